@@ -1,0 +1,108 @@
+#include "base/buffer.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+	FIRST_CAPACITY = 128
+};
+
+void buffer_free(struct buffer *buffer)
+{
+	free(buffer->data);
+	*buffer = (struct buffer){0};
+}
+
+char *buffer_reserve(struct buffer *buffer, size_t bytes)
+{
+	size_t needed = buffer->length + bytes;
+
+	if (needed > buffer->capacity || !buffer->data) {
+		buffer->capacity = MAX(needed, FIRST_CAPACITY + buffer->capacity * 2);
+		buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+	}
+	return buffer->data + buffer->length;
+}
+
+void buffer_add(struct buffer *buffer, struct slice bytes)
+{
+	slice_copy(buffer_reserve(buffer, bytes.length), bytes);
+	buffer->length += bytes.length;
+}
+
+void buffer_add_byte(struct buffer *buffer, uint8_t byte)
+{
+	*buffer_reserve(buffer, 1) = (char)byte;
+	buffer->length++;
+}
+
+void buffer_add_string(struct buffer *buffer, const char *string)
+{
+	buffer_add(buffer, slice_of(string));
+}
+
+/* Several of these go into every delivered frame, and printf() costs ten times as much. */
+void buffer_add_decimal(struct buffer *buffer, uint64_t number)
+{
+	char digits[sizeof("18446744073709551615")];
+	size_t first = sizeof(digits);
+
+	do {
+		digits[--first] = (char)('0' + number % 10);
+		number /= 10;
+	} while (number);
+	buffer_add(buffer, (struct slice){digits + first, sizeof(digits) - first});
+}
+
+void buffer_add_hex(struct buffer *buffer, struct slice bytes)
+{
+	for (size_t i = 0; i < bytes.length; i++)
+		buffer_printf(buffer, "%02x", (uint8_t)bytes.data[i]);
+}
+
+bool buffer_add_from_hex(struct buffer *buffer, struct slice hex)
+{
+	for (; hex.length >= 2; hex = slice_skip(hex, 2)) {
+		if (!isxdigit((uint8_t)hex.data[0]) || !isxdigit((uint8_t)hex.data[1]))
+			return false;
+		buffer_add_byte(buffer,
+				(uint8_t)strtoul((char[]){hex.data[0], hex.data[1], 0}, NULL, 16));
+	}
+	return !hex.length;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+	va_end(arguments);
+
+	va_start(arguments, format);
+	vsnprintf(buffer_reserve(buffer, length + 1), length + 1, format, arguments);
+	va_end(arguments);
+	buffer->length += length;
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t bytes)
+{
+	assert(bytes <= buffer->length);
+	buffer->length -= bytes;
+	if (bytes && buffer->length)
+		memmove(buffer->data, buffer->data + bytes, buffer->length);
+}
+
+struct slice buffer_slice(const struct buffer *buffer)
+{
+	return (struct slice){buffer->data, buffer->length};
+}
+
+char *buffer_string(struct buffer *buffer)
+{
+	*buffer_reserve(buffer, 1) = '\0';
+	return buffer->data;
+}

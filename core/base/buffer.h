@@ -1,0 +1,31 @@
+/*
+ * Bytes that grow at the end. One thread at a time. The zero buffer is empty.
+ */
+#pragma once
+
+#include "base/slice.h"
+
+struct buffer {
+	char *data;
+	size_t length;
+	size_t capacity;
+};
+
+void buffer_free(struct buffer *buffer);
+
+/* Makes room for more bytes and returns where they go. The caller adds to `length`. */
+NEVER_NULL char *buffer_reserve(struct buffer *buffer, size_t bytes);
+
+void buffer_add(struct buffer *buffer, struct slice bytes);
+void buffer_add_byte(struct buffer *buffer, uint8_t byte);
+void buffer_add_string(struct buffer *buffer, const char *string);
+void buffer_add_decimal(struct buffer *buffer, uint64_t number);
+void buffer_add_hex(struct buffer *buffer, struct slice bytes);
+bool buffer_add_from_hex(struct buffer *buffer, struct slice hex); /* false if it is not hex */
+PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+
+void buffer_drop_front(struct buffer *buffer, size_t bytes);
+
+/* Both are valid until the buffer next changes. */
+struct slice buffer_slice(const struct buffer *buffer);
+NEVER_NULL char *buffer_string(struct buffer *buffer);

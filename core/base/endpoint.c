@@ -1,0 +1,56 @@
+#include "base/endpoint.h"
+
+#include <netdb.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status *status)
+{
+	const char *colon = text.length ? memrchr(text.data, ':', text.length) : NULL;
+	struct slice host =
+		colon ? slice_prefix(text, (size_t)(colon - text.data)) : SLICE("127.0.0.1");
+	struct slice port = colon ? slice_skip(text, host.length + 1) : text;
+	struct slice shown = text_excerpt(text);
+	bool bracketed =
+		host.length && host.data[host.length - 1] == ']' && slice_take_prefix(&host, "[");
+	uint64_t number;
+
+	host.length -= bracketed;
+	if (!host.length || host.length >= sizeof(endpoint->host) || slice_has(host, ' ') ||
+	    slice_has(host, '/') || (!bracketed && slice_has(host, ':')) ||
+	    port.length >= sizeof(endpoint->port) || !slice_to_u64(port, &number) ||
+	    number > UINT16_MAX)
+		return status_fail(status, STATUS_INVALID,
+				   "\"%.*s\" is not an address; write HOST:PORT, such as "
+				   "127.0.0.1:9700 or [::1]:9700, with commas between several.",
+				   SLICE_ARGS(shown));
+	*slice_copy(endpoint->host, host) = '\0';
+	*slice_copy(endpoint->port, port) = '\0';
+	return true;
+}
+
+bool endpoint_next(struct slice *list, struct slice *text)
+{
+	while (slice_next_part(list, ',', text)) {
+		*text = slice_trim(*text);
+		if (text->length && !slice_is_any_case(*text, "none"))
+			return true;
+	}
+	return false;
+}
+
+struct socket_name socket_name_of(const struct sockaddr *address)
+{
+	struct socket_name name = {"the local socket"};
+	bool six = address->sa_family == AF_INET6;
+	char host[INET6_ADDRSTRLEN];
+	char port[sizeof("65535")];
+
+	if (address->sa_family != AF_UNIX &&
+	    !getnameinfo(address, six ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in),
+			 host, sizeof(host), port, sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV))
+		snprintf(name.text, sizeof(name.text), six ? "[%s]:%s" : "%s:%s", host, port);
+	return name;
+}

@@ -1,0 +1,180 @@
+#include "base/local_socket.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define SOCKET_FILE "penstock.sock"
+
+void data_directory_default(struct buffer *path)
+{
+	const char *chosen = getenv("PENSTOCK_DATA");
+	const char *state = getenv("XDG_STATE_HOME");
+	const char *home = getenv("HOME");
+
+	if (chosen && *chosen)
+		buffer_add_string(path, chosen);
+	else if (geteuid() == 0 || !home)
+		buffer_add_string(path, "/var/lib/penstock");
+	else if (state && *state)
+		buffer_printf(path, "%s/penstock", state);
+	else
+		buffer_printf(path, "%s/.local/state/penstock", home);
+}
+
+/*
+ * An address holds about 100 bytes, and a directory's path can be longer. Its descriptor's path is
+ * always short. Returns the socket, or -1 with errno set.
+ */
+static int open_socket(const char *directory, bool listening)
+{
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	int directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (directory_fd < 0)
+		return -1;
+	if ((size_t)snprintf(address.sun_path, sizeof(address.sun_path), "%s/" SOCKET_FILE,
+			     directory) >= sizeof(address.sun_path))
+		snprintf(address.sun_path, sizeof(address.sun_path),
+			 "/proc/self/fd/%d/" SOCKET_FILE, directory_fd);
+	if (listening)
+		unlink(address.sun_path);
+
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | (listening ? SOCK_NONBLOCK : 0), 0);
+	const struct sockaddr *generic = (const struct sockaddr *)&address;
+	bool opened = fd >= 0 &&
+		      (listening ? !bind(fd, generic, sizeof(address)) &&
+					   !chmod(address.sun_path, 0600) && !listen(fd, SOMAXCONN)
+				 : !connect(fd, generic, sizeof(address)));
+	int error = errno;
+
+	close(directory_fd);
+	if (!opened && fd >= 0)
+		close(fd);
+	errno = error;
+	return opened ? fd : -1;
+}
+
+/* The user's directory of links, or NULL unless it is theirs alone. `path` gets its path. */
+static DIR *open_links(char path[PATH_MAX])
+{
+	const char *runtime = getenv("XDG_RUNTIME_DIR");
+	struct stat about;
+
+	snprintf(path, PATH_MAX, "%s/penstock-%u", runtime && *runtime ? runtime : "/tmp",
+		 geteuid());
+	mkdir(path, 0700);
+	if (lstat(path, &about) || !S_ISDIR(about.st_mode) || about.st_uid != geteuid() ||
+	    about.st_mode & 077)
+		return NULL;
+	return opendir(path);
+}
+
+/* With NULL, only takes this process's link away. Commands can do without it, so it may fail. */
+static void set_link(const char *directory)
+{
+	char path[PATH_MAX];
+	char name[sizeof("4294967295")];
+	DIR *links = open_links(path);
+
+	if (!links)
+		return;
+	snprintf(name, sizeof(name), "%u", (unsigned)getpid());
+	unlinkat(dirfd(links), name, 0);
+	if (directory && realpath(directory, path))
+		(void)!symlinkat(path, dirfd(links), name);
+	closedir(links);
+}
+
+int local_socket_listen(const char *directory, struct status *status)
+{
+	int fd = open_socket(directory, true);
+
+	if (fd < 0)
+		status_set(status, STATUS_SYSTEM,
+			   "Cannot create %s/" SOCKET_FILE
+			   ": %s; choose a directory on a local disk with --data.",
+			   directory, strerror(errno));
+	else
+		set_link(directory);
+	return fd;
+}
+
+void local_socket_remove(const char *directory)
+{
+	struct buffer path = {0};
+
+	buffer_printf(&path, "%s/" SOCKET_FILE, directory);
+	unlink(buffer_string(&path));
+	buffer_free(&path);
+	set_link(NULL);
+}
+
+int local_socket_connect(const char *directory, struct status *status)
+{
+	int fd = open_socket(directory, false);
+
+	if (fd < 0)
+		status_set(
+			status, STATUS_UNAVAILABLE,
+			"Cannot reach a broker with its data in %s: %s; start one with \"penstock "
+			"serve\", or name one with --data or --url.",
+			directory, strerror(errno));
+	return fd;
+}
+
+/* Counts the running brokers, and leaves one's directory in `found`. A killed one's link goes. */
+static size_t count_running(char found[PATH_MAX])
+{
+	char target[PATH_MAX];
+	DIR *links = open_links(target);
+	size_t count = 0;
+
+	for (const struct dirent *link; links && (link = readdir(links));) {
+		ssize_t length = readlinkat(dirfd(links), link->d_name, target, sizeof(target) - 1);
+
+		if (length <= 0)
+			continue;
+		target[length] = '\0';
+
+		int fd = open_socket(target, false);
+
+		if (fd < 0) {
+			unlinkat(dirfd(links), link->d_name, 0);
+			continue;
+		}
+		close(fd);
+		count += !count || strcmp(found, target) != 0;
+		memcpy(found, target, (size_t)length + 1);
+	}
+	if (links)
+		closedir(links);
+	return count;
+}
+
+int local_socket_find(struct status *status)
+{
+	struct buffer usual = {0};
+	char found[PATH_MAX];
+
+	data_directory_default(&usual);
+
+	int fd = local_socket_connect(buffer_string(&usual), status);
+
+	buffer_free(&usual);
+	if (fd >= 0 || getenv("PENSTOCK_DATA"))
+		return fd;
+	size_t count = count_running(found);
+
+	if (count > 1)
+		status_set(status, STATUS_UNAVAILABLE,
+			   "Several brokers are running here; name one with --data or --url.");
+	return count == 1 ? local_socket_connect(found, status) : -1;
+}

@@ -1,0 +1,23 @@
+/*
+ * The Unix socket in the data directory, by which the command line reaches the broker without a
+ * login. File permissions guard it. Not for core/broker.
+ *
+ * A running broker also leaves a link to its data directory in a place private to its user, so that
+ * commands find it without being told.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/status.h"
+
+/* $PENSTOCK_DATA; else /var/lib/penstock for root; else under the user's home. */
+void data_directory_default(struct buffer *path);
+
+/* These give a socket, or -1. The listener must hold the directory's lock. */
+int local_socket_listen(const char *directory, struct status *status);
+int local_socket_connect(const char *directory, struct status *status);
+
+void local_socket_remove(const char *directory);
+
+/* Connects to the broker of the default directory, or else to the user's only running one. */
+int local_socket_find(struct status *status);

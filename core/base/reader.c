@@ -1,0 +1,55 @@
+#include "base/reader.h"
+
+struct reader reader_of(struct slice bytes)
+{
+	return (struct reader){.rest = bytes};
+}
+
+bool reader_has_more(const struct reader *reader)
+{
+	return reader->rest.length > 0;
+}
+
+void reader_fail(struct reader *reader)
+{
+	*reader = (struct reader){.failed = true};
+}
+
+struct slice reader_bytes(struct reader *reader, uint64_t length)
+{
+	if (length > reader->rest.length) {
+		reader_fail(reader);
+		return (struct slice){0};
+	}
+	struct slice bytes = slice_prefix(reader->rest, length);
+
+	reader->rest = slice_skip(reader->rest, length);
+	return bytes;
+}
+
+uint8_t reader_byte(struct reader *reader)
+{
+	struct slice byte = reader_bytes(reader, 1);
+
+	return byte.length ? (uint8_t)byte.data[0] : 0;
+}
+
+uint64_t reader_varint(struct reader *reader)
+{
+	uint64_t number = 0;
+
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = reader_byte(reader);
+
+		number |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			return reader->failed ? 0 : number;
+	}
+	reader_fail(reader);
+	return 0;
+}
+
+struct slice reader_sized(struct reader *reader)
+{
+	return reader_bytes(reader, reader_varint(reader));
+}

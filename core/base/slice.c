@@ -1,0 +1,142 @@
+#include "base/slice.h"
+
+#include <string.h>
+#include <strings.h>
+
+struct slice slice_of(const char *string)
+{
+	return (struct slice){string, string ? strlen(string) : 0};
+}
+
+struct slice slice_prefix(struct slice slice, size_t at_most)
+{
+	return (struct slice){slice.data, MIN(slice.length, at_most)};
+}
+
+struct slice slice_skip(struct slice slice, size_t at_most)
+{
+	size_t skipped = MIN(slice.length, at_most);
+
+	return skipped ? (struct slice){slice.data + skipped, slice.length - skipped} : slice;
+}
+
+static bool is_blank(char byte)
+{
+	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+struct slice slice_trim(struct slice slice)
+{
+	while (slice.length && is_blank(slice.data[0]))
+		slice = slice_skip(slice, 1);
+	while (slice.length && is_blank(slice.data[slice.length - 1]))
+		slice.length--;
+	return slice;
+}
+
+int slice_compare(struct slice a, struct slice b)
+{
+	int order = a.length && b.length ? memcmp(a.data, b.data, MIN(a.length, b.length)) : 0;
+
+	return order ? order : (a.length > b.length) - (a.length < b.length);
+}
+
+bool slice_equal(struct slice a, struct slice b)
+{
+	return a.length == b.length && (!a.length || memcmp(a.data, b.data, a.length) == 0);
+}
+
+bool slice_is(struct slice slice, const char *string)
+{
+	return slice_equal(slice, slice_of(string));
+}
+
+bool slice_is_any_case(struct slice slice, const char *string)
+{
+	return slice.length == strlen(string) &&
+	       (!slice.length || strncasecmp(slice.data, string, slice.length) == 0);
+}
+
+bool slice_has(struct slice slice, char byte)
+{
+	return slice.length && memchr(slice.data, byte, slice.length);
+}
+
+bool slice_contains(struct slice slice, struct slice part)
+{
+	return !part.length ||
+	       (slice.length && memmem(slice.data, slice.length, part.data, part.length));
+}
+
+bool slice_take_prefix(struct slice *slice, const char *prefix)
+{
+	struct slice wanted = slice_of(prefix);
+
+	if (!slice_equal(slice_prefix(*slice, wanted.length), wanted))
+		return false;
+	*slice = slice_skip(*slice, wanted.length);
+	return true;
+}
+
+bool slice_cut(struct slice slice, char separator, struct slice *before, struct slice *after)
+{
+	const char *found = slice.length ? memchr(slice.data, separator, slice.length) : NULL;
+
+	if (!found) {
+		*before = slice;
+		*after = (struct slice){0};
+		return false;
+	}
+	*before = slice_prefix(slice, (size_t)(found - slice.data));
+	*after = slice_skip(slice, before->length + 1);
+	return true;
+}
+
+bool slice_next_part(struct slice *rest, char separator, struct slice *part)
+{
+	if (!rest->data)
+		return false;
+	slice_cut(*rest, separator, part, rest);
+	return true;
+}
+
+bool slice_to_u64(struct slice slice, uint64_t *number)
+{
+	uint64_t value = 0;
+
+	for (size_t i = 0; i < slice.length; i++) {
+		unsigned digit = (unsigned)(slice.data[i] - '0');
+
+		if (digit > 9 || __builtin_mul_overflow(value, 10, &value) ||
+		    __builtin_add_overflow(value, digit, &value))
+			return false;
+	}
+	*number = value;
+	return slice.length > 0;
+}
+
+bool slice_to_i64(struct slice slice, int64_t *number)
+{
+	bool negative = slice_take_prefix(&slice, "-");
+	uint64_t magnitude;
+
+	if (!slice_to_u64(slice, &magnitude) || magnitude > (uint64_t)INT64_MAX + negative)
+		return false;
+	*number = (int64_t)(negative ? 0 - magnitude : magnitude);
+	return true;
+}
+
+char *slice_copy(char *to, struct slice slice)
+{
+	if (slice.length)
+		memcpy(to, slice.data, slice.length);
+	return to + slice.length;
+}
+
+char *slice_to_string(struct slice slice)
+{
+	char *string = memory_allocate(slice.length + 1);
+
+	*slice_copy(string, slice) = '\0';
+	return string;
+}

@@ -1,0 +1,56 @@
+/*
+ * A view of bytes that someone else owns. Any thread.
+ * The zero slice is empty and may be passed anywhere; slices are not NUL-terminated.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/memory.h"
+
+struct slice {
+	const char *data;
+	size_t length;
+};
+
+#define SLICE(literal) ((struct slice){"" literal, sizeof(literal) - 1})
+
+/* The two arguments of a "%.*s". */
+#define SLICE_ARGS(slice) (int)(slice).length, (slice).length ? (slice).data : ""
+
+/* NULL gives the empty slice. */
+struct slice slice_of(const char *string);
+struct slice slice_prefix(struct slice slice, size_t at_most);
+struct slice slice_skip(struct slice slice, size_t at_most);
+struct slice slice_trim(struct slice slice);
+
+int slice_compare(struct slice a, struct slice b);
+bool slice_equal(struct slice a, struct slice b);
+bool slice_is(struct slice slice, const char *string);
+bool slice_is_any_case(struct slice slice, const char *string);
+bool slice_has(struct slice slice, char byte);
+bool slice_contains(struct slice slice, struct slice part);
+
+/* Removes the prefix if the slice starts with it. */
+bool slice_take_prefix(struct slice *slice, const char *prefix);
+
+/* Splits at the first separator. Without one, `before` is the whole and the result false. */
+bool slice_cut(struct slice slice, char separator, struct slice *before, struct slice *after);
+
+/*
+ * Takes the next part off `rest`, until none is left. As with strsep(), "a,,b," has four parts.
+ * The zero slice has none.
+ */
+bool slice_next_part(struct slice *rest, char separator, struct slice *part);
+
+/* Whole decimal numbers with nothing around them. */
+bool slice_to_u64(struct slice slice, uint64_t *number);
+bool slice_to_i64(struct slice slice, int64_t *number);
+
+/* A NUL-terminated copy for the caller to free. */
+NEVER_NULL char *slice_to_string(struct slice slice);
+
+/* Copies to `to`, which must have room, and returns the byte after the copy. */
+char *slice_copy(char *to, struct slice slice);

@@ -1,0 +1,67 @@
+/*
+ * The one status type: a stable code, and a sentence that names the cause and the remedy.
+ * A function that can fail returns false or NULL and fills the caller's status. Any thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+/* X(constant, code, HTTP status, meaning) */
+#define STATUS_CODES(X)                                                                           \
+	X(INVALID, "invalid", 400, "The request is malformed, or has an unknown field or value.") \
+	X(BAD_SELECTOR, "bad_selector", 400, "The selector does not parse; see `position`.")      \
+	X(UNAUTHORIZED, "unauthorized", 401, "The login is missing, wrong or expired.")           \
+	X(FORBIDDEN, "forbidden", 403, "The caller may not do this.")                             \
+	X(NOT_FOUND, "not_found", 404, "No such route, destination, message or job.")             \
+	X(GONE, "gone", 404, "The temporary destination went with its connection.")               \
+	X(METHOD_NOT_ALLOWED, "method_not_allowed", 405, "The route takes other methods.")        \
+	X(NOT_PAUSED, "not_paused", 409, "A move needs both ends fully paused.")                  \
+	X(PAUSED, "paused", 409, "The destination accepts no message until it is resumed.")       \
+	X(BUSY, "busy", 409, "A job or a consumer is using it.")                                  \
+	X(TARGET_LIMIT, "target_limit", 409, "The move would pass a limit of its target.")        \
+	X(FULL, "full", 409, "The destination is at `max_messages` or `max_bytes`.")              \
+	X(NOT_EMPTY, "not_empty", 409, "It holds messages; deleting it needs `force`.")           \
+	X(TOO_MANY_CONSUMERS, "too_many_consumers", 409, "It admits no further consumer.")        \
+	X(TOO_MANY_PRODUCERS, "too_many_producers", 409, "It admits no further producer.")        \
+	X(CLIENT_ID_IN_USE, "client_id_in_use", 409, "Another connection has the client id.")     \
+	X(TOO_LARGE, "too_large", 413, "The input passes a stated limit.")                        \
+	X(TOO_MANY_REQUESTS, "too_many_requests", 429, "Too much is waiting; try again shortly.") \
+	X(DAMAGED, "damaged", 500, "Stored data fails its check.")                                \
+	X(SYSTEM, "system", 500, "The operating system or the store refused.")                    \
+	X(UNAVAILABLE, "unavailable", 503, "The broker is stopping or cannot be reached.")
+
+#define STATUS_CONSTANT(constant, code, http, meaning) STATUS_##constant,
+enum status_code {
+	STATUS_OK,
+	STATUS_CODES(STATUS_CONSTANT) STATUS_CODE_COUNT
+};
+#undef STATUS_CONSTANT
+
+enum {
+	STATUS_DETAIL_BYTES = 1024
+};
+
+struct status {
+	enum status_code code;
+	unsigned position; /* of a bad selector's fault, in characters from 1; otherwise 0 */
+	char detail[STATUS_DETAIL_BYTES];
+};
+
+struct status_description {
+	const char *code;
+	unsigned http_status;
+	const char *meaning;
+};
+
+PRINTF_LIKE(3)
+void status_set(struct status *status, enum status_code code, const char *format, ...);
+
+/* For `return status_fail(...)`. A macro, so that analysers see the false. */
+#define status_fail(...) (status_set(__VA_ARGS__), false)
+
+/* Puts context in front of the sentence. */
+PRINTF_LIKE(2) void status_prefix(struct status *status, const char *format, ...);
+
+const struct status_description *status_describe(enum status_code code);

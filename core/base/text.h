@@ -1,0 +1,30 @@
+/*
+ * UTF-8, and showing other people's text safely. Any thread.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+/* The length of the well-formed character at the start, or 0 if there is none. */
+size_t text_character(struct slice text, uint32_t *code_point);
+
+bool text_is_utf8(struct slice text);
+bool text_is_control(uint32_t code_point);
+size_t text_count_characters(struct slice text);
+
+/* At most that many bytes, cut between characters. */
+struct slice text_prefix(struct slice text, size_t at_most);
+
+/* The start of a peer's text, short enough to quote in a sentence. */
+struct slice text_excerpt(struct slice text);
+
+struct slice text_skip_bom(struct slice text);
+
+/* Adds the text with controls and stray bytes spelled out, so it cannot steer a terminal. */
+void text_add_printable(struct buffer *out, struct slice text);
+
+/* Adds the text with stray bytes replaced by U+FFFD. */
+void text_add_repaired(struct buffer *out, struct slice text);
+
+/* Adds the shortest decimal form that reads back as the same double, or the same float. */
+void text_add_real(struct buffer *out, double number, bool single_precision);

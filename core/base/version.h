@@ -1,0 +1,3 @@
+#pragma once
+
+#define PENSTOCK_VERSION "0.1.0"

@@ -1,0 +1,27 @@
+/*
+ * Lists of keywords: looking one up, and saying which was probably meant. Any thread.
+ * A list ends with NULL. Case never matters.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/status.h"
+
+/* The word's index, or -1. */
+int words_find(const char *const *words, struct slice word);
+
+/* As words_find(), but a miss is refused with the name of `what` was read and the choices. */
+bool words_choose(const char *const *words, struct slice word, const char *what, int *index,
+		  struct status *status);
+
+/* Adds "a, b or c". */
+void words_add_choices(struct buffer *out, const char *const *words);
+
+/* Finds the candidate that is fewest edits from `typed`. Start with only that member set. */
+struct nearest {
+	struct slice typed;
+	const char *word;
+	size_t distance;
+};
+
+void nearest_consider(struct nearest *nearest, const char *candidate);
