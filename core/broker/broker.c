@@ -1,0 +1,82 @@
+#include "broker/broker.h"
+
+#include "broker/destination.h"
+#include "broker/job.h"
+#include "broker/recovery.h"
+#include "broker/session_state.h"
+
+struct broker *broker_create(const struct broker_options *options, struct store_port *store,
+			     struct log *log, int64_t now_ms)
+{
+	struct broker *broker = NEW(struct broker);
+
+	broker->options = *options;
+	broker->log = log;
+	broker->started_ms = now_ms;
+	scheduler_init(&broker->scheduler, now_ms);
+	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
+	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
+	list_init(&broker->deleted_queues);
+	list_init(&broker->sessions);
+	list_init(&broker->wildcard_consumers);
+	list_init(&broker->jobs);
+	recovery_start(broker);
+	return broker;
+}
+
+void broker_set_time(struct broker *broker, int64_t now_ms)
+{
+	broker->scheduler.now_ms = now_ms;
+}
+
+void broker_run(struct broker *broker)
+{
+	/* A half-loaded queue must not expire or dispatch anything. */
+	if (broker->phase == BROKER_SERVING || broker->phase == BROKER_STOPPING)
+		scheduler_run(&broker->scheduler);
+	cache_trim(&broker->cache);
+	journal_flush(&broker->journal);
+}
+
+int64_t broker_next_ms(const struct broker *broker)
+{
+	if (broker->journal.open)
+		return broker_now_ms(broker);
+	if (broker->phase == BROKER_LOADING || broker->phase == BROKER_FAILED)
+		return NEVER_MS;
+	return scheduler_next_ms(&broker->scheduler);
+}
+
+bool broker_is_idle(const struct broker *broker)
+{
+	return broker_next_ms(broker) > broker_now_ms(broker) && !broker->reads_outstanding &&
+	       journal_is_durable(&broker->journal);
+}
+
+void broker_stop(struct broker *broker)
+{
+	struct status reason;
+
+	if (broker->phase != BROKER_SERVING)
+		return;
+	broker->phase = BROKER_STOPPING;
+	status_set(&reason, STATUS_UNAVAILABLE, "The broker is stopping; connect again later.");
+	list_each(session, &broker->sessions, struct session, link)
+		session_expel(session, &reason);
+	jobs_suspend(broker, &reason);
+	journal_close_ids(&broker->journal);
+}
+
+void broker_free(struct broker *broker)
+{
+	if (!broker)
+		return;
+	assert(list_empty(&broker->sessions) && journal_is_durable(&broker->journal));
+	jobs_free(broker);
+	destinations_free(broker);
+	route_free(&broker->route);
+	pause_clear(&broker->pause);
+	cache_free(&broker->cache);
+	scheduler_free(&broker->scheduler);
+	free(broker);
+}

@@ -1,0 +1,134 @@
+#include "broker/catalog.h"
+
+#include "base/fields.h"
+#include "broker/subscription.h"
+
+/* One set of tags serves all three records. */
+enum catalog_tag {
+	TAG_PAUSE = 1,
+	TAG_TYPE,
+	TAG_NAME,
+	TAG_CREATED,
+	TAG_ATTRIBUTES,
+	TAG_CONFIGURED,
+	TAG_TAKES_DEAD_LETTERS,
+	TAG_TOPIC_ID,
+	TAG_CLIENT_ID,
+	TAG_SELECTOR,
+	TAG_COUNT,
+};
+
+static void put(struct broker *broker, enum record_kind kind, uint64_t id, struct buffer *record)
+{
+	journal_put_record(&broker->journal, kind, id, buffer_slice(record));
+	buffer_free(record);
+}
+
+void catalog_save_broker(struct broker *broker)
+{
+	struct buffer record = {0};
+
+	pause_encode(&broker->pause, &record, TAG_PAUSE);
+	put(broker, RECORD_BROKER, 0, &record);
+}
+
+bool catalog_restore_broker(struct broker *broker, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+
+	return fields_read(blob_slice(record->bytes), field, TAG_COUNT) &&
+	       pause_decode(&broker->pause, field[TAG_PAUSE].bytes);
+}
+
+void catalog_save_destination(const struct destination *destination)
+{
+	struct buffer attributes = {0};
+	struct buffer record = {0};
+
+	if (destination->owner_session_id)
+		return;
+	attributes_encode(&destination->attributes, &attributes);
+	pause_encode(&destination->pause, &record, TAG_PAUSE);
+	fields_put_number(&record, TAG_TYPE, destination->type);
+	fields_put_bytes(&record, TAG_NAME, destination->name);
+	fields_put_number(&record, TAG_CREATED, (uint64_t)destination->created_ms);
+	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
+	fields_put_number(&record, TAG_CONFIGURED, destination->configured);
+	fields_put_number(&record, TAG_TAKES_DEAD_LETTERS, destination->takes_dead_letters);
+	put(destination->broker, RECORD_DESTINATION, destination->id, &record);
+	buffer_free(&attributes);
+}
+
+bool catalog_restore_destination(struct broker *broker, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+	struct status unused;
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    field[TAG_TYPE].number > DESTINATION_TOPIC)
+		return false;
+	enum destination_type type = (enum destination_type)field[TAG_TYPE].number;
+	struct slice name = field[TAG_NAME].bytes;
+
+	if (!name_check(name, "", &unused) || registry_find(&broker->registry, type, name))
+		return false;
+	struct destination *destination = destination_restore(broker, record->id, type, name, 0);
+
+	destination->created_ms = (int64_t)field[TAG_CREATED].number;
+	destination->configured = field[TAG_CONFIGURED].number;
+	destination->takes_dead_letters = field[TAG_TAKES_DEAD_LETTERS].number;
+	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes) &&
+	       attributes_apply(&destination->attributes, field[TAG_ATTRIBUTES].bytes, &unused);
+}
+
+void catalog_forget_destination(const struct destination *destination)
+{
+	if (!destination->owner_session_id)
+		journal_delete_record(&destination->broker->journal, RECORD_DESTINATION,
+				      destination->id);
+}
+
+void catalog_save_subscription(const struct queue *queue)
+{
+	struct buffer record = {0};
+
+	pause_encode(&queue->pause, &record, TAG_PAUSE);
+	fields_put_number(&record, TAG_TOPIC_ID, queue->destination->id);
+	fields_put_bytes(&record, TAG_NAME, slice_of(queue->subscription.id));
+	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(queue->subscription.client_id));
+	fields_put_bytes(&record, TAG_SELECTOR, selector_text(queue->subscription.selector));
+	put(queue->broker, RECORD_SUBSCRIPTION, queue->id, &record);
+}
+
+bool catalog_restore_subscription(struct broker *broker, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+	struct selector *selector;
+	struct status unused;
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
+		return false;
+	struct destination *topic =
+		registry_destination(&broker->registry, field[TAG_TOPIC_ID].number);
+	struct subscription_spec spec = {field[TAG_NAME].bytes, field[TAG_CLIENT_ID].bytes};
+
+	if (!topic || topic->type != DESTINATION_TOPIC ||
+	    registry_queue(&broker->registry, record->id) ||
+	    !selector_parse(field[TAG_SELECTOR].bytes, &selector, &unused))
+		return false;
+	return pause_decode(&subscription_restore(topic, record->id, true, &spec, selector)->pause,
+			    field[TAG_PAUSE].bytes);
+}
+
+void catalog_forget_queue(const struct queue *queue)
+{
+	struct journal *journal = &queue->broker->journal;
+
+	if (!queue->durable)
+		return;
+	if (queue->subscription.id)
+		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);
+	if (queue->dispatch_marks)
+		journal_delete_record(journal, RECORD_DISPATCH_MARKS, queue->id);
+	journal_put_record(journal, RECORD_DELETED_QUEUE, queue->id, (struct slice){0});
+}

@@ -1,0 +1,28 @@
+/*
+ * Gives a queue's entries to its consumers in turn: highest priority first, then oldest.
+ * Loop thread. It runs as a task, so nothing is delivered from inside another call.
+ */
+#pragma once
+
+#include "broker/queue.h"
+#include "broker/tap.h"
+
+void dispatch_init(struct queue *queue);
+void dispatch_free(struct queue *queue);
+
+void dispatch_wake(struct queue *queue);
+
+/* The entry has become offered. */
+void dispatch_offer(struct queue *queue, const struct entry *entry);
+
+/* An entry that was with a consumer has returned or gone. */
+void dispatch_settled(struct queue *queue);
+
+/* The tap is new, or its consumer has room again. */
+void dispatch_willing(struct queue *queue, struct tap *tap);
+
+/* Has every consumer look again at what it turned down. */
+void dispatch_rewind(struct queue *queue);
+
+/* Flags, after a crash, what the queue's RECORD_DISPATCH_MARKS says may have gone out. */
+bool dispatch_recover(struct queue *queue, struct slice record);

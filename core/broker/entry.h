@@ -1,0 +1,74 @@
+/*
+ * An entry: a message's place in one queue or subscription. Loop thread.
+ * Every entry stays in memory, so each byte here is a megabyte at a depth of a million.
+ */
+#pragma once
+
+#include "base/blob.h"
+
+enum entry_state {
+	ENTRY_READY,
+	ENTRY_SCHEDULED, /* its delivery time has not come */
+	ENTRY_IN_FLIGHT, /* sent to a consumer */
+	ENTRY_RETRYING,  /* waiting out a redelivery delay */
+	ENTRY_HELD,      /* acknowledged in an open transaction */
+	ENTRY_STATE_COUNT,
+};
+
+extern const char *const entry_state_names[];
+
+/* Stored, up to ENTRY_STORED_FLAGS: never renumber those. */
+enum entry_flag {
+	ENTRY_SEEN = 1 << 0,      /* came back without blame, but an application may have seen it */
+	ENTRY_SHARED = 1 << 1,    /* its message has, or had, other entries */
+	ENTRY_RETRY_DUE = 1 << 2, /* `due_ms` ends a redelivery delay, not a schedule */
+	ENTRY_STORED_FLAGS = (1 << 3) - 1,
+
+	ENTRY_DURABLE = 1 << 6, /* has a row in the store */
+	ENTRY_DAMAGED = 1 << 7, /* its message cannot be read back, so it is offered to no one */
+};
+
+struct entry {
+	uint64_t id;       /* never reused; kept through a move */
+	uint64_t position; /* order of arrival in its queue, from 1 */
+	uint64_t message_id;
+	int64_t arrived_ms; /* in its queue */
+	int64_t due_ms;     /* not delivered before then */
+	int64_t expires_ms; /* 0: never */
+	struct blob *trail; /* see trail.h */
+	uint32_t body_bytes;
+	uint32_t group;    /* a hash of JMSXGroupID, or 0 */
+	uint32_t deadline; /* its handle in the queue's heap of deadlines */
+	uint16_t failures; /* failed deliveries */
+	uint8_t flags;
+	unsigned priority : 4;
+	unsigned state : 4;
+};
+
+_Static_assert(sizeof(struct entry) <= 72, "an entry must fit malloc's 80-byte class");
+
+/* Neither with a consumer nor in a transaction. */
+static inline bool entry_is_waiting(const struct entry *entry)
+{
+	return entry->state != ENTRY_IN_FLIGHT && entry->state != ENTRY_HELD;
+}
+
+static inline bool entry_is_redelivered(const struct entry *entry)
+{
+	return entry->failures || entry->flags & ENTRY_SEEN;
+}
+
+static inline bool entry_has_expired(const struct entry *entry, int64_t now_ms)
+{
+	return entry->expires_ms && entry->expires_ms <= now_ms;
+}
+
+static inline void entry_clear_flag(struct entry *entry, enum entry_flag flag)
+{
+	entry->flags &= (uint8_t)~flag;
+}
+
+bool entry_state_may_change(enum entry_state from, enum entry_state to);
+
+NEVER_NULL struct entry *entry_copy(const struct entry *model);
+void entry_free(struct entry *entry);

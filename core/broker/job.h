@@ -1,0 +1,104 @@
+/*
+ * Jobs: one filter, one runner, several actions. Loop thread.
+ *
+ * A job fixes an arrival mark, selects, and checks limits before it changes anything. Only then is
+ * it accepted and stored. Each slice then commits with the job's cursor and counts, so at every
+ * instant each message is in one place, and after a crash the job goes on by itself.
+ */
+#pragma once
+
+#include "broker/broker.h"
+#include "broker/filter.h"
+
+/* All three are stored: never renumber. */
+enum job_action {
+	JOB_MOVE,
+	JOB_REPRIORITIZE,
+	JOB_PURGE,
+	JOB_ACTION_COUNT,
+};
+
+enum job_state {
+	JOB_RUNNING,
+	JOB_DONE,
+	JOB_CANCELLED,
+	JOB_FAILED,
+};
+
+enum job_skip {
+	SKIP_NONE,
+	SKIP_IN_FLIGHT,
+	SKIP_HELD,
+	SKIP_RETRYING,
+	SKIP_EXPIRED,
+	SKIP_CONSUMED,
+	SKIP_NO_SUBSCRIBER,
+	SKIP_DAMAGED,
+	SKIP_COUNT,
+};
+
+extern const char *const job_action_names[];
+extern const char *const job_state_names[];
+extern const char *const job_skip_names[];
+
+/* Borrows its slices. */
+struct job_spec {
+	enum job_action action;
+	struct place source;
+	struct filter_spec filter;
+	bool dry_run;
+	bool release;
+	uint32_t rate; /* most messages a second; 0: no limit */
+
+	struct place target; /* of a move */
+	bool auto_pause;
+	unsigned priority; /* of a reprioritize */
+};
+
+/* What operators see. */
+struct job_report {
+	uint64_t id;
+	struct job_spec spec;
+	char *user;
+	enum job_state state;
+	char *failure;
+	int64_t started_ms;
+	int64_t ended_ms;
+	uint64_t matched;
+	uint64_t done;
+	uint64_t skipped[SKIP_COUNT];
+	id_set released_session_ids; /* for a dry run, those that would be */
+};
+
+/* A wait for a job. The asker owns it, and fills in the last two members. */
+struct job_watch {
+	struct link link;
+	struct task timeout;
+	struct job *job;
+
+	/* It is answered when the job ends, or once the job is accepted and this time has come. */
+	int64_t until_ms;
+	/* Gets a report that lasts for the call, or else a refusal. It may free the watch. */
+	void (*done)(struct job_watch *watch, const struct job_report *report,
+		     const struct status *refusal);
+};
+
+/* With the `idempotency_key` of an earlier job, which may be empty, it watches that job instead. */
+void job_start(struct broker *broker, const struct job_spec *spec, struct slice user,
+	       struct slice idempotency_key, struct job_watch *watch);
+
+void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch);
+
+/* The watch is answered once the job has ended. What was done stays done. */
+void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch);
+
+/* Harmless if it has been answered. */
+void job_watch_abandon(struct job_watch *watch);
+
+/* The newest job with an id below that one, or NULL. Dry runs are not listed. */
+const struct job_report *job_before(const struct broker *broker, uint64_t id);
+
+/* For the broker itself. */
+bool job_restore(struct broker *broker, const struct record *record);
+void jobs_suspend(struct broker *broker, const struct status *reason);
+void jobs_free(struct broker *broker);

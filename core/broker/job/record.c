@@ -1,0 +1,143 @@
+/* The stored form of a job: what was asked, and how far it has come. */
+
+#include "base/fields.h"
+#include "broker/job/state.h"
+
+enum spec_tag {
+	SPEC_ACTION = 1,
+	SPEC_FILTER,
+	SPEC_DRY_RUN,
+	SPEC_RELEASE,
+	SPEC_RATE,
+	SPEC_AUTO_PAUSE,
+	SPEC_PRIORITY,
+	SPEC_SOURCE,                   /* three tags */
+	SPEC_TARGET = SPEC_SOURCE + 3, /* three tags */
+	SPEC_TAG_COUNT = SPEC_TARGET + 3,
+};
+
+enum job_tag {
+	TAG_SPEC = 1,
+	TAG_USER,
+	TAG_IDEMPOTENCY_KEY,
+	TAG_STATE,
+	TAG_FAILURE,
+	TAG_STARTED,
+	TAG_ENDED,
+	TAG_MATCHED,
+	TAG_DONE,
+	TAG_SOURCE_QUEUE_ID,
+	TAG_TARGET_DESTINATION_ID,
+	TAG_TARGET_QUEUE_ID,
+	TAG_ARRIVAL_MARK,
+	TAG_CURSOR,
+	TAG_SKIPPED = 32, /* plus the reason */
+	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
+};
+
+static void put_place(struct buffer *out, unsigned first_tag, struct place place)
+{
+	fields_put_number(out, first_tag, place.type);
+	fields_put_bytes(out, first_tag + 1, place.name);
+	fields_put_bytes(out, first_tag + 2, place.subscription);
+}
+
+static struct place read_place(const struct field *first)
+{
+	return (struct place){first[0].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+			      first[1].bytes, first[2].bytes};
+}
+
+void job_spec_encode(const struct job_spec *spec, struct buffer *out)
+{
+	struct buffer filter = {0};
+
+	filter_spec_encode(&spec->filter, &filter);
+	fields_put_number(out, SPEC_ACTION, spec->action);
+	fields_put_bytes(out, SPEC_FILTER, buffer_slice(&filter));
+	fields_put_number(out, SPEC_DRY_RUN, spec->dry_run);
+	fields_put_number(out, SPEC_RELEASE, spec->release);
+	fields_put_number(out, SPEC_RATE, spec->rate);
+	fields_put_number(out, SPEC_AUTO_PAUSE, spec->auto_pause);
+	fields_put_number(out, SPEC_PRIORITY, spec->priority);
+	put_place(out, SPEC_SOURCE, spec->source);
+	put_place(out, SPEC_TARGET, spec->target);
+	buffer_free(&filter);
+}
+
+bool job_spec_decode(struct slice bytes, struct job_spec *spec)
+{
+	struct field field[SPEC_TAG_COUNT];
+
+	if (!fields_read(bytes, field, SPEC_TAG_COUNT) ||
+	    field[SPEC_ACTION].number >= JOB_ACTION_COUNT ||
+	    field[SPEC_PRIORITY].number >= PRIORITY_COUNT)
+		return false;
+	*spec = (struct job_spec){
+		.action = (enum job_action)field[SPEC_ACTION].number,
+		.source = read_place(&field[SPEC_SOURCE]),
+		.dry_run = field[SPEC_DRY_RUN].number,
+		.release = field[SPEC_RELEASE].number,
+		.rate = (uint32_t)field[SPEC_RATE].number,
+		.target = read_place(&field[SPEC_TARGET]),
+		.auto_pause = field[SPEC_AUTO_PAUSE].number,
+		.priority = (unsigned)field[SPEC_PRIORITY].number,
+	};
+	return filter_spec_decode(field[SPEC_FILTER].bytes, &spec->filter);
+}
+
+void job_save(struct job *job)
+{
+	const struct job_report *report = &job->report;
+	struct buffer out = {0};
+
+	fields_put_bytes(&out, TAG_SPEC, blob_slice(job->encoded_spec));
+	fields_put_bytes(&out, TAG_USER, slice_of(report->user));
+	fields_put_bytes(&out, TAG_IDEMPOTENCY_KEY, slice_of(job->idempotency_key));
+	fields_put_number(&out, TAG_STATE, job->outcome);
+	fields_put_bytes(&out, TAG_FAILURE, slice_of(report->failure));
+	fields_put_number(&out, TAG_STARTED, (uint64_t)report->started_ms);
+	fields_put_number(&out, TAG_ENDED, (uint64_t)report->ended_ms);
+	fields_put_number(&out, TAG_MATCHED, report->matched);
+	fields_put_number(&out, TAG_DONE, report->done);
+	fields_put_number(&out, TAG_SOURCE_QUEUE_ID, job->source_queue_id);
+	fields_put_number(&out, TAG_TARGET_DESTINATION_ID, job->target_destination_id);
+	fields_put_number(&out, TAG_TARGET_QUEUE_ID, job->target_queue_id);
+	fields_put_number(&out, TAG_ARRIVAL_MARK, job->arrival_mark);
+	fields_put_number(&out, TAG_CURSOR, job->cursor);
+	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
+		fields_put_number(&out, TAG_SKIPPED + skip, report->skipped[skip]);
+
+	journal_put_record(&job->broker->journal, RECORD_JOB, report->id, buffer_slice(&out));
+	buffer_free(&out);
+	job->stored = true;
+	job->batch = job->broker->journal.latest_batch;
+}
+
+bool job_decode(struct job *job, struct slice record)
+{
+	struct job_report *report = &job->report;
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(record, field, TAG_COUNT) || field[TAG_STATE].number > JOB_FAILED)
+		return false;
+	job->encoded_spec = blob_create(field[TAG_SPEC].bytes);
+	report->user = slice_to_string(field[TAG_USER].bytes);
+	job->idempotency_key = slice_to_string(field[TAG_IDEMPOTENCY_KEY].bytes);
+	report->state = job->outcome = (enum job_state)field[TAG_STATE].number;
+	if (report->state == JOB_FAILED)
+		report->failure = slice_to_string(field[TAG_FAILURE].bytes);
+	report->started_ms = (int64_t)field[TAG_STARTED].number;
+	report->ended_ms = (int64_t)field[TAG_ENDED].number;
+	report->matched = field[TAG_MATCHED].number;
+	report->done = field[TAG_DONE].number;
+	job->source_queue_id = field[TAG_SOURCE_QUEUE_ID].number;
+	job->target_destination_id = field[TAG_TARGET_DESTINATION_ID].number;
+	job->target_queue_id = field[TAG_TARGET_QUEUE_ID].number;
+	job->arrival_mark = field[TAG_ARRIVAL_MARK].number;
+	job->cursor = field[TAG_CURSOR].number;
+	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
+		report->skipped[skip] = field[TAG_SKIPPED + skip].number;
+	job->stored = job->accepted = true;
+	return job_spec_decode(blob_slice(job->encoded_spec), &report->spec);
+}

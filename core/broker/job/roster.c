@@ -1,0 +1,279 @@
+/* The broker's list of jobs: starting, finding, watching and forgetting them. */
+
+#include <inttypes.h>
+
+#include "broker/job/state.h"
+
+const char *const job_action_names[] = {"move", "reprioritize", "purge", NULL};
+const char *const job_state_names[] = {"running", "done", "cancelled", "failed", NULL};
+const char *const job_skip_names[] = {"",         "in_flight",     "held",    "retrying", "expired",
+				      "consumed", "no_subscriber", "damaged", NULL};
+
+static const struct action *const actions[] = {
+	[JOB_MOVE] = &move_action,
+	[JOB_REPRIORITIZE] = &reprioritize_action,
+	[JOB_PURGE] = &purge_action,
+};
+
+static struct job *job_create(struct broker *broker, uint64_t id)
+{
+	struct job *job = NEW(struct job);
+
+	job->broker = broker;
+	job->report.id = id;
+	list_init(&job->watches);
+	list_append(&broker->jobs, &job->link);
+	return job;
+}
+
+static void job_free(struct job *job)
+{
+	assert(list_empty(&job->watches));
+	job_release_memory(job);
+	link_remove(&job->link);
+	array_free(&job->report.released_session_ids);
+	blob_release(job->encoded_spec);
+	free(job->report.user);
+	free(job->report.failure);
+	free(job->idempotency_key);
+	free(job->refusal);
+	free(job);
+}
+
+void job_watch_abandon(struct job_watch *watch)
+{
+	if (!watch->job)
+		return;
+	scheduler_cancel(&watch->job->broker->scheduler, &watch->timeout);
+	link_remove(&watch->link);
+	watch->job = NULL;
+}
+
+static void answer(struct job_watch *watch, const struct status *refusal)
+{
+	const struct job *job = watch->job;
+
+	job_watch_abandon(watch);
+	watch->done(watch, refusal ? NULL : &job->report, refusal);
+}
+
+static void answer_if_due(struct job_watch *watch)
+{
+	const struct job *job = watch->job;
+
+	if (job->phase == PHASE_ENDED ||
+	    (job->accepted && watch->until_ms <= broker_now_ms(job->broker)))
+		answer(watch, job->refusal);
+}
+
+static size_t on_timeout(struct task *task)
+{
+	answer_if_due(CONTAINER_OF(task, struct job_watch, timeout));
+	return 0;
+}
+
+void job_tell_watches(struct job *job)
+{
+	list_each(watch, &job->watches, struct job_watch, link)
+		answer_if_due(watch);
+}
+
+static void add_watch(struct job *job, struct job_watch *watch)
+{
+	watch->job = job;
+	watch->timeout = (struct task){.run = on_timeout};
+	list_append(&job->watches, &watch->link);
+	scheduler_wake_at(&job->broker->scheduler, &watch->timeout, watch->until_ms);
+	answer_if_due(watch);
+}
+
+void job_retire(struct job *job)
+{
+	struct broker *broker = job->broker;
+
+	job_tell_watches(job);
+	if (!job->stored) {
+		job_free(job);
+		return;
+	}
+	job_release_memory(job);
+	broker->ended_jobs++;
+	list_each(oldest, &broker->jobs, struct job, link) {
+		if (broker->ended_jobs <= LIMIT_ENDED_JOBS)
+			break;
+		if (oldest->phase != PHASE_ENDED || oldest == job)
+			continue;
+		journal_delete_record(&broker->journal, RECORD_JOB, oldest->report.id);
+		job_free(oldest);
+		broker->ended_jobs--;
+	}
+}
+
+static bool prepare(struct job *job, struct status *status)
+{
+	const struct job_spec *spec = &job->report.spec;
+	struct queue *source = registry_require_queue(&job->broker->registry, spec->source, status);
+
+	if (!source)
+		return false;
+	job->filter = filter_create(&spec->filter, status);
+	if (!job->filter)
+		return false;
+	if (source->destination->job_id)
+		return destination_refuse_busy(source->destination, status);
+	if (job->action->prepare && !job->action->prepare(job, source, status))
+		return false;
+	job->source_queue_id = source->id;
+	job->arrival_mark = source->last_position;
+	job_run_from_cursor(job, source);
+	return true;
+}
+
+static struct job *find_by_key(const struct broker *broker, struct slice key)
+{
+	list_each(job, &broker->jobs, struct job, link)
+		if (key.length && slice_is(key, job->idempotency_key))
+			return job;
+	return NULL;
+}
+
+static void repeat(struct job *first, struct slice encoded_spec, struct job_watch *watch)
+{
+	struct status refusal;
+
+	if (slice_equal(encoded_spec, blob_slice(first->encoded_spec))) {
+		add_watch(first, watch);
+		return;
+	}
+	status_set(&refusal, STATUS_INVALID,
+		   "That Idempotency-Key belongs to job %" PRIu64
+		   ", which was asked to do something else; use a new key.",
+		   first->report.id);
+	watch->done(watch, NULL, &refusal);
+}
+
+static void start_new(struct broker *broker, struct slice encoded_spec, struct slice user,
+		      struct slice key, struct job_watch *watch)
+{
+	struct job *job = job_create(broker, broker->last_job_id + 1);
+	struct status refusal;
+
+	job->encoded_spec = blob_create(encoded_spec);
+	job_spec_decode(blob_slice(job->encoded_spec), &job->report.spec);
+	job->action = actions[job->report.spec.action];
+	job->report.user = slice_to_string(user);
+	job->report.started_ms = broker_now_ms(broker);
+	job->idempotency_key = slice_to_string(key);
+	if (prepare(job, &refusal)) {
+		broker->last_job_id++;
+		add_watch(job, watch);
+	} else {
+		job_free(job);
+		watch->done(watch, NULL, &refusal);
+	}
+}
+
+void job_start(struct broker *broker, const struct job_spec *spec, struct slice user,
+	       struct slice idempotency_key, struct job_watch *watch)
+{
+	struct slice key = spec->dry_run ? (struct slice){0} : idempotency_key;
+	struct job *first = find_by_key(broker, key);
+	struct buffer encoded = {0};
+
+	assert(spec->action < JOB_ACTION_COUNT && spec->priority < PRIORITY_COUNT);
+	job_spec_encode(spec, &encoded);
+	if (first)
+		repeat(first, buffer_slice(&encoded), watch);
+	else
+		start_new(broker, buffer_slice(&encoded), user, key, watch);
+	buffer_free(&encoded);
+}
+
+static struct job *find_or_refuse(const struct broker *broker, uint64_t id, struct job_watch *watch)
+{
+	struct status refusal;
+
+	list_each(job, &broker->jobs, struct job, link)
+		if (job->report.id == id && !job->report.spec.dry_run)
+			return job;
+	status_set(&refusal, STATUS_NOT_FOUND,
+		   "There is no job %" PRIu64 "; the last %d that ended are listed under jobs.", id,
+		   LIMIT_ENDED_JOBS);
+	watch->done(watch, NULL, &refusal);
+	return NULL;
+}
+
+void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch)
+{
+	struct job *job = find_or_refuse(broker, id, watch);
+
+	if (job)
+		add_watch(job, watch);
+}
+
+void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
+{
+	struct job *job = find_or_refuse(broker, id, watch);
+
+	if (!job)
+		return;
+	if (job->phase <= PHASE_ACTING)
+		job_stop(job, JOB_CANCELLED);
+	watch->until_ms = NEVER_MS;
+	add_watch(job, watch);
+}
+
+const struct job_report *job_before(const struct broker *broker, uint64_t id)
+{
+	for (const struct link *link = broker->jobs.ends.previous; link != &broker->jobs.ends;
+	     link = link->previous) {
+		const struct job *job = CONTAINER_OF(link, struct job, link);
+
+		if (job->report.id < id && !job->report.spec.dry_run)
+			return &job->report;
+	}
+	return NULL;
+}
+
+bool job_restore(struct broker *broker, const struct record *record)
+{
+	struct job *job = job_create(broker, record->id);
+	struct status unused;
+
+	broker->last_job_id = record->id;
+	if (!job_decode(job, blob_slice(record->bytes)))
+		return false;
+	job->action = actions[job->report.spec.action];
+	if (job->report.state != JOB_RUNNING) {
+		job->phase = PHASE_ENDED;
+		broker->ended_jobs++;
+		return true;
+	}
+	/* A temporary queue or a plain subscription is gone by now, and the job will say so. */
+	struct queue *source = registry_queue(&broker->registry, job->source_queue_id);
+
+	job->filter = filter_create(&job->report.spec.filter, &unused);
+	if (!job->filter || (job->action->resume && !job->action->resume(job, source)))
+		return false;
+	job_run_from_cursor(job, source);
+	return true;
+}
+
+void jobs_suspend(struct broker *broker, const struct status *reason)
+{
+	list_each(job, &broker->jobs, struct job, link) {
+		scheduler_cancel(&broker->scheduler, &job->task);
+		scan_stop(&job->scan);
+		list_each(watch, &job->watches, struct job_watch, link)
+			answer(watch, job->accepted ? NULL : reason);
+	}
+}
+
+void jobs_free(struct broker *broker)
+{
+	list_each(job, &broker->jobs, struct job, link) {
+		if (job->phase != PHASE_ENDED && job->action && job->action->finish)
+			job->action->finish(job, NULL);
+		job_free(job);
+	}
+}

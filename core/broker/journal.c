@@ -1,0 +1,190 @@
+#include "broker/journal.h"
+
+#include "base/fields.h"
+
+enum {
+	/*
+	 * The stored ceiling runs ahead of the ids in use, so issuing one writes nothing. It is
+	 * raised with half the lead left, and producers wait with a quarter left, which is more
+	 * than any one step takes.
+	 */
+	ID_LEAD = 100 * 1000 * 1000,
+	TAG_ID_CEILING = 1,
+};
+
+struct journal_batch {
+	struct batch batch;
+	struct journal *journal;
+	uint64_t number;
+	size_t bytes;
+};
+
+void journal_init(struct journal *journal, struct store_port *store, struct scheduler *scheduler,
+		  size_t max_uncommitted_bytes)
+{
+	*journal = (struct journal){
+		.store = store,
+		.scheduler = scheduler,
+		.max_uncommitted_bytes = max_uncommitted_bytes,
+	};
+	list_init(&journal->requests);
+	list_init(&journal->sleepers);
+}
+
+static void batch_free(struct journal_batch *own)
+{
+	array_each(change, &own->batch.changes) {
+		if (change->kind == CHANGE_PUT_MESSAGE)
+			message_release(change->claims.message);
+		else if (change->kind == CHANGE_PUT_ENTRY)
+			blob_release(change->row.entry.trail);
+		else if (change->kind == CHANGE_PUT_RECORD)
+			blob_release(change->record.bytes);
+	}
+	array_free(&own->batch.changes);
+	free(own);
+}
+
+static void on_durable(struct batch *batch)
+{
+	struct journal_batch *own = CONTAINER_OF(batch, struct journal_batch, batch);
+	struct journal *journal = own->journal;
+
+	assert(own->number == journal->durable_batch + 1);
+	journal->durable_batch = own->number;
+	journal->uncommitted_bytes -= own->bytes;
+	batch_free(own);
+
+	for (struct request *request;
+	     (request = list_first(&journal->requests, struct request, link)) &&
+	     request->batch <= journal->durable_batch;) {
+		link_remove(&request->link);
+		request->done(request, NULL);
+	}
+	scheduler_wake_all(journal->scheduler, &journal->sleepers);
+}
+
+static void add(struct journal *journal, const struct change *change, size_t payload_bytes)
+{
+	if (!journal->open) {
+		journal->open = NEW(struct journal_batch);
+		journal->open->batch.done = on_durable;
+		journal->open->journal = journal;
+		journal->open->number = ++journal->latest_batch;
+	}
+	array_push(&journal->open->batch.changes, *change);
+	journal->open->bytes += sizeof(*change) + payload_bytes;
+	journal->uncommitted_bytes += sizeof(*change) + payload_bytes;
+	journal->change_count++;
+}
+
+void journal_claims(struct journal *journal, enum change_kind kind, struct claims claims)
+{
+	assert((kind == CHANGE_PUT_MESSAGE) == (claims.message != NULL));
+	message_retain(claims.message);
+	add(journal, &(struct change){kind, .claims = claims},
+	    claims.message ? message_footprint_bytes(claims.message) : 0);
+}
+
+void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry)
+{
+	blob_retain(entry->trail);
+	add(journal, &(struct change){CHANGE_PUT_ENTRY, .row = {queue_id, *entry}}, 0);
+}
+
+void journal_delete_entry(struct journal *journal, const struct entry *entry)
+{
+	add(journal, &(struct change){CHANGE_DELETE_ENTRY, .entry_id = entry->id}, 0);
+}
+
+void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,
+			struct slice bytes)
+{
+	add(journal, &(struct change){CHANGE_PUT_RECORD, .record = {kind, id, blob_create(bytes)}},
+	    bytes.length);
+}
+
+void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id)
+{
+	add(journal, &(struct change){CHANGE_DELETE_RECORD, .record = {kind, id, NULL}}, 0);
+}
+
+uint64_t journal_open_batch(const struct journal *journal)
+{
+	return journal->latest_batch + !journal->open;
+}
+
+void journal_flush(struct journal *journal)
+{
+	struct journal_batch *closed = journal->open;
+
+	journal->open = NULL;
+	if (closed)
+		journal->store->commit(journal->store, &closed->batch);
+}
+
+bool journal_is_durable(const struct journal *journal)
+{
+	return journal->durable_batch == journal->latest_batch;
+}
+
+void journal_await(struct journal *journal, struct request *request)
+{
+	request->batch = journal->latest_batch;
+	if (journal_is_durable(journal) && list_empty(&journal->requests))
+		request->done(request, NULL);
+	else
+		list_append(&journal->requests, &request->link);
+}
+
+void journal_wake_at_commit(struct journal *journal, struct task *task)
+{
+	assert(!journal_is_durable(journal));
+	scheduler_sleep_in(&journal->sleepers, task);
+}
+
+bool journal_is_congested(struct journal *journal)
+{
+	return journal->uncommitted_bytes > journal->max_uncommitted_bytes ||
+	       journal->next_id + ID_LEAD / 4 >
+		       watermark_durable(&journal->id_ceiling, journal->durable_batch);
+}
+
+static void put_id_ceiling(struct journal *journal, uint64_t ceiling)
+{
+	struct buffer record = {0};
+
+	fields_put_number(&record, TAG_ID_CEILING, ceiling);
+	journal_put_record(journal, RECORD_IDS, 0, buffer_slice(&record));
+	buffer_free(&record);
+}
+
+static void raise_id_ceiling(struct journal *journal)
+{
+	put_id_ceiling(journal, journal->next_id + ID_LEAD);
+	watermark_raise(&journal->id_ceiling, journal->next_id + ID_LEAD, journal->latest_batch);
+}
+
+uint64_t journal_take_id(struct journal *journal)
+{
+	if (journal->next_id + ID_LEAD / 2 > journal->id_ceiling.latest.level)
+		raise_id_ceiling(journal);
+	return journal->next_id++;
+}
+
+bool journal_resume_ids(struct journal *journal, struct slice record)
+{
+	struct field field[TAG_ID_CEILING + 1];
+
+	if (!fields_read(record, field, COUNT_OF(field)))
+		return false;
+	journal->next_id = MAX(field[TAG_ID_CEILING].number, 1);
+	raise_id_ceiling(journal);
+	return true;
+}
+
+void journal_close_ids(struct journal *journal)
+{
+	put_id_ceiling(journal, journal->next_id);
+	journal->id_ceiling = (struct watermark){0};
+}

@@ -1,0 +1,168 @@
+#include "broker/message.h"
+
+#include <inttypes.h>
+
+#include "base/fields.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+
+enum head_tag {
+	TAG_PRIORITY = 1,
+	TAG_PERSISTENT,
+	TAG_BODY_TYPE,
+	TAG_TIMESTAMP,
+	TAG_EXPIRES,
+	TAG_DELIVER_AT,
+	TAG_MESSAGE_ID,
+	TAG_CORRELATION_ID,
+	TAG_TYPE,
+	TAG_CONTENT_TYPE,
+	TAG_REPLY_TYPE,
+	TAG_REPLY_TEMPORARY,
+	TAG_REPLY_NAME,
+	TAG_PROPERTIES,
+	TAG_COUNT,
+};
+
+static void encode_head(struct buffer *out, const struct headers *headers)
+{
+	fields_put_number(out, TAG_PRIORITY, headers->priority);
+	fields_put_number(out, TAG_PERSISTENT, headers->persistent);
+	fields_put_number(out, TAG_BODY_TYPE, headers->body_type);
+	fields_put_number(out, TAG_TIMESTAMP, (uint64_t)headers->timestamp_ms);
+	fields_put_number(out, TAG_EXPIRES, (uint64_t)headers->expires_ms);
+	fields_put_number(out, TAG_DELIVER_AT, (uint64_t)headers->deliver_at_ms);
+	fields_put_bytes(out, TAG_MESSAGE_ID, headers->message_id);
+	fields_put_bytes(out, TAG_CORRELATION_ID, headers->correlation_id);
+	fields_put_bytes(out, TAG_TYPE, headers->type);
+	fields_put_bytes(out, TAG_CONTENT_TYPE, headers->content_type);
+	fields_put_number(out, TAG_REPLY_TYPE, headers->reply_to.type);
+	fields_put_number(out, TAG_REPLY_TEMPORARY, headers->reply_to.temporary);
+	fields_put_bytes(out, TAG_REPLY_NAME, headers->reply_to.name);
+	fields_put_bytes(out, TAG_PROPERTIES, headers->properties);
+}
+
+static bool decode_head(struct slice head, struct headers *headers)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(head, field, TAG_COUNT) || field[TAG_PRIORITY].number >= PRIORITY_COUNT ||
+	    field[TAG_REPLY_TYPE].number > DESTINATION_TOPIC)
+		return false;
+	*headers = (struct headers){
+		.priority = (uint8_t)field[TAG_PRIORITY].number,
+		.persistent = field[TAG_PERSISTENT].number,
+		.body_type = (enum body_type)field[TAG_BODY_TYPE].number,
+		.timestamp_ms = (int64_t)field[TAG_TIMESTAMP].number,
+		.expires_ms = (int64_t)field[TAG_EXPIRES].number,
+		.deliver_at_ms = (int64_t)field[TAG_DELIVER_AT].number,
+		.message_id = field[TAG_MESSAGE_ID].bytes,
+		.correlation_id = field[TAG_CORRELATION_ID].bytes,
+		.type = field[TAG_TYPE].bytes,
+		.content_type = field[TAG_CONTENT_TYPE].bytes,
+		.reply_to.type = (enum destination_type)field[TAG_REPLY_TYPE].number,
+		.reply_to.temporary = field[TAG_REPLY_TEMPORARY].number,
+		.reply_to.name = field[TAG_REPLY_NAME].bytes,
+		.properties = field[TAG_PROPERTIES].bytes,
+	};
+	return true;
+}
+
+struct message *message_restore(struct slice head, const struct slice *body)
+{
+	struct slice content = body ? *body : (struct slice){0};
+	struct message *message = memory_allocate(sizeof(*message) + head.length + content.length);
+
+	message->references = 1;
+	message->has_body = body;
+	message->head = (struct slice){message->data, head.length};
+	message->body = (struct slice){message->data + head.length, content.length};
+	slice_copy(slice_copy(message->data, head), content);
+	if (decode_head(message->head, &message->headers))
+		return message;
+	free(message);
+	return NULL;
+}
+
+/* Reads a property that sets the delivery time: `since_ms` plus its value. */
+static bool read_schedule(const struct property *property, int64_t since_ms,
+			  struct headers *headers, struct status *status)
+{
+	int64_t ms;
+
+	if (!value_to_integer(property->value, &ms) || ms < 0 || ms > TIMESTAMP_MAX_MS - since_ms)
+		return status_fail(status, STATUS_INVALID,
+				   "%.*s must be a whole number of milliseconds from 0 to %" PRId64
+				   ".",
+				   SLICE_ARGS(property->name), TIMESTAMP_MAX_MS - since_ms);
+	headers->deliver_at_ms = MAX(headers->deliver_at_ms, since_ms + ms);
+	return true;
+}
+
+static bool read_properties(struct headers *headers, int64_t now_ms, struct status *status)
+{
+	struct reader reader = reader_of(headers->properties);
+	size_t count = 0;
+
+	for (struct property property; properties_next(&reader, &property);) {
+		if (++count > LIMIT_PROPERTIES)
+			return status_fail(status, STATUS_TOO_LARGE,
+					   "The message has more than %d properties; put the data "
+					   "in its body.",
+					   LIMIT_PROPERTIES);
+		if (!property.name.length || !text_is_utf8(property.name))
+			return status_fail(
+				status, STATUS_INVALID,
+				"A property's name is empty or not UTF-8; name it in UTF-8.");
+		if (slice_is(property.name, "AMQ_SCHEDULED_DELAY") &&
+		    !read_schedule(&property, now_ms, headers, status))
+			return false;
+		if (slice_is(property.name, "PenstockDeliveryTime") &&
+		    !read_schedule(&property, 0, headers, status))
+			return false;
+	}
+	return true;
+}
+
+struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
+			       struct status *status)
+{
+	struct headers complete = *headers;
+	struct message *message = NULL;
+	struct buffer head = {0};
+
+	if (!complete.timestamp_ms)
+		complete.timestamp_ms = now_ms;
+	if (!read_properties(&complete, now_ms, status))
+		return NULL;
+
+	encode_head(&head, &complete);
+	if (head.length > LIMIT_HEAD_BYTES)
+		status_set(status, STATUS_TOO_LARGE,
+			   "The headers and properties take %zu bytes, and the limit is %d; put "
+			   "the data in the body.",
+			   head.length, LIMIT_HEAD_BYTES);
+	else
+		message = message_restore(buffer_slice(&head), &body);
+	buffer_free(&head);
+	return message;
+}
+
+struct message *message_retain(struct message *message)
+{
+	if (message)
+		message->references++;
+	return message;
+}
+
+void message_release(struct message *message)
+{
+	if (message && --message->references == 0)
+		free(message);
+}
+
+size_t message_footprint_bytes(const struct message *message)
+{
+	return sizeof(*message) + message->head.length + message->body.length;
+}

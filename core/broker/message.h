@@ -1,0 +1,61 @@
+/*
+ * A message: neutral headers, encoded properties, and the body as it arrived.
+ *
+ * It is immutable, so any thread may make or read one. Only the loop counts references.
+ * What can change while it waits (priority, expiry, delivery count) belongs to its entries.
+ */
+#pragma once
+
+#include "broker/name.h"
+#include "broker/property.h"
+
+enum {
+	PRIORITY_COUNT = 10,
+	PRIORITY_DEFAULT = 4,
+};
+
+/* Stored: never renumber. */
+enum body_type {
+	BODY_BYTES,
+	BODY_TEXT,
+};
+
+struct headers {
+	uint8_t priority;
+	bool persistent;
+	enum body_type body_type;
+	int64_t timestamp_ms;
+	int64_t expires_ms;      /* 0: never */
+	int64_t deliver_at_ms;   /* 0: at once */
+	struct slice message_id; /* the producer's */
+	struct slice correlation_id;
+	struct slice type;
+	struct slice content_type;
+	struct address reply_to;
+	struct slice properties; /* see property.h */
+};
+
+struct message {
+	size_t references;
+	struct headers headers; /* its slices point into `head` */
+	struct slice head;      /* the headers as stored */
+	struct slice body;
+	bool has_body; /* false if only the head was read back */
+	char data[];
+};
+
+/*
+ * Makes a message that a producer sent at `now_ms`, or refuses it. The properties that ask for
+ * later delivery are read here, so that they work alike over every protocol.
+ */
+struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
+			       struct status *status);
+
+/* Makes a message from its stored form. `body` may be NULL. NULL if the head is damaged. */
+struct message *message_restore(struct slice head, const struct slice *body);
+
+struct message *message_retain(struct message *message);
+void message_release(struct message *message);
+
+/* Its share of memory, for bounding caches and buffers. */
+size_t message_footprint_bytes(const struct message *message);

@@ -1,0 +1,50 @@
+#include "broker/name.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+const char *const destination_type_names[] = {"queue", "topic", NULL};
+
+bool name_check(struct slice name, const char *what, struct status *status)
+{
+	if (!name.length || name.length > LIMIT_NAME_BYTES)
+		return status_fail(status, STATUS_INVALID, "%s has %zu bytes; give it 1 to %d.",
+				   what, name.length, LIMIT_NAME_BYTES);
+	while (name.length) {
+		uint32_t point;
+		size_t length = text_character(name, &point);
+
+		if (!length)
+			return status_fail(status, STATUS_INVALID,
+					   "%s is not UTF-8; send it in that encoding.", what);
+		if (text_is_control(point))
+			return status_fail(status, STATUS_INVALID,
+					   "%s holds the control character U+%04X; remove it.",
+					   what, point);
+		name = slice_skip(name, length);
+	}
+	return true;
+}
+
+bool name_is_pattern(struct slice name)
+{
+	for (struct slice part; slice_next_part(&name, '.', &part);)
+		if (slice_is(part, "*") || slice_is(part, ">"))
+			return true;
+	return false;
+}
+
+bool name_matches(struct slice pattern, struct slice name)
+{
+	struct slice part;
+
+	for (struct slice wanted; slice_next_part(&pattern, '.', &wanted);) {
+		if (slice_is(wanted, ">"))
+			return true;
+		if (!slice_next_part(&name, '.', &part))
+			return false;
+		if (!slice_is(wanted, "*") && !slice_equal(wanted, part))
+			return false;
+	}
+	return !slice_next_part(&name, '.', &part);
+}

@@ -1,0 +1,38 @@
+/*
+ * Names, wildcards and addresses of destinations. Any thread.
+ */
+#pragma once
+
+#include "base/slice.h"
+#include "base/status.h"
+
+/* Stored: never renumber. */
+enum destination_type {
+	DESTINATION_QUEUE,
+	DESTINATION_TOPIC,
+};
+
+extern const char *const destination_type_names[];
+
+/* A destination as a client spells it. It need not exist. */
+struct address {
+	enum destination_type type;
+	bool temporary;
+	struct slice name;
+};
+
+/* Where messages wait: a queue, or a topic and, where one is meant, its subscription. */
+struct place {
+	enum destination_type type;
+	struct slice name;
+	struct slice subscription;
+};
+
+/* 1 to 255 bytes of UTF-8 without control characters. `what` starts the refusal's sentence. */
+bool name_check(struct slice name, const char *what, struct status *status);
+
+/* Whether a dot-separated part is `*` or `>`. */
+bool name_is_pattern(struct slice name);
+
+/* `*` stands for one part. `>` stands for the rest, which may be nothing, as in ActiveMQ. */
+bool name_matches(struct slice pattern, struct slice name);

@@ -1,0 +1,56 @@
+/*
+ * Pausing a destination, a subscription or the whole broker. Loop thread.
+ *
+ * A pause only ever adds to what is paused, and a resume only takes away. A move holds its two ends
+ * paused by flags of its own, so it never overwrites what the operator set.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/status.h"
+
+struct broker;
+struct destination;
+struct queue;
+
+/* Stored: never renumber. As an index into pause_state_names, it is also the state. */
+enum pause_scope {
+	PAUSE_NONE,
+	PAUSE_PRODUCERS,
+	PAUSE_CONSUMERS,
+	PAUSE_ALL = PAUSE_PRODUCERS | PAUSE_CONSUMERS,
+};
+
+extern const char *const pause_state_names[];
+
+/* The zero pause is "running". */
+struct pause {
+	enum pause_scope scope;
+	int64_t at_ms;
+	char *by;
+	char *reason;
+};
+
+struct pause_order {
+	bool resume;
+	enum pause_scope scope;
+	struct slice by;
+	struct slice reason;
+};
+
+void pause_clear(struct pause *pause);
+void pause_encode(const struct pause *pause, struct buffer *out, unsigned tag);
+bool pause_decode(struct pause *pause, struct slice bytes);
+
+void pause_broker(struct broker *broker, const struct pause_order *order);
+bool pause_destination(struct destination *destination, const struct pause_order *order,
+		       struct status *status);
+bool pause_subscription(struct queue *queue, const struct pause_order *order,
+			struct status *status);
+
+/* What is in force, whoever set it: the operator, a move, or a pause of something larger. */
+enum pause_scope pause_of_destination(const struct destination *destination);
+enum pause_scope pause_of_queue(const struct queue *queue);
+
+/* Lets go on whatever waited, after a change in what is in force. */
+void pause_changed(struct destination *destination);

@@ -1,0 +1,211 @@
+#include "broker/posting.h"
+
+#include <inttypes.h>
+
+bool posting_init(struct posting *posting, struct broker *broker, struct address address,
+		  struct message *message, struct status *status)
+{
+	*posting = (struct posting){.message = message_retain(message)};
+	return route_resolve(broker, address, &posting->destination_ids, status);
+}
+
+static struct load load_of_message(const struct message *message)
+{
+	return (struct load){1, message->body.length};
+}
+
+/* FNV-1a. It is stored, so it must never change. Groups that collide only share a consumer. */
+static uint32_t group_of(const struct message *message)
+{
+	struct value group = properties_find(message->headers.properties, SLICE("JMSXGroupID"));
+	uint32_t hash = 2166136261U;
+
+	if (group.type != VALUE_STRING)
+		return 0;
+	for (size_t i = 0; i < group.text.length; i++)
+		hash = (hash ^ (uint8_t)group.text.data[i]) * 16777619U;
+	return MAX(hash, 1);
+}
+
+static struct entry model_entry(const struct message *message)
+{
+	return (struct entry){
+		.due_ms = message->headers.deliver_at_ms,
+		.expires_ms = message->headers.expires_ms,
+		.body_bytes = (uint32_t)message->body.length,
+		.priority = message->headers.priority & 0xfU,
+	};
+}
+
+bool posting_route(const struct posting *posting, struct broker *broker, struct status *status)
+{
+	struct entry model = model_entry(posting->message);
+
+	route_clear(&broker->route);
+	array_each(id, &posting->destination_ids) {
+		struct destination *destination = registry_destination(&broker->registry, *id);
+
+		if (!destination)
+			return status_fail(
+				status, STATUS_NOT_FOUND,
+				"A destination was deleted before the send could finish; "
+				"send again.");
+		route_add_send(&broker->route, destination, &model, posting->message);
+	}
+	return true;
+}
+
+static bool admit_to_destination(struct destination *destination, const struct message *message,
+				 struct admission *admission, struct status *status)
+{
+	const struct attributes *attributes = &destination->attributes;
+
+	if (attributes->max_message_bytes != NO_LIMIT &&
+	    message->body.length > (uint64_t)attributes->max_message_bytes)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "%s takes bodies of up to %" PRId64 " bytes, and this has %zu; "
+				   "send less, or raise max_message_bytes.",
+				   destination_label(destination).text,
+				   attributes->max_message_bytes, message->body.length);
+	if (!list_empty(&destination->parked_sends))
+		admission->waited_for = destination;
+	if (!(pause_of_destination(destination) & PAUSE_PRODUCERS))
+		return true;
+	if (admission->may_wait && attributes->paused_send == PAUSED_SEND_WAIT) {
+		admission->blocker = destination;
+		return false;
+	}
+	return status_fail(status, STATUS_PAUSED, "%s is paused%s; resume it, or send later.",
+			   destination_label(destination).text,
+			   destination->broker->pause.scope ? " with the whole broker" : "");
+}
+
+static bool admit_to_queue(const struct queue *queue, struct load load, struct admission *admission,
+			   struct status *status)
+{
+	struct excess excess = queue_excess(queue, queue_committed_load(queue), load);
+
+	if (!excess.attribute)
+		return true;
+	struct load own = admission->own_load ? admission->own_load(admission->context, queue)
+					      : (struct load){0};
+	struct excess hopeless = queue_excess(queue, own, load);
+
+	if (hopeless.attribute)
+		return status_fail(status, STATUS_FULL,
+				   "%s has %s = %" PRIu64 ", and this %s alone would pass it; send "
+				   "less at once, or raise the limit.",
+				   queue_label(queue).text, hopeless.attribute, hopeless.limit,
+				   own.messages ? "transaction" : "message");
+	if (admission->may_wait &&
+	    queue->destination->attributes.limit_behavior == LIMIT_FLOW_CONTROL) {
+		admission->blocker = queue->destination;
+		return false;
+	}
+	return status_fail(status, STATUS_FULL,
+			   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
+			   queue_label(queue).text, excess.attribute, excess.limit);
+}
+
+bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
+		   struct status *status)
+{
+	const struct route *route = &broker->route;
+	struct load load = load_of_message(posting->message);
+	size_t fitted = 0;
+
+	if (load.bytes > broker->options.message_bytes)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The body has %" PRIu64
+				   " bytes, and the limit is %zu; send less, or "
+				   "raise limits.message_bytes.",
+				   load.bytes, broker->options.message_bytes);
+	if (!posting_route(posting, broker, status))
+		return false;
+	array_each(destination, &route->destinations)
+		if (!admit_to_destination(*destination, posting->message, admission, status))
+			return false;
+
+	/* A list of topics can reach one wildcard subscription twice, so count as we go. */
+	for (; fitted < route->targets.count &&
+	       admit_to_queue(route->targets.items[fitted].queue, load, admission, status);
+	     fitted++)
+		load_add(&route->targets.items[fitted].queue->reserved, load);
+	for (size_t i = 0; i < fitted; i++)
+		load_subtract(&route->targets.items[i].queue->reserved, load);
+	return fitted == route->targets.count;
+}
+
+void posting_reserve(struct posting *posting, struct broker *broker)
+{
+	posting->reserved = true;
+	array_each(id, &posting->destination_ids)
+		registry_destination(&broker->registry, *id)->uncommitted_sends++;
+	array_each(target, &broker->route.targets) {
+		queue_reserve(target->queue, load_of_message(posting->message));
+		target->queue->uncommitted++;
+		array_push(&posting->reserved_queue_ids, target->queue->id);
+	}
+}
+
+static void unreserve(const struct posting *posting, struct broker *broker)
+{
+	array_each(id, &posting->destination_ids) {
+		struct destination *destination = registry_destination(&broker->registry, *id);
+
+		if (destination)
+			destination->uncommitted_sends--;
+	}
+	array_each(id, &posting->reserved_queue_ids) {
+		struct queue *queue = registry_queue(&broker->registry, *id);
+
+		if (!queue)
+			continue;
+		queue_unreserve(queue, load_of_message(posting->message));
+		queue->uncommitted--;
+	}
+}
+
+void posting_free(struct posting *posting, struct broker *broker)
+{
+	if (posting->reserved)
+		unreserve(posting, broker);
+	array_free(&posting->destination_ids);
+	array_free(&posting->reserved_queue_ids);
+	message_release(posting->message);
+}
+
+uint64_t posting_apply(const struct posting *posting, struct broker *broker)
+{
+	const struct route *route = &broker->route;
+	struct message *message = posting->message;
+	struct entry model = model_entry(message);
+	uint32_t durable = 0;
+
+	model.message_id = journal_take_id(&broker->journal);
+	model.group = group_of(message);
+	model.flags = route->targets.count > 1 ? ENTRY_SHARED : 0;
+	array_each(destination, &route->destinations) {
+		(*destination)->totals.received++;
+		destination_touch(*destination);
+	}
+	if (!route->targets.count)
+		return model.message_id;
+
+	array_each(target, &route->targets) {
+		model.trail = target->via;
+
+		struct entry *entry = entry_copy(&model);
+
+		entry->id = target == route->targets.items ? model.message_id
+							   : journal_take_id(&broker->journal);
+		if (message->headers.persistent && target->queue->durable) {
+			entry->flags |= ENTRY_DURABLE;
+			durable++;
+		}
+		queue_append(target->queue, entry);
+	}
+	cache_admit(&broker->cache, model.message_id, message, durable,
+		    (uint32_t)route->targets.count - durable);
+	return model.message_id;
+}

@@ -1,0 +1,46 @@
+/*
+ * One message on its way in: admit it, reserve its room, apply it. Loop thread.
+ * A plain send admits and applies at once. A transaction reserves, and applies when it commits.
+ */
+#pragma once
+
+#include "broker/queue.h"
+
+struct posting {
+	struct message *message;
+	id_set destination_ids;
+	ARRAY_OF(uint64_t) reserved_queue_ids;
+	bool reserved;
+};
+
+struct admission {
+	bool may_wait;
+
+	/* If set, gives the load that the sender's own transaction has in a queue. */
+	struct load (*own_load)(const void *context, const struct queue *queue);
+	const void *context;
+
+	/* Results. */
+	struct destination *blocker;    /* if it is not admitted: where it should wait, or NULL */
+	struct destination *waited_for; /* if it is: a destination that others are waiting for */
+};
+
+/* Takes its own reference to the message. Free it whatever the result. */
+bool posting_init(struct posting *posting, struct broker *broker, struct address address,
+		  struct message *message, struct status *status);
+
+/* Gives back its room, if it reserved any. */
+void posting_free(struct posting *posting, struct broker *broker);
+
+/* Checks pauses and limits. The status is filled only if there is no blocker. */
+bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
+		   struct status *status);
+
+/* Directly after it is admitted. */
+void posting_reserve(struct posting *posting, struct broker *broker);
+
+/* Works out its route as things stand now. False if one of its destinations has been deleted. */
+bool posting_route(const struct posting *posting, struct broker *broker, struct status *status);
+
+/* Directly after it is admitted or routed. Returns the id of its first entry. */
+uint64_t posting_apply(const struct posting *posting, struct broker *broker);

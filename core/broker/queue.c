@@ -1,0 +1,296 @@
+#include "broker/queue.h"
+
+#include <stdio.h>
+
+#include "broker/catalog.h"
+#include "broker/dispatch.h"
+#include "broker/redelivery.h"
+
+/* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
+static void count_at_origin(const struct queue *queue, const struct entry *entry, bool arriving)
+{
+	struct trail trail;
+
+	if (!entry->trail || !trail_decode(entry->trail, &trail) || trail.kind == KIND_NORMAL)
+		return;
+	struct destination *origin =
+		registry_destination(&queue->broker->registry, trail.origin_destination_id);
+
+	if (origin && arriving)
+		origin->dead_letters++;
+	else if (origin)
+		origin->dead_letters--;
+}
+
+static void end_entry(struct queue *queue, struct entry *entry)
+{
+	if (entry->flags & ENTRY_DURABLE)
+		journal_delete_entry(&queue->broker->journal, entry);
+	cache_release(&queue->broker->cache, entry);
+	entry_free(entry);
+}
+
+static size_t remove_entries(struct task *task)
+{
+	struct queue *queue = CONTAINER_OF(task, struct queue, remove_entries);
+	struct broker *broker = queue->broker;
+	size_t used = 0;
+
+	if (broker->phase == BROKER_STOPPING && queue->durable)
+		return 0;
+	for (struct entry *entry; (entry = entry_index_next(&queue->index, MARK_PRESENT, 0));) {
+		if (++used > SLICE_UNITS) {
+			if (journal_is_durable(&broker->journal))
+				scheduler_wake(&broker->scheduler, task);
+			else
+				journal_wake_at_commit(&broker->journal, task);
+			return used;
+		}
+		count_at_origin(queue, entry, false);
+		entry_index_remove(&queue->index, entry);
+		end_entry(queue, entry);
+	}
+	if (queue->durable)
+		journal_delete_record(&broker->journal, RECORD_DELETED_QUEUE, queue->id);
+	queue_free(queue);
+	return used;
+}
+
+static void start_removing(struct queue *queue)
+{
+	list_move_last(&queue->broker->deleted_queues, &queue->link);
+	scheduler_wake(&queue->broker->scheduler, &queue->remove_entries);
+}
+
+struct queue *queue_create(struct broker *broker, struct destination *destination, uint64_t id,
+			   bool durable)
+{
+	struct queue *queue = NEW(struct queue);
+
+	queue->broker = broker;
+	queue->destination = destination;
+	queue->id = id;
+	queue->durable = durable;
+	queue->meet_deadlines.run = redelivery_meet_deadlines;
+	queue->remove_entries.run = remove_entries;
+	dispatch_init(queue);
+	if (destination) {
+		list_append(&destination->queues, &queue->link);
+		id_map_put(&broker->registry.queues, id, queue);
+	} else {
+		start_removing(queue);
+	}
+	return queue;
+}
+
+static void stop_serving(struct queue *queue)
+{
+	dispatch_free(queue);
+	scheduler_cancel(&queue->broker->scheduler, &queue->meet_deadlines);
+	heap_free(&queue->deadlines);
+}
+
+void queue_delete(struct queue *queue)
+{
+	catalog_forget_queue(queue);
+	id_map_remove(&queue->broker->registry.queues, queue->id);
+	destination_touch(queue->destination);
+	destination_wake_producers(queue->destination);
+	queue->destination = NULL;
+	stop_serving(queue);
+	start_removing(queue);
+}
+
+void queue_free(struct queue *queue)
+{
+	stop_serving(queue);
+	scheduler_cancel(&queue->broker->scheduler, &queue->remove_entries);
+	link_remove(&queue->link);
+	entry_index_free(&queue->index);
+	pause_clear(&queue->pause);
+	free(queue->subscription.id);
+	free(queue->subscription.client_id);
+	selector_free(queue->subscription.selector);
+	free(queue);
+}
+
+struct label queue_label(const struct queue *queue)
+{
+	struct label label;
+
+	if (!queue->subscription.id)
+		return destination_label(queue->destination);
+	snprintf(label.text, sizeof(label.text), "Subscription \"%s\" of topic \"%.*s\"",
+		 queue->subscription.id, SLICE_ARGS(queue->destination->name));
+	return label;
+}
+
+struct place queue_place(const struct queue *queue)
+{
+	return (struct place){queue->destination->type, queue->destination->name,
+			      slice_of(queue->subscription.id)};
+}
+
+void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,
+		    struct envelope *envelope)
+{
+	envelope_init(envelope, entry, message, destination_address(queue->destination));
+}
+
+static int64_t deadline_ms(const struct entry *entry)
+{
+	int64_t expiry_ms = entry->expires_ms ? entry->expires_ms : NEVER_MS;
+
+	if (!entry_is_waiting(entry))
+		return NEVER_MS;
+	return entry->state == ENTRY_READY ? expiry_ms : MIN(entry->due_ms, expiry_ms);
+}
+
+static void refresh_deadline(struct queue *queue, struct entry *entry)
+{
+	int64_t at_ms = deadline_ms(entry);
+
+	heap_remove(&queue->deadlines, &entry->deadline);
+	if (at_ms == NEVER_MS)
+		return;
+	heap_push(&queue->deadlines, at_ms, &entry->deadline);
+	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
+		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines, at_ms);
+}
+
+void queue_refresh(struct queue *queue, struct entry *entry)
+{
+	bool withheld = queue->selection.withholds &&
+			entry_index_is_marked(&queue->index, entry, MARK_CHOSEN);
+	bool offered = entry->state == ENTRY_READY && !(entry->flags & ENTRY_DAMAGED) && !withheld;
+
+	refresh_deadline(queue, entry);
+	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, offered);
+	if (offered)
+		dispatch_offer(queue, entry);
+}
+
+void queue_save(struct queue *queue, const struct entry *entry)
+{
+	if (entry->flags & ENTRY_DURABLE)
+		journal_put_entry(&queue->broker->journal, queue->id, entry);
+}
+
+void queue_restore(struct queue *queue, struct entry *entry)
+{
+	entry_index_insert(&queue->index, entry);
+	count_at_origin(queue, entry, true);
+	if (!queue->destination)
+		return;
+
+	if (entry->due_ms <= broker_now_ms(queue->broker))
+		entry->state = ENTRY_READY;
+	else
+		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
+	queue->counts[entry->state]++;
+	load_add(&queue->load, load_of(entry));
+	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
+	queue_refresh(queue, entry);
+	queue->last_position = MAX(queue->last_position, entry->position);
+}
+
+void queue_append(struct queue *queue, struct entry *entry)
+{
+	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
+	entry->position = queue->last_position + 1;
+	entry->arrived_ms = broker_now_ms(queue->broker);
+	queue_restore(queue, entry);
+	queue_save(queue, entry);
+	if (entry->flags & ENTRY_DURABLE)
+		watermark_raise(&queue->stored, entry->position,
+				queue->broker->journal.latest_batch);
+}
+
+void queue_extract(struct queue *queue, struct entry *entry, enum departure departure)
+{
+	struct totals *totals = &queue->destination->totals;
+
+	totals->acknowledged += departure == DEPARTURE_ACKNOWLEDGED;
+	totals->expired += departure == DEPARTURE_EXPIRED;
+	if (departure != DEPARTURE_BY_JOB &&
+	    entry_index_is_marked(&queue->index, entry, MARK_MATCHED)) {
+		queue->selection.expired += departure == DEPARTURE_EXPIRED;
+		queue->selection.consumed += departure != DEPARTURE_EXPIRED;
+	}
+
+	heap_remove(&queue->deadlines, &entry->deadline);
+	entry_index_remove(&queue->index, entry);
+	count_at_origin(queue, entry, false);
+	queue->counts[entry->state]--;
+	load_subtract(&queue->load, load_of(entry));
+	if (!entry_is_waiting(entry))
+		dispatch_settled(queue);
+	destination_touch(queue->destination);
+	destination_wake_producers(queue->destination);
+}
+
+void queue_remove(struct queue *queue, struct entry *entry, enum departure departure)
+{
+	queue_extract(queue, entry, departure);
+	end_entry(queue, entry);
+}
+
+void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state)
+{
+	bool returns = !entry_is_waiting(entry);
+
+	assert(entry_state_may_change(entry->state, state));
+	queue->counts[entry->state]--;
+	entry->state = state & 0xf;
+	queue->counts[entry->state]++;
+	queue_refresh(queue, entry);
+	if (returns)
+		dispatch_settled(queue);
+}
+
+void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)
+{
+	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, false);
+	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, false);
+	entry->priority = priority & 0xf;
+	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
+	queue_refresh(queue, entry);
+	queue_save(queue, entry);
+}
+
+static bool passes(int64_t limit, uint64_t used, uint64_t wanted)
+{
+	return limit != NO_LIMIT && used + wanted > (uint64_t)limit;
+}
+
+struct excess queue_excess(const struct queue *queue, struct load used, struct load wanted)
+{
+	const struct attributes *limits = &queue->destination->attributes;
+
+	if (passes(limits->max_messages, used.messages, wanted.messages))
+		return (struct excess){"max_messages", (uint64_t)limits->max_messages,
+				       used.messages, wanted.messages};
+	if (passes(limits->max_bytes, used.bytes, wanted.bytes))
+		return (struct excess){"max_bytes", (uint64_t)limits->max_bytes, used.bytes,
+				       wanted.bytes};
+	return (struct excess){0};
+}
+
+struct load queue_committed_load(const struct queue *queue)
+{
+	struct load load = queue->load;
+
+	load_add(&load, queue->reserved);
+	return load;
+}
+
+void queue_reserve(struct queue *queue, struct load load)
+{
+	load_add(&queue->reserved, load);
+}
+
+void queue_unreserve(struct queue *queue, struct load load)
+{
+	load_subtract(&queue->reserved, load);
+	destination_wake_producers(queue->destination);
+}

@@ -1,0 +1,173 @@
+#include "broker/recovery.h"
+
+#include <inttypes.h>
+
+#include "broker/catalog.h"
+#include "broker/dispatch.h"
+#include "broker/job.h"
+
+struct recovery {
+	struct store_read read;
+	struct request durable;
+	struct broker *broker;
+	struct slice ids_record;
+	id_set queue_ids;
+	struct id_map deleted_queues;
+};
+
+static void finish(struct recovery *recovery, enum broker_phase phase)
+{
+	recovery->broker->phase = phase;
+	array_each(record, &recovery->read.records)
+		blob_release(record->bytes);
+	array_free(&recovery->read.records);
+	array_free(&recovery->read.rows);
+	array_free(&recovery->queue_ids);
+	id_map_free(&recovery->deleted_queues);
+	free(recovery);
+}
+
+static void fail(struct recovery *recovery, const char *what, uint64_t id)
+{
+	status_set(&recovery->broker->failure, STATUS_DAMAGED,
+		   "The store is damaged at %s %" PRIu64
+		   "; restore the data directory from a backup.",
+		   what, id);
+	finish(recovery, BROKER_FAILED);
+}
+
+static void ask(struct recovery *recovery, enum read_kind kind, void (*done)(struct store_read *))
+{
+	struct store_port *store = recovery->broker->journal.store;
+
+	recovery->read.kind = kind;
+	recovery->read.done = done;
+	store->read(store, &recovery->read);
+}
+
+static bool restore_before_entries(struct recovery *recovery, const struct record *record)
+{
+	struct broker *broker = recovery->broker;
+
+	switch (record->kind) {
+	case RECORD_IDS:
+		recovery->ids_record = blob_slice(record->bytes);
+		return true;
+	case RECORD_BROKER:
+		return catalog_restore_broker(broker, record);
+	case RECORD_DESTINATION:
+		id_set_add(&recovery->queue_ids, record->id);
+		return catalog_restore_destination(broker, record);
+	case RECORD_SUBSCRIPTION:
+		id_set_add(&recovery->queue_ids, record->id);
+		return catalog_restore_subscription(broker, record);
+	case RECORD_DELETED_QUEUE:
+		id_set_add(&recovery->queue_ids, record->id);
+		id_map_put(&recovery->deleted_queues, record->id,
+			   queue_create(broker, NULL, record->id, true));
+		return true;
+	case RECORD_DISPATCH_MARKS:
+	case RECORD_JOB:
+		return true;
+	default:
+		return broker->options.restore_record(broker->options.context, record);
+	}
+}
+
+static bool restore_after_entries(struct broker *broker, const struct record *record)
+{
+	if (record->kind == RECORD_JOB)
+		return job_restore(broker, record);
+	if (record->kind != RECORD_DISPATCH_MARKS)
+		return true;
+	struct queue *queue = registry_queue(&broker->registry, record->id);
+
+	return queue && dispatch_recover(queue, blob_slice(record->bytes));
+}
+
+static void on_durable(struct request *request, const struct status *refusal)
+{
+	struct recovery *recovery = CONTAINER_OF(request, struct recovery, durable);
+
+	(void)refusal;
+	destinations_watch_idle(recovery->broker);
+	finish(recovery, BROKER_SERVING);
+}
+
+static void on_all_entries(struct recovery *recovery)
+{
+	struct broker *broker = recovery->broker;
+
+	array_each(record, &recovery->read.records) {
+		if (!restore_after_entries(broker, record)) {
+			fail(recovery, "record", record->id);
+			return;
+		}
+	}
+	if (!journal_resume_ids(&broker->journal, recovery->ids_record)) {
+		fail(recovery, "record", 0);
+		return;
+	}
+	recovery->durable.done = on_durable;
+	journal_await(&broker->journal, &recovery->durable);
+}
+
+static bool restore_entry(struct recovery *recovery, struct entry_row *row)
+{
+	struct queue *queue = registry_queue(&recovery->broker->registry, row->queue_id);
+	struct trail trail;
+
+	if (!queue)
+		queue = id_map_get(&recovery->deleted_queues, row->queue_id);
+	if (!queue || !row->entry.position || row->entry.priority >= PRIORITY_COUNT ||
+	    entry_index_at(&queue->index, row->entry.position) ||
+	    !trail_decode(row->entry.trail, &trail))
+		return false;
+	row->entry.flags |= ENTRY_DURABLE;
+	queue_restore(queue, entry_copy(&row->entry));
+	return true;
+}
+
+static void on_entries(struct store_read *read)
+{
+	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);
+	uint64_t damaged_id = 0;
+
+	if (!read->rows.count) {
+		on_all_entries(recovery);
+		return;
+	}
+	array_each(row, &read->rows) {
+		if (!restore_entry(recovery, row))
+			damaged_id = row->entry.id;
+		read->after_entry_id = row->entry.id;
+		blob_release(row->entry.trail);
+	}
+	read->rows.count = 0;
+	if (damaged_id)
+		fail(recovery, "message", damaged_id);
+	else
+		ask(recovery, READ_ENTRIES, on_entries);
+}
+
+static void on_records(struct store_read *read)
+{
+	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);
+
+	array_each(record, &read->records) {
+		if (!restore_before_entries(recovery, record)) {
+			fail(recovery, "record", record->id);
+			return;
+		}
+	}
+	read->queue_ids = &recovery->queue_ids;
+	ask(recovery, READ_ENTRIES, on_entries);
+}
+
+void recovery_start(struct broker *broker)
+{
+	struct recovery *recovery = NEW(struct recovery);
+
+	recovery->broker = broker;
+	ask(recovery, READ_RECORDS, on_records);
+}

@@ -1,0 +1,152 @@
+#include "broker/redelivery.h"
+
+#include <math.h>
+
+#include "base/text.h"
+#include "broker/catalog.h"
+
+static struct destination *dead_letter_queue_of(const struct destination *origin)
+{
+	struct broker *broker = origin->broker;
+	struct slice name = slice_of(origin->attributes.dead_letter_queue);
+
+	if (!name.length)
+		return NULL;
+	struct destination *found = registry_find(&broker->registry, DESTINATION_QUEUE, name);
+
+	if (!found)
+		found = destination_create(broker, DESTINATION_QUEUE, name, 0);
+	if (found->owner_session_id)
+		return NULL;
+	if (!found->takes_dead_letters) {
+		found->takes_dead_letters = true;
+		catalog_save_destination(found);
+	}
+	return found;
+}
+
+static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
+			      enum message_kind kind, const char *cause)
+{
+	struct blob *before = entry->trail;
+	struct trail trail;
+
+	trail_decode(before, &trail);
+	trail.via = (struct slice){0};
+	trail.kind = kind;
+	trail.origin = (struct hop){queue_place(origin), .at_ms = broker_now_ms(origin->broker)};
+	trail.origin_destination_id = origin->destination->id;
+	trail.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
+	trail_add_hop(&trail, trail.origin);
+	entry->trail = trail_encode(&trail);
+	blob_release(before);
+
+	entry->expires_ms = entry->due_ms = 0;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+}
+
+static void retire(struct queue *queue, struct entry *entry, enum message_kind kind,
+		   const char *cause)
+{
+	struct destination *origin = queue->destination;
+	bool expired = kind == KIND_EXPIRED;
+	enum departure departure = expired ? DEPARTURE_EXPIRED : DEPARTURE_UNDELIVERABLE;
+	struct destination *target = expired && !origin->attributes.dead_letter_expired
+					     ? NULL
+					     : dead_letter_queue_of(origin);
+
+	if (!target) {
+		origin->totals.discarded++;
+		queue_remove(queue, entry, departure);
+		return;
+	}
+	origin->totals.dead_lettered++;
+	target->totals.received++;
+	queue_extract(queue, entry, departure);
+	stamp_dead_letter(queue, entry, kind, cause);
+	queue_append(destination_own_queue(target), entry);
+}
+
+static bool is_out_of_attempts(const struct queue *queue, const struct entry *entry)
+{
+	int64_t limit = queue->destination->attributes.max_redeliveries;
+	struct trail trail;
+
+	if (limit == NO_LIMIT || entry->failures <= limit)
+		return false;
+	trail_decode(entry->trail, &trail);
+	return trail.kind == KIND_NORMAL || !queue->destination->takes_dead_letters;
+}
+
+static int64_t backed_off_delay_ms(const struct attributes *attributes, unsigned failures)
+{
+	if (!attributes->redelivery_delay_ms)
+		return 0;
+	double delay_ms = (double)attributes->redelivery_delay_ms *
+			  pow(attributes->redelivery_multiplier, failures - 1);
+
+	return (int64_t)fmin(delay_ms, (double)attributes->redelivery_max_delay_ms);
+}
+
+void redelivery_fail(struct queue *queue, struct entry *entry, struct failure failure)
+{
+	if (entry->failures < UINT16_MAX)
+		entry->failures++;
+	if (is_out_of_attempts(queue, entry)) {
+		retire(queue, entry, KIND_UNDELIVERABLE, failure.cause);
+		return;
+	}
+	int64_t delay_ms = failure.delay_ms;
+
+	if (delay_ms == NO_LIMIT)
+		delay_ms = backed_off_delay_ms(&queue->destination->attributes, entry->failures);
+	if (delay_ms) {
+		entry->due_ms = broker_now_ms(queue->broker) + delay_ms;
+		entry->flags |= ENTRY_RETRY_DUE;
+	}
+	queue_set_state(queue, entry, delay_ms ? ENTRY_RETRYING : ENTRY_READY);
+	queue_save(queue, entry);
+}
+
+void redelivery_return(struct queue *queue, struct entry *entry)
+{
+	bool flagged = entry->flags & ENTRY_SEEN;
+
+	entry->flags |= ENTRY_SEEN;
+	queue_set_state(queue, entry, ENTRY_READY);
+	if (!flagged)
+		queue_save(queue, entry);
+}
+
+void redelivery_expire(struct queue *queue, struct entry *entry)
+{
+	retire(queue, entry, KIND_EXPIRED, "It expired before a consumer took it.");
+}
+
+size_t redelivery_meet_deadlines(struct task *task)
+{
+	struct queue *queue = CONTAINER_OF(task, struct queue, meet_deadlines);
+	struct broker *broker = queue->broker;
+	int64_t now_ms = broker_now_ms(broker);
+	const struct heap_item *top;
+	size_t used = 0;
+
+	if (broker->phase == BROKER_STOPPING)
+		return 0;
+	if (journal_is_congested(&broker->journal)) {
+		journal_wake_at_commit(&broker->journal, task);
+		return 0;
+	}
+	for (; (top = heap_top(&queue->deadlines)) && top->key <= now_ms && used < SLICE_UNITS;
+	     used++) {
+		struct entry *entry = CONTAINER_OF(top->handle, struct entry, deadline);
+
+		if (entry_has_expired(entry, now_ms))
+			redelivery_expire(queue, entry);
+		else
+			queue_set_state(queue, entry, ENTRY_READY);
+	}
+	if (top)
+		scheduler_wake_at(&broker->scheduler, task, top->key);
+	return used;
+}

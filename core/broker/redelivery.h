@@ -1,0 +1,23 @@
+/*
+ * What becomes of an entry that comes back, comes due or expires: another try, the dead-letter
+ * queue, or the bin. Loop thread. Each of these may free the entry or move it to another queue.
+ */
+#pragma once
+
+#include "broker/queue.h"
+
+struct failure {
+	const char *cause;
+	int64_t delay_ms; /* the consumer's own wish, or NO_LIMIT for the destination's */
+};
+
+/* Counts a failed delivery. The entry returns after its delay, unless it is out of attempts. */
+void redelivery_fail(struct queue *queue, struct entry *entry, struct failure failure);
+
+/* The entry returns at once, flagged as redelivered but with no failure counted. */
+void redelivery_return(struct queue *queue, struct entry *entry);
+
+void redelivery_expire(struct queue *queue, struct entry *entry);
+
+/* The queue's `meet_deadlines` task. */
+size_t redelivery_meet_deadlines(struct task *task);

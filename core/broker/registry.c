@@ -1,0 +1,99 @@
+#include "broker/registry.h"
+
+#include "base/text.h"
+#include "broker/route.h"
+#include "broker/subscription.h"
+
+void registry_free(struct registry *registry)
+{
+	array_free(&registry->by_name);
+	id_map_free(&registry->destinations);
+	id_map_free(&registry->queues);
+	array_free(&registry->followers);
+}
+
+static int compare(const struct destination *destination, enum destination_type type,
+		   struct slice name)
+{
+	int order = slice_compare(destination->name, name);
+
+	return order ? order : (int)destination->type - (int)type;
+}
+
+static size_t first_not_before(const struct registry *registry, enum destination_type type,
+			       struct slice name)
+{
+	size_t low = 0;
+
+	for (size_t span = registry->by_name.count; span;) {
+		size_t half = span / 2;
+		bool before = compare(registry->by_name.items[low + half], type, name) < 0;
+
+		low += before ? half + 1 : 0;
+		span = before ? span - half - 1 : half;
+	}
+	return low;
+}
+
+void registry_add(struct registry *registry, struct destination *destination)
+{
+	array_insert(&registry->by_name,
+		     first_not_before(registry, destination->type, destination->name), destination);
+	id_map_put(&registry->destinations, destination->id, destination);
+	if (route_is_follower(destination)) {
+		id_set_add(&registry->followers, destination->id);
+		registry->followers_version++;
+	}
+}
+
+void registry_remove(struct registry *registry, const struct destination *destination)
+{
+	array_remove(&registry->by_name,
+		     first_not_before(registry, destination->type, destination->name));
+	id_map_remove(&registry->destinations, destination->id);
+	if (id_set_remove(&registry->followers, destination->id))
+		registry->followers_version++;
+}
+
+struct destination *registry_find(const struct registry *registry, enum destination_type type,
+				  struct slice name)
+{
+	size_t index = first_not_before(registry, type, name);
+
+	if (index < registry->by_name.count && !compare(registry->by_name.items[index], type, name))
+		return registry->by_name.items[index];
+	return NULL;
+}
+
+struct destination *registry_require(const struct registry *registry, enum destination_type type,
+				     struct slice name, struct status *status)
+{
+	struct destination *destination = registry_find(registry, type, name);
+
+	if (!destination && name_check(name, "The destination's name", status))
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no %s \"%.*s\"; check the name, or create it first.",
+			   destination_type_names[type], SLICE_ARGS(name));
+	return destination;
+}
+
+struct queue *registry_require_queue(const struct registry *registry, struct place place,
+				     struct status *status)
+{
+	struct destination *destination =
+		registry_require(registry, place.type, place.name, status);
+
+	if (!destination)
+		return NULL;
+	if (place.type == DESTINATION_QUEUE)
+		return destination_own_queue(destination);
+
+	struct queue *queue = subscription_find(destination, place.subscription);
+	struct slice shown = text_excerpt(place.subscription);
+
+	if (!queue)
+		status_set(status, STATUS_NOT_FOUND,
+			   "%s has no subscription \"%.*s\"; list its subscriptions for their ids.",
+			   destination_label(destination).text, SLICE_ARGS(shown));
+	return queue;
+}

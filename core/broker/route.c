@@ -1,0 +1,155 @@
+#include "broker/route.h"
+
+#include "broker/queue.h"
+
+void route_free(struct route *route)
+{
+	array_free(&route->destinations);
+	array_free(&route->targets);
+}
+
+void route_clear(struct route *route)
+{
+	route->destinations.count = route->targets.count = 0;
+}
+
+bool route_is_follower(const struct destination *destination)
+{
+	if (destination->type == DESTINATION_TOPIC)
+		return destination->wildcard;
+	return !destination->owner_session_id &&
+	       name_matches(SLICE("Consumer.*.VirtualTopic.*.>"), destination->name);
+}
+
+static bool follows(const struct destination *follower, const struct destination *topic)
+{
+	struct slice followed = follower->name;
+	struct slice part;
+
+	if (follower == topic || topic->owner_session_id)
+		return false;
+	if (follower->wildcard)
+		return name_matches(follower->name, topic->name);
+	/* Consumer.NAME.VirtualTopic.X follows VirtualTopic.X. */
+	slice_next_part(&followed, '.', &part);
+	slice_next_part(&followed, '.', &part);
+	return slice_equal(followed, topic->name);
+}
+
+static const id_set *followers_of(struct destination *topic)
+{
+	const struct registry *registry = &topic->broker->registry;
+
+	if (topic->followers_version != registry->followers_version) {
+		topic->followers_version = registry->followers_version;
+		topic->followers.count = 0;
+		array_each(id, &registry->followers)
+			if (follows(registry_destination(registry, *id), topic))
+				id_set_add(&topic->followers, *id);
+	}
+	return &topic->followers;
+}
+
+/* A later member of a list may name its own type, as ActiveMQ's clients write it. */
+static struct address list_member(struct address list, struct slice name)
+{
+	struct address member = {list.type, .name = slice_trim(name)};
+
+	if (slice_take_prefix(&member.name, "queue://") ||
+	    slice_take_prefix(&member.name, "/queue/"))
+		member.type = DESTINATION_QUEUE;
+	else if (slice_take_prefix(&member.name, "topic://") ||
+		 slice_take_prefix(&member.name, "/topic/"))
+		member.type = DESTINATION_TOPIC;
+	return member;
+}
+
+static bool resolve_one(struct broker *broker, struct address address, id_set *ids,
+			struct status *status)
+{
+	struct destination *destination = destination_obtain(broker, address, status);
+
+	if (destination)
+		id_set_add(ids, destination->id);
+	return destination;
+}
+
+bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
+		   struct status *status)
+{
+	struct slice rest = address.name;
+	struct slice name;
+	size_t count = 0;
+
+	if (address.temporary || !slice_has(address.name, ',') ||
+	    registry_find(&broker->registry, address.type, address.name))
+		return resolve_one(broker, address, destination_ids, status);
+
+	while (slice_next_part(&rest, ',', &name)) {
+		if (++count > LIMIT_LIST_DESTINATIONS)
+			return status_fail(status, STATUS_TOO_LARGE,
+					   "The list names more than %d destinations; use a topic.",
+					   LIMIT_LIST_DESTINATIONS);
+		if (!destination_is_obtainable(broker, list_member(address, name), status))
+			return false;
+	}
+	for (rest = address.name; slice_next_part(&rest, ',', &name);)
+		resolve_one(broker, list_member(address, name), destination_ids, status);
+	return true;
+}
+
+static bool add_wanting(struct route *route, const struct destination *owner, struct blob *via,
+			const struct entry *entry, struct message *message)
+{
+	size_t before = route->targets.count;
+	struct envelope envelope;
+
+	envelope_init(&envelope, entry, message, destination_address(owner));
+	list_each(queue, &owner->queues, struct queue, link)
+		if (selector_matches(queue->subscription.selector, &envelope))
+			array_push(&route->targets, (struct route_target){queue, via});
+	return route->targets.count > before;
+}
+
+void route_add_subscriptions(struct route *route, struct destination *topic,
+			     const struct entry *entry, struct message *message)
+{
+	const id_set *followers = followers_of(topic);
+
+	array_push(&route->destinations, topic);
+	add_wanting(route, topic, NULL, entry, message);
+	array_each(id, followers) {
+		struct destination *follower = registry_destination(&topic->broker->registry, *id);
+
+		if (!follower->wildcard)
+			continue;
+		if (!topic->via)
+			topic->via = trail_encode(&(struct trail){.via = topic->name});
+		if (add_wanting(route, follower, topic->via, entry, message))
+			array_push(&route->destinations, follower);
+	}
+}
+
+static void add_queue(struct route *route, struct destination *destination)
+{
+	array_push(&route->destinations, destination);
+	array_push(&route->targets,
+		   (struct route_target){.queue = destination_own_queue(destination)});
+}
+
+void route_add_send(struct route *route, struct destination *destination, const struct entry *entry,
+		    struct message *message)
+{
+	if (destination->type == DESTINATION_QUEUE) {
+		add_queue(route, destination);
+		return;
+	}
+	route_add_subscriptions(route, destination, entry, message);
+	array_each(id, &destination->followers) {
+		struct destination *follower =
+			registry_destination(&destination->broker->registry, *id);
+
+		if (!follower->wildcard)
+			add_queue(route, follower);
+	}
+}

@@ -1,0 +1,219 @@
+#include "broker/send.h"
+
+#include "broker/transaction.h"
+
+void send_free(struct send *send)
+{
+	link_remove(&send->in_line);
+	posting_free(&send->posting, send->session->broker);
+	free(send);
+}
+
+static void park(struct send *send, struct destination *destination)
+{
+	send->waits_for_id = destination->id;
+	list_append(&destination->parked_sends, &send->in_line);
+	list_append(&send->session->parked_sends, &send->in_session);
+	send->session->parked_bytes += message_footprint_bytes(send->posting.message);
+	if (send->transaction)
+		send->transaction->parked++;
+}
+
+static void unpark(struct send *send)
+{
+	if (!link_listed(&send->in_session))
+		return;
+	link_remove(&send->in_line);
+	link_remove(&send->in_session);
+	send->session->parked_bytes -= message_footprint_bytes(send->posting.message);
+	if (send->transaction)
+		send->transaction->parked--;
+	session_unparked(send->session);
+}
+
+/* It may have stood at the head of a line, so those behind it get their turn. */
+static void leave_line(struct send *send)
+{
+	struct destination *destination =
+		registry_destination(&send->session->broker->registry, send->waits_for_id);
+
+	unpark(send);
+	if (destination)
+		destination_wake_producers(destination);
+}
+
+static void refuse(struct send *send, const struct status *reason)
+{
+	struct transaction *transaction = send->transaction;
+
+	leave_line(send);
+	/* The client may not hear of this before it commits. */
+	if (transaction && (!send->request || transaction->committing))
+		transaction_doom(transaction, reason);
+	session_refuse(send->session, send->request, reason);
+	send_free(send);
+	if (transaction)
+		transaction_commit_if_ready(transaction);
+}
+
+static void complete(struct send *send, uint64_t step)
+{
+	struct session *session = send->session;
+	struct transaction *transaction = send->transaction;
+	struct request *request = send->request;
+	struct status refusal;
+
+	unpark(send);
+	if (!transaction) {
+		posting_apply(&send->posting, session->broker);
+		send_free(send);
+	} else if (!transaction_add_send(transaction, send, &refusal)) {
+		refuse(send, &refusal);
+		return;
+	}
+	session->sent++;
+	session_answer(session, step, request);
+	if (transaction)
+		transaction_commit_if_ready(transaction);
+}
+
+static bool admit(struct send *send, struct admission *admission, struct status *status)
+{
+	*admission = (struct admission){
+		.may_wait = true,
+		.own_load = send->transaction ? transaction_load : NULL,
+		.context = send->transaction,
+	};
+	return posting_admit(&send->posting, send->session->broker, admission, status);
+}
+
+/* Those in line may be waiting for the very room that this transaction holds. */
+static bool may_pass_line(const struct send *send)
+{
+	return send->transaction && !send->transaction->parked &&
+	       !list_empty(&send->transaction->sends);
+}
+
+static void wait_or_refuse(struct send *send, struct destination *destination)
+{
+	const struct session *session = send->session;
+	struct status refusal;
+
+	/* We cannot stop reading from a consumer: its acknowledgements may be what makes room. */
+	if (!session->consumer_count ||
+	    session->parked_bytes <= session->broker->options.parked_bytes) {
+		park(send, destination);
+		return;
+	}
+	status_set(
+		&refusal,
+		pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED : STATUS_FULL,
+		"%s is paused or full, and this connection has %zu bytes of sends waiting "
+		"already; wait for their confirms, or send on a connection that does not consume.",
+		destination_label(destination).text, session->parked_bytes);
+	refuse(send, &refusal);
+}
+
+void session_send(struct session *session, struct address address, struct message *message,
+		  struct transaction *transaction, struct request *request)
+{
+	uint64_t step = session_step(session);
+	struct admission admission = {0};
+	struct send *send = NEW(struct send);
+	struct status refusal;
+
+	send->session = session;
+	send->transaction = transaction;
+	send->request = request;
+
+	bool admitted = posting_init(&send->posting, session->broker, address, message, &refusal) &&
+			session_produce_to(session, &send->posting.destination_ids, &refusal) &&
+			admit(send, &admission, &refusal);
+
+	if (admitted && (!admission.waited_for || may_pass_line(send)))
+		complete(send, step);
+	else if (admitted || admission.blocker)
+		wait_or_refuse(send, admitted ? admission.waited_for : admission.blocker);
+	else
+		refuse(send, &refusal);
+}
+
+size_t send_admit_parked(struct task *task)
+{
+	struct destination *destination = CONTAINER_OF(task, struct destination, admit_parked);
+	struct journal *journal = &destination->broker->journal;
+	struct admission admission;
+	struct status refusal;
+	size_t used = 0;
+
+	for (struct send *send;
+	     (send = list_first(&destination->parked_sends, struct send, in_line));) {
+		if (journal_is_congested(journal)) {
+			journal_wake_at_commit(journal, task);
+			break;
+		}
+		if (++used > SLICE_UNITS) {
+			destination_wake_producers(destination);
+			break;
+		}
+		if (admit(send, &admission, &refusal)) {
+			complete(send, session_step(send->session));
+		} else if (!admission.blocker) {
+			refuse(send, &refusal);
+		} else if (admission.blocker == destination) {
+			break;
+		} else {
+			unpark(send);
+			park(send, admission.blocker);
+		}
+	}
+	return used;
+}
+
+void send_refuse_parked(struct destination *destination, const struct status *reason)
+{
+	for (struct send *send;
+	     (send = list_take(&destination->parked_sends, struct send, in_line));)
+		refuse(send, reason);
+}
+
+void send_refuse_all(struct session *session, const struct status *reason)
+{
+	list_each(send, &session->parked_sends, struct send, in_session)
+		refuse(send, reason);
+}
+
+void send_withdraw(struct transaction *transaction)
+{
+	struct session *session = transaction->session;
+
+	list_each(send, &session->parked_sends, struct send, in_session) {
+		if (send->transaction != transaction)
+			continue;
+		/* Like the transaction's other sends, it was taken, and is now undone. */
+		leave_line(send);
+		session_answer(session, session_step(session), send->request);
+		send_free(send);
+	}
+}
+
+bool send_at_once(struct broker *broker, struct address address, struct message *const *messages,
+		  size_t count, uint64_t *ids, struct status *status)
+{
+	struct posting *postings = memory_zeroed(count, sizeof(*postings));
+	bool admitted = true;
+
+	for (size_t i = 0; i < count && admitted; i++) {
+		admitted = posting_init(&postings[i], broker, address, messages[i], status) &&
+			   posting_admit(&postings[i], broker, &(struct admission){0}, status);
+		if (admitted)
+			posting_reserve(&postings[i], broker);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (admitted && posting_route(&postings[i], broker, status))
+			ids[i] = posting_apply(&postings[i], broker);
+		posting_free(&postings[i], broker);
+	}
+	free(postings);
+	return admitted;
+}

@@ -1,0 +1,276 @@
+#include "broker/session_state.h"
+
+#include <inttypes.h>
+
+#include "broker/consumer.h"
+#include "broker/send.h"
+#include "broker/transaction.h"
+
+enum {
+	FIRST_PRUNE_AT = 64
+};
+
+static size_t resume(struct task *task)
+{
+	struct session *session = CONTAINER_OF(task, struct session, resume);
+	struct request *drain = session->drain;
+
+	if (drain && list_empty(&session->parked_sends)) {
+		session->drain = NULL;
+		journal_await(&session->broker->journal, drain);
+	}
+	if (session->held_back) {
+		session->held_back = false;
+		session->events->resumed(session->context);
+	}
+	return 0;
+}
+
+static bool check_client_id(const struct broker *broker, struct slice client_id,
+			    struct status *status)
+{
+	if (!client_id.length)
+		return true;
+	if (!name_check(client_id, "The client id", status))
+		return false;
+	list_each(holder, &broker->sessions, struct session, link)
+		if (slice_is(client_id, holder->client_id))
+			return status_fail(status, STATUS_CLIENT_ID_IN_USE,
+					   "The client id \"%s\" belongs to connection %" PRIu64
+					   " from %s; close that one, or use another id.",
+					   holder->client_id, holder->id, holder->peer);
+	return true;
+}
+
+struct session *session_open(struct broker *broker, const struct session_spec *spec,
+			     struct status *status)
+{
+	if (broker->phase != BROKER_SERVING) {
+		status_set(status, STATUS_UNAVAILABLE,
+			   "The broker is not serving; connect again later.");
+		return NULL;
+	}
+	if (!check_client_id(broker, spec->client_id, status))
+		return NULL;
+
+	struct session *session = NEW(struct session);
+
+	session->broker = broker;
+	session->id = ++broker->last_session_id;
+	session->events = spec->events;
+	session->context = spec->context;
+	session->protocol = spec->protocol;
+	session->peer = slice_to_string(spec->peer);
+	session->user = slice_to_string(spec->user);
+	session->client_id = slice_to_string(spec->client_id);
+	session->opened_ms = broker_now_ms(broker);
+	session->writable = true;
+	session->resume.run = resume;
+	session->prune_produced_at = FIRST_PRUNE_AT;
+	list_init(&session->consumers);
+	list_init(&session->transactions);
+	list_init(&session->parked_sends);
+	list_append(&broker->sessions, &session->link);
+	return session;
+}
+
+static void leave_destinations(struct session *session)
+{
+	const struct registry *registry = &session->broker->registry;
+
+	array_each(id, &session->produced_to) {
+		struct destination *destination = registry_destination(registry, *id);
+
+		if (destination)
+			destination->producers--;
+	}
+	array_each(id, &session->temporaries) {
+		struct destination *destination = registry_destination(registry, *id);
+
+		if (destination)
+			destination_delete(destination);
+	}
+}
+
+void session_end(struct session *session, enum ending ending)
+{
+	struct status reason;
+
+	if (!link_listed(&session->link))
+		return;
+	link_remove(&session->link);
+
+	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
+	send_refuse_all(session, &reason);
+	if (session->drain)
+		session->drain->done(session->drain, &reason);
+	list_each(transaction, &session->transactions, struct transaction, link)
+		transaction_rollback(
+			transaction,
+			ending == ENDING_LOST
+				? "The consumer's connection was lost in a transaction."
+				: NULL);
+	list_each(consumer, &session->consumers, struct consumer, link)
+		consumer_close(consumer, ending);
+	leave_destinations(session);
+	scheduler_cancel(&session->broker->scheduler, &session->resume);
+}
+
+void session_expel(struct session *session, const struct status *reason)
+{
+	/* Told first, the protocol gives this reason and not those of the sends that it ends. */
+	session->events->expelled(session->context, reason);
+	session_end(session, ENDING_CLEAN);
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	assert(!link_listed(&session->link));
+	id_map_free(&session->deliveries);
+	array_free(&session->produced_to);
+	array_free(&session->temporaries);
+	free(session->peer);
+	free(session->user);
+	free(session->client_id);
+	free(session);
+}
+
+struct session *session_find(const struct broker *broker, uint64_t id)
+{
+	list_each(session, &broker->sessions, struct session, link)
+		if (session->id == id)
+			return session;
+	return NULL;
+}
+
+uint64_t session_id(const struct session *session)
+{
+	return session->id;
+}
+
+int64_t session_now_ms(const struct session *session)
+{
+	return broker_now_ms(session->broker);
+}
+
+void session_set_writable(struct session *session, bool writable)
+{
+	if (session->writable == writable)
+		return;
+	session->writable = writable;
+	if (writable)
+		list_each(consumer, &session->consumers, struct consumer, link)
+			consumer_offer_room(consumer);
+}
+
+void session_answer(struct session *session, uint64_t step, struct request *request)
+{
+	struct journal *journal = &session->broker->journal;
+
+	if (journal->change_count != step)
+		session->latest_batch = journal->latest_batch;
+	if (!request)
+		return;
+	if (session->latest_batch <= journal->durable_batch) {
+		request->done(request, NULL);
+		return;
+	}
+	journal_await(journal, request);
+	session->latest_batch = journal->latest_batch;
+}
+
+void session_refuse(struct session *session, struct request *request, const struct status *reason)
+{
+	if (request)
+		request->done(request, reason);
+	else
+		session->events->refused(session->context, reason);
+}
+
+void session_drain(struct session *session, struct request *request)
+{
+	assert(!session->drain);
+	session->drain = request;
+	/* The client has said goodbye, and may come back while its last sends still wait. */
+	session->client_id[0] = '\0';
+	scheduler_wake(&session->broker->scheduler, &session->resume);
+}
+
+bool session_may_send(struct session *session)
+{
+	struct broker *broker = session->broker;
+
+	if (journal_is_congested(&broker->journal))
+		journal_wake_at_commit(&broker->journal, &session->resume);
+	else if (session->consumer_count || session->parked_bytes <= broker->options.parked_bytes)
+		return true;
+	session->held_back = true;
+	return false;
+}
+
+void session_unparked(struct session *session)
+{
+	if (session->held_back || session->drain)
+		scheduler_wake(&session->broker->scheduler, &session->resume);
+}
+
+/* A responder sends to ever new temporary queues, and must not remember them all. */
+static void prune_produced_to(struct session *session)
+{
+	size_t kept = 0;
+
+	array_each(id, &session->produced_to)
+		if (registry_destination(&session->broker->registry, *id))
+			session->produced_to.items[kept++] = *id;
+	session->produced_to.count = kept;
+	session->prune_produced_at = FIRST_PRUNE_AT + 2 * kept;
+}
+
+bool session_produce_to(struct session *session, const id_set *destination_ids,
+			struct status *status)
+{
+	array_each(id, destination_ids) {
+		if (id_set_has(&session->produced_to, *id))
+			continue;
+		struct destination *destination =
+			registry_destination(&session->broker->registry, *id);
+		int64_t limit = destination->attributes.max_producers;
+
+		if (limit != NO_LIMIT && destination->producers >= (uint64_t)limit)
+			return status_fail(status, STATUS_TOO_MANY_PRODUCERS,
+					   "%s has max_producers = %" PRId64
+					   "; close a producer, or raise the limit.",
+					   destination_label(destination).text, limit);
+		destination->producers++;
+		id_set_add(&session->produced_to, *id);
+		if (session->produced_to.count >= session->prune_produced_at)
+			prune_produced_to(session);
+	}
+	return true;
+}
+
+bool session_create_temporary(struct session *session, struct address address,
+			      struct status *status)
+{
+	struct broker *broker = session->broker;
+	const struct destination *found =
+		registry_find(&broker->registry, address.type, address.name);
+
+	if (found && found->owner_session_id == session->id)
+		return true;
+	if (found)
+		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
+				   destination_label(found).text);
+	if (!name_check(address.name, "The temporary destination's name", status))
+		return false;
+	if (session->temporaries.count >= LIMIT_CONNECTION_TEMPORARIES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The connection has %d temporary destinations, which is the "
+				   "limit; reuse one.",
+				   LIMIT_CONNECTION_TEMPORARIES);
+	id_set_add(&session->temporaries,
+		   destination_create(broker, address.type, address.name, session->id)->id);
+	return true;
+}

@@ -1,0 +1,67 @@
+/*
+ * The inside of a session, for the broker and for operators' views. Protocols use session.h.
+ * Loop thread. A session reaches destinations and entries by id, and holds no pointer to one.
+ */
+#pragma once
+
+#include "broker/broker.h"
+#include "broker/session.h"
+
+struct session {
+	struct link link; /* in the broker, until it ends */
+	struct broker *broker;
+	uint64_t id;
+	const struct session_events *events;
+	void *context;
+
+	const char *protocol;
+	char *peer;
+	char *user;
+	char *client_id;
+	int64_t opened_ms;
+	uint64_t sent;
+	uint64_t delivered;
+
+	struct list consumers;
+	size_t consumer_count;
+	struct id_map deliveries; /* by entry id */
+	uint64_t highest_delivered_id;
+	bool writable;
+
+	struct list transactions;
+	size_t transaction_count;
+	size_t transaction_bytes;
+
+	struct list parked_sends;
+	size_t parked_bytes;
+	struct task resume;
+	bool held_back; /* session_may_send() said no */
+	struct request *drain;
+
+	id_set produced_to;
+	size_t prune_produced_at;
+	id_set temporaries;
+	uint64_t latest_batch; /* that holds one of its changes */
+};
+
+/* Notes the journal's state at the start of a step, for session_answer(). */
+static inline uint64_t session_step(const struct session *session)
+{
+	return session->broker->journal.change_count;
+}
+
+/* Answers a step that succeeded. If it changed nothing stored, it waits only for earlier ones. */
+void session_answer(struct session *session, uint64_t step, struct request *request);
+void session_refuse(struct session *session, struct request *request, const struct status *reason);
+
+/* Counts the session among the producers of those destinations, unless one admits no more. */
+bool session_produce_to(struct session *session, const id_set *destination_ids,
+			struct status *status);
+
+/* A waiting send has left the session's list. */
+void session_unparked(struct session *session);
+
+/* Ends the session, blaming no message, and tells its protocol why. */
+void session_expel(struct session *session, const struct status *reason);
+
+struct session *session_find(const struct broker *broker, uint64_t id);

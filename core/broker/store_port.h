@@ -1,0 +1,126 @@
+/*
+ * What the broker asks of a store: batches of changes, and reads. Each is answered later.
+ *
+ * Every call and every `done` runs on the loop thread. From the call until its `done`, a batch or
+ * read belongs to the store, which may hand it to another thread but counts no reference in it.
+ */
+#pragma once
+
+#include "base/id_set.h"
+#include "base/list.h"
+#include "base/status.h"
+#include "broker/entry.h"
+#include "broker/message.h"
+
+/* Stored: never renumber. Records are read back in this order. */
+enum record_kind {
+	RECORD_IDS = 1,
+	RECORD_BROKER,
+	RECORD_DESTINATION,
+	RECORD_SUBSCRIPTION,
+	RECORD_DELETED_QUEUE,
+	RECORD_DISPATCH_MARKS,
+	RECORD_JOB,
+
+	/* From here on the broker keeps them for others, and does not look inside. */
+	RECORD_USER = 100,
+};
+
+/* Everything but messages and entries is a record, whose bytes mean nothing to the store. */
+struct record {
+	enum record_kind kind;
+	uint64_t id;
+	struct blob *bytes;
+};
+
+/* The store keeps all of the entry but its state, its deadline and the flags that are not stored.
+ */
+struct entry_row {
+	uint64_t queue_id;
+	struct entry entry;
+};
+
+/*
+ * Claims on a stored message. The store deletes it with its last claim. Durable entries hold `kept`
+ * claims. Entries that a restart forgets hold `lent` ones, which are void once the store reopens.
+ */
+struct claims {
+	uint64_t message_id;
+	struct message *message; /* CHANGE_PUT_MESSAGE only */
+	uint32_t kept;
+	uint32_t lent;
+	bool sole; /* CHANGE_DROP_CLAIMS only: a hint that no other claim was ever made */
+};
+
+enum change_kind {
+	CHANGE_PUT_MESSAGE, /* adds the claims, and the message unless it is there */
+	CHANGE_ADD_CLAIMS,
+	CHANGE_DROP_CLAIMS,
+	CHANGE_PUT_ENTRY, /* adds or replaces, by the entry's id */
+	CHANGE_DELETE_ENTRY,
+	CHANGE_PUT_RECORD,
+	CHANGE_DELETE_RECORD,
+};
+
+struct change {
+	enum change_kind kind;
+	union {
+		struct claims claims;
+		struct entry_row row;
+		uint64_t entry_id;
+		struct record record;
+	};
+};
+
+/* Becomes durable whole or not at all, and after every batch before it. */
+struct batch {
+	struct link link; /* for the store's use */
+	ARRAY_OF(struct change) changes;
+	void (*done)(struct batch *batch);
+};
+
+enum read_kind {
+	READ_RECORDS,
+	READ_ENTRIES,
+	READ_MESSAGES,
+};
+
+struct wanted_message {
+	uint64_t id;
+	struct message *message; /* read if NULL; stays NULL if it is missing or damaged */
+};
+
+/* Sees every batch that was done when it was asked for. The results belong to the asker. */
+struct store_read {
+	struct link link; /* for the store's use */
+	enum read_kind kind;
+	void (*done)(struct store_read *read);
+
+	/* READ_RECORDS: all of them, by kind and id. */
+	ARRAY_OF(struct record) records;
+
+	/* READ_ENTRIES: a page of those queues' entries, by id. None means that there are no more.
+	 */
+	const id_set *queue_ids;
+	uint64_t after_entry_id;
+	ARRAY_OF(struct entry_row) rows;
+
+	/* READ_MESSAGES */
+	struct wanted_message *wanted;
+	size_t wanted_count;
+	bool with_bodies;
+};
+
+struct store_port {
+	void (*commit)(struct store_port *store, struct batch *batch);
+	void (*read)(struct store_port *store, struct store_read *read);
+
+	/*
+	 * Calls `done` for what has finished. False if the store has failed: the outcome of what is
+	 * outstanding is then unknown, and the process must exit so that recovery can decide.
+	 */
+	bool (*poll)(struct store_port *store, struct status *status);
+
+	/* Nothing may be outstanding. */
+	void (*close)(struct store_port *store);
+};

@@ -1,0 +1,163 @@
+#include "broker/subscription.h"
+
+#include <inttypes.h>
+
+#include "broker/catalog.h"
+
+struct queue *subscription_find(const struct destination *topic, struct slice id)
+{
+	list_each(queue, &topic->queues, struct queue, link)
+		if (slice_is(id, queue->subscription.id))
+			return queue;
+	return NULL;
+}
+
+static struct queue *find_anywhere(const struct broker *broker,
+				   const struct subscription_spec *spec)
+{
+	array_each(destination, &broker->registry.by_name) {
+		if ((*destination)->type != DESTINATION_TOPIC)
+			continue;
+		struct queue *queue = subscription_find(*destination, spec->id);
+
+		if (queue && queue->durable &&
+		    slice_is(spec->client_id, queue->subscription.client_id))
+			return queue;
+	}
+	return NULL;
+}
+
+static struct subscription_spec spec_of(struct buffer *out, struct slice client_id,
+					struct slice name)
+{
+	buffer_add(out, client_id);
+	if (client_id.length)
+		buffer_add_byte(out, ':');
+	buffer_add(out, name);
+	return (struct subscription_spec){buffer_slice(out), client_id};
+}
+
+struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
+				   const struct subscription_spec *spec, struct selector *selector)
+{
+	struct queue *queue = queue_create(topic->broker, topic, queue_id, durable);
+
+	queue->subscription = (struct subscription){
+		.id = slice_to_string(spec->id),
+		.client_id = slice_to_string(spec->client_id),
+		.selector = selector,
+	};
+	return queue;
+}
+
+struct queue *subscription_create_plain(struct destination *topic, struct selector *selector)
+{
+	uint64_t queue_id = journal_take_id(&topic->broker->journal);
+	struct buffer id = {0};
+
+	buffer_printf(&id, "plain-%" PRIu64, queue_id);
+
+	struct subscription_spec spec = {.id = buffer_slice(&id)};
+	struct queue *queue = subscription_restore(topic, queue_id, false, &spec, selector);
+
+	buffer_free(&id);
+	return queue;
+}
+
+bool subscription_may_be_durable(const struct destination *topic, struct status *status)
+{
+	return !topic->owner_session_id || status_fail(status, STATUS_INVALID,
+						       "A temporary topic cannot have a durable "
+						       "subscription; use a lasting topic.");
+}
+
+struct queue *subscription_create_durable(struct destination *topic,
+					  const struct subscription_spec *spec,
+					  struct selector *selector)
+{
+	struct queue *queue = subscription_restore(topic, journal_take_id(&topic->broker->journal),
+						   true, spec, selector);
+
+	catalog_save_subscription(queue);
+	return queue;
+}
+
+static bool check_unused(const struct queue *queue, struct status *status)
+{
+	return list_empty(&queue->taps) ||
+	       status_fail(status, STATUS_BUSY, "%s has a consumer; close that first.",
+			   queue_label(queue).text);
+}
+
+bool subscription_may_delete(const struct queue *queue, struct status *status)
+{
+	if (queue->destination->job_id)
+		return destination_refuse_busy(queue->destination, status);
+	return check_unused(queue, status);
+}
+
+/* Leaves `*kept` at the subscription to use, or at NULL once the way is clear for a new one. */
+static bool reconcile(struct destination *topic, const struct subscription_spec *spec,
+		      struct slice selector, struct queue **kept, struct status *status)
+{
+	struct queue *found = subscription_find(topic, spec->id);
+
+	*kept = NULL;
+	if (found && (!found->durable || !slice_is(spec->client_id, found->subscription.client_id)))
+		return status_fail(status, STATUS_BUSY,
+				   "%s belongs to another client; choose another name.",
+				   queue_label(found).text);
+	if (found && slice_equal(selector, selector_text(found->subscription.selector))) {
+		*kept = found;
+		/* One that belongs to no client is shared. */
+		return !spec->client_id.length || check_unused(found, status);
+	}
+	if (!found)
+		found = find_anywhere(topic->broker, spec);
+	if (found && !subscription_may_delete(found, status))
+		return false;
+	if (found)
+		queue_delete(found);
+	return true;
+}
+
+struct queue *subscription_open_durable(struct destination *topic, struct slice client_id,
+					struct slice name, struct selector *selector,
+					struct status *status)
+{
+	struct buffer id = {0};
+	struct subscription_spec spec = spec_of(&id, client_id, name);
+	struct queue *queue = NULL;
+	bool allowed = name_check(name, "The subscription's name", status) &&
+		       subscription_may_be_durable(topic, status) &&
+		       reconcile(topic, &spec, selector_text(selector), &queue, status);
+
+	if (allowed && !queue)
+		queue = subscription_create_durable(topic, &spec, selector);
+	else
+		selector_free(selector);
+	buffer_free(&id);
+	return allowed ? queue : NULL;
+}
+
+bool subscription_delete_durable(struct broker *broker, struct slice client_id, struct slice name,
+				 struct status *status)
+{
+	if (!name_check(name, "The subscription's name", status))
+		return false;
+	struct buffer id = {0};
+	struct subscription_spec spec = spec_of(&id, client_id, name);
+	struct queue *queue = find_anywhere(broker, &spec);
+
+	buffer_free(&id);
+	if (!queue)
+		return status_fail(
+			status, STATUS_NOT_FOUND,
+			"This client has no durable subscription \"%.*s\"; check its name "
+			"and the client id.",
+			SLICE_ARGS(name));
+	if (!subscription_may_delete(queue, status))
+		return false;
+	queue_delete(queue);
+	return true;
+}

@@ -1,0 +1,43 @@
+/*
+ * A topic's subscriptions: finding, making and replacing them. Loop thread.
+ * A subscription is a queue of its topic. A durable one has the id `CLIENT:NAME`, or just `NAME`.
+ */
+#pragma once
+
+#include "broker/queue.h"
+
+struct subscription_spec {
+	struct slice id;
+	struct slice client_id;
+};
+
+struct queue *subscription_find(const struct destination *topic, struct slice id);
+
+/* Adds one to the topic, without storing it. Takes the selector. */
+struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
+				   const struct subscription_spec *spec, struct selector *selector);
+
+/* Makes one that lasts as long as its consumer. Takes the selector. */
+struct queue *subscription_create_plain(struct destination *topic, struct selector *selector);
+
+bool subscription_may_be_durable(const struct destination *topic, struct status *status);
+
+/* Makes and stores a durable one, whose id must be free on the topic. Takes the selector. */
+struct queue *subscription_create_durable(struct destination *topic,
+					  const struct subscription_spec *spec,
+					  struct selector *selector);
+
+/*
+ * Finds or makes the durable subscription for a consumer. As in JMS, asking for it with another
+ * topic or selector replaces it, messages and all. Takes the selector.
+ */
+struct queue *subscription_open_durable(struct destination *topic, struct slice client_id,
+					struct slice name, struct selector *selector,
+					struct status *status);
+
+/* Deletes a client's durable subscription, on whichever topic it is. */
+bool subscription_delete_durable(struct broker *broker, struct slice client_id, struct slice name,
+				 struct status *status);
+
+/* Refuses while a job runs on its topic or a consumer uses it. */
+bool subscription_may_delete(const struct queue *queue, struct status *status);

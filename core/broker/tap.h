@@ -1,0 +1,34 @@
+/*
+ * A consumer's attachment to one queue, and how far it has looked there. Loop thread.
+ *
+ * For each priority, the consumer has turned down every offered entry before the tap's cursor,
+ * except those that were offered again since. So no entry is examined twice unless it has changed.
+ */
+#pragma once
+
+#include "base/heap.h"
+#include "base/list.h"
+#include "broker/entry_index.h"
+
+struct tap {
+	struct link in_queue;
+	struct link in_consumer;
+	struct link turn; /* among the queue's willing taps, or else the consumer's starved ones */
+	struct consumer *consumer;
+	uint64_t queue_id;
+
+	uint64_t cursors[PRIORITY_COUNT];
+	struct heap offered_again; /* behind the cursors, in delivery order */
+};
+
+/* Notes an entry that has just become offered. */
+void tap_offer(struct tap *tap, const struct entry *entry);
+
+/* The first offered entry of that priority which the consumer has not turned down. */
+struct entry *tap_candidate(struct tap *tap, const struct entry_index *index, unsigned priority);
+
+/* The consumer does not want the candidate. */
+void tap_turn_down(struct tap *tap, const struct entry *entry);
+
+/* Forgets all that was turned down. */
+void tap_rewind(struct tap *tap);

@@ -1,0 +1,53 @@
+/*
+ * An entry's side record: where it has been, and why it became a dead letter. Any thread.
+ *
+ * A trail is kept encoded, in a blob. Entries that took the same way share one, so a million moved
+ * messages cost one trail. Most entries have none.
+ */
+#pragma once
+
+#include "base/blob.h"
+#include "base/limits.h"
+#include "broker/name.h"
+
+/* Stored: never renumber. */
+enum message_kind {
+	KIND_NORMAL,
+	KIND_UNDELIVERABLE,
+	KIND_EXPIRED,
+	KIND_EVICTED,
+	KIND_COUNT,
+};
+
+extern const char *const message_kind_names[];
+
+/* One departure from a place. */
+struct hop {
+	struct place from;
+	int64_t at_ms;
+	uint64_t job_id; /* 0 when the broker dead-lettered it */
+};
+
+/* Decoded; the slices point into the blob. */
+struct trail {
+	/* In a wildcard subscription: the topic that the message came by. */
+	struct slice via;
+
+	/* Of a dead letter. They stay through later moves. */
+	enum message_kind kind;
+	struct hop origin;
+	uint64_t origin_destination_id;
+	struct slice cause;
+
+	size_t hop_count;
+	struct hop hops[LIMIT_HISTORY_HOPS]; /* newest first */
+};
+
+/* NULL gives the empty trail. False on damage. */
+bool trail_decode(const struct blob *blob, struct trail *trail);
+
+/* NULL for the empty trail. */
+struct blob *trail_encode(const struct trail *trail);
+
+/* Forgets the oldest hop if there is no room. */
+void trail_add_hop(struct trail *trail, struct hop hop);
