@@ -1,0 +1,96 @@
+#include "sqlite/schema.h"
+
+#include <inttypes.h>
+
+#include "sqlite/high_water.h"
+
+#define APPLICATION_ID 0x50737463 /* "Pstc" */
+#define FORMAT_VERSION 1
+
+#define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
+#define TEXT_OF_TOKEN(token) #token
+
+/*
+ * Updating any column rewrites the row, so entries stand apart from messages: a move, a priority
+ * change or a delivery count is a small write, and start-up reads no body. A message's head comes
+ * before its body, so that a selector does not read the body's pages. There is no index: order is
+ * rebuilt in memory. A message has a row in `claims` unless its only claim is one kept one.
+ */
+static const char tables[] =
+	"BEGIN;"
+	"CREATE TABLE messages (id INTEGER PRIMARY KEY, head_checksum INTEGER NOT NULL,"
+	" body_checksum INTEGER NOT NULL, head BLOB NOT NULL, body BLOB NOT NULL);"
+	"CREATE TABLE claims (message_id INTEGER PRIMARY KEY, kept INTEGER NOT NULL,"
+	" lent INTEGER NOT NULL);"
+	"CREATE TABLE entries (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL,"
+	" fields BLOB NOT NULL);"
+	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL, checksum INTEGER NOT "
+	"NULL,"
+	" bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
+	"CREATE TABLE commits (count INTEGER NOT NULL);"
+	"INSERT INTO commits VALUES (0);"
+	"PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
+							   "PRAGMA user_version = " TEXT_OF(
+								   FORMAT_VERSION) ";"
+										   "COMMIT;";
+
+static const char settings[] =
+	"PRAGMA journal_mode = WAL;"
+	/* With NORMAL, a power cut can lose commits. */
+	"PRAGMA synchronous = FULL;"
+	/* Debian's default writes zeros over every deleted row. */
+	"PRAGMA secure_delete = OFF;"
+	/* In pages: a checkpoint costs two syncs, and skips pages that were since rewritten. */
+	"PRAGMA wal_autocheckpoint = 4096;"
+	"PRAGMA journal_size_limit = 67108864;"
+	"PRAGMA cache_size = -4096;";
+
+/* The entries that held lent claims did not survive the restart. */
+static const char void_lent_claims[] =
+	"BEGIN;"
+	"DELETE FROM messages WHERE id IN (SELECT message_id FROM claims WHERE kept = 0);"
+	"DELETE FROM claims WHERE kept = 0;"
+	"UPDATE claims SET lent = 0 WHERE lent > 0;"
+	"COMMIT;";
+
+static void check_format(struct database *database)
+{
+	int64_t application = database_query_number(database, "PRAGMA application_id");
+	int64_t version = database_query_number(database, "PRAGMA user_version");
+
+	if (database_failed(database))
+		return;
+	if (application != APPLICATION_ID)
+		status_set(&database->failure, STATUS_DAMAGED,
+			   "it is not a Penstock store; choose another data directory.");
+	else if (version != FORMAT_VERSION)
+		status_set(&database->failure, STATUS_INVALID,
+			   "it has format %" PRId64 ", and this Penstock reads format %d; run the "
+			   "newer Penstock that wrote it.",
+			   version, FORMAT_VERSION);
+}
+
+uint64_t schema_open(struct database *database, uint64_t commits_seen)
+{
+	bool empty = !database_query_number(database, "SELECT count(*) FROM sqlite_schema");
+	uint64_t commits = 0;
+
+	if (!empty) {
+		check_format(database);
+		commits = (uint64_t)database_query_number(database, "SELECT count FROM commits");
+	}
+	if (!database_failed(database) && commits < commits_seen)
+		status_set(&database->failure, STATUS_DAMAGED,
+			   "it has %" PRIu64 " commits, but had %" PRIu64
+			   " before, so messages may be "
+			   "missing; restore the data directory from a backup, or "
+			   "delete " HIGH_WATER_FILE " to go on with what is left.",
+			   commits, commits_seen);
+
+	/* This cannot be turned on cheaply once there are tables. */
+	if (empty)
+		database_execute(database, "PRAGMA auto_vacuum = INCREMENTAL");
+	database_execute(database, settings);
+	database_execute(database, empty ? tables : void_lent_claims);
+	return commits;
+}

@@ -1,0 +1,197 @@
+#include "sqlite/writer.h"
+
+#include <unistd.h>
+
+#include "codec.h"
+#include "sqlite/high_water.h"
+#include "sqlite/schema.h"
+
+enum statement {
+	BEGIN,
+	COUNT_COMMIT,
+	COMMIT,
+	PUT_MESSAGE,
+	DELETE_MESSAGE,
+	GET_CLAIMS,
+	PUT_CLAIMS,
+	DELETE_CLAIMS,
+	PUT_ENTRY,
+	DELETE_ENTRY,
+	PUT_RECORD,
+	DELETE_RECORD,
+	STATEMENT_COUNT,
+};
+
+static const char *const sql[] = {
+	[BEGIN] = "BEGIN IMMEDIATE",
+	[COUNT_COMMIT] = "UPDATE commits SET count = ?",
+	[COMMIT] = "COMMIT",
+	[PUT_MESSAGE] = "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?)",
+	[DELETE_MESSAGE] = "DELETE FROM messages WHERE id = ?",
+	[GET_CLAIMS] = "SELECT kept, lent FROM claims WHERE message_id = ?",
+	[PUT_CLAIMS] = "REPLACE INTO claims VALUES (?, ?, ?)",
+	[DELETE_CLAIMS] = "DELETE FROM claims WHERE message_id = ?",
+	[PUT_ENTRY] = "REPLACE INTO entries VALUES (?, ?, ?)",
+	[DELETE_ENTRY] = "DELETE FROM entries WHERE id = ?",
+	[PUT_RECORD] = "REPLACE INTO records VALUES (?, ?, ?, ?)",
+	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",
+};
+
+struct writer {
+	struct database database;
+	sqlite3_stmt *statements[STATEMENT_COUNT];
+	struct buffer scratch;
+	int high_water_fd;
+	uint64_t commits;
+};
+
+struct writer *writer_open(const char *directory, const char *path, struct status *status)
+{
+	uint64_t commits_seen;
+	int high_water_fd = high_water_open(directory, &commits_seen, status);
+
+	if (high_water_fd < 0)
+		return NULL;
+	struct writer *writer = NEW(struct writer);
+
+	writer->high_water_fd = high_water_fd;
+	database_open(&writer->database, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+	writer->commits = schema_open(&writer->database, commits_seen);
+	database_prepare(&writer->database, sql, writer->statements, STATEMENT_COUNT);
+	if (!database_failed(&writer->database))
+		return writer;
+	*status = writer->database.failure;
+	status_prefix(status, "Cannot open %s: ", path);
+	writer_close(writer);
+	return NULL;
+}
+
+void writer_close(struct writer *writer)
+{
+	if (!writer)
+		return;
+	database_close(&writer->database);
+	close(writer->high_water_fd);
+	buffer_free(&writer->scratch);
+	free(writer);
+}
+
+static bool run(struct writer *writer, enum statement statement, const int64_t *numbers,
+		size_t number_count, const struct slice *blobs, size_t blob_count)
+{
+	database_bind(writer->statements[statement], numbers, number_count, blobs, blob_count);
+	return database_step(&writer->database, writer->statements[statement]);
+}
+
+static void change_claims(struct writer *writer, int64_t id, int64_t kept, int64_t lent)
+{
+	sqlite3_stmt *found = writer->statements[GET_CLAIMS];
+
+	if (run(writer, GET_CLAIMS, NUMBERS(id), NO_BLOBS)) {
+		kept += sqlite3_column_int64(found, 0);
+		lent += sqlite3_column_int64(found, 1);
+		sqlite3_reset(found);
+	} else {
+		kept++;
+	}
+	if (kept > 0 || lent > 0) {
+		run(writer, PUT_CLAIMS, NUMBERS(id, kept, lent), NO_BLOBS);
+	} else {
+		run(writer, DELETE_CLAIMS, NUMBERS(id), NO_BLOBS);
+		run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);
+	}
+}
+
+static void put_message(struct writer *writer, const struct claims *claims)
+{
+	const struct message *message = claims->message;
+	int64_t id = (int64_t)claims->message_id;
+
+	run(writer, PUT_MESSAGE,
+	    NUMBERS(id, codec_checksum(claims->message_id, message->head),
+		    codec_checksum(claims->message_id, message->body)),
+	    BLOBS(message->head, message->body));
+	if (!sqlite3_changes(writer->database.handle))
+		change_claims(writer, id, claims->kept, claims->lent);
+	else if (claims->kept != 1 || claims->lent)
+		run(writer, PUT_CLAIMS, NUMBERS(id, claims->kept, claims->lent), NO_BLOBS);
+}
+
+static void drop_claims(struct writer *writer, const struct claims *claims)
+{
+	int64_t id = (int64_t)claims->message_id;
+
+	if (claims->sole)
+		run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);
+	else
+		change_claims(writer, id, -(int64_t)claims->kept, -(int64_t)claims->lent);
+}
+
+static void put_entry(struct writer *writer, const struct entry_row *row)
+{
+	writer->scratch.length = 0;
+	codec_encode_entry(row, &writer->scratch);
+
+	struct slice fields = buffer_slice(&writer->scratch);
+
+	run(writer, PUT_ENTRY,
+	    NUMBERS((int64_t)row->entry.id, codec_checksum(row->entry.id, fields)), BLOBS(fields));
+}
+
+static void put_record(struct writer *writer, const struct record *record)
+{
+	struct slice bytes = blob_slice(record->bytes);
+
+	run(writer, PUT_RECORD,
+	    NUMBERS(record->kind, (int64_t)record->id, codec_record_checksum(record, bytes)),
+	    BLOBS(bytes));
+}
+
+static void apply(struct writer *writer, const struct change *change)
+{
+	switch (change->kind) {
+	case CHANGE_PUT_MESSAGE:
+		put_message(writer, &change->claims);
+		break;
+	case CHANGE_ADD_CLAIMS:
+		change_claims(writer, (int64_t)change->claims.message_id, change->claims.kept,
+			      change->claims.lent);
+		break;
+	case CHANGE_DROP_CLAIMS:
+		drop_claims(writer, &change->claims);
+		break;
+	case CHANGE_PUT_ENTRY:
+		put_entry(writer, &change->row);
+		break;
+	case CHANGE_DELETE_ENTRY:
+		run(writer, DELETE_ENTRY, NUMBERS((int64_t)change->entry_id), NO_BLOBS);
+		break;
+	case CHANGE_PUT_RECORD:
+		put_record(writer, &change->record);
+		break;
+	case CHANGE_DELETE_RECORD:
+		run(writer, DELETE_RECORD, NUMBERS(change->record.kind, (int64_t)change->record.id),
+		    NO_BLOBS);
+		break;
+	}
+}
+
+bool writer_commit(struct writer *writer, struct list *batches, struct status *status)
+{
+	struct database *database = &writer->database;
+
+	database_step(database, writer->statements[BEGIN]);
+	list_each(batch, batches, struct batch, link) {
+		array_each(change, &batch->changes)
+			apply(writer, change);
+	}
+	run(writer, COUNT_COMMIT, NUMBERS((int64_t)writer->commits + 1), NO_BLOBS);
+	database_step(database, writer->statements[COMMIT]);
+	if (database_failed(database)) {
+		*status = database->failure;
+		status_prefix(status, "Cannot write to the store: ");
+		return false;
+	}
+	high_water_write(writer->high_water_fd, ++writer->commits);
+	return true;
+}

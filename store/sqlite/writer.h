@@ -1,0 +1,18 @@
+/*
+ * Writes batches to the database. The store's writer thread.
+ * This one connection does all writes and all checkpoints: in some versions of SQLite, a checkpoint
+ * that races with another connection's write can damage the database.
+ */
+#pragma once
+
+#include "base/list.h"
+#include "base/status.h"
+
+struct writer *writer_open(const char *directory, const char *path, struct status *status);
+void writer_close(struct writer *writer);
+
+/*
+ * Commits a list of batches as one transaction. After a failure it commits nothing more: the kernel
+ * may have dropped the pages, and a second sync could succeed without them.
+ */
+bool writer_commit(struct writer *writer, struct list *batches, struct status *status);
