@@ -1,0 +1,170 @@
+/*
+ * Reads the settings file with inih. Lines are handed to it one by one, which gives us their
+ * numbers and lets us take the file as editors really save it.
+ */
+
+#include <iconv.h>
+#include <ini.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "config/settings.h"
+
+enum {
+	FILE_BYTES = MIB,
+	LINE_BYTES = 4096,
+};
+
+struct parse {
+	struct settings *settings;
+	struct slice rest;
+	unsigned line;
+	unsigned *line_of_setting;
+	struct status *status;
+	bool failed;
+};
+
+static struct slice take_line(struct slice *rest)
+{
+	size_t length = 0;
+
+	while (length < rest->length && rest->data[length] != '\n' && rest->data[length] != '\r')
+		length++;
+	struct slice line = slice_prefix(*rest, length);
+
+	*rest = slice_skip(*rest, length);
+	if (!slice_take_prefix(rest, "\r\n"))
+		*rest = slice_skip(*rest, 1);
+	return line;
+}
+
+/* Trimming also keeps inih from taking an indented line for the rest of the last value. */
+static char *next_line(char *out, int room, void *context)
+{
+	struct parse *parse = context;
+
+	if (parse->failed || !parse->rest.length)
+		return NULL;
+	struct slice line = slice_trim(take_line(&parse->rest));
+
+	parse->line++;
+	if (line.length && (line.data[0] == '#' || line.data[0] == ';'))
+		line.length = 0;
+	if (line.length + 2 > (size_t)room || slice_has(line, '\0')) {
+		parse->failed =
+			!status_fail(parse->status, STATUS_INVALID,
+				     "This line is not text of at most %d bytes; is this the "
+				     "right file?",
+				     room - 2);
+		return NULL;
+	}
+	*slice_copy(out, line) = '\0';
+	return out;
+}
+
+static const struct setting *find(struct slice section, const char *name, struct status *status)
+{
+	struct buffer key = {0};
+
+	/* A whole key means the same under any heading, so one can be added at the file's end. */
+	if (section.length && !slice_has(slice_of(name), '.'))
+		buffer_printf(&key, "%.*s.", SLICE_ARGS(section));
+	buffer_add_string(&key, name);
+
+	const struct setting *setting = setting_find(buffer_slice(&key), status);
+
+	buffer_free(&key);
+	return setting;
+}
+
+static bool assign(struct parse *parse, const char *section, const char *name, const char *value)
+{
+	const struct setting *setting = find(slice_trim(slice_of(section)), name, parse->status);
+
+	if (!setting)
+		return false;
+	unsigned *earlier = &parse->line_of_setting[setting - setting_table];
+
+	if (*earlier)
+		return status_fail(parse->status, STATUS_INVALID,
+				   "%s is set on line %u as well; keep one of the two.",
+				   setting->key, *earlier);
+	*earlier = parse->line;
+	return setting_set(setting, parse->settings, slice_of(value), parse->status);
+}
+
+static int on_setting(void *context, const char *section, const char *name, const char *value)
+{
+	struct parse *parse = context;
+
+	parse->failed = !assign(parse, section, name, value);
+	return !parse->failed;
+}
+
+/* Windows Notepad and PowerShell save "Unicode" as UTF-16 with a byte order mark. */
+static void convert_if_utf16(struct buffer *text)
+{
+	struct slice mark = slice_prefix(buffer_slice(text), 2);
+
+	if (!slice_is(mark, "\xff\xfe") && !slice_is(mark, "\xfe\xff"))
+		return;
+	struct buffer converted = {0};
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	char *from = text->data;
+	size_t left = text->length;
+	size_t room = 2 * text->length;
+	char *to = buffer_reserve(&converted, room);
+
+	if ((intptr_t)converter == -1) {
+		buffer_free(&converted);
+		return;
+	}
+	iconv(converter, &from, &left, &to, &room);
+	iconv_close(converter);
+	converted.length = (size_t)(to - converted.data);
+	/* What could not be converted stays as it is, and is refused on its line. */
+	buffer_add(&converted, (struct slice){from, left});
+	buffer_free(text);
+	*text = converted;
+}
+
+static bool parse_text(struct parse *parse, const char *path)
+{
+	/* Debian's inih takes its options from these variables. */
+	ini_max_line = LINE_BYTES;
+	ini_inline_comment_prefixes = (char *)";#";
+	ini_stop_on_first_error = true;
+
+	int bad_line = ini_parse_stream(next_line, parse, on_setting, parse);
+
+	if (bad_line && !parse->failed)
+		status_set(parse->status, STATUS_INVALID,
+			   "Expected \"key = value\" or \"[section]\".");
+	if (!bad_line && !parse->failed)
+		return true;
+	status_prefix(parse->status, "%s, line %u: ", path, parse->line);
+	return false;
+}
+
+bool settings_read_file(struct settings *settings, const char *path, struct status *status)
+{
+	struct buffer text = {0};
+	bool read = file_read(path, FILE_BYTES, &text, status);
+
+	if (read) {
+		convert_if_utf16(&text);
+
+		struct parse parse = {
+			.settings = settings,
+			.rest = text_skip_bom(buffer_slice(&text)),
+			.line_of_setting = memory_zeroed(setting_count, sizeof(unsigned)),
+			.status = status,
+		};
+
+		read = parse_text(&parse, path);
+		free(parse.line_of_setting);
+	}
+	buffer_free(&text);
+	return read;
+}

@@ -1,0 +1,170 @@
+#include "net/listener.h"
+
+#include <errno.h>
+#include <event2/listener.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <unistd.h>
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "base/endpoint.h"
+
+struct listeners {
+	struct listeners_spec spec;
+	ARRAY_OF(struct evconnlistener *) sockets;
+	struct event *retry;
+	struct buffer addresses;
+};
+
+void listeners_start(struct listeners *listeners)
+{
+	array_each(socket, &listeners->sockets)
+		evconnlistener_enable(*socket);
+}
+
+static void on_retry(evutil_socket_t fd, short what, void *context)
+{
+	(void)fd;
+	(void)what;
+	listeners_start(context);
+}
+
+static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *peer,
+		      int length, void *context)
+{
+	const struct listeners *listeners = context;
+	const int on = 1;
+
+	(void)socket;
+	if (peer->sa_family != AF_UNIX) {
+		/* We gather a turn's output ourselves. Keep-alive finds peers that agreed to no
+		 * beats. */
+		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
+		setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
+	}
+	listeners->spec.accept(listeners->spec.context, fd, peer, (socklen_t)length);
+}
+
+/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
+static void on_error(struct evconnlistener *socket, void *context)
+{
+	const struct listeners *listeners = context;
+
+	log_event(listeners->spec.log, LOG_ERROR,
+		  "Cannot accept a connection: %s; close some, or raise the limit on open files.",
+		  strerror(errno));
+	evconnlistener_disable(socket);
+	evtimer_add(listeners->retry, &(struct timeval){.tv_sec = 1});
+}
+
+struct listeners *listeners_create(const struct listeners_spec *spec)
+{
+	struct listeners *listeners = NEW(struct listeners);
+
+	listeners->spec = *spec;
+	listeners->retry = memory_require(evtimer_new(spec->events, on_retry, listeners));
+	return listeners;
+}
+
+void listeners_free(struct listeners *listeners)
+{
+	if (!listeners)
+		return;
+	array_each(socket, &listeners->sockets)
+		evconnlistener_free(*socket);
+	array_free(&listeners->sockets);
+	event_free(listeners->retry);
+	buffer_free(&listeners->addresses);
+	free(listeners);
+}
+
+void listeners_adopt(struct listeners *listeners, int fd)
+{
+	struct evconnlistener *socket = memory_require(evconnlistener_new(
+		listeners->spec.events, on_accept, listeners,
+		LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_DISABLED, 0, fd));
+
+	evconnlistener_set_error_cb(socket, on_error);
+	array_push(&listeners->sockets, socket);
+}
+
+/* The socket, or minus the error's number. */
+static int listen_at(const struct addrinfo *address)
+{
+	int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	const int on = 1;
+
+	if (fd < 0)
+		return -errno;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
+	if (address->ai_family == AF_INET6)
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &on, sizeof(on));
+	if (!bind(fd, address->ai_addr, address->ai_addrlen) && !listen(fd, SOMAXCONN))
+		return fd;
+	int error = errno;
+
+	close(fd);
+	return -error;
+}
+
+static void note_address(struct listeners *listeners, int fd)
+{
+	struct sockaddr_storage bound = {0};
+	socklen_t length = sizeof(bound);
+
+	getsockname(fd, (struct sockaddr *)&bound, &length);
+	buffer_printf(&listeners->addresses, "%s%s", listeners->addresses.length ? ", " : "",
+		      socket_name_of((struct sockaddr *)&bound).text);
+}
+
+/* A name can have addresses that this machine lacks, such as ::1; one that works is enough. */
+static const char *bind_endpoint(struct listeners *listeners, const struct endpoint *endpoint)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+	size_t before = listeners->sockets.count;
+	struct addrinfo *found;
+	int error = getaddrinfo(endpoint->host, endpoint->port, &hints, &found);
+
+	if (error)
+		return gai_strerror(error);
+	for (const struct addrinfo *address = found; address && error != EADDRINUSE;
+	     address = address->ai_next) {
+		int fd = listen_at(address);
+
+		if (fd < 0) {
+			error = -fd;
+			continue;
+		}
+		note_address(listeners, fd);
+		listeners_adopt(listeners, fd);
+	}
+	freeaddrinfo(found);
+	return error == EADDRINUSE || listeners->sockets.count == before ? strerror(error) : NULL;
+}
+
+bool listeners_bind(struct listeners *listeners, const char *addresses, const char *setting,
+		    struct status *status)
+{
+	struct slice rest = slice_of(addresses);
+	struct endpoint endpoint;
+
+	for (struct slice text; endpoint_next(&rest, &text);) {
+		if (!endpoint_parse(text, &endpoint, status))
+			return false;
+		const char *fault = bind_endpoint(listeners, &endpoint);
+
+		if (fault)
+			return status_fail(
+				status, STATUS_SYSTEM,
+				"Cannot listen on %.*s: %s; stop the program that has the port, "
+				"or change %s.",
+				SLICE_ARGS(text), fault, setting);
+	}
+	return true;
+}
+
+const char *listeners_addresses(struct listeners *listeners)
+{
+	return buffer_string(&listeners->addresses);
+}

@@ -1,0 +1,445 @@
+#include "net/messaging.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/endpoint.h"
+
+enum {
+	READ_BYTES = 128 * KIB,        /* from one peer in one turn */
+	OUTPUT_HIGH_BYTES = 256 * KIB, /* deliveries stop above this, and go on below half of it */
+	UNREAD_ANSWER_BYTES =
+		16 * MIB,            /* past this, we stop reading from a peer that does not read */
+	SHARED_BODY_BYTES = 8 * KIB, /* a smaller body is cheaper to copy than to refer to */
+	LINGER_MS = 10000,
+};
+
+struct messaging {
+	struct messaging_options options;
+	int64_t now_ms; /* steady */
+	struct list connections;
+	struct list to_receive;
+	struct list to_flush;
+	char scratch[READ_BYTES]; /* so an idle connection holds no input buffer */
+};
+
+struct connection {
+	struct transport transport;
+	struct link link;
+	struct link to_receive;
+	struct link to_flush;
+	struct messaging *messaging;
+	struct socket_name peer;
+	int fd;
+	struct event *on_readable;
+	struct event *on_writable;
+	struct event *on_timer;
+
+	const struct protocol *protocol;
+	void *state;
+	struct login login;
+	char *user;
+
+	struct buffer input; /* what the protocol has not used yet */
+	bool readable;
+	bool held;
+	bool reading;
+
+	struct evbuffer *output;
+	bool backed_up;
+	size_t answer_bytes; /* written while it was backed up */
+	bool write_failed;
+	bool closing;
+
+	bool timer_due;
+	bool welcomed;
+	int64_t read_ms;
+	int64_t wrote_ms;
+	int64_t send_every_ms;
+	int64_t give_up_after_ms;
+};
+
+static struct connection *connection_of(struct transport *transport)
+{
+	return CONTAINER_OF(transport, struct connection, transport);
+}
+
+static void wake(struct transport *transport)
+{
+	struct connection *connection = connection_of(transport);
+
+	list_append_once(&connection->messaging->to_receive, &connection->to_receive);
+}
+
+static void want_flush(struct connection *connection)
+{
+	list_append_once(&connection->messaging->to_flush, &connection->to_flush);
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+	struct connection *connection = context;
+
+	(void)fd;
+	connection->readable |= (what & EV_READ) != 0;
+	connection->timer_due |= (what & EV_TIMEOUT) != 0;
+	if (what & EV_WRITE)
+		want_flush(connection);
+	else
+		wake(&connection->transport);
+}
+
+static void update_reading(struct connection *connection)
+{
+	bool wanted = connection->closing ||
+		      (!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
+
+	if (wanted == connection->reading)
+		return;
+	connection->reading = wanted;
+	/* The peer is not to blame for the time in which we did not listen. */
+	connection->read_ms = connection->messaging->now_ms;
+	if (wanted)
+		event_add(connection->on_readable, NULL);
+	else
+		event_del(connection->on_readable);
+}
+
+static void set_timer(struct connection *connection, int64_t delay_ms)
+{
+	delay_ms = MAX(delay_ms, 1);
+	event_add(connection->on_timer, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
+}
+
+static void set_beat_timer(struct connection *connection)
+{
+	int64_t at_ms = INT64_MAX;
+
+	if (connection->send_every_ms)
+		at_ms = connection->wrote_ms + connection->send_every_ms;
+	if (connection->give_up_after_ms)
+		at_ms = MIN(at_ms, connection->read_ms + connection->give_up_after_ms);
+	if (at_ms == INT64_MAX)
+		event_del(connection->on_timer);
+	else
+		set_timer(connection, at_ms - connection->messaging->now_ms);
+}
+
+static bool note_output(struct connection *connection, int result, size_t bytes)
+{
+	if (result)
+		memory_exhausted();
+	if (connection->backed_up)
+		connection->answer_bytes += MIN(bytes, SHARED_BODY_BYTES);
+	connection->backed_up |= evbuffer_get_length(connection->output) > OUTPUT_HIGH_BYTES;
+	connection->wrote_ms = connection->messaging->now_ms;
+	want_flush(connection);
+	return !connection->backed_up;
+}
+
+static bool write_bytes(struct transport *transport, struct slice bytes)
+{
+	struct connection *connection = connection_of(transport);
+
+	if (connection->write_failed)
+		return false;
+	return note_output(connection,
+			   bytes.length ? evbuffer_add(connection->output, bytes.data, bytes.length)
+					: 0,
+			   bytes.length);
+}
+
+static void release_part(const void *data, size_t length, void *message)
+{
+	(void)data;
+	(void)length;
+	message_release(message);
+}
+
+static bool write_part(struct transport *transport, struct message *message, struct slice part)
+{
+	struct connection *connection = connection_of(transport);
+
+	if (part.length < SHARED_BODY_BYTES || connection->write_failed)
+		return write_bytes(transport, part);
+	return note_output(connection,
+			   evbuffer_add_reference(connection->output, part.data, part.length,
+						  release_part, message_retain(message)),
+			   part.length);
+}
+
+static void on_login(struct login *login, const struct status *refusal)
+{
+	struct connection *connection = CONTAINER_OF(login, struct connection, login);
+
+	connection->protocol->logged_in(connection->state, refusal ? NULL : connection->user,
+					refusal);
+}
+
+static void log_in(struct transport *transport, struct slice name, struct slice password)
+{
+	struct connection *connection = connection_of(transport);
+	const struct messaging_options *options = &connection->messaging->options;
+	struct status refusal;
+
+	assert(!connection->user);
+	connection->user = slice_to_string(name.length ? name : SLICE("anonymous"));
+	connection->login.done = on_login;
+	if (name.length || password.length) {
+		auth_login(options->auth, name, password, &connection->login);
+		return;
+	}
+	status_set(&refusal, STATUS_UNAUTHORIZED,
+		   "This broker needs a login; give a user name and password, or turn on "
+		   "auth.anonymous.");
+	on_login(&connection->login, options->anonymous ? NULL : &refusal);
+}
+
+static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t give_up_after_ms)
+{
+	struct connection *connection = connection_of(transport);
+
+	connection->welcomed = true;
+	connection->timer_due = false;
+	/* A little early, so that a strict peer never finds a beat late. */
+	connection->send_every_ms = send_every_ms - send_every_ms / 5;
+	connection->give_up_after_ms = give_up_after_ms;
+	connection->read_ms = connection->messaging->now_ms;
+	set_beat_timer(connection);
+}
+
+/*
+ * Closing a socket with unread input resets it, and the peer may then never see our last words.
+ * So we shut our side, and read on until the peer closes or time runs out.
+ */
+static void start_closing(struct transport *transport)
+{
+	struct connection *connection = connection_of(transport);
+
+	connection->closing = true;
+	connection->timer_due = false;
+	set_timer(connection, LINGER_MS);
+	want_flush(connection);
+}
+
+static void connection_free(struct connection *connection)
+{
+	login_abandon(&connection->login);
+	if (connection->state)
+		connection->protocol->closed(connection->state);
+	link_remove(&connection->link);
+	link_remove(&connection->to_receive);
+	link_remove(&connection->to_flush);
+	event_free(connection->on_readable);
+	event_free(connection->on_writable);
+	event_free(connection->on_timer);
+	evbuffer_free(connection->output);
+	buffer_free(&connection->input);
+	close(connection->fd);
+	free(connection->user);
+	free(connection);
+}
+
+static struct event *watch(struct connection *connection, int fd, short what)
+{
+	return memory_require(
+		event_new(connection->messaging->options.events, fd, what, on_event, connection));
+}
+
+void messaging_accept(struct messaging *messaging, int fd, const struct sockaddr *peer)
+{
+	struct connection *connection = NEW(struct connection);
+
+	connection->messaging = messaging;
+	connection->fd = fd;
+	connection->peer = socket_name_of(peer);
+	connection->transport = (struct transport){
+		connection->peer.text, write_bytes, write_part, wake, log_in, keep_alive,
+		start_closing};
+	connection->on_readable = watch(connection, fd, EV_READ | EV_PERSIST);
+	connection->on_writable = watch(connection, fd, EV_WRITE);
+	connection->on_timer = watch(connection, -1, 0);
+	connection->output = memory_require(evbuffer_new());
+	list_append(&messaging->connections, &connection->link);
+	update_reading(connection);
+	set_timer(connection, messaging->options.login_ms);
+}
+
+static void turn_away(struct connection *connection, const char *stranger)
+{
+	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
+		  "Closing the connection from %s: it speaks %s, and this port speaks STOMP.",
+		  connection->peer.text, stranger);
+	if (strcmp(stranger, "HTTP") == 0)
+		write_bytes(
+			&connection->transport,
+			SLICE("HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
+			      "This is Penstock's messaging port. The console is at the address in "
+			      "listen.http, on port 9700 by default.\n"));
+	start_closing(&connection->transport);
+}
+
+/* Returns how much of the input was used. */
+static size_t pass_on(struct connection *connection, struct slice input)
+{
+	if (!connection->protocol) {
+		struct detection detection = protocol_detect(input);
+
+		if (detection.stranger)
+			turn_away(connection, detection.stranger);
+		if (!detection.protocol)
+			return 0;
+		connection->protocol = detection.protocol;
+		connection->state = detection.protocol->open(
+			&connection->transport, &connection->messaging->options.protocol);
+	}
+	struct intake intake = connection->protocol->receive(connection->state, input);
+
+	connection->held = intake.hold;
+	return intake.used_bytes;
+}
+
+/* False once the peer has gone. All that it sent before has been passed on by then. */
+static bool read_and_pass_on(struct connection *connection)
+{
+	struct buffer *kept = &connection->input;
+	bool reads = connection->readable && connection->reading;
+	char *room = kept->length && reads ? buffer_reserve(kept, READ_BYTES)
+					   : connection->messaging->scratch;
+	ssize_t got = reads ? read(connection->fd, room, READ_BYTES) : 0;
+
+	connection->readable = false;
+	if (reads && (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)))
+		return false;
+	struct slice fresh = {room, got > 0 ? (size_t)got : 0};
+
+	if (fresh.length)
+		connection->read_ms = connection->messaging->now_ms;
+	if (connection->closing)
+		return true;
+	if (kept->length) {
+		kept->length += fresh.length;
+		buffer_drop_front(kept, pass_on(connection, buffer_slice(kept)));
+	} else {
+		fresh = slice_skip(fresh, pass_on(connection, fresh));
+		if (fresh.length)
+			buffer_add(kept, fresh);
+	}
+	if (!kept->length || connection->closing)
+		buffer_free(kept);
+	return true;
+}
+
+/* False if the connection is to be dropped without a word. */
+static bool meet_timer(struct connection *connection)
+{
+	const struct messaging *messaging = connection->messaging;
+	struct status reason;
+
+	connection->timer_due = false;
+	if (connection->closing || !connection->state)
+		return false;
+	if (!connection->reading)
+		connection->read_ms = messaging->now_ms;
+	if (!connection->welcomed) {
+		status_set(&reason, STATUS_INVALID,
+			   "No login came within %" PRId64 " ms; log in first.",
+			   messaging->options.login_ms);
+	} else if (connection->give_up_after_ms &&
+		   messaging->now_ms - connection->read_ms >= connection->give_up_after_ms) {
+		status_set(&reason, STATUS_INVALID,
+			   "Nothing came for %" PRId64
+			   " ms; send heart-beats as agreed, or agree on fewer.",
+			   messaging->now_ms - connection->read_ms);
+	} else {
+		if (connection->send_every_ms &&
+		    messaging->now_ms - connection->wrote_ms >= connection->send_every_ms)
+			connection->protocol->send_heart_beat(connection->state);
+		set_beat_timer(connection);
+		return true;
+	}
+	connection->protocol->timed_out(connection->state, &reason);
+	return true;
+}
+
+void messaging_receive(struct messaging *messaging)
+{
+	struct list ready;
+
+	messaging->now_ms = clock_steady_ms();
+	list_init(&ready);
+	list_append_all(&ready, &messaging->to_receive);
+	for (struct connection *connection;
+	     (connection = list_take(&ready, struct connection, to_receive));) {
+		if (read_and_pass_on(connection) &&
+		    (!connection->timer_due || meet_timer(connection)))
+			update_reading(connection);
+		else
+			connection_free(connection);
+	}
+}
+
+/* False if the connection is to be dropped. */
+static bool flush(struct connection *connection)
+{
+	struct evbuffer *output = connection->output;
+
+	/* A peer that has gone may have left frames for us, so reading goes on to their end. */
+	if (evbuffer_get_length(output) && evbuffer_write(output, connection->fd) < 0 &&
+	    errno != EAGAIN && errno != EINTR) {
+		connection->write_failed = true;
+		evbuffer_drain(output, evbuffer_get_length(output));
+	}
+	size_t left = evbuffer_get_length(output);
+
+	if (left)
+		event_add(connection->on_writable, NULL);
+	else if (connection->closing)
+		shutdown(connection->fd, SHUT_WR);
+	if (connection->backed_up && left < OUTPUT_HIGH_BYTES / 2) {
+		connection->backed_up = false;
+		connection->answer_bytes = 0;
+		if (connection->state && !connection->write_failed)
+			connection->protocol->drained(connection->state);
+	}
+	update_reading(connection);
+	return !(connection->write_failed && connection->closing);
+}
+
+void messaging_flush(struct messaging *messaging)
+{
+	for (struct connection *connection;
+	     (connection = list_take(&messaging->to_flush, struct connection, to_flush));)
+		if (!flush(connection))
+			connection_free(connection);
+}
+
+bool messaging_has_work(const struct messaging *messaging)
+{
+	return !list_empty(&messaging->to_receive) || !list_empty(&messaging->to_flush);
+}
+
+struct messaging *messaging_create(const struct messaging_options *options)
+{
+	struct messaging *messaging = NEW(struct messaging);
+
+	messaging->options = *options;
+	messaging->now_ms = clock_steady_ms();
+	list_init(&messaging->connections);
+	list_init(&messaging->to_receive);
+	list_init(&messaging->to_flush);
+	return messaging;
+}
+
+void messaging_free(struct messaging *messaging)
+{
+	if (!messaging)
+		return;
+	list_each(connection, &messaging->connections, struct connection, link)
+		connection_free(connection);
+	free(messaging);
+}

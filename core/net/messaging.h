@@ -1,0 +1,38 @@
+/*
+ * Messaging connections: their sockets, buffers, timers and back-pressure. Loop thread.
+ *
+ * libevent's callbacks only take note. The work is done in two steps of the loop's turn, so all
+ * that a turn produces for one peer leaves in one write, and nothing is freed under a caller.
+ */
+#pragma once
+
+#include <event2/event.h>
+#include <sys/socket.h>
+
+#include "auth/auth.h"
+#include "proto/protocol.h"
+
+struct messaging_options {
+	struct event_base *events;
+	struct auth *auth;
+	bool anonymous;
+	int64_t login_ms;
+	struct protocol_options protocol;
+};
+
+struct messaging *messaging_create(const struct messaging_options *options);
+
+/* Drops the connections that are left. */
+void messaging_free(struct messaging *messaging);
+
+/* Takes a new socket. */
+void messaging_accept(struct messaging *messaging, int fd, const struct sockaddr *peer);
+
+/* Before the broker runs: reads, and lets the protocols act. */
+void messaging_receive(struct messaging *messaging);
+
+/* After it has run: writes. */
+void messaging_flush(struct messaging *messaging);
+
+/* Whether the loop must turn again without waiting. */
+bool messaging_has_work(const struct messaging *messaging);

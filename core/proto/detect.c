@@ -1,0 +1,44 @@
+#include "proto/protocol.h"
+#include "proto/stomp/stomp.h"
+
+#define SIGNATURE(literal)                   \
+	{                                    \
+		literal, sizeof(literal) - 1 \
+	}
+
+static const struct {
+	struct slice signature; /* '?' stands for any byte */
+	struct detection detection;
+} signatures[] = {
+	/* A length, the type of WireFormatInfo, and a magic word. */
+	{SIGNATURE("\0???\1ActiveMQ"), {.stranger = "OpenWire"}},
+	{SIGNATURE("AMQP"), {.stranger = "AMQP"}},
+	{SIGNATURE("GET "), {.stranger = "HTTP"}},
+	{SIGNATURE("POST "), {.stranger = "HTTP"}},
+	{SIGNATURE("\x16\x03"), {.stranger = "TLS"}},
+};
+
+static bool starts_like(struct slice bytes, struct slice signature)
+{
+	for (size_t i = 0; i < MIN(bytes.length, signature.length); i++)
+		if (signature.data[i] != '?' && signature.data[i] != bytes.data[i])
+			return false;
+	return true;
+}
+
+struct detection protocol_detect(struct slice first_bytes)
+{
+	bool undecided = false;
+
+	for (size_t i = 0; i < COUNT_OF(signatures); i++) {
+		struct slice signature = signatures[i].signature;
+
+		if (!starts_like(first_bytes, signature))
+			continue;
+		if (first_bytes.length >= signature.length)
+			return signatures[i].detection;
+		undecided = true;
+	}
+	/* STOMP has no signature, and is the one that can say in words what is wrong. */
+	return (struct detection){.protocol = undecided ? NULL : &stomp_protocol};
+}

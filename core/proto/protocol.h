@@ -1,0 +1,70 @@
+/*
+ * The seam between a connection and the protocol that it speaks. Loop thread.
+ * A protocol turns bytes into session calls, and session events into bytes. It does no I/O.
+ */
+#pragma once
+
+#include "base/log.h"
+#include "broker/session.h"
+
+/* The same for every connection. */
+struct protocol_options {
+	struct broker *broker;
+	struct log *log;
+	size_t message_bytes;
+	int64_t stomp_heart_beat_ms;
+};
+
+/* What a connection does for its protocol. Only `log_in` can call the protocol back at once. */
+struct transport {
+	const char *peer;
+
+	/* Returns false once so much is waiting that deliveries should stop until `drained`. */
+	bool (*write)(struct transport *transport, struct slice bytes);
+
+	/* The same for bytes inside a message, which it may keep hold of instead of copying. */
+	bool (*write_part)(struct transport *transport, struct message *message, struct slice part);
+
+	/* Has `receive` called again soon, with whatever input is left. */
+	void (*wake)(struct transport *transport);
+
+	/* An empty name and password ask to come in without a login. Answers by `logged_in`. */
+	void (*log_in)(struct transport *transport, struct slice name, struct slice password);
+
+	/* Ends the time allowed for logging in. Either interval may be 0 for never. */
+	void (*keep_alive)(struct transport *transport, int64_t send_every_ms,
+			   int64_t give_up_after_ms);
+
+	/* Sends what has been written, and then closes. */
+	void (*close)(struct transport *transport);
+};
+
+struct intake {
+	size_t used_bytes;
+	bool hold; /* read no more until the protocol wakes the transport */
+};
+
+struct protocol {
+	void *(*open)(struct transport *transport, const struct protocol_options *options);
+	struct intake (*receive)(void *state, struct slice input);
+
+	/* With a user's name, or else a refusal. */
+	void (*logged_in)(void *state, const char *user, const struct status *refusal);
+
+	void (*drained)(void *state);
+	void (*send_heart_beat)(void *state);
+
+	/* The peer has been silent for too long. The protocol says so, and closes. */
+	void (*timed_out)(void *state, const struct status *reason);
+
+	/* The connection is gone. Frees the state. */
+	void (*closed)(void *state);
+};
+
+/* At most one member is set. Neither means that more bytes are needed. */
+struct detection {
+	const struct protocol *protocol;
+	const char *stranger; /* what the peer seems to speak instead */
+};
+
+struct detection protocol_detect(struct slice first_bytes);

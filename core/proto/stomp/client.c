@@ -1,0 +1,427 @@
+/* A STOMP connection's life: greeting, receipts, errors and farewell. */
+
+#include "proto/stomp/client.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "base/version.h"
+#include "base/words.h"
+#include "proto/stomp/stomp.h"
+
+enum {
+	/* A beat may be late by its own interval, and by this much for the network and the peer. */
+	BEAT_GRACE_MS = 250,
+};
+
+static const char *const version_names[] = {"1.0", "1.1", "1.2", NULL};
+
+struct receipt {
+	struct request request;
+	struct link link;
+	struct stomp_client *client;
+	size_t length;
+	char id[];
+};
+
+void stomp_flush(struct stomp_client *client)
+{
+	buffer_add_byte(&client->out, '\0');
+	if (!client->transport->write(client->transport, buffer_slice(&client->out)) &&
+	    client->session)
+		session_set_writable(client->session, false);
+	client->out.length = 0;
+}
+
+static void add_receipt(struct buffer *out, enum stomp_version version, struct slice id)
+{
+	buffer_add_string(out, "RECEIPT\n");
+	stomp_add_header(out, version, SLICE("receipt-id"), id);
+	buffer_add_byte(out, '\n');
+}
+
+/* Called from the broker's events too, so it leaves ending the session to receive(). */
+static void start_closing(struct stomp_client *client)
+{
+	client->phase = STOMP_CLOSING;
+	if (client->session)
+		session_set_writable(client->session, false);
+	client->transport->wake(client->transport);
+}
+
+void stomp_fail(struct stomp_client *client, const struct status *reason, struct slice receipt)
+{
+	enum stomp_version version = client->parser.version;
+	struct buffer *frame = &client->last_frame;
+	struct buffer sentence = {0};
+
+	if (client->phase >= STOMP_CLOSING)
+		return;
+	log_event(client->options->log,
+		  reason->code == STATUS_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
+		  "Closing the STOMP connection from %s: %s", client->transport->peer,
+		  reason->detail);
+	text_add_printable(&sentence, slice_of(reason->detail));
+	buffer_add_string(frame, "ERROR\n");
+	stomp_add_header(frame, version, SLICE("message"), buffer_slice(&sentence));
+	if (receipt.data)
+		stomp_add_header(frame, version, SLICE("receipt-id"), receipt);
+	if (client->phase == STOMP_GREETING)
+		buffer_add_string(frame, "version:1.0,1.1,1.2\n");
+	buffer_printf(frame,
+		      "code:%s\ncontent-type:text/plain;charset=utf-8\ncontent-length:%zu\n\n",
+		      status_describe(reason->code)->code, sentence.length);
+	buffer_add(frame, buffer_slice(&sentence));
+	buffer_free(&sentence);
+	start_closing(client);
+}
+
+static void on_answer(struct request *request, const struct status *refusal)
+{
+	struct receipt *receipt = CONTAINER_OF(request, struct receipt, request);
+	struct stomp_client *client = receipt->client;
+	struct slice id = {receipt->id, receipt->length};
+
+	if (refusal) {
+		stomp_fail(client, refusal, id);
+	} else {
+		add_receipt(&client->out, client->parser.version, id);
+		stomp_flush(client);
+	}
+	link_remove(&receipt->link);
+	free(receipt);
+	if (client->phase == STOMP_CLOSING)
+		client->transport->wake(client->transport);
+}
+
+struct request *stomp_receipt(struct stomp_client *client, const struct stomp_frame *frame)
+{
+	struct slice id = stomp_header(frame, "receipt");
+
+	if (!id.data)
+		return NULL;
+	struct receipt *receipt = memory_allocate(sizeof(*receipt) + id.length);
+
+	*receipt =
+		(struct receipt){.request.done = on_answer, .client = client, .length = id.length};
+	slice_copy(receipt->id, id);
+	list_append(&client->receipts, &receipt->link);
+	return &receipt->request;
+}
+
+static void on_cancelled(void *context, const struct status *reason)
+{
+	struct stomp_subscription *subscription = context;
+
+	stomp_fail(subscription->client, reason, (struct slice){0});
+	stomp_forget_subscription(subscription);
+}
+
+static void on_expelled(void *context, const struct status *reason)
+{
+	stomp_fail(context, reason, (struct slice){0});
+}
+
+static void on_refused(void *context, const struct status *reason)
+{
+	/* A reply to a requester that has left. That is no reason to cut off the responder. */
+	if (reason->code != STATUS_GONE)
+		stomp_fail(context, reason, (struct slice){0});
+}
+
+static void on_resumed(void *context)
+{
+	struct stomp_client *client = context;
+
+	client->transport->wake(client->transport);
+}
+
+static const struct session_events events = {
+	.deliver = stomp_deliver,
+	.cancelled = on_cancelled,
+	.refused = on_refused,
+	.resumed = on_resumed,
+	.expelled = on_expelled,
+};
+
+static bool choose_version(struct stomp_client *client, struct slice offered, struct status *status)
+{
+	struct slice shown = text_excerpt(offered);
+	int best = offered.data ? -1 : STOMP_1_0;
+
+	for (struct slice name; slice_next_part(&offered, ',', &name);) {
+		int version = words_find(version_names, slice_trim(name));
+
+		best = MAX(best, version);
+	}
+	if (best < 0)
+		return status_fail(status, STATUS_INVALID,
+				   "accept-version is \"%.*s\"; offer 1.0, 1.1 or 1.2.",
+				   SLICE_ARGS(shown));
+	client->parser.version = (enum stomp_version)best;
+	return true;
+}
+
+static bool read_interval(const struct stomp_client *client, struct slice text,
+			  int64_t *interval_ms)
+{
+	uint64_t asked;
+
+	if (!slice_to_u64(slice_trim(text), &asked))
+		return false;
+	*interval_ms = (int64_t)MIN(asked, DAY_MS);
+	if (asked)
+		*interval_ms = MAX(*interval_ms, client->options->stomp_heart_beat_ms);
+	return true;
+}
+
+static bool agree_heart_beats(struct stomp_client *client, struct slice header,
+			      struct status *status)
+{
+	struct slice shown = text_excerpt(header);
+	struct slice sends;
+	struct slice wants;
+
+	if (!header.data || client->parser.version == STOMP_1_0)
+		return true;
+	slice_cut(header, ',', &sends, &wants);
+	if (read_interval(client, sends, &client->beats_every_ms) &&
+	    read_interval(client, wants, &client->wants_beats_every_ms))
+		return true;
+	return status_fail(
+		status, STATUS_INVALID,
+		"heart-beat is \"%.*s\"; give two numbers of milliseconds, such as 10000,10000.",
+		SLICE_ARGS(shown));
+}
+
+static bool greet(struct stomp_client *client, const struct stomp_frame *frame,
+		  struct status *status)
+{
+	struct slice login = stomp_header(frame, "login");
+	struct slice passcode = stomp_header(frame, "passcode");
+
+	if (frame->command < STOMP_CONNECT)
+		return status_fail(status, STATUS_INVALID, "%s came first; start with CONNECT.",
+				   stomp_command_names[frame->command]);
+	if (!choose_version(client, stomp_header(frame, "accept-version"), status) ||
+	    !agree_heart_beats(client, stomp_header(frame, "heart-beat"), status))
+		return false;
+	client->client_id = slice_to_string(stomp_header(frame, "client-id"));
+	client->phase = STOMP_LOGGING_IN;
+	if (client->parser.version == STOMP_1_0)
+		client->transport->log_in(client->transport, slice_trim(login),
+					  slice_trim(passcode));
+	else
+		client->transport->log_in(client->transport, login, passcode);
+	return true;
+}
+
+static void welcome(struct stomp_client *client)
+{
+	uint64_t id = session_id(client->session);
+
+	/* With the time in it, a reply address from before a restart finds no new owner. */
+	snprintf(client->temporary_prefix, sizeof(client->temporary_prefix),
+		 "temp-%" PRIx64 "-%" PRIu64 ".", (uint64_t)session_now_ms(client->session), id);
+	client->phase = STOMP_OPEN;
+	client->parser.max_head_bytes = LIMIT_HEAD_BYTES;
+	client->parser.max_body_bytes = client->options->message_bytes;
+	buffer_printf(&client->out,
+		      "CONNECTED\nversion:%s\nserver:Penstock/" PENSTOCK_VERSION
+		      "\nsession:%" PRIu64 "\nheart-beat:%" PRId64 ",%" PRId64 "\n\n",
+		      version_names[client->parser.version], id, client->wants_beats_every_ms,
+		      client->beats_every_ms);
+	stomp_flush(client);
+	client->transport->keep_alive(
+		client->transport, client->wants_beats_every_ms,
+		client->beats_every_ms ? 2 * client->beats_every_ms + BEAT_GRACE_MS : 0);
+	client->transport->wake(client->transport);
+}
+
+static void logged_in(void *state, const char *user, const struct status *refusal)
+{
+	struct stomp_client *client = state;
+	struct status status;
+
+	if (client->phase != STOMP_LOGGING_IN)
+		return;
+	if (!refusal) {
+		struct session_spec spec = {"stomp",        slice_of(client->transport->peer),
+					    slice_of(user), slice_of(client->client_id),
+					    &events,        client};
+
+		client->session = session_open(client->options->broker, &spec, &status);
+	}
+	if (client->session)
+		welcome(client);
+	else
+		stomp_fail(client, refusal ? refusal : &status, (struct slice){0});
+}
+
+static void on_farewell(struct request *request, const struct status *refusal)
+{
+	struct stomp_client *client = CONTAINER_OF(request, struct stomp_client, farewell);
+
+	if (refusal || client->phase != STOMP_LEAVING)
+		return;
+	if (client->farewell_receipt)
+		add_receipt(&client->last_frame, client->parser.version,
+			    slice_of(client->farewell_receipt));
+	start_closing(client);
+}
+
+/* Sends that still wait stay in line, even if the client does not. */
+static void leave(struct stomp_client *client, const struct stomp_frame *frame)
+{
+	struct slice receipt = stomp_header(frame, "receipt");
+
+	client->phase = STOMP_LEAVING;
+	if (receipt.data)
+		client->farewell_receipt = slice_to_string(receipt);
+	list_each(open, &client->transactions, struct stomp_transaction, link) {
+		session_rollback(client->session, open->transaction, NULL);
+		stomp_forget_transaction(open);
+	}
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link) {
+		session_unsubscribe(client->session, subscription->consumer, NULL);
+		stomp_forget_subscription(subscription);
+	}
+	client->farewell.done = on_farewell;
+	session_drain(client->session, &client->farewell);
+}
+
+static bool handle(struct stomp_client *client, const struct stomp_frame *frame,
+		   struct status *status)
+{
+	if (client->phase == STOMP_GREETING)
+		return greet(client, frame, status);
+	if (frame->command >= STOMP_CONNECT)
+		return status_fail(status, STATUS_INVALID,
+				   "The connection is open; send CONNECT only once.");
+	if (frame->command != STOMP_DISCONNECT)
+		return stomp_obey(client, frame, status);
+	leave(client, frame);
+	return true;
+}
+
+static void end_session(struct stomp_client *client)
+{
+	if (client->session)
+		session_end(client->session, client->ending);
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
+		stomp_forget_subscription(subscription);
+	list_each(open, &client->transactions, struct stomp_transaction, link)
+		stomp_forget_transaction(open);
+}
+
+static void close_when_settled(struct stomp_client *client)
+{
+	end_session(client);
+	if (!list_empty(&client->receipts))
+		return;
+	if (client->last_frame.length) {
+		buffer_add(&client->out, buffer_slice(&client->last_frame));
+		stomp_flush(client);
+	}
+	client->phase = STOMP_CLOSED;
+	client->transport->close(client->transport);
+}
+
+static struct intake receive(void *state, struct slice input)
+{
+	struct stomp_client *client = state;
+	struct slice rest = input;
+	struct stomp_frame frame;
+	struct status fault;
+	bool hold = false;
+
+	while (!hold && (client->phase == STOMP_GREETING || client->phase == STOMP_OPEN)) {
+		struct slice after = rest;
+		enum stomp_parsed parsed = stomp_parse(&client->parser, &after, &frame, &fault);
+
+		hold = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
+		       client->session && !session_may_send(client->session);
+		if (hold)
+			break;
+		rest = after;
+		if (parsed == STOMP_PARSED_NEEDS_MORE)
+			break;
+		if (parsed == STOMP_PARSED_FAULT || !handle(client, &frame, &fault))
+			stomp_fail(client, &fault, stomp_header(&frame, "receipt"));
+	}
+	if (client->phase == STOMP_CLOSING)
+		close_when_settled(client);
+	hold |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
+	return (struct intake){input.length - rest.length, hold};
+}
+
+static void *open_client(struct transport *transport, const struct protocol_options *options)
+{
+	struct stomp_client *client = NEW(struct stomp_client);
+
+	client->transport = transport;
+	client->options = options;
+	client->parser.max_head_bytes = client->parser.max_body_bytes = LIMIT_LOGIN_FRAME_BYTES;
+	list_init(&client->subscriptions);
+	list_init(&client->transactions);
+	list_init(&client->receipts);
+	return client;
+}
+
+static void drained(void *state)
+{
+	struct stomp_client *client = state;
+
+	if (client->phase == STOMP_OPEN)
+		session_set_writable(client->session, true);
+}
+
+static void send_heart_beat(void *state)
+{
+	struct stomp_client *client = state;
+
+	client->transport->write(client->transport, SLICE("\n"));
+}
+
+static void timed_out(void *state, const struct status *reason)
+{
+	struct stomp_client *client = state;
+
+	client->ending = ENDING_LOST;
+	stomp_fail(client, reason, (struct slice){0});
+}
+
+static void closed(void *state)
+{
+	struct stomp_client *client = state;
+
+	if (client->phase == STOMP_OPEN)
+		client->ending = ENDING_LOST;
+	client->phase = STOMP_CLOSED;
+	end_session(client);
+	session_free(client->session);
+	request_abandon(&client->farewell);
+	list_each(receipt, &client->receipts, struct receipt, link) {
+		request_abandon(&receipt->request);
+		free(receipt);
+	}
+	stomp_parser_free(&client->parser);
+	buffer_free(&client->out);
+	buffer_free(&client->scratch);
+	buffer_free(&client->last_frame);
+	free(client->client_id);
+	free(client->farewell_receipt);
+	free(client);
+}
+
+const struct protocol stomp_protocol = {
+	.open = open_client,
+	.receive = receive,
+	.logged_in = logged_in,
+	.drained = drained,
+	.send_heart_beat = send_heart_beat,
+	.timed_out = timed_out,
+	.closed = closed,
+};

@@ -1,0 +1,309 @@
+/* The frames of an open STOMP connection, each as a call on its session. */
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "base/words.h"
+#include "proto/stomp/client.h"
+
+enum {
+	DEFAULT_PREFETCH = 1000
+};
+
+static bool require_header(const struct stomp_frame *frame, const char *name, struct slice *value,
+			   struct status *status)
+{
+	*value = stomp_header(frame, name);
+	return value->length ||
+	       status_fail(status, STATUS_INVALID, "%s lacks the header \"%s\"; add it.",
+			   stomp_command_names[frame->command], name);
+}
+
+/* The first of two spellings that is there. */
+static struct slice either_header(const struct stomp_frame *frame, const char *name,
+				  const char *other)
+{
+	struct slice value = stomp_header(frame, name);
+
+	return value.data ? value : stomp_header(frame, other);
+}
+
+static struct stomp_transaction *find_transaction(const struct stomp_client *client,
+						  struct slice name)
+{
+	list_each(open, &client->transactions, struct stomp_transaction, link)
+		if (slice_is(name, open->name))
+			return open;
+	return NULL;
+}
+
+static struct stomp_transaction *require_transaction(const struct stomp_client *client,
+						     struct slice name, struct status *status)
+{
+	struct stomp_transaction *open = find_transaction(client, name);
+	struct slice shown = text_excerpt(name);
+
+	if (!open)
+		status_set(status, STATUS_INVALID,
+			   "There is no open transaction \"%.*s\"; BEGIN it first.",
+			   SLICE_ARGS(shown));
+	return open;
+}
+
+/* Leaves NULL if the frame names none. */
+static bool read_transaction(const struct stomp_client *client, const struct stomp_frame *frame,
+			     struct transaction **transaction, struct status *status)
+{
+	struct slice name = stomp_header(frame, "transaction");
+	struct stomp_transaction *open =
+		name.data ? require_transaction(client, name, status) : NULL;
+
+	*transaction = open ? open->transaction : NULL;
+	return open || !name.data;
+}
+
+void stomp_forget_transaction(struct stomp_transaction *transaction)
+{
+	link_remove(&transaction->link);
+	free(transaction->name);
+	free(transaction);
+}
+
+static bool begin(struct stomp_client *client, const struct stomp_frame *frame,
+		  struct status *status)
+{
+	struct slice name;
+
+	if (!require_header(frame, "transaction", &name, status) ||
+	    !name_check(name, "The transaction's name", status))
+		return false;
+	if (find_transaction(client, name))
+		return status_fail(
+			status, STATUS_INVALID,
+			"The transaction \"%.*s\" is open already; end it, or use another name.",
+			SLICE_ARGS(name));
+	struct transaction *transaction =
+		session_begin(client->session, stomp_receipt(client, frame));
+
+	if (transaction) {
+		struct stomp_transaction *open = NEW(struct stomp_transaction);
+
+		open->transaction = transaction;
+		open->name = slice_to_string(name);
+		list_append(&client->transactions, &open->link);
+	}
+	return true;
+}
+
+static bool end_transaction(struct stomp_client *client, const struct stomp_frame *frame,
+			    struct status *status)
+{
+	struct slice name;
+
+	if (!require_header(frame, "transaction", &name, status))
+		return false;
+	struct stomp_transaction *open = require_transaction(client, name, status);
+
+	if (!open)
+		return false;
+	if (frame->command == STOMP_COMMIT)
+		session_commit(client->session, open->transaction, stomp_receipt(client, frame));
+	else
+		session_rollback(client->session, open->transaction, stomp_receipt(client, frame));
+	stomp_forget_transaction(open);
+	return true;
+}
+
+static bool send_message(struct stomp_client *client, const struct stomp_frame *frame,
+			 struct status *status)
+{
+	struct transaction *transaction;
+	struct message *message = NULL;
+	struct buffer name = {0};
+	struct slice destination;
+	struct address address;
+
+	if (require_header(frame, "destination", &destination, status) &&
+	    read_transaction(client, frame, &transaction, status) &&
+	    stomp_read_address(client, destination, &name, &address, status) &&
+	    (message = stomp_read_message(client, frame, status)))
+		session_send(client->session, address, message, transaction,
+			     stomp_receipt(client, frame));
+
+	bool sent = message;
+
+	message_release(message);
+	buffer_free(&name);
+	return sent;
+}
+
+/* 1.2 echoes the `ack` header as `id`, and earlier versions `message-id`. We give both one value.
+ */
+static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
+		   struct status *status)
+{
+	struct settlement settlement = {.failure = frame->command == STOMP_NACK
+							   ? "The consumer refused it with NACK."
+							   : NULL};
+	const char *name = client->parser.version == STOMP_1_2 ? "id" : "message-id";
+	struct slice id = either_header(frame, name,
+					client->parser.version == STOMP_1_2 ? "message-id" : "id");
+	struct slice shown = text_excerpt(id);
+
+	if (!id.length)
+		return require_header(frame, name, &id, status);
+	if (!slice_to_u64(id, &settlement.entry_id))
+		return status_fail(
+			status, STATUS_INVALID,
+			"\"%.*s\" is no message's id; acknowledge with the id that came with "
+			"the message.",
+			SLICE_ARGS(shown));
+	if (!read_transaction(client, frame, &settlement.transaction, status))
+		return false;
+	session_settle(client->session, settlement, stomp_receipt(client, frame));
+	return true;
+}
+
+static struct stomp_subscription *find_subscription(const struct stomp_client *client,
+						    struct slice id)
+{
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
+		if (slice_is(id, subscription->id))
+			return subscription;
+	return NULL;
+}
+
+void stomp_forget_subscription(struct stomp_subscription *subscription)
+{
+	link_remove(&subscription->link);
+	free(subscription->id);
+	free(subscription->destination);
+	free(subscription);
+}
+
+static struct slice durable_name_of(const struct stomp_frame *frame)
+{
+	return either_header(frame, "activemq.subscriptionName", "durable-subscription-name");
+}
+
+static bool read_consumer(const struct stomp_frame *frame, struct consumer_spec *spec,
+			  struct status *status)
+{
+	static const char *const ack_modes[] = {[ACK_NONE] = "auto",
+						[ACK_CUMULATIVE] = "client",
+						[ACK_INDIVIDUAL] = "client-individual",
+						NULL};
+	struct slice ack = stomp_header(frame, "ack");
+	int64_t prefetch = DEFAULT_PREFETCH;
+	int ack_mode = ACK_NONE;
+
+	spec->redelivery_delay_ms = -1;
+	if ((ack.data && !words_choose(ack_modes, slice_trim(ack), "ack", &ack_mode, status)) ||
+	    !stomp_read_number(frame, "prefetch-count", 0, INT32_MAX, &prefetch, status) ||
+	    !stomp_read_number(frame, "activemq.prefetchSize", 1, INT32_MAX, &prefetch, status) ||
+	    !stomp_read_number(frame, "penstock.redeliveryDelay", 0, YEAR_MS,
+			       &spec->redelivery_delay_ms, status))
+		return false;
+	spec->ack_mode = (enum ack_mode)ack_mode;
+	/* To RabbitMQ's users, 0 means no limit. */
+	spec->prefetch = prefetch ? (uint32_t)prefetch : LIMIT_PREFETCH;
+	spec->selector = stomp_header(frame, "selector");
+	spec->durable_name = durable_name_of(frame);
+	return true;
+}
+
+static void open_subscription(struct stomp_client *client, const struct stomp_frame *frame,
+			      struct slice id, struct consumer_spec *spec)
+{
+	struct stomp_subscription *subscription = NEW(struct stomp_subscription);
+
+	subscription->client = client;
+	subscription->ack_mode = spec->ack_mode;
+	subscription->id = slice_to_string(id);
+	subscription->destination = slice_to_string(stomp_header(frame, "destination"));
+	list_append(&client->subscriptions, &subscription->link);
+	spec->context = subscription;
+	subscription->consumer =
+		session_subscribe(client->session, spec, stomp_receipt(client, frame));
+	if (!subscription->consumer)
+		stomp_forget_subscription(subscription);
+}
+
+static bool subscribe(struct stomp_client *client, const struct stomp_frame *frame,
+		      struct status *status)
+{
+	struct slice id = either_header(frame, "id", "destination");
+	struct slice shown = text_excerpt(id);
+	struct consumer_spec spec = {0};
+	struct buffer name = {0};
+	struct slice destination;
+
+	if (!require_header(frame, "destination", &destination, status) ||
+	    (client->parser.version > STOMP_1_0 && !require_header(frame, "id", &id, status)))
+		return false;
+	if (find_subscription(client, id))
+		return status_fail(status, STATUS_INVALID,
+				   "The subscription id \"%.*s\" is in use; give each its own.",
+				   SLICE_ARGS(shown));
+	bool valid = read_consumer(frame, &spec, status) &&
+		     stomp_read_address(client, destination, &name, &spec.address, status);
+
+	if (valid)
+		open_subscription(client, frame, id, &spec);
+	buffer_free(&name);
+	return valid;
+}
+
+static struct stomp_subscription *subscription_named_by(const struct stomp_client *client,
+							const struct stomp_frame *frame)
+{
+	struct slice id = stomp_header(frame, "id");
+
+	if (id.data)
+		return find_subscription(client, id);
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
+		if (slice_is(stomp_header(frame, "destination"), subscription->destination))
+			return subscription;
+	return NULL;
+}
+
+/* As in ActiveMQ, naming a durable subscription here deletes it. */
+static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *frame,
+			struct status *status)
+{
+	struct stomp_subscription *subscription = subscription_named_by(client, frame);
+	struct slice durable_name = durable_name_of(frame);
+	struct slice shown = text_excerpt(either_header(frame, "id", "destination"));
+
+	if (!subscription && !durable_name.length)
+		return status_fail(
+			status, STATUS_INVALID,
+			"There is no subscription \"%.*s\"; give the id that SUBSCRIBE had.",
+			SLICE_ARGS(shown));
+	if (subscription) {
+		session_unsubscribe(client->session, subscription->consumer,
+				    durable_name.length ? NULL : stomp_receipt(client, frame));
+		stomp_forget_subscription(subscription);
+	}
+	if (durable_name.length)
+		session_delete_subscription(client->session, durable_name,
+					    stomp_receipt(client, frame));
+	return true;
+}
+
+bool stomp_obey(struct stomp_client *client, const struct stomp_frame *frame, struct status *status)
+{
+	static bool (*const handlers[])(struct stomp_client *, const struct stomp_frame *,
+					struct status *) = {
+		[STOMP_SEND] = send_message,
+		[STOMP_ACK] = settle,
+		[STOMP_NACK] = settle,
+		[STOMP_BEGIN] = begin,
+		[STOMP_COMMIT] = end_transaction,
+		[STOMP_ABORT] = end_transaction,
+		[STOMP_SUBSCRIBE] = subscribe,
+		[STOMP_UNSUBSCRIBE] = unsubscribe,
+	};
+
+	assert(frame->command < COUNT_OF(handlers));
+	return handlers[frame->command](client, frame, status);
+}

@@ -1,0 +1,345 @@
+#include "proto/stomp/frame.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+enum {
+	LONGEST_COMMAND_LINE = sizeof("UNSUBSCRIBE\r\n") - 1
+};
+
+const char *const stomp_command_names[] = {"SEND",       "ACK",     "NACK",      "BEGIN",
+					   "COMMIT",     "ABORT",   "SUBSCRIBE", "UNSUBSCRIBE",
+					   "DISCONNECT", "CONNECT", "STOMP",     NULL};
+
+void stomp_parser_free(struct stomp_parser *parser)
+{
+	buffer_free(&parser->unescaped);
+}
+
+static struct slice find_header(const struct stomp_frame *frame, struct slice name)
+{
+	for (size_t i = 0; i < frame->header_count; i++)
+		if (slice_equal(frame->headers[i].name, name))
+			return frame->headers[i].value;
+	return (struct slice){0};
+}
+
+struct slice stomp_header(const struct stomp_frame *frame, const char *name)
+{
+	return find_header(frame, slice_of(name));
+}
+
+static struct slice without_return(struct slice line)
+{
+	line.length -= line.length && line.data[line.length - 1] == '\r';
+	return line;
+}
+
+/* Judged as soon as it can be, so that a peer who speaks something else hears of it at once. */
+static enum stomp_parsed read_command(struct slice input, struct stomp_frame *frame,
+				      struct status *status)
+{
+	struct slice start = slice_prefix(input, LONGEST_COMMAND_LINE);
+	struct buffer shown = {0};
+	struct slice line;
+	struct slice rest;
+	bool whole = slice_cut(start, '\n', &line, &rest);
+
+	for (size_t i = 0; stomp_command_names[i]; i++) {
+		struct slice name = slice_of(stomp_command_names[i]);
+
+		if (whole && slice_equal(without_return(line), name)) {
+			frame->command = (enum stomp_command)i;
+			return STOMP_PARSED_FRAME;
+		}
+	}
+	if (!whole && start.length < LONGEST_COMMAND_LINE && !slice_has(start, '\0'))
+		return STOMP_PARSED_NEEDS_MORE;
+	text_add_printable(&shown, without_return(line));
+	status_set(
+		status, STATUS_INVALID,
+		"\"%s\" is not a STOMP command; start each frame with one such as CONNECT or SEND, "
+		"in capitals on its own line.",
+		buffer_string(&shown));
+	buffer_free(&shown);
+	return STOMP_PARSED_FAULT;
+}
+
+/* The head ends with an empty line. */
+static enum stomp_parsed find_head(struct stomp_parser *parser, struct slice input,
+				   struct status *status)
+{
+	struct slice head = slice_prefix(input, parser->max_head_bytes);
+	size_t from = parser->searched_bytes;
+
+	for (const char *end; !parser->head_bytes && from < head.length &&
+			      (end = memchr(head.data + from, '\n', head.length - from));) {
+		from = (size_t)(end - head.data) + 1;
+		if (end[-1] == '\n' || (end[-1] == '\r' && end[-2] == '\n'))
+			parser->head_bytes = from;
+	}
+	size_t reached = parser->head_bytes ? parser->head_bytes : head.length;
+
+	if (slice_has(slice_skip(slice_prefix(head, reached), parser->searched_bytes), '\0')) {
+		status_set(status, STATUS_INVALID,
+			   "The frame has a NUL among its headers; end them with an empty line "
+			   "first.");
+		return STOMP_PARSED_FAULT;
+	}
+	parser->searched_bytes = reached;
+	if (parser->head_bytes)
+		return STOMP_PARSED_FRAME;
+	if (head.length < parser->max_head_bytes)
+		return STOMP_PARSED_NEEDS_MORE;
+	status_set(status, STATUS_TOO_LARGE,
+		   "The frame's headers pass the limit of %zu bytes; put the data in the body.",
+		   parser->max_head_bytes);
+	return STOMP_PARSED_FAULT;
+}
+
+/* The byte that a backslash and this letter stand for, or 0. */
+static char unescaped_byte(char letter, enum stomp_version version)
+{
+	switch (letter) {
+	case 'n':
+		return '\n';
+	case 'c':
+		return ':';
+	case '\\':
+		return '\\';
+	case 'r':
+		return version == STOMP_1_2 ? '\r' : '\0';
+	default:
+		return '\0';
+	}
+}
+
+/*
+ * CONNECT has no escapes. Clients differ on whether STOMP has, and its version is not yet known,
+ * so there a backslash that starts no escape stands for itself.
+ */
+static bool unescape(struct stomp_parser *parser, enum stomp_command command, struct slice *text)
+{
+	bool lenient = command == STOMP_STOMP;
+	enum stomp_version version = lenient ? STOMP_1_2 : parser->version;
+
+	if (version == STOMP_1_0 || command == STOMP_CONNECT || !slice_has(*text, '\\'))
+		return true;
+	/* Room for the whole head, so that earlier headers never move. */
+	char *out =
+		buffer_reserve(&parser->unescaped, parser->head_bytes - parser->unescaped.length);
+	size_t length = 0;
+
+	for (size_t i = 0; i < text->length; i++) {
+		bool escape = text->data[i] == '\\';
+		char meant = 0;
+
+		if (escape && i + 1 < text->length)
+			meant = unescaped_byte(text->data[i + 1], version);
+		if (escape && !meant && !lenient)
+			return false;
+		out[length++] = text->data[i];
+		if (meant) {
+			out[length - 1] = meant;
+			i++;
+		}
+	}
+	parser->unescaped.length += length;
+	*text = (struct slice){out, length};
+	return true;
+}
+
+static bool read_header(struct stomp_parser *parser, struct slice line, struct stomp_frame *frame,
+			struct status *status)
+{
+	struct slice shown = text_excerpt(line);
+	struct stomp_header header;
+
+	if (!slice_cut(line, ':', &header.name, &header.value) || !header.name.length)
+		return status_fail(status, STATUS_INVALID,
+				   "The header line \"%.*s\" is not NAME:VALUE; is the empty line "
+				   "before the body missing?",
+				   SLICE_ARGS(shown));
+	/* Clients of 1.0 pad after the colon. Later versions keep every byte. */
+	if (parser->version == STOMP_1_0 && frame->command < STOMP_CONNECT)
+		header = (struct stomp_header){slice_trim(header.name), slice_trim(header.value)};
+	if (!unescape(parser, frame->command, &header.name) ||
+	    !unescape(parser, frame->command, &header.value))
+		return status_fail(
+			status, STATUS_INVALID,
+			"The header \"%.*s\" has an undefined escape; write a backslash as "
+			"two.",
+			SLICE_ARGS(shown));
+	if (!find_header(frame, header.name).data)
+		frame->headers[frame->header_count++] = header;
+	return true;
+}
+
+static bool read_headers(struct stomp_parser *parser, struct slice head, struct stomp_frame *frame,
+			 struct status *status)
+{
+	struct slice line;
+
+	slice_next_part(&head, '\n', &line);
+
+	/* Before 1.2 a carriage return is data, unless the command's own line ends with one. */
+	bool returns_end_lines =
+		parser->version == STOMP_1_2 || without_return(line).length < line.length;
+
+	parser->unescaped.length = 0;
+	for (size_t count = 1; slice_next_part(&head, '\n', &line) && without_return(line).length;
+	     count++) {
+		if (count > STOMP_MAX_HEADERS)
+			return status_fail(
+				status, STATUS_TOO_LARGE,
+				"The frame has more than %d headers; put the data in the body.",
+				STOMP_MAX_HEADERS);
+		if (!read_header(parser, returns_end_lines ? without_return(line) : line, frame,
+				 status))
+			return false;
+	}
+	return true;
+}
+
+static bool refuse_body(const struct stomp_parser *parser, struct status *status)
+{
+	return status_fail(
+		status, STATUS_TOO_LARGE,
+		"The frame's body passes the limit of %zu bytes; send less at once, or raise "
+		"limits.message_bytes.",
+		parser->max_body_bytes);
+}
+
+static bool read_declared_length(struct stomp_parser *parser, const struct stomp_frame *frame,
+				 struct status *status)
+{
+	struct slice declared = stomp_header(frame, "content-length");
+	struct slice shown = text_excerpt(declared);
+	uint64_t length;
+
+	if (!declared.data)
+		return true;
+	if (!slice_to_u64(slice_trim(declared), &length))
+		return status_fail(status, STATUS_INVALID,
+				   "content-length is \"%.*s\"; give the body's size in bytes.",
+				   SLICE_ARGS(shown));
+	if (length > parser->max_body_bytes)
+		return refuse_body(parser, status);
+	parser->declared_bytes = parser->head_bytes + length + 1;
+	return true;
+}
+
+/* The size of the whole frame if it has all arrived, or else 0. */
+static size_t find_end(struct stomp_parser *parser, struct slice input)
+{
+	if (parser->declared_bytes)
+		return input.length >= parser->declared_bytes ? parser->declared_bytes : 0;
+	struct slice unsearched = slice_skip(input, parser->searched_bytes);
+	const char *end =
+		unsearched.length ? memchr(unsearched.data, '\0', unsearched.length) : NULL;
+
+	parser->searched_bytes = end ? (size_t)(end - input.data) : input.length;
+	return end ? parser->searched_bytes + 1 : 0;
+}
+
+static bool body_is_too_large(const struct stomp_parser *parser)
+{
+	return parser->searched_bytes - parser->head_bytes > parser->max_body_bytes;
+}
+
+enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
+			      struct stomp_frame *frame, struct status *status)
+{
+	enum stomp_parsed parsed;
+
+	frame->header_count = 0;
+	while (input->length && (input->data[0] == '\n' || input->data[0] == '\r'))
+		*input = slice_skip(*input, 1);
+	/* While a body trickles in, its head is not read again. */
+	if (parser->head_bytes && !find_end(parser, *input) && !body_is_too_large(parser))
+		return STOMP_PARSED_NEEDS_MORE;
+
+	parsed = read_command(*input, frame, status);
+	if (parsed == STOMP_PARSED_FRAME && !parser->head_bytes)
+		parsed = find_head(parser, *input, status);
+	if (parsed != STOMP_PARSED_FRAME)
+		return parsed;
+	if (!read_headers(parser, slice_prefix(*input, parser->head_bytes), frame, status) ||
+	    !read_declared_length(parser, frame, status))
+		return STOMP_PARSED_FAULT;
+
+	size_t frame_bytes = find_end(parser, *input);
+
+	if (body_is_too_large(parser) && !refuse_body(parser, status))
+		return STOMP_PARSED_FAULT;
+	if (!frame_bytes)
+		return STOMP_PARSED_NEEDS_MORE;
+	if (input->data[frame_bytes - 1] != '\0') {
+		status_set(
+			status, STATUS_INVALID,
+			"No NUL follows the body where content-length says it ends; count bytes, "
+			"not characters.");
+		return STOMP_PARSED_FAULT;
+	}
+	frame->body = slice_skip(slice_prefix(*input, frame_bytes - 1), parser->head_bytes);
+	*input = slice_skip(*input, frame_bytes);
+	parser->head_bytes = parser->searched_bytes = parser->declared_bytes = 0;
+	return STOMP_PARSED_FRAME;
+}
+
+/*
+ * No version can carry a NUL in a header, nor 1.0 a line break, nor 1.0 a colon in a name. They are
+ * spelled some other way, since passing them on would let a producer forge headers or frames.
+ */
+static const char *escape_for(char byte, enum stomp_version version, bool in_name)
+{
+	switch (byte) {
+	case '\0':
+		return "\xef\xbf\xbd";
+	case '\n':
+		return "\\n";
+	case '\r':
+		return version == STOMP_1_1 ? NULL : "\\r";
+	case ':':
+		return version > STOMP_1_0 || in_name ? "\\c" : NULL;
+	case '\\':
+		return version > STOMP_1_0 ? "\\\\" : NULL;
+	default:
+		return NULL;
+	}
+}
+
+static void add_escaped(struct buffer *out, enum stomp_version version, struct slice text,
+			bool in_name)
+{
+	size_t plain = 0;
+
+	for (size_t i = 0; i < text.length; i++) {
+		const char *escape = escape_for(text.data[i], version, in_name);
+
+		if (!escape)
+			continue;
+		buffer_add(out, slice_skip(slice_prefix(text, i), plain));
+		buffer_add_string(out, escape);
+		plain = i + 1;
+	}
+	buffer_add(out, slice_skip(text, plain));
+}
+
+void stomp_add_header(struct buffer *out, enum stomp_version version, struct slice name,
+		      struct slice value)
+{
+	add_escaped(out, version, name, true);
+	buffer_add_byte(out, ':');
+	add_escaped(out, version, value, false);
+	buffer_add_byte(out, '\n');
+}
+
+void stomp_add_number(struct buffer *out, const char *name, uint64_t number)
+{
+	buffer_add_string(out, name);
+	buffer_add_byte(out, ':');
+	buffer_add_decimal(out, number);
+	buffer_add_byte(out, '\n');
+}

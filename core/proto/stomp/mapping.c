@@ -1,0 +1,245 @@
+/* Between STOMP's destinations and headers, and the broker's addresses and messages. */
+
+#include <inttypes.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "proto/stomp/client.h"
+
+enum reach {
+	REACH_LASTING,
+	REACH_OWN_TEMPORARY,
+	REACH_OTHERS_TEMPORARY, /* as it appears in reply-to */
+	REACH_COUNT,
+};
+
+static const char *const prefixes[REACH_COUNT][2] = {
+	[REACH_LASTING] = {"/queue/", "/topic/"},
+	[REACH_OWN_TEMPORARY] = {"/temp-queue/", "/temp-topic/"},
+	[REACH_OTHERS_TEMPORARY] = {"/remote-temp-queue/", "/remote-temp-topic/"},
+};
+
+/* Headers that are never properties, in either direction. */
+static bool is_reserved(struct slice name)
+{
+	static const char *const reserved[] = {
+		"destination",  "receipt",           "transaction", "content-length",
+		"content-type", "persistent",        "priority",    "expires",
+		"timestamp",    "correlation-id",    "reply-to",    "type",
+		"message-id",   "subscription",      "ack",         "redelivered",
+		"amq-msg-type", "JMSXDeliveryCount",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(reserved); i++)
+		if (name.data[0] == reserved[i][0] && slice_is(name, reserved[i]))
+			return true;
+	return false;
+}
+
+static bool take_prefix(struct slice *text, enum reach *reach, enum destination_type *type)
+{
+	for (*reach = 0; *reach < REACH_COUNT; ++*reach)
+		for (*type = DESTINATION_QUEUE; *type <= DESTINATION_TOPIC; ++*type)
+			if (slice_take_prefix(text, prefixes[*reach][*type]))
+				return true;
+	return false;
+}
+
+bool stomp_read_address(struct stomp_client *client, struct slice text, struct buffer *name,
+			struct address *address, struct status *status)
+{
+	struct slice shown = text_excerpt(text);
+	enum reach reach;
+
+	if (!take_prefix(&text, &reach, &address->type))
+		return status_fail(status, STATUS_INVALID,
+				   "\"%.*s\" is not a destination; write /queue/NAME, /topic/NAME, "
+				   "/temp-queue/NAME or /temp-topic/NAME.",
+				   SLICE_ARGS(shown));
+	address->temporary = reach != REACH_LASTING;
+	address->name = text;
+	if (reach != REACH_OWN_TEMPORARY)
+		return true;
+	buffer_add_string(name, client->temporary_prefix);
+	buffer_add(name, text);
+	address->name = buffer_slice(name);
+	return session_create_temporary(client->session, *address, status);
+}
+
+static void add_address(struct stomp_client *client, struct slice header, struct address address)
+{
+	enum reach reach = REACH_LASTING;
+
+	if (address.temporary)
+		reach = slice_take_prefix(&address.name, client->temporary_prefix)
+				? REACH_OWN_TEMPORARY
+				: REACH_OTHERS_TEMPORARY;
+	client->scratch.length = 0;
+	buffer_add_string(&client->scratch, prefixes[reach][address.type]);
+	buffer_add(&client->scratch, address.name);
+	stomp_add_header(&client->out, client->parser.version, header,
+			 buffer_slice(&client->scratch));
+}
+
+bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_t lowest,
+		       int64_t highest, int64_t *number, struct status *status)
+{
+	struct slice text = stomp_header(frame, name);
+	struct slice shown = text_excerpt(text);
+
+	if (!text.data ||
+	    (slice_to_i64(slice_trim(text), number) && *number >= lowest && *number <= highest))
+		return true;
+	return status_fail(status, STATUS_INVALID,
+			   "%s is \"%.*s\"; give a whole number from %" PRId64 " to %" PRId64 ".",
+			   name, SLICE_ARGS(shown), lowest, highest);
+}
+
+static bool read_persistent(const struct stomp_frame *frame, bool *persistent,
+			    struct status *status)
+{
+	struct slice text = stomp_header(frame, "persistent");
+	struct slice shown = text_excerpt(text);
+
+	*persistent = true;
+	return !text.data || quantity_read_bool(slice_trim(text), persistent) ||
+	       status_fail(status, STATUS_INVALID, "persistent is \"%.*s\"; give true or false.",
+			   SLICE_ARGS(shown));
+}
+
+/* A bare name is taken for a queue, as ActiveMQ does. */
+static bool read_reply_to(struct stomp_client *client, struct slice text, struct buffer *name,
+			  struct address *address, struct status *status)
+{
+	if (!text.length)
+		return true;
+	*address = (struct address){DESTINATION_QUEUE, .name = text};
+	return (text.data[0] != '/' || stomp_read_address(client, text, name, address, status)) &&
+	       name_check(address->name, "The name in reply-to", status);
+}
+
+/* ActiveMQ's rule: a body with a content-length is bytes, unless a header says otherwise. */
+static enum body_type body_type_of(const struct stomp_frame *frame)
+{
+	struct slice declared = stomp_header(frame, "amq-msg-type");
+	bool text = declared.data ? slice_is_any_case(declared, "text")
+				  : !stomp_header(frame, "content-length").data;
+
+	return text ? BODY_TEXT : BODY_BYTES;
+}
+
+static bool read_properties(const struct stomp_frame *frame, struct buffer *properties,
+			    struct status *status)
+{
+	for (size_t i = 0; i < frame->header_count; i++) {
+		struct stomp_header header = frame->headers[i];
+		struct slice shown = text_excerpt(header.name);
+
+		if (!text_is_utf8(header.value))
+			return status_fail(
+				status, STATUS_INVALID,
+				"The header \"%.*s\" is not UTF-8; send it in that encoding.",
+				SLICE_ARGS(shown));
+		if (!header.name.length || !is_reserved(header.name))
+			properties_add(properties, header.name, value_string(header.value));
+	}
+	return true;
+}
+
+struct message *stomp_read_message(struct stomp_client *client, const struct stomp_frame *frame,
+				   struct status *status)
+{
+	struct headers headers = {
+		.body_type = body_type_of(frame),
+		.message_id = stomp_header(frame, "message-id"),
+		.correlation_id = stomp_header(frame, "correlation-id"),
+		.type = stomp_header(frame, "type"),
+		.content_type = stomp_header(frame, "content-type"),
+	};
+	int64_t priority = PRIORITY_DEFAULT;
+	struct message *message = NULL;
+	struct buffer reply_name = {0};
+
+	/* Applications put all sorts of things here, and only a number is a time. */
+	if (!slice_to_i64(stomp_header(frame, "timestamp"), &headers.timestamp_ms) ||
+	    headers.timestamp_ms < 0)
+		headers.timestamp_ms = 0;
+	client->scratch.length = 0;
+	if (stomp_read_number(frame, "priority", 0, PRIORITY_COUNT - 1, &priority, status) &&
+	    stomp_read_number(frame, "expires", 0, INT64_MAX, &headers.expires_ms, status) &&
+	    read_persistent(frame, &headers.persistent, status) &&
+	    read_reply_to(client, stomp_header(frame, "reply-to"), &reply_name, &headers.reply_to,
+			  status) &&
+	    read_properties(frame, &client->scratch, status)) {
+		headers.priority = (uint8_t)priority;
+		headers.properties = buffer_slice(&client->scratch);
+		message = message_create(&headers, frame->body, session_now_ms(client->session),
+					 status);
+	}
+	buffer_free(&reply_name);
+	return message;
+}
+
+static void add_if_any(struct stomp_client *client, struct slice name, struct slice value)
+{
+	if (value.length)
+		stomp_add_header(&client->out, client->parser.version, name, value);
+}
+
+static void add_properties(struct stomp_client *client, const struct envelope *envelope)
+{
+	struct envelope_properties properties = envelope_properties(envelope);
+
+	for (struct property property; envelope_next_property(&properties, &property);) {
+		if (property.value.type == VALUE_NULL || is_reserved(property.name))
+			continue;
+		client->scratch.length = 0;
+		value_add_text(&client->scratch, property.value);
+		stomp_add_header(&client->out, client->parser.version, property.name,
+				 buffer_slice(&client->scratch));
+	}
+}
+
+static void add_head(struct stomp_subscription *subscription, const struct envelope *envelope)
+{
+	struct stomp_client *client = subscription->client;
+	const struct headers *headers = &envelope->message->headers;
+	const struct entry *entry = envelope->entry;
+	struct buffer *out = &client->out;
+
+	buffer_add_string(out, "MESSAGE\n");
+	add_address(client, SLICE("destination"), envelope->destination);
+	add_if_any(client, SLICE("subscription"), slice_of(subscription->id));
+	stomp_add_number(out, "message-id", entry->id);
+	if (client->parser.version == STOMP_1_2 && subscription->ack_mode != ACK_NONE)
+		stomp_add_number(out, "ack", entry->id);
+	stomp_add_number(out, "content-length", envelope->message->body.length);
+	stomp_add_number(out, "priority", entry->priority);
+	stomp_add_number(out, "timestamp", (uint64_t)headers->timestamp_ms);
+	stomp_add_number(out, "expires", (uint64_t)entry->expires_ms);
+	stomp_add_number(out, "JMSXDeliveryCount", (uint64_t)envelope_delivery_number(envelope));
+	buffer_add_string(out, headers->persistent ? "persistent:true\n" : "persistent:false\n");
+	if (entry_is_redelivered(entry))
+		buffer_add_string(out, "redelivered:true\n");
+	add_if_any(client, SLICE("content-type"), headers->content_type);
+	add_if_any(client, SLICE("correlation-id"), headers->correlation_id);
+	add_if_any(client, SLICE("type"), headers->type);
+	if (headers->reply_to.name.length)
+		add_address(client, SLICE("reply-to"), headers->reply_to);
+	add_properties(client, envelope);
+	buffer_add_byte(out, '\n');
+}
+
+void stomp_deliver(void *subscription, const struct envelope *envelope, bool settled)
+{
+	struct stomp_client *client = ((struct stomp_subscription *)subscription)->client;
+	struct transport *transport = client->transport;
+
+	/* A client that acknowledges a settled message is not wrong, and is passed over. */
+	(void)settled;
+	add_head(subscription, envelope);
+	transport->write(transport, buffer_slice(&client->out));
+	client->out.length = 0;
+	transport->write_part(transport, envelope->message, envelope->message->body);
+	stomp_flush(client);
+}
