@@ -1,0 +1,79 @@
+/*
+ * Every management operation, once: check, act, record. REST calls these, and the console and the
+ * command line call REST. Loop thread.
+ *
+ * An operation that changes something answers the call's request, once the change is durable.
+ */
+#pragma once
+
+#include "auth/auth.h"
+#include "auth/tickets.h"
+#include "broker/browse.h"
+#include "broker/job.h"
+
+struct admin {
+	struct broker *broker;
+	struct auth *auth;
+	struct tickets *tickets;
+	struct log *log;
+	const char *node_name;
+	const char *messaging_addresses;
+	const char *http_addresses;
+	bool stop_requested;
+};
+
+/* Who asks. The asker owns it. */
+struct admin_call {
+	struct admin *admin;
+	char *user;
+	const char *peer;
+	struct request request;
+};
+
+int64_t admin_now_ms(const struct admin *admin);
+bool admin_is_serving(const struct admin *admin);
+
+/* Logins. */
+
+void admin_log_in(struct admin *admin, struct slice user, struct slice password,
+		  struct login *login);
+const char *admin_ticket_user(const struct admin *admin, struct slice ticket);
+void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket);
+void admin_revoke_ticket(const struct admin_call *call, struct slice ticket);
+
+/* Destinations and subscriptions. `attributes` is a list of properties. */
+
+/* Creates it, or replaces all of its attributes. */
+void admin_put_destination(struct admin_call *call, struct place place, struct slice attributes,
+			   bool *created);
+void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes);
+void admin_delete_destination(struct admin_call *call, struct place place, bool force);
+
+/* Creates a durable subscription, or changes its selector for messages that are yet to come. */
+void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
+			    bool *created);
+
+/* With `force`, its consumers are cancelled; without, they make it busy. */
+void admin_delete_subscription(struct admin_call *call, struct place place, bool force);
+
+/* A place without a name is the whole broker. `by` is filled in here. */
+void admin_pause(struct admin_call *call, struct place place, struct pause_order order);
+
+/* Messages and jobs. */
+
+/* All or none. `ids` gets one for each message. */
+void admin_send(struct admin_call *call, struct place place, struct message *const *messages,
+		size_t count, uint64_t *ids);
+
+bool admin_browse(const struct admin_call *call, struct place place,
+		  const struct filter_spec *filter, struct browse *browse, struct status *status);
+
+void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
+		     struct slice idempotency_key, struct job_watch *watch);
+void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
+void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
+
+/* Connections, and the broker itself. */
+
+void admin_close_connection(struct admin_call *call, uint64_t id);
+void admin_stop_broker(struct admin_call *call);

@@ -1,0 +1,213 @@
+/* Operations on destinations and subscriptions. */
+
+#include <inttypes.h>
+
+#include "admin/call.h"
+#include "broker/catalog.h"
+#include "broker/consumer.h"
+#include "broker/subscription.h"
+
+static struct destination *require(const struct admin_call *call, struct place place,
+				   struct status *status)
+{
+	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
+}
+
+static void configure(const struct admin_call *call, struct destination *destination,
+		      const struct attributes *attributes, bool created)
+{
+	destination_configure(destination, attributes);
+	call_record(call, "%s was %s", destination_label(destination).text,
+		    created ? "created" : "configured");
+}
+
+void admin_put_destination(struct admin_call *call, struct place place, struct slice attributes,
+			   bool *created)
+{
+	struct broker *broker = call->admin->broker;
+	struct destination *found = registry_find(&broker->registry, place.type, place.name);
+	struct attributes wanted;
+	struct status status;
+
+	attributes_init(&wanted);
+	*created = !found;
+
+	bool valid = name_check(place.name, "The destination's name", &status) &&
+		     attributes_apply(&wanted, attributes, &status);
+
+	if (valid)
+		configure(call,
+			  found ? found : destination_create(broker, place.type, place.name, 0),
+			  &wanted, !found);
+	call_finish(call, valid, &status);
+}
+
+static bool change(const struct admin_call *call, struct destination *destination,
+		   struct slice attributes, struct status *status)
+{
+	struct attributes wanted = destination->attributes;
+
+	if (!attributes_apply(&wanted, attributes, status))
+		return false;
+	configure(call, destination, &wanted, false);
+	return true;
+}
+
+void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes)
+{
+	struct status status;
+	struct destination *destination = require(call, place, &status);
+
+	call_finish(call, destination && change(call, destination, attributes, &status), &status);
+}
+
+void admin_delete_destination(struct admin_call *call, struct place place, bool force)
+{
+	struct status status;
+	struct destination *destination = require(call, place, &status);
+	bool allowed = destination && destination_may_delete(destination, force, &status);
+
+	if (allowed) {
+		call_record(call, "%s was deleted with %" PRIu64 " messages",
+			    destination_label(destination).text, destination_depth(destination));
+		destination_delete(destination);
+	}
+	call_finish(call, allowed, &status);
+}
+
+static struct destination *topic_for_subscription(struct broker *broker, struct slice name,
+						  struct status *status)
+{
+	struct destination *topic = destination_obtain_for_consumer(
+		broker, (struct address){DESTINATION_TOPIC, .name = name}, status);
+
+	return topic && subscription_may_be_durable(topic, status) ? topic : NULL;
+}
+
+/* A client id can have colons of its own, so the name is what follows the last one. */
+static bool read_subscription_id(struct slice id, struct subscription_spec *spec,
+				 struct status *status)
+{
+	const char *colon = id.length ? memrchr(id.data, ':', id.length) : NULL;
+
+	*spec = (struct subscription_spec){id,
+					   slice_prefix(id, colon ? (size_t)(colon - id.data) : 0)};
+	return (!colon || name_check(spec->client_id, "The client id before the colon", status)) &&
+	       name_check(slice_skip(id, colon ? spec->client_id.length + 1 : 0),
+			  "The subscription's name", status);
+}
+
+/* Takes the selector if it succeeds. */
+static bool put_subscription(const struct admin_call *call, struct place place,
+			     struct selector *selector, bool *created, struct status *status)
+{
+	struct subscription_spec spec;
+
+	if (!read_subscription_id(place.subscription, &spec, status))
+		return false;
+	struct destination *topic = topic_for_subscription(call->admin->broker, place.name, status);
+
+	if (!topic)
+		return false;
+	struct queue *queue = subscription_find(topic, spec.id);
+
+	*created = !queue;
+	if (queue && !queue->durable)
+		return status_fail(status, STATUS_BUSY,
+				   "%s belongs to a connection; choose another id.",
+				   queue_label(queue).text);
+	if (queue) {
+		selector_free(queue->subscription.selector);
+		queue->subscription.selector = selector;
+		catalog_save_subscription(queue);
+	} else {
+		queue = subscription_create_durable(topic, &spec, selector);
+	}
+	call_record(call, "%s was %s", queue_label(queue).text,
+		    *created ? "created" : "configured");
+	return true;
+}
+
+void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
+			    bool *created)
+{
+	struct selector *parsed;
+	struct status status;
+	bool put = selector_parse(selector, &parsed, &status) &&
+		   put_subscription(call, place, parsed, created, &status);
+
+	if (!put)
+		selector_free(parsed);
+	call_finish(call, put, &status);
+}
+
+static bool delete_subscription(const struct admin_call *call, struct queue *queue, bool force,
+				struct status *status)
+{
+	if (force && !queue->destination->job_id) {
+		status_set(status, STATUS_NOT_FOUND, "%s was deleted.", queue_label(queue).text);
+		consumers_cancel(queue, status);
+	}
+	if (!subscription_may_delete(queue, status))
+		return false;
+	call_record(call, "%s was deleted with %" PRIu64 " messages", queue_label(queue).text,
+		    queue->load.messages);
+	queue_delete(queue);
+	return true;
+}
+
+void admin_delete_subscription(struct admin_call *call, struct place place, bool force)
+{
+	struct status status;
+	struct queue *queue =
+		registry_require_queue(&call->admin->broker->registry, place, &status);
+
+	call_finish(call, queue && delete_subscription(call, queue, force, &status), &status);
+}
+
+static bool pause_place(const struct admin_call *call, struct place place,
+			const struct pause_order *order, struct label *label, struct status *status)
+{
+	if (!place.name.data) {
+		pause_broker(call->admin->broker, order);
+		return true;
+	}
+	if (place.subscription.data) {
+		struct queue *queue =
+			registry_require_queue(&call->admin->broker->registry, place, status);
+
+		if (queue)
+			*label = queue_label(queue);
+		return queue && pause_subscription(queue, order, status);
+	}
+	struct destination *destination = require(call, place, status);
+
+	if (destination)
+		*label = destination_label(destination);
+	return destination && pause_destination(destination, order, status);
+}
+
+void admin_pause(struct admin_call *call, struct place place, struct pause_order order)
+{
+	static const char *const scopes[] = {[PAUSE_PRODUCERS] = " for producers",
+					     [PAUSE_CONSUMERS] = " for consumers",
+					     [PAUSE_ALL] = ""};
+	struct label label = {"The broker"};
+	struct status status;
+
+	order.by = slice_of(call->user);
+
+	bool obeyed =
+		order.reason.length <= LIMIT_REASON_BYTES
+			? pause_place(call, place, &order, &label, &status)
+			: status_fail(&status, STATUS_INVALID,
+				      "The reason has %zu bytes, and the limit is %d; shorten it.",
+				      order.reason.length, LIMIT_REASON_BYTES);
+
+	if (obeyed)
+		call_record(call, "%s was %s%s%s%.*s%s", label.text,
+			    order.resume ? "resumed" : "paused", scopes[order.scope],
+			    order.reason.length ? " (" : "", SLICE_ARGS(order.reason),
+			    order.reason.length ? ")" : "");
+	call_finish(call, obeyed, &status);
+}

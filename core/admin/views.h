@@ -1,0 +1,117 @@
+/*
+ * What operators can see. Loop thread.
+ * A view borrows from the broker, so it must be used before the broker next runs.
+ */
+#pragma once
+
+#include "admin/admin.h"
+
+/* A destination, or one subscription. A topic's figures are the sums over its subscriptions. */
+struct place_view {
+	struct place place;
+	enum pause_scope state;    /* the operator's pause, or a move's hold */
+	const struct pause *pause; /* the operator's */
+	uint64_t job_id;
+	struct load load;
+	uint64_t counts[ENTRY_STATE_COUNT];
+	uint64_t uncommitted;
+	int64_t oldest_age_ms; /* -1 if it is empty */
+	size_t consumers;
+
+	/* Of a destination. */
+	bool temporary;
+	int64_t created_ms;
+	size_t producers;
+	size_t subscriptions;
+	const struct attributes *attributes;
+	const struct totals *totals;
+
+	/* Of a subscription. */
+	bool durable;
+	const char *client_id;
+	struct slice selector;
+};
+
+bool admin_view_place(const struct admin_call *call, struct place place, struct place_view *view,
+		      struct status *status);
+
+enum place_order {
+	ORDER_NAME,
+	ORDER_TYPE,
+	ORDER_STATE,
+	ORDER_DEPTH,
+	ORDER_BYTES,
+	ORDER_CONSUMERS,
+	ORDER_PRODUCERS,
+	ORDER_OLDEST_AGE,
+};
+
+extern const char *const place_order_names[];
+
+/* A position in a sorted list, which stays meaningful while the list changes. */
+struct place_key {
+	int64_t rank;
+	enum destination_type type;
+	struct slice name;
+};
+
+struct place_query {
+	int type;          /* an enum destination_type, or -1 for both */
+	struct slice text; /* in the name, in any letter case */
+	enum place_order order;
+	bool descending;
+	const struct place_key *after; /* or NULL */
+	size_t limit;
+	void (*item)(void *context, const struct place_view *view);
+	void *context;
+
+	/* Results. */
+	size_t total;
+	bool has_more;
+	struct place_key last;
+};
+
+void admin_list_destinations(const struct admin_call *call, struct place_query *query);
+bool admin_list_subscriptions(const struct admin_call *call, struct place topic,
+			      struct place_query *query, struct status *status);
+
+struct consumer_view {
+	struct place place; /* as it asked */
+	struct slice selector;
+	uint32_t prefetch;
+	uint32_t unsettled;
+};
+
+struct connection_view {
+	uint64_t id;
+	const char *protocol;
+	const char *peer;
+	const char *user;
+	const char *client_id;
+	int64_t opened_ms;
+	uint64_t sent;
+	uint64_t delivered;
+	size_t transactions;
+	size_t waiting_bytes;
+	ARRAY_OF(struct consumer_view) consumers;
+};
+
+/* `item` returns false to end the list. It goes by id, from the first that is at least `first_id`.
+ */
+void admin_list_connections(const struct admin_call *call, uint64_t first_id,
+			    bool (*item)(void *context, const struct connection_view *view),
+			    void *context);
+
+/* The newest job with an id below that one, or NULL. */
+const struct job_report *admin_job_before(const struct admin_call *call, uint64_t id);
+
+struct broker_view {
+	const struct pause *pause;
+	int64_t started_ms;
+	size_t queues;
+	size_t topics;
+	size_t connections;
+	struct load load;
+};
+
+struct broker_view admin_view_broker(const struct admin_call *call);

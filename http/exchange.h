@@ -1,0 +1,97 @@
+/*
+ * One request and its answer. Private to http. Loop thread.
+ *
+ * A handler answers at once or from a callback. Until it has, the connection is suspended, and the
+ * library leaves a suspended connection alone, so the exchange outlives whatever it waits for.
+ */
+#pragma once
+
+#include <jansson.h>
+#include <microhttpd.h>
+
+#include "admin/views.h"
+#include "base/endpoint.h"
+#include "input.h"
+
+struct http_server {
+	struct MHD_Daemon *daemon;
+	struct admin *admin;
+	struct event *on_activity;
+	struct event *on_timeout;
+	bool has_work;
+	struct list suspended;
+	char *page_policy; /* the console's Content-Security-Policy */
+};
+
+enum exchange_stage {
+	STAGE_ADMITTING,
+	STAGE_READING,
+	STAGE_HANDLING,
+};
+
+struct exchange {
+	struct admin_call call;
+	struct http_server *server;
+	struct MHD_Connection *connection;
+	struct link among_suspended;
+	enum exchange_stage stage;
+	struct socket_name peer;
+	bool local; /* it came by the Unix socket */
+	struct login login;
+
+	/* The request. */
+	const char *path;
+	const struct http_route *route;
+	struct place place; /* from the path; a part that it does not name has NULL data */
+	uint64_t id;
+	struct buffer name;
+	struct buffer subscription;
+	struct buffer allowed; /* the methods that the path takes, if the request has another */
+	struct buffer body;
+	size_t body_bytes; /* counts what was thrown away too */
+	struct input query;
+	struct input fields; /* of the body; its error is the query's */
+	struct status fault;
+
+	/* For handlers. */
+	void (*when_done)(struct exchange *exchange);
+	bool created;
+	bool found;
+	json_t *result;
+	size_t max_body_bytes;
+	struct browse browse;
+	struct job_watch watch;
+	uint64_t *ids;
+	size_t id_count;
+
+	/* The answer. */
+	unsigned http_status;
+	struct MHD_Response *response;
+};
+
+/* NULL if it is absent. */
+const char *exchange_header(const struct exchange *exchange, const char *name);
+
+/* The console marks its requests, which a page on another site cannot do. */
+bool exchange_is_from_console(const struct exchange *exchange);
+
+/* Lets a suspended connection go on. */
+void exchange_resume(struct exchange *exchange);
+
+/* The call to pass to an operation. A refusal is answered here; on success `when_done` runs. */
+struct admin_call *exchange_call(struct exchange *exchange, void (*when_done)(struct exchange *));
+
+/* Answers with the fault, if reading the query or the fields met one. */
+bool exchange_input_is_valid(struct exchange *exchange);
+
+void reply_bytes(struct exchange *exchange, unsigned http_status, const char *content_type,
+		 struct slice bytes);
+
+/* Takes the value. */
+void reply_json(struct exchange *exchange, unsigned http_status, json_t *value);
+
+void reply_no_content(struct exchange *exchange);
+void reply_refusal(struct exchange *exchange, const struct status *refusal);
+
+/* After one of the above. */
+void reply_header(struct exchange *exchange, const char *name, const char *value);

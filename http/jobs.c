@@ -1,0 +1,175 @@
+/* Routes that start, watch and cancel jobs. */
+
+#include <inttypes.h>
+
+#include "filter_json.h"
+#include "handlers.h"
+#include "output.h"
+#include "routes.h"
+
+static json_t *skipped_json(const struct job_report *report)
+{
+	json_t *skipped = json_object();
+
+	for (enum job_skip skip = 0; skip < SKIP_COUNT; skip++)
+		if (report->skipped[skip])
+			output_set(skipped, job_skip_names[skip],
+				   output_count(report->skipped[skip]));
+	return skipped;
+}
+
+static json_t *released_json(const struct job_report *report)
+{
+	json_t *ids = json_array();
+
+	array_each(id, &report->released_session_ids)
+		json_array_append_new(ids, output_id(*id));
+	return ids;
+}
+
+static json_t *job_json(const struct job_report *report)
+{
+	const struct job_spec *spec = &report->spec;
+	json_t *job = json_object();
+
+	output_set(job, "id", output_id(report->id));
+	output_set(job, "action", json_string(job_action_names[spec->action]));
+	output_set(job, "state", json_string(job_state_names[report->state]));
+	output_set(job, "matched", output_count(report->matched));
+	output_set(job, "done", output_count(report->done));
+	output_set(job, "skipped", skipped_json(report));
+	output_set(job, "dry_run", json_boolean(spec->dry_run));
+	output_set(job, "from", output_place(spec->source));
+	if (spec->action == JOB_MOVE)
+		output_set(job, "to", output_place(spec->target));
+	if (spec->action == JOB_REPRIORITIZE)
+		output_set(job, "priority", json_integer(spec->priority));
+	if (spec->release)
+		output_set(job, "connections", released_json(report));
+	output_set(job, "filter", filter_json(&spec->filter));
+	output_set(job, "by", output_text(slice_of(report->user)));
+	output_set(job, "started_at", output_time(report->started_ms));
+	output_set(job, "ended_at",
+		   output_time(report->state == JOB_RUNNING ? 0 : report->ended_ms));
+	if (report->failure)
+		output_set(job, "failure", output_text(slice_of(report->failure)));
+	return job;
+}
+
+static void on_report(struct job_watch *watch, const struct job_report *report,
+		      const struct status *refusal)
+{
+	struct exchange *exchange = CONTAINER_OF(watch, struct exchange, watch);
+	struct buffer location = {0};
+
+	if (refusal) {
+		reply_refusal(exchange, refusal);
+		return;
+	}
+	reply_json(exchange, report->state == JOB_RUNNING ? MHD_HTTP_ACCEPTED : MHD_HTTP_OK,
+		   job_json(report));
+	if (report->state == JOB_RUNNING) {
+		buffer_printf(&location, API_PREFIX "jobs/%" PRIu64, report->id);
+		reply_header(exchange, "Location", buffer_string(&location));
+		buffer_free(&location);
+	}
+}
+
+/* Seconds, which may have a fraction. */
+static int64_t read_wait_ms(const struct input *query)
+{
+	struct slice text = input_string(query, "wait");
+	char *end = NULL;
+	double seconds = text.length ? strtod(text.data, &end) : 0;
+
+	if ((!end || end == text.data + text.length) && seconds >= 0 &&
+	    seconds <= LIMIT_WAIT_SECONDS)
+		return (int64_t)(seconds * 1000);
+	input_fail(query, "wait must be a number of seconds from 0 to %d.", LIMIT_WAIT_SECONDS);
+	return 0;
+}
+
+/* NULL if the request has been refused. */
+static struct job_watch *prepare_watch(struct exchange *exchange)
+{
+	exchange->watch.until_ms =
+		admin_now_ms(exchange->call.admin) + read_wait_ms(&exchange->query);
+	exchange->watch.done = on_report;
+	return exchange_input_is_valid(exchange) ? &exchange->watch : NULL;
+}
+
+static void start_job(struct exchange *exchange, struct job_spec spec)
+{
+	const struct input *fields = &exchange->fields;
+	struct input filter = input_object(fields, "filter", "filter.");
+	struct buffer ids = {0};
+
+	spec.source = exchange->place;
+	spec.filter = filter_from_object(&filter, &ids);
+	spec.dry_run = input_bool(fields, "dry_run", false);
+	spec.release = input_bool(fields, "release", false);
+	spec.rate = (uint32_t)input_integer(fields, "rate", 1, INT32_MAX, 0);
+	if (prepare_watch(exchange))
+		admin_start_job(&exchange->call, &spec,
+				slice_of(exchange_header(exchange, "Idempotency-Key")),
+				&exchange->watch);
+	buffer_free(&ids);
+}
+
+void start_move(struct exchange *exchange)
+{
+	struct job_spec spec = {
+		.action = JOB_MOVE,
+		.target = input_place(&exchange->fields, "to", "to."),
+		.auto_pause = input_bool(&exchange->fields, "auto_pause", false),
+	};
+
+	if (!spec.target.name.data)
+		input_fail(&exchange->fields, "to is missing; name the target, as in {\"to\": "
+					      "{\"type\": \"queue\", \"name\": \"x\"}}.");
+	start_job(exchange, spec);
+}
+
+void start_reprioritize(struct exchange *exchange)
+{
+	int64_t priority = input_integer(&exchange->fields, "priority", 0, PRIORITY_COUNT - 1, -1);
+
+	if (priority < 0)
+		input_fail(&exchange->fields, "priority is missing; give one from 0 to 9.");
+	start_job(exchange, (struct job_spec){JOB_REPRIORITIZE, .priority = (unsigned)priority});
+}
+
+void start_purge(struct exchange *exchange)
+{
+	start_job(exchange, (struct job_spec){.action = JOB_PURGE});
+}
+
+void show_job(struct exchange *exchange)
+{
+	if (prepare_watch(exchange))
+		admin_watch_job(&exchange->call, exchange->id, &exchange->watch);
+}
+
+void cancel_job(struct exchange *exchange)
+{
+	if (prepare_watch(exchange))
+		admin_cancel_job(&exchange->call, exchange->id, &exchange->watch);
+}
+
+void list_jobs(struct exchange *exchange)
+{
+	uint64_t below = input_id_cursor(&exchange->query, UINT64_MAX);
+	size_t limit = input_page_limit(&exchange->query);
+	const struct job_report *report;
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	json_t *items = json_array();
+
+	while ((report = admin_job_before(&exchange->call, below)) &&
+	       json_array_size(items) < limit) {
+		json_array_append_new(items, job_json(report));
+		below = report->id;
+	}
+	reply_json(exchange, MHD_HTTP_OK, output_page(items, output_id(report ? below : 0)));
+}

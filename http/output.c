@@ -1,0 +1,91 @@
+#include "output.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "base/timestamp.h"
+
+json_t *output_text(struct slice text)
+{
+	json_t *string = json_stringn(text.length ? text.data : "", text.length);
+	struct buffer repaired = {0};
+
+	if (string)
+		return string;
+	text_add_repaired(&repaired, text);
+	string = json_stringn(repaired.data, repaired.length);
+	buffer_free(&repaired);
+	return string;
+}
+
+json_t *output_text_or_null(struct slice text)
+{
+	return text.length ? output_text(text) : json_null();
+}
+
+json_t *output_id(uint64_t id)
+{
+	return id ? json_sprintf("%" PRIu64, id) : json_null();
+}
+
+json_t *output_count(uint64_t count)
+{
+	return json_integer((json_int_t)count);
+}
+
+json_t *output_time(int64_t ms)
+{
+	return ms ? json_string(timestamp_format(ms).text) : json_null();
+}
+
+void output_set(json_t *object, const char *name, json_t *value)
+{
+	if (json_object_set_new(object, name, value))
+		memory_exhausted();
+}
+
+json_t *output_place(struct place place)
+{
+	json_t *object = json_pack("{s:s, s:o}", "type", destination_type_names[place.type], "name",
+				   output_text(place.name));
+
+	if (place.subscription.length)
+		output_set(object, "subscription", output_text(place.subscription));
+	return object;
+}
+
+json_t *output_value(struct value value)
+{
+	struct buffer text = {0};
+
+	if (value.type == VALUE_NULL)
+		return json_null();
+	if (value.type == VALUE_BOOLEAN)
+		return json_boolean(value.integer);
+	if (value_is_integer(value))
+		return json_integer(value.integer);
+	/* Through its text, so that the float 0.1 does not show the tail that a double gives it. */
+	value_add_text(&text, value);
+
+	json_t *json = value_is_real(value) && isfinite(value.real)
+			       ? json_real(strtod(buffer_string(&text), NULL))
+			       : output_text(buffer_slice(&text));
+
+	buffer_free(&text);
+	return json;
+}
+
+json_t *output_pause(const struct pause *pause)
+{
+	if (pause->scope == PAUSE_NONE)
+		return json_null();
+	return json_pack("{s:s, s:o, s:o, s:o}", "state", pause_state_names[pause->scope], "by",
+			 output_text(slice_of(pause->by)), "at", output_time(pause->at_ms),
+			 "reason", output_text_or_null(slice_of(pause->reason)));
+}
+
+json_t *output_page(json_t *items, json_t *next)
+{
+	return json_pack("{s:o, s:o}", "items", items, "next", next);
+}

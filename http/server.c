@@ -1,0 +1,320 @@
+#include "server.h"
+
+#include "handlers.h"
+#include "routes.h"
+
+enum {
+	IDLE_SECONDS = 60,
+	CONNECTIONS = 4096,
+	/* For a request's line and headers; a selector at its limit fits, percent-encoded. */
+	HEAD_BYTES = 128 * KIB,
+	/* Up to this, a refused request's body is read, so that the client gets to hear why. */
+	COURTESY_BYTES = 8 * MIB,
+};
+
+static size_t body_limit(const struct exchange *exchange)
+{
+	return exchange->route && exchange->route->takes_messages ? LIMIT_JSON_SEND_BYTES
+								  : LIMIT_JSON_BYTES;
+}
+
+static void refuse_size(struct exchange *exchange)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_TOO_LARGE,
+		   "The request's body passes the limit of %zu bytes; send it in several requests.",
+		   body_limit(exchange));
+	reply_refusal(exchange, &refusal);
+}
+
+static uint64_t declared_bytes(const struct exchange *exchange)
+{
+	uint64_t bytes;
+
+	return slice_to_u64(slice_of(exchange_header(exchange, "Content-Length")), &bytes) ? bytes
+											   : 0;
+}
+
+static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, const char *raw_name,
+				     const char *raw_value)
+{
+	struct exchange *exchange = context;
+	struct buffer name = {0};
+	struct buffer value = {0};
+
+	(void)kind;
+	if (*raw_name && input_unescape(slice_of(raw_name), &name, &exchange->fault) &&
+	    input_unescape(slice_of(raw_value), &value, &exchange->fault)) {
+		if (json_object_get(exchange->query.object, buffer_string(&name)))
+			input_fail(&exchange->query,
+				   "The parameter \"%s\" is given twice; give it once.", name.data);
+		json_object_set_new(exchange->query.object, name.data,
+				    json_stringn(value.data, value.length));
+	}
+	buffer_free(&name);
+	buffer_free(&value);
+	return exchange->fault.code == STATUS_OK ? MHD_YES : MHD_NO;
+}
+
+static struct exchange *exchange_create(struct http_server *server,
+					struct MHD_Connection *connection, const char *path)
+{
+	const struct sockaddr *peer =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+			->client_addr;
+	struct exchange *exchange = NEW(struct exchange);
+
+	exchange->server = server;
+	exchange->connection = connection;
+	exchange->path = path;
+	exchange->local = peer->sa_family == AF_UNIX;
+	exchange->peer = socket_name_of(peer);
+	exchange->call = (struct admin_call){server->admin, .peer = exchange->peer.text};
+	exchange->query = (struct input){memory_require(json_object()), "", true, &exchange->fault};
+	exchange->fields = (struct input){NULL, "", false, &exchange->fault};
+	return exchange;
+}
+
+static void stop_waiting(struct exchange *exchange)
+{
+	login_abandon(&exchange->login);
+	request_abandon(&exchange->call.request);
+	job_watch_abandon(&exchange->watch);
+	browse_cancel(&exchange->browse);
+}
+
+static void on_completed(void *server, struct MHD_Connection *connection, void **state,
+			 enum MHD_RequestTerminationCode reason)
+{
+	struct exchange *exchange = *state;
+
+	(void)server;
+	(void)connection;
+	(void)reason;
+	if (!exchange)
+		return;
+	stop_waiting(exchange);
+	link_remove(&exchange->among_suspended);
+	if (exchange->response)
+		MHD_destroy_response(exchange->response);
+	json_decref(exchange->query.object);
+	json_decref(exchange->fields.object);
+	json_decref(exchange->result);
+	buffer_free(&exchange->name);
+	buffer_free(&exchange->subscription);
+	buffer_free(&exchange->allowed);
+	buffer_free(&exchange->body);
+	free(exchange->ids);
+	free(exchange->call.user);
+	free(exchange);
+	*state = NULL;
+}
+
+static void refuse_as_stopping(struct exchange *exchange)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_UNAVAILABLE,
+		   "The broker is stopping; try again once it is back.");
+	reply_refusal(exchange, &refusal);
+}
+
+/* Everything that can be refused on the headers alone is refused before the body is read. */
+static void admit(struct exchange *exchange, const char *method)
+{
+	MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
+				  exchange);
+	if (exchange->fault.code == STATUS_OK)
+		routes_match(exchange, method, &exchange->fault);
+	if (!exchange_input_is_valid(exchange)) {
+		if (exchange->fault.code == STATUS_METHOD_NOT_ALLOWED)
+			reply_header(exchange, "Allow", buffer_string(&exchange->allowed));
+	} else if (!exchange->route->open) {
+		gate_admit(exchange);
+	}
+}
+
+static void read_fields(struct exchange *exchange)
+{
+	const struct http_route *route = exchange->route;
+	json_t *body = input_parse(buffer_slice(&exchange->body), &exchange->fault);
+
+	exchange->fields.object = body;
+	buffer_free(&exchange->body);
+	if (body && !json_is_object(body) && !route->takes_messages)
+		input_fail(&exchange->fields, "The body is a list; send a JSON object.");
+	if (!route->checks_own_fields)
+		input_allow(&exchange->fields, route->fields);
+	input_allow(&exchange->query, route->parameters);
+}
+
+static void handle(struct exchange *exchange)
+{
+	if (exchange->route->open) {
+		exchange->route->handle(exchange);
+		return;
+	}
+	read_fields(exchange);
+	if (!admin_is_serving(exchange->call.admin))
+		refuse_as_stopping(exchange);
+	else if (exchange_input_is_valid(exchange))
+		exchange->route->handle(exchange);
+}
+
+static enum MHD_Result suspend(struct exchange *exchange)
+{
+	list_append(&exchange->server->suspended, &exchange->among_suspended);
+	MHD_suspend_connection(exchange->connection);
+	return MHD_YES;
+}
+
+static enum MHD_Result send_response(const struct exchange *exchange)
+{
+	return MHD_queue_response(exchange->connection, exchange->http_status, exchange->response);
+}
+
+static enum MHD_Result start_reading(struct exchange *exchange)
+{
+	exchange->stage = STAGE_READING;
+	if (!exchange->response && declared_bytes(exchange) > body_limit(exchange))
+		refuse_size(exchange);
+	if (exchange->response &&
+	    (declared_bytes(exchange) > COURTESY_BYTES || exchange_header(exchange, "Expect")))
+		return send_response(exchange);
+	return MHD_YES;
+}
+
+static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
+{
+	exchange->body_bytes += part.length;
+	if (!exchange->response && exchange->body_bytes > body_limit(exchange))
+		refuse_size(exchange);
+	if (exchange->response)
+		buffer_free(&exchange->body);
+	else
+		buffer_add(&exchange->body, part);
+	/* The library cannot answer in the middle of an upload, so an endless one is cut off. */
+	return exchange->body_bytes <= body_limit(exchange) + COURTESY_BYTES ? MHD_YES : MHD_NO;
+}
+
+/* Called with the headers, with each part of the body, at its end, and again after each resume. */
+static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
+				  const char *method, const char *version, const char *upload,
+				  size_t *upload_bytes, void **state)
+{
+	struct slice part = {upload, *upload_bytes};
+	struct exchange *exchange = *state;
+
+	(void)version;
+	*upload_bytes = 0;
+	if (!exchange) {
+		*state = exchange = exchange_create(server, connection, path);
+		admit(exchange, method);
+	}
+	if (exchange->stage == STAGE_ADMITTING)
+		return link_listed(&exchange->login.link) ? suspend(exchange)
+							  : start_reading(exchange);
+	if (part.length)
+		return take_body(exchange, part);
+	if (exchange->stage == STAGE_READING && !exchange->response) {
+		exchange->stage = STAGE_HANDLING;
+		handle(exchange);
+	}
+	return exchange->response ? send_response(exchange) : suspend(exchange);
+}
+
+/* The library would decode %2F before we could split the path at its real slashes. */
+static size_t leave_escaped(void *context, struct MHD_Connection *connection, char *text)
+{
+	(void)context;
+	(void)connection;
+	return strlen(text);
+}
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+	struct http_server *server = context;
+
+	(void)fd;
+	(void)what;
+	server->has_work = true;
+}
+
+struct http_server *http_server_create(struct event_base *events, struct admin *admin,
+				       struct status *status)
+{
+	struct http_server *server = NEW(struct http_server);
+
+	json_set_alloc_funcs(memory_allocate, free);
+	server->daemon = MHD_start_daemon(
+		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
+		on_request, server, MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
+		MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL, MHD_OPTION_CONNECTION_TIMEOUT,
+		(unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS,
+		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEAD_BYTES,
+		MHD_OPTION_STRICT_FOR_CLIENT, 1, MHD_OPTION_END);
+	if (!server->daemon) {
+		status_set(status, STATUS_SYSTEM,
+			   "Cannot start the HTTP service; raise the limit on open files.");
+		free(server);
+		return NULL;
+	}
+	int fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+
+	server->admin = admin;
+	server->page_policy = console_page_policy();
+	list_init(&server->suspended);
+	server->on_activity =
+		memory_require(event_new(events, fd, EV_READ | EV_PERSIST, on_event, server));
+	server->on_timeout = memory_require(evtimer_new(events, on_event, server));
+	event_add(server->on_activity, NULL);
+	return server;
+}
+
+void http_server_free(struct http_server *server)
+{
+	if (!server)
+		return;
+	/* Stopping the library with a connection suspended would abort the process. */
+	while (!list_empty(&server->suspended) || server->has_work) {
+		list_each(exchange, &server->suspended, struct exchange, among_suspended) {
+			stop_waiting(exchange);
+			refuse_as_stopping(exchange);
+		}
+		server->has_work = false;
+		MHD_run(server->daemon);
+	}
+	event_free(server->on_activity);
+	event_free(server->on_timeout);
+	MHD_stop_daemon(server->daemon);
+	free(server->page_policy);
+	free(server);
+}
+
+void http_server_accept(struct http_server *server, int fd, const struct sockaddr *peer,
+			socklen_t peer_length)
+{
+	/* At its limit on connections, the library closes the socket itself. */
+	MHD_add_connection(server->daemon, fd, peer, peer_length);
+	server->has_work = true;
+}
+
+void http_server_run(struct http_server *server)
+{
+	MHD_UNSIGNED_LONG_LONG delay_ms;
+
+	if (!server->has_work)
+		return;
+	server->has_work = false;
+	MHD_run(server->daemon);
+	if (MHD_get_timeout(server->daemon, &delay_ms) == MHD_YES)
+		event_add(server->on_timeout,
+			  &(struct timeval){(time_t)(delay_ms / 1000),
+					    (suseconds_t)(delay_ms % 1000 * 1000)});
+}
+
+bool http_server_has_work(const struct http_server *server)
+{
+	return server->has_work;
+}
