@@ -1,0 +1,141 @@
+# make            build build/penstock; installs no system package
+# make run        build and start a broker, with its data in .data
+# make demo       the same, with sample traffic and a stuck queue to repair
+# make check      the fast tests
+# make test       every test, on the optimised build and on a sanitised one
+# make lint       formatting, static analysis and the rules on layers
+# make bench      speed and memory
+# make generate   rewrite the files that come from tables in the code
+# make install    honours PREFIX and DESTDIR
+#
+# All but plain `make`, `make generate` and `make install` first install the packages that they lack.
+# PENSTOCK_INSTALL=no turns that off.
+
+PREFIX ?= /usr/local
+DATA ?= .data
+PYTHON ?= /usr/bin/python3
+CFLAGS ?= -O2 -g -flto=auto
+CPPFLAGS ?= -D_FORTIFY_SOURCE=2
+
+JOBS := $(shell nproc)
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL)),-j$(JOBS))
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libcrypto sqlite3 inih libxxhash
+LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)
+HARDENING = -fstack-protector-strong -fstack-clash-protection
+SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(shell pkg-config --cflags $(LIBRARIES)) -MMD -MP -c -o $@ $<
+LINK = -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^ $(shell pkg-config --libs $(LIBRARIES)) -lm
+
+SOURCES := $(sort $(shell find core http store -name '*.c'))
+OBJECTS := $(SOURCES:.c=.o) assets.o
+UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
+UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
+
+CONSOLE_FILES := $(sort $(shell find webui/src -type f))
+CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) \
+	/vendor/preact.js=webui/node_modules/preact/dist/preact.module.js \
+	/vendor/hooks.js=webui/node_modules/preact/hooks/dist/hooks.module.js \
+	/vendor/htm.js=webui/node_modules/htm/dist/htm.module.js \
+	/vendor/preact-licence.txt=webui/node_modules/preact/LICENSE \
+	/vendor/htm-licence.txt=webui/node_modules/htm/LICENSE
+
+.PHONY: all run demo check test lint bench generate install clean build-tools
+
+all: build/penstock
+
+build-tools:
+	@packaging/dependencies check build
+
+build/penstock: $(OBJECTS:%=build/release/%)
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) $(HARDENING) $(LDFLAGS) $(LINK)
+
+build/sanitized/penstock: $(OBJECTS:%=build/sanitized/%)
+	@echo "link    $@"
+	@$(CC) $(SANITIZERS) $(LINK)
+
+build/sanitized/unit-tests: $(UNIT_OBJECTS:%=build/sanitized/%)
+	@echo "link    $@"
+	@$(CC) $(SANITIZERS) $(LINK) -lcmocka
+
+build/stomp-load: build/release/tests/bench/stomp_load.o \
+		$(patsubst %.c,build/release/%.o,$(wildcard core/base/*.c))
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
+
+build/release/%.o: %.c | build-tools
+	@echo "compile $<"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(CPPFLAGS) $(CFLAGS) $(HARDENING)
+
+build/sanitized/%.o: %.c | build-tools
+	@echo "compile $< with sanitizers"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(SANITIZERS)
+
+build/%/assets.o: build/assets.c
+	@mkdir -p $(@D)
+	@$(COMPILE)
+
+build/assets.c: packaging/embed-console Makefile $(CONSOLE_FILES) webui/node_modules/.installed
+	@mkdir -p $(@D)
+	@packaging/embed-console $(CONSOLE_ASSETS) >$@
+
+%/node_modules/.installed: %/package-lock.json | build-tools
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
+	@touch $@
+
+build/venv/.installed: tests/lint/requirements.txt
+	$(PYTHON) -m venv build/venv
+	build/venv/bin/pip install --quiet --requirement $<
+	@touch $@
+
+run:
+	@packaging/dependencies install build
+	@$(MAKE) build/penstock
+	@exec build/penstock serve --data $(DATA) $(ARGS)
+
+demo:
+	@packaging/dependencies install build demo
+	@$(MAKE) build/penstock
+	@exec $(PYTHON) packaging/demo.py build/penstock $(ARGS)
+
+check:
+	@packaging/dependencies install build test
+	@$(MAKE) build/penstock build/sanitized/unit-tests
+	@PYTHON=$(PYTHON) tests/run fast
+
+test:
+	@packaging/dependencies install build test
+	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
+		tests/node_modules/.installed
+	@PYTHON=$(PYTHON) tests/run all
+
+lint:
+	@packaging/dependencies install build lint
+	@$(MAKE) build/venv/.installed tests/node_modules/.installed webui/node_modules/.installed
+	@C_FLAGS='$(LANGUAGE) $(WARNINGS)' tests/lint/run
+
+bench:
+	@packaging/dependencies install build test
+	@$(MAKE) build/penstock build/stomp-load
+	@cd tests && $(PYTHON) -m bench.report
+
+generate: build/penstock
+	build/penstock config defaults >etc/penstock.conf
+	build/penstock reference >docs/reference.md
+
+install: build/penstock
+	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/penstock etc/penstock.conf
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/penstock README.md docs/LICENSE docs/*.md
+
+clean:
+	rm -rf build webui/node_modules tests/node_modules
+
+-include $(shell find build -name '*.d' 2>/dev/null)

@@ -1,0 +1,101 @@
+/*
+ * The command line's grammar: `penstock NOUN [VERB] [OPERAND]... [OPTION]...`.
+ * Commands and options are tables, from which parsing and `--help` both come.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "base/slice.h"
+
+enum exit_status {
+	EXIT_DONE,
+	EXIT_REFUSED,
+	EXIT_USAGE,
+	EXIT_UNREACHABLE,
+};
+
+/* X(constant, name, what its value is or NULL, help) */
+#define OPTIONS(X)                                                                             \
+	X(TOPIC, "topic", NULL, "NAME is a topic, not a queue")                                \
+	X(SUBSCRIPTION, "subscription", "ID", "NAME is a topic, and this is its subscription") \
+	X(TO, "to", "NAME", "the target, a queue unless said otherwise")                       \
+	X(TO_TOPIC, "to-topic", NULL, "the target is a topic")                                 \
+	X(TO_SUBSCRIPTION, "to-subscription", "ID",                                            \
+	  "the target is this subscription of that topic")                                     \
+	X(AUTO_PAUSE, "auto-pause", NULL, "hold both ends paused while the job runs")          \
+	X(PRIORITY, "priority", "N", "0 (lowest) to 9")                                        \
+	X(FILE, "file", "PATH", "take the body from a file; - is standard input")              \
+	X(PROPERTY, "property", "KEY=VALUE", "a string; KEY:=VALUE gives a number or boolean") \
+	X(CORRELATION_ID, "correlation-id", "TEXT", "the correlation id")                      \
+	X(TTL_MS, "ttl-ms", "N", "expire after this long")                                     \
+	X(DELAY_MS, "delay-ms", "N", "deliver no sooner than this")                            \
+	X(TRANSIENT, "non-persistent", NULL, "let a restart forget it")                        \
+	X(BODY, "body", NULL, "print only the body, as it is")                                 \
+	X(ID, "id", "ID", "only this message; may be repeated")                                \
+	X(SELECTOR, "selector", "TEXT", "a JMS selector, such as \"region = 'east'\"")         \
+	X(TEXT, "text", "TEXT", "only messages with this in the body")                         \
+	X(STATES, "states", "LIST", "of ready, scheduled, in_flight, retrying, held")          \
+	X(KINDS, "kinds", "LIST", "of normal, undeliverable, expired, evicted")                \
+	X(ORIGIN, "origin", "NAME", "only messages that came from there")                      \
+	X(BEFORE, "before", "TIME", "only messages that arrived before then")                  \
+	X(AFTER, "after", "TIME", "only messages that arrived after then")                     \
+	X(SEARCH, "search", "TEXT", "only names with this in them")                            \
+	X(SORT, "sort", "FIELD", "such as name or depth; -depth for falling order")            \
+	X(LIMIT, "limit", "N", "at most this many")                                            \
+	X(DRY_RUN, "dry-run", NULL, "count, and change nothing")                               \
+	X(RELEASE, "release", NULL, "close the connections that hold selected messages")       \
+	X(RATE, "rate", "N", "at most this many messages a second")                            \
+	X(NO_WAIT, "no-wait", NULL, "return once the job is accepted")                         \
+	X(WAIT, "wait", NULL, "wait for the job to end")                                       \
+	X(SCOPE, "scope", "WHO", "all (the default), producers or consumers")                  \
+	X(REASON, "reason", "TEXT", "why, for whoever finds it paused")                        \
+	X(FORCE, "force", NULL, "even if that discards messages or cancels consumers")         \
+	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
+	X(CONFIG, "config", "FILE", "read settings from this file")                            \
+	X(SET, "set", "KEY=VALUE", "a setting, which wins over the file; may be repeated")     \
+	X(PAUSED, "paused", NULL, "start with the whole broker paused")                        \
+	X(DATA, "data", "DIR", "the broker's data directory (or PENSTOCK_DATA)")               \
+	X(URL, "url", "URL", "the broker's address (or PENSTOCK_URL)")                         \
+	X(JSON, "json", NULL, "print the API's JSON")
+
+#define OPTION_CONSTANT(constant, name, value, help) OPTION_##constant,
+enum option_id {
+	OPTIONS(OPTION_CONSTANT) OPTION_COUNT
+};
+#undef OPTION_CONSTANT
+
+#define WITH(option) (UINT64_C(1) << (option))
+
+struct arguments;
+
+struct command {
+	const char *noun; /* NULL ends a table */
+	const char *verb; /* or NULL */
+	/* Words with spaces between. One in brackets may be left out, and "..." repeats the last.
+	 */
+	const char *operands;
+	uint64_t options;
+	enum exit_status (*run)(const struct arguments *arguments);
+	const char *summary;
+};
+
+struct arguments {
+	const struct command *command;
+	ARRAY_OF(const char *) operands;
+	ARRAY_OF(const char *) values[OPTION_COUNT];
+};
+
+/* Finds the command in the tables, which end with NULL, and runs it. */
+enum exit_status cli_main(const struct command *const *tables, int argc, char **argv);
+
+bool arguments_has(const struct arguments *arguments, enum option_id option);
+
+/* The last value given, or NULL. */
+const char *arguments_text(const struct arguments *arguments, enum option_id option);
+
+const char *option_name(enum option_id option);
+
+/* Print one sentence to standard error, and give the status to exit with. */
+enum exit_status cli_complain(enum exit_status status, const char *sentence);
+PRINTF_LIKE(2)
+enum exit_status cli_misuse(const struct arguments *arguments, const char *format, ...);

@@ -1,0 +1,195 @@
+/* The commands that start jobs, and penstock job. */
+
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/print.h"
+
+#define POLL_SECONDS "30"
+
+static bool has_state(json_t *job, const char *state)
+{
+	return slice_is(slice_of(json_string_value(json_object_get(job, "state"))), state);
+}
+
+static void add_counts(struct buffer *line, json_t *job, const char *done_word)
+{
+	json_t *skipped = json_object_get(job, "skipped");
+
+	buffer_printf(line, "%" JSON_INTEGER_FORMAT " matched, %" JSON_INTEGER_FORMAT " %s",
+		      json_integer_value(json_object_get(job, "matched")),
+		      json_integer_value(json_object_get(job, "done")), done_word);
+	for (void *reason = json_object_iter(skipped); reason;
+	     reason = json_object_iter_next(skipped, reason))
+		buffer_printf(line, ", %" JSON_INTEGER_FORMAT " skipped as %s",
+			      json_integer_value(json_object_iter_value(reason)),
+			      json_object_iter_key(reason));
+}
+
+static void print_job(json_t *job)
+{
+	bool dry_run = json_is_true(json_object_get(job, "dry_run"));
+	json_t *connections = json_object_get(job, "connections");
+	struct buffer line = {0};
+
+	if (dry_run) {
+		buffer_add_string(&line, "Dry run");
+	} else {
+		buffer_add_string(&line, "Job ");
+		print_add_value(&line, json_object_get(job, "id"));
+		buffer_add_byte(&line, ' ');
+		print_add_value(&line, json_object_get(job, "state"));
+	}
+	buffer_add_string(&line, ": ");
+	add_counts(&line, job, dry_run ? "would be done" : "done");
+	for (size_t i = 0; i < json_array_size(connections); i++) {
+		buffer_add_string(&line, i         ? ", "
+					 : dry_run ? "; it would close connections "
+						   : "; it closed connections ");
+		print_add_value(&line, json_array_get(connections, i));
+	}
+	printf("%s.\n", buffer_string(&line));
+	buffer_free(&line);
+}
+
+/* Follows the job that is the answer so far. One that does not end as done is a failure. */
+static enum exit_status finish_job(struct rest *rest, bool wait)
+{
+	while (wait && !rest->status && has_state(rest->answer, "running")) {
+		const char *id = json_string_value(json_object_get(rest->answer, "id"));
+
+		rest_path(rest, "jobs/");
+		rest_path_value(rest, id ? id : "");
+		rest_parameter(rest, "wait", POLL_SECONDS);
+		if (!rest_call(rest, "GET") && rest->status == EXIT_UNREACHABLE)
+			cli_complain(rest->status, "The job goes on when the broker is back; see "
+						   "\"penstock job list\".");
+	}
+	bool unfinished = wait && !rest->status && !has_state(rest->answer, "done");
+	enum exit_status status = rest_finish(rest, print_job);
+
+	return unfinished ? EXIT_REFUSED : status;
+}
+
+static json_t *read_filter(struct rest *rest)
+{
+	const struct arguments *arguments = rest->arguments;
+	json_t *filter = json_object();
+
+	for (enum option_id option = 0; option < OPTION_COUNT; option++)
+		if (FILTER_OPTIONS & WITH(option))
+			rest_option_text(rest, filter, option);
+	rest_option_number(rest, filter, OPTION_LIMIT);
+	if (arguments_has(arguments, OPTION_ID))
+		json_object_set_new(filter, "ids", json_array());
+	array_each(id, &arguments->values[OPTION_ID])
+		json_array_append_new(json_object_get(filter, "ids"), rest_string(rest, *id));
+	return filter;
+}
+
+static enum exit_status start_job(struct rest *rest)
+{
+	const struct arguments *arguments = rest->arguments;
+	json_t *body = rest_body(rest);
+
+	rest_path_place(rest, false, arguments_text(arguments, OPTION_SUBSCRIPTION));
+	rest_path(rest, "/");
+	rest_path(rest, arguments->command->verb);
+	json_object_set_new(body, "filter", read_filter(rest));
+	rest_option_flag(rest, body, OPTION_DRY_RUN);
+	rest_option_flag(rest, body, OPTION_RELEASE);
+	rest_option_number(rest, body, OPTION_RATE);
+	rest_call(rest, "POST");
+	return finish_job(rest, !arguments_has(arguments, OPTION_NO_WAIT));
+}
+
+static enum exit_status move(const struct arguments *arguments)
+{
+	const char *subscription = arguments_text(arguments, OPTION_TO_SUBSCRIPTION);
+	const char *name = arguments_text(arguments, OPTION_TO);
+	bool topic = subscription || arguments_has(arguments, OPTION_TO_TOPIC);
+	struct rest rest = {.arguments = arguments};
+
+	if (!name)
+		return cli_misuse(arguments, "--to is missing; name the target.");
+	json_object_set_new(rest_body(&rest), "to",
+			    json_pack("{s:s, s:o, s:o*}", "type", topic ? "topic" : "queue", "name",
+				      rest_string(&rest, name), "subscription",
+				      subscription ? rest_string(&rest, subscription) : NULL));
+	rest_option_flag(&rest, rest_body(&rest), OPTION_AUTO_PAUSE);
+	return start_job(&rest);
+}
+
+static enum exit_status reprioritize(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	if (!arguments_has(arguments, OPTION_PRIORITY))
+		return cli_misuse(arguments, "--priority is missing; give one from 0 to 9.");
+	rest_option_number(&rest, rest_body(&rest), OPTION_PRIORITY);
+	return start_job(&rest);
+}
+
+static enum exit_status purge(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	if (!arguments_has(arguments, OPTION_DRY_RUN))
+		rest_confirm(&rest, "Delete the matching messages for good?");
+	return start_job(&rest);
+}
+
+static void print_jobs(json_t *page)
+{
+	static const struct column columns[] = {
+		{"ID", "id", true},        {"ACTION", "action", false},
+		{"STATE", "state", false}, {"FROM", "from", false},
+		{"TO", "to", false},       {"MATCHED", "matched", true},
+		{"DONE", "done", true},    {"STARTED", "started_at", false},
+		{"BY", "by", false},       {0},
+	};
+
+	print_table(page, columns, "No job has run.");
+}
+
+static enum exit_status list_jobs(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "jobs");
+	rest_list(&rest, SIZE_MAX);
+	return rest_finish(&rest, print_jobs);
+}
+
+static enum exit_status on_job(const struct arguments *arguments)
+{
+	bool cancel = strcmp(arguments->command->verb, "cancel") == 0;
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "jobs/");
+	rest_path_value(&rest, arguments->operands.items[0]);
+	rest_path(&rest, cancel ? "/cancel" : "");
+	rest_call(&rest, cancel ? "POST" : "GET");
+	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));
+}
+
+#define JOB_OPTIONS                                                                               \
+	(SOURCE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_ID) | WITH(OPTION_LIMIT) |                 \
+	 WITH(OPTION_DRY_RUN) | WITH(OPTION_RELEASE) | WITH(OPTION_RATE) | WITH(OPTION_NO_WAIT) | \
+	 WITH(OPTION_YES))
+
+const struct command job_commands[] = {
+	{"message", "move", "NAME",
+	 JOB_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_TO_TOPIC) | WITH(OPTION_TO_SUBSCRIPTION) |
+		 WITH(OPTION_AUTO_PAUSE),
+	 move, "Move messages to another destination."},
+	{"message", "reprioritize", "NAME", JOB_OPTIONS | WITH(OPTION_PRIORITY), reprioritize,
+	 "Change the priority of messages."},
+	{"message", "purge", "NAME", JOB_OPTIONS, purge, "Delete messages."},
+	{"job", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list_jobs,
+	 "List jobs, newest first."},
+	{"job", "show", "ID", CLIENT_OPTIONS | WITH(OPTION_WAIT), on_job,
+	 "Show how far a job has come."},
+	{"job", "cancel", "ID", CLIENT_OPTIONS, on_job, "Stop a job. What it has done stays done."},
+	{0},
+};

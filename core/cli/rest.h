@@ -1,0 +1,58 @@
+/*
+ * A command's call on the REST API: building it from the arguments, and reporting its outcome.
+ *
+ * The first fault sticks. It is printed at once, later steps do nothing, and rest_finish() gives
+ * the status to exit with, so a command reads straight down.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+#include "cli/arguments.h"
+
+/* The options that every command takes which speaks to a broker. */
+#define CLIENT_OPTIONS (WITH(OPTION_URL) | WITH(OPTION_DATA) | WITH(OPTION_JSON))
+
+/* Start with only `arguments` set. */
+struct rest {
+	const struct arguments *arguments;
+	enum exit_status status;
+	struct buffer path;
+	struct buffer query;
+	json_t *body;
+	json_t *answer;
+	struct buffer raw_answer; /* of one that is not JSON */
+};
+
+void rest_path(struct rest *rest, const char *literal);
+void rest_path_value(struct rest *rest, const char *value);
+
+/* Adds the place that the first operand names. Without a subscription, `subscription` is NULL. */
+void rest_path_place(struct rest *rest, bool topic, const char *subscription);
+
+void rest_parameter(struct rest *rest, const char *name, const char *value);
+
+/* These pass an option on under its own name, with `_` for `-`, if it was given. */
+void rest_option_parameter(struct rest *rest, enum option_id option);
+void rest_option_text(struct rest *rest, json_t *object, enum option_id option);
+void rest_option_number(struct rest *rest, json_t *object, enum option_id option);
+void rest_option_flag(struct rest *rest, json_t *object, enum option_id option);
+
+/* The body's object, made on first use. */
+json_t *rest_body(struct rest *rest);
+
+/* A JSON string, or NULL and a fault if the text is not UTF-8. */
+json_t *rest_string(struct rest *rest, const char *text);
+
+/* On a terminal, and without --yes, asks before going on. */
+void rest_confirm(struct rest *rest, const char *question);
+
+/* Makes the call, and clears the path, query and body for another. Returns the answer, or NULL. */
+json_t *rest_call(struct rest *rest, const char *method);
+
+/* Gets page after page, up to --limit items or else `default_limit`, as one page. */
+json_t *rest_list(struct rest *rest, size_t default_limit);
+
+/* Prints the answer, as JSON if that was asked for and else by `print`, which may be NULL. */
+enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer));

@@ -1,0 +1,78 @@
+#include "daemon/data_directory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/buffer.h"
+
+/* A new directory survives a power cut only once its parent is synced. */
+static bool make_directory(const char *path)
+{
+	struct buffer parent = {0};
+
+	if (mkdir(path, 0700))
+		return errno == EEXIST;
+	buffer_printf(&parent, "%s/..", path);
+
+	int fd = open(buffer_string(&parent), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	buffer_free(&parent);
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	return true;
+}
+
+/* Returns the descriptor, or minus the error's number. */
+static int open_lock_file(const char *directory)
+{
+	struct buffer path = {0};
+	bool made = true;
+
+	buffer_printf(&path, "%s/penstock.lock", directory);
+	for (char *slash = buffer_string(&path); made && (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		made = make_directory(path.data);
+		*slash = '/';
+	}
+	int fd = made ? open(path.data, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+	int error = errno;
+
+	buffer_free(&path);
+	return fd < 0 ? -error : fd;
+}
+
+int data_directory_lock(const char *directory, struct status *status)
+{
+	char holder[sizeof("4294967295\n")] = "";
+	int fd = open_lock_file(directory);
+
+	if (fd < 0) {
+		status_set(
+			status, STATUS_SYSTEM,
+			"Cannot write to the data directory %s: %s; fix its permissions, or choose "
+			"another with --data.",
+			directory, strerror(-fd));
+		return -1;
+	}
+	/* The kernel drops the lock with the process, so a crash leaves nothing to clean up. */
+	if (flock(fd, LOCK_EX | LOCK_NB)) {
+		(void)!read(fd, holder, sizeof(holder) - 1);
+		status_set(
+			status, STATUS_BUSY,
+			"Another broker (process %.*s) is using the data directory %s; stop it, or "
+			"choose another with --data.",
+			(int)strcspn(holder, "\n"), holder, directory);
+		close(fd);
+		return -1;
+	}
+	if (!ftruncate(fd, 0))
+		dprintf(fd, "%d\n", getpid());
+	return fd;
+}

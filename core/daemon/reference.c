@@ -1,0 +1,174 @@
+#include "daemon/reference.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/quantity.h"
+#include "base/words.h"
+#include "broker/attributes.h"
+#include "config/settings.h"
+#include "routes.h"
+
+enum {
+	COMMENT_COLUMNS = 78
+};
+
+static void print_comment(struct slice text)
+{
+	size_t column = 0;
+
+	putchar('#');
+	for (struct slice word; slice_next_part(&text, ' ', &word); column += 1 + word.length) {
+		if (column + 1 + word.length > COMMENT_COLUMNS) {
+			fputs("\n#", stdout);
+			column = 0;
+		}
+		printf(" %.*s", SLICE_ARGS(word));
+	}
+	putchar('\n');
+}
+
+static void add_choices(struct buffer *out, const char *const *choices)
+{
+	if (!choices)
+		return;
+	buffer_add_string(out, " One of ");
+	words_add_choices(out, choices);
+	buffer_add_byte(out, '.');
+}
+
+void reference_print_configuration(void)
+{
+	struct slice section = {0};
+
+	print_comment(SLICE(
+		"Penstock's settings, each at its default. To change one, take the # off its line. "
+		"Start the broker with: penstock serve --config FILE"));
+	for (size_t i = 0; i < setting_count; i++) {
+		const struct setting *setting = &setting_table[i];
+		struct buffer help = {0};
+		struct slice heading;
+		struct slice name;
+
+		slice_cut(slice_of(setting->key), '.', &heading, &name);
+		if (!slice_equal(heading, section))
+			printf("\n[%.*s]\n", SLICE_ARGS(heading));
+		section = heading;
+		buffer_add_string(&help, setting->help);
+		add_choices(&help, setting->choices);
+		putchar('\n');
+		print_comment(buffer_slice(&help));
+		printf("#%.*s =%s%s\n", SLICE_ARGS(name), *setting->default_text ? " " : "",
+		       setting->default_text);
+		buffer_free(&help);
+	}
+}
+
+static void print_option_row(const char *name, const char *default_text, const char *help,
+			     const char *const *choices)
+{
+	struct buffer meaning = {0};
+
+	buffer_add_string(&meaning, help);
+	add_choices(&meaning, choices);
+	printf("| `%s` | %s | %s |\n", name, *default_text ? default_text : "none",
+	       buffer_string(&meaning));
+	buffer_free(&meaning);
+}
+
+static void print_settings(void)
+{
+	puts("\n## Settings\n\n"
+	     "The file has `key = value` lines, and `[listen]` followed by `http = ...` means "
+	     "`listen.http`. "
+	     "`--set` wins over the file. Sizes take KiB, MiB and GiB.\n\n"
+	     "| key | default | meaning |\n|---|---|---|");
+	for (size_t i = 0; i < setting_count; i++)
+		print_option_row(setting_table[i].key, setting_table[i].default_text,
+				 setting_table[i].help, setting_table[i].choices);
+}
+
+static void print_attributes(void)
+{
+	puts("\n## Destination attributes\n\n"
+	     "Choices are read in any letter case. Null, or -1, means no limit; for an attribute "
+	     "that needs "
+	     "a value, it restores the default.\n\n"
+	     "| attribute | default | meaning |\n|---|---|---|");
+	for (size_t i = 0; i < attribute_count; i++)
+		print_option_row(attribute_table[i].name, attribute_table[i].default_text,
+				 attribute_table[i].help, attribute_table[i].choices);
+}
+
+static void print_names(const char *names)
+{
+	struct slice rest = slice_of(names);
+
+	for (struct slice name; slice_next_part(&rest, ' ', &name);)
+		printf(" `%.*s`", SLICE_ARGS(name));
+	fputs(" |", stdout);
+}
+
+static void print_routes(void)
+{
+	puts("\n## Routes\n\n"
+	     "Paths without a leading slash are under `/api/v1`. `D` is `queues/{name}` or "
+	     "`topics/{name}`. "
+	     "`S` is `queues/{name}` or `topics/{name}/subscriptions/{subscription}`. `P` is any "
+	     "of the three. "
+	     "[REST](rest.md) has the conventions and examples.\n\n"
+	     "| route | does | parameters | fields |\n|---|---|---|---|");
+	for (size_t i = 0; i < route_count; i++) {
+		const struct http_route *route = &route_table[i];
+
+		printf("| `%s %s` | %s |", route->method, route->path, route->summary);
+		print_names(route->parameters);
+		if (route->checks_own_fields && !route->fields)
+			fputs(" attributes", stdout);
+		print_names(route->fields);
+		putchar('\n');
+	}
+}
+
+static void print_errors(void)
+{
+	puts("\n## Error codes\n\n"
+	     "REST gives the code in `code`, and STOMP in the `code` header of `ERROR`.\n\n"
+	     "| code | HTTP status | meaning |\n|---|---|---|");
+	for (enum status_code code = STATUS_OK + 1; code < STATUS_CODE_COUNT; code++) {
+		const struct status_description *about = status_describe(code);
+
+		printf("| `%s` | %u | %s |\n", about->code, about->http_status, about->meaning);
+	}
+}
+
+static void print_limit(const char *meaning, int64_t value, bool in_bytes)
+{
+	struct buffer text = {0};
+
+	if (in_bytes)
+		quantity_add_bytes(&text, value);
+	else
+		buffer_printf(&text, "%" PRId64, value);
+	printf("| %s | %s |\n", meaning, buffer_string(&text));
+	buffer_free(&text);
+}
+
+static void print_limits(void)
+{
+	puts("\n## Fixed limits\n\n| what | limit |\n|---|---|");
+#define PRINT_LIMIT(name, value, meaning) print_limit(meaning, value, strstr(#name, "_BYTES"));
+	LIMITS(PRINT_LIMIT)
+}
+
+void reference_print_page(void)
+{
+	puts("# Reference\n\nThis page is generated from the tables in the code by `make "
+	     "generate`.");
+	print_settings();
+	print_attributes();
+	print_routes();
+	print_errors();
+	print_limits();
+}

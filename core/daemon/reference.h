@@ -1,0 +1,11 @@
+/*
+ * The files that are generated from the tables in the code: `make generate` writes them, and a
+ * test fails when one is stale.
+ */
+#pragma once
+
+/* etc/penstock.conf */
+void reference_print_configuration(void);
+
+/* docs/reference.md */
+void reference_print_page(void);
