@@ -99,8 +99,7 @@ void gate_admit(struct exchange *exchange)
 	if (is_from_another_site(exchange))
 		refuse(exchange, STATUS_FORBIDDEN,
 		       "The request comes from another site's page; use the console, or a client "
-		       "that "
-		       "is not a browser.");
+		       "that is not a browser.");
 	else if (exchange->local)
 		exchange->call.user = slice_to_string(SLICE("local"));
 	else if (basic.data)

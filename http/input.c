@@ -33,11 +33,10 @@ static bool check_shape(struct slice text, struct status *status)
 		depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
 		values += byte == ',' || byte == '{' || byte == '[';
 		if (depth > LIMIT_JSON_NESTING)
-			return status_fail(
-				status, STATUS_INVALID,
-				"The JSON nests deeper than %d levels; send a nested body as a "
-				"string.",
-				LIMIT_JSON_NESTING);
+			return status_fail(status, STATUS_INVALID,
+					   "The JSON nests deeper than %d levels; send a nested "
+					   "body as a string.",
+					   LIMIT_JSON_NESTING);
 		if (values > LIMIT_JSON_VALUES)
 			return status_fail(
 				status, STATUS_TOO_LARGE,
@@ -67,8 +66,7 @@ json_t *input_parse(struct slice text, struct status *status)
 	if (!value)
 		status_set(status, STATUS_INVALID,
 			   "The body is not valid JSON at line %d, column %d: %s; correct it, and "
-			   "send it "
-			   "as UTF-8.",
+			   "send it as UTF-8.",
 			   error.line, error.column, error.text);
 	return value;
 }

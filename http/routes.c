@@ -14,8 +14,7 @@ const struct http_route route_table[] = {
 
 	{"GET", "destinations", list_destinations,
 	 "List queues and topics. `q` is text in the name. `sort` is a field, with `-` in front "
-	 "for "
-	 "falling order.",
+	 "for falling order.",
 	 .parameters = "type q sort " PAGED},
 	{"GET", "D", show_place, .summary = "Show a destination."},
 	{"PUT", "D", put_destination, "Create a destination, or replace its attributes.",
@@ -145,8 +144,7 @@ static bool matches(const struct http_route *route, struct slice path, struct ca
 	return !path.data;
 }
 
-/* Browsers and proxies fold "." and ".." out of a path, so a parameter can give the name instead.
- */
+/* Browsers and proxies fold "." and ".." out of a path, so a parameter can give the name. */
 static bool decode_part(struct exchange *exchange, struct slice raw, const char *parameter,
 			struct buffer *out, struct slice *decoded, struct status *status)
 {

@@ -96,8 +96,7 @@ struct connection_view {
 	ARRAY_OF(struct consumer_view) consumers;
 };
 
-/* `item` returns false to end the list. It goes by id, from the first that is at least `first_id`.
- */
+/* By id, from the first that is at least `first_id`. `item` returns false to end the list. */
 void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context);

@@ -122,11 +122,10 @@ int local_socket_connect(const char *directory, struct status *status)
 	int fd = open_socket(directory, false);
 
 	if (fd < 0)
-		status_set(
-			status, STATUS_UNAVAILABLE,
-			"Cannot reach a broker with its data in %s: %s; start one with \"penstock "
-			"serve\", or name one with --data or --url.",
-			directory, strerror(errno));
+		status_set(status, STATUS_UNAVAILABLE,
+			   "Cannot reach a broker with its data in %s: %s; start one with "
+			   "\"penstock serve\", or name one with --data or --url.",
+			   directory, strerror(errno));
 	return fd;
 }
 

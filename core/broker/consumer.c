@@ -108,10 +108,10 @@ static bool admits(const struct destination *destination, const struct session *
 	int64_t limit = destination->attributes.max_consumers;
 
 	if (destination->owner_session_id && destination->owner_session_id != session->id)
-		return status_fail(status, STATUS_FORBIDDEN,
-				   "%s is temporary: only the connection that made it can consume "
-				   "from it.",
-				   destination_label(destination).text);
+		return status_fail(
+			status, STATUS_FORBIDDEN,
+			"%s is temporary: only the connection that made it can consume from it.",
+			destination_label(destination).text);
 	if (limit != NO_LIMIT && destination->consumers >= (uint64_t)limit)
 		return status_fail(status, STATUS_TOO_MANY_CONSUMERS,
 				   "%s has max_consumers = %" PRId64

@@ -119,9 +119,8 @@ void session_settle(struct session *session, struct settlement settlement, struc
 
 	if (!settlement.entry_id || settlement.entry_id > session->highest_delivered_id) {
 		status_set(&refusal, STATUS_INVALID,
-			   "Message %" PRIu64
-			   " was never delivered on this connection; acknowledge "
-			   "with the id that came with the message.",
+			   "Message %" PRIu64 " was never delivered on this connection; "
+			   "acknowledge with the id that came with the message.",
 			   settlement.entry_id);
 		session_refuse(session, request, &refusal);
 		return;

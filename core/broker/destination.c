@@ -57,11 +57,10 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 	if (!name_check(address.name, "The destination's name", status))
 		return false;
 	if (address.temporary)
-		return status_fail(
-			status, STATUS_GONE,
-			"The temporary %s \"%.*s\" is gone: it lasts only as long as the "
-			"connection that made it.",
-			type, SLICE_ARGS(address.name));
+		return status_fail(status, STATUS_GONE,
+				   "The temporary %s \"%.*s\" is gone: it lasts only as long as "
+				   "the connection that made it.",
+				   type, SLICE_ARGS(address.name));
 	if (!broker->options.auto_create)
 		return status_fail(status, STATUS_NOT_FOUND,
 				   "There is no %s \"%.*s\", and destinations.auto_create is off; "
@@ -157,8 +156,8 @@ bool destination_may_delete(const struct destination *destination, bool force,
 		return destination_refuse_busy(destination, status);
 	if (messages && !force)
 		return status_fail(status, STATUS_NOT_EMPTY,
-				   "%s holds %" PRIu64 " message%s; move or purge them first, or "
-				   "delete it with force.",
+				   "%s holds %" PRIu64
+				   " message%s; move or purge them first, or delete it with force.",
 				   destination_label(destination).text, messages,
 				   messages == 1 ? "" : "s");
 	return true;

@@ -69,8 +69,9 @@ struct entry *fetch_result(const struct fetch *fetch, size_t index, struct queue
 	*message = fetch->wanted[index].message;
 	if (entry && !*message && !(entry->flags & ENTRY_DAMAGED)) {
 		log_event(fetch->broker->log, LOG_ERROR,
-			  "%s: message %" PRIu64 " is damaged in the store, and will not be "
-			  "delivered. Restore a backup, or purge it by its id.",
+			  "%s: message %" PRIu64
+			  " is damaged in the store, and will not be delivered. Restore a backup, "
+			  "or purge it by its id.",
 			  queue_label(queue).text, entry->id);
 		entry->flags |= ENTRY_DAMAGED;
 		queue_refresh(queue, entry);

@@ -138,9 +138,9 @@ bool pause_subscription(struct queue *queue, const struct pause_order *order, st
 			"%s is not durable, so it has no pause of its own; pause its topic.",
 			queue_label(queue).text);
 	if (order->scope == PAUSE_PRODUCERS)
-		return status_fail(status, STATUS_INVALID,
-				   "A subscription has no producers of its own; use that scope on "
-				   "its topic.");
+		return status_fail(
+			status, STATUS_INVALID,
+			"A subscription has no producers of its own; use that scope on its topic.");
 	if (order->resume && queue->held_by_move)
 		return destination_refuse_busy(queue->destination, status);
 	whole.scope = PAUSE_ALL;

@@ -46,10 +46,9 @@ bool posting_route(const struct posting *posting, struct broker *broker, struct 
 		struct destination *destination = registry_destination(&broker->registry, *id);
 
 		if (!destination)
-			return status_fail(
-				status, STATUS_NOT_FOUND,
-				"A destination was deleted before the send could finish; "
-				"send again.");
+			return status_fail(status, STATUS_NOT_FOUND,
+					   "A destination was deleted before the send could "
+					   "finish; send again.");
 		route_add_send(&broker->route, destination, &model, posting->message);
 	}
 	return true;
@@ -62,11 +61,12 @@ static bool admit_to_destination(struct destination *destination, const struct m
 
 	if (attributes->max_message_bytes != NO_LIMIT &&
 	    message->body.length > (uint64_t)attributes->max_message_bytes)
-		return status_fail(status, STATUS_TOO_LARGE,
-				   "%s takes bodies of up to %" PRId64 " bytes, and this has %zu; "
-				   "send less, or raise max_message_bytes.",
-				   destination_label(destination).text,
-				   attributes->max_message_bytes, message->body.length);
+		return status_fail(
+			status, STATUS_TOO_LARGE,
+			"%s takes bodies of up to %" PRId64
+			" bytes, and this has %zu; send less, or raise max_message_bytes.",
+			destination_label(destination).text, attributes->max_message_bytes,
+			message->body.length);
 	if (!list_empty(&destination->parked_sends))
 		admission->waited_for = destination;
 	if (!(pause_of_destination(destination) & PAUSE_PRODUCERS))
@@ -92,11 +92,12 @@ static bool admit_to_queue(const struct queue *queue, struct load load, struct a
 	struct excess hopeless = queue_excess(queue, own, load);
 
 	if (hopeless.attribute)
-		return status_fail(status, STATUS_FULL,
-				   "%s has %s = %" PRIu64 ", and this %s alone would pass it; send "
-				   "less at once, or raise the limit.",
-				   queue_label(queue).text, hopeless.attribute, hopeless.limit,
-				   own.messages ? "transaction" : "message");
+		return status_fail(
+			status, STATUS_FULL,
+			"%s has %s = %" PRIu64
+			", and this %s alone would pass it; send less at once, or raise the limit.",
+			queue_label(queue).text, hopeless.attribute, hopeless.limit,
+			own.messages ? "transaction" : "message");
 	if (admission->may_wait &&
 	    queue->destination->attributes.limit_behavior == LIMIT_FLOW_CONTROL) {
 		admission->blocker = queue->destination;
@@ -115,11 +116,11 @@ bool posting_admit(struct posting *posting, struct broker *broker, struct admiss
 	size_t fitted = 0;
 
 	if (load.bytes > broker->options.message_bytes)
-		return status_fail(status, STATUS_TOO_LARGE,
-				   "The body has %" PRIu64
-				   " bytes, and the limit is %zu; send less, or "
-				   "raise limits.message_bytes.",
-				   load.bytes, broker->options.message_bytes);
+		return status_fail(
+			status, STATUS_TOO_LARGE,
+			"The body has %" PRIu64
+			" bytes, and the limit is %zu; send less, or raise limits.message_bytes.",
+			load.bytes, broker->options.message_bytes);
 	if (!posting_route(posting, broker, status))
 		return false;
 	array_each(destination, &route->destinations)

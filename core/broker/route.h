@@ -35,8 +35,7 @@ bool route_is_follower(const struct destination *destination);
 bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
 		   struct status *status);
 
-/* Adds the subscriptions, wildcard ones too, that want the message. `entry` is how it would look.
- */
+/* Adds the subscriptions, wildcard ones too, that want the message. `entry` is a model. */
 void route_add_subscriptions(struct route *route, struct destination *topic,
 			     const struct entry *entry, struct message *message);
 

@@ -15,8 +15,7 @@ enum {
 	TURN_UNITS = 4 * SLICE_UNITS,
 };
 
-/* Start with only `run` set. A task may be woken for no reason, so it checks what there is to do.
- */
+/* Start with only `run` set. A task may be woken for no reason, so it checks for work. */
 struct task {
 	/* Returns the units it used. It may wake itself again, or cancel and free itself. */
 	size_t (*run)(struct task *task);

@@ -108,8 +108,8 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	status_set(
 		&refusal,
 		pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED : STATUS_FULL,
-		"%s is paused or full, and this connection has %zu bytes of sends waiting "
-		"already; wait for their confirms, or send on a connection that does not consume.",
+		"%s is paused or full, and this connection has %zu bytes of sends waiting already; "
+		"wait for their confirms, or send on a connection that does not consume.",
 		destination_label(destination).text, session->parked_bytes);
 	refuse(send, &refusal);
 }

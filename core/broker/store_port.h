@@ -33,8 +33,7 @@ struct record {
 	struct blob *bytes;
 };
 
-/* The store keeps all of the entry but its state, its deadline and the flags that are not stored.
- */
+/* The store keeps all of the entry but its state, its deadline and its passing flags. */
 struct entry_row {
 	uint64_t queue_id;
 	struct entry entry;
@@ -99,8 +98,7 @@ struct store_read {
 	/* READ_RECORDS: all of them, by kind and id. */
 	ARRAY_OF(struct record) records;
 
-	/* READ_ENTRIES: a page of those queues' entries, by id. None means that there are no more.
-	 */
+	/* READ_ENTRIES: a page of those queues' entries, by id. An empty page is the last. */
 	const id_set *queue_ids;
 	uint64_t after_entry_id;
 	ARRAY_OF(struct entry_row) rows;

@@ -151,11 +151,10 @@ bool subscription_delete_durable(struct broker *broker, struct slice client_id, 
 
 	buffer_free(&id);
 	if (!queue)
-		return status_fail(
-			status, STATUS_NOT_FOUND,
-			"This client has no durable subscription \"%.*s\"; check its name "
-			"and the client id.",
-			SLICE_ARGS(name));
+		return status_fail(status, STATUS_NOT_FOUND,
+				   "This client has no durable subscription \"%.*s\"; check its "
+				   "name and the client id.",
+				   SLICE_ARGS(name));
 	if (!subscription_may_delete(queue, status))
 		return false;
 	queue_delete(queue);

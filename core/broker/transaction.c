@@ -41,17 +41,15 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 	size_t max_bytes = transaction->session->broker->options.transaction_bytes;
 
 	if (transaction->steps >= LIMIT_TRANSACTION_STEPS)
-		return status_fail(
-			status, STATUS_TOO_LARGE,
-			"The transaction has %d sends and acknowledgements, which is the "
-			"limit; commit more often.",
-			LIMIT_TRANSACTION_STEPS);
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The transaction has %d sends and acknowledgements, which is "
+				   "the limit; commit more often.",
+				   LIMIT_TRANSACTION_STEPS);
 	if (transaction->session->transaction_bytes + bytes > max_bytes)
-		return status_fail(
-			status, STATUS_TOO_LARGE,
-			"The connection's uncommitted sends would pass %zu bytes; commit "
-			"more often, or raise limits.transaction_bytes.",
-			max_bytes);
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The connection's uncommitted sends would pass %zu bytes; "
+				   "commit more often, or raise limits.transaction_bytes.",
+				   max_bytes);
 	return true;
 }
 

@@ -71,8 +71,7 @@ struct arguments;
 struct command {
 	const char *noun; /* NULL ends a table */
 	const char *verb; /* or NULL */
-	/* Words with spaces between. One in brackets may be left out, and "..." repeats the last.
-	 */
+	/* Words with spaces between. One in brackets may be left out; "..." repeats the last. */
 	const char *operands;
 	uint64_t options;
 	enum exit_status (*run)(const struct arguments *arguments);

@@ -29,8 +29,7 @@ static bool read_url(const char *url, struct origin *origin, struct status *stat
 	if (slice_contains(rest, SLICE("://")) || slice_has(rest, '@'))
 		return status_fail(status, STATUS_INVALID,
 				   "The URL must be like http://HOST:PORT, with the login in "
-				   "PENSTOCK_USER and "
-				   "PENSTOCK_PASSWORD.");
+				   "PENSTOCK_USER and PENSTOCK_PASSWORD.");
 	while (rest.length && rest.data[rest.length - 1] == '/')
 		rest.length--;
 	slice_cut(rest, '/', &origin->authority, &origin->base_path);
@@ -166,6 +165,5 @@ bool http_client_request(const struct http_request *request, struct http_respons
 	return parse_response(response) ||
 	       status_fail(status, STATUS_UNAVAILABLE,
 			   "The connection ended before a whole answer came; check that the broker "
-			   "is running "
-			   "at that address, and look before repeating a change.");
+			   "is running at that address, and look before repeating a change.");
 }

@@ -60,11 +60,10 @@ static void add_property(struct rest *rest, json_t *properties, const char *assi
 		json = typed ? json_loads(value.data, JSON_DECODE_ANY, NULL)
 			     : json_string(value.data);
 	if (json_object_setn_new(properties, name.data, name.length - typed, json) && !rest->status)
-		rest->status = cli_misuse(
-			rest->arguments,
-			"\"%s\" is not a property; write region=east for a string, or attempt:=2 "
-			"for a number.",
-			assignment);
+		rest->status = cli_misuse(rest->arguments,
+					  "\"%s\" is not a property; write region=east for a "
+					  "string, or attempt:=2 for a number.",
+					  assignment);
 }
 
 static void print_ids(json_t *answer)

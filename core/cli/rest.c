@@ -219,8 +219,7 @@ json_t *rest_list(struct rest *rest, size_t default_limit)
 enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer))
 {
 	if (rest->answer && arguments_has(rest->arguments, OPTION_JSON)) {
-		/* On a terminal, escaping all but ASCII keeps a body's C1 controls from steering
-		 * it. */
+		/* Escaping all but ASCII keeps a body's C1 controls from steering a terminal. */
 		json_dumpf(rest->answer, stdout,
 			   JSON_INDENT(2) | (isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0));
 		putchar('\n');

@@ -16,8 +16,7 @@ const struct setting setting_table[] = {
 	{"listen.messaging", AT(listen_messaging), SETTING_ENDPOINTS,
 	 "127.0.0.1:61616, 127.0.0.1:61613, 127.0.0.1:5672",
 	 .help = "Addresses for messaging clients. Every port detects the protocol. Port 0 takes "
-		 "any "
-		 "free port."},
+		 "any free port."},
 	{"listen.http", AT(listen_http), SETTING_ENDPOINTS, "127.0.0.1:9700",
 	 .help = "Addresses for the console and REST."},
 	{"node.name", AT(node_name), SETTING_TEXT, "",

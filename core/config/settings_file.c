@@ -52,11 +52,10 @@ static char *next_line(char *out, int room, void *context)
 	if (line.length && (line.data[0] == '#' || line.data[0] == ';'))
 		line.length = 0;
 	if (line.length + 2 > (size_t)room || slice_has(line, '\0')) {
-		parse->failed =
-			!status_fail(parse->status, STATUS_INVALID,
-				     "This line is not text of at most %d bytes; is this the "
-				     "right file?",
-				     room - 2);
+		parse->failed = !status_fail(
+			parse->status, STATUS_INVALID,
+			"This line is not text of at most %d bytes; is this the right file?",
+			room - 2);
 		return NULL;
 	}
 	*slice_copy(out, line) = '\0';

@@ -54,21 +54,19 @@ int data_directory_lock(const char *directory, struct status *status)
 	int fd = open_lock_file(directory);
 
 	if (fd < 0) {
-		status_set(
-			status, STATUS_SYSTEM,
-			"Cannot write to the data directory %s: %s; fix its permissions, or choose "
-			"another with --data.",
-			directory, strerror(-fd));
+		status_set(status, STATUS_SYSTEM,
+			   "Cannot write to the data directory %s: %s; fix its permissions, or "
+			   "choose another with --data.",
+			   directory, strerror(-fd));
 		return -1;
 	}
 	/* The kernel drops the lock with the process, so a crash leaves nothing to clean up. */
 	if (flock(fd, LOCK_EX | LOCK_NB)) {
 		(void)!read(fd, holder, sizeof(holder) - 1);
-		status_set(
-			status, STATUS_BUSY,
-			"Another broker (process %.*s) is using the data directory %s; stop it, or "
-			"choose another with --data.",
-			(int)strcspn(holder, "\n"), holder, directory);
+		status_set(status, STATUS_BUSY,
+			   "Another broker (process %.*s) is using the data directory %s; stop it, "
+			   "or choose another with --data.",
+			   (int)strcspn(holder, "\n"), holder, directory);
 		close(fd);
 		return -1;
 	}

@@ -42,9 +42,8 @@ void reference_print_configuration(void)
 {
 	struct slice section = {0};
 
-	print_comment(SLICE(
-		"Penstock's settings, each at its default. To change one, take the # off its line. "
-		"Start the broker with: penstock serve --config FILE"));
+	print_comment(SLICE("Penstock's settings, each at its default. To change one, take the # "
+			    "off its line. Start the broker with: penstock serve --config FILE"));
 	for (size_t i = 0; i < setting_count; i++) {
 		const struct setting *setting = &setting_table[i];
 		struct buffer help = {0};
@@ -81,8 +80,7 @@ static void print_settings(void)
 {
 	puts("\n## Settings\n\n"
 	     "The file has `key = value` lines, and `[listen]` followed by `http = ...` means "
-	     "`listen.http`. "
-	     "`--set` wins over the file. Sizes take KiB, MiB and GiB.\n\n"
+	     "`listen.http`. `--set` wins over the file. Sizes take KiB, MiB and GiB.\n\n"
 	     "| key | default | meaning |\n|---|---|---|");
 	for (size_t i = 0; i < setting_count; i++)
 		print_option_row(setting_table[i].key, setting_table[i].default_text,
@@ -93,8 +91,7 @@ static void print_attributes(void)
 {
 	puts("\n## Destination attributes\n\n"
 	     "Choices are read in any letter case. Null, or -1, means no limit; for an attribute "
-	     "that needs "
-	     "a value, it restores the default.\n\n"
+	     "that needs a value, it restores the default.\n\n"
 	     "| attribute | default | meaning |\n|---|---|---|");
 	for (size_t i = 0; i < attribute_count; i++)
 		print_option_row(attribute_table[i].name, attribute_table[i].default_text,
@@ -114,9 +111,8 @@ static void print_routes(void)
 {
 	puts("\n## Routes\n\n"
 	     "Paths without a leading slash are under `/api/v1`. `D` is `queues/{name}` or "
-	     "`topics/{name}`. "
-	     "`S` is `queues/{name}` or `topics/{name}/subscriptions/{subscription}`. `P` is any "
-	     "of the three. "
+	     "`topics/{name}`. `S` is `queues/{name}` or "
+	     "`topics/{name}/subscriptions/{subscription}`. `P` is any of the three. "
 	     "[REST](rest.md) has the conventions and examples.\n\n"
 	     "| route | does | parameters | fields |\n|---|---|---|---|");
 	for (size_t i = 0; i < route_count; i++) {
@@ -143,11 +139,11 @@ static void print_errors(void)
 	}
 }
 
-static void print_limit(const char *meaning, int64_t value, bool in_bytes)
+static void print_limit(const char *meaning, int64_t value, const char *name)
 {
 	struct buffer text = {0};
 
-	if (in_bytes)
+	if (strstr(name, "_BYTES"))
 		quantity_add_bytes(&text, value);
 	else
 		buffer_printf(&text, "%" PRId64, value);
@@ -158,7 +154,7 @@ static void print_limit(const char *meaning, int64_t value, bool in_bytes)
 static void print_limits(void)
 {
 	puts("\n## Fixed limits\n\n| what | limit |\n|---|---|");
-#define PRINT_LIMIT(name, value, meaning) print_limit(meaning, value, strstr(#name, "_BYTES"));
+#define PRINT_LIMIT(name, value, meaning) print_limit(meaning, value, #name);
 	LIMITS(PRINT_LIMIT)
 }
 

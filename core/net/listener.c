@@ -38,8 +38,7 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
 
 	(void)socket;
 	if (peer->sa_family != AF_UNIX) {
-		/* We gather a turn's output ourselves. Keep-alive finds peers that agreed to no
-		 * beats. */
+		/* We gather output ourselves. Keep-alive finds dead peers that send no beats. */
 		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
 		setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
 	}
@@ -155,11 +154,10 @@ bool listeners_bind(struct listeners *listeners, const char *addresses, const ch
 		const char *fault = bind_endpoint(listeners, &endpoint);
 
 		if (fault)
-			return status_fail(
-				status, STATUS_SYSTEM,
-				"Cannot listen on %.*s: %s; stop the program that has the port, "
-				"or change %s.",
-				SLICE_ARGS(text), fault, setting);
+			return status_fail(status, STATUS_SYSTEM,
+					   "Cannot listen on %.*s: %s; stop the program that has "
+					   "the port, or change %s.",
+					   SLICE_ARGS(text), fault, setting);
 	}
 	return true;
 }

@@ -10,11 +10,10 @@
 #include "base/endpoint.h"
 
 enum {
-	READ_BYTES = 128 * KIB,        /* from one peer in one turn */
-	OUTPUT_HIGH_BYTES = 256 * KIB, /* deliveries stop above this, and go on below half of it */
-	UNREAD_ANSWER_BYTES =
-		16 * MIB,            /* past this, we stop reading from a peer that does not read */
-	SHARED_BODY_BYTES = 8 * KIB, /* a smaller body is cheaper to copy than to refer to */
+	READ_BYTES = 128 * KIB,         /* from one peer in one turn */
+	OUTPUT_HIGH_BYTES = 256 * KIB,  /* deliveries stop above this, and go on below half of it */
+	UNREAD_ANSWER_BYTES = 16 * MIB, /* past this, a peer that does not read is not read */
+	SHARED_BODY_BYTES = 8 * KIB,    /* a smaller body is cheaper to copy than to refer to */
 	LINGER_MS = 10000,
 };
 
@@ -275,11 +274,10 @@ static void turn_away(struct connection *connection, const char *stranger)
 		  "Closing the connection from %s: it speaks %s, and this port speaks STOMP.",
 		  connection->peer.text, stranger);
 	if (strcmp(stranger, "HTTP") == 0)
-		write_bytes(
-			&connection->transport,
-			SLICE("HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
-			      "This is Penstock's messaging port. The console is at the address in "
-			      "listen.http, on port 9700 by default.\n"));
+		write_bytes(&connection->transport,
+			    SLICE("HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
+				  "This is Penstock's messaging port. The console is at the "
+				  "address in listen.http, on port 9700 by default.\n"));
 	start_closing(&connection->transport);
 }
 

@@ -1,21 +1,18 @@
 #include "proto/protocol.h"
 #include "proto/stomp/stomp.h"
 
-#define SIGNATURE(literal)                   \
-	{                                    \
-		literal, sizeof(literal) - 1 \
-	}
+#define SIGNATURE(literal) .signature = {literal, sizeof(literal) - 1}
 
 static const struct {
 	struct slice signature; /* '?' stands for any byte */
 	struct detection detection;
 } signatures[] = {
 	/* A length, the type of WireFormatInfo, and a magic word. */
-	{SIGNATURE("\0???\1ActiveMQ"), {.stranger = "OpenWire"}},
-	{SIGNATURE("AMQP"), {.stranger = "AMQP"}},
-	{SIGNATURE("GET "), {.stranger = "HTTP"}},
-	{SIGNATURE("POST "), {.stranger = "HTTP"}},
-	{SIGNATURE("\x16\x03"), {.stranger = "TLS"}},
+	{SIGNATURE("\0???\1ActiveMQ"), .detection.stranger = "OpenWire"},
+	{SIGNATURE("AMQP"), .detection.stranger = "AMQP"},
+	{SIGNATURE("GET "), .detection.stranger = "HTTP"},
+	{SIGNATURE("POST "), .detection.stranger = "HTTP"},
+	{SIGNATURE("\x16\x03"), .detection.stranger = "TLS"},
 };
 
 static bool starts_like(struct slice bytes, struct slice signature)

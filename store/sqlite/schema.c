@@ -9,6 +9,8 @@
 
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
+#define PRAGMA(name, macro) "PRAGMA " name " = " TEXT_OF(macro) ";"
+#define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
 
 /*
  * Updating any column rewrites the row, so entries stand apart from messages: a move, a priority
@@ -24,15 +26,10 @@ static const char tables[] =
 	" lent INTEGER NOT NULL);"
 	"CREATE TABLE entries (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL,"
 	" fields BLOB NOT NULL);"
-	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL, checksum INTEGER NOT "
-	"NULL,"
-	" bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
+	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL,"
+	" checksum INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
 	"CREATE TABLE commits (count INTEGER NOT NULL);"
-	"INSERT INTO commits VALUES (0);"
-	"PRAGMA application_id = " TEXT_OF(APPLICATION_ID) ";"
-							   "PRAGMA user_version = " TEXT_OF(
-								   FORMAT_VERSION) ";"
-										   "COMMIT;";
+	"INSERT INTO commits VALUES (0);" STAMP "COMMIT;";
 
 static const char settings[] =
 	"PRAGMA journal_mode = WAL;"
@@ -82,9 +79,8 @@ uint64_t schema_open(struct database *database, uint64_t commits_seen)
 	if (!database_failed(database) && commits < commits_seen)
 		status_set(&database->failure, STATUS_DAMAGED,
 			   "it has %" PRIu64 " commits, but had %" PRIu64
-			   " before, so messages may be "
-			   "missing; restore the data directory from a backup, or "
-			   "delete " HIGH_WATER_FILE " to go on with what is left.",
+			   " before, so messages may be missing; restore the data directory from a "
+			   "backup, or delete " HIGH_WATER_FILE " to go on with what is left.",
 			   commits, commits_seen);
 
 	/* This cannot be turned on cheaply once there are tables. */

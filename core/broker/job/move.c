@@ -68,11 +68,10 @@ static void set_hold(struct end end, bool held)
 static bool check_lasting(struct end end, struct status *status)
 {
 	if (end.destination->owner_session_id || (end.queue && !end.queue->durable))
-		return status_fail(
-			status, STATUS_INVALID,
-			"%s goes with its connection, so it cannot be an end of a move; use "
-			"a lasting queue or a durable subscription.",
-			label_of(end).text);
+		return status_fail(status, STATUS_INVALID,
+				   "%s goes with its connection, so it cannot be an end of a move; "
+				   "use a lasting queue or a durable subscription.",
+				   label_of(end).text);
 	return true;
 }
 
@@ -81,11 +80,10 @@ static bool check_paused(struct end end, struct status *status)
 	enum pause_scope scope =
 		end.queue ? pause_of_queue(end.queue) : pause_of_destination(end.destination);
 
-	return scope == PAUSE_ALL ||
-	       status_fail(status, STATUS_NOT_PAUSED,
-			   "%s is %s, and a move needs both ends fully paused; pause it, or use "
-			   "auto_pause.",
-			   label_of(end).text, pause_state_names[scope]);
+	return scope == PAUSE_ALL || status_fail(status, STATUS_NOT_PAUSED,
+						 "%s is %s, and a move needs both ends fully "
+						 "paused; pause it, or use auto_pause.",
+						 label_of(end).text, pause_state_names[scope]);
 }
 
 static bool leads_back(struct end target, const struct queue *source)
@@ -232,18 +230,19 @@ static bool check_share(const struct queue *queue, const struct share *share, st
 	int64_t max_message_bytes = queue->destination->attributes.max_message_bytes;
 
 	if (excess.attribute)
-		return status_fail(status, STATUS_TARGET_LIMIT,
-				   "%s has %s = %" PRIu64 " and holds %" PRIu64 ", so %" PRIu64
-				   " more do not fit, and nothing was moved; move fewer, or raise "
-				   "the limit.",
-				   queue_label(queue).text, excess.attribute, excess.limit,
-				   excess.used, excess.wanted);
-	if (max_message_bytes != NO_LIMIT && share->largest_bytes > max_message_bytes)
 		return status_fail(
 			status, STATUS_TARGET_LIMIT,
-			"%s has max_message_bytes = %" PRId64 ", and a selected message has "
-			"%" PRIu32 ", so nothing was moved; leave it out, or raise the limit.",
-			queue_label(queue).text, max_message_bytes, share->largest_bytes);
+			"%s has %s = %" PRIu64 " and holds %" PRIu64 ", so %" PRIu64
+			" more do not fit, and nothing was moved; move fewer, or raise the limit.",
+			queue_label(queue).text, excess.attribute, excess.limit, excess.used,
+			excess.wanted);
+	if (max_message_bytes != NO_LIMIT && share->largest_bytes > max_message_bytes)
+		return status_fail(status, STATUS_TARGET_LIMIT,
+				   "%s has max_message_bytes = %" PRId64
+				   ", and a selected message has %" PRIu32
+				   ", so nothing was moved; leave it out, or raise the limit.",
+				   queue_label(queue).text, max_message_bytes,
+				   share->largest_bytes);
 	return true;
 }
 

@@ -51,8 +51,7 @@ struct selector {
 };
 
 enum {
-	/* At each level of nesting one operand can wait for OR, AND, + and *, and two for BETWEEN.
-	 */
+	/* At each level one operand can wait for OR, AND, + and *, and two for BETWEEN. */
 	SELECTOR_STACK_DEPTH = (LIMIT_SELECTOR_NESTING + 1) * 6 + 1
 };
 

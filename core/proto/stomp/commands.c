@@ -136,8 +136,7 @@ static bool send_message(struct stomp_client *client, const struct stomp_frame *
 	return sent;
 }
 
-/* 1.2 echoes the `ack` header as `id`, and earlier versions `message-id`. We give both one value.
- */
+/* 1.2 echoes the `ack` header as `id`, and earlier versions `message-id`. Both have one value. */
 static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 		   struct status *status)
 {
@@ -152,11 +151,10 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 	if (!id.length)
 		return require_header(frame, name, &id, status);
 	if (!slice_to_u64(id, &settlement.entry_id))
-		return status_fail(
-			status, STATUS_INVALID,
-			"\"%.*s\" is no message's id; acknowledge with the id that came with "
-			"the message.",
-			SLICE_ARGS(shown));
+		return status_fail(status, STATUS_INVALID,
+				   "\"%.*s\" is no message's id; acknowledge with the id that came "
+				   "with the message.",
+				   SLICE_ARGS(shown));
 	if (!read_transaction(client, frame, &settlement.transaction, status))
 		return false;
 	session_settle(client->session, settlement, stomp_receipt(client, frame));

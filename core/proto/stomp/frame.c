@@ -57,11 +57,10 @@ static enum stomp_parsed read_command(struct slice input, struct stomp_frame *fr
 	if (!whole && start.length < LONGEST_COMMAND_LINE && !slice_has(start, '\0'))
 		return STOMP_PARSED_NEEDS_MORE;
 	text_add_printable(&shown, without_return(line));
-	status_set(
-		status, STATUS_INVALID,
-		"\"%s\" is not a STOMP command; start each frame with one such as CONNECT or SEND, "
-		"in capitals on its own line.",
-		buffer_string(&shown));
+	status_set(status, STATUS_INVALID,
+		   "\"%s\" is not a STOMP command; start each frame with one such as CONNECT or "
+		   "SEND, in capitals on its own line.",
+		   buffer_string(&shown));
 	buffer_free(&shown);
 	return STOMP_PARSED_FAULT;
 }
@@ -168,8 +167,7 @@ static bool read_header(struct stomp_parser *parser, struct slice line, struct s
 	    !unescape(parser, frame->command, &header.value))
 		return status_fail(
 			status, STATUS_INVALID,
-			"The header \"%.*s\" has an undefined escape; write a backslash as "
-			"two.",
+			"The header \"%.*s\" has an undefined escape; write a backslash as two.",
 			SLICE_ARGS(shown));
 	if (!find_header(frame, header.name).data)
 		frame->headers[frame->header_count++] = header;
@@ -204,11 +202,10 @@ static bool read_headers(struct stomp_parser *parser, struct slice head, struct 
 
 static bool refuse_body(const struct stomp_parser *parser, struct status *status)
 {
-	return status_fail(
-		status, STATUS_TOO_LARGE,
-		"The frame's body passes the limit of %zu bytes; send less at once, or raise "
-		"limits.message_bytes.",
-		parser->max_body_bytes);
+	return status_fail(status, STATUS_TOO_LARGE,
+			   "The frame's body passes the limit of %zu bytes; send less at once, or "
+			   "raise limits.message_bytes.",
+			   parser->max_body_bytes);
 }
 
 static bool read_declared_length(struct stomp_parser *parser, const struct stomp_frame *frame,
@@ -276,10 +273,9 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 	if (!frame_bytes)
 		return STOMP_PARSED_NEEDS_MORE;
 	if (input->data[frame_bytes - 1] != '\0') {
-		status_set(
-			status, STATUS_INVALID,
-			"No NUL follows the body where content-length says it ends; count bytes, "
-			"not characters.");
+		status_set(status, STATUS_INVALID,
+			   "No NUL follows the body where content-length says it ends; count "
+			   "bytes, not characters.");
 		return STOMP_PARSED_FAULT;
 	}
 	frame->body = slice_skip(slice_prefix(*input, frame_bytes - 1), parser->head_bytes);
