@@ -1,0 +1,26 @@
+import contextlib
+import itertools
+import shutil
+
+import pytest
+
+from support.broker import Broker
+
+
+@pytest.fixture
+def start_broker(tmp_path):
+    """Starts brokers, each with its own data. Each must stop cleanly at the end of the test."""
+    numbers = itertools.count()
+    with contextlib.ExitStack() as running:
+
+        def start(*settings, **options):
+            home = tmp_path / f"broker-{next(numbers)}"
+            running.callback(shutil.rmtree, home / "data", ignore_errors=True)
+            return running.enter_context(Broker(home, *settings, **options))
+
+        yield start
+
+
+@pytest.fixture
+def broker(start_broker):
+    return start_broker()

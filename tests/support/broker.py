@@ -1,0 +1,136 @@
+"""A real broker process on free ports. PENSTOCK_BINARY chooses the build."""
+
+import os
+import pathlib
+import re
+import signal
+import subprocess
+
+from support.rest import PASSWORD, Rest
+from support.waiting import PATIENCE_SECONDS
+from support.wire import StompClient
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+BINARY = pathlib.Path(os.environ.get("PENSTOCK_BINARY", ROOT / "build/penstock")).resolve()
+
+
+def environment(home, **more):
+    """Keeps a test's commands away from any other broker of this user."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("PENSTOCK_")}
+    return {**kept, "XDG_RUNTIME_DIR": str(home), "PENSTOCK_DATA": f"{home}/data", **more}
+
+
+def penstock(home, *arguments, stdin="", **variables):
+    """Runs a command to its end."""
+    return subprocess.run(
+        [BINARY, *map(str, arguments)],
+        env=environment(home, **variables),
+        input=stdin,
+        capture_output=True,
+        text=isinstance(stdin, str),
+        timeout=PATIENCE_SECONDS * 2,
+    )
+
+
+class Broker(Rest):
+    def __init__(self, home, *settings, password=PASSWORD, arguments=()):
+        self.home = pathlib.Path(home)
+        self.data = self.home / "data"
+        self.settings = list(settings)
+        self.password = password
+        self.arguments = list(arguments)
+        self.process = None
+        self.clients = []
+        self.port = self.http_port = 0
+        self.home.mkdir(parents=True, exist_ok=True)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        if self.process:
+            self.stop()
+
+    def command(self):
+        settings = [
+            "listen.messaging=127.0.0.1:0",
+            "listen.http=127.0.0.1:0",
+            "auth.password_iterations=4096",
+            *self.settings,
+        ]
+        return ["serve", "--data", self.data, *self.arguments, *(f"--set={s}" for s in settings)]
+
+    def start(self):
+        with open(self.home / "log", "a") as log:
+            self.process = subprocess.Popen(
+                [BINARY, *self.command()],
+                env=environment(self.home, PENSTOCK_ADMIN_PASSWORD=self.password),
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self.banner = ""
+        while "  Data " not in self.banner:
+            line = self.process.stdout.readline()
+            assert line, f"the broker did not start:\n{self.log()}"
+            self.banner += line
+        self.http_port = int(re.search(r"Console .*:(\d+)/", self.banner)[1])
+        self.port = int(re.search(r"Messaging +[^ ]*:(\d+)", self.banner)[1])
+        self.url = f"http://127.0.0.1:{self.http_port}"
+
+    def try_start(self):
+        """Returns the one sentence with which it refuses to."""
+        result = penstock(self.home, *self.command())
+        assert result.returncode == 1
+        assert result.stderr.count("\n") == 1, result.stderr
+        return result.stderr
+
+    def end(self, signal_number):
+        process, self.process = self.process, None
+        process.send_signal(signal_number)
+        try:
+            return process.wait(PATIENCE_SECONDS)
+        finally:
+            process.kill()
+            process.stdout.close()
+            for client in self.clients:
+                client.vanish()
+
+    def stop(self):
+        """A sanitised build that found a fault or a leak exits with an error."""
+        assert self.end(signal.SIGTERM) == 0, self.log()
+
+    def kill(self):
+        assert self.end(signal.SIGKILL) == -signal.SIGKILL, self.log()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def crash(self):
+        self.kill()
+        self.start()
+
+    def log(self):
+        return (self.home / "log").read_text()
+
+    def open_socket(self):
+        """A STOMP client that has not sent CONNECT."""
+        self.clients.append(StompClient(self.port, self.settle))
+        return self.clients[-1]
+
+    def connect(self, version="1.2", headers=None):
+        client = self.open_socket()
+        client.connect(version, {"login": "admin", "passcode": PASSWORD, **(headers or {})})
+        return client
+
+    def consumer(self, destination, **options):
+        client = self.connect()
+        client.subscribe(destination, **options)
+        return client
+
+    def cli(self, *arguments, status=0, **more):
+        result = penstock(self.home, *arguments, **more)
+        assert result.returncode == status, (result.stdout, result.stderr)
+        return result.stderr if status else result.stdout
