@@ -1,0 +1,139 @@
+"""Kills the broker at random points under sends, acknowledgements and moves.
+
+The seed fixes what is done and after how many confirms the kill comes. PENSTOCK_TEST_SEED sets it.
+"""
+
+import contextlib
+import http.client
+import itertools
+import os
+import random
+import threading
+
+import pytest
+
+from support.waiting import PATIENCE_SECONDS
+
+KILLS = 50
+SEED = int(os.environ.get("PENSTOCK_TEST_SEED", "1"))
+QUEUES = ["inbox", "left", "right", "outbox"]
+
+
+class Ledger:
+    """What the clients know. An outcome that was asked for but not confirmed may go either way."""
+
+    def __init__(self):
+        self.numbers = itertools.count()
+        self.offered, self.confirmed = set(), set()
+        self.settling, self.settled = set(), set()
+        self.confirms = threading.Semaphore(0)
+
+    def fresh_body(self, dice):
+        body = f"{next(self.numbers)}:" + "x" * dice.choice([0, 100, 5000])
+        self.offered.add(body)
+        return body
+
+    def confirm(self, group, bodies):
+        group.update(bodies)
+        self.confirms.release()
+
+    def audit(self, broker):
+        found = [body for name in QUEUES for body in broker.bodies(name)]
+        present = set(found)
+        assert len(found) == len(present), "a message was doubled"
+        assert not self.confirmed - self.settling - present, "a confirmed message was lost"
+        assert not self.settled & present, "an acknowledged message came back"
+        assert present <= self.offered, "a message was changed"
+        # What was in doubt is now known, and must stay so.
+        self.settled |= self.offered - present
+        self.settling = set(self.settled)
+        self.confirmed |= present
+
+
+def produce(broker, ledger, dice):
+    client = broker.connect()
+    while True:
+        bodies = [ledger.fresh_body(dice) for _ in range(dice.randint(1, 20))]
+        client.send(dice.choice(["inbox", "outbox"]), *bodies, priority=dice.randrange(10))
+        ledger.confirm(ledger.confirmed, bodies)
+
+
+def consume(broker, ledger, dice):
+    client = broker.consumer("outbox", prefetch=dice.choice([1, 50]))
+    while True:
+        message = client.receive()
+        ledger.settling.add(message.text)
+        client.ack(message)
+        ledger.confirm(ledger.settled, [message.text])
+
+
+def forward_in_transactions(broker, _ledger, dice):
+    client = broker.consumer("inbox", prefetch=dice.choice([1, 50]))
+    while True:
+        message = client.receive()
+        client.begin("t")
+        client.ack(message, transaction="t")
+        client.send("outbox", message.text, transaction="t")
+        client.commit("t")
+
+
+def shuffle(broker, ledger, dice):
+    while True:
+        source, target = dice.sample(QUEUES, 2) if dice.random() < 0.2 else ("left", "right")
+        if broker.show(source).depth < broker.show(target).depth:
+            source, target = target, source
+        limit = {"limit": 300 if {source, target} == {"left", "right"} else 20}
+        broker.move(source, to=target, auto_pause=True, rate=5000, filter=limit)
+        ledger.confirms.release()
+
+
+def run_until_killed(broker, ledger, dice):
+    killed, faults = threading.Event(), []
+
+    def work(worker, own_dice):
+        try:
+            worker(broker, ledger, own_dice)
+        except (OSError, EOFError, ValueError, http.client.HTTPException) as fault:
+            if not killed.is_set():
+                faults.append(fault)
+        except AssertionError as fault:
+            faults.append(fault)
+
+    workers = [produce, consume, forward_in_transactions, shuffle]
+    threads = [threading.Thread(target=work, args=(w, random.Random(dice.random()))) for w in workers]
+    ledger.confirms = threading.Semaphore(0)
+    for thread in threads:
+        thread.start()
+    with contextlib.ExitStack() as ending:
+        for thread in threads:
+            ending.callback(thread.join)
+        ending.callback(broker.kill)
+        ending.callback(killed.set)
+        for _ in range(dice.randint(1, 60)):
+            assert ledger.confirms.acquire(timeout=PATIENCE_SECONDS), faults
+    assert not faults
+
+
+@pytest.mark.slow
+def test_after_each_of_50_kills_each_confirmed_message_is_in_exactly_one_place(start_broker):
+    dice, ledger = random.Random(SEED), Ledger()
+    broker = start_broker("memory.cache_bytes=128KiB")
+    for name in QUEUES:
+        broker.create(name, max_redeliveries=None)
+    stock = [ledger.fresh_body(dice) for _ in range(600)]
+    broker.send("left", *stock)
+    ledger.confirm(ledger.confirmed, stock)
+    interrupted_moves = 0
+
+    for _ in range(KILLS):
+        run_until_killed(broker, ledger, dice)
+        ended_before = broker.log().count("ended as")
+        broker.start()
+        for job in broker.call("GET", "jobs", limit=2)["items"]:
+            assert broker.finish(job).state == "done"
+        interrupted_moves += broker.log().count("ended as") - ended_before
+        ledger.audit(broker)
+
+    print(f"seed {SEED}: {len(ledger.confirmed)} confirmed, {interrupted_moves} moves interrupted")
+    assert interrupted_moves >= 5
+    assert len(ledger.settled & ledger.confirmed) > KILLS

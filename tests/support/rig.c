@@ -1,0 +1,218 @@
+#include "support/rig.h"
+
+#include "base/timestamp.h"
+#include "support/unit.h"
+
+static void hold_batch(struct store_port *port, struct batch *batch)
+{
+	list_append(&CONTAINER_OF(port, struct rig, port)->waiting_batches, &batch->link);
+}
+
+static void pass_read(struct store_port *port, struct store_read *read)
+{
+	struct store_port *store = CONTAINER_OF(port, struct rig, port)->disk.port;
+
+	store->read(store, read);
+}
+
+static void fail_on_error(struct log *log, enum log_level level, struct slice line)
+{
+	(void)log;
+	(void)level;
+	fail_msg("%.*s", SLICE_ARGS(line));
+}
+
+static void load(struct rig *rig)
+{
+	rig->broker = broker_create(&rig->options, &rig->port, &rig->log, rig->now_ms);
+	while (rig->broker->phase == BROKER_LOADING) {
+		broker_run(rig->broker);
+		if (!rig_commit(rig))
+			scratch_store_await(&rig->disk);
+	}
+	assert_int_equal(rig->broker->phase, BROKER_SERVING);
+}
+
+void rig_start(struct rig *rig)
+{
+	*rig = (struct rig){
+		.port = {.commit = hold_batch, .read = pass_read},
+		.log = {LOG_ERROR, fail_on_error},
+		.options = {.auto_create = true,
+			    .idle_destination_ms = DAY_MS,
+			    .message_bytes = MIB,
+			    .cache_bytes = 4 * KIB,
+			    .uncommitted_bytes = 64 * MIB,
+			    .parked_bytes = MIB,
+			    .transaction_bytes = MIB},
+		.now_ms = RIG_START_MS,
+	};
+	list_init(&rig->waiting_batches);
+	scratch_store_create(&rig->disk);
+	load(rig);
+}
+
+void rig_run(struct rig *rig)
+{
+	do {
+		broker_run(rig->broker);
+		while (rig->broker->reads_outstanding)
+			scratch_store_await(&rig->disk);
+	} while (broker_next_ms(rig->broker) <= rig->now_ms);
+}
+
+bool rig_commit(struct rig *rig)
+{
+	struct batch *batch = list_take(&rig->waiting_batches, struct batch, link);
+	uint64_t durable = rig->broker->journal.durable_batch;
+
+	if (!batch)
+		return false;
+	rig->disk.port->commit(rig->disk.port, batch);
+	while (rig->broker->journal.durable_batch == durable)
+		scratch_store_await(&rig->disk);
+	rig_run(rig);
+	return true;
+}
+
+void rig_settle(struct rig *rig)
+{
+	rig_run(rig);
+	while (rig_commit(rig))
+		continue;
+}
+
+void rig_advance(struct rig *rig, int64_t ms)
+{
+	rig->now_ms += ms;
+	broker_set_time(rig->broker, rig->now_ms);
+	rig_settle(rig);
+}
+
+/* The dying broker is told that its batches are done, only so that it can be freed. */
+static void discard_broker(struct rig *rig)
+{
+	broker_stop(rig->broker);
+	do {
+		rig_run(rig);
+		for (struct batch *batch;
+		     (batch = list_take(&rig->waiting_batches, struct batch, link));)
+			batch->done(batch);
+	} while (!broker_is_idle(rig->broker));
+	broker_free(rig->broker);
+}
+
+void rig_crash(struct rig *rig)
+{
+	discard_broker(rig);
+	scratch_store_reopen(&rig->disk);
+	load(rig);
+}
+
+void rig_stop(struct rig *rig)
+{
+	discard_broker(rig);
+	scratch_store_destroy(&rig->disk);
+}
+
+struct queue *rig_queue(struct rig *rig, const char *name)
+{
+	struct address address = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct status status;
+
+	return destination_own_queue(destination_obtain(rig->broker, address, &status));
+}
+
+void rig_configure(struct rig *rig, const char *name, const char *attribute, const char *value)
+{
+	struct destination *destination = rig_queue(rig, name)->destination;
+	struct attributes attributes = destination->attributes;
+	struct status status;
+
+	assert_true(attribute_set(attribute_find(slice_of(attribute), &status), &attributes,
+				  value_string(slice_of(value)), &status));
+	destination_configure(destination, &attributes);
+}
+
+static void on_answer(struct request *request, const struct status *refusal)
+{
+	struct answer *answer = CONTAINER_OF(request, struct answer, request);
+
+	assert_false(answer->came);
+	answer->came = true;
+	answer->code = refusal ? refusal->code : STATUS_OK;
+}
+
+struct request *answer_of(struct answer *answer)
+{
+	*answer = (struct answer){.request.done = on_answer};
+	return &answer->request;
+}
+
+static void on_delivery(void *context, const struct envelope *envelope, bool settled)
+{
+	struct client *client = context;
+
+	assert_false(settled);
+	client->last_id = envelope->entry->id;
+	buffer_add(&client->bodies, envelope->message->body);
+}
+
+static void on_surprise(void *context, const struct status *reason)
+{
+	(void)context;
+	assert_int_equal(reason->code, STATUS_UNAVAILABLE);
+}
+
+void client_open(struct client *client, struct rig *rig)
+{
+	static const struct session_events events = {
+		.deliver = on_delivery,
+		.cancelled = on_surprise,
+		.refused = on_surprise,
+		.expelled = on_surprise,
+	};
+	struct session_spec spec = {"test", .events = &events, .context = client};
+	struct status status;
+
+	*client = (struct client){.session = session_open(rig->broker, &spec, &status)};
+}
+
+void client_close(struct client *client)
+{
+	session_end(client->session, ENDING_CLEAN);
+	session_free(client->session);
+	buffer_free(&client->bodies);
+}
+
+void client_send(struct client *client, const char *name, const char *body, struct headers headers,
+		 struct request *request)
+{
+	struct address address = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct status status;
+	struct message *message =
+		message_create(&headers, slice_of(body), session_now_ms(client->session), &status);
+
+	session_send(client->session, address, message, NULL, request);
+	message_release(message);
+}
+
+void client_consume(struct client *client, const char *name, uint32_t prefetch)
+{
+	struct consumer_spec spec = {
+		.address = {DESTINATION_QUEUE, .name = slice_of(name)},
+		.ack_mode = ACK_INDIVIDUAL,
+		.prefetch = prefetch,
+		.redelivery_delay_ms = -1,
+		.context = client,
+	};
+
+	assert_non_null(session_subscribe(client->session, &spec, NULL));
+}
+
+void client_settle_last(struct client *client, const char *failure, struct request *request)
+{
+	session_settle(client->session,
+		       (struct settlement){.entry_id = client->last_id, .failure = failure},
+		       request);
+}

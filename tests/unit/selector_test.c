@@ -1,0 +1,253 @@
+#include "broker/selector.h"
+
+#include <fnmatch.h>
+
+#include "base/limits.h"
+#include "support/unit.h"
+
+enum truth {
+	IS_FALSE,
+	IS_TRUE,
+	IS_UNKNOWN
+};
+
+static struct message *sample_message(const char *text)
+{
+	struct buffer properties = {0};
+	struct status status;
+
+	properties_add(&properties, SLICE("text"), value_string(slice_of(text)));
+	properties_add(&properties, SLICE("digit"), value_string(SLICE("2")));
+	properties_add(&properties, SLICE("n"), (struct value){VALUE_INT, .integer = 7});
+	properties_add(&properties, SLICE("big"), value_long(INT64_MAX));
+	properties_add(&properties, SLICE("half"), value_double(0.5));
+	properties_add(&properties, SLICE("yes"), value_boolean(true));
+	properties_add(&properties, SLICE("$地域_1"), value_string(SLICE("東")));
+	struct headers headers = {.persistent = true,
+				  .correlation_id = SLICE("c"),
+				  .properties = buffer_slice(&properties)};
+	struct message *message = message_create(&headers, SLICE(""), 1234, &status);
+
+	buffer_free(&properties);
+	return message;
+}
+
+static bool matches(const char *text, struct message *message)
+{
+	const struct entry entry = {.priority = 6};
+	struct selector *selector;
+	struct envelope envelope;
+	struct status status;
+
+	if (!selector_parse(slice_of(text), &selector, &status))
+		fail_msg("%s: %s", text, status.detail);
+	envelope_init(&envelope, &entry, message, (struct address){0});
+	bool result = selector_matches(selector, &envelope);
+
+	selector_free(selector);
+	return result;
+}
+
+/* Only unknown matches neither as it is nor negated. */
+static enum truth truth_of(const char *text, struct message *message)
+{
+	struct buffer negated = {0};
+
+	buffer_printf(&negated, "NOT (%s)", text);
+	bool is_false = matches(buffer_string(&negated), message);
+
+	buffer_free(&negated);
+	if (matches(text, message))
+		return IS_TRUE;
+	return is_false ? IS_FALSE : IS_UNKNOWN;
+}
+
+static void assert_all(const char *const *selectors, enum truth expected)
+{
+	struct message *message = sample_message("it's 50%");
+
+	for (; *selectors; selectors++)
+		if (truth_of(*selectors, message) != expected)
+			fail_msg("%s", *selectors);
+	message_release(message);
+}
+
+TEST(selectors_that_are_true)
+{
+	static const char *const selectors[] = {
+		"text = 'it''s 50%'",
+		"n = 7 and n <> 8 AnD n < 8 AND n <= 7 AND n > 6 AND n >= 7",
+		"n = 7.0 AND n = 7. AND n = 0.7E1 AND n = 70e-1 AND half = .5 AND half = 0.5f",
+		"n = 0x7 AND n + 1 = 010 AND n = 7L",
+		"1 + 2 * 3 = n AND (1 + 2) * 3 = 9 AND 10 - 2 - 1 = n AND - -n = +7",
+		"n / 2 = 3 AND n / 2.0 = 3.5",
+		"big = 9223372036854775807 AND big > 9223372036854775806",
+		"big + 1 = -9223372036854775808",
+		"n BETWEEN 7 AND 7 AND n NOT BETWEEN 8 AND 9 AND n BETWEEN half AND 2 * 4",
+		"digit IN ('1', '2') AND digit NOT IN ('3')",
+		"text LIKE 'it_s%' AND text NOT LIKE 'IT%' AND text LIKE '%50!%' ESCAPE '!'",
+		"$地域_1 LIKE '_'",
+		"missing IS NULL AND n IS NOT NULL AND N IS NULL",
+		"yes AND yes = TRUE AND yes <> false AND NOT NOT yes",
+		"TRUE OR FALSE AND FALSE",
+		"NOT n = 8",
+		"missing = 1 OR TRUE",
+		"JMSPriority = 6 AND JMSDeliveryMode = 'PERSISTENT' AND JMSTimestamp = 1234",
+		"JMSCorrelationID = 'c' AND JMSType IS NULL AND JMSXDeliveryCount = 1",
+		"n\t=\r\n7\f",
+		NULL,
+	};
+
+	assert_all(selectors, IS_TRUE);
+}
+
+TEST(selectors_that_are_false)
+{
+	static const char *const selectors[] = {
+		"text = 'IT''S 50%'", "n BETWEEN 8 AND 6",   "missing = 1 AND FALSE",
+		"text LIKE 'it'",     "missing IS NOT NULL", NULL,
+	};
+
+	assert_all(selectors, IS_FALSE);
+}
+
+TEST(selectors_follow_three_valued_logic)
+{
+	static const char *const selectors[] = {
+		"missing",
+		"NOT missing",
+		"missing = missing",
+		"missing <> 1",
+		"missing + 1 > 0",
+		"missing IN ('a')",
+		"missing NOT LIKE 'a'",
+		"missing BETWEEN 1 AND 2",
+		"missing = 1 AND TRUE",
+		"missing = 1 OR FALSE",
+		"n / 0 = 1",
+		NULL,
+	};
+
+	assert_all(selectors, IS_UNKNOWN);
+}
+
+TEST(selector_never_converts_between_a_string_and_a_number)
+{
+	struct message *message = sample_message("");
+
+	assert_false(
+		matches("digit = 2 OR digit > 1 OR digit <> 3 OR n = '7' OR yes = 1", message));
+	message_release(message);
+}
+
+TEST(bad_selector_is_refused_with_its_position)
+{
+	static const struct {
+		const char *text;
+		unsigned position;
+	} cases[] = {
+		{"a =", 4},
+		{"a = 'open", 5},
+		{"a == 1", 4},
+		{"(a = 1", 7},
+		{"a = 1)", 6},
+		{"地域 = #", 6},
+		{"a IN ()", 7},
+		{"a LIKE b", 8},
+		{"a BETWEEN 1", 12},
+		{"a IS 1", 6},
+		{"AND = 1", 1},
+		{"a = 99999999999999999999", 5},
+		{"a LIKE 'x' ESCAPE 'ab'", 19},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		struct selector *selector;
+		struct status status = {0};
+
+		if (selector_parse(slice_of(cases[i].text), &selector, &status) ||
+		    status.code != STATUS_BAD_SELECTOR || status.position != cases[i].position)
+			fail_msg("%s: %u %s", cases[i].text, status.position, status.detail);
+	}
+}
+
+TEST(selector_of_the_wrong_type_is_refused)
+{
+	static const char *const texts[] = {"1 + 1", "'a'", "a AND 1", "NOT 'a'", "'a' + 1 = 2"};
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		struct selector *selector;
+		struct status status;
+
+		if (selector_parse(slice_of(texts[i]), &selector, &status))
+			fail_msg("%s", texts[i]);
+	}
+}
+
+TEST(selector_may_be_long_where_it_is_not_deep)
+{
+	struct message *message = sample_message("");
+	struct buffer text = {0};
+
+	while (text.length < LIMIT_SELECTOR_BYTES - 20)
+		buffer_add_string(&text, "n = 1 OR ");
+	buffer_add_string(&text, "n = 7");
+
+	assert_true(matches(buffer_string(&text), message));
+	buffer_free(&text);
+	message_release(message);
+}
+
+TEST(selector_like_agrees_with_the_c_librarys_globs)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 3000; round++) {
+		char like[] = "text LIKE '......'";
+		char glob[7] = "";
+		char text[9] = "";
+
+		for (size_t i = 0; i < 6; i++) {
+			uint64_t pick = dice_roll(&seed, 5);
+
+			like[11 + i] = "ab%%_"[pick];
+			glob[i] = "ab**?"[pick];
+		}
+		for (uint64_t i = dice_roll(&seed, sizeof(text)); i-- > 0;)
+			text[i] = "ab"[dice_roll(&seed, 2)];
+		struct message *message = sample_message(text);
+
+		assert_int_equal(matches(like, message), fnmatch(glob, text, 0) == 0);
+		message_release(message);
+	}
+}
+
+TEST(any_run_of_tokens_is_refused_or_evaluated_without_a_fault)
+{
+	static const char *const tokens[] = {
+		"(", ")", "n",   "text", "yes", "big",  "1",  "-",    "*",       "/",  "+",    "0",
+		"=", "<", "AND", "OR",   "NOT", "'a%'", "IN", "LIKE", "BETWEEN", "IS", "NULL", ",",
+	};
+	struct message *message = sample_message("a");
+	unsigned parsed = 0;
+	uint64_t seed = 2;
+
+	for (int round = 0; round < 30000; round++) {
+		struct buffer text = {0};
+		struct selector *selector;
+		struct status status;
+
+		for (uint64_t left = 1 + dice_roll(&seed, 7); left; left--)
+			buffer_printf(&text, "%s ", tokens[dice_roll(&seed, COUNT_OF(tokens))]);
+		if (selector_parse(buffer_slice(&text), &selector, &status)) {
+			parsed++;
+			selector_free(selector);
+			truth_of(buffer_string(&text), message);
+		} else {
+			assert_in_range(status.position, 1, text.length + 1);
+		}
+		buffer_free(&text);
+	}
+	assert_true(parsed > 500);
+	message_release(message);
+}

@@ -1,0 +1,104 @@
+/* The rules that depend on time, to the millisecond. */
+#include "base/timestamp.h"
+#include "support/rig.h"
+#include "support/unit.h"
+
+static void assert_delivered_after(struct rig *rig, const struct client *client, int64_t ms)
+{
+	size_t before = client->bodies.length;
+
+	rig_advance(rig, ms - 1);
+	assert_int_equal(client->bodies.length, before);
+	rig_advance(rig, 1);
+	assert_int_equal(client->bodies.length, before + 1);
+}
+
+TEST(redelivery_delay_grows_by_its_multiplier_up_to_its_maximum)
+{
+	static const int64_t delays_ms[] = {100, 250, 625, 1000, 1000, 1000};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "q", "redelivery_delay_ms", "100");
+	rig_configure(&rig, "q", "redelivery_multiplier", "2.5");
+	rig_configure(&rig, "q", "redelivery_max_delay_ms", "1000");
+	client_open(&client, &rig);
+	client_consume(&client, "q", 1);
+	client_send(&client, "q", "a", (struct headers){.persistent = true}, NULL);
+	rig_settle(&rig);
+
+	for (size_t i = 0; i < COUNT_OF(delays_ms); i++) {
+		client_settle_last(&client, "no", NULL);
+		assert_delivered_after(&rig, &client, delays_ms[i]);
+	}
+	client_settle_last(&client, "no", NULL);
+
+	assert_int_equal(rig_queue(&rig, "DLQ")->load.messages, 1);
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(scheduled_message_comes_due_on_time_after_a_crash)
+{
+	struct headers headers = {.persistent = true, .deliver_at_ms = RIG_START_MS + 5000};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	client_open(&client, &rig);
+	client_send(&client, "q", "a", headers, NULL);
+	client_close(&client);
+	rig_advance(&rig, 1000);
+
+	rig_crash(&rig);
+
+	client_open(&client, &rig);
+	client_consume(&client, "q", 1);
+	assert_delivered_after(&rig, &client, 4000);
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(message_that_expires_in_flight_can_be_acknowledged_but_is_not_redelivered)
+{
+	struct headers headers = {.expires_ms = RIG_START_MS + 10};
+	struct client clients[2];
+	struct rig rig;
+
+	rig_start(&rig);
+	for (size_t i = 0; i < COUNT_OF(clients); i++) {
+		client_open(&clients[i], &rig);
+		client_consume(&clients[i], "q", 1);
+		client_send(&clients[i], "q", "a", headers, NULL);
+	}
+	rig_settle(&rig);
+	rig_advance(&rig, 10);
+
+	client_settle_last(&clients[0], NULL, NULL);
+	client_settle_last(&clients[1], "no", NULL);
+	rig_settle(&rig);
+
+	assert_int_equal(rig_queue(&rig, "q")->load.messages, 0);
+	assert_int_equal(rig_queue(&rig, "DLQ")->load.messages, 1);
+	for (size_t i = 0; i < COUNT_OF(clients); i++) {
+		assert_slice(buffer_slice(&clients[i].bodies), "a");
+		client_close(&clients[i]);
+	}
+	rig_stop(&rig);
+}
+
+TEST(idle_destination_is_dropped_no_sooner_than_its_time)
+{
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_queue(&rig, "q");
+
+	rig_advance(&rig, DAY_MS - 1);
+	assert_int_equal(rig.broker->registry.by_name.count, 1);
+	rig_advance(&rig, DAY_MS / 2);
+	rig_crash(&rig);
+	assert_int_equal(rig.broker->registry.by_name.count, 0);
+	rig_stop(&rig);
+}
