@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { columnIs, confirm, consoleTest, follow, logIn, press, sees } from "./support.js";
+
+consoleTest("a login is needed, survives a reload, and ends", async ({ broker, page }) => {
+	await page.goto(`${broker.url}/#/jobs`);
+	await logIn(page, "wrong");
+	await sees(page.getByRole("alert"), /password/);
+	await logIn(page);
+	await sees(page, "No jobs yet");
+	await page.reload();
+	await sees(page, "No jobs yet");
+	assert.equal(await page.evaluate("document.cookie"), "");
+
+	await press(page, "Log out admin");
+	await page.getByLabel("Password").waitFor();
+	await page.reload();
+	await page.getByLabel("Password").waitFor();
+});
+
+consoleTest("the list is live, with its view in the URL", async ({ broker, page, visit }) => {
+	await visit("");
+	await sees(page, "No destinations yet");
+	await broker.send("alpha", "1");
+	await broker.send("beta", "1", "2", "3");
+	await broker.send("gamma.beta", "1", "2");
+	await columnIs(page, 1, ["alpha", "beta", "gamma.beta"]);
+
+	await follow(page, "Depth");
+	await columnIs(page, 4, ["3", "2", "1"]);
+	await follow(page, "Depth");
+	await page.getByLabel("Search by name").fill("beta");
+	await columnIs(page, 1, ["gamma.beta", "beta"]);
+	await page.reload();
+	await columnIs(page, 1, ["gamma.beta", "beta"]);
+
+	await page.getByLabel("Type").selectOption("topic");
+	await follow(page, "Show all destinations");
+	await columnIs(page, 1, ["alpha", "beta", "gamma.beta"]);
+	assert.equal(await page.getByLabel("Search by name").inputValue(), "");
+});
+
+consoleTest("messages come in pages, and by selector", async ({ broker, page, visit }) => {
+	const numbered = (_, n) => ({ body: `m${n}`, properties: { n } });
+	await broker.send("q", ...Array.from({ length: 52 }, numbered));
+	await visit("queues/q");
+	await follow(page, "Next page");
+	await columnIs(page, 4, ["m50", "m51"]);
+
+	await page.getByLabel("Selector").fill("n <");
+	await sees(page.getByRole("alert"), /selector/);
+	await page.getByLabel("Selector").fill("n < 2");
+	await columnIs(page, 4, ["m0", "m1"]);
+});
+
+consoleTest("any name works, and users' text stays text", async ({ broker, page, visit }) => {
+	const markup = "<img src=x onerror=alert(1)>";
+	await visit("");
+	for (const name of ["..", "a/b c%2F?#&", "注文", markup.slice(0, -1)]) {
+		await follow(page, "Destinations");
+		await press(page, "New destination");
+		await page.getByRole("dialog").getByLabel("Name").fill(name);
+		await confirm(page, "Create");
+		await press(page, "Send a message…");
+		await page.getByLabel("Body", { exact: true }).fill(markup);
+		await confirm(page, "Send");
+		await page.locator("tbody a").click();
+		await page.reload();
+		await sees(page.locator("pre"), markup);
+		await sees(page.getByLabel("Breadcrumbs"), name);
+		assert.equal(await page.locator("main img").count(), 0);
+	}
+	assert.equal((await broker.rest("GET", "broker")).depth, 4);
+});
+
+consoleTest("a body is shown exactly, and can be downloaded", async ({ broker, page, visit }) => {
+	const json = '{"id":12345678901234567890,"note":"a, {b}: \\"c\\"","none":[]}';
+	const [text, binary] = await broker.send("q", json, { body_base64: "AP9B" });
+	await visit(`queues/q/messages/${text}`);
+	await sees(page, "Indent JSON");
+	assert.equal(
+		await page.locator("pre").textContent(),
+		'{\n  "id": 12345678901234567890,\n  "note": "a, {b}: \\"c\\"",\n  "none": []\n}',
+	);
+
+	await visit(`queues/q/messages/${binary}`);
+	await sees(page, /00 ff 41 +\.\.A/);
+	const [download] = await Promise.all([page.waitForEvent("download"), follow(page, "Download")]);
+	assert.deepEqual([...(await readFile(await download.path()))], [0, 255, 65]);
+});
+
+consoleTest("what does not exist says so", async ({ broker, page, visit }) => {
+	await broker.send("q", "a");
+	await visit("queues/missing");
+	await sees(page.getByRole("alert"), /missing/);
+	await visit("queues/q/messages/999");
+	await sees(page, "it may have been consumed or moved");
+	await visit("nowhere/100%");
+	await sees(page, "No such page");
+});
+
+consoleTest("the theme follows the system until one is chosen", async ({ page, visit }) => {
+	const isDark = async () =>
+		Number(/\d+/.exec(await page.evaluate("getComputedStyle(document.body).backgroundColor"))) < 99;
+	await page.emulateMedia({ colorScheme: "dark" });
+	await visit("");
+	assert.ok(await isDark());
+	await press(page, "Light theme");
+	await page.reload();
+	await sees(page, "Dark theme");
+	assert.ok(!(await isDark()));
+});

@@ -1,0 +1,163 @@
+/** A real broker and a real Chromium. PENSTOCK_BINARY chooses the build. */
+
+import assert from "node:assert/strict";
+import { execFile, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { createInterface } from "node:readline";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+export const PASSWORD = "correct horse";
+const TESTS = fileURLToPath(new URL("..", import.meta.url));
+const BINARY = process.env.PENSTOCK_BINARY ?? `${TESTS}../build/penstock`;
+
+export class Broker {
+	httpPort = 0;
+
+	constructor(home) {
+		this.home = home;
+	}
+
+	/** A restart keeps the console's port. */
+	async start() {
+		const settings = [
+			"listen.messaging=127.0.0.1:0",
+			`listen.http=127.0.0.1:${this.httpPort}`,
+			"auth.password_iterations=4096",
+			"node.name=broker-1",
+			"log.level=error",
+		].map((setting) => `--set=${setting}`);
+		this.process = spawn(BINARY, ["serve", "--data", `${this.home}/data`, ...settings], {
+			env: { ...process.env, XDG_RUNTIME_DIR: this.home, PENSTOCK_ADMIN_PASSWORD: PASSWORD },
+			stdio: ["ignore", "pipe", "inherit"],
+		});
+		let banner = "";
+		for await (const line of createInterface(this.process.stdout)) {
+			banner += `${line}\n`;
+			if (line.includes("  Data ")) break;
+		}
+		this.httpPort = /Console .*:(\d+)\//.exec(banner)[1];
+		this.port = /Messaging +[^ ]*:(\d+)/.exec(banner)[1];
+		this.url = `http://127.0.0.1:${this.httpPort}`;
+	}
+
+	async end(signal) {
+		if (this.process.exitCode !== null || this.process.signalCode) return this.process.exitCode;
+		this.process.kill(signal);
+		return (await once(this.process, "exit"))[0];
+	}
+
+	async rest(method, path, body) {
+		const response = await fetch(`${this.url}/api/v1/${path}`, {
+			method,
+			headers: { Authorization: `Basic ${btoa(`admin:${PASSWORD}`)}` },
+			body: body && JSON.stringify(body),
+		});
+		assert.ok(response.ok, `${method} ${path}: ${await response.clone().text()}`);
+		return response.status === 204 ? null : response.json();
+	}
+
+	async send(queue, ...messages) {
+		const list = messages.map((body) => (typeof body === "string" ? { body } : body));
+		return (await this.rest("POST", `queues/${encodeURIComponent(queue)}/messages`, list)).ids;
+	}
+
+	async messages(queue) {
+		return (await this.rest("GET", `queues/${queue}/messages`)).items;
+	}
+
+	async bodies(queue) {
+		return (await this.messages(queue)).map((message) => message.body);
+	}
+
+	/** Runs the story's application, which is written on stomp.py. */
+	application(verb, ...rest) {
+		const words = ["-m", "interop.orders", verb, this.port, ...rest];
+		return promisify(execFile)(process.env.PYTHON ?? "/usr/bin/python3", words, { cwd: TESTS });
+	}
+}
+
+export function launchChromium() {
+	const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
+	return chromium.launch({ executablePath });
+}
+
+export async function logIn(page, password = PASSWORD) {
+	await page.getByLabel("Password").fill(password);
+	await press(page, "Log in");
+}
+
+export function press(scope, name) {
+	return scope.getByRole("button", { name, exact: true }).click();
+}
+
+export function follow(scope, name) {
+	return scope.getByRole("link", { name, exact: true }).first().click();
+}
+
+export function sees(scope, text) {
+	return scope.getByText(text).filter({ visible: true }).first().waitFor();
+}
+
+/** Presses a dialog's button, and waits for the dialog to go. */
+export async function confirm(page, name) {
+	await press(page.getByRole("dialog"), name);
+	await page.getByRole("dialog").waitFor({ state: "detached" });
+}
+
+/** Waits until one column of the page's table reads as expected. */
+export async function columnIs(page, index, expected) {
+	const selector = `tbody td:nth-child(${index})`;
+	await page
+		.waitForFunction(
+			([css, wanted]) =>
+				JSON.stringify([...document.querySelectorAll(css)].map((it) => it.textContent)) === wanted,
+			[selector, JSON.stringify(expected)],
+		)
+		.catch(async () => assert.deepEqual(await page.locator(selector).allTextContents(), expected));
+}
+
+export async function accessibilityFaults(page) {
+	await page.evaluate(axe.source);
+	const { violations } = await page.evaluate("axe.run()");
+	return violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+}
+
+/** A test with its own broker and browser. Any script error or policy violation fails it. */
+export function consoleTest(name, body) {
+	test(name, async (context) => {
+		const broker = new Broker(await mkdtemp(`${tmpdir()}/penstock-`));
+		const browser = await launchChromium();
+		context.after(async () => {
+			await browser.close();
+			await broker.end("SIGKILL");
+			await rm(broker.home, { recursive: true });
+		});
+		await broker.start();
+		const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+		const errors = [];
+		page.setDefaultTimeout(20_000);
+		page.on("pageerror", (error) => errors.push(error.stack));
+		page.on("console", (line) => {
+			// The browser logs each refused request, and some tests provoke those.
+			const refusal = line.text().startsWith("Failed to load resource");
+			if (line.type() === "error" && !refusal) errors.push(line.text());
+		});
+		const visit = async (path) => {
+			const first = page.url() === "about:blank";
+			await page.goto(`${broker.url}/#/${path}`);
+			if (first) await logIn(page);
+			await sees(page, "Log out");
+		};
+
+		await body({ broker, page, visit, dialog: page.getByRole("dialog") });
+
+		assert.deepEqual(errors, []);
+		assert.equal(await broker.end("SIGTERM"), 0);
+	});
+}

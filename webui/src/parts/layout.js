@@ -1,0 +1,67 @@
+/** Pieces that pages are made of. */
+
+import { useEffect } from "preact/hooks";
+import { placeName } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { placeLink } from "../lib/route.js";
+
+/**
+ * @param {{title: string, crumbs?: View[], badge?: View, children?: View}} props
+ * @returns {View}
+ */
+export function Heading({ title, crumbs, badge, children }) {
+	useEffect(() => {
+		document.title = `${title} · Penstock`;
+	}, [title]);
+	return html`<div>
+		${crumbs &&
+		html`<nav class="crumbs" aria-label="Breadcrumbs">
+			${crumbs.map((crumb, index) => [index ? " / " : "", crumb])}
+		</nav>`}
+		<div class="row">
+			<div class="row grow"><h1>${title}</h1>${badge}</div>
+			<div class="row">${children}</div>
+		</div>
+	</div>`;
+}
+
+/**
+ * @param {{title: string, tools?: View, children?: View}} props
+ * @returns {View}
+ */
+export function Card({ title, tools, children }) {
+	return html`<section class="card" aria-label=${title}>
+		<header class="row"><h2 class="grow">${title}</h2><div class="row">${tools}</div></header>
+		${children}
+	</section>`;
+}
+
+/**
+ * @param {{items: [string, View][]}} props
+ * @returns {View}
+ */
+export function Figures({ items }) {
+	return html`<dl class="card figures">
+		${items.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}
+	</dl>`;
+}
+
+/**
+ * Leaves out a fact that has no value.
+ * @param {{items: [View, View][]}} props
+ * @returns {View}
+ */
+export function Facts({ items }) {
+	const known = items.filter(([, value]) => value !== null && value !== undefined);
+	return html`<dl class="inside facts">
+		${known.map(([name, value]) => html`<dt>${name}</dt><dd>${value}</dd>`)}
+	</dl>`;
+}
+
+/**
+ * @param {{place: Place}} props
+ * @returns {View}
+ */
+export function PlaceLink({ place }) {
+	return html`<a href=${placeLink(place)}>${placeName(place)}</a>`;
+}
