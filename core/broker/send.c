@@ -147,6 +147,7 @@ size_t send_admit_parked(struct task *task)
 	size_t used = 0;
 
 	for (struct send *send;
+	     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed send has left the list
 	     (send = list_first(&destination->parked_sends, struct send, in_line));) {
 		if (journal_is_congested(journal)) {
 			journal_wake_at_commit(journal, task);

@@ -82,11 +82,22 @@ def main():
         show("idle memory, resident", f"{idle:.1f} MiB", "aim: under 15 MiB", idle < 15)
         syncs = median_of(lambda: syncs_per_second(home))
         show("the disk's own syncs", f"{syncs:,.0f}/s")
-        for what, count, window, aim in [("one at a time", 4000, 1, 1 / 3), ("pipelined", 100_000, 1000, 5)]:
+        for what, count, window, aim in [
+            ("one at a time", 4000, 1, 1 / 3),
+            ("pipelined", 100_000, 1000, 5),
+        ]:
             rate = messages_per_second(broker, count, window, "persistent", "send")
             verdict = f"{rate / syncs:.2f} x syncs; aim: {aim:.2f}"
-            show(f"persistent sends with receipts, {what}", f"{rate:,.0f}/s", verdict, rate >= aim * syncs)
-        for what, count, persistence in [("persistent", 100_000, "persistent"), ("non-persistent", 500_000, "transient")]:
+            show(
+                f"persistent sends with receipts, {what}",
+                f"{rate:,.0f}/s",
+                verdict,
+                rate >= aim * syncs,
+            )
+        for what, count, persistence in [
+            ("persistent", 100_000, "persistent"),
+            ("non-persistent", 500_000, "transient"),
+        ]:
             rate = messages_per_second(broker, count, 1000, persistence, "both")
             show(f"{what}, end to end", f"{rate:,.0f}/s")
         show(f"move of {MOVED:,} messages", f"{move_seconds(broker):.2f} s")

@@ -100,7 +100,9 @@ def run_until_killed(broker, ledger, dice):
             faults.append(fault)
 
     workers = [produce, consume, forward_in_transactions, shuffle]
-    threads = [threading.Thread(target=work, args=(w, random.Random(dice.random()))) for w in workers]
+    threads = [
+        threading.Thread(target=work, args=(w, random.Random(dice.random()))) for w in workers
+    ]
     ledger.confirms = threading.Semaphore(0)
     for thread in threads:
         thread.start()

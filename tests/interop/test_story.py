@@ -19,7 +19,15 @@ class WithCurl:
 
     def curl(self, path, *options):
         url = f"{self.broker.url}/api/v1/{path}"
-        command = ["curl", "--silent", "--fail-with-body", "--noproxy", "*", "-u", f"admin:{PASSWORD}"]
+        command = [
+            "curl",
+            "--silent",
+            "--fail-with-body",
+            "--noproxy",
+            "*",
+            "-u",
+            f"admin:{PASSWORD}",
+        ]
         return json.loads(subprocess.check_output([*command, *options, url]))
 
     def queues(self):
@@ -29,7 +37,9 @@ class WithCurl:
         self.curl(f"queues/{name}", "-X", "PUT")
 
     def find(self, name, text):
-        return self.curl(f"queues/{name}/messages", "-G", "--data-urlencode", f"text={text}")["items"]
+        return self.curl(f"queues/{name}/messages", "-G", "--data-urlencode", f"text={text}")[
+            "items"
+        ]
 
     def read(self, name, message_id):
         return self.curl(f"queues/{name}/messages/{message_id}")

@@ -73,7 +73,9 @@ def test_subscription_and_job_verbs(broker):
 def test_terminal_escape_shows_as_text(broker):
     [sent_id] = broker.send("orders", "\x1b[2J\x9b", properties={"\x1b]0;": "\x07"})
 
-    shown = broker.cli("message", "list", "orders") + broker.cli("message", "show", "orders", sent_id)
+    shown = broker.cli("message", "list", "orders") + broker.cli(
+        "message", "show", "orders", sent_id
+    )
 
     assert "[2J" in shown
     assert not {"\x1b", "\x9b", "\x07"} & set(shown)

@@ -57,7 +57,9 @@ def test_dry_run_gives_the_same_refusals(broker):
     broker.configure("retry", max_messages=1)
 
     assert broker.try_move("orders", to="retry", dry_run=True).code == "not_paused"
-    assert broker.try_move("orders", to="retry", dry_run=True, auto_pause=True).code == "target_limit"
+    assert (
+        broker.try_move("orders", to="retry", dry_run=True, auto_pause=True).code == "target_limit"
+    )
 
 
 @pytest.mark.parametrize("interruption", ["crash", "restart"])

@@ -17,7 +17,12 @@ def test_state_survives_a_restart_with_who_when_and_why(broker, scope, state):
 
     shown = broker.show("orders")
     assert shown.state == paused.state == state
-    assert shown.pause == {"state": state, "by": "admin", "at": paused.pause.at, "reason": "bad data"}
+    assert shown.pause == {
+        "state": state,
+        "by": "admin",
+        "at": paused.pause.at,
+        "reason": "bad data",
+    }
     broker.resume("orders")
     broker.crash()
     assert (broker.show("orders").state, broker.show("orders").pause) == ("running", None)

@@ -30,7 +30,10 @@ def test_consumers_see_the_new_priority_also_after_a_crash(broker):
     broker.crash()
 
     delivered = broker.consumer("orders").take(2)
-    assert [(message.text, message["priority"]) for message in delivered] == [("b", "8"), ("a", "4")]
+    assert [(message.text, message["priority"]) for message in delivered] == [
+        ("b", "8"),
+        ("a", "4"),
+    ]
 
 
 def test_message_that_a_selector_turned_down_is_offered_again(broker):

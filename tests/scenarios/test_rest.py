@@ -31,7 +31,8 @@ def test_every_other_route_needs_a_login(broker):
 
 
 @pytest.mark.parametrize(
-    "login", [basic("admin", "admin"), basic("admin", ""), basic("x", PASSWORD), "Basic !", "Bearer x"]
+    "login",
+    [basic("admin", "admin"), basic("admin", ""), basic("x", PASSWORD), "Basic !", "Bearer x"],
 )
 def test_wrong_login_is_refused_also_after_a_right_one(broker, login):
     broker.call("GET", "broker")
@@ -112,7 +113,10 @@ def test_binary_body_goes_in_and_out_whole_and_is_never_a_page(broker):
 
     assert (answer.raw, answer.headers["Content-Type"]) == (body, "application/octet-stream")
     assert broker.messages("orders")[0].body_truncated
-    assert base64.b64decode(broker.call("GET", f"queues/orders/messages/{sent_id}").body_base64) == body
+    assert (
+        base64.b64decode(broker.call("GET", f"queues/orders/messages/{sent_id}").body_base64)
+        == body
+    )
 
 
 def test_ids_are_never_reused(broker):
@@ -185,7 +189,9 @@ def test_json_as_people_save_it_gives_the_same_result(broker):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_bad_request_gets_its_4xx_with_the_cause_and_loses_nothing(broker, route, body, status, cause):
+def test_bad_request_gets_its_4xx_with_the_cause_and_loses_nothing(
+    broker, route, body, status, cause
+):
     broker.send("q", "kept")
     method, path = route.split()
 

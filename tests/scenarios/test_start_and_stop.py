@@ -119,7 +119,9 @@ def test_ambiguous_settings_are_refused_with_the_cause(tmp_path, content, cause)
 
 
 def test_set_wins_over_the_file(tmp_path):
-    assert "log.level = error" in settings_of(tmp_path, CLEAN.encode(), "--set=log.level=error").stdout
+    assert (
+        "log.level = error" in settings_of(tmp_path, CLEAN.encode(), "--set=log.level=error").stdout
+    )
 
 
 @pytest.mark.parametrize(

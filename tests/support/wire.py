@@ -63,7 +63,9 @@ class StompClient:
         return text if self.version == "1.0" else re.sub(r"\\.", lambda m: UNESCAPES[m[0]], text)
 
     def encode(self, command, headers, body=b""):
-        lines = (f"{self.escape(k)}:{self.escape(v)}\n" for k, v in headers.items() if v is not None)
+        lines = (
+            f"{self.escape(k)}:{self.escape(v)}\n" for k, v in headers.items() if v is not None
+        )
         return f"{command}\n{''.join(lines)}\n".encode() + body + b"\0"
 
     def write(self, command, headers, body=b""):
@@ -142,7 +144,13 @@ class StompClient:
         return self.error()
 
     def ask_to_subscribe(
-        self, destination, ack="client-individual", prefetch=None, durable=None, headers=None, **more
+        self,
+        destination,
+        ack="client-individual",
+        prefetch=None,
+        durable=None,
+        headers=None,
+        **more,
     ):
         fixed = {
             "destination": address_of(destination),

@@ -1,0 +1,112 @@
+"""Runs a broker with sample traffic and a stuck queue to repair, in a directory of its own.
+
+Usage: demo.py BINARY [ARGUMENTS OF serve]...
+"""
+
+import contextlib
+import itertools
+import json
+import os
+import random
+import re
+import secrets
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+
+import stomp
+
+REGIONS = ["east", "west", "north"]
+CUSTOMERS = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "Delta Freight", "山田商事"]
+TOUR = """
+The queue `orders` is stuck: its consumer is down. A worker for the east is up, on `orders.east`.
+Open `orders`, press Move, name `orders.east`, and give the selector  region = 'east'
+
+Log in as admin with the password {password}
+Ctrl-C ends the demo and deletes its data.
+"""
+
+
+class Worker(stomp.ConnectionListener):
+    """Acknowledges whatever it gets, apart from a declined payment."""
+
+    def __init__(self, connection: stomp.Connection12) -> None:
+        self.connection = connection
+
+    def on_message(self, frame: stomp.utils.Frame) -> None:
+        settle = self.connection.nack if "declined" in frame.body else self.connection.ack
+        with contextlib.suppress(stomp.exception.NotConnectedException, OSError):
+            settle(frame.headers["ack"])
+
+
+def connect(address: tuple[str, int], password: str, client_id: str) -> stomp.Connection12:
+    connection = stomp.Connection12([address])
+    connection.set_listener("", Worker(connection))
+    connection.connect("admin", password, wait=True, headers={"client-id": client_id})
+    return connection
+
+
+def send(shop: stomp.Connection12, destination: str, body: dict, **headers: str) -> None:
+    shop.send(destination, json.dumps(body, ensure_ascii=False), "application/json", headers)
+
+
+def send_order(shop: stomp.Connection12, number: int) -> None:
+    region, total = random.choice(REGIONS), round(random.uniform(8, 900), 2)
+    order = {"order": number, "region": region, "customer": random.choice(CUSTOMERS)}
+    card = "declined" if number % 97 == 0 else "accepted"
+    send(shop, "/queue/orders", order | {"total": total}, region=region)
+    send(shop, "/queue/payments", {"order": number, "amount": total, "card": card})
+    send(shop, "/topic/stock.changed", {"item": f"SKU-{number % 40:03}", "change": -1})
+
+
+def run_traffic(address: tuple[str, int], password: str, broker: subprocess.Popen) -> None:
+    durable = {"activemq.subscriptionName": "stock"}
+    connect(address, password, "east").subscribe("/queue/orders.east", "1", "client-individual")
+    connect(address, password, "billing").subscribe("/queue/payments", "1", "client-individual")
+    for name in ["search", "reports"]:
+        reader = connect(address, password, name)
+        reader.subscribe("/topic/stock.changed", "1", "client-individual", durable)
+    reader.disconnect()
+
+    shop = connect(address, password, "shop")
+    print(TOUR.format(password=password), flush=True)
+    for number in itertools.count(1):
+        send_order(shop, number)
+        if number > 1200:
+            time.sleep(0.5)
+        if broker.poll() is not None:
+            return
+
+
+def messaging_address(broker: subprocess.Popen) -> tuple[str, int]:
+    """Passes the broker's banner on, as far as the line that gives the address."""
+    for line in broker.stdout:
+        print(line, end="")
+        if found := re.match(r" *Messaging +\[?([^ ,]*?)\]?:(\d+)(,|$)", line):
+            return found[1], int(found[2])
+    sys.exit(broker.wait())
+
+
+def main(binary: str, *arguments: str) -> None:
+    password = os.environ.get("PENSTOCK_ADMIN_PASSWORD") or secrets.token_urlsafe(9)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        tempfile.TemporaryDirectory(prefix="penstock-demo-") as data,
+        subprocess.Popen(
+            [binary, "serve", "--data", data, "--set=log.level=warning", *arguments],
+            env=os.environ | {"PENSTOCK_ADMIN_PASSWORD": password},
+            stdout=subprocess.PIPE,
+            text=True,
+        ) as broker,
+    ):
+        try:
+            with contextlib.suppress(KeyboardInterrupt):
+                run_traffic(messaging_address(broker), password, broker)
+        finally:
+            broker.terminate()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

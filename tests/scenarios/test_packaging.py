@@ -1,0 +1,63 @@
+"""The demo, `make install`, and the manual's own examples."""
+
+import os
+import re
+import subprocess
+import sys
+
+from support.broker import BINARY, ROOT, environment, penstock
+from support.rest import PASSWORD
+from support.waiting import PATIENCE_SECONDS, until
+
+
+def test_the_demo_has_a_stuck_queue_that_its_tour_repairs(tmp_path):
+    ports = ["--set=listen.messaging=127.0.0.1:0", "--set=listen.http=127.0.0.1:0"]
+    with subprocess.Popen(
+        [sys.executable, ROOT / "packaging/demo.py", BINARY, *ports],
+        env=environment(tmp_path, TMPDIR=str(tmp_path)),
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as demo:
+        try:
+            assert any("Log in as admin" in line for line in demo.stdout)
+            [data] = tmp_path.glob("penstock-demo-*")
+
+            def run(*words):
+                return penstock(tmp_path, *words, "--data", data, "--json").stdout
+
+            until(lambda: "east" in run("message", "list", "orders"))
+            selection = ["--selector", "region = 'east'", "--auto-pause"]
+            assert '"done"' in run("message", "move", "orders", "--to", "orders.east", *selection)
+            until(lambda: re.search('"acknowledged": ?[1-9]', run("queue", "show", "orders.east")))
+        finally:
+            demo.terminate()
+        assert demo.wait(PATIENCE_SECONDS) == 0
+    assert not data.exists()
+
+
+def test_install_honours_prefix_and_destdir(tmp_path):
+    words = [
+        "make",
+        "-C",
+        ROOT,
+        "-o",
+        "build/penstock",
+        "install",
+        f"DESTDIR={tmp_path}",
+        "PREFIX=/p",
+    ]
+    subprocess.run(words, check=True, capture_output=True)
+
+    assert "Usage" in subprocess.check_output([tmp_path / "p/bin/penstock", "--help"], text=True)
+    assert (tmp_path / "p/share/penstock/penstock.conf").exists()
+
+
+def test_the_repair_in_the_manual_works(broker):
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/rest.md").read_text(), re.S)[1]
+    script = script.replace("http://127.0.0.1:9700", broker.url)
+
+    output = subprocess.check_output(["sh", "-c", script], env=os.environ | {"PASSWORD": PASSWORD})
+
+    assert b'"code"' not in output
+    [message] = broker.call("GET", "queues/orders.east/messages")["items"]
+    assert message["priority"] == 9
