@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -171,15 +172,27 @@ bool input_bool(const struct input *input, const char *name, bool fallback)
 	return truth;
 }
 
+/* JSON has one kind of number, and some writers spell five as 5.0. */
+static struct value number_of(const json_t *json)
+{
+	double real = json_real_value(json);
+
+	if (json_is_integer(json))
+		return value_long(json_integer_value(json));
+	if (json_is_real(json) && real == floor(real) && fabs(real) < 0x1p53)
+		return value_long((int64_t)real);
+	return (struct value){.type = VALUE_NULL};
+}
+
 int64_t input_integer(const struct input *input, const char *name, int64_t lowest, int64_t highest,
 		      int64_t fallback)
 {
 	json_t *value = input_value(input, name);
-	int64_t number = json_integer_value(value);
+	int64_t number;
 
 	if (!value)
 		return fallback;
-	if ((json_is_integer(value) ||
+	if ((value_to_integer(number_of(value), &number) ||
 	     (input->textual && slice_to_i64(input_slice(value), &number))) &&
 	    number >= lowest && number <= highest)
 		return number;

@@ -128,6 +128,19 @@ static void convert_if_utf16(struct buffer *text)
 	*text = converted;
 }
 
+/* Text that was pasted from a page or a document often has these where spaces were meant. */
+static void replace_no_break_spaces(struct buffer *text)
+{
+	struct slice rest = buffer_slice(text);
+
+	for (text->length = 0; rest.length; text->length++) {
+		bool no_break = slice_take_prefix(&rest, "\xc2\xa0");
+
+		text->data[text->length] = (char)(no_break ? ' ' : rest.data[0]);
+		rest = slice_skip(rest, !no_break);
+	}
+}
+
 static bool parse_text(struct parse *parse, const char *path)
 {
 	/* Debian's inih takes its options from these variables. */
@@ -153,6 +166,7 @@ bool settings_read_file(struct settings *settings, const char *path, struct stat
 
 	if (read) {
 		convert_if_utf16(&text);
+		replace_no_break_spaces(&text);
 
 		struct parse parse = {
 			.settings = settings,

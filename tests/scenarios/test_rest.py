@@ -220,3 +220,10 @@ def test_console_is_served_under_a_strict_policy(broker):
     assert page.headers["Content-Type"].startswith("text/html")
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assert broker.request("GET", "/../../etc/passwd").status == 404
+
+
+def test_a_whole_number_may_be_spelled_with_a_point(broker):
+    broker.send("q", "a", priority=5.0)
+
+    assert broker.messages("q")[0].priority == 5
+    assert "whole number" in broker.try_send("q", "a", priority=5.5).detail

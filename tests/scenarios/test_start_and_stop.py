@@ -91,8 +91,9 @@ def test_mistyped_setting_stops_start_up_with_its_line_and_the_nearest_key(tmp_p
         CLEAN.replace("\n", "  \n\n\t").encode(),
         CLEAN.replace("true", '"Yes"').rstrip().encode(),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
     ],
-    ids=["bom", "crlf", "cr", "capitals", "blanks", "quoted", "utf-16"],
+    ids=["bom", "crlf", "cr", "capitals", "blanks", "quoted", "utf-16", "no-break"],
 )
 def test_settings_as_people_save_them_give_the_same_result(tmp_path, content):
     clean = settings_of(tmp_path, CLEAN.encode()).stdout
