@@ -106,3 +106,17 @@ char *buffer_string(struct buffer *buffer)
 	*buffer_reserve(buffer, 1) = '\0';
 	return buffer->data;
 }
+
+void buffer_set_big_endian(struct buffer *buffer, size_t offset, uint64_t number, size_t width)
+{
+	for (size_t i = width; i-- > 0; number >>= 8)
+		buffer->data[offset + i] = (char)(number & 0xff);
+}
+
+void buffer_add_big_endian(struct buffer *buffer, uint64_t number, size_t width)
+{
+	char *room = buffer_reserve(buffer, width);
+
+	buffer_set_big_endian(buffer, (size_t)(room - buffer->data), number, width);
+	buffer->length += width;
+}

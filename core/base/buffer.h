@@ -20,11 +20,15 @@ void buffer_add(struct buffer *buffer, struct slice bytes);
 void buffer_add_byte(struct buffer *buffer, uint8_t byte);
 void buffer_add_string(struct buffer *buffer, const char *string);
 void buffer_add_decimal(struct buffer *buffer, uint64_t number);
+void buffer_add_big_endian(struct buffer *buffer, uint64_t number, size_t width);
 void buffer_add_hex(struct buffer *buffer, struct slice bytes);
 bool buffer_add_from_hex(struct buffer *buffer, struct slice hex); /* false if it is not hex */
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 
 void buffer_drop_front(struct buffer *buffer, size_t bytes);
+
+/* Fills in a number whose place was kept, such as a length that is known only afterwards. */
+void buffer_set_big_endian(struct buffer *buffer, size_t offset, uint64_t number, size_t width);
 
 /* Both are valid until the buffer next changes. */
 struct slice buffer_slice(const struct buffer *buffer);

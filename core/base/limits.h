@@ -9,33 +9,44 @@
 #define GIB (1024L * MIB)
 
 /* X(name, value, what it bounds) */
-#define LIMITS(X)                                                                                 \
-	X(NAME_BYTES, 255, "Bytes in the name of a destination, subscription, client or user")    \
-	X(LIST_DESTINATIONS, 64, "Destinations in one comma-separated send")                      \
-	X(PROPERTIES, 256, "Properties of one message")                                           \
-	X(HEAD_BYTES, 64 * KIB, "Bytes in the headers and properties of one message or frame")    \
-	X(HISTORY_HOPS, 16, "Moves remembered for one message; older ones are forgotten")         \
-	X(SELECTOR_BYTES, 16 * KIB, "Bytes in a selector")                                        \
-	X(SELECTOR_NESTING, 32, "Levels of nesting in a selector")                                \
-	X(LIKE_PATTERN_BYTES, 512, "Bytes in the pattern of one `LIKE`")                          \
-	X(LOGIN_FRAME_BYTES, 4 * KIB, "Bytes in a frame before login")                            \
-	X(PASSWORD_BYTES, 1024, "Bytes in a password")                                            \
-	X(PREFETCH, 65535, "Unacknowledged messages of one consumer; a larger request gets this") \
-	X(CONNECTION_CONSUMERS, 10000, "Consumers on one connection")                             \
-	X(CONNECTION_TEMPORARIES, 10000, "Temporary destinations of one connection")              \
-	X(CONNECTION_TRANSACTIONS, 1000, "Open transactions on one connection")                   \
-	X(TRANSACTION_STEPS, 1000000, "Sends and acknowledgements in one transaction")            \
-	X(JSON_BYTES, MIB, "Bytes in a REST request that is not a send")                          \
-	X(JSON_SEND_BYTES, 96 * MIB, "Bytes in a REST send")                                      \
-	X(JSON_NESTING, 16, "Levels of nesting in JSON")                                          \
-	X(JSON_VALUES, 1000000, "Values in one JSON document")                                    \
-	X(SEND_BATCH, 10000, "Messages in one REST send")                                         \
-	X(PAGE_ITEMS, 1000, "Items on one page of a list")                                        \
-	X(LIST_BODY_BYTES, 64 * KIB, "Bytes of each body in a list of messages")                  \
-	X(FILTER_IDS, 10000, "Ids in one filter")                                                 \
-	X(FILTER_TEXT_BYTES, 1024, "Bytes in a filter's `text`")                                  \
-	X(REASON_BYTES, 1024, "Bytes in the reason for a pause")                                  \
-	X(WAIT_SECONDS, 3600, "Seconds in a request's `wait`")                                    \
+#define LIMITS(X)                                                                                  \
+	X(NAME_BYTES, 255, "Bytes in the name of a destination, subscription, client or user")     \
+	X(LIST_DESTINATIONS, 64, "Destinations in one comma-separated send")                       \
+	X(PROPERTIES, 256, "Properties of one message")                                            \
+	X(HEAD_BYTES, 64 * KIB, "Bytes in the headers and properties of one message or frame")     \
+	X(HISTORY_HOPS, 16, "Moves remembered for one message; older ones are forgotten")          \
+	X(SELECTOR_BYTES, 16 * KIB, "Bytes in a selector")                                         \
+	X(SELECTOR_NESTING, 32, "Levels of nesting in a selector")                                 \
+	X(LIKE_PATTERN_BYTES, 512, "Bytes in the pattern of one `LIKE`")                           \
+	X(LOGIN_FRAME_BYTES, 4 * KIB, "Bytes in a frame before login")                             \
+	X(PASSWORD_BYTES, 1024, "Bytes in a password")                                             \
+	X(PREFETCH, 65535, "Unacknowledged messages of one consumer; a larger request gets this")  \
+	X(CONNECTION_CONSUMERS, 10000, "Consumers on one connection")                              \
+	X(CONNECTION_TEMPORARIES, 10000, "Temporary destinations of one connection")               \
+	X(CONNECTION_TRANSACTIONS, 1000, "Open transactions on one connection")                    \
+	X(TRANSACTION_STEPS, 1000000,                                                              \
+	  "Sends and acknowledgements in one transaction, and messages that one consumer has not " \
+	  "acknowledged")                                                                          \
+	X(CONNECTION_OBJECTS, 30000, "JMS sessions, producers and consumers on one connection")    \
+	X(OPENWIRE_CACHE_BYTES, 4 * MIB,                                                           \
+	  "Bytes that an OpenWire client keeps in the marshal cache")                              \
+	X(VALUE_NESTING, 16, "Levels of maps and lists within a JMS map body or property")         \
+	X(BRANCHES, 100000, "XA branches that the broker knows, in any state")                     \
+	X(IDLE_GROUPS, 65536,                                                                      \
+	  "Message groups of one queue that keep their consumer while it holds none")              \
+	X(FACTORIES, 1000, "Connection factories")                                                 \
+	X(DEFINITIONS_BYTES, 16 * MIB, "Bytes in the definitions file")                            \
+	X(JSON_BYTES, MIB, "Bytes in a REST request that is not a send")                           \
+	X(JSON_SEND_BYTES, 96 * MIB, "Bytes in a REST send")                                       \
+	X(JSON_NESTING, 16, "Levels of nesting in JSON")                                           \
+	X(JSON_VALUES, 1000000, "Values in one JSON document")                                     \
+	X(SEND_BATCH, 10000, "Messages in one REST send")                                          \
+	X(PAGE_ITEMS, 1000, "Items on one page of a list")                                         \
+	X(LIST_BODY_BYTES, 64 * KIB, "Bytes of each body in a list of messages")                   \
+	X(FILTER_IDS, 10000, "Ids in one filter")                                                  \
+	X(FILTER_TEXT_BYTES, 1024, "Bytes in a filter's `text`")                                   \
+	X(REASON_BYTES, 1024, "Bytes in the reason for a pause")                                   \
+	X(WAIT_SECONDS, 3600, "Seconds in a request's `wait`")                                     \
 	X(ENDED_JOBS, 1000, "Ended jobs kept; older ones are forgotten")
 
 #define LIMIT_CONSTANT(name, value, meaning) LIMIT_##name = (value),

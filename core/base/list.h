@@ -42,12 +42,18 @@ static inline void link_remove(struct link *link)
 	*link = (struct link){0};
 }
 
-static inline void list_append(struct list *list, struct link *link)
+/* Puts the link in front of another, which may be a list's `ends`. */
+static inline void link_insert_before(struct link *next, struct link *link)
 {
 	assert(!link_listed(link));
-	*link = (struct link){.next = &list->ends, .previous = list->ends.previous};
+	*link = (struct link){.next = next, .previous = next->previous};
 	link->previous->next = link;
-	list->ends.previous = link;
+	next->previous = link;
+}
+
+static inline void list_append(struct list *list, struct link *link)
+{
+	link_insert_before(&list->ends, link);
 }
 
 /* Puts the link last in the list, wherever it was. */

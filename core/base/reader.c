@@ -53,3 +53,13 @@ struct slice reader_sized(struct reader *reader)
 {
 	return reader_bytes(reader, reader_varint(reader));
 }
+
+uint64_t reader_big_endian(struct reader *reader, size_t width)
+{
+	struct slice bytes = reader_bytes(reader, width);
+	uint64_t number = 0;
+
+	for (size_t i = 0; i < bytes.length; i++)
+		number = number << 8 | (uint8_t)bytes.data[i];
+	return number;
+}

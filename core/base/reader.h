@@ -23,3 +23,6 @@ uint64_t reader_varint(struct reader *reader);
 
 /* A varint length, then that many bytes. */
 struct slice reader_sized(struct reader *reader);
+
+/* An unsigned number of so many bytes, up to eight, highest first. */
+uint64_t reader_big_endian(struct reader *reader, size_t width);

@@ -140,3 +140,37 @@ char *slice_to_string(struct slice slice)
 	*slice_copy(string, slice) = '\0';
 	return string;
 }
+
+bool slice_fits(struct slice slice, struct slice pattern)
+{
+	size_t star = SIZE_MAX; /* the last one met, which takes one more byte after each miss */
+	size_t after_star = 0;
+	size_t wanted = 0;
+
+	for (size_t at = 0; at < slice.length;) {
+		if (wanted < pattern.length && pattern.data[wanted] == '*') {
+			star = wanted++;
+			after_star = at;
+		} else if (wanted < pattern.length && pattern.data[wanted] == slice.data[at]) {
+			wanted++;
+			at++;
+		} else if (star != SIZE_MAX) {
+			wanted = star + 1;
+			at = ++after_star;
+		} else {
+			return false;
+		}
+	}
+	while (wanted < pattern.length && pattern.data[wanted] == '*')
+		wanted++;
+	return wanted == pattern.length;
+}
+
+uint64_t slice_hash(struct slice slice)
+{
+	uint64_t hash = UINT64_C(14695981039346656037);
+
+	for (size_t i = 0; i < slice.length; i++)
+		hash = (hash ^ (uint8_t)slice.data[i]) * UINT64_C(1099511628211);
+	return hash;
+}

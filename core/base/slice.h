@@ -33,6 +33,12 @@ bool slice_is_any_case(struct slice slice, const char *string);
 bool slice_has(struct slice slice, char byte);
 bool slice_contains(struct slice slice, struct slice part);
 
+/* Whether it fits the pattern, in which `*` stands for any run of bytes. */
+bool slice_fits(struct slice slice, struct slice pattern);
+
+/* 64-bit FNV-1a. It is stored, so it must never change. A peer can make it collide. */
+uint64_t slice_hash(struct slice slice);
+
 /* Removes the prefix if the slice starts with it. */
 bool slice_take_prefix(struct slice *slice, const char *prefix);
 

@@ -119,6 +119,24 @@ void text_add_repaired(struct buffer *out, struct slice text)
 	}
 }
 
+void text_add_json(struct buffer *out, struct slice text)
+{
+	buffer_add_byte(out, '"');
+	while (text.length) {
+		uint32_t point = 0xfffd;
+		size_t length = text_character(text, &point);
+
+		if (point == '"' || point == '\\')
+			buffer_add_byte(out, '\\');
+		if (!length || point < ' ')
+			buffer_printf(out, "\\u%04x", point);
+		else
+			buffer_add(out, slice_prefix(text, length));
+		text = slice_skip(text, MAX(length, 1));
+	}
+	buffer_add_byte(out, '"');
+}
+
 void text_add_real(struct buffer *out, double number, bool single_precision)
 {
 	char digits[32];

@@ -26,5 +26,8 @@ void text_add_printable(struct buffer *out, struct slice text);
 /* Adds the text with stray bytes replaced by U+FFFD. */
 void text_add_repaired(struct buffer *out, struct slice text);
 
+/* The same as a JSON string, with its quotes. */
+void text_add_json(struct buffer *out, struct slice text);
+
 /* Adds the shortest decimal form that reads back as the same double, or the same float. */
 void text_add_real(struct buffer *out, double number, bool single_precision);
