@@ -57,8 +57,12 @@ void send_messages(struct exchange *exchange)
 	exchange->id_count = count;
 	read_messages(exchange, messages, count);
 	if (exchange_input_is_valid(exchange))
-		admin_send(exchange_call(exchange, reply_ids), exchange->place, messages, count,
-			   exchange->ids);
+		admin_send(exchange_call(exchange, reply_ids),
+			   (struct send_batch){{exchange->place.type, .name = exchange->place.name},
+					       messages,
+					       count,
+					       .ids = exchange->ids},
+			   slice_of(exchange_header(exchange, "Idempotency-Key")));
 	for (size_t i = 0; i < count; i++)
 		message_release(messages[i]);
 	free(messages);

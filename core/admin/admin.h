@@ -10,6 +10,7 @@
 #include "auth/tickets.h"
 #include "broker/browse.h"
 #include "broker/job.h"
+#include "broker/send.h"
 
 struct admin {
 	struct broker *broker;
@@ -61,9 +62,8 @@ void admin_pause(struct admin_call *call, struct place place, struct pause_order
 
 /* Messages and jobs. */
 
-/* All or none. `ids` gets one for each message. */
-void admin_send(struct admin_call *call, struct place place, struct message *const *messages,
-		size_t count, uint64_t *ids);
+/* All or none. With the `idempotency_key` of an earlier send, it only gives that one's ids. */
+void admin_send(struct admin_call *call, struct send_batch batch, struct slice idempotency_key);
 
 bool admin_browse(const struct admin_call *call, struct place place,
 		  const struct filter_spec *filter, struct browse *browse, struct status *status);

@@ -90,8 +90,8 @@ static bool read_subscription_id(struct slice id, struct subscription_spec *spec
 {
 	const char *colon = id.length ? memrchr(id.data, ':', id.length) : NULL;
 
-	*spec = (struct subscription_spec){id,
-					   slice_prefix(id, colon ? (size_t)(colon - id.data) : 0)};
+	*spec = (struct subscription_spec){
+		id, .client_id = slice_prefix(id, colon ? (size_t)(colon - id.data) : 0)};
 	return (!colon || name_check(spec->client_id, "The client id before the colon", status)) &&
 	       name_check(slice_skip(id, colon ? spec->client_id.length + 1 : 0),
 			  "The subscription's name", status);
@@ -144,7 +144,7 @@ void admin_put_subscription(struct admin_call *call, struct place place, struct 
 static bool delete_subscription(const struct admin_call *call, struct queue *queue, bool force,
 				struct status *status)
 {
-	if (force && !queue->destination->job_id) {
+	if (force && subscription_is_free(queue, status)) {
 		status_set(status, STATUS_NOT_FOUND, "%s was deleted.", queue_label(queue).text);
 		consumers_cancel(queue, status);
 	}

@@ -5,14 +5,28 @@
 #include "admin/call.h"
 #include "broker/send.h"
 
-void admin_send(struct admin_call *call, struct place place, struct message *const *messages,
-		size_t count, uint64_t *ids)
+static bool check_key(struct slice idempotency_key, struct status *status)
 {
-	struct status status;
-	struct address address = {place.type, .name = place.name};
+	return !idempotency_key.length ||
+	       name_check(idempotency_key, "The Idempotency-Key", status);
+}
 
-	call_finish(call, send_at_once(call->admin->broker, address, messages, count, ids, &status),
+void admin_send(struct admin_call *call, struct send_batch batch, struct slice idempotency_key)
+{
+	struct buffer key = {0};
+	struct buffer name = {0};
+	struct status status;
+
+	if (idempotency_key.length)
+		batch.sequence = sequence_of_user(
+			&name, slice_of(call->user),
+			sequence_of_key(&key, "rest", batch.address, idempotency_key));
+	call_finish(call,
+		    check_key(idempotency_key, &status) &&
+			    send_at_once(call->admin->broker, &batch, &status),
 		    &status);
+	buffer_free(&key);
+	buffer_free(&name);
 }
 
 bool admin_browse(const struct admin_call *call, struct place place,
@@ -28,8 +42,7 @@ void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 {
 	struct status status;
 
-	if (idempotency_key.length &&
-	    !name_check(idempotency_key, "The Idempotency-Key", &status)) {
+	if (!check_key(idempotency_key, &status)) {
 		watch->done(watch, NULL, &status);
 		return;
 	}

@@ -29,6 +29,7 @@ struct attributes {
 	int64_t max_message_bytes;
 	int64_t max_producers;
 	int64_t max_consumers;
+	int64_t max_active_consumers;
 	int64_t limit_behavior;
 	int64_t paused_send;
 	int64_t no_acknowledge;

@@ -1,9 +1,15 @@
 #include "broker/broker.h"
 
+#include "broker/branch.h"
 #include "broker/destination.h"
 #include "broker/job.h"
 #include "broker/recovery.h"
 #include "broker/session_state.h"
+
+/* Tags start from the time, so that those of an earlier run are lower than any of this one. */
+enum {
+	TAGS_PER_MS = 1 << 20
+};
 
 struct broker *broker_create(const struct broker_options *options, struct store_port *store,
 			     struct log *log, int64_t now_ms)
@@ -19,9 +25,23 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	list_init(&broker->deleted_queues);
 	list_init(&broker->sessions);
 	list_init(&broker->wildcard_consumers);
+	list_init(&broker->temporary_watchers);
+	list_init(&broker->branches);
+	broker->last_tag = (uint64_t)now_ms * TAGS_PER_MS;
+	sequences_init(&broker->sequences);
 	list_init(&broker->jobs);
 	recovery_start(broker);
 	return broker;
+}
+
+const char *broker_identity(const struct broker *broker)
+{
+	return broker->identity;
+}
+
+void broker_sync(struct broker *broker, struct request *request)
+{
+	journal_await(&broker->journal, request);
 }
 
 void broker_set_time(struct broker *broker, int64_t now_ms)
@@ -35,6 +55,7 @@ void broker_run(struct broker *broker)
 	if (broker->phase == BROKER_SERVING || broker->phase == BROKER_STOPPING)
 		scheduler_run(&broker->scheduler);
 	cache_trim(&broker->cache);
+	sequences_save(broker);
 	journal_flush(&broker->journal);
 }
 
@@ -73,10 +94,13 @@ void broker_free(struct broker *broker)
 		return;
 	assert(list_empty(&broker->sessions) && journal_is_durable(&broker->journal));
 	jobs_free(broker);
+	branches_free(broker);
+	sequences_free(broker);
 	destinations_free(broker);
 	route_free(&broker->route);
 	pause_clear(&broker->pause);
 	cache_free(&broker->cache);
 	scheduler_free(&broker->scheduler);
+	free(broker->identity);
 	free(broker);
 }

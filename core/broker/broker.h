@@ -11,6 +11,7 @@
 #include "broker/pause.h"
 #include "broker/registry.h"
 #include "broker/route.h"
+#include "broker/sequences.h"
 
 struct broker_options {
 	bool auto_create;
@@ -20,6 +21,10 @@ struct broker_options {
 	size_t uncommitted_bytes;
 	size_t parked_bytes;      /* of one session's waiting sends */
 	size_t transaction_bytes; /* of one session's uncommitted sends */
+	int64_t resend_window_ms;
+	size_t resend_bytes;
+	const char *shared_client_ids; /* patterns with commas between, or NULL */
+	const char *fresh_identity;    /* random; taken if the store has none yet */
 
 	/* Gets, while loading, each record that the broker keeps for others. False on damage. */
 	bool (*restore_record)(void *context, const struct record *record);
@@ -39,6 +44,7 @@ struct broker {
 	enum broker_phase phase;
 	struct status failure;
 	int64_t started_ms;
+	char *identity; /* stays with the store */
 
 	struct scheduler scheduler;
 	struct journal journal;
@@ -54,6 +60,13 @@ struct broker {
 	struct list sessions; /* by id */
 	uint64_t last_session_id;
 	struct list wildcard_consumers; /* of queues */
+	struct list temporary_watchers;
+	uint64_t last_tag;
+	struct sequences sequences;
+
+	struct list branches; /* by id */
+	struct name_map branches_by_xid;
+	size_t prepared_bytes;
 
 	struct list jobs; /* by id */
 	uint64_t last_job_id;

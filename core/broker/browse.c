@@ -66,6 +66,8 @@ bool browse_start(struct browse *browse, struct queue *queue, const struct filte
 	browse->filter = filter_create(filter, status);
 	if (!browse->filter)
 		return false;
+	if (!browse->last_position)
+		browse->last_position = queue->last_position;
 	browse->page.spec.has_ids = true;
 	browse->task.run = run;
 	browse->scan = (struct scan){
@@ -73,7 +75,7 @@ bool browse_start(struct browse *browse, struct queue *queue, const struct filte
 		.task = &browse->task,
 		.queue_id = queue->id,
 		.filter = browse->filter,
-		.last_position = queue->last_position,
+		.last_position = browse->last_position,
 		.in_delivery_order = true,
 		.visit = find,
 		.next = browse->from,

@@ -15,6 +15,7 @@ enum catalog_tag {
 	TAG_TOPIC_ID,
 	TAG_CLIENT_ID,
 	TAG_SELECTOR,
+	TAG_NO_LOCAL,
 	TAG_COUNT,
 };
 
@@ -29,6 +30,7 @@ void catalog_save_broker(struct broker *broker)
 	struct buffer record = {0};
 
 	pause_encode(&broker->pause, &record, TAG_PAUSE);
+	fields_put_bytes(&record, TAG_NAME, slice_of(broker->identity));
 	put(broker, RECORD_BROKER, 0, &record);
 }
 
@@ -36,8 +38,11 @@ bool catalog_restore_broker(struct broker *broker, const struct record *record)
 {
 	struct field field[TAG_COUNT];
 
-	return fields_read(blob_slice(record->bytes), field, TAG_COUNT) &&
-	       pause_decode(&broker->pause, field[TAG_PAUSE].bytes);
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
+		return false;
+	if (field[TAG_NAME].bytes.length)
+		broker->identity = slice_to_string(field[TAG_NAME].bytes);
+	return pause_decode(&broker->pause, field[TAG_PAUSE].bytes);
 }
 
 void catalog_save_destination(const struct destination *destination)
@@ -97,6 +102,7 @@ void catalog_save_subscription(const struct queue *queue)
 	fields_put_bytes(&record, TAG_NAME, slice_of(queue->subscription.id));
 	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(queue->subscription.client_id));
 	fields_put_bytes(&record, TAG_SELECTOR, selector_text(queue->subscription.selector));
+	fields_put_number(&record, TAG_NO_LOCAL, queue->subscription.unwanted.client_hash != 0);
 	put(queue->broker, RECORD_SUBSCRIPTION, queue->id, &record);
 }
 
@@ -110,7 +116,8 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 		return false;
 	struct destination *topic =
 		registry_destination(&broker->registry, field[TAG_TOPIC_ID].number);
-	struct subscription_spec spec = {field[TAG_NAME].bytes, field[TAG_CLIENT_ID].bytes};
+	struct subscription_spec spec = {field[TAG_NAME].bytes, field[TAG_CLIENT_ID].bytes,
+					 field[TAG_NO_LOCAL].number};
 
 	if (!topic || topic->type != DESTINATION_TOPIC ||
 	    registry_queue(&broker->registry, record->id) ||

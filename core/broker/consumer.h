@@ -1,6 +1,6 @@
 /*
  * A consumer: a session's wish for messages, with a tap on each queue that can meet it.
- * Loop thread. Only a wildcard consumer of queues has other than one tap.
+ * Loop thread. Only a consumer of a list, or of queues by wildcard, has other than one tap.
  */
 #pragma once
 
@@ -19,23 +19,50 @@ struct consumer {
 	enum ack_mode ack_mode;
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
+	bool exclusive;
+	int8_t priority;
 
 	struct list taps;
 	struct list starved_taps; /* whose queues found it without room */
 	struct list deliveries;
 	uint32_t unsettled;
+	uint32_t seen;         /* of those */
+	struct list held;      /* by transactions */
+	uint64_t unseen_after; /* a tag */
+
+	bool pulling;
+	struct task pull_deadline;
+};
+
+enum closing {
+	CLOSING_ASKED,  /* by the client */
+	CLOSING_FORCED, /* by the broker, so no message is to blame */
+	CLOSING_LOST,
 };
 
 static inline bool consumer_has_room(const struct consumer *consumer)
 {
-	return consumer->session->writable && consumer->unsettled < consumer->prefetch;
+	return consumer->session->writable && consumer->unsettled < LIMIT_TRANSACTION_STEPS &&
+	       (consumer->pulling || consumer->unsettled - consumer->seen < consumer->prefetch);
 }
+
+/* It has no tap yet. */
+struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec);
+void consumer_attach(struct consumer *consumer, struct queue *queue);
+
+/* NULL unless it is one of this consumer's, and not held. */
+struct delivery *consumer_delivery(const struct consumer *consumer, uint64_t tag);
+
+/* The application has seen every delivery up to that tag. */
+void consumer_mark_seen(struct consumer *consumer, uint64_t tag);
+
+void consumer_end_pull(struct consumer *consumer);
 
 /* If it has room, tells the queues that found it without. */
 void consumer_offer_room(struct consumer *consumer);
 
 /* Gives back what it holds, and frees it. */
-void consumer_close(struct consumer *consumer, enum ending ending);
+void consumer_close(struct consumer *consumer, enum closing closing);
 
 /* Taps a new queue for each wildcard consumer that it matches. */
 void consumers_attach_wildcards(struct queue *queue);

@@ -1,136 +1,192 @@
 #include "broker/delivery.h"
 
-#include <inttypes.h>
+#include "broker/consumer.h"
 
-#include "broker/transaction.h"
-
-void delivery_start(struct consumer *consumer, struct queue *queue, struct entry *entry,
-		    struct message *message)
+static void give_to(struct consumer *consumer, struct delivery *delivery, struct link *before)
 {
-	struct session *session = consumer->session;
-	bool settled =
-		consumer->ack_mode == ACK_NONE || queue->destination->attributes.no_acknowledge;
-	struct envelope envelope;
+	link_insert_before(before, &delivery->link);
+	id_map_put(&consumer->session->deliveries, delivery->tag, delivery);
+	consumer->unsettled++;
+	consumer->seen += delivery->seen;
+}
 
-	session->delivered++;
-	session->highest_delivered_id = MAX(session->highest_delivered_id, entry->id);
-	queue_envelope(queue, entry, message, &envelope);
-	session->events->deliver(consumer->context, &envelope, settled);
-	if (settled) {
-		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+static void take_from_consumer(struct delivery *delivery)
+{
+	link_remove(&delivery->link);
+	if (delivery->held)
 		return;
-	}
+	id_map_remove(&delivery->consumer->session->deliveries, delivery->tag);
+	delivery->consumer->unsettled--;
+	delivery->consumer->seen -= delivery->seen;
+}
+
+static void track(struct consumer *consumer, const struct queue *queue, const struct entry *entry,
+		  struct handover handover)
+{
 	struct delivery *delivery = memory_allocate(sizeof(*delivery));
 
 	*delivery = (struct delivery){
 		.consumer = consumer,
+		.tag = handover.tag,
 		.entry_id = entry->id,
-		.entry = {queue->id, entry->position},
+		.entry = {handover.settled ? 0 : queue->id, entry->position},
+		.redelivery_delay_ms = consumer->redelivery_delay_ms,
+		.only_flagged = entry_is_redelivered(entry) && !entry->failures,
 	};
-	list_append(&consumer->deliveries, &delivery->link);
-	id_map_put(&session->deliveries, entry->id, delivery);
-	consumer->unsettled++;
-	queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
+	give_to(consumer, delivery, &consumer->deliveries.ends);
 }
 
-struct entry_reference delivery_finish(struct delivery *delivery)
+void delivery_start(struct tap *tap, struct queue *queue, struct entry *entry,
+		    struct message *message)
 {
-	struct entry_reference reference = delivery->entry;
+	struct consumer *consumer = tap->consumer;
+	struct session *session = consumer->session;
+	struct handover handover = {
+		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->last_tag : entry->id,
+		.settled = consumer->ack_mode == ACK_NONE ||
+			   queue->destination->attributes.no_acknowledge,
+		.first_of_group = groups_assign(queue, tap, entry, message),
+	};
+	struct envelope envelope;
 
-	id_map_remove(&delivery->consumer->session->deliveries, delivery->entry_id);
-	delivery->consumer->unsettled--;
-	link_remove(&delivery->link);
-	free(delivery);
-	return reference;
+	session->delivered++;
+	session->highest_delivered_id = MAX(session->highest_delivered_id, entry->id);
+	consumer_end_pull(consumer);
+	queue_envelope(queue, entry, message, &envelope);
+	session->events->deliver(consumer->context, &envelope, handover);
+
+	/* Such a client reads all that comes, so even settled messages must count as its prefetch.
+	 */
+	if (!handover.settled || consumer->ack_mode == ACK_RANGES)
+		track(consumer, queue, entry, handover);
+	if (handover.settled)
+		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+	else
+		queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
 }
 
-static struct entry *look_up(const struct broker *broker, struct entry_reference reference,
+struct entry *delivery_entry(const struct broker *broker, const struct delivery *delivery,
 			     struct queue **queue)
 {
-	*queue = registry_queue(&broker->registry, reference.queue_id);
-	return *queue ? entry_index_at(&(*queue)->index, reference.position) : NULL;
+	*queue = registry_queue(&broker->registry, delivery->entry.queue_id);
+	return *queue ? entry_index_at(&(*queue)->index, delivery->entry.position) : NULL;
 }
 
-void delivery_acknowledge(struct broker *broker, struct entry_reference reference)
+void delivery_mark_seen(struct delivery *delivery)
+{
+	delivery->consumer->seen += !delivery->seen;
+	delivery->seen = true;
+}
+
+static void set_state(const struct delivery *delivery, enum entry_state state)
 {
 	struct queue *queue;
-	struct entry *entry = look_up(broker, reference, &queue);
+	struct entry *entry = delivery_entry(delivery->consumer->session->broker, delivery, &queue);
+
+	if (entry)
+		queue_set_state(queue, entry, state);
+}
+
+void delivery_hold(struct delivery *delivery)
+{
+	take_from_consumer(delivery);
+	delivery->held = true;
+	list_append(&delivery->consumer->held, &delivery->link);
+	set_state(delivery, ENTRY_HELD);
+}
+
+struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry)
+{
+	struct delivery *delivery = NEW(struct delivery);
+
+	*delivery = (struct delivery){
+		.entry_id = entry->id,
+		.entry = {queue->id, entry->position},
+		.redelivery_delay_ms = NO_LIMIT,
+		.held = true,
+	};
+	/* It is not ready if the clock has been set back to before its delivery time. */
+	if (entry->state != ENTRY_READY)
+		queue_set_state(queue, entry, ENTRY_READY);
+	queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
+	queue_set_state(queue, entry, ENTRY_HELD);
+	return delivery;
+}
+
+void delivery_resume(struct delivery *delivery)
+{
+	struct consumer *consumer = delivery->consumer;
+	struct link *before = consumer->deliveries.ends.next;
+
+	while (before != &consumer->deliveries.ends &&
+	       CONTAINER_OF(before, struct delivery, link)->tag < delivery->tag)
+		before = before->next;
+	link_remove(&delivery->link);
+	delivery->held = false;
+	delivery->seen = delivery->counted = true;
+	give_to(consumer, delivery, before);
+	set_state(delivery, ENTRY_IN_FLIGHT);
+}
+
+void delivery_blame(struct broker *broker, struct delivery *delivery, uint32_t number)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	delivery->blamed = true;
+	if (entry)
+		redelivery_count(queue, entry, number ? number - delivery->only_flagged : 0);
+}
+
+void delivery_free(struct delivery *delivery)
+{
+	take_from_consumer(delivery);
+	free(delivery);
+}
+
+void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	if (entry)
 		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+	delivery_free(delivery);
 }
 
-void delivery_give_back(struct broker *broker, struct entry_reference reference,
-			struct failure failure)
+/* The client's clock decides: if it runs ahead of ours, it would only refuse the message again. */
+void delivery_expire(struct broker *broker, struct delivery *delivery)
 {
 	struct queue *queue;
-	struct entry *entry = look_up(broker, reference, &queue);
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
-	if (entry && failure.cause)
-		redelivery_fail(queue, entry, failure);
+	if (entry && entry->expires_ms)
+		redelivery_expire(queue, entry);
 	else if (entry)
 		redelivery_return(queue, entry);
+	delivery_free(delivery);
 }
 
-static void settle_one(struct delivery *delivery, struct settlement settlement)
+void delivery_give_back(struct broker *broker, struct delivery *delivery, const char *cause)
 {
-	struct broker *broker = delivery->consumer->session->broker;
-	int64_t delay_ms = delivery->consumer->redelivery_delay_ms;
-	struct entry_reference reference = delivery_finish(delivery);
+	struct failure failure = {cause ? cause : "The consumer rolled it back or recovered it.",
+				  delivery->redelivery_delay_ms};
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
-	if (settlement.transaction) {
-		struct queue *queue;
-		struct entry *entry = look_up(broker, reference, &queue);
-
-		if (!entry)
-			return;
-		queue_set_state(queue, entry, ENTRY_HELD);
-		transaction_hold(
-			settlement.transaction,
-			(struct held_delivery){reference, delay_ms, settlement.failure != NULL});
-	} else if (settlement.failure) {
-		delivery_give_back(broker, reference,
-				   (struct failure){settlement.failure, delay_ms});
-	} else {
-		delivery_acknowledge(broker, reference);
-	}
+	if (entry && delivery->blamed)
+		redelivery_judge(queue, entry, failure);
+	else if (entry)
+		redelivery_return(queue, entry);
+	delivery_free(delivery);
 }
 
-static void settle(struct delivery *last, struct settlement settlement)
+void delivery_undo(struct broker *broker, struct delivery *delivery)
 {
-	struct consumer *consumer = last->consumer;
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
-	if (consumer->ack_mode == ACK_CUMULATIVE) {
-		list_each(delivery, &consumer->deliveries, struct delivery, link) {
-			if (delivery == last)
-				break;
-			settle_one(delivery, settlement);
-		}
-	}
-	settle_one(last, settlement);
-	consumer_offer_room(consumer);
-}
-
-void session_settle(struct session *session, struct settlement settlement, struct request *request)
-{
-	struct delivery *delivery = id_map_get(&session->deliveries, settlement.entry_id);
-	uint64_t step = session_step(session);
-	struct status refusal;
-
-	if (!settlement.entry_id || settlement.entry_id > session->highest_delivered_id) {
-		status_set(&refusal, STATUS_INVALID,
-			   "Message %" PRIu64 " was never delivered on this connection; "
-			   "acknowledge with the id that came with the message.",
-			   settlement.entry_id);
-		session_refuse(session, request, &refusal);
-		return;
-	}
-	if (settlement.transaction && !transaction_has_room(settlement.transaction, 0, &refusal)) {
-		transaction_doom(settlement.transaction, &refusal);
-		session_refuse(session, request, &refusal);
-		return;
-	}
-	if (delivery)
-		settle(delivery, settlement);
-	session_answer(session, step, request);
+	if (entry)
+		queue_set_state(queue, entry, ENTRY_READY);
+	delivery_free(delivery);
 }

@@ -3,9 +3,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "broker/branch.h"
 #include "broker/catalog.h"
 #include "broker/consumer.h"
 #include "broker/send.h"
+#include "broker/standby.h"
+#include "broker/temporaries.h"
 
 struct destination *destination_restore(struct broker *broker, uint64_t id,
 					enum destination_type type, struct slice name,
@@ -40,6 +43,7 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 		broker, journal_take_id(&broker->journal), type, name, owner_session_id);
 
 	catalog_save_destination(destination);
+	temporaries_announce(destination, true);
 	if (type == DESTINATION_QUEUE && !owner_session_id)
 		consumers_attach_wildcards(destination_own_queue(destination));
 	return destination;
@@ -96,6 +100,8 @@ void destination_configure(struct destination *destination, const struct attribu
 	destination->configured = true;
 	catalog_save_destination(destination);
 	destination_wake_producers(destination);
+	list_each(queue, &destination->queues, struct queue, link)
+		standby_review(queue);
 }
 
 struct queue *destination_own_queue(const struct destination *destination)
@@ -154,6 +160,9 @@ bool destination_may_delete(const struct destination *destination, bool force,
 
 	if (destination->job_id)
 		return destination_refuse_busy(destination, status);
+	if (!branches_let_go(destination->broker, destination->id,
+			     destination_label(destination).text, status))
+		return false;
 	if (messages && !force)
 		return status_fail(status, STATUS_NOT_EMPTY,
 				   "%s holds %" PRIu64
@@ -183,6 +192,7 @@ void destination_delete(struct destination *destination)
 		consumers_cancel(queue, &reason);
 		queue_delete(queue);
 	}
+	temporaries_announce(destination, false);
 	catalog_forget_destination(destination);
 	registry_remove(&destination->broker->registry, destination);
 	if (destination->pause.scope)

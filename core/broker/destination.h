@@ -83,7 +83,8 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 
 void destination_configure(struct destination *destination, const struct attributes *attributes);
 
-/* Refuses while a job runs on it and, without `force`, while it holds messages. */
+/* Refuses while a job or a prepared branch uses it and, without `force`, while it holds messages.
+ */
 bool destination_may_delete(const struct destination *destination, bool force,
 			    struct status *status);
 

@@ -135,9 +135,10 @@ static bool selects(const struct queue *queue, const struct consumer *consumer,
 }
 
 /* Reads the entry's message and, ahead of need, those that the consumer will want after it. */
-static enum outcome read_ahead(struct queue *queue, const struct consumer *consumer,
+static enum outcome read_ahead(struct queue *queue, const struct tap *tap,
 			       const struct entry *entry, enum need need)
 {
+	const struct consumer *consumer = tap->consumer;
 	const struct cache *cache = &queue->broker->cache;
 	unsigned mark = MARK_OFFERED + entry->priority;
 
@@ -150,7 +151,8 @@ static enum outcome read_ahead(struct queue *queue, const struct consumer *consu
 		bool wanted = need == NEED_HEAD || !consumer->selector ||
 			      (head && selects(queue, consumer, entry, head));
 
-		if (wanted && !cache_get(cache, entry->message_id, need))
+		if (wanted && groups_admit(queue, tap, entry) &&
+		    !cache_get(cache, entry->message_id, need))
 			fetch_add(queue->fetch, entry);
 		entry = entry_index_next(&queue->index, mark, entry->position + 1);
 	}
@@ -183,28 +185,48 @@ static enum outcome serve(struct queue *queue, struct tap *tap)
 		redelivery_expire(queue, entry);
 		return OUTCOME_PROGRESS;
 	}
+	if (!groups_admit(queue, tap, entry)) {
+		groups_pass_over(queue, entry);
+		tap_turn_down(tap, entry);
+		return OUTCOME_PROGRESS;
+	}
 	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
 
 	if (consumer->selector && !message)
-		return read_ahead(queue, consumer, entry, NEED_HEAD);
+		return read_ahead(queue, tap, entry, NEED_HEAD);
 	if (came_by_paused_topic(queue, entry) ||
 	    (consumer->selector && !selects(queue, consumer, entry, message))) {
 		tap_turn_down(tap, entry);
 		return OUTCOME_PROGRESS;
 	}
 	if (!message || !message->has_body)
-		return read_ahead(queue, consumer, entry, NEED_BODY);
+		return read_ahead(queue, tap, entry, NEED_BODY);
 	if (!is_within_mark(queue, entry)) {
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
 		return OUTCOME_NOTHING;
 	}
-	delivery_start(consumer, queue, entry, message);
+	delivery_start(tap, queue, entry, message);
 	return OUTCOME_PROGRESS;
 }
 
 static bool is_stopped(const struct queue *queue)
 {
 	return list_empty(&queue->taps) || pause_of_queue(queue) & PAUSE_CONSUMERS;
+}
+
+/* Takes the first willing tap of the highest priority. */
+static struct tap *take_turn(struct queue *queue)
+{
+	struct tap *best = list_first(&queue->willing_taps, struct tap, turn);
+
+	if (!best)
+		return NULL;
+	if (queue->ranked_taps)
+		list_each(tap, &queue->willing_taps, struct tap, turn)
+			if (tap->consumer->priority > best->consumer->priority)
+				best = tap;
+	link_remove(&best->turn);
+	return best;
 }
 
 static size_t run(struct task *task)
@@ -220,8 +242,7 @@ static size_t run(struct task *task)
 	}
 	list_init(&unserved);
 	list_init(&fetching);
-	for (struct tap *tap; queue->counts[ENTRY_READY] &&
-			      (tap = list_take(&queue->willing_taps, struct tap, turn));) {
+	for (struct tap *tap; queue->counts[ENTRY_READY] && (tap = take_turn(queue));) {
 		if (!consumer_has_room(tap->consumer)) {
 			list_append(&tap->consumer->starved_taps, &tap->turn);
 			continue;
@@ -292,4 +313,21 @@ void dispatch_rewind(struct queue *queue)
 	list_each(tap, &queue->taps, struct tap, in_queue)
 		tap_rewind(tap);
 	dispatch_wake(queue);
+}
+
+void dispatch_rewind_to(struct queue *queue, uint64_t position)
+{
+	list_each(tap, &queue->taps, struct tap, in_queue)
+		tap_rewind_to(tap, position);
+	dispatch_wake(queue);
+}
+
+bool dispatch_has_nothing_for(struct queue *queue, struct tap *tap)
+{
+	if (is_stopped(queue) || tap->stands_by)
+		return true;
+	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;)
+		if (tap_candidate(tap, &queue->index, priority))
+			return false;
+	return true;
 }

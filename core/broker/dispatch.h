@@ -23,6 +23,10 @@ void dispatch_willing(struct queue *queue, struct tap *tap);
 
 /* Has every consumer look again at what it turned down. */
 void dispatch_rewind(struct queue *queue);
+void dispatch_rewind_to(struct queue *queue, uint64_t position);
+
+/* Whether nothing is left that the tap could get, or has yet to look at. */
+bool dispatch_has_nothing_for(struct queue *queue, struct tap *tap);
 
 /* Flags, after a crash, what the queue's RECORD_DISPATCH_MARKS says may have gone out. */
 bool dispatch_recover(struct queue *queue, struct slice record);

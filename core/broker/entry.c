@@ -11,7 +11,8 @@ bool entry_state_may_change(enum entry_state from, enum entry_state to)
 		[ENTRY_RETRYING] = {[ENTRY_READY] = true},
 		[ENTRY_IN_FLIGHT] =
 			{[ENTRY_READY] = true, [ENTRY_RETRYING] = true, [ENTRY_HELD] = true},
-		[ENTRY_HELD] = {[ENTRY_READY] = true, [ENTRY_RETRYING] = true},
+		[ENTRY_HELD] =
+			{[ENTRY_READY] = true, [ENTRY_RETRYING] = true, [ENTRY_IN_FLIGHT] = true},
 	};
 
 	return allowed[from][to];

@@ -11,7 +11,7 @@ enum entry_state {
 	ENTRY_SCHEDULED, /* its delivery time has not come */
 	ENTRY_IN_FLIGHT, /* sent to a consumer */
 	ENTRY_RETRYING,  /* waiting out a redelivery delay */
-	ENTRY_HELD,      /* acknowledged in an open transaction */
+	ENTRY_HELD,      /* acknowledged in an open or prepared transaction */
 	ENTRY_STATE_COUNT,
 };
 

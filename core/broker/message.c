@@ -6,6 +6,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "broker/primitives.h"
+
+const char *const body_type_names[] = {"bytes",  "text", "map",  "stream",
+				       "object", "none", "text", NULL};
 
 enum head_tag {
 	TAG_PRIORITY = 1,
@@ -48,6 +52,7 @@ static bool decode_head(struct slice head, struct headers *headers)
 	struct field field[TAG_COUNT];
 
 	if (!fields_read(head, field, TAG_COUNT) || field[TAG_PRIORITY].number >= PRIORITY_COUNT ||
+	    field[TAG_BODY_TYPE].number >= BODY_TYPE_COUNT ||
 	    field[TAG_REPLY_TYPE].number > DESTINATION_TOPIC)
 		return false;
 	*headers = (struct headers){
@@ -100,6 +105,18 @@ static bool read_schedule(const struct property *property, int64_t since_ms,
 	return true;
 }
 
+static bool is_repeating_schedule(const struct property *property)
+{
+	struct slice name = property->name;
+	int64_t number;
+
+	if (!slice_take_prefix(&name, "AMQ_SCHEDULED_"))
+		return false;
+	if (slice_is(name, "CRON"))
+		return property->value.type == VALUE_STRING && property->value.text.length;
+	return slice_is(name, "REPEAT") && value_to_integer(property->value, &number) && number;
+}
+
 static bool read_properties(struct headers *headers, int64_t now_ms, struct status *status)
 {
 	struct reader reader = reader_of(headers->properties);
@@ -115,6 +132,11 @@ static bool read_properties(struct headers *headers, int64_t now_ms, struct stat
 			return status_fail(
 				status, STATUS_INVALID,
 				"A property's name is empty or not UTF-8; name it in UTF-8.");
+		if (is_repeating_schedule(&property))
+			return status_fail(status, STATUS_UNSUPPORTED,
+					   "Penstock does not support %.*s; send each message with "
+					   "AMQ_SCHEDULED_DELAY or PenstockDeliveryTime.",
+					   SLICE_ARGS(property.name));
 		if (slice_is(property.name, "AMQ_SCHEDULED_DELAY") &&
 		    !read_schedule(&property, now_ms, headers, status))
 			return false;
@@ -123,6 +145,25 @@ static bool read_properties(struct headers *headers, int64_t now_ms, struct stat
 			return false;
 	}
 	return true;
+}
+
+static bool is_structured(enum body_type type)
+{
+	return type == BODY_MAP || type == BODY_STREAM;
+}
+
+static enum primitives_shape shape_of(enum body_type type)
+{
+	return type == BODY_MAP ? PRIMITIVES_MAP : PRIMITIVES_STREAM;
+}
+
+static bool check_body(enum body_type type, struct slice body, struct status *status)
+{
+	return !is_structured(type) || primitives_check(body, shape_of(type)) ||
+	       status_fail(status, STATUS_INVALID,
+			   "The %s body is malformed, or nests deeper than %d levels; send it as "
+			   "bytes.",
+			   body_type_names[type], LIMIT_VALUE_NESTING);
 }
 
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
@@ -134,7 +175,8 @@ struct message *message_create(const struct headers *headers, struct slice body,
 
 	if (!complete.timestamp_ms)
 		complete.timestamp_ms = now_ms;
-	if (!read_properties(&complete, now_ms, status))
+	if (!read_properties(&complete, now_ms, status) ||
+	    !check_body(complete.body_type, body, status))
 		return NULL;
 
 	encode_head(&head, &complete);
@@ -165,4 +207,13 @@ void message_release(struct message *message)
 size_t message_footprint_bytes(const struct message *message)
 {
 	return sizeof(*message) + message->head.length + message->body.length;
+}
+
+bool message_add_json(struct buffer *out, const struct message *message, size_t enough_bytes)
+{
+	enum body_type type = message->headers.body_type;
+
+	if (is_structured(type))
+		primitives_add_json(out, message->body, shape_of(type), enough_bytes);
+	return is_structured(type);
 }

@@ -18,7 +18,15 @@ enum {
 enum body_type {
 	BODY_BYTES,
 	BODY_TEXT,
+	BODY_MAP, /* see primitives.h */
+	BODY_STREAM,
+	BODY_OBJECT, /* a serialised Java object: only ever bytes to us */
+	BODY_NONE,
+	BODY_NULL_TEXT, /* JMS tells a text that was never set from an empty one */
+	BODY_TYPE_COUNT,
 };
+
+extern const char *const body_type_names[];
 
 struct headers {
 	uint8_t priority;
@@ -59,3 +67,9 @@ void message_release(struct message *message);
 
 /* Its share of memory, for bounding caches and buffers. */
 size_t message_footprint_bytes(const struct message *message);
+
+/*
+ * Adds a map or stream body as JSON, for those who do not speak JMS. It stops soon after `out` has
+ * passed `enough_bytes`. False, and adds nothing, for any other body.
+ */
+bool message_add_json(struct buffer *out, const struct message *message, size_t enough_bytes);

@@ -42,6 +42,7 @@ bool posting_route(const struct posting *posting, struct broker *broker, struct 
 	struct entry model = model_entry(posting->message);
 
 	route_clear(&broker->route);
+	broker->route.sender = posting->sender;
 	array_each(id, &posting->destination_ids) {
 		struct destination *destination = registry_destination(&broker->registry, *id);
 
@@ -174,9 +175,10 @@ void posting_free(struct posting *posting, struct broker *broker)
 	array_free(&posting->destination_ids);
 	array_free(&posting->reserved_queue_ids);
 	message_release(posting->message);
+	blob_release(posting->producer);
 }
 
-uint64_t posting_apply(const struct posting *posting, struct broker *broker)
+static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 {
 	const struct route *route = &broker->route;
 	struct message *message = posting->message;
@@ -209,4 +211,33 @@ uint64_t posting_apply(const struct posting *posting, struct broker *broker)
 	cache_admit(&broker->cache, model.message_id, message, durable,
 		    (uint32_t)route->targets.count - durable);
 	return model.message_id;
+}
+
+static struct sequence sequence_of(const struct posting *posting)
+{
+	return (struct sequence){blob_slice(posting->producer), posting->number};
+}
+
+bool posting_is_repeat(const struct posting *posting, const struct broker *broker)
+{
+	return posting->producer && sequences_have(broker, sequence_of(posting), NULL);
+}
+
+uint64_t posting_apply(const struct posting *posting, struct broker *broker)
+{
+	uint64_t step = broker->journal.change_count;
+	uint64_t id = enqueue(posting, broker);
+
+	/* If nothing of the message is stored, a resend after a restart cannot double it. */
+	if (posting->producer)
+		sequences_add(broker, sequence_of(posting), (struct slice){0},
+			      broker->journal.change_count != step);
+	return id;
+}
+
+void posting_drop_deleted(struct posting *posting, const struct broker *broker)
+{
+	for (size_t i = posting->destination_ids.count; i-- > 0;)
+		if (!registry_destination(&broker->registry, posting->destination_ids.items[i]))
+			array_remove(&posting->destination_ids, i);
 }

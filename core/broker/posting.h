@@ -9,6 +9,9 @@
 struct posting {
 	struct message *message;
 	id_set destination_ids;
+	struct sender sender;
+	struct blob *producer; /* of its sequence, or NULL */
+	uint64_t number;
 	ARRAY_OF(uint64_t) reserved_queue_ids;
 	bool reserved;
 };
@@ -32,6 +35,9 @@ bool posting_init(struct posting *posting, struct broker *broker, struct address
 /* Gives back its room, if it reserved any. */
 void posting_free(struct posting *posting, struct broker *broker);
 
+/* Whether a send with its sequence has been applied before. */
+bool posting_is_repeat(const struct posting *posting, const struct broker *broker);
+
 /* Checks pauses and limits. The status is filled only if there is no blocker. */
 bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
 		   struct status *status);
@@ -41,6 +47,9 @@ void posting_reserve(struct posting *posting, struct broker *broker);
 
 /* Works out its route as things stand now. False if one of its destinations has been deleted. */
 bool posting_route(const struct posting *posting, struct broker *broker, struct status *status);
+
+/* Forgets the destinations that have been deleted, so that routing it cannot fail. */
+void posting_drop_deleted(struct posting *posting, const struct broker *broker);
 
 /* Directly after it is admitted or routed. Returns the id of its first entry. */
 uint64_t posting_apply(const struct posting *posting, struct broker *broker);

@@ -4,9 +4,10 @@
 
 #include "base/fields.h"
 #include "base/text.h"
+#include "broker/primitives.h"
 
-const char *const value_type_names[] = {"null",  "boolean", "byte",   "short", "int", "long",
-					"float", "double",  "string", "bytes", NULL};
+const char *const value_type_names[] = {"null",  "boolean", "byte",   "short", "int",    "long",
+					"float", "double",  "string", "bytes", "nested", NULL};
 
 struct value value_boolean(bool truth)
 {
@@ -48,7 +49,7 @@ bool value_to_integer(struct value value, int64_t *integer)
 	return true;
 }
 
-void value_add_text(struct buffer *out, struct value value)
+void value_add_plain(struct buffer *out, struct value value)
 {
 	if (value.type == VALUE_STRING)
 		buffer_add(out, value.text);
@@ -60,6 +61,14 @@ void value_add_text(struct buffer *out, struct value value)
 		text_add_real(out, value.real, value.type == VALUE_FLOAT);
 	else if (value_is_integer(value))
 		buffer_printf(out, "%" PRId64, value.integer);
+}
+
+void value_add_text(struct buffer *out, struct value value)
+{
+	if (value.type == VALUE_NESTED)
+		primitives_add_json(out, value.text, PRIMITIVES_ONE, SIZE_MAX);
+	else
+		value_add_plain(out, value);
 }
 
 /*
@@ -82,7 +91,7 @@ bool properties_next(struct reader *reader, struct property *property)
 		return false;
 	property->name = reader_sized(reader);
 	property->value = (struct value){.type = reader_byte(reader)};
-	if (property->value.type > VALUE_BYTES)
+	if (property->value.type > VALUE_NESTED)
 		reader_fail(reader);
 	else if (property->value.type >= VALUE_STRING)
 		property->value.text = reader_sized(reader);

@@ -19,6 +19,7 @@ enum value_type {
 	VALUE_DOUBLE,
 	VALUE_STRING,
 	VALUE_BYTES,
+	VALUE_NESTED, /* a character, map or list, which ActiveMQ allows; see primitives.h */
 };
 
 extern const char *const value_type_names[];
@@ -28,7 +29,7 @@ struct value {
 	union {
 		int64_t integer;   /* boolean (0 or 1) to long */
 		double real;       /* float and double */
-		struct slice text; /* string and bytes; borrowed */
+		struct slice text; /* from string on; borrowed */
 	};
 };
 
@@ -50,6 +51,9 @@ bool value_to_integer(struct value value, int64_t *integer);
 
 /* Adds the value as a text protocol shows it. */
 void value_add_text(struct buffer *out, struct value value);
+
+/* The same for a value that is not nested. */
+void value_add_plain(struct buffer *out, struct value value);
 
 void properties_add(struct buffer *properties, struct slice name, struct value value);
 

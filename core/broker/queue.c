@@ -74,6 +74,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	queue->meet_deadlines.run = redelivery_meet_deadlines;
 	queue->remove_entries.run = remove_entries;
 	dispatch_init(queue);
+	groups_init(&queue->groups);
 	if (destination) {
 		list_append(&destination->queues, &queue->link);
 		id_map_put(&broker->registry.queues, id, queue);
@@ -86,6 +87,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 static void stop_serving(struct queue *queue)
 {
 	dispatch_free(queue);
+	groups_free(&queue->groups);
 	scheduler_cancel(&queue->broker->scheduler, &queue->meet_deadlines);
 	heap_free(&queue->deadlines);
 }
@@ -188,6 +190,7 @@ void queue_restore(struct queue *queue, struct entry *entry)
 	else
 		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
 	queue->counts[entry->state]++;
+	groups_enter(queue, entry, entry->state);
 	load_add(&queue->load, load_of(entry));
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
@@ -222,6 +225,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	entry_index_remove(&queue->index, entry);
 	count_at_origin(queue, entry, false);
 	queue->counts[entry->state]--;
+	groups_leave(queue, entry, entry->state);
 	load_subtract(&queue->load, load_of(entry));
 	if (!entry_is_waiting(entry))
 		dispatch_settled(queue);
@@ -240,6 +244,8 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 	bool returns = !entry_is_waiting(entry);
 
 	assert(entry_state_may_change(entry->state, state));
+	groups_enter(queue, entry, state);
+	groups_leave(queue, entry, entry->state);
 	queue->counts[entry->state]--;
 	entry->state = state & 0xf;
 	queue->counts[entry->state]++;

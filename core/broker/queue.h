@@ -8,6 +8,8 @@
 
 #include "broker/destination.h"
 #include "broker/entry_index.h"
+#include "broker/groups.h"
+#include "broker/route.h"
 #include "broker/selector.h"
 
 struct load {
@@ -19,6 +21,7 @@ struct subscription {
 	char *id;
 	char *client_id; /* empty if it belongs to no client */
 	struct selector *selector;
+	struct sender unwanted; /* JMS's noLocal */
 };
 
 /* What the queue does for the job that has it as its source. */
@@ -57,6 +60,11 @@ struct queue {
 	struct task dispatch;
 	struct fetch *fetch;
 	struct watermark *dispatch_marks; /* one for each priority, or NULL */
+	struct groups groups;
+
+	/* See standby.c. */
+	size_t ranked_taps; /* that are exclusive, or have a priority */
+	size_t standby_taps;
 };
 
 /* Why an entry leaves its queue. */

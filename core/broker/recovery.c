@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "broker/branch.h"
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
 #include "broker/job.h"
@@ -66,8 +67,12 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 		id_map_put(&recovery->deleted_queues, record->id,
 			   queue_create(broker, NULL, record->id, true));
 		return true;
+	case RECORD_SEQUENCES:
+		return sequences_restore(broker, record);
 	case RECORD_DISPATCH_MARKS:
 	case RECORD_JOB:
+	case RECORD_BRANCH:
+	case RECORD_BRANCH_SEND:
 		return true;
 	default:
 		return broker->options.restore_record(broker->options.context, record);
@@ -78,6 +83,10 @@ static bool restore_after_entries(struct broker *broker, const struct record *re
 {
 	if (record->kind == RECORD_JOB)
 		return job_restore(broker, record);
+	if (record->kind == RECORD_BRANCH)
+		return branch_restore(broker, record);
+	if (record->kind == RECORD_BRANCH_SEND)
+		return branch_restore_send(broker, record);
 	if (record->kind != RECORD_DISPATCH_MARKS)
 		return true;
 	struct queue *queue = registry_queue(&broker->registry, record->id);
@@ -107,6 +116,10 @@ static void on_all_entries(struct recovery *recovery)
 	if (!journal_resume_ids(&broker->journal, recovery->ids_record)) {
 		fail(recovery, "record", 0);
 		return;
+	}
+	if (!broker->identity) {
+		broker->identity = slice_to_string(slice_of(broker->options.fresh_identity));
+		catalog_save_broker(broker);
 	}
 	recovery->durable.done = on_durable;
 	journal_await(&broker->journal, &recovery->durable);

@@ -88,10 +88,14 @@ static int64_t backed_off_delay_ms(const struct attributes *attributes, unsigned
 	return (int64_t)fmin(delay_ms, (double)attributes->redelivery_max_delay_ms);
 }
 
-void redelivery_fail(struct queue *queue, struct entry *entry, struct failure failure)
+void redelivery_count(struct queue *queue, struct entry *entry, uint32_t at_least)
 {
-	if (entry->failures < UINT16_MAX)
-		entry->failures++;
+	entry->failures = (uint16_t)MIN(MAX(entry->failures + 1U, at_least), UINT16_MAX);
+	queue_save(queue, entry);
+}
+
+void redelivery_judge(struct queue *queue, struct entry *entry, struct failure failure)
+{
 	if (is_out_of_attempts(queue, entry)) {
 		retire(queue, entry, KIND_UNDELIVERABLE, failure.cause);
 		return;
@@ -103,9 +107,9 @@ void redelivery_fail(struct queue *queue, struct entry *entry, struct failure fa
 	if (delay_ms) {
 		entry->due_ms = broker_now_ms(queue->broker) + delay_ms;
 		entry->flags |= ENTRY_RETRY_DUE;
+		queue_save(queue, entry);
 	}
 	queue_set_state(queue, entry, delay_ms ? ENTRY_RETRYING : ENTRY_READY);
-	queue_save(queue, entry);
 }
 
 void redelivery_return(struct queue *queue, struct entry *entry)

@@ -11,8 +11,12 @@ struct failure {
 	int64_t delay_ms; /* the consumer's own wish, or NO_LIMIT for the destination's */
 };
 
-/* Counts a failed delivery. The entry returns after its delay, unless it is out of attempts. */
-void redelivery_fail(struct queue *queue, struct entry *entry, struct failure failure);
+/* Counts a failed delivery, or as many as make `at_least`. The entry stays where it is. */
+void redelivery_count(struct queue *queue, struct entry *entry, uint32_t at_least);
+
+/* The entry, whose failure has been counted, returns after its delay unless it is out of attempts.
+ */
+void redelivery_judge(struct queue *queue, struct entry *entry, struct failure failure);
 
 /* The entry returns at once, flagged as redelivered but with no failure counted. */
 void redelivery_return(struct queue *queue, struct entry *entry);

@@ -50,10 +50,16 @@ static const id_set *followers_of(struct destination *topic)
 	return &topic->followers;
 }
 
-/* A later member of a list may name its own type, as ActiveMQ's clients write it. */
-static struct address list_member(struct address list, struct slice name)
+bool route_is_list(const struct broker *broker, struct address address)
 {
-	struct address member = {list.type, .name = slice_trim(name)};
+	return !address.temporary && slice_has(address.name, ',') &&
+	       !registry_find(&broker->registry, address.type, address.name);
+}
+
+/* A later member of a list may name its own type, as ActiveMQ's clients write it. */
+struct address route_list_member(struct address list, struct slice part)
+{
+	struct address member = {list.type, .name = slice_trim(part)};
 
 	if (slice_take_prefix(&member.name, "queue://") ||
 	    slice_take_prefix(&member.name, "/queue/"))
@@ -81,8 +87,7 @@ bool route_resolve(struct broker *broker, struct address address, id_set *destin
 	struct slice name;
 	size_t count = 0;
 
-	if (address.temporary || !slice_has(address.name, ',') ||
-	    registry_find(&broker->registry, address.type, address.name))
+	if (!route_is_list(broker, address))
 		return resolve_one(broker, address, destination_ids, status);
 
 	while (slice_next_part(&rest, ',', &name)) {
@@ -90,12 +95,18 @@ bool route_resolve(struct broker *broker, struct address address, id_set *destin
 			return status_fail(status, STATUS_TOO_LARGE,
 					   "The list names more than %d destinations; use a topic.",
 					   LIMIT_LIST_DESTINATIONS);
-		if (!destination_is_obtainable(broker, list_member(address, name), status))
+		if (!destination_is_obtainable(broker, route_list_member(address, name), status))
 			return false;
 	}
 	for (rest = address.name; slice_next_part(&rest, ',', &name);)
-		resolve_one(broker, list_member(address, name), destination_ids, status);
+		resolve_one(broker, route_list_member(address, name), destination_ids, status);
 	return true;
+}
+
+static bool is_unwanted(struct sender sender, struct sender unwanted)
+{
+	return (unwanted.session_id && sender.session_id == unwanted.session_id) ||
+	       (unwanted.client_hash && sender.client_hash == unwanted.client_hash);
 }
 
 static bool add_wanting(struct route *route, const struct destination *owner, struct blob *via,
@@ -106,7 +117,8 @@ static bool add_wanting(struct route *route, const struct destination *owner, st
 
 	envelope_init(&envelope, entry, message, destination_address(owner));
 	list_each(queue, &owner->queues, struct queue, link)
-		if (selector_matches(queue->subscription.selector, &envelope))
+		if (!is_unwanted(route->sender, queue->subscription.unwanted) &&
+		    selector_matches(queue->subscription.selector, &envelope))
 			array_push(&route->targets, (struct route_target){queue, via});
 	return route->targets.count > before;
 }

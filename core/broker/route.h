@@ -12,6 +12,12 @@ struct broker;
 struct destination;
 struct queue;
 
+/* Who sent a message, as far as a subscription may leave it out for that. 0 stands for no one. */
+struct sender {
+	uint64_t session_id;
+	uint64_t client_hash; /* of its client id */
+};
+
 struct route_target {
 	struct queue *queue;
 	struct blob *via; /* the trail for its entry, in a wildcard subscription */
@@ -20,6 +26,7 @@ struct route_target {
 struct route {
 	ARRAY_OF(struct destination *) destinations; /* whose pause and limits apply */
 	ARRAY_OF(struct route_target) targets;
+	struct sender sender;
 };
 
 void route_free(struct route *route);
@@ -28,10 +35,13 @@ void route_clear(struct route *route);
 /* Whether it gets copies from other topics: a wildcard topic, or a virtual topic's queue. */
 bool route_is_follower(const struct destination *destination);
 
-/*
- * Finds or creates the destinations of an address. A name with commas is a list, unless a
- * destination has that very name. If one of a list is refused, none is created.
- */
+/* Whether it is a list: its name has commas, and no destination has that very name. */
+bool route_is_list(const struct broker *broker, struct address address);
+
+/* The address that one part of a list stands for. */
+struct address route_list_member(struct address list, struct slice part);
+
+/* Finds or creates the destinations of an address. If one of a list is refused, none is made. */
 bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
 		   struct status *status);
 

@@ -2,9 +2,8 @@
 
 #include "broker/transaction.h"
 
-void send_free(struct send *send)
+static void send_free(struct send *send)
 {
-	link_remove(&send->in_line);
 	posting_free(&send->posting, send->session->broker);
 	free(send);
 }
@@ -16,7 +15,7 @@ static void park(struct send *send, struct destination *destination)
 	list_append(&send->session->parked_sends, &send->in_session);
 	send->session->parked_bytes += message_footprint_bytes(send->posting.message);
 	if (send->transaction)
-		send->transaction->parked++;
+		list_append(&send->transaction->parked, &send->in_transaction);
 }
 
 static void unpark(struct send *send)
@@ -26,8 +25,7 @@ static void unpark(struct send *send)
 	link_remove(&send->in_line);
 	link_remove(&send->in_session);
 	send->session->parked_bytes -= message_footprint_bytes(send->posting.message);
-	if (send->transaction)
-		send->transaction->parked--;
+	link_remove(&send->in_transaction);
 	session_unparked(send->session);
 }
 
@@ -48,33 +46,38 @@ static void refuse(struct send *send, const struct status *reason)
 
 	leave_line(send);
 	/* The client may not hear of this before it commits. */
-	if (transaction && (!send->request || transaction->committing))
+	if (transaction && (!send->request || send->commit_reports || transaction->conclusion.run))
 		transaction_doom(transaction, reason);
-	session_refuse(send->session, send->request, reason);
+	if (send->commit_reports)
+		session_answer(send->session, session_step(send->session), send->request);
+	else
+		session_refuse(send->session, send->request, reason);
 	send_free(send);
 	if (transaction)
-		transaction_commit_if_ready(transaction);
+		transaction_conclude_if_ready(transaction);
 }
 
 static void complete(struct send *send, uint64_t step)
 {
 	struct session *session = send->session;
 	struct transaction *transaction = send->transaction;
-	struct request *request = send->request;
 	struct status refusal;
 
 	unpark(send);
-	if (!transaction) {
-		posting_apply(&send->posting, session->broker);
-		send_free(send);
-	} else if (!transaction_add_send(transaction, send, &refusal)) {
+	if (posting_is_repeat(&send->posting, session->broker)) {
+		session_answer_repeat(session, send->request);
+	} else if (transaction && !transaction_add(transaction, &send->posting, &refusal)) {
 		refuse(send, &refusal);
 		return;
+	} else {
+		if (!transaction)
+			posting_apply(&send->posting, session->broker);
+		session->sent++;
+		session_answer(session, step, send->request);
 	}
-	session->sent++;
-	session_answer(session, step, request);
+	send_free(send);
 	if (transaction)
-		transaction_commit_if_ready(transaction);
+		transaction_conclude_if_ready(transaction);
 }
 
 static bool admit(struct send *send, struct admission *admission, struct status *status)
@@ -90,8 +93,8 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 /* Those in line may be waiting for the very room that this transaction holds. */
 static bool may_pass_line(const struct send *send)
 {
-	return send->transaction && !send->transaction->parked &&
-	       !list_empty(&send->transaction->sends);
+	return send->transaction && list_empty(&send->transaction->parked) &&
+	       send->transaction->postings.count;
 }
 
 static void wait_or_refuse(struct send *send, struct destination *destination)
@@ -114,8 +117,20 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	refuse(send, &refusal);
 }
 
-void session_send(struct session *session, struct address address, struct message *message,
-		  struct transaction *transaction, struct request *request)
+static void sign(struct posting *posting, const struct session *session, struct sequence sequence)
+{
+	struct buffer name = {0};
+
+	posting->sender = session->sender;
+	if (!sequence.producer.length)
+		return;
+	posting->producer =
+		blob_create(sequence_of_user(&name, slice_of(session->user), sequence).producer);
+	posting->number = sequence.number;
+	buffer_free(&name);
+}
+
+void session_send(struct session *session, const struct send_spec *spec, struct request *request)
 {
 	uint64_t step = session_step(session);
 	struct admission admission = {0};
@@ -123,14 +138,21 @@ void session_send(struct session *session, struct address address, struct messag
 	struct status refusal;
 
 	send->session = session;
-	send->transaction = transaction;
+	send->transaction = spec->transaction;
+	send->commit_reports = spec->transaction && spec->commit_reports;
 	send->request = request;
 
-	bool admitted = posting_init(&send->posting, session->broker, address, message, &refusal) &&
+	bool resolved = posting_init(&send->posting, session->broker, spec->address, spec->message,
+				     &refusal);
+
+	sign(&send->posting, session, spec->sequence);
+
+	bool repeats = posting_is_repeat(&send->posting, session->broker);
+	bool admitted = !repeats && resolved &&
 			session_produce_to(session, &send->posting.destination_ids, &refusal) &&
 			admit(send, &admission, &refusal);
 
-	if (admitted && (!admission.waited_for || may_pass_line(send)))
+	if (repeats || (admitted && (!admission.waited_for || may_pass_line(send))))
 		complete(send, step);
 	else if (admitted || admission.blocker)
 		wait_or_refuse(send, admitted ? admission.waited_for : admission.blocker);
@@ -186,35 +208,10 @@ void send_refuse_all(struct session *session, const struct status *reason)
 
 void send_withdraw(struct transaction *transaction)
 {
-	struct session *session = transaction->session;
-
-	list_each(send, &session->parked_sends, struct send, in_session) {
-		if (send->transaction != transaction)
-			continue;
+	list_each(send, &transaction->parked, struct send, in_transaction) {
 		/* Like the transaction's other sends, it was taken, and is now undone. */
 		leave_line(send);
-		session_answer(session, session_step(session), send->request);
+		session_answer(send->session, session_step(send->session), send->request);
 		send_free(send);
 	}
-}
-
-bool send_at_once(struct broker *broker, struct address address, struct message *const *messages,
-		  size_t count, uint64_t *ids, struct status *status)
-{
-	struct posting *postings = memory_zeroed(count, sizeof(*postings));
-	bool admitted = true;
-
-	for (size_t i = 0; i < count && admitted; i++) {
-		admitted = posting_init(&postings[i], broker, address, messages[i], status) &&
-			   posting_admit(&postings[i], broker, &(struct admission){0}, status);
-		if (admitted)
-			posting_reserve(&postings[i], broker);
-	}
-	for (size_t i = 0; i < count; i++) {
-		if (admitted && posting_route(&postings[i], broker, status))
-			ids[i] = posting_apply(&postings[i], broker);
-		posting_free(&postings[i], broker);
-	}
-	free(postings);
-	return admitted;
 }

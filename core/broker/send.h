@@ -8,16 +8,18 @@
 #include "broker/session_state.h"
 
 struct send {
-	struct link in_line;    /* of a destination while it waits; then of its transaction */
-	struct link in_session; /* while it waits */
+	/* While it waits. */
+	struct link in_line; /* of a destination */
+	struct link in_session;
+	struct link in_transaction;
 	uint64_t waits_for_id;
+
 	struct session *session;
 	struct transaction *transaction;
+	bool commit_reports;
 	struct request *request;
 	struct posting posting;
 };
-
-void send_free(struct send *send);
 
 /* A destination's `admit_parked` task. */
 size_t send_admit_parked(struct task *task);
@@ -29,9 +31,14 @@ void send_refuse_all(struct session *session, const struct status *reason);
 /* Drops the waiting sends of a transaction that rolls back. */
 void send_withdraw(struct transaction *transaction);
 
-/*
- * Sends all the messages or none, for a caller without a session, and never waits. `ids` gets one
- * for each. The caller awaits the journal.
- */
-bool send_at_once(struct broker *broker, struct address address, struct message *const *messages,
-		  size_t count, uint64_t *ids, struct status *status);
+struct send_batch {
+	struct address address;
+	struct message *const *messages;
+	size_t count;
+	struct sequence sequence; /* if it repeats an earlier batch's, it gets that one's ids */
+	uint64_t *ids;            /* gets one for each message */
+};
+
+/* Sends all or none, for a caller without a session, and never waits. The caller awaits the
+ * journal. */
+bool send_at_once(struct broker *broker, const struct send_batch *batch, struct status *status);

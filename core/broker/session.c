@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "broker/branch.h"
 #include "broker/consumer.h"
 #include "broker/send.h"
+#include "broker/temporaries.h"
 #include "broker/transaction.h"
 
 enum {
@@ -26,6 +28,16 @@ static size_t resume(struct task *task)
 	return 0;
 }
 
+static bool is_shared_id(const struct broker *broker, struct slice client_id)
+{
+	struct slice patterns = slice_of(broker->options.shared_client_ids);
+
+	for (struct slice pattern; client_id.length && slice_next_part(&patterns, ',', &pattern);)
+		if (slice_fits(client_id, slice_trim(pattern)))
+			return true;
+	return false;
+}
+
 static bool check_client_id(const struct broker *broker, struct slice client_id,
 			    struct status *status)
 {
@@ -33,13 +45,30 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 		return true;
 	if (!name_check(client_id, "The client id", status))
 		return false;
+	if (is_shared_id(broker, client_id))
+		return true;
 	list_each(holder, &broker->sessions, struct session, link)
 		if (slice_is(client_id, holder->client_id))
 			return status_fail(status, STATUS_CLIENT_ID_IN_USE,
 					   "The client id \"%s\" belongs to connection %" PRIu64
-					   " from %s; close that one, or use another id.",
+					   " from %s; close that one, use another id, or add it to "
+					   "clients.shared_ids.",
 					   holder->client_id, holder->id, holder->peer);
 	return true;
+}
+
+/* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
+static void end_predecessor(const struct broker *broker, const struct session_spec *spec)
+{
+	struct status reason;
+
+	if (!spec->resumes || !spec->identity.length)
+		return;
+	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
+	list_each(session, &broker->sessions, struct session, link)
+		if (slice_is(spec->identity, session->identity) &&
+		    slice_is(spec->user, session->user))
+			session_expel(session, &reason);
 }
 
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
@@ -50,6 +79,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 			   "The broker is not serving; connect again later.");
 		return NULL;
 	}
+	end_predecessor(broker, spec);
 	if (!check_client_id(broker, spec->client_id, status))
 		return NULL;
 
@@ -63,12 +93,20 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->peer = slice_to_string(spec->peer);
 	session->user = slice_to_string(spec->user);
 	session->client_id = slice_to_string(spec->client_id);
+	session->shares_client_id = is_shared_id(broker, spec->client_id);
+	session->sender = (struct sender){session->id,
+					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
+	session->identity = slice_to_string(spec->identity);
+	session->resends = spec->resends;
+	session->resumes = spec->resumes;
+	session->tags_from = broker->last_tag + 1;
 	session->opened_ms = broker_now_ms(broker);
 	session->writable = true;
 	session->resume.run = resume;
 	session->prune_produced_at = FIRST_PRUNE_AT;
 	list_init(&session->consumers);
 	list_init(&session->transactions);
+	list_init(&session->participations);
 	list_init(&session->parked_sends);
 	list_append(&broker->sessions, &session->link);
 	return session;
@@ -84,16 +122,14 @@ static void leave_destinations(struct session *session)
 		if (destination)
 			destination->producers--;
 	}
-	array_each(id, &session->temporaries) {
-		struct destination *destination = registry_destination(registry, *id);
-
-		if (destination)
-			destination_delete(destination);
-	}
+	temporaries_end(session);
 }
 
 void session_end(struct session *session, enum ending ending)
 {
+	const char *cause = ending == ENDING_LOST
+				    ? "The consumer's connection was lost in a transaction."
+				    : NULL;
 	struct status reason;
 
 	if (!link_listed(&session->link))
@@ -105,13 +141,10 @@ void session_end(struct session *session, enum ending ending)
 	if (session->drain)
 		session->drain->done(session->drain, &reason);
 	list_each(transaction, &session->transactions, struct transaction, link)
-		transaction_rollback(
-			transaction,
-			ending == ENDING_LOST
-				? "The consumer's connection was lost in a transaction."
-				: NULL);
+		transaction_rollback(transaction, cause, RETURN_TO_QUEUE);
+	branches_leave(session, cause);
 	list_each(consumer, &session->consumers, struct consumer, link)
-		consumer_close(consumer, ending);
+		consumer_close(consumer, ending == ENDING_LOST ? CLOSING_LOST : CLOSING_FORCED);
 	leave_destinations(session);
 	scheduler_cancel(&session->broker->scheduler, &session->resume);
 }
@@ -134,6 +167,7 @@ void session_free(struct session *session)
 	free(session->peer);
 	free(session->user);
 	free(session->client_id);
+	free(session->identity);
 	free(session);
 }
 
@@ -181,6 +215,12 @@ void session_answer(struct session *session, uint64_t step, struct request *requ
 	session->latest_batch = journal->latest_batch;
 }
 
+void session_answer_repeat(struct session *session, struct request *request)
+{
+	session->latest_batch = session->broker->journal.latest_batch;
+	session_answer(session, session_step(session), request);
+}
+
 void session_refuse(struct session *session, struct request *request, const struct status *reason)
 {
 	if (request)
@@ -193,6 +233,7 @@ void session_drain(struct session *session, struct request *request)
 {
 	assert(!session->drain);
 	session->drain = request;
+	branches_leave(session, NULL);
 	/* The client has said goodbye, and may come back while its last sends still wait. */
 	session->client_id[0] = '\0';
 	scheduler_wake(&session->broker->scheduler, &session->resume);
@@ -251,26 +292,15 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 	return true;
 }
 
-bool session_create_temporary(struct session *session, struct address address,
-			      struct status *status)
+void session_declare(struct session *session, struct address address, struct request *request)
 {
-	struct broker *broker = session->broker;
-	const struct destination *found =
-		registry_find(&broker->registry, address.type, address.name);
+	uint64_t step = session_step(session);
+	struct status refusal;
+	id_set ids = {0};
 
-	if (found && found->owner_session_id == session->id)
-		return true;
-	if (found)
-		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
-				   destination_label(found).text);
-	if (!name_check(address.name, "The temporary destination's name", status))
-		return false;
-	if (session->temporaries.count >= LIMIT_CONNECTION_TEMPORARIES)
-		return status_fail(status, STATUS_TOO_LARGE,
-				   "The connection has %d temporary destinations, which is the "
-				   "limit; reuse one.",
-				   LIMIT_CONNECTION_TEMPORARIES);
-	id_set_add(&session->temporaries,
-		   destination_create(broker, address.type, address.name, session->id)->id);
-	return true;
+	if (route_resolve(session->broker, address, &ids, &refusal))
+		session_answer(session, step, request);
+	else
+		session_refuse(session, request, &refusal);
+	array_free(&ids);
 }

@@ -9,16 +9,31 @@
 
 #include "broker/envelope.h"
 #include "broker/request.h"
+#include "broker/sequences.h"
 
 struct broker;
+struct browse;
 struct consumer;
 struct session;
 struct transaction;
 
+/* What the broker says about one delivery, besides its message. */
+struct handover {
+	uint64_t tag; /* names it in settlements */
+	bool settled; /* the message has left its queue already */
+	bool first_of_group;
+};
+
 /* None of these may call the broker, except session_set_writable(). */
 struct session_events {
-	/* `settled` says that the broker wants no acknowledgement. */
-	void (*deliver)(void *consumer_context, const struct envelope *envelope, bool settled);
+	void (*deliver)(void *consumer_context, const struct envelope *envelope,
+			struct handover handover);
+
+	/* A pull has ended without a message. Needed only by a protocol that pulls. */
+	void (*exhausted)(void *consumer_context);
+
+	/* A temporary destination has come or gone. Needed only by one that watches them. */
+	void (*temporary)(void *context, struct address address, bool exists);
 
 	/* The broker has freed the consumer, because its destination went. */
 	void (*cancelled)(void *consumer_context, const struct status *reason);
@@ -39,12 +54,21 @@ struct session_spec {
 	struct slice client_id; /* may be empty */
 	const struct session_events *events;
 	void *context;
+
+	/* The client's own name for the connection. It ends the same user's session of that name.
+	 */
+	struct slice identity;
+	bool resends; /* after a lost connection it would repeat what it had begun */
+	bool resumes; /* and this is such a return */
 };
 
 enum ending {
 	ENDING_CLEAN, /* what it held returns flagged, with no failure counted */
-	ENDING_LOST,  /* the application may have died of a message: the oldest one is blamed */
+	ENDING_LOST,  /* what the application saw has failed; if that is unknown, the oldest one */
 };
+
+/* Tells this broker from any other, and stays the same across restarts. */
+const char *broker_identity(const struct broker *broker);
 
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
 			     struct status *status);
@@ -61,32 +85,66 @@ int64_t session_now_ms(const struct session *session);
 /* While it is not, nothing is delivered to it. */
 void session_set_writable(struct session *session, bool writable);
 
-/* The last call before the end: answers once no send is waiting and all it did is durable. */
+/*
+ * The last call before the end. Rolls back its XA branches that are not prepared, and answers once
+ * no send is waiting and all it did is durable.
+ */
 void session_drain(struct session *session, struct request *request);
+
+/* Answers once all that anyone has changed so far is durable. A request's `done` may call it. */
+void broker_sync(struct broker *broker, struct request *request);
 
 /* If false, the protocol must hold back its next send, and stop reading, until `resumed`. */
 bool session_may_send(struct session *session);
 
-/* `transaction` may be NULL. Takes its own reference to the message. */
-void session_send(struct session *session, struct address address, struct message *message,
-		  struct transaction *transaction, struct request *request);
+struct send_spec {
+	struct address address;
+	struct message *message;         /* the broker takes its own reference */
+	struct transaction *transaction; /* or NULL */
+	bool commit_reports; /* a refusal is told only by failing the transaction's commit */
+
+	/* A send that repeats an accepted one is confirmed and dropped. No producer: never. */
+	struct sequence sequence;
+};
+
+void session_send(struct session *session, const struct send_spec *spec, struct request *request);
+
+/* Finds or creates the destinations of an address, as a send to it would. */
+void session_declare(struct session *session, struct address address, struct request *request);
 
 /* Creates it unless this session already has. It goes when the session ends. */
 bool session_create_temporary(struct session *session, struct address address,
 			      struct status *status);
+bool session_delete_temporary(struct session *session, struct address address,
+			      struct status *status);
+
+/* Starts or stops the `temporary` events. Starting gives one for each that exists. */
+void session_watch_temporaries(struct session *session, bool watch);
+
+/* Starts on a page of a queue's messages. The asker cancels it before the session ends. */
+bool session_browse(struct session *session, struct address address, struct slice selector,
+		    struct browse *browse, struct status *status);
 
 enum ack_mode {
 	ACK_NONE,       /* settled when sent */
 	ACK_CUMULATIVE, /* settling one settles the consumer's earlier ones too */
 	ACK_INDIVIDUAL,
+	/*
+	 * Tags rise with each delivery, and are settled in ranges. After a rollback the client
+	 * delivers again from its own memory, so what it held stays with it.
+	 */
+	ACK_RANGES,
 };
 
 struct consumer_spec {
-	struct address address; /* its name may have wildcards */
+	struct address address; /* its name may have wildcards, or be a list */
 	struct slice selector;
 	struct slice durable_name; /* of a durable subscription to a topic; else empty */
 	enum ack_mode ack_mode;
-	uint32_t prefetch;
+	uint32_t prefetch;           /* 0: it pulls */
+	bool no_local;               /* of a topic: leave out what this client sends */
+	bool exclusive;              /* while it is active, the queue's other consumers stand by */
+	int8_t priority;             /* among those with room, the highest is served first */
 	int64_t redelivery_delay_ms; /* or -1 for the destination's */
 	void *context;
 };
@@ -95,7 +153,24 @@ struct consumer_spec {
 struct consumer *session_subscribe(struct session *session, const struct consumer_spec *spec,
 				   struct request *request);
 
-/* Frees the consumer. What it held returns flagged. A durable subscription stays. */
+void consumer_set_prefetch(struct consumer *consumer, uint32_t prefetch);
+
+/*
+ * Asks for one message, for a consumer without prefetch. If none is there after that long, which
+ * may be 0 or NEVER_MS, it gets `exhausted`.
+ */
+void consumer_pull(struct consumer *consumer, int64_t wait_ms);
+
+/*
+ * Before it closes: the application saw nothing after that tag. If `exact`, or if the tag is one
+ * of its own, it saw everything up to there.
+ */
+void consumer_note_last_seen(struct consumer *consumer, uint64_t tag, bool exact);
+
+/*
+ * Frees the consumer. What the application is known to have seen has failed, what it is known not
+ * to have seen returns as it was, and the rest returns flagged. A durable subscription stays.
+ */
 void session_unsubscribe(struct session *session, struct consumer *consumer,
 			 struct request *request);
 
@@ -104,13 +179,36 @@ void session_delete_subscription(struct session *session, struct slice durable_n
 				 struct request *request);
 
 struct settlement {
-	uint64_t entry_id;
+	uint64_t entry_id;   /* which is the tag, in every mode but ACK_RANGES */
 	const char *failure; /* NULL to acknowledge; else the cause of a failed delivery */
 	struct transaction *transaction;
 };
 
 /* An entry that the session no longer holds is passed over; one that it never held is refused. */
 void session_settle(struct session *session, struct settlement settlement, struct request *request);
+
+enum verdict {
+	VERDICT_SEEN, /* settles nothing, but makes room in the prefetch */
+	VERDICT_DONE,
+	VERDICT_REPLAYED, /* it failed, and the client is delivering it again by itself */
+	VERDICT_FAILED,
+	VERDICT_EXPIRED,
+	VERDICT_UNWANTED, /* it returns flagged, with no failure counted */
+};
+
+struct range_settlement {
+	uint64_t first_tag; /* 0: from the oldest */
+	uint64_t last_tag;
+	uint64_t count; /* that the client believes the range to hold */
+	enum verdict verdict;
+	const char *cause;        /* of VERDICT_FAILED */
+	uint32_t delivery_number; /* of the attempt that failed, by the client's count; or 0 */
+	struct transaction *transaction; /* only for VERDICT_DONE */
+};
+
+/* What the consumer no longer holds is passed over, but a transaction that counted on it fails. */
+void consumer_settle(struct consumer *consumer, const struct range_settlement *settlement,
+		     struct request *request);
 
 /* NULL if it is refused. */
 struct transaction *session_begin(struct session *session, struct request *request);
@@ -120,3 +218,6 @@ void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request);
 void session_rollback(struct session *session, struct transaction *transaction,
 		      struct request *request);
+
+/* Makes its commit fail, because a step of it was lost or refused. */
+void transaction_doom(struct transaction *transaction, const struct status *reason);

@@ -18,19 +18,26 @@ struct session {
 	char *peer;
 	char *user;
 	char *client_id;
+	bool shares_client_id;
+	struct sender sender;
+	char *identity;
+	bool resends;
+	bool resumes;
 	int64_t opened_ms;
 	uint64_t sent;
 	uint64_t delivered;
 
 	struct list consumers;
 	size_t consumer_count;
-	struct id_map deliveries; /* by entry id */
+	struct id_map deliveries; /* by tag */
+	uint64_t tags_from;       /* a lower tag went to an earlier connection */
 	uint64_t highest_delivered_id;
 	bool writable;
 
 	struct list transactions;
 	size_t transaction_count;
 	size_t transaction_bytes;
+	struct list participations; /* in XA branches */
 
 	struct list parked_sends;
 	size_t parked_bytes;
@@ -41,7 +48,8 @@ struct session {
 	id_set produced_to;
 	size_t prune_produced_at;
 	id_set temporaries;
-	uint64_t latest_batch; /* that holds one of its changes */
+	struct link among_watchers; /* of temporary destinations */
+	uint64_t latest_batch;      /* that holds one of its changes */
 };
 
 /* Notes the journal's state at the start of a step, for session_answer(). */
@@ -52,6 +60,10 @@ static inline uint64_t session_step(const struct session *session)
 
 /* Answers a step that succeeded. If it changed nothing stored, it waits only for earlier ones. */
 void session_answer(struct session *session, uint64_t step, struct request *request);
+
+/* Answers a step that repeats an earlier one, whose changes may still be on their way to disk. */
+void session_answer_repeat(struct session *session, struct request *request);
+
 void session_refuse(struct session *session, struct request *request, const struct status *reason);
 
 /* Counts the session among the producers of those destinations, unless one admits no more. */

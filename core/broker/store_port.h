@@ -21,9 +21,13 @@ enum record_kind {
 	RECORD_DELETED_QUEUE,
 	RECORD_DISPATCH_MARKS,
 	RECORD_JOB,
+	RECORD_SEQUENCES,
+	RECORD_BRANCH,
+	RECORD_BRANCH_SEND,
 
 	/* From here on the broker keeps them for others, and does not look inside. */
 	RECORD_USER = 100,
+	RECORD_FACTORY,
 };
 
 /* Everything but messages and entries is a record, whose bytes mean nothing to the store. */

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "broker/branch.h"
 #include "broker/catalog.h"
 
 struct queue *subscription_find(const struct destination *topic, struct slice id)
@@ -34,7 +35,7 @@ static struct subscription_spec spec_of(struct buffer *out, struct slice client_
 	if (client_id.length)
 		buffer_add_byte(out, ':');
 	buffer_add(out, name);
-	return (struct subscription_spec){buffer_slice(out), client_id};
+	return (struct subscription_spec){buffer_slice(out), .client_id = client_id};
 }
 
 struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
@@ -46,11 +47,13 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 		.id = slice_to_string(spec->id),
 		.client_id = slice_to_string(spec->client_id),
 		.selector = selector,
+		.unwanted.client_hash = spec->no_local ? slice_hash(spec->client_id) : 0,
 	};
 	return queue;
 }
 
-struct queue *subscription_create_plain(struct destination *topic, struct selector *selector)
+struct queue *subscription_create_plain(struct destination *topic, struct selector *selector,
+					uint64_t unwanted_session_id)
 {
 	uint64_t queue_id = journal_take_id(&topic->broker->journal);
 	struct buffer id = {0};
@@ -60,6 +63,7 @@ struct queue *subscription_create_plain(struct destination *topic, struct select
 	struct subscription_spec spec = {.id = buffer_slice(&id)};
 	struct queue *queue = subscription_restore(topic, queue_id, false, &spec, selector);
 
+	queue->subscription.unwanted.session_id = unwanted_session_id;
 	buffer_free(&id);
 	return queue;
 }
@@ -89,16 +93,22 @@ static bool check_unused(const struct queue *queue, struct status *status)
 			   queue_label(queue).text);
 }
 
-bool subscription_may_delete(const struct queue *queue, struct status *status)
+bool subscription_is_free(const struct queue *queue, struct status *status)
 {
 	if (queue->destination->job_id)
 		return destination_refuse_busy(queue->destination, status);
-	return check_unused(queue, status);
+	return branches_let_go(queue->broker, queue->id, queue_label(queue).text, status);
+}
+
+bool subscription_may_delete(const struct queue *queue, struct status *status)
+{
+	return subscription_is_free(queue, status) && check_unused(queue, status);
 }
 
 /* Leaves `*kept` at the subscription to use, or at NULL once the way is clear for a new one. */
 static bool reconcile(struct destination *topic, const struct subscription_spec *spec,
-		      struct slice selector, struct queue **kept, struct status *status)
+		      struct slice selector, bool shared, struct queue **kept,
+		      struct status *status)
 {
 	struct queue *found = subscription_find(topic, spec->id);
 
@@ -107,10 +117,10 @@ static bool reconcile(struct destination *topic, const struct subscription_spec 
 		return status_fail(status, STATUS_BUSY,
 				   "%s belongs to another client; choose another name.",
 				   queue_label(found).text);
-	if (found && slice_equal(selector, selector_text(found->subscription.selector))) {
+	if (found && slice_equal(selector, selector_text(found->subscription.selector)) &&
+	    spec->no_local == (found->subscription.unwanted.client_hash != 0)) {
 		*kept = found;
-		/* One that belongs to no client is shared. */
-		return !spec->client_id.length || check_unused(found, status);
+		return shared || check_unused(found, status);
 	}
 	if (!found)
 		found = find_anywhere(topic->broker, spec);
@@ -121,16 +131,21 @@ static bool reconcile(struct destination *topic, const struct subscription_spec 
 	return true;
 }
 
-struct queue *subscription_open_durable(struct destination *topic, struct slice client_id,
-					struct slice name, struct selector *selector,
+struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
+					const struct consumer_spec *wish, struct selector *selector,
 					struct status *status)
 {
 	struct buffer id = {0};
-	struct subscription_spec spec = spec_of(&id, client_id, name);
+	struct subscription_spec spec =
+		spec_of(&id, slice_of(session->client_id), wish->durable_name);
+	bool shared = !spec.client_id.length || session->shares_client_id;
 	struct queue *queue = NULL;
-	bool allowed = name_check(name, "The subscription's name", status) &&
+
+	spec.no_local = wish->no_local && spec.client_id.length;
+
+	bool allowed = name_check(wish->durable_name, "The subscription's name", status) &&
 		       subscription_may_be_durable(topic, status) &&
-		       reconcile(topic, &spec, selector_text(selector), &queue, status);
+		       reconcile(topic, &spec, selector_text(selector), shared, &queue, status);
 
 	if (allowed && !queue)
 		queue = subscription_create_durable(topic, &spec, selector);

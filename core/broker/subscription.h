@@ -5,10 +5,12 @@
 #pragma once
 
 #include "broker/queue.h"
+#include "broker/session_state.h"
 
 struct subscription_spec {
 	struct slice id;
 	struct slice client_id;
+	bool no_local; /* leaves out what is sent under that client id */
 };
 
 struct queue *subscription_find(const struct destination *topic, struct slice id);
@@ -18,7 +20,8 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 				   const struct subscription_spec *spec, struct selector *selector);
 
 /* Makes one that lasts as long as its consumer. Takes the selector. */
-struct queue *subscription_create_plain(struct destination *topic, struct selector *selector);
+struct queue *subscription_create_plain(struct destination *topic, struct selector *selector,
+					uint64_t unwanted_session_id);
 
 bool subscription_may_be_durable(const struct destination *topic, struct status *status);
 
@@ -29,15 +32,18 @@ struct queue *subscription_create_durable(struct destination *topic,
 
 /*
  * Finds or makes the durable subscription for a consumer. As in JMS, asking for it with another
- * topic or selector replaces it, messages and all. Takes the selector.
+ * topic, selector or `no_local` replaces it, messages and all. Takes the selector.
  */
-struct queue *subscription_open_durable(struct destination *topic, struct slice client_id,
-					struct slice name, struct selector *selector,
+struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
+					const struct consumer_spec *wish, struct selector *selector,
 					struct status *status);
 
 /* Deletes a client's durable subscription, on whichever topic it is. */
 bool subscription_delete_durable(struct broker *broker, struct slice client_id, struct slice name,
 				 struct status *status);
 
-/* Refuses while a job runs on its topic or a consumer uses it. */
+/* Refuses while a job runs on its topic or a prepared branch uses it. */
+bool subscription_is_free(const struct queue *queue, struct status *status);
+
+/* The same, and also while a consumer uses it. */
 bool subscription_may_delete(const struct queue *queue, struct status *status);

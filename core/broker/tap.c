@@ -81,3 +81,9 @@ void tap_rewind(struct tap *tap)
 	memset(tap->cursors, 0, sizeof(tap->cursors));
 	heap_free(&tap->offered_again);
 }
+
+void tap_rewind_to(struct tap *tap, uint64_t position)
+{
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+		tap->cursors[priority] = MIN(tap->cursors[priority], position);
+}

@@ -16,6 +16,8 @@ struct tap {
 	struct link turn; /* among the queue's willing taps, or else the consumer's starved ones */
 	struct consumer *consumer;
 	uint64_t queue_id;
+	bool stands_by;     /* and so is in neither of those lists */
+	struct list groups; /* that it owns */
 
 	uint64_t cursors[PRIORITY_COUNT];
 	struct heap offered_again; /* behind the cursors, in delivery order */
@@ -32,3 +34,6 @@ void tap_turn_down(struct tap *tap, const struct entry *entry);
 
 /* Forgets all that was turned down. */
 void tap_rewind(struct tap *tap);
+
+/* The same, from that position on. */
+void tap_rewind_to(struct tap *tap, uint64_t position);

@@ -1,35 +1,51 @@
 #include "broker/transaction.h"
 
-#include "broker/redelivery.h"
-
-struct transaction *session_begin(struct session *session, struct request *request)
+struct transaction *transaction_create(struct broker *broker, struct session *payer,
+				       struct status *status)
 {
-	struct status refusal;
-
-	if (session->transaction_count >= LIMIT_CONNECTION_TRANSACTIONS) {
-		status_set(&refusal, STATUS_TOO_LARGE,
+	if (payer && payer->transaction_count >= LIMIT_CONNECTION_TRANSACTIONS) {
+		status_set(status, STATUS_TOO_LARGE,
 			   "The connection has %d open transactions, which is the limit; end one.",
 			   LIMIT_CONNECTION_TRANSACTIONS);
-		session_refuse(session, request, &refusal);
 		return NULL;
 	}
 	struct transaction *transaction = NEW(struct transaction);
 
-	transaction->session = session;
-	list_init(&transaction->sends);
-	list_append(&session->transactions, &transaction->link);
-	session->transaction_count++;
-	session_answer(session, session_step(session), request);
+	transaction->broker = broker;
+	transaction->payer = payer;
+	list_init(&transaction->parked);
+	if (payer)
+		payer->transaction_count++;
 	return transaction;
 }
 
-static void transaction_free(struct transaction *transaction)
+static size_t *account_of(const struct transaction *transaction)
 {
-	list_each(send, &transaction->sends, struct send, in_line)
-		send_free(send);
-	transaction->session->transaction_count--;
-	transaction->session->transaction_bytes -= transaction->bytes;
+	return transaction->payer ? &transaction->payer->transaction_bytes
+				  : &transaction->broker->prepared_bytes;
+}
+
+void transaction_release_payer(struct transaction *transaction)
+{
+	if (!transaction->payer)
+		return;
+	*account_of(transaction) -= transaction->bytes;
+	transaction->payer->transaction_count--;
+	transaction->payer = NULL;
+	*account_of(transaction) += transaction->bytes;
+}
+
+void transaction_free(struct transaction *transaction)
+{
+	assert(list_empty(&transaction->parked));
+	array_each(posting, &transaction->postings)
+		posting_free(posting, transaction->broker);
+	array_each(held, &transaction->held)
+		delivery_free(*held);
+	transaction_release_payer(transaction);
+	*account_of(transaction) -= transaction->bytes;
 	link_remove(&transaction->link);
+	array_free(&transaction->postings);
 	array_free(&transaction->held);
 	free(transaction->doom);
 	free(transaction);
@@ -38,14 +54,14 @@ static void transaction_free(struct transaction *transaction)
 bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 			  struct status *status)
 {
-	size_t max_bytes = transaction->session->broker->options.transaction_bytes;
+	size_t max_bytes = transaction->broker->options.transaction_bytes;
 
-	if (transaction->steps >= LIMIT_TRANSACTION_STEPS)
+	if (transaction->postings.count + transaction->held.count >= LIMIT_TRANSACTION_STEPS)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "The transaction has %d sends and acknowledgements, which is "
 				   "the limit; commit more often.",
 				   LIMIT_TRANSACTION_STEPS);
-	if (transaction->session->transaction_bytes + bytes > max_bytes)
+	if (*account_of(transaction) + bytes > max_bytes)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "The connection's uncommitted sends would pass %zu bytes; "
 				   "commit more often, or raise limits.transaction_bytes.",
@@ -53,24 +69,26 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 	return true;
 }
 
-bool transaction_add_send(struct transaction *transaction, struct send *send, struct status *status)
+bool transaction_add(struct transaction *transaction, struct posting *posting,
+		     struct status *status)
 {
-	size_t bytes = message_footprint_bytes(send->posting.message);
+	size_t bytes = message_footprint_bytes(posting->message);
 
-	if (!transaction_has_room(transaction, bytes, status))
+	/* A prepared one has been promised its room. */
+	if (transaction->payer && !transaction_has_room(transaction, bytes, status))
 		return false;
-	posting_reserve(&send->posting, transaction->session->broker);
-	list_append(&transaction->sends, &send->in_line);
-	transaction->steps++;
+	posting_reserve(posting, transaction->broker);
+	array_push(&transaction->postings, *posting);
+	*posting = (struct posting){0};
 	transaction->bytes += bytes;
-	transaction->session->transaction_bytes += bytes;
+	*account_of(transaction) += bytes;
 	return true;
 }
 
-void transaction_hold(struct transaction *transaction, struct held_delivery held)
+void transaction_hold(struct transaction *transaction, struct delivery *delivery)
 {
-	array_push(&transaction->held, held);
-	transaction->steps++;
+	delivery_hold(delivery);
+	array_push(&transaction->held, delivery);
 }
 
 void transaction_doom(struct transaction *transaction, const struct status *reason)
@@ -86,87 +104,126 @@ struct load transaction_load(const void *context, const struct queue *queue)
 	const struct transaction *transaction = context;
 	struct load load = {0};
 
-	list_each(send, &transaction->sends, struct send, in_line) {
-		array_each(id, &send->posting.reserved_queue_ids)
+	array_each(posting, &transaction->postings) {
+		array_each(id, &posting->reserved_queue_ids)
 			if (*id == queue->id)
-				load_add(&load,
-					 (struct load){1, send->posting.message->body.length});
+				load_add(&load, (struct load){1, posting->message->body.length});
 	}
 	array_each(held, &transaction->held)
-		if (held->entry.queue_id == queue->id)
+		if ((*held)->entry.queue_id == queue->id)
 			load_add(&load,
-				 load_of(entry_index_at(&queue->index, held->entry.position)));
+				 load_of(entry_index_at(&queue->index, (*held)->entry.position)));
 	return load;
 }
 
-void transaction_rollback(struct transaction *transaction, const char *cause)
+void transaction_rollback(struct transaction *transaction, const char *cause, enum way_back way)
 {
+	id_set replaying = {0}; /* consumers, by address */
+
 	send_withdraw(transaction);
+	/* Newest first, so that each finds its place at the front of its consumer's list at once.
+	 */
+	for (size_t i = transaction->held.count; i-- > 0;) {
+		struct delivery *delivery = transaction->held.items[i];
+		const struct consumer *consumer = delivery->consumer;
+
+		if (cause)
+			delivery_blame(transaction->broker, delivery, 0);
+		if (way == RETURN_TO_CLIENT && consumer && consumer->ack_mode == ACK_RANGES &&
+		    i >= transaction->replayed_from)
+			id_set_add(&replaying, (uintptr_t)consumer);
+		if (id_set_has(&replaying, (uintptr_t)consumer)) {
+			delivery_resume(delivery);
+			transaction->held.items[i] = NULL;
+		}
+	}
 	array_each(held, &transaction->held)
-		delivery_give_back(transaction->session->broker, held->entry,
-				   (struct failure){cause, held->redelivery_delay_ms});
+		if (*held)
+			delivery_give_back(transaction->broker, *held, cause);
+	array_free(&transaction->held);
+	array_free(&replaying);
 	transaction_free(transaction);
 }
 
-static bool can_commit(const struct transaction *transaction, struct status *status)
+bool transaction_can_commit(const struct transaction *transaction, struct status *status)
 {
 	if (transaction->doom) {
 		*status = *transaction->doom;
 		return false;
 	}
-	list_each(send, &transaction->sends, struct send, in_line)
-		if (!posting_route(&send->posting, transaction->session->broker, status))
+	array_each(posting, &transaction->postings)
+		if (!posting_route(posting, transaction->broker, status))
 			return false;
 	return true;
 }
 
-static void apply(const struct transaction *transaction)
+void transaction_commit(struct transaction *transaction)
 {
-	struct broker *broker = transaction->session->broker;
+	struct broker *broker = transaction->broker;
 	struct status unused;
 
 	array_each(held, &transaction->held) {
-		if (held->failed)
-			delivery_give_back(broker, held->entry,
-					   (struct failure){"The consumer refused it.",
-							    held->redelivery_delay_ms});
-		else
-			delivery_acknowledge(broker, held->entry);
+		if (!(*held)->refused) {
+			delivery_acknowledge(broker, *held);
+			continue;
+		}
+		delivery_blame(broker, *held, 0);
+		delivery_give_back(broker, *held, "The consumer refused it.");
 	}
-	list_each(send, &transaction->sends, struct send, in_line) {
-		posting_route(&send->posting, broker, &unused);
-		posting_apply(&send->posting, broker);
+	array_free(&transaction->held);
+	array_each(posting, &transaction->postings) {
+		if (posting_is_repeat(posting, broker))
+			continue;
+		posting_drop_deleted(posting, broker);
+		posting_route(posting, broker, &unused);
+		posting_apply(posting, broker);
 	}
+	transaction_free(transaction);
 }
 
-void transaction_commit_if_ready(struct transaction *transaction)
+void transaction_conclude_if_ready(struct transaction *transaction)
 {
-	struct session *session = transaction->session;
-	struct request *request = transaction->commit_request;
-	uint64_t step = session_step(session);
+	if (transaction->conclusion.run && list_empty(&transaction->parked))
+		transaction->conclusion.run(transaction);
+}
+
+struct transaction *session_begin(struct session *session, struct request *request)
+{
+	struct status refusal;
+	struct transaction *transaction = transaction_create(session->broker, session, &refusal);
+
+	if (!transaction) {
+		session_refuse(session, request, &refusal);
+		return NULL;
+	}
+	list_append(&session->transactions, &transaction->link);
+	session_answer(session, session_step(session), request);
+	return transaction;
+}
+
+static void commit_local(struct transaction *transaction)
+{
+	struct conclusion asked = transaction->conclusion;
+	uint64_t step = session_step(asked.session);
 	struct status refusal;
 
-	if (!transaction->committing || transaction->parked)
-		return;
-	if (can_commit(transaction, &refusal)) {
-		apply(transaction);
-		transaction_free(transaction);
-		session_answer(session, step, request);
+	if (transaction_can_commit(transaction, &refusal)) {
+		transaction_commit(transaction);
+		session_answer(asked.session, step, asked.request);
 	} else {
 		/* The application finished with what it held, so none of that is to blame. */
-		transaction_rollback(transaction, NULL);
+		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
 		status_prefix(&refusal, "The transaction was rolled back. ");
-		session_refuse(session, request, &refusal);
+		session_refuse(asked.session, asked.request, &refusal);
 	}
 }
 
 void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request)
 {
-	assert(transaction->session == session);
-	transaction->committing = true;
-	transaction->commit_request = request;
-	transaction_commit_if_ready(transaction);
+	assert(transaction->payer == session && !transaction->branch);
+	transaction->conclusion = (struct conclusion){commit_local, session, request};
+	transaction_conclude_if_ready(transaction);
 }
 
 void session_rollback(struct session *session, struct transaction *transaction,
@@ -174,6 +231,7 @@ void session_rollback(struct session *session, struct transaction *transaction,
 {
 	uint64_t step = session_step(session);
 
-	transaction_rollback(transaction, "The consumer rolled back its transaction.");
+	transaction_rollback(transaction, "The consumer rolled back its transaction.",
+			     RETURN_TO_CLIENT);
 	session_answer(session, step, request);
 }

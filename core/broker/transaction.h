@@ -1,48 +1,71 @@
 /*
  * A transaction: sends that have reserved their room, and deliveries that are held. Loop thread.
- * Nothing of it is stored until it commits, and then all of it joins one batch.
+ * All that its commit changes joins one batch. A local one belongs to its session, and an XA one
+ * to its branch.
  */
 #pragma once
 
 #include "broker/consumer.h"
 #include "broker/send.h"
 
-struct held_delivery {
-	struct entry_reference entry;
-	int64_t redelivery_delay_ms;
-	bool failed; /* it was refused, and fails even if the transaction commits */
+/* A commit or prepare that was asked for. It comes after the sends that still wait. */
+struct conclusion {
+	void (*run)(struct transaction *transaction);
+	struct session *session;
+	struct request *request;
 };
 
 struct transaction {
-	struct link link;
-	struct session *session;
-	struct list sends;
-	size_t bytes;
-	size_t steps;
-	ARRAY_OF(struct held_delivery) held;
+	struct link link; /* in its session, if it is local */
+	struct broker *broker;
+	struct session *payer; /* whose limits it counts against; NULL once it is prepared */
+	struct branch *branch; /* NULL if it is local */
 
-	size_t parked; /* its sends that still wait; a commit comes after them */
-	bool committing;
-	struct request *commit_request;
+	ARRAY_OF(struct posting) postings;
+	size_t bytes;
+	ARRAY_OF(struct delivery *) held;
+	size_t replayed_from; /* a consumer with none held from here on has forgotten the rest */
+
+	struct list parked;
+	struct conclusion conclusion;
 	struct status *doom; /* why it can only roll back, or NULL */
 };
+
+/* Where held messages go in a rollback. */
+enum way_back {
+	RETURN_TO_QUEUE,
+	RETURN_TO_CLIENT, /* it learns of the rollback, so those that it delivers again stay with it
+			   */
+};
+
+/* NULL if the session has too many. Without a session, it is a prepared one being restored. */
+struct transaction *transaction_create(struct broker *broker, struct session *payer,
+				       struct status *status);
+
+/* Frees it, and changes no entry. */
+void transaction_free(struct transaction *transaction);
+
+/* From now on it counts against the broker's limit on prepared transactions, and no session's. */
+void transaction_release_payer(struct transaction *transaction);
 
 /* Whether it may take one more step, of that size. */
 bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 			  struct status *status);
 
-/* Takes a send that was just admitted, unless it has no room for it. */
-bool transaction_add_send(struct transaction *transaction, struct send *send,
-			  struct status *status);
-void transaction_hold(struct transaction *transaction, struct held_delivery held);
+/* Takes what is in a posting that was just admitted, unless it has no room for it. */
+bool transaction_add(struct transaction *transaction, struct posting *posting,
+		     struct status *status);
+void transaction_hold(struct transaction *transaction, struct delivery *delivery);
 
-void transaction_doom(struct transaction *transaction, const struct status *reason);
+void transaction_conclude_if_ready(struct transaction *transaction);
 
-/* If the client has asked to commit and no send waits any more, ends the transaction. */
-void transaction_commit_if_ready(struct transaction *transaction);
+bool transaction_can_commit(const struct transaction *transaction, struct status *status);
 
-/* Ends it. What it held fails for that cause or, without one, returns unblamed. */
-void transaction_rollback(struct transaction *transaction, const char *cause);
+/* Both of these free it. A destination that has been deleted meanwhile gets nothing. */
+void transaction_commit(struct transaction *transaction);
+
+/* What it held fails for that cause or, without one, is not blamed. */
+void transaction_rollback(struct transaction *transaction, const char *cause, enum way_back way);
 
 /* What a transaction, passed as the context, has reserved or holds in a queue. */
 struct load transaction_load(const void *context, const struct queue *queue);

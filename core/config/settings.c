@@ -31,11 +31,20 @@ const struct setting setting_table[] = {
 	 "An auto-created destination that is empty, unused and unconfigured for this long is "
 	 "dropped.",
 	 100, 10 * YEAR_MS, NULL},
+	{"clients.shared_ids", AT(clients_shared_ids), SETTING_TEXT, "",
+	 .help = "Client ids that many connections may use at once, as a pool does, with commas "
+		 "between. `*` stands for any text. Their durable subscriptions are shared."},
+	{"clients.resend_window_ms", AT(clients_resend_window_ms), SETTING_INTEGER, "3600000",
+	 "How long after a producer's last send, or the broker's start, a resend is still known "
+	 "for one and dropped.",
+	 100, YEAR_MS, NULL},
 	{"limits.message_bytes", AT(limits_message_bytes), SETTING_BYTES, "64 MiB",
 	 "Largest body that the broker reads, whatever the destination allows.", KIB, 512 * MIB,
 	 NULL},
 	{"limits.transaction_bytes", AT(limits_transaction_bytes), SETTING_BYTES, "256 MiB",
-	 "Most that one connection may have sent in open transactions.", KIB, 64 * GIB, NULL},
+	 "Most that one connection may have sent in open transactions, and that all prepared XA "
+	 "branches may have sent together.",
+	 KIB, 64 * GIB, NULL},
 	{"limits.parked_bytes", AT(limits_parked_bytes), SETTING_BYTES, "4 MiB",
 	 "How much of one connection's sends may wait at paused or full destinations.", KIB, GIB,
 	 NULL},
@@ -47,6 +56,10 @@ const struct setting setting_table[] = {
 	 NULL},
 	{"memory.uncommitted_bytes", AT(memory_uncommitted_bytes), SETTING_BYTES, "8 MiB",
 	 "Changes on their way to disk. Past this, producers wait.", 4 * KIB, GIB, NULL},
+	{"memory.resend_bytes", AT(memory_resend_bytes), SETTING_BYTES, "16 MiB",
+	 "Memory for knowing resends, at about 400 bytes for each producer or key. Past this, the "
+	 "longest silent is forgotten early.",
+	 4 * KIB, 64 * GIB, NULL},
 	{"stomp.heart_beat_ms", AT(stomp_heart_beat_ms), SETTING_INTEGER, "500",
 	 "Shortest interval between heart-beats that the broker agrees to, in each direction.", 10,
 	 DAY_MS, NULL},

@@ -15,12 +15,15 @@ struct settings {
 	int64_t auth_password_iterations;
 	int64_t destinations_auto_create;
 	int64_t destinations_idle_ms;
+	char *clients_shared_ids;
+	int64_t clients_resend_window_ms;
 	int64_t limits_message_bytes;
 	int64_t limits_transaction_bytes;
 	int64_t limits_parked_bytes;
 	int64_t limits_login_ms;
 	int64_t memory_cache_bytes;
 	int64_t memory_uncommitted_bytes;
+	int64_t memory_resend_bytes;
 	int64_t stomp_heart_beat_ms;
 	int64_t log_level;
 };

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "auth/verifier.h"
 #include "base/clock.h"
 #include "base/local_socket.h"
 #include "base/timestamp.h"
@@ -22,13 +23,15 @@
 
 enum {
 	/* The broker's times are wall-clock times, so look again soon in case that clock is set. */
-	LONGEST_SLEEP_MS = 1000
+	LONGEST_SLEEP_MS = 1000,
+	IDENTITY_CHARACTERS = 12,
 };
 
 struct daemon {
 	const struct settings *settings;
 	const char *directory;
 	char host_name[HOST_NAME_MAX + 1];
+	struct buffer fresh_identity;
 	struct log log;
 	int lock_fd;
 	int wake_fd; /* the other threads' way to wake the loop */
@@ -194,6 +197,10 @@ static void create_broker(struct daemon *daemon)
 		.uncommitted_bytes = (size_t)settings->memory_uncommitted_bytes,
 		.parked_bytes = (size_t)settings->limits_parked_bytes,
 		.transaction_bytes = (size_t)settings->limits_transaction_bytes,
+		.resend_window_ms = settings->clients_resend_window_ms,
+		.resend_bytes = (size_t)settings->memory_resend_bytes,
+		.shared_client_ids = settings->clients_shared_ids,
+		.fresh_identity = buffer_string(&daemon->fresh_identity),
 		.restore_record = restore_record,
 		.context = daemon->admin.auth,
 	};
@@ -219,6 +226,7 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	admin->node_name = *settings->node_name ? settings->node_name : daemon->host_name;
 	admin->log = &daemon->log;
 	admin->tickets = tickets_create();
+	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
 	bool assembled =
 		(daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
@@ -300,6 +308,7 @@ static void take_apart(struct daemon *daemon)
 	auth_free(daemon->admin.auth);
 	tickets_free(daemon->admin.tickets);
 	broker_free(daemon->broker);
+	buffer_free(&daemon->fresh_identity);
 	if (daemon->store)
 		daemon->store->close(daemon->store);
 

@@ -44,7 +44,10 @@ void rig_start(struct rig *rig)
 			    .cache_bytes = 4 * KIB,
 			    .uncommitted_bytes = 64 * MIB,
 			    .parked_bytes = MIB,
-			    .transaction_bytes = MIB},
+			    .transaction_bytes = MIB,
+			    .resend_window_ms = DAY_MS,
+			    .resend_bytes = MIB,
+			    .fresh_identity = "rig"},
 		.now_ms = RIG_START_MS,
 	};
 	list_init(&rig->waiting_batches);
@@ -149,11 +152,11 @@ struct request *answer_of(struct answer *answer)
 	return &answer->request;
 }
 
-static void on_delivery(void *context, const struct envelope *envelope, bool settled)
+static void on_delivery(void *context, const struct envelope *envelope, struct handover handover)
 {
 	struct client *client = context;
 
-	assert_false(settled);
+	assert_false(handover.settled);
 	client->last_id = envelope->entry->id;
 	buffer_add(&client->bodies, envelope->message->body);
 }
@@ -193,7 +196,8 @@ void client_send(struct client *client, const char *name, const char *body, stru
 	struct message *message =
 		message_create(&headers, slice_of(body), session_now_ms(client->session), &status);
 
-	session_send(client->session, address, message, NULL, request);
+	session_send(client->session,
+		     &(struct send_spec){address, message, .sequence = client->sequence}, request);
 	message_release(message);
 }
 

@@ -34,6 +34,7 @@ struct client {
 	struct session *session;
 	struct buffer bodies; /* one after another */
 	uint64_t last_id;
+	struct sequence sequence; /* of its next send */
 };
 
 void rig_start(struct rig *rig);

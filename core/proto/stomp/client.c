@@ -250,7 +250,7 @@ static void logged_in(void *state, const char *user, const struct status *refusa
 	if (!refusal) {
 		struct session_spec spec = {"stomp",        slice_of(client->transport->peer),
 					    slice_of(user), slice_of(client->client_id),
-					    &events,        client};
+					    &events,        .context = client};
 
 		client->session = session_open(client->options->broker, &spec, &status);
 	}

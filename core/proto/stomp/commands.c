@@ -113,26 +113,37 @@ static bool end_transaction(struct stomp_client *client, const struct stomp_fram
 	return true;
 }
 
+static bool read_sequence(const struct stomp_frame *frame, struct buffer *name,
+			  struct send_spec *spec, struct status *status)
+{
+	struct slice key = either_header(frame, "Idempotency-Key", "idempotency-key");
+
+	if (!key.data)
+		return true;
+	spec->sequence = sequence_of_key(name, "stomp", spec->address, key);
+	return name_check(key, "The Idempotency-Key", status);
+}
+
 static bool send_message(struct stomp_client *client, const struct stomp_frame *frame,
 			 struct status *status)
 {
-	struct transaction *transaction;
-	struct message *message = NULL;
+	struct send_spec spec = {0};
 	struct buffer name = {0};
+	struct buffer key = {0};
 	struct slice destination;
-	struct address address;
 
 	if (require_header(frame, "destination", &destination, status) &&
-	    read_transaction(client, frame, &transaction, status) &&
-	    stomp_read_address(client, destination, &name, &address, status) &&
-	    (message = stomp_read_message(client, frame, status)))
-		session_send(client->session, address, message, transaction,
-			     stomp_receipt(client, frame));
+	    read_transaction(client, frame, &spec.transaction, status) &&
+	    stomp_read_address(client, destination, &name, &spec.address, status) &&
+	    read_sequence(frame, &key, &spec, status) &&
+	    (spec.message = stomp_read_message(client, frame, status)))
+		session_send(client->session, &spec, stomp_receipt(client, frame));
 
-	bool sent = message;
+	bool sent = spec.message;
 
-	message_release(message);
+	message_release(spec.message);
 	buffer_free(&name);
+	buffer_free(&key);
 	return sent;
 }
 

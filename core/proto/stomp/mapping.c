@@ -23,11 +23,13 @@ static const char *const prefixes[REACH_COUNT][2] = {
 static bool is_reserved(struct slice name)
 {
 	static const char *const reserved[] = {
-		"destination",  "receipt",           "transaction", "content-length",
-		"content-type", "persistent",        "priority",    "expires",
-		"timestamp",    "correlation-id",    "reply-to",    "type",
-		"message-id",   "subscription",      "ack",         "redelivered",
-		"amq-msg-type", "JMSXDeliveryCount",
+		"destination",     "receipt",         "transaction",
+		"content-length",  "content-type",    "persistent",
+		"priority",        "expires",         "timestamp",
+		"correlation-id",  "reply-to",        "type",
+		"message-id",      "subscription",    "ack",
+		"redelivered",     "amq-msg-type",    "JMSXDeliveryCount",
+		"Idempotency-Key", "idempotency-key",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(reserved); i++)
@@ -200,7 +202,8 @@ static void add_properties(struct stomp_client *client, const struct envelope *e
 	}
 }
 
-static void add_head(struct stomp_subscription *subscription, const struct envelope *envelope)
+static void add_head(struct stomp_subscription *subscription, const struct envelope *envelope,
+		     struct slice content_type, size_t body_bytes)
 {
 	struct stomp_client *client = subscription->client;
 	const struct headers *headers = &envelope->message->headers;
@@ -213,7 +216,7 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	stomp_add_number(out, "message-id", entry->id);
 	if (client->parser.version == STOMP_1_2 && subscription->ack_mode != ACK_NONE)
 		stomp_add_number(out, "ack", entry->id);
-	stomp_add_number(out, "content-length", envelope->message->body.length);
+	stomp_add_number(out, "content-length", body_bytes);
 	stomp_add_number(out, "priority", entry->priority);
 	stomp_add_number(out, "timestamp", (uint64_t)headers->timestamp_ms);
 	stomp_add_number(out, "expires", (uint64_t)entry->expires_ms);
@@ -221,7 +224,7 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	buffer_add_string(out, headers->persistent ? "persistent:true\n" : "persistent:false\n");
 	if (entry_is_redelivered(entry))
 		buffer_add_string(out, "redelivered:true\n");
-	add_if_any(client, SLICE("content-type"), headers->content_type);
+	add_if_any(client, SLICE("content-type"), content_type);
 	add_if_any(client, SLICE("correlation-id"), headers->correlation_id);
 	add_if_any(client, SLICE("type"), headers->type);
 	if (headers->reply_to.name.length)
@@ -230,16 +233,27 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	buffer_add_byte(out, '\n');
 }
 
-void stomp_deliver(void *subscription, const struct envelope *envelope, bool settled)
+void stomp_deliver(void *subscription, const struct envelope *envelope, struct handover handover)
 {
 	struct stomp_client *client = ((struct stomp_subscription *)subscription)->client;
 	struct transport *transport = client->transport;
+	struct message *message = envelope->message;
+	struct buffer json = {0};
+	bool converted = message_add_json(&json, message, SIZE_MAX);
 
 	/* A client that acknowledges a settled message is not wrong, and is passed over. */
-	(void)settled;
-	add_head(subscription, envelope);
+	(void)handover;
+	if (converted)
+		add_head(subscription, envelope, SLICE("application/json"), json.length);
+	else
+		add_head(subscription, envelope, message->headers.content_type,
+			 message->body.length);
 	transport->write(transport, buffer_slice(&client->out));
 	client->out.length = 0;
-	transport->write_part(transport, envelope->message, envelope->message->body);
+	if (converted)
+		transport->write(transport, buffer_slice(&json));
+	else
+		transport->write_part(transport, message, message->body);
 	stomp_flush(client);
+	buffer_free(&json);
 }

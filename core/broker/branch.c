@@ -1,0 +1,329 @@
+#include "broker/branch.h"
+
+#include <inttypes.h>
+
+#include "base/fields.h"
+
+const char *const branch_state_names[] = {"active",          "prepared", "forced_commit",
+					  "forced_rollback", "aborted",  NULL};
+
+struct participant {
+	struct link in_branch;
+	struct link in_session;
+	struct branch *branch;
+	struct session *session;
+};
+
+/* The two parts of the xid end the encoding. */
+static void encode_xid(struct buffer *out, struct xid xid)
+{
+	fields_add_varint(out, (uint32_t)xid.format);
+	fields_add_sized(out, xid.global);
+	buffer_add(out, xid.branch);
+}
+
+struct branch *branch_find(const struct broker *broker, struct xid xid)
+{
+	struct buffer name = {0};
+
+	encode_xid(&name, xid);
+
+	struct branch *branch =
+		name_map_find(&broker->branches_by_xid, buffer_slice(&name), struct branch);
+
+	buffer_free(&name);
+	return branch;
+}
+
+struct branch *branch_by_id(const struct broker *broker, uint64_t id)
+{
+	list_each(branch, &broker->branches, struct branch, link)
+		if (branch->id == id)
+			return branch;
+	return NULL;
+}
+
+static size_t lapse(struct task *task)
+{
+	branch_forget(CONTAINER_OF(task, struct branch, lapse));
+	return 0;
+}
+
+struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
+{
+	struct buffer name = {0};
+
+	encode_xid(&name, xid);
+
+	struct branch *branch = memory_zeroed(1, sizeof(*branch) + name.length);
+	const char *end = slice_copy(branch->encoded_xid, buffer_slice(&name));
+
+	branch->named.name = (struct slice){branch->encoded_xid, name.length};
+	branch->xid = xid;
+	branch->xid.branch.data = end - xid.branch.length;
+	branch->xid.global.data = branch->xid.branch.data - xid.global.length;
+	branch->broker = broker;
+	branch->id = id;
+	branch->lapse.run = lapse;
+	list_init(&branch->participants);
+	list_append(&broker->branches, &branch->link);
+	name_map_put(&broker->branches_by_xid, &branch->named);
+	buffer_free(&name);
+	return branch;
+}
+
+bool branch_begin(struct session *session, struct xid xid, struct status *status)
+{
+	struct broker *broker = session->broker;
+
+	if (xid.global.length > LIMIT_NAME_BYTES || xid.branch.length > LIMIT_NAME_BYTES)
+		return status_fail(status, STATUS_INVALID,
+				   "A part of the xid has more than %d bytes; shorten it.",
+				   LIMIT_NAME_BYTES);
+	if (broker->branches_by_xid.count >= LIMIT_BRANCHES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The broker knows %d XA branches, which is the limit; decide or "
+				   "forget some.",
+				   LIMIT_BRANCHES);
+
+	struct transaction *transaction = transaction_create(broker, session, status);
+
+	if (!transaction)
+		return false;
+	struct branch *branch = branch_create(broker, journal_take_id(&broker->journal), xid);
+
+	transaction->branch = branch;
+	branch->transaction = transaction;
+	branch->user = slice_to_string(slice_of(session->user));
+	branch->client_id = slice_to_string(slice_of(session->client_id));
+	branch->started_ms = broker_now_ms(broker);
+	branch_join(branch, session);
+	return true;
+}
+
+bool branch_has_participant(const struct branch *branch, const struct session *session)
+{
+	list_each(participant, &branch->participants, struct participant, in_branch)
+		if (participant->session == session)
+			return true;
+	return false;
+}
+
+static bool would_be_resent(const struct branch *branch)
+{
+	list_each(participant, &branch->participants, struct participant, in_branch)
+		if (participant->session->resends)
+			return true;
+	return false;
+}
+
+void branch_join(struct branch *branch, struct session *session)
+{
+	if (branch_has_participant(branch, session))
+		return;
+	struct participant *participant = NEW(struct participant);
+
+	branch->shared = !list_empty(&branch->participants);
+	participant->branch = branch;
+	participant->session = session;
+	list_append(&branch->participants, &participant->in_branch);
+	list_append(&session->participations, &participant->in_session);
+	/* After a restart, one client's share must not be taken for the whole branch. */
+	if (branch->shared && !branch->stored && would_be_resent(branch))
+		branch_save(branch);
+}
+
+bool branch_refuse(const struct branch *branch, struct status *status)
+{
+	if (branch_is_forced(branch)) {
+		bool committed = branch->state == BRANCH_FORCED_COMMIT;
+
+		return status_fail(
+			status, committed ? STATUS_FORCED_COMMIT : STATUS_FORCED_ROLLBACK,
+			"XA branch %" PRIu64 " was %s by the operator %s; forget it.", branch->id,
+			committed ? "committed" : "rolled back", branch->forced_by);
+	}
+	if (branch->state == BRANCH_ABORTED)
+		return status_fail(status, STATUS_ROLLED_BACK,
+				   "XA branch %" PRIu64
+				   " was rolled back, by an operator or with one of its "
+				   "connections; do the work again.",
+				   branch->id);
+	return status_fail(status, STATUS_WRONG_STATE, "XA branch %" PRIu64 " is %s.", branch->id,
+			   branch->state == BRANCH_PREPARED
+				   ? "prepared; commit it in two phases, or roll it back"
+				   : "not prepared; let it be prepared, or roll it back");
+}
+
+static void add_queue(const struct broker *broker, uint64_t queue_id, id_set *ids)
+{
+	const struct queue *queue = registry_queue(&broker->registry, queue_id);
+
+	if (!queue)
+		return;
+	id_set_add(ids, queue->id);
+	id_set_add(ids, queue->destination->id);
+}
+
+void branch_add_used_ids(const struct branch *branch, id_set *ids)
+{
+	if (!branch->transaction)
+		return;
+	array_each(posting, &branch->transaction->postings) {
+		array_each(id, &posting->destination_ids)
+			id_set_add(ids, *id);
+		array_each(id, &posting->reserved_queue_ids)
+			add_queue(branch->broker, *id, ids);
+	}
+	array_each(held, &branch->transaction->held)
+		add_queue(branch->broker, (*held)->entry.queue_id, ids);
+}
+
+bool branch_prepare(struct branch *branch, struct status *status)
+{
+	struct broker *broker = branch->broker;
+
+	if (broker->prepared_bytes + branch->transaction->bytes > broker->options.transaction_bytes)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The sends of all prepared branches would pass %zu bytes; "
+				   "decide some, or raise limits.transaction_bytes.",
+				   broker->options.transaction_bytes);
+	transaction_release_payer(branch->transaction);
+	branch->state = BRANCH_PREPARED;
+	branch->prepared_ms = broker_now_ms(broker);
+	branch_save(branch);
+	branch_save_sends(branch);
+	return true;
+}
+
+static void drop_transaction(struct branch *branch)
+{
+	branch->transaction = NULL;
+	array_each(id, &branch->send_record_ids)
+		journal_delete_record(&branch->broker->journal, RECORD_BRANCH_SEND, *id);
+	array_free(&branch->send_record_ids);
+	array_free(&branch->used_ids);
+}
+
+void branch_commit(struct branch *branch)
+{
+	transaction_commit(branch->transaction);
+	drop_transaction(branch);
+}
+
+void branch_roll_back(struct branch *branch, const char *cause, enum way_back way)
+{
+	struct status reason;
+
+	if (!branch->transaction)
+		return;
+	struct conclusion asked = branch->transaction->conclusion;
+
+	transaction_rollback(branch->transaction, cause, way);
+	drop_transaction(branch);
+	if (!asked.run)
+		return;
+	status_set(
+		&reason, STATUS_ROLLED_BACK,
+		"The XA branch was rolled back while its sends were waiting; do the work again.");
+	session_refuse(asked.session, asked.request, &reason);
+}
+
+void branch_let_lapse(struct branch *branch)
+{
+	struct broker *broker = branch->broker;
+
+	branch->state = BRANCH_ABORTED;
+	scheduler_wake_at(&broker->scheduler, &branch->lapse,
+			  broker_now_ms(broker) + broker->options.resend_window_ms);
+}
+
+static void participant_free(struct participant *participant)
+{
+	link_remove(&participant->in_branch);
+	link_remove(&participant->in_session);
+	free(participant);
+}
+
+static void branch_free(struct branch *branch)
+{
+	if (branch->transaction)
+		transaction_free(branch->transaction);
+	list_each(participant, &branch->participants, struct participant, in_branch)
+		participant_free(participant);
+	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
+	name_map_remove(&branch->broker->branches_by_xid, &branch->named);
+	link_remove(&branch->link);
+	array_free(&branch->send_record_ids);
+	array_free(&branch->used_ids);
+	free(branch->user);
+	free(branch->client_id);
+	free(branch->forced_by);
+	free(branch);
+}
+
+void branch_forget(struct branch *branch)
+{
+	assert(!branch->transaction);
+	if (branch->stored)
+		journal_delete_record(&branch->broker->journal, RECORD_BRANCH, branch->id);
+	branch_free(branch);
+}
+
+bool branch_force(struct branch *branch, bool commit, struct slice by, struct status *status)
+{
+	if (!branch->transaction || (commit && branch->state != BRANCH_PREPARED))
+		return branch_refuse(branch, status);
+	if (commit)
+		branch_commit(branch);
+	else
+		branch_roll_back(branch, NULL, RETURN_TO_QUEUE);
+
+	if (branch->state == BRANCH_ACTIVE)
+		branch_let_lapse(branch);
+	else
+		branch->state = commit ? BRANCH_FORCED_COMMIT : BRANCH_FORCED_ROLLBACK;
+	branch->forced_by = slice_to_string(by);
+	branch_save(branch);
+	return true;
+}
+
+void branches_leave(struct session *session, const char *cause)
+{
+	list_each(participant, &session->participations, struct participant, in_session) {
+		struct branch *branch = participant->branch;
+
+		participant_free(participant);
+		if (branch->state != BRANCH_ACTIVE)
+			continue;
+		branch_roll_back(branch, cause, RETURN_TO_QUEUE);
+		if (branch->shared)
+			branch_let_lapse(branch);
+		else
+			branch_forget(branch);
+	}
+}
+
+bool branches_let_go(const struct broker *broker, uint64_t id, const char *label,
+		     struct status *status)
+{
+	list_each(branch, &broker->branches, struct branch, link) {
+		if (branch->state != BRANCH_PREPARED)
+			continue;
+		if (!branch->used_ids.count)
+			branch_add_used_ids(branch, &branch->used_ids);
+		if (id_set_has(&branch->used_ids, id))
+			return status_fail(
+				status, STATUS_BUSY,
+				"%s is part of prepared transaction %" PRIu64
+				"; let its manager decide it, or force its commit or rollback.",
+				label, branch->id);
+	}
+	return true;
+}
+
+void branches_free(struct broker *broker)
+{
+	list_each(branch, &broker->branches, struct branch, link)
+		branch_free(branch);
+}

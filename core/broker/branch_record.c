@@ -1,0 +1,188 @@
+/*
+ * The stored form of an XA branch. Its held entries stay where they are, and the record names them.
+ * Each of its sends is a record of its own, and becomes a message only at the commit.
+ */
+#include "base/fields.h"
+#include "broker/branch.h"
+
+enum branch_tag {
+	TAG_STATE = 1,
+	TAG_FORMAT,
+	TAG_GLOBAL,
+	TAG_BRANCH,
+	TAG_USER,
+	TAG_CLIENT_ID,
+	TAG_FORCED_BY,
+	TAG_STARTED,
+	TAG_PREPARED,
+	TAG_HELD, /* varints: the queue's id and the position of each */
+	TAG_COUNT,
+};
+
+enum send_tag {
+	SEND_FORMAT = 1,
+	SEND_GLOBAL,
+	SEND_BRANCH,
+	SEND_DESTINATION_IDS, /* varints */
+	SEND_HEAD,
+	SEND_BODY,
+	SEND_CLIENT_HASH,
+	SEND_PRODUCER,
+	SEND_NUMBER,
+	SEND_TAG_COUNT,
+};
+
+/* Takes three tags. */
+static void put_xid(struct buffer *out, unsigned first_tag, struct xid xid)
+{
+	fields_put_number(out, first_tag, (uint32_t)xid.format);
+	fields_put_bytes(out, first_tag + 1, xid.global);
+	fields_put_bytes(out, first_tag + 2, xid.branch);
+}
+
+static struct xid read_xid(const struct field *first)
+{
+	return (struct xid){(int32_t)first[0].number, first[1].bytes, first[2].bytes};
+}
+
+static void add_held(struct buffer *out, const struct transaction *transaction)
+{
+	array_each(held, &transaction->held) {
+		struct queue *queue;
+		const struct entry *entry = delivery_entry(transaction->broker, *held, &queue);
+
+		if (!entry || !(entry->flags & ENTRY_DURABLE))
+			continue;
+		fields_add_varint(out, queue->id);
+		fields_add_varint(out, entry->position);
+	}
+}
+
+void branch_save(struct branch *branch)
+{
+	struct buffer record = {0};
+	struct buffer held = {0};
+
+	if (branch->state == BRANCH_PREPARED)
+		add_held(&held, branch->transaction);
+	fields_put_number(&record, TAG_STATE,
+			  branch->state == BRANCH_ACTIVE ? BRANCH_ABORTED : branch->state);
+	put_xid(&record, TAG_FORMAT, branch->xid);
+	fields_put_bytes(&record, TAG_USER, slice_of(branch->user));
+	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(branch->client_id));
+	fields_put_bytes(&record, TAG_FORCED_BY, slice_of(branch->forced_by));
+	fields_put_number(&record, TAG_STARTED, (uint64_t)branch->started_ms);
+	fields_put_number(&record, TAG_PREPARED, (uint64_t)branch->prepared_ms);
+	fields_put_bytes(&record, TAG_HELD, buffer_slice(&held));
+	journal_put_record(&branch->broker->journal, RECORD_BRANCH, branch->id,
+			   buffer_slice(&record));
+	branch->stored = true;
+	buffer_free(&record);
+	buffer_free(&held);
+}
+
+static void save_send(struct branch *branch, const struct posting *posting)
+{
+	struct journal *journal = &branch->broker->journal;
+	uint64_t record_id = journal_take_id(journal);
+	struct buffer record = {0};
+	struct buffer ids = {0};
+
+	array_each(id, &posting->destination_ids)
+		fields_add_varint(&ids, *id);
+	put_xid(&record, SEND_FORMAT, branch->xid);
+	fields_put_bytes(&record, SEND_DESTINATION_IDS, buffer_slice(&ids));
+	fields_put_bytes(&record, SEND_HEAD, posting->message->head);
+	fields_put_bytes(&record, SEND_BODY, posting->message->body);
+	fields_put_number(&record, SEND_CLIENT_HASH, posting->sender.client_hash);
+	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(posting->producer));
+	fields_put_number(&record, SEND_NUMBER, posting->number);
+	journal_put_record(journal, RECORD_BRANCH_SEND, record_id, buffer_slice(&record));
+	id_set_add(&branch->send_record_ids, record_id);
+	buffer_free(&record);
+	buffer_free(&ids);
+}
+
+void branch_save_sends(struct branch *branch)
+{
+	array_each(posting, &branch->transaction->postings)
+		save_send(branch, posting);
+}
+
+static bool restore_held(struct transaction *transaction, struct slice encoded)
+{
+	struct reader reader = reader_of(encoded);
+
+	while (reader_has_more(&reader)) {
+		struct queue *queue =
+			registry_queue(&transaction->broker->registry, reader_varint(&reader));
+		uint64_t position = reader_varint(&reader);
+		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
+
+		if (!entry || !entry_is_waiting(entry))
+			return false;
+		array_push(&transaction->held, delivery_restore_held(queue, entry));
+	}
+	return !reader.failed;
+}
+
+bool branch_restore(struct broker *broker, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+	struct status unused;
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    field[TAG_STATE].number == BRANCH_ACTIVE ||
+	    field[TAG_STATE].number >= BRANCH_STATE_COUNT ||
+	    branch_find(broker, read_xid(&field[TAG_FORMAT])))
+		return false;
+	struct branch *branch = branch_create(broker, record->id, read_xid(&field[TAG_FORMAT]));
+
+	branch->stored = true;
+	branch->state = (enum branch_state)field[TAG_STATE].number;
+	branch->user = slice_to_string(field[TAG_USER].bytes);
+	branch->client_id = slice_to_string(field[TAG_CLIENT_ID].bytes);
+	branch->started_ms = (int64_t)field[TAG_STARTED].number;
+	branch->prepared_ms = (int64_t)field[TAG_PREPARED].number;
+	if (branch->state == BRANCH_ABORTED)
+		branch_let_lapse(branch);
+	if (branch->state != BRANCH_PREPARED) {
+		branch->forced_by = slice_to_string(field[TAG_FORCED_BY].bytes);
+		return true;
+	}
+	branch->transaction = transaction_create(broker, NULL, &unused);
+	branch->transaction->branch = branch;
+	return restore_held(branch->transaction, field[TAG_HELD].bytes);
+}
+
+bool branch_restore_send(struct broker *broker, const struct record *record)
+{
+	struct field field[SEND_TAG_COUNT];
+	struct status unused;
+
+	if (!fields_read(blob_slice(record->bytes), field, SEND_TAG_COUNT))
+		return false;
+	struct branch *branch = branch_find(broker, read_xid(&field[SEND_FORMAT]));
+	struct reader ids = reader_of(field[SEND_DESTINATION_IDS].bytes);
+
+	if (!branch || !branch->transaction)
+		return false;
+	struct posting posting = {
+		.message = message_restore(field[SEND_HEAD].bytes, &field[SEND_BODY].bytes),
+		.sender.client_hash = field[SEND_CLIENT_HASH].number,
+		.number = field[SEND_NUMBER].number,
+	};
+
+	if (!posting.message)
+		return false;
+	if (field[SEND_PRODUCER].bytes.length)
+		posting.producer = blob_create(field[SEND_PRODUCER].bytes);
+	while (reader_has_more(&ids))
+		id_set_add(&posting.destination_ids, reader_varint(&ids));
+	/* Temporary destinations have gone with the restart. */
+	posting_drop_deleted(&posting, broker);
+	posting_route(&posting, broker, &unused);
+	transaction_add(branch->transaction, &posting, &unused);
+	id_set_add(&branch->send_record_ids, record->id);
+	return !ids.failed;
+}

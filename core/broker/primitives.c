@@ -1,0 +1,298 @@
+#include "broker/primitives.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/java_text.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+enum tag {
+	TAG_NULL,
+	TAG_BOOLEAN,
+	TAG_BYTE,
+	TAG_CHARACTER,
+	TAG_SHORT,
+	TAG_INT,
+	TAG_LONG,
+	TAG_DOUBLE,
+	TAG_FLOAT,
+	TAG_STRING,
+	TAG_BYTES,
+	TAG_MAP,
+	TAG_LIST,
+	TAG_LONG_STRING,
+	TAG_COUNT,
+};
+
+/* Every value opens with a number: itself, its length, or its count of members. */
+static const struct {
+	enum value_type type;
+	uint8_t width;
+} forms[TAG_COUNT] = {
+	[TAG_NULL] = {VALUE_NULL, 0},   [TAG_BOOLEAN] = {VALUE_BOOLEAN, 1},
+	[TAG_BYTE] = {VALUE_BYTE, 1},   [TAG_CHARACTER] = {VALUE_NESTED, 2},
+	[TAG_SHORT] = {VALUE_SHORT, 2}, [TAG_INT] = {VALUE_INT, 4},
+	[TAG_LONG] = {VALUE_LONG, 8},   [TAG_DOUBLE] = {VALUE_DOUBLE, 8},
+	[TAG_FLOAT] = {VALUE_FLOAT, 4}, [TAG_STRING] = {VALUE_STRING, 2},
+	[TAG_BYTES] = {VALUE_BYTES, 4}, [TAG_MAP] = {VALUE_NESTED, 4},
+	[TAG_LIST] = {VALUE_NESTED, 4}, [TAG_LONG_STRING] = {VALUE_STRING, 4},
+};
+
+/* A value, or the start of a map or list. Its text is still in Java's encoding. */
+struct token {
+	enum tag tag;
+	struct value value;
+};
+
+/* A map or list that a walk is inside. */
+struct level {
+	bool is_map;
+	bool has_members;
+	uint32_t left;
+};
+
+struct walk {
+	struct reader reader;
+	struct buffer *json; /* NULL if it only checks */
+	size_t enough_bytes;
+	struct buffer scratch;
+	size_t depth;
+	struct level levels[LIMIT_VALUE_NESTING];
+};
+
+static int64_t signed_of(uint64_t bits, size_t width)
+{
+	uint64_t sign = UINT64_C(1) << (8 * width - 1);
+
+	return (int64_t)((bits ^ sign) - sign);
+}
+
+static double float_of(uint64_t bits)
+{
+	uint32_t narrow = (uint32_t)bits;
+	float real;
+
+	memcpy(&real, &narrow, sizeof(real));
+	return real;
+}
+
+static struct token read_token(struct reader *reader)
+{
+	uint8_t tag = reader_byte(reader);
+
+	if (tag >= TAG_COUNT) {
+		reader_fail(reader);
+		return (struct token){0};
+	}
+	uint64_t number = reader_big_endian(reader, forms[tag].width);
+	/* A double needs no more than this: its bits share the integer's place. */
+	struct value value = {forms[tag].type, .integer = (int64_t)number};
+
+	if (value.type == VALUE_BOOLEAN)
+		value.integer = number != 0;
+	else if (value_is_integer(value))
+		value.integer = signed_of(number, forms[tag].width);
+	else if (value.type == VALUE_FLOAT)
+		value.real = float_of(number);
+	else if (value.type == VALUE_STRING || value.type == VALUE_BYTES)
+		value.text = reader_bytes(reader, number);
+	return (struct token){tag, value};
+}
+
+static struct slice decoded(struct slice java, struct buffer *scratch)
+{
+	if (java_text_is_plain(java))
+		return java;
+	scratch->length = 0;
+	java_text_decode(scratch, java);
+	return buffer_slice(scratch);
+}
+
+struct slice primitive_read_name(struct reader *reader, struct buffer *scratch)
+{
+	return decoded(reader_bytes(reader, reader_big_endian(reader, 2)), scratch);
+}
+
+uint32_t primitive_read_count(struct reader *reader)
+{
+	/* Java writes -1 for a map that is null. */
+	int64_t count = reader_has_more(reader) ? signed_of(reader_big_endian(reader, 4), 4) : 0;
+
+	return (uint32_t)MAX(count, 0);
+}
+
+static void emit(struct walk *walk, const char *text)
+{
+	if (walk->json)
+		buffer_add_string(walk->json, text);
+}
+
+static void emit_scalar(struct walk *walk, struct token token)
+{
+	struct slice text = token.value.type < VALUE_STRING || token.tag == TAG_CHARACTER
+				    ? (struct slice){0}
+				    : slice_prefix(token.value.text, walk->enough_bytes);
+	bool quoted = token.value.type == VALUE_BYTES ||
+		      (value_is_real(token.value) && !isfinite(token.value.real));
+
+	if (token.value.type == VALUE_NULL) {
+		emit(walk, "null");
+	} else if (token.value.type == VALUE_STRING) {
+		text_add_json(walk->json, decoded(text, &walk->scratch));
+	} else if (token.tag == TAG_CHARACTER) {
+		buffer_printf(walk->json, "\"\\u%04" PRIx64 "\"", (uint64_t)token.value.integer);
+	} else {
+		if (token.value.type == VALUE_BYTES)
+			token.value.text = text;
+		emit(walk, quoted ? "\"" : "");
+		value_add_plain(walk->json, token.value);
+		emit(walk, quoted ? "\"" : "");
+	}
+}
+
+static void enter(struct walk *walk, bool is_map, uint32_t count)
+{
+	if (walk->depth == COUNT_OF(walk->levels)) {
+		reader_fail(&walk->reader);
+		return;
+	}
+	walk->levels[walk->depth++] = (struct level){is_map, .left = count};
+	emit(walk, is_map ? "{" : "[");
+}
+
+static void visit_value(struct walk *walk)
+{
+	struct token token = read_token(&walk->reader);
+
+	if (token.tag == TAG_MAP || token.tag == TAG_LIST)
+		enter(walk, token.tag == TAG_MAP,
+		      token.value.integer > INT32_MAX ? 0 : (uint32_t)token.value.integer);
+	else if (walk->json)
+		emit_scalar(walk, token);
+}
+
+static void visit_member(struct walk *walk, struct level *level)
+{
+	emit(walk, level->has_members ? "," : "");
+	level->has_members = true;
+	level->left--;
+	if (level->is_map) {
+		struct slice name = primitive_read_name(&walk->reader, &walk->scratch);
+
+		if (walk->json)
+			text_add_json(walk->json, name);
+		emit(walk, ":");
+	}
+	visit_value(walk);
+}
+
+static void run(struct walk *walk, enum primitives_shape shape)
+{
+	if (shape == PRIMITIVES_ONE)
+		visit_value(walk);
+	else if (shape == PRIMITIVES_MAP)
+		enter(walk, true, primitive_read_count(&walk->reader));
+	else
+		enter(walk, false, UINT32_MAX);
+
+	while (walk->depth && !walk->reader.failed &&
+	       (!walk->json || walk->json->length <= walk->enough_bytes)) {
+		struct level *level = &walk->levels[walk->depth - 1];
+		bool stream_ends = shape == PRIMITIVES_STREAM && walk->depth == 1 &&
+				   !reader_has_more(&walk->reader);
+
+		if (level->left && !stream_ends) {
+			visit_member(walk, level);
+		} else {
+			emit(walk, level->is_map ? "}" : "]");
+			walk->depth--;
+		}
+	}
+	buffer_free(&walk->scratch);
+}
+
+bool primitives_check(struct slice bytes, enum primitives_shape shape)
+{
+	struct walk walk = {.reader = reader_of(bytes)};
+
+	run(&walk, shape);
+	return !walk.reader.failed && !reader_has_more(&walk.reader);
+}
+
+void primitives_add_json(struct buffer *out, struct slice bytes, enum primitives_shape shape,
+			 size_t enough_bytes)
+{
+	run(&(struct walk){.reader = reader_of(bytes), .json = out, .enough_bytes = enough_bytes},
+	    shape);
+}
+
+struct value primitive_read(struct reader *reader, struct buffer *scratch)
+{
+	struct slice start = reader->rest;
+	struct value value = read_token(reader).value;
+
+	if (value.type == VALUE_STRING)
+		value.text = decoded(value.text, scratch);
+	if (value.type != VALUE_NESTED)
+		return value;
+
+	struct walk walk = {.reader = reader_of(start)};
+
+	run(&walk, PRIMITIVES_ONE);
+	*reader = walk.reader;
+	value.text = slice_prefix(start, start.length - reader->rest.length);
+	return value;
+}
+
+static void add_string(struct buffer *out, struct slice text)
+{
+	/* Encoding makes a stray byte three times as long, and nothing longer than that. */
+	enum tag tag = text.length <= INT16_MAX / 3 ? TAG_STRING : TAG_LONG_STRING;
+	size_t width = forms[tag].width;
+	size_t start = out->length + 1 + width;
+
+	buffer_add_byte(out, (uint8_t)tag);
+	buffer_add_big_endian(out, 0, width);
+	java_text_encode(out, text);
+	buffer_set_big_endian(out, start - width, out->length - start, width);
+}
+
+static uint64_t opening_number(struct value value)
+{
+	if (value.type == VALUE_BYTES)
+		return value.text.length;
+	if (value.type != VALUE_FLOAT)
+		return (uint64_t)value.integer;
+
+	float real = (float)value.real;
+	uint32_t bits;
+
+	memcpy(&bits, &real, sizeof(bits));
+	return bits;
+}
+
+static void add_value(struct buffer *out, struct value value)
+{
+	enum tag tag = TAG_NULL;
+
+	if (value.type == VALUE_STRING) {
+		add_string(out, value.text);
+		return;
+	}
+	if (value.type != VALUE_NESTED) {
+		while (forms[tag].type != value.type)
+			tag++;
+		buffer_add_byte(out, (uint8_t)tag);
+		buffer_add_big_endian(out, opening_number(value), forms[tag].width);
+	}
+	if (value.type >= VALUE_BYTES)
+		buffer_add(out, value.text);
+}
+
+void primitive_add_named(struct buffer *out, struct property member)
+{
+	java_text_add_short(out, member.name);
+	add_value(out, member.value);
+}

@@ -1,0 +1,49 @@
+/*
+ * Which sends have been accepted, so that one that comes again is not doubled. Loop thread.
+ *
+ * Each producer's numbers are kept as ranges, and stored in the batch of their messages. A producer
+ * is forgotten once it has been silent for the resend window, or sooner when memory runs short.
+ */
+#pragma once
+
+#include "base/name_map.h"
+#include "broker/scheduler.h"
+#include "broker/store_port.h"
+
+struct broker;
+
+/* Names a send. A key that is used once is a producer with the single number 0. */
+struct sequence {
+	struct slice producer;
+	uint64_t number;
+};
+
+struct sequences {
+	struct name_map producers;
+	struct list by_use; /* longest silent first */
+	struct list unsaved;
+	size_t bytes;
+	struct task forget;
+};
+
+void sequences_init(struct sequences *sequences);
+void sequences_free(struct broker *broker);
+
+/* Builds a producer's name from a user's, so that no user can make another's sends look old. */
+struct sequence sequence_of_user(struct buffer *name, struct slice user, struct sequence sequence);
+
+/* Builds the sequence of an Idempotency-Key, which counts for one protocol and one address. */
+struct sequence sequence_of_key(struct buffer *name, const char *protocol, struct address address,
+				struct slice key);
+
+/* `answer` may be NULL; else it gets what was given with the producer's last send. */
+bool sequences_have(const struct broker *broker, struct sequence sequence, struct slice *answer);
+
+/* The sequence must be new. With `store`, it joins the open batch. */
+void sequences_add(struct broker *broker, struct sequence sequence, struct slice answer,
+		   bool store);
+
+/* Before a batch closes: writes each changed producer once, however many sends it made. */
+void sequences_save(struct broker *broker);
+
+bool sequences_restore(struct broker *broker, const struct record *record);

@@ -1,0 +1,76 @@
+#include "broker/temporaries.h"
+
+void temporaries_announce(const struct destination *destination, bool exists)
+{
+	if (!destination->owner_session_id)
+		return;
+	list_each(watcher, &destination->broker->temporary_watchers, struct session, among_watchers)
+		watcher->events->temporary(watcher->context, destination_address(destination),
+					   exists);
+}
+
+void session_watch_temporaries(struct session *session, bool watch)
+{
+	link_remove(&session->among_watchers);
+	if (!watch)
+		return;
+	list_append(&session->broker->temporary_watchers, &session->among_watchers);
+	array_each(destination, &session->broker->registry.by_name)
+		if ((*destination)->owner_session_id)
+			session->events->temporary(session->context,
+						   destination_address(*destination), true);
+}
+
+bool session_create_temporary(struct session *session, struct address address,
+			      struct status *status)
+{
+	struct broker *broker = session->broker;
+	const struct destination *found =
+		registry_find(&broker->registry, address.type, address.name);
+
+	if (found && found->owner_session_id == session->id)
+		return true;
+	if (found)
+		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
+				   destination_label(found).text);
+	if (!name_check(address.name, "The temporary destination's name", status))
+		return false;
+	if (session->temporaries.count >= LIMIT_CONNECTION_TEMPORARIES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The connection has %d temporary destinations, which is the "
+				   "limit; reuse one.",
+				   LIMIT_CONNECTION_TEMPORARIES);
+	id_set_add(&session->temporaries,
+		   destination_create(broker, address.type, address.name, session->id)->id);
+	return true;
+}
+
+bool session_delete_temporary(struct session *session, struct address address,
+			      struct status *status)
+{
+	struct destination *found =
+		registry_find(&session->broker->registry, address.type, address.name);
+
+	if (!found)
+		return true;
+	if (found->owner_session_id != session->id)
+		return status_fail(status, STATUS_FORBIDDEN,
+				   "%s is not a temporary destination of this connection; delete "
+				   "it where it was made.",
+				   destination_label(found).text);
+	id_set_remove(&session->temporaries, found->id);
+	destination_delete(found);
+	return true;
+}
+
+void temporaries_end(struct session *session)
+{
+	session_watch_temporaries(session, false);
+	array_each(id, &session->temporaries) {
+		struct destination *destination =
+			registry_destination(&session->broker->registry, *id);
+
+		if (destination)
+			destination_delete(destination);
+	}
+}
