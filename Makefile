@@ -22,7 +22,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libcrypto sqlite3 inih libxxhash
+LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libcrypto sqlite3 inih libxxhash zlib
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)

@@ -55,7 +55,7 @@ struct connection {
 	bool closing;
 
 	bool timer_due;
-	bool welcomed;
+	int64_t log_in_by_ms; /* 0 once it has */
 	int64_t read_ms;
 	int64_t wrote_ms;
 	int64_t send_every_ms;
@@ -116,10 +116,10 @@ static void set_timer(struct connection *connection, int64_t delay_ms)
 
 static void set_beat_timer(struct connection *connection)
 {
-	int64_t at_ms = INT64_MAX;
+	int64_t at_ms = connection->log_in_by_ms ? connection->log_in_by_ms : INT64_MAX;
 
 	if (connection->send_every_ms)
-		at_ms = connection->wrote_ms + connection->send_every_ms;
+		at_ms = MIN(at_ms, connection->wrote_ms + connection->send_every_ms);
 	if (connection->give_up_after_ms)
 		at_ms = MIN(at_ms, connection->read_ms + connection->give_up_after_ms);
 	if (at_ms == INT64_MAX)
@@ -175,6 +175,8 @@ static void on_login(struct login *login, const struct status *refusal)
 {
 	struct connection *connection = CONTAINER_OF(login, struct connection, login);
 
+	if (!refusal)
+		connection->log_in_by_ms = 0;
 	connection->protocol->logged_in(connection->state, refusal ? NULL : connection->user,
 					refusal);
 }
@@ -185,7 +187,7 @@ static void log_in(struct transport *transport, struct slice name, struct slice 
 	const struct messaging_options *options = &connection->messaging->options;
 	struct status refusal;
 
-	assert(!connection->user);
+	free(connection->user);
 	connection->user = slice_to_string(name.length ? name : SLICE("anonymous"));
 	connection->login.done = on_login;
 	if (name.length || password.length) {
@@ -202,7 +204,6 @@ static void keep_alive(struct transport *transport, int64_t send_every_ms, int64
 {
 	struct connection *connection = connection_of(transport);
 
-	connection->welcomed = true;
 	connection->timer_due = false;
 	/* A little early, so that a strict peer never finds a beat late. */
 	connection->send_every_ms = send_every_ms - send_every_ms / 5;
@@ -265,13 +266,15 @@ void messaging_accept(struct messaging *messaging, int fd, const struct sockaddr
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
 	update_reading(connection);
+	connection->log_in_by_ms = clock_steady_ms() + messaging->options.login_ms;
 	set_timer(connection, messaging->options.login_ms);
 }
 
 static void turn_away(struct connection *connection, const char *stranger)
 {
 	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
-		  "Closing the connection from %s: it speaks %s, and this port speaks STOMP.",
+		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire and "
+		  "STOMP.",
 		  connection->peer.text, stranger);
 	if (strcmp(stranger, "HTTP") == 0)
 		write_bytes(&connection->transport,
@@ -343,7 +346,7 @@ static bool meet_timer(struct connection *connection)
 		return false;
 	if (!connection->reading)
 		connection->read_ms = messaging->now_ms;
-	if (!connection->welcomed) {
+	if (connection->log_in_by_ms && messaging->now_ms >= connection->log_in_by_ms) {
 		status_set(&reason, STATUS_INVALID,
 			   "No login came within %" PRId64 " ms; log in first.",
 			   messaging->options.login_ms);

@@ -1,3 +1,4 @@
+#include "proto/openwire/openwire.h"
 #include "proto/protocol.h"
 #include "proto/stomp/stomp.h"
 
@@ -8,7 +9,7 @@ static const struct {
 	struct detection detection;
 } signatures[] = {
 	/* A length, the type of WireFormatInfo, and a magic word. */
-	{SIGNATURE("\0???\1ActiveMQ"), .detection.stranger = "OpenWire"},
+	{SIGNATURE("\0???\1ActiveMQ"), .detection.protocol = &openwire_protocol},
 	{SIGNATURE("AMQP"), .detection.stranger = "AMQP"},
 	{SIGNATURE("GET "), .detection.stranger = "HTTP"},
 	{SIGNATURE("POST "), .detection.stranger = "HTTP"},

@@ -31,7 +31,7 @@ struct transport {
 	/* An empty name and password ask to come in without a login. Answers by `logged_in`. */
 	void (*log_in)(struct transport *transport, struct slice name, struct slice password);
 
-	/* Ends the time allowed for logging in. Either interval may be 0 for never. */
+	/* Either interval may be 0 for never. */
 	void (*keep_alive)(struct transport *transport, int64_t send_every_ms,
 			   int64_t give_up_after_ms);
 

@@ -46,7 +46,7 @@ def faults(source: pathlib.Path):
     if layer not in PURE:
         return
     for header in re.findall(r"^#include <(.*)\.h>", text, re.M):
-        if header not in [*PURE_SYSTEM.split(), "stdio"]:
+        if header not in [*PURE_SYSTEM.split(), "stdio", *(["zlib"] if layer == "proto" else [])]:
             yield f"{layer} may not include <{header}.h>"
     for name in IMPURE_CALL.findall(text):
         yield f"{layer} does no I/O and reads no clock, so it may not call {name}()"

@@ -1,0 +1,459 @@
+/* An OpenWire connection's life: framing, login, farewell, and the way from command to handler. */
+#include "proto/openwire/client.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/limits.h"
+#include "base/reader.h"
+#include "proto/openwire/openwire.h"
+
+static void set_backed_up(struct ow_client *client, bool backed_up)
+{
+	client->backed_up = backed_up;
+	if (client->phase == OW_OPEN)
+		session_set_writable(client->session, !backed_up);
+}
+
+size_t ow_send(struct ow_client *client, const struct ow_object *command,
+	       struct message *bulk_owner)
+{
+	struct transport *transport = client->transport;
+
+	if (client->phase == OW_CLOSED)
+		return 0;
+	struct ow_encoded encoded = ow_encode(&client->encoder, command);
+
+	transport->write(transport, encoded.head);
+	if (encoded.before_bulk.length)
+		transport->write(transport, encoded.before_bulk);
+	if (encoded.bulk.length && bulk_owner)
+		transport->write_part(transport, bulk_owner, encoded.bulk);
+	else if (encoded.bulk.length)
+		transport->write(transport, encoded.bulk);
+	if (!transport->write(transport, encoded.after_bulk))
+		set_backed_up(client, true);
+	return encoded.head.length + encoded.before_bulk.length + encoded.bulk.length +
+	       encoded.after_bulk.length;
+}
+
+/* Called from the broker's events too, so it leaves ending the session to receive(). */
+static void start_closing(struct ow_client *client)
+{
+	client->phase = OW_CLOSING;
+	if (client->session)
+		session_set_writable(client->session, false);
+	client->transport->wake(client->transport);
+}
+
+static void log_closing(const struct ow_client *client, const struct status *reason)
+{
+	log_event(client->options->log,
+		  reason->code == STATUS_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
+		  "Closing the OpenWire connection from %s: %s", client->transport->peer,
+		  reason->detail);
+}
+
+void ow_fail(struct ow_client *client, const struct status *reason)
+{
+	if (client->phase >= OW_CLOSING)
+		return;
+	log_closing(client, reason);
+	/* A client that reconnects by itself is meant to ride through this in silence. */
+	if (client->phase != OW_NEGOTIATING &&
+	    !(client->fault_tolerant && reason->code == STATUS_UNAVAILABLE))
+		ow_report(client, OW_ABOUT_ANYTHING, reason);
+	start_closing(client);
+}
+
+static void on_expelled(void *context, const struct status *reason)
+{
+	ow_fail(context, reason);
+}
+
+static void on_refused(void *context, const struct status *reason)
+{
+	ow_answer(context, &(struct ow_object){0}, OW_ABOUT_ANYTHING, reason);
+}
+
+static void on_resumed(void *context)
+{
+	struct ow_client *client = context;
+
+	client->transport->wake(client->transport);
+}
+
+static const struct session_events events = {
+	.deliver = ow_deliver,
+	.exhausted = ow_exhausted,
+	.temporary = ow_advise,
+	.cancelled = ow_cancelled,
+	.refused = on_refused,
+	.resumed = on_resumed,
+	.expelled = on_expelled,
+};
+
+static bool greet(struct ow_client *client, const struct ow_connection_info *info,
+		  struct status *status)
+{
+	if (!name_check(info->id->value, "The connection's id", status))
+		return false;
+	if (slice_has(info->client_id, '\0')) {
+		name_check(info->client_id, "The client id", status);
+		return ow_answer(client, &info->base, OW_ABOUT_LOGIN, status);
+	}
+	free(client->connection_id);
+	free(client->client_id);
+	client->connection_id = slice_to_string(info->id->value);
+	client->client_id = slice_to_string(info->client_id);
+	client->fault_tolerant = info->fault_tolerant;
+	client->resumed = client->may_be_replaying = info->reconnects;
+	client->waiting = info->base;
+	client->phase = OW_LOGGING_IN;
+	client->transport->log_in(client->transport, info->user, info->password);
+	return true;
+}
+
+static struct session *open_session(struct ow_client *client, const char *user,
+				    struct status *status)
+{
+	struct session_spec spec = {
+		.protocol = "openwire",
+		.peer = slice_of(client->transport->peer),
+		.user = slice_of(user),
+		.client_id = slice_of(client->client_id),
+		.events = &events,
+		.context = client,
+		.identity = slice_of(client->connection_id),
+		.resends = client->fault_tolerant,
+		.resumes = client->resumed,
+	};
+
+	return session_open(client->options->broker, &spec, status);
+}
+
+static void welcome(struct ow_client *client)
+{
+	snprintf(client->own_producer, sizeof(client->own_producer),
+		 "ID:penstock-%" PRIx64 "-%" PRIu64, (uint64_t)session_now_ms(client->session),
+		 session_id(client->session));
+	client->phase = OW_OPEN;
+	client->was_open = true;
+	set_backed_up(client, client->backed_up);
+	ow_answer(client, &client->waiting, OW_ABOUT_LOGIN, NULL);
+}
+
+static void turn_down(struct ow_client *client, const struct status *refusal)
+{
+	bool passes =
+		refusal->code == STATUS_UNAVAILABLE || refusal->code == STATUS_TOO_MANY_REQUESTS;
+	bool may_choose_again = !client->resumed && (refusal->code == STATUS_CLIENT_ID_IN_USE ||
+						     refusal->code == STATUS_INVALID);
+
+	client->phase = OW_GREETING;
+	if (!passes || !client->fault_tolerant)
+		ow_answer(client, &client->waiting, OW_ABOUT_LOGIN, refusal);
+	if (may_choose_again)
+		return;
+	log_closing(client, refusal);
+	start_closing(client);
+}
+
+static void logged_in(void *state, const char *user, const struct status *refusal)
+{
+	struct ow_client *client = state;
+	struct status status;
+
+	if (client->phase != OW_LOGGING_IN)
+		return;
+	if (!refusal)
+		client->session = open_session(client, user, &status);
+	if (client->session)
+		welcome(client);
+	else
+		turn_down(client, refusal ? refusal : &status);
+	client->transport->wake(client->transport);
+}
+
+static void on_farewell(struct request *request, const struct status *refusal)
+{
+	struct ow_client *client = CONTAINER_OF(request, struct ow_client, farewell);
+
+	if (refusal || client->phase != OW_LEAVING)
+		return;
+	client->phase = OW_LEFT;
+	client->transport->wake(client->transport);
+}
+
+/* Sends that still wait stay in line, even if the client does not. */
+static bool leave(struct ow_client *client, const struct ow_object *command, int64_t last_seen)
+{
+	client->waiting = *command;
+	client->phase = OW_LEAVING;
+	ow_end_transactions(client);
+	ow_close_members(client, last_seen);
+	client->farewell.done = on_farewell;
+	session_drain(client->session, &client->farewell);
+	return true;
+}
+
+static void end_session(struct ow_client *client)
+{
+	struct session *session = client->session;
+
+	if (!session)
+		return;
+	session_end(session, client->ending);
+	client->session = NULL;
+	ow_end_transactions(client);
+	ow_close_members(client, OW_SAW_UNKNOWN);
+	session_free(session);
+}
+
+static void finish_leaving(struct ow_client *client)
+{
+	client->phase = client->waiting.type == OW_SHUTDOWN_INFO ? OW_CLOSING : OW_GREETING;
+	end_session(client);
+	ow_answer(client, &client->waiting, OW_ABOUT_ANYTHING, NULL);
+}
+
+static bool remove_something(struct ow_client *client, const struct ow_object *command,
+			     struct status *status)
+{
+	const struct ow_remove_info *info = (const void *)command;
+
+	return info->id->type == OW_CONNECTION_ID ? leave(client, command, info->last_seen)
+						  : ow_remove(client, info, status);
+}
+
+static bool greet_again(struct ow_client *client, const struct ow_object *command,
+			struct status *status)
+{
+	const struct ow_connection_info *info = (const void *)command;
+
+	(void)status;
+	if (slice_is(info->id->value, client->connection_id))
+		return ow_answer(client, command, OW_ABOUT_LOGIN, NULL);
+	return ow_answer_unsupported(client, command, "two JMS connections on one socket",
+				     "open another socket");
+}
+
+static bool shut_down(struct ow_client *client, const struct ow_object *command,
+		      struct status *status)
+{
+	(void)status;
+	return leave(client, command, OW_SAW_UNKNOWN);
+}
+
+static bool pass_over(struct ow_client *client, const struct ow_object *command,
+		      struct status *status)
+{
+	(void)status;
+	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+}
+
+static bool obey(struct ow_client *client, const struct ow_object *command, struct status *status)
+{
+	static bool (*const handlers[OW_TYPE_LIMIT])(struct ow_client *, const struct ow_object *,
+						     struct status *) = {
+		[OW_CONNECTION_INFO] = greet_again,
+		[OW_SESSION_INFO] = ow_open_session,
+		[OW_CONSUMER_INFO] = ow_open_consumer,
+		[OW_PRODUCER_INFO] = ow_open_producer,
+		[OW_TRANSACTION_INFO] = ow_take_transaction_step,
+		[OW_DESTINATION_INFO] = ow_change_destination,
+		[OW_REMOVE_SUBSCRIPTION_INFO] = ow_unsubscribe,
+		[OW_SHUTDOWN_INFO] = shut_down,
+		[OW_REMOVE_INFO] = remove_something,
+		[OW_FLUSH_COMMAND] = pass_over,
+		[OW_CONSUMER_CONTROL] = ow_take_control,
+		[OW_CONNECTION_CONTROL] = pass_over,
+		[OW_MESSAGE_PULL] = ow_take_pull,
+		[OW_MESSAGE_ACK] = ow_take_ack,
+		[OW_MESSAGE] = ow_take_message,
+		/* A reconnecting client sends these, where it keeps a note of an unanswered step.
+		 */
+		[OW_RESPONSE] = pass_over,
+	};
+	uint8_t type = ow_is_message(command->type) ? OW_MESSAGE : command->type;
+
+	if (handlers[type])
+		return handlers[type](client, command, status);
+	return status_fail(
+		status, STATUS_UNSUPPORTED,
+		"Penstock does not support %s from a client; use a stock ActiveMQ client.",
+		ow_type_name(type));
+}
+
+static bool handle_while_greeting(struct ow_client *client, const struct ow_object *command,
+				  struct status *status)
+{
+	if (command->type == OW_CONNECTION_INFO)
+		return greet(client, (const void *)command, status);
+	if (command->type == OW_SHUTDOWN_INFO) {
+		start_closing(client);
+		return true;
+	}
+	status_set(status, STATUS_WRONG_STATE,
+		   "%s came without a connection; send ConnectionInfo first.",
+		   ow_type_name(command->type));
+	/* Another of the client's threads may have been a moment behind the one that closed it. */
+	return client->was_open && (!command->response_required ||
+				    ow_answer(client, command, OW_ABOUT_ANYTHING, status));
+}
+
+static void send_heart_beat(void *state)
+{
+	ow_send(state, &(struct ow_object){.type = OW_KEEP_ALIVE_INFO}, NULL);
+}
+
+static bool handle(struct ow_client *client, const struct ow_object *command, struct status *status)
+{
+	/* The first one is known to be a WireFormatInfo, since the protocol was told by that. */
+	if (client->phase == OW_NEGOTIATING)
+		return ow_negotiate(client, (const void *)command, status);
+	if (command->type == OW_BROKER_INFO)
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "Penstock does not support ActiveMQ's networks of brokers; "
+				   "remove the network connector.");
+	ow_watch_for_gaps(client, command);
+	if (command->type != OW_KEEP_ALIVE_INFO)
+		return client->phase == OW_OPEN ? obey(client, command, status)
+						: handle_while_greeting(client, command, status);
+	if (command->response_required)
+		send_heart_beat(client);
+	return true;
+}
+
+/* False until all of it has come. The size is checked first, so nothing is kept for a wrong one. */
+static bool take_frame(struct ow_client *client, struct slice *input, struct slice *frame)
+{
+	size_t max_bytes = client->was_open ? ow_max_frame_bytes(client) : LIMIT_LOGIN_FRAME_BYTES;
+	struct reader reader = reader_of(*input);
+	uint64_t size = reader_big_endian(&reader, OW_SIZE_BYTES);
+	struct status fault;
+
+	if (size > max_bytes) {
+		status_set(&fault, STATUS_TOO_LARGE,
+			   "A command has %" PRIu64 " bytes, and the limit is %zu; %s.", size,
+			   max_bytes,
+			   client->was_open ? "send less, or raise limits.message_bytes"
+					    : "log in first");
+		ow_fail(client, &fault);
+		return false;
+	}
+	*frame = reader_bytes(&reader, size);
+	client->partial_bytes = reader.failed ? input->length : 0;
+	if (!reader.failed)
+		*input = reader.rest;
+	return !reader.failed;
+}
+
+static void take_command(struct ow_client *client, struct slice frame)
+{
+	struct ow_arena arena;
+	struct status fault;
+	const struct ow_object *command = ow_decode(&client->decoder, frame, &arena, &fault);
+
+	if (!command || !handle(client, command, &fault))
+		ow_fail(client, &fault);
+	ow_decoder_release(&client->decoder);
+}
+
+static bool is_listening(const struct ow_client *client)
+{
+	return client->phase <= OW_GREETING || client->phase == OW_OPEN;
+}
+
+static struct intake receive(void *state, struct slice input)
+{
+	struct ow_client *client = state;
+	struct slice rest = input;
+	struct slice frame;
+	bool hold = false;
+
+	if (client->phase == OW_LEFT)
+		finish_leaving(client);
+	for (struct slice after = rest; is_listening(client) && take_frame(client, &after, &frame);
+	     rest = after) {
+		/* Decoding changes the cache, so a send is held back before that. */
+		hold = frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
+		       !session_may_send(client->session);
+		if (hold)
+			break;
+		take_command(client, frame);
+	}
+	ow_continue_browsers(client);
+	if (client->phase == OW_CLOSING)
+		end_session(client);
+	if (client->phase == OW_CLOSING && list_empty(&client->replies)) {
+		client->phase = OW_CLOSED;
+		client->transport->close(client->transport);
+	}
+	return (struct intake){input.length - rest.length, hold || !is_listening(client)};
+}
+
+static void *open_client(struct transport *transport, const struct protocol_options *options)
+{
+	struct ow_client *client = NEW(struct ow_client);
+
+	client->transport = transport;
+	client->options = options;
+	list_init(&client->replies);
+	list_init(&client->jms_sessions);
+	list_init(&client->browsers);
+	list_init(&client->watchers);
+	list_init(&client->transactions);
+	return client;
+}
+
+static void drained(void *state)
+{
+	struct ow_client *client = state;
+
+	client->unread_advice_bytes = 0;
+	set_backed_up(client, false);
+	if (!list_empty(&client->browsers))
+		client->transport->wake(client->transport);
+}
+
+static void timed_out(void *state, const struct status *reason)
+{
+	struct ow_client *client = state;
+
+	client->ending = ENDING_LOST;
+	ow_fail(client, reason);
+}
+
+static void closed(void *state)
+{
+	struct ow_client *client = state;
+
+	if (client->partial_bytes && client->phase < OW_CLOSING)
+		log_event(client->options->log, LOG_WARNING,
+			  "The OpenWire connection from %s ended %zu bytes into a command, which "
+			  "is cut short and dropped.",
+			  client->transport->peer, client->partial_bytes);
+	if (client->phase == OW_OPEN)
+		client->ending = ENDING_LOST;
+	client->phase = OW_CLOSED;
+	end_session(client);
+	request_abandon(&client->farewell);
+	ow_abandon_replies(client);
+	ow_decoder_free(&client->decoder);
+	ow_encoder_free(&client->encoder);
+	buffer_free(&client->properties);
+	free(client->connection_id);
+	free(client->client_id);
+	free(client);
+}
+
+const struct protocol openwire_protocol = {
+	.open = open_client,
+	.receive = receive,
+	.logged_in = logged_in,
+	.drained = drained,
+	.send_heart_beat = send_heart_beat,
+	.timed_out = timed_out,
+	.closed = closed,
+};

@@ -1,0 +1,309 @@
+/* Consumers: opening and closing them, and what the client says about their messages. */
+#include "base/limits.h"
+#include "base/text.h"
+#include "broker/scheduler.h"
+#include "proto/openwire/client.h"
+
+enum ack_kind {
+	ACK_DELIVERED,
+	ACK_POISON,
+	ACK_STANDARD,
+	ACK_REDELIVERED,
+	ACK_ONE,
+	ACK_UNMATCHED,
+	ACK_EXPIRED,
+	ACK_KIND_COUNT,
+};
+
+struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer)
+{
+	return (struct ow_consumer_id){{.type = OW_CONSUMER_ID},
+				       slice_of(consumer->client->connection_id),
+				       consumer->member.key.session,
+				       consumer->member.key.value};
+}
+
+void ow_exhausted(void *context)
+{
+	struct ow_consumer *consumer = context;
+	struct ow_consumer_id id = ow_id_of_consumer(consumer);
+
+	ow_send(consumer->client,
+		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH}, .consumer = &id}.base,
+		NULL);
+}
+
+/* Closing it ends a receive(); without the report, a listener would just fall silent. */
+static void tell_closed(const struct ow_consumer *consumer, const struct status *reason)
+{
+	struct ow_consumer_id id = ow_id_of_consumer(consumer);
+
+	ow_send(consumer->client,
+		&(struct ow_consumer_control){
+			{.type = OW_CONSUMER_CONTROL}, .close = true, .consumer = &id}
+			 .base,
+		NULL);
+	ow_answer(consumer->client, &(struct ow_object){0}, OW_ABOUT_DESTINATION, reason);
+}
+
+void ow_cancelled(void *context, const struct status *reason)
+{
+	struct ow_consumer *consumer = context;
+
+	tell_closed(consumer, reason);
+	consumer->client->consumer_count--;
+	ow_free_member(consumer->client, &consumer->member);
+}
+
+void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exact)
+{
+	struct ow_client *client = consumer->client;
+
+	/* A session that has ended took its consumers with it. Early versions send 0 for unknown.
+	 */
+	if (consumer->consumer && client->session) {
+		if (last_seen > 0 || last_seen == OW_SAW_NOTHING)
+			consumer_note_last_seen(consumer->consumer, (uint64_t)MAX(last_seen, 0),
+						exact);
+		session_unsubscribe(client->session, consumer->consumer, NULL);
+	}
+	client->consumer_count -= consumer->consumer != NULL;
+	if (link_listed(&consumer->among_watchers))
+		ow_watch_temporaries(consumer, false);
+	ow_browser_free(consumer->browser);
+	ow_free_member(client, &consumer->member);
+}
+
+static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_info *info,
+		      struct address address)
+{
+	struct ow_client *client = consumer->client;
+	struct consumer_spec spec = {
+		.address = address,
+		.selector = info->selector,
+		.durable_name = info->subscription,
+		.ack_mode = ACK_RANGES,
+		.prefetch = (uint32_t)MAX(info->prefetch, 0),
+		.no_local = info->no_local,
+		.exclusive = info->exclusive,
+		.priority = info->priority,
+		.redelivery_delay_ms = -1,
+		.context = consumer,
+	};
+
+	consumer->consumer =
+		session_subscribe(client->session, &spec,
+				  &ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
+	client->consumer_count += consumer->consumer != NULL;
+	return consumer->consumer;
+}
+
+static bool check_wish(const struct ow_consumer_info *info, struct address address,
+		       struct status *status)
+{
+	if (info->retroactive)
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "Penstock does not support retroactive consumers; use a durable "
+				   "subscription.");
+	return ow_check_address(address, status) &&
+	       (!info->subscription.data ||
+		name_check(info->subscription, "The subscription's name", status));
+}
+
+/* It answers the command, and says whether the consumer stays. */
+static bool start(struct ow_consumer *consumer, const struct ow_consumer_info *info,
+		  struct address address)
+{
+	struct status refusal;
+	bool started = true;
+
+	if (ow_is_temporary_advice(address))
+		ow_watch_temporaries(consumer, true);
+	else if (!check_wish(info, address, &refusal))
+		started = false;
+	else if (info->browser)
+		started = ow_open_browser(consumer, info, &refusal);
+	else
+		return subscribe(consumer, info, address);
+	ow_answer(consumer->client, &info->base, OW_ABOUT_DESTINATION, started ? NULL : &refusal);
+	return started;
+}
+
+/* On a reconnect nobody waits for the refusal, and the application would wait for ever. */
+static void turn_away(struct ow_consumer *consumer, const struct ow_consumer_info *info)
+{
+	struct ow_client *client = consumer->client;
+	struct slice name = text_excerpt(info->destination->name);
+	struct status reason;
+
+	if (client->may_be_replaying) {
+		status_set(&reason, STATUS_WRONG_STATE,
+			   "The consumer of \"%.*s\" was refused after a reconnect; create it "
+			   "again to learn why.",
+			   SLICE_ARGS(name));
+		tell_closed(consumer, &reason);
+	}
+	ow_free_member(client, &consumer->member);
+}
+
+bool ow_open_consumer(struct ow_client *client, const struct ow_object *command,
+		      struct status *status)
+{
+	const struct ow_consumer_info *info = (const void *)command;
+	struct buffer name = {0};
+	struct ow_member *member;
+
+	if (!ow_add_member(client, command, &info->id->base, sizeof(struct ow_consumer), &member,
+			   status))
+		return false;
+	if (!member)
+		return true;
+	struct ow_consumer *consumer = (void *)member;
+
+	consumer->client = client;
+	if (!start(consumer, info, ow_read_address(info->destination, &name)))
+		turn_away(consumer, info);
+	buffer_free(&name);
+	return true;
+}
+
+static bool find_consumer(const struct ow_client *client, const struct ow_consumer_id *id,
+			  struct ow_consumer **consumer, struct status *status)
+{
+	struct ow_member *member;
+	bool known = ow_find_member(client, &id->base, &member, status);
+
+	*consumer = (void *)member;
+	return known;
+}
+
+/* The cause opens with "Delivery[n]", and ends with what the application threw, if anything. */
+static void read_poison(struct slice sentence, struct range_settlement *settlement,
+			struct buffer *cause)
+{
+	struct slice rest = sentence;
+	struct slice digits;
+	uint64_t number;
+
+	/* The client took it for one that it had seen. It goes out again under a fresh id. */
+	if (slice_take_prefix(&rest, "Suppressing duplicate") ||
+	    slice_take_prefix(&rest, "Duplicate delivery")) {
+		settlement->verdict = VERDICT_UNWANTED;
+		return;
+	}
+	if (slice_take_prefix(&rest, "Delivery[") && slice_cut(rest, ']', &digits, &rest) &&
+	    slice_to_u64(digits, &number))
+		settlement->delivery_number = (uint32_t)MIN(number, UINT16_MAX);
+	while (rest.length && !slice_take_prefix(&rest, ", cause:"))
+		rest = slice_skip(rest, 1);
+
+	buffer_add_string(cause, "The consumer rolled it back or recovered it");
+	if (rest.length && !slice_is(rest, "null")) {
+		buffer_add_string(cause, ", after ");
+		text_add_printable(cause, text_prefix(rest, LIMIT_REASON_BYTES));
+	} else {
+		buffer_add_byte(cause, '.');
+	}
+	settlement->cause = buffer_string(cause);
+}
+
+static void settle(struct ow_client *client, struct consumer *consumer,
+		   const struct ow_message_ack *ack, struct transaction *transaction)
+{
+	static const enum verdict verdicts[ACK_KIND_COUNT] = {
+		[ACK_DELIVERED] = VERDICT_SEEN,  [ACK_POISON] = VERDICT_FAILED,
+		[ACK_STANDARD] = VERDICT_DONE,   [ACK_REDELIVERED] = VERDICT_REPLAYED,
+		[ACK_ONE] = VERDICT_DONE,        [ACK_UNMATCHED] = VERDICT_UNWANTED,
+		[ACK_EXPIRED] = VERDICT_EXPIRED,
+	};
+	struct range_settlement settlement = {
+		.first_tag = ack->first ? (uint64_t)ack->first->broker_sequence : 0,
+		.last_tag = (uint64_t)ack->last->broker_sequence,
+		.count = ack->kind == ACK_ONE ? 1 : (uint64_t)MAX(ack->count, 1),
+		.verdict = verdicts[ack->kind],
+		.transaction = transaction,
+	};
+	struct buffer cause = {0};
+
+	if (ack->kind == ACK_POISON)
+		read_poison(ack->cause.sentence, &settlement, &cause);
+	/* Its transaction has been rolled back already, so these go the way of the rest. */
+	if (settlement.verdict == VERDICT_DONE && ack->transaction && !transaction)
+		settlement.verdict = VERDICT_FAILED;
+	consumer_settle(consumer, &settlement, ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
+	buffer_free(&cause);
+}
+
+bool ow_take_ack(struct ow_client *client, const struct ow_object *command, struct status *status)
+{
+	const struct ow_message_ack *ack = (const void *)command;
+	struct transaction *transaction = NULL;
+	struct ow_consumer *consumer;
+
+	if (!find_consumer(client, ack->consumer, &consumer, status))
+		return false;
+	if (ack->kind < 0 || ack->kind >= ACK_KIND_COUNT)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A MessageAck has the unknown kind %d; use a stock ActiveMQ client.",
+			ack->kind);
+	if (consumer && !consumer->consumer) {
+		if (consumer->browser)
+			ow_browser_seen(consumer->browser, ack->last->broker_sequence);
+		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	}
+	if (ack->transaction && (ack->kind == ACK_STANDARD || ack->kind == ACK_ONE)) {
+		transaction = ow_transaction(client, ack->transaction, status);
+		if (!transaction && status->code == STATUS_INVALID)
+			return false;
+	}
+	if (consumer) {
+		settle(client, consumer->consumer, ack, transaction);
+		return true;
+	}
+	status_set(status, STATUS_ROLLED_BACK,
+		   "It acknowledged a message of a consumer that had closed; receive that again.");
+	if (transaction)
+		transaction_doom(transaction, status);
+	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+}
+
+bool ow_take_pull(struct ow_client *client, const struct ow_object *command, struct status *status)
+{
+	const struct ow_message_pull *pull = (const void *)command;
+	struct ow_consumer *consumer;
+
+	if (!find_consumer(client, pull->consumer, &consumer, status))
+		return false;
+	if (consumer && consumer->consumer)
+		consumer_pull(consumer->consumer,
+			      pull->timeout_ms ? MAX(pull->timeout_ms, 0) : NEVER_MS);
+	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+}
+
+/* A reconnecting client opens its consumers without prefetch, and sets that once it is ready. */
+bool ow_take_control(struct ow_client *client, const struct ow_object *command,
+		     struct status *status)
+{
+	const struct ow_consumer_control *control = (const void *)command;
+	struct ow_consumer *consumer;
+
+	if (!find_consumer(client, control->consumer, &consumer, status))
+		return false;
+	if (consumer && consumer->consumer)
+		consumer_set_prefetch(consumer->consumer, (uint32_t)MAX(control->prefetch, 0));
+	if (consumer && consumer->browser)
+		ow_browser_set_prefetch(consumer->browser, control->prefetch);
+	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+}
+
+bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
+		    struct status *status)
+{
+	const struct ow_unsubscribe_info *info = (const void *)command;
+
+	(void)status;
+	session_delete_subscription(client->session, info->name,
+				    &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+	return true;
+}

@@ -1,0 +1,183 @@
+/* Destinations as the client names them, and the advice that tells it which temporary ones exist.
+ */
+#include "base/limits.h"
+#include "proto/openwire/client.h"
+
+#define ADVICE_PREFIX "ActiveMQ.Advisory."
+
+/*
+ * The client cuts a name at a question mark, and trims spaces off its ends. Control characters
+ * stand in for those, since no name can hold one, so a reply still finds its way back.
+ */
+#define FOR_QUESTION_MARK "\xc2\x9f"
+#define FOR_SPACE "\xc2\x80"
+
+/* A client that reads nothing would otherwise make us keep every other client's advice for it. */
+enum {
+	MAX_UNREAD_ADVICE_BYTES = 16 * MIB
+};
+
+struct address ow_read_address(const struct ow_destination *destination, struct buffer *name)
+{
+	uint8_t type = destination->base.type;
+	struct address address = {
+		type == OW_TOPIC || type == OW_TEMPORARY_TOPIC ? DESTINATION_TOPIC
+							       : DESTINATION_QUEUE,
+		type >= OW_TEMPORARY_QUEUE,
+		destination->name,
+	};
+
+	if (!slice_has(address.name, FOR_SPACE[0]))
+		return address;
+	for (struct slice rest = address.name; rest.length;) {
+		if (slice_take_prefix(&rest, FOR_QUESTION_MARK)) {
+			buffer_add_byte(name, '?');
+		} else if (slice_take_prefix(&rest, FOR_SPACE)) {
+			buffer_add_byte(name, ' ');
+		} else {
+			buffer_add_byte(name, (uint8_t)rest.data[0]);
+			rest = slice_skip(rest, 1);
+		}
+	}
+	address.name = buffer_slice(name);
+	return address;
+}
+
+struct ow_destination ow_write_address(struct address address, struct buffer *name)
+{
+	uint8_t type = (uint8_t)((address.temporary ? OW_TEMPORARY_QUEUE : OW_QUEUE) +
+				 (address.type == DESTINATION_TOPIC));
+	struct slice text = address.name;
+
+	if (!slice_has(text, '?') && slice_trim(text).length == text.length)
+		return (struct ow_destination){{.type = type}, text};
+	for (size_t i = 0; i < text.length; i++) {
+		if (text.data[i] == '?')
+			buffer_add_string(name, FOR_QUESTION_MARK);
+		else if (text.data[i] == ' ' && (i == 0 || i == text.length - 1))
+			buffer_add_string(name, FOR_SPACE);
+		else
+			buffer_add_byte(name, (uint8_t)text.data[i]);
+	}
+	return (struct ow_destination){{.type = type}, buffer_slice(name)};
+}
+
+bool ow_check_address(struct address address, struct status *status)
+{
+	static const struct {
+		const char *prefix;
+		const char *feature;
+	} services[] = {
+		{ADVICE_PREFIX, "advisory topics"},
+		{"ActiveMQ.Statistics.", "the statistics plugin"},
+		{"ActiveMQ.Scheduler.Management", "managing schedules by message"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(services); i++)
+		if (slice_take_prefix(&address.name, services[i].prefix))
+			return status_fail(status, STATUS_UNSUPPORTED,
+					   "Penstock does not support %s; use its REST API.",
+					   services[i].feature);
+	/* The broker checks each member of a list. */
+	return slice_has(address.name, ',') ||
+	       name_check(address.name, "The destination's name", status);
+}
+
+bool ow_change_destination(struct ow_client *client, const struct ow_object *command,
+			   struct status *status)
+{
+	const struct ow_destination_info *info = (const void *)command;
+	struct buffer name = {0};
+	struct address address = ow_read_address(info->destination, &name);
+
+	if (address.temporary) {
+		bool changed =
+			(info->removes ? session_delete_temporary : session_create_temporary)(
+				client->session, address, status);
+
+		ow_answer(client, command, OW_ABOUT_DESTINATION, changed ? NULL : status);
+	} else if (info->removes) {
+		ow_answer_unsupported(client, command, "destroyDestination",
+				      "delete it over REST or with the command line");
+	} else {
+		session_declare(client->session, address,
+				&ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+	}
+	buffer_free(&name);
+	return true;
+}
+
+bool ow_is_temporary_advice(struct address address)
+{
+	bool all_are = address.type == DESTINATION_TOPIC && address.name.length;
+
+	for (struct slice name; all_are && slice_next_part(&address.name, ',', &name);) {
+		slice_take_prefix(&name, "topic://");
+		all_are = slice_is(name, ADVICE_PREFIX "TempQueue") ||
+			  slice_is(name, ADVICE_PREFIX "TempTopic");
+	}
+	return all_are;
+}
+
+void ow_watch_temporaries(struct ow_consumer *consumer, bool watch)
+{
+	struct ow_client *client = consumer->client;
+	struct list others;
+
+	link_remove(&consumer->among_watchers);
+	if (!watch) {
+		if (client->session && list_empty(&client->watchers))
+			session_watch_temporaries(client->session, false);
+		return;
+	}
+	/* Only the new one is told of those that exist. */
+	list_init(&others);
+	list_append_all(&others, &client->watchers);
+	list_append(&client->watchers, &consumer->among_watchers);
+	session_watch_temporaries(client->session, true);
+	list_append_all(&client->watchers, &others);
+}
+
+static size_t advise(const struct ow_consumer *watcher, const struct ow_destination_info *news)
+{
+	struct ow_consumer_id consumer = ow_id_of_consumer(watcher);
+	struct ow_producer_id producer;
+	struct ow_message_id id = ow_fresh_id(watcher->client, &producer);
+	struct ow_destination topic = {{.type = OW_TOPIC},
+				       news->destination->base.type == OW_TEMPORARY_QUEUE
+					       ? SLICE(ADVICE_PREFIX "TempQueue")
+					       : SLICE(ADVICE_PREFIX "TempTopic")};
+	struct ow_message message = {
+		{.type = OW_MESSAGE},          &producer,          &topic, .id = &id,
+		.jms_type = SLICE("Advisory"), .data = &news->base};
+
+	return ow_send(watcher->client,
+		       &(struct ow_message_dispatch){
+			       {.type = OW_MESSAGE_DISPATCH}, &consumer, &topic, &message, 0}
+				.base,
+		       NULL);
+}
+
+void ow_advise(void *context, struct address address, bool exists)
+{
+	struct ow_client *client = context;
+	struct buffer name = {0};
+	struct ow_destination destination = ow_write_address(address, &name);
+	struct ow_destination_info news = {
+		{.type = OW_DESTINATION_INFO}, .destination = &destination, .removes = !exists};
+	struct status reason;
+
+	list_each(watcher, &client->watchers, struct ow_consumer, among_watchers) {
+		size_t bytes = client->phase == OW_OPEN ? advise(watcher, &news) : 0;
+
+		client->unread_advice_bytes += client->backed_up ? bytes : 0;
+	}
+	buffer_free(&name);
+	if (client->unread_advice_bytes <= MAX_UNREAD_ADVICE_BYTES)
+		return;
+	status_set(&reason, STATUS_TOO_LARGE,
+		   "It has left %d bytes of advice on temporary destinations unread; set "
+		   "jms.watchTopicAdvisories=false.",
+		   MAX_UNREAD_ADVICE_BYTES);
+	ow_fail(client, &reason);
+}

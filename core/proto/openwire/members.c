@@ -1,0 +1,210 @@
+/* The JMS sessions of a connection, and the producers and consumers that they hold. */
+#include <inttypes.h>
+
+#include "base/limits.h"
+#include "proto/openwire/client.h"
+
+/* The client puts consumers of the connection's own in this session, and never announces it. */
+enum {
+	UNANNOUNCED_SESSION = -1
+};
+
+struct jms_session {
+	struct ow_member member;
+	struct list members;
+	int64_t highest_producer;
+	int64_t highest_consumer;
+};
+
+struct ow_key ow_key_of(const struct ow_object *id)
+{
+	const struct ow_producer_id *producer = (const void *)id;
+	const struct ow_consumer_id *consumer = (const void *)id;
+
+	if (id->type == OW_PRODUCER_ID)
+		return (struct ow_key){id->type, producer->session, producer->value};
+	if (id->type == OW_CONSUMER_ID)
+		return (struct ow_key){id->type, consumer->session, consumer->value};
+	return (struct ow_key){OW_SESSION_ID,
+			       ((const struct ow_session_id *)(const void *)id)->value, 0};
+}
+
+static struct slice name_of(const struct ow_key *key)
+{
+	return (struct slice){(const char *)key, sizeof(*key)};
+}
+
+static struct ow_member *find(const struct ow_client *client, struct ow_key key)
+{
+	return name_map_find(&client->members, name_of(&key), struct ow_member);
+}
+
+static struct jms_session *find_session(const struct ow_client *client, int64_t number)
+{
+	return (void *)find(client, (struct ow_key){OW_SESSION_ID, number, 0});
+}
+
+static int64_t *highest_of(struct jms_session *session, struct ow_key key)
+{
+	return key.type == OW_PRODUCER_ID ? &session->highest_producer : &session->highest_consumer;
+}
+
+/* The client numbers them upwards. After a reconnect it may name any that it has had. */
+static bool was_opened(const struct ow_client *client, struct ow_key key)
+{
+	struct jms_session *session = find_session(client, key.session);
+
+	if (client->resumed)
+		return true;
+	if (session)
+		return key.value <= *highest_of(session, key);
+	return key.session > 0 && key.session <= client->highest_session;
+}
+
+static bool refuse_unopened(struct ow_key key, struct status *status)
+{
+	return status_fail(status, STATUS_INVALID,
+			   "A command names the %s %" PRId64 ":%" PRId64
+			   ", which was never opened; announce it first.",
+			   ow_type_name((uint8_t)key.type), key.session, key.value);
+}
+
+bool ow_find_member(const struct ow_client *client, const struct ow_object *id,
+		    struct ow_member **member, struct status *status)
+{
+	struct ow_key key = ow_key_of(id);
+
+	*member = find(client, key);
+	return *member || was_opened(client, key) || refuse_unopened(key, status);
+}
+
+static struct ow_member *create(struct ow_client *client, struct ow_key key, size_t bytes,
+				struct list *list)
+{
+	struct ow_member *member = memory_zeroed(1, bytes);
+
+	member->key = key;
+	member->named.name = name_of(&member->key);
+	name_map_put(&client->members, &member->named);
+	list_append(list, &member->link);
+	return member;
+}
+
+void ow_free_member(struct ow_client *client, struct ow_member *member)
+{
+	name_map_remove(&client->members, &member->named);
+	link_remove(&member->link);
+	free(member);
+}
+
+static struct jms_session *create_session(struct ow_client *client, int64_t number)
+{
+	struct jms_session *session =
+		(void *)create(client, (struct ow_key){OW_SESSION_ID, number, 0}, sizeof(*session),
+			       &client->jms_sessions);
+
+	list_init(&session->members);
+	return session;
+}
+
+static bool check_room(const struct ow_client *client, struct status *status)
+{
+	return client->members.count < LIMIT_CONNECTION_OBJECTS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The connection has %d sessions, producers and consumers, which is the "
+			   "limit; close those that are done with.",
+			   LIMIT_CONNECTION_OBJECTS);
+}
+
+bool ow_open_session(struct ow_client *client, const struct ow_object *command,
+		     struct status *status)
+{
+	int64_t number = ((const struct ow_session_info *)(const void *)command)->id->value;
+
+	client->highest_session = MAX(client->highest_session, number);
+	if (find_session(client, number))
+		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	if (!check_room(client, status))
+		return ow_answer(client, command, OW_ABOUT_ANYTHING, status);
+	create_session(client, number);
+	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+}
+
+bool ow_add_member(struct ow_client *client, const struct ow_object *command,
+		   const struct ow_object *id, size_t bytes, struct ow_member **member,
+		   struct status *status)
+{
+	struct ow_key key = ow_key_of(id);
+	struct jms_session *session = find_session(client, key.session);
+
+	*member = NULL;
+	/* A reconnecting client brings back the producers of a transaction, even closed ones. */
+	if (!session && key.session != UNANNOUNCED_SESSION && !was_opened(client, key))
+		return refuse_unopened((struct ow_key){OW_SESSION_ID, key.session, 0}, status);
+	if (find(client, key))
+		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
+	if (!check_room(client, status))
+		return ow_answer(client, command, OW_ABOUT_ANYTHING, status);
+	if (!session)
+		session = create_session(client, key.session);
+	*highest_of(session, key) = MAX(*highest_of(session, key), key.value);
+	*member = create(client, key, bytes, &session->members);
+	return true;
+}
+
+static size_t count_consumers(const struct jms_session *session)
+{
+	size_t count = 0;
+
+	list_each(member, &session->members, struct ow_member, link)
+		count += member->key.type == OW_CONSUMER_ID &&
+			 ((const struct ow_consumer *)(void *)member)->consumer;
+	return count;
+}
+
+static void close_member(struct ow_client *client, struct ow_member *member, int64_t last_seen,
+			 bool exact)
+{
+	if (member->key.type == OW_CONSUMER_ID)
+		ow_close_consumer((void *)member, last_seen, exact);
+	else
+		ow_free_member(client, member);
+}
+
+/* `last_seen` is the highest of several consumers', so it is exact only if there is just one. */
+static void close_session(struct ow_client *client, struct jms_session *session, int64_t last_seen,
+			  bool exact)
+{
+	list_each(member, &session->members, struct ow_member, link)
+		close_member(client, member, last_seen, exact);
+	ow_free_member(client, &session->member);
+}
+
+void ow_close_members(struct ow_client *client, int64_t last_seen)
+{
+	bool exact = client->consumer_count == 1;
+
+	/* What a ConnectionConsumer saw went through sessions that may have closed before. */
+	list_each(member, &client->jms_sessions, struct ow_member, link)
+		close_session(client, (void *)member,
+			      member->key.session == UNANNOUNCED_SESSION ? OW_SAW_UNKNOWN
+									 : last_seen,
+			      exact);
+}
+
+bool ow_remove(struct ow_client *client, const struct ow_remove_info *info, struct status *status)
+{
+	struct ow_member *member;
+
+	if (!ow_find_member(client, info->id, &member, status))
+		return false;
+	if (member && info->id->type == OW_SESSION_ID)
+		close_session(client, (void *)member, info->last_seen,
+			      count_consumers((void *)member) == 1);
+	else if (member)
+		close_member(client, member, info->last_seen, true);
+	if (info->base.response_required)
+		broker_sync(client->options->broker,
+			    ow_request(client, &info->base, OW_ABOUT_ANYTHING));
+	return true;
+}

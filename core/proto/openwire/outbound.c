@@ -1,0 +1,197 @@
+/* From a message in the broker's form to the MessageDispatch that carries it. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/java_text.h"
+#include "broker/primitives.h"
+#include "proto/openwire/client.h"
+
+/* What the command's slices may point into. */
+struct scratch {
+	struct buffer destination;
+	struct buffer reply_to;
+	struct buffer id;
+	struct buffer text;
+	char length[4];
+};
+
+struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer)
+{
+	*producer = (struct ow_producer_id){
+		{.type = OW_PRODUCER_ID}, slice_of(client->own_producer), 0, 0};
+	return (struct ow_message_id){
+		{.type = OW_MESSAGE_ID}, .producer = producer, .sequence = ++client->own_sequence};
+}
+
+/* Only a number that Java would spell the same way. */
+static bool take_last_number(struct slice *text, int64_t *number)
+{
+	const char *colon = text->length ? memrchr(text->data, ':', text->length) : NULL;
+
+	if (!colon)
+		return false;
+	struct slice digits = slice_skip(*text, (size_t)(colon - text->data) + 1);
+
+	*text = slice_prefix(*text, (size_t)(colon - text->data));
+	return digits.length && digits.data[0] >= (digits.length > 1 ? '1' : '0') &&
+	       slice_to_i64(digits, number);
+}
+
+static bool parse_id(struct slice text, struct ow_message_id *id, struct ow_producer_id *producer)
+{
+	*producer = (struct ow_producer_id){.base = {.type = OW_PRODUCER_ID}};
+	*id = (struct ow_message_id){{.type = OW_MESSAGE_ID}, .producer = producer};
+
+	bool parsed = take_last_number(&text, &id->sequence) &&
+		      take_last_number(&text, &producer->value) &&
+		      take_last_number(&text, &producer->session);
+
+	producer->connection = text;
+	return parsed && text.length;
+}
+
+/*
+ * A client that reconnects drops what looks like a message that it has had. One that really does
+ * come again therefore gets a fresh id, whose text view keeps the JMSMessageID as it was.
+ */
+static struct ow_message_id id_for(struct ow_client *client, const struct envelope *envelope,
+				   struct ow_producer_id *producer, struct buffer *text)
+{
+	struct slice original = envelope->message->headers.message_id;
+	bool comes_again = entry_is_redelivered(envelope->entry) || envelope->trail.hop_count;
+	struct ow_message_id id;
+
+	if (!(client->fault_tolerant && comes_again) && parse_id(original, &id, producer))
+		return id;
+	if (!original.length)
+		buffer_printf(text, "ID:penstock-%s:%" PRIu64,
+			      broker_identity(client->options->broker),
+			      envelope->entry->message_id);
+	id = ow_fresh_id(client, producer);
+	id.text_view = original.length ? original : buffer_slice(text);
+	return id;
+}
+
+/* Says whether the body's bulk is still the message's own bytes. */
+static bool write_body(struct ow_message *out, const struct message *message,
+		       struct scratch *scratch)
+{
+	static const uint8_t types[BODY_TYPE_COUNT] = {
+		[BODY_BYTES] = OW_BYTES_MESSAGE,    [BODY_TEXT] = OW_TEXT_MESSAGE,
+		[BODY_MAP] = OW_MAP_MESSAGE,        [BODY_STREAM] = OW_STREAM_MESSAGE,
+		[BODY_OBJECT] = OW_OBJECT_MESSAGE,  [BODY_NONE] = OW_MESSAGE,
+		[BODY_NULL_TEXT] = OW_TEXT_MESSAGE,
+	};
+	bool converts =
+		message->headers.body_type == BODY_TEXT && !java_text_is_plain(message->body);
+
+	out->base.type = types[message->headers.body_type];
+	out->content.bulk = message->body;
+	if (message->headers.body_type != BODY_TEXT)
+		return true;
+	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
+	if (converts && !java_text_encode(&scratch->text, message->body)) {
+		out->base.type = OW_BYTES_MESSAGE;
+		return true;
+	}
+	if (converts)
+		out->content.bulk = buffer_slice(&scratch->text);
+	buffer_set_big_endian(&(struct buffer){.data = scratch->length}, 0,
+			      out->content.bulk.length, sizeof(scratch->length));
+	out->content.prefix = (struct slice){scratch->length, sizeof(scratch->length)};
+	return !converts;
+}
+
+/* The client has fields for a few of them. */
+static bool write_as_field(struct ow_message *out, const struct property *property)
+{
+	int64_t number;
+
+	if (property->value.type == VALUE_STRING && slice_is(property->name, "JMSXGroupID")) {
+		out->group = property->value.text;
+		return true;
+	}
+	if (!slice_is(property->name, "JMSXGroupSeq") ||
+	    !value_to_integer(property->value, &number))
+		return false;
+	out->group_sequence = (int32_t)MIN(MAX(number, INT32_MIN), INT32_MAX);
+	return true;
+}
+
+static void write_properties(struct ow_message *out, const struct envelope *envelope,
+			     struct buffer *encoded)
+{
+	struct envelope_properties properties = envelope_properties(envelope);
+	struct slice content_type = envelope->message->headers.content_type;
+	uint32_t count = 0;
+
+	encoded->length = 0;
+	buffer_add_big_endian(encoded, 0, 4);
+	/* Without this one, the client drops a message that is past its own limit of redeliveries.
+	 */
+	if (out->redeliveries && ++count)
+		primitive_add_named(encoded,
+				    (struct property){SLICE("redeliveryDelay"), value_long(0)});
+	if (content_type.length && ++count)
+		primitive_add_named(encoded, (struct property){SLICE("content-type"),
+							       value_string(content_type)});
+	for (struct property property; envelope_next_property(&properties, &property);)
+		if (!write_as_field(out, &property) && ++count)
+			primitive_add_named(encoded, property);
+	buffer_set_big_endian(encoded, 0, count, 4);
+	if (count)
+		out->properties = buffer_slice(encoded);
+}
+
+static struct slice null_if_empty(struct slice text)
+{
+	return text.length ? text : (struct slice){0};
+}
+
+void ow_deliver(void *context, const struct envelope *envelope, struct handover handover)
+{
+	struct ow_consumer *consumer = context;
+	struct ow_client *client = consumer->client;
+	const struct headers *headers = &envelope->message->headers;
+	const struct entry *entry = envelope->entry;
+	struct scratch scratch = {0};
+	struct ow_consumer_id consumer_id = ow_id_of_consumer(consumer);
+	struct ow_destination destination =
+		ow_write_address(envelope->destination, &scratch.destination);
+	struct ow_destination reply_to = ow_write_address(headers->reply_to, &scratch.reply_to);
+	struct ow_producer_id producer;
+	struct ow_message_id id = id_for(client, envelope, &producer, &scratch.id);
+	struct ow_message out = {
+		.producer = &producer,
+		.destination = &destination,
+		.id = &id,
+		.correlation_id = null_if_empty(headers->correlation_id),
+		.persistent = headers->persistent,
+		.expires_ms = entry->expires_ms,
+		.priority = (int8_t)entry->priority,
+		.reply_to = headers->reply_to.name.length ? &reply_to : NULL,
+		.timestamp_ms = headers->timestamp_ms,
+		.jms_type = null_if_empty(headers->type),
+		/* The client has no flag apart from this count. */
+		.redeliveries = entry->failures ? entry->failures : entry_is_redelivered(entry),
+		.broker_in_ms = entry->arrived_ms,
+		.broker_out_ms = session_now_ms(client->session),
+		.first_of_group = handover.first_of_group,
+	};
+	bool own_bytes = write_body(&out, envelope->message, &scratch);
+
+	id.broker_sequence = (int64_t)handover.tag;
+	write_properties(&out, envelope, &client->properties);
+	ow_send(client,
+		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH},
+					      &consumer_id,
+					      &destination,
+					      &out,
+					      out.redeliveries}
+			 .base,
+		own_bytes ? envelope->message : NULL);
+	buffer_free(&scratch.destination);
+	buffer_free(&scratch.reply_to);
+	buffer_free(&scratch.id);
+	buffer_free(&scratch.text);
+}

@@ -1,0 +1,281 @@
+/*
+ * Local and XA transactions.
+ *
+ * After a reconnect the client sends an open transaction again, but without its acknowledgements,
+ * and does not always notice that it has lost some. Committing that would keep the work and return
+ * the messages too. It numbers its commands, though, so such a transaction shows a gap.
+ */
+#include <inttypes.h>
+
+#include "proto/openwire/client.h"
+
+enum step {
+	STEP_BEGIN,
+	STEP_PREPARE,
+	STEP_COMMIT_ONE_PHASE,
+	STEP_COMMIT_TWO_PHASE,
+	STEP_ROLLBACK,
+	STEP_RECOVER,
+	STEP_FORGET,
+	STEP_END,
+};
+
+/* A local transaction, or a stretch of an XA branch that is watched for gaps. */
+struct open_transaction {
+	struct link link;
+	struct transaction *local;
+	int64_t number;
+
+	int32_t format;
+	struct buffer global;
+	struct buffer branch;
+
+	bool watched;
+	int32_t last_command_id;
+};
+
+static struct xid xid_of(const struct ow_object *id)
+{
+	const struct ow_xa_id *xa = (const void *)id;
+
+	/* Recovery hands them back, and the client cannot take null for either part. */
+	return (struct xid){xa->format, xa->global.data ? xa->global : SLICE(""),
+			    xa->branch.data ? xa->branch : SLICE("")};
+}
+
+static int64_t number_of(const struct ow_object *id)
+{
+	return ((const struct ow_local_id *)(const void *)id)->value;
+}
+
+static struct xid watched_xid(const struct open_transaction *open)
+{
+	return (struct xid){open->format, buffer_slice(&open->global), buffer_slice(&open->branch)};
+}
+
+static bool is_named(const struct open_transaction *open, const struct ow_object *id)
+{
+	if (id->type == OW_LOCAL_TRANSACTION_ID)
+		return open->local && open->number == number_of(id);
+
+	struct xid xid = xid_of(id);
+
+	return !open->local && open->format == xid.format &&
+	       slice_equal(buffer_slice(&open->global), xid.global) &&
+	       slice_equal(buffer_slice(&open->branch), xid.branch);
+}
+
+static struct open_transaction *find(const struct ow_client *client, const struct ow_object *id)
+{
+	list_each(open, &client->transactions, struct open_transaction, link)
+		if (is_named(open, id))
+			return open;
+	return NULL;
+}
+
+static bool needs_watching(const struct ow_client *client)
+{
+	return client->may_be_replaying && client->consumer_count;
+}
+
+static struct open_transaction *add(struct ow_client *client, const struct ow_object *begin)
+{
+	struct open_transaction *open = NEW(struct open_transaction);
+
+	open->watched = needs_watching(client);
+	open->last_command_id = begin->command_id;
+	list_append(&client->transactions, &open->link);
+	return open;
+}
+
+static void forget(struct open_transaction *open)
+{
+	if (!open)
+		return;
+	link_remove(&open->link);
+	buffer_free(&open->global);
+	buffer_free(&open->branch);
+	free(open);
+}
+
+void ow_end_transactions(struct ow_client *client)
+{
+	list_each(open, &client->transactions, struct open_transaction, link) {
+		if (open->local && client->session)
+			session_rollback(client->session, open->local, NULL);
+		forget(open);
+	}
+}
+
+static void doom_for_gap(const struct ow_client *client, struct open_transaction *open)
+{
+	struct status reason;
+	struct transaction *transaction =
+		open->local ? open->local
+			    : xa_transaction(client->session, watched_xid(open), &reason);
+
+	status_set(&reason, STATUS_ROLLED_BACK,
+		   "A reconnect may have lost a part of it; do the work again.");
+	if (transaction)
+		transaction_doom(transaction, &reason);
+	open->watched = false;
+	if (!open->local)
+		forget(open);
+}
+
+static bool is_never_replayed(const struct ow_object *command)
+{
+	return command->type == OW_MESSAGE_ACK || command->type == OW_CONSUMER_CONTROL ||
+	       command->type == OW_KEEP_ALIVE_INFO ||
+	       (command->type == OW_TRANSACTION_INFO &&
+		((const struct ow_transaction_info *)(const void *)command)->step ==
+			STEP_COMMIT_ONE_PHASE);
+}
+
+void ow_watch_for_gaps(struct ow_client *client, const struct ow_object *command)
+{
+	if (!client->resumed)
+		return;
+	client->may_be_replaying &= !is_never_replayed(command);
+	list_each(open, &client->transactions, struct open_transaction, link) {
+		int64_t ahead = (int64_t)command->command_id - open->last_command_id;
+
+		if (ahead == 1)
+			open->last_command_id++;
+		else if (ahead > 1 && open->watched)
+			doom_for_gap(client, open);
+	}
+}
+
+static bool refuse_ended(const struct ow_client *client, const struct ow_object *id,
+			 struct status *status)
+{
+	if (client->resumed || number_of(id) <= client->highest_transaction)
+		return status_fail(status, STATUS_ROLLED_BACK,
+				   "Transaction %" PRId64 " is not open; do the work again.",
+				   number_of(id));
+	return status_fail(status, STATUS_INVALID,
+			   "A command names the transaction %" PRId64
+			   ", which was never opened; begin it first.",
+			   number_of(id));
+}
+
+struct transaction *ow_transaction(struct ow_client *client, const struct ow_object *id,
+				   struct status *status)
+{
+	if (id->type == OW_XA_TRANSACTION_ID)
+		return xa_transaction(client->session, xid_of(id), status);
+
+	const struct open_transaction *open = find(client, id);
+
+	if (!open)
+		refuse_ended(client, id, status);
+	return open ? open->local : NULL;
+}
+
+static bool begin_local(struct ow_client *client, const struct ow_transaction_info *info)
+{
+	if (find(client, info->id))
+		return ow_answer(client, &info->base, OW_ABOUT_ANYTHING, NULL);
+
+	struct transaction *transaction =
+		session_begin(client->session, ow_request(client, &info->base, OW_ABOUT_ANYTHING));
+
+	client->highest_transaction = MAX(client->highest_transaction, number_of(info->id));
+	if (transaction) {
+		struct open_transaction *open = add(client, &info->base);
+
+		open->local = transaction;
+		open->number = number_of(info->id);
+	}
+	return true;
+}
+
+static bool take_local_step(struct ow_client *client, const struct ow_transaction_info *info,
+			    struct status *status)
+{
+	bool commits = info->step == STEP_COMMIT_ONE_PHASE;
+
+	if (info->step == STEP_BEGIN)
+		return begin_local(client, info);
+	if (!commits && info->step != STEP_ROLLBACK)
+		return status_fail(status, STATUS_INVALID,
+				   "A local transaction has no step %d; use XA.", info->step);
+
+	struct open_transaction *open = find(client, info->id);
+
+	if (!open) {
+		refuse_ended(client, info->id, status);
+		return status->code != STATUS_INVALID &&
+		       ow_answer(client, &info->base, OW_ABOUT_COMMIT, commits ? status : NULL);
+	}
+	(commits ? session_commit : session_rollback)(
+		client->session, open->local, ow_request(client, &info->base, OW_ABOUT_COMMIT));
+	forget(open);
+	return true;
+}
+
+static void begin_branch(struct ow_client *client, const struct ow_transaction_info *info,
+			 struct request *request)
+{
+	struct xid xid = xid_of(info->id);
+	struct status unused;
+
+	xa_start(client->session, xid, request);
+	if (!needs_watching(client) || !xa_transaction(client->session, xid, &unused))
+		return;
+	struct open_transaction *open = add(client, &info->base);
+
+	open->format = xid.format;
+	buffer_add(&open->global, xid.global);
+	buffer_add(&open->branch, xid.branch);
+}
+
+static bool take_xa_step(struct ow_client *client, const struct ow_transaction_info *info,
+			 struct status *status)
+{
+	struct session *session = client->session;
+	struct xid xid = xid_of(info->id);
+
+	if (info->step < STEP_BEGIN || info->step > STEP_END)
+		return status_fail(status, STATUS_INVALID,
+				   "An XA branch has no step %d; use a stock ActiveMQ client.",
+				   info->step);
+
+	struct ow_reply *reply =
+		ow_reply(client, &info->base,
+			 info->step == STEP_PREPARE ? OW_ABOUT_XA_PREPARE : OW_ABOUT_XA);
+
+	/* Acknowledgements come before the end, so a later gap cannot be one of them. */
+	forget(find(client, info->id));
+	if (info->step == STEP_BEGIN)
+		begin_branch(client, info, &reply->request);
+	else if (info->step == STEP_END)
+		xa_end(session, xid, &reply->request);
+	else if (info->step == STEP_PREPARE)
+		xa_prepare(session, xid, &reply->read_only, &reply->request);
+	else if (info->step == STEP_ROLLBACK)
+		xa_rollback(session, xid, &reply->request);
+	else if (info->step == STEP_FORGET)
+		xa_forget(session, xid, &reply->request);
+	else
+		xa_commit(session, xid, info->step == STEP_COMMIT_ONE_PHASE, &reply->request);
+	return true;
+}
+
+bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *command,
+			      struct status *status)
+{
+	const struct ow_transaction_info *info = (const void *)command;
+
+	if (info->step == STEP_RECOVER) {
+		broker_sync(client->options->broker,
+			    &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
+		return true;
+	}
+	if (!info->id)
+		return status_fail(status, STATUS_INVALID,
+				   "A TransactionInfo lacks its id; name the transaction.");
+	return info->id->type == OW_XA_TRANSACTION_ID ? take_xa_step(client, info, status)
+						      : take_local_step(client, info, status);
+}
