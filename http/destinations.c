@@ -15,16 +15,6 @@ static json_t *counts_json(const struct place_view *view)
 	return counts;
 }
 
-static json_t *attributes_json(const struct attributes *attributes)
-{
-	json_t *object = json_object();
-
-	for (size_t i = 0; i < attribute_count; i++)
-		output_set(object, attribute_table[i].name,
-			   output_value(attribute_get(&attribute_table[i], attributes)));
-	return object;
-}
-
 static json_t *totals_json(const struct totals *totals)
 {
 	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "received", output_count(totals->received),
@@ -65,7 +55,8 @@ static json_t *place_json(const struct place_view *view)
 	output_set(object, "temporary", json_boolean(view->temporary));
 	output_set(object, "created_at", output_time(view->created_ms));
 	output_set(object, "totals", totals_json(view->totals));
-	output_set(object, "attributes", attributes_json(view->attributes));
+	output_set(object, "attributes",
+		   output_attributes(json_object(), &destination_schema, view->attributes));
 	return object;
 }
 
@@ -167,23 +158,11 @@ void list_subscriptions(struct exchange *exchange)
 	list_places(exchange, true);
 }
 
-/* The attributes stand in the body itself, or under `attributes` as a destination shows them. */
-static void read_attributes(struct exchange *exchange, struct buffer *properties)
-{
-	struct input attributes = exchange->fields;
-
-	if (input_value(&exchange->fields, "attributes")) {
-		input_allow(&exchange->fields, "attributes");
-		attributes = input_object(&exchange->fields, "attributes", "attributes.");
-	}
-	input_properties(&attributes, properties);
-}
-
 void put_destination(struct exchange *exchange)
 {
 	struct buffer attributes = {0};
 
-	read_attributes(exchange, &attributes);
+	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
 		admin_put_destination(exchange_call(exchange, show_place), exchange->place,
 				      buffer_slice(&attributes), &exchange->created);
@@ -194,7 +173,7 @@ void change_destination(struct exchange *exchange)
 {
 	struct buffer attributes = {0};
 
-	read_attributes(exchange, &attributes);
+	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
 		admin_change_destination(exchange_call(exchange, show_place), exchange->place,
 					 buffer_slice(&attributes));
@@ -271,8 +250,9 @@ void list_attributes(struct exchange *exchange)
 	json_t *items = json_array();
 	struct attributes defaults;
 
-	attributes_init(&defaults);
-	for (size_t i = 0; i < attribute_count; i++)
-		json_array_append_new(items, attribute_json(&attribute_table[i], &defaults));
+	schema_init(&destination_schema, &defaults);
+	for (size_t i = 0; i < destination_schema.count; i++)
+		json_array_append_new(items,
+				      attribute_json(&destination_schema.table[i], &defaults));
 	reply_json(exchange, MHD_HTTP_OK, output_page(items, json_null()));
 }

@@ -18,6 +18,14 @@ handler_fn send_messages, list_messages, show_message, show_message_body;
 /* jobs.c */
 handler_fn start_move, start_reprioritize, start_purge, list_jobs, show_job, cancel_job;
 
+/* transactions.c */
+handler_fn list_transactions, show_transaction;
+handler_fn commit_transaction, roll_back_transaction, forget_transaction;
+
+/* factories.c */
+handler_fn list_factories, show_factory, show_factory_jndi;
+handler_fn put_factory, change_factory, delete_factory;
+
 /* broker.c */
 handler_fn show_health, show_readiness, show_broker, stop_broker, list_connections,
 	close_connection;

@@ -47,7 +47,7 @@ static bool check_shape(struct slice text, struct status *status)
 	return true;
 }
 
-json_t *input_parse(struct slice text, struct status *status)
+json_t *input_parse(struct slice text, const char *what, struct status *status)
 {
 	json_error_t error;
 
@@ -56,7 +56,7 @@ json_t *input_parse(struct slice text, struct status *status)
 		return json_object();
 	if (slice_has(slice_prefix(text, 4), '\0')) {
 		status_set(status, STATUS_INVALID,
-			   "The body looks like UTF-16; send the JSON as UTF-8.");
+			   "The %s looks like UTF-16; write the JSON as UTF-8.", what);
 		return NULL;
 	}
 	if (!check_shape(text, status))
@@ -66,9 +66,9 @@ json_t *input_parse(struct slice text, struct status *status)
 
 	if (!value)
 		status_set(status, STATUS_INVALID,
-			   "The body is not valid JSON at line %d, column %d: %s; correct it, and "
-			   "send it as UTF-8.",
-			   error.line, error.column, error.text);
+			   "The %s is not valid JSON at line %d, column %d: %s; correct it, and "
+			   "write it as UTF-8.",
+			   what, error.line, error.column, error.text);
 	return value;
 }
 
@@ -298,6 +298,47 @@ void input_properties(const struct input *input, struct buffer *properties)
 				   input->prefix, SLICE_ARGS(shown));
 		properties_add(properties, name, value_of(value));
 	}
+}
+
+static bool join(const json_t *list, struct buffer *out)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		if (!json_is_string(json_array_get(list, i)))
+			return false;
+		buffer_add_string(out, i ? ", " : "");
+		buffer_add(out, input_slice(json_array_get(list, i)));
+	}
+	return out->length;
+}
+
+static void add_attributes(const struct input *input, const char *others, struct buffer *properties)
+{
+	struct input own = *input;
+
+	own.object = json_object();
+	for (void *field = json_object_iter(input->object); field;
+	     field = json_object_iter_next(input->object, field)) {
+		const char *name = json_object_iter_key(field);
+		json_t *value = json_object_iter_value(field);
+		struct buffer joined = {0};
+
+		if (!is_among(name, others) && strcmp(name, "attributes") != 0)
+			json_object_set_new(own.object, name,
+					    join(value, &joined)
+						    ? json_stringn(joined.data, joined.length)
+						    : json_incref(value));
+		buffer_free(&joined);
+	}
+	input_properties(&own, properties);
+	json_decref(own.object);
+}
+
+void input_attributes(const struct input *input, const char *others, struct buffer *properties)
+{
+	struct input nested = input_object(input, "attributes", "attributes.");
+
+	add_attributes(input, others, properties);
+	input_properties(&nested, properties);
 }
 
 struct place input_place(const struct input *input, const char *name, const char *prefix)

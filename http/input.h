@@ -17,8 +17,8 @@ struct input {
 	struct status *fault;
 };
 
-/* Parses a request's body within the stated limits. A blank body is the empty object. */
-json_t *input_parse(struct slice text, struct status *status);
+/* Parses within the stated limits. Blank text is the empty object. `what` is such as "body". */
+json_t *input_parse(struct slice text, const char *what, struct status *status);
 
 /* Undoes percent-encoding. */
 bool input_unescape(struct slice text, struct buffer *out, struct status *status);
@@ -51,6 +51,12 @@ struct input input_object(const struct input *input, const char *name, const cha
 
 /* An object whose values are strings, numbers, booleans and nulls, as a list of properties. */
 void input_properties(const struct input *input, struct buffer *properties);
+
+/*
+ * Attributes, as a list of properties. They stand in the object itself or under `attributes`. Its
+ * fields that are among `others` are left alone. A list of strings is joined with commas.
+ */
+void input_attributes(const struct input *input, const char *others, struct buffer *properties);
 
 /* A queue's name, or an object with `type`, `name` and `subscription`. Absent, it has no name. */
 struct place input_place(const struct input *input, const char *name, const char *prefix);

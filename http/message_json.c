@@ -133,22 +133,31 @@ static void add_headers(json_t *object, const struct headers *headers)
 	output_set(object, "properties", properties_json(headers->properties));
 }
 
+static bool is_shown_as_text(enum body_type type, struct slice text)
+{
+	/* A NUL marks bytes as binary, unless the producer said that they are text. */
+	return type != BODY_OBJECT && text_is_utf8(text) &&
+	       (type == BODY_TEXT || !slice_has(text, '\0'));
+}
+
 static void add_body(json_t *object, const struct message *message, size_t max_bytes)
 {
-	struct slice text = text_prefix(message->body, max_bytes);
-	struct buffer base64 = {0};
+	enum body_type type = message->headers.body_type;
+	struct buffer built = {0};
+	struct slice body =
+		message_add_json(&built, message, max_bytes) ? buffer_slice(&built) : message->body;
+	struct slice text = text_prefix(body, max_bytes);
 
-	/* A NUL marks bytes as binary, unless the producer said that they are text. */
-	if (text_is_utf8(text) &&
-	    (message->headers.body_type == BODY_TEXT || !slice_has(text, '\0'))) {
+	output_set(object, "body_type", json_string(body_type_names[type]));
+	if (built.length || is_shown_as_text(type, text)) {
 		output_set(object, "body", output_text(text));
 	} else {
-		base64_encode(&base64, slice_prefix(message->body, max_bytes));
-		output_set(object, "body_base64", output_text(buffer_slice(&base64)));
-		buffer_free(&base64);
+		base64_encode(&built, slice_prefix(body, max_bytes));
+		output_set(object, "body_base64", output_text(buffer_slice(&built)));
 	}
-	if (message->body.length > max_bytes)
+	if (body.length > max_bytes)
 		output_set(object, "body_truncated", json_true());
+	buffer_free(&built);
 }
 
 json_t *message_json(const struct envelope *envelope, size_t max_body_bytes)

@@ -89,3 +89,11 @@ json_t *output_page(json_t *items, json_t *next)
 {
 	return json_pack("{s:o, s:o}", "items", items, "next", next);
 }
+
+json_t *output_attributes(json_t *object, const struct schema *schema, const void *values)
+{
+	for (size_t i = 0; i < schema->count; i++)
+		output_set(object, schema->table[i].name,
+			   output_value(attribute_get(&schema->table[i], values)));
+	return object;
+}

@@ -6,6 +6,7 @@
 #include <jansson.h>
 
 #include "admin/views.h"
+#include "broker/schema.h"
 
 /* Stray bytes become U+FFFD, since JSON cannot carry them. */
 json_t *output_text(struct slice text);
@@ -20,6 +21,9 @@ json_t *output_time(int64_t ms);
 
 json_t *output_place(struct place place);
 json_t *output_value(struct value value);
+
+/* Adds a field for each attribute, and returns the object. */
+json_t *output_attributes(json_t *object, const struct schema *schema, const void *values);
 
 /* Null while it is running. */
 json_t *output_pause(const struct pause *pause);

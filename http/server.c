@@ -138,7 +138,7 @@ static void admit(struct exchange *exchange, const char *method)
 static void read_fields(struct exchange *exchange)
 {
 	const struct http_route *route = exchange->route;
-	json_t *body = input_parse(buffer_slice(&exchange->body), &exchange->fault);
+	json_t *body = input_parse(buffer_slice(&exchange->body), "body", &exchange->fault);
 
 	exchange->fields.object = body;
 	buffer_free(&exchange->body);

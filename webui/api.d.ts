@@ -67,6 +67,7 @@ interface Message {
 	content_type?: string | null;
 	reply_to?: Place | null;
 	properties?: Record<string, Scalar>;
+	body_type?: string;
 	body?: string;
 	body_base64?: string;
 	body_truncated?: boolean;

@@ -18,9 +18,11 @@ struct admin {
 	struct tickets *tickets;
 	struct log *log;
 	const char *node_name;
+	const char *host_name;
 	const char *messaging_addresses;
 	const char *http_addresses;
 	bool stop_requested;
+	ARRAY_OF(struct factory *) factories; /* by name */
 };
 
 /* Who asks. The asker owns it. */
@@ -72,6 +74,13 @@ void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 		     struct slice idempotency_key, struct job_watch *watch);
 void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
 void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
+
+/* XA branches. */
+
+void admin_force_transaction(struct admin_call *call, uint64_t id, bool commit);
+
+/* Only one that has been forced or aborted, in place of a transaction manager that is gone. */
+void admin_forget_transaction(struct admin_call *call, uint64_t id);
 
 /* Connections, and the broker itself. */
 

@@ -29,11 +29,11 @@ void admin_put_destination(struct admin_call *call, struct place place, struct s
 	struct attributes wanted;
 	struct status status;
 
-	attributes_init(&wanted);
+	schema_init(&destination_schema, &wanted);
 	*created = !found;
 
 	bool valid = name_check(place.name, "The destination's name", &status) &&
-		     attributes_apply(&wanted, attributes, &status);
+		     schema_apply(&destination_schema, &wanted, attributes, &status);
 
 	if (valid)
 		configure(call,
@@ -47,7 +47,7 @@ static bool change(const struct admin_call *call, struct destination *destinatio
 {
 	struct attributes wanted = destination->attributes;
 
-	if (!attributes_apply(&wanted, attributes, status))
+	if (!schema_apply(&destination_schema, &wanted, attributes, status))
 		return false;
 	configure(call, destination, &wanted, false);
 	return true;
@@ -128,17 +128,36 @@ static bool put_subscription(const struct admin_call *call, struct place place,
 	return true;
 }
 
-void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
-			    bool *created)
+bool call_check_subscription(struct place place, struct slice selector, struct status *status)
+{
+	struct subscription_spec spec;
+	struct selector *parsed = NULL;
+	bool valid = name_check(place.name, "The topic's name", status) &&
+		     read_subscription_id(place.subscription, &spec, status) &&
+		     selector_parse(selector, &parsed, status);
+
+	selector_free(parsed);
+	return valid;
+}
+
+bool call_put_subscription(const struct admin_call *call, struct place place, struct slice selector,
+			   bool *created, struct status *status)
 {
 	struct selector *parsed;
-	struct status status;
-	bool put = selector_parse(selector, &parsed, &status) &&
-		   put_subscription(call, place, parsed, created, &status);
+	bool put = selector_parse(selector, &parsed, status) &&
+		   put_subscription(call, place, parsed, created, status);
 
 	if (!put)
 		selector_free(parsed);
-	call_finish(call, put, &status);
+	return put;
+}
+
+void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
+			    bool *created)
+{
+	struct status status;
+
+	call_finish(call, call_put_subscription(call, place, selector, created, &status), &status);
 }
 
 static bool delete_subscription(const struct admin_call *call, struct queue *queue, bool force,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "broker/xa.h"
 
 /* A destination, or one subscription. A topic's figures are the sums over its subscriptions. */
 struct place_view {
@@ -100,6 +101,29 @@ struct connection_view {
 void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context);
+
+struct transaction_view {
+	uint64_t id;
+	struct xid xid;
+	const char *state;
+	const char *user;
+	const char *client_id;
+	const char *forced_by; /* or NULL */
+	int64_t started_ms;
+	int64_t prepared_ms;
+	size_t sends;
+	size_t acknowledgements;
+	ARRAY_OF(struct place) destinations;
+};
+
+/* Returns false to end the list. */
+typedef bool transaction_item(void *context, const struct transaction_view *view);
+
+/* The XA branches by id, from the first that is at least `first_id`. */
+void admin_list_transactions(const struct admin_call *call, uint64_t first_id,
+			     transaction_item *item, void *context);
+bool admin_view_transaction(const struct admin_call *call, uint64_t id, transaction_item *item,
+			    void *context, struct status *status);
 
 /* The newest job with an id below that one, or NULL. */
 const struct job_report *admin_job_before(const struct admin_call *call, uint64_t id);

@@ -52,7 +52,7 @@ void catalog_save_destination(const struct destination *destination)
 
 	if (destination->owner_session_id)
 		return;
-	attributes_encode(&destination->attributes, &attributes);
+	schema_encode(&destination_schema, &destination->attributes, &attributes);
 	pause_encode(&destination->pause, &record, TAG_PAUSE);
 	fields_put_number(&record, TAG_TYPE, destination->type);
 	fields_put_bytes(&record, TAG_NAME, destination->name);
@@ -83,7 +83,8 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 	destination->configured = field[TAG_CONFIGURED].number;
 	destination->takes_dead_letters = field[TAG_TAKES_DEAD_LETTERS].number;
 	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes) &&
-	       attributes_apply(&destination->attributes, field[TAG_ATTRIBUTES].bytes, &unused);
+	       schema_apply(&destination_schema, &destination->attributes,
+			    field[TAG_ATTRIBUTES].bytes, &unused);
 }
 
 void catalog_forget_destination(const struct destination *destination)

@@ -26,7 +26,7 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 	destination->owner_session_id = owner_session_id;
 	destination->created_ms = destination->used_ms = broker_now_ms(broker);
 	destination->admit_parked.run = send_admit_parked;
-	attributes_init(&destination->attributes);
+	schema_init(&destination_schema, &destination->attributes);
 	list_init(&destination->queues);
 	list_init(&destination->parked_sends);
 

@@ -77,25 +77,6 @@ static enum exit_status show(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
-/* The broker reads each value from its text, so the attributes' types are known in one place. */
-static void add_attributes(struct rest *rest)
-{
-	const struct arguments *arguments = rest->arguments;
-
-	for (size_t i = 1; i < arguments->operands.count && !rest->status; i++) {
-		struct slice value;
-		struct slice name;
-
-		if (slice_cut(slice_of(arguments->operands.items[i]), '=', &name, &value))
-			json_object_setn_new(rest_body(rest), name.data, name.length,
-					     rest_string(rest, value.data));
-		else
-			rest->status = cli_misuse(
-				arguments, "\"%s\" has no value; write it as in max_messages=1000.",
-				arguments->operands.items[i]);
-	}
-}
-
 static void print_state(json_t *answer)
 {
 	json_t *name = json_object_get(answer, json_object_get(answer, "id") ? "id" : "name");
@@ -113,7 +94,7 @@ static enum exit_status configure(const struct arguments *arguments)
 	bool creating = strcmp(arguments->command->verb, "create") == 0;
 	struct rest rest = start(arguments);
 
-	add_attributes(&rest);
+	rest_attributes(&rest);
 	rest_call(&rest, creating ? "PUT" : "PATCH");
 	return rest_finish(&rest, print_state);
 }

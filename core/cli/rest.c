@@ -71,6 +71,25 @@ json_t *rest_string(struct rest *rest, const char *text)
 	return string;
 }
 
+/* The broker reads each value from its text, so the attributes' types are known in one place. */
+void rest_attributes(struct rest *rest)
+{
+	const struct arguments *arguments = rest->arguments;
+
+	for (size_t i = 1; i < arguments->operands.count && !rest->status; i++) {
+		struct slice value;
+		struct slice name;
+
+		if (slice_cut(slice_of(arguments->operands.items[i]), '=', &name, &value))
+			json_object_setn_new(rest_body(rest), name.data, name.length,
+					     rest_string(rest, value.data));
+		else
+			rest->status = cli_misuse(
+				arguments, "\"%s\" has no value; write it as in max_messages=1000.",
+				arguments->operands.items[i]);
+	}
+}
+
 static void set_field(json_t *object, enum option_id option, json_t *value)
 {
 	char *name = slice_to_string(slice_of(option_name(option)));

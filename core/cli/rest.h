@@ -45,6 +45,9 @@ json_t *rest_body(struct rest *rest);
 /* A JSON string, or NULL and a fault if the text is not UTF-8. */
 json_t *rest_string(struct rest *rest, const char *text);
 
+/* Puts each operand after the first, a NAME=VALUE, in the body. */
+void rest_attributes(struct rest *rest);
+
 /* On a terminal, and without --yes, asks before going on. */
 void rest_confirm(struct rest *rest, const char *question);
 

@@ -31,6 +31,9 @@ const struct setting setting_table[] = {
 	 "An auto-created destination that is empty, unused and unconfigured for this long is "
 	 "dropped.",
 	 100, 10 * YEAR_MS, NULL},
+	{"definitions.file", AT(definitions_file), SETTING_TEXT, "",
+	 .help = "A JSON file of destinations, durable subscriptions and factories that each start "
+		 "makes sure of."},
 	{"clients.shared_ids", AT(clients_shared_ids), SETTING_TEXT, "",
 	 .help = "Client ids that many connections may use at once, as a pool does, with commas "
 		 "between. `*` stands for any text. Their durable subscriptions are shared."},

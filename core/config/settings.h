@@ -15,6 +15,7 @@ struct settings {
 	int64_t auth_password_iterations;
 	int64_t destinations_auto_create;
 	int64_t destinations_idle_ms;
+	char *definitions_file;
 	char *clients_shared_ids;
 	int64_t clients_resend_window_ms;
 	int64_t limits_message_bytes;

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "daemon/reference.h"
 #include "daemon/serve.h"
+#include "definitions.h"
 
 static bool load_settings(const struct arguments *arguments, struct settings *settings,
 			  struct status *status)
@@ -19,7 +20,8 @@ static bool load_settings(const struct arguments *arguments, struct settings *se
 	array_each(assignment, &arguments->values[OPTION_SET])
 		if (!settings_assign(settings, *assignment, status))
 			return false;
-	return true;
+	return !*settings->definitions_file ||
+	       definitions_load(settings->definitions_file, NULL, status);
 }
 
 static enum exit_status run_serve(const struct arguments *arguments)
@@ -90,7 +92,8 @@ static enum exit_status run_reference(const struct arguments *arguments)
 
 static const struct command local_commands[] = {
 	{"serve", NULL, "", SETTINGS_OPTIONS | WITH(OPTION_PAUSED), run_serve, "Run the broker."},
-	{"config", "check", "", SETTINGS_OPTIONS, run_config, "Check the settings."},
+	{"config", "check", "", SETTINGS_OPTIONS, run_config,
+	 "Check the settings, and the definitions file."},
 	{"config", "show", "", SETTINGS_OPTIONS, run_config,
 	 "Print the settings that would be in force."},
 	{"config", "defaults", "", 0, run_defaults,
@@ -102,9 +105,9 @@ static const struct command local_commands[] = {
 
 int main(int argc, char **argv)
 {
-	const struct command *const tables[] = {local_commands,   destination_commands,
-						message_commands, job_commands,
-						broker_commands,  NULL};
+	const struct command *const tables[] = {
+		local_commands,       destination_commands, message_commands, job_commands,
+		transaction_commands, factory_commands,     broker_commands,  NULL};
 
 	return (int)cli_main(tables, argc, argv);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "admin/factory.h"
 #include "base/quantity.h"
 #include "base/words.h"
 #include "broker/attributes.h"
@@ -87,15 +88,22 @@ static void print_settings(void)
 				 setting_table[i].help, setting_table[i].choices);
 }
 
+static void print_schema(const struct schema *schema)
+{
+	puts("| attribute | default | meaning |\n|---|---|---|");
+	for (const struct attribute *row = schema->table; row < schema->table + schema->count;
+	     row++)
+		print_option_row(row->name, row->default_text, row->help, row->choices);
+}
+
 static void print_attributes(void)
 {
 	puts("\n## Destination attributes\n\n"
 	     "Choices are read in any letter case. Null, or -1, means no limit; for an attribute "
-	     "that needs a value, it restores the default.\n\n"
-	     "| attribute | default | meaning |\n|---|---|---|");
-	for (size_t i = 0; i < attribute_count; i++)
-		print_option_row(attribute_table[i].name, attribute_table[i].default_text,
-				 attribute_table[i].help, attribute_table[i].choices);
+	     "that needs a value, it restores the default.\n");
+	print_schema(&destination_schema);
+	puts("\n## Factory attributes\n\n[JMS](jms.md) says how a factory is used.\n");
+	print_schema(&factory_schema);
 }
 
 static void print_names(const char *names)

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "admin/factories.h"
 #include "auth/verifier.h"
 #include "base/clock.h"
 #include "base/local_socket.h"
@@ -16,6 +17,7 @@
 #include "base/version.h"
 #include "daemon/data_directory.h"
 #include "daemon/first_login.h"
+#include "definitions.h"
 #include "net/listener.h"
 #include "net/messaging.h"
 #include "server.h"
@@ -181,9 +183,12 @@ static bool bind_ports(struct daemon *daemon, struct status *status)
 	return fd >= 0;
 }
 
-static bool restore_record(void *auth, const struct record *record)
+static bool restore_record(void *context, const struct record *record)
 {
-	return auth_restore_user(auth, record);
+	struct admin *admin = context;
+
+	return record->kind == RECORD_FACTORY ? admin_restore_factory(admin, record)
+					      : auth_restore_user(admin->auth, record);
 }
 
 static void create_broker(struct daemon *daemon)
@@ -202,7 +207,7 @@ static void create_broker(struct daemon *daemon)
 		.shared_client_ids = settings->clients_shared_ids,
 		.fresh_identity = buffer_string(&daemon->fresh_identity),
 		.restore_record = restore_record,
-		.context = daemon->admin.auth,
+		.context = &daemon->admin,
 	};
 
 	daemon->broker = daemon->admin.broker =
@@ -224,6 +229,7 @@ static bool assemble(struct daemon *daemon, struct status *status)
 
 	gethostname(daemon->host_name, sizeof(daemon->host_name) - 1);
 	admin->node_name = *settings->node_name ? settings->node_name : daemon->host_name;
+	admin->host_name = daemon->host_name;
 	admin->log = &daemon->log;
 	admin->tickets = tickets_create();
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
@@ -257,6 +263,16 @@ static void announce(const struct daemon *daemon, struct slice generated_passwor
 	fflush(stdout);
 }
 
+static bool apply_definitions(struct daemon *daemon, struct status *status)
+{
+	const char *path = daemon->settings->definitions_file;
+	char user[] = "definitions.file";
+
+	return !*path ||
+	       definitions_load(path, &(struct admin_call){&daemon->admin, user, .peer = path},
+				status);
+}
+
 static bool open_for_business(struct daemon *daemon, bool paused, struct status *status)
 {
 	struct broker *broker = daemon->broker;
@@ -268,6 +284,9 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 		*status = broker->failure;
 		return false;
 	}
+	if (!apply_definitions(daemon, status))
+		return false;
+
 	bool has_user = auth_has_users(daemon->admin.auth) ||
 			first_login_create(daemon->admin.auth, &broker->journal, daemon->directory,
 					   &password, status);
@@ -307,6 +326,7 @@ static void take_apart(struct daemon *daemon)
 	messaging_free(daemon->messaging);
 	auth_free(daemon->admin.auth);
 	tickets_free(daemon->admin.tickets);
+	admin_free_factories(&daemon->admin);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
 	if (daemon->store)

@@ -130,10 +130,13 @@ void rig_configure(struct rig *rig, const char *name, const char *attribute, con
 {
 	struct destination *destination = rig_queue(rig, name)->destination;
 	struct attributes attributes = destination->attributes;
+	struct buffer properties = {0};
 	struct status status;
 
-	assert_true(attribute_set(attribute_find(slice_of(attribute), &status), &attributes,
-				  value_string(slice_of(value)), &status));
+	properties_add(&properties, slice_of(attribute), value_string(slice_of(value)));
+	assert_true(
+		schema_apply(&destination_schema, &attributes, buffer_slice(&properties), &status));
+	buffer_free(&properties);
 	destination_configure(destination, &attributes);
 }
 

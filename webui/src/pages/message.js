@@ -14,6 +14,16 @@ import { crumbsOf } from "./place.js";
 
 const SHOWN_BODY_BYTES = 256 * 1024;
 
+/** @type {Record<string, string>} */
+const BODY_TYPES = {
+	bytes: "Bytes",
+	text: "Text",
+	map: "Map, shown as JSON",
+	stream: "Stream, shown as JSON",
+	object: "Java object, shown as bytes",
+	none: "None",
+};
+
 /**
  * @param {{message: Message, download: string}} props
  * @returns {View}
@@ -47,6 +57,7 @@ function headersOf(message) {
 	return [
 		["Priority", message.priority],
 		["Deliveries", count(message.delivery_count) + again],
+		["Body", message.body_type && BODY_TYPES[message.body_type]],
 		["Size", size(message.body_bytes)],
 		["Persistent", message.persistent ? "Yes" : "No"],
 		["Arrived", time(message.arrived_at)],

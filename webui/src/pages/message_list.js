@@ -19,9 +19,10 @@ const EXCERPT_BYTES = 200;
  * @param {Message} message
  * @returns {View}
  */
-function excerptOf({ body, damaged }) {
+function excerptOf({ body, body_type: type, damaged }) {
 	if (body) return html`<code>${body}</code>`;
-	const instead = body === "" ? "Empty" : "Binary";
+	const binary = type === "object" ? "Java object" : "Binary";
+	const instead = body === "" ? "Empty" : binary;
 	return html`<span class="quiet">${damaged ? "Damaged in the store" : instead}</span>`;
 }
 

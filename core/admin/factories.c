@@ -1,0 +1,197 @@
+#include "admin/factories.h"
+
+#include <string.h>
+
+#include "admin/call.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "broker/broker.h"
+#include "broker/destination.h"
+
+enum factory_tag {
+	TAG_NAME = 1,
+	TAG_ATTRIBUTES,
+	TAG_COUNT,
+};
+
+static size_t count_before(const struct admin *admin, struct slice name)
+{
+	size_t count = 0;
+
+	while (count < admin->factories.count &&
+	       slice_compare(slice_of(admin->factories.items[count]->name), name) < 0)
+		count++;
+	return count;
+}
+
+static struct factory *find(const struct admin *admin, struct slice name)
+{
+	size_t index = count_before(admin, name);
+
+	return index < admin->factories.count && slice_is(name, admin->factories.items[index]->name)
+		       ? admin->factories.items[index]
+		       : NULL;
+}
+
+static struct factory *add(struct admin *admin, uint64_t id, struct slice name)
+{
+	struct factory *factory = NEW(struct factory);
+
+	factory->id = id;
+	slice_copy(factory->name, name);
+	schema_init(&factory_schema, &factory->attributes);
+	array_insert(&admin->factories, count_before(admin, name), factory);
+	return factory;
+}
+
+static void save(struct journal *journal, const struct factory *factory)
+{
+	struct buffer attributes = {0};
+	struct buffer record = {0};
+
+	schema_encode(&factory_schema, &factory->attributes, &attributes);
+	fields_put_bytes(&record, TAG_NAME, slice_of(factory->name));
+	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
+	journal_put_record(journal, RECORD_FACTORY, factory->id, buffer_slice(&record));
+	buffer_free(&attributes);
+	buffer_free(&record);
+}
+
+bool admin_restore_factory(struct admin *admin, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+	struct status unused;
+
+	return fields_read(blob_slice(record->bytes), field, TAG_COUNT) &&
+	       factory_check_name(field[TAG_NAME].bytes, &unused) &&
+	       schema_apply(&factory_schema,
+			    &add(admin, record->id, field[TAG_NAME].bytes)->attributes,
+			    field[TAG_ATTRIBUTES].bytes, &unused);
+}
+
+void admin_free_factories(struct admin *admin)
+{
+	array_each(factory, &admin->factories)
+		free(*factory);
+	array_free(&admin->factories);
+}
+
+const struct factory *admin_view_factory(const struct admin_call *call, struct slice name,
+					 struct status *status)
+{
+	const struct factory *factory = find(call->admin, name);
+	struct slice shown = text_excerpt(name);
+
+	if (!factory)
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no factory \"%.*s\"; check the name, or create it first.",
+			   SLICE_ARGS(shown));
+	return factory;
+}
+
+const struct factory *admin_factory_after(const struct admin_call *call, struct slice name)
+{
+	const struct admin *admin = call->admin;
+	size_t index = count_before(admin, name) + (find(admin, name) != NULL);
+
+	return index < admin->factories.count ? admin->factories.items[index] : NULL;
+}
+
+bool call_put_factory(const struct admin_call *call, struct slice name, struct slice attributes,
+		      bool replace, struct status *status)
+{
+	struct admin *admin = call->admin;
+	struct factory *factory = find(admin, name);
+	struct factory_attributes wanted;
+
+	if (factory && !replace)
+		wanted = factory->attributes;
+	else
+		schema_init(&factory_schema, &wanted);
+	if (!factory_check_name(name, status) ||
+	    !schema_apply(&factory_schema, &wanted, attributes, status))
+		return false;
+	if (!factory && admin->factories.count == LIMIT_FACTORIES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "There are %d factories, which is the limit; delete one.",
+				   LIMIT_FACTORIES);
+	call_record(call, "Factory \"%.*s\" was %s", SLICE_ARGS(name),
+		    factory ? "configured" : "created");
+	if (!factory)
+		factory = add(admin, journal_take_id(&admin->broker->journal), name);
+	factory->attributes = wanted;
+	save(&admin->broker->journal, factory);
+	return true;
+}
+
+void admin_put_factory(struct admin_call *call, struct slice name, struct slice attributes,
+		       bool replace, bool *created)
+{
+	struct status status;
+
+	*created = !admin_view_factory(call, name, &status);
+	call_finish(call,
+		    (replace || !*created) &&
+			    call_put_factory(call, name, attributes, replace, &status),
+		    &status);
+}
+
+void admin_delete_factory(struct admin_call *call, struct slice name)
+{
+	struct admin *admin = call->admin;
+	struct status status;
+	bool found = admin_view_factory(call, name, &status);
+
+	if (found) {
+		size_t index = count_before(admin, name);
+
+		call_record(call, "Factory \"%.*s\" was deleted", SLICE_ARGS(name));
+		journal_delete_record(&admin->broker->journal, RECORD_FACTORY,
+				      admin->factories.items[index]->id);
+		free(admin->factories.items[index]);
+		array_remove(&admin->factories, index);
+	}
+	call_finish(call, found, &status);
+}
+
+/* The name in a Host header, if it is a plain one. */
+static struct slice plain_host(const char *host)
+{
+	size_t length =
+		host ? strspn(host,
+			      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-")
+		     : 0;
+
+	return length && (!host[length] || host[length] == ':') ? (struct slice){host, length}
+								: (struct slice){0};
+}
+
+void admin_add_own_address(const struct admin_call *call, const char *host, struct buffer *out)
+{
+	struct slice address;
+	struct slice others;
+
+	slice_cut(slice_of(call->admin->messaging_addresses), ',', &address, &others);
+	/* No client can connect to "every interface". */
+	if (slice_take_prefix(&address, "0.0.0.0") || slice_take_prefix(&address, "[::]"))
+		buffer_add(out, plain_host(host).length ? plain_host(host)
+							: slice_of(call->admin->host_name));
+	buffer_add(out, address);
+}
+
+void admin_add_jndi(const struct admin_call *call, const struct factory *factory,
+		    struct slice own_address, struct buffer *out)
+{
+	const struct registry *registry = &call->admin->broker->registry;
+
+	factory_add_jndi(out, factory, own_address);
+	array_each(item, &registry->by_name) {
+		const struct destination *destination = *item;
+
+		if (!destination->owner_session_id && !destination->wildcard)
+			factory_add_binding(out, factory, destination_address(destination),
+					    destination->type == DESTINATION_TOPIC &&
+						    registry_find(registry, DESTINATION_QUEUE,
+								  destination->name));
+	}
+}

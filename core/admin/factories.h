@@ -1,0 +1,29 @@
+/*
+ * Operations on connection factories, which the broker stores for its clients. Loop thread.
+ */
+#pragma once
+
+#include "admin/admin.h"
+#include "admin/factory.h"
+
+/* With `replace`, what `attributes` leaves out returns to its default, and it may be new. */
+void admin_put_factory(struct admin_call *call, struct slice name, struct slice attributes,
+		       bool replace, bool *created);
+void admin_delete_factory(struct admin_call *call, struct slice name);
+
+const struct factory *admin_view_factory(const struct admin_call *call, struct slice name,
+					 struct status *status);
+
+/* The first whose name comes after that one, or NULL. */
+const struct factory *admin_factory_after(const struct admin_call *call, struct slice name);
+
+/* Adds the address by which a client reaches this broker. `host` is how the asker did, or NULL. */
+void admin_add_own_address(const struct admin_call *call, const char *host, struct buffer *out);
+
+/* Adds a jndi.properties that binds the factory and every lasting destination. */
+void admin_add_jndi(const struct admin_call *call, const struct factory *factory,
+		    struct slice own_address, struct buffer *out);
+
+/* For the daemon. */
+bool admin_restore_factory(struct admin *admin, const struct record *record);
+void admin_free_factories(struct admin *admin);

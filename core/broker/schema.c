@@ -1,0 +1,233 @@
+#include "broker/schema.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "broker/name.h"
+
+const char *const attribute_type_names[] = {"number", "integer", "bytes", "boolean",
+					    "choice", "name",    "text",  NULL};
+
+static uint64_t own_bit(const struct schema *schema, const struct attribute *attribute)
+{
+	return UINT64_C(1) << (attribute - schema->table);
+}
+
+static const struct attribute *find(const struct schema *schema, struct slice name,
+				    struct status *status)
+{
+	struct nearest nearest = {.typed = text_excerpt(name)};
+
+	for (size_t i = 0; i < schema->count; i++) {
+		if (slice_is(name, schema->table[i].name))
+			return &schema->table[i];
+		nearest_consider(&nearest, schema->table[i].name);
+	}
+	status_set(status, STATUS_INVALID, "There is no attribute \"%.*s\"; did you mean \"%s\"?",
+		   SLICE_ARGS(nearest.typed), nearest.word);
+	return NULL;
+}
+
+struct value attribute_get(const struct attribute *attribute, const void *values)
+{
+	const void *field = (const char *)values + attribute->offset;
+	const struct value null = {.type = VALUE_NULL};
+
+	if (attribute->type >= ATTRIBUTE_NAME)
+		return *(const char *)field ? value_string(slice_of(field)) : null;
+	if (attribute->type == ATTRIBUTE_REAL)
+		return value_double(*(const double *)field);
+
+	int64_t number = *(const int64_t *)field;
+
+	if (attribute->type == ATTRIBUTE_CHOICE)
+		return value_string(slice_of(attribute->choices[number]));
+	if (attribute->type == ATTRIBUTE_BOOLEAN)
+		return value_boolean(number);
+	return number == NO_LIMIT ? null : value_long(number);
+}
+
+static bool means_null(struct value value)
+{
+	int64_t integer;
+
+	return value.type == VALUE_NULL || (value_to_integer(value, &integer) && integer == -1) ||
+	       (value.type == VALUE_STRING && slice_is_any_case(value.text, "null"));
+}
+
+static bool refuse_range(const struct attribute *attribute, const char *what, struct status *status)
+{
+	return status_fail(status, STATUS_INVALID,
+			   "%s must be %s from %" PRId64 " to %" PRId64 "%s.", attribute->name,
+			   what, attribute->lowest, attribute->highest,
+			   attribute->nullable ? ", or null for no limit" : "");
+}
+
+static bool read_integer(const struct attribute *attribute, struct value value, int64_t *field,
+			 struct status *status)
+{
+	int64_t number;
+	bool read = attribute->type == ATTRIBUTE_BYTES && value.type == VALUE_STRING
+			    ? quantity_read_bytes(value.text, &number)
+			    : value_to_integer(value, &number);
+
+	if (!read || number < attribute->lowest || number > attribute->highest)
+		return refuse_range(attribute, "a whole number", status);
+	*field = number;
+	return true;
+}
+
+static bool read_real(const struct attribute *attribute, struct value value, double *field,
+		      struct status *status)
+{
+	struct buffer text = {0};
+	char *end;
+
+	value_add_text(&text, value);
+
+	double number = strtod(buffer_string(&text), &end);
+	bool whole = text.length && end == text.data + text.length;
+
+	buffer_free(&text);
+	if (!whole ||
+	    !(number >= (double)attribute->lowest && number <= (double)attribute->highest))
+		return refuse_range(attribute, "a number", status);
+	*field = number;
+	return true;
+}
+
+static bool read_boolean(const struct attribute *attribute, struct value value, int64_t *field,
+			 struct status *status)
+{
+	bool truth = value.type == VALUE_BOOLEAN && value.integer;
+
+	if (value.type != VALUE_BOOLEAN &&
+	    !(value.type == VALUE_STRING && quantity_read_bool(value.text, &truth)))
+		return status_fail(status, STATUS_INVALID, "%s must be true or false.",
+				   attribute->name);
+	*field = truth;
+	return true;
+}
+
+static bool read_choice(const struct attribute *attribute, struct value value, int64_t *field,
+			struct status *status)
+{
+	struct buffer text = {0};
+	int index;
+
+	value_add_text(&text, value);
+
+	bool known = words_choose(attribute->choices, buffer_slice(&text), attribute->name, &index,
+				  status);
+
+	buffer_free(&text);
+	if (known)
+		*field = index;
+	return known;
+}
+
+static bool read_name(const struct attribute *attribute, struct value value, char *field,
+		      struct status *status)
+{
+	if (value.type != VALUE_STRING)
+		return status_fail(status, STATUS_INVALID, "%s must be a name, or null.",
+				   attribute->name);
+	if (!name_check(value.text, attribute->name, status))
+		return false;
+	*slice_copy(field, value.text) = '\0';
+	return true;
+}
+
+static bool read_text(const struct attribute *attribute, struct value value, char *field,
+		      struct status *status)
+{
+	if (value.type != VALUE_STRING || value.text.length > (uint64_t)attribute->highest ||
+	    slice_has(value.text, '\0'))
+		return status_fail(status, STATUS_INVALID,
+				   "%s must be text of up to %" PRId64 " bytes, or null.",
+				   attribute->name, attribute->highest);
+	*slice_copy(field, value.text) = '\0';
+	return true;
+}
+
+static bool store_value(const struct attribute *attribute, void *values, struct value value,
+			struct status *status)
+{
+	void *field = (char *)values + attribute->offset;
+
+	if (means_null(value)) {
+		if (attribute->type >= ATTRIBUTE_NAME)
+			*(char *)field = '\0';
+		else
+			*(int64_t *)field = NO_LIMIT;
+		return true;
+	}
+	switch (attribute->type) {
+	case ATTRIBUTE_REAL:
+		return read_real(attribute, value, field, status);
+	case ATTRIBUTE_BOOLEAN:
+		return read_boolean(attribute, value, field, status);
+	case ATTRIBUTE_CHOICE:
+		return read_choice(attribute, value, field, status);
+	case ATTRIBUTE_NAME:
+		return read_name(attribute, value, field, status);
+	case ATTRIBUTE_TEXT:
+		return read_text(attribute, value, field, status);
+	default:
+		return read_integer(attribute, value, field, status);
+	}
+}
+
+static void restore_default(const struct schema *schema, const struct attribute *attribute,
+			    void *values)
+{
+	struct status unused;
+
+	store_value(attribute, values, value_string(slice_of(attribute->default_text)), &unused);
+	*(uint64_t *)values &= ~own_bit(schema, attribute);
+}
+
+void schema_init(const struct schema *schema, void *values)
+{
+	*(uint64_t *)values = 0;
+	for (size_t i = 0; i < schema->count; i++)
+		restore_default(schema, &schema->table[i], values);
+}
+
+static bool set(const struct schema *schema, const struct attribute *attribute, void *values,
+		struct value value, struct status *status)
+{
+	if (means_null(value) && !attribute->nullable) {
+		restore_default(schema, attribute, values);
+		return true;
+	}
+	if (!store_value(attribute, values, value, status))
+		return false;
+	*(uint64_t *)values |= own_bit(schema, attribute);
+	return true;
+}
+
+void schema_encode(const struct schema *schema, const void *values, struct buffer *out)
+{
+	for (size_t i = 0; i < schema->count; i++)
+		if (*(const uint64_t *)values & own_bit(schema, &schema->table[i]))
+			properties_add(out, slice_of(schema->table[i].name),
+				       attribute_get(&schema->table[i], values));
+}
+
+bool schema_apply(const struct schema *schema, void *values, struct slice properties,
+		  struct status *status)
+{
+	struct reader reader = reader_of(properties);
+
+	for (struct property property; properties_next(&reader, &property);) {
+		const struct attribute *attribute = find(schema, property.name, status);
+
+		if (!attribute || !set(schema, attribute, values, property.value, status))
+			return false;
+	}
+	return schema->check(values, status);
+}

@@ -1,0 +1,89 @@
+/* penstock factory. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/print.h"
+
+static struct rest start(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "factories/");
+	rest_path_value(&rest, arguments->operands.items[0]);
+	return rest;
+}
+
+static void print_factories(json_t *page)
+{
+	static const struct column columns[] = {
+		{"NAME", "name", false},
+		{"ADDRESSES", "addresses", false},
+		{"CLIENT ID", "client_id", false},
+		{"XA", "xa", false},
+		{"RECONNECT", "reconnect", false},
+		{"PREFETCH", "prefetch", true},
+		{0},
+	};
+
+	print_table(page, columns, "There are none.");
+}
+
+static enum exit_status list(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "factories");
+	rest_list(&rest, SIZE_MAX);
+	return rest_finish(&rest, print_factories);
+}
+
+static enum exit_status show(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status configure(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_attributes(&rest);
+	rest_call(&rest, strcmp(arguments->command->verb, "create") == 0 ? "PUT" : "PATCH");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status delete_factory(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_call(&rest, "DELETE");
+	return rest_finish(&rest, NULL);
+}
+
+static enum exit_status print_jndi(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_path(&rest, "/jndi.properties");
+	rest_call(&rest, "GET");
+	if (!rest.status)
+		fputs(buffer_string(&rest.raw_answer), stdout);
+	return rest_finish(&rest, NULL);
+}
+
+const struct command factory_commands[] = {
+	{"factory", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
+	 "List the JMS connection factories."},
+	{"factory", "show", "NAME", CLIENT_OPTIONS, show, "Show its attributes and its URL."},
+	{"factory", "create", "NAME [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, configure,
+	 "Create it, or replace its attributes."},
+	{"factory", "set", "NAME ATTRIBUTE=VALUE...", CLIENT_OPTIONS, configure,
+	 "Change attributes."},
+	{"factory", "delete", "NAME", CLIENT_OPTIONS, delete_factory, "Delete it."},
+	{"factory", "jndi", "NAME", WITH(OPTION_URL) | WITH(OPTION_DATA), print_jndi,
+	 "Print its jndi.properties."},
+	{0},
+};

@@ -1,0 +1,76 @@
+/* penstock transaction. */
+#include "cli/commands.h"
+#include "cli/print.h"
+
+static struct rest start(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "transactions/");
+	rest_path_value(&rest, arguments->operands.items[0]);
+	return rest;
+}
+
+static void print_transactions(json_t *page)
+{
+	static const struct column columns[] = {
+		{"ID", "id", true},
+		{"STATE", "state", false},
+		{"SENDS", "sends", true},
+		{"ACKNOWLEDGEMENTS", "acknowledgements", true},
+		{"STARTED", "started_at", false},
+		{"CLIENT ID", "client_id", false},
+		{0},
+	};
+
+	print_table(page, columns, "There is no XA branch.");
+}
+
+static enum exit_status list(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "transactions");
+	rest_list(&rest, SIZE_MAX);
+	return rest_finish(&rest, print_transactions);
+}
+
+static enum exit_status show(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status force(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_path(&rest, "/");
+	rest_path(&rest, arguments->command->verb);
+	rest_confirm(&rest, "Its other resources may be decided the other way. Force it?");
+	rest_call(&rest, "POST");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status forget(const struct arguments *arguments)
+{
+	struct rest rest = start(arguments);
+
+	rest_call(&rest, "DELETE");
+	return rest_finish(&rest, NULL);
+}
+
+const struct command transaction_commands[] = {
+	{"transaction", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
+	 "List the XA branches."},
+	{"transaction", "show", "ID", CLIENT_OPTIONS, show, "Show one, with its xid."},
+	{"transaction", "commit", "ID", CLIENT_OPTIONS | WITH(OPTION_YES), force,
+	 "Force a prepared one to commit."},
+	{"transaction", "rollback", "ID", CLIENT_OPTIONS | WITH(OPTION_YES), force,
+	 "Force one to roll back."},
+	{"transaction", "forget", "ID", CLIENT_OPTIONS, forget,
+	 "Forget a forced one, if its manager never will."},
+	{0},
+};
