@@ -246,7 +246,7 @@ struct value primitive_read(struct reader *reader, struct buffer *scratch)
 	return value;
 }
 
-static void add_string(struct buffer *out, struct slice text)
+static void add_string(struct buffer *out, struct slice text, enum spelling spelling)
 {
 	/* Encoding makes a stray byte three times as long, and nothing longer than that. */
 	enum tag tag = text.length <= INT16_MAX / 3 ? TAG_STRING : TAG_LONG_STRING;
@@ -255,7 +255,10 @@ static void add_string(struct buffer *out, struct slice text)
 
 	buffer_add_byte(out, (uint8_t)tag);
 	buffer_add_big_endian(out, 0, width);
-	java_text_encode(out, text);
+	if (spelling == SPELLING_JAVA)
+		java_text_encode(out, text);
+	else
+		buffer_add(out, text);
 	buffer_set_big_endian(out, start - width, out->length - start, width);
 }
 
@@ -273,12 +276,12 @@ static uint64_t opening_number(struct value value)
 	return bits;
 }
 
-static void add_value(struct buffer *out, struct value value)
+static void add_value(struct buffer *out, struct value value, enum spelling spelling)
 {
 	enum tag tag = TAG_NULL;
 
 	if (value.type == VALUE_STRING) {
-		add_string(out, value.text);
+		add_string(out, value.text, spelling);
 		return;
 	}
 	if (value.type != VALUE_NESTED) {
@@ -291,8 +294,32 @@ static void add_value(struct buffer *out, struct value value)
 		buffer_add(out, value.text);
 }
 
-void primitive_add_named(struct buffer *out, struct property member)
+void primitive_add_named(struct buffer *out, struct property member, enum spelling spelling)
 {
 	java_text_add_short(out, member.name);
-	add_value(out, member.value);
+	add_value(out, member.value, spelling);
+}
+
+bool primitives_respell_map(struct buffer *out, struct slice map, enum spelling spelling)
+{
+	struct reader reader = reader_of(map);
+	struct buffer name = {0};
+	struct buffer text = {0};
+
+	/* These bytes open a surrogate, Java's NUL, and an emoji in plain UTF-8. */
+	if (spelling == SPELLING_PLAIN ? !slice_has(map, '\xed') && !slice_has(map, '\xc0')
+				       : !slice_has(map, '\xf0'))
+		return false;
+
+	uint32_t count = primitive_read_count(&reader);
+
+	buffer_add_big_endian(out, count, 4);
+	for (struct property member; count && !reader.failed; count--) {
+		member.name = primitive_read_name(&reader, &name);
+		member.value = primitive_read(&reader, &text);
+		primitive_add_named(out, member, spelling);
+	}
+	buffer_free(&name);
+	buffer_free(&text);
+	return true;
 }

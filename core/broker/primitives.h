@@ -21,8 +21,21 @@ struct slice primitive_read_name(struct reader *reader, struct buffer *scratch);
 /* The count that opens a map. It sizes nothing: stop early if the reader fails. */
 uint32_t primitive_read_count(struct reader *reader);
 
+/*
+ * ActiveMQ's Java client writes every string in Java's encoding, but reads those that stand
+ * directly in a map as plain UTF-8. An emoji or a NUL survives only if it is sent that way.
+ */
+enum spelling {
+	SPELLING_JAVA,
+	SPELLING_PLAIN,
+};
+
 /* A member of a map. */
-void primitive_add_named(struct buffer *out, struct property member);
+void primitive_add_named(struct buffer *out, struct property member, enum spelling spelling);
+
+/* Adds a checked map with its strings spelled anew. False, and adds nothing, if none could change.
+ */
+bool primitives_respell_map(struct buffer *out, struct slice map, enum spelling spelling);
 
 enum primitives_shape {
 	PRIMITIVES_ONE,

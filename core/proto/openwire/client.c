@@ -290,6 +290,9 @@ static bool handle_while_greeting(struct ow_client *client, const struct ow_obje
 {
 	if (command->type == OW_CONNECTION_INFO)
 		return greet(client, (const void *)command, status);
+	/* A reconnecting client opens with this. */
+	if (command->type == OW_CONNECTION_CONTROL)
+		return pass_over(client, command, status);
 	if (command->type == OW_SHUTDOWN_INFO) {
 		start_closing(client);
 		return true;

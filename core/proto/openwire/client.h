@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/name_map.h"
+#include "broker/primitives.h"
 #include "broker/xa.h"
 #include "proto/openwire/codec.h"
 #include "proto/protocol.h"
@@ -54,7 +55,8 @@ struct ow_client {
 	enum ow_phase phase;
 	struct ow_decoder decoder;
 	struct ow_encoder encoder;
-	bool jakarta;         /* its exceptions are in jakarta.jms, and not javax.jms */
+	bool jakarta; /* its exceptions are in jakarta.jms, and not javax.jms */
+	enum spelling spelling;
 	size_t partial_bytes; /* of a command that has not all come */
 	bool backed_up;
 

@@ -20,6 +20,7 @@ struct offer {
 	int64_t cache_places;
 	int64_t inactivity_ms;
 	bool jakarta;
+	bool java;
 };
 
 size_t ow_max_frame_bytes(const struct ow_client *client)
@@ -49,6 +50,8 @@ static void read_option(struct offer *offer, struct slice name, struct value val
 		value_to_integer(value, &offer->cache_places);
 	else if (slice_is(name, "MaxInactivityDuration"))
 		value_to_integer(value, &offer->inactivity_ms);
+	else if (slice_is(name, "ProviderName"))
+		offer->java = value.type == VALUE_STRING && slice_is(value.text, "ActiveMQ");
 	else if (slice_is(name, "ProviderVersion"))
 		offer->jakarta = is_jakarta_release(value);
 }
@@ -89,7 +92,7 @@ static void send_offer(struct ow_client *client, int64_t inactivity_ms)
 
 	buffer_add_big_endian(&encoded, COUNT_OF(options), 4);
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		primitive_add_named(&encoded, options[i]);
+		primitive_add_named(&encoded, options[i], SPELLING_JAVA);
 	ow_send(client,
 		&(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
 					      SLICE("ActiveMQ"),
@@ -137,6 +140,7 @@ bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *of
 	send_offer(client, inactivity_ms);
 	client->decoder.format = client->encoder.format = format;
 	client->jakarta = offer.jakarta;
+	client->spelling = offer.java ? SPELLING_PLAIN : SPELLING_JAVA;
 	client->phase = OW_GREETING;
 	send_broker_info(client);
 	if (inactivity_ms)

@@ -74,7 +74,7 @@ static struct ow_message_id id_for(struct ow_client *client, const struct envelo
 
 /* Says whether the body's bulk is still the message's own bytes. */
 static bool write_body(struct ow_message *out, const struct message *message,
-		       struct scratch *scratch)
+		       enum spelling spelling, struct scratch *scratch)
 {
 	static const uint8_t types[BODY_TYPE_COUNT] = {
 		[BODY_BYTES] = OW_BYTES_MESSAGE,    [BODY_TEXT] = OW_TEXT_MESSAGE,
@@ -87,6 +87,11 @@ static bool write_body(struct ow_message *out, const struct message *message,
 
 	out->base.type = types[message->headers.body_type];
 	out->content.bulk = message->body;
+	if (message->headers.body_type == BODY_MAP &&
+	    primitives_respell_map(&scratch->text, message->body, spelling)) {
+		out->content.bulk = buffer_slice(&scratch->text);
+		return false;
+	}
 	if (message->headers.body_type != BODY_TEXT)
 		return true;
 	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
@@ -119,7 +124,7 @@ static bool write_as_field(struct ow_message *out, const struct property *proper
 }
 
 static void write_properties(struct ow_message *out, const struct envelope *envelope,
-			     struct buffer *encoded)
+			     enum spelling spelling, struct buffer *encoded)
 {
 	struct envelope_properties properties = envelope_properties(envelope);
 	struct slice content_type = envelope->message->headers.content_type;
@@ -131,13 +136,16 @@ static void write_properties(struct ow_message *out, const struct envelope *enve
 	 */
 	if (out->redeliveries && ++count)
 		primitive_add_named(encoded,
-				    (struct property){SLICE("redeliveryDelay"), value_long(0)});
+				    (struct property){SLICE("redeliveryDelay"), value_long(0)},
+				    spelling);
 	if (content_type.length && ++count)
-		primitive_add_named(encoded, (struct property){SLICE("content-type"),
-							       value_string(content_type)});
+		primitive_add_named(
+			encoded,
+			(struct property){SLICE("content-type"), value_string(content_type)},
+			spelling);
 	for (struct property property; envelope_next_property(&properties, &property);)
 		if (!write_as_field(out, &property) && ++count)
-			primitive_add_named(encoded, property);
+			primitive_add_named(encoded, property, spelling);
 	buffer_set_big_endian(encoded, 0, count, 4);
 	if (count)
 		out->properties = buffer_slice(encoded);
@@ -178,10 +186,10 @@ void ow_deliver(void *context, const struct envelope *envelope, struct handover 
 		.broker_out_ms = session_now_ms(client->session),
 		.first_of_group = handover.first_of_group,
 	};
-	bool own_bytes = write_body(&out, envelope->message, &scratch);
+	bool own_bytes = write_body(&out, envelope->message, client->spelling, &scratch);
 
 	id.broker_sequence = (int64_t)handover.tag;
-	write_properties(&out, envelope, &client->properties);
+	write_properties(&out, envelope, client->spelling, &client->properties);
 	ow_send(client,
 		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH},
 					      &consumer_id,

@@ -51,9 +51,11 @@ static const char *jms_class_of(enum ow_matter matter, enum status_code code)
 		[OW_ABOUT_DESTINATION] = "InvalidDestinationException",
 		[OW_ABOUT_MESSAGE] = "MessageFormatException",
 	};
-	const char *name = code == STATUS_INVALID
-				   ? if_invalid[matter]
-				   : by_code[matter == OW_ABOUT_COMMIT ? STATUS_ROLLED_BACK : code];
+
+	if (matter == OW_ABOUT_COMMIT)
+		code = STATUS_ROLLED_BACK;
+
+	const char *name = code == STATUS_INVALID ? if_invalid[matter] : by_code[code];
 
 	return name ? name : "JMSException";
 }
