@@ -5,6 +5,7 @@
 # make test       every test, on the optimised build and on a sanitised one
 # make lint       formatting, static analysis and the rules on layers
 # make bench      speed and memory
+# make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
 # make install    honours PREFIX and DESTDIR
 #
@@ -44,7 +45,9 @@ CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) 
 	/vendor/preact-licence.txt=webui/node_modules/preact/LICENSE \
 	/vendor/htm-licence.txt=webui/node_modules/htm/LICENSE
 
-.PHONY: all run demo check test lint bench generate install clean build-tools
+JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
+
+.PHONY: all run demo check test jms-control lint bench generate install clean build-tools
 
 all: build/penstock
 
@@ -90,6 +93,12 @@ build/assets.c: packaging/embed-console Makefile $(CONSOLE_FILES) webui/node_mod
 	cd $* && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
 	@touch $@
 
+build/jms/%/.built: tests/jms/%.xml tests/jms/suite $(wildcard tests/jms/*/*.java)
+	@echo "compile the JMS suite for $*.jms"
+	@mkdir -p build/jms
+	@flock build/jms tests/jms/suite build $*
+	@touch $@
+
 build/venv/.installed: tests/lint/requirements.txt
 	$(PYTHON) -m venv build/venv
 	build/venv/bin/pip install --quiet --requirement $<
@@ -111,10 +120,15 @@ check:
 	@PYTHON=$(PYTHON) tests/run fast
 
 test:
-	@packaging/dependencies install build test
+	@packaging/dependencies install build test jms
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
-		tests/node_modules/.installed
+		tests/node_modules/.installed $(JMS_SUITES)
 	@PYTHON=$(PYTHON) tests/run all
+
+jms-control:
+	@packaging/dependencies install build jms
+	@$(MAKE) $(JMS_SUITES)
+	@for api in jakarta javax; do PYTHON=$(PYTHON) tests/jms/suite control $$api || exit; done
 
 lint:
 	@packaging/dependencies install build lint

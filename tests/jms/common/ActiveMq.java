@@ -1,0 +1,54 @@
+package penstock;
+
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.List;
+import org.apache.activemq.broker.BrokerPlugin;
+import org.apache.activemq.broker.BrokerService;
+import org.apache.activemq.broker.region.policy.PolicyEntry;
+import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.security.AuthenticationUser;
+import org.apache.activemq.security.SimpleAuthenticationPlugin;
+
+/** A real ActiveMQ broker: the control, and the other party in two-phase commit. */
+final class ActiveMq extends Provider {
+  private static final String READY = "ready";
+
+  ActiveMq(Path home) {
+    super(home);
+  }
+
+  @Override
+  ProcessBuilder command() {
+    return new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-cp",
+        System.getProperty("java.class.path"), ActiveMq.class.getName(), home.toString(), url(""));
+  }
+
+  @Override
+  boolean isReadyAfter(String line) {
+    return line.equals(READY);
+  }
+
+  /** Its defaults, but for what Penstock always has: logins, priorities and schedules. */
+  public static void main(String[] arguments) throws Exception {
+    PolicyEntry policy = new PolicyEntry();
+    policy.setPrioritizedMessages(true);
+    PolicyMap policies = new PolicyMap();
+    policies.setDefaultEntry(policy);
+
+    BrokerService broker = new BrokerService();
+    broker.setDataDirectory(arguments[0]);
+    broker.setUseJmx(false);
+    broker.setSchedulerSupport(true);
+    broker.setDestinationPolicy(policies);
+    broker.setPlugins(new BrokerPlugin[] {
+        new SimpleAuthenticationPlugin(List.of(new AuthenticationUser(USER, PASSWORD, "users")))});
+    broker.addConnector(arguments[1]);
+    broker.start();
+    System.out.println(READY);
+    // It ends with the suite, however that ends.
+    System.in.transferTo(OutputStream.nullOutputStream());
+    System.exit(0);
+  }
+}

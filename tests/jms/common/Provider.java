@@ -1,0 +1,102 @@
+package penstock;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A broker in a process of its own, on a port that it keeps through restarts. */
+abstract class Provider {
+  static final String USER = "admin";
+  static final String PASSWORD = "correct horse";
+
+  /** Below the ports that the system hands out, so no client takes one while it is down. */
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(20000 + ThreadLocalRandom.current().nextInt(10000));
+
+  final Path home;
+  final int port;
+  private Process process;
+
+  Provider(Path home) {
+    this.home = home;
+    this.port = freePort();
+  }
+
+  private static int freePort() {
+    while (true) {
+      try (ServerSocket probe =
+               new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
+        return probe.getLocalPort();
+      } catch (IOException taken) {
+        continue;
+      }
+    }
+  }
+
+  abstract ProcessBuilder command();
+
+  /** Sees each line that it prints while starting, and says whether it now serves. */
+  abstract boolean isReadyAfter(String line);
+
+  void start() throws IOException {
+    Files.createDirectories(home);
+    process = command()
+                  .redirectError(ProcessBuilder.Redirect.appendTo(home.resolve("log").toFile()))
+                  .start();
+    BufferedReader output = process.inputReader();
+    for (String line; (line = output.readLine()) != null;) {
+      if (isReadyAfter(line)) {
+        return;
+      }
+    }
+    throw new IOException("The broker did not start:\n" + log());
+  }
+
+  void kill() throws Exception {
+    assertTrue(process.isAlive(), log());
+    process.destroyForcibly().waitFor();
+  }
+
+  void crash() throws Exception {
+    kill();
+    start();
+  }
+
+  /** Gives its exit status. */
+  int terminate() throws InterruptedException {
+    process.toHandle().destroy();
+    if (!process.waitFor(JmsTest.PATIENCE_MS, TimeUnit.MILLISECONDS)) {
+      process.destroyForcibly();
+    }
+    return process.waitFor();
+  }
+
+  void stop() throws Exception {
+    terminate();
+  }
+
+  String log() throws IOException {
+    return Files.readString(home.resolve("log"));
+  }
+
+  String url(String options) {
+    return "tcp://127.0.0.1:" + port + (options.isEmpty() ? "" : "?" + options);
+  }
+
+  String failoverUrl(String options) {
+    return failoverUrl(port, options);
+  }
+
+  static String failoverUrl(int port, String options) {
+    return "failover:(tcp://127.0.0.1:" + port + ")?maxReconnectDelay=50"
+        + (options.isEmpty() ? "" : "&" + options);
+  }
+}
