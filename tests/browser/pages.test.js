@@ -110,3 +110,19 @@ consoleTest("the theme follows the system until one is chosen", async ({ page, v
 	await sees(page, "Dark theme");
 	assert.ok(!(await isDark()));
 });
+
+consoleTest("maps and streams are shown as JSON, and objects as bytes", async (tools) => {
+	const { broker, page, visit } = tools;
+	await broker.python("interop.jms_bodies", broker.port);
+	const [map, , object] = await broker.messages("orders");
+
+	await visit("queues/orders");
+	for (const text of ['{"customer":"<b>Acme</b>","count":3}', "[true,7]", "Java object"]) {
+		await sees(page, text);
+	}
+	await visit(`queues/orders/messages/${map.id}`);
+	await sees(page, "Map, shown as JSON");
+	await sees(page, '"customer": "<b>Acme</b>"');
+	await visit(`queues/orders/messages/${object.id}`);
+	await sees(page, "ac ed 00 05");
+});

@@ -75,10 +75,14 @@ export class Broker {
 		return (await this.messages(queue)).map((message) => message.body);
 	}
 
+	python(module, ...words) {
+		const program = process.env.PYTHON ?? "/usr/bin/python3";
+		return promisify(execFile)(program, ["-m", module, ...words], { cwd: TESTS });
+	}
+
 	/** Runs the story's application, which is written on stomp.py. */
 	application(verb, ...rest) {
-		const words = ["-m", "interop.orders", verb, this.port, ...rest];
-		return promisify(execFile)(process.env.PYTHON ?? "/usr/bin/python3", words, { cwd: TESTS });
+		return this.python("interop.orders", verb, this.port, ...rest);
 	}
 }
 

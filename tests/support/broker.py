@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 
+from support.openwire import OpenWireClient
 from support.rest import PASSWORD, Rest
 from support.waiting import PATIENCE_SECONDS
 from support.wire import StompClient
@@ -118,6 +119,11 @@ class Broker(Rest):
     def open_socket(self):
         """A STOMP client that has not sent CONNECT."""
         self.clients.append(StompClient(self.port, self.settle))
+        return self.clients[-1]
+
+    def open_wire(self):
+        """An OpenWire client that has sent nothing."""
+        self.clients.append(OpenWireClient(self.port))
         return self.clients[-1]
 
     def connect(self, version="1.2", headers=None):

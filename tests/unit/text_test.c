@@ -95,3 +95,12 @@ TEST(fields_pass_over_unknown_tags_and_notice_a_cut)
 	assert_false(fields_read(buffer_slice(&record), field, COUNT_OF(field)));
 	buffer_free(&record);
 }
+
+TEST(star_in_a_pattern_stands_for_any_run_of_bytes)
+{
+	assert_true(slice_fits(SLICE("pool-1"), SLICE("pool-*")));
+	assert_true(slice_fits(SLICE("aab-ab"), SLICE("*a*b**")));
+	assert_true(slice_fits(SLICE(""), SLICE("*")));
+	assert_false(slice_fits(SLICE("pool"), SLICE("pool-*")));
+	assert_false(slice_fits(SLICE("aba"), SLICE("*ab")));
+}
