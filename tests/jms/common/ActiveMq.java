@@ -12,6 +12,7 @@ import org.apache.activemq.security.SimpleAuthenticationPlugin;
 
 /** A real ActiveMQ broker: the control, and the other party in two-phase commit. */
 final class ActiveMq extends Provider {
+  static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
   private static final String READY = "ready";
 
   ActiveMq(Path home) {
@@ -20,9 +21,9 @@ final class ActiveMq extends Provider {
 
   @Override
   ProcessBuilder command() {
-    return new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-        "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m", "-cp",
-        System.getProperty("java.class.path"), ActiveMq.class.getName(), home.toString(), url(""));
+    return new ProcessBuilder(JAVA, "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx512m",
+        "-cp", System.getProperty("java.class.path"), ActiveMq.class.getName(), home.toString(),
+        url(""));
   }
 
   @Override
