@@ -88,7 +88,7 @@ static void disconnect(struct peer *peer)
 /* It always says that it reconnects, so that naming what it never opened is forgiven. */
 static void connect_peer(struct chaos *chaos, struct peer *peer)
 {
-	struct ow_connection_id id = {{.type = OW_CONNECTION_ID}, {"abcd" + roll(chaos, 4), 1}};
+	struct ow_connection_id id = {{.type = OW_CONNECTION_ID}, {&"abcd"[roll(chaos, 4)], 1}};
 
 	disconnect(peer);
 	peer->transport = (struct transport){"peer",     discard, discard_part,
@@ -150,7 +150,7 @@ static void send_one(struct chaos *chaos, struct peer *peer, const struct names 
 				 names->transaction_or_none,
 				 .id = &id,
 				 .group = roll(chaos, 3) ? (struct slice){0}
-							 : (struct slice){"gh" + roll(chaos, 2), 1},
+							 : (struct slice){&"gh"[roll(chaos, 2)], 1},
 				 .group_sequence = (int32_t)roll(chaos, 4) - 1,
 				 .persistent = roll(chaos, 4),
 				 .expires_ms = roll(chaos, 8) ? 0 : chaos->rig.now_ms + 20,

@@ -113,7 +113,7 @@ TEST(every_cut_of_a_command_is_refused_and_no_damage_is_read_past)
 			frame = encode_message(&encoder, round, "orders", &bytes);
 			for (int flip = 0; flip < 3; flip++)
 				bytes.data[OW_SIZE_BYTES + dice_roll(&seed, frame.length)] =
-					(char)dice_roll(&seed, 128 << flip % 2);
+					(char)dice_roll(&seed, flip % 2 ? 256 : 128);
 			refused += !decodes(&decoder, frame);
 		}
 		assert_in_range(refused, 1, 4999);

@@ -226,6 +226,7 @@ OW_FAMILIES(OW_FAMILY_TYPE)
 		struct ow_object base;                         \
 		OW_##layout(OW_VALUE_MEMBER, OW_OBJECT_MEMBER) \
 	};
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the wire's
 OW_LAYOUTS(OW_STRUCT)
 
 struct ow_field {

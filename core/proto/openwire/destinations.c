@@ -163,8 +163,9 @@ void ow_advise(void *context, struct address address, bool exists)
 	struct ow_client *client = context;
 	struct buffer name = {0};
 	struct ow_destination destination = ow_write_address(address, &name);
-	struct ow_destination_info news = {
-		{.type = OW_DESTINATION_INFO}, .destination = &destination, .removes = !exists};
+	struct ow_destination_info news = {{.type = OW_DESTINATION_INFO},
+					   .destination = &destination,
+					   .removes = (int8_t)!exists};
 	struct status reason;
 
 	list_each(watcher, &client->watchers, struct ow_consumer, among_watchers) {
