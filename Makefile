@@ -138,7 +138,7 @@ lint:
 bench:
 	@packaging/dependencies install build test
 	@$(MAKE) build/penstock build/stomp-load
-	@cd tests && $(PYTHON) -m bench.report
+	@cd tests && $(PYTHON) -m bench.report && $(PYTHON) -m bench.scale
 
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf

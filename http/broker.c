@@ -37,6 +37,13 @@ void show_broker(struct exchange *exchange)
 	output_set(broker, "connections", output_count(view.connections));
 	output_set(broker, "depth", output_count(view.load.messages));
 	output_set(broker, "bytes", output_count(view.load.bytes));
+	output_set(broker, "memory",
+		   json_pack("{s:o, s:o}", "used_bytes", output_count(view.memory_bytes),
+			     "limit_bytes", output_count(view.memory_limit_bytes)));
+	output_set(broker, "disk",
+		   json_pack("{s:o, s:o, s:b}", "used_bytes", output_count(view.space.used_bytes),
+			     "free_bytes", output_count(MIN(view.space.free_bytes, INT64_MAX)),
+			     "full", view.disk_full));
 	output_set(broker, "listen",
 		   json_pack("{s:s, s:s}", "messaging", admin->messaging_addresses, "http",
 			     admin->http_addresses));

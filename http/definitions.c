@@ -3,12 +3,21 @@
 #include "admin/definitions.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "broker/policy.h"
 #include "input.h"
 
 static const char *const list_names[] = {
+	[DEFINITION_POLICY] = "policies",
 	[DEFINITION_DESTINATION] = "destinations",
 	[DEFINITION_SUBSCRIPTION] = "subscriptions",
 	[DEFINITION_FACTORY] = "factories",
+};
+
+/* Those that are not attributes. */
+static const char *const own_fields[] = {
+	[DEFINITION_POLICY] = "pattern type",
+	[DEFINITION_DESTINATION] = "name type",
+	[DEFINITION_FACTORY] = "name url",
 };
 
 static struct slice require_string(const struct input *input, const char *name)
@@ -35,12 +44,14 @@ static struct definition read_definition(const struct input *input, enum definit
 		definition.selector = input_string(input, "selector");
 		return definition;
 	}
-	definition.place.name = require_string(input, "name");
+	definition.place.name =
+		require_string(input, kind == DEFINITION_POLICY ? "pattern" : "name");
+	if (kind == DEFINITION_POLICY)
+		definition.scope = input_choice(input, "type", policy_scope_names, -1);
 	if (kind == DEFINITION_DESTINATION)
 		definition.place.type = (enum destination_type)input_choice(
 			input, "type", destination_type_names, DESTINATION_QUEUE);
-	input_attributes(input, kind == DEFINITION_DESTINATION ? "name type" : "name url",
-			 attributes);
+	input_attributes(input, own_fields[kind], attributes);
 	definition.attributes = buffer_slice(attributes);
 	return definition;
 }
@@ -94,10 +105,11 @@ static bool take_lists(json_t *root, const struct admin_call *call, struct statu
 	status->code = STATUS_OK;
 	if (!json_is_object(root))
 		input_fail(&file, "It must be an object, such as {\"destinations\": []}.");
-	input_allow(&file, "destinations subscriptions factories");
-	return take_list(&file, DEFINITION_DESTINATION, call) &&
-	       take_list(&file, DEFINITION_SUBSCRIPTION, call) &&
-	       take_list(&file, DEFINITION_FACTORY, call);
+	input_allow(&file, "policies destinations subscriptions factories");
+	for (enum definition_kind kind = 0; kind < COUNT_OF(list_names); kind++)
+		if (!take_list(&file, kind, call))
+			return false;
+	return true;
 }
 
 bool definitions_load(const char *path, const struct admin_call *call, struct status *status)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "admin/policies.h"
 #include "base/words.h"
 #include "handlers.h"
 #include "output.h"
@@ -17,10 +18,11 @@ static json_t *counts_json(const struct place_view *view)
 
 static json_t *totals_json(const struct totals *totals)
 {
-	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "received", output_count(totals->received),
-			 "acknowledged", output_count(totals->acknowledged), "expired",
-			 output_count(totals->expired), "dead_lettered",
-			 output_count(totals->dead_lettered), "discarded",
+	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "received",
+			 output_count(totals->received), "acknowledged",
+			 output_count(totals->acknowledged), "expired",
+			 output_count(totals->expired), "evicted", output_count(totals->evicted),
+			 "dead_lettered", output_count(totals->dead_lettered), "discarded",
 			 output_count(totals->discarded));
 }
 
@@ -60,15 +62,37 @@ static json_t *place_json(const struct place_view *view)
 	return object;
 }
 
+static json_t *sources_json(const struct exchange *exchange)
+{
+	json_t *sources = json_object();
+
+	for (size_t i = 0; i < destination_schema.count; i++) {
+		const struct attribute *attribute = &destination_schema.table[i];
+		const struct policy *policy;
+		bool own = admin_attribute_is_own(&exchange->call, exchange->place, attribute,
+						  &policy);
+
+		output_set(sources, attribute->name,
+			   own      ? json_string("destination")
+			   : policy ? json_sprintf("policy %s", policy->pattern)
+				    : json_string("default"));
+	}
+	return sources;
+}
+
 void show_place(struct exchange *exchange)
 {
 	struct place_view view;
 
-	if (admin_view_place(&exchange->call, exchange->place, &view, &exchange->fault))
-		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
-			   place_json(&view));
-	else
+	if (!admin_view_place(&exchange->call, exchange->place, &view, &exchange->fault)) {
 		reply_refusal(exchange, &exchange->fault);
+		return;
+	}
+	json_t *place = place_json(&view);
+
+	if (view.attributes)
+		output_set(place, "attribute_sources", sources_json(exchange));
+	reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK, place);
 }
 
 static void add_place(void *items, const struct place_view *view)
@@ -241,8 +265,8 @@ static json_t *attribute_json(const struct attribute *attribute, const struct at
 		json_array_append_new(choices, json_string(attribute->choices[i]));
 	return json_pack("{s:s, s:s, s:b, s:o, s:o, s:s}", "name", attribute->name, "type",
 			 attribute_type_names[attribute->type], "nullable", attribute->nullable,
-			 "choices", choices, "default",
-			 output_value(attribute_get(attribute, defaults)), "help", attribute->help);
+			 "choices", choices, "default", output_attribute(attribute, defaults),
+			 "help", attribute->help);
 }
 
 void list_attributes(struct exchange *exchange)

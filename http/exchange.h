@@ -9,6 +9,7 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
+#include "admin/leases.h"
 #include "admin/views.h"
 #include "base/endpoint.h"
 #include "input.h"
@@ -61,6 +62,7 @@ struct exchange {
 	size_t max_body_bytes;
 	struct browse browse;
 	struct job_watch watch;
+	struct receiving receiving;
 	uint64_t *ids;
 	size_t id_count;
 

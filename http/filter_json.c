@@ -18,7 +18,7 @@ struct filter_spec filter_from_query(const struct input *input)
 }
 
 /* Here null is not taken for absent: a script's unset variable must not select every message. */
-static void read_ids(const struct input *input, const json_t *list, struct buffer *ids)
+void filter_read_ids(const struct input *input, const json_t *list, struct buffer *ids)
 {
 	if (!json_is_array(list))
 		input_fail(input, "%sids must be a list of ids.", input->prefix);
@@ -44,7 +44,7 @@ struct filter_spec filter_from_object(const struct input *input, struct buffer *
 	struct filter_spec spec = filter_from_query(input);
 
 	if (list)
-		read_ids(input, list, ids);
+		filter_read_ids(input, list, ids);
 	spec.has_ids = list;
 	spec.ids = buffer_slice(ids);
 	spec.has_limit = input_value(input, "limit");

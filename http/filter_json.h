@@ -14,3 +14,6 @@ struct filter_spec filter_from_query(const struct input *input);
 struct filter_spec filter_from_object(const struct input *input, struct buffer *ids);
 
 json_t *filter_json(const struct filter_spec *spec);
+
+/* Adds a list of ids as varints. */
+void filter_read_ids(const struct input *input, const json_t *list, struct buffer *ids);

@@ -16,7 +16,14 @@ handler_fn put_subscription, delete_subscription, pause_place, resume_place, lis
 handler_fn send_messages, list_messages, show_message, show_message_body;
 
 /* jobs.c */
-handler_fn start_move, start_reprioritize, start_purge, list_jobs, show_job, cancel_job;
+handler_fn start_move, start_retry, start_reprioritize, start_purge;
+handler_fn list_jobs, show_job, cancel_job;
+
+/* leases.c */
+handler_fn receive_messages, settle_messages;
+
+/* policies.c */
+handler_fn list_policies, show_policy, put_policy, change_policy, delete_policy;
 
 /* transactions.c */
 handler_fn list_transactions, show_transaction;

@@ -114,7 +114,7 @@ void input_fail(const struct input *input, const char *format, ...)
 	va_end(arguments);
 }
 
-static bool is_among(const char *name, const char *names)
+bool input_is_among(const char *name, const char *names)
 {
 	struct slice rest = slice_of(names);
 
@@ -130,7 +130,7 @@ void input_allow(const struct input *input, const char *names)
 	     field = json_object_iter_next(input->object, field)) {
 		struct slice shown = text_excerpt(slice_of(json_object_iter_key(field)));
 
-		if (!is_among(json_object_iter_key(field), names))
+		if (!input_is_among(json_object_iter_key(field), names))
 			input_fail(input, "There is no %s \"%s%.*s\" here; %s%s.",
 				   input->textual ? "parameter" : "field", input->prefix,
 				   SLICE_ARGS(shown), names ? "the choices are: " : "leave it out",
@@ -300,47 +300,6 @@ void input_properties(const struct input *input, struct buffer *properties)
 	}
 }
 
-static bool join(const json_t *list, struct buffer *out)
-{
-	for (size_t i = 0; i < json_array_size(list); i++) {
-		if (!json_is_string(json_array_get(list, i)))
-			return false;
-		buffer_add_string(out, i ? ", " : "");
-		buffer_add(out, input_slice(json_array_get(list, i)));
-	}
-	return out->length;
-}
-
-static void add_attributes(const struct input *input, const char *others, struct buffer *properties)
-{
-	struct input own = *input;
-
-	own.object = json_object();
-	for (void *field = json_object_iter(input->object); field;
-	     field = json_object_iter_next(input->object, field)) {
-		const char *name = json_object_iter_key(field);
-		json_t *value = json_object_iter_value(field);
-		struct buffer joined = {0};
-
-		if (!is_among(name, others) && strcmp(name, "attributes") != 0)
-			json_object_set_new(own.object, name,
-					    join(value, &joined)
-						    ? json_stringn(joined.data, joined.length)
-						    : json_incref(value));
-		buffer_free(&joined);
-	}
-	input_properties(&own, properties);
-	json_decref(own.object);
-}
-
-void input_attributes(const struct input *input, const char *others, struct buffer *properties)
-{
-	struct input nested = input_object(input, "attributes", "attributes.");
-
-	add_attributes(input, others, properties);
-	input_properties(&nested, properties);
-}
-
 struct place input_place(const struct input *input, const char *name, const char *prefix)
 {
 	json_t *value = input_value(input, name);
@@ -384,4 +343,17 @@ uint64_t input_id_cursor(const struct input *query, uint64_t fallback)
 	if (cursor.length && !slice_to_u64(cursor, &id))
 		input_fail_cursor(query);
 	return id;
+}
+
+int64_t input_wait_ms(const struct input *query)
+{
+	struct slice text = input_string(query, "wait");
+	char *end = NULL;
+	double seconds = text.length ? strtod(text.data, &end) : 0;
+
+	if ((!end || end == text.data + text.length) && seconds >= 0 &&
+	    seconds <= LIMIT_WAIT_SECONDS)
+		return (int64_t)(seconds * 1000);
+	input_fail(query, "wait must be a number of seconds from 0 to %d.", LIMIT_WAIT_SECONDS);
+	return 0;
 }

@@ -25,6 +25,9 @@ bool input_unescape(struct slice text, struct buffer *out, struct status *status
 
 PRINTF_LIKE(2) void input_fail(const struct input *input, const char *format, ...);
 
+/* `names` have spaces between them. */
+bool input_is_among(const char *name, const char *names);
+
 /* Refuses any field that is not among those named, which have spaces between them. */
 void input_allow(const struct input *input, const char *names);
 
@@ -67,3 +70,6 @@ void input_fail_cursor(const struct input *query);
 
 /* A `cursor` that is one number. */
 uint64_t input_id_cursor(const struct input *query, uint64_t fallback);
+
+/* The parameter `wait`: seconds, which may have a fraction. */
+int64_t input_wait_ms(const struct input *query);

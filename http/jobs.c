@@ -75,25 +75,11 @@ static void on_report(struct job_watch *watch, const struct job_report *report,
 	}
 }
 
-/* Seconds, which may have a fraction. */
-static int64_t read_wait_ms(const struct input *query)
-{
-	struct slice text = input_string(query, "wait");
-	char *end = NULL;
-	double seconds = text.length ? strtod(text.data, &end) : 0;
-
-	if ((!end || end == text.data + text.length) && seconds >= 0 &&
-	    seconds <= LIMIT_WAIT_SECONDS)
-		return (int64_t)(seconds * 1000);
-	input_fail(query, "wait must be a number of seconds from 0 to %d.", LIMIT_WAIT_SECONDS);
-	return 0;
-}
-
 /* NULL if the request has been refused. */
 static struct job_watch *prepare_watch(struct exchange *exchange)
 {
 	exchange->watch.until_ms =
-		admin_now_ms(exchange->call.admin) + read_wait_ms(&exchange->query);
+		admin_steady_ms(exchange->call.admin) + input_wait_ms(&exchange->query);
 	exchange->watch.done = on_report;
 	return exchange_input_is_valid(exchange) ? &exchange->watch : NULL;
 }
@@ -137,6 +123,11 @@ void start_reprioritize(struct exchange *exchange)
 	if (priority < 0)
 		input_fail(&exchange->fields, "priority is missing; give one from 0 to 9.");
 	start_job(exchange, (struct job_spec){JOB_REPRIORITIZE, .priority = (unsigned)priority});
+}
+
+void start_retry(struct exchange *exchange)
+{
+	start_job(exchange, (struct job_spec){.action = JOB_RETRY});
 }
 
 void start_purge(struct exchange *exchange)

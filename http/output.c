@@ -90,10 +90,27 @@ json_t *output_page(json_t *items, json_t *next)
 	return json_pack("{s:o, s:o}", "items", items, "next", next);
 }
 
+json_t *output_attribute(const struct attribute *attribute, const void *values)
+{
+	struct value value = attribute_get(attribute, values);
+
+	if (attribute->type != ATTRIBUTE_FORWARDS || value.type == VALUE_NULL)
+		return output_value(value);
+
+	struct reader reader = reader_of(value.text);
+	json_t *forwards = json_array();
+
+	for (struct property forward; properties_next(&reader, &forward);)
+		json_array_append_new(forwards, json_pack("{s:o, s:o}", "queue",
+							  output_text(forward.name), "selector",
+							  output_text_or_null(forward.value.text)));
+	return forwards;
+}
+
 json_t *output_attributes(json_t *object, const struct schema *schema, const void *values)
 {
 	for (size_t i = 0; i < schema->count; i++)
 		output_set(object, schema->table[i].name,
-			   output_value(attribute_get(&schema->table[i], values)));
+			   output_attribute(&schema->table[i], values));
 	return object;
 }

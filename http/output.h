@@ -22,6 +22,8 @@ json_t *output_time(int64_t ms);
 json_t *output_place(struct place place);
 json_t *output_value(struct value value);
 
+json_t *output_attribute(const struct attribute *attribute, const void *values);
+
 /* Adds a field for each attribute, and returns the object. */
 json_t *output_attributes(json_t *object, const struct schema *schema, const void *values);
 

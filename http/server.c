@@ -82,6 +82,7 @@ static void stop_waiting(struct exchange *exchange)
 	request_abandon(&exchange->call.request);
 	job_watch_abandon(&exchange->watch);
 	browse_cancel(&exchange->browse);
+	receiving_abandon(&exchange->receiving);
 }
 
 static void on_completed(void *server, struct MHD_Connection *connection, void **state,

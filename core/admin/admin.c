@@ -31,6 +31,11 @@ int64_t admin_now_ms(const struct admin *admin)
 	return broker_now_ms(admin->broker);
 }
 
+int64_t admin_steady_ms(const struct admin *admin)
+{
+	return broker_steady_ms(admin->broker);
+}
+
 bool admin_is_serving(const struct admin *admin)
 {
 	return admin->broker->phase == BROKER_SERVING;
@@ -44,12 +49,12 @@ void admin_log_in(struct admin *admin, struct slice user, struct slice password,
 
 const char *admin_ticket_user(const struct admin *admin, struct slice ticket)
 {
-	return tickets_user(admin->tickets, ticket, admin_now_ms(admin));
+	return tickets_user(admin->tickets, ticket, admin_steady_ms(admin));
 }
 
 void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket)
 {
-	tickets_issue(call->admin->tickets, slice_of(call->user), admin_now_ms(call->admin),
+	tickets_issue(call->admin->tickets, slice_of(call->user), admin_steady_ms(call->admin),
 		      ticket);
 	call_record(call, "A session was opened");
 }

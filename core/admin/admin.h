@@ -8,6 +8,7 @@
 
 #include "auth/auth.h"
 #include "auth/tickets.h"
+#include "base/id_map.h"
 #include "broker/browse.h"
 #include "broker/job.h"
 #include "broker/send.h"
@@ -23,6 +24,7 @@ struct admin {
 	const char *http_addresses;
 	bool stop_requested;
 	ARRAY_OF(struct factory *) factories; /* by name */
+	struct id_map leases;
 };
 
 /* Who asks. The asker owns it. */
@@ -34,6 +36,7 @@ struct admin_call {
 };
 
 int64_t admin_now_ms(const struct admin *admin);
+int64_t admin_steady_ms(const struct admin *admin);
 bool admin_is_serving(const struct admin *admin);
 
 /* Logins. */

@@ -1,5 +1,6 @@
 /*
- * Definitions: destinations, durable subscriptions and factories that are to exist. Loop thread.
+ * Definitions: policies, destinations, durable subscriptions and factories that are to exist. Loop
+ * thread.
  *
  * Applying them creates what is missing and sets the attributes that they name. It deletes nothing,
  * and leaves other attributes as they are.
@@ -9,6 +10,7 @@
 #include "admin/admin.h"
 
 enum definition_kind {
+	DEFINITION_POLICY,
 	DEFINITION_DESTINATION,
 	DEFINITION_SUBSCRIPTION,
 	DEFINITION_FACTORY,
@@ -17,7 +19,8 @@ enum definition_kind {
 /* Borrows its slices. */
 struct definition {
 	enum definition_kind kind;
-	struct place place;      /* a factory has only the name */
+	struct place place;      /* a factory or policy has only the name */
+	int scope;               /* of a policy, or -1 */
 	struct slice attributes; /* a list of properties */
 	struct slice selector;
 };

@@ -13,52 +13,40 @@ static struct destination *require(const struct admin_call *call, struct place p
 	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
 }
 
-static void configure(const struct admin_call *call, struct destination *destination,
-		      const struct attributes *attributes, bool created)
+bool call_configure(const struct admin_call *call, struct place place,
+		    struct attribute_change change, struct status *status)
 {
-	destination_configure(destination, attributes);
-	call_record(call, "%s was %s", destination_label(destination).text,
-		    created ? "created" : "configured");
+	struct broker *broker = call->admin->broker;
+	bool exists = registry_find(&broker->registry, place.type, place.name);
+	const struct destination *destination = policies_configure(broker, place, change, status);
+
+	if (destination)
+		call_record(call, "%s was %s", destination_label(destination).text,
+			    exists ? "configured" : "created");
+	return destination;
 }
 
 void admin_put_destination(struct admin_call *call, struct place place, struct slice attributes,
 			   bool *created)
 {
-	struct broker *broker = call->admin->broker;
-	struct destination *found = registry_find(&broker->registry, place.type, place.name);
-	struct attributes wanted;
 	struct status status;
 
-	schema_init(&destination_schema, &wanted);
-	*created = !found;
-
-	bool valid = name_check(place.name, "The destination's name", &status) &&
-		     schema_apply(&destination_schema, &wanted, attributes, &status);
-
-	if (valid)
-		configure(call,
-			  found ? found : destination_create(broker, place.type, place.name, 0),
-			  &wanted, !found);
-	call_finish(call, valid, &status);
-}
-
-static bool change(const struct admin_call *call, struct destination *destination,
-		   struct slice attributes, struct status *status)
-{
-	struct attributes wanted = destination->attributes;
-
-	if (!schema_apply(&destination_schema, &wanted, attributes, status))
-		return false;
-	configure(call, destination, &wanted, false);
-	return true;
+	*created = !require(call, place, &status);
+	call_finish(
+		call,
+		call_configure(call, place, (struct attribute_change){attributes, true}, &status),
+		&status);
 }
 
 void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes)
 {
 	struct status status;
-	struct destination *destination = require(call, place, &status);
 
-	call_finish(call, destination && change(call, destination, attributes, &status), &status);
+	call_finish(call,
+		    require(call, place, &status) &&
+			    call_configure(call, place,
+					   (struct attribute_change){attributes, false}, &status),
+		    &status);
 }
 
 void admin_delete_destination(struct admin_call *call, struct place place, bool force)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "broker/consumer.h"
+#include "broker/resources.h"
 #include "broker/tap.h"
 
 const char *const place_order_names[] = {
@@ -272,7 +273,15 @@ const struct job_report *admin_job_before(const struct admin_call *call, uint64_
 struct broker_view admin_view_broker(const struct admin_call *call)
 {
 	const struct broker *broker = call->admin->broker;
-	struct broker_view view = {.pause = &broker->pause, .started_ms = broker->started_ms};
+	struct broker_view view = {
+		.pause = &broker->pause,
+		.started_ms = broker->started_ms,
+		.connections = broker->session_count,
+		.memory_bytes = resources_memory_bytes(broker),
+		.memory_limit_bytes = broker->options.memory_bytes,
+		.space = broker->journal.space,
+		.disk_full = resources_disk_is_full(broker, 0),
+	};
 
 	array_each(destination, &broker->registry.by_name) {
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
@@ -280,7 +289,6 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			load_add(&view.load, queue->load);
 	}
-	list_each(session, &broker->sessions, struct session, link)
-		view.connections++;
+
 	return view;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "broker/store_port.h"
 #include "broker/xa.h"
 
 /* A destination, or one subscription. A topic's figures are the sums over its subscriptions. */
@@ -135,6 +136,10 @@ struct broker_view {
 	size_t topics;
 	size_t connections;
 	struct load load;
+	uint64_t memory_bytes;
+	uint64_t memory_limit_bytes;
+	struct store_space space;
+	bool disk_full;
 };
 
 struct broker_view admin_view_broker(const struct admin_call *call);

@@ -34,6 +34,11 @@
 	X(BRANCHES, 100000, "XA branches that the broker knows, in any state")                     \
 	X(IDLE_GROUPS, 65536,                                                                      \
 	  "Message groups of one queue that keep their consumer while it holds none")              \
+	X(ORDERED_TAKEN, 1000,                                                                     \
+	  "Messages that a consumer can pull from an ordered queue before it settles them")        \
+	X(FORWARDS, 64, "Queues in one `forward_to`")                                              \
+	X(POLICIES, 1000, "Policies")                                                              \
+	X(LEASE_MESSAGES, 1000, "Messages in one lease")                                           \
 	X(FACTORIES, 1000, "Connection factories")                                                 \
 	X(DEFINITIONS_BYTES, 16 * MIB, "Bytes in the definitions file")                            \
 	X(JSON_BYTES, MIB, "Bytes in a REST request that is not a send")                           \

@@ -9,35 +9,40 @@
 #include "base/memory.h"
 
 /* X(constant, code, HTTP status, meaning) */
-#define STATUS_CODES(X)                                                                           \
-	X(INVALID, "invalid", 400, "The request is malformed, or has an unknown field or value.") \
-	X(BAD_SELECTOR, "bad_selector", 400, "The selector does not parse; see `position`.")      \
-	X(UNSUPPORTED, "unsupported", 400,                                                        \
-	  "Penstock does not have the feature that was asked for.")                               \
-	X(UNAUTHORIZED, "unauthorized", 401, "The login is missing, wrong or expired.")           \
-	X(FORBIDDEN, "forbidden", 403, "The caller may not do this.")                             \
-	X(NOT_FOUND, "not_found", 404, "No such route, destination, message or job.")             \
-	X(GONE, "gone", 404, "The temporary destination went with its connection.")               \
-	X(METHOD_NOT_ALLOWED, "method_not_allowed", 405, "The route takes other methods.")        \
-	X(NOT_PAUSED, "not_paused", 409, "A move needs both ends fully paused.")                  \
-	X(PAUSED, "paused", 409, "The destination accepts no message until it is resumed.")       \
-	X(BUSY, "busy", 409, "A job, a consumer or a prepared transaction is using it.")          \
-	X(TARGET_LIMIT, "target_limit", 409, "The move would pass a limit of its target.")        \
-	X(FULL, "full", 409, "The destination is at `max_messages` or `max_bytes`.")              \
-	X(NOT_EMPTY, "not_empty", 409, "It holds messages; deleting it needs `force`.")           \
-	X(TOO_MANY_CONSUMERS, "too_many_consumers", 409, "It admits no further consumer.")        \
-	X(TOO_MANY_PRODUCERS, "too_many_producers", 409, "It admits no further producer.")        \
-	X(CLIENT_ID_IN_USE, "client_id_in_use", 409, "Another connection has the client id.")     \
-	X(WRONG_STATE, "wrong_state", 409,                                                        \
-	  "The XA branch is in a state that does not allow this.")                                \
-	X(ROLLED_BACK, "rolled_back", 409, "The XA branch could only be rolled back.")            \
-	X(FORCED_COMMIT, "forced_commit", 409, "An operator has committed the XA branch.")        \
-	X(FORCED_ROLLBACK, "forced_rollback", 409, "An operator has rolled the XA branch back.")  \
-	X(TOO_LARGE, "too_large", 413, "The input passes a stated limit.")                        \
-	X(TOO_MANY_REQUESTS, "too_many_requests", 429, "Too much is waiting; try again shortly.") \
-	X(DAMAGED, "damaged", 500, "Stored data fails its check.")                                \
-	X(SYSTEM, "system", 500, "The operating system or the store refused.")                    \
-	X(UNAVAILABLE, "unavailable", 503, "The broker is stopping or cannot be reached.")
+#define STATUS_CODES(X)                                                                            \
+	X(INVALID, "invalid", 400, "The request is malformed, or has an unknown field or value.")  \
+	X(BAD_SELECTOR, "bad_selector", 400, "The selector does not parse; see `position`.")       \
+	X(UNSUPPORTED, "unsupported", 400,                                                         \
+	  "Penstock does not have the feature that was asked for.")                                \
+	X(UNAUTHORIZED, "unauthorized", 401, "The login is missing, wrong or expired.")            \
+	X(FORBIDDEN, "forbidden", 403, "The caller may not do this.")                              \
+	X(NOT_FOUND, "not_found", 404, "No such route, destination, message or job.")              \
+	X(GONE, "gone", 404, "The temporary destination went with its connection.")                \
+	X(METHOD_NOT_ALLOWED, "method_not_allowed", 405, "The route takes other methods.")         \
+	X(NOT_PAUSED, "not_paused", 409, "A move needs both ends fully paused.")                   \
+	X(PAUSED, "paused", 409, "The destination accepts no message until it is resumed.")        \
+	X(BUSY, "busy", 409, "A job, a consumer or a prepared transaction is using it.")           \
+	X(TARGET_LIMIT, "target_limit", 409, "The move would pass a limit of its target.")         \
+	X(FULL, "full", 409,                                                                       \
+	  "The destination is at `max_messages` or `max_bytes`, or the broker at "                 \
+	  "`limits.memory_bytes`.")                                                                \
+	X(NOT_EMPTY, "not_empty", 409, "It holds messages; deleting it needs `force`.")            \
+	X(TOO_MANY_CONSUMERS, "too_many_consumers", 409, "It admits no further consumer.")         \
+	X(TOO_MANY_PRODUCERS, "too_many_producers", 409, "It admits no further producer.")         \
+	X(ORDERED_QUEUE, "ordered_queue", 409, "An ordered queue's priorities cannot be changed.") \
+	X(CLIENT_ID_IN_USE, "client_id_in_use", 409, "Another connection has the client id.")      \
+	X(WRONG_STATE, "wrong_state", 409,                                                         \
+	  "The XA branch is in a state that does not allow this.")                                 \
+	X(ROLLED_BACK, "rolled_back", 409, "The XA branch could only be rolled back.")             \
+	X(FORCED_COMMIT, "forced_commit", 409, "An operator has committed the XA branch.")         \
+	X(FORCED_ROLLBACK, "forced_rollback", 409, "An operator has rolled the XA branch back.")   \
+	X(TOO_LARGE, "too_large", 413, "The input passes a stated limit.")                         \
+	X(TOO_MANY_REQUESTS, "too_many_requests", 429, "Too much is waiting; try again shortly.")  \
+	X(DAMAGED, "damaged", 500, "Stored data fails its check.")                                 \
+	X(SYSTEM, "system", 500, "The operating system or the store refused.")                     \
+	X(UNAVAILABLE, "unavailable", 503, "The broker is stopping or cannot be reached.")         \
+	X(DISK_FULL, "disk_full", 507,                                                             \
+	  "The broker is at `limits.disk_bytes` or `limits.disk_free_bytes`.")
 
 #define STATUS_CONSTANT(constant, code, http, meaning) STATUS_##constant,
 enum status_code {

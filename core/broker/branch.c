@@ -235,7 +235,7 @@ void branch_let_lapse(struct branch *branch)
 
 	branch->state = BRANCH_ABORTED;
 	scheduler_wake_at(&broker->scheduler, &branch->lapse,
-			  broker_now_ms(broker) + broker->options.resend_window_ms);
+			  broker_steady_ms(broker) + broker->options.resend_window_ms);
 }
 
 static void participant_free(struct participant *participant)

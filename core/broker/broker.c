@@ -1,9 +1,13 @@
 #include "broker/broker.h"
 
+#include <inttypes.h>
+
 #include "broker/branch.h"
 #include "broker/destination.h"
 #include "broker/job.h"
+#include "broker/policy.h"
 #include "broker/recovery.h"
+#include "broker/redelivery.h"
 #include "broker/session_state.h"
 
 /* Tags start from the time, so that those of an earlier run are lower than any of this one. */
@@ -11,15 +15,21 @@ enum {
 	TAGS_PER_MS = 1 << 20
 };
 
+/* The two clocks are read one after the other, so a smaller change between them means nothing. */
+enum {
+	CLOCK_JUMP_MS = 250
+};
+
 struct broker *broker_create(const struct broker_options *options, struct store_port *store,
-			     struct log *log, int64_t now_ms)
+			     struct log *log, struct instant now)
 {
 	struct broker *broker = NEW(struct broker);
 
 	broker->options = *options;
 	broker->log = log;
-	broker->started_ms = now_ms;
-	scheduler_init(&broker->scheduler, now_ms);
+	broker->started_ms = now.wall_ms;
+	broker->wall_lead_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
+	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
 	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
 	list_init(&broker->deleted_queues);
@@ -27,7 +37,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	list_init(&broker->wildcard_consumers);
 	list_init(&broker->temporary_watchers);
 	list_init(&broker->branches);
-	broker->last_tag = (uint64_t)now_ms * TAGS_PER_MS;
+	broker->last_tag = (uint64_t)now.wall_ms * TAGS_PER_MS;
 	sequences_init(&broker->sequences);
 	list_init(&broker->jobs);
 	recovery_start(broker);
@@ -44,9 +54,22 @@ void broker_sync(struct broker *broker, struct request *request)
 	journal_await(&broker->journal, request);
 }
 
-void broker_set_time(struct broker *broker, int64_t now_ms)
+void broker_set_time(struct broker *broker, struct instant now)
 {
-	broker->scheduler.now_ms = now_ms;
+	broker->scheduler.now_ms = now.steady_ms;
+	broker->wall_lead_ms = now.wall_ms - now.steady_ms;
+
+	int64_t jump_ms = broker->wall_lead_ms - broker->armed_lead_ms;
+
+	if (jump_ms > -CLOCK_JUMP_MS && jump_ms < CLOCK_JUMP_MS)
+		return;
+	broker->armed_lead_ms = broker->wall_lead_ms;
+	log_event(broker->log, LOG_WARNING, "The wall clock has moved by %+" PRId64 " ms.",
+		  jump_ms);
+	array_each(destination, &broker->registry.by_name) {
+		list_each(queue, &(*destination)->queues, struct queue, link)
+			redelivery_follow_clock(queue, jump_ms);
+	}
 }
 
 void broker_run(struct broker *broker)
@@ -62,7 +85,7 @@ void broker_run(struct broker *broker)
 int64_t broker_next_ms(const struct broker *broker)
 {
 	if (broker->journal.open)
-		return broker_now_ms(broker);
+		return broker_steady_ms(broker);
 	if (broker->phase == BROKER_LOADING || broker->phase == BROKER_FAILED)
 		return NEVER_MS;
 	return scheduler_next_ms(&broker->scheduler);
@@ -70,7 +93,7 @@ int64_t broker_next_ms(const struct broker *broker)
 
 bool broker_is_idle(const struct broker *broker)
 {
-	return broker_next_ms(broker) > broker_now_ms(broker) && !broker->reads_outstanding &&
+	return broker_next_ms(broker) > broker_steady_ms(broker) && !broker->reads_outstanding &&
 	       journal_is_durable(&broker->journal);
 }
 
@@ -97,6 +120,8 @@ void broker_free(struct broker *broker)
 	branches_free(broker);
 	sequences_free(broker);
 	destinations_free(broker);
+	policies_free(broker);
+	blob_release(broker->last_dead_trail);
 	route_free(&broker->route);
 	pause_clear(&broker->pause);
 	cache_free(&broker->cache);

@@ -13,6 +13,12 @@
 #include "broker/route.h"
 #include "broker/sequences.h"
 
+/* Durations are measured on the steady clock, so setting the wall clock changes none of them. */
+struct instant {
+	int64_t wall_ms;   /* since 1970 */
+	int64_t steady_ms; /* since any start */
+};
+
 struct broker_options {
 	bool auto_create;
 	int64_t idle_destination_ms;
@@ -21,6 +27,10 @@ struct broker_options {
 	size_t uncommitted_bytes;
 	size_t parked_bytes;      /* of one session's waiting sends */
 	size_t transaction_bytes; /* of one session's uncommitted sends */
+	size_t memory_bytes;      /* these four are not limits if they are 0 */
+	uint64_t disk_bytes;
+	uint64_t disk_free_bytes;
+	size_t connections;
 	int64_t resend_window_ms;
 	size_t resend_bytes;
 	const char *shared_client_ids; /* patterns with commas between, or NULL */
@@ -47,6 +57,8 @@ struct broker {
 	char *identity; /* stays with the store */
 
 	struct scheduler scheduler;
+	int64_t wall_lead_ms;  /* of the wall clock over the steady one */
+	int64_t armed_lead_ms; /* what it was when the queues last set their timers */
 	struct journal journal;
 	struct cache cache;
 	size_t reads_outstanding;
@@ -56,9 +68,20 @@ struct broker {
 	struct task drop_idle;
 	struct route route; /* of the message being routed */
 	struct pause pause;
+	ARRAY_OF(struct policy *) policies; /* least specific first */
+	struct blob *last_dead_trail;       /* messages that die together share it */
+
+	uint64_t entry_count;
+	size_t transaction_bytes; /* of all sends that are not committed */
+	struct task tidy;
+	uint64_t changes_at_tidy;
+	bool lacked_disk; /* for a send, since then */
 
 	struct list sessions; /* by id */
 	uint64_t last_session_id;
+	size_t session_count;
+	struct name_map sessions_by_client_id;
+	struct name_map sessions_by_identity;
 	struct list wildcard_consumers; /* of queues */
 	struct list temporary_watchers;
 	uint64_t last_tag;
@@ -75,19 +98,26 @@ struct broker {
 
 /* Starts loading from the store. Turn the loop until the phase changes. */
 struct broker *broker_create(const struct broker_options *options, struct store_port *store,
-			     struct log *log, int64_t now_ms);
+			     struct log *log, struct instant now);
 
+/* For times that people and messages name. */
 static inline int64_t broker_now_ms(const struct broker *broker)
+{
+	return broker->scheduler.now_ms + broker->wall_lead_ms;
+}
+
+/* For the scheduler, and for durations. */
+static inline int64_t broker_steady_ms(const struct broker *broker)
 {
 	return broker->scheduler.now_ms;
 }
 
-void broker_set_time(struct broker *broker, int64_t now_ms);
+void broker_set_time(struct broker *broker, struct instant now);
 
 /* Does a turn's work, and hands what changed to the store. */
 void broker_run(struct broker *broker);
 
-/* When broker_run() is next needed if nothing else happens: now, later, or NEVER_MS. */
+/* When, by the steady clock, broker_run() is next needed: now, later, or NEVER_MS. */
 int64_t broker_next_ms(const struct broker *broker);
 
 /* Nothing is left to run, and the store owes nothing. */

@@ -1,6 +1,7 @@
 #include "broker/catalog.h"
 
 #include "base/fields.h"
+#include "broker/policy.h"
 #include "broker/subscription.h"
 
 /* One set of tags serves all three records. */
@@ -47,21 +48,20 @@ bool catalog_restore_broker(struct broker *broker, const struct record *record)
 
 void catalog_save_destination(const struct destination *destination)
 {
-	struct buffer attributes = {0};
+
 	struct buffer record = {0};
 
 	if (destination->owner_session_id)
 		return;
-	schema_encode(&destination_schema, &destination->attributes, &attributes);
+
 	pause_encode(&destination->pause, &record, TAG_PAUSE);
 	fields_put_number(&record, TAG_TYPE, destination->type);
 	fields_put_bytes(&record, TAG_NAME, destination->name);
 	fields_put_number(&record, TAG_CREATED, (uint64_t)destination->created_ms);
-	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
+	fields_put_bytes(&record, TAG_ATTRIBUTES, blob_slice(destination->own_attributes));
 	fields_put_number(&record, TAG_CONFIGURED, destination->configured);
 	fields_put_number(&record, TAG_TAKES_DEAD_LETTERS, destination->takes_dead_letters);
 	put(destination->broker, RECORD_DESTINATION, destination->id, &record);
-	buffer_free(&attributes);
 }
 
 bool catalog_restore_destination(struct broker *broker, const struct record *record)
@@ -82,9 +82,11 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 	destination->created_ms = (int64_t)field[TAG_CREATED].number;
 	destination->configured = field[TAG_CONFIGURED].number;
 	destination->takes_dead_letters = field[TAG_TAKES_DEAD_LETTERS].number;
-	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes) &&
-	       schema_apply(&destination_schema, &destination->attributes,
-			    field[TAG_ATTRIBUTES].bytes, &unused);
+	if (field[TAG_ATTRIBUTES].bytes.length) {
+		destination->own_attributes = blob_create(field[TAG_ATTRIBUTES].bytes);
+		policies_resolve(destination);
+	}
+	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes);
 }
 
 void catalog_forget_destination(const struct destination *destination)
@@ -138,5 +140,7 @@ void catalog_forget_queue(const struct queue *queue)
 		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);
 	if (queue->dispatch_marks)
 		journal_delete_record(journal, RECORD_DISPATCH_MARKS, queue->id);
+	if (queue->front.stored)
+		journal_delete_record(journal, RECORD_FRONT, queue->id);
 	journal_put_record(journal, RECORD_DELETED_QUEUE, queue->id, (struct slice){0});
 }

@@ -1,5 +1,7 @@
 #include "broker/consumer.h"
 
+#include <inttypes.h>
+
 #include "base/timestamp.h"
 #include "broker/dispatch.h"
 #include "broker/standby.h"
@@ -96,6 +98,67 @@ void consumer_set_prefetch(struct consumer *consumer, uint32_t prefetch)
 	consumer_offer_room(consumer);
 }
 
+static void set_ack_deadline(struct consumer *consumer, int64_t at_ms)
+{
+	if (at_ms >= consumer->ack_deadline_ms)
+		return;
+	consumer->ack_deadline_ms = at_ms;
+	scheduler_wake_at(&consumer->session->broker->scheduler, &consumer->ack_deadline, at_ms);
+}
+
+void consumer_expect_ack(struct consumer *consumer, const struct queue *queue)
+{
+	int64_t timeout_ms = queue->destination->attributes.ack_timeout_ms;
+
+	if (timeout_ms != NO_LIMIT)
+		set_ack_deadline(consumer, broker_steady_ms(queue->broker) + timeout_ms);
+}
+
+void consumers_review_deadlines(struct queue *queue)
+{
+	list_each(tap, &queue->taps, struct tap, in_queue)
+		set_ack_deadline(tap->consumer, broker_steady_ms(queue->broker));
+}
+
+static void close_as_too_slow(struct consumer *consumer, const struct queue *queue)
+{
+	struct status reason;
+
+	status_set(&reason, STATUS_WRONG_STATE,
+		   "%s has ack_timeout_ms = %" PRId64
+		   ", and this consumer held a message for longer; acknowledge sooner, lower the "
+		   "prefetch, or raise the limit.",
+		   queue_label(queue).text, queue->destination->attributes.ack_timeout_ms);
+	log_event(queue->broker->log, LOG_WARNING, "Closing a consumer of %s: %s",
+		  consumer->session->peer, reason.detail);
+	consumer->session->events->cancelled(consumer->context, &reason);
+	consumer_close(consumer, CLOSING_TOO_SLOW);
+}
+
+static size_t meet_ack_deadline(struct task *task)
+{
+	struct consumer *consumer = CONTAINER_OF(task, struct consumer, ack_deadline);
+	const struct broker *broker = consumer->session->broker;
+	int64_t next_ms = NEVER_MS;
+
+	list_each(delivery, &consumer->deliveries, struct delivery, link) {
+		const struct queue *queue =
+			registry_queue(&broker->registry, delivery->entry.queue_id);
+
+		if (!queue || queue->destination->attributes.ack_timeout_ms == NO_LIMIT)
+			continue;
+		next_ms = MIN(next_ms,
+			      delivery->sent_ms + queue->destination->attributes.ack_timeout_ms);
+		if (next_ms <= broker_steady_ms(broker)) {
+			close_as_too_slow(consumer, queue);
+			return 0;
+		}
+	}
+	consumer->ack_deadline_ms = NEVER_MS;
+	set_ack_deadline(consumer, next_ms);
+	return consumer->unsettled / 8;
+}
+
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec)
 {
 	struct consumer *consumer = NEW(struct consumer);
@@ -111,6 +174,8 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->priority = spec->priority;
 	consumer->unseen_after = UINT64_MAX;
 	consumer->pull_deadline.run = meet_pull_deadline;
+	consumer->ack_deadline.run = meet_ack_deadline;
+	consumer->ack_deadline_ms = NEVER_MS;
 	list_init(&consumer->taps);
 	list_init(&consumer->starved_taps);
 	list_init(&consumer->deliveries);
@@ -155,11 +220,12 @@ static void give_back_all(struct consumer *consumer, enum closing closing)
 	static const char *const causes[] = {
 		[CLOSING_ASKED] = "The consumer closed without acknowledging it.",
 		[CLOSING_LOST] = "The consumer's connection was lost while it held the message.",
+		[CLOSING_TOO_SLOW] = "The consumer held it for longer than it may.",
 	};
 	struct broker *broker = consumer->session->broker;
 
 	/* Only the oldest can have reached the application for sure; the rest were its prefetch. */
-	if (closing == CLOSING_LOST && consumer->unsettled && !consumer->seen)
+	if (closing >= CLOSING_LOST && consumer->unsettled && !consumer->seen)
 		delivery_mark_seen(
 			CONTAINER_OF(consumer->deliveries.ends.next, struct delivery, link));
 
@@ -183,7 +249,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 		struct queue *queue = queue_of(tap);
 
 		detach(tap, queue);
-		if (queue->subscription.id && !queue->durable)
+		if (queue->subscription.id && !queue->durable && list_empty(&queue->taps))
 			queue_delete(queue);
 	}
 	give_back_all(consumer, closing);
@@ -191,6 +257,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 		held->consumer = NULL;
 
 	consumer_end_pull(consumer);
+	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->ack_deadline);
 	consumer->session->consumer_count--;
 	link_remove(&consumer->link);
 	selector_free(consumer->selector);

@@ -32,12 +32,15 @@ struct consumer {
 
 	bool pulling;
 	struct task pull_deadline;
+	struct task ack_deadline;
+	int64_t ack_deadline_ms; /* when that is due, or NEVER_MS */
 };
 
 enum closing {
 	CLOSING_ASKED,  /* by the client */
 	CLOSING_FORCED, /* by the broker, so no message is to blame */
 	CLOSING_LOST,
+	CLOSING_TOO_SLOW, /* which is much the same */
 };
 
 static inline bool consumer_has_room(const struct consumer *consumer)
@@ -57,6 +60,12 @@ struct delivery *consumer_delivery(const struct consumer *consumer, uint64_t tag
 void consumer_mark_seen(struct consumer *consumer, uint64_t tag);
 
 void consumer_end_pull(struct consumer *consumer);
+
+/* It has just been given a message of that queue, which may have an `ack_timeout_ms`. */
+void consumer_expect_ack(struct consumer *consumer, const struct queue *queue);
+
+/* After that attribute may have changed. */
+void consumers_review_deadlines(struct queue *queue);
 
 /* If it has room, tells the queues that found it without. */
 void consumer_offer_room(struct consumer *consumer);

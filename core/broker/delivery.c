@@ -31,9 +31,11 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 		.entry_id = entry->id,
 		.entry = {handover.settled ? 0 : queue->id, entry->position},
 		.redelivery_delay_ms = consumer->redelivery_delay_ms,
+		.sent_ms = broker_steady_ms(queue->broker),
 		.only_flagged = entry_is_redelivered(entry) && !entry->failures,
 	};
 	give_to(consumer, delivery, &consumer->deliveries.ends);
+	consumer_expect_ack(consumer, queue);
 }
 
 void delivery_start(struct tap *tap, struct queue *queue, struct entry *entry,
@@ -126,6 +128,14 @@ void delivery_resume(struct delivery *delivery)
 	delivery->seen = delivery->counted = true;
 	give_to(consumer, delivery, before);
 	set_state(delivery, ENTRY_IN_FLIGHT);
+
+	const struct queue *queue =
+		registry_queue(&consumer->session->broker->registry, delivery->entry.queue_id);
+
+	/* It counts as delivered anew. */
+	delivery->sent_ms = broker_steady_ms(consumer->session->broker);
+	if (queue)
+		consumer_expect_ack(consumer, queue);
 }
 
 void delivery_blame(struct broker *broker, struct delivery *delivery, uint32_t number)

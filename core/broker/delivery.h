@@ -20,6 +20,7 @@ struct delivery {
 	uint64_t entry_id;
 	struct entry_reference entry;
 	int64_t redelivery_delay_ms;
+	int64_t sent_ms; /* steady */
 
 	bool held;
 	bool refused; /* in its transaction, so it fails even if that commits */

@@ -6,6 +6,8 @@
 #include "broker/branch.h"
 #include "broker/catalog.h"
 #include "broker/consumer.h"
+#include "broker/dispatch.h"
+#include "broker/policy.h"
 #include "broker/send.h"
 #include "broker/standby.h"
 #include "broker/temporaries.h"
@@ -24,15 +26,17 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 	destination->wildcard =
 		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
 	destination->owner_session_id = owner_session_id;
-	destination->created_ms = destination->used_ms = broker_now_ms(broker);
+	destination->created_ms = broker_now_ms(broker);
+	destination->used_ms = broker_steady_ms(broker);
 	destination->admit_parked.run = send_admit_parked;
-	schema_init(&destination_schema, &destination->attributes);
+
 	list_init(&destination->queues);
 	list_init(&destination->parked_sends);
 
 	registry_add(&broker->registry, destination);
 	if (type == DESTINATION_QUEUE)
 		queue_create(broker, destination, id, !owner_session_id);
+	policies_resolve(destination);
 	return destination;
 }
 
@@ -94,14 +98,34 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 	return destination_obtain(broker, address, status);
 }
 
-void destination_configure(struct destination *destination, const struct attributes *attributes)
+static void free_forwards(struct destination *destination)
 {
+	array_each(forward, &destination->forwards)
+		selector_free(forward->selector);
+	array_free(&destination->forwards);
+}
+
+void destination_adopt(struct destination *destination, const struct attributes *attributes)
+{
+	struct reader forwards = reader_of(attributes->forward_to);
+	struct status unused;
+
 	destination->attributes = *attributes;
-	destination->configured = true;
-	catalog_save_destination(destination);
+	free_forwards(destination);
+	for (struct property listed; properties_next(&forwards, &listed);) {
+		struct forward forward = {listed.name, NULL};
+
+		selector_parse(listed.value.text, &forward.selector, &unused);
+		array_push(&destination->forwards, forward);
+	}
 	destination_wake_producers(destination);
-	list_each(queue, &destination->queues, struct queue, link)
+	list_each(queue, &destination->queues, struct queue, link) {
+		front_review(queue);
 		standby_review(queue);
+		consumers_review_deadlines(queue);
+		if (!list_empty(&queue->taps))
+			dispatch_wake(queue);
+	}
 }
 
 struct queue *destination_own_queue(const struct destination *destination)
@@ -137,7 +161,7 @@ uint64_t destination_depth(const struct destination *destination)
 
 void destination_touch(struct destination *destination)
 {
-	destination->used_ms = broker_now_ms(destination->broker);
+	destination->used_ms = broker_steady_ms(destination->broker);
 }
 
 void destination_wake_producers(struct destination *destination)
@@ -176,6 +200,8 @@ static void destination_free(struct destination *destination)
 {
 	scheduler_cancel(&destination->broker->scheduler, &destination->admit_parked);
 	pause_clear(&destination->pause);
+	free_forwards(destination);
+	blob_release(destination->own_attributes);
 	array_free(&destination->followers);
 	blob_release(destination->via);
 	free(destination);
@@ -226,7 +252,7 @@ static size_t drop_idle(struct task *task)
 
 		if (is_in_use(destination)) {
 			destination_touch(destination);
-		} else if (broker_now_ms(broker) - destination->used_ms >= idle_ms) {
+		} else if (broker_steady_ms(broker) - destination->used_ms >= idle_ms) {
 			log_event(broker->log, LOG_DEBUG, "%s was dropped for being idle.",
 				  destination_label(destination).text);
 			destination_delete(destination);
@@ -234,7 +260,8 @@ static size_t drop_idle(struct task *task)
 		}
 	}
 	scheduler_wake_at(&broker->scheduler, task,
-			  broker_now_ms(broker) + (dropped == SLICE_UNITS ? 0 : idle_ms / 4 + 1));
+			  broker_steady_ms(broker) +
+				  (dropped == SLICE_UNITS ? 0 : idle_ms / 4 + 1));
 	return count;
 }
 

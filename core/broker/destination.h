@@ -14,8 +14,14 @@ struct totals {
 	uint64_t received;
 	uint64_t acknowledged;
 	uint64_t expired;
+	uint64_t evicted;
 	uint64_t dead_lettered;
 	uint64_t discarded;
+};
+
+struct forward {
+	struct slice queue;
+	struct selector *selector;
 };
 
 struct destination {
@@ -27,7 +33,9 @@ struct destination {
 	uint64_t owner_session_id; /* not 0 if it is temporary */
 	int64_t created_ms;
 
-	struct attributes attributes;
+	struct blob *own_attributes;       /* a list of properties */
+	struct attributes attributes;      /* in force; see policy.h */
+	ARRAY_OF(struct forward) forwards; /* its `forward_to`, parsed */
 	bool configured; /* by an operator, so it is never dropped for being idle */
 	bool takes_dead_letters;
 	struct pause pause;
@@ -40,7 +48,7 @@ struct destination {
 	uint64_t job_id; /* of the changing job that runs on it, or 0 */
 	bool held_by_move;
 
-	int64_t used_ms;
+	int64_t used_ms; /* steady */
 	size_t uncommitted_sends;
 	size_t dead_letters; /* anywhere, that name it as their origin */
 
@@ -81,7 +89,8 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
 						    struct status *status);
 
-void destination_configure(struct destination *destination, const struct attributes *attributes);
+/* Puts attributes in force. What they borrow must last until the next call. */
+void destination_adopt(struct destination *destination, const struct attributes *attributes);
 
 /* Refuses while a job or a prepared branch uses it and, without `force`, while it holds messages.
  */

@@ -106,6 +106,24 @@ static struct entry *next_for(struct queue *queue, struct tap *tap)
 	return NULL;
 }
 
+static bool is_ordered(const struct queue *queue)
+{
+	return queue->destination->attributes.ordered;
+}
+
+/* What an ordered queue must send next, or NULL. If `*halts`, it may send nothing at all. */
+static struct entry *next_in_order(const struct queue *queue, const struct tap *tap, bool *halts)
+{
+	struct entry *entry = is_ordered(queue) ? front_next(queue) : NULL;
+
+	*halts = is_ordered(queue) &&
+		 (front_blocks(queue, tap->consumer) ||
+		  (entry &&
+		   (entry->position == tap->balked_at ||
+		    !entry_index_is_marked(&queue->index, entry, MARK_OFFERED + entry->priority))));
+	return entry;
+}
+
 static size_t run(struct task *task);
 
 static void on_fetched(void *context)
@@ -151,7 +169,7 @@ static enum outcome read_ahead(struct queue *queue, const struct tap *tap,
 		bool wanted = need == NEED_HEAD || !consumer->selector ||
 			      (head && selects(queue, consumer, entry, head));
 
-		if (wanted && groups_admit(queue, tap, entry) &&
+		if (wanted && (!seen || groups_admit(queue, tap, entry)) &&
 		    !cache_get(cache, entry->message_id, need))
 			fetch_add(queue->fetch, entry);
 		entry = entry_index_next(&queue->index, mark, entry->position + 1);
@@ -177,7 +195,9 @@ static bool came_by_paused_topic(const struct queue *queue, const struct entry *
 static enum outcome serve(struct queue *queue, struct tap *tap)
 {
 	struct consumer *consumer = tap->consumer;
-	struct entry *entry = next_for(queue, tap);
+	bool halts;
+	struct entry *due = next_in_order(queue, tap, &halts);
+	struct entry *entry = halts ? NULL : due ? due : next_for(queue, tap);
 
 	if (!entry)
 		return OUTCOME_NOTHING;
@@ -185,7 +205,7 @@ static enum outcome serve(struct queue *queue, struct tap *tap)
 		redelivery_expire(queue, entry);
 		return OUTCOME_PROGRESS;
 	}
-	if (!groups_admit(queue, tap, entry)) {
+	if (!is_ordered(queue) && !groups_admit(queue, tap, entry)) {
 		groups_pass_over(queue, entry);
 		tap_turn_down(tap, entry);
 		return OUTCOME_PROGRESS;
@@ -196,7 +216,10 @@ static enum outcome serve(struct queue *queue, struct tap *tap)
 		return read_ahead(queue, tap, entry, NEED_HEAD);
 	if (came_by_paused_topic(queue, entry) ||
 	    (consumer->selector && !selects(queue, consumer, entry, message))) {
-		tap_turn_down(tap, entry);
+		if (due)
+			tap->balked_at = entry->position;
+		else
+			tap_turn_down(tap, entry);
 		return OUTCOME_PROGRESS;
 	}
 	if (!message || !message->has_body)
@@ -298,7 +321,7 @@ void dispatch_offer(struct queue *queue, const struct entry *entry)
 
 void dispatch_settled(struct queue *queue)
 {
-	if (queue->dispatch_marks && is_stopped(queue))
+	if (is_ordered(queue) || (queue->dispatch_marks && is_stopped(queue)))
 		dispatch_wake(queue);
 }
 
@@ -324,8 +347,13 @@ void dispatch_rewind_to(struct queue *queue, uint64_t position)
 
 bool dispatch_has_nothing_for(struct queue *queue, struct tap *tap)
 {
-	if (is_stopped(queue) || tap->stands_by)
+	bool halts;
+	const struct entry *due = next_in_order(queue, tap, &halts);
+
+	if (is_stopped(queue) || tap->stands_by || halts)
 		return true;
+	if (due)
+		return false;
 	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;)
 		if (tap_candidate(tap, &queue->index, priority))
 			return false;

@@ -15,7 +15,7 @@ void dispatch_wake(struct queue *queue);
 /* The entry has become offered. */
 void dispatch_offer(struct queue *queue, const struct entry *entry);
 
-/* An entry that was with a consumer has returned or gone. */
+/* An entry has returned from its consumer, or has gone. */
 void dispatch_settled(struct queue *queue);
 
 /* The tap is new, or its consumer has room again. */

@@ -17,7 +17,9 @@ enum {
 	MARK_CHOSEN,                                   /* the running job means to change it */
 	MARK_PRIORITY,                                 /* plus its priority: every entry */
 	MARK_OFFERED = MARK_PRIORITY + PRIORITY_COUNT, /* plus its priority: may be dispatched */
-	MARK_COUNT = MARK_OFFERED + PRIORITY_COUNT,
+	MARK_DEFERRED =
+		MARK_OFFERED + PRIORITY_COUNT, /* plus its priority: waits, but is not offered */
+	MARK_COUNT = MARK_DEFERRED + PRIORITY_COUNT,
 };
 
 struct entry_index {

@@ -15,6 +15,7 @@ enum job_action {
 	JOB_MOVE,
 	JOB_REPRIORITIZE,
 	JOB_PURGE,
+	JOB_RETRY,
 	JOB_ACTION_COUNT,
 };
 
@@ -34,6 +35,7 @@ enum job_skip {
 	SKIP_CONSUMED,
 	SKIP_NO_SUBSCRIBER,
 	SKIP_DAMAGED,
+	SKIP_NO_ORIGIN,
 	SKIP_COUNT,
 };
 
@@ -76,7 +78,8 @@ struct job_watch {
 	struct task timeout;
 	struct job *job;
 
-	/* It is answered when the job ends, or once the job is accepted and this time has come. */
+	/* It is answered when the job ends, or once the job is accepted and this steady time has
+	 * come. */
 	int64_t until_ms;
 	/* Gets a report that lasts for the call, or else a refusal. It may free the watch. */
 	void (*done)(struct job_watch *watch, const struct job_report *report,

@@ -1,4 +1,6 @@
 #include "broker/posting.h"
+#include "broker/eviction.h"
+#include "broker/resources.h"
 
 #include <inttypes.h>
 
@@ -84,7 +86,9 @@ static bool admit_to_destination(struct destination *destination, const struct m
 static bool admit_to_queue(const struct queue *queue, struct load load, struct admission *admission,
 			   struct status *status)
 {
-	struct excess excess = queue_excess(queue, queue_committed_load(queue), load);
+	bool evicts = eviction_applies(queue);
+	struct excess excess =
+		queue_excess(queue, evicts ? queue->out : queue_committed_load(queue), load);
 
 	if (!excess.attribute)
 		return true;
@@ -100,13 +104,26 @@ static bool admit_to_queue(const struct queue *queue, struct load load, struct a
 			queue_label(queue).text, hopeless.attribute, hopeless.limit,
 			own.messages ? "transaction" : "message");
 	if (admission->may_wait &&
-	    queue->destination->attributes.limit_behavior == LIMIT_FLOW_CONTROL) {
+	    queue->destination->attributes.limit_behavior != LIMIT_REJECT_NEWEST) {
 		admission->blocker = queue->destination;
 		return false;
 	}
 	return status_fail(status, STATUS_FULL,
 			   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
 			   queue_label(queue).text, excess.attribute, excess.limit);
+}
+
+static bool admit_to_broker(const struct queue *queue, const struct message *message,
+			    struct admission *admission, struct status *status)
+{
+	if (resources_admit(queue, message, status))
+		return true;
+	if (admission->may_wait &&
+	    queue->destination->attributes.limit_behavior != LIMIT_REJECT_NEWEST) {
+		admission->blocker = queue->destination;
+		admission->polls = true;
+	}
+	return false;
 }
 
 bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
@@ -126,6 +143,10 @@ bool posting_admit(struct posting *posting, struct broker *broker, struct admiss
 		return false;
 	array_each(destination, &route->destinations)
 		if (!admit_to_destination(*destination, posting->message, admission, status))
+			return false;
+
+	array_each(target, &route->targets)
+		if (!admit_to_broker(target->queue, posting->message, admission, status))
 			return false;
 
 	/* A list of topics can reach one wildcard subscription twice, so count as we go. */
@@ -206,6 +227,7 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 			entry->flags |= ENTRY_DURABLE;
 			durable++;
 		}
+		eviction_make_room(target->queue, load_of(entry));
 		queue_append(target->queue, entry);
 	}
 	cache_admit(&broker->cache, model.message_id, message, durable,

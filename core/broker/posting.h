@@ -24,7 +24,8 @@ struct admission {
 	const void *context;
 
 	/* Results. */
-	struct destination *blocker;    /* if it is not admitted: where it should wait, or NULL */
+	struct destination *blocker; /* if it is not admitted: where it should wait, or NULL */
+	bool polls; /* and that it waits for the broker's resources, which wake no one */
 	struct destination *waited_for; /* if it is: a destination that others are waiting for */
 };
 
@@ -38,7 +39,7 @@ void posting_free(struct posting *posting, struct broker *broker);
 /* Whether a send with its sequence has been applied before. */
 bool posting_is_repeat(const struct posting *posting, const struct broker *broker);
 
-/* Checks pauses and limits. The status is filled only if there is no blocker. */
+/* Checks pauses and limits. The status counts only if there is no blocker. */
 bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
 		   struct status *status);
 

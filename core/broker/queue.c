@@ -48,6 +48,7 @@ static size_t remove_entries(struct task *task)
 		}
 		count_at_origin(queue, entry, false);
 		entry_index_remove(&queue->index, entry);
+		broker->entry_count--;
 		end_entry(queue, entry);
 	}
 	if (queue->durable)
@@ -88,6 +89,7 @@ static void stop_serving(struct queue *queue)
 {
 	dispatch_free(queue);
 	groups_free(&queue->groups);
+	array_free(&queue->front.positions);
 	scheduler_cancel(&queue->broker->scheduler, &queue->meet_deadlines);
 	heap_free(&queue->deadlines);
 }
@@ -157,7 +159,8 @@ static void refresh_deadline(struct queue *queue, struct entry *entry)
 		return;
 	heap_push(&queue->deadlines, at_ms, &entry->deadline);
 	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
-		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines, at_ms);
+		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines,
+				  at_ms - queue->broker->wall_lead_ms);
 }
 
 void queue_refresh(struct queue *queue, struct entry *entry)
@@ -168,6 +171,8 @@ void queue_refresh(struct queue *queue, struct entry *entry)
 
 	refresh_deadline(queue, entry);
 	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, offered);
+	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority,
+			 !offered && entry_is_waiting(entry));
 	if (offered)
 		dispatch_offer(queue, entry);
 }
@@ -181,6 +186,7 @@ void queue_save(struct queue *queue, const struct entry *entry)
 void queue_restore(struct queue *queue, struct entry *entry)
 {
 	entry_index_insert(&queue->index, entry);
+	queue->broker->entry_count++;
 	count_at_origin(queue, entry, true);
 	if (!queue->destination)
 		return;
@@ -215,6 +221,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 
 	totals->acknowledged += departure == DEPARTURE_ACKNOWLEDGED;
 	totals->expired += departure == DEPARTURE_EXPIRED;
+	totals->evicted += departure == DEPARTURE_EVICTED;
 	if (departure != DEPARTURE_BY_JOB &&
 	    entry_index_is_marked(&queue->index, entry, MARK_MATCHED)) {
 		queue->selection.expired += departure == DEPARTURE_EXPIRED;
@@ -222,13 +229,16 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	}
 
 	heap_remove(&queue->deadlines, &entry->deadline);
+	front_leave(queue, entry);
 	entry_index_remove(&queue->index, entry);
+	queue->broker->entry_count--;
 	count_at_origin(queue, entry, false);
 	queue->counts[entry->state]--;
 	groups_leave(queue, entry, entry->state);
 	load_subtract(&queue->load, load_of(entry));
 	if (!entry_is_waiting(entry))
-		dispatch_settled(queue);
+		load_subtract(&queue->out, load_of(entry));
+	dispatch_settled(queue);
 	destination_touch(queue->destination);
 	destination_wake_producers(queue->destination);
 }
@@ -241,23 +251,33 @@ void queue_remove(struct queue *queue, struct entry *entry, enum departure depar
 
 void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state)
 {
-	bool returns = !entry_is_waiting(entry);
+	bool was_out = !entry_is_waiting(entry);
 
 	assert(entry_state_may_change(entry->state, state));
+	if (entry->state != ENTRY_SCHEDULED)
+		front_join(queue, entry);
 	groups_enter(queue, entry, state);
 	groups_leave(queue, entry, entry->state);
 	queue->counts[entry->state]--;
 	entry->state = state & 0xf;
 	queue->counts[entry->state]++;
 	queue_refresh(queue, entry);
-	if (returns)
+
+	if (!was_out && !entry_is_waiting(entry))
+		load_add(&queue->out, load_of(entry));
+	if (was_out && entry_is_waiting(entry)) {
+		load_subtract(&queue->out, load_of(entry));
 		dispatch_settled(queue);
+		/* A send may have been waiting for something that it could evict. */
+		destination_wake_producers(queue->destination);
+	}
 }
 
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)
 {
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, false);
 	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, false);
+	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority, false);
 	entry->priority = priority & 0xf;
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);

@@ -8,6 +8,7 @@
 
 #include "broker/destination.h"
 #include "broker/entry_index.h"
+#include "broker/front.h"
 #include "broker/groups.h"
 #include "broker/route.h"
 #include "broker/selector.h"
@@ -46,6 +47,7 @@ struct queue {
 	uint64_t last_position;
 	struct watermark stored; /* the last durable entry's position */
 	struct load load;
+	struct load out;      /* the part of that which is in flight or held */
 	struct load reserved; /* by open transactions and moves */
 	uint64_t uncommitted; /* the transactions' part of that */
 	uint64_t counts[ENTRY_STATE_COUNT];
@@ -61,6 +63,7 @@ struct queue {
 	struct fetch *fetch;
 	struct watermark *dispatch_marks; /* one for each priority, or NULL */
 	struct groups groups;
+	struct front front;
 
 	/* See standby.c. */
 	size_t ranked_taps; /* that are exclusive, or have a priority */
@@ -72,6 +75,7 @@ enum departure {
 	DEPARTURE_ACKNOWLEDGED,
 	DEPARTURE_EXPIRED,
 	DEPARTURE_UNDELIVERABLE,
+	DEPARTURE_EVICTED,
 	DEPARTURE_BY_JOB,
 };
 

@@ -6,6 +6,8 @@
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
 #include "broker/job.h"
+#include "broker/policy.h"
+#include "broker/resources.h"
 
 struct recovery {
 	struct store_read read;
@@ -73,6 +75,8 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 	case RECORD_JOB:
 	case RECORD_BRANCH:
 	case RECORD_BRANCH_SEND:
+	case RECORD_POLICY:
+	case RECORD_FRONT:
 		return true;
 	default:
 		return broker->options.restore_record(broker->options.context, record);
@@ -87,11 +91,12 @@ static bool restore_after_entries(struct broker *broker, const struct record *re
 		return branch_restore(broker, record);
 	if (record->kind == RECORD_BRANCH_SEND)
 		return branch_restore_send(broker, record);
-	if (record->kind != RECORD_DISPATCH_MARKS)
+	if (record->kind != RECORD_DISPATCH_MARKS && record->kind != RECORD_FRONT)
 		return true;
 	struct queue *queue = registry_queue(&broker->registry, record->id);
 
-	return queue && dispatch_recover(queue, blob_slice(record->bytes));
+	return queue && (record->kind == RECORD_FRONT ? front_restore : dispatch_recover)(
+				queue, blob_slice(record->bytes));
 }
 
 static void on_durable(struct request *request, const struct status *refusal)
@@ -100,6 +105,7 @@ static void on_durable(struct request *request, const struct status *refusal)
 
 	(void)refusal;
 	destinations_watch_idle(recovery->broker);
+	resources_watch(recovery->broker);
 	finish(recovery, BROKER_SERVING);
 }
 
@@ -107,16 +113,17 @@ static void on_all_entries(struct recovery *recovery)
 {
 	struct broker *broker = recovery->broker;
 
+	if (!journal_resume_ids(&broker->journal, recovery->ids_record)) {
+		fail(recovery, "record", 0);
+		return;
+	}
 	array_each(record, &recovery->read.records) {
 		if (!restore_after_entries(broker, record)) {
 			fail(recovery, "record", record->id);
 			return;
 		}
 	}
-	if (!journal_resume_ids(&broker->journal, recovery->ids_record)) {
-		fail(recovery, "record", 0);
-		return;
-	}
+
 	if (!broker->identity) {
 		broker->identity = slice_to_string(slice_of(broker->options.fresh_identity));
 		catalog_save_broker(broker);
@@ -167,6 +174,13 @@ static void on_records(struct store_read *read)
 {
 	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);
 
+	/* Policies come first, since each destination takes its attributes from them. */
+	array_each(record, &read->records) {
+		if (record->kind == RECORD_POLICY && !policy_restore(recovery->broker, record)) {
+			fail(recovery, "record", record->id);
+			return;
+		}
+	}
 	array_each(record, &read->records) {
 		if (!restore_before_entries(recovery, record)) {
 			fail(recovery, "record", record->id);

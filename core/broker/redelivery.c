@@ -25,6 +25,18 @@ static struct destination *dead_letter_queue_of(const struct destination *origin
 	return found;
 }
 
+/* Takes the trail. Without this, a mass expiry would triple the memory that its messages take. */
+static struct blob *shared_if_possible(struct broker *broker, struct blob *trail)
+{
+	if (slice_equal(blob_slice(trail), blob_slice(broker->last_dead_trail))) {
+		blob_release(trail);
+	} else {
+		blob_release(broker->last_dead_trail);
+		broker->last_dead_trail = trail;
+	}
+	return blob_retain(broker->last_dead_trail);
+}
+
 static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 			      enum message_kind kind, const char *cause)
 {
@@ -32,13 +44,14 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 	struct trail trail;
 
 	trail_decode(before, &trail);
+	trail.origin_via = trail.via;
 	trail.via = (struct slice){0};
 	trail.kind = kind;
 	trail.origin = (struct hop){queue_place(origin), .at_ms = broker_now_ms(origin->broker)};
 	trail.origin_destination_id = origin->destination->id;
 	trail.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
 	trail_add_hop(&trail, trail.origin);
-	entry->trail = trail_encode(&trail);
+	entry->trail = shared_if_possible(origin->broker, trail_encode(&trail));
 	blob_release(before);
 
 	entry->expires_ms = entry->due_ms = 0;
@@ -48,12 +61,16 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 static void retire(struct queue *queue, struct entry *entry, enum message_kind kind,
 		   const char *cause)
 {
+	static const enum departure departures[KIND_COUNT] = {
+		[KIND_UNDELIVERABLE] = DEPARTURE_UNDELIVERABLE,
+		[KIND_EXPIRED] = DEPARTURE_EXPIRED,
+		[KIND_EVICTED] = DEPARTURE_EVICTED,
+	};
 	struct destination *origin = queue->destination;
-	bool expired = kind == KIND_EXPIRED;
-	enum departure departure = expired ? DEPARTURE_EXPIRED : DEPARTURE_UNDELIVERABLE;
-	struct destination *target = expired && !origin->attributes.dead_letter_expired
-					     ? NULL
-					     : dead_letter_queue_of(origin);
+	enum departure departure = departures[kind];
+	bool kept = (kind != KIND_EXPIRED || origin->attributes.dead_letter_expired) &&
+		    (kind != KIND_EVICTED || origin->attributes.dead_letter_evicted);
+	struct destination *target = kept ? dead_letter_queue_of(origin) : NULL;
 
 	if (!target) {
 		origin->totals.discarded++;
@@ -127,6 +144,28 @@ void redelivery_expire(struct queue *queue, struct entry *entry)
 	retire(queue, entry, KIND_EXPIRED, "It expired before a consumer took it.");
 }
 
+void redelivery_evict(struct queue *queue, struct entry *entry)
+{
+	retire(queue, entry, KIND_EVICTED, "It was removed to make room for a newer message.");
+}
+
+void redelivery_follow_clock(struct queue *queue, int64_t jump_ms)
+{
+	for (unsigned mark = MARK_DEFERRED; queue->counts[ENTRY_RETRYING] && mark < MARK_COUNT;
+	     mark++) {
+		for (struct entry *entry = entry_index_next(&queue->index, mark, 0); entry;
+		     entry = entry_index_next(&queue->index, mark, entry->position + 1)) {
+			if (entry->state != ENTRY_RETRYING)
+				continue;
+			entry->due_ms += jump_ms;
+			queue_refresh(queue, entry);
+			queue_save(queue, entry);
+		}
+	}
+	if (heap_count(&queue->deadlines))
+		scheduler_wake(&queue->broker->scheduler, &queue->meet_deadlines);
+}
+
 size_t redelivery_meet_deadlines(struct task *task)
 {
 	struct queue *queue = CONTAINER_OF(task, struct queue, meet_deadlines);
@@ -151,6 +190,6 @@ size_t redelivery_meet_deadlines(struct task *task)
 			queue_set_state(queue, entry, ENTRY_READY);
 	}
 	if (top)
-		scheduler_wake_at(&broker->scheduler, task, top->key);
+		scheduler_wake_at(&broker->scheduler, task, top->key - broker->wall_lead_ms);
 	return used;
 }

@@ -22,6 +22,11 @@ void redelivery_judge(struct queue *queue, struct entry *entry, struct failure f
 void redelivery_return(struct queue *queue, struct entry *entry);
 
 void redelivery_expire(struct queue *queue, struct entry *entry);
+void redelivery_evict(struct queue *queue, struct entry *entry);
+
+/* The wall clock has been set. Delivery times and expiry follow it, and delays keep their length.
+ */
+void redelivery_follow_clock(struct queue *queue, int64_t jump_ms);
 
 /* The queue's `meet_deadlines` task. */
 size_t redelivery_meet_deadlines(struct task *task);

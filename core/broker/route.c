@@ -149,6 +149,36 @@ static void add_queue(struct route *route, struct destination *destination)
 		   (struct route_target){.queue = destination_own_queue(destination)});
 }
 
+static bool has_queue(const struct route *route, size_t first,
+		      const struct destination *destination)
+{
+	for (size_t i = first; i < route->targets.count; i++)
+		if (route->targets.items[i].queue->destination == destination)
+			return true;
+	return false;
+}
+
+/* The operator has named these queues, so they are created even if first use creates none. */
+static void add_forwards(struct route *route, size_t first, const struct destination *topic,
+			 const struct entry *entry, struct message *message)
+{
+	struct envelope envelope;
+
+	envelope_init(&envelope, entry, message, destination_address(topic));
+	array_each(forward, &topic->forwards) {
+		if (!selector_matches(forward->selector, &envelope))
+			continue;
+		struct destination *queue =
+			registry_find(&topic->broker->registry, DESTINATION_QUEUE, forward->queue);
+
+		if (!queue)
+			queue = destination_create(topic->broker, DESTINATION_QUEUE, forward->queue,
+						   0);
+		if (!has_queue(route, first, queue))
+			add_queue(route, queue);
+	}
+}
+
 void route_add_send(struct route *route, struct destination *destination, const struct entry *entry,
 		    struct message *message)
 {
@@ -157,6 +187,9 @@ void route_add_send(struct route *route, struct destination *destination, const 
 		return;
 	}
 	route_add_subscriptions(route, destination, entry, message);
+
+	size_t first_queue = route->targets.count;
+
 	array_each(id, &destination->followers) {
 		struct destination *follower =
 			registry_destination(&destination->broker->registry, *id);
@@ -164,4 +197,6 @@ void route_add_send(struct route *route, struct destination *destination, const 
 		if (!follower->wildcard)
 			add_queue(route, follower);
 	}
+	if (destination->forwards.count)
+		add_forwards(route, first_queue, destination, entry, message);
 }

@@ -1,6 +1,7 @@
 /*
  * Runs the broker's work in short slices, now or at a given time. Loop thread.
- * It reads no clock: time is what it was last told, and a slice is measured in units of work.
+ * It reads no clock: time is the steady time that it was last told, and a slice is measured in
+ * units of work.
  */
 #pragma once
 

@@ -1,15 +1,18 @@
 #include "broker/schema.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
+#include "base/limits.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "broker/name.h"
+#include "broker/selector.h"
 
-const char *const attribute_type_names[] = {"number", "integer", "bytes", "boolean",
-					    "choice", "name",    "text",  NULL};
+const char *const attribute_type_names[] = {"number",   "integer", "bytes", "boolean", "choice",
+					    "forwards", "name",    "text",  NULL};
 
 static uint64_t own_bit(const struct schema *schema, const struct attribute *attribute)
 {
@@ -38,6 +41,11 @@ struct value attribute_get(const struct attribute *attribute, const void *values
 
 	if (attribute->type >= ATTRIBUTE_NAME)
 		return *(const char *)field ? value_string(slice_of(field)) : null;
+	if (attribute->type == ATTRIBUTE_FORWARDS) {
+		struct slice forwards = *(const struct slice *)field;
+
+		return forwards.length ? (struct value){VALUE_BYTES, .text = forwards} : null;
+	}
 	if (attribute->type == ATTRIBUTE_REAL)
 		return value_double(*(const double *)field);
 
@@ -66,13 +74,22 @@ static bool refuse_range(const struct attribute *attribute, const char *what, st
 			   attribute->nullable ? ", or null for no limit" : "");
 }
 
+/* JSON has one kind of number, and some writers spell five as 5.0. */
+static struct value whole_if_possible(struct value value)
+{
+	bool whole = value_is_real(value) && value.real == floor(value.real) &&
+		     fabs(value.real) < 0x1p53;
+
+	return whole ? value_long((int64_t)value.real) : value;
+}
+
 static bool read_integer(const struct attribute *attribute, struct value value, int64_t *field,
 			 struct status *status)
 {
 	int64_t number;
 	bool read = attribute->type == ATTRIBUTE_BYTES && value.type == VALUE_STRING
 			    ? quantity_read_bytes(value.text, &number)
-			    : value_to_integer(value, &number);
+			    : value_to_integer(whole_if_possible(value), &number);
 
 	if (!read || number < attribute->lowest || number > attribute->highest)
 		return refuse_range(attribute, "a whole number", status);
@@ -153,6 +170,37 @@ static bool read_text(const struct attribute *attribute, struct value value, cha
 	return true;
 }
 
+static bool check_forward(struct property forward, struct status *status)
+{
+	struct selector *selector = NULL;
+	bool valid = name_check(forward.name, "A queue's name", status) &&
+		     selector_parse(forward.value.text, &selector, status);
+
+	selector_free(selector);
+	return valid;
+}
+
+static bool read_forwards(const struct attribute *attribute, struct value value,
+			  struct slice *field, struct status *status)
+{
+	struct reader reader =
+		reader_of(value.type == VALUE_BYTES ? value.text : (struct slice){0});
+	size_t count = 0;
+
+	for (struct property forward; properties_next(&reader, &forward); count++) {
+		if (!check_forward(forward, status)) {
+			status_prefix(status, "%s[%zu]: ", attribute->name, count);
+			return false;
+		}
+	}
+	if (value.type != VALUE_BYTES || count > LIMIT_FORWARDS)
+		return status_fail(status, STATUS_INVALID,
+				   "%s must be a list of up to %d queues, or null.",
+				   attribute->name, LIMIT_FORWARDS);
+	*field = value.text;
+	return true;
+}
+
 static bool store_value(const struct attribute *attribute, void *values, struct value value,
 			struct status *status)
 {
@@ -161,6 +209,8 @@ static bool store_value(const struct attribute *attribute, void *values, struct 
 	if (means_null(value)) {
 		if (attribute->type >= ATTRIBUTE_NAME)
 			*(char *)field = '\0';
+		else if (attribute->type == ATTRIBUTE_FORWARDS)
+			*(struct slice *)field = (struct slice){0};
 		else
 			*(int64_t *)field = NO_LIMIT;
 		return true;
@@ -174,6 +224,8 @@ static bool store_value(const struct attribute *attribute, void *values, struct 
 		return read_choice(attribute, value, field, status);
 	case ATTRIBUTE_NAME:
 		return read_name(attribute, value, field, status);
+	case ATTRIBUTE_FORWARDS:
+		return read_forwards(attribute, value, field, status);
 	case ATTRIBUTE_TEXT:
 		return read_text(attribute, value, field, status);
 	default:
@@ -210,24 +262,57 @@ static bool set(const struct schema *schema, const struct attribute *attribute, 
 	return true;
 }
 
+bool schema_is_own(const struct schema *schema, const struct attribute *attribute,
+		   const void *values)
+{
+	return *(const uint64_t *)values & own_bit(schema, attribute);
+}
+
 void schema_encode(const struct schema *schema, const void *values, struct buffer *out)
 {
 	for (size_t i = 0; i < schema->count; i++)
-		if (*(const uint64_t *)values & own_bit(schema, &schema->table[i]))
+		if (schema_is_own(schema, &schema->table[i], values))
 			properties_add(out, slice_of(schema->table[i].name),
 				       attribute_get(&schema->table[i], values));
+}
+
+static bool inherit(const struct schema *schema, void *values, struct value names,
+		    struct status *status)
+{
+	if (names.type != VALUE_STRING)
+		return status_fail(status, STATUS_INVALID,
+				   "inherit must be a list of the names of attributes.");
+	for (struct slice name; slice_next_part(&names.text, ',', &name);) {
+		const struct attribute *attribute = find(schema, slice_trim(name), status);
+
+		if (!attribute)
+			return false;
+		restore_default(schema, attribute, values);
+	}
+	return true;
+}
+
+bool schema_set(const struct schema *schema, void *values, struct slice properties,
+		struct status *status)
+{
+	struct reader reader = reader_of(properties);
+
+	for (struct property property; properties_next(&reader, &property);) {
+		const struct attribute *attribute;
+		bool done =
+			slice_is(property.name, "inherit")
+				? inherit(schema, values, property.value, status)
+				: (attribute = find(schema, property.name, status)) &&
+					  set(schema, attribute, values, property.value, status);
+
+		if (!done)
+			return false;
+	}
+	return true;
 }
 
 bool schema_apply(const struct schema *schema, void *values, struct slice properties,
 		  struct status *status)
 {
-	struct reader reader = reader_of(properties);
-
-	for (struct property property; properties_next(&reader, &property);) {
-		const struct attribute *attribute = find(schema, property.name, status);
-
-		if (!attribute || !set(schema, attribute, values, property.value, status))
-			return false;
-	}
-	return schema->check(values, status);
+	return schema_set(schema, values, properties, status) && schema->check(values, status);
 }

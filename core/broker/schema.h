@@ -10,13 +10,14 @@
 /* The value of a numeric attribute that is null. */
 #define NO_LIMIT INT64_C(-1)
 
-/* The first is kept as a double, the last two as arrays of char, and the rest as int64_t. */
+/* The first is kept as a double, the last two as arrays of char, and most others as int64_t. */
 enum attribute_type {
 	ATTRIBUTE_REAL,
 	ATTRIBUTE_INTEGER,
 	ATTRIBUTE_BYTES, /* an integer that may be typed with a unit */
 	ATTRIBUTE_BOOLEAN,
 	ATTRIBUTE_CHOICE,
+	ATTRIBUTE_FORWARDS, /* a borrowed slice: properties that give each queue's selector */
 	ATTRIBUTE_NAME,
 	ATTRIBUTE_TEXT, /* of up to `highest` bytes */
 };
@@ -50,9 +51,17 @@ struct value attribute_get(const struct attribute *attribute, const void *values
 /* The own attributes as a list of properties. */
 void schema_encode(const struct schema *schema, const void *values, struct buffer *out);
 
+bool schema_is_own(const struct schema *schema, const struct attribute *attribute,
+		   const void *values);
+
 /*
  * Sets those in a list of properties. Each is a value of the attribute's type, or a string that
- * spells one. Null, or -1, means none; where there must be a value, it restores the default.
+ * spells one. Null, or -1, means none; where there must be a value, it restores the default. The
+ * property `inherit` names attributes, with commas between, that are to be no longer its own.
  */
+bool schema_set(const struct schema *schema, void *values, struct slice properties,
+		struct status *status);
+
+/* The same, and then checks the whole. */
 bool schema_apply(const struct schema *schema, void *values, struct slice properties,
 		  struct status *status);

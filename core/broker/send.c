@@ -2,6 +2,10 @@
 
 #include "broker/transaction.h"
 
+enum {
+	POLL_RESOURCES_MS = 100
+};
+
 static void send_free(struct send *send)
 {
 	posting_free(&send->posting, send->session->broker);
@@ -82,12 +86,20 @@ static void complete(struct send *send, uint64_t step)
 
 static bool admit(struct send *send, struct admission *admission, struct status *status)
 {
+	struct broker *broker = send->session->broker;
+
 	*admission = (struct admission){
 		.may_wait = true,
 		.own_load = send->transaction ? transaction_load : NULL,
 		.context = send->transaction,
 	};
-	return posting_admit(&send->posting, send->session->broker, admission, status);
+
+	bool admitted = posting_admit(&send->posting, broker, admission, status);
+
+	if (admission->polls)
+		scheduler_wake_at(&broker->scheduler, &admission->blocker->admit_parked,
+				  broker_steady_ms(broker) + POLL_RESOURCES_MS);
+	return admitted;
 }
 
 /* Those in line may be waiting for the very room that this transaction holds. */

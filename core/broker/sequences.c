@@ -70,10 +70,10 @@ static size_t forget(struct task *task)
 
 	list_each(producer, &sequences->by_use, struct producer, by_use) {
 		int64_t due_ms = sequences->bytes > broker->options.resend_bytes
-					 ? broker_now_ms(broker)
+					 ? broker_steady_ms(broker)
 					 : producer->used_ms + broker->options.resend_window_ms;
 
-		if (due_ms > broker_now_ms(broker) || ++used > SLICE_UNITS) {
+		if (due_ms > broker_steady_ms(broker) || ++used > SLICE_UNITS) {
 			scheduler_wake_at(&broker->scheduler, task, due_ms);
 			break;
 		}
@@ -162,7 +162,7 @@ static void note_use(struct broker *broker, struct producer *producer, struct sl
 	producer->counted_bytes = OVERHEAD_BYTES + sizeof(*producer) + producer->named.name.length +
 				  producer->ranges.capacity * sizeof(struct range) + answer.length;
 	sequences->bytes += producer->counted_bytes;
-	producer->used_ms = broker_now_ms(broker);
+	producer->used_ms = broker_steady_ms(broker);
 	list_move_last(&sequences->by_use, &producer->by_use);
 	if (!sequences->forget.timer || sequences->bytes > broker->options.resend_bytes)
 		scheduler_wake(&broker->scheduler, &sequences->forget);

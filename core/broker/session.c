@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/fields.h"
 #include "broker/branch.h"
 #include "broker/consumer.h"
 #include "broker/send.h"
@@ -47,28 +48,68 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 		return false;
 	if (is_shared_id(broker, client_id))
 		return true;
-	list_each(holder, &broker->sessions, struct session, link)
-		if (slice_is(client_id, holder->client_id))
-			return status_fail(status, STATUS_CLIENT_ID_IN_USE,
-					   "The client id \"%s\" belongs to connection %" PRIu64
-					   " from %s; close that one, use another id, or add it to "
-					   "clients.shared_ids.",
-					   holder->client_id, holder->id, holder->peer);
-	return true;
+	const struct named *named = name_map_get(&broker->sessions_by_client_id, client_id);
+
+	if (!named)
+		return true;
+	const struct session *holder = CONTAINER_OF(named, struct session, by_client_id);
+
+	return status_fail(
+		status, STATUS_CLIENT_ID_IN_USE,
+		"The client id \"%s\" belongs to connection %" PRIu64
+		" from %s; close that one, use another id, or add it to clients.shared_ids.",
+		holder->client_id, holder->id, holder->peer);
+}
+
+static bool check_room(const struct broker *broker, struct status *status)
+{
+	return !broker->options.connections ||
+	       broker->session_count < broker->options.connections ||
+	       status_fail(
+		       status, STATUS_TOO_MANY_REQUESTS,
+		       "The broker has %zu connections; close some, or raise limits.connections.",
+		       broker->session_count);
+}
+
+static void add_identity(struct buffer *out, const struct session_spec *spec)
+{
+	if (!spec->identity.length)
+		return;
+	fields_add_sized(out, spec->user);
+	buffer_add(out, spec->identity);
+}
+
+static void claim_name(struct name_map *map, struct named *named, struct slice name)
+{
+	if (!name.length || name_map_get(map, name))
+		return;
+	named->name = name;
+	name_map_put(map, named);
+}
+
+static void give_up_name(struct name_map *map, struct named *named)
+{
+	if (named->name.length)
+		name_map_remove(map, named);
+	named->name.length = 0;
 }
 
 /* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
 static void end_predecessor(const struct broker *broker, const struct session_spec *spec)
 {
+	struct buffer identity = {0};
 	struct status reason;
 
-	if (!spec->resumes || !spec->identity.length)
+	if (!spec->resumes)
 		return;
+	add_identity(&identity, spec);
+
+	struct named *named = name_map_get(&broker->sessions_by_identity, buffer_slice(&identity));
+
+	buffer_free(&identity);
 	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
-	list_each(session, &broker->sessions, struct session, link)
-		if (slice_is(spec->identity, session->identity) &&
-		    slice_is(spec->user, session->user))
-			session_expel(session, &reason);
+	if (named)
+		session_expel(CONTAINER_OF(named, struct session, by_identity), &reason);
 }
 
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
@@ -80,7 +121,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 		return NULL;
 	}
 	end_predecessor(broker, spec);
-	if (!check_client_id(broker, spec->client_id, status))
+	if (!check_room(broker, status) || !check_client_id(broker, spec->client_id, status))
 		return NULL;
 
 	struct session *session = NEW(struct session);
@@ -96,7 +137,12 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->shares_client_id = is_shared_id(broker, spec->client_id);
 	session->sender = (struct sender){session->id,
 					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
-	session->identity = slice_to_string(spec->identity);
+	add_identity(&session->identity, spec);
+	claim_name(&broker->sessions_by_identity, &session->by_identity,
+		   buffer_slice(&session->identity));
+	if (!session->shares_client_id)
+		claim_name(&broker->sessions_by_client_id, &session->by_client_id,
+			   slice_of(session->client_id));
 	session->resends = spec->resends;
 	session->resumes = spec->resumes;
 	session->tags_from = broker->last_tag + 1;
@@ -109,6 +155,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	list_init(&session->participations);
 	list_init(&session->parked_sends);
 	list_append(&broker->sessions, &session->link);
+	broker->session_count++;
 	return session;
 }
 
@@ -135,6 +182,9 @@ void session_end(struct session *session, enum ending ending)
 	if (!link_listed(&session->link))
 		return;
 	link_remove(&session->link);
+	session->broker->session_count--;
+	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
+	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	send_refuse_all(session, &reason);
@@ -167,7 +217,7 @@ void session_free(struct session *session)
 	free(session->peer);
 	free(session->user);
 	free(session->client_id);
-	free(session->identity);
+	buffer_free(&session->identity);
 	free(session);
 }
 
@@ -235,7 +285,7 @@ void session_drain(struct session *session, struct request *request)
 	session->drain = request;
 	branches_leave(session, NULL);
 	/* The client has said goodbye, and may come back while its last sends still wait. */
-	session->client_id[0] = '\0';
+	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
 	scheduler_wake(&session->broker->scheduler, &session->resume);
 }
 

@@ -35,7 +35,7 @@ struct session_events {
 	/* A temporary destination has come or gone. Needed only by one that watches them. */
 	void (*temporary)(void *context, struct address address, bool exists);
 
-	/* The broker has freed the consumer, because its destination went. */
+	/* The broker frees the consumer, because its destination went or it was too slow. */
 	void (*cancelled)(void *consumer_context, const struct status *reason);
 
 	void (*refused)(void *context, const struct status *reason);
@@ -139,12 +139,15 @@ enum ack_mode {
 struct consumer_spec {
 	struct address address; /* its name may have wildcards, or be a list */
 	struct slice selector;
-	struct slice durable_name; /* of a durable subscription to a topic; else empty */
+	struct slice durable_name;    /* of a durable subscription to a topic; else empty */
+	struct slice shared_name;     /* of one that lasts as long as any of its consumers */
+	struct slice subscription_id; /* of one that exists, as operators name it */
 	enum ack_mode ack_mode;
-	uint32_t prefetch;           /* 0: it pulls */
-	bool no_local;               /* of a topic: leave out what this client sends */
-	bool exclusive;              /* while it is active, the queue's other consumers stand by */
-	int8_t priority;             /* among those with room, the highest is served first */
+	uint32_t prefetch; /* 0: it pulls */
+	bool batches_acks; /* it may hold back an acknowledgement until more messages come */
+	bool no_local;     /* of a topic: leave out what this client sends */
+	bool exclusive;    /* while it is active, the queue's other consumers stand by */
+	int8_t priority;   /* among those with room, the highest is served first */
 	int64_t redelivery_delay_ms; /* or -1 for the destination's */
 	void *context;
 };
@@ -182,6 +185,8 @@ struct settlement {
 	uint64_t entry_id;   /* which is the tag, in every mode but ACK_RANGES */
 	const char *failure; /* NULL to acknowledge; else the cause of a failed delivery */
 	struct transaction *transaction;
+	bool unwanted; /* in place of either: it returns flagged, with no failure counted */
+	const int64_t *delay_ms; /* of this failure alone, or NULL */
 };
 
 /* An entry that the session no longer holds is passed over; one that it never held is refused. */

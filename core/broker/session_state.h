@@ -20,7 +20,9 @@ struct session {
 	char *client_id;
 	bool shares_client_id;
 	struct sender sender;
-	char *identity;
+	struct named by_client_id; /* no name unless it holds the id alone */
+	struct named by_identity;
+	struct buffer identity; /* with its user */
 	bool resends;
 	bool resumes;
 	int64_t opened_ms;

@@ -73,7 +73,9 @@ void session_settle(struct session *session, struct settlement settlement, struc
 {
 	struct delivery *delivery = id_map_get(&session->deliveries, settlement.entry_id);
 	struct range_settlement each = {
-		.verdict = settlement.failure ? VERDICT_FAILED : VERDICT_DONE,
+		.verdict = settlement.unwanted  ? VERDICT_UNWANTED
+			   : settlement.failure ? VERDICT_FAILED
+						: VERDICT_DONE,
 		.cause = settlement.failure,
 		.transaction = settlement.transaction,
 	};
@@ -89,6 +91,8 @@ void session_settle(struct session *session, struct settlement settlement, struc
 	} else if (!check_room(&each, &refusal)) {
 		refuse(session, settlement.transaction, request, &refusal);
 	} else {
+		if (delivery && settlement.delay_ms)
+			delivery->redelivery_delay_ms = *settlement.delay_ms;
 		if (delivery)
 			settle_up_to(delivery, &each);
 		session_answer(session, step, request);

@@ -24,6 +24,8 @@ enum record_kind {
 	RECORD_SEQUENCES,
 	RECORD_BRANCH,
 	RECORD_BRANCH_SEND,
+	RECORD_POLICY,
+	RECORD_FRONT,
 
 	/* From here on the broker keeps them for others, and does not look inside. */
 	RECORD_USER = 100,
@@ -63,6 +65,7 @@ enum change_kind {
 	CHANGE_DELETE_ENTRY,
 	CHANGE_PUT_RECORD,
 	CHANGE_DELETE_RECORD,
+	CHANGE_TIDY, /* give back some spare space, in a short step */
 };
 
 struct change {
@@ -75,10 +78,17 @@ struct change {
 	};
 };
 
+struct store_space {
+	uint64_t used_bytes;
+	uint64_t spare_bytes; /* that it holds, and could give back */
+	uint64_t free_bytes;  /* on its disk */
+};
+
 /* Becomes durable whole or not at all, and after every batch before it. */
 struct batch {
 	struct link link; /* for the store's use */
 	ARRAY_OF(struct change) changes;
+	struct store_space space; /* the store fills this in: how things stand afterwards */
 	void (*done)(struct batch *batch);
 };
 

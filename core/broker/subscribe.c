@@ -21,6 +21,11 @@ static bool admits(const struct destination *destination, const struct session *
 
 	if (!check_owner(destination, session, status))
 		return false;
+	if (destination->attributes.ordered && destination->consumers)
+		return status_fail(
+			status, STATUS_TOO_MANY_CONSUMERS,
+			"%s is ordered, so it admits one consumer; close the other first.",
+			destination_label(destination).text);
 	if (limit != NO_LIMIT && destination->consumers >= (uint64_t)limit)
 		return status_fail(status, STATUS_TOO_MANY_CONSUMERS,
 				   "%s has max_consumers = %" PRId64
@@ -59,10 +64,17 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 {
 	struct selector *selector;
 
+	if (spec->subscription_id.length)
+		return registry_require_queue(
+			&session->broker->registry,
+			(struct place){DESTINATION_TOPIC, topic->name, spec->subscription_id},
+			status);
 	if (!selector_parse(spec->selector, &selector, status))
 		return NULL;
 	if (spec->durable_name.length)
 		return subscription_open_durable(topic, session, spec, selector, status);
+	if (spec->shared_name.length)
+		return subscription_open_shared(topic, spec->shared_name, selector, status);
 	return subscription_create_plain(topic, selector, spec->no_local ? session->id : 0);
 }
 
@@ -77,6 +89,11 @@ static bool attach_to(struct consumer *consumer, struct destination *destination
 {
 	if (!admits(destination, consumer->session, status))
 		return false;
+	if (destination->attributes.ordered && spec->batches_acks)
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "%s is ordered, so it waits for each acknowledgement; turn off "
+				   "optimizeAcknowledge.",
+				   destination_label(destination).text);
 
 	struct queue *queue =
 		destination->type == DESTINATION_QUEUE
@@ -141,7 +158,7 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 		attach_by_wildcard(consumer);
 		return true;
 	}
-	if (address.type == DESTINATION_TOPIC) {
+	if (address.type == DESTINATION_TOPIC && !spec->subscription_id.length) {
 		selector_free(consumer->selector);
 		consumer->selector = NULL;
 	}

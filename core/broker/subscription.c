@@ -68,6 +68,35 @@ struct queue *subscription_create_plain(struct destination *topic, struct select
 	return queue;
 }
 
+struct queue *subscription_open_shared(struct destination *topic, struct slice name,
+				       struct selector *selector, struct status *status)
+{
+	struct buffer id = {0};
+
+	buffer_add_string(&id, "shared-");
+	buffer_add(&id, name);
+
+	struct queue *queue = subscription_find(topic, buffer_slice(&id));
+	bool allowed =
+		name_check(name, "The subscription's name", status) &&
+		(!queue ||
+		 (!queue->durable && slice_equal(selector_text(selector),
+						 selector_text(queue->subscription.selector))) ||
+		 status_fail(status, STATUS_BUSY,
+			     "%s is in use with another selector, or is durable; use the same "
+			     "selector, or another name.",
+			     queue_label(queue).text));
+
+	if (allowed && !queue)
+		queue = subscription_restore(topic, journal_take_id(&topic->broker->journal), false,
+					     &(struct subscription_spec){.id = buffer_slice(&id)},
+					     selector);
+	else
+		selector_free(selector);
+	buffer_free(&id);
+	return allowed ? queue : NULL;
+}
+
 bool subscription_may_be_durable(const struct destination *topic, struct status *status)
 {
 	return !topic->owner_session_id || status_fail(status, STATUS_INVALID,

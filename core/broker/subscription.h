@@ -23,6 +23,10 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 struct queue *subscription_create_plain(struct destination *topic, struct selector *selector,
 					uint64_t unwanted_session_id);
 
+/* Finds or makes one, with the id `shared-NAME`, that lasts as long as any of its consumers. */
+struct queue *subscription_open_shared(struct destination *topic, struct slice name,
+				       struct selector *selector, struct status *status);
+
 bool subscription_may_be_durable(const struct destination *topic, struct status *status);
 
 /* Makes and stores a durable one, whose id must be free on the topic. Takes the selector. */

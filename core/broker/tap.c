@@ -79,6 +79,7 @@ void tap_turn_down(struct tap *tap, const struct entry *entry)
 void tap_rewind(struct tap *tap)
 {
 	memset(tap->cursors, 0, sizeof(tap->cursors));
+	tap->balked_at = 0;
 	heap_free(&tap->offered_again);
 }
 

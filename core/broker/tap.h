@@ -21,6 +21,7 @@ struct tap {
 
 	uint64_t cursors[PRIORITY_COUNT];
 	struct heap offered_again; /* behind the cursors, in delivery order */
+	uint64_t balked_at; /* the position at an ordered queue's front that it does not select */
 };
 
 /* Notes an entry that has just become offered. */

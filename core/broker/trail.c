@@ -13,6 +13,7 @@ enum trail_tag {
 	TAG_ORIGIN_DESTINATION_ID,
 	TAG_CAUSE,
 	TAG_HOP, /* repeated */
+	TAG_ORIGIN_VIA,
 };
 
 enum hop_tag {
@@ -68,6 +69,9 @@ static bool read_field(const struct field *field, struct trail *trail)
 	case TAG_ORIGIN_DESTINATION_ID:
 		trail->origin_destination_id = field->number;
 		return true;
+	case TAG_ORIGIN_VIA:
+		trail->origin_via = field->bytes;
+		return true;
 	case TAG_CAUSE:
 		trail->cause = field->bytes;
 		return true;
@@ -99,6 +103,7 @@ struct blob *trail_encode(const struct trail *trail)
 	fields_put_number(&out, TAG_KIND, trail->kind);
 	put_hop(&out, TAG_ORIGIN, &trail->origin);
 	fields_put_number(&out, TAG_ORIGIN_DESTINATION_ID, trail->origin_destination_id);
+	fields_put_bytes(&out, TAG_ORIGIN_VIA, trail->origin_via);
 	fields_put_bytes(&out, TAG_CAUSE, trail->cause);
 	for (size_t i = 0; i < trail->hop_count; i++)
 		put_hop(&out, TAG_HOP, &trail->hops[i]);

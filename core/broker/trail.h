@@ -37,6 +37,7 @@ struct trail {
 	enum message_kind kind;
 	struct hop origin;
 	uint64_t origin_destination_id;
+	struct slice origin_via; /* what `via` was there */
 	struct slice cause;
 
 	size_t hop_count;

@@ -44,6 +44,7 @@ void transaction_free(struct transaction *transaction)
 		delivery_free(*held);
 	transaction_release_payer(transaction);
 	*account_of(transaction) -= transaction->bytes;
+	transaction->broker->transaction_bytes -= transaction->bytes;
 	link_remove(&transaction->link);
 	array_free(&transaction->postings);
 	array_free(&transaction->held);
@@ -54,7 +55,8 @@ void transaction_free(struct transaction *transaction)
 bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 			  struct status *status)
 {
-	size_t max_bytes = transaction->broker->options.transaction_bytes;
+	const struct broker_options *options = &transaction->broker->options;
+	size_t max_bytes = options->transaction_bytes;
 
 	if (transaction->postings.count + transaction->held.count >= LIMIT_TRANSACTION_STEPS)
 		return status_fail(status, STATUS_TOO_LARGE,
@@ -66,6 +68,12 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 				   "The connection's uncommitted sends would pass %zu bytes; "
 				   "commit more often, or raise limits.transaction_bytes.",
 				   max_bytes);
+	/* Waiting would not help: others may be waiting for this very transaction to end. */
+	if (bytes && options->memory_bytes &&
+	    transaction->broker->transaction_bytes + bytes > options->memory_bytes / 2)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "All uncommitted sends together would pass half of "
+				   "limits.memory_bytes; commit more often, or raise the limit.");
 	return true;
 }
 
@@ -82,6 +90,7 @@ bool transaction_add(struct transaction *transaction, struct posting *posting,
 	*posting = (struct posting){0};
 	transaction->bytes += bytes;
 	*account_of(transaction) += bytes;
+	transaction->broker->transaction_bytes += bytes;
 	return true;
 }
 

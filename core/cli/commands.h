@@ -9,7 +9,7 @@ extern const struct command destination_commands[];
 extern const struct command message_commands[];
 extern const struct command job_commands[];
 extern const struct command transaction_commands[];
-extern const struct command factory_commands[];
+extern const struct command named_commands[];
 extern const struct command broker_commands[];
 
 #define PAUSE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_SCOPE) | WITH(OPTION_REASON))

@@ -130,6 +130,11 @@ static enum exit_status reprioritize(const struct arguments *arguments)
 	return start_job(&rest);
 }
 
+static enum exit_status retry(const struct arguments *arguments)
+{
+	return start_job(&(struct rest){.arguments = arguments});
+}
+
 static enum exit_status purge(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
@@ -183,6 +188,8 @@ const struct command job_commands[] = {
 	 JOB_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_TO_TOPIC) | WITH(OPTION_TO_SUBSCRIPTION) |
 		 WITH(OPTION_AUTO_PAUSE),
 	 move, "Move messages to another destination."},
+	{"message", "retry", "NAME", JOB_OPTIONS, retry,
+	 "Return dead letters to where they failed."},
 	{"message", "reprioritize", "NAME", JOB_OPTIONS | WITH(OPTION_PRIORITY), reprioritize,
 	 "Change the priority of messages."},
 	{"message", "purge", "NAME", JOB_OPTIONS, purge, "Delete messages."},

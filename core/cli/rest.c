@@ -71,6 +71,14 @@ json_t *rest_string(struct rest *rest, const char *text)
 	return string;
 }
 
+/* A list, as forward_to needs for its selectors, is written in JSON. */
+static json_t *attribute_value(struct rest *rest, const char *text)
+{
+	json_t *list = text[0] == '[' ? json_loads(text, 0, NULL) : NULL;
+
+	return list ? list : rest_string(rest, text);
+}
+
 /* The broker reads each value from its text, so the attributes' types are known in one place. */
 void rest_attributes(struct rest *rest)
 {
@@ -82,7 +90,7 @@ void rest_attributes(struct rest *rest)
 
 		if (slice_cut(slice_of(arguments->operands.items[i]), '=', &name, &value))
 			json_object_setn_new(rest_body(rest), name.data, name.length,
-					     rest_string(rest, value.data));
+					     attribute_value(rest, value.data));
 		else
 			rest->status = cli_misuse(
 				arguments, "\"%s\" has no value; write it as in max_messages=1000.",

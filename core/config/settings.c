@@ -54,7 +54,21 @@ const struct setting setting_table[] = {
 	{"limits.login_ms", AT(limits_login_ms), SETTING_INTEGER, "30000",
 	 "A messaging client that has not logged in after this long is dropped.", 100, DAY_MS,
 	 NULL},
-	{"memory.cache_bytes", AT(memory_cache_bytes), SETTING_BYTES, "16 MiB",
+	{"limits.memory_bytes", AT(limits_memory_bytes), SETTING_BYTES, "0",
+	 "Memory for waiting messages, at 96 bytes each, and for uncommitted sends. Past it, sends "
+	 "to a queue or subscription with a backlog wait. With 0, half of the machine's or "
+	 "container's.",
+	 0, 65536 * GIB, NULL},
+	{"limits.disk_bytes", AT(limits_disk_bytes), SETTING_BYTES, "0",
+	 "Size of the stored data past which persistent sends wait. With 0, there is none.", 0,
+	 GIB *MIB, NULL},
+	{"limits.disk_free_bytes", AT(limits_disk_free_bytes), SETTING_BYTES, "64 MiB",
+	 "Free space that is kept on the disk, so that consumers can always drain it. Below it, "
+	 "persistent sends wait.",
+	 0, GIB *MIB, NULL},
+	{"limits.connections", AT(limits_connections), SETTING_INTEGER, "100000",
+	 "Most messaging connections and leases. A further one is refused.", 1, INT32_MAX, NULL},
+	{"memory.cache_bytes", AT(memory_cache_bytes), SETTING_BYTES, "12 MiB",
 	 "Messages kept in memory. The rest are read back from disk ahead of need.", 0, 1024 * GIB,
 	 NULL},
 	{"memory.uncommitted_bytes", AT(memory_uncommitted_bytes), SETTING_BYTES, "8 MiB",

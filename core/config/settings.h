@@ -22,6 +22,10 @@ struct settings {
 	int64_t limits_transaction_bytes;
 	int64_t limits_parked_bytes;
 	int64_t limits_login_ms;
+	int64_t limits_memory_bytes;
+	int64_t limits_disk_bytes;
+	int64_t limits_disk_free_bytes;
+	int64_t limits_connections;
 	int64_t memory_cache_bytes;
 	int64_t memory_uncommitted_bytes;
 	int64_t memory_resend_bytes;

@@ -107,7 +107,7 @@ int main(int argc, char **argv)
 {
 	const struct command *const tables[] = {
 		local_commands,       destination_commands, message_commands, job_commands,
-		transaction_commands, factory_commands,     broker_commands,  NULL};
+		transaction_commands, named_commands,       broker_commands,  NULL};
 
 	return (int)cli_main(tables, argc, argv);
 }

@@ -100,7 +100,8 @@ static void print_attributes(void)
 {
 	puts("\n## Destination attributes\n\n"
 	     "Choices are read in any letter case. Null, or -1, means no limit; for an attribute "
-	     "that needs a value, it restores the default.\n");
+	     "that needs a value, it restores the default. `inherit` names attributes that are to "
+	     "come from a policy or the defaults again.\n");
 	print_schema(&destination_schema);
 	puts("\n## Factory attributes\n\n[JMS](jms.md) says how a factory is used.\n");
 	print_schema(&factory_schema);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
@@ -12,6 +13,7 @@
 #include "admin/factories.h"
 #include "auth/verifier.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/local_socket.h"
 #include "base/timestamp.h"
 #include "base/version.h"
@@ -24,9 +26,10 @@
 #include "sqlite/sqlite_store.h"
 
 enum {
-	/* The broker's times are wall-clock times, so look again soon in case that clock is set. */
+	/* Nothing tells us when the wall clock is set, so look again soon. */
 	LONGEST_SLEEP_MS = 1000,
 	IDENTITY_CHARACTERS = 12,
+	LARGE_BACKLOG = 50000,
 };
 
 struct daemon {
@@ -43,6 +46,7 @@ struct daemon {
 	struct event *on_signals[2];
 	struct event *on_deadline;
 	bool woken;
+	uint64_t most_entries; /* since memory was last given back */
 
 	struct store_port *store;
 	struct broker *broker;
@@ -78,9 +82,14 @@ static struct event *watch(struct daemon *daemon, int fd, short what)
 	return event;
 }
 
+static struct instant read_clocks(void)
+{
+	return (struct instant){clock_wall_ms(), clock_steady_ms()};
+}
+
 static void wait_for_work(struct daemon *daemon)
 {
-	int64_t delay_ms = broker_next_ms(daemon->broker) - clock_wall_ms();
+	int64_t delay_ms = broker_next_ms(daemon->broker) - clock_steady_ms();
 
 	if (delay_ms <= 0 || messaging_has_work(daemon->messaging) ||
 	    http_server_has_work(daemon->http)) {
@@ -108,17 +117,30 @@ static void collect_from_threads(struct daemon *daemon)
 	_exit(EXIT_FAILURE);
 }
 
+/* Of its own accord, malloc gives back only what lies at the very end of its heap. */
+static void give_memory_back(struct daemon *daemon)
+{
+	uint64_t entries = daemon->broker->entry_count;
+
+	daemon->most_entries = MAX(daemon->most_entries, entries);
+	if (daemon->most_entries < LARGE_BACKLOG || entries > daemon->most_entries / 8)
+		return;
+	malloc_trim(0);
+	daemon->most_entries = entries;
+}
+
 /* libevent's callbacks only take note. Everything happens here, in this order. */
 static void turn(struct daemon *daemon)
 {
 	wait_for_work(daemon);
-	broker_set_time(daemon->broker, clock_wall_ms());
+	broker_set_time(daemon->broker, read_clocks());
 	if (daemon->woken)
 		collect_from_threads(daemon);
 	messaging_receive(daemon->messaging);
 	http_server_run(daemon->http);
 	broker_run(daemon->broker);
 	messaging_flush(daemon->messaging);
+	give_memory_back(daemon);
 }
 
 static void prepare_process(void)
@@ -191,6 +213,21 @@ static bool restore_record(void *context, const struct record *record)
 					      : auth_restore_user(admin->auth, record);
 }
 
+/* In a container, that is its own share. */
+static size_t machine_memory_bytes(void)
+{
+	uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+	struct buffer text = {0};
+	struct status unused;
+	uint64_t share;
+
+	if (file_read("/sys/fs/cgroup/memory.max", KIB, &text, &unused) &&
+	    slice_to_u64(slice_trim(buffer_slice(&text)), &share))
+		bytes = MIN(bytes, share);
+	buffer_free(&text);
+	return bytes;
+}
+
 static void create_broker(struct daemon *daemon)
 {
 	const struct settings *settings = daemon->settings;
@@ -202,6 +239,12 @@ static void create_broker(struct daemon *daemon)
 		.uncommitted_bytes = (size_t)settings->memory_uncommitted_bytes,
 		.parked_bytes = (size_t)settings->limits_parked_bytes,
 		.transaction_bytes = (size_t)settings->limits_transaction_bytes,
+		.memory_bytes = settings->limits_memory_bytes
+					? (size_t)settings->limits_memory_bytes
+					: machine_memory_bytes() / 2,
+		.disk_bytes = (uint64_t)settings->limits_disk_bytes,
+		.disk_free_bytes = (uint64_t)settings->limits_disk_free_bytes,
+		.connections = (size_t)settings->limits_connections,
 		.resend_window_ms = settings->clients_resend_window_ms,
 		.resend_bytes = (size_t)settings->memory_resend_bytes,
 		.shared_client_ids = settings->clients_shared_ids,
@@ -211,7 +254,7 @@ static void create_broker(struct daemon *daemon)
 	};
 
 	daemon->broker = daemon->admin.broker =
-		broker_create(&options, daemon->store, &daemon->log, clock_wall_ms());
+		broker_create(&options, daemon->store, &daemon->log, read_clocks());
 	daemon->messaging = messaging_create(&(struct messaging_options){
 		.events = daemon->events,
 		.auth = daemon->admin.auth,
@@ -327,6 +370,7 @@ static void take_apart(struct daemon *daemon)
 	auth_free(daemon->admin.auth);
 	tickets_free(daemon->admin.tickets);
 	admin_free_factories(&daemon->admin);
+	id_map_free(&daemon->admin.leases);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
 	if (daemon->store)

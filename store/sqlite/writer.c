@@ -1,5 +1,6 @@
 #include "sqlite/writer.h"
 
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "codec.h"
@@ -19,6 +20,8 @@ enum statement {
 	DELETE_ENTRY,
 	PUT_RECORD,
 	DELETE_RECORD,
+	COUNT_PAGES,
+	COUNT_FREE_PAGES,
 	STATEMENT_COUNT,
 };
 
@@ -35,6 +38,8 @@ static const char *const sql[] = {
 	[DELETE_ENTRY] = "DELETE FROM entries WHERE id = ?",
 	[PUT_RECORD] = "REPLACE INTO records VALUES (?, ?, ?, ?)",
 	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",
+	[COUNT_PAGES] = "PRAGMA page_count",
+	[COUNT_FREE_PAGES] = "PRAGMA freelist_count",
 };
 
 struct writer {
@@ -43,6 +48,8 @@ struct writer {
 	struct buffer scratch;
 	int high_water_fd;
 	uint64_t commits;
+	uint64_t page_bytes;
+	bool tidied; /* in this commit */
 };
 
 struct writer *writer_open(const char *directory, const char *path, struct status *status)
@@ -57,6 +64,7 @@ struct writer *writer_open(const char *directory, const char *path, struct statu
 	writer->high_water_fd = high_water_fd;
 	database_open(&writer->database, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
 	writer->commits = schema_open(&writer->database, commits_seen);
+	writer->page_bytes = (uint64_t)database_query_number(&writer->database, "PRAGMA page_size");
 	database_prepare(&writer->database, sql, writer->statements, STATEMENT_COUNT);
 	if (!database_failed(&writer->database))
 		return writer;
@@ -173,7 +181,43 @@ static void apply(struct writer *writer, const struct change *change)
 		run(writer, DELETE_RECORD, NUMBERS(change->record.kind, (int64_t)change->record.id),
 		    NO_BLOBS);
 		break;
+	case CHANGE_TIDY:
+		/* In pages: few enough that a send which shares the commit is not kept waiting. */
+		database_execute(&writer->database, "PRAGMA incremental_vacuum(256)");
+		writer->tidied = true;
+		break;
 	}
+}
+
+static uint64_t count_bytes(struct writer *writer, enum statement pages)
+{
+	sqlite3_stmt *statement = writer->statements[pages];
+	int64_t count = database_step(&writer->database, statement)
+				? sqlite3_column_int64(statement, 0)
+				: 0;
+
+	sqlite3_reset(statement);
+	return (uint64_t)count * writer->page_bytes;
+}
+
+static uint64_t disk_free_bytes(const struct writer *writer)
+{
+	struct statvfs disk;
+
+	return fstatvfs(writer->high_water_fd, &disk) || !disk.f_blocks
+		       ? UINT64_MAX
+		       : (uint64_t)disk.f_bavail * disk.f_frsize;
+}
+
+/*
+ * The file shrinks only at a checkpoint, and a step that moves no page adds too little to the log
+ * to bring one about. If it fails, the next one does the same work.
+ */
+static void shrink_file(struct writer *writer)
+{
+	sqlite3_wal_checkpoint_v2(writer->database.handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
+				  NULL);
+	writer->tidied = false;
 }
 
 bool writer_commit(struct writer *writer, struct list *batches, struct status *status)
@@ -186,6 +230,10 @@ bool writer_commit(struct writer *writer, struct list *batches, struct status *s
 			apply(writer, change);
 	}
 	run(writer, COUNT_COMMIT, NUMBERS((int64_t)writer->commits + 1), NO_BLOBS);
+
+	struct store_space space = {.spare_bytes = count_bytes(writer, COUNT_FREE_PAGES)};
+
+	space.used_bytes = count_bytes(writer, COUNT_PAGES) - space.spare_bytes;
 	database_step(database, writer->statements[COMMIT]);
 	if (database_failed(database)) {
 		*status = database->failure;
@@ -193,5 +241,10 @@ bool writer_commit(struct writer *writer, struct list *batches, struct status *s
 		return false;
 	}
 	high_water_write(writer->high_water_fd, ++writer->commits);
+	if (writer->tidied)
+		shrink_file(writer);
+	space.free_bytes = disk_free_bytes(writer);
+	list_each(batch, batches, struct batch, link)
+		batch->space = space;
 	return true;
 }

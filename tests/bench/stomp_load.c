@@ -29,6 +29,7 @@ struct peer {
 	struct buffer out;
 	uint64_t answers; /* CONNECTED and RECEIPT */
 	uint64_t messages;
+	uint64_t wanted; /* it acknowledges no more than this many */
 };
 
 static _Noreturn void die(struct slice why)
@@ -59,6 +60,8 @@ static void acknowledge(struct peer *peer, struct slice message)
 	for (struct slice line; slice_next_part(&message, '\n', &line) && line.length;) {
 		if (!slice_take_prefix(&line, "ack:"))
 			continue;
+		if (peer->messages == peer->wanted)
+			return;
 		buffer_add(&peer->out, SLICE("ACK\nid:"));
 		buffer_add(&peer->out, line);
 		buffer_add(&peer->out, SLICE("\n\n\0"));
@@ -155,6 +158,7 @@ int main(int argc, char **argv)
 	bool consumes = strcmp(argv[8], "both") == 0;
 	struct buffer frame = {0};
 
+	consumer->wanted = count;
 	buffer_printf(&frame, "SEND\ndestination:/queue/%s\npersistent:%s\nreceipt:r\n\n%*s%c",
 		      argv[3], strcmp(argv[7], "persistent") == 0 ? "true" : "false",
 		      (int)number_of(argv[5]), "", 0);

@@ -110,7 +110,7 @@ def test_definitions_create_what_is_missing_and_set_only_what_they_name(start_br
     [
         ('{"destinations": [}', "not valid JSON at line 1"),
         ("[]", "must be an object"),
-        ('{"queues": []}', "the choices are: destinations subscriptions factories"),
+        ('{"queues": []}', "the choices are: policies destinations subscriptions factories"),
         ('{"destinations": {}}', "must be a list"),
         ('{"destinations": ["orders"]}', "destinations[0]: It must be an object"),
         (

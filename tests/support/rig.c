@@ -1,6 +1,7 @@
 #include "support/rig.h"
 
 #include "base/timestamp.h"
+#include "broker/policy.h"
 #include "support/unit.h"
 
 static void hold_batch(struct store_port *port, struct batch *batch)
@@ -22,9 +23,14 @@ static void fail_on_error(struct log *log, enum log_level level, struct slice li
 	fail_msg("%.*s", SLICE_ARGS(line));
 }
 
+static struct instant instant_of(const struct rig *rig)
+{
+	return (struct instant){rig->now_ms + rig->wall_lead_ms, rig->now_ms};
+}
+
 static void load(struct rig *rig)
 {
-	rig->broker = broker_create(&rig->options, &rig->port, &rig->log, rig->now_ms);
+	rig->broker = broker_create(&rig->options, &rig->port, &rig->log, instant_of(rig));
 	while (rig->broker->phase == BROKER_LOADING) {
 		broker_run(rig->broker);
 		if (!rig_commit(rig))
@@ -88,7 +94,7 @@ void rig_settle(struct rig *rig)
 void rig_advance(struct rig *rig, int64_t ms)
 {
 	rig->now_ms += ms;
-	broker_set_time(rig->broker, rig->now_ms);
+	broker_set_time(rig->broker, instant_of(rig));
 	rig_settle(rig);
 }
 
@@ -128,16 +134,15 @@ struct queue *rig_queue(struct rig *rig, const char *name)
 
 void rig_configure(struct rig *rig, const char *name, const char *attribute, const char *value)
 {
-	struct destination *destination = rig_queue(rig, name)->destination;
-	struct attributes attributes = destination->attributes;
+	struct place place = {DESTINATION_QUEUE, .name = slice_of(name)};
 	struct buffer properties = {0};
 	struct status status;
 
 	properties_add(&properties, slice_of(attribute), value_string(slice_of(value)));
-	assert_true(
-		schema_apply(&destination_schema, &attributes, buffer_slice(&properties), &status));
+	assert_non_null(policies_configure(
+		rig->broker, place, (struct attribute_change){buffer_slice(&properties), false},
+		&status));
 	buffer_free(&properties);
-	destination_configure(destination, &attributes);
 }
 
 static void on_answer(struct request *request, const struct status *refusal)

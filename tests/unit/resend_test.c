@@ -104,8 +104,8 @@ static void move_under_xa(struct rig *rig, struct client *client, struct answer 
 	struct send_spec send = {.address.name = SLICE("q"), .transaction = transaction};
 
 	send.message = message_create(&persistent, SLICE("a"), rig->now_ms, &status);
-	session_settle(client->session, (struct settlement){client->last_id, NULL, transaction},
-		       NULL);
+	session_settle(client->session,
+		       (struct settlement){client->last_id, .transaction = transaction}, NULL);
 	session_send(client->session, &send, NULL);
 	message_release(send.message);
 	xa_prepare(client->session, xid, &read_only, answer_of(&answers[0]));

@@ -2,6 +2,16 @@
 
 #include "broker/job/state.h"
 
+static bool check_not_ordered(struct job *job, struct queue *source, struct status *status)
+{
+	(void)job;
+	return !source->destination->attributes.ordered ||
+	       status_fail(status, STATUS_ORDERED_QUEUE,
+			   "%s is ordered, so its priorities cannot be changed; turn that off "
+			   "first, or move the messages.",
+			   queue_label(source).text);
+}
+
 static enum job_skip assess_reprioritize(struct job *job, const struct entry *entry,
 					 struct message *message)
 {
@@ -22,5 +32,6 @@ static void purge(struct job *job, struct queue *source, struct entry *entry)
 	queue_remove(source, entry, DEPARTURE_BY_JOB);
 }
 
-const struct action reprioritize_action = {.assess = assess_reprioritize, .apply = reprioritize};
+const struct action reprioritize_action = {
+	.prepare = check_not_ordered, .assess = assess_reprioritize, .apply = reprioritize};
 const struct action purge_action = {.apply = purge};

@@ -4,15 +4,17 @@
 
 #include "broker/job/state.h"
 
-const char *const job_action_names[] = {"move", "reprioritize", "purge", NULL};
+const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry", NULL};
 const char *const job_state_names[] = {"running", "done", "cancelled", "failed", NULL};
-const char *const job_skip_names[] = {"",         "in_flight",     "held",    "retrying", "expired",
-				      "consumed", "no_subscriber", "damaged", NULL};
+const char *const job_skip_names[] = {"",          "in_flight", "held",          "retrying",
+				      "expired",   "consumed",  "no_subscriber", "damaged",
+				      "no_origin", NULL};
 
 static const struct action *const actions[] = {
 	[JOB_MOVE] = &move_action,
 	[JOB_REPRIORITIZE] = &reprioritize_action,
 	[JOB_PURGE] = &purge_action,
+	[JOB_RETRY] = &retry_action,
 };
 
 static struct job *job_create(struct broker *broker, uint64_t id)
@@ -62,7 +64,7 @@ static void answer_if_due(struct job_watch *watch)
 	const struct job *job = watch->job;
 
 	if (job->phase == PHASE_ENDED ||
-	    (job->accepted && watch->until_ms <= broker_now_ms(job->broker)))
+	    (job->accepted && watch->until_ms <= broker_steady_ms(job->broker)))
 		answer(watch, job->refusal);
 }
 

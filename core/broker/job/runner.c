@@ -14,9 +14,7 @@
 #include "broker/tap.h"
 
 enum {
-	/* A slice that changes entries waits for its commit, so it is worth making it larger. */
-	ACT_UNITS = 2 * SLICE_UNITS,
-	PACE_STEP_MS = 10,
+	PACE_STEP_MS = 10
 };
 
 static struct queue *source_of(const struct job *job)
@@ -92,7 +90,9 @@ static enum job_skip why_passed_over(const struct job *job, const struct entry *
 {
 	const char *const *name = id_map_get(&job->passed_over, entry->id);
 
-	return name ? (enum job_skip)(name - job_skip_names) : SKIP_NO_SUBSCRIBER;
+	if (name)
+		return (enum job_skip)(name - job_skip_names);
+	return job->report.spec.action == JOB_RETRY ? SKIP_NO_ORIGIN : SKIP_NO_SUBSCRIBER;
 }
 
 static bool act_on_entry(struct scan *scan, struct queue *source, struct entry *entry,
@@ -172,7 +172,7 @@ static void on_selected(struct job *job, const struct queue *source)
 	}
 	release_holders(job);
 	job_save(job);
-	job->paced_from_ms = broker_now_ms(job->broker);
+	job->paced_from_ms = broker_steady_ms(job->broker);
 	job->paced_from_done = job->report.done;
 	start_scan(job, PHASE_ACTING);
 }
@@ -197,15 +197,14 @@ static void count_departed(struct job *job, struct queue *source)
 
 static size_t paced_units(const struct job *job)
 {
-	int64_t elapsed_ms = broker_now_ms(job->broker) - job->paced_from_ms;
+	int64_t elapsed_ms = broker_steady_ms(job->broker) - job->paced_from_ms;
 	uint64_t done = job->report.done - job->paced_from_done;
 
-	/* If the clock was set back, going on at full speed is better than standing still. */
-	if (!job->report.spec.rate || elapsed_ms < 0)
-		return ACT_UNITS;
+	if (!job->report.spec.rate)
+		return SLICE_UNITS;
 	uint64_t due = 1 + (uint64_t)elapsed_ms * job->report.spec.rate / 1000;
 
-	return due > done ? MIN(due - done, ACT_UNITS) : 0;
+	return due > done ? MIN(due - done, SLICE_UNITS) : 0;
 }
 
 static void act_slice(struct job *job, struct queue *source)

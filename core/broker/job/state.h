@@ -46,7 +46,7 @@ struct job {
 	int64_t paced_from_ms;
 	uint64_t paced_from_done;
 
-	struct move *move;
+	struct transfer *transfer;
 };
 
 /* Any but `apply` may be NULL. */
@@ -72,6 +72,7 @@ struct action {
 };
 
 extern const struct action move_action;
+extern const struct action retry_action;
 extern const struct action reprioritize_action;
 extern const struct action purge_action;
 

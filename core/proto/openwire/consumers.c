@@ -85,6 +85,7 @@ static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_inf
 		.ack_mode = ACK_RANGES,
 		.prefetch = (uint32_t)MAX(info->prefetch, 0),
 		.no_local = info->no_local,
+		.batches_acks = info->optimized_acks,
 		.exclusive = info->exclusive,
 		.priority = info->priority,
 		.redelivery_delay_ms = -1,

@@ -217,6 +217,7 @@ static bool read_consumer(const struct stomp_frame *frame, struct consumer_spec 
 	spec->prefetch = prefetch ? (uint32_t)prefetch : LIMIT_PREFETCH;
 	spec->selector = stomp_header(frame, "selector");
 	spec->durable_name = durable_name_of(frame);
+	spec->shared_name = stomp_header(frame, "penstock.sharedSubscription");
 	return true;
 }
 

@@ -1,17 +1,34 @@
-/* penstock factory. */
+/* penstock policy and factory: each a set of attributes under a name. */
 #include <stdio.h>
 #include <string.h>
 
 #include "cli/commands.h"
 #include "cli/print.h"
 
+static bool is_policy(const struct arguments *arguments)
+{
+	return strcmp(arguments->command->noun, "policy") == 0;
+}
+
 static struct rest start(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
 
-	rest_path(&rest, "factories/");
+	rest_path(&rest, is_policy(arguments) ? "policies/" : "factories/");
 	rest_path_value(&rest, arguments->operands.items[0]);
 	return rest;
+}
+
+static void print_policies(json_t *page)
+{
+	static const struct column columns[] = {
+		{"PATTERN", "pattern", false},
+		{"TYPE", "type", false},
+		{"ATTRIBUTES", "attributes", false},
+		{0},
+	};
+
+	print_table(page, columns, "There are none.");
 }
 
 static void print_factories(json_t *page)
@@ -33,9 +50,9 @@ static enum exit_status list(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
 
-	rest_path(&rest, "factories");
+	rest_path(&rest, is_policy(arguments) ? "policies" : "factories");
 	rest_list(&rest, SIZE_MAX);
-	return rest_finish(&rest, print_factories);
+	return rest_finish(&rest, is_policy(arguments) ? print_policies : print_factories);
 }
 
 static enum exit_status show(const struct arguments *arguments)
@@ -55,7 +72,7 @@ static enum exit_status configure(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
-static enum exit_status delete_factory(const struct arguments *arguments)
+static enum exit_status delete_named(const struct arguments *arguments)
 {
 	struct rest rest = start(arguments);
 
@@ -74,7 +91,15 @@ static enum exit_status print_jndi(const struct arguments *arguments)
 	return rest_finish(&rest, NULL);
 }
 
-const struct command factory_commands[] = {
+const struct command named_commands[] = {
+	{"policy", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
+	 "List the policies, most specific first."},
+	{"policy", "show", "PATTERN", CLIENT_OPTIONS, show, "Show what it sets."},
+	{"policy", "create", "PATTERN [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, configure,
+	 "Create it, or replace its attributes."},
+	{"policy", "set", "PATTERN ATTRIBUTE=VALUE...", CLIENT_OPTIONS, configure,
+	 "Change attributes."},
+	{"policy", "delete", "PATTERN", CLIENT_OPTIONS, delete_named, "Delete it."},
 	{"factory", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
 	 "List the JMS connection factories."},
 	{"factory", "show", "NAME", CLIENT_OPTIONS, show, "Show its attributes and its URL."},
@@ -82,7 +107,7 @@ const struct command factory_commands[] = {
 	 "Create it, or replace its attributes."},
 	{"factory", "set", "NAME ATTRIBUTE=VALUE...", CLIENT_OPTIONS, configure,
 	 "Change attributes."},
-	{"factory", "delete", "NAME", CLIENT_OPTIONS, delete_factory, "Delete it."},
+	{"factory", "delete", "NAME", CLIENT_OPTIONS, delete_named, "Delete it."},
 	{"factory", "jndi", "NAME", WITH(OPTION_URL) | WITH(OPTION_DATA), print_jndi,
 	 "Print its jndi.properties."},
 	{0},

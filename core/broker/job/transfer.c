@@ -1,0 +1,183 @@
+#include "broker/job/transfer.h"
+
+#include <inttypes.h>
+
+struct route_target *transfer_keeper(const struct route *route)
+{
+	array_each(target, &route->targets)
+		if (target->queue->durable)
+			return target;
+	return NULL;
+}
+
+void transfer_plan(struct job *job, const struct entry *entry)
+{
+	struct transfer *transfer = job->transfer;
+
+	array_each(target, &transfer->route.targets) {
+		struct share *share = id_map_get(&transfer->shares_by_queue, target->queue->id);
+
+		if (!share) {
+			share = NEW(struct share);
+			share->queue_id = target->queue->id;
+			id_map_put(&transfer->shares_by_queue, share->queue_id, share);
+			array_push(&transfer->shares, share);
+		}
+		load_add(&share->load, load_of(entry));
+		share->largest_bytes = MAX(share->largest_bytes, entry->body_bytes);
+	}
+}
+
+static bool check_share(const struct queue *queue, const struct share *share, struct status *status)
+{
+	struct excess excess = queue_excess(queue, queue_committed_load(queue), share->load);
+	int64_t max_message_bytes = queue->destination->attributes.max_message_bytes;
+
+	if (excess.attribute)
+		return status_fail(
+			status, STATUS_TARGET_LIMIT,
+			"%s has %s = %" PRIu64 " and holds %" PRIu64 ", so %" PRIu64
+			" more do not fit, and nothing was moved; move fewer, or raise the limit.",
+			queue_label(queue).text, excess.attribute, excess.limit, excess.used,
+			excess.wanted);
+	if (max_message_bytes != NO_LIMIT && share->largest_bytes > max_message_bytes)
+		return status_fail(status, STATUS_TARGET_LIMIT,
+				   "%s has max_message_bytes = %" PRId64
+				   ", and a selected message has %" PRIu32
+				   ", so nothing was moved; leave it out, or raise the limit.",
+				   queue_label(queue).text, max_message_bytes,
+				   share->largest_bytes);
+	return true;
+}
+
+bool transfer_reserve(struct job *job, struct status *status)
+{
+	const struct registry *registry = &job->broker->registry;
+	struct transfer *transfer = job->transfer;
+
+	/* A job that was accepted before a restart has been promised its room. */
+	array_each(share, &transfer->shares) {
+		const struct queue *queue = registry_queue(registry, (*share)->queue_id);
+
+		if (queue && !job->accepted && !check_share(queue, *share, status))
+			return false;
+	}
+	transfer->reserved = !job->report.spec.dry_run;
+	array_each(share, &transfer->shares) {
+		struct queue *queue = registry_queue(registry, (*share)->queue_id);
+
+		if (queue && transfer->reserved)
+			queue_reserve(queue, (*share)->load);
+	}
+	return true;
+}
+
+/* Borrowed from the memo. */
+static struct blob *extended_trail(struct job *job, const struct queue *source, struct blob *before,
+				   const struct blob *via)
+{
+	struct trail_memo *memo = &job->transfer->memos[via != NULL];
+	struct trail by;
+	struct trail trail;
+
+	if (memo->after && memo->before == before)
+		return memo->after;
+	trail_decode(before, &trail);
+	trail_decode(via, &by);
+	trail.via = by.via;
+	if (job->report.spec.action == JOB_RETRY) {
+		/* It is an ordinary message again, with the redelivery limit that goes with that.
+		 */
+		trail.via = trail.origin_via;
+		trail.kind = KIND_NORMAL;
+		trail.origin = (struct hop){0};
+		trail.origin_destination_id = 0;
+		trail.cause = trail.origin_via = (struct slice){0};
+	}
+	trail_add_hop(&trail,
+		      (struct hop){queue_place(source), job->report.started_ms, job->report.id});
+
+	struct trail_memo fresh = {blob_retain(before), trail_encode(&trail)};
+
+	blob_release(memo->before);
+	blob_release(memo->after);
+	*memo = fresh;
+	return memo->after;
+}
+
+static void hand_over(struct job *job, const struct queue *source, struct entry *entry,
+		      const struct route_target *target)
+{
+	struct share *share = id_map_get(&job->transfer->shares_by_queue, target->queue->id);
+	struct blob *trail = blob_retain(extended_trail(job, source, entry->trail, target->via));
+
+	/* A subscription that came after the plan has no share. */
+	if (share && share->load.messages && share->load.bytes >= entry->body_bytes) {
+		load_subtract(&share->load, load_of(entry));
+		queue_unreserve(target->queue, load_of(entry));
+	}
+	blob_release(entry->trail);
+	entry->trail = trail;
+	target->queue->destination->totals.received++;
+	queue_append(target->queue, entry);
+}
+
+static void hand_over_copies(struct job *job, const struct queue *source, struct entry *entry,
+			     const struct route_target *keeper)
+{
+	const struct route *route = &job->transfer->route;
+	uint32_t durable = 0;
+
+	entry->flags |= ENTRY_SHARED;
+	array_each(target, &route->targets) {
+		if (target == keeper)
+			continue;
+		struct entry *copy = entry_copy(entry);
+
+		copy->id = journal_take_id(&job->broker->journal);
+		if (!target->queue->durable)
+			entry_clear_flag(copy, ENTRY_DURABLE);
+		durable += (copy->flags & ENTRY_DURABLE) != 0;
+		hand_over(job, source, copy, target);
+	}
+	cache_share(&job->broker->cache, entry->message_id, durable,
+		    (uint32_t)route->targets.count - 1 - durable);
+}
+
+void transfer_apply(struct job *job, struct queue *source, struct entry *entry)
+{
+	const struct route_target *keeper = transfer_keeper(&job->transfer->route);
+
+	queue_extract(source, entry, DEPARTURE_BY_JOB);
+	entry->failures = 0;
+	if (entry->flags & ENTRY_RETRY_DUE)
+		entry->due_ms = 0;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+	if (job->transfer->route.targets.count > 1)
+		hand_over_copies(job, source, entry, keeper);
+	hand_over(job, source, entry, keeper);
+}
+
+void transfer_free(struct job *job)
+{
+	struct transfer *transfer = job->transfer;
+
+	if (!transfer)
+		return;
+	array_each(share, &transfer->shares) {
+		struct queue *queue = registry_queue(&job->broker->registry, (*share)->queue_id);
+
+		if (queue && transfer->reserved)
+			queue_unreserve(queue, (*share)->load);
+		free(*share);
+	}
+	for (size_t i = 0; i < COUNT_OF(transfer->memos); i++) {
+		blob_release(transfer->memos[i].before);
+		blob_release(transfer->memos[i].after);
+	}
+	array_free(&transfer->shares);
+	id_map_free(&transfer->shares_by_queue);
+	route_free(&transfer->route);
+	free(transfer);
+	job->transfer = NULL;
+}

@@ -1,0 +1,22 @@
+/*
+ * The broker's own limits on memory and disk, and the return of disk space. Loop thread.
+ */
+#pragma once
+
+#include "broker/broker.h"
+#include "broker/queue.h"
+
+/* What is counted against the limit on memory. */
+uint64_t resources_memory_bytes(const struct broker *broker);
+
+bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes);
+
+/*
+ * Whether the queue may take the message. One without a backlog may go on at the limit on memory,
+ * so that a slow consumer stops its own producers and no others.
+ */
+bool resources_admit(const struct queue *queue, const struct message *message,
+		     struct status *status);
+
+/* From now on, has the store give back the space that it no longer needs. */
+void resources_watch(struct broker *broker);
