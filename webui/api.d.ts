@@ -2,6 +2,8 @@
 
 type PauseState = "running" | "producers_paused" | "consumers_paused" | "paused";
 type Scalar = string | number | boolean | null;
+type AttributeValue = Scalar | { queue: string; selector: string | null }[];
+type Attributes = Record<string, AttributeValue>;
 
 /** A queue, a topic or a subscription. */
 interface Place {
@@ -33,7 +35,23 @@ interface Holder {
 	pause: Pause | null;
 	job: string | null;
 	selector?: string | null;
-	attributes?: Record<string, Scalar>;
+	attributes?: Attributes;
+	attribute_sources?: Record<string, string>;
+}
+
+interface Attribute {
+	name: string;
+	type: string;
+	nullable: boolean;
+	choices: string[] | null;
+	default: Scalar;
+	help: string;
+}
+
+interface Policy {
+	pattern: string;
+	type: string;
+	attributes: Attributes;
 }
 
 interface Destination extends Holder, Place {
@@ -78,6 +96,7 @@ interface Filter {
 	selector?: string;
 	text?: string;
 	states?: string[];
+	kinds?: string[];
 }
 
 interface Job {
@@ -118,6 +137,7 @@ interface Broker {
 	connections: number;
 	depth: number;
 	bytes: number;
+	disk: { full: boolean };
 	listen: { messaging: string };
 }
 

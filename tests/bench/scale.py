@@ -118,7 +118,10 @@ def backlog(count):
         full = file_mib(broker)
         run_job(broker, "deep", "purge")
         shrinking = seconds_of(lambda: until(lambda: file_mib(broker) < 32))
-        show(f"after a purge, from {full:,.0f} MiB to {file_mib(broker):.0f} MiB", f"{shrinking:.1f} s")
+        show(
+            f"after a purge, from {full:,.0f} MiB to {file_mib(broker):.0f} MiB",
+            f"{shrinking:.1f} s",
+        )
         show("and memory, resident", f"{resident_mib(broker):.1f} MiB")
 
 
@@ -144,7 +147,9 @@ def destinations(count):
     with fresh_broker() as broker:
         client = broker.connect()
         for first in range(0, count, 500):
-            receipts = [client.post(f"queue.{n * 7919 % count}", "x") for n in range(first, first + 500)]
+            receipts = [
+                client.post(f"queue.{n * 7919 % count}", "x") for n in range(first, first + 500)
+            ]
             for receipt in receipts:
                 client.await_receipt(receipt)
 

@@ -24,6 +24,8 @@ async function furnish(broker) {
 	await broker.rest("POST", "queues/incoming/move?wait=9", { to: "invoices", auto_pause: true });
 	await broker.rest("POST", "queues/orders/pause", { reason: "The east's worker is being moved" });
 	await broker.rest("PUT", "topics/stock/subscriptions/reports", { selector: "change < 0" });
+	await broker.rest("PUT", "policies/orders.>", { max_messages: 5000, redelivery_delay_ms: 1000 });
+	await broker.rest("PUT", "policies/*", { type: "queue", max_redeliveries: 3 });
 	const socket = connect(broker.port, "127.0.0.1").resume().unref();
 	socket.write(`CONNECT\nlogin:admin\npasscode:${PASSWORD}\nclient-id:billing\n\n\0`);
 	socket.write("SUBSCRIBE\ndestination:/queue/payments\nack:client\n\n\0");
@@ -55,6 +57,7 @@ for (const colorScheme of ["light", "dark"]) {
 			["connections", "connections", "2 in flight"],
 			["destinations", "", "orders.east"],
 			["jobs", "jobs", "1 of 1"],
+			["policies", "policies", "max_redeliveries = 3"],
 			["topic", "topics/stock", "Durable"],
 			["subscription", "topics/stock/subscriptions/reports", "No messages"],
 			["message", `queues/invoices/messages/${id}`, "History"],
@@ -72,6 +75,13 @@ for (const colorScheme of ["light", "dark"]) {
 		await dialog.getByLabel("Target").fill("orders.east");
 		await dialog.getByLabel("Selector").fill("region = 'east'");
 		await look("move", "826 messages will move");
+
+		await visit("queues/orders.east");
+		await page.getByText("Attributes").click();
+		await page.getByText("dead_letter_queue").scrollIntoViewIfNeeded();
+		await look("attributes", "Policy orders.>");
+		await page.getByRole("button", { name: "Change…" }).first().click();
+		await look("attribute", "Most messages");
 
 		await visit("queues/invoices");
 		await sees(page, "SKU-012");

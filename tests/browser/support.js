@@ -116,7 +116,7 @@ export async function confirm(page, name) {
 
 /** Waits until one column of the page's table reads as expected. */
 export async function columnIs(page, index, expected) {
-	const selector = `tbody td:nth-child(${index})`;
+	const selector = `tbody:not(details *) td:nth-child(${index})`;
 	await page
 		.waitForFunction(
 			([css, wanted]) =>

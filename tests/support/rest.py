@@ -129,6 +129,12 @@ class Rest:
     def bodies(self, place, **query):
         return [message.body for message in self.messages(place, **query)]
 
+    def receive(self, place, wait=0, **fields):
+        return self.call("POST", path_of(place) + "/receive", fields, wait=wait)
+
+    def end_lease(self, place, lease, **fields):
+        self.call("POST", path_of(place) + "/settle", {"lease": lease.lease, **fields})
+
     def run_job(self, place, action, wait=PATIENCE_SECONDS, **fields):
         return self.call("POST", f"{path_of(place)}/{action}", fields, wait=wait)
 

@@ -169,6 +169,13 @@ static void on_delivery(void *context, const struct envelope *envelope, struct h
 	buffer_add(&client->bodies, envelope->message->body);
 }
 
+static void on_cancelled(void *context, const struct status *reason)
+{
+	struct client *client = context;
+
+	client->cancelled = reason->code;
+}
+
 static void on_surprise(void *context, const struct status *reason)
 {
 	(void)context;
@@ -179,7 +186,7 @@ void client_open(struct client *client, struct rig *rig)
 {
 	static const struct session_events events = {
 		.deliver = on_delivery,
-		.cancelled = on_surprise,
+		.cancelled = on_cancelled,
 		.refused = on_surprise,
 		.expelled = on_surprise,
 	};

@@ -35,7 +35,8 @@ struct client {
 	struct session *session;
 	struct buffer bodies; /* one after another */
 	uint64_t last_id;
-	struct sequence sequence; /* of its next send */
+	enum status_code cancelled; /* why the broker ended its consumer, if it has */
+	struct sequence sequence;   /* of its next send */
 };
 
 void rig_start(struct rig *rig);

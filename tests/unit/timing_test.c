@@ -102,3 +102,119 @@ TEST(idle_destination_is_dropped_no_sooner_than_its_time)
 	assert_int_equal(rig.broker->registry.by_name.count, 0);
 	rig_stop(&rig);
 }
+
+static void set_wall_clock_by(struct rig *rig, int64_t ms)
+{
+	rig->wall_lead_ms += ms;
+	rig_advance(rig, 0);
+}
+
+/* Leaves `client` holding "a". */
+static void start_with_a_delivery(struct rig *rig, struct client *client, struct headers headers)
+{
+	client_open(client, rig);
+	client_consume(client, "q", 10);
+	client_send(client, "q", "a", headers, NULL);
+	rig_settle(rig);
+}
+
+TEST(redelivery_delay_keeps_its_length_when_the_wall_clock_jumps)
+{
+	static const int64_t jumps_ms[] = {600000, -900000};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "q", "redelivery_delay_ms", "100");
+	start_with_a_delivery(&rig, &client, (struct headers){.persistent = true});
+
+	for (size_t i = 0; i < COUNT_OF(jumps_ms); i++) {
+		client_settle_last(&client, "no", NULL);
+		set_wall_clock_by(&rig, jumps_ms[i]);
+		assert_delivered_after(&rig, &client, 100);
+	}
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(delivery_time_follows_the_wall_clock_when_it_jumps)
+{
+	struct headers headers = {.deliver_at_ms = RIG_START_MS + 5000};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	client_open(&client, &rig);
+	client_consume(&client, "q", 1);
+	client_send(&client, "q", "a", headers, NULL);
+
+	set_wall_clock_by(&rig, -10000);
+	rig_advance(&rig, 5000);
+	set_wall_clock_by(&rig, 9000);
+
+	assert_delivered_after(&rig, &client, 1000);
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(ack_timeout_closes_a_consumer_on_time_whatever_the_wall_clock_does)
+{
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "q", "ack_timeout_ms", "1000");
+	rig_configure(&rig, "q", "max_redeliveries", "0");
+	start_with_a_delivery(&rig, &client, (struct headers){.persistent = true});
+
+	set_wall_clock_by(&rig, 600000);
+	rig_advance(&rig, 999);
+	assert_int_equal(client.cancelled, STATUS_OK);
+	rig_advance(&rig, 1);
+	assert_int_not_equal(client.cancelled, STATUS_OK);
+	assert_int_equal(rig_queue(&rig, "DLQ")->load.messages, 1);
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(ordered_message_is_not_passed_by_one_that_comes_due_during_its_delay)
+{
+	struct headers due = {.priority = 9, .deliver_at_ms = RIG_START_MS + 50};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "q", "ordered", "true");
+	rig_configure(&rig, "q", "redelivery_delay_ms", "100");
+	start_with_a_delivery(&rig, &client, (struct headers){.persistent = true});
+	client_send(&client, "q", "b", due, NULL);
+
+	client_settle_last(&client, "no", NULL);
+
+	assert_delivered_after(&rig, &client, 100);
+	client_settle_last(&client, NULL, NULL);
+	rig_settle(&rig);
+	assert_slice(buffer_slice(&client.bodies), "aab");
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(ordered_message_that_expires_is_dead_lettered_and_the_next_one_follows)
+{
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig_configure(&rig, "q", "ordered", "true");
+	rig_configure(&rig, "q", "redelivery_delay_ms", "100");
+	start_with_a_delivery(&rig, &client, (struct headers){.expires_ms = RIG_START_MS + 40});
+	client_send(&client, "q", "b", (struct headers){0}, NULL);
+
+	client_settle_last(&client, "no", NULL);
+
+	assert_delivered_after(&rig, &client, 40);
+	assert_slice(buffer_slice(&client.bodies), "ab");
+	assert_int_equal(rig_queue(&rig, "DLQ")->load.messages, 1);
+	client_close(&client);
+	rig_stop(&rig);
+}

@@ -10,6 +10,7 @@ import { DestinationsPage } from "./pages/destinations.js";
 import { JobsPage } from "./pages/jobs.js";
 import { MessagePage } from "./pages/message.js";
 import { PlacePage } from "./pages/place.js";
+import { PoliciesPage } from "./pages/policies.js";
 import { Heading } from "./parts/layout.js";
 import { Empty, PauseNotice, ProblemNotice } from "./parts/notices.js";
 import { ThemeButton } from "./parts/theme.js";
@@ -19,6 +20,7 @@ const SECTIONS = [
 	["", "Destinations", DestinationsPage],
 	["connections", "Connections", ConnectionsPage],
 	["jobs", "Jobs", JobsPage],
+	["policies", "Policies", PoliciesPage],
 ];
 
 /** @returns {View} */
@@ -79,6 +81,11 @@ export function Shell({ user, onLogout }) {
 		</header>
 		<main class="stack" ref=${main} tabindex="-1">
 			<${ProblemNotice} problem=${problem} always />
+			${broker?.disk.full &&
+			html`<p class="notice bad">
+				<strong>The disk is at its limit.</strong> Producers wait until messages are consumed or
+				deleted.
+			</p>`}
 			${broker?.pause &&
 			html`<${PauseNotice} pause=${broker.pause} subject="Whole broker: ">
 				<${ResumeButton} path="broker/resume" />

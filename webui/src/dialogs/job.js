@@ -76,6 +76,7 @@ function Selection({ filter, set }) {
 	const parts = [
 		filter.text && `the body contains “${filter.text}”`,
 		filter.states && `the state is ${filter.states.map(label).join(" or ").toLowerCase()}`,
+		filter.kinds && `the kind is ${filter.kinds.join(" or ")}`,
 	].filter(Boolean);
 	return html`<${Field}
 		label="Selector"

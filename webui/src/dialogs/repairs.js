@@ -1,4 +1,4 @@
-/** Move, reprioritize and purge. */
+/** Move, retry, reprioritize and purge. */
 
 import { useId, useState } from "preact/hooks";
 import { queryString } from "../lib/api.js";
@@ -66,6 +66,23 @@ function MoveDialog(props) {
  * @param {JobProps} props
  * @returns {View}
  */
+function RetryDialog(props) {
+	return html`<${JobDialog}
+		...${props}
+		action="retry"
+		title="Retry dead letters in ${placeName(props.place)}"
+		verb="Retry"
+		outcome="be retried"
+		fields=${{}}
+	>
+		<p>Each returns to the queue or subscription where it failed, with a fresh count.</p>
+	<//>`;
+}
+
+/**
+ * @param {JobProps} props
+ * @returns {View}
+ */
 function ReprioritizeDialog(props) {
 	const [priority, setPriority] = useState("9");
 	return html`<${JobDialog}
@@ -97,11 +114,12 @@ function PurgeDialog(props) {
 }
 
 /**
- * @param {Omit<JobProps, "onClose"> & {disabled?: boolean}} props
+ * @param {Omit<JobProps, "onClose"> & {disabled?: boolean, retriable: boolean}} props
  * @returns {View}
  */
-export function RepairButtons(props) {
-	return html`<${Opener} dialog=${MoveDialog} ...${props}>Move…<//>
+export function RepairButtons({ retriable, ...props }) {
+	return html`${retriable && html`<${Opener} dialog=${RetryDialog} ...${props}>Retry…<//>`}
+		<${Opener} dialog=${MoveDialog} ...${props}>Move…<//>
 		<${Opener} dialog=${ReprioritizeDialog} ...${props}>Change priority…<//>
 		<${Opener} dialog=${PurgeDialog} ...${props}>Delete…<//>`;
 }

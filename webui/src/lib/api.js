@@ -46,7 +46,16 @@ export function placePath(place, rest = "", query = {}) {
 	};
 	let path = `${place.type}s/${part("name", place.name)}`;
 	if (place.subscription) path += `/subscriptions/${part("subscription", place.subscription)}`;
-	return path + rest + queryString(all);
+		return path + rest + queryString(all);
+}
+
+/**
+ * @param {string} pattern
+ * @returns {string}
+ */
+export function policyPath(pattern) {
+	if (pattern === "." || pattern === "..") return `policies/_${queryString({ name: pattern })}`;
+	return `policies/${encodeURIComponent(pattern)}`;
 }
 
 /**

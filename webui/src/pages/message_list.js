@@ -14,6 +14,7 @@ import { Table } from "../parts/table.js";
 
 const PAGE_MESSAGES = 50;
 const EXCERPT_BYTES = 200;
+const KINDS = ["normal", "undeliverable", "expired", "evicted"];
 
 /**
  * @param {Message} message
@@ -81,11 +82,12 @@ function tickColumn(shown, selected, select) {
  * @returns {View}
  */
 export function MessageList({ place, holder, query }) {
-	const { selector, text, states, cursor } = query;
+	const { selector, text, states, kinds, cursor } = query;
 	const [selected, select] = useState(/** @type {string[]} */ ([]));
 	const page = { cursor, limit: PAGE_MESSAGES, max_body_bytes: EXCERPT_BYTES };
 	/** @type {{data?: Page<Message>}} */
-	const live = useLive(placePath(place, "/messages", { selector, text, states, ...page }));
+	const live = useLive(placePath(place, "/messages", { selector, text, states, kinds, ...page }));
+	const filter = { selector, text, states: states?.split(","), kinds: kinds?.split(",") };
 	const stateOptions = Object.keys(holder.counts).map((state) => [state, label(state)]);
 	/** @param {Job} job */
 	const onStart = (job) => {
@@ -98,7 +100,8 @@ export function MessageList({ place, holder, query }) {
 			<button type="button" class="plain" onClick=${() => select([])}>Clear</button>`}
 		<${RepairButtons}
 			place=${place}
-			filter=${selected.length ? { ids: selected } : { selector, text, states: states?.split(",") }}
+			filter=${selected.length ? { ids: selected } : filter}
+			retriable=${live.data?.items.some(({ kind }) => kind !== "normal")}
 			disabled=${!holder.depth}
 			onStart=${onStart}
 		/>
@@ -114,6 +117,12 @@ export function MessageList({ place, holder, query }) {
 				query=${query}
 				options=${[["", "Any state"], ...stateOptions]}
 			/>
+			<${Pick}
+				label="Kind"
+				name="kinds"
+				query=${query}
+				options=${[["", "Any kind"], ...KINDS.map((kind) => [kind, label(kind)])]}
+			/>
 		</header>
 		<${Table}
 			live=${live}
@@ -121,7 +130,7 @@ export function MessageList({ place, holder, query }) {
 			keyOf=${(/** @type {Message} */ it) => it.id}
 			query=${query}
 		>
-			${selector || text || states
+			${selector || text || states || kinds
 				? html`<${Empty} title="No message matches">
 						<a href=${placeLink(place)}>Show all messages</a>
 					<//>`

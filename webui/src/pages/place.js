@@ -9,8 +9,9 @@ import { useLive } from "../lib/requests.js";
 import { changeQuery } from "../lib/route.js";
 import { Opener } from "../parts/dialog.js";
 import { JobNotice } from "../parts/job.js";
-import { Facts, Figures, Heading, PlaceLink } from "../parts/layout.js";
+import { Figures, Heading, PlaceLink } from "../parts/layout.js";
 import { Badge, PauseNotice, ProblemNotice } from "../parts/notices.js";
+import { AttributeList } from "./attribute_list.js";
 import { MessageList } from "./message_list.js";
 import { SubscriptionList } from "./subscription_list.js";
 
@@ -56,21 +57,6 @@ function Standing({ place, holder }) {
 }
 
 /**
- * @param {{attributes: Record<string, Scalar>}} props
- * @returns {View}
- */
-function Attributes({ attributes }) {
-	const items = Object.entries(attributes).map(([name, value]) => [
-		html`<code>${name}</code>`,
-		String(value ?? "none"),
-	]);
-	return html`<details>
-		<summary>Attributes</summary>
-		<div class="card"><${Facts} items=${items} /></div>
-	</details>`;
-}
-
-/**
  * @param {{place: Place, query: Record<string, string>}} props
  * @returns {View}
  */
@@ -83,6 +69,7 @@ export function PlacePage({ place, query }) {
 		return html`<${Heading} title=${title} crumbs=${crumbs} />
 			<${ProblemNotice} problem=${problem} />`;
 	}
+	const { attributes, attribute_sources: sources } = holder;
 	const job = holder.job ?? query.job;
 	const badge = html`<${Badge} state=${holder.state} />`;
 	const fullyPaused = place.subscription ? holder.pause : holder.pause?.state === "paused";
@@ -99,5 +86,5 @@ export function PlacePage({ place, query }) {
 		${holder.selector && html`<p class="quiet">It keeps only <code>${holder.selector}</code></p>`}
 		<${Figures} items=${figuresOf(holder)} />
 		<${list} place=${place} holder=${holder} query=${query} />
-		${holder.attributes && html`<${Attributes} attributes=${holder.attributes} />`}`;
+		${sources && html`<${AttributeList} place=${place} values=${attributes} sources=${sources} />`}`;
 }

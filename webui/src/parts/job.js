@@ -16,6 +16,7 @@ const SKIP_REASONS = {
 	retrying: "waiting to be retried",
 	consumed: "consumed meanwhile",
 	no_subscriber: "wanted by no durable subscription",
+	no_origin: "with no origin to return to",
 };
 
 /**
@@ -37,6 +38,10 @@ function outcomeText(job) {
 	const share = job.done === job.matched ? "" : `${count(job.done)} of `;
 	const messages = share + counted(job.matched, "message");
 	if (job.to) return `${running ? "Moving" : "Moved"} ${messages} to ${placeName(job.to)}.`;
+	if (job.action === "retry") {
+		const they = job.matched === 1 ? "it" : "they";
+		return `${running ? "Returning" : "Returned"} ${messages} to where ${they} failed.`;
+	}
 	if (job.action === "purge") return `${running ? "Deleting" : "Deleted"} ${messages}.`;
 	return `${running ? "Giving" : "Gave"} ${messages} priority ${job.priority}.`;
 }
