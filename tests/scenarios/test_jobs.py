@@ -233,3 +233,14 @@ def test_jobs_are_listed_newest_first(broker):
     ids = [broker.purge("orders").id for _ in range(3)]
 
     assert [job.id for job in broker.items("jobs", limit=2)] == ids[::-1]
+
+
+def test_other_destinations_go_on_while_a_job_runs(broker):
+    broker.send("source", *map(str, range(200)))
+    broker.create("target")
+    job = broker.start_slow_move("source", "target", auto_pause=True)
+    client = broker.consumer("other")
+
+    client.send("other", "a")
+
+    assert (client.receive().text, broker.job(job).state) == ("a", "running")

@@ -1,3 +1,4 @@
+import json
 from urllib.parse import quote
 
 import pytest
@@ -87,8 +88,19 @@ def test_command_line_sets_policies_and_shows_where_an_attribute_comes_from(brok
     assert "orders.>" in broker.cli("policy", "list")
     assert "policy orders.>" in broker.cli("queue", "show", "orders.east")
     assert effective(broker, "orders.east", "max_bytes") == (1024, "policy orders.>")
+    broker.cli("queue", "set", "orders.east", "max_bytes=null")
+    assert effective(broker, "orders.east", "max_bytes") == (None, "destination")
+    broker.cli("queue", "set", "orders.east", "inherit=max_bytes")
+    assert effective(broker, "orders.east", "max_bytes") == (1024, "policy orders.>")
     broker.cli("policy", "delete", "orders.>")
     assert broker.items("policies") == []
+
+
+def test_definitions_file_makes_policies(start_broker, tmp_path):
+    file = tmp_path / "definitions.json"
+    file.write_text(json.dumps({"policies": [{"pattern": "orders.>", "ordered": True}]}))
+
+    assert start_broker(f"definitions.file={file}").create("orders.east").attributes.ordered
 
 
 def test_forward_to_reaches_its_queues_each_with_an_optional_selector(broker):

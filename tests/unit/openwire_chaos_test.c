@@ -227,12 +227,30 @@ static void change_members(struct chaos *chaos, struct peer *peer, const struct 
 				   .base);
 }
 
+static void change_an_attribute(struct chaos *chaos, const char *name)
+{
+	static const char *const changes[][3] = {
+		{"redelivery_delay_ms", "0", "5"},
+		{"ack_timeout_ms", "null", "20"},
+		{"max_messages", "null", "3"},
+		{"limit_behavior", "remove_oldest", "remove_low_priority"},
+		{"dead_letter_evicted", "false", "true"},
+		{"ordered", "false", "true"},
+	};
+	/* Only a queue with at most one consumer can become ordered. */
+	size_t choices =
+		COUNT_OF(changes) - (rig_queue(&chaos->rig, name)->destination->consumers > 1);
+	const char *const *change = changes[roll(chaos, choices)];
+
+	rig_configure(&chaos->rig, name, change[0], change[1 + roll(chaos, 2)]);
+}
+
 static void play_operator(struct chaos *chaos)
 {
-	struct destination *destination =
-		rig_queue(&chaos->rig, roll(chaos, 2) ? "a" : "b")->destination;
+	const char *name = roll(chaos, 2) ? "a" : "b";
+	struct destination *destination = rig_queue(&chaos->rig, name)->destination;
 	struct branch *branch = list_first(&chaos->rig.broker->branches, struct branch, link);
-	int64_t choice = roll(chaos, 8);
+	int64_t choice = roll(chaos, 12);
 	struct status status;
 
 	if (choice < 4)
@@ -244,7 +262,7 @@ static void play_operator(struct chaos *chaos)
 	else if (choice == 5 && branch)
 		branch_force(branch, roll(chaos, 2), SLICE("operator"), &status);
 	else
-		rig_configure(&chaos->rig, "a", "redelivery_delay_ms", roll(chaos, 2) ? "0" : "5");
+		change_an_attribute(chaos, name);
 }
 
 static void disconnect_all(struct chaos *chaos)

@@ -50,7 +50,7 @@ export function JobsPage({ query }) {
 				keyOf=${(/** @type {Job} */ job) => job.id}
 				query=${query}
 			>
-				<${Empty} title="No jobs yet">Each move, retry, change of priority and deletion shows here.<//>
+				<${Empty} title="No jobs yet">Moves, retries, new priorities and deletions show here.<//>
 			<//>
 		</section>`;
 }

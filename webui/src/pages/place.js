@@ -86,5 +86,6 @@ export function PlacePage({ place, query }) {
 		${holder.selector && html`<p class="quiet">It keeps only <code>${holder.selector}</code></p>`}
 		<${Figures} items=${figuresOf(holder)} />
 		<${list} place=${place} holder=${holder} query=${query} />
-		${sources && html`<${AttributeList} place=${place} values=${attributes} sources=${sources} />`}`;
+		${sources &&
+		html`<${AttributeList} place=${place} values=${attributes} sources=${sources} />`}`;
 }
