@@ -265,3 +265,39 @@ def test_browsing_reaches_message_5000_and_flags_none(broker):
     assert broker.bodies("orders")[-1] == "4999"
 
     assert not broker.consumer("orders", prefetch=1).receive().redelivered
+
+
+def test_counts_stay_exact_as_messages_expire_while_acknowledged_purged_or_moved(broker):
+    def shown(queue):
+        state = broker.show(queue)
+        assert min(state.counts.values()) >= 0
+        assert sum(state.counts.values()) == state.depth == state.bytes
+        return state
+
+    def depth():
+        return sum(shown(queue).depth for queue in ["acknowledged", "purged", "moved", "target"])
+
+    broker.create("target")
+    broker.create("DLQ")
+    consumer = broker.consumer("acknowledged")
+    messages = [{"body": "m", "ttl_ms": 1 + n * 3} for n in range(200)]
+    for queue in ["acknowledged", "purged", "moved"]:
+        broker.call("POST", f"queues/{queue}/messages", messages)
+
+    purge = broker.purge("purged", wait=0, rate=200)
+    move = broker.move("moved", "target", wait=0, rate=200, auto_pause=True)
+    acknowledged = 0
+    while depth():
+        for message in consumer.drain():
+            consumer.ack(message)
+            acknowledged += 1
+
+    assert broker.finish(move).state == "done"
+    assert acknowledged + broker.finish(purge).done + shown("DLQ").depth == 3 * len(messages)
+
+
+@pytest.mark.parametrize("selector", ["missing = 1", "word > 0", "NOT missing", "NOT missing = 1"])
+def test_selector_on_an_unknown_property_or_across_types_matches_nothing(broker, selector):
+    broker.send("orders", "a", properties={"word": "1"})
+
+    assert broker.consumer("orders", selector=selector).drain() == []

@@ -89,6 +89,19 @@ class RulesTest extends JmsTest {
   }
 
   @Test
+  void dupsOkAcknowledgesInBatchesOfAnySize() throws Exception {
+    for (int batch : List.of(1, 10, 37)) {
+      send(ORDERS, numbers(4 * batch));
+      Session session = session("jms.prefetchPolicy.all=" + 2 * batch, DUPS_OK_ACKNOWLEDGE);
+
+      assertEquals(List.of(numbers(4 * batch)), take(session.createConsumer(ORDERS), 4 * batch));
+
+      session.close();
+      until(() -> penstock().figure("orders", "/depth") == 0);
+    }
+  }
+
+  @Test
   void dupsOkConsumerGetsThroughAnOrderedQueue() throws Exception {
     penstock().configure("orders", "{'ordered': true}");
     send(ORDERS, numbers(15));
