@@ -80,6 +80,12 @@ def test_bad_attribute_is_refused_with_its_field_and_changes_nothing(broker, pat
     assert broker.call("GET", path).attributes == before
 
 
+@pytest.mark.parametrize("pattern", ["orders*", "orders>", "a.>.b", "a,b"])
+def test_pattern_that_cannot_mean_what_it_seems_to_is_refused(broker, pattern):
+    assert "pattern" in broker.try_call("PUT", f"policies/{quote(pattern)}").detail
+    assert broker.items("policies") == []
+
+
 def test_command_line_sets_policies_and_shows_where_an_attribute_comes_from(broker):
     broker.cli("policy", "create", "orders.>", "max_bytes=1KiB")
     broker.cli("policy", "set", "orders.>", "limit_behavior=reject_newest")
