@@ -106,17 +106,12 @@ static struct entry *next_for(struct queue *queue, struct tap *tap)
 	return NULL;
 }
 
-static bool is_ordered(const struct queue *queue)
-{
-	return queue->destination->attributes.ordered;
-}
-
 /* What an ordered queue must send next, or NULL. If `*halts`, it may send nothing at all. */
 static struct entry *next_in_order(const struct queue *queue, const struct tap *tap, bool *halts)
 {
-	struct entry *entry = is_ordered(queue) ? front_next(queue) : NULL;
+	struct entry *entry = front_applies(queue) ? front_next(queue) : NULL;
 
-	*halts = is_ordered(queue) &&
+	*halts = front_applies(queue) &&
 		 (front_blocks(queue, tap->consumer) ||
 		  (entry &&
 		   (entry->position == tap->balked_at ||
@@ -205,7 +200,7 @@ static enum outcome serve(struct queue *queue, struct tap *tap)
 		redelivery_expire(queue, entry);
 		return OUTCOME_PROGRESS;
 	}
-	if (!is_ordered(queue) && !groups_admit(queue, tap, entry)) {
+	if (!front_applies(queue) && !groups_admit(queue, tap, entry)) {
 		groups_pass_over(queue, entry);
 		tap_turn_down(tap, entry);
 		return OUTCOME_PROGRESS;
@@ -321,7 +316,7 @@ void dispatch_offer(struct queue *queue, const struct entry *entry)
 
 void dispatch_settled(struct queue *queue)
 {
-	if (is_ordered(queue) || (queue->dispatch_marks && is_stopped(queue)))
+	if (front_applies(queue) || (queue->dispatch_marks && is_stopped(queue)))
 		dispatch_wake(queue);
 }
 

@@ -3,7 +3,7 @@
 #include "base/fields.h"
 #include "broker/consumer.h"
 
-static bool is_ordered(const struct queue *queue)
+bool front_applies(const struct queue *queue)
 {
 	return queue->destination->attributes.ordered;
 }
@@ -38,7 +38,7 @@ void front_join(struct queue *queue, const struct entry *entry)
 {
 	struct front *front = &queue->front;
 
-	if (!is_ordered(queue) || front->positions.count >= LIMIT_ORDERED_TAKEN ||
+	if (!front_applies(queue) || front->positions.count >= LIMIT_ORDERED_TAKEN ||
 	    index_of(front, entry->position) < front->positions.count)
 		return;
 	array_push(&front->positions, entry->position);
@@ -59,7 +59,7 @@ void front_leave(struct queue *queue, const struct entry *entry)
 
 void front_review(struct queue *queue)
 {
-	if (is_ordered(queue))
+	if (front_applies(queue))
 		return;
 	array_free(&queue->front.positions);
 	save(queue);

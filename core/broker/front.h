@@ -15,6 +15,9 @@ struct front {
 	bool stored;
 };
 
+/* Whether the queue is ordered. */
+bool front_applies(const struct queue *queue);
+
 /* These two do nothing unless the queue is ordered. */
 void front_join(struct queue *queue, const struct entry *entry);
 void front_leave(struct queue *queue, const struct entry *entry);

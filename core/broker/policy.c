@@ -13,11 +13,14 @@ enum policy_tag {
 	TAG_COUNT,
 };
 
+static enum policy_scope scope_of(enum destination_type type)
+{
+	return type == DESTINATION_QUEUE ? POLICY_FOR_QUEUES : POLICY_FOR_TOPICS;
+}
+
 static bool covers(const struct policy *policy, enum destination_type type, struct slice name)
 {
-	enum policy_scope own = type == DESTINATION_QUEUE ? POLICY_FOR_QUEUES : POLICY_FOR_TOPICS;
-
-	return (policy->scope == POLICY_FOR_BOTH || policy->scope == own) &&
+	return (policy->scope == POLICY_FOR_BOTH || policy->scope == scope_of(type)) &&
 	       name_matches(slice_of(policy->pattern), name);
 }
 
@@ -121,8 +124,7 @@ struct destination *policies_configure(struct broker *broker, struct place place
 				       struct attribute_change change, struct status *status)
 {
 	struct destination *destination = registry_find(&broker->registry, place.type, place.name);
-	enum policy_scope scope =
-		place.type == DESTINATION_QUEUE ? POLICY_FOR_QUEUES : POLICY_FOR_TOPICS;
+	enum policy_scope scope = scope_of(place.type);
 	struct blob *own;
 
 	if (!name_check(place.name, "The destination's name", status) ||

@@ -83,6 +83,16 @@ static bool admit_to_destination(struct destination *destination, const struct m
 			   destination->broker->pause.scope ? " with the whole broker" : "");
 }
 
+/* Has the send wait for the queue's destination, if both allow that. */
+static bool hold_back(struct admission *admission, const struct queue *queue)
+{
+	if (!admission->may_wait ||
+	    queue->destination->attributes.limit_behavior == LIMIT_REJECT_NEWEST)
+		return false;
+	admission->blocker = queue->destination;
+	return true;
+}
+
 static bool admit_to_queue(const struct queue *queue, struct load load, struct admission *admission,
 			   struct status *status)
 {
@@ -103,11 +113,8 @@ static bool admit_to_queue(const struct queue *queue, struct load load, struct a
 			", and this %s alone would pass it; send less at once, or raise the limit.",
 			queue_label(queue).text, hopeless.attribute, hopeless.limit,
 			own.messages ? "transaction" : "message");
-	if (admission->may_wait &&
-	    queue->destination->attributes.limit_behavior != LIMIT_REJECT_NEWEST) {
-		admission->blocker = queue->destination;
+	if (hold_back(admission, queue))
 		return false;
-	}
 	return status_fail(status, STATUS_FULL,
 			   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
 			   queue_label(queue).text, excess.attribute, excess.limit);
@@ -118,11 +125,8 @@ static bool admit_to_broker(const struct queue *queue, const struct message *mes
 {
 	if (resources_admit(queue, message, status))
 		return true;
-	if (admission->may_wait &&
-	    queue->destination->attributes.limit_behavior != LIMIT_REJECT_NEWEST) {
-		admission->blocker = queue->destination;
+	if (hold_back(admission, queue))
 		admission->polls = true;
-	}
 	return false;
 }
 

@@ -48,19 +48,13 @@ static void print_connections(json_t *page)
 
 static enum exit_status list_connections(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, "connections");
-	rest_list(&rest, SIZE_MAX);
-	return rest_finish(&rest, print_connections);
+	return rest_print_collection(arguments, "connections", print_connections);
 }
 
 static enum exit_status close_connection(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = rest_on_member(arguments, "connections");
 
-	rest_path(&rest, "connections/");
-	rest_path_value(&rest, arguments->operands.items[0]);
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);
 }

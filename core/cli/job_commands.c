@@ -159,20 +159,14 @@ static void print_jobs(json_t *page)
 
 static enum exit_status list_jobs(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, "jobs");
-	rest_list(&rest, SIZE_MAX);
-	return rest_finish(&rest, print_jobs);
+	return rest_print_collection(arguments, "jobs", print_jobs);
 }
 
 static enum exit_status on_job(const struct arguments *arguments)
 {
 	bool cancel = strcmp(arguments->command->verb, "cancel") == 0;
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = rest_on_member(arguments, "jobs");
 
-	rest_path(&rest, "jobs/");
-	rest_path_value(&rest, arguments->operands.items[0]);
 	rest_path(&rest, cancel ? "/cancel" : "");
 	rest_call(&rest, cancel ? "POST" : "GET");
 	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));

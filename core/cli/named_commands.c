@@ -10,13 +10,9 @@ static bool is_policy(const struct arguments *arguments)
 	return strcmp(arguments->command->noun, "policy") == 0;
 }
 
-static struct rest start(const struct arguments *arguments)
+static const char *collection_of(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, is_policy(arguments) ? "policies/" : "factories/");
-	rest_path_value(&rest, arguments->operands.items[0]);
-	return rest;
+	return is_policy(arguments) ? "policies" : "factories";
 }
 
 static void print_policies(json_t *page)
@@ -48,16 +44,13 @@ static void print_factories(json_t *page)
 
 static enum exit_status list(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, is_policy(arguments) ? "policies" : "factories");
-	rest_list(&rest, SIZE_MAX);
-	return rest_finish(&rest, is_policy(arguments) ? print_policies : print_factories);
+	return rest_print_collection(arguments, collection_of(arguments),
+				     is_policy(arguments) ? print_policies : print_factories);
 }
 
 static enum exit_status show(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
 	rest_call(&rest, "GET");
 	return rest_finish(&rest, print_fields);
@@ -65,7 +58,7 @@ static enum exit_status show(const struct arguments *arguments)
 
 static enum exit_status configure(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
 	rest_attributes(&rest);
 	rest_call(&rest, strcmp(arguments->command->verb, "create") == 0 ? "PUT" : "PATCH");
@@ -74,7 +67,7 @@ static enum exit_status configure(const struct arguments *arguments)
 
 static enum exit_status delete_named(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);
@@ -82,7 +75,7 @@ static enum exit_status delete_named(const struct arguments *arguments)
 
 static enum exit_status print_jndi(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
 	rest_path(&rest, "/jndi.properties");
 	rest_call(&rest, "GET");

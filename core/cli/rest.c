@@ -28,6 +28,16 @@ void rest_path_value(struct rest *rest, const char *value)
 	add_escaped(&rest->path, value);
 }
 
+struct rest rest_on_member(const struct arguments *arguments, const char *collection)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, collection);
+	rest_path(&rest, "/");
+	rest_path_value(&rest, arguments->operands.items[0]);
+	return rest;
+}
+
 void rest_parameter(struct rest *rest, const char *name, const char *value)
 {
 	buffer_printf(&rest->query, "%c%s=", rest->query.length ? '&' : '?', name);
@@ -259,4 +269,14 @@ enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer))
 	buffer_free(&rest->query);
 	buffer_free(&rest->raw_answer);
 	return rest->status;
+}
+
+enum exit_status rest_print_collection(const struct arguments *arguments, const char *collection,
+				       void (*print)(json_t *page))
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, collection);
+	rest_list(&rest, SIZE_MAX);
+	return rest_finish(&rest, print);
 }

@@ -25,6 +25,9 @@ struct rest {
 	struct buffer raw_answer; /* of one that is not JSON */
 };
 
+/* Starts a call on the member of `collection` that the first operand names. */
+struct rest rest_on_member(const struct arguments *arguments, const char *collection);
+
 void rest_path(struct rest *rest, const char *literal);
 void rest_path_value(struct rest *rest, const char *value);
 
@@ -59,3 +62,7 @@ json_t *rest_list(struct rest *rest, size_t default_limit);
 
 /* Prints the answer, as JSON if that was asked for and else by `print`, which may be NULL. */
 enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer));
+
+/* The whole of a command that lists `collection`, with no parameter but --limit. */
+enum exit_status rest_print_collection(const struct arguments *arguments, const char *collection,
+				       void (*print)(json_t *page));

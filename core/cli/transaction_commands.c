@@ -2,15 +2,6 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 
-static struct rest start(const struct arguments *arguments)
-{
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, "transactions/");
-	rest_path_value(&rest, arguments->operands.items[0]);
-	return rest;
-}
-
 static void print_transactions(json_t *page)
 {
 	static const struct column columns[] = {
@@ -28,16 +19,12 @@ static void print_transactions(json_t *page)
 
 static enum exit_status list(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, "transactions");
-	rest_list(&rest, SIZE_MAX);
-	return rest_finish(&rest, print_transactions);
+	return rest_print_collection(arguments, "transactions", print_transactions);
 }
 
 static enum exit_status show(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, "transactions");
 
 	rest_call(&rest, "GET");
 	return rest_finish(&rest, print_fields);
@@ -45,7 +32,7 @@ static enum exit_status show(const struct arguments *arguments)
 
 static enum exit_status force(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, "transactions");
 
 	rest_path(&rest, "/");
 	rest_path(&rest, arguments->command->verb);
@@ -56,7 +43,7 @@ static enum exit_status force(const struct arguments *arguments)
 
 static enum exit_status forget(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	struct rest rest = rest_on_member(arguments, "transactions");
 
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);

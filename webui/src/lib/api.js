@@ -27,6 +27,19 @@ export function queryString(query) {
 }
 
 /**
+ * A browser folds "." and ".." out of a path, so those names travel as parameters.
+ * @param {string} name
+ * @param {Query} query gets `parameter` if the name needs it
+ * @param {string} parameter
+ * @returns {string}
+ */
+function pathPart(name, query, parameter) {
+	if (name !== "." && name !== "..") return encodeURIComponent(name);
+	query[parameter] = name;
+	return "_";
+}
+
+/**
  * @param {Place} place
  * @param {string} [rest] what follows the place in the path, such as "/pause"
  * @param {Query} [query]
@@ -34,18 +47,10 @@ export function queryString(query) {
  */
 export function placePath(place, rest = "", query = {}) {
 	const all = { ...query };
-	/**
-	 * A browser folds "." and ".." out of a path, so those names travel as parameters.
-	 * @param {string} parameter
-	 * @param {string} name
-	 */
-	const part = (parameter, name) => {
-		if (name !== "." && name !== "..") return encodeURIComponent(name);
-		all[parameter] = name;
-		return "_";
-	};
-	let path = `${place.type}s/${part("name", place.name)}`;
-	if (place.subscription) path += `/subscriptions/${part("subscription", place.subscription)}`;
+	let path = `${place.type}s/${pathPart(place.name, all, "name")}`;
+	if (place.subscription) {
+		path += `/subscriptions/${pathPart(place.subscription, all, "subscription")}`;
+	}
 		return path + rest + queryString(all);
 }
 
@@ -54,8 +59,10 @@ export function placePath(place, rest = "", query = {}) {
  * @returns {string}
  */
 export function policyPath(pattern) {
-	if (pattern === "." || pattern === "..") return `policies/_${queryString({ name: pattern })}`;
-	return `policies/${encodeURIComponent(pattern)}`;
+	/** @type {Query} */
+	const query = {};
+	const part = pathPart(pattern, query, "name");
+	return `policies/${part}${queryString(query)}`;
 }
 
 /**
