@@ -1,8 +1,9 @@
-/* Routes for the broker itself and its connections. */
+/* Routes for the broker itself and its settings. */
 
 #include "base/version.h"
 #include "handlers.h"
 #include "output.h"
+#include "place_json.h"
 
 void show_health(struct exchange *exchange)
 {
@@ -21,12 +22,14 @@ void show_readiness(struct exchange *exchange)
 	reply_refusal(exchange, &refusal);
 }
 
-void show_broker(struct exchange *exchange)
+json_t *broker_json(const struct admin_call *call)
 {
-	const struct admin *admin = exchange->call.admin;
-	struct broker_view view = admin_view_broker(&exchange->call);
+	const struct admin *admin = call->admin;
+	struct broker_view view = admin_view_broker(call);
 	json_t *broker = json_object();
+	struct pace pace;
 
+	admin_pace(admin, view.meter, view.load.messages, &pace);
 	output_set(broker, "name", output_text(slice_of(admin->node_name)));
 	output_set(broker, "version", json_string(PENSTOCK_VERSION));
 	output_set(broker, "state", json_string(pause_state_names[view.pause->scope]));
@@ -37,6 +40,8 @@ void show_broker(struct exchange *exchange)
 	output_set(broker, "connections", output_count(view.connections));
 	output_set(broker, "depth", output_count(view.load.messages));
 	output_set(broker, "bytes", output_count(view.load.bytes));
+	output_set(broker, "dead_letters", output_count(view.dead_letters));
+	output_set(broker, "rates", rates_json(pace.rates));
 	output_set(broker, "memory",
 		   json_pack("{s:o, s:o}", "used_bytes", output_count(view.memory_bytes),
 			     "limit_bytes", output_count(view.memory_limit_bytes)));
@@ -47,7 +52,12 @@ void show_broker(struct exchange *exchange)
 	output_set(broker, "listen",
 		   json_pack("{s:s, s:s}", "messaging", admin->messaging_addresses, "http",
 			     admin->http_addresses));
-	reply_json(exchange, MHD_HTTP_OK, broker);
+	return broker;
+}
+
+void show_broker(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_OK, broker_json(&exchange->call));
 }
 
 void stop_broker(struct exchange *exchange)
@@ -55,64 +65,41 @@ void stop_broker(struct exchange *exchange)
 	admin_stop_broker(exchange_call(exchange, reply_no_content));
 }
 
-static json_t *consumer_json(const struct consumer_view *view)
+static json_t *setting_json(const struct setting *setting, const struct settings *settings)
 {
-	return json_pack("{s:o, s:o, s:o, s:o}", "destination", output_place(view->place),
-			 "selector", output_text_or_null(view->selector), "prefetch",
-			 output_count(view->prefetch), "in_flight", output_count(view->unsettled));
+	struct buffer value = {0};
+
+	setting_add_value(setting, settings, &value);
+
+	json_t *json = json_pack("{s:s, s:o, s:s, s:b, s:o, s:s}", "key", setting->key, "value",
+				 output_text(buffer_slice(&value)), "default",
+				 setting->default_text, "live", setting->live, "choices",
+				 output_words(setting->type == SETTING_BOOLEAN
+						      ? (const char *const[]){"true", "false", NULL}
+						      : setting->choices),
+				 "help", setting->help);
+
+	buffer_free(&value);
+	return json;
 }
 
-static json_t *connection_json(const struct connection_view *view)
+void list_settings(struct exchange *exchange)
 {
-	json_t *connection = json_object();
-	json_t *consumers = json_array();
+	json_t *items = json_array();
 
-	array_each(consumer, &view->consumers)
-		json_array_append_new(consumers, consumer_json(consumer));
-	output_set(connection, "id", output_id(view->id));
-	output_set(connection, "protocol", json_string(view->protocol));
-	output_set(connection, "peer", json_string(view->peer));
-	output_set(connection, "user", output_text(slice_of(view->user)));
-	output_set(connection, "client_id", output_text_or_null(slice_of(view->client_id)));
-	output_set(connection, "opened_at", output_time(view->opened_ms));
-	output_set(connection, "sent", output_count(view->sent));
-	output_set(connection, "delivered", output_count(view->delivered));
-	output_set(connection, "transactions", output_count(view->transactions));
-	output_set(connection, "waiting_bytes", output_count(view->waiting_bytes));
-	output_set(connection, "consumers", consumers);
-	return connection;
+	for (size_t i = 0; i < setting_count; i++)
+		json_array_append_new(
+			items, setting_json(&setting_table[i], exchange->call.admin->settings));
+	reply_json(exchange, MHD_HTTP_OK, output_page(items, json_null()));
 }
 
-struct connection_page {
-	json_t *items;
-	size_t limit;
-	uint64_t next_id;
-};
-
-static bool add_connection(void *context, const struct connection_view *view)
+void change_settings(struct exchange *exchange)
 {
-	struct connection_page *page = context;
+	struct buffer changes = {0};
 
-	if (json_array_size(page->items) == page->limit)
-		page->next_id = view->id;
-	else
-		json_array_append_new(page->items, connection_json(view));
-	return !page->next_id;
-}
-
-void list_connections(struct exchange *exchange)
-{
-	struct connection_page page = {.limit = input_page_limit(&exchange->query)};
-	uint64_t first_id = input_id_cursor(&exchange->query, 0);
-
-	if (!exchange_input_is_valid(exchange))
-		return;
-	page.items = json_array();
-	admin_list_connections(&exchange->call, first_id, add_connection, &page);
-	reply_json(exchange, MHD_HTTP_OK, output_page(page.items, output_id(page.next_id)));
-}
-
-void close_connection(struct exchange *exchange)
-{
-	admin_close_connection(exchange_call(exchange, reply_no_content), exchange->id);
+	input_properties(&exchange->fields, &changes);
+	if (exchange_input_is_valid(exchange))
+		admin_change_settings(exchange_call(exchange, list_settings),
+				      buffer_slice(&changes));
+	buffer_free(&changes);
 }

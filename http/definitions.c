@@ -1,10 +1,13 @@
+/* Definitions to and from JSON: the file at start-up, and the routes. */
 #include "definitions.h"
 
 #include "admin/definitions.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "broker/policy.h"
+#include "handlers.h"
 #include "input.h"
+#include "output.h"
 
 static const char *const list_names[] = {
 	[DEFINITION_POLICY] = "policies",
@@ -37,11 +40,12 @@ static struct definition read_definition(const struct input *input, enum definit
 	if (!json_is_object(input->object))
 		input_fail(input, "It must be an object, such as {\"name\": \"orders\"}.");
 	if (kind == DEFINITION_SUBSCRIPTION) {
-		input_allow(input, "topic id selector");
+		input_allow(input, "topic id selector no_local");
 		definition.place.type = DESTINATION_TOPIC;
 		definition.place.name = require_string(input, "topic");
 		definition.place.subscription = require_string(input, "id");
 		definition.selector = input_string(input, "selector");
+		definition.no_local = input_bool(input, "no_local", false);
 		return definition;
 	}
 	definition.place.name =
@@ -72,44 +76,71 @@ static bool check_first(const struct definition *definition, json_t *seen, struc
 	return is_first || status_fail(status, STATUS_INVALID, "It is declared twice; keep one.");
 }
 
-static bool take_list(const struct input *file, enum definition_kind kind,
-		      const struct admin_call *call)
+/* They borrow from the JSON, and from `attributes`. */
+struct definition_list {
+	ARRAY_OF(struct definition) items;
+	ARRAY_OF(struct buffer) attributes;
+	size_t firsts[DEFINITION_KIND_COUNT];
+};
+
+static bool read_list(const struct input *file, enum definition_kind kind,
+		      struct definition_list *all)
 {
 	json_t *list = input_value(file, list_names[kind]);
 	struct status *status = file->fault;
 	json_t *seen = json_object();
 
+	all->firsts[kind] = all->items.count;
 	if (list && !json_is_array(list))
 		input_fail(file, "%s must be a list.", list_names[kind]);
 	for (size_t i = 0; i < json_array_size(list) && status->code == STATUS_OK; i++) {
 		struct input item = {json_array_get(list, i), "", false, status};
 		struct buffer attributes = {0};
 		struct definition definition = read_definition(&item, kind, &attributes);
-		bool taken = status->code == STATUS_OK &&
-			     (call ? admin_apply_definition(call, &definition, status)
-				   : definition_check(&definition, status) &&
-					      check_first(&definition, seen, status));
 
-		if (!taken)
+		array_push(&all->items, definition);
+		array_push(&all->attributes, attributes);
+		if (status->code != STATUS_OK || !definition_check(&definition, status) ||
+		    !check_first(&definition, seen, status))
 			status_prefix(status, "%s[%zu]: ", list_names[kind], i);
-		buffer_free(&attributes);
 	}
 	json_decref(seen);
 	return status->code == STATUS_OK;
 }
 
-static bool take_lists(json_t *root, const struct admin_call *call, struct status *status)
+/* Without a call it only checks. */
+static bool apply(json_t *root, const struct admin_call *call, struct definitions_order order,
+		  struct status *status)
 {
 	struct input file = {root, "", false, status};
+	struct definition_list all = {0};
+	size_t refused;
 
 	status->code = STATUS_OK;
 	if (!json_is_object(root))
 		input_fail(&file, "It must be an object, such as {\"destinations\": []}.");
 	input_allow(&file, "policies destinations subscriptions factories");
-	for (enum definition_kind kind = 0; kind < COUNT_OF(list_names); kind++)
-		if (!take_list(&file, kind, call))
-			return false;
-	return true;
+	for (enum definition_kind kind = 0;
+	     kind < DEFINITION_KIND_COUNT && read_list(&file, kind, &all);)
+		kind++;
+	order.items = all.items.items;
+	order.count = all.items.count;
+
+	bool applied = status->code == STATUS_OK;
+
+	if (applied && call && order.count &&
+	    !admin_apply_definitions(call, &order, &refused, status)) {
+		enum definition_kind kind = order.items[refused].kind;
+
+		status_prefix(status, "Nothing was changed. %s[%zu]: ", list_names[kind],
+			      refused - all.firsts[kind]);
+		applied = false;
+	}
+	array_each(attributes, &all.attributes)
+		buffer_free(attributes);
+	array_free(&all.attributes);
+	array_free(&all.items);
+	return applied;
 }
 
 bool definitions_load(const char *path, const struct admin_call *call, struct status *status)
@@ -117,12 +148,134 @@ bool definitions_load(const char *path, const struct admin_call *call, struct st
 	struct buffer text = {0};
 	bool read = file_read(path, LIMIT_DEFINITIONS_BYTES, &text, status);
 	json_t *root = read ? input_parse(buffer_slice(&text), "file", status) : NULL;
-	bool loaded =
-		root && take_lists(root, NULL, status) && (!call || take_lists(root, call, status));
+	bool loaded = root && apply(root, call, (struct definitions_order){0}, status);
 
 	if (read && !loaded)
 		status_prefix(status, "%s: ", path);
 	json_decref(root);
 	buffer_free(&text);
 	return loaded;
+}
+
+/* All that it says, but for its name. */
+static json_t *contents_json(const struct definition *definition)
+{
+	const struct schema *schema = definition_schema(definition->kind);
+	json_t *contents =
+		schema ? output_own_attributes(schema, definition->attributes) : json_object();
+
+	if (definition->selector.length)
+		output_set(contents, "selector", output_text(definition->selector));
+	if (definition->no_local)
+		output_set(contents, "no_local", json_true());
+	return contents;
+}
+
+static void add_definition(void *lists, const struct definition *definition)
+{
+	json_t *name = output_text(definition->place.name);
+	json_t *contents = contents_json(definition);
+	json_t *item;
+
+	if (definition->kind == DEFINITION_SUBSCRIPTION) {
+		item = json_pack("{s:o, s:o}", "topic", name, "id",
+				 output_text(definition->place.subscription));
+		json_object_update_new(item, contents);
+	} else if (definition->kind == DEFINITION_POLICY) {
+		item = json_pack("{s:o, s:s, s:o}", "pattern", name, "type",
+				 policy_scope_names[definition->scope], "attributes", contents);
+	} else {
+		item = json_pack("{s:o, s:s*, s:o}", "name", name, "type",
+				 definition->kind == DEFINITION_FACTORY
+					 ? NULL
+					 : destination_type_names[definition->place.type],
+				 "attributes", contents);
+	}
+	json_array_append_new(json_object_get(lists, list_names[definition->kind]), item);
+}
+
+void export_definitions(struct exchange *exchange)
+{
+	json_t *lists = json_object();
+
+	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
+		output_set(lists, list_names[kind], json_array());
+	admin_list_definitions(&exchange->call, add_definition, lists);
+	reply_json(exchange, MHD_HTTP_OK, lists);
+}
+
+static json_t *comparable_json(const struct definition *definition)
+{
+	json_t *contents = definition ? contents_json(definition) : json_object();
+
+	if (definition && definition->kind == DEFINITION_POLICY)
+		output_set(contents, "type", json_string(policy_scope_names[definition->scope]));
+	return contents;
+}
+
+/* A side on which it is not set is left out, since null is a value. Takes both. */
+static json_t *changes_json(json_t *before, json_t *after)
+{
+	json_t *names = json_copy(before);
+	json_t *changes = json_array();
+
+	json_object_update(names, after);
+	for (void *field = json_object_iter(names); field;
+	     field = json_object_iter_next(names, field)) {
+		const char *name = json_object_iter_key(field);
+		json_t *old = json_object_get(before, name);
+		json_t *new = json_object_get(after, name);
+
+		if (!json_equal(old, new))
+			json_array_append_new(changes, json_pack("{s:s, s:O*, s:O*}", "name", name,
+								 "before", old, "after", new));
+	}
+	json_decref(names);
+	json_decref(before);
+	json_decref(after);
+	return changes;
+}
+
+static void add_difference(void *differences, const struct definition *before,
+			   const struct definition *after)
+{
+	const char *kind = after->kind == DEFINITION_DESTINATION
+				   ? destination_type_names[after->place.type]
+				   : definition_kind_names[after->kind];
+	struct buffer name = {0};
+
+	buffer_printf(&name, "%.*s%s%.*s", SLICE_ARGS(after->place.name),
+		      after->place.subscription.length ? " / " : "",
+		      SLICE_ARGS(after->place.subscription));
+	json_array_append_new(
+		differences,
+		json_pack("{s:s, s:o, s:b, s:o}", "kind", kind, "name",
+			  output_text(buffer_slice(&name)), "created", !before, "changes",
+			  changes_json(comparable_json(before), comparable_json(after))));
+	buffer_free(&name);
+}
+
+static void reply_differences(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_OK,
+		   json_pack("{s:b, s:O}", "dry_run",
+			     input_bool(&exchange->query, "dry_run", false), "differences",
+			     exchange->result));
+}
+
+void apply_definitions(struct exchange *exchange)
+{
+	struct definitions_order order = {
+		.dry_run = input_bool(&exchange->query, "dry_run", false),
+		.replace = input_bool(&exchange->query, "replace", false),
+		.difference = add_difference,
+		.context = exchange->result = json_array(),
+	};
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	if (apply(exchange->fields.object, &exchange->call, order, &exchange->fault))
+		admin_await(exchange_call(exchange, reply_differences));
+	else
+		reply_refusal(exchange, &exchange->fault);
 }

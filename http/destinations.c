@@ -2,65 +2,12 @@
 
 #include <inttypes.h>
 
+#include "admin/definitions.h"
 #include "admin/policies.h"
 #include "base/words.h"
 #include "handlers.h"
 #include "output.h"
-
-static json_t *counts_json(const struct place_view *view)
-{
-	json_t *counts = json_object();
-
-	for (enum entry_state state = 0; state < ENTRY_STATE_COUNT; state++)
-		output_set(counts, entry_state_names[state], output_count(view->counts[state]));
-	return counts;
-}
-
-static json_t *totals_json(const struct totals *totals)
-{
-	return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "received",
-			 output_count(totals->received), "acknowledged",
-			 output_count(totals->acknowledged), "expired",
-			 output_count(totals->expired), "evicted", output_count(totals->evicted),
-			 "dead_lettered", output_count(totals->dead_lettered), "discarded",
-			 output_count(totals->discarded));
-}
-
-static json_t *place_json(const struct place_view *view)
-{
-	bool subscription = view->place.subscription.data;
-	json_t *object = subscription ? json_object() : output_place(view->place);
-
-	if (subscription) {
-		output_set(object, "id", output_text(view->place.subscription));
-		output_set(object, "topic", output_text(view->place.name));
-	}
-	output_set(object, "state", json_string(pause_state_names[view->state]));
-	output_set(object, "depth", output_count(view->load.messages));
-	output_set(object, "bytes", output_count(view->load.bytes));
-	output_set(object, "counts", counts_json(view));
-	output_set(object, "uncommitted", output_count(view->uncommitted));
-	output_set(object, "consumers", output_count(view->consumers));
-	output_set(object, "oldest_age_ms",
-		   view->oldest_age_ms < 0 ? json_null() : json_integer(view->oldest_age_ms));
-	output_set(object, "pause", output_pause(view->pause));
-	output_set(object, "job", output_id(view->job_id));
-	if (subscription) {
-		output_set(object, "durable", json_boolean(view->durable));
-		output_set(object, "client_id", output_text_or_null(slice_of(view->client_id)));
-		output_set(object, "selector", output_text_or_null(view->selector));
-		return object;
-	}
-	output_set(object, "producers", output_count(view->producers));
-	if (view->place.type == DESTINATION_TOPIC)
-		output_set(object, "subscriptions", output_count(view->subscriptions));
-	output_set(object, "temporary", json_boolean(view->temporary));
-	output_set(object, "created_at", output_time(view->created_ms));
-	output_set(object, "totals", totals_json(view->totals));
-	output_set(object, "attributes",
-		   output_attributes(json_object(), &destination_schema, view->attributes));
-	return object;
-}
+#include "place_json.h"
 
 static json_t *sources_json(const struct exchange *exchange)
 {
@@ -88,16 +35,25 @@ void show_place(struct exchange *exchange)
 		reply_refusal(exchange, &exchange->fault);
 		return;
 	}
-	json_t *place = place_json(&view);
+	json_t *place = place_json(exchange->call.admin, &view);
 
 	if (view.attributes)
 		output_set(place, "attribute_sources", sources_json(exchange));
 	reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK, place);
 }
 
-static void add_place(void *items, const struct place_view *view)
+static void add_place(void *context, const struct place_view *view)
 {
-	json_array_append_new(items, place_json(view));
+	struct exchange *exchange = context;
+
+	json_array_append_new(exchange->result, place_json(exchange->call.admin, view));
+}
+
+static void add_trouble(void *context, const struct place_view *view)
+{
+	struct exchange *exchange = context;
+
+	json_array_append_new(exchange->result, place_figures_json(exchange->call.admin, view));
 }
 
 /* A cursor is RANK.TYPE.NAME with the name in hex, so it is safe in a URL as it stands. */
@@ -138,7 +94,13 @@ static void read_order(const struct input *parameters, struct place_query *query
 	query->order = (enum place_order)MAX(order, 0);
 }
 
-static void list_places(struct exchange *exchange, bool subscriptions)
+enum place_list {
+	LIST_DESTINATIONS,
+	LIST_SUBSCRIPTIONS,
+	LIST_ATTENTION,
+};
+
+static void list_places(struct exchange *exchange, enum place_list list)
 {
 	const struct input *parameters = &exchange->query;
 	struct slice cursor = input_string(parameters, "cursor");
@@ -149,16 +111,19 @@ static void list_places(struct exchange *exchange, bool subscriptions)
 		.text = input_string(parameters, "q"),
 		.after = cursor.length ? &after : NULL,
 		.limit = input_page_limit(parameters),
-		.item = add_place,
-		.context = exchange->result = json_array(),
+		.item = list == LIST_ATTENTION ? add_trouble : add_place,
+		.context = exchange,
 	};
 
+	exchange->result = json_array();
 	read_order(parameters, &query);
 	if (cursor.length && !read_cursor(cursor, &after, &name))
 		input_fail_cursor(parameters);
-	if (exchange->fault.code == STATUS_OK && subscriptions)
+	if (exchange->fault.code == STATUS_OK && list == LIST_SUBSCRIPTIONS)
 		admin_list_subscriptions(&exchange->call, exchange->place, &query,
 					 &exchange->fault);
+	else if (exchange->fault.code == STATUS_OK && list == LIST_ATTENTION)
+		admin_list_attention(&exchange->call, &query);
 	else if (exchange->fault.code == STATUS_OK)
 		admin_list_destinations(&exchange->call, &query);
 	buffer_free(&name);
@@ -174,12 +139,37 @@ static void list_places(struct exchange *exchange, bool subscriptions)
 
 void list_destinations(struct exchange *exchange)
 {
-	list_places(exchange, false);
+	list_places(exchange, LIST_DESTINATIONS);
 }
 
 void list_subscriptions(struct exchange *exchange)
 {
-	list_places(exchange, true);
+	list_places(exchange, LIST_SUBSCRIPTIONS);
+}
+
+void list_attention(struct exchange *exchange)
+{
+	list_places(exchange, LIST_ATTENTION);
+}
+
+void show_history(struct exchange *exchange)
+{
+	enum span span = (enum span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
+	struct admin *admin = exchange->call.admin;
+	struct place_view view = {0};
+	struct chart chart;
+
+	if (!exchange->place.name.data) {
+		struct broker_view broker = admin_view_broker(&exchange->call);
+
+		view = (struct place_view){.load = broker.load, .meter = broker.meter};
+	} else if (exchange->fault.code == STATUS_OK) {
+		admin_view_place(&exchange->call, exchange->place, &view, &exchange->fault);
+	}
+	if (!exchange_input_is_valid(exchange))
+		return;
+	admin_chart(admin, view.meter, view.load.messages, span, &chart);
+	reply_json(exchange, MHD_HTTP_OK, chart_json(&chart, admin_now_ms(admin)));
 }
 
 void put_destination(struct exchange *exchange)
@@ -238,7 +228,7 @@ static void change_pause(struct exchange *exchange, bool resume)
 	struct pause_order order = {
 		.resume = resume,
 		.scope = scopes[input_choice(&exchange->fields, "scope", words, 0)],
-		.reason = input_string(&exchange->fields, "reason"),
+
 	};
 
 	if (exchange_input_is_valid(exchange))
@@ -257,26 +247,28 @@ void resume_place(struct exchange *exchange)
 	change_pause(exchange, true);
 }
 
-static json_t *attribute_json(const struct attribute *attribute, const struct attributes *defaults)
+static json_t *attribute_json(const struct attribute *attribute, const void *defaults)
 {
-	json_t *choices = attribute->choices ? json_array() : json_null();
-
-	for (size_t i = 0; attribute->choices && attribute->choices[i]; i++)
-		json_array_append_new(choices, json_string(attribute->choices[i]));
 	return json_pack("{s:s, s:s, s:b, s:o, s:o, s:s}", "name", attribute->name, "type",
 			 attribute_type_names[attribute->type], "nullable", attribute->nullable,
-			 "choices", choices, "default", output_attribute(attribute, defaults),
-			 "help", attribute->help);
+			 "choices", output_words(attribute->choices), "default",
+			 output_attribute(attribute, defaults), "help", attribute->help);
 }
 
 void list_attributes(struct exchange *exchange)
 {
-	json_t *items = json_array();
-	struct attributes defaults;
+	static const char *const owners[] = {"destination", "factory", NULL};
+	const struct schema *schema = input_choice(&exchange->query, "of", owners, 0)
+					      ? &factory_schema
+					      : &destination_schema;
+	union attribute_values defaults;
 
-	schema_init(&destination_schema, &defaults);
-	for (size_t i = 0; i < destination_schema.count; i++)
-		json_array_append_new(items,
-				      attribute_json(&destination_schema.table[i], &defaults));
+	if (!exchange_input_is_valid(exchange))
+		return;
+	json_t *items = json_array();
+
+	schema_init(schema, &defaults);
+	for (size_t i = 0; i < schema->count; i++)
+		json_array_append_new(items, attribute_json(&schema->table[i], &defaults));
 	reply_json(exchange, MHD_HTTP_OK, output_page(items, json_null()));
 }

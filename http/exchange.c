@@ -1,6 +1,8 @@
 #include "exchange.h"
 
+#include "csv.h"
 #include "output.h"
+#include "routes.h"
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
@@ -10,6 +12,21 @@ const char *exchange_header(const struct exchange *exchange, const char *name)
 bool exchange_is_from_console(const struct exchange *exchange)
 {
 	return exchange_header(exchange, "X-Penstock-Console");
+}
+
+void *exchange_keep(struct exchange *exchange, size_t bytes, void (*drop)(void *work))
+{
+	assert(!exchange->work);
+	exchange->drop_work = drop;
+	return exchange->work = memory_zeroed(1, bytes);
+}
+
+void exchange_suspend(struct exchange *exchange)
+{
+	if (link_listed(&exchange->among_suspended))
+		return;
+	list_append(&exchange->server->suspended, &exchange->among_suspended);
+	MHD_suspend_connection(exchange->connection);
 }
 
 void exchange_resume(struct exchange *exchange)
@@ -51,13 +68,12 @@ void reply_header(struct exchange *exchange, const char *name, const char *value
 	MHD_add_response_header(exchange->response, name, value);
 }
 
-void reply_bytes(struct exchange *exchange, unsigned http_status, const char *content_type,
-		 struct slice bytes)
+static void reply(struct exchange *exchange, unsigned http_status, const char *content_type,
+		  struct MHD_Response *response)
 {
 	assert(!exchange->response);
 	exchange->http_status = http_status;
-	exchange->response = memory_require(MHD_create_response_from_buffer(
-		bytes.length, (void *)bytes.data, MHD_RESPMEM_MUST_COPY));
+	exchange->response = memory_require(response);
 	if (content_type)
 		reply_header(exchange, "Content-Type", content_type);
 	reply_header(exchange, "X-Content-Type-Options", "nosniff");
@@ -65,10 +81,52 @@ void reply_bytes(struct exchange *exchange, unsigned http_status, const char *co
 	exchange_resume(exchange);
 }
 
-static int add_json_text(const char *text, size_t length, void *out)
+void reply_bytes(struct exchange *exchange, unsigned http_status, const char *content_type,
+		 struct slice bytes)
 {
-	buffer_add(out, (struct slice){text, length});
-	return 0;
+	reply(exchange, http_status, content_type,
+	      MHD_create_response_from_buffer(bytes.length, (void *)bytes.data,
+					      MHD_RESPMEM_MUST_COPY));
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
+{
+	struct exchange *exchange = context;
+	struct stream *stream = &exchange->stream;
+
+	(void)position;
+	if (stream->sent_bytes == stream->pending.length) {
+		stream->sent_bytes = stream->pending.length = 0;
+		if (!stream->ended)
+			stream->refill(exchange);
+	}
+	struct slice part =
+		slice_prefix(slice_skip(buffer_slice(&stream->pending), stream->sent_bytes), room);
+
+	if (!part.length && stream->ended)
+		return stream->broken ? MHD_CONTENT_READER_END_WITH_ERROR
+				      : MHD_CONTENT_READER_END_OF_STREAM;
+	if (!part.length)
+		exchange_suspend(exchange);
+	slice_copy(out, part);
+	stream->sent_bytes += part.length;
+	return (ssize_t)part.length;
+}
+
+void reply_stream(struct exchange *exchange, const char *content_type,
+		  void (*refill)(struct exchange *))
+{
+	exchange->stream.refill = refill;
+	reply(exchange, MHD_HTTP_OK, content_type,
+	      MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 64 * KIB, read_stream, exchange,
+						NULL));
+}
+
+void reply_stream_end(struct exchange *exchange, bool whole)
+{
+	exchange->stream.ended = true;
+	exchange->stream.broken = !whole;
+	exchange_resume(exchange);
 }
 
 static void reply_value(struct exchange *exchange, unsigned http_status, const char *content_type,
@@ -76,16 +134,33 @@ static void reply_value(struct exchange *exchange, unsigned http_status, const c
 {
 	struct buffer text = {0};
 
-	json_dump_callback(memory_require(value), add_json_text, &text, JSON_COMPACT);
-	buffer_add_byte(&text, '\n');
+	output_add_line(&text, value);
 	reply_bytes(exchange, http_status, content_type, buffer_slice(&text));
 	buffer_free(&text);
-	json_decref(value);
+}
+
+/* Only the first page has headings, so pages can be joined as they are. */
+static void reply_csv(struct exchange *exchange, json_t *page)
+{
+	const char *next = json_string_value(json_object_get(page, "next"));
+	struct buffer text = {0};
+
+	if (!input_string(&exchange->query, "cursor").length)
+		csv_add_headings(&text, exchange->route->item);
+	csv_add_rows(&text, exchange->route->item, json_object_get(page, "items"));
+	reply_bytes(exchange, MHD_HTTP_OK, "text/csv; charset=utf-8", buffer_slice(&text));
+	if (next)
+		reply_header(exchange, "Next-Cursor", next);
+	buffer_free(&text);
+	json_decref(page);
 }
 
 void reply_json(struct exchange *exchange, unsigned http_status, json_t *value)
 {
-	reply_value(exchange, http_status, "application/json", value);
+	if (exchange->wants_csv)
+		reply_csv(exchange, value);
+	else
+		reply_value(exchange, http_status, "application/json", value);
 }
 
 void reply_no_content(struct exchange *exchange)

@@ -22,12 +22,25 @@ struct http_server {
 	bool has_work;
 	struct list suspended;
 	char *page_policy; /* the console's Content-Security-Policy */
+	struct event_feed *feed;
 };
+
+struct exchange;
 
 enum exchange_stage {
 	STAGE_ADMITTING,
 	STAGE_READING,
 	STAGE_HANDLING,
+};
+
+/* An answer that is written as it comes. */
+struct stream {
+	void (*refill)(
+		struct exchange *exchange); /* when all has gone out; NULL if it is no stream */
+	struct buffer pending;
+	size_t sent_bytes; /* of those */
+	bool ended;
+	bool broken;
 };
 
 struct exchange {
@@ -52,12 +65,15 @@ struct exchange {
 	size_t body_bytes; /* counts what was thrown away too */
 	struct input query;
 	struct input fields; /* of the body; its error is the query's */
+	bool wants_csv;
 	struct status fault;
 
 	/* For handlers. */
 	void (*when_done)(struct exchange *exchange);
 	bool created;
-	bool found;
+	void *work;
+	void (*drop_work)(void *work);
+
 	json_t *result;
 	size_t max_body_bytes;
 	struct browse browse;
@@ -69,6 +85,7 @@ struct exchange {
 	/* The answer. */
 	unsigned http_status;
 	struct MHD_Response *response;
+	struct stream stream;
 };
 
 /* NULL if it is absent. */
@@ -76,6 +93,11 @@ const char *exchange_header(const struct exchange *exchange, const char *name);
 
 /* The console marks its requests, which a page on another site cannot do. */
 bool exchange_is_from_console(const struct exchange *exchange);
+
+/* Zeroed memory for a handler. `drop` is called before it is freed, when the exchange ends. */
+NEVER_NULL void *exchange_keep(struct exchange *exchange, size_t bytes, void (*drop)(void *work));
+
+void exchange_suspend(struct exchange *exchange);
 
 /* Lets a suspended connection go on. */
 void exchange_resume(struct exchange *exchange);
@@ -94,6 +116,13 @@ void reply_json(struct exchange *exchange, unsigned http_status, json_t *value);
 
 void reply_no_content(struct exchange *exchange);
 void reply_refusal(struct exchange *exchange, const struct status *refusal);
+
+/* The body follows: add to `stream.pending`, and then resume the exchange. */
+void reply_stream(struct exchange *exchange, const char *content_type,
+		  void (*refill)(struct exchange *));
+
+/* Unless it is `whole`, the connection is cut after what is pending, so the client can tell. */
+void reply_stream_end(struct exchange *exchange, bool whole);
 
 /* After one of the above. */
 void reply_header(struct exchange *exchange, const char *name, const char *value);

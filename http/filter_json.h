@@ -5,12 +5,12 @@
 
 #include "input.h"
 
-#define FILTER_PARAMETERS "selector text states kinds origin before after"
+#define FILTER_PARAMETERS                                                                         \
+	"ids selector text states kinds origin origin_type origin_subscription cause job before " \
+	"after"
 
-/* The parts in FILTER_PARAMETERS. The spec borrows from the input. */
-struct filter_spec filter_from_query(const struct input *input);
-
-/* Those, `limit`, and `ids`, which the spec borrows from `ids`. */
+/* The spec borrows from the input, and from `ids`. A query's `limit` counts only if `limited`. */
+struct filter_spec filter_from_query(const struct input *input, bool limited, struct buffer *ids);
 struct filter_spec filter_from_object(const struct input *input, struct buffer *ids);
 
 json_t *filter_json(const struct filter_spec *spec);

@@ -112,6 +112,12 @@ void gate_admit(struct exchange *exchange)
 		       "Bearer.");
 }
 
+bool gate_still_admits(const struct exchange *exchange)
+{
+	return exchange->local || credentials(exchange, "Basic").data ||
+	       admin_ticket_user(exchange->call.admin, ticket_of(exchange));
+}
+
 static json_t *session_json(const struct exchange *exchange)
 {
 	return json_pack("{s:o}", "user", output_text(slice_of(exchange->call.user)));

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "admin/audit.h"
 #include "exchange.h"
 
 typedef void handler_fn(struct exchange *exchange);
@@ -11,13 +12,21 @@ typedef void handler_fn(struct exchange *exchange);
 handler_fn list_destinations, list_subscriptions, show_place;
 handler_fn put_destination, change_destination, delete_destination;
 handler_fn put_subscription, delete_subscription, pause_place, resume_place, list_attributes;
+handler_fn list_attention, show_history;
 
 /* messages.c */
-handler_fn send_messages, list_messages, show_message, show_message_body;
+handler_fn send_messages, list_messages, show_message, show_message_body, edit_message;
+
+/* searches.c */
+handler_fn count_messages, export_messages, search_messages, list_dead_letters;
+
+/* import.c */
+handler_fn begin_import;
+void take_import_part(struct exchange *exchange, struct slice part);
 
 /* jobs.c */
-handler_fn start_move, start_retry, start_reprioritize, start_purge;
-handler_fn list_jobs, show_job, cancel_job;
+handler_fn start_move, start_copy, start_retry, start_reprioritize, start_deliver, start_purge;
+handler_fn list_jobs, show_job, cancel_job, undo_job;
 
 /* leases.c */
 handler_fn receive_messages, settle_messages;
@@ -34,14 +43,28 @@ handler_fn list_factories, show_factory, show_factory_jndi;
 handler_fn put_factory, change_factory, delete_factory;
 
 /* broker.c */
-handler_fn show_health, show_readiness, show_broker, stop_broker, list_connections,
-	close_connection;
+handler_fn show_health, show_readiness, show_broker, stop_broker, list_settings, change_settings;
+
+/* connections.c */
+handler_fn list_connections, show_connection, close_connection;
+
+/* Each in the file of its name. */
+handler_fn export_definitions, apply_definitions, list_audit, stream_events, show_metrics,
+	show_openapi;
+
+/* What the events share with the routes. */
+json_t *broker_json(const struct admin_call *call);
+json_t *job_json(const struct job_report *report);
+json_t *deed_json(const struct deed *deed);
 
 /* gate.c */
 handler_fn open_session, show_session, close_session;
 
 /* Refuses another site's request, and checks the login. It may leave the exchange waiting. */
 void gate_admit(struct exchange *exchange);
+
+/* Whether the session by which a lasting request came in is still open. */
+bool gate_still_admits(const struct exchange *exchange);
 
 /* console.c */
 handler_fn serve_console;

@@ -249,6 +249,10 @@ int64_t input_time(const struct input *input, const char *name)
 
 	if (is_left_blank(input, input_value(input, name)))
 		return 0;
+	/* Milliseconds since 1970. A smaller number is more likely seconds, so it is refused. */
+	if (value_to_integer(input_scalar(input_value(input, name)), &ms) && ms > 10 * YEAR_MS &&
+	    ms <= TIMESTAMP_MAX_MS)
+		return ms;
 	/* 0 would mean "absent", and nothing here is as old as that. */
 	if (timestamp_parse(input_string(input, name), &ms))
 		return MAX(ms, 1);
@@ -267,7 +271,7 @@ struct input input_object(const struct input *input, const char *name, const cha
 	return (struct input){json_is_object(value) ? value : NULL, prefix, false, input->fault};
 }
 
-static struct value value_of(const json_t *json)
+struct value input_scalar(const json_t *json)
 {
 	struct value integer = value_long(json_integer_value(json));
 
@@ -296,7 +300,7 @@ void input_properties(const struct input *input, struct buffer *properties)
 		if (json_is_object(value) || json_is_array(value))
 			input_fail(input, "%s%.*s must be a string, a number, true, false or null.",
 				   input->prefix, SLICE_ARGS(shown));
-		properties_add(properties, name, value_of(value));
+		properties_add(properties, name, input_scalar(value));
 	}
 }
 
@@ -343,6 +347,17 @@ uint64_t input_id_cursor(const struct input *query, uint64_t fallback)
 	if (cursor.length && !slice_to_u64(cursor, &id))
 		input_fail_cursor(query);
 	return id;
+}
+
+void input_pair_cursor(const struct input *query, uint64_t *first, uint64_t *second)
+{
+	struct slice cursor = input_string(query, "cursor");
+	struct slice before;
+	struct slice after;
+
+	if (cursor.length && !(slice_cut(cursor, '.', &before, &after) &&
+			       slice_to_u64(before, first) && slice_to_u64(after, second)))
+		input_fail_cursor(query);
 }
 
 int64_t input_wait_ms(const struct input *query)

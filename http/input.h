@@ -52,6 +52,9 @@ int64_t input_time(const struct input *input, const char *name);
 
 struct input input_object(const struct input *input, const char *name, const char *prefix);
 
+/* A string, number or boolean as a property's value; anything else is null. */
+struct value input_scalar(const json_t *json);
+
 /* An object whose values are strings, numbers, booleans and nulls, as a list of properties. */
 void input_properties(const struct input *input, struct buffer *properties);
 
@@ -70,6 +73,9 @@ void input_fail_cursor(const struct input *query);
 
 /* A `cursor` that is one number. */
 uint64_t input_id_cursor(const struct input *query, uint64_t fallback);
+
+/* A `cursor` that is two numbers with a dot between. Absent, it leaves them as they are. */
+void input_pair_cursor(const struct input *query, uint64_t *first, uint64_t *second);
 
 /* The parameter `wait`: seconds, which may have a fraction. */
 int64_t input_wait_ms(const struct input *query);

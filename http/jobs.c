@@ -27,7 +27,7 @@ static json_t *released_json(const struct job_report *report)
 	return ids;
 }
 
-static json_t *job_json(const struct job_report *report)
+json_t *job_json(const struct job_report *report)
 {
 	const struct job_spec *spec = &report->spec;
 	json_t *job = json_object();
@@ -40,7 +40,7 @@ static json_t *job_json(const struct job_report *report)
 	output_set(job, "skipped", skipped_json(report));
 	output_set(job, "dry_run", json_boolean(spec->dry_run));
 	output_set(job, "from", output_place(spec->source));
-	if (spec->action == JOB_MOVE)
+	if (spec->target.name.length)
 		output_set(job, "to", output_place(spec->target));
 	if (spec->action == JOB_REPRIORITIZE)
 		output_set(job, "priority", json_integer(spec->priority));
@@ -48,6 +48,7 @@ static json_t *job_json(const struct job_report *report)
 		output_set(job, "connections", released_json(report));
 	output_set(job, "filter", filter_json(&spec->filter));
 	output_set(job, "by", output_text(slice_of(report->user)));
+	output_set(job, "reason", output_text_or_null(slice_of(report->reason)));
 	output_set(job, "started_at", output_time(report->started_ms));
 	output_set(job, "ended_at",
 		   output_time(report->state == JOB_RUNNING ? 0 : report->ended_ms));
@@ -84,36 +85,66 @@ static struct job_watch *prepare_watch(struct exchange *exchange)
 	return exchange_input_is_valid(exchange) ? &exchange->watch : NULL;
 }
 
+static struct slice idempotency_key(const struct exchange *exchange)
+{
+	return slice_of(exchange_header(exchange, "Idempotency-Key"));
+}
+
+static void read_manner(const struct input *fields, struct job_spec *spec)
+{
+	spec->dry_run = input_bool(fields, "dry_run", false);
+	spec->release = input_bool(fields, "release", false);
+	spec->auto_pause = input_bool(fields, "auto_pause", false);
+	spec->rate = (uint32_t)input_integer(fields, "rate", 1, INT32_MAX, 0);
+}
+
 static void start_job(struct exchange *exchange, struct job_spec spec)
 {
-	const struct input *fields = &exchange->fields;
-	struct input filter = input_object(fields, "filter", "filter.");
+	struct input filter = input_object(&exchange->fields, "filter", "filter.");
 	struct buffer ids = {0};
 
 	spec.source = exchange->place;
 	spec.filter = filter_from_object(&filter, &ids);
-	spec.dry_run = input_bool(fields, "dry_run", false);
-	spec.release = input_bool(fields, "release", false);
-	spec.rate = (uint32_t)input_integer(fields, "rate", 1, INT32_MAX, 0);
+	read_manner(&exchange->fields, &spec);
 	if (prepare_watch(exchange))
-		admin_start_job(&exchange->call, &spec,
-				slice_of(exchange_header(exchange, "Idempotency-Key")),
+		admin_start_job(&exchange->call, &spec, idempotency_key(exchange),
 				&exchange->watch);
 	buffer_free(&ids);
 }
 
-void start_move(struct exchange *exchange)
+static void start_transfer(struct exchange *exchange, enum job_action action)
 {
-	struct job_spec spec = {
-		.action = JOB_MOVE,
-		.target = input_place(&exchange->fields, "to", "to."),
-		.auto_pause = input_bool(&exchange->fields, "auto_pause", false),
-	};
+	struct job_spec spec = {action, .target = input_place(&exchange->fields, "to", "to.")};
 
 	if (!spec.target.name.data)
 		input_fail(&exchange->fields, "to is missing; name the target, as in {\"to\": "
 					      "{\"type\": \"queue\", \"name\": \"x\"}}.");
 	start_job(exchange, spec);
+}
+
+void start_move(struct exchange *exchange)
+{
+	start_transfer(exchange, JOB_MOVE);
+}
+
+void start_copy(struct exchange *exchange)
+{
+	start_transfer(exchange, JOB_COPY);
+}
+
+void start_deliver(struct exchange *exchange)
+{
+	start_job(exchange, (struct job_spec){.action = JOB_DELIVER});
+}
+
+void undo_job(struct exchange *exchange)
+{
+	struct job_spec manner = {0};
+
+	read_manner(&exchange->fields, &manner);
+	if (prepare_watch(exchange))
+		admin_undo_job(&exchange->call, exchange->id, manner, idempotency_key(exchange),
+			       &exchange->watch);
 }
 
 void start_reprioritize(struct exchange *exchange)
@@ -147,20 +178,18 @@ void cancel_job(struct exchange *exchange)
 		admin_cancel_job(&exchange->call, exchange->id, &exchange->watch);
 }
 
+static bool add_job(void *page, const struct job_report *report)
+{
+	return id_page_has_room(page, report->id + 1) && id_page_add(page, job_json(report));
+}
+
 void list_jobs(struct exchange *exchange)
 {
-	uint64_t below = input_id_cursor(&exchange->query, UINT64_MAX);
-	size_t limit = input_page_limit(&exchange->query);
-	const struct job_report *report;
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
+	uint64_t below_id = input_id_cursor(&exchange->query, UINT64_MAX);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	json_t *items = json_array();
-
-	while ((report = admin_job_before(&exchange->call, below)) &&
-	       json_array_size(items) < limit) {
-		json_array_append_new(items, job_json(report));
-		below = report->id;
-	}
-	reply_json(exchange, MHD_HTTP_OK, output_page(items, output_id(report ? below : 0)));
+	admin_list_jobs(&exchange->call, below_id, add_job, &page);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }

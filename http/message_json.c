@@ -1,84 +1,20 @@
 #include "message_json.h"
 
-#include "base/base64.h"
 #include "base/text.h"
-#include "base/timestamp.h"
+
 #include "output.h"
-
-static struct slice read_body(const struct input *input, struct headers *headers,
-			      struct buffer *decoded)
-{
-	struct slice text = input_string(input, "body");
-	struct slice base64 = input_string(input, "body_base64");
-
-	if (!text.data == !base64.data)
-		input_fail(input, "%sbody or %sbody_base64 is needed, and not both.", input->prefix,
-			   input->prefix);
-	headers->body_type = text.data ? BODY_TEXT : BODY_BYTES;
-	if (text.data)
-		return text;
-	if (!base64_decode(decoded, base64))
-		input_fail(input, "%sbody_base64 is not base64; for text, use body.",
-			   input->prefix);
-	return buffer_slice(decoded);
-}
-
-static void read_times(const struct input *input, struct headers *headers, int64_t now_ms)
-{
-	int64_t ttl_ms = input_integer(input, "ttl_ms", 0, 1000 * YEAR_MS, 0);
-	int64_t delay_ms = input_integer(input, "delay_ms", 0, 1000 * YEAR_MS, 0);
-
-	headers->expires_ms = ttl_ms ? now_ms + ttl_ms : 0;
-	headers->deliver_at_ms = input_time(input, "deliver_at");
-	if (delay_ms && headers->deliver_at_ms)
-		input_fail(input, "%sdeliver_at stands in place of delay_ms; give one of them.",
-			   input->prefix);
-	if (delay_ms)
-		headers->deliver_at_ms = now_ms + delay_ms;
-}
-
-struct message *message_from_json(const struct input *input, int64_t now_ms)
-{
-	input_allow(input, MESSAGE_FIELDS);
-
-	struct input properties = input_object(input, "properties", "properties.");
-	struct place reply_to = input_place(input, "reply_to", "reply_to.");
-	struct headers headers = {
-		.priority = (uint8_t)input_integer(input, "priority", 0, PRIORITY_COUNT - 1,
-						   PRIORITY_DEFAULT),
-		.persistent = input_bool(input, "persistent", true),
-		.message_id = input_string(input, "message_id"),
-		.correlation_id = input_string(input, "correlation_id"),
-		.type = input_string(input, "type"),
-		.content_type = input_string(input, "content_type"),
-		.reply_to = {reply_to.type, .name = reply_to.name},
-	};
-	struct message *message = NULL;
-	struct buffer encoded = {0};
-	struct buffer decoded = {0};
-	struct slice body = read_body(input, &headers, &decoded);
-
-	read_times(input, &headers, now_ms);
-	input_properties(&properties, &encoded);
-	headers.properties = buffer_slice(&encoded);
-	if (input->fault->code == STATUS_OK &&
-	    (!reply_to.name.data ||
-	     name_check(reply_to.name, "The name in reply_to", input->fault)))
-		message = message_create(&headers, body, now_ms, input->fault);
-	buffer_free(&encoded);
-	buffer_free(&decoded);
-	return message;
-}
+#include "property_json.h"
 
 static json_t *history_json(const struct trail *trail)
 {
 	json_t *history = json_array();
 
 	for (size_t i = trail->hop_count; i-- > 0;)
-		json_array_append_new(history, json_pack("{s:o, s:o, s:o}", "from",
+		json_array_append_new(history, json_pack("{s:o, s:o, s:o, s:s}", "from",
 							 output_place(trail->hops[i].from), "at",
 							 output_time(trail->hops[i].at_ms), "job",
-							 output_id(trail->hops[i].job_id)));
+							 output_id(trail->hops[i].job_id), "way",
+							 hop_way_names[trail->hops[i].way]));
 	return history;
 }
 
@@ -108,29 +44,37 @@ static void add_entry(json_t *object, const struct envelope *envelope)
 	output_set(object, "dead_lettered_at", output_time(trail->origin.at_ms));
 }
 
-static json_t *properties_json(struct slice encoded)
+static json_t *address_json(struct address address)
 {
-	struct reader reader = reader_of(encoded);
-	json_t *properties = json_object();
+	if (!address.name.length)
+		return json_null();
+	json_t *json = output_place((struct place){address.type, .name = address.name});
 
-	for (struct property property; properties_next(&reader, &property);)
-		json_object_setn_new(properties, property.name.data, property.name.length,
-				     output_value(property.value));
-	return properties;
+	if (address.temporary)
+		output_set(json, "temporary", json_true());
+	return json;
 }
 
-static void add_headers(json_t *object, const struct headers *headers)
+static json_t *header_json(struct slice text, bool exact)
 {
-	struct place reply_to = {headers->reply_to.type, .name = headers->reply_to.name};
+	return exact && text.length ? exact_text_json(text) : output_text_or_null(text);
+}
 
-	output_set(object, "message_id", output_text_or_null(headers->message_id));
+static void add_headers(json_t *object, const struct headers *headers, bool exact)
+{
+	output_set(object, "message_id", header_json(headers->message_id, exact));
 	output_set(object, "persistent", json_boolean(headers->persistent));
 	output_set(object, "sent_at", output_time(headers->timestamp_ms));
-	output_set(object, "correlation_id", output_text_or_null(headers->correlation_id));
-	output_set(object, "type", output_text_or_null(headers->type));
-	output_set(object, "content_type", output_text_or_null(headers->content_type));
-	output_set(object, "reply_to", reply_to.name.length ? output_place(reply_to) : json_null());
-	output_set(object, "properties", properties_json(headers->properties));
+	output_set(object, "correlation_id", header_json(headers->correlation_id, exact));
+	output_set(object, "type", header_json(headers->type, exact));
+	output_set(object, "content_type", header_json(headers->content_type, exact));
+	output_set(object, "reply_to", address_json(headers->reply_to));
+	properties_to_json(object, headers->properties, exact);
+	if (headers->edited_ms)
+		output_set(object, "edited",
+			   json_pack("{s:o, s:o}", "by", output_text(headers->edited_by), "at",
+				     output_time(headers->edited_ms)));
+	output_set(object, "body_type", json_string(body_type_names[headers->body_type]));
 }
 
 static bool is_shown_as_text(enum body_type type, struct slice text)
@@ -148,28 +92,69 @@ static void add_body(json_t *object, const struct message *message, size_t max_b
 		message_add_json(&built, message, max_bytes) ? buffer_slice(&built) : message->body;
 	struct slice text = text_prefix(body, max_bytes);
 
-	output_set(object, "body_type", json_string(body_type_names[type]));
-	if (built.length || is_shown_as_text(type, text)) {
+	if (built.length || is_shown_as_text(type, text))
 		output_set(object, "body", output_text(text));
-	} else {
-		base64_encode(&built, slice_prefix(body, max_bytes));
-		output_set(object, "body_base64", output_text(buffer_slice(&built)));
-	}
+	else
+		output_set(object, "body_base64", output_base64(slice_prefix(body, max_bytes)));
 	if (body.length > max_bytes)
 		output_set(object, "body_truncated", json_true());
 	buffer_free(&built);
 }
 
-json_t *message_json(const struct envelope *envelope, size_t max_body_bytes)
+static json_t *entry_json(const struct envelope *envelope, bool exact)
 {
 	json_t *object = json_object();
 
 	add_entry(object, envelope);
-	if (envelope->message) {
-		add_headers(object, &envelope->message->headers);
-		add_body(object, envelope->message, max_body_bytes);
-	} else {
+	if (envelope->message)
+		add_headers(object, &envelope->message->headers, exact);
+	else
 		output_set(object, "damaged", json_true());
+	return object;
+}
+
+json_t *message_head_json(const struct envelope *envelope)
+{
+	return entry_json(envelope, false);
+}
+
+json_t *message_json(const struct envelope *envelope, size_t max_body_bytes)
+{
+	json_t *object = entry_json(envelope, false);
+
+	if (envelope->message)
+		add_body(object, envelope->message, max_body_bytes);
+	return object;
+}
+
+static void add_exact_body(json_t *object, const struct message *message)
+{
+	enum body_type type = message->headers.body_type;
+
+	if (type == BODY_NULL_TEXT)
+		output_set(object, "body", json_null());
+	else if (type <= BODY_TEXT && is_shown_as_text(type, message->body))
+		output_set(object, "body", output_text(message->body));
+	else if (type != BODY_NONE)
+		output_set(object, "body_base64", output_base64(message->body));
+}
+
+json_t *message_exact_json(const struct envelope *envelope)
+{
+	json_t *object = entry_json(envelope, true);
+
+	if (!envelope->message)
+		return object;
+	struct message *original = message_original(envelope->message);
+
+	add_exact_body(object, envelope->message);
+	if (original) {
+		json_t *before = json_pack("{s:i}", "priority", original->headers.priority);
+
+		add_headers(before, &original->headers, true);
+		add_exact_body(before, original);
+		output_set(object, "original", before);
 	}
+	message_release(original);
 	return object;
 }

@@ -1,16 +1,17 @@
 /*
- * Messages to and from JSON. Private to http.
+ * Messages as JSON. Private to http.
  */
 #pragma once
 
-#include "input.h"
+#include <jansson.h>
 
-#define MESSAGE_FIELDS                                                                    \
-	"body body_base64 priority persistent ttl_ms delay_ms deliver_at correlation_id " \
-	"message_id "                                                                     \
-	"type content_type reply_to properties"
+#include "broker/envelope.h"
 
-/* NULL after a fault, which is left in the input. */
-struct message *message_from_json(const struct input *input, int64_t now_ms);
-
+/* For reading: a long body is cut, and a map or a stream is shown as JSON. */
 json_t *message_json(const struct envelope *envelope, size_t max_body_bytes);
+
+/* The same without the body, which need not have been read. */
+json_t *message_head_json(const struct envelope *envelope);
+
+/* For an export: nothing is lost. */
+json_t *message_exact_json(const struct envelope *envelope);

@@ -1,10 +1,11 @@
-/* Routes that send and browse messages. */
+/* Routes that send, browse and edit messages. */
 
 #include <inttypes.h>
 
 #include "base/fields.h"
 #include "filter_json.h"
 #include "handlers.h"
+#include "message_input.h"
 #include "message_json.h"
 #include "output.h"
 
@@ -99,23 +100,19 @@ static void reply_page(struct browse *browse, const struct scan_point *next)
 
 static struct scan_point read_cursor(const struct input *query)
 {
-	struct slice cursor = input_string(query, "cursor");
-	struct slice before;
-	struct slice after;
-	uint64_t priority;
-	uint64_t position;
+	uint64_t priority = BROWSE_START.priority;
+	uint64_t position = BROWSE_START.position;
 
-	if (slice_cut(cursor, '.', &before, &after) && slice_to_u64(before, &priority) &&
-	    priority < PRIORITY_COUNT && slice_to_u64(after, &position))
-		return (struct scan_point){(unsigned)priority, position};
-	if (cursor.length)
+	input_pair_cursor(query, &priority, &position);
+	if (priority >= PRIORITY_COUNT)
 		input_fail_cursor(query);
-	return BROWSE_START;
+	return (struct scan_point){(unsigned)priority, position};
 }
 
 void list_messages(struct exchange *exchange)
 {
-	struct filter_spec filter = filter_from_query(&exchange->query);
+	struct buffer ids = {0};
+	struct filter_spec filter = filter_from_query(&exchange->query, false, &ids);
 
 	exchange->result = json_array();
 	exchange->max_body_bytes =
@@ -128,80 +125,138 @@ void list_messages(struct exchange *exchange)
 		.done = reply_page,
 	};
 	start_browse(exchange, &filter);
+	buffer_free(&ids);
 }
 
-/* The answer waits for the browse's end, since that uses the exchange until then. */
+/* One message, kept from its browse until that has ended. */
+struct kept_message {
+	struct entry entry;
+	struct envelope envelope;
+};
+
+static void drop_message(void *work)
+{
+	struct kept_message *kept = work;
+
+	blob_release(kept->entry.trail);
+	message_release(kept->envelope.message);
+}
+
+static void keep_message(struct browse *browse, const struct envelope *envelope)
+{
+	struct kept_message *kept = exchange_keep(exchange_of(browse), sizeof(*kept), drop_message);
+
+	kept->entry = *envelope->entry;
+	kept->envelope = *envelope;
+	kept->envelope.entry = &kept->entry;
+	blob_retain(kept->entry.trail);
+	message_retain(envelope->message);
+}
+
+static void turn_to_original(struct kept_message *kept, struct status *status)
+{
+	struct message *original =
+		kept->envelope.message ? message_original(kept->envelope.message) : NULL;
+
+	if (!original) {
+		status_set(status, STATUS_NOT_FOUND,
+			   "Message %" PRIu64 " has not been edited; leave out `original`.",
+			   kept->entry.id);
+		return;
+	}
+	message_release(kept->envelope.message);
+	kept->envelope.message = original;
+	kept->entry.body_bytes = (uint32_t)original->body.length;
+	kept->entry.priority = original->headers.priority & 0xfU;
+}
+
 static void finish_one(struct browse *browse, const struct scan_point *next)
 {
 	struct exchange *exchange = exchange_of(browse);
 
 	(void)next;
-	if (exchange->found)
-		exchange->when_done(exchange);
-	else if (exchange_input_is_valid(exchange)) {
+	if (!exchange->work)
 		status_set(&exchange->fault, STATUS_NOT_FOUND,
 			   "There is no message %" PRIu64
 			   " here; it may have been consumed or moved.",
 			   exchange->id);
-		reply_refusal(exchange, &exchange->fault);
-	}
+	else if (input_bool(&exchange->query, "original", false))
+		turn_to_original(exchange->work, &exchange->fault);
+	if (exchange_input_is_valid(exchange))
+		exchange->when_done(exchange);
 }
 
-static void browse_one(struct exchange *exchange,
-		       void (*item)(struct browse *, const struct envelope *),
-		       void (*when_found)(struct exchange *))
+static void browse_one(struct exchange *exchange, void (*when_found)(struct exchange *))
 {
 	struct buffer id = {0};
 
 	fields_add_varint(&id, exchange->id);
 	exchange->when_done = when_found;
-	exchange->browse =
-		(struct browse){.from = BROWSE_START, .limit = 1, .item = item, .done = finish_one};
+	exchange->browse = (struct browse){
+		.from = BROWSE_START, .limit = 1, .item = keep_message, .done = finish_one};
 	start_browse(exchange, &(struct filter_spec){.has_ids = true, .ids = buffer_slice(&id)});
 	buffer_free(&id);
 }
 
-static void keep_json(struct browse *browse, const struct envelope *envelope)
+static const struct envelope *kept_envelope(const struct exchange *exchange)
 {
-	struct exchange *exchange = exchange_of(browse);
+	return &((const struct kept_message *)exchange->work)->envelope;
+}
 
-	exchange->found = true;
-	exchange->result = message_json(envelope, exchange->max_body_bytes);
+static bool is_readable(struct exchange *exchange)
+{
+	if (!kept_envelope(exchange)->message)
+		status_set(&exchange->fault, STATUS_DAMAGED,
+			   "The message is damaged in the store; restore a backup, or purge it.");
+	return exchange_input_is_valid(exchange);
 }
 
 static void reply_kept_json(struct exchange *exchange)
 {
-	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+	reply_json(exchange, MHD_HTTP_OK,
+		   message_json(kept_envelope(exchange), exchange->max_body_bytes));
 }
 
 void show_message(struct exchange *exchange)
 {
 	exchange->max_body_bytes =
 		(size_t)input_integer(&exchange->query, "max_body_bytes", 0, INT32_MAX, INT32_MAX);
-	browse_one(exchange, keep_json, reply_kept_json);
-}
-
-static void keep_body(struct browse *browse, const struct envelope *envelope)
-{
-	struct exchange *exchange = exchange_of(browse);
-
-	exchange->found = envelope->message;
-	if (envelope->message)
-		buffer_add(&exchange->body, envelope->message->body);
-	else
-		status_set(&exchange->fault, STATUS_DAMAGED,
-			   "The message is damaged in the store; restore a backup, or purge it.");
+	browse_one(exchange, reply_kept_json);
 }
 
 /* Never under the producer's content type: a browser would run that as one of our pages. */
 static void reply_kept_body(struct exchange *exchange)
 {
+	if (!is_readable(exchange))
+		return;
 	reply_bytes(exchange, MHD_HTTP_OK, "application/octet-stream",
-		    buffer_slice(&exchange->body));
+		    kept_envelope(exchange)->message->body);
 	reply_header(exchange, "Content-Disposition", "attachment");
 }
 
 void show_message_body(struct exchange *exchange)
 {
-	browse_one(exchange, keep_body, reply_kept_body);
+	browse_one(exchange, reply_kept_body);
+}
+
+static void replace_kept(struct exchange *exchange)
+{
+	const struct entry *entry = kept_envelope(exchange)->entry;
+
+	if (!is_readable(exchange))
+		return;
+	struct replacement replacement = {entry->position, entry->id, entry->message_id,
+					  .retry = input_bool(&exchange->fields, "retry", false)};
+
+	replacement.message =
+		message_from_edit(&exchange->fields, kept_envelope(exchange), &exchange->call);
+	if (exchange_input_is_valid(exchange))
+		admin_replace_message(exchange_call(exchange, reply_no_content), exchange->place,
+				      &replacement);
+	message_release(replacement.message);
+}
+
+void edit_message(struct exchange *exchange)
+{
+	browse_one(exchange, replace_kept);
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "admin/definitions.h"
+#include "base/base64.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 
@@ -113,4 +115,78 @@ json_t *output_attributes(json_t *object, const struct schema *schema, const voi
 		output_set(object, schema->table[i].name,
 			   output_attribute(&schema->table[i], values));
 	return object;
+}
+
+json_t *output_own_attributes(const struct schema *schema, struct slice properties)
+{
+	json_t *object = json_object();
+	struct status unused;
+	union attribute_values values;
+
+	schema_init(schema, &values);
+	schema_set(schema, &values, properties, &unused);
+	for (const struct attribute *row = schema->table; row < schema->table + schema->count;
+	     row++)
+		if (schema_is_own(schema, row, &values))
+			output_set(object, row->name, output_attribute(row, &values));
+	return object;
+}
+
+json_t *output_base64(struct slice bytes)
+{
+	struct buffer text = {0};
+
+	base64_encode(&text, bytes);
+
+	json_t *json = output_text(buffer_slice(&text));
+
+	buffer_free(&text);
+	return json;
+}
+
+json_t *output_words(const char *const *words)
+{
+	json_t *list = words ? json_array() : json_null();
+
+	for (; words && *words; words++)
+		json_array_append_new(list, json_string(*words));
+	return list;
+}
+
+json_t *output_duration(int64_t ms)
+{
+	return ms < 0 ? json_null() : json_integer(ms);
+}
+
+static int add_json_text(const char *text, size_t length, void *out)
+{
+	buffer_add(out, (struct slice){text, length});
+	return 0;
+}
+
+void output_add_line(struct buffer *out, json_t *value)
+{
+	json_dump_callback(memory_require(value), add_json_text, out, JSON_COMPACT);
+	buffer_add_byte(out, '\n');
+	json_decref(value);
+}
+
+bool id_page_has_room(struct id_page *page, uint64_t id)
+{
+	if (json_array_size(page->items) == page->limit)
+		page->next_id = id;
+	return !page->next_id;
+}
+
+bool id_page_add(struct id_page *page, json_t *item)
+{
+	if (!page->items)
+		page->items = json_array();
+	json_array_append_new(page->items, item);
+	return true;
+}
+
+json_t *id_page_json(struct id_page *page)
+{
+	return output_page(page->items ? page->items : json_array(), output_id(page->next_id));
 }

@@ -9,20 +9,10 @@
 /* It shows only the attributes that it sets. */
 static json_t *policy_json(const struct policy *policy)
 {
-	json_t *set = json_object();
-	struct attributes attributes;
-	struct status unused;
-
-	schema_init(&destination_schema, &attributes);
-	schema_set(&destination_schema, &attributes, blob_slice(policy->attributes), &unused);
-	for (size_t i = 0; i < destination_schema.count; i++) {
-		const struct attribute *attribute = &destination_schema.table[i];
-
-		if (schema_is_own(&destination_schema, attribute, &attributes))
-			output_set(set, attribute->name, output_attribute(attribute, &attributes));
-	}
-	return json_pack("{s:o, s:s, s:o}", "pattern", output_text(slice_of(policy->pattern)),
-			 "type", policy_scope_names[policy->scope], "attributes", set);
+	return json_pack(
+		"{s:o, s:s, s:o}", "pattern", output_text(slice_of(policy->pattern)), "type",
+		policy_scope_names[policy->scope], "attributes",
+		output_own_attributes(&destination_schema, blob_slice(policy->attributes)));
 }
 
 void list_policies(struct exchange *exchange)

@@ -1,9 +1,10 @@
 /*
- * The routes, declared once in a table. Matching, the check for unknown fields and the reference
- * page all come from it.
+ * The routes, declared once in a table. Matching, the check for unknown fields, the OpenAPI
+ * document and the reference page all come from it.
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/status.h"
 
 struct exchange;
@@ -23,13 +24,29 @@ struct http_route {
 	const char *summary;
 	const char *parameters; /* names with spaces between, or NULL */
 	const char *fields;     /* the same; NULL takes only an empty body */
-	bool checks_own_fields;
-	bool takes_messages; /* and so a large body, and a list in place of an object */
-	bool open;           /* needs no login */
+	const char *required;   /* among the parameters and fields */
+
+	/* Names of shapes; see shapes.h. A route with neither answer nor item nor type gives 204.
+	 */
+	const char *body; /* of a request whose handler checks the fields itself */
+	const char *answer;
+	const char *item;         /* of a list, which also comes as CSV */
+	const char *content_type; /* of an answer that is not JSON */
+	const char *statuses;     /* of success, if not just 200 */
+
+	size_t body_bytes; /* its limit, if not LIMIT_JSON_BYTES */
+	/* Gets the body as it comes, after `handle`, and at its end a slice without data. */
+	void (*take_part)(struct exchange *exchange, struct slice part);
+	bool takes_list; /* in place of an object */
+	bool audited;    /* and so takes a reason */
+	bool open;       /* needs no login */
 };
 
 extern const struct http_route route_table[];
 extern const size_t route_count;
+
+/* Adds the names of all its parameters, with spaces between. */
+void route_add_parameters(struct buffer *out, const struct http_route *route);
 
 /* Sets the exchange's route, and its place and id from the path. */
 bool routes_match(struct exchange *exchange, const char *method, struct status *status);

@@ -1,5 +1,6 @@
 #include "server.h"
 
+#include "events.h"
 #include "handlers.h"
 #include "routes.h"
 
@@ -14,8 +15,8 @@ enum {
 
 static size_t body_limit(const struct exchange *exchange)
 {
-	return exchange->route && exchange->route->takes_messages ? LIMIT_JSON_SEND_BYTES
-								  : LIMIT_JSON_BYTES;
+	return exchange->route && exchange->route->body_bytes ? exchange->route->body_bytes
+							      : LIMIT_JSON_BYTES;
 }
 
 static void refuse_size(struct exchange *exchange)
@@ -83,6 +84,10 @@ static void stop_waiting(struct exchange *exchange)
 	job_watch_abandon(&exchange->watch);
 	browse_cancel(&exchange->browse);
 	receiving_abandon(&exchange->receiving);
+	if (exchange->work)
+		exchange->drop_work(exchange->work);
+	free(exchange->work);
+	exchange->work = NULL;
 }
 
 static void on_completed(void *server, struct MHD_Connection *connection, void **state,
@@ -105,6 +110,7 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
 	buffer_free(&exchange->name);
 	buffer_free(&exchange->subscription);
 	buffer_free(&exchange->allowed);
+	buffer_free(&exchange->stream.pending);
 	buffer_free(&exchange->body);
 	free(exchange->ids);
 	free(exchange->call.user);
@@ -136,18 +142,38 @@ static void admit(struct exchange *exchange, const char *method)
 	}
 }
 
-static void read_fields(struct exchange *exchange)
+static void read_reason(struct exchange *exchange)
 {
+	struct slice reason = input_string(&exchange->query, "reason");
+
+	if (!reason.data && input_is_among("reason", exchange->route->fields))
+		reason = input_string(&exchange->fields, "reason");
+	if (reason.length > LIMIT_REASON_BYTES)
+		input_fail(&exchange->query,
+			   "The reason has %zu bytes, and the limit is %d; shorten it.",
+			   reason.length, LIMIT_REASON_BYTES);
+	exchange->call.reason = reason;
+	exchange->call.by_hand = exchange_is_from_console(exchange);
+}
+
+static void read_request(struct exchange *exchange)
+{
+	static const char *const formats[] = {"json", "csv", NULL};
 	const struct http_route *route = exchange->route;
 	json_t *body = input_parse(buffer_slice(&exchange->body), "body", &exchange->fault);
+	struct buffer parameters = {0};
 
 	exchange->fields.object = body;
 	buffer_free(&exchange->body);
-	if (body && !json_is_object(body) && !route->takes_messages)
+	if (body && !json_is_object(body) && !route->takes_list)
 		input_fail(&exchange->fields, "The body is a list; send a JSON object.");
-	if (!route->checks_own_fields)
+	if (!route->body)
 		input_allow(&exchange->fields, route->fields);
-	input_allow(&exchange->query, route->parameters);
+	route_add_parameters(&parameters, route);
+	input_allow(&exchange->query, parameters.length ? buffer_string(&parameters) : NULL);
+	buffer_free(&parameters);
+	read_reason(exchange);
+	exchange->wants_csv = input_choice(&exchange->query, "format", formats, 0);
 }
 
 static void handle(struct exchange *exchange)
@@ -156,7 +182,7 @@ static void handle(struct exchange *exchange)
 		exchange->route->handle(exchange);
 		return;
 	}
-	read_fields(exchange);
+	read_request(exchange);
 	if (!admin_is_serving(exchange->call.admin))
 		refuse_as_stopping(exchange);
 	else if (exchange_input_is_valid(exchange))
@@ -165,8 +191,7 @@ static void handle(struct exchange *exchange)
 
 static enum MHD_Result suspend(struct exchange *exchange)
 {
-	list_append(&exchange->server->suspended, &exchange->among_suspended);
-	MHD_suspend_connection(exchange->connection);
+	exchange_suspend(exchange);
 	return MHD_YES;
 }
 
@@ -178,7 +203,9 @@ static enum MHD_Result send_response(const struct exchange *exchange)
 static enum MHD_Result start_reading(struct exchange *exchange)
 {
 	exchange->stage = STAGE_READING;
-	if (!exchange->response && declared_bytes(exchange) > body_limit(exchange))
+	if (!exchange->response && exchange->route->take_part)
+		handle(exchange);
+	else if (!exchange->response && declared_bytes(exchange) > body_limit(exchange))
 		refuse_size(exchange);
 	if (exchange->response &&
 	    (declared_bytes(exchange) > COURTESY_BYTES || exchange_header(exchange, "Expect")))
@@ -188,6 +215,12 @@ static enum MHD_Result start_reading(struct exchange *exchange)
 
 static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
 {
+	/* Such a body has no limit. After a refusal the rest is read too, so that it is heard. */
+	if (exchange->work) {
+		if (!exchange->response)
+			exchange->route->take_part(exchange, part);
+		return MHD_YES;
+	}
 	exchange->body_bytes += part.length;
 	if (!exchange->response && exchange->body_bytes > body_limit(exchange))
 		refuse_size(exchange);
@@ -220,7 +253,10 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 		return take_body(exchange, part);
 	if (exchange->stage == STAGE_READING && !exchange->response) {
 		exchange->stage = STAGE_HANDLING;
-		handle(exchange);
+		if (exchange->route->take_part)
+			exchange->route->take_part(exchange, (struct slice){0});
+		else
+			handle(exchange);
 	}
 	return exchange->response ? send_response(exchange) : suspend(exchange);
 }
@@ -266,6 +302,7 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->admin = admin;
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
+	server->feed = event_feed_create(events, admin);
 	server->on_activity =
 		memory_require(event_new(events, fd, EV_READ | EV_PERSIST, on_event, server));
 	server->on_timeout = memory_require(evtimer_new(events, on_event, server));
@@ -281,7 +318,10 @@ void http_server_free(struct http_server *server)
 	while (!list_empty(&server->suspended) || server->has_work) {
 		list_each(exchange, &server->suspended, struct exchange, among_suspended) {
 			stop_waiting(exchange);
-			refuse_as_stopping(exchange);
+			if (exchange->stream.refill)
+				reply_stream_end(exchange, false);
+			else
+				refuse_as_stopping(exchange);
 		}
 		server->has_work = false;
 		MHD_run(server->daemon);
@@ -289,6 +329,7 @@ void http_server_free(struct http_server *server)
 	event_free(server->on_activity);
 	event_free(server->on_timeout);
 	MHD_stop_daemon(server->daemon);
+	event_feed_free(server->feed);
 	free(server->page_policy);
 	free(server);
 }
@@ -305,6 +346,7 @@ void http_server_run(struct http_server *server)
 {
 	MHD_UNSIGNED_LONG_LONG delay_ms;
 
+	event_feed_run(server->feed);
 	if (!server->has_work)
 		return;
 	server->has_work = false;

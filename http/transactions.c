@@ -5,12 +5,6 @@
 #include "handlers.h"
 #include "output.h"
 
-struct transaction_page {
-	json_t *items;
-	size_t limit;
-	uint64_t next_id;
-};
-
 static json_t *hex_json(struct slice bytes)
 {
 	return output_value((struct value){VALUE_BYTES, .text = bytes});
@@ -39,27 +33,21 @@ static json_t *transaction_json(const struct transaction_view *view)
 	return transaction;
 }
 
-static bool add_transaction(void *context, const struct transaction_view *view)
+static bool add_transaction(void *page, const struct transaction_view *view)
 {
-	struct transaction_page *page = context;
-
-	if (json_array_size(page->items) == page->limit)
-		page->next_id = view->id;
-	else
-		json_array_append_new(page->items, transaction_json(view));
-	return !page->next_id;
+	return id_page_has_room(page, view->id) && id_page_add(page, transaction_json(view));
 }
 
 void list_transactions(struct exchange *exchange)
 {
-	struct transaction_page page = {.limit = input_page_limit(&exchange->query)};
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	page.items = json_array();
+
 	admin_list_transactions(&exchange->call, first_id, add_transaction, &page);
-	reply_json(exchange, MHD_HTTP_OK, output_page(page.items, output_id(page.next_id)));
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }
 
 static bool keep_transaction(void *exchange, const struct transaction_view *view)

@@ -4,18 +4,72 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "admin/audit.h"
 #include "admin/call.h"
 #include "broker/session_state.h"
 
-void call_record(const struct admin_call *call, const char *format, ...)
+struct subject subject_of_place(struct place place)
 {
-	char deed[3 * STATUS_DETAIL_BYTES];
+	if (!place.name.length)
+		return (struct subject){.kind = "broker"};
+	return (struct subject){place.subscription.length ? "subscription"
+							  : destination_type_names[place.type],
+				.name = place.name};
+}
+
+void call_record(const struct admin_call *call, const char *action, struct subject subject,
+		 const char *format, ...)
+{
+	char detail[3 * STATUS_DETAIL_BYTES];
+	struct buffer id = {0};
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(deed, sizeof(deed), format, arguments);
+	vsnprintf(detail, sizeof(detail), format, arguments);
 	va_end(arguments);
-	log_event(call->admin->log, LOG_INFO, "%s, by %s from %s.", deed, call->user, call->peer);
+	if (subject.id)
+		buffer_add_decimal(&id, subject.id);
+	audit_add(call->admin, (struct deed){
+				       .user = slice_of(call->user),
+				       .peer = slice_of(call->peer),
+				       .action = slice_of(action),
+				       .kind = slice_of(subject.kind),
+				       .subject = subject.id ? buffer_slice(&id) : subject.name,
+				       .detail = slice_of(detail),
+				       .reason = call->reason,
+			       });
+	buffer_free(&id);
+}
+
+/* The value of `forward_to` is itself a list of properties, named after its queues. */
+static void add_assignments(struct buffer *out, struct slice properties)
+{
+	struct reader reader = reader_of(properties);
+
+	for (struct property property; properties_next(&reader, &property);) {
+		struct reader forwards = reader_of(
+			property.value.type == VALUE_BYTES ? property.value.text : SLICE(""));
+
+		buffer_printf(out, "%s%.*s =", out->length ? ", " : ": ",
+			      SLICE_ARGS(property.name));
+		for (struct property forward; properties_next(&forwards, &forward);)
+			buffer_printf(out, " %.*s", SLICE_ARGS(forward.name));
+		if (property.value.type == VALUE_BYTES)
+			continue;
+		buffer_add_string(out, property.value.type == VALUE_NULL ? " null" : " ");
+		value_add_text(out, property.value);
+	}
+}
+
+void call_record_attributes(const struct admin_call *call, struct subject subject,
+			    const char *label, bool created, struct slice attributes)
+{
+	struct buffer assignments = {0};
+
+	add_assignments(&assignments, attributes);
+	call_record(call, created ? "create" : "configure", subject, "%s was %s%s", label,
+		    created ? "created" : "configured", buffer_string(&assignments));
+	buffer_free(&assignments);
 }
 
 void call_finish(struct admin_call *call, bool succeeded, const struct status *refusal)
@@ -56,7 +110,8 @@ void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket)
 {
 	tickets_issue(call->admin->tickets, slice_of(call->user), admin_steady_ms(call->admin),
 		      ticket);
-	call_record(call, "A session was opened");
+	log_event(call->admin->log, LOG_INFO, "A session was opened, by %s from %s.", call->user,
+		  call->peer);
 }
 
 void admin_revoke_ticket(const struct admin_call *call, struct slice ticket)
@@ -70,7 +125,8 @@ void admin_close_connection(struct admin_call *call, uint64_t id)
 	struct status status;
 
 	if (session) {
-		call_record(call, "Connection %" PRIu64 " from %s was closed", id, session->peer);
+		call_record(call, "close", (struct subject){"connection", .id = id},
+			    "Connection %" PRIu64 " from %s was closed", id, session->peer);
 		status_set(&status, STATUS_UNAVAILABLE,
 			   "An operator closed this connection; connect again.");
 		session_expel(session, &status);
@@ -83,7 +139,8 @@ void admin_close_connection(struct admin_call *call, uint64_t id)
 
 void admin_stop_broker(struct admin_call *call)
 {
-	call_record(call, "The broker was asked to stop");
+	call_record(call, "stop", (struct subject){.kind = "broker"},
+		    "The broker was asked to stop");
 	call->admin->stop_requested = true;
 	call_finish(call, true, NULL);
 }

@@ -11,13 +11,17 @@
 #include "base/id_map.h"
 #include "broker/browse.h"
 #include "broker/job.h"
+#include "broker/replace.h"
 #include "broker/send.h"
+#include "config/settings.h"
 
 struct admin {
 	struct broker *broker;
 	struct auth *auth;
 	struct tickets *tickets;
 	struct log *log;
+	struct settings *settings;
+	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
 	const char *node_name;
 	const char *host_name;
 	const char *messaging_addresses;
@@ -25,6 +29,9 @@ struct admin {
 	bool stop_requested;
 	ARRAY_OF(struct factory *) factories; /* by name */
 	struct id_map leases;
+	struct list deeds; /* oldest first */
+	size_t deed_count;
+	size_t import_bytes; /* that all imports hold in memory */
 };
 
 /* Who asks. The asker owns it. */
@@ -32,6 +39,8 @@ struct admin_call {
 	struct admin *admin;
 	char *user;
 	const char *peer;
+	struct slice reason; /* why; goes into the audit trail */
+	bool by_hand;        /* a person asks, so even a send is audited */
 	struct request request;
 };
 
@@ -62,7 +71,7 @@ void admin_put_subscription(struct admin_call *call, struct place place, struct 
 /* With `force`, its consumers are cancelled; without, they make it busy. */
 void admin_delete_subscription(struct admin_call *call, struct place place, bool force);
 
-/* A place without a name is the whole broker. `by` is filled in here. */
+/* A place without a name is the whole broker. `by` and `reason` come from the call. */
 void admin_pause(struct admin_call *call, struct place place, struct pause_order order);
 
 /* Messages and jobs. */
@@ -78,6 +87,13 @@ void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
 void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
 
+/* Starts the move that takes back what that one moved. Of `manner`, only the options count. */
+void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec manner,
+		    struct slice idempotency_key, struct job_watch *watch);
+
+void admin_replace_message(struct admin_call *call, struct place place,
+			   const struct replacement *replacement);
+
 /* XA branches. */
 
 void admin_force_transaction(struct admin_call *call, uint64_t id, bool commit);
@@ -89,3 +105,6 @@ void admin_forget_transaction(struct admin_call *call, uint64_t id);
 
 void admin_close_connection(struct admin_call *call, uint64_t id);
 void admin_stop_broker(struct admin_call *call);
+
+/* Changes live settings until the next start, all or none. They come as a list of properties. */
+void admin_change_settings(struct admin_call *call, struct slice changes);

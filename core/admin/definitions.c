@@ -1,44 +1,267 @@
 #include "admin/definitions.h"
 
 #include "admin/call.h"
-#include "admin/factory.h"
-#include "broker/broker.h"
-#include "broker/destination.h"
+#include "admin/factories.h"
+
+enum {
+	NAMES_IN_AUDIT = 10
+};
+
+const char *const definition_kind_names[] = {"policy", "destination", "subscription", "factory",
+					     NULL};
+
+const struct schema *definition_schema(enum definition_kind kind)
+{
+	if (kind == DEFINITION_SUBSCRIPTION)
+		return NULL;
+	return kind == DEFINITION_FACTORY ? &factory_schema : &destination_schema;
+}
 
 bool definition_check(const struct definition *definition, struct status *status)
 {
-	struct factory_attributes factory;
-	struct attributes destination;
+	const struct schema *schema = definition_schema(definition->kind);
+	union attribute_values values;
 
-	if (definition->kind == DEFINITION_SUBSCRIPTION)
+	if (!schema)
 		return call_check_subscription(definition->place, definition->selector, status);
-	if (definition->kind == DEFINITION_FACTORY) {
-		schema_init(&factory_schema, &factory);
+	schema_init(schema, &values);
+	if (definition->kind == DEFINITION_FACTORY)
 		return factory_check_name(definition->place.name, status) &&
-		       schema_apply(&factory_schema, &factory, definition->attributes, status);
-	}
-	schema_init(&destination_schema, &destination);
+		       schema_apply(schema, &values, definition->attributes, status);
 	return name_check(definition->place.name, "The name", status) &&
-	       schema_set(&destination_schema, &destination, definition->attributes, status);
+	       schema_set(schema, &values, definition->attributes, status);
 }
 
-bool admin_apply_definition(const struct admin_call *call, const struct definition *definition,
-			    struct status *status)
+static struct definition of_policy(const struct policy *policy)
 {
-	struct attribute_change change = {definition->attributes, false};
+	return (struct definition){DEFINITION_POLICY,
+				   {.name = slice_of(policy->pattern)},
+				   (int)policy->scope,
+				   .attributes = blob_slice(policy->attributes)};
+}
+
+static struct definition of_destination(const struct destination *destination)
+{
+	return (struct definition){DEFINITION_DESTINATION,
+				   {destination->type, .name = destination->name},
+				   .attributes = blob_slice(destination->own_attributes)};
+}
+
+static struct definition of_subscription(const struct queue *queue)
+{
+	return (struct definition){DEFINITION_SUBSCRIPTION, queue_place(queue),
+				   .selector = selector_text(queue->subscription.selector),
+				   .no_local = queue->subscription.unwanted.client_hash};
+}
+
+static struct definition of_factory(const struct factory *factory, struct buffer *encoded)
+{
+	encoded->length = 0;
+	schema_encode(&factory_schema, &factory->attributes, encoded);
+	return (struct definition){DEFINITION_FACTORY,
+				   {.name = slice_of(factory->name)},
+				   .attributes = buffer_slice(encoded)};
+}
+
+void admin_list_definitions(const struct admin_call *call,
+			    void (*item)(void *context, const struct definition *definition),
+			    void *context)
+{
+	const struct broker *broker = call->admin->broker;
+	struct definition definition;
+	struct buffer encoded = {0};
+
+	array_each(policy, &broker->policies) {
+		definition = of_policy(*policy);
+		item(context, &definition);
+	}
+	array_each(destination, &broker->registry.by_name) {
+		definition = of_destination(*destination);
+		if (!(*destination)->owner_session_id)
+			item(context, &definition);
+		list_each(queue, &(*destination)->queues, struct queue, link) {
+			definition = of_subscription(queue);
+			if (queue->subscription.id && queue->durable)
+				item(context, &definition);
+		}
+	}
+	array_each(factory, &call->admin->factories) {
+		definition = of_factory(*factory, &encoded);
+		item(context, &definition);
+	}
+	buffer_free(&encoded);
+}
+
+/* One definition as it is and as it is to be. It owns their text, so it can be undone. */
+struct step {
+	bool existed;
+	bool differs;
+	struct definition before;
+	struct definition after;
+	struct buffer text_before;
+	struct buffer text_after;
+};
+
+static bool find_present(const struct admin_call *call, const struct definition *wanted,
+			 struct definition *present, struct buffer *scratch)
+{
+	const struct broker *broker = call->admin->broker;
+	struct place place = wanted->place;
+	const void *found = NULL;
+	struct status unused;
+
+	if (wanted->kind == DEFINITION_POLICY && (found = policy_find(broker, place.name)))
+		*present = of_policy(found);
+	if (wanted->kind == DEFINITION_DESTINATION &&
+	    (found = registry_find(&broker->registry, place.type, place.name)))
+		*present = of_destination(found);
+	if (wanted->kind == DEFINITION_SUBSCRIPTION &&
+	    (found = registry_find_queue(&broker->registry, place)))
+		*present = of_subscription(found);
+	if (wanted->kind == DEFINITION_FACTORY &&
+	    (found = admin_view_factory(call, place.name, &unused)))
+		*present = of_factory(found, scratch);
+	return found;
+}
+
+static void plan(const struct admin_call *call, const struct definition *wanted, bool replace,
+		 struct step *step)
+{
+	const struct schema *schema = definition_schema(wanted->kind);
+	struct slice *text = schema ? &step->before.attributes : &step->before.selector;
+	union attribute_values values;
+	struct buffer scratch = {0};
+	struct status unused;
+
+	step->existed = find_present(call, wanted, &step->before, &scratch);
+	buffer_add(&step->text_before, *text);
+	buffer_free(&scratch);
+	*text = buffer_slice(&step->text_before);
+	step->before.place = wanted->place;
+	step->after = *wanted;
+	if (wanted->scope < 0)
+		step->after.scope = replace ? POLICY_FOR_BOTH : step->before.scope;
+	if (step->existed)
+		step->after.no_local = step->before.no_local;
+	if (schema) {
+		schema_init(schema, &values);
+		schema_set(schema, &values, replace ? SLICE("") : *text, &unused);
+		schema_set(schema, &values, wanted->attributes, &unused);
+		schema_encode(schema, &values, &step->text_after);
+		step->after.attributes = buffer_slice(&step->text_after);
+	}
+	step->differs = !step->existed || step->before.scope != step->after.scope ||
+			!slice_equal(*text, schema ? step->after.attributes : wanted->selector);
+}
+
+static bool put(const struct admin_call *call, const struct definition *definition,
+		struct status *status)
+{
+	struct attribute_change change = {definition->attributes, true};
+	struct broker *broker = call->admin->broker;
 	struct place place = definition->place;
-	bool created;
 
 	if (definition->kind == DEFINITION_FACTORY)
-		return call_put_factory(call, definition->place.name, definition->attributes, false,
-					status);
-
+		return call_put_factory(call, place.name, definition->attributes, true, status);
 	if (definition->kind == DEFINITION_POLICY)
-		return call_put_policy(call, place.name, definition->scope, change, status);
+		return policy_put(broker, place.name, (enum policy_scope)definition->scope, change,
+				  status);
 	if (definition->kind == DEFINITION_DESTINATION)
-		return call_configure(call, place, change, status);
+		return policies_configure(broker, place, change, status);
 	/* A subscription's topic is declared with it, even with destinations.auto_create off. */
-	if (!registry_find(&call->admin->broker->registry, place.type, place.name))
-		destination_create(call->admin->broker, place.type, place.name, 0);
-	return call_put_subscription(call, place, definition->selector, &created, status);
+	if (!registry_find(&broker->registry, place.type, place.name))
+		destination_create(broker, place.type, place.name, 0);
+	return call_put_subscription(call, place, definition->selector, definition->no_local,
+				     status);
+}
+
+/* Nothing has run since the step, so what it made is still empty and unused. */
+static void undo(const struct admin_call *call, const struct step *step)
+{
+	struct broker *broker = call->admin->broker;
+	struct place place = step->after.place;
+	struct status unused;
+
+	if (step->existed)
+		put(call, &step->before, &unused);
+	else if (step->after.kind == DEFINITION_FACTORY)
+		call_delete_factory(call, place.name);
+	else if (step->after.kind == DEFINITION_POLICY)
+		policy_delete(broker, policy_find(broker, place.name), &unused);
+	else if (step->after.kind == DEFINITION_DESTINATION)
+		destination_delete(registry_find(&broker->registry, place.type, place.name));
+	else
+		queue_delete(registry_find_queue(&broker->registry, place));
+}
+
+/* A destination that came by first use is from now on configured, and so never dropped. */
+static bool must_put(const struct admin_call *call, const struct step *step)
+{
+	struct place place = step->after.place;
+
+	return step->differs ||
+	       (step->after.kind == DEFINITION_DESTINATION &&
+		!registry_find(&call->admin->broker->registry, place.type, place.name)->configured);
+}
+
+static bool put_all(const struct admin_call *call, const struct step *steps, size_t count,
+		    size_t *refused, struct status *status)
+{
+	for (*refused = 0; *refused < count; ++*refused)
+		if (must_put(call, &steps[*refused]) && !put(call, &steps[*refused].after, status))
+			break;
+	for (size_t i = *refused; *refused < count && i-- > 0;)
+		if (steps[i].differs)
+			undo(call, &steps[i]);
+	return *refused == count;
+}
+
+static void report(const struct admin_call *call, const struct definitions_order *order,
+		   const struct step *steps)
+{
+	struct buffer names = {0};
+	size_t count = 0;
+
+	for (const struct step *step = steps; step < steps + order->count; step++) {
+		if (!step->differs)
+			continue;
+		if (order->difference)
+			order->difference(order->context, step->existed ? &step->before : NULL,
+					  &step->after);
+		if (count++ < NAMES_IN_AUDIT)
+			buffer_printf(&names, "%s%s \"%.*s\"", names.length ? ", " : "",
+				      definition_kind_names[step->after.kind],
+				      SLICE_ARGS(step->after.place.name));
+	}
+	if (count > NAMES_IN_AUDIT)
+		buffer_printf(&names, " and %zu more", count - NAMES_IN_AUDIT);
+	if (count && !order->dry_run)
+		call_record(call, "apply", (struct subject){.kind = "definitions"},
+			    "Definitions were applied to %s", buffer_string(&names));
+	buffer_free(&names);
+}
+
+bool admin_apply_definitions(const struct admin_call *call, const struct definitions_order *order,
+			     size_t *refused, struct status *status)
+{
+	struct step *steps = memory_zeroed(order->count, sizeof(*steps));
+
+	for (size_t i = 0; i < order->count; i++)
+		plan(call, &order->items[i], order->replace, &steps[i]);
+
+	bool applied = order->dry_run || put_all(call, steps, order->count, refused, status);
+
+	if (applied)
+		report(call, order, steps);
+	for (size_t i = 0; i < order->count; i++) {
+		buffer_free(&steps[i].text_before);
+		buffer_free(&steps[i].text_after);
+	}
+	free(steps);
+	return applied;
+}
+
+void admin_await(struct admin_call *call)
+{
+	call_finish(call, true, NULL);
 }

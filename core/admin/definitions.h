@@ -2,32 +2,66 @@
  * Definitions: policies, destinations, durable subscriptions and factories that are to exist. Loop
  * thread.
  *
- * Applying them creates what is missing and sets the attributes that they name. It deletes nothing,
- * and leaves other attributes as they are.
+ * Applying them creates what is missing and sets the attributes that they name. It deletes nothing.
  */
 #pragma once
 
 #include "admin/admin.h"
+#include "admin/factory.h"
 
+/* In the order in which they are applied. */
 enum definition_kind {
 	DEFINITION_POLICY,
 	DEFINITION_DESTINATION,
 	DEFINITION_SUBSCRIPTION,
 	DEFINITION_FACTORY,
+	DEFINITION_KIND_COUNT,
 };
 
-/* Borrows its slices. */
+extern const char *const definition_kind_names[];
+
 struct definition {
 	enum definition_kind kind;
 	struct place place;      /* a factory or policy has only the name */
 	int scope;               /* of a policy, or -1 */
 	struct slice attributes; /* a list of properties */
 	struct slice selector;
+	bool no_local;
 };
+
+/* Room for the values of either schema. */
+union attribute_values {
+	struct attributes destination;
+	struct factory_attributes factory;
+};
+
+/* NULL for a subscription. */
+const struct schema *definition_schema(enum definition_kind kind);
 
 /* Checks all that can be without a broker. */
 bool definition_check(const struct definition *definition, struct status *status);
 
-/* The caller awaits the journal. */
-bool admin_apply_definition(const struct admin_call *call, const struct definition *definition,
-			    struct status *status);
+/* Visits all that is defined now. Each lasts for the call. */
+void admin_list_definitions(const struct admin_call *call,
+			    void (*item)(void *context, const struct definition *definition),
+			    void *context);
+
+struct definitions_order {
+	const struct definition *items; /* checked, and by kind */
+	size_t count;
+	bool dry_run;
+	bool replace; /* attributes that a definition leaves out are no longer set */
+
+	/* Gets each that differs, as it is (NULL if it is missing) and as it is to be. May be NULL.
+	 */
+	void (*difference)(void *context, const struct definition *before,
+			   const struct definition *after);
+	void *context;
+};
+
+/* All or none. If one is refused, `*refused` is its index. The caller awaits the journal. */
+bool admin_apply_definitions(const struct admin_call *call, const struct definitions_order *order,
+			     size_t *refused, struct status *status);
+
+/* Answers the call's request once all that has changed is durable. */
+void admin_await(struct admin_call *call);

@@ -13,16 +13,17 @@ static struct destination *require(const struct admin_call *call, struct place p
 	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
 }
 
-bool call_configure(const struct admin_call *call, struct place place,
-		    struct attribute_change change, struct status *status)
+static bool configure(const struct admin_call *call, struct place place,
+		      struct attribute_change change, struct status *status)
 {
 	struct broker *broker = call->admin->broker;
 	bool exists = registry_find(&broker->registry, place.type, place.name);
 	const struct destination *destination = policies_configure(broker, place, change, status);
 
 	if (destination)
-		call_record(call, "%s was %s", destination_label(destination).text,
-			    exists ? "configured" : "created");
+		call_record_attributes(call, subject_of_place(place),
+				       destination_label(destination).text, !exists,
+				       change.properties);
 	return destination;
 }
 
@@ -32,10 +33,9 @@ void admin_put_destination(struct admin_call *call, struct place place, struct s
 	struct status status;
 
 	*created = !require(call, place, &status);
-	call_finish(
-		call,
-		call_configure(call, place, (struct attribute_change){attributes, true}, &status),
-		&status);
+	call_finish(call,
+		    configure(call, place, (struct attribute_change){attributes, true}, &status),
+		    &status);
 }
 
 void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes)
@@ -44,8 +44,8 @@ void admin_change_destination(struct admin_call *call, struct place place, struc
 
 	call_finish(call,
 		    require(call, place, &status) &&
-			    call_configure(call, place,
-					   (struct attribute_change){attributes, false}, &status),
+			    configure(call, place, (struct attribute_change){attributes, false},
+				      &status),
 		    &status);
 }
 
@@ -56,7 +56,8 @@ void admin_delete_destination(struct admin_call *call, struct place place, bool 
 	bool allowed = destination && destination_may_delete(destination, force, &status);
 
 	if (allowed) {
-		call_record(call, "%s was deleted with %" PRIu64 " messages",
+		call_record(call, "delete", subject_of_place(place),
+			    "%s was deleted with %" PRIu64 " messages",
 			    destination_label(destination).text, destination_depth(destination));
 		destination_delete(destination);
 	}
@@ -86,34 +87,32 @@ static bool read_subscription_id(struct slice id, struct subscription_spec *spec
 }
 
 /* Takes the selector if it succeeds. */
-static bool put_subscription(const struct admin_call *call, struct place place,
-			     struct selector *selector, bool *created, struct status *status)
+static struct queue *put_subscription(const struct admin_call *call, struct place place,
+				      struct selector *selector, bool no_local,
+				      struct status *status)
 {
 	struct subscription_spec spec;
 
 	if (!read_subscription_id(place.subscription, &spec, status))
-		return false;
+		return NULL;
 	struct destination *topic = topic_for_subscription(call->admin->broker, place.name, status);
 
 	if (!topic)
-		return false;
+		return NULL;
 	struct queue *queue = subscription_find(topic, spec.id);
 
-	*created = !queue;
-	if (queue && !queue->durable)
-		return status_fail(status, STATUS_BUSY,
-				   "%s belongs to a connection; choose another id.",
-				   queue_label(queue).text);
-	if (queue) {
-		selector_free(queue->subscription.selector);
-		queue->subscription.selector = selector;
-		catalog_save_subscription(queue);
-	} else {
-		queue = subscription_create_durable(topic, &spec, selector);
+	spec.no_local = no_local;
+	if (!queue)
+		return subscription_create_durable(topic, &spec, selector);
+	if (!queue->durable) {
+		status_set(status, STATUS_BUSY, "%s belongs to a connection; choose another id.",
+			   queue_label(queue).text);
+		return NULL;
 	}
-	call_record(call, "%s was %s", queue_label(queue).text,
-		    *created ? "created" : "configured");
-	return true;
+	selector_free(queue->subscription.selector);
+	queue->subscription.selector = selector;
+	catalog_save_subscription(queue);
+	return queue;
 }
 
 bool call_check_subscription(struct place place, struct slice selector, struct status *status)
@@ -128,24 +127,36 @@ bool call_check_subscription(struct place place, struct slice selector, struct s
 	return valid;
 }
 
-bool call_put_subscription(const struct admin_call *call, struct place place, struct slice selector,
-			   bool *created, struct status *status)
+struct queue *call_put_subscription(const struct admin_call *call, struct place place,
+				    struct slice selector, bool no_local, struct status *status)
 {
 	struct selector *parsed;
-	bool put = selector_parse(selector, &parsed, status) &&
-		   put_subscription(call, place, parsed, created, status);
+	struct queue *queue = selector_parse(selector, &parsed, status)
+				      ? put_subscription(call, place, parsed, no_local, status)
+				      : NULL;
 
-	if (!put)
+	if (!queue)
 		selector_free(parsed);
-	return put;
+	return queue;
 }
 
 void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
 			    bool *created)
 {
+	struct buffer attributes = {0};
 	struct status status;
 
-	call_finish(call, call_put_subscription(call, place, selector, created, &status), &status);
+	*created = !registry_find_queue(&call->admin->broker->registry, place);
+
+	const struct queue *queue = call_put_subscription(call, place, selector, false, &status);
+
+	if (selector.length)
+		properties_add(&attributes, SLICE("selector"), value_string(selector));
+	if (queue)
+		call_record_attributes(call, subject_of_place(place), queue_label(queue).text,
+				       *created, buffer_slice(&attributes));
+	buffer_free(&attributes);
+	call_finish(call, queue, &status);
 }
 
 static bool delete_subscription(const struct admin_call *call, struct queue *queue, bool force,
@@ -157,7 +168,8 @@ static bool delete_subscription(const struct admin_call *call, struct queue *que
 	}
 	if (!subscription_may_delete(queue, status))
 		return false;
-	call_record(call, "%s was deleted with %" PRIu64 " messages", queue_label(queue).text,
+	call_record(call, "delete", subject_of_place(queue_place(queue)),
+		    "%s was deleted with %" PRIu64 " messages", queue_label(queue).text,
 		    queue->load.messages);
 	queue_delete(queue);
 	return true;
@@ -203,18 +215,13 @@ void admin_pause(struct admin_call *call, struct place place, struct pause_order
 	struct status status;
 
 	order.by = slice_of(call->user);
+	order.reason = call->reason;
 
-	bool obeyed =
-		order.reason.length <= LIMIT_REASON_BYTES
-			? pause_place(call, place, &order, &label, &status)
-			: status_fail(&status, STATUS_INVALID,
-				      "The reason has %zu bytes, and the limit is %d; shorten it.",
-				      order.reason.length, LIMIT_REASON_BYTES);
+	bool obeyed = pause_place(call, place, &order, &label, &status);
 
 	if (obeyed)
-		call_record(call, "%s was %s%s%s%.*s%s", label.text,
-			    order.resume ? "resumed" : "paused", scopes[order.scope],
-			    order.reason.length ? " (" : "", SLICE_ARGS(order.reason),
-			    order.reason.length ? ")" : "");
+		call_record(call, order.resume ? "resume" : "pause", subject_of_place(place),
+			    "%s was %s%s", label.text, order.resume ? "resumed" : "paused",
+			    scopes[order.scope]);
 	call_finish(call, obeyed, &status);
 }

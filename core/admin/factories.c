@@ -115,8 +115,6 @@ bool call_put_factory(const struct admin_call *call, struct slice name, struct s
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "There are %d factories, which is the limit; delete one.",
 				   LIMIT_FACTORIES);
-	call_record(call, "Factory \"%.*s\" was %s", SLICE_ARGS(name),
-		    factory ? "configured" : "created");
 	if (!factory)
 		factory = add(admin, journal_take_id(&admin->broker->journal), name);
 	factory->attributes = wanted;
@@ -130,26 +128,36 @@ void admin_put_factory(struct admin_call *call, struct slice name, struct slice 
 	struct status status;
 
 	*created = !admin_view_factory(call, name, &status);
-	call_finish(call,
-		    (replace || !*created) &&
-			    call_put_factory(call, name, attributes, replace, &status),
-		    &status);
+
+	bool put = (replace || !*created) &&
+		   call_put_factory(call, name, attributes, replace, &status);
+
+	if (put)
+		call_record_attributes(call, (struct subject){"factory", .name = name},
+				       label_of_named("Factory", name).text, *created, attributes);
+	call_finish(call, put, &status);
+}
+
+void call_delete_factory(const struct admin_call *call, struct slice name)
+{
+	struct admin *admin = call->admin;
+	size_t index = count_before(admin, name);
+
+	journal_delete_record(&admin->broker->journal, RECORD_FACTORY,
+			      admin->factories.items[index]->id);
+	free(admin->factories.items[index]);
+	array_remove(&admin->factories, index);
 }
 
 void admin_delete_factory(struct admin_call *call, struct slice name)
 {
-	struct admin *admin = call->admin;
 	struct status status;
 	bool found = admin_view_factory(call, name, &status);
 
 	if (found) {
-		size_t index = count_before(admin, name);
-
-		call_record(call, "Factory \"%.*s\" was deleted", SLICE_ARGS(name));
-		journal_delete_record(&admin->broker->journal, RECORD_FACTORY,
-				      admin->factories.items[index]->id);
-		free(admin->factories.items[index]);
-		array_remove(&admin->factories, index);
+		call_record(call, "delete", (struct subject){"factory", .name = name},
+			    "%s was deleted", label_of_named("Factory", name).text);
+		call_delete_factory(call, name);
 	}
 	call_finish(call, found, &status);
 }

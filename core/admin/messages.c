@@ -1,4 +1,4 @@
-/* Operations on messages: sending, browsing, and jobs. */
+/* Operations on messages: sending, browsing, editing, and jobs. */
 
 #include <inttypes.h>
 
@@ -21,10 +21,19 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 		batch.sequence = sequence_of_user(
 			&name, slice_of(call->user),
 			sequence_of_key(&key, "rest", batch.address, idempotency_key));
-	call_finish(call,
-		    check_key(idempotency_key, &status) &&
-			    send_at_once(call->admin->broker, &batch, &status),
-		    &status);
+
+	bool sent = check_key(idempotency_key, &status) &&
+		    send_at_once(call->admin->broker, &batch, &status);
+
+	if (sent && batch.count && (call->by_hand || call->reason.length))
+		call_record(call, "send",
+			    subject_of_place(
+				    (struct place){batch.address.type, .name = batch.address.name}),
+			    "Message %" PRIu64 "%s sent to %s \"%.*s\"", batch.ids[0],
+			    batch.count > 1 ? " and others were" : " was",
+			    destination_type_names[batch.address.type],
+			    SLICE_ARGS(batch.address.name));
+	call_finish(call, sent, &status);
 	buffer_free(&key);
 	buffer_free(&name);
 }
@@ -37,20 +46,45 @@ bool admin_browse(const struct admin_call *call, struct place place,
 	return queue && browse_start(browse, queue, filter, status);
 }
 
+void admin_replace_message(struct admin_call *call, struct place place,
+			   const struct replacement *replacement)
+{
+	struct status status;
+	struct queue *queue =
+		registry_require_queue(&call->admin->broker->registry, place, &status);
+	bool replaced = queue && replace_message(queue, replacement, &status);
+
+	if (replaced)
+		call_record(call, "edit", subject_of_place(place),
+			    "%s had message %" PRIu64 " edited%s", queue_label(queue).text,
+			    replacement->entry_id, replacement->retry ? " and retried" : "");
+	call_finish(call, replaced, &status);
+}
+
+/* The job itself is audited once it is accepted; see audit_note_job(). */
 void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 		     struct slice idempotency_key, struct job_watch *watch)
 {
+	struct job_asker asker = {slice_of(call->user), slice_of(call->peer), call->reason,
+				  idempotency_key};
 	struct status status;
 
-	if (!check_key(idempotency_key, &status)) {
+	if (check_key(idempotency_key, &status))
+		job_start(call->admin->broker, spec, &asker, watch);
+	else
 		watch->done(watch, NULL, &status);
-		return;
-	}
-	if (!spec->dry_run)
-		call_record(
-			call, "A %s was asked for on %s \"%.*s\"", job_action_names[spec->action],
-			destination_type_names[spec->source.type], SLICE_ARGS(spec->source.name));
-	job_start(call->admin->broker, spec, slice_of(call->user), idempotency_key, watch);
+}
+
+void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec manner,
+		    struct slice idempotency_key, struct job_watch *watch)
+{
+	struct status status;
+	const struct job_report *report = job_require(call->admin->broker, id, &status);
+
+	if (report && job_reverse(report, &manner, &status))
+		admin_start_job(call, &manner, idempotency_key, watch);
+	else
+		watch->done(watch, NULL, &status);
 }
 
 void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch)
@@ -60,6 +94,11 @@ void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watc
 
 void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch)
 {
-	call_record(call, "Job %" PRIu64 " was asked to cancel", id);
+	struct status unused;
+	const struct job_report *report = job_require(call->admin->broker, id, &unused);
+
+	if (report && report->state == JOB_RUNNING)
+		call_record(call, "cancel", (struct subject){"job", .id = id},
+			    "Job %" PRIu64 " was cancelled", id);
 	job_cancel(call->admin->broker, id, watch);
 }

@@ -36,30 +36,25 @@ bool admin_attribute_is_own(const struct admin_call *call, struct place place,
 	return destination && attributes_include(destination->own_attributes, attribute);
 }
 
-bool call_put_policy(const struct admin_call *call, struct slice pattern, int scope,
-		     struct attribute_change change, struct status *status)
-{
-	const struct policy *present = policy_find(call->admin->broker, pattern);
-	const char *deed = present ? "configured" : "created";
-
-	if (scope < 0)
-		scope = present && !change.replaces ? (int)present->scope : POLICY_FOR_BOTH;
-	if (!policy_put(call->admin->broker, pattern, (enum policy_scope)scope, change, status))
-		return false;
-	call_record(call, "Policy \"%.*s\" was %s", SLICE_ARGS(pattern), deed);
-	return true;
-}
-
 void admin_put_policy(struct admin_call *call, struct slice pattern, int scope,
 		      struct attribute_change change, bool *created)
 {
 	struct status status;
+	const struct policy *present = admin_view_policy(call, pattern, &status);
 
-	*created = !admin_view_policy(call, pattern, &status);
-	call_finish(call,
-		    (change.replaces || !*created) &&
-			    call_put_policy(call, pattern, scope, change, &status),
-		    &status);
+	*created = !present;
+	if (scope < 0)
+		scope = present && !change.replaces ? (int)present->scope : POLICY_FOR_BOTH;
+
+	bool put =
+		(change.replaces || present) &&
+		policy_put(call->admin->broker, pattern, (enum policy_scope)scope, change, &status);
+
+	if (put)
+		call_record_attributes(call, (struct subject){"policy", .name = pattern},
+				       label_of_named("Policy", pattern).text, *created,
+				       change.properties);
+	call_finish(call, put, &status);
 }
 
 void admin_delete_policy(struct admin_call *call, struct slice pattern)
@@ -70,6 +65,7 @@ void admin_delete_policy(struct admin_call *call, struct slice pattern)
 		       policy_delete(broker, policy_find(broker, pattern), &status);
 
 	if (deleted)
-		call_record(call, "Policy \"%.*s\" was deleted", SLICE_ARGS(pattern));
+		call_record(call, "delete", (struct subject){"policy", .name = pattern},
+			    "%s was deleted", label_of_named("Policy", pattern).text);
 	call_finish(call, deleted, &status);
 }

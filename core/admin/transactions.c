@@ -22,7 +22,9 @@ void admin_force_transaction(struct admin_call *call, uint64_t id, bool commit)
 	bool forced = branch && branch_force(branch, commit, slice_of(call->user), &status);
 
 	if (forced)
-		call_record(call, "Transaction %" PRIu64 " was forced to %s", id,
+		call_record(call, commit ? "commit" : "rollback",
+			    (struct subject){"transaction", .id = id},
+			    "Transaction %" PRIu64 " was forced to %s", id,
 			    commit ? "commit" : "roll back");
 	call_finish(call, forced, &status);
 }
@@ -38,7 +40,8 @@ void admin_forget_transaction(struct admin_call *call, uint64_t id)
 					      id, branch_state_names[branch->state]));
 
 	if (allowed) {
-		call_record(call, "Transaction %" PRIu64 " was forgotten", id);
+		call_record(call, "forget", (struct subject){"transaction", .id = id},
+			    "Transaction %" PRIu64 " was forgotten", id);
 		branch_forget(branch);
 	}
 	call_finish(call, allowed, &status);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "broker/diagnosis.h"
 #include "broker/store_port.h"
 #include "broker/xa.h"
 
@@ -17,8 +18,11 @@ struct place_view {
 	struct load load;
 	uint64_t counts[ENTRY_STATE_COUNT];
 	uint64_t uncommitted;
+	uint64_t dead_letters;
 	int64_t oldest_age_ms; /* -1 if it is empty */
 	size_t consumers;
+	const struct meter *meter;
+	struct diagnosis diagnosis;
 
 	/* Of a destination. */
 	bool temporary;
@@ -36,6 +40,28 @@ struct place_view {
 
 bool admin_view_place(const struct admin_call *call, struct place place, struct place_view *view,
 		      struct status *status);
+
+/* `first_ms` is by the wall clock here. A meter and its depth come from a view. */
+void admin_chart(const struct admin *admin, const struct meter *meter, uint64_t depth,
+		 enum span span, struct chart *chart);
+
+/* How fast something fills or drains. */
+struct pace {
+	struct rates rates;
+	int64_t drain_ms; /* at these rates; -1 for never */
+	struct chart recent;
+};
+
+void admin_pace(const struct admin *admin, const struct meter *meter, uint64_t depth,
+		struct pace *pace);
+
+/* Every destination, by name, and after a topic its subscriptions. */
+void admin_each_place(const struct admin_call *call,
+		      void (*item)(void *context, const struct place_view *view), void *context);
+
+/* Destinations used at or since that steady time. `item` returns false to end the list. */
+void admin_list_used(const struct admin_call *call, int64_t since_ms,
+		     bool (*item)(void *context, const struct place_view *view), void *context);
 
 enum place_order {
 	ORDER_NAME,
@@ -74,6 +100,10 @@ struct place_query {
 };
 
 void admin_list_destinations(const struct admin_call *call, struct place_query *query);
+
+/* The queues, paused topics and subscriptions that need attention, the most urgent first. */
+void admin_list_attention(const struct admin_call *call, struct place_query *query);
+
 bool admin_list_subscriptions(const struct admin_call *call, struct place topic,
 			      struct place_query *query, struct status *status);
 
@@ -82,6 +112,7 @@ struct consumer_view {
 	struct slice selector;
 	uint32_t prefetch;
 	uint32_t unsettled;
+	int64_t oldest_unsettled_ms; /* its age, or -1 */
 };
 
 struct connection_view {
@@ -126,8 +157,9 @@ void admin_list_transactions(const struct admin_call *call, uint64_t first_id,
 bool admin_view_transaction(const struct admin_call *call, uint64_t id, transaction_item *item,
 			    void *context, struct status *status);
 
-/* The newest job with an id below that one, or NULL. */
-const struct job_report *admin_job_before(const struct admin_call *call, uint64_t id);
+/* Those with an id below that one, newest first. `item` returns false to end the list. */
+void admin_list_jobs(const struct admin_call *call, uint64_t below_id, job_item *item,
+		     void *context);
 
 struct broker_view {
 	const struct pause *pause;
@@ -136,6 +168,10 @@ struct broker_view {
 	size_t topics;
 	size_t connections;
 	struct load load;
+	uint64_t dead_letters;
+	size_t running_jobs;
+	size_t prepared_transactions;
+	const struct meter *meter;
 	uint64_t memory_bytes;
 	uint64_t memory_limit_bytes;
 	struct store_space space;

@@ -50,7 +50,12 @@
 	X(LIST_BODY_BYTES, 64 * KIB, "Bytes of each body in a list of messages")                   \
 	X(FILTER_IDS, 10000, "Ids in one filter")                                                  \
 	X(FILTER_TEXT_BYTES, 1024, "Bytes in a filter's `text`")                                   \
-	X(REASON_BYTES, 1024, "Bytes in the reason for a pause")                                   \
+	X(REASON_BYTES, 1024, "Bytes in the reason for a change")                                  \
+	X(IMPORT_LINE_BYTES, 192 * MIB, "Bytes in one line of an import")                          \
+	X(IMPORT_FAULTS, 100, "Skipped lines of one import that are named; the rest are counted")  \
+	X(DEAD_LETTER_GROUPS, 1000, "Groups of dead letters in one answer; the rest are counted")  \
+	X(EVENT_STREAMS, 256, "Open streams of `events`")                                          \
+	X(EVENT_DESTINATIONS, 100, "Destinations in one event")                                    \
 	X(WAIT_SECONDS, 3600, "Seconds in a request's `wait`")                                     \
 	X(ENDED_JOBS, 1000, "Ended jobs kept; older ones are forgotten")
 

@@ -44,3 +44,17 @@ void quantity_add_bytes(struct buffer *out, int64_t bytes)
 		bytes /= 1024;
 	buffer_printf(out, "%" PRId64 " %s", bytes, units[power][0]);
 }
+
+void quantity_add_duration(struct buffer *out, int64_t ms)
+{
+	int64_t seconds = MAX(ms, 0) / 1000;
+
+	if (seconds < 120)
+		buffer_printf(out, "%" PRId64 " s", seconds);
+	else if (seconds < 2 * 3600)
+		buffer_printf(out, "%" PRId64 " min", seconds / 60);
+	else if (seconds < 48 * 3600)
+		buffer_printf(out, "%" PRId64 " h", seconds / 3600);
+	else
+		buffer_printf(out, "%" PRId64 " days", seconds / 86400);
+}

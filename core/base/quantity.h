@@ -1,5 +1,5 @@
 /*
- * Sizes and truth values as people type them. Any thread.
+ * Sizes, durations and truth values as people type and read them. Any thread.
  */
 #pragma once
 
@@ -13,3 +13,6 @@ bool quantity_read_bool(struct slice text, bool *truth);
 
 /* Adds the size in the largest unit that keeps it exact. */
 void quantity_add_bytes(struct buffer *out, int64_t bytes);
+
+/* Adds such as "45 s", "3 min", "5 h" or "2 days", rounded down. */
+void quantity_add_duration(struct buffer *out, int64_t ms);

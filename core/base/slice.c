@@ -1,5 +1,6 @@
 #include "base/slice.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -173,4 +174,18 @@ uint64_t slice_hash(struct slice slice)
 	for (size_t i = 0; i < slice.length; i++)
 		hash = (hash ^ (uint8_t)slice.data[i]) * UINT64_C(1099511628211);
 	return hash;
+}
+
+bool slice_contains_any_case(struct slice slice, struct slice part)
+{
+	for (; slice.length >= part.length; slice = slice_skip(slice, 1)) {
+		size_t same = 0;
+
+		while (same < part.length &&
+		       tolower((uint8_t)slice.data[same]) == tolower((uint8_t)part.data[same]))
+			same++;
+		if (same == part.length)
+			return true;
+	}
+	return false;
 }

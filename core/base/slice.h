@@ -32,6 +32,7 @@ bool slice_is(struct slice slice, const char *string);
 bool slice_is_any_case(struct slice slice, const char *string);
 bool slice_has(struct slice slice, char byte);
 bool slice_contains(struct slice slice, struct slice part);
+bool slice_contains_any_case(struct slice slice, struct slice part);
 
 /* Whether it fits the pattern, in which `*` stands for any run of bytes. */
 bool slice_fits(struct slice slice, struct slice pattern);

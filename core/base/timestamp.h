@@ -19,8 +19,8 @@ struct timestamp {
 struct timestamp timestamp_format(int64_t ms);
 
 /*
- * RFC 3339, and its usual relaxations: a space for the T, slashes in the date, no seconds, an
- * offset without its colon, or a date alone (midnight UTC). A time of day without a zone is
- * ambiguous, so it is refused.
+ * RFC 3339, and its usual relaxations: a space for the T, other signs or none in the date, the
+ * month in words, no seconds, an offset without its colon, or a date alone (midnight UTC). A time
+ * of day without a zone is ambiguous, and so is 01/02/2026, so those are refused.
  */
 bool timestamp_parse(struct slice text, int64_t *ms);

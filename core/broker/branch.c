@@ -37,10 +37,7 @@ struct branch *branch_find(const struct broker *broker, struct xid xid)
 
 struct branch *branch_by_id(const struct broker *broker, uint64_t id)
 {
-	list_each(branch, &broker->branches, struct branch, link)
-		if (branch->id == id)
-			return branch;
-	return NULL;
+	return id_map_get(&broker->branches_by_id, id);
 }
 
 static size_t lapse(struct task *task)
@@ -68,6 +65,7 @@ struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
 	list_init(&branch->participants);
 	list_append(&broker->branches, &branch->link);
 	name_map_put(&broker->branches_by_xid, &branch->named);
+	id_map_put(&broker->branches_by_id, id, branch);
 	buffer_free(&name);
 	return branch;
 }
@@ -179,6 +177,28 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 		add_queue(branch->broker, (*held)->entry.queue_id, ids);
 }
 
+void branch_claim_queues(struct branch *branch)
+{
+	branch_add_used_ids(branch, &branch->used_ids);
+	array_each(id, &branch->used_ids) {
+		struct queue *queue = registry_queue(&branch->broker->registry, *id);
+
+		if (queue)
+			id_set_add(&queue->prepared_ids, branch->id);
+	}
+}
+
+static void release_queues(struct branch *branch)
+{
+	array_each(id, &branch->used_ids) {
+		struct queue *queue = registry_queue(&branch->broker->registry, *id);
+
+		if (queue)
+			id_set_remove(&queue->prepared_ids, branch->id);
+	}
+	array_free(&branch->used_ids);
+}
+
 bool branch_prepare(struct branch *branch, struct status *status)
 {
 	struct broker *broker = branch->broker;
@@ -193,6 +213,7 @@ bool branch_prepare(struct branch *branch, struct status *status)
 	branch->prepared_ms = broker_now_ms(broker);
 	branch_save(branch);
 	branch_save_sends(branch);
+	branch_claim_queues(branch);
 	return true;
 }
 
@@ -202,7 +223,7 @@ static void drop_transaction(struct branch *branch)
 	array_each(id, &branch->send_record_ids)
 		journal_delete_record(&branch->broker->journal, RECORD_BRANCH_SEND, *id);
 	array_free(&branch->send_record_ids);
-	array_free(&branch->used_ids);
+	release_queues(branch);
 }
 
 void branch_commit(struct branch *branch)
@@ -253,6 +274,7 @@ static void branch_free(struct branch *branch)
 		participant_free(participant);
 	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
 	name_map_remove(&branch->broker->branches_by_xid, &branch->named);
+	id_map_remove(&branch->broker->branches_by_id, branch->id);
 	link_remove(&branch->link);
 	array_free(&branch->send_record_ids);
 	array_free(&branch->used_ids);
@@ -308,10 +330,6 @@ bool branches_let_go(const struct broker *broker, uint64_t id, const char *label
 		     struct status *status)
 {
 	list_each(branch, &broker->branches, struct branch, link) {
-		if (branch->state != BRANCH_PREPARED)
-			continue;
-		if (!branch->used_ids.count)
-			branch_add_used_ids(branch, &branch->used_ids);
 		if (id_set_has(&branch->used_ids, id))
 			return status_fail(
 				status, STATUS_BUSY,
@@ -326,4 +344,5 @@ void branches_free(struct broker *broker)
 {
 	list_each(branch, &broker->branches, struct branch, link)
 		branch_free(branch);
+	id_map_free(&broker->branches_by_id);
 }

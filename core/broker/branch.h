@@ -35,7 +35,7 @@ struct branch {
 
 	bool stored;
 	id_set send_record_ids;
-	id_set used_ids; /* of a prepared one, worked out on first need */
+	id_set used_ids; /* of a prepared one */
 
 	char *user;
 	char *client_id;
@@ -83,6 +83,9 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 
 /* Adds the ids of the destinations and queues that its transaction sends to or takes from. */
 void branch_add_used_ids(const struct branch *branch, id_set *ids);
+
+/* Notes what one that is prepared uses, in it and in those queues. */
+void branch_claim_queues(struct branch *branch);
 
 /* Rolls back each branch of an ending session that is not prepared. */
 void branches_leave(struct session *session, const char *cause);

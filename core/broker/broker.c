@@ -28,6 +28,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->options = *options;
 	broker->log = log;
 	broker->started_ms = now.wall_ms;
+	broker->started_steady_ms = now.steady_ms;
 	broker->wall_lead_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
@@ -70,6 +71,13 @@ void broker_set_time(struct broker *broker, struct instant now)
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			redelivery_follow_clock(queue, jump_ms);
 	}
+}
+
+/* Sends that wait for memory or disk look again by themselves. */
+void broker_set_options(struct broker *broker, const struct broker_options *options)
+{
+	broker->options = *options;
+	broker->cache.max_bytes = options->cache_bytes;
 }
 
 void broker_run(struct broker *broker)
@@ -123,6 +131,7 @@ void broker_free(struct broker *broker)
 	policies_free(broker);
 	blob_release(broker->last_dead_trail);
 	route_free(&broker->route);
+	meter_free(&broker->meter);
 	pause_clear(&broker->pause);
 	cache_free(&broker->cache);
 	scheduler_free(&broker->scheduler);

@@ -8,10 +8,14 @@
 
 #include "base/log.h"
 #include "broker/cache.h"
+
+#include "broker/meter.h"
 #include "broker/pause.h"
 #include "broker/registry.h"
 #include "broker/route.h"
 #include "broker/sequences.h"
+
+struct job_report;
 
 /* Durations are measured on the steady clock, so setting the wall clock changes none of them. */
 struct instant {
@@ -22,6 +26,7 @@ struct instant {
 struct broker_options {
 	bool auto_create;
 	int64_t idle_destination_ms;
+	int64_t patience_ms; /* a wait that is longer needs attention */
 	size_t message_bytes;
 	size_t cache_bytes;
 	size_t uncommitted_bytes;
@@ -38,6 +43,9 @@ struct broker_options {
 
 	/* Gets, while loading, each record that the broker keeps for others. False on damage. */
 	bool (*restore_record)(void *context, const struct record *record);
+	/* Is told, in the batch that stores it, that a job is accepted or has ended. May be NULL.
+	 */
+	void (*note_job)(void *context, const struct job_report *report);
 	void *context;
 };
 
@@ -54,6 +62,7 @@ struct broker {
 	enum broker_phase phase;
 	struct status failure;
 	int64_t started_ms;
+	int64_t started_steady_ms;
 	char *identity; /* stays with the store */
 
 	struct scheduler scheduler;
@@ -72,6 +81,7 @@ struct broker {
 	struct blob *last_dead_trail;       /* messages that die together share it */
 
 	uint64_t entry_count;
+	struct meter meter;
 	size_t transaction_bytes; /* of all sends that are not committed */
 	struct task tidy;
 	uint64_t changes_at_tidy;
@@ -89,6 +99,7 @@ struct broker {
 
 	struct list branches; /* by id */
 	struct name_map branches_by_xid;
+	struct id_map branches_by_id;
 	size_t prepared_bytes;
 
 	struct list jobs; /* by id */
@@ -113,6 +124,7 @@ static inline int64_t broker_steady_ms(const struct broker *broker)
 }
 
 void broker_set_time(struct broker *broker, struct instant now);
+void broker_set_options(struct broker *broker, const struct broker_options *options);
 
 /* Does a turn's work, and hands what changed to the store. */
 void broker_run(struct broker *broker);

@@ -22,6 +22,7 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 	list_append(&queue->taps, &tap->in_queue);
 	queue->ranked_taps += is_ranked(consumer);
 	queue->destination->consumers++;
+	destination_touch(queue->destination);
 	dispatch_willing(queue, tap);
 	standby_review(queue);
 }
@@ -173,6 +174,7 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->exclusive = spec->exclusive;
 	consumer->priority = spec->priority;
 	consumer->unseen_after = UINT64_MAX;
+	consumer->advanced_ms = broker_steady_ms(session->broker);
 	consumer->pull_deadline.run = meet_pull_deadline;
 	consumer->ack_deadline.run = meet_ack_deadline;
 	consumer->ack_deadline_ms = NEVER_MS;

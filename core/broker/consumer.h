@@ -29,6 +29,7 @@ struct consumer {
 	uint32_t seen;         /* of those */
 	struct list held;      /* by transactions */
 	uint64_t unseen_after; /* a tag */
+	int64_t advanced_ms;   /* steady: when it came, or last settled its oldest delivery */
 
 	bool pulling;
 	struct task pull_deadline;

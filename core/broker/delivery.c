@@ -12,6 +12,9 @@ static void give_to(struct consumer *consumer, struct delivery *delivery, struct
 
 static void take_from_consumer(struct delivery *delivery)
 {
+	if (!delivery->held && delivery->consumer->deliveries.ends.next == &delivery->link)
+		delivery->consumer->advanced_ms =
+			broker_steady_ms(delivery->consumer->session->broker);
 	link_remove(&delivery->link);
 	if (delivery->held)
 		return;

@@ -140,14 +140,18 @@ struct address destination_address(const struct destination *destination)
 				destination->name};
 }
 
-struct label destination_label(const struct destination *destination)
+struct label label_of_named(const char *noun, struct slice name)
 {
 	struct label label;
 
-	snprintf(label.text, sizeof(label.text), "%s \"%.*s\"",
-		 destination->type == DESTINATION_QUEUE ? "Queue" : "Topic",
-		 SLICE_ARGS(destination->name));
+	snprintf(label.text, sizeof(label.text), "%s \"%.*s\"", noun, SLICE_ARGS(name));
 	return label;
+}
+
+struct label destination_label(const struct destination *destination)
+{
+	return label_of_named(destination->type == DESTINATION_QUEUE ? "Queue" : "Topic",
+			      destination->name);
 }
 
 uint64_t destination_depth(const struct destination *destination)
@@ -202,6 +206,7 @@ static void destination_free(struct destination *destination)
 	pause_clear(&destination->pause);
 	free_forwards(destination);
 	blob_release(destination->own_attributes);
+	meter_free(&destination->meter);
 	array_free(&destination->followers);
 	blob_release(destination->via);
 	free(destination);

@@ -8,6 +8,7 @@
 
 #include "broker/attributes.h"
 #include "broker/broker.h"
+#include "broker/meter.h"
 
 /* Since the broker started. */
 struct totals {
@@ -42,6 +43,7 @@ struct destination {
 
 	struct list queues;
 	struct totals totals;
+	struct meter meter; /* of a topic, over all of its subscriptions */
 	size_t consumers;
 	size_t producers;
 
@@ -67,6 +69,8 @@ struct destination {
 struct label {
 	char text[4 * LIMIT_NAME_BYTES];
 };
+
+struct label label_of_named(const char *noun, struct slice name);
 
 /* Puts one in the registry, without storing it. The name must be valid and free. */
 struct destination *destination_restore(struct broker *broker, uint64_t id,

@@ -68,6 +68,15 @@ static inline void entry_clear_flag(struct entry *entry, enum entry_flag flag)
 	entry->flags &= (uint8_t)~flag;
 }
 
+/* For an entry that is in no queue: it has not failed where it is going. */
+static inline void entry_start_afresh(struct entry *entry)
+{
+	entry->failures = 0;
+	if (entry->flags & ENTRY_RETRY_DUE)
+		entry->due_ms = 0;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+}
+
 bool entry_state_may_change(enum entry_state from, enum entry_state to);
 
 NEVER_NULL struct entry *entry_copy(const struct entry *model);

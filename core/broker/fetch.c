@@ -61,12 +61,22 @@ void fetch_start(struct fetch *fetch, void (*done)(void *context), void *context
 	store->read(store, &fetch->read);
 }
 
+const struct entry *fetch_outdated(const struct fetch *fetch, size_t index,
+				   const struct queue *queue)
+{
+	const struct entry *entry = entry_index_at(&queue->index, fetch->positions[index]);
+
+	return entry && entry->message_id != fetch->wanted[index].id ? entry : NULL;
+}
+
 struct entry *fetch_result(const struct fetch *fetch, size_t index, struct queue *queue,
 			   struct message **message)
 {
 	struct entry *entry = entry_index_at(&queue->index, fetch->positions[index]);
 
 	*message = fetch->wanted[index].message;
+	if (entry && entry->message_id != fetch->wanted[index].id)
+		return NULL;
 	if (entry && !*message && !(entry->flags & ENTRY_DAMAGED)) {
 		log_event(fetch->broker->log, LOG_ERROR,
 			  "%s: message %" PRIu64

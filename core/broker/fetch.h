@@ -33,9 +33,13 @@ bool fetch_is_full(const struct fetch *fetch);
 /* Asks the store for what the cache lacked. If nothing, `outstanding` stays false. */
 void fetch_start(struct fetch *fetch, void (*done)(void *context), void *context);
 
+/* The entry of one result if it has been edited meanwhile, and so must be read again; else NULL. */
+const struct entry *fetch_outdated(const struct fetch *fetch, size_t index,
+				   const struct queue *queue);
+
 /*
- * The entry of one result, or NULL if it has left the queue. `*message` is NULL if it is damaged,
- * and the entry is then set aside.
+ * The entry of one result, or NULL if it has left the queue or is outdated. `*message` is NULL if
+ * it is damaged, and the entry is then set aside.
  */
 struct entry *fetch_result(const struct fetch *fetch, size_t index, struct queue *queue,
 			   struct message **message);

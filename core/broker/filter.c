@@ -17,6 +17,8 @@ enum filter_tag {
 	TAG_AFTER,
 	TAG_HAS_LIMIT,
 	TAG_LIMIT,
+	TAG_CAUSE,
+	TAG_JOB_ID,
 	TAG_COUNT,
 };
 
@@ -36,6 +38,8 @@ void filter_spec_encode(const struct filter_spec *spec, struct buffer *out)
 	fields_put_number(out, TAG_AFTER, (uint64_t)spec->after_ms);
 	fields_put_number(out, TAG_HAS_LIMIT, spec->has_limit);
 	fields_put_number(out, TAG_LIMIT, spec->limit);
+	fields_put_bytes(out, TAG_CAUSE, spec->cause);
+	fields_put_number(out, TAG_JOB_ID, spec->job_id);
 }
 
 bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
@@ -60,6 +64,8 @@ bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
 		.after_ms = (int64_t)field[TAG_AFTER].number,
 		.has_limit = field[TAG_HAS_LIMIT].number,
 		.limit = field[TAG_LIMIT].number,
+		.cause = field[TAG_CAUSE].bytes,
+		.job_id = field[TAG_JOB_ID].number,
 	};
 	return true;
 }
@@ -138,11 +144,14 @@ bool filter_admits_entry(const struct filter *filter, const struct entry *entry)
 	    (spec->before_ms && entry->arrived_ms >= spec->before_ms) ||
 	    (spec->after_ms && entry->arrived_ms <= spec->after_ms))
 		return false;
-	if (!spec->excluded_kinds && !spec->origin.name.length)
+	if (!spec->excluded_kinds && !spec->origin.name.length && !spec->cause.length &&
+	    !spec->job_id)
 		return true;
 	trail_decode(entry->trail, &trail);
 	return !(spec->excluded_kinds & 1U << trail.kind) &&
-	       (!spec->origin.name.length || has_origin(spec, &trail));
+	       (!spec->origin.name.length || has_origin(spec, &trail)) &&
+	       (!spec->cause.length || slice_equal(trail.cause, spec->cause)) &&
+	       (!spec->job_id || (trail.hop_count && trail.hops[0].job_id == spec->job_id));
 }
 
 bool filter_admits_message(const struct filter *filter, const struct envelope *envelope)

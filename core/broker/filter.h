@@ -19,6 +19,8 @@ struct filter_spec {
 	/* Where a dead letter failed; for another message, where it was last moved from. */
 	struct place origin; /* no name: any */
 	bool origin_has_type;
+	struct slice cause; /* of a dead letter, exactly */
+	uint64_t job_id;    /* that brought it here; 0: any */
 
 	/* On its time of arrival in this queue. 0: no bound. */
 	int64_t before_ms;

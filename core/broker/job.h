@@ -16,6 +16,8 @@ enum job_action {
 	JOB_REPRIORITIZE,
 	JOB_PURGE,
 	JOB_RETRY,
+	JOB_COPY,
+	JOB_DELIVER,
 	JOB_ACTION_COUNT,
 };
 
@@ -36,6 +38,7 @@ enum job_skip {
 	SKIP_NO_SUBSCRIBER,
 	SKIP_DAMAGED,
 	SKIP_NO_ORIGIN,
+	SKIP_READY,
 	SKIP_COUNT,
 };
 
@@ -52,9 +55,17 @@ struct job_spec {
 	bool release;
 	uint32_t rate; /* most messages a second; 0: no limit */
 
-	struct place target; /* of a move */
+	struct place target; /* of a move or a copy */
 	bool auto_pause;
 	unsigned priority; /* of a reprioritize */
+};
+
+/* Who asks for a job. Borrows its slices. */
+struct job_asker {
+	struct slice user;
+	struct slice peer;
+	struct slice reason;
+	struct slice idempotency_key; /* may be empty */
 };
 
 /* What operators see. */
@@ -62,6 +73,8 @@ struct job_report {
 	uint64_t id;
 	struct job_spec spec;
 	char *user;
+	char *peer;
+	char *reason;
 	enum job_state state;
 	char *failure;
 	int64_t started_ms;
@@ -86,9 +99,16 @@ struct job_watch {
 		     const struct status *refusal);
 };
 
-/* With the `idempotency_key` of an earlier job, which may be empty, it watches that job instead. */
-void job_start(struct broker *broker, const struct job_spec *spec, struct slice user,
-	       struct slice idempotency_key, struct job_watch *watch);
+/* With the `idempotency_key` of an earlier job, it watches that job instead. */
+void job_start(struct broker *broker, const struct job_spec *spec, const struct job_asker *asker,
+	       struct job_watch *watch);
+
+/* NULL, and a refusal, if there is none. Dry runs are not found. */
+const struct job_report *job_require(const struct broker *broker, uint64_t id,
+				     struct status *status);
+
+/* The move that takes back what an ended move has brought, as far as that still waits there. */
+bool job_reverse(const struct job_report *report, struct job_spec *spec, struct status *status);
 
 void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch);
 
@@ -98,8 +118,12 @@ void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch);
 /* Harmless if it has been answered. */
 void job_watch_abandon(struct job_watch *watch);
 
-/* The newest job with an id below that one, or NULL. Dry runs are not listed. */
-const struct job_report *job_before(const struct broker *broker, uint64_t id);
+/* Returns false to end the list. */
+typedef bool job_item(void *context, const struct job_report *report);
+
+/* Those with an id below that one, newest first. Dry runs are not listed. */
+void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context);
+size_t jobs_running(const struct broker *broker);
 
 /* For the broker itself. */
 bool job_restore(struct broker *broker, const struct record *record);

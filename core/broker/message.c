@@ -26,6 +26,9 @@ enum head_tag {
 	TAG_REPLY_TEMPORARY,
 	TAG_REPLY_NAME,
 	TAG_PROPERTIES,
+	TAG_EDITED_BY,
+	TAG_EDITED,
+	TAG_ORIGINAL_BYTES,
 	TAG_COUNT,
 };
 
@@ -45,6 +48,9 @@ static void encode_head(struct buffer *out, const struct headers *headers)
 	fields_put_number(out, TAG_REPLY_TEMPORARY, headers->reply_to.temporary);
 	fields_put_bytes(out, TAG_REPLY_NAME, headers->reply_to.name);
 	fields_put_bytes(out, TAG_PROPERTIES, headers->properties);
+	fields_put_bytes(out, TAG_EDITED_BY, headers->edited_by);
+	fields_put_number(out, TAG_EDITED, (uint64_t)headers->edited_ms);
+	fields_put_number(out, TAG_ORIGINAL_BYTES, headers->original_bytes);
 }
 
 static bool decode_head(struct slice head, struct headers *headers)
@@ -70,6 +76,9 @@ static bool decode_head(struct slice head, struct headers *headers)
 		.reply_to.temporary = field[TAG_REPLY_TEMPORARY].number,
 		.reply_to.name = field[TAG_REPLY_NAME].bytes,
 		.properties = field[TAG_PROPERTIES].bytes,
+		.edited_by = field[TAG_EDITED_BY].bytes,
+		.edited_ms = (int64_t)field[TAG_EDITED].number,
+		.original_bytes = field[TAG_ORIGINAL_BYTES].number,
 	};
 	return true;
 }
@@ -82,12 +91,24 @@ struct message *message_restore(struct slice head, const struct slice *body)
 	message->references = 1;
 	message->has_body = body;
 	message->head = (struct slice){message->data, head.length};
-	message->body = (struct slice){message->data + head.length, content.length};
+	message->content = (struct slice){message->data + head.length, content.length};
 	slice_copy(slice_copy(message->data, head), content);
-	if (decode_head(message->head, &message->headers))
-		return message;
-	free(message);
-	return NULL;
+	if (!decode_head(message->head, &message->headers) ||
+	    (body && message->headers.original_bytes > content.length)) {
+		free(message);
+		return NULL;
+	}
+	message->body = slice_prefix(message->content,
+				     body ? content.length - message->headers.original_bytes : 0);
+	return message;
+}
+
+struct message *message_original(const struct message *message)
+{
+	struct reader reader = reader_of(slice_skip(message->content, message->body.length));
+	struct slice head = reader_sized(&reader);
+
+	return reader.failed ? NULL : message_restore(head, &reader.rest);
 }
 
 /* Reads a property that sets the delivery time: `since_ms` plus its value. */
@@ -166,28 +187,62 @@ static bool check_body(enum body_type type, struct slice body, struct status *st
 			   body_type_names[type], LIMIT_VALUE_NESTING);
 }
 
-struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
-			       struct status *status)
+static struct message *assemble(const struct headers *headers, struct slice content,
+				struct status *status)
 {
-	struct headers complete = *headers;
 	struct message *message = NULL;
 	struct buffer head = {0};
 
-	if (!complete.timestamp_ms)
-		complete.timestamp_ms = now_ms;
-	if (!read_properties(&complete, now_ms, status) ||
-	    !check_body(complete.body_type, body, status))
-		return NULL;
-
-	encode_head(&head, &complete);
+	encode_head(&head, headers);
 	if (head.length > LIMIT_HEAD_BYTES)
 		status_set(status, STATUS_TOO_LARGE,
 			   "The headers and properties take %zu bytes, and the limit is %d; put "
 			   "the data in the body.",
 			   head.length, LIMIT_HEAD_BYTES);
 	else
-		message = message_restore(buffer_slice(&head), &body);
+		message = message_restore(buffer_slice(&head), &content);
 	buffer_free(&head);
+	return message;
+}
+
+struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
+			       struct status *status)
+{
+	struct headers complete = *headers;
+
+	if (!complete.timestamp_ms)
+		complete.timestamp_ms = now_ms;
+	if (!read_properties(&complete, now_ms, status) ||
+	    !check_body(complete.body_type, body, status))
+		return NULL;
+	return assemble(&complete, body, status);
+}
+
+struct message *message_recreate(const struct headers *headers, struct slice body,
+				 const struct message *original, struct status *status)
+{
+	struct headers complete = *headers;
+	struct buffer content = {0};
+
+	if (!read_properties(&complete, 0, status) || !check_body(complete.body_type, body, status))
+		return NULL;
+	complete.deliver_at_ms = headers->deliver_at_ms;
+	complete.original_bytes = 0;
+	if (!original)
+		return assemble(&complete, body, status);
+
+	buffer_add(&content, body);
+	if (original->headers.original_bytes) {
+		buffer_add(&content, slice_skip(original->content, original->body.length));
+	} else {
+		fields_add_sized(&content, original->head);
+		buffer_add(&content, original->body);
+	}
+	complete.original_bytes = content.length - body.length;
+
+	struct message *message = assemble(&complete, buffer_slice(&content), status);
+
+	buffer_free(&content);
 	return message;
 }
 
@@ -204,9 +259,22 @@ void message_release(struct message *message)
 		free(message);
 }
 
+/* FNV-1a. It is stored, so it must never change. Groups that collide only share a consumer. */
+uint32_t message_group(const struct message *message)
+{
+	struct value group = properties_find(message->headers.properties, SLICE("JMSXGroupID"));
+	uint32_t hash = 2166136261U;
+
+	if (group.type != VALUE_STRING)
+		return 0;
+	for (size_t i = 0; i < group.text.length; i++)
+		hash = (hash ^ (uint8_t)group.text.data[i]) * 16777619U;
+	return MAX(hash, 1);
+}
+
 size_t message_footprint_bytes(const struct message *message)
 {
-	return sizeof(*message) + message->head.length + message->body.length;
+	return sizeof(*message) + message->head.length + message->content.length;
 }
 
 bool message_add_json(struct buffer *out, const struct message *message, size_t enough_bytes)

@@ -41,6 +41,11 @@ struct headers {
 	struct slice content_type;
 	struct address reply_to;
 	struct slice properties; /* see property.h */
+
+	/* Of a message that an operator has edited. */
+	struct slice edited_by;
+	int64_t edited_ms;
+	size_t original_bytes; /* that follow the body in `content` */
 };
 
 struct message {
@@ -48,7 +53,8 @@ struct message {
 	struct headers headers; /* its slices point into `head` */
 	struct slice head;      /* the headers as stored */
 	struct slice body;
-	bool has_body; /* false if only the head was read back */
+	struct slice content; /* as stored: the body and, after an edit, the original message */
+	bool has_body;        /* false if only the head was read back */
 	char data[];
 };
 
@@ -59,11 +65,24 @@ struct message {
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
 			       struct status *status);
 
+/*
+ * Makes a message that is edited or imported, so its times stand as they are given. If it has an
+ * `original`, it keeps that one, or what that was itself edited from.
+ */
+struct message *message_recreate(const struct headers *headers, struct slice body,
+				 const struct message *original, struct status *status);
+
+/* The message as its producer sent it, for the caller to release. NULL unless it was edited. */
+struct message *message_original(const struct message *message);
+
 /* Makes a message from its stored form. `body` may be NULL. NULL if the head is damaged. */
 struct message *message_restore(struct slice head, const struct slice *body);
 
 struct message *message_retain(struct message *message);
 void message_release(struct message *message);
+
+/* A hash of its JMSXGroupID, or 0. */
+uint32_t message_group(const struct message *message);
 
 /* Its share of memory, for bounding caches and buffers. */
 size_t message_footprint_bytes(const struct message *message);

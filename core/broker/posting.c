@@ -16,19 +16,6 @@ static struct load load_of_message(const struct message *message)
 	return (struct load){1, message->body.length};
 }
 
-/* FNV-1a. It is stored, so it must never change. Groups that collide only share a consumer. */
-static uint32_t group_of(const struct message *message)
-{
-	struct value group = properties_find(message->headers.properties, SLICE("JMSXGroupID"));
-	uint32_t hash = 2166136261U;
-
-	if (group.type != VALUE_STRING)
-		return 0;
-	for (size_t i = 0; i < group.text.length; i++)
-		hash = (hash ^ (uint8_t)group.text.data[i]) * 16777619U;
-	return MAX(hash, 1);
-}
-
 static struct entry model_entry(const struct message *message)
 {
 	return (struct entry){
@@ -208,11 +195,13 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 	const struct route *route = &broker->route;
 	struct message *message = posting->message;
 	struct entry model = model_entry(message);
+	struct past past = posting->past ? *posting->past : (struct past){0};
 	uint32_t durable = 0;
 
 	model.message_id = journal_take_id(&broker->journal);
-	model.group = group_of(message);
-	model.flags = route->targets.count > 1 ? ENTRY_SHARED : 0;
+	model.group = message_group(message);
+	model.flags = (route->targets.count > 1 ? ENTRY_SHARED : 0) | (past.seen ? ENTRY_SEEN : 0);
+	model.failures = past.failures;
 	array_each(destination, &route->destinations) {
 		(*destination)->totals.received++;
 		destination_touch(*destination);
@@ -221,7 +210,7 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 		return model.message_id;
 
 	array_each(target, &route->targets) {
-		model.trail = target->via;
+		model.trail = target->via ? target->via : past.trail;
 
 		struct entry *entry = entry_copy(&model);
 

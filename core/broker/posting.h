@@ -6,8 +6,16 @@
 
 #include "broker/queue.h"
 
+/* What an imported message has been through. */
+struct past {
+	struct blob *trail;
+	uint16_t failures;
+	bool seen;
+};
+
 struct posting {
 	struct message *message;
+	const struct past *past; /* or NULL */
 	id_set destination_ids;
 	struct sender sender;
 	struct blob *producer; /* of its sequence, or NULL */

@@ -7,7 +7,7 @@
 #include "broker/redelivery.h"
 
 /* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
-static void count_at_origin(const struct queue *queue, const struct entry *entry, bool arriving)
+static void count_dead_letter(struct queue *queue, const struct entry *entry, bool arriving)
 {
 	struct trail trail;
 
@@ -15,11 +15,22 @@ static void count_at_origin(const struct queue *queue, const struct entry *entry
 		return;
 	struct destination *origin =
 		registry_destination(&queue->broker->registry, trail.origin_destination_id);
+	uint64_t change = arriving ? 1 : UINT64_MAX;
 
-	if (origin && arriving)
-		origin->dead_letters++;
-	else if (origin)
-		origin->dead_letters--;
+	queue->dead_letters += change;
+	if (origin)
+		origin->dead_letters += change;
+}
+
+static void count_flow(struct queue *queue, struct flow flow)
+{
+	int64_t now_ms = broker_steady_ms(queue->broker);
+
+	meter_count(&queue->meter, flow, now_ms);
+	meter_count(&queue->broker->meter, flow, now_ms);
+	if (queue->destination->type == DESTINATION_TOPIC)
+		meter_count(&queue->destination->meter, flow, now_ms);
+	destination_touch(queue->destination);
 }
 
 static void end_entry(struct queue *queue, struct entry *entry)
@@ -46,7 +57,7 @@ static size_t remove_entries(struct task *task)
 				journal_wake_at_commit(&broker->journal, task);
 			return used;
 		}
-		count_at_origin(queue, entry, false);
+		count_dead_letter(queue, entry, false);
 		entry_index_remove(&queue->index, entry);
 		broker->entry_count--;
 		end_entry(queue, entry);
@@ -97,8 +108,8 @@ static void stop_serving(struct queue *queue)
 void queue_delete(struct queue *queue)
 {
 	catalog_forget_queue(queue);
+	count_flow(queue, (struct flow){.out = queue->load.messages});
 	id_map_remove(&queue->broker->registry.queues, queue->id);
-	destination_touch(queue->destination);
 	destination_wake_producers(queue->destination);
 	queue->destination = NULL;
 	stop_serving(queue);
@@ -112,6 +123,8 @@ void queue_free(struct queue *queue)
 	link_remove(&queue->link);
 	entry_index_free(&queue->index);
 	pause_clear(&queue->pause);
+	meter_free(&queue->meter);
+	array_free(&queue->prepared_ids);
 	free(queue->subscription.id);
 	free(queue->subscription.client_id);
 	selector_free(queue->subscription.selector);
@@ -187,7 +200,7 @@ void queue_restore(struct queue *queue, struct entry *entry)
 {
 	entry_index_insert(&queue->index, entry);
 	queue->broker->entry_count++;
-	count_at_origin(queue, entry, true);
+	count_dead_letter(queue, entry, true);
 	if (!queue->destination)
 		return;
 
@@ -209,6 +222,7 @@ void queue_append(struct queue *queue, struct entry *entry)
 	entry->position = queue->last_position + 1;
 	entry->arrived_ms = broker_now_ms(queue->broker);
 	queue_restore(queue, entry);
+	count_flow(queue, (struct flow){.in = 1});
 	queue_save(queue, entry);
 	if (entry->flags & ENTRY_DURABLE)
 		watermark_raise(&queue->stored, entry->position,
@@ -232,14 +246,14 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	front_leave(queue, entry);
 	entry_index_remove(&queue->index, entry);
 	queue->broker->entry_count--;
-	count_at_origin(queue, entry, false);
+	count_dead_letter(queue, entry, false);
 	queue->counts[entry->state]--;
 	groups_leave(queue, entry, entry->state);
 	load_subtract(&queue->load, load_of(entry));
 	if (!entry_is_waiting(entry))
 		load_subtract(&queue->out, load_of(entry));
 	dispatch_settled(queue);
-	destination_touch(queue->destination);
+	count_flow(queue, (struct flow){.out = 1});
 	destination_wake_producers(queue->destination);
 }
 
@@ -262,6 +276,7 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 	entry->state = state & 0xf;
 	queue->counts[entry->state]++;
 	queue_refresh(queue, entry);
+	destination_touch(queue->destination);
 
 	if (!was_out && !entry_is_waiting(entry))
 		load_add(&queue->out, load_of(entry));
@@ -282,6 +297,35 @@ void queue_set_priority(struct queue *queue, struct entry *entry, unsigned prior
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	queue_save(queue, entry);
+}
+
+void queue_make_due(struct queue *queue, struct entry *entry)
+{
+	entry->due_ms = 0;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+	queue_set_state(queue, entry, ENTRY_READY);
+	queue_save(queue, entry);
+}
+
+void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message)
+{
+	struct broker *broker = queue->broker;
+	bool durable = entry->flags & ENTRY_DURABLE;
+
+	assert(entry->state == ENTRY_READY || entry->state == ENTRY_SCHEDULED);
+	cache_release(&broker->cache, entry);
+	load_subtract(&queue->load, load_of(entry));
+	entry->message_id = journal_take_id(&broker->journal);
+	entry->body_bytes = (uint32_t)message->body.length;
+	entry->group = message_group(message);
+	entry_clear_flag(entry, ENTRY_SHARED);
+	entry_clear_flag(entry, ENTRY_DAMAGED);
+	load_add(&queue->load, load_of(entry));
+	cache_admit(&broker->cache, entry->message_id, message, durable, !durable);
+	queue_set_priority(queue, entry, message->headers.priority);
+	/* Selectors that turned the old one down may want this one. */
+	dispatch_rewind(queue);
+	destination_wake_producers(queue->destination);
 }
 
 static bool passes(int64_t limit, uint64_t used, uint64_t wanted)

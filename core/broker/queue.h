@@ -10,6 +10,7 @@
 #include "broker/entry_index.h"
 #include "broker/front.h"
 #include "broker/groups.h"
+#include "broker/meter.h"
 #include "broker/route.h"
 #include "broker/selector.h"
 
@@ -51,6 +52,9 @@ struct queue {
 	struct load reserved; /* by open transactions and moves */
 	uint64_t uncommitted; /* the transactions' part of that */
 	uint64_t counts[ENTRY_STATE_COUNT];
+	uint64_t dead_letters;
+	id_set prepared_ids; /* of the prepared branches that send to it or take from it */
+	struct meter meter;
 
 	struct heap deadlines; /* of waiting entries that will come due or expire */
 	struct task meet_deadlines;
@@ -108,6 +112,12 @@ void queue_remove(struct queue *queue, struct entry *entry, enum departure depar
 
 void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state);
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority);
+
+/* Ends the wait of an entry that is scheduled or retrying. */
+void queue_make_due(struct queue *queue, struct entry *entry);
+
+/* An entry that is ready or scheduled keeps its id and place, and gets this new message. */
+void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message);
 
 /* After a change to its stored fields. */
 void queue_save(struct queue *queue, const struct entry *entry);

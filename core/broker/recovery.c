@@ -124,6 +124,8 @@ static void on_all_entries(struct recovery *recovery)
 		}
 	}
 
+	list_each(branch, &broker->branches, struct branch, link)
+		branch_claim_queues(branch);
 	if (!broker->identity) {
 		broker->identity = slice_to_string(slice_of(broker->options.fresh_identity));
 		catalog_save_broker(broker);

@@ -47,7 +47,8 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 	trail.origin_via = trail.via;
 	trail.via = (struct slice){0};
 	trail.kind = kind;
-	trail.origin = (struct hop){queue_place(origin), .at_ms = broker_now_ms(origin->broker)};
+	trail.origin = (struct hop){queue_place(origin), broker_now_ms(origin->broker),
+				    .way = WAY_DEAD_LETTERED};
 	trail.origin_destination_id = origin->destination->id;
 	trail.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
 	trail_add_hop(&trail, trail.origin);
@@ -147,6 +148,19 @@ void redelivery_expire(struct queue *queue, struct entry *entry)
 void redelivery_evict(struct queue *queue, struct entry *entry)
 {
 	retire(queue, entry, KIND_EVICTED, "It was removed to make room for a newer message.");
+}
+
+struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry)
+{
+	struct trail trail;
+
+	trail_decode(entry->trail, &trail);
+
+	struct queue *origin = trail.kind == KIND_NORMAL
+				       ? NULL
+				       : registry_find_queue(&broker->registry, trail.origin.from);
+
+	return origin && origin->durable ? origin : NULL;
 }
 
 void redelivery_follow_clock(struct queue *queue, int64_t jump_ms)

@@ -24,6 +24,9 @@ void redelivery_return(struct queue *queue, struct entry *entry);
 void redelivery_expire(struct queue *queue, struct entry *entry);
 void redelivery_evict(struct queue *queue, struct entry *entry);
 
+/* Where a dead letter can return to, or NULL. It goes by name, so an origin made anew counts. */
+struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry);
+
 /* The wall clock has been set. Delivery times and expiry follow it, and delays keep their length.
  */
 void redelivery_follow_clock(struct queue *queue, int64_t jump_ms);

@@ -77,23 +77,30 @@ struct destination *registry_require(const struct registry *registry, enum desti
 	return destination;
 }
 
-struct queue *registry_require_queue(const struct registry *registry, struct place place,
-				     struct status *status)
+struct queue *registry_find_queue(const struct registry *registry, struct place place)
 {
-	struct destination *destination =
-		registry_require(registry, place.type, place.name, status);
+	const struct destination *destination = registry_find(registry, place.type, place.name);
 
 	if (!destination)
 		return NULL;
-	if (place.type == DESTINATION_QUEUE)
-		return destination_own_queue(destination);
+	return place.type == DESTINATION_QUEUE ? destination_own_queue(destination)
+					       : subscription_find(destination, place.subscription);
+}
 
-	struct queue *queue = subscription_find(destination, place.subscription);
+struct queue *registry_require_queue(const struct registry *registry, struct place place,
+				     struct status *status)
+{
+	struct queue *queue = registry_find_queue(registry, place);
+
+	if (queue)
+		return queue;
+	const struct destination *topic =
+		registry_require(registry, place.type, place.name, status);
 	struct slice shown = text_excerpt(place.subscription);
 
-	if (!queue)
+	if (topic)
 		status_set(status, STATUS_NOT_FOUND,
 			   "%s has no subscription \"%.*s\"; list its subscriptions for their ids.",
-			   destination_label(destination).text, SLICE_ARGS(shown));
-	return queue;
+			   destination_label(topic).text, SLICE_ARGS(shown));
+	return NULL;
 }

@@ -30,6 +30,14 @@ bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
 		space->free_bytes < limits->disk_free_bytes + 2 * coming_bytes);
 }
 
+bool resources_memory_is_full(const struct queue *queue)
+{
+	const struct broker *broker = queue->broker;
+
+	return queue->load.messages >= BACKLOG_MESSAGES && broker->options.memory_bytes &&
+	       resources_memory_bytes(broker) >= broker->options.memory_bytes;
+}
+
 bool resources_admit(const struct queue *queue, const struct message *message,
 		     struct status *status)
 {
@@ -45,8 +53,7 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 			"The broker is short of disk space; consume or purge messages, free some "
 			"space, or change limits.disk_bytes or limits.disk_free_bytes.");
 	}
-	if (has_backlog && broker->options.memory_bytes &&
-	    resources_memory_bytes(broker) >= broker->options.memory_bytes)
+	if (resources_memory_is_full(queue))
 		return status_fail(status, STATUS_FULL,
 				   "%s has a backlog, and the broker is at limits.memory_bytes; "
 				   "consume from it, or raise the limit.",

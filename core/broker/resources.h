@@ -11,6 +11,9 @@ uint64_t resources_memory_bytes(const struct broker *broker);
 
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes);
 
+/* Whether the limit on memory holds back sends to the queue. */
+bool resources_memory_is_full(const struct queue *queue);
+
 /*
  * Whether the queue may take the message. One without a backlog may go on at the limit on memory,
  * so that a slow consumer stops its own producers and no others.

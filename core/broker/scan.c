@@ -68,7 +68,13 @@ static enum scan_result visit_fetched(struct scan *scan, struct queue *queue, si
 		if (!units--)
 			return SCAN_GOING;
 		struct entry *entry = fetch_result(scan->fetch, scan->next_result, queue, &message);
+		const struct entry *outdated =
+			entry ? NULL : fetch_outdated(scan->fetch, scan->next_result, queue);
 
+		if (outdated) {
+			scan->next = (struct scan_point){outdated->priority, outdated->position};
+			break;
+		}
 		/* The entry may have changed while its message was read. */
 		if (entry && admits_entry(scan, entry) &&
 		    admits_message(scan, queue, entry, message) &&

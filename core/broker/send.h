@@ -35,6 +35,7 @@ struct send_batch {
 	struct address address;
 	struct message *const *messages;
 	size_t count;
+	const struct past *pasts; /* one for each message, or NULL */
 	struct sequence sequence; /* if it repeats an earlier batch's, it gets that one's ids */
 	uint64_t *ids;            /* gets one for each message */
 };

@@ -15,6 +15,7 @@ static bool post_all(struct broker *broker, const struct send_batch *batch, stru
 			posting_reserve(&postings[i], broker);
 	}
 	for (size_t i = 0; i < batch->count; i++) {
+		postings[i].past = batch->pasts ? &batch->pasts[i] : NULL;
 		if (admitted && posting_route(&postings[i], broker, status))
 			batch->ids[i] = posting_apply(&postings[i], broker);
 		posting_free(&postings[i], broker);

@@ -30,6 +30,7 @@ enum record_kind {
 	/* From here on the broker keeps them for others, and does not look inside. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,
+	RECORD_AUDIT,
 };
 
 /* Everything but messages and entries is a record, whose bytes mean nothing to the store. */

@@ -6,6 +6,8 @@
 
 const char *const message_kind_names[] = {"normal", "undeliverable", "expired", "evicted", NULL};
 
+const char *const hop_way_names[] = {"moved", "dead_lettered", "retried", "copied", NULL};
+
 enum trail_tag {
 	TAG_VIA = 1,
 	TAG_KIND,
@@ -22,6 +24,7 @@ enum hop_tag {
 	HOP_SUBSCRIPTION,
 	HOP_AT,
 	HOP_JOB_ID,
+	HOP_WAY,
 	HOP_TAG_COUNT,
 };
 
@@ -34,6 +37,7 @@ static void put_hop(struct buffer *out, unsigned tag, const struct hop *hop)
 	fields_put_bytes(&encoded, HOP_SUBSCRIPTION, hop->from.subscription);
 	fields_put_number(&encoded, HOP_AT, (uint64_t)hop->at_ms);
 	fields_put_number(&encoded, HOP_JOB_ID, hop->job_id);
+	fields_put_number(&encoded, HOP_WAY, hop->way);
 	fields_put_bytes(out, tag, buffer_slice(&encoded));
 	buffer_free(&encoded);
 }
@@ -43,7 +47,7 @@ static bool read_hop(struct slice encoded, struct hop *hop)
 	struct field field[HOP_TAG_COUNT];
 
 	if (!fields_read(encoded, field, HOP_TAG_COUNT) ||
-	    field[HOP_TYPE].number > DESTINATION_TOPIC)
+	    field[HOP_TYPE].number > DESTINATION_TOPIC || field[HOP_WAY].number >= WAY_COUNT)
 		return false;
 	*hop = (struct hop){
 		.from.type = (enum destination_type)field[HOP_TYPE].number,
@@ -51,6 +55,7 @@ static bool read_hop(struct slice encoded, struct hop *hop)
 		.from.subscription = field[HOP_SUBSCRIPTION].bytes,
 		.at_ms = (int64_t)field[HOP_AT].number,
 		.job_id = field[HOP_JOB_ID].number,
+		.way = (enum hop_way)field[HOP_WAY].number,
 	};
 	return true;
 }
@@ -121,4 +126,13 @@ void trail_add_hop(struct trail *trail, struct hop hop)
 	memmove(trail->hops + 1, trail->hops, kept * sizeof(hop));
 	trail->hops[0] = hop;
 	trail->hop_count = kept + 1;
+}
+
+void trail_revive(struct trail *trail)
+{
+	trail->via = trail->origin_via;
+	trail->kind = KIND_NORMAL;
+	trail->origin = (struct hop){0};
+	trail->origin_destination_id = 0;
+	trail->cause = trail->origin_via = (struct slice){0};
 }

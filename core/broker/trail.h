@@ -21,11 +21,23 @@ enum message_kind {
 
 extern const char *const message_kind_names[];
 
+/* Stored: never renumber. */
+enum hop_way {
+	WAY_MOVED,
+	WAY_DEAD_LETTERED,
+	WAY_RETRIED,
+	WAY_COPIED,
+	WAY_COUNT,
+};
+
+extern const char *const hop_way_names[];
+
 /* One departure from a place. */
 struct hop {
 	struct place from;
 	int64_t at_ms;
-	uint64_t job_id; /* 0 when the broker dead-lettered it */
+	uint64_t job_id; /* or 0 */
+	enum hop_way way;
 };
 
 /* Decoded; the slices point into the blob. */
@@ -52,3 +64,7 @@ struct blob *trail_encode(const struct trail *trail);
 
 /* Forgets the oldest hop if there is no room. */
 void trail_add_hop(struct trail *trail, struct hop hop);
+
+/* A dead letter becomes an ordinary message again, with the redelivery limit that goes with that.
+ */
+void trail_revive(struct trail *trail);

@@ -19,11 +19,14 @@ static const struct option_spec option_specs[] = {OPTIONS(OPTION_SPEC)};
 
 _Static_assert(OPTION_COUNT <= 64, "a command has a bit for each option");
 
-typedef ARRAY_OF(const struct command *) command_list;
-
 const char *option_name(enum option_id option)
 {
 	return option_specs[option].name;
+}
+
+bool option_takes_value(enum option_id option)
+{
+	return option_specs[option].value;
 }
 
 bool arguments_has(const struct arguments *arguments, enum option_id option)
@@ -80,7 +83,7 @@ static void print_commands(FILE *out, const command_list *commands, const char *
 		struct buffer synopsis = {0};
 
 		add_synopsis(&synopsis, *command);
-		if (!noun || strcmp(noun, (*command)->noun) == 0)
+		if ((*command)->summary && (!noun || strcmp(noun, (*command)->noun) == 0))
 			fprintf(out, "  %-40s %s\n", buffer_string(&synopsis), (*command)->summary);
 		buffer_free(&synopsis);
 	}
@@ -97,14 +100,15 @@ static void print_help(const struct command *command)
 	struct buffer text = {0};
 
 	add_synopsis(&text, command);
-	printf("Usage: penstock %s [OPTION]...\n%s\n\n", buffer_string(&text), command->summary);
+	printf("Usage: penstock %s [OPTION]...\n%s\n\n", buffer_string(&text),
+	       command->summary ? command->summary : "");
 	for (enum option_id option = 0; option < OPTION_COUNT; option++) {
 		const struct option_spec *spec = &option_specs[option];
 
 		text.length = 0;
 		buffer_printf(&text, "--%s %s", spec->name, spec->value ? spec->value : "");
 		if (command->options & WITH(option))
-			printf("  %-24s %s\n", buffer_string(&text), spec->help);
+			printf("  %-26s %s\n", buffer_string(&text), spec->help);
 	}
 	buffer_free(&text);
 }
@@ -265,8 +269,8 @@ static enum exit_status dispatch(struct arguments *arguments, const command_list
 
 enum exit_status cli_main(const struct command *const *tables, int argc, char **argv)
 {
-	struct arguments arguments = {0};
 	command_list commands = {0};
+	struct arguments arguments = {.commands = &commands};
 
 	for (; *tables; tables++)
 		for (const struct command *command = *tables; command->noun; command++)

@@ -24,22 +24,36 @@ enum exit_status {
 	  "the target is this subscription of that topic")                                     \
 	X(AUTO_PAUSE, "auto-pause", NULL, "hold both ends paused while the job runs")          \
 	X(PRIORITY, "priority", "N", "0 (lowest) to 9")                                        \
-	X(FILE, "file", "PATH", "take the body from a file; - is standard input")              \
+	X(FILE, "file", "PATH", "read this file; - is standard input")                         \
 	X(PROPERTY, "property", "KEY=VALUE", "a string; KEY:=VALUE gives a number or boolean") \
 	X(CORRELATION_ID, "correlation-id", "TEXT", "the correlation id")                      \
 	X(TTL_MS, "ttl-ms", "N", "expire after this long")                                     \
 	X(DELAY_MS, "delay-ms", "N", "deliver no sooner than this")                            \
 	X(TRANSIENT, "non-persistent", NULL, "let a restart forget it")                        \
 	X(BODY, "body", NULL, "print only the body, as it is")                                 \
+	X(ORIGINAL, "original", NULL, "the message as it was before it was edited")            \
+	X(RETRY, "retry", NULL, "also return the dead letter to where it failed")              \
+	X(OUTPUT, "output", "PATH", "write to this file, once all of it has come")             \
+	X(SKIP_BAD, "skip-bad", NULL, "leave out bad lines, and import the rest")              \
+	X(IN_BATCHES, "in-batches", NULL,                                                      \
+	  "for a file of any size: check it, then import as it goes")                          \
+	X(REPLACE, "replace", NULL, "attributes that the file leaves out are no longer set")   \
 	X(ID, "id", "ID", "only this message; may be repeated")                                \
 	X(SELECTOR, "selector", "TEXT", "a JMS selector, such as \"region = 'east'\"")         \
 	X(TEXT, "text", "TEXT", "only messages with this in the body")                         \
 	X(STATES, "states", "LIST", "of ready, scheduled, in_flight, retrying, held")          \
 	X(KINDS, "kinds", "LIST", "of normal, undeliverable, expired, evicted")                \
 	X(ORIGIN, "origin", "NAME", "only messages that came from there")                      \
-	X(BEFORE, "before", "TIME", "only messages that arrived before then")                  \
-	X(AFTER, "after", "TIME", "only messages that arrived after then")                     \
-	X(SEARCH, "search", "TEXT", "only names with this in them")                            \
+	X(ORIGIN_SUBSCRIPTION, "origin-subscription", "ID",                                    \
+	  "the origin is this subscription of that topic")                                     \
+	X(CAUSE, "cause", "TEXT", "only dead letters with exactly this cause")                 \
+	X(JOB, "job", "ID", "only messages that this job brought")                             \
+	X(USER, "user", "NAME", "only what this user did")                                     \
+	X(ACTION, "action", "WORD", "only this action, such as pause")                         \
+	X(SUBJECT, "subject", "NAME", "only what was done to this")                            \
+	X(BEFORE, "before", "TIME", "only those from before then")                             \
+	X(AFTER, "after", "TIME", "only those from after then")                                \
+	X(SEARCH, "search", "TEXT", "only those with this text in them")                       \
 	X(SORT, "sort", "FIELD", "such as name or depth; -depth for falling order")            \
 	X(LIMIT, "limit", "N", "at most this many")                                            \
 	X(DRY_RUN, "dry-run", NULL, "count, and change nothing")                               \
@@ -48,7 +62,7 @@ enum exit_status {
 	X(NO_WAIT, "no-wait", NULL, "return once the job is accepted")                         \
 	X(WAIT, "wait", NULL, "wait for the job to end")                                       \
 	X(SCOPE, "scope", "WHO", "all (the default), producers or consumers")                  \
-	X(REASON, "reason", "TEXT", "why, for whoever finds it paused")                        \
+	X(REASON, "reason", "TEXT", "why, for the audit trail and whoever finds it so")        \
 	X(FORCE, "force", NULL, "even if that discards messages or cancels consumers")         \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
 	X(CONFIG, "config", "FILE", "read settings from this file")                            \
@@ -56,6 +70,8 @@ enum exit_status {
 	X(PAUSED, "paused", NULL, "start with the whole broker paused")                        \
 	X(DATA, "data", "DIR", "the broker's data directory (or PENSTOCK_DATA)")               \
 	X(URL, "url", "URL", "the broker's address (or PENSTOCK_URL)")                         \
+	X(ONCE, "once", NULL, "print once, and end")                                           \
+	X(CSV, "csv", NULL, "print the list as CSV")                                           \
 	X(JSON, "json", NULL, "print the API's JSON")
 
 #define OPTION_CONSTANT(constant, name, value, help) OPTION_##constant,
@@ -75,10 +91,13 @@ struct command {
 	const char *operands;
 	uint64_t options;
 	enum exit_status (*run)(const struct arguments *arguments);
-	const char *summary;
+	const char *summary; /* NULL keeps it out of the help */
 };
 
+typedef ARRAY_OF(const struct command *) command_list;
+
 struct arguments {
+	const command_list *commands; /* all that there are */
 	const struct command *command;
 	ARRAY_OF(const char *) operands;
 	ARRAY_OF(const char *) values[OPTION_COUNT];
@@ -93,6 +112,7 @@ bool arguments_has(const struct arguments *arguments, enum option_id option);
 const char *arguments_text(const struct arguments *arguments, enum option_id option);
 
 const char *option_name(enum option_id option);
+bool option_takes_value(enum option_id option);
 
 /* Print one sentence to standard error, and give the status to exit with. */
 enum exit_status cli_complain(enum exit_status status, const char *sentence);

@@ -1,16 +1,7 @@
-/* penstock status, broker and connection. */
+/* penstock broker, connection and audit, and the settings of a running broker. */
 
 #include "cli/commands.h"
 #include "cli/print.h"
-
-static enum exit_status status(const struct arguments *arguments)
-{
-	struct rest rest = {.arguments = arguments};
-
-	rest_path(&rest, "broker");
-	rest_call(&rest, "GET");
-	return rest_finish(&rest, print_fields);
-}
 
 static enum exit_status change_pause(const struct arguments *arguments)
 {
@@ -25,6 +16,7 @@ static enum exit_status stop(const struct arguments *arguments)
 	struct rest rest = {.arguments = arguments};
 
 	rest_path(&rest, "broker/stop");
+	rest_confirm(&rest, "Every client will be cut off. Stop the broker?");
 	rest_call(&rest, "POST");
 	return rest_finish(&rest, NULL);
 }
@@ -55,18 +47,94 @@ static enum exit_status close_connection(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "connections");
 
+	rest_confirm(&rest, "Close it, and return the messages that it holds?");
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);
 }
 
+static enum exit_status show_connection(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "connections");
+
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_fields);
+}
+
+static void print_deeds(json_t *page)
+{
+	static const struct column columns[] = {
+		{"AT", "at", false},       {"USER", "user", false},  {"FROM", "from", false},
+		{"WHAT", "detail", false}, {"WHY", "reason", false}, {0},
+	};
+
+	print_table(page, columns, "No entry matches.");
+}
+
+#define AUDIT_OPTIONS                                                                           \
+	(WITH(OPTION_SEARCH) | WITH(OPTION_USER) | WITH(OPTION_ACTION) | WITH(OPTION_SUBJECT) | \
+	 WITH(OPTION_BEFORE) | WITH(OPTION_AFTER))
+
+static enum exit_status list_audit(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "audit");
+	rest_option_parameters(&rest, AUDIT_OPTIONS);
+	rest_list(&rest, DEFAULT_LIST_ITEMS);
+	return rest_finish(&rest, print_deeds);
+}
+
+static void print_settings(json_t *page)
+{
+	static const struct column columns[] = {
+		{"KEY", "key", false},
+		{"LIVE", "live", false},
+		{"VALUE", "value", false},
+		{0},
+	};
+
+	print_table(page, columns, "");
+}
+
+static enum exit_status list_settings(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "settings");
+	rest_list(&rest, 0);
+	return rest_finish(&rest, print_settings);
+}
+
+static void print_until_restart(json_t *page)
+{
+	(void)page;
+	puts("Changed until the next start. To keep it, put it in the configuration file too.");
+}
+
+static enum exit_status change_settings(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "settings");
+	rest_attributes(&rest, 0);
+	rest_call(&rest, "PATCH");
+	return rest_finish(&rest, print_until_restart);
+}
+
 const struct command broker_commands[] = {
-	{"connection", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list_connections,
-	 "List the clients."},
-	{"connection", "close", "ID", CLIENT_OPTIONS, close_connection,
+	{"connection", "list", "", PAGE_OPTIONS, list_connections, "List the clients."},
+	{"connection", "show", "ID", CLIENT_OPTIONS, show_connection,
+	 "Show one, with its consumers."},
+	{"connection", "close", "ID", DESTRUCTIVE_OPTIONS, close_connection,
 	 "Close one. Its messages return."},
-	{"status", NULL, "", CLIENT_OPTIONS, status, "Show the broker's state."},
+	{"audit", "list", "", PAGE_OPTIONS | AUDIT_OPTIONS, list_audit,
+	 "List who did what, newest first."},
+	{"config", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_settings,
+	 "List the settings of the running broker."},
+	{"config", "set", "KEY=VALUE...", CHANGE_OPTIONS, change_settings,
+	 "Change live settings until the next start."},
 	{"broker", "pause", "", PAUSE_OPTIONS, change_pause, "Pause every destination."},
 	{"broker", "resume", "", PAUSE_OPTIONS, change_pause, "Lift that pause."},
-	{"broker", "stop", "", CLIENT_OPTIONS, stop, "Stop the broker cleanly."},
+	{"broker", "stop", "", DESTRUCTIVE_OPTIONS, stop, "Stop the broker cleanly."},
 	{0},
 };

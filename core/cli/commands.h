@@ -7,16 +7,31 @@
 
 extern const struct command destination_commands[];
 extern const struct command message_commands[];
+extern const struct command file_commands[];
 extern const struct command job_commands[];
 extern const struct command transaction_commands[];
 extern const struct command named_commands[];
 extern const struct command broker_commands[];
+extern const struct command status_commands[];
+extern const struct command completion_commands[];
 
-#define PAUSE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_SCOPE) | WITH(OPTION_REASON))
+/* Of a list that can be long, unless --limit or --csv is given. */
+enum {
+	DEFAULT_LIST_ITEMS = 50
+};
+
+#define PAUSE_OPTIONS (CHANGE_OPTIONS | WITH(OPTION_SCOPE))
 #define SOURCE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_SUBSCRIPTION))
 #define FILTER_OPTIONS                                                                          \
 	(WITH(OPTION_SELECTOR) | WITH(OPTION_TEXT) | WITH(OPTION_STATES) | WITH(OPTION_KINDS) | \
-	 WITH(OPTION_ORIGIN) | WITH(OPTION_BEFORE) | WITH(OPTION_AFTER))
+	 WITH(OPTION_ORIGIN) | WITH(OPTION_ORIGIN_SUBSCRIPTION) | WITH(OPTION_CAUSE) |          \
+	 WITH(OPTION_JOB) | WITH(OPTION_ID) | WITH(OPTION_BEFORE) | WITH(OPTION_AFTER))
 
 /* Ends a `pause` or `resume` command, once the path names what it is for. */
 enum exit_status finish_pause(struct rest *rest);
+
+/* Starts a call on a route of the queue or subscription that the arguments name. */
+struct rest start_on_source(const struct arguments *arguments, const char *route);
+
+/* Adds a destination's diagnosis in words, and the command that would cure it. */
+void add_diagnosis(struct buffer *out, json_t *diagnosis);

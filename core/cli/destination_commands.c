@@ -28,7 +28,8 @@ static void print_destinations(json_t *page)
 		{"IN FLIGHT", "counts.in_flight", true},
 		{"CONSUMERS", "consumers", true},
 		{"PRODUCERS", "producers", true},
-		{"OLDEST MS", "oldest_age_ms", true},
+		{"OLDEST", "oldest_age_ms", true},
+		{"WHY", "diagnosis.cause", false},
 		{0},
 	};
 
@@ -43,6 +44,7 @@ static void print_subscriptions(json_t *page)
 		{"DURABLE", "durable", false},
 		{"DEPTH", "depth", true},
 		{"CONSUMERS", "consumers", true},
+		{"WHY", "diagnosis.cause", false},
 		{"SELECTOR", "selector", false},
 		{0},
 	};
@@ -62,11 +64,27 @@ static enum exit_status list(const struct arguments *arguments)
 		rest_path(&rest, "destinations");
 		rest_parameter(&rest, "type", arguments->command->noun);
 	}
-	if (arguments_has(arguments, OPTION_SEARCH))
-		rest_parameter(&rest, "q", arguments_text(arguments, OPTION_SEARCH));
-	rest_option_parameter(&rest, OPTION_SORT);
+	rest_option_parameters(&rest, WITH(OPTION_SEARCH) | WITH(OPTION_SORT));
 	rest_list(&rest, SIZE_MAX);
 	return rest_finish(&rest, subscriptions ? print_subscriptions : print_destinations);
+}
+
+static void print_diagnosis(json_t *place)
+{
+	struct buffer text = {0};
+
+	add_diagnosis(&text, json_object_get(place, "diagnosis"));
+	fputs(buffer_string(&text), stdout);
+	buffer_free(&text);
+}
+
+static void print_place(json_t *place)
+{
+	print_diagnosis(place);
+	putchar('\n');
+	json_object_del(place, "diagnosis");
+	json_object_del(place, "trend");
+	print_fields(place);
 }
 
 static enum exit_status show(const struct arguments *arguments)
@@ -74,7 +92,8 @@ static enum exit_status show(const struct arguments *arguments)
 	struct rest rest = start(arguments);
 
 	rest_call(&rest, "GET");
-	return rest_finish(&rest, print_fields);
+	return rest_finish(&rest, strcmp(arguments->command->verb, "why") == 0 ? print_diagnosis
+									       : print_place);
 }
 
 static void print_state(json_t *answer)
@@ -94,7 +113,7 @@ static enum exit_status configure(const struct arguments *arguments)
 	bool creating = strcmp(arguments->command->verb, "create") == 0;
 	struct rest rest = start(arguments);
 
-	rest_attributes(&rest);
+	rest_attributes(&rest, 1);
 	rest_call(&rest, creating ? "PUT" : "PATCH");
 	return rest_finish(&rest, print_state);
 }
@@ -114,8 +133,10 @@ static enum exit_status delete_place(const struct arguments *arguments)
 
 	if (arguments_has(arguments, OPTION_FORCE))
 		rest_parameter(&rest, "force", "true");
-	if (arguments_has(arguments, OPTION_FORCE) || is_noun(arguments, "subscription"))
-		rest_confirm(&rest, "Delete it with all of its messages?");
+	rest_confirm(&rest,
+		     arguments_has(arguments, OPTION_FORCE) || is_noun(arguments, "subscription")
+			     ? "Delete it with all of its messages?"
+			     : "Delete it with its attributes?");
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);
 }
@@ -125,7 +146,7 @@ enum exit_status finish_pause(struct rest *rest)
 	rest_path(rest, "/");
 	rest_path(rest, rest->arguments->command->verb);
 	rest_option_text(rest, rest_body(rest), OPTION_SCOPE);
-	rest_option_text(rest, rest_body(rest), OPTION_REASON);
+
 	rest_call(rest, "POST");
 	return rest_finish(rest, print_state);
 }
@@ -137,16 +158,17 @@ static enum exit_status change_pause(const struct arguments *arguments)
 	return finish_pause(&rest);
 }
 
-#define LIST_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_SEARCH) | WITH(OPTION_SORT) | WITH(OPTION_LIMIT))
-#define DELETE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_FORCE) | WITH(OPTION_YES))
+#define LIST_OPTIONS (PAGE_OPTIONS | WITH(OPTION_SEARCH) | WITH(OPTION_SORT))
+#define DELETE_OPTIONS (DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE))
 
 /* clang-format off */
 #define DESTINATION_COMMANDS(noun) \
 	{noun, "list", "", LIST_OPTIONS, list, "List the " noun "s."}, \
 	{noun, "show", "NAME", CLIENT_OPTIONS, show, "Show its state, counts and attributes."}, \
-	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, configure, \
+	{noun, "why", "NAME", CLIENT_OPTIONS, show, "Say why it is not moving, and what to do."}, \
+	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", CHANGE_OPTIONS, configure, \
 	 "Create it, or replace its attributes."}, \
-	{noun, "set", "NAME ATTRIBUTE=VALUE...", CLIENT_OPTIONS, configure, "Change attributes."}, \
+	{noun, "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure, "Change attributes."}, \
 	{noun, "delete", "NAME", DELETE_OPTIONS, delete_place, "Delete it."}, \
 	{noun, "pause", "NAME", PAUSE_OPTIONS, change_pause, "Stop its producers, its consumers or both."}, \
 	{noun, "resume", "NAME", PAUSE_OPTIONS, change_pause, "Let them go on."}
@@ -157,7 +179,9 @@ const struct command destination_commands[] = {
 	DESTINATION_COMMANDS("topic"),
 	{"subscription", "list", "TOPIC", LIST_OPTIONS, list, "List a topic's subscriptions."},
 	{"subscription", "show", "TOPIC ID", CLIENT_OPTIONS, show, "Show one."},
-	{"subscription", "create", "TOPIC ID", CLIENT_OPTIONS | WITH(OPTION_SELECTOR), subscribe,
+	{"subscription", "why", "TOPIC ID", CLIENT_OPTIONS, show,
+	 "Say why it is not moving, and what to do."},
+	{"subscription", "create", "TOPIC ID", CHANGE_OPTIONS | WITH(OPTION_SELECTOR), subscribe,
 	 "Create a durable one. Its id is CLIENT:NAME, or NAME."},
 	{"subscription", "delete", "TOPIC ID", DELETE_OPTIONS, delete_place,
 	 "Delete it with its messages."},

@@ -7,6 +7,7 @@
 
 #include "base/base64.h"
 #include "base/endpoint.h"
+#include "base/limits.h"
 #include "base/local_socket.h"
 
 enum {
@@ -99,35 +100,118 @@ static void add_login(struct buffer *head)
 }
 
 /* A failed send is not yet a fault: the broker may have refused the request before its end. */
-static void exchange(int fd, struct slice out, struct buffer *in)
+static bool send_all(int fd, struct slice out)
 {
 	for (ssize_t sent; out.length && (sent = send(fd, out.data, out.length, MSG_NOSIGNAL)) > 0;)
 		out = slice_skip(out, (size_t)sent);
-	for (ssize_t got; (got = read(fd, buffer_reserve(in, READ_BYTES), READ_BYTES)) > 0;)
-		in->length += (size_t)got;
+	return !out.length;
+}
+
+/* If the file cannot be read, the last chunk is never sent, so the broker drops what it has. */
+static bool upload(int fd, const struct http_request *request, struct status *status)
+{
+	struct buffer chunk = {0};
+	char part[READ_BYTES];
+	size_t length;
+
+	do {
+		length = fread(part, 1, sizeof(part), request->upload);
+		chunk.length = 0;
+		buffer_printf(&chunk, "%zx\r\n", length);
+		buffer_add(&chunk, (struct slice){part, length});
+		buffer_add_string(&chunk, "\r\n");
+		if (request->progress)
+			request->progress(request->context, (struct slice){part, length});
+	} while (!ferror(request->upload) && send_all(fd, buffer_slice(&chunk)) && length);
+	buffer_free(&chunk);
+	return !ferror(request->upload) ||
+	       status_fail(status, STATUS_SYSTEM, "Cannot read the file: %s; check its path.",
+			   strerror(errno));
+}
+
+struct answer {
+	const struct http_request *request;
+	struct http_response *response;
+	FILE *in;
+	char line[KIB];
+};
+
+/* NULL data at the end of the input. */
+static struct slice read_line(struct answer *answer)
+{
+	return fgets(answer->line, sizeof(answer->line), answer->in)
+		       ? slice_trim(slice_of(answer->line))
+		       : (struct slice){0};
+}
+
+static bool read_bytes(struct answer *answer, uint64_t bytes)
+{
+	const struct http_request *request = answer->request;
+	bool downloads = request->download && answer->response->status < 300;
+	char part[READ_BYTES];
+
+	for (size_t length;
+	     bytes && (length = fread(part, 1, MIN(bytes, sizeof(part)), answer->in));
+	     bytes -= length) {
+		if (!downloads)
+			buffer_add(&answer->response->body, (struct slice){part, length});
+		else if (fwrite(part, 1, length, request->download) < length)
+			return false;
+		else if (request->progress)
+			request->progress(request->context, (struct slice){part, length});
+	}
+	return !bytes;
+}
+
+static bool read_chunks(struct answer *answer)
+{
+	while (read_line(answer).length) {
+		uint64_t bytes = strtoull(answer->line, NULL, 16);
+
+		if (!bytes)
+			return true;
+		if (!read_bytes(answer, bytes) || read_line(answer).length)
+			break;
+	}
+	return false;
 }
 
 /* False unless it is a whole answer. */
-static bool parse_response(struct http_response *response)
+static bool read_answer(struct answer *answer)
 {
-	struct slice rest = buffer_slice(&response->raw);
+	struct slice line = read_line(answer);
 	uint64_t declared_bytes = 0;
-	uint64_t code = 0;
-	struct slice line;
+	bool chunked = false;
+	uint64_t code;
 
-	if (!slice_next_part(&rest, '\n', &line) || !slice_take_prefix(&line, "HTTP/1.") ||
+	if (!slice_take_prefix(&line, "HTTP/1.") ||
 	    !slice_to_u64(slice_prefix(slice_skip(line, 2), 3), &code))
 		return false;
-	while (slice_next_part(&rest, '\n', &line) && slice_trim(line).length) {
-		struct slice value;
-
-		if (slice_cut(line, ':', &line, &value) &&
-		    slice_is_any_case(line, "Content-Length"))
+	answer->response->status = (unsigned)code;
+	for (struct slice value; (line = read_line(answer)).length;) {
+		slice_cut(line, ':', &line, &value);
+		chunked |= slice_is_any_case(line, "Transfer-Encoding");
+		if (slice_is_any_case(line, "Content-Length"))
 			slice_to_u64(slice_trim(value), &declared_bytes);
+		if (slice_is_any_case(line, "Next-Cursor"))
+			buffer_add(&answer->response->next_cursor, slice_trim(value));
 	}
-	response->status = (unsigned)code;
-	response->body = rest;
-	return rest.data && rest.length >= declared_bytes;
+	return !feof(answer->in) &&
+	       (chunked ? read_chunks(answer) : read_bytes(answer, declared_bytes));
+}
+
+static bool receive(FILE *in, const struct http_request *request, struct http_response *response,
+		    struct status *status)
+{
+	if (read_answer(&(struct answer){request, response, .in = in}))
+		return true;
+	if (request->download && ferror(request->download))
+		return status_fail(status, STATUS_SYSTEM,
+				   "Cannot write the output: %s; check the disk's free space.",
+				   strerror(errno));
+	return status_fail(status, STATUS_UNAVAILABLE,
+			   "The connection ended before a whole answer came; check that the broker "
+			   "is running at that address, and look before repeating a change.");
 }
 
 static int open_connection(const struct http_request *request, struct origin *origin,
@@ -149,21 +233,31 @@ bool http_client_request(const struct http_request *request, struct http_respons
 	*response = (struct http_response){0};
 	if (fd < 0)
 		return false;
-	buffer_printf(
-		&out,
-		"%s %s%.*s/api/v1/%s HTTP/1.0\r\nHost: %.*s\r\nContent-Type: application/json\r\n"
-		"Content-Length: %zu\r\n",
-		request->method, origin.base_path.length ? "/" : "", SLICE_ARGS(origin.base_path),
-		request->path, SLICE_ARGS(origin.authority), request->body.length);
+	buffer_printf(&out, "%s %s%.*s/api/v1/%s HTTP/1.1\r\nHost: %.*s\r\nConnection: close\r\n",
+		      request->method, origin.base_path.length ? "/" : "",
+		      SLICE_ARGS(origin.base_path), request->path, SLICE_ARGS(origin.authority));
+	if (request->upload)
+		buffer_add_string(&out, "Transfer-Encoding: chunked\r\n");
+	else
+		buffer_printf(&out, "Content-Type: application/json\r\nContent-Length: %zu\r\n",
+			      request->body.length);
 	if (request->url)
 		add_login(&out);
 	buffer_add_string(&out, "\r\n");
 	buffer_add(&out, request->body);
-	exchange(fd, buffer_slice(&out), &response->raw);
+	send_all(fd, buffer_slice(&out));
 	buffer_free(&out);
-	close(fd);
-	return parse_response(response) ||
-	       status_fail(status, STATUS_UNAVAILABLE,
-			   "The connection ended before a whole answer came; check that the broker "
-			   "is running at that address, and look before repeating a change.");
+
+	FILE *in = memory_require(fdopen(fd, "r"));
+	bool answered = (!request->upload || upload(fd, request, status)) &&
+			receive(in, request, response, status);
+
+	fclose(in);
+	return answered;
+}
+
+void http_response_free(struct http_response *response)
+{
+	buffer_free(&response->body);
+	buffer_free(&response->next_cursor);
 }

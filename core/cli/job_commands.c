@@ -5,8 +5,6 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 
-#define POLL_SECONDS "30"
-
 static bool has_state(json_t *job, const char *state)
 {
 	return slice_is(slice_of(json_string_value(json_object_get(job, "state"))), state);
@@ -52,6 +50,19 @@ static void print_job(json_t *job)
 	buffer_free(&line);
 }
 
+static void show_progress(struct rest *rest)
+{
+	json_t *skipped = json_object_get(rest->answer, "skipped");
+	json_int_t dealt_with = json_integer_value(json_object_get(rest->answer, "done"));
+
+	for (void *reason = json_object_iter(skipped); reason;
+	     reason = json_object_iter_next(skipped, reason))
+		dealt_with += json_integer_value(json_object_iter_value(reason));
+	rest->progress.label = "messages; after Ctrl-C the job goes on";
+	progress_show(&rest->progress, (uint64_t)dealt_with,
+		      (uint64_t)json_integer_value(json_object_get(rest->answer, "matched")));
+}
+
 /* Follows the job that is the answer so far. One that does not end as done is a failure. */
 static enum exit_status finish_job(struct rest *rest, bool wait)
 {
@@ -60,7 +71,8 @@ static enum exit_status finish_job(struct rest *rest, bool wait)
 
 		rest_path(rest, "jobs/");
 		rest_path_value(rest, id ? id : "");
-		rest_parameter(rest, "wait", POLL_SECONDS);
+		rest_parameter(rest, "wait", progress_is_wanted() ? "0.2" : "30");
+		show_progress(rest);
 		if (!rest_call(rest, "GET") && rest->status == EXIT_UNREACHABLE)
 			cli_complain(rest->status, "The job goes on when the broker is back; see "
 						   "\"penstock job list\".");
@@ -77,8 +89,16 @@ static json_t *read_filter(struct rest *rest)
 	json_t *filter = json_object();
 
 	for (enum option_id option = 0; option < OPTION_COUNT; option++)
-		if (FILTER_OPTIONS & WITH(option))
+		if (FILTER_OPTIONS & WITH(option) && option != OPTION_ID &&
+		    option != OPTION_ORIGIN_SUBSCRIPTION)
 			rest_option_text(rest, filter, option);
+	if (arguments_has(arguments, OPTION_ORIGIN_SUBSCRIPTION))
+		json_object_set_new(
+			filter, "origin",
+			json_pack("{s:O*, s:o*}", "name", json_object_get(filter, "origin"),
+				  "subscription",
+				  rest_string(rest, arguments_text(arguments,
+								   OPTION_ORIGIN_SUBSCRIPTION))));
 	rest_option_number(rest, filter, OPTION_LIMIT);
 	if (arguments_has(arguments, OPTION_ID))
 		json_object_set_new(filter, "ids", json_array());
@@ -87,61 +107,90 @@ static json_t *read_filter(struct rest *rest)
 	return filter;
 }
 
-static enum exit_status start_job(struct rest *rest)
+static enum exit_status run_job(struct rest *rest)
 {
-	const struct arguments *arguments = rest->arguments;
 	json_t *body = rest_body(rest);
 
-	rest_path_place(rest, false, arguments_text(arguments, OPTION_SUBSCRIPTION));
-	rest_path(rest, "/");
-	rest_path(rest, arguments->command->verb);
-	json_object_set_new(body, "filter", read_filter(rest));
+	rest_option_flag(rest, body, OPTION_AUTO_PAUSE);
 	rest_option_flag(rest, body, OPTION_DRY_RUN);
 	rest_option_flag(rest, body, OPTION_RELEASE);
 	rest_option_number(rest, body, OPTION_RATE);
 	rest_call(rest, "POST");
-	return finish_job(rest, !arguments_has(arguments, OPTION_NO_WAIT));
+	return finish_job(rest, !arguments_has(rest->arguments, OPTION_NO_WAIT));
 }
 
-static enum exit_status move(const struct arguments *arguments)
+static struct rest prepare_job(const struct arguments *arguments)
+{
+	struct rest rest = start_on_source(arguments, "/");
+
+	rest_path(&rest, arguments->command->verb);
+	json_object_set_new(rest_body(&rest), "filter", read_filter(&rest));
+	if (arguments_has(arguments, OPTION_RELEASE) && !arguments_has(arguments, OPTION_DRY_RUN))
+		rest_confirm(&rest, "Close the connections that hold any of these messages?");
+	return rest;
+}
+
+static enum exit_status transfer(const struct arguments *arguments)
 {
 	const char *subscription = arguments_text(arguments, OPTION_TO_SUBSCRIPTION);
 	const char *name = arguments_text(arguments, OPTION_TO);
 	bool topic = subscription || arguments_has(arguments, OPTION_TO_TOPIC);
-	struct rest rest = {.arguments = arguments};
 
 	if (!name)
 		return cli_misuse(arguments, "--to is missing; name the target.");
+	struct rest rest = prepare_job(arguments);
+
 	json_object_set_new(rest_body(&rest), "to",
 			    json_pack("{s:s, s:o, s:o*}", "type", topic ? "topic" : "queue", "name",
 				      rest_string(&rest, name), "subscription",
 				      subscription ? rest_string(&rest, subscription) : NULL));
-	rest_option_flag(&rest, rest_body(&rest), OPTION_AUTO_PAUSE);
-	return start_job(&rest);
+	return run_job(&rest);
 }
 
 static enum exit_status reprioritize(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
-
 	if (!arguments_has(arguments, OPTION_PRIORITY))
 		return cli_misuse(arguments, "--priority is missing; give one from 0 to 9.");
+	struct rest rest = prepare_job(arguments);
+
 	rest_option_number(&rest, rest_body(&rest), OPTION_PRIORITY);
-	return start_job(&rest);
+	return run_job(&rest);
 }
 
-static enum exit_status retry(const struct arguments *arguments)
+static enum exit_status plain_job(const struct arguments *arguments)
 {
-	return start_job(&(struct rest){.arguments = arguments});
+	struct rest rest = prepare_job(arguments);
+
+	return run_job(&rest);
 }
 
+/* The question gives the count, which costs a dry run only if someone is there to be asked. */
 static enum exit_status purge(const struct arguments *arguments)
 {
-	struct rest rest = {.arguments = arguments};
+	struct rest rest = prepare_job(arguments);
+	struct buffer question = {0};
 
-	if (!arguments_has(arguments, OPTION_DRY_RUN))
-		rest_confirm(&rest, "Delete the matching messages for good?");
-	return start_job(&rest);
+	if (rest_would_ask(&rest) && !arguments_has(arguments, OPTION_DRY_RUN)) {
+		struct rest count = start_on_source(arguments, "/count");
+
+		rest_option_parameters(&count, FILTER_OPTIONS | WITH(OPTION_LIMIT));
+		buffer_printf(
+			&question,
+			"Delete the %" JSON_INTEGER_FORMAT " matching messages for good?",
+			json_integer_value(json_object_get(rest_call(&count, "GET"), "count")));
+		rest.status = rest_drop(&count);
+		rest_confirm(&rest, buffer_string(&question));
+	}
+	buffer_free(&question);
+	return run_job(&rest);
+}
+
+static enum exit_status undo(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "jobs");
+
+	rest_path(&rest, "/undo");
+	return run_job(&rest);
 }
 
 static void print_jobs(json_t *page)
@@ -172,25 +221,29 @@ static enum exit_status on_job(const struct arguments *arguments)
 	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));
 }
 
-#define JOB_OPTIONS                                                                               \
-	(SOURCE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_ID) | WITH(OPTION_LIMIT) |                 \
-	 WITH(OPTION_DRY_RUN) | WITH(OPTION_RELEASE) | WITH(OPTION_RATE) | WITH(OPTION_NO_WAIT) | \
-	 WITH(OPTION_YES))
+#define MANNER_OPTIONS \
+	(DESTRUCTIVE_OPTIONS | WITH(OPTION_DRY_RUN) | WITH(OPTION_RATE) | WITH(OPTION_NO_WAIT))
+#define SELECTING_OPTIONS (MANNER_OPTIONS | SOURCE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_LIMIT))
+#define JOB_OPTIONS (SELECTING_OPTIONS | WITH(OPTION_RELEASE))
+#define TARGET_OPTIONS (WITH(OPTION_TO) | WITH(OPTION_TO_TOPIC) | WITH(OPTION_TO_SUBSCRIPTION))
 
 const struct command job_commands[] = {
-	{"message", "move", "NAME",
-	 JOB_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_TO_TOPIC) | WITH(OPTION_TO_SUBSCRIPTION) |
-		 WITH(OPTION_AUTO_PAUSE),
-	 move, "Move messages to another destination."},
-	{"message", "retry", "NAME", JOB_OPTIONS, retry,
+	{"message", "move", "NAME", JOB_OPTIONS | TARGET_OPTIONS | WITH(OPTION_AUTO_PAUSE),
+	 transfer, "Move messages to another destination."},
+	{"message", "copy", "NAME", JOB_OPTIONS | TARGET_OPTIONS, transfer,
+	 "Copy them, and leave them where they are."},
+	{"message", "retry", "NAME", JOB_OPTIONS, plain_job,
 	 "Return dead letters to where they failed."},
 	{"message", "reprioritize", "NAME", JOB_OPTIONS | WITH(OPTION_PRIORITY), reprioritize,
 	 "Change the priority of messages."},
+	{"message", "deliver", "NAME", SELECTING_OPTIONS, plain_job,
+	 "Deliver scheduled and retrying messages now."},
 	{"message", "purge", "NAME", JOB_OPTIONS, purge, "Delete messages."},
-	{"job", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list_jobs,
-	 "List jobs, newest first."},
+	{"job", "list", "", PAGE_OPTIONS, list_jobs, "List jobs, newest first."},
 	{"job", "show", "ID", CLIENT_OPTIONS | WITH(OPTION_WAIT), on_job,
 	 "Show how far a job has come."},
-	{"job", "cancel", "ID", CLIENT_OPTIONS, on_job, "Stop a job. What it has done stays done."},
+	{"job", "cancel", "ID", CHANGE_OPTIONS, on_job, "Stop a job. What it has done stays done."},
+	{"job", "undo", "ID", MANNER_OPTIONS | WITH(OPTION_AUTO_PAUSE) | WITH(OPTION_RELEASE), undo,
+	 "Move back what a move brought, if it still waits."},
 	{0},
 };

@@ -1,4 +1,4 @@
-/* penstock message send, list and show. */
+/* The message commands that are not jobs or files, and penstock dead-letter. */
 
 #include <stdio.h>
 #include <unistd.h>
@@ -11,7 +11,7 @@
 #include "cli/print.h"
 
 enum {
-	DEFAULT_LIST_ITEMS = 50,
+
 	FILE_BYTES = LIMIT_JSON_SEND_BYTES / 4 * 3,
 };
 
@@ -29,18 +29,19 @@ static void set_body(json_t *message, struct slice body)
 	buffer_free(&base64);
 }
 
-static void add_body(struct rest *rest)
+/* The body is the operand at that index, or else --file. */
+static void add_body(struct rest *rest, size_t index)
 {
 	const struct arguments *arguments = rest->arguments;
 	const char *path = arguments_text(arguments, OPTION_FILE);
-	bool given = arguments->operands.count > 1;
+	bool given = arguments->operands.count > index;
 	struct buffer content = {0};
 	struct status status;
 
 	if (given == (path != NULL))
 		rest->status = cli_misuse(arguments, "Give the body, or --file, and not both.");
 	else if (given)
-		set_body(rest_body(rest), slice_of(arguments->operands.items[1]));
+		set_body(rest_body(rest), slice_of(arguments->operands.items[index]));
 	else if (file_read(path, FILE_BYTES, &content, &status))
 		set_body(rest_body(rest), buffer_slice(&content));
 	else
@@ -79,7 +80,7 @@ static enum exit_status send_message(const struct arguments *arguments)
 	json_t *message = rest_body(&rest);
 	json_t *properties = json_object();
 
-	add_body(&rest);
+	add_body(&rest, 1);
 	rest_path_place(&rest, arguments_has(arguments, OPTION_TOPIC), NULL);
 	rest_path(&rest, "/messages");
 	rest_option_number(&rest, message, OPTION_PRIORITY);
@@ -95,12 +96,20 @@ static enum exit_status send_message(const struct arguments *arguments)
 	return rest_finish(&rest, print_ids);
 }
 
-static struct rest start_browsing(const struct arguments *arguments)
+struct rest start_on_source(const struct arguments *arguments, const char *route)
 {
 	struct rest rest = {.arguments = arguments};
 
 	rest_path_place(&rest, false, arguments_text(arguments, OPTION_SUBSCRIPTION));
-	rest_path(&rest, "/messages");
+	rest_path(&rest, route);
+	return rest;
+}
+
+static struct rest start_on_message(const struct arguments *arguments)
+{
+	struct rest rest = start_on_source(arguments, "/messages/");
+
+	rest_path_value(&rest, arguments->operands.items[1]);
 	return rest;
 }
 
@@ -123,12 +132,10 @@ static void print_messages(json_t *page)
 
 static enum exit_status list_messages(const struct arguments *arguments)
 {
-	struct rest rest = start_browsing(arguments);
+	struct rest rest = start_on_source(arguments, "/messages");
 
-	for (enum option_id option = 0; option < OPTION_COUNT; option++)
-		if (FILTER_OPTIONS & WITH(option))
-			rest_option_parameter(&rest, option);
-	if (!arguments_has(arguments, OPTION_JSON))
+	rest_option_parameters(&rest, FILTER_OPTIONS);
+	if (!arguments_has(arguments, OPTION_JSON) && !arguments_has(arguments, OPTION_CSV))
 		rest_parameter(&rest, "max_body_bytes", "60");
 	rest_list(&rest, DEFAULT_LIST_ITEMS);
 	return rest_finish(&rest, print_messages);
@@ -152,12 +159,11 @@ static void write_body(struct slice body)
 
 static enum exit_status show_message(const struct arguments *arguments)
 {
-	struct rest rest = start_browsing(arguments);
+	struct rest rest = start_on_message(arguments);
 	bool only_body =
 		arguments_has(arguments, OPTION_BODY) && !arguments_has(arguments, OPTION_JSON);
 
-	rest_path(&rest, "/");
-	rest_path_value(&rest, arguments->operands.items[1]);
+	rest_option_parameters(&rest, WITH(OPTION_ORIGINAL));
 	if (only_body)
 		rest_path(&rest, "/body");
 	rest_call(&rest, "GET");
@@ -166,15 +172,135 @@ static enum exit_status show_message(const struct arguments *arguments)
 	return rest_finish(&rest, only_body ? NULL : print_fields);
 }
 
+/* REST replaces all of the properties, so those that --property does not name are read first. */
+static void change_properties(struct rest *rest)
+{
+	const struct arguments *arguments = rest->arguments;
+	struct rest reading = start_on_source(arguments, "/export");
+	json_t *changes = json_object();
+
+	rest_parameter(&reading, "ids", arguments->operands.items[1]);
+	rest_option_parameters(&reading, WITH(OPTION_REASON));
+	rest_call(&reading, "GET");
+
+	json_t *properties = json_object_get(reading.answer, "properties");
+	json_t *types = json_object_get(reading.answer, "property_types");
+
+	array_each(assignment, &arguments->values[OPTION_PROPERTY])
+		add_property(rest, changes, *assignment);
+	for (void *field = json_object_iter(changes); field;
+	     field = json_object_iter_next(changes, field))
+		json_object_del(types, json_object_iter_key(field));
+	json_object_update_new(properties, changes);
+	json_object_set(rest_body(rest), "properties", properties);
+	json_object_set(rest_body(rest), "property_types", types);
+	rest->status = MAX(rest->status, reading.status);
+	rest_drop(&reading);
+}
+
+static enum exit_status edit_message(const struct arguments *arguments)
+{
+	struct rest rest = start_on_message(arguments);
+
+	if (arguments->operands.count > 2 || arguments_has(arguments, OPTION_FILE))
+		add_body(&rest, 2);
+	if (arguments_has(arguments, OPTION_PROPERTY) && !rest.status)
+		change_properties(&rest);
+	rest_option_number(&rest, rest_body(&rest), OPTION_PRIORITY);
+	rest_option_text(&rest, rest_body(&rest), OPTION_CORRELATION_ID);
+	if (!json_object_size(rest.body) && !rest.status)
+		rest.status =
+			cli_misuse(arguments, "Nothing would change; give a body or an option.");
+	rest_option_flag(&rest, rest_body(&rest), OPTION_RETRY);
+	rest_call(&rest, "PATCH");
+	return rest_finish(&rest, NULL);
+}
+
+static void print_count(json_t *answer)
+{
+	printf("%" JSON_INTEGER_FORMAT "\n", json_integer_value(json_object_get(answer, "count")));
+}
+
+static enum exit_status count_messages(const struct arguments *arguments)
+{
+	struct rest rest = start_on_source(arguments, "/count");
+
+	rest_option_parameters(&rest, FILTER_OPTIONS);
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_count);
+}
+
+static void print_found(json_t *page)
+{
+	static const struct column columns[] = {
+		{"WHERE", "place", false},
+		{"ID", "id", true},
+		{"STATE", "state", false},
+		{"MESSAGE ID", "message_id", false},
+		{"CORRELATION ID", "correlation_id", false},
+		{"ARRIVED", "arrived_at", false},
+		{0},
+	};
+
+	print_table(page, columns, "No waiting message has that id.");
+}
+
+static enum exit_status find_messages(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "search");
+	rest_parameter(&rest, "id", arguments->operands.items[0]);
+	rest_list(&rest, DEFAULT_LIST_ITEMS);
+	return rest_finish(&rest, print_found);
+}
+
+static void print_groups(json_t *page)
+{
+	static const struct column columns[] = {
+		{"COUNT", "count", true},
+		{"IN", "place", false},
+		{"ORIGIN", "origin", false},
+		{"KIND", "kind", false},
+		{"LAST", "last_at", false},
+		{"CAUSE", "cause", false},
+		{0},
+	};
+
+	print_table(page, columns, "There is no dead letter.");
+}
+
+static enum exit_status list_dead_letters(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	if (arguments->operands.count)
+		rest = start_on_source(arguments, "/");
+	rest_path(&rest, "dead-letters");
+	rest_list(&rest, 0);
+	return rest_finish(&rest, print_groups);
+}
+
+#define CONTENT_OPTIONS                                                                       \
+	(CHANGE_OPTIONS | WITH(OPTION_FILE) | WITH(OPTION_PRIORITY) | WITH(OPTION_PROPERTY) | \
+	 WITH(OPTION_CORRELATION_ID))
+
 const struct command message_commands[] = {
 	{"message", "send", "NAME [BODY]",
-	 CLIENT_OPTIONS | WITH(OPTION_TOPIC) | WITH(OPTION_FILE) | WITH(OPTION_PRIORITY) |
-		 WITH(OPTION_PROPERTY) | WITH(OPTION_CORRELATION_ID) | WITH(OPTION_TTL_MS) |
-		 WITH(OPTION_DELAY_MS) | WITH(OPTION_TRANSIENT),
+	 CONTENT_OPTIONS | WITH(OPTION_TOPIC) | WITH(OPTION_TTL_MS) | WITH(OPTION_DELAY_MS) |
+		 WITH(OPTION_TRANSIENT),
 	 send_message, "Send a message, and print its id."},
-	{"message", "list", "NAME", SOURCE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_LIMIT),
-	 list_messages, "Browse messages in delivery order."},
-	{"message", "show", "NAME ID", SOURCE_OPTIONS | WITH(OPTION_BODY), show_message,
-	 "Show a message."},
+	{"message", "list", "NAME", SOURCE_OPTIONS | FILTER_OPTIONS | PAGE_OPTIONS, list_messages,
+	 "Browse messages in delivery order."},
+	{"message", "count", "NAME", SOURCE_OPTIONS | FILTER_OPTIONS, count_messages,
+	 "Count the messages that match."},
+	{"message", "show", "NAME ID", SOURCE_OPTIONS | WITH(OPTION_BODY) | WITH(OPTION_ORIGINAL),
+	 show_message, "Show a message."},
+	{"message", "find", "ID", PAGE_OPTIONS, find_messages,
+	 "Find a message id or correlation id everywhere."},
+	{"message", "edit", "NAME ID [BODY]", SOURCE_OPTIONS | CONTENT_OPTIONS | WITH(OPTION_RETRY),
+	 edit_message, "Replace a message, and keep its original."},
+	{"dead-letter", "list", "[NAME]", SOURCE_OPTIONS | WITH(OPTION_CSV), list_dead_letters,
+	 "Group dead letters by origin and cause."},
 	{0},
 };

@@ -60,7 +60,7 @@ static enum exit_status configure(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
-	rest_attributes(&rest);
+	rest_attributes(&rest, 1);
 	rest_call(&rest, strcmp(arguments->command->verb, "create") == 0 ? "PUT" : "PATCH");
 	return rest_finish(&rest, print_fields);
 }
@@ -69,6 +69,7 @@ static enum exit_status delete_named(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, collection_of(arguments));
 
+	rest_confirm(&rest, "Delete it?");
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);
 }
@@ -85,22 +86,20 @@ static enum exit_status print_jndi(const struct arguments *arguments)
 }
 
 const struct command named_commands[] = {
-	{"policy", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
-	 "List the policies, most specific first."},
+	{"policy", "list", "", PAGE_OPTIONS, list, "List the policies, most specific first."},
 	{"policy", "show", "PATTERN", CLIENT_OPTIONS, show, "Show what it sets."},
-	{"policy", "create", "PATTERN [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, configure,
+	{"policy", "create", "PATTERN [ATTRIBUTE=VALUE]...", CHANGE_OPTIONS, configure,
 	 "Create it, or replace its attributes."},
-	{"policy", "set", "PATTERN ATTRIBUTE=VALUE...", CLIENT_OPTIONS, configure,
+	{"policy", "set", "PATTERN ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure,
 	 "Change attributes."},
-	{"policy", "delete", "PATTERN", CLIENT_OPTIONS, delete_named, "Delete it."},
-	{"factory", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
-	 "List the JMS connection factories."},
+	{"policy", "delete", "PATTERN", DESTRUCTIVE_OPTIONS, delete_named, "Delete it."},
+	{"factory", "list", "", PAGE_OPTIONS, list, "List the JMS connection factories."},
 	{"factory", "show", "NAME", CLIENT_OPTIONS, show, "Show its attributes and its URL."},
-	{"factory", "create", "NAME [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, configure,
+	{"factory", "create", "NAME [ATTRIBUTE=VALUE]...", CHANGE_OPTIONS, configure,
 	 "Create it, or replace its attributes."},
-	{"factory", "set", "NAME ATTRIBUTE=VALUE...", CLIENT_OPTIONS, configure,
+	{"factory", "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure,
 	 "Change attributes."},
-	{"factory", "delete", "NAME", CLIENT_OPTIONS, delete_named, "Delete it."},
+	{"factory", "delete", "NAME", DESTRUCTIVE_OPTIONS, delete_named, "Delete it."},
 	{"factory", "jndi", "NAME", WITH(OPTION_URL) | WITH(OPTION_DATA), print_jndi,
 	 "Print its jndi.properties."},
 	{0},

@@ -2,9 +2,11 @@
 
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
 #include <wchar.h>
 
 #include "base/array.h"
+#include "base/quantity.h"
 #include "base/text.h"
 
 static void add_field(struct buffer *out, json_t *object, const char *name, const char *before)
@@ -75,11 +77,17 @@ static json_t *field_at(json_t *item, const char *field)
 /* Row 0 is the headings. */
 static void fill_cell(struct buffer *cell, json_t *items, size_t row, const struct column *column)
 {
+	json_t *value = field_at(json_array_get(items, row - 1), column->field);
+
 	cell->length = 0;
-	if (row)
-		print_add_value(cell, field_at(json_array_get(items, row - 1), column->field));
-	else
+	if (!row)
 		buffer_add_string(cell, column->heading);
+	else if (json_is_real(value))
+		buffer_printf(cell, "%.1f", json_real_value(value));
+	else if (json_is_integer(value) && strstr(column->field, "_ms"))
+		quantity_add_duration(cell, json_integer_value(value));
+	else
+		print_add_value(cell, value);
 }
 
 void print_table(json_t *page, const struct column *columns, const char *if_empty)
@@ -149,4 +157,11 @@ void print_fields(json_t *object)
 		     inner = json_object_iter_next(value, inner))
 			print_line(2, json_object_iter_key(inner), json_object_iter_value(inner));
 	}
+}
+
+void print_json(json_t *value)
+{
+	/* Escaping all but ASCII keeps a body's C1 controls from steering a terminal. */
+	json_dumpf(value, stdout, JSON_INDENT(2) | (isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0));
+	putchar('\n');
 }

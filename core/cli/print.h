@@ -10,7 +10,7 @@
 
 struct column {
 	const char *heading; /* NULL ends a list of them */
-	const char *field;   /* may have one dot, as in "counts.ready" */
+	const char *field;   /* may have one dot, as in "counts.ready"; one in _ms is a duration */
 	bool numeric;
 };
 
@@ -22,3 +22,6 @@ void print_table(json_t *page, const struct column *columns, const char *if_empt
 
 /* An object's fields, one to a line. */
 void print_fields(json_t *object);
+
+/* Indented. */
+void print_json(json_t *value);

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "cli/http_client.h"
+#include "cli/print.h"
 
 static void add_escaped(struct buffer *out, const char *text)
 {
@@ -90,11 +91,11 @@ static json_t *attribute_value(struct rest *rest, const char *text)
 }
 
 /* The broker reads each value from its text, so the attributes' types are known in one place. */
-void rest_attributes(struct rest *rest)
+void rest_attributes(struct rest *rest, size_t first)
 {
 	const struct arguments *arguments = rest->arguments;
 
-	for (size_t i = 1; i < arguments->operands.count && !rest->status; i++) {
+	for (size_t i = first; i < arguments->operands.count && !rest->status; i++) {
 		struct slice value;
 		struct slice name;
 
@@ -108,20 +109,43 @@ void rest_attributes(struct rest *rest)
 	}
 }
 
-static void set_field(json_t *object, enum option_id option, json_t *value)
+/* For the caller to free. */
+static char *field_name(enum option_id option)
 {
-	char *name = slice_to_string(slice_of(option_name(option)));
+	char *name = slice_to_string(slice_of(option == OPTION_SEARCH ? "q"
+					      : option == OPTION_ID   ? "ids"
+								      : option_name(option)));
 
 	for (char *dash; (dash = strchr(name, '-'));)
 		*dash = '_';
+	return name;
+}
+
+static void set_field(json_t *object, enum option_id option, json_t *value)
+{
+	char *name = field_name(option);
+
 	json_object_set_new(object, name, value);
 	free(name);
 }
 
-void rest_option_parameter(struct rest *rest, enum option_id option)
+void rest_option_parameters(struct rest *rest, uint64_t options)
 {
-	if (arguments_has(rest->arguments, option))
-		rest_parameter(rest, option_name(option), arguments_text(rest->arguments, option));
+	for (enum option_id option = 0; option < OPTION_COUNT; option++) {
+		if (!(options & WITH(option)) || !arguments_has(rest->arguments, option))
+			continue;
+		char *name = field_name(option);
+
+		rest_parameter(rest, name,
+			       option_takes_value(option) ? arguments_text(rest->arguments, option)
+							  : "true");
+		for (size_t i = 1; option == OPTION_ID && i < rest->arguments->values[option].count;
+		     i++) {
+			buffer_add_byte(&rest->query, ',');
+			add_escaped(&rest->query, rest->arguments->values[option].items[i - 1]);
+		}
+		free(name);
+	}
 }
 
 void rest_option_text(struct rest *rest, json_t *object, enum option_id option)
@@ -157,11 +181,16 @@ void rest_option_flag(struct rest *rest, json_t *object, enum option_id option)
 		set_field(object, option, json_true());
 }
 
+bool rest_would_ask(const struct rest *rest)
+{
+	return !rest->status && !arguments_has(rest->arguments, OPTION_YES) && isatty(STDIN_FILENO);
+}
+
 void rest_confirm(struct rest *rest, const char *question)
 {
 	char reply[16];
 
-	if (rest->status || arguments_has(rest->arguments, OPTION_YES) || !isatty(STDIN_FILENO))
+	if (!rest_would_ask(rest))
 		return;
 	fprintf(stderr, "%s [y/N] ", question);
 	if (!fgets(reply, sizeof(reply), stdin) || tolower((uint8_t)reply[0]) != 'y')
@@ -172,8 +201,9 @@ static void take_response(struct rest *rest, const struct http_response *respons
 {
 	json_decref(rest->answer);
 	rest->answer = json_loadb(response->body.data, response->body.length, JSON_ALLOW_NUL, NULL);
-	rest->raw_answer.length = 0;
-	buffer_add(&rest->raw_answer, response->body);
+	rest->raw_answer.length = rest->next_cursor.length = 0;
+	buffer_add(&rest->raw_answer, buffer_slice(&response->body));
+	buffer_add(&rest->next_cursor, buffer_slice(&response->next_cursor));
 	if (response->status < 300)
 		return;
 	const char *detail = json_string_value(json_object_get(rest->answer, "detail"));
@@ -184,6 +214,23 @@ static void take_response(struct rest *rest, const struct http_response *respons
 	if (response->status == 401)
 		cli_complain(rest->status,
 			     "Set PENSTOCK_USER and PENSTOCK_PASSWORD, or PENSTOCK_TOKEN.");
+}
+
+static void note_progress(void *context, struct slice part)
+{
+	struct rest *rest = context;
+
+	rest->progress_done += rest->upload ? part.length : 0;
+	for (struct slice line; rest->download && slice_cut(part, '\n', &line, &part);)
+		rest->progress_done++;
+	progress_show(&rest->progress, rest->progress_done, rest->progress_total);
+}
+
+static enum exit_status exit_status_of(const struct status *failure)
+{
+	if (failure->code == STATUS_UNAVAILABLE)
+		return EXIT_UNREACHABLE;
+	return failure->code == STATUS_INVALID ? EXIT_USAGE : EXIT_REFUSED;
 }
 
 static void perform(struct rest *rest, const char *method)
@@ -200,48 +247,100 @@ static void perform(struct rest *rest, const char *method)
 	buffer_add(&target, buffer_slice(&rest->path));
 	buffer_add(&target, buffer_slice(&rest->query));
 
-	struct http_request request = {url && *url ? url : NULL, directory, method,
-				       buffer_string(&target), slice_of(body)};
+	struct http_request request = {url && *url ? url : NULL,
+				       directory,
+				       method,
+				       buffer_string(&target),
+				       body ? slice_of(body) : rest->raw_body,
+				       rest->upload,
+				       rest->download,
+				       note_progress,
+				       rest};
+	bool answered = http_client_request(&request, &response, &status);
 
-	if (http_client_request(&request, &response, &status))
+	if (!answered || response.status >= 300 || rest->upload || rest->download)
+		progress_end(&rest->progress);
+	if (answered)
 		take_response(rest, &response);
 	else
-		rest->status =
-			cli_complain(status.code == STATUS_INVALID ? EXIT_USAGE : EXIT_UNREACHABLE,
-				     status.detail);
-	buffer_free(&response.raw);
+		rest->status = cli_complain(exit_status_of(&status), status.detail);
+	http_response_free(&response);
 	buffer_free(&target);
 	free(body);
 }
 
 json_t *rest_call(struct rest *rest, const char *method)
 {
+	if (strcmp(method, "GET") != 0)
+		rest_option_parameters(rest, WITH(OPTION_REASON));
 	if (!rest->status)
 		perform(rest, method);
 	rest->path.length = rest->query.length = 0;
 	json_decref(rest->body);
 	rest->body = NULL;
+	rest->raw_body = (struct slice){0};
+	rest->upload = rest->download = NULL;
 	return rest->status ? NULL : rest->answer;
+}
+
+static void get_page(struct rest *rest, size_t wanted, const char *cursor)
+{
+	size_t query_length = rest->query.length;
+	char count[sizeof("1000")];
+
+	snprintf(count, sizeof(count), "%u", (unsigned)MIN(wanted, LIMIT_PAGE_ITEMS));
+	if (wanted)
+		rest_parameter(rest, "limit", count);
+	if (cursor)
+		rest_parameter(rest, "cursor", cursor);
+	perform(rest, "GET");
+	rest->query.length = query_length;
+}
+
+/* Line breaks within quotes belong to a cell. */
+static size_t count_rows(struct slice csv)
+{
+	bool quoted = false;
+	size_t rows = 0;
+
+	for (size_t i = 0; i < csv.length; i++) {
+		quoted ^= csv.data[i] == '"';
+		rows += !quoted && csv.data[i] == '\n';
+	}
+	return rows;
+}
+
+static void print_csv(struct rest *rest, size_t limit)
+{
+	size_t lines = 0; /* the first is the headings */
+
+	rest_parameter(rest, "format", "csv");
+	do {
+		get_page(rest, limit - (lines ? lines - 1 : 0),
+			 lines ? buffer_string(&rest->next_cursor) : NULL);
+		if (!rest->status)
+			fputs(buffer_string(&rest->raw_answer), stdout);
+		lines += count_rows(buffer_slice(&rest->raw_answer));
+	} while (!rest->status && rest->next_cursor.length && lines <= limit);
 }
 
 json_t *rest_list(struct rest *rest, size_t default_limit)
 {
-	size_t query_length = rest->query.length;
-	json_t *items = json_array();
+	bool csv = arguments_has(rest->arguments, OPTION_CSV);
+	size_t limit = csv && default_limit ? SIZE_MAX : default_limit;
 	const char *cursor = NULL;
 	int64_t given;
-	size_t limit = read_number(rest, OPTION_LIMIT, &given) ? (size_t)given : default_limit;
 
-	while (!rest->status) {
-		char count[sizeof("1000")];
+	if (read_number(rest, OPTION_LIMIT, &given))
+		limit = (size_t)given;
+	if (!limit && default_limit)
+		rest->status = cli_misuse(rest->arguments, "--limit is 0; give 1 or more.");
+	if (csv && !rest->status)
+		print_csv(rest, limit);
+	json_t *items = json_array();
 
-		rest->query.length = query_length;
-		snprintf(count, sizeof(count), "%u",
-			 (unsigned)MIN(limit - json_array_size(items), LIMIT_PAGE_ITEMS));
-		rest_parameter(rest, "limit", count);
-		if (cursor)
-			rest_parameter(rest, "cursor", cursor);
-		perform(rest, "GET");
+	while (!csv && !rest->status) {
+		get_page(rest, limit - json_array_size(items), cursor);
 		json_array_extend(items, json_object_get(rest->answer, "items"));
 		cursor = json_string_value(json_object_get(rest->answer, "next"));
 		if (!cursor || json_array_size(items) >= limit)
@@ -250,24 +349,29 @@ json_t *rest_list(struct rest *rest, size_t default_limit)
 	if (!rest->status)
 		json_object_set(rest->answer, "items", items);
 	json_decref(items);
+	rest->path.length = rest->query.length = 0;
 	return rest->status ? NULL : rest->answer;
 }
 
 enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer))
 {
+	progress_end(&rest->progress);
 	if (rest->answer && arguments_has(rest->arguments, OPTION_JSON)) {
-		/* Escaping all but ASCII keeps a body's C1 controls from steering a terminal. */
-		json_dumpf(rest->answer, stdout,
-			   JSON_INDENT(2) | (isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0));
-		putchar('\n');
+		print_json(rest->answer);
 	} else if (rest->answer && print && !rest->status) {
 		print(rest->answer);
 	}
+	return rest_drop(rest);
+}
+
+enum exit_status rest_drop(struct rest *rest)
+{
 	json_decref(rest->answer);
 	json_decref(rest->body);
 	buffer_free(&rest->path);
 	buffer_free(&rest->query);
 	buffer_free(&rest->raw_answer);
+	buffer_free(&rest->next_cursor);
 	return rest->status;
 }
 

@@ -7,12 +7,17 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "cli/arguments.h"
+#include "cli/progress.h"
 
 /* The options that every command takes which speaks to a broker. */
 #define CLIENT_OPTIONS (WITH(OPTION_URL) | WITH(OPTION_DATA) | WITH(OPTION_JSON))
+#define PAGE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_LIMIT) | WITH(OPTION_CSV))
+#define CHANGE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_REASON))
+#define DESTRUCTIVE_OPTIONS (CHANGE_OPTIONS | WITH(OPTION_YES))
 
 /* Start with only `arguments` set. */
 struct rest {
@@ -22,7 +27,16 @@ struct rest {
 	struct buffer query;
 	json_t *body;
 	json_t *answer;
-	struct buffer raw_answer; /* of one that is not JSON */
+	struct buffer raw_answer;  /* of one that is not JSON */
+	struct buffer next_cursor; /* of a page of CSV */
+
+	/* For the next call only. Progress is in bytes of an upload, and lines of a download. */
+	struct slice raw_body;
+	FILE *upload;
+	FILE *download;
+	struct progress progress;
+	uint64_t progress_done;
+	uint64_t progress_total;
 };
 
 /* Starts a call on the member of `collection` that the first operand names. */
@@ -37,10 +51,13 @@ void rest_path_place(struct rest *rest, bool topic, const char *subscription);
 void rest_parameter(struct rest *rest, const char *name, const char *value);
 
 /* These pass an option on under its own name, with `_` for `-`, if it was given. */
-void rest_option_parameter(struct rest *rest, enum option_id option);
+
 void rest_option_text(struct rest *rest, json_t *object, enum option_id option);
 void rest_option_number(struct rest *rest, json_t *object, enum option_id option);
 void rest_option_flag(struct rest *rest, json_t *object, enum option_id option);
+
+/* The same for each option in a set, as parameters. One that is repeated is joined by commas. */
+void rest_option_parameters(struct rest *rest, uint64_t options);
 
 /* The body's object, made on first use. */
 json_t *rest_body(struct rest *rest);
@@ -48,20 +65,27 @@ json_t *rest_body(struct rest *rest);
 /* A JSON string, or NULL and a fault if the text is not UTF-8. */
 json_t *rest_string(struct rest *rest, const char *text);
 
-/* Puts each operand after the first, a NAME=VALUE, in the body. */
-void rest_attributes(struct rest *rest);
+/* Puts each operand from that index on, a NAME=VALUE, in the body. */
+void rest_attributes(struct rest *rest, size_t first);
 
 /* On a terminal, and without --yes, asks before going on. */
 void rest_confirm(struct rest *rest, const char *question);
+bool rest_would_ask(const struct rest *rest);
 
 /* Makes the call, and clears the path, query and body for another. Returns the answer, or NULL. */
 json_t *rest_call(struct rest *rest, const char *method);
 
-/* Gets page after page, up to --limit items or else `default_limit`, as one page. */
+/*
+ * Gets page after page, up to --limit items or else `default_limit`, as one page. That is 0 for a
+ * list without pages. With --csv it prints them as they come, and leaves no answer.
+ */
 json_t *rest_list(struct rest *rest, size_t default_limit);
 
 /* Prints the answer, as JSON if that was asked for and else by `print`, which may be NULL. */
 enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer));
+
+/* Ends a call whose answer is not the command's, so it prints nothing. */
+enum exit_status rest_drop(struct rest *rest);
 
 /* The whole of a command that lists `collection`, with no parameter but --limit. */
 enum exit_status rest_print_collection(const struct arguments *arguments, const char *collection,

@@ -45,19 +45,18 @@ static enum exit_status forget(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "transactions");
 
+	rest_confirm(&rest, "Its manager will not learn that it was forced. Forget it?");
 	rest_call(&rest, "DELETE");
 	return rest_finish(&rest, NULL);
 }
 
 const struct command transaction_commands[] = {
-	{"transaction", "list", "", CLIENT_OPTIONS | WITH(OPTION_LIMIT), list,
-	 "List the XA branches."},
+	{"transaction", "list", "", PAGE_OPTIONS, list, "List the XA branches."},
 	{"transaction", "show", "ID", CLIENT_OPTIONS, show, "Show one, with its xid."},
-	{"transaction", "commit", "ID", CLIENT_OPTIONS | WITH(OPTION_YES), force,
+	{"transaction", "commit", "ID", DESTRUCTIVE_OPTIONS, force,
 	 "Force a prepared one to commit."},
-	{"transaction", "rollback", "ID", CLIENT_OPTIONS | WITH(OPTION_YES), force,
-	 "Force one to roll back."},
-	{"transaction", "forget", "ID", CLIENT_OPTIONS, forget,
+	{"transaction", "rollback", "ID", DESTRUCTIVE_OPTIONS, force, "Force one to roll back."},
+	{"transaction", "forget", "ID", DESTRUCTIVE_OPTIONS, forget,
 	 "Forget a forced one, if its manager never will."},
 	{0},
 };

@@ -1,5 +1,5 @@
 /*
- * The broker's settings, declared once in a table. Read at start-up.
+ * The broker's settings, declared once in a table. Loop thread.
  * Parsing, `--help`, the default configuration file and the reference page all come from the table.
  */
 #pragma once
@@ -31,6 +31,9 @@ struct settings {
 	int64_t memory_resend_bytes;
 	int64_t stomp_heart_beat_ms;
 	int64_t log_level;
+	int64_t attention_after_ms;
+	int64_t audit_max_entries;
+	int64_t audit_max_age_ms;
 };
 
 enum setting_type {
@@ -51,6 +54,7 @@ struct setting {
 	int64_t lowest;
 	int64_t highest;
 	const char *const *choices;
+	bool live; /* it can change while the broker runs */
 };
 
 extern const struct setting setting_table[];

@@ -9,6 +9,7 @@
 #include "base/words.h"
 #include "broker/attributes.h"
 #include "config/settings.h"
+#include "metrics.h"
 #include "routes.h"
 
 enum {
@@ -65,15 +66,15 @@ void reference_print_configuration(void)
 	}
 }
 
-static void print_option_row(const char *name, const char *default_text, const char *help,
-			     const char *const *choices)
+static void print_option_row(const char *name, bool live, const char *default_text,
+			     const char *help, const char *const *choices)
 {
 	struct buffer meaning = {0};
 
 	buffer_add_string(&meaning, help);
 	add_choices(&meaning, choices);
-	printf("| `%s` | %s | %s |\n", name, *default_text ? default_text : "none",
-	       buffer_string(&meaning));
+	printf("| `%s`%s | %s | %s |\n", name, live ? " (live)" : "",
+	       *default_text ? default_text : "none", buffer_string(&meaning));
 	buffer_free(&meaning);
 }
 
@@ -81,11 +82,11 @@ static void print_settings(void)
 {
 	puts("\n## Settings\n\n"
 	     "The file has `key = value` lines, and `[listen]` followed by `http = ...` means "
-	     "`listen.http`. `--set` wins over the file. Sizes take KiB, MiB and GiB.\n\n"
+	     "`listen.http`. `--set` wins over the file. Sizes take KiB, MiB and GiB. A live "
+	     "setting can also be changed in a running broker, until its next start.\n\n"
 	     "| key | default | meaning |\n|---|---|---|");
-	for (size_t i = 0; i < setting_count; i++)
-		print_option_row(setting_table[i].key, setting_table[i].default_text,
-				 setting_table[i].help, setting_table[i].choices);
+	for (const struct setting *row = setting_table; row < setting_table + setting_count; row++)
+		print_option_row(row->key, row->live, row->default_text, row->help, row->choices);
 }
 
 static void print_schema(const struct schema *schema)
@@ -93,7 +94,7 @@ static void print_schema(const struct schema *schema)
 	puts("| attribute | default | meaning |\n|---|---|---|");
 	for (const struct attribute *row = schema->table; row < schema->table + schema->count;
 	     row++)
-		print_option_row(row->name, row->default_text, row->help, row->choices);
+		print_option_row(row->name, false, row->default_text, row->help, row->choices);
 }
 
 static void print_attributes(void)
@@ -122,6 +123,7 @@ static void print_routes(void)
 	     "Paths without a leading slash are under `/api/v1`. `D` is `queues/{name}` or "
 	     "`topics/{name}`. `S` is `queues/{name}` or "
 	     "`topics/{name}/subscriptions/{subscription}`. `P` is any of the three. "
+	     "Every list also takes `format`, and every change `reason`. "
 	     "[REST](rest.md) has the conventions and examples.\n\n"
 	     "| route | does | parameters | fields |\n|---|---|---|---|");
 	for (size_t i = 0; i < route_count; i++) {
@@ -129,11 +131,25 @@ static void print_routes(void)
 
 		printf("| `%s %s` | %s |", route->method, route->path, route->summary);
 		print_names(route->parameters);
-		if (route->checks_own_fields && !route->fields)
-			fputs(" attributes", stdout);
+		if (route->body && !route->fields)
+			fputs(strstr(route->body, "Change") ? " attributes"
+							    : " see [REST](rest.md)",
+			      stdout);
 		print_names(route->fields);
 		putchar('\n');
 	}
+}
+
+static void print_metrics(void)
+{
+	puts("\n## Metrics\n\n"
+	     "Those of a destination have the labels `type` and `name`. A durable subscription has "
+	     "the type `subscription` and a label of that name; its topic's figures include it. "
+	     "Temporary destinations are left out.\n\n"
+	     "| metric | meaning |\n|---|---|");
+	for (const struct metric *row = metric_table; row < metric_table + metric_count; row++)
+		if (row->help)
+			printf("| `%s` | %s |\n", row->name, row->help);
 }
 
 static void print_errors(void)
@@ -174,6 +190,7 @@ void reference_print_page(void)
 	print_settings();
 	print_attributes();
 	print_routes();
+	print_metrics();
 	print_errors();
 	print_limits();
 }

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "admin/audit.h"
 #include "admin/factories.h"
 #include "auth/verifier.h"
 #include "base/clock.h"
@@ -33,7 +34,7 @@ enum {
 };
 
 struct daemon {
-	const struct settings *settings;
+	struct settings *settings;
 	const char *directory;
 	char host_name[HOST_NAME_MAX + 1];
 	struct buffer fresh_identity;
@@ -209,6 +210,8 @@ static bool restore_record(void *context, const struct record *record)
 {
 	struct admin *admin = context;
 
+	if (record->kind == RECORD_AUDIT)
+		return audit_restore(admin, record);
 	return record->kind == RECORD_FACTORY ? admin_restore_factory(admin, record)
 					      : auth_restore_user(admin->auth, record);
 }
@@ -228,12 +231,14 @@ static size_t machine_memory_bytes(void)
 	return bytes;
 }
 
-static void create_broker(struct daemon *daemon)
+static struct broker_options options_of(struct daemon *daemon)
 {
 	const struct settings *settings = daemon->settings;
-	struct broker_options options = {
+
+	return (struct broker_options){
 		.auto_create = settings->destinations_auto_create,
 		.idle_destination_ms = settings->destinations_idle_ms,
+		.patience_ms = settings->attention_after_ms,
 		.message_bytes = (size_t)settings->limits_message_bytes,
 		.cache_bytes = (size_t)settings->memory_cache_bytes,
 		.uncommitted_bytes = (size_t)settings->memory_uncommitted_bytes,
@@ -250,8 +255,24 @@ static void create_broker(struct daemon *daemon)
 		.shared_client_ids = settings->clients_shared_ids,
 		.fresh_identity = buffer_string(&daemon->fresh_identity),
 		.restore_record = restore_record,
+		.note_job = audit_note_job,
 		.context = &daemon->admin,
 	};
+}
+
+static void follow_settings(struct admin *admin)
+{
+	struct daemon *daemon = CONTAINER_OF(admin, struct daemon, admin);
+	struct broker_options options = options_of(daemon);
+
+	daemon->log.level = (enum log_level)daemon->settings->log_level;
+	broker_set_options(daemon->broker, &options);
+}
+
+static void create_broker(struct daemon *daemon)
+{
+	const struct settings *settings = daemon->settings;
+	struct broker_options options = options_of(daemon);
 
 	daemon->broker = daemon->admin.broker =
 		broker_create(&options, daemon->store, &daemon->log, read_clocks());
@@ -274,6 +295,9 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	admin->node_name = *settings->node_name ? settings->node_name : daemon->host_name;
 	admin->host_name = daemon->host_name;
 	admin->log = &daemon->log;
+	admin->settings = daemon->settings;
+	admin->follow_settings = follow_settings;
+	list_init(&admin->deeds);
 	admin->tickets = tickets_create();
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
@@ -306,7 +330,7 @@ static void announce(const struct daemon *daemon, struct slice generated_passwor
 	fflush(stdout);
 }
 
-static bool apply_definitions(struct daemon *daemon, struct status *status)
+static bool load_definitions(struct daemon *daemon, struct status *status)
 {
 	const char *path = daemon->settings->definitions_file;
 	char user[] = "definitions.file";
@@ -327,7 +351,8 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 		*status = broker->failure;
 		return false;
 	}
-	if (!apply_definitions(daemon, status))
+	audit_forget_old(&daemon->admin);
+	if (!load_definitions(daemon, status))
 		return false;
 
 	bool has_user = auth_has_users(daemon->admin.auth) ||
@@ -370,6 +395,7 @@ static void take_apart(struct daemon *daemon)
 	auth_free(daemon->admin.auth);
 	tickets_free(daemon->admin.tickets);
 	admin_free_factories(&daemon->admin);
+	audit_free(&daemon->admin);
 	id_map_free(&daemon->admin.leases);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
@@ -390,8 +416,7 @@ static void take_apart(struct daemon *daemon)
 	}
 }
 
-bool serve(const struct settings *settings, const char *directory, bool paused,
-	   struct status *status)
+bool serve(struct settings *settings, const char *directory, bool paused, struct status *status)
 {
 	struct daemon daemon = {
 		.settings = settings,

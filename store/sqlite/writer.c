@@ -117,8 +117,8 @@ static void put_message(struct writer *writer, const struct claims *claims)
 
 	run(writer, PUT_MESSAGE,
 	    NUMBERS(id, codec_checksum(claims->message_id, message->head),
-		    codec_checksum(claims->message_id, message->body)),
-	    BLOBS(message->head, message->body));
+		    codec_checksum(claims->message_id, message->content)),
+	    BLOBS(message->head, message->content));
 	if (!sqlite3_changes(writer->database.handle))
 		change_claims(writer, id, claims->kept, claims->lent);
 	else if (claims->kept != 1 || claims->lent)

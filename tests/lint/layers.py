@@ -12,9 +12,9 @@ BELOW = {
     "auth": "broker",
     "proto": "broker",
     "store": "broker",
-    "admin": "broker auth",
+    "admin": "config broker auth",
     "net": "broker auth proto",
-    "http": "broker auth admin",
+    "http": "config broker auth admin",
     "cli": "broker",
     "daemon": "config broker auth proto store admin net http cli",
 }

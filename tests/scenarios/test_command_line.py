@@ -30,7 +30,7 @@ def test_destination_verbs(broker, noun):
 
     shown = broker.show(place)
     assert (shown.attributes.max_bytes, shown.attributes.paused_send) == (2**21, "reject")
-    assert json.loads(broker.cli(noun, "show", "注文", "--json")) == shown
+    assert json.loads(broker.cli(noun, "show", "注文", "--json"))["attributes"] == shown.attributes
     assert "why not" in broker.cli(noun, "show", "注文")
     assert "注文  producers_paused" in broker.cli(noun, "list")
     assert broker.cli(noun, "resume", "注文") == "注文: running\n"

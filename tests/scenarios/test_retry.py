@@ -4,16 +4,9 @@ from support.rest import subscription, topic
 from support.waiting import until
 
 
-def dead_letter(broker, queue, *bodies):
-    broker.create(queue, max_redeliveries=0)
-    ids = broker.send(queue, *bodies)
-    broker.end_lease(queue, broker.receive(queue, limit=len(bodies)), outcome="nack")
-    return ids
-
-
 def test_retry_returns_each_dead_letter_to_its_own_origin_with_no_pause(broker):
-    (first,) = dead_letter(broker, "orders", "a")
-    dead_letter(broker, "invoices", "b")
+    (first,) = broker.dead_letter("orders", "a")
+    broker.dead_letter("invoices", "b")
     broker.send("orders", "later")
 
     job = broker.run_job("DLQ", "retry")
@@ -25,7 +18,7 @@ def test_retry_returns_each_dead_letter_to_its_own_origin_with_no_pause(broker):
 
 
 def test_dead_letter_whose_origin_is_gone_stays_skipped_as_no_origin(broker):
-    dead_letter(broker, "orders", "a")
+    broker.dead_letter("orders", "a")
     broker.send("DLQ", "never failed")
     broker.delete("orders")
 
@@ -52,7 +45,7 @@ def test_message_that_failed_in_one_of_three_subscriptions_returns_to_that_one_a
 
 @pytest.mark.parametrize("dry_run", [False, True])
 def test_retry_that_would_pass_a_limit_of_an_origin_moves_nothing(broker, dry_run):
-    dead_letter(broker, "orders", "a", "b")
+    broker.dead_letter("orders", "a", "b")
     broker.configure("orders", max_messages=1)
 
     assert broker.try_call("POST", "queues/DLQ/retry", {"dry_run": dry_run}).code == "target_limit"
@@ -61,7 +54,7 @@ def test_retry_that_would_pass_a_limit_of_an_origin_moves_nothing(broker, dry_ru
 
 def test_retry_goes_on_after_a_crash_while_production_goes_on(broker):
     bodies = [str(n) for n in range(40)]
-    dead_letter(broker, "orders", *bodies)
+    broker.dead_letter("orders", *bodies)
     job = broker.run_job("DLQ", "retry", wait=0, rate=40)
     until(lambda: broker.job(job).done)
     broker.send("orders", "new")
@@ -73,7 +66,7 @@ def test_retry_goes_on_after_a_crash_while_production_goes_on(broker):
 
 
 def test_command_line_retries(broker):
-    dead_letter(broker, "orders", "a")
+    broker.dead_letter("orders", "a")
 
     broker.cli("message", "retry", "DLQ")
 
@@ -83,6 +76,6 @@ def test_command_line_retries(broker):
 def test_dead_letter_queue_is_created_on_need_even_with_auto_create_off(start_broker):
     broker = start_broker("destinations.auto_create=false")
 
-    dead_letter(broker, "orders", "a")
+    broker.dead_letter("orders", "a")
 
     assert broker.bodies("DLQ") == ["a"]

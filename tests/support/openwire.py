@@ -11,6 +11,9 @@ CONNECTION_ERROR, DISPATCH, RESPONSE, EXCEPTION = 16, 21, 30, 31
 BYTES, MAP, OBJECT, STREAM, TEXT = 24, 25, 26, 27, 28
 
 
+INTEGER_RESPONSE = 34
+
+
 def int32(number):
     return struct.pack(">i", number)
 
@@ -132,6 +135,16 @@ class OpenWireClient:
         for step in [login(), command(4, session_id(1)), producer]:
             assert self.ask(step) is None
         return self
+
+    def prepare_send(self, name):
+        """Leaves a prepared XA branch that sends one message to the queue."""
+        xid = nested(112, int32(1), sized(name.encode()), sized(b"branch"))
+        send = message(24, b"undecided", transaction=xid, destination=queue(name))
+        begin, end, prepare = (command(7, NULL, xid, bytes([step])) for step in (0, 7, 1))
+        for step in [begin, send, end]:
+            assert self.ask(step) is None
+        self.write(prepare)
+        self.read_until(INTEGER_RESPONSE)
 
     def last_words(self):
         """The text of the ConnectionError with which the broker closes."""

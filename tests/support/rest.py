@@ -63,7 +63,7 @@ class Rest:
             answer = Fields(status=response.status, headers=response.headers, raw=response.read())
         finally:
             connection.close()
-        if answer.raw and "json" in response.headers.get("Content-Type", ""):
+        if answer.raw and response.headers.get("Content-Type", "").endswith(("/json", "+json")):
             answer["json"] = json.loads(answer.raw, object_hook=Fields)
         return answer
 
@@ -164,6 +164,33 @@ class Rest:
 
     def cancel(self, job):
         return self.call("POST", f"jobs/{job.id}/cancel")
+
+    def dead_letter(self, queue, *bodies, cause=None):
+        self.create(queue, max_redeliveries=0)
+        ids = self.send(queue, *bodies)
+        self.end_lease(queue, self.receive(queue, limit=len(bodies)), outcome="nack", cause=cause)
+        return ids
+
+    def diagnosis(self, place, cause):
+        """Waits for that to be the cause."""
+        return until(lambda: (found := self.show(place).diagnosis).cause == cause and found)
+
+    def export(self, place, **query):
+        answer = self.request("GET", path_of(place) + "/export", **query)
+        assert answer.status == 200, answer.raw
+        return answer.raw
+
+    def import_lines(self, place, lines, **query):
+        return self.call("POST", path_of(place) + "/import", lines, **query)
+
+    def try_import(self, place, lines, **query):
+        return self.try_call("POST", path_of(place) + "/import", lines, **query)
+
+    def edit(self, place, message_id, **fields):
+        self.call("PATCH", f"{path_of(place)}/messages/{message_id}", fields)
+
+    def try_edit(self, place, message_id, **fields):
+        return self.try_call("PATCH", f"{path_of(place)}/messages/{message_id}", fields)
 
     def settle(self):
         """Returns once a dispatch that was possible at the call would have happened."""

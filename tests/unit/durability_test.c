@@ -122,7 +122,7 @@ static bool crash_a_move_after(unsigned commits)
 			    NULL);
 	client_close(&client);
 	rig_settle(&rig);
-	job_start(rig.broker, &move, SLICE("test"), SLICE(""), &watch);
+	job_start(rig.broker, &move, &(struct job_asker){.user = SLICE("test")}, &watch);
 	rig_run(&rig);
 	for (unsigned i = 0; i < commits; i++)
 		interrupted = rig_commit(&rig);
@@ -134,7 +134,7 @@ static bool crash_a_move_after(unsigned commits)
 	rig_settle(&rig);
 
 	/* The first commit is the one that accepts the job. */
-	const struct job_report *report = job_before(rig.broker, UINT64_MAX);
+	const struct job_report *report = job_require(rig.broker, 1, &(struct status){0});
 
 	assert_int_equal(rig_queue(&rig, "to")->load.messages, commits ? SELECTED : 0);
 	assert_int_equal(report ? report->matched + report->done : 0, commits ? 2 * SELECTED : 0);

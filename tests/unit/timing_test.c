@@ -1,5 +1,6 @@
 /* The rules that depend on time, to the millisecond. */
 #include "base/timestamp.h"
+#include "broker/diagnosis.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -215,6 +216,50 @@ TEST(ordered_message_that_expires_is_dead_lettered_and_the_next_one_follows)
 	assert_delivered_after(&rig, &client, 40);
 	assert_slice(buffer_slice(&client.bodies), "ab");
 	assert_int_equal(rig_queue(&rig, "DLQ")->load.messages, 1);
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(consumer_that_works_through_a_long_prefetch_is_slow_and_not_stuck)
+{
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig.broker->options.patience_ms = 30000;
+	client_open(&client, &rig);
+	for (int i = 0; i < 3; i++)
+		client_send(&client, "q", "m", (struct headers){0}, NULL);
+	client_consume(&client, "q", 10);
+	rig_settle(&rig);
+
+	struct queue *queue = rig_queue(&rig, "q");
+
+	rig_advance(&rig, 29999);
+	assert_false(diagnose_queue(queue).main.needs_attention);
+	/* One that passes over its oldest message is not making progress on that. */
+	client_settle_last(&client, NULL, NULL);
+	rig_advance(&rig, 1);
+	assert_true(diagnose_queue(queue).main.needs_attention);
+	client.last_id = entry_index_next(&queue->index, MARK_PRESENT, 0)->id;
+	client_settle_last(&client, NULL, NULL);
+	assert_int_equal(diagnose_queue(queue).main.cause, CAUSE_MOVING);
+	client_close(&client);
+	rig_stop(&rig);
+}
+
+TEST(consumer_without_prefetch_that_stops_asking_is_named)
+{
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	rig.broker->options.patience_ms = 30000;
+	client_open(&client, &rig);
+	client_send(&client, "q", "m", (struct headers){0}, NULL);
+	client_consume(&client, "q", 0);
+	rig_advance(&rig, 30000);
+	assert_int_equal(diagnose_queue(rig_queue(&rig, "q")).main.cause, CAUSE_NOT_ASKING);
 	client_close(&client);
 	rig_stop(&rig);
 }

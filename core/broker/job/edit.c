@@ -1,4 +1,4 @@
-/* The actions that change entries where they are: reprioritize and purge. */
+/* The actions that change entries where they are: reprioritize, deliver now and purge. */
 
 #include "broker/job/state.h"
 
@@ -26,6 +26,21 @@ static void reprioritize(struct job *job, struct queue *source, struct entry *en
 		queue_set_priority(source, entry, job->report.spec.priority);
 }
 
+static enum job_skip assess_deliver(struct job *job, const struct entry *entry,
+				    struct message *message)
+{
+	(void)job;
+	(void)message;
+	return entry->state == ENTRY_SCHEDULED || entry->state == ENTRY_RETRYING ? SKIP_NONE
+										 : SKIP_READY;
+}
+
+static void deliver(struct job *job, struct queue *source, struct entry *entry)
+{
+	(void)job;
+	queue_make_due(source, entry);
+}
+
 static void purge(struct job *job, struct queue *source, struct entry *entry)
 {
 	(void)job;
@@ -34,4 +49,5 @@ static void purge(struct job *job, struct queue *source, struct entry *entry)
 
 const struct action reprioritize_action = {
 	.prepare = check_not_ordered, .assess = assess_reprioritize, .apply = reprioritize};
+const struct action deliver_action = {.assess = assess_deliver, .apply = deliver};
 const struct action purge_action = {.apply = purge};

@@ -1,4 +1,4 @@
-/* The move action: its two ends, which it holds paused, and where each entry goes. */
+/* Move and copy: their two ends, which a move holds paused, and where each entry goes. */
 #include <inttypes.h>
 
 #include "broker/dispatch.h"
@@ -29,8 +29,16 @@ static struct label label_of(struct end end)
 	return end.queue ? queue_label(end.queue) : destination_label(end.destination);
 }
 
-static void set_hold(struct end end, bool held)
+/* A copy takes nothing from its source, so production goes on. */
+static bool needs_pause(const struct job *job)
 {
+	return job->report.spec.action == JOB_MOVE;
+}
+
+static void set_hold(const struct job *job, struct end end, bool held)
+{
+	if (!needs_pause(job))
+		return;
 	if (is_subscription(end)) {
 		end.queue->held_by_move = held;
 		dispatch_wake(end.queue);
@@ -44,8 +52,8 @@ static bool check_lasting(struct end end, struct status *status)
 {
 	if (end.destination->owner_session_id || (end.queue && !end.queue->durable))
 		return status_fail(status, STATUS_INVALID,
-				   "%s goes with its connection, so it cannot be an end of a move; "
-				   "use a lasting queue or a durable subscription.",
+				   "%s goes with its connection, so it cannot be an end of a move "
+				   "or a copy; use a lasting queue or a durable subscription.",
 				   label_of(end).text);
 	return true;
 }
@@ -95,8 +103,8 @@ static bool take_hold(struct job *job, struct queue *source)
 		return true;
 
 	target.destination->job_id = job->report.id;
-	set_hold((struct end){source->destination, source}, true);
-	set_hold(target, true);
+	set_hold(job, (struct end){source->destination, source}, true);
+	set_hold(job, target, true);
 	return true;
 }
 
@@ -115,7 +123,7 @@ static bool prepare(struct job *job, struct queue *source, struct status *status
 		return false;
 	if (target.destination->job_id)
 		return destination_refuse_busy(target.destination, status);
-	if (!job->report.spec.auto_pause &&
+	if (needs_pause(job) && !job->report.spec.auto_pause &&
 	    (!check_paused(from, status) || !check_paused(target, status)))
 		return false;
 	job->target_destination_id = target.destination->id;
@@ -127,8 +135,8 @@ static void finish(struct job *job, struct queue *source)
 {
 	if (job->transfer && !job->report.spec.dry_run && source) {
 		target_of(job).destination->job_id = 0;
-		set_hold((struct end){source->destination, source}, false);
-		set_hold(target_of(job), false);
+		set_hold(job, (struct end){source->destination, source}, false);
+		set_hold(job, target_of(job), false);
 	}
 	transfer_free(job);
 }
@@ -164,3 +172,40 @@ const struct action move_action = {
 	.reserve = transfer_reserve,
 	.apply = transfer_apply,
 };
+
+const struct action copy_action = {
+	.prepare = prepare,
+	.resume = take_hold,
+	.finish = finish,
+	.need = need,
+	.assess = assess,
+	.plan = transfer_plan,
+	.reserve = transfer_reserve,
+	.apply = transfer_copy,
+};
+
+bool job_reverse(const struct job_report *report, struct job_spec *spec, struct status *status)
+{
+	const struct job_spec *move = &report->spec;
+
+	if (move->action != JOB_MOVE)
+		return status_fail(status, STATUS_INVALID,
+				   "Job %" PRIu64 " is a %s, and only a move can be undone.",
+				   report->id, job_action_names[move->action]);
+	if (report->state == JOB_RUNNING)
+		return status_fail(status, STATUS_BUSY,
+				   "Job %" PRIu64 " is still running; cancel it first.",
+				   report->id);
+	if (move->target.type == DESTINATION_TOPIC && !move->target.subscription.length)
+		return status_fail(
+			status, STATUS_INVALID,
+			"Job %" PRIu64
+			" gave each subscription of a topic a copy, so undoing it would double "
+			"messages; move them back from one subscription, with the filter `job`.",
+			report->id);
+	spec->action = JOB_MOVE;
+	spec->source = move->target;
+	spec->target = move->source;
+	spec->filter = (struct filter_spec){.job_id = report->id};
+	return true;
+}

@@ -31,6 +31,8 @@ enum job_tag {
 	TAG_TARGET_QUEUE_ID,
 	TAG_ARRIVAL_MARK,
 	TAG_CURSOR,
+	TAG_PEER,
+	TAG_REASON,
 	TAG_SKIPPED = 32, /* plus the reason */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
 };
@@ -93,6 +95,8 @@ void job_save(struct job *job)
 
 	fields_put_bytes(&out, TAG_SPEC, blob_slice(job->encoded_spec));
 	fields_put_bytes(&out, TAG_USER, slice_of(report->user));
+	fields_put_bytes(&out, TAG_PEER, slice_of(report->peer));
+	fields_put_bytes(&out, TAG_REASON, slice_of(report->reason));
 	fields_put_bytes(&out, TAG_IDEMPOTENCY_KEY, slice_of(job->idempotency_key));
 	fields_put_number(&out, TAG_STATE, job->outcome);
 	fields_put_bytes(&out, TAG_FAILURE, slice_of(report->failure));
@@ -123,6 +127,8 @@ bool job_decode(struct job *job, struct slice record)
 		return false;
 	job->encoded_spec = blob_create(field[TAG_SPEC].bytes);
 	report->user = slice_to_string(field[TAG_USER].bytes);
+	report->peer = slice_to_string(field[TAG_PEER].bytes);
+	report->reason = slice_to_string(field[TAG_REASON].bytes);
 	job->idempotency_key = slice_to_string(field[TAG_IDEMPOTENCY_KEY].bytes);
 	report->state = job->outcome = (enum job_state)field[TAG_STATE].number;
 	if (report->state == JOB_FAILED)

@@ -1,5 +1,6 @@
 /* The retry action: each dead letter goes back to where it failed, while production goes on. */
 #include "broker/job/transfer.h"
+#include "broker/redelivery.h"
 #include "broker/subscription.h"
 
 static bool resume(struct job *job, struct queue *source)
@@ -21,32 +22,14 @@ static void finish(struct job *job, struct queue *source)
 	transfer_free(job);
 }
 
-/* By name, so an origin that has been made anew counts. */
-static struct queue *origin_of(const struct broker *broker, const struct entry *entry)
-{
-	struct trail trail;
-
-	trail_decode(entry->trail, &trail);
-
-	struct place from = trail.origin.from;
-	const struct destination *destination =
-		trail.kind == KIND_NORMAL ? NULL
-					  : registry_find(&broker->registry, from.type, from.name);
-
-	if (!destination)
-		return NULL;
-	return from.type == DESTINATION_QUEUE ? destination_own_queue(destination)
-					      : subscription_find(destination, from.subscription);
-}
-
 static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
 {
-	struct queue *origin = origin_of(job->broker, entry);
+	struct queue *origin = redelivery_origin(job->broker, entry);
 	struct route *route = &job->transfer->route;
 
 	(void)message;
 	route_clear(route);
-	if (!origin || !origin->durable)
+	if (!origin)
 		return SKIP_NO_ORIGIN;
 	array_push(&route->targets, (struct route_target){.queue = origin});
 	return SKIP_NONE;

@@ -4,17 +4,17 @@
 
 #include "broker/job/state.h"
 
-const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry", NULL};
+const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry",
+					"copy", "deliver",      NULL};
 const char *const job_state_names[] = {"running", "done", "cancelled", "failed", NULL};
-const char *const job_skip_names[] = {"",          "in_flight", "held",          "retrying",
-				      "expired",   "consumed",  "no_subscriber", "damaged",
-				      "no_origin", NULL};
+const char *const job_skip_names[] = {
+	"",        "in_flight", "held",  "retrying", "expired", "consumed", "no_subscriber",
+	"damaged", "no_origin", "ready", NULL};
 
 static const struct action *const actions[] = {
-	[JOB_MOVE] = &move_action,
-	[JOB_REPRIORITIZE] = &reprioritize_action,
-	[JOB_PURGE] = &purge_action,
-	[JOB_RETRY] = &retry_action,
+	[JOB_MOVE] = &move_action,   [JOB_REPRIORITIZE] = &reprioritize_action,
+	[JOB_PURGE] = &purge_action, [JOB_RETRY] = &retry_action,
+	[JOB_COPY] = &copy_action,   [JOB_DELIVER] = &deliver_action,
 };
 
 static struct job *job_create(struct broker *broker, uint64_t id)
@@ -36,6 +36,8 @@ static void job_free(struct job *job)
 	array_free(&job->report.released_session_ids);
 	blob_release(job->encoded_spec);
 	free(job->report.user);
+	free(job->report.peer);
+	free(job->report.reason);
 	free(job->report.failure);
 	free(job->idempotency_key);
 	free(job->refusal);
@@ -154,8 +156,8 @@ static void repeat(struct job *first, struct slice encoded_spec, struct job_watc
 	watch->done(watch, NULL, &refusal);
 }
 
-static void start_new(struct broker *broker, struct slice encoded_spec, struct slice user,
-		      struct slice key, struct job_watch *watch)
+static void start_new(struct broker *broker, struct slice encoded_spec,
+		      const struct job_asker *asker, struct job_watch *watch)
 {
 	struct job *job = job_create(broker, broker->last_job_id + 1);
 	struct status refusal;
@@ -163,9 +165,12 @@ static void start_new(struct broker *broker, struct slice encoded_spec, struct s
 	job->encoded_spec = blob_create(encoded_spec);
 	job_spec_decode(blob_slice(job->encoded_spec), &job->report.spec);
 	job->action = actions[job->report.spec.action];
-	job->report.user = slice_to_string(user);
+	job->report.user = slice_to_string(asker->user);
+	job->report.peer = slice_to_string(asker->peer);
+	job->report.reason = slice_to_string(asker->reason);
 	job->report.started_ms = broker_now_ms(broker);
-	job->idempotency_key = slice_to_string(key);
+	job->idempotency_key =
+		slice_to_string(job->report.spec.dry_run ? SLICE("") : asker->idempotency_key);
 	if (prepare(job, &refusal)) {
 		broker->last_job_id++;
 		add_watch(job, watch);
@@ -175,11 +180,10 @@ static void start_new(struct broker *broker, struct slice encoded_spec, struct s
 	}
 }
 
-void job_start(struct broker *broker, const struct job_spec *spec, struct slice user,
-	       struct slice idempotency_key, struct job_watch *watch)
+void job_start(struct broker *broker, const struct job_spec *spec, const struct job_asker *asker,
+	       struct job_watch *watch)
 {
-	struct slice key = spec->dry_run ? (struct slice){0} : idempotency_key;
-	struct job *first = find_by_key(broker, key);
+	struct job *first = spec->dry_run ? NULL : find_by_key(broker, asker->idempotency_key);
 	struct buffer encoded = {0};
 
 	assert(spec->action < JOB_ACTION_COUNT && spec->priority < PRIORITY_COUNT);
@@ -187,22 +191,37 @@ void job_start(struct broker *broker, const struct job_spec *spec, struct slice 
 	if (first)
 		repeat(first, buffer_slice(&encoded), watch);
 	else
-		start_new(broker, buffer_slice(&encoded), user, key, watch);
+		start_new(broker, buffer_slice(&encoded), asker, watch);
 	buffer_free(&encoded);
+}
+
+static struct job *require(const struct broker *broker, uint64_t id, struct status *status)
+{
+	list_each(job, &broker->jobs, struct job, link)
+		if (job->report.id == id && !job->report.spec.dry_run)
+			return job;
+	status_set(status, STATUS_NOT_FOUND,
+		   "There is no job %" PRIu64 "; the last %d that ended are listed under jobs.", id,
+		   LIMIT_ENDED_JOBS);
+	return NULL;
+}
+
+const struct job_report *job_require(const struct broker *broker, uint64_t id,
+				     struct status *status)
+{
+	const struct job *job = require(broker, id, status);
+
+	return job ? &job->report : NULL;
 }
 
 static struct job *find_or_refuse(const struct broker *broker, uint64_t id, struct job_watch *watch)
 {
 	struct status refusal;
+	struct job *job = require(broker, id, &refusal);
 
-	list_each(job, &broker->jobs, struct job, link)
-		if (job->report.id == id && !job->report.spec.dry_run)
-			return job;
-	status_set(&refusal, STATUS_NOT_FOUND,
-		   "There is no job %" PRIu64 "; the last %d that ended are listed under jobs.", id,
-		   LIMIT_ENDED_JOBS);
-	watch->done(watch, NULL, &refusal);
-	return NULL;
+	if (!job)
+		watch->done(watch, NULL, &refusal);
+	return job;
 }
 
 void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch)
@@ -225,16 +244,25 @@ void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
 	add_watch(job, watch);
 }
 
-const struct job_report *job_before(const struct broker *broker, uint64_t id)
+void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context)
 {
 	for (const struct link *link = broker->jobs.ends.previous; link != &broker->jobs.ends;
 	     link = link->previous) {
 		const struct job *job = CONTAINER_OF(link, struct job, link);
 
-		if (job->report.id < id && !job->report.spec.dry_run)
-			return &job->report;
+		if (job->report.id < below_id && !job->report.spec.dry_run &&
+		    !item(context, &job->report))
+			return;
 	}
-	return NULL;
+}
+
+size_t jobs_running(const struct broker *broker)
+{
+	size_t count = 0;
+
+	list_each(job, &broker->jobs, struct job, link)
+		count += job->phase != PHASE_ENDED && !job->report.spec.dry_run;
+	return count;
 }
 
 bool job_restore(struct broker *broker, const struct record *record)

@@ -92,6 +92,8 @@ static enum job_skip why_passed_over(const struct job *job, const struct entry *
 
 	if (name)
 		return (enum job_skip)(name - job_skip_names);
+	if (job->report.spec.action == JOB_DELIVER)
+		return SKIP_READY;
 	return job->report.spec.action == JOB_RETRY ? SKIP_NO_ORIGIN : SKIP_NO_SUBSCRIBER;
 }
 
@@ -155,6 +157,20 @@ static void release_holders(struct job *job)
 			session_expel(session, &reason);
 }
 
+/* Stores the job, and has its start and its end noted in the batch that stores each. */
+static void save_and_note(struct job *job)
+{
+	const struct broker_options *options = &job->broker->options;
+	struct job_report noted = job->report;
+
+	if (options->note_job && !job->stored)
+		options->note_job(options->context, &noted);
+	noted.state = job->outcome;
+	if (options->note_job && noted.state != JOB_RUNNING)
+		options->note_job(options->context, &noted);
+	job_save(job);
+}
+
 static void on_selected(struct job *job, const struct queue *source)
 {
 	struct status refusal;
@@ -171,7 +187,7 @@ static void on_selected(struct job *job, const struct queue *source)
 		return;
 	}
 	release_holders(job);
-	job_save(job);
+	save_and_note(job);
 	job->paced_from_ms = broker_steady_ms(job->broker);
 	job->paced_from_done = job->report.done;
 	start_scan(job, PHASE_ACTING);
@@ -257,7 +273,7 @@ void job_stop(struct job *job, enum job_state outcome)
 	if (!job->report.spec.dry_run && source)
 		count_departed(job, source);
 	if (!job->report.spec.dry_run && !job->refusal)
-		job_save(job);
+		save_and_note(job);
 	wake(job);
 }
 
@@ -274,12 +290,6 @@ static void end(struct job *job, struct queue *source)
 		job->action->finish(job, source);
 	job->phase = PHASE_ENDED;
 	job->report.state = job->outcome;
-	if (job->stored)
-		log_event(job->broker->log, LOG_INFO,
-			  "Job %" PRIu64 " (%s) ended as %s: %" PRIu64 " matched, %" PRIu64
-			  " done.",
-			  report->id, job_action_names[report->spec.action],
-			  job_state_names[report->state], report->matched, report->done);
 	job_retire(job);
 }
 

@@ -72,9 +72,11 @@ struct action {
 };
 
 extern const struct action move_action;
+extern const struct action copy_action;
 extern const struct action retry_action;
 extern const struct action reprioritize_action;
 extern const struct action purge_action;
+extern const struct action deliver_action;
 
 /* record.c */
 void job_spec_encode(const struct job_spec *spec, struct buffer *out);

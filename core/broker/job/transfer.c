@@ -34,17 +34,17 @@ static bool check_share(const struct queue *queue, const struct share *share, st
 	int64_t max_message_bytes = queue->destination->attributes.max_message_bytes;
 
 	if (excess.attribute)
-		return status_fail(
-			status, STATUS_TARGET_LIMIT,
-			"%s has %s = %" PRIu64 " and holds %" PRIu64 ", so %" PRIu64
-			" more do not fit, and nothing was moved; move fewer, or raise the limit.",
-			queue_label(queue).text, excess.attribute, excess.limit, excess.used,
-			excess.wanted);
+		return status_fail(status, STATUS_TARGET_LIMIT,
+				   "%s has %s = %" PRIu64 " and holds %" PRIu64 ", so %" PRIu64
+				   " more do not fit, and nothing was changed; select fewer, or "
+				   "raise the limit.",
+				   queue_label(queue).text, excess.attribute, excess.limit,
+				   excess.used, excess.wanted);
 	if (max_message_bytes != NO_LIMIT && share->largest_bytes > max_message_bytes)
 		return status_fail(status, STATUS_TARGET_LIMIT,
 				   "%s has max_message_bytes = %" PRId64
 				   ", and a selected message has %" PRIu32
-				   ", so nothing was moved; leave it out, or raise the limit.",
+				   ", so nothing was changed; leave it out, or raise the limit.",
 				   queue_label(queue).text, max_message_bytes,
 				   share->largest_bytes);
 	return true;
@@ -76,6 +76,9 @@ bool transfer_reserve(struct job *job, struct status *status)
 static struct blob *extended_trail(struct job *job, const struct queue *source, struct blob *before,
 				   const struct blob *via)
 {
+	static const enum hop_way ways[JOB_ACTION_COUNT] = {
+		[JOB_MOVE] = WAY_MOVED, [JOB_RETRY] = WAY_RETRIED, [JOB_COPY] = WAY_COPIED};
+	enum job_action action = job->report.spec.action;
 	struct trail_memo *memo = &job->transfer->memos[via != NULL];
 	struct trail by;
 	struct trail trail;
@@ -85,17 +88,10 @@ static struct blob *extended_trail(struct job *job, const struct queue *source, 
 	trail_decode(before, &trail);
 	trail_decode(via, &by);
 	trail.via = by.via;
-	if (job->report.spec.action == JOB_RETRY) {
-		/* It is an ordinary message again, with the redelivery limit that goes with that.
-		 */
-		trail.via = trail.origin_via;
-		trail.kind = KIND_NORMAL;
-		trail.origin = (struct hop){0};
-		trail.origin_destination_id = 0;
-		trail.cause = trail.origin_via = (struct slice){0};
-	}
-	trail_add_hop(&trail,
-		      (struct hop){queue_place(source), job->report.started_ms, job->report.id});
+	if (action == JOB_RETRY)
+		trail_revive(&trail);
+	trail_add_hop(&trail, (struct hop){queue_place(source), job->report.started_ms,
+					   job->report.id, ways[action]});
 
 	struct trail_memo fresh = {blob_retain(before), trail_encode(&trail)};
 
@@ -118,14 +114,17 @@ static void hand_over(struct job *job, const struct queue *source, struct entry 
 	}
 	blob_release(entry->trail);
 	entry->trail = trail;
+	entry_start_afresh(entry);
 	target->queue->destination->totals.received++;
 	queue_append(target->queue, entry);
 }
 
+/* To each target but the keeper, which may be NULL. */
 static void hand_over_copies(struct job *job, const struct queue *source, struct entry *entry,
 			     const struct route_target *keeper)
 {
 	const struct route *route = &job->transfer->route;
+	uint32_t copies = (uint32_t)route->targets.count - (keeper != NULL);
 	uint32_t durable = 0;
 
 	entry->flags |= ENTRY_SHARED;
@@ -135,13 +134,13 @@ static void hand_over_copies(struct job *job, const struct queue *source, struct
 		struct entry *copy = entry_copy(entry);
 
 		copy->id = journal_take_id(&job->broker->journal);
+
 		if (!target->queue->durable)
 			entry_clear_flag(copy, ENTRY_DURABLE);
 		durable += (copy->flags & ENTRY_DURABLE) != 0;
 		hand_over(job, source, copy, target);
 	}
-	cache_share(&job->broker->cache, entry->message_id, durable,
-		    (uint32_t)route->targets.count - 1 - durable);
+	cache_share(&job->broker->cache, entry->message_id, durable, copies - durable);
 }
 
 void transfer_apply(struct job *job, struct queue *source, struct entry *entry)
@@ -149,13 +148,16 @@ void transfer_apply(struct job *job, struct queue *source, struct entry *entry)
 	const struct route_target *keeper = transfer_keeper(&job->transfer->route);
 
 	queue_extract(source, entry, DEPARTURE_BY_JOB);
-	entry->failures = 0;
-	if (entry->flags & ENTRY_RETRY_DUE)
-		entry->due_ms = 0;
-	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+
 	if (job->transfer->route.targets.count > 1)
 		hand_over_copies(job, source, entry, keeper);
 	hand_over(job, source, entry, keeper);
+}
+
+void transfer_copy(struct job *job, struct queue *source, struct entry *entry)
+{
+	hand_over_copies(job, source, entry, NULL);
+	queue_save(source, entry);
 }
 
 void transfer_free(struct job *job)

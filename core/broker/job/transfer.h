@@ -1,5 +1,5 @@
 /*
- * What move and retry share: room in the targets, and handing entries over. Private to jobs.
+ * What move, copy and retry share: room in the targets, and handing entries over. Private to jobs.
  *
  * It re-points entries and never touches a body. With several targets, one durable queue gets the
  * entry itself, and each other a copy.
@@ -37,6 +37,7 @@ struct route_target *transfer_keeper(const struct route *route);
 void transfer_plan(struct job *job, const struct entry *entry);
 bool transfer_reserve(struct job *job, struct status *status);
 void transfer_apply(struct job *job, struct queue *source, struct entry *entry);
+void transfer_copy(struct job *job, struct queue *source, struct entry *entry);
 
 /* Gives back the room that is left. Harmless if the job has no transfer. */
 void transfer_free(struct job *job);

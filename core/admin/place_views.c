@@ -1,0 +1,292 @@
+/* Views of destinations and subscriptions, and their lists. */
+#include "admin/views.h"
+
+#include "broker/tap.h"
+
+const char *const place_order_names[] = {
+	"name", "type", "state", "depth", "bytes", "consumers", "producers", "oldest_age_ms", NULL};
+
+static void add_queue(struct place_view *view, const struct queue *queue)
+{
+	const struct entry *oldest = entry_index_next(&queue->index, MARK_PRESENT, 0);
+
+	load_add(&view->load, queue->load);
+	view->uncommitted += queue->uncommitted;
+	view->dead_letters += queue->dead_letters;
+	for (enum entry_state state = 0; state < ENTRY_STATE_COUNT; state++)
+		view->counts[state] += queue->counts[state];
+	if (oldest)
+		view->oldest_age_ms = MAX(MAX(view->oldest_age_ms, 0),
+					  broker_now_ms(queue->broker) - oldest->arrived_ms);
+}
+
+static struct place_view view_destination(const struct destination *destination)
+{
+	struct place_view view = {
+		.place = {destination->type, .name = destination->name},
+		.state = destination->held_by_move ? PAUSE_ALL : destination->pause.scope,
+		.pause = &destination->pause,
+		.job_id = destination->job_id,
+		.oldest_age_ms = -1,
+		.consumers = destination->consumers,
+		.temporary = destination->owner_session_id,
+		.created_ms = destination->created_ms,
+		.producers = destination->producers,
+		.attributes = &destination->attributes,
+		.totals = &destination->totals,
+		.meter = destination->type == DESTINATION_TOPIC
+				 ? &destination->meter
+				 : &destination_own_queue(destination)->meter,
+		.diagnosis = diagnose_destination(destination),
+	};
+
+	list_each(queue, &destination->queues, struct queue, link) {
+		add_queue(&view, queue);
+		view.subscriptions += destination->type == DESTINATION_TOPIC;
+	}
+	return view;
+}
+
+static struct place_view view_subscription(struct queue *queue)
+{
+	struct place_view view = {
+		.place = queue_place(queue),
+		.state = queue->held_by_move ? PAUSE_ALL : queue->pause.scope,
+		.pause = &queue->pause,
+		.job_id = queue->destination->job_id,
+		.oldest_age_ms = -1,
+		.durable = queue->durable,
+		.meter = &queue->meter,
+		.diagnosis = diagnose_queue(queue),
+		.client_id = queue->subscription.client_id,
+		.selector = selector_text(queue->subscription.selector),
+	};
+
+	add_queue(&view, queue);
+	list_each(tap, &queue->taps, struct tap, in_queue)
+		view.consumers++;
+	return view;
+}
+
+bool admin_view_place(const struct admin_call *call, struct place place, struct place_view *view,
+		      struct status *status)
+{
+	const struct registry *registry = &call->admin->broker->registry;
+
+	if (place.subscription.data) {
+		struct queue *queue = registry_require_queue(registry, place, status);
+
+		if (queue)
+			*view = view_subscription(queue);
+		return queue;
+	}
+	const struct destination *destination =
+		registry_require(registry, place.type, place.name, status);
+
+	if (destination)
+		*view = view_destination(destination);
+	return destination;
+}
+
+void admin_chart(const struct admin *admin, const struct meter *meter, uint64_t depth,
+		 enum span span, struct chart *chart)
+{
+	const struct broker *broker = admin->broker;
+
+	meter_chart(meter, span, depth, broker->started_steady_ms, broker_steady_ms(broker), chart);
+	chart->first_ms += broker->wall_lead_ms;
+}
+
+void admin_pace(const struct admin *admin, const struct meter *meter, uint64_t depth,
+		struct pace *pace)
+{
+	admin_chart(admin, meter, depth, SPAN_MINUTES, &pace->recent);
+	pace->rates = chart_rates(&pace->recent, admin_now_ms(admin));
+
+	double net = pace->rates.out - pace->rates.in;
+
+	/* Rates that are equal but for rounding would promise a date in the far future. */
+	pace->drain_ms = !depth ? 0 : net > 0.001 ? (int64_t)((double)depth / net * 1000) : -1;
+}
+
+void admin_each_place(const struct admin_call *call,
+		      void (*item)(void *context, const struct place_view *view), void *context)
+{
+	array_each(destination, &call->admin->broker->registry.by_name) {
+		struct place_view view = view_destination(*destination);
+
+		item(context, &view);
+		list_each(queue, &(*destination)->queues, struct queue, link) {
+			if (!queue->subscription.id)
+				continue;
+			view = view_subscription(queue);
+			item(context, &view);
+		}
+	}
+}
+
+void admin_list_used(const struct admin_call *call, int64_t since_ms,
+		     bool (*item)(void *context, const struct place_view *view), void *context)
+{
+	array_each(destination, &call->admin->broker->registry.by_name) {
+		if ((*destination)->used_ms < since_ms)
+			continue;
+		struct place_view view = view_destination(*destination);
+
+		if (!item(context, &view))
+			return;
+	}
+}
+
+struct row {
+	struct place_key key;
+	const struct destination *destination;
+	struct queue *subscription; /* or NULL */
+};
+
+typedef ARRAY_OF(struct row) row_array;
+
+static struct place_view view_row(const struct row *row)
+{
+	return row->subscription ? view_subscription(row->subscription)
+				 : view_destination(row->destination);
+}
+
+static int64_t rank_of(const struct row *row, enum place_order order)
+{
+	if (order == ORDER_NAME)
+		return 0;
+	struct place_view view = view_row(row);
+	const int64_t ranks[] = {
+		[ORDER_TYPE] = view.place.type,
+		[ORDER_STATE] = view.state,
+		[ORDER_DEPTH] = (int64_t)view.load.messages,
+		[ORDER_BYTES] = (int64_t)view.load.bytes,
+		[ORDER_CONSUMERS] = (int64_t)view.consumers,
+		[ORDER_PRODUCERS] = (int64_t)view.producers,
+		/* By time of arrival, which does not change between one page and the next. */
+		[ORDER_OLDEST_AGE] =
+			view.oldest_age_ms < 0
+				? INT64_MIN
+				: view.oldest_age_ms - broker_now_ms(row->destination->broker),
+	};
+
+	return ranks[order];
+}
+
+/* Ties stand in rising order of name, whichever way the ranks go. */
+static int compare_keys(const struct place_key *a, const struct place_key *b,
+			const struct place_query *query)
+{
+	int direction = query->descending ? -1 : 1;
+	int by_name = slice_compare(a->name, b->name);
+
+	if (a->rank != b->rank)
+		return a->rank < b->rank ? -direction : direction;
+	if (!by_name)
+		return (int)a->type - (int)b->type;
+	return (by_name < 0 ? -1 : 1) * (query->order == ORDER_NAME ? direction : 1);
+}
+
+static int compare_rows(const void *a, const void *b, void *query)
+{
+	return compare_keys(&((const struct row *)a)->key, &((const struct row *)b)->key, query);
+}
+
+static void consider(row_array *rows, struct row row, struct place_query *query)
+{
+	if (!slice_contains_any_case(row.key.name, query->text))
+		return;
+	query->total++;
+	row.key.rank = rank_of(&row, query->order);
+	if (!query->after || compare_keys(&row.key, query->after, query) > 0)
+		array_push(rows, row);
+}
+
+static void list_rows(row_array *rows, struct place_query *query)
+{
+	if (rows->count)
+		qsort_r(rows->items, rows->count, sizeof(*rows->items), compare_rows, query);
+	query->has_more = rows->count > query->limit;
+	rows->count = MIN(rows->count, query->limit);
+	array_each(row, rows) {
+		struct place_view view = view_row(row);
+
+		query->item(query->context, &view);
+		query->last = row->key;
+	}
+	array_free(rows);
+}
+
+void admin_list_destinations(const struct admin_call *call, struct place_query *query)
+{
+	row_array rows = {0};
+
+	array_each(item, &call->admin->broker->registry.by_name) {
+		const struct destination *destination = *item;
+
+		if (query->type < 0 || query->type == (int)destination->type)
+			consider(&rows,
+				 (struct row){{0, destination->type, destination->name},
+					      destination,
+					      NULL},
+				 query);
+	}
+	list_rows(&rows, query);
+}
+
+/* Ids part equal causes, so that a row stays where it is for as long as its cause does. */
+static void consider_urgency(row_array *rows, struct row row, struct finding finding,
+			     struct place_query *query)
+{
+	enum {
+		ID_BITS = 56
+	};
+	struct place place = row.subscription ? queue_place(row.subscription) : (struct place){0};
+
+	/* A pause is listed once, at what was paused. */
+	if (!finding.needs_attention || !finding.place.name.length ||
+	    !slice_equal(finding.place.subscription, place.subscription))
+		return;
+	query->total++;
+	row.key.rank = (int64_t)((uint64_t)finding.cause << ID_BITS |
+				 (row.subscription ? row.subscription->id : row.destination->id));
+	if (!query->after || row.key.rank > query->after->rank)
+		array_push(rows, row);
+}
+
+void admin_list_attention(const struct admin_call *call, struct place_query *query)
+{
+	row_array rows = {0};
+
+	array_each(item, &call->admin->broker->registry.by_name) {
+		struct row row = {.destination = *item};
+
+		consider_urgency(&rows, row, diagnose_destination(*item).main, query);
+		list_each(queue, &(*item)->queues, struct queue, link) {
+			row.subscription = queue;
+			if (queue->subscription.id)
+				consider_urgency(&rows, row, diagnose_queue(queue).main, query);
+		}
+	}
+	list_rows(&rows, query);
+}
+
+bool admin_list_subscriptions(const struct admin_call *call, struct place topic,
+			      struct place_query *query, struct status *status)
+{
+	const struct destination *destination = registry_require(
+		&call->admin->broker->registry, DESTINATION_TOPIC, topic.name, status);
+	row_array rows = {0};
+
+	if (!destination)
+		return false;
+	list_each(queue, &destination->queues, struct queue, link)
+		consider(&rows,
+			 (struct row){{0, DESTINATION_TOPIC, slice_of(queue->subscription.id)},
+				      destination,
+				      queue},
+			 query);
+	list_rows(&rows, query);
+	return true;
+}

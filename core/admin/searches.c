@@ -1,0 +1,187 @@
+#include "admin/searches.h"
+
+#include "admin/call.h"
+#include "base/fields.h"
+#include "broker/redelivery.h"
+
+/* About a third of a second's worth, if all of them are on disk. */
+enum {
+	SEARCH_PAGE_MESSAGES = 100000
+};
+
+bool admin_walk(const struct admin_call *call, struct place place, const struct filter_spec *filter,
+		struct walk *walk, struct status *status)
+{
+	const struct queue *queue =
+		registry_require_queue(&call->admin->broker->registry, place, status);
+
+	return queue && walk_queue(walk, queue, filter, status);
+}
+
+bool admin_export(const struct admin_call *call, struct place place,
+		  const struct filter_spec *filter, struct walk *walk, struct status *status)
+{
+	walk->need = NEED_BODY;
+	if (!admin_walk(call, place, filter, walk, status))
+		return false;
+	call_record(call, "export", subject_of_place(place), "%s had messages exported",
+		    queue_label(registry_find_queue(&call->admin->broker->registry, place)).text);
+	return true;
+}
+
+static bool has_id(const struct search *search, const struct envelope *envelope)
+{
+	const struct message *message = envelope->message;
+
+	return envelope->entry->id == search->entry_id ||
+	       (message && (slice_equal(message->headers.message_id, search->id) ||
+			    slice_equal(message->headers.correlation_id, search->id)));
+}
+
+static bool examine(struct walk *walk, const struct queue *queue, const struct envelope *envelope)
+{
+	struct search *search = CONTAINER_OF(walk, struct search, walk);
+
+	if (walk->visited == SEARCH_PAGE_MESSAGES)
+		return false;
+	if (!has_id(search, envelope))
+		return true;
+	if (search->found++ == search->limit)
+		return false;
+	search->item(search, queue_place(queue), envelope);
+	return true;
+}
+
+static bool has_messages(const struct queue *queue)
+{
+	return queue->load.messages;
+}
+
+void admin_search(const struct admin_call *call, struct search *search)
+{
+	struct status unused;
+
+	assert(search->id.length);
+	if (!slice_to_u64(search->id, &search->entry_id))
+		search->entry_id = 0;
+	search->walk.need = NEED_HEAD;
+	search->walk.visit = examine;
+	walk_queues(&search->walk, call->admin->broker, has_messages, &(struct filter_spec){0},
+		    &unused);
+}
+
+static void add_place(struct buffer *key, struct place place)
+{
+	fields_add_varint(key, place.type);
+	fields_add_sized(key, place.name);
+	fields_add_sized(key, place.subscription);
+}
+
+static struct place read_place(struct reader *key)
+{
+	struct place place = {.type = (enum destination_type)reader_varint(key)};
+
+	place.name = reader_sized(key);
+	place.subscription = reader_sized(key);
+	return place;
+}
+
+/* The group's text is read back from its own copy of the key, so it outlives the messages. */
+static struct dead_letter_group *add_group(struct dead_letters *dead_letters)
+{
+	struct dead_letter_group *group =
+		memory_zeroed(1, sizeof(*group) + dead_letters->key.length);
+
+	slice_copy(group->key, buffer_slice(&dead_letters->key));
+	group->named.name = (struct slice){group->key, dead_letters->key.length};
+
+	struct reader key = reader_of(group->named.name);
+
+	group->place = read_place(&key);
+	group->origin = read_place(&key);
+	group->kind = (enum message_kind)reader_varint(&key);
+	group->cause = key.rest;
+	group->first_ms = INT64_MAX;
+	name_map_put(&dead_letters->by_key, &group->named);
+	array_push(&dead_letters->groups, group);
+	return group;
+}
+
+static bool sort_into_group(struct walk *walk, const struct queue *queue,
+			    const struct envelope *envelope)
+{
+	struct dead_letters *dead_letters = CONTAINER_OF(walk, struct dead_letters, walk);
+	const struct trail *trail = &envelope->trail;
+	struct buffer *key = &dead_letters->key;
+
+	if (trail->kind == KIND_NORMAL)
+		return true;
+	key->length = 0;
+	add_place(key, queue_place(queue));
+	add_place(key, trail->origin.from);
+	fields_add_varint(key, trail->kind);
+	buffer_add(key, trail->cause);
+
+	struct dead_letter_group *group =
+		name_map_find(&dead_letters->by_key, buffer_slice(key), struct dead_letter_group);
+
+	if (!group && dead_letters->groups.count == LIMIT_DEAD_LETTER_GROUPS) {
+		dead_letters->ungrouped++;
+		return true;
+	}
+	if (!group) {
+		group = add_group(dead_letters);
+		group->origin_exists = redelivery_origin(queue->broker, envelope->entry);
+	}
+	group->count++;
+	group->first_ms = MIN(group->first_ms, trail->origin.at_ms);
+	group->last_ms = MAX(group->last_ms, trail->origin.at_ms);
+	return true;
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	const struct dead_letter_group *first = *(struct dead_letter_group *const *)a;
+	const struct dead_letter_group *second = *(struct dead_letter_group *const *)b;
+
+	if (first->count != second->count)
+		return first->count > second->count ? -1 : 1;
+	return slice_compare(first->named.name, second->named.name);
+}
+
+static void finish_groups(struct walk *walk)
+{
+	struct dead_letters *dead_letters = CONTAINER_OF(walk, struct dead_letters, walk);
+
+	if (dead_letters->groups.count)
+		qsort(dead_letters->groups.items, dead_letters->groups.count,
+		      sizeof(*dead_letters->groups.items), compare_groups);
+	dead_letters->done(dead_letters);
+}
+
+static bool has_dead_letters(const struct queue *queue)
+{
+	return queue->dead_letters;
+}
+
+bool admin_group_dead_letters(const struct admin_call *call, struct place place,
+			      struct dead_letters *dead_letters, struct status *status)
+{
+	const struct filter_spec all = {0};
+
+	dead_letters->walk = (struct walk){.visit = sort_into_group, .done = finish_groups};
+	return place.name.data ? admin_walk(call, place, &all, &dead_letters->walk, status)
+			       : walk_queues(&dead_letters->walk, call->admin->broker,
+					     has_dead_letters, &all, status);
+}
+
+void dead_letters_free(struct dead_letters *dead_letters)
+{
+	walk_cancel(&dead_letters->walk);
+	array_each(group, &dead_letters->groups) {
+		name_map_remove(&dead_letters->by_key, &(*group)->named);
+		free(*group);
+	}
+	array_free(&dead_letters->groups);
+	buffer_free(&dead_letters->key);
+}

@@ -1,0 +1,60 @@
+/*
+ * Counts what enters and leaves, and remembers it for a day. Loop thread. The zero meter is new.
+ *
+ * Nothing samples it: a step is closed by the first count after it, and a step in which nothing
+ * happened takes no room. So an idle destination costs neither time nor memory. Times are steady.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+enum span {
+	SPAN_MINUTES,
+	SPAN_HOUR,
+	SPAN_DAY,
+	SPAN_COUNT,
+};
+
+extern const char *const span_names[];
+
+enum {
+	METER_MOST_STEPS = 144
+};
+
+struct flow {
+	uint64_t in;
+	uint64_t out;
+};
+
+struct meter {
+	struct flow total;
+	int64_t closes_ms;     /* the end of the shortest open step */
+	struct series *series; /* one for each span, or NULL */
+};
+
+void meter_free(struct meter *meter);
+void meter_count(struct meter *meter, struct flow flow, int64_t now_ms);
+
+/* Oldest first. The last step is still under way. */
+struct chart {
+	int64_t step_ms;
+	int64_t first_ms; /* when the first step began */
+	size_t count;
+	struct flow flows[METER_MOST_STEPS];
+	uint64_t depths[METER_MOST_STEPS]; /* at the end of each */
+};
+
+/* What the meter has seen since `since_ms`, given how deep it is now. */
+void meter_chart(const struct meter *meter, enum span span, uint64_t depth, int64_t since_ms,
+		 int64_t now_ms, struct chart *chart);
+
+/* Messages a second, over the last 15 to 20 seconds of a chart of SPAN_MINUTES. */
+struct rates {
+	double in;
+	double out;
+};
+
+struct rates chart_rates(const struct chart *chart, int64_t now_ms);
+
+/* The same over one step of any chart. */
+struct rates chart_rates_at(const struct chart *chart, size_t index, int64_t now_ms);

@@ -1,0 +1,52 @@
+/*
+ * Visits all that a filter admits in one queue or in many, a slice at a time. It changes nothing.
+ * Loop thread.
+ *
+ * Unless the filter has a limit, it goes by arrival, so a change of priority meanwhile makes it
+ * neither miss a message nor meet one twice. What arrives after it reaches a queue is left out.
+ */
+#pragma once
+
+#include "broker/scan.h"
+
+/* Queues are walked by id. */
+struct walk_point {
+	uint64_t queue_id;
+	uint64_t position;
+};
+
+/* The asker fills in the first part, and keeps it until `done` or walk_cancel(). */
+struct walk {
+	enum need need;
+	struct walk_point from;
+	/* Returns false to end the walk before this message. */
+	bool (*visit)(struct walk *walk, const struct queue *queue,
+		      const struct envelope *envelope);
+	void (*done)(struct walk *walk);
+
+	/* Results. */
+	uint64_t visited;
+	struct walk_point next; /* where `visit` ended it; else zero */
+	bool lost_queue;        /* one was deleted before the walk was through with it */
+
+	struct task task;
+	struct scan scan;
+	struct filter *filter;
+	id_set queue_ids;
+	size_t started_queues;
+	bool held;
+};
+
+bool walk_queue(struct walk *walk, const struct queue *queue, const struct filter_spec *filter,
+		struct status *status);
+
+/* Every queue and subscription that is `wanted` now. */
+bool walk_queues(struct walk *walk, struct broker *broker,
+		 bool (*wanted)(const struct queue *queue), const struct filter_spec *filter,
+		 struct status *status);
+
+/* While it is held, it goes no further than the end of its slice. Harmless after its end. */
+void walk_hold(struct walk *walk, bool held);
+
+/* Harmless if it never started or is done. */
+void walk_cancel(struct walk *walk);

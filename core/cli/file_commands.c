@@ -1,0 +1,247 @@
+/* The commands that read and write files: message export and import, and penstock definitions. */
+#include "base/file.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void fail_on_file(struct rest *rest, const char *verb, const char *path)
+{
+	struct status status;
+
+	status_set(&status, STATUS_SYSTEM, "Cannot %s %s: %s; check the path and its permissions.",
+		   verb, path, strerror(errno));
+	rest->status = cli_complain(EXIT_REFUSED, status.detail);
+}
+
+/* An export that was cut short must not pass for a whole one, so it gets its name at the end. */
+static void download_to(struct rest *rest, const char *path)
+{
+	struct buffer partial = {0};
+
+	buffer_printf(&partial, "%s.partial-XXXXXX", path);
+
+	int fd = mkstemp(buffer_string(&partial));
+	FILE *file = fd < 0 ? NULL : memory_require(fdopen(fd, "w"));
+
+	rest->download = file;
+	if (file)
+		rest_call(rest, "GET");
+	if (!rest->status && (!file || fflush(file) || fsync(fd) || rename(partial.data, path)))
+		fail_on_file(rest, "write", path);
+	if (file && rest->status)
+		unlink(partial.data);
+	if (file)
+		fclose(file);
+	buffer_free(&partial);
+}
+
+/* JSON leaves some controls as they are, and a terminal would obey them. */
+static void print_lines(struct slice text)
+{
+	struct buffer shown = {0};
+
+	for (struct slice line; text.length && slice_next_part(&text, '\n', &line);
+	     shown.length = 0) {
+		text_add_printable(&shown, line);
+		puts(buffer_string(&shown));
+	}
+	buffer_free(&shown);
+}
+
+static enum exit_status export_messages(const struct arguments *arguments)
+{
+	const char *path = arguments_text(arguments, OPTION_OUTPUT);
+	bool to_terminal = !path && isatty(STDOUT_FILENO);
+	struct rest rest = start_on_source(arguments, "/export");
+
+	if (progress_is_wanted() && !to_terminal) {
+		struct rest count = start_on_source(arguments, "/count");
+
+		rest_option_parameters(&count, FILTER_OPTIONS | WITH(OPTION_LIMIT));
+		rest.progress_total = (uint64_t)json_integer_value(
+			json_object_get(rest_call(&count, "GET"), "count"));
+		rest.status = rest_drop(&count);
+	}
+	rest.progress.label = "messages";
+	rest_option_parameters(&rest, FILTER_OPTIONS | WITH(OPTION_LIMIT) | WITH(OPTION_REASON));
+	if (path) {
+		download_to(&rest, path);
+	} else {
+		rest.download = to_terminal ? NULL : stdout;
+		rest_call(&rest, "GET");
+	}
+	if (to_terminal && !rest.status)
+		print_lines(buffer_slice(&rest.raw_answer));
+	return rest_drop(&rest);
+}
+
+static void print_import(json_t *answer)
+{
+	json_t *bad_lines = json_object_get(answer, "bad_lines");
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < json_array_size(bad_lines); i++) {
+		buffer_add_string(&text, "Line ");
+		print_add_value(&text, json_object_get(json_array_get(bad_lines, i), "line"));
+		buffer_add_string(&text, ": ");
+		print_add_value(&text, json_object_get(json_array_get(bad_lines, i), "detail"));
+		buffer_add_byte(&text, '\n');
+	}
+	printf("%s%" JSON_INTEGER_FORMAT " %simported, %" JSON_INTEGER_FORMAT " skipped.\n",
+	       buffer_string(&text), json_integer_value(json_object_get(answer, "imported")),
+	       json_is_true(json_object_get(answer, "dry_run")) ? "would be " : "",
+	       json_integer_value(json_object_get(answer, "skipped")));
+	buffer_free(&text);
+}
+
+static void upload(struct rest *rest, FILE *file, bool dry_run)
+{
+	struct stat about;
+
+	rest_path_place(rest, arguments_has(rest->arguments, OPTION_TOPIC), NULL);
+	rest_path(rest, "/import");
+	rest_option_parameters(rest, WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES));
+	if (dry_run)
+		rest_parameter(rest, "dry_run", "true");
+	rest->upload = file;
+	rest->progress.label = dry_run ? "bytes checked" : "bytes";
+	rest->progress_done = 0;
+	rest->progress_total = fstat(fileno(file), &about) ? 0 : (uint64_t)about.st_size;
+	rest_call(rest, "POST");
+}
+
+/* The operand at that index, or --file, or else standard input. */
+static const char *input_path(const struct arguments *arguments, size_t index)
+{
+	const char *path = arguments_text(arguments, OPTION_FILE);
+
+	return arguments->operands.count > index ? arguments->operands.items[index]
+	       : path                            ? path
+						 : "-";
+}
+
+static enum exit_status import_messages(const struct arguments *arguments)
+{
+	bool dry_run = arguments_has(arguments, OPTION_DRY_RUN);
+	struct rest rest = {.arguments = arguments};
+	const char *path = input_path(arguments, 1);
+	FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
+
+	if (!file) {
+		fail_on_file(&rest, "read", path);
+		return rest_drop(&rest);
+	}
+	/* Batches cannot be taken back, so a file that can be read twice is checked first. */
+	if (arguments_has(arguments, OPTION_IN_BATCHES) && !dry_run && ftell(file) == 0) {
+		upload(&rest, file, true);
+		rewind(file);
+	}
+	upload(&rest, file, dry_run);
+	fclose(file);
+	return rest_finish(&rest, print_import);
+}
+
+static enum exit_status export_definitions(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "definitions");
+	rest_call(&rest, "GET");
+	if (!rest.status)
+		print_json(rest.answer);
+	return rest_drop(&rest);
+}
+
+static void add_change(struct buffer *out, json_t *change)
+{
+	const char *const sides[] = {"before", "after"};
+
+	buffer_add_string(out, "    ");
+	print_add_value(out, json_object_get(change, "name"));
+	for (size_t i = 0; i < COUNT_OF(sides); i++) {
+		json_t *value = json_object_get(change, sides[i]);
+
+		buffer_add_string(out, i ? " -> " : ": ");
+		if (value && !json_is_null(value))
+			print_add_value(out, value);
+		else
+			buffer_add_string(out, value ? "null" : "(not set)");
+	}
+	buffer_add_byte(out, '\n');
+}
+
+static void print_differences(json_t *answer)
+{
+	json_t *differences = json_object_get(answer, "differences");
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < json_array_size(differences); i++) {
+		json_t *difference = json_array_get(differences, i);
+		json_t *changes = json_object_get(difference, "changes");
+
+		buffer_add_string(
+			&text, json_is_true(json_object_get(difference, "created")) ? "+ " : "~ ");
+		print_add_value(&text, json_object_get(difference, "kind"));
+		buffer_add_byte(&text, ' ');
+		print_add_value(&text, json_object_get(difference, "name"));
+		buffer_add_byte(&text, '\n');
+		for (size_t k = 0; k < json_array_size(changes); k++)
+			add_change(&text, json_array_get(changes, k));
+	}
+	printf("%s%zu %s.\n", buffer_string(&text), json_array_size(differences),
+	       json_is_true(json_object_get(answer, "dry_run")) ? "would change" : "changed");
+	buffer_free(&text);
+}
+
+static void post_definitions(struct rest *rest, struct slice text, bool dry_run)
+{
+	rest_path(rest, "definitions");
+	rest_option_parameters(rest, WITH(OPTION_REPLACE));
+	if (dry_run)
+		rest_parameter(rest, "dry_run", "true");
+	rest->raw_body = text;
+	rest_call(rest, "POST");
+}
+
+static enum exit_status apply_definitions(const struct arguments *arguments)
+{
+	bool dry_run = arguments_has(arguments, OPTION_DRY_RUN);
+	struct rest rest = {.arguments = arguments};
+	struct buffer text = {0};
+	struct status status;
+
+	if (!file_read(input_path(arguments, 0), LIMIT_DEFINITIONS_BYTES, &text, &status))
+		rest.status = cli_complain(EXIT_REFUSED, status.detail);
+	if (rest_would_ask(&rest) && !dry_run) {
+		post_definitions(&rest, buffer_slice(&text), true);
+		if (json_array_size(json_object_get(rest.answer, "differences"))) {
+			print_differences(rest.answer);
+			rest_confirm(&rest, "Apply this?");
+		}
+	}
+	post_definitions(&rest, buffer_slice(&text), dry_run);
+	buffer_free(&text);
+	return rest_finish(&rest, print_differences);
+}
+
+const struct command file_commands[] = {
+	{"message", "export", "NAME",
+	 SOURCE_OPTIONS | CHANGE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_LIMIT) |
+		 WITH(OPTION_OUTPUT),
+	 export_messages, "Print messages as JSON Lines that lose nothing."},
+	{"message", "import", "NAME [FILE]",
+	 CHANGE_OPTIONS | WITH(OPTION_TOPIC) | WITH(OPTION_FILE) | WITH(OPTION_DRY_RUN) |
+		 WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES),
+	 import_messages, "Import such lines, all or none."},
+	{"definitions", "export", "", CLIENT_OPTIONS, export_definitions,
+	 "Print policies, destinations, subscriptions and factories."},
+	{"definitions", "apply", "[FILE]",
+	 DESTRUCTIVE_OPTIONS | WITH(OPTION_FILE) | WITH(OPTION_DRY_RUN) | WITH(OPTION_REPLACE),
+	 apply_definitions, "Apply such a file, and list what differs."},
+	{0},
+};

@@ -1,0 +1,222 @@
+/* penstock status, attention and top, and a diagnosis in words. */
+
+#include "cli/commands.h"
+#include "cli/print.h"
+
+#include <ctype.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+	STATUS_TROUBLES = 10,
+	TOP_SECONDS = 2,
+	TOP_OTHER_LINES = 5,
+};
+
+/* %n names the place, %p resumes it, %d sets its attributes, and another letter is one field. */
+static const struct {
+	const char *remedy;
+	const char *words;
+} advice[] = {
+	{"resume", "penstock %p"},
+	{"move", "start a consumer for them, or penstock message move %n --to TARGET --auto-pause"},
+	{"retry", "penstock dead-letter list, then penstock message retry %n"},
+	{"deliver", "wait, or penstock message deliver %n"},
+	{"purge", "restore a backup, or penstock message purge %n --id ID"},
+	{"close_connection", "penstock connection close %c"},
+	{"decide_transaction", "ask its manager, or penstock transaction commit (or rollback) %t"},
+	{"raise_limit", "consume from it, or penstock %d %l=LIMIT"},
+	{"free_disk", "free disk space, purge a queue, or change a limit in penstock config list"},
+	{"free_memory", "consume the backlog, or penstock config set limits.memory_bytes=SIZE"},
+};
+
+static const char *text_of(json_t *object, const char *name)
+{
+	const char *text = json_string_value(json_object_get(object, name));
+
+	return text ? text : "";
+}
+
+/* The line may be pasted into a shell, so a name must stay one word there. */
+static void add_word(struct buffer *out, const char *before, const char *word)
+{
+	bool plain = true;
+
+	for (const char *byte = word; *byte; byte++)
+		plain &= isalnum((uint8_t)*byte) || strchr("._:/-", *byte);
+	buffer_printf(out, "%s%s", before, plain ? "" : "'");
+	for (; *word; word++)
+		buffer_printf(out, *word == '\'' ? "'\\'%c" : "%c", *word);
+	buffer_add_string(out, plain ? "" : "'");
+}
+
+static void add_part(struct buffer *out, json_t *finding, char letter)
+{
+	json_t *place = json_object_get(finding, "place");
+	const char *subscription = text_of(place, "subscription");
+
+	if (letter == 'p' && !json_is_object(place)) {
+		buffer_add_string(out, "broker resume");
+	} else if (letter == 'p' || letter == 'd' || letter == 'n') {
+		if (letter != 'n')
+			buffer_printf(out, "%s %s ",
+				      *subscription && letter == 'p' ? "subscription"
+								     : text_of(place, "type"),
+				      letter == 'p' ? "resume" : "set");
+		add_word(out, "", text_of(place, "name"));
+		if (*subscription && letter != 'd')
+			add_word(out, letter == 'n' ? " --subscription " : " ", subscription);
+	} else {
+		add_word(out, "",
+			 text_of(finding, letter == 'c'   ? "connection"
+					  : letter == 't' ? "transaction"
+							  : "limit"));
+	}
+}
+
+static void add_finding(struct buffer *out, json_t *finding)
+{
+	print_add_value(out, json_object_get(finding, "sentence"));
+	for (size_t i = 0; i < COUNT_OF(advice); i++) {
+		if (strcmp(advice[i].remedy, text_of(finding, "remedy")) != 0)
+			continue;
+		buffer_add_string(out, "\n  Remedy: ");
+		for (const char *next = advice[i].words; *next; next++)
+			if (*next == '%')
+				add_part(out, finding, *++next);
+			else
+				buffer_add_byte(out, (uint8_t)*next);
+	}
+	buffer_add_byte(out, '\n');
+}
+
+void add_diagnosis(struct buffer *out, json_t *diagnosis)
+{
+	add_finding(out, diagnosis);
+	if (json_is_object(json_object_get(diagnosis, "also")))
+		add_finding(out, json_object_get(diagnosis, "also"));
+}
+
+static void print_troubles(json_t *page)
+{
+	json_t *items = json_object_get(page, "items");
+	size_t total = (size_t)json_integer_value(json_object_get(page, "total"));
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		print_add_value(&text, json_object_get(json_array_get(items, i), "place"));
+		buffer_add_string(&text, ": ");
+		add_diagnosis(&text, json_object_get(json_array_get(items, i), "diagnosis"));
+	}
+	if (total > json_array_size(items))
+		buffer_printf(&text, "%zu more need attention; see penstock attention.\n",
+			      total - json_array_size(items));
+	fputs(total ? buffer_string(&text) : "No destination needs attention.\n", stdout);
+	buffer_free(&text);
+}
+
+static enum exit_status list_attention(const struct arguments *arguments)
+{
+	return rest_print_collection(arguments, "attention", print_troubles);
+}
+
+static enum exit_status status(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "broker");
+	if (!rest_call(&rest, "GET") || arguments_has(arguments, OPTION_JSON))
+		return rest_finish(&rest, NULL);
+	print_fields(rest.answer);
+	putchar('\n');
+	rest_path(&rest, "attention");
+	rest_list(&rest, STATUS_TROUBLES);
+	return rest_finish(&rest, print_troubles);
+}
+
+static void print_summary(json_t *broker, json_t *attention)
+{
+	json_t *rates = json_object_get(broker, "rates");
+	struct buffer name = {0};
+
+	print_add_value(&name, json_object_get(broker, "name"));
+	printf("%s is %s%s: %" JSON_INTEGER_FORMAT
+	       " messages, %.1f/s in, %.1f/s out, %" JSON_INTEGER_FORMAT
+	       " connections, %" JSON_INTEGER_FORMAT " to attend to\n\n",
+	       buffer_string(&name), text_of(broker, "state"),
+	       json_is_true(json_object_get(json_object_get(broker, "disk"), "full"))
+		       ? " and short of disk"
+		       : "",
+	       json_integer_value(json_object_get(broker, "depth")),
+	       json_number_value(json_object_get(rates, "in")),
+	       json_number_value(json_object_get(rates, "out")),
+	       json_integer_value(json_object_get(broker, "connections")),
+	       json_integer_value(json_object_get(attention, "total")));
+	buffer_free(&name);
+}
+
+static size_t rows_on_screen(void)
+{
+	struct winsize screen;
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) || screen.ws_row <= TOP_OTHER_LINES)
+		return DEFAULT_LIST_ITEMS;
+	return screen.ws_row - TOP_OTHER_LINES;
+}
+
+/* All is read before the screen is wiped, so it does not flicker. */
+static void draw_top(struct rest *rest, bool wipes)
+{
+	static const struct column columns[] = {
+		{"NAME", "name", false},           {"TYPE", "type", false},
+		{"DEPTH", "depth", true},          {"IN/S", "rates.in", true},
+		{"OUT/S", "rates.out", true},      {"OLDEST", "oldest_age_ms", true},
+		{"DRAINS IN", "drain_ms", true},   {"CONSUMERS", "consumers", true},
+		{"WHY", "diagnosis.cause", false}, {0},
+	};
+	const char *sort = arguments_text(rest->arguments, OPTION_SORT);
+
+	rest_path(rest, "broker");
+
+	json_t *broker = json_incref(rest_call(rest, "GET"));
+
+	rest_path(rest, "attention?limit=1");
+
+	json_t *attention = json_incref(rest_call(rest, "GET"));
+
+	rest_path(rest, "destinations");
+	rest_parameter(rest, "sort", sort ? sort : "-depth");
+	rest_option_parameters(rest, WITH(OPTION_SEARCH));
+	if (rest_list(rest, rows_on_screen()) && !arguments_has(rest->arguments, OPTION_JSON)) {
+		fputs(wipes ? "\033[H\033[J" : "", stdout);
+		print_summary(broker, attention);
+		json_object_del(rest->answer, "next");
+		print_table(rest->answer, columns, "There is no destination.");
+		fflush(stdout);
+	}
+	json_decref(broker);
+	json_decref(attention);
+}
+
+static enum exit_status top(const struct arguments *arguments)
+{
+	bool repeats = isatty(STDOUT_FILENO) && !arguments_has(arguments, OPTION_ONCE) &&
+		       !arguments_has(arguments, OPTION_JSON);
+	struct rest rest = {.arguments = arguments};
+
+	do
+		draw_top(&rest, repeats);
+	while (repeats && !rest.status && sleep(TOP_SECONDS) == 0);
+	return rest_finish(&rest, NULL);
+}
+
+const struct command status_commands[] = {
+	{"status", NULL, "", CLIENT_OPTIONS, status, "Show the broker's state, and what is stuck."},
+	{"attention", NULL, "", PAGE_OPTIONS, list_attention,
+	 "List all that is stuck, why, and what to do."},
+	{"top", NULL, "",
+	 CLIENT_OPTIONS | WITH(OPTION_SORT) | WITH(OPTION_SEARCH) | WITH(OPTION_LIMIT) |
+		 WITH(OPTION_ONCE),
+	 top, "Watch the deepest destinations, until Ctrl-C."},
+	{0},
+};

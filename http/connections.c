@@ -1,0 +1,75 @@
+/* Routes for messaging connections. */
+#include "admin/views.h"
+#include "handlers.h"
+#include "output.h"
+#include <inttypes.h>
+
+static json_t *consumer_json(const struct consumer_view *view)
+{
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "destination", output_place(view->place),
+			 "selector", output_text_or_null(view->selector), "prefetch",
+			 output_count(view->prefetch), "in_flight", output_count(view->unsettled),
+			 "oldest_in_flight_ms", output_duration(view->oldest_unsettled_ms));
+}
+
+static json_t *connection_json(const struct connection_view *view)
+{
+	json_t *connection = json_object();
+	json_t *consumers = json_array();
+
+	array_each(consumer, &view->consumers)
+		json_array_append_new(consumers, consumer_json(consumer));
+	output_set(connection, "id", output_id(view->id));
+	output_set(connection, "protocol", json_string(view->protocol));
+	output_set(connection, "peer", json_string(view->peer));
+	output_set(connection, "user", output_text(slice_of(view->user)));
+	output_set(connection, "client_id", output_text_or_null(slice_of(view->client_id)));
+	output_set(connection, "opened_at", output_time(view->opened_ms));
+	output_set(connection, "sent", output_count(view->sent));
+	output_set(connection, "delivered", output_count(view->delivered));
+	output_set(connection, "transactions", output_count(view->transactions));
+	output_set(connection, "waiting_bytes", output_count(view->waiting_bytes));
+	output_set(connection, "consumers", consumers);
+	return connection;
+}
+
+static bool add_connection(void *page, const struct connection_view *view)
+{
+	return id_page_has_room(page, view->id) && id_page_add(page, connection_json(view));
+}
+
+void list_connections(struct exchange *exchange)
+{
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
+	uint64_t first_id = input_id_cursor(&exchange->query, 0);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+
+	admin_list_connections(&exchange->call, first_id, add_connection, &page);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
+}
+
+static bool keep_connection(void *context, const struct connection_view *view)
+{
+	struct exchange *exchange = context;
+
+	if (view->id == exchange->id)
+		exchange->result = connection_json(view);
+	return false;
+}
+
+void show_connection(struct exchange *exchange)
+{
+	admin_list_connections(&exchange->call, exchange->id, keep_connection, exchange);
+	if (!exchange->result)
+		status_set(&exchange->fault, STATUS_NOT_FOUND,
+			   "There is no connection %" PRIu64 "; it may have closed.", exchange->id);
+	if (exchange_input_is_valid(exchange))
+		reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+}
+
+void close_connection(struct exchange *exchange)
+{
+	admin_close_connection(exchange_call(exchange, reply_no_content), exchange->id);
+}

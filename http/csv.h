@@ -1,0 +1,13 @@
+/*
+ * Lists as CSV (RFC 4180), with a column for each field of the items' shape. Private to http.
+ * Text that a spreadsheet would run as a formula gets an apostrophe in front.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/buffer.h"
+
+/* Starts with a byte order mark, without which Excel does not read UTF-8. */
+void csv_add_headings(struct buffer *out, const char *shape);
+void csv_add_rows(struct buffer *out, const char *shape, const json_t *items);

@@ -1,0 +1,242 @@
+#include "message_input.h"
+
+#include "base/base64.h"
+#include "base/timestamp.h"
+#include "property_json.h"
+
+#define PAST_FIELDS                                                                 \
+	" sent_at expires_at delivery_count redelivered history kind origin cause " \
+	"dead_lettered_at topic edited original"
+/* An export has these, and the broker that imports it gives its own. */
+#define IGNORED_FIELDS " id state arrived_at body_bytes"
+
+enum {
+	TEXT_HEADERS = 4
+};
+
+/* A message in the making. It owns what was decoded, and borrows the rest. */
+struct draft {
+	struct headers headers;
+	struct slice body;
+	struct buffer decoded_body;
+	struct buffer properties;
+	struct buffer texts[TEXT_HEADERS];
+};
+
+static const struct draft new_draft = {.headers = {PRIORITY_DEFAULT, .persistent = true}};
+
+static void draft_free(struct draft *draft)
+{
+	buffer_free(&draft->decoded_body);
+	buffer_free(&draft->properties);
+	for (size_t i = 0; i < TEXT_HEADERS; i++)
+		buffer_free(&draft->texts[i]);
+}
+
+static bool is_given(const struct input *input, const char *name)
+{
+	return json_object_get(input->object, name);
+}
+
+/* `usual` is the type of a body that comes as text, unless another is named. */
+static void read_body(const struct input *input, enum body_type usual, struct draft *draft)
+{
+	struct slice text = input_string(input, "body");
+	struct slice base64 = input_string(input, "body_base64");
+	int named = input_choice(input, "body_type", body_type_names, -1);
+	enum body_type type = named >= 0 ? (enum body_type)named : text.data ? usual : BODY_BYTES;
+	bool absent = !text.data && !base64.data;
+
+	if (absent && type == BODY_TEXT && is_given(input, "body"))
+		type = BODY_NULL_TEXT;
+	else if ((absent && type != BODY_NONE) || (text.data && base64.data))
+		input_fail(input, "body or body_base64 is needed, and not both.");
+	if (base64.data && !base64_decode(&draft->decoded_body, base64))
+		input_fail(input, "body_base64 is not base64; for text, use body.");
+	draft->headers.body_type = type;
+	draft->body = text.data ? text : buffer_slice(&draft->decoded_body);
+	if (type == BODY_NONE ? draft->body.length : text.data && type > BODY_TEXT)
+		input_fail(input,
+			   "A body of type %s cannot be given as text; use body_base64 as an "
+			   "export gives it, or another body_type.",
+			   body_type_names[type]);
+}
+
+static struct address read_reply_to(const struct input *input)
+{
+	struct address address = {.name = input_slice(input_value(input, "reply_to"))};
+
+	if (!address.name.data && input_value(input, "reply_to")) {
+		struct input object = input_object(input, "reply_to", "reply_to.");
+
+		input_allow(&object, "type name temporary");
+		address.type = (enum destination_type)input_choice(
+			&object, "type", destination_type_names, DESTINATION_QUEUE);
+		address.temporary = input_bool(&object, "temporary", false);
+		address.name = input_string(&object, "name");
+	}
+	if (input_value(input, "reply_to") && input->fault->code == STATUS_OK)
+		name_check(address.name, "The name in reply_to", input->fault);
+	return address;
+}
+
+/* What is absent stays as it is in the draft, and what is null is cleared. */
+static void read_headers(const struct input *input, struct draft *draft)
+{
+	static const char *const names[TEXT_HEADERS] = {"message_id", "correlation_id", "type",
+							"content_type"};
+	struct headers *headers = &draft->headers;
+	struct slice *texts[] = {&headers->message_id, &headers->correlation_id, &headers->type,
+				 &headers->content_type};
+
+	headers->priority =
+		(uint8_t)input_integer(input, "priority", 0, PRIORITY_COUNT - 1, headers->priority);
+	headers->persistent = input_bool(input, "persistent", headers->persistent);
+	for (size_t i = 0; i < TEXT_HEADERS; i++) {
+		if (is_given(input, names[i]))
+			*texts[i] = exact_text_of(input_value(input, names[i]), &draft->texts[i]);
+		if (input_value(input, names[i]) && !texts[i]->data)
+			input_fail(input, "%s must be a string.", names[i]);
+	}
+	if (is_given(input, "reply_to"))
+		headers->reply_to = read_reply_to(input);
+	if (is_given(input, "properties")) {
+		properties_from_json(input, &draft->properties);
+		headers->properties = buffer_slice(&draft->properties);
+	}
+}
+
+static void read_times(const struct input *input, struct headers *headers, int64_t now_ms)
+{
+	int64_t ttl_ms = input_integer(input, "ttl_ms", 0, 1000 * YEAR_MS, 0);
+	int64_t delay_ms = input_integer(input, "delay_ms", 0, 1000 * YEAR_MS, 0);
+
+	headers->timestamp_ms = input_time(input, "sent_at");
+	headers->expires_ms = ttl_ms ? now_ms + ttl_ms : input_time(input, "expires_at");
+	headers->deliver_at_ms = input_time(input, "deliver_at");
+	if (delay_ms && headers->deliver_at_ms)
+		input_fail(input, "deliver_at stands in place of delay_ms; give one of them.");
+	if (delay_ms)
+		headers->deliver_at_ms = now_ms + delay_ms;
+}
+
+/* A message that says when it was sent has been through a broker, which has read its schedule. */
+static struct message *read_whole(const struct input *input, struct draft draft,
+				  const struct message *original, int64_t now_ms)
+{
+	struct message *message = NULL;
+
+	read_body(input, BODY_TEXT, &draft);
+	read_headers(input, &draft);
+	read_times(input, &draft.headers, now_ms);
+	if (input->fault->code == STATUS_OK && (draft.headers.timestamp_ms || original))
+		message = message_recreate(&draft.headers, draft.body, original, input->fault);
+	else if (input->fault->code == STATUS_OK)
+		message = message_create(&draft.headers, draft.body, now_ms, input->fault);
+	draft_free(&draft);
+	return message;
+}
+
+struct message *message_from_json(const struct input *input, int64_t now_ms)
+{
+	input_allow(input, MESSAGE_FIELDS);
+	return read_whole(input, new_draft, NULL, now_ms);
+}
+
+struct message *message_from_edit(const struct input *input, const struct envelope *envelope,
+				  const struct admin_call *editor)
+{
+	const struct message *old = envelope->message;
+	struct draft draft = {old->headers, .body = old->body};
+	enum body_type type = old->headers.body_type;
+	struct message *message = NULL;
+
+	draft.headers.priority = envelope->entry->priority;
+	draft.headers.edited_by = slice_of(editor->user);
+	draft.headers.edited_ms = admin_now_ms(editor->admin);
+	if (is_given(input, "body") || is_given(input, "body_base64") ||
+	    is_given(input, "body_type"))
+		read_body(input, type >= BODY_NONE ? BODY_TEXT : type, &draft);
+	read_headers(input, &draft);
+	if (input->fault->code == STATUS_OK)
+		message = message_recreate(&draft.headers, draft.body, old, input->fault);
+	draft_free(&draft);
+	return message;
+}
+
+static struct place read_named_place(const struct input *input, const char *name)
+{
+	struct place place = input_place(input, name, "");
+
+	if (input->fault->code == STATUS_OK && name_check(place.name, name, input->fault) &&
+	    place.subscription.length > 2 * LIMIT_NAME_BYTES + 1)
+		input_fail(input, "The subscription in %s is too long to be one; correct it.",
+			   name);
+	return place;
+}
+
+/* Its jobs' ids are left out, since here they would name other jobs. */
+static void read_history(const struct input *input, struct trail *trail)
+{
+	const json_t *history = input_value(input, "history");
+
+	if (history && (!json_is_array(history) || json_array_size(history) > LIMIT_HISTORY_HOPS))
+		input_fail(input, "history must be a list of up to %d hops.", LIMIT_HISTORY_HOPS);
+	for (size_t i = 0; i < json_array_size(history) && input->fault->code == STATUS_OK; i++) {
+		struct input hop = {json_array_get(history, i), "history.", false, input->fault};
+
+		input_allow(&hop, "from at job way");
+		trail_add_hop(trail,
+			      (struct hop){read_named_place(&hop, "from"), input_time(&hop, "at"),
+					   .way = (enum hop_way)input_choice(
+						   &hop, "way", hop_way_names, WAY_MOVED)});
+	}
+}
+
+static void read_past(const struct input *input, struct trail *trail, struct past *past)
+{
+	int state = input_choice(input, "state", entry_state_names, ENTRY_READY);
+	int64_t deliveries = input_integer(input, "delivery_count", 0, UINT16_MAX + 1, 0);
+	bool was_out = state == ENTRY_IN_FLIGHT || state == ENTRY_HELD;
+
+	*past = (struct past){
+		.failures = (uint16_t)MIN(MAX(deliveries - was_out, 0), UINT16_MAX),
+		.seen = input_bool(input, "redelivered", false) || was_out,
+	};
+	*trail = (struct trail){.kind = (enum message_kind)input_choice(
+					input, "kind", message_kind_names, KIND_NORMAL)};
+	read_history(input, trail);
+	if (trail->kind == KIND_NORMAL)
+		return;
+	trail->origin =
+		(struct hop){read_named_place(input, "origin"),
+			     input_time(input, "dead_lettered_at"), .way = WAY_DEAD_LETTERED};
+	trail->cause = slice_prefix(input_string(input, "cause"), LIMIT_REASON_BYTES);
+	if (!trail->hop_count)
+		trail_add_hop(trail, trail->origin);
+}
+
+struct message *message_from_import(const struct input *input, int64_t now_ms, struct trail *trail,
+				    struct past *past)
+{
+	struct input edited = input_object(input, "edited", "edited.");
+	struct input before = input_object(input, "original", "original.");
+	struct message *original = NULL;
+	struct draft draft = new_draft;
+
+	if (input_value(input, "body_truncated") || input_value(input, "damaged"))
+		input_fail(input, "The body is cut short or damaged; import from an export, not "
+				  "from a list.");
+	input_allow(input, MESSAGE_FIELDS PAST_FIELDS IGNORED_FIELDS);
+	read_past(input, trail, past);
+	if (before.object && input->fault->code == STATUS_OK) {
+		input_allow(&before, MESSAGE_FIELDS " sent_at");
+		original = read_whole(&before, new_draft, NULL, now_ms);
+		draft.headers.edited_by = input_string(&edited, "by");
+		draft.headers.edited_ms = MAX(input_time(&edited, "at"), 1);
+	}
+	struct message *message = read_whole(input, draft, original, now_ms);
+
+	message_release(original);
+	return message;
+}

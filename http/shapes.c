@@ -1,0 +1,259 @@
+#include "shapes.h"
+
+#include "admin/definitions.h"
+#include "admin/leases.h"
+#include "admin/views.h"
+#include "broker/policy.h"
+
+#define WORDS(...)                     \
+	.words = (const char *const[]) \
+	{                              \
+		__VA_ARGS__, NULL      \
+	}
+
+const struct shape shape_table[] = {
+	{"DestinationType", .words = destination_type_names},
+	{"PauseState", .words = pause_state_names},
+	{"MessageState", .words = entry_state_names},
+	{"MessageKind", .words = message_kind_names},
+	{"BodyType", WORDS("bytes", "text", "map", "stream", "object", "none")},
+	{"Way", .words = hop_way_names},
+	{"Cause", .words = cause_names},
+	{"JobAction", .words = job_action_names},
+	{"JobState", .words = job_state_names},
+	{"PolicyType", .words = policy_scope_names},
+
+	{"Outcome", .words = lease_outcome_names},
+	{"Span", .words = span_names},
+	{"Scope", WORDS("all", "producers", "consumers")},
+	{"Format", WORDS("json", "csv")},
+	{"AttributeOwner", WORDS("destination", "factory")},
+
+	{"Problem",
+	 .fields = "status:integer code:string title:string detail:string position~integer"},
+	{"Health", .fields = "status:string"},
+	{"Session", .fields = "user:string token~string"},
+	{"Place", .fields = "type:DestinationType name:string subscription~string"},
+	{"Address", .fields = "type:DestinationType name:string temporary~boolean"},
+	{"Pause", .fields = "state:PauseState by:string at:time reason:string?"},
+	{"Rates", .fields = "in:number out:number"},
+	{"History",
+	 .fields = "start:time step_ms:integer depth:[]integer in:[]number out:[]number"},
+
+	{"Finding",
+	 .fields =
+		 "cause:Cause sentence:string attention:boolean remedy:string? place:Place? "
+		 "messages:integer for_ms:integer until~time pause~Pause connection~id peer~string "
+		 "transaction~id job~id limit~string limit_value~integer"},
+	{"Diagnosis", .fields = "+Finding also:Finding?"},
+	{"Counts",
+	 .fields =
+		 "ready:integer scheduled:integer in_flight:integer retrying:integer held:integer"},
+	{"Totals", .fields =
+			   "received:integer acknowledged:integer expired:integer evicted:integer "
+			   "dead_lettered:integer discarded:integer"},
+	{"Figures",
+	 .fields = "state:PauseState diagnosis:Diagnosis depth:integer bytes:integer counts:Counts "
+		   "uncommitted:integer dead_letters:integer consumers:integer "
+		   "oldest_age_ms:integer? "
+		   "rates:Rates drain_ms:integer? trend:[]integer pause:Pause? job:id?"},
+	{"Trouble", .fields = "place:Place +Figures"},
+	{"Destination",
+	 .fields = "type:DestinationType name:string +Figures producers:integer "
+		   "subscriptions~integer temporary:boolean created_at:time totals:Totals "
+		   "attributes:Attributes attribute_sources~{}string"},
+	{"Subscription", .fields = "id:string topic:string +Figures durable:boolean "
+				   "client_id:string? selector:string?"},
+
+	{"Attributes", .attributes = &destination_schema},
+	{"AttributeChange", .fields = "+Attributes inherit~[]string"},
+	{"Attribute", .fields = "name:string type:string nullable:boolean choices:[]string? "
+				"default:any help:string"},
+	{"Forward", .fields = "queue:string selector~string?"},
+	{"Policy", .fields = "pattern:string type:PolicyType attributes:Attributes"},
+	{"PolicyChange", .fields = "type~PolicyType +AttributeChange"},
+	{"FactoryAttributes", .attributes = &factory_schema},
+	{"FactoryChange", .fields = "+FactoryAttributes inherit~[]string"},
+	{"Factory", .fields = "name:string url:string +FactoryAttributes"},
+
+	{"NewMessage", .fields =
+			       "body~string body_base64~string body_type~BodyType priority~integer "
+			       "persistent~boolean ttl_ms~integer delay_ms~integer deliver_at~time "
+			       "message_id~string "
+			       "correlation_id~string type~string content_type~string "
+			       "reply_to~Address properties~{}any "
+			       "property_types~{}string"},
+	{"Ids", .fields = "ids:[]id"},
+	{"Hop", .fields = "from:Place at:time? job:id? way:Way"},
+	{"Edit", .fields = "by:string at:time"},
+	{"Message",
+	 .fields = "id:id state:MessageState kind:MessageKind priority:integer "
+		   "delivery_count:integer redelivered:boolean body_bytes:integer arrived_at:time "
+		   "deliver_at:time? expires_at:time? history:[]Hop topic~string origin~Place "
+		   "cause~string "
+		   "dead_lettered_at~time? damaged~boolean message_id~string? persistent~boolean "
+		   "sent_at~time? "
+		   "correlation_id~string? type~string? content_type~string? reply_to~Address? "
+		   "properties~{}any property_types~{}string edited~Edit body_type~BodyType "
+		   "body~string "
+		   "body_base64~string body_truncated~boolean"},
+	{"Found", .fields = "place:Place +Message"},
+	{"Count", .fields = "count:integer bytes:integer"},
+	{"DeadLetters", .fields = "place:Place origin:Place origin_exists:boolean kind:MessageKind "
+				  "cause:string count:integer first_at:time? last_at:time?"},
+	{"BadLine", .fields = "line:integer detail:string"},
+	{"Import",
+	 .fields = "imported:integer skipped:integer dry_run:boolean bad_lines:[]BadLine"},
+	{"Lease", .fields = "lease:id? expires_at:time? items:[]Message"},
+
+	{"Filter",
+	 .fields = "ids~[]id selector~string text~string states~[]MessageState kinds~[]MessageKind "
+		   "origin~any cause~string job~id before~time after~time limit~integer"},
+	{"Job", .fields = "id:id action:JobAction state:JobState matched:integer done:integer "
+			  "skipped:{}integer dry_run:boolean from:Place to~Place priority~integer "
+			  "connections~[]id "
+			  "filter:Filter by:string reason:string? started_at:time ended_at:time? "
+			  "failure~string"},
+
+	{"Consumer",
+	 .fields = "destination:Place selector:string? prefetch:integer in_flight:integer "
+		   "oldest_in_flight_ms:integer?"},
+	{"Connection", .fields = "id:id protocol:string peer:string user:string client_id:string? "
+				 "opened_at:time sent:integer delivered:integer "
+				 "transactions:integer waiting_bytes:integer "
+				 "consumers:[]Consumer"},
+	{"Xid", .fields = "format:integer global:string branch:string"},
+	{"Transaction",
+	 .fields = "id:id state:string xid:Xid user:string client_id:string? started_at:time "
+		   "prepared_at:time? forced_by:string? sends:integer acknowledgements:integer "
+		   "destinations:[]Place"},
+
+	{"PolicyDefinition", .fields = "pattern:string type~PolicyType attributes~Attributes"},
+	{"DestinationDefinition",
+	 .fields = "name:string type~DestinationType attributes~Attributes"},
+	{"SubscriptionDefinition",
+	 .fields = "topic:string id:string selector~string no_local~boolean"},
+	{"FactoryDefinition", .fields = "name:string attributes~FactoryAttributes"},
+	{"Definitions",
+	 .fields = "policies~[]PolicyDefinition destinations~[]DestinationDefinition "
+		   "subscriptions~[]SubscriptionDefinition factories~[]FactoryDefinition"},
+	{"Change", .fields = "name:string before~any after~any"},
+	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
+	{"Differences", .fields = "dry_run:boolean differences:[]Difference"},
+	{"Deed", .fields = "id:id at:time user:string from:string action:string kind:string "
+			   "subject:string? detail:string reason:string?"},
+	{"Setting", .fields = "key:string value:string default:string live:boolean "
+			      "choices:[]string? help:string"},
+
+	{"Memory", .fields = "used_bytes:integer limit_bytes:integer"},
+	{"Disk", .fields = "used_bytes:integer free_bytes:integer full:boolean"},
+	{"Listen", .fields = "messaging:string http:string"},
+	{"Broker",
+	 .fields = "name:string version:string state:PauseState pause:Pause? started_at:time "
+		   "queues:integer topics:integer connections:integer depth:integer bytes:integer "
+		   "dead_letters:integer rates:Rates memory:Memory disk:Disk listen:Listen"},
+	{0},
+};
+
+static const struct term terms[] = {
+	{"limit", "integer", "At most this many."},
+	{"cursor", "string", "The `next` of the page before."},
+	{"format", "Format", "With `csv`, the header `Next-Cursor` gives the next page's cursor."},
+	{"q", "string", "Only those with this text in them, in any letter case."},
+	{"sort", "string", "A field, such as `depth`. With `-` in front, in falling order."},
+	{"type", "string", "Of a destination, `queue` or `topic`. Of a message, its JMSType."},
+	{"of", "AttributeOwner", "Whose attributes."},
+	{"span", "Span", "The last five minutes, hour or day."},
+	{"force", "boolean", "Even if that discards messages or cancels consumers."},
+	{"wait", "number", "Seconds to wait for the outcome."},
+	{"reason", "string", "Why, for the audit trail."},
+	{"scope", "Scope", "Which side."},
+	{"id", "string", "The broker's id, the producer's message id, or a correlation id."},
+	{"user", "string", "Only what this user did."},
+	{"action", "string", "Only this action, such as `pause` or `move`."},
+	{"subject", "string", "Only what was done to this name or id."},
+	{"replace", "boolean", "Attributes that a definition leaves out are no longer set."},
+
+	{"ids", "[]id", "Only these messages."},
+	{"selector", "string", "A JMS selector."},
+	{"text", "string", "Only messages with this in the body."},
+	{"states", "[]MessageState", "Only messages in these states."},
+	{"kinds", "[]MessageKind", "Only messages of these kinds."},
+	{"origin", "string",
+	 "Only messages that failed in, or else were last moved from, this name."},
+	{"origin_type", "DestinationType", "The type of `origin`."},
+	{"origin_subscription", "string", "The subscription of `origin`."},
+	{"cause", "string", "Why it failed, exactly."},
+	{"job", "id", "Only messages that this job brought here."},
+	{"before", "time", "Only those from before then."},
+	{"after", "time", "Only those from after then."},
+	{"max_body_bytes", "integer", "Cut each body after this many bytes."},
+	{"original", "boolean", "The message as it was before it was edited."},
+
+	{"body", "string", "The body, as text."},
+	{"body_base64", "string", "The body, as bytes."},
+	{"body_type", "BodyType", "What JMS consumers get."},
+	{"priority", "integer", "From 0 (last) to 9 (first)."},
+	{"correlation_id", "string?", "JMSCorrelationID."},
+	{"content_type", "string?", "The body's media type."},
+	{"reply_to", "Address?", "JMSReplyTo."},
+	{"properties", "{}any", "All of its properties: strings, numbers, booleans and nulls."},
+	{"property_types", "{}string",
+	 "By name, the types that JSON cannot tell, such as `short`."},
+	{"retry", "boolean", "Also return the dead letter to where it failed."},
+
+	{"skip_bad", "boolean", "Leave out bad lines, and import the rest."},
+	{"in_batches", "boolean",
+	 "Import as it comes, at any size. What came before a fault stays."},
+	{"lease", "id", "As `receive` gave it."},
+	{"lease_ms", "integer", "How long the lease lasts from now."},
+	{"outcome", "Outcome", "Done, failed, or given back without a failure."},
+	{"delay_ms", "integer", "Wait this long before the next delivery."},
+
+	{"to", "Place", "The target."},
+	{"auto_pause", "boolean", "Hold both ends paused while the job runs."},
+	{"filter", "Filter", "All parts have to match. Without it, every message."},
+	{"dry_run", "boolean", "Check and count, and change nothing."},
+	{"release", "boolean", "Close the connections that hold selected messages."},
+	{"rate", "integer", "At most this many messages a second."},
+};
+
+const struct shape *shape_find(struct slice name)
+{
+	for (const struct shape *shape = shape_table; shape->name; shape++)
+		if (slice_is(name, shape->name))
+			return shape;
+	return NULL;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the table nests a few levels deep
+void shape_each_field(const struct shape *shape,
+		      void (*visit)(void *context, const struct shape_field *field), void *context)
+{
+	struct slice rest = slice_of(shape->fields);
+
+	for (struct slice word; slice_next_part(&rest, ' ', &word);) {
+		struct shape_field field = {.optional = slice_has(word, '~')};
+
+		if (slice_take_prefix(&word, "+"))
+			shape_each_field(shape_find(word), visit, context);
+		else if (slice_cut(word, field.optional ? '~' : ':', &field.name, &field.type))
+			visit(context, &field);
+	}
+	for (size_t i = 0; shape->attributes && i < shape->attributes->count; i++) {
+		const struct attribute *attribute = &shape->attributes->table[i];
+
+		visit(context, &(struct shape_field){slice_of(attribute->name), .optional = true,
+						     .attribute = attribute});
+	}
+}
+
+const struct term *term_find(struct slice name)
+{
+	size_t index = 0;
+
+	while (index < COUNT_OF(terms) - 1 && !slice_is(name, terms[index].name))
+		index++;
+	assert(slice_is(name, terms[index].name));
+	return &terms[index];
+}

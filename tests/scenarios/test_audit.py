@@ -1,0 +1,154 @@
+import http.client
+import json
+
+from support.rest import PASSWORD, basic, subscription
+from support.waiting import until
+
+
+def actions(broker, **query):
+    return [deed.action for deed in reversed(broker.items("audit", **query))]
+
+
+def test_audit_says_who_did_what_when_from_where_and_why_also_after_a_crash(broker):
+    broker.call("PUT", "queues/orders", {"max_messages": 5}, reason="ticket 7")
+    broker.crash()
+
+    (deed,) = broker.items("audit")
+
+    assert (deed.user, deed.action, deed.kind, deed.subject, deed.reason) == (
+        "admin",
+        "create",
+        "queue",
+        "orders",
+        "ticket 7",
+    )
+    assert deed.detail == 'Queue "orders" was created: max_messages = 5'
+    assert deed["from"].startswith("127.0.0.1:")
+    assert deed.at >= broker.show("orders").created_at
+
+
+def test_every_change_is_audited_and_nothing_that_changed_nothing(broker):
+    (first,) = broker.send("orders", "an application's")
+    broker.create("other")
+    broker.configure("other", max_messages=9)
+    broker.pause("orders")
+    broker.resume("orders")
+    broker.edit("orders", first, body="b")
+    broker.import_lines("orders", broker.export("orders"))
+    broker.move("orders", "other", auto_pause=True, dry_run=True)
+    broker.try_move("orders", "other")
+    broker.try_call("POST", "jobs/99/cancel")
+    broker.move("orders", "other", auto_pause=True)
+    broker.call("PATCH", "settings", {"log.level": "debug"})
+    broker.call("POST", "definitions", {"factories": [{"name": "f"}]})
+    broker.call("POST", "definitions", {"factories": [{"name": "f"}]})
+    broker.delete("orders")
+
+    assert (
+        " ".join(actions(broker))
+        == "create configure pause resume edit export import move finish configure apply delete"
+    )
+
+
+def test_job_is_audited_once_at_its_start_and_once_at_its_end_across_a_crash(broker):
+    broker.send("orders", "a", "b")
+    broker.create("other")
+    job = broker.start_slow_move("orders", "other", auto_pause=True, reason="split")
+    broker.crash()
+
+    assert broker.finish(job).reason == "split"
+    end, start = broker.items("audit", q="SPLIT")
+    assert start.detail.endswith("started: 2 matched") and end.detail.endswith("2 done")
+    assert end["from"] == start["from"]
+
+
+def test_audit_is_searched_and_paged(broker):
+    for name in "abc":
+        broker.create(name)
+    broker.cli("queue", "pause", "b", "--reason", "Night run")
+
+    assert [deed.subject for deed in broker.items("audit", limit=1)] == list("bcba")
+    assert actions(broker, subject="b") == ["create", "pause"]
+    assert (
+        actions(broker, user="local")
+        == actions(broker, q="night")
+        == actions(broker, action="pause")
+        == ["pause"]
+    )
+    assert actions(broker, before="2020-01-01") == actions(broker, after="2099-01-01") == []
+    assert "Night run" in broker.cli("audit", "list", "--search", "night")
+
+
+def test_audit_keeps_only_so_many_entries_for_so_long(start_broker):
+    broker = start_broker("audit.max_entries=2")
+    for name in "abc":
+        broker.create(name)
+    broker.settings = []
+    broker.restart()
+    assert [deed.subject for deed in broker.items("audit")] == ["c", "b"]
+
+    broker.settings = ["audit.max_age_ms=1"]
+    broker.restart()
+    assert broker.items("audit") == []
+
+
+def test_live_settings_change_all_or_none_until_the_next_start(broker):
+    def value(key):
+        return next(
+            item.value for item in broker.call("GET", "settings")["items"] if item.key == key
+        )
+
+    refusal = broker.try_call("PATCH", "settings", {"log.level": "error", "listen.http": ":1"})
+    assert "restart" in refusal.detail and value("log.level") == "info"
+
+    broker.cli("config", "set", "log.level=ERROR", "destinations.auto_create=no")
+    broker.create("unlogged")
+    assert "unlogged" not in broker.log()
+    assert broker.try_send("new", "a").code == "not_found"
+    broker.restart()
+    assert value("log.level") == "info"
+
+
+class Events:
+    def __init__(self, broker, login):
+        self.connection = http.client.HTTPConnection("127.0.0.1", broker.http_port, 20)
+        self.connection.request("GET", "/api/v1/events", headers={"Authorization": login})
+        self.response = self.connection.getresponse()
+
+    def __iter__(self):
+        while name := self.response.readline():
+            data, _ = self.response.readline(), self.response.readline()
+            yield name.decode().split()[1], json.loads(data.removeprefix(b"data: "))
+
+    def next(self, wanted):
+        return next(data for name, data in self if name == wanted)
+
+
+def test_events_tell_of_the_broker_destinations_jobs_and_deeds(broker):
+    broker.create("before")
+    events = Events(broker, basic("admin", PASSWORD))
+    assert events.response.headers["Content-Type"] == "text/event-stream"
+    assert events.next("broker")["queues"] == 1
+
+    broker.send("orders", "a\n\nevent: forged")
+    until(lambda: any(item["depth"] == 1 for item in events.next("destinations")["items"]))
+    broker.purge("orders")
+
+    assert events.next("job")["action"] == events.next("audit")["action"] == "purge"
+
+
+def test_events_end_with_the_session(broker):
+    login = "Bearer " + broker.call("POST", "session").token
+    events = Events(broker, login)
+
+    broker.call("DELETE", "session", headers={"Authorization": login})
+
+    assert {name for name, _ in events} == {"broker"}
+
+
+def test_subscription_is_audited_under_its_topic(broker):
+    broker.create(subscription("news", "mine"), selector="a = 1")
+
+    (deed,) = broker.items("audit", subject="news")
+
+    assert (deed.kind, deed.detail.endswith("selector = a = 1")) == ("subscription", True)

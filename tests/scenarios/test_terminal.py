@@ -1,0 +1,168 @@
+"""The command line as a person meets it: on a terminal, and in a shell."""
+
+import contextlib
+import os
+import pty
+import select
+import shlex
+import subprocess
+
+import pytest
+
+from support.broker import BINARY, environment
+from support.rest import subscription
+from support.waiting import PATIENCE_SECONDS
+
+
+def on_terminal(broker, *words, types=b"", until=None):
+    """Returns all that it printed, by its end or by the text that is waited for."""
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [BINARY, *map(str, words)],
+        env=environment(broker.home),
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
+    )
+    os.close(theirs)
+    os.write(ours, types)
+    screen = b""
+    with contextlib.suppress(OSError):
+        while not (until and until(screen)) and select.select([ours], [], [], PATIENCE_SECONDS)[0]:
+            screen += os.read(ours, 65536)
+    if until:
+        process.terminate()
+    process.wait(PATIENCE_SECONDS)
+    os.close(ours)
+    return screen.decode()
+
+
+def in_bash(broker, script):
+    path = f"{BINARY.parent}:{os.environ['PATH']}"
+    return subprocess.check_output(
+        ["bash", "-c", script], env=environment(broker.home, PATH=path), text=True
+    )
+
+
+def test_purge_asks_with_the_count_and_yes_skips_that(broker):
+    broker.send("orders", "a", "b", "c")
+
+    assert "Delete the 3 matching" in on_terminal(
+        broker, "message", "purge", "orders", types=b"n\n"
+    )
+    assert broker.show("orders").depth == 3
+    on_terminal(broker, "message", "purge", "orders", "--text", "a", types=b"y\n")
+    assert "?" not in on_terminal(broker, "message", "purge", "orders", "--text", "b", "--yes")
+    assert broker.bodies("orders") == ["c"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "queue delete q",
+        "policy delete p",
+        "factory delete f",
+        "connection close 1",
+        "broker stop",
+        "transaction forget 1",
+        "transaction rollback 1",
+        "message retry q --release",
+    ],
+)
+def test_anything_destructive_asks_first(broker, command):
+    screen = on_terminal(broker, *command.split(), types=b"\n")
+
+    assert "[y/N]" in screen and "Nothing was changed" in screen
+
+
+def test_job_shows_a_progress_bar_only_on_a_terminal(broker):
+    broker.send("orders", "a", "b")
+    broker.create("other")
+    options = ["--rate", "2", "--auto-pause"]
+
+    assert "[###############               ]  50%" in on_terminal(
+        broker, "message", "move", "orders", "--to", "other", *options
+    )
+    assert broker.cli("job", "undo", "1", *options) == "Job 2 done: 2 matched, 2 done.\n"
+
+
+def test_top_redraws_with_the_deepest_first(broker):
+    broker.send("shallow", "a")
+    broker.send("tall", "a", "b")
+
+    screen = on_terminal(broker, "top", until=lambda shown: shown.count(b"shallow") == 2)
+
+    assert screen.count("\x1b[H") == 2
+    assert screen.index("3 messages") < screen.index("tall") < screen.index("shallow")
+    assert "\x1b" not in broker.cli("top")
+
+
+def test_users_text_cannot_steer_the_terminal(broker):
+    attack = "\x1b[2J\x9b2J"
+    (first,) = broker.dead_letter("orders", attack, cause=attack)
+    broker.pause("DLQ", reason=attack)
+    commands = [
+        "status",
+        "queue why DLQ",
+        "audit list",
+        "audit list --csv",
+        "dead-letter list",
+        "message export DLQ",
+        f"message show DLQ {first} --body",
+        "message list DLQ --json",
+    ]
+
+    for command in commands:
+        screen = on_terminal(broker, *command.split())
+        assert "2J" in screen and "\x1b" not in screen and "\x9b" not in screen, command
+    assert "\x1b" not in broker.log()
+
+
+def test_remedy_that_status_prints_can_be_pasted(broker):
+    place = subscription("it's $(news)", "a b")
+    broker.create(place)
+    broker.pause(place)
+
+    in_bash(broker, broker.cli("status").split("Remedy: ")[1])
+
+    assert broker.show(place).state == "running"
+
+
+def test_edit_changes_one_property_and_keeps_the_types_of_the_rest(broker):
+    (first,) = broker.send(
+        "orders", "a", properties={"n": 1, "s": 2}, property_types={"n": "long", "s": "short"}
+    )
+
+    broker.cli("message", "edit", "orders", first, "--property", "s=text")
+
+    (message,) = broker.messages("orders")
+    assert (message.properties, message.property_types) == ({"n": 1, "s": "text"}, {"n": "long"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("qu", ["queue"]),
+        ("message re", ["retry", "reprioritize"]),
+        ("message move x --to-", ["--to-topic", "--to-subscription"]),
+        ("queue pause o", ["old\\ orders", "orders"]),
+        ("message move orders --to ord", ["orders"]),
+    ],
+)
+def test_bash_completes_commands_options_and_names(broker, typed, offered):
+    broker.create("orders")
+    broker.create("old orders")
+    words = ["penstock", *typed.split()]
+    script = f"""eval "$(penstock completion bash)"
+        COMP_WORDS=({shlex.join(words)}) COMP_CWORD={len(words) - 1}
+        _penstock penstock; printf '%s\\n' "${{COMPREPLY[@]}}" """
+
+    assert in_bash(broker, script).splitlines() == offered
+
+
+def test_every_command_has_help(broker):
+    lines = [line.split() for line in broker.cli("--help").splitlines() if line.startswith("  ")]
+
+    assert len(lines) > 70
+    for words in lines:
+        assert broker.cli(*words[: 1 + words[1].islower()], "--help").startswith("Usage: penstock ")
