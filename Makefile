@@ -42,6 +42,9 @@ CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) 
 	/vendor/preact.js=webui/node_modules/preact/dist/preact.module.js \
 	/vendor/hooks.js=webui/node_modules/preact/hooks/dist/hooks.module.js \
 	/vendor/htm.js=webui/node_modules/htm/dist/htm.module.js \
+	/vendor/uplot.js=webui/node_modules/uplot/dist/uPlot.esm.js \
+	/vendor/uplot.css=webui/node_modules/uplot/dist/uPlot.min.css \
+	/vendor/uplot-licence.txt=webui/node_modules/uplot/LICENSE \
 	/vendor/preact-licence.txt=webui/node_modules/preact/LICENSE \
 	/vendor/htm-licence.txt=webui/node_modules/htm/LICENSE
 
@@ -99,10 +102,18 @@ build/jms/%/.built: tests/jms/%.xml tests/jms/suite $(wildcard tests/jms/*/*.jav
 	@flock build/jms tests/jms/suite build $*
 	@touch $@
 
-build/venv/.installed: tests/lint/requirements.txt
+build/venv/.installed: tests/requirements.txt
 	$(PYTHON) -m venv build/venv
 	build/venv/bin/pip install --quiet --requirement $<
 	@touch $@
+
+# Debian 12 has it only in the package of the whole server, which an install would start.
+build/promtool:
+	@mkdir -p build/prometheus
+	@if command -v promtool >/dev/null; then ln -s "$$(command -v promtool)" $@; else \
+		cd build/prometheus && apt-get download -qq prometheus && dpkg-deb -x ./*.deb . && \
+		mv usr/bin/promtool ..; fi
+	@rm -rf build/prometheus
 
 run:
 	@packaging/dependencies install build
@@ -122,7 +133,7 @@ check:
 test:
 	@packaging/dependencies install build test jms
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
-		tests/node_modules/.installed $(JMS_SUITES)
+		tests/node_modules/.installed build/venv/.installed build/promtool $(JMS_SUITES)
 	@PYTHON=$(PYTHON) tests/run all
 
 jms-control:
@@ -137,8 +148,8 @@ lint:
 
 bench:
 	@packaging/dependencies install build test
-	@$(MAKE) build/penstock build/stomp-load
-	@cd tests && $(PYTHON) -m bench.report && $(PYTHON) -m bench.scale
+	@$(MAKE) build/penstock build/stomp-load tests/node_modules/.installed
+	@cd tests && $(PYTHON) -m bench.report && $(PYTHON) -m bench.scale && node bench/console.js
 
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf
@@ -146,8 +157,10 @@ generate: build/penstock
 
 install: build/penstock
 	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/penstock etc/penstock.conf
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/penstock README.md docs/LICENSE docs/*.md
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/penstock etc/*
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png
+	install -d $(DESTDIR)$(PREFIX)/share/bash-completion/completions
+	build/penstock completion bash >$(DESTDIR)$(PREFIX)/share/bash-completion/completions/penstock
 
 clean:
 	rm -rf build webui/node_modules tests/node_modules

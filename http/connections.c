@@ -33,21 +33,40 @@ static json_t *connection_json(const struct connection_view *view)
 	return connection;
 }
 
-static bool add_connection(void *page, const struct connection_view *view)
+struct connection_page {
+	struct id_page page;
+	struct slice destination;
+};
+
+static bool consumes_from(const struct connection_view *view, struct slice name)
 {
-	return id_page_has_room(page, view->id) && id_page_add(page, connection_json(view));
+	array_each(consumer, &view->consumers)
+		if (name_matches(consumer->place.name, name))
+			return true;
+	return false;
+}
+
+static bool add_connection(void *context, const struct connection_view *view)
+{
+	struct connection_page *wanted = context;
+
+	if (wanted->destination.length && !consumes_from(view, wanted->destination))
+		return true;
+	return id_page_has_room(&wanted->page, view->id) &&
+	       id_page_add(&wanted->page, connection_json(view));
 }
 
 void list_connections(struct exchange *exchange)
 {
-	struct id_page page = {.limit = input_page_limit(&exchange->query)};
+	struct connection_page wanted = {{.limit = input_page_limit(&exchange->query)},
+					 input_string(&exchange->query, "destination")};
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
 
-	admin_list_connections(&exchange->call, first_id, add_connection, &page);
-	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
+	admin_list_connections(&exchange->call, first_id, add_connection, &wanted);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&wanted.page));
 }
 
 static bool keep_connection(void *context, const struct connection_view *view)

@@ -64,12 +64,17 @@ json_t *input_parse(struct slice text, const char *what, struct status *status)
 	json_t *value =
 		json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
 
-	if (!value)
-		status_set(status, STATUS_INVALID,
-			   "The %s is not valid JSON at line %d, column %d: %s; correct it, and "
-			   "write it as UTF-8.",
-			   what, error.line, error.column, error.text);
-	return value;
+	if (value)
+		return value;
+	char line[sizeof("line -2147483648, ")] = "";
+
+	if (slice_has(slice_trim(text), '\n'))
+		snprintf(line, sizeof(line), "line %d, ", error.line);
+	status_set(
+		status, STATUS_INVALID,
+		"The %s is not valid JSON at %scolumn %d: %s; correct it, and write it as UTF-8.",
+		what, line, error.column, error.text);
+	return NULL;
 }
 
 bool input_unescape(struct slice text, struct buffer *out, struct status *status)

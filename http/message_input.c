@@ -150,6 +150,7 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 	struct draft draft = {old->headers, .body = old->body};
 	enum body_type type = old->headers.body_type;
 	struct message *message = NULL;
+	struct buffer merged = {0};
 
 	draft.headers.priority = envelope->entry->priority;
 	draft.headers.edited_by = slice_of(editor->user);
@@ -158,8 +159,11 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 	    is_given(input, "body_type"))
 		read_body(input, type >= BODY_NONE ? BODY_TEXT : type, &draft);
 	read_headers(input, &draft);
+	properties_merge(&merged, old->headers.properties, buffer_slice(&draft.properties));
+	draft.headers.properties = buffer_slice(&merged);
 	if (input->fault->code == STATUS_OK)
 		message = message_recreate(&draft.headers, draft.body, old, input->fault);
+	buffer_free(&merged);
 	draft_free(&draft);
 	return message;
 }

@@ -29,6 +29,9 @@ static json_t *type_json(struct slice type)
 				 json_sprintf("#/components/schemas/%.*s", SLICE_ARGS(type)));
 	if (slice_is(type, "id"))
 		return json_pack("{s:s, s:s}", "type", "string", "pattern", "^[0-9]+$");
+	if (slice_is(type, "priority"))
+		return json_pack("{s:s, s:i, s:i}", "type", "integer", "minimum", 0, "maximum",
+				 PRIORITY_COUNT - 1);
 	if (slice_is(type, "time"))
 		return json_pack("{s:s, s:s}", "type", "string", "format", "date-time");
 	return slice_is(type, "any") ? json_object()
@@ -162,8 +165,11 @@ static json_t *fields_json(const struct http_route *route)
 static json_t *request_json(const struct http_route *route)
 {
 	if (route->take_part)
-		return json_pack("{s:o}", "content",
-				 content_json("application/x-ndjson", text_json()));
+		return json_pack(
+			"{s:s, s:o}", "description",
+			"On each line, a message as a send takes it or an export gives it.",
+			"content",
+			content_json("application/x-ndjson", type_json(SLICE("NewMessage"))));
 	if (!route->body && !route->fields)
 		return NULL;
 	json_t *schema = route->body ? type_json(slice_of(route->body)) : fields_json(route);

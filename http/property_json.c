@@ -143,3 +143,26 @@ void properties_from_json(const struct input *message, struct buffer *properties
 	}
 	buffer_free(&scratch);
 }
+
+static bool has_property(struct slice properties, struct slice name)
+{
+	struct reader reader = reader_of(properties);
+
+	for (struct property property; properties_next(&reader, &property);)
+		if (slice_equal(property.name, name))
+			return true;
+	return false;
+}
+
+void properties_merge(struct buffer *out, struct slice old, struct slice changes)
+{
+	struct reader reader = reader_of(old);
+
+	for (struct property property; properties_next(&reader, &property);)
+		if (!has_property(changes, property.name))
+			properties_add(out, property.name, property.value);
+	reader = reader_of(changes);
+	for (struct property property; properties_next(&reader, &property);)
+		if (property.value.type != VALUE_NULL)
+			properties_add(out, property.name, property.value);
+}

@@ -12,6 +12,9 @@
 void properties_to_json(json_t *message, struct slice properties, bool exact);
 void properties_from_json(const struct input *message, struct buffer *properties);
 
+/* Adds the `old` properties with the changes laid over them. A change to null removes one. */
+void properties_merge(struct buffer *out, struct slice old, struct slice changes);
+
 /* A string or, if it is not UTF-8, {"base64": ...}. */
 json_t *exact_text_json(struct slice text);
 

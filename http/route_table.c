@@ -121,8 +121,8 @@ const struct http_route route_table[] = {
 	 "Delete it with its messages. If it has a consumer, this needs `force`.", "force",
 	 .audited = true},
 
-	{"GET", "connections", list_connections, "List connections and their consumers.", PAGED,
-	 .item = "Connection"},
+	{"GET", "connections", list_connections, "List connections and their consumers.",
+	 "destination " PAGED, .item = "Connection"},
 	{"GET", "connections/{id}", show_connection, "Show a connection.", .answer = "Connection"},
 	{"DELETE", "connections/{id}", close_connection,
 	 "Close it. Its messages return, with no failure counted.", .audited = true},

@@ -76,18 +76,18 @@ const struct shape shape_table[] = {
 	{"FactoryChange", .fields = "+FactoryAttributes inherit~[]string"},
 	{"Factory", .fields = "name:string url:string +FactoryAttributes"},
 
-	{"NewMessage", .fields =
-			       "body~string body_base64~string body_type~BodyType priority~integer "
-			       "persistent~boolean ttl_ms~integer delay_ms~integer deliver_at~time "
-			       "message_id~string "
-			       "correlation_id~string type~string content_type~string "
-			       "reply_to~Address properties~{}any "
-			       "property_types~{}string"},
+	{"NewMessage",
+	 .fields = "body~string body_base64~string body_type~BodyType priority~priority "
+		   "persistent~boolean ttl_ms~integer delay_ms~integer deliver_at~time "
+		   "message_id~string "
+		   "correlation_id~string type~string content_type~string "
+		   "reply_to~Address properties~{}any "
+		   "property_types~{}string"},
 	{"Ids", .fields = "ids:[]id"},
 	{"Hop", .fields = "from:Place at:time? job:id? way:Way"},
 	{"Edit", .fields = "by:string at:time"},
 	{"Message",
-	 .fields = "id:id state:MessageState kind:MessageKind priority:integer "
+	 .fields = "id:id state:MessageState kind:MessageKind priority:priority "
 		   "delivery_count:integer redelivered:boolean body_bytes:integer arrived_at:time "
 		   "deliver_at:time? expires_at:time? history:[]Hop topic~string origin~Place "
 		   "cause~string "
@@ -110,7 +110,7 @@ const struct shape shape_table[] = {
 	 .fields = "ids~[]id selector~string text~string states~[]MessageState kinds~[]MessageKind "
 		   "origin~any cause~string job~id before~time after~time limit~integer"},
 	{"Job", .fields = "id:id action:JobAction state:JobState matched:integer done:integer "
-			  "skipped:{}integer dry_run:boolean from:Place to~Place priority~integer "
+			  "skipped:{}integer dry_run:boolean from:Place to~Place priority~priority "
 			  "connections~[]id "
 			  "filter:Filter by:string reason:string? started_at:time ended_at:time? "
 			  "failure~string"},
@@ -170,6 +170,7 @@ static const struct term terms[] = {
 	{"scope", "Scope", "Which side."},
 	{"id", "string", "The broker's id, the producer's message id, or a correlation id."},
 	{"user", "string", "Only what this user did."},
+	{"destination", "string", "Only those that consume from this name."},
 	{"action", "string", "Only this action, such as `pause` or `move`."},
 	{"subject", "string", "Only what was done to this name or id."},
 	{"replace", "boolean", "Attributes that a definition leaves out are no longer set."},
@@ -193,11 +194,11 @@ static const struct term terms[] = {
 	{"body", "string", "The body, as text."},
 	{"body_base64", "string", "The body, as bytes."},
 	{"body_type", "BodyType", "What JMS consumers get."},
-	{"priority", "integer", "From 0 (last) to 9 (first)."},
+	{"priority", "priority", "From 0 (last) to 9 (first)."},
 	{"correlation_id", "string?", "JMSCorrelationID."},
 	{"content_type", "string?", "The body's media type."},
 	{"reply_to", "Address?", "JMSReplyTo."},
-	{"properties", "{}any", "All of its properties: strings, numbers, booleans and nulls."},
+	{"properties", "{}any", "Properties to set. Null removes one, and the others stay."},
 	{"property_types", "{}string",
 	 "By name, the types that JSON cannot tell, such as `short`."},
 	{"retry", "boolean", "Also return the dead letter to where it failed."},

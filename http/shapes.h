@@ -2,8 +2,9 @@
  * The shapes of the API's JSON, and the meaning of its parameters and fields, declared once.
  * The OpenAPI document and the columns of CSV come from them. Private to http.
  *
- * A type is `string`, `id`, `time`, `integer`, `number`, `boolean`, `any`, or the name of a shape
- * or of a list of words. `[]` in front makes a list of it and `{}` a map; `?` behind admits null.
+ * A type is `string`, `id`, `time`, `priority`, `integer`, `number`, `boolean`, `any`, or the name
+ * of a shape or of a list of words. `[]` in front makes a list of it and `{}` a map; `?` behind
+ * admits null.
  */
 #pragma once
 

@@ -12,6 +12,12 @@ interface Place {
 	subscription?: string;
 }
 
+/** Whatever has attributes: a destination, a policy or a factory. */
+interface Owner {
+	type: string;
+	name: string;
+}
+
 interface Page<Item> {
 	items: Item[];
 	next: string | null;
@@ -25,8 +31,44 @@ interface Pause {
 	reason: string | null;
 }
 
+interface Finding {
+	cause: string;
+	sentence: string;
+	attention: boolean;
+	remedy: string | null;
+	place: Place | null;
+	messages: number;
+	for_ms: number;
+	until?: string;
+	pause?: Pause;
+	connection?: string;
+	peer?: string;
+	transaction?: string;
+	job?: string;
+	limit?: string;
+	limit_value?: number;
+}
+
+interface Rates {
+	in: number;
+	out: number;
+}
+
+interface PlaceHistory {
+	start: string;
+	step_ms: number;
+	depth: number[];
+	in: number[];
+	out: number[];
+}
+
 interface Holder {
 	state: PauseState;
+	diagnosis: Finding & { also: Finding | null };
+	dead_letters: number;
+	rates: Rates;
+	drain_ms: number | null;
+	trend: number[];
 	depth: number;
 	bytes: number;
 	counts: Record<string, number>;
@@ -37,6 +79,10 @@ interface Holder {
 	selector?: string | null;
 	attributes?: Attributes;
 	attribute_sources?: Record<string, string>;
+}
+
+interface Trouble extends Holder {
+	place: Place;
 }
 
 interface Attribute {
@@ -74,7 +120,9 @@ interface Message {
 	arrived_at: string;
 	deliver_at: string | null;
 	expires_at: string | null;
-	history: { from: Place; at: string; job: string | null }[];
+	sent_at?: string | null;
+	history: { from: Place; at: string | null; way: string }[];
+	edited?: { by: string; at: string };
 	origin?: Place;
 	cause?: string;
 	damaged?: boolean;
@@ -84,7 +132,8 @@ interface Message {
 	type?: string | null;
 	content_type?: string | null;
 	reply_to?: Place | null;
-	properties?: Record<string, Scalar>;
+	properties?: Record<string, Scalar | bigint>;
+	property_types?: Record<string, string>;
 	body_type?: string;
 	body?: string;
 	body_base64?: string;
@@ -97,6 +146,95 @@ interface Filter {
 	text?: string;
 	states?: string[];
 	kinds?: string[];
+	origin?: Place;
+	cause?: string;
+	before?: string;
+	after?: string;
+}
+
+/** A message to send, or the changes to one. */
+interface Draft {
+	body?: string;
+	priority?: number;
+	persistent?: boolean;
+	correlation_id?: string;
+	properties?: Record<string, Scalar>;
+	property_types?: Record<string, string>;
+	retry?: boolean;
+}
+
+interface JobFields {
+	to?: Place;
+	filter?: Filter;
+	priority?: number;
+	rate?: number;
+	auto_pause?: boolean;
+	release?: boolean;
+	dry_run?: boolean;
+}
+
+interface DeadLetters {
+	place: Place;
+	origin: Place;
+	origin_exists: boolean;
+	kind: string;
+	cause: string;
+	count: number;
+	last_at: string | null;
+}
+
+interface ImportReport {
+	imported: number;
+	skipped: number;
+	dry_run: boolean;
+	bad_lines: { line: number; detail: string }[];
+}
+
+interface Difference {
+	kind: string;
+	name: string;
+	created: boolean;
+	changes: { name: string; before?: AttributeValue; after?: AttributeValue }[];
+}
+
+interface Transaction {
+	id: string;
+	state: string;
+	xid: { format: number; global: string; branch: string };
+	user: string;
+	client_id: string | null;
+	forced_by: string | null;
+	started_at: string;
+	sends: number;
+	acknowledgements: number;
+	destinations: Place[];
+}
+
+interface Factory {
+	name: string;
+	url: string;
+	xa: boolean;
+	client_id: string | null;
+}
+
+interface Deed {
+	id: string;
+	at: string;
+	user: string;
+	from: string;
+	action: string;
+	kind: string;
+	subject: string | null;
+	detail: string;
+	reason: string | null;
+}
+
+interface Setting {
+	key: string;
+	value: string;
+	live: boolean;
+	choices: string[] | null;
+	help: string;
 }
 
 interface Job {
@@ -112,6 +250,7 @@ interface Job {
 	connections?: string[];
 	filter: Filter;
 	by: string;
+	reason: string | null;
 	started_at: string;
 	failure?: string;
 }
@@ -125,7 +264,12 @@ interface Connection {
 	opened_at: string;
 	sent: number;
 	delivered: number;
-	consumers: { destination: Place; in_flight: number }[];
+	consumers: {
+		destination: Place;
+		selector: string | null;
+		in_flight: number;
+		oldest_in_flight_ms: number | null;
+	}[];
 }
 
 interface Broker {
@@ -137,9 +281,26 @@ interface Broker {
 	connections: number;
 	depth: number;
 	bytes: number;
-	disk: { full: boolean };
+	dead_letters: number;
+	rates: Rates;
+	started_at: string;
+	memory: { used_bytes: number; limit_bytes: number };
+	disk: { used_bytes: number; free_bytes: number; full: boolean };
 	listen: { messaging: string };
 }
 
+/** One thing to do, as a REST request and as a command. */
+interface Action {
+	method: string;
+	path: string;
+	body?: object;
+	/** The name of a file that is the body, and of one that gets the answer. */
+	file?: string;
+	output?: string;
+	command: string;
+	operands?: string[];
+	options?: Record<string, Scalar | undefined | string[]>;
+}
+
 type View = import("preact").ComponentChildren;
-type Query = Record<string, string | number | null | undefined>;
+type Query = Record<string, Scalar | undefined>;

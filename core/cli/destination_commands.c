@@ -24,6 +24,7 @@ static void print_destinations(json_t *page)
 	static const struct column columns[] = {
 		{"NAME", "name", false},
 		{"STATE", "state", false},
+		{"TYPE", "type", false},
 		{"DEPTH", "depth", true},
 		{"IN FLIGHT", "counts.in_flight", true},
 		{"CONSUMERS", "consumers", true},
@@ -62,7 +63,8 @@ static enum exit_status list(const struct arguments *arguments)
 		rest_path(&rest, "/subscriptions");
 	} else {
 		rest_path(&rest, "destinations");
-		rest_parameter(&rest, "type", arguments->command->noun);
+		if (!is_noun(arguments, "destination"))
+			rest_parameter(&rest, "type", arguments->command->noun);
 	}
 	rest_option_parameters(&rest, WITH(OPTION_SEARCH) | WITH(OPTION_SORT));
 	rest_list(&rest, SIZE_MAX);
@@ -175,6 +177,7 @@ static enum exit_status change_pause(const struct arguments *arguments)
 /* clang-format on */
 
 const struct command destination_commands[] = {
+	{"destination", "list", "", LIST_OPTIONS, list, "List the queues and the topics."},
 	DESTINATION_COMMANDS("queue"),
 	DESTINATION_COMMANDS("topic"),
 	{"subscription", "list", "TOPIC", LIST_OPTIONS, list, "List a topic's subscriptions."},

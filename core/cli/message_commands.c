@@ -67,6 +67,17 @@ static void add_property(struct rest *rest, json_t *properties, const char *assi
 					  assignment);
 }
 
+static void add_properties(struct rest *rest)
+{
+	if (!arguments_has(rest->arguments, OPTION_PROPERTY))
+		return;
+	json_t *properties = json_object();
+
+	array_each(assignment, &rest->arguments->values[OPTION_PROPERTY])
+		add_property(rest, properties, *assignment);
+	json_object_set_new(rest_body(rest), "properties", properties);
+}
+
 static void print_ids(json_t *answer)
 {
 	const char *id = json_string_value(json_array_get(json_object_get(answer, "ids"), 0));
@@ -78,7 +89,6 @@ static enum exit_status send_message(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
 	json_t *message = rest_body(&rest);
-	json_t *properties = json_object();
 
 	add_body(&rest, 1);
 	rest_path_place(&rest, arguments_has(arguments, OPTION_TOPIC), NULL);
@@ -89,9 +99,7 @@ static enum exit_status send_message(const struct arguments *arguments)
 	rest_option_text(&rest, message, OPTION_CORRELATION_ID);
 	json_object_set_new(message, "persistent",
 			    json_boolean(!arguments_has(arguments, OPTION_TRANSIENT)));
-	json_object_set_new(message, "properties", properties);
-	array_each(assignment, &arguments->values[OPTION_PROPERTY])
-		add_property(&rest, properties, *assignment);
+	add_properties(&rest);
 	rest_call(&rest, "POST");
 	return rest_finish(&rest, print_ids);
 }
@@ -172,40 +180,13 @@ static enum exit_status show_message(const struct arguments *arguments)
 	return rest_finish(&rest, only_body ? NULL : print_fields);
 }
 
-/* REST replaces all of the properties, so those that --property does not name are read first. */
-static void change_properties(struct rest *rest)
-{
-	const struct arguments *arguments = rest->arguments;
-	struct rest reading = start_on_source(arguments, "/export");
-	json_t *changes = json_object();
-
-	rest_parameter(&reading, "ids", arguments->operands.items[1]);
-	rest_option_parameters(&reading, WITH(OPTION_REASON));
-	rest_call(&reading, "GET");
-
-	json_t *properties = json_object_get(reading.answer, "properties");
-	json_t *types = json_object_get(reading.answer, "property_types");
-
-	array_each(assignment, &arguments->values[OPTION_PROPERTY])
-		add_property(rest, changes, *assignment);
-	for (void *field = json_object_iter(changes); field;
-	     field = json_object_iter_next(changes, field))
-		json_object_del(types, json_object_iter_key(field));
-	json_object_update_new(properties, changes);
-	json_object_set(rest_body(rest), "properties", properties);
-	json_object_set(rest_body(rest), "property_types", types);
-	rest->status = MAX(rest->status, reading.status);
-	rest_drop(&reading);
-}
-
 static enum exit_status edit_message(const struct arguments *arguments)
 {
 	struct rest rest = start_on_message(arguments);
 
 	if (arguments->operands.count > 2 || arguments_has(arguments, OPTION_FILE))
 		add_body(&rest, 2);
-	if (arguments_has(arguments, OPTION_PROPERTY) && !rest.status)
-		change_properties(&rest);
+	add_properties(&rest);
 	rest_option_number(&rest, rest_body(&rest), OPTION_PRIORITY);
 	rest_option_text(&rest, rest_body(&rest), OPTION_CORRELATION_ID);
 	if (!json_object_size(rest.body) && !rest.status)

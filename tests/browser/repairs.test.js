@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { connect } from "node:net";
-import { columnIs, confirm, consoleTest, follow, PASSWORD, press, sees } from "./support.js";
+
+import {
+	columnIs,
+	confirm,
+	consoleTest,
+	chooseFile,
+	downloaded,
+	follow,
+	press,
+	sees,
+} from "./support.js";
 
 consoleTest("a move can pause and restore both ends", async ({ broker, page, visit, dialog }) => {
 	await broker.send("q", "a", "b", "c");
@@ -79,7 +88,7 @@ consoleTest("a pause needs only the keyboard", async ({ broker, page, visit, dia
 	const type = async (...keys) => {
 		for (const key of keys) await page.keyboard.press(key);
 	};
-	await type("Tab", "Tab", "Tab", "Enter");
+	await type("Tab", "Tab", "Tab", "Tab", "Enter");
 	await sees(dialog, "Pause q");
 	await type("Escape", "Enter");
 	await sees(dialog, "Pause q");
@@ -91,12 +100,128 @@ consoleTest("a pause needs only the keyboard", async ({ broker, page, visit, dia
 
 consoleTest("a connection can be closed", async ({ broker, page, visit }) => {
 	await broker.send("q", "a");
-	const socket = connect(broker.port, "127.0.0.1").resume();
-	socket.write(`CONNECT\nlogin:admin\npasscode:${PASSWORD}\n\n\0`);
-	socket.write("SUBSCRIBE\ndestination:/queue/q\nack:client\n\n\0");
+	const socket = broker.consumer("q");
 	await visit("connections");
 	await sees(page, "1 in flight");
 	await press(page, "Close…");
 	await Promise.all([once(socket, "close"), confirm(page, "Close connection")]);
 	await sees(page, "No client is connected");
+});
+
+consoleTest("a slow move is cancelled and undone", async ({ broker, page, visit, dialog }) => {
+	const bodies = Array.from({ length: 90 }, (_, n) => `${n}`);
+	await broker.send("q", ...bodies);
+	await broker.rest("PUT", "topics/t/subscriptions/s");
+	await visit("queues/q");
+	await press(page, "Move…");
+	await dialog.getByLabel("Type").selectOption("topic");
+	await dialog.getByLabel("Target").fill("t");
+	await dialog.getByLabel("Subscription").fill("s");
+	await dialog.getByText("More options").click();
+	await dialog.getByLabel("Messages a second").fill("1");
+	await confirm(page, "Move");
+	await page.getByLabel("Progress").waitFor();
+	await press(page, "Cancel job");
+	await sees(page, /Cancelled. Moved \d+ of 90/);
+
+	await press(page, "Undo…");
+	await confirm(page, "Move back");
+	await sees(page, /Moved \d+ messages? to q\./);
+	assert.deepEqual((await broker.bodies("q")).sort(), bodies.sort());
+});
+
+consoleTest(
+	"a copy ends with what was skipped, and why",
+	async ({ broker, page, visit, dialog }) => {
+		await broker.send("q", "taken", "free");
+		await broker.rest("POST", "queues/q/receive");
+		await broker.rest("PUT", "queues/copies");
+		await visit("queues/q");
+		await press(page, "Copy…");
+		await dialog.getByLabel("Target").fill("copies");
+		await confirm(page, "Copy");
+		await sees(page, "Copied 1 of 2 messages to copies. Skipped: 1 with a consumer.");
+		assert.deepEqual(
+			[await broker.bodies("q"), await broker.bodies("copies")],
+			[["taken", "free"], ["free"]],
+		);
+	},
+);
+
+consoleTest("a scheduled message is delivered now", async ({ broker, page, visit }) => {
+	const [id] = await broker.send("q", { body: "a", delay_ms: 600_000 });
+	await visit(`queues/q/messages/${id}`);
+	await press(page, "Deliver now…");
+	await confirm(page, "Deliver now");
+	await columnIs(page, 3, ["Ready "]);
+});
+
+consoleTest("a dead letter is edited and resent", async ({ broker, page, visit, dialog }) => {
+	const properties = { huge: "9223372036854775807", tries: 1, gone: "x", text: "7", two: "a\nb" };
+	const types = { huge: "long", tries: "short" };
+	const [id] = await broker.deadLetter("q", "bad", {
+		body: "a\r\nb",
+		properties,
+		property_types: types,
+	});
+	await visit(`queues/DLQ/messages/${id}`);
+	await sees(page, "9223372036854775807");
+	await press(page, "Edit and resend…");
+	await dialog.getByLabel("Body").fill("a\nmended");
+	const lines = await dialog.getByLabel("Properties").inputValue();
+	await dialog.getByLabel("Properties").fill(lines.replace("tries = 1\ngone = x", "tries = 2"));
+	await confirm(page, "Replace it");
+
+	await follow(page, id);
+	await follow(page, "See the original");
+	await sees(page.locator("pre"), /^a\s+b$/);
+	const after = await broker.rest("GET", "queues/q/export");
+	assert.deepEqual(
+		[after.body, after.properties, after.property_types],
+		["a\r\nmended", { huge: properties.huge, text: "7", two: "a\nb", tries: 2 }, types],
+	);
+});
+
+consoleTest("one click retries one group of dead letters", async ({ broker, page, visit }) => {
+	await broker.deadLetter("q", "<b>bad JSON", "a", "b");
+	await broker.deadLetter("q", "timeout", "c");
+	await visit("dead-letters");
+	await follow(page, "2 in DLQ");
+	await columnIs(page, 4, ["a", "b"]);
+	await page.goBack();
+
+	await press(page.getByRole("row", { name: /timeout/ }), "Retry");
+	await sees(page, "Retried 1 message");
+	assert.deepEqual([await broker.bodies("q"), await broker.bodies("DLQ")], [["c"], ["a", "b"]]);
+});
+
+consoleTest(
+	"a selection is exported, and imported past a bad line",
+	async ({ broker, page, visit, dialog }) => {
+		const [, id] = await broker.send("q", "a", { body: "b", priority: 7 });
+		await visit("queues/q");
+		await page.getByLabel(`Select message ${id}`).check();
+		await press(page, "Export…");
+		await sees(dialog, "1 message will be exported");
+		const file = await downloaded(page, () => confirm(page, "Download"));
+
+		await press(page, "Import…");
+		await chooseFile(dialog, `\ufeff${file}oops\r\n`);
+		await sees(dialog, "Nothing was imported. Line 2:");
+		await dialog.getByLabel("Skip bad lines").check();
+		await sees(dialog, "1 message will be imported");
+		await press(dialog, "Import");
+		await sees(dialog, "Imported 1 message. Lines skipped: 1.");
+		await confirm(page, "Close");
+		await columnIs(page, 4, ["b", "b", "a"]);
+	},
+);
+
+consoleTest("a list comes whole as CSV", async ({ broker, page, visit }) => {
+	await broker.send("q", ...Array(1500).fill("=1+1"));
+	await visit("queues/q");
+	await press(page, "CSV…");
+	const lines = `${await downloaded(page, () => confirm(page, "Download"))}`.trim().split("\r\n");
+	assert.equal(lines.length, 1501);
+	assert.match(lines[1500], /,"'=1\+1",/);
 });

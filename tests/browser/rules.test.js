@@ -1,5 +1,14 @@
 import assert from "node:assert/strict";
-import { columnIs, confirm, consoleTest, press, sees } from "./support.js";
+import {
+	columnIs,
+	confirm,
+	consoleTest,
+	chooseFile,
+	downloaded,
+	follow,
+	press,
+	sees,
+} from "./support.js";
 
 async function change(page, attribute) {
 	await press(page.getByRole("row").filter({ hasText: attribute }), "Change…");
@@ -19,7 +28,7 @@ consoleTest("a policy is made, overridden and deleted", async ({ broker, page, v
 	await sees(page, "max_bytes = 2048");
 
 	await visit("queues/a.b");
-	await page.getByText("Attributes").click();
+	await follow(page, "Attributes");
 	await sees(page, "Policy a.>");
 	await change(page, "max_bytes");
 	await dialog.getByLabel("Value").fill("lots");
@@ -42,7 +51,7 @@ consoleTest("a policy is made, overridden and deleted", async ({ broker, page, v
 consoleTest("forwards and switches can be set", async ({ broker, page, visit, dialog }) => {
 	await broker.rest("PUT", "topics/news");
 	await visit("topics/news");
-	await page.getByText("Attributes").click();
+	await follow(page, "Attributes");
 	await change(page, "forward_to");
 	await dialog.getByLabel("Value").fill("<b>all\n\n east where side = 'a WHERE b' ");
 	await confirm(page, "Save");
@@ -76,6 +85,96 @@ consoleTest("dead letters of one kind are retried", async ({ broker, page, visit
 	await sees(dialog, "the kind is evicted");
 	await confirm(page, "Retry");
 
-	await sees(page, "Returned 1 message to where it failed");
+	await sees(page, "Retried 1 message");
 	assert.deepEqual(await broker.bodies("q"), ["b", "a"]);
+});
+
+consoleTest("a factory is made, changed, fetched and deleted", async ({ page, visit, dialog }) => {
+	await visit("factories");
+	await press(page, "New factory");
+	await dialog.getByLabel("Name").fill("jms/cf");
+	await confirm(page, "Create");
+	await press(page, "Set an attribute…");
+	await dialog.getByLabel("Attribute").selectOption("prefetch");
+	await dialog.getByLabel("Value").fill("5");
+	await confirm(page, "Save");
+	await sees(page, "prefetchPolicy.all=5");
+
+	await press(page, "New factory");
+	await dialog.getByLabel("Name").fill("jms/cf");
+	await press(dialog, "Create");
+	await sees(dialog, "That exists already");
+	await press(dialog, "Cancel");
+	assert.match(`${await downloaded(page, () => follow(page, "jndi.properties"))}`, /all=5/);
+	await press(page, "Delete…");
+	await confirm(page, "Delete");
+	await sees(page, "No factories yet");
+});
+
+consoleTest(
+	"subscriptions and topics are made and deleted",
+	async ({ broker, page, visit, dialog }) => {
+		await broker.rest("PUT", "topics/news");
+		await visit("topics/news");
+		await press(page, "New subscription");
+		await dialog.getByLabel("Id", { exact: true }).fill("app:mine");
+		await confirm(page, "Create");
+		await broker.rest("POST", "topics/news/messages", { body: "a" });
+		await follow(page, "app:mine");
+		await press(page, "Delete subscription…");
+		await sees(dialog, "It holds 1 message");
+		await confirm(page, "Delete");
+		await sees(page, "No subscriptions");
+		await press(page, "Delete topic…");
+		await confirm(page, "Delete");
+		await sees(page, "No destinations yet");
+	},
+);
+
+consoleTest(
+	"the log level changes, and the audit trail says why",
+	async ({ page, visit, dialog }) => {
+		await visit("settings");
+		await press(page, "Change the level…");
+		await dialog.getByLabel("Value").selectOption("warning");
+		await dialog.getByLabel("Reason").fill("<b>ticket 7");
+		await confirm(page, "Save");
+		await sees(page.getByLabel("Broker"), "warning");
+
+		await visit("audit?q=TICKET");
+		await columnIs(page, 4, ["The broker was configured: log.level = warning"]);
+		await columnIs(page, 5, ["<b>ticket 7"]);
+		await page.getByLabel("Action").selectOption("pause");
+		await sees(page, "Nothing matches");
+	},
+);
+
+consoleTest(
+	"definitions are exported, compared and applied",
+	async ({ broker, page, visit, dialog }) => {
+		await broker.rest("PUT", "queues/q", { max_messages: 5 });
+		await visit("settings");
+		await press(page, "Export…");
+		const file = await downloaded(page, () => confirm(page, "Download"));
+		await broker.rest("PATCH", "queues/q", { max_messages: 9 });
+
+		await press(page, "Apply a file…");
+		await chooseFile(dialog, file);
+		await sees(dialog, "max_messages: 9 → 5");
+		assert.equal((await broker.rest("GET", "queues/q")).attributes.max_messages, 9);
+		await press(dialog, "Apply");
+		await sees(dialog, "Definitions changed: 1");
+		assert.equal((await broker.rest("GET", "queues/q")).attributes.max_messages, 5);
+	},
+);
+
+consoleTest("a transaction is rolled back and forgotten", async ({ broker, page, visit }) => {
+	await broker.python("interop.undecided", broker.port, "q");
+	await visit("transactions");
+	await press(page, "Roll back…");
+	await confirm(page, "Roll back");
+	await press(page, "Forget…");
+	await confirm(page, "Forget");
+	await sees(page, "No XA branches");
+	assert.deepEqual(await broker.bodies("q"), []);
 });

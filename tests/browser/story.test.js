@@ -13,7 +13,7 @@ consoleTest("the operator's story, through a crash", async ({ broker, page, visi
 		await sees(page, /^Running$/);
 	};
 
-	await visit("");
+	await visit("destinations");
 	await broker.application("send");
 	await sees(page.getByRole("row", { name: /orders/ }), /^300$/);
 
@@ -53,7 +53,10 @@ consoleTest("the operator's story, through a crash", async ({ broker, page, visi
 	await follow(page, "Destinations");
 	await follow(page, "orders.east");
 	await page.getByLabel("Text in the body").fill('"order": 250,');
-	await page.getByRole("row", { name: /"order": 250/ }).getByRole("checkbox").check();
+	await page
+		.getByRole("row", { name: /"order": 250/ })
+		.getByRole("checkbox")
+		.check();
 	await press(page, "Change priority…");
 	await sees(dialog, "1 message will get priority 9");
 	await confirm(page, "Change priority");

@@ -3,8 +3,10 @@
 import assert from "node:assert/strict";
 import { execFile, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
@@ -31,6 +33,7 @@ export class Broker {
 			"auth.password_iterations=4096",
 			"node.name=broker-1",
 			"log.level=error",
+			"attention.after_ms=1",
 		].map((setting) => `--set=${setting}`);
 		this.process = spawn(BINARY, ["serve", "--data", `${this.home}/data`, ...settings], {
 			env: { ...process.env, XDG_RUNTIME_DIR: this.home, PENSTOCK_ADMIN_PASSWORD: PASSWORD },
@@ -75,6 +78,44 @@ export class Broker {
 		return (await this.messages(queue)).map((message) => message.body);
 	}
 
+	/** A STOMP consumer that acknowledges nothing. */
+	consumer(queue, headers = "") {
+		const socket = connect(this.port, "127.0.0.1")
+			.resume()
+			.unref()
+			.on("error", () => {});
+		socket.write(`CONNECT\nlogin:admin\npasscode:${PASSWORD}\n\n\0`);
+		socket.write(`SUBSCRIBE\ndestination:/queue/${queue}\nack:client\n${headers}\n\0`);
+		return socket;
+	}
+
+	/** Sends messages and has each fail once, under those attributes. */
+	async fail(queue, attributes, cause, ...messages) {
+		await this.rest("PUT", `queues/${queue}`, attributes);
+		const ids = await this.send(queue, ...messages);
+		const { lease } = await this.rest("POST", `queues/${queue}/receive`, { limit: ids.length });
+		await this.rest("POST", `queues/${queue}/settle`, { lease, outcome: "nack", cause });
+		return ids;
+	}
+
+	deadLetter(queue, cause, ...messages) {
+		return this.fail(queue, { max_redeliveries: 0 }, cause, ...messages);
+	}
+
+	/** Runs a line as an operator on the broker's machine would paste it. */
+	shell(line) {
+		const env = {
+			...process.env,
+			PATH: `${dirname(BINARY)}:${process.env.PATH}`,
+			PENSTOCK_DATA: `${this.home}/data`,
+			XDG_RUNTIME_DIR: this.home,
+		};
+		return promisify(execFile)("bash", ["-c", line.replace("-u admin", `-u 'admin:${PASSWORD}'`)], {
+			env,
+			cwd: this.home,
+		});
+	}
+
 	python(module, ...words) {
 		const program = process.env.PYTHON ?? "/usr/bin/python3";
 		return promisify(execFile)(program, ["-m", module, ...words], { cwd: TESTS });
@@ -92,12 +133,12 @@ export function launchChromium() {
 }
 
 export async function logIn(page, password = PASSWORD) {
-	await page.getByLabel("Password").fill(password);
-	await press(page, "Log in");
+	await page.locator("[type=password]").fill(password);
+	await page.locator("form button").click();
 }
 
 export function press(scope, name) {
-	return scope.getByRole("button", { name, exact: true }).click();
+	return scope.getByRole("button", { name, exact: true }).first().click();
 }
 
 export function follow(scope, name) {
@@ -112,11 +153,13 @@ export function sees(scope, text) {
 export async function confirm(page, name) {
 	await press(page.getByRole("dialog"), name);
 	await page.getByRole("dialog").waitFor({ state: "detached" });
+	// The pointer is left over whatever was behind the dialog.
+	await page.mouse.move(0, 0);
 }
 
 /** Waits until one column of the page's table reads as expected. */
 export async function columnIs(page, index, expected) {
-	const selector = `tbody:not(details *) td:nth-child(${index})`;
+	const selector = `tbody td:nth-child(${index})`;
 	await page
 		.waitForFunction(
 			([css, wanted]) =>
@@ -126,6 +169,17 @@ export async function columnIs(page, index, expected) {
 		.catch(async () => assert.deepEqual(await page.locator(selector).allTextContents(), expected));
 }
 
+export async function downloaded(page, start) {
+	const [download] = await Promise.all([page.waitForEvent("download"), start()]);
+	return readFile(await download.path());
+}
+
+export function chooseFile(dialog, text) {
+	return dialog
+		.locator("[type=file]")
+		.setInputFiles({ name: "chosen.json", mimeType: "text/plain", buffer: Buffer.from(text) });
+}
+
 export async function accessibilityFaults(page) {
 	await page.evaluate(axe.source);
 	const { violations } = await page.evaluate("axe.run()");
@@ -133,7 +187,7 @@ export async function accessibilityFaults(page) {
 }
 
 /** A test with its own broker and browser. Any script error or policy violation fails it. */
-export function consoleTest(name, body) {
+export function consoleTest(name, body, options = {}) {
 	test(name, async (context) => {
 		const broker = new Broker(await mkdtemp(`${tmpdir()}/penstock-`));
 		const browser = await launchChromium();
@@ -143,7 +197,8 @@ export function consoleTest(name, body) {
 			await rm(broker.home, { recursive: true });
 		});
 		await broker.start();
-		const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+		const viewport = { width: 1280, height: 800 };
+		const page = await (await browser.newContext({ viewport, ...options })).newPage();
 		const errors = [];
 		page.setDefaultTimeout(20_000);
 		page.on("pageerror", (error) => errors.push(error.stack));
@@ -156,7 +211,7 @@ export function consoleTest(name, body) {
 			const first = page.url() === "about:blank";
 			await page.goto(`${broker.url}/#/${path}`);
 			if (first) await logIn(page);
-			await sees(page, "Log out");
+			await page.locator(".top").waitFor();
 		};
 
 		await body({ broker, page, visit, dialog: page.getByRole("dialog") });

@@ -7,7 +7,8 @@ export default [
 		languageOptions: { globals: globals.browser },
 		rules: {
 			eqeqeq: "error",
-			"max-len": ["error", { code: 100, tabWidth: 2 }],
+			// A sentence to translate has to stay one literal.
+			"max-len": ["error", { code: 100, tabWidth: 2, ignorePattern: '^\\s*".*"[,:]$' }],
 			"no-shadow": "error",
 			"no-var": "error",
 			"prefer-const": "error",

@@ -119,7 +119,7 @@ def test_edit_keeps_id_place_and_all_that_is_left_out(broker):
 
 def test_edit_keeps_the_original_through_later_edits_moves_and_exports(broker):
     (first,) = broker.send("orders", "as sent", properties={"n": 1})
-    broker.edit("orders", first, body="second", properties={})
+    broker.edit("orders", first, body="second", properties={"n": None})
     broker.edit("orders", first, body="third")
     broker.create("other")
     broker.move("orders", "other", auto_pause=True)
@@ -130,6 +130,7 @@ def test_edit_keeps_the_original_through_later_edits_moves_and_exports(broker):
         (message,) = broker.messages(queue)
         path = f"queues/{queue}/messages/{message.id}"
         original = broker.call("GET", path, original="true")
+        assert message.properties == {}
         assert (message.body, original.body, original.properties) == ("third", "as sent", {"n": 1})
         assert broker.request("GET", f"{path}/body", original="true").raw == b"as sent"
 

@@ -1,34 +1,62 @@
 /** The frame around every page, and which page the URL names. */
 
 import { useEffect, useRef } from "preact/hooks";
-import { ResumeButton } from "./dialogs/pause.js";
 import { html } from "./lib/html.js";
-import { useLive } from "./lib/requests.js";
+import { t } from "./lib/language.js";
+import { useBroker } from "./lib/requests.js";
 import { useRoute } from "./lib/route.js";
+import { ApiPage } from "./pages/api.js";
+import { AuditPage } from "./pages/audit.js";
 import { ConnectionsPage } from "./pages/connections.js";
+import { DeadLettersPage } from "./pages/dead_letters.js";
 import { DestinationsPage } from "./pages/destinations.js";
+import { FactoriesPage } from "./pages/factories.js";
+import { FindPage } from "./pages/find.js";
 import { JobsPage } from "./pages/jobs.js";
 import { MessagePage } from "./pages/message.js";
+import { OverviewPage } from "./pages/overview.js";
 import { PlacePage } from "./pages/place.js";
 import { PoliciesPage } from "./pages/policies.js";
+import { SettingsPage } from "./pages/settings.js";
+import { TransactionsPage } from "./pages/transactions.js";
+import { BrokerNotices } from "./parts/diagnosis.js";
+import { DialogHost } from "./parts/dialog.js";
 import { Heading } from "./parts/layout.js";
-import { Empty, PauseNotice, ProblemNotice } from "./parts/notices.js";
-import { ThemeButton } from "./parts/theme.js";
+import { Empty, ProblemNotice } from "./parts/notices.js";
+import { Preferences } from "./parts/theme.js";
 
-/** @type {[string, string, Function][]} */
-const SECTIONS = [
-	["", "Destinations", DestinationsPage],
-	["connections", "Connections", ConnectionsPage],
-	["jobs", "Jobs", JobsPage],
-	["policies", "Policies", PoliciesPage],
+/** @type {[string, string, Function][][]} */
+const GROUPS = [
+	[
+		["", t("Overview"), OverviewPage],
+		["destinations", t("Destinations"), DestinationsPage],
+		["dead-letters", t("Dead letters"), DeadLettersPage],
+		["find", t("Find a message"), FindPage],
+	],
+	[
+		["jobs", t("Jobs"), JobsPage],
+		["connections", t("Connections"), ConnectionsPage],
+		["transactions", t("Transactions"), TransactionsPage],
+		["audit", t("Audit trail"), AuditPage],
+	],
+	[
+		["policies", t("Policies"), PoliciesPage],
+		["factories", t("Factories"), FactoriesPage],
+		["settings", t("Settings"), SettingsPage],
+		["api", t("API reference"), ApiPage],
+	],
 ];
 
 /** @returns {View} */
 function UnknownPage() {
-	return html`<${Heading} title="No such page" />
+	return html`
+		<${Heading} title=${t("No such page")} />
 		<div class="card">
-			<${Empty} title="This address leads nowhere"><a href="#/">Go to the destinations</a><//>
-		</div>`;
+			<${Empty} title=${t("This address leads nowhere")}>
+				<a href="#/">${t("Go to the overview")}</a>
+			<//>
+		</div>
+	`;
 }
 
 /**
@@ -37,16 +65,43 @@ function UnknownPage() {
  * @returns {{section?: string, page: Function, place?: Place, id?: string}}
  */
 function resolve([first = "", name, ...rest]) {
-	const page = SECTIONS.find(([section]) => section === first)?.[2];
+	const page = GROUPS.flat().find(([section]) => section === first)?.[2];
 	if (page && !name) return { section: first, page };
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
 
 	/** @type {Place} */
 	const place = { type: first.slice(0, -1), name };
 	if (first === "topics" && rest[0] === "subscriptions") [, place.subscription] = rest.splice(0, 2);
-	if (!rest.length) return { section: "", page: PlacePage, place };
+	if (!rest.length) return { section: "destinations", page: PlacePage, place };
 	if (rest.length !== 2 || rest[0] !== "messages") return { page: UnknownPage };
-	return { section: "", page: MessagePage, place, id: rest[1] };
+	return { section: "destinations", page: MessagePage, place, id: rest[1] };
+}
+
+/**
+ * @param {{section?: string}} props
+ * @returns {View}
+ */
+function Sections({ section }) {
+	const list = useRef(/** @type {HTMLElement | null} */ (null));
+	useEffect(() => {
+		const current = list.current?.querySelector("a[aria-current]");
+		if (current instanceof HTMLElement) list.current?.scrollTo(current.offsetLeft - 80, 0);
+	}, [section]);
+	return html`
+		<nav class="sections" aria-label=${t("Sections")} ref=${list}>
+			${GROUPS.map(
+				(group) => html`
+					<div>
+						${group.map(
+							([path, title]) => html`
+								<a href="#/${path}" aria-current=${path === section ? "page" : null}>${title}</a>
+							`,
+						)}
+					</div>
+				`,
+			)}
+		</nav>
+	`;
 }
 
 /**
@@ -56,40 +111,37 @@ function resolve([first = "", name, ...rest]) {
 export function Shell({ user, onLogout }) {
 	const { parts, query } = useRoute();
 	const { section, page, ...subject } = resolve(parts);
-	/** @type {{data?: Broker, problem?: Error}} */
-	const { data: broker, problem } = useLive("broker");
+	const { data: broker, problem } = useBroker();
 	const main = useRef(/** @type {HTMLElement | null} */ (null));
 	const key = JSON.stringify(parts);
+	document.body.dataset.user = user;
 	useEffect(() => {
 		if (!main.current?.contains(document.activeElement)) main.current?.focus();
 		scrollTo(0, 0);
 	}, [key]);
-	const links = SECTIONS.map(
-		([path, title]) =>
-			html`<a href="#/${path}" aria-current=${path === section ? "page" : null}>${title}</a>`,
-	);
 
-	return html`<header class="top">
-			<a class="brand" href="#/"><img src="/icon.svg" alt="" width="26" height="26" />Penstock</a>
-			<nav aria-label="Sections">${links}</nav>
+	return html`
+		<header class="top">
+			<a class="brand" href="#/">
+				<img src="/icon.svg" alt="" width="26" height="26" />
+				Penstock
+			</a>
+			<span class="quiet node">${broker?.name}</span>
 			<div class="row">
-				${broker &&
-				html`<span class="quiet" title="Version ${broker.version}">${broker.name}</span>`}
-				<${ThemeButton} />
-				<button type="button" class="plain" onClick=${onLogout}>Log out ${user}</button>
+				<${Preferences} />
+				<button type="button" class="plain" onClick=${onLogout}>
+					${t("Log out {user}", { user })}
+				</button>
 			</div>
 		</header>
-		<main class="stack" ref=${main} tabindex="-1">
-			<${ProblemNotice} problem=${problem} always />
-			${broker?.disk.full &&
-			html`<p class="notice bad">
-				<strong>The disk is at its limit.</strong> Producers wait until messages are consumed or
-				deleted.
-			</p>`}
-			${broker?.pause &&
-			html`<${PauseNotice} pause=${broker.pause} subject="Whole broker: ">
-				<${ResumeButton} path="broker/resume" />
-			<//>`}
-			<${page} key=${key} broker=${broker} query=${query} ...${subject} />
-		</main>`;
+		<div class="frame">
+			<${Sections} section=${section} />
+			<main class="stack" ref=${main} tabindex="-1">
+				<${ProblemNotice} problem=${problem} always />
+				${broker && html`<${BrokerNotices} broker=${broker} />`}
+				<${page} key=${key} broker=${broker} query=${query} ...${subject} />
+			</main>
+		</div>
+		<${DialogHost} />
+	`;
 }

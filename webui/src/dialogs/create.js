@@ -1,22 +1,38 @@
-/** Creates a destination. */
+/** Creates and deletes destinations, subscriptions, policies and factories. */
 
 import { useState } from "preact/hooks";
-import { call, placePath } from "../lib/api.js";
+import { actions, perform } from "../lib/actions.js";
+import { call, Problem } from "../lib/api.js";
+import { messageCount, placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { label, t } from "../lib/language.js";
 import { placeLink } from "../lib/route.js";
-import { Dialog } from "../parts/dialog.js";
-import { DESTINATION_TYPES, Field } from "../parts/fields.js";
+import { ConfirmDialog, Dialog, Opener } from "../parts/dialog.js";
+import { Choice, Field, optionsOf } from "../parts/fields.js";
 
 /**
  * Leaves one that exists as it is, since a PUT would reset its attributes.
- * @param {Place} place
- * @returns {Promise<unknown>}
+ * @param {Action} creation
+ * @returns {Promise<boolean>} whether it is new
  */
-export function ensureDestination(place) {
-	return call("GET", placePath(place)).catch((problem) => {
-		if (problem.code !== "not_found") throw problem;
-		return call("PUT", placePath(place));
-	});
+export async function ensureExists(creation) {
+	const path = creation.path.replace(/[?&]reason=[^&]*/, "");
+	const missing = await call("GET", path).then(
+		() => false,
+		(problem) => problem.code === "not_found" || Promise.reject(problem),
+	);
+	if (missing) await perform(creation);
+	return missing;
+}
+
+/**
+ * @param {Action} creation
+ * @returns {Promise<void>}
+ */
+async function createOnlyNew(creation) {
+	if (!(await ensureExists(creation))) {
+		throw new Problem("form", t("That exists already; change it, or choose another name."));
+	}
 }
 
 /**
@@ -26,18 +42,176 @@ export function ensureDestination(place) {
 export function CreateDialog({ onClose }) {
 	const [type, setType] = useState("queue");
 	const [name, setName] = useState("");
-	const submit = async () => {
-		await ensureDestination({ type, name });
+	const submit = async (/** @type {Action} */ action) => {
+		await ensureExists(action);
 		location.hash = placeLink({ type, name });
 	};
-	return html`<${Dialog} title="New destination" verb="Create" submit=${submit} onClose=${onClose}>
-		<${Field} label="Name" required value=${name} set=${setName} />
-		<${Field}
-			label="Type"
-			hint="A queue gives each message to one consumer. A topic gives a copy to each subscription."
-			options=${DESTINATION_TYPES}
-			value=${type}
-			set=${setType}
-		/>
-	<//>`;
+	return html`
+		<${Dialog}
+			title=${t("New destination")}
+			verb=${t("Create")}
+			action=${() => actions.create({ type, name })}
+			submit=${submit}
+			onClose=${onClose}
+		>
+			<${Field} label=${t("Name")} required value=${name} set=${setName} />
+			<${Field}
+				label=${t("Type")}
+				hint=${t(
+					"A queue gives each message to one consumer. A topic gives a copy to each subscription.",
+				)}
+				options=${optionsOf(["queue", "topic"])}
+				value=${type}
+				set=${setType}
+			/>
+		<//>
+	`;
+}
+
+/**
+ * @param {{place: Place, onClose: () => void}} props
+ * @returns {View}
+ */
+export function CreateSubscriptionDialog({ place, onClose }) {
+	const [subscription, setSubscription] = useState("");
+	const [selector, setSelector] = useState("");
+	return html`
+		<${Dialog}
+			title=${t("New durable subscription")}
+			verb=${t("Create")}
+			action=${() => (subscription ? actions.create({ ...place, subscription }, selector) : null)}
+			submit=${createOnlyNew}
+			onClose=${onClose}
+		>
+			<${Field}
+				label=${t("Id")}
+				hint=${t("CLIENT:NAME for a client with an id, or only NAME.")}
+				required
+				value=${subscription}
+				set=${setSubscription}
+			/>
+			<${Field}
+				label=${t("Selector")}
+				class="mono"
+				placeholder=${t("All messages")}
+				value=${selector}
+				set=${setSelector}
+			/>
+		<//>
+	`;
+}
+
+/** @type {Record<string, string>} */
+export const POLICY_SCOPES = {
+	both: t("Queues and topics"),
+	queue: t("Queues"),
+	topic: t("Topics"),
+};
+
+/**
+ * @param {{onClose: () => void}} props
+ * @returns {View}
+ */
+export function CreatePolicyDialog({ onClose }) {
+	const [name, setName] = useState("");
+	const [type, setType] = useState("both");
+	return html`
+		<${Dialog}
+			title=${t("New policy")}
+			verb=${t("Create")}
+			action=${() => actions.configure({ type: "policy", name }, "create", { type })}
+			submit=${createOnlyNew}
+			onClose=${onClose}
+		>
+			<${Field}
+				label=${t("Pattern")}
+				class="mono"
+				hint=${t("* stands for one dot-separated part of a name, and > for the rest: orders.>")}
+				required
+				value=${name}
+				set=${setName}
+			/>
+			<${Field}
+				label=${t("For")}
+				options=${Object.entries(POLICY_SCOPES)}
+				value=${type}
+				set=${setType}
+			/>
+		<//>
+	`;
+}
+
+/**
+ * @param {{onClose: () => void}} props
+ * @returns {View}
+ */
+export function CreateFactoryDialog({ onClose }) {
+	const [name, setName] = useState("");
+	const [xa, setXa] = useState(false);
+	return html`
+		<${Dialog}
+			title=${t("New factory")}
+			verb=${t("Create")}
+			action=${() => actions.configure({ type: "factory", name }, "create", xa ? { xa } : {})}
+			submit=${createOnlyNew}
+			onClose=${onClose}
+		>
+			<${Field}
+				label=${t("Name")}
+				hint=${t("What applications look up in JNDI, such as jms/ConnectionFactory.")}
+				required
+				value=${name}
+				set=${setName}
+			/>
+			<${Choice} label=${t("For XA transactions")} checked=${xa} set=${setXa} />
+		<//>
+	`;
+}
+
+/**
+ * @param {{owner: Owner, warning: string}} props
+ * @returns {View}
+ */
+export function DeleteOwner({ owner, warning }) {
+	return html`
+		<${Opener}
+			dialog=${ConfirmDialog}
+			title=${t("Delete {name}", { name: owner.name })}
+			verb=${t("Delete")}
+			action=${actions.configure(owner, "delete")}
+			warning=${warning}
+		>
+			${t("Delete…")}
+		<//>
+	`;
+}
+
+/**
+ * Only what the reader has been warned of is forced, so messages that come meanwhile stop it.
+ * @param {{place: Place, holder: Holder}} props
+ * @returns {View}
+ */
+export function DeletePlace({ place, holder }) {
+	const { type, name, subscription } = place;
+	const force = subscription ? holder.consumers > 0 : holder.depth > 0;
+	const warning = holder.depth
+		? t("It holds {messages}. They will be deleted for good, and its consumers cancelled.", {
+				messages: messageCount(holder.depth),
+			})
+		: t("It is empty. Its consumers will be cancelled.");
+	const leave = () => {
+		location.hash = subscription ? placeLink({ type, name }) : "#/destinations";
+	};
+	return html`
+		<${Opener}
+			dialog=${ConfirmDialog}
+			title=${t("Delete {name}", { name: placeName(place) })}
+			verb=${t("Delete")}
+			action=${actions.remove(place, force)}
+			warning=${warning}
+			then=${leave}
+		>
+			${t("Delete {name}…", { name: label(subscription ? "subscription" : type).toLowerCase() })}
+		<//>
+	`;
 }

@@ -1,64 +1,47 @@
-/** Pause and resume. */
+/** Pauses a destination, a subscription or the whole broker. */
 
 import { useState } from "preact/hooks";
-import { call, placePath } from "../lib/api.js";
+import { actions } from "../lib/actions.js";
 import { placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { useAction } from "../lib/requests.js";
+import { t } from "../lib/language.js";
 import { Dialog } from "../parts/dialog.js";
-import { Choice, Field } from "../parts/fields.js";
-import { ProblemNotice } from "../parts/notices.js";
+import { Choice } from "../parts/fields.js";
 
 const SCOPES = [
-	["all", "Everything", "Nothing comes in, and nothing goes out."],
-	["consumers", "Consumers only", "Messages still arrive, and wait."],
-	["producers", "Producers only", "Consumers drain it, while sends wait."],
+	["all", t("Everything"), t("Nothing comes in, and nothing goes out.")],
+	["consumers", t("Consumers only"), t("Messages still arrive, and wait.")],
+	["producers", t("Producers only"), t("Consumers drain it, while sends wait.")],
 ];
 
 /**
- * @param {{place: Place, onClose: () => void}} props
+ * @param {{place: Place | null, onClose: () => void}} props
  * @returns {View}
  */
 export function PauseDialog({ place, onClose }) {
 	const [scope, setScope] = useState("all");
-	const [reason, setReason] = useState("");
-	const submit = () => call("POST", placePath(place, "/pause"), { body: { scope, reason } });
 	const choices = SCOPES.map(
-		([value, label, hint]) =>
-			html`<${Choice}
+		([value, title, hint]) => html`
+			<${Choice}
 				group="scope"
-				label=${label}
+				label=${title}
 				hint=${hint}
 				checked=${scope === value}
 				set=${() => setScope(value)}
-			/>`,
+			/>
+		`,
 	);
-	return html`<${Dialog}
-		title="Pause ${placeName(place)}"
-		verb="Pause"
-		submit=${submit}
-		onClose=${onClose}
-	>
-		${place.subscription
-			? html`<p>Its consumers get nothing more. Messages still arrive, and wait.</p>`
-			: html`<fieldset class="stack" aria-label="What to pause">${choices}</fieldset>`}
-		<${Field}
-			label="Reason"
-			hint="Optional. Whoever finds it paused will read this."
-			value=${reason}
-			set=${setReason}
-		/>
-	<//>`;
-}
-
-/**
- * @param {{path: string}} props the route that resumes it
- * @returns {View}
- */
-export function ResumeButton({ path }) {
-	const { run, busy, problem } = useAction();
-	return html`<button type="button" disabled=${busy} onClick=${() => run(() => call("POST", path))}>
-			Resume
-		</button>
-		<${ProblemNotice} problem=${problem} />`;
+	return html`
+		<${Dialog}
+			title=${place ? t("Pause {place}", { place: placeName(place) }) : t("Pause the whole broker")}
+			verb=${t("Pause")}
+			reasonHint=${t("Optional. Whoever finds it paused will read this.")}
+			action=${() => actions.pause(place, scope)}
+			onClose=${onClose}
+		>
+			${place?.subscription
+				? html`<p>${t("Its consumers get nothing more. Messages still arrive, and wait.")}</p>`
+				: html`
+						<fieldset class="stack" aria-label=${t("What to pause")}>${choices}</fieldset>`}<//>
+	`;
 }

@@ -1,65 +1,139 @@
-/** Move, retry, reprioritize and purge. */
+/** Move, copy, undo, retry, reprioritize, deliver now and purge. */
 
 import { useId, useState } from "preact/hooks";
+import { actions } from "../lib/actions.js";
 import { queryString } from "../lib/api.js";
 import { placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
 import { useAction, useLive } from "../lib/requests.js";
 import { Opener } from "../parts/dialog.js";
-import { Choice, DESTINATION_TYPES, Field, PRIORITIES } from "../parts/fields.js";
+import { Choice, Field, optionsOf, PRIORITIES } from "../parts/fields.js";
 import { ProblemNotice } from "../parts/notices.js";
-import { ensureDestination } from "./create.js";
+import { ensureExists } from "./create.js";
+import { ExportDialog } from "./downloads.js";
 import { JobDialog } from "./job.js";
 
 /** @typedef {import("./job.js").JobProps} JobProps */
 
 /**
  * @param {JobProps} props
+ * @param {string} verb
+ * @param {JobFields} [own]
+ * @returns {(fields: JobFields) => Action}
+ */
+function requestOf({ place }, verb, own) {
+	return (fields) => actions.job(place, verb, { ...own, ...fields });
+}
+
+/**
+ * @param {JobProps & {copies?: boolean}} props
  * @returns {View}
  */
-function MoveDialog(props) {
+export function MoveDialog({ copies, ...props }) {
 	const [type, setType] = useState("queue");
 	const [name, setName] = useState("");
+	const [subscription, setSubscription] = useState("");
 	const [autoPause, setAutoPause] = useState(true);
 	const [revision, setRevision] = useState(0);
 	const { run, problem } = useAction();
 	const suggestionsId = useId();
 	/** @type {{data?: Page<Destination>}} */
 	const { data: known } = useLive(`destinations${queryString({ type, q: name, limit: 20 })}`);
-	const to = { type, name };
-	const create = () => run(() => ensureDestination(to).then(() => setRevision(revision + 1)));
+	const to = { type, name, ...(type === "topic" && subscription && { subscription }) };
+	const create = () =>
+		run(() => ensureExists(actions.create(to)).then(() => setRevision(revision + 1)));
 	/** @param {string} code */
 	const remedy = (code) =>
 		code === "not_found" &&
-		!known?.items.some((item) => item.name === name) &&
-		html`<button type="button" onClick=${create}>Create it</button>`;
+		html`<button type="button" onClick=${create}>${t("Create it")}</button>`;
+	const request = copies
+		? requestOf(props, "copy", { to })
+		: requestOf(props, "move", { to, auto_pause: autoPause });
+	const from = { place: placeName(props.place) };
+	/** @param {string} messages */
+	const outcome = (messages) =>
+		copies
+			? t("{messages} will be copied.", { messages })
+			: t("{messages} will move.", { messages });
 
-	return html`<${JobDialog}
-		...${props}
-		action="move"
-		title="Move messages from ${placeName(props.place)}"
-		verb="Move"
-		outcome="move"
-		fields=${name ? { to, auto_pause: autoPause } : null}
-		unready="Name the target to see how many will move."
-		revision=${revision}
-		remedy=${remedy}
-	>
-		<div class="row">
-			<${Field} label="Target" list=${suggestionsId} required value=${name} set=${setName} />
-			<${Field} label="Type" options=${DESTINATION_TYPES} value=${type} set=${setType} />
-		</div>
-		<datalist id=${suggestionsId}>
-			${known?.items.map((item) => html`<option value=${item.name} />`)}
-		</datalist>
-		<${Choice}
-			label="Pause both, move, restore"
-			hint="A move needs both ends paused. Afterwards each is as you left it."
-			checked=${autoPause}
-			set=${setAutoPause}
-		/>
-		<${ProblemNotice} problem=${problem} />
-	<//>`;
+	return html`
+		<${JobDialog}
+			...${props}
+			...${{ outcome, revision, remedy }}
+			title=${copies
+				? t("Copy messages from {place}", from)
+				: t("Move messages from {place}", from)}
+			verb=${copies ? t("Copy") : t("Move")}
+			request=${name ? request : () => null}
+			unready=${t("Name the target to see the count.")}
+		>
+			<div class="row">
+				<${Field}
+					label=${t("Target")}
+					list=${suggestionsId}
+					required
+					value=${name}
+					set=${setName}
+				/>
+				<${Field}
+					label=${t("Type")}
+					options=${optionsOf(["queue", "topic"])}
+					value=${type}
+					set=${setType}
+				/>
+				${type === "topic" &&
+				html`
+					<${Field}
+						label=${t("Subscription")}
+						placeholder=${t("All of them")}
+						value=${subscription}
+						set=${setSubscription}
+					/>
+				`}
+			</div>
+			<datalist id=${suggestionsId}>
+				${known?.items.map(
+					(item) => html`<option value=${item.name} />`,
+				)}
+			</datalist>
+			${!copies &&
+			html`
+				<${Choice}
+					label=${t("Pause both, move, restore")}
+					hint=${t("A move needs both ends paused. Afterwards each is as you left it.")}
+					checked=${autoPause}
+					set=${setAutoPause}
+				/>
+			`}
+			<${ProblemNotice} problem=${problem} />
+		<//>
+	`;
+}
+
+/**
+ * @param {{job: Job, onStart?: (job: Job) => void, onClose: () => void}} props
+ * @returns {View}
+ */
+export function UndoDialog({ job, ...props }) {
+	const ends = { from: placeName(job.from), to: placeName(job.to ?? job.from) };
+	return html`
+		<${JobDialog}
+			...${props}
+			title=${t("Undo job {id}", { id: job.id })}
+			verb=${t("Move back")}
+			request=${(/** @type {JobFields} */ fields) =>
+				actions.onJob(job.id, "undo", { auto_pause: true, ...fields })}
+			outcome=${(/** @type {string} */ messages) => t("{messages} will move.", { messages })}
+		>
+			<p>
+				${t(
+					"Those that still wait in {to} go back to the end of {from}. Both are paused meanwhile.",
+					ends,
+				)}
+			</p>
+		<//>
+	`;
 }
 
 /**
@@ -67,16 +141,35 @@ function MoveDialog(props) {
  * @returns {View}
  */
 function RetryDialog(props) {
-	return html`<${JobDialog}
-		...${props}
-		action="retry"
-		title="Retry dead letters in ${placeName(props.place)}"
-		verb="Retry"
-		outcome="be retried"
-		fields=${{}}
-	>
-		<p>Each returns to the queue or subscription where it failed, with a fresh count.</p>
-	<//>`;
+	return html`
+		<${JobDialog}
+			...${props}
+			title=${t("Retry dead letters in {place}", { place: placeName(props.place) })}
+			verb=${t("Retry")}
+			request=${requestOf(props, "retry")}
+			outcome=${(/** @type {string} */ messages) => t("{messages} will be retried.", { messages })}
+		>
+			<p>${t("Each returns to the queue or subscription where it failed, with a fresh count.")}</p>
+		<//>
+	`;
+}
+
+/**
+ * @param {JobProps} props
+ * @returns {View}
+ */
+export function DeliverDialog(props) {
+	return html`
+		<${JobDialog}
+			...${props}
+			keeps
+			title=${t("Deliver now from {place}", { place: placeName(props.place) })}
+			verb=${t("Deliver now")}
+			request=${requestOf(props, "deliver")}
+			outcome=${(/** @type {string} */ messages) =>
+				t("{messages} will be ready at once.", { messages })}
+		/>
+	`;
 }
 
 /**
@@ -85,16 +178,23 @@ function RetryDialog(props) {
  */
 function ReprioritizeDialog(props) {
 	const [priority, setPriority] = useState("9");
-	return html`<${JobDialog}
-		...${props}
-		action="reprioritize"
-		title="Change priority in ${placeName(props.place)}"
-		verb="Change priority"
-		outcome="get priority ${priority}"
-		fields=${{ priority: Number(priority) }}
-	>
-		<${Field} label="New priority" options=${PRIORITIES} value=${priority} set=${setPriority} />
-	<//>`;
+	return html`
+		<${JobDialog}
+			...${props}
+			title=${t("Change priority in {place}", { place: placeName(props.place) })}
+			verb=${t("Change priority")}
+			request=${requestOf(props, "reprioritize", { priority: Number(priority) })}
+			outcome=${(/** @type {string} */ messages) =>
+				t("{messages} will get priority {priority}.", { messages, priority })}
+		>
+			<${Field}
+				label=${t("New priority")}
+				options=${PRIORITIES}
+				value=${priority}
+				set=${setPriority}
+			/>
+		<//>
+	`;
 }
 
 /**
@@ -102,24 +202,32 @@ function ReprioritizeDialog(props) {
  * @returns {View}
  */
 function PurgeDialog(props) {
-	return html`<${JobDialog}
-		...${props}
-		action="purge"
-		title="Delete messages from ${placeName(props.place)}"
-		verb="Delete"
-		outcome="be deleted for good"
-		danger
-		fields=${{}}
-	/>`;
+	return html`
+		<${JobDialog}
+			...${props}
+			danger
+			title=${t("Delete messages from {place}", { place: placeName(props.place) })}
+			verb=${t("Delete")}
+			request=${requestOf(props, "purge")}
+			outcome=${(/** @type {string} */ messages) =>
+				t("{messages} will be deleted for good.", { messages })}
+		/>
+	`;
 }
 
 /**
- * @param {Omit<JobProps, "onClose"> & {disabled?: boolean, retriable: boolean}} props
+ * @param {Omit<JobProps, "onClose"> & {disabled?: boolean, retriable: boolean, delayed: boolean}}
+ *     props
  * @returns {View}
  */
-export function RepairButtons({ retriable, ...props }) {
-	return html`${retriable && html`<${Opener} dialog=${RetryDialog} ...${props}>Retry…<//>`}
-		<${Opener} dialog=${MoveDialog} ...${props}>Move…<//>
-		<${Opener} dialog=${ReprioritizeDialog} ...${props}>Change priority…<//>
-		<${Opener} dialog=${PurgeDialog} ...${props}>Delete…<//>`;
+export function RepairButtons({ retriable, delayed, ...props }) {
+	return html`
+		${retriable && html`<${Opener} dialog=${RetryDialog} ...${props}>${t("Retry…")}<//>`}
+		${delayed && html`<${Opener} dialog=${DeliverDialog} ...${props}>${t("Deliver now…")}<//>`}
+		<${Opener} dialog=${MoveDialog} ...${props}>${t("Move…")}<//>
+		<${Opener} dialog=${MoveDialog} copies ...${props}>${t("Copy…")}<//>
+		<${Opener} dialog=${ReprioritizeDialog} ...${props}>${t("Change priority…")}<//>
+		<${Opener} dialog=${ExportDialog} ...${props}>${t("Export…")}<//>
+		<${Opener} dialog=${PurgeDialog} ...${props}>${t("Delete…")}<//>
+	`;
 }

@@ -1,39 +1,33 @@
-/** Sends a test message. */
+/** Sends a message, and edits one that waits. */
 
 import { useState } from "preact/hooks";
-import { call, placePath, Problem } from "../lib/api.js";
+import { actions, perform } from "../lib/actions.js";
+import { placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { changedProperties, propertyLines, readProperties } from "../lib/properties.js";
+import { placeLink } from "../lib/route.js";
 import { Dialog } from "../parts/dialog.js";
 import { Choice, Field, PRIORITIES } from "../parts/fields.js";
 
 /**
- * A value is a number or a boolean only if it reads back as typed, so 007 stays text.
- * @param {string} text
- * @returns {Scalar}
+ * @param {{value: string, set: (value: string) => void}} props
+ * @returns {View}
  */
-function typedValue(text) {
-	const number = Number(text);
-	if (text === "true" || text === "false") return text === "true";
-	if (Math.abs(number) <= Number.MAX_SAFE_INTEGER && String(number) === text) return number;
-	return /^(["'])(.*)\1$/.exec(text)?.[2] ?? text;
-}
-
-/**
- * @param {string} text lines of `name = value`
- * @returns {Record<string, Scalar>}
- */
-function readProperties(text) {
-	const properties = new Map();
-	for (const [index, line] of text.split("\n").entries()) {
-		if (!line.trim()) continue;
-		const equals = line.indexOf("=");
-		const name = line.slice(0, Math.max(equals, 0)).trim();
-		const where = `Line ${index + 1} of the properties`;
-		if (!name) throw new Problem("invalid", `${where} has no name; write name = value.`);
-		if (properties.has(name)) throw new Problem("invalid", `${where} repeats ${name}; drop it.`);
-		properties.set(name, typedValue(line.slice(equals + 1).trim()));
-	}
-	return Object.fromEntries(properties);
+function PropertiesField(props) {
+	return html`
+		<${Field}
+			label=${t("Properties")}
+			tag="textarea"
+			class="mono"
+			rows="3"
+			placeholder="region = east"
+			hint=${t(
+				"One on each line. Numbers, true and false keep their type, unless they are in quotes.",
+			)}
+			...${props}
+		/>
+	`;
 }
 
 /**
@@ -45,34 +39,135 @@ export function SendDialog({ place, onClose }) {
 	const [properties, setProperties] = useState("");
 	const [priority, setPriority] = useState("4");
 	const [persistent, setPersistent] = useState(true);
-	const message = { body, persistent, priority: Number(priority) };
-	const submit = async () =>
-		call("POST", placePath(place, "/messages"), {
-			body: { ...message, properties: readProperties(properties) },
+	const action = () =>
+		actions.send(place, {
+			body,
+			persistent,
+			priority: Number(priority),
+			properties: readProperties(properties),
 		});
-	return html`<${Dialog}
-		title="Send a message to ${place.name}"
-		verb="Send"
-		submit=${submit}
-		onClose=${onClose}
-	>
-		<${Field} label="Body" tag="textarea" class="mono" rows="6" value=${body} set=${setBody} />
-		<${Field}
-			label="Properties"
-			tag="textarea"
-			class="mono"
-			rows="3"
-			placeholder="region = east"
-			hint="One on each line. Numbers, true and false keep their type, unless they are in quotes."
-			value=${properties}
-			set=${setProperties}
-		/>
-		<${Field} label="Priority" options=${PRIORITIES} value=${priority} set=${setPriority} />
-		<${Choice}
-			label="Persistent"
-			hint="It survives a restart of the broker."
-			checked=${persistent}
-			set=${setPersistent}
-		/>
-	<//>`;
+	return html`
+		<${Dialog}
+			title=${t("Send a message to {place}", { place: place.name })}
+			verb=${t("Send")}
+			action=${action}
+			onClose=${onClose}
+		>
+			<${Field}
+				label=${t("Body")}
+				tag="textarea"
+				class="mono"
+				rows="5"
+				value=${body}
+				set=${setBody}
+			/>
+			<${PropertiesField} value=${properties} set=${setProperties} />
+			<${Field} label=${t("Priority")} options=${PRIORITIES} value=${priority} set=${setPriority} />
+			<${Choice}
+				label=${t("Persistent")}
+				hint=${t("It survives a restart of the broker.")}
+				checked=${persistent}
+				set=${setPersistent}
+			/>
+		<//>
+	`;
+}
+
+/**
+ * A number that is changed stays a long or a float, if it was one and can be.
+ * @param {Record<string, Scalar>} changes
+ * @param {Record<string, string>} types
+ * @returns {Record<string, string>}
+ */
+function keptTypes(changes, types) {
+	const fits = (/** @type {string} */ name) =>
+		/^(float|double)$/.test(types[name])
+			? typeof changes[name] === "number"
+			: /^(byte|short|long)$/.test(types[name]) && /^-?\d+$/.test(`${changes[name]}`);
+	return Object.fromEntries(
+		Object.keys(changes)
+			.filter(fits)
+			.map((name) => [name, types[name]]),
+	);
+}
+
+/**
+ * Only what was changed is sent, so all else stays exactly as it is.
+ * @param {{place: Place, message: Message, onClose: () => void}} props
+ * @returns {View}
+ */
+export function EditDialog({ place, message, onClose }) {
+	const editable =
+		message.body !== undefined &&
+		!message.body_truncated &&
+		/^(text|bytes|none)$/.test(message.body_type ?? "");
+	// A text area turns every line break into a line feed.
+	const lineBreak = message.body?.includes("\r\n") ? "\r\n" : "\n";
+	const oldBody = message.body?.replace(/\r\n?/g, "\n") ?? "";
+	const oldLines = propertyLines(message.properties ?? {});
+	const [body, setBody] = useState(oldBody);
+	const [lines, setLines] = useState(oldLines);
+	const [priority, setPriority] = useState(String(message.priority));
+	const [correlationId, setCorrelationId] = useState(message.correlation_id ?? "");
+	const [retry, setRetry] = useState(Boolean(message.origin));
+	const action = () => {
+		const properties = changedProperties(oldLines, lines);
+		return actions.edit(place, message.id, {
+			...(body !== oldBody && { body: body.replaceAll("\n", lineBreak) }),
+			...(lines !== oldLines && {
+				properties,
+				property_types: keptTypes(properties, message.property_types ?? {}),
+			}),
+			...(correlationId !== (message.correlation_id ?? "") && { correlation_id: correlationId }),
+			priority: Number(priority),
+			retry,
+		});
+	};
+	const submit = async (/** @type {Action} */ it) => {
+		await perform(it);
+		if (retry && message.origin) location.hash = placeLink(message.origin);
+	};
+	return html`
+		<${Dialog}
+			title=${t("Edit and resend message {id}", { id: message.id })}
+			verb=${t("Replace it")}
+			action=${action}
+			submit=${submit}
+			onClose=${onClose}
+		>
+			<p>${t("It keeps its id, and the original stays in its history.")}</p>
+			${editable
+				? html`
+						<${Field}
+							label=${t("Body")}
+							tag="textarea"
+							class="mono"
+							rows="7"
+							value=${body}
+							set=${setBody}
+						/>
+					`
+				: html`
+						<p class="notice">${t("This body cannot be edited as text, so it stays as it is.")}</p>
+					`}
+			<${PropertiesField} value=${lines} set=${setLines} />
+			<div class="row">
+				<${Field}
+					label=${t("Priority")}
+					options=${PRIORITIES}
+					value=${priority}
+					set=${setPriority}
+				/>
+				<${Field} label=${t("Correlation id")} value=${correlationId} set=${setCorrelationId} />
+			</div>
+			${message.origin &&
+			html`
+				<${Choice}
+					label=${t("Return it to {place}", { place: placeName(message.origin) })}
+					checked=${retry}
+					set=${setRetry}
+				/>
+			`}
+		<//>
+	`;
 }

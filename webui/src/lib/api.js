@@ -1,19 +1,30 @@
 /** Calls to the public REST API. */
 
+import { t } from "./language.js";
+
 /** A refusal by the broker, or a failure to reach it. */
 export class Problem extends Error {
 	/**
 	 * @param {string} code
 	 * @param {string} detail
+	 * @param {number} [position] of a selector's fault, in characters from 1
 	 */
-	constructor(code, detail) {
+	constructor(code, detail, position) {
 		super(detail);
 		this.code = code;
+		this.position = position;
 	}
 }
 
 /** Fires `expired` when the broker no longer knows the session. */
 export const session = new EventTarget();
+
+const OWN_HEADER = "X-Penstock-Console";
+
+/** @returns {Problem} */
+export function unreachable() {
+	return new Problem("unreachable", t("The broker does not answer. Check that it is running."));
+}
 
 /**
  * Leaves out what is blank.
@@ -24,6 +35,15 @@ export function queryString(query) {
 	const pairs = Object.entries(query).filter(([, value]) => value || value === 0);
 	const text = new URLSearchParams(pairs.map(([name, value]) => [name, String(value)])).toString();
 	return text && `?${text}`;
+}
+
+/**
+ * @param {string} path which may have a query already
+ * @param {Query} query
+ * @returns {string}
+ */
+export function withQuery(path, query) {
+	return path + queryString(query).replace("?", path.includes("?") ? "&" : "?");
 }
 
 /**
@@ -40,29 +60,30 @@ function pathPart(name, query, parameter) {
 }
 
 /**
- * @param {Place} place
+ * @param {Place | null} place null is the whole broker
  * @param {string} [rest] what follows the place in the path, such as "/pause"
  * @param {Query} [query]
  * @returns {string}
  */
 export function placePath(place, rest = "", query = {}) {
 	const all = { ...query };
-	let path = `${place.type}s/${pathPart(place.name, all, "name")}`;
-	if (place.subscription) {
+	let path = place ? `${place.type}s/${pathPart(place.name, all, "name")}` : "broker";
+	if (place?.subscription) {
 		path += `/subscriptions/${pathPart(place.subscription, all, "subscription")}`;
 	}
-		return path + rest + queryString(all);
+	return path + rest + queryString(all);
 }
 
 /**
- * @param {string} pattern
+ * @param {Owner} owner
+ * @param {string} [rest]
  * @returns {string}
  */
-export function policyPath(pattern) {
+export function ownerPath({ type, name }, rest = "") {
 	/** @type {Query} */
 	const query = {};
-	const part = pathPart(pattern, query, "name");
-	return `policies/${part}${queryString(query)}`;
+	const part = pathPart(name, query, "name");
+	return `${type.replace(/y$/, "ie")}s/${part}${rest}${queryString(query)}`;
 }
 
 /**
@@ -70,31 +91,108 @@ export function policyPath(pattern) {
  * @returns {string}
  */
 export function urlOf(path) {
-	return `/api/v1/${path}`;
+	return path.startsWith("/") ? path : `/api/v1/${path}`;
+}
+
+/**
+ * A long that a number would round, as a property may be, is kept as it was written.
+ * @param {string} text
+ * @returns {any}
+ */
+function parse(text) {
+	/** @type {(key: string, value: unknown, context?: {source?: string}) => unknown} */
+	const revive = (_, value, { source = "" } = {}) =>
+		typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(source)
+			? BigInt(source)
+			: value;
+	return JSON.parse(text, text.includes('"long"') ? revive : undefined);
+}
+
+/**
+ * @param {number} status
+ * @param {string} text
+ * @param {string} path
+ * @returns {Problem}
+ */
+function refusalOf(status, text, path) {
+	if (status === 401 && path !== "session") session.dispatchEvent(new Event("expired"));
+	try {
+		const { code, detail, position } = JSON.parse(text);
+		return new Problem(code, detail, position);
+	} catch {
+		return unreachable();
+	}
+}
+
+/** @typedef {{body?: object, signal?: AbortSignal, headers?: Record<string, string>}} Options */
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<Response>} with its body unread; a refusal is thrown as a Problem
+ */
+export async function openAnswer(method, path, { body, signal, headers } = {}) {
+	const response = await fetch(urlOf(path), {
+		method,
+		signal,
+		headers: { [OWN_HEADER]: "1", "Content-Type": "application/json", ...headers },
+		body: body instanceof Blob ? body : body && JSON.stringify(body),
+	}).catch(() => Promise.reject(unreachable()));
+	if (!response.ok) throw refusalOf(response.status, await response.text().catch(String), path);
+	return response;
 }
 
 /**
  * @param {string} method
  * @param {string} path
- * @param {{body?: object, signal?: AbortSignal, headers?: Record<string, string>}} [options]
+ * @param {Options} [options]
  * @returns {Promise<any>} the answer; a refusal is thrown as a Problem
  */
-export async function call(method, path, { body, signal, headers } = {}) {
-	let response, answer;
-	try {
-		response = await fetch(urlOf(path), {
-			method,
-			signal,
-			headers: { "X-Penstock-Console": "1", "Content-Type": "application/json", ...headers },
-			body: body && JSON.stringify(body),
-		});
-		answer = response.status === 204 ? null : await response.json();
-	} catch {
-		throw new Problem("unreachable", "The broker does not answer. Check that it is running.");
+export async function call(method, path, options) {
+	const response = await openAnswer(method, path, options);
+	if (response.status === 204) return null;
+	return response
+		.text()
+		.then(parse)
+		.catch(() => Promise.reject(unreachable()));
+}
+
+/**
+ * @param {Response} response
+ * @param {(part: Uint8Array<ArrayBuffer>) => void} take
+ * @returns {Promise<void>} it fails if the body is cut short
+ */
+export async function readParts(response, take) {
+	const reader = response.body?.getReader();
+	while (reader) {
+		const { value } = await reader.read().catch(() => Promise.reject(unreachable()));
+		if (!value) return;
+		take(value);
 	}
-	if (response.status === 401 && path !== "session") session.dispatchEvent(new Event("expired"));
-	if (!response.ok) throw new Problem(answer.code, answer.detail);
-	return answer;
+}
+
+/**
+ * Posts a file. Unlike fetch(), this can tell how far it has come.
+ * @param {string} path
+ * @param {Blob} file
+ * @param {AbortSignal} signal
+ * @param {(bytes: number) => void} onProgress
+ * @returns {Promise<any>}
+ */
+export function upload(path, file, signal, onProgress) {
+	return new Promise((resolve, reject) => {
+		const request = new XMLHttpRequest();
+		request.open("POST", urlOf(path));
+		request.setRequestHeader(OWN_HEADER, "1");
+		request.upload.onprogress = ({ loaded }) => onProgress(loaded);
+		request.onloadend = () =>
+			request.status === 200
+				? resolve(parse(request.responseText))
+				: reject(refusalOf(request.status, request.responseText, path));
+		signal.addEventListener("abort", () => request.abort());
+		request.send(file);
+	});
 }
 
 /**

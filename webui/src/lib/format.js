@@ -1,8 +1,12 @@
 /** Values as people read them. */
 
-const whole = new Intl.NumberFormat("en");
-const brief = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
-const moment = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+import { language, t } from "./language.js";
+
+const whole = new Intl.NumberFormat(language);
+const brief = new Intl.NumberFormat(language, { maximumFractionDigits: 1 });
+const locale = navigator.languages.find((tag) => tag.startsWith(language)) ?? language;
+const moment = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "long" });
+const clock = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
 
 /**
  * @param {number} number
@@ -14,11 +18,23 @@ export function count(number) {
 
 /**
  * @param {number} number
- * @param {string} noun
  * @returns {string}
  */
-export function counted(number, noun) {
-	return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
+export function messageCount(number) {
+	return number === 1 ? t("1 message") : t("{n} messages", { n: count(number) });
+}
+
+/**
+ * @param {number} perSecond
+ * @returns {string}
+ */
+export function rate(perSecond) {
+	if (perSecond > 0 && perSecond < 0.1) return t("{n}/s", { n: "<0.1" });
+	return t("{n}/s", {
+		n: (perSecond < 100 ? brief : whole).format(
+			perSecond < 100 ? perSecond : Math.round(perSecond),
+		),
+	});
 }
 
 /**
@@ -38,26 +54,34 @@ export function size(bytes) {
 export function duration(ms) {
 	if (ms === null) return "–";
 	const seconds = Math.max(Math.floor(ms / 1000), 0);
-	if (seconds < 120) return `${seconds} s`;
-	if (seconds < 2 * 3600) return `${Math.floor(seconds / 60)} min`;
-	if (seconds < 48 * 3600) return `${Math.floor(seconds / 3600)} h`;
-	return `${Math.floor(seconds / 86400)} days`;
+	if (seconds < 120) return t("{n} s", { n: seconds });
+	if (seconds < 2 * 3600) return t("{n} min", { n: Math.floor(seconds / 60) });
+	if (seconds < 48 * 3600) return t("{n} h", { n: Math.floor(seconds / 3600) });
+	return t("{n} days", { n: count(Math.floor(seconds / 86400)) });
 }
 
 /**
- * @param {string} text in RFC 3339
+ * @param {string} text a time in RFC 3339
+ * @returns {string}
+ */
+export function age(text) {
+	return duration(Date.now() - Date.parse(text));
+}
+
+/**
+ * @param {string | number} when in RFC 3339, or milliseconds since 1970
  * @returns {string} in the reader's own zone
  */
-export function time(text) {
-	return moment.format(new Date(text));
+export function time(when) {
+	return moment.format(new Date(when));
 }
 
 /**
- * @param {string} name such as "in_flight"
- * @returns {string} such as "In flight"
+ * @param {number} ms since 1970
+ * @returns {string}
  */
-export function label(name) {
-	return name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
+export function timeOfDay(ms) {
+	return clock.format(ms);
 }
 
 /**
@@ -69,40 +93,9 @@ export function placeName({ name, subscription }) {
 }
 
 /**
- * Indents JSON without parsing its values, since parsing would round a long number.
- * @param {string} text
- * @returns {string | null} null if it is no JSON object or list
+ * @param {Place} place
+ * @returns {string} the same for the same place, and for no other
  */
-export function indentedJson(text) {
-	const DEEPEST_INDENT = 32;
-	try {
-		if (typeof JSON.parse(text) !== "object") return null;
-	} catch {
-		return null;
-	}
-	let depth = 0;
-	const newLine = () => `\n${"  ".repeat(Math.min(depth, DEEPEST_INDENT))}`;
-	return text.replace(/"(?:[^"\\]|\\.)*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
-		if (token === "{" || token === "[") depth++;
-		if (token === "}" || token === "]") depth--;
-		if (token === "{" || token === "[" || token === ",") return token + newLine();
-		if (token === "}" || token === "]") return newLine() + token;
-		return token === ":" ? ": " : token.trim();
-	});
-}
-
-/**
- * @param {string} base64
- * @returns {string} sixteen bytes a line, with their offset and their ASCII
- */
-export function hexDump(base64) {
-	const bytes = atob(base64);
-	const lines = [];
-	for (let offset = 0; offset < bytes.length; offset += 16) {
-		const line = bytes.slice(offset, offset + 16);
-		const hex = [...line].map((byte) => byte.charCodeAt(0).toString(16).padStart(2, "0"));
-		const ascii = line.replace(/[^ -~]/g, ".");
-		lines.push(`${offset.toString(16).padStart(6, "0")}  ${hex.join(" ").padEnd(47)}  ${ascii}`);
-	}
-	return lines.join("\n");
+export function placeKey({ type, name, subscription }) {
+	return JSON.stringify([type, name, subscription]);
 }

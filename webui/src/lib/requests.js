@@ -2,68 +2,152 @@
 
 import { useEffect, useState } from "preact/hooks";
 import { call } from "./api.js";
+import { announce, followEvents, listen } from "./events.js";
 
 /** @typedef {import("./api.js").Problem} Problem */
+/**
+ * @template Answer
+ * @typedef {{data?: Answer, problem?: Problem, stale?: boolean}} Live
+ */
 
-const POLL_MS = 2000;
+/** Ages and rates change with no event to tell of it. */
+const QUIET_MS = 5000;
 /** A costly search is repeated so seldom that it takes at most a fifth of the time. */
 const REST_PER_WORK = 4;
-const refreshes = new EventTarget();
+export const TYPING_PAUSE_MS = 250;
 
 /**
  * Has every live view read again at once.
  * @returns {void}
  */
 export function refresh() {
-	refreshes.dispatchEvent(new Event("refresh"));
+	announce("refresh");
 }
 
 /**
- * Reads a route, and again every few seconds while the tab is visible. The last answer stays on
- * show until the next has come, and while the broker is away.
+ * Reads again and again: soon after `hurry()`, and otherwise now and then.
+ * @param {(signal: AbortSignal) => Promise<void>} read
+ * @returns {{now: () => void, hurry: () => void, stop: () => void}}
+ */
+function repeat(read) {
+	let reading = new AbortController();
+	let [timer, restedAt, hurried] = [0, Infinity, false];
+	const stop = () => {
+		reading.abort();
+		clearTimeout(timer);
+	};
+	const plan = () => {
+		clearTimeout(timer);
+		if (restedAt === Infinity || document.hidden) return;
+		timer = setTimeout(now, Math.max(restedAt - performance.now(), hurried ? 0 : QUIET_MS));
+	};
+	const now = async () => {
+		stop();
+		const { signal } = (reading = new AbortController());
+		const started = performance.now();
+		[restedAt, hurried] = [Infinity, false];
+		await read(signal);
+		if (signal.aborted) return;
+		restedAt = performance.now() + (performance.now() - started) * REST_PER_WORK;
+		plan();
+	};
+	const hurry = () => {
+		hurried = true;
+		plan();
+	};
+	return { now, hurry, stop };
+}
+
+/**
+ * Reads a route, and again when an event may have changed it. The last answer stays on show until
+ * the next has come, and while the broker is away.
  * @template Answer
  * @param {string} path
- * @param {number} [pollMs]
- * @returns {{data?: Answer, problem?: Problem}}
+ * @param {Place | boolean} [follows] the destination whose traffic changes it, or true for any
+ * @returns {Live<Answer>}
  */
-export function useLive(path, pollMs = POLL_MS) {
-	const [state, setState] = useState(/** @type {{data?: Answer, problem?: Problem}} */ ({}));
+export function useLive(path, follows = false) {
+	const [state, setState] = useState(/** @type {Live<Answer> & {path?: string}} */ ({}));
 	useEffect(() => {
-		let reading = new AbortController();
-		let timer = 0;
-		const stop = () => {
-			reading.abort();
-			clearTimeout(timer);
+		const reader = repeat((signal) =>
+			call("GET", path, { signal }).then(
+				(data) => void (signal.aborted || setState({ path, data })),
+				(problem) => {
+					const away = problem.code === "unreachable";
+					if (!signal.aborted)
+						setState(({ data }) => ({ path, problem, data: away ? data : undefined }));
+				},
+			),
+		);
+		/** @param {{items: Trouble[], more: boolean}} used */
+		const onTraffic = ({ items, more }) => {
+			const mine = items.some(({ place }) => place.name === /** @type {Place} */ (follows).name);
+			if (follows === true || (follows && (mine || more))) reader.hurry();
 		};
-		const read = async () => {
-			stop();
-			const { signal } = (reading = new AbortController());
-			const started = performance.now();
-			try {
-				const data = await call("GET", path, { signal });
-				if (!signal.aborted) setState({ data });
-			} catch (error) {
-				const problem = /** @type {Problem} */ (error);
-				const away = problem.code === "unreachable";
-				if (!signal.aborted) setState(({ data }) => (away ? { data, problem } : { problem }));
-			}
-			if (signal.aborted || document.hidden) return;
-			timer = setTimeout(read, Math.max(pollMs, (performance.now() - started) * REST_PER_WORK));
-		};
-		read();
-		refreshes.addEventListener("refresh", read);
-		return () => {
-			stop();
-			refreshes.removeEventListener("refresh", read);
-		};
-	}, [path, pollMs]);
+		const stops = [
+			reader.stop,
+			listen("refresh", reader.now),
+			listen("audit", reader.hurry),
+			listen("job", reader.hurry),
+			listen("destinations", onTraffic),
+		];
+		reader.now();
+		return () => stops.forEach((stop) => stop());
+	}, [path]);
+	return { ...state, stale: state.path !== path };
+}
+
+/**
+ * The broker's own figures, as the events bring them.
+ * @returns {Live<Broker>}
+ */
+export function useBroker() {
+	const [state, setState] = useState(/** @type {Live<Broker>} */ ({}));
+	useEffect(() => {
+		/** @param {Broker} data */
+		const arrive = (data) => setState({ data });
+		const stops = [
+			listen("broker", arrive),
+			listen("away", (problem) => setState(({ data }) => ({ data, problem }))),
+			listen("refresh", () => call("GET", "broker").then(arrive, () => {})),
+			followEvents(),
+		];
+		return () => stops.forEach((stop) => stop());
+	}, []);
 	return state;
 }
 
 /**
+ * The answer to exactly this question, asked once typing pauses; nothing until it has come.
+ * @template Answer
+ * @param {unknown} key what the question depends on; null asks nothing
+ * @param {(signal: AbortSignal) => Promise<Answer>} ask
+ * @returns {Live<Answer>}
+ */
+export function usePreview(key, ask) {
+	const [state, setState] = useState(/** @type {Live<Answer> & {asked?: string}} */ ({}));
+	const asked = JSON.stringify(key);
+	useEffect(() => {
+		if (key === null) return undefined;
+		const asking = new AbortController();
+		const start = () =>
+			ask(asking.signal).then(
+				(data) => setState({ asked, data }),
+				(problem) => asking.signal.aborted || setState({ asked, problem }),
+			);
+		const timer = setTimeout(start, TYPING_PAUSE_MS);
+		return () => {
+			clearTimeout(timer);
+			asking.abort();
+		};
+	}, [asked]);
+	return state.asked === asked ? state : {};
+}
+
+/**
  * Runs something that changes the broker, and keeps its refusal to show.
- * @returns {{run: (action: () => Promise<unknown>) => Promise<void>, busy: boolean,
- *     problem?: Problem}}
+ * @returns {{run: (action: () => Promise<unknown>) => Promise<void>, busy: boolean, problem?:
+ *     Problem}}
  */
 export function useAction() {
 	const [state, setState] = useState(

@@ -1,12 +1,11 @@
 /** A destination's attributes, and where each comes from. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
-import { placePath } from "../lib/api.js";
 import { attributeText } from "../lib/attributes.js";
-import { label } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { label, t } from "../lib/language.js";
 import { Opener } from "../parts/dialog.js";
-import { Table } from "../parts/table.js";
+import { actionsColumn, Table } from "../parts/table.js";
 
 /** @type {Record<string, string>} */
 const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
@@ -17,34 +16,57 @@ const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
  */
 function sourceOf(source) {
 	const [, pattern] = source.split(/^policy /);
-	if (pattern) return html`<a href="#/policies">Policy <code>${pattern}</code></a>`;
-	return source === "default" ? html`<span class="quiet">Default</span>` : label(source);
+	if (pattern) {
+		return html`
+			<a href="#/policies">
+				${label("policy")}${" "}
+				<code>${pattern}</code>
+			</a>
+		`;
+	}
+	return source === "default"
+		? html`<span class="quiet">${t("Default")}</span>`
+		: t("Its own");
 }
 
 /**
- * @param {{place: Place, values: Attributes, sources: Record<string, string>}} props
+ * @param {{place: Place, holder: Holder}} props
  * @returns {View}
  */
-export function AttributeList({ place, values, sources }) {
+export function AttributeList({
+	place,
+	holder: { attributes: values = {}, attribute_sources: sources = {} },
+}) {
 	const names = Object.keys(values).filter((name) => (ONLY_FOR[name] ?? place.type) === place.type);
-	const subject = { path: placePath(place), subject: place.name, values };
 	/** @type {import("../parts/table.js").Column<string>[]} */
 	const columns = [
-		{ title: "Attribute", cell: (name) => html`<code>${name}</code>` },
-		{ title: "Value", style: "wraps lines", cell: (name) => attributeText(values[name]) || "none" },
-		{ title: "From", cell: (name) => sourceOf(sources[name]) },
 		{
-			title: "Action",
-			cell: (name) =>
-				html`<${Opener} dialog=${AttributeDialog} style="plain" name=${name} ...${subject}>
-					Change…
-				<//>`,
+			title: t("Attribute"),
+			cell: (name) => html`<code>${name}</code>`,
 		},
+		{
+			title: t("Value"),
+			style: "wraps lines",
+			cell: (name) => attributeText(values[name]) || t("none"),
+		},
+		{ title: t("Comes from"), cell: (name) => sourceOf(sources[name]) },
+		actionsColumn(
+			(name) => html`
+				<${Opener}
+					dialog=${AttributeDialog}
+					style="plain"
+					owner=${place}
+					name=${name}
+					values=${values}
+				>
+					${t("Change…")}
+				<//>
+			`,
+		),
 	];
-	return html`<details>
-		<summary>Attributes</summary>
+	return html`
 		<div class="card">
-			<${Table} live=${{ data: { items: names } }} columns=${columns} keyOf=${String} query=${{}} />
+			<${Table} live=${{ data: { items: names } }} columns=${columns} keyOf=${String} />
 		</div>
-	</details>`;
+	`;
 }

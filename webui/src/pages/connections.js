@@ -1,28 +1,35 @@
 /** Messaging clients and what they consume. */
 
-import { call, queryString } from "../lib/api.js";
-import { count, duration } from "../lib/format.js";
+import { CloseConnection } from "../dialogs/clients.js";
+import { CsvButton } from "../dialogs/downloads.js";
+import { actions } from "../lib/actions.js";
+import { queryString } from "../lib/api.js";
+import { age, count, duration } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
-import { Dialog, Opener } from "../parts/dialog.js";
 import { Heading, PlaceLink } from "../parts/layout.js";
 import { Empty } from "../parts/notices.js";
-import { Table } from "../parts/table.js";
+import { actionsColumn, Table } from "../parts/table.js";
+
+const SHOWN_CONSUMERS = 20;
 
 /**
- * @param {{connection: Connection, onClose: () => void}} props
+ * @param {Connection["consumers"][0]} consumer
  * @returns {View}
  */
-function CloseDialog({ connection, onClose }) {
-	return html`<${Dialog}
-		title="Close the connection from ${connection.peer}"
-		verb="Close connection"
-		danger
-		submit=${() => call("DELETE", `connections/${connection.id}`)}
-		onClose=${onClose}
-	>
-		<p>The messages that it holds return to their queues. The client may connect again.</p>
-	<//>`;
+function consumerOf({ destination, selector, in_flight: held, oldest_in_flight_ms: oldest }) {
+	const values = { n: count(held), age: duration(oldest) };
+	return html`
+		<div>
+			<${PlaceLink} place=${destination} />
+			${" "}${selector &&
+			html`<code>${selector}</code>`}${" "}
+			<span class="quiet">
+				${held ? t("{n} in flight, the oldest for {age}", values) : t("none in flight")}
+			</span>
+		</div>
+	`;
 }
 
 /**
@@ -30,49 +37,76 @@ function CloseDialog({ connection, onClose }) {
  * @returns {View}
  */
 function consumersOf({ consumers }) {
+	const more = consumers.length - SHOWN_CONSUMERS;
 	if (!consumers.length) return "–";
-	return consumers.map(
-		({ destination, in_flight: held }) =>
-			html`<div>
-				<${PlaceLink} place=${destination} /> <span class="quiet">${count(held)} in flight</span>
-			</div>`,
-	);
+	return html`
+		${consumers.slice(0, SHOWN_CONSUMERS).map(consumerOf)}${more > 0 &&
+		t("and {n} more", { n: count(more) })}
+	`;
 }
 
 /** @type {import("../parts/table.js").Column<Connection>[]} */
 const COLUMNS = [
-	{ title: "From", cell: (it) => it.peer },
-	{ title: "Protocol", style: "quiet", cell: (it) => it.protocol },
-	{ title: "User", cell: (it) => it.user },
-	{ title: "Client id", style: "wraps", cell: (it) => it.client_id ?? "–" },
-	{ title: "Consumes", style: "wraps", cell: consumersOf },
-	{ title: "Sent", style: "number", cell: (it) => count(it.sent) },
-	{ title: "Delivered", style: "number", cell: (it) => count(it.delivered) },
-	{ title: "Age", style: "number", cell: (it) => duration(Date.now() - Date.parse(it.opened_at)) },
 	{
-		title: html`<span class="unseen">Actions</span>`,
-		style: "number",
-		cell: (it) => html`<${Opener} dialog=${CloseDialog} connection=${it}>Close…<//>`,
+		title: t("Address"),
+		cell: (it) => html`
+			${it.peer}
+			<div class="quiet">${it.protocol}</div>
+		`,
 	},
+	{
+		title: t("User"),
+		style: "wraps name",
+		cell: (it) => html`
+			${it.user}
+			<div class="quiet">${it.client_id}</div>
+		`,
+	},
+	{ title: t("Consumes"), style: "wraps most", cell: consumersOf },
+	{ title: t("Sends"), style: "number", cell: (it) => count(it.sent) },
+	{ title: t("Deliveries"), style: "number", cell: (it) => count(it.delivered) },
+	{ title: t("Age"), style: "number", cell: (it) => age(it.opened_at) },
+	actionsColumn(
+		(it) => html`<${CloseConnection} connection=${it}>${t("Close…")}<//>`,
+	),
 ];
+
+/**
+ * @param {{place: Place, query: Record<string, string>}} props
+ * @returns {View}
+ */
+export function ConsumerList({ place, query }) {
+	const live = useLive(
+		`connections${queryString({ destination: place.name, cursor: query.cursor })}`,
+		place,
+	);
+	return html`
+		<section class="card">
+			<${Table} live=${live} columns=${COLUMNS} query=${query}>
+				<${Empty} title=${t("No consumer is attached")} />
+			<//>
+		</section>
+	`;
+}
 
 /**
  * @param {{broker?: Broker, query: Record<string, string>}} props
  * @returns {View}
  */
 export function ConnectionsPage({ broker, query }) {
-	const live = useLive(`connections${queryString({ cursor: query.cursor })}`);
-	return html`<${Heading} title="Connections" />
+	const live = useLive(`connections${queryString({ cursor: query.cursor })}`, true);
+	return html`
+		<${Heading} title=${t("Connections")}>
+			<${CsvButton} action=${actions.csv("connections", "connection list")} />
+		<//>
 		<section class="card">
-			<${Table}
-				live=${live}
-				columns=${COLUMNS}
-				keyOf=${(/** @type {Connection} */ it) => it.id}
-				query=${query}
-			>
-				<${Empty} title="No client is connected">
-					The broker listens on <code>${broker?.listen.messaging}</code>.
+			<${Table} live=${live} columns=${COLUMNS} query=${query}>
+				<${Empty} title=${t("No client is connected")}>
+					${t("The broker listens on {address}.", {
+						address: html`<code>${broker?.listen.messaging}</code>`,
+					})}
 				<//>
 			<//>
-		</section>`;
+		</section>
+	`;
 }

@@ -1,39 +1,74 @@
 /** Bulk operations, newest first. */
 
+import { CsvButton } from "../dialogs/downloads.js";
+import { actions } from "../lib/actions.js";
 import { queryString } from "../lib/api.js";
-import { count, label, time } from "../lib/format.js";
+import { age, count, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { label, t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
-import { CancelButton, skippedText } from "../parts/job.js";
+import { JobButtons, JobProgress, skippedText } from "../parts/job.js";
 import { Heading, PlaceLink } from "../parts/layout.js";
 import { Badge, Empty } from "../parts/notices.js";
-import { Table } from "../parts/table.js";
+import { actionsColumn, Table } from "../parts/table.js";
 
 /**
  * @param {Job} job
  * @returns {View}
  */
 function routeOf({ from, to, priority }) {
-	return html`<${PlaceLink} place=${from} />${to && html` → <${PlaceLink} place=${to} />`}
-		${priority !== undefined && ` to priority ${priority}`}`;
+	const end = to
+		? html`<${PlaceLink} place=${to} />`
+		: priority !== undefined && `${t("Priority")} ${priority}`;
+	return [
+		html`<${PlaceLink} place=${from} />`,
+		end && " → ",
+		end,
+	];
+}
+
+/**
+ * @param {Job} job
+ * @returns {View}
+ */
+function doneOf(job) {
+	return html`
+		${t("{done} of {all}", { done: count(job.done), all: count(job.matched) })}
+		<${JobProgress} job=${job} />
+		<div class="quiet">${job.failure ?? skippedText(job)}</div>
+	`;
 }
 
 /** @type {import("../parts/table.js").Column<Job>[]} */
 const COLUMNS = [
-	{ title: "Id", style: "quiet", cell: (job) => job.id },
-	{ title: "Action", cell: (job) => label(job.action) },
-	{ title: "Where", style: "wraps", cell: routeOf },
+	{ title: t("Id"), style: "quiet", cell: (job) => job.id },
+	{ title: t("Action"), cell: (job) => label(job.action) },
+	{ title: t("Where"), style: "wraps name", cell: routeOf },
 	{
-		title: "State",
-		cell: (job) =>
-			job.state === "running"
-				? html`<${Badge} state="running" tone="info" /> <${CancelButton} job=${job} />`
-				: html`<${Badge} state=${job.state} />`,
+		title: t("State"),
+		cell: ({ state }) => html`
+			<${Badge} state=${state} tone=${state === "running" ? "info" : undefined} />
+		`,
 	},
-	{ title: "Done", style: "number", cell: (job) => `${count(job.done)} of ${count(job.matched)}` },
-	{ title: "Skipped", style: "wraps", cell: (job) => job.failure ?? (skippedText(job) || "–") },
-	{ title: "By", cell: (job) => job.by },
-	{ title: "Started", style: "quiet", cell: (job) => time(job.started_at) },
+	{ title: t("Done"), style: "wraps name", cell: doneOf },
+	{
+		title: t("User"),
+		style: "wraps name",
+		cell: (job) => html`
+			${job.by}
+			<div class="quiet">${job.reason}</div>
+		`,
+	},
+	{
+		title: t("Started"),
+		style: "quiet",
+		cell: (job) => html`
+			<span title=${time(job.started_at)}>${t("{age} ago", { age: age(job.started_at) })}</span>
+		`,
+	},
+	actionsColumn(
+		(job) => html`<${JobButtons} job=${job} />`,
+	),
 ];
 
 /**
@@ -42,15 +77,14 @@ const COLUMNS = [
  */
 export function JobsPage({ query }) {
 	const live = useLive(`jobs${queryString({ cursor: query.cursor })}`);
-	return html`<${Heading} title="Jobs" />
+	return html`
+		<${Heading} title=${t("Jobs")}><${CsvButton} action=${actions.csv("jobs", "job list")} /><//>
 		<section class="card">
-			<${Table}
-				live=${live}
-				columns=${COLUMNS}
-				keyOf=${(/** @type {Job} */ job) => job.id}
-				query=${query}
-			>
-				<${Empty} title="No jobs yet">Moves, retries, new priorities and deletions show here.<//>
+			<${Table} live=${live} columns=${COLUMNS} query=${query}>
+				<${Empty} title=${t("No jobs yet")}>
+					${t("Moves, copies, retries, new priorities and deletions show here.")}
+				<//>
 			<//>
-		</section>`;
+		</section>
+	`;
 }

@@ -2,12 +2,17 @@
 
 import { useMemo, useState } from "preact/hooks";
 import { RepairButtons } from "../dialogs/repairs.js";
-import { placePath, urlOf } from "../lib/api.js";
-import { count, hexDump, indentedJson, label, size, time } from "../lib/format.js";
+import { EditDialog } from "../dialogs/send.js";
+import { placePath, queryString, urlOf } from "../lib/api.js";
+import { bytesOf, CHARSETS, declaredCharset, hexDump, indented } from "../lib/bodies.js";
+import { count, size, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { label, t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
-import { placeLink } from "../lib/route.js";
-import { Choice } from "../parts/fields.js";
+import { linkWith, placeLink } from "../lib/route.js";
+import { Opener } from "../parts/dialog.js";
+import { Select } from "../parts/fields.js";
+import { showJob } from "../parts/job.js";
 import { Card, Facts, Heading, PlaceLink } from "../parts/layout.js";
 import { Badge, Empty, ProblemNotice } from "../parts/notices.js";
 import { crumbsOf } from "./place.js";
@@ -16,12 +21,12 @@ const SHOWN_BODY_BYTES = 256 * 1024;
 
 /** @type {Record<string, string>} */
 const BODY_TYPES = {
-	bytes: "Bytes",
-	text: "Text",
-	map: "Map, shown as JSON",
-	stream: "Stream, shown as JSON",
-	object: "Java object, shown as bytes",
-	none: "None",
+	bytes: t("Bytes"),
+	text: t("Text"),
+	map: t("Map, shown as JSON"),
+	stream: t("Stream, shown as JSON"),
+	object: t("Java object, shown as bytes"),
+	none: t("none"),
 };
 
 /**
@@ -29,23 +34,59 @@ const BODY_TYPES = {
  * @returns {View}
  */
 function Body({ message, download }) {
-	const { body, body_base64: base64 } = message;
-	const [indent, setIndent] = useState(true);
-	const indented = useMemo(() => body && indentedJson(body), [body]);
-	const text = useMemo(() => body ?? hexDump(base64 ?? ""), [body, base64]);
+	const bytes = useMemo(() => bytesOf(message), [message.body, message.body_base64]);
+	const isRendered = message.body_type === "map" || message.body_type === "stream";
+	const declared =
+		message.body_type === "text" && message.body ? undefined : declaredCharset(message, bytes);
+	const [charset, setCharset] = useState(declared ?? "UTF-8");
+	const [view, setView] = useState(message.body === undefined && !declared ? "hex" : "formatted");
+	const text = useMemo(() => {
+		if (view === "hex") return hexDump(bytes);
+		const decoded = new TextDecoder(charset).decode(bytes);
+		return (view === "formatted" && indented(decoded)) || decoded;
+	}, [bytes, view, charset]);
+	const views = [
+		["formatted", t("Formatted")],
+		["plain", t("As it is")],
+		...(isRendered ? [] : [["hex", t("Hex")]]),
+	];
+	const choose = (/** @type {string} */ chosen) => {
+		setCharset(chosen);
+		if (view === "hex") setView("formatted");
+	};
 	const tools = html`
-		${indented && html`<${Choice} label="Indent JSON" checked=${indent} set=${setIndent} />`}
-		<a class="button" href=${download} download="message-${message.id}">Download</a>
+		<${Select} label=${t("View")} value=${view} options=${views} set=${setView} />
+		${!isRendered &&
+		html`
+			<${Select}
+				label=${t("Character set")}
+				value=${charset}
+				options=${CHARSETS.map((it) => [it, it])}
+				set=${choose}
+			/>
+		`}
+		<a class="button" href=${download} download="message-${message.id}">${t("Download")}</a>
 	`;
-	return html`<${Card} title="Body" tools=${tools}>
-		${text
-			? html`<pre class="inside" tabindex="0">${(indent && indented) || text}</pre>`
-			: html`<${Empty} title=${message.damaged ? "Damaged in the store" : "The body is empty"} />`}
-		${message.body_truncated &&
-		html`<footer class="quiet">
-			This is the first ${size(SHOWN_BODY_BYTES)} of ${size(message.body_bytes)}.
-		</footer>`}
-	<//>`;
+	return html`
+		<${Card} title=${t("Body")} tools=${tools}>
+			${text
+				? html`<pre class="inside ${view}" tabindex="0">${text}</pre>`
+				: html`
+						<${Empty}
+							title=${message.damaged ? t("Damaged in the store") : t("The body is empty")}
+						/>
+					`}
+			${message.body_truncated &&
+			html`
+				<footer class="quiet">
+					${t("This is the first {part} of {whole}.", {
+						part: size(SHOWN_BODY_BYTES),
+						whole: size(message.body_bytes),
+					})}
+				</footer>
+			`}
+		<//>
+	`;
 }
 
 /**
@@ -53,22 +94,67 @@ function Body({ message, download }) {
  * @returns {[string, View][]}
  */
 function headersOf(message) {
-	const again = message.redelivered ? ", flagged as redelivered" : "";
+	const n = count(message.delivery_count);
 	return [
-		["Priority", message.priority],
-		["Deliveries", count(message.delivery_count) + again],
-		["Body", message.body_type && BODY_TYPES[message.body_type]],
-		["Size", size(message.body_bytes)],
-		["Persistent", message.persistent ? "Yes" : "No"],
-		["Arrived", time(message.arrived_at)],
-		["Due", message.deliver_at && time(message.deliver_at)],
-		["Expires", message.expires_at && time(message.expires_at)],
-		["Message id", message.message_id],
-		["Correlation id", message.correlation_id],
-		["Type", message.type],
-		["Content type", message.content_type],
-		["Reply to", message.reply_to && html`<${PlaceLink} place=${message.reply_to} />`],
+		[t("Priority"), message.priority],
+		[t("Deliveries"), message.redelivered ? t("{n}, flagged as redelivered", { n }) : n],
+		[t("Body"), message.body_type && BODY_TYPES[message.body_type]],
+		[t("Size"), size(message.body_bytes)],
+		[t("Persistent"), message.persistent ? t("Yes") : t("No")],
+		[t("Due"), message.deliver_at && time(message.deliver_at)],
+		[t("Expires"), message.expires_at && time(message.expires_at)],
+		[t("Message id"), message.message_id],
+		[
+			t("Correlation id"),
+			message.correlation_id &&
+				html`
+					<a href="#/find${queryString({ id: message.correlation_id })}">
+						${message.correlation_id}
+					</a>
+				`,
+		],
+		[t("Type"), message.type],
+		[t("Content type"), message.content_type],
+		[
+			t("Reply to"),
+			message.reply_to && html`<${PlaceLink} place=${message.reply_to} />`,
+		],
 	];
+}
+
+/**
+ * @param {Message} message
+ * @returns {[string, View][]} oldest first
+ */
+function historyOf({ sent_at: sentAt, arrived_at: arrivedAt, history, edited }) {
+	const hops = history.map(({ at, from, way }) => {
+		const values = {
+			place: html`<${PlaceLink} place=${from} />`,
+		};
+		/** @type {Record<string, View>} */
+		const words = {
+			moved: t("Moved from {place}", values),
+			copied: t("Copied from {place}", values),
+			retried: t("Retried from {place}", values),
+			dead_lettered: t("Dead-lettered in {place}", values),
+		};
+		return { at, what: words[way] };
+	});
+	const original = html`<a href=${linkWith({ original: true })}>${t("See the original")}</a>`;
+	const steps = [
+		{ at: sentAt, what: t("Sent") },
+		...hops,
+		{ at: arrivedAt, what: t("Arrived here") },
+	];
+	if (edited)
+		steps.push({
+			at: edited.at,
+			what: html`${t("Edited by {user}.", { user: edited.by })} ${original}`,
+		});
+	return steps
+		.filter((step) => step.at)
+		.sort((a, b) => `${a.at}`.localeCompare(`${b.at}`))
+		.map(({ at, what }) => [time(`${at}`), what]);
 }
 
 /**
@@ -78,53 +164,88 @@ function headersOf(message) {
 function Details({ message }) {
 	const properties = Object.entries(message.properties ?? {}).map(([name, value]) => [
 		name,
-		html`<code>${JSON.stringify(value)}</code>`,
+		html`
+			<code>${typeof value === "string" ? JSON.stringify(value) : `${value}`}</code>${" "}
+			<span class="quiet">${message.property_types?.[name]}</span>
+		`,
 	]);
-	const hops = message.history.map(({ at, from }) => [
-		time(at),
-		html`Left <${PlaceLink} place=${from} />`,
-	]);
-	return html`<div class="stack">
-		<${Card} title="Headers"><${Facts} items=${headersOf(message)} /><//>
-		${properties.length > 0 &&
-		html`<${Card} title="Properties"><${Facts} items=${properties} /><//>`}
-		${hops.length > 0 && html`<${Card} title="History"><${Facts} items=${hops} /><//>`}
-	</div>`;
+	return html`
+		<div class="stack">
+			<${Card} title=${t("Headers")}><${Facts} items=${headersOf(message)} /><//>
+			${properties.length > 0 &&
+			html`<${Card} title=${t("Properties")}><${Facts} items=${properties} /><//>`}
+			<${Card} title=${t("History")}><${Facts} items=${historyOf(message)} /><//>
+		</div>
+	`;
 }
 
 /**
- * @param {{place: Place, id: string}} props
+ * @param {{place: Place, message: Message}} props
  * @returns {View}
  */
-export function MessagePage({ place, id }) {
-	const path = `/messages/${encodeURIComponent(id)}`;
-	/** @type {{data?: Message, problem?: Error}} */
-	const { data: message, problem } = useLive(
-		placePath(place, path, { max_body_bytes: SHOWN_BODY_BYTES }),
-	);
-	const up = html`<a href=${placeLink(place)}>${place.subscription ?? place.name}</a>`;
-	/** @param {Job} job */
-	const onStart = (job) => {
-		location.hash = `${placeLink(place)}?job=${job.id}`;
-	};
+function MessageButtons({ place, message }) {
+	return html`
+		<${Opener} dialog=${EditDialog} place=${place} message=${message}>${t("Edit and resend…")}<//>
+		<${RepairButtons}
+			place=${place}
+			filter=${{ ids: [message.id] }}
+			retriable=${Boolean(message.origin)}
+			delayed=${/scheduled|retrying/.test(message.state)}
+			onStart=${(/** @type {Job} */ job) => showJob(place, job)}
+		/>
+	`;
+}
 
-	return html`<${Heading}
-			title="Message ${id}"
+/**
+ * @param {{place: Place, id: string, query: Record<string, string>}} props
+ * @returns {View}
+ */
+export function MessagePage({ place, id, query: { original } }) {
+	const path = `/messages/${encodeURIComponent(id)}`;
+	/** @type {import("../lib/requests.js").Live<Message>} */
+	const { data, problem, stale } = useLive(
+		placePath(place, path, { original, max_body_bytes: SHOWN_BODY_BYTES }),
+		place,
+	);
+	const message = stale ? undefined : data;
+	const up = html`<a href=${placeLink(place)}>${place.subscription ?? place.name}</a>`;
+
+	return html`
+		<${Heading}
+			title=${t("Message {id}", { id })}
 			crumbs=${[...crumbsOf(place), up]}
 			badge=${message && html`<${Badge} state=${message.state} />`}
 		>
 			${message &&
-			html`<${RepairButtons} place=${place} filter=${{ ids: [id] }} onStart=${onStart} />`}
+			!original && html`<${MessageButtons} place=${place} message=${message} />`}
 		<//>
 		<${ProblemNotice} problem=${problem} />
+		${original &&
+		html`
+			<p class="notice info">
+				${t("This is the message as its producer sent it.")}${" "}
+				<a href=${linkWith({ original: null })}>${t("See it as it is now")}</a>
+			</p>
+		`}
 		${message?.origin &&
-		html`<p class="notice warn">
-			<strong>${label(message.kind)}</strong> in <${PlaceLink} place=${message.origin} />:${" "}
-			${message.cause}
-		</p>`}
+		html`
+			<p class="notice warn">
+				${t("{kind} in {place}: {cause}", {
+					kind: html`<strong>${label(message.kind)}</strong>`,
+					place: html`<${PlaceLink} place=${message.origin} />`,
+					cause: message.cause,
+				})}
+			</p>
+		`}
 		${message &&
-		html`<div class="columns">
-			<${Body} message=${message} download=${urlOf(placePath(place, `${path}/body`))} />
-			<${Details} message=${message} />
-		</div>`}`;
+		html`
+			<div class="columns">
+				<${Body}
+					message=${message}
+					download=${urlOf(placePath(place, `${path}/body`, { original }))}
+				/>
+				<${Details} message=${message} />
+			</div>
+		`}
+	`;
 }

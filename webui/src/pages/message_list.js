@@ -1,14 +1,18 @@
 /** The messages of a queue or a subscription, in delivery order, with the repairs. */
 
 import { useState } from "preact/hooks";
+import { CsvButton } from "../dialogs/downloads.js";
+import { filterPhrases } from "../dialogs/job.js";
 import { RepairButtons } from "../dialogs/repairs.js";
+import { actions, filterQuery } from "../lib/actions.js";
 import { placePath } from "../lib/api.js";
-import { count, duration, label, size, time } from "../lib/format.js";
+import { age, count, size, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
-import { changeQuery, placeLink } from "../lib/route.js";
-import { Pick, Search } from "../parts/fields.js";
-import { Card } from "../parts/layout.js";
+import { placeLink } from "../lib/route.js";
+import { optionsOf, Period, Picker, Search, SelectorInput } from "../parts/fields.js";
+import { showJob } from "../parts/job.js";
 import { Badge, Empty } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 
@@ -21,10 +25,12 @@ const KINDS = ["normal", "undeliverable", "expired", "evicted"];
  * @returns {View}
  */
 function excerptOf({ body, body_type: type, damaged }) {
-	if (body) return html`<code>${body}</code>`;
-	const binary = type === "object" ? "Java object" : "Binary";
-	const instead = body === "" ? "Empty" : binary;
-	return html`<span class="quiet">${damaged ? "Damaged in the store" : instead}</span>`;
+	if (body) {
+		return html`<code>${body}</code>`;
+	}
+	const binary = type === "object" ? t("Java object") : t("Binary");
+	const instead = body === "" ? t("Empty") : binary;
+	return html`<span class="quiet">${damaged ? t("Damaged in the store") : instead}</span>`;
 }
 
 /**
@@ -33,21 +39,25 @@ function excerptOf({ body, body_type: type, damaged }) {
  */
 function columnsOf(place) {
 	return [
-		{ title: "Id", cell: ({ id }) => html`<a href="${placeLink(place)}/messages/${id}">${id}</a>` },
 		{
-			title: "State",
-			cell: ({ state, kind }) =>
-				html`<${Badge} state=${state} /> ${kind !== "normal" && html`<${Badge} state=${kind} />`}`,
+			title: t("Id"),
+			cell: ({ id }) => html`<a href="${placeLink(place)}/messages/${id}">${id}</a>`,
 		},
-		{ title: "Body", style: "wide", cell: excerptOf },
-		{ title: "Priority", style: "number", cell: (it) => it.priority },
-		{ title: "Deliveries", style: "number", cell: (it) => count(it.delivery_count) },
-		{ title: "Size", style: "number", cell: (it) => size(it.body_bytes) },
 		{
-			title: "Age",
+			title: t("State"),
+			cell: ({ state, kind }) => html`
+				<${Badge} state=${state} />
+				${" "}${kind !== "normal" && html`<${Badge} state=${kind} />`}
+			`,
+		},
+		{ title: t("Body"), style: "wide most", cell: excerptOf },
+		{ title: t("Priority"), style: "number", cell: (it) => it.priority },
+		{ title: t("Deliveries"), style: "number", cell: (it) => count(it.delivery_count) },
+		{ title: t("Size"), style: "number", cell: (it) => size(it.body_bytes) },
+		{
+			title: t("Age"),
 			style: "number",
-			cell: ({ arrived_at: at }) =>
-				html`<span title=${time(at)}>${duration(Date.now() - Date.parse(at))}</span>`,
+			cell: ({ arrived_at: at }) => html`<span title=${time(at)}>${age(at)}</span>`,
 		},
 	];
 }
@@ -69,12 +79,88 @@ function tickColumn(shown, selected, select) {
 		const toggle = () => select(checked ? others : [...others, ...ids]);
 		return html`<input type="checkbox" aria-label=${name} checked=${checked} onChange=${toggle} />`;
 	};
-	const all = shown.map(({ id }) => id);
 	return {
-		title: box("Select this page", all),
+		title: box(
+			t("Select this page"),
+			shown.map(({ id }) => id),
+		),
 		style: "tick",
-		cell: ({ id }) => box(`Select message ${id}`, [id]),
+		cell: ({ id }) => box(t("Select message {id}", { id }), [id]),
 	};
+}
+
+/**
+ * @param {Record<string, string>} query
+ * @returns {Filter}
+ */
+function filterOf({
+	selector,
+	text,
+	states,
+	kinds,
+	cause,
+	before,
+	after,
+	origin: name,
+	origin_type: type = "queue",
+	origin_subscription: subscription,
+}) {
+	const valid = (/** @type {string} */ when) => (Date.parse(when) ? when : undefined);
+	const origin = name ? { type, name, subscription } : undefined;
+	return {
+		selector,
+		text,
+		cause,
+		origin,
+		states: states?.split(",").filter(Boolean),
+		kinds: kinds?.split(",").filter(Boolean),
+		before: valid(before),
+		after: valid(after),
+	};
+}
+
+/**
+ * @param {{query: Record<string, string>, states: string[], problem?: Error}} props
+ * @returns {View}
+ */
+function Filters({ query, states, problem }) {
+	const { origin, cause } = filterOf(query);
+	const group = filterPhrases({ origin, cause }).join(t(" and "));
+	return html`
+		<header class="row">
+			<${Search}
+				label=${t("Selector, such as region = 'east'")}
+				tag=${SelectorInput}
+				problem=${problem}
+				name="selector"
+				query=${query}
+			/>
+			<${Search} label=${t("Text in the body")} name="text" query=${query} />
+			<${Picker}
+				label=${t("State")}
+				name="states"
+				query=${query}
+				options=${[["", t("Any state")], ...optionsOf(states)]}
+			/>
+			<${Picker}
+				label=${t("Kind")}
+				name="kinds"
+				query=${query}
+				options=${[["", t("Any kind")], ...optionsOf(KINDS)]}
+			/>
+			<details class="when" open=${Boolean(query.after || query.before) || undefined}>
+				<summary>${t("Time")}</summary>
+				<div class="row"><${Period} query=${query} /></div>
+			</details>
+			${group &&
+			html`
+				<p class="quiet whole">
+					${t("Only where {conditions}.", { conditions: group })}${" "}
+					<a href=${location.hash.split("?")[0]}>${t("Show all messages")}</a>
+				</p>
+			`}
+		</header>
+	`;
 }
 
 /**
@@ -82,59 +168,64 @@ function tickColumn(shown, selected, select) {
  * @returns {View}
  */
 export function MessageList({ place, holder, query }) {
-	const { selector, text, states, kinds, cursor } = query;
 	const [selected, select] = useState(/** @type {string[]} */ ([]));
-	const page = { cursor, limit: PAGE_MESSAGES, max_body_bytes: EXCERPT_BYTES };
-	/** @type {{data?: Page<Message>}} */
-	const live = useLive(placePath(place, "/messages", { selector, text, states, kinds, ...page }));
-	const filter = { selector, text, states: states?.split(","), kinds: kinds?.split(",") };
-	const stateOptions = Object.keys(holder.counts).map((state) => [state, label(state)]);
+	const filter = filterOf(query);
+	const filtered = Object.values(filter).some(Boolean);
+	const page = { cursor: query.cursor, limit: PAGE_MESSAGES, max_body_bytes: EXCERPT_BYTES };
+	/** @type {import("../lib/requests.js").Live<Page<Message>>} */
+	const live = useLive(placePath(place, "/messages", { ...filterQuery(filter), ...page }), place);
 	/** @param {Job} job */
 	const onStart = (job) => {
 		select([]);
-		changeQuery({ job: job.id });
+		showJob(place, job);
 	};
-	const tools = html`
-		${selected.length > 0 &&
-		html`<span>${count(selected.length)} selected</span>
-			<button type="button" class="plain" onClick=${() => select([])}>Clear</button>`}
-		<${RepairButtons}
-			place=${place}
-			filter=${selected.length ? { ids: selected } : filter}
-			retriable=${live.data?.items.some(({ kind }) => kind !== "normal")}
-			disabled=${!holder.depth}
-			onStart=${onStart}
-		/>
-	`;
+	const scope = filtered ? t("All that match") : t("All messages");
 
-	return html`<${Card} title="Messages" tools=${tools}>
-		<header class="row">
-			<${Search} label="Selector, such as region = 'east'" name="selector" query=${query} />
-			<${Search} label="Text in the body" name="text" query=${query} />
-			<${Pick}
-				label="State"
-				name="states"
+	return html`
+		<section class="card" aria-label=${t("Messages")}>
+			<${Filters}
 				query=${query}
-				options=${[["", "Any state"], ...stateOptions]}
+				states=${Object.keys(holder.counts)}
+				problem=${live.stale ? undefined : live.problem}
 			/>
-			<${Pick}
-				label="Kind"
-				name="kinds"
+			<header class="row">
+				<p class="scope">
+					${selected.length
+						? html`
+								<strong>${t("{n} selected", { n: count(selected.length) })}</strong>${" "}
+								<button type="button" class="link" onClick=${() => select([])}>
+									${t("Clear")}
+								</button>
+							`
+						: html`<span class="quiet">${live.stale && filtered ? t("Searching…") : scope}</span>`}
+				</p>
+				<${RepairButtons}
+					place=${place}
+					filter=${selected.length ? { ids: selected } : filter}
+					retriable=${holder.dead_letters > 0}
+					delayed=${holder.counts.scheduled + holder.counts.retrying > 0}
+					disabled=${!holder.depth}
+					onStart=${onStart}
+				/>
+				<${CsvButton} action=${actions.messagesCsv(place, filter)} />
+			</header>
+			<${Table}
+				live=${live}
+				columns=${[tickColumn(live.data?.items ?? [], selected, select), ...columnsOf(place)]}
 				query=${query}
-				options=${[["", "Any kind"], ...KINDS.map((kind) => [kind, label(kind)])]}
-			/>
-		</header>
-		<${Table}
-			live=${live}
-			columns=${[tickColumn(live.data?.items ?? [], selected, select), ...columnsOf(place)]}
-			keyOf=${(/** @type {Message} */ it) => it.id}
-			query=${query}
-		>
-			${selector || text || states || kinds
-				? html`<${Empty} title="No message matches">
-						<a href=${placeLink(place)}>Show all messages</a>
-					<//>`
-				: html`<${Empty} title="No messages">They show here while they wait for a consumer.<//>`}
-		<//>
-	<//>`;
+			>
+				${filtered
+					? html`
+							<${Empty} title=${t("No message matches.")}>
+								<a href=${placeLink(place)}>${t("Show all messages")}</a>
+							<//>
+						`
+					: html`
+							<${Empty} title=${t("No messages")}>
+								${t("They show here while they wait for a consumer.")}
+							<//>
+						`}
+			<//>
+		</section>
+	`;
 }

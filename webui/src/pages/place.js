@@ -1,17 +1,24 @@
 /** A queue, a topic or a subscription. */
 
-import { PauseDialog, ResumeButton } from "../dialogs/pause.js";
+import { DeletePlace } from "../dialogs/create.js";
+import { PauseDialog } from "../dialogs/pause.js";
 import { SendDialog } from "../dialogs/send.js";
+import { ImportDialog } from "../dialogs/uploads.js";
+import { actions } from "../lib/actions.js";
 import { placePath } from "../lib/api.js";
-import { count, counted, duration, label, size } from "../lib/format.js";
+import { count, duration, rate, size } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { label, t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
-import { changeQuery } from "../lib/route.js";
-import { Opener } from "../parts/dialog.js";
+import { Charts, Sparkline } from "../parts/charts.js";
+import { DiagnosisNotice } from "../parts/diagnosis.js";
+import { ActionButton, Opener } from "../parts/dialog.js";
 import { JobNotice } from "../parts/job.js";
-import { Figures, Heading, PlaceLink } from "../parts/layout.js";
-import { Badge, PauseNotice, ProblemNotice } from "../parts/notices.js";
+import { Figures, Heading, PlaceLink, Tabs } from "../parts/layout.js";
+import { Badge, ProblemNotice } from "../parts/notices.js";
 import { AttributeList } from "./attribute_list.js";
+import { ConsumerList } from "./connections.js";
+import { DeadLetterGroups } from "./dead_letters.js";
 import { MessageList } from "./message_list.js";
 import { SubscriptionList } from "./subscription_list.js";
 
@@ -20,40 +27,103 @@ import { SubscriptionList } from "./subscription_list.js";
  * @returns {View[]} links to what stands above it
  */
 export function crumbsOf({ type, name, subscription }) {
-	const all = html`<a href="#/">Destinations</a>`;
-	return subscription ? [all, html`<${PlaceLink} place=${{ type, name }} />`] : [all];
+	const all = html`<a href="#/destinations">${t("Destinations")}</a>`;
+	return subscription
+		? [
+				all,
+				html`<${PlaceLink} place=${{ type, name }} />`,
+			]
+		: [all];
 }
 
 /**
- * @param {Holder} holder
- * @returns {[string, View][]}
+ * @param {{holder: Holder}} props
+ * @returns {View}
  */
-function figuresOf(holder) {
-	/** @type {[string, View][]} */
-	const states = Object.entries(holder.counts).map(([state, n]) => [label(state), count(n)]);
-	return [
-		["Depth", count(holder.depth)],
-		...states,
-		["Size", size(holder.bytes)],
-		["Oldest", duration(holder.oldest_age_ms)],
-		["Consumers", count(holder.consumers)],
+function Standing({ holder }) {
+	const { depth, counts, rates, drain_ms: drainMs } = holder;
+	const figures = [
+		[
+			t("Depth"),
+			html`
+				${count(depth)}${" "}
+				<${Sparkline} values=${holder.trend} />
+			`,
+		],
+		[t("Size"), size(holder.bytes)],
+		[t("Oldest"), duration(holder.oldest_age_ms)],
+		[t("In"), rate(rates.in)],
+		[t("Out"), rate(rates.out)],
+		[t("Drains in"), depth && drainMs === null ? t("Never") : duration(depth ? drainMs : null)],
+		[t("Consumers"), count(holder.consumers)],
 	];
+	const states = Object.entries(counts);
+	return html`
+		<div class="card">
+			<${Figures} items=${figures} bare />
+			<footer class="row states">
+				<div class="split" aria-hidden="true">
+					${states.map(
+						([state, n]) => html`<span class="state-${state}" style=${{ flexGrow: n }} />`,
+					)}
+				</div>
+				${states.map(
+					([state, n]) => html`<span class="key state-${state}">${label(state)} ${count(n)}</span>`,
+				)}
+			</footer>
+		</div>
+	`;
+}
+
+/**
+ * @param {{place: Place, holder: Holder, query: Record<string, string>}} props
+ * @returns {View}
+ */
+function Contents(props) {
+	const { place, holder, query } = props;
+	const isTopic = place.type === "topic" && !place.subscription;
+	/** @type {[string, string, Function, unknown][]} */
+	const parts = [
+		["subscriptions", t("Subscriptions"), SubscriptionList, isTopic],
+		["messages", t("Messages"), MessageList, !isTopic],
+		[
+			"dead-letters",
+			t("Dead letters"),
+			DeadLetterGroups,
+			!isTopic && (holder.dead_letters || query.tab === "dead-letters"),
+		],
+		["traffic", t("Traffic"), Charts, true],
+		["consumers", t("Consumers"), ConsumerList, true],
+		["attributes", t("Attributes"), AttributeList, holder.attributes],
+	];
+	const tabs = parts.filter((part) => part[3]);
+	const [current, , part] = tabs.find(([tab]) => tab === query.tab) ?? tabs[0];
+	return html`
+		<${Tabs} tabs=${tabs} current=${current} />
+		<${part} ...${props} />
+	`;
 }
 
 /**
  * @param {{place: Place, holder: Holder}} props
  * @returns {View}
  */
-function Standing({ place, holder }) {
-	if (holder.pause) {
-		return html`<${PauseNotice} pause=${holder.pause}>
-			<${ResumeButton} path=${placePath(place, "/resume")} />
-		<//>`;
-	}
-	if (!holder.counts.ready || holder.consumers) return null;
-	return html`<p class="notice info">
-		<strong>No consumer is attached</strong>, with ${counted(holder.counts.ready, "message")} ready.
-	</p>`;
+function PlaceButtons({ place, holder }) {
+	const fullyPaused = place.subscription ? holder.pause : holder.pause?.state === "paused";
+	const resumes =
+		holder.pause && ![holder.diagnosis, holder.diagnosis.also].some((it) => it?.pause);
+	return html`
+		${!place.subscription &&
+		html`
+			<${Opener} dialog=${SendDialog} place=${place}>${t("Send a message…")}<//>
+			<${Opener} dialog=${ImportDialog} place=${place}>${t("Import…")}<//>
+		`}
+		<${Opener} dialog=${PauseDialog} place=${place} disabled=${Boolean(fullyPaused)}>
+			${t("Pause…")}
+		<//>
+		${resumes && html`<${ActionButton} action=${actions.resume(place)}>${t("Resume")}<//>`}
+		<${DeletePlace} place=${place} holder=${holder} />
+	`;
 }
 
 /**
@@ -62,30 +132,36 @@ function Standing({ place, holder }) {
  */
 export function PlacePage({ place, query }) {
 	/** @type {{data?: Holder, problem?: Error}} */
-	const { data: holder, problem } = useLive(placePath(place));
+	const { data: holder, problem } = useLive(placePath(place), place);
 	const title = place.subscription ?? place.name;
 	const crumbs = [...crumbsOf(place), label(place.subscription ? "subscription" : place.type)];
 	if (!holder) {
-		return html`<${Heading} title=${title} crumbs=${crumbs} />
-			<${ProblemNotice} problem=${problem} />`;
+		return html`
+			<${Heading} title=${title} crumbs=${crumbs} />
+			<${ProblemNotice} problem=${problem} />
+		`;
 	}
-	const { attributes, attribute_sources: sources } = holder;
 	const job = holder.job ?? query.job;
-	const badge = html`<${Badge} state=${holder.state} />`;
-	const fullyPaused = place.subscription ? holder.pause : holder.pause?.state === "paused";
-	const list = place.type === "topic" && !place.subscription ? SubscriptionList : MessageList;
 
-	return html`<${Heading} title=${title} crumbs=${crumbs} badge=${badge}>
-			${!place.subscription &&
-			html`<${Opener} dialog=${SendDialog} place=${place}>Send a message…<//>`}
-			<${Opener} dialog=${PauseDialog} place=${place} disabled=${Boolean(fullyPaused)}>Pause…<//>
+	return html`
+		<${Heading}
+			title=${title}
+			crumbs=${crumbs}
+			badge=${html`<${Badge} state=${holder.state} />`}
+		>
+			<${PlaceButtons} place=${place} holder=${holder} />
 		<//>
-		<${Standing} place=${place} holder=${holder} />
-		${job &&
-		html`<${JobNotice} key=${job} id=${job} onDismiss=${() => changeQuery({ job: null })} />`}
-		${holder.selector && html`<p class="quiet">It keeps only <code>${holder.selector}</code></p>`}
-		<${Figures} items=${figuresOf(holder)} />
-		<${list} place=${place} holder=${holder} query=${query} />
-		${sources &&
-		html`<${AttributeList} place=${place} values=${attributes} sources=${sources} />`}`;
+		<${DiagnosisNotice} place=${place} holder=${holder} />
+		${job && html`<${JobNotice} key=${job} id=${job} />`}
+		${holder.selector &&
+		html`
+			<p class="quiet">
+				${t("It keeps only {selector}", {
+					selector: html`<code>${holder.selector}</code>`,
+				})}
+			</p>
+		`}
+		<${Standing} holder=${holder} />
+		<${Contents} place=${place} holder=${holder} query=${query} />
+	`;
 }

@@ -1,19 +1,32 @@
 /** The columns that lists of destinations and of subscriptions share. */
 
-import { count, duration, size } from "../lib/format.js";
+import { count, duration, rate, size } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { Badge } from "./notices.js";
+import { t } from "../lib/language.js";
+import { Sparkline } from "./charts.js";
+import { StandingBadge } from "./diagnosis.js";
 
 /** @type {import("./table.js").Column<Holder>[]} */
 export const HOLDER_COLUMNS = [
-	{ title: "State", sort: "state", cell: (it) => html`<${Badge} state=${it.state} />` },
-	{ title: "Depth", sort: "depth", style: "number", cell: (it) => count(it.depth) },
-	{ title: "Size", sort: "bytes", style: "number", cell: (it) => size(it.bytes) },
 	{
-		title: "Oldest",
+		title: t("State"),
+		sort: "state",
+		cell: (it) => html`<${StandingBadge} holder=${it} />`,
+	},
+	{ title: t("Depth"), sort: "depth", style: "number", cell: (it) => count(it.depth) },
+	{
+		title: t("Last 5 minutes"),
+		style: "roomy",
+		cell: (it) => html`<${Sparkline} values=${it.trend} />`,
+	},
+	{ title: t("In"), style: "number roomy", cell: (it) => rate(it.rates.in) },
+	{ title: t("Out"), style: "number roomy", cell: (it) => rate(it.rates.out) },
+	{ title: t("Size"), sort: "bytes", style: "number roomy", cell: (it) => size(it.bytes) },
+	{
+		title: t("Oldest"),
 		sort: "oldest_age_ms",
 		style: "number",
 		cell: (it) => duration(it.oldest_age_ms),
 	},
-	{ title: "Consumers", sort: "consumers", style: "number", cell: (it) => count(it.consumers) },
+	{ title: t("Consumers"), sort: "consumers", style: "number", cell: (it) => count(it.consumers) },
 ];

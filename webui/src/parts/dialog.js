@@ -1,52 +1,225 @@
-/** A modal form. The browser keeps the focus inside it, and Escape closes it. */
+/** Modal forms, and the buttons that act. The browser keeps the focus inside a dialog. */
 
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { perform, withReason } from "../lib/actions.js";
+import { announce, listen } from "../lib/events.js";
 import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
 import { useAction } from "../lib/requests.js";
+import { CopyAs } from "./copy_as.js";
+import { Field } from "./fields.js";
 import { ProblemNotice } from "./notices.js";
 
 /**
- * It closes once `submit` has succeeded, and shows a refusal otherwise.
- * @param {{title: string, verb: string, danger?: boolean, ready?: boolean,
- *     submit: () => Promise<unknown>, onClose: () => void, children?: View}} props
+ * @param {{title: string, onClose: () => void, children: (close: () => void) => View}} props
  * @returns {View}
  */
-export function Dialog({ title, verb, danger, ready = true, submit, onClose, children }) {
+function Modal({ title, onClose, children }) {
 	const element = useRef(/** @type {HTMLDialogElement | null} */ (null));
-	const { run, busy, problem } = useAction();
 	const id = useId();
-	const close = () => element.current?.close();
-	/** @param {Event} event */
-	const onSubmit = (event) => {
-		event.preventDefault();
-		run(() => submit().then(close));
-	};
 	useLayoutEffect(() => element.current?.showModal(), []);
-	return html`<dialog ref=${element} aria-labelledby=${id} onClose=${onClose}>
-		<form class="stack" onSubmit=${onSubmit}>
+	return html`
+		<dialog ref=${element} aria-labelledby=${id} onClose=${onClose}>
 			<h2 id=${id}>${title}</h2>
-			${children}
-			<${ProblemNotice} problem=${problem} always />
-			<footer class="row">
-				<button type="button" onClick=${close}>Cancel</button>
-				<button class=${danger ? "danger" : "primary"} disabled=${busy || !ready}>${verb}</button>
-			</footer>
-		</form>
-	</dialog>`;
+			${children(() => element.current?.close())}
+		</dialog>
+	`;
 }
 
 /**
- * A button that opens `dialog`, which gets the other properties.
- * @param {{dialog: Function, style?: string, disabled?: boolean, children?: View}} props
+ * @param {() => Action | null} build which may throw a Problem about what has been typed
+ * @returns {Action | null}
+ */
+function actionSoFar(build) {
+	try {
+		return build();
+	} catch {
+		return null;
+	}
+}
+
+/**
+ * @typedef {object} DialogProps
+ * @property {string} title
+ * @property {string} verb
+ * @property {() => Action | null} action null while something is missing
+ * @property {(action: Action, signal: AbortSignal) => Promise<unknown>} [submit] in place of
+ *     performing the action as it is; the signal says that the dialog was closed
+ * @property {(answer: any) => View} [outcome] keeps the dialog open, to show this
+ * @property {string | false} [reasonHint] false asks for no reason
+ * @property {boolean} [danger]
+ * @property {boolean} [ready]
+ * @property {() => void} onClose
+ * @property {View} [children]
+ */
+
+/**
+ * It closes once the action has succeeded, and shows a refusal otherwise.
+ * @param {DialogProps} props
  * @returns {View}
  */
-export function Opener({ dialog, style, disabled, children, ...rest }) {
-	const [opening, setOpening] = useState(0);
-	const open = () => setOpening(performance.now());
-	// The browser reports a close late, perhaps after the button has been pressed again.
-	const onClose = () => setOpening((latest) => (latest === opening ? 0 : latest));
-	return html`<button type="button" class=${style} disabled=${disabled} onClick=${open}>
+export function Dialog({
+	title,
+	verb,
+	action,
+	submit = (it) => perform(it),
+	outcome,
+	reasonHint = t("Optional. It goes into the audit trail."),
+	danger,
+	ready = true,
+	onClose,
+	children,
+}) {
+	const { run, busy, problem } = useAction();
+	const [reason, setReason] = useState("");
+	const [result, setResult] = useState(/** @type {View} */ (null));
+	const [closing] = useState(() => new AbortController());
+	const known = actionSoFar(action);
+	useEffect(() => () => closing.abort(), []);
+
+	/** @param {() => void} close */
+	const form = (close) => {
+		/** @param {Event} event */
+		const onSubmit = (event) => {
+			event.preventDefault();
+			run(async () => {
+				const answer = await submit(
+					withReason(/** @type {Action} */ (action()), reason),
+					closing.signal,
+				);
+				return outcome ? setResult(outcome(answer)) : close();
+			});
+		};
+		if (result) {
+			return html`
+				<div class="stack">
+					<div role="status">${result}</div>
+					<footer class="row">
+						<button type="button" class="primary" onClick=${close}>${t("Close")}</button>
+					</footer>
+				</div>
+			`;
+		}
+		return html`
+			<form class="stack" onSubmit=${onSubmit}>
+				${children}
+				${reasonHint &&
+				html`
+					<${Field}
+						label=${t("Reason")}
+						placeholder=${reasonHint}
+						value=${reason}
+						set=${setReason}
+					/>
+				`}
+				<${ProblemNotice} problem=${problem} always />
+				${known &&
+				html`
+					<details>
+						<summary>${t("As curl, or as a command")}</summary>
+						<${CopyAs} action=${withReason(known, reason)} />
+					</details>
+				`}
+				<footer class="row">
+					<button type="button" onClick=${close}>${t("Cancel")}</button>
+					<button class=${danger ? "danger" : "primary"} disabled=${busy || !ready}>${verb}</button>
+				</footer>
+			</form>
+		`;
+	};
+	return html`<${Modal} title=${title} onClose=${onClose}>${form}<//>`;
+}
+
+/**
+ * A button that opens `dialog`, which gets the other properties. The dialog stands outside the
+ * page, so it stays when the row or notice that opened it goes.
+ * @param {{dialog: Function, style?: string, disabled?: boolean, hint?: string, children?: View}}
+ *     props
+ * @returns {View}
+ */
+export function Opener({ dialog, style, disabled, hint, children, ...props }) {
+	const open = () => announce("dialog", { dialog, props, key: performance.now() });
+	return html`
+		<button
+			type="button"
+			class=${style}
+			disabled=${disabled}
+			title=${hint}
+			aria-label=${hint}
+			onClick=${open}
+		>
 			${children}
 		</button>
-		${opening > 0 && html`<${dialog} key=${opening} ...${rest} onClose=${onClose} />`}`;
+	`;
+}
+
+/**
+ * Shows the dialog that was last opened.
+ * @returns {View}
+ */
+export function DialogHost() {
+	const [opened, setOpened] = useState(
+		/** @type {{dialog: Function, props: object, key: number} | null} */ (null),
+	);
+	useLayoutEffect(() => listen("dialog", setOpened), []);
+	if (!opened) return null;
+	// The browser reports a close late, perhaps after another has been opened.
+	const onClose = () => setOpened((latest) => (latest === opened ? null : latest));
+	return html`<${opened.dialog} key=${opened.key} ...${opened.props} onClose=${onClose} />`;
+}
+
+/**
+ * @param {{title: string, action: Action, onClose: () => void}} props
+ * @returns {View}
+ */
+function CopyDialog({ title, action, onClose }) {
+	/** @param {() => void} close */
+	const content = (close) => html`
+		<div class="stack">
+			<${CopyAs} action=${action} />
+			<footer class="row"><button type="button" onClick=${close}>${t("Close")}</button></footer>
+		</div>
+	`;
+	return html`<${Modal} title=${title} onClose=${onClose}>${content}<//>`;
+}
+
+/**
+ * Acts on one click. Its small neighbour shows the same as curl and as a command.
+ * @param {{action: Action, style?: string, disabled?: boolean, onDone?: (answer: any) => void,
+ *     children: string}} props
+ * @returns {View}
+ */
+export function ActionButton({ action, style, disabled, onDone, children }) {
+	const { run, busy, problem } = useAction();
+	const act = () => run(() => perform(action).then(onDone));
+	return html`
+		<span class="joined">
+			<button type="button" class=${style} disabled=${busy || disabled} onClick=${act}>
+				${children}
+			</button>
+			<${Opener}
+				dialog=${CopyDialog}
+				title=${children}
+				action=${action}
+				style="mono"
+				hint=${t("As curl, or as a command")}
+			>
+				$_
+			<//>
+		</span>
+		<${ProblemNotice} problem=${problem} />
+	`;
+}
+
+/**
+ * Asks before an action that needs no form.
+ * @param {{title: string, verb: string, action: Action, warning: View, then?: () => void, onClose:
+ *     () => void}} props
+ * @returns {View}
+ */
+export function ConfirmDialog({ action, warning, then, ...rest }) {
+	const submit = (/** @type {Action} */ it) => perform(it).then(then);
+	return html`
+		<${Dialog} danger action=${() => action} submit=${submit} ...${rest}><p>${warning}</p><//>
+	`;
 }

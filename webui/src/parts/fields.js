@@ -1,71 +1,125 @@
 /** Labelled form fields. */
 
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { html } from "../lib/html.js";
+import { label, t } from "../lib/language.js";
+import { TYPING_PAUSE_MS } from "../lib/requests.js";
 import { changeQuery } from "../lib/route.js";
-
-export const TYPING_PAUSE_MS = 250;
 
 /**
  * @param {Event} event
  * @returns {HTMLInputElement}
  */
-function inputOf(event) {
+export function inputOf(event) {
 	return /** @type {HTMLInputElement} */ (event.currentTarget);
 }
 
 /**
  * An input, a text area, or with `options` a select. Other properties go to the control.
- * @param {{label: string, hint?: View, tag?: string, options?: [string, string][],
- *     set: (value: string) => void}} props
+ * @param {{label: string, hint?: View, tag?: string | Function, options?: [string, string][], set:
+ *     (value: string) => void}} props
  * @returns {View}
  */
-export function Field({ label, hint, tag = "input", options, set, ...rest }) {
+export function Field({ label: name, hint, tag = "input", options, set, ...rest }) {
 	const id = useId();
-	return html`<div class="field grow">
-		<label for=${id}>${label}</label>
-		<${options ? "select" : tag}
-			id=${id}
-			aria-describedby=${hint && `${id}-hint`}
-			autocomplete="off"
-			spellcheck=${false}
-			onInput=${(/** @type {Event} */ event) => set(inputOf(event).value)}
-			...${rest}
-		>
-			${options?.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
-		<//>
-		${hint && html`<small id="${id}-hint">${hint}</small>`}
-	</div>`;
+	return html`
+		<div class="field grow">
+			<label for=${id}>${name}</label>
+			<${options ? "select" : tag}
+				id=${id}
+				aria-describedby=${hint && `${id}-hint`}
+				autocomplete="off"
+				spellcheck=${false}
+				onInput=${(/** @type {Event} */ event) => set(inputOf(event).value)}
+				...${rest}
+			>
+				${options?.map(
+					([value, text]) => html`<option value=${value}>${text}</option>`,
+				)}
+			<//>
+			${hint && html`<small id="${id}-hint">${hint}</small>`}
+		</div>
+	`;
+}
+
+/**
+ * @param {{label: string, accept: string, set: (file?: File) => void}} props
+ * @returns {View}
+ */
+export function FileField({ set, ...rest }) {
+	const choose = (/** @type {Event} */ event) => set(inputOf(event).files?.[0]);
+	return html`<${Field} type="file" required set=${() => {}} onChange=${choose} ...${rest} />`;
 }
 
 /**
  * A checkbox, or with `group` a radio button.
- * @param {{label: string, hint?: string, group?: string, checked: boolean,
- *     set: (checked: boolean) => void}} props
+ * @param {{label: string, hint?: string, group?: string, checked: boolean, set: (checked: boolean)
+ *     => void}} props
  * @returns {View}
  */
-export function Choice({ label, hint, group, checked, set }) {
+export function Choice({ label: name, hint, group, checked, set }) {
 	const id = useId();
-	return html`<div class="choice">
-		<input
-			id=${id}
-			type=${group ? "radio" : "checkbox"}
-			name=${group}
-			checked=${checked}
-			aria-describedby=${hint && `${id}-hint`}
-			onChange=${(/** @type {Event} */ event) => set(inputOf(event).checked)}
-		/>
-		<label for=${id}>${label}</label>
-		${hint && html`<small id="${id}-hint">${hint}</small>`}
-	</div>`;
+	return html`
+		<div class="choice">
+			<input
+				id=${id}
+				type=${group ? "radio" : "checkbox"}
+				name=${group}
+				checked=${checked}
+				aria-describedby=${hint && `${id}-hint`}
+				onChange=${(/** @type {Event} */ event) => set(inputOf(event).checked)}
+			/>
+			<label for=${id}>${name}</label>
+			${hint && html`<small id="${id}-hint">${hint}</small>`}
+		</div>
+	`;
+}
+
+/**
+ * An input that underlines the word at which the broker refused a selector. An input cannot style
+ * a part of its text, so an unseen copy lies over it and carries the line.
+ * @param {{value: string, problem?: import("../lib/api.js").Problem, children?: View}} props
+ * @returns {View}
+ */
+export function SelectorInput({ value, problem, children, ...rest }) {
+	const copy = useRef(/** @type {HTMLElement | null} */ (null));
+	const input = useRef(/** @type {HTMLElement | null} */ (null));
+	const keepUp = () => copy.current?.scrollTo(input.current?.scrollLeft ?? 0, 0);
+	const position = problem?.position;
+	const before = [...value].slice(0, (position ?? 1) - 1).join("");
+	const [fault] = /^\S*/.exec(value.slice(before.length)) ?? [];
+	useLayoutEffect(keepUp);
+	return html`
+		<div class="selector grow">
+			<input
+				...${rest}
+				ref=${input}
+				class="mono"
+				type="text"
+				value=${value}
+				aria-invalid=${Boolean(position)}
+				onScroll=${keepUp}
+			/>
+			${position &&
+			html`
+				<div class="mono" ref=${copy} aria-hidden="true">
+					${before}
+					<mark>${fault || "\u00a0\u00a0"}</mark>
+					${value.slice(before.length)}
+				</div>
+			`}
+			${children}
+		</div>
+	`;
 }
 
 /**
  * A search box for one parameter of the URL, which it changes when the typing pauses.
- * @param {{label: string, name: string, query: Record<string, string>}} props
+ * @param {{label: string, name: string, query: Record<string, string>, tag?: string | Function,
+ *     problem?: Error}} props
  * @returns {View}
  */
-export function Search({ label, name, query, ...rest }) {
+export function Search({ label: title, name, query, tag = "input", problem, ...rest }) {
 	const inUrl = query[name] ?? "";
 	const [text, setText] = useState(inUrl);
 	const sent = useRef(inUrl);
@@ -77,42 +131,91 @@ export function Search({ label, name, query, ...rest }) {
 		const timer = setTimeout(() => changeQuery({ [name]: (sent.current = text) }), TYPING_PAUSE_MS);
 		return () => clearTimeout(timer);
 	}, [name, text]);
-	return html`<input
-		type="search"
-		class="grow"
-		aria-label=${label}
-		placeholder=${label}
-		spellcheck=${false}
-		value=${text}
-		onInput=${(/** @type {Event} */ event) => setText(inputOf(event).value)}
-		...${rest}
-	/>`;
+	return html`
+		<${tag}
+			type="search"
+			class="grow"
+			aria-label=${title}
+			placeholder=${title}
+			spellcheck=${false}
+			value=${text}
+			problem=${text === inUrl ? problem : undefined}
+			onInput=${(/** @type {Event} */ event) => setText(inputOf(event).value)}
+			...${rest}
+		/>
+	`;
+}
+
+/**
+ * @param {{label: string, value: string, options: [string, string][], set: (value: string) =>
+ *     void}} props
+ * @returns {View}
+ */
+export function Select({ label: title, value, options, set }) {
+	return html`
+		<select
+			aria-label=${title}
+			value=${value}
+			onChange=${(/** @type {Event} */ event) => set(inputOf(event).value)}
+		>
+			${options.map(
+				([key, text]) => html`<option value=${key}>${text}</option>`,
+			)}
+		</select>
+	`;
 }
 
 /**
  * A select for one parameter of the URL.
- * @param {{label: string, name: string, query: Record<string, string>,
- *     options: [string, string][]}} props
+ * @param {{label: string, name: string, query: Record<string, string>, options: [string,
+ *     string][]}} props
  * @returns {View}
  */
-export function Pick({ label, name, query, options }) {
-	return html`<select
-		aria-label=${label}
-		value=${query[name] ?? ""}
-		onChange=${(/** @type {Event} */ event) => changeQuery({ [name]: inputOf(event).value })}
-	>
-		${options.map(([value, text]) => html`<option value=${value}>${text}</option>`)}
-	</select>`;
+export function Picker({ name, query, ...rest }) {
+	const set = (/** @type {string} */ value) => changeQuery({ [name]: value });
+	return html`<${Select} value=${query[name] ?? ""} set=${set} ...${rest} />`;
 }
 
-/** @type {[string, string][]} */
-export const DESTINATION_TYPES = [
-	["queue", "Queue"],
-	["topic", "Topic"],
-];
+/**
+ * The parameters `after` and `before`, typed in the reader's zone and kept in UTC.
+ * @param {{query: Record<string, string>}} props
+ * @returns {View}
+ */
+export function Period({ query }) {
+	return [
+		["after", t("After")],
+		["before", t("Before")],
+	].map(([name, title]) => {
+		const when = new Date(query[name]);
+		const local = new Date(when.getTime() - when.getTimezoneOffset() * 60_000);
+		const change = (/** @type {Event} */ event) =>
+			changeQuery({ [name]: new Date(inputOf(event).value).toJSON() });
+		return html`
+			<label class="row quiet">
+				${title}
+				<input
+					type="datetime-local"
+					value=${local.toJSON()?.slice(0, 16) ?? ""}
+					onChange=${change}
+				/>
+			</label>
+		`;
+	});
+}
+
+/**
+ * @param {string[]} words of the API
+ * @returns {[string, string][]}
+ */
+export function optionsOf(words) {
+	return words.map((word) => [word, label(word)]);
+}
+
+/** @type {Record<number, string>} */
+const PRIORITY_NAMES = { 9: t("9 (first)"), 4: t("4 (normal)"), 0: t("0 (last)") };
 
 /** @type {[string, string][]} */
 export const PRIORITIES = [9, 8, 7, 6, 5, 4, 3, 2, 1, 0].map((priority) => [
 	String(priority),
-	`${priority}${{ 9: " (first)", 4: " (normal)", 0: " (last)" }[priority] ?? ""}`,
+	PRIORITY_NAMES[priority] ?? String(priority),
 ]);

@@ -1,7 +1,7 @@
 /** Ways to say how things stand. */
 
-import { label, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { label, problemText, t } from "../lib/language.js";
 
 /** @type {Record<string, string>} */
 const TONES = {
@@ -12,6 +12,7 @@ const TONES = {
 	in_flight: "info",
 	retrying: "warn",
 	held: "warn",
+	prepared: "warn",
 	done: "good",
 	failed: "bad",
 	undeliverable: "bad",
@@ -34,7 +35,7 @@ export function Badge({ state, tone = TONES[state] ?? "" }) {
  */
 export function ProblemNotice({ problem, always }) {
 	if (!problem || (problem.code === "unreachable" && !always)) return null;
-	return html`<p class="notice bad" role="alert">${problem.message}</p>`;
+	return html`<p class="notice bad" role="alert">${problemText(problem)}</p>`;
 }
 
 /**
@@ -42,19 +43,36 @@ export function ProblemNotice({ problem, always }) {
  * @returns {View}
  */
 export function Empty({ title, children }) {
-	return html`<div class="empty"><strong>${title}</strong><p>${children}</p></div>`;
+	return html`
+		<div class="empty">
+			<strong>${title}</strong>
+			<p>${children}</p>
+		</div>
+	`;
 }
 
 /**
- * @param {{pause: Pause, subject?: string, children?: View}} props
+ * What a dialog will do, once that has been counted.
+ * @template Answer
+ * @param {{preview: import("../lib/requests.js").Live<Answer>, show: (answer: Answer) => View,
+ *     remedy?: View}} props
  * @returns {View}
  */
-export function PauseNotice({ pause, subject = "", children }) {
-	return html`<div class="notice warn row">
-		<p class="grow">
-			<strong>${subject}${label(pause.state)}</strong> by ${pause.by} on ${time(pause.at)}
-			${pause.reason ? `: ${pause.reason}` : "."}
-		</p>
-		${children}
-	</div>`;
+export function Preview({ preview: { data, problem }, show, remedy }) {
+	const refusal =
+		problem &&
+		html`
+			<div class="notice bad row">
+				<p class="grow">${problemText(problem)}</p>
+				${remedy}
+			</div>
+		`;
+	return html`
+		<div role="status">
+			${refusal ||
+			(data
+				? show(data)
+				: html`<p class="notice">${t("Counting…")}</p>`)}
+		</div>
+	`;
 }

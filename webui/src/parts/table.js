@@ -1,8 +1,12 @@
 /** A page of a list. Its order and its cursor are in the URL. */
 
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { listen } from "../lib/events.js";
 import { count } from "../lib/format.js";
 import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
 import { linkWith } from "../lib/route.js";
+import { pinRow, unpadPage, useSteadyRows } from "../lib/steady.js";
 import { ProblemNotice } from "./notices.js";
 
 /**
@@ -20,52 +24,124 @@ import { ProblemNotice } from "./notices.js";
  * @returns {View}
  */
 function Header({ column, sort }) {
-	if (!column.sort) return html`<th scope="col" class=${column.style}>${column.title}</th>`;
+	if (!column.sort) {
+		return html`<th scope="col" class=${column.style}>${column.title}</th>`;
+	}
 	const rising = column.sort;
 	const falling = `-${rising}`;
 	const order = { [rising]: "ascending", [falling]: "descending" }[sort];
-	const [first, second] = column.style === "number" ? [falling, rising] : [rising, falling];
-	return html`<th scope="col" class=${column.style} aria-sort=${order}>
-		<a href=${linkWith({ sort: sort === first ? second : first })}>${column.title}</a>
-	</th>`;
+	const [first, second] = column.style?.includes("number") ? [falling, rising] : [rising, falling];
+	return html`
+		<th scope="col" class=${column.style} aria-sort=${order}>
+			<a href=${linkWith({ sort: sort === first ? second : first })}>${column.title}</a>
+		</th>
+	`;
+}
+
+/**
+ * Whether the pointer rests on the rows. What the reader does lets go, since its result is wanted
+ * at once.
+ * @param {unknown} view a new one lets go too
+ * @returns {[boolean, object]} that, and the listeners for the rows
+ */
+function usePointer(view) {
+	const [row, setRow] = useState(/** @type {Element | null} */ (null));
+	useLayoutEffect(() => (row ? pinRow(row) : unpadPage()), [row]);
+	useLayoutEffect(() => setRow(null), [view]);
+	useEffect(() => {
+		const stop = listen("refresh", () => setRow(null));
+		return () => {
+			stop();
+			unpadPage();
+		};
+	}, []);
+	/** @param {PointerEvent} event */
+	const onPointerMove = ({ target, pointerType }) =>
+		setRow(pointerType === "touch" ? null : /** @type {Element} */ (target).closest("tr"));
+	return [Boolean(row), { onPointerMove, onPointerLeave: () => setRow(null) }];
 }
 
 /**
  * @template Item
  * @param {object} props
- * @param {{data?: Page<Item>, problem?: import("../lib/api.js").Problem}} props.live
+ * @param {import("../lib/requests.js").Live<Page<Item>> & {path?: string}} props.live
  * @param {Column<Item>[]} props.columns
- * @param {(item: Item) => string} props.keyOf
- * @param {Record<string, string>} props.query
+ * @param {(item: Item) => string} [props.keyOf] unless it has an id
+ * @param {Record<string, string>} [props.query]
+ * @param {string} [props.style] a class
  * @param {View} props.children what stands in for an empty list
  * @returns {View}
  */
-export function Table({ live: { data: page, problem }, columns, keyOf, query, children }) {
+export function Table({
+	live,
+	columns,
+	keyOf = (item) => /** @type {any} */ (item).id,
+	query = {},
+	style,
+	children,
+}) {
+	const { data: page, problem } = live;
+	const [held, listeners] = usePointer(JSON.stringify(query));
+	const answered = useRef(live.path);
+	const rows = useSteadyRows(page?.items ?? [], keyOf, held && answered.current === live.path);
+	answered.current = live.path;
 	if (!page && problem) {
 		return html`<div class="inside"><${ProblemNotice} problem=${problem} always /></div>`;
 	}
-	if (!page) return html`<div class="empty">Loading…</div>`;
-	if (!page.items.length && !query.cursor) return children;
-	/** @param {Item} item */
-	const row = (item) =>
-		html`<tr key=${keyOf(item)}>
-			${columns.map(({ cell, style }) => html`<td class=${style}>${cell(item)}</td>`)}
-		</tr>`;
+	if (!page) {
+		return html`<div class="empty">${t("Loading…")}</div>`;
+	}
+	if (!rows.length && !query.cursor) return children;
 	const sort = query.sort ?? "name";
-	return html`<div class="scrolls">
-			<table>
+	const shown = count(rows.length);
+	return html`
+		<div class="scrolls" tabindex="0" aria-busy=${live.stale}>
+			<table class=${style}>
 				<thead>
-					<tr>${columns.map((column) => html`<${Header} column=${column} sort=${sort} />`)}</tr>
+					<tr>
+						${columns.map(
+							(column) => html`<${Header} column=${column} sort=${sort} />`,
+						)}
+					</tr>
 				</thead>
-				<tbody>${page.items.map(row)}</tbody>
+				<tbody ...${listeners}>
+					${rows.map(
+						({ key, item, gone }) => html`
+							<tr key=${key} class=${gone ? "gone" : null}>
+								${columns.map(
+									(column) => html`<td class=${column.style}>${column.cell(item)}</td>`,
+								)}
+							</tr>
+						`,
+					)}
+				</tbody>
 			</table>
 		</div>
 		${(page.next || query.cursor) &&
-		html`<footer class="row">
-			<span class="grow quiet">
-				Showing ${count(page.items.length)}${page.total ? ` of ${count(page.total)}` : ""}
-			</span>
-			${query.cursor && html`<a class="button" href=${linkWith({})}>First page</a>`}
-			${page.next && html`<a class="button" href=${linkWith({ cursor: page.next })}>Next page</a>`}
-		</footer>`}`;
+		html`
+			<footer class="row">
+				<span class="grow quiet">
+					${page.total
+						? t("Showing {shown} of {total}", { shown, total: count(page.total) })
+						: t("Showing {shown}", { shown })}
+				</span>
+				${query.cursor && html`<a class="button" href=${linkWith({})}>${t("First page")}</a>`}
+				${page.next &&
+				html`<a class="button" href=${linkWith({ cursor: page.next })}>${t("Next page")}</a>`}
+			</footer>
+		`}
+	`;
+}
+
+/**
+ * @template Item
+ * @param {(item: Item) => View} cell
+ * @returns {Column<Item>} the last one, for buttons
+ */
+export function actionsColumn(cell) {
+	return {
+		title: html`<span class="unseen">${t("Actions")}</span>`,
+		style: "actions",
+		cell: (item) => html`<div class="row">${cell(item)}</div>`,
+	};
 }

@@ -1,7 +1,9 @@
-/** Light or dark: the system's choice, until the reader makes one. */
+/** The reader's choices: light or dark, and the language. */
 
 import { useState } from "preact/hooks";
+import { announce } from "../lib/events.js";
 import { html } from "../lib/html.js";
+import { language, switchLanguage, t } from "../lib/language.js";
 
 const KEY = "penstock-theme";
 const root = document.documentElement;
@@ -10,10 +12,14 @@ const root = document.documentElement;
 export function restoreTheme() {
 	const chosen = localStorage.getItem(KEY);
 	if (chosen) root.dataset.theme = chosen;
+	root.lang = language;
 }
 
-/** @returns {View} */
-export function ThemeButton() {
+/**
+ * The theme is the system's, until the reader chooses one.
+ * @returns {View}
+ */
+export function Preferences() {
 	const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
 	const [theme, setTheme] = useState(root.dataset.theme ?? system);
 	const other = theme === "dark" ? "light" : "dark";
@@ -21,8 +27,19 @@ export function ThemeButton() {
 		localStorage.setItem(KEY, other);
 		restoreTheme();
 		setTheme(other);
+		announce("theme");
 	};
-	return html`<button type="button" class="plain" onClick=${change}>
-		${other === "dark" ? "Dark" : "Light"} theme
-	</button>`;
+	return html`
+		<button type="button" class="plain" onClick=${change}>
+			${other === "dark" ? t("Dark theme") : t("Light theme")}
+		</button>
+		<button
+			type="button"
+			class="plain"
+			lang=${language === "ja" ? "en" : "ja"}
+			onClick=${() => switchLanguage()}
+		>
+			${language === "ja" ? "English" : "日本語"}
+		</button>
+	`;
 }

@@ -1,0 +1,75 @@
+# Alerting rules for Penstock. List this file under rule_files in prometheus.yml, and scrape
+# /metrics in a job named penstock, with basic_auth.
+groups:
+  - name: penstock
+    rules:
+      - alert: PenstockDown
+        expr: up{job="penstock"} == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."
+          description: Check that the broker is running, and that the scrape's login is right.
+
+      - alert: PenstockDiskFull
+        expr: penstock_disk_full == 1
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} is short of disk space, so producers wait."
+          description: Consume or purge messages, or free some space.
+
+      - alert: PenstockDiskFillingUp
+        expr: predict_linear(penstock_disk_free_bytes[1h], 4 * 3600) < 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "At this rate the disk of {{ $labels.instance }} is full within four hours."
+          description: The command penstock top shows which destinations are growing.
+
+      - alert: PenstockMemoryNearLimit
+        expr: penstock_memory_used_bytes / penstock_memory_limit_bytes > 0.9
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is near limits.memory_bytes."
+          description: At the limit, sends to each destination with a backlog wait.
+
+      # A topic's figures repeat those of its subscriptions.
+      - alert: PenstockDestinationStuck
+        expr: penstock_destination_needs_attention{type!="topic", cause!~"paused|dead_letters"} == 1
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.name }} is stuck: {{ $labels.cause }}."
+          description: The console's overview, or penstock attention, gives the remedy.
+
+      - alert: PenstockLeftPaused
+        expr: penstock_destination_paused == 1 or penstock_paused == 1
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ or $labels.name "The whole broker" }} has been paused for an hour.'
+          description: The console says by whom, and why.
+
+      - alert: PenstockDeadLetters
+        expr: penstock_destination_dead_letters{type="queue"} > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.name }} holds {{ $value }} dead letters."
+          description: The console groups them by origin and cause, and retries a group.
+
+      - alert: PenstockDiscarding
+        expr: increase(penstock_destination_discarded_total[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.name }} is discarding messages."
+          description: They expire, fail or are evicted, and no dead-letter queue keeps them.

@@ -1,0 +1,121 @@
+"""Schemathesis sends what the OpenAPI document allows, and what it forbids, to a real broker."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from support.broker import ROOT
+from support.rest import PASSWORD, subscription, topic
+
+CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth"
+# One ends the run, and the other never ends.
+LEFT_OUT = "broker/stop|events"
+SETTINGS = """
+[checks.not_a_server_error]
+expected-statuses = ["2xx", "4xx", 507]
+
+[parameters]
+"query.wait" = 0
+"""
+
+
+def closed(schema):
+    """The document leaves room for later fields. Here, one that it does not name is a fault."""
+    return {**schema, "additionalProperties": False} if "properties" in schema else schema
+
+
+def fill(broker):
+    """Everything is named x, and the first job, connection and message are there to be found."""
+    broker.call("PUT", "policies/x", {"max_bytes": 2**20})
+    broker.call("PUT", "factories/x")
+    broker.create(subscription("x", "x"), selector="a IS NULL")
+    broker.create(topic("x"), forward_to=["forwarded"])
+    broker.send(topic("x"), *"abc")
+    broker.create("x")
+    broker.dead_letter("failing", *"abc")
+    broker.move("DLQ", "x", auto_pause=True, release=True, filter={"ids": ["1"], "limit": 9})
+    broker.move("DLQ", "x", auto_pause=True)
+    (first,) = broker.send("x", "m", reply_to="x", properties={"a": 0.5}, delay_ms=600_000)
+    broker.edit("x", first, body_base64="/w==")
+    broker.consumer("forwarded")
+    broker.open_wire().open().prepare_send("undecided")
+    broker.pause("failing")
+
+
+def schemathesis(broker, folder, *options, settings=""):
+    document = broker.call("GET", "openapi.json")
+    schemas = document.components.schemas
+    schemas.update({name: closed(schema) for name, schema in schemas.items()})
+    (folder / "openapi.json").write_text(json.dumps(document))
+    (folder / "schemathesis.toml").write_text(SETTINGS + settings)
+    result = subprocess.run(
+        [
+            ROOT / "build/venv/bin/schemathesis",
+            "run",
+            "openapi.json",
+            "--url",
+            broker.url,
+            f"--auth=admin:{PASSWORD}",
+            f"--checks={CHECKS}",
+            "--seed=1",
+            "--phases=fuzzing",
+            "--generation-database=none",
+            "--suppress-health-check=all",
+            "--no-color",
+            "--warnings=off",
+            *options,
+        ],
+        cwd=folder,
+        env={
+            **os.environ,
+            "SCHEMATHESIS_HOOKS": "interop.schemathesis_hooks",
+            "PYTHONPATH": ROOT / "tests",
+        },
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout[-20_000:] + result.stderr
+
+
+@pytest.mark.slow
+def test_schemathesis_finds_nothing_with_names_of_its_own(start_broker, tmp_path):
+    schemathesis(start_broker(), tmp_path, f"--exclude-path-regex={LEFT_OUT}", "--max-examples=25")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("methods", ["GET", "POST|PUT|PATCH"])
+def test_schemathesis_finds_nothing_on_what_exists(start_broker, tmp_path, methods):
+    broker = start_broker("attention.after_ms=1")
+    fill(broker)
+    message = broker.messages("x")[-1].id
+    ids = {
+        "messages": message,
+        "transactions": broker.items("transactions")[0].id,
+        "connections": broker.items("connections")[0].id,
+        "jobs": "1",
+    }
+    settings = '"path.name" = "x"\n"path.subscription" = "x"\n' + "".join(
+        f'[[operations]]\ninclude-path-regex = "/{kind}/"\nparameters = {{ "path.id" = "{found}" }}\n'
+        for kind, found in ids.items()
+    )
+
+    schemathesis(
+        broker,
+        tmp_path,
+        f"--include-method-regex={methods}",
+        f"--exclude-path-regex={LEFT_OUT}|pause|purge|settings$",
+        "--max-examples=25",
+        settings=settings,
+    )
+
+
+def test_document_names_each_operation_once_and_refers_only_to_what_it_has(broker):
+    document = broker.call("GET", "openapi.json")
+    ids = [operation.operationId for path in document.paths.values() for operation in path.values()]
+    references = {part.split('"')[0] for part in json.dumps(document).split("/schemas/")[1:]}
+
+    assert document.openapi == "3.1.0"
+    assert len(ids) == len(set(ids)) > 100
+    assert references <= set(document.components.schemas)

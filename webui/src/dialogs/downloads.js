@@ -1,0 +1,118 @@
+/** Saves messages, a list or the definitions as a file. */
+
+import { useState } from "preact/hooks";
+import { actions, filterQuery } from "../lib/actions.js";
+import { call, openAnswer, placePath, readParts, withQuery } from "../lib/api.js";
+import { count, messageCount, placeName, size } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { usePreview } from "../lib/requests.js";
+import { Dialog, Opener } from "../parts/dialog.js";
+import { Preview } from "../parts/notices.js";
+import { FilterField } from "./job.js";
+
+const NEW_LINE = 10;
+const KEEP_URL_MS = 60_000;
+
+/**
+ * Follows the pages of a list. The file is offered only once all of it has come.
+ * @param {Action} action
+ * @param {AbortSignal} signal
+ * @param {(lines: number) => void} onProgress
+ * @returns {Promise<void>}
+ */
+async function save({ path, output = "" }, signal, onProgress) {
+	/** @type {Blob[]} */
+	const parts = [];
+	let [lines, cursor] = [0, ""];
+	do {
+		const response = await openAnswer("GET", withQuery(path, { cursor }), { signal });
+		await readParts(response, (part) => {
+			parts.push(new Blob([part]));
+			for (let at = -1; (at = part.indexOf(NEW_LINE, at + 1)) >= 0; ) lines++;
+			onProgress(lines);
+		});
+		cursor = response.headers.get("Next-Cursor") ?? "";
+	} while (cursor);
+	const href = URL.createObjectURL(new Blob(parts));
+	Object.assign(document.createElement("a"), { href, download: output }).click();
+	setTimeout(() => URL.revokeObjectURL(href), KEEP_URL_MS);
+}
+
+/**
+ * @param {{title: string, action: Action, total?: number, ready?: boolean, reasonHint?: string |
+ *     false, onClose: () => void, children?: View}} props `total` is in lines
+ * @returns {View}
+ */
+export function DownloadDialog({ action, total, children, ...rest }) {
+	const [lines, setLines] = useState(/** @type {number | null} */ (null));
+	/** @type {(action: Action, signal: AbortSignal) => Promise<void>} */
+	const submit = (it, signal) => {
+		setLines(0);
+		return save(it, signal, setLines).finally(() => setLines(null));
+	};
+	return html`
+		<${Dialog} verb=${t("Download")} action=${() => action} submit=${submit} ...${rest}>
+			${children}
+			${lines !== null &&
+			html`
+				<label class="quiet">
+					${t("Lines so far: {n}", { n: count(lines) })}
+					<progress ...${total ? { max: total, value: lines } : {}} />
+				</label>
+			`}
+		<//>
+	`;
+}
+
+/**
+ * @param {import("./job.js").JobProps} props
+ * @returns {View}
+ */
+export function ExportDialog({ place, filter: given, onClose }) {
+	const [filter, setFilter] = useState(given);
+	const path = placePath(place, "/count", filterQuery(filter));
+	/** @type {import("../lib/requests.js").Live<{count: number, bytes: number}>} */
+	const preview = usePreview(path, (signal) => call("GET", path, { signal }));
+	const total = preview.data?.count ?? 0;
+	const values = { messages: messageCount(total), size: size(preview.data?.bytes ?? 0) };
+	const show = () => html`
+		<p class="notice info">${t("{messages} will be exported, with {size} of bodies.", values)}</p>
+	`;
+	return html`
+		<${DownloadDialog}
+			title=${t("Export messages from {place}", { place: placeName(place) })}
+			action=${actions.exportMessages(place, filter)}
+			total=${total}
+			ready=${total > 0}
+			onClose=${onClose}
+		>
+			<p>
+				${t(
+					"The messages stay where they are. The file is JSON Lines, and an import restores all of it.",
+				)}
+			</p>
+			<${FilterField} filter=${filter} problem=${preview.problem} set=${setFilter} />
+			<${Preview} preview=${preview} show=${show} />
+		<//>
+	`;
+}
+
+/**
+ * @param {{action: Action}} props
+ * @returns {View}
+ */
+export function CsvButton({ action }) {
+	const about = html`<p>${t("The file has every row that matches, and not only this page.")}</p>`;
+	const dialog = (/** @type {object} */ props) => html`
+		<${DownloadDialog}
+			...${props}
+			title=${t("Download as CSV")}
+			action=${action}
+			reasonHint=${false}
+		>
+			${about}
+		<//>
+	`;
+	return html`<${Opener} dialog=${dialog} style="plain">CSV…<//>`;
+}

@@ -1,0 +1,359 @@
+/** Each thing that the console can do, as a REST request and as the same in a command. */
+
+import { call, ownerPath, placePath, withQuery } from "./api.js";
+
+/**
+ * @param {Place} place
+ * @returns {{operands: string[], options: Options}} for a command on its messages
+ */
+function source({ name, subscription }) {
+	return { operands: [name], options: { subscription } };
+}
+
+/**
+ * @param {Place | null} place
+ * @param {string} verb
+ * @returns {{command: string, operands: string[]}}
+ */
+function onPlace(place, verb) {
+	if (!place) return { command: `broker ${verb}`, operands: [] };
+	const { type, name, subscription } = place;
+	if (subscription) return { command: `subscription ${verb}`, operands: [name, subscription] };
+	return { command: `${type} ${verb}`, operands: [name] };
+}
+
+/**
+ * @param {Filter} filter
+ * @returns {Options}
+ */
+function filterOptions({ ids, origin, states, kinds, ...rest }) {
+	return {
+		...rest,
+		id: ids,
+		states: states?.join(),
+		kinds: kinds?.join(),
+		origin: origin?.name,
+		origin_subscription: origin?.subscription,
+	};
+}
+
+/**
+ * @param {Filter} filter
+ * @returns {Query}
+ */
+export function filterQuery({ ids, origin, states, kinds, ...rest }) {
+	return {
+		...rest,
+		ids: ids?.join(),
+		states: states?.join(),
+		kinds: kinds?.join(),
+		origin: origin?.name,
+		origin_type: origin?.type,
+		origin_subscription: origin?.subscription,
+	};
+}
+
+/**
+ * @param {Record<string, unknown>} values
+ * @returns {string[]}
+ */
+function assignments(values) {
+	return Object.entries(values).map(
+		([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
+	);
+}
+
+/**
+ * @param {Draft} draft
+ * @returns {Options}
+ */
+function draftOptions({ properties = {}, priority, correlation_id: correlationId }) {
+	const property = Object.entries(properties).map(([name, value]) =>
+		typeof value === "string" ? `${name}=${value}` : `${name}:=${value}`,
+	);
+	return { property, priority, correlation_id: correlationId };
+}
+
+/** @typedef {Action["options"] & {}} Options */
+
+export const actions = {
+	/**
+	 * @param {Place | null} place
+	 * @param {string} scope
+	 * @returns {Action}
+	 */
+	pause: (place, scope) => ({
+		method: "POST",
+		path: placePath(place, "/pause"),
+		body: { scope },
+		...onPlace(place, "pause"),
+		options: { scope },
+	}),
+
+	/**
+	 * @param {Place | null} place
+	 * @returns {Action}
+	 */
+	resume: (place) => ({
+		method: "POST",
+		path: placePath(place, "/resume"),
+		...onPlace(place, "resume"),
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {string} [selector] of a subscription
+	 * @returns {Action}
+	 */
+	create: (place, selector) => ({
+		method: "PUT",
+		path: placePath(place),
+		body: selector ? { selector } : undefined,
+		...onPlace(place, "create"),
+		options: { selector: selector || undefined },
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {boolean} force
+	 * @returns {Action}
+	 */
+	remove: (place, force) => ({
+		method: "DELETE",
+		path: placePath(place, "", { force }),
+		...onPlace(place, "delete"),
+		options: { force },
+	}),
+
+	/**
+	 * @param {Owner} owner
+	 * @param {"create" | "set" | "delete"} verb
+	 * @param {Record<string, unknown>} [body]
+	 * @returns {Action}
+	 */
+	configure: (owner, verb, body) => ({
+		method: { create: "PUT", set: "PATCH", delete: "DELETE" }[verb],
+		path: ownerPath(owner),
+		body,
+		command: `${owner.type} ${verb}`,
+		operands: [owner.name, ...assignments(body ?? {})],
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {Draft} draft
+	 * @returns {Action}
+	 */
+	send: (place, draft) => ({
+		method: "POST",
+		path: placePath(place, "/messages"),
+		body: draft,
+		command: "message send",
+		operands: [place.name, draft.body ?? ""],
+		options: {
+			...draftOptions(draft),
+			topic: place.type === "topic",
+			non_persistent: !draft.persistent,
+		},
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {string} id
+	 * @param {Draft} draft
+	 * @returns {Action}
+	 */
+	edit: (place, id, draft) => ({
+		method: "PATCH",
+		path: placePath(place, `/messages/${id}`),
+		body: draft,
+		command: "message edit",
+		operands: [place.name, id, ...(draft.body === undefined ? [] : [draft.body])],
+		options: { ...draftOptions(draft), subscription: place.subscription, retry: draft.retry },
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {string} verb
+	 * @param {JobFields} body
+	 * @returns {Action}
+	 */
+	job(place, verb, body) {
+		const { to, filter = {}, ...rest } = body;
+		const target = {
+			to: to?.name,
+			to_topic: to?.type === "topic",
+			to_subscription: to?.subscription,
+		};
+		const options = {
+			subscription: place.subscription,
+			...target,
+			...filterOptions(filter),
+			...rest,
+		};
+		return {
+			method: "POST",
+			path: placePath(place, `/${verb}`),
+			body,
+			command: `message ${verb}`,
+			operands: [place.name],
+			options,
+		};
+	},
+
+	/**
+	 * @param {string} id
+	 * @param {"cancel" | "undo"} verb
+	 * @param {Omit<JobFields, "to" | "filter">} [body]
+	 * @returns {Action}
+	 */
+	onJob: (id, verb, body) => ({
+		method: "POST",
+		path: `jobs/${id}/${verb}`,
+		body,
+		command: `job ${verb}`,
+		operands: [id],
+		options: { ...body },
+	}),
+
+	/**
+	 * @param {string} id
+	 * @returns {Action}
+	 */
+	closeConnection: (id) => ({
+		method: "DELETE",
+		path: `connections/${id}`,
+		command: "connection close",
+		operands: [id],
+	}),
+
+	/**
+	 * @param {string} id
+	 * @param {string} verb commit, rollback or forget
+	 * @returns {Action}
+	 */
+	decide: (id, verb) => ({
+		method: verb === "forget" ? "DELETE" : "POST",
+		path: `transactions/${id}${verb === "forget" ? "" : `/${verb}`}`,
+		command: `transaction ${verb}`,
+		operands: [id],
+	}),
+
+	/**
+	 * @param {Record<string, string>} body
+	 * @returns {Action}
+	 */
+	changeSettings: (body) => ({
+		method: "PATCH",
+		path: "settings",
+		body,
+		command: "config set",
+		operands: assignments(body),
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {Filter} filter
+	 * @returns {Action}
+	 */
+	exportMessages(place, filter) {
+		const { operands, options } = source(place);
+		return {
+			method: "GET",
+			path: placePath(place, "/export", filterQuery(filter)),
+			command: "message export",
+			operands,
+			options: { ...options, ...filterOptions(filter) },
+			output: "messages.jsonl",
+		};
+	},
+
+	/**
+	 * @param {Place} place
+	 * @param {string} file
+	 * @param {{skip_bad: boolean, in_batches: boolean}} manner
+	 * @returns {Action}
+	 */
+	importMessages: (place, file, manner) => ({
+		method: "POST",
+		path: placePath(place, "/import", manner),
+		file,
+		command: "message import",
+		operands: [place.name, file],
+		options: { topic: place.type === "topic", ...manner },
+	}),
+
+	/** @returns {Action} */
+	exportDefinitions: () => ({
+		method: "GET",
+		path: "definitions",
+		command: "definitions export",
+		output: "definitions.json",
+	}),
+
+	/**
+	 * @param {string} file
+	 * @param {boolean} replace
+	 * @returns {Action}
+	 */
+	applyDefinitions: (file, replace) => ({
+		method: "POST",
+		path: withQuery("definitions", { replace }),
+		file,
+		command: "definitions apply",
+		operands: [file],
+		options: { replace },
+	}),
+
+	/**
+	 * @param {string} path of a list, with its filters
+	 * @param {string} command
+	 * @param {{operands?: string[], options?: Options}} [words]
+	 * @returns {Action}
+	 */
+	csv: (path, command, { operands, options } = {}) => ({
+		method: "GET",
+		path: withQuery(path, { format: "csv" }),
+		command,
+		operands,
+		options: { ...options, csv: true },
+		output: `${command.split(" ")[0]}.csv`,
+	}),
+
+	/**
+	 * @param {Place} place
+	 * @param {Filter} filter
+	 * @returns {Action}
+	 */
+	messagesCsv(place, filter) {
+		const { operands, options } = source(place);
+		return actions.csv(
+			placePath(place, "/messages", { ...filterQuery(filter), limit: 1000 }),
+			"message list",
+			{ operands, options: { ...options, ...filterOptions(filter) } },
+		);
+	},
+};
+
+/**
+ * @param {Action} action
+ * @param {string} reason
+ * @returns {Action}
+ */
+export function withReason(action, reason) {
+	if (!reason) return action;
+	return {
+		...action,
+		path: withQuery(action.path, { reason }),
+		options: { ...action.options, reason },
+	};
+}
+
+/**
+ * @param {Action} action
+ * @param {{query?: Query} & import("./api.js").Options} [more]
+ * @returns {Promise<any>}
+ */
+export function perform({ method, path, body }, { query = {}, ...more } = {}) {
+	return call(method, withQuery(path, query), { body, ...more });
+}

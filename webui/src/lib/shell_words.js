@@ -1,0 +1,60 @@
+/** An action as a line for a POSIX shell. Whatever users typed stays one word there. */
+
+import { urlOf } from "./api.js";
+
+/**
+ * @param {string} word
+ * @returns {string}
+ */
+function quoted(word) {
+	if (/^[\w.:/@,+-][\w.:/@,+=-]*$/.test(word)) return word;
+	if (!/\p{Cc}/u.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
+	// A terminal would act on a pasted control, so each is spelled out.
+	const bytes = (/** @type {string} */ sign) =>
+		[...new TextEncoder().encode(sign)]
+			.map((byte) => `\\${byte.toString(8).padStart(3, "0")}`)
+			.join("");
+	return `$'${word.replace(/[\p{Cc}\\']/gu, bytes)}'`;
+}
+
+/**
+ * @param {Action} action
+ * @param {string} user
+ * @returns {string}
+ */
+export function asCurl({ method, path, body, file, output }, user) {
+	const words = [
+		"curl",
+		"--fail-with-body",
+		"-u",
+		user,
+		...(method === "GET" ? [] : ["-X", method]),
+		location.origin + urlOf(path),
+	];
+	if (body) words.push("--json", JSON.stringify(body));
+	if (file) words.push("--data-binary", `@${file}`);
+	if (output) words.push("-o", output);
+	return words.map(quoted).join(" ");
+}
+
+/**
+ * @param {Action} action
+ * @returns {string}
+ */
+export function asCommand({ command, operands = [], options = {}, output }) {
+	const flags = Object.entries(options).flatMap(([name, values]) =>
+		[values].flat().flatMap((value) => {
+			const flag = `--${name.replaceAll("_", "-")}`;
+			if (value === undefined || value === null || value === false) return [];
+			return value === true ? [flag] : [flag, String(value)];
+		}),
+	);
+	const words = operands.some((word) => word.startsWith("-"))
+		? [...flags, "--", ...operands]
+		: [...operands, ...flags];
+	return [
+		`penstock ${command}`,
+		...words.map(quoted),
+		...(output ? [`>${quoted(output)}`] : []),
+	].join(" ");
+}

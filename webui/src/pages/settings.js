@@ -1,0 +1,128 @@
+/** The broker itself: what it runs with, its log level, and its definitions. */
+
+import { SettingDialog } from "../dialogs/attribute.js";
+import { DownloadDialog } from "../dialogs/downloads.js";
+import { ApplyDefinitionsDialog } from "../dialogs/uploads.js";
+import { actions } from "../lib/actions.js";
+import { size, time } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { helpText, t } from "../lib/language.js";
+import { useLive } from "../lib/requests.js";
+import { Opener } from "../parts/dialog.js";
+import { Search } from "../parts/fields.js";
+import { Card, Facts, Heading } from "../parts/layout.js";
+import { Empty } from "../parts/notices.js";
+import { actionsColumn, Table } from "../parts/table.js";
+
+/** @type {import("../parts/table.js").Column<Setting>[]} */
+const COLUMNS = [
+	{
+		title: t("Setting"),
+		style: "wraps most",
+		cell: (it) => html`
+			<code>${it.key}</code>
+			<div class="quiet">${helpText(it.key, it.help)}</div>
+		`,
+	},
+	{
+		title: t("Value"),
+		style: "wraps name",
+		cell: ({ value }) => html`<code>${value || "–"}</code>`,
+	},
+	actionsColumn((it) =>
+		it.live
+			? html`<${Opener} dialog=${SettingDialog} setting=${it}>${t("Change…")}<//>`
+			: html`<span class="quiet">${t("At start-up")}</span>`,
+	),
+];
+
+/**
+ * @param {Broker} broker
+ * @param {Setting} [level]
+ * @returns {[string, View][]}
+ */
+function factsOf({ name, version, started_at: startedAt, memory, disk }, level) {
+	return [
+		[t("Name"), name],
+		[t("Version"), version],
+		[t("Started"), time(startedAt)],
+		[
+			t("Memory"),
+			t("{done} of {all}", { done: size(memory.used_bytes), all: size(memory.limit_bytes) }),
+		],
+		[
+			t("Disk"),
+			t("{used} used, {free} free", { used: size(disk.used_bytes), free: size(disk.free_bytes) }),
+		],
+		[
+			t("Log level"),
+			level &&
+				html`
+					<code>${level.value}</code>${" "}
+					<${Opener} dialog=${SettingDialog} style="link" setting=${level}>
+						${t("Change the level…")}
+					<//>
+				`,
+		],
+	];
+}
+
+/** @returns {View} */
+function DefinitionsCard() {
+	return html`
+		<${Card} title=${t("Definitions")}>
+			<div class="inside stack">
+				<p>
+					${t(
+						"Policies, destinations, durable subscriptions and factories, in one file. It holds no messages.",
+					)}
+				</p>
+				<div class="row">
+					<${Opener}
+						dialog=${DownloadDialog}
+						title=${t("Export definitions")}
+						reasonHint=${false}
+						action=${actions.exportDefinitions()}
+					>
+						${t("Export…")}
+					<//>
+					<${Opener} dialog=${ApplyDefinitionsDialog}>${t("Apply a file…")}<//>
+				</div>
+			</div>
+		<//>
+	`;
+}
+
+/**
+ * @param {{broker?: Broker, query: Record<string, string>}} props
+ * @returns {View}
+ */
+export function SettingsPage({ broker, query }) {
+	/** @type {import("../lib/requests.js").Live<Page<Setting>>} */
+	const { data: page, problem } = useLive("settings");
+	const items = page?.items.filter(({ key }) => key.includes(query.q?.toLowerCase() ?? ""));
+	const level = page?.items.find(({ key }) => key === "log.level");
+	return html`
+		<${Heading} title=${t("Settings")} />
+		<div class="columns">
+			<${Card} title=${t("Broker")}>
+				${broker && html`<${Facts} items=${factsOf(broker, level)} />`}
+			<//>
+			<${DefinitionsCard} />
+		</div>
+		<section class="card">
+			<header class="row">
+				<${Search} label=${t("Search by name")} name="q" query=${query} />
+			</header>
+			<${Table}
+				live=${{ data: items && { items }, problem }}
+				columns=${COLUMNS}
+				style="cards"
+				keyOf=${(/** @type {Setting} */ it) => it.key}
+				query=${query}
+			>
+				<${Empty} title=${t("Nothing matches")} />
+			<//>
+		</section>
+	`;
+}

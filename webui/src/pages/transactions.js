@@ -1,0 +1,71 @@
+/** XA branches, and forcing one whose manager is gone. */
+
+import { Decisions } from "../dialogs/clients.js";
+import { CsvButton } from "../dialogs/downloads.js";
+import { actions } from "../lib/actions.js";
+import { queryString } from "../lib/api.js";
+import { age, count } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { useLive } from "../lib/requests.js";
+import { Heading, PlaceLink } from "../parts/layout.js";
+import { Badge, Empty } from "../parts/notices.js";
+import { actionsColumn, Table } from "../parts/table.js";
+
+/** @type {import("../parts/table.js").Column<Transaction>[]} */
+const COLUMNS = [
+	{ title: t("Id"), style: "quiet", cell: (it) => it.id },
+	{
+		title: t("State"),
+		cell: (it) => html`
+			<${Badge} state=${it.state} />
+			<div class="quiet">${it.forced_by}</div>
+		`,
+	},
+	{
+		title: "XID",
+		style: "wraps name",
+		cell: ({ xid }) => html`<code>${xid.format}:${xid.global}:${xid.branch}</code>`,
+	},
+	{
+		title: t("Where"),
+		style: "wraps name",
+		cell: (it) =>
+			it.destinations.map(
+				(place) => html`<div><${PlaceLink} place=${place} /></div>`,
+			),
+	},
+	{ title: t("Sends"), style: "number", cell: (it) => count(it.sends) },
+	{ title: t("Receives"), style: "number", cell: (it) => count(it.acknowledgements) },
+	{
+		title: t("User"),
+		cell: (it) => html`
+			${it.user}
+			<div class="quiet">${it.client_id}</div>
+		`,
+	},
+	{ title: t("Age"), style: "number", cell: (it) => age(it.started_at) },
+	actionsColumn(
+		(it) => html`<${Decisions} transaction=${it} />`,
+	),
+];
+
+/**
+ * @param {{query: Record<string, string>}} props
+ * @returns {View}
+ */
+export function TransactionsPage({ query }) {
+	const live = useLive(`transactions${queryString({ cursor: query.cursor })}`, true);
+	return html`
+		<${Heading} title=${t("Transactions")}>
+			<${CsvButton} action=${actions.csv("transactions", "transaction list")} />
+		<//>
+		<section class="card">
+			<${Table} live=${live} columns=${COLUMNS} query=${query}>
+				<${Empty} title=${t("No XA branches")}>
+					${t("One that is prepared holds its messages until it is decided.")}
+				<//>
+			<//>
+		</section>
+	`;
+}

@@ -1,0 +1,194 @@
+/** Depth and rates over time. */
+
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { placePath } from "../lib/api.js";
+import { listen } from "../lib/events.js";
+import { count, rate, timeOfDay } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { language, t } from "../lib/language.js";
+import { useLive } from "../lib/requests.js";
+import { Picker } from "./fields.js";
+import { Card } from "./layout.js";
+import uPlot from "uplot";
+
+const HEIGHT = 170;
+
+/** @type {Record<string, number>} */
+const SPAN_MS = { minutes: 300_000, hour: 3_600_000, day: 86_400_000 };
+const brief = new Intl.NumberFormat(language, { notation: "compact", maximumFractionDigits: 2 });
+
+/**
+ * @param {{values: number[]}} props oldest first
+ * @returns {View}
+ */
+export function Sparkline({ values }) {
+	const highest = Math.max(...values, 1);
+	const points = [values[0], ...values].map(
+		(value, index) => `${index},${11 - (10 * value) / highest}`,
+	);
+	return html`
+		<svg
+			class="spark"
+			viewBox="0 0 ${values.length} 12"
+			preserveAspectRatio="none"
+			aria-hidden="true"
+		>
+			<polyline points=${points.join(" ")} />
+		</svg>
+	`;
+}
+
+/**
+ * A canvas cannot read a variable of the style sheet, so an element is asked what it comes to.
+ * @param {HTMLElement} element
+ * @param {string} variable
+ * @returns {() => string}
+ */
+function colour(element, variable) {
+	return () => {
+		element.style.outlineColor = `var(${variable})`;
+		return getComputedStyle(element).outlineColor;
+	};
+}
+
+/** @typedef {{title: string, values: number[], tone: string}} Line */
+
+/**
+ * @param {HTMLElement} element
+ * @param {Line[]} lines
+ * @param {(index: number | null) => void} onPoint
+ * @returns {uPlot}
+ */
+function createPlot(element, lines, onPoint) {
+	const axis = {
+		stroke: colour(element, "--quiet"),
+		grid: { stroke: colour(element, "--line"), width: 1 },
+		ticks: { show: false },
+	};
+	/** @type {uPlot.Options} */
+	const options = {
+		width: element.clientWidth,
+		height: HEIGHT,
+		ms: 1,
+		legend: { show: false },
+		cursor: { y: false, drag: { x: false }, points: { show: false } },
+		hooks: { setCursor: [(plot) => onPoint(plot.cursor.idx ?? null)] },
+		scales: { y: { range: (_, __, highest) => [0, Math.max(highest * 1.1, 1)] } },
+		axes: [
+			{
+				...axis,
+				size: 28,
+				space: 90,
+				incrs: [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * 60_000),
+				values: (_, times) => times.map(timeOfDay),
+			},
+			{ ...axis, size: 48, values: (_, numbers) => numbers.map((it) => brief.format(it)) },
+		],
+		series: [
+			{},
+			...lines.map(({ tone }, index) => ({
+				stroke: colour(element, `--${tone}`),
+				width: 2,
+				dash: index ? [6, 3] : [],
+				points: { size: 4, show: (/** @type {uPlot} */ plot) => plot.data[0].length < 3 },
+			})),
+		],
+	};
+	return new uPlot(options, [[], ...lines.map(() => [])], element);
+}
+
+/**
+ * @param {{title: string, times: number[], spanMs: number, lines: Line[], format: (value: number)
+ *     => string}} props
+ * @returns {View}
+ */
+function Chart({ title, times, spanMs, lines, format }) {
+	const element = useRef(/** @type {HTMLElement | null} */ (null));
+	const plot = useRef(/** @type {uPlot | null} */ (null));
+	const [pointed, setPointed] = useState(/** @type {number | null} */ (null));
+	const index = Math.min(pointed ?? Infinity, times.length - 1);
+	useLayoutEffect(() => {
+		const box = /** @type {HTMLElement} */ (element.current);
+		const own = (plot.current = createPlot(box, lines, setPointed));
+		const observer = new ResizeObserver(() =>
+			own.setSize({ width: box.clientWidth, height: HEIGHT }),
+		);
+		const stop = listen("theme", () => own.redraw());
+		observer.observe(box);
+		return () => {
+			stop();
+			observer.disconnect();
+			own.destroy();
+		};
+	}, []);
+	useLayoutEffect(() => {
+		const now = times[times.length - 1];
+		plot.current?.setData([times, ...lines.map((line) => line.values)]);
+		plot.current?.setScale("x", { min: now - spanMs, max: now });
+	}, [times]);
+	return html`
+		<figure class="chart">
+			<figcaption class="row">
+				<strong class="grow">${title}</strong>
+				${pointed !== null && html`<span class="quiet">${timeOfDay(times[index])}</span>`}
+				${lines.map(
+					(line) => html`
+						<span class="key key-${line.tone}">${line.title} ${format(line.values[index])}</span>
+					`,
+				)}
+			</figcaption>
+			<div ref=${element} />
+		</figure>
+	`;
+}
+
+/**
+ * @param {{place: Place | null, query: Record<string, string>}} props null is the whole broker
+ * @returns {View}
+ */
+export function Charts({ place, query }) {
+	const span = Object.hasOwn(SPAN_MS, query.span) ? query.span : "hour";
+	/** @type {{data?: PlaceHistory}} */
+	const { data: history } = useLive(placePath(place, "/history", { span }), place ?? true);
+	const times = useMemo(() => {
+		const ends = history?.depth.map(
+			(_, index) => Date.parse(history.start) + (index + 1) * history.step_ms,
+		);
+		return ends?.map((end, index) =>
+			Math.max(Math.min(end, Date.now()), (ends[index - 1] ?? 0) + 1),
+		);
+	}, [history]);
+	const spans = [
+		["minutes", t("Last 5 minutes")],
+		["", t("Last hour")],
+		["day", t("Last day")],
+	];
+	const frame = { times, spanMs: SPAN_MS[span] };
+	return html`
+		<${Card}
+			title=${t("Traffic")}
+			tools=${html`<${Picker} label=${t("Period")} name="span" query=${query} options=${spans} />`}
+		>
+			<div class="inside charts">
+				${history &&
+				html`
+					<${Chart}
+						...${frame}
+						title=${t("Depth")}
+						format=${(/** @type {number} */ n) => count(n)}
+						lines=${[{ title: "", values: history.depth, tone: "accent" }]}
+					/>
+					<${Chart}
+						...${frame}
+						title=${t("Messages a second")}
+						format=${(/** @type {number} */ n) => rate(n)}
+						lines=${[
+							{ title: t("In"), values: history.in, tone: "accent" },
+							{ title: t("Out"), values: history.out, tone: "warn" },
+						]}
+					/>
+				`}
+			</div>
+		<//>
+	`;
+}

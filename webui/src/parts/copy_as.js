@@ -1,0 +1,43 @@
+/** Shows an action as curl and as a command, to copy. */
+
+import { useRef, useState } from "preact/hooks";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { asCommand, asCurl } from "../lib/shell_words.js";
+
+/**
+ * @param {{title: string, text: string}} props
+ * @returns {View}
+ */
+export function Snippet({ title, text }) {
+	const [copied, setCopied] = useState("");
+	const shown = useRef(/** @type {HTMLElement | null} */ (null));
+	// The clipboard's own API is there only over HTTPS and on loopback.
+	const copy = async () => {
+		if (shown.current) getSelection()?.selectAllChildren(shown.current);
+		if (!document.execCommand("copy")) await navigator.clipboard.writeText(text);
+		setCopied(text);
+	};
+	return html`
+		<div class="snippet">
+			<pre ref=${shown} tabindex="0" role="group" aria-label=${title}>${text}</pre>
+			<button type="button" onClick=${copy}>${copied === text ? t("Copied") : title}</button>
+		</div>
+	`;
+}
+
+/**
+ * @param {{action: Action}} props
+ * @returns {View}
+ */
+export function CopyAs({ action }) {
+	return html`
+		<div class="stack">
+			<${Snippet} title=${t("Copy as a command")} text=${asCommand(action)} />
+			<${Snippet}
+				title=${t("Copy as curl")}
+				text=${asCurl(action, document.body.dataset.user ?? "")}
+			/>
+		</div>
+	`;
+}

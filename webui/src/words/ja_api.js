@@ -1,0 +1,194 @@
+/** What the broker says, in Japanese. */
+
+/**
+ * States, kinds, causes and actions.
+ * @type {Record<string, string>}
+ */
+export const JAPANESE_WORDS = {
+	queue: "キュー",
+	topic: "トピック",
+	subscription: "サブスクリプション",
+	policy: "ポリシー",
+	factory: "ファクトリー",
+	connection: "接続",
+	transaction: "トランザクション",
+	job: "ジョブ",
+	broker: "ブローカー",
+	definitions: "定義",
+	running: "稼働中",
+	paused: "一時停止中",
+	producers_paused: "プロデューサー停止中",
+	consumers_paused: "コンシューマー停止中",
+	ready: "配信可能",
+	scheduled: "配信予約",
+	in_flight: "配信中",
+	retrying: "再配信待ち",
+	held: "コミット待ち",
+	normal: "通常",
+	undeliverable: "配信不能",
+	expired: "期限切れ",
+	evicted: "押し出し",
+	disk_low: "ディスク不足",
+	memory_low: "メモリ不足",
+	full: "満杯",
+	prepared_transaction: "未決着",
+	unacknowledged: "確認応答なし",
+	open_transaction: "未コミット",
+	damaged: "破損",
+	no_selector_matches: "セレクター不一致",
+	not_asking: "要求なし",
+	no_consumer: "コンシューマーなし",
+	dead_letters: "デッドレター",
+	redelivery_delay: "再配信待ち",
+	held_by_move: "移動中",
+	moving: "処理中",
+	empty: "空",
+	done: "完了",
+	cancelled: "中止",
+	failed: "失敗",
+	active: "実行中",
+	prepared: "準備済み",
+	forced_commit: "強制コミット済み",
+	forced_rollback: "強制ロールバック済み",
+	aborted: "中断",
+	create: "作成",
+	configure: "設定変更",
+	delete: "削除",
+	pause: "一時停止",
+	resume: "再開",
+	move: "移動",
+	copy: "コピー",
+	retry: "再試行",
+	reprioritize: "優先度変更",
+	deliver: "即時配信",
+	purge: "メッセージ削除",
+	finish: "ジョブ終了",
+	cancel: "中止",
+	send: "送信",
+	edit: "編集",
+	export: "エクスポート",
+	import: "インポート",
+	apply: "適用",
+	close: "切断",
+	commit: "コミット",
+	rollback: "ロールバック",
+	forget: "記録の破棄",
+	stop: "停止",
+};
+
+/**
+ * The gist of a refusal, by its code.
+ * @type {Record<string, string>}
+ */
+export const JAPANESE_PROBLEMS = {
+	invalid: "入力が正しくありません。",
+	bad_selector: "セレクターの構文が正しくありません。",
+	unsupported: "この機能には対応していません。",
+	unauthorized: "ユーザーまたはパスワードが正しくないか、期限が切れています。",
+	forbidden: "この操作は許可されていません。",
+	not_found: "見つかりません。",
+	gone: "一時宛先は既に存在しません。",
+	not_paused: "移動には両端の一時停止が必要です。",
+	paused: "宛先が一時停止中です。",
+	busy: "使用中のため実行できません。",
+	target_limit: "送り先の上限を超えます。",
+	full: "宛先が満杯です。",
+	not_empty: "メッセージが残っています。",
+	too_many_consumers: "コンシューマーが多すぎます。",
+	ordered_queue: "順序保証キューの優先度は変更できません。",
+	wrong_state: "現在の状態では実行できません。",
+	too_large: "サイズの上限を超えています。",
+	too_many_requests: "混み合っています。少し待ってから再試行してください。",
+	damaged: "保存されたデータが破損しています。",
+	system: "システムエラーが発生しました。",
+	unavailable: "ブローカーは停止処理中です。",
+	disk_full: "ディスクの空きが不足しています。",
+};
+
+/**
+ * Settings and attributes.
+ * @type {Record<string, string>}
+ */
+export const JAPANESE_HELP = {
+	"listen.messaging":
+		"メッセージングクライアント用のアドレス。どのポートもプロトコルを自動判別します。ポート 0 は空きポートを使います。",
+	"listen.http": "コンソールと REST 用のアドレス。",
+	"node.name": "このブローカーの名前。空の場合はホスト名です。",
+	"auth.anonymous": "メッセージングクライアントのログインを不要にします。REST には常に必要です。",
+	"auth.password_iterations": "今後設定するパスワードの PBKDF2 反復回数。",
+	"destinations.auto_create": "初めて使われた宛先を自動で作成します。",
+	"destinations.idle_ms":
+		"自動作成された宛先は、空・未使用・未設定のままこの時間が過ぎると削除されます。",
+	"definitions.file":
+		"起動のたびに適用する、ポリシー、宛先、永続サブスクリプション、ファクトリーの JSON ファイル。",
+	"clients.shared_ids":
+		"プールのように複数の接続が同時に使えるクライアント ID (カンマ区切り、* は任意の文字列)。永続サブスクリプションは共有されます。",
+	"clients.resend_window_ms":
+		"プロデューサーの最後の送信またはブローカーの起動から、再送を検出して捨てる期間。",
+	"limits.message_bytes": "宛先の設定にかかわらず、ブローカーが受け付ける本文の最大サイズ。",
+	"limits.transaction_bytes":
+		"1 つの接続が未完了のトランザクションで送信できる量、および準備済み XA ブランチ全体の送信量の上限。",
+	"limits.parked_bytes": "一時停止中または満杯の宛先で待機できる、1 接続あたりの送信量。",
+	"limits.login_ms": "この時間内にログインしないメッセージングクライアントは切断されます。",
+	"limits.memory_bytes":
+		"待機中のメッセージ (1 件 96 バイト) と未コミットの送信に使うメモリ。超えると、滞留のある宛先への送信は待機します。0 はマシンまたはコンテナーの半分です。",
+	"limits.disk_bytes":
+		"保存データがこのサイズを超えると、永続メッセージの送信は待機します。0 は無制限です。",
+	"limits.disk_free_bytes":
+		"コンシューマーが常に受信を続けられるように残す空き容量。下回ると、永続メッセージの送信は待機します。",
+	"limits.connections": "メッセージング接続とリースの最大数。超える接続は拒否されます。",
+	"memory.cache_bytes":
+		"メモリに保持するメッセージの量。残りは必要になる前にディスクから読み込みます。",
+	"memory.uncommitted_bytes":
+		"ディスクへ書き込み中の変更の量。超えるとプロデューサーは待機します。",
+	"memory.resend_bytes":
+		"再送の検出に使うメモリ (プロデューサーまたはキーごとに約 400 バイト)。超えると、最も古いものから忘れます。",
+	"stomp.heart_beat_ms": "ブローカーが受け入れるハートビートの最短間隔 (双方向)。",
+	"attention.after_ms": "メッセージがこの時間滞ると、要対応になります。",
+	"audit.max_entries": "監査ログに残す件数。超えると古いものから削除します。",
+	"audit.max_age_ms": "監査ログの保存期間。既定値は 365 日です。",
+	"log.level": "標準エラー出力に書くログの詳しさ。",
+	"destination.max_messages": "キュー、またはトピックの各サブスクリプションの最大メッセージ数。",
+	"destination.max_bytes": "キュー、またはトピックの各サブスクリプションの本文の合計サイズの上限。",
+	"destination.max_message_bytes": "本文の最大サイズ。limits.message_bytes も適用されます。",
+	"destination.max_producers": "送信したことのある接続の最大数。",
+	"destination.max_consumers": "コンシューマーの最大数。",
+	"destination.max_active_consumers":
+		"メッセージを受け取るコンシューマーの最大数。後から来たものは待機し、順に引き継ぎます。",
+	"destination.limit_behavior":
+		"max_messages または max_bytes に達したとき、プロデューサーを待たせるか、エラーにするか、待機中のメッセージを取り除くかを決めます。",
+	"destination.paused_send":
+		"プロデューサーの一時停止中に、送信を待たせるかエラーにするかを決めます。",
+	"destination.no_acknowledge": "コンシューマーの指定にかかわらず、配信した時点で完了とします。",
+	"destination.ordered":
+		"キューのみ。コンシューマーを 1 つに限り、失敗したメッセージを追い越させません。",
+	"destination.local_only": "自ノード内だけで扱います。単一のブローカーでは常にそうなります。",
+	"destination.forward_to":
+		"トピックのみ。コピーを受け取るキューで、それぞれにセレクターを指定できます。",
+	"destination.ack_timeout_ms":
+		"プリフェッチ分も含め、これより長くメッセージを保持したコンシューマーは切断されます。",
+	"destination.max_redeliveries": "最初の配信が失敗した後の再配信回数。",
+	"destination.redelivery_delay_ms": "最初の再配信までの待ち時間。",
+	"destination.redelivery_multiplier": "再配信のたびに、待ち時間をこの倍率で延ばします。",
+	"destination.redelivery_max_delay_ms": "再配信までの最長の待ち時間。",
+	"destination.dead_letter_queue":
+		"再配信回数を使い切ったメッセージの送り先。空欄の場合は破棄します。",
+	"destination.dead_letter_expired": "期限切れのメッセージもデッドレターキューに送ります。",
+	"destination.dead_letter_evicted":
+		"上限のために取り除かれたメッセージもデッドレターキューに送ります。",
+	"factory.addresses":
+		"HOST:PORT (複数はカンマ区切り)。空欄の場合は、このブローカーの最初のメッセージングアドレスです。",
+	"factory.tls": "TLS で接続します。",
+	"factory.client_id":
+		"接続のクライアント ID。同時に複数使う場合は clients.shared_ids に追加してください。",
+	"factory.xa": "XAConnectionFactory を作ります。",
+	"factory.prefetch":
+		"各コンシューマーに先送りするメッセージ数。0 はプル型で、リスナーは使えません。空欄の場合はクライアントの既定値です。",
+	"factory.reconnect": "接続が切れても再接続します。オフの場合は最初のアドレスだけを使います。",
+	"factory.reconnect_attempts": "アプリケーションに例外を返すまでの試行回数。",
+	"factory.reconnect_delay_ms": "最初の再接続までの待ち時間。試行のたびに倍になります。",
+	"factory.reconnect_max_delay_ms": "再接続の最長の待ち時間。",
+	"factory.max_redeliveries":
+		"クライアントが自分で行う再配信の回数。0 の場合は宛先の属性だけに従います。",
+	"factory.redelivery_delay_ms": "その再配信ごとの待ち時間。",
+};
