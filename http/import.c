@@ -79,15 +79,19 @@ static void take_line(struct exchange *exchange, struct slice line)
 	struct past past;
 
 	importing->line_number++;
-	if (!slice_trim(text_skip_bom(line)).length)
+	line = slice_trim(text_skip_bom(line));
+	if (!line.length)
 		return;
-	struct input input = {input_parse(line, "line", &fault), "", false, &fault};
+	struct input input = {NULL, "", false, &fault};
 
+	if (slice_is(slice_prefix(line, 1), "{") || slice_has(slice_prefix(line, 4), '\0'))
+		input.object = input_parse(line, "line", &fault);
 	if (json_is_object(input.object))
 		message = message_from_import(&input, admin_now_ms(exchange->call.admin), &trail,
 					      &past);
 	else
-		input_fail(&input, "Each line must be one object, such as {\"body\": \"text\"}.");
+		input_fail(&input, "Each line must be one object, such as {\"body\": \"text\"}, "
+				   "with no list or comment around it.");
 	if (!message)
 		on_bad_line(exchange, &fault);
 	else if (!import_add(&importing->import, message, &trail, past, &fault))

@@ -20,9 +20,10 @@ import stomp
 
 REGIONS = ["east", "west", "north"]
 CUSTOMERS = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "Delta Freight", "山田商事"]
+SETTINGS = ["--set=log.level=warning", "--set=attention.after_ms=3000"]
 TOUR = """
 The queue `orders` is stuck: its consumer is down. A worker for the east is up, on `orders.east`.
-Open `orders`, press Move, name `orders.east`, and give the selector  region = 'east'
+On the overview, press "Move them", name `orders.east`, and give the selector  region = 'east'
 
 Log in as admin with the password {password}
 Ctrl-C ends the demo and deletes its data.
@@ -95,7 +96,7 @@ def main(binary: str, *arguments: str) -> None:
     with (
         tempfile.TemporaryDirectory(prefix="penstock-demo-") as data,
         subprocess.Popen(
-            [binary, "serve", "--data", data, "--set=log.level=warning", *arguments],
+            [binary, "serve", "--data", data, *SETTINGS, *arguments],
             env=os.environ | {"PENSTOCK_ADMIN_PASSWORD": password},
             stdout=subprocess.PIPE,
             text=True,

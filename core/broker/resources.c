@@ -17,6 +17,13 @@ uint64_t resources_memory_bytes(const struct broker *broker)
 	return broker->entry_count * ENTRY_BYTES + broker->transaction_bytes;
 }
 
+bool resources_have_room(const struct broker *broker, uint64_t entries)
+{
+	return !broker->options.memory_bytes ||
+	       resources_memory_bytes(broker) + entries * ENTRY_BYTES <=
+		       broker->options.memory_bytes;
+}
+
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
 {
 	const struct broker_options *limits = &broker->options;

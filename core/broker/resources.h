@@ -9,6 +9,9 @@
 /* What is counted against the limit on memory. */
 uint64_t resources_memory_bytes(const struct broker *broker);
 
+/* Whether so many more entries would fit within that limit. */
+bool resources_have_room(const struct broker *broker, uint64_t entries);
+
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes);
 
 /* Whether the limit on memory holds back sends to the queue. */

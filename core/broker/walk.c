@@ -2,6 +2,11 @@
 
 #include "broker/broker.h"
 
+/* Whoever needs bodies writes them out, which takes far longer than looking at an entry. */
+enum {
+	SLICE_BODIES = 16
+};
+
 static bool visit(struct scan *scan, struct queue *queue, struct entry *entry,
 		  struct message *message)
 {
@@ -48,7 +53,8 @@ static size_t run(struct task *task)
 
 	if (walk->held)
 		return 0;
-	enum scan_result result = scan_step(&walk->scan, SLICE_UNITS);
+	enum scan_result result =
+		scan_step(&walk->scan, walk->need == NEED_BODY ? SLICE_BODIES : SLICE_UNITS);
 
 	if (result == SCAN_GOING)
 		scheduler_wake(&broker->scheduler, task);

@@ -8,7 +8,7 @@
 
 static const char *const shells[] = {"bash", "zsh", "fish", NULL};
 
-static const char *const scripts[] = {
+static const char bash_script[] =
 	"_penstock() {\n"
 	"\tlocal word\n"
 	"\tCOMPREPLY=()\n"
@@ -16,19 +16,22 @@ static const char *const scripts[] = {
 	"\t\tCOMPREPLY+=(\"$(printf %q \"$word\")\")\n"
 	"\tdone < <(\"$1\" complete -- \"${COMP_WORDS[@]:1:COMP_CWORD}\" 2>/dev/null)\n"
 	"}\n"
-	"complete -o default -F _penstock penstock\n",
+	"complete -o default -F _penstock penstock\n";
 
+static const char zsh_script[] =
 	"#compdef penstock\n"
 	"_penstock() {\n"
 	"\tlocal -a found\n"
 	"\tfound=(${(f)\"$(\"$words[1]\" complete -- \"${(@Q)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
 	"\tcompadd -a found || _files\n"
 	"}\n"
-	"compdef _penstock penstock\n",
+	"compdef _penstock penstock\n";
 
+static const char fish_script[] =
 	"complete -c penstock -a "
-	"'(penstock complete -- (commandline -opc)[2..] (commandline -ct)\"\" 2>/dev/null)'\n",
-};
+	"'(penstock complete -- (commandline -opc)[2..] (commandline -ct)\"\" 2>/dev/null)'\n";
+
+static const char *const scripts[] = {bash_script, zsh_script, fish_script};
 
 static enum exit_status print_script(const struct arguments *arguments)
 {

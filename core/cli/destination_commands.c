@@ -172,7 +172,7 @@ static enum exit_status change_pause(const struct arguments *arguments)
 	 "Create it, or replace its attributes."}, \
 	{noun, "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure, "Change attributes."}, \
 	{noun, "delete", "NAME", DELETE_OPTIONS, delete_place, "Delete it."}, \
-	{noun, "pause", "NAME", PAUSE_OPTIONS, change_pause, "Stop its producers, its consumers or both."}, \
+	{noun, "pause", "NAME", PAUSE_OPTIONS, change_pause, "Stop producers, consumers or both."}, \
 	{noun, "resume", "NAME", PAUSE_OPTIONS, change_pause, "Let them go on."}
 /* clang-format on */
 

@@ -48,12 +48,12 @@ enum setting_type {
 struct setting {
 	const char *key;
 	size_t offset;
-	enum setting_type type;
 	const char *default_text;
 	const char *help;
 	int64_t lowest;
 	int64_t highest;
 	const char *const *choices;
+	enum setting_type type;
 	bool live; /* it can change while the broker runs */
 };
 

@@ -9,7 +9,10 @@ import pytest
 from support.broker import ROOT
 from support.rest import PASSWORD, subscription, topic
 
-CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth"
+CHECKS = (
+    "not_a_server_error,status_code_conformance,content_type_conformance,"
+    "response_schema_conformance,ignored_auth"
+)
 # One ends the run, and the other never ends.
 LEFT_OUT = "broker/stop|events"
 SETTINGS = """
@@ -80,11 +83,13 @@ def schemathesis(broker, folder, *options, settings=""):
 
 
 @pytest.mark.slow
+@pytest.mark.once
 def test_schemathesis_finds_nothing_with_names_of_its_own(start_broker, tmp_path):
     schemathesis(start_broker(), tmp_path, f"--exclude-path-regex={LEFT_OUT}", "--max-examples=25")
 
 
 @pytest.mark.slow
+@pytest.mark.once
 @pytest.mark.parametrize("methods", ["GET", "POST|PUT|PATCH"])
 def test_schemathesis_finds_nothing_on_what_exists(start_broker, tmp_path, methods):
     broker = start_broker("attention.after_ms=1")
@@ -97,7 +102,8 @@ def test_schemathesis_finds_nothing_on_what_exists(start_broker, tmp_path, metho
         "jobs": "1",
     }
     settings = '"path.name" = "x"\n"path.subscription" = "x"\n' + "".join(
-        f'[[operations]]\ninclude-path-regex = "/{kind}/"\nparameters = {{ "path.id" = "{found}" }}\n'
+        f'[[operations]]\ninclude-path-regex = "/{kind}/"\n'
+        f'parameters = {{ "path.id" = "{found}" }}\n'
         for kind, found in ids.items()
     )
 

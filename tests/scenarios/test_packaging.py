@@ -61,3 +61,20 @@ def test_the_repair_in_the_manual_works(broker):
     assert b'"code"' not in output
     [message] = broker.call("GET", "queues/orders.east/messages")["items"]
     assert message["priority"] == 9
+
+
+def test_the_commands_in_the_runbook_work(broker, tmp_path):
+    runbook = (ROOT / "docs/operating.md").read_text()
+    (dead,) = broker.dead_letter("invoices", "a", cause="Unknown item")
+    broker.dead_letter("invoices", "b", cause="The tax service timed out")
+    broker.send("orders", "c", properties={"region": "east"})
+    broker.create("orders.east")
+    script = "".join(re.findall(r"```sh\n(.*?)```", runbook, re.S)).replace("DLQ 4", f"DLQ {dead}")
+    path = f"{BINARY.parent}:{os.environ['PATH']}"
+
+    subprocess.run(
+        ["sh", "-ec", script], env=environment(broker.home, PATH=path), cwd=tmp_path, check=True
+    )
+
+    assert broker.bodies("invoices") == ["b", '{"invoice": 88}']
+    assert broker.bodies("orders") == broker.bodies("orders.copy") == ["c"]

@@ -60,11 +60,14 @@ def test_copy_that_is_interrupted_copies_each_once(broker):
     assert broker.bodies("audit") == broker.bodies("orders") == bodies
 
 
-def test_copy_respects_the_targets_limit(broker):
+def test_copy_respects_the_limits_of_the_target_and_the_broker(broker):
     broker.send("orders", "a", "b")
     broker.create("audit", max_messages=1)
 
     assert broker.try_call("POST", "queues/orders/copy", {"to": "audit"}).code == "target_limit"
+    broker.configure("audit", max_messages=None)
+    broker.call("PATCH", "settings", {"limits.memory_bytes": 300})
+    assert broker.try_call("POST", "queues/orders/copy", {"to": "audit"}).code == "full"
 
 
 def test_deliver_now_lasts_and_skips_what_is_ready(broker):

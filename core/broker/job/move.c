@@ -4,6 +4,7 @@
 #include "broker/dispatch.h"
 #include "broker/job/state.h"
 #include "broker/job/transfer.h"
+#include "broker/resources.h"
 
 /* One end of a move: a destination and, unless that is a whole topic, a queue. */
 struct end {
@@ -173,6 +174,20 @@ const struct action move_action = {
 	.apply = transfer_apply,
 };
 
+static bool reserve_copies(struct job *job, struct status *status)
+{
+	uint64_t copies = 0;
+
+	array_each(share, &job->transfer->shares)
+		copies += (*share)->load.messages;
+	if (copies && !job->accepted && !resources_have_room(job->broker, copies))
+		return status_fail(status, STATUS_FULL,
+				   "The copies would pass limits.memory_bytes, so nothing was "
+				   "changed; select fewer than %" PRIu64 ", or raise the limit.",
+				   copies);
+	return transfer_reserve(job, status);
+}
+
 const struct action copy_action = {
 	.prepare = prepare,
 	.resume = take_hold,
@@ -180,7 +195,7 @@ const struct action copy_action = {
 	.need = need,
 	.assess = assess,
 	.plan = transfer_plan,
-	.reserve = transfer_reserve,
+	.reserve = reserve_copies,
 	.apply = transfer_copy,
 };
 

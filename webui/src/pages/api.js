@@ -1,7 +1,7 @@
 /** The REST API, from the broker's own OpenAPI document. */
 
 import { useState } from "preact/hooks";
-import { call, session, urlOf } from "../lib/api.js";
+import { call, urlOf } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { usePreview } from "../lib/requests.js";
