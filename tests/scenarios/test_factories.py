@@ -108,7 +108,7 @@ def test_definitions_create_what_is_missing_and_set_only_what_they_name(start_br
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ('{"destinations": [}', "not valid JSON at line 1"),
+        ('{"destinations": [}', "not valid JSON at column 19"),
         ("[]", "must be an object"),
         ('{"queues": []}', "the choices are: policies destinations subscriptions factories"),
         ('{"destinations": {}}', "must be a list"),

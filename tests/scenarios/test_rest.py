@@ -152,7 +152,7 @@ def test_json_as_people_save_it_gives_the_same_result(broker):
 @pytest.mark.parametrize(
     ("route", "body", "status", "cause"),
     [
-        ("POST q/messages", b'{"body": "a",}', 400, "line 1, column 14"),
+        ("POST q/messages", b'{"body": "a",}', 400, "at column 14"),
         ("POST q/messages", b'{"body": "a", "body": "b"}', 400, "duplicate"),
         ("POST q/messages", '{"body": "a"}'.encode("utf-16"), 400, "UTF-16"),
         ("POST q/messages", b"[" * 100_000, 400, "deeper than 16"),
