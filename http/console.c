@@ -72,5 +72,4 @@ void serve_console(struct exchange *exchange)
 		    (struct slice){asset->start,
 				   (size_t)((uintptr_t)asset->end - (uintptr_t)asset->start)});
 	reply_header(exchange, "Content-Security-Policy", exchange->server->page_policy);
-	reply_header(exchange, "Referrer-Policy", "same-origin");
 }

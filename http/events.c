@@ -102,33 +102,50 @@ static void note_told(struct event_feed *feed)
 	feed->told_wall_ms = admin_now_ms(feed->call.admin);
 }
 
-static void tell(struct exchange *exchange, struct slice news)
+/* The news stands in order of the right that it takes, so each listener gets a first part of it. */
+struct news {
+	struct buffer text;
+	size_t for_anyone;
+	size_t for_observers;
+};
+
+static void tell(struct exchange *exchange, const struct news *news)
 {
+	const struct principal *principal = exchange->call.principal;
+	size_t length =
+		principal_may(principal, RIGHT_MANAGE, (struct place){0})    ? news->text.length
+		: principal_may(principal, RIGHT_OBSERVE, (struct place){0}) ? news->for_observers
+									     : news->for_anyone;
+	struct status unused;
+
 	if (exchange->stream.ended)
 		return;
-	if (!gate_still_admits(exchange) || exchange->stream.pending.length > BACKLOG_BYTES) {
+	if (!gate_allows(exchange, &unused) || exchange->stream.pending.length > BACKLOG_BYTES) {
 		reply_stream_end(exchange, true);
 		return;
 	}
-	buffer_add(&exchange->stream.pending, news);
+	buffer_add(&exchange->stream.pending, slice_prefix(buffer_slice(&news->text), length));
 	exchange_resume(exchange);
 }
 
 void event_feed_run(struct event_feed *feed)
 {
-	struct buffer news = {0};
+	struct news news = {0};
 
 	if (!feed->due)
 		return;
 	feed->due = false;
-	add_event(&news, "broker", broker_json(&feed->call));
-	add_destinations(&news, feed);
-	admin_list_jobs(&feed->call, UINT64_MAX, add_job, &(struct gathering){feed, .out = &news});
-	add_deeds(&news, feed);
+	add_event(&news.text, "broker", broker_json(&feed->call));
+	news.for_anyone = news.text.length;
+	add_destinations(&news.text, feed);
+	admin_list_jobs(&feed->call, UINT64_MAX, add_job,
+			&(struct gathering){feed, .out = &news.text});
+	news.for_observers = news.text.length;
+	add_deeds(&news.text, feed);
 	note_told(feed);
 	list_each(listener, &feed->listeners, struct listener, link)
-		tell(listener->exchange, buffer_slice(&news));
-	buffer_free(&news);
+		tell(listener->exchange, &news);
+	buffer_free(&news.text);
 }
 
 static void on_second(evutil_socket_t fd, short what, void *feed)

@@ -78,6 +78,9 @@ static void reply(struct exchange *exchange, unsigned http_status, const char *c
 		reply_header(exchange, "Content-Type", content_type);
 	reply_header(exchange, "X-Content-Type-Options", "nosniff");
 	reply_header(exchange, "Cache-Control", "no-store");
+	reply_header(exchange, "X-Frame-Options", "DENY");
+	reply_header(exchange, "Referrer-Policy", "same-origin");
+	reply_header(exchange, "Cross-Origin-Resource-Policy", "same-origin");
 	exchange_resume(exchange);
 }
 

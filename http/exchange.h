@@ -52,6 +52,7 @@ struct exchange {
 	struct socket_name peer;
 	bool local; /* it came by the Unix socket */
 	struct login login;
+	bool has_bearer; /* it came with a session or a token */
 
 	/* The request. */
 	const char *path;

@@ -1,8 +1,11 @@
 /* Who may come in: logins, the console's session, and the guard against other sites' pages. */
 
 #include "base/base64.h"
+#include "base/text.h"
 #include "handlers.h"
 #include "output.h"
+#include "routes.h"
+#include <arpa/inet.h>
 
 #define COOKIE "penstock_session"
 #define COOKIE_ATTRIBUTES "; Path=/api; HttpOnly; SameSite=Strict"
@@ -21,6 +24,53 @@ static bool is_from_another_site(const struct exchange *exchange)
 	if (!slice_take_prefix(&origin, "http://"))
 		slice_take_prefix(&origin, "https://");
 	return !host || !slice_is_any_case(origin, host);
+}
+
+static bool is_address(struct slice host)
+{
+	char text[INET6_ADDRSTRLEN] = "";
+	struct in6_addr unused;
+
+	slice_copy(text, slice_prefix(host, sizeof(text) - 1));
+	return inet_pton(AF_INET, text, &unused) == 1 || inet_pton(AF_INET6, text, &unused) == 1;
+}
+
+static struct slice host_of(const struct exchange *exchange)
+{
+	struct slice header = slice_of(exchange_header(exchange, "Host"));
+	struct slice host;
+	struct slice port;
+	char end = slice_take_prefix(&header, "[") ? ']' : ':';
+
+	slice_cut(header, end, &host, &port);
+	return host;
+}
+
+/* Another site can point a name of its own at us, and its pages then pass for ours. */
+static bool is_own_host(const struct exchange *exchange)
+{
+	const struct admin *admin = exchange->call.admin;
+	struct slice names = slice_of(admin->settings->node_aliases);
+	struct slice host = host_of(exchange);
+
+	for (struct slice name; slice_next_part(&names, ',', &name);) {
+		char *wanted = slice_to_string(slice_trim(name));
+		bool matches = host.length && (slice_is_any_case(host, wanted) ||
+					       slice_fits(host, slice_trim(name)));
+
+		free(wanted);
+		if (matches)
+			return true;
+	}
+	return is_address(host) || slice_is_any_case(host, "localhost") ||
+	       slice_is_any_case(host, admin->host_name) ||
+	       slice_is_any_case(host, admin->node_name);
+}
+
+static bool is_from_browser(const struct exchange *exchange)
+{
+	return exchange_is_from_console(exchange) || exchange_header(exchange, "Origin") ||
+	       exchange_header(exchange, "Sec-Fetch-Site") || exchange_header(exchange, "Cookie");
 }
 
 /* What follows the scheme in the Authorization header, or NULL data. */
@@ -50,6 +100,40 @@ static void refuse(struct exchange *exchange, enum status_code code, const char 
 	reply_refusal(exchange, &refusal);
 }
 
+bool gate_saw_password(const struct exchange *exchange)
+{
+	return !exchange->local && credentials(exchange, "Basic").data;
+}
+
+bool gate_allows(const struct exchange *exchange, struct status *status)
+{
+	const struct principal *principal = exchange->call.principal;
+	struct rule rule = exchange->route->rule;
+
+	if (principal_is_revoked(principal) ||
+	    (exchange->has_bearer && !admin_bearer(exchange->call.admin, ticket_of(exchange))))
+		return status_fail(status, STATUS_UNAUTHORIZED,
+				   "The login has ended; log in again.");
+	if (rule.reach == REACH_NO_RULE)
+		return status_fail(status, STATUS_FORBIDDEN,
+				   "The route has no rule, so nobody may use it.");
+	if (rule.reach == REACH_LOGIN ||
+	    (rule.reach == REACH_SOMEWHERE && principal_has(principal, rule.right)))
+		return true;
+	return admin_require(&exchange->call, rule.right,
+			     rule.reach == REACH_PLACE ? exchange->place : (struct place){0},
+			     status);
+}
+
+static void let_in(struct exchange *exchange, struct principal *principal)
+{
+	struct status refusal;
+
+	exchange->call.principal = principal_retain(principal);
+	if (!gate_allows(exchange, &refusal))
+		reply_refusal(exchange, &refusal);
+}
+
 static void on_login(struct login *login, const struct status *refusal)
 {
 	struct exchange *exchange = CONTAINER_OF(login, struct exchange, login);
@@ -58,6 +142,8 @@ static void on_login(struct login *login, const struct status *refusal)
 		log_event(exchange->call.admin->log, LOG_WARNING, "A login from %s was refused: %s",
 			  exchange->peer.text, refusal->detail);
 		reply_refusal(exchange, refusal);
+	} else {
+		let_in(exchange, login->principal);
 	}
 	exchange_resume(exchange);
 }
@@ -68,27 +154,45 @@ static void log_in(struct exchange *exchange, struct slice encoded)
 	struct slice password;
 	struct slice user;
 
-	if (base64_decode(&pair, encoded) &&
-	    slice_cut(buffer_slice(&pair), ':', &user, &password)) {
-		exchange->call.user = slice_to_string(user);
-		exchange->login.done = on_login;
-		admin_log_in(exchange->call.admin, user, password, &exchange->login);
-	} else {
+	exchange->login.done = on_login;
+	if (base64_decode(&pair, encoded) && slice_cut(buffer_slice(&pair), ':', &user, &password))
+		auth_login(exchange->call.admin->auth, exchange->peer.text, user, password,
+			   &exchange->login);
+	else
 		refuse(exchange, STATUS_UNAUTHORIZED,
 		       "The Basic login is malformed; send USER:PASSWORD in base64.");
-	}
 	buffer_free(&pair);
 }
 
+/* A form on another site can make the browser send our cookie, but cannot add a header. */
 static void show_ticket(struct exchange *exchange, struct slice ticket)
 {
-	const char *user = admin_ticket_user(exchange->call.admin, ticket);
+	struct principal *principal = admin_bearer(exchange->call.admin, ticket);
+	bool only_cookie =
+		!credentials(exchange, "Bearer").data && !exchange_is_from_console(exchange);
 
-	if (user)
-		exchange->call.user = slice_to_string(slice_of(user));
-	else
+	exchange->has_bearer = true;
+	if (!principal)
 		refuse(exchange, STATUS_UNAUTHORIZED,
-		       "The session is unknown or has expired; log in again.");
+		       "The session or token is unknown or has expired; log in again.");
+	else if (only_cookie && strcmp(exchange->route->method, "GET") != 0)
+		refuse(exchange, STATUS_FORBIDDEN,
+		       "A cookie alone cannot change anything; use the console, or Basic or "
+		       "Bearer.");
+	else
+		let_in(exchange, principal);
+}
+
+static void refuse_host(struct exchange *exchange)
+{
+	struct slice shown = text_excerpt(host_of(exchange));
+	struct status refusal;
+
+	status_set(&refusal, STATUS_FORBIDDEN,
+		   "The broker does not know itself by the name \"%.*s\"; use its address, or add "
+		   "the name to the setting node.aliases.",
+		   SLICE_ARGS(shown));
+	reply_refusal(exchange, &refusal);
 }
 
 void gate_admit(struct exchange *exchange)
@@ -100,8 +204,10 @@ void gate_admit(struct exchange *exchange)
 		refuse(exchange, STATUS_FORBIDDEN,
 		       "The request comes from another site's page; use the console, or a client "
 		       "that is not a browser.");
+	else if (is_from_browser(exchange) && !is_own_host(exchange))
+		refuse_host(exchange);
 	else if (exchange->local)
-		exchange->call.user = slice_to_string(SLICE("local"));
+		let_in(exchange, exchange->call.admin->local);
 	else if (basic.data)
 		log_in(exchange, basic);
 	else if (ticket.data)
@@ -112,15 +218,21 @@ void gate_admit(struct exchange *exchange)
 		       "Bearer.");
 }
 
-bool gate_still_admits(const struct exchange *exchange)
-{
-	return exchange->local || credentials(exchange, "Basic").data ||
-	       admin_ticket_user(exchange->call.admin, ticket_of(exchange));
-}
-
 static json_t *session_json(const struct exchange *exchange)
 {
-	return json_pack("{s:o}", "user", output_text(slice_of(exchange->call.user)));
+	const struct principal *principal = exchange->call.principal;
+	json_t *somewhere = json_array();
+	json_t *everywhere = json_array();
+
+	for (enum right right = 0; right < RIGHT_COUNT; right++) {
+		if (principal_has(principal, right))
+			json_array_append_new(somewhere, json_string(right_names[right]));
+		if (principal_may(principal, right, (struct place){0}))
+			json_array_append_new(everywhere, json_string(right_names[right]));
+	}
+	return json_pack("{s:o, s:s, s:o, s:o}", "user", output_text(slice_of(principal->name)),
+			 "role", role_names[principal->rights.role], "rights", somewhere,
+			 "rights_on_all", everywhere);
 }
 
 void show_session(struct exchange *exchange)
@@ -135,7 +247,7 @@ void open_session(struct exchange *exchange)
 	struct buffer ticket = {0};
 	struct buffer cookie = {0};
 
-	if (!exchange->local && !credentials(exchange, "Basic").data) {
+	if (exchange->has_bearer) {
 		json_decref(session);
 		refuse(exchange, STATUS_UNAUTHORIZED,
 		       "A token cannot renew itself; log in with the password.");

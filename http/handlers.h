@@ -57,14 +57,21 @@ json_t *broker_json(const struct admin_call *call);
 json_t *job_json(const struct job_report *report);
 json_t *deed_json(const struct deed *deed);
 
+/* accounts.c */
+handler_fn list_users, show_user, put_user, delete_user, change_own_password;
+handler_fn list_tokens, issue_token, revoke_token;
+
 /* gate.c */
 handler_fn open_session, show_session, close_session;
 
-/* Refuses another site's request, and checks the login. It may leave the exchange waiting. */
+/* Refuses another site's request, and checks login and rule. It may leave the exchange waiting. */
 void gate_admit(struct exchange *exchange);
 
-/* Whether the session by which a lasting request came in is still open. */
-bool gate_still_admits(const struct exchange *exchange);
+/* Whether its login still holds, and has what the route's rule asks for. */
+bool gate_allows(const struct exchange *exchange, struct status *status);
+
+/* Whether it came with a password, and not a session or a token. */
+bool gate_saw_password(const struct exchange *exchange);
 
 /* console.c */
 handler_fn serve_console;

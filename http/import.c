@@ -166,9 +166,9 @@ void take_import_part(struct exchange *exchange, struct slice part)
 	struct importing *importing = exchange->work;
 	struct status refusal;
 
-	if (!admin_is_serving(exchange->call.admin)) {
-		status_set(&refusal, STATUS_UNAVAILABLE,
-			   "The broker is stopping; try again once it is back.");
+	status_set(&refusal, STATUS_UNAVAILABLE,
+		   "The broker is stopping; try again once it is back.");
+	if (!admin_is_serving(exchange->call.admin) || !gate_allows(exchange, &refusal)) {
 		refuse(exchange, refusal);
 		return;
 	}

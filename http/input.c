@@ -68,6 +68,11 @@ json_t *input_parse(struct slice text, const char *what, struct status *status)
 		return value;
 	char line[sizeof("line -2147483648, ")] = "";
 
+	/* The library quotes the text at the fault, which may be a password. */
+	char *quotation = strstr(error.text, " near '");
+
+	if (quotation && slice_contains_any_case(text, SLICE("password")))
+		*quotation = '\0';
 	if (slice_has(slice_trim(text), '\n'))
 		snprintf(line, sizeof(line), "line %d, ", error.line);
 	status_set(

@@ -153,7 +153,7 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 	struct buffer merged = {0};
 
 	draft.headers.priority = envelope->entry->priority;
-	draft.headers.edited_by = slice_of(editor->user);
+	draft.headers.edited_by = slice_of(editor->principal->name);
 	draft.headers.edited_ms = admin_now_ms(editor->admin);
 	if (is_given(input, "body") || is_given(input, "body_base64") ||
 	    is_given(input, "body_type"))

@@ -248,6 +248,18 @@ static json_t *operation_id_json(const char *method, const char *path)
 	return json;
 }
 
+static json_t *rule_json(const struct http_route *route)
+{
+	struct buffer rule = {0};
+
+	route_add_rule(&rule, route);
+
+	json_t *json = json_sprintf("It needs: %s.", buffer_string(&rule));
+
+	buffer_free(&rule);
+	return json;
+}
+
 /* `start` stands in place of the first letter of the route's path, unless it is empty. */
 static void add_operation(json_t *paths, const struct http_route *route, const char *start)
 {
@@ -261,11 +273,12 @@ static void add_operation(json_t *paths, const struct http_route *route, const c
 		output_set(paths, path, json_object());
 	json_object_setn_new(
 		json_object_get(paths, path), json_string_value(id), strlen(route->method),
-		json_pack("{s:O, s:[s%], s:s, s:o, s:o*, s:o, s:o*}", "operationId", id, "tags",
-			  own + 1, strcspn(own + 1, "/."), "summary", route->summary, "parameters",
+		json_pack("{s:O, s:[s%], s:s, s:o, s:o, s:o*, s:o, s:o*}", "operationId", id,
+			  "tags", own + 1, strcspn(own + 1, "/."), "summary", route->summary,
+			  "description", rule_json(route), "parameters",
 			  parameters_json(route, path), "requestBody", request_json(route),
 			  "responses", responses_json(route, path), "security",
-			  route->open ? json_array() : NULL));
+			  route->rule.reach == REACH_OPEN ? json_array() : NULL));
 	json_decref(id);
 	json_decref(whole);
 }

@@ -4,7 +4,8 @@
 #include "base/text.h"
 #include "handlers.h"
 
-static const struct http_route console_route = {"GET", "/", serve_console, .open = true};
+static const struct http_route console_route = {"GET", "/", serve_console,
+						.rule.reach = REACH_OPEN};
 
 /* What a path's variable parts hold, still percent-encoded. */
 struct captures {
@@ -149,4 +150,18 @@ void route_add_parameters(struct buffer *out, const struct http_route *route)
 	add_names(out, route->parameters);
 	add_names(out, route->item ? "format" : NULL);
 	add_names(out, route->audited ? "reason" : NULL);
+}
+
+void route_add_rule(struct buffer *out, const struct http_route *route)
+{
+	static const char *const reaches[] = {
+		[REACH_NO_RULE] = "nobody", [REACH_OPEN] = "nothing",
+		[REACH_LOGIN] = "a login",  [REACH_SOMEWHERE] = ", where granted",
+		[REACH_PLACE] = " on it",   [REACH_ALL] = " on all",
+	};
+
+	if (route->rule.reach >= REACH_SOMEWHERE)
+		buffer_add_string(out, right_names[route->rule.right]);
+	if (route->rule.right != RIGHT_ADMINISTER)
+		buffer_add_string(out, reaches[route->rule.reach]);
 }

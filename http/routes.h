@@ -6,10 +6,26 @@
 
 #include "base/buffer.h"
 #include "base/status.h"
+#include "broker/rights.h"
 
 struct exchange;
 
 #define API_PREFIX "/api/v1/"
+
+/* Where a route's right has to hold. A route without a rule lets nobody in. */
+enum reach {
+	REACH_NO_RULE,
+	REACH_OPEN,      /* it needs no login */
+	REACH_LOGIN,     /* any login will do */
+	REACH_SOMEWHERE, /* the role has to have it, and the operation keeps to the grants */
+	REACH_PLACE,     /* on the destination in the path */
+	REACH_ALL,
+};
+
+struct rule {
+	enum reach reach;
+	enum right right;
+};
 
 /*
  * A path that does not start with a slash is under API_PREFIX. Its first part may be
@@ -21,6 +37,7 @@ struct http_route {
 	const char *method;
 	const char *path;
 	void (*handle)(struct exchange *exchange);
+	struct rule rule;
 	const char *summary;
 	const char *parameters; /* names with spaces between, or NULL */
 	const char *fields;     /* the same; NULL takes only an empty body */
@@ -39,11 +56,13 @@ struct http_route {
 	void (*take_part)(struct exchange *exchange, struct slice part);
 	bool takes_list; /* in place of an object */
 	bool audited;    /* and so takes a reason */
-	bool open;       /* needs no login */
 };
 
 extern const struct http_route route_table[];
 extern const size_t route_count;
+
+/* Adds who may call it, such as "manage on it". */
+void route_add_rule(struct buffer *out, const struct http_route *route);
 
 /* Adds the names of all its parameters, with spaces between. */
 void route_add_parameters(struct buffer *out, const struct http_route *route);

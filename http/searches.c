@@ -75,7 +75,15 @@ static void end_export(struct walk *walk)
 
 static void go_on_exporting(struct exchange *exchange)
 {
-	walk_hold(&((struct walking *)exchange->work)->walk, false);
+	struct walk *walk = &((struct walking *)exchange->work)->walk;
+	struct status unused;
+
+	if (gate_allows(exchange, &unused)) {
+		walk_hold(walk, false);
+	} else {
+		walk_cancel(walk);
+		reply_stream_end(exchange, false);
+	}
 }
 
 void export_messages(struct exchange *exchange)

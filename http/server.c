@@ -113,7 +113,7 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
 	buffer_free(&exchange->stream.pending);
 	buffer_free(&exchange->body);
 	free(exchange->ids);
-	free(exchange->call.user);
+	principal_release(exchange->call.principal);
 	free(exchange);
 	*state = NULL;
 }
@@ -137,7 +137,7 @@ static void admit(struct exchange *exchange, const char *method)
 	if (!exchange_input_is_valid(exchange)) {
 		if (exchange->fault.code == STATUS_METHOD_NOT_ALLOWED)
 			reply_header(exchange, "Allow", buffer_string(&exchange->allowed));
-	} else if (!exchange->route->open) {
+	} else if (exchange->route->rule.reach != REACH_OPEN) {
 		gate_admit(exchange);
 	}
 }
@@ -178,11 +178,13 @@ static void read_request(struct exchange *exchange)
 
 static void handle(struct exchange *exchange)
 {
-	if (exchange->route->open) {
+	if (exchange->route->rule.reach == REACH_OPEN) {
 		exchange->route->handle(exchange);
 		return;
 	}
-	read_request(exchange);
+	/* Its rights may have changed while its body came. */
+	if (gate_allows(exchange, &exchange->fault))
+		read_request(exchange);
 	if (!admin_is_serving(exchange->call.admin))
 		refuse_as_stopping(exchange);
 	else if (exchange_input_is_valid(exchange))

@@ -24,6 +24,8 @@ const struct shape shape_table[] = {
 	{"PolicyType", .words = policy_scope_names},
 
 	{"Outcome", .words = lease_outcome_names},
+	{"Role", .words = role_names},
+	{"Right", .words = grantable_names},
 	{"Span", .words = span_names},
 	{"Scope", WORDS("all", "producers", "consumers")},
 	{"Format", WORDS("json", "csv")},
@@ -32,7 +34,12 @@ const struct shape shape_table[] = {
 	{"Problem",
 	 .fields = "status:integer code:string title:string detail:string position~integer"},
 	{"Health", .fields = "status:string"},
-	{"Session", .fields = "user:string token~string"},
+	{"Session",
+	 .fields = "user:string role:Role rights:[]string rights_on_all:[]string token~string"},
+	{"Grant", .fields = "pattern:string type~PolicyType rights~[]Right"},
+	{"User", .fields = "name:string role:Role grants:[]Grant? tokens:integer created_at:time?"},
+	{"Token", .fields = "id:id name:string owner:string role:Role grants:[]Grant? "
+			    "created_at:time expires_at:time token~string"},
 	{"Place", .fields = "type:DestinationType name:string subscription~string"},
 	{"Address", .fields = "type:DestinationType name:string temporary~boolean"},
 	{"Pause", .fields = "state:PauseState by:string at:time reason:string?"},
@@ -174,6 +181,15 @@ static const struct term terms[] = {
 	{"action", "string", "Only this action, such as `pause` or `move`."},
 	{"subject", "string", "Only what was done to this name or id."},
 	{"replace", "boolean", "Attributes that a definition leaves out are no longer set."},
+
+	{"role", "Role", "What it may do at most."},
+	{"grants", "[]Grant?",
+	 "Where it may do that. Null is everywhere, and an empty list nowhere."},
+	{"password", "string", "At least 8 characters."},
+	{"name", "string", "What it is for."},
+	{"owner", "string", "Whose it is, if not your own. That needs an admin."},
+	{"expires_at", "time", "When it ends."},
+	{"ttl_ms", "integer", "How long it lasts. The default is 90 days."},
 
 	{"ids", "[]id", "Only these messages."},
 	{"selector", "string", "A JMS selector."},

@@ -30,7 +30,7 @@ void call_record(const struct admin_call *call, const char *action, struct subje
 	if (subject.id)
 		buffer_add_decimal(&id, subject.id);
 	audit_add(call->admin, (struct deed){
-				       .user = slice_of(call->user),
+				       .user = slice_of(call->principal->name),
 				       .peer = slice_of(call->peer),
 				       .action = slice_of(action),
 				       .kind = slice_of(subject.kind),
@@ -80,6 +80,11 @@ void call_finish(struct admin_call *call, bool succeeded, const struct status *r
 		call->request.done(&call->request, refusal);
 }
 
+void admin_await(struct admin_call *call)
+{
+	call_finish(call, true, NULL);
+}
+
 int64_t admin_now_ms(const struct admin *admin)
 {
 	return broker_now_ms(admin->broker);
@@ -95,23 +100,27 @@ bool admin_is_serving(const struct admin *admin)
 	return admin->broker->phase == BROKER_SERVING;
 }
 
-void admin_log_in(struct admin *admin, struct slice user, struct slice password,
-		  struct login *login)
+bool admin_require(const struct admin_call *call, enum right right, struct place place,
+		   struct status *status)
 {
-	auth_login(admin->auth, user, password, login);
+	return principal_require_each(call->principal, right, call->admin->broker,
+				      (struct address){place.type, .name = place.name}, status);
 }
 
-const char *admin_ticket_user(const struct admin *admin, struct slice ticket)
+struct principal *admin_bearer(const struct admin *admin, struct slice secret)
 {
-	return tickets_user(admin->tickets, ticket, admin_steady_ms(admin));
+	const struct token *token =
+		tokens_find(auth_users(admin->auth), secret, admin_now_ms(admin));
+
+	return token ? token->principal
+		     : tickets_principal(admin->tickets, secret, admin_steady_ms(admin));
 }
 
 void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket)
 {
-	tickets_issue(call->admin->tickets, slice_of(call->user), admin_steady_ms(call->admin),
-		      ticket);
-	log_event(call->admin->log, LOG_INFO, "A session was opened, by %s from %s.", call->user,
-		  call->peer);
+	tickets_issue(call->admin->tickets, call->principal, admin_steady_ms(call->admin), ticket);
+	log_event(call->admin->log, LOG_INFO, "A session was opened, by %s from %s.",
+		  call->principal->name, call->peer);
 }
 
 void admin_revoke_ticket(const struct admin_call *call, struct slice ticket)

@@ -19,6 +19,7 @@ struct admin {
 	struct broker *broker;
 	struct auth *auth;
 	struct tickets *tickets;
+	struct principal *local; /* who comes by the Unix socket */
 	struct log *log;
 	struct settings *settings;
 	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
@@ -37,22 +38,28 @@ struct admin {
 /* Who asks. The asker owns it. */
 struct admin_call {
 	struct admin *admin;
-	char *user;
+	struct principal *principal;
 	const char *peer;
 	struct slice reason; /* why; goes into the audit trail */
 	bool by_hand;        /* a person asks, so even a send is audited */
 	struct request request;
 };
 
+/* Answers the call's request once all that has changed is durable. */
+void admin_await(struct admin_call *call);
+
 int64_t admin_now_ms(const struct admin *admin);
 int64_t admin_steady_ms(const struct admin *admin);
 bool admin_is_serving(const struct admin *admin);
 
+/* An operation's route checks the right on its own place; see routes.h. This is for any other. */
+bool admin_require(const struct admin_call *call, enum right right, struct place place,
+		   struct status *status);
+
 /* Logins. */
 
-void admin_log_in(struct admin *admin, struct slice user, struct slice password,
-		  struct login *login);
-const char *admin_ticket_user(const struct admin *admin, struct slice ticket);
+/* Whose session or API token the secret is, or NULL. */
+struct principal *admin_bearer(const struct admin *admin, struct slice secret);
 void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket);
 void admin_revoke_ticket(const struct admin_call *call, struct slice ticket);
 

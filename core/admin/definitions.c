@@ -260,8 +260,3 @@ bool admin_apply_definitions(const struct admin_call *call, const struct definit
 	free(steps);
 	return applied;
 }
-
-void admin_await(struct admin_call *call)
-{
-	call_finish(call, true, NULL);
-}

@@ -62,6 +62,3 @@ struct definitions_order {
 /* All or none. If one is refused, `*refused` is its index. The caller awaits the journal. */
 bool admin_apply_definitions(const struct admin_call *call, const struct definitions_order *order,
 			     size_t *refused, struct status *status);
-
-/* Answers the call's request once all that has changed is durable. */
-void admin_await(struct admin_call *call);

@@ -13,12 +13,38 @@ static struct destination *require(const struct admin_call *call, struct place p
 	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
 }
 
+/* These two attributes send messages on, which must not reach further than the caller could. */
+static bool may_pass_on(const struct admin_call *call, struct slice properties,
+			struct status *status)
+{
+	struct attributes wanted;
+	struct status unused;
+
+	schema_init(&destination_schema, &wanted);
+	schema_set(&destination_schema, &wanted, properties, &unused);
+	if (*wanted.dead_letter_queue &&
+	    properties_find(properties, SLICE("dead_letter_queue")).type != VALUE_NULL &&
+	    !principal_require(call->principal, RIGHT_SEND,
+			       (struct place){.name = slice_of(wanted.dead_letter_queue)}, status))
+		return false;
+	struct reader reader = reader_of(wanted.forward_to);
+
+	for (struct property forward; properties_next(&reader, &forward);)
+		if (!principal_require(call->principal, RIGHT_SEND,
+				       (struct place){.name = forward.name}, status))
+			return false;
+	return true;
+}
+
 static bool configure(const struct admin_call *call, struct place place,
 		      struct attribute_change change, struct status *status)
 {
 	struct broker *broker = call->admin->broker;
 	bool exists = registry_find(&broker->registry, place.type, place.name);
-	const struct destination *destination = policies_configure(broker, place, change, status);
+	const struct destination *destination =
+		may_pass_on(call, change.properties, status)
+			? policies_configure(broker, place, change, status)
+			: NULL;
 
 	if (destination)
 		call_record_attributes(call, subject_of_place(place),
@@ -214,7 +240,7 @@ void admin_pause(struct admin_call *call, struct place place, struct pause_order
 	struct label label = {"The broker"};
 	struct status status;
 
-	order.by = slice_of(call->user);
+	order.by = slice_of(call->principal->name);
 	order.reason = call->reason;
 
 	bool obeyed = pause_place(call, place, &order, &label, &status);

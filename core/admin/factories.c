@@ -195,8 +195,12 @@ void admin_add_jndi(const struct admin_call *call, const struct factory *factory
 	factory_add_jndi(out, factory, own_address);
 	array_each(item, &registry->by_name) {
 		const struct destination *destination = *item;
+		struct place place = {destination->type, .name = destination->name};
+		bool usable = false;
 
-		if (!destination->owner_session_id && !destination->wildcard)
+		for (enum right right = 0; right < RIGHT_COUNT; right++)
+			usable |= principal_may(call->principal, right, place);
+		if (usable && !destination->owner_session_id && !destination->wildcard)
 			factory_add_binding(out, factory, destination_address(destination),
 					    destination->type == DESTINATION_TOPIC &&
 						    registry_find(registry, DESTINATION_QUEUE,

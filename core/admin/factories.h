@@ -20,7 +20,7 @@ const struct factory *admin_factory_after(const struct admin_call *call, struct 
 /* Adds the address by which a client reaches this broker. `host` is how the asker did, or NULL. */
 void admin_add_own_address(const struct admin_call *call, const char *host, struct buffer *out);
 
-/* Adds a jndi.properties that binds the factory and every lasting destination. */
+/* Adds a jndi.properties that binds the factory and each lasting destination in reach. */
 void admin_add_jndi(const struct admin_call *call, const struct factory *factory,
 		    struct slice own_address, struct buffer *out);
 

@@ -150,7 +150,7 @@ void admin_receive(const struct admin_call *call, struct place place, struct rec
 	struct status refusal;
 	const struct queue *queue = obtain_queue(broker, place, &refusal);
 	struct lease *lease = NEW(struct lease);
-	struct session_spec session = {"http", slice_of(call->peer), slice_of(call->user),
+	struct session_spec session = {"http", slice_of(call->peer), call->principal,
 				       .events = &events, .context = lease};
 	struct consumer_spec consumer = {
 		.address = {place.type, .name = place.name},

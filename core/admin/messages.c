@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/call.h"
+#include "broker/redelivery.h"
 #include "broker/send.h"
 
 static bool check_key(struct slice idempotency_key, struct status *status)
@@ -19,7 +20,7 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 
 	if (idempotency_key.length)
 		batch.sequence = sequence_of_user(
-			&name, slice_of(call->user),
+			&name, slice_of(call->principal->name),
 			sequence_of_key(&key, "rest", batch.address, idempotency_key));
 
 	bool sent = check_key(idempotency_key, &status) &&
@@ -46,13 +47,47 @@ bool admin_browse(const struct admin_call *call, struct place place,
 	return queue && browse_start(browse, queue, filter, status);
 }
 
+static bool may_return(const struct admin_call *call, const struct queue *queue, uint64_t position,
+		       struct status *status)
+{
+	const struct entry *entry = entry_index_at(&queue->index, position);
+	const struct queue *origin = entry ? redelivery_origin(queue->broker, entry) : NULL;
+
+	return !origin ||
+	       principal_require(call->principal, RIGHT_MANAGE, queue_place(origin), status);
+}
+
+/* A retry can reach any destination, unless its filter names the origin. */
+static bool may_run(const struct admin_call *call, const struct job_spec *spec,
+		    struct status *status)
+{
+	const struct filter_spec *filter = &spec->filter;
+	const struct principal *principal = call->principal;
+
+	if (!principal_require(principal, RIGHT_MANAGE, spec->source, status))
+		return false;
+	if (spec->target.name.length)
+		return principal_require(principal, RIGHT_MANAGE, spec->target, status);
+	if (spec->action != JOB_RETRY ||
+	    principal_require(principal, RIGHT_MANAGE,
+			      filter->origin_has_type ? filter->origin : (struct place){0}, status))
+		return true;
+	if (!filter->origin_has_type)
+		status_prefix(status,
+			      "To retry from one origin, give filter.origin with its type. ");
+	return false;
+}
+
 void admin_replace_message(struct admin_call *call, struct place place,
 			   const struct replacement *replacement)
 {
 	struct status status;
 	struct queue *queue =
 		registry_require_queue(&call->admin->broker->registry, place, &status);
-	bool replaced = queue && replace_message(queue, replacement, &status);
+	bool replaced =
+		queue &&
+		(!replacement->retry || may_return(call, queue, replacement->position, &status)) &&
+		replace_message(queue, replacement, &status);
 
 	if (replaced)
 		call_record(call, "edit", subject_of_place(place),
@@ -65,23 +100,38 @@ void admin_replace_message(struct admin_call *call, struct place place,
 void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 		     struct slice idempotency_key, struct job_watch *watch)
 {
-	struct job_asker asker = {slice_of(call->user), slice_of(call->peer), call->reason,
-				  idempotency_key};
+	struct job_asker asker = {slice_of(call->principal->name), slice_of(call->peer),
+				  call->reason, idempotency_key};
 	struct status status;
 
-	if (check_key(idempotency_key, &status))
+	if (may_run(call, spec, &status) && check_key(idempotency_key, &status))
 		job_start(call->admin->broker, spec, &asker, watch);
 	else
 		watch->done(watch, NULL, &status);
+}
+
+/* NULL once the watch has been refused. */
+static const struct job_report *require_job(const struct admin_call *call, uint64_t id,
+					    enum right right, struct job_watch *watch)
+{
+	struct status status;
+	const struct job_report *report = job_require(call->admin->broker, id, &status);
+
+	if (report && principal_require(call->principal, right, report->spec.source, &status))
+		return report;
+	watch->done(watch, NULL, &status);
+	return NULL;
 }
 
 void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec manner,
 		    struct slice idempotency_key, struct job_watch *watch)
 {
 	struct status status;
-	const struct job_report *report = job_require(call->admin->broker, id, &status);
+	const struct job_report *report = require_job(call, id, RIGHT_MANAGE, watch);
 
-	if (report && job_reverse(report, &manner, &status))
+	if (!report)
+		return;
+	if (job_reverse(report, &manner, &status))
 		admin_start_job(call, &manner, idempotency_key, watch);
 	else
 		watch->done(watch, NULL, &status);
@@ -89,15 +139,17 @@ void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec 
 
 void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch)
 {
-	job_watch(call->admin->broker, id, watch);
+	if (require_job(call, id, RIGHT_OBSERVE, watch))
+		job_watch(call->admin->broker, id, watch);
 }
 
 void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch)
 {
-	struct status unused;
-	const struct job_report *report = job_require(call->admin->broker, id, &unused);
+	const struct job_report *report = require_job(call, id, RIGHT_MANAGE, watch);
 
-	if (report && report->state == JOB_RUNNING)
+	if (!report)
+		return;
+	if (report->state == JOB_RUNNING)
 		call_record(call, "cancel", (struct subject){"job", .id = id},
 			    "Job %" PRIu64 " was cancelled", id);
 	job_cancel(call->admin->broker, id, watch);

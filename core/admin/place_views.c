@@ -218,6 +218,12 @@ static void list_rows(row_array *rows, struct place_query *query)
 	array_free(rows);
 }
 
+static bool may_observe(const struct admin_call *call, const struct destination *destination)
+{
+	return principal_may(call->principal, RIGHT_OBSERVE,
+			     (struct place){destination->type, .name = destination->name});
+}
+
 void admin_list_destinations(const struct admin_call *call, struct place_query *query)
 {
 	row_array rows = {0};
@@ -225,7 +231,8 @@ void admin_list_destinations(const struct admin_call *call, struct place_query *
 	array_each(item, &call->admin->broker->registry.by_name) {
 		const struct destination *destination = *item;
 
-		if (query->type < 0 || query->type == (int)destination->type)
+		if ((query->type < 0 || query->type == (int)destination->type) &&
+		    may_observe(call, destination))
 			consider(&rows,
 				 (struct row){{0, destination->type, destination->name},
 					      destination,
@@ -262,6 +269,8 @@ void admin_list_attention(const struct admin_call *call, struct place_query *que
 	array_each(item, &call->admin->broker->registry.by_name) {
 		struct row row = {.destination = *item};
 
+		if (!may_observe(call, *item))
+			continue;
 		consider_urgency(&rows, row, diagnose_destination(*item).main, query);
 		list_each(queue, &(*item)->queues, struct queue, link) {
 			row.subscription = queue;

@@ -66,8 +66,8 @@ void admin_search(const struct admin_call *call, struct search *search)
 		search->entry_id = 0;
 	search->walk.need = NEED_HEAD;
 	search->walk.visit = examine;
-	walk_queues(&search->walk, call->admin->broker, has_messages, &(struct filter_spec){0},
-		    &unused);
+	walk_queues(&search->walk, call->admin->broker, call->principal, has_messages,
+		    &(struct filter_spec){0}, &unused);
 }
 
 static void add_place(struct buffer *key, struct place place)
@@ -172,7 +172,7 @@ bool admin_group_dead_letters(const struct admin_call *call, struct place place,
 	dead_letters->walk = (struct walk){.visit = sort_into_group, .done = finish_groups};
 	return place.name.data ? admin_walk(call, place, &all, &dead_letters->walk, status)
 			       : walk_queues(&dead_letters->walk, call->admin->broker,
-					     has_dead_letters, &all, status);
+					     call->principal, has_dead_letters, &all, status);
 }
 
 void dead_letters_free(struct dead_letters *dead_letters)

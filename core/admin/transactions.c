@@ -19,7 +19,8 @@ void admin_force_transaction(struct admin_call *call, uint64_t id, bool commit)
 {
 	struct status status;
 	struct branch *branch = require(call, id, &status);
-	bool forced = branch && branch_force(branch, commit, slice_of(call->user), &status);
+	bool forced =
+		branch && branch_force(branch, commit, slice_of(call->principal->name), &status);
 
 	if (forced)
 		call_record(call, commit ? "commit" : "rollback",

@@ -1,36 +1,30 @@
 #include "auth/auth.h"
 
-#include "auth/verifier.h"
-#include "base/fields.h"
+#include "auth/throttle.h"
+#include "base/clock.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "base/worker.h"
+
+#include <inttypes.h>
 
 enum {
 	/* Distinct attempts. A pool's connections all bring the same, and share one check. */
-	MAX_CHECKS = 32,
-};
-
-enum user_tag {
-	TAG_NAME = 1,
-	TAG_VERIFIER,
-	TAG_COUNT,
-};
-
-struct user {
-	char *name;
-	struct verifier verifier;
-	struct digest accepted; /* of the last attempt that was right */
-	bool has_accepted;
+	MAX_CHECKS = 256,
+	/* So that one host cannot fill the line, and keep all others out. */
+	MAX_CHECKS_OF_HOST = 16,
+	SHORTEST_PASSWORD = 8,
 };
 
 struct password_check {
 	struct link link; /* the worker's */
 	struct link among_checks;
 	struct list logins;
-	struct user *user; /* NULL for a stranger, who is made to take as long */
-	struct digest attempt;
+	struct digest host;
+	struct guess guess;
+	char *name; /* NULL if it makes a verifier */
 
-	/* The worker uses only these. */
+	/* The worker uses only these, and whether there is a name. */
 	struct verifier verifier;
 	struct buffer password;
 	bool right;
@@ -38,7 +32,8 @@ struct password_check {
 
 struct auth {
 	struct worker *worker;
-	ARRAY_OF(struct user *) users;
+	struct users users;
+	struct throttle throttle;
 	struct digest key;
 	uint32_t iterations;
 	struct list checks;
@@ -48,8 +43,14 @@ struct auth {
 static void run_checks(void *context, struct list *checks)
 {
 	(void)context;
-	list_each(check, checks, struct password_check, link)
-		check->right = verifier_accepts(&check->verifier, buffer_slice(&check->password));
+	list_each(check, checks, struct password_check, link) {
+		struct slice password = buffer_slice(&check->password);
+
+		if (check->name)
+			check->right = verifier_accepts(&check->verifier, password);
+		else
+			verifier_make(&check->verifier, password, check->verifier.iterations);
+	}
 }
 
 struct auth *auth_create(int wake_fd, uint32_t iterations, struct status *status)
@@ -64,6 +65,8 @@ struct auth *auth_create(int wake_fd, uint32_t iterations, struct status *status
 	auth->worker = worker;
 	auth->iterations = iterations;
 	random_fill(&auth->key, sizeof(auth->key));
+	users_init(&auth->users);
+	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
 	return auth;
 }
@@ -75,6 +78,7 @@ static void check_free(struct auth *auth, struct password_check *check)
 	auth->check_count--;
 	explicit_bzero(check->password.data, check->password.length);
 	buffer_free(&check->password);
+	free(check->name);
 	free(check);
 }
 
@@ -88,124 +92,176 @@ void auth_free(struct auth *auth)
 	worker_stop(auth->worker, &done);
 	list_each(check, &auth->checks, struct password_check, among_checks)
 		check_free(auth, check);
-	array_each(user, &auth->users) {
-		free((*user)->name);
-		free(*user);
-	}
-	array_free(&auth->users);
+	users_free(&auth->users);
+	throttle_free(&auth->throttle);
 	free(auth);
 }
 
-static struct user *add_user(struct auth *auth, struct slice name)
+struct users *auth_users(struct auth *auth)
 {
-	struct user *user = NEW(struct user);
-
-	user->name = slice_to_string(name);
-	array_push(&auth->users, user);
-	return user;
+	return &auth->users;
 }
 
-bool auth_restore_user(struct auth *auth, const struct record *record)
+void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,
+		    struct slice password, int64_t now_ms)
 {
-	struct field field[TAG_COUNT];
+	struct user *user = users_add(&auth->users, journal, name, now_ms);
 
-	return record->kind == RECORD_USER &&
-	       fields_read(blob_slice(record->bytes), field, TAG_COUNT) &&
-	       verifier_decode(&add_user(auth, field[TAG_NAME].bytes)->verifier,
-			       field[TAG_VERIFIER].bytes);
-}
-
-bool auth_has_users(const struct auth *auth)
-{
-	return auth->users.count;
-}
-
-static struct digest attempt_of(const struct auth *auth, struct slice name, struct slice password)
-{
-	struct digest of_name = digest_of(&auth->key, name);
-
-	return digest_of(&of_name, password);
-}
-
-void auth_add_user(struct auth *auth, struct journal *journal, struct slice name,
-		   struct slice password)
-{
-	struct user *user = add_user(auth, name);
-	struct buffer verifier = {0};
-	struct buffer record = {0};
-
+	user->principal->rights.role = ROLE_ADMIN;
 	verifier_make(&user->verifier, password, auth->iterations);
-	verifier_encode(&user->verifier, &verifier);
-	fields_put_bytes(&record, TAG_NAME, name);
-	fields_put_bytes(&record, TAG_VERIFIER, buffer_slice(&verifier));
-	journal_put_record(journal, RECORD_USER, journal_take_id(journal), buffer_slice(&record));
-	buffer_free(&verifier);
-	buffer_free(&record);
+	user_save(user, journal);
 }
 
-static struct user *find_user(const struct auth *auth, struct slice name)
+static struct digest host_of(const struct auth *auth, const char *peer)
 {
-	array_each(user, &auth->users)
-		if (slice_is(name, (*user)->name))
-			return *user;
-	return NULL;
+	const char *port = strrchr(peer, ':');
+
+	return digest_of(&auth->key,
+			 (struct slice){peer, port ? (size_t)(port - peer) : strlen(peer)});
 }
 
-static void refuse_as_wrong(struct login *login)
+/* With the salt in it, all that is remembered of a password goes with that password. */
+static struct digest attempt_of(const struct auth *auth, const struct user *user, struct slice name,
+				struct slice password)
+{
+	struct digest key = digest_of(&auth->key, name);
+
+	if (user)
+		key = digest_of(&key,
+				(struct slice){(const char *)user->verifier.salt, SALT_BYTES});
+	return digest_of(&key, password);
+}
+
+/* Without a principal, it is refused as wrong. */
+static void answer(struct login *login, struct principal *principal)
 {
 	struct status refusal;
 
 	status_set(&refusal, STATUS_UNAUTHORIZED,
 		   "The user name or password is wrong; check both.");
-	login->done(login, &refusal);
+	login->principal = principal;
+	login->done(login, principal ? NULL : &refusal);
 }
 
-static struct password_check *check_for(struct auth *auth, struct user *user,
-					const struct digest *attempt, struct slice password)
+/* NULL, once the login has been refused, if too many are waiting. */
+static struct password_check *open_check(struct auth *auth, struct digest host,
+					 struct slice password, struct login *login)
 {
-	list_each(check, &auth->checks, struct password_check, among_checks)
-		if (digest_equal(&check->attempt, attempt))
-			return check;
-	if (auth->check_count == MAX_CHECKS)
-		return NULL;
+	struct status refusal;
+	size_t of_host = 0;
 
+	list_each(check, &auth->checks, struct password_check, among_checks)
+		of_host += digest_equal(&check->host, &host);
+	if (auth->check_count == MAX_CHECKS || of_host == MAX_CHECKS_OF_HOST) {
+		status_set(&refusal, STATUS_TOO_MANY_REQUESTS,
+			   "Too many passwords are waiting to be checked; try again in a few "
+			   "seconds.");
+		login->done(login, &refusal);
+		return NULL;
+	}
 	struct password_check *check = NEW(struct password_check);
 
-	check->user = user;
-	check->attempt = *attempt;
-	check->verifier = user ? user->verifier : (struct verifier){.iterations = auth->iterations};
+	check->host = host;
+	check->verifier.iterations = auth->iterations;
 	buffer_add(&check->password, password);
 	list_init(&check->logins);
+	list_append(&check->logins, &login->link);
 	list_append(&auth->checks, &check->among_checks);
 	auth->check_count++;
-	worker_submit(auth->worker, &check->link);
 	return check;
 }
 
-void auth_login(struct auth *auth, struct slice name, struct slice password, struct login *login)
+static bool join_check(struct auth *auth, const struct guess *guess, struct login *login)
 {
-	struct user *user = find_user(auth, name);
+	list_each(check, &auth->checks, struct password_check, among_checks) {
+		if (digest_equal(&check->guess.attempt, &guess->attempt) &&
+		    digest_equal(&check->guess.key, &guess->key)) {
+			list_append(&check->logins, &login->link);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* It comes before any look at the password, which would otherwise answer guesses at full speed. */
+static bool hold_back(const struct auth *auth, const struct guess *guess, struct login *login)
+{
+	int64_t wait_ms = throttle_wait_ms(&auth->throttle, guess, clock_steady_ms());
 	struct status refusal;
 
-	if (password.length > LIMIT_PASSWORD_BYTES) {
-		refuse_as_wrong(login);
-		return;
-	}
-	struct digest attempt = attempt_of(auth, name, password);
-
-	if (user && user->has_accepted && digest_equal(&attempt, &user->accepted)) {
-		login->done(login, NULL);
-		return;
-	}
-	struct password_check *check = check_for(auth, user, &attempt, password);
-
-	if (check) {
-		list_append(&check->logins, &login->link);
-		return;
-	}
+	if (!wait_ms)
+		return false;
 	status_set(&refusal, STATUS_TOO_MANY_REQUESTS,
-		   "Too many passwords are waiting to be checked; try again in a few seconds.");
+		   "Too many wrong passwords came from this address for that user; try again in "
+		   "%" PRId64 " s.",
+		   wait_ms / 1000 + 1);
 	login->done(login, &refusal);
+	return true;
+}
+
+void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
+		struct login *login)
+{
+	struct user *user = users_find(&auth->users, name);
+	struct digest host = host_of(auth, peer);
+	struct guess guess = {digest_of(&host, name), attempt_of(auth, user, name, password)};
+
+	if (password.length > LIMIT_PASSWORD_BYTES || name.length > LIMIT_NAME_BYTES ||
+	    throttle_knows_wrong(&auth->throttle, &guess)) {
+		answer(login, NULL);
+		return;
+	}
+	if (join_check(auth, &guess, login) || hold_back(auth, &guess, login))
+		return;
+	if (user && user->has_accepted && digest_equal(&guess.attempt, &user->accepted)) {
+		answer(login, user->principal);
+		return;
+	}
+	struct password_check *check = open_check(auth, host, password, login);
+
+	if (!check)
+		return;
+	/* A stranger is made to take as long. */
+	if (user)
+		check->verifier = user->verifier;
+	check->name = slice_to_string(name);
+	check->guess = guess;
+	throttle_count(&auth->throttle, &guess, clock_steady_ms());
+	worker_submit(auth->worker, &check->link);
+}
+
+void auth_hash(struct auth *auth, const char *peer, struct slice password, struct login *login)
+{
+	struct status refusal;
+
+	if (text_count_characters(password) < SHORTEST_PASSWORD ||
+	    password.length > LIMIT_PASSWORD_BYTES || slice_has(password, '\0')) {
+		status_set(&refusal, STATUS_INVALID,
+			   "A password needs at least %d characters and at most %d bytes, with no "
+			   "NUL; choose another.",
+			   SHORTEST_PASSWORD, LIMIT_PASSWORD_BYTES);
+		login->done(login, &refusal);
+		return;
+	}
+	struct password_check *check = open_check(auth, host_of(auth, peer), password, login);
+
+	if (check)
+		worker_submit(auth->worker, &check->link);
+}
+
+/* The user may have been removed, or given another password, while the worker was at it. */
+static struct principal *judge(struct auth *auth, const struct password_check *check)
+{
+	struct user *user = users_find(&auth->users, slice_of(check->name));
+	bool accepted = check->right && user &&
+			digest_equal(&user->verifier.stored_key, &check->verifier.stored_key);
+
+	throttle_judge(&auth->throttle, &check->guess, accepted);
+	if (!accepted)
+		return NULL;
+	user->accepted = check->guess.attempt;
+	user->has_accepted = true;
+	return user->principal;
 }
 
 void auth_poll(struct auth *auth)
@@ -216,18 +272,15 @@ void auth_poll(struct auth *auth)
 	worker_collect(auth->worker, &done);
 	for (struct password_check *check;
 	     (check = list_take(&done, struct password_check, link));) {
-		bool accepted = check->user && check->right;
+		struct principal *principal = check->name ? judge(auth, check) : NULL;
 
-		if (accepted) {
-			check->user->accepted = check->attempt;
-			check->user->has_accepted = true;
-		}
 		for (struct login *login;
 		     (login = list_take(&check->logins, struct login, link));) {
-			if (accepted)
-				login->done(login, NULL);
+			login->verifier = &check->verifier;
+			if (check->name)
+				answer(login, principal);
 			else
-				refuse_as_wrong(login);
+				login->done(login, NULL);
 		}
 		check_free(auth, check);
 	}

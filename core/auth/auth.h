@@ -1,34 +1,39 @@
 /*
- * Users, and checking their passwords. Loop thread; hashing runs on a worker.
- *
- * Scripts send the password with every request, so a user's last accepted password is remembered,
- * as a digest under a key that lasts only as long as the process.
+ * Logins: checks a password, or makes the verifier for a new one. Loop thread; hashing runs on a
+ * worker. Wherever a password is remembered, it is as a digest under a key that lasts only as long
+ * as the process.
  */
 #pragma once
 
-#include "broker/journal.h"
+#include "auth/users.h"
 
 struct auth *auth_create(int wake_fd, uint32_t iterations, struct status *status);
 
 /* Every login must be done or abandoned. */
 void auth_free(struct auth *auth);
 
-/* Takes a RECORD_USER. False on damage. */
-bool auth_restore_user(struct auth *auth, const struct record *record);
-
-bool auth_has_users(const struct auth *auth);
+struct users *auth_users(struct auth *auth);
 
 /* Hashes on the calling thread, so it is for start-up. */
-void auth_add_user(struct auth *auth, struct journal *journal, struct slice name,
-		   struct slice password);
+void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,
+		    struct slice password, int64_t now_ms);
 
-/* The asker owns it, and sets `done`, which may be called before auth_login() returns. */
+/* The asker owns it, and sets `done`, which may be called before the asking call returns. */
 struct login {
 	void (*done)(struct login *login, const struct status *refusal);
 	struct link link;
+
+	/* Results, which last for the call of `done`. */
+	struct principal *principal;     /* of auth_login() */
+	const struct verifier *verifier; /* of auth_hash() */
 };
 
-void auth_login(struct auth *auth, struct slice name, struct slice password, struct login *login);
+/* `peer` is its address and port. */
+void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
+		struct login *login);
+
+/* Refuses a password that is too short or too long. */
+void auth_hash(struct auth *auth, const char *peer, struct slice password, struct login *login);
 
 /* Harmless if it is done or never began. */
 static inline void login_abandon(struct login *login)

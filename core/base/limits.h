@@ -39,6 +39,9 @@
 	X(FORWARDS, 64, "Queues in one `forward_to`")                                              \
 	X(POLICIES, 1000, "Policies")                                                              \
 	X(LEASE_MESSAGES, 1000, "Messages in one lease")                                           \
+	X(USERS, 10000, "Users")                                                                   \
+	X(USER_TOKENS, 100, "Tokens of one user")                                                  \
+	X(GRANTS, 100, "Grants of one user or token")                                              \
 	X(FACTORIES, 1000, "Connection factories")                                                 \
 	X(DEFINITIONS_BYTES, 16 * MIB, "Bytes in the definitions file")                            \
 	X(JSON_BYTES, MIB, "Bytes in a REST request that is not a send")                           \

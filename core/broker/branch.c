@@ -92,7 +92,7 @@ bool branch_begin(struct session *session, struct xid xid, struct status *status
 
 	transaction->branch = branch;
 	branch->transaction = transaction;
-	branch->user = slice_to_string(slice_of(session->user));
+	branch->user = slice_to_string(slice_of(session->principal->name));
 	branch->client_id = slice_to_string(slice_of(session->client_id));
 	branch->started_ms = broker_now_ms(broker);
 	branch_join(branch, session);

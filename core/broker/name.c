@@ -48,3 +48,38 @@ bool name_matches(struct slice pattern, struct slice name)
 	}
 	return !slice_next_part(&name, '.', &part);
 }
+
+bool name_covers(struct slice pattern, struct slice other)
+{
+	struct slice part;
+
+	for (struct slice wanted; slice_next_part(&pattern, '.', &wanted);) {
+		if (slice_is(wanted, ">"))
+			return true;
+		if (!slice_next_part(&other, '.', &part) || slice_is(part, ">") ||
+		    (!slice_is(wanted, "*") && !slice_equal(wanted, part)))
+			return false;
+	}
+	return !slice_next_part(&other, '.', &part);
+}
+
+bool name_check_pattern(struct slice pattern, struct status *status)
+{
+	if (!name_check(pattern, "The pattern", status))
+		return false;
+	if (slice_has(pattern, ','))
+		return status_fail(
+			status, STATUS_INVALID,
+			"A pattern cannot be a list; make a policy or a grant for each part.");
+	for (struct slice part; slice_next_part(&pattern, '.', &part);) {
+		if (part.length > 1 && (slice_has(part, '*') || slice_has(part, '>')))
+			return status_fail(status, STATUS_INVALID,
+					   "In a pattern, * and > stand alone between dots; write "
+					   "it like orders.* or orders.>");
+		if (slice_is(part, ">") && pattern.data)
+			return status_fail(status, STATUS_INVALID,
+					   "In a pattern, > covers all the rest and so comes last; "
+					   "use * for one part.");
+	}
+	return true;
+}

@@ -36,3 +36,9 @@ bool name_is_pattern(struct slice name);
 
 /* `*` stands for one part. `>` stands for the rest, which may be nothing, as in ActiveMQ. */
 bool name_matches(struct slice pattern, struct slice name);
+
+/* Whether the pattern matches every name that `other`, a name or a pattern, stands for. */
+bool name_covers(struct slice pattern, struct slice other);
+
+/* As name_check(), and refuses a wildcard that would be taken literally, as in `orders*`. */
+bool name_check_pattern(struct slice pattern, struct status *status);

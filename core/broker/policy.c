@@ -169,26 +169,6 @@ static bool is_less_specific(const char *a, const char *b)
 }
 
 /* "orders*" is a valid name, but as a policy it would silently cover no queue that was meant. */
-static bool check_pattern(struct slice pattern, struct status *status)
-{
-	if (!name_check(pattern, "The policy's pattern", status))
-		return false;
-	if (slice_has(pattern, ','))
-		return status_fail(status, STATUS_INVALID,
-				   "A policy has one pattern, not a list; make one for each.");
-	for (struct slice part; slice_next_part(&pattern, '.', &part);) {
-		if (part.length > 1 && (slice_has(part, '*') || slice_has(part, '>')))
-			return status_fail(status, STATUS_INVALID,
-					   "In a pattern, * and > stand alone between dots; write "
-					   "it like orders.* or orders.>");
-		if (slice_is(part, ">") && pattern.data)
-			return status_fail(status, STATUS_INVALID,
-					   "In a pattern, > covers all the rest and so comes last; "
-					   "use * for one part.");
-	}
-	return true;
-}
-
 static void enlist(struct broker *broker, struct policy *policy)
 {
 	size_t index = 0;
@@ -293,7 +273,7 @@ bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope s
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "There are %d policies, which is the limit; delete one.",
 				   LIMIT_POLICIES);
-	if (!check_pattern(pattern, status) ||
+	if (!name_check_pattern(pattern, status) ||
 	    !merge(before ? before->attributes : NULL, change, scope, &attributes, status))
 		return false;
 

@@ -136,8 +136,8 @@ static void sign(struct posting *posting, const struct session *session, struct 
 	posting->sender = session->sender;
 	if (!sequence.producer.length)
 		return;
-	posting->producer =
-		blob_create(sequence_of_user(&name, slice_of(session->user), sequence).producer);
+	posting->producer = blob_create(
+		sequence_of_user(&name, slice_of(session->principal->name), sequence).producer);
 	posting->number = sequence.number;
 	buffer_free(&name);
 }
@@ -154,7 +154,8 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	send->commit_reports = spec->transaction && spec->commit_reports;
 	send->request = request;
 
-	bool resolved = posting_init(&send->posting, session->broker, spec->address, spec->message,
+	bool resolved = session_require(session, RIGHT_SEND, spec->address, &refusal) &&
+			posting_init(&send->posting, session->broker, spec->address, spec->message,
 				     &refusal);
 
 	sign(&send->posting, session, spec->sequence);

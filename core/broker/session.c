@@ -75,7 +75,7 @@ static void add_identity(struct buffer *out, const struct session_spec *spec)
 {
 	if (!spec->identity.length)
 		return;
-	fields_add_sized(out, spec->user);
+	fields_add_sized(out, slice_of(spec->principal->name));
 	buffer_add(out, spec->identity);
 }
 
@@ -112,12 +112,21 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 		session_expel(CONTAINER_OF(named, struct session, by_identity), &reason);
 }
 
+static bool may_use_messaging(const struct principal *principal)
+{
+	return principal_has(principal, RIGHT_SEND) || principal_has(principal, RIGHT_CONSUME);
+}
+
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
 			     struct status *status)
 {
 	if (broker->phase != BROKER_SERVING) {
 		status_set(status, STATUS_UNAVAILABLE,
 			   "The broker is not serving; connect again later.");
+		return NULL;
+	}
+	if (!may_use_messaging(spec->principal)) {
+		principal_require(spec->principal, RIGHT_CONSUME, (struct place){0}, status);
 		return NULL;
 	}
 	end_predecessor(broker, spec);
@@ -132,7 +141,8 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->context = spec->context;
 	session->protocol = spec->protocol;
 	session->peer = slice_to_string(spec->peer);
-	session->user = slice_to_string(spec->user);
+	session->principal = principal_retain(spec->principal);
+	session->own_temporary_names = spec->own_temporary_names;
 	session->client_id = slice_to_string(spec->client_id);
 	session->shares_client_id = is_shared_id(broker, spec->client_id);
 	session->sender = (struct sender){session->id,
@@ -215,7 +225,7 @@ void session_free(struct session *session)
 	array_free(&session->produced_to);
 	array_free(&session->temporaries);
 	free(session->peer);
-	free(session->user);
+	principal_release(session->principal);
 	free(session->client_id);
 	buffer_free(&session->identity);
 	free(session);
@@ -347,8 +357,10 @@ void session_declare(struct session *session, struct address address, struct req
 	uint64_t step = session_step(session);
 	struct status refusal;
 	id_set ids = {0};
+	bool allowed = session_require(session, RIGHT_CONSUME, address, &refusal) ||
+		       session_require(session, RIGHT_SEND, address, &refusal);
 
-	if (route_resolve(session->broker, address, &ids, &refusal))
+	if (allowed && route_resolve(session->broker, address, &ids, &refusal))
 		session_answer(session, step, request);
 	else
 		session_refuse(session, request, &refusal);

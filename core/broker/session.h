@@ -9,6 +9,7 @@
 
 #include "broker/envelope.h"
 #include "broker/request.h"
+#include "broker/rights.h"
 #include "broker/sequences.h"
 
 struct broker;
@@ -50,16 +51,17 @@ struct session_events {
 struct session_spec {
 	const char *protocol;
 	struct slice peer;
-	struct slice user;
-	struct slice client_id; /* may be empty */
+	struct principal *principal; /* the session takes its own reference */
+	struct slice client_id;      /* may be empty */
 	const struct session_events *events;
 	void *context;
 
 	/* The client's own name for the connection. It ends the same user's session of that name.
 	 */
 	struct slice identity;
-	bool resends; /* after a lost connection it would repeat what it had begun */
-	bool resumes; /* and this is such a return */
+	bool resends;             /* after a lost connection it would repeat what it had begun */
+	bool resumes;             /* and this is such a return */
+	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
 };
 
 enum ending {

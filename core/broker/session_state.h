@@ -16,7 +16,8 @@ struct session {
 
 	const char *protocol;
 	char *peer;
-	char *user;
+	struct principal *principal;
+	bool own_temporary_names;
 	char *client_id;
 	bool shares_client_id;
 	struct sender sender;
@@ -79,3 +80,10 @@ void session_unparked(struct session *session);
 void session_expel(struct session *session, const struct status *reason);
 
 struct session *session_find(const struct broker *broker, uint64_t id);
+
+/* The session's check of a right. Its own temporary destinations need no grant. */
+bool session_require(const struct session *session, enum right right, struct address address,
+		     struct status *status);
+
+/* After a change of rights: ends each session that is doing what it no longer may. */
+void sessions_review(struct broker *broker);

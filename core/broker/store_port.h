@@ -31,6 +31,7 @@ enum record_kind {
 	RECORD_USER = 100,
 	RECORD_FACTORY,
 	RECORD_AUDIT,
+	RECORD_TOKEN,
 };
 
 /* Everything but messages and entries is a record, whose bytes mean nothing to the store. */

@@ -148,7 +148,8 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 				   "The connection has %d consumers, which is the limit; close "
 				   "one, or use a wildcard.",
 				   LIMIT_CONNECTION_CONSUMERS);
-	if (!selector_parse(spec->selector, &consumer->selector, status))
+	if (!session_require(consumer->session, RIGHT_CONSUME, address, status) ||
+	    !selector_parse(spec->selector, &consumer->selector, status))
 		return false;
 	if (route_is_list(broker, address))
 		return attach_to_list(consumer, spec, status);
@@ -195,6 +196,8 @@ bool session_browse(struct session *session, struct address address, struct slic
 				   "Penstock does not support browsing a topic, a wildcard or a "
 				   "list; name one queue.");
 
+	if (!session_require(session, RIGHT_BROWSE, address, status))
+		return false;
 	struct destination *destination = destination_obtain(session->broker, address, status);
 
 	return destination && check_owner(destination, session, status) &&
@@ -216,8 +219,7 @@ void session_delete_subscription(struct session *session, struct slice durable_n
 	uint64_t step = session_step(session);
 	struct status refusal;
 
-	if (subscription_delete_durable(session->broker, slice_of(session->client_id), durable_name,
-					&refusal))
+	if (subscription_delete_durable(session, durable_name, &refusal))
 		session_answer(session, step, request);
 	else
 		session_refuse(session, request, &refusal);

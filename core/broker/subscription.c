@@ -134,10 +134,19 @@ bool subscription_may_delete(const struct queue *queue, struct status *status)
 	return subscription_is_free(queue, status) && check_unused(queue, status);
 }
 
+/* Any client can claim any client id, so it must also be one that may consume there. */
+static bool may_give_up(const struct session *session, const struct queue *queue,
+			struct status *status)
+{
+	return session_require(session, RIGHT_CONSUME, destination_address(queue->destination),
+			       status) &&
+	       subscription_may_delete(queue, status);
+}
+
 /* Leaves `*kept` at the subscription to use, or at NULL once the way is clear for a new one. */
-static bool reconcile(struct destination *topic, const struct subscription_spec *spec,
-		      struct slice selector, bool shared, struct queue **kept,
-		      struct status *status)
+static bool reconcile(const struct session *session, struct destination *topic,
+		      const struct subscription_spec *spec, struct slice selector, bool shared,
+		      struct queue **kept, struct status *status)
 {
 	struct queue *found = subscription_find(topic, spec->id);
 
@@ -153,7 +162,7 @@ static bool reconcile(struct destination *topic, const struct subscription_spec 
 	}
 	if (!found)
 		found = find_anywhere(topic->broker, spec);
-	if (found && !subscription_may_delete(found, status))
+	if (found && !may_give_up(session, found, status))
 		return false;
 	if (found)
 		queue_delete(found);
@@ -172,9 +181,10 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 
 	spec.no_local = wish->no_local && spec.client_id.length;
 
-	bool allowed = name_check(wish->durable_name, "The subscription's name", status) &&
-		       subscription_may_be_durable(topic, status) &&
-		       reconcile(topic, &spec, selector_text(selector), shared, &queue, status);
+	bool allowed =
+		name_check(wish->durable_name, "The subscription's name", status) &&
+		subscription_may_be_durable(topic, status) &&
+		reconcile(session, topic, &spec, selector_text(selector), shared, &queue, status);
 
 	if (allowed && !queue)
 		queue = subscription_create_durable(topic, &spec, selector);
@@ -184,14 +194,14 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 	return allowed ? queue : NULL;
 }
 
-bool subscription_delete_durable(struct broker *broker, struct slice client_id, struct slice name,
+bool subscription_delete_durable(const struct session *session, struct slice name,
 				 struct status *status)
 {
 	if (!name_check(name, "The subscription's name", status))
 		return false;
 	struct buffer id = {0};
-	struct subscription_spec spec = spec_of(&id, client_id, name);
-	struct queue *queue = find_anywhere(broker, &spec);
+	struct subscription_spec spec = spec_of(&id, slice_of(session->client_id), name);
+	struct queue *queue = find_anywhere(session->broker, &spec);
 
 	buffer_free(&id);
 	if (!queue)
@@ -199,7 +209,7 @@ bool subscription_delete_durable(struct broker *broker, struct slice client_id, 
 				   "This client has no durable subscription \"%.*s\"; check its "
 				   "name and the client id.",
 				   SLICE_ARGS(name));
-	if (!subscription_may_delete(queue, status))
+	if (!may_give_up(session, queue, status))
 		return false;
 	queue_delete(queue);
 	return true;

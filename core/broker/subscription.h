@@ -43,7 +43,7 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 					struct status *status);
 
 /* Deletes a client's durable subscription, on whichever topic it is. */
-bool subscription_delete_durable(struct broker *broker, struct slice client_id, struct slice name,
+bool subscription_delete_durable(const struct session *session, struct slice name,
 				 struct status *status);
 
 /* Refuses while a job runs on its topic or a prepared branch uses it. */

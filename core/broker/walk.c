@@ -97,7 +97,7 @@ static int compare_ids(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
-bool walk_queues(struct walk *walk, struct broker *broker,
+bool walk_queues(struct walk *walk, struct broker *broker, const struct principal *asker,
 		 bool (*wanted)(const struct queue *queue), const struct filter_spec *filter,
 		 struct status *status)
 {
@@ -105,7 +105,8 @@ bool walk_queues(struct walk *walk, struct broker *broker,
 		return false;
 	array_each(destination, &broker->registry.by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
-			if (queue->id >= walk->from.queue_id && wanted(queue))
+			if (queue->id >= walk->from.queue_id && wanted(queue) &&
+			    principal_may(asker, RIGHT_BROWSE, queue_place(queue)))
 				array_push(&walk->queue_ids, queue->id);
 	}
 	if (walk->queue_ids.count)

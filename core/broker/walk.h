@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "broker/rights.h"
 #include "broker/scan.h"
 
 /* Queues are walked by id. */
@@ -40,8 +41,8 @@ struct walk {
 bool walk_queue(struct walk *walk, const struct queue *queue, const struct filter_spec *filter,
 		struct status *status);
 
-/* Every queue and subscription that is `wanted` now. */
-bool walk_queues(struct walk *walk, struct broker *broker,
+/* Every queue and subscription that is `wanted` now, and that the asker may browse. */
+bool walk_queues(struct walk *walk, struct broker *broker, const struct principal *asker,
 		 bool (*wanted)(const struct queue *queue), const struct filter_spec *filter,
 		 struct status *status);
 

@@ -2,6 +2,14 @@
 
 #include "broker/branch.h"
 
+/* A user with grants could otherwise decide the fate of messages that are out of its reach. */
+static bool check_user(const struct session *session, const struct branch *branch,
+		       struct status *status)
+{
+	return strcmp(branch->user, session->principal->name) == 0 ||
+	       principal_require(session->principal, RIGHT_CONSUME, (struct place){0}, status);
+}
+
 static struct branch *require(const struct session *session, struct xid xid, struct status *status)
 {
 	struct branch *branch = branch_find(session->broker, xid);
@@ -10,7 +18,7 @@ static struct branch *require(const struct session *session, struct xid xid, str
 		status_set(status, STATUS_NOT_FOUND,
 			   "There is no such XA branch; it has ended, or was rolled back with its "
 			   "connection.");
-	return branch;
+	return branch && check_user(session, branch, status) ? branch : NULL;
 }
 
 static void answer(struct session *session, bool succeeded, const struct status *refusal,
@@ -35,6 +43,8 @@ static bool start(struct session *session, struct xid xid, struct status *status
 
 	if (!branch)
 		return branch_begin(session, xid, status);
+	if (!check_user(session, branch, status))
+		return false;
 	if (branch->state != BRANCH_ACTIVE)
 		return is_repeated(session, branch) || branch->state == BRANCH_ABORTED ||
 		       branch_refuse(branch, status);
@@ -172,7 +182,8 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 
 	if (!branch) {
 		/* A prepared branch ends only by a decision, so this one's answer was lost. */
-		answer(session, session->resumes && !one_phase, &refusal, request);
+		answer(session, session->resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
+		       &refusal, request);
 	} else if (one_phase) {
 		conclude(branch, (struct conclusion){commit_in_one_phase, session, request});
 	} else if (branch->state == BRANCH_PREPARED) {

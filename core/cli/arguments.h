@@ -63,6 +63,11 @@ enum exit_status {
 	X(WAIT, "wait", NULL, "wait for the job to end")                                       \
 	X(SCOPE, "scope", "WHO", "all (the default), producers or consumers")                  \
 	X(REASON, "reason", "TEXT", "why, for the audit trail and whoever finds it so")        \
+	X(ROLE, "role", "ROLE", "admin, operator, viewer or app")                              \
+	X(GRANT, "grant", "RIGHTS=PATTERN", "such as send,consume=orders.>; may be repeated")  \
+	X(EVERYWHERE, "everywhere", NULL,                                                      \
+	  "drop the grants, so the role holds on every destination")                           \
+	X(OWNER, "owner", "USER", "whose it is")                                               \
 	X(FORCE, "force", NULL, "even if that discards messages or cancels consumers")         \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
 	X(CONFIG, "config", "FILE", "read settings from this file")                            \

@@ -11,6 +11,7 @@ extern const struct command file_commands[];
 extern const struct command job_commands[];
 extern const struct command transaction_commands[];
 extern const struct command named_commands[];
+extern const struct command account_commands[];
 extern const struct command broker_commands[];
 extern const struct command status_commands[];
 extern const struct command completion_commands[];

@@ -22,8 +22,14 @@ const struct setting setting_table[] = {
 	 .help = "Addresses for the console and REST.", .type = SETTING_ENDPOINTS},
 	{"node.name", AT(node_name), "",
 	 .help = "What this broker calls itself. If empty, the host name.", .type = SETTING_TEXT},
+	{"node.aliases", AT(node_aliases), "",
+	 "Further names and addresses by which clients reach this broker, with commas between. A "
+	 "name may start with `*.`. The console answers to them, and the generated certificate has "
+	 "them.",
+	 .type = SETTING_TEXT},
 	{"auth.anonymous", AT(auth_anonymous), "false",
-	 .help = "Lets messaging clients in without a login. REST always needs one.",
+	 .help = "Lets messaging clients in without a login, as an `app` on every destination. "
+		 "REST always needs one.",
 	 .type = SETTING_BOOLEAN},
 	{"auth.password_iterations", AT(auth_password_iterations), "600000",
 	 "Rounds of PBKDF2 for a password that is set from now on.", 4096, 10000000,

@@ -11,6 +11,7 @@ struct settings {
 	char *listen_messaging;
 	char *listen_http;
 	char *node_name;
+	char *node_aliases;
 	int64_t auth_anonymous;
 	int64_t auth_password_iterations;
 	int64_t destinations_auto_create;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "auth/verifier.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/limits.h"
 
@@ -41,8 +42,8 @@ bool first_login_create(struct auth *auth, struct journal *journal, const char *
 	/* The file comes first: a user whose password was never written down could not log in. */
 	if (!chosen.length && !generate(directory, generated, status))
 		return false;
-	auth_add_user(auth, journal, SLICE("admin"),
-		      chosen.length ? chosen : buffer_slice(generated));
+	auth_add_admin(auth, journal, SLICE("admin"),
+		       chosen.length ? chosen : buffer_slice(generated), clock_wall_ms());
 	return true;
 }
 

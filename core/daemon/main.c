@@ -105,17 +105,10 @@ static const struct command local_commands[] = {
 
 int main(int argc, char **argv)
 {
-	const struct command *const tables[] = {local_commands,
-						status_commands,
-						destination_commands,
-						message_commands,
-						file_commands,
-						job_commands,
-						transaction_commands,
-						named_commands,
-						broker_commands,
-						completion_commands,
-						NULL};
+	const struct command *const tables[] = {
+		local_commands,   status_commands, destination_commands, message_commands,
+		file_commands,    job_commands,    transaction_commands, named_commands,
+		account_commands, broker_commands, completion_commands,  NULL};
 
 	return (int)cli_main(tables, argc, argv);
 }

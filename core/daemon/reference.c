@@ -125,11 +125,16 @@ static void print_routes(void)
 	     "`topics/{name}/subscriptions/{subscription}`. `P` is any of the three. "
 	     "Every list also takes `format`, and every change `reason`. "
 	     "[REST](rest.md) has the conventions and examples.\n\n"
-	     "| route | does | parameters | fields |\n|---|---|---|---|");
+	     "| route | does | [needs](security.md#roles-and-grants) | parameters | fields |\n"
+	     "|---|---|---|---|---|");
 	for (size_t i = 0; i < route_count; i++) {
 		const struct http_route *route = &route_table[i];
+		struct buffer rule = {0};
 
-		printf("| `%s %s` | %s |", route->method, route->path, route->summary);
+		route_add_rule(&rule, route);
+		printf("| `%s %s` | %s | %s |", route->method, route->path, route->summary,
+		       buffer_string(&rule));
+		buffer_free(&rule);
 		print_names(route->parameters);
 		if (route->body && !route->fields)
 			fputs(strstr(route->body, "Change") ? " attributes"

@@ -213,7 +213,7 @@ static bool restore_record(void *context, const struct record *record)
 	if (record->kind == RECORD_AUDIT)
 		return audit_restore(admin, record);
 	return record->kind == RECORD_FACTORY ? admin_restore_factory(admin, record)
-					      : auth_restore_user(admin->auth, record);
+					      : users_restore(auth_users(admin->auth), record);
 }
 
 /* In a container, that is its own share. */
@@ -299,6 +299,7 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	admin->follow_settings = follow_settings;
 	list_init(&admin->deeds);
 	admin->tickets = tickets_create();
+	admin->local = principal_create(SLICE("local"), ROLE_ADMIN);
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
 	bool assembled =
@@ -333,11 +334,13 @@ static void announce(const struct daemon *daemon, struct slice generated_passwor
 static bool load_definitions(struct daemon *daemon, struct status *status)
 {
 	const char *path = daemon->settings->definitions_file;
-	char user[] = "definitions.file";
+	struct admin_call call = {&daemon->admin,
+				  principal_create(SLICE("definitions.file"), ROLE_ADMIN),
+				  .peer = path};
+	bool loaded = !*path || definitions_load(path, &call, status);
 
-	return !*path ||
-	       definitions_load(path, &(struct admin_call){&daemon->admin, user, .peer = path},
-				status);
+	principal_release(call.principal);
+	return loaded;
 }
 
 static bool open_for_business(struct daemon *daemon, bool paused, struct status *status)
@@ -355,7 +358,7 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 	if (!load_definitions(daemon, status))
 		return false;
 
-	bool has_user = auth_has_users(daemon->admin.auth) ||
+	bool has_user = auth_users(daemon->admin.auth)->all.count ||
 			first_login_create(daemon->admin.auth, &broker->journal, daemon->directory,
 					   &password, status);
 
@@ -394,6 +397,7 @@ static void take_apart(struct daemon *daemon)
 	messaging_free(daemon->messaging);
 	auth_free(daemon->admin.auth);
 	tickets_free(daemon->admin.tickets);
+	principal_release(daemon->admin.local);
 	admin_free_factories(&daemon->admin);
 	audit_free(&daemon->admin);
 	id_map_free(&daemon->admin.leases);

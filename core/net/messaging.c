@@ -19,6 +19,7 @@ enum {
 
 struct messaging {
 	struct messaging_options options;
+	struct principal *anonymous;
 	int64_t now_ms; /* steady */
 	struct list connections;
 	struct list to_receive;
@@ -41,7 +42,6 @@ struct connection {
 	const struct protocol *protocol;
 	void *state;
 	struct login login;
-	char *user;
 
 	struct buffer input; /* what the protocol has not used yet */
 	bool readable;
@@ -177,7 +177,7 @@ static void on_login(struct login *login, const struct status *refusal)
 
 	if (!refusal)
 		connection->log_in_by_ms = 0;
-	connection->protocol->logged_in(connection->state, refusal ? NULL : connection->user,
+	connection->protocol->logged_in(connection->state, refusal ? NULL : login->principal,
 					refusal);
 }
 
@@ -187,16 +187,16 @@ static void log_in(struct transport *transport, struct slice name, struct slice 
 	const struct messaging_options *options = &connection->messaging->options;
 	struct status refusal;
 
-	free(connection->user);
-	connection->user = slice_to_string(name.length ? name : SLICE("anonymous"));
 	connection->login.done = on_login;
 	if (name.length || password.length) {
-		auth_login(options->auth, name, password, &connection->login);
+		auth_login(options->auth, connection->peer.text, name, password,
+			   &connection->login);
 		return;
 	}
 	status_set(&refusal, STATUS_UNAUTHORIZED,
 		   "This broker needs a login; give a user name and password, or turn on "
 		   "auth.anonymous.");
+	connection->login.principal = connection->messaging->anonymous;
 	on_login(&connection->login, options->anonymous ? NULL : &refusal);
 }
 
@@ -240,7 +240,6 @@ static void connection_free(struct connection *connection)
 	evbuffer_free(connection->output);
 	buffer_free(&connection->input);
 	close(connection->fd);
-	free(connection->user);
 	free(connection);
 }
 
@@ -429,6 +428,7 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	struct messaging *messaging = NEW(struct messaging);
 
 	messaging->options = *options;
+	messaging->anonymous = principal_create(SLICE("anonymous"), ROLE_APP);
 	messaging->now_ms = clock_steady_ms();
 	list_init(&messaging->connections);
 	list_init(&messaging->to_receive);
@@ -442,5 +442,6 @@ void messaging_free(struct messaging *messaging)
 		return;
 	list_each(connection, &messaging->connections, struct connection, link)
 		connection_free(connection);
+	principal_release(messaging->anonymous);
 	free(messaging);
 }

@@ -48,8 +48,8 @@ struct protocol {
 	void *(*open)(struct transport *transport, const struct protocol_options *options);
 	struct intake (*receive)(void *state, struct slice input);
 
-	/* With a user's name, or else a refusal. */
-	void (*logged_in)(void *state, const char *user, const struct status *refusal);
+	/* With who it is, or else a refusal. */
+	void (*logged_in)(void *state, struct principal *principal, const struct status *refusal);
 
 	void (*drained)(void *state);
 	void (*send_heart_beat)(void *state);

@@ -13,8 +13,8 @@ CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"
     "response_schema_conformance,ignored_auth"
 )
-# One ends the run, and the other never ends.
-LEFT_OUT = "broker/stop|events"
+# Two would end the run, and one never ends.
+LEFT_OUT = "broker/stop|session/password|events"
 SETTINGS = """
 [checks.not_a_server_error]
 expected-statuses = ["2xx", "4xx", 507]

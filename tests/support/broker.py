@@ -131,6 +131,14 @@ class Broker(Rest):
         client.connect(version, {"login": "admin", "passcode": PASSWORD, **(headers or {})})
         return client
 
+    def connect_as(self, name, password=PASSWORD, **headers):
+        return self.connect(headers={"login": name, "passcode": password, **headers})
+
+    def try_connect_as(self, name, password=PASSWORD):
+        client = self.open_socket()
+        client.write("CONNECT", {"accept-version": "1.2", "login": name, "passcode": password})
+        return client.error()
+
     def consumer(self, destination, **options):
         client = self.connect()
         client.subscribe(destination, **options)

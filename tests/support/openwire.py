@@ -72,15 +72,27 @@ def message_id(tag=0):
     return nested(110, NULL, producer_id(1, 1), int64(1, tag))
 
 
-def login():
+def login(user="admin", client_id=NULL):
     return command(
-        3, nested(120, string("ID:c")), NULL, string(PASSWORD), string("admin"), NULL * 7
+        3, nested(120, string("ID:c")), client_id, string(PASSWORD), string(user), NULL * 7
     )
 
 
-def open_consumer(name, session=1):
-    fields = [consumer_id(session, 1), NULL, queue(name), int32(10), int32(0), NULL * 14]
+def open_consumer(name, session=1, browser=False):
+    destination = queue(name) if isinstance(name, str) else name
+    fields = [
+        consumer_id(session, 1),
+        bytes([browser]),
+        destination,
+        int32(10),
+        int32(0),
+        NULL * 14,
+    ]
     return command(5, *fields)
+
+
+def xid_of(name):
+    return nested(112, int32(1), sized(name.encode()), sized(b"branch"))
 
 
 def message(kind, content, *, producer=None, transaction=NULL, properties=None, **more):
@@ -125,20 +137,20 @@ class OpenWireClient:
     def ask(self, data):
         """Returns the text of the exception, or None."""
         self.write(data)
-        answer = self.read_until(RESPONSE, EXCEPTION)
+        answer = self.read_until(RESPONSE, EXCEPTION, INTEGER_RESPONSE)
         return answer.decode(errors="replace") if answer[0] == EXCEPTION else None
 
-    def open(self):
+    def open(self, user="admin", client_id=NULL):
         """Logs in, and opens session 1 with producer 1."""
         self.write(offer())
         producer = command(6, producer_id(1, 1), NULL * 3, int32(0))
-        for step in [login(), command(4, session_id(1)), producer]:
+        for step in [login(user, client_id), command(4, session_id(1)), producer]:
             assert self.ask(step) is None
         return self
 
     def prepare_send(self, name):
         """Leaves a prepared XA branch that sends one message to the queue."""
-        xid = nested(112, int32(1), sized(name.encode()), sized(b"branch"))
+        xid = xid_of(name)
         send = message(24, b"undecided", transaction=xid, destination=queue(name))
         begin, end, prepare = (command(7, NULL, xid, bytes([step])) for step in (0, 7, 1))
         for step in [begin, send, end]:

@@ -45,8 +45,35 @@ def basic(user, password):
     return "Basic " + base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
+def grant(pattern, *rights, **more):
+    return {"pattern": pattern, "rights": rights, **more}
+
+
 class Rest:
+    """Acts as the admin, unless it comes from `as_user` or `with_token`."""
+
     http_port = None
+    authorization = basic("admin", PASSWORD)
+
+    def with_authorization(self, header):
+        other = Rest()
+        other.authorization, other.open_http = header, self.open_http
+        return other
+
+    def as_user(self, name, password=PASSWORD):
+        return self.with_authorization(basic(name, password))
+
+    def with_token(self, token):
+        return self.with_authorization(f"Bearer {token}")
+
+    def add_user(self, name, role, *grants):
+        self.call(
+            "PUT", f"users/{name}", {"role": role, "password": PASSWORD, "grants": grants or None}
+        )
+        return self.as_user(name)
+
+    def open_http(self):
+        return http.client.HTTPConnection("127.0.0.1", self.http_port, PATIENCE_SECONDS * 2)
 
     def request(self, method, path, body=None, headers=None, **query):
         """Returns `status`, `headers`, `raw` and, if it is JSON, `json`. None drops a header."""
@@ -55,8 +82,8 @@ class Rest:
             target += "?" + urlencode(query, quote_via=quote)
         if body is not None and not isinstance(body, bytes):
             body = json.dumps(body).encode()
-        headers = {"Authorization": basic("admin", PASSWORD), **(headers or {})}
-        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, PATIENCE_SECONDS * 2)
+        headers = {"Authorization": self.authorization, **(headers or {})}
+        connection = self.open_http()
         try:
             connection.request(method, target, body, {k: v for k, v in headers.items() if v})
             response = connection.getresponse()

@@ -190,10 +190,12 @@ void client_open(struct client *client, struct rig *rig)
 		.refused = on_surprise,
 		.expelled = on_surprise,
 	};
-	struct session_spec spec = {"test", .events = &events, .context = client};
+	struct session_spec spec = {"test", .principal = principal_create(SLICE("test"), ROLE_APP),
+				    .events = &events, .context = client};
 	struct status status;
 
 	*client = (struct client){.session = session_open(rig->broker, &spec, &status)};
+	principal_release(spec.principal);
 }
 
 void client_close(struct client *client)

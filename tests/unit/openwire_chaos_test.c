@@ -46,10 +46,13 @@ static void stay_awake(struct transport *transport)
 
 static void let_in(struct transport *transport, struct slice name, struct slice password)
 {
+	struct principal *principal = principal_create(SLICE("user"), ROLE_APP);
+
 	(void)name;
 	(void)password;
-	openwire_protocol.logged_in(CONTAINER_OF(transport, struct peer, transport)->state, "user",
-				    NULL);
+	openwire_protocol.logged_in(CONTAINER_OF(transport, struct peer, transport)->state,
+				    principal, NULL);
+	principal_release(principal);
 }
 
 static void note_close(struct transport *transport)

@@ -114,13 +114,13 @@ static bool greet(struct ow_client *client, const struct ow_connection_info *inf
 	return true;
 }
 
-static struct session *open_session(struct ow_client *client, const char *user,
+static struct session *open_session(struct ow_client *client, struct principal *principal,
 				    struct status *status)
 {
 	struct session_spec spec = {
 		.protocol = "openwire",
 		.peer = slice_of(client->transport->peer),
-		.user = slice_of(user),
+		.principal = principal,
 		.client_id = slice_of(client->client_id),
 		.events = &events,
 		.context = client,
@@ -159,7 +159,7 @@ static void turn_down(struct ow_client *client, const struct status *refusal)
 	start_closing(client);
 }
 
-static void logged_in(void *state, const char *user, const struct status *refusal)
+static void logged_in(void *state, struct principal *principal, const struct status *refusal)
 {
 	struct ow_client *client = state;
 	struct status status;
@@ -167,7 +167,7 @@ static void logged_in(void *state, const char *user, const struct status *refusa
 	if (client->phase != OW_LOGGING_IN)
 		return;
 	if (!refusal)
-		client->session = open_session(client, user, &status);
+		client->session = open_session(client, principal, &status);
 	if (client->session)
 		welcome(client);
 	else

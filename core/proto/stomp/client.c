@@ -240,7 +240,7 @@ static void welcome(struct stomp_client *client)
 	client->transport->wake(client->transport);
 }
 
-static void logged_in(void *state, const char *user, const struct status *refusal)
+static void logged_in(void *state, struct principal *principal, const struct status *refusal)
 {
 	struct stomp_client *client = state;
 	struct status status;
@@ -248,9 +248,13 @@ static void logged_in(void *state, const char *user, const struct status *refusa
 	if (client->phase != STOMP_LOGGING_IN)
 		return;
 	if (!refusal) {
-		struct session_spec spec = {"stomp",        slice_of(client->transport->peer),
-					    slice_of(user), slice_of(client->client_id),
-					    &events,        .context = client};
+		struct session_spec spec = {"stomp",
+					    slice_of(client->transport->peer),
+					    principal,
+					    slice_of(client->client_id),
+					    &events,
+					    .context = client,
+					    .own_temporary_names = true};
 
 		client->session = session_open(client->options->broker, &spec, &status);
 	}

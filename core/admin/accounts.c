@@ -1,0 +1,254 @@
+#include "admin/accounts.h"
+
+#include "admin/call.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "base/words.h"
+#include "broker/session_state.h"
+
+#include <inttypes.h>
+
+static struct users *users_of(const struct admin_call *call)
+{
+	return auth_users(call->admin->auth);
+}
+
+struct user *admin_view_user(const struct admin_call *call, struct slice name,
+			     struct status *status)
+{
+	struct user *user = users_find(users_of(call), name);
+	struct slice shown = text_excerpt(name);
+
+	if (!user)
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no user \"%.*s\"; check the name, or create it first.",
+			   SLICE_ARGS(shown));
+	return user;
+}
+
+static bool check_new_user(const struct admin_call *call, struct slice name,
+			   const struct user_change *change, struct status *status)
+{
+	static const char *const reserved[] = {"local", "anonymous", "definitions.file", NULL};
+
+	if (!name_check(name, "The user's name", status))
+		return false;
+	if (slice_has(name, ':') || slice_trim(name).length != name.length)
+		return status_fail(status, STATUS_INVALID,
+				   "A login cannot carry a name with a colon, or a space at either "
+				   "end; leave that out.");
+	if (words_find(reserved, name) >= 0)
+		return status_fail(status, STATUS_INVALID,
+				   "The audit trail uses the name \"%.*s\" for those without a "
+				   "login; choose another.",
+				   SLICE_ARGS(name));
+	if (!change->has_role || !change->verifier)
+		return status_fail(status, STATUS_INVALID,
+				   "A new user needs a role and a password; give both.");
+	return users_of(call)->all.count < LIMIT_USERS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
+}
+
+static bool check_not_last_admin(const struct admin_call *call, const struct user *user,
+				 struct status *status)
+{
+	array_each(other, &users_of(call)->all)
+		if (*other != user && (*other)->principal->rights.role == ROLE_ADMIN)
+			return true;
+	return status_fail(status, STATUS_LAST_ADMIN,
+			   "User \"%s\" is the last admin; give another user that role first.",
+			   user->principal->name);
+}
+
+static void record_user(const struct admin_call *call, const struct user *user,
+			const struct user_change *change, bool created)
+{
+	struct buffer what = {0};
+
+	if (change->has_role || change->sets_grants)
+		rights_add_text(&what, &user->principal->rights);
+	if (change->verifier && !created)
+		buffer_add_string(&what, what.length ? ", and a new password" : "a new password");
+	if (what.length)
+		call_record(call, created ? "create" : "configure",
+			    (struct subject){"user", .name = user->named.name},
+			    "User \"%s\" was %s: %s", user->principal->name,
+			    created ? "created" : "changed", buffer_string(&what));
+	buffer_free(&what);
+}
+
+/* Leaves in the change the grants that are no longer needed. */
+static void apply(const struct admin_call *call, struct user *user, struct user_change *change)
+{
+	struct rights *rights = &user->principal->rights;
+	struct rights before = *rights;
+
+	if (change->sets_grants) {
+		*rights = change->rights;
+		change->rights.grants = before.grants;
+	}
+	rights->role = change->has_role ? change->rights.role : before.role;
+	if (change->verifier) {
+		user->verifier = *change->verifier;
+		tickets_revoke_all(call->admin->tickets, user->principal);
+	}
+	user_save(user, &call->admin->broker->journal);
+}
+
+static bool check_change(const struct admin_call *call, const struct user *user,
+			 const struct user_change *change, struct status *status)
+{
+	struct rights wanted =
+		change->sets_grants || !user ? change->rights : user->principal->rights;
+
+	wanted.role =
+		change->has_role || !user ? change->rights.role : user->principal->rights.role;
+	return rights_check(&wanted, status) &&
+	       (!user || wanted.role == ROLE_ADMIN || check_not_last_admin(call, user, status));
+}
+
+void admin_put_user(struct admin_call *call, struct slice name, struct user_change change,
+		    bool may_create, bool *created)
+{
+	struct admin *admin = call->admin;
+	struct status status;
+	struct user *user = admin_view_user(call, name, &status);
+	bool allowed = (user || (may_create && check_new_user(call, name, &change, &status))) &&
+		       check_change(call, user, &change, &status);
+
+	*created = !user;
+	if (allowed && !user)
+		user = users_add(users_of(call), &admin->broker->journal, name,
+				 admin_now_ms(admin));
+	if (allowed) {
+		apply(call, user, &change);
+		record_user(call, user, &change, *created);
+		sessions_review(admin->broker);
+	}
+	rights_free(&change.rights);
+	call_finish(call, allowed, &status);
+}
+
+void admin_delete_user(struct admin_call *call, struct slice name)
+{
+	struct status status;
+	struct user *user = admin_view_user(call, name, &status);
+	bool allowed = user && check_not_last_admin(call, user, &status);
+
+	if (allowed) {
+		call_record(call, "delete", (struct subject){"user", .name = name},
+			    "%s was deleted", label_of_named("User", name).text);
+		users_remove(users_of(call), &call->admin->broker->journal, user);
+		sessions_review(call->admin->broker);
+	}
+	call_finish(call, allowed, &status);
+}
+
+/* A token that could make others would outlive its own end. */
+static struct user *find_owner(const struct admin_call *call, struct slice name,
+			       struct status *status)
+{
+	bool is_own = !name.length || slice_is(name, call->principal->name);
+
+	if (call->principal->owner)
+		status_set(status, STATUS_FORBIDDEN,
+			   "A token cannot make a token; log in with the password.");
+	else if (!name.length && call->principal == call->admin->local)
+		status_set(status, STATUS_INVALID, "A token belongs to a user; name one.");
+	else if (is_own ||
+		 principal_require(call->principal, RIGHT_ADMINISTER, (struct place){0}, status))
+		return admin_view_user(call, is_own ? slice_of(call->principal->name) : name,
+				       status);
+	return NULL;
+}
+
+static bool check_wish(const struct admin_call *call, const struct user *owner,
+		       const struct token_wish *wish, struct status *status)
+{
+	struct principal scope = {.rights = wish->rights};
+	int64_t life_ms = wish->expires_ms - admin_now_ms(call->admin);
+
+	if (!name_check(wish->name, "The token's name", status) ||
+	    !rights_check(&wish->rights, status))
+		return false;
+	for (enum right right = 0; right < RIGHT_COUNT; right++)
+		if (principal_has(&scope, right) && !principal_has(owner->principal, right))
+			return status_fail(status, STATUS_INVALID,
+					   "The role %s may %s, which user \"%s\" may not; choose "
+					   "a lesser role.",
+					   role_names[wish->rights.role], right_names[right],
+					   owner->principal->name);
+	if (life_ms <= 0 || life_ms > 10 * YEAR_MS)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A token has to expire within ten years from now; choose another time.");
+	return owner->token_count < LIMIT_USER_TOKENS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "User \"%s\" has %d tokens, which is the limit; delete one.",
+			   owner->principal->name, LIMIT_USER_TOKENS);
+}
+
+const struct token *admin_issue_token(const struct admin_call *call, struct token_wish wish,
+				      struct buffer *secret, struct status *status)
+{
+	struct user *owner = find_owner(call, wish.owner, status);
+	struct buffer scope = {0};
+
+	if (owner && !wish.has_role)
+		wish.rights.role = owner->principal->rights.role;
+	if (!owner || !check_wish(call, owner, &wish, status)) {
+		rights_free(&wish.rights);
+		return NULL;
+	}
+	struct token_spec spec = {owner, wish.name, wish.rights, admin_now_ms(call->admin),
+				  wish.expires_ms};
+	const struct token *token =
+		tokens_issue(users_of(call), &call->admin->broker->journal, &spec, secret);
+
+	rights_add_text(&scope, &wish.rights);
+	call_record(call, "create", (struct subject){"token", .id = token->id},
+		    "Token \"%s\" of user \"%s\" was created, until %s: %s", token->name,
+		    owner->principal->name, timestamp_format(wish.expires_ms).text,
+		    buffer_string(&scope));
+	buffer_free(&scope);
+	return token;
+}
+
+/* Through a lesser token, only that token itself. */
+static bool may_handle(const struct admin_call *call, const struct token *token)
+{
+	return token->user->principal == call->principal || token->principal == call->principal ||
+	       principal_has(call->principal, RIGHT_ADMINISTER);
+}
+
+void admin_revoke_token(struct admin_call *call, uint64_t id)
+{
+	struct token *found = NULL;
+	struct status status;
+
+	list_each(token, &users_of(call)->tokens, struct token, link)
+		if (token->id == id && may_handle(call, token))
+			found = token;
+	status_set(&status, STATUS_NOT_FOUND,
+		   "You have no token %" PRIu64 "; list the tokens for their ids.", id);
+
+	bool exists = found;
+
+	if (exists) {
+		call_record(call, "delete", (struct subject){"token", .id = id},
+			    "Token \"%s\" of user \"%s\" was deleted", found->name,
+			    found->principal->name);
+		tokens_revoke(users_of(call), &call->admin->broker->journal, found);
+		sessions_review(call->admin->broker);
+	}
+	call_finish(call, exists, &status);
+}
+
+void admin_list_tokens(const struct admin_call *call, uint64_t first_id,
+		       bool (*item)(void *context, const struct token *token), void *context)
+{
+	list_each(token, &users_of(call)->tokens, struct token, link)
+		if (token->id >= first_id && may_handle(call, token) && !item(context, token))
+			return;
+}

@@ -1,0 +1,40 @@
+/*
+ * Operations on users and API tokens. Loop thread. A change counts at once, also for connections
+ * and sessions that are open.
+ */
+#pragma once
+
+#include "admin/admin.h"
+
+/* What is left out stays as it is. The operation takes `rights`. */
+struct user_change {
+	bool has_role;
+	bool sets_grants;
+	struct rights rights;
+	const struct verifier *verifier;
+};
+
+/* With `may_create`, one that is missing is made, and needs a role and a password. */
+void admin_put_user(struct admin_call *call, struct slice name, struct user_change change,
+		    bool may_create, bool *created);
+void admin_delete_user(struct admin_call *call, struct slice name);
+struct user *admin_view_user(const struct admin_call *call, struct slice name,
+			     struct status *status);
+
+/* The operation takes `rights`. Without an `owner` it is the caller's own. */
+struct token_wish {
+	struct slice owner;
+	struct slice name;
+	bool has_role; /* without one, it has its owner's */
+	struct rights rights;
+	int64_t expires_ms;
+};
+
+/* Adds its secret to `secret`. NULL if it is refused; else the caller awaits the journal. */
+const struct token *admin_issue_token(const struct admin_call *call, struct token_wish wish,
+				      struct buffer *secret, struct status *status);
+void admin_revoke_token(struct admin_call *call, uint64_t id);
+
+/* By id: the caller's own or, for an admin, all. `item` returns false to end the list. */
+void admin_list_tokens(const struct admin_call *call, uint64_t first_id,
+		       bool (*item)(void *context, const struct token *token), void *context);

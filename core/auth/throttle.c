@@ -1,0 +1,102 @@
+#include "auth/throttle.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+enum {
+	FREE_GUESSES = 5,
+	FIRST_WAIT_MS = 1000,
+	LONGEST_WAIT_MS = 60000,
+	FORGET_AFTER_MS = 15 * 60000,
+	/* Each takes a hash to make, so flushing one out costs far more time than it would save. */
+	MOST_GUESSERS = 10000,
+};
+
+struct guesser {
+	struct named named;
+	struct link link;
+	struct digest key;
+	struct digest wrong; /* the last attempt that was */
+	unsigned guesses;
+	int64_t guessed_ms;
+};
+
+static struct slice name_of(const struct digest *key)
+{
+	return (struct slice){(const char *)key->bytes, DIGEST_BYTES};
+}
+
+static struct guesser *find(const struct throttle *throttle, const struct guess *guess)
+{
+	return name_map_find(&throttle->by_key, name_of(&guess->key), struct guesser);
+}
+
+static void forget(struct throttle *throttle, struct guesser *guesser)
+{
+	name_map_remove(&throttle->by_key, &guesser->named);
+	link_remove(&guesser->link);
+	free(guesser);
+}
+
+void throttle_init(struct throttle *throttle)
+{
+	*throttle = (struct throttle){0};
+	list_init(&throttle->by_use);
+}
+
+void throttle_free(struct throttle *throttle)
+{
+	list_each(guesser, &throttle->by_use, struct guesser, link)
+		forget(throttle, guesser);
+}
+
+int64_t throttle_wait_ms(const struct throttle *throttle, const struct guess *guess, int64_t now_ms)
+{
+	const struct guesser *guesser = find(throttle, guess);
+
+	if (!guesser || guesser->guesses < FREE_GUESSES)
+		return 0;
+	int64_t wait_ms = (int64_t)FIRST_WAIT_MS << MIN(guesser->guesses - FREE_GUESSES, 16);
+
+	return MAX(guesser->guessed_ms + MIN(wait_ms, LONGEST_WAIT_MS) - now_ms, 0);
+}
+
+bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess)
+{
+	const struct guesser *guesser = find(throttle, guess);
+
+	return guesser && digest_equal(&guesser->wrong, &guess->attempt);
+}
+
+void throttle_count(struct throttle *throttle, const struct guess *guess, int64_t now_ms)
+{
+	list_each(oldest, &throttle->by_use, struct guesser, link) {
+		if (throttle->by_key.count < MOST_GUESSERS &&
+		    now_ms - oldest->guessed_ms < FORGET_AFTER_MS)
+			break;
+		forget(throttle, oldest);
+	}
+	struct guesser *guesser = find(throttle, guess);
+
+	if (!guesser) {
+		guesser = NEW(struct guesser);
+		guesser->key = guess->key;
+		guesser->named.name = name_of(&guesser->key);
+		name_map_put(&throttle->by_key, &guesser->named);
+	}
+	guesser->guesses++;
+	guesser->guessed_ms = now_ms;
+	list_move_last(&throttle->by_use, &guesser->link);
+}
+
+/* A right one takes back only itself: a busy client must not renew a neighbour's guesses. */
+void throttle_judge(struct throttle *throttle, const struct guess *guess, bool right)
+{
+	struct guesser *guesser = find(throttle, guess);
+
+	if (guesser && !right)
+		guesser->wrong = guess->attempt;
+	else if (guesser && --guesser->guesses == 0)
+		forget(throttle, guesser);
+}

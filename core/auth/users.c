@@ -1,0 +1,226 @@
+#include "auth/users.h"
+
+#include "base/fields.h"
+
+enum {
+	SECRET_CHARACTERS = 40 /* over 230 bits */
+};
+
+/* One set of tags serves both records. */
+enum user_tag {
+	TAG_NAME = 1,
+	TAG_VERIFIER,
+	TAG_RIGHTS,
+	TAG_CREATED,
+	TAG_HAS_RIGHTS, /* a user without it is an admin */
+	TAG_USER,
+	TAG_HASH,
+	TAG_EXPIRES,
+	TAG_COUNT,
+};
+
+void users_init(struct users *users)
+{
+	*users = (struct users){0};
+	list_init(&users->tokens);
+}
+
+static void drop_principal(struct principal *principal)
+{
+	principal->revoked = true;
+	principal_release(principal);
+}
+
+static void token_free(struct users *users, struct token *token)
+{
+	name_map_remove(&users->tokens_by_hash, &token->named);
+	link_remove(&token->link);
+	token->user->token_count--;
+	drop_principal(token->principal);
+	free(token->name);
+	free(token);
+}
+
+static void user_free(struct users *users, struct user *user)
+{
+	name_map_remove(&users->by_name, &user->named);
+	drop_principal(user->principal);
+	free(user);
+}
+
+void users_free(struct users *users)
+{
+	list_each(token, &users->tokens, struct token, link)
+		token_free(users, token);
+	array_each(user, &users->all)
+		user_free(users, *user);
+	array_free(&users->all);
+}
+
+struct user *users_find(const struct users *users, struct slice name)
+{
+	return name_map_find(&users->by_name, name, struct user);
+}
+
+static struct user *keep_user(struct users *users, uint64_t id, struct slice name,
+			      int64_t created_ms)
+{
+	struct user *user = NEW(struct user);
+
+	*user = (struct user){.id = id,
+			      .principal = principal_create(name, ROLE_ADMIN),
+			      .created_ms = created_ms};
+	user->named.name = slice_of(user->principal->name);
+	name_map_put(&users->by_name, &user->named);
+	array_push(&users->all, user);
+	return user;
+}
+
+struct user *users_add(struct users *users, struct journal *journal, struct slice name,
+		       int64_t now_ms)
+{
+	return keep_user(users, journal_take_id(journal), name, now_ms);
+}
+
+static void put_rights(struct buffer *record, const struct rights *rights)
+{
+	struct buffer encoded = {0};
+
+	rights_encode(rights, &encoded);
+	fields_put_number(record, TAG_HAS_RIGHTS, true);
+	fields_put_bytes(record, TAG_RIGHTS, buffer_slice(&encoded));
+	buffer_free(&encoded);
+}
+
+void user_save(const struct user *user, struct journal *journal)
+{
+	struct buffer verifier = {0};
+	struct buffer record = {0};
+
+	verifier_encode(&user->verifier, &verifier);
+	fields_put_bytes(&record, TAG_NAME, user->named.name);
+	fields_put_bytes(&record, TAG_VERIFIER, buffer_slice(&verifier));
+	fields_put_number(&record, TAG_CREATED, (uint64_t)user->created_ms);
+	put_rights(&record, &user->principal->rights);
+	journal_put_record(journal, RECORD_USER, user->id, buffer_slice(&record));
+	buffer_free(&verifier);
+	buffer_free(&record);
+}
+
+void users_remove(struct users *users, struct journal *journal, struct user *user)
+{
+	size_t index = 0;
+
+	list_each(token, &users->tokens, struct token, link)
+		if (token->user == user)
+			tokens_revoke(users, journal, token);
+	while (users->all.items[index] != user)
+		index++;
+	array_remove(&users->all, index);
+	journal_delete_record(journal, RECORD_USER, user->id);
+	user_free(users, user);
+}
+
+/* A secret is long and random, so a fast hash with no salt is enough. */
+static struct digest hash_of(struct slice secret)
+{
+	return digest_of(&(struct digest){0}, secret);
+}
+
+static struct slice bytes_of(const struct digest *digest)
+{
+	return (struct slice){(const char *)digest->bytes, DIGEST_BYTES};
+}
+
+static struct token *keep_token(struct users *users, uint64_t id, const struct token_spec *spec,
+				struct digest hash)
+{
+	struct token *token = NEW(struct token);
+
+	*token = (struct token){
+		.id = id,
+		.name = slice_to_string(spec->name),
+		.hash = hash,
+		.user = spec->user,
+		.principal = principal_create(spec->user->named.name, ROLE_VIEWER),
+		.created_ms = spec->created_ms,
+		.expires_ms = spec->expires_ms,
+	};
+	token->principal->rights = spec->rights;
+	token->principal->owner = principal_retain(spec->user->principal);
+	token->named.name = bytes_of(&token->hash);
+	name_map_put(&users->tokens_by_hash, &token->named);
+	list_append(&users->tokens, &token->link);
+	spec->user->token_count++;
+	return token;
+}
+
+struct token *tokens_issue(struct users *users, struct journal *journal,
+			   const struct token_spec *spec, struct buffer *secret)
+{
+	struct buffer record = {0};
+
+	assert(!secret->length);
+	buffer_add_string(secret, TOKEN_PREFIX);
+	random_add_text(secret, SECRET_CHARACTERS);
+
+	struct token *token =
+		keep_token(users, journal_take_id(journal), spec, hash_of(buffer_slice(secret)));
+
+	fields_put_bytes(&record, TAG_NAME, spec->name);
+	fields_put_bytes(&record, TAG_USER, spec->user->named.name);
+	fields_put_bytes(&record, TAG_HASH, bytes_of(&token->hash));
+	fields_put_number(&record, TAG_CREATED, (uint64_t)spec->created_ms);
+	fields_put_number(&record, TAG_EXPIRES, (uint64_t)spec->expires_ms);
+	put_rights(&record, &spec->rights);
+	journal_put_record(journal, RECORD_TOKEN, token->id, buffer_slice(&record));
+	buffer_free(&record);
+	return token;
+}
+
+void tokens_revoke(struct users *users, struct journal *journal, struct token *token)
+{
+	journal_delete_record(journal, RECORD_TOKEN, token->id);
+	token_free(users, token);
+}
+
+struct token *tokens_find(const struct users *users, struct slice secret, int64_t now_ms)
+{
+	struct digest hash = hash_of(secret);
+	struct token *token = name_map_find(&users->tokens_by_hash, bytes_of(&hash), struct token);
+
+	return token && now_ms < token->expires_ms ? token : NULL;
+}
+
+static bool restore_token(struct users *users, uint64_t id, const struct field *field)
+{
+	struct token_spec spec = {users_find(users, field[TAG_USER].bytes), field[TAG_NAME].bytes,
+				  .created_ms = (int64_t)field[TAG_CREATED].number,
+				  .expires_ms = (int64_t)field[TAG_EXPIRES].number};
+	struct digest hash;
+
+	if (!spec.user || field[TAG_HASH].bytes.length != DIGEST_BYTES ||
+	    name_map_get(&users->tokens_by_hash, field[TAG_HASH].bytes))
+		return false;
+	slice_copy((char *)hash.bytes, field[TAG_HASH].bytes);
+	return rights_decode(&keep_token(users, id, &spec, hash)->principal->rights,
+			     field[TAG_RIGHTS].bytes);
+}
+
+bool users_restore(struct users *users, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
+		return false;
+	if (record->kind == RECORD_TOKEN)
+		return restore_token(users, record->id, field);
+	if (record->kind != RECORD_USER || users_find(users, field[TAG_NAME].bytes))
+		return false;
+	struct user *user = keep_user(users, record->id, field[TAG_NAME].bytes,
+				      (int64_t)field[TAG_CREATED].number);
+
+	return verifier_decode(&user->verifier, field[TAG_VERIFIER].bytes) &&
+	       (!field[TAG_HAS_RIGHTS].number ||
+		rights_decode(&user->principal->rights, field[TAG_RIGHTS].bytes));
+}

@@ -1,0 +1,77 @@
+/*
+ * The users and their API tokens, as they are stored. Loop thread.
+ * Of a password only its verifier is kept, and of a token only its hash.
+ */
+#pragma once
+
+#include "auth/verifier.h"
+#include "base/name_map.h"
+#include "broker/journal.h"
+#include "broker/rights.h"
+
+#define TOKEN_PREFIX "pst_"
+
+struct user {
+	struct named named;
+	uint64_t id;
+	struct principal *principal;
+	struct verifier verifier;
+	int64_t created_ms;
+	size_t token_count;
+
+	/* Scripts send the password with every request, so the last right one is remembered. */
+	struct digest accepted;
+	bool has_accepted;
+};
+
+struct token {
+	struct named named; /* its hash */
+	struct link link;
+	uint64_t id;
+	char *name;
+	struct digest hash;
+	struct user *user;
+	struct principal *principal;
+	int64_t created_ms;
+	int64_t expires_ms;
+};
+
+struct users {
+	struct name_map by_name;
+	ARRAY_OF(struct user *) all; /* by id */
+	struct name_map tokens_by_hash;
+	struct list tokens; /* by id */
+};
+
+void users_init(struct users *users);
+void users_free(struct users *users);
+
+/* Takes a RECORD_USER or a RECORD_TOKEN. False on damage. */
+bool users_restore(struct users *users, const struct record *record);
+
+struct user *users_find(const struct users *users, struct slice name);
+
+/* The name must be free. The caller gives it its rights and its verifier, and then saves it. */
+struct user *users_add(struct users *users, struct journal *journal, struct slice name,
+		       int64_t now_ms);
+void user_save(const struct user *user, struct journal *journal);
+
+/* With its tokens. Whoever still holds its principal can do nothing more. */
+void users_remove(struct users *users, struct journal *journal, struct user *user);
+
+/* Borrows its name, and gives up its rights. */
+struct token_spec {
+	struct user *user;
+	struct slice name;
+	struct rights rights;
+	int64_t created_ms;
+	int64_t expires_ms;
+};
+
+/* Adds the secret to `secret`, which is the only time that it is known. */
+struct token *tokens_issue(struct users *users, struct journal *journal,
+			   const struct token_spec *spec, struct buffer *secret);
+void tokens_revoke(struct users *users, struct journal *journal, struct token *token);
+
+/* NULL if it is unknown or has expired. */
+struct token *tokens_find(const struct users *users, struct slice secret, int64_t now_ms);

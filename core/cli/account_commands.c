@@ -1,0 +1,202 @@
+/* penstock user and token. */
+#include "base/limits.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/print.h"
+
+#include <unistd.h>
+
+static json_t *text_json(struct rest *rest, struct slice text)
+{
+	char *string = slice_to_string(text);
+	json_t *json = rest_string(rest, string);
+
+	free(string);
+	return json;
+}
+
+/* RIGHTS=PATTERN, where the pattern may start with queue:// or topic://. */
+static json_t *grant_json(struct rest *rest, const char *text)
+{
+	json_t *rights = json_array();
+	struct slice pattern;
+	struct slice words;
+
+	if (!slice_cut(slice_of(text), '=', &words, &pattern) && !rest->status)
+		rest->status = cli_misuse(rest->arguments,
+					  "\"%s\" is no grant; write send,consume=orders.>, or for "
+					  "a viewer =orders.>",
+					  text);
+	const char *type = slice_take_prefix(&pattern, "queue://")   ? "queue"
+			   : slice_take_prefix(&pattern, "topic://") ? "topic"
+								     : "both";
+
+	for (struct slice word; words.length && slice_next_part(&words, ',', &word);)
+		json_array_append_new(rights, text_json(rest, word));
+	return json_pack("{s:o*, s:s, s:o}", "pattern", text_json(rest, pattern), "type", type,
+			 "rights", rights);
+}
+
+static void add_rights(struct rest *rest)
+{
+	const struct arguments *arguments = rest->arguments;
+	json_t *body = rest_body(rest);
+
+	rest_option_text(rest, body, OPTION_ROLE);
+	if (arguments_has(arguments, OPTION_GRANT))
+		json_object_set_new(body, "grants", json_array());
+	else if (arguments_has(arguments, OPTION_EVERYWHERE))
+		json_object_set_new(body, "grants", json_null());
+	array_each(grant, &arguments->values[OPTION_GRANT])
+		json_array_append_new(json_object_get(body, "grants"), grant_json(rest, *grant));
+}
+
+/* Never an option or an operand, which every user of the machine could read. */
+static void add_password(struct rest *rest)
+{
+	char password[LIMIT_PASSWORD_BYTES + sizeof("\xef\xbb\xbf\r\n")] = "";
+	bool asks = isatty(STDIN_FILENO);
+
+	if (rest->status)
+		return;
+	if (asks)
+		snprintf(password, sizeof(password), "%s", getpass("New password: "));
+	else if (fgets(password, sizeof(password), stdin))
+		password[strcspn(password, "\r\n")] = '\0';
+
+	json_t *json = json_string(text_skip_bom(slice_of(password)).data);
+
+	if (asks && strcmp(password, getpass("Once more: ")) != 0)
+		rest->status = cli_complain(EXIT_REFUSED, "The two differ; nothing was changed.");
+	else if (!json || !*password)
+		rest->status = cli_complain(EXIT_USAGE, "Give the password, in UTF-8, on the "
+							"terminal or as a line of standard input.");
+	json_object_set_new(rest_body(rest), "password", json);
+	explicit_bzero(password, sizeof(password));
+}
+
+static void print_users(json_t *page)
+{
+	static const struct column columns[] = {
+		{"NAME", "name", false},
+		{"ROLE", "role", false},
+		{"TOKENS", "tokens", true},
+		{"GRANTS", "grants", false},
+		{0},
+	};
+
+	print_table(page, columns, "There are none.");
+}
+
+static enum exit_status list_users(const struct arguments *arguments)
+{
+	return rest_print_collection(arguments, "users", print_users);
+}
+
+static enum exit_status show_user(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "users");
+
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status configure_user(const struct arguments *arguments)
+{
+	bool creates = strcmp(arguments->command->verb, "create") == 0;
+	struct rest rest = rest_on_member(arguments, "users");
+
+	if (creates && !arguments_has(arguments, OPTION_ROLE))
+		rest.status = cli_misuse(arguments,
+					 "--role is missing; give admin, operator, viewer or app.");
+	add_rights(&rest);
+	if (strcmp(arguments->command->verb, "set") != 0)
+		add_password(&rest);
+	rest_call(&rest, creates ? "PUT" : "PATCH");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status change_password(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	if (arguments->operands.count)
+		return configure_user(arguments);
+	rest_path(&rest, "session/password");
+	add_password(&rest);
+	rest_call(&rest, "POST");
+	return rest_finish(&rest, NULL);
+}
+
+static enum exit_status delete_account(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(
+		arguments, strcmp(arguments->command->noun, "user") == 0 ? "users" : "tokens");
+
+	rest_confirm(&rest, "Whoever is using it will be cut off. Delete it?");
+	rest_call(&rest, "DELETE");
+	return rest_finish(&rest, NULL);
+}
+
+static void print_tokens(json_t *page)
+{
+	static const struct column columns[] = {
+		{"ID", "id", true},
+		{"NAME", "name", false},
+		{"OWNER", "owner", false},
+		{"ROLE", "role", false},
+		{"EXPIRES", "expires_at", false},
+		{"GRANTS", "grants", false},
+		{0},
+	};
+
+	print_table(page, columns, "There are none.");
+}
+
+static enum exit_status list_tokens(const struct arguments *arguments)
+{
+	return rest_print_collection(arguments, "tokens", print_tokens);
+}
+
+static void print_secret(json_t *token)
+{
+	struct buffer secret = {0};
+
+	print_add_value(&secret, json_object_get(token, "token"));
+	puts(buffer_string(&secret));
+	buffer_free(&secret);
+}
+
+static enum exit_status create_token(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "tokens");
+	json_object_set_new(rest_body(&rest), "name",
+			    rest_string(&rest, arguments->operands.items[0]));
+	add_rights(&rest);
+	rest_option_text(&rest, rest_body(&rest), OPTION_OWNER);
+	rest_option_number(&rest, rest_body(&rest), OPTION_TTL_MS);
+	rest_call(&rest, "POST");
+	return rest_finish(&rest, print_secret);
+}
+
+#define RIGHTS_OPTIONS (CHANGE_OPTIONS | WITH(OPTION_ROLE) | WITH(OPTION_GRANT))
+
+const struct command account_commands[] = {
+	{"user", "list", "", PAGE_OPTIONS, list_users, "List the users."},
+	{"user", "show", "USER", CLIENT_OPTIONS, show_user, "Show one, with its grants."},
+	{"user", "create", "USER", RIGHTS_OPTIONS, configure_user,
+	 "Create or replace one. It asks for the password."},
+	{"user", "set", "USER", RIGHTS_OPTIONS | WITH(OPTION_EVERYWHERE), configure_user,
+	 "Change its role, or replace its grants."},
+	{"user", "password", "[USER]", CHANGE_OPTIONS, change_password,
+	 "Set its password, or your own."},
+	{"user", "delete", "USER", DESTRUCTIVE_OPTIONS, delete_account,
+	 "Delete it, and close its connections."},
+	{"token", "list", "", PAGE_OPTIONS, list_tokens, "List the API tokens."},
+	{"token", "create", "PURPOSE", RIGHTS_OPTIONS | WITH(OPTION_OWNER) | WITH(OPTION_TTL_MS),
+	 create_token, "Make one, and print its secret."},
+	{"token", "delete", "ID", DESTRUCTIVE_OPTIONS, delete_account, "Revoke one."},
+	{0},
+};
