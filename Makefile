@@ -8,11 +8,14 @@
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
 # make install    honours PREFIX and DESTDIR
+# make dist       a source tarball that builds with no network
+# make deb        a Debian package, built from that; honours DEB_VERSION
 #
-# All but plain `make`, `make generate` and `make install` first install the packages that they lack.
+# All but plain `make`, `generate`, `install` and `dist` first install the packages that they lack.
 # PENSTOCK_INSTALL=no turns that off.
 
 PREFIX ?= /usr/local
+ZSH_FOLDER ?= site-functions
 DATA ?= .data
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g -flto=auto
@@ -23,7 +26,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libcrypto sqlite3 inih libxxhash zlib
+LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libssl libcrypto ldap pam sqlite3 inih libxxhash zlib
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)
@@ -37,20 +40,28 @@ OBJECTS := $(SOURCES:.c=.o) assets.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
 
+# A source tarball brings these along. A clone gets them from npm.
+VENDOR := $(or $(wildcard webui/vendor),webui/node_modules)
+VENDOR_ASSETS = \
+	/vendor/preact.js=$(VENDOR)/preact/dist/preact.module.js \
+	/vendor/hooks.js=$(VENDOR)/preact/hooks/dist/hooks.module.js \
+	/vendor/htm.js=$(VENDOR)/htm/dist/htm.module.js \
+	/vendor/uplot.js=$(VENDOR)/uplot/dist/uPlot.esm.js \
+	/vendor/uplot.css=$(VENDOR)/uplot/dist/uPlot.min.css \
+	/vendor/uplot-licence.txt=$(VENDOR)/uplot/LICENSE \
+	/vendor/preact-licence.txt=$(VENDOR)/preact/LICENSE \
+	/vendor/htm-licence.txt=$(VENDOR)/htm/LICENSE
+VENDOR_FETCHED = $(filter webui/node_modules/%,$(VENDOR)/.installed)
 CONSOLE_FILES := $(sort $(shell find webui/src -type f))
-CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) \
-	/vendor/preact.js=webui/node_modules/preact/dist/preact.module.js \
-	/vendor/hooks.js=webui/node_modules/preact/hooks/dist/hooks.module.js \
-	/vendor/htm.js=webui/node_modules/htm/dist/htm.module.js \
-	/vendor/uplot.js=webui/node_modules/uplot/dist/uPlot.esm.js \
-	/vendor/uplot.css=webui/node_modules/uplot/dist/uPlot.min.css \
-	/vendor/uplot-licence.txt=webui/node_modules/uplot/LICENSE \
-	/vendor/preact-licence.txt=webui/node_modules/preact/LICENSE \
-	/vendor/htm-licence.txt=webui/node_modules/htm/LICENSE
+CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) $(VENDOR_ASSETS)
+
+VERSION := $(shell sed -n 's/.*PENSTOCK_VERSION "\(.*\)"/\1/p' core/base/version.h)
+TARBALL = build/penstock-$(VERSION).tar.gz
+SHARE = $(DESTDIR)$(PREFIX)/share
 
 JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
 
-.PHONY: all run demo check test jms-control lint bench generate install clean build-tools
+.PHONY: all run demo check test jms-control lint bench generate install dist deb clean build-tools
 
 all: build/penstock
 
@@ -88,7 +99,7 @@ build/%/assets.o: build/assets.c
 	@mkdir -p $(@D)
 	@$(COMPILE)
 
-build/assets.c: packaging/embed-console Makefile $(CONSOLE_FILES) webui/node_modules/.installed
+build/assets.c: packaging/embed-console Makefile $(CONSOLE_FILES) $(VENDOR_FETCHED)
 	@mkdir -p $(@D)
 	@packaging/embed-console $(CONSOLE_ASSETS) >$@
 
@@ -115,6 +126,12 @@ build/promtool:
 		mv usr/bin/promtool ..; fi
 	@rm -rf build/prometheus
 
+# The same goes for this one.
+build/slapd/.unpacked:
+	@mkdir -p $(@D)
+	@cd $(@D) && apt-get download -qq slapd && dpkg-deb -x ./*.deb . && rm ./*.deb
+	@touch $@
+
 run:
 	@packaging/dependencies install build
 	@$(MAKE) build/penstock
@@ -131,9 +148,10 @@ check:
 	@PYTHON=$(PYTHON) tests/run fast
 
 test:
-	@packaging/dependencies install build test jms
+	@packaging/dependencies install build test jms deb appliance
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
-		tests/node_modules/.installed build/venv/.installed build/promtool $(JMS_SUITES)
+		tests/node_modules/.installed build/venv/.installed build/promtool \
+		build/slapd/.unpacked $(JMS_SUITES)
 	@PYTHON=$(PYTHON) tests/run all
 
 jms-control:
@@ -157,12 +175,28 @@ generate: build/penstock
 
 install: build/penstock
 	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/penstock etc/*
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png
-	install -d $(DESTDIR)$(PREFIX)/share/bash-completion/completions
-	build/penstock completion bash >$(DESTDIR)$(PREFIX)/share/bash-completion/completions/penstock
+	install -D -m 644 -t $(SHARE)/penstock etc/*
+	install -D -m 644 -t $(SHARE)/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png
+	build/penstock manual 1 | install -D -m 644 /dev/stdin $(SHARE)/man/man1/penstock.1
+	build/penstock manual 5 | install -D -m 644 /dev/stdin $(SHARE)/man/man5/penstock.conf.5
+	build/penstock completion bash | install -D -m 644 /dev/stdin $(SHARE)/bash-completion/completions/penstock
+	build/penstock completion zsh | install -D -m 644 /dev/stdin $(SHARE)/zsh/$(ZSH_FOLDER)/_penstock
+	build/penstock completion fish | install -D -m 644 /dev/stdin $(SHARE)/fish/vendor_completions.d/penstock.fish
+
+dist: $(VENDOR_FETCHED)
+	@mkdir -p build
+	tar --create --gzip --file $(TARBALL) --sort=name --owner=0 --group=0 --mode=go+rX,go-w \
+		--exclude=__pycache__ --exclude=.ruff_cache --exclude=tests/node_modules \
+		--transform='s,^webui/node_modules,webui/vendor,;s,^,penstock-$(VERSION)/,' \
+		Makefile README.md .clang-* core docs etc http packaging store tests webui/*.* webui/src \
+		$(foreach asset,$(VENDOR_ASSETS),$(lastword $(subst =, ,$(asset))))
+
+deb:
+	@packaging/dependencies install build deb
+	@$(MAKE) dist
+	@packaging/build-deb $(TARBALL) $(or $(DEB_VERSION),$(VERSION))
 
 clean:
 	rm -rf build webui/node_modules tests/node_modules
 
--include $(shell find build -name '*.d' 2>/dev/null)
+-include $(shell find build/release build/sanitized -name '*.d' 2>/dev/null)

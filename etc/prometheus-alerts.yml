@@ -73,3 +73,11 @@ groups:
         annotations:
           summary: "{{ $labels.name }} is discarding messages."
           description: They expire, fail or are evicted, and no dead-letter queue keeps them.
+
+      - alert: PenstockCertificateExpires
+        expr: penstock_certificate_expiry_timestamp_seconds - time() < 21 * 86400
+        labels:
+          severity: warning
+        annotations:
+          summary: The broker's certificate expires within three weeks.
+          description: Replace the file, and run "penstock broker reload".

@@ -68,6 +68,7 @@ static json_t *user_json(const struct user *user)
 	json_t *json = add_rights(json_pack("{s:o}", "name", output_text(user->named.name)),
 				  &user->principal->rights);
 
+	output_set(json, "has_password", json_boolean(user_has_password(user)));
 	output_set(json, "tokens", output_count(user->token_count));
 	output_set(json, "created_at", output_time(user->created_ms));
 	return json;
@@ -145,6 +146,8 @@ void put_user(struct exchange *exchange)
 	if (password.data)
 		auth_hash(exchange->call.admin->auth, exchange->peer.text, password,
 			  &exchange->login);
+	else if (json_is_null(json_object_get(exchange->fields.object, "password")))
+		store_user(exchange, &(struct verifier){0});
 	else
 		store_user(exchange, NULL);
 }
@@ -152,9 +155,13 @@ void put_user(struct exchange *exchange)
 /* So that whoever finds a session open, or a token, cannot take the account. */
 void change_own_password(struct exchange *exchange)
 {
+	const struct user *user = admin_own_user(&exchange->call, &(struct status){0});
+
 	if (!gate_saw_password(exchange))
 		status_set(&exchange->fault, STATUS_FORBIDDEN,
 			   "This needs the old password; send it by Basic.");
+	else if (!user || !user_has_password(user))
+		input_fail(&exchange->fields, "Your password is the directory's; change it there.");
 	else if (!input_value(&exchange->fields, "password"))
 		input_fail(&exchange->fields, "password is missing; give the new one.");
 	if (exchange_input_is_valid(exchange))

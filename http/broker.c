@@ -1,5 +1,7 @@
-/* Routes for the broker itself and its settings. */
+/* Routes for the broker itself. */
 
+#include "admin/warnings.h"
+#include "base/timestamp.h"
 #include "base/version.h"
 #include "handlers.h"
 #include "output.h"
@@ -22,11 +24,21 @@ void show_readiness(struct exchange *exchange)
 	reply_refusal(exchange, &refusal);
 }
 
+static void add_warning(void *warnings, const struct warning *warning)
+{
+	json_array_append_new(warnings, json_pack("{s:s, s:o, s:o, s:o}", "code", warning->code,
+						  "detail", output_text(slice_of(warning->detail)),
+						  "subject", output_text(warning->subject), "at",
+						  output_time(warning->at_ms)));
+}
+
 json_t *broker_json(const struct admin_call *call)
 {
 	const struct admin *admin = call->admin;
 	struct broker_view view = admin_view_broker(call);
 	json_t *broker = json_object();
+	json_t *listen = json_object();
+	json_t *warnings = json_array();
 	struct pace pace;
 
 	admin_pace(admin, view.meter, view.load.messages, &pace);
@@ -49,9 +61,11 @@ json_t *broker_json(const struct admin_call *call)
 		   json_pack("{s:o, s:o, s:b}", "used_bytes", output_count(view.space.used_bytes),
 			     "free_bytes", output_count(MIN(view.space.free_bytes, INT64_MAX)),
 			     "full", view.disk_full));
-	output_set(broker, "listen",
-		   json_pack("{s:s, s:s}", "messaging", admin->messaging_addresses, "http",
-			     admin->http_addresses));
+	for (enum port port = 0; port < PORT_COUNT; port++)
+		output_set(listen, port_names[port], json_string(admin->addresses[port]));
+	output_set(broker, "listen", listen);
+	admin_list_warnings(admin, add_warning, warnings);
+	output_set(broker, "warnings", warnings);
 	return broker;
 }
 
@@ -65,41 +79,38 @@ void stop_broker(struct exchange *exchange)
 	admin_stop_broker(exchange_call(exchange, reply_no_content));
 }
 
-static json_t *setting_json(const struct setting *setting, const struct settings *settings)
+struct download {
+	struct store_backup backup;
+	struct exchange *exchange;
+};
+
+static void drop_download(void *download)
 {
-	struct buffer value = {0};
-
-	setting_add_value(setting, settings, &value);
-
-	json_t *json = json_pack("{s:s, s:o, s:s, s:b, s:o, s:s}", "key", setting->key, "value",
-				 output_text(buffer_slice(&value)), "default",
-				 setting->default_text, "live", setting->live, "choices",
-				 output_words(setting->type == SETTING_BOOLEAN
-						      ? (const char *const[]){"true", "false", NULL}
-						      : setting->choices),
-				 "help", setting->help);
-
-	buffer_free(&value);
-	return json;
+	request_abandon(&((struct download *)download)->backup.request);
 }
 
-void list_settings(struct exchange *exchange)
+static void on_backup(struct request *request, const struct status *refusal)
 {
-	json_t *items = json_array();
+	struct download *download = CONTAINER_OF(request, struct download, backup.request);
+	struct exchange *exchange = download->exchange;
+	struct buffer name = {0};
 
-	for (size_t i = 0; i < setting_count; i++)
-		json_array_append_new(
-			items, setting_json(&setting_table[i], exchange->call.admin->settings));
-	reply_json(exchange, MHD_HTTP_OK, output_page(items, json_null()));
+	if (refusal) {
+		reply_refusal(exchange, refusal);
+		return;
+	}
+	buffer_printf(&name, "attachment; filename=\"penstock-%.10s.backup\"",
+		      timestamp_format(admin_now_ms(exchange->call.admin)).text);
+	reply_file(exchange, "application/vnd.sqlite3", download->backup.fd,
+		   download->backup.bytes);
+	reply_header(exchange, "Content-Disposition", buffer_string(&name));
+	buffer_free(&name);
 }
 
-void change_settings(struct exchange *exchange)
+void download_backup(struct exchange *exchange)
 {
-	struct buffer changes = {0};
+	struct download *download = exchange_keep(exchange, sizeof(*download), drop_download);
 
-	input_properties(&exchange->fields, &changes);
-	if (exchange_input_is_valid(exchange))
-		admin_change_settings(exchange_call(exchange, list_settings),
-				      buffer_slice(&changes));
-	buffer_free(&changes);
+	*download = (struct download){.backup.request.done = on_backup, .exchange = exchange};
+	admin_back_up(&exchange->call, &download->backup);
 }

@@ -270,5 +270,5 @@ void list_attributes(struct exchange *exchange)
 	schema_init(schema, &defaults);
 	for (size_t i = 0; i < schema->count; i++)
 		json_array_append_new(items, attribute_json(&schema->table[i], &defaults));
-	reply_json(exchange, MHD_HTTP_OK, output_page(items, json_null()));
+	reply_part(exchange, output_page(items, json_null()));
 }

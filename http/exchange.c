@@ -92,6 +92,11 @@ void reply_bytes(struct exchange *exchange, unsigned http_status, const char *co
 					      MHD_RESPMEM_MUST_COPY));
 }
 
+void reply_file(struct exchange *exchange, const char *content_type, int fd, uint64_t bytes)
+{
+	reply(exchange, MHD_HTTP_OK, content_type, MHD_create_response_from_fd64(bytes, fd));
+}
+
 static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
 {
 	struct exchange *exchange = context;
@@ -164,6 +169,25 @@ void reply_json(struct exchange *exchange, unsigned http_status, json_t *value)
 		reply_csv(exchange, value);
 	else
 		reply_value(exchange, http_status, "application/json", value);
+}
+
+void reply_part(struct exchange *exchange, json_t *page)
+{
+	size_t limit = (size_t)input_integer(&exchange->query, "limit", 1, LIMIT_PAGE_ITEMS,
+					     LIMIT_PAGE_ITEMS);
+	uint64_t first = input_id_cursor(&exchange->query, 0);
+	json_t *all = json_object_get(page, "items");
+	json_t *items = json_array();
+	size_t index = first;
+
+	for (; index < json_array_size(all) && json_array_size(items) < limit; index++)
+		json_array_append(items, json_array_get(all, index));
+	output_set(page, "next", output_id(index < json_array_size(all) ? index : 0));
+	output_set(page, "items", items);
+	if (exchange_input_is_valid(exchange))
+		reply_json(exchange, MHD_HTTP_OK, page);
+	else
+		json_decref(page);
 }
 
 void reply_no_content(struct exchange *exchange)

@@ -13,6 +13,7 @@
 #include "admin/views.h"
 #include "base/endpoint.h"
 #include "input.h"
+#include "visitors.h"
 
 struct http_server {
 	struct MHD_Daemon *daemon;
@@ -21,6 +22,7 @@ struct http_server {
 	struct event *on_timeout;
 	bool has_work;
 	struct list suspended;
+	struct visitors visitors;
 	char *page_policy; /* the console's Content-Security-Policy */
 	struct event_feed *feed;
 };
@@ -47,6 +49,7 @@ struct exchange {
 	struct admin_call call;
 	struct http_server *server;
 	struct MHD_Connection *connection;
+	struct visitor *visitor;
 	struct link among_suspended;
 	enum exchange_stage stage;
 	struct socket_name peer;
@@ -112,8 +115,15 @@ bool exchange_input_is_valid(struct exchange *exchange);
 void reply_bytes(struct exchange *exchange, unsigned http_status, const char *content_type,
 		 struct slice bytes);
 
+/* Takes the descriptor, which is of a whole file. */
+void reply_file(struct exchange *exchange, const char *content_type, int fd, uint64_t bytes);
+
 /* Takes the value. */
 void reply_json(struct exchange *exchange, unsigned http_status, json_t *value);
+
+/* Takes a page that has all of a short list, and answers with the part that `limit` and `cursor`
+ * ask for. */
+void reply_part(struct exchange *exchange, json_t *page);
 
 void reply_no_content(struct exchange *exchange);
 void reply_refusal(struct exchange *exchange, const struct status *refusal);

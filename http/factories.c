@@ -6,24 +6,20 @@
 #include "handlers.h"
 #include "output.h"
 
-static void add_own_address(const struct exchange *exchange, struct buffer *out)
+static const char *host_of(const struct exchange *exchange)
 {
-	admin_add_own_address(&exchange->call,
-			      exchange->local ? NULL : exchange_header(exchange, "Host"), out);
+	return exchange->local ? NULL : exchange_header(exchange, "Host");
 }
 
 static json_t *factory_json(const struct exchange *exchange, const struct factory *factory)
 {
-	struct buffer address = {0};
 	struct buffer url = {0};
 
-	add_own_address(exchange, &address);
-	factory_add_url(&url, factory, buffer_slice(&address));
+	admin_add_factory_url(&exchange->call, factory, host_of(exchange), &url);
 
 	json_t *object = json_pack("{s:o, s:o}", "name", output_text(slice_of(factory->name)),
 				   "url", output_text(buffer_slice(&url)));
 
-	buffer_free(&address);
 	buffer_free(&url);
 	return output_attributes(object, &factory_schema, &factory->attributes);
 }
@@ -76,15 +72,12 @@ void show_factory(struct exchange *exchange)
 void show_factory_jndi(struct exchange *exchange)
 {
 	const struct factory *factory = require(exchange);
-	struct buffer address = {0};
 	struct buffer file = {0};
 
 	if (!factory)
 		return;
-	add_own_address(exchange, &address);
-	admin_add_jndi(&exchange->call, factory, buffer_slice(&address), &file);
+	admin_add_jndi(&exchange->call, factory, host_of(exchange), &file);
 	reply_bytes(exchange, MHD_HTTP_OK, "text/plain; charset=us-ascii", buffer_slice(&file));
-	buffer_free(&address);
 	buffer_free(&file);
 }
 

@@ -1,14 +1,29 @@
 /* Who may come in: logins, the console's session, and the guard against other sites' pages. */
 
+#include "admin/accounts.h"
 #include "base/base64.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "handlers.h"
 #include "output.h"
 #include "routes.h"
-#include <arpa/inet.h>
 
-#define COOKIE "penstock_session"
-#define COOKIE_ATTRIBUTES "; Path=/api; HttpOnly; SameSite=Strict"
+/* Cookies know no ports, and a plain page could not replace a secure one of the same name. */
+static const char *cookie_name(const struct exchange *exchange)
+{
+	return exchange->visitor->secure ? "__Secure-penstock_session" : "penstock_session";
+}
+
+static void set_cookie(struct exchange *exchange, const char *value, int seconds)
+{
+	struct buffer cookie = {0};
+
+	buffer_printf(&cookie, "%s=%s; Max-Age=%d; Path=/api; HttpOnly; SameSite=Strict%s",
+		      cookie_name(exchange), value, seconds,
+		      exchange->visitor->secure ? "; Secure" : "");
+	reply_header(exchange, "Set-Cookie", buffer_string(&cookie));
+	buffer_free(&cookie);
+}
 
 /* A browser sends our cookie, or a remembered login, with a request that any page makes. */
 static bool is_from_another_site(const struct exchange *exchange)
@@ -24,15 +39,6 @@ static bool is_from_another_site(const struct exchange *exchange)
 	if (!slice_take_prefix(&origin, "http://"))
 		slice_take_prefix(&origin, "https://");
 	return !host || !slice_is_any_case(origin, host);
-}
-
-static bool is_address(struct slice host)
-{
-	char text[INET6_ADDRSTRLEN] = "";
-	struct in6_addr unused;
-
-	slice_copy(text, slice_prefix(host, sizeof(text) - 1));
-	return inet_pton(AF_INET, text, &unused) == 1 || inet_pton(AF_INET6, text, &unused) == 1;
 }
 
 static struct slice host_of(const struct exchange *exchange)
@@ -53,16 +59,16 @@ static bool is_own_host(const struct exchange *exchange)
 	struct slice names = slice_of(admin->settings->node_aliases);
 	struct slice host = host_of(exchange);
 
-	for (struct slice name; slice_next_part(&names, ',', &name);) {
-		char *wanted = slice_to_string(slice_trim(name));
-		bool matches = host.length && (slice_is_any_case(host, wanted) ||
-					       slice_fits(host, slice_trim(name)));
+	for (struct slice name; words_next(&names, &name);) {
+		struct slice rest = host;
+		struct slice label;
 
-		free(wanted);
-		if (matches)
+		if (slice_take_prefix(&name, "*."))
+			slice_cut(host, '.', &label, &rest);
+		if (slice_equal_any_case(rest, name))
 			return true;
 	}
-	return is_address(host) || slice_is_any_case(host, "localhost") ||
+	return host_is_address(host) || slice_is_any_case(host, "localhost") ||
 	       slice_is_any_case(host, admin->host_name) ||
 	       slice_is_any_case(host, admin->node_name);
 }
@@ -89,7 +95,8 @@ static struct slice ticket_of(const struct exchange *exchange)
 
 	if (bearer.data)
 		return bearer;
-	return slice_of(MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND, COOKIE));
+	return slice_of(MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND,
+						    cookie_name(exchange)));
 }
 
 static void refuse(struct exchange *exchange, enum status_code code, const char *sentence)
@@ -154,7 +161,6 @@ static void log_in(struct exchange *exchange, struct slice encoded)
 	struct slice password;
 	struct slice user;
 
-	exchange->login.done = on_login;
 	if (base64_decode(&pair, encoded) && slice_cut(buffer_slice(&pair), ':', &user, &password))
 		auth_login(exchange->call.admin->auth, exchange->peer.text, user, password,
 			   &exchange->login);
@@ -200,6 +206,7 @@ void gate_admit(struct exchange *exchange)
 	struct slice basic = credentials(exchange, "Basic");
 	struct slice ticket = ticket_of(exchange);
 
+	exchange->login.done = on_login;
 	if (is_from_another_site(exchange))
 		refuse(exchange, STATUS_FORBIDDEN,
 		       "The request comes from another site's page; use the console, or a client "
@@ -212,6 +219,9 @@ void gate_admit(struct exchange *exchange)
 		log_in(exchange, basic);
 	else if (ticket.data)
 		show_ticket(exchange, ticket);
+	else if (exchange->visitor->certified_user)
+		auth_login_certified(exchange->call.admin->auth, exchange->visitor->certified_user,
+				     &exchange->login);
 	else
 		refuse(exchange, STATUS_UNAUTHORIZED,
 		       "This needs a login; send a user and password by Basic, or a token by "
@@ -230,9 +240,10 @@ static json_t *session_json(const struct exchange *exchange)
 		if (principal_may(principal, right, (struct place){0}))
 			json_array_append_new(everywhere, json_string(right_names[right]));
 	}
-	return json_pack("{s:o, s:s, s:o, s:o}", "user", output_text(slice_of(principal->name)),
-			 "role", role_names[principal->rights.role], "rights", somewhere,
-			 "rights_on_all", everywhere);
+	return json_pack(
+		"{s:o, s:s, s:o, s:o, s:b}", "user", output_text(slice_of(principal->name)), "role",
+		role_names[principal->rights.role], "rights", somewhere, "rights_on_all",
+		everywhere, "stored", admin_own_user(&exchange->call, &(struct status){0}) != NULL);
 }
 
 void show_session(struct exchange *exchange)
@@ -245,7 +256,6 @@ void open_session(struct exchange *exchange)
 {
 	json_t *session = session_json(exchange);
 	struct buffer ticket = {0};
-	struct buffer cookie = {0};
 
 	if (exchange->has_bearer) {
 		json_decref(session);
@@ -254,21 +264,17 @@ void open_session(struct exchange *exchange)
 		return;
 	}
 	admin_issue_ticket(&exchange->call, &ticket);
-	if (exchange_is_from_console(exchange))
-		buffer_printf(&cookie, COOKIE "=%s; Max-Age=%d" COOKIE_ATTRIBUTES,
-			      buffer_string(&ticket), TICKET_LIFE_SECONDS);
-	else
+	if (!exchange_is_from_console(exchange))
 		output_set(session, "token", output_text(buffer_slice(&ticket)));
 	reply_json(exchange, MHD_HTTP_CREATED, session);
-	if (cookie.length)
-		reply_header(exchange, "Set-Cookie", buffer_string(&cookie));
+	if (exchange_is_from_console(exchange))
+		set_cookie(exchange, buffer_string(&ticket), TICKET_LIFE_SECONDS);
 	buffer_free(&ticket);
-	buffer_free(&cookie);
 }
 
 void close_session(struct exchange *exchange)
 {
 	admin_revoke_ticket(&exchange->call, ticket_of(exchange));
 	reply_no_content(exchange);
-	reply_header(exchange, "Set-Cookie", COOKIE "=; Max-Age=0" COOKIE_ATTRIBUTES);
+	set_cookie(exchange, "", 0);
 }

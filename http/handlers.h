@@ -43,7 +43,10 @@ handler_fn list_factories, show_factory, show_factory_jndi;
 handler_fn put_factory, change_factory, delete_factory;
 
 /* broker.c */
-handler_fn show_health, show_readiness, show_broker, stop_broker, list_settings, change_settings;
+handler_fn show_health, show_readiness, show_broker, stop_broker, download_backup;
+
+/* settings.c */
+handler_fn list_settings, change_settings, reload_broker, list_certificates, show_authority;
 
 /* connections.c */
 handler_fn list_connections, show_connection, close_connection;

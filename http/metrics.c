@@ -14,7 +14,7 @@ enum {
 
 struct broker_figures {
 	double started, paused, connections, queues, topics, jobs, prepared;
-	double memory, memory_limit, disk, disk_free, disk_full;
+	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
 };
 
 struct place_figures {
@@ -49,6 +49,8 @@ const struct metric metric_table[] = {
 	{BROKER("disk_used_bytes", disk), .help = "Size of the stored data."},
 	{BROKER("disk_free_bytes", disk_free), .help = "Free space on its disk."},
 	{BROKER("disk_full", disk_full), .help = "1 while a limit on disk holds back producers."},
+	{BROKER("certificate_expiry_timestamp_seconds", certificate_end),
+	 .help = "With TLS, when its certificate or that one's chain expires."},
 
 	{PLACE("messages", counts[ENTRY_READY]), "Messages, by state.", "state=\"ready\""},
 	{PLACE("messages", counts[ENTRY_SCHEDULED]), .label = "state=\"scheduled\""},
@@ -155,6 +157,7 @@ static void take_place(void *context, const struct place_view *view)
 
 static struct broker_figures take_broker(const struct admin_call *call)
 {
+	const struct certificates *certificates = call->admin->certificates;
 	struct broker_view view = admin_view_broker(call);
 
 	return (struct broker_figures){
@@ -171,6 +174,10 @@ static struct broker_figures take_broker(const struct admin_call *call)
 		.disk_free =
 			view.space.free_bytes == UINT64_MAX ? -1 : (double)view.space.free_bytes,
 		.disk_full = view.disk_full,
+		.certificate_end = certificates ? (double)certificate_end_ms(
+							  certificates_first_to_end(certificates)) /
+							  1000
+						: -1,
 	};
 }
 

@@ -180,8 +180,7 @@ static void reply_groups(struct dead_letters *dead_letters)
 		total += (*group)->count;
 	}
 	output_set(page, "total", output_count(total));
-	reply_json(CONTAINER_OF(dead_letters, struct grouping, dead_letters)->exchange, MHD_HTTP_OK,
-		   page);
+	reply_part(CONTAINER_OF(dead_letters, struct grouping, dead_letters)->exchange, page);
 }
 
 void list_dead_letters(struct exchange *exchange)

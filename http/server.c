@@ -1,5 +1,6 @@
 #include "server.h"
 
+#include "base/clock.h"
 #include "events.h"
 #include "handlers.h"
 #include "routes.h"
@@ -58,6 +59,19 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 	return exchange->fault.code == STATUS_OK ? MHD_YES : MHD_NO;
 }
 
+static int fd_of(struct MHD_Connection *connection)
+{
+	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+static void on_connection(void *server, struct MHD_Connection *connection, void **state,
+			  enum MHD_ConnectionNotificationCode what)
+{
+	(void)state;
+	if (what == MHD_CONNECTION_NOTIFY_CLOSED)
+		visitor_remove(&((struct http_server *)server)->visitors, fd_of(connection));
+}
+
 static struct exchange *exchange_create(struct http_server *server,
 					struct MHD_Connection *connection, const char *path)
 {
@@ -68,6 +82,7 @@ static struct exchange *exchange_create(struct http_server *server,
 
 	exchange->server = server;
 	exchange->connection = connection;
+	exchange->visitor = visitor_find(&server->visitors, fd_of(connection));
 	exchange->path = path;
 	exchange->local = peer->sa_family == AF_UNIX;
 	exchange->peer = socket_name_of(peer);
@@ -100,6 +115,7 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
 	(void)reason;
 	if (!exchange)
 		return;
+	visitor_await(exchange->visitor);
 	stop_waiting(exchange);
 	link_remove(&exchange->among_suspended);
 	if (exchange->response)
@@ -205,6 +221,10 @@ static enum MHD_Result send_response(const struct exchange *exchange)
 static enum MHD_Result start_reading(struct exchange *exchange)
 {
 	exchange->stage = STAGE_READING;
+	if (exchange->call.principal) {
+		exchange->visitor->known = true;
+		visitor_await(exchange->visitor);
+	}
 	if (!exchange->response && exchange->route->take_part)
 		handle(exchange);
 	else if (!exchange->response && declared_bytes(exchange) > body_limit(exchange))
@@ -217,6 +237,8 @@ static enum MHD_Result start_reading(struct exchange *exchange)
 
 static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
 {
+	if (exchange->call.principal)
+		guest_progress(&exchange->visitor->guest, part.length, clock_steady_ms());
 	/* Such a body has no limit. After a refusal the rest is read too, so that it is heard. */
 	if (exchange->work) {
 		if (!exchange->response)
@@ -253,6 +275,8 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 							  : start_reading(exchange);
 	if (part.length)
 		return take_body(exchange, part);
+	if (exchange->call.principal)
+		guest_leave(&exchange->visitor->guest);
 	if (exchange->stage == STAGE_READING && !exchange->response) {
 		exchange->stage = STAGE_HANDLING;
 		if (exchange->route->take_part)
@@ -289,8 +313,9 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->daemon = MHD_start_daemon(
 		MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL,
 		on_request, server, MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
-		MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL, MHD_OPTION_CONNECTION_TIMEOUT,
-		(unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS,
+		MHD_OPTION_NOTIFY_CONNECTION, on_connection, server, MHD_OPTION_UNESCAPE_CALLBACK,
+		leave_escaped, NULL, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS,
+		MHD_OPTION_CONNECTION_LIMIT, (unsigned)CONNECTIONS,
 		MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)HEAD_BYTES,
 		MHD_OPTION_STRICT_FOR_CLIENT, 1, MHD_OPTION_END);
 	if (!server->daemon) {
@@ -304,6 +329,7 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->admin = admin;
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
+	visitors_init(&server->visitors);
 	server->feed = event_feed_create(events, admin);
 	server->on_activity =
 		memory_require(event_new(events, fd, EV_READ | EV_PERSIST, on_event, server));
@@ -331,16 +357,22 @@ void http_server_free(struct http_server *server)
 	event_free(server->on_activity);
 	event_free(server->on_timeout);
 	MHD_stop_daemon(server->daemon);
+	visitors_free(&server->visitors);
 	event_feed_free(server->feed);
 	free(server->page_policy);
 	free(server);
 }
 
-void http_server_accept(struct http_server *server, int fd, const struct sockaddr *peer,
-			socklen_t peer_length)
+void http_server_accept(struct http_server *server, struct http_arrival arrival)
 {
+	visitor_add(&server->visitors, (struct visitor){.fd = arrival.fd,
+							.known = arrival.peer->sa_family == AF_UNIX,
+							.secure = arrival.secure,
+							.certified_user = arrival.certified_user});
 	/* At its limit on connections, the library closes the socket itself. */
-	MHD_add_connection(server->daemon, fd, peer, peer_length);
+	if (MHD_add_connection(server->daemon, arrival.fd, arrival.peer, arrival.peer_length) !=
+	    MHD_YES)
+		visitor_remove(&server->visitors, arrival.fd);
 	server->has_work = true;
 }
 
@@ -348,6 +380,7 @@ void http_server_run(struct http_server *server)
 {
 	MHD_UNSIGNED_LONG_LONG delay_ms;
 
+	visitors_run(&server->visitors, server->admin->settings);
 	event_feed_run(server->feed);
 	if (!server->has_work)
 		return;

@@ -16,9 +16,17 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 /* Requests that still wait are told that the broker is stopping. */
 void http_server_free(struct http_server *server);
 
-/* Takes a new socket. A Unix socket's peer gets an administrator's rights without a login. */
-void http_server_accept(struct http_server *server, int fd, const struct sockaddr *peer,
-			socklen_t peer_length);
+struct http_arrival {
+	int fd;
+	const struct sockaddr
+		*peer; /* that of a Unix socket gets an administrator's rights without a login */
+	socklen_t peer_length;
+	bool secure;          /* someone has ended TLS for it */
+	char *certified_user; /* or NULL */
+};
+
+/* Takes the socket and the name. */
+void http_server_accept(struct http_server *server, struct http_arrival arrival);
 
 /* Reads, answers and writes, if there is anything to do. */
 void http_server_run(struct http_server *server);

@@ -34,10 +34,11 @@ const struct shape shape_table[] = {
 	{"Problem",
 	 .fields = "status:integer code:string title:string detail:string position~integer"},
 	{"Health", .fields = "status:string"},
-	{"Session",
-	 .fields = "user:string role:Role rights:[]string rights_on_all:[]string token~string"},
+	{"Session", .fields = "user:string role:Role rights:[]string rights_on_all:[]string "
+			      "stored:boolean token~string"},
 	{"Grant", .fields = "pattern:string type~PolicyType rights~[]Right"},
-	{"User", .fields = "name:string role:Role grants:[]Grant? tokens:integer created_at:time?"},
+	{"User", .fields = "name:string role:Role grants:[]Grant? has_password:boolean "
+			   "tokens:integer created_at:time?"},
 	{"Token", .fields = "id:id name:string owner:string role:Role grants:[]Grant? "
 			    "created_at:time expires_at:time token~string"},
 	{"Place", .fields = "type:DestinationType name:string subscription~string"},
@@ -154,11 +155,17 @@ const struct shape shape_table[] = {
 
 	{"Memory", .fields = "used_bytes:integer limit_bytes:integer"},
 	{"Disk", .fields = "used_bytes:integer free_bytes:integer full:boolean"},
-	{"Listen", .fields = "messaging:string http:string"},
+	{"Listen", .fields = "messaging:string http:string messaging_tls:string https:string"},
+	{"Warning", .fields = "code:string detail:string subject:string at:time?"},
+	{"Reload", .fields = "changed:[]string needs_restart:[]string"},
+	{"Certificate",
+	 .fields = "use:string subject:string issuer:string hosts:string starts_at:time? "
+		   "expires_at:time? fingerprint:string file:string generated:boolean"},
 	{"Broker",
 	 .fields = "name:string version:string state:PauseState pause:Pause? started_at:time "
 		   "queues:integer topics:integer connections:integer depth:integer bytes:integer "
-		   "dead_letters:integer rates:Rates memory:Memory disk:Disk listen:Listen"},
+		   "dead_letters:integer rates:Rates memory:Memory disk:Disk listen:Listen "
+		   "warnings:[]Warning"},
 	{0},
 };
 
@@ -185,7 +192,8 @@ static const struct term terms[] = {
 	{"role", "Role", "What it may do at most."},
 	{"grants", "[]Grant?",
 	 "Where it may do that. Null is everywhere, and an empty list nowhere."},
-	{"password", "string", "At least 8 characters."},
+	{"password", "string?",
+	 "At least 8 characters. Null is for a user of a certificate or a directory."},
 	{"name", "string", "What it is for."},
 	{"owner", "string", "Whose it is, if not your own. That needs an admin."},
 	{"expires_at", "time", "When it ends."},

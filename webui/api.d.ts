@@ -286,7 +286,49 @@ interface Broker {
 	started_at: string;
 	memory: { used_bytes: number; limit_bytes: number };
 	disk: { used_bytes: number; free_bytes: number; full: boolean };
-	listen: { messaging: string };
+	listen: { messaging: string; messaging_tls: string; https: string };
+	warnings: { code: string; detail: string; subject: string; at: string | null }[];
+}
+
+interface Session {
+	user: string;
+	stored: boolean;
+	rights: string[];
+	rights_on_all: string[];
+}
+
+interface Grant {
+	pattern: string;
+	type: string;
+	rights: string[];
+}
+
+interface Rights {
+	role: string;
+	grants: Grant[] | null;
+}
+
+interface User extends Rights {
+	name: string;
+	has_password: boolean;
+}
+
+interface Token extends Rights {
+	id: string;
+	name: string;
+	owner: string;
+	expires_at: string;
+}
+
+interface Certificate {
+	use: string;
+	subject: string;
+	issuer: string;
+	hosts: string;
+	expires_at: string;
+	fingerprint: string;
+	file: string;
+	generated: boolean;
 }
 
 /** One thing to do, as a REST request and as a command. */
@@ -294,6 +336,8 @@ interface Action {
 	method: string;
 	path: string;
 	body?: object;
+	/** Joins the body when it is sent, and is never shown. */
+	password?: string;
 	/** The name of a file that is the body, and of one that gets the answer. */
 	file?: string;
 	output?: string;

@@ -43,8 +43,10 @@ static bool check_new_user(const struct admin_call *call, struct slice name,
 				   "login; choose another.",
 				   SLICE_ARGS(name));
 	if (!change->has_role || !change->verifier)
-		return status_fail(status, STATUS_INVALID,
-				   "A new user needs a role and a password; give both.");
+		return status_fail(
+			status, STATUS_INVALID,
+			"A new user needs a role and a password; give both. For one that logs in "
+			"by a certificate or a directory, the password is null.");
 	return users_of(call)->all.count < LIMIT_USERS ||
 	       status_fail(status, STATUS_TOO_LARGE,
 			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
@@ -69,7 +71,8 @@ static void record_user(const struct admin_call *call, const struct user *user,
 	if (change->has_role || change->sets_grants)
 		rights_add_text(&what, &user->principal->rights);
 	if (change->verifier && !created)
-		buffer_add_string(&what, what.length ? ", and a new password" : "a new password");
+		buffer_printf(&what, "%s%s password", what.length ? ", and " : "",
+			      user_has_password(user) ? "a new" : "no");
 	if (what.length)
 		call_record(call, created ? "create" : "configure",
 			    (struct subject){"user", .name = user->named.name},
@@ -123,6 +126,7 @@ void admin_put_user(struct admin_call *call, struct slice name, struct user_chan
 				 admin_now_ms(admin));
 	if (allowed) {
 		apply(call, user, &change);
+		auth_follow_user(admin->auth, name);
 		record_user(call, user, &change, *created);
 		sessions_review(admin->broker);
 	}
@@ -139,27 +143,39 @@ void admin_delete_user(struct admin_call *call, struct slice name)
 	if (allowed) {
 		call_record(call, "delete", (struct subject){"user", .name = name},
 			    "%s was deleted", label_of_named("User", name).text);
+		auth_follow_user(call->admin->auth, name);
 		users_remove(users_of(call), &call->admin->broker->journal, user);
 		sessions_review(call->admin->broker);
 	}
 	call_finish(call, allowed, &status);
 }
 
+struct user *admin_own_user(const struct admin_call *call, struct status *status)
+{
+	struct user *user = users_find(users_of(call), slice_of(call->principal->name));
+
+	if (user && user->principal == call->principal)
+		return user;
+	status_set(status, STATUS_INVALID,
+		   "This needs a stored user, and \"%s\" is none; name an owner, or have an "
+		   "administrator create one without a password.",
+		   call->principal->name);
+	return NULL;
+}
+
 /* A token that could make others would outlive its own end. */
 static struct user *find_owner(const struct admin_call *call, struct slice name,
 			       struct status *status)
 {
-	bool is_own = !name.length || slice_is(name, call->principal->name);
+	bool is_admin = principal_has(call->principal, RIGHT_ADMINISTER);
 
 	if (call->principal->owner)
 		status_set(status, STATUS_FORBIDDEN,
 			   "A token cannot make a token; log in with the password.");
-	else if (!name.length && call->principal == call->admin->local)
-		status_set(status, STATUS_INVALID, "A token belongs to a user; name one.");
-	else if (is_own ||
-		 principal_require(call->principal, RIGHT_ADMINISTER, (struct place){0}, status))
-		return admin_view_user(call, is_own ? slice_of(call->principal->name) : name,
-				       status);
+	else if (!name.length || (!is_admin && slice_is(name, call->principal->name)))
+		return admin_own_user(call, status);
+	else if (principal_require(call->principal, RIGHT_ADMINISTER, (struct place){0}, status))
+		return admin_view_user(call, name, status);
 	return NULL;
 }
 

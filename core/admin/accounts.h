@@ -11,15 +11,18 @@ struct user_change {
 	bool has_role;
 	bool sets_grants;
 	struct rights rights;
-	const struct verifier *verifier;
+	const struct verifier *verifier; /* the zero one takes the password away */
 };
 
-/* With `may_create`, one that is missing is made, and needs a role and a password. */
+/* With `may_create`, one that is missing is made, and needs a role and a verifier. */
 void admin_put_user(struct admin_call *call, struct slice name, struct user_change change,
 		    bool may_create, bool *created);
 void admin_delete_user(struct admin_call *call, struct slice name);
 struct user *admin_view_user(const struct admin_call *call, struct slice name,
 			     struct status *status);
+
+/* The caller's own. One that a directory let in has none, even if a stored user has its name. */
+struct user *admin_own_user(const struct admin_call *call, struct status *status);
 
 /* The operation takes `rights`. Without an `owner` it is the caller's own. */
 struct token_wish {

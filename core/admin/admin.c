@@ -8,6 +8,8 @@
 #include "admin/call.h"
 #include "broker/session_state.h"
 
+const char *const port_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
+
 struct subject subject_of_place(struct place place)
 {
 	if (!place.name.length)
@@ -152,4 +154,13 @@ void admin_stop_broker(struct admin_call *call)
 		    "The broker was asked to stop");
 	call->admin->stop_requested = true;
 	call_finish(call, true, NULL);
+}
+
+void admin_back_up(const struct admin_call *call, struct store_backup *backup)
+{
+	struct store_port *store = call->admin->broker->journal.store;
+
+	call_record(call, "backup", (struct subject){.kind = "broker"}, "A backup was asked for");
+	backup->keep_free_bytes = (uint64_t)call->admin->settings->limits_disk_free_bytes;
+	store->back_up(store, backup);
 }

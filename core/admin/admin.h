@@ -7,6 +7,7 @@
 #pragma once
 
 #include "auth/auth.h"
+#include "auth/certificates.h"
 #include "auth/tickets.h"
 #include "base/id_map.h"
 #include "broker/browse.h"
@@ -15,6 +16,18 @@
 #include "broker/send.h"
 #include "config/settings.h"
 
+/* The kinds of listener. */
+enum port {
+	PORT_MESSAGING,
+	PORT_HTTP,
+	PORT_MESSAGING_TLS,
+	PORT_HTTPS,
+	PORT_COUNT,
+};
+
+/* Each is also its setting's name, after "listen.". */
+extern const char *const port_names[];
+
 struct admin {
 	struct broker *broker;
 	struct auth *auth;
@@ -22,11 +35,14 @@ struct admin {
 	struct principal *local; /* who comes by the Unix socket */
 	struct log *log;
 	struct settings *settings;
+	const struct settings_origin *origin;
+	struct amendment *amendment;       /* of the settings, while it is being tested */
+	struct certificates *certificates; /* NULL without TLS */
+	const char *directory;
 	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
 	const char *node_name;
 	const char *host_name;
-	const char *messaging_addresses;
-	const char *http_addresses;
+	const char *addresses[PORT_COUNT]; /* as bound, with commas between */
 	bool stop_requested;
 	ARRAY_OF(struct factory *) factories; /* by name */
 	struct id_map leases;
@@ -113,5 +129,5 @@ void admin_forget_transaction(struct admin_call *call, uint64_t id);
 void admin_close_connection(struct admin_call *call, uint64_t id);
 void admin_stop_broker(struct admin_call *call);
 
-/* Changes live settings until the next start, all or none. They come as a list of properties. */
-void admin_change_settings(struct admin_call *call, struct slice changes);
+/* Copies the store while traffic flows. The answer comes by the backup's request. */
+void admin_back_up(const struct admin_call *call, struct store_backup *backup);

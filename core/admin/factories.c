@@ -5,6 +5,7 @@
 #include "admin/call.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "base/words.h"
 #include "broker/broker.h"
 #include "broker/destination.h"
 
@@ -111,6 +112,10 @@ bool call_put_factory(const struct admin_call *call, struct slice name, struct s
 	if (!factory_check_name(name, status) ||
 	    !schema_apply(&factory_schema, &wanted, attributes, status))
 		return false;
+	if (wanted.tls == true && !*wanted.addresses && !*admin->addresses[PORT_MESSAGING_TLS])
+		return status_fail(status, STATUS_INVALID,
+				   "tls is true, and this broker has no port for that; set "
+				   "listen.messaging_tls, or give addresses.");
 	if (!factory && admin->factories.count == LIMIT_FACTORIES)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "There are %d factories, which is the limit; delete one.",
@@ -174,25 +179,46 @@ static struct slice plain_host(const char *host)
 								: (struct slice){0};
 }
 
-void admin_add_own_address(const struct admin_call *call, const char *host, struct buffer *out)
+/* The caller frees its text. */
+static struct own_address own_address_for(const struct admin *admin, const struct factory *factory,
+					  const char *host)
 {
+	struct own_address own = {.tls = *admin->addresses[PORT_MESSAGING_TLS] &&
+					 factory->attributes.tls};
+	struct slice aliases = slice_of(admin->settings->node_aliases);
+	struct slice name = plain_host(host);
 	struct slice address;
 	struct slice others;
 
-	slice_cut(slice_of(call->admin->messaging_addresses), ',', &address, &others);
+	for (struct slice alias; !name.length && words_next(&aliases, &alias);)
+		if (!slice_has(alias, '*') && !slice_has(alias, ':'))
+			name = alias;
+	slice_cut(slice_of(admin->addresses[own.tls ? PORT_MESSAGING_TLS : PORT_MESSAGING]), ',',
+		  &address, &others);
 	/* No client can connect to "every interface". */
 	if (slice_take_prefix(&address, "0.0.0.0") || slice_take_prefix(&address, "[::]"))
-		buffer_add(out, plain_host(host).length ? plain_host(host)
-							: slice_of(call->admin->host_name));
-	buffer_add(out, address);
+		buffer_add(&own.text, name.length ? name : slice_of(admin->host_name));
+	buffer_add(&own.text, address);
+	return own;
 }
 
-void admin_add_jndi(const struct admin_call *call, const struct factory *factory,
-		    struct slice own_address, struct buffer *out)
+void admin_add_factory_url(const struct admin_call *call, const struct factory *factory,
+			   const char *host, struct buffer *out)
+{
+	struct own_address own = own_address_for(call->admin, factory, host);
+
+	factory_add_url(out, factory, &own);
+	buffer_free(&own.text);
+}
+
+void admin_add_jndi(const struct admin_call *call, const struct factory *factory, const char *host,
+		    struct buffer *out)
 {
 	const struct registry *registry = &call->admin->broker->registry;
+	struct own_address own = own_address_for(call->admin, factory, host);
 
-	factory_add_jndi(out, factory, own_address);
+	factory_add_jndi(out, factory, &own);
+	buffer_free(&own.text);
 	array_each(item, &registry->by_name) {
 		const struct destination *destination = *item;
 		struct place place = {destination->type, .name = destination->name};

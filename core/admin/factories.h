@@ -17,12 +17,13 @@ const struct factory *admin_view_factory(const struct admin_call *call, struct s
 /* The first whose name comes after that one, or NULL. */
 const struct factory *admin_factory_after(const struct admin_call *call, struct slice name);
 
-/* Adds the address by which a client reaches this broker. `host` is how the asker did, or NULL. */
-void admin_add_own_address(const struct admin_call *call, const char *host, struct buffer *out);
+/* `host` is the name by which the asker reached this broker, or NULL. */
+void admin_add_factory_url(const struct admin_call *call, const struct factory *factory,
+			   const char *host, struct buffer *out);
 
 /* Adds a jndi.properties that binds the factory and each lasting destination in reach. */
-void admin_add_jndi(const struct admin_call *call, const struct factory *factory,
-		    struct slice own_address, struct buffer *out);
+void admin_add_jndi(const struct admin_call *call, const struct factory *factory, const char *host,
+		    struct buffer *out);
 
 /* For the daemon. */
 bool admin_restore_factory(struct admin *admin, const struct record *record);

@@ -17,7 +17,9 @@ static const struct attribute table[] = {
 	 .default_text = "null",
 	 .help = "`HOST:PORT`, with commas between several. With null, this broker's first "
 		 "messaging address."},
-	{FIELD(tls), ATTRIBUTE_BOOLEAN, .default_text = "false", .help = "Connect over TLS."},
+	{FIELD(tls), ATTRIBUTE_BOOLEAN, .nullable = true, .default_text = "null",
+	 .help = "Connect over TLS. With null, it does if `addresses` is null and the broker has "
+		 "`listen.messaging_tls`."},
 	{FIELD(client_id), ATTRIBUTE_NAME, .nullable = true, .default_text = "null",
 	 .help = "The client id of its connections. For more than one at a time, add it to "
 		 "`clients.shared_ids`."},
@@ -91,33 +93,36 @@ bool factory_check_name(struct slice name, struct status *status)
 }
 
 static void add_addresses(struct buffer *out, const struct factory_attributes *attributes,
-			  struct slice own_address)
+			  const struct own_address *own)
 {
 	struct slice rest = slice_of(attributes->addresses);
 	struct endpoint endpoint;
 	struct status unused;
 	struct slice address;
+	bool tls = attributes->tls == true;
 
-	if (!endpoint_next(&rest, &address))
-		address = own_address;
+	if (!endpoint_next(&rest, &address)) {
+		address = buffer_slice(&own->text);
+		tls = own->tls;
+	}
 	for (const char *comma = "";; comma = ",") {
 		slice_take_prefix(&address, "tcp://");
 		if (endpoint_parse(address, &endpoint, &unused))
 			buffer_printf(
 				out, strchr(endpoint.host, ':') ? "%s%s://[%s]:%s" : "%s%s://%s:%s",
-				comma, attributes->tls ? "ssl" : "tcp", endpoint.host,
-				endpoint.port);
+				comma, tls ? "ssl" : "tcp", endpoint.host, endpoint.port);
 		if (!attributes->reconnect || !endpoint_next(&rest, &address))
 			return;
 	}
 }
 
-void factory_add_url(struct buffer *out, const struct factory *factory, struct slice own_address)
+void factory_add_url(struct buffer *out, const struct factory *factory,
+		     const struct own_address *own)
 {
 	const struct factory_attributes *attributes = &factory->attributes;
 
 	buffer_add_string(out, attributes->reconnect ? "failover:(" : "");
-	add_addresses(out, attributes, own_address);
+	add_addresses(out, attributes, own);
 	if (attributes->reconnect)
 		buffer_printf(out,
 			      ")?initialReconnectDelay=%" PRId64 "&maxReconnectDelay=%" PRId64
@@ -159,11 +164,12 @@ static bool is_usual_name(const struct factory *factory)
 	return strcmp(factory->name, USUAL_NAME) == 0;
 }
 
-void factory_add_jndi(struct buffer *out, const struct factory *factory, struct slice own_address)
+void factory_add_jndi(struct buffer *out, const struct factory *factory,
+		      const struct own_address *own)
 {
 	buffer_add_string(out, "java.naming.factory.initial=org.apache.activemq.jndi."
 			       "ActiveMQInitialContextFactory\njava.naming.provider.url=");
-	factory_add_url(out, factory, own_address);
+	factory_add_url(out, factory, own);
 	buffer_add_string(out, "\nconnectionFactoryNames=");
 	add_escaped(out, slice_of(factory->name));
 	buffer_add_string(out, is_usual_name(factory) ? "\n" : "," USUAL_NAME "\n");

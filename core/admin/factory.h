@@ -36,13 +36,21 @@ struct factory {
 	struct factory_attributes attributes;
 };
 
+/* How a client reaches this broker. */
+struct own_address {
+	struct buffer text;
+	bool tls;
+};
+
 bool factory_check_name(struct slice name, struct status *status);
 
 /* Adds the URL for ActiveMQ's client. `own_address` serves if the factory names none. */
-void factory_add_url(struct buffer *out, const struct factory *factory, struct slice own_address);
+void factory_add_url(struct buffer *out, const struct factory *factory,
+		     const struct own_address *own);
 
 /* Adds the start of a jndi.properties. */
-void factory_add_jndi(struct buffer *out, const struct factory *factory, struct slice own_address);
+void factory_add_jndi(struct buffer *out, const struct factory *factory,
+		      const struct own_address *own);
 
 /* Adds a destination to that. Unless its name is `taken`, it is bound under that alone too. */
 void factory_add_binding(struct buffer *out, const struct factory *factory, struct address address,

@@ -1,11 +1,13 @@
 #include "auth/auth.h"
 
+#include "auth/members.h"
 #include "auth/throttle.h"
 #include "base/clock.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/worker.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 enum {
@@ -19,10 +21,14 @@ enum {
 struct password_check {
 	struct link link; /* the worker's */
 	struct link among_checks;
+	struct auth *auth;
 	struct list logins;
 	struct digest host;
 	struct guess guess;
-	char *name; /* NULL if it makes a verifier */
+	char *name; /* NULL if it makes a verifier, or tests settings */
+	struct digest epoch;
+	struct slice sources; /* yet to be tried; valid only in that epoch */
+	bool met_outage;
 
 	/* The worker uses only these, and whether there is a name. */
 	struct verifier verifier;
@@ -32,10 +38,15 @@ struct password_check {
 
 struct auth {
 	struct worker *worker;
+	struct directories *directories;
+	const struct settings *settings;
+	struct log *log;
 	struct users users;
+	struct members members;
 	struct throttle throttle;
 	struct digest key;
-	uint32_t iterations;
+	struct digest epoch; /* random, and new with each change of settings */
+	char *sources;
 	struct list checks;
 	size_t check_count;
 };
@@ -53,22 +64,49 @@ static void run_checks(void *context, struct list *checks)
 	}
 }
 
-struct auth *auth_create(int wake_fd, uint32_t iterations, struct status *status)
+struct auth *auth_create(int wake_fd, const struct settings *settings, struct log *log,
+			 struct status *status)
 {
 	struct worker_spec spec = {"passwords", wake_fd, false, run_checks, NULL};
-	struct worker *worker = worker_start(&spec, status);
-
-	if (!worker)
-		return NULL;
 	struct auth *auth = NEW(struct auth);
 
-	auth->worker = worker;
-	auth->iterations = iterations;
+	*auth = (struct auth){
+		.settings = settings, .log = log, .worker = worker_start(&spec, status)};
+	auth->directories = auth->worker ? directories_create(wake_fd, status) : NULL;
 	random_fill(&auth->key, sizeof(auth->key));
 	users_init(&auth->users);
+	members_init(&auth->members, auth->directories, settings, &auth->users);
 	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
-	return auth;
+	auth_follow_settings(auth);
+	if (auth->directories)
+		return auth;
+	auth_free(auth);
+	return NULL;
+}
+
+void auth_follow_settings(struct auth *auth)
+{
+	random_fill(&auth->epoch, sizeof(auth->epoch));
+	free(auth->sources);
+	auth->sources = slice_to_string(slice_of(auth->settings->auth_source));
+	members_doubt(&auth->members);
+}
+
+void auth_follow_user(struct auth *auth, struct slice name)
+{
+	members_forget(&auth->members, name);
+}
+
+bool auth_run(struct auth *auth)
+{
+	if (auth->members.by_name.count)
+		members_run(&auth->members, clock_steady_ms());
+
+	bool changed = auth->members.rights_changed;
+
+	auth->members.rights_changed = false;
+	return changed;
 }
 
 static void check_free(struct auth *auth, struct password_check *check)
@@ -76,7 +114,8 @@ static void check_free(struct auth *auth, struct password_check *check)
 	assert(list_empty(&check->logins));
 	link_remove(&check->among_checks);
 	auth->check_count--;
-	explicit_bzero(check->password.data, check->password.length);
+	if (check->password.length)
+		explicit_bzero(check->password.data, check->password.length);
 	buffer_free(&check->password);
 	free(check->name);
 	free(check);
@@ -90,9 +129,12 @@ void auth_free(struct auth *auth)
 		return;
 	list_init(&done);
 	worker_stop(auth->worker, &done);
+	directories_free(auth->directories);
 	list_each(check, &auth->checks, struct password_check, among_checks)
 		check_free(auth, check);
+	members_free(&auth->members);
 	users_free(&auth->users);
+	free(auth->sources);
 	throttle_free(&auth->throttle);
 	free(auth);
 }
@@ -108,7 +150,8 @@ void auth_add_admin(struct auth *auth, struct journal *journal, struct slice nam
 	struct user *user = users_add(&auth->users, journal, name, now_ms);
 
 	user->principal->rights.role = ROLE_ADMIN;
-	verifier_make(&user->verifier, password, auth->iterations);
+	verifier_make(&user->verifier, password,
+		      (uint32_t)auth->settings->auth_password_iterations);
 	user_save(user, journal);
 }
 
@@ -120,11 +163,22 @@ static struct digest host_of(const struct auth *auth, const char *peer)
 			 (struct slice){peer, port ? (size_t)(port - peer) : strlen(peer)});
 }
 
-/* With the salt in it, all that is remembered of a password goes with that password. */
+/* A directory overlooks letter case, so that must not buy a guesser more tries. */
+static struct digest guesser_of(const struct digest *host, struct slice name)
+{
+	char folded[LIMIT_NAME_BYTES];
+	size_t length = MIN(name.length, sizeof(folded));
+
+	for (size_t i = 0; i < length; i++)
+		folded[i] = (char)tolower((uint8_t)name.data[i]);
+	return digest_of(host, (struct slice){folded, length});
+}
+
+/* All that is remembered of a password goes with that password's salt, and with the settings. */
 static struct digest attempt_of(const struct auth *auth, const struct user *user, struct slice name,
 				struct slice password)
 {
-	struct digest key = digest_of(&auth->key, name);
+	struct digest key = digest_of(&auth->epoch, name);
 
 	if (user)
 		key = digest_of(&key,
@@ -132,15 +186,27 @@ static struct digest attempt_of(const struct auth *auth, const struct user *user
 	return digest_of(&key, password);
 }
 
-/* Without a principal, it is refused as wrong. */
-static void answer(struct login *login, struct principal *principal)
+static void let_in(struct login *login, struct principal *principal)
 {
-	struct status refusal;
-
-	status_set(&refusal, STATUS_UNAUTHORIZED,
-		   "The user name or password is wrong; check both.");
 	login->principal = principal;
-	login->done(login, principal ? NULL : &refusal);
+	login->done(login, NULL);
+}
+
+static const struct status wrong = {STATUS_UNAUTHORIZED,
+				    .detail = "The user name or password is wrong; check both."};
+
+/* Answers its logins, and frees it. */
+static void finish(struct password_check *check, struct principal *principal,
+		   const struct status *refusal)
+{
+	if (check->name)
+		throttle_judge(&check->auth->throttle, &check->guess, refusal == &wrong);
+	for (struct login *login; (login = list_take(&check->logins, struct login, link));) {
+		login->verifier = &check->verifier;
+		login->principal = principal;
+		login->done(login, refusal);
+	}
+	check_free(check->auth, check);
 }
 
 /* NULL, once the login has been refused, if too many are waiting. */
@@ -161,8 +227,9 @@ static struct password_check *open_check(struct auth *auth, struct digest host,
 	}
 	struct password_check *check = NEW(struct password_check);
 
+	check->auth = auth;
 	check->host = host;
-	check->verifier.iterations = auth->iterations;
+	check->verifier.iterations = (uint32_t)auth->settings->auth_password_iterations;
 	buffer_add(&check->password, password);
 	list_init(&check->logins);
 	list_append(&check->logins, &login->link);
@@ -199,35 +266,138 @@ static bool hold_back(const struct auth *auth, const struct guess *guess, struct
 	return true;
 }
 
+static void on_directory(struct inquiry *inquiry);
+
+/* The store decides for a user with a password there, so that password never goes to a directory
+ * after it. */
+static void try_next_source(struct password_check *check)
+{
+	static const struct status unavailable = {
+		STATUS_UNAVAILABLE, .detail = "The directory of users cannot be asked; try again "
+					      "later. The broker's log has the cause."};
+	struct auth *auth = check->auth;
+	const struct user *user = users_find(&auth->users, slice_of(check->name));
+	bool is_local = user && user_has_password(user);
+
+	for (enum auth_source source; auth_source_next(&check->sources, &source);) {
+		if (source != SOURCE_LOCAL) {
+			struct inquiry *inquiry =
+				inquiry_create(INQUIRY_LOGIN, auth->settings, on_directory, check);
+
+			inquiry->source = source;
+			inquiry->name = slice_to_string(slice_of(check->name));
+			inquiry->password = slice_to_string(buffer_slice(&check->password));
+			directories_ask(auth->directories, inquiry);
+			return;
+		}
+		if (is_local)
+			check->verifier = user->verifier;
+		/* A stranger is made to take as long. */
+		if (is_local || !settings_use_directory(auth->settings)) {
+			worker_submit(auth->worker, &check->link);
+			return;
+		}
+	}
+	finish(check, NULL, check->met_outage ? &unavailable : &wrong);
+}
+
+static void begin_sources(struct password_check *check)
+{
+	check->epoch = check->auth->epoch;
+	check->sources = slice_of(check->auth->sources);
+	check->met_outage = false;
+	try_next_source(check);
+}
+
+static void on_directory(struct inquiry *inquiry)
+{
+	static const struct status no_role = {
+		STATUS_FORBIDDEN, .detail = "The password is right, but the user is in no group "
+					    "that has a role here; ask an administrator."};
+	struct password_check *check = inquiry->context;
+	struct auth *auth = check->auth;
+
+	if (!digest_equal(&check->epoch, &auth->epoch)) {
+		begin_sources(check);
+	} else if (inquiry->known_as) {
+		struct principal *principal = members_admit(
+			&auth->members, inquiry, &check->guess.attempt, clock_steady_ms());
+
+		finish(check, principal, principal ? NULL : &no_role);
+	} else {
+		if (inquiry->failure.code)
+			log_event(auth->log, LOG_ERROR, "%s", inquiry->failure.detail);
+		check->met_outage |= inquiry->failure.code != STATUS_OK;
+		try_next_source(check);
+	}
+}
+
+static struct principal *recall(const struct auth *auth, const struct user *user, struct slice name,
+				const struct guess *guess)
+{
+	if (user && user->has_accepted && digest_equal(&guess->attempt, &user->accepted))
+		return user->principal;
+	return members_recall(&auth->members, name, &guess->attempt, clock_steady_ms());
+}
+
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login)
 {
-	struct user *user = users_find(&auth->users, name);
+	const struct user *user = users_find(&auth->users, name);
 	struct digest host = host_of(auth, peer);
-	struct guess guess = {digest_of(&host, name), attempt_of(auth, user, name, password)};
+	struct guess guess = {guesser_of(&host, name), attempt_of(auth, user, name, password)};
+	struct status unused;
 
-	if (password.length > LIMIT_PASSWORD_BYTES || name.length > LIMIT_NAME_BYTES ||
-	    throttle_knows_wrong(&auth->throttle, &guess)) {
-		answer(login, NULL);
+	if (password.length > LIMIT_PASSWORD_BYTES || slice_has(password, '\0') ||
+	    !name_check(name, "It", &unused) ||
+	    throttle_knows_wrong(&auth->throttle, &guess, clock_steady_ms())) {
+		login->done(login, &wrong);
 		return;
 	}
 	if (join_check(auth, &guess, login) || hold_back(auth, &guess, login))
 		return;
-	if (user && user->has_accepted && digest_equal(&guess.attempt, &user->accepted)) {
-		answer(login, user->principal);
-		return;
-	}
-	struct password_check *check = open_check(auth, host, password, login);
 
+	struct principal *known = recall(auth, user, name, &guess);
+	struct password_check *check = known ? NULL : open_check(auth, host, password, login);
+
+	if (known)
+		let_in(login, known);
 	if (!check)
 		return;
-	/* A stranger is made to take as long. */
-	if (user)
-		check->verifier = user->verifier;
 	check->name = slice_to_string(name);
 	check->guess = guess;
 	throttle_count(&auth->throttle, &guess, clock_steady_ms());
-	worker_submit(auth->worker, &check->link);
+	begin_sources(check);
+}
+
+void auth_login_certified(struct auth *auth, const char *name, struct login *login)
+{
+	const struct user *user = users_find(&auth->users, slice_of(name));
+	struct status refusal;
+
+	if (user) {
+		let_in(login, user->principal);
+		return;
+	}
+	status_set(&refusal, STATUS_UNAUTHORIZED,
+		   "The client's certificate is for \"%.*s\", and there is no such user; create "
+		   "it, or log in with a password.",
+		   SLICE_ARGS(text_excerpt(slice_of(name))));
+	login->done(login, &refusal);
+}
+
+static void on_tested(struct inquiry *inquiry)
+{
+	finish(inquiry->context, NULL, inquiry->failure.code ? &inquiry->failure : NULL);
+}
+
+void auth_test(struct auth *auth, const struct settings *settings, struct login *login)
+{
+	struct password_check *check = open_check(auth, host_of(auth, ""), SLICE(""), login);
+
+	if (check)
+		directories_ask(auth->directories,
+				inquiry_create(INQUIRY_TEST, settings, on_tested, check));
 }
 
 void auth_hash(struct auth *auth, const char *peer, struct slice password, struct login *login)
@@ -250,18 +420,18 @@ void auth_hash(struct auth *auth, const char *peer, struct slice password, struc
 }
 
 /* The user may have been removed, or given another password, while the worker was at it. */
-static struct principal *judge(struct auth *auth, const struct password_check *check)
+static void judge(struct auth *auth, struct password_check *check)
 {
 	struct user *user = users_find(&auth->users, slice_of(check->name));
-	bool accepted = check->right && user &&
-			digest_equal(&user->verifier.stored_key, &check->verifier.stored_key);
 
-	throttle_judge(&auth->throttle, &check->guess, accepted);
-	if (!accepted)
-		return NULL;
+	if (!check->right || !user ||
+	    !digest_equal(&user->verifier.stored_key, &check->verifier.stored_key)) {
+		finish(check, NULL, &wrong);
+		return;
+	}
 	user->accepted = check->guess.attempt;
 	user->has_accepted = true;
-	return user->principal;
+	finish(check, user->principal, NULL);
 }
 
 void auth_poll(struct auth *auth)
@@ -270,18 +440,10 @@ void auth_poll(struct auth *auth)
 
 	list_init(&done);
 	worker_collect(auth->worker, &done);
-	for (struct password_check *check;
-	     (check = list_take(&done, struct password_check, link));) {
-		struct principal *principal = check->name ? judge(auth, check) : NULL;
-
-		for (struct login *login;
-		     (login = list_take(&check->logins, struct login, link));) {
-			login->verifier = &check->verifier;
-			if (check->name)
-				answer(login, principal);
-			else
-				login->done(login, NULL);
-		}
-		check_free(auth, check);
-	}
+	for (struct password_check *check; (check = list_take(&done, struct password_check, link));)
+		if (check->name)
+			judge(auth, check);
+		else
+			finish(check, NULL, NULL);
+	directories_poll(auth->directories);
 }

@@ -1,13 +1,16 @@
 /*
- * Logins: checks a password, or makes the verifier for a new one. Loop thread; hashing runs on a
- * worker. Wherever a password is remembered, it is as a digest under a key that lasts only as long
- * as the process.
+ * Logins: checks a password with each source in turn, or makes the verifier for a new one. Loop
+ * thread; hashing and directories have workers. Wherever a password is remembered, it is as a
+ * digest under a key that lasts only as long as the process.
  */
 #pragma once
 
 #include "auth/users.h"
+#include "config/settings.h"
 
-struct auth *auth_create(int wake_fd, uint32_t iterations, struct status *status);
+/* Borrows the settings. */
+struct auth *auth_create(int wake_fd, const struct settings *settings, struct log *log,
+			 struct status *status);
 
 /* Every login must be done or abandoned. */
 void auth_free(struct auth *auth);
@@ -32,6 +35,12 @@ struct login {
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login);
 
+/* Of the common name in a certificate that has been verified. Answers at once. */
+void auth_login_certified(struct auth *auth, const char *name, struct login *login);
+
+/* Tries the directories that those settings name. */
+void auth_test(struct auth *auth, const struct settings *settings, struct login *login);
+
 /* Refuses a password that is too short or too long. */
 void auth_hash(struct auth *auth, const char *peer, struct slice password, struct login *login);
 
@@ -41,5 +50,14 @@ static inline void login_abandon(struct login *login)
 	link_remove(&login->link);
 }
 
-/* Answers the logins that the worker has finished. */
+/* After a setting on sources or directories has changed. */
+void auth_follow_settings(struct auth *auth);
+
+/* After the stored user of that name was made, changed or deleted. */
+void auth_follow_user(struct auth *auth, struct slice name);
+
+/* Answers the logins that the workers have finished. */
 void auth_poll(struct auth *auth);
+
+/* Once in each turn. True if a directory has changed someone's rights since the last call. */
+bool auth_run(struct auth *auth);

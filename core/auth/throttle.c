@@ -8,6 +8,7 @@ enum {
 	FREE_GUESSES = 5,
 	FIRST_WAIT_MS = 1000,
 	LONGEST_WAIT_MS = 60000,
+	KNOWN_WRONG_MS = 3000,
 	FORGET_AFTER_MS = 15 * 60000,
 	/* Each takes a hash to make, so flushing one out costs far more time than it would save. */
 	MOST_GUESSERS = 10000,
@@ -62,11 +63,13 @@ int64_t throttle_wait_ms(const struct throttle *throttle, const struct guess *gu
 	return MAX(guesser->guessed_ms + MIN(wait_ms, LONGEST_WAIT_MS) - now_ms, 0);
 }
 
-bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess)
+bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess,
+			  int64_t now_ms)
 {
 	const struct guesser *guesser = find(throttle, guess);
 
-	return guesser && digest_equal(&guesser->wrong, &guess->attempt);
+	return guesser && now_ms - guesser->guessed_ms < KNOWN_WRONG_MS &&
+	       digest_equal(&guesser->wrong, &guess->attempt);
 }
 
 void throttle_count(struct throttle *throttle, const struct guess *guess, int64_t now_ms)
@@ -91,11 +94,11 @@ void throttle_count(struct throttle *throttle, const struct guess *guess, int64_
 }
 
 /* A right one takes back only itself: a busy client must not renew a neighbour's guesses. */
-void throttle_judge(struct throttle *throttle, const struct guess *guess, bool right)
+void throttle_judge(struct throttle *throttle, const struct guess *guess, bool wrong)
 {
 	struct guesser *guesser = find(throttle, guess);
 
-	if (guesser && !right)
+	if (guesser && wrong && !digest_equal(&guesser->wrong, &guess->attempt))
 		guesser->wrong = guess->attempt;
 	else if (guesser && --guesser->guesses == 0)
 		forget(throttle, guesser);

@@ -27,8 +27,13 @@ void throttle_free(struct throttle *throttle);
 /* How long until it may guess again, or 0. */
 int64_t throttle_wait_ms(const struct throttle *throttle, const struct guess *guess,
 			 int64_t now_ms);
-bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess);
+
+/* For a short while only, since a directory may have been given that password by now. */
+bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess,
+			  int64_t now_ms);
 
 /* Counts it as it is made, so that guessing many at once gains nothing. */
 void throttle_count(struct throttle *throttle, const struct guess *guess, int64_t now_ms);
-void throttle_judge(struct throttle *throttle, const struct guess *guess, bool right);
+
+/* Takes it back, unless it was wrong and new. */
+void throttle_judge(struct throttle *throttle, const struct guess *guess, bool wrong);

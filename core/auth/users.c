@@ -97,7 +97,8 @@ void user_save(const struct user *user, struct journal *journal)
 	struct buffer verifier = {0};
 	struct buffer record = {0};
 
-	verifier_encode(&user->verifier, &verifier);
+	if (user_has_password(user))
+		verifier_encode(&user->verifier, &verifier);
 	fields_put_bytes(&record, TAG_NAME, user->named.name);
 	fields_put_bytes(&record, TAG_VERIFIER, buffer_slice(&verifier));
 	fields_put_number(&record, TAG_CREATED, (uint64_t)user->created_ms);
@@ -220,7 +221,8 @@ bool users_restore(struct users *users, const struct record *record)
 	struct user *user = keep_user(users, record->id, field[TAG_NAME].bytes,
 				      (int64_t)field[TAG_CREATED].number);
 
-	return verifier_decode(&user->verifier, field[TAG_VERIFIER].bytes) &&
+	return (!field[TAG_VERIFIER].bytes.length ||
+		verifier_decode(&user->verifier, field[TAG_VERIFIER].bytes)) &&
 	       (!field[TAG_HAS_RIGHTS].number ||
 		rights_decode(&user->principal->rights, field[TAG_RIGHTS].bytes));
 }

@@ -24,6 +24,12 @@ struct user {
 	bool has_accepted;
 };
 
+/* Without one, it logs in by a certificate or a directory, or acts through its tokens. */
+static inline bool user_has_password(const struct user *user)
+{
+	return user->verifier.iterations;
+}
+
 struct token {
 	struct named named; /* its hash */
 	struct link link;

@@ -1,10 +1,12 @@
 #include "base/endpoint.h"
 
+#include <arpa/inet.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "base/words.h"
 
 bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status *status)
 {
@@ -33,12 +35,19 @@ bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status 
 
 bool endpoint_next(struct slice *list, struct slice *text)
 {
-	while (slice_next_part(list, ',', text)) {
-		*text = slice_trim(*text);
-		if (text->length && !slice_is_any_case(*text, "none"))
+	while (words_next(list, text))
+		if (!slice_is_any_case(*text, "none"))
 			return true;
-	}
 	return false;
+}
+
+bool host_is_address(struct slice host)
+{
+	char text[INET6_ADDRSTRLEN] = "";
+	struct in6_addr unused;
+
+	slice_copy(text, slice_prefix(host, sizeof(text) - 1));
+	return inet_pton(AF_INET, text, &unused) == 1 || inet_pton(AF_INET6, text, &unused) == 1;
 }
 
 struct socket_name socket_name_of(const struct sockaddr *address)

@@ -17,6 +17,9 @@ bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status 
 /* Takes the next address off a list with commas. Blank parts and "none" are passed over. */
 bool endpoint_next(struct slice *list, struct slice *text);
 
+/* Whether it is an IP address, and not a name. */
+bool host_is_address(struct slice host);
+
 struct sockaddr;
 
 /* A socket's address as text, such as 127.0.0.1:9700. */

@@ -2,12 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <iconv.h>
+#include <libgen.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/text.h"
 
 enum {
 	CHUNK_BYTES = 64 * 1024
 };
+
+bool file_fail(const char *verb, const char *path, struct status *status)
+{
+	return status_fail(status, STATUS_SYSTEM, "Cannot %s %s: %s; check %s.", verb, path,
+			   strerror(errno),
+			   errno == ENOSPC || errno == EDQUOT ? "the disk's free space"
+							      : "the path and its permissions");
+}
 
 bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct status *status)
 {
@@ -19,9 +33,7 @@ bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct st
 		out->length += got > 0 ? (size_t)got : 0;
 	}
 	if (got < 0)
-		status_set(status, STATUS_SYSTEM,
-			   "Cannot read %s: %s; check the path and its permissions.", path,
-			   strerror(errno));
+		file_fail("read", path, status);
 	else if (got > 0)
 		status_set(
 			status, STATUS_TOO_LARGE,
@@ -32,20 +44,108 @@ bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct st
 	return got == 0;
 }
 
-bool file_write_private(const char *path, struct slice bytes, struct status *status)
+/* Windows Notepad and PowerShell save "Unicode" as UTF-16 with a byte order mark. */
+static void convert_if_utf16(struct buffer *text)
 {
-	/* Made anew, so that it cannot keep wider permissions from before. */
-	unlink(path);
+	struct slice mark = slice_prefix(buffer_slice(text), 2);
 
-	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	bool written = fd >= 0 && write(fd, bytes.data, bytes.length) == (ssize_t)bytes.length &&
-		       fsync(fd) == 0;
+	if (!slice_is(mark, "\xff\xfe") && !slice_is(mark, "\xfe\xff"))
+		return;
+	struct buffer converted = {0};
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	char *from = text->data;
+	size_t left = text->length;
+	size_t room = 2 * text->length;
+	char *to = buffer_reserve(&converted, room);
 
-	if (!written)
-		status_set(status, STATUS_SYSTEM,
-			   "Cannot write %s: %s; check the disk's free space and permissions.",
-			   path, strerror(errno));
+	if ((intptr_t)converter == -1) {
+		buffer_free(&converted);
+		return;
+	}
+	iconv(converter, &from, &left, &to, &room);
+	iconv_close(converter);
+	converted.length = (size_t)(to - converted.data);
+	/* What could not be converted stays as it is, and is refused on its line. */
+	buffer_add(&converted, (struct slice){from, left});
+	buffer_free(text);
+	*text = converted;
+}
+
+bool file_read_text(const char *path, size_t max_bytes, struct buffer *out, struct status *status)
+{
+	if (!file_read(path, max_bytes, out, status))
+		return false;
+	convert_if_utf16(out);
+	buffer_drop_front(out, out->length - text_skip_bom(buffer_slice(out)).length);
+	return true;
+}
+
+bool file_begin(struct new_file *file, const char *path, struct status *status)
+{
+	*file = (struct new_file){.path = path};
+	buffer_printf(&file->draft, "%s.partial-XXXXXX", path);
+	file->fd = mkostemp(buffer_string(&file->draft), O_CLOEXEC);
+	if (file->fd < 0)
+		buffer_free(&file->draft);
+	return file->fd >= 0 || file_fail("write", path, status);
+}
+
+/* A new name survives a power cut only once its directory is synced. */
+static bool sync_directory_of(const char *path)
+{
+	char *copy = slice_to_string(slice_of(path));
+	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool synced = fd >= 0 ? fsync(fd) == 0 : errno == EACCES;
+
 	if (fd >= 0)
 		close(fd);
-	return written;
+	free(copy);
+	return synced;
+}
+
+bool file_end(struct new_file *file, bool whole, struct status *status)
+{
+	bool kept = whole && ((fsync(file->fd) == 0 && rename(file->draft.data, file->path) == 0 &&
+			       sync_directory_of(file->path)) ||
+			      file_fail("write", file->path, status));
+
+	if (!kept)
+		unlink(file->draft.data);
+	close(file->fd);
+	buffer_free(&file->draft);
+	return kept;
+}
+
+bool file_write_all(int fd, struct slice bytes)
+{
+	for (ssize_t done; bytes.length && (done = write(fd, bytes.data, bytes.length)) > 0;)
+		bytes = slice_skip(bytes, (size_t)done);
+	return !bytes.length;
+}
+
+bool file_write_private(const char *path, struct slice bytes, struct status *status)
+{
+	struct new_file file;
+
+	return file_begin(&file, path, status) &&
+	       file_end(&file, file_write_all(file.fd, bytes) || file_fail("write", path, status),
+			status);
+}
+
+void file_give_to_owner(int fd, const char *directory)
+{
+	struct stat about;
+
+	if (geteuid() == 0 && stat(directory, &about) == 0)
+		(void)!fchown(fd, about.st_uid, about.st_gid);
+}
+
+struct path path_in(const char *directory, const char *name)
+{
+	struct path path;
+
+	if ((size_t)snprintf(path.text, sizeof(path.text), "%s/%s", directory, name) >=
+	    sizeof(path.text))
+		path.text[0] = '\0';
+	return path;
 }

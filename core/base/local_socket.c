@@ -21,8 +21,8 @@ void data_directory_default(struct buffer *path)
 
 	if (chosen && *chosen)
 		buffer_add_string(path, chosen);
-	else if (geteuid() == 0 || !home)
-		buffer_add_string(path, "/var/lib/penstock");
+	else if (geteuid() == 0 || !home || strcmp(home, SYSTEM_DATA_DIRECTORY) == 0)
+		buffer_add_string(path, SYSTEM_DATA_DIRECTORY);
 	else if (state && *state)
 		buffer_printf(path, "%s/penstock", state);
 	else
@@ -172,6 +172,10 @@ int local_socket_find(struct status *status)
 		return fd;
 	size_t count = count_running(found);
 
+	if (!count && access(SYSTEM_DATA_DIRECTORY "/" SOCKET_FILE, W_OK) && errno == EACCES)
+		status_set(status, STATUS_UNAVAILABLE,
+			   "Only root may reach this machine's broker without a login; use sudo, "
+			   "or --url.");
 	if (count > 1)
 		status_set(status, STATUS_UNAVAILABLE,
 			   "Several brokers are running here; name one with --data or --url.");

@@ -10,7 +10,10 @@
 #include "base/buffer.h"
 #include "base/status.h"
 
-/* $PENSTOCK_DATA; else /var/lib/penstock for root; else under the user's home. */
+#define SYSTEM_DATA_DIRECTORY "/var/lib/penstock"
+
+/* $PENSTOCK_DATA; else /var/lib/penstock for root and the service's user; else under the user's
+ * home. */
 void data_directory_default(struct buffer *path);
 
 /* These give a socket, or -1. The listener must hold the directory's lock. */

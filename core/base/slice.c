@@ -52,10 +52,14 @@ bool slice_is(struct slice slice, const char *string)
 	return slice_equal(slice, slice_of(string));
 }
 
+bool slice_equal_any_case(struct slice a, struct slice b)
+{
+	return a.length == b.length && slice_contains_any_case(a, b);
+}
+
 bool slice_is_any_case(struct slice slice, const char *string)
 {
-	return slice.length == strlen(string) &&
-	       (!slice.length || strncasecmp(slice.data, string, slice.length) == 0);
+	return slice_equal_any_case(slice, slice_of(string));
 }
 
 bool slice_has(struct slice slice, char byte)

@@ -30,6 +30,7 @@ int slice_compare(struct slice a, struct slice b);
 bool slice_equal(struct slice a, struct slice b);
 bool slice_is(struct slice slice, const char *string);
 bool slice_is_any_case(struct slice slice, const char *string);
+bool slice_equal_any_case(struct slice a, struct slice b);
 bool slice_has(struct slice slice, char byte);
 bool slice_contains(struct slice slice, struct slice part);
 bool slice_contains_any_case(struct slice slice, struct slice part);

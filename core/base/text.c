@@ -150,3 +150,18 @@ void text_add_real(struct buffer *out, double number, bool single_precision)
 	}
 	buffer_add_string(out, digits);
 }
+
+bool text_next_line(struct slice *rest, struct slice *line)
+{
+	size_t length = 0;
+
+	if (!rest->length)
+		return false;
+	while (length < rest->length && rest->data[length] != '\n' && rest->data[length] != '\r')
+		length++;
+	*line = slice_prefix(*rest, length);
+	*rest = slice_skip(*rest, length);
+	if (!slice_take_prefix(rest, "\r\n"))
+		*rest = slice_skip(*rest, 1);
+	return true;
+}

@@ -20,6 +20,9 @@ struct slice text_excerpt(struct slice text);
 
 struct slice text_skip_bom(struct slice text);
 
+/* Takes the next line off `rest`, whichever of LF, CRLF and CR ends it. */
+bool text_next_line(struct slice *rest, struct slice *line);
+
 /* Adds the text with controls and stray bytes spelled out, so it cannot steer a terminal. */
 void text_add_printable(struct buffer *out, struct slice text);
 

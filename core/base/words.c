@@ -73,3 +73,13 @@ void nearest_consider(struct nearest *nearest, const char *candidate)
 		nearest->distance = distance;
 	}
 }
+
+bool words_next(struct slice *list, struct slice *word)
+{
+	while (slice_next_part(list, ',', word)) {
+		*word = slice_trim(*word);
+		if (word->length)
+			return true;
+	}
+	return false;
+}

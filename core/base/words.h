@@ -17,6 +17,10 @@ bool words_choose(const char *const *words, struct slice word, const char *what,
 /* Adds "a, b or c". */
 void words_add_choices(struct buffer *out, const char *const *words);
 
+/* Takes the next word off a list with commas, without the space around it. Blank parts are passed
+ * over. */
+bool words_next(struct slice *list, struct slice *word);
+
 /* Finds the candidate that is fewest edits from `typed`. Start with only that member set. */
 struct nearest {
 	struct slice typed;

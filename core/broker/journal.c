@@ -178,6 +178,12 @@ uint64_t journal_take_id(struct journal *journal)
 	return journal->next_id++;
 }
 
+void journal_skip_ids(struct journal *journal, uint64_t count)
+{
+	journal->next_id += count;
+	raise_id_ceiling(journal);
+}
+
 bool journal_resume_ids(struct journal *journal, struct slice record)
 {
 	struct field field[TAG_ID_CEILING + 1];

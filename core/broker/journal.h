@@ -58,6 +58,7 @@ bool journal_is_durable(const struct journal *journal);
 bool journal_is_congested(struct journal *journal);
 
 uint64_t journal_take_id(struct journal *journal);
+void journal_skip_ids(struct journal *journal, uint64_t count);
 
 /* Begins issuing ids after those of the RECORD_IDS, which is empty in a new store. */
 bool journal_resume_ids(struct journal *journal, struct slice record);

@@ -53,7 +53,7 @@ struct value attribute_get(const struct attribute *attribute, const void *values
 
 	if (attribute->type == ATTRIBUTE_CHOICE)
 		return value_string(slice_of(attribute->choices[number]));
-	if (attribute->type == ATTRIBUTE_BOOLEAN)
+	if (attribute->type == ATTRIBUTE_BOOLEAN && number != NO_LIMIT)
 		return value_boolean(number);
 	return number == NO_LIMIT ? null : value_long(number);
 }

@@ -11,6 +11,7 @@
 #include "base/status.h"
 #include "broker/entry.h"
 #include "broker/message.h"
+#include "broker/request.h"
 
 /* Stored: never renumber. Records are read back in this order. */
 enum record_kind {
@@ -32,6 +33,7 @@ enum record_kind {
 	RECORD_FACTORY,
 	RECORD_AUDIT,
 	RECORD_TOKEN,
+	RECORD_BACKUP, /* only in a backup; its id is when that was taken */
 };
 
 /* Everything but messages and entries is a record, whose bytes mean nothing to the store. */
@@ -125,9 +127,20 @@ struct store_read {
 	bool with_bodies;
 };
 
+/* A copy of all that is stored when it ends, plus a RECORD_BACKUP. Its request may be abandoned. */
+struct store_backup {
+	struct request request;
+	uint64_t keep_free_bytes; /* on the store's disk, where the copy is made */
+
+	/* On success, the asker takes the file, which has no name. */
+	int fd;
+	uint64_t bytes;
+};
+
 struct store_port {
 	void (*commit)(struct store_port *store, struct batch *batch);
 	void (*read)(struct store_port *store, struct store_read *read);
+	void (*back_up)(struct store_port *store, struct store_backup *backup);
 
 	/*
 	 * Calls `done` for what has finished. False if the store has failed: the outcome of what is
@@ -135,6 +148,6 @@ struct store_port {
 	 */
 	bool (*poll)(struct store_port *store, struct status *status);
 
-	/* Nothing may be outstanding. */
+	/* Nothing may be outstanding, but for a backup that was abandoned. */
 	void (*close)(struct store_port *store);
 };

@@ -110,7 +110,9 @@ static enum exit_status configure_user(const struct arguments *arguments)
 		rest.status = cli_misuse(arguments,
 					 "--role is missing; give admin, operator, viewer or app.");
 	add_rights(&rest);
-	if (strcmp(arguments->command->verb, "set") != 0)
+	if (arguments_has(arguments, OPTION_NO_PASSWORD))
+		json_object_set_new(rest_body(&rest), "password", json_null());
+	else if (strcmp(arguments->command->verb, "set") != 0)
 		add_password(&rest);
 	rest_call(&rest, creates ? "PUT" : "PATCH");
 	return rest_finish(&rest, print_fields);
@@ -186,10 +188,10 @@ static enum exit_status create_token(const struct arguments *arguments)
 const struct command account_commands[] = {
 	{"user", "list", "", PAGE_OPTIONS, list_users, "List the users."},
 	{"user", "show", "USER", CLIENT_OPTIONS, show_user, "Show one, with its grants."},
-	{"user", "create", "USER", RIGHTS_OPTIONS, configure_user,
+	{"user", "create", "USER", RIGHTS_OPTIONS | WITH(OPTION_NO_PASSWORD), configure_user,
 	 "Create or replace one. It asks for the password."},
-	{"user", "set", "USER", RIGHTS_OPTIONS | WITH(OPTION_EVERYWHERE), configure_user,
-	 "Change its role, or replace its grants."},
+	{"user", "set", "USER", RIGHTS_OPTIONS | WITH(OPTION_EVERYWHERE) | WITH(OPTION_NO_PASSWORD),
+	 configure_user, "Change its role, or replace its grants."},
 	{"user", "password", "[USER]", CHANGE_OPTIONS, change_password,
 	 "Set its password, or your own."},
 	{"user", "delete", "USER", DESTRUCTIVE_OPTIONS, delete_account,

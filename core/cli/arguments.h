@@ -67,10 +67,11 @@ enum exit_status {
 	X(GRANT, "grant", "RIGHTS=PATTERN", "such as send,consume=orders.>; may be repeated")  \
 	X(EVERYWHERE, "everywhere", NULL,                                                      \
 	  "drop the grants, so the role holds on every destination")                           \
+	X(NO_PASSWORD, "no-password", NULL, "it logs in by a certificate or a directory")      \
 	X(OWNER, "owner", "USER", "whose it is")                                               \
-	X(FORCE, "force", NULL, "even if that discards messages or cancels consumers")         \
+	X(FORCE, "force", NULL, "even if that costs messages or cancels consumers")            \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
-	X(CONFIG, "config", "FILE", "read settings from this file")                            \
+	X(CONFIG, "config", "FILE", "read settings from this file (or PENSTOCK_CONFIG)")       \
 	X(SET, "set", "KEY=VALUE", "a setting, which wins over the file; may be repeated")     \
 	X(PAUSED, "paused", NULL, "start with the whole broker paused")                        \
 	X(DATA, "data", "DIR", "the broker's data directory (or PENSTOCK_DATA)")               \

@@ -1,4 +1,4 @@
-/* penstock broker, connection and audit, and the settings of a running broker. */
+/* penstock broker, connection, certificate and audit, and the settings of a running broker. */
 
 #include "cli/commands.h"
 #include "cli/print.h"
@@ -108,7 +108,8 @@ static enum exit_status list_settings(const struct arguments *arguments)
 static void print_until_restart(json_t *page)
 {
 	(void)page;
-	puts("Changed until the next start. To keep it, put it in the configuration file too.");
+	puts("Changed until the next start or reload. To keep it, put it in the configuration file "
+	     "too.");
 }
 
 static enum exit_status change_settings(const struct arguments *arguments)
@@ -119,6 +120,66 @@ static enum exit_status change_settings(const struct arguments *arguments)
 	rest_attributes(&rest, 0);
 	rest_call(&rest, "PATCH");
 	return rest_finish(&rest, print_until_restart);
+}
+
+static void print_keys(const char *heading, json_t *keys)
+{
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < json_array_size(keys); i++) {
+		buffer_add_string(&text, i ? ", " : "");
+		print_add_value(&text, json_array_get(keys, i));
+	}
+	if (json_array_size(keys))
+		printf("%s: %s\n", heading, buffer_string(&text));
+	buffer_free(&text);
+}
+
+static void print_reload(json_t *report)
+{
+	puts("Reloaded.");
+	print_keys("Changed", json_object_get(report, "changed"));
+	print_keys("Waiting for a restart", json_object_get(report, "needs_restart"));
+}
+
+static enum exit_status reload(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "broker/reload");
+	rest_call(&rest, "POST");
+	return rest_finish(&rest, print_reload);
+}
+
+static void print_certificates(json_t *page)
+{
+	static const struct column columns[] = {
+		{"USE", "use", false},
+		{"SUBJECT", "subject", false},
+		{"EXPIRES", "expires_at", false},
+		{"HOSTS", "hosts", false},
+		{0},
+	};
+
+	print_table(page, columns, "TLS is off.");
+}
+
+static enum exit_status list_certificates(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	rest_path(&rest, "certificates");
+	rest_list(&rest, 0);
+	return rest_finish(&rest, print_certificates);
+}
+
+static enum exit_status print_authority(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments, .download = stdout};
+
+	rest_path(&rest, "certificates/authority");
+	rest_call(&rest, "GET");
+	return rest_drop(&rest);
 }
 
 const struct command broker_commands[] = {
@@ -132,9 +193,15 @@ const struct command broker_commands[] = {
 	{"config", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_settings,
 	 "List the settings of the running broker."},
 	{"config", "set", "KEY=VALUE...", CHANGE_OPTIONS, change_settings,
-	 "Change live settings until the next start."},
+	 "Change live settings until the next start or reload."},
+	{"certificate", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_certificates,
+	 "List the certificates in force."},
+	{"certificate", "authority", "", WITH(OPTION_URL) | WITH(OPTION_DATA), print_authority,
+	 "Print the one that clients have to trust."},
 	{"broker", "pause", "", PAUSE_OPTIONS, change_pause, "Pause every destination."},
 	{"broker", "resume", "", PAUSE_OPTIONS, change_pause, "Lift that pause."},
+	{"broker", "reload", "", CHANGE_OPTIONS, reload,
+	 "Read the settings and certificates again."},
 	{"broker", "stop", "", DESTRUCTIVE_OPTIONS, stop, "Stop the broker cleanly."},
 	{0},
 };

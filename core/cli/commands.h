@@ -36,3 +36,7 @@ struct rest start_on_source(const struct arguments *arguments, const char *route
 
 /* Adds a destination's diagnosis in words, and the command that would cure it. */
 void add_diagnosis(struct buffer *out, json_t *diagnosis);
+
+/* Gets what the call's path names into a private file, which has that name only once it is whole.
+ */
+void download_to(struct rest *rest, const char *path);

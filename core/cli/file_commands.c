@@ -5,39 +5,25 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 
-#include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void fail_on_file(struct rest *rest, const char *verb, const char *path)
+void download_to(struct rest *rest, const char *path)
 {
-	struct status status;
+	struct status status = {0};
+	struct new_file file;
 
-	status_set(&status, STATUS_SYSTEM, "Cannot %s %s: %s; check the path and its permissions.",
-		   verb, path, strerror(errno));
-	rest->status = cli_complain(EXIT_REFUSED, status.detail);
-}
+	if (file_begin(&file, path, &status)) {
+		FILE *out = rest->download = memory_require(fdopen(dup(file.fd), "w"));
 
-/* An export that was cut short must not pass for a whole one, so it gets its name at the end. */
-static void download_to(struct rest *rest, const char *path)
-{
-	struct buffer partial = {0};
-
-	buffer_printf(&partial, "%s.partial-XXXXXX", path);
-
-	int fd = mkstemp(buffer_string(&partial));
-	FILE *file = fd < 0 ? NULL : memory_require(fdopen(fd, "w"));
-
-	rest->download = file;
-	if (file)
 		rest_call(rest, "GET");
-	if (!rest->status && (!file || fflush(file) || fsync(fd) || rename(partial.data, path)))
-		fail_on_file(rest, "write", path);
-	if (file && rest->status)
-		unlink(partial.data);
-	if (file)
-		fclose(file);
-	buffer_free(&partial);
+
+		bool written = fclose(out) == 0 || file_fail("write", path, &status);
+
+		file_end(&file, written && !rest->status, &status);
+	}
+	if (status.code && !rest->status)
+		rest->status = cli_complain(EXIT_REFUSED, status.detail);
 }
 
 /* JSON leaves some controls as they are, and a terminal would obey them. */
@@ -133,8 +119,10 @@ static enum exit_status import_messages(const struct arguments *arguments)
 	FILE *file = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
 
 	if (!file) {
-		fail_on_file(&rest, "read", path);
-		return rest_drop(&rest);
+		struct status status;
+
+		file_fail("read", path, &status);
+		return cli_complain(EXIT_REFUSED, status.detail);
 	}
 	/* Batches cannot be taken back, so a file that can be read twice is checked first. */
 	if (arguments_has(arguments, OPTION_IN_BATCHES) && !dry_run && ftell(file) == 0) {

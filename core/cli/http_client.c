@@ -9,6 +9,7 @@
 #include "base/endpoint.h"
 #include "base/limits.h"
 #include "base/local_socket.h"
+#include "cli/line.h"
 
 enum {
 	CONNECT_SECONDS = 10,
@@ -19,6 +20,7 @@ struct origin {
 	struct slice authority;
 	struct slice base_path; /* for a broker behind a proxy */
 	struct endpoint endpoint;
+	bool secure;
 };
 
 static bool read_url(const char *url, struct origin *origin, struct status *status)
@@ -26,10 +28,13 @@ static bool read_url(const char *url, struct origin *origin, struct status *stat
 	struct slice rest = slice_trim(slice_of(url));
 	struct buffer address = {0};
 
-	slice_take_prefix(&rest, "http://");
+	origin->secure = slice_take_prefix(&rest, "https://");
+	if (!origin->secure)
+		slice_take_prefix(&rest, "http://");
 	if (slice_contains(rest, SLICE("://")) || slice_has(rest, '@'))
 		return status_fail(status, STATUS_INVALID,
-				   "The URL must be like http://HOST:PORT, with the login in "
+				   "The URL must be like http://HOST:PORT or https://HOST:PORT, "
+				   "with the login in "
 				   "PENSTOCK_USER and PENSTOCK_PASSWORD.");
 	while (rest.length && rest.data[rest.length - 1] == '/')
 		rest.length--;
@@ -40,7 +45,10 @@ static bool read_url(const char *url, struct origin *origin, struct status *stat
 	bool has_port = slice_has(origin->authority, ':') &&
 			origin->authority.data[origin->authority.length - 1] != ']';
 
-	buffer_printf(&address, "%.*s%s", SLICE_ARGS(origin->authority), has_port ? "" : ":80");
+	buffer_printf(&address, "%.*s%s", SLICE_ARGS(origin->authority),
+		      has_port         ? ""
+		      : origin->secure ? ":443"
+				       : ":80");
 
 	bool valid = endpoint_parse(buffer_slice(&address), &origin->endpoint, status);
 
@@ -99,16 +107,9 @@ static void add_login(struct buffer *head)
 	}
 }
 
-/* A failed send is not yet a fault: the broker may have refused the request before its end. */
-static bool send_all(int fd, struct slice out)
-{
-	for (ssize_t sent; out.length && (sent = send(fd, out.data, out.length, MSG_NOSIGNAL)) > 0;)
-		out = slice_skip(out, (size_t)sent);
-	return !out.length;
-}
-
 /* If the file cannot be read, the last chunk is never sent, so the broker drops what it has. */
-static bool upload(int fd, const struct http_request *request, struct status *status)
+static bool upload(const struct line *line, const struct http_request *request,
+		   struct status *status)
 {
 	struct buffer chunk = {0};
 	char part[READ_BYTES];
@@ -122,7 +123,7 @@ static bool upload(int fd, const struct http_request *request, struct status *st
 		buffer_add_string(&chunk, "\r\n");
 		if (request->progress)
 			request->progress(request->context, (struct slice){part, length});
-	} while (!ferror(request->upload) && send_all(fd, buffer_slice(&chunk)) && length);
+	} while (!ferror(request->upload) && line_send(line, buffer_slice(&chunk)) && length);
 	buffer_free(&chunk);
 	return !ferror(request->upload) ||
 	       status_fail(status, STATUS_SYSTEM, "Cannot read the file: %s; check its path.",
@@ -227,12 +228,19 @@ bool http_client_request(const struct http_request *request, struct http_respons
 			 struct status *status)
 {
 	struct origin origin = {.authority = SLICE("localhost")};
-	int fd = open_connection(request, &origin, status);
+	struct line line = {.fd = open_connection(request, &origin, status)};
 	struct buffer out = {0};
 
 	*response = (struct http_response){0};
-	if (fd < 0)
+	if (line.fd < 0)
 		return false;
+
+	FILE *in = line_open_input(&line);
+
+	if (origin.secure && !line_secure(&line, origin.endpoint.host, status)) {
+		fclose(in);
+		return false;
+	}
 	buffer_printf(&out, "%s %s%.*s/api/v1/%s HTTP/1.1\r\nHost: %.*s\r\nConnection: close\r\n",
 		      request->method, origin.base_path.length ? "/" : "",
 		      SLICE_ARGS(origin.base_path), request->path, SLICE_ARGS(origin.authority));
@@ -245,11 +253,12 @@ bool http_client_request(const struct http_request *request, struct http_respons
 		add_login(&out);
 	buffer_add_string(&out, "\r\n");
 	buffer_add(&out, request->body);
-	send_all(fd, buffer_slice(&out));
+	/* A failed send is not yet a fault: the broker may have refused the request before its end.
+	 */
+	line_send(&line, buffer_slice(&out));
 	buffer_free(&out);
 
-	FILE *in = memory_require(fdopen(fd, "r"));
-	bool answered = (!request->upload || upload(fd, request, status)) &&
+	bool answered = (!request->upload || upload(&line, request, status)) &&
 			receive(in, request, response, status);
 
 	fclose(in);

@@ -221,9 +221,11 @@ static void note_progress(void *context, struct slice part)
 	struct rest *rest = context;
 
 	rest->progress_done += rest->upload ? part.length : 0;
-	for (struct slice line; rest->download && slice_cut(part, '\n', &line, &part);)
+	for (struct slice line;
+	     rest->download && rest->progress.label && slice_cut(part, '\n', &line, &part);)
 		rest->progress_done++;
-	progress_show(&rest->progress, rest->progress_done, rest->progress_total);
+	if (rest->progress.label)
+		progress_show(&rest->progress, rest->progress_done, rest->progress_total);
 }
 
 static enum exit_status exit_status_of(const struct status *failure)

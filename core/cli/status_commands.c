@@ -127,8 +127,19 @@ static enum exit_status status(const struct arguments *arguments)
 	rest_path(&rest, "broker");
 	if (!rest_call(&rest, "GET") || arguments_has(arguments, OPTION_JSON))
 		return rest_finish(&rest, NULL);
+
+	json_t *warnings = json_incref(json_object_get(rest.answer, "warnings"));
+	struct buffer text = {0};
+
+	json_object_del(rest.answer, "warnings");
 	print_fields(rest.answer);
-	putchar('\n');
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		buffer_add_string(&text, "\nWarning: ");
+		print_add_value(&text, json_object_get(json_array_get(warnings, i), "detail"));
+	}
+	printf("%s%s\n", buffer_string(&text), text.length ? "\n" : "");
+	json_decref(warnings);
+	buffer_free(&text);
 	rest_path(&rest, "attention");
 	rest_list(&rest, STATUS_TROUBLES);
 	return rest_finish(&rest, print_troubles);

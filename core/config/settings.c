@@ -1,116 +1,18 @@
 #include "config/settings.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/endpoint.h"
 #include "base/limits.h"
-#include "base/log.h"
 #include "base/quantity.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "base/words.h"
-
-#define AT(field) offsetof(struct settings, field)
-
-const struct setting setting_table[] = {
-	{"listen.messaging", AT(listen_messaging),
-	 "127.0.0.1:61616, 127.0.0.1:61613, 127.0.0.1:5672",
-	 .help = "Addresses for messaging clients. Every port detects the protocol. Port 0 takes "
-		 "any free port.",
-	 .type = SETTING_ENDPOINTS},
-	{"listen.http", AT(listen_http), "127.0.0.1:9700",
-	 .help = "Addresses for the console and REST.", .type = SETTING_ENDPOINTS},
-	{"node.name", AT(node_name), "",
-	 .help = "What this broker calls itself. If empty, the host name.", .type = SETTING_TEXT},
-	{"node.aliases", AT(node_aliases), "",
-	 "Further names and addresses by which clients reach this broker, with commas between. A "
-	 "name may start with `*.`. The console answers to them, and the generated certificate has "
-	 "them.",
-	 .type = SETTING_TEXT},
-	{"auth.anonymous", AT(auth_anonymous), "false",
-	 .help = "Lets messaging clients in without a login, as an `app` on every destination. "
-		 "REST always needs one.",
-	 .type = SETTING_BOOLEAN},
-	{"auth.password_iterations", AT(auth_password_iterations), "600000",
-	 "Rounds of PBKDF2 for a password that is set from now on.", 4096, 10000000,
-	 .type = SETTING_INTEGER},
-	{"destinations.auto_create", AT(destinations_auto_create), "true",
-	 .help = "First use creates a destination.", .live = true, .type = SETTING_BOOLEAN},
-	{"destinations.idle_ms", AT(destinations_idle_ms), "3600000",
-	 "An auto-created destination that is empty, unused and unconfigured for this long is "
-	 "dropped.",
-	 100, 10 * YEAR_MS, .type = SETTING_INTEGER},
-	{"definitions.file", AT(definitions_file), "",
-	 .help = "A JSON file of policies, destinations, durable subscriptions and factories that "
-		 "each start makes sure of.",
-	 .type = SETTING_TEXT},
-	{"clients.shared_ids", AT(clients_shared_ids), "",
-	 .help = "Client ids that many connections may use at once, as a pool does, with commas "
-		 "between. `*` stands for any text. Their durable subscriptions are shared.",
-	 .type = SETTING_TEXT},
-	{"clients.resend_window_ms", AT(clients_resend_window_ms), "3600000",
-	 "How long after a producer's last send, or the broker's start, a resend is still known "
-	 "for one and dropped.",
-	 100, YEAR_MS, .type = SETTING_INTEGER},
-	{"limits.message_bytes", AT(limits_message_bytes), "64 MiB",
-	 "Largest body that the broker reads, whatever the destination allows.", KIB, 512 * MIB,
-	 .type = SETTING_BYTES},
-	{"limits.transaction_bytes", AT(limits_transaction_bytes), "256 MiB",
-	 "Most that one connection may have sent in open transactions, and that all prepared XA "
-	 "branches may have sent together.",
-	 KIB, 64 * GIB, .live = true, .type = SETTING_BYTES},
-	{"limits.parked_bytes", AT(limits_parked_bytes), "4 MiB",
-	 "How much of one connection's sends may wait at paused or full destinations.", KIB, GIB,
-	 .live = true, .type = SETTING_BYTES},
-	{"limits.login_ms", AT(limits_login_ms), "30000",
-	 "A messaging client that has not logged in after this long is dropped.", 100, DAY_MS,
-	 .type = SETTING_INTEGER},
-	{"limits.memory_bytes", AT(limits_memory_bytes), "0",
-	 "Memory for waiting messages, at 96 bytes each, and for uncommitted sends. Past it, sends "
-	 "to a queue or subscription with a backlog wait. With 0, half of the machine's or "
-	 "container's.",
-	 0, 65536 * GIB, .live = true, .type = SETTING_BYTES},
-	{"limits.disk_bytes", AT(limits_disk_bytes), "0",
-	 "Size of the stored data past which persistent sends wait. With 0, there is none.", 0,
-	 GIB *MIB, .live = true, .type = SETTING_BYTES},
-	{"limits.disk_free_bytes", AT(limits_disk_free_bytes), "64 MiB",
-	 "Free space that is kept on the disk, so that consumers can always drain it. Below it, "
-	 "persistent sends wait.",
-	 0, GIB *MIB, .live = true, .type = SETTING_BYTES},
-	{"limits.connections", AT(limits_connections), "100000",
-	 "Most messaging connections and leases. A further one is refused.", 1, INT32_MAX,
-	 .live = true, .type = SETTING_INTEGER},
-	{"memory.cache_bytes", AT(memory_cache_bytes), "12 MiB",
-	 "Messages kept in memory. The rest are read back from disk ahead of need.", 0, 1024 * GIB,
-	 .live = true, .type = SETTING_BYTES},
-	{"memory.uncommitted_bytes", AT(memory_uncommitted_bytes), "8 MiB",
-	 "Changes on their way to disk. Past this, producers wait.", 4 * KIB, GIB,
-	 .type = SETTING_BYTES},
-	{"memory.resend_bytes", AT(memory_resend_bytes), "16 MiB",
-	 "Memory for knowing resends, at about 400 bytes for each producer or key. Past this, the "
-	 "longest silent is forgotten early.",
-	 4 * KIB, 64 * GIB, .type = SETTING_BYTES},
-	{"stomp.heart_beat_ms", AT(stomp_heart_beat_ms), "500",
-	 "Shortest interval between heart-beats that the broker agrees to, in each direction.", 10,
-	 DAY_MS, .type = SETTING_INTEGER},
-	{"attention.after_ms", AT(attention_after_ms), "30000",
-	 "Messages that have been stuck for this long need attention.", 1, YEAR_MS, .live = true,
-	 .type = SETTING_INTEGER},
-	{"audit.max_entries", AT(audit_max_entries), "10000",
-	 "Entries kept in the audit trail. Past this, the oldest are forgotten.", 1, 200000,
-	 .type = SETTING_INTEGER},
-	{"audit.max_age_ms", AT(audit_max_age_ms), "31536000000",
-	 "An entry of the audit trail is forgotten after this long. The default is 365 days.", 1,
-	 100 * YEAR_MS, .type = SETTING_INTEGER},
-	{"log.level", AT(log_level), "info", "How much is written to standard error.",
-	 .choices = log_level_names, .live = true, .type = SETTING_CHOICE},
-};
-
-const size_t setting_count = COUNT_OF(setting_table);
 
 static bool is_text(const struct setting *setting)
 {
-	return setting->type == SETTING_TEXT || setting->type == SETTING_ENDPOINTS;
+	return setting->type <= SETTING_SOURCES;
 }
 
 static void *field_of(const struct setting *setting, struct settings *settings)
@@ -133,6 +35,80 @@ void settings_free(struct settings *settings)
 	for (size_t i = 0; i < setting_count; i++)
 		if (is_text(&setting_table[i]))
 			free(*(char **)field_of(&setting_table[i], settings));
+}
+
+static const void *value_of(const struct setting *setting, const struct settings *settings)
+{
+	return (const char *)settings + setting->offset;
+}
+
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from)
+{
+	void *field = field_of(setting, to);
+
+	if (is_text(setting)) {
+		free(*(char **)field);
+		*(char **)field =
+			slice_to_string(slice_of(*(char *const *)value_of(setting, from)));
+	} else {
+		*(int64_t *)field = *(const int64_t *)value_of(setting, from);
+	}
+}
+
+void settings_copy(struct settings *to, const struct settings *from)
+{
+	*to = (struct settings){0};
+	for (size_t i = 0; i < setting_count; i++)
+		setting_copy(&setting_table[i], to, from);
+}
+
+bool setting_differs(const struct setting *setting, const struct settings *a,
+		     const struct settings *b)
+{
+	const void *one = value_of(setting, a);
+	const void *other = value_of(setting, b);
+
+	return is_text(setting) ? strcmp(*(char *const *)one, *(char *const *)other) != 0
+				: *(const int64_t *)one != *(const int64_t *)other;
+}
+
+bool settings_differ(const char *prefix, const struct settings *a, const struct settings *b)
+{
+	for (size_t i = 0; i < setting_count; i++)
+		if (strncmp(setting_table[i].key, prefix, strlen(prefix)) == 0 &&
+		    setting_differs(&setting_table[i], a, b))
+			return true;
+	return false;
+}
+
+bool auth_source_next(struct slice *list, enum auth_source *source)
+{
+	struct slice word;
+
+	if (!words_next(list, &word))
+		return false;
+	*source = (enum auth_source)words_find(auth_source_names, word);
+	return true;
+}
+
+bool settings_use_source(const struct settings *settings, enum auth_source source)
+{
+	return strcasestr(settings->auth_source, auth_source_names[source]);
+}
+
+bool settings_use_directory(const struct settings *settings)
+{
+	return settings_use_source(settings, SOURCE_LDAP) ||
+	       settings_use_source(settings, SOURCE_PAM);
+}
+
+bool settings_use_tls(const struct settings *settings)
+{
+	struct slice messaging = slice_of(settings->listen_messaging_tls);
+	struct slice https = slice_of(settings->listen_https);
+	struct slice address;
+
+	return endpoint_next(&messaging, &address) || endpoint_next(&https, &address);
 }
 
 const struct setting *setting_find(struct slice key, struct status *status)
@@ -164,7 +140,7 @@ static void add_number(const struct setting *setting, int64_t number, struct buf
 void setting_add_value(const struct setting *setting, const struct settings *settings,
 		       struct buffer *out)
 {
-	const void *field = (const char *)settings + setting->offset;
+	const void *field = value_of(setting, settings);
 
 	if (is_text(setting))
 		buffer_add_string(out, *(char *const *)field);
@@ -172,21 +148,62 @@ void setting_add_value(const struct setting *setting, const struct settings *set
 		add_number(setting, *(const int64_t *)field, out);
 }
 
+static bool check_endpoints(struct slice list, struct status *status)
+{
+	struct endpoint endpoint;
+
+	for (struct slice part; endpoint_next(&list, &part);)
+		if (!endpoint_parse(part, &endpoint, status))
+			return false;
+	return true;
+}
+
+static bool is_host_name(struct slice name)
+{
+	slice_take_prefix(&name, "*.");
+	for (size_t i = 0; i < name.length; i++)
+		if (!isalnum((uint8_t)name.data[i]) && !slice_has(SLICE("-_."), name.data[i]))
+			return false;
+	return name.length && name.length <= LIMIT_NAME_BYTES;
+}
+
+static bool check_hosts(struct slice list, struct status *status)
+{
+	for (struct slice host; words_next(&list, &host);)
+		if (!is_host_name(host) && !host_is_address(host))
+			return status_fail(status, STATUS_INVALID,
+					   "\"%.*s\" is no host name or address; write it like "
+					   "mq.example.com, with no port.",
+					   SLICE_ARGS(text_excerpt(host)));
+	return true;
+}
+
+static bool check_sources(struct slice list, struct status *status)
+{
+	int index = -1;
+
+	for (struct slice word; words_next(&list, &word);)
+		if (!words_choose(auth_source_names, word, "A source", &index, status))
+			return false;
+	return index >= 0 || status_fail(status, STATUS_INVALID,
+					 "Nobody could log in without a source; use local.");
+}
+
 static bool read_text(const struct setting *setting, struct slice text, char **field,
 		      struct status *status)
 {
-	struct slice rest = text;
-	struct endpoint endpoint;
+	static bool (*const checks[])(struct slice, struct status *) = {
+		[SETTING_ENDPOINTS] = check_endpoints,
+		[SETTING_HOSTS] = check_hosts,
+		[SETTING_SOURCES] = check_sources,
+	};
 
-	if (!text_is_utf8(text))
+	if (!text_is_utf8(text) || slice_has(text, '\0'))
 		return status_fail(status, STATUS_INVALID,
 				   "%s is not UTF-8; save it in that encoding.", setting->key);
-	for (struct slice part;
-	     setting->type == SETTING_ENDPOINTS && endpoint_next(&rest, &part);) {
-		if (!endpoint_parse(part, &endpoint, status)) {
-			status_prefix(status, "%s: ", setting->key);
-			return false;
-		}
+	if (checks[setting->type] && !checks[setting->type](text, status)) {
+		status_prefix(status, "%s: ", setting->key);
+		return false;
 	}
 	free(*field);
 	*field = slice_to_string(text);
@@ -243,17 +260,4 @@ bool setting_set(const struct setting *setting, struct settings *settings, struc
 		return false;
 	*(int64_t *)field = index;
 	return true;
-}
-
-bool settings_assign(struct settings *settings, const char *assignment, struct status *status)
-{
-	struct slice key;
-	struct slice value;
-
-	if (!slice_cut(slice_of(assignment), '=', &key, &value))
-		return status_fail(status, STATUS_INVALID,
-				   "--set %s has no value; write --set KEY=VALUE.", assignment);
-	const struct setting *setting = setting_find(slice_trim(key), status);
-
-	return setting && setting_set(setting, settings, value, status);
 }

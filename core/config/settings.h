@@ -5,15 +5,54 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/log.h"
 #include "base/status.h"
+
+enum auth_source {
+	SOURCE_LOCAL,
+	SOURCE_LDAP,
+	SOURCE_PAM,
+	SOURCE_COUNT,
+};
+
+extern const char *const auth_source_names[];
+
+enum log_format {
+	LOG_AS_TEXT,
+	LOG_AS_JSON,
+};
 
 struct settings {
 	char *listen_messaging;
 	char *listen_http;
+	char *listen_messaging_tls;
+	char *listen_https;
+	char *tls_certificate;
+	char *tls_key;
+	char *tls_client_ca;
+	int64_t tls_require_client_certificate;
 	char *node_name;
 	char *node_aliases;
+	char *auth_source;
 	int64_t auth_anonymous;
 	int64_t auth_password_iterations;
+	char *directory_admin_groups;
+	char *directory_operator_groups;
+	char *directory_viewer_groups;
+	char *directory_app_groups;
+	int64_t directory_recheck_ms;
+	char *ldap_url;
+	int64_t ldap_start_tls;
+	char *ldap_ca;
+	char *ldap_bind_dn;
+	char *ldap_password_file;
+	char *ldap_base;
+	char *ldap_user_attribute;
+	char *ldap_user_filter;
+	char *ldap_group_filter;
+	int64_t ldap_timeout_ms;
+	char *pam_service;
+	char *pam_directory;
 	int64_t destinations_auto_create;
 	int64_t destinations_idle_ms;
 	char *definitions_file;
@@ -23,6 +62,7 @@ struct settings {
 	int64_t limits_transaction_bytes;
 	int64_t limits_parked_bytes;
 	int64_t limits_login_ms;
+	int64_t limits_stall_ms;
 	int64_t limits_memory_bytes;
 	int64_t limits_disk_bytes;
 	int64_t limits_disk_free_bytes;
@@ -32,6 +72,7 @@ struct settings {
 	int64_t memory_resend_bytes;
 	int64_t stomp_heart_beat_ms;
 	int64_t log_level;
+	int64_t log_format;
 	int64_t attention_after_ms;
 	int64_t audit_max_entries;
 	int64_t audit_max_age_ms;
@@ -40,6 +81,8 @@ struct settings {
 enum setting_type {
 	SETTING_TEXT,
 	SETTING_ENDPOINTS,
+	SETTING_HOSTS,
+	SETTING_SOURCES, /* up to here they are held as text */
 	SETTING_BOOLEAN,
 	SETTING_INTEGER,
 	SETTING_BYTES,
@@ -65,6 +108,21 @@ extern const size_t setting_count;
 void settings_init(struct settings *settings);
 void settings_free(struct settings *settings);
 
+/* Starts `to` with values of its own. */
+void settings_copy(struct settings *to, const struct settings *from);
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);
+bool setting_differs(const struct setting *setting, const struct settings *a,
+		     const struct settings *b);
+
+/* Whether any does whose key starts so. */
+bool settings_differ(const char *prefix, const struct settings *a, const struct settings *b);
+
+/* Takes the next off a list such as that of `auth.source`. */
+bool auth_source_next(struct slice *list, enum auth_source *source);
+bool settings_use_source(const struct settings *settings, enum auth_source source);
+bool settings_use_tls(const struct settings *settings);
+bool settings_use_directory(const struct settings *settings);
+
 /* Keys are read in any letter case. A miss names the nearest key. */
 const struct setting *setting_find(struct slice key, struct status *status);
 bool setting_set(const struct setting *setting, struct settings *settings, struct slice text,
@@ -74,8 +132,22 @@ bool setting_set(const struct setting *setting, struct settings *settings, struc
 void setting_add_value(const struct setting *setting, const struct settings *settings,
 		       struct buffer *out);
 
-/* Takes a KEY=VALUE from the command line. */
-bool settings_assign(struct settings *settings, const char *assignment, struct status *status);
-
 /* A refusal names the file and the line. */
 bool settings_read_file(struct settings *settings, const char *path, struct status *status);
+
+/* settings_origin.c */
+
+/* The environment wins over the file, and the assignments win over both. */
+struct settings_origin {
+	const char *path;               /* or NULL */
+	const char *const *assignments; /* each a KEY=VALUE */
+	size_t assignment_count;
+};
+
+/* Starts the settings, which the caller frees whatever the result. */
+bool settings_load(struct settings *settings, const struct settings_origin *origin,
+		   struct status *status);
+
+/* Warns of variables that look like misspelt settings. Other programs set some too, so it refuses
+ * none. */
+void settings_check_environment(struct log *log);

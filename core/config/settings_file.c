@@ -3,7 +3,6 @@
  * numbers and lets us take the file as editors really save it.
  */
 
-#include <iconv.h>
 #include <ini.h>
 
 #include "base/file.h"
@@ -25,29 +24,15 @@ struct parse {
 	bool failed;
 };
 
-static struct slice take_line(struct slice *rest)
-{
-	size_t length = 0;
-
-	while (length < rest->length && rest->data[length] != '\n' && rest->data[length] != '\r')
-		length++;
-	struct slice line = slice_prefix(*rest, length);
-
-	*rest = slice_skip(*rest, length);
-	if (!slice_take_prefix(rest, "\r\n"))
-		*rest = slice_skip(*rest, 1);
-	return line;
-}
-
 /* Trimming also keeps inih from taking an indented line for the rest of the last value. */
 static char *next_line(char *out, int room, void *context)
 {
 	struct parse *parse = context;
+	struct slice line;
 
-	if (parse->failed || !parse->rest.length)
+	if (parse->failed || !text_next_line(&parse->rest, &line))
 		return NULL;
-	struct slice line = slice_trim(take_line(&parse->rest));
-
+	line = slice_trim(line);
 	parse->line++;
 	if (line.length && (line.data[0] == '#' || line.data[0] == ';'))
 		line.length = 0;
@@ -101,33 +86,6 @@ static int on_setting(void *context, const char *section, const char *name, cons
 	return !parse->failed;
 }
 
-/* Windows Notepad and PowerShell save "Unicode" as UTF-16 with a byte order mark. */
-static void convert_if_utf16(struct buffer *text)
-{
-	struct slice mark = slice_prefix(buffer_slice(text), 2);
-
-	if (!slice_is(mark, "\xff\xfe") && !slice_is(mark, "\xfe\xff"))
-		return;
-	struct buffer converted = {0};
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	char *from = text->data;
-	size_t left = text->length;
-	size_t room = 2 * text->length;
-	char *to = buffer_reserve(&converted, room);
-
-	if ((intptr_t)converter == -1) {
-		buffer_free(&converted);
-		return;
-	}
-	iconv(converter, &from, &left, &to, &room);
-	iconv_close(converter);
-	converted.length = (size_t)(to - converted.data);
-	/* What could not be converted stays as it is, and is refused on its line. */
-	buffer_add(&converted, (struct slice){from, left});
-	buffer_free(text);
-	*text = converted;
-}
-
 /* Text that was pasted from a page or a document often has these where spaces were meant. */
 static void replace_no_break_spaces(struct buffer *text)
 {
@@ -162,15 +120,14 @@ static bool parse_text(struct parse *parse, const char *path)
 bool settings_read_file(struct settings *settings, const char *path, struct status *status)
 {
 	struct buffer text = {0};
-	bool read = file_read(path, FILE_BYTES, &text, status);
+	bool read = file_read_text(path, FILE_BYTES, &text, status);
 
 	if (read) {
-		convert_if_utf16(&text);
 		replace_no_break_spaces(&text);
 
 		struct parse parse = {
 			.settings = settings,
-			.rest = text_skip_bom(buffer_slice(&text)),
+			.rest = buffer_slice(&text),
 			.line_of_setting = memory_zeroed(setting_count, sizeof(unsigned)),
 			.status = status,
 		};

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/file.h"
 
 /* A new directory survives a power cut only once its parent is synced. */
 static bool make_directory(const char *path)
@@ -41,7 +42,7 @@ static int open_lock_file(const char *directory)
 		made = make_directory(path.data);
 		*slash = '/';
 	}
-	int fd = made ? open(path.data, O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1;
+	int fd = made ? open(path.data, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600) : -1;
 	int error = errno;
 
 	buffer_free(&path);
@@ -70,6 +71,7 @@ int data_directory_lock(const char *directory, struct status *status)
 		close(fd);
 		return -1;
 	}
+	file_give_to_owner(fd, directory);
 	if (!ftruncate(fd, 0))
 		dprintf(fd, "%d\n", getpid());
 	return fd;

@@ -3,48 +3,35 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/local_socket.h"
+#include "auth/certificates.h"
+#include "auth/directory.h"
 #include "cli/commands.h"
+#include "daemon/invocation.h"
+#include "daemon/log_sink.h"
+#include "daemon/manual.h"
 #include "daemon/reference.h"
 #include "daemon/serve.h"
 #include "definitions.h"
 
-static bool load_settings(const struct arguments *arguments, struct settings *settings,
-			  struct status *status)
+static bool check_definitions(const struct settings *settings, struct status *status)
 {
-	const char *path = arguments_text(arguments, OPTION_CONFIG);
-
-	settings_init(settings);
-	if (path && !settings_read_file(settings, path, status))
-		return false;
-	array_each(assignment, &arguments->values[OPTION_SET])
-		if (!settings_assign(settings, *assignment, status))
-			return false;
 	return !*settings->definitions_file ||
 	       definitions_load(settings->definitions_file, NULL, status);
 }
 
 static enum exit_status run_serve(const struct arguments *arguments)
 {
-	const char *chosen = arguments_text(arguments, OPTION_DATA);
-	struct buffer directory = {0};
-	struct settings settings;
+	struct invocation invocation;
+	enum exit_status result = invocation_read(&invocation, arguments);
 	struct status status;
 
-	if (chosen && !*chosen)
-		return cli_misuse(arguments, "--data is empty; give a directory.");
-	if (chosen)
-		buffer_add_string(&directory, chosen);
-	else
-		data_directory_default(&directory);
-
-	bool served = load_settings(arguments, &settings, &status) &&
-		      serve(&settings, buffer_string(&directory),
-			    arguments_has(arguments, OPTION_PAUSED), &status);
-
-	settings_free(&settings);
-	buffer_free(&directory);
-	return served ? EXIT_DONE : cli_complain(EXIT_REFUSED, status.detail);
+	if (!result &&
+	    !(check_definitions(&invocation.settings, &status) &&
+	      serve(&invocation.settings, &invocation.origin, buffer_string(&invocation.directory),
+		    arguments_has(arguments, OPTION_PAUSED), &status)))
+		result = cli_complain(EXIT_REFUSED, status.detail);
+	invocation_free(&invocation);
+	return result;
 }
 
 static void print_settings(const struct settings *settings)
@@ -60,18 +47,33 @@ static void print_settings(const struct settings *settings)
 	buffer_free(&lines);
 }
 
+static bool check_settings(const struct settings *settings, struct status *status)
+{
+	struct certificates *certificates = certificates_load(settings, NULL, status);
+	bool valid = certificates && check_definitions(settings, status) &&
+		     directories_test(settings, status);
+	struct log_sink sink;
+
+	log_sink_configure(&sink, settings);
+	settings_check_environment(&sink.log);
+	certificates_free(certificates);
+	return valid;
+}
+
 static enum exit_status run_config(const struct arguments *arguments)
 {
-	struct settings settings;
+	struct invocation invocation;
+	enum exit_status result = invocation_read(&invocation, arguments);
 	struct status status;
-	bool valid = load_settings(arguments, &settings, &status);
 
-	if (valid && strcmp(arguments->command->verb, "show") == 0)
-		print_settings(&settings);
-	else if (valid)
+	if (!result && strcmp(arguments->command->verb, "show") == 0)
+		print_settings(&invocation.settings);
+	else if (!result && check_settings(&invocation.settings, &status))
 		puts("The settings are valid.");
-	settings_free(&settings);
-	return valid ? EXIT_DONE : cli_complain(EXIT_REFUSED, status.detail);
+	else if (!result)
+		result = cli_complain(EXIT_REFUSED, status.detail);
+	invocation_free(&invocation);
+	return result;
 }
 
 static enum exit_status run_defaults(const struct arguments *arguments)
@@ -88,27 +90,44 @@ static enum exit_status run_reference(const struct arguments *arguments)
 	return EXIT_DONE;
 }
 
-#define SETTINGS_OPTIONS (WITH(OPTION_DATA) | WITH(OPTION_CONFIG) | WITH(OPTION_SET))
+static enum exit_status run_manual(const struct arguments *arguments)
+{
+	if (strcmp(arguments->operands.items[0], "5") == 0)
+		manual_print_settings();
+	else
+		manual_print_commands(arguments->commands);
+	return EXIT_DONE;
+}
 
 static const struct command local_commands[] = {
 	{"serve", NULL, "", SETTINGS_OPTIONS | WITH(OPTION_PAUSED), run_serve, "Run the broker."},
 	{"config", "check", "", SETTINGS_OPTIONS, run_config,
-	 "Check the settings, and the definitions file."},
+	 "Check the settings, their files and the directory."},
 	{"config", "show", "", SETTINGS_OPTIONS, run_config,
 	 "Print the settings that would be in force."},
 	{"config", "defaults", "", 0, run_defaults,
 	 "Print a configuration file that explains each setting."},
 	{"reference", NULL, "", 0, run_reference,
 	 "Print the settings, attributes, routes, errors and limits."},
+	{"manual", NULL, "SECTION", 0, run_manual, .summary = NULL},
 	{0},
 };
 
 int main(int argc, char **argv)
 {
-	const struct command *const tables[] = {
-		local_commands,   status_commands, destination_commands, message_commands,
-		file_commands,    job_commands,    transaction_commands, named_commands,
-		account_commands, broker_commands, completion_commands,  NULL};
+	const struct command *const tables[] = {local_commands,
+						status_commands,
+						destination_commands,
+						message_commands,
+						file_commands,
+						job_commands,
+						transaction_commands,
+						named_commands,
+						account_commands,
+						broker_commands,
+						store_commands,
+						completion_commands,
+						NULL};
 
 	return (int)cli_main(tables, argc, argv);
 }

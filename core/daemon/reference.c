@@ -45,7 +45,8 @@ void reference_print_configuration(void)
 	struct slice section = {0};
 
 	print_comment(SLICE("Penstock's settings, each at its default. To change one, take the # "
-			    "off its line. Start the broker with: penstock serve --config FILE"));
+			    "off its line. \"penstock config check --config FILE\" tests it, and "
+			    "\"penstock broker reload\" applies it."));
 	for (size_t i = 0; i < setting_count; i++) {
 		const struct setting *setting = &setting_table[i];
 		struct buffer help = {0};
@@ -82,8 +83,9 @@ static void print_settings(void)
 {
 	puts("\n## Settings\n\n"
 	     "The file has `key = value` lines, and `[listen]` followed by `http = ...` means "
-	     "`listen.http`. `--set` wins over the file. Sizes take KiB, MiB and GiB. A live "
-	     "setting can also be changed in a running broker, until its next start.\n\n"
+	     "`listen.http`. A variable such as `PENSTOCK_LISTEN_HTTP` wins over the file, and "
+	     "`--set` over both. Sizes take KiB, MiB and GiB. A live "
+	     "setting changes at a reload, and any other at a restart.\n\n"
 	     "| key | default | meaning |\n|---|---|---|");
 	for (const struct setting *row = setting_table; row < setting_table + setting_count; row++)
 		print_option_row(row->key, row->live, row->default_text, row->help, row->choices);

@@ -12,18 +12,21 @@
 
 #include "admin/audit.h"
 #include "admin/factories.h"
+#include "admin/settings.h"
 #include "auth/verifier.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/local_socket.h"
-#include "base/timestamp.h"
 #include "base/version.h"
 #include "daemon/data_directory.h"
 #include "daemon/first_login.h"
+#include "daemon/log_sink.h"
+#include "daemon/ports.h"
+#include "daemon/restored.h"
+#include "daemon/supervisor.h"
+#include "daemon/upkeep.h"
 #include "definitions.h"
-#include "net/listener.h"
-#include "net/messaging.h"
-#include "server.h"
+#include "net/handshake.h"
 #include "sqlite/sqlite_store.h"
 
 enum {
@@ -38,13 +41,16 @@ struct daemon {
 	const char *directory;
 	char host_name[HOST_NAME_MAX + 1];
 	struct buffer fresh_identity;
-	struct log log;
+	struct log_sink sink;
+	struct supervisor supervisor;
+	struct upkeep upkeep;
+	int64_t backup_taken_ms; /* if the store was restored */
 	int lock_fd;
 	int wake_fd; /* the other threads' way to wake the loop */
 
 	struct event_base *events;
 	struct event *on_wake;
-	struct event *on_signals[2];
+	struct event *on_signals[3];
 	struct event *on_deadline;
 	bool woken;
 	uint64_t most_entries; /* since memory was last given back */
@@ -54,24 +60,16 @@ struct daemon {
 	struct admin admin;
 	struct messaging *messaging;
 	struct http_server *http;
-	struct listeners *messaging_listeners;
-	struct listeners *http_listeners;
+	struct ports ports;
 };
-
-static void write_log(struct log *log, enum log_level level, struct slice line)
-{
-	(void)log;
-	fprintf(stderr, "%s %s: %.*s\n", timestamp_format(clock_wall_ms()).text,
-		log_level_names[level], SLICE_ARGS(line));
-}
 
 static void on_event(evutil_socket_t fd, short what, void *context)
 {
 	struct daemon *daemon = context;
 
-	(void)fd;
 	daemon->woken |= (what & EV_READ) != 0;
-	daemon->admin.stop_requested |= (what & EV_SIGNAL) != 0;
+	daemon->upkeep.reload_wanted |= what & EV_SIGNAL && fd == SIGHUP;
+	daemon->admin.stop_requested |= what & EV_SIGNAL && fd != SIGHUP;
 }
 
 static struct event *watch(struct daemon *daemon, int fd, short what)
@@ -113,7 +111,7 @@ static void collect_from_threads(struct daemon *daemon)
 	if (daemon->store->poll(daemon->store, &failure))
 		return;
 	/* What was not confirmed may or may not be on disk. Only recovery can tell. */
-	log_event(&daemon->log, LOG_ERROR,
+	log_event(&daemon->sink.log, LOG_ERROR,
 		  "%s Stopping at once; all that was confirmed is on disk.", failure.detail);
 	_exit(EXIT_FAILURE);
 }
@@ -137,6 +135,11 @@ static void turn(struct daemon *daemon)
 	broker_set_time(daemon->broker, read_clocks());
 	if (daemon->woken)
 		collect_from_threads(daemon);
+	supervisor_beat(&daemon->supervisor, broker_steady_ms(daemon->broker));
+	upkeep_run(&daemon->upkeep);
+	if (auth_run(daemon->admin.auth))
+		sessions_review(daemon->broker);
+	handshakes_run(daemon->ports.handshakes);
 	messaging_receive(daemon->messaging);
 	http_server_run(daemon->http);
 	broker_run(daemon->broker);
@@ -168,48 +171,19 @@ static bool start_loop(struct daemon *daemon, struct status *status)
 	daemon->on_wake = watch(daemon, daemon->wake_fd, EV_READ | EV_PERSIST);
 	daemon->on_signals[0] = watch(daemon, SIGTERM, EV_SIGNAL | EV_PERSIST);
 	daemon->on_signals[1] = watch(daemon, SIGINT, EV_SIGNAL | EV_PERSIST);
+	daemon->on_signals[2] = watch(daemon, SIGHUP, EV_SIGNAL | EV_PERSIST);
 	daemon->on_deadline = watch(daemon, -1, 0);
 	return true;
-}
-
-static void accept_messaging(void *context, int fd, const struct sockaddr *peer, socklen_t length)
-{
-	(void)length;
-	messaging_accept(((struct daemon *)context)->messaging, fd, peer);
-}
-
-static void accept_http(void *context, int fd, const struct sockaddr *peer, socklen_t length)
-{
-	http_server_accept(((struct daemon *)context)->http, fd, peer, length);
-}
-
-/* Before the store is opened, so that a port in use leaves a new data directory without one. */
-static bool bind_ports(struct daemon *daemon, struct status *status)
-{
-	struct listeners_spec spec = {daemon->events, &daemon->log, accept_messaging, daemon};
-
-	daemon->messaging_listeners = listeners_create(&spec);
-	spec.accept = accept_http;
-	daemon->http_listeners = listeners_create(&spec);
-	if (!listeners_bind(daemon->messaging_listeners, daemon->settings->listen_messaging,
-			    "listen.messaging", status) ||
-	    !listeners_bind(daemon->http_listeners, daemon->settings->listen_http, "listen.http",
-			    status))
-		return false;
-	daemon->admin.messaging_addresses = listeners_addresses(daemon->messaging_listeners);
-	daemon->admin.http_addresses = listeners_addresses(daemon->http_listeners);
-
-	int fd = local_socket_listen(daemon->directory, status);
-
-	if (fd >= 0)
-		listeners_adopt(daemon->http_listeners, fd);
-	return fd >= 0;
 }
 
 static bool restore_record(void *context, const struct record *record)
 {
 	struct admin *admin = context;
 
+	if (record->kind == RECORD_BACKUP) {
+		CONTAINER_OF(admin, struct daemon, admin)->backup_taken_ms = (int64_t)record->id;
+		return true;
+	}
 	if (record->kind == RECORD_AUDIT)
 		return audit_restore(admin, record);
 	return record->kind == RECORD_FACTORY ? admin_restore_factory(admin, record)
@@ -265,7 +239,7 @@ static void follow_settings(struct admin *admin)
 	struct daemon *daemon = CONTAINER_OF(admin, struct daemon, admin);
 	struct broker_options options = options_of(daemon);
 
-	daemon->log.level = (enum log_level)daemon->settings->log_level;
+	log_sink_configure(&daemon->sink, daemon->settings);
 	broker_set_options(daemon->broker, &options);
 }
 
@@ -275,13 +249,14 @@ static void create_broker(struct daemon *daemon)
 	struct broker_options options = options_of(daemon);
 
 	daemon->broker = daemon->admin.broker =
-		broker_create(&options, daemon->store, &daemon->log, read_clocks());
+		broker_create(&options, daemon->store, &daemon->sink.log, read_clocks());
 	daemon->messaging = messaging_create(&(struct messaging_options){
 		.events = daemon->events,
 		.auth = daemon->admin.auth,
 		.anonymous = settings->auth_anonymous,
 		.login_ms = settings->limits_login_ms,
-		.protocol = {daemon->broker, &daemon->log, options.message_bytes,
+		.stall_ms = settings->limits_stall_ms,
+		.protocol = {daemon->broker, &daemon->sink.log, options.message_bytes,
 			     settings->stomp_heart_beat_ms},
 	});
 }
@@ -294,19 +269,23 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	gethostname(daemon->host_name, sizeof(daemon->host_name) - 1);
 	admin->node_name = *settings->node_name ? settings->node_name : daemon->host_name;
 	admin->host_name = daemon->host_name;
-	admin->log = &daemon->log;
+	admin->log = &daemon->sink.log;
 	admin->settings = daemon->settings;
+	admin->directory = daemon->directory;
 	admin->follow_settings = follow_settings;
 	list_init(&admin->deeds);
 	admin->tickets = tickets_create();
 	admin->local = principal_create(SLICE("local"), ROLE_ADMIN);
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
+	/* The store comes last, so that a port in use leaves a new data directory without one. */
 	bool assembled =
 		(daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
-		start_loop(daemon, status) && bind_ports(daemon, status) &&
-		(admin->auth = auth_create(daemon->wake_fd,
-					   (uint32_t)settings->auth_password_iterations, status)) &&
+		start_loop(daemon, status) &&
+		(!settings_use_tls(settings) ||
+		 (admin->certificates = certificates_load(settings, daemon->directory, status))) &&
+		ports_bind(&daemon->ports, daemon->events, admin, status) &&
+		(admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
 		(daemon->http = http_server_create(daemon->events, admin, status)) &&
 		(daemon->store = sqlite_store_open(daemon->directory, daemon->wake_fd, status));
 
@@ -317,18 +296,14 @@ static bool assemble(struct daemon *daemon, struct status *status)
 
 static void announce(const struct daemon *daemon, struct slice generated_password)
 {
-	struct slice console;
-	struct slice others;
-
-	slice_cut(slice_of(daemon->admin.http_addresses), ',', &console, &others);
 	printf("Penstock " PENSTOCK_VERSION " is %s.\n",
 	       daemon->broker->pause.scope ? "paused" : "serving");
-	if (console.length)
-		printf("  Console    http://%.*s/\n", SLICE_ARGS(console));
+	ports_print_consoles(&daemon->ports);
 	first_login_explain(daemon->directory, generated_password);
-	printf("  Messaging  %s\n  Data       %s\n", daemon->admin.messaging_addresses,
-	       daemon->directory);
+	ports_print_messaging(&daemon->ports);
+	printf("  Data       %s\n", daemon->directory);
 	fflush(stdout);
+	supervisor_tell(&daemon->supervisor, "READY=1");
 }
 
 static bool load_definitions(struct daemon *daemon, struct status *status)
@@ -354,6 +329,8 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 		*status = broker->failure;
 		return false;
 	}
+	if (daemon->backup_taken_ms)
+		restored_take_over(&daemon->admin, daemon->backup_taken_ms);
 	audit_forget_old(&daemon->admin);
 	if (!load_definitions(daemon, status))
 		return false;
@@ -368,8 +345,10 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 	for (uint64_t batch = broker->journal.latest_batch; broker->journal.durable_batch < batch;)
 		turn(daemon);
 	if (has_user) {
-		listeners_start(daemon->messaging_listeners);
-		listeners_start(daemon->http_listeners);
+		daemon->ports.messaging = daemon->messaging;
+		daemon->ports.http = daemon->http;
+		ports_start(&daemon->ports);
+		upkeep_start(&daemon->upkeep, &daemon->admin);
 		announce(daemon, buffer_slice(&password));
 	}
 	buffer_free(&password);
@@ -378,6 +357,7 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 
 static void wind_down(struct daemon *daemon)
 {
+	supervisor_tell(&daemon->supervisor, "STOPPING=1");
 	broker_stop(daemon->broker);
 	while (!broker_is_idle(daemon->broker) || messaging_has_work(daemon->messaging))
 		turn(daemon);
@@ -391,10 +371,12 @@ static void free_event(struct event *event)
 
 static void take_apart(struct daemon *daemon)
 {
-	listeners_free(daemon->messaging_listeners);
-	listeners_free(daemon->http_listeners);
+	upkeep_stop(&daemon->upkeep);
 	http_server_free(daemon->http);
+	ports_free(&daemon->ports);
 	messaging_free(daemon->messaging);
+	admin_drop_amendment(&daemon->admin);
+	certificates_free(daemon->admin.certificates);
 	auth_free(daemon->admin.auth);
 	tickets_free(daemon->admin.tickets);
 	principal_release(daemon->admin.local);
@@ -407,8 +389,8 @@ static void take_apart(struct daemon *daemon)
 		daemon->store->close(daemon->store);
 
 	free_event(daemon->on_wake);
-	free_event(daemon->on_signals[0]);
-	free_event(daemon->on_signals[1]);
+	for (size_t i = 0; i < COUNT_OF(daemon->on_signals); i++)
+		free_event(daemon->on_signals[i]);
 	free_event(daemon->on_deadline);
 	if (daemon->events)
 		event_base_free(daemon->events);
@@ -420,17 +402,21 @@ static void take_apart(struct daemon *daemon)
 	}
 }
 
-bool serve(struct settings *settings, const char *directory, bool paused, struct status *status)
+bool serve(struct settings *settings, const struct settings_origin *origin, const char *directory,
+	   bool paused, struct status *status)
 {
 	struct daemon daemon = {
 		.settings = settings,
 		.directory = directory,
-		.log = {(enum log_level)settings->log_level, write_log},
+		.admin.origin = origin,
 		.lock_fd = -1,
 		.wake_fd = -1,
 	};
 
 	prepare_process();
+	log_sink_configure(&daemon.sink, settings);
+	settings_check_environment(&daemon.sink.log);
+	supervisor_open(&daemon.supervisor);
 
 	bool served = assemble(&daemon, status) && open_for_business(&daemon, paused, status);
 
@@ -439,7 +425,8 @@ bool serve(struct settings *settings, const char *directory, bool paused, struct
 	if (daemon.broker)
 		wind_down(&daemon);
 	take_apart(&daemon);
+	supervisor_close(&daemon.supervisor);
 	if (served)
-		log_event(&daemon.log, LOG_INFO, "Stopped cleanly.");
+		log_event(&daemon.sink.log, LOG_INFO, "Stopped cleanly.");
 	return served;
 }

@@ -30,19 +30,34 @@ static void on_retry(evutil_socket_t fd, short what, void *context)
 	listeners_start(context);
 }
 
+static void tune(int fd)
+{
+	static const int options[][3] = {
+		{IPPROTO_TCP, TCP_NODELAY, 1}, /* we gather output ourselves */
+		/* A peer that sends no beats, and whose machine is gone, is found in two minutes.
+		 */
+		{SOL_SOCKET, SO_KEEPALIVE, 1},
+		{IPPROTO_TCP, TCP_KEEPIDLE, 60},
+		{IPPROTO_TCP, TCP_KEEPINTVL, 10},
+		{IPPROTO_TCP, TCP_KEEPCNT, 6},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		setsockopt(fd, options[i][0], options[i][1], &options[i][2], sizeof(int));
+}
+
 static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct sockaddr *peer,
 		      int length, void *context)
 {
 	const struct listeners *listeners = context;
-	const int on = 1;
+	struct acceptor acceptor = listeners->spec.acceptor;
+	struct peer_address address = {.length = (socklen_t)length};
 
 	(void)socket;
-	if (peer->sa_family != AF_UNIX) {
-		/* We gather output ourselves. Keep-alive finds dead peers that send no beats. */
-		setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof(on));
-		setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
-	}
-	listeners->spec.accept(listeners->spec.context, fd, peer, (socklen_t)length);
+	if (peer->sa_family != AF_UNIX)
+		tune(fd);
+	memcpy(&address.socket, peer, address.length);
+	acceptor.accept(acceptor.context, (struct channel){.fd = fd}, &address);
 }
 
 /* Out of descriptors, the socket stays readable, and trying again at once would spin. */

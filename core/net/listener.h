@@ -4,17 +4,15 @@
 #pragma once
 
 #include <event2/event.h>
-#include <sys/socket.h>
 
 #include "base/log.h"
 #include "base/status.h"
+#include "net/channel.h"
 
 struct listeners_spec {
 	struct event_base *events;
 	struct log *log;
-	/* Takes a new socket, which does not block. */
-	void (*accept)(void *context, int fd, const struct sockaddr *peer, socklen_t peer_length);
-	void *context;
+	struct acceptor acceptor; /* its sockets do not block */
 };
 
 struct listeners *listeners_create(const struct listeners_spec *spec);

@@ -1,13 +1,13 @@
 #include "net/messaging.h"
 
-#include <errno.h>
 #include <event2/buffer.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "auth/certificates.h"
 #include "base/clock.h"
 #include "base/endpoint.h"
+#include "base/lobby.h"
 
 enum {
 	READ_BYTES = 128 * KIB,         /* from one peer in one turn */
@@ -24,6 +24,7 @@ struct messaging {
 	struct list connections;
 	struct list to_receive;
 	struct list to_flush;
+	struct lobby unfinished;  /* those with part of a frame to send, or output to take */
 	char scratch[READ_BYTES]; /* so an idle connection holds no input buffer */
 };
 
@@ -34,7 +35,8 @@ struct connection {
 	struct link to_flush;
 	struct messaging *messaging;
 	struct socket_name peer;
-	int fd;
+	struct channel channel;
+	struct guest guest;
 	struct event *on_readable;
 	struct event *on_writable;
 	struct event *on_timer;
@@ -106,6 +108,21 @@ static void update_reading(struct connection *connection)
 		event_add(connection->on_readable, NULL);
 	else
 		event_del(connection->on_readable);
+}
+
+/* After each read and write: decides what the connection now waits for. */
+static void settle(struct connection *connection)
+{
+	struct messaging *messaging = connection->messaging;
+
+	update_reading(connection);
+	if (connection->reading && connection->channel.has_input)
+		wake(&connection->transport);
+	if ((!connection->input.length || connection->held) &&
+	    !evbuffer_get_length(connection->output))
+		guest_leave(&connection->guest);
+	else if (!connection->guest.lobby)
+		guest_enter(&connection->guest, &messaging->unfinished, messaging->now_ms);
 }
 
 static void set_timer(struct connection *connection, int64_t delay_ms)
@@ -193,6 +210,14 @@ static void log_in(struct transport *transport, struct slice name, struct slice 
 			   &connection->login);
 		return;
 	}
+	char *certified =
+		connection->channel.tls ? certificate_user(connection->channel.tls) : NULL;
+
+	if (certified) {
+		auth_login_certified(options->auth, certified, &connection->login);
+		free(certified);
+		return;
+	}
 	status_set(&refusal, STATUS_UNAUTHORIZED,
 		   "This broker needs a login; give a user name and password, or turn on "
 		   "auth.anonymous.");
@@ -239,7 +264,8 @@ static void connection_free(struct connection *connection)
 	event_free(connection->on_timer);
 	evbuffer_free(connection->output);
 	buffer_free(&connection->input);
-	close(connection->fd);
+	guest_leave(&connection->guest);
+	channel_close(&connection->channel);
 	free(connection);
 }
 
@@ -249,22 +275,23 @@ static struct event *watch(struct connection *connection, int fd, short what)
 		event_new(connection->messaging->options.events, fd, what, on_event, connection));
 }
 
-void messaging_accept(struct messaging *messaging, int fd, const struct sockaddr *peer)
+void messaging_accept(struct messaging *messaging, struct channel channel,
+		      const struct sockaddr *peer)
 {
 	struct connection *connection = NEW(struct connection);
 
 	connection->messaging = messaging;
-	connection->fd = fd;
+	connection->channel = channel;
 	connection->peer = socket_name_of(peer);
 	connection->transport = (struct transport){
 		connection->peer.text, write_bytes, write_part, wake, log_in, keep_alive,
 		start_closing};
-	connection->on_readable = watch(connection, fd, EV_READ | EV_PERSIST);
-	connection->on_writable = watch(connection, fd, EV_WRITE);
+	connection->on_readable = watch(connection, channel.fd, EV_READ | EV_PERSIST);
+	connection->on_writable = watch(connection, channel.fd, EV_WRITE);
 	connection->on_timer = watch(connection, -1, 0);
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
-	update_reading(connection);
+	settle(connection);
 	connection->log_in_by_ms = clock_steady_ms() + messaging->options.login_ms;
 	set_timer(connection, messaging->options.login_ms);
 }
@@ -300,6 +327,8 @@ static size_t pass_on(struct connection *connection, struct slice input)
 	struct intake intake = connection->protocol->receive(connection->state, input);
 
 	connection->held = intake.hold;
+	if (intake.used_bytes)
+		guest_leave(&connection->guest);
 	return intake.used_bytes;
 }
 
@@ -307,16 +336,17 @@ static size_t pass_on(struct connection *connection, struct slice input)
 static bool read_and_pass_on(struct connection *connection)
 {
 	struct buffer *kept = &connection->input;
-	bool reads = connection->readable && connection->reading;
+	bool reads = (connection->readable || connection->channel.has_input) && connection->reading;
 	char *room = kept->length && reads ? buffer_reserve(kept, READ_BYTES)
 					   : connection->messaging->scratch;
-	ssize_t got = reads ? read(connection->fd, room, READ_BYTES) : 0;
+	ssize_t got = reads ? channel_read(&connection->channel, room, READ_BYTES) : 0;
 
 	connection->readable = false;
-	if (reads && (got == 0 || (got < 0 && errno != EAGAIN && errno != EINTR)))
+	if (got < 0)
 		return false;
-	struct slice fresh = {room, got > 0 ? (size_t)got : 0};
+	struct slice fresh = {room, (size_t)got};
 
+	guest_progress(&connection->guest, fresh.length, connection->messaging->now_ms);
 	if (fresh.length)
 		connection->read_ms = connection->messaging->now_ms;
 	if (connection->closing)
@@ -366,6 +396,24 @@ static bool meet_timer(struct connection *connection)
 	return true;
 }
 
+static void drop_stalled(struct messaging *messaging)
+{
+	int64_t before_ms = messaging->now_ms - messaging->options.stall_ms;
+
+	for (struct guest *guest;
+	     (guest = lobby_evict(&messaging->unfinished, before_ms, SIZE_MAX));) {
+		struct connection *connection = CONTAINER_OF(guest, struct connection, guest);
+
+		log_event(messaging->options.protocol.log, LOG_WARNING,
+			  "Dropping the connection from %s: it has %s for longer than "
+			  "limits.stall_ms.",
+			  connection->peer.text,
+			  evbuffer_get_length(connection->output) ? "not read"
+								  : "left a frame unfinished");
+		connection_free(connection);
+	}
+}
+
 void messaging_receive(struct messaging *messaging)
 {
 	struct list ready;
@@ -377,36 +425,39 @@ void messaging_receive(struct messaging *messaging)
 	     (connection = list_take(&ready, struct connection, to_receive));) {
 		if (read_and_pass_on(connection) &&
 		    (!connection->timer_due || meet_timer(connection)))
-			update_reading(connection);
+			settle(connection);
 		else
 			connection_free(connection);
 	}
+	drop_stalled(messaging);
 }
 
 /* False if the connection is to be dropped. */
 static bool flush(struct connection *connection)
 {
 	struct evbuffer *output = connection->output;
+	ssize_t sent = channel_write(&connection->channel, output);
 
 	/* A peer that has gone may have left frames for us, so reading goes on to their end. */
-	if (evbuffer_get_length(output) && evbuffer_write(output, connection->fd) < 0 &&
-	    errno != EAGAIN && errno != EINTR) {
+	if (sent < 0) {
 		connection->write_failed = true;
 		evbuffer_drain(output, evbuffer_get_length(output));
+	} else {
+		guest_progress(&connection->guest, (size_t)sent, connection->messaging->now_ms);
 	}
 	size_t left = evbuffer_get_length(output);
 
 	if (left)
 		event_add(connection->on_writable, NULL);
 	else if (connection->closing)
-		shutdown(connection->fd, SHUT_WR);
+		channel_shut(&connection->channel);
 	if (connection->backed_up && left < OUTPUT_HIGH_BYTES / 2) {
 		connection->backed_up = false;
 		connection->answer_bytes = 0;
 		if (connection->state && !connection->write_failed)
 			connection->protocol->drained(connection->state);
 	}
-	update_reading(connection);
+	settle(connection);
 	return !(connection->write_failed && connection->closing);
 }
 
@@ -433,6 +484,7 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	list_init(&messaging->connections);
 	list_init(&messaging->to_receive);
 	list_init(&messaging->to_flush);
+	list_init(&messaging->unfinished.guests);
 	return messaging;
 }
 

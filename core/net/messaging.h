@@ -7,9 +7,9 @@
 #pragma once
 
 #include <event2/event.h>
-#include <sys/socket.h>
 
 #include "auth/auth.h"
+#include "net/channel.h"
 #include "proto/protocol.h"
 
 struct messaging_options {
@@ -17,6 +17,7 @@ struct messaging_options {
 	struct auth *auth;
 	bool anonymous;
 	int64_t login_ms;
+	int64_t stall_ms;
 	struct protocol_options protocol;
 };
 
@@ -25,8 +26,9 @@ struct messaging *messaging_create(const struct messaging_options *options);
 /* Drops the connections that are left. */
 void messaging_free(struct messaging *messaging);
 
-/* Takes a new socket. */
-void messaging_accept(struct messaging *messaging, int fd, const struct sockaddr *peer);
+/* Takes the channel. */
+void messaging_accept(struct messaging *messaging, struct channel channel,
+		      const struct sockaddr *peer);
 
 /* Before the broker runs: reads, and lets the protocols act. */
 void messaging_receive(struct messaging *messaging);

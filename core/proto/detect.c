@@ -13,7 +13,7 @@ static const struct {
 	{SIGNATURE("AMQP"), .detection.stranger = "AMQP"},
 	{SIGNATURE("GET "), .detection.stranger = "HTTP"},
 	{SIGNATURE("POST "), .detection.stranger = "HTTP"},
-	{SIGNATURE("\x16\x03"), .detection.stranger = "TLS"},
+	{SIGNATURE("\x16\x03"), .detection.stranger = "TLS, which belongs on listen.messaging_tls"},
 };
 
 static bool starts_like(struct slice bytes, struct slice signature)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
+
 enum {
 	/* Only a tool that an operator runs on the live file can hold a lock that we need. */
 	BUSY_TIMEOUT_MS = 30000
@@ -12,7 +14,7 @@ bool database_failed(const struct database *database)
 	return database->failure.code != STATUS_OK;
 }
 
-static void check(struct database *database, int result)
+void database_check(struct database *database, int result)
 {
 	if (result == SQLITE_OK || database_failed(database))
 		return;
@@ -28,10 +30,15 @@ static void check(struct database *database, int result)
 
 void database_open(struct database *database, const char *path, int flags)
 {
-	check(database,
-	      sqlite3_open_v2(path, &database->handle, flags | SQLITE_OPEN_NOMUTEX, NULL));
+	struct buffer name = {0};
+
+	/* Debian's SQLite would take a path that starts with "file:" for a URI. */
+	buffer_printf(&name, "%s%s", path[0] == '/' ? "" : "./", path);
+	database_check(database, sqlite3_open_v2(buffer_string(&name), &database->handle,
+						 flags | SQLITE_OPEN_NOMUTEX, NULL));
 	if (!database_failed(database))
 		sqlite3_busy_timeout(database->handle, BUSY_TIMEOUT_MS);
+	buffer_free(&name);
 }
 
 void database_close(struct database *database)
@@ -50,16 +57,16 @@ void database_close(struct database *database)
 void database_execute(struct database *database, const char *sql)
 {
 	if (!database_failed(database))
-		check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
+		database_check(database, sqlite3_exec(database->handle, sql, NULL, NULL, NULL));
 }
 
 void database_prepare(struct database *database, const char *const *sql, sqlite3_stmt **statements,
 		      size_t count)
 {
 	for (size_t i = 0; i < count && !database_failed(database); i++)
-		check(database,
-		      sqlite3_prepare_v3(database->handle, sql[i], -1, SQLITE_PREPARE_PERSISTENT,
-					 &statements[i], NULL));
+		database_check(database,
+			       sqlite3_prepare_v3(database->handle, sql[i], -1,
+						  SQLITE_PREPARE_PERSISTENT, &statements[i], NULL));
 }
 
 int64_t database_query_number(struct database *database, const char *sql)
@@ -96,7 +103,7 @@ bool database_step(struct database *database, sqlite3_stmt *statement)
 	if (result == SQLITE_ROW)
 		return true;
 	if (result != SQLITE_DONE)
-		check(database, result);
+		database_check(database, result);
 	sqlite3_reset(statement);
 	return false;
 }

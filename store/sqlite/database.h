@@ -10,6 +10,8 @@
 #include "base/slice.h"
 #include "base/status.h"
 
+#define DATABASE_FILE "penstock.db"
+
 struct database {
 	sqlite3 *handle;
 	struct status failure;
@@ -22,6 +24,9 @@ void database_open(struct database *database, const char *path, int flags);
 void database_close(struct database *database);
 
 bool database_failed(const struct database *database);
+
+/* Notes the result of a call on the handle. */
+void database_check(struct database *database, int result);
 
 void database_execute(struct database *database, const char *sql);
 

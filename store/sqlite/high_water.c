@@ -1,10 +1,10 @@
 #include "sqlite/high_water.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "codec.h"
 
 /* Little-endian. */
@@ -21,17 +21,14 @@ static struct mark mark_of(uint64_t commits)
 
 int high_water_open(const char *directory, uint64_t *commits, struct status *status)
 {
-	struct buffer path = {0};
+	struct path path = path_in(directory, HIGH_WATER_FILE);
+	int fd = open(path.text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	struct mark mark;
 
-	buffer_printf(&path, "%s/" HIGH_WATER_FILE, directory);
-
-	int fd = open(buffer_string(&path), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
 	if (fd < 0)
-		status_set(status, STATUS_SYSTEM, "Cannot open %s: %s; check its permissions.",
-			   path.data, strerror(errno));
-	buffer_free(&path);
+		file_fail("open", path.text, status);
+	else
+		file_give_to_owner(fd, directory);
 
 	bool sound = fd >= 0 && pread(fd, &mark, sizeof(mark), 0) == sizeof(mark) &&
 		     mark_of(le64toh(mark.commits)).checksum == mark.checksum;

@@ -1,11 +1,14 @@
 #include "sqlite/schema.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
+#include "base/file.h"
+#include "sqlite/copy.h"
 #include "sqlite/high_water.h"
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
-#define FORMAT_VERSION 1
+#define FORMAT_VERSION 2
 
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
@@ -50,6 +53,13 @@ static const char void_lent_claims[] =
 	"UPDATE claims SET lent = 0 WHERE lent > 0;"
 	"COMMIT;";
 
+/* What takes each format to the next. */
+static const char *const upgrades[FORMAT_VERSION] = {
+	/* Users have roles. No table changes, but a reader of format 1 would take them all for
+	   admins. */
+	[1] = "",
+};
+
 static void check_format(struct database *database)
 {
 	int64_t application = database_query_number(database, "PRAGMA application_id");
@@ -60,19 +70,23 @@ static void check_format(struct database *database)
 	if (application != APPLICATION_ID)
 		status_set(&database->failure, STATUS_DAMAGED,
 			   "it is not a Penstock store; choose another data directory.");
-	else if (version != FORMAT_VERSION)
+	else if (version < 1 || version > FORMAT_VERSION)
 		status_set(&database->failure, STATUS_INVALID,
 			   "it has format %" PRId64 ", and this Penstock reads format %d; run the "
 			   "newer Penstock that wrote it.",
 			   version, FORMAT_VERSION);
 }
 
-uint64_t schema_open(struct database *database, uint64_t commits_seen)
+static bool is_empty(struct database *database)
 {
-	bool empty = !database_query_number(database, "SELECT count(*) FROM sqlite_schema");
+	return !database_query_number(database, "SELECT count(*) FROM sqlite_schema");
+}
+
+uint64_t schema_check(struct database *database, uint64_t commits_seen)
+{
 	uint64_t commits = 0;
 
-	if (!empty) {
+	if (!is_empty(database)) {
 		check_format(database);
 		commits = (uint64_t)database_query_number(database, "SELECT count FROM commits");
 	}
@@ -82,11 +96,37 @@ uint64_t schema_open(struct database *database, uint64_t commits_seen)
 			   " before, so messages may be missing; restore the data directory from a "
 			   "backup, or delete " HIGH_WATER_FILE " to go on with what is left.",
 			   commits, commits_seen);
+	return commits;
+}
+
+static void upgrade(struct database *database, const char *directory)
+{
+	int64_t version = database_query_number(database, "PRAGMA user_version");
+	char name[64];
+
+	if (database_failed(database) || version == FORMAT_VERSION)
+		return;
+	snprintf(name, sizeof(name), "format-%" PRId64 ".backup", version);
+	if (!copy_whole(database, path_in(directory, name).text, &database->failure))
+		status_prefix(&database->failure,
+			      "its format has to be upgraded, and that needs a backup first. ");
+	database_execute(database, "BEGIN");
+	for (; version < FORMAT_VERSION; version++)
+		database_execute(database, upgrades[version]);
+	database_execute(database, STAMP "COMMIT");
+}
+
+uint64_t schema_open(struct database *database, const char *directory, uint64_t commits_seen)
+{
+	uint64_t commits = schema_check(database, commits_seen);
+	bool empty = is_empty(database);
 
 	/* This cannot be turned on cheaply once there are tables. */
 	if (empty)
 		database_execute(database, "PRAGMA auto_vacuum = INCREMENTAL");
 	database_execute(database, settings);
+	if (!empty)
+		upgrade(database, directory);
 	database_execute(database, empty ? tables : void_lent_claims);
 	return commits;
 }

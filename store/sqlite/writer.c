@@ -1,5 +1,6 @@
 #include "sqlite/writer.h"
 
+#include <inttypes.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -63,7 +64,7 @@ struct writer *writer_open(const char *directory, const char *path, struct statu
 
 	writer->high_water_fd = high_water_fd;
 	database_open(&writer->database, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-	writer->commits = schema_open(&writer->database, commits_seen);
+	writer->commits = schema_open(&writer->database, directory, commits_seen);
 	writer->page_bytes = (uint64_t)database_query_number(&writer->database, "PRAGMA page_size");
 	database_prepare(&writer->database, sql, writer->statements, STATEMENT_COUNT);
 	if (!database_failed(&writer->database))
@@ -247,4 +248,21 @@ bool writer_commit(struct writer *writer, struct list *batches, struct status *s
 	list_each(batch, batches, struct batch, link)
 		batch->space = space;
 	return true;
+}
+
+void writer_begin_copy(struct writer *writer, struct copy *copy, const char *path,
+		       uint64_t keep_free_bytes)
+{
+	uint64_t bytes = count_bytes(writer, COUNT_PAGES);
+
+	*copy = (struct copy){0};
+	if (disk_free_bytes(writer) >= bytes + keep_free_bytes)
+		copy_begin(copy, &writer->database, path);
+	else
+		status_set(&copy->target.failure, STATUS_DISK_FULL,
+			   "it needs %" PRIu64
+			   " MiB in the data directory, besides limits.disk_free_bytes; free some "
+			   "space, or stop the broker, "
+			   "and \"penstock store backup\" then writes straight to its file.",
+			   (bytes >> 20) + 1);
 }

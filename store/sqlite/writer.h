@@ -7,6 +7,7 @@
 
 #include "base/list.h"
 #include "base/status.h"
+#include "sqlite/copy.h"
 
 struct writer *writer_open(const char *directory, const char *path, struct status *status);
 void writer_close(struct writer *writer);
@@ -16,3 +17,7 @@ void writer_close(struct writer *writer);
  * may have dropped the pages, and a second sync could succeed without them.
  */
 bool writer_commit(struct writer *writer, struct list *batches, struct status *status);
+
+/* As copy_begin(), but it fails at once if the copy would leave less than that free. */
+void writer_begin_copy(struct writer *writer, struct copy *copy, const char *path,
+		       uint64_t keep_free_bytes);

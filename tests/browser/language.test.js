@@ -29,6 +29,8 @@ consoleTest("each word and help text of the broker has a translation", async ({ 
 		"Cause",
 		"JobAction",
 		"JobState",
+		"Role",
+		"Right",
 	];
 	const helped = (await broker.rest("GET", "settings")).items.map(({ key }) => key);
 	for (const of of ["destination", "factory"]) {

@@ -9,6 +9,8 @@ import { accessibilityFaults, chooseFile, consoleTest, logIn, press, sees } from
 
 const FOLDER = process.env.PENSTOCK_SCREENSHOTS;
 const PHONE = { width: 390, height: 800 };
+const SOME = "Only on some destinations";
+const settings = ["listen.messaging_tls=127.0.0.1:0", "listen.https=127.0.0.1:0"];
 
 async function furnish(broker) {
 	const customers = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "山田商事"];
@@ -38,6 +40,13 @@ async function furnish(broker) {
 	await broker.rest("PUT", "policies/orders.>", { max_messages: 5000, redelivery_delay_ms: 1000 });
 	await broker.rest("PUT", "policies/*", { type: "queue", max_redeliveries: 3 });
 	await broker.rest("PUT", "factories/jms%2FOrders", { xa: true });
+	const grants = [
+		{ pattern: "orders.>", type: "queue", rights: ["send", "consume"] },
+		{ pattern: "stock", rights: ["consume"] },
+	];
+	await broker.rest("PUT", "users/a-shop", { role: "app", grants, password: null });
+	await broker.rest("POST", "tokens", { name: "Prometheus", role: "viewer" });
+	await broker.rest("POST", "tokens", { name: "Price feed", owner: "a-shop" });
 	await broker.python("interop.undecided", broker.port, "ledger");
 	broker.consumer("payments");
 	return id;
@@ -54,6 +63,9 @@ function pagesOf(id) {
 		["connections", "connections", "payments"],
 		["transactions", "transactions", "ledger"],
 		["audit", "audit", "The mail server is down"],
+		["users", "users", "a-shop"],
+		["tokens", "tokens", "Price feed"],
+		["certificates", "certificates", "CN=Penstock authority"],
 		["policies", "policies", "max_redeliveries = 3"],
 		["factories", "factories", "failover:"],
 		["settings", "settings", "listen.http"],
@@ -96,6 +108,11 @@ function dialogsOf(id, say) {
 			(dialog) => chooseFile(dialog, "oops").then(() => sees(dialog, "Line 1")),
 		],
 		["edit", `queues/DLQ/messages/${id}`, "Edit and resend…"],
+		["user", "users", "New user", (dialog) => dialog.getByLabel(say(SOME)).check()],
+		["token", "tokens", "New token"],
+		["password", "tokens", "My password…"],
+		["reload", "certificates", "Reload…"],
+		["backup", "settings", "Back up…"],
 		["undo", "jobs", "Undo…"],
 		["commit", "transactions", "Commit"],
 		[
@@ -155,6 +172,6 @@ for (const [locale, colorScheme, viewport] of [
 				await press(dialog, say("Cancel"));
 			}
 		},
-		{ locale, colorScheme, ...(viewport && { viewport }) },
+		{ locale, colorScheme, settings, ...(viewport && { viewport }) },
 	);
 }

@@ -21,8 +21,9 @@ const BINARY = process.env.PENSTOCK_BINARY ?? `${TESTS}../build/penstock`;
 export class Broker {
 	httpPort = 0;
 
-	constructor(home) {
+	constructor(home, settings = []) {
 		this.home = home;
+		this.settings = settings;
 	}
 
 	/** A restart keeps the console's port. */
@@ -34,6 +35,7 @@ export class Broker {
 			"node.name=broker-1",
 			"log.level=error",
 			"attention.after_ms=1",
+			...this.settings,
 		].map((setting) => `--set=${setting}`);
 		this.process = spawn(BINARY, ["serve", "--data", `${this.home}/data`, ...settings], {
 			env: { ...process.env, XDG_RUNTIME_DIR: this.home, PENSTOCK_ADMIN_PASSWORD: PASSWORD },
@@ -47,6 +49,7 @@ export class Broker {
 		this.httpPort = /Console .*:(\d+)\//.exec(banner)[1];
 		this.port = /Messaging +[^ ]*:(\d+)/.exec(banner)[1];
 		this.url = `http://127.0.0.1:${this.httpPort}`;
+		this.httpsUrl = /https:.*\d/.exec(banner)?.[0];
 	}
 
 	async end(signal) {
@@ -127,14 +130,21 @@ export class Broker {
 	}
 }
 
-export function launchChromium() {
+export function launchChromium(options) {
 	const executablePath = execFileSync("sh", ["-c", "command -v chromium"]).toString().trim();
-	return chromium.launch({ executablePath });
+	return chromium.launch({ executablePath, ...options });
 }
 
 export async function logIn(page, password = PASSWORD) {
 	await page.locator("[type=password]").fill(password);
 	await page.locator("form button").click();
+}
+
+export async function logInAs(page, url, user, password = PASSWORD) {
+	await page.goto(url);
+	await page.getByLabel("User").fill(user);
+	await logIn(page, password);
+	await page.locator(".top").waitFor();
 }
 
 export function press(scope, name) {
@@ -187,9 +197,9 @@ export async function accessibilityFaults(page) {
 }
 
 /** A test with its own broker and browser. Any script error or policy violation fails it. */
-export function consoleTest(name, body, options = {}) {
+export function consoleTest(name, body, { settings, ...options } = {}) {
 	test(name, async (context) => {
-		const broker = new Broker(await mkdtemp(`${tmpdir()}/penstock-`));
+		const broker = new Broker(await mkdtemp(`${tmpdir()}/penstock-`), settings);
 		const browser = await launchChromium();
 		context.after(async () => {
 			await browser.close();

@@ -9,7 +9,7 @@ BELOW = {
     "base": "",
     "config": "",
     "broker": "",
-    "auth": "broker",
+    "auth": "config broker",
     "proto": "broker",
     "store": "broker",
     "admin": "config broker auth",

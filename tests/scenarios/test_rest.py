@@ -227,3 +227,11 @@ def test_a_whole_number_may_be_spelled_with_a_point(broker):
 
     assert broker.messages("q")[0].priority == 5
     assert "whole number" in broker.try_send("q", "a", priority=5.5).detail
+
+
+def test_every_list_takes_a_limit_and_a_cursor(broker):
+    for path, methods in broker.call("GET", "openapi.json").paths.items():
+        names = {each.name for each in methods.get("get", {}).get("parameters", [])}
+        assert "format" not in names or {"limit", "cursor"} <= names, path
+
+    assert broker.items("settings", limit=7) == broker.call("GET", "settings")["items"]

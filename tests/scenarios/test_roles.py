@@ -16,6 +16,7 @@ P = f"({D}|{S})"
 ROUTES = {
     "anyone": ["GET /healthz", "GET /readyz"],
     "app viewer operator admin": [
+        "GET certificates/authority",
         "GET (openapi.json|attributes|factories|factories/x|factories/x/jndi.properties)",
         "(GET|POST|DELETE) session",
         "POST session/password",
@@ -23,7 +24,7 @@ ROUTES = {
         "DELETE tokens/1",
     ],
     "viewer operator admin": [
-        "GET (/metrics|events|attention|destinations|broker|broker/history)",
+        "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",
         f"GET {P}(/history)?",
         "GET topics/x/subscriptions",
         "GET policies(/x)?",
@@ -51,7 +52,8 @@ ROUTES = {
         "(PUT|PATCH|DELETE) (policies|factories|users)/x",
         "GET users(/x)?",
         "(GET|PATCH) settings",
-        "POST (definitions|broker/stop)",
+        "POST (definitions|broker/stop|broker/reload)",
+        "GET backup",
     ],
 }
 

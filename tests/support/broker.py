@@ -1,5 +1,6 @@
 """A real broker process on free ports. PENSTOCK_BINARY chooses the build."""
 
+import http.client
 import os
 import pathlib
 import re
@@ -13,6 +14,7 @@ from support.wire import StompClient
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BINARY = pathlib.Path(os.environ.get("PENSTOCK_BINARY", ROOT / "build/penstock")).resolve()
+WITH_TLS = ("listen.messaging_tls=127.0.0.1:0", "listen.https=127.0.0.1:0")
 
 
 def environment(home, **more):
@@ -34,12 +36,13 @@ def penstock(home, *arguments, stdin="", **variables):
 
 
 class Broker(Rest):
-    def __init__(self, home, *settings, password=PASSWORD, arguments=()):
+    def __init__(self, home, *settings, password=PASSWORD, arguments=(), variables=None):
         self.home = pathlib.Path(home)
         self.data = self.home / "data"
         self.settings = list(settings)
         self.password = password
         self.arguments = list(arguments)
+        self.variables = variables or {}
         self.process = None
         self.clients = []
         self.port = self.http_port = 0
@@ -62,11 +65,14 @@ class Broker(Rest):
         ]
         return ["serve", "--data", self.data, *self.arguments, *(f"--set={s}" for s in settings)]
 
+    def words(self):
+        return [BINARY, *self.command()]
+
     def start(self):
         with open(self.home / "log", "a") as log:
             self.process = subprocess.Popen(
-                [BINARY, *self.command()],
-                env=environment(self.home, PENSTOCK_ADMIN_PASSWORD=self.password),
+                self.words(),
+                env=environment(self.home, PENSTOCK_ADMIN_PASSWORD=self.password, **self.variables),
                 stdout=subprocess.PIPE,
                 stderr=log,
                 text=True,
@@ -79,6 +85,9 @@ class Broker(Rest):
         self.http_port = int(re.search(r"Console .*:(\d+)/", self.banner)[1])
         self.port = int(re.search(r"Messaging +[^ ]*:(\d+)", self.banner)[1])
         self.url = f"http://127.0.0.1:{self.http_port}"
+        if found := re.search(r"https://.*:(\d+)/.*Over TLS +[^ ]*:(\d+)", self.banner, re.S):
+            self.https_port, self.tls_port = map(int, found.groups())
+            self.https_url = f"https://127.0.0.1:{self.https_port}"
 
     def try_start(self):
         """Returns the one sentence with which it refuses to."""
@@ -87,9 +96,12 @@ class Broker(Rest):
         assert result.stderr.count("\n") == 1, result.stderr
         return result.stderr
 
+    def send_signal(self, number):
+        self.process.send_signal(number)
+
     def end(self, signal_number):
+        self.send_signal(signal_number)
         process, self.process = self.process, None
-        process.send_signal(signal_number)
         try:
             return process.wait(PATIENCE_SECONDS)
         finally:
@@ -116,9 +128,16 @@ class Broker(Rest):
     def log(self):
         return (self.home / "log").read_text()
 
-    def open_socket(self):
+    def over_https(self, context, authorization=Rest.authorization):
+        other = self.with_authorization(authorization)
+        other.open_http = lambda: http.client.HTTPSConnection(
+            "127.0.0.1", self.https_port, timeout=PATIENCE_SECONDS, context=context
+        )
+        return other
+
+    def open_socket(self, tls=None):
         """A STOMP client that has not sent CONNECT."""
-        self.clients.append(StompClient(self.port, self.settle))
+        self.clients.append(StompClient(self.tls_port if tls else self.port, self.settle, tls))
         return self.clients[-1]
 
     def open_wire(self):
@@ -126,8 +145,8 @@ class Broker(Rest):
         self.clients.append(OpenWireClient(self.port))
         return self.clients[-1]
 
-    def connect(self, version="1.2", headers=None):
-        client = self.open_socket()
+    def connect(self, version="1.2", headers=None, tls=None):
+        client = self.open_socket(tls)
         client.connect(version, {"login": "admin", "passcode": PASSWORD, **(headers or {})})
         return client
 

@@ -45,9 +45,11 @@ def address_of(destination):
 
 
 class StompClient:
-    def __init__(self, port, settle_broker):
+    def __init__(self, port, settle_broker, tls=None):
         self.socket = socket.create_connection(("127.0.0.1", port), PATIENCE_SECONDS)
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_hostname="127.0.0.1")
         self.stream = self.socket.makefile("rb")
         self.settle_broker = settle_broker
         self.version = "1.0"

@@ -4,13 +4,16 @@ import { render } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { call, session } from "./lib/api.js";
 import { html } from "./lib/html.js";
+import { setReader } from "./lib/rights.js";
 import { LoginPage } from "./pages/login.js";
 import { restoreTheme } from "./parts/theme.js";
 import { Shell } from "./shell.js";
 
 /** @returns {View} */
 function Console() {
-	const [login, setLogin] = useState(/** @type {{user?: string, expired?: true} | null} */ (null));
+	const [login, setLogin] = useState(
+		/** @type {Partial<Session & {expired: true}> | null} */ (null),
+	);
 	useEffect(() => {
 		call("GET", "session").then(setLogin, () => setLogin({}));
 		const expire = () => setLogin((now) => (now?.user ? { expired: true } : now));
@@ -20,7 +23,8 @@ function Console() {
 
 	if (!login) return null;
 	if (!login.user) return html`<${LoginPage} expired=${login.expired} onLogin=${setLogin} />`;
-	return html`<${Shell} user=${login.user} onLogout=${logOut} />`;
+	setReader(/** @type {Session} */ (login));
+	return html`<${Shell} onLogout=${logOut} />`;
 }
 
 restoreTheme();

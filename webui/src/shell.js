@@ -4,9 +4,11 @@ import { useEffect, useRef } from "preact/hooks";
 import { html } from "./lib/html.js";
 import { t } from "./lib/language.js";
 import { useBroker } from "./lib/requests.js";
+import { may, theReader } from "./lib/rights.js";
 import { useRoute } from "./lib/route.js";
 import { ApiPage } from "./pages/api.js";
 import { AuditPage } from "./pages/audit.js";
+import { CertificatesPage } from "./pages/certificates.js";
 import { ConnectionsPage } from "./pages/connections.js";
 import { DeadLettersPage } from "./pages/dead_letters.js";
 import { DestinationsPage } from "./pages/destinations.js";
@@ -18,32 +20,42 @@ import { OverviewPage } from "./pages/overview.js";
 import { PlacePage } from "./pages/place.js";
 import { PoliciesPage } from "./pages/policies.js";
 import { SettingsPage } from "./pages/settings.js";
+import { TokensPage } from "./pages/tokens.js";
 import { TransactionsPage } from "./pages/transactions.js";
+import { UsersPage } from "./pages/users.js";
 import { BrokerNotices } from "./parts/diagnosis.js";
 import { DialogHost } from "./parts/dialog.js";
 import { Heading } from "./parts/layout.js";
 import { Empty, ProblemNotice } from "./parts/notices.js";
 import { Preferences } from "./parts/theme.js";
 
-/** @type {[string, string, Function][][]} */
+/**
+ * Each is a path, a title, a page, and the right that it needs.
+ * @type {[string, string, Function, string][][]}
+ */
 const GROUPS = [
 	[
-		["", t("Overview"), OverviewPage],
-		["destinations", t("Destinations"), DestinationsPage],
-		["dead-letters", t("Dead letters"), DeadLettersPage],
-		["find", t("Find a message"), FindPage],
+		["", t("Overview"), OverviewPage, "observe"],
+		["destinations", t("Destinations"), DestinationsPage, "observe"],
+		["dead-letters", t("Dead letters"), DeadLettersPage, "browse"],
+		["find", t("Find a message"), FindPage, "browse"],
 	],
 	[
-		["jobs", t("Jobs"), JobsPage],
-		["connections", t("Connections"), ConnectionsPage],
-		["transactions", t("Transactions"), TransactionsPage],
-		["audit", t("Audit trail"), AuditPage],
+		["jobs", t("Jobs"), JobsPage, "observe"],
+		["connections", t("Connections"), ConnectionsPage, "observe all"],
+		["transactions", t("Transactions"), TransactionsPage, "observe all"],
+		["audit", t("Audit trail"), AuditPage, "manage all"],
 	],
 	[
-		["policies", t("Policies"), PoliciesPage],
-		["factories", t("Factories"), FactoriesPage],
-		["settings", t("Settings"), SettingsPage],
-		["api", t("API reference"), ApiPage],
+		["users", t("Users"), UsersPage, "administer"],
+		["tokens", t("Tokens"), TokensPage, ""],
+		["certificates", t("Certificates"), CertificatesPage, "observe all"],
+	],
+	[
+		["policies", t("Policies"), PoliciesPage, "observe"],
+		["factories", t("Factories"), FactoriesPage, ""],
+		["settings", t("Settings"), SettingsPage, "administer"],
+		["api", t("API reference"), ApiPage, ""],
 	],
 ];
 
@@ -65,6 +77,7 @@ function UnknownPage() {
  * @returns {{section?: string, page: Function, place?: Place, id?: string}}
  */
 function resolve([first = "", name, ...rest]) {
+	if (!first && !may("observe")) return { section: "tokens", page: TokensPage };
 	const page = GROUPS.flat().find(([section]) => section === first)?.[2];
 	if (page && !name) return { section: first, page };
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
@@ -92,7 +105,7 @@ function Sections({ section }) {
 			${GROUPS.map(
 				(group) => html`
 					<div>
-						${group.map(
+						${group.filter(([, , , need]) => may(need)).map(
 							([path, title]) => html`
 								<a href="#/${path}" aria-current=${path === section ? "page" : null}>${title}</a>
 							`,
@@ -105,16 +118,16 @@ function Sections({ section }) {
 }
 
 /**
- * @param {{user: string, onLogout: () => void}} props
+ * @param {{onLogout: () => void}} props
  * @returns {View}
  */
-export function Shell({ user, onLogout }) {
+export function Shell({ onLogout }) {
+	const { user } = theReader();
 	const { parts, query } = useRoute();
 	const { section, page, ...subject } = resolve(parts);
 	const { data: broker, problem } = useBroker();
 	const main = useRef(/** @type {HTMLElement | null} */ (null));
 	const key = JSON.stringify(parts);
-	document.body.dataset.user = user;
 	useEffect(() => {
 		if (!main.current?.contains(document.activeElement)) main.current?.focus();
 		scrollTo(0, 0);

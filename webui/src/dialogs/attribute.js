@@ -20,12 +20,12 @@ const SPELLINGS = {
  * @returns {View}
  */
 function ValueField({ attribute: { type, choices, nullable }, hint, text, set }) {
-	const words = type === "boolean" ? ["true", "false"] : choices;
+	const words = type === "boolean" ? ["true", "false", ...(nullable ? [""] : [])] : choices;
 	return html`
 		<${Field}
 			label=${t("Value")}
 			tag=${type === "forwards" ? "textarea" : "input"}
-			options=${words?.map((word) => [word, word])}
+			options=${words?.map((word) => [word, word || t("none")])}
 			hint=${`${hint} ${SPELLINGS[type] ?? ""}`}
 			placeholder=${nullable ? t("none") : null}
 			required=${!nullable}
@@ -111,13 +111,13 @@ export function SettingDialog({ setting, onClose }) {
 			onClose=${onClose}
 		>
 			<${ValueField}
-				attribute=${setting}
+				attribute=${{ ...setting, nullable: true }}
 				hint=${helpText(setting.key, setting.help)}
 				text=${text}
 				set=${setText}
 			/>
 			<p class="notice">
-				${t("It lasts until the next start. To keep it, put it in the configuration file too.")}
+				${t("It lasts until the next start or reload. To keep it, put it in the file too.")}
 			</p>
 		<//>
 	`;

@@ -13,6 +13,7 @@ export function CloseConnection({ connection: { id, peer }, ...rest }) {
 	return html`
 		<${Opener}
 			dialog=${ConfirmDialog}
+			needs="manage all"
 			title=${t("Close the connection from {peer}", { peer })}
 			verb=${t("Close connection")}
 			action=${actions.closeConnection(id)}
@@ -48,6 +49,7 @@ export function Decisions({ transaction: { id, state } }) {
 			html`
 				<${Opener}
 					dialog=${ConfirmDialog}
+					needs="manage all"
 					title=${t("Transaction {id}", { id })}
 					...${{ verb, warning }}
 					action=${actions.decide(id, word)}

@@ -29,7 +29,7 @@ export async function ensureExists(creation) {
  * @param {Action} creation
  * @returns {Promise<void>}
  */
-async function createOnlyNew(creation) {
+export async function createOnlyNew(creation) {
 	if (!(await ensureExists(creation))) {
 		throw new Problem("form", t("That exists already; change it, or choose another name."));
 	}
@@ -176,6 +176,7 @@ export function DeleteOwner({ owner, warning }) {
 	return html`
 		<${Opener}
 			dialog=${ConfirmDialog}
+			needs="administer"
 			title=${t("Delete {name}", { name: owner.name })}
 			verb=${t("Delete")}
 			action=${actions.configure(owner, "delete")}

@@ -1,4 +1,4 @@
-/** Saves messages, a list or the definitions as a file. */
+/** Saves messages, a list, the definitions or a backup as a file. */
 
 import { useState } from "preact/hooks";
 import { actions, filterQuery } from "../lib/actions.js";
@@ -18,19 +18,19 @@ const KEEP_URL_MS = 60_000;
  * Follows the pages of a list. The file is offered only once all of it has come.
  * @param {Action} action
  * @param {AbortSignal} signal
- * @param {(lines: number) => void} onProgress
+ * @param {(lines: number, bytes: number) => void} onProgress
  * @returns {Promise<void>}
  */
 async function save({ path, output = "" }, signal, onProgress) {
 	/** @type {Blob[]} */
 	const parts = [];
-	let [lines, cursor] = [0, ""];
+	let [lines, bytes, cursor] = [0, 0, ""];
 	do {
 		const response = await openAnswer("GET", withQuery(path, { cursor }), { signal });
 		await readParts(response, (part) => {
 			parts.push(new Blob([part]));
 			for (let at = -1; (at = part.indexOf(NEW_LINE, at + 1)) >= 0; ) lines++;
-			onProgress(lines);
+			onProgress(lines, (bytes += part.length));
 		});
 		cursor = response.headers.get("Next-Cursor") ?? "";
 	} while (cursor);
@@ -45,20 +45,22 @@ async function save({ path, output = "" }, signal, onProgress) {
  * @returns {View}
  */
 export function DownloadDialog({ action, total, children, ...rest }) {
-	const [lines, setLines] = useState(/** @type {number | null} */ (null));
+	const [done, setDone] = useState(/** @type {{lines: number, bytes: number} | null} */ (null));
+	/** @type {(lines: number, bytes: number) => void} */
+	const onProgress = (lines, bytes) => setDone({ lines, bytes });
 	/** @type {(action: Action, signal: AbortSignal) => Promise<void>} */
 	const submit = (it, signal) => {
-		setLines(0);
-		return save(it, signal, setLines).finally(() => setLines(null));
+		onProgress(0, 0);
+		return save(it, signal, onProgress).finally(() => setDone(null));
 	};
 	return html`
 		<${Dialog} verb=${t("Download")} action=${() => action} submit=${submit} ...${rest}>
 			${children}
-			${lines !== null &&
+			${done &&
 			html`
 				<label class="quiet">
-					${t("Lines so far: {n}", { n: count(lines) })}
-					<progress ...${total ? { max: total, value: lines } : {}} />
+					${total ? t("Lines so far: {n}", { n: count(done.lines) }) : size(done.bytes)}
+					<progress ...${total ? { max: total, value: done.lines } : {}} />
 				</label>
 			`}
 		<//>
@@ -114,5 +116,5 @@ export function CsvButton({ action }) {
 			${about}
 		<//>
 	`;
-	return html`<${Opener} dialog=${dialog} style="plain">CSV…<//>`;
+	return html`<${Opener} dialog=${dialog} needs="" style="plain">CSV…<//>`;
 }

@@ -227,7 +227,7 @@ export function RepairButtons({ retriable, delayed, ...props }) {
 		<${Opener} dialog=${MoveDialog} ...${props}>${t("Move…")}<//>
 		<${Opener} dialog=${MoveDialog} copies ...${props}>${t("Copy…")}<//>
 		<${Opener} dialog=${ReprioritizeDialog} ...${props}>${t("Change priority…")}<//>
-		<${Opener} dialog=${ExportDialog} ...${props}>${t("Export…")}<//>
+		<${Opener} dialog=${ExportDialog} needs="browse" ...${props}>${t("Export…")}<//>
 		<${Opener} dialog=${PurgeDialog} ...${props}>${t("Delete…")}<//>
 	`;
 }

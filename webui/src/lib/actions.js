@@ -284,6 +284,15 @@ export const actions = {
 	}),
 
 	/** @returns {Action} */
+	reload: () => ({ method: "POST", path: "broker/reload", command: "broker reload" }),
+
+	/** @returns {Action} */
+	backUp() {
+		const output = `penstock-${new Date().toJSON().slice(0, 10)}.backup`;
+		return { method: "GET", path: "backup", command: "store backup", operands: [output], output };
+	},
+
+	/** @returns {Action} */
 	exportDefinitions: () => ({
 		method: "GET",
 		path: "definitions",
@@ -354,6 +363,7 @@ export function withReason(action, reason) {
  * @param {{query?: Query} & import("./api.js").Options} [more]
  * @returns {Promise<any>}
  */
-export function perform({ method, path, body }, { query = {}, ...more } = {}) {
-	return call(method, withQuery(path, query), { body, ...more });
+export function perform({ method, path, body, password }, { query = {}, ...more } = {}) {
+	const whole = password ? { ...body, password } : body;
+	return call(method, withQuery(path, query), { body: whole, ...more });
 }

@@ -115,7 +115,7 @@ function parse(text) {
  * @returns {Problem}
  */
 function refusalOf(status, text, path) {
-	if (status === 401 && path !== "session") session.dispatchEvent(new Event("expired"));
+	if (status === 401 && !path.startsWith("session")) session.dispatchEvent(new Event("expired"));
 	try {
 		const { code, detail, position } = JSON.parse(text);
 		return new Problem(code, detail, position);
@@ -198,9 +198,18 @@ export function upload(path, file, signal, onProgress) {
 /**
  * @param {string} user
  * @param {string} password
- * @returns {Promise<{user: string}>}
+ * @returns {Record<string, string>}
+ */
+export function loginHeaders(user, password) {
+	const pair = String.fromCharCode(...new TextEncoder().encode(`${user}:${password}`));
+	return { Authorization: `Basic ${btoa(pair)}` };
+}
+
+/**
+ * @param {string} user
+ * @param {string} password
+ * @returns {Promise<Session>}
  */
 export function logIn(user, password) {
-	const pair = String.fromCharCode(...new TextEncoder().encode(`${user}:${password}`));
-	return call("POST", "session", { headers: { Authorization: `Basic ${btoa(pair)}` } });
+	return call("POST", "session", { headers: loginHeaders(user, password) });
 }

@@ -3,6 +3,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { call } from "./api.js";
 import { announce, followEvents, listen } from "./events.js";
+import { may } from "./rights.js";
 
 /** @typedef {import("./api.js").Problem} Problem */
 /**
@@ -104,6 +105,7 @@ export function useLive(path, follows = false) {
 export function useBroker() {
 	const [state, setState] = useState(/** @type {Live<Broker>} */ ({}));
 	useEffect(() => {
+		if (!may("observe")) return undefined;
 		/** @param {Broker} data */
 		const arrive = (data) => setState({ data });
 		const stops = [

@@ -22,7 +22,7 @@ function quoted(word) {
  * @param {string} user
  * @returns {string}
  */
-export function asCurl({ method, path, body, file, output }, user) {
+export function asCurl({ method, path, body, password, file, output }, user) {
 	const words = [
 		"curl",
 		"--fail-with-body",
@@ -31,7 +31,8 @@ export function asCurl({ method, path, body, file, output }, user) {
 		...(method === "GET" ? [] : ["-X", method]),
 		location.origin + urlOf(path),
 	];
-	if (body) words.push("--json", JSON.stringify(body));
+	// The blank is too short for a password, so a line that is pasted as it is gets refused.
+	if (body) words.push("--json", JSON.stringify(password ? { ...body, password: "…" } : body));
 	if (file) words.push("--data-binary", `@${file}`);
 	if (output) words.push("-o", output);
 	return words.map(quoted).join(" ");
@@ -55,6 +56,6 @@ export function asCommand({ command, operands = [], options = {}, output }) {
 	return [
 		`penstock ${command}`,
 		...words.map(quoted),
-		...(output ? [`>${quoted(output)}`] : []),
+		...(output && !operands.includes(output) ? [`>${quoted(output)}`] : []),
 	].join(" ");
 }

@@ -27,7 +27,7 @@ function buttonsOf(factory) {
 		>
 			jndi.properties
 		</a>
-		<${Opener} dialog=${AttributeDialog} owner=${owner} values=${factory}>
+		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} values=${factory}>
 			${t("Set an attribute…")}
 		<//>
 		<${DeleteOwner}
@@ -65,7 +65,9 @@ export function FactoriesPage({ query }) {
 	return html`
 		<${Heading} title=${t("Factories")}>
 			<${CsvButton} action=${actions.csv("factories", "factory list")} />
-			<${Opener} dialog=${CreateFactoryDialog} style="primary">${t("New factory")}<//>
+			<${Opener} dialog=${CreateFactoryDialog} needs="administer" style="primary">
+				${t("New factory")}
+			<//>
 		<//>
 		<section class="card">
 			<${Table}

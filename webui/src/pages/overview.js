@@ -10,7 +10,7 @@ import { Charts } from "../parts/charts.js";
 import { Findings, StandingBadge } from "../parts/diagnosis.js";
 import { Opener } from "../parts/dialog.js";
 import { Card, Figures, Heading, PlaceLink } from "../parts/layout.js";
-import { Empty } from "../parts/notices.js";
+import { Empty, Warnings } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 import { NoDestinations } from "./destinations.js";
 
@@ -59,10 +59,16 @@ export function OverviewPage({ broker, query }) {
 	const isNew = broker && !broker.queues && !broker.topics;
 	return html`
 		<${Heading} title=${t("Overview")}>
-			<${Opener} dialog=${PauseDialog} place=${null} disabled=${broker?.pause?.state === "paused"}>
+			<${Opener}
+				dialog=${PauseDialog}
+				needs="manage all"
+				place=${null}
+				disabled=${broker?.pause?.state === "paused"}
+			>
 				${t("Pause the whole broker…")}
 			<//>
 		<//>
+		<${Warnings} broker=${broker} />
 		<${Card} title=${t("Needs attention")}>
 			<${Table}
 				live=${live}

@@ -10,6 +10,7 @@ import { count, duration, rate, size } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
+import { may } from "../lib/rights.js";
 import { Charts, Sparkline } from "../parts/charts.js";
 import { DiagnosisNotice } from "../parts/diagnosis.js";
 import { ActionButton, Opener } from "../parts/dialog.js";
@@ -82,18 +83,19 @@ function Standing({ holder }) {
 function Contents(props) {
 	const { place, holder, query } = props;
 	const isTopic = place.type === "topic" && !place.subscription;
+	const holdsMessages = !isTopic && may("browse");
 	/** @type {[string, string, Function, unknown][]} */
 	const parts = [
 		["subscriptions", t("Subscriptions"), SubscriptionList, isTopic],
-		["messages", t("Messages"), MessageList, !isTopic],
+		["messages", t("Messages"), MessageList, holdsMessages],
 		[
 			"dead-letters",
 			t("Dead letters"),
 			DeadLetterGroups,
-			!isTopic && (holder.dead_letters || query.tab === "dead-letters"),
+			holdsMessages && (holder.dead_letters || query.tab === "dead-letters"),
 		],
 		["traffic", t("Traffic"), Charts, true],
-		["consumers", t("Consumers"), ConsumerList, true],
+		["consumers", t("Consumers"), ConsumerList, may("observe all")],
 		["attributes", t("Attributes"), AttributeList, holder.attributes],
 	];
 	const tabs = parts.filter((part) => part[3]);

@@ -34,7 +34,7 @@ function settingsOf({ attributes }) {
 function buttonsOf({ pattern, attributes }) {
 	const owner = { type: "policy", name: pattern };
 	return html`
-		<${Opener} dialog=${AttributeDialog} owner=${owner} values=${attributes}>
+		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} values=${attributes}>
 			${t("Set an attribute…")}
 		<//>
 		<${DeleteOwner}
@@ -67,7 +67,9 @@ export function PoliciesPage({ query }) {
 	return html`
 		<${Heading} title=${t("Policies")}>
 			<${CsvButton} action=${actions.csv("policies", "policy list")} />
-			<${Opener} dialog=${CreatePolicyDialog} style="primary">${t("New policy")}<//>
+			<${Opener} dialog=${CreatePolicyDialog} needs="administer" style="primary">
+				${t("New policy")}
+			<//>
 		<//>
 		<section class="card">
 			<${Table}

@@ -1,7 +1,8 @@
-/** The broker itself: what it runs with, its log level, and its definitions. */
+/** The broker itself: what it runs with, its log level, its definitions and backups. */
 
 import { SettingDialog } from "../dialogs/attribute.js";
 import { DownloadDialog } from "../dialogs/downloads.js";
+import { ReloadButton } from "../dialogs/reload.js";
 import { ApplyDefinitionsDialog } from "../dialogs/uploads.js";
 import { actions } from "../lib/actions.js";
 import { size, time } from "../lib/format.js";
@@ -93,6 +94,24 @@ function DefinitionsCard() {
 	`;
 }
 
+/** @returns {View} */
+function BackupCard() {
+	const caution = t("It holds every message and the users' password hashes, so keep it private.");
+	const dialog = (/** @type {object} */ props) => html`
+		<${DownloadDialog} ...${props} title=${t("Download a backup")} action=${actions.backUp()}>
+			<p class="notice">${caution}</p>
+		<//>
+	`;
+	return html`
+		<${Card} title=${t("Backup")}>
+			<div class="inside stack">
+				<p>${t("A consistent copy of the whole store, taken while traffic flows.")}</p>
+				<div><${Opener} dialog=${dialog} needs="administer">${t("Back up…")}<//></div>
+			</div>
+		<//>
+	`;
+}
+
 /**
  * @param {{broker?: Broker, query: Record<string, string>}} props
  * @returns {View}
@@ -103,12 +122,15 @@ export function SettingsPage({ broker, query }) {
 	const items = page?.items.filter(({ key }) => key.includes(query.q?.toLowerCase() ?? ""));
 	const level = page?.items.find(({ key }) => key === "log.level");
 	return html`
-		<${Heading} title=${t("Settings")} />
+		<${Heading} title=${t("Settings")}><${ReloadButton} /><//>
 		<div class="columns">
 			<${Card} title=${t("Broker")}>
 				${broker && html`<${Facts} items=${factsOf(broker, level)} />`}
 			<//>
-			<${DefinitionsCard} />
+			<div class="stack">
+				<${DefinitionsCard} />
+				<${BackupCard} />
+			</div>
 		</div>
 		<section class="card">
 			<header class="row">

@@ -3,6 +3,7 @@
 import { useRef, useState } from "preact/hooks";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { theReader } from "../lib/rights.js";
 import { asCommand, asCurl } from "../lib/shell_words.js";
 
 /**
@@ -36,7 +37,7 @@ export function CopyAs({ action }) {
 			<${Snippet} title=${t("Copy as a command")} text=${asCommand(action)} />
 			<${Snippet}
 				title=${t("Copy as curl")}
-				text=${asCurl(action, document.body.dataset.user ?? "")}
+				text=${asCurl(action, theReader().user)}
 			/>
 		</div>
 	`;

@@ -6,6 +6,7 @@ import { announce, listen } from "../lib/events.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { useAction } from "../lib/requests.js";
+import { may } from "../lib/rights.js";
 import { CopyAs } from "./copy_as.js";
 import { Field } from "./fields.js";
 import { ProblemNotice } from "./notices.js";
@@ -133,11 +134,12 @@ export function Dialog({
 /**
  * A button that opens `dialog`, which gets the other properties. The dialog stands outside the
  * page, so it stays when the row or notice that opened it goes.
- * @param {{dialog: Function, style?: string, disabled?: boolean, hint?: string, children?: View}}
- *     props
+ * @param {{dialog: Function, needs?: string, style?: string, disabled?: boolean, hint?: string,
+ *     children?: View}} props without the right that it `needs`, there is no button
  * @returns {View}
  */
-export function Opener({ dialog, style, disabled, hint, children, ...props }) {
+export function Opener({ dialog, needs = "manage", style, disabled, hint, children, ...props }) {
+	if (!may(needs)) return null;
 	const open = () => announce("dialog", { dialog, props, key: performance.now() });
 	return html`
 		<button
@@ -192,6 +194,7 @@ function CopyDialog({ title, action, onClose }) {
 export function ActionButton({ action, style, disabled, onDone, children }) {
 	const { run, busy, problem } = useAction();
 	const act = () => run(() => perform(action).then(onDone));
+	if (!may(action.path.startsWith("broker/") ? "manage all" : "manage")) return null;
 	return html`
 		<span class="joined">
 			<button type="button" class=${style} disabled=${busy || disabled} onClick=${act}>

@@ -1,5 +1,6 @@
 /** Ways to say how things stand. */
 
+import { time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, problemText, t } from "../lib/language.js";
 
@@ -75,4 +76,26 @@ export function Preview({ preview: { data, problem }, show, remedy }) {
 				: html`<p class="notice">${t("Counting…")}</p>`)}
 		</div>
 	`;
+}
+
+/**
+ * What an administrator should know of the broker itself.
+ * @param {{broker?: Broker}} props
+ * @returns {View}
+ */
+export function Warnings({ broker }) {
+	return broker?.warnings.map(({ code, detail, subject, at }) => {
+		const values = { subject: html`<code>${subject}</code>`, time: at && time(at) };
+		const sentence = {
+			open_without_tls: t(
+				"{subject} is open to the network without TLS, so passwords and messages can be read on their way.",
+				values,
+			),
+			certificate_expiry: t(
+				"A certificate in {subject} is valid only until {time}. Replace it, and reload.",
+				values,
+			),
+		}[code];
+		return html`<p class="notice warn">${sentence ?? detail}</p>`;
+	});
 }

@@ -15,6 +15,15 @@ export const JAPANESE_WORDS = {
 	job: "ジョブ",
 	broker: "ブローカー",
 	definitions: "定義",
+	user: "ユーザー",
+	token: "トークン",
+	app: "アプリ",
+	viewer: "閲覧者",
+	operator: "オペレーター",
+	admin: "管理者",
+	consume: "受信",
+	browse: "閲覧",
+	manage: "管理",
 	running: "稼働中",
 	paused: "一時停止中",
 	producers_paused: "プロデューサー停止中",
@@ -66,6 +75,9 @@ export const JAPANESE_WORDS = {
 	cancel: "中止",
 	send: "送信",
 	edit: "編集",
+	reload: "再読み込み",
+	backup: "バックアップ",
+	restore: "復元",
 	export: "エクスポート",
 	import: "インポート",
 	apply: "適用",
@@ -91,6 +103,7 @@ export const JAPANESE_PROBLEMS = {
 	not_paused: "移動には両端の一時停止が必要です。",
 	paused: "宛先が一時停止中です。",
 	busy: "使用中のため実行できません。",
+	last_admin: "管理者がいなくなるため実行できません。",
 	target_limit: "送り先の上限を超えます。",
 	full: "宛先が満杯です。",
 	not_empty: "メッセージが残っています。",
@@ -129,7 +142,41 @@ export const JAPANESE_HELP = {
 	"limits.transaction_bytes":
 		"1 つの接続が未完了のトランザクションで送信できる量、および準備済み XA ブランチ全体の送信量の上限。",
 	"limits.parked_bytes": "一時停止中または満杯の宛先で待機できる、1 接続あたりの送信量。",
-	"limits.login_ms": "この時間内にログインしないメッセージングクライアントは切断されます。",
+	"limits.login_ms": "この時間内にログインしないクライアントは切断されます。",
+	"limits.stall_ms":
+		"フレームや要求の途中、または読み取りを止めたまま、この時間に 4 KiB も進まないクライアントは切断されます。",
+	"listen.messaging_tls": "TLS のメッセージングクライアント用アドレス。例: 0.0.0.0:61617",
+	"listen.https": "TLS のコンソールと REST 用アドレス。例: 0.0.0.0:9743",
+	"tls.certificate":
+		"ブローカーの証明書とチェーンの PEM ファイル。空の場合は自動的に作成、更新します。",
+	"tls.key":
+		"その秘密鍵の PEM ファイル (パスフレーズなし)。空の場合は証明書のファイルから読みます。",
+	"tls.client_ca":
+		"認証局の PEM ファイル。その証明書を持つクライアントは、コモンネームのユーザーとしてログインします。",
+	"tls.require_client_certificate": "その証明書を持たない TLS クライアントを拒否します。",
+	"node.aliases":
+		"クライアントがこのブローカーに使う別名とアドレス (カンマ区切り)。コンソールが受け付け、自動作成の証明書にも入ります。",
+	"auth.source": "パスワードの確認方法。local、ldap、pam、またはカンマ区切りで順に複数。",
+	"directory.admin_groups":
+		"メンバーが admin ロールになる LDAP または PAM のグループ (カンマ区切り)。",
+	"directory.operator_groups": "同じく operator ロールのグループ。",
+	"directory.viewer_groups": "同じく viewer ロールのグループ。",
+	"directory.app_groups": "同じく app ロールのグループ。",
+	"directory.recheck_ms": "パスワードやロールをディレクトリに再確認するまでの時間。",
+	"ldap.url": "例: ldaps://ldap.example.com。カンマ区切りで複数指定すると順に試します。",
+	"ldap.start_tls":
+		"ldap:// のサーバーに StartTLS を必須とします。無効にするとパスワードが平文で流れます。",
+	"ldap.ca": "サーバーを保証する認証局の PEM ファイル。空の場合はシステムのものを使います。",
+	"ldap.bind_dn": "ユーザーとグループを検索するアカウント。空の場合は匿名で検索します。",
+	"ldap.password_file": "そのアカウントのパスワードを記したファイル。",
+	"ldap.base": "ユーザーとグループの検索起点。例: dc=example,dc=com",
+	"ldap.user_attribute": "ログイン名の属性。Active Directory では sAMAccountName。",
+	"ldap.user_filter": "ユーザーのエントリーが満たすべき追加のフィルター。",
+	"ldap.group_filter": "ユーザーのグループを探すフィルター。グループは cn で識別します。",
+	"ldap.timeout_ms": "サーバーの各応答を待つ時間。",
+	"pam.service": "PAM サービスの名前。",
+	"pam.directory": "そのファイルの場所。空の場合は /etc/pam.d。",
+	"log.format": "ログの各行を文にするか、JSON オブジェクトにするか。",
 	"limits.memory_bytes":
 		"待機中のメッセージ (1 件 96 バイト) と未コミットの送信に使うメモリ。超えると、滞留のある宛先への送信は待機します。0 はマシンまたはコンテナーの半分です。",
 	"limits.disk_bytes":
@@ -178,7 +225,8 @@ export const JAPANESE_HELP = {
 		"上限のために取り除かれたメッセージもデッドレターキューに送ります。",
 	"factory.addresses":
 		"HOST:PORT (複数はカンマ区切り)。空欄の場合は、このブローカーの最初のメッセージングアドレスです。",
-	"factory.tls": "TLS で接続します。",
+	"factory.tls":
+		"TLS で接続します。null の場合、addresses が null で listen.messaging_tls があれば TLS を使います。",
 	"factory.client_id":
 		"接続のクライアント ID。同時に複数使う場合は clients.shared_ids に追加してください。",
 	"factory.xa": "XAConnectionFactory を作ります。",

@@ -1,0 +1,22 @@
+/*
+ * Changes the settings of a running broker. Loop thread.
+ * New certificates are loaded, and a directory is tried, before anything changes: all or none.
+ */
+#pragma once
+
+#include "admin/admin.h"
+
+/* Until the next start or reload. They come as a list of properties. */
+void admin_change_settings(struct admin_call *call, struct slice changes);
+
+/* Lists of keys, with commas between. The caller frees them. */
+struct reload_report {
+	struct buffer changed;
+	struct buffer needs_restart;
+};
+
+/* Reads the settings and the certificates again, as a start would. `report` may be NULL. */
+void admin_reload(struct admin_call *call, struct reload_report *report);
+
+/* For the daemon. */
+void admin_drop_amendment(struct admin *admin);

@@ -1,0 +1,85 @@
+#include "admin/warnings.h"
+
+#include "auth/issuer.h"
+#include "base/timestamp.h"
+#include "base/words.h"
+
+typedef void warning_item(void *context, const struct warning *warning);
+
+static void warn_of_port(const struct admin *admin, enum port port, enum port secure,
+			 warning_item *item, void *context)
+{
+	struct slice rest = slice_of(admin->addresses[port]);
+	struct buffer detail = {0};
+
+	for (struct slice address; words_next(&rest, &address); detail.length = 0) {
+		if (slice_fits(address, SLICE("127.*")) || slice_fits(address, SLICE("[::1]:*")))
+			continue;
+		buffer_printf(
+			&detail,
+			"%.*s is open to the network without TLS, so passwords and messages can be "
+			"read on their way; use listen.%s, and keep listen.%s on loopback.",
+			SLICE_ARGS(address), port_names[secure], port_names[port]);
+		item(context, &(struct warning){"open_without_tls", buffer_string(&detail),
+						.subject = address});
+	}
+	buffer_free(&detail);
+}
+
+static void warn_of_expiry(const struct admin *admin, const X509 *certificate, const char *path,
+			   warning_item *item, void *context)
+{
+	int64_t end_ms = certificate_end_ms(certificate);
+	int64_t now_ms = admin_now_ms(admin);
+	struct buffer detail = {0};
+
+	if (end_ms - now_ms > RENEW_DAYS * DAY_MS)
+		return;
+	buffer_printf(
+		&detail,
+		"A certificate in %s %s at %s; replace it, and run \"penstock broker reload\".",
+		path, end_ms > now_ms ? "expires" : "expired", timestamp_format(end_ms).text);
+	item(context, &(struct warning){"certificate_expiry", buffer_string(&detail),
+					slice_of(path), end_ms});
+	buffer_free(&detail);
+}
+
+void admin_list_warnings(const struct admin *admin, warning_item *item, void *context)
+{
+	const struct certificates *certificates = admin->certificates;
+
+	warn_of_port(admin, PORT_MESSAGING, PORT_MESSAGING_TLS, item, context);
+	warn_of_port(admin, PORT_HTTP, PORT_HTTPS, item, context);
+	if (!certificates)
+		return;
+	warn_of_expiry(admin, certificates_first_to_end(certificates), certificates->path.text,
+		       item, context);
+	array_each(authority, &certificates->client_authorities.certificates)
+		warn_of_expiry(admin, *authority, admin->settings->tls_client_ca, item, context);
+}
+
+static void log_warning(void *log, const struct warning *warning)
+{
+	log_event(log, LOG_WARNING, "%s", warning->detail);
+}
+
+static void renew(struct admin *admin)
+{
+	struct status failure;
+	struct certificates *fresh = certificates_load(admin->settings, admin->directory, &failure);
+
+	if (!fresh) {
+		log_event(admin->log, LOG_ERROR, "The certificate was not renewed. %s",
+			  failure.detail);
+		return;
+	}
+	certificates_free(admin->certificates);
+	admin->certificates = fresh;
+}
+
+void admin_inspect(struct admin *admin)
+{
+	if (admin->certificates && admin->certificates->generated)
+		renew(admin);
+	admin_list_warnings(admin, log_warning, admin->log);
+}

@@ -1,0 +1,41 @@
+/*
+ * Those whom a directory has let in. Loop thread. Times are steady.
+ *
+ * While someone is connected or has a session, the directory is asked again from time to time, so
+ * that a change of groups, or a removed user, counts there too.
+ */
+#pragma once
+
+#include "auth/directory.h"
+#include "auth/users.h"
+
+struct members {
+	struct directories *directories;
+	const struct settings *settings;
+	const struct users *users;
+	struct name_map by_name; /* as it was typed */
+	struct list by_age;      /* of the directory's last word */
+	bool asking;
+	bool rights_changed; /* the owner clears it */
+};
+
+void members_init(struct members *members, struct directories *directories,
+		  const struct settings *settings, const struct users *users);
+void members_free(struct members *members);
+
+/* Takes the answer to a login that the directory accepted. NULL if the user has no role. */
+struct principal *members_admit(struct members *members, const struct inquiry *inquiry,
+				const struct digest *attempt, int64_t now_ms);
+
+/* Whose it is, if the directory accepted that very attempt a short while ago. Else NULL. */
+struct principal *members_recall(const struct members *members, struct slice name,
+				 const struct digest *attempt, int64_t now_ms);
+
+/* After the stored user of that name was made, changed or deleted. */
+void members_forget(struct members *members, struct slice name);
+
+/* After the settings have changed. */
+void members_doubt(struct members *members);
+
+/* Asks again about the one that is longest overdue. */
+void members_run(struct members *members, int64_t now_ms);

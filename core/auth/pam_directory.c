@@ -1,0 +1,127 @@
+/* Logins by PAM, with the groups that the system has for the user. */
+#include <grp.h>
+#include <pwd.h>
+#include <security/pam_appl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "auth/directory.h"
+#include "base/file.h"
+#include "base/limits.h"
+
+enum {
+	MOST_GROUPS = 1024,
+	ENTRY_BYTES = MIB, /* a group's entry lists all its members */
+};
+
+static int converse(int count, const struct pam_message **questions, struct pam_response **answers,
+		    void *password)
+{
+	/* A stack that asks for more than a password cannot be served. */
+	for (int i = 0; i < count; i++)
+		if (questions[i]->msg_style == PAM_PROMPT_ECHO_ON)
+			return PAM_CONV_ERR;
+	*answers = memory_zeroed((size_t)count, sizeof(**answers));
+	for (int i = 0; i < count; i++)
+		if (questions[i]->msg_style == PAM_PROMPT_ECHO_OFF)
+			(*answers)[i].resp = slice_to_string(slice_of(password));
+	return PAM_SUCCESS;
+}
+
+/* The throttle does this job, without holding up everyone else. */
+static void skip_delay(int result, unsigned microseconds, void *context)
+{
+	(void)result;
+	(void)microseconds;
+	(void)context;
+}
+
+static bool is_breakdown(int result)
+{
+	return result == PAM_ABORT || result == PAM_MODULE_UNKNOWN || result == PAM_OPEN_ERR ||
+	       result == PAM_SYMBOL_ERR || result == PAM_SYSTEM_ERR || result == PAM_SERVICE_ERR ||
+	       result == PAM_AUTHINFO_UNAVAIL;
+}
+
+static struct path service_file(const struct settings *settings)
+{
+	return path_in(*settings->pam_directory ? settings->pam_directory : "/etc/pam.d",
+		       settings->pam_service);
+}
+
+/* Without a password, it only asks whether the account may be used. */
+static bool admits(const struct settings *settings, const char *name, const char *password,
+		   struct status *failure)
+{
+	struct pam_conv conversation = {converse, (void *)password};
+	struct path path = service_file(settings);
+	pam_handle_t *pam = NULL;
+
+	/* PAM would fall back on the service "other". */
+	if (access(path.text, R_OK))
+		return file_fail("read the PAM service", path.text, failure);
+
+	int result =
+		pam_start_confdir(settings->pam_service, name, &conversation,
+				  *settings->pam_directory ? settings->pam_directory : NULL, &pam);
+
+	if (result == PAM_SUCCESS)
+		result = pam_set_item(pam, PAM_FAIL_DELAY, (const void *)skip_delay);
+	if (result == PAM_SUCCESS && password)
+		result = pam_authenticate(pam, PAM_SILENT | PAM_DISALLOW_NULL_AUTHTOK);
+	if (result == PAM_SUCCESS)
+		result = pam_acct_mgmt(pam, PAM_SILENT);
+	if (is_breakdown(result))
+		status_set(failure, STATUS_UNAVAILABLE,
+			   "The PAM service in %s failed: %s; check its modules, and that the "
+			   "broker may read their files.",
+			   path.text, pam_strerror(pam, result));
+	if (pam)
+		pam_end(pam, result);
+	return result == PAM_SUCCESS;
+}
+
+static void note_groups(struct inquiry *inquiry, gid_t own_group, char *room)
+{
+	gid_t ids[MOST_GROUPS];
+	int count = MOST_GROUPS;
+
+	getgrouplist(inquiry->known_as, own_group, ids, &count);
+	for (int i = 0; i < MIN(count, MOST_GROUPS); i++) {
+		struct group *found;
+		struct group group;
+
+		if (!getgrgid_r(ids[i], &group, room, ENTRY_BYTES, &found) && found)
+			inquiry_note_group(inquiry, slice_of(group.gr_name));
+	}
+}
+
+static void answer(struct inquiry *inquiry)
+{
+	struct passwd *found = NULL;
+	struct passwd account;
+
+	if (!admits(&inquiry->settings, inquiry->name, inquiry->password, &inquiry->failure))
+		return;
+	char *room = memory_allocate(ENTRY_BYTES);
+
+	getpwnam_r(inquiry->name, &account, room, ENTRY_BYTES, &found);
+	inquiry->known_as = slice_to_string(slice_of(found ? account.pw_name : inquiry->name));
+	if (found)
+		note_groups(inquiry, account.pw_gid, room);
+	free(room);
+}
+
+static bool test(const struct settings *settings, struct status *status)
+{
+	struct status failure = {0};
+
+	if (admits(settings, "penstock-test", "not the password", &failure))
+		status_set(&failure, STATUS_INVALID,
+			   "The PAM service in %s lets in a user that does not exist; correct it.",
+			   service_file(settings).text);
+	*status = failure;
+	return !failure.code;
+}
+
+const struct directory_kind pam_directory = {test, answer};

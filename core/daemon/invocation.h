@@ -1,0 +1,21 @@
+/*
+ * The data directory and the settings that a command on this machine is to use.
+ */
+#pragma once
+
+#include "cli/arguments.h"
+#include "config/settings.h"
+
+#define SETTINGS_OPTIONS (WITH(OPTION_DATA) | WITH(OPTION_CONFIG) | WITH(OPTION_SET))
+
+struct invocation {
+	struct buffer directory;
+	struct settings_origin origin;
+	struct settings settings;
+};
+
+/* It says what is wrong. Free it whatever the result. */
+enum exit_status invocation_read(struct invocation *invocation, const struct arguments *arguments);
+void invocation_free(struct invocation *invocation);
+
+extern const struct command store_commands[];

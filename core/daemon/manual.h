@@ -1,0 +1,9 @@
+/*
+ * The man pages, penstock(1) and penstock.conf(5), from the tables of commands and settings.
+ */
+#pragma once
+
+#include "cli/arguments.h"
+
+void manual_print_commands(const command_list *commands);
+void manual_print_settings(void);

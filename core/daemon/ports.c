@@ -1,0 +1,134 @@
+#include "daemon/ports.h"
+
+#include <stdio.h>
+
+#include "auth/issuer.h"
+#include "base/local_socket.h"
+#include "base/words.h"
+#include "net/handshake.h"
+#include "net/listener.h"
+#include "net/relay.h"
+
+static void accept_messaging(void *ports, struct channel channel, const struct peer_address *peer)
+{
+	messaging_accept(((struct ports *)ports)->messaging, channel,
+			 (const struct sockaddr *)&peer->socket);
+}
+
+static void accept_http(void *context, struct channel channel, const struct peer_address *peer)
+{
+	struct ports *ports = context;
+	struct http_arrival arrival = {channel.fd, (const struct sockaddr *)&peer->socket,
+				       peer->length, .secure = channel.tls};
+
+	if (channel.tls) {
+		arrival.certified_user = certificate_user(channel.tls);
+		arrival.fd = relay_open(ports->relays, channel);
+	}
+	if (arrival.fd >= 0)
+		http_server_accept(ports->http, arrival);
+	else
+		free(arrival.certified_user);
+}
+
+static void accept_messaging_tls(void *context, struct channel channel,
+				 const struct peer_address *peer)
+{
+	struct ports *ports = context;
+
+	handshake_begin(ports->handshakes, ports->admin->certificates->context, channel.fd, peer,
+			(struct acceptor){accept_messaging, ports});
+}
+
+static void accept_https(void *context, struct channel channel, const struct peer_address *peer)
+{
+	struct ports *ports = context;
+
+	handshake_begin(ports->handshakes, ports->admin->certificates->context, channel.fd, peer,
+			(struct acceptor){accept_http, ports});
+}
+
+bool ports_bind(struct ports *ports, struct event_base *events, struct admin *admin,
+		struct status *status)
+{
+	const struct settings *settings = admin->settings;
+	const struct {
+		const char *setting;
+		const char *addresses;
+		struct acceptor acceptor;
+	} kinds[PORT_COUNT] = {
+		[PORT_MESSAGING] = {"listen.messaging",
+				    settings->listen_messaging,
+				    {accept_messaging, ports}},
+		[PORT_HTTP] = {"listen.http", settings->listen_http, {accept_http, ports}},
+		[PORT_MESSAGING_TLS] = {"listen.messaging_tls",
+					settings->listen_messaging_tls,
+					{accept_messaging_tls, ports}},
+		[PORT_HTTPS] = {"listen.https", settings->listen_https, {accept_https, ports}},
+	};
+
+	*ports = (struct ports){
+		admin,
+		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
+		.relays = relays_create(events)};
+	for (enum port port = 0; port < PORT_COUNT; port++) {
+		ports->listeners[port] = listeners_create(
+			&(struct listeners_spec){events, admin->log, kinds[port].acceptor});
+		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
+				    kinds[port].setting, status))
+			return false;
+		admin->addresses[port] = listeners_addresses(ports->listeners[port]);
+	}
+
+	int fd = local_socket_listen(admin->directory, status);
+
+	if (fd >= 0)
+		listeners_adopt(ports->listeners[PORT_HTTP], fd);
+	return fd >= 0;
+}
+
+void ports_start(struct ports *ports)
+{
+	for (enum port port = 0; port < PORT_COUNT; port++)
+		listeners_start(ports->listeners[port]);
+}
+
+void ports_free(struct ports *ports)
+{
+	for (enum port port = 0; port < PORT_COUNT; port++)
+		listeners_free(ports->listeners[port]);
+	handshakes_free(ports->handshakes);
+	relays_free(ports->relays);
+}
+
+static void print_console(const struct admin *admin, const char *scheme, enum port port)
+{
+	struct slice addresses = slice_of(admin->addresses[port]);
+	struct slice first;
+
+	if (!words_next(&addresses, &first))
+		return;
+
+	bool everywhere = slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]");
+
+	printf("  Console    %s://%s%.*s/\n", scheme, everywhere ? admin->host_name : "",
+	       SLICE_ARGS(first));
+}
+
+void ports_print_consoles(const struct ports *ports)
+{
+	print_console(ports->admin, "http", PORT_HTTP);
+	print_console(ports->admin, "https", PORT_HTTPS);
+}
+
+void ports_print_messaging(const struct ports *ports)
+{
+	const struct admin *admin = ports->admin;
+
+	if (*admin->addresses[PORT_MESSAGING])
+		printf("  Messaging  %s\n", admin->addresses[PORT_MESSAGING]);
+	if (*admin->addresses[PORT_MESSAGING_TLS])
+		printf("  Over TLS   %s\n", admin->addresses[PORT_MESSAGING_TLS]);
+	if (admin->certificates && admin->certificates->generated)
+		printf("  Trust      %s/" AUTHORITY_FILE "\n", admin->directory);
+}

@@ -1,0 +1,31 @@
+/*
+ * The broker's listeners, and the way from each to what serves it. Loop thread.
+ */
+#pragma once
+
+#include "admin/admin.h"
+#include "net/messaging.h"
+#include "server.h"
+
+struct ports {
+	struct admin *admin;
+	struct listeners *listeners[PORT_COUNT];
+	struct handshakes *handshakes;
+	struct relays *relays;
+
+	/* The owner sets these before it starts them. */
+	struct messaging *messaging;
+	struct http_server *http;
+};
+
+/* Also notes the addresses in `admin`. Free them whatever the result. */
+bool ports_bind(struct ports *ports, struct event_base *events, struct admin *admin,
+		struct status *status);
+void ports_start(struct ports *ports);
+
+/* After `http` is freed, so that its last words get out. */
+void ports_free(struct ports *ports);
+
+/* Prints where the broker can be reached. */
+void ports_print_consoles(const struct ports *ports);
+void ports_print_messaging(const struct ports *ports);

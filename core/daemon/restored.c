@@ -1,0 +1,53 @@
+#include "daemon/restored.h"
+
+#include <inttypes.h>
+
+#include "admin/audit.h"
+#include "base/timestamp.h"
+#include "broker/branch.h"
+#include "broker/broker.h"
+
+enum {
+	IDS_PER_MS = 4096 /* more than a broker can issue */
+};
+
+static void list_prepared(struct admin *admin)
+{
+	list_each(branch, &admin->broker->branches, struct branch, link)
+		if (branch->state == BRANCH_PREPARED)
+			log_event(admin->log, LOG_WARNING,
+				  "Transaction %" PRIu64 " of user \"%s\" has been prepared since "
+				  "%s. Its manager may have decided and "
+				  "forgotten it; find out how, and run \"penstock transaction "
+				  "commit\" or \"rollback\".",
+				  branch->id, branch->user,
+				  timestamp_format(branch->prepared_ms).text);
+}
+
+void restored_take_over(struct admin *admin, int64_t taken_ms)
+{
+	struct journal *journal = &admin->broker->journal;
+	struct buffer reason = {0};
+
+	buffer_printf(&reason,
+		      "Restored from a backup of %s. Messages that were consumed since then will "
+		      "be delivered again, and those that were sent since are missing.",
+		      timestamp_format(taken_ms).text);
+	/* Clients have seen the ids that were issued after the backup, and would take new messages
+	 * for repeats. */
+	journal_skip_ids(journal, (uint64_t)MAX(admin_now_ms(admin) - taken_ms, 0) * IDS_PER_MS);
+	journal_delete_record(journal, RECORD_BACKUP, (uint64_t)taken_ms);
+	pause_broker(admin->broker, &(struct pause_order){.scope = PAUSE_ALL,
+							  .by = SLICE("store restore"),
+							  .reason = buffer_slice(&reason)});
+	audit_add(admin, (struct deed){.user = SLICE("local"),
+				       .peer = SLICE("store restore"),
+				       .action = SLICE("restore"),
+				       .kind = SLICE("broker"),
+				       .detail = SLICE("The store was restored")});
+	log_event(admin->log, LOG_WARNING,
+		  "%s The broker stays paused until \"penstock broker resume\".",
+		  buffer_string(&reason));
+	list_prepared(admin);
+	buffer_free(&reason);
+}

@@ -1,0 +1,9 @@
+/*
+ * The first start on a restored backup. Loop thread.
+ */
+#pragma once
+
+#include "admin/admin.h"
+
+/* Pauses the broker, warns of what will repeat, and takes the backup's mark off the store. */
+void restored_take_over(struct admin *admin, int64_t taken_ms);

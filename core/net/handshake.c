@@ -1,0 +1,156 @@
+#include "net/handshake.h"
+
+#include <openssl/err.h>
+#include <openssl/ssl.h>
+#include <unistd.h>
+
+#include "auth/pem.h"
+#include "base/clock.h"
+#include "base/endpoint.h"
+#include "base/limits.h"
+#include "base/lobby.h"
+
+struct handshakes {
+	struct event_base *events;
+	struct log *log;
+	int64_t patience_ms;
+	struct lobby lobby;
+};
+
+struct handshake {
+	struct guest guest;
+	struct handshakes *handshakes;
+	struct channel channel;
+	struct peer_address peer;
+	struct acceptor acceptor;
+	struct event *on_ready;
+};
+
+static void handshake_free(struct handshake *handshake)
+{
+	guest_leave(&handshake->guest);
+	event_free(handshake->on_ready);
+	free(handshake);
+}
+
+static uint64_t bytes_read(const struct handshake *handshake)
+{
+	return BIO_number_read(SSL_get_rbio(handshake->channel.tls));
+}
+
+/* A monitor that only opens the port is not worth a line. */
+static void drop(struct handshake *handshake, const char *why)
+{
+	struct channel channel = handshake->channel;
+
+	if (why && bytes_read(handshake))
+		log_event(handshake->handshakes->log, LOG_WARNING,
+			  "The TLS handshake with %s failed: %s.",
+			  socket_name_of((struct sockaddr *)&handshake->peer.socket).text, why);
+	ERR_clear_error();
+	handshake_free(handshake);
+	channel_close(&channel);
+}
+
+static const char *explain(const struct handshake *handshake)
+{
+	static const char answer[] = "HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
+				     "This port speaks TLS; use https://.\n";
+	long verdict = SSL_get_verify_result(handshake->channel.tls);
+
+	if (verdict != X509_V_OK)
+		return X509_verify_cert_error_string(verdict);
+	switch (ERR_GET_REASON(ERR_peek_last_error())) {
+	case SSL_R_HTTP_REQUEST:
+		(void)!write(handshake->channel.fd, answer, sizeof(answer) - 1);
+		return "it speaks plain HTTP; use https://";
+	case SSL_R_WRONG_VERSION_NUMBER:
+	case SSL_R_HTTPS_PROXY_REQUEST: /* STOMP starts with CONNECT too */
+		return "it does not speak TLS; turn that on in the client, as with ssl://";
+	case SSL_R_TLSV1_ALERT_UNKNOWN_CA:
+	case SSL_R_SSLV3_ALERT_CERTIFICATE_UNKNOWN:
+	case SSL_R_SSLV3_ALERT_BAD_CERTIFICATE:
+		return "it does not trust the broker's certificate; check its trust store, and "
+		       "that the certificate has the name that it uses";
+	case 0:
+		return "it closed the connection";
+	default:
+		return pem_last_fault();
+	}
+}
+
+static void on_ready(evutil_socket_t fd, short what, void *context)
+{
+	struct handshake *handshake = context;
+	int result = SSL_accept(handshake->channel.tls);
+	int error = SSL_get_error(handshake->channel.tls, result);
+
+	(void)what;
+	if (error == SSL_ERROR_NONE) {
+		struct handshake done = *handshake;
+
+		handshake_free(handshake);
+		done.channel.has_input = true;
+		done.acceptor.accept(done.acceptor.context, done.channel, &done.peer);
+	} else if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
+		drop(handshake, explain(handshake));
+	} else if (bytes_read(handshake) > LIMIT_HANDSHAKE_BYTES) {
+		drop(handshake, "it sent too much");
+	} else {
+		event_assign(handshake->on_ready, handshake->handshakes->events, fd,
+			     error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE, on_ready,
+			     handshake);
+		event_add(handshake->on_ready, NULL);
+	}
+}
+
+static void evict(struct handshakes *handshakes, int64_t before_ms, const char *why)
+{
+	for (struct guest *guest;
+	     (guest = lobby_evict(&handshakes->lobby, before_ms, LIMIT_STRANGERS));)
+		drop(CONTAINER_OF(guest, struct handshake, guest), why);
+}
+
+void handshake_begin(struct handshakes *handshakes, SSL_CTX *context, int fd,
+		     const struct peer_address *peer, struct acceptor acceptor)
+{
+	struct handshake *handshake = NEW(struct handshake);
+
+	*handshake = (struct handshake){
+		.handshakes = handshakes,
+		.channel = {fd, .tls = memory_require(SSL_new(context))},
+		.peer = *peer,
+		.acceptor = acceptor,
+		.on_ready = memory_require(
+			event_new(handshakes->events, fd, EV_READ, on_ready, handshake)),
+	};
+	if (!SSL_set_fd(handshake->channel.tls, fd))
+		memory_exhausted();
+	event_add(handshake->on_ready, NULL);
+	guest_enter(&handshake->guest, &handshakes->lobby, clock_steady_ms());
+	evict(handshakes, INT64_MIN, "too many others have begun since");
+}
+
+void handshakes_run(struct handshakes *handshakes)
+{
+	if (handshakes->lobby.count)
+		evict(handshakes, clock_steady_ms() - handshakes->patience_ms,
+		      "it took longer than limits.login_ms");
+}
+
+struct handshakes *handshakes_create(struct event_base *events, struct log *log,
+				     int64_t patience_ms)
+{
+	struct handshakes *handshakes = NEW(struct handshakes);
+
+	*handshakes = (struct handshakes){events, log, .patience_ms = patience_ms};
+	list_init(&handshakes->lobby.guests);
+	return handshakes;
+}
+
+void handshakes_free(struct handshakes *handshakes)
+{
+	if (handshakes)
+		evict(handshakes, INT64_MAX, NULL);
+	free(handshakes);
+}

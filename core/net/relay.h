@@ -1,0 +1,17 @@
+/*
+ * Ends TLS for a library that wants a socket of its own, by passing bytes to and from one end of a
+ * socket pair. Loop thread. So HTTPS shares the certificates, limits and reload of messaging.
+ */
+#pragma once
+
+#include <event2/event.h>
+
+#include "net/channel.h"
+
+struct relays *relays_create(struct event_base *events);
+
+/* Passes on what can go at once, and drops the rest. */
+void relays_free(struct relays *relays);
+
+/* Takes the channel, and gives the other end of the pair. -1 if there is no descriptor to spare. */
+int relay_open(struct relays *relays, struct channel outer);

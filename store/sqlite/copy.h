@@ -1,0 +1,29 @@
+/*
+ * A backup in the making. One thread at a time, which is that of its source.
+ *
+ * It goes in short steps on the connection that writes. SQLite applies that connection's commits
+ * to the pages that are copied already, so the copy never restarts, and no long read lets the log
+ * grow.
+ */
+#pragma once
+
+#include "sqlite/database.h"
+
+struct copy {
+	struct database target; /* its failure is the copy's */
+	sqlite3_backup *backup;
+	int last_page_count;
+};
+
+/* The file at `path` must be empty. End it either way. */
+void copy_begin(struct copy *copy, struct database *source, const char *path);
+
+/* False once it has failed, or is whole and marked as a backup. It is not synced. */
+bool copy_step(struct copy *copy);
+void copy_end(struct copy *copy);
+
+/* All of it at once, as the new file `path`. */
+bool copy_whole(struct database *source, const char *path, struct status *status);
+
+/* Marks a database as a backup taken then. */
+void copy_mark(struct database *database, int64_t taken_ms);

@@ -1,0 +1,185 @@
+#include "sqlite/offline.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/limits.h"
+#include "broker/store_port.h"
+#include "sqlite/copy.h"
+#include "sqlite/high_water.h"
+#include "sqlite/schema.h"
+#include "sqlite/verify.h"
+
+bool sqlite_store_exists(const char *directory)
+{
+	return access(path_in(directory, DATABASE_FILE).text, F_OK) == 0;
+}
+
+bool sqlite_is_backup(const char *path)
+{
+	struct database database = {0};
+	struct stat about;
+	char sql[64];
+
+	if (stat(path, &about) || !S_ISREG(about.st_mode))
+		return false;
+	snprintf(sql, sizeof(sql), "SELECT count(*) FROM records WHERE kind = %d", RECORD_BACKUP);
+	database_open(&database, path, SQLITE_OPEN_READONLY);
+
+	bool marked = database_query_number(&database, sql);
+
+	database_close(&database);
+	return marked || !about.st_size;
+}
+
+static void open_to_read(struct database *database, const char *path, uint64_t commits_seen)
+{
+	database_open(database, path, SQLITE_OPEN_READONLY);
+	if (!schema_check(database, commits_seen) && !database_failed(database))
+		status_set(&database->failure, STATUS_DAMAGED,
+			   "it is empty; is this the right file?");
+}
+
+static void open_store(struct database *database, const char *directory)
+{
+	uint64_t commits_seen;
+	int fd = high_water_open(directory, &commits_seen, &database->failure);
+
+	if (fd < 0)
+		return;
+	close(fd);
+	open_to_read(database, path_in(directory, DATABASE_FILE).text, commits_seen);
+}
+
+static bool close_and_tell(struct database *database, const char *name, struct status *status)
+{
+	database_close(database);
+	return !database_failed(database) ||
+	       status_fail(status, database->failure.code, "Cannot read %s: %s", name,
+			   database->failure.detail);
+}
+
+static bool finish_check(struct database *database, const char *name, struct store_report *report,
+			 struct status *status)
+{
+	verify_database(database, report);
+	return close_and_tell(database, name, status) &&
+	       (!report->fault_count ||
+		status_fail(status, STATUS_DAMAGED,
+			    "%s has %" PRIu64 " fault%s; restore a backup that has none.", name,
+			    report->fault_count, report->fault_count == 1 ? "" : "s"));
+}
+
+bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status)
+{
+	struct database database = {0};
+
+	open_store(&database, directory);
+	return finish_check(&database, path_in(directory, DATABASE_FILE).text, report, status);
+}
+
+/* A store's own file, without its log, would pass every other check and lack the last commits. */
+static bool check_backup(const char *path, const char *name, struct store_report *report,
+			 struct status *status)
+{
+	struct database database = {0};
+
+	open_to_read(&database, path, 0);
+	if (database.failure.code == STATUS_DAMAGED)
+		status_set(&database.failure, STATUS_DAMAGED,
+			   "it is not a backup, or has been cut short; copy it again, or take "
+			   "another.");
+	return finish_check(&database, name, report, status) &&
+	       (report->taken_ms ||
+		status_fail(status, STATUS_INVALID,
+			    "%s is a store's own file, which is not whole without its log; use one "
+			    "from \"penstock store backup\".",
+			    name));
+}
+
+bool sqlite_check_backup(const char *path, struct store_report *report, struct status *status)
+{
+	return check_backup(path, path, report, status);
+}
+
+bool sqlite_back_up(const char *directory, const char *path, struct status *status)
+{
+	struct database database = {0};
+
+	open_store(&database, directory);
+
+	bool copied = !database_failed(&database) && copy_whole(&database, path, status);
+
+	return close_and_tell(&database, path_in(directory, DATABASE_FILE).text, status) && copied;
+}
+
+static bool copy_bytes(const char *path, const struct new_file *to, struct status *status)
+{
+	int from = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	bool written = true;
+	char part[64 * KIB];
+	ssize_t got = -1;
+
+	while (from >= 0 && written && (got = read(from, part, sizeof(part))) > 0)
+		written = file_write_all(to->fd, (struct slice){part, (size_t)got});
+	if (got)
+		file_fail(written ? "read" : "write", written ? path : to->path, status);
+	if (from >= 0)
+		close(from);
+	return !got;
+}
+
+/* The count of commits stays, so after a crash from here on the broker refuses to start with less.
+ */
+static bool set_aside(const char *directory, struct buffer *kept, struct status *status)
+{
+	static const char *const names[] = {DATABASE_FILE, DATABASE_FILE "-wal",
+					    DATABASE_FILE "-shm"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		struct path path = path_in(directory, names[i]);
+
+		if (access(path.text, F_OK))
+			continue;
+		if (!kept->length) {
+			buffer_printf(kept, "%s/replaced-XXXXXX", directory);
+			if (!mkdtemp(buffer_string(kept)))
+				return file_fail("create", kept->data, status);
+		}
+		if (rename(path.text, path_in(buffer_string(kept), names[i]).text))
+			return file_fail("move", path.text, status);
+	}
+	return true;
+}
+
+/* It is the copy that is checked, so what is restored is what passed. */
+bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
+		    struct buffer *kept, struct status *status)
+{
+	struct path target = path_in(directory, DATABASE_FILE);
+	struct database restored = {0};
+	struct new_file file;
+	uint64_t unused;
+
+	if (!file_begin(&file, target.text, status))
+		return false;
+	file_give_to_owner(file.fd, directory);
+
+	bool ready = copy_bytes(path, &file, status) &&
+		     check_backup(buffer_string(&file.draft), path, report, status) &&
+		     set_aside(directory, kept, status);
+	int fd = file_end(&file, ready, status) ? high_water_open(directory, &unused, status) : -1;
+
+	if (fd < 0)
+		return false;
+	database_open(&restored, target.text, SQLITE_OPEN_READONLY);
+	high_water_write(fd, schema_check(&restored, 0));
+	fsync(fd);
+	close(fd);
+	return close_and_tell(&restored, target.text, status);
+}

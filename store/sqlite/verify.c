@@ -1,0 +1,91 @@
+#include "sqlite/verify.h"
+
+#include <inttypes.h>
+
+#include "codec.h"
+
+enum {
+	NAMED_FAULTS = 20
+};
+
+enum statement {
+	CHECK_PAGES,
+	GET_RECORDS,
+	GET_MESSAGES,
+	GET_ENTRIES,
+	FIND_MESSAGE,
+	STATEMENT_COUNT,
+};
+
+static const char *const sql[] = {
+	[CHECK_PAGES] = "PRAGMA integrity_check(20)",
+	[GET_RECORDS] = "SELECT id, checksum, bytes, kind FROM records",
+	[GET_MESSAGES] = "SELECT id, head_checksum, head, body_checksum, body FROM messages",
+	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries",
+	[FIND_MESSAGE] = "SELECT 1 FROM messages WHERE id = ?",
+};
+
+static uint64_t id_of(sqlite3_stmt *row)
+{
+	return (uint64_t)sqlite3_column_int64(row, 0);
+}
+
+static void note_fault(struct store_report *report, const char *what, sqlite3_stmt *row,
+		       const char *fault)
+{
+	if (report->fault_count++ < NAMED_FAULTS)
+		buffer_printf(&report->faults, "%s %" PRIu64 " %s.\n", what, id_of(row), fault);
+}
+
+static bool is_sound(sqlite3_stmt *row, int checksum_column)
+{
+	return codec_checksum(id_of(row), database_column(row, checksum_column + 1)) ==
+	       sqlite3_column_int64(row, checksum_column);
+}
+
+static void verify_record(sqlite3_stmt *row, struct store_report *report)
+{
+	struct record key = {(enum record_kind)sqlite3_column_int(row, 3), .id = id_of(row)};
+
+	if (codec_record_checksum(&key, database_column(row, 2)) != sqlite3_column_int64(row, 1))
+		note_fault(report, "Record", row, "fails its checksum");
+	else if (key.kind == RECORD_BACKUP)
+		report->taken_ms = (int64_t)key.id;
+}
+
+static void verify_entry(struct database *database, sqlite3_stmt *row, sqlite3_stmt *find,
+			 struct store_report *report)
+{
+	struct entry_row entry = {.entry.id = id_of(row)};
+	struct slice trail;
+
+	report->messages++;
+	if (!is_sound(row, 1) || !codec_decode_entry(database_column(row, 2), &entry, &trail)) {
+		note_fault(report, "The entry of message", row, "fails its checksum");
+		return;
+	}
+	database_bind(find, NUMBERS((int64_t)entry.entry.message_id), NO_BLOBS);
+	if (!database_step(database, find))
+		note_fault(report, "Message", row, "has lost its content");
+	sqlite3_reset(find);
+}
+
+void verify_database(struct database *database, struct store_report *report)
+{
+	sqlite3_stmt *rows[STATEMENT_COUNT] = {0};
+
+	database_prepare(database, sql, rows, STATEMENT_COUNT);
+	while (database_step(database, rows[CHECK_PAGES])) {
+		struct slice finding = database_column(rows[CHECK_PAGES], 0);
+
+		if (!slice_is(finding, "ok") && report->fault_count++ < NAMED_FAULTS)
+			buffer_printf(&report->faults, "%.*s\n", SLICE_ARGS(finding));
+	}
+	while (database_step(database, rows[GET_RECORDS]))
+		verify_record(rows[GET_RECORDS], report);
+	while (database_step(database, rows[GET_MESSAGES]))
+		if (!is_sound(rows[GET_MESSAGES], 1) || !is_sound(rows[GET_MESSAGES], 3))
+			note_fault(report, "Message", rows[GET_MESSAGES], "fails its checksum");
+	while (database_step(database, rows[GET_ENTRIES]))
+		verify_entry(database, rows[GET_ENTRIES], rows[FIND_MESSAGE], report);
+}

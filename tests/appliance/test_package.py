@@ -1,0 +1,157 @@
+"""The Debian package, in a bare Debian root. That needs root's rights, or sudo."""
+
+import configparser
+import json
+import os
+import re
+import subprocess
+
+import pytest
+
+from interop import test_story as story
+from support.broker import ROOT, Broker
+from support.rest import PASSWORD
+
+SUDO = [] if os.geteuid() == 0 else ["sudo"]
+UNIT = ROOT / "packaging/penstock.service"
+DATA = "var/lib/penstock"
+
+
+def run(*words, **options):
+    result = subprocess.run(
+        list(map(str, words)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        **options,
+    )
+    assert result.returncode == 0, result.stdout[-5000:]
+    return result.stdout
+
+
+def build(*variables):
+    return re.search("^Built (.*)", run("make", "-C", ROOT, "deb", *variables), re.M)[1]
+
+
+@pytest.fixture(scope="module")
+def package():
+    return build()
+
+
+class BareRoot:
+    """It has only what debootstrap's smallest variant has, from this machine's own mirror."""
+
+    def __init__(self, path):
+        self.path = path
+        lists = run(
+            "apt-get",
+            "indextargets",
+            "--format=$(CODENAME) $(REPO_URI)",
+            "Label: Debian",
+            "Identifier: Packages",
+        )
+        release, mirror = min(line.split() for line in lists.splitlines())
+        run(*SUDO, "/usr/sbin/debootstrap", "--variant=minbase", release, path, mirror)
+
+    def enter(self, *words, user="root"):
+        return [*SUDO, "/usr/sbin/chroot", f"--userspec={user}:{user}", str(self.path), *words]
+
+    def run(self, *words, **options):
+        return run(
+            *self.enter(
+                "env", "-u", "TMPDIR", "DEBIAN_FRONTEND=noninteractive", "LC_ALL=C", *words
+            ),
+            **options,
+        )
+
+    def install(self, package):
+        run(*SUDO, "cp", package, self.path / "root/penstock.deb")
+        return self.run("apt-get", "install", "-y", "--no-install-recommends", "/root/penstock.deb")
+
+
+@pytest.fixture
+def root(tmp_path):
+    yield BareRoot(tmp_path / "root")
+    run(*SUDO, "rm", "-rf", "--one-file-system", tmp_path / "root")
+
+
+class InstalledBroker(Broker):
+    """Started as the unit would start it, and managed as root would manage it."""
+
+    def __init__(self, root, home):
+        super().__init__(home)
+        self.root = root
+
+    def words(self):
+        unit = configparser.ConfigParser(strict=False)
+        unit.read_string(self.root.run("cat", "/lib/systemd/system/penstock.service"))
+        service = unit["Service"]
+        variables = ["env", "-i", service["Environment"]]
+        return self.root.enter(*variables, *service["ExecStart"].split(), user=service["User"])
+
+    def send_signal(self, number):
+        """sudo would not pass a SIGKILL on."""
+        self.root.run("sh", "-c", f"kill -{int(number)} $(cat /{DATA}/penstock.lock)")
+
+    def cli(self, *arguments, stdin=""):
+        return self.root.run("penstock", *map(str, arguments), input=stdin)
+
+
+def test_lintian_finds_no_error_and_no_warning(package):
+    assert not re.findall("^[EW]: .*", run("lintian", package), re.M)
+
+
+def test_the_binary_is_hardened(package, tmp_path):
+    run("dpkg-deb", "--extract", package, tmp_path)
+
+    facts = run("readelf", "--wide", "--all", tmp_path / "usr/bin/penstock")
+
+    assert all(
+        mark in facts for mark in ["PIE", "BIND_NOW", "GNU_RELRO", "__stack_chk_fail", "_chk@"]
+    )
+
+
+def test_systemd_scores_the_unit_under_2():
+    report = run("systemd-analyze", "security", "--offline=true", UNIT)
+
+    assert float(re.search(r"Overall exposure level .*: ([\d.]+)", report)[1]) < 2
+
+
+def test_the_package_from_install_to_purge(package, root, tmp_path):
+    last_words = root.install(package).split("Setting up penstock")[1]
+    assert "console is at http://127.0.0.1:9700/" in last_words
+    ports = "listen.messaging = 127.0.0.1:0\nlisten.http = 127.0.0.1:0\n"
+    root.run("tee", "-a", "/etc/penstock/penstock.conf", input=ports)
+
+    with InstalledBroker(root, tmp_path) as broker:
+        first_password = root.run(*re.search("run: sudo (cat .*)", last_words)[1].split()).strip()
+        assert broker.as_user("admin", first_password).call("GET", "session").role == "admin"
+        broker.cli("user", "password", "admin", stdin=PASSWORD)
+        story.test_story(broker, story.WithCommandLine)
+        ids = broker.send("kept", *map(str, range(1000)))
+        assert "Reloaded" in broker.cli("broker", "reload")
+        broker.cli("store", "backup", "/root/backup")
+        broker.stop()
+
+        version = broker.cli("--version").split()[1]
+        rebuilt = build(f"DEB_VERSION={version}+again", "DEB_BUILD_OPTIONS=noopt")
+        assert f"+again) over ({version})" in root.install(rebuilt)
+        broker.start()
+        assert [message.id for message in broker.messages("kept")] == ids
+        broker.stop()
+
+        root.run("apt-get", "remove", "-y", "penstock")
+        root.install(rebuilt)
+        assert "Waiting messages: 1000." in broker.cli("store", "check")
+        broker.cli("store", "restore", "/root/backup", "--force")
+        broker.start()
+        assert json.loads(broker.cli("status", "--json"))["state"] == "paused"
+        assert broker.show("kept").depth == 1000
+
+    assert "still in /var/lib/penstock" in root.run("apt-get", "purge", "-y", "penstock")
+    assert root.run("stat", "--format=%U %a", f"/{DATA}", f"/{DATA}/penstock.db").split() == [
+        "penstock",
+        "700",
+        "penstock",
+        "600",
+    ]

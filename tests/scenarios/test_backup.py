@@ -1,0 +1,229 @@
+"""Backups while traffic flows, restores, `store check`, and the store's format."""
+
+import concurrent.futures
+import contextlib
+import itertools
+import os
+import pathlib
+import shutil
+import sqlite3
+import threading
+
+import pytest
+
+from support.broker import Broker, penstock
+from support.waiting import until
+
+
+def restore(tmp_path, backup, *settings):
+    """A broker that is yet to be started."""
+    restored = Broker(tmp_path / "restored", *settings)
+    restored.cli("store", "restore", backup)
+    return restored
+
+
+def run_sql(path, script):
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        database.executescript(script)
+
+
+def test_a_backup_under_load_has_every_message_confirmed_before_it_began(broker, tmp_path):
+    confirmed, enough = [], threading.Event()
+    broker.send("ballast", *["x" * 100_000] * 300)
+    broker.create("right")
+
+    def produce(client):
+        for number in itertools.takewhile(lambda _: not enough.is_set(), itertools.count()):
+            client.send("numbers", str(number))
+            confirmed.append(str(number))
+
+    def churn():
+        while not enough.is_set():
+            broker.send("left", *["y" * 5000] * 20)
+            broker.move("left", "right", auto_pause=True)
+            broker.purge("right")
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        load = [pool.submit(produce, broker.connect()), pool.submit(churn)]
+        try:
+            until(lambda: len(confirmed) > 50)
+            before = list(confirmed)
+            broker.cli("store", "backup", tmp_path / "backup")
+        finally:
+            enough.set()
+        assert [each.result() for each in load] == [None, None]
+
+    with restore(tmp_path, tmp_path / "backup") as restored:
+        found = restored.bodies("numbers")
+        assert len(found) >= len(before) and found == confirmed[: len(found)]
+        assert restored.show("ballast").depth == 300
+    assert (tmp_path / "backup").stat().st_mode & 0o077 == 0
+    assert not list(broker.data.glob("backup*"))
+
+
+def test_a_restored_broker_starts_paused_warns_and_lists_its_prepared_branches(broker, tmp_path):
+    broker.send("orders", "consumed later")
+    broker.open_wire().open().prepare_send("undecided")
+    [branch] = broker.items("transactions")
+    (tmp_path / "backup").write_bytes(broker.request("GET", "backup").raw)
+    broker.crash()
+    (later_id,) = broker.send("orders", "sent later")
+
+    with restore(tmp_path, tmp_path / "backup") as restored:
+        assert "is paused" in restored.banner
+        assert f"Transaction {branch.id} of user" in restored.log()
+        restored.crash()
+        assert "will be delivered again" in restored.call("GET", "broker").pause.reason
+        consumer = restored.consumer("orders")
+        assert consumer.drain() == []
+        restored.cli("broker", "resume")
+        assert consumer.receive().text == "consumed later"
+        assert int(restored.send("orders", "new")[0]) > int(later_id)
+        restored.restart()
+        assert "is serving" in restored.banner
+
+
+def test_a_killed_brokers_store_is_backed_up_and_checked_with_its_log(broker, tmp_path):
+    broker.send("orders", "a", "b")
+    assert "Another broker" in broker.cli("store", "check", status=1)
+    broker.kill()
+
+    broker.cli("store", "backup", tmp_path / "backup")
+
+    assert "Waiting messages: 2." in broker.cli("store", "check")
+    with restore(tmp_path, tmp_path / "backup") as restored:
+        assert restored.bodies("orders") == ["a", "b"]
+
+
+def test_a_restore_needs_a_stopped_broker_and_force_and_keeps_what_it_replaces(broker, tmp_path):
+    broker.send("orders", "old")
+    broker.cli("store", "backup", tmp_path / "backup")
+    broker.send("orders", "new")
+
+    assert "Another broker" in broker.cli(
+        "store", "restore", tmp_path / "backup", "--force", status=1
+    )
+    broker.kill()
+    assert "--force" in broker.cli("store", "restore", tmp_path / "backup", status=1)
+    broker.cli("store", "restore", tmp_path / "backup", "--force")
+
+    broker.start()
+    assert broker.bodies("orders") == ["old"]
+    [kept] = broker.data.glob("replaced-*")
+    assert "Waiting messages: 2." in broker.cli("store", "check", "--data", kept)
+
+
+def cut(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+SPOILED = {
+    "missing": (pathlib.Path.unlink, "No such file"),
+    "text": (lambda path: path.write_text("hello"), "not a backup"),
+    "empty": (lambda path: path.write_text(""), "not a backup"),
+    "cut": (cut, "cut short"),
+    "flipped": (
+        lambda path: path.write_bytes(path.read_bytes().replace(b"the body", b"thf body")),
+        "has 1 fault",
+    ),
+    "bodiless": (lambda path: run_sql(path, "DELETE FROM messages"), "has 1 fault"),
+    "unmarked": (
+        lambda path: run_sql(path, "DELETE FROM records WHERE kind = 104"),
+        "a store's own file",
+    ),
+    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 99"), "run the newer Penstock"),
+}
+
+
+@pytest.mark.parametrize(("spoil", "cause"), SPOILED.values(), ids=SPOILED)
+def test_a_bad_backup_is_refused_and_the_store_stays(broker, tmp_path, spoil, cause):
+    backup = tmp_path / "backup"
+    broker.send("orders", "the body")
+    broker.cli("store", "backup", backup)
+    broker.stop()
+    spoil(backup)
+    before = sorted(broker.data.iterdir())
+
+    for words in [("restore", backup, "--force"), ("check", backup)]:
+        refusal = broker.cli("store", *words, status=1)
+        assert cause in refusal and str(backup) in refusal
+    assert sorted(broker.data.iterdir()) == before
+    broker.start()
+    assert "is serving" in broker.banner and broker.bodies("orders") == ["the body"]
+
+
+def test_check_names_the_damaged_message(broker):
+    (damaged, _) = broker.send("orders", "the body", "another")
+    broker.stop()
+    store = broker.data / "penstock.db"
+    store.write_bytes(store.read_bytes().replace(b"the body", b"thf body"))
+
+    result = penstock(broker.home, "store", "check")
+
+    assert (result.returncode, result.stdout) == (1, f"Message {damaged} fails its checksum.\n")
+
+
+def test_a_backup_replaces_only_another_backup(broker, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+
+    for path in [tmp_path / "notes", broker.data / "penstock.db", tmp_path]:
+        assert "is not a backup" in broker.cli("store", "backup", path, status=1)
+    for _ in range(2):
+        broker.cli("store", "backup", tmp_path / "nightly")
+    assert "No such file" in broker.cli("store", "backup", tmp_path / "no/folder", status=1)
+
+
+def test_a_backup_does_not_eat_the_disks_reserve(broker):
+    broker.cli(
+        "config", "set", f"limits.disk_free_bytes={2 * shutil.disk_usage(broker.data).total}"
+    )
+
+    assert broker.try_call("GET", "backup").code == "disk_full"
+    assert not list(broker.data.glob("backup*"))
+
+
+def test_a_stop_in_the_middle_of_a_backup_is_clean(broker):
+    broker.send("ballast", *["x" * 100_000] * 500)
+    connection = broker.open_http()
+    connection.request("GET", "/api/v1/backup", headers={"Authorization": broker.authorization})
+    until(lambda: "A backup was asked for" in broker.log())
+
+    broker.stop()
+
+    connection.close()
+    assert not list(broker.data.glob("backup*"))
+
+
+def test_format_1_is_backed_up_and_then_upgraded_whole(tmp_path):
+    broker = Broker(tmp_path / "old")
+    broker.data.mkdir()
+    run_sql(
+        broker.data / "penstock.db", (pathlib.Path(__file__).parent / "format-1.sql").read_text()
+    )
+
+    with broker:
+        assert broker.bodies("orders") == ["urgent", "plain"]
+        assert broker.show("orders").attributes.max_messages == 10
+        assert broker.messages("DLQ")[0].origin.name == "failing"
+        assert broker.items("topics/prices/subscriptions")[0].depth == 1
+        assert broker.items("transactions")[0].state == "prepared"
+        assert broker.items("users")[0].role == "admin"
+        assert broker.call("GET", "factories/shop").prefetch == 5
+
+    for name, version in [("format-1.backup", 1), ("penstock.db", 2)]:
+        with contextlib.closing(sqlite3.connect(broker.data / name)) as database:
+            assert database.execute("PRAGMA user_version").fetchone() == (version,)
+    with restore(tmp_path, broker.data / "format-1.backup") as restored:
+        assert restored.bodies("orders") == ["urgent", "plain"]
+
+
+def test_a_newer_format_is_refused_untouched_by_every_command(broker, tmp_path):
+    broker.stop()
+    store = broker.data / "penstock.db"
+    run_sql(store, "PRAGMA user_version = 3")
+    before = store.read_bytes()
+
+    assert "run the newer Penstock" in broker.try_start()
+    for words in [["check"], ["backup", tmp_path / "backup"]]:
+        assert "run the newer Penstock" in broker.cli("store", *words, status=1)
+    assert store.read_bytes() == before

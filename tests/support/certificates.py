@@ -1,0 +1,41 @@
+"""Certificates that the openssl command makes for a test."""
+
+import pathlib
+import ssl
+import subprocess
+
+EC = ("ec", "-pkeyopt", "ec_paramgen_curve:P-256")
+
+
+def openssl(*words, stdin=None):
+    return subprocess.run(
+        ["openssl", *map(str, words)], input=stdin, capture_output=True, check=True
+    ).stdout
+
+
+class Certificate:
+    """Without an issuer, it is an authority. Negative days make one that has expired."""
+
+    def __init__(self, folder, name, issuer=None, days=90, key=EC, hosts="IP:127.0.0.1"):
+        self.folder = pathlib.Path(folder)
+        self.path, self.key = self.folder / f"{name}.pem", self.folder / f"{name}.key"
+        request = ["req", "-nodes", "-keyout", self.key, "-subj", f"/CN={name}", "-newkey", *key]
+        if issuer:
+            wish = openssl(*request, "-addext", f"subjectAltName={hosts}")
+            signer = ["-CA", issuer.path, "-CAkey", issuer.key, "-copy_extensions", "copy"]
+            openssl("x509", "-req", *signer, "-days", days, "-out", self.path, stdin=wish)
+        else:
+            openssl(*request, "-x509", "-days", days, "-out", self.path)
+
+    def issue(self, name, **options):
+        return Certificate(self.folder, name, self, **options)
+
+    def settings(self):
+        return [f"tls.certificate={self.path}", f"tls.key={self.key}"]
+
+
+def client_context(trusted, own=None):
+    context = ssl.create_default_context(cafile=trusted)
+    if own:
+        context.load_cert_chain(own.path, own.key)
+    return context

@@ -1,0 +1,174 @@
+/** Creates and changes users, passwords and tokens. */
+
+import { useState } from "preact/hooks";
+import { accountActions } from "../lib/account_actions.js";
+import { perform } from "../lib/actions.js";
+import { logIn, loginHeaders, Problem } from "../lib/api.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { may, theReader } from "../lib/rights.js";
+import { Snippet } from "../parts/copy_as.js";
+import { Dialog } from "../parts/dialog.js";
+import { Choice, Field } from "../parts/fields.js";
+import { RightsFields } from "../parts/rights.js";
+import { createOnlyNew } from "./create.js";
+
+const DAY_MS = 86_400_000;
+
+/** @returns {{fields: View, read: () => string}} `read` throws a Problem while the two differ */
+function useNewPassword() {
+	const [password, setPassword] = useState("");
+	const [again, setAgain] = useState("");
+	const shared = { type: "password", autocomplete: "new-password", required: true };
+	const fields = html`
+		<${Field}
+			label=${t("New password")}
+			hint=${t("At least 8 characters.")}
+			value=${password}
+			set=${setPassword}
+			...${shared}
+		/>
+		<${Field} label=${t("Once more")} value=${again} set=${setAgain} ...${shared} />
+	`;
+	const read = () => {
+		if (password !== again) throw new Problem("form", t("The two passwords differ."));
+		return password;
+	};
+	return { fields, read };
+}
+
+/**
+ * @param {{onClose: () => void}} props
+ * @returns {View}
+ */
+export function CreateUserDialog({ onClose }) {
+	const [name, setName] = useState("");
+	const [rights, setRights] = useState(/** @type {Rights} */ ({ role: "app", grants: null }));
+	const [external, setExternal] = useState(false);
+	const password = useNewPassword();
+	return html`
+		<${Dialog}
+			title=${t("New user")}
+			verb=${t("Create")}
+			action=${() => accountActions.createUser(name, rights, external ? null : password.read())}
+			submit=${createOnlyNew}
+			onClose=${onClose}
+		>
+			<${Field} label=${t("Name")} required value=${name} set=${setName} />
+			<${Choice}
+				label=${t("It logs in by a certificate or a directory")}
+				checked=${external}
+				set=${setExternal}
+			/>
+			${!external && password.fields}
+			<${RightsFields} rights=${rights} set=${setRights} />
+		<//>
+	`;
+}
+
+/**
+ * @param {{user: User, onClose: () => void}} props
+ * @returns {View}
+ */
+export function RightsDialog({ user: { name, role, grants }, onClose }) {
+	const [rights, setRights] = useState({ role, grants });
+	return html`
+		<${Dialog}
+			title=${t("Rights of {name}", { name })}
+			verb=${t("Save")}
+			action=${() => accountActions.setRights(name, rights)}
+			onClose=${onClose}
+		>
+			<${RightsFields} rights=${rights} set=${setRights} />
+			<p class="notice">${t("It counts at once. A connection that loses a right is closed.")}</p>
+		<//>
+	`;
+}
+
+/**
+ * A new password ends its user's sessions, so the reader is logged in again with it.
+ * @param {{name: string, onClose: () => void}} props
+ * @returns {View}
+ */
+export function PasswordDialog({ name, onClose }) {
+	const isOwn = theReader().stored && name === theReader().user;
+	const [old, setOld] = useState("");
+	const password = useNewPassword();
+	const changeOwn = async (/** @type {Action} */ action) => {
+		await perform(action, { headers: loginHeaders(name, old) });
+		await logIn(name, password.read());
+	};
+	return html`
+		<${Dialog}
+			title=${t("Password of {name}", { name })}
+			verb=${t("Save")}
+			action=${() => accountActions.setPassword(isOwn ? null : name, password.read())}
+			submit=${isOwn ? changeOwn : undefined}
+			onClose=${onClose}
+		>
+			${isOwn &&
+			html`
+				<${Field}
+					label=${t("Old password")}
+					type="password"
+					autocomplete="current-password"
+					required
+					value=${old}
+					set=${setOld}
+				/>
+			`}
+			${password.fields}
+		<//>
+	`;
+}
+
+/**
+ * @param {{token: string}} answer
+ * @returns {View}
+ */
+function secretOf({ token }) {
+	return html`
+		<div class="stack">
+			<p class="notice warn">${t("Copy it now. It is not shown again.")}</p>
+			<${Snippet} title=${t("Copy the token")} text=${token} />
+		</div>
+	`;
+}
+
+/**
+ * @param {{onClose: () => void}} props
+ * @returns {View}
+ */
+export function CreateTokenDialog({ onClose }) {
+	const role = may("observe") ? "viewer" : "app";
+	const [name, setName] = useState("");
+	const [owner, setOwner] = useState(theReader().user);
+	const [days, setDays] = useState("90");
+	const [rights, setRights] = useState(/** @type {Rights} */ ({ role, grants: null }));
+	return html`
+		<${Dialog}
+			title=${t("New token")}
+			verb=${t("Create")}
+			action=${() =>
+				accountActions.createToken({ name, owner, ttl_ms: Number(days) * DAY_MS, ...rights })}
+			outcome=${secretOf}
+			onClose=${onClose}
+		>
+			<${Field} label=${t("Purpose")} required value=${name} set=${setName} />
+			<div class="row">
+				${may("administer") &&
+				html`<${Field} label=${t("Owner")} required value=${owner} set=${setOwner} />`}
+				<${Field}
+					label=${t("Days until it expires")}
+					type="number"
+					min="1"
+					max="3650"
+					required
+					value=${days}
+					set=${setDays}
+				/>
+			</div>
+			<${RightsFields} rights=${rights} set=${setRights} />
+		<//>
+	`;
+}

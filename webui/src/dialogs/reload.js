@@ -1,0 +1,55 @@
+/** Has the broker read its settings and certificates again. */
+
+import { actions } from "../lib/actions.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { Dialog, Opener } from "../parts/dialog.js";
+
+/**
+ * @param {{changed: string[], needs_restart: string[]}} report
+ * @returns {View}
+ */
+function outcomeOf({ changed, needs_restart: waiting }) {
+	return html`
+		<div class="stack">
+			<p class="notice info">
+				${changed.length
+					? t("Reloaded. These have changed: {keys}", { keys: changed.join(", ") })
+					: t("Reloaded.")}
+			</p>
+			${waiting.length > 0 &&
+			html`
+				<p class="notice warn">
+					${t("These change only at a restart: {keys}", { keys: waiting.join(", ") })}
+				</p>
+			`}
+		</div>
+	`;
+}
+
+/**
+ * @param {{onClose: () => void}} props
+ * @returns {View}
+ */
+function ReloadDialog({ onClose }) {
+	return html`
+		<${Dialog}
+			title=${t("Reload settings and certificates")}
+			verb=${t("Reload")}
+			action=${actions.reload}
+			outcome=${outcomeOf}
+			onClose=${onClose}
+		>
+			<p>
+				${t(
+					"No connection is dropped. Settings that were changed here go back to what the files say.",
+				)}
+			</p>
+		<//>
+	`;
+}
+
+/** @returns {View} */
+export function ReloadButton() {
+	return html`<${Opener} dialog=${ReloadDialog} needs="administer">${t("Reload…")}<//>`;
+}

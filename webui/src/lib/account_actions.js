@@ -1,0 +1,94 @@
+/** What the console can do to users and tokens, as REST requests and as commands. */
+
+import { ownerPath } from "./api.js";
+
+/**
+ * @param {Grant} grant
+ * @returns {string} as the command line spells it
+ */
+function grantWord({ pattern, type, rights }) {
+	return `${rights.join()}=${type === "both" ? "" : `${type}://`}${pattern}`;
+}
+
+export const accountActions = {
+	/**
+	 * @param {string} name
+	 * @param {Rights} rights
+	 * @param {string | null} password null for one that has none
+	 * @returns {Action}
+	 */
+	createUser: (name, rights, password) => ({
+		method: "PUT",
+		path: ownerPath({ type: "user", name }),
+		body: { ...rights, password: null },
+		password: password ?? undefined,
+		command: "user create",
+		operands: [name],
+		options: {
+			role: rights.role,
+			grant: rights.grants?.map(grantWord),
+			no_password: password === null,
+		},
+	}),
+
+	/**
+	 * @param {string} name
+	 * @param {Rights} rights
+	 * @returns {Action}
+	 */
+	setRights: (name, rights) => ({
+		method: "PATCH",
+		path: ownerPath({ type: "user", name }),
+		body: rights,
+		command: "user set",
+		operands: [name],
+		options: {
+			role: rights.role,
+			grant: rights.grants?.map(grantWord),
+			everywhere: !rights.grants,
+		},
+	}),
+
+	/**
+	 * @param {string | null} name null is the reader
+	 * @param {string} password
+	 * @returns {Action}
+	 */
+	setPassword: (name, password) => ({
+		method: name ? "PATCH" : "POST",
+		path: name ? ownerPath({ type: "user", name }) : "session/password",
+		body: {},
+		password,
+		command: "user password",
+		operands: name ? [name] : [],
+	}),
+
+	/**
+	 * @param {{name: string, owner: string, ttl_ms: number} & Rights} body
+	 * @returns {Action}
+	 */
+	createToken: (body) => ({
+		method: "POST",
+		path: "tokens",
+		body,
+		command: "token create",
+		operands: [body.name],
+		options: {
+			owner: body.owner,
+			role: body.role,
+			grant: body.grants?.map(grantWord),
+			ttl_ms: body.ttl_ms,
+		},
+	}),
+
+	/**
+	 * @param {string} id
+	 * @returns {Action}
+	 */
+	revokeToken: (id) => ({
+		method: "DELETE",
+		path: `tokens/${id}`,
+		command: "token delete",
+		operands: [id],
+	}),
+};
