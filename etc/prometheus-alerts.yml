@@ -1,5 +1,5 @@
 # Alerting rules for Penstock. List this file under rule_files in prometheus.yml, and scrape
-# /metrics in a job named penstock, with basic_auth.
+# /metrics in a job named penstock, with a viewer's token.
 groups:
   - name: penstock
     rules:

@@ -17,8 +17,8 @@ struct session {
 	const char *protocol;
 	char *peer;
 	struct principal *principal;
-	bool own_temporary_names;
 	char *client_id;
+	bool own_temporary_names;
 	bool shares_client_id;
 	struct sender sender;
 	struct named by_client_id; /* no name unless it holds the id alone */

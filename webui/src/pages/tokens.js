@@ -25,7 +25,11 @@ const COLUMNS = [
 		`,
 	},
 	{ title: t("Role"), cell: (it) => label(it.role) },
-	{ title: t("Where"), style: "wraps most", cell: (it) => html`<${Grants} rights=${it} />` },
+	{
+		title: t("Where"),
+		style: "wraps most",
+		cell: (it) => html`<${Grants} rights=${it} otherwise=${t("Wherever its owner may")} />`,
+	},
 	{
 		title: t("Expires"),
 		cell: (it) =>

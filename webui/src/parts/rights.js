@@ -19,16 +19,17 @@ const ROLES = {
 const TYPES = [["both", t("Queues and topics")], ...optionsOf(["queue", "topic"])];
 
 /**
- * @param {{rights: Rights}} props
+ * @param {{rights: Rights, otherwise?: string}} props `otherwise` is for when it has no grants
  * @returns {View}
  */
-export function Grants({ rights: { grants } }) {
+export function Grants({ rights: { grants }, otherwise = t("Every destination") }) {
 	if (!grants?.length) {
-		const reach = grants ? t("No destination") : t("Every destination");
+		const reach = grants ? t("No destination") : otherwise;
 		return html`<span class="quiet">${reach}</span>`;
 	}
 	return grants.map(({ pattern, type, rights }) => {
-		const words = [...(type === "both" ? [] : [type]), ...rights].map(label).join(t(", "));
+		const kind = type === "both" ? "" : `(${label(type)}) `;
+		const words = kind + rights.map(label).join(t(", "));
 		return html`<div><code>${pattern}</code> <span class="quiet">${words}</span></div>`;
 	});
 }

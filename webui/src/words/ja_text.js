@@ -515,6 +515,7 @@ export const JAPANESE_TEXT = {
 	"What to pause": "停止する範囲",
 	"Whatever uses it is refused from now on.": "このトークンを使う要求は、以後すべて拒否されます。",
 	Where: "場所",
+	"Wherever its owner may": "所有者と同じ範囲",
 	"Whole broker: {state} by {by}, {age} ago.":
 		"ブローカー全体が{state}です ({by} が {age}前に実行)。",
 	"Why, and what to do": "原因と対処",
