@@ -25,7 +25,8 @@ static const char zsh_script[] =
 	"\tfound=(${(f)\"$(\"$words[1]\" complete -- \"${(@Q)words[2,CURRENT]}\" 2>/dev/null)\"})\n"
 	"\tcompadd -a found || _files\n"
 	"}\n"
-	"if [[ $funcstack[1] == _penstock ]]; then _penstock; else compdef _penstock penstock; fi\n";
+	"if [[ $funcstack[1] == _penstock ]]; then _penstock; else compdef _penstock penstock; "
+	"fi\n";
 
 static const char fish_script[] =
 	"complete -c penstock -a "
