@@ -3,6 +3,7 @@
 # make demo       the same, with sample traffic and a stuck queue to repair
 # make check      the fast tests
 # make test       every test, on the optimised build and on a sanitised one
+# make torture    simulation, power cuts, damage, kills, fuzzing and a soak, at length
 # make lint       formatting, static analysis and the rules on layers
 # make bench      speed and memory
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
@@ -17,6 +18,7 @@
 PREFIX ?= /usr/local
 ZSH_FOLDER ?= site-functions
 DATA ?= .data
+CLANG ?= clang
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g -flto=auto
 CPPFLAGS ?= -D_FORTIFY_SOURCE=2
@@ -39,6 +41,10 @@ SOURCES := $(sort $(shell find core http store -name '*.c'))
 OBJECTS := $(SOURCES:.c=.o) assets.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
+SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c)) tests/support/dice.o \
+	$(filter core/base/% core/broker/% store/%,$(OBJECTS))
+FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o \
+	$(filter-out core/daemon/% core/cli/% core/net/% store/sqlite/%,$(OBJECTS))
 
 # A source tarball brings these along. A clone gets them from npm.
 VENDOR := $(or $(wildcard webui/vendor),webui/node_modules)
@@ -56,12 +62,13 @@ CONSOLE_FILES := $(sort $(shell find webui/src -type f))
 CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) $(VENDOR_ASSETS)
 
 VERSION := $(shell sed -n 's/.*PENSTOCK_VERSION "\(.*\)"/\1/p' core/base/version.h)
-TARBALL = build/penstock-$(VERSION).tar.gz
+TARBALL ?= build/penstock-$(VERSION).tar.gz
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
+HARNESSES = build/simulation build/sanitized/simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo check test jms-control lint bench generate install dist deb clean build-tools
+.PHONY: all run demo check test torture jms-control lint bench generate install dist deb clean build-tools
 
 all: build/penstock
 
@@ -76,9 +83,25 @@ build/sanitized/penstock: $(OBJECTS:%=build/sanitized/%)
 	@echo "link    $@"
 	@$(CC) $(SANITIZERS) $(LINK)
 
+build/threads/penstock: $(OBJECTS:%=build/threads/%)
+	@echo "link    $@"
+	@$(CC) -fsanitize=thread $(LINK)
+
 build/sanitized/unit-tests: $(UNIT_OBJECTS:%=build/sanitized/%)
 	@echo "link    $@"
 	@$(CC) $(SANITIZERS) $(LINK) -lcmocka
+
+build/simulation: $(SIMULATION_OBJECTS:%=build/release/%)
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
+
+build/sanitized/simulation: $(SIMULATION_OBJECTS:%=build/sanitized/%)
+	@echo "link    $@"
+	@$(CC) $(SANITIZERS) $(LINK)
+
+build/fuzz/fuzzer: $(FUZZ_OBJECTS:%=build/fuzz/%)
+	@echo "link    $@"
+	@$(CLANG) $(SANITIZERS) -fsanitize=fuzzer $(LINK)
 
 build/stomp-load: build/release/tests/bench/stomp_load.o \
 		$(patsubst %.c,build/release/%.o,$(wildcard core/base/*.c))
@@ -94,6 +117,18 @@ build/sanitized/%.o: %.c | build-tools
 	@echo "compile $< with sanitizers"
 	@mkdir -p $(@D)
 	@$(COMPILE) $(SANITIZERS)
+
+build/threads/%.o: %.c | build-tools
+	@echo "compile $< with ThreadSanitizer"
+	@mkdir -p $(@D)
+	@$(COMPILE) -g -fsanitize=thread
+
+build/fuzz/%.o: override CC = $(CLANG)
+build/fuzz/%.o: WARNINGS =
+build/fuzz/%.o: %.c | build-tools
+	@echo "compile $< for fuzzing"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(SANITIZERS) -fsanitize=fuzzer-no-link
 
 build/%/assets.o: build/assets.c
 	@mkdir -p $(@D)
@@ -148,11 +183,16 @@ check:
 	@PYTHON=$(PYTHON) tests/run fast
 
 test:
-	@packaging/dependencies install build test jms deb appliance
+	@packaging/dependencies install build test jms fuzz deb appliance
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
 		tests/node_modules/.installed build/venv/.installed build/promtool \
-		build/slapd/.unpacked $(JMS_SUITES)
+		build/slapd/.unpacked $(JMS_SUITES) $(HARNESSES)
 	@PYTHON=$(PYTHON) tests/run all
+
+torture:
+	@packaging/dependencies install build test jms fuzz
+	@$(MAKE) build/penstock build/jms/jakarta/.built $(HARNESSES)
+	@cd tests && PENSTOCK_TORTURE=1 $(PYTHON) -m pytest -q -rP -n $(JOBS) crash sim fuzz
 
 jms-control:
 	@packaging/dependencies install build jms
@@ -199,4 +239,4 @@ deb:
 clean:
 	rm -rf build webui/node_modules tests/node_modules
 
--include $(shell find build/release build/sanitized -name '*.d' 2>/dev/null)
+-include $(shell find build/release build/sanitized build/threads build/fuzz -name '*.d' 2>/dev/null)

@@ -139,7 +139,7 @@ void text_add_json(struct buffer *out, struct slice text)
 
 void text_add_real(struct buffer *out, double number, bool single_precision)
 {
-	char digits[32];
+	char digits[40];
 
 	for (int precision = single_precision ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG;
 	     precision++) {

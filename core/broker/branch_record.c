@@ -112,6 +112,7 @@ void branch_save_sends(struct branch *branch)
 static bool restore_held(struct transaction *transaction, struct slice encoded)
 {
 	struct reader reader = reader_of(encoded);
+	bool whole = true;
 
 	while (reader_has_more(&reader)) {
 		struct queue *queue =
@@ -119,11 +120,12 @@ static bool restore_held(struct transaction *transaction, struct slice encoded)
 		uint64_t position = reader_varint(&reader);
 		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
 
-		if (!entry || !entry_is_waiting(entry))
-			return false;
-		array_push(&transaction->held, delivery_restore_held(queue, entry));
+		if (entry && entry_is_waiting(entry))
+			array_push(&transaction->held, delivery_restore_held(queue, entry));
+		else
+			whole = false;
 	}
-	return !reader.failed;
+	return whole && !reader.failed;
 }
 
 bool branch_restore(struct broker *broker, const struct record *record)

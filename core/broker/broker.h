@@ -83,6 +83,7 @@ struct broker {
 	uint64_t entry_count;
 	struct meter meter;
 	size_t transaction_bytes; /* of all sends that are not committed */
+	struct task end_standoffs;
 	struct task tidy;
 	uint64_t changes_at_tidy;
 	bool lacked_disk; /* for a send, since then */

@@ -127,5 +127,6 @@ size_t jobs_running(const struct broker *broker);
 
 /* For the broker itself. */
 bool job_restore(struct broker *broker, const struct record *record);
+bool job_restore_skips(struct broker *broker, const struct record *record);
 void jobs_suspend(struct broker *broker, const struct status *reason);
 void jobs_free(struct broker *broker);

@@ -8,12 +8,14 @@
 #include "broker/job.h"
 #include "broker/policy.h"
 #include "broker/resources.h"
+#include "broker/salvage.h"
 
 struct recovery {
 	struct store_read read;
 	struct request durable;
 	struct broker *broker;
 	struct slice ids_record;
+	uint64_t salvage_id; /* of the RECORD_SALVAGED, or 0 */
 	id_set queue_ids;
 	struct id_map deleted_queues;
 };
@@ -33,9 +35,7 @@ static void finish(struct recovery *recovery, enum broker_phase phase)
 static void fail(struct recovery *recovery, const char *what, uint64_t id)
 {
 	status_set(&recovery->broker->failure, STATUS_DAMAGED,
-		   "The store is damaged at %s %" PRIu64
-		   "; restore the data directory from a backup.",
-		   what, id);
+		   "The store is damaged at %s %" PRIu64 "; " DAMAGE_REMEDY ".", what, id);
 	finish(recovery, BROKER_FAILED);
 }
 
@@ -73,6 +73,8 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 		return sequences_restore(broker, record);
 	case RECORD_DISPATCH_MARKS:
 	case RECORD_JOB:
+	case RECORD_JOB_SKIPS:
+	case RECORD_SALVAGED:
 	case RECORD_BRANCH:
 	case RECORD_BRANCH_SEND:
 	case RECORD_POLICY:
@@ -87,6 +89,8 @@ static bool restore_after_entries(struct broker *broker, const struct record *re
 {
 	if (record->kind == RECORD_JOB)
 		return job_restore(broker, record);
+	if (record->kind == RECORD_JOB_SKIPS)
+		return job_restore_skips(broker, record);
 	if (record->kind == RECORD_BRANCH)
 		return branch_restore(broker, record);
 	if (record->kind == RECORD_BRANCH_SEND)
@@ -97,6 +101,14 @@ static bool restore_after_entries(struct broker *broker, const struct record *re
 
 	return queue && (record->kind == RECORD_FRONT ? front_restore : dispatch_recover)(
 				queue, blob_slice(record->bytes));
+}
+
+/* In a salvaged store, a record goes if what it belongs to has gone. */
+static bool forgive(const struct recovery *recovery, const struct record *record)
+{
+	if (recovery->salvage_id)
+		salvage_drop_record(recovery->broker, record);
+	return recovery->salvage_id;
 }
 
 static void on_durable(struct request *request, const struct status *refusal)
@@ -118,7 +130,7 @@ static void on_all_entries(struct recovery *recovery)
 		return;
 	}
 	array_each(record, &recovery->read.records) {
-		if (!restore_after_entries(broker, record)) {
+		if (!restore_after_entries(broker, record) && !forgive(recovery, record)) {
 			fail(recovery, "record", record->id);
 			return;
 		}
@@ -130,6 +142,8 @@ static void on_all_entries(struct recovery *recovery)
 		broker->identity = slice_to_string(slice_of(broker->options.fresh_identity));
 		catalog_save_broker(broker);
 	}
+	if (recovery->salvage_id)
+		salvage_finish(broker, recovery->salvage_id);
 	recovery->durable.done = on_durable;
 	journal_await(&broker->journal, &recovery->durable);
 }
@@ -141,6 +155,8 @@ static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 
 	if (!queue)
 		queue = id_map_get(&recovery->deleted_queues, row->queue_id);
+	if (!queue && recovery->salvage_id)
+		queue = salvage_queue(recovery->broker, row->queue_id);
 	if (!queue || !row->entry.position || row->entry.priority >= PRIORITY_COUNT ||
 	    entry_index_at(&queue->index, row->entry.position) ||
 	    !trail_decode(row->entry.trail, &trail))
@@ -178,18 +194,20 @@ static void on_records(struct store_read *read)
 
 	/* Policies come first, since each destination takes its attributes from them. */
 	array_each(record, &read->records) {
+		if (record->kind == RECORD_SALVAGED)
+			recovery->salvage_id = record->id;
 		if (record->kind == RECORD_POLICY && !policy_restore(recovery->broker, record)) {
 			fail(recovery, "record", record->id);
 			return;
 		}
 	}
 	array_each(record, &read->records) {
-		if (!restore_before_entries(recovery, record)) {
+		if (!restore_before_entries(recovery, record) && !forgive(recovery, record)) {
 			fail(recovery, "record", record->id);
 			return;
 		}
 	}
-	read->queue_ids = &recovery->queue_ids;
+	read->queue_ids = recovery->salvage_id ? NULL : &recovery->queue_ids;
 	ask(recovery, READ_ENTRIES, on_entries);
 }
 

@@ -1,5 +1,6 @@
 #include "broker/send.h"
 
+#include "broker/standoff.h"
 #include "broker/transaction.h"
 
 enum {
@@ -18,8 +19,10 @@ static void park(struct send *send, struct destination *destination)
 	list_append(&destination->parked_sends, &send->in_line);
 	list_append(&send->session->parked_sends, &send->in_session);
 	send->session->parked_bytes += message_footprint_bytes(send->posting.message);
-	if (send->transaction)
-		list_append(&send->transaction->parked, &send->in_transaction);
+	if (!send->transaction)
+		return;
+	list_append(&send->transaction->parked, &send->in_transaction);
+	standoff_watch(destination->broker);
 }
 
 static void unpark(struct send *send)
@@ -106,7 +109,7 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 static bool may_pass_line(const struct send *send)
 {
 	return send->transaction && list_empty(&send->transaction->parked) &&
-	       send->transaction->postings.count;
+	       transaction_holds_room(send->transaction);
 }
 
 static void wait_or_refuse(struct send *send, struct destination *destination)
@@ -217,6 +220,40 @@ void send_refuse_all(struct session *session, const struct status *reason)
 {
 	list_each(send, &session->parked_sends, struct send, in_session)
 		refuse(send, reason);
+}
+
+void send_refuse_transaction(struct transaction *transaction, const struct status *reason)
+{
+	list_each(send, &transaction->parked, struct send, in_transaction)
+		refuse(send, reason);
+}
+
+void send_pass_line(struct transaction *transaction)
+{
+	struct admission admission;
+	struct status refusal;
+
+	list_each(send, &transaction->parked, struct send, in_transaction) {
+		if (admit(send, &admission, &refusal)) {
+			leave_line(send);
+			complete(send, session_step(send->session));
+		} else if (!admission.blocker) {
+			refuse(send, &refusal);
+		} else {
+			return;
+		}
+	}
+}
+
+bool send_is_hopeless(struct send *send,
+		      struct load (*load)(const void *context, const struct queue *queue),
+		      const void *context)
+{
+	struct admission admission = {true, load, .context = context};
+	struct status unused;
+
+	return !posting_admit(&send->posting, send->session->broker, &admission, &unused) &&
+	       !admission.blocker;
 }
 
 void send_withdraw(struct transaction *transaction)

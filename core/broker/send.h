@@ -28,6 +28,18 @@ size_t send_admit_parked(struct task *task);
 void send_refuse_parked(struct destination *destination, const struct status *reason);
 void send_refuse_all(struct session *session, const struct status *reason);
 
+/* The same for a transaction, which may have ended afterwards. */
+void send_refuse_transaction(struct transaction *transaction, const struct status *reason);
+
+/* Settles those of its waiting sends that wait only for their turn. It may have ended afterwards.
+ */
+void send_pass_line(struct transaction *transaction);
+
+/* Whether a waiting send could never fit beside what `load` gives for each queue. */
+bool send_is_hopeless(struct send *send,
+		      struct load (*load)(const void *context, const struct queue *queue),
+		      const void *context);
+
 /* Drops the waiting sends of a transaction that rolls back. */
 void send_withdraw(struct transaction *transaction);
 

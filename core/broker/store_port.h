@@ -13,6 +13,8 @@
 #include "broker/message.h"
 #include "broker/request.h"
 
+#define DAMAGE_REMEDY "restore a backup, or run \"penstock store check --salvage DIR\""
+
 /* Stored: never renumber. Records are read back in this order. */
 enum record_kind {
 	RECORD_IDS = 1,
@@ -27,6 +29,8 @@ enum record_kind {
 	RECORD_BRANCH_SEND,
 	RECORD_POLICY,
 	RECORD_FRONT,
+	RECORD_JOB_SKIPS,
+	RECORD_SALVAGED, /* anything may be missing; its id is above every id in the store */
 
 	/* From here on the broker keeps them for others, and does not look inside. */
 	RECORD_USER = 100,
@@ -34,6 +38,7 @@ enum record_kind {
 	RECORD_AUDIT,
 	RECORD_TOKEN,
 	RECORD_BACKUP, /* only in a backup; its id is when that was taken */
+	RECORD_KIND_END,
 };
 
 /* Everything but messages and entries is a record, whose bytes mean nothing to the store. */
@@ -116,7 +121,8 @@ struct store_read {
 	/* READ_RECORDS: all of them, by kind and id. */
 	ARRAY_OF(struct record) records;
 
-	/* READ_ENTRIES: a page of those queues' entries, by id. An empty page is the last. */
+	/* READ_ENTRIES: a page of those queues' entries, or with NULL of all, by id. An empty page
+	 * is the last. */
 	const id_set *queue_ids;
 	uint64_t after_entry_id;
 	ARRAY_OF(struct entry_row) rows;

@@ -108,21 +108,43 @@ void transaction_doom(struct transaction *transaction, const struct status *reas
 	*transaction->doom = *reason;
 }
 
-struct load transaction_load(const void *context, const struct queue *queue)
+void transaction_visit_load(const struct transaction *transaction,
+			    void (*visit)(void *context, uint64_t queue_id, struct load load),
+			    void *context)
 {
-	const struct transaction *transaction = context;
-	struct load load = {0};
-
 	array_each(posting, &transaction->postings) {
 		array_each(id, &posting->reserved_queue_ids)
-			if (*id == queue->id)
-				load_add(&load, (struct load){1, posting->message->body.length});
+			visit(context, *id, (struct load){1, posting->message->body.length});
 	}
-	array_each(held, &transaction->held)
-		if ((*held)->entry.queue_id == queue->id)
-			load_add(&load,
-				 load_of(entry_index_at(&queue->index, (*held)->entry.position)));
-	return load;
+	array_each(held, &transaction->held) {
+		const struct queue *queue =
+			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
+
+		if (queue)
+			visit(context, queue->id,
+			      load_of(entry_index_at(&queue->index, (*held)->entry.position)));
+	}
+}
+
+struct share {
+	uint64_t queue_id;
+	struct load load;
+};
+
+static void add_to_share(void *context, uint64_t queue_id, struct load load)
+{
+	struct share *share = context;
+
+	if (queue_id == share->queue_id)
+		load_add(&share->load, load);
+}
+
+struct load transaction_load(const void *context, const struct queue *queue)
+{
+	struct share share = {.queue_id = queue->id};
+
+	transaction_visit_load(context, add_to_share, &share);
+	return share.load;
 }
 
 void transaction_rollback(struct transaction *transaction, const char *cause, enum way_back way)

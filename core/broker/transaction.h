@@ -67,5 +67,15 @@ void transaction_commit(struct transaction *transaction);
 /* What it held fails for that cause or, without one, is not blamed. */
 void transaction_rollback(struct transaction *transaction, const char *cause, enum way_back way);
 
+static inline bool transaction_holds_room(const struct transaction *transaction)
+{
+	return transaction->postings.count || transaction->held.count;
+}
+
+/* Visits each message that it has reserved room for, or holds. */
+void transaction_visit_load(const struct transaction *transaction,
+			    void (*visit)(void *context, uint64_t queue_id, struct load load),
+			    void *context);
+
 /* What a transaction, passed as the context, has reserved or holds in a queue. */
 struct load transaction_load(const void *context, const struct queue *queue);

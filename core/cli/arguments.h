@@ -71,6 +71,7 @@ enum exit_status {
 	X(OWNER, "owner", "USER", "whose it is")                                               \
 	X(FORCE, "force", NULL, "even if that costs messages or cancels consumers")            \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
+	X(SALVAGE, "salvage", "DIR", "make a new data directory of all that can be saved")     \
 	X(CONFIG, "config", "FILE", "read settings from this file (or PENSTOCK_CONFIG)")       \
 	X(SET, "set", "KEY=VALUE", "a setting, which wins over the file; may be repeated")     \
 	X(PAUSED, "paused", NULL, "start with the whole broker paused")                        \

@@ -70,13 +70,44 @@ static bool check_store(const struct arguments *arguments, const char *directory
 	return print_report(&report, sqlite_check_store(directory, &report, status));
 }
 
+static bool salvage(const struct arguments *arguments, const char *directory, struct status *status)
+{
+	const char *target = arguments_text(arguments, OPTION_SALVAGE);
+	struct store_report report = {0};
+
+	if (sqlite_store_exists(target))
+		return status_fail(status, STATUS_NOT_EMPTY,
+				   "%s has a store; give a new directory.", target);
+
+	int lock_fd = data_directory_lock(target, status);
+
+	if (lock_fd < 0)
+		return false;
+	if (!check_store(arguments, directory, status))
+		cli_complain(EXIT_REFUSED, status->detail);
+
+	bool saved = sqlite_salvage(directory, target, &report, status);
+
+	if (saved)
+		printf("Messages saved: %" PRIu64 ". Start the broker with --data %s, and it waits "
+		       "for \"penstock broker resume\".\n",
+		       report.messages, target);
+	close(lock_fd);
+	return saved;
+}
+
 static enum exit_status run_check(const struct arguments *arguments)
 {
 	struct store_report report = {0};
 	struct status status;
 
+	if (arguments->operands.count && arguments_has(arguments, OPTION_SALVAGE))
+		return cli_misuse(arguments, "--salvage is for a data directory; copy the backup "
+					     "into one, as penstock.db.");
 	if (!arguments->operands.count)
-		return work_offline(arguments, check_store, true);
+		return work_offline(
+			arguments, arguments_has(arguments, OPTION_SALVAGE) ? salvage : check_store,
+			true);
 	return print_report(&report,
 			    sqlite_check_backup(arguments->operands.items[0], &report, &status))
 		       ? EXIT_DONE
@@ -162,7 +193,7 @@ static enum exit_status run_restore(const struct arguments *arguments)
 const struct command store_commands[] = {
 	{"store", "backup", "FILE", SETTINGS_OPTIONS | WITH(OPTION_URL) | WITH(OPTION_REASON),
 	 run_backup, "Write a consistent copy, whether the broker runs or not."},
-	{"store", "check", "[BACKUP]", SETTINGS_OPTIONS, run_check,
+	{"store", "check", "[BACKUP]", SETTINGS_OPTIONS | WITH(OPTION_SALVAGE), run_check,
 	 "Read all of a stopped broker's store, or of a backup."},
 	{"store", "restore", "BACKUP", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_restore,
 	 "Make it the store of a stopped broker."},

@@ -20,9 +20,9 @@ void copy_begin(struct copy *copy, struct database *source, const char *path)
 		database_check(&copy->target, sqlite3_errcode(copy->target.handle));
 }
 
-void copy_mark(struct database *database, int64_t taken_ms)
+static void mark_as_backup(struct database *database, int64_t taken_ms)
 {
-	static const char *const sql = "REPLACE INTO records VALUES (?, ?, ?, x'')";
+	static const char *const sql = "INSERT INTO records VALUES (?, ?, ?, x'')";
 	struct record mark = {RECORD_BACKUP, .id = (uint64_t)taken_ms};
 	sqlite3_stmt *statement = NULL;
 
@@ -35,6 +35,8 @@ void copy_mark(struct database *database, int64_t taken_ms)
 			      NUMBERS(mark.kind, taken_ms, codec_record_checksum(&mark, SLICE(""))),
 			      NO_BLOBS);
 	database_step(database, statement);
+	if (database_query_number(database, "PRAGMA user_version") > 1)
+		database_execute(database, "UPDATE commits SET rows = rows + 1");
 }
 
 bool copy_step(struct copy *copy)
@@ -53,7 +55,7 @@ bool copy_step(struct copy *copy)
 	sqlite3_backup_finish(copy->backup);
 	copy->backup = NULL;
 	if (result == SQLITE_DONE)
-		copy_mark(&copy->target, clock_wall_ms());
+		mark_as_backup(&copy->target, clock_wall_ms());
 	else
 		database_check(&copy->target, result);
 	return false;

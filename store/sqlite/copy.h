@@ -24,6 +24,3 @@ void copy_end(struct copy *copy);
 
 /* All of it at once, as the new file `path`. */
 bool copy_whole(struct database *source, const char *path, struct status *status);
-
-/* Marks a database as a backup taken then. */
-void copy_mark(struct database *database, int64_t taken_ms);

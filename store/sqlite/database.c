@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
+#include "broker/store_port.h"
 
 enum {
 	/* Only a tool that an operator runs on the live file can hold a lock that we need. */
@@ -19,13 +20,17 @@ void database_check(struct database *database, int result)
 	if (result == SQLITE_OK || database_failed(database))
 		return;
 	bool damaged = result == SQLITE_CORRUPT || result == SQLITE_NOTADB;
+	bool full = result == SQLITE_FULL ||
+		    sqlite3_extended_errcode(database->handle) == SQLITE_IOERR_SHMSIZE;
 	bool from_system = result == SQLITE_IOERR || result == SQLITE_CANTOPEN;
 
-	status_set(&database->failure, damaged ? STATUS_DAMAGED : STATUS_SYSTEM, "%s%s%s; %s.",
-		   sqlite3_errmsg(database->handle), from_system ? ": " : "",
+	status_set(&database->failure,
+		   damaged ? STATUS_DAMAGED
+		   : full  ? STATUS_DISK_FULL
+			   : STATUS_SYSTEM,
+		   "%s%s%s; %s.", sqlite3_errmsg(database->handle), from_system ? ": " : "",
 		   from_system ? strerror(sqlite3_system_errno(database->handle)) : "",
-		   damaged ? "restore the data directory from a backup"
-			   : "check the disk's free space, health and permissions");
+		   damaged ? DAMAGE_REMEDY : "check the disk's free space, health and permissions");
 }
 
 void database_open(struct database *database, const char *path, int flags)

@@ -60,8 +60,7 @@ void fetcher_close(struct fetcher *fetcher)
 static void fail_check(struct fetcher *fetcher, const char *what, uint64_t id)
 {
 	status_set(&fetcher->database.failure, STATUS_DAMAGED,
-		   "%s %" PRIu64 " fails its checksum; restore the data directory from a backup.",
-		   what, id);
+		   "%s %" PRIu64 " fails its checksum; " DAMAGE_REMEDY ".", what, id);
 }
 
 static void read_records(struct fetcher *fetcher, struct store_read *read)
@@ -104,7 +103,7 @@ static void read_entries(struct fetcher *fetcher, struct store_read *read)
 		if (codec_checksum(row.entry.id, fields) != sqlite3_column_int64(rows, 1) ||
 		    !codec_decode_entry(fields, &row, &trail)) {
 			fail_check(fetcher, "entry", row.entry.id);
-		} else if (id_set_has(read->queue_ids, row.queue_id)) {
+		} else if (!read->queue_ids || id_set_has(read->queue_ids, row.queue_id)) {
 			row.entry.trail = trail_for(read, trail);
 			array_push(&read->rows, row);
 		}

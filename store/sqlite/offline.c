@@ -71,7 +71,7 @@ static bool finish_check(struct database *database, const char *name, struct sto
 	return close_and_tell(database, name, status) &&
 	       (!report->fault_count ||
 		status_fail(status, STATUS_DAMAGED,
-			    "%s has %" PRIu64 " fault%s; restore a backup that has none.", name,
+			    "%s has %" PRIu64 " fault%s; " DAMAGE_REMEDY ".", name,
 			    report->fault_count, report->fault_count == 1 ? "" : "s"));
 }
 

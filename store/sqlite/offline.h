@@ -26,6 +26,10 @@ bool sqlite_check_backup(const char *path, struct store_report *report, struct s
 
 bool sqlite_back_up(const char *directory, const char *path, struct status *status);
 
+/* Makes a store in `target`, which has none, of every row that can be read and passes its check. */
+bool sqlite_salvage(const char *directory, const char *target, struct store_report *report,
+		    struct status *status);
+
 /* Checks the backup first. The store that it replaces goes to a folder, whose path is added to
  * `kept`. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,

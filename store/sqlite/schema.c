@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "broker/store_port.h"
 #include "sqlite/copy.h"
 #include "sqlite/high_water.h"
 
@@ -20,6 +21,7 @@
  * change or a delivery count is a small write, and start-up reads no body. A message's head comes
  * before its body, so that a selector does not read the body's pages. There is no index: order is
  * rebuilt in memory. A message has a row in `claims` unless its only claim is one kept one.
+ * A checksum cannot vouch for a row that is gone, so `commits` counts the entries and records.
  */
 static const char tables[] =
 	"BEGIN;"
@@ -31,8 +33,8 @@ static const char tables[] =
 	" fields BLOB NOT NULL);"
 	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL,"
 	" checksum INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
-	"CREATE TABLE commits (count INTEGER NOT NULL);"
-	"INSERT INTO commits VALUES (0);" STAMP "COMMIT;";
+	"CREATE TABLE commits (count INTEGER NOT NULL, rows INTEGER NOT NULL);"
+	"INSERT INTO commits VALUES (0, 0);" STAMP "COMMIT;";
 
 static const char settings[] =
 	"PRAGMA journal_mode = WAL;"
@@ -55,12 +57,11 @@ static const char void_lent_claims[] =
 
 /* What takes each format to the next. */
 static const char *const upgrades[FORMAT_VERSION] = {
-	/* Users have roles. No table changes, but a reader of format 1 would take them all for
-	   admins. */
-	[1] = "",
+	/* Also, users have roles, and a reader of format 1 would take them all for admins. */
+	[1] = "ALTER TABLE commits ADD COLUMN rows INTEGER NOT NULL DEFAULT 0;" RECOUNT_ROWS,
 };
 
-static void check_format(struct database *database)
+void schema_check_format(struct database *database)
 {
 	int64_t application = database_query_number(database, "PRAGMA application_id");
 	int64_t version = database_query_number(database, "PRAGMA user_version");
@@ -82,20 +83,32 @@ static bool is_empty(struct database *database)
 	return !database_query_number(database, "SELECT count(*) FROM sqlite_schema");
 }
 
+static void check_rows(struct database *database)
+{
+	if (database_query_number(database, "PRAGMA user_version") > 1 &&
+	    !database_query_number(database,
+				   "SELECT count(*) FROM commits WHERE rows = " COUNT_ROWS) &&
+	    !database_failed(database))
+		status_set(&database->failure, STATUS_DAMAGED,
+			   "it has lost track of some messages or records; " DAMAGE_REMEDY ".");
+}
+
 uint64_t schema_check(struct database *database, uint64_t commits_seen)
 {
 	uint64_t commits = 0;
 
 	if (!is_empty(database)) {
-		check_format(database);
+		schema_check_format(database);
 		commits = (uint64_t)database_query_number(database, "SELECT count FROM commits");
 	}
 	if (!database_failed(database) && commits < commits_seen)
 		status_set(&database->failure, STATUS_DAMAGED,
 			   "it has %" PRIu64 " commits, but had %" PRIu64
-			   " before, so messages may be missing; restore the data directory from a "
+			   " before, so messages may be missing; restore a "
 			   "backup, or delete " HIGH_WATER_FILE " to go on with what is left.",
 			   commits, commits_seen);
+	if (commits)
+		check_rows(database);
 	return commits;
 }
 
@@ -125,6 +138,12 @@ uint64_t schema_open(struct database *database, const char *directory, uint64_t 
 	if (empty)
 		database_execute(database, "PRAGMA auto_vacuum = INCREMENTAL");
 	database_execute(database, settings);
+	/*
+	 * If the last run ended with a failed sync, the kernel may show us a log that is not on the
+	 * disk and never will be. Commits added behind it would go with it, so it is written to the
+	 * database first.
+	 */
+	database_execute(database, "PRAGMA wal_checkpoint(TRUNCATE)");
 	if (!empty)
 		upgrade(database, directory);
 	database_execute(database, empty ? tables : void_lent_claims);

@@ -5,9 +5,15 @@
 
 #include "sqlite/database.h"
 
+#define COUNT_ROWS "(SELECT count(*) FROM entries) + (SELECT count(*) FROM records)"
+#define RECOUNT_ROWS "UPDATE commits SET rows = " COUNT_ROWS ";"
+
+/* Refuses a file that is not ours, or has a newer format. */
+void schema_check_format(struct database *database);
+
 /*
- * Gives its count of commits. It refuses a file that is not ours, a newer format, and a database
- * with fewer commits than `commits_seen`. It changes nothing.
+ * The same, and refuses a database that has lost rows, or has fewer commits than `commits_seen`.
+ * Gives its count of commits, and changes nothing.
  */
 uint64_t schema_check(struct database *database, uint64_t commits_seen);
 

@@ -10,7 +10,13 @@
 #include "base/file.h"
 #include "base/worker.h"
 #include "sqlite/fetcher.h"
+#include "sqlite/reserve.h"
 #include "sqlite/writer.h"
+
+enum {
+	/* On a disk that is still full without the reserve. */
+	RETRY_SECONDS = 60
+};
 
 /* One of the store's threads. It writes `failure` once, before it sets `failed`. */
 struct lane {
@@ -44,6 +50,7 @@ struct sqlite_store {
 	struct lane writing;
 	struct lane reading;
 	struct backup backup;
+	struct reserve reserve;
 };
 
 static struct sqlite_store *store_of(struct store_port *port)
@@ -64,6 +71,28 @@ static void take_backup_step(struct writer *writer, struct backup *backup)
 	backup->stage = BACKUP_ENDED;
 }
 
+static bool commit_batches(struct sqlite_store *store, struct list *batches)
+{
+	for (unsigned retries = 0; !writer_commit(store->writer, batches, &store->writing.failure);
+	     retries++) {
+		if (store->writing.failure.code != STATUS_DISK_FULL || retries > RETRY_SECONDS)
+			return false;
+		reserve_release(&store->reserve);
+		sleep(retries > 0);
+		if (!writer_retreat(store->writer))
+			return false;
+	}
+
+	uint64_t reserved = reserve_take(&store->reserve,
+					 list_first(batches, struct batch, link)->space.free_bytes);
+
+	/* The reserve has to do for a checkpoint of the whole log, and the commits that are on
+	 * their way. */
+	if (reserved)
+		writer_limit_log(store->writer, reserved / 2);
+	return true;
+}
+
 static void write_batches(void *context, struct list *batches)
 {
 	struct sqlite_store *store = context;
@@ -76,8 +105,7 @@ static void write_batches(void *context, struct list *batches)
 		link_remove(step);
 		take_backup_step(store->writer, &store->backup);
 	}
-	if (!store->writing.failed && !list_empty(batches) &&
-	    !writer_commit(store->writer, batches, &store->writing.failure))
+	if (!store->writing.failed && !list_empty(batches) && !commit_batches(store, batches))
 		store->writing.failed = true;
 	if (steps)
 		list_append(batches, step);
@@ -202,6 +230,7 @@ static void store_close(struct store_port *port)
 	assert(list_empty(&unanswered));
 	/* The writer goes last, so that it can fold the log into the database. */
 	fetcher_close(store->fetcher);
+	reserve_release(&store->reserve);
 	writer_close(store->writer);
 	free(store);
 }
@@ -231,6 +260,7 @@ struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct 
 	store->backup.step.done = on_backup_step;
 	store->backup.path = path_in(directory, "backup.partial");
 	list_init(&store->backup.asker);
+	reserve_open(&store->reserve, directory);
 	if (start(store, directory, path_in(directory, DATABASE_FILE).text, wake_fd, status)) {
 		unlink(store->backup.path.text); /* if a crash left it */
 		return &store->port;

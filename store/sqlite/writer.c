@@ -19,7 +19,7 @@ enum statement {
 	DELETE_CLAIMS,
 	PUT_ENTRY,
 	DELETE_ENTRY,
-	PUT_RECORD,
+	ADD_RECORD,
 	DELETE_RECORD,
 	COUNT_PAGES,
 	COUNT_FREE_PAGES,
@@ -28,16 +28,17 @@ enum statement {
 
 static const char *const sql[] = {
 	[BEGIN] = "BEGIN IMMEDIATE",
-	[COUNT_COMMIT] = "UPDATE commits SET count = ?",
+	[COUNT_COMMIT] = "UPDATE commits SET count = ?, rows = rows + ?",
 	[COMMIT] = "COMMIT",
 	[PUT_MESSAGE] = "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?)",
 	[DELETE_MESSAGE] = "DELETE FROM messages WHERE id = ?",
 	[GET_CLAIMS] = "SELECT kept, lent FROM claims WHERE message_id = ?",
 	[PUT_CLAIMS] = "REPLACE INTO claims VALUES (?, ?, ?)",
 	[DELETE_CLAIMS] = "DELETE FROM claims WHERE message_id = ?",
-	[PUT_ENTRY] = "REPLACE INTO entries VALUES (?, ?, ?)",
+	[PUT_ENTRY] = "INSERT INTO entries VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET checksum "
+		      "= ?2, fields = ?3",
 	[DELETE_ENTRY] = "DELETE FROM entries WHERE id = ?",
-	[PUT_RECORD] = "REPLACE INTO records VALUES (?, ?, ?, ?)",
+	[ADD_RECORD] = "INSERT INTO records VALUES (?, ?, ?, ?)",
 	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",
 	[COUNT_PAGES] = "PRAGMA page_count",
 	[COUNT_FREE_PAGES] = "PRAGMA freelist_count",
@@ -50,7 +51,8 @@ struct writer {
 	int high_water_fd;
 	uint64_t commits;
 	uint64_t page_bytes;
-	bool tidied; /* in this commit */
+	int64_t more_rows; /* these two: in this commit */
+	bool tidied;
 };
 
 struct writer *writer_open(const char *directory, const char *path, struct status *status)
@@ -143,15 +145,25 @@ static void put_entry(struct writer *writer, const struct entry_row *row)
 
 	struct slice fields = buffer_slice(&writer->scratch);
 
+	sqlite3_set_last_insert_rowid(writer->database.handle, 0);
 	run(writer, PUT_ENTRY,
 	    NUMBERS((int64_t)row->entry.id, codec_checksum(row->entry.id, fields)), BLOBS(fields));
+	writer->more_rows += sqlite3_last_insert_rowid(writer->database.handle) != 0;
+}
+
+static void delete_record(struct writer *writer, const struct record *record)
+{
+	run(writer, DELETE_RECORD, NUMBERS(record->kind, (int64_t)record->id), NO_BLOBS);
+	writer->more_rows -= sqlite3_changes(writer->database.handle);
 }
 
 static void put_record(struct writer *writer, const struct record *record)
 {
 	struct slice bytes = blob_slice(record->bytes);
 
-	run(writer, PUT_RECORD,
+	delete_record(writer, record);
+	writer->more_rows++;
+	run(writer, ADD_RECORD,
 	    NUMBERS(record->kind, (int64_t)record->id, codec_record_checksum(record, bytes)),
 	    BLOBS(bytes));
 }
@@ -174,13 +186,13 @@ static void apply(struct writer *writer, const struct change *change)
 		break;
 	case CHANGE_DELETE_ENTRY:
 		run(writer, DELETE_ENTRY, NUMBERS((int64_t)change->entry_id), NO_BLOBS);
+		writer->more_rows -= sqlite3_changes(writer->database.handle);
 		break;
 	case CHANGE_PUT_RECORD:
 		put_record(writer, &change->record);
 		break;
 	case CHANGE_DELETE_RECORD:
-		run(writer, DELETE_RECORD, NUMBERS(change->record.kind, (int64_t)change->record.id),
-		    NO_BLOBS);
+		delete_record(writer, &change->record);
 		break;
 	case CHANGE_TIDY:
 		/* In pages: few enough that a send which shares the commit is not kept waiting. */
@@ -225,12 +237,14 @@ bool writer_commit(struct writer *writer, struct list *batches, struct status *s
 {
 	struct database *database = &writer->database;
 
+	writer->more_rows = 0;
 	database_step(database, writer->statements[BEGIN]);
 	list_each(batch, batches, struct batch, link) {
 		array_each(change, &batch->changes)
 			apply(writer, change);
 	}
-	run(writer, COUNT_COMMIT, NUMBERS((int64_t)writer->commits + 1), NO_BLOBS);
+	run(writer, COUNT_COMMIT, NUMBERS((int64_t)writer->commits + 1, writer->more_rows),
+	    NO_BLOBS);
 
 	struct store_space space = {.spare_bytes = count_bytes(writer, COUNT_FREE_PAGES)};
 
@@ -248,6 +262,28 @@ bool writer_commit(struct writer *writer, struct list *batches, struct status *s
 	list_each(batch, batches, struct batch, link)
 		batch->space = space;
 	return true;
+}
+
+void writer_limit_log(struct writer *writer, uint64_t bytes)
+{
+	sqlite3_wal_autocheckpoint(writer->database.handle, (int)(bytes / writer->page_bytes));
+}
+
+bool writer_retreat(struct writer *writer)
+{
+	struct database *database = &writer->database;
+
+	if (database->failure.code != STATUS_DISK_FULL)
+		return false;
+	database->failure.code = STATUS_OK;
+	if (!sqlite3_get_autocommit(database->handle))
+		database_execute(database, "ROLLBACK");
+	/* The log is then used again from its start, which takes no more room. This too may find
+	 * none. */
+	if (!database_failed(database))
+		sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_RESTART, NULL,
+					  NULL);
+	return !database_failed(database);
 }
 
 void writer_begin_copy(struct writer *writer, struct copy *copy, const char *path,

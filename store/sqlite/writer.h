@@ -18,6 +18,13 @@ void writer_close(struct writer *writer);
  */
 bool writer_commit(struct writer *writer, struct list *batches, struct status *status);
 
+/* The exception: a commit that found the disk full is known not to have happened. True if it may be
+ * tried again. */
+bool writer_retreat(struct writer *writer);
+
+/* Has it checkpoint at that size. */
+void writer_limit_log(struct writer *writer, uint64_t bytes);
+
 /* As copy_begin(), but it fails at once if the copy would leave less than that free. */
 void writer_begin_copy(struct writer *writer, struct copy *copy, const char *path,
 		       uint64_t keep_free_bytes);

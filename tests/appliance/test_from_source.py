@@ -7,7 +7,7 @@ import sys
 
 from support.broker import ROOT
 
-QUICKLY = "CFLAGS=-O1"
+QUICKLY = "CFLAGS=-O0"
 
 
 def passes_the_story(binary):
@@ -28,10 +28,8 @@ def test_an_install_from_a_clone_passes_the_story_without_the_clone(tmp_path):
 
 
 def test_the_tarball_builds_with_no_network_and_no_npm(tmp_path):
-    subprocess.run(["make", "-C", ROOT, "dist"], check=True)
-    subprocess.run(
-        ["tar", "-xf", max(ROOT.glob("build/penstock-*.tar.gz")), "-C", tmp_path], check=True
-    )
+    subprocess.run(["make", "-C", ROOT, "dist", f"TARBALL={tmp_path}/source.tar.gz"], check=True)
+    subprocess.run(["tar", "-xf", tmp_path / "source.tar.gz", "-C", tmp_path], check=True)
     [source] = tmp_path.glob("penstock-*")
     (tmp_path / "npm").symlink_to(shutil.which("false"))
     variables = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}

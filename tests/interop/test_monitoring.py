@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support.broker import ROOT
+from support.broker import ROOT, WITH_TLS
 from support.rest import subscription, topic
 from support.waiting import until
 
@@ -23,7 +23,7 @@ def promtool(*words, stdin=""):
 
 @pytest.fixture
 def metrics(start_broker):
-    broker = start_broker("attention.after_ms=1")
+    broker = start_broker("attention.after_ms=1", *WITH_TLS)
     broker.create('a"b\\c 注文', max_messages=10)
     broker.send('a"b\\c 注文', "a", "b")
     broker.create(subscription("news", "mine"))

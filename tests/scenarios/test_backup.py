@@ -128,7 +128,9 @@ SPOILED = {
     ),
     "bodiless": (lambda path: run_sql(path, "DELETE FROM messages"), "has 1 fault"),
     "unmarked": (
-        lambda path: run_sql(path, "DELETE FROM records WHERE kind = 104"),
+        lambda path: run_sql(
+            path, "DELETE FROM records WHERE kind = 104; UPDATE commits SET rows = rows - 1"
+        ),
         "a store's own file",
     ),
     "newer": (lambda path: run_sql(path, "PRAGMA user_version = 99"), "run the newer Penstock"),

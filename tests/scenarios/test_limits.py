@@ -117,6 +117,36 @@ def test_send_that_only_its_own_transaction_blocks_is_refused(broker):
     assert "transaction alone" in client.try_send("orders", "b", transaction="t").text
 
 
+@pytest.mark.parametrize("queues", ["aa", "ab"])
+def test_transactions_that_wait_for_each_others_room_do_not_wait_for_ever(broker, queues):
+    clients = [broker.connect(), broker.connect()]
+    for client, name in zip(clients, queues, strict=True):
+        broker.create(name, max_messages=queues.count(name))
+        client.begin("t")
+        client.send(name, "first", transaction="t")
+
+    receipt = clients[0].post(queues[1], "second", transaction="t")
+    refusal = clients[1].try_send(queues[0], "second", transaction="t")
+
+    assert refusal["code"] == "full" and "waiting for each other" in refusal.text
+    clients[0].await_receipt(receipt)
+    clients[0].commit("t")
+
+
+def test_transaction_is_not_kept_in_line_by_a_send_that_waits_for_its_room(broker):
+    broker.create("orders", max_messages=1)
+    broker.pause("orders")
+    client, other = broker.connect(), broker.connect()
+    client.begin("t")
+    for sender, transaction in [(client, "t"), (other, None), (client, "t")]:
+        sender.post("orders", "m", transaction=transaction)
+        sender.drain()
+
+    broker.resume("orders")
+
+    assert "transaction alone" in client.error().text
+
+
 def test_producer_faster_than_the_disk_is_slowed_and_loses_nothing(start_broker):
     broker = start_broker("memory.uncommitted_bytes=4KiB", "memory.cache_bytes=0")
     bodies = [f"{number:>1000}" for number in range(300)]

@@ -14,6 +14,7 @@
 #include "base/memory.h"
 #include "base/slice.h"
 #include "base/status.h"
+#include "support/dice.h"
 
 void unit_register(const char *name, CMUnitTestFunction run);
 
@@ -28,6 +29,3 @@ void unit_register(const char *name, CMUnitTestFunction run);
 
 #define assert_slice(slice, expected) unit_assert_slice(slice, expected, __FILE__, __LINE__)
 void unit_assert_slice(struct slice slice, const char *expected, const char *file, int line);
-
-/* A number below `sides`. The same seed gives the same numbers. */
-uint64_t dice_roll(uint64_t *seed, uint64_t sides);

@@ -147,3 +147,27 @@ bool job_decode(struct job *job, struct slice record)
 	job->stored = job->accepted = true;
 	return job_spec_decode(blob_slice(job->encoded_spec), &report->spec);
 }
+
+void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why)
+{
+	if (id_map_get(&job->passed_over, entry_id))
+		return;
+	id_map_put(&job->passed_over, entry_id, (void *)&job_skip_names[why]);
+	fields_add_varint(&job->skips, entry_id);
+	fields_add_varint(&job->skips, why);
+}
+
+bool job_restore_skips(struct broker *broker, const struct record *record)
+{
+	struct reader reader = reader_of(blob_slice(record->bytes));
+
+	list_each(job, &broker->jobs, struct job, link) {
+		while (job->report.id == record->id && reader_has_more(&reader)) {
+			uint64_t entry_id = reader_varint(&reader);
+
+			job_pass_over(job, entry_id,
+				      (enum job_skip)(reader_varint(&reader) % SKIP_COUNT));
+		}
+	}
+	return !reader.failed && !reader_has_more(&reader);
+}

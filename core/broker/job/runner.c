@@ -62,29 +62,6 @@ static void choose(struct job *job, struct queue *source, struct entry *entry)
 		queue_refresh(source, entry);
 }
 
-static bool select_entry(struct scan *scan, struct queue *source, struct entry *entry,
-			 struct message *message)
-{
-	struct job *job = CONTAINER_OF(scan, struct job, scan);
-	const struct job_spec *spec = &job->report.spec;
-
-	if (spec->filter.has_limit && job->chosen >= spec->filter.limit)
-		return false;
-	enum job_skip skip = assess(job, entry, message);
-
-	job->report.matched++;
-	if (skip == SKIP_NONE)
-		choose(job, source, entry);
-	if (spec->dry_run) {
-		count(job, skip);
-		return true;
-	}
-	entry_index_mark(&source->index, entry, MARK_MATCHED, true);
-	if (skip == SKIP_IN_FLIGHT || skip == SKIP_HELD || skip == SKIP_RETRYING)
-		id_map_put(&job->passed_over, entry->id, (void *)&job_skip_names[skip]);
-	return true;
-}
-
 /* What was not chosen stays, even if it could change by now: no room was reserved for it. */
 static enum job_skip why_passed_over(const struct job *job, const struct entry *entry)
 {
@@ -95,6 +72,30 @@ static enum job_skip why_passed_over(const struct job *job, const struct entry *
 	if (job->report.spec.action == JOB_DELIVER)
 		return SKIP_READY;
 	return job->report.spec.action == JOB_RETRY ? SKIP_NO_ORIGIN : SKIP_NO_SUBSCRIBER;
+}
+
+static bool select_entry(struct scan *scan, struct queue *source, struct entry *entry,
+			 struct message *message)
+{
+	struct job *job = CONTAINER_OF(scan, struct job, scan);
+	const struct job_spec *spec = &job->report.spec;
+
+	if (spec->filter.has_limit && job->chosen >= spec->filter.limit)
+		return false;
+	enum job_skip skip = id_map_get(&job->passed_over, entry->id) ? why_passed_over(job, entry)
+								      : assess(job, entry, message);
+
+	job->report.matched++;
+	if (skip == SKIP_NONE)
+		choose(job, source, entry);
+	if (spec->dry_run) {
+		count(job, skip);
+		return true;
+	}
+	entry_index_mark(&source->index, entry, MARK_MATCHED, true);
+	if (skip == SKIP_IN_FLIGHT || skip == SKIP_HELD || skip == SKIP_RETRYING)
+		job_pass_over(job, entry->id, skip);
+	return true;
 }
 
 static bool act_on_entry(struct scan *scan, struct queue *source, struct entry *entry,
@@ -168,6 +169,11 @@ static void save_and_note(struct job *job)
 	noted.state = job->outcome;
 	if (options->note_job && noted.state != JOB_RUNNING)
 		options->note_job(options->context, &noted);
+	if (job->skips.length && noted.state == JOB_RUNNING)
+		journal_put_record(&job->broker->journal, RECORD_JOB_SKIPS, noted.id,
+				   buffer_slice(&job->skips));
+	else if (job->skips.length)
+		journal_delete_record(&job->broker->journal, RECORD_JOB_SKIPS, noted.id);
 	job_save(job);
 }
 
@@ -351,4 +357,5 @@ void job_release_memory(struct job *job)
 	job->filter = NULL;
 	array_free(&job->chosen_in_flight);
 	id_map_free(&job->passed_over);
+	buffer_free(&job->skips);
 }

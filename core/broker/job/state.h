@@ -43,6 +43,7 @@ struct job {
 	uint64_t chosen;
 	id_set chosen_in_flight;
 	struct id_map passed_over; /* entry id to why, for reasons that may not last */
+	struct buffer skips;       /* the same, as a RECORD_JOB_SKIPS; empty if there is none */
 	int64_t paced_from_ms;
 	uint64_t paced_from_done;
 
@@ -83,6 +84,9 @@ void job_spec_encode(const struct job_spec *spec, struct buffer *out);
 bool job_spec_decode(struct slice bytes, struct job_spec *spec);
 void job_save(struct job *job);
 bool job_decode(struct job *job, struct slice record);
+
+/* A restart would end such a reason, and the job would then take more than it has room for. */
+void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why);
 
 /* runner.c */
 void job_run_from_cursor(struct job *job, struct queue *source);

@@ -1,0 +1,108 @@
+#include "broker/standoff.h"
+
+#include "broker/send.h"
+#include "broker/transaction.h"
+
+enum {
+	/* Most waits end by themselves, and a look takes a step for each message of these
+	 * transactions. */
+	LOOK_EVERY_MS = 1000
+};
+
+typedef ARRAY_OF(struct transaction *) transaction_list;
+
+/* What some transactions hold together, by queue. */
+struct holdings {
+	struct id_map by_queue;
+	ARRAY_OF(struct load *) all;
+};
+
+static void add_holding(void *context, uint64_t queue_id, struct load more)
+{
+	struct holdings *holdings = context;
+	struct load *load = id_map_get(&holdings->by_queue, queue_id);
+
+	if (!load) {
+		load = NEW(struct load);
+		id_map_put(&holdings->by_queue, queue_id, load);
+		array_push(&holdings->all, load);
+	}
+	load_add(load, more);
+}
+
+static struct load holding_in(const void *holdings, const struct queue *queue)
+{
+	const struct load *load =
+		id_map_get(&((const struct holdings *)holdings)->by_queue, queue->id);
+
+	return load ? *load : (struct load){0};
+}
+
+static struct send *first_waiting(const struct transaction *transaction)
+{
+	return list_first(&transaction->parked, struct send, in_transaction);
+}
+
+static void gather(const struct broker *broker, transaction_list *waiting)
+{
+	list_each(session, &broker->sessions, struct session, link) {
+		list_each(send, &session->parked_sends, struct send, in_session)
+			if (send->transaction && send == first_waiting(send->transaction))
+				array_push(waiting, send->transaction);
+	}
+}
+
+/* Drops those that would get room if none of these ever gave any up. False if it dropped none. */
+static bool drop_the_hopeful(transaction_list *waiting)
+{
+	struct holdings holdings = {0};
+	size_t count = waiting->count;
+	size_t kept = 0;
+
+	array_each(transaction, waiting)
+		transaction_visit_load(*transaction, add_holding, &holdings);
+	array_each(transaction, waiting)
+		if (transaction_holds_room(*transaction) &&
+		    send_is_hopeless(first_waiting(*transaction), holding_in, &holdings))
+			waiting->items[kept++] = *transaction;
+	waiting->count = kept;
+	array_each(load, &holdings.all)
+		free(*load);
+	array_free(&holdings.all);
+	id_map_free(&holdings.by_queue);
+	return kept < count;
+}
+
+static size_t look(struct task *task)
+{
+	struct broker *broker = CONTAINER_OF(task, struct broker, end_standoffs);
+	transaction_list waiting = {0};
+	struct status reason;
+
+	gather(broker, &waiting);
+	if (waiting.count)
+		standoff_watch(broker);
+	array_each(transaction, &waiting)
+		if (transaction_holds_room(*transaction))
+			send_pass_line(*transaction);
+	waiting.count = 0;
+	gather(broker, &waiting);
+	while (drop_the_hopeful(&waiting))
+		continue;
+	status_set(&reason, STATUS_FULL,
+		   "The room that this send needs is held by transactions that are waiting for "
+		   "each other; "
+		   "roll back and try again, or raise the destination's limit.");
+	if (waiting.count)
+		send_refuse_transaction(waiting.items[waiting.count - 1], &reason);
+	array_free(&waiting);
+	return SLICE_UNITS;
+}
+
+void standoff_watch(struct broker *broker)
+{
+	broker->end_standoffs.run = look;
+	if (!broker->end_standoffs.timer)
+		scheduler_wake_at(&broker->scheduler, &broker->end_standoffs,
+				  broker_steady_ms(broker) + LOOK_EVERY_MS);
+}

@@ -1,0 +1,13 @@
+/*
+ * Ends waits that nothing else would. Loop thread.
+ *
+ * A transaction holds room in a queue with what it has sent or acknowledged. If it then has to
+ * wait, those ahead of it in line may be waiting for that very room, or transactions for each
+ * other's.
+ */
+#pragma once
+
+struct broker;
+
+/* A send of a transaction has begun to wait. */
+void standoff_watch(struct broker *broker);

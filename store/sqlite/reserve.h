@@ -1,0 +1,19 @@
+/*
+ * A file that holds room on the disk, for when another program takes all the rest. Even deleting a
+ * message needs room in the log. One thread at a time.
+ */
+#pragma once
+
+#include "base/file.h"
+
+struct reserve {
+	struct path path;
+	bool held;
+};
+
+/* It starts released, so that a broker can start on a full disk. */
+void reserve_open(struct reserve *reserve, const char *directory);
+
+/* Takes it, if that is a small part of what is free. Gives its size, or 0 if it took none now. */
+uint64_t reserve_take(struct reserve *reserve, uint64_t free_bytes);
+void reserve_release(struct reserve *reserve);

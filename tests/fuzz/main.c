@@ -1,0 +1,36 @@
+/* libFuzzer's way in. PENSTOCK_FUZZ names the parser. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/words.h"
+#include "fuzz/stage.h"
+#include "sim/fail.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+void sim_fail(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	fputc('\n', stderr);
+	abort();
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	static const char *const names[] = {"stomp",  "openwire", "selector", "stored",
+					    "import", "request",  NULL};
+	static fuzz_target *const targets[] = {fuzz_stomp,  fuzz_openwire, fuzz_selector,
+					       fuzz_stored, fuzz_import,   fuzz_request};
+	struct status status;
+	int index;
+
+	expect(words_choose(names, slice_of(getenv("PENSTOCK_FUZZ")), "PENSTOCK_FUZZ", &index,
+			    &status),
+	       "%s", status.detail);
+	targets[index]((struct slice){(const char *)data, size});
+	return 0;
+}

@@ -1,0 +1,168 @@
+/* Parameters, bodies and imports, through the real HTTP service and the operations behind it. */
+#include <sys/eventfd.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "admin/audit.h"
+#include "admin/factories.h"
+#include "base/file.h"
+#include "fuzz/stage.h"
+#include "routes.h"
+#include "server.h"
+#include "sim/fail.h"
+
+enum {
+	MOST_TURNS = 12
+};
+
+struct service {
+	struct stage stage;
+	struct admin admin;
+	struct http_server *http;
+};
+
+/* What is the same for every input. */
+static struct {
+	struct settings settings;
+	struct event_base *events;
+	struct auth *auth;
+} shared;
+
+static void open_service(struct service *service)
+{
+	struct status status;
+
+	stage_open(&service->stage);
+	if (!shared.events) {
+		settings_init(&shared.settings);
+		shared.events = event_base_new();
+		shared.auth =
+			auth_create(eventfd(0, EFD_NONBLOCK), &shared.settings, NULL, &status);
+	}
+	service->admin = (struct admin){service->stage.broker,
+					shared.auth,
+					tickets_create(),
+					principal_create(SLICE("local"), ROLE_ADMIN),
+					&service->stage.log,
+					&shared.settings,
+					.node_name = "fuzz",
+					.host_name = "fuzz",
+					.addresses = {"[::1]:1", "", "", ""}};
+	list_init(&service->admin.deeds);
+	service->http = http_server_create(shared.events, &service->admin, &status);
+	expect(service->http, "%s", status.detail);
+}
+
+static void close_service(struct service *service)
+{
+	broker_stop(service->stage.broker);
+	stage_run(&service->stage, 0);
+	http_server_free(service->http);
+	tickets_free(service->admin.tickets);
+	principal_release(service->admin.local);
+	admin_free_factories(&service->admin);
+	audit_free(&service->admin);
+	id_map_free(&service->admin.leases);
+	stage_close(&service->stage);
+}
+
+/* Gives the status, or 0 if the request is still waiting. */
+static unsigned ask(struct service *service, const char *line, struct slice body)
+{
+	struct sockaddr_un local = {.sun_family = AF_UNIX};
+	char answer[sizeof("HTTP/1.1 200")] = "";
+	struct buffer request = {0};
+	int pair[2];
+
+	expect(!socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, pair), "no descriptor is left");
+	buffer_printf(&request, "%s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n",
+		      line, body.length);
+	buffer_add(&request, body);
+	file_write_all(pair[0], buffer_slice(&request));
+	http_server_accept(service->http, (struct http_arrival){pair[1], (struct sockaddr *)&local,
+								.peer_length = sizeof(local)});
+	for (int turn = 0; turn < MOST_TURNS && (!*answer || http_server_has_work(service->http));
+	     turn++) {
+		event_base_loop(shared.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+		http_server_run(service->http);
+		stage_run(&service->stage, 10);
+		if (!*answer)
+			(void)!read(pair[0], answer, sizeof(answer) - 1);
+	}
+	close(pair[0]);
+	buffer_free(&request);
+
+	unsigned status = *answer ? (unsigned)strtoul(answer + strlen("HTTP/1.1 "), NULL, 10) : 0;
+
+	expect(status != 500, "%s gets a server error", line);
+	return status;
+}
+
+void fuzz_import(struct slice input)
+{
+	struct service service;
+
+	open_service(&service);
+	if (ask(&service,
+		input.length % 2 ? "POST /api/v1/queues/q/import"
+				 : "POST /api/v1/queues/q/import?skip_bad=true&in_batches=true",
+		input) == 200)
+		ask(&service, "GET /api/v1/queues/q/export", SLICE(""));
+	close_service(&service);
+}
+
+/* Some would have the fuzzer name files and servers, or change what the inputs share. */
+static bool is_left_out(const struct http_route *route)
+{
+	return strstr(route->path, "settings") || strstr(route->path, "reload") ||
+	       strstr(route->path, "backup") || strstr(route->path, "users");
+}
+
+static void add_path(struct buffer *line, const struct http_route *route, bool of_topic)
+{
+	struct slice rest = slice_of(route->path);
+
+	buffer_printf(line, "%s %s", route->method, slice_take_prefix(&rest, "/") ? "" : "/api/v1");
+	for (struct slice part; slice_next_part(&rest, '/', &part);) {
+		if (slice_is(part, "D"))
+			buffer_add_string(line, of_topic ? "/topics/x" : "/queues/x");
+		else if (slice_is(part, "S") || slice_is(part, "P"))
+			buffer_add_string(line,
+					  of_topic ? "/topics/x/subscriptions/x" : "/queues/x");
+		else if (slice_is(part, "{id}"))
+			buffer_add_string(line, "/2");
+		else
+			buffer_printf(line, "/%.*s",
+				      SLICE_ARGS(slice_has(part, '{') ? SLICE("x") : part));
+	}
+}
+
+/* Two bytes that choose the route, a query, a line break and a body. */
+void fuzz_request(struct slice input)
+{
+	if (input.length < 2)
+		return;
+
+	const struct http_route *route = &route_table[(uint8_t)input.data[0] % route_count];
+	struct buffer line = {0};
+	struct service service;
+	struct slice query;
+	struct slice body;
+
+	if (is_left_out(route))
+		return;
+	slice_cut(slice_skip(input, 2), '\n', &query, &body);
+	add_path(&line, route, input.data[1] & 1);
+	buffer_add_byte(&line, '?');
+	for (size_t i = 0; i < query.length; i++)
+		buffer_printf(&line, (uint8_t)query.data[i] <= ' ' ? "%%%02x" : "%c",
+			      (uint8_t)query.data[i]);
+	open_service(&service);
+	ask(&service, "POST /api/v1/queues/x/messages",
+	    SLICE("[{\"body\": \"a\", \"properties\": {\"i\": 1}}, {\"body\": \"b\", \"delay_ms\": "
+		  "900}]"));
+	ask(&service, "PUT /api/v1/topics/x/subscriptions/x", SLICE(""));
+	ask(&service, buffer_string(&line), body);
+	close_service(&service);
+	buffer_free(&line);
+}

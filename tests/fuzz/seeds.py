@@ -1,0 +1,174 @@
+"""First inputs for each fuzzer, from the tests' own clients and from what a real broker writes."""
+
+import contextlib
+import json
+import re
+import sqlite3
+import types
+
+from support import openwire as ow
+from support.broker import ROOT
+from support.wire import StompClient
+
+SELECTORS = [
+    "s LIKE 'a!%_%' ESCAPE '!' AND NOT b OR i BETWEEN -1 AND 0x7F",
+    "(i + 1) * -d / 2e3 <> 1.5 AND JMSType IN ('t', 'it''s') AND x IS NOT NULL",
+    "JMSPriority >= 4 AND JMSDeliveryMode = 'PERSISTENT' OR JMSXDeliveryCount > 1L",
+]
+MESSAGE = {
+    "body": "text",
+    "priority": 9,
+    "correlation_id": "c",
+    "reply_to": {"type": "topic", "name": "r"},
+    "deliver_at": "2031-01-02T03:04:05Z",
+    "properties": {"s": "注文", "i": 1, "d": 0.5, "b": True, "JMSXGroupID": "g"},
+    "property_types": {"i": "short"},
+}
+
+
+def stomp(_broker):
+    queue, topic = {"destination": "/queue/q"}, {"destination": "/topic/t.>"}
+    rich = {
+        "priority": 9,
+        "reply-to": "/temp-queue/r",
+        "expires": 1,
+        "a:b": "c\n",
+        "JMSXGroupID": "g",
+    }
+    ack = {"id": 2, "message-id": 2, "subscription": 1}
+    frames = [
+        (
+            "SUBSCRIBE",
+            {
+                **queue,
+                "id": 1,
+                "ack": "client",
+                "selector": "a IS NULL",
+                "activemq.prefetchSize": 2,
+            },
+        ),
+        ("SEND", {**queue, "receipt": 1, "content-length": 2, "Idempotency-Key": "k"}, b"a\0"),
+        ("SUBSCRIBE", {**topic, "id": 2, "activemq.subscriptionName": "d"}),
+        ("BEGIN", {"transaction": "t"}),
+        ("SEND", {"destination": "/topic/t.a,queue://q", "transaction": "t", **rich}, b"b"),
+        ("SEND", {**queue, "persistent": "false", "AMQ_SCHEDULED_DELAY": 200}, b"c"),
+        ("NACK", ack),
+        ("ACK", {**ack, "transaction": "t"}),
+        ("COMMIT", {"transaction": "t"}),
+        ("UNSUBSCRIBE", {"id": 2, "activemq.subscriptionName": "d"}),
+        ("DISCONNECT", {"receipt": 2}),
+    ]
+    for version in ["1.0", "1.1", "1.2"]:
+        client = types.SimpleNamespace(version=version)
+        client.escape = types.MethodType(StompClient.escape, client)
+        login = ("CONNECT", {"accept-version": version, "client-id": "c", "heart-beat": "9,9"})
+        yield b"\x20" + b"".join(StompClient.encode(client, *frame) for frame in [login, *frames])
+
+
+def typed_map(**values):
+    return ow.int32(len(values)) + b"".join(
+        ow.short_text(name) + value for name, value in values.items()
+    )
+
+
+def openwire(_broker):
+    values = typed_map(
+        s=b"\x09" + ow.short_text("é"), i=b"\x05" + ow.int32(1), m=b"\x0b" + typed_map()
+    )
+    opening = (
+        ow.login()
+        + ow.command(4, ow.session_id(1))
+        + ow.command(6, ow.producer_id(1, 1), ow.NULL * 3, ow.int32(0))
+    )
+    for transaction, ending in [(ow.local_id(1), [2]), (ow.xid_of("x"), [7, 1, 5, 3, 4, 6])]:
+        steps = [
+            ow.open_consumer("orders"),
+            ow.open_consumer("orders", browser=True).replace(
+                ow.consumer_id(1, 1), ow.consumer_id(1, 2)
+            ),
+            ow.message(ow.MAP, values, properties=typed_map(i=b"\x05" + ow.int32(1))),
+            ow.command(7, ow.NULL, transaction, b"\0"),
+            ow.message(ow.TEXT, ow.int32(1) + b"a", transaction=transaction),
+            *(ow.acknowledgement(ow.consumer_id(1, 1), kind) for kind in range(7)),
+            *(ow.command(7, ow.NULL, transaction, bytes([step])) for step in ending),
+            ow.command(
+                8, ow.NULL, ow.nested(102, ow.string("ID:c:1")), b"\0", ow.int64(0), ow.NULL
+            ),
+            ow.command(12, ow.session_id(1), ow.int64(0)),
+        ]
+        yield b"\x20" + ow.offer() + opening + b"".join(steps)
+    yes = b"\x01\x01"
+    for options in [
+        typed_map(CacheEnabled=yes),
+        typed_map(TightEncodingEnabled=yes, CacheEnabled=yes),
+    ]:
+        yield b"\x20" + ow.offer(options=options) + opening
+
+
+def selector(_broker):
+    return map(str.encode, SELECTORS)
+
+
+def furnish(broker):
+    (first,) = broker.call("POST", "queues/q/messages", MESSAGE).ids
+    broker.edit("q", first, body_base64="/w==")
+    broker.open_wire().open().ask(
+        ow.message(ow.MAP, typed_map(i=b"\x05" + ow.int32(1)), destination=ow.queue("q"))
+    )
+    broker.dead_letter("failing", "dead", cause="It failed.")
+    broker.move("DLQ", "q", auto_pause=True)
+
+
+def sized(data):
+    """Behind its length as a varint of two bytes."""
+    return bytes([len(data) & 127 | 128, len(data) >> 7]) + data
+
+
+def stored(broker):
+    furnish(broker)
+    broker.stop()
+    with contextlib.closing(sqlite3.connect(broker.data / "penstock.db")) as store:
+        rows = store.execute("SELECT fields, head, body FROM entries, messages").fetchall()
+    return [b"".join(map(sized, row)) for row in rows]
+
+
+def imports(broker):
+    furnish(broker)
+    return [broker.export("q"), *broker.export("q").splitlines(), json.dumps(MESSAGE).encode()]
+
+
+def request(broker):
+    """Each route's row in the reference has its place in the table, its parameters and its fields."""
+    broker.call("PUT", "policies/p.>", {"max_messages": 1})
+    broker.call("PUT", "factories/f", {"addresses": "a:1"})
+    broker.call("PUT", "topics/x", {"forward_to": [{"queue": "x", "selector": "i = 1"}]})
+    values = MESSAGE | {
+        "selector": SELECTORS[0], "to": {"type": "topic", "name": "x"}, "auto_pause": True, "limit": 2, "states": "ready,held",
+        "before": "Sat, 31 Jan 2026 09:30:00 GMT", "filter": {"ids": ["2"], "after": "2001/1/1"}, "sort": "-depth", "id": "2",
+        "cursor": "4.1", "wait": 0.01, "scope": "consumers", "span": "day", "text": "a", "lease": "1", "name": "n", "q": "x",
+    }  # fmt: skip
+    rows = re.findall(
+        r"^\| `[A-Z]+ (.*?)` .*\|(.*)\|(.*)\|$", (ROOT / "docs/reference.md").read_text(), re.M
+    )
+    for index, (path, parameters, fields) in enumerate(rows):
+        query = "&".join(
+            f"{name}={values[name]}" for name in re.findall(r"\w+", parameters) if name in values
+        )
+        body = {name: values[name] for name in re.findall(r"\w+", fields) if name in values}
+        if "attributes" in fields:
+            body = (
+                {"prefetch": 1} if "factories" in path else {"max_bytes": "1 KiB", "ordered": True}
+            )
+        if path == "definitions":
+            body = broker.call("GET", "definitions")
+        yield bytes([index, 0]) + f"{query}\n{json.dumps(body)}".encode()
+
+
+SEEDS = {
+    "stomp": stomp,
+    "openwire": openwire,
+    "selector": selector,
+    "stored": stored,
+    "import": imports,
+    "request": request,
+}

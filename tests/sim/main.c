@@ -1,0 +1,115 @@
+/*
+ * simulation seeds FIRST COUNT     runs on a disk in memory
+ * simulation MISHAP FIRST COUNT    runs each seed on SQLite again and again, and fails the first
+ * call of that kind, then the second, and so on to the last simulation MISHAP SEED 1 CALL replays
+ * one of those A single run prints its steps.
+ */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/words.h"
+#include "sim/shaky_vfs.h"
+#include "sim/world.h"
+
+enum {
+	STEPS = 600,
+	STEPS_ON_SQLITE = 300,
+};
+
+static const char *const kinds[] = {"power-cuts",  "writes", "reads", "syncs",
+				    "allocations", "seeds",  NULL};
+static char replay[128];
+static bool traces;
+
+static void tell_replay(int number)
+{
+	(void)number;
+	(void)!write(STDERR_FILENO, replay, strlen(replay));
+	_exit(EXIT_FAILURE);
+}
+
+void sim_fail(const char *format, ...)
+{
+	va_list arguments;
+
+	fflush(stdout);
+	va_start(arguments, format);
+	vfprintf(stderr, format, arguments);
+	va_end(arguments);
+	abort();
+}
+
+void sim_trace(const char *format, ...)
+{
+	va_list arguments;
+
+	if (!traces)
+		return;
+	va_start(arguments, format);
+	vprintf(format, arguments);
+	va_end(arguments);
+	putchar('\n');
+}
+
+/* False if the run ended before that call. */
+static bool run(int kind, uint64_t seed, uint64_t call)
+{
+	if (kind == MISHAP_COUNT) {
+		snprintf(replay, sizeof(replay), "\nTo replay it: simulation seeds %" PRIu64 " 1\n",
+			 seed);
+		sim_run(seed, STEPS, memory_disk_create());
+		return true;
+	}
+	snprintf(replay, sizeof(replay),
+		 "\nTo replay it: simulation %s %" PRIu64 " 1 %" PRIu64 "\n", kinds[kind], seed,
+		 call);
+	shaky_reset(seed, (enum mishap)kind, call);
+	sim_run(seed, STEPS_ON_SQLITE, sqlite_disk_create());
+	return shaky_has_struck();
+}
+
+int main(int argc, char **argv)
+{
+	int kind = argc > 3 ? words_find(kinds, slice_of(argv[1])) : -1;
+	uint64_t numbers[3] = {0};
+	uint64_t runs = 0;
+
+	for (int i = 2; i < MIN(argc, 5); i++)
+		if (!slice_to_u64(slice_of(argv[i]), &numbers[i - 2]))
+			kind = -1;
+	if (kind < 0) {
+		fputs("Usage: simulation seeds|power-cuts|writes|reads|syncs|allocations FIRST "
+		      "COUNT [CALL]\n",
+		      stderr);
+		return 2;
+	}
+	traces = numbers[2] || (kind == MISHAP_COUNT && numbers[1] == 1);
+	signal(SIGABRT, tell_replay);
+	shaky_install();
+	for (uint64_t seed = numbers[0]; seed < numbers[0] + numbers[1]; seed++) {
+		if (numbers[2] || kind == MISHAP_COUNT)
+			runs += run(kind, seed, numbers[2]);
+		else
+			for (uint64_t call = 1; run(kind, seed, call); call++)
+				runs++;
+	}
+	printf("%" PRIu64 " %s\n", runs, kinds[kind]);
+	return 0;
+}
+
+/* So that a sanitizer's finding comes with its seed too. */
+const char *__asan_default_options(void);
+const char *__ubsan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "abort_on_error=1";
+}
+
+const char *__ubsan_default_options(void)
+{
+	return "abort_on_error=1";
+}

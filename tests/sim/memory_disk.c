@@ -1,0 +1,213 @@
+#include <inttypes.h>
+
+#include "codec.h"
+#include "sim/disk.h"
+#include "sim/fail.h"
+
+enum {
+	PAGE_ROWS = 7
+};
+
+struct row {
+	int kind; /* of a record */
+	uint64_t id;
+	struct blob *bytes;
+	struct blob *body;
+	int64_t kept;
+	int64_t lent;
+};
+
+typedef ARRAY_OF(struct row) table;
+
+struct memory_disk {
+	struct disk disk;
+	table messages;
+	table entries;
+	table records;
+};
+
+static size_t index_of(const table *rows, int kind, uint64_t id)
+{
+	size_t index = 0;
+
+	while (index < rows->count &&
+	       (rows->items[index].kind == kind ? rows->items[index].id < id
+						: rows->items[index].kind < kind))
+		index++;
+	return index;
+}
+
+static struct row *find(const table *rows, int kind, uint64_t id)
+{
+	size_t index = index_of(rows, kind, id);
+
+	return index < rows->count && rows->items[index].kind == kind && rows->items[index].id == id
+		       ? &rows->items[index]
+		       : NULL;
+}
+
+static void erase(table *rows, struct row *row)
+{
+	if (!row)
+		return;
+	blob_release(row->bytes);
+	blob_release(row->body);
+	array_remove(rows, (size_t)(row - rows->items));
+}
+
+static void put(table *rows, struct row row)
+{
+	erase(rows, find(rows, row.kind, row.id));
+	array_insert(rows, index_of(rows, row.kind, row.id), row);
+}
+
+static void change_claims(table *messages, const struct claims *claims, int sign)
+{
+	struct row *row = find(messages, 0, claims->message_id);
+
+	expect(row, "a claim is changed on message %" PRIu64 ", which is not stored",
+	       claims->message_id);
+	expect(!claims->sole || (row->kept == 1 && !row->lent),
+	       "message %" PRIu64 " has more claims than the one", row->id);
+	row->kept += sign * (int64_t)claims->kept;
+	row->lent += sign * (int64_t)claims->lent;
+	expect(row->kept >= 0 && row->lent >= 0,
+	       "message %" PRIu64 " loses a claim that it never had", row->id);
+	if (!row->kept && !row->lent)
+		erase(messages, row);
+}
+
+static void apply(struct memory_disk *disk, const struct change *change)
+{
+	const struct claims *claims = &change->claims;
+	struct buffer fields = {0};
+
+	if (change->kind == CHANGE_PUT_MESSAGE && !find(&disk->messages, 0, claims->message_id))
+		put(&disk->messages,
+		    (struct row){0, claims->message_id, blob_create(claims->message->head),
+				 .body = blob_create(claims->message->content)});
+	if (change->kind <= CHANGE_DROP_CLAIMS) {
+		change_claims(&disk->messages, claims, change->kind == CHANGE_DROP_CLAIMS ? -1 : 1);
+	} else if (change->kind == CHANGE_PUT_ENTRY) {
+		codec_encode_entry(&change->row, &fields);
+		put(&disk->entries, (struct row){0, change->row.entry.id,
+						 .bytes = blob_create(buffer_slice(&fields))});
+	} else if (change->kind == CHANGE_DELETE_ENTRY) {
+		erase(&disk->entries, find(&disk->entries, 0, change->entry_id));
+	} else if (change->kind == CHANGE_PUT_RECORD) {
+		put(&disk->records,
+		    (struct row){(int)change->record.kind, change->record.id,
+				 .bytes = blob_create(blob_slice(change->record.bytes))});
+	} else if (change->kind == CHANGE_DELETE_RECORD) {
+		erase(&disk->records,
+		      find(&disk->records, (int)change->record.kind, change->record.id));
+	}
+	buffer_free(&fields);
+}
+
+static struct entry_row decode(const struct row *stored, struct slice *trail)
+{
+	struct entry_row row = {.entry.id = stored->id};
+
+	expect(codec_decode_entry(blob_slice(stored->bytes), &row, trail),
+	       "an entry does not decode");
+	return row;
+}
+
+static bool commit(struct disk *port, struct list *batches)
+{
+	struct memory_disk *disk = CONTAINER_OF(port, struct memory_disk, disk);
+	struct slice trail;
+
+	list_each(batch, batches, struct batch, link) {
+		array_each(change, &batch->changes)
+			apply(disk, change);
+		batch->space.free_bytes = UINT64_MAX;
+	}
+	array_each(entry, &disk->entries) {
+		const struct row *message =
+			find(&disk->messages, 0, decode(entry, &trail).entry.message_id);
+
+		expect(message && message->kept, "entry %" PRIu64 " would outlast its message",
+		       entry->id);
+	}
+	return true;
+}
+
+static void read_entries(const struct memory_disk *disk, struct store_read *read)
+{
+	array_each(stored, &disk->entries) {
+		struct slice trail;
+		struct entry_row row = decode(stored, &trail);
+
+		if (stored->id <= read->after_entry_id || read->rows.count == PAGE_ROWS ||
+		    !id_set_has(read->queue_ids, row.queue_id))
+			continue;
+		row.entry.trail = trail.length ? blob_create(trail) : NULL;
+		array_push(&read->rows, row);
+	}
+}
+
+static bool serve(struct disk *port, struct store_read *read)
+{
+	const struct memory_disk *disk = CONTAINER_OF(port, struct memory_disk, disk);
+
+	if (read->kind == READ_ENTRIES)
+		read_entries(disk, read);
+	for (size_t i = 0; read->kind == READ_RECORDS && i < disk->records.count; i++) {
+		const struct row *row = &disk->records.items[i];
+
+		array_push(&read->records, (struct record){(enum record_kind)row->kind, row->id,
+							   blob_create(blob_slice(row->bytes))});
+	}
+	for (size_t i = 0; read->kind == READ_MESSAGES && i < read->wanted_count; i++) {
+		const struct row *row = find(&disk->messages, 0, read->wanted[i].id);
+		struct slice body = blob_slice(row ? row->body : NULL);
+
+		if (row && !read->wanted[i].message)
+			read->wanted[i].message = message_restore(blob_slice(row->bytes),
+								  read->with_bodies ? &body : NULL);
+	}
+	return true;
+}
+
+static void reopen(struct disk *port)
+{
+	table *messages = &CONTAINER_OF(port, struct memory_disk, disk)->messages;
+
+	for (size_t i = messages->count; i-- > 0;) {
+		messages->items[i].lent = 0;
+		if (!messages->items[i].kept)
+			erase(messages, &messages->items[i]);
+	}
+}
+
+static size_t count_messages(struct disk *port)
+{
+	return CONTAINER_OF(port, struct memory_disk, disk)->messages.count;
+}
+
+static void free_table(table *rows)
+{
+	while (rows->count)
+		erase(rows, &rows->items[rows->count - 1]);
+	array_free(rows);
+}
+
+static void free_disk(struct disk *port)
+{
+	struct memory_disk *disk = CONTAINER_OF(port, struct memory_disk, disk);
+
+	free_table(&disk->messages);
+	free_table(&disk->entries);
+	free_table(&disk->records);
+	free(disk);
+}
+
+struct disk *memory_disk_create(void)
+{
+	struct memory_disk *disk = NEW(struct memory_disk);
+
+	disk->disk = (struct disk){commit, serve, reopen, reopen, count_messages, free_disk};
+	return &disk->disk;
+}
