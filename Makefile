@@ -4,6 +4,7 @@
 # make check      the fast tests
 # make test       every test, on the optimised build and on a sanitised one
 # make torture    simulation, power cuts, damage, kills, fuzzing and a soak, at length
+# make coverage   which branches of core/broker and store the tests take
 # make lint       formatting, static analysis and the rules on layers
 # make bench      speed and memory
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
@@ -68,7 +69,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
 HARNESSES = build/simulation build/sanitized/simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo check test torture jms-control lint bench generate install dist deb clean build-tools
+.PHONY: all run demo check test torture coverage jms-control lint bench generate install dist deb clean build-tools
 
 all: build/penstock
 
@@ -103,6 +104,13 @@ build/fuzz/fuzzer: $(FUZZ_OBJECTS:%=build/fuzz/%)
 	@echo "link    $@"
 	@$(CLANG) $(SANITIZERS) -fsanitize=fuzzer $(LINK)
 
+build/covered/penstock: $(OBJECTS:%=build/covered/%)
+build/covered/unit-tests: $(UNIT_OBJECTS:%=build/covered/%)
+build/covered/simulation: $(SIMULATION_OBJECTS:%=build/covered/%)
+build/covered/penstock build/covered/unit-tests build/covered/simulation:
+	@echo "link    $@"
+	@$(CC) --coverage $(LINK) -lcmocka
+
 build/stomp-load: build/release/tests/bench/stomp_load.o \
 		$(patsubst %.c,build/release/%.o,$(wildcard core/base/*.c))
 	@echo "link    $@"
@@ -122,6 +130,11 @@ build/threads/%.o: %.c | build-tools
 	@echo "compile $< with ThreadSanitizer"
 	@mkdir -p $(@D)
 	@$(COMPILE) -g -fsanitize=thread
+
+build/covered/%.o: %.c | build-tools
+	@echo "compile $< with counters"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(if $(filter core/broker/% store/%,$<),--coverage,-O1)
 
 build/fuzz/%.o: override CC = $(CLANG)
 build/fuzz/%.o: WARNINGS =
@@ -194,6 +207,12 @@ torture:
 	@$(MAKE) build/penstock build/jms/jakarta/.built $(HARNESSES)
 	@cd tests && PENSTOCK_TORTURE=1 $(PYTHON) -m pytest -q -rP -n $(JOBS) crash sim fuzz
 
+coverage:
+	@packaging/dependencies install build test jms
+	@$(MAKE) build/covered/penstock build/covered/unit-tests build/covered/simulation \
+		build/venv/.installed build/jms/jakarta/.built
+	@PYTHON=$(PYTHON) tests/coverage
+
 jms-control:
 	@packaging/dependencies install build jms
 	@$(MAKE) $(JMS_SUITES)
@@ -239,4 +258,4 @@ deb:
 clean:
 	rm -rf build webui/node_modules tests/node_modules
 
--include $(shell find build/release build/sanitized build/threads build/fuzz -name '*.d' 2>/dev/null)
+-include $(shell find build/release build/sanitized build/threads build/covered build/fuzz -name '*.d' 2>/dev/null)

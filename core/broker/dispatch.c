@@ -90,6 +90,14 @@ static bool is_stored(struct queue *queue, const struct entry *entry)
 	return entry->position <= durable || durable == queue->stored.latest.level;
 }
 
+/* A crash would take it back to a priority or a time for which it is not flagged. */
+static bool awaits_promotion(const struct queue *queue, const struct entry *entry)
+{
+	return queue->promoted.batch > queue->broker->journal.durable_batch &&
+	       entry->position >= queue->promoted.first_position &&
+	       entry->position <= queue->promoted.last_position;
+}
+
 static struct entry *next_for(struct queue *queue, struct tap *tap)
 {
 	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;) {
@@ -97,7 +105,7 @@ static struct entry *next_for(struct queue *queue, struct tap *tap)
 
 		if (!entry)
 			continue;
-		if (is_stored(queue, entry))
+		if (is_stored(queue, entry) && !awaits_promotion(queue, entry))
 			return entry;
 		/* Asking now lets the entry and its mark share a commit. */
 		is_within_mark(queue, entry);

@@ -288,6 +288,21 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 	}
 }
 
+static void save_promotion(struct queue *queue, const struct entry *entry)
+{
+	const struct journal *journal = &queue->broker->journal;
+	bool widens = queue->promoted.batch > journal->durable_batch;
+
+	if (!(entry->flags & ENTRY_DURABLE))
+		return;
+	queue_save(queue, entry);
+	queue->promoted.batch = journal->latest_batch;
+	queue->promoted.first_position =
+		widens ? MIN(queue->promoted.first_position, entry->position) : entry->position;
+	queue->promoted.last_position =
+		widens ? MAX(queue->promoted.last_position, entry->position) : entry->position;
+}
+
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)
 {
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, false);
@@ -296,7 +311,7 @@ void queue_set_priority(struct queue *queue, struct entry *entry, unsigned prior
 	entry->priority = priority & 0xf;
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
-	queue_save(queue, entry);
+	save_promotion(queue, entry);
 }
 
 void queue_make_due(struct queue *queue, struct entry *entry)
@@ -304,7 +319,7 @@ void queue_make_due(struct queue *queue, struct entry *entry)
 	entry->due_ms = 0;
 	entry_clear_flag(entry, ENTRY_RETRY_DUE);
 	queue_set_state(queue, entry, ENTRY_READY);
-	queue_save(queue, entry);
+	save_promotion(queue, entry);
 }
 
 void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message)

@@ -66,6 +66,12 @@ struct queue {
 	struct task dispatch;
 	struct fetch *fetch;
 	struct watermark *dispatch_marks; /* one for each priority, or NULL */
+	struct {
+		uint64_t batch;
+		uint64_t first_position;
+		uint64_t last_position;
+	} promoted; /* entries that were given another priority or time in a batch that may not be
+		       durable */
 	struct groups groups;
 	struct front front;
 

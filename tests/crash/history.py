@@ -2,14 +2,20 @@
 
 import collections
 
+from support.waiting import until
+
 
 class History:
     def __init__(self):
         self.events = []
 
     def note(self, verb, body, flagged=False):
-        """offered, confirmed, delivered, settling or settled. Each client's events keep their order."""
+        """offered, confirmed, delivered, settling or settled. A client's keep their order."""
         self.events.append((verb, body, flagged))
+
+    def await_more(self, count):
+        enough = len(self.events) + count
+        until(lambda: len(self.events) >= enough)
 
     def bodies(self, verb):
         return [body for said, body, _ in list(self.events) if said == verb]

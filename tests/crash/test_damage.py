@@ -152,7 +152,7 @@ def test_a_broken_page_costs_only_the_rows_on_it(victim, table):
     path = settle(victim)
     pages = query(
         path,
-        f"SELECT pageno, ncell FROM dbstat WHERE name = '{table}' AND pagetype = 'leaf' ORDER BY path",
+        f"SELECT pageno, ncell FROM dbstat WHERE name = '{table}' AND pagetype = 'leaf'",
     )
     page, rows = pages[len(pages) // 2]
     with open(path, "r+b") as store:

@@ -1,4 +1,4 @@
-"""JMS, STOMP and REST clients work through a proxy, while the broker is killed, stopped and cut off."""
+"""JMS, STOMP and REST clients work on, while the broker is killed, stopped and cut off."""
 
 import contextlib
 import http.client
@@ -109,7 +109,7 @@ class Clients:
                 self.take(frame.text, frame.redelivered, lambda frame=frame: client.ack(frame))
 
     def take_rest(self):
-        """One lease at a time: after a cut, the last may still be held, and the next would pass it."""
+        """After a cut the last lease may still be held, and the next would pass it."""
         if self.rest.show("for-rest").counts.in_flight:
             return
         lease = self.rest.receive("for-rest", limit=50, lease_ms=1000)
@@ -162,11 +162,7 @@ def test_no_message_is_lost_doubled_invented_or_misordered(start_broker):
         ]
         until(lambda: any("for-jms/" in body for body in history.bodies("settled")))
         for blow in dice.sample(blows * effort(5, 200), len(blows) * effort(5, 200)):
-            until(
-                lambda enough=len(history.events) + dice.randrange(20, 400): (
-                    len(history.events) > enough
-                )
-            )
+            history.await_more(dice.randrange(20, 400))
             blow()
         clients.stop_producing()
         for job in broker.call("GET", "jobs", limit=5)["items"]:

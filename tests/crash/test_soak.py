@@ -1,4 +1,4 @@
-"""Mixed load, with connections and destinations coming and going. It runs under ThreadSanitizer too."""
+"""Mixed load, with connections and destinations coming and going."""
 
 import concurrent.futures
 import itertools
@@ -101,7 +101,8 @@ if AT_LENGTH:
     def test_memory_files_and_descriptors_level_off(start_broker):
         broker, samples = start_broker(*SETTINGS), []
         for _ in range(10):
-            churn(broker, lambda _, end=time.monotonic() + MINUTES * 6: time.monotonic() < end)
+            end = time.monotonic() + MINUTES * 6
+            churn(broker, lambda _, end=end: time.monotonic() < end)
             samples.append(sizes(broker))
 
         print("memory, files and descriptors:", *samples, sep="\n")

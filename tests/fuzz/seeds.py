@@ -138,15 +138,29 @@ def imports(broker):
 
 
 def request(broker):
-    """Each route's row in the reference has its place in the table, its parameters and its fields."""
+    """The reference has the routes in their order, with their parameters and fields."""
     broker.call("PUT", "policies/p.>", {"max_messages": 1})
     broker.call("PUT", "factories/f", {"addresses": "a:1"})
     broker.call("PUT", "topics/x", {"forward_to": [{"queue": "x", "selector": "i = 1"}]})
     values = MESSAGE | {
-        "selector": SELECTORS[0], "to": {"type": "topic", "name": "x"}, "auto_pause": True, "limit": 2, "states": "ready,held",
-        "before": "Sat, 31 Jan 2026 09:30:00 GMT", "filter": {"ids": ["2"], "after": "2001/1/1"}, "sort": "-depth", "id": "2",
-        "cursor": "4.1", "wait": 0.01, "scope": "consumers", "span": "day", "text": "a", "lease": "1", "name": "n", "q": "x",
-    }  # fmt: skip
+        "selector": SELECTORS[0],
+        "to": {"type": "topic", "name": "x"},
+        "auto_pause": True,
+        "limit": 2,
+        "states": "ready,held",
+        "before": "Sat, 31 Jan 2026 09:30:00 GMT",
+        "filter": {"ids": ["2"], "after": "2001/1/1"},
+        "sort": "-depth",
+        "id": "2",
+        "cursor": "4.1",
+        "wait": 0.01,
+        "scope": "consumers",
+        "span": "day",
+        "text": "a",
+        "lease": "1",
+        "name": "n",
+        "q": "x",
+    }
     rows = re.findall(
         r"^\| `[A-Z]+ (.*?)` .*\|(.*)\|(.*)\|$", (ROOT / "docs/reference.md").read_text(), re.M
     )

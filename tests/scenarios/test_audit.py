@@ -1,6 +1,4 @@
-import http.client
-import json
-
+from support.events import Events
 from support.rest import PASSWORD, basic, subscription
 from support.waiting import until
 
@@ -107,21 +105,6 @@ def test_live_settings_change_all_or_none_until_the_next_start(broker):
     assert broker.try_send("new", "a").code == "not_found"
     broker.restart()
     assert value("log.level") == "info"
-
-
-class Events:
-    def __init__(self, broker, login):
-        self.connection = http.client.HTTPConnection("127.0.0.1", broker.http_port, 20)
-        self.connection.request("GET", "/api/v1/events", headers={"Authorization": login})
-        self.response = self.connection.getresponse()
-
-    def __iter__(self):
-        while name := self.response.readline():
-            data, _ = self.response.readline(), self.response.readline()
-            yield name.decode().split()[1], json.loads(data.removeprefix(b"data: "))
-
-    def next(self, wanted):
-        return next(data for name, data in self if name == wanted)
 
 
 def test_events_tell_of_the_broker_destinations_jobs_and_deeds(broker):

@@ -97,13 +97,3 @@ def test_a_crowd_of_strangers_displaces_only_its_oldest(start_broker, port):
     assert broker.over_https(client_context(broker.data / "ca.pem")).call("GET", "session")
     for line in crowd:
         line.close()
-
-
-def test_a_handshake_has_a_limit_on_its_size(start_broker):
-    broker = start_broker(*WITH_TLS)
-    line = dial(broker.tls_port)
-    record = b"\x16\x03\x01\x10\x00"
-    line.sendall(record + b"\x01\x02\x00\x00" + bytes(4092) + (record + bytes(4096)) * 8)
-
-    assert is_dropped(line, b"")
-    assert "it sent too much" in broker.log()

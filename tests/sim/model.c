@@ -219,6 +219,7 @@ static void stay(struct step *step, struct item *item, const struct sighting *en
 			       entry->priority == model->job.priority,
 		       "message %u changed its priority by itself", entry->number);
 		item->priority = entry->priority;
+		item->changed_turn = model->turn;
 		model->job.changed++;
 	}
 	if (entry->place != item->place)

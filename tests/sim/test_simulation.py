@@ -10,9 +10,9 @@ from support.effort import SEED, effort
 pytestmark = [pytest.mark.slow, pytest.mark.once]
 
 
-def simulate(build, kind, seeds):
+def simulate(build, kind, seeds, first=SEED):
     """Returns how many runs there were."""
-    words = [ROOT / build / "simulation", kind, str(SEED), str(seeds)]
+    words = [ROOT / build / "simulation", kind, str(first), str(seeds)]
     result = subprocess.run(words, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     print(result.stdout)
@@ -24,6 +24,11 @@ def simulate(build, kind, seeds):
 )
 def test_the_broker_follows_the_model(build, seeds):
     assert simulate(build, "seeds", seeds) == seeds
+
+
+@pytest.mark.parametrize("seed", [234, 793, 9943])
+def test_a_seed_that_once_failed(seed):
+    assert simulate("build/sanitized", "seeds", 2, seed) == 2
 
 
 def test_a_power_cut_at_every_sync_leaves_whole_commits_and_all_that_was_confirmed():

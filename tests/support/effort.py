@@ -1,4 +1,4 @@
-"""`make test` runs a quick, seeded share of each harsh test, and `make torture` runs them at length."""
+"""`make test` runs a quick, seeded share of each harsh test, and `make torture` all of it."""
 
 import os
 

@@ -1,4 +1,4 @@
-"""A TCP proxy on loopback that keeps its port while the broker restarts, and can cut everyone off."""
+"""A TCP proxy that keeps its port while the broker restarts, and can cut everyone off."""
 
 import contextlib
 import select
