@@ -85,9 +85,7 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 /* A message that is not persistent waits too, if it would pass one that is not yet durable. */
 static bool is_stored(struct queue *queue, const struct entry *entry)
 {
-	uint64_t durable = watermark_durable(&queue->stored, queue->broker->journal.durable_batch);
-
-	return entry->position <= durable || durable == queue->stored.latest.level;
+	return entry->position < queue_first_unstored(queue);
 }
 
 /* A crash would take it back to a priority or a time for which it is not flagged. */

@@ -125,6 +125,7 @@ void queue_free(struct queue *queue)
 	pause_clear(&queue->pause);
 	meter_free(&queue->meter);
 	array_free(&queue->prepared_ids);
+	array_free(&queue->unstored);
 	free(queue->subscription.id);
 	free(queue->subscription.client_id);
 	selector_free(queue->subscription.selector);
@@ -216,6 +217,23 @@ void queue_restore(struct queue *queue, struct entry *entry)
 	queue->last_position = MAX(queue->last_position, entry->position);
 }
 
+uint64_t queue_first_unstored(struct queue *queue)
+{
+	while (queue->unstored.count &&
+	       queue->unstored.items[0].batch <= queue->broker->journal.durable_batch)
+		array_remove(&queue->unstored, 0);
+	return queue->unstored.count ? queue->unstored.items[0].position : UINT64_MAX;
+}
+
+static void note_arrival(struct queue *queue, const struct entry *entry)
+{
+	uint64_t batch = queue->broker->journal.latest_batch;
+
+	if (queue_first_unstored(queue) == UINT64_MAX ||
+	    queue->unstored.items[queue->unstored.count - 1].batch != batch)
+		array_push(&queue->unstored, (struct arrival){batch, entry->position});
+}
+
 void queue_append(struct queue *queue, struct entry *entry)
 {
 	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
@@ -225,8 +243,7 @@ void queue_append(struct queue *queue, struct entry *entry)
 	count_flow(queue, (struct flow){.in = 1});
 	queue_save(queue, entry);
 	if (entry->flags & ENTRY_DURABLE)
-		watermark_raise(&queue->stored, entry->position,
-				queue->broker->journal.latest_batch);
+		note_arrival(queue, entry);
 }
 
 void queue_extract(struct queue *queue, struct entry *entry, enum departure departure)

@@ -33,6 +33,12 @@ struct selection {
 	uint64_t consumed;
 };
 
+/* The first durable entry that a batch brings to a queue. */
+struct arrival {
+	uint64_t batch;
+	uint64_t position;
+};
+
 struct queue {
 	struct link link; /* in its destination, or among the deleted */
 	struct broker *broker;
@@ -46,7 +52,7 @@ struct queue {
 
 	struct entry_index index;
 	uint64_t last_position;
-	struct watermark stored; /* the last durable entry's position */
+	ARRAY_OF(struct arrival) unstored; /* oldest first; the first few may be durable by now */
 	struct load load;
 	struct load out;      /* the part of that which is in flight or held */
 	struct load reserved; /* by open transactions and moves */
@@ -106,6 +112,9 @@ void queue_envelope(const struct queue *queue, const struct entry *entry, struct
 
 /* Takes an entry that is in no queue, and puts it last in order of arrival. */
 void queue_append(struct queue *queue, struct entry *entry);
+
+/* The position of the first entry that still waits for its commit, or UINT64_MAX. */
+uint64_t queue_first_unstored(struct queue *queue);
 
 /* Takes an entry from the store, at the position that it has. */
 void queue_restore(struct queue *queue, struct entry *entry);

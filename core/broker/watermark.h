@@ -2,8 +2,8 @@
  * A rising number whose each rise counts only once the batch that records it is durable.
  * Loop thread. The zero watermark stands at 0.
  *
- * It remembers two rises, which is as many as group commit can tell apart: the one being written,
- * and all that came since.
+ * It remembers two rises: the oldest that is not durable, and the latest. So it can lag by a
+ * commit, and suits only what may wait that long.
  */
 #pragma once
 

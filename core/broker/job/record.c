@@ -1,7 +1,7 @@
 /* The stored form of a job: what was asked, and how far it has come. */
 
 #include "base/fields.h"
-#include "broker/job/state.h"
+#include "broker/job/transfer.h"
 
 enum spec_tag {
 	SPEC_ACTION = 1,
@@ -33,6 +33,7 @@ enum job_tag {
 	TAG_CURSOR,
 	TAG_PEER,
 	TAG_REASON,
+	TAG_ROOM,
 	TAG_SKIPPED = 32, /* plus the reason */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
 };
@@ -91,8 +92,12 @@ bool job_spec_decode(struct slice bytes, struct job_spec *spec)
 void job_save(struct job *job)
 {
 	const struct job_report *report = &job->report;
+	struct buffer room = {0};
 	struct buffer out = {0};
 
+	transfer_encode_room(job, &room);
+	fields_put_bytes(&out, TAG_ROOM, buffer_slice(&room));
+	buffer_free(&room);
 	fields_put_bytes(&out, TAG_SPEC, blob_slice(job->encoded_spec));
 	fields_put_bytes(&out, TAG_USER, slice_of(report->user));
 	fields_put_bytes(&out, TAG_PEER, slice_of(report->peer));
@@ -118,7 +123,7 @@ void job_save(struct job *job)
 	job->batch = job->broker->journal.latest_batch;
 }
 
-bool job_decode(struct job *job, struct slice record)
+bool job_decode(struct job *job, struct slice record, struct slice *room)
 {
 	struct job_report *report = &job->report;
 	struct field field[TAG_COUNT];
@@ -144,6 +149,7 @@ bool job_decode(struct job *job, struct slice record)
 	job->cursor = field[TAG_CURSOR].number;
 	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
 		report->skipped[skip] = field[TAG_SKIPPED + skip].number;
+	*room = field[TAG_ROOM].bytes;
 	job->stored = job->accepted = true;
 	return job_spec_decode(blob_slice(job->encoded_spec), &report->spec);
 }

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "broker/job/state.h"
+#include "broker/job/transfer.h"
 
 const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry",
 					"copy", "deliver",      NULL};
@@ -269,9 +269,10 @@ bool job_restore(struct broker *broker, const struct record *record)
 {
 	struct job *job = job_create(broker, record->id);
 	struct status unused;
+	struct slice room;
 
 	broker->last_job_id = record->id;
-	if (!job_decode(job, blob_slice(record->bytes)))
+	if (!job_decode(job, blob_slice(record->bytes), &room))
 		return false;
 	job->action = actions[job->report.spec.action];
 	if (job->report.state != JOB_RUNNING) {
@@ -283,7 +284,8 @@ bool job_restore(struct broker *broker, const struct record *record)
 	struct queue *source = registry_queue(&broker->registry, job->source_queue_id);
 
 	job->filter = filter_create(&job->report.spec.filter, &unused);
-	if (!job->filter || (job->action->resume && !job->action->resume(job, source)))
+	if (!job->filter || (job->action->resume && !job->action->resume(job, source)) ||
+	    !transfer_restore_room(job, room))
 		return false;
 	job_run_from_cursor(job, source);
 	return true;

@@ -83,7 +83,7 @@ extern const struct action deliver_action;
 void job_spec_encode(const struct job_spec *spec, struct buffer *out);
 bool job_spec_decode(struct slice bytes, struct job_spec *spec);
 void job_save(struct job *job);
-bool job_decode(struct job *job, struct slice record);
+bool job_decode(struct job *job, struct slice record, struct slice *room);
 
 /* A restart would end such a reason, and the job would then take more than it has room for. */
 void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "base/fields.h"
+
 struct route_target *transfer_keeper(const struct route *route)
 {
 	array_each(target, &route->targets)
@@ -50,6 +52,52 @@ static bool check_share(const struct queue *queue, const struct share *share, st
 	return true;
 }
 
+void transfer_encode_room(const struct job *job, struct buffer *out)
+{
+	if (!job->transfer || job->outcome != JOB_RUNNING)
+		return;
+	array_each(share, &job->transfer->shares) {
+		const struct queue *queue =
+			registry_queue(&job->broker->registry, (*share)->queue_id);
+
+		if (!queue || (queue->destination->attributes.max_messages == NO_LIMIT &&
+			       queue->destination->attributes.max_bytes == NO_LIMIT))
+			continue;
+		fields_add_varint(out, queue->id);
+		fields_add_varint(out, (*share)->load.messages);
+		fields_add_varint(out, (*share)->load.bytes);
+	}
+}
+
+bool transfer_restore_room(struct job *job, struct slice bytes)
+{
+	struct reader reader = reader_of(bytes);
+
+	while (job->transfer && reader_has_more(&reader)) {
+		struct share share = {.queue_id = reader_varint(&reader)};
+		struct queue *queue = registry_queue(&job->broker->registry, share.queue_id);
+
+		share.load.messages = reader_varint(&reader);
+		share.load.bytes = reader_varint(&reader);
+		if (!queue)
+			continue;
+		queue_reserve(queue, share.load);
+		array_push(&job->transfer->kept, share);
+	}
+	return !reader.failed && !reader_has_more(&reader);
+}
+
+static void release_kept_room(struct job *job)
+{
+	array_each(share, &job->transfer->kept) {
+		struct queue *queue = registry_queue(&job->broker->registry, share->queue_id);
+
+		if (queue)
+			queue_unreserve(queue, share->load);
+	}
+	array_free(&job->transfer->kept);
+}
+
 bool transfer_reserve(struct job *job, struct status *status)
 {
 	const struct registry *registry = &job->broker->registry;
@@ -69,6 +117,7 @@ bool transfer_reserve(struct job *job, struct status *status)
 		if (queue && transfer->reserved)
 			queue_reserve(queue, (*share)->load);
 	}
+	release_kept_room(job);
 	return true;
 }
 
@@ -166,6 +215,7 @@ void transfer_free(struct job *job)
 
 	if (!transfer)
 		return;
+	release_kept_room(job);
 	array_each(share, &transfer->shares) {
 		struct queue *queue = registry_queue(&job->broker->registry, (*share)->queue_id);
 

@@ -26,8 +26,9 @@ struct transfer {
 	ARRAY_OF(struct share *) shares;
 	struct id_map shares_by_queue;
 	bool reserved;
-	struct route route;         /* of the entry that was last assessed */
-	struct trail_memo memos[2]; /* without and with `via` */
+	ARRAY_OF(struct share) kept; /* reserved from a restart until the new plan is made */
+	struct route route;          /* of the entry that was last assessed */
+	struct trail_memo memos[2];  /* without and with `via` */
 };
 
 /* The target that gets the entry itself, or NULL if none is durable. */
@@ -38,6 +39,10 @@ void transfer_plan(struct job *job, const struct entry *entry);
 bool transfer_reserve(struct job *job, struct status *status);
 void transfer_apply(struct job *job, struct queue *source, struct entry *entry);
 void transfer_copy(struct job *job, struct queue *source, struct entry *entry);
+
+/* The stored form of the room that is still reserved under a limit. False on damage. */
+void transfer_encode_room(const struct job *job, struct buffer *out);
+bool transfer_restore_room(struct job *job, struct slice bytes);
 
 /* Gives back the room that is left. Harmless if the job has no transfer. */
 void transfer_free(struct job *job);
