@@ -170,3 +170,30 @@ def test_messages_outlive_the_loss_of_every_record(victim):
     query(settle(victim), "DELETE FROM records WHERE kind NOT IN (4, 10)")
 
     assert salvage(victim) == victim.expected
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "UPDATE records SET checksum = checksum + 1 WHERE kind = 1",
+        "UPDATE entries SET checksum = checksum + 1 WHERE id = (SELECT min(id) FROM entries)",
+    ],
+)
+def test_a_row_that_fails_its_checksum_is_named_and_the_rest_is_saved(victim, harm):
+    query(settle(victim), harm)
+
+    assert "fails its checksum" in victim.try_start()
+    assert "fails its checksum" in penstock(victim.home, "store", "check").stdout
+    saved = salvage(victim)
+    assert saved.items() <= victim.expected.items() and len(saved) >= len(victim.expected) - 1
+
+
+def test_a_changed_head_sets_that_message_aside(victim):
+    query(
+        settle(victim),
+        "UPDATE messages SET head = head || x'00' WHERE id = (SELECT min(id) FROM messages)",
+    )
+
+    assert "fails its checksum" in penstock(victim.home, "store", "check").stdout
+    with victim:
+        assert contents(victim) == victim.expected | {min(victim.expected, key=int): None}

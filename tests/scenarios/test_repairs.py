@@ -190,6 +190,69 @@ def test_refused_edit_changes_nothing(broker):
     assert broker.bodies("orders") + broker.bodies("DLQ") == ["out", "wait", "poison"]
 
 
+def test_edit_keeps_to_the_targets_room_and_order_and_waits_for_its_job(broker):
+    (dead,) = broker.dead_letter("orders", "poison")
+    broker.configure("orders", max_messages=3, max_bytes=4, ordered=True)
+    *_, last = broker.send("orders", "a", "b", "c")
+    broker.create("other")
+
+    assert broker.try_edit("orders", last, body="long").code == "target_limit"
+    assert broker.try_edit("DLQ", dead, body="x", retry=True).code == "target_limit"
+    assert broker.try_edit("orders", last, priority=9).code == "ordered_queue"
+    broker.edit("orders", last, body="C")
+    broker.configure("orders", max_messages=None, max_bytes=None)
+    job = broker.start_slow_move("orders", "other", auto_pause=True)
+    assert broker.try_edit("orders", last, body="x").code == "busy"
+    assert broker.try_edit("DLQ", dead, body="x", retry=True).code == "busy"
+    assert broker.try_call("POST", "queues/DLQ/retry", {}).code == "busy"
+    broker.cancel(job)
+
+    assert broker.bodies("other") + broker.bodies("orders") == ["a", "b", "C"]
+    assert broker.bodies("DLQ") == ["poison"]
+
+
+def test_edit_ends_the_redelivery_delay_and_so_does_deliver_now(broker):
+    broker.create("orders", redelivery_delay_ms=600_000)
+    first, _ = broker.send("orders", "bad", "fine")
+    consumer = broker.consumer("orders")
+    for message in consumer.drain():
+        consumer.nack(message)
+    assert consumer.drain() == []
+
+    broker.edit("orders", first, body="mended")
+    assert texts(consumer.drain()) == ["mended"]
+    assert broker.run_job("orders", "deliver").done == 1
+    assert texts(consumer.drain()) == ["fine"]
+
+
+def test_copy_to_a_topic_reaches_each_subscription(broker):
+    broker.send("orders", "a")
+    broker.create(topic("news"))
+    assert copy(broker, "orders", topic("news")).skipped == {"no_subscriber": 1}
+    places = [subscription("news", name) for name in ["mine", "yours"]]
+    for place in places:
+        broker.create(place)
+
+    assert copy(broker, "orders", topic("news")).done == 1
+    broker.crash()
+
+    assert [broker.bodies(place) for place in ["orders", *places]] == [["a"]] * 3
+
+
+def test_move_to_a_subscription_can_be_undone(broker):
+    broker.send("orders", "a")
+    broker.create(place := subscription("news", "mine"))
+
+    undo(broker, broker.move("orders", place, auto_pause=True))
+
+    assert (broker.bodies("orders"), broker.bodies(place)) == (["a"], [])
+
+
+@pytest.mark.parametrize(("method", "path"), [("GET", "jobs/99"), ("POST", "jobs/99/undo")])
+def test_a_job_that_never_was_is_not_found(broker, method, path):
+    assert broker.try_call(method, path).code == "not_found"
+
+
 def test_export_during_edits_and_priority_changes_has_each_message_once(start_broker):
     broker = start_broker("memory.cache_bytes=0")
     ids = broker.send("orders", *["m" * 2000] * 1500)

@@ -94,6 +94,11 @@ TEST(selectors_that_are_true)
 		"missing = 1 OR TRUE",
 		"JMSPriority = 6 AND JMSDeliveryMode = 'PERSISTENT' AND JMSTimestamp = 1234",
 		"JMSCorrelationID = 'c' AND JMSType IS NULL AND JMSXDeliveryCount = 1",
+		"half + 1 = 1.5 AND half - 1 = -.5 AND half * 4 = 2 AND n / -1 = -7",
+		"n = 7F AND n = 7d AND n = 7l AND n = 0.07e+2 AND 0xe+1 = 15",
+		"-9223372036854775808 < n AND 0x8000000000000000 < n",
+		"JMSExpiration = 0 AND NOT JMSRedelivered",
+		"text NOT LIKE 'it!_s%' ESCAPE '!' AND text NOT LIKE '%!!' ESCAPE '!'",
 		"n\t=\r\n7\f",
 		NULL,
 	};
@@ -125,6 +130,8 @@ TEST(selectors_follow_three_valued_logic)
 		"missing = 1 AND TRUE",
 		"missing = 1 OR FALSE",
 		"n / 0 = 1",
+		"1 + missing > 0",
+		"1 = missing",
 		NULL,
 	};
 
@@ -159,6 +166,21 @@ TEST(bad_selector_is_refused_with_its_position)
 		{"AND = 1", 1},
 		{"a = 99999999999999999999", 5},
 		{"a LIKE 'x' ESCAPE 'ab'", 19},
+		{"a LIKE 'x' ESCAPE 1", 19},
+		{"a LIKE '!x' ESCAPE '!'", 8},
+		{"a = 9223372036854775808", 5},
+		{"a = 9223372036854775809", 5},
+		{"a = 1e999", 5},
+		{"a = 1.5x", 5},
+		{"a = 1.5ff", 5},
+		{"a = 1x", 5},
+		{"a = 1LL", 5},
+		{"a = .", 5},
+		{"a = \"b\"", 5},
+		{"a != 1", 3},
+		{"a = \u2018b\u2019", 5},
+		{"a =\u3000b", 4},
+		{"a =\u00a0b", 4},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
