@@ -35,8 +35,8 @@ static const char *const sql[] = {
 	[GET_CLAIMS] = "SELECT kept, lent FROM claims WHERE message_id = ?",
 	[PUT_CLAIMS] = "REPLACE INTO claims VALUES (?, ?, ?)",
 	[DELETE_CLAIMS] = "DELETE FROM claims WHERE message_id = ?",
-	[PUT_ENTRY] = "INSERT INTO entries VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET checksum "
-		      "= ?2, fields = ?3",
+	[PUT_ENTRY] = ("INSERT INTO entries VALUES (?1, ?2, ?3)"
+		       " ON CONFLICT DO UPDATE SET checksum = ?2, fields = ?3"),
 	[DELETE_ENTRY] = "DELETE FROM entries WHERE id = ?",
 	[ADD_RECORD] = "INSERT INTO records VALUES (?, ?, ?, ?)",
 	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",

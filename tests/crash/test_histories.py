@@ -148,6 +148,15 @@ def freeze(broker):
     broker.send_signal(signal.SIGCONT)
 
 
+def drain(broker):
+    """A long run leaves a backlog, so patience starts anew whenever that shrinks."""
+    depth = broker.call("GET", "broker").depth
+    print(depth, "left to drain")
+    while depth:
+        until(lambda before=depth: broker.call("GET", "broker").depth < before)
+        depth = broker.call("GET", "broker").depth
+
+
 def test_no_message_is_lost_doubled_invented_or_misordered(start_broker):
     broker, dice = start_broker("memory.cache_bytes=16KiB"), random.Random(SEED)
     for queue in QUEUES:
@@ -168,7 +177,7 @@ def test_no_message_is_lost_doubled_invented_or_misordered(start_broker):
         for job in broker.call("GET", "jobs", limit=5)["items"]:
             broker.finish(job)
         broker.move("busy.aside", "busy", auto_pause=True)
-        until(lambda: not broker.call("GET", "broker").depth)
+        drain(broker)
 
     assert history.faults() == {}
     lines = {body.rsplit("/", 1)[0] for body in history.bodies("settled")}

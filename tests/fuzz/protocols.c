@@ -18,7 +18,8 @@ static bool take_bytes(struct transport *transport, struct slice bytes)
 	static volatile uint64_t hash;
 
 	(void)transport;
-	hash ^= slice_hash(bytes);
+	hash = slice_hash(bytes);
+	(void)hash;
 	return true;
 }
 

@@ -26,7 +26,7 @@ def test_the_broker_follows_the_model(build, seeds):
     assert simulate(build, "seeds", seeds) == seeds
 
 
-@pytest.mark.parametrize("seed", [234, 793, 9943, 10079, 33857])
+@pytest.mark.parametrize("seed", [234, 793, 9943, 10079, 18694, 33857])
 def test_a_seed_that_once_failed(seed):
     assert simulate("build/sanitized", "seeds", 2, seed) == 2
 

@@ -96,12 +96,17 @@ static void judge_refusal(struct world *world, const struct wish *wish)
 	}
 }
 
-static bool touches_disk(struct model *model, int unit)
+/* A send that has been refused since is no part of the unit. */
+static bool touches_disk(struct world *world, int unit)
 {
-	each_item(item, model)
+	each_item(item, &world->durable) {
+		const struct item *now = world->model.items[model_number_of(&world->durable, item)];
+
 		if (item->persistent && item->stage &&
-		    (item->sent_in == unit || item->acked_in == unit))
+		    (item->acked_in == unit ||
+		     (item->sent_in == unit && (now->stage || now->landed_turn))))
 			return true;
+	}
 	return false;
 }
 
@@ -126,7 +131,7 @@ static void judge_confirm(struct world *world, const struct wish *wish)
 	if (unit->stage == UNIT_COMMITTING)
 		*unit = (struct unit){UNIT_COMMITTED, 0};
 	expect(unit->changed_turn <= wish->durable_turn ||
-		       !touches_disk(&world->durable, (int)wish->number) ||
+		       !touches_disk(world, (int)wish->number) ||
 		       unit->stage != (wish->kind == TO_COMMIT ? UNIT_COMMITTED : UNIT_PREPARED),
 	       "unit %u was confirmed before it was durable", wish->number);
 }

@@ -105,7 +105,7 @@ void world_watch_job(struct world *world);
 
 void client_connect(struct client *client);
 void client_leave(struct client *client, enum ending ending);
-void client_subscribe(struct client *client, enum sim_place place, bool only_odd);
+void client_subscribe(struct client *client, enum sim_place which, bool only_odd);
 void client_unsubscribe(struct client *client);
 void client_send(struct client *client);
 void client_settle(struct client *client, bool fails);
@@ -116,7 +116,7 @@ void client_decide(struct client *client);
 /* operator.c */
 
 void operator_furnish(struct world *world);
-void operator_pause(struct world *world, enum sim_place place, struct pause_order order);
+void operator_pause(struct world *world, enum sim_place which, struct pause_order order);
 void operator_start_job(struct world *world);
 void operator_cancel_job(struct world *world);
 
