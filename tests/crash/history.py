@@ -34,12 +34,18 @@ class History:
                 last[line] = int(number)
             seen.add(body)
 
+    def unflagged(self, counts):
+        return collections.Counter(
+            body
+            for verb, body, flagged in self.events
+            if verb == "delivered" and not flagged and counts(body)
+        )
+
     def faults(self):
         """Once every queue is empty."""
         settled = collections.Counter(self.bodies("settled"))
-        unflagged = collections.Counter(
-            body for verb, body, flagged in self.events if verb == "delivered" and not flagged
-        )
+        # A move starts the count of deliveries again, and the operator moves only these.
+        unflagged = self.unflagged(lambda body: not body.startswith("busy"))
         found = {
             "lost": self.outstanding(),
             "doubled": {

@@ -369,6 +369,7 @@ static const struct job_report *unreported_job(const struct world *world)
 
 static bool has_come_back_to(struct world *world, struct model model)
 {
+	const struct job_report *job = unreported_job(world);
 	bool prepared[MOST_UNITS + 1] = {0};
 	struct census census;
 	bool agrees = true;
@@ -385,8 +386,9 @@ static bool has_come_back_to(struct world *world, struct model model)
 		agrees &= !!(scope & PAUSE_PRODUCERS) == model.rules[place].stops_producers &&
 			  !!(scope & PAUSE_CONSUMERS) == model.rules[place].stops_consumers;
 	}
+	/* A slice that took only messages which are not persistent shows in the job alone. */
 	if (!agrees || !model_agrees(&model, &census) ||
-	    (unreported_job(world) && !model.job.action))
+	    (job && (!model.job.action || job->done < model.job.changed)))
 		return false;
 	model.turn = world->model.turn;
 	world->model = world->durable = model;
