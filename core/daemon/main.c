@@ -1,5 +1,6 @@
 /* The program: the commands that run on this machine, joined to those that speak REST. */
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -128,6 +129,9 @@ int main(int argc, char **argv)
 						store_commands,
 						completion_commands,
 						NULL};
+
+	/* A write past `ulimit -f` then fails, and is reported like any other. */
+	signal(SIGXFSZ, SIG_IGN);
 
 	return (int)cli_main(tables, argc, argv);
 }
