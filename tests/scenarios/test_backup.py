@@ -6,6 +6,7 @@ import itertools
 import os
 import pathlib
 import shutil
+import signal
 import sqlite3
 import threading
 
@@ -133,6 +134,7 @@ SPOILED = {
         ),
         "a store's own file",
     ),
+    "negative": (lambda path: run_sql(path, "PRAGMA user_version = -1"), "format"),
     "newer": (lambda path: run_sql(path, "PRAGMA user_version = 99"), "run the newer Penstock"),
 }
 
@@ -182,6 +184,19 @@ def test_a_backup_does_not_eat_the_disks_reserve(broker):
 
     assert broker.try_call("GET", "backup").code == "disk_full"
     assert not list(broker.data.glob("backup*"))
+
+
+def test_of_two_backups_at_once_one_is_refused(broker):
+    broker.send("ballast", *["x" * 100_000] * 500)
+    connections = [broker.open_http(), broker.open_http()]
+    broker.send_signal(signal.SIGSTOP)
+    for each in connections:
+        each.request("GET", "/api/v1/backup", headers={"Authorization": broker.authorization})
+    broker.send_signal(signal.SIGCONT)
+
+    assert sorted(each.getresponse().status for each in connections) == [200, 409]
+    for each in connections:
+        each.close()
 
 
 def test_a_stop_in_the_middle_of_a_backup_is_clean(broker):
