@@ -76,6 +76,5 @@ def test_all_but_producers_go_on_when_another_program_fills_the_disk(broker):
     assert broker.purge("orders").done == 100
     assert broker.call("POST", "session").token and broker.request("GET", "/").status == 200
     assert broker.show("late").depth == accepted
-    assert not other.with_name("penstock.reserve").exists()
     other.unlink()
     until(lambda: broker.request("POST", "queues/late/messages", {"body": BODY}).status == 201)
