@@ -5,6 +5,10 @@ import collections
 from support.waiting import until
 
 
+def is_operated_on(body):
+    return body.startswith("busy")
+
+
 class History:
     def __init__(self):
         self.events = []
@@ -28,24 +32,21 @@ class History:
         confirmed, last, seen = set(self.bodies("confirmed")), {}, set()
         for body in self.bodies("delivered"):
             line, number = body.rsplit("/", 1)
-            if body in confirmed and body not in seen and not line.startswith("busy"):
+            if body in confirmed and body not in seen and not is_operated_on(body):
                 if int(number) < last.get(line, 0):
                     yield body
                 last[line] = int(number)
             seen.add(body)
 
-    def unflagged(self, counts):
-        return collections.Counter(
-            body
-            for verb, body, flagged in self.events
-            if verb == "delivered" and not flagged and counts(body)
-        )
-
     def faults(self):
         """Once every queue is empty."""
         settled = collections.Counter(self.bodies("settled"))
-        # A move starts the count of deliveries again, and the operator moves only these.
-        unflagged = self.unflagged(lambda body: not body.startswith("busy"))
+        # A move starts the count of deliveries again.
+        unflagged = collections.Counter(
+            body
+            for verb, body, flagged in self.events
+            if verb == "delivered" and not flagged and not is_operated_on(body)
+        )
         found = {
             "lost": self.outstanding(),
             "doubled": {
