@@ -6,7 +6,7 @@
 # make torture    simulation, power cuts, damage, kills, fuzzing and a soak, at length
 # make coverage   which branches of core/broker and store the tests take
 # make lint       formatting, static analysis and the rules on layers
-# make bench      speed and memory
+# make bench      speed and memory, beside ActiveMQ, Artemis and RabbitMQ
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
 # make install    honours PREFIX and DESTDIR
@@ -111,8 +111,8 @@ build/covered/penstock build/covered/unit-tests build/covered/simulation:
 	@echo "link    $@"
 	@$(CC) --coverage $(LINK) -lcmocka
 
-build/stomp-load: build/release/tests/bench/stomp_load.o \
-		$(patsubst %.c,build/release/%.o,$(wildcard core/base/*.c))
+build/bare-sqlite: $(patsubst %.c,build/release/%.o,tests/bench/bare_sqlite.c store/sqlite/database.c \
+		$(wildcard core/base/*.c))
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
 
@@ -159,6 +159,10 @@ build/jms/%/.built: tests/jms/%.xml tests/jms/suite $(wildcard tests/jms/*/*.jav
 	@echo "compile the JMS suite for $*.jms"
 	@mkdir -p build/jms
 	@flock build/jms tests/jms/suite build $*
+	@touch $@
+
+build/bench/.prepared: $(wildcard tests/bench/peers/*)
+	tests/bench/peers/prepare
 	@touch $@
 
 build/venv/.installed: tests/requirements.txt
@@ -224,9 +228,9 @@ lint:
 	@C_FLAGS='$(LANGUAGE) $(WARNINGS)' tests/lint/run
 
 bench:
-	@packaging/dependencies install build test
-	@$(MAKE) build/penstock build/stomp-load tests/node_modules/.installed
-	@cd tests && $(PYTHON) -m bench.report && $(PYTHON) -m bench.scale && node bench/console.js
+	@packaging/dependencies install build test jms bench
+	@$(MAKE) build/penstock build/bare-sqlite build/bench/.prepared tests/node_modules/.installed
+	@cd tests && $(PYTHON) -m bench.compare && $(PYTHON) -m bench.scale && node bench/console.js
 
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf

@@ -10,3 +10,4 @@ int64_t clock_wall_ms(void);
 
 /* Milliseconds since some start. Never jumps, so it serves for time-outs. */
 int64_t clock_steady_ms(void);
+int64_t clock_steady_us(void);

@@ -1,7 +1,6 @@
 #include "cli/http_client.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,7 +11,6 @@
 #include "cli/line.h"
 
 enum {
-	CONNECT_SECONDS = 10,
 	READ_BYTES = 64 * 1024,
 };
 
@@ -54,37 +52,6 @@ static bool read_url(const char *url, struct origin *origin, struct status *stat
 
 	buffer_free(&address);
 	return valid;
-}
-
-static int connect_to(const struct origin *origin, struct status *status)
-{
-	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
-	const struct timeval patience = {.tv_sec = CONNECT_SECONDS};
-	struct addrinfo *found = NULL;
-	int error = getaddrinfo(origin->endpoint.host, origin->endpoint.port, &hints, &found);
-	const char *fault = error ? gai_strerror(error) : "no address";
-	int fd = -1;
-
-	for (const struct addrinfo *address = found; address && fd < 0;
-	     address = address->ai_next) {
-		fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-		if (fd >= 0 &&
-		    !setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) &&
-		    !connect(fd, address->ai_addr, address->ai_addrlen))
-			break;
-		fault = strerror(errno == EINPROGRESS ? ETIMEDOUT : errno);
-		if (fd >= 0)
-			close(fd);
-		fd = -1;
-	}
-	if (found)
-		freeaddrinfo(found);
-	if (fd < 0)
-		status_set(status, STATUS_UNAVAILABLE,
-			   "Cannot reach the broker at %.*s: %s; check that it is running, and the "
-			   "URL.",
-			   SLICE_ARGS(origin->authority), fault);
-	return fd;
 }
 
 static void add_login(struct buffer *head)
@@ -219,7 +186,9 @@ static int open_connection(const struct http_request *request, struct origin *or
 			   struct status *status)
 {
 	if (request->url)
-		return read_url(request->url, origin, status) ? connect_to(origin, status) : -1;
+		return read_url(request->url, origin, status)
+			       ? line_connect(&origin->endpoint, status)
+			       : -1;
 	return request->directory ? local_socket_connect(request->directory, status)
 				  : local_socket_find(status);
 }
@@ -263,6 +232,15 @@ bool http_client_request(const struct http_request *request, struct http_respons
 
 	fclose(in);
 	return answered;
+}
+
+bool http_client_host(const char *url, struct endpoint *endpoint, struct status *status)
+{
+	struct origin origin = {0};
+	bool valid = read_url(url, &origin, status);
+
+	*endpoint = origin.endpoint;
+	return valid;
 }
 
 void http_response_free(struct http_response *response)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/endpoint.h"
 #include "base/status.h"
 #include <stdio.h>
 
@@ -37,3 +38,5 @@ void http_response_free(struct http_response *response);
  */
 bool http_client_request(const struct http_request *request, struct http_response *response,
 			 struct status *status);
+
+bool http_client_host(const char *url, struct endpoint *endpoint, struct status *status);

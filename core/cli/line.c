@@ -1,12 +1,49 @@
 #include "cli/line.h"
 
+#include <errno.h>
+#include <netdb.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/endpoint.h"
+enum {
+	CONNECT_SECONDS = 10
+};
+
+int line_connect(const struct endpoint *endpoint, struct status *status)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+	const struct timeval patience = {.tv_sec = CONNECT_SECONDS};
+	struct addrinfo *found = NULL;
+	int error = getaddrinfo(endpoint->host, endpoint->port, &hints, &found);
+	const char *fault = error ? gai_strerror(error) : "no address";
+	int fd = -1;
+
+	for (const struct addrinfo *address = found; address && fd < 0;
+	     address = address->ai_next) {
+		fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+		if (fd >= 0 &&
+		    !setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience)) &&
+		    !connect(fd, address->ai_addr, address->ai_addrlen))
+			break;
+		fault = strerror(errno == EINPROGRESS ? ETIMEDOUT : errno);
+		if (fd >= 0)
+			close(fd);
+		fd = -1;
+	}
+	if (found)
+		freeaddrinfo(found);
+	if (fd < 0)
+		status_set(
+			status, STATUS_UNAVAILABLE,
+			"Cannot reach the broker at %s:%s: %s; check that it is running, and the "
+			"address.",
+			endpoint->host, endpoint->port, fault);
+	return fd;
+}
 
 static bool refuse(const struct line *line, const char *host, struct status *status)
 {
@@ -20,7 +57,8 @@ static bool refuse(const struct line *line, const char *host, struct status *sta
 			"the broker's ca.pem, and use a name that the certificate has.",
 			host, X509_verify_cert_error_string(verdict));
 	return status_fail(status, STATUS_UNAVAILABLE,
-			   "TLS with %s failed: %s; check that the port is that of listen.https.",
+			   "TLS with %s failed: %s; check that the port is one for TLS, such as "
+			   "that of listen.https.",
 			   host, reason ? reason : "it closed the connection");
 }
 

@@ -6,6 +6,7 @@
 #include <openssl/types.h>
 #include <stdio.h>
 
+#include "base/endpoint.h"
 #include "base/slice.h"
 #include "base/status.h"
 
@@ -13,6 +14,9 @@ struct line {
 	int fd;
 	SSL *tls;
 };
+
+/* A socket, or -1. */
+int line_connect(const struct endpoint *endpoint, struct status *status);
 
 /* Verifies the broker's certificate for that host, by PENSTOCK_CA or else the system's authorities.
  */

@@ -228,29 +228,35 @@ static void note_progress(void *context, struct slice part)
 		progress_show(&rest->progress, rest->progress_done, rest->progress_total);
 }
 
-static enum exit_status exit_status_of(const struct status *failure)
+enum exit_status rest_complain(const struct status *failure)
 {
 	if (failure->code == STATUS_UNAVAILABLE)
-		return EXIT_UNREACHABLE;
-	return failure->code == STATUS_INVALID ? EXIT_USAGE : EXIT_REFUSED;
+		return cli_complain(EXIT_UNREACHABLE, failure->detail);
+	return cli_complain(failure->code == STATUS_INVALID ? EXIT_USAGE : EXIT_REFUSED,
+			    failure->detail);
+}
+
+const char *rest_url(const struct arguments *arguments)
+{
+	const char *url = arguments_text(arguments, OPTION_URL);
+
+	if (!url && !arguments_has(arguments, OPTION_DATA))
+		url = getenv("PENSTOCK_URL");
+	return url && *url ? url : NULL;
 }
 
 static void perform(struct rest *rest, const char *method)
 {
-	const char *directory = arguments_text(rest->arguments, OPTION_DATA);
-	const char *url = arguments_text(rest->arguments, OPTION_URL);
 	char *body = rest->body ? json_dumps(rest->body, JSON_COMPACT) : NULL;
 	struct http_response response;
 	struct buffer target = {0};
 	struct status status;
 
-	if (!url && !directory)
-		url = getenv("PENSTOCK_URL");
 	buffer_add(&target, buffer_slice(&rest->path));
 	buffer_add(&target, buffer_slice(&rest->query));
 
-	struct http_request request = {url && *url ? url : NULL,
-				       directory,
+	struct http_request request = {rest_url(rest->arguments),
+				       arguments_text(rest->arguments, OPTION_DATA),
 				       method,
 				       buffer_string(&target),
 				       body ? slice_of(body) : rest->raw_body,
@@ -265,7 +271,7 @@ static void perform(struct rest *rest, const char *method)
 	if (answered)
 		take_response(rest, &response);
 	else
-		rest->status = cli_complain(exit_status_of(&status), status.detail);
+		rest->status = rest_complain(&status);
 	http_response_free(&response);
 	buffer_free(&target);
 	free(body);

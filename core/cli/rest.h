@@ -10,6 +10,7 @@
 #include <stdio.h>
 
 #include "base/buffer.h"
+#include "base/status.h"
 #include "cli/arguments.h"
 #include "cli/progress.h"
 
@@ -38,6 +39,12 @@ struct rest {
 	uint64_t progress_done;
 	uint64_t progress_total;
 };
+
+/* NULL for a broker on this machine. */
+const char *rest_url(const struct arguments *arguments);
+
+/* As cli_complain(), with the exit status that suits the failure. */
+enum exit_status rest_complain(const struct status *failure);
 
 /* Starts a call on the member of `collection` that the first operand names. */
 struct rest rest_on_member(const struct arguments *arguments, const char *collection);

@@ -1,6 +1,7 @@
 """What the benchmarks share. The data goes under build/, on the disk that has the checkout."""
 
 import contextlib
+import json
 import pathlib
 import re
 import statistics
@@ -8,11 +9,11 @@ import subprocess
 import tempfile
 import time
 
-from support.broker import ROOT, Broker
+from support.broker import BINARY, ROOT, Broker, environment
 from support.rest import PASSWORD
 
 RUNS = 3
-BODY_BYTES = 1024
+LONG_WAIT_SECONDS = 50
 
 
 @contextlib.contextmanager
@@ -32,13 +33,32 @@ def seconds_of(work):
     return time.perf_counter() - start
 
 
-def load(broker, queue, count, window=1000, persistence="persistent", mode="send", size=BODY_BYTES):
-    words = [broker.port, PASSWORD, queue, count, size, window, persistence, mode]
-    return float(subprocess.check_output([ROOT / "build/stomp-load", *map(str, words)]))
+def bench(port, destination, headers=(), **fields):
+    """A run of `penstock bench`, which fails unless each message arrives once."""
+    fields = {"stomp": f"127.0.0.1:{port}", "destination": destination, **fields}
+    words = [f"{name}={value}" for name, value in fields.items()]
+    words += [f"header={header}" for header in headers]
+    variables = environment(ROOT / "build", PENSTOCK_PASSWORD=PASSWORD)
+    output = subprocess.check_output([BINARY, "bench", "--json", *words], env=variables)
+    return json.loads(output)["items"][0]
 
 
-def resident_mib(broker, field="VmRSS"):
-    status = pathlib.Path(f"/proc/{broker.process.pid}/status").read_text()
+def load(broker, queue, count, **fields):
+    """Messages a second. Unless the fields say otherwise, it only sends."""
+    fields = {"count": count, "window": 1000, "consumers": 0, "verify": False, **fields}
+    return bench(broker.port, f"/queue/{queue}", **fields)["rate"]
+
+
+def run_job(broker, place, action, **fields):
+    job = broker.run_job(place, action, wait=0, **fields)
+    while job.state == "running":
+        job = broker.job(job, wait=LONG_WAIT_SECONDS)
+    assert job.state == "done"
+    return job
+
+
+def resident_mib(pid, field="VmRSS"):
+    status = pathlib.Path(f"/proc/{pid}/status").read_text()
     return int(re.search(rf"{field}:\s+(\d+)", status)[1]) / 1024
 
 

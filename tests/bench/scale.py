@@ -8,26 +8,17 @@ import statistics
 import sys
 import time
 
-from bench.measuring import fresh_broker, load, median_of, resident_mib, seconds_of, show
+from bench.measuring import fresh_broker, load, median_of, resident_mib, run_job, seconds_of, show
 from support import openwire
 from support.waiting import until
 
 SMALL_BYTES = 32
 SAMPLES = 2000
 CACHE_MIB = 12
-LONG_WAIT_SECONDS = 50
 
 
 def file_mib(broker):
     return sum(file.stat().st_size for file in broker.data.glob("penstock.db*")) / 2**20
-
-
-def run_job(broker, place, action, **fields):
-    job = broker.run_job(place, action, wait=0, **fields)
-    while job.state == "running":
-        job = broker.job(job, wait=LONG_WAIT_SECONDS)
-    assert job.state == "done"
-    return job
 
 
 def first_delivery(broker):
@@ -104,7 +95,7 @@ def backlog(count):
     print(f"\n{count:,} waiting messages of 1 KiB")
     with fresh_broker() as broker:
         load(broker, "deep", count)
-        memory = resident_mib(broker)
+        memory = resident_mib(broker.process.pid)
         show("memory, resident", f"{memory:.1f} MiB", "aim: 128 MiB", memory <= 128)
         broker.kill()
         restart = seconds_of(lambda: first_delivery(broker))
@@ -113,7 +104,10 @@ def backlog(count):
         measure_latency_beside_a_move(broker)
         measure_browsing(broker, count)
         measure_selector(broker)
-        show("memory at its peak since the kill", f"{resident_mib(broker, 'VmHWM'):.1f} MiB")
+        show(
+            "memory at its peak since the kill",
+            f"{resident_mib(broker.process.pid, 'VmHWM'):.1f} MiB",
+        )
 
         full = file_mib(broker)
         run_job(broker, "deep", "purge")
@@ -122,7 +116,7 @@ def backlog(count):
             f"after a purge, from {full:,.0f} MiB to {file_mib(broker):.0f} MiB",
             f"{shrinking:.1f} s",
         )
-        show("and memory, resident", f"{resident_mib(broker):.1f} MiB")
+        show("and memory, resident", f"{resident_mib(broker.process.pid):.1f} MiB")
 
 
 def depth(count):
@@ -130,11 +124,11 @@ def depth(count):
     with fresh_broker() as broker:
 
         def rate():
-            return median_of(lambda: load(broker, "deep", 300_000, mode="both", size=SMALL_BYTES))
+            return median_of(lambda: load(broker, "deep", 300_000, consumers=1, size=SMALL_BYTES))
 
-        empty, before = rate(), resident_mib(broker)
+        empty, before = rate(), resident_mib(broker.process.pid)
         load(broker, "deep", count, window=5000, size=SMALL_BYTES)
-        entry_bytes = (resident_mib(broker) - before - CACHE_MIB) * 2**20 / count
+        entry_bytes = (resident_mib(broker.process.pid) - before - CACHE_MIB) * 2**20 / count
         show("memory for each, beyond the cache", f"{entry_bytes:.0f} B", "aim: about 96")
         deep = rate()
         aim = f"{deep / empty:.0%} of {empty:,.0f} when empty; aim: 80%"
@@ -173,10 +167,10 @@ def connections(count):
     ]:
         with fresh_broker() as broker:
             connect(broker)
-            before = resident_mib(broker)
+            before = resident_mib(broker.process.pid)
             for _ in range(count):
                 connect(broker)
-            each = (resident_mib(broker) - before) * 1024 / count
+            each = (resident_mib(broker.process.pid) - before) * 1024 / count
             show(f"memory for each, {protocol}", f"{each:.1f} KiB", "aim: 16", each <= 16)
 
 

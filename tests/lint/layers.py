@@ -15,7 +15,7 @@ BELOW = {
     "admin": "config broker auth",
     "net": "broker auth proto",
     "http": "config broker auth admin",
-    "cli": "broker",
+    "cli": "broker net",
     "daemon": "config broker auth proto store admin net http cli",
 }
 # These two layers are given bytes and time as arguments.

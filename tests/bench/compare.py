@@ -1,0 +1,266 @@
+"""Measures Penstock and its peers in one run, and prints the table. `make bench` runs it.
+
+Arguments narrow it, by the names of rows in bench/rows.py or parts of the names of brokers.
+All brokers stay up, and take turns at each run, so that a slow minute hits them alike.
+"""
+
+import collections
+import contextlib
+import json
+import os
+import pathlib
+import resource
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from bench import chart, rows
+from bench.contenders import CONTENDERS, PEERS, ask, java
+from bench.measuring import bench, resident_mib
+from support.broker import ROOT
+from support.rest import PASSWORD
+
+RUNS = int(os.environ.get("PENSTOCK_BENCH_RUNS", 5))
+SECONDS = int(os.environ.get("PENSTOCK_BENCH_SECONDS", 2))
+START_PATIENCE_SECONDS = 300
+MOVED = 100_000
+BACKLOG = 1_000_000
+BARE_BATCHES = {"lone": 1, "pipelined": 250}
+
+# samples[row][broker][figure] is a list, with a number from each run.
+samples = collections.defaultdict(
+    lambda: collections.defaultdict(lambda: collections.defaultdict(list))
+)
+
+
+def note(row, name, **figures):
+    print(f"{row:<12}{name:<18}", *(f"{k} {v:,.2f} " for k, v in figures.items()), file=sys.stderr)
+    for figure, value in figures.items():
+        samples[row][name][figure].append(value)
+
+
+def cpu_seconds(broker):
+    """Of all its threads. This is the id that clock_getcpuclockid() would give."""
+    return time.clock_gettime(~broker.pid << 3 | 2)
+
+
+def children_cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def disk_writes(broker):
+    device = broker.home.stat().st_dev
+    stat = pathlib.Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat")
+    return int(stat.read_text().split()[4])
+
+
+def let_settle(broker):
+    """What a broker puts off counts as its own, and does not slow the next one."""
+    for _ in range(100):
+        before = cpu_seconds(broker)
+        time.sleep(0.05)
+        if cpu_seconds(broker) - before < 0.005:
+            break
+    os.sync()
+
+
+def await_frame(broker, wanted, frames=""):
+    """Tries until the broker is far enough up to answer so."""
+    greeting = f"CONNECT\naccept-version:1.2\nhost:/\nlogin:admin\npasscode:{PASSWORD}\n\n\0"
+    deadline = time.monotonic() + START_PATIENCE_SECONDS
+    while time.monotonic() < deadline and broker.process.poll() is None:
+        address = "127.0.0.1", broker.port
+        with contextlib.suppress(OSError), socket.create_connection(address, 30) as line:
+            line.sendall(greeting.encode())
+            heard = line.recv(4096)
+            line.sendall(frames.encode())
+            while wanted not in heard and b"ERROR" not in heard and (more := line.recv(4096)):
+                heard += more
+            if wanted in heard:
+                return
+        time.sleep(0.01)
+    sys.exit(f"{broker.name} did not start:\n{(broker.home / 'log').read_text()}")
+
+
+def stomp_load(broker, queue="bench", **fields):
+    if fields.get("topic"):
+        headers = [*broker.headers, *broker.durable_headers]
+        return bench(broker.port, "/topic/news", headers, **fields)
+    return bench(broker.port, broker.queue_prefix + queue, broker.headers, **fields)
+
+
+def run_once(broker, load):
+    before = cpu_seconds(broker), children_cpu_seconds(), disk_writes(broker)
+    result = load(broker)
+    let_settle(broker)
+    count = result["messages"]
+    client_cpu = result.get("cpu", 0) + children_cpu_seconds() - before[1]
+    return {
+        "rate": count / result["seconds"],
+        "p99_ms": result.get("p99_us", 0) / 1000,
+        "cpu_us": (cpu_seconds(broker) - before[0]) * 1e6 / count,
+        "client_cpu_us": client_cpu * 1e6 / count,
+        "disk_writes": (disk_writes(broker) - before[2]) / count,
+    }
+
+
+def warm_up(broker, load):
+    """Until two runs in a row have not made a message 5% cheaper."""
+    costs = []
+    while len(costs) < 3 or min(costs[-2:]) < 0.95 * min(costs[:-2]):
+        costs.append(run_once(broker, load)["cpu_us"])
+
+
+def take_turns(row, brokers, load, beside=lambda: None):
+    for broker in brokers:
+        warm_up(broker, load)
+    for _ in range(RUNS):
+        for broker in brokers:
+            note(row, broker.name, **run_once(broker, load))
+        beside()
+
+
+def measure_bare_sqlite(row):
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as home:
+        words = [ROOT / "build/bare-sqlite", f"{home}/bare.db", BARE_BATCHES[row], SECONDS]
+        note(row, rows.BARE, rate=float(subprocess.check_output(list(map(str, words)))))
+
+
+def measure_stomp(row, brokers, **fields):
+    take_turns(
+        row,
+        brokers,
+        lambda broker: stomp_load(broker, seconds=SECONDS, **fields),
+        lambda: row in BARE_BATCHES and measure_bare_sqlite(row),
+    )
+
+
+def measure_lone_sends(row, brokers):
+    """A consumer could take a message before it is stored, and so spare the broker its sync."""
+    measure_stomp(row, brokers, consumers=0)
+    for broker in brokers:
+        writes = min(samples[row][broker.name]["disk_writes"])
+        assert writes >= 1, f"{broker.name} confirms with {writes} writes to disk each"
+
+
+def measure_latency(row, brokers):
+    peers = [rates for name, rates in samples["pipelined"].items() if name in rows.PEER_NAMES]
+    top = max(statistics.median(figures["rate"]) for figures in peers)
+    measure_stomp(row, brokers, window=1000, rate=int(top / 2))
+
+
+def measure_jms(row, brokers):
+    def load(broker):
+        before = cpu_seconds(client)
+        count, elapsed = ask(client, broker.openwire_port, PASSWORD, row, SECONDS)
+        cpu = cpu_seconds(client) - before
+        return {"messages": int(count), "seconds": float(elapsed), "cpu": cpu}
+
+    with java("activemq", "JmsLoad", options=["-XX:+UseSerialGC"]) as client:
+        take_turns(row, [broker for broker in brokers if broker.speaks_openwire], load)
+
+
+def fill(broker, queue, count):
+    stomp_load(broker, queue, consumers=0, count=count, **broker.filling)
+    let_settle(broker)
+    assert broker.depth(queue) == count
+
+
+def measure_move(row, brokers):
+    for broker in brokers:
+        fill(broker, "left", MOVED)
+    ends = ["left", "right"]
+    for _ in range(RUNS):
+        for broker in brokers:
+            seconds = broker.move(*ends)
+            let_settle(broker)
+            assert list(map(broker.depth, ends)) == [0, MOVED]
+            note(row, broker.name, seconds=seconds)
+        ends.reverse()
+
+
+def restart(row, broker, *wanted):
+    """It leaves the broker running."""
+    start = time.perf_counter()
+    broker.launch()
+    await_frame(broker, *wanted)
+    seconds = time.perf_counter() - start
+    let_settle(broker)
+    note(row, broker.name, seconds=seconds, mib=resident_mib(broker.pid))
+
+
+def measure_idle(row, brokers):
+    for _ in range(RUNS):
+        for broker in brokers:
+            broker.stop()
+            restart(row, broker, b"CONNECTED")
+
+
+def measure_backlog(row, brokers):
+    """A clean stop is kindest to the peers. bench.scale times Penstock after a kill."""
+    for broker in brokers:
+        fill(broker, "deep", BACKLOG)
+        subscribe = (
+            f"SUBSCRIBE\nid:1\ndestination:{broker.queue_prefix}deep\nack:client-individual\n"
+            "prefetch-count:1\nactivemq.prefetchSize:1\n\n\0"
+        )
+        for _ in range(RUNS):
+            broker.stop()
+            restart(row, broker, b"MESSAGE", subscribe)
+            assert broker.depth("deep") == BACKLOG
+        broker.stop()
+
+
+@contextlib.contextmanager
+def fresh(kinds):
+    with contextlib.ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory(dir=ROOT / "build"))
+        brokers = [stack.enter_context(contextlib.closing(k(pathlib.Path(home)))) for k in kinds]
+        for broker in brokers:
+            broker.launch()
+            await_frame(broker, b"CONNECTED")
+        yield brokers
+
+
+def stomp(**fields):
+    return lambda row, brokers: measure_stomp(row, brokers, **fields)
+
+
+# Each group has brokers with new stores. Traffic comes before the rows that leave messages behind.
+GROUPS = [
+    {
+        "idle": measure_idle,
+        "pipelined": stomp(window=1000),
+        "latency": measure_latency,
+        "sixteen": stomp(producers=16, consumers=16),
+        "transient": stomp(window=1000, persistent=False, size=128),
+        "topic": stomp(window=100, consumers=20, topic=True),
+        "large": stomp(window=4, size=2**20),
+        "local": measure_jms,
+        "xa": measure_jms,
+        "lone": measure_lone_sends,
+        "move": measure_move,
+    },
+    {"backlog": measure_backlog},
+]
+
+
+def main(words):
+    kinds = [k for k in CONTENDERS if any(word in k.name for word in words)] or CONTENDERS
+    chosen = [row for group in GROUPS for row in group if row in words]
+    for group in GROUPS:
+        if wanted := [row for row in group if row in chosen or not chosen]:
+            with fresh(kinds) as brokers:
+                for row in wanted:
+                    group[row](row, brokers)
+                    (PEERS / "samples.json").write_text(json.dumps(samples))
+    print(rows.tables(samples))
+    (PEERS / "performance.svg").write_text(chart.svg(rows.verdicts(samples)))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

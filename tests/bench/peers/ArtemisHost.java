@@ -1,0 +1,71 @@
+package penstock.bench;
+
+import java.io.File;
+import org.apache.activemq.artemis.api.core.QueueConfiguration;
+import org.apache.activemq.artemis.api.core.RoutingType;
+import org.apache.activemq.artemis.api.core.management.QueueControl;
+import org.apache.activemq.artemis.core.config.impl.ConfigurationImpl;
+import org.apache.activemq.artemis.core.io.aio.AIOSequentialFileFactory;
+import org.apache.activemq.artemis.core.server.ActiveMQServer;
+import org.apache.activemq.artemis.core.server.ActiveMQServers;
+import org.apache.activemq.artemis.core.server.JournalType;
+import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
+
+/** Artemis, set up as by `artemis create`. Arguments: DIRECTORY STOMP_PORT OPENWIRE_PORT. */
+final class ArtemisHost extends Host {
+  private static final String SOCKET = "?tcpSendBufferSize=1048576;tcpReceiveBufferSize=1048576;";
+
+  private ActiveMQServer server;
+
+  public static void main(String[] arguments) throws Exception {
+    if (!AIOSequentialFileFactory.isSupported()) {
+      throw new IllegalStateException("Artemis needs libaio to be at its best; install it.");
+    }
+    ArtemisHost host = new ArtemisHost();
+    host.start(arguments[0], arguments[1], arguments[2]);
+    host.serve();
+  }
+
+  private void start(String directory, String stompPort, String openWirePort) throws Exception {
+    ConfigurationImpl settings = new ConfigurationImpl();
+    settings.setBrokerInstance(new File(directory));
+    settings.setSecurityEnabled(false);
+    settings.setJournalType(JournalType.ASYNCIO);
+    settings.setJournalDatasync(true);
+    settings.setJournalBufferTimeout_AIO(Integer.getInteger("journal.timeout", 16_000));
+    settings.setJournalMaxIO_AIO(4096);
+    settings.setJournalDeviceBlockSize(4096);
+    settings.setJournalMinFiles(10);
+    settings.setJournalPoolFiles(100);
+    settings.setPageSyncTimeout(204_000);
+    settings.setMaxDiskUsage(100);
+    settings.addAddressSetting("#", new AddressSettings().setAutoDeleteQueues(false));
+    settings.addAcceptorConfiguration("stomp",
+        "tcp://127.0.0.1:" + stompPort + SOCKET
+            + "protocols=STOMP;anycastPrefix=/queue/;multicastPrefix=/topic/");
+    settings.addAcceptorConfiguration("openwire",
+        "tcp://127.0.0.1:" + openWirePort + SOCKET + "protocols=OPENWIRE;supportAdvisory=false");
+    server = ActiveMQServers.newActiveMQServer(settings);
+    server.start();
+  }
+
+  private QueueControl control(String queue) {
+    return server.getManagementService().getQueueControl(queue);
+  }
+
+  @Override
+  void move(String from, String to) throws Exception {
+    server.createQueue(QueueConfiguration.of(to).setRoutingType(RoutingType.ANYCAST), true);
+    control(from).moveMessages("", to);
+  }
+
+  @Override
+  long depth(String queue) {
+    return control(queue).getMessageCount();
+  }
+
+  @Override
+  void stop() throws Exception {
+    server.stop();
+  }
+}
