@@ -76,7 +76,7 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 		.connections = broker->session_count,
 		.memory_bytes = resources_memory_bytes(broker),
 		.memory_limit_bytes = broker->options.memory_bytes,
-		.space = broker->journal.space,
+		.space = broker->journal.store->space,
 		.disk_full = resources_disk_is_full(broker, 0),
 		.meter = &broker->meter,
 		.running_jobs = jobs_running(broker),

@@ -71,12 +71,15 @@ void id_map_put(struct id_map *map, uint64_t id, void *value)
 	map->count++;
 }
 
-void id_map_remove(struct id_map *map, uint64_t id)
+void *id_map_remove(struct id_map *map, uint64_t id)
 {
-	if (!id_map_get(map, id))
-		return;
+	struct id_map_slot *slot = map->slots ? probe(map, id) : NULL;
+	void *value = slot ? slot->value : NULL;
+
+	if (!value)
+		return NULL;
 	size_t mask = capacity(map) - 1;
-	size_t hole = (size_t)(probe(map, id) - map->slots);
+	size_t hole = (size_t)(slot - map->slots);
 
 	/* Pull back each later item of the run that the hole would cut off from its home. */
 	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
@@ -87,4 +90,5 @@ void id_map_remove(struct id_map *map, uint64_t id)
 	}
 	map->slots[hole].value = NULL;
 	map->count--;
+	return value;
 }

@@ -18,4 +18,6 @@ void *id_map_get(const struct id_map *map, uint64_t id);
 
 /* The id must be absent and the value not NULL. */
 void id_map_put(struct id_map *map, uint64_t id, void *value);
-void id_map_remove(struct id_map *map, uint64_t id);
+
+/* Gives what it held, or NULL. */
+void *id_map_remove(struct id_map *map, uint64_t id);

@@ -85,7 +85,6 @@ struct broker {
 	size_t transaction_bytes; /* of all sends that are not committed */
 	struct task end_standoffs;
 	struct task tidy;
-	uint64_t changes_at_tidy;
 	bool lacked_disk; /* for a send, since then */
 
 	struct list sessions; /* by id */

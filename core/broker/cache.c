@@ -97,7 +97,8 @@ void cache_release(struct cache *cache, const struct entry *entry)
 	else
 		journal_claims(cache->journal, CHANGE_DROP_CLAIMS,
 			       (struct claims){entry->message_id, .kept = durable, .lent = !durable,
-					       .sole = durable && alone});
+					       .sole = durable && alone,
+					       .body_bytes = entry->body_bytes});
 
 	if (cached && (alone || (cached->entries && --cached->entries == 0)))
 		drop(cache, cached);

@@ -53,7 +53,6 @@ static void on_durable(struct batch *batch)
 	assert(own->number == journal->durable_batch + 1);
 	journal->durable_batch = own->number;
 	journal->uncommitted_bytes -= own->bytes;
-	journal->space = batch->space;
 	batch_free(own);
 
 	for (struct request *request;
@@ -108,11 +107,6 @@ void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id)
 {
 	add(journal, &(struct change){CHANGE_DELETE_RECORD, .record = {kind, id, NULL}}, 0);
-}
-
-void journal_tidy(struct journal *journal)
-{
-	add(journal, &(struct change){.kind = CHANGE_TIDY}, 0);
 }
 
 uint64_t journal_open_batch(const struct journal *journal)

@@ -21,7 +21,6 @@ struct journal {
 	uint64_t change_count; /* so a caller can tell whether a step changed anything */
 	size_t uncommitted_bytes;
 	size_t max_uncommitted_bytes;
-	struct store_space space; /* after the last commit */
 
 	struct list requests; /* by batch */
 	struct list sleepers; /* tasks woken by the next commit */
@@ -40,7 +39,6 @@ void journal_delete_entry(struct journal *journal, const struct entry *entry);
 void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,
 			struct slice bytes);
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id);
-void journal_tidy(struct journal *journal);
 
 /* The number of the batch that the next change will join. */
 uint64_t journal_open_batch(const struct journal *journal);

@@ -6,10 +6,6 @@ enum {
 	BACKLOG_MESSAGES = 100,
 
 	TIDY_EVERY_MS = 1000,
-	/* Less than this is kept for the next messages. */
-	SPARE_BYTES = 4 * MIB,
-	/* More changes than this since the last look, and the store has better things to do. */
-	BUSY_CHANGES = 2000,
 };
 
 uint64_t resources_memory_bytes(const struct broker *broker)
@@ -27,7 +23,7 @@ bool resources_have_room(const struct broker *broker, uint64_t entries)
 bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
 {
 	const struct broker_options *limits = &broker->options;
-	const struct store_space *space = &broker->journal.space;
+	const struct store_space *space = &broker->journal.store->space;
 	uint64_t coming_bytes =
 		broker->journal.uncommitted_bytes + broker->transaction_bytes + more_bytes;
 
@@ -71,24 +67,14 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 static size_t tidy(struct task *task)
 {
 	struct broker *broker = CONTAINER_OF(task, struct broker, tidy);
-	struct journal *journal = &broker->journal;
-	bool quiet = journal->change_count - broker->changes_at_tidy < BUSY_CHANGES;
-	bool has_spare = journal->space.spare_bytes > SPARE_BYTES;
-	bool full = resources_disk_is_full(broker, 0) || broker->lacked_disk;
+	struct store_port *store = broker->journal.store;
 
-	broker->changes_at_tidy = journal->change_count;
-	broker->lacked_disk = false;
 	if (broker->phase != BROKER_SERVING)
 		return 0;
-	/* Space that others have freed is seen only by a commit, so a full disk gets one each time.
-	 */
-	if (full || (has_spare && quiet))
-		journal_tidy(journal);
-	if (has_spare && (quiet || full))
-		journal_wake_at_commit(journal, task);
-	else
-		scheduler_wake_at(&broker->scheduler, task,
-				  broker_steady_ms(broker) + TIDY_EVERY_MS);
+	if (resources_disk_is_full(broker, 0) || broker->lacked_disk)
+		store->tidy(store);
+	broker->lacked_disk = false;
+	scheduler_wake_at(&broker->scheduler, task, broker_steady_ms(broker) + TIDY_EVERY_MS);
 	return 0;
 }
 

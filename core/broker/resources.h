@@ -1,5 +1,5 @@
 /*
- * The broker's own limits on memory and disk, and the return of disk space. Loop thread.
+ * The broker's own limits on memory and disk. Loop thread.
  */
 #pragma once
 
@@ -24,5 +24,5 @@ bool resources_memory_is_full(const struct queue *queue);
 bool resources_admit(const struct queue *queue, const struct message *message,
 		     struct status *status);
 
-/* From now on, has the store give back the space that it no longer needs. */
+/* From now on, tells the store whenever room is short. */
 void resources_watch(struct broker *broker);

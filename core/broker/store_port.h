@@ -63,9 +63,13 @@ struct claims {
 	struct message *message; /* CHANGE_PUT_MESSAGE only */
 	uint32_t kept;
 	uint32_t lent;
-	bool sole; /* CHANGE_DROP_CLAIMS only: a hint that no other claim was ever made */
+
+	/* CHANGE_DROP_CLAIMS only: hints that no other claim was ever made, and what that frees. */
+	bool sole;
+	uint32_t body_bytes;
 };
 
+/* Stored: never renumber. */
 enum change_kind {
 	CHANGE_PUT_MESSAGE, /* adds the claims, and the message unless it is there */
 	CHANGE_ADD_CLAIMS,
@@ -74,7 +78,6 @@ enum change_kind {
 	CHANGE_DELETE_ENTRY,
 	CHANGE_PUT_RECORD,
 	CHANGE_DELETE_RECORD,
-	CHANGE_TIDY, /* give back some spare space, in a short step */
 };
 
 struct change {
@@ -89,15 +92,13 @@ struct change {
 
 struct store_space {
 	uint64_t used_bytes;
-	uint64_t spare_bytes; /* that it holds, and could give back */
-	uint64_t free_bytes;  /* on its disk */
+	uint64_t free_bytes; /* on its disk */
 };
 
 /* Becomes durable whole or not at all, and after every batch before it. */
 struct batch {
 	struct link link; /* for the store's use */
 	ARRAY_OF(struct change) changes;
-	struct store_space space; /* the store fills this in: how things stand afterwards */
 	void (*done)(struct batch *batch);
 };
 
@@ -112,7 +113,10 @@ struct wanted_message {
 	struct message *message; /* read if NULL; stays NULL if it is missing or damaged */
 };
 
-/* Sees every batch that was done when it was asked for. The results belong to the asker. */
+/*
+ * Sees every batch that was done when it was asked for, though it may still find a message that one
+ * of them deleted. The results belong to the asker.
+ */
 struct store_read {
 	struct link link; /* for the store's use */
 	enum read_kind kind;
@@ -156,4 +160,9 @@ struct store_port {
 
 	/* Nothing may be outstanding, but for a backup that was abandoned. */
 	void (*close)(struct store_port *store);
+
+	/* Room is short: it is to give back what it can spare, and look at the disk again. */
+	void (*tidy)(struct store_port *store);
+
+	struct store_space space; /* as of the last poll, and so with every batch that is done */
 };

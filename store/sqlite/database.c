@@ -30,7 +30,7 @@ void database_check(struct database *database, int result)
 			   : STATUS_SYSTEM,
 		   "%s%s%s; %s.", sqlite3_errmsg(database->handle), from_system ? ": " : "",
 		   from_system ? strerror(sqlite3_system_errno(database->handle)) : "",
-		   damaged ? DAMAGE_REMEDY : "check the disk's free space, health and permissions");
+		   damaged ? DAMAGE_REMEDY : DISK_REMEDY);
 }
 
 void database_open(struct database *database, const char *path, int flags)

@@ -11,6 +11,7 @@
 #include "base/status.h"
 
 #define DATABASE_FILE "penstock.db"
+#define DISK_REMEDY "check the disk's free space, health and permissions"
 
 struct database {
 	sqlite3 *handle;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "codec.h"
 #include "sqlite/database.h"
 
@@ -30,22 +31,25 @@ static const char *const sql[] = {
 };
 
 struct fetcher {
+	struct intake *intake;
 	struct database database;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
 };
 
-struct fetcher *fetcher_open(const char *path, struct status *status)
+struct fetcher *fetcher_open(const char *directory, struct intake *intake, struct status *status)
 {
+	struct path path = path_in(directory, DATABASE_FILE);
 	struct fetcher *fetcher = NEW(struct fetcher);
 
-	database_open(&fetcher->database, path, SQLITE_OPEN_READONLY);
+	fetcher->intake = intake;
+	database_open(&fetcher->database, path.text, SQLITE_OPEN_READONLY);
 	/* Every commit voids this connection's cache, so a large one would be wasted. */
 	database_execute(&fetcher->database, "PRAGMA cache_size = -512");
 	database_prepare(&fetcher->database, sql, fetcher->statements, STATEMENT_COUNT);
 	if (!database_failed(&fetcher->database))
 		return fetcher;
 	*status = fetcher->database.failure;
-	status_prefix(status, "Cannot read %s: ", path);
+	status_prefix(status, "Cannot read %s: ", path.text);
 	fetcher_close(fetcher);
 	return NULL;
 }
@@ -135,27 +139,38 @@ static struct message *read_message(struct fetcher *fetcher, uint64_t id, bool w
 	return message;
 }
 
-static void read_messages(struct fetcher *fetcher, struct store_read *read)
+/* Returns whether it found them all. */
+static bool read_messages(struct fetcher *fetcher, struct store_read *read)
 {
+	bool found = true;
+
 	database_step(&fetcher->database, fetcher->statements[BEGIN]);
-	for (size_t i = 0; i < read->wanted_count; i++)
-		if (!read->wanted[i].message)
-			read->wanted[i].message =
-				read_message(fetcher, read->wanted[i].id, read->with_bodies);
+	for (struct wanted_message *wanted = read->wanted;
+	     wanted < read->wanted + read->wanted_count; wanted++) {
+		if (!wanted->message)
+			wanted->message = read_message(fetcher, wanted->id, read->with_bodies);
+		found = found && wanted->message;
+	}
 	if (!sqlite3_get_autocommit(fetcher->database.handle))
 		database_step(&fetcher->database, fetcher->statements[END]);
+	return found;
 }
 
 bool fetcher_serve(struct fetcher *fetcher, struct store_read *read, struct status *status)
 {
 	if (database_failed(&fetcher->database))
 		return false;
-	if (read->kind == READ_RECORDS)
-		read_records(fetcher, read);
-	else if (read->kind == READ_ENTRIES)
-		read_entries(fetcher, read);
-	else
-		read_messages(fetcher, read);
+	/* A message never changes, so the tables need to be up to date only if they lack it. */
+	if (read->kind != READ_MESSAGES || !read_messages(fetcher, read)) {
+		if (!intake_catch_up(fetcher->intake))
+			return intake_look(fetcher->intake, &(struct intake_state){0}, status);
+		if (read->kind == READ_RECORDS)
+			read_records(fetcher, read);
+		else if (read->kind == READ_ENTRIES)
+			read_entries(fetcher, read);
+		else
+			read_messages(fetcher, read);
+	}
 	if (!database_failed(&fetcher->database))
 		return true;
 	*status = fetcher->database.failure;

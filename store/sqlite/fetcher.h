@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "sqlite/intake.h"
 
-struct fetcher *fetcher_open(const char *path, struct status *status);
+struct fetcher *fetcher_open(const char *directory, struct intake *intake, struct status *status);
 void fetcher_close(struct fetcher *fetcher);
 
 /* A damaged message is left out of the result. Any other damage is a failure. */

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -43,4 +44,14 @@ void high_water_write(int fd, uint64_t commits)
 
 	/* If this fails the count lags, which is allowed. */
 	(void)!pwrite(fd, &mark, sizeof(mark), 0);
+}
+
+void high_water_check(uint64_t commits, uint64_t commits_seen, struct status *failure)
+{
+	if (!failure->code && commits < commits_seen)
+		status_set(failure, STATUS_DAMAGED,
+			   "it has %" PRIu64 " commits, but had %" PRIu64
+			   " before, so messages may be missing; restore a "
+			   "backup, or delete " HIGH_WATER_FILE " to go on with what is left.",
+			   commits, commits_seen);
 }

@@ -1,7 +1,7 @@
 /*
  * A count of commits, kept outside the database. One thread at a time.
  *
- * SQLite takes a damaged or missing log for a shorter one, and says nothing. A database that is
+ * A damaged or missing log, SQLite's or the intake, looks like a shorter one. A store that is
  * behind this count has lost commits. The count is written after each commit and never synced: it
  * may lag, but it cannot lead.
  */
@@ -17,3 +17,6 @@
 int high_water_open(const char *directory, uint64_t *commits, struct status *status);
 
 void high_water_write(int fd, uint64_t commits);
+
+/* Unless there is a failure already, sets one if commits have been lost. */
+void high_water_check(uint64_t commits, uint64_t commits_seen, struct status *failure);

@@ -12,6 +12,7 @@
 #include "broker/store_port.h"
 #include "sqlite/copy.h"
 #include "sqlite/high_water.h"
+#include "sqlite/intake.h"
 #include "sqlite/schema.h"
 #include "sqlite/verify.h"
 
@@ -37,23 +38,27 @@ bool sqlite_is_backup(const char *path)
 	return marked || !about.st_size;
 }
 
-static void open_to_read(struct database *database, const char *path, uint64_t commits_seen)
+static void refuse_if_empty(struct database *database, bool empty)
 {
-	database_open(database, path, SQLITE_OPEN_READONLY);
-	if (!schema_check(database, commits_seen) && !database_failed(database))
+	if (empty && !database_failed(database))
 		status_set(&database->failure, STATUS_DAMAGED,
 			   "it is empty; is this the right file?");
 }
 
-static void open_store(struct database *database, const char *directory)
+/* To read. Close both either way. */
+static void open_store(struct database *database, struct leftovers *leftovers,
+		       const char *directory)
 {
 	uint64_t commits_seen;
 	int fd = high_water_open(directory, &commits_seen, &database->failure);
 
+	*leftovers = (struct leftovers){0};
 	if (fd < 0)
 		return;
 	close(fd);
-	open_to_read(database, path_in(directory, DATABASE_FILE).text, commits_seen);
+	database_open(database, path_in(directory, DATABASE_FILE).text, SQLITE_OPEN_READONLY);
+	leftovers_find(leftovers, database, directory, commits_seen);
+	refuse_if_empty(database, !leftovers_exist(leftovers) && !schema_check(database).number);
 }
 
 static bool close_and_tell(struct database *database, const char *name, struct status *status)
@@ -64,10 +69,11 @@ static bool close_and_tell(struct database *database, const char *name, struct s
 			   database->failure.detail);
 }
 
-static bool finish_check(struct database *database, const char *name, struct store_report *report,
-			 struct status *status)
+static bool finish_check(struct database *database, struct leftovers *leftovers, const char *name,
+			 struct store_report *report, struct status *status)
 {
-	verify_database(database, report);
+	verify_database(database, leftovers, report);
+	leftovers_close(leftovers);
 	return close_and_tell(database, name, status) &&
 	       (!report->fault_count ||
 		status_fail(status, STATUS_DAMAGED,
@@ -78,9 +84,11 @@ static bool finish_check(struct database *database, const char *name, struct sto
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status)
 {
 	struct database database = {0};
+	struct leftovers leftovers;
 
-	open_store(&database, directory);
-	return finish_check(&database, path_in(directory, DATABASE_FILE).text, report, status);
+	open_store(&database, &leftovers, directory);
+	return finish_check(&database, &leftovers, path_in(directory, DATABASE_FILE).text, report,
+			    status);
 }
 
 /* A store's own file, without its log, would pass every other check and lack the last commits. */
@@ -89,12 +97,13 @@ static bool check_backup(const char *path, const char *name, struct store_report
 {
 	struct database database = {0};
 
-	open_to_read(&database, path, 0);
+	database_open(&database, path, SQLITE_OPEN_READONLY);
+	refuse_if_empty(&database, !schema_check(&database).number);
 	if (database.failure.code == STATUS_DAMAGED)
 		status_set(&database.failure, STATUS_DAMAGED,
 			   "it is not a backup, or has been cut short; copy it again, or take "
 			   "another.");
-	return finish_check(&database, name, report, status) &&
+	return finish_check(&database, &(struct leftovers){0}, name, report, status) &&
 	       (report->taken_ms ||
 		status_fail(status, STATUS_INVALID,
 			    "%s is a store's own file, which is not whole without its log; use one "
@@ -107,14 +116,23 @@ bool sqlite_check_backup(const char *path, struct store_report *report, struct s
 	return check_backup(path, path, report, status);
 }
 
+/* After a crash the store first recovers, as it would at a start. */
 bool sqlite_back_up(const char *directory, const char *path, struct status *status)
 {
 	struct database database = {0};
+	struct leftovers leftovers;
+	bool copied = true;
 
-	open_store(&database, directory);
+	open_store(&database, &leftovers, directory);
+	leftovers_close(&leftovers);
+	if (!database_failed(&database) && leftovers_exist(&leftovers)) {
+		struct intake *intake =
+			intake_open(&(struct intake_options){.directory = directory}, status);
 
-	bool copied = !database_failed(&database) && copy_whole(&database, path, status);
-
+		copied = intake;
+		intake_close(intake);
+	}
+	copied = copied && !database_failed(&database) && copy_whole(&database, path, status);
 	return close_and_tell(&database, path_in(directory, DATABASE_FILE).text, status) && copied;
 }
 
@@ -139,7 +157,8 @@ static bool copy_bytes(const char *path, const struct new_file *to, struct statu
 static bool set_aside(const char *directory, struct buffer *kept, struct status *status)
 {
 	static const char *const names[] = {DATABASE_FILE, DATABASE_FILE "-wal",
-					    DATABASE_FILE "-shm"};
+					    DATABASE_FILE "-shm", SEGMENT_FILE "0",
+					    SEGMENT_FILE "1"};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		struct path path = path_in(directory, names[i]);
@@ -178,7 +197,7 @@ bool sqlite_restore(const char *directory, const char *path, struct store_report
 	if (fd < 0)
 		return false;
 	database_open(&restored, target.text, SQLITE_OPEN_READONLY);
-	high_water_write(fd, schema_check(&restored, 0));
+	high_water_write(fd, schema_check(&restored).number);
 	fsync(fd);
 	close(fd);
 	return close_and_tell(&restored, target.text, status);

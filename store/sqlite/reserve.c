@@ -6,7 +6,7 @@
 #include "base/limits.h"
 
 enum {
-	MOST_BYTES = 32 * MIB,
+	MOST_BYTES = 128 * MIB,
 	LEAST_BYTES = 4 * MIB,
 	SHARE_OF_FREE = 8,
 };

@@ -1,14 +1,16 @@
 /*
  * A file that holds room on the disk, for when another program takes all the rest. Even deleting a
- * message needs room in the log. One thread at a time.
+ * message needs room in the log. One thread takes it, and any may release it.
  */
 #pragma once
+
+#include <stdatomic.h>
 
 #include "base/file.h"
 
 struct reserve {
 	struct path path;
-	bool held;
+	atomic_bool held;
 };
 
 /* It starts released, so that a broker can start on a full disk. */

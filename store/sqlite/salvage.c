@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "codec.h"
+#include "sqlite/leftovers.h"
 #include "sqlite/offline.h"
 #include "sqlite/schema.h"
 
@@ -12,26 +13,39 @@ enum {
 };
 
 enum statement {
-	ADD_RECORD,
+	PUT_RECORD,
+	DELETE_RECORD,
 	ADD_MESSAGE,
-	ADD_ENTRY,
-	ADD_CLAIM,
+	PUT_ENTRY,
+	DELETE_ENTRY,
 	STATEMENT_COUNT,
 };
 
+/* Entries wait in a table of their own, until it is known which have their message. */
+static const char preparation[] =
+	"BEGIN;"
+	"CREATE TABLE found (id INTEGER PRIMARY KEY, checksum, message_id, fields);";
+
 static const char *const sql[] = {
-	[ADD_RECORD] = "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?)",
+	[PUT_RECORD] = "REPLACE INTO records VALUES (?, ?, ?, ?)",
+	[DELETE_RECORD] = "DELETE FROM records WHERE kind = ? AND id = ?",
 	[ADD_MESSAGE] = "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?)",
-	[ADD_ENTRY] = "INSERT OR IGNORE INTO entries SELECT ?1, ?2, ?4 FROM messages WHERE id = ?3",
-	[ADD_CLAIM] =
-		"INSERT INTO claims VALUES (?, 1, 0) ON CONFLICT DO UPDATE SET kept = kept + 1",
+	[PUT_ENTRY] = "REPLACE INTO found VALUES (?, ?, ?, ?)",
+	[DELETE_ENTRY] = "DELETE FROM found WHERE id = ?",
 };
+
+static const char completion[] =
+	"DELETE FROM found WHERE message_id NOT IN (SELECT id FROM messages);"
+	"INSERT INTO entries SELECT id, checksum, fields FROM found;"
+	"INSERT INTO claims SELECT message_id, count(*), 0 FROM found GROUP BY message_id;"
+	"DROP TABLE found;"
+	"DELETE FROM messages WHERE id NOT IN (SELECT message_id FROM claims);"
+	"DELETE FROM claims WHERE kept = 1; UPDATE commits SET count = 1;" RECOUNT_ROWS "COMMIT";
 
 struct salvage {
 	struct database source;
 	struct database target;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
-	struct store_report *report;
 	enum record_kind kind; /* that is being read */
 	uint64_t highest_id;
 };
@@ -39,17 +53,16 @@ struct salvage {
 /* The id is a row's first column. It returns false if the row fails its check. */
 typedef bool row_taker(struct salvage *salvage, sqlite3_stmt *row, int64_t id);
 
-static bool add(struct salvage *salvage, enum statement statement, const int64_t *numbers,
+static void run(struct salvage *salvage, enum statement statement, const int64_t *numbers,
 		size_t number_count, const struct slice *blobs, size_t blob_count)
 {
 	database_bind(salvage->statements[statement], numbers, number_count, blobs, blob_count);
 	database_step(&salvage->target, salvage->statements[statement]);
-	return sqlite3_changes(salvage->target.handle);
 }
 
 static void add_record(struct salvage *salvage, struct record key, struct slice bytes)
 {
-	add(salvage, ADD_RECORD,
+	run(salvage, PUT_RECORD,
 	    NUMBERS(key.kind, (int64_t)key.id, codec_record_checksum(&key, bytes)), BLOBS(bytes));
 }
 
@@ -64,43 +77,55 @@ static bool take_record(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
 	return sound;
 }
 
-static bool take_message(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
+static bool add_message(struct salvage *salvage, int64_t id, struct slice head, struct slice body,
+			int64_t body_checksum)
 {
-	struct slice head = database_column(row, 3);
-	struct slice body = database_column(row, 4);
-	int64_t sums[] = {codec_checksum((uint64_t)id, head), codec_checksum((uint64_t)id, body)};
-	bool sound =
-		sums[0] == sqlite3_column_int64(row, 1) && sums[1] == sqlite3_column_int64(row, 2);
+	bool sound = codec_checksum((uint64_t)id, body) == body_checksum;
 
 	if (sound)
-		add(salvage, ADD_MESSAGE, NUMBERS(id, sums[0], sums[1]), BLOBS(head, body));
+		run(salvage, ADD_MESSAGE,
+		    NUMBERS(id, codec_checksum((uint64_t)id, head), body_checksum),
+		    BLOBS(head, body));
 	return sound;
 }
 
+static bool take_message(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
+{
+	struct slice head = database_column(row, 3);
+
+	return codec_checksum((uint64_t)id, head) == sqlite3_column_int64(row, 1) &&
+	       add_message(salvage, id, head, database_column(row, 4),
+			   sqlite3_column_int64(row, 2));
+}
+
 /* Whether it had gone out may be lost too, so each is flagged. */
-static bool take_entry(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
+static bool add_entry(struct salvage *salvage, int64_t id, struct slice stored)
 {
 	struct entry_row decoded = {.entry.id = (uint64_t)id};
 	struct entry *entry = &decoded.entry;
 	struct buffer fields = {0};
 	struct slice trail;
 
-	if (codec_checksum(entry->id, database_column(row, 2)) != sqlite3_column_int64(row, 1) ||
-	    !codec_decode_entry(database_column(row, 2), &decoded, &trail))
+	if (!codec_decode_entry(stored, &decoded, &trail))
 		return false;
 	entry->flags |= ENTRY_SEEN;
 	entry->trail = blob_create(trail);
 	codec_encode_entry(&decoded, &fields);
-	if (add(salvage, ADD_ENTRY,
-		NUMBERS(id, codec_checksum(entry->id, buffer_slice(&fields)),
-			(int64_t)entry->message_id),
-		BLOBS(buffer_slice(&fields)))) {
-		add(salvage, ADD_CLAIM, NUMBERS((int64_t)entry->message_id), NO_BLOBS);
-		salvage->report->messages++;
-	}
+	run(salvage, PUT_ENTRY,
+	    NUMBERS(id, codec_checksum(entry->id, buffer_slice(&fields)),
+		    (int64_t)entry->message_id),
+	    BLOBS(buffer_slice(&fields)));
 	blob_release(entry->trail);
 	buffer_free(&fields);
 	return true;
+}
+
+static bool take_entry(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
+{
+	struct slice fields = database_column(row, 2);
+
+	return codec_checksum((uint64_t)id, fields) == sqlite3_column_int64(row, 1) &&
+	       add_entry(salvage, id, fields);
 }
 
 /* Goes from `*id` until the rows end, or a broken page stops it. False for the latter. */
@@ -157,8 +182,29 @@ static bool is_worth_keeping(enum record_kind kind)
 	       kind != RECORD_FRONT && kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
 }
 
-static void take_all(struct salvage *salvage)
+/* Claims are counted afresh at the end. */
+static void take_change(void *context, const struct stored_change *change)
 {
+	struct salvage *salvage = context;
+	struct record key = {change->record_kind, .id = change->id};
+	int64_t id = (int64_t)change->id;
+
+	salvage->highest_id = MAX(salvage->highest_id, change->id);
+	if (change->kind == CHANGE_PUT_MESSAGE)
+		add_message(salvage, id, change->bytes, change->body, change->body_checksum);
+	else if (change->kind == CHANGE_PUT_ENTRY)
+		add_entry(salvage, id, change->bytes);
+	else if (change->kind == CHANGE_DELETE_ENTRY)
+		run(salvage, DELETE_ENTRY, NUMBERS(id), NO_BLOBS);
+	else if (change->kind == CHANGE_PUT_RECORD && is_worth_keeping(key.kind))
+		add_record(salvage, key, change->bytes);
+	else if (change->kind == CHANGE_DELETE_RECORD)
+		run(salvage, DELETE_RECORD, NUMBERS(key.kind, id), NO_BLOBS);
+}
+
+static void take_all(struct salvage *salvage, const char *directory)
+{
+	struct leftovers leftovers;
 	char select[128];
 
 	for (salvage->kind = RECORD_IDS; salvage->kind < RECORD_KIND_END; salvage->kind++) {
@@ -170,6 +216,9 @@ static void take_all(struct salvage *salvage)
 	}
 	take_table(salvage, "SELECT * FROM messages WHERE", take_message);
 	take_table(salvage, "SELECT * FROM entries WHERE", take_entry);
+	leftovers_scavenge(&leftovers, directory, schema_last_commit(&salvage->source).number);
+	leftovers_each(&leftovers, take_change, salvage);
+	leftovers_close(&leftovers);
 	add_record(salvage, (struct record){RECORD_SALVAGED, .id = salvage->highest_id + ID_MARGIN},
 		   SLICE(""));
 }
@@ -178,7 +227,7 @@ bool sqlite_salvage(const char *directory, const char *target, struct store_repo
 		    struct status *status)
 {
 	struct path path = path_in(directory, DATABASE_FILE);
-	struct salvage salvage = {.report = report};
+	struct salvage salvage = {0};
 
 	database_open(&salvage.source, path.text, SQLITE_OPEN_READONLY);
 	/* This has SQLite put up with a file that is cut short. */
@@ -194,16 +243,14 @@ bool sqlite_salvage(const char *directory, const char *target, struct store_repo
 	}
 	database_open(&salvage.target, path_in(target, DATABASE_FILE).text,
 		      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-	schema_open(&salvage.target, target, 0);
+	schema_open(&salvage.target, target);
+	database_execute(&salvage.target, preparation);
 	database_prepare(&salvage.target, sql, salvage.statements, STATEMENT_COUNT);
-	database_execute(&salvage.target, "BEGIN");
 	if (!database_failed(&salvage.target))
-		take_all(&salvage);
-	database_execute(
-		&salvage.target,
-		"DELETE FROM messages WHERE id NOT IN (SELECT message_id FROM claims);"
-		"DELETE FROM claims WHERE kept = 1; UPDATE commits SET count = 1;" RECOUNT_ROWS
-		"COMMIT");
+		take_all(&salvage, directory);
+	database_execute(&salvage.target, completion);
+	report->messages =
+		(uint64_t)database_query_number(&salvage.target, "SELECT count(*) FROM entries");
 	database_close(&salvage.source);
 	database_close(&salvage.target);
 	return !database_failed(&salvage.target) ||

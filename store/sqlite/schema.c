@@ -6,10 +6,9 @@
 #include "base/file.h"
 #include "broker/store_port.h"
 #include "sqlite/copy.h"
-#include "sqlite/high_water.h"
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
-#define FORMAT_VERSION 2
+#define FORMAT_VERSION 3
 
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
@@ -33,8 +32,9 @@ static const char tables[] =
 	" fields BLOB NOT NULL);"
 	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL,"
 	" checksum INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
-	"CREATE TABLE commits (count INTEGER NOT NULL, rows INTEGER NOT NULL);"
-	"INSERT INTO commits VALUES (0, 0);" STAMP "COMMIT;";
+	"CREATE TABLE commits (count INTEGER NOT NULL, rows INTEGER NOT NULL,"
+	" salt INTEGER NOT NULL);"
+	"INSERT INTO commits VALUES (0, 0, 0);" STAMP "COMMIT;";
 
 static const char settings[] =
 	"PRAGMA journal_mode = WAL;"
@@ -48,8 +48,9 @@ static const char settings[] =
 	"PRAGMA cache_size = -4096;";
 
 /* The entries that held lent claims did not survive the restart. */
-static const char void_lent_claims[] =
+static const char new_run[] =
 	"BEGIN;"
+	"UPDATE commits SET salt = random();"
 	"DELETE FROM messages WHERE id IN (SELECT message_id FROM claims WHERE kept = 0);"
 	"DELETE FROM claims WHERE kept = 0;"
 	"UPDATE claims SET lent = 0 WHERE lent > 0;"
@@ -59,6 +60,7 @@ static const char void_lent_claims[] =
 static const char *const upgrades[FORMAT_VERSION] = {
 	/* Also, users have roles, and a reader of format 1 would take them all for admins. */
 	[1] = "ALTER TABLE commits ADD COLUMN rows INTEGER NOT NULL DEFAULT 0;" RECOUNT_ROWS,
+	[2] = "ALTER TABLE commits ADD COLUMN salt INTEGER NOT NULL DEFAULT 0;",
 };
 
 void schema_check_format(struct database *database)
@@ -93,23 +95,25 @@ static void check_rows(struct database *database)
 			   "it has lost track of some messages or records; " DAMAGE_REMEDY ".");
 }
 
-uint64_t schema_check(struct database *database, uint64_t commits_seen)
+struct commit_key schema_last_commit(struct database *database)
 {
-	uint64_t commits = 0;
+	bool salted = database_query_number(database, "PRAGMA user_version") > 2;
 
-	if (!is_empty(database)) {
-		schema_check_format(database);
-		commits = (uint64_t)database_query_number(database, "SELECT count FROM commits");
-	}
-	if (!database_failed(database) && commits < commits_seen)
-		status_set(&database->failure, STATUS_DAMAGED,
-			   "it has %" PRIu64 " commits, but had %" PRIu64
-			   " before, so messages may be missing; restore a "
-			   "backup, or delete " HIGH_WATER_FILE " to go on with what is left.",
-			   commits, commits_seen);
-	if (commits)
-		check_rows(database);
-	return commits;
+	return (struct commit_key){
+		salted ? (uint64_t)database_query_number(database, "SELECT salt FROM commits") : 0,
+		(uint64_t)database_query_number(database, "SELECT count FROM commits")};
+}
+
+struct commit_key schema_check(struct database *database)
+{
+	if (is_empty(database))
+		return (struct commit_key){0};
+	schema_check_format(database);
+
+	struct commit_key last = schema_last_commit(database);
+
+	check_rows(database);
+	return last;
 }
 
 static void upgrade(struct database *database, const char *directory)
@@ -129,9 +133,8 @@ static void upgrade(struct database *database, const char *directory)
 	database_execute(database, STAMP "COMMIT");
 }
 
-uint64_t schema_open(struct database *database, const char *directory, uint64_t commits_seen)
+void schema_open(struct database *database, const char *directory)
 {
-	uint64_t commits = schema_check(database, commits_seen);
 	bool empty = is_empty(database);
 
 	/* This cannot be turned on cheaply once there are tables. */
@@ -144,8 +147,14 @@ uint64_t schema_open(struct database *database, const char *directory, uint64_t 
 	 * database first.
 	 */
 	database_execute(database, "PRAGMA wal_checkpoint(TRUNCATE)");
-	if (!empty)
+	if (empty)
+		database_execute(database, tables);
+	else
 		upgrade(database, directory);
-	database_execute(database, empty ? tables : void_lent_claims);
-	return commits;
+}
+
+struct commit_key schema_begin_run(struct database *database)
+{
+	database_execute(database, new_run);
+	return schema_last_commit(database);
 }

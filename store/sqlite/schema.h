@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "sqlite/commit.h"
 #include "sqlite/database.h"
 
 #define COUNT_ROWS "(SELECT count(*) FROM entries) + (SELECT count(*) FROM records)"
@@ -11,14 +12,16 @@
 /* Refuses a file that is not ours, or has a newer format. */
 void schema_check_format(struct database *database);
 
-/*
- * The same, and refuses a database that has lost rows, or has fewer commits than `commits_seen`.
- * Gives its count of commits, and changes nothing.
+/* The same, and refuses a database that has lost rows. Gives its last commit, and changes nothing.
  */
-uint64_t schema_check(struct database *database, uint64_t commits_seen);
+struct commit_key schema_check(struct database *database);
+struct commit_key schema_last_commit(struct database *database);
 
 /*
- * The same, and then readies it for the broker: creates the tables in an empty database, or
+ * Readies a database that has passed that check for writing: creates the tables in an empty one, or
  * upgrades an older format, after a backup into the directory.
  */
-uint64_t schema_open(struct database *database, const char *directory, uint64_t commits_seen);
+void schema_open(struct database *database, const char *directory);
+
+/* Once the intake is empty: draws a new salt, and forgets what lasts only for a run. */
+struct commit_key schema_begin_run(struct database *database);

@@ -3,8 +3,9 @@
  */
 #pragma once
 
-#include "sqlite/database.h"
+#include "sqlite/leftovers.h"
 #include "sqlite/offline.h"
 
 /* What keeps it from going on is left as the database's failure. */
-void verify_database(struct database *database, struct store_report *report);
+void verify_database(struct database *database, const struct leftovers *leftovers,
+		     struct store_report *report);

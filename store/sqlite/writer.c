@@ -1,15 +1,10 @@
 #include "sqlite/writer.h"
 
-#include <inttypes.h>
-#include <sys/statvfs.h>
-#include <unistd.h>
-
 #include "codec.h"
-#include "sqlite/high_water.h"
-#include "sqlite/schema.h"
 
 enum statement {
 	BEGIN,
+	HIGHEST_IDS,
 	COUNT_COMMIT,
 	COMMIT,
 	PUT_MESSAGE,
@@ -28,12 +23,13 @@ enum statement {
 
 static const char *const sql[] = {
 	[BEGIN] = "BEGIN IMMEDIATE",
+	[HIGHEST_IDS] = "SELECT (SELECT max(id) FROM messages), (SELECT max(id) FROM entries)",
 	[COUNT_COMMIT] = "UPDATE commits SET count = ?, rows = rows + ?",
 	[COMMIT] = "COMMIT",
 	[PUT_MESSAGE] = "INSERT OR IGNORE INTO messages VALUES (?, ?, ?, ?, ?)",
 	[DELETE_MESSAGE] = "DELETE FROM messages WHERE id = ?",
 	[GET_CLAIMS] = "SELECT kept, lent FROM claims WHERE message_id = ?",
-	[PUT_CLAIMS] = "REPLACE INTO claims VALUES (?, ?, ?)",
+	[PUT_CLAIMS] = "REPLACE INTO claims SELECT ?1, ?2, ?3 FROM messages WHERE id = ?1",
 	[DELETE_CLAIMS] = "DELETE FROM claims WHERE message_id = ?",
 	[PUT_ENTRY] = ("INSERT INTO entries VALUES (?1, ?2, ?3)"
 		       " ON CONFLICT DO UPDATE SET checksum = ?2, fields = ?3"),
@@ -45,45 +41,24 @@ static const char *const sql[] = {
 };
 
 struct writer {
-	struct database database;
+	struct database *database;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
-	struct buffer scratch;
-	int high_water_fd;
-	uint64_t commits;
 	uint64_t page_bytes;
-	int64_t more_rows; /* these two: in this commit */
-	bool tidied;
+	int64_t more_rows; /* in this transaction */
 };
 
-struct writer *writer_open(const char *directory, const char *path, struct status *status)
+struct writer *writer_create(struct database *database)
 {
-	uint64_t commits_seen;
-	int high_water_fd = high_water_open(directory, &commits_seen, status);
-
-	if (high_water_fd < 0)
-		return NULL;
 	struct writer *writer = NEW(struct writer);
 
-	writer->high_water_fd = high_water_fd;
-	database_open(&writer->database, path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
-	writer->commits = schema_open(&writer->database, directory, commits_seen);
-	writer->page_bytes = (uint64_t)database_query_number(&writer->database, "PRAGMA page_size");
-	database_prepare(&writer->database, sql, writer->statements, STATEMENT_COUNT);
-	if (!database_failed(&writer->database))
-		return writer;
-	*status = writer->database.failure;
-	status_prefix(status, "Cannot open %s: ", path);
-	writer_close(writer);
-	return NULL;
+	writer->database = database;
+	writer->page_bytes = (uint64_t)database_query_number(database, "PRAGMA page_size");
+	database_prepare(database, sql, writer->statements, STATEMENT_COUNT);
+	return writer;
 }
 
-void writer_close(struct writer *writer)
+void writer_free(struct writer *writer)
 {
-	if (!writer)
-		return;
-	database_close(&writer->database);
-	close(writer->high_water_fd);
-	buffer_free(&writer->scratch);
 	free(writer);
 }
 
@@ -91,7 +66,7 @@ static bool run(struct writer *writer, enum statement statement, const int64_t *
 		size_t number_count, const struct slice *blobs, size_t blob_count)
 {
 	database_bind(writer->statements[statement], numbers, number_count, blobs, blob_count);
-	return database_step(&writer->database, writer->statements[statement]);
+	return database_step(writer->database, writer->statements[statement]);
 }
 
 static void change_claims(struct writer *writer, int64_t id, int64_t kept, int64_t lent)
@@ -113,165 +88,121 @@ static void change_claims(struct writer *writer, int64_t id, int64_t kept, int64
 	}
 }
 
-static void put_message(struct writer *writer, const struct claims *claims)
+static void put_message(struct writer *writer, const struct stored_change *change)
 {
-	const struct message *message = claims->message;
-	int64_t id = (int64_t)claims->message_id;
+	int64_t id = (int64_t)change->id;
 
 	run(writer, PUT_MESSAGE,
-	    NUMBERS(id, codec_checksum(claims->message_id, message->head),
-		    codec_checksum(claims->message_id, message->content)),
-	    BLOBS(message->head, message->content));
-	if (!sqlite3_changes(writer->database.handle))
-		change_claims(writer, id, claims->kept, claims->lent);
-	else if (claims->kept != 1 || claims->lent)
-		run(writer, PUT_CLAIMS, NUMBERS(id, claims->kept, claims->lent), NO_BLOBS);
+	    NUMBERS(id, codec_checksum(change->id, change->bytes), change->body_checksum),
+	    BLOBS(change->bytes, change->body));
+	if (!sqlite3_changes(writer->database->handle))
+		change_claims(writer, id, change->kept, change->lent);
+	else if (change->kept != 1 || change->lent)
+		run(writer, PUT_CLAIMS, NUMBERS(id, change->kept, change->lent), NO_BLOBS);
 }
 
-static void drop_claims(struct writer *writer, const struct claims *claims)
+static void put_entry(struct writer *writer, const struct stored_change *change)
 {
-	int64_t id = (int64_t)claims->message_id;
-
-	if (claims->sole)
-		run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);
-	else
-		change_claims(writer, id, -(int64_t)claims->kept, -(int64_t)claims->lent);
-}
-
-static void put_entry(struct writer *writer, const struct entry_row *row)
-{
-	writer->scratch.length = 0;
-	codec_encode_entry(row, &writer->scratch);
-
-	struct slice fields = buffer_slice(&writer->scratch);
-
-	sqlite3_set_last_insert_rowid(writer->database.handle, 0);
+	sqlite3_set_last_insert_rowid(writer->database->handle, 0);
 	run(writer, PUT_ENTRY,
-	    NUMBERS((int64_t)row->entry.id, codec_checksum(row->entry.id, fields)), BLOBS(fields));
-	writer->more_rows += sqlite3_last_insert_rowid(writer->database.handle) != 0;
+	    NUMBERS((int64_t)change->id, codec_checksum(change->id, change->bytes)),
+	    BLOBS(change->bytes));
+	writer->more_rows += sqlite3_last_insert_rowid(writer->database->handle) != 0;
 }
 
-static void delete_record(struct writer *writer, const struct record *record)
+static void delete_record(struct writer *writer, const struct stored_change *change)
 {
-	run(writer, DELETE_RECORD, NUMBERS(record->kind, (int64_t)record->id), NO_BLOBS);
-	writer->more_rows -= sqlite3_changes(writer->database.handle);
+	run(writer, DELETE_RECORD, NUMBERS(change->record_kind, (int64_t)change->id), NO_BLOBS);
+	writer->more_rows -= sqlite3_changes(writer->database->handle);
 }
 
-static void put_record(struct writer *writer, const struct record *record)
+static void put_record(struct writer *writer, const struct stored_change *change)
 {
-	struct slice bytes = blob_slice(record->bytes);
+	struct record key = {change->record_kind, .id = change->id};
 
-	delete_record(writer, record);
+	delete_record(writer, change);
 	writer->more_rows++;
 	run(writer, ADD_RECORD,
-	    NUMBERS(record->kind, (int64_t)record->id, codec_record_checksum(record, bytes)),
-	    BLOBS(bytes));
+	    NUMBERS(key.kind, (int64_t)key.id, codec_record_checksum(&key, change->bytes)),
+	    BLOBS(change->bytes));
 }
 
-static void apply(struct writer *writer, const struct change *change)
+struct highest_ids writer_begin(struct writer *writer)
 {
+	sqlite3_stmt *row = writer->statements[HIGHEST_IDS];
+	struct highest_ids highest = {0};
+
+	writer->more_rows = 0;
+	database_step(writer->database, writer->statements[BEGIN]);
+	if (database_step(writer->database, row))
+		highest = (struct highest_ids){(uint64_t)sqlite3_column_int64(row, 0),
+					       (uint64_t)sqlite3_column_int64(row, 1)};
+	sqlite3_reset(row);
+	return highest;
+}
+
+void writer_apply(struct writer *writer, const struct stored_change *change)
+{
+	int64_t id = (int64_t)change->id;
+
 	switch (change->kind) {
 	case CHANGE_PUT_MESSAGE:
-		put_message(writer, &change->claims);
+		put_message(writer, change);
 		break;
 	case CHANGE_ADD_CLAIMS:
-		change_claims(writer, (int64_t)change->claims.message_id, change->claims.kept,
-			      change->claims.lent);
+		change_claims(writer, id, change->kept, change->lent);
 		break;
 	case CHANGE_DROP_CLAIMS:
-		drop_claims(writer, &change->claims);
+		if (change->sole)
+			run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);
+		else
+			change_claims(writer, id, -(int64_t)change->kept, -(int64_t)change->lent);
 		break;
 	case CHANGE_PUT_ENTRY:
-		put_entry(writer, &change->row);
+		put_entry(writer, change);
 		break;
 	case CHANGE_DELETE_ENTRY:
-		run(writer, DELETE_ENTRY, NUMBERS((int64_t)change->entry_id), NO_BLOBS);
-		writer->more_rows -= sqlite3_changes(writer->database.handle);
+		run(writer, DELETE_ENTRY, NUMBERS(id), NO_BLOBS);
+		writer->more_rows -= sqlite3_changes(writer->database->handle);
 		break;
 	case CHANGE_PUT_RECORD:
-		put_record(writer, &change->record);
+		put_record(writer, change);
 		break;
 	case CHANGE_DELETE_RECORD:
-		delete_record(writer, &change->record);
-		break;
-	case CHANGE_TIDY:
-		/* In pages: few enough that a send which shares the commit is not kept waiting. */
-		database_execute(&writer->database, "PRAGMA incremental_vacuum(256)");
-		writer->tidied = true;
+		delete_record(writer, change);
 		break;
 	}
 }
 
-static uint64_t count_bytes(struct writer *writer, enum statement pages)
+static bool succeeded(const struct writer *writer, struct status *status)
 {
-	sqlite3_stmt *statement = writer->statements[pages];
-	int64_t count = database_step(&writer->database, statement)
-				? sqlite3_column_int64(statement, 0)
-				: 0;
-
-	sqlite3_reset(statement);
-	return (uint64_t)count * writer->page_bytes;
+	*status = writer->database->failure;
+	return !database_failed(writer->database);
 }
 
-static uint64_t disk_free_bytes(const struct writer *writer)
+bool writer_commit(struct writer *writer, uint64_t commits, struct status *status)
 {
-	struct statvfs disk;
-
-	return fstatvfs(writer->high_water_fd, &disk) || !disk.f_blocks
-		       ? UINT64_MAX
-		       : (uint64_t)disk.f_bavail * disk.f_frsize;
+	run(writer, COUNT_COMMIT, NUMBERS((int64_t)commits, writer->more_rows), NO_BLOBS);
+	database_step(writer->database, writer->statements[COMMIT]);
+	return succeeded(writer, status);
 }
 
 /*
  * The file shrinks only at a checkpoint, and a step that moves no page adds too little to the log
- * to bring one about. If it fails, the next one does the same work.
+ * to bring one about. If that fails, the next one does the same work.
  */
-static void shrink_file(struct writer *writer)
+bool writer_shrink(struct writer *writer, struct status *status)
 {
-	sqlite3_wal_checkpoint_v2(writer->database.handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL,
-				  NULL);
-	writer->tidied = false;
-}
-
-bool writer_commit(struct writer *writer, struct list *batches, struct status *status)
-{
-	struct database *database = &writer->database;
-
-	writer->more_rows = 0;
-	database_step(database, writer->statements[BEGIN]);
-	list_each(batch, batches, struct batch, link) {
-		array_each(change, &batch->changes)
-			apply(writer, change);
-	}
-	run(writer, COUNT_COMMIT, NUMBERS((int64_t)writer->commits + 1, writer->more_rows),
-	    NO_BLOBS);
-
-	struct store_space space = {.spare_bytes = count_bytes(writer, COUNT_FREE_PAGES)};
-
-	space.used_bytes = count_bytes(writer, COUNT_PAGES) - space.spare_bytes;
-	database_step(database, writer->statements[COMMIT]);
-	if (database_failed(database)) {
-		*status = database->failure;
-		status_prefix(status, "Cannot write to the store: ");
-		return false;
-	}
-	high_water_write(writer->high_water_fd, ++writer->commits);
-	if (writer->tidied)
-		shrink_file(writer);
-	space.free_bytes = disk_free_bytes(writer);
-	list_each(batch, batches, struct batch, link)
-		batch->space = space;
-	return true;
-}
-
-void writer_limit_log(struct writer *writer, uint64_t bytes)
-{
-	sqlite3_wal_autocheckpoint(writer->database.handle, (int)(bytes / writer->page_bytes));
+	database_execute(writer->database, "PRAGMA incremental_vacuum(256)");
+	if (!database_failed(writer->database))
+		sqlite3_wal_checkpoint_v2(writer->database->handle, NULL, SQLITE_CHECKPOINT_PASSIVE,
+					  NULL, NULL);
+	return succeeded(writer, status);
 }
 
 bool writer_retreat(struct writer *writer)
 {
-	struct database *database = &writer->database;
+	struct database *database = writer->database;
 
 	if (database->failure.code != STATUS_DISK_FULL)
 		return false;
@@ -286,19 +217,24 @@ bool writer_retreat(struct writer *writer)
 	return !database_failed(database);
 }
 
-void writer_begin_copy(struct writer *writer, struct copy *copy, const char *path,
-		       uint64_t keep_free_bytes)
+static uint64_t count_bytes(struct writer *writer, enum statement pages)
 {
-	uint64_t bytes = count_bytes(writer, COUNT_PAGES);
+	sqlite3_stmt *statement = writer->statements[pages];
+	int64_t count =
+		database_step(writer->database, statement) ? sqlite3_column_int64(statement, 0) : 0;
 
-	*copy = (struct copy){0};
-	if (disk_free_bytes(writer) >= bytes + keep_free_bytes)
-		copy_begin(copy, &writer->database, path);
-	else
-		status_set(&copy->target.failure, STATUS_DISK_FULL,
-			   "it needs %" PRIu64
-			   " MiB in the data directory, besides limits.disk_free_bytes; free some "
-			   "space, or stop the broker, "
-			   "and \"penstock store backup\" then writes straight to its file.",
-			   (bytes >> 20) + 1);
+	sqlite3_reset(statement);
+	return (uint64_t)count * writer->page_bytes;
+}
+
+struct table_space writer_measure(struct writer *writer)
+{
+	uint64_t spare_bytes = count_bytes(writer, COUNT_FREE_PAGES);
+
+	return (struct table_space){count_bytes(writer, COUNT_PAGES) - spare_bytes, spare_bytes};
+}
+
+void writer_limit_log(struct writer *writer, uint64_t bytes)
+{
+	sqlite3_wal_autocheckpoint(writer->database->handle, (int)(bytes / writer->page_bytes));
 }

@@ -11,7 +11,6 @@ import os
 import pathlib
 import resource
 import socket
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -148,15 +147,17 @@ def measure_lone_sends(row, brokers):
 
 
 def measure_latency(row, brokers):
-    peers = [rates for name, rates in samples["pipelined"].items() if name in rows.PEER_NAMES]
-    top = max(statistics.median(figures["rate"]) for figures in peers)
-    measure_stomp(row, brokers, window=1000, rate=int(top / 2))
+    """A broker that cannot keep up with the rate has no latency, only a growing backlog."""
+    tops = rows.medians(samples, "pipelined", "rate")
+    rate = int(max(tops.get(name, 0) for name in rows.PEER_NAMES) / 2)
+    able = [broker for broker in brokers if tops[broker.name] > rate]
+    measure_stomp(row, able, window=1000, rate=rate)
 
 
 def measure_jms(row, brokers):
     def load(broker):
         before = cpu_seconds(client)
-        count, elapsed = ask(client, broker.openwire_port, PASSWORD, row, SECONDS)
+        count, elapsed = ask(client, broker.openwire_port, row, SECONDS, PASSWORD)
         cpu = cpu_seconds(client) - before
         return {"messages": int(count), "seconds": float(elapsed), "cpu": cpu}
 

@@ -15,10 +15,11 @@ from support.waiting import until
 SMALL_BYTES = 32
 SAMPLES = 2000
 CACHE_MIB = 12
+TABLE_FILES = ["penstock.db", "penstock.db-wal"]
 
 
 def file_mib(broker):
-    return sum(file.stat().st_size for file in broker.data.glob("penstock.db*")) / 2**20
+    return sum(file.stat().st_size for file in map(broker.data.joinpath, TABLE_FILES)) / 2**20
 
 
 def first_delivery(broker):

@@ -12,11 +12,13 @@ import pytest
 from support.broker import Broker, penstock
 from support.effort import SEED, effort
 from support.rest import subscription, topic
+from support.store import await_folding
 
 pytestmark = pytest.mark.slow
 PAGE = 4096
 PLACES = ["a", "b", subscription("t", "s")]
-FILES = ["penstock.db", "penstock.db-wal", "penstock.db-shm", "penstock.commits"]
+DATA_FILES = ["penstock.db", "penstock.db-wal", "penstock.db-intake0", "penstock.db-intake1"]
+FILES = [*DATA_FILES, "penstock.db-shm", "penstock.commits"]
 
 
 def contents(broker, places=PLACES):
@@ -33,12 +35,15 @@ def fill(broker, count):
 
 @pytest.fixture
 def victim(start_broker):
-    """It was killed with half of its messages in the database, and half in the log."""
+    """It was killed with messages in the database, in its log and in the intake."""
     broker = start_broker()
     broker.create(PLACES[2])
     fill(broker, 100)
     broker.restart()
     fill(broker, 30)
+    await_folding(broker)
+    fill(broker, 10)
+    fill(broker, 10)
     broker.open_wire().open().prepare_send("a")
     broker.expected = contents(broker)
     broker.kill()
@@ -107,8 +112,8 @@ def salvage(broker):
 @pytest.mark.parametrize("name", FILES)
 @pytest.mark.parametrize("harm", [flip, truncate, delete])
 def test_damage_is_never_passed_over_in_silence(victim, tmp_path, name, harm):
-    is_data = name in FILES[:2] and harm is not delete
-    for round_ in range(effort(4, 400 if harm is flip else 40) if is_data else 1):
+    is_data = name in DATA_FILES and harm is not delete
+    for round_ in range(effort(4, 200 if harm is flip else 20) if is_data else 1):
         broker = copy_of(victim, tmp_path / f"round-{round_}")
         harm(broker.data / name, random.Random(f"{SEED} {round_}"))
 

@@ -227,17 +227,32 @@ def test_format_1_is_backed_up_and_then_upgraded_whole(tmp_path):
         assert broker.items("users")[0].role == "admin"
         assert broker.call("GET", "factories/shop").prefetch == 5
 
-    for name, version in [("format-1.backup", 1), ("penstock.db", 2)]:
+    for name, version in [("format-1.backup", 1), ("penstock.db", 3)]:
         with contextlib.closing(sqlite3.connect(broker.data / name)) as database:
             assert database.execute("PRAGMA user_version").fetchone() == (version,)
     with restore(tmp_path, broker.data / "format-1.backup") as restored:
         assert restored.bodies("orders") == ["urgent", "plain"]
 
 
+def test_format_2_is_upgraded_whole(broker):
+    broker.send("orders", "a", "b")
+    broker.stop()
+    run_sql(
+        broker.data / "penstock.db", "ALTER TABLE commits DROP COLUMN salt; PRAGMA user_version = 2"
+    )
+
+    broker.start()
+    broker.send("orders", "c")
+    broker.crash()
+
+    assert broker.bodies("orders") == ["a", "b", "c"]
+    assert (broker.data / "format-2.backup").exists()
+
+
 def test_a_newer_format_is_refused_untouched_by_every_command(broker, tmp_path):
     broker.stop()
     store = broker.data / "penstock.db"
-    run_sql(store, "PRAGMA user_version = 3")
+    run_sql(store, "PRAGMA user_version = 4")
     before = store.read_bytes()
 
     assert "run the newer Penstock" in broker.try_start()

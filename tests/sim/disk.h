@@ -22,4 +22,4 @@ struct disk {
 struct disk *memory_disk_create(void);
 
 /* The real store, on the file system of shaky_vfs.h. */
-struct disk *sqlite_disk_create(void);
+struct disk *sqlite_disk_create(uint64_t seed);

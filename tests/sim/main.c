@@ -67,7 +67,7 @@ static bool run(int kind, uint64_t seed, uint64_t call)
 		 "\nTo replay it: simulation %s %" PRIu64 " 1 %" PRIu64 "\n", kinds[kind], seed,
 		 call);
 	shaky_reset(seed, (enum mishap)kind, call);
-	sim_run(seed, STEPS_ON_SQLITE, sqlite_disk_create());
+	sim_run(seed, STEPS_ON_SQLITE, sqlite_disk_create(seed));
 	return shaky_has_struck();
 }
 

@@ -122,7 +122,6 @@ static bool commit(struct disk *port, struct list *batches)
 	list_each(batch, batches, struct batch, link) {
 		array_each(change, &batch->changes)
 			apply(disk, change);
-		batch->space.free_bytes = UINT64_MAX;
 	}
 	array_each(entry, &disk->entries) {
 		const struct row *message =

@@ -34,7 +34,7 @@ struct handle {
 };
 
 static struct {
-	struct file files[3]; /* the database, its log and its journal */
+	struct file files[5]; /* the database, and one for each of `suffixes` */
 	uint64_t dice;
 	enum mishap mishap;
 	uint64_t countdown;
@@ -274,7 +274,12 @@ static int unmap_shared(sqlite3_file *handle, int delete)
 
 static struct file *find(const char *name)
 {
-	return &shaky.files[strstr(name, "-wal") ? 1 : strstr(name, "-journal") ? 2 : 0];
+	static const char *const suffixes[] = {"-wal", "-journal", "-intake0", "-intake1"};
+
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		if (strstr(name, suffixes[i]))
+			return &shaky.files[i + 1];
+	return shaky.files;
 }
 
 static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *handle, int flags,

@@ -6,13 +6,18 @@
 #include "sim/shaky_vfs.h"
 #include "sqlite/fetcher.h"
 #include "sqlite/high_water.h"
-#include "sqlite/writer.h"
+#include "support/dice.h"
+
+enum {
+	SEGMENT_BYTES = 4096 /* so that a small workload fills many */
+};
 
 struct sqlite_disk {
 	struct disk disk;
 	char directory[sizeof("/tmp/penstock-sim-XXXXXX")]; /* for the count of commits */
-	struct writer *writer;
+	struct intake *intake;
 	struct fetcher *fetcher;
+	uint64_t dice;
 };
 
 static struct sqlite_disk *disk_of(struct disk *port)
@@ -32,9 +37,9 @@ static bool judge(bool succeeded, const struct status *status)
 static void close_store(struct sqlite_disk *disk)
 {
 	fetcher_close(disk->fetcher);
-	writer_close(disk->writer);
+	intake_close(disk->intake);
 	disk->fetcher = NULL;
-	disk->writer = NULL;
+	disk->intake = NULL;
 }
 
 static void kill_store(struct sqlite_disk *disk)
@@ -44,14 +49,23 @@ static void kill_store(struct sqlite_disk *disk)
 	shaky_thaw();
 }
 
+static bool retry_once(void *context, unsigned retries)
+{
+	(void)context;
+	return !retries;
+}
+
 static bool try_to_open(struct sqlite_disk *disk)
 {
-	struct path path = path_in(disk->directory, DATABASE_FILE);
+	struct intake_options options = {disk->directory, retry_once, NULL};
 	struct status status;
 
-	return judge((disk->writer = writer_open(disk->directory, path.text, &status)) &&
-			     (disk->fetcher = fetcher_open(path.text, &status)),
-		     &status);
+	disk->intake = intake_open(&options, &status);
+	if (disk->intake) {
+		intake_limit(disk->intake, SEGMENT_BYTES, 0);
+		disk->fetcher = fetcher_open(disk->directory, disk->intake, &status);
+	}
+	return judge(disk->fetcher, &status);
 }
 
 static void open_store(struct sqlite_disk *disk)
@@ -62,14 +76,25 @@ static void open_store(struct sqlite_disk *disk)
 	expect(try_to_open(disk), "the store stays shut after one mishap");
 }
 
-static bool commit(struct disk *port, struct list *batches)
+static bool is_sound(const struct sqlite_disk *disk)
 {
-	struct writer *writer = disk_of(port)->writer;
 	struct status status;
 
-	return judge(writer_commit(writer, batches, &status) ||
-			     (writer_retreat(writer) && writer_commit(writer, batches, &status)),
-		     &status);
+	return judge(intake_look(disk->intake, &(struct intake_state){0}, &status), &status);
+}
+
+/* The tender's steps come between commits, in any order. */
+static bool commit(struct disk *port, struct list *batches)
+{
+	struct sqlite_disk *disk = disk_of(port);
+
+	if (!dice_roll(&disk->dice, 6))
+		intake_seal(disk->intake);
+	if (!dice_roll(&disk->dice, 40))
+		intake_shrink(disk->intake);
+	if (intake_await_pressure(disk->intake, 0) || !dice_roll(&disk->dice, 8))
+		intake_fold(disk->intake);
+	return intake_commit(disk->intake, batches) || is_sound(disk);
 }
 
 static bool serve(struct disk *port, struct store_read *read)
@@ -95,6 +120,8 @@ static size_t count_messages(struct disk *port)
 {
 	struct database database = {0};
 
+	if (!intake_catch_up(disk_of(port)->intake) && !is_sound(disk_of(port)))
+		return 0;
 	database_open(&database, path_in(disk_of(port)->directory, DATABASE_FILE).text,
 		      SQLITE_OPEN_READONLY);
 
@@ -115,12 +142,13 @@ static void free_disk(struct disk *port)
 	free(disk);
 }
 
-struct disk *sqlite_disk_create(void)
+struct disk *sqlite_disk_create(uint64_t seed)
 {
 	struct sqlite_disk *disk = NEW(struct sqlite_disk);
 
 	*disk = (struct sqlite_disk){{commit, serve, crash, restart, count_messages, free_disk},
-				     .directory = "/tmp/penstock-sim-XXXXXX"};
+				     .directory = "/tmp/penstock-sim-XXXXXX",
+				     .dice = seed};
 	expect(mkdtemp(disk->directory), "there is no room in /tmp");
 	open_store(disk);
 	return &disk->disk;

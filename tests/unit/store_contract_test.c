@@ -82,6 +82,7 @@ TEST(store_deletes_a_message_with_its_last_claim)
 	assert_true(has_message(&store, 7, true));
 	assert_true(has_message(&store, 7, false));
 	commit(&store, drop);
+	scratch_store_reopen(&store);
 	assert_false(has_message(&store, 7, true));
 	scratch_store_destroy(&store);
 }
@@ -100,6 +101,7 @@ TEST(store_voids_lent_claims_when_it_reopens)
 	assert_false(has_message(&store, 1, true));
 	assert_true(has_message(&store, 2, true));
 	commit(&store, (struct change){CHANGE_DROP_CLAIMS, .claims = {2, .kept = 1}});
+	scratch_store_reopen(&store);
 	assert_false(has_message(&store, 2, true));
 	scratch_store_destroy(&store);
 }

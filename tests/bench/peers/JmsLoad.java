@@ -20,7 +20,7 @@ import org.apache.activemq.command.XATransactionId;
 
 /**
  * A producer and a consumer that each commit every ten messages, with the stock client. It stays up
- * between runs, and so warm. Each line of input is a run: PORT PASSWORD local|xa SECONDS.
+ * between runs, and so warm. Each line of input is a run: PORT local|xa SECONDS PASSWORD.
  */
 final class JmsLoad {
   private static final int BATCH = 10;
@@ -76,10 +76,10 @@ final class JmsLoad {
     BufferedReader in =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = in.readLine(); line != null; line = in.readLine()) {
-      String[] words = line.split(" ");
-      new JmsLoad(words[2].equals("xa"))
-          .measure("tcp://127.0.0.1:" + words[0] + "?jms.watchTopicAdvisories=false", words[1],
-              Long.parseLong(words[3]));
+      String[] words = line.split(" ", 4);
+      new JmsLoad(words[1].equals("xa"))
+          .measure("tcp://127.0.0.1:" + words[0] + "?jms.watchTopicAdvisories=false", words[3],
+              Long.parseLong(words[2]));
     }
   }
 

@@ -1,0 +1,28 @@
+/*
+ * Applies a segment's commits to the tables, as one transaction. One thread at a time.
+ *
+ * Where consumers keep up, most messages are gone again by then, and those it leaves out. It may
+ * look into later commits to find them. The tables then lack what those are going to delete, so
+ * they make sense only together with them.
+ */
+#pragma once
+
+#include "sqlite/commit.h"
+#include "sqlite/writer.h"
+
+/* Whole commits, from the start of a segment. */
+struct span {
+	const struct segment *segment;
+	uint64_t bytes;
+};
+
+struct fold {
+	struct span due;
+	struct span later; /* may be empty */
+
+	/* Tells how many bytes of `due` are behind it. */
+	void (*progress)(void *context, uint64_t bytes);
+	void *context;
+};
+
+bool fold_run(const struct fold *fold, struct writer *writer, struct status *status);
