@@ -16,14 +16,17 @@ void buffer_free(struct buffer *buffer)
 	*buffer = (struct buffer){0};
 }
 
+/* Apart, so that what calls it is small enough to be inlined. */
+RARELY_CALLED static void grow(struct buffer *buffer, size_t needed)
+{
+	buffer->capacity = MAX(needed, FIRST_CAPACITY + buffer->capacity * 2);
+	buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t bytes)
 {
-	size_t needed = buffer->length + bytes;
-
-	if (needed > buffer->capacity || !buffer->data) {
-		buffer->capacity = MAX(needed, FIRST_CAPACITY + buffer->capacity * 2);
-		buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
-	}
+	if (buffer->length + bytes > buffer->capacity || !buffer->data)
+		grow(buffer, buffer->length + bytes);
 	return buffer->data + buffer->length;
 }
 
@@ -74,18 +77,22 @@ bool buffer_add_from_hex(struct buffer *buffer, struct slice hex)
 	return !hex.length;
 }
 
+/* Most texts fit the room that there is, and are formatted only once. */
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-	va_list arguments;
+	for (size_t length = 0;;) {
+		char *room = buffer_reserve(buffer, length + 1);
+		size_t room_bytes = buffer->capacity - buffer->length;
+		va_list arguments;
 
-	va_start(arguments, format);
-	size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
-	va_end(arguments);
-
-	va_start(arguments, format);
-	vsnprintf(buffer_reserve(buffer, length + 1), length + 1, format, arguments);
-	va_end(arguments);
-	buffer->length += length;
+		va_start(arguments, format);
+		length = (size_t)vsnprintf(room, room_bytes, format, arguments);
+		va_end(arguments);
+		if (length < room_bytes) {
+			buffer->length += length;
+			return;
+		}
+	}
 }
 
 void buffer_drop_front(struct buffer *buffer, size_t bytes)

@@ -2,11 +2,18 @@
 
 #include <string.h>
 
+enum {
+	LONGEST_VARINT = 10
+};
+
 void fields_add_varint(struct buffer *out, uint64_t number)
 {
+	char *next = buffer_reserve(out, LONGEST_VARINT);
+
 	for (; number >= 0x80; number >>= 7)
-		buffer_add_byte(out, (uint8_t)(number | 0x80));
-	buffer_add_byte(out, (uint8_t)number);
+		*next++ = (char)(number | 0x80);
+	*next++ = (char)number;
+	out->length = (size_t)(next - out->data);
 }
 
 void fields_add_sized(struct buffer *out, struct slice bytes)

@@ -16,6 +16,8 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define RARELY_CALLED __attribute__((cold, noinline))
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
 
 /* Allocates one zeroed object. */

@@ -38,12 +38,14 @@ uint64_t reader_varint(struct reader *reader)
 {
 	uint64_t number = 0;
 
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = reader_byte(reader);
+	for (size_t i = 0; i < reader->rest.length && 7 * i < 64; i++) {
+		uint8_t byte = (uint8_t)reader->rest.data[i];
 
-		number |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			return reader->failed ? 0 : number;
+		number |= (uint64_t)(byte & 0x7f) << 7 * i;
+		if (!(byte & 0x80)) {
+			reader->rest = slice_skip(reader->rest, i + 1);
+			return number;
+		}
 	}
 	reader_fail(reader);
 	return 0;

@@ -43,9 +43,13 @@ size_t text_character(struct slice text, uint32_t *code_point)
 
 bool text_is_utf8(struct slice text)
 {
+	size_t ascii = 0;
 	uint32_t point;
 
-	for (size_t length; (length = text_character(text, &point));)
+	while (ascii < text.length && (uint8_t)text.data[ascii] < 0x80)
+		ascii++;
+	text = slice_skip(text, ascii);
+	for (size_t length; text.length && (length = text_character(text, &point));)
 		text = slice_skip(text, length);
 	return !text.length;
 }

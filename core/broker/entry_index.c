@@ -148,8 +148,12 @@ void entry_index_remove(struct entry_index *index, const struct entry *entry)
 	struct index_node *node = leaf_at(index, entry->position);
 
 	assert(node && node->slots[slot_of(node, entry->position)] == entry);
+
+	uint64_t bit = bit_of(node, entry->position);
+
 	for (unsigned mark = 0; mark < MARK_COUNT; mark++)
-		clear_mark(node, entry->position, mark);
+		if (node->marks[mark] & bit)
+			clear_mark(node, entry->position, mark);
 
 	while (node && !node->marks[MARK_PRESENT]) {
 		struct index_node *parent = node->parent;
@@ -180,7 +184,7 @@ void entry_index_mark(struct entry_index *index, const struct entry *entry, unsi
 		clear_mark(node, entry->position, mark);
 		return;
 	}
-	for (; node; node = node->parent)
+	for (; node && !(node->marks[mark] & bit_of(node, entry->position)); node = node->parent)
 		node->marks[mark] |= bit_of(node, entry->position);
 }
 

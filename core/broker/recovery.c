@@ -16,6 +16,7 @@ struct recovery {
 	struct broker *broker;
 	struct slice ids_record;
 	uint64_t salvage_id; /* of the RECORD_SALVAGED, or 0 */
+	uint64_t damaged_id; /* of an entry, or 0 */
 	id_set queue_ids;
 	struct id_map deleted_queues;
 };
@@ -166,26 +167,31 @@ static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 	return true;
 }
 
+/* The store reads the next page while this one is taken in. */
 static void on_entries(struct store_read *read)
 {
 	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);
-	uint64_t damaged_id = 0;
+	__typeof__(read->rows) page = read->rows;
 
-	if (!read->rows.count) {
+	if (recovery->damaged_id) {
+		array_each(row, &page)
+			blob_release(row->entry.trail);
+		fail(recovery, "message", recovery->damaged_id);
+		return;
+	}
+	if (!page.count) {
 		on_all_entries(recovery);
 		return;
 	}
-	array_each(row, &read->rows) {
+	read->after_entry_id = page.items[page.count - 1].entry.id;
+	memset(&read->rows, 0, sizeof(read->rows));
+	ask(recovery, READ_ENTRIES, on_entries);
+	array_each(row, &page) {
 		if (!restore_entry(recovery, row))
-			damaged_id = row->entry.id;
-		read->after_entry_id = row->entry.id;
+			recovery->damaged_id = row->entry.id;
 		blob_release(row->entry.trail);
 	}
-	read->rows.count = 0;
-	if (damaged_id)
-		fail(recovery, "message", damaged_id);
-	else
-		ask(recovery, READ_ENTRIES, on_entries);
+	array_free(&page);
 }
 
 static void on_records(struct store_read *read)

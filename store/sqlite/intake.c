@@ -16,6 +16,7 @@ enum {
 	/* A change weighs at least this, which bounds the time and memory of a fold of small ones.
 	 */
 	CHANGE_BYTES = 128,
+	BACKLOG_TURNS = 4, /* to a segment */
 };
 
 struct intake {
@@ -42,6 +43,7 @@ struct intake {
 	uint64_t changes;
 	struct table_space tables;
 	uint64_t free_bytes;
+	bool backlog_builds;
 	bool nudged;
 	struct status failure;
 };
@@ -56,21 +58,25 @@ static struct extent sealed_extent(const struct intake *intake)
 	return intake->extents[!intake->active];
 }
 
+/* While a backlog builds, a fold has all to do, and short ones hold up commits less. */
+static uint64_t turn_bytes(const struct intake *intake)
+{
+	return intake->segment_bytes / (intake->backlog_builds ? BACKLOG_TURNS : 1);
+}
+
 /* Waiting lets consumers take what is in the sealed segment, which is no use if they are away. */
 static bool is_pressed(const struct intake *intake)
 {
-	struct extent sealed = sealed_extent(intake);
-
-	return sealed.bytes &&
-	       (weight_of(intake->extents[intake->active]) >= intake->segment_bytes / 2 ||
-		sealed.growth_bytes > (int64_t)(intake->segment_bytes / 4 * 3));
+	return sealed_extent(intake).bytes &&
+	       (intake->backlog_builds ||
+		weight_of(intake->extents[intake->active]) >= turn_bytes(intake) / 2);
 }
 
-/* The end of a segment is handed out as the fold goes on, so that waits are many and short. */
+/* The end of a turn is handed out as the fold goes on, so that waits are many and short. */
 static bool has_room(const struct intake *intake)
 {
 	uint64_t sealed_bytes = sealed_extent(intake).bytes;
-	uint64_t eighth = intake->segment_bytes / 8;
+	uint64_t eighth = turn_bytes(intake) / 8;
 
 	return !sealed_bytes ||
 	       weight_of(intake->extents[intake->active]) <
@@ -79,8 +85,13 @@ static bool has_room(const struct intake *intake)
 
 static void flip(struct intake *intake)
 {
-	if (!sealed_extent(intake).bytes && intake->extents[intake->active].bytes)
-		intake->active = !intake->active;
+	struct extent extent = intake->extents[intake->active];
+
+	if (sealed_extent(intake).bytes || !extent.bytes)
+		return;
+	intake->backlog_builds = extent.bytes > intake->segment_bytes / 32 &&
+				 extent.growth_bytes > (int64_t)(extent.bytes / 4 * 3);
+	intake->active = !intake->active;
 }
 
 static uint64_t measure_free_bytes(const struct intake *intake)
@@ -211,7 +222,7 @@ static bool begin_append(struct intake *intake, unsigned *index, struct extent *
 	pthread_mutex_lock(&intake->lock);
 	while (!intake->failure.code && !has_room(intake))
 		pthread_cond_wait(&intake->changed, &intake->lock);
-	if (weight_of(intake->extents[intake->active]) >= intake->segment_bytes)
+	if (weight_of(intake->extents[intake->active]) >= turn_bytes(intake))
 		flip(intake);
 	*index = intake->active;
 	*extent = intake->extents[*index];

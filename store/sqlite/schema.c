@@ -36,16 +36,13 @@ static const char tables[] =
 	" salt INTEGER NOT NULL);"
 	"INSERT INTO commits VALUES (0, 0, 0);" STAMP "COMMIT;";
 
-static const char settings[] =
-	"PRAGMA journal_mode = WAL;"
-	/* With NORMAL, a power cut can lose commits. */
-	"PRAGMA synchronous = FULL;"
-	/* Debian's default writes zeros over every deleted row. */
-	"PRAGMA secure_delete = OFF;"
-	/* In pages: a checkpoint costs two syncs, and skips pages that were since rewritten. */
-	"PRAGMA wal_autocheckpoint = 4096;"
-	"PRAGMA journal_size_limit = 67108864;"
-	"PRAGMA cache_size = -4096;";
+static const char settings[] = "PRAGMA journal_mode = WAL;"
+			       /* With NORMAL, a power cut can lose commits. */
+			       "PRAGMA synchronous = FULL;"
+			       /* Debian's default writes zeros over every deleted row. */
+			       "PRAGMA secure_delete = OFF;"
+			       "PRAGMA journal_size_limit = 67108864;"
+			       "PRAGMA cache_size = -4096;";
 
 /* The entries that held lent claims did not survive the restart. */
 static const char new_run[] =

@@ -15,6 +15,8 @@ enum {
 	/* The reserve has to do for folding both segments, and for a checkpoint of the whole log.
 	 */
 	RESERVE_PER_SEGMENT = 8,
+	/* Folding stands still during one, so they are kept short. */
+	CHECKPOINTS_PER_SEGMENT = 4,
 };
 
 struct sqlite_store {
@@ -55,7 +57,7 @@ static void keep_reserve(struct sqlite_store *store)
 		reserve_take(&store->reserve, state.space.free_bytes) / RESERVE_PER_SEGMENT;
 
 	if (bytes)
-		intake_limit(store->intake, bytes, bytes);
+		intake_limit(store->intake, bytes, bytes / CHECKPOINTS_PER_SEGMENT);
 }
 
 static void write_batches(void *context, struct list *batches)

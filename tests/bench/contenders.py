@@ -1,5 +1,6 @@
 """The brokers that are compared, behind one interface. Each listens on loopback alone."""
 
+import contextlib
 import json
 import os
 import platform
@@ -14,9 +15,15 @@ from support.rest import PASSWORD
 PEERS = ROOT / "build/bench"
 
 
+# Below those that the kernel hands out, so that none is taken while its broker restarts.
+PORTS = iter(range(21000, 32768))
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+    for port in PORTS:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise OSError("no port is free")
 
 
 def java(name, main, *arguments, options=(), **more):
@@ -127,14 +134,17 @@ class Artemis(JavaBroker):
 
 
 class RabbitClassic(Contender):
-    """Queues are declared beforehand, so that no send carries headers to describe them."""
+    """Queues are declared beforehand, so that no send carries headers to describe them.
+
+    Version 2 of the classic queue is faster, but confirms without a sync.
+    """
 
     name = "RabbitMQ classic"
     queue_type = "classic"
     queue_prefix = "/amq/queue/"
     speaks_openwire = False
     filling = {"window": 1000}
-    QUEUES = ["bench", "left", "right", "deep"]
+    QUEUES = ["bench", "left", "right", "deep"]  # the last is for the long backlog
 
     def __init__(self, home):
         super().__init__(home)
@@ -170,6 +180,8 @@ class RabbitClassic(Contender):
             "permissions": [{"user": "admin", "vhost": "/", **everything}],
             "queues": [{"name": name, **queue} for name in self.QUEUES],
         }
+        if self.queue_type == "classic":
+            definitions["queues"][-1]["arguments"] = {"x-queue-mode": "lazy"}
         (self.home / "definitions.json").write_text(json.dumps(definitions))
         (self.home / "plugins").write_text("[rabbitmq_stomp,rabbitmq_shovel].")
         (self.home / "rabbitmq.conf").write_text(f"""
@@ -178,7 +190,6 @@ stomp.listeners.tcp.1 = 127.0.0.1:{self.port}
 stomp.tcp_listen_options.nodelay = true
 stomp.tcp_listen_options.sndbuf = 196608
 stomp.tcp_listen_options.recbuf = 196608
-classic_queue.default_version = 2
 load_definitions = {self.home}/definitions.json
 """)
 

@@ -8,7 +8,7 @@
 #include "sqlite/sqlite_store.h"
 #include "support/unit.h"
 
-static void open_port(struct scratch_store *store)
+void scratch_store_open(struct scratch_store *store)
 {
 	struct status status;
 
@@ -20,13 +20,13 @@ void scratch_store_create(struct scratch_store *store)
 {
 	*store = (struct scratch_store){NULL, "/tmp/penstock-unit-XXXXXX", eventfd(0, 0)};
 	assert_non_null(mkdtemp(store->directory));
-	open_port(store);
+	scratch_store_open(store);
 }
 
 void scratch_store_reopen(struct scratch_store *store)
 {
 	store->port->close(store->port);
-	open_port(store);
+	scratch_store_open(store);
 }
 
 static int remove_one(const char *path, const struct stat *about, int type, struct FTW *where)

@@ -12,6 +12,7 @@ struct scratch_store {
 };
 
 void scratch_store_create(struct scratch_store *store);
+void scratch_store_open(struct scratch_store *store); /* after its port was closed */
 void scratch_store_reopen(struct scratch_store *store);
 void scratch_store_destroy(struct scratch_store *store);
 /* Blocks until the store's threads have something, and answers it. */

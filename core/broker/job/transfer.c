@@ -87,14 +87,18 @@ bool transfer_restore_room(struct job *job, struct slice bytes)
 	return !reader.failed && !reader_has_more(&reader);
 }
 
+static void release_share(const struct job *job, const struct share *share)
+{
+	struct queue *queue = registry_queue(&job->broker->registry, share->queue_id);
+
+	if (queue)
+		queue_unreserve(queue, share->load);
+}
+
 static void release_kept_room(struct job *job)
 {
-	array_each(share, &job->transfer->kept) {
-		struct queue *queue = registry_queue(&job->broker->registry, share->queue_id);
-
-		if (queue)
-			queue_unreserve(queue, share->load);
-	}
+	array_each(share, &job->transfer->kept)
+		release_share(job, share);
 	array_free(&job->transfer->kept);
 }
 
@@ -217,10 +221,8 @@ void transfer_free(struct job *job)
 		return;
 	release_kept_room(job);
 	array_each(share, &transfer->shares) {
-		struct queue *queue = registry_queue(&job->broker->registry, (*share)->queue_id);
-
-		if (queue && transfer->reserved)
-			queue_unreserve(queue, (*share)->load);
+		if (transfer->reserved)
+			release_share(job, *share);
 		free(*share);
 	}
 	for (size_t i = 0; i < COUNT_OF(transfer->memos); i++) {

@@ -40,12 +40,11 @@ static struct stomp_transaction *require_transaction(const struct stomp_client *
 						     struct slice name, struct status *status)
 {
 	struct stomp_transaction *open = find_transaction(client, name);
-	struct slice shown = text_excerpt(name);
 
 	if (!open)
 		status_set(status, STATUS_INVALID,
 			   "There is no open transaction \"%.*s\"; BEGIN it first.",
-			   SLICE_ARGS(shown));
+			   SLICE_ARGS(text_excerpt(name)));
 	return open;
 }
 
@@ -157,7 +156,6 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 	const char *name = client->parser.version == STOMP_1_2 ? "id" : "message-id";
 	struct slice id = either_header(frame, name,
 					client->parser.version == STOMP_1_2 ? "message-id" : "id");
-	struct slice shown = text_excerpt(id);
 
 	if (!id.length)
 		return require_header(frame, name, &id, status);
@@ -165,7 +163,7 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 		return status_fail(status, STATUS_INVALID,
 				   "\"%.*s\" is no message's id; acknowledge with the id that came "
 				   "with the message.",
-				   SLICE_ARGS(shown));
+				   SLICE_ARGS(text_excerpt(id)));
 	if (!read_transaction(client, frame, &settlement.transaction, status))
 		return false;
 	session_settle(client->session, settlement, stomp_receipt(client, frame));
@@ -242,7 +240,6 @@ static bool subscribe(struct stomp_client *client, const struct stomp_frame *fra
 		      struct status *status)
 {
 	struct slice id = either_header(frame, "id", "destination");
-	struct slice shown = text_excerpt(id);
 	struct consumer_spec spec = {0};
 	struct buffer name = {0};
 	struct slice destination;
@@ -253,7 +250,7 @@ static bool subscribe(struct stomp_client *client, const struct stomp_frame *fra
 	if (find_subscription(client, id))
 		return status_fail(status, STATUS_INVALID,
 				   "The subscription id \"%.*s\" is in use; give each its own.",
-				   SLICE_ARGS(shown));
+				   SLICE_ARGS(text_excerpt(id)));
 	bool valid = read_consumer(frame, &spec, status) &&
 		     stomp_read_address(client, destination, &name, &spec.address, status);
 

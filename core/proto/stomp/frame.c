@@ -17,17 +17,12 @@ void stomp_parser_free(struct stomp_parser *parser)
 	buffer_free(&parser->unescaped);
 }
 
-static struct slice find_header(const struct stomp_frame *frame, struct slice name)
+struct slice stomp_find_header(const struct stomp_frame *frame, struct slice name)
 {
 	for (size_t i = 0; i < frame->header_count; i++)
 		if (slice_equal(frame->headers[i].name, name))
 			return frame->headers[i].value;
 	return (struct slice){0};
-}
-
-struct slice stomp_header(const struct stomp_frame *frame, const char *name)
-{
-	return find_header(frame, slice_of(name));
 }
 
 static struct slice without_return(struct slice line)
@@ -46,10 +41,9 @@ static enum stomp_parsed read_command(struct slice input, struct stomp_frame *fr
 	struct slice rest;
 	bool whole = slice_cut(start, '\n', &line, &rest);
 
-	for (size_t i = 0; stomp_command_names[i]; i++) {
-		struct slice name = slice_of(stomp_command_names[i]);
-
-		if (whole && slice_equal(without_return(line), name)) {
+	for (size_t i = 0; whole && stomp_command_names[i]; i++) {
+		if (start.data[0] == stomp_command_names[i][0] &&
+		    slice_is(without_return(line), stomp_command_names[i])) {
 			frame->command = (enum stomp_command)i;
 			return STOMP_PARSED_FRAME;
 		}
@@ -123,7 +117,7 @@ static bool unescape(struct stomp_parser *parser, enum stomp_command command, st
 	bool lenient = command == STOMP_STOMP;
 	enum stomp_version version = lenient ? STOMP_1_2 : parser->version;
 
-	if (version == STOMP_1_0 || command == STOMP_CONNECT || !slice_has(*text, '\\'))
+	if (version == STOMP_1_0 || command == STOMP_CONNECT)
 		return true;
 	/* Room for the whole head, so that earlier headers never move. */
 	char *out =
@@ -149,34 +143,48 @@ static bool unescape(struct stomp_parser *parser, enum stomp_command command, st
 	return true;
 }
 
-static bool read_header(struct stomp_parser *parser, struct slice line, struct stomp_frame *frame,
-			struct status *status)
+static void add_unless_repeated(struct stomp_frame *frame, struct stomp_header header)
 {
-	struct slice shown = text_excerpt(line);
+	header.reserved = stomp_reserved_of(header.name);
+
+	bool is_reserved = header.reserved != STOMP_NOT_RESERVED;
+
+	if (is_reserved ? frame->places[header.reserved]
+			: stomp_find_header(frame, header.name).data != NULL)
+		return;
+	frame->headers[frame->header_count++] = header;
+	if (is_reserved)
+		frame->places[header.reserved] = (uint16_t)frame->header_count;
+}
+
+static bool read_header(struct stomp_parser *parser, struct slice line, bool has_escapes,
+			struct stomp_frame *frame, struct status *status)
+{
 	struct stomp_header header;
 
 	if (!slice_cut(line, ':', &header.name, &header.value) || !header.name.length)
 		return status_fail(status, STATUS_INVALID,
 				   "The header line \"%.*s\" is not NAME:VALUE; is the empty line "
 				   "before the body missing?",
-				   SLICE_ARGS(shown));
+				   SLICE_ARGS(text_excerpt(line)));
 	/* Clients of 1.0 pad after the colon. Later versions keep every byte. */
 	if (parser->version == STOMP_1_0 && frame->command < STOMP_CONNECT)
-		header = (struct stomp_header){slice_trim(header.name), slice_trim(header.value)};
-	if (!unescape(parser, frame->command, &header.name) ||
-	    !unescape(parser, frame->command, &header.value))
+		header = (struct stomp_header){slice_trim(header.name),
+					       .value = slice_trim(header.value)};
+	if (has_escapes && (!unescape(parser, frame->command, &header.name) ||
+			    !unescape(parser, frame->command, &header.value)))
 		return status_fail(
 			status, STATUS_INVALID,
 			"The header \"%.*s\" has an undefined escape; write a backslash as two.",
-			SLICE_ARGS(shown));
-	if (!find_header(frame, header.name).data)
-		frame->headers[frame->header_count++] = header;
+			SLICE_ARGS(text_excerpt(line)));
+	add_unless_repeated(frame, header);
 	return true;
 }
 
 static bool read_headers(struct stomp_parser *parser, struct slice head, struct stomp_frame *frame,
 			 struct status *status)
 {
+	bool has_escapes = slice_has(head, '\\');
 	struct slice line;
 
 	slice_next_part(&head, '\n', &line);
@@ -193,8 +201,8 @@ static bool read_headers(struct stomp_parser *parser, struct slice head, struct 
 				status, STATUS_TOO_LARGE,
 				"The frame has more than %d headers; put the data in the body.",
 				STOMP_MAX_HEADERS);
-		if (!read_header(parser, returns_end_lines ? without_return(line) : line, frame,
-				 status))
+		if (!read_header(parser, returns_end_lines ? without_return(line) : line,
+				 has_escapes, frame, status))
 			return false;
 	}
 	return true;
@@ -212,7 +220,6 @@ static bool read_declared_length(struct stomp_parser *parser, const struct stomp
 				 struct status *status)
 {
 	struct slice declared = stomp_header(frame, "content-length");
-	struct slice shown = text_excerpt(declared);
 	uint64_t length;
 
 	if (!declared.data)
@@ -220,7 +227,7 @@ static bool read_declared_length(struct stomp_parser *parser, const struct stomp
 	if (!slice_to_u64(slice_trim(declared), &length))
 		return status_fail(status, STATUS_INVALID,
 				   "content-length is \"%.*s\"; give the body's size in bytes.",
-				   SLICE_ARGS(shown));
+				   SLICE_ARGS(text_excerpt(declared)));
 	if (length > parser->max_body_bytes)
 		return refuse_body(parser, status);
 	parser->declared_bytes = parser->head_bytes + length + 1;
@@ -251,6 +258,7 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 	enum stomp_parsed parsed;
 
 	frame->header_count = 0;
+	memset(frame->places, 0, sizeof(frame->places));
 	while (input->length && (input->data[0] == '\n' || input->data[0] == '\r'))
 		*input = slice_skip(*input, 1);
 	/* While a body trickles in, its head is not read again. */
@@ -309,10 +317,14 @@ static const char *escape_for(char byte, enum stomp_version version, bool in_nam
 static void add_escaped(struct buffer *out, enum stomp_version version, struct slice text,
 			bool in_name)
 {
+	static const bool special[256] = {
+		['\0'] = true, ['\n'] = true, ['\r'] = true, [':'] = true, ['\\'] = true};
 	size_t plain = 0;
 
 	for (size_t i = 0; i < text.length; i++) {
-		const char *escape = escape_for(text.data[i], version, in_name);
+		const char *escape = special[(uint8_t)text.data[i]]
+					     ? escape_for(text.data[i], version, in_name)
+					     : NULL;
 
 		if (!escape)
 			continue;
@@ -332,10 +344,9 @@ void stomp_add_header(struct buffer *out, enum stomp_version version, struct sli
 	buffer_add_byte(out, '\n');
 }
 
-void stomp_add_number(struct buffer *out, const char *name, uint64_t number)
+void stomp_add_number(struct buffer *out, struct slice name, uint64_t number)
 {
-	buffer_add_string(out, name);
-	buffer_add_byte(out, ':');
+	buffer_add(out, name);
 	buffer_add_decimal(out, number);
 	buffer_add_byte(out, '\n');
 }

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <string.h>
+
 #include "base/buffer.h"
 #include "base/limits.h"
 #include "base/status.h"
@@ -35,9 +37,50 @@ enum {
 	STOMP_MAX_HEADERS = LIMIT_PROPERTIES + 32
 };
 
+/* X(constant, name): the headers that are never properties, in either direction. */
+#define STOMP_RESERVED_HEADERS(X)              \
+	X(DESTINATION, "destination")          \
+	X(RECEIPT, "receipt")                  \
+	X(TRANSACTION, "transaction")          \
+	X(CONTENT_LENGTH, "content-length")    \
+	X(CONTENT_TYPE, "content-type")        \
+	X(PERSISTENT, "persistent")            \
+	X(PRIORITY, "priority")                \
+	X(EXPIRES, "expires")                  \
+	X(TIMESTAMP, "timestamp")              \
+	X(CORRELATION_ID, "correlation-id")    \
+	X(REPLY_TO, "reply-to")                \
+	X(TYPE, "type")                        \
+	X(MESSAGE_ID, "message-id")            \
+	X(SUBSCRIPTION, "subscription")        \
+	X(ACK, "ack")                          \
+	X(REDELIVERED, "redelivered")          \
+	X(BODY_TYPE, "amq-msg-type")           \
+	X(DELIVERY_COUNT, "JMSXDeliveryCount") \
+	X(IDEMPOTENCY_KEY, "Idempotency-Key")  \
+	X(LOWER_IDEMPOTENCY_KEY, "idempotency-key")
+
+#define STOMP_HEADER_CONSTANT(constant, name) STOMP_HEADER_##constant,
+enum stomp_reserved {
+	STOMP_RESERVED_HEADERS(STOMP_HEADER_CONSTANT) STOMP_NOT_RESERVED
+};
+#undef STOMP_HEADER_CONSTANT
+
+/* A send asks for a dozen headers. For a literal, the compiler works this out beforehand. */
+ALWAYS_INLINE enum stomp_reserved stomp_reserved_of(struct slice name)
+{
+#define STOMP_HEADER_MATCH(constant, text)                                                     \
+	if (name.length == sizeof(text) - 1 && memcmp(name.data, text, sizeof(text) - 1) == 0) \
+		return STOMP_HEADER_##constant;
+	STOMP_RESERVED_HEADERS(STOMP_HEADER_MATCH)
+#undef STOMP_HEADER_MATCH
+	return STOMP_NOT_RESERVED;
+}
+
 struct stomp_header {
 	struct slice name;
 	struct slice value;
+	enum stomp_reserved reserved;
 };
 
 /* It points into the input and the parser, and lasts until either changes. */
@@ -45,6 +88,7 @@ struct stomp_frame {
 	enum stomp_command command;
 	struct slice body;
 	size_t header_count;
+	uint16_t places[STOMP_NOT_RESERVED]; /* of each reserved header, from 1; 0 if absent */
 	struct stomp_header headers[STOMP_MAX_HEADERS]; /* unescaped; of a repeat, the first */
 };
 
@@ -71,10 +115,28 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 			      struct stomp_frame *frame, struct status *status);
 void stomp_parser_free(struct stomp_parser *parser);
 
-/* An absent header has NULL for its data. */
-struct slice stomp_header(const struct stomp_frame *frame, const char *name);
+/* For all three, an absent header has NULL for its data. */
+struct slice stomp_find_header(const struct stomp_frame *frame, struct slice name);
+
+static inline struct slice stomp_reserved_header(const struct stomp_frame *frame,
+						 enum stomp_reserved reserved)
+{
+	return frame->places[reserved] ? frame->headers[frame->places[reserved] - 1].value
+				       : (struct slice){0};
+}
+
+ALWAYS_INLINE struct slice stomp_header(const struct stomp_frame *frame, const char *name)
+{
+	struct slice wanted = {name, strlen(name)};
+	enum stomp_reserved reserved = stomp_reserved_of(wanted);
+
+	return reserved == STOMP_NOT_RESERVED ? stomp_find_header(frame, wanted)
+					      : stomp_reserved_header(frame, reserved);
+}
 
 /* Adds a header line, escaped as the version requires. */
 void stomp_add_header(struct buffer *out, enum stomp_version version, struct slice name,
 		      struct slice value);
-void stomp_add_number(struct buffer *out, const char *name, uint64_t number);
+
+/* The name is taken as it is, and so has its colon. */
+void stomp_add_number(struct buffer *out, struct slice name, uint64_t number);

@@ -19,25 +19,6 @@ static const char *const prefixes[REACH_COUNT][2] = {
 	[REACH_OTHERS_TEMPORARY] = {"/remote-temp-queue/", "/remote-temp-topic/"},
 };
 
-/* Headers that are never properties, in either direction. */
-static bool is_reserved(struct slice name)
-{
-	static const char *const reserved[] = {
-		"destination",     "receipt",         "transaction",
-		"content-length",  "content-type",    "persistent",
-		"priority",        "expires",         "timestamp",
-		"correlation-id",  "reply-to",        "type",
-		"message-id",      "subscription",    "ack",
-		"redelivered",     "amq-msg-type",    "JMSXDeliveryCount",
-		"Idempotency-Key", "idempotency-key",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(reserved); i++)
-		if (name.data[0] == reserved[i][0] && slice_is(name, reserved[i]))
-			return true;
-	return false;
-}
-
 static bool take_prefix(struct slice *text, enum reach *reach, enum destination_type *type)
 {
 	for (*reach = 0; *reach < REACH_COUNT; ++*reach)
@@ -87,26 +68,24 @@ bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_
 		       int64_t highest, int64_t *number, struct status *status)
 {
 	struct slice text = stomp_header(frame, name);
-	struct slice shown = text_excerpt(text);
 
 	if (!text.data ||
 	    (slice_to_i64(slice_trim(text), number) && *number >= lowest && *number <= highest))
 		return true;
 	return status_fail(status, STATUS_INVALID,
 			   "%s is \"%.*s\"; give a whole number from %" PRId64 " to %" PRId64 ".",
-			   name, SLICE_ARGS(shown), lowest, highest);
+			   name, SLICE_ARGS(text_excerpt(text)), lowest, highest);
 }
 
 static bool read_persistent(const struct stomp_frame *frame, bool *persistent,
 			    struct status *status)
 {
 	struct slice text = stomp_header(frame, "persistent");
-	struct slice shown = text_excerpt(text);
 
 	*persistent = true;
 	return !text.data || quantity_read_bool(slice_trim(text), persistent) ||
 	       status_fail(status, STATUS_INVALID, "persistent is \"%.*s\"; give true or false.",
-			   SLICE_ARGS(shown));
+			   SLICE_ARGS(text_excerpt(text)));
 }
 
 /* A bare name is taken for a queue, as ActiveMQ does. */
@@ -135,14 +114,13 @@ static bool read_properties(const struct stomp_frame *frame, struct buffer *prop
 {
 	for (size_t i = 0; i < frame->header_count; i++) {
 		struct stomp_header header = frame->headers[i];
-		struct slice shown = text_excerpt(header.name);
 
 		if (!text_is_utf8(header.value))
 			return status_fail(
 				status, STATUS_INVALID,
 				"The header \"%.*s\" is not UTF-8; send it in that encoding.",
-				SLICE_ARGS(shown));
-		if (!header.name.length || !is_reserved(header.name))
+				SLICE_ARGS(text_excerpt(header.name)));
+		if (header.reserved == STOMP_NOT_RESERVED)
 			properties_add(properties, header.name, value_string(header.value));
 	}
 	return true;
@@ -193,7 +171,8 @@ static void add_properties(struct stomp_client *client, const struct envelope *e
 	struct envelope_properties properties = envelope_properties(envelope);
 
 	for (struct property property; envelope_next_property(&properties, &property);) {
-		if (property.value.type == VALUE_NULL || is_reserved(property.name))
+		if (property.value.type == VALUE_NULL ||
+		    stomp_reserved_of(property.name) != STOMP_NOT_RESERVED)
 			continue;
 		client->scratch.length = 0;
 		value_add_text(&client->scratch, property.value);
@@ -213,14 +192,15 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	buffer_add_string(out, "MESSAGE\n");
 	add_address(client, SLICE("destination"), envelope->destination);
 	add_if_any(client, SLICE("subscription"), slice_of(subscription->id));
-	stomp_add_number(out, "message-id", entry->id);
+	stomp_add_number(out, SLICE("message-id:"), entry->id);
 	if (client->parser.version == STOMP_1_2 && subscription->ack_mode != ACK_NONE)
-		stomp_add_number(out, "ack", entry->id);
-	stomp_add_number(out, "content-length", body_bytes);
-	stomp_add_number(out, "priority", entry->priority);
-	stomp_add_number(out, "timestamp", (uint64_t)headers->timestamp_ms);
-	stomp_add_number(out, "expires", (uint64_t)entry->expires_ms);
-	stomp_add_number(out, "JMSXDeliveryCount", (uint64_t)envelope_delivery_number(envelope));
+		stomp_add_number(out, SLICE("ack:"), entry->id);
+	stomp_add_number(out, SLICE("content-length:"), body_bytes);
+	stomp_add_number(out, SLICE("priority:"), entry->priority);
+	stomp_add_number(out, SLICE("timestamp:"), (uint64_t)headers->timestamp_ms);
+	stomp_add_number(out, SLICE("expires:"), (uint64_t)entry->expires_ms);
+	stomp_add_number(out, SLICE("JMSXDeliveryCount:"),
+			 (uint64_t)envelope_delivery_number(envelope));
 	buffer_add_string(out, headers->persistent ? "persistent:true\n" : "persistent:false\n");
 	if (entry_is_redelivered(entry))
 		buffer_add_string(out, "redelivered:true\n");

@@ -1,0 +1,100 @@
+/* A fold leaves out what later commits delete. Whenever it runs, the tables must end up the same.
+ */
+#include "sqlite/intake.h"
+#include "support/dice.h"
+#include "support/scratch_store.h"
+#include "support/unit.h"
+
+enum {
+	MESSAGES = 40,
+	STEPS = 150,
+	SEEDS = 12,
+};
+
+struct held {
+	uint32_t kept;
+	uint32_t lent;
+};
+
+static void commit(struct intake *intake, struct change change)
+{
+	struct batch batch = {.changes = {&change, 1, 1}};
+	struct list batches;
+
+	list_init(&batches);
+	list_append(&batches, &batch.link);
+	assert_true(intake_commit(intake, &batches));
+}
+
+/* As the broker does, it may put a message again after its last claim has gone. */
+static struct change change_claims(uint64_t *dice, uint64_t id, struct held *held,
+				   struct message *message)
+{
+	bool stored = held->kept || held->lent;
+	bool lends = dice_roll(dice, 2);
+	uint32_t count = 1 + (uint32_t)dice_roll(dice, 2);
+
+	if (stored && dice_roll(dice, 4)) {
+		lends = held->lent && (lends || !held->kept);
+		--*(lends ? &held->lent : &held->kept);
+		return (struct change){CHANGE_DROP_CLAIMS,
+				       .claims = {id, .kept = !lends, .lent = lends}};
+	}
+	*(lends ? &held->lent : &held->kept) += count;
+	return (struct change){
+		stored && dice_roll(dice, 2) ? CHANGE_ADD_CLAIMS : CHANGE_PUT_MESSAGE,
+		.claims = {id, message, lends ? 0 : count, .lent = lends ? count : 0}};
+}
+
+static void compare(void *context, struct database *database)
+{
+	const struct held *held = context;
+	struct buffer sql = {0};
+
+	for (unsigned id = 1; id <= MESSAGES; id++) {
+		sql.length = 0;
+		buffer_printf(&sql,
+			      "SELECT coalesce((SELECT 1000 * kept + lent FROM claims WHERE "
+			      "message_id = %u), (SELECT 1000 FROM messages WHERE id = %u))",
+			      id, id);
+		assert_int_equal(database_query_number(database, buffer_string(&sql)),
+				 1000 * held[id].kept + held[id].lent);
+	}
+	assert_false(database_query_number(
+		database,
+		"SELECT count(*) FROM claims WHERE message_id NOT IN (SELECT id FROM messages)"));
+	buffer_free(&sql);
+}
+
+TEST(claims_come_out_right_however_folds_fall_between_commits)
+{
+	struct status status;
+	struct message *message = message_create(&(struct headers){0}, SLICE("body"), 1, &status);
+
+	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+		struct held held[MESSAGES + 1] = {0};
+		struct scratch_store store;
+		uint64_t dice = seed;
+
+		scratch_store_create(&store);
+		store.port->close(store.port);
+
+		struct intake *intake = intake_open(
+			&(struct intake_options){.directory = store.directory}, &status);
+
+		for (uint64_t step = 0; step < STEPS; step++) {
+			uint64_t id = 1 + step * (MESSAGES - 2) / STEPS + dice_roll(&dice, 2);
+
+			commit(intake, change_claims(&dice, id, &held[id], message));
+			if (!dice_roll(&dice, 4))
+				intake_fold(intake);
+			if (!dice_roll(&dice, 2))
+				intake_seal(intake);
+		}
+		assert_true(intake_with_tables(intake, compare, held));
+		intake_close(intake);
+		scratch_store_open(&store);
+		scratch_store_destroy(&store);
+	}
+	message_release(message);
+}
