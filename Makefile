@@ -69,7 +69,7 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
 HARNESSES = build/simulation build/sanitized/simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo check test torture coverage jms-control lint bench generate install dist deb clean build-tools
+.PHONY: all run demo check test torture torture-soak torture-fuzz torture-rest coverage jms-control lint bench generate install dist deb clean build-tools
 
 all: build/penstock
 
@@ -209,7 +209,19 @@ test:
 torture:
 	@packaging/dependencies install build test jms fuzz
 	@$(MAKE) build/penstock build/jms/jakarta/.built $(HARNESSES)
-	@cd tests && PENSTOCK_TORTURE=1 $(PYTHON) -m pytest -q -rP -n $(JOBS) crash sim fuzz
+	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
+
+# The soak and the fuzzers go by the clock, so they run beside the rest.
+TORTURE = cd tests && PENSTOCK_TORTURE=1 $(PYTHON) -m pytest -q -rP
+
+torture-soak:
+	@$(TORTURE) crash/test_soak.py
+
+torture-fuzz:
+	@$(TORTURE) -n $(JOBS) fuzz
+
+torture-rest:
+	@$(TORTURE) -n $(JOBS) --ignore crash/test_soak.py crash sim
 
 coverage:
 	@packaging/dependencies install build test jms

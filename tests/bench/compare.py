@@ -100,6 +100,7 @@ def run_once(broker, load):
     client_cpu = result.get("cpu", 0) + children_cpu_seconds() - before[1]
     return {
         "rate": count / result["seconds"],
+        "p50_ms": result.get("p50_us", 0) / 1000,
         "p99_ms": result.get("p99_us", 0) / 1000,
         "cpu_us": (cpu_seconds(broker) - before[0]) * 1e6 / count,
         "client_cpu_us": client_cpu * 1e6 / count,

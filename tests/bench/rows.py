@@ -27,6 +27,7 @@ ROWS = [
     Row("transient", "rate", "non-persistent, 128 B", "", 10),
     Row("topic", "rate", "topic with 20 durable subscribers", "", 3),
     Row("large", "rate", "1 MiB messages", "", 1),
+    Row("latency", "p50_ms", "median latency", ", ms", 1),
     Row("latency", "p99_ms", "p99 latency", ", ms", 2),
     Row("pipelined", "cpu_us", "broker CPU for a pipelined message", ", µs", 5),
     Row("move", "seconds", "move 100,000", ", s", 20),
