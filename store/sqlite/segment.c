@@ -85,7 +85,7 @@ bool segment_read(const struct segment *segment, uint64_t offset, size_t bytes, 
 	for (size_t done = 0; done < bytes && result == SQLITE_OK; done += PIECE_BYTES) {
 		result = file->pMethods->xRead(file, room + done,
 					       (int)MIN(bytes - done, PIECE_BYTES),
-					       (sqlite3_int64)(offset + done));
+					       (sqlite3_int64)offset + (sqlite3_int64)done);
 		if (result == SQLITE_IOERR_SHORT_READ)
 			result = SQLITE_OK;
 	}
