@@ -251,7 +251,7 @@ generate: build/penstock
 install: build/penstock
 	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock
 	install -D -m 644 -t $(SHARE)/penstock etc/*
-	install -D -m 644 -t $(SHARE)/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png
+	install -D -m 644 -t $(SHARE)/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png docs/*.svg
 	build/penstock manual 1 | install -D -m 644 /dev/stdin $(SHARE)/man/man1/penstock.1
 	build/penstock manual 5 | install -D -m 644 /dev/stdin $(SHARE)/man/man5/penstock.conf.5
 	build/penstock completion bash | install -D -m 644 /dev/stdin $(SHARE)/bash-completion/completions/penstock

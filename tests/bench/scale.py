@@ -15,11 +15,10 @@ from support.waiting import until
 SMALL_BYTES = 32
 SAMPLES = 2000
 CACHE_MIB = 12
-TABLE_FILES = ["penstock.db", "penstock.db-wal"]
 
 
-def file_mib(broker):
-    return sum(file.stat().st_size for file in map(broker.data.joinpath, TABLE_FILES)) / 2**20
+def file_mib(broker, pattern="penstock.db"):
+    return sum(file.stat().st_size for file in broker.data.glob(pattern)) / 2**20
 
 
 def first_delivery(broker):
@@ -112,11 +111,12 @@ def backlog(count):
 
         full = file_mib(broker)
         run_job(broker, "deep", "purge")
-        shrinking = seconds_of(lambda: until(lambda: file_mib(broker) < 32))
+        shrinking = seconds_of(lambda: until(lambda: file_mib(broker) < 16))
         show(
             f"after a purge, from {full:,.0f} MiB to {file_mib(broker):.0f} MiB",
             f"{shrinking:.1f} s",
         )
+        show("and the log and intake, kept for reuse", f"{file_mib(broker, '*.db-*'):.0f} MiB")
         show("and memory, resident", f"{resident_mib(broker.process.pid):.1f} MiB")
 
 
@@ -134,7 +134,9 @@ def depth(count):
         deep = rate()
         aim = f"{deep / empty:.0%} of {empty:,.0f} when empty; aim: 80%"
         show("sent and received", f"{deep:,.0f}/s", aim, deep >= 0.8 * empty)
-        measure_jobs(broker, count, "small bodies")
+        # With a backlog before it, the generator's consumer runs a little ahead of its producer.
+        totals = broker.show("deep").totals
+        measure_jobs(broker, totals.received - totals.acknowledged, "small bodies")
 
 
 def destinations(count):
