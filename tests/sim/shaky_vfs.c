@@ -277,7 +277,7 @@ static struct file *find(const char *name)
 	static const char *const suffixes[] = {"-wal", "-journal", "-intake0", "-intake1"};
 
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-		if (strstr(name, suffixes[i]))
+		if (strstr(strrchr(name, '/'), suffixes[i]))
 			return &shaky.files[i + 1];
 	return shaky.files;
 }
