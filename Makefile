@@ -30,13 +30,14 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .SECONDARY:
 
 LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libssl libcrypto ldap pam sqlite3 inih libxxhash zlib
+PROTON ?= -l:libqpid-proton-core.so.10
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)
 HARDENING = -fstack-protector-strong -fstack-clash-protection
 SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(shell pkg-config --cflags $(LIBRARIES)) -MMD -MP -c -o $@ $<
-LINK = -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^ $(shell pkg-config --libs $(LIBRARIES)) -lm
+LINK = -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^ $(shell pkg-config --libs $(LIBRARIES)) $(PROTON) -lm
 
 SOURCES := $(sort $(shell find core http store -name '*.c'))
 OBJECTS := $(SOURCES:.c=.o) assets.o

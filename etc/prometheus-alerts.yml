@@ -74,6 +74,15 @@ groups:
           summary: "{{ $labels.name }} is discarding messages."
           description: They expire, fail or are evicted, and no dead-letter queue keeps them.
 
+      - alert: PenstockBridgeDown
+        expr: penstock_failing_bridges > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A bridge carries nothing.
+          description: Run "penstock bridge list", and then "penstock bridge show NAME" for its last error.
+
       - alert: PenstockCertificateExpires
         expr: penstock_certificate_expiry_timestamp_seconds - time() < 21 * 86400
         labels:

@@ -257,10 +257,10 @@ static json_t *attribute_json(const struct attribute *attribute, const void *def
 
 void list_attributes(struct exchange *exchange)
 {
-	static const char *const owners[] = {"destination", "factory", NULL};
-	const struct schema *schema = input_choice(&exchange->query, "of", owners, 0)
-					      ? &factory_schema
-					      : &destination_schema;
+	static const char *const owners[] = {"destination", "factory", "bridge", NULL};
+	static const struct schema *const schemas[] = {&destination_schema, &factory_schema,
+						       &bridge_schema};
+	const struct schema *schema = schemas[input_choice(&exchange->query, "of", owners, 0)];
 	union attribute_values defaults;
 
 	if (!exchange_input_is_valid(exchange))

@@ -42,6 +42,10 @@ handler_fn commit_transaction, roll_back_transaction, forget_transaction;
 handler_fn list_factories, show_factory, show_factory_jndi;
 handler_fn put_factory, change_factory, delete_factory;
 
+/* bridges.c */
+handler_fn list_bridges, show_bridge, put_bridge, change_bridge, delete_bridge;
+handler_fn pause_bridge, resume_bridge, test_bridge;
+
 /* broker.c */
 handler_fn show_health, show_readiness, show_broker, stop_broker, download_backup;
 

@@ -4,6 +4,7 @@
  */
 #include "metrics.h"
 
+#include "admin/bridges.h"
 #include "admin/views.h"
 #include "base/version.h"
 #include "handlers.h"
@@ -15,6 +16,7 @@ enum {
 struct broker_figures {
 	double started, paused, connections, queues, topics, jobs, prepared;
 	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
+	double bridges, failing_bridges;
 };
 
 struct place_figures {
@@ -44,6 +46,8 @@ const struct metric metric_table[] = {
 	{BROKER("destinations", topics), .label = "type=\"topic\""},
 	{BROKER("running_jobs", jobs), .help = "Jobs that are running."},
 	{BROKER("prepared_transactions", prepared), .help = "XA branches that await a decision."},
+	{BROKER("bridges", bridges), .help = "Bridges that are not paused."},
+	{BROKER("failing_bridges", failing_bridges), .help = "Those that are retrying or waiting."},
 	{BROKER("memory_used_bytes", memory), .help = "Memory counted against its limit."},
 	{BROKER("memory_limit_bytes", memory_limit), .help = "That limit."},
 	{BROKER("disk_used_bytes", disk), .help = "Size of the stored data."},
@@ -248,6 +252,13 @@ void show_metrics(struct exchange *exchange)
 	struct scrape *scrape = exchange_keep(exchange, sizeof(*scrape), drop_scrape);
 
 	scrape->broker = take_broker(&exchange->call);
+	array_each(bridge, &exchange->call.admin->bridges) {
+		enum bridge_state state = bridge_state(*bridge);
+
+		scrape->broker.bridges += state != BRIDGE_PAUSED;
+		scrape->broker.failing_bridges +=
+			state == BRIDGE_RETRYING || state == BRIDGE_WAITING;
+	}
 	admin_each_place(&exchange->call, take_place, scrape);
 	reply_stream(exchange, "text/plain; version=0.0.4; charset=utf-8", write_piece);
 }

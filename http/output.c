@@ -112,8 +112,9 @@ json_t *output_attribute(const struct attribute *attribute, const void *values)
 json_t *output_attributes(json_t *object, const struct schema *schema, const void *values)
 {
 	for (size_t i = 0; i < schema->count; i++)
-		output_set(object, schema->table[i].name,
-			   output_attribute(&schema->table[i], values));
+		if (!schema->table[i].secret)
+			output_set(object, schema->table[i].name,
+				   output_attribute(&schema->table[i], values));
 	return object;
 }
 

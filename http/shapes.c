@@ -3,6 +3,7 @@
 #include "admin/definitions.h"
 #include "admin/leases.h"
 #include "admin/views.h"
+#include "bridge/bridge.h"
 #include "broker/policy.h"
 
 #define WORDS(...)                     \
@@ -29,7 +30,7 @@ const struct shape shape_table[] = {
 	{"Span", .words = span_names},
 	{"Scope", WORDS("all", "producers", "consumers")},
 	{"Format", WORDS("json", "csv")},
-	{"AttributeOwner", WORDS("destination", "factory")},
+	{"AttributeOwner", WORDS("destination", "factory", "bridge")},
 
 	{"Problem",
 	 .fields = "status:integer code:string title:string detail:string position~integer"},
@@ -83,6 +84,16 @@ const struct shape shape_table[] = {
 	{"FactoryAttributes", .attributes = &factory_schema},
 	{"FactoryChange", .fields = "+FactoryAttributes inherit~[]string"},
 	{"Factory", .fields = "name:string url:string +FactoryAttributes"},
+	{"BridgeState", .words = bridge_state_names},
+	{"BridgeAttributes", .attributes = &bridge_schema},
+	{"BridgeChange", .fields = "+BridgeAttributes inherit~[]string"},
+	{"BridgeTotals",
+	 .fields = "carried:integer repeats:integer loops:integer dead_lettered:integer"},
+	{"Bridge", .fields =
+			   "name:string state:BridgeState has_password:boolean product:string? "
+			   "waiting:integer? in_flight:integer lag_ms:integer? totals:BridgeTotals "
+			   "last_error:string? last_error_at:time? +BridgeAttributes"},
+	{"BridgeTest", .fields = "connected:boolean product:string? error:string?"},
 
 	{"NewMessage",
 	 .fields = "body~string body_base64~string body_type~BodyType priority~priority "

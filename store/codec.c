@@ -1,8 +1,7 @@
 #include "codec.h"
 
-#include <xxhash.h>
-
 #include "base/fields.h"
+#include "base/quick_hash.h"
 
 enum entry_tag {
 	TAG_QUEUE_ID = 1,
@@ -22,7 +21,7 @@ enum entry_tag {
 
 int64_t codec_checksum(uint64_t key, struct slice bytes)
 {
-	return (int64_t)XXH3_64bits_withSeed(bytes.data, bytes.length, key);
+	return (int64_t)quick_hash(bytes, key);
 }
 
 int64_t codec_record_checksum(const struct record *key, struct slice bytes)

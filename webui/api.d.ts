@@ -217,6 +217,28 @@ interface Factory {
 	client_id: string | null;
 }
 
+interface Bridge {
+	name: string;
+	state: "connecting" | "running" | "waiting" | "retrying" | "paused";
+	direction: "pull" | "push";
+	url: string;
+	remote: string;
+	local: string;
+	local_type: Place["type"];
+	selector: string | null;
+	waiting: number | null;
+	lag_ms: number | null;
+	totals: { carried: number };
+	last_error: string | null;
+	last_error_at: string;
+}
+
+interface BridgeTest {
+	connected: boolean;
+	product: string | null;
+	error: string | null;
+}
+
 interface Deed {
 	id: string;
 	at: string;

@@ -45,6 +45,8 @@ struct admin {
 	const char *addresses[PORT_COUNT]; /* as bound, with commas between */
 	bool stop_requested;
 	ARRAY_OF(struct factory *) factories; /* by name */
+	ARRAY_OF(struct bridge *) bridges;    /* the same */
+	struct dialer *dialer;
 	struct id_map leases;
 	struct list deeds; /* oldest first */
 	size_t deed_count;

@@ -8,6 +8,7 @@
 
 #include "admin/admin.h"
 #include "admin/factory.h"
+#include "bridge/attributes.h"
 
 /* In the order in which they are applied. */
 enum definition_kind {
@@ -33,6 +34,7 @@ struct definition {
 union attribute_values {
 	struct attributes destination;
 	struct factory_attributes factory;
+	struct bridge_attributes bridge;
 };
 
 /* NULL for a subscription. */

@@ -229,6 +229,9 @@ static bool choose(const struct lease *lease, const struct lease_settlement *set
 static void settle(struct lease *lease, const id_list *ids,
 		   const struct lease_settlement *settlement)
 {
+	static const enum verdict verdicts[] = {[LEASE_ACK] = VERDICT_DONE,
+						[LEASE_NACK] = VERDICT_FAILED,
+						[LEASE_RELEASE] = VERDICT_UNWANTED};
 	char *cause = slice_to_string(settlement->cause.length
 					      ? text_prefix(settlement->cause, LIMIT_REASON_BYTES)
 					      : SLICE("The consumer refused it."));
@@ -237,8 +240,8 @@ static void settle(struct lease *lease, const id_list *ids,
 		session_settle(lease->session,
 			       (struct settlement){
 				       .entry_id = *id,
-				       .failure = settlement->outcome == LEASE_NACK ? cause : NULL,
-				       .unwanted = settlement->outcome == LEASE_RELEASE,
+				       .verdict = verdicts[settlement->outcome],
+				       .cause = cause,
 				       .delay_ms = &settlement->delay_ms,
 			       },
 			       NULL);

@@ -14,7 +14,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer)
 	struct consumer_view view = {
 		.place = {consumer->type, .name = slice_of(consumer->name)},
 		.selector = selector_text(consumer->selector),
-		.prefetch = consumer->prefetch,
+		.prefetch = MAX(consumer->prefetch, consumer->credit),
 		.unsettled = consumer->unsettled,
 		.oldest_unsettled_ms =
 			oldest ? broker_steady_ms(consumer->session->broker) - oldest->sent_ms : -1,

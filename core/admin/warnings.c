@@ -3,6 +3,7 @@
 #include "auth/issuer.h"
 #include "base/timestamp.h"
 #include "base/words.h"
+#include "bridge/bridge.h"
 
 typedef void warning_item(void *context, const struct warning *warning);
 
@@ -44,12 +45,29 @@ static void warn_of_expiry(const struct admin *admin, const X509 *certificate, c
 	buffer_free(&detail);
 }
 
+static void warn_of_bridge(const struct admin *admin, const struct bridge *bridge,
+			   warning_item *item, void *context)
+{
+	struct buffer detail = {0};
+
+	if (!bridge->failing_since_ms ||
+	    admin_steady_ms(admin) - bridge->failing_since_ms < admin->settings->attention_after_ms)
+		return;
+	buffer_printf(&detail, "Bridge \"%s\" carries nothing. %s", bridge->name,
+		      bridge->last_error);
+	item(context, &(struct warning){"bridge_down", buffer_string(&detail),
+					.subject = slice_of(bridge->name)});
+	buffer_free(&detail);
+}
+
 void admin_list_warnings(const struct admin *admin, warning_item *item, void *context)
 {
 	const struct certificates *certificates = admin->certificates;
 
 	warn_of_port(admin, PORT_MESSAGING, PORT_MESSAGING_TLS, item, context);
 	warn_of_port(admin, PORT_HTTP, PORT_HTTPS, item, context);
+	array_each(bridge, &admin->bridges)
+		warn_of_bridge(admin, *bridge, item, context);
 	if (!certificates)
 		return;
 	warn_of_expiry(admin, certificates_first_to_end(certificates), certificates->path.text,

@@ -16,6 +16,8 @@ enum {
 	/* So that one host cannot fill the line, and keep all others out. */
 	MAX_CHECKS_OF_HOST = 16,
 	SHORTEST_PASSWORD = 8,
+	/* It takes the best mechanism that is offered, and gives up if there are more. */
+	CYRUS_MAX_ITERATIONS = 65536,
 };
 
 struct password_check {
@@ -384,6 +386,69 @@ void auth_login_certified(struct auth *auth, const char *name, struct login *log
 		   "it, or log in with a password.",
 		   SLICE_ARGS(text_excerpt(slice_of(name))));
 	login->done(login, &refusal);
+}
+
+bool auth_offers_scram(const struct auth *auth)
+{
+	if (auth->settings->amqp_scram != OFFER_AUTO)
+		return auth->settings->amqp_scram == OFFER_ALWAYS;
+	array_each(user, &auth->users.all)
+		if ((*user)->verifier.iterations > CYRUS_MAX_ITERATIONS)
+			return false;
+	return !settings_use_directory(auth->settings);
+}
+
+static const struct user *find_with_password(const struct auth *auth, struct slice name)
+{
+	const struct user *user = users_find(&auth->users, name);
+
+	return user && user_has_password(user) && settings_use_source(auth->settings, SOURCE_LOCAL)
+		       ? user
+		       : NULL;
+}
+
+/* A stranger gets a salt too, and the same one each time. */
+static void challenge(const struct auth *auth, struct scram *scram, struct buffer *reply)
+{
+	const struct user *user = find_with_password(auth, scram_name(scram));
+	struct digest salts = digest_of(&auth->key, SLICE("salts"));
+	struct verifier made_up = {.iterations =
+					   (uint32_t)auth->settings->auth_password_iterations};
+
+	memcpy(made_up.salt, digest_of(&salts, scram_name(scram)).bytes, SALT_BYTES);
+	scram_challenge(scram, user ? &user->verifier : &made_up, reply);
+}
+
+void auth_prove(struct auth *auth, const char *peer, struct scram **scram, struct slice message,
+		struct buffer *reply, struct login *login)
+{
+	struct status refusal;
+
+	if (!*scram) {
+		*scram = scram_start(message, &refusal);
+		if (*scram)
+			challenge(auth, *scram, reply);
+		else
+			login->done(login, &refusal);
+		return;
+	}
+	const struct user *user = find_with_password(auth, scram_name(*scram));
+	struct digest host = host_of(auth, peer);
+	struct guess guess = {guesser_of(&host, scram_name(*scram)),
+			      digest_of(&auth->key, message)};
+
+	if (hold_back(auth, &guess, login))
+		return;
+
+	bool right = scram_finish(*scram, user ? &user->verifier : &(struct verifier){0}, message,
+				  reply);
+
+	throttle_count(&auth->throttle, &guess, clock_steady_ms());
+	throttle_judge(&auth->throttle, &guess, !right);
+	if (right && user)
+		let_in(login, user->principal);
+	else
+		login->done(login, &wrong);
 }
 
 static void on_tested(struct inquiry *inquiry)

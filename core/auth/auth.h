@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "auth/scram.h"
 #include "auth/users.h"
 #include "config/settings.h"
 
@@ -37,6 +38,17 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 
 /* Of the common name in a certificate that has been verified. Answers at once. */
 void auth_login_certified(struct auth *auth, const char *name, struct login *login);
+
+/* Whether SCRAM-SHA-256 is to be offered. It needs the stored verifier, so no directory can do it.
+ */
+bool auth_offers_scram(const struct auth *auth);
+
+/*
+ * Takes a client's next message of SCRAM, and adds the reply. `*scram` starts as NULL, and is the
+ * caller's to free. The second message, or one that is wrong, answers the login at once.
+ */
+void auth_prove(struct auth *auth, const char *peer, struct scram **scram, struct slice message,
+		struct buffer *reply, struct login *login);
 
 /* Tries the directories that those settings name. */
 void auth_test(struct auth *auth, const struct settings *settings, struct login *login);

@@ -84,6 +84,14 @@ bool verifier_accepts(const struct verifier *verifier, struct slice password)
 	return digest_equal(&attempt.stored_key, &verifier->stored_key);
 }
 
+bool verifier_accepts_key(const struct verifier *verifier, const struct digest *client_key)
+{
+	struct digest stored_key;
+
+	insist(SHA256(client_key->bytes, DIGEST_BYTES, stored_key.bytes));
+	return digest_equal(&stored_key, &verifier->stored_key);
+}
+
 void verifier_encode(const struct verifier *verifier, struct buffer *out)
 {
 	fields_put_number(out, TAG_ITERATIONS, verifier->iterations);

@@ -25,6 +25,9 @@ struct verifier {
 void verifier_make(struct verifier *verifier, struct slice password, uint32_t iterations);
 bool verifier_accepts(const struct verifier *verifier, struct slice password);
 
+/* Whether it is the key that a client derives from the password. Quick. */
+bool verifier_accepts_key(const struct verifier *verifier, const struct digest *client_key);
+
 void verifier_encode(const struct verifier *verifier, struct buffer *out);
 bool verifier_decode(struct verifier *verifier, struct slice bytes);
 

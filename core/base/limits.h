@@ -19,7 +19,7 @@
 	X(SELECTOR_NESTING, 32, "Levels of nesting in a selector")                                 \
 	X(LIKE_PATTERN_BYTES, 512, "Bytes in the pattern of one `LIKE`")                           \
 	X(LOGIN_FRAME_BYTES, 4 * KIB, "Bytes in a frame before login")                             \
-	X(HANDSHAKE_BYTES, 32 * KIB, "Bytes that a peer sends in a TLS handshake")                 \
+	X(HANDSHAKE_BYTES, 32 * KIB, "Bytes that a peer sends in a TLS or WebSocket handshake")    \
 	X(STRANGERS, 1024,                                                                         \
 	  "TLS handshakes, and HTTP connections without a login; one more drops the oldest")       \
 	X(PASSWORD_BYTES, 1024, "Bytes in a password")                                             \
@@ -30,10 +30,15 @@
 	X(TRANSACTION_STEPS, 1000000,                                                              \
 	  "Sends and acknowledgements in one transaction, and messages that one consumer has not " \
 	  "acknowledged")                                                                          \
-	X(CONNECTION_OBJECTS, 30000, "JMS sessions, producers and consumers on one connection")    \
+	X(CONNECTION_OBJECTS, 30000,                                                               \
+	  "JMS sessions, producers and consumers, or AMQP links, on one connection")               \
 	X(OPENWIRE_CACHE_BYTES, 4 * MIB,                                                           \
 	  "Bytes that an OpenWire client keeps in the marshal cache")                              \
-	X(VALUE_NESTING, 16, "Levels of maps and lists within a JMS map body or property")         \
+	X(AMQP_FRAME_BYTES, 32 * KIB, "Bytes in an AMQP frame; a larger message takes several")    \
+	X(AMQP_SESSIONS, 1024, "AMQP sessions on one connection")                                  \
+	X(AMQP_BODY_VALUES, 1000000,                                                               \
+	  "Values in an AMQP body that other protocols get as a map or stream, and not as bytes")  \
+	X(VALUE_NESTING, 16, "Levels of maps and lists within a body or property")                 \
 	X(BRANCHES, 100000, "XA branches that the broker knows, in any state")                     \
 	X(IDLE_GROUPS, 65536,                                                                      \
 	  "Message groups of one queue that keep their consumer while it holds none")              \
@@ -46,6 +51,7 @@
 	X(USER_TOKENS, 100, "Tokens of one user")                                                  \
 	X(GRANTS, 100, "Grants of one user or token")                                              \
 	X(FACTORIES, 1000, "Connection factories")                                                 \
+	X(BRIDGES, 100, "Bridges")                                                                 \
 	X(DEFINITIONS_BYTES, 16 * MIB, "Bytes in the definitions file")                            \
 	X(JSON_BYTES, MIB, "Bytes in a REST request that is not a send")                           \
 	X(JSON_SEND_BYTES, 96 * MIB, "Bytes in a REST send")                                       \

@@ -41,6 +41,20 @@ size_t text_character(struct slice text, uint32_t *code_point)
 	return length;
 }
 
+void text_add_character(struct buffer *out, uint32_t code_point)
+{
+	static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+
+	if (code_point > 0x10ffff || (code_point >= 0xd800 && code_point <= 0xdfff))
+		code_point = 0xfffd;
+
+	int continuations = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+
+	buffer_add_byte(out, (uint8_t)(leads[continuations] | code_point >> 6 * continuations));
+	while (continuations--)
+		buffer_add_byte(out, (uint8_t)(0x80 | (code_point >> 6 * continuations & 0x3f)));
+}
+
 bool text_is_utf8(struct slice text)
 {
 	size_t ascii = 0;

@@ -8,6 +8,9 @@
 /* The length of the well-formed character at the start, or 0 if there is none. */
 size_t text_character(struct slice text, uint32_t *code_point);
 
+/* Adds it as UTF-8, or U+FFFD if there is no such character. */
+void text_add_character(struct buffer *out, uint32_t code_point);
+
 bool text_is_utf8(struct slice text);
 bool text_is_control(uint32_t code_point);
 size_t text_count_characters(struct slice text);

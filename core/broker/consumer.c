@@ -67,14 +67,16 @@ static size_t meet_pull_deadline(struct task *task)
 {
 	struct consumer *consumer = CONTAINER_OF(task, struct consumer, pull_deadline);
 	struct scheduler *scheduler = &consumer->session->broker->scheduler;
+	bool wants_more = consumer->credit || consumer_has_room(consumer);
 
 	list_each(tap, &consumer->taps, struct tap, in_consumer) {
-		if (consumer_has_room(consumer) && !dispatch_has_nothing_for(queue_of(tap), tap)) {
+		if (wants_more && !dispatch_has_nothing_for(queue_of(tap), tap)) {
 			scheduler_wake_at(scheduler, task, scheduler->now_ms + 1);
 			return 0;
 		}
 	}
-	consumer->pulling = false;
+	consumer->pulling = consumer->draining = false;
+	consumer->credit = 0;
 	consumer->session->events->exhausted(consumer->context);
 	return 0;
 }
@@ -90,6 +92,19 @@ void consumer_pull(struct consumer *consumer, int64_t wait_ms)
 	if (wait_ms != NEVER_MS)
 		scheduler_wake_at(scheduler, &consumer->pull_deadline,
 				  scheduler->now_ms + MIN(wait_ms, YEAR_MS));
+	consumer_offer_room(consumer);
+}
+
+void consumer_set_credit(struct consumer *consumer, uint32_t credit, bool drain)
+{
+	struct scheduler *scheduler = &consumer->session->broker->scheduler;
+
+	if (drain && !consumer->draining)
+		scheduler_wake_at(scheduler, &consumer->pull_deadline, scheduler->now_ms);
+	if (!drain && consumer->draining)
+		scheduler_cancel(scheduler, &consumer->pull_deadline);
+	consumer->credit = credit;
+	consumer->draining = drain;
 	consumer_offer_room(consumer);
 }
 
@@ -258,7 +273,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 	for (struct delivery *held; (held = list_take(&consumer->held, struct delivery, link));)
 		held->consumer = NULL;
 
-	consumer_end_pull(consumer);
+	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
 	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->ack_deadline);
 	consumer->session->consumer_count--;
 	link_remove(&consumer->link);

@@ -31,8 +31,10 @@ struct consumer {
 	uint64_t unseen_after; /* a tag */
 	int64_t advanced_ms;   /* steady: when it came, or last settled its oldest delivery */
 
+	uint32_t credit;
+	bool draining;
 	bool pulling;
-	struct task pull_deadline;
+	struct task pull_deadline; /* or that of a drain */
 	struct task ack_deadline;
 	int64_t ack_deadline_ms; /* when that is due, or NEVER_MS */
 };
@@ -47,7 +49,8 @@ enum closing {
 static inline bool consumer_has_room(const struct consumer *consumer)
 {
 	return consumer->session->writable && consumer->unsettled < LIMIT_TRANSACTION_STEPS &&
-	       (consumer->pulling || consumer->unsettled - consumer->seen < consumer->prefetch);
+	       (consumer->pulling || consumer->credit ||
+		consumer->unsettled - consumer->seen < consumer->prefetch);
 }
 
 /* It has no tap yet. */

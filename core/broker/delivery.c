@@ -57,6 +57,8 @@ void delivery_start(struct tap *tap, struct queue *queue, struct entry *entry,
 	session->delivered++;
 	session->highest_delivered_id = MAX(session->highest_delivered_id, entry->id);
 	consumer_end_pull(consumer);
+	if (consumer->credit)
+		consumer->credit--;
 	queue_envelope(queue, entry, message, &envelope);
 	session->events->deliver(consumer->context, &envelope, handover);
 
@@ -183,7 +185,7 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 void delivery_give_back(struct broker *broker, struct delivery *delivery, const char *cause)
 {
 	struct failure failure = {cause ? cause : "The consumer rolled it back or recovered it.",
-				  delivery->redelivery_delay_ms};
+				  .delay_ms = delivery->redelivery_delay_ms};
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
@@ -191,6 +193,22 @@ void delivery_give_back(struct broker *broker, struct delivery *delivery, const 
 		redelivery_judge(queue, entry, failure);
 	else if (entry)
 		redelivery_return(queue, entry);
+	delivery_free(delivery);
+}
+
+void delivery_reject(struct broker *broker, struct delivery *delivery, const char *cause)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (entry && entry_has_expired(entry, broker_now_ms(broker))) {
+		redelivery_expire(queue, entry);
+	} else if (entry) {
+		redelivery_count(queue, entry, 0);
+		redelivery_judge(
+			queue, entry,
+			(struct failure){cause, delivery->redelivery_delay_ms, .last = true});
+	}
 	delivery_free(delivery);
 }
 

@@ -185,7 +185,7 @@ static struct finding find_idler(const struct queue *queue, struct finding ready
 		idler = tap->consumer;
 		ready.for_ms =
 			MIN(ready.for_ms, broker_steady_ms(queue->broker) - idler->advanced_ms);
-		if (idler->prefetch || idler->pulling || idler->unsettled)
+		if (idler->prefetch || idler->pulling || idler->credit || idler->unsettled)
 			return nothing;
 	}
 	if (!idler || !is_notable(queue->broker, ready.for_ms))

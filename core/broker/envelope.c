@@ -118,6 +118,7 @@ bool envelope_next_property(struct envelope_properties *properties, struct prope
 		if (property->value.type != VALUE_NULL)
 			return true;
 	}
+	properties->is_producers = true;
 	/* A consumer that resends a moved message copies our properties; ours are the newer. */
 	while (properties_next(&properties->stored, property))
 		if (added_value(properties->envelope, property->name).type == VALUE_NULL)

@@ -31,6 +31,7 @@ struct envelope_properties {
 	const struct envelope *envelope;
 	size_t next_added;
 	struct reader stored;
+	bool is_producers; /* the one that was given last */
 };
 
 struct envelope_properties envelope_properties(const struct envelope *envelope);

@@ -29,6 +29,7 @@ enum head_tag {
 	TAG_EDITED_BY,
 	TAG_EDITED,
 	TAG_ORIGINAL_BYTES,
+	TAG_NATIVE_BYTES,
 	TAG_COUNT,
 };
 
@@ -51,6 +52,7 @@ static void encode_head(struct buffer *out, const struct headers *headers)
 	fields_put_bytes(out, TAG_EDITED_BY, headers->edited_by);
 	fields_put_number(out, TAG_EDITED, (uint64_t)headers->edited_ms);
 	fields_put_number(out, TAG_ORIGINAL_BYTES, headers->original_bytes);
+	fields_put_number(out, TAG_NATIVE_BYTES, headers->native_bytes);
 }
 
 static bool decode_head(struct slice head, struct headers *headers)
@@ -79,33 +81,57 @@ static bool decode_head(struct slice head, struct headers *headers)
 		.edited_by = field[TAG_EDITED_BY].bytes,
 		.edited_ms = (int64_t)field[TAG_EDITED].number,
 		.original_bytes = field[TAG_ORIGINAL_BYTES].number,
+		.native_bytes = field[TAG_NATIVE_BYTES].number,
 	};
 	return true;
 }
 
-struct message *message_restore(struct slice head, const struct slice *body)
+static bool divide_content(struct message *message)
 {
-	struct slice content = body ? *body : (struct slice){0};
-	struct message *message = memory_allocate(sizeof(*message) + head.length + content.length);
+	const struct headers *headers = &message->headers;
+	struct slice content = message->content;
+
+	if (headers->original_bytes > content.length ||
+	    headers->native_bytes > content.length - headers->original_bytes)
+		return false;
+	content.length -= headers->original_bytes;
+	message->body = slice_prefix(content, content.length - headers->native_bytes);
+	message->native = slice_skip(content, message->body.length);
+	return true;
+}
+
+/* Its content is `start`, if that is there, and `rest`. */
+static struct message *join(struct slice head, const struct slice *start, struct slice rest)
+{
+	struct slice first = start ? *start : (struct slice){0};
+	size_t content_bytes = first.length + rest.length;
+	struct message *message = memory_allocate(sizeof(*message) + head.length + content_bytes);
 
 	message->references = 1;
-	message->has_body = body;
+	message->has_body = start;
 	message->head = (struct slice){message->data, head.length};
-	message->content = (struct slice){message->data + head.length, content.length};
-	slice_copy(slice_copy(message->data, head), content);
-	if (!decode_head(message->head, &message->headers) ||
-	    (body && message->headers.original_bytes > content.length)) {
-		free(message);
-		return NULL;
-	}
-	message->body = slice_prefix(message->content,
-				     body ? content.length - message->headers.original_bytes : 0);
-	return message;
+	message->content = (struct slice){message->data + head.length, content_bytes};
+	message->body = message->native = slice_prefix(message->content, 0);
+	slice_copy(slice_copy(slice_copy(message->data, head), first), rest);
+	if (decode_head(message->head, &message->headers) && (!start || divide_content(message)))
+		return message;
+	free(message);
+	return NULL;
+}
+
+struct message *message_restore(struct slice head, const struct slice *body)
+{
+	return join(head, body, (struct slice){0});
+}
+
+static struct slice original_of(const struct message *message)
+{
+	return slice_skip(message->content, message->body.length + message->native.length);
 }
 
 struct message *message_original(const struct message *message)
 {
-	struct reader reader = reader_of(slice_skip(message->content, message->body.length));
+	struct reader reader = reader_of(original_of(message));
 	struct slice head = reader_sized(&reader);
 
 	return reader.failed ? NULL : message_restore(head, &reader.rest);
@@ -187,7 +213,7 @@ static bool check_body(enum body_type type, struct slice body, struct status *st
 			   body_type_names[type], LIMIT_VALUE_NESTING);
 }
 
-static struct message *assemble(const struct headers *headers, struct slice content,
+static struct message *assemble(const struct headers *headers, struct slice body, struct slice rest,
 				struct status *status)
 {
 	struct message *message = NULL;
@@ -200,49 +226,52 @@ static struct message *assemble(const struct headers *headers, struct slice cont
 			   "the data in the body.",
 			   head.length, LIMIT_HEAD_BYTES);
 	else
-		message = message_restore(buffer_slice(&head), &content);
+		message = join(buffer_slice(&head), &body, rest);
 	buffer_free(&head);
 	return message;
 }
 
-struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
-			       struct status *status)
+struct message *message_create_native(const struct headers *headers, struct slice body,
+				      struct slice native, int64_t now_ms, struct status *status)
 {
 	struct headers complete = *headers;
 
 	if (!complete.timestamp_ms)
 		complete.timestamp_ms = now_ms;
+	complete.native_bytes = native.length;
 	if (!read_properties(&complete, now_ms, status) ||
 	    !check_body(complete.body_type, body, status))
 		return NULL;
-	return assemble(&complete, body, status);
+	return assemble(&complete, body, native, status);
+}
+
+struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
+			       struct status *status)
+{
+	return message_create_native(headers, body, (struct slice){0}, now_ms, status);
 }
 
 struct message *message_recreate(const struct headers *headers, struct slice body,
 				 const struct message *original, struct status *status)
 {
 	struct headers complete = *headers;
-	struct buffer content = {0};
+	struct buffer kept = {0};
 
 	if (!read_properties(&complete, 0, status) || !check_body(complete.body_type, body, status))
 		return NULL;
-	complete.deliver_at_ms = headers->deliver_at_ms;
-	complete.original_bytes = 0;
-	if (!original)
-		return assemble(&complete, body, status);
-
-	buffer_add(&content, body);
-	if (original->headers.original_bytes) {
-		buffer_add(&content, slice_skip(original->content, original->body.length));
-	} else {
-		fields_add_sized(&content, original->head);
-		buffer_add(&content, original->body);
+	if (original && original->headers.original_bytes) {
+		buffer_add(&kept, original_of(original));
+	} else if (original) {
+		fields_add_sized(&kept, original->head);
+		buffer_add(&kept, original->content);
 	}
-	complete.original_bytes = content.length - body.length;
+	complete.deliver_at_ms = headers->deliver_at_ms;
+	complete.native_bytes = 0;
+	complete.original_bytes = kept.length;
 
-	struct message *message = assemble(&complete, buffer_slice(&content), status);
+	struct message *message = assemble(&complete, body, buffer_slice(&kept), status);
 
-	buffer_free(&content);
+	buffer_free(&kept);
 	return message;
 }
 

@@ -41,11 +41,12 @@ struct headers {
 	struct slice content_type;
 	struct address reply_to;
 	struct slice properties; /* see property.h */
+	size_t native_bytes;     /* that follow the body in `content` */
 
 	/* Of a message that an operator has edited. */
 	struct slice edited_by;
 	int64_t edited_ms;
-	size_t original_bytes; /* that follow the body in `content` */
+	size_t original_bytes; /* that end `content` */
 };
 
 struct message {
@@ -53,7 +54,8 @@ struct message {
 	struct headers headers; /* its slices point into `head` */
 	struct slice head;      /* the headers as stored */
 	struct slice body;
-	struct slice content; /* as stored: the body and, after an edit, the original message */
+	struct slice native;  /* what its protocol needs to pass it on unchanged, if anything */
+	struct slice content; /* as stored: those two and, after an edit, the original message */
 	bool has_body;        /* false if only the head was read back */
 	char data[];
 };
@@ -64,6 +66,10 @@ struct message {
  */
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
 			       struct status *status);
+
+/* The same, with a native form, which the broker keeps and does not read. */
+struct message *message_create_native(const struct headers *headers, struct slice body,
+				      struct slice native, int64_t now_ms, struct status *status);
 
 /*
  * Makes a message that is edited or imported, so its times stand as they are given. If it has an

@@ -202,6 +202,8 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 	model.group = message_group(message);
 	model.flags = (route->targets.count > 1 ? ENTRY_SHARED : 0) | (past.seen ? ENTRY_SEEN : 0);
 	model.failures = past.failures;
+	if (past.timeless)
+		model.expires_ms = model.due_ms = 0;
 	array_each(destination, &route->destinations) {
 		(*destination)->totals.received++;
 		destination_touch(*destination);

@@ -11,6 +11,7 @@ struct past {
 	struct blob *trail;
 	uint16_t failures;
 	bool seen;
+	bool timeless; /* it neither expires nor waits for a time */
 };
 
 struct posting {

@@ -101,6 +101,11 @@ static struct token read_token(struct reader *reader)
 	return (struct token){tag, value};
 }
 
+static uint32_t count_of(struct token token)
+{
+	return token.value.integer > INT32_MAX ? 0 : (uint32_t)token.value.integer;
+}
+
 static struct slice decoded(struct slice java, struct buffer *scratch)
 {
 	if (java_text_is_plain(java))
@@ -167,8 +172,7 @@ static void visit_value(struct walk *walk)
 	struct token token = read_token(&walk->reader);
 
 	if (token.tag == TAG_MAP || token.tag == TAG_LIST)
-		enter(walk, token.tag == TAG_MAP,
-		      token.value.integer > INT32_MAX ? 0 : (uint32_t)token.value.integer);
+		enter(walk, token.tag == TAG_MAP, count_of(token));
 	else if (walk->json)
 		emit_scalar(walk, token);
 }
@@ -246,6 +250,22 @@ struct value primitive_read(struct reader *reader, struct buffer *scratch)
 	return value;
 }
 
+struct primitive primitive_read_start(struct reader *reader, struct buffer *scratch)
+{
+	struct token token = read_token(reader);
+	struct primitive primitive = {PRIMITIVE_PLAIN, token.value};
+
+	if (token.value.type == VALUE_STRING)
+		primitive.value.text = decoded(token.value.text, scratch);
+	if (token.tag == TAG_CHARACTER)
+		primitive.kind = PRIMITIVE_CHARACTER;
+	if (token.tag == TAG_MAP || token.tag == TAG_LIST) {
+		primitive.kind = token.tag == TAG_MAP ? PRIMITIVE_MAP : PRIMITIVE_LIST;
+		primitive.value.integer = count_of(token);
+	}
+	return primitive;
+}
+
 static void add_string(struct buffer *out, struct slice text, enum spelling spelling)
 {
 	/* Encoding makes a stray byte three times as long, and nothing longer than that. */
@@ -292,6 +312,21 @@ static void add_value(struct buffer *out, struct value value, enum spelling spel
 	}
 	if (value.type >= VALUE_BYTES)
 		buffer_add(out, value.text);
+}
+
+void primitive_add_start(struct buffer *out, struct primitive primitive)
+{
+	static const enum tag tags[] = {[PRIMITIVE_CHARACTER] = TAG_CHARACTER,
+					[PRIMITIVE_MAP] = TAG_MAP,
+					[PRIMITIVE_LIST] = TAG_LIST};
+	enum tag tag = tags[primitive.kind];
+
+	if (primitive.kind == PRIMITIVE_PLAIN) {
+		add_value(out, primitive.value, SPELLING_JAVA);
+		return;
+	}
+	buffer_add_byte(out, (uint8_t)tag);
+	buffer_add_big_endian(out, (uint64_t)primitive.value.integer, forms[tag].width);
 }
 
 void primitive_add_named(struct buffer *out, struct property member, enum spelling spelling)

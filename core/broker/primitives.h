@@ -15,6 +15,22 @@
  */
 struct value primitive_read(struct reader *reader, struct buffer *scratch);
 
+enum primitive_kind {
+	PRIMITIVE_PLAIN,
+	PRIMITIVE_CHARACTER, /* `integer` is its UTF-16 unit */
+	PRIMITIVE_MAP,       /* `integer` counts the members that follow */
+	PRIMITIVE_LIST,
+};
+
+/* A value, or only the start of a map or list: for those who convert what is nested. */
+struct primitive {
+	enum primitive_kind kind;
+	struct value value;
+};
+
+struct primitive primitive_read_start(struct reader *reader, struct buffer *scratch);
+void primitive_add_start(struct buffer *out, struct primitive primitive);
+
 /* A map's name, with the same use of `scratch`. */
 struct slice primitive_read_name(struct reader *reader, struct buffer *scratch);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "broker/catalog.h"
+#include "broker/posting.h"
 
 static struct destination *dead_letter_queue_of(const struct destination *origin)
 {
@@ -37,24 +38,29 @@ static struct blob *shared_if_possible(struct broker *broker, struct blob *trail
 	return blob_retain(broker->last_dead_trail);
 }
 
-static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
-			      enum message_kind kind, const char *cause)
+static struct blob *dead_trail(const struct blob *before, const struct destination *origin,
+			       struct place place, enum message_kind kind, const char *cause)
 {
-	struct blob *before = entry->trail;
 	struct trail trail;
 
 	trail_decode(before, &trail);
 	trail.origin_via = trail.via;
 	trail.via = (struct slice){0};
 	trail.kind = kind;
-	trail.origin = (struct hop){queue_place(origin), broker_now_ms(origin->broker),
-				    .way = WAY_DEAD_LETTERED};
-	trail.origin_destination_id = origin->destination->id;
+	trail.origin = (struct hop){place, broker_now_ms(origin->broker), .way = WAY_DEAD_LETTERED};
+	trail.origin_destination_id = origin->id;
 	trail.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
 	trail_add_hop(&trail, trail.origin);
-	entry->trail = shared_if_possible(origin->broker, trail_encode(&trail));
-	blob_release(before);
+	return shared_if_possible(origin->broker, trail_encode(&trail));
+}
 
+static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
+			      enum message_kind kind, const char *cause)
+{
+	struct blob *before = entry->trail;
+
+	entry->trail = dead_trail(before, origin->destination, queue_place(origin), kind, cause);
+	blob_release(before);
 	entry->expires_ms = entry->due_ms = 0;
 	entry_clear_flag(entry, ENTRY_RETRY_DUE);
 }
@@ -85,12 +91,12 @@ static void retire(struct queue *queue, struct entry *entry, enum message_kind k
 	queue_append(destination_own_queue(target), entry);
 }
 
-static bool is_out_of_attempts(const struct queue *queue, const struct entry *entry)
+static bool is_out_of_attempts(const struct queue *queue, const struct entry *entry, bool last)
 {
 	int64_t limit = queue->destination->attributes.max_redeliveries;
 	struct trail trail;
 
-	if (limit == NO_LIMIT || entry->failures <= limit)
+	if (!last && (limit == NO_LIMIT || entry->failures <= limit))
 		return false;
 	trail_decode(entry->trail, &trail);
 	return trail.kind == KIND_NORMAL || !queue->destination->takes_dead_letters;
@@ -114,7 +120,7 @@ void redelivery_count(struct queue *queue, struct entry *entry, uint32_t at_leas
 
 void redelivery_judge(struct queue *queue, struct entry *entry, struct failure failure)
 {
-	if (is_out_of_attempts(queue, entry)) {
+	if (is_out_of_attempts(queue, entry, failure.last)) {
 		retire(queue, entry, KIND_UNDELIVERABLE, failure.cause);
 		return;
 	}
@@ -148,6 +154,31 @@ void redelivery_expire(struct queue *queue, struct entry *entry)
 void redelivery_evict(struct queue *queue, struct entry *entry)
 {
 	retire(queue, entry, KIND_EVICTED, "It was removed to make room for a newer message.");
+}
+
+void redelivery_turn_away(struct destination *destination, struct message *message,
+			  const char *cause)
+{
+	struct destination *target = dead_letter_queue_of(destination);
+	struct broker *broker = destination->broker;
+	struct posting posting;
+	struct status unused;
+
+	if (!target) {
+		destination->totals.discarded++;
+		return;
+	}
+	struct place place = {destination->type, .name = destination->name};
+	struct past past = {dead_trail(NULL, destination, place, KIND_UNDELIVERABLE, cause),
+			    .timeless = true};
+
+	destination->totals.dead_lettered++;
+	posting_init(&posting, broker, destination_address(target), message, &unused);
+	posting.past = &past;
+	posting_route(&posting, broker, &unused);
+	posting_apply(&posting, broker);
+	posting_free(&posting, broker);
+	blob_release(past.trail);
 }
 
 struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry)

@@ -9,6 +9,7 @@
 struct failure {
 	const char *cause;
 	int64_t delay_ms; /* the consumer's own wish, or NO_LIMIT for the destination's */
+	bool last;        /* whatever `max_redeliveries` allows */
 };
 
 /* Counts a failed delivery, or as many as make `at_least`. The entry stays where it is. */
@@ -23,6 +24,10 @@ void redelivery_return(struct queue *queue, struct entry *entry);
 
 void redelivery_expire(struct queue *queue, struct entry *entry);
 void redelivery_evict(struct queue *queue, struct entry *entry);
+
+/* Makes a dead letter of a message that could not enter the destination. */
+void redelivery_turn_away(struct destination *destination, struct message *message,
+			  const char *cause);
 
 /* Where a dead letter can return to, or NULL. It goes by name, so an origin made anew counts. */
 struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry);

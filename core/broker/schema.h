@@ -24,6 +24,7 @@ enum attribute_type {
 
 extern const char *const attribute_type_names[];
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the tables'
 struct attribute {
 	const char *name;
 	size_t offset;
@@ -34,6 +35,7 @@ struct attribute {
 	const char *const *choices;
 	const char *default_text;
 	const char *help;
+	bool secret; /* it can be set, and is never shown */
 };
 
 /* The struct starts with a uint64_t that has a bit for each row that was set: its "own" ones. */

@@ -53,7 +53,8 @@ static void refuse(struct send *send, const struct status *reason)
 
 	leave_line(send);
 	/* The client may not hear of this before it commits. */
-	if (transaction && (!send->request || send->commit_reports || transaction->conclusion.run))
+	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
+			    transaction->conclusion.run))
 		transaction_doom(transaction, reason);
 	if (send->commit_reports)
 		session_answer(send->session, session_step(send->session), send->request);
@@ -155,6 +156,7 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	send->session = session;
 	send->transaction = spec->transaction;
 	send->commit_reports = spec->transaction && spec->commit_reports;
+	send->commit_repeats = spec->commit_repeats;
 	send->request = request;
 
 	bool resolved = session_require(session, RIGHT_SEND, spec->address, &refusal) &&

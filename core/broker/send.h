@@ -16,6 +16,7 @@ struct send {
 
 	struct session *session;
 	struct transaction *transaction;
+	bool commit_repeats;
 	bool commit_reports;
 	struct request *request;
 	struct posting posting;

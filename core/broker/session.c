@@ -150,7 +150,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	add_identity(&session->identity, spec);
 	claim_name(&broker->sessions_by_identity, &session->by_identity,
 		   buffer_slice(&session->identity));
-	if (!session->shares_client_id)
+	if (!session->shares_client_id && !spec->lends_client_id)
 		claim_name(&broker->sessions_by_client_id, &session->by_client_id,
 			   slice_of(session->client_id));
 	session->resends = spec->resends;

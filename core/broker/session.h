@@ -30,7 +30,7 @@ struct session_events {
 	void (*deliver)(void *consumer_context, const struct envelope *envelope,
 			struct handover handover);
 
-	/* A pull has ended without a message. Needed only by a protocol that pulls. */
+	/* A pull has ended without a message, or a drain has ended. Needed only for those. */
 	void (*exhausted)(void *consumer_context);
 
 	/* A temporary destination has come or gone. Needed only by one that watches them. */
@@ -61,6 +61,7 @@ struct session_spec {
 	struct slice identity;
 	bool resends;             /* after a lost connection it would repeat what it had begun */
 	bool resumes;             /* and this is such a return */
+	bool lends_client_id;     /* other connections that lend it too may have the same */
 	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
 };
 
@@ -104,6 +105,7 @@ struct send_spec {
 	struct message *message;         /* the broker takes its own reference */
 	struct transaction *transaction; /* or NULL */
 	bool commit_reports; /* a refusal is told only by failing the transaction's commit */
+	bool commit_repeats; /* it is told at once, and fails the commit as well */
 
 	/* A send that repeats an accepted one is confirmed and dropped. No producer: never. */
 	struct sequence sequence;
@@ -142,10 +144,12 @@ struct consumer_spec {
 	struct address address; /* its name may have wildcards, or be a list */
 	struct slice selector;
 	struct slice durable_name;    /* of a durable subscription to a topic; else empty */
+	bool durable_is_shared;       /* others may consume from it at the same time */
+	bool durable_is_global;       /* it belongs to no client id */
 	struct slice shared_name;     /* of one that lasts as long as any of its consumers */
 	struct slice subscription_id; /* of one that exists, as operators name it */
 	enum ack_mode ack_mode;
-	uint32_t prefetch; /* 0: it pulls */
+	uint32_t prefetch; /* 0: it pulls, or gives credit */
 	bool batches_acks; /* it may hold back an acknowledgement until more messages come */
 	bool no_local;     /* of a topic: leave out what this client sends */
 	bool exclusive;    /* while it is active, the queue's other consumers stand by */
@@ -167,6 +171,12 @@ void consumer_set_prefetch(struct consumer *consumer, uint32_t prefetch);
 void consumer_pull(struct consumer *consumer, int64_t wait_ms);
 
 /*
+ * Asks for that many more messages, for a consumer without prefetch. With `drain`, the credit
+ * lapses as soon as no message is there, and it gets `exhausted`.
+ */
+void consumer_set_credit(struct consumer *consumer, uint32_t credit, bool drain);
+
+/*
  * Before it closes: the application saw nothing after that tag. If `exact`, or if the tag is one
  * of its own, it saw everything up to there.
  */
@@ -179,29 +189,40 @@ void consumer_note_last_seen(struct consumer *consumer, uint64_t tag, bool exact
 void session_unsubscribe(struct session *session, struct consumer *consumer,
 			 struct request *request);
 
-/* Deletes one of this client's durable subscriptions, with its messages. */
-void session_delete_subscription(struct session *session, struct slice durable_name,
+/*
+ * Fills in the address, selector and `no_local` of the durable subscription that the spec names.
+ * They last until the broker next changes.
+ */
+bool session_recall_subscription(const struct session *session, struct consumer_spec *spec,
+				 struct status *status);
+
+/* Deletes a durable subscription of this client, or a global one, with its messages. */
+void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request);
 
+enum verdict {
+	VERDICT_DONE,
+	VERDICT_FAILED,
+	VERDICT_REJECTED, /* it failed, and is not worth another try */
+	VERDICT_UNWANTED, /* it returns flagged, with no failure counted */
+	VERDICT_UNSEEN,   /* it never reached the application, and returns as it was */
+	VERDICT_EXPIRED,
+
+	/* Only for ranges. */
+	VERDICT_SEEN,     /* settles nothing, but makes room in the prefetch */
+	VERDICT_REPLAYED, /* it failed, and the client is delivering it again by itself */
+};
+
 struct settlement {
-	uint64_t entry_id;   /* which is the tag, in every mode but ACK_RANGES */
-	const char *failure; /* NULL to acknowledge; else the cause of a failed delivery */
-	struct transaction *transaction;
-	bool unwanted; /* in place of either: it returns flagged, with no failure counted */
-	const int64_t *delay_ms; /* of this failure alone, or NULL */
+	uint64_t entry_id; /* which is the tag, in every mode but ACK_RANGES */
+	enum verdict verdict;
+	const char *cause;               /* of a failure */
+	struct transaction *transaction; /* only for VERDICT_DONE and VERDICT_FAILED */
+	const int64_t *delay_ms;         /* of this failure alone, or NULL */
 };
 
 /* An entry that the session no longer holds is passed over; one that it never held is refused. */
 void session_settle(struct session *session, struct settlement settlement, struct request *request);
-
-enum verdict {
-	VERDICT_SEEN, /* settles nothing, but makes room in the prefetch */
-	VERDICT_DONE,
-	VERDICT_REPLAYED, /* it failed, and the client is delivering it again by itself */
-	VERDICT_FAILED,
-	VERDICT_EXPIRED,
-	VERDICT_UNWANTED, /* it returns flagged, with no failure counted */
-};
 
 struct range_settlement {
 	uint64_t first_tag; /* 0: from the oldest */

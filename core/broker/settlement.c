@@ -21,6 +21,10 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 		delivery_acknowledge(broker, delivery);
 	else if (verdict == VERDICT_EXPIRED)
 		delivery_expire(broker, delivery);
+	else if (verdict == VERDICT_REJECTED)
+		delivery_reject(broker, delivery, settlement->cause);
+	else if (verdict == VERDICT_UNSEEN)
+		delivery_undo(broker, delivery);
 	else if (verdict == VERDICT_REPLAYED)
 		delivery_mark_seen(delivery);
 	else
@@ -73,10 +77,8 @@ void session_settle(struct session *session, struct settlement settlement, struc
 {
 	struct delivery *delivery = id_map_get(&session->deliveries, settlement.entry_id);
 	struct range_settlement each = {
-		.verdict = settlement.unwanted  ? VERDICT_UNWANTED
-			   : settlement.failure ? VERDICT_FAILED
-						: VERDICT_DONE,
-		.cause = settlement.failure,
+		.verdict = settlement.verdict,
+		.cause = settlement.cause,
 		.transaction = settlement.transaction,
 	};
 	uint64_t step = session_step(session);

@@ -38,6 +38,8 @@ enum record_kind {
 	RECORD_AUDIT,
 	RECORD_TOKEN,
 	RECORD_BACKUP, /* only in a backup; its id is when that was taken */
+	RECORD_BRIDGE,
+	RECORD_BRIDGE_SEEN,
 	RECORD_KIND_END,
 };
 

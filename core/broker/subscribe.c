@@ -213,13 +213,13 @@ void session_unsubscribe(struct session *session, struct consumer *consumer,
 	session_answer(session, step, request);
 }
 
-void session_delete_subscription(struct session *session, struct slice durable_name,
+void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request)
 {
 	uint64_t step = session_step(session);
 	struct status refusal;
 
-	if (subscription_delete_durable(session, durable_name, &refusal))
+	if (subscription_delete_durable(session, durable_name, global, &refusal))
 		session_answer(session, step, request);
 	else
 		session_refuse(session, request, &refusal);

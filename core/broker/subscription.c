@@ -169,14 +169,20 @@ static bool reconcile(const struct session *session, struct destination *topic,
 	return true;
 }
 
+static struct slice owner_of(const struct session *session, bool global)
+{
+	return slice_of(global ? "" : session->client_id);
+}
+
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
 					const struct consumer_spec *wish, struct selector *selector,
 					struct status *status)
 {
 	struct buffer id = {0};
 	struct subscription_spec spec =
-		spec_of(&id, slice_of(session->client_id), wish->durable_name);
-	bool shared = !spec.client_id.length || session->shares_client_id;
+		spec_of(&id, owner_of(session, wish->durable_is_global), wish->durable_name);
+	bool shared =
+		wish->durable_is_shared || !spec.client_id.length || session->shares_client_id;
 	struct queue *queue = NULL;
 
 	spec.no_local = wish->no_local && spec.client_id.length;
@@ -194,22 +200,44 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 	return allowed ? queue : NULL;
 }
 
-bool subscription_delete_durable(const struct session *session, struct slice name,
-				 struct status *status)
+static struct queue *require_durable(const struct session *session, struct slice name, bool global,
+				     struct status *status)
 {
 	if (!name_check(name, "The subscription's name", status))
-		return false;
+		return NULL;
 	struct buffer id = {0};
-	struct subscription_spec spec = spec_of(&id, slice_of(session->client_id), name);
+	struct subscription_spec spec = spec_of(&id, owner_of(session, global), name);
 	struct queue *queue = find_anywhere(session->broker, &spec);
 
 	buffer_free(&id);
 	if (!queue)
-		return status_fail(status, STATUS_NOT_FOUND,
-				   "This client has no durable subscription \"%.*s\"; check its "
-				   "name and the client id.",
-				   SLICE_ARGS(name));
-	if (!may_give_up(session, queue, status))
+		status_set(status, STATUS_NOT_FOUND,
+			   "This client has no durable subscription \"%.*s\"; check its "
+			   "name and the client id.",
+			   SLICE_ARGS(name));
+	return queue;
+}
+
+bool session_recall_subscription(const struct session *session, struct consumer_spec *spec,
+				 struct status *status)
+{
+	const struct queue *queue =
+		require_durable(session, spec->durable_name, spec->durable_is_global, status);
+
+	if (!queue)
+		return false;
+	spec->address = destination_address(queue->destination);
+	spec->selector = selector_text(queue->subscription.selector);
+	spec->no_local = queue->subscription.unwanted.client_hash;
+	return true;
+}
+
+bool subscription_delete_durable(const struct session *session, struct slice name, bool global,
+				 struct status *status)
+{
+	struct queue *queue = require_durable(session, name, global, status);
+
+	if (!queue || !may_give_up(session, queue, status))
 		return false;
 	queue_delete(queue);
 	return true;

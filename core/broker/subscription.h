@@ -42,8 +42,8 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 					const struct consumer_spec *wish, struct selector *selector,
 					struct status *status);
 
-/* Deletes a client's durable subscription, on whichever topic it is. */
-bool subscription_delete_durable(const struct session *session, struct slice name,
+/* Deletes a client's durable subscription, or a global one, on whichever topic it is. */
+bool subscription_delete_durable(const struct session *session, struct slice name, bool global,
 				 struct status *status);
 
 /* Refuses while a job runs on its topic or a prepared branch uses it. */

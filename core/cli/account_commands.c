@@ -52,7 +52,7 @@ static void add_rights(struct rest *rest)
 }
 
 /* Never an option or an operand, which every user of the machine could read. */
-static void add_password(struct rest *rest)
+void add_password(struct rest *rest)
 {
 	char password[LIMIT_PASSWORD_BYTES + sizeof("\xef\xbb\xbf\r\n")] = "";
 	bool asks = isatty(STDIN_FILENO);

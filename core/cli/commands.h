@@ -11,6 +11,7 @@ extern const struct command file_commands[];
 extern const struct command job_commands[];
 extern const struct command transaction_commands[];
 extern const struct command named_commands[];
+extern const struct command bridge_commands[];
 extern const struct command account_commands[];
 extern const struct command broker_commands[];
 extern const struct command status_commands[];
@@ -28,6 +29,9 @@ enum {
 	(WITH(OPTION_SELECTOR) | WITH(OPTION_TEXT) | WITH(OPTION_STATES) | WITH(OPTION_KINDS) | \
 	 WITH(OPTION_ORIGIN) | WITH(OPTION_ORIGIN_SUBSCRIPTION) | WITH(OPTION_CAUSE) |          \
 	 WITH(OPTION_JOB) | WITH(OPTION_ID) | WITH(OPTION_BEFORE) | WITH(OPTION_AFTER))
+
+/* Puts a password in the body: from the terminal, or a line of standard input. */
+void add_password(struct rest *rest);
 
 /* Ends a `pause` or `resume` command, once the path names what it is for. */
 enum exit_status finish_pause(struct rest *rest);

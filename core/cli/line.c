@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <netdb.h>
-#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "base/tls_client.h"
 
 enum {
 	CONNECT_SECONDS = 10
@@ -45,53 +46,28 @@ int line_connect(const struct endpoint *endpoint, struct status *status)
 	return fd;
 }
 
-static bool refuse(const struct line *line, const char *host, struct status *status)
-{
-	long verdict = SSL_get_verify_result(line->tls);
-	const char *reason = ERR_reason_error_string(ERR_peek_last_error());
-
-	if (verdict != X509_V_OK)
-		return status_fail(
-			status, STATUS_UNAVAILABLE,
-			"The certificate of %s is not trusted: %s; set PENSTOCK_CA to a copy of "
-			"the broker's ca.pem, and use a name that the certificate has.",
-			host, X509_verify_cert_error_string(verdict));
-	return status_fail(status, STATUS_UNAVAILABLE,
-			   "TLS with %s failed: %s; check that the port is one for TLS, such as "
-			   "that of listen.https.",
-			   host, reason ? reason : "it closed the connection");
-}
-
 bool line_secure(struct line *line, const char *host, struct status *status)
 {
-	SSL_CTX *context = memory_require(SSL_CTX_new(TLS_client_method()));
-	const char *authorities = getenv("PENSTOCK_CA");
-	bool trusts = authorities && *authorities ? SSL_CTX_load_verify_file(context, authorities)
-						  : SSL_CTX_set_default_verify_paths(context);
-
 	/* OpenSSL writes without MSG_NOSIGNAL. */
 	signal(SIGPIPE, SIG_IGN);
-	line->tls = memory_require(SSL_new(context));
-	SSL_CTX_free(context);
-	if (!trusts)
+	line->tls = tls_client_create(host, getenv("PENSTOCK_CA"));
+	if (!line->tls)
 		return status_fail(
 			status, STATUS_INVALID,
 			"PENSTOCK_CA does not name a PEM file of certificates; check the path.");
-	SSL_set_min_proto_version(line->tls, TLS1_2_VERSION);
-	SSL_set_verify(line->tls, SSL_VERIFY_PEER, NULL);
-	if (!host_is_address(slice_of(host)))
-		SSL_set_tlsext_host_name(line->tls, host);
-	return (SSL_set1_host(line->tls, host) && SSL_set_fd(line->tls, line->fd) &&
-		SSL_connect(line->tls) == 1) ||
-	       refuse(line, host, status);
+	if (SSL_set_fd(line->tls, line->fd) && SSL_connect(line->tls) == 1)
+		return true;
+	tls_client_explain(line->tls, host, "PENSTOCK_CA", status);
+	return false;
 }
 
 bool line_send(const struct line *line, struct slice bytes)
 {
-	if (line->tls)
-		return SSL_write_ex(line->tls, bytes.data, bytes.length, &(size_t){0});
-	for (ssize_t sent;
-	     bytes.length && (sent = send(line->fd, bytes.data, bytes.length, MSG_NOSIGNAL)) > 0;)
+	for (size_t sent;
+	     line->tls && bytes.length && SSL_write_ex(line->tls, bytes.data, bytes.length, &sent);)
+		bytes = slice_skip(bytes, sent);
+	for (ssize_t sent; !line->tls && bytes.length &&
+			   (sent = send(line->fd, bytes.data, bytes.length, MSG_NOSIGNAL)) > 0;)
 		bytes = slice_skip(bytes, (size_t)sent);
 	return !bytes.length;
 }

@@ -22,6 +22,12 @@ enum log_format {
 	LOG_AS_JSON,
 };
 
+enum offer {
+	OFFER_AUTO,
+	OFFER_ALWAYS,
+	OFFER_NEVER,
+};
+
 struct settings {
 	char *listen_messaging;
 	char *listen_http;
@@ -71,6 +77,9 @@ struct settings {
 	int64_t memory_uncommitted_bytes;
 	int64_t memory_resend_bytes;
 	int64_t stomp_heart_beat_ms;
+	int64_t amqp_idle_ms;
+	int64_t amqp_scram;
+	char *websocket_origins;
 	int64_t log_level;
 	int64_t log_format;
 	int64_t attention_after_ms;

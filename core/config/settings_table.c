@@ -4,6 +4,7 @@
 
 const char *const auth_source_names[] = {"local", "ldap", "pam", NULL};
 static const char *const log_format_names[] = {"text", "json", NULL};
+static const char *const offer_names[] = {"auto", "always", "never", NULL};
 
 #define AT(field) offsetof(struct settings, field)
 
@@ -165,6 +166,23 @@ const struct setting setting_table[] = {
 	{"stomp.heart_beat_ms", AT(stomp_heart_beat_ms), "500",
 	 "Shortest interval between heart-beats that the broker agrees to, in each direction.", 10,
 	 DAY_MS, .type = SETTING_INTEGER},
+	{"amqp.idle_ms", AT(amqp_idle_ms), "60000",
+	 "An AMQP client that is silent for this long is dropped. It is asked for a heart-beat "
+	 "twice "
+	 "as often. With 0, never.",
+	 0, DAY_MS, .type = SETTING_INTEGER},
+	{"amqp.scram", AT(amqp_scram), "auto",
+	 "Whether AMQP clients are offered SCRAM-SHA-256. With `auto`, only if every client can "
+	 "use "
+	 "it: no directory checks passwords, and none has more than 65,536 rounds, which is all "
+	 "that "
+	 "Cyrus SASL does.",
+	 .choices = offer_names, .live = true, .type = SETTING_CHOICE},
+	{"websocket.origins", AT(websocket_origins), "",
+	 .help = "Web pages that may connect without a password, anonymously or by certificate, "
+		 "such as https://*.example.com, with commas between. Any page may connect with "
+		 "one.",
+	 .type = SETTING_TEXT},
 	{"attention.after_ms", AT(attention_after_ms), "30000",
 	 "Messages that have been stuck for this long need attention.", 1, YEAR_MS, .live = true,
 	 .type = SETTING_INTEGER},

@@ -7,6 +7,7 @@
 #include "admin/factory.h"
 #include "base/quantity.h"
 #include "base/words.h"
+#include "bridge/attributes.h"
 #include "broker/attributes.h"
 #include "config/settings.h"
 #include "metrics.h"
@@ -108,6 +109,8 @@ static void print_attributes(void)
 	print_schema(&destination_schema);
 	puts("\n## Factory attributes\n\n[JMS](jms.md) says how a factory is used.\n");
 	print_schema(&factory_schema);
+	puts("\n## Bridge attributes\n\n[Bridges](bridges.md) says how they work.\n");
+	print_schema(&bridge_schema);
 }
 
 static void print_names(const char *names)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "admin/audit.h"
+#include "admin/bridges.h"
 #include "admin/factories.h"
 #include "admin/settings.h"
 #include "auth/verifier.h"
@@ -26,6 +27,7 @@
 #include "daemon/supervisor.h"
 #include "daemon/upkeep.h"
 #include "definitions.h"
+#include "net/dialer.h"
 #include "net/handshake.h"
 #include "sqlite/sqlite_store.h"
 
@@ -108,6 +110,7 @@ static void collect_from_threads(struct daemon *daemon)
 	daemon->woken = false;
 	eventfd_read(daemon->wake_fd, &count);
 	auth_poll(daemon->admin.auth);
+	dialer_poll(daemon->admin.dialer);
 	if (daemon->store->poll(daemon->store, &failure))
 		return;
 	/* What was not confirmed may or may not be on disk. Only recovery can tell. */
@@ -140,6 +143,7 @@ static void turn(struct daemon *daemon)
 	if (auth_run(daemon->admin.auth))
 		sessions_review(daemon->broker);
 	handshakes_run(daemon->ports.handshakes);
+	dialer_run(daemon->admin.dialer);
 	messaging_receive(daemon->messaging);
 	http_server_run(daemon->http);
 	broker_run(daemon->broker);
@@ -186,6 +190,8 @@ static bool restore_record(void *context, const struct record *record)
 	}
 	if (record->kind == RECORD_AUDIT)
 		return audit_restore(admin, record);
+	if (record->kind == RECORD_BRIDGE || record->kind == RECORD_BRIDGE_SEEN)
+		return admin_restore_bridge(admin, record);
 	return record->kind == RECORD_FACTORY ? admin_restore_factory(admin, record)
 					      : users_restore(auth_users(admin->auth), record);
 }
@@ -257,8 +263,10 @@ static void create_broker(struct daemon *daemon)
 		.login_ms = settings->limits_login_ms,
 		.stall_ms = settings->limits_stall_ms,
 		.protocol = {daemon->broker, &daemon->sink.log, options.message_bytes,
-			     settings->stomp_heart_beat_ms},
+			     settings->stomp_heart_beat_ms, settings->amqp_idle_ms,
+			     settings->websocket_origins},
 	});
+	daemon->admin.dialer = dialer_create(daemon->events, daemon->messaging, daemon->wake_fd);
 }
 
 static bool assemble(struct daemon *daemon, struct status *status)
@@ -348,6 +356,7 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 		daemon->ports.messaging = daemon->messaging;
 		daemon->ports.http = daemon->http;
 		ports_start(&daemon->ports);
+		admin_start_bridges(&daemon->admin);
 		upkeep_start(&daemon->upkeep, &daemon->admin);
 		announce(daemon, buffer_slice(&password));
 	}
@@ -358,6 +367,10 @@ static bool open_for_business(struct daemon *daemon, bool paused, struct status 
 static void wind_down(struct daemon *daemon)
 {
 	supervisor_tell(&daemon->supervisor, "STOPPING=1");
+	admin_stop_bridges(&daemon->admin);
+	while (admin_has_connected_bridge(&daemon->admin))
+		turn(daemon);
+	admin_free_bridges(&daemon->admin);
 	broker_stop(daemon->broker);
 	while (!broker_is_idle(daemon->broker) || messaging_has_work(daemon->messaging))
 		turn(daemon);
@@ -374,6 +387,8 @@ static void take_apart(struct daemon *daemon)
 	upkeep_stop(&daemon->upkeep);
 	http_server_free(daemon->http);
 	ports_free(&daemon->ports);
+	admin_free_bridges(&daemon->admin);
+	dialer_free(daemon->admin.dialer);
 	messaging_free(daemon->messaging);
 	admin_drop_amendment(&daemon->admin);
 	certificates_free(daemon->admin.certificates);

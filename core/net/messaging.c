@@ -44,10 +44,12 @@ struct connection {
 	const struct protocol *protocol;
 	void *state;
 	struct login login;
+	struct scram *scram; /* between its two steps */
 
 	struct buffer input; /* what the protocol has not used yet */
 	bool readable;
 	bool held;
+	bool unfinished;
 	bool reading;
 
 	struct evbuffer *output;
@@ -118,7 +120,7 @@ static void settle(struct connection *connection)
 	update_reading(connection);
 	if (connection->reading && connection->channel.has_input)
 		wake(&connection->transport);
-	if ((!connection->input.length || connection->held) &&
+	if (((!connection->input.length && !connection->unfinished) || connection->held) &&
 	    !evbuffer_get_length(connection->output))
 		guest_leave(&connection->guest);
 	else if (!connection->guest.lobby)
@@ -198,6 +200,11 @@ static void on_login(struct login *login, const struct status *refusal)
 					refusal);
 }
 
+static char *certified_user(const struct connection *connection)
+{
+	return connection->channel.tls ? certificate_user(connection->channel.tls) : NULL;
+}
+
 static void log_in(struct transport *transport, struct slice name, struct slice password)
 {
 	struct connection *connection = connection_of(transport);
@@ -210,8 +217,7 @@ static void log_in(struct transport *transport, struct slice name, struct slice 
 			   &connection->login);
 		return;
 	}
-	char *certified =
-		connection->channel.tls ? certificate_user(connection->channel.tls) : NULL;
+	char *certified = certified_user(connection);
 
 	if (certified) {
 		auth_login_certified(options->auth, certified, &connection->login);
@@ -223,6 +229,26 @@ static void log_in(struct transport *transport, struct slice name, struct slice 
 		   "auth.anonymous.");
 	connection->login.principal = connection->messaging->anonymous;
 	on_login(&connection->login, options->anonymous ? NULL : &refusal);
+}
+
+static void prove(struct transport *transport, struct slice message, struct buffer *reply)
+{
+	struct connection *connection = connection_of(transport);
+
+	connection->login.done = on_login;
+	auth_prove(connection->messaging->options.auth, connection->peer.text, &connection->scram,
+		   message, reply, &connection->login);
+}
+
+static struct login_ways login_ways(struct transport *transport)
+{
+	struct connection *connection = connection_of(transport);
+	const struct messaging_options *options = &connection->messaging->options;
+	char *certified = certified_user(connection);
+	struct login_ways ways = {options->anonymous, certified, auth_offers_scram(options->auth)};
+
+	free(certified);
+	return ways;
 }
 
 static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t give_up_after_ms)
@@ -254,6 +280,7 @@ static void start_closing(struct transport *transport)
 static void connection_free(struct connection *connection)
 {
 	login_abandon(&connection->login);
+	scram_free(connection->scram);
 	if (connection->state)
 		connection->protocol->closed(connection->state);
 	link_remove(&connection->link);
@@ -275,23 +302,48 @@ static struct event *watch(struct connection *connection, int fd, short what)
 		event_new(connection->messaging->options.events, fd, what, on_event, connection));
 }
 
-void messaging_accept(struct messaging *messaging, struct channel channel,
-		      const struct sockaddr *peer)
+static struct connection *connection_create(struct messaging *messaging, struct channel channel,
+					    const struct sockaddr *peer)
 {
 	struct connection *connection = NEW(struct connection);
 
 	connection->messaging = messaging;
 	connection->channel = channel;
 	connection->peer = socket_name_of(peer);
-	connection->transport = (struct transport){
-		connection->peer.text, write_bytes, write_part, wake, log_in, keep_alive,
-		start_closing};
+	connection->transport = (struct transport){connection->peer.text,
+						   write_bytes,
+						   write_part,
+						   wake,
+						   log_in,
+						   prove,
+						   login_ways,
+						   keep_alive,
+						   start_closing};
 	connection->on_readable = watch(connection, channel.fd, EV_READ | EV_PERSIST);
 	connection->on_writable = watch(connection, channel.fd, EV_WRITE);
 	connection->on_timer = watch(connection, -1, 0);
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
 	settle(connection);
+	return connection;
+}
+
+void messaging_adopt(struct messaging *messaging, struct channel channel,
+		     const struct sockaddr *peer, struct dial *dial)
+{
+	messaging->now_ms = clock_steady_ms();
+
+	struct connection *connection = connection_create(messaging, channel, peer);
+
+	connection->protocol = dial->protocol;
+	connection->state = dial->connected(dial, &connection->transport);
+}
+
+void messaging_accept(struct messaging *messaging, struct channel channel,
+		      const struct sockaddr *peer)
+{
+	struct connection *connection = connection_create(messaging, channel, peer);
+
 	connection->log_in_by_ms = clock_steady_ms() + messaging->options.login_ms;
 	set_timer(connection, messaging->options.login_ms);
 }
@@ -299,14 +351,12 @@ void messaging_accept(struct messaging *messaging, struct channel channel,
 static void turn_away(struct connection *connection, const char *stranger)
 {
 	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
-		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire and "
-		  "STOMP.",
+		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire, "
+		  "STOMP and AMQP.",
 		  connection->peer.text, stranger);
 	if (strcmp(stranger, "HTTP") == 0)
 		write_bytes(&connection->transport,
-			    SLICE("HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
-				  "This is Penstock's messaging port. The console is at the "
-				  "address in listen.http, on port 9700 by default.\n"));
+			    SLICE(HTTP_REFUSAL("400 Bad Request", NOT_THE_CONSOLE)));
 	start_closing(&connection->transport);
 }
 
@@ -327,7 +377,8 @@ static size_t pass_on(struct connection *connection, struct slice input)
 	struct intake intake = connection->protocol->receive(connection->state, input);
 
 	connection->held = intake.hold;
-	if (intake.used_bytes)
+	connection->unfinished = intake.unfinished;
+	if (intake.used_bytes && !intake.unfinished)
 		guest_leave(&connection->guest);
 	return intake.used_bytes;
 }

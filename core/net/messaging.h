@@ -10,7 +10,7 @@
 
 #include "auth/auth.h"
 #include "net/channel.h"
-#include "proto/protocol.h"
+#include "proto/dial.h"
 
 struct messaging_options {
 	struct event_base *events;
@@ -29,6 +29,10 @@ void messaging_free(struct messaging *messaging);
 /* Takes the channel. */
 void messaging_accept(struct messaging *messaging, struct channel channel,
 		      const struct sockaddr *peer);
+
+/* Takes a channel that we opened, and answers its dial. */
+void messaging_adopt(struct messaging *messaging, struct channel channel,
+		     const struct sockaddr *peer, struct dial *dial);
 
 /* Before the broker runs: reads, and lets the protocols act. */
 void messaging_receive(struct messaging *messaging);

@@ -1,6 +1,8 @@
+#include "proto/amqp/amqp.h"
 #include "proto/openwire/openwire.h"
 #include "proto/protocol.h"
 #include "proto/stomp/stomp.h"
+#include "proto/websocket/websocket.h"
 
 #define SIGNATURE(literal) .signature = {literal, sizeof(literal) - 1}
 
@@ -10,8 +12,8 @@ static const struct {
 } signatures[] = {
 	/* A length, the type of WireFormatInfo, and a magic word. */
 	{SIGNATURE("\0???\1ActiveMQ"), .detection.protocol = &openwire_protocol},
-	{SIGNATURE("AMQP"), .detection.stranger = "AMQP"},
-	{SIGNATURE("GET "), .detection.stranger = "HTTP"},
+	{SIGNATURE("AMQP"), .detection.protocol = &amqp_protocol},
+	{SIGNATURE("GET "), .detection.protocol = &websocket_protocol},
 	{SIGNATURE("POST "), .detection.stranger = "HTTP"},
 	{SIGNATURE("\x16\x03"), .detection.stranger = "TLS, which belongs on listen.messaging_tls"},
 };

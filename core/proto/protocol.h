@@ -13,9 +13,18 @@ struct protocol_options {
 	struct log *log;
 	size_t message_bytes;
 	int64_t stomp_heart_beat_ms;
+	int64_t amqp_idle_ms;
+	const char *websocket_origins;
 };
 
-/* What a connection does for its protocol. Only `log_in` can call the protocol back at once. */
+/* How a peer can log in, besides with a password. */
+struct login_ways {
+	bool anonymously;
+	bool by_certificate;
+	bool by_scram;
+};
+
+/* What a connection does for its protocol. Only logins can call the protocol back at once. */
 struct transport {
 	const char *peer;
 
@@ -31,6 +40,14 @@ struct transport {
 	/* An empty name and password ask to come in without a login. Answers by `logged_in`. */
 	void (*log_in)(struct transport *transport, struct slice name, struct slice password);
 
+	/*
+	 * Takes a client's message of SCRAM-SHA-256, and adds what to reply. The first gets a
+	 * challenge. The second, or one that is wrong, is answered by `logged_in` too.
+	 */
+	void (*prove)(struct transport *transport, struct slice message, struct buffer *reply);
+
+	struct login_ways (*login_ways)(struct transport *transport);
+
 	/* Either interval may be 0 for never. */
 	void (*keep_alive)(struct transport *transport, int64_t send_every_ms,
 			   int64_t give_up_after_ms);
@@ -41,7 +58,8 @@ struct transport {
 
 struct intake {
 	size_t used_bytes;
-	bool hold; /* read no more until the protocol wakes the transport */
+	bool hold;       /* read no more until the protocol wakes the transport */
+	bool unfinished; /* it keeps part of a message itself, and waits for the rest */
 };
 
 struct protocol {
@@ -68,3 +86,10 @@ struct detection {
 };
 
 struct detection protocol_detect(struct slice first_bytes);
+
+#define HTTP_REFUSAL(status, text) \
+	"HTTP/1.1 " status "\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n" text "\n"
+#define NOT_THE_CONSOLE                                                                        \
+	"This is Penstock's messaging port. The console is at the address in listen.http, on " \
+	"port "                                                                                \
+	"9700 by default."

@@ -33,7 +33,7 @@ consoleTest("each word and help text of the broker has a translation", async ({ 
 		"Right",
 	];
 	const helped = (await broker.rest("GET", "settings")).items.map(({ key }) => key);
-	for (const of of ["destination", "factory"]) {
+	for (const of of ["destination", "factory", "bridge"]) {
 		const { items } = await broker.rest("GET", `attributes?of=${of}`);
 		helped.push(...items.map(({ name }) => `${of}.${name}`));
 	}

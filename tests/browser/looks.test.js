@@ -5,7 +5,15 @@
 
 import assert from "node:assert/strict";
 import { JAPANESE_TEXT } from "../../webui/src/words/ja_text.js";
-import { accessibilityFaults, chooseFile, consoleTest, logIn, press, sees } from "./support.js";
+import {
+	accessibilityFaults,
+	chooseFile,
+	consoleTest,
+	logIn,
+	PASSWORD,
+	press,
+	sees,
+} from "./support.js";
 
 const FOLDER = process.env.PENSTOCK_SCREENSHOTS;
 const PHONE = { width: 390, height: 800 };
@@ -47,6 +55,18 @@ async function furnish(broker) {
 	await broker.rest("PUT", "users/a-shop", { role: "app", grants, password: null });
 	await broker.rest("POST", "tokens", { name: "Prometheus", role: "viewer" });
 	await broker.rest("POST", "tokens", { name: "Price feed", owner: "a-shop" });
+	const far = { url: `amqp://127.0.0.1:${broker.port}`, user: "admin", remote: "legacy.in" };
+	const bridge = { ...far, direction: "pull", local: "orders", password: PASSWORD };
+	await broker.rest("PUT", "bridges/from-old", bridge);
+	await broker.rest("PUT", "bridges/to-billing", {
+		...bridge,
+		direction: "push",
+		local: "reminders",
+		password: "wrong",
+		reconnect_delay_ms: 600_000,
+		reconnect_max_delay_ms: 600_000,
+		user: "billing",
+	});
 	await broker.python("interop.undecided", broker.port, "ledger");
 	broker.consumer("payments");
 	return id;
@@ -68,6 +88,7 @@ function pagesOf(id) {
 		["certificates", "certificates", "CN=Penstock authority"],
 		["policies", "policies", "max_redeliveries = 3"],
 		["factories", "factories", "failover:"],
+		["bridges", "bridges", "check user and password"],
 		["settings", "settings", "listen.http"],
 		["api", "api", "/healthz"],
 		["topic", "topics/stock", "reports"],
@@ -110,6 +131,7 @@ function dialogsOf(id, say) {
 		["edit", `queues/DLQ/messages/${id}`, "Edit and resend…"],
 		["user", "users", "New user", (dialog) => dialog.getByLabel(say(SOME)).check()],
 		["token", "tokens", "New token"],
+		["bridge", "bridges", "New bridge"],
 		["password", "tokens", "My password…"],
 		["reload", "certificates", "Reload…"],
 		["backup", "settings", "Back up…"],
@@ -130,13 +152,12 @@ function dialogsOf(id, say) {
 	];
 }
 
+// Each language meets each theme and each width, and each theme each width.
 for (const [locale, colorScheme, viewport] of [
 	["en", "light"],
-	["en", "dark"],
-	["ja", "light"],
 	["ja", "dark"],
-	["en", "light", PHONE],
-	["ja", "dark", PHONE],
+	["en", "dark", PHONE],
+	["ja", "light", PHONE],
 ]) {
 	const variant = [locale, colorScheme, ...(viewport ? ["phone"] : [])].join("-");
 	const say = (text) => (locale === "ja" ? JAPANESE_TEXT[text] : text);

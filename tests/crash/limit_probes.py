@@ -2,8 +2,12 @@
 
 import json
 import socket
+import struct
 import threading
 
+from proton import Message
+
+from support import amqp
 from support import openwire as ow
 from support.events import Events
 from support.rest import PASSWORD, grant
@@ -286,6 +290,40 @@ def factories(broker, n):
     return takes(
         broker, "POST", "definitions", {"factories": [{"name": f"f{i}"} for i in range(n)]}
     )
+
+
+def bridges(broker, n):
+    bridge = {
+        "url": f"amqp://127.0.0.1:{broker.port}",
+        "direction": "pull",
+        "remote": "r",
+        "local": "q",
+    }
+    return takes_all(broker, "PUT", ((f"bridges/b{i}", bridge) for i in range(n)))
+
+
+def amqp_takes(broker, frames):
+    raw = broker.raw_amqp()
+    pour(raw, amqp.opening() + b"".join(frames) + amqp.frame(amqp.CLOSE))
+    return not any(raw.read_until(amqp.CLOSE)[1])
+
+
+def amqp_frame_bytes(broker, n):
+    def transfer(size):
+        return amqp.transfer(0, 0, Message(bytes(size)).encode(), settled=True)
+
+    return amqp_takes(broker, [amqp.attach(0), transfer(n + 1000 - len(transfer(1000)))])
+
+
+def amqp_sessions(broker, n):
+    return amqp_takes(broker, map(amqp.begin, range(1, n)))
+
+
+def amqp_body_values(broker, n):
+    """A list of nulls, which counts as a value itself, as its section does."""
+    nulls = struct.pack(">BII", 0xD0, 4 + n - 2, n - 2) + b"\x40" * (n - 2)
+    broker.amqp().send("q", b"\0\x53\x77" + nulls)
+    return broker.items("queues/q/messages")[0].body_type == "stream"
 
 
 def definitions_bytes(broker, n):

@@ -22,7 +22,12 @@ SLOW = {
     "json_send_bytes",
 }
 # How far from the limit a probe has to stay, since it cannot count as the broker does.
-MARGINS = {"head_bytes": 64, "openwire_cache_bytes": 120_000, "json_values": 2}
+MARGINS = {
+    "amqp_body_values": 2,
+    "head_bytes": 64,
+    "openwire_cache_bytes": 120_000,
+    "json_values": 2,
+}
 CAPS = ["--data=1500000000", "--cpu=20"]
 
 

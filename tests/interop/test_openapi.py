@@ -33,6 +33,8 @@ def fill(broker):
     """Everything is named x, and the first job, connection and message are there to be found."""
     broker.call("PUT", "policies/x", {"max_bytes": 2**20})
     broker.call("PUT", "factories/x")
+    bridge = {"url": f"amqp://127.0.0.1:{broker.port}", "remote": "far", "local": "near"}
+    broker.call("PUT", "bridges/x", bridge)
     broker.create(subscription("x", "x"), selector="a IS NULL")
     broker.create(topic("x"), forward_to=["forwarded"])
     broker.send(topic("x"), *"abc")

@@ -11,18 +11,21 @@ BELOW = {
     "broker": "",
     "auth": "config broker",
     "proto": "broker",
+    "bridge": "broker proto",
     "store": "broker",
-    "admin": "config broker auth",
+    "admin": "config broker auth bridge",
     "net": "broker auth proto",
-    "http": "config broker auth admin",
+    "http": "config broker auth bridge admin",
     "cli": "broker net",
-    "daemon": "config broker auth proto store admin net http cli",
+    "client": "broker proto",
+    "daemon": "config broker auth proto bridge store admin net http cli",
 }
-# These two layers are given bytes and time as arguments.
-PURE = {"broker", "proto"}
+# These layers are given bytes and time as arguments.
+PURE = {"broker", "proto", "bridge"}
 IMPURE_BASE = {"clock.h", "file.h", "local_socket.h", "worker.h"}
 PURE_SYSTEM = "assert ctype errno inttypes limits math stdarg stdbool stddef stdint stdlib string"
-IMPURE_CALL = re.compile(r"\b(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")
+CODECS = {"zlib", "proton"}
+IMPURE_CALL = re.compile(r"(?<![\w.])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")
 
 
 def layer_of(path: pathlib.Path) -> str:
@@ -46,7 +49,8 @@ def faults(source: pathlib.Path):
     if layer not in PURE:
         return
     for header in re.findall(r"^#include <(.*)\.h>", text, re.M):
-        if header not in [*PURE_SYSTEM.split(), "stdio", *(["zlib"] if layer == "proto" else [])]:
+        is_codec = layer != "broker" and header.split("/")[0] in CODECS
+        if header not in [*PURE_SYSTEM.split(), "stdio"] and not is_codec:
             yield f"{layer} may not include <{header}.h>"
     for name in IMPURE_CALL.findall(text):
         yield f"{layer} does no I/O and reads no clock, so it may not call {name}()"

@@ -158,6 +158,13 @@ def test_bad_message_is_refused_and_the_connection_goes_on(broker, data, reason)
     assert broker.bodies("orders") == ["good"]
 
 
+def test_what_java_compresses_past_the_end_of_a_bytes_body_is_dropped(broker):
+    padded = int32(5) + zlib.compress(b"small" + bytes(1023))
+
+    assert broker.open_wire().open().ask(message(ow.BYTES, padded, compressed=True)) is None
+    assert broker.bodies("orders") == ["small"]
+
+
 def test_length_in_front_of_a_compressed_body_sizes_nothing(broker):
     client = broker.open_wire().open()
 

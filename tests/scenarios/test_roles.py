@@ -27,7 +27,7 @@ ROUTES = {
         "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",
         f"GET {P}(/history)?",
         "GET topics/x/subscriptions",
-        "GET policies(/x)?",
+        "GET (policies|bridges)(/x)?",
         "GET (jobs|connections|transactions)(/1)?",
     ],
     "app operator admin": [
@@ -39,7 +39,7 @@ ROUTES = {
     "operator admin": [
         f"(PUT|DELETE) {P}",
         f"PATCH {D}",
-        f"POST ({P}|broker)/(pause|resume)",
+        f"POST ({P}|broker|bridges/x)/(pause|resume)",
         f"PATCH {S}/messages/1",
         f"POST {D}/import",
         f"POST {S}/(move|copy|retry|reprioritize|deliver|purge)",
@@ -49,7 +49,8 @@ ROUTES = {
         "GET (definitions|audit)",
     ],
     "admin": [
-        "(PUT|PATCH|DELETE) (policies|factories|users)/x",
+        "(PUT|PATCH|DELETE) (policies|factories|users|bridges)/x",
+        "POST bridges/x/test",
         "GET users(/x)?",
         "(GET|PATCH) settings",
         "POST (definitions|broker/stop|broker/reload)",

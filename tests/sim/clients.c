@@ -214,7 +214,8 @@ void client_settle(struct client *client, bool fails)
 	chosen->acked = is_final;
 	chosen->acked_in = fails ? 0 : client->unit;
 	session_settle(client->session,
-		       (struct settlement){chosen->id, fails ? "It failed." : NULL,
+		       (struct settlement){chosen->id, fails ? VERDICT_FAILED : VERDICT_DONE,
+					   "It failed.",
 					   .transaction = fails ? NULL : transaction_of(client)},
 		       world_wish(world, wish));
 }

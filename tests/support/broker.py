@@ -7,9 +7,11 @@ import re
 import signal
 import subprocess
 
+from support.amqp import AmqpClient, RawAmqp
 from support.openwire import OpenWireClient
 from support.rest import PASSWORD, Rest
 from support.waiting import PATIENCE_SECONDS
+from support.websocket import WebSocket, upgrade
 from support.wire import StompClient
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
@@ -143,6 +145,18 @@ class Broker(Rest):
     def open_wire(self):
         """An OpenWire client that has sent nothing."""
         self.clients.append(OpenWireClient(self.port))
+        return self.clients[-1]
+
+    def amqp(self, **options):
+        self.clients.append(AmqpClient(self.tls_port if "tls" in options else self.port, **options))
+        return self.clients[-1].open()
+
+    def raw_amqp(self, *parts):
+        self.clients.append(RawAmqp(self.port))
+        return self.clients[-1].write(*parts)
+
+    def websocket(self, **headers):
+        self.clients.append(WebSocket(self.port, upgrade(**headers)))
         return self.clients[-1]
 
     def connect(self, version="1.2", headers=None, tls=None):

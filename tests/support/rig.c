@@ -234,6 +234,8 @@ void client_consume(struct client *client, const char *name, uint32_t prefetch)
 void client_settle_last(struct client *client, const char *failure, struct request *request)
 {
 	session_settle(client->session,
-		       (struct settlement){.entry_id = client->last_id, .failure = failure},
+		       (struct settlement){.entry_id = client->last_id,
+					   .verdict = failure ? VERDICT_FAILED : VERDICT_DONE,
+					   .cause = failure},
 		       request);
 }

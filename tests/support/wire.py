@@ -86,6 +86,8 @@ class StompClient:
         for line in lines:
             headers.setdefault(*map(self.unescape, line.split(":", 1)))
         body = self.stream.read(int(headers.get("content-length", 0)) + 1)
+        while "content-length" not in headers and body[-1:] not in b"\0":
+            body += self.stream.read(1) or b"\0"
         if len(body) <= int(headers.get("content-length", 0)):
             raise EOFError
         assert body.endswith(b"\0")

@@ -8,6 +8,7 @@ import { may, theReader } from "./lib/rights.js";
 import { useRoute } from "./lib/route.js";
 import { ApiPage } from "./pages/api.js";
 import { AuditPage } from "./pages/audit.js";
+import { BridgesPage } from "./pages/bridges.js";
 import { CertificatesPage } from "./pages/certificates.js";
 import { ConnectionsPage } from "./pages/connections.js";
 import { DeadLettersPage } from "./pages/dead_letters.js";
@@ -43,6 +44,7 @@ const GROUPS = [
 	[
 		["jobs", t("Jobs"), JobsPage, "observe"],
 		["connections", t("Connections"), ConnectionsPage, "observe all"],
+		["bridges", t("Bridges"), BridgesPage, "observe all"],
 		["transactions", t("Transactions"), TransactionsPage, "observe all"],
 		["audit", t("Audit trail"), AuditPage, "manage all"],
 	],

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <openssl/ssl.h>
 
 #include "base/limits.h"
 #include "cli/line.h"
@@ -26,9 +25,6 @@ bool bench_client_open(struct bench_client *client, const struct bench_target *t
 		return false;
 	setsockopt(line.fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
 	fcntl(line.fd, F_SETFL, O_NONBLOCK);
-	if (line.tls)
-		SSL_set_mode(line.tls,
-			     SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
 	buffer_add_string(&frame, "CONNECT\naccept-version:1.2\nhost:/\nheart-beat:0,0\n");
 	if (target->user)
 		buffer_printf(&frame, "login:%s\npasscode:%s\n", target->user, target->password);

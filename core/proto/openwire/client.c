@@ -393,7 +393,7 @@ static struct intake receive(void *state, struct slice input)
 		client->phase = OW_CLOSED;
 		client->transport->close(client->transport);
 	}
-	return (struct intake){input.length - rest.length, hold || !is_listening(client)};
+	return (struct intake){input.length - rest.length, .hold = hold || !is_listening(client)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

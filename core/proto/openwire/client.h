@@ -187,11 +187,6 @@ bool ow_take_message(struct ow_client *client, const struct ow_object *command,
 
 /* consumers.c */
 
-enum {
-	OW_SAW_NOTHING = -1,
-	OW_SAW_UNKNOWN = -2,
-};
-
 bool ow_open_consumer(struct ow_client *client, const struct ow_object *command,
 		      struct status *status);
 bool ow_take_ack(struct ow_client *client, const struct ow_object *command, struct status *status);

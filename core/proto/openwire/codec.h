@@ -27,6 +27,10 @@ struct ow_format {
 
 struct ow_decoder {
 	struct ow_format format;
+	/* May be NULL. It sees each item of an array, in a command that may yet be refused. */
+	void (*visit_item)(void *context, const struct ow_object *item);
+	void *context;
+
 	ARRAY_OF(struct ow_remembered *) cache;
 	size_t cache_bytes;
 	ARRAY_OF(void *) borrowed; /* by the last command, and freed after it */

@@ -189,7 +189,7 @@ struct ow_body {
 	struct slice bulk;
 };
 
-/* The decoder checks an array's items, but keeps none. */
+/* The decoder checks an array's items, and shows each to its visitor, but keeps none. */
 struct ow_array {
 	const struct ow_object *const *items; /* NULL for Java's null */
 	size_t count;
@@ -228,6 +228,36 @@ OW_FAMILIES(OW_FAMILY_TYPE)
 	};
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the wire's
 OW_LAYOUTS(OW_STRUCT)
+
+/* The `kind` of a MessageAck. */
+enum ow_ack_kind {
+	OW_ACK_DELIVERED,
+	OW_ACK_POISON,
+	OW_ACK_STANDARD,
+	OW_ACK_REDELIVERED,
+	OW_ACK_ONE,
+	OW_ACK_UNMATCHED,
+	OW_ACK_EXPIRED,
+	OW_ACK_KIND_COUNT,
+};
+
+/* The `step` of a TransactionInfo. */
+enum ow_step {
+	OW_BEGIN,
+	OW_PREPARE,
+	OW_COMMIT_ONE_PHASE,
+	OW_COMMIT_TWO_PHASE,
+	OW_ROLLBACK,
+	OW_RECOVER,
+	OW_FORGET,
+	OW_END,
+};
+
+/* The `last_seen` of a RemoveInfo. */
+enum {
+	OW_SAW_NOTHING = -1,
+	OW_SAW_UNKNOWN = -2,
+};
 
 struct ow_field {
 	const char *name; /* NULL ends a layout's fields */

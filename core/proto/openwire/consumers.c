@@ -4,17 +4,6 @@
 #include "broker/scheduler.h"
 #include "proto/openwire/client.h"
 
-enum ack_kind {
-	ACK_DELIVERED,
-	ACK_POISON,
-	ACK_STANDARD,
-	ACK_REDELIVERED,
-	ACK_ONE,
-	ACK_UNMATCHED,
-	ACK_EXPIRED,
-	ACK_KIND_COUNT,
-};
-
 struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer)
 {
 	return (struct ow_consumer_id){{.type = OW_CONSUMER_ID},
@@ -211,22 +200,22 @@ static void read_poison(struct slice sentence, struct range_settlement *settleme
 static void settle(struct ow_client *client, struct consumer *consumer,
 		   const struct ow_message_ack *ack, struct transaction *transaction)
 {
-	static const enum verdict verdicts[ACK_KIND_COUNT] = {
-		[ACK_DELIVERED] = VERDICT_SEEN,  [ACK_POISON] = VERDICT_FAILED,
-		[ACK_STANDARD] = VERDICT_DONE,   [ACK_REDELIVERED] = VERDICT_REPLAYED,
-		[ACK_ONE] = VERDICT_DONE,        [ACK_UNMATCHED] = VERDICT_UNWANTED,
-		[ACK_EXPIRED] = VERDICT_EXPIRED,
+	static const enum verdict verdicts[OW_ACK_KIND_COUNT] = {
+		[OW_ACK_DELIVERED] = VERDICT_SEEN,  [OW_ACK_POISON] = VERDICT_FAILED,
+		[OW_ACK_STANDARD] = VERDICT_DONE,   [OW_ACK_REDELIVERED] = VERDICT_REPLAYED,
+		[OW_ACK_ONE] = VERDICT_DONE,        [OW_ACK_UNMATCHED] = VERDICT_UNWANTED,
+		[OW_ACK_EXPIRED] = VERDICT_EXPIRED,
 	};
 	struct range_settlement settlement = {
 		.first_tag = ack->first ? (uint64_t)ack->first->broker_sequence : 0,
 		.last_tag = (uint64_t)ack->last->broker_sequence,
-		.count = ack->kind == ACK_ONE ? 1 : (uint64_t)MAX(ack->count, 1),
+		.count = ack->kind == OW_ACK_ONE ? 1 : (uint64_t)MAX(ack->count, 1),
 		.verdict = verdicts[ack->kind],
 		.transaction = transaction,
 	};
 	struct buffer cause = {0};
 
-	if (ack->kind == ACK_POISON)
+	if (ack->kind == OW_ACK_POISON)
 		read_poison(ack->cause.sentence, &settlement, &cause);
 	/* Its transaction has been rolled back already, so these go the way of the rest. */
 	if (settlement.verdict == VERDICT_DONE && ack->transaction && !transaction)
@@ -243,7 +232,7 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 
 	if (!find_consumer(client, ack->consumer, &consumer, status))
 		return false;
-	if (ack->kind < 0 || ack->kind >= ACK_KIND_COUNT)
+	if (ack->kind < 0 || ack->kind >= OW_ACK_KIND_COUNT)
 		return status_fail(
 			status, STATUS_INVALID,
 			"A MessageAck has the unknown kind %d; use a stock ActiveMQ client.",
@@ -253,7 +242,7 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 			ow_browser_seen(consumer->browser, ack->last->broker_sequence);
 		return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 	}
-	if (ack->transaction && (ack->kind == ACK_STANDARD || ack->kind == ACK_ONE)) {
+	if (ack->transaction && (ack->kind == OW_ACK_STANDARD || ack->kind == OW_ACK_ONE)) {
 		transaction = ow_transaction(client, ack->transaction, status);
 		if (!transaction && status->code == STATUS_INVALID)
 			return false;
@@ -304,7 +293,7 @@ bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
 	const struct ow_unsubscribe_info *info = (const void *)command;
 
 	(void)status;
-	session_delete_subscription(client->session, info->name,
+	session_delete_subscription(client->session, info->name, false,
 				    &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
 	return true;
 }

@@ -222,7 +222,10 @@ static void skip_array(struct decoding *decoding)
 	if (!read_flag(decoding))
 		return;
 	for (uint64_t left = read_number(decoding, 2); left && !decoding->reader.failed; left--) {
-		read_nested(decoding);
+		const struct ow_object *item = read_nested(decoding);
+
+		if (item && !decoding->reader.failed && decoding->decoder->visit_item)
+			decoding->decoder->visit_item(decoding->decoder->context, item);
 		decoding->arena->used_bytes = used_bytes;
 	}
 }

@@ -9,17 +9,6 @@
 
 #include "proto/openwire/client.h"
 
-enum step {
-	STEP_BEGIN,
-	STEP_PREPARE,
-	STEP_COMMIT_ONE_PHASE,
-	STEP_COMMIT_TWO_PHASE,
-	STEP_ROLLBACK,
-	STEP_RECOVER,
-	STEP_FORGET,
-	STEP_END,
-};
-
 /* A local transaction, or a stretch of an XA branch that is watched for gaps. */
 struct open_transaction {
 	struct link link;
@@ -129,7 +118,7 @@ static bool is_never_replayed(const struct ow_object *command)
 	       command->type == OW_KEEP_ALIVE_INFO ||
 	       (command->type == OW_TRANSACTION_INFO &&
 		((const struct ow_transaction_info *)(const void *)command)->step ==
-			STEP_COMMIT_ONE_PHASE);
+			OW_COMMIT_ONE_PHASE);
 }
 
 void ow_watch_for_gaps(struct ow_client *client, const struct ow_object *command)
@@ -194,11 +183,11 @@ static bool begin_local(struct ow_client *client, const struct ow_transaction_in
 static bool take_local_step(struct ow_client *client, const struct ow_transaction_info *info,
 			    struct status *status)
 {
-	bool commits = info->step == STEP_COMMIT_ONE_PHASE;
+	bool commits = info->step == OW_COMMIT_ONE_PHASE;
 
-	if (info->step == STEP_BEGIN)
+	if (info->step == OW_BEGIN)
 		return begin_local(client, info);
-	if (!commits && info->step != STEP_ROLLBACK)
+	if (!commits && info->step != OW_ROLLBACK)
 		return status_fail(status, STATUS_INVALID,
 				   "A local transaction has no step %d; use XA.", info->step);
 
@@ -237,29 +226,28 @@ static bool take_xa_step(struct ow_client *client, const struct ow_transaction_i
 	struct session *session = client->session;
 	struct xid xid = xid_of(info->id);
 
-	if (info->step < STEP_BEGIN || info->step > STEP_END)
+	if (info->step < OW_BEGIN || info->step > OW_END)
 		return status_fail(status, STATUS_INVALID,
 				   "An XA branch has no step %d; use a stock ActiveMQ client.",
 				   info->step);
 
-	struct ow_reply *reply =
-		ow_reply(client, &info->base,
-			 info->step == STEP_PREPARE ? OW_ABOUT_XA_PREPARE : OW_ABOUT_XA);
+	struct ow_reply *reply = ow_reply(
+		client, &info->base, info->step == OW_PREPARE ? OW_ABOUT_XA_PREPARE : OW_ABOUT_XA);
 
 	/* Acknowledgements come before the end, so a later gap cannot be one of them. */
 	forget(find(client, info->id));
-	if (info->step == STEP_BEGIN)
+	if (info->step == OW_BEGIN)
 		begin_branch(client, info, &reply->request);
-	else if (info->step == STEP_END)
+	else if (info->step == OW_END)
 		xa_end(session, xid, &reply->request);
-	else if (info->step == STEP_PREPARE)
+	else if (info->step == OW_PREPARE)
 		xa_prepare(session, xid, &reply->read_only, &reply->request);
-	else if (info->step == STEP_ROLLBACK)
+	else if (info->step == OW_ROLLBACK)
 		xa_rollback(session, xid, &reply->request);
-	else if (info->step == STEP_FORGET)
+	else if (info->step == OW_FORGET)
 		xa_forget(session, xid, &reply->request);
 	else
-		xa_commit(session, xid, info->step == STEP_COMMIT_ONE_PHASE, &reply->request);
+		xa_commit(session, xid, info->step == OW_COMMIT_ONE_PHASE, &reply->request);
 	return true;
 }
 
@@ -268,7 +256,7 @@ bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *
 {
 	const struct ow_transaction_info *info = (const void *)command;
 
-	if (info->step == STEP_RECOVER) {
+	if (info->step == OW_RECOVER) {
 		broker_sync(client->options->broker,
 			    &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
 		return true;

@@ -358,7 +358,7 @@ static struct intake receive(void *state, struct slice input)
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
 	hold |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
-	return (struct intake){input.length - rest.length, hold};
+	return (struct intake){input.length - rest.length, .hold = hold};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

@@ -150,9 +150,9 @@ static bool send_message(struct stomp_client *client, const struct stomp_frame *
 static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 		   struct status *status)
 {
-	struct settlement settlement = {.failure = frame->command == STOMP_NACK
-							   ? "The consumer refused it with NACK."
-							   : NULL};
+	struct settlement settlement = {.verdict = frame->command == STOMP_NACK ? VERDICT_FAILED
+										: VERDICT_DONE,
+					.cause = "The consumer refused it with NACK."};
 	const char *name = client->parser.version == STOMP_1_2 ? "id" : "message-id";
 	struct slice id = either_header(frame, name,
 					client->parser.version == STOMP_1_2 ? "message-id" : "id");
@@ -292,7 +292,7 @@ static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *f
 		stomp_forget_subscription(subscription);
 	}
 	if (durable_name.length)
-		session_delete_subscription(client->session, durable_name,
+		session_delete_subscription(client->session, durable_name, false,
 					    stomp_receipt(client, frame));
 	return true;
 }

@@ -10,7 +10,8 @@ enum {
 
 const char *const stomp_command_names[] = {"SEND",       "ACK",     "NACK",      "BEGIN",
 					   "COMMIT",     "ABORT",   "SUBSCRIBE", "UNSUBSCRIBE",
-					   "DISCONNECT", "CONNECT", "STOMP",     NULL};
+					   "DISCONNECT", "CONNECT", "STOMP",     "CONNECTED",
+					   "MESSAGE",    "RECEIPT", "ERROR"};
 
 void stomp_parser_free(struct stomp_parser *parser)
 {
@@ -32,16 +33,17 @@ static struct slice without_return(struct slice line)
 }
 
 /* Judged as soon as it can be, so that a peer who speaks something else hears of it at once. */
-static enum stomp_parsed read_command(struct slice input, struct stomp_frame *frame,
-				      struct status *status)
+static enum stomp_parsed read_command(const struct stomp_parser *parser, struct slice input,
+				      struct stomp_frame *frame, struct status *status)
 {
 	struct slice start = slice_prefix(input, LONGEST_COMMAND_LINE);
 	struct buffer shown = {0};
 	struct slice line;
 	struct slice rest;
 	bool whole = slice_cut(start, '\n', &line, &rest);
+	size_t end = parser->from_server ? STOMP_COMMAND_COUNT : STOMP_CONNECTED;
 
-	for (size_t i = 0; whole && stomp_command_names[i]; i++) {
+	for (size_t i = parser->from_server ? STOMP_CONNECTED : 0; whole && i < end; i++) {
 		if (start.data[0] == stomp_command_names[i][0] &&
 		    slice_is(without_return(line), stomp_command_names[i])) {
 			frame->command = (enum stomp_command)i;
@@ -117,7 +119,7 @@ static bool unescape(struct stomp_parser *parser, enum stomp_command command, st
 	bool lenient = command == STOMP_STOMP;
 	enum stomp_version version = lenient ? STOMP_1_2 : parser->version;
 
-	if (version == STOMP_1_0 || command == STOMP_CONNECT)
+	if (version == STOMP_1_0 || command == STOMP_CONNECT || command == STOMP_CONNECTED)
 		return true;
 	/* Room for the whole head, so that earlier headers never move. */
 	char *out =
@@ -265,7 +267,7 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 	if (parser->head_bytes && !find_end(parser, *input) && !body_is_too_large(parser))
 		return STOMP_PARSED_NEEDS_MORE;
 
-	parsed = read_command(*input, frame, status);
+	parsed = read_command(parser, *input, frame, status);
 	if (parsed == STOMP_PARSED_FRAME && !parser->head_bytes)
 		parsed = find_head(parser, *input, status);
 	if (parsed != STOMP_PARSED_FRAME)

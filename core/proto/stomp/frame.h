@@ -28,6 +28,13 @@ enum stomp_command {
 	STOMP_DISCONNECT,
 	STOMP_CONNECT,
 	STOMP_STOMP,
+
+	/* A server's. */
+	STOMP_CONNECTED,
+	STOMP_MESSAGE,
+	STOMP_RECEIPT,
+	STOMP_ERROR,
+	STOMP_COMMAND_COUNT,
 };
 
 extern const char *const stomp_command_names[];
@@ -92,11 +99,12 @@ struct stomp_frame {
 	struct stomp_header headers[STOMP_MAX_HEADERS]; /* unescaped; of a repeat, the first */
 };
 
-/* Set the first three members. The rest remember how far an unfinished frame has been searched. */
+/* Set the first four members. The rest remember how far an unfinished frame has been searched. */
 struct stomp_parser {
 	enum stomp_version version;
 	size_t max_head_bytes;
 	size_t max_body_bytes;
+	bool from_server;
 
 	size_t head_bytes; /* 0 until the head is whole */
 	size_t searched_bytes;

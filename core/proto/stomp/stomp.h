@@ -5,4 +5,5 @@
 
 #include "proto/protocol.h"
 
+/* Its only writes that end in a NUL, but for those of `write_part`, are the ends of frames. */
 extern const struct protocol stomp_protocol;

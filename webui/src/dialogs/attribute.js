@@ -1,4 +1,4 @@
-/** Changes one attribute of a destination, a policy or a factory, or one setting. */
+/** Changes one attribute of a destination, a policy, a factory or a bridge, or one setting. */
 
 import { useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
@@ -19,12 +19,13 @@ const SPELLINGS = {
  * @param {{attribute: Attribute, hint: string, text: string, set: (text: string) => void}} props
  * @returns {View}
  */
-function ValueField({ attribute: { type, choices, nullable }, hint, text, set }) {
+function ValueField({ attribute: { name, type, choices, nullable }, hint, text, set }) {
 	const words = type === "boolean" ? ["true", "false", ...(nullable ? [""] : [])] : choices;
 	return html`
 		<${Field}
 			label=${t("Value")}
 			tag=${type === "forwards" ? "textarea" : "input"}
+			type=${name === "password" ? "password" : undefined}
 			options=${words?.map((word) => [word, word || t("none")])}
 			hint=${`${hint} ${SPELLINGS[type] ?? ""}`}
 			placeholder=${nullable ? t("none") : null}
@@ -41,7 +42,7 @@ function ValueField({ attribute: { type, choices, nullable }, hint, text, set })
  * @returns {View}
  */
 export function AttributeDialog({ owner, values, name: given, onClose }) {
-	const of = owner.type === "factory" ? "factory" : "destination";
+	const of = ["factory", "bridge"].includes(owner.type) ? owner.type : "destination";
 	/** @type {{data?: Page<Attribute>}} */
 	const { data: known } = useLive(`attributes?of=${of}`);
 	const [chosen, setChosen] = useState(given);

@@ -58,7 +58,8 @@ export function filterQuery({ ids, origin, states, kinds, ...rest }) {
  * @returns {string[]}
  */
 function assignments(values) {
-	return Object.entries(values).map(
+	// The command asks for a password, so that it stays out of the shell's history.
+	return Object.entries(values.password ? { ...values, password: "-" } : values).map(
 		([name, value]) => `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
 	);
 }
@@ -137,6 +138,20 @@ export const actions = {
 		body,
 		command: `${owner.type} ${verb}`,
 		operands: [owner.name, ...assignments(body ?? {})],
+	}),
+
+	/**
+	 * @param {string} name
+	 * @param {"pause" | "resume" | "test"} verb
+	 * @param {Record<string, unknown>} [body]
+	 * @returns {Action}
+	 */
+	onBridge: (name, verb, body) => ({
+		method: "POST",
+		path: ownerPath({ type: "bridge", name }, `/${verb}`),
+		body,
+		command: `bridge ${verb}`,
+		operands: [name, ...assignments(body ?? {})],
 	}),
 
 	/**

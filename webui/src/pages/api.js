@@ -14,7 +14,8 @@ import { ProblemNotice } from "../parts/notices.js";
 /** @typedef {Record<string, any>} Schema */
 
 /** The other tags have only a route or two each. */
-const GROUPED = /^(queues|topics|policies|jobs|connections|transactions|factories|session)$/;
+const GROUPED =
+	/^(queues|topics|policies|jobs|connections|transactions|factories|bridges|session)$/;
 
 /**
  * @param {string} text with code between backticks

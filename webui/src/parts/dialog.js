@@ -194,7 +194,7 @@ function CopyDialog({ title, action, onClose }) {
 export function ActionButton({ action, style, disabled, onDone, children }) {
 	const { run, busy, problem } = useAction();
 	const act = () => run(() => perform(action).then(onDone));
-	if (!may(action.path.startsWith("broker/") ? "manage all" : "manage")) return null;
+	if (!may(/^(broker|bridges)\//.test(action.path) ? "manage all" : "manage")) return null;
 	return html`
 		<span class="joined">
 			<button type="button" class=${style} disabled=${busy || disabled} onClick=${act}>

@@ -95,6 +95,7 @@ export function Warnings({ broker }) {
 				"A certificate in {subject} is valid only until {time}. Replace it, and reload.",
 				values,
 			),
+			bridge_down: t("The bridge {subject} carries nothing. See why under Bridges.", values),
 		}[code];
 		return html`<p class="notice warn">${sentence ?? detail}</p>`;
 	});

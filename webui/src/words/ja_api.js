@@ -10,6 +10,7 @@ export const JAPANESE_WORDS = {
 	subscription: "サブスクリプション",
 	policy: "ポリシー",
 	factory: "ファクトリー",
+	bridge: "ブリッジ",
 	connection: "接続",
 	transaction: "トランザクション",
 	job: "ジョブ",
@@ -239,4 +240,32 @@ export const JAPANESE_HELP = {
 	"factory.max_redeliveries":
 		"クライアントが自分で行う再配信の回数。0 の場合は宛先の属性だけに従います。",
 	"factory.redelivery_delay_ms": "その再配信ごとの待ち時間。",
+	"amqp.idle_ms":
+		"この時間何も送らない AMQP クライアントを切断します。ハートビートはその半分の間隔で求めます。0 の場合は切断しません。",
+	"amqp.scram":
+		"AMQP クライアントに SCRAM-SHA-256 を提示するかどうか。auto では、ディレクトリでパスワードを確認せず、反復回数が Cyrus SASL の上限 65,536 を超えるパスワードがない場合だけ提示します。",
+	"websocket.origins":
+		"パスワードなしで（匿名または証明書で）接続できる Web ページ。例: https://*.example.com。複数はコンマで区切ります。パスワードがあればどのページも接続できます。",
+	"bridge.direction": "相手のブローカーからメッセージを受け取るか、相手へ送るか。",
+	"bridge.url":
+		"相手のブローカー。amqp://、amqps://、stomp://、stomps:// に続けて HOST:PORT を書きます。必須です。",
+	"bridge.remote":
+		"相手側の宛先。orders や /queue/orders など、相手のブローカーの書き方で指定します。必須です。",
+	"bridge.remote_type": "その種類。トピックからは永続サブスクリプションで受け取ります。",
+	"bridge.local": "こちら側の宛先。必須です。",
+	"bridge.local_type": "その種類。トピックからは永続サブスクリプションで送ります。",
+	"bridge.selector": "これに一致するメッセージだけを運びます。",
+	"bridge.user": "相手のブローカーへのログイン名。",
+	"bridge.password": "そのパスワード。再表示はされず、url を変えるときは入力し直します。",
+	"bridge.virtual_host":
+		"null の場合、AMQP では url のホスト、STOMP では / になります。",
+	"bridge.ca_file":
+		"相手を保証する認証局の PEM ファイル（このブローカーのマシン上）。null の場合はシステムのものを使います。",
+	"bridge.window": "同時に運搬中にできるメッセージ数。",
+	"bridge.remembered_ids":
+		"受け取ったメッセージのうち、再び届いたときに重複と分かる直近の件数。1 件あたり約 50 バイトです。",
+	"bridge.heart_beat_ms":
+		"相手のブローカーに生存通知を求める間隔。その 3 倍の間届かなければ切断とみなします。",
+	"bridge.reconnect_delay_ms": "最初の再接続までの待ち時間。試行ごとに 2 倍になります。",
+	"bridge.reconnect_max_delay_ms": "再接続の最長の待ち時間。",
 };

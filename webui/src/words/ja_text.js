@@ -575,4 +575,40 @@ export const JAPANESE_TEXT = {
 	"{subject} is open to the network without TLS, so passwords and messages can be read on their way.":
 		"{subject} は TLS なしでネットワークに公開されています。パスワードとメッセージが途中で読まれるおそれがあります。",
 	"{used} used, {free} free": "使用 {used}、空き {free}",
+	Bridges: "ブリッジ",
+	"New bridge": "ブリッジを作成",
+	"No bridges yet": "ブリッジはまだありません",
+	"A bridge carries messages from or to another broker, over AMQP 1.0 or STOMP.":
+		"ブリッジは AMQP 1.0 または STOMP で、別のブローカーとの間でメッセージを運びます。",
+	Connecting: "接続中",
+	Connected: "接続済み",
+	"Waiting for room": "空き待ち",
+	"Trying again": "再試行中",
+	Paused: "一時停止中",
+	"From {from} to {to}": "{from} から {to} へ",
+	"Last error, at {time}: {error}": "最後のエラー（{time}）: {error}",
+	"Test…": "テスト…",
+	Test: "テスト",
+	"Test {name}": "{name} をテスト",
+	"Messages that it has not carried stay at their source.":
+		"まだ運ばれていないメッセージは送り元に残ります。",
+	Way: "経路",
+	"{n} carried": "{n} 件転送済み",
+	"Lag {time}": "遅れ {time}",
+	"{n} waiting": "{n} 件待機中",
+	"The other broker accepts the login.": "相手のブローカーにログインできました。",
+	"It logs in at the other broker. No message crosses.":
+		"相手のブローカーにログインします。メッセージは運びません。",
+	"Pull from the other broker": "相手のブローカーから受け取る",
+	"Push to the other broker": "相手のブローカーへ送る",
+	Direction: "方向",
+	"Such as amqp://old.example.com:5672. Also amqps, stomp and stomps.":
+		"例: amqp://old.example.com:5672。amqps、stomp、stomps も使えます。",
+	"Destination there": "相手側の宛先",
+	"Type there": "相手側の種類",
+	"Destination here": "こちら側の宛先",
+	"Type here": "こちら側の種類",
+	"Test the connection first": "先に接続をテストする",
+	"The bridge {subject} carries nothing. See why under Bridges.":
+		"ブリッジ {subject} は何も運べていません。理由は「ブリッジ」で確認できます。",
 };

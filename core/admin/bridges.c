@@ -1,0 +1,377 @@
+#include "admin/bridges.h"
+
+#include <string.h>
+
+#include "admin/call.h"
+#include "base/fields.h"
+#include "base/text.h"
+#include "broker/subscription.h"
+
+enum bridge_tag {
+	TAG_NAME = 1,
+	TAG_ATTRIBUTES,
+	TAG_PAUSED,
+	TAG_COUNT,
+};
+
+enum {
+	/* So that there is room for what its subscription's name starts with. */
+	NAME_BYTES = 200
+};
+
+static size_t count_before(const struct admin *admin, struct slice name)
+{
+	size_t count = 0;
+
+	while (count < admin->bridges.count &&
+	       slice_compare(slice_of(admin->bridges.items[count]->name), name) < 0)
+		count++;
+	return count;
+}
+
+static struct bridge *require(const struct admin *admin, struct slice name, struct status *status)
+{
+	size_t index = count_before(admin, name);
+
+	if (index < admin->bridges.count && slice_is(name, admin->bridges.items[index]->name))
+		return admin->bridges.items[index];
+	status_set(status, STATUS_NOT_FOUND,
+		   "There is no bridge \"%.*s\"; check the name, or create it first.",
+		   SLICE_ARGS(text_excerpt(name)));
+	return NULL;
+}
+
+static bool check_name(struct slice name, struct status *status)
+{
+	return name_check(name, "The bridge's name", status) &&
+	       (name.length <= NAME_BYTES ||
+		status_fail(status, STATUS_INVALID,
+			    "The bridge's name has more than %d bytes; shorten it.", NAME_BYTES));
+}
+
+static struct bridge *add(struct admin *admin, uint64_t id, struct slice name)
+{
+	struct bridge *bridge = bridge_create(admin->broker, admin->dialer, id, name);
+
+	array_insert(&admin->bridges, count_before(admin, name), bridge);
+	return bridge;
+}
+
+static void save(const struct bridge *bridge)
+{
+	struct buffer attributes = {0};
+	struct buffer record = {0};
+
+	schema_encode(&bridge_schema, &bridge->attributes, &attributes);
+	fields_put_bytes(&record, TAG_NAME, slice_of(bridge->name));
+	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
+	fields_put_number(&record, TAG_PAUSED, bridge->paused);
+	journal_put_record(&bridge->broker->journal, RECORD_BRIDGE, bridge->id,
+			   buffer_slice(&record));
+	buffer_free(&attributes);
+	buffer_free(&record);
+}
+
+bool admin_restore_bridge(struct admin *admin, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+	struct status unused;
+
+	/* After a salvage its bridge may be missing. */
+	if (record->kind == RECORD_BRIDGE_SEEN) {
+		array_each(bridge, &admin->bridges)
+			if ((*bridge)->id == seen_owner(record))
+				return seen_restore(&(*bridge)->seen, record);
+		return true;
+	}
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    !check_name(field[TAG_NAME].bytes, &unused))
+		return false;
+
+	struct bridge *bridge = add(admin, record->id, field[TAG_NAME].bytes);
+
+	bridge->paused = field[TAG_PAUSED].number;
+	return schema_apply(&bridge_schema, &bridge->attributes, field[TAG_ATTRIBUTES].bytes,
+			    &unused);
+}
+
+static struct subject subject_of(struct slice name)
+{
+	return (struct subject){"bridge", .name = name};
+}
+
+/* The queue or subscription that it pushes from, if that exists. */
+static struct queue *source_of(const struct bridge *bridge)
+{
+	struct address local = bridge_local_address(&bridge->attributes);
+	struct buffer name = {0};
+	struct queue *queue = NULL;
+
+	if (local.type == DESTINATION_TOPIC)
+		bridge_add_subscription_name(&name, slice_of(bridge->name));
+	if (bridge->attributes.direction == DIRECTION_PUSH)
+		queue = registry_find_queue(
+			&bridge->broker->registry,
+			(struct place){local.type, local.name, buffer_slice(&name)});
+	buffer_free(&name);
+	return queue;
+}
+
+static bool subscribes(const struct bridge_attributes *attributes)
+{
+	return attributes->direction == DIRECTION_PUSH &&
+	       attributes->local_type == DESTINATION_TOPIC;
+}
+
+/* So that a topic's messages are kept from now on, even if the other broker is away. */
+static bool subscribe(const struct admin_call *call, struct slice name,
+		      const struct bridge_attributes *attributes, struct status *status)
+{
+	struct buffer id = {0};
+
+	bridge_add_subscription_name(&id, name);
+
+	bool made =
+		!subscribes(attributes) ||
+		call_put_subscription(call,
+				      (struct place){DESTINATION_TOPIC, slice_of(attributes->local),
+						     buffer_slice(&id)},
+				      slice_of(attributes->selector), false, status);
+
+	buffer_free(&id);
+	return made;
+}
+
+/* Otherwise a stored password could be had back, by pointing the bridge at one's own server. */
+static bool apply(struct bridge_attributes *wanted, const struct bridge *old,
+		  struct slice attributes, bool replace, struct status *status)
+{
+	bool gives_password = false;
+
+	for (struct reader reader = reader_of(attributes); reader_has_more(&reader);) {
+		struct property property;
+
+		gives_password |=
+			properties_next(&reader, &property) && slice_is(property.name, "password");
+	}
+	if (old && !replace)
+		*wanted = old->attributes;
+	else
+		schema_init(&bridge_schema, wanted);
+	if (!schema_apply(&bridge_schema, wanted, attributes, status))
+		return false;
+	if (!old || !*old->attributes.password || gives_password)
+		return true;
+	if (strcmp(wanted->url, old->attributes.url) != 0)
+		return status_fail(status, STATUS_INVALID,
+				   "url has changed, and a stored password is not sent elsewhere; "
+				   "give password again, or null.");
+
+	struct buffer kept = {0};
+
+	properties_add(&kept, SLICE("password"), value_string(slice_of(old->attributes.password)));
+	schema_set(&bridge_schema, wanted, buffer_slice(&kept), status);
+	buffer_free(&kept);
+	return true;
+}
+
+static bool check_change(const struct admin *admin, const struct bridge *old,
+			 const struct bridge_attributes *wanted, struct status *status)
+{
+	if (!old)
+		return admin->bridges.count < LIMIT_BRIDGES ||
+		       status_fail(status, STATUS_TOO_LARGE,
+				   "There are %d bridges, which is the limit; delete one.",
+				   LIMIT_BRIDGES);
+	return !subscribes(&old->attributes) ||
+	       (subscribes(wanted) && strcmp(wanted->local, old->attributes.local) == 0) ||
+	       status_fail(
+		       status, STATUS_INVALID,
+		       "The bridge has a subscription to its topic; to change direction, local or "
+		       "local_type, delete it and create another.");
+}
+
+static void record_attributes(const struct admin_call *call, struct slice name, bool created,
+			      struct slice attributes)
+{
+	struct reader reader = reader_of(attributes);
+	struct buffer shown = {0};
+
+	for (struct property property; properties_next(&reader, &property);)
+		properties_add(&shown, property.name,
+			       slice_is(property.name, "password") ? value_string(SLICE("(hidden)"))
+								   : property.value);
+	call_record_attributes(call, subject_of(name), label_of_named("Bridge", name).text, created,
+			       buffer_slice(&shown));
+	buffer_free(&shown);
+}
+
+void admin_put_bridge(struct admin_call *call, struct slice name, struct slice attributes,
+		      bool replace, bool *created)
+{
+	struct admin *admin = call->admin;
+	struct bridge_attributes wanted;
+	struct status status;
+	struct bridge *bridge = require(admin, name, &status);
+	bool put = (bridge || replace) && check_name(name, &status) &&
+		   apply(&wanted, bridge, attributes, replace, &status) &&
+		   check_change(admin, bridge, &wanted, &status) &&
+		   subscribe(call, name, &wanted, &status);
+
+	*created = !bridge;
+	if (put) {
+		if (!bridge)
+			bridge = add(admin, journal_take_id(&admin->broker->journal), name);
+		bridge->attributes = wanted;
+		save(bridge);
+		bridge_restart(bridge);
+		record_attributes(call, name, *created, attributes);
+	}
+	call_finish(call, put, &status);
+}
+
+static bool may_delete(const struct queue *subscription, bool force, struct status *status)
+{
+	return subscription_is_free(subscription, status) &&
+	       (force || !subscription->load.messages ||
+		status_fail(status, STATUS_NOT_EMPTY,
+			    "%s holds messages that the bridge has not carried; let it, or delete "
+			    "with force.",
+			    queue_label(subscription).text));
+}
+
+void admin_delete_bridge(struct admin_call *call, struct slice name, bool force)
+{
+	struct admin *admin = call->admin;
+	struct status status;
+	struct bridge *bridge = require(admin, name, &status);
+	struct queue *subscription =
+		bridge && subscribes(&bridge->attributes) ? source_of(bridge) : NULL;
+
+	if (!bridge || (subscription && !may_delete(subscription, force, &status))) {
+		call_finish(call, false, &status);
+		return;
+	}
+	call_record(call, "delete", subject_of(name), "%s was deleted",
+		    label_of_named("Bridge", name).text);
+	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
+	seen_save(&bridge->seen, &admin->broker->journal, 0);
+	array_remove(&admin->bridges, count_before(admin, name));
+	bridge_free(bridge);
+	if (subscription && list_empty(&subscription->taps))
+		queue_delete(subscription);
+	call_finish(call, true, NULL);
+}
+
+void admin_pause_bridge(struct admin_call *call, struct slice name, bool paused)
+{
+	struct status status;
+	struct bridge *bridge = require(call->admin, name, &status);
+
+	/* Resuming one that waits to reconnect makes it try at once. */
+	if (bridge && (paused || bridge->paused || !bridge->remote)) {
+		bridge->paused = paused;
+		save(bridge);
+		bridge_restart(bridge);
+		call_record(call, paused ? "pause" : "resume", subject_of(name), "%s was %s",
+			    label_of_named("Bridge", name).text, paused ? "paused" : "resumed");
+	}
+	call_finish(call, bridge, &status);
+}
+
+void bridge_test_abandon(struct bridge_test *test)
+{
+	if (test->remote)
+		remote_drop(test->remote);
+	test->remote = NULL;
+}
+
+static void on_test_ready(void *owner)
+{
+	struct bridge_test *test = owner;
+
+	memcpy(test->product, test->remote->product, sizeof(test->product));
+	bridge_test_abandon(test);
+	test->call->request.done(&test->call->request, NULL);
+}
+
+static void on_test_lost(void *owner, const struct status *reason, bool objected)
+{
+	struct bridge_test *test = owner;
+
+	(void)objected;
+	test->remote = NULL;
+	test->failure = *reason;
+	test->call->request.done(&test->call->request, NULL);
+}
+
+void admin_test_bridge(struct admin_call *call, struct slice name, struct slice attributes,
+		       struct bridge_test *test)
+{
+	static const struct remote_events events = {.ready = on_test_ready, .lost = on_test_lost};
+	struct admin *admin = call->admin;
+	struct remote_spec spec = {admin->broker, admin->dialer, 0, true, &events, test};
+	struct bridge_attributes wanted;
+	struct status status;
+	const struct bridge *bridge = require(admin, name, &status);
+
+	if ((!bridge && !attributes.length) ||
+	    !apply(&wanted, bridge, attributes, false, &status)) {
+		call_finish(call, false, &status);
+		return;
+	}
+	test->call = call;
+	test->remote = remote_open(&spec, &wanted);
+}
+
+struct bridge_view admin_view_of_bridge(const struct bridge *bridge)
+{
+	const struct queue *source = source_of(bridge);
+	const struct entry *oldest =
+		source ? entry_index_next(&source->index, MARK_PRESENT, 0) : NULL;
+
+	if (bridge->attributes.direction == DIRECTION_PULL)
+		return (struct bridge_view){bridge, -1, bridge->lag_ms};
+	return (struct bridge_view){
+		bridge, source ? (int64_t)source->load.messages : 0,
+		oldest ? MAX(broker_now_ms(bridge->broker) - oldest->arrived_ms, 0) : 0};
+}
+
+bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,
+		       struct status *status)
+{
+	const struct bridge *bridge = require(admin, name, status);
+
+	if (bridge)
+		*view = admin_view_of_bridge(bridge);
+	return bridge;
+}
+
+void admin_start_bridges(struct admin *admin)
+{
+	array_each(bridge, &admin->bridges)
+		bridge_restart(*bridge);
+}
+
+void admin_stop_bridges(struct admin *admin)
+{
+	array_each(bridge, &admin->bridges) {
+		(*bridge)->stopped = true;
+		bridge_restart(*bridge);
+	}
+}
+
+bool admin_has_connected_bridge(const struct admin *admin)
+{
+	array_each(bridge, &admin->bridges)
+		if ((*bridge)->stopped && (*bridge)->remote)
+			return true;
+	return false;
+}
+
+void admin_free_bridges(struct admin *admin)
+{
+	array_each(bridge, &admin->bridges)
+		bridge_free(*bridge);
+	array_free(&admin->bridges);
+}

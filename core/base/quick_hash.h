@@ -1,0 +1,8 @@
+/*
+ * A hash for long input, by xxHash. Any thread. It is stored, so it must never change.
+ */
+#pragma once
+
+#include "base/slice.h"
+
+uint64_t quick_hash(struct slice bytes, uint64_t seed);

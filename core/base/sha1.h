@@ -1,0 +1,12 @@
+/*
+ * SHA-1, by OpenSSL, for the protocols that prescribe it. It keeps nothing safe. Any thread.
+ */
+#pragma once
+
+#include "base/slice.h"
+
+struct sha1 {
+	char bytes[20];
+};
+
+struct sha1 sha1_of(struct slice bytes);

@@ -1,0 +1,372 @@
+/* A remote that speaks AMQP 1.0: one session, with one link. */
+#include <proton/event.h>
+#include <proton/sasl.h>
+
+#include "bridge/remote.h"
+#include "broker/broker.h"
+#include "proto/amqp/engine.h"
+
+struct amqp_remote {
+	struct remote remote;
+	struct engine engine;
+	pn_link_t *link;
+	struct buffer bytes; /* of the message that is arriving or leaving */
+	int unaccepted;
+};
+
+static struct amqp_remote *amqp_of(struct remote *remote)
+{
+	return CONTAINER_OF(remote, struct amqp_remote, remote);
+}
+
+static void put_selector(pn_data_t *filters, const char *selector)
+{
+	pn_data_put_map(filters);
+	pn_data_enter(filters);
+	pn_data_put_symbol(filters, bytes_of_slice(SLICE("jms-selector")));
+	pn_data_put_described(filters);
+	pn_data_enter(filters);
+	pn_data_put_ulong(filters, AMQP_SELECTOR_CODE);
+	pn_data_put_string(filters, bytes_of_slice(slice_of(selector)));
+}
+
+static void open_link(struct amqp_remote *self, pn_session_t *session)
+{
+	const struct remote *remote = &self->remote;
+	const struct bridge_attributes *attributes = &remote->attributes;
+	bool pulls = remote_pulls(remote);
+	pn_link_t *link = memory_require(pulls ? pn_receiver(session, "bridge")
+					       : pn_sender(session, "bridge"));
+	pn_terminus_t *node = pulls ? pn_link_source(link) : pn_link_target(link);
+
+	pn_terminus_set_address(node, attributes->remote);
+	pn_terminus_set_address(pulls ? pn_link_target(link) : pn_link_source(link),
+				attributes->local);
+	amqp_put_symbols(pn_terminus_capabilities(node),
+			 destination_type_names[attributes->remote_type]);
+	if (pulls && attributes->remote_type == DESTINATION_TOPIC && !remote->spec.probing) {
+		pn_terminus_set_durability(node, PN_DELIVERIES);
+		pn_terminus_set_expiry_policy(node, PN_EXPIRE_NEVER);
+	}
+	if (pulls && *attributes->selector)
+		put_selector(pn_terminus_filter(node), attributes->selector);
+	pn_link_set_snd_settle_mode(link, PN_SND_UNSETTLED);
+	pn_link_open(link);
+	self->link = link;
+}
+
+static void greet(struct remote *remote)
+{
+	const struct bridge_attributes *attributes = &remote->attributes;
+	struct amqp_remote *self = amqp_of(remote);
+	struct engine *engine = &self->engine;
+
+	engine_init(engine, remote->transport, true, 3 * attributes->heart_beat_ms);
+
+	pn_connection_t *connection = engine->driver.connection;
+	pn_session_t *session = memory_require(pn_session(connection));
+	pn_sasl_t *sasl = pn_sasl(engine->driver.transport);
+
+	/* Proton asks for a beat in half of this. */
+	pn_transport_set_idle_timeout(engine->driver.transport,
+				      (pn_millis_t)(2 * attributes->heart_beat_ms));
+	pn_sasl_set_allow_insecure_mechs(sasl, true);
+	pn_sasl_allowed_mechs(sasl, *attributes->user ? "PLAIN" : "ANONYMOUS");
+	if (*attributes->user) {
+		pn_connection_set_user(connection, attributes->user);
+		pn_connection_set_password(connection, attributes->password);
+	}
+	pn_connection_set_container(connection, remote->client_id);
+	if (remote_pulls(remote))
+		amqp_put_symbols(pn_connection_desired_capabilities(connection), SOLE_CONNECTION);
+	pn_connection_set_hostname(connection, *attributes->virtual_host
+						       ? attributes->virtual_host
+						       : remote->dial.endpoint.host);
+	pn_connection_open(connection);
+	pn_session_open(session);
+	open_link(self, session);
+	/* The first event binds the connection to its transport. */
+	while (pn_connection_driver_next_event(&engine->driver))
+		continue;
+	engine_flush(engine);
+}
+
+static void fail_with(struct amqp_remote *self, bool objected, const char *what,
+		      pn_condition_t *condition)
+{
+	struct buffer text = {0};
+
+	amqp_add_condition(&text, condition);
+	remote_fail(&self->remote, objected && pn_condition_is_set(condition),
+		    "The other broker %s: %s", what, buffer_string(&text));
+	buffer_free(&text);
+}
+
+static void on_open(struct amqp_remote *self)
+{
+	struct buffer properties = {0};
+
+	amqp_add_data(&properties, pn_connection_remote_properties(self->engine.driver.connection));
+	remote_name_product(&self->remote,
+			    outline_payload(outline_find(buffer_slice(&properties), "product")));
+	buffer_free(&properties);
+	engine_agree_heart_beats(&self->engine);
+}
+
+static bool is_penstock(const struct amqp_remote *self)
+{
+	return remote_product_is(&self->remote, "Penstock");
+}
+
+static void grant_credit(struct amqp_remote *self)
+{
+	int window = (int)self->remote.attributes.window;
+	int room = window - self->unaccepted - pn_link_credit(self->link);
+
+	if (room > window / 4)
+		pn_link_flow(self->link, room);
+}
+
+static void on_attach(struct amqp_remote *self)
+{
+	struct remote *remote = &self->remote;
+	bool pulls = remote_pulls(remote);
+	pn_terminus_t *node =
+		pulls ? pn_link_remote_source(self->link) : pn_link_remote_target(self->link);
+	const char *container = pn_connection_remote_container(self->engine.driver.connection);
+
+	/* Without one, a refusal follows. */
+	if (pn_terminus_get_type(node) == PN_UNSPECIFIED || remote->ready)
+		return;
+	if (pulls && *remote->attributes.selector && pn_data_size(pn_terminus_filter(node)) <= 1) {
+		remote_fail(remote, false,
+			    "The other broker does not apply the selector; remove it.");
+		return;
+	}
+	if (pulls && !remote->spec.probing)
+		grant_credit(self);
+	remote_become_ready(
+		remote, slice_of(is_penstock(self) ? container : ""),
+		amqp_read_address(slice_of(remote->attributes.remote), (struct address){0}).name);
+}
+
+static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
+{
+	struct remote *remote = &self->remote;
+	struct parcel parcel = {.token = {(const char *)&delivery, sizeof(delivery)}};
+	struct slice encoded = buffer_slice(&self->bytes);
+	struct amqp_sections sections;
+	struct buffer properties = {0};
+	struct buffer path = {0};
+	struct status fault;
+
+	if (amqp_read_sections(encoded, &sections, &fault)) {
+		parcel.path = outline_payload(outline_find(
+			outline_described(sections.application_properties).value, PATH_PROPERTY));
+		path_extend(&path, parcel.path, &remote->stamp);
+		amqp_set_property(&properties, &sections, PATH_PROPERTY, buffer_slice(&path));
+		parcel.message = amqp_read_message(self->engine.scratch, &sections,
+						   broker_now_ms(remote->spec.broker), &fault);
+	}
+	/* A Penstock tags each with the id of its entry, which every message has. */
+	if (is_penstock(self))
+		parcel.source_id = slice_of_bytes(pn_delivery_tag(delivery));
+	else if (parcel.message)
+		parcel.source_id = parcel.message->headers.message_id;
+	self->unaccepted++;
+	remote_hand_over(remote, &parcel, encoded, &fault);
+	buffer_free(&properties);
+	buffer_free(&path);
+}
+
+static void on_transfer(struct amqp_remote *self, pn_delivery_t *delivery)
+{
+	struct remote *remote = &self->remote;
+
+	engine_collect(delivery, &self->bytes);
+	if (self->bytes.length > remote->message_bytes + LIMIT_HEAD_BYTES)
+		remote_fail(remote, false,
+			    "A message there has more than %zu bytes; raise limits.message_bytes, "
+			    "or remove it.",
+			    remote->message_bytes);
+	if (pn_delivery_partial(delivery) || remote_is_dropped(remote))
+		return;
+	pn_link_advance(self->link);
+	if (pn_delivery_aborted(delivery))
+		pn_delivery_settle(delivery);
+	else
+		take_message(self, delivery);
+	buffer_free(&self->bytes);
+}
+
+static void on_outcome(struct amqp_remote *self, pn_delivery_t *delivery)
+{
+	struct remote *remote = &self->remote;
+	uint64_t state = pn_delivery_remote_state(delivery);
+	uint64_t tag = engine_tag(delivery);
+	struct buffer refusal = {0};
+
+	if (state != PN_ACCEPTED && state != PN_REJECTED) {
+		if (pn_delivery_settled(delivery) || state == PN_RELEASED || state == PN_MODIFIED)
+			remote_fail(remote, false,
+				    "The other broker gave a message back without a reason.");
+		return;
+	}
+	if (state == PN_REJECTED)
+		amqp_add_condition(&refusal,
+				   pn_disposition_condition(pn_delivery_remote(delivery)));
+	pn_delivery_settle(delivery);
+	remote->spec.events->answered(remote->spec.owner, tag,
+				      refusal.length ? buffer_string(&refusal) : NULL);
+	buffer_free(&refusal);
+}
+
+static void on_event(struct amqp_remote *self, pn_event_t *event)
+{
+	pn_event_type_t type = pn_event_type(event);
+	pn_link_t *link = pn_event_link(event);
+
+	if (type == PN_CONNECTION_REMOTE_OPEN)
+		on_open(self);
+	else if (type == PN_CONNECTION_REMOTE_CLOSE)
+		fail_with(self, true, "closed the connection",
+			  pn_connection_remote_condition(pn_event_connection(event)));
+	else if (type == PN_SESSION_REMOTE_CLOSE)
+		fail_with(self, true, "ended the session",
+			  pn_session_remote_condition(pn_event_session(event)));
+	else if (link && link != self->link)
+		remote_fail(&self->remote, false,
+			    "The other broker attached a link that was not asked for.");
+	else if (type == PN_LINK_REMOTE_CLOSE || type == PN_LINK_REMOTE_DETACH)
+		fail_with(self, true, "closed the link", pn_link_remote_condition(link));
+	else if (type == PN_LINK_REMOTE_OPEN)
+		on_attach(self);
+	else if (type == PN_DELIVERY && !self->remote.ready)
+		remote_fail(&self->remote, false,
+			    "The other broker sent a message without a source.");
+	else if (type == PN_DELIVERY && pn_delivery_readable(pn_event_delivery(event)))
+		on_transfer(self, pn_event_delivery(event));
+	else if (type == PN_DELIVERY && pn_link_is_sender(link))
+		on_outcome(self, pn_event_delivery(event));
+}
+
+static void take_events(struct amqp_remote *self)
+{
+	for (pn_event_t *event; !remote_is_dropped(&self->remote) &&
+				(event = pn_connection_driver_next_event(&self->engine.driver));)
+		on_event(self, event);
+}
+
+static void check_login(struct amqp_remote *self)
+{
+	pn_sasl_outcome_t outcome = pn_sasl_outcome(pn_sasl(self->engine.driver.transport));
+
+	if (outcome != PN_SASL_NONE && outcome != PN_SASL_OK)
+		remote_fail(&self->remote, false,
+			    "The other broker refused the login; check user and password.");
+	engine_flush(&self->engine);
+}
+
+static struct intake receive(struct remote *remote, struct slice input)
+{
+	struct amqp_remote *self = amqp_of(remote);
+	struct slice rest = input;
+	struct amqp_fault fault;
+	bool hold = false;
+
+	self->engine.backed_up = remote->backed_up;
+	engine_flush(&self->engine);
+	for (struct unit unit; !remote_is_dropped(remote);
+	     rest = slice_skip(rest, unit.bytes.length)) {
+		bool valid = gate_peek(&self->engine.gate, rest, &unit, &fault);
+
+		hold = valid && unit.code == AMQP_TRANSFER && remote->ready &&
+		       !remote->spec.events->may_take(remote->spec.owner);
+		if (hold || (valid && !unit.bytes.length))
+			break;
+		if (!valid || !engine_feed(&self->engine, &unit, &fault))
+			remote_fail(remote, false, "The other broker is at fault. %s",
+				    fault.status.detail);
+		take_events(self);
+		if (!remote->ready)
+			check_login(self);
+	}
+	engine_flush(&self->engine);
+	remote->backed_up = self->engine.backed_up;
+	return (struct intake){input.length - rest.length, .hold = hold};
+}
+
+static void send_heart_beat(struct remote *remote)
+{
+	engine_send_heart_beat(&amqp_of(remote)->engine);
+}
+
+/* Closing the link first would delete a durable subscription. */
+static void take_leave(struct remote *remote)
+{
+	pn_connection_close(amqp_of(remote)->engine.driver.connection);
+	engine_flush(&amqp_of(remote)->engine);
+}
+
+static void free_state(struct remote *remote)
+{
+	engine_free(&amqp_of(remote)->engine);
+	buffer_free(&amqp_of(remote)->bytes);
+}
+
+static uint32_t room(struct remote *remote)
+{
+	pn_link_t *link = amqp_of(remote)->link;
+	int credit = pn_link_queued(link) ? 0 : pn_link_credit(link);
+
+	return (uint32_t)MAX(credit, 0);
+}
+
+static void send_message(struct remote *remote, const struct shipment *shipment)
+{
+	struct amqp_remote *self = amqp_of(remote);
+	struct engine *engine = &self->engine;
+	struct property added[] = {{SLICE(PATH_PROPERTY), value_string(shipment->path)},
+				   {SLICE("_AMQ_DUPL_ID"), value_string(shipment->stable_id)}};
+	struct amqp_forwarding forwarding = {
+		.to = slice_of(remote->attributes.remote),
+		.to_type = (enum destination_type)remote->attributes.remote_type,
+		.stable_id = shipment->stable_id,
+		.with_key = is_penstock(self),
+		.properties = added,
+		.property_count = remote_product_is(remote, "Artemis") ? 2 : 1,
+	};
+	struct amqp_encoded message =
+		amqp_write_message(&self->bytes, engine->scratch, shipment->envelope,
+				   broker_now_ms(remote->spec.broker), &forwarding);
+
+	if (engine_send(engine, self->link, message, shipment->tag, false))
+		remote->backed_up |= engine->backed_up;
+	buffer_free(&self->bytes);
+	remote_wake(remote);
+}
+
+static void accept_message(struct remote *remote, struct slice token)
+{
+	struct amqp_remote *self = amqp_of(remote);
+	pn_delivery_t *delivery;
+
+	slice_copy((char *)&delivery, token);
+	pn_delivery_update(delivery, PN_ACCEPTED);
+	pn_delivery_settle(delivery);
+	self->unaccepted--;
+	grant_credit(self);
+	remote_wake(remote);
+}
+
+const struct dialect amqp_dialect = {
+	sizeof(struct amqp_remote),
+	greet,
+	receive,
+	send_heart_beat,
+	take_leave,
+	free_state,
+	room,
+	send_message,
+	accept_message,
+};

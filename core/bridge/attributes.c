@@ -1,0 +1,135 @@
+#include "bridge/attributes.h"
+
+#include <string.h>
+
+#include "base/timestamp.h"
+#include "broker/selector.h"
+
+#define FIELD(field) .name = #field, .offset = offsetof(struct bridge_attributes, field)
+#define OPTIONAL .nullable = true, .default_text = "null"
+
+static const char *const direction_names[] = {"pull", "push", NULL};
+
+static const struct attribute table[] = {
+	{FIELD(direction), ATTRIBUTE_CHOICE, .choices = direction_names, .default_text = "pull",
+	 .help = "Whether messages come from the other broker, or go to it."},
+	{FIELD(url), ATTRIBUTE_TEXT, .highest = BRIDGE_TEXT_BYTES, OPTIONAL,
+	 .help = "The other broker: `amqp://`, `amqps://`, `stomp://` or `stomps://`, and then "
+		 "`HOST:PORT`. Required."},
+	{FIELD(remote), ATTRIBUTE_TEXT, .highest = BRIDGE_TEXT_BYTES, OPTIONAL,
+	 .help = "The destination there, as that broker spells it, such as `orders` or "
+		 "`/queue/orders`. Required."},
+	{FIELD(remote_type), ATTRIBUTE_CHOICE, .choices = destination_type_names,
+	 .default_text = "queue",
+	 .help = "What that is. From a topic, the bridge pulls by a durable subscription."},
+	{FIELD(local), ATTRIBUTE_NAME, OPTIONAL, .help = "The destination here. Required."},
+	{FIELD(local_type), ATTRIBUTE_CHOICE, .choices = destination_type_names,
+	 .default_text = "queue",
+	 .help = "What that is. From a topic, the bridge pushes by a durable subscription."},
+	{FIELD(selector), ATTRIBUTE_TEXT, .highest = LIMIT_SELECTOR_BYTES, OPTIONAL,
+	 .help = "Only messages that match it cross."},
+	{FIELD(user), ATTRIBUTE_NAME, OPTIONAL, .help = "The login at the other broker."},
+	{FIELD(password), ATTRIBUTE_TEXT, .highest = LIMIT_PASSWORD_BYTES, OPTIONAL, .secret = true,
+	 .help = "Its password. It is never shown again, and has to be given anew with a new "
+		 "`url`."},
+	{FIELD(virtual_host), ATTRIBUTE_NAME, OPTIONAL,
+	 .help = "With null, the host in `url` for AMQP, and `/` for STOMP."},
+	{FIELD(ca_file), ATTRIBUTE_TEXT, .highest = BRIDGE_TEXT_BYTES, OPTIONAL,
+	 .help = "A PEM file, on this broker's machine, of the authorities that vouch for the "
+		 "other. With null, the system's."},
+	{FIELD(window), ATTRIBUTE_INTEGER, .lowest = 1, .highest = LIMIT_PREFETCH,
+	 .default_text = "500", .help = "Messages that may be under way at once."},
+	{FIELD(remembered_ids), ATTRIBUTE_INTEGER, .highest = 10000000, .default_text = "100000",
+	 .help = "How many of the latest pulled messages are known if they come again, at about 50 "
+		 "bytes each."},
+	{FIELD(heart_beat_ms), ATTRIBUTE_INTEGER, .lowest = 100, .highest = DAY_MS,
+	 .default_text = "10000",
+	 .help = "How often the other broker is asked to give a sign of life. After three times as "
+		 "long without one, the link is dead."},
+	{FIELD(reconnect_delay_ms), ATTRIBUTE_INTEGER, .lowest = 1, .highest = DAY_MS,
+	 .default_text = "200", .help = "Wait before the first attempt. It doubles with each."},
+	{FIELD(reconnect_max_delay_ms), ATTRIBUTE_INTEGER, .lowest = 1, .highest = DAY_MS,
+	 .default_text = "10000", .help = "Longest wait between attempts."},
+};
+
+bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *status)
+{
+	static const struct {
+		const char *scheme;
+		bool is_amqp;
+		bool tls;
+		const char *port;
+	} schemes[] = {
+		{"amqp://", true, false, "5672"},
+		{"amqps://", true, true, "5671"},
+		{"stomp://", false, false, "61613"},
+		{"stomps://", false, true, "61614"},
+	};
+	struct slice rest = slice_trim(slice_of(text));
+	struct buffer address = {0};
+	size_t i = 0;
+
+	while (i < COUNT_OF(schemes) &&
+	       !slice_is_any_case(slice_prefix(rest, strlen(schemes[i].scheme)), schemes[i].scheme))
+		i++;
+	if (i < COUNT_OF(schemes))
+		rest = slice_skip(rest, strlen(schemes[i].scheme));
+	rest.length -= rest.length && rest.data[rest.length - 1] == '/';
+	/* It is not quoted, since it may have a password in it. */
+	if (i == COUNT_OF(schemes) || !rest.length || slice_has(rest, '@') || slice_has(rest, '/'))
+		return status_fail(
+			status, STATUS_INVALID,
+			"url must be such as amqp://HOST:5672, with amqp, amqps, stomp or "
+			"stomps; give the login as user and password.");
+	*url = (struct bridge_url){schemes[i].is_amqp, .tls = schemes[i].tls};
+	buffer_add(&address, rest);
+	if (!slice_has(rest, ':') || rest.data[rest.length - 1] == ']')
+		buffer_printf(&address, ":%s", schemes[i].port);
+
+	bool parsed = endpoint_parse(buffer_slice(&address), &url->endpoint, status);
+
+	buffer_free(&address);
+	return parsed;
+}
+
+struct address bridge_local_address(const struct bridge_attributes *attributes)
+{
+	return (struct address){(enum destination_type)attributes->local_type,
+				.name = slice_of(attributes->local)};
+}
+
+/* The other broker judges the selector of a pull, in its own dialect. */
+static bool check_selector(const struct bridge_attributes *attributes, struct status *status)
+{
+	struct selector *selector = NULL;
+	bool valid = attributes->direction == DIRECTION_PULL ||
+		     selector_parse(slice_of(attributes->selector), &selector, status);
+
+	selector_free(selector);
+	return valid;
+}
+
+static bool check(const void *values, struct status *status)
+{
+	const struct bridge_attributes *attributes = values;
+	struct slice local = slice_of(attributes->local);
+	struct bridge_url url;
+
+	if (!*attributes->url || !*attributes->remote || !local.length)
+		return status_fail(status, STATUS_INVALID,
+				   "A bridge needs url, remote and local; give all three.");
+	if (slice_has(local, ',') || name_is_pattern(local))
+		return status_fail(status, STATUS_INVALID,
+				   "local is a list or has a wildcard; name one destination.");
+	if (strpbrk(attributes->password, "\r\n") || strpbrk(attributes->remote, "\r\n"))
+		return status_fail(status, STATUS_INVALID,
+				   "remote or password has a line break; leave that out.");
+	if (attributes->reconnect_delay_ms > attributes->reconnect_max_delay_ms)
+		return status_fail(status, STATUS_INVALID,
+				   "reconnect_delay_ms is above reconnect_max_delay_ms; lower the "
+				   "one or raise the other.");
+	return bridge_url_parse(attributes->url, &url, status) &&
+	       check_selector(attributes, status);
+}
+
+const struct schema bridge_schema = {table, COUNT_OF(table), check};

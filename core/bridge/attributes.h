@@ -1,0 +1,51 @@
+/*
+ * What an operator sets on a bridge. Any thread.
+ */
+#pragma once
+
+#include "base/endpoint.h"
+#include "base/limits.h"
+#include "broker/name.h"
+#include "broker/schema.h"
+
+enum direction {
+	DIRECTION_PULL,
+	DIRECTION_PUSH,
+};
+
+enum {
+	BRIDGE_TEXT_BYTES = 1024
+};
+
+struct bridge_attributes {
+	uint64_t own;
+
+	int64_t direction;
+	char url[BRIDGE_TEXT_BYTES + 1];
+	char remote[BRIDGE_TEXT_BYTES + 1];
+	int64_t remote_type;
+	char local[LIMIT_NAME_BYTES + 1];
+	int64_t local_type;
+	char selector[LIMIT_SELECTOR_BYTES + 1];
+	char user[LIMIT_NAME_BYTES + 1];
+	char password[LIMIT_PASSWORD_BYTES + 1];
+	char virtual_host[LIMIT_NAME_BYTES + 1];
+	char ca_file[BRIDGE_TEXT_BYTES + 1];
+	int64_t window;
+	int64_t remembered_ids;
+	int64_t heart_beat_ms;
+	int64_t reconnect_delay_ms;
+	int64_t reconnect_max_delay_ms;
+};
+
+extern const struct schema bridge_schema;
+
+struct bridge_url {
+	bool is_amqp; /* or else STOMP */
+	bool tls;
+	struct endpoint endpoint;
+};
+
+bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *status);
+
+struct address bridge_local_address(const struct bridge_attributes *attributes);

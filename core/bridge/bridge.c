@@ -1,0 +1,188 @@
+/* A bridge's life: connecting, backing off, and winding down. */
+#include "bridge/bridge.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "broker/broker.h"
+
+enum {
+	WIND_DOWN_MS = 5000
+};
+
+const char *const bridge_state_names[] = {"connecting", "running", "waiting",
+					  "retrying",   "paused",  NULL};
+
+enum bridge_state bridge_state(const struct bridge *bridge)
+{
+	if (bridge->paused)
+		return BRIDGE_PAUSED;
+	if (bridge->remote && bridge->remote->ready)
+		return bridge->blocked ? BRIDGE_WAITING : BRIDGE_RUNNING;
+	return bridge->failing_since_ms ? BRIDGE_RETRYING : BRIDGE_CONNECTING;
+}
+
+void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name)
+{
+	buffer_add_string(out, "bridge-");
+	buffer_add(out, bridge_name);
+}
+
+static void wake(struct bridge *bridge)
+{
+	scheduler_wake(&bridge->broker->scheduler, &bridge->tend);
+}
+
+static void disconnect(struct bridge *bridge, const char *objection)
+{
+	if (bridge->remote)
+		remote_drop(bridge->remote);
+	bridge->remote = NULL;
+	pull_stop(bridge);
+	push_stop(bridge, objection);
+	bridge->in_flight = 0;
+	bridge->drop_at_ms = 0;
+}
+
+void bridge_note_error(struct bridge *bridge, const char *detail)
+{
+	if (!bridge->failing_since_ms || strcmp(detail, bridge->last_error) != 0)
+		log_event(bridge->broker->log, LOG_WARNING, "Bridge \"%s\": %s", bridge->name,
+			  detail);
+	snprintf(bridge->last_error, sizeof(bridge->last_error), "%s", detail);
+	bridge->last_error_ms = broker_now_ms(bridge->broker);
+	if (!bridge->failing_since_ms)
+		bridge->failing_since_ms = broker_steady_ms(bridge->broker);
+}
+
+static void back_off(struct bridge *bridge, const struct status *reason, bool objected)
+{
+	const struct bridge_attributes *attributes = &bridge->attributes;
+
+	bridge_note_error(bridge, reason->detail);
+	bridge->delay_ms = MIN(MAX(2 * bridge->delay_ms, attributes->reconnect_delay_ms),
+			       attributes->reconnect_max_delay_ms);
+	bridge->connect_at_ms = broker_steady_ms(bridge->broker) + bridge->delay_ms;
+	disconnect(bridge, objected ? reason->detail : NULL);
+	wake(bridge);
+}
+
+void bridge_fail(struct bridge *bridge, const struct status *reason)
+{
+	back_off(bridge, reason, false);
+}
+
+void bridge_succeed(struct bridge *bridge)
+{
+	bridge->delay_ms = 0;
+	bridge->failing_since_ms = 0;
+}
+
+static void on_ready(void *owner)
+{
+	struct bridge *bridge = owner;
+	struct status refusal;
+
+	if (!remote_pulls(bridge->remote) && !push_start(bridge, &refusal)) {
+		bridge_fail(bridge, &refusal);
+		return;
+	}
+	if (bridge->failing_since_ms)
+		log_event(bridge->broker->log, LOG_INFO, "Bridge \"%s\" is connected again.",
+			  bridge->name);
+	bridge->failing_since_ms = 0;
+}
+
+static void on_progress(void *owner)
+{
+	struct bridge *bridge = owner;
+
+	pull_save(bridge);
+	push_go_on(bridge);
+	if (bridge->drop_at_ms)
+		wake(bridge);
+}
+
+static void on_lost(void *owner, const struct status *reason, bool objected)
+{
+	struct bridge *bridge = owner;
+
+	/* A link that lasted starts the delays afresh, even if nothing crossed it. */
+	if (broker_steady_ms(bridge->broker) - bridge->connect_at_ms >
+		    bridge->attributes.reconnect_max_delay_ms &&
+	    !bridge->failing_since_ms)
+		bridge->delay_ms = 0;
+	bridge->remote = NULL;
+	back_off(bridge, reason, objected);
+}
+
+static void connect_now(struct bridge *bridge)
+{
+	static const struct remote_events events = {on_ready,      pull_may_take, pull_take,
+						    push_answered, on_progress,   on_lost};
+	struct address local = bridge_local_address(&bridge->attributes);
+	struct remote_spec spec = {bridge->broker, bridge->dialer, bridge->id,
+				   false,          &events,        bridge};
+
+	bridge->local_stamp = stamp_of(slice_of(broker_identity(bridge->broker)),
+				       local.type == DESTINATION_TOPIC, local.name);
+	bridge->remote = remote_open(&spec, &bridge->attributes);
+}
+
+static size_t tend(struct task *task)
+{
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, tend);
+	struct scheduler *scheduler = &bridge->broker->scheduler;
+
+	if (bridge->drop_at_ms && bridge->in_flight && scheduler->now_ms < bridge->drop_at_ms) {
+		scheduler_wake_at(scheduler, task, bridge->drop_at_ms);
+		return 0;
+	}
+	if (bridge->drop_at_ms)
+		disconnect(bridge, NULL);
+	if (bridge->remote || bridge->paused || bridge->stopped)
+		return 0;
+	if (scheduler->now_ms < bridge->connect_at_ms)
+		scheduler_wake_at(scheduler, task, bridge->connect_at_ms);
+	else
+		connect_now(bridge);
+	return 0;
+}
+
+void bridge_restart(struct bridge *bridge)
+{
+	int64_t now_ms = broker_steady_ms(bridge->broker);
+
+	bridge_succeed(bridge);
+	bridge->connect_at_ms = now_ms;
+	if (bridge->remote && !bridge->drop_at_ms)
+		bridge->drop_at_ms = now_ms + WIND_DOWN_MS;
+	if (!bridge->in_flight || bridge->blocked)
+		disconnect(bridge, NULL);
+	push_go_on(bridge);
+	wake(bridge);
+}
+
+struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint64_t id,
+			     struct slice name)
+{
+	struct bridge *bridge = NEW(struct bridge);
+
+	bridge->id = id;
+	slice_copy(bridge->name, name);
+	schema_init(&bridge_schema, &bridge->attributes);
+	bridge->broker = broker;
+	bridge->dialer = dialer;
+	bridge->tend.run = tend;
+	bridge->lag_ms = -1;
+	pull_init(bridge);
+	return bridge;
+}
+
+void bridge_free(struct bridge *bridge)
+{
+	disconnect(bridge, NULL);
+	scheduler_cancel(&bridge->broker->scheduler, &bridge->tend);
+	seen_free(&bridge->seen);
+	free(bridge);
+}

@@ -1,0 +1,110 @@
+/*
+ * A bridge: it carries messages between a destination here and one on another broker, and keeps its
+ * link up. Loop thread. It settles a message at the source only once the target has confirmed it.
+ */
+#pragma once
+
+#include "bridge/remote.h"
+#include "bridge/seen.h"
+
+enum bridge_state {
+	BRIDGE_CONNECTING,
+	BRIDGE_RUNNING,
+	BRIDGE_WAITING, /* for room in the destination here */
+	BRIDGE_RETRYING,
+	BRIDGE_PAUSED,
+};
+
+extern const char *const bridge_state_names[];
+
+/* Since the broker started. */
+struct bridge_totals {
+	uint64_t carried;
+	uint64_t repeats;
+	uint64_t loops;
+	uint64_t dead_lettered;
+};
+
+/* A pulled message that is not yet accepted at its source. */
+struct landing;
+
+struct bridge {
+	uint64_t id;
+	char name[LIMIT_NAME_BYTES + 1];
+	struct bridge_attributes attributes;
+	bool paused;
+	struct broker *broker;
+	struct dialer *dialer;
+
+	struct remote *remote;
+	struct stamp local_stamp;
+	struct task tend;
+	int64_t connect_at_ms; /* steady, as is the next */
+	int64_t drop_at_ms;    /* 0 unless it is finishing what is under way */
+	int64_t delay_ms;      /* before the next attempt */
+	bool stopped;          /* with the broker */
+	uint32_t in_flight;
+
+	struct bridge_totals totals;
+	char last_error[STATUS_DETAIL_BYTES];
+	int64_t last_error_ms;
+	int64_t failing_since_ms; /* steady; 0 while it is well */
+	int64_t lag_ms;           /* the age of the last pulled message, or -1 */
+
+	/* See pull.c. */
+	struct seen seen;
+	struct list landings;
+	struct landing *blocked;
+	struct task land_again;
+
+	/* See push.c. */
+	struct session *session;
+	struct consumer *consumer;
+	struct id_map shipped; /* by tag */
+	uint64_t last_tag;
+	ARRAY_OF(uint64_t) looped;
+	uint32_t singly; /* how many more go one at a time, to find which is refused */
+	uint64_t suspect;
+	unsigned strikes;
+};
+
+/* It does nothing until bridge_restart(). */
+struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint64_t id,
+			     struct slice name);
+void bridge_free(struct bridge *bridge);
+
+/* After a change: finishes what is under way, and then connects unless it is paused or stopped. */
+void bridge_restart(struct bridge *bridge);
+
+enum bridge_state bridge_state(const struct bridge *bridge);
+
+/* The durable subscription by which it pushes from a topic. */
+void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name);
+
+/* For pull.c and push.c. */
+
+/* Drops the link, and tries again later. */
+void bridge_fail(struct bridge *bridge, const struct status *reason);
+void bridge_note_error(struct bridge *bridge, const char *detail);
+
+/* A message has crossed. */
+void bridge_succeed(struct bridge *bridge);
+
+#define BRIDGE_LOOP_CAUSE "It has been here before, so the bridges form a loop."
+
+/* pull.c */
+
+void pull_init(struct bridge *bridge);
+bool pull_may_take(void *owner);
+void pull_take(void *owner, const struct parcel *parcel);
+void pull_save(struct bridge *bridge);
+void pull_stop(struct bridge *bridge);
+
+/* push.c */
+
+bool push_start(struct bridge *bridge, struct status *status);
+void push_answered(void *owner, uint64_t tag, const char *refusal);
+void push_go_on(struct bridge *bridge);
+
+/* `objection` is what the other broker ended the link with, or NULL. */
+void push_stop(struct bridge *bridge, const char *objection);

@@ -1,0 +1,187 @@
+/* Messages that come over a bridge. Each is accepted at its source once it is durable here. */
+#include "bridge/bridge.h"
+
+#include "base/quick_hash.h"
+#include "broker/redelivery.h"
+#include "broker/send.h"
+
+enum {
+	RETRY_MS = 100
+};
+
+struct landing {
+	struct request request;
+	struct link link;
+	struct bridge *bridge;
+	struct message *message; /* until it is posted */
+	uint64_t hash;           /* 0 if it has no id */
+	char *fault;             /* why it is to be a dead letter, or NULL */
+	size_t token_bytes;
+	char token[];
+};
+
+static void landing_free(struct landing *landing)
+{
+	request_abandon(&landing->request);
+	link_remove(&landing->link);
+	message_release(landing->message);
+	free(landing->fault);
+	free(landing);
+}
+
+static void on_durable(struct request *request, const struct status *refusal)
+{
+	struct landing *landing = CONTAINER_OF(request, struct landing, request);
+	struct bridge *bridge = landing->bridge;
+
+	(void)refusal;
+	bridge->remote->dialect->accept(bridge->remote,
+					(struct slice){landing->token, landing->token_bytes});
+	bridge->in_flight--;
+	if (bridge->drop_at_ms)
+		remote_wake(bridge->remote);
+	landing_free(landing);
+}
+
+static void finish(struct landing *landing)
+{
+	struct bridge *bridge = landing->bridge;
+	struct journal *journal = &bridge->broker->journal;
+
+	if (landing->hash && !seen_has(&bridge->seen, landing->hash))
+		seen_add(&bridge->seen, journal, landing->hash);
+	message_release(landing->message);
+	landing->message = NULL;
+	bridge->blocked = NULL;
+	bridge_succeed(bridge);
+	journal_await(journal, &landing->request);
+}
+
+/* False if waiting may help. */
+static bool post(struct bridge *bridge, struct message *message, const char *fault,
+		 struct status *status)
+{
+	struct address address = bridge_local_address(&bridge->remote->attributes);
+	struct destination *destination = destination_obtain(bridge->broker, address, status);
+	uint64_t id;
+
+	if (!destination)
+		return false;
+	if (!fault &&
+	    send_at_once(bridge->broker, &(struct send_batch){address, &message, 1, .ids = &id},
+			 status)) {
+		bridge->totals.carried++;
+		bridge->lag_ms =
+			MAX(broker_now_ms(bridge->broker) - message->headers.timestamp_ms, 0);
+		return true;
+	}
+	if (!fault && status->code != STATUS_TOO_LARGE)
+		return false;
+	redelivery_turn_away(destination, message, fault ? fault : status->detail);
+	bridge->totals.dead_lettered++;
+	return true;
+}
+
+static void land(struct landing *landing)
+{
+	struct bridge *bridge = landing->bridge;
+	struct status refusal;
+
+	if (post(bridge, landing->message, landing->fault, &refusal)) {
+		finish(landing);
+		return;
+	}
+	bridge_note_error(bridge, refusal.detail);
+	bridge->blocked = landing;
+	scheduler_wake_at(&bridge->broker->scheduler, &bridge->land_again,
+			  broker_steady_ms(bridge->broker) + RETRY_MS);
+}
+
+/* Producers have been known to give one id to different messages, so the body counts too. */
+static uint64_t hash_of(const struct parcel *parcel)
+{
+	if (!parcel->source_id.length)
+		return 0;
+	uint64_t hash = quick_hash(parcel->message->body, quick_hash(parcel->source_id, 0));
+
+	return MAX(hash, 1);
+}
+
+void pull_take(void *owner, const struct parcel *parcel)
+{
+	struct bridge *bridge = owner;
+	struct landing *landing = memory_zeroed(1, sizeof(*landing) + parcel->token.length);
+	bool loops = path_loops(parcel->path, &bridge->remote->stamp, &bridge->local_stamp);
+
+	landing->request.done = on_durable;
+	landing->bridge = bridge;
+	landing->message = message_retain(parcel->message);
+	landing->hash = hash_of(parcel);
+	landing->token_bytes = parcel->token.length;
+	slice_copy(landing->token, parcel->token);
+	list_append(&bridge->landings, &landing->link);
+	bridge->in_flight++;
+	if (seen_has(&bridge->seen, landing->hash)) {
+		bridge->totals.repeats++;
+		finish(landing);
+		return;
+	}
+	bridge->totals.loops += loops;
+	/* A topic's message is only an echo, but a queue's is the only one. */
+	if (loops && bridge->remote->attributes.remote_type == DESTINATION_TOPIC) {
+		finish(landing);
+		return;
+	}
+	if (loops || parcel->fault)
+		landing->fault =
+			slice_to_string(slice_of(loops ? BRIDGE_LOOP_CAUSE : parcel->fault));
+	land(landing);
+}
+
+bool pull_may_take(void *owner)
+{
+	struct bridge *bridge = owner;
+	struct journal *journal = &bridge->broker->journal;
+
+	if (bridge->blocked || bridge->drop_at_ms)
+		return false;
+	if (!journal_is_congested(journal))
+		return true;
+	journal_wake_at_commit(journal, &bridge->land_again);
+	return false;
+}
+
+void pull_save(struct bridge *bridge)
+{
+	seen_save(&bridge->seen, &bridge->broker->journal,
+		  (size_t)bridge->attributes.remembered_ids);
+}
+
+static size_t land_again(struct task *task)
+{
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, land_again);
+
+	if (bridge->blocked)
+		land(bridge->blocked);
+	pull_save(bridge);
+	if (!bridge->blocked)
+		remote_wake(bridge->remote);
+	return 1;
+}
+
+void pull_init(struct bridge *bridge)
+{
+	seen_init(&bridge->seen, bridge->id);
+	list_init(&bridge->landings);
+	bridge->land_again.run = land_again;
+}
+
+void pull_stop(struct bridge *bridge)
+{
+	if (bridge->seen.unsaved)
+		pull_save(bridge);
+	list_each(landing, &bridge->landings, struct landing, link)
+		landing_free(landing);
+	bridge->blocked = NULL;
+	scheduler_cancel(&bridge->broker->scheduler, &bridge->land_again);
+}

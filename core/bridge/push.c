@@ -1,0 +1,180 @@
+/* Messages that leave over a bridge. Each is acknowledged here once the other broker has it. */
+#include "bridge/bridge.h"
+
+#include <inttypes.h>
+
+#include "broker/broker.h"
+
+enum {
+	/* Links in a row that the other broker ends over one message, before that is dead-lettered.
+	 */
+	STRIKES = 3
+};
+
+static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
+{
+	struct settlement settlement = {tag, cause ? VERDICT_REJECTED : VERDICT_DONE,
+					.cause = cause};
+
+	bridge->totals.dead_lettered += cause != NULL;
+	session_settle(bridge->session, settlement, NULL);
+}
+
+static void ship(struct bridge *bridge, const struct envelope *envelope, uint64_t tag,
+		 struct slice path)
+{
+	struct buffer stable_id = {0};
+	struct buffer longer = {0};
+
+	buffer_printf(&stable_id, "ID:penstock-%s:%" PRIu64, broker_identity(bridge->broker), tag);
+	path_extend(&longer, path, &bridge->local_stamp);
+	bridge->remote->dialect->send(
+		bridge->remote,
+		&(struct shipment){envelope, tag, buffer_slice(&stable_id), buffer_slice(&longer)});
+	id_map_put(&bridge->shipped, tag, bridge);
+	bridge->last_tag = tag;
+	bridge->in_flight++;
+	buffer_free(&stable_id);
+	buffer_free(&longer);
+}
+
+static void on_delivery(void *context, const struct envelope *envelope, struct handover handover)
+{
+	struct bridge *bridge = context;
+	struct value stamps =
+		properties_find(envelope->message->headers.properties, SLICE(PATH_PROPERTY));
+	struct slice path = stamps.type == VALUE_STRING ? stamps.text : (struct slice){0};
+
+	if (path_loops(path, &bridge->local_stamp, &bridge->remote->stamp)) {
+		array_push(&bridge->looped, handover.tag);
+		remote_wake(bridge->remote);
+	} else {
+		ship(bridge, envelope, handover.tag, path);
+	}
+	if (bridge->remote->backed_up)
+		session_set_writable(bridge->session, false);
+}
+
+/* It may not call the broker, so push_go_on() does the rest. */
+static void on_cancelled(void *context, const struct status *reason)
+{
+	struct bridge *bridge = context;
+
+	bridge->consumer = NULL;
+	bridge_note_error(bridge, reason->detail);
+	remote_wake(bridge->remote);
+}
+
+static void on_resumed(void *context)
+{
+	(void)context;
+}
+
+bool push_start(struct bridge *bridge, struct status *status)
+{
+	static const struct session_events events = {.deliver = on_delivery,
+						     .cancelled = on_cancelled,
+						     .refused = on_cancelled,
+						     .resumed = on_resumed,
+						     .expelled = on_cancelled};
+	const struct bridge_attributes *attributes = &bridge->remote->attributes;
+	struct buffer name = {0};
+
+	bridge_add_subscription_name(&name, slice_of(bridge->name));
+
+	struct principal *principal = principal_create(buffer_slice(&name), ROLE_APP);
+	struct session_spec spec = {"bridge", slice_of(attributes->url), principal,
+				    .events = &events, .context = bridge};
+	struct consumer_spec wish = {bridge_local_address(attributes),
+				     slice_of(attributes->selector), .ack_mode = ACK_INDIVIDUAL,
+				     .redelivery_delay_ms = -1, .context = bridge};
+
+	if (wish.address.type == DESTINATION_TOPIC)
+		wish.durable_name = buffer_slice(&name);
+	bridge->session = session_open(bridge->broker, &spec, status);
+	if (bridge->session)
+		bridge->consumer = session_subscribe(bridge->session, &wish, NULL);
+	if (bridge->session && !bridge->consumer)
+		status_set(status, STATUS_UNAVAILABLE, "%s", bridge->last_error);
+	principal_release(principal);
+	buffer_free(&name);
+	return bridge->consumer;
+}
+
+void push_answered(void *owner, uint64_t tag, const char *refusal)
+{
+	struct bridge *bridge = owner;
+	struct status cause;
+
+	if (!id_map_remove(&bridge->shipped, tag))
+		return;
+	bridge->in_flight--;
+	bridge->singly -= bridge->singly > 0;
+	bridge->totals.carried += !refusal;
+	bridge_succeed(bridge);
+	if (refusal)
+		status_set(&cause, STATUS_INVALID,
+			   "The other broker of bridge \"%s\" refused it. %s", bridge->name,
+			   refusal);
+	if (bridge->consumer)
+		settle(bridge, tag, refusal ? cause.detail : NULL);
+}
+
+void push_go_on(struct bridge *bridge)
+{
+	struct remote *remote = bridge->remote;
+	struct status reason;
+
+	if (!bridge->session)
+		return;
+	if (!bridge->consumer) {
+		status_set(&reason, STATUS_UNAVAILABLE, "%s", bridge->last_error);
+		bridge_fail(bridge, &reason);
+		return;
+	}
+	/* A topic's message is only an echo, but a queue's is the only one. */
+	array_each(tag, &bridge->looped)
+		settle(bridge, *tag,
+		       remote->attributes.local_type == DESTINATION_TOPIC ? NULL
+									  : BRIDGE_LOOP_CAUSE);
+	bridge->totals.loops += bridge->looped.count;
+	bridge->looped.count = 0;
+
+	uint32_t window = bridge->drop_at_ms ? 0
+			  : bridge->singly   ? 1
+					     : (uint32_t)remote->attributes.window;
+	uint32_t room = remote->dialect->room(remote);
+
+	consumer_set_credit(bridge->consumer, MIN(window - MIN(bridge->in_flight, window), room),
+			    false);
+	session_set_writable(bridge->session, !remote->backed_up);
+}
+
+/* An objection does not say which message it is about, so they go one at a time until that is
+ * clear. */
+static void blame(struct bridge *bridge, const char *objection)
+{
+	bridge->singly = MAX(bridge->singly, bridge->in_flight);
+	if (bridge->in_flight != 1 || !id_map_get(&bridge->shipped, bridge->last_tag))
+		return;
+	bridge->strikes = bridge->suspect == bridge->last_tag ? bridge->strikes + 1 : 1;
+	bridge->suspect = bridge->last_tag;
+	if (bridge->strikes < STRIKES)
+		return;
+	bridge->strikes = 0;
+	push_answered(bridge, bridge->last_tag, objection);
+}
+
+void push_stop(struct bridge *bridge, const char *objection)
+{
+	if (!bridge->session)
+		return;
+	if (objection)
+		blame(bridge, objection);
+	session_end(bridge->session, ENDING_CLEAN);
+	session_free(bridge->session);
+	bridge->session = NULL;
+	bridge->consumer = NULL;
+	id_map_free(&bridge->shipped);
+	array_free(&bridge->looped);
+}

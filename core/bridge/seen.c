@@ -1,0 +1,116 @@
+#include "bridge/seen.h"
+
+#include "base/fields.h"
+
+enum {
+	PAGE_HASHES = 64, /* the last page is written again as it grows */
+	HASH_BYTES = 8,
+};
+
+struct page {
+	struct link link;
+	uint64_t record_id;
+	size_t count;
+	uint64_t hashes[PAGE_HASHES];
+};
+
+void seen_init(struct seen *seen, uint64_t bridge_id)
+{
+	*seen = (struct seen){.bridge_id = bridge_id};
+	list_init(&seen->pages);
+}
+
+void seen_free(struct seen *seen)
+{
+	list_each(page, &seen->pages, struct page, link)
+		free(page);
+	id_map_free(&seen->hashes);
+}
+
+bool seen_has(const struct seen *seen, uint64_t hash)
+{
+	return id_map_get(&seen->hashes, hash);
+}
+
+static struct page *last_page(const struct seen *seen)
+{
+	return list_item(&seen->pages, seen->pages.ends.previous, offsetof(struct page, link));
+}
+
+static struct page *add_page(struct seen *seen, uint64_t record_id)
+{
+	struct page *page = NEW(struct page);
+
+	page->record_id = record_id;
+	list_append(&seen->pages, &page->link);
+	return page;
+}
+
+static void put(struct seen *seen, struct page *page, uint64_t hash)
+{
+	page->hashes[page->count++] = hash;
+	id_map_put(&seen->hashes, hash, page);
+}
+
+static void save_last_page(struct seen *seen, struct journal *journal)
+{
+	const struct page *page = last_page(seen);
+	struct buffer record = {0};
+
+	if (!seen->unsaved)
+		return;
+	fields_add_varint(&record, seen->bridge_id);
+	for (size_t i = 0; i < page->count; i++)
+		buffer_add_big_endian(&record, page->hashes[i], HASH_BYTES);
+	journal_put_record(journal, RECORD_BRIDGE_SEEN, page->record_id, buffer_slice(&record));
+	buffer_free(&record);
+	seen->unsaved = false;
+}
+
+void seen_add(struct seen *seen, struct journal *journal, uint64_t hash)
+{
+	struct page *page = last_page(seen);
+
+	if (!page || page->count == PAGE_HASHES) {
+		save_last_page(seen, journal);
+		page = add_page(seen, journal_take_id(journal));
+	}
+	put(seen, page, hash);
+	seen->unsaved = true;
+}
+
+void seen_save(struct seen *seen, struct journal *journal, size_t kept)
+{
+	save_last_page(seen, journal);
+	list_each(page, &seen->pages, struct page, link) {
+		if (seen->hashes.count - page->count < kept)
+			break;
+		for (size_t i = 0; i < page->count; i++)
+			id_map_remove(&seen->hashes, page->hashes[i]);
+		journal_delete_record(journal, RECORD_BRIDGE_SEEN, page->record_id);
+		link_remove(&page->link);
+		free(page);
+	}
+}
+
+uint64_t seen_owner(const struct record *record)
+{
+	struct reader reader = reader_of(blob_slice(record->bytes));
+
+	return reader_varint(&reader);
+}
+
+bool seen_restore(struct seen *seen, const struct record *record)
+{
+	struct reader reader = reader_of(blob_slice(record->bytes));
+	struct page *page = add_page(seen, record->id);
+
+	reader_varint(&reader);
+	while (reader_has_more(&reader) && page->count < PAGE_HASHES) {
+		uint64_t hash = reader_big_endian(&reader, HASH_BYTES);
+
+		if (!seen_has(seen, hash))
+			put(seen, page, hash);
+	}
+	return !reader.failed && !reader_has_more(&reader);
+}

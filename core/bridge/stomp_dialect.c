@@ -1,0 +1,391 @@
+/* A remote that speaks STOMP 1.2. */
+#include <inttypes.h>
+
+#include "base/quantity.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "bridge/remote.h"
+#include "broker/broker.h"
+#include "proto/stomp/frame.h"
+
+/* RabbitMQ has a `message-id` of its own, which changes with each delivery. */
+#define RABBIT_ID "amqp-message-id"
+
+struct stomp_remote {
+	struct remote remote;
+	struct stomp_parser parser;
+	struct buffer out;
+	bool connected;
+};
+
+static struct stomp_remote *stomp_of(struct remote *remote)
+{
+	return CONTAINER_OF(remote, struct stomp_remote, remote);
+}
+
+static bool is_rabbit(const struct stomp_remote *self)
+{
+	return remote_product_is(&self->remote, "RabbitMQ");
+}
+
+static void add_header(struct stomp_remote *self, const char *name, struct slice value)
+{
+	if (value.length)
+		stomp_add_header(&self->out, STOMP_1_2, slice_of(name), value);
+}
+
+static void finish_frame(struct stomp_remote *self, struct message *message, struct slice body)
+{
+	struct transport *transport = self->remote.transport;
+
+	buffer_add_byte(&self->out, '\n');
+	transport->write(transport, buffer_slice(&self->out));
+	if (message)
+		transport->write_part(transport, message, body);
+	else
+		transport->write(transport, body);
+	self->remote.backed_up |= !transport->write(transport, SLICE("\0"));
+	self->out.length = 0;
+}
+
+static void greet(struct remote *remote)
+{
+	const struct bridge_attributes *attributes = &remote->attributes;
+	struct stomp_remote *self = stomp_of(remote);
+
+	self->parser = (struct stomp_parser){STOMP_1_2, 2 * LIMIT_HEAD_BYTES, remote->message_bytes,
+					     .from_server = true};
+	buffer_printf(&self->out,
+		      "CONNECT\naccept-version:1.2\nhost:%s\nheart-beat:%" PRId64 ",%" PRId64 "\n",
+		      *attributes->virtual_host ? attributes->virtual_host : "/",
+		      attributes->heart_beat_ms, attributes->heart_beat_ms);
+	if (*attributes->user)
+		buffer_printf(&self->out, "login:%s\npasscode:%s\n", attributes->user,
+			      attributes->password);
+	if (remote_pulls(remote))
+		buffer_printf(&self->out, "client-id:%s\n", remote->client_id);
+	finish_frame(self, NULL, SLICE(""));
+}
+
+static void agree_heart_beats(struct remote *remote, struct slice header)
+{
+	int64_t own_ms = remote->attributes.heart_beat_ms;
+	struct slice sends;
+	struct slice wants;
+	uint64_t sends_ms = 0;
+	uint64_t wants_ms = 0;
+
+	slice_cut(header, ',', &sends, &wants);
+	slice_to_u64(slice_trim(sends), &sends_ms);
+	slice_to_u64(slice_trim(wants), &wants_ms);
+	remote->transport->keep_alive(
+		remote->transport, wants_ms ? MAX((int64_t)MIN(wants_ms, DAY_MS), own_ms) : 0,
+		sends_ms ? 3 * MAX((int64_t)MIN(sends_ms, DAY_MS), own_ms) : 0);
+}
+
+static void subscribe(struct stomp_remote *self)
+{
+	const struct bridge_attributes *attributes = &self->remote.attributes;
+
+	buffer_printf(&self->out,
+		      "SUBSCRIBE\nid:%s\nack:client-individual\nreceipt:0\nprefetch-count:%" PRId64
+		      "\nactivemq.prefetchSize:%" PRId64 "\n",
+		      self->remote.client_id, attributes->window, attributes->window);
+	add_header(self, "destination", slice_of(attributes->remote));
+	add_header(self, "selector", slice_of(attributes->selector));
+	if (attributes->remote_type == DESTINATION_TOPIC)
+		buffer_add_string(&self->out, is_rabbit(self)
+						      ? "durable:true\nauto-delete:false\n"
+						      : "activemq.subscriptionName:bridge\n");
+	finish_frame(self, NULL, SLICE(""));
+}
+
+static void become_ready(struct remote *remote)
+{
+	struct slice name = slice_of(remote->attributes.remote);
+
+	/* RabbitMQ has two names for a queue: one that declares it, and one that does not. */
+	slice_take_prefix(&name, "/amq");
+	if (!remote->ready)
+		remote_become_ready(remote, SLICE(""), name);
+}
+
+static void on_connected(struct stomp_remote *self, const struct stomp_frame *frame)
+{
+	struct remote *remote = &self->remote;
+
+	self->connected = true;
+	remote_name_product(remote, stomp_header(frame, "server"));
+	agree_heart_beats(remote, stomp_header(frame, "heart-beat"));
+	if (!slice_is(stomp_header(frame, "version"), "1.2"))
+		remote_fail(remote, false, "The other broker does not speak STOMP 1.2; use AMQP.");
+	else if (remote_pulls(remote) && *remote->attributes.selector && is_rabbit(self))
+		remote_fail(remote, false, "RabbitMQ has no selectors; remove it.");
+	else if (remote_pulls(remote) && !remote->spec.probing)
+		subscribe(self);
+	else
+		become_ready(remote);
+}
+
+static int64_t number_in(const struct stomp_frame *frame, const char *name, int64_t otherwise,
+			 int64_t highest)
+{
+	int64_t number;
+
+	if (!slice_to_i64(stomp_header(frame, name), &number) || number < 0)
+		return otherwise;
+	return MIN(number, highest);
+}
+
+static struct address reply_address_of(struct slice text)
+{
+	if (slice_take_prefix(&text, "/topic/"))
+		return (struct address){DESTINATION_TOPIC, .name = text};
+	slice_take_prefix(&text, "/queue/");
+	return (struct address){DESTINATION_QUEUE, .name = text_prefix(text, LIMIT_NAME_BYTES)};
+}
+
+static struct headers headers_of(const struct stomp_remote *self, const struct stomp_frame *frame,
+				 int64_t now_ms)
+{
+	struct slice content_type = stomp_header(frame, "content-type");
+	bool is_text = (!stomp_header(frame, "content-length").data ||
+			slice_is(slice_prefix(content_type, 5), "text/")) &&
+		       text_is_utf8(frame->body);
+	int64_t ttl_ms = is_rabbit(self) ? number_in(frame, "expiration", 0, YEAR_MS) : 0;
+	struct headers headers = {
+		.priority =
+			(uint8_t)number_in(frame, "priority", PRIORITY_DEFAULT, PRIORITY_COUNT - 1),
+		.persistent = true,
+		.body_type = is_text ? BODY_TEXT : BODY_BYTES,
+		.timestamp_ms =
+			is_rabbit(self) ? 0 : number_in(frame, "timestamp", 0, TIMESTAMP_MAX_MS),
+		.expires_ms =
+			ttl_ms ? now_ms + ttl_ms : number_in(frame, "expires", 0, TIMESTAMP_MAX_MS),
+		.message_id = is_rabbit(self) ? stomp_header(frame, RABBIT_ID)
+					      : stomp_header(frame, "message-id"),
+		.correlation_id = stomp_header(frame, "correlation-id"),
+		.type = stomp_header(frame, "type"),
+		.content_type = content_type,
+		.reply_to = reply_address_of(stomp_header(frame, "reply-to")),
+	};
+
+	quantity_read_bool(stomp_header(frame, "persistent"), &headers.persistent);
+	return headers;
+}
+
+static void on_message(struct stomp_remote *self, const struct stomp_frame *frame)
+{
+	struct remote *remote = &self->remote;
+	int64_t now_ms = broker_now_ms(remote->spec.broker);
+	struct headers headers = headers_of(self, frame, now_ms);
+	struct parcel parcel = {.source_id = headers.message_id,
+				.path = stomp_header(frame, PATH_PROPERTY),
+				.token = stomp_header(frame, "ack")};
+	struct buffer properties = {0};
+	struct buffer text = {0};
+	struct status fault;
+
+	path_extend(&text, parcel.path, &remote->stamp);
+	properties_add(&properties, SLICE(PATH_PROPERTY), value_string(buffer_slice(&text)));
+	for (const struct stomp_header *header = frame->headers;
+	     header < frame->headers + frame->header_count; header++) {
+		if (header->reserved != STOMP_NOT_RESERVED ||
+		    slice_is(header->name, PATH_PROPERTY) || slice_is(header->name, RABBIT_ID))
+			continue;
+		text.length = 0;
+		text_add_repaired(&text, header->value);
+		properties_add(&properties, header->name, value_string(buffer_slice(&text)));
+	}
+	headers.properties = buffer_slice(&properties);
+	parcel.message = message_create(&headers, frame->body, now_ms, &fault);
+	remote_hand_over(remote, &parcel, frame->body, &fault);
+	buffer_free(&properties);
+	buffer_free(&text);
+}
+
+static void on_error(struct remote *remote, const struct stomp_frame *frame)
+{
+	struct slice message = text_prefix(stomp_header(frame, "message"), LIMIT_REASON_BYTES / 4);
+	struct slice body = frame->body;
+	struct buffer text = {0};
+	struct slice detail = {0};
+
+	text_next_line(&body, &detail);
+	text_add_printable(&text, message);
+	if (detail.length && !slice_contains(detail, message)) {
+		buffer_add_string(&text, ": ");
+		text_add_printable(&text, text_prefix(detail, LIMIT_REASON_BYTES / 4));
+	}
+	remote_fail(remote, true, "The other broker sent an error: %s", buffer_string(&text));
+	buffer_free(&text);
+}
+
+static void on_frame(struct stomp_remote *self, const struct stomp_frame *frame)
+{
+	struct remote *remote = &self->remote;
+	uint64_t tag;
+
+	if (frame->command == STOMP_ERROR)
+		on_error(remote, frame);
+	else if (frame->command == STOMP_CONNECTED && !self->connected)
+		on_connected(self, frame);
+	else if (frame->command == STOMP_MESSAGE && remote->ready && remote_pulls(remote))
+		on_message(self, frame);
+	else if (frame->command != STOMP_RECEIPT || !self->connected ||
+		 !slice_to_u64(stomp_header(frame, "receipt-id"), &tag))
+		remote_fail(remote, false, "The other broker sent %s out of turn.",
+			    stomp_command_names[frame->command]);
+	else if (remote_pulls(remote))
+		become_ready(remote);
+	else
+		remote->spec.events->answered(remote->spec.owner, tag, NULL);
+}
+
+static struct intake receive(struct remote *remote, struct slice input)
+{
+	struct stomp_remote *self = stomp_of(remote);
+	struct slice rest = input;
+	struct stomp_frame frame;
+	struct status fault;
+	bool hold = false;
+
+	while (!remote_is_dropped(remote)) {
+		struct slice after = rest;
+		enum stomp_parsed parsed = stomp_parse(&self->parser, &after, &frame, &fault);
+		bool is_message = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_MESSAGE &&
+				  self->connected && remote_pulls(remote);
+
+		/* Messages can come before the receipt of their subscription. */
+		if (is_message)
+			become_ready(remote);
+		hold = is_message && !remote_is_dropped(remote) &&
+		       !remote->spec.events->may_take(remote->spec.owner);
+		if (hold || remote_is_dropped(remote))
+			break;
+		rest = after;
+		if (parsed == STOMP_PARSED_NEEDS_MORE)
+			break;
+		if (parsed == STOMP_PARSED_FAULT)
+			remote_fail(remote, false, "The other broker is at fault. %s",
+				    fault.detail);
+		else
+			on_frame(self, &frame);
+	}
+	return (struct intake){input.length - rest.length, .hold = hold};
+}
+
+static void send_heart_beat(struct remote *remote)
+{
+	remote->transport->write(remote->transport, SLICE("\n"));
+}
+
+static void take_leave(struct remote *remote)
+{
+	if (stomp_of(remote)->connected)
+		remote->transport->write(remote->transport, SLICE("DISCONNECT\n\n\0"));
+}
+
+static void free_state(struct remote *remote)
+{
+	stomp_parser_free(&stomp_of(remote)->parser);
+	buffer_free(&stomp_of(remote)->out);
+}
+
+static uint32_t room(struct remote *remote)
+{
+	(void)remote;
+	return UINT32_MAX;
+}
+
+/* Of a repeated header the first counts, so these come before the message's own properties. */
+static void add_ids(struct stomp_remote *self, const struct shipment *shipment)
+{
+	struct slice own = shipment->envelope->message->headers.message_id;
+
+	add_header(self, PATH_PROPERTY, shipment->path);
+	if (is_rabbit(self)) {
+		add_header(self, RABBIT_ID, own.length ? own : shipment->stable_id);
+	} else if (remote_product_is(&self->remote, "Penstock")) {
+		add_header(self, "message-id", own);
+		add_header(self, "Idempotency-Key", shipment->stable_id);
+	} else if (remote_product_is(&self->remote, "Artemis")) {
+		add_header(self, "_AMQ_DUPL_ID", shipment->stable_id);
+	}
+}
+
+static void add_message_headers(struct stomp_remote *self, const struct envelope *envelope)
+{
+	const struct headers *headers = &envelope->message->headers;
+	struct envelope_properties properties = envelope_properties(envelope);
+	int64_t expires_ms = envelope->entry->expires_ms;
+	struct buffer text = {0};
+
+	buffer_add_string(&self->out,
+			  headers->persistent ? "persistent:true\n" : "persistent:false\n");
+	stomp_add_number(&self->out, SLICE("priority:"), envelope->entry->priority);
+	if (expires_ms && is_rabbit(self))
+		stomp_add_number(
+			&self->out, SLICE("expiration:"),
+			(uint64_t)MAX(expires_ms - broker_now_ms(self->remote.spec.broker), 1));
+	else if (expires_ms)
+		stomp_add_number(&self->out, SLICE("expires:"), (uint64_t)expires_ms);
+	add_header(self, "correlation-id", headers->correlation_id);
+	add_header(self, "type", headers->type);
+	if (headers->reply_to.name.length && !headers->reply_to.temporary)
+		buffer_printf(&text, "/%s/%.*s", destination_type_names[headers->reply_to.type],
+			      SLICE_ARGS(headers->reply_to.name));
+	add_header(self, "reply-to", buffer_slice(&text));
+	for (struct property property; envelope_next_property(&properties, &property);) {
+		if (property.value.type == VALUE_NULL || slice_is(property.name, PATH_PROPERTY) ||
+		    stomp_reserved_of(property.name) != STOMP_NOT_RESERVED)
+			continue;
+		text.length = 0;
+		value_add_text(&text, property.value);
+		stomp_add_header(&self->out, STOMP_1_2, property.name, buffer_slice(&text));
+	}
+	buffer_free(&text);
+}
+
+static void send_message(struct remote *remote, const struct shipment *shipment)
+{
+	struct stomp_remote *self = stomp_of(remote);
+	struct message *message = shipment->envelope->message;
+	struct buffer json = {0};
+	bool converted = message_add_json(&json, message, SIZE_MAX);
+	struct slice body = converted ? buffer_slice(&json) : message->body;
+
+	buffer_add_string(&self->out, "SEND\n");
+	add_header(self, "destination", slice_of(remote->attributes.remote));
+	stomp_add_number(&self->out, SLICE("receipt:"), shipment->tag);
+	/* To ActiveMQ and to Penstock, a body without a length is text. */
+	if (message->headers.body_type != BODY_TEXT || slice_has(body, '\0'))
+		stomp_add_number(&self->out, SLICE("content-length:"), body.length);
+	add_header(self, "content-type",
+		   converted ? SLICE("application/json") : message->headers.content_type);
+	add_ids(self, shipment);
+	add_message_headers(self, shipment->envelope);
+	finish_frame(self, converted ? NULL : message, body);
+	buffer_free(&json);
+}
+
+static void accept_message(struct remote *remote, struct slice token)
+{
+	struct stomp_remote *self = stomp_of(remote);
+
+	buffer_add_string(&self->out, "ACK\n");
+	add_header(self, "id", token);
+	finish_frame(self, NULL, SLICE(""));
+}
+
+const struct dialect stomp_dialect = {
+	sizeof(struct stomp_remote),
+	greet,
+	receive,
+	send_heart_beat,
+	take_leave,
+	free_state,
+	room,
+	send_message,
+	accept_message,
+};

@@ -1,0 +1,108 @@
+/* penstock bridge. */
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "cli/print.h"
+
+static void print_bridges(json_t *page)
+{
+	static const struct column columns[] = {
+		{"NAME", "name", false},
+		{"STATE", "state", false},
+		{"LOCAL", "local", false},
+		{"DIRECTION", "direction", false},
+		{"URL", "url", false},
+		{"REMOTE", "remote", false},
+		{"CARRIED", "totals.carried", true},
+		{"WAITING", "waiting", true},
+		{"LAG", "lag_ms", true},
+		{0},
+	};
+
+	print_table(page, columns, "There are none.");
+}
+
+static enum exit_status list(const struct arguments *arguments)
+{
+	return rest_print_collection(arguments, "bridges", print_bridges);
+}
+
+static enum exit_status show(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "bridges");
+
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_fields);
+}
+
+/* A password among the operands can be seen by other users of the machine, so `-` asks for it. */
+static struct rest start_with_attributes(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "bridges");
+
+	rest_attributes(&rest, 1);
+	if (slice_is(slice_of(json_string_value(json_object_get(rest_body(&rest), "password"))),
+		     "-"))
+		add_password(&rest);
+	return rest;
+}
+
+static enum exit_status configure(const struct arguments *arguments)
+{
+	struct rest rest = start_with_attributes(arguments);
+
+	rest_call(&rest, strcmp(arguments->command->verb, "create") == 0 ? "PUT" : "PATCH");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status test(const struct arguments *arguments)
+{
+	struct rest rest = start_with_attributes(arguments);
+
+	rest_path(&rest, "/test");
+
+	json_t *answer = rest_call(&rest, "POST");
+	bool connected = json_is_true(json_object_get(answer, "connected"));
+	enum exit_status status = rest_finish(&rest, print_fields);
+
+	return status || connected ? status : EXIT_REFUSED;
+}
+
+static enum exit_status pause_or_resume(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "bridges");
+
+	rest_path(&rest, "/");
+	rest_path(&rest, arguments->command->verb);
+	rest_call(&rest, "POST");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status delete_bridge(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "bridges");
+
+	rest_option_parameters(&rest, WITH(OPTION_FORCE));
+	rest_confirm(&rest, "Delete it?");
+	rest_call(&rest, "DELETE");
+	return rest_finish(&rest, NULL);
+}
+
+const struct command bridge_commands[] = {
+	{"bridge", "list", "", PAGE_OPTIONS, list, "List the bridges to other brokers."},
+	{"bridge", "show", "NAME", CLIENT_OPTIONS, show,
+	 "Show its state, lag, last error and attributes."},
+	{"bridge", "create", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure,
+	 "Create it, or replace its attributes. With password=- it asks for that."},
+	{"bridge", "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure,
+	 "Change attributes."},
+	{"bridge", "test", "NAME [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, test,
+	 "Try its login, with those attributes added. It need not exist."},
+	{"bridge", "pause", "NAME", CHANGE_OPTIONS, pause_or_resume,
+	 "Let what is under way finish, and disconnect."},
+	{"bridge", "resume", "NAME", CHANGE_OPTIONS, pause_or_resume, "Connect again, at once."},
+	{"bridge", "delete", "NAME", DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE), delete_bridge,
+	 "Delete it."},
+	{0},
+};

@@ -1,0 +1,245 @@
+#include "net/dialer.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <openssl/ssl.h>
+#include <string.h>
+
+#include "base/tls_client.h"
+#include "base/worker.h"
+
+struct switchboard {
+	struct dialer dialer;
+	struct event_base *events;
+	struct messaging *messaging;
+	int wake_fd;
+	struct worker *worker; /* started on first use */
+	struct list ready;
+};
+
+struct attempt {
+	struct link link; /* the worker's, or among the ready */
+	struct switchboard *board;
+	struct dial *dial; /* NULL once it is cancelled */
+	bool with_worker;
+
+	/* The worker uses only these. */
+	struct endpoint endpoint;
+	char *ca_file; /* NULL without TLS */
+	struct addrinfo *addresses;
+	struct channel channel;
+	struct status failure;
+
+	const struct addrinfo *address; /* that is being tried */
+	struct event *on_ready;
+	bool timed_out;
+	bool connected;
+};
+
+/* Loading authorities reads files, so it is done here too. */
+static void prepare(void *context, struct list *attempts)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+
+	(void)context;
+	list_each(attempt, attempts, struct attempt, link) {
+		const struct endpoint *endpoint = &attempt->endpoint;
+		int error =
+			getaddrinfo(endpoint->host, endpoint->port, &hints, &attempt->addresses);
+
+		if (error)
+			status_set(&attempt->failure, STATUS_UNAVAILABLE,
+				   "Cannot look up %s: %s; check the host in url.", endpoint->host,
+				   gai_strerror(error));
+		else if (attempt->ca_file && !(attempt->channel.tls = tls_client_create(
+						       endpoint->host, attempt->ca_file)))
+			status_set(
+				&attempt->failure, STATUS_INVALID,
+				"ca_file does not name a PEM file of certificates that the broker "
+				"can read; check the path.");
+	}
+}
+
+static void hang_up(struct attempt *attempt)
+{
+	if (attempt->on_ready)
+		event_free(attempt->on_ready);
+	if (attempt->channel.fd >= 0)
+		evutil_closesocket(attempt->channel.fd);
+	attempt->on_ready = NULL;
+	attempt->channel.fd = -1;
+}
+
+static void attempt_free(struct attempt *attempt)
+{
+	link_remove(&attempt->link);
+	hang_up(attempt);
+	SSL_free(attempt->channel.tls);
+	if (attempt->addresses)
+		freeaddrinfo(attempt->addresses);
+	free(attempt->ca_file);
+	free(attempt);
+}
+
+static void on_ready(evutil_socket_t fd, short what, void *context)
+{
+	struct attempt *attempt = context;
+
+	(void)fd;
+	attempt->timed_out = what == EV_TIMEOUT;
+	list_append_once(&attempt->board->ready, &attempt->link);
+}
+
+static void await(struct attempt *attempt, short what, int64_t ms)
+{
+	if (attempt->on_ready)
+		event_free(attempt->on_ready);
+	attempt->on_ready = memory_require(
+		event_new(attempt->board->events, attempt->channel.fd, what, on_ready, attempt));
+	event_add(attempt->on_ready, &(struct timeval){ms / 1000, ms % 1000 * 1000});
+}
+
+static void start(struct dialer *dialer, struct dial *dial)
+{
+	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+	struct worker_spec spec = {"names", board->wake_fd, false, prepare, NULL};
+	struct attempt *attempt = NEW(struct attempt);
+
+	*attempt = (struct attempt){
+		.board = board, dial, .endpoint = dial->endpoint, .channel.fd = -1};
+	attempt->ca_file = dial->tls ? slice_to_string(slice_of(dial->ca_file)) : NULL;
+	dial->attempt = attempt;
+	if (!board->worker)
+		board->worker = worker_start(&spec, &attempt->failure);
+	attempt->with_worker = board->worker;
+	if (board->worker)
+		worker_submit(board->worker, &attempt->link);
+	else
+		await(attempt, 0, 0);
+}
+
+static void cancel(struct dial *dial)
+{
+	dial->attempt->dial = NULL;
+	if (!dial->attempt->with_worker)
+		attempt_free(dial->attempt);
+}
+
+/* `error` is why the last address failed. */
+static void try_next_address(struct attempt *attempt, int error)
+{
+	const struct addrinfo *address;
+
+	for (address = attempt->address ? attempt->address->ai_next : attempt->addresses; address;
+	     address = address->ai_next) {
+		hang_up(attempt);
+		attempt->channel.fd =
+			socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+		if (attempt->channel.fd >= 0 &&
+		    (!connect(attempt->channel.fd, address->ai_addr, address->ai_addrlen) ||
+		     errno == EINPROGRESS))
+			break;
+		error = errno;
+	}
+	attempt->address = address;
+	if (address)
+		await(attempt, EV_WRITE, attempt->dial->patience_ms);
+	else
+		status_set(
+			&attempt->failure, STATUS_UNAVAILABLE,
+			"Cannot reach %s:%s: %s; check that the other broker is running, and url.",
+			attempt->endpoint.host, attempt->endpoint.port, strerror(error));
+}
+
+static bool finish_connecting(struct attempt *attempt)
+{
+	int fd = attempt->channel.fd;
+	int error = ETIMEDOUT;
+
+	if (attempt->address && !attempt->timed_out)
+		getsockopt(fd, SOL_SOCKET, SO_ERROR, &error, &(socklen_t){sizeof(error)});
+	if (error) {
+		try_next_address(attempt, error);
+		return false;
+	}
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+	if (attempt->channel.tls && !SSL_set_fd(attempt->channel.tls, fd))
+		memory_exhausted();
+	return attempt->connected = true;
+}
+
+static bool shake_hands(struct attempt *attempt)
+{
+	SSL *tls = attempt->channel.tls;
+	int error = SSL_get_error(tls, SSL_connect(tls));
+
+	if (error == SSL_ERROR_NONE)
+		return attempt->channel.has_input = true;
+	if (!attempt->timed_out && (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE))
+		await(attempt, error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE,
+		      attempt->dial->patience_ms);
+	else
+		tls_client_explain(tls, attempt->endpoint.host, "ca_file", &attempt->failure);
+	return false;
+}
+
+static void advance(struct attempt *attempt)
+{
+	struct dial *dial = attempt->dial;
+	bool open = dial && !attempt->failure.code &&
+		    (attempt->connected || finish_connecting(attempt)) &&
+		    (!attempt->channel.tls || shake_hands(attempt));
+
+	if (open) {
+		event_del(attempt->on_ready);
+		messaging_adopt(attempt->board->messaging, attempt->channel,
+				attempt->address->ai_addr, dial);
+		attempt->channel = (struct channel){.fd = -1};
+	} else if (dial && attempt->failure.code) {
+		dial->failed(dial, &attempt->failure);
+	} else if (dial) {
+		return;
+	}
+	attempt_free(attempt);
+}
+
+void dialer_poll(struct dialer *dialer)
+{
+	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+
+	if (board->worker)
+		worker_collect(board->worker, &board->ready);
+}
+
+void dialer_run(struct dialer *dialer)
+{
+	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+
+	for (struct attempt *attempt; (attempt = list_take(&board->ready, struct attempt, link));) {
+		attempt->with_worker = false;
+		advance(attempt);
+	}
+}
+
+struct dialer *dialer_create(struct event_base *events, struct messaging *messaging, int wake_fd)
+{
+	struct switchboard *board = NEW(struct switchboard);
+
+	*board = (struct switchboard){{start, cancel}, events, messaging, .wake_fd = wake_fd};
+	list_init(&board->ready);
+	return &board->dialer;
+}
+
+void dialer_free(struct dialer *dialer)
+{
+	if (!dialer)
+		return;
+	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+
+	worker_stop(board->worker, &board->ready);
+	list_each(attempt, &board->ready, struct attempt, link)
+		attempt_free(attempt);
+	free(board);
+}

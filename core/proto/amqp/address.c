@@ -1,0 +1,35 @@
+#include "proto/amqp/mapping.h"
+
+/* We write the first of each kind. */
+static const struct {
+	const char *prefix;
+	enum destination_type type;
+	bool temporary;
+} prefixes[] = {
+	{"queue://", DESTINATION_QUEUE, false},     {AMQP_TOPIC_PREFIX, DESTINATION_TOPIC, false},
+	{"temp-queue://", DESTINATION_QUEUE, true}, {"temp-topic://", DESTINATION_TOPIC, true},
+	{"/queue/", DESTINATION_QUEUE, false},      {"/topic/", DESTINATION_TOPIC, false},
+};
+
+struct address amqp_read_address(struct slice text, struct address unless_prefixed)
+{
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (slice_take_prefix(&text, prefixes[i].prefix))
+			return (struct address){prefixes[i].type, prefixes[i].temporary, text};
+	unless_prefixed.name = text;
+	return unless_prefixed;
+}
+
+void amqp_add_address(struct buffer *out, struct address address)
+{
+	bool stands_alone =
+		address.type == DESTINATION_QUEUE && !address.temporary &&
+		amqp_read_address(address.name, address).name.length == address.name.length;
+	size_t i = 0;
+
+	while (prefixes[i].type != address.type || prefixes[i].temporary != address.temporary)
+		i++;
+	if (!stands_alone)
+		buffer_add_string(out, prefixes[i].prefix);
+	buffer_add(out, address.name);
+}

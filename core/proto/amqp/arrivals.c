@@ -1,0 +1,98 @@
+/* What the links that bring messages share: credit, gathering frames, and confirms. */
+#include "base/limits.h"
+#include "proto/amqp/client.h"
+
+enum {
+	WINDOW = 1000,        /* of unconfirmed messages on one link */
+	LARGEST_AT_ONCE = 4,  /* on one connection, since their frames can be mixed */
+	KEPT_BYTES = 8 * KIB, /* of a link's buffer between messages */
+};
+
+size_t amqp_max_message_bytes(const struct amqp_client *client)
+{
+	return client->options->message_bytes + LIMIT_HEAD_BYTES;
+}
+
+void amqp_grant_credit(struct amqp_link *link)
+{
+	int room = WINDOW - (int)link->unconfirmed - pn_link_credit(link->proton);
+
+	if (link->attached && room >= WINDOW / 4)
+		pn_link_flow(link->proton, room);
+}
+
+void amqp_confirm(struct amqp_link *link, pn_delivery_t *delivery, uint64_t state)
+{
+	pn_delivery_update(delivery, state);
+	pn_delivery_settle(delivery);
+	link->unconfirmed--;
+	amqp_grant_credit(link);
+}
+
+void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *condition,
+		 const struct status *reason)
+{
+	/*
+	 * One that came settled can be refused only with its link. But a reply to a requester that
+	 * has left is no reason to cut off the responder.
+	 */
+	if (pn_delivery_settled(delivery) && reason->code != STATUS_GONE)
+		amqp_refuse_link(link, condition, reason);
+	if (!condition && reason->code == STATUS_TOO_LARGE)
+		condition = "amqp:link:message-size-exceeded";
+	amqp_set_condition(pn_disposition_condition(pn_delivery_local(delivery)), condition,
+			   reason);
+	amqp_confirm(link, delivery, PN_REJECTED);
+}
+
+void amqp_drop_arriving(struct amqp_link *link)
+{
+	link->client->arriving_bytes -= link->arriving.length;
+	buffer_free(&link->arriving);
+}
+
+static void check_limits(struct amqp_link *link, size_t more_bytes)
+{
+	size_t max_bytes = amqp_max_message_bytes(link->client);
+	struct amqp_fault fault = {0};
+
+	if (pn_link_credit(link->proton) <= 0)
+		(void)amqp_fault(&fault, "amqp:link:transfer-limit-exceeded", STATUS_INVALID,
+				 "A message came without credit; wait for the link's flow.");
+	else if (link->arriving.length + more_bytes > max_bytes)
+		(void)amqp_fault(&fault, "amqp:link:message-size-exceeded", STATUS_TOO_LARGE,
+				 "The message has more than %zu bytes; send less, or raise "
+				 "limits.message_bytes.",
+				 link->client->options->message_bytes);
+	else if (link->client->arriving_bytes + more_bytes > LARGEST_AT_ONCE * max_bytes)
+		(void)amqp_fault(&fault, NULL, STATUS_TOO_LARGE,
+				 "The connection's unfinished messages have more than %zu bytes; "
+				 "finish one before the next.",
+				 LARGEST_AT_ONCE * max_bytes);
+	if (fault.status.code)
+		amqp_refuse_link(link, fault.condition, &fault.status);
+}
+
+void amqp_on_transfer(struct amqp_link *link, pn_delivery_t *delivery)
+{
+	struct buffer *arriving = &link->arriving;
+	size_t before = arriving->length;
+
+	check_limits(link, pn_delivery_pending(delivery));
+	engine_collect(delivery, arriving);
+	link->client->arriving_bytes += arriving->length - before;
+	if (!link->attached || pn_delivery_aborted(delivery))
+		amqp_drop_arriving(link);
+	if (pn_delivery_partial(delivery))
+		return;
+	pn_link_advance(link->proton);
+	link->unconfirmed++;
+	if (link->attached && !pn_delivery_aborted(delivery))
+		link->role->message(link, delivery, buffer_slice(arriving));
+	else
+		amqp_confirm(link, delivery, 0);
+	link->client->arriving_bytes -= arriving->length;
+	arriving->length = 0;
+	if (arriving->capacity > KEPT_BYTES)
+		buffer_free(arriving);
+}

@@ -1,0 +1,349 @@
+/* An AMQP connection's life: opening, Proton's events, errors and closing. */
+#include "proto/amqp/client.h"
+
+#include <proton/event.h>
+
+#include "base/version.h"
+#include "proto/amqp/amqp.h"
+
+void amqp_wake(struct amqp_client *client)
+{
+	client->engine.transport->wake(client->engine.transport);
+}
+
+static void put_property(pn_data_t *map, const char *key, const char *text)
+{
+	pn_data_put_symbol(map, bytes_of_slice(slice_of(key)));
+	if (text)
+		pn_data_put_string(map, bytes_of_slice(slice_of(text)));
+	else
+		pn_data_put_bool(map, true);
+}
+
+static void open_our_end(struct amqp_client *client, bool fails)
+{
+	pn_connection_t *connection = client->engine.driver.connection;
+	pn_data_t *properties = pn_connection_properties(connection);
+
+	pn_connection_set_container(connection, broker_identity(client->options->broker));
+	amqp_put_symbols(pn_connection_offered_capabilities(connection),
+			 "ANONYMOUS-RELAY DELAYED_DELIVERY SHARED-SUBS " SOLE_CONNECTION);
+	pn_data_put_map(properties);
+	pn_data_enter(properties);
+	put_property(properties, "product", "Penstock");
+	put_property(properties, "version", PENSTOCK_VERSION);
+	put_property(properties, "topic-prefix", AMQP_TOPIC_PREFIX);
+	if (fails)
+		put_property(properties, "amqp:connection-establishment-failed", NULL);
+	pn_data_exit(properties);
+	pn_connection_open(connection);
+}
+
+/* Called from the broker's events too, so it leaves ending the session to receive(). */
+static void start_closing(struct amqp_client *client)
+{
+	client->phase = AMQP_CLOSING;
+	if (client->session)
+		session_set_writable(client->session, false);
+	amqp_wake(client);
+}
+
+void amqp_fail(struct amqp_client *client, const char *condition, const struct status *reason)
+{
+	if (client->phase >= AMQP_CLOSING)
+		return;
+	log_event(client->options->log,
+		  reason->code == STATUS_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
+		  "Closing the AMQP connection from %s: %s", client->engine.transport->peer,
+		  reason->detail);
+	if (client->phase < AMQP_SERVING)
+		open_our_end(client, true);
+	amqp_set_condition(pn_connection_condition(client->engine.driver.connection), condition,
+			   reason);
+	start_closing(client);
+}
+
+static void on_refused(void *context, const struct status *reason)
+{
+	amqp_fail(context, NULL, reason);
+}
+
+static void on_expelled(void *context, const struct status *reason)
+{
+	amqp_fail(context,
+		  reason->code == STATUS_FORBIDDEN || reason->code == STATUS_UNAUTHORIZED
+			  ? NULL
+			  : "amqp:connection:forced",
+		  reason);
+	amqp_forget_links(context);
+}
+
+static void on_resumed(void *context)
+{
+	amqp_wake(context);
+}
+
+static const struct session_events events = {
+	.deliver = amqp_deliver,
+	.exhausted = amqp_exhausted,
+	.cancelled = amqp_cancelled,
+	.refused = on_refused,
+	.resumed = on_resumed,
+	.expelled = on_expelled,
+};
+
+static void open_session(struct amqp_client *client)
+{
+	pn_connection_t *connection = client->engine.driver.connection;
+	struct session_spec spec = {
+		"amqp",
+		slice_of(client->engine.transport->peer),
+		client->principal,
+		slice_of(pn_connection_remote_container(connection)),
+		&events,
+		.context = client,
+		.lends_client_id = !amqp_has_symbol(
+			pn_connection_remote_desired_capabilities(connection), SOLE_CONNECTION),
+		.own_temporary_names = true,
+	};
+	struct status refusal;
+
+	client->session = session_open(client->options->broker, &spec, &refusal);
+	if (!client->session) {
+		amqp_fail(client, NULL, &refusal);
+		return;
+	}
+	client->phase = AMQP_SERVING;
+	open_our_end(client, false);
+	engine_agree_heart_beats(&client->engine);
+}
+
+static void logged_in(void *state, struct principal *principal, const struct status *refusal)
+{
+	struct amqp_client *client = state;
+
+	if (client->phase > AMQP_LOGGING_IN)
+		return;
+	if (!refusal)
+		client->principal = principal_retain(principal);
+	if (client->phase == AMQP_GREETING)
+		amqp_sasl_conclude(client, refusal);
+	if (refusal)
+		amqp_fail(client, NULL, refusal);
+	else if (client->phase == AMQP_LOGGING_IN)
+		open_session(client);
+	amqp_wake(client);
+}
+
+static void on_open(struct amqp_client *client)
+{
+	if (client->principal) {
+		open_session(client);
+		return;
+	}
+	client->phase = AMQP_LOGGING_IN;
+	client->engine.transport->log_in(client->engine.transport, SLICE(""), SLICE(""));
+}
+
+static void on_farewell(struct request *request, const struct status *refusal)
+{
+	struct amqp_client *client = CONTAINER_OF(request, struct amqp_client, farewell);
+
+	if (!refusal && client->phase == AMQP_LEAVING)
+		start_closing(client);
+}
+
+/* Sends that still wait stay in line, even if the client does not. */
+static void on_close(struct amqp_client *client)
+{
+	client->phase = AMQP_LEAVING;
+	amqp_on_end(client, NULL);
+	client->farewell.done = on_farewell;
+	session_drain(client->session, &client->farewell);
+}
+
+static void on_link_event(pn_event_t *event, struct amqp_link *link)
+{
+	pn_event_type_t type = pn_event_type(event);
+
+	if (type == PN_LINK_REMOTE_CLOSE || type == PN_LINK_REMOTE_DETACH)
+		amqp_on_detach(link, type == PN_LINK_REMOTE_CLOSE);
+	else if (type == PN_DELIVERY && pn_delivery_readable(pn_event_delivery(event)))
+		amqp_on_transfer(link, pn_event_delivery(event));
+	else if (type == PN_DELIVERY && link->attached && link->role->update)
+		link->role->update(link, pn_event_delivery(event));
+	else if (type == PN_LINK_FLOW && link->attached && pn_link_is_sender(link->proton))
+		list_append_once(&link->client->delivering, &link->among_delivering);
+	else if (type == PN_LINK_FLOW)
+		amqp_grant_credit(link);
+}
+
+static void on_event(struct amqp_client *client, pn_event_t *event)
+{
+	pn_event_type_t type = pn_event_type(event);
+	pn_link_t *proton = pn_event_link(event);
+
+	if (type == PN_CONNECTION_REMOTE_OPEN && client->phase == AMQP_GREETING)
+		on_open(client);
+	if (client->phase != AMQP_SERVING)
+		return;
+	if (type == PN_CONNECTION_REMOTE_CLOSE)
+		on_close(client);
+	else if (type == PN_SESSION_REMOTE_OPEN)
+		pn_session_open(pn_event_session(event));
+	else if (type == PN_SESSION_REMOTE_CLOSE)
+		amqp_on_end(client, pn_event_session(event));
+	else if (type == PN_LINK_REMOTE_OPEN)
+		amqp_on_attach(client, proton);
+	else if (proton && pn_link_get_context(proton))
+		on_link_event(event, pn_link_get_context(proton));
+}
+
+static void take_events(struct amqp_client *client)
+{
+	for (pn_event_t *event; (event = pn_connection_driver_next_event(&client->engine.driver));)
+		on_event(client, event);
+}
+
+static void catch_up(struct amqp_client *client)
+{
+	do {
+		take_events(client);
+		engine_flush(&client->engine);
+		if (client->phase == AMQP_SERVING)
+			amqp_review_deliveries(client);
+	} while (pn_connection_driver_has_event(&client->engine.driver));
+}
+
+static void end_session(struct amqp_client *client)
+{
+	amqp_forget_links(client);
+	if (client->session)
+		session_end(client->session, client->ending);
+}
+
+static void close_when_settled(struct amqp_client *client)
+{
+	struct engine *engine = &client->engine;
+
+	end_session(client);
+	if (!list_empty(&client->answers))
+		return;
+	/* A peer of another version is told which we speak. */
+	if (engine->gate.stage == GATE_ANY_HEADER)
+		engine->transport->write(engine->transport, SLICE(AMQP_SASL_HEADER));
+	pn_connection_close(engine->driver.connection);
+	engine_flush(engine);
+	client->phase = AMQP_CLOSED;
+	engine->transport->close(engine->transport);
+}
+
+static bool is_listening(const struct amqp_client *client)
+{
+	return (client->phase == AMQP_GREETING && client->engine.gate.stage != GATE_SASL_WAIT) ||
+	       client->phase == AMQP_SERVING;
+}
+
+/* False if it has to wait, for more input or, with `hold`, for the broker. */
+static bool take_unit(struct amqp_client *client, struct slice *input, bool *hold)
+{
+	struct amqp_fault fault;
+	struct unit unit;
+	bool valid = gate_peek(&client->engine.gate, *input, &unit, &fault);
+
+	*hold = valid && unit.code == AMQP_TRANSFER && client->session &&
+		!session_may_send(client->session);
+	if (*hold || (valid && !unit.bytes.length))
+		return false;
+	*input = slice_skip(*input, unit.bytes.length);
+	if (!valid || !engine_feed(&client->engine, &unit, &fault))
+		amqp_fail(client, fault.condition, &fault.status);
+	take_events(client);
+	/* Only as it writes does Proton move to its next layer, or open a session's window. */
+	if (client->phase == AMQP_GREETING || unit.code == AMQP_BEGIN)
+		engine_flush(&client->engine);
+	return true;
+}
+
+static struct intake receive(void *state, struct slice input)
+{
+	struct amqp_client *client = state;
+	struct slice rest = input;
+	bool hold = false;
+
+	/* First, since what comes may take back the credit that waiting deliveries counted on. */
+	catch_up(client);
+	while (is_listening(client) && take_unit(client, &rest, &hold))
+		;
+	catch_up(client);
+	if (client->phase == AMQP_CLOSING)
+		close_when_settled(client);
+	return (struct intake){input.length - rest.length, hold || !is_listening(client),
+			       client->arriving_bytes};
+}
+
+static void *open_client(struct transport *transport, const struct protocol_options *options)
+{
+	struct amqp_client *client = NEW(struct amqp_client);
+
+	client->options = options;
+	list_init(&client->links);
+	list_init(&client->answers);
+	list_init(&client->delivering);
+	engine_init(&client->engine, transport, false, options->amqp_idle_ms);
+	amqp_sasl_offer(client);
+	transport->keep_alive(transport, 0, options->amqp_idle_ms);
+	return client;
+}
+
+static void drained(void *state)
+{
+	struct amqp_client *client = state;
+
+	client->engine.backed_up = false;
+	amqp_wake(client);
+}
+
+static void send_heart_beat(void *state)
+{
+	struct amqp_client *client = state;
+
+	engine_send_heart_beat(&client->engine);
+}
+
+static void timed_out(void *state, const struct status *reason)
+{
+	struct amqp_client *client = state;
+
+	client->ending = ENDING_LOST;
+	amqp_fail(client, "amqp:resource-limit-exceeded", reason);
+}
+
+static void closed(void *state)
+{
+	struct amqp_client *client = state;
+
+	if (client->phase == AMQP_SERVING)
+		client->ending = ENDING_LOST;
+	client->phase = AMQP_CLOSED;
+	end_session(client);
+	session_free(client->session);
+	request_abandon(&client->farewell);
+	amqp_free_links(client);
+	engine_free(&client->engine);
+	principal_release(client->principal);
+	id_map_free(&client->transactions);
+	buffer_free(&client->sasl_reply);
+	buffer_free(&client->out);
+	free(client);
+}
+
+const struct protocol amqp_protocol = {
+	.open = open_client,
+	.receive = receive,
+	.logged_in = logged_in,
+	.drained = drained,
+	.send_heart_beat = send_heart_beat,
+	.timed_out = timed_out,
+	.closed = closed,
+};

@@ -1,0 +1,238 @@
+/* Links that take messages from a queue or a subscription, and their outcomes. */
+#include "base/timestamp.h"
+#include "proto/amqp/client.h"
+
+/* The JMS mapping tells the links of one shared subscription apart by what follows a bar. */
+static struct slice subscription_name(const struct amqp_link *link, struct slice *suffix)
+{
+	struct slice name;
+
+	slice_cut(slice_of(pn_link_name(link->proton)), '|', &name, suffix);
+	return name;
+}
+
+/* A link without a source asks for the durable subscription of its name, as it is. */
+static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct status *status)
+{
+	pn_terminus_t *source = pn_link_source(link->proton);
+	struct buffer text = {0};
+	struct slice suffix;
+
+	spec->durable_name = subscription_name(link, &suffix);
+	spec->durable_is_global = slice_take_prefix(&suffix, "global");
+	if (!session_recall_subscription(link->client->session, spec, status))
+		return false;
+	amqp_add_address(&text, spec->address);
+	pn_terminus_set_type(source, PN_SOURCE);
+	pn_terminus_set_address(source, buffer_string(&text));
+	pn_terminus_set_durability(source, PN_DELIVERIES);
+	pn_terminus_set_expiry_policy(source, PN_EXPIRE_NEVER);
+	amqp_put_symbols(pn_terminus_capabilities(source), "topic");
+	buffer_free(&text);
+	return true;
+}
+
+static void choose_subscription(struct amqp_link *link, struct buffer *shared_name,
+				struct consumer_spec *spec)
+{
+	pn_terminus_t *source = pn_link_remote_source(link->proton);
+	bool shared = amqp_has_symbol(pn_terminus_capabilities(source), "shared");
+	bool global = amqp_has_symbol(pn_terminus_capabilities(source), "global");
+	const char *owner = pn_connection_remote_container(link->client->engine.driver.connection);
+	struct slice suffix;
+	struct slice name =
+		shared ? subscription_name(link, &suffix) : slice_of(pn_link_name(link->proton));
+
+	if (pn_terminus_get_durability(source) != PN_NONDURABLE) {
+		spec->durable_name = name;
+		spec->durable_is_shared = shared;
+		spec->durable_is_global = global;
+	} else if (shared) {
+		if (!global)
+			buffer_printf(shared_name, "%s:", owner ? owner : "");
+		buffer_add(shared_name, name);
+		spec->shared_name = buffer_slice(shared_name);
+	}
+}
+
+static int64_t own_delay_ms(const struct amqp_link *link)
+{
+	pn_data_t *properties = pn_link_remote_properties(link->proton);
+	struct buffer encoded = {0};
+
+	if (properties)
+		amqp_add_data(&encoded, properties);
+
+	struct slice value = outline_find(buffer_slice(&encoded), "penstock.redeliveryDelay");
+	int64_t delay_ms =
+		value.length ? amqp_read_integer(link->client->engine.scratch, value) : -1;
+
+	buffer_free(&encoded);
+	return MIN(MAX(delay_ms, -1), YEAR_MS);
+}
+
+static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
+{
+	bool settled = pn_link_snd_settle_mode(link->proton) == PN_SND_SETTLED;
+
+	spec->ack_mode = settled ? ACK_NONE : ACK_INDIVIDUAL;
+	spec->redelivery_delay_ms = own_delay_ms(link);
+	spec->context = link;
+	link->consumer = session_subscribe(
+		link->client->session, spec,
+		amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach}));
+	if (link->consumer)
+		buffer_add(&link->durable_name, spec->durable_name);
+	link->durable_is_global = spec->durable_is_global;
+}
+
+static bool attach(struct amqp_link *link, struct status *status)
+{
+	pn_terminus_t *source = pn_link_remote_source(link->proton);
+	bool recalls = pn_terminus_get_type(source) == PN_UNSPECIFIED;
+	struct consumer_spec spec = {0};
+	struct buffer shared_name = {0};
+	struct buffer filters = {0};
+
+	if (recalls ? !recall(link, &spec, status)
+		    : !amqp_resolve_terminus(link, source, pn_link_source(link->proton), status))
+		return false;
+	if (!recalls) {
+		spec.address = link->address;
+		amqp_read_filters(link, &filters, &spec);
+		if (spec.address.type == DESTINATION_TOPIC)
+			choose_subscription(link, &shared_name, &spec);
+	}
+	bool browses = spec.address.type == DESTINATION_QUEUE &&
+		       pn_terminus_get_distribution_mode(source) == PN_DIST_MODE_COPY;
+	bool opened = !browses || amqp_open_browser(link, spec.selector, status);
+
+	if (!browses)
+		subscribe(link, &spec);
+	buffer_free(&shared_name);
+	buffer_free(&filters);
+	return opened;
+}
+
+static void offer_credit(struct amqp_link *link)
+{
+	uint32_t credit = amqp_credit(link);
+
+	if (link->consumer)
+		consumer_set_credit(link->consumer, credit,
+				    credit && pn_link_get_drain(link->proton));
+}
+
+/* False if the peer has not decided yet. */
+static bool read_outcome(pn_delivery_t *delivery, uint64_t outcome, struct buffer *cause,
+			 enum verdict *verdict)
+{
+	pn_disposition_t *state = pn_delivery_remote(delivery);
+
+	*verdict = VERDICT_FAILED;
+	if (outcome == PN_ACCEPTED) {
+		*verdict = VERDICT_DONE;
+	} else if (outcome == PN_REJECTED) {
+		*verdict = VERDICT_REJECTED;
+		buffer_add_string(cause, "The consumer rejected it. ");
+		amqp_add_condition(cause, pn_disposition_condition(state));
+	} else if (outcome == PN_MODIFIED && pn_disposition_is_undeliverable(state)) {
+		*verdict = VERDICT_REJECTED;
+		buffer_add_string(cause, "The consumer found it undeliverable.");
+	} else if (outcome == PN_MODIFIED && pn_disposition_is_failed(state)) {
+		buffer_add_string(cause, "The consumer failed to process it.");
+	} else if (outcome == PN_MODIFIED || outcome == PN_RELEASED) {
+		*verdict = VERDICT_UNSEEN;
+	} else {
+		buffer_add_string(cause, "The consumer settled it without an outcome.");
+		return pn_delivery_settled(delivery);
+	}
+	return true;
+}
+
+static void answer_outcome(const struct amqp_answer *answer, const struct status *refusal)
+{
+	uint64_t state = pn_delivery_remote_state(answer->delivery);
+
+	if (refusal)
+		amqp_fail(answer->link->client, NULL, refusal);
+	if (state == PN_ACCEPTED || answer->transaction_id)
+		pn_delivery_update(answer->delivery,
+				   amqp_accept_in(answer->delivery, answer->transaction_id));
+	pn_delivery_settle(answer->delivery);
+}
+
+static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct amqp_work *work,
+		   struct settlement settlement)
+{
+	struct request *request = NULL;
+
+	settlement.entry_id = engine_tag(delivery);
+	if (work->transaction && settlement.verdict != VERDICT_UNSEEN) {
+		settlement.transaction = work->transaction;
+		if (settlement.verdict == VERDICT_REJECTED)
+			settlement.verdict = VERDICT_FAILED;
+	}
+	/* A peer that has not settled waits to hear that its outcome is safe. */
+	pn_delivery_set_context(delivery, link);
+	if (pn_delivery_settled(delivery))
+		pn_delivery_settle(delivery);
+	else
+		request = amqp_expect((struct amqp_answer){.link = link,
+							   .delivery = delivery,
+							   .transaction_id = work->transaction_id,
+							   .then = answer_outcome});
+	session_settle(link->client->session, settlement, request);
+}
+
+static void take_outcome(struct amqp_link *link, pn_delivery_t *delivery)
+{
+	struct settlement settlement = {0};
+	struct buffer cause = {0};
+	struct amqp_work work;
+	struct status refusal;
+
+	/* Its context marks one whose outcome has been taken. */
+	if (!link->consumer || pn_delivery_get_context(delivery))
+		return;
+	if (!amqp_read_work(link->client, delivery, &work, &refusal)) {
+		amqp_fail(link->client, AMQP_UNKNOWN_TRANSACTION, &refusal);
+	} else if (read_outcome(delivery, work.outcome, &cause, &settlement.verdict)) {
+		settlement.cause = cause.length ? buffer_string(&cause) : NULL;
+		settle(link, delivery, &work, settlement);
+	}
+	buffer_free(&cause);
+}
+
+void amqp_cancelled(void *context, const struct status *reason)
+{
+	struct amqp_link *link = context;
+	bool deleted = reason->code == STATUS_NOT_FOUND || reason->code == STATUS_GONE;
+
+	link->consumer = NULL;
+	link->durable_name.length = 0;
+	if (link->proton && !link->stopped)
+		amqp_refuse_link(link,
+				 deleted ? "amqp:resource-deleted" : "amqp:link:detach-forced",
+				 reason);
+}
+
+/* Closing the link of a durable subscription deletes that, and detaching keeps it. */
+static void stop(struct amqp_link *link, bool closes, struct request *request)
+{
+	struct session *session = link->client->session;
+	struct consumer *consumer = link->consumer;
+	bool deletes = closes && link->durable_name.length;
+
+	link->consumer = NULL;
+	if (consumer)
+		session_unsubscribe(session, consumer, deletes ? NULL : request);
+	else if (request)
+		request->done(request, NULL);
+	if (deletes)
+		session_delete_subscription(session, buffer_slice(&link->durable_name),
+					    link->durable_is_global, request);
+}
+
+const struct amqp_role amqp_consumer = {
+	.attach = attach, .update = take_outcome, .flow = offer_credit, .stop = stop};

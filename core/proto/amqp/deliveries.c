@@ -1,0 +1,101 @@
+/* What the links that take messages share: filters, credit, and sending. */
+#include "base/limits.h"
+#include "proto/amqp/client.h"
+
+enum {
+	BACKLOG_BYTES = 4 * MIB, /* past this, a session without window stops the others too */
+};
+
+static bool is_filter(struct slice filter, uint64_t code, const char *name)
+{
+	struct reader reader = reader_of(slice_skip(filter, 1));
+	struct slice descriptor = outline_take(&reader);
+	uint64_t number;
+
+	return outline_kind(filter) == OUTLINE_DESCRIBED &&
+	       (outline_number(descriptor, &number) ? number == code
+						    : slice_is(outline_payload(descriptor), name));
+}
+
+void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec)
+{
+	pn_data_t *filters = pn_terminus_filter(pn_link_source(link->proton));
+	struct buffer applied = {0};
+	size_t opened = outline_open(&applied, OUTLINE_MAP);
+
+	amqp_add_data(text, filters);
+	for (struct reader members = outline_members(buffer_slice(text));
+	     reader_has_more(&members);) {
+		struct slice key = outline_take(&members);
+		struct slice filter = outline_take(&members);
+		struct slice selector = outline_payload(outline_described(filter).value);
+
+		if (selector.data && !spec->selector.data &&
+		    is_filter(filter, AMQP_SELECTOR_CODE, AMQP_SELECTOR_NAME))
+			spec->selector = selector;
+		else if (is_filter(filter, AMQP_NO_LOCAL_CODE, AMQP_NO_LOCAL_NAME))
+			spec->no_local = true;
+		else
+			continue;
+		buffer_add(&applied, key);
+		buffer_add(&applied, filter);
+	}
+	outline_close(&applied, opened);
+	pn_data_clear(filters);
+	if (applied.length > opened)
+		amqp_put_encoded(filters, buffer_slice(&applied));
+	buffer_free(&applied);
+}
+
+uint32_t amqp_credit(const struct amqp_link *link)
+{
+	/* What is queued after a flush is waiting for the window of its session. */
+	if (!link->attached || link->stopped || pn_link_queued(link->proton))
+		return 0;
+
+	int credit = pn_link_credit(link->proton);
+
+	return (uint32_t)MAX(credit, 0);
+}
+
+void amqp_review_deliveries(struct amqp_client *client)
+{
+	client->stalled = client->stalled && engine_backlog_bytes(&client->engine) > BACKLOG_BYTES;
+
+	bool writable = !client->stalled && !client->engine.backed_up;
+
+	session_set_writable(client->session, writable);
+	for (struct amqp_link *link;
+	     writable &&
+	     (link = list_take(&client->delivering, struct amqp_link, among_delivering));)
+		link->role->flow(link);
+}
+
+void amqp_deliver(void *context, const struct envelope *envelope, struct handover handover)
+{
+	struct amqp_link *link = context;
+	struct amqp_client *client = link->client;
+	struct engine *engine = &client->engine;
+	bool settled =
+		handover.settled && pn_link_snd_settle_mode(link->proton) != PN_SND_UNSETTLED;
+	struct amqp_encoded message = amqp_write_message(&client->out, engine->scratch, envelope,
+							 session_now_ms(client->session), NULL);
+
+	if (engine_send(engine, link->proton, message, handover.tag, settled))
+		client->stalled |= pn_link_queued(link->proton) > 0;
+	client->out.length = 0;
+	if (client->out.capacity > LIMIT_HEAD_BYTES)
+		buffer_free(&client->out);
+	if (engine->backed_up || client->stalled)
+		session_set_writable(client->session, false);
+	list_append_once(&client->delivering, &link->among_delivering);
+	amqp_wake(client);
+}
+
+void amqp_exhausted(void *context)
+{
+	struct amqp_link *link = context;
+
+	if (pn_link_drained(link->proton))
+		amqp_wake(link->client);
+}

@@ -1,0 +1,260 @@
+/* From a message as a peer sends it to the broker's own form. */
+#include "base/fields.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "proto/amqp/mapping.h"
+
+enum {
+	HEADER_DURABLE,
+	HEADER_PRIORITY,
+	HEADER_TTL,
+	HEADER_FIELDS_READ,
+};
+
+/* What a message's slices may point into. */
+struct storage {
+	struct buffer id;
+	struct buffer correlation_id;
+	struct buffer properties;
+	struct buffer value;
+	struct buffer native;
+};
+
+static bool is_body(enum amqp_code code)
+{
+	return code >= AMQP_DATA && code <= AMQP_VALUE;
+}
+
+static bool may_follow(enum amqp_code code, enum amqp_code last)
+{
+	if (is_body(code) && is_body(last))
+		return code == last && code != AMQP_VALUE;
+	return code >= AMQP_HEADER && code > last;
+}
+
+static bool has_right_kind(struct described section)
+{
+	enum outline_kind kind = outline_kind(section.value);
+
+	if (section.code == AMQP_VALUE || (kind == OUTLINE_NULL && !is_body(section.code)))
+		return true;
+	if (section.code == AMQP_DATA)
+		return kind == OUTLINE_BINARY;
+	if (section.code == AMQP_HEADER || section.code == AMQP_PROPERTIES ||
+	    section.code == AMQP_SEQUENCE)
+		return kind == OUTLINE_LIST;
+	return kind == OUTLINE_MAP;
+}
+
+bool amqp_read_sections(struct slice encoded, struct amqp_sections *sections, struct status *status)
+{
+	struct slice *const places[] = {&sections->header,
+					&sections->delivery_annotations,
+					&sections->annotations,
+					&sections->properties,
+					&sections->application_properties,
+					&sections->body,
+					&sections->body,
+					&sections->body,
+					&sections->footer};
+	enum amqp_code last = AMQP_UNKNOWN;
+
+	*sections = (struct amqp_sections){0};
+	for (struct reader reader = reader_of(encoded); reader_has_more(&reader);) {
+		struct slice bytes = outline_take(&reader);
+		struct described section = outline_described(bytes);
+
+		if (!may_follow(section.code, last) || !has_right_kind(section) ||
+		    !(is_body(section.code) ? outline_count(bytes) : outline_is_sound(bytes)))
+			return status_fail(status, STATUS_INVALID,
+					   "The message is malformed, or nests deeper than %d "
+					   "levels; send it as sections in AMQP's order.",
+					   LIMIT_VALUE_NESTING);
+		struct slice *place = places[section.code - AMQP_HEADER];
+
+		*place = (struct slice){place->length ? place->data : bytes.data,
+					place->length + bytes.length};
+		last = section.code;
+	}
+	size_t head_bytes = encoded.length - sections->body.length;
+
+	return head_bytes <= LIMIT_HEAD_BYTES ||
+	       status_fail(
+		       status, STATUS_TOO_LARGE,
+		       "The annotations and properties take %zu bytes, and the limit is %d; put "
+		       "the data in the body.",
+		       head_bytes, LIMIT_HEAD_BYTES);
+}
+
+static struct slice inside(struct slice section)
+{
+	return outline_described(section).value;
+}
+
+void amqp_set_property(struct buffer *out, struct amqp_sections *sections, const char *name,
+		       struct slice text)
+{
+	outline_add_code(out, AMQP_APPLICATION_PROPERTIES);
+
+	size_t opened = outline_open(out, OUTLINE_MAP);
+
+	outline_add_others(out, inside(sections->application_properties), name);
+	amqp_add_string(out, slice_of(name));
+	amqp_add_string(out, text);
+	outline_close(out, opened);
+	sections->application_properties = buffer_slice(out);
+}
+
+static struct address read_address(pn_data_t *scratch, struct slice field, struct slice annotation)
+{
+	int64_t kind = amqp_read_integer(scratch, annotation);
+
+	return amqp_read_address(
+		outline_payload(field),
+		(struct address){kind & JMS_IS_TOPIC ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				 .temporary = kind & JMS_IS_TEMPORARY});
+}
+
+struct address amqp_read_recipient(pn_data_t *scratch, const struct amqp_sections *sections)
+{
+	struct slice fields[FIELD_TO + 1];
+
+	outline_fields(inside(sections->properties), fields, COUNT_OF(fields));
+	return read_address(scratch, fields[FIELD_TO],
+			    outline_find(inside(sections->annotations), "x-opt-jms-dest"));
+}
+
+static int64_t read_time(pn_data_t *scratch, struct slice encoded)
+{
+	int64_t ms = amqp_read_integer(scratch, encoded);
+
+	return MIN(MAX(ms, 0), TIMESTAMP_MAX_MS);
+}
+
+static void read_header(struct slice header, int64_t now_ms, struct headers *headers)
+{
+	struct slice fields[HEADER_FIELDS_READ];
+	uint64_t priority = PRIORITY_DEFAULT;
+	uint64_t ttl_ms = 0;
+
+	outline_fields(header, fields, COUNT_OF(fields));
+	outline_number(fields[HEADER_PRIORITY], &priority);
+	outline_number(fields[HEADER_TTL], &ttl_ms);
+	headers->persistent = outline_is_true(fields[HEADER_DURABLE]);
+	headers->priority = (uint8_t)MIN(priority, PRIORITY_COUNT - 1);
+	if (ttl_ms && !headers->expires_ms)
+		headers->expires_ms = now_ms + (int64_t)MIN(ttl_ms, UINT32_MAX);
+}
+
+static void read_schedule(pn_data_t *scratch, struct slice annotations, int64_t now_ms,
+			  struct headers *headers)
+{
+	int64_t delay_ms = read_time(scratch, outline_find(annotations, "x-opt-delivery-delay"));
+
+	headers->deliver_at_ms =
+		delay_ms ? MIN(now_ms + delay_ms, TIMESTAMP_MAX_MS)
+			 : read_time(scratch, outline_find(annotations, "x-opt-delivery-time"));
+}
+
+static bool read_properties(pn_data_t *scratch, const struct slice *fields, struct slice map,
+			    struct storage *storage, struct status *status)
+{
+	struct slice group = outline_payload(fields[FIELD_GROUP]);
+	struct buffer *out = &storage->properties;
+	uint64_t number;
+
+	if (group.data)
+		properties_add(out, SLICE("JMSXGroupID"), value_string(group));
+	if (outline_number(fields[FIELD_GROUP_SEQUENCE], &number) && number)
+		properties_add(out, SLICE("JMSXGroupSeq"),
+			       (struct value){VALUE_INT, .integer = (int32_t)number});
+	for (struct reader members = outline_members(map); reader_has_more(&members);) {
+		struct slice name = outline_payload(outline_take(&members));
+		struct value value;
+
+		if (!amqp_read_value(scratch, outline_take(&members), &storage->value, &value))
+			return status_fail(
+				status, STATUS_INVALID,
+				"The property \"%.*s\" is of a type that no property may "
+				"have; put it in the body.",
+				SLICE_ARGS(text_excerpt(name)));
+		properties_add(out, name, value);
+	}
+	return true;
+}
+
+static enum jms_type stated_type(pn_data_t *scratch, struct slice annotations)
+{
+	struct slice encoded = outline_find(annotations, "x-opt-jms-msg-type");
+	int64_t type = amqp_read_integer(scratch, encoded);
+
+	return encoded.length && type >= 0 && type < JMS_UNSTATED ? (enum jms_type)type
+								  : JMS_UNSTATED;
+}
+
+static void add_native(struct buffer *out, const struct amqp_sections *sections,
+		       const struct amqp_body *body)
+{
+	size_t own_bytes = body->as_encoded ? body->bytes.length : 0;
+
+	fields_put_bytes(out, NATIVE_ANNOTATIONS, sections->annotations);
+	fields_put_bytes(out, NATIVE_PROPERTIES, sections->properties);
+	fields_put_bytes(out, NATIVE_APPLICATION_PROPERTIES, sections->application_properties);
+	fields_put_bytes(out, NATIVE_BODY,
+			 slice_prefix(sections->body, sections->body.length - own_bytes));
+	fields_put_bytes(out, NATIVE_FOOTER, sections->footer);
+	fields_put_number(out, NATIVE_FORM,
+			  body->as_encoded ? NATIVE_BODY_FOLLOWS : NATIVE_BODY_IS_WHOLE);
+}
+
+static void storage_free(struct storage *storage)
+{
+	buffer_free(&storage->id);
+	buffer_free(&storage->correlation_id);
+	buffer_free(&storage->properties);
+	buffer_free(&storage->value);
+	buffer_free(&storage->native);
+}
+
+struct message *amqp_read_message(pn_data_t *scratch, const struct amqp_sections *sections,
+				  int64_t now_ms, struct status *status)
+{
+	struct slice annotations = inside(sections->annotations);
+	struct slice fields[FIELD_COUNT];
+	struct storage storage = {0};
+	struct message *message = NULL;
+
+	outline_fields(inside(sections->properties), fields, FIELD_COUNT);
+
+	struct amqp_body body =
+		amqp_read_body(scratch, sections->body, stated_type(scratch, annotations),
+			       outline_payload(fields[FIELD_CONTENT_TYPE]));
+	struct headers headers = {
+		.body_type = body.type,
+		.timestamp_ms = read_time(scratch, fields[FIELD_CREATED]),
+		.expires_ms = read_time(scratch, fields[FIELD_EXPIRES]),
+		.message_id = amqp_read_id(fields[FIELD_MESSAGE_ID], &storage.id),
+		.correlation_id =
+			amqp_read_id(fields[FIELD_CORRELATION_ID], &storage.correlation_id),
+		.type = outline_payload(fields[FIELD_SUBJECT]),
+		.content_type = body.content_type,
+		.reply_to = read_address(scratch, fields[FIELD_REPLY_TO],
+					 outline_find(annotations, "x-opt-jms-reply-to")),
+	};
+
+	read_header(inside(sections->header), now_ms, &headers);
+	read_schedule(scratch, annotations, now_ms, &headers);
+	add_native(&storage.native, sections, &body);
+	if ((!headers.reply_to.name.length ||
+	     name_check(headers.reply_to.name, "The name in reply-to", status)) &&
+	    read_properties(scratch, fields, inside(sections->application_properties), &storage,
+			    status)) {
+		headers.properties = buffer_slice(&storage.properties);
+		message = message_create_native(&headers, body.bytes, buffer_slice(&storage.native),
+						now_ms, status);
+	}
+	buffer_free(&body.storage);
+	storage_free(&storage);
+	return message;
+}

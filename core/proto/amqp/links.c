@@ -1,0 +1,248 @@
+/* A link's life, whatever its role: attaching, answers that come later, and detaching. */
+#include <inttypes.h>
+
+#include "proto/amqp/client.h"
+
+static void link_free(struct amqp_link *link)
+{
+	link_remove(&link->link);
+	buffer_free(&link->name);
+	buffer_free(&link->durable_name);
+	array_free(&link->transaction_ids);
+	free(link);
+}
+
+static void on_answer(struct request *request, const struct status *refusal)
+{
+	struct amqp_answer *answer = CONTAINER_OF(request, struct amqp_answer, request);
+	struct amqp_link *link = answer->link;
+
+	link_remove(&answer->among_answers);
+	if (link->proton)
+		answer->then(answer, refusal);
+	amqp_wake(link->client);
+	free(answer);
+	if (!--link->answers_due && !link->proton)
+		link_free(link);
+}
+
+struct request *amqp_expect(struct amqp_answer answer)
+{
+	struct amqp_answer *kept = memory_allocate(sizeof(*kept));
+
+	*kept = answer;
+	kept->request.done = on_answer;
+	list_append(&answer.link->client->answers, &kept->among_answers);
+	answer.link->answers_due++;
+	return &kept->request;
+}
+
+static pn_terminus_t *our_terminus(pn_link_t *proton)
+{
+	return pn_link_is_sender(proton) ? pn_link_source(proton) : pn_link_target(proton);
+}
+
+void amqp_refuse_link(struct amqp_link *link, const char *condition, const struct status *reason)
+{
+	pn_link_t *proton = link->proton;
+
+	if (pn_link_state(proton) & PN_LOCAL_CLOSED)
+		return;
+	/* An attach without a terminus tells the peer that a reason follows. */
+	if (pn_link_state(proton) & PN_LOCAL_UNINIT)
+		pn_terminus_set_type(our_terminus(proton), PN_UNSPECIFIED);
+	amqp_set_condition(pn_link_condition(proton), condition, reason);
+	pn_link_close(proton);
+	link->attached = false;
+	amqp_wake(link->client);
+}
+
+void amqp_answer_attach(const struct amqp_answer *answer, const struct status *refusal)
+{
+	struct amqp_link *link = answer->link;
+
+	if (refusal) {
+		amqp_refuse_link(link, NULL, refusal);
+		return;
+	}
+	if (link->stopped || pn_link_state(link->proton) & PN_LOCAL_CLOSED)
+		return;
+	pn_link_open(link->proton);
+	link->attached = true;
+	if (pn_link_is_sender(link->proton))
+		list_append_once(&link->client->delivering, &link->among_delivering);
+	else
+		amqp_grant_credit(link);
+}
+
+static bool make_temporary(struct amqp_link *link, pn_terminus_t *ours, struct status *status)
+{
+	struct amqp_client *client = link->client;
+	struct buffer text = {0};
+
+	/* With the time in it, a reply address from before a restart finds no new owner. */
+	buffer_printf(&link->name, "temp-%" PRIx64 "-%" PRIu64 ".%" PRIu64,
+		      (uint64_t)session_now_ms(client->session), session_id(client->session),
+		      ++client->last_temporary);
+	link->address.name = buffer_slice(&link->name);
+	link->address.temporary = true;
+	link->dynamic = session_create_temporary(client->session, link->address, status);
+	amqp_add_address(&text, link->address);
+	pn_terminus_set_address(ours, buffer_string(&text));
+	buffer_free(&text);
+	return link->dynamic;
+}
+
+bool amqp_resolve_terminus(struct amqp_link *link, pn_terminus_t *theirs, pn_terminus_t *ours,
+			   struct status *status)
+{
+	pn_data_t *capabilities = pn_terminus_capabilities(theirs);
+	bool temporary_topic = amqp_has_symbol(capabilities, "temporary-topic");
+	bool topic = temporary_topic || amqp_has_symbol(capabilities, "topic");
+
+	link->address = amqp_read_address(
+		slice_of(pn_terminus_get_address(theirs)),
+		(struct address){topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				 .temporary = temporary_topic ||
+					      amqp_has_symbol(capabilities, "temporary-queue")});
+	if (pn_terminus_is_dynamic(theirs))
+		return make_temporary(link, ours, status);
+	buffer_add(&link->name, link->address.name);
+	link->address.name = buffer_slice(&link->name);
+	return !pn_terminus_get_address(theirs) ||
+	       name_check(link->address.name, "The link's address", status);
+}
+
+static const struct amqp_role *role_of(pn_link_t *proton)
+{
+	if (pn_link_is_receiver(proton))
+		return pn_terminus_get_type(pn_link_remote_target(proton)) == PN_COORDINATOR
+			       ? &amqp_coordinator
+			       : &amqp_producer;
+	return &amqp_consumer;
+}
+
+void amqp_on_attach(struct amqp_client *client, pn_link_t *proton)
+{
+	struct amqp_link *link = NEW(struct amqp_link);
+	struct status refusal;
+
+	link->client = client;
+	link->proton = proton;
+	link->role = role_of(proton);
+	list_append(&client->links, &link->link);
+	pn_link_set_context(proton, link);
+	pn_terminus_copy(pn_link_source(proton), pn_link_remote_source(proton));
+	pn_terminus_copy(pn_link_target(proton), pn_link_remote_target(proton));
+	pn_link_set_snd_settle_mode(proton, pn_link_remote_snd_settle_mode(proton));
+	if (pn_link_is_sender(proton))
+		pn_link_set_rcv_settle_mode(proton, pn_link_remote_rcv_settle_mode(proton));
+	else
+		pn_link_set_max_message_size(proton, amqp_max_message_bytes(client));
+	if (!link->role->attach(link, &refusal))
+		amqp_refuse_link(link, NULL, &refusal);
+}
+
+static void fall_silent(struct amqp_link *link)
+{
+	link->stopped = true;
+	link_remove(&link->among_delivering);
+	amqp_drop_arriving(link);
+	amqp_browser_free(link->browser);
+	link->browser = NULL;
+}
+
+/* The request, if there is one, is answered once what the link did is durable. */
+static void stop(struct amqp_link *link, bool closes, struct request *request)
+{
+	struct session *session = link->client->session;
+	struct address address = link->address;
+	struct status unused;
+
+	fall_silent(link);
+	/* So that the answer, which may come at once, does not free it yet. */
+	link->answers_due++;
+	if (link->role->stop)
+		link->role->stop(link, closes, request);
+	else if (request)
+		request->done(request, NULL);
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot count answers_due
+	if (link->dynamic)
+		session_delete_temporary(session, address, &unused);
+	if (!--link->answers_due && !link->proton)
+		link_free(link);
+}
+
+static void let_go(struct amqp_link *link)
+{
+	pn_link_set_context(link->proton, NULL);
+	link->proton = NULL;
+	link->attached = false;
+}
+
+static void answer_detach(const struct amqp_answer *answer, const struct status *refusal)
+{
+	struct amqp_link *link = answer->link;
+	pn_link_t *proton = link->proton;
+
+	if (refusal)
+		amqp_refuse_link(link, NULL, refusal);
+	if (pn_link_state(proton) & PN_LOCAL_UNINIT)
+		pn_link_open(proton);
+	if (answer->closes)
+		pn_link_close(proton);
+	else
+		pn_link_detach(proton);
+	engine_flush(&link->client->engine);
+	let_go(link);
+	pn_link_free(proton);
+}
+
+void amqp_on_detach(struct amqp_link *link, bool closes)
+{
+	stop(link, closes,
+	     amqp_expect(
+		     (struct amqp_answer){.link = link, .closes = closes, .then = answer_detach}));
+}
+
+/* A NULL session stands for all of them, as the connection closes. */
+void amqp_on_end(struct amqp_client *client, pn_session_t *session)
+{
+	struct list ending;
+
+	/* Stopping one link can bring the answers that free others, so each is taken afresh. */
+	list_init(&ending);
+	list_each(link, &client->links, struct amqp_link, link)
+		if (link->proton && (!session || pn_link_session(link->proton) == session))
+			list_move_last(&ending, &link->link);
+	for (struct amqp_link *link; (link = list_take(&ending, struct amqp_link, link));) {
+		list_append(&client->links, &link->link);
+		if (session)
+			let_go(link);
+		if (!link->stopped)
+			stop(link, false, NULL);
+	}
+	if (!session)
+		return;
+	pn_session_close(session);
+	engine_flush(&client->engine);
+	pn_session_free(session);
+}
+
+void amqp_forget_links(struct amqp_client *client)
+{
+	list_each(link, &client->links, struct amqp_link, link) {
+		fall_silent(link);
+		link->consumer = NULL;
+	}
+}
+
+void amqp_free_links(struct amqp_client *client)
+{
+	list_each(answer, &client->answers, struct amqp_answer, among_answers) {
+		request_abandon(&answer->request);
+		free(answer);
+	}
+	list_each(link, &client->links, struct amqp_link, link)
+		link_free(link);
+}

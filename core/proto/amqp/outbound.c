@@ -1,0 +1,313 @@
+/* From a message in the broker's form to the sections that carry it. */
+#include "base/fields.h"
+#include "base/text.h"
+#include "proto/amqp/mapping.h"
+
+struct writer {
+	struct buffer *out;
+	pn_data_t *scratch;
+	const struct envelope *envelope;
+	const struct headers *headers;
+	struct amqp_forwarding forwarding; /* no `to` unless it is */
+	struct field native[NATIVE_COUNT];
+};
+
+static size_t open_section(const struct writer *writer, enum amqp_code code, enum outline_kind kind)
+{
+	outline_add_code(writer->out, code);
+	return outline_open(writer->out, kind);
+}
+
+static void add_atom(const struct writer *writer, pn_atom_t atom)
+{
+	amqp_add_atom(writer->out, writer->scratch, atom);
+}
+
+static void add_uint(const struct writer *writer, int64_t number)
+{
+	if (number)
+		add_atom(writer, (pn_atom_t){PN_UINT, .u.as_uint = (uint32_t)number});
+	else
+		outline_add_null(writer->out);
+}
+
+static void add_time(const struct writer *writer, int64_t ms)
+{
+	if (ms)
+		add_atom(writer, (pn_atom_t){PN_TIMESTAMP, .u.as_timestamp = ms});
+	else
+		outline_add_null(writer->out);
+}
+
+static void add_string(const struct writer *writer, struct slice text)
+{
+	if (text.length)
+		amqp_add_string(writer->out, text);
+	else
+		outline_add_null(writer->out);
+}
+
+static void add_id(const struct writer *writer, struct slice id)
+{
+	if (id.length)
+		amqp_add_id(writer->out, writer->scratch, id);
+	else
+		outline_add_null(writer->out);
+}
+
+static void add_address(const struct writer *writer, struct address address)
+{
+	struct buffer text = {0};
+
+	if (address.name.length)
+		amqp_add_address(&text, address);
+	add_string(writer, buffer_slice(&text));
+	buffer_free(&text);
+}
+
+/* This section belongs to the delivery, not to the message, so it is always made anew. */
+static void add_header(const struct writer *writer, int64_t now_ms)
+{
+	const struct entry *entry = writer->envelope->entry;
+	int64_t ttl_ms = entry->expires_ms ? MAX(entry->expires_ms - now_ms, 1) : 0;
+	size_t opened = open_section(writer, AMQP_HEADER, OUTLINE_LIST);
+
+	add_atom(writer, (pn_atom_t){PN_BOOL, .u.as_bool = writer->headers->persistent});
+	add_atom(writer, (pn_atom_t){PN_UBYTE, .u.as_ubyte = entry->priority});
+	add_uint(writer, ttl_ms <= UINT32_MAX ? ttl_ms : 0);
+	outline_add_null(writer->out);
+	/* Clients have no flag for a redelivery apart from this count. */
+	add_uint(writer, entry->failures ? entry->failures : entry_is_redelivered(entry));
+	outline_close(writer->out, opened);
+}
+
+static void annotate(const struct writer *writer, const char *key, struct value value)
+{
+	outline_add_text(writer->out, OUTLINE_SYMBOL, slice_of(key));
+	amqp_add_value(writer->out, writer->scratch, value);
+}
+
+static struct value jms_kind_of(struct address address)
+{
+	return (struct value){VALUE_BYTE,
+			      .integer = (address.type == DESTINATION_TOPIC ? JMS_IS_TOPIC : 0) |
+					 (address.temporary ? JMS_IS_TEMPORARY : 0)};
+}
+
+static void add_own_annotations(const struct writer *writer)
+{
+	static const enum jms_type types[BODY_TYPE_COUNT] = {
+		[BODY_BYTES] = JMS_BYTES,   [BODY_TEXT] = JMS_TEXT,     [BODY_MAP] = JMS_MAP,
+		[BODY_STREAM] = JMS_STREAM, [BODY_OBJECT] = JMS_OBJECT, [BODY_NONE] = JMS_MESSAGE,
+		[BODY_NULL_TEXT] = JMS_TEXT};
+	const struct headers *headers = writer->headers;
+	enum jms_type type = types[headers->body_type];
+
+	if (type == JMS_TEXT && !text_is_utf8(writer->envelope->message->body))
+		type = JMS_BYTES;
+	annotate(writer, "x-opt-jms-msg-type", (struct value){VALUE_BYTE, .integer = type});
+	if (headers->reply_to.name.length)
+		annotate(writer, "x-opt-jms-reply-to", jms_kind_of(headers->reply_to));
+	if (headers->deliver_at_ms)
+		annotate(writer, "x-opt-delivery-time", value_long(headers->deliver_at_ms));
+}
+
+static bool is_native(const struct writer *writer)
+{
+	return writer->native[NATIVE_FORM].number;
+}
+
+static struct slice native_section(const struct writer *writer, enum native_tag tag)
+{
+	return outline_described(writer->native[tag].bytes).value;
+}
+
+static void add_key(const struct writer *writer)
+{
+	size_t opened = open_section(writer, AMQP_DELIVERY_ANNOTATIONS, OUTLINE_MAP);
+
+	annotate(writer, AMQP_IDEMPOTENCY_KEY, value_string(writer->forwarding.stable_id));
+	outline_close(writer->out, opened);
+}
+
+static void add_annotations(const struct writer *writer)
+{
+	size_t opened = open_section(writer, AMQP_MESSAGE_ANNOTATIONS, OUTLINE_MAP);
+
+	annotate(writer, "x-opt-jms-dest",
+		 jms_kind_of(writer->forwarding.to.length
+				     ? (struct address){.type = writer->forwarding.to_type}
+				     : writer->envelope->destination));
+	if (!is_native(writer))
+		add_own_annotations(writer);
+	outline_add_others(writer->out, native_section(writer, NATIVE_ANNOTATIONS),
+			   "x-opt-jms-dest");
+	outline_close(writer->out, opened);
+}
+
+static void add_recipient(const struct writer *writer)
+{
+	if (writer->forwarding.to.length)
+		add_string(writer, writer->forwarding.to);
+	else
+		add_address(writer, writer->envelope->destination);
+}
+
+static void add_content_type(const struct writer *writer)
+{
+	struct slice type = writer->headers->body_type == BODY_OBJECT
+				    ? SLICE(AMQP_OBJECT_TYPE)
+				    : writer->headers->content_type;
+
+	if (type.length && text_is_utf8(type))
+		outline_add_text(writer->out, OUTLINE_SYMBOL, type);
+	else
+		outline_add_null(writer->out);
+}
+
+static void add_properties(const struct writer *writer)
+{
+	const struct headers *headers = writer->headers;
+	struct value group = properties_find(headers->properties, SLICE("JMSXGroupID"));
+	size_t opened = open_section(writer, AMQP_PROPERTIES, OUTLINE_LIST);
+	int64_t group_sequence = 0;
+
+	value_to_integer(properties_find(headers->properties, SLICE("JMSXGroupSeq")),
+			 &group_sequence);
+	add_id(writer,
+	       headers->message_id.length ? headers->message_id : writer->forwarding.stable_id);
+	outline_add_null(writer->out);
+	add_recipient(writer);
+	add_string(writer, headers->type);
+	add_address(writer, headers->reply_to);
+	add_id(writer, headers->correlation_id);
+	add_content_type(writer);
+	outline_add_null(writer->out);
+	add_time(writer, writer->envelope->entry->expires_ms);
+	add_time(writer, headers->timestamp_ms);
+	add_string(writer, group.type == VALUE_STRING ? group.text : (struct slice){0});
+	add_uint(writer, group_sequence);
+	outline_close(writer->out, opened);
+}
+
+/* Where it is and when it expires are the entry's to say. */
+static void add_moved_properties(const struct writer *writer)
+{
+	size_t opened = open_section(writer, AMQP_PROPERTIES, OUTLINE_LIST);
+	struct slice fields[FIELD_COUNT];
+
+	outline_fields(native_section(writer, NATIVE_PROPERTIES), fields, FIELD_COUNT);
+	for (enum amqp_field field = 0; field < FIELD_COUNT; field++) {
+		if (field == FIELD_MESSAGE_ID && outline_kind(fields[field]) == OUTLINE_NULL)
+			add_id(writer, writer->forwarding.stable_id);
+		else if (field == FIELD_TO)
+			add_recipient(writer);
+		else if (field == FIELD_EXPIRES)
+			add_time(writer, writer->envelope->entry->expires_ms);
+		else if (fields[field].length)
+			buffer_add(writer->out, fields[field]);
+		else
+			outline_add_null(writer->out);
+	}
+	outline_close(writer->out, opened);
+}
+
+static bool is_field(const struct property *property)
+{
+	int64_t unused;
+
+	return (slice_is(property->name, "JMSXGroupID") && property->value.type == VALUE_STRING) ||
+	       (slice_is(property->name, "JMSXGroupSeq") &&
+		value_to_integer(property->value, &unused));
+}
+
+/* Passes over members up to the one of that name, which keeps the type that it came with. */
+static struct slice take_native_value(struct reader *members, struct slice name)
+{
+	for (struct reader ahead = *members; reader_has_more(&ahead);) {
+		struct slice key = outline_payload(outline_take(&ahead));
+		struct slice value = outline_take(&ahead);
+
+		if (slice_equal(key, name)) {
+			*members = ahead;
+			return value;
+		}
+	}
+	return (struct slice){0};
+}
+
+static bool is_replaced(const struct writer *writer, struct slice name)
+{
+	for (size_t i = 0; i < writer->forwarding.property_count; i++)
+		if (slice_equal(name, writer->forwarding.properties[i].name))
+			return true;
+	return false;
+}
+
+static void add_application_properties(const struct writer *writer)
+{
+	struct reader members =
+		outline_members(native_section(writer, NATIVE_APPLICATION_PROPERTIES));
+	struct envelope_properties properties = envelope_properties(writer->envelope);
+	size_t start = writer->out->length;
+	size_t opened = open_section(writer, AMQP_APPLICATION_PROPERTIES, OUTLINE_MAP);
+
+	for (struct property property; envelope_next_property(&properties, &property);) {
+		struct slice encoded = properties.is_producers
+					       ? take_native_value(&members, property.name)
+					       : (struct slice){0};
+
+		if ((!encoded.length && is_field(&property)) || is_replaced(writer, property.name))
+			continue;
+		amqp_add_string(writer->out, property.name);
+		if (encoded.length)
+			buffer_add(writer->out, encoded);
+		else
+			amqp_add_value(writer->out, writer->scratch, property.value);
+	}
+	for (size_t i = 0; i < writer->forwarding.property_count; i++) {
+		amqp_add_string(writer->out, writer->forwarding.properties[i].name);
+		amqp_add_value(writer->out, writer->scratch,
+			       writer->forwarding.properties[i].value);
+	}
+	if (writer->out->length == opened)
+		writer->out->length = start;
+	else
+		outline_close(writer->out, opened);
+}
+
+struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
+				       const struct envelope *envelope, int64_t now_ms,
+				       const struct amqp_forwarding *forwarding)
+{
+	const struct message *message = envelope->message;
+	struct writer writer = {out, scratch, envelope, .headers = &message->headers};
+	const struct field *native = writer.native;
+
+	fields_read(message->native, writer.native, NATIVE_COUNT);
+	add_header(&writer, now_ms);
+	if (forwarding)
+		writer.forwarding = *forwarding;
+	if (writer.forwarding.with_key)
+		add_key(&writer);
+	if (is_native(&writer) && !envelope->trail.hop_count && !forwarding) {
+		buffer_add(out, native[NATIVE_ANNOTATIONS].bytes);
+		buffer_add(out, native[NATIVE_PROPERTIES].bytes);
+		buffer_add(out, native[NATIVE_APPLICATION_PROPERTIES].bytes);
+	} else {
+		add_annotations(&writer);
+		if (is_native(&writer))
+			add_moved_properties(&writer);
+		else
+			add_properties(&writer);
+		add_application_properties(&writer);
+	}
+	buffer_add(out, native[NATIVE_BODY].bytes);
+
+	bool body_follows = is_native(&writer) ? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
+					       : amqp_add_body(out, scratch, message);
+
+	return (struct amqp_encoded){buffer_slice(out),
+				     body_follows ? message->body : (struct slice){0},
+				     native[NATIVE_FOOTER].bytes};
+}

@@ -1,0 +1,122 @@
+/* Links that bring messages for a destination, or for the one that each of them names. */
+#include "base/limits.h"
+#include "proto/amqp/client.h"
+
+#define QPID_SENDER "qpid-jms:sender:"
+
+static bool attach(struct amqp_link *link, struct status *status)
+{
+	struct request *request;
+
+	if (!amqp_resolve_terminus(link, pn_link_remote_target(link->proton),
+				   pn_link_target(link->proton), status))
+		return false;
+	pn_terminus_set_type(pn_link_target(link->proton), PN_TARGET);
+	request = amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach});
+	if (link->address.name.length)
+		session_declare(link->client->session, link->address, request);
+	else
+		request->done(request, NULL);
+	return true;
+}
+
+static void answer_send(const struct amqp_answer *answer, const struct status *refusal)
+{
+	if (refusal)
+		amqp_reject(answer->link, answer->delivery, NULL, refusal);
+	else
+		amqp_confirm(answer->link, answer->delivery,
+			     amqp_accept_in(answer->delivery, answer->transaction_id));
+}
+
+/*
+ * Qpid JMS names a link for its producer, and numbers that one's messages in their ids. Another
+ * client may forward a message with the id that it came with, so no other id says that it repeats.
+ */
+static struct sequence sequence_of_qpid_jms(const struct amqp_link *link, struct slice id)
+{
+	struct slice link_name = slice_of(pn_link_name(link->proton));
+	size_t dash = id.length;
+	uint64_t number;
+
+	if (!slice_take_prefix(&link_name, QPID_SENDER))
+		return (struct sequence){0};
+	while (dash && id.data[--dash] != '-')
+		;
+	struct slice producer = slice_prefix(id, dash);
+
+	if (!slice_equal(slice_prefix(link_name, dash), producer) || link_name.length <= dash ||
+	    link_name.data[dash] != ':' || dash > LIMIT_NAME_BYTES ||
+	    !slice_to_u64(slice_skip(id, dash + 1), &number))
+		return (struct sequence){0};
+	return (struct sequence){producer, number};
+}
+
+static bool read_sequence(const struct amqp_link *link, const struct amqp_sections *sections,
+			  struct buffer *name, struct send_spec *spec, struct status *status)
+{
+	struct slice key = outline_find(outline_described(sections->delivery_annotations).value,
+					AMQP_IDEMPOTENCY_KEY);
+
+	if (!key.length) {
+		spec->sequence = sequence_of_qpid_jms(link, spec->message->headers.message_id);
+		return true;
+	}
+	spec->sequence = sequence_of_key(name, "amqp", spec->address, outline_payload(key));
+	return name_check(outline_payload(key), AMQP_IDEMPOTENCY_KEY, status);
+}
+
+static bool read_send(const struct amqp_link *link, struct slice encoded, struct buffer *key,
+		      struct send_spec *spec, struct status *status)
+{
+	struct amqp_client *client = link->client;
+	struct amqp_sections sections;
+
+	if (!amqp_read_sections(encoded, &sections, status))
+		return false;
+	spec->address = link->address.name.length
+				? link->address
+				: amqp_read_recipient(client->engine.scratch, &sections);
+	if (!spec->address.name.length)
+		return status_fail(status, STATUS_INVALID,
+				   "Neither the link nor the message has an address; set `to`.");
+	spec->message = amqp_read_message(client->engine.scratch, &sections,
+					  session_now_ms(client->session), status);
+	if (spec->message && spec->message->body.length > client->options->message_bytes)
+		return status_fail(
+			status, STATUS_TOO_LARGE,
+			"The body has %zu bytes; send less, or raise limits.message_bytes.",
+			spec->message->body.length);
+	return spec->message && read_sequence(link, &sections, key, spec, status);
+}
+
+static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
+{
+	/* Clients do not wait for each send of a transaction, and may commit without looking. */
+	struct send_spec spec = {.commit_repeats = true};
+	struct buffer key = {0};
+	struct amqp_work work;
+	struct status refusal;
+
+	if (!amqp_read_work(link->client, delivery, &work, &refusal)) {
+		amqp_reject(link, delivery, AMQP_UNKNOWN_TRANSACTION, &refusal);
+		return;
+	}
+	spec.transaction = work.transaction;
+	if (read_send(link, encoded, &key, &spec, &refusal)) {
+		session_send(link->client->session, &spec,
+			     amqp_expect((struct amqp_answer){.link = link,
+							      .delivery = delivery,
+							      .transaction_id = work.transaction_id,
+							      .then = answer_send}));
+	} else {
+		if (work.transaction)
+			transaction_doom(work.transaction, &refusal);
+		amqp_reject(link, delivery,
+			    refusal.code == STATUS_INVALID ? "amqp:decode-error" : NULL, &refusal);
+	}
+	message_release(spec.message);
+	buffer_free(&key);
+}
+
+const struct amqp_role amqp_producer = {.attach = attach, .message = take_message};

@@ -1,0 +1,102 @@
+#include "proto/websocket/upgrade.h"
+
+#include <string.h>
+
+#include "base/base64.h"
+#include "base/limits.h"
+#include "base/sha1.h"
+#include "base/text.h"
+#include "proto/protocol.h"
+
+#define TOO_LONG "The request is too long; send fewer cookies to this host."
+#define OLD_VERSION "This port speaks version 13 of WebSocket, and needs Sec-WebSocket-Key."
+#define NOT_STOMP "This port speaks STOMP over WebSocket; ask for the subprotocol v12.stomp."
+
+/* The first of that name. */
+static struct slice header_of(struct slice head, const char *wanted)
+{
+	struct slice name;
+	struct slice value;
+
+	for (struct slice line; text_next_line(&head, &line);)
+		if (slice_cut(line, ':', &name, &value) && slice_is_any_case(name, wanted))
+			return slice_trim(value);
+	return (struct slice){0};
+}
+
+static bool lists(struct slice list, const char *word)
+{
+	for (struct slice part; slice_next_part(&list, ',', &part);)
+		if (slice_is_any_case(slice_trim(part), word))
+			return true;
+	return false;
+}
+
+static const char *choose_subprotocol(struct slice offered)
+{
+	static const char *const names[] = {"v12.stomp", "v11.stomp", "v10.stomp", "stomp"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (lists(offered, names[i]))
+			return names[i];
+	return NULL;
+}
+
+static void add_acceptance(struct buffer *out, struct slice key, const char *subprotocol)
+{
+	struct buffer salted = {0};
+
+	buffer_add(&salted, key);
+	buffer_add_string(&salted, "258EAFA5-E914-47DA-95CA-C5AB0DC85B11");
+
+	struct sha1 hash = sha1_of(buffer_slice(&salted));
+
+	buffer_add_string(out, "HTTP/1.1 101 Switching Protocols\r\nUpgrade: websocket\r\n"
+			       "Connection: Upgrade\r\nSec-WebSocket-Accept: ");
+	base64_encode(out, (struct slice){hash.bytes, sizeof(hash.bytes)});
+	if (subprotocol)
+		buffer_printf(out, "\r\nSec-WebSocket-Protocol: %s", subprotocol);
+	buffer_add_string(out, "\r\n\r\n");
+	buffer_free(&salted);
+}
+
+/* Gives the reason for a refusal. */
+static const char *add_response(struct buffer *out, struct slice head)
+{
+	struct slice key = header_of(head, "Sec-WebSocket-Key");
+	struct slice offered = header_of(head, "Sec-WebSocket-Protocol");
+	const char *subprotocol = choose_subprotocol(offered);
+
+	if (!lists(header_of(head, "Upgrade"), "websocket")) {
+		buffer_add_string(out, HTTP_REFUSAL("400 Bad Request", NOT_THE_CONSOLE));
+		return "It speaks HTTP, and this is the messaging port.";
+	}
+	if (!key.length || !slice_is(header_of(head, "Sec-WebSocket-Version"), "13")) {
+		buffer_add_string(out,
+				  HTTP_REFUSAL("426 Upgrade Required\r\nSec-WebSocket-Version: 13",
+					       OLD_VERSION));
+		return OLD_VERSION;
+	}
+	if (offered.length && !subprotocol) {
+		buffer_add_string(out, HTTP_REFUSAL("400 Bad Request", NOT_STOMP));
+		return NOT_STOMP;
+	}
+	add_acceptance(out, key, subprotocol);
+	return NULL;
+}
+
+struct upgrade upgrade_answer(struct slice input, struct buffer *out)
+{
+	struct slice head = slice_prefix(input, LIMIT_HANDSHAKE_BYTES);
+	const char *end = head.length ? memmem(head.data, head.length, "\r\n\r\n", 4) : NULL;
+
+	if (!end && head.length < LIMIT_HANDSHAKE_BYTES)
+		return (struct upgrade){0};
+	if (!end) {
+		buffer_add_string(out,
+				  HTTP_REFUSAL("431 Request Header Fields Too Large", TOO_LONG));
+		return (struct upgrade){head.length, .refusal = TOO_LONG};
+	}
+	head.length = (size_t)(end - head.data) + 4;
+	return (struct upgrade){head.length, header_of(head, "Origin"), add_response(out, head)};
+}

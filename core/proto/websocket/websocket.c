@@ -1,0 +1,322 @@
+#include "proto/websocket/websocket.h"
+
+#include "base/text.h"
+#include "proto/stomp/stomp.h"
+#include "proto/websocket/upgrade.h"
+
+enum opcode {
+	OP_CONTINUATION,
+	OP_TEXT,
+	OP_BINARY,
+	OP_CLOSE = 8,
+	OP_PING,
+	OP_PONG,
+};
+
+enum {
+	FINAL = 0x80,
+	MASKED = 0x80,
+	SHORT_BYTES =
+		125, /* a length that fits beside the mask's bit, and all of a control frame */
+	MASK_BYTES = 4,
+	CLOSE_NORMAL = 1000,
+	CLOSE_PROTOCOL_ERROR = 1002,
+};
+
+struct websocket {
+	struct transport inner; /* STOMP's */
+	struct transport *outer;
+	const struct protocol_options *options;
+	void *stomp; /* NULL before the upgrade */
+	bool needs_password;
+	bool closed;
+
+	/* Frames are not gathered, so STOMP's limits are the only ones that are needed. */
+	uint64_t payload_left;
+	uint32_t mask; /* its highest byte is the next to use */
+	bool in_message;
+	struct buffer input; /* that STOMP has not used yet */
+
+	struct buffer output; /* the pieces of one STOMP frame */
+};
+
+static struct websocket *socket_of(struct transport *inner)
+{
+	return CONTAINER_OF(inner, struct websocket, inner);
+}
+
+static bool send_frame(struct websocket *socket, enum opcode opcode, struct slice payload)
+{
+	size_t width = payload.length <= SHORT_BYTES ? 0 : payload.length <= UINT16_MAX ? 2 : 8;
+	char head[2 + 8] = {(char)(FINAL | opcode),
+			    (char)(width ? SHORT_BYTES + 1 + width / 8 : payload.length)};
+
+	if (socket->closed)
+		return false;
+	buffer_set_big_endian(&(struct buffer){.data = head}, 2, payload.length, width);
+	socket->outer->write(socket->outer, (struct slice){head, 2 + width});
+	return socket->outer->write(socket->outer, payload);
+}
+
+static void close_with(struct websocket *socket, unsigned code, const char *reason)
+{
+	struct buffer payload = {0};
+
+	buffer_add_big_endian(&payload, code, 2);
+	buffer_add_string(&payload, reason);
+	send_frame(socket, OP_CLOSE, buffer_slice(&payload));
+	buffer_free(&payload);
+	if (!socket->closed)
+		socket->outer->close(socket->outer);
+	socket->closed = true;
+}
+
+static bool gather(struct transport *inner, struct message *message, struct slice part)
+{
+	(void)message;
+	buffer_add(&socket_of(inner)->output, part);
+	return true;
+}
+
+/*
+ * Clients want one STOMP frame in each message, and as text unless it cannot be. STOMP writes a
+ * frame's end, which is a NUL, or a heart-beat by itself.
+ */
+static bool write_bytes(struct transport *inner, struct slice bytes)
+{
+	struct websocket *socket = socket_of(inner);
+	bool is_beat = !socket->output.length && slice_is(bytes, "\n");
+
+	buffer_add(&socket->output, bytes);
+	if (!is_beat && (!bytes.length || bytes.data[bytes.length - 1]))
+		return true;
+
+	struct slice frame = buffer_slice(&socket->output);
+	bool has_room = send_frame(socket, text_is_utf8(frame) ? OP_TEXT : OP_BINARY, frame);
+
+	buffer_free(&socket->output);
+	return has_room;
+}
+
+static void wake(struct transport *inner)
+{
+	socket_of(inner)->outer->wake(socket_of(inner)->outer);
+}
+
+/* A browser lends its place in the network, and its certificate, to any page that it shows. */
+static void log_in(struct transport *inner, struct slice name, struct slice password)
+{
+	static const struct status refusal = {
+		STATUS_UNAUTHORIZED, .detail = "A web page needs a login; give a user name and "
+					       "password, or add the page to websocket.origins."};
+	struct websocket *socket = socket_of(inner);
+
+	if (socket->needs_password && !name.length && !password.length)
+		stomp_protocol.logged_in(socket->stomp, NULL, &refusal);
+	else
+		socket->outer->log_in(socket->outer, name, password);
+}
+
+static void keep_alive(struct transport *inner, int64_t send_every_ms, int64_t give_up_after_ms)
+{
+	socket_of(inner)->outer->keep_alive(socket_of(inner)->outer, send_every_ms,
+					    give_up_after_ms);
+}
+
+static void close_normally(struct transport *inner)
+{
+	close_with(socket_of(inner), CLOSE_NORMAL, "");
+}
+
+static bool is_trusted(const struct websocket *socket, struct slice origin)
+{
+	struct slice patterns = slice_of(socket->options->websocket_origins);
+
+	for (struct slice pattern; slice_next_part(&patterns, ',', &pattern);)
+		if (origin.length && slice_fits(origin, slice_trim(pattern)))
+			return true;
+	return false;
+}
+
+static void log_refusal(const struct websocket *socket, const char *reason)
+{
+	log_event(socket->options->log, LOG_WARNING, "Closing the connection from %s: %s",
+		  socket->outer->peer, reason);
+}
+
+static void take_upgrade(struct websocket *socket, struct slice *input)
+{
+	struct buffer response = {0};
+	struct upgrade upgrade = upgrade_answer(*input, &response);
+
+	if (!upgrade.used_bytes)
+		return;
+	*input = slice_skip(*input, upgrade.used_bytes);
+	socket->outer->write(socket->outer, buffer_slice(&response));
+	buffer_free(&response);
+	if (upgrade.refusal) {
+		log_refusal(socket, upgrade.refusal);
+		socket->closed = true;
+		socket->outer->close(socket->outer);
+		return;
+	}
+	socket->needs_password = upgrade.origin.data && !is_trusted(socket, upgrade.origin);
+	socket->stomp = stomp_protocol.open(&socket->inner, socket->options);
+}
+
+static void unmask(struct websocket *socket, struct slice *input, struct buffer *out)
+{
+	struct slice masked = slice_prefix(*input, socket->payload_left);
+	char *to = buffer_reserve(out, masked.length);
+	uint32_t mask = socket->mask;
+
+	for (size_t i = 0; i < masked.length; i++) {
+		mask = mask << 8 | mask >> 24;
+		to[i] = (char)((uint8_t)masked.data[i] ^ mask);
+	}
+	socket->mask = mask;
+	socket->payload_left -= masked.length;
+	out->length += masked.length;
+	*input = slice_skip(*input, masked.length);
+}
+
+static void take_control(struct websocket *socket, enum opcode opcode, struct slice *input)
+{
+	struct buffer payload = {0};
+
+	unmask(socket, input, &payload);
+	if (opcode == OP_PING)
+		send_frame(socket, OP_PONG, buffer_slice(&payload));
+	else if (opcode == OP_CLOSE)
+		close_with(socket, CLOSE_NORMAL, "");
+	buffer_free(&payload);
+}
+
+static bool is_in_order(const struct websocket *socket, uint8_t first, uint64_t length)
+{
+	enum opcode opcode = first & ~FINAL;
+
+	if (opcode >= OP_CLOSE)
+		return opcode <= OP_PONG && first & FINAL && length <= SHORT_BYTES;
+	return opcode <= OP_BINARY && (opcode == OP_CONTINUATION) == socket->in_message;
+}
+
+/* False if more input is needed. */
+static bool take_head(struct websocket *socket, struct slice *input)
+{
+	static const char *const malformed =
+		"A WebSocket frame is malformed, unmasked or out of turn; check the library.";
+	struct reader reader = reader_of(*input);
+	uint8_t first = reader_byte(&reader);
+	uint8_t second = reader_byte(&reader);
+	enum opcode opcode = first & ~FINAL;
+	uint64_t length = second % MASKED;
+
+	if (length > SHORT_BYTES)
+		length = reader_big_endian(&reader, length == SHORT_BYTES + 1 ? 2 : 8);
+	if (reader.failed)
+		return false;
+	if (!(second & MASKED) || !is_in_order(socket, first, length)) {
+		log_refusal(socket, malformed);
+		close_with(socket, CLOSE_PROTOCOL_ERROR, malformed);
+		return false;
+	}
+	socket->mask = (uint32_t)reader_big_endian(&reader, MASK_BYTES);
+	if (reader.failed || (opcode >= OP_CLOSE && reader.rest.length < length))
+		return false;
+	*input = reader.rest;
+	socket->payload_left = length;
+	if (opcode >= OP_CLOSE)
+		take_control(socket, opcode, input);
+	else
+		socket->in_message = !(first & FINAL);
+	return true;
+}
+
+/* Whether STOMP wants no more for now. */
+static bool pass_on(struct websocket *socket)
+{
+	struct intake intake = stomp_protocol.receive(socket->stomp, buffer_slice(&socket->input));
+
+	buffer_drop_front(&socket->input, intake.used_bytes);
+	if (!socket->input.length)
+		buffer_free(&socket->input);
+	return intake.hold;
+}
+
+static struct intake receive(void *state, struct slice input)
+{
+	struct websocket *socket = state;
+	struct slice rest = input;
+
+	if (!socket->stomp && !socket->closed)
+		take_upgrade(socket, &rest);
+
+	bool hold = socket->stomp && pass_on(socket);
+
+	while (socket->stomp && !socket->closed && !hold && rest.length &&
+	       (socket->payload_left || take_head(socket, &rest))) {
+		unmask(socket, &rest, &socket->input);
+		hold = pass_on(socket);
+	}
+	return (struct intake){input.length - rest.length, hold, socket->input.length};
+}
+
+static void *open_socket(struct transport *transport, const struct protocol_options *options)
+{
+	struct websocket *socket = NEW(struct websocket);
+
+	socket->outer = transport;
+	socket->options = options;
+	socket->inner = (struct transport){
+		transport->peer,        write_bytes, gather, wake, log_in, .keep_alive = keep_alive,
+		.close = close_normally};
+	return socket;
+}
+
+static void logged_in(void *state, struct principal *principal, const struct status *refusal)
+{
+	stomp_protocol.logged_in(((struct websocket *)state)->stomp, principal, refusal);
+}
+
+static void drained(void *state)
+{
+	stomp_protocol.drained(((struct websocket *)state)->stomp);
+}
+
+static void send_heart_beat(void *state)
+{
+	stomp_protocol.send_heart_beat(((struct websocket *)state)->stomp);
+}
+
+static void timed_out(void *state, const struct status *reason)
+{
+	struct websocket *socket = state;
+
+	if (socket->stomp)
+		stomp_protocol.timed_out(socket->stomp, reason);
+	else
+		socket->outer->close(socket->outer);
+}
+
+static void closed(void *state)
+{
+	struct websocket *socket = state;
+
+	socket->closed = true;
+	if (socket->stomp)
+		stomp_protocol.closed(socket->stomp);
+	buffer_free(&socket->input);
+	buffer_free(&socket->output);
+	free(socket);
+}
+
+const struct protocol websocket_protocol = {
+	.open = open_socket,
+	.receive = receive,
+	.logged_in = logged_in,
+	.drained = drained,
+	.send_heart_beat = send_heart_beat,
+	.timed_out = timed_out,
+	.closed = closed,
+};
