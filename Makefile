@@ -1,4 +1,4 @@
-# make            build build/penstock; installs no system package
+# make            build build/penstock and libpenstock; installs no system package
 # make run        build and start a broker, with its data in .data
 # make demo       the same, with sample traffic and a stuck queue to repair
 # make check      the fast tests
@@ -7,16 +7,18 @@
 # make coverage   which branches of core/broker and store the tests take
 # make lint       formatting, static analysis and the rules on layers
 # make bench      speed and memory, beside ActiveMQ, Artemis and RabbitMQ
+# make peers      bridges to real ActiveMQ, Artemis and RabbitMQ, under kills
 # make jms-control  the JMS suite on a real ActiveMQ broker, to compare
 # make generate   rewrite the files that come from tables in the code
-# make install    honours PREFIX and DESTDIR
+# make install    honours PREFIX, LIBDIR and DESTDIR
 # make dist       a source tarball that builds with no network
-# make deb        a Debian package, built from that; honours DEB_VERSION
+# make deb        Debian packages, built from that; honours DEB_VERSION
 #
 # All but plain `make`, `generate`, `install` and `dist` first install the packages that they lack.
 # PENSTOCK_INSTALL=no turns that off.
 
 PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 ZSH_FOLDER ?= site-functions
 DATA ?= .data
 CLANG ?= clang
@@ -30,6 +32,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .SECONDARY:
 
 LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libssl libcrypto ldap pam sqlite3 inih libxxhash zlib
+# Debian has no pkg-config file for Proton's core alone. Elsewhere, try -lqpid-proton-core.
 PROTON ?= -l:libqpid-proton-core.so.10
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
@@ -39,13 +42,18 @@ SANITIZERS = -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(shell pkg-config --cflags $(LIBRARIES)) -MMD -MP -c -o $@ $<
 LINK = -pthread -Wl,--as-needed,-z,relro,-z,now -o $@ $^ $(shell pkg-config --libs $(LIBRARIES)) $(PROTON) -lm
 
-SOURCES := $(sort $(shell find core http store -name '*.c'))
+SOURCES := $(sort $(filter-out core/client/%,$(shell find core http store -name '*.c')))
 OBJECTS := $(SOURCES:.c=.o) assets.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
 SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c)) tests/support/dice.o \
 	$(filter core/base/% core/broker/% store/%,$(OBJECTS))
-FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o \
+CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
+LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/broker/primitives.o core/broker/property.o \
+	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
+	$(patsubst %,core/base/%.o,buffer clock endpoint fields java_text memory reader slice status \
+		text tls_client words)
+FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \
 	$(filter-out core/daemon/% core/cli/% core/net/% store/sqlite/%,$(OBJECTS))
 
 # A source tarball brings these along. A clone gets them from npm.
@@ -64,15 +72,17 @@ CONSOLE_FILES := $(sort $(shell find webui/src -type f))
 CONSOLE_ASSETS := $(foreach file,$(CONSOLE_FILES),$(file:webui/src%=%)=$(file)) $(VENDOR_ASSETS)
 
 VERSION := $(shell sed -n 's/.*PENSTOCK_VERSION "\(.*\)"/\1/p' core/base/version.h)
+SONAME = libpenstock.so.0
 TARBALL ?= build/penstock-$(VERSION).tar.gz
 SHARE = $(DESTDIR)$(PREFIX)/share
 
 JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
+CLIENT_PROGRAMS = build/client/sanitized build/client/threads
 HARNESSES = build/simulation build/sanitized/simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo check test torture torture-soak torture-fuzz torture-rest coverage jms-control lint bench generate install dist deb clean build-tools
+.PHONY: all run demo check test torture torture-soak torture-fuzz torture-rest coverage jms-control peers lint bench generate install install-library dist deb clean build-tools
 
-all: build/penstock
+all: build/penstock build/library/$(SONAME)
 
 build-tools:
 	@packaging/dependencies check build
@@ -84,6 +94,33 @@ build/penstock: $(OBJECTS:%=build/release/%)
 build/sanitized/penstock: $(OBJECTS:%=build/sanitized/%)
 	@echo "link    $@"
 	@$(CC) $(SANITIZERS) $(LINK)
+
+LINK_LIBRARY = -shared -pthread -o $@ $(filter %.o,$^) -Wl,-soname,$(SONAME),--as-needed,-z,relro,-z,now \
+	-Wl,--version-script=core/client/exports.map,--gc-sections $(shell pkg-config --libs libssl libcrypto zlib) -lm
+
+build/library/$(SONAME): $(LIBRARY_OBJECTS:%=build/library/%) core/client/exports.map
+	@echo "link    $@"
+	@$(CC) $(CFLAGS) $(HARDENING) $(LDFLAGS) -Wl,-z,defs $(LINK_LIBRARY)
+
+build/sanitized/$(SONAME): $(LIBRARY_OBJECTS:%=build/sanitized/%) core/client/exports.map
+	@echo "link    $@"
+	@$(CC) $(SANITIZERS) $(LINK_LIBRARY)
+
+build/threads/$(SONAME): $(LIBRARY_OBJECTS:%=build/threads/%) core/client/exports.map
+	@echo "link    $@"
+	@$(CC) -fsanitize=thread $(LINK_LIBRARY)
+
+# Built as a user's program is, against an install. The tests run it on the library beside its name.
+build/client/sanitized: CHECKER = $(SANITIZERS)
+build/client/threads: CHECKER = -g -fsanitize=thread
+$(CLIENT_PROGRAMS): build/client/%: $(wildcard tests/client/*) build/client/.installed build/%/$(SONAME)
+	@echo "link    $@"
+	@$(CC) -std=c11 -D_GNU_SOURCE $(WARNINGS) $(CHECKER) -pthread -o $@ $(filter %.c,$^) \
+		$$(PKG_CONFIG_PATH=build/client/root/lib/pkgconfig pkg-config --cflags --libs penstock)
+
+build/client/.installed: build/library/$(SONAME) core/client/penstock.h $(wildcard docs/examples/*)
+	@$(MAKE) -s install-library DESTDIR= PREFIX=$(CURDIR)/$(@D)/root LIBDIR=$(CURDIR)/$(@D)/root/lib
+	@touch $@
 
 build/threads/penstock: $(OBJECTS:%=build/threads/%)
 	@echo "link    $@"
@@ -122,15 +159,20 @@ build/release/%.o: %.c | build-tools
 	@mkdir -p $(@D)
 	@$(COMPILE) $(CPPFLAGS) $(CFLAGS) $(HARDENING)
 
+build/library/%.o: %.c | build-tools
+	@echo "compile $< for the library"
+	@mkdir -p $(@D)
+	@$(COMPILE) $(CPPFLAGS) $(CFLAGS) $(HARDENING) -fPIC
+
 build/sanitized/%.o: %.c | build-tools
 	@echo "compile $< with sanitizers"
 	@mkdir -p $(@D)
-	@$(COMPILE) $(SANITIZERS)
+	@$(COMPILE) $(SANITIZERS) -fPIC
 
 build/threads/%.o: %.c | build-tools
 	@echo "compile $< with ThreadSanitizer"
 	@mkdir -p $(@D)
-	@$(COMPILE) -g -fsanitize=thread
+	@$(COMPILE) -g -fsanitize=thread -fPIC
 
 build/covered/%.o: %.c | build-tools
 	@echo "compile $< with counters"
@@ -204,7 +246,7 @@ test:
 	@packaging/dependencies install build test jms fuzz deb appliance
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
 		tests/node_modules/.installed build/venv/.installed build/promtool \
-		build/slapd/.unpacked $(JMS_SUITES) $(HARNESSES)
+		build/slapd/.unpacked $(JMS_SUITES) $(HARNESSES) $(CLIENT_PROGRAMS)
 	@PYTHON=$(PYTHON) tests/run all
 
 torture:
@@ -227,7 +269,7 @@ torture-rest:
 coverage:
 	@packaging/dependencies install build test jms
 	@$(MAKE) build/covered/penstock build/covered/unit-tests build/covered/simulation \
-		build/venv/.installed build/jms/jakarta/.built
+		build/venv/.installed build/jms/jakarta/.built $(CLIENT_PROGRAMS)
 	@PYTHON=$(PYTHON) tests/coverage
 
 jms-control:
@@ -235,10 +277,15 @@ jms-control:
 	@$(MAKE) $(JMS_SUITES)
 	@for api in jakarta javax; do PYTHON=$(PYTHON) tests/jms/suite control $$api || exit; done
 
+peers:
+	@packaging/dependencies install build test jms bench
+	@$(MAKE) build/penstock build/bench/.prepared
+	@cd tests && $(PYTHON) -m pytest -q -rP -n $(JOBS) peers
+
 lint:
 	@packaging/dependencies install build lint
 	@$(MAKE) build/venv/.installed tests/node_modules/.installed webui/node_modules/.installed
-	@C_FLAGS='$(LANGUAGE) $(WARNINGS)' tests/lint/run
+	@C_FLAGS='$(LANGUAGE) -idirafter core/client $(WARNINGS)' tests/lint/run
 
 bench:
 	@packaging/dependencies install build test jms bench
@@ -249,7 +296,7 @@ generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf
 	build/penstock reference >docs/reference.md
 
-install: build/penstock
+install: all install-library
 	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock
 	install -D -m 644 -t $(SHARE)/penstock etc/*
 	install -D -m 644 -t $(SHARE)/doc/penstock README.md docs/LICENSE docs/*.md docs/*.png docs/*.svg
@@ -258,6 +305,15 @@ install: build/penstock
 	build/penstock completion bash | install -D -m 644 /dev/stdin $(SHARE)/bash-completion/completions/penstock
 	build/penstock completion zsh | install -D -m 644 /dev/stdin $(SHARE)/zsh/$(ZSH_FOLDER)/_penstock
 	build/penstock completion fish | install -D -m 644 /dev/stdin $(SHARE)/fish/vendor_completions.d/penstock.fish
+
+install-library: build/library/$(SONAME)
+	install -D -m 644 $< $(DESTDIR)$(LIBDIR)/libpenstock.so.$(VERSION)
+	ln -sf libpenstock.so.$(VERSION) $(DESTDIR)$(LIBDIR)/$(SONAME)
+	ln -sf $(SONAME) $(DESTDIR)$(LIBDIR)/libpenstock.so
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include core/client/penstock.h
+	install -D -m 644 -t $(SHARE)/doc/libpenstock-dev/examples docs/examples/*.c
+	sed 's,@PREFIX@,$(PREFIX),;s,@LIBDIR@,$(LIBDIR),;s,@VERSION@,$(VERSION),' packaging/penstock.pc.in | \
+		install -D -m 644 /dev/stdin $(DESTDIR)$(LIBDIR)/pkgconfig/penstock.pc
 
 dist: $(VENDOR_FETCHED)
 	@mkdir -p build
@@ -275,4 +331,4 @@ deb:
 clean:
 	rm -rf build webui/node_modules tests/node_modules
 
--include $(shell find build/release build/sanitized build/threads build/covered build/fuzz -name '*.d' 2>/dev/null)
+-include $(shell find build/release build/library build/sanitized build/threads build/covered build/fuzz -name '*.d' 2>/dev/null)

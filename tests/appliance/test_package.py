@@ -30,7 +30,7 @@ def run(*words, **options):
 
 
 def build(*variables):
-    return re.search("^Built (.*)", run("make", "-C", ROOT, "deb", *variables), re.M)[1]
+    return re.search("^Built (.*/penstock_.*)", run("make", "-C", ROOT, "deb", *variables), re.M)[1]
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,9 @@ class InstalledBroker(Broker):
 
 
 def test_lintian_finds_no_error_and_no_warning(package):
-    assert not re.findall("^[EW]: .*", run("lintian", package), re.M)
+    libraries = [package.replace("/penstock_", f"/libpenstock{end}_") for end in ["0", "-dev"]]
+
+    assert not re.findall("^[EW]: .*", run("lintian", package, *libraries), re.M)
 
 
 def test_the_binary_is_hardened(package, tmp_path):

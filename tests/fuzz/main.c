@@ -22,9 +22,11 @@ void sim_fail(const char *format, ...)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const char *const names[] = {"stomp",  "openwire", "selector", "stored",
-					    "import", "request",  NULL};
-	static fuzz_target *const targets[] = {fuzz_stomp,  fuzz_openwire, fuzz_selector,
-					       fuzz_stored, fuzz_import,   fuzz_request};
+					    "import", "request",  "amqp",     "websocket",
+					    "bridge", "library",  NULL};
+	static fuzz_target *const targets[] = {
+		fuzz_stomp,   fuzz_openwire, fuzz_selector,  fuzz_stored, fuzz_import,
+		fuzz_request, fuzz_amqp,     fuzz_websocket, fuzz_bridge, fuzz_library};
 	struct status status;
 	int index;
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "admin/audit.h"
+#include "admin/bridges.h"
 #include "admin/factories.h"
 #include "base/file.h"
 #include "fuzz/stage.h"
@@ -28,8 +29,20 @@ static struct {
 	struct auth *auth;
 } shared;
 
+static void never_answer(struct dialer *dialer, struct dial *dial)
+{
+	(void)dialer;
+	(void)dial;
+}
+
+static void forget(struct dial *dial)
+{
+	(void)dial;
+}
+
 static void open_service(struct service *service)
 {
+	static struct dialer dialer = {never_answer, forget};
 	struct status status;
 
 	stage_open(&service->stage);
@@ -39,15 +52,12 @@ static void open_service(struct service *service)
 		shared.auth =
 			auth_create(eventfd(0, EFD_NONBLOCK), &shared.settings, NULL, &status);
 	}
-	service->admin = (struct admin){service->stage.broker,
-					shared.auth,
-					tickets_create(),
-					principal_create(SLICE("local"), ROLE_ADMIN),
-					&service->stage.log,
-					&shared.settings,
-					.node_name = "fuzz",
-					.host_name = "fuzz",
-					.addresses = {"[::1]:1", "", "", ""}};
+	service->admin =
+		(struct admin){service->stage.broker, shared.auth,
+			       tickets_create(),      principal_create(SLICE("local"), ROLE_ADMIN),
+			       &service->stage.log,   &shared.settings,
+			       .dialer = &dialer,     .node_name = "fuzz",
+			       .host_name = "fuzz",   .addresses = {"[::1]:1", "", "", ""}};
 	list_init(&service->admin.deeds);
 	service->http = http_server_create(shared.events, &service->admin, &status);
 	expect(service->http, "%s", status.detail);
@@ -60,6 +70,7 @@ static void close_service(struct service *service)
 	http_server_free(service->http);
 	tickets_free(service->admin.tickets);
 	principal_release(service->admin.local);
+	admin_free_bridges(&service->admin);
 	admin_free_factories(&service->admin);
 	audit_free(&service->admin);
 	id_map_free(&service->admin.leases);

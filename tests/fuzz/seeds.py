@@ -5,7 +5,11 @@ import json
 import re
 import sqlite3
 import types
+import zlib
 
+from proton import Message, symbol, ubyte, uint, ushort
+
+from support import amqp, dispatches, websocket
 from support import openwire as ow
 from support.broker import ROOT
 from support.wire import StompClient
@@ -105,6 +109,110 @@ def openwire(_broker):
         yield b"\x20" + ow.offer(options=options) + opening
 
 
+def amqp_messages():
+    rich = {
+        "durable": True,
+        "id": "i",
+        "reply_to": "topic://r",
+        "group_id": "g",
+        "ttl": 9,
+        "properties": {"s": "é", "n": uint(1), "f": 0.5},
+        "annotations": {symbol("x-opt-delivery-delay"): 100},
+    }
+    bodies = ["text", b"\0", {"a": [1, {"b": None}]}, [True, 1.5], None]
+    return [Message(body, **rich).encode() for body in bodies]
+
+
+def credit(handle):
+    counts = [uint(0), uint(999), uint(0), uint(999)]
+    return amqp.frame(amqp.FLOW, *counts, uint(handle), uint(0), uint(9), None, handle == 1)
+
+
+def outcomes(first=0):
+    states = [(0x24, []), (0x25, []), (0x26, []), (0x27, [True, True])]
+    return b"".join(
+        amqp.frame(amqp.DISPOSITION, True, uint(number), None, True, amqp.described(*state))
+        for number, state in enumerate(states, first)
+    )
+
+
+def transfers():
+    return b"".join(amqp.transfer(0, *each) for each in enumerate(amqp_messages()))
+
+
+def amqp_client(_broker):
+    source = ["topic://t", uint(2), symbol("never"), None, False, None, None]
+    source += [amqp.selector_filter("n = 1"), None, None, amqp.symbols("shared", "global")]
+    ends = [amqp.described(amqp.SOURCE, source), amqp.described(0x30, [])]
+    work = amqp.described(amqp.IN_TRANSACTION, [b"1"])
+    steps = [
+        amqp.attach(0) + transfers() + amqp.attach(1, receives=True) + credit(1) + outcomes(),
+        amqp.frame(amqp.ATTACH, "d", uint(2), True, ubyte(1), None, ends[0]) + credit(2),
+        amqp.frame(
+            amqp.ATTACH, "c", uint(3), False, None, None, None, ends[1], None, None, uint(0)
+        ),
+        amqp.transfer(3, 5, Message(amqp.described(amqp.DECLARE, [None])).encode()),
+        amqp.transfer(0, 6, amqp_messages()[0], state=work),
+        amqp.transfer(3, 7, Message(amqp.described(amqp.DISCHARGE, [b"1", False])).encode()),
+        amqp.frame(amqp.DETACH, uint(2), True) + amqp.frame(amqp.END) + amqp.frame(amqp.CLOSE),
+    ]
+    yield b"\x08" + amqp.opening() + b"".join(steps)
+    first = amqp.frame(amqp.SASL_INIT, symbol("SCRAM-SHA-256"), b"n,,n=user,r=abc")
+    yield b"\x08" + amqp.SASL_HEADER + first + amqp.frame(amqp.SASL_RESPONSE, b"c=biws,r=a,p=AA==")
+
+
+def websocket_client(broker):
+    for frames in stomp(broker):
+        halves = [(websocket.BINARY, frames[1:99], False), (websocket.CONTINUATION, frames[99:])]
+        parts = [halves[0], (websocket.PING, b"p"), halves[1], (websocket.CLOSE, b"\3\xe8")]
+        opening = websocket.upgrade(Origin="https://a")
+        yield b"\x20" + opening + b"".join(websocket.frame(*part) for part in parts)
+
+
+def bridge(_broker):
+    """The first byte has a bit for STOMP, and one for pushing."""
+    login = amqp.frame(0x40, symbol("ANONYMOUS")) + amqp.frame(amqp.SASL_OUTCOME, ubyte(0))
+    begin = amqp.frame(amqp.BEGIN, ushort(0), uint(0), uint(999), uint(999))
+    opening = amqp.SASL_HEADER + login + amqp.PLAIN_HEADER + amqp.frame(amqp.OPEN, "far") + begin
+    pause = amqp.raw_frame(b"") * 30
+    yield b"\0" + opening + pause + amqp.attach(0, name="bridge") + pause + transfers()
+    yield (
+        b"\2"
+        + opening
+        + pause
+        + amqp.attach(0, receives=True, name="bridge")
+        + credit(0)
+        + pause
+        + outcomes()
+    )
+    connected = b"CONNECTED\nversion:1.2\nheart-beat:9,9\n\n\0" + b"\n" * 99
+    receipts = b"".join(b"RECEIPT\nreceipt-id:%d\n\n\0" % n + b"\n" * 50 for n in range(3))
+    message = b"MESSAGE\nack:1\nmessage-id:m\npriority:9\ndestination:/queue/r\na:b\n\nbody\0"
+    yield b"\1" + connected + receipts + message * 2
+    yield b"\3" + connected + receipts + b"ERROR\nmessage:no\nreceipt-id:3\n\n\0"
+
+
+def library(_broker):
+    values = typed_map(s=b"\x09" + ow.short_text("é"), i=b"\x05" + ow.int32(1))
+    bodies = [(ow.MAP, values), (ow.TEXT, ow.int32(1) + b"a"), (ow.BYTES, b"b")]
+    for compressed in [False, True]:
+        yield (
+            dispatches.greeting()
+            + dispatches.response(1)
+            + b"".join(
+                dispatches.dispatch(
+                    kind,
+                    zlib.compress(body) if compressed else body,
+                    session,
+                    session + 1,
+                    properties=values,
+                    compressed=compressed,
+                )
+                for (kind, body), session in zip(bodies, [1, 3, 5], strict=True)
+            )
+        )
+
+
 def selector(_broker):
     return map(str.encode, SELECTORS)
 
@@ -173,6 +281,8 @@ def request(broker):
             body = (
                 {"prefetch": 1} if "factories" in path else {"max_bytes": "1 KiB", "ordered": True}
             )
+        if path.startswith("bridges"):
+            body = {"url": "amqp://a:1", "direction": "push", "remote": "r", "local": "q"}
         if path == "definitions":
             body = broker.call("GET", "definitions")
         yield bytes([index, 0]) + f"{query}\n{json.dumps(body)}".encode()
@@ -185,4 +295,8 @@ SEEDS = {
     "stored": stored,
     "import": imports,
     "request": request,
+    "amqp": amqp_client,
+    "websocket": websocket_client,
+    "bridge": bridge,
+    "library": library,
 }

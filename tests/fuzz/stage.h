@@ -26,4 +26,5 @@ void stage_close(struct stage *stage);
 
 typedef void fuzz_target(struct slice input);
 
-fuzz_target fuzz_stomp, fuzz_openwire, fuzz_selector, fuzz_stored, fuzz_import, fuzz_request;
+fuzz_target fuzz_stomp, fuzz_openwire, fuzz_amqp, fuzz_websocket, fuzz_selector, fuzz_stored,
+	fuzz_import, fuzz_request, fuzz_bridge, fuzz_library;

@@ -1,0 +1,288 @@
+/* Consumers and browsers: opening, receiving and closing. */
+#include "base/clock.h"
+#include "base/limits.h"
+#include "client/client.h"
+
+struct ow_consumer_id consumer_id_of(const penstock_consumer *consumer)
+{
+	return (struct ow_consumer_id){{.type = OW_CONSUMER_ID},
+				       slice_of(consumer->session->connection->id),
+				       consumer->session->number,
+				       consumer->number};
+}
+
+static penstock_status announce(penstock_consumer *consumer, bool waits)
+{
+	penstock_connection *connection = consumer->session->connection;
+	struct ow_destination destination = place_to_wire(consumer->destination);
+	struct ow_consumer_id id = consumer_id_of(consumer);
+	struct ow_consumer_info info = {
+		{OW_CONSUMER_INFO, .response_required = true},
+		&id,
+		consumer->browses,
+		&destination,
+		consumer->prefetch,
+		.dispatch_async = true,
+		.selector = slice_of(consumer->selector),
+		.client_id = slice_of(connection->factory->client_id),
+		.subscription = slice_of(consumer->subscription),
+		.no_local = consumer->no_local,
+	};
+
+	if (waits)
+		return client_insist(connection, &info.base, client_deadline(connection));
+	client_post(connection, &info.base);
+	consumer->reopen_id = info.base.command_id;
+	return PENSTOCK_OK;
+}
+
+void consumer_announce(penstock_consumer *consumer)
+{
+	if (!consumer->ending.status && !consumer->closed)
+		announce(consumer, false);
+}
+
+void consumer_drop_waiting(penstock_consumer *consumer)
+{
+	list_each(dispatch, &consumer->waiting, struct dispatch, link)
+		dispatch_drop(dispatch);
+	consumer->waiting_count = 0;
+}
+
+penstock_status consumer_dispose(penstock_consumer *consumer)
+{
+	penstock_session *session = consumer->session;
+	struct ow_consumer_id id = consumer_id_of(consumer);
+
+	if (session->mode == PENSTOCK_DUPS_OK_ACKNOWLEDGE)
+		dispatch_acknowledge(session, 0, false);
+	link_remove(&consumer->link);
+	consumer_drop_waiting(consumer);
+	list_each(dispatch, &session->taken, struct dispatch, link)
+		if (dispatch->consumer == consumer)
+			dispatch_drop(dispatch);
+
+	penstock_status status = client_remove(session->connection, &id.base, consumer->last_seen);
+
+	free(consumer->destination.name);
+	free(consumer->selector);
+	free(consumer->subscription);
+	free(consumer);
+	return status;
+}
+
+static bool is_held(const penstock_consumer *consumer)
+{
+	list_each(dispatch, &consumer->session->taken, struct dispatch, link)
+		if (dispatch->consumer == consumer && dispatch->work)
+			return true;
+	return false;
+}
+
+void consumers_reap(penstock_session *session)
+{
+	list_each(consumer, &session->consumers, penstock_consumer, link)
+		if (consumer->closed && !is_held(consumer))
+			consumer_dispose(consumer);
+}
+
+penstock_consumer *consumer_make(penstock_session *session, const struct consumer_wish *wish)
+{
+	penstock_consumer *consumer = NEW(penstock_consumer);
+	int64_t prefetch = session->connection->factory->options[PENSTOCK_PREFETCH];
+
+	consumer->session = session;
+	consumer->number = ++session->connection->last_number;
+	place_set(&consumer->destination, wish->destination);
+	string_set(&consumer->selector, wish->selector && *wish->selector ? wish->selector : NULL);
+	string_set(&consumer->subscription, wish->subscription);
+	consumer->no_local = wish->no_local;
+	consumer->browses = wish->browses;
+	consumer->prefetch = (int32_t)MAX(prefetch, wish->browses);
+	consumer->last_seen = OW_SAW_NOTHING;
+	list_init(&consumer->waiting);
+	list_append(&session->consumers, &consumer->link);
+	return consumer;
+}
+
+static penstock_status open_consumer(penstock_session *session, const struct consumer_wish *wish,
+				     penstock_consumer **consumer)
+{
+	penstock_status status = place_check(wish->destination);
+	struct outcome refusal;
+
+	*consumer = NULL;
+	if (status)
+		return status;
+	if (slice_of(wish->selector).length > LIMIT_SELECTOR_BYTES)
+		return client_fail(PENSTOCK_INVALID,
+				   "The selector has more than %d bytes; shorten it.",
+				   LIMIT_SELECTOR_BYTES);
+	connection_lock(session->connection);
+
+	penstock_consumer *made = consumer_make(session, wish);
+
+	status = announce(made, true);
+	if (status) {
+		outcome_set(&refusal, status, "%s", penstock_error());
+		consumer_dispose(made);
+		client_report(&refusal);
+	} else {
+		*consumer = made;
+	}
+	return connection_unlock(session->connection, status);
+}
+
+penstock_status penstock_consumer_create(penstock_session *session,
+					 penstock_destination destination, const char *selector,
+					 penstock_consumer **consumer)
+{
+	return open_consumer(session, &(struct consumer_wish){destination, .selector = selector},
+			     consumer);
+}
+
+penstock_status penstock_subscriber_create(penstock_session *session, penstock_destination topic,
+					   const char *subscription, const char *selector,
+					   bool no_local, penstock_consumer **consumer)
+{
+	*consumer = NULL;
+	if (topic.type != PENSTOCK_TOPIC && topic.type != PENSTOCK_TEMPORARY_TOPIC)
+		return client_fail(PENSTOCK_INVALID, "A subscriber needs a topic.");
+	if (subscription && !session->connection->factory->client_id)
+		return client_fail(
+			PENSTOCK_ILLEGAL_STATE,
+			"A durable subscription needs a client id; set one on the factory.");
+	return open_consumer(
+		session,
+		&(struct consumer_wish){topic, selector, subscription, .no_local = no_local},
+		consumer);
+}
+
+penstock_status penstock_consumer_close(penstock_consumer *consumer)
+{
+	if (!consumer)
+		return PENSTOCK_OK;
+
+	penstock_session *session = consumer->session;
+	penstock_connection *connection = session->connection;
+
+	connection_lock(connection);
+	if (session->listening == consumer && session_is_own_thread(session))
+		return connection_unlock(connection,
+					 client_fail(PENSTOCK_ILLEGAL_STATE,
+						     "A listener cannot close its own consumer; "
+						     "take the listener away instead."));
+	consumer->listener = NULL;
+	listener_hold_back(session, true);
+	/* ActiveMQ would redeliver what the transaction holds, even if that then commits. */
+	consumer->closed = is_held(consumer);
+
+	penstock_status status = consumer->closed ? PENSTOCK_OK : consumer_dispose(consumer);
+
+	listener_hold_back(session, false);
+	return connection_unlock(connection, status);
+}
+
+static void pull(penstock_consumer *consumer, int64_t deadline_ms)
+{
+	struct ow_destination destination = place_to_wire(consumer->destination);
+	struct ow_consumer_id id = consumer_id_of(consumer);
+	int64_t left_ms = deadline_ms - clock_steady_ms();
+	/* To the broker, 0 is for ever and -1 not at all. */
+	struct ow_message_pull wish = {{.type = OW_MESSAGE_PULL},
+				       &id,
+				       &destination,
+				       .timeout_ms = deadline_ms == FOR_EVER ? 0
+						     : left_ms > 0           ? left_ms
+									     : -1};
+
+	consumer->pulling = true;
+	client_post(consumer->session->connection, &wish.base);
+}
+
+static penstock_status await_message(penstock_consumer *consumer, int64_t deadline_ms,
+				     penstock_message **message)
+{
+	penstock_connection *connection = consumer->session->connection;
+	int64_t patience_ms = connection->factory->options[PENSTOCK_TIMEOUT_MS];
+
+	for (bool has_asked = false;;) {
+		bool runs = connection->state == STATE_CONNECTED &&
+			    (connection->started || consumer->browses);
+		penstock_status status =
+			runs ? dispatch_take(consumer, message) : PENSTOCK_NO_MESSAGE;
+
+		if (status != PENSTOCK_NO_MESSAGE || consumer->exhausted)
+			return status;
+		if (connection->state == STATE_ENDED || consumer->ending.status)
+			return client_report(connection->state == STATE_ENDED ? &connection->ending
+									      : &consumer->ending);
+		if (runs && !consumer->prefetch && !consumer->pulling &&
+		    (!has_asked || clock_steady_ms() < deadline_ms)) {
+			pull(consumer, deadline_ms);
+			has_asked = true;
+		}
+		/* The broker ends a pull, so that no message is left behind here. */
+		if (!connection_wait(connection, consumer->pulling && deadline_ms != FOR_EVER
+							 ? deadline_ms + patience_ms
+							 : deadline_ms))
+			return consumer->browses ? client_fail(PENSTOCK_TIMED_OUT,
+							       "The broker did not answer in time.")
+						 : PENSTOCK_NO_MESSAGE;
+	}
+}
+
+static penstock_status receive(penstock_consumer *consumer, int64_t deadline_ms,
+			       penstock_message **message)
+{
+	penstock_connection *connection = consumer->session->connection;
+
+	*message = NULL;
+	connection_lock(connection);
+
+	penstock_status status =
+		consumer->listener
+			? client_fail(PENSTOCK_ILLEGAL_STATE,
+				      "The consumer has a listener; take that away first.")
+			: await_message(consumer, deadline_ms, message);
+
+	if (!status)
+		dispatch_finish(consumer, *message, true);
+	if (status == PENSTOCK_NO_MESSAGE)
+		client_fail(status, "No message is there.");
+	return connection_unlock(connection, status);
+}
+
+penstock_status penstock_receive(penstock_consumer *consumer, int64_t timeout_ms,
+				 penstock_message **message)
+{
+	return receive(consumer, deadline_after(timeout_ms), message);
+}
+
+/* A browser is a consumer under another name, so that the two cannot be mixed up. */
+static penstock_consumer *consumer_of(penstock_browser *browser)
+{
+	return (penstock_consumer *)(void *)browser;
+}
+
+penstock_status penstock_browser_create(penstock_session *session, penstock_destination queue,
+					const char *selector, penstock_browser **browser)
+{
+	penstock_consumer *consumer;
+	penstock_status status = open_consumer(
+		session, &(struct consumer_wish){queue, selector, .browses = true}, &consumer);
+
+	*browser = (penstock_browser *)(void *)consumer;
+	return status;
+}
+
+penstock_status penstock_browser_next(penstock_browser *browser, penstock_message **message)
+{
+	return receive(consumer_of(browser),
+		       client_deadline(consumer_of(browser)->session->connection), message);
+}
+
+void penstock_browser_close(penstock_browser *browser)
+{
+	penstock_consumer_close(consumer_of(browser));
+}

@@ -1,0 +1,253 @@
+/* A received message's way: waiting, with the application, and acknowledged or given back. */
+#include "base/clock.h"
+#include "client/client.h"
+
+enum {
+	DUPS_OK_BATCH = 10,
+	/* A broker may run ahead of the prefetch by what is still being acknowledged. */
+	SURPLUS_MESSAGES = 1024,
+	/* As ActiveMQ's own client does, before it has a message dead-lettered. */
+	MAX_REPLAYS = 6,
+};
+
+/* A dispatch, decoded again. It was sound when it arrived. */
+struct opened {
+	struct ow_decoder decoder;
+	struct ow_arena arena;
+	const struct ow_message *message;
+};
+
+static void open_dispatch(const struct dispatch *dispatch, struct opened *opened)
+{
+	struct status unused;
+
+	opened->decoder = (struct ow_decoder){
+		.format = dispatch->consumer->session->connection->encoder.format};
+
+	const struct ow_message_dispatch *decoded = (const void *)ow_decode(
+		&opened->decoder, (struct slice){dispatch->frame, dispatch->bytes}, &opened->arena,
+		&unused);
+
+	opened->message = decoded->message;
+}
+
+static penstock_status acknowledge(const struct dispatch *dispatch, enum ow_ack_kind kind,
+				   bool waits)
+{
+	penstock_connection *connection = dispatch->consumer->session->connection;
+	struct ow_consumer_id consumer = consumer_id_of(dispatch->consumer);
+	struct ow_connection_id owner;
+	bool in_work = dispatch->work && kind == OW_ACK_ONE;
+	union transaction_id transaction =
+		in_work ? work_id(connection, dispatch->work, &owner) : (union transaction_id){0};
+	penstock_status status = PENSTOCK_OK;
+	struct opened opened;
+	struct call call;
+
+	open_dispatch(dispatch, &opened);
+
+	struct ow_message_ack ack = {{.type = OW_MESSAGE_ACK},
+				     opened.message->destination,
+				     in_work ? &transaction.base : NULL,
+				     &consumer,
+				     (int8_t)kind,
+				     opened.message->id,
+				     opened.message->id,
+				     .count = 1};
+
+	if (waits)
+		status = client_ask(connection, &ack.base, client_deadline(connection), &call);
+	else
+		client_post(connection, &ack.base);
+	ow_decoder_free(&opened.decoder);
+	return status;
+}
+
+void dispatch_drop(struct dispatch *dispatch)
+{
+	link_remove(&dispatch->link);
+	free(dispatch);
+}
+
+bool dispatch_arrive(penstock_consumer *consumer, const struct ow_message *sent, struct slice frame)
+{
+	if (consumer->waiting_count >
+	    2 * (size_t)consumer->prefetch + SURPLUS_MESSAGES + consumer->replayed_count)
+		return false;
+
+	struct dispatch *dispatch = memory_allocate(sizeof(*dispatch) + frame.length);
+
+	*dispatch = (struct dispatch){.consumer = consumer,
+				      ++consumer->session->connection->last_number,
+				      sent->id->broker_sequence,
+				      sent->expires_ms,
+				      .bytes = frame.length};
+	slice_copy(dispatch->frame, frame);
+	list_append(&consumer->waiting, &dispatch->link);
+	consumer->waiting_count++;
+	return true;
+}
+
+/* Tells the broker that the application has it, which also makes room in the prefetch. */
+static void hand_over(struct dispatch *dispatch)
+{
+	penstock_consumer *consumer = dispatch->consumer;
+	penstock_session *session = consumer->session;
+
+	consumer->last_seen = MAX(consumer->last_seen, dispatch->broker_sequence);
+	if (consumer->browses || session->mode == PENSTOCK_NO_ACKNOWLEDGE) {
+		acknowledge(dispatch, OW_ACK_ONE, false);
+		dispatch_drop(dispatch);
+		return;
+	}
+	list_append(&session->taken, &dispatch->link);
+	dispatch->work = session->work;
+	if (session->work && !work_is_lost(session->connection, session->work))
+		acknowledge(dispatch, OW_ACK_ONE, false);
+	else if (session->mode != PENSTOCK_AUTO_ACKNOWLEDGE)
+		acknowledge(dispatch, OW_ACK_DELIVERED, false);
+}
+
+static penstock_status read_message(const struct dispatch *dispatch, penstock_message **message)
+{
+	const penstock_connection *connection = dispatch->consumer->session->connection;
+	struct opened opened;
+
+	open_dispatch(dispatch, &opened);
+
+	penstock_status status =
+		unmarshal(opened.message,
+			  (size_t)connection->factory->options[PENSTOCK_MESSAGE_BYTES], message);
+
+	ow_decoder_free(&opened.decoder);
+	if (status)
+		return status;
+	(*message)->delivery_count += dispatch->replays;
+	(*message)->dispatch_number = dispatch->number;
+	(*message)->generation = connection->generation;
+	return PENSTOCK_OK;
+}
+
+static struct dispatch *next_unexpired(penstock_consumer *consumer)
+{
+	for (struct dispatch *dispatch;
+	     (dispatch = list_take(&consumer->waiting, struct dispatch, link));) {
+		consumer->waiting_count--;
+		if (consumer->browses || dispatch->expires_ms <= 0 ||
+		    dispatch->expires_ms > clock_wall_ms())
+			return dispatch;
+		acknowledge(dispatch, OW_ACK_EXPIRED, false);
+		dispatch_drop(dispatch);
+	}
+	return NULL;
+}
+
+penstock_status dispatch_take(penstock_consumer *consumer, penstock_message **message)
+{
+	bool joins = consumer->waiting_count && !consumer->browses;
+	penstock_status status = joins ? work_join(consumer->session) : PENSTOCK_OK;
+	struct dispatch *dispatch = status ? NULL : next_unexpired(consumer);
+
+	if (!dispatch)
+		return status ? status : PENSTOCK_NO_MESSAGE;
+	status = read_message(dispatch, message);
+	if (!status) {
+		hand_over(dispatch);
+		return PENSTOCK_OK;
+	}
+	acknowledge(dispatch, consumer->browses ? OW_ACK_ONE : OW_ACK_POISON, false);
+	dispatch_drop(dispatch);
+	return status;
+}
+
+static struct dispatch *take_numbered(penstock_session *session, int64_t number)
+{
+	list_each(dispatch, &session->taken, struct dispatch, link) {
+		if (dispatch->number == number) {
+			link_remove(&dispatch->link);
+			return dispatch;
+		}
+	}
+	return NULL;
+}
+
+penstock_status dispatch_acknowledge(penstock_session *session, int64_t number, bool waits)
+{
+	struct dispatch *last = NULL;
+
+	if (number) {
+		last = take_numbered(session, number);
+	} else {
+		for (struct dispatch *next;
+		     (next = list_take(&session->taken, struct dispatch, link)); last = next) {
+			if (last)
+				acknowledge(last, OW_ACK_ONE, false);
+			free(last);
+		}
+	}
+	penstock_status status = last ? acknowledge(last, OW_ACK_ONE, waits) : PENSTOCK_OK;
+
+	free(last);
+	return status;
+}
+
+/*
+ * Penstock takes a poisoned message back, and applies the destination's rules. ActiveMQ would make
+ * a dead letter of it, so there it is delivered again from here, ahead of what is waiting.
+ */
+static void fail(struct dispatch *dispatch)
+{
+	penstock_consumer *consumer = dispatch->consumer;
+
+	if (consumer->session->connection->is_penstock || dispatch->replays == MAX_REPLAYS) {
+		acknowledge(dispatch, OW_ACK_POISON, false);
+		dispatch_drop(dispatch);
+		return;
+	}
+	acknowledge(dispatch, OW_ACK_REDELIVERED, false);
+	dispatch->replays++;
+	dispatch->work = NULL;
+	link_remove(&dispatch->link);
+	link_insert_before(consumer->waiting.ends.next, &dispatch->link);
+	consumer->waiting_count++;
+	consumer->replayed_count = MAX(consumer->replayed_count, consumer->waiting_count);
+}
+
+void dispatch_fail_all(penstock_session *session, const struct work *work)
+{
+	const struct link *end = &session->taken.ends;
+	bool oldest_first = session->connection->is_penstock;
+
+	for (struct link *link = oldest_first ? end->next : end->previous, *next; link != end;
+	     link = next) {
+		struct dispatch *dispatch = CONTAINER_OF(link, struct dispatch, link);
+
+		next = oldest_first ? link->next : link->previous;
+		if (dispatch->work == work)
+			fail(dispatch);
+	}
+	pthread_cond_broadcast(&session->connection->changed);
+}
+
+static size_t count_taken(const penstock_session *session)
+{
+	size_t count = 0;
+
+	list_each(dispatch, &session->taken, struct dispatch, link)
+		count++;
+	return count;
+}
+
+void dispatch_finish(penstock_consumer *consumer, const penstock_message *message, bool succeeded)
+{
+	penstock_session *session = consumer->session;
+	bool batches = session->mode == PENSTOCK_DUPS_OK_ACKNOWLEDGE;
+
+	if (!batches && session->mode != PENSTOCK_AUTO_ACKNOWLEDGE)
+		return;
+	list_each(dispatch, &session->taken, struct dispatch, link)
+		if (!succeeded && dispatch->number == message->dispatch_number)
+			fail(dispatch);
+	if (!batches || !consumer->waiting_count || count_taken(session) >= DUPS_OK_BATCH)
+		dispatch_acknowledge(session, 0, false);
+}

@@ -1,0 +1,122 @@
+/* What a connection is opened with. */
+#include "base/clock.h"
+#include "base/limits.h"
+#include "base/timestamp.h"
+#include "client/client.h"
+
+static const struct {
+	int64_t at_first;
+	int64_t lowest;
+	int64_t highest;
+} options[] = {
+	[PENSTOCK_PREFETCH] = {1000, 0, INT16_MAX},
+	[PENSTOCK_RECONNECT_MS] = {-1, -1, YEAR_MS},
+	[PENSTOCK_HEART_BEAT_MS] = {30000, 100, DAY_MS},
+	[PENSTOCK_TIMEOUT_MS] = {30000, 1, YEAR_MS},
+	[PENSTOCK_SEND_TIMEOUT_MS] = {-1, -1, YEAR_MS},
+	[PENSTOCK_MESSAGE_BYTES] = {128 * MIB, KIB, GIB},
+};
+
+int64_t deadline_after(int64_t ms)
+{
+	return ms < 0 ? FOR_EVER : clock_steady_ms() + MIN(ms, 100 * YEAR_MS);
+}
+
+void string_set(char **string, const char *value)
+{
+	char *copy = value ? slice_to_string(slice_of(value)) : NULL;
+
+	free(*string);
+	*string = copy;
+}
+
+static penstock_status add_address(penstock_factory *factory, struct slice text)
+{
+	struct broker_address address = {.tls = slice_take_prefix(&text, "ssl://")};
+	struct status fault;
+
+	if ((!address.tls && !slice_take_prefix(&text, "tcp://")) || slice_has(text, '?') ||
+	    slice_has(text, '@'))
+		return client_fail(
+			PENSTOCK_INVALID,
+			"The URL must be such as tcp://HOST:61616 or ssl://HOST:61617, with "
+			"commas between several; set options and the login on the factory.");
+	if (!endpoint_parse(text, &address.endpoint, &fault))
+		return client_fail(PENSTOCK_INVALID, "%s", fault.detail);
+	array_push(&factory->addresses, address);
+	return PENSTOCK_OK;
+}
+
+penstock_status penstock_factory_create(const char *url, penstock_factory **factory)
+{
+	struct slice rest = slice_of(url ? url : "");
+	penstock_status status = PENSTOCK_OK;
+
+	*factory = NEW(penstock_factory);
+	for (size_t i = 0; i < COUNT_OF(options); i++)
+		(*factory)->options[i] = options[i].at_first;
+	for (struct slice part; !status && slice_next_part(&rest, ',', &part);)
+		status = add_address(*factory, slice_trim(part));
+	if (status) {
+		penstock_factory_free(*factory);
+		*factory = NULL;
+	}
+	return status;
+}
+
+penstock_factory *factory_copy(const penstock_factory *factory)
+{
+	penstock_factory *copy = NEW(penstock_factory);
+
+	array_each(address, &factory->addresses)
+		array_push(&copy->addresses, *address);
+	penstock_factory_set_login(copy, factory->user, factory->password);
+	penstock_factory_set_client_id(copy, factory->client_id);
+	penstock_factory_set_tls(copy, factory->ca_file, factory->certificate_file);
+	memcpy(copy->options, factory->options, sizeof(copy->options));
+	return copy;
+}
+
+void penstock_factory_free(penstock_factory *factory)
+{
+	if (!factory)
+		return;
+	array_free(&factory->addresses);
+	penstock_factory_set_login(factory, NULL, NULL);
+	penstock_factory_set_client_id(factory, NULL);
+	penstock_factory_set_tls(factory, NULL, NULL);
+	free(factory);
+}
+
+void penstock_factory_set_login(penstock_factory *factory, const char *user, const char *password)
+{
+	if (factory->password)
+		explicit_bzero(factory->password, strlen(factory->password));
+	string_set(&factory->user, user);
+	string_set(&factory->password, password);
+}
+
+void penstock_factory_set_client_id(penstock_factory *factory, const char *client_id)
+{
+	string_set(&factory->client_id, client_id);
+}
+
+void penstock_factory_set_tls(penstock_factory *factory, const char *ca_file,
+			      const char *certificate_file)
+{
+	string_set(&factory->ca_file, ca_file);
+	string_set(&factory->certificate_file, certificate_file);
+}
+
+penstock_status penstock_factory_set(penstock_factory *factory, penstock_option option,
+				     int64_t value)
+{
+	if ((size_t)option >= COUNT_OF(options))
+		return client_fail(PENSTOCK_INVALID, "This version has no option %d.", (int)option);
+	if (value < options[option].lowest || value > options[option].highest)
+		return client_fail(PENSTOCK_INVALID, "That option takes a value from %lld to %lld.",
+				   (long long)options[option].lowest,
+				   (long long)options[option].highest);
+	factory->options[option] = value;
+	return PENSTOCK_OK;
+}

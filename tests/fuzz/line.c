@@ -1,0 +1,47 @@
+#include "fuzz/line.h"
+
+#include "broker/message.h"
+#include "sim/fail.h"
+
+/* Hashing has the sanitizer look at every byte. */
+static bool take_bytes(struct transport *transport, struct slice bytes)
+{
+	static volatile uint64_t hash;
+
+	(void)transport;
+	hash = slice_hash(bytes);
+	(void)hash;
+	return true;
+}
+
+static bool take_part(struct transport *transport, struct message *message, struct slice part)
+{
+	(void)message;
+	return take_bytes(transport, part);
+}
+
+static void wake(struct transport *transport)
+{
+	(void)transport;
+}
+
+static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t give_up_after_ms)
+{
+	(void)transport;
+	expect(send_every_ms >= 0 && give_up_after_ms >= 0, "a heart-beat's interval is negative");
+}
+
+struct transport line_create(void)
+{
+	return (struct transport){"fuzz", take_bytes, take_part, wake, .keep_alive = keep_alive};
+}
+
+size_t line_offer(const struct protocol *protocol, void *state, struct slice bytes)
+{
+	struct blob *exact = blob_create(bytes);
+	size_t used = protocol->receive(state, blob_slice(exact)).used_bytes;
+
+	expect(used <= bytes.length, "it used more than it was given");
+	blob_release(exact);
+	return used;
+}
