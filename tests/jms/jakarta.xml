@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The libraries of the JMS suite for the 6.x client. Maven only fetches them. -->
+<!-- The libraries of the JMS suite for ActiveMQ's 6.x client and for Qpid's. Maven only fetches them. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>penstock.tests</groupId>
@@ -70,6 +70,11 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-openwire-legacy</artifactId>
       <version>6.3.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-jms-client</artifactId>
+      <version>2.10.0</version>
     </dependency>
   </dependencies>
 </project>

@@ -82,6 +82,7 @@ class AcknowledgementTest extends JmsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"consumer", "session", "connection"})
+  @OpenWireOnly("It looks inside ActiveMQ's client.")
   void afterACleanCloseOnlyWhatWasSeenIsFlagged(String closed) throws Exception {
     send(ORDERS, "seen", "prefetched");
     Connection connection = connect("");
@@ -135,6 +136,7 @@ class AcknowledgementTest extends JmsTest {
 
   @Test
   @Managed
+  @OpenWireOnly("Qpid's client releases such a message, as if it had not seen it.")
   void listenerThatThrowsIsRetriedAndItsExceptionIsTheDeadLettersCause() throws Exception {
     AtomicInteger attempts = new AtomicInteger();
     session(AT_ONCE, AUTO_ACKNOWLEDGE).createConsumer(ORDERS).setMessageListener(message -> {
@@ -169,6 +171,7 @@ class AcknowledgementTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It sets an option of ActiveMQ's client.")
   void batchOutOfOrderNeverSettlesWhatWasNotSeen() throws Exception {
     Session session = session("jms.messagePrioritySupported=true", CLIENT_ACKNOWLEDGE);
     MessageConsumer consumer = session.createConsumer(ORDERS);

@@ -37,8 +37,8 @@ import org.junit.jupiter.api.Test;
 /** Messages between JMS, STOMP and REST, and the operator's story with JMS at both ends. */
 @Managed
 class AcrossProtocolsTest extends JmsTest {
-  private Socket stomp() throws IOException {
-    Socket socket = closeLater(new Socket(InetAddress.getLoopbackAddress(), broker.port));
+  static Socket stomp(JmsTest test) throws IOException {
+    Socket socket = test.closeLater(new Socket(InetAddress.getLoopbackAddress(), test.broker.port));
     socket.setSoTimeout((int) PATIENCE_MS);
     write(socket,
         "CONNECT\naccept-version:1.2\nlogin:" + Provider.USER + "\npasscode:" + Provider.PASSWORD
@@ -47,11 +47,11 @@ class AcrossProtocolsTest extends JmsTest {
     return socket;
   }
 
-  private static void write(Socket socket, String frame) throws IOException {
+  static void write(Socket socket, String frame) throws IOException {
     socket.getOutputStream().write((frame + "\0").getBytes(StandardCharsets.UTF_8));
   }
 
-  private static String read(Socket socket) throws IOException {
+  static String read(Socket socket) throws IOException {
     ByteArrayOutputStream frame = new ByteArrayOutputStream();
     for (int next; (next = socket.getInputStream().read()) > 0;) {
       frame.write(next);
@@ -64,6 +64,7 @@ class AcrossProtocolsTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Only there is the content type a property.")
   void jmsTextReachesRestAndStomp() throws Exception {
     Session session = session();
     Message sent = text(session, "注文 \uD83D\uDE80",
@@ -74,7 +75,7 @@ class AcrossProtocolsTest extends JmsTest {
     session.createProducer(ORDERS).send(sent, DeliveryMode.PERSISTENT, 7, 0);
 
     JsonNode shown = penstock().items("queues/orders/messages").get(0);
-    Socket socket = stomp();
+    Socket socket = stomp(this);
     write(socket, "SUBSCRIBE\nid:1\ndestination:/queue/orders\n\n");
 
     assertEquals("注文 \uD83D\uDE80", shown.get("body").asText());
@@ -88,9 +89,10 @@ class AcrossProtocolsTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Only there is the content type a property.")
   void stompRequestIsAnsweredFromJms() throws Exception {
     Session session = session();
-    Socket socket = stomp();
+    Socket socket = stomp(this);
     write(socket, "SUBSCRIBE\nid:1\ndestination:/temp-queue/who? me \n\n");
     write(socket,
         "SEND\ndestination:/queue/orders\nreply-to:/temp-queue/who? me \ncorrelation-id:c-1\ncontent-type:text/plain\nJMSXGroupSeq:3\ncount:2\n\n注文 \uD83D\uDE80");
@@ -112,7 +114,7 @@ class AcrossProtocolsTest extends JmsTest {
 
   @Test
   void stompTextThatIsNotUtf8ArrivesAsBytes() throws Exception {
-    stomp().getOutputStream().write(
+    stomp(this).getOutputStream().write(
         "SEND\ndestination:/queue/orders\n\ncaf\u00e9\0".getBytes(StandardCharsets.ISO_8859_1));
 
     assertEquals(4,
@@ -136,6 +138,7 @@ class AcrossProtocolsTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Qpid's client takes no lists or maps as values.")
   void mapsAndStreamsAreShownAsJsonAndObjectsAsBytes() throws Exception {
     Session session = session("jms.useCompression=true", AUTO_ACKNOWLEDGE);
     MapMessage map = session.createMapMessage();
@@ -149,7 +152,7 @@ class AcrossProtocolsTest extends JmsTest {
     }
 
     JsonNode shown = penstock().items("queues/orders/messages");
-    Socket socket = stomp();
+    Socket socket = stomp(this);
     write(socket, "SUBSCRIBE\nid:1\ndestination:/queue/orders\n\n");
 
     assertEquals(List.of("map", "stream", "object"), shown.findValuesAsText("body_type"));

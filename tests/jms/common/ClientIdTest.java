@@ -76,6 +76,7 @@ class ClientIdTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It looks inside ActiveMQ's client.")
   void connectionCanBeCleanedAndUsedAgainAsAContainerDoes() throws Exception {
     ActiveMQConnection connection = (ActiveMQConnection) connect("jms.clientID=first");
     session(connection, AUTO_ACKNOWLEDGE).createConsumer(ORDERS);

@@ -88,6 +88,7 @@ class ExportTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Qpid's client takes no lists or maps as values.")
   void exportThenImportIntoAnEmptyBrokerGivesIdenticalMessages() throws Exception {
     Session session = session();
     List<Message> sent = samples(session);

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 
 /** Served connection factories, read by the stock JNDI context. */
 @Managed
+@OpenWireOnly("Served factories are for ActiveMQ's client.")
 class FactoryTest extends JmsTest {
   static Context context(Penstock penstock, String name) throws Exception {
     Properties properties = new Properties();

@@ -45,6 +45,7 @@ class GroupTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Qpid's client keeps what a closed consumer saw until its session ends.")
   void groupPassesWholeToAnotherWhenItsConsumerCloses() throws Exception {
     MessageConsumer owner =
         session("jms.prefetchPolicy.all=1", CLIENT_ACKNOWLEDGE).createConsumer(ORDERS);
@@ -63,6 +64,7 @@ class GroupTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("JMSXGroupFirstForConsumer is ActiveMQ's own.")
   void negativeSequenceClosesAGroup() throws Exception {
     Session session = session();
     MessageConsumer consumer = session.createConsumer(ORDERS);
@@ -91,6 +93,7 @@ class GroupTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It sets an option of ActiveMQ's client.")
   void exclusiveConsumerGetsAllUntilTheNextTakesOver() throws Exception {
     MessageConsumer plain = consumer("");
     MessageConsumer first = consumer("?consumer.exclusive=true");
@@ -104,6 +107,7 @@ class GroupTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It sets an option of ActiveMQ's client.")
   void consumerOfHigherPriorityIsServedWhileItHasRoom() throws Exception {
     MessageConsumer usual = consumer("");
     MessageConsumer favoured = consumer("?consumer.priority=5&consumer.prefetchSize=2");
@@ -116,6 +120,7 @@ class GroupTest extends JmsTest {
 
   @Test
   @Managed
+  @OpenWireOnly("Qpid's client keeps what a closed consumer saw until its session ends.")
   void consumersPastMaxActiveConsumersStandByAndTakeOverInTurn() throws Exception {
     penstock().configure("orders", "{'max_active_consumers': 1}");
     MessageConsumer first = consumer("");

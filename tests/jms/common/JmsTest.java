@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import jakarta.jms.Connection;
+import jakarta.jms.ConnectionFactory;
 import jakarta.jms.DeliveryMode;
 import jakarta.jms.Destination;
 import jakarta.jms.JMSException;
@@ -30,9 +31,6 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
-import org.apache.activemq.ActiveMQConnectionFactory;
-import org.apache.activemq.command.ActiveMQQueue;
-import org.apache.activemq.command.ActiveMQTopic;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInfo;
@@ -96,15 +94,15 @@ abstract class JmsTest {
   }
 
   static Queue queue(String name) {
-    return new ActiveMQQueue(name);
+    return Client.UNDER_TEST.queue(name);
   }
 
   static Topic topic(String name) {
-    return new ActiveMQTopic(name);
+    return Client.UNDER_TEST.topic(name);
   }
 
-  static ActiveMQConnectionFactory factory(String url) {
-    return new ActiveMQConnectionFactory(Provider.USER, Provider.PASSWORD, url);
+  static ConnectionFactory factory(String url) {
+    return Client.UNDER_TEST.factory(url);
   }
 
   Connection connectTo(String url) throws JMSException {
@@ -118,7 +116,7 @@ abstract class JmsTest {
   }
 
   static Session session(Connection connection, int mode) throws JMSException {
-    return connection.createSession(mode == SESSION_TRANSACTED, mode);
+    return connection.createSession(mode == SESSION_TRANSACTED, Client.UNDER_TEST.mode(mode));
   }
 
   /** On a connection of its own. */

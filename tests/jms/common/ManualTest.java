@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Test;
 
 /** The program in docs/jms.md. */
 @Managed
+@OpenWireOnly("The manual's program uses ActiveMQ's client.")
 class ManualTest extends JmsTest {
   @Test
   void firstMessageArrives() throws Exception {

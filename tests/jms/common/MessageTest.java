@@ -77,6 +77,7 @@ class MessageTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It looks inside ActiveMQ's client.")
   void plainMessageHasNoBodyAndNoProperties() throws Exception {
     Message got = through(Message.class, session.createMessage());
 
@@ -118,6 +119,7 @@ class MessageTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Qpid's client takes no lists or maps as values.")
   void nestedPropertiesOfActiveMqArrive() throws Exception {
     Map<String, Object> nested =
         Map.of("list", List.of(1, "two", Map.of("three", 3L)), "letter", 'é');

@@ -40,6 +40,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** Two-phase commit across Penstock and ActiveMQ, with Penstock killed at each step. */
 @Managed
 @Execution(ExecutionMode.SAME_THREAD)
+@OpenWireOnly("AMQP has no XA.")
 class NarayanaTest extends JmsTest {
   enum Kill {
     NEVER(true),

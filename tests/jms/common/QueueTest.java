@@ -216,6 +216,7 @@ class QueueTest extends JmsTest {
 
   @Test
   @Managed
+  @OpenWireOnly("Qpid's client throws from receive instead.")
   void deletingAQueueClosesItsConsumerAndSaysWhy() throws Exception {
     Connection connection = connect("");
     BlockingQueue<JMSException> exceptions = exceptionsOf(connection);

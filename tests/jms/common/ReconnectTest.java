@@ -34,9 +34,7 @@ import java.util.concurrent.TimeUnit;
 import javax.transaction.xa.XAException;
 import javax.transaction.xa.XAResource;
 import javax.transaction.xa.Xid;
-import org.apache.activemq.ActiveMQConnection;
 import org.apache.activemq.ActiveMQXAConnectionFactory;
-import org.apache.activemq.transport.DefaultTransportListener;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -57,12 +55,7 @@ class ReconnectTest extends JmsTest {
   /** Returns once the client is back, and knows it. */
   private static void interrupt(Connection connection, Callable<Void> how) throws Exception {
     CountDownLatch resumed = new CountDownLatch(1);
-    ((ActiveMQConnection) connection).addTransportListener(new DefaultTransportListener() {
-      @Override
-      public void transportResumed() {
-        resumed.countDown();
-      }
-    });
+    Client.UNDER_TEST.whenReconnected(connection, resumed::countDown);
     how.call();
     assertTrue(resumed.await(PATIENCE_MS, TimeUnit.MILLISECONDS));
   }
@@ -166,6 +159,7 @@ class ReconnectTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Nothing in an AMQP open tells a returning client from a rival.")
   void clientTakesOverItsOwnHalfOpenConnection() throws Exception {
     Relay relay = closeLater(new Relay(broker.port));
     send(ORDERS, "a");
@@ -179,6 +173,7 @@ class ReconnectTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Qpid's client does not replay a transaction.")
   void transactionThatOnlySendsGoesOnThroughACrash() throws Exception {
     Connection connection = reconnecting();
     Session session = session(connection, SESSION_TRANSACTED);

@@ -71,6 +71,7 @@ class RulesTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Qpid's client releases such a message, as if it had not seen it.")
   void listenerThatThrowsKeepsTheOrderUntilItsMessageIsDeadLettered() throws Exception {
     penstock().configure("orders", "{'ordered': true, 'max_redeliveries': 2}");
     send(ORDERS, "poison", "b");
@@ -112,6 +113,7 @@ class RulesTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("Credit does not say that the last message was seen.")
   void transactionThatPulledSeveralFromAnOrderedQueueGetsThemBackInOrder() throws Exception {
     penstock().configure("orders", "{'ordered': true}");
     send(ORDERS, "1", "2", "3", "4");

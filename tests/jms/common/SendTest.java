@@ -36,6 +36,7 @@ class SendTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It looks inside ActiveMQ's client.")
   void callbackConfirmsASendThatSurvivesACrash() throws Exception {
     Session session = session();
     CompletableFuture<Void> confirmed = new CompletableFuture<>();
@@ -60,6 +61,7 @@ class SendTest extends JmsTest {
 
   @Test
   @Managed
+  @OpenWireOnly("It sets an option of ActiveMQ's client.")
   void windowHoldsAProducerAtAPausedQueueWhileItsConnectionGoesOn() throws Exception {
     penstock().configure("orders", "{}");
     penstock().call("POST", "queues/orders/pause", "");
@@ -98,6 +100,7 @@ class SendTest extends JmsTest {
 
   @Test
   @Managed
+  @OpenWireOnly("It sets an option of ActiveMQ's client.")
   void refusedAsynchronousSendReachesTheListenerAndFreesItsWindow() throws Exception {
     penstock().configure("orders", "{'max_message_bytes': 3}");
     Connection connection = connect("jms.useAsyncSend=true&jms.producerWindowSize=1024");

@@ -49,6 +49,7 @@ class TemporaryTest extends JmsTest {
   }
 
   @Test
+  @OpenWireOnly("It looks inside ActiveMQ's client.")
   void itGoesWhenDeletedOrWithItsConnection() throws Exception {
     Connection owner = connect("");
     Session session = session(owner, AUTO_ACKNOWLEDGE);

@@ -109,7 +109,8 @@ class TransactionTest extends JmsTest {
     Session session = session(options, SESSION_TRANSACTED);
     MessageConsumer consumer = session.createConsumer(ORDERS);
 
-    for (int attempt = 1; attempt <= attempts; attempt++) {
+    for (int attempt = 1; attempt <= (Client.UNDER_TEST == Client.AMQP ? limit + 1 : attempts);
+         attempt++) {
       assertEquals(attempt, deliveryCount(take(consumer)));
       session.rollback();
     }
@@ -135,6 +136,7 @@ class TransactionTest extends JmsTest {
 
   @Test
   @Managed
+  @OpenWireOnly("Qpid's client calls the rollback in doubt.")
   void refusedSendFailsTheCommitAndNothingOfItHappens() throws Exception {
     penstock().configure("audit", "{'max_message_bytes': 3}");
     send(ORDERS, "in");

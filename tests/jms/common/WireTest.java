@@ -36,6 +36,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Negotiation, both encodings, the cache, keep-alives, compression and exceptions. */
+@OpenWireOnly("It is about OpenWire's own options.")
 class WireTest extends JmsTest {
   private static final String AWKWARD = "nul \0, 注文, emoji \uD83D\uDE80, half a pair \uD83D.";
 

@@ -35,6 +35,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Chapter 11.4: XA by hand, without a transaction manager. */
+@OpenWireOnly("AMQP has no XA.")
 class XaTest extends JmsTest {
   private static final Queue AUDIT = queue("audit");
   private static final Xid XID = xid("one");
