@@ -17,7 +17,7 @@ import tempfile
 import time
 
 from bench import chart, rows
-from bench.contenders import CONTENDERS, PEERS, ask, java
+from bench.contenders import AMQP_CONTENDERS, CONTENDERS, PEERS, ask, java
 from bench.measuring import bench, resident_mib
 from support.broker import ROOT
 from support.rest import PASSWORD
@@ -156,13 +156,19 @@ def measure_latency(row, brokers):
 
 
 def measure_jms(row, brokers):
+    amqp = row in AMQP_GROUP
+
     def load(broker):
         before = cpu_seconds(client)
-        count, elapsed = ask(client, broker.openwire_port, row, SECONDS, PASSWORD)
+        count, elapsed = ask(
+            client, broker.amqp_port if amqp else broker.openwire_port, row, SECONDS, PASSWORD
+        )
         cpu = cpu_seconds(client) - before
         return {"messages": int(count), "seconds": float(elapsed), "cpu": cpu}
 
-    with java("activemq", "JmsLoad", options=["-XX:+UseSerialGC"]) as client:
+    with java(
+        "activemq", "AmqpLoad" if amqp else "JmsLoad", options=["-XX:+UseSerialGC"]
+    ) as client:
         take_turns(row, [broker for broker in brokers if broker.speaks_openwire], load)
 
 
@@ -232,6 +238,8 @@ def stomp(**fields):
     return lambda row, brokers: measure_stomp(row, brokers, **fields)
 
 
+AMQP_GROUP = {f"amqp-{way}": measure_jms for way in ["waiting", "pipelined", "local", "transient"]}
+
 # Each group has brokers with new stores. Traffic comes before the rows that leave messages behind.
 GROUPS = [
     {
@@ -248,13 +256,15 @@ GROUPS = [
         "move": measure_move,
     },
     {"backlog": measure_backlog},
+    AMQP_GROUP,
 ]
 
 
 def main(words):
-    kinds = [k for k in CONTENDERS if any(word in k.name for word in words)] or CONTENDERS
     chosen = [row for group in GROUPS for row in group if row in words]
     for group in GROUPS:
+        able = AMQP_CONTENDERS if group is AMQP_GROUP else CONTENDERS
+        kinds = [k for k in able if any(word in k.name for word in words)] or able
         if wanted := [row for row in group if row in chosen or not chosen]:
             with fresh(kinds) as brokers:
                 for row in wanted:

@@ -16,7 +16,7 @@ PEERS = ROOT / "build/bench"
 
 
 # Below those that the kernel hands out, so that none is taken while its broker restarts.
-PORTS = iter(range(21000, 32768))
+PORTS = iter(range(21000 + 100 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]), 32768))
 
 
 def free_port():
@@ -46,6 +46,7 @@ class Contender:
 
     queue_prefix = "/queue/"
     speaks_openwire = True
+    amqp_port = None
     headers = ()  # for SUBSCRIBE
     durable_headers = ()
     filling = {"producers": 4, "window": 2, "batch": 500}  # the fastest way to a backlog
@@ -72,7 +73,7 @@ class Penstock(Contender):
     name = "Penstock"
 
     def launch(self):
-        self.openwire_port = self.port
+        self.openwire_port = self.amqp_port = self.port
         self.broker = Broker(self.home, f"listen.messaging=127.0.0.1:{self.port}")
         self.broker.start()
         self.process = self.broker.process
@@ -95,7 +96,7 @@ class JavaBroker(Contender):
 
     def launch(self):
         with open(self.home / "log", "a") as log:
-            ports = self.port, self.openwire_port
+            ports = filter(None, [self.port, self.openwire_port, self.amqp_port])
             self.process = java(*self.host, self.home, *ports, options=self.options, stderr=log)
 
     def stop(self):
@@ -108,6 +109,14 @@ class JavaBroker(Contender):
         start = time.perf_counter()
         ask(self.process, "move", source, target)
         return time.perf_counter() - start
+
+
+class WithAmqp:
+    """Only the rows that need it pay for that acceptor."""
+
+    def __init__(self, home):
+        super().__init__(home)
+        self.amqp_port = free_port()
 
 
 class ActiveMq5(JavaBroker):
@@ -131,6 +140,10 @@ class Artemis(JavaBroker):
         "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
         f"-Djava.library.path={PEERS}/artemis/lib/linux-{platform.machine()}",
     ]
+
+
+class ArtemisWithAmqp(WithAmqp, Artemis):
+    pass
 
 
 class RabbitClassic(Contender):
@@ -242,3 +255,4 @@ class RabbitQuorum(RabbitClassic):
 
 
 CONTENDERS = [Penstock, ActiveMq5, ActiveMq6, Artemis, RabbitClassic, RabbitQuorum]
+AMQP_CONTENDERS = [Penstock, ArtemisWithAmqp]

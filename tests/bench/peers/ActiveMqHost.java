@@ -7,7 +7,7 @@ import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 
-/** ActiveMQ 5 or 6. Arguments: DIRECTORY STOMP_PORT OPENWIRE_PORT. */
+/** ActiveMQ 5 or 6. Arguments: DIRECTORY STOMP_PORT OPENWIRE_PORT [AMQP_PORT]. */
 final class ActiveMqHost extends Host {
   private static final String SOCKET =
       "?transport.tcpNoDelay=true&transport.socketBufferSize=131072"
@@ -17,11 +17,13 @@ final class ActiveMqHost extends Host {
 
   public static void main(String[] arguments) throws Exception {
     ActiveMqHost host = new ActiveMqHost();
-    host.start(arguments[0], arguments[1], arguments[2]);
+    host.start(
+        arguments[0], arguments[1], arguments[2], arguments.length > 3 ? arguments[3] : null);
     host.serve();
   }
 
-  private void start(String directory, String stompPort, String openWirePort) throws Exception {
+  private void start(String directory, String stompPort, String openWirePort, String amqpPort)
+      throws Exception {
     KahaDBPersistenceAdapter store = new KahaDBPersistenceAdapter();
     store.setDirectory(new java.io.File(directory, "kahadb"));
     store.setJournalDiskSyncStrategy("always");
@@ -43,6 +45,9 @@ final class ActiveMqHost extends Host {
     broker.getManagementContext().setCreateConnector(false);
     broker.addConnector("stomp://127.0.0.1:" + stompPort + SOCKET);
     broker.addConnector("tcp://127.0.0.1:" + openWirePort + SOCKET);
+    if (amqpPort != null) {
+      broker.addConnector("amqp://127.0.0.1:" + amqpPort + SOCKET + "&transport.transformer=jms");
+    }
     broker.start();
   }
 

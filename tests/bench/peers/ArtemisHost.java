@@ -11,7 +11,10 @@ import org.apache.activemq.artemis.core.server.ActiveMQServers;
 import org.apache.activemq.artemis.core.server.JournalType;
 import org.apache.activemq.artemis.core.settings.impl.AddressSettings;
 
-/** Artemis, set up as by `artemis create`. Arguments: DIRECTORY STOMP_PORT OPENWIRE_PORT. */
+/**
+ * Artemis, set up as by `artemis create`. Arguments: DIRECTORY STOMP_PORT OPENWIRE_PORT
+ * [AMQP_PORT].
+ */
 final class ArtemisHost extends Host {
   private static final String SOCKET = "?tcpSendBufferSize=1048576;tcpReceiveBufferSize=1048576;";
 
@@ -22,11 +25,13 @@ final class ArtemisHost extends Host {
       throw new IllegalStateException("Artemis needs libaio to be at its best; install it.");
     }
     ArtemisHost host = new ArtemisHost();
-    host.start(arguments[0], arguments[1], arguments[2]);
+    host.start(
+        arguments[0], arguments[1], arguments[2], arguments.length > 3 ? arguments[3] : null);
     host.serve();
   }
 
-  private void start(String directory, String stompPort, String openWirePort) throws Exception {
+  private void start(String directory, String stompPort, String openWirePort, String amqpPort)
+      throws Exception {
     ConfigurationImpl settings = new ConfigurationImpl();
     settings.setBrokerInstance(new File(directory));
     settings.setSecurityEnabled(false);
@@ -45,6 +50,11 @@ final class ArtemisHost extends Host {
             + "protocols=STOMP;anycastPrefix=/queue/;multicastPrefix=/topic/");
     settings.addAcceptorConfiguration("openwire",
         "tcp://127.0.0.1:" + openWirePort + SOCKET + "protocols=OPENWIRE;supportAdvisory=false");
+    if (amqpPort != null) {
+      settings.addAcceptorConfiguration("amqp",
+          "tcp://127.0.0.1:" + amqpPort + SOCKET
+              + "protocols=AMQP;useEpoll=true;amqpCredits=1000;amqpLowCredits=300");
+    }
     server = ActiveMQServers.newActiveMQServer(settings);
     server.start();
   }

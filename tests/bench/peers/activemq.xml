@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The libraries of ActiveMQ 6, and of the JMS client that loads every broker. Maven only fetches them. -->
+<!-- The libraries of ActiveMQ 6, and of the JMS clients that load every broker. Maven only fetches them. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>penstock.bench</groupId>
@@ -20,6 +20,16 @@
       <groupId>org.apache.activemq</groupId>
       <artifactId>activemq-stomp</artifactId>
       <version>6.3.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.activemq</groupId>
+      <artifactId>activemq-amqp</artifactId>
+      <version>6.3.3</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.qpid</groupId>
+      <artifactId>qpid-jms-client</artifactId>
+      <version>2.10.0</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
