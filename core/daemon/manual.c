@@ -57,8 +57,8 @@ void manual_print_commands(const command_list *commands)
 		"PENSTOCK",
 		"1") "penstock \\- message broker that is easy to repair\n"
 		     ".SH SYNOPSIS\n.B penstock\n.I COMMAND\n.RI [ OPTION ]...\n.SH DESCRIPTION\n"
-		     "Runs a broker for JMS and STOMP clients, or manages one. On the broker's "
-		     "machine, its own user and root need no login.\n"
+		     "Runs a broker for JMS, AMQP and STOMP clients, or manages one. On the "
+		     "broker's machine, its own user and root need no login.\n"
 		     ".SH COMMANDS");
 	array_each(command, commands)
 		if ((*command)->summary)
