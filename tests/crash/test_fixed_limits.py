@@ -9,7 +9,7 @@ from crash import limit_probes
 from support.broker import ROOT, WITH_TLS, Broker
 from support.effort import AT_LENGTH
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 UNITS = {"": 1, "KIB": 2**10, "MIB": 2**20}
 TABLE = re.findall(r"X\((\w+), (\d*)[ *]*([KM]IB)?,", (ROOT / "core/base/limits.h").read_text())
 LIMITS = {name.lower(): int(number or 1) * UNITS[unit] for name, number, unit in TABLE}

@@ -19,7 +19,7 @@ from support.rest import PASSWORD, Rest
 from support.waiting import until
 from support.wire import StompClient
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 SENT_TO = ["for-stomp", "for-rest", "for-jms", "busy"]
 QUEUES = [*SENT_TO, "busy.aside"]
 

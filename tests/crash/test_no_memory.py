@@ -10,7 +10,7 @@ from support.broker import ROOT, Broker
 from support.effort import effort
 from support.waiting import PATIENCE_SECONDS
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 
 
 class Unsanitised(Broker):

@@ -15,7 +15,7 @@ from support.effort import AT_LENGTH, effort
 from support.rest import PASSWORD, subscription, topic
 from support.waiting import until
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 MINUTES = float(os.environ.get("PENSTOCK_SOAK_MINUTES", "30"))
 SETTINGS = [
     "memory.cache_bytes=64KiB",

@@ -10,7 +10,7 @@ from fuzz.seeds import SEEDS
 from support.broker import ROOT
 from support.effort import SEED, effort
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 SECONDS = os.environ.get("PENSTOCK_FUZZ_SECONDS", "600")
 
 

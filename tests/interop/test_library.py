@@ -21,7 +21,7 @@ from support.proxy import Proxy
 from support.rest import PASSWORD
 from support.waiting import PATIENCE_SECONDS
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 INSTALLED = ROOT / "build/client/root"
 VARIABLES = os.environ | {
     "PKG_CONFIG_PATH": f"{INSTALLED}/lib/pkgconfig",

@@ -85,13 +85,11 @@ def schemathesis(broker, folder, *options, settings=""):
 
 
 @pytest.mark.slow
-@pytest.mark.once
 def test_schemathesis_finds_nothing_with_names_of_its_own(start_broker, tmp_path):
     schemathesis(start_broker(), tmp_path, f"--exclude-path-regex={LEFT_OUT}", "--max-examples=25")
 
 
 @pytest.mark.slow
-@pytest.mark.once
 @pytest.mark.parametrize("methods", ["GET", "POST|PUT|PATCH"])
 def test_schemathesis_finds_nothing_on_what_exists(start_broker, tmp_path, methods):
     broker = start_broker("attention.after_ms=1")

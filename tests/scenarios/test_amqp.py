@@ -10,8 +10,6 @@ from support.amqp import bodies, refused, selector_filter
 from support.rest import subscription, topic
 from support.waiting import until
 
-pytestmark = pytest.mark.once
-
 
 def durable(body, **fields):
     return Message(body, durable=True, **fields)

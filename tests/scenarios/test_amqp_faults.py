@@ -8,8 +8,6 @@ from proton import symbol, uint
 from support import amqp
 from support.amqp import attach, begin, frame, opening, raw_frame, transfer
 
-pytestmark = pytest.mark.once
-
 TEXT = amqp.encode(amqp.described(amqp.VALUE, "text"))
 
 

@@ -13,8 +13,6 @@ from support.broker import WITH_TLS
 from support.certificates import Certificate, client_context
 from support.rest import PASSWORD, grant
 
-pytestmark = pytest.mark.once
-
 OK, WRONG, TRY_LATER = 0, 1, 4
 
 

@@ -24,8 +24,6 @@ from proton import (
 from support import amqp
 from support.amqp import decode, described, encode, refused
 
-pytestmark = pytest.mark.once
-
 ID = uuid.UUID("12345678-9abc-def0-1234-56789abcdef0")
 ODD_VALUES = {
     "u8": ubyte(200),

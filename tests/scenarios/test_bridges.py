@@ -12,7 +12,7 @@ from support.proxy import Proxy
 from support.rest import PASSWORD, subscription, topic
 from support.waiting import until
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 
 both = pytest.mark.parametrize("scheme", ["amqp", "stomp"])
 

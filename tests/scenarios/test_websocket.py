@@ -4,8 +4,6 @@ import pytest
 
 from support.websocket import BINARY, CLOSE, CONNECT, CONTINUATION, PING, PONG, TEXT, frame
 
-pytestmark = pytest.mark.once
-
 SUBSCRIBE = frame(TEXT, b"SUBSCRIBE\nid:1\ndestination:/queue/q\n\n\0")
 ANONYMOUS = frame(TEXT, b"CONNECT\naccept-version:1.2\n\n\0")
 

@@ -7,7 +7,7 @@ import pytest
 from support.broker import ROOT
 from support.effort import SEED, effort
 
-pytestmark = [pytest.mark.slow, pytest.mark.once]
+pytestmark = pytest.mark.slow
 
 
 def simulate(build, kind, seeds, first=SEED):
