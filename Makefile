@@ -1,6 +1,7 @@
 # make            build build/penstock and libpenstock; installs no system package
 # make run        build and start a broker, with its data in .data
 # make demo       the same, with sample traffic and a stuck queue to repair
+# make cluster-demo  the same traffic, on a scratch PostgreSQL and three nodes
 # make check      the fast tests
 # make test       every test, on the optimised build and on a sanitised one
 # make torture    simulation, power cuts, damage, kills, fuzzing and a soak, at length
@@ -31,7 +32,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libssl libcrypto ldap pam sqlite3 inih libxxhash zlib
+LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libssl libcrypto ldap pam sqlite3 libpq inih libxxhash zlib
 # Debian has no pkg-config file for Proton's core alone. Elsewhere, try -lqpid-proton-core.
 PROTON ?= -l:libqpid-proton-core.so.10
 LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
@@ -54,7 +55,7 @@ LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/broker/primitives.o core/broker/proper
 	$(patsubst %,core/base/%.o,buffer clock endpoint fields java_text memory reader slice status \
 		text tls_client words)
 FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \
-	$(filter-out core/daemon/% core/cli/% core/net/% store/sqlite/%,$(OBJECTS))
+	$(filter-out core/daemon/% core/cli/% core/net/% store/%,$(OBJECTS)) store/codec.o
 
 # A source tarball brings these along. A clone gets them from npm.
 VENDOR := $(or $(wildcard webui/vendor),webui/node_modules)
@@ -80,7 +81,7 @@ JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
 CLIENT_PROGRAMS = build/client/sanitized build/client/threads
 HARNESSES = build/simulation build/sanitized/simulation build/threads/penstock build/fuzz/fuzzer
 
-.PHONY: all run demo check test torture torture-soak torture-fuzz torture-rest coverage jms-control peers lint bench generate install install-library dist deb clean build-tools
+.PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench generate install install-library dist deb clean build-tools
 
 all: build/penstock build/library/$(SONAME)
 
@@ -237,6 +238,11 @@ demo:
 	@$(MAKE) build/penstock
 	@exec $(PYTHON) packaging/demo.py build/penstock $(ARGS)
 
+cluster-demo:
+	@packaging/dependencies install build demo cluster
+	@$(MAKE) build/penstock
+	@exec $(PYTHON) packaging/cluster_demo.py build/penstock
+
 check:
 	@packaging/dependencies install build test
 	@$(MAKE) build/penstock build/sanitized/unit-tests
@@ -251,8 +257,9 @@ test:
 
 torture:
 	@packaging/dependencies install build test jms fuzz
-	@$(MAKE) build/penstock build/jms/jakarta/.built $(HARNESSES)
+	@$(MAKE) build/penstock build/jms/jakarta/.built $(HARNESSES) $(CLIENT_PROGRAMS)
 	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
+	@$(MAKE) torture-cluster
 
 # The soak and the fuzzers go by the clock, so they run beside the rest.
 TORTURE = cd tests && PENSTOCK_TORTURE=1 $(PYTHON) -m pytest -q -rP
@@ -265,6 +272,11 @@ torture-fuzz:
 
 torture-rest:
 	@$(TORTURE) -n $(JOBS) --ignore crash/test_soak.py crash sim
+
+torture-cluster:
+	@$(TORTURE) -n $(JOBS) cluster
+	@cd tests && PENSTOCK_TEST_STORE=cluster $(PYTHON) -m pytest -q -n $(JOBS) -m "not slow" scenarios
+	@for verb in run amqp; do PENSTOCK_TEST_STORE=cluster tests/jms/suite $$verb jakarta || exit; done
 
 coverage:
 	@packaging/dependencies install build test jms
@@ -285,12 +297,14 @@ peers:
 lint:
 	@packaging/dependencies install build lint
 	@$(MAKE) build/venv/.installed tests/node_modules/.installed webui/node_modules/.installed
-	@C_FLAGS='$(LANGUAGE) -idirafter core/client $(WARNINGS)' tests/lint/run
+	@C_FLAGS="$(LANGUAGE) -idirafter core/client $(WARNINGS) \
+		-isystem $$(pkg-config --variable=includedir libpq)" tests/lint/run
 
 bench:
 	@packaging/dependencies install build test jms bench
 	@$(MAKE) build/penstock build/bare-sqlite build/bench/.prepared tests/node_modules/.installed
-	@cd tests && $(PYTHON) -m bench.compare && $(PYTHON) -m bench.scale && node bench/console.js
+	@cd tests && $(PYTHON) -m bench.compare && $(PYTHON) -m bench.scale && $(PYTHON) -m bench.cluster && \
+		node bench/console.js
 
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf

@@ -2,6 +2,7 @@
 #include "admin/bridges.h"
 
 #include "handlers.h"
+#include "merge.h"
 #include "output.h"
 
 /* What GET gives besides attributes, so that it can be put back as it is. */
@@ -39,8 +40,23 @@ void list_bridges(struct exchange *exchange)
 	json_t *items = json_array();
 
 	array_each(bridge, &exchange->call.admin->bridges)
-		json_array_append_new(items, bridge_json(admin_view_of_bridge(*bridge)));
+		if (territory_serves(&(*bridge)->broker->territory, bridge_slot(*bridge)))
+			json_array_append_new(items, bridge_json(admin_view_of_bridge(*bridge)));
 	reply_part(exchange, output_page(items, json_null()));
+}
+
+static int compare_names(const json_t *a, const json_t *b, void *context)
+{
+	(void)context;
+	return slice_compare(input_slice(json_object_get(a, "name")),
+			     input_slice(json_object_get(b, "name")));
+}
+
+void merge_bridges(struct exchange *exchange, json_t *shares)
+{
+	reply_part(exchange,
+		   output_page(merge_sort(merge_lists(shares, "items"), compare_names, NULL),
+			       json_null()));
 }
 
 void show_bridge(struct exchange *exchange)

@@ -4,8 +4,11 @@
 #include "base/timestamp.h"
 #include "base/version.h"
 #include "handlers.h"
+#include "merge.h"
+#include "network.h"
 #include "output.h"
 #include "place_json.h"
+#include "routes.h"
 
 void show_health(struct exchange *exchange)
 {
@@ -14,14 +17,15 @@ void show_health(struct exchange *exchange)
 
 void show_readiness(struct exchange *exchange)
 {
+	const struct admin *admin = exchange->call.admin;
 	struct status refusal;
 
-	if (admin_is_serving(exchange->call.admin)) {
-		reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "serving"));
-		return;
-	}
 	status_set(&refusal, STATUS_UNAVAILABLE, "The broker is not serving; try again later.");
-	reply_refusal(exchange, &refusal);
+	if (admin_is_serving(admin) &&
+	    (!admin->cluster || cluster_admits(admin->cluster, &refusal)))
+		reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "serving"));
+	else
+		reply_refusal(exchange, &refusal);
 }
 
 static void add_warning(void *warnings, const struct warning *warning)
@@ -43,6 +47,7 @@ json_t *broker_json(const struct admin_call *call)
 
 	admin_pace(admin, view.meter, view.load.messages, &pace);
 	output_set(broker, "name", output_text(slice_of(admin->node_name)));
+	output_set(broker, "cluster", json_boolean(admin->cluster));
 	output_set(broker, "version", json_string(PENSTOCK_VERSION));
 	output_set(broker, "state", json_string(pause_state_names[view.pause->scope]));
 	output_set(broker, "pause", output_pause(view.pause));
@@ -59,7 +64,10 @@ json_t *broker_json(const struct admin_call *call)
 			     "limit_bytes", output_count(view.memory_limit_bytes)));
 	output_set(broker, "disk",
 		   json_pack("{s:o, s:o, s:b}", "used_bytes", output_count(view.space.used_bytes),
-			     "free_bytes", output_count(MIN(view.space.free_bytes, INT64_MAX)),
+			     "free_bytes",
+			     view.space.free_bytes == UINT64_MAX
+				     ? json_null()
+				     : output_count(view.space.free_bytes),
 			     "full", view.disk_full));
 	for (enum port port = 0; port < PORT_COUNT; port++)
 		output_set(listen, port_names[port], json_string(admin->addresses[port]));
@@ -72,6 +80,52 @@ json_t *broker_json(const struct admin_call *call)
 void show_broker(struct exchange *exchange)
 {
 	reply_json(exchange, MHD_HTTP_OK, broker_json(&exchange->call));
+}
+
+static void add_new_warnings(json_t *warnings, const json_t *more)
+{
+	for (size_t i = 0; i < json_array_size(more); i++) {
+		bool is_known = false;
+
+		for (size_t j = 0; j < json_array_size(warnings); j++)
+			is_known |=
+				json_equal(json_array_get(warnings, j), json_array_get(more, i));
+		if (!is_known)
+			json_array_append(warnings, json_array_get(more, i));
+	}
+}
+
+/* What is no sum is this node's own. */
+json_t *brokers_json(const struct admin_call *call, const json_t *shares)
+{
+	json_t *sum = broker_json(call);
+
+	for (size_t i = 0; i < json_array_size(shares); i++) {
+		const json_t *share = json_array_get(shares, i);
+
+		if (json_equal(json_object_get(share, "name"), json_object_get(sum, "name")))
+			continue;
+		merge_add(sum, share, "queues topics connections depth bytes dead_letters");
+		merge_add(json_object_get(sum, "rates"), json_object_get(share, "rates"), "in out");
+		merge_add(json_object_get(sum, "memory"), json_object_get(share, "memory"),
+			  "used_bytes limit_bytes");
+		add_new_warnings(json_object_get(sum, "warnings"),
+				 json_object_get(share, "warnings"));
+	}
+	return sum;
+}
+
+void merge_brokers(struct exchange *exchange, json_t *shares)
+{
+	reply_json(exchange, MHD_HTTP_OK, brokers_json(&exchange->call, shares));
+}
+
+void show_changed_broker(struct exchange *exchange)
+{
+	if (exchange->server->network)
+		commission_redirect(exchange, route_find(SLICE("GET"), SLICE("broker")), SLICE(""));
+	else
+		show_broker(exchange);
 }
 
 void stop_broker(struct exchange *exchange)

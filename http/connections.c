@@ -1,6 +1,7 @@
 /* Routes for messaging connections. */
 #include "admin/views.h"
 #include "handlers.h"
+#include "merge.h"
 #include "output.h"
 #include <inttypes.h>
 
@@ -20,6 +21,7 @@ static json_t *connection_json(const struct connection_view *view)
 	array_each(consumer, &view->consumers)
 		json_array_append_new(consumers, consumer_json(consumer));
 	output_set(connection, "id", output_id(view->id));
+	output_set(connection, "node", output_text(slice_of(view->node)));
 	output_set(connection, "protocol", json_string(view->protocol));
 	output_set(connection, "peer", json_string(view->peer));
 	output_set(connection, "user", output_text(slice_of(view->user)));
@@ -86,6 +88,33 @@ void show_connection(struct exchange *exchange)
 			   "There is no connection %" PRIu64 "; it may have closed.", exchange->id);
 	if (exchange_input_is_valid(exchange))
 		reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+}
+
+/* A connection has a part on each node whose destinations it uses. */
+static void unite(json_t *connection, const json_t *part)
+{
+	json_t *open = json_object_get(part, "transactions");
+
+	merge_add(connection, part, "sent delivered waiting_bytes");
+	if (json_integer_value(open) >
+	    json_integer_value(json_object_get(connection, "transactions")))
+		json_object_set(connection, "transactions", open);
+	json_array_extend(json_object_get(connection, "consumers"),
+			  json_object_get(part, "consumers"));
+}
+
+void merge_connections(struct exchange *exchange, json_t *shares)
+{
+	reply_json(exchange, MHD_HTTP_OK,
+		   merge_pages(shares, &(struct paging){input_page_limit(&exchange->query),
+							merge_compare_numbers, .unite = unite}));
+}
+
+void merge_connection(struct exchange *exchange, json_t *shares)
+{
+	for (size_t i = 1; i < json_array_size(shares); i++)
+		unite(json_array_get(shares, 0), json_array_get(shares, i));
+	merge_none(exchange, shares);
 }
 
 void close_connection(struct exchange *exchange)

@@ -7,7 +7,9 @@
 #include "broker/policy.h"
 #include "handlers.h"
 #include "input.h"
+#include "network.h"
 #include "output.h"
+#include "routes.h"
 
 static const char *const list_names[] = {
 	[DEFINITION_POLICY] = "policies",
@@ -132,8 +134,10 @@ static bool apply(json_t *root, const struct admin_call *call, struct definition
 	    !admin_apply_definitions(call, &order, &refused, status)) {
 		enum definition_kind kind = order.items[refused].kind;
 
-		status_prefix(status, "Nothing was changed. %s[%zu]: ", list_names[kind],
-			      refused - all.firsts[kind]);
+		status_prefix(status, "%s %s[%zu]: ",
+			      order.only_share ? "It was applied only in part; apply it again."
+					       : "Nothing was changed.",
+			      list_names[kind], refused - all.firsts[kind]);
 		applied = false;
 	}
 	array_each(attributes, &all.attributes)
@@ -263,6 +267,41 @@ static void reply_differences(struct exchange *exchange)
 			     exchange->result));
 }
 
+void merge_definitions(struct exchange *exchange, json_t *shares)
+{
+	(void)shares;
+	reply_differences(exchange);
+}
+
+static void reply_applied(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_OK, json_object());
+}
+
+void apply_share(struct exchange *exchange)
+{
+	struct definitions_order order = {
+		.only_share = true, .replace = input_bool(&exchange->fields, "replace", false)};
+
+	if (apply(input_value(&exchange->fields, "definitions"), &exchange->call, order,
+		  &exchange->fault))
+		admin_await(exchange_call(exchange, reply_applied));
+	else
+		reply_refusal(exchange, &exchange->fault);
+}
+
+/* All of it has been tried here, so the owners of the queues will accept theirs too. */
+static void ask_owners(struct exchange *exchange)
+{
+	struct buffer body = {0};
+
+	output_add_line(&body, json_pack("{s:b, s:O}", "replace",
+					 input_bool(&exchange->query, "replace", false),
+					 "definitions", exchange->fields.object));
+	commission_redirect(exchange, &share_route, buffer_slice(&body));
+	buffer_free(&body);
+}
+
 void apply_definitions(struct exchange *exchange)
 {
 	struct definitions_order order = {
@@ -275,7 +314,9 @@ void apply_definitions(struct exchange *exchange)
 	if (!exchange_input_is_valid(exchange))
 		return;
 	if (apply(exchange->fields.object, &exchange->call, order, &exchange->fault))
-		admin_await(exchange_call(exchange, reply_differences));
+		admin_await(exchange_call(exchange, exchange->server->network && !order.dry_run
+							    ? ask_owners
+							    : reply_differences));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }

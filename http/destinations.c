@@ -6,6 +6,7 @@
 #include "admin/policies.h"
 #include "base/words.h"
 #include "handlers.h"
+#include "merge.h"
 #include "output.h"
 #include "place_json.h"
 
@@ -40,20 +41,6 @@ void show_place(struct exchange *exchange)
 	if (view.attributes)
 		output_set(place, "attribute_sources", sources_json(exchange));
 	reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK, place);
-}
-
-static void add_place(void *context, const struct place_view *view)
-{
-	struct exchange *exchange = context;
-
-	json_array_append_new(exchange->result, place_json(exchange->call.admin, view));
-}
-
-static void add_trouble(void *context, const struct place_view *view)
-{
-	struct exchange *exchange = context;
-
-	json_array_append_new(exchange->result, place_figures_json(exchange->call.admin, view));
 }
 
 /* A cursor is RANK.TYPE.NAME with the name in hex, so it is safe in a URL as it stands. */
@@ -100,6 +87,25 @@ enum place_list {
 	LIST_ATTENTION,
 };
 
+struct listing {
+	struct exchange *exchange;
+	enum place_list list;
+	const struct place_query *query;
+	json_t *keys; /* of a share */
+};
+
+static void add_place(void *context, const struct place_view *view)
+{
+	const struct listing *listing = context;
+	const struct exchange *exchange = listing->exchange;
+
+	json_array_append_new(exchange->result, (listing->list == LIST_ATTENTION
+							 ? place_figures_json
+							 : place_json)(exchange->call.admin, view));
+	if (listing->keys)
+		json_array_append_new(listing->keys, cursor_json(&listing->query->last));
+}
+
 static void list_places(struct exchange *exchange, enum place_list list)
 {
 	const struct input *parameters = &exchange->query;
@@ -111,11 +117,12 @@ static void list_places(struct exchange *exchange, enum place_list list)
 		.text = input_string(parameters, "q"),
 		.after = cursor.length ? &after : NULL,
 		.limit = input_page_limit(parameters),
-		.item = list == LIST_ATTENTION ? add_trouble : add_place,
-		.context = exchange,
+		.item = add_place,
 	};
+	struct listing listing = {exchange, list, &query, exchange->is_share ? json_array() : NULL};
 
 	exchange->result = json_array();
+	query.context = &listing;
 	read_order(parameters, &query);
 	if (cursor.length && !read_cursor(cursor, &after, &name))
 		input_fail_cursor(parameters);
@@ -127,14 +134,44 @@ static void list_places(struct exchange *exchange, enum place_list list)
 	else if (exchange->fault.code == STATUS_OK)
 		admin_list_destinations(&exchange->call, &query);
 	buffer_free(&name);
-	if (!exchange_input_is_valid(exchange))
+	if (!exchange_input_is_valid(exchange)) {
+		json_decref(listing.keys);
 		return;
+	}
 
 	json_t *page = output_page(json_incref(exchange->result),
 				   query.has_more ? cursor_json(&query.last) : json_null());
 
 	output_set(page, "total", output_count(query.total));
+	if (listing.keys)
+		output_set(page, "keys", listing.keys);
 	reply_json(exchange, MHD_HTTP_OK, page);
+}
+
+static int compare_cursors(struct slice a, struct slice b, void *query)
+{
+	struct place_key keys[2] = {0};
+	struct buffer names[2] = {0};
+
+	read_cursor(a, &keys[0], &names[0]);
+	read_cursor(b, &keys[1], &names[1]);
+
+	int order = place_keys_compare(&keys[0], &keys[1], query);
+
+	buffer_free(&names[0]);
+	buffer_free(&names[1]);
+	return order;
+}
+
+void merge_places(struct exchange *exchange, json_t *shares)
+{
+	struct place_query query = {0};
+
+	read_order(&exchange->query, &query);
+	reply_json(exchange, MHD_HTTP_OK,
+		   merge_pages(shares,
+			       &(struct paging){input_page_limit(&exchange->query), compare_cursors,
+						&query, .cursor_is_last = true}));
 }
 
 void list_destinations(struct exchange *exchange)
@@ -170,6 +207,43 @@ void show_history(struct exchange *exchange)
 		return;
 	admin_chart(admin, view.meter, view.load.messages, span, &chart);
 	reply_json(exchange, MHD_HTTP_OK, chart_json(&chart, admin_now_ms(admin)));
+}
+
+/* Each ends with the step that is under way. A node that has run for less time has fewer. */
+static void add_series(json_t *sum, const json_t *more)
+{
+	for (size_t back = 1; back <= json_array_size(more); back++) {
+		size_t index = json_array_size(sum) - back;
+		const json_t *a = json_array_get(sum, index);
+		const json_t *b = json_array_get(more, json_array_size(more) - back);
+
+		json_array_set_new(
+			sum, index,
+			json_is_real(a)
+				? json_real(json_real_value(a) + json_real_value(b))
+				: json_integer(json_integer_value(a) + json_integer_value(b)));
+	}
+}
+
+static int compare_lengths(const json_t *a, const json_t *b, void *context)
+{
+	(void)context;
+	return (int)json_array_size(json_object_get(b, "depth")) -
+	       (int)json_array_size(json_object_get(a, "depth"));
+}
+
+void merge_histories(struct exchange *exchange, json_t *shares)
+{
+	static const char *const series[] = {"depth", "in", "out"};
+	json_t *charts = merge_sort(json_incref(shares), compare_lengths, NULL);
+	json_t *sum = json_incref(json_array_get(charts, 0));
+
+	for (size_t i = 1; i < json_array_size(charts); i++)
+		for (size_t j = 0; j < COUNT_OF(series); j++)
+			add_series(json_object_get(sum, series[j]),
+				   json_object_get(json_array_get(charts, i), series[j]));
+	json_decref(charts);
+	reply_json(exchange, MHD_HTTP_OK, sum);
 }
 
 void put_destination(struct exchange *exchange)
@@ -232,8 +306,9 @@ static void change_pause(struct exchange *exchange, bool resume)
 	};
 
 	if (exchange_input_is_valid(exchange))
-		admin_pause(exchange_call(exchange,
-					  exchange->place.name.data ? show_place : show_broker),
+		admin_pause(exchange_call(exchange, exchange->place.name.data
+							    ? show_place
+							    : show_changed_broker),
 			    exchange->place, order);
 }
 

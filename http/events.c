@@ -1,18 +1,24 @@
 #include "events.h"
 
 #include "handlers.h"
+#include "merge.h"
+#include "network.h"
 #include "output.h"
 #include "place_json.h"
+#include "routes.h"
 
 enum {
 	BACKLOG_BYTES = 4 * MIB,
 	DEEDS_AT_ONCE = 1000,
+	PULSE_OVERLAP_MS = 250, /* for what happens while the nodes answer */
 };
 
 struct event_feed {
+	struct http_server *server;
 	struct admin_call call;
 	struct event *on_second;
 	bool due;
+	bool asking; /* the other nodes */
 	struct list listeners;
 	size_t listener_count;
 
@@ -52,16 +58,23 @@ static bool gather_destination(void *context, const struct place_view *view)
 	return !gathering->has_more;
 }
 
-static void add_destinations(struct buffer *out, struct event_feed *feed)
+/* What changes all the time: the broker, and the destinations that were used since then. */
+static json_t *pulse_json(struct event_feed *feed, int64_t since_ms)
 {
 	struct gathering gathering = {feed, .items = json_array()};
 
-	admin_list_used(&feed->call, feed->told_ms, gather_destination, &gathering);
-	if (json_array_size(gathering.items))
-		add_event(out, "destinations",
-			  json_pack("{s:O, s:b}", "items", gathering.items, "more",
-				    gathering.has_more));
-	json_decref(gathering.items);
+	admin_list_used(&feed->call, since_ms, gather_destination, &gathering);
+	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(&feed->call), "items",
+			 gathering.items, "more", gathering.has_more);
+}
+
+void show_pulse(struct exchange *exchange)
+{
+	int64_t within_ms = input_integer(&exchange->fields, "within_ms", 0, INT64_MAX, 0);
+
+	reply_json(exchange, MHD_HTTP_OK,
+		   pulse_json(exchange->server->feed,
+			      admin_steady_ms(exchange->call.admin) - within_ms));
 }
 
 /* A job's end is known a little after its time is taken, so one may be told twice. */
@@ -102,20 +115,22 @@ static void note_told(struct event_feed *feed)
 	feed->told_wall_ms = admin_now_ms(feed->call.admin);
 }
 
-/* The news stands in order of the right that it takes, so each listener gets a first part of it. */
-struct news {
+/* A bulletin stands in order of the right that it takes, so each listener gets a first part of it.
+ */
+struct bulletin {
 	struct buffer text;
 	size_t for_anyone;
 	size_t for_observers;
 };
 
-static void tell(struct exchange *exchange, const struct news *news)
+static void tell(struct exchange *exchange, const struct bulletin *bulletin)
 {
 	const struct principal *principal = exchange->call.principal;
-	size_t length =
-		principal_may(principal, RIGHT_MANAGE, (struct place){0})    ? news->text.length
-		: principal_may(principal, RIGHT_OBSERVE, (struct place){0}) ? news->for_observers
-									     : news->for_anyone;
+	size_t length = principal_may(principal, RIGHT_MANAGE, (struct place){0})
+				? bulletin->text.length
+			: principal_may(principal, RIGHT_OBSERVE, (struct place){0})
+				? bulletin->for_observers
+				: bulletin->for_anyone;
 	struct status unused;
 
 	if (exchange->stream.ended)
@@ -124,28 +139,78 @@ static void tell(struct exchange *exchange, const struct news *news)
 		reply_stream_end(exchange, true);
 		return;
 	}
-	buffer_add(&exchange->stream.pending, slice_prefix(buffer_slice(&news->text), length));
+	buffer_add(&exchange->stream.pending, slice_prefix(buffer_slice(&bulletin->text), length));
 	exchange_resume(exchange);
+}
+
+/* Takes the pulse. */
+static void tell_all(struct event_feed *feed, json_t *pulse)
+{
+	struct bulletin bulletin = {0};
+
+	add_event(&bulletin.text, "broker", json_incref(json_object_get(pulse, "broker")));
+	bulletin.for_anyone = bulletin.text.length;
+	json_object_del(pulse, "broker");
+	if (json_array_size(json_object_get(pulse, "items")))
+		add_event(&bulletin.text, "destinations", json_incref(pulse));
+	admin_list_jobs(&feed->call, UINT64_MAX, add_job,
+			&(struct gathering){feed, .out = &bulletin.text});
+	bulletin.for_observers = bulletin.text.length;
+	add_deeds(&bulletin.text, feed);
+	note_told(feed);
+	list_each(listener, &feed->listeners, struct listener, link)
+		tell(listener->exchange, &bulletin);
+	buffer_free(&bulletin.text);
+	json_decref(pulse);
+}
+
+void merge_pulses(struct exchange *exchange, json_t *shares)
+{
+	struct event_feed *feed = exchange->server->feed;
+	json_t *items = merge_lists(shares, "items");
+	json_t *brokers = json_array();
+	bool has_more = json_array_size(items) > LIMIT_EVENT_DESTINATIONS;
+
+	for (size_t i = 0; i < json_array_size(shares); i++) {
+		json_array_append(brokers, json_object_get(json_array_get(shares, i), "broker"));
+		has_more |= json_is_true(json_object_get(json_array_get(shares, i), "more"));
+	}
+	while (json_array_size(items) > LIMIT_EVENT_DESTINATIONS)
+		json_array_remove(items, json_array_size(items) - 1);
+	tell_all(feed, json_pack("{s:o, s:o, s:b}", "broker", brokers_json(&feed->call, brokers),
+				 "items", items, "more", has_more));
+	json_decref(brokers);
+	reply_no_content(exchange);
+}
+
+static void on_pulses(struct errand *errand)
+{
+	((struct event_feed *)errand->context)->asking = false;
+}
+
+static void ask_nodes(struct event_feed *feed)
+{
+	struct admin *admin = feed->call.admin;
+	struct errand *errand =
+		errand_create(feed->server->network, &pulse_route, admin->local, SLICE(""));
+
+	feed->asking = true;
+	errand->done = on_pulses;
+	errand->context = feed;
+	buffer_printf(&errand->exchange->body, "{\"within_ms\": %" PRId64 "}",
+		      admin_steady_ms(admin) - feed->told_ms + PULSE_OVERLAP_MS);
+	commission_begin(errand->exchange);
 }
 
 void event_feed_run(struct event_feed *feed)
 {
-	struct news news = {0};
-
-	if (!feed->due)
+	if (!feed->due || feed->asking)
 		return;
 	feed->due = false;
-	add_event(&news.text, "broker", broker_json(&feed->call));
-	news.for_anyone = news.text.length;
-	add_destinations(&news.text, feed);
-	admin_list_jobs(&feed->call, UINT64_MAX, add_job,
-			&(struct gathering){feed, .out = &news.text});
-	news.for_observers = news.text.length;
-	add_deeds(&news.text, feed);
-	note_told(feed);
-	list_each(listener, &feed->listeners, struct listener, link)
-		tell(listener->exchange, &news);
-	buffer_free(&news.text);
+	if (feed->server->network)
+		ask_nodes(feed);
+	else
+		tell_all(feed, pulse_json(feed, feed->told_ms));
 }
 
 static void on_second(evutil_socket_t fd, short what, void *feed)
@@ -155,11 +220,12 @@ static void on_second(evutil_socket_t fd, short what, void *feed)
 	((struct event_feed *)feed)->due = true;
 }
 
-struct event_feed *event_feed_create(struct event_base *events, struct admin *admin)
+struct event_feed *event_feed_create(struct event_base *events, struct http_server *server)
 {
 	struct event_feed *feed = NEW(struct event_feed);
 
-	feed->call.admin = admin;
+	feed->server = server;
+	feed->call.admin = server->admin;
 	feed->on_second = memory_require(event_new(events, -1, EV_PERSIST, on_second, feed));
 	list_init(&feed->listeners);
 	return feed;
@@ -210,5 +276,8 @@ void stream_events(struct exchange *exchange)
 	reply_stream(exchange, "text/event-stream", wait_for_news);
 	/* nginx would otherwise hold the events back until its buffer is full. */
 	reply_header(exchange, "X-Accel-Buffering", "no");
-	add_event(&exchange->stream.pending, "broker", broker_json(&feed->call));
+	if (exchange->server->network)
+		feed->due = true;
+	else
+		add_event(&exchange->stream.pending, "broker", broker_json(&feed->call));
 }

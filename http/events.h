@@ -6,11 +6,13 @@
  */
 #pragma once
 
+struct http_server;
+
 #include <event2/event.h>
 
 #include "admin/admin.h"
 
-struct event_feed *event_feed_create(struct event_base *events, struct admin *admin);
+struct event_feed *event_feed_create(struct event_base *events, struct http_server *server);
 
 /* Every stream must have ended. */
 void event_feed_free(struct event_feed *feed);

@@ -1,12 +1,64 @@
 #include "exchange.h"
 
-#include "csv.h"
-#include "output.h"
+#include "handlers.h"
+#include "network.h"
 #include "routes.h"
+
+struct exchange *exchange_create(struct http_server *server)
+{
+	struct exchange *exchange = NEW(struct exchange);
+
+	exchange->server = server;
+	exchange->call = (struct admin_call){server->admin, .peer = exchange->peer.text};
+	exchange->query = (struct input){memory_require(json_object()), "", true, &exchange->fault};
+	exchange->fields = (struct input){NULL, "", false, &exchange->fault};
+	return exchange;
+}
+
+void exchange_stop_waiting(struct exchange *exchange)
+{
+	commission_end(exchange);
+	login_abandon(&exchange->login);
+	request_abandon(&exchange->call.request);
+	job_watch_abandon(&exchange->watch);
+	browse_cancel(&exchange->browse);
+	receiving_abandon(&exchange->receiving);
+	if (exchange->work)
+		exchange->drop_work(exchange->work);
+	free(exchange->work);
+	exchange->work = NULL;
+}
+
+void exchange_free(struct exchange *exchange)
+{
+	exchange_stop_waiting(exchange);
+	link_remove(&exchange->among_suspended);
+	if (exchange->response)
+		MHD_destroy_response(exchange->response);
+	json_decref(exchange->query.object);
+	json_decref(exchange->fields.object);
+	json_decref(exchange->result);
+	buffer_free(&exchange->name);
+	buffer_free(&exchange->subscription);
+	buffer_free(&exchange->allowed);
+	buffer_free(&exchange->stream.pending);
+	buffer_free(&exchange->body);
+	free(exchange->ids);
+	principal_release(exchange->call.principal);
+	free(exchange);
+}
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
-	return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+	if (!exchange->errand)
+		return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+
+	struct slice headers = buffer_slice(&exchange->errand->headers);
+
+	for (const char *found, *value; headers_next(&headers, &found, &value);)
+		if (strcmp(found, name) == 0)
+			return value;
+	return NULL;
 }
 
 bool exchange_is_from_console(const struct exchange *exchange)
@@ -23,7 +75,9 @@ void *exchange_keep(struct exchange *exchange, size_t bytes, void (*drop)(void *
 
 void exchange_suspend(struct exchange *exchange)
 {
-	if (link_listed(&exchange->among_suspended))
+	if (exchange->errand)
+		exchange->errand->busy = true;
+	if (exchange->errand || link_listed(&exchange->among_suspended))
 		return;
 	list_append(&exchange->server->suspended, &exchange->among_suspended);
 	MHD_suspend_connection(exchange->connection);
@@ -31,6 +85,10 @@ void exchange_suspend(struct exchange *exchange)
 
 void exchange_resume(struct exchange *exchange)
 {
+	if (exchange->errand) {
+		exchange->errand->busy = false;
+		errand_wake(exchange->errand);
+	}
 	if (!link_listed(&exchange->among_suspended))
 		return;
 	link_remove(&exchange->among_suspended);
@@ -63,153 +121,64 @@ bool exchange_input_is_valid(struct exchange *exchange)
 	return exchange->fault.code == STATUS_OK;
 }
 
-void reply_header(struct exchange *exchange, const char *name, const char *value)
+static void read_reason(struct exchange *exchange)
 {
-	MHD_add_response_header(exchange->response, name, value);
+	struct slice reason = input_string(&exchange->query, "reason");
+
+	if (!reason.data && input_is_among("reason", exchange->route->fields))
+		reason = input_string(&exchange->fields, "reason");
+	if (reason.length > LIMIT_REASON_BYTES)
+		input_fail(&exchange->query,
+			   "The reason has %zu bytes, and the limit is %d; shorten it.",
+			   reason.length, LIMIT_REASON_BYTES);
+	exchange->call.reason = reason;
+	exchange->call.by_hand = exchange_is_from_console(exchange);
 }
 
-static void reply(struct exchange *exchange, unsigned http_status, const char *content_type,
-		  struct MHD_Response *response)
+static void read_format(struct exchange *exchange)
 {
-	assert(!exchange->response);
-	exchange->http_status = http_status;
-	exchange->response = memory_require(response);
-	if (content_type)
-		reply_header(exchange, "Content-Type", content_type);
-	reply_header(exchange, "X-Content-Type-Options", "nosniff");
-	reply_header(exchange, "Cache-Control", "no-store");
-	reply_header(exchange, "X-Frame-Options", "DENY");
-	reply_header(exchange, "Referrer-Policy", "same-origin");
-	reply_header(exchange, "Cross-Origin-Resource-Policy", "same-origin");
-	exchange_resume(exchange);
+	static const char *const formats[] = {"json", "csv", NULL};
+
+	exchange->wants_csv =
+		input_choice(&exchange->query, "format", formats, 0) && !exchange->is_share;
 }
 
-void reply_bytes(struct exchange *exchange, unsigned http_status, const char *content_type,
-		 struct slice bytes)
+bool exchange_read_format(struct exchange *exchange)
 {
-	reply(exchange, http_status, content_type,
-	      MHD_create_response_from_buffer(bytes.length, (void *)bytes.data,
-					      MHD_RESPMEM_MUST_COPY));
+	read_format(exchange);
+	return exchange_input_is_valid(exchange);
 }
 
-void reply_file(struct exchange *exchange, const char *content_type, int fd, uint64_t bytes)
+static void read_request(struct exchange *exchange)
 {
-	reply(exchange, MHD_HTTP_OK, content_type, MHD_create_response_from_fd64(bytes, fd));
+	const struct http_route *route = exchange->route;
+	json_t *body = input_parse(buffer_slice(&exchange->body), "body", &exchange->fault);
+	struct buffer parameters = {0};
+
+	exchange->fields.object = body;
+	buffer_free(&exchange->body);
+	if (body && !json_is_object(body) && !route->takes_list)
+		input_fail(&exchange->fields, "The body is a list; send a JSON object.");
+	if (!route->body)
+		input_allow(&exchange->fields, route->fields);
+	route_add_parameters(&parameters, route);
+	input_allow(&exchange->query, parameters.length ? buffer_string(&parameters) : NULL);
+	buffer_free(&parameters);
+	read_reason(exchange);
+	read_format(exchange);
 }
 
-static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
+void exchange_handle(struct exchange *exchange)
 {
-	struct exchange *exchange = context;
-	struct stream *stream = &exchange->stream;
-
-	(void)position;
-	if (stream->sent_bytes == stream->pending.length) {
-		stream->sent_bytes = stream->pending.length = 0;
-		if (!stream->ended)
-			stream->refill(exchange);
+	if (exchange->route->rule.reach == REACH_OPEN) {
+		exchange->route->handle(exchange);
+		return;
 	}
-	struct slice part =
-		slice_prefix(slice_skip(buffer_slice(&stream->pending), stream->sent_bytes), room);
-
-	if (!part.length && stream->ended)
-		return stream->broken ? MHD_CONTENT_READER_END_WITH_ERROR
-				      : MHD_CONTENT_READER_END_OF_STREAM;
-	if (!part.length)
-		exchange_suspend(exchange);
-	slice_copy(out, part);
-	stream->sent_bytes += part.length;
-	return (ssize_t)part.length;
-}
-
-void reply_stream(struct exchange *exchange, const char *content_type,
-		  void (*refill)(struct exchange *))
-{
-	exchange->stream.refill = refill;
-	reply(exchange, MHD_HTTP_OK, content_type,
-	      MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 64 * KIB, read_stream, exchange,
-						NULL));
-}
-
-void reply_stream_end(struct exchange *exchange, bool whole)
-{
-	exchange->stream.ended = true;
-	exchange->stream.broken = !whole;
-	exchange_resume(exchange);
-}
-
-static void reply_value(struct exchange *exchange, unsigned http_status, const char *content_type,
-			json_t *value)
-{
-	struct buffer text = {0};
-
-	output_add_line(&text, value);
-	reply_bytes(exchange, http_status, content_type, buffer_slice(&text));
-	buffer_free(&text);
-}
-
-/* Only the first page has headings, so pages can be joined as they are. */
-static void reply_csv(struct exchange *exchange, json_t *page)
-{
-	const char *next = json_string_value(json_object_get(page, "next"));
-	struct buffer text = {0};
-
-	if (!input_string(&exchange->query, "cursor").length)
-		csv_add_headings(&text, exchange->route->item);
-	csv_add_rows(&text, exchange->route->item, json_object_get(page, "items"));
-	reply_bytes(exchange, MHD_HTTP_OK, "text/csv; charset=utf-8", buffer_slice(&text));
-	if (next)
-		reply_header(exchange, "Next-Cursor", next);
-	buffer_free(&text);
-	json_decref(page);
-}
-
-void reply_json(struct exchange *exchange, unsigned http_status, json_t *value)
-{
-	if (exchange->wants_csv)
-		reply_csv(exchange, value);
-	else
-		reply_value(exchange, http_status, "application/json", value);
-}
-
-void reply_part(struct exchange *exchange, json_t *page)
-{
-	size_t limit = (size_t)input_integer(&exchange->query, "limit", 1, LIMIT_PAGE_ITEMS,
-					     LIMIT_PAGE_ITEMS);
-	uint64_t first = input_id_cursor(&exchange->query, 0);
-	json_t *all = json_object_get(page, "items");
-	json_t *items = json_array();
-	size_t index = first;
-
-	for (; index < json_array_size(all) && json_array_size(items) < limit; index++)
-		json_array_append(items, json_array_get(all, index));
-	output_set(page, "next", output_id(index < json_array_size(all) ? index : 0));
-	output_set(page, "items", items);
-	if (exchange_input_is_valid(exchange))
-		reply_json(exchange, MHD_HTTP_OK, page);
-	else
-		json_decref(page);
-}
-
-void reply_no_content(struct exchange *exchange)
-{
-	reply_bytes(exchange, MHD_HTTP_NO_CONTENT, NULL, SLICE(""));
-}
-
-void reply_refusal(struct exchange *exchange, const struct status *refusal)
-{
-	const struct status_description *about = status_describe(refusal->code);
-	json_t *problem =
-		json_pack("{s:i, s:s, s:s, s:o}", "status", about->http_status, "code", about->code,
-			  "title", MHD_get_reason_phrase_for(about->http_status), "detail",
-			  output_text(slice_of(refusal->detail)));
-
-	if (refusal->position)
-		json_object_set_new(problem, "position", json_integer(refusal->position));
-	reply_value(exchange, about->http_status, "application/problem+json", problem);
-	/* In a browser this header would bring up a login box of its own. */
-	if (refusal->code == STATUS_UNAUTHORIZED && !exchange_is_from_console(exchange))
-		reply_header(exchange, "WWW-Authenticate",
-			     "Basic realm=\"Penstock\", charset=\"UTF-8\"");
-	if (refusal->code == STATUS_TOO_MANY_REQUESTS)
-		reply_header(exchange, "Retry-After", "2");
+	/* Its rights may have changed while its body came. */
+	if (gate_allows(exchange, &exchange->fault))
+		read_request(exchange);
+	if (!admin_is_serving(exchange->call.admin))
+		reply_as_stopping(exchange);
+	else if (exchange_input_is_valid(exchange))
+		exchange->route->handle(exchange);
 }

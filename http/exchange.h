@@ -25,6 +25,7 @@ struct http_server {
 	struct visitors visitors;
 	char *page_policy; /* the console's Content-Security-Policy */
 	struct event_feed *feed;
+	struct network *network; /* NULL outside a cluster */
 };
 
 struct exchange;
@@ -48,12 +49,15 @@ struct stream {
 struct exchange {
 	struct admin_call call;
 	struct http_server *server;
-	struct MHD_Connection *connection;
+	struct MHD_Connection *connection; /* NULL for an errand, as is the next */
 	struct visitor *visitor;
+	struct errand *errand;
+	struct commission *commission;
 	struct link among_suspended;
 	enum exchange_stage stage;
 	struct socket_name peer;
-	bool local; /* it came by the Unix socket */
+	bool local;    /* it came by the Unix socket */
+	bool is_share; /* it is answered for this node alone, to be merged */
 	struct login login;
 	bool has_bearer; /* it came with a session or a token */
 
@@ -92,6 +96,18 @@ struct exchange {
 	struct stream stream;
 };
 
+struct exchange *exchange_create(struct http_server *server);
+void exchange_free(struct exchange *exchange);
+
+/* Gives up whatever would have answered it. */
+void exchange_stop_waiting(struct exchange *exchange);
+
+/* Checks the request, and calls its route's handler. */
+void exchange_handle(struct exchange *exchange);
+
+/* False once it has refused. */
+bool exchange_read_format(struct exchange *exchange);
+
 /* NULL if it is absent. */
 const char *exchange_header(const struct exchange *exchange, const char *name);
 
@@ -127,6 +143,7 @@ void reply_part(struct exchange *exchange, json_t *page);
 
 void reply_no_content(struct exchange *exchange);
 void reply_refusal(struct exchange *exchange, const struct status *refusal);
+void reply_as_stopping(struct exchange *exchange);
 
 /* The body follows: add to `stream.pending`, and then resume the exchange. */
 void reply_stream(struct exchange *exchange, const char *content_type,

@@ -5,13 +5,27 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "handlers.h"
+#include "network.h"
 #include "output.h"
 #include "routes.h"
 
-/* Cookies know no ports, and a plain page could not replace a secure one of the same name. */
-static const char *cookie_name(const struct exchange *exchange)
+struct cookie_name {
+	char text[48];
+};
+
+/*
+ * Cookies know no ports, and a plain page could not replace a secure one of the same name. Nodes
+ * may share a host, and each has sessions of its own.
+ */
+static struct cookie_name cookie_name(const struct exchange *exchange)
 {
-	return exchange->visitor->secure ? "__Secure-penstock_session" : "penstock_session";
+	const struct cluster *cluster = exchange->call.admin->cluster;
+	struct cookie_name name;
+
+	snprintf(name.text, sizeof(name.text), "%spenstock_session%.0u",
+		 exchange->visitor->secure ? "__Secure-" : "",
+		 cluster ? cluster_own_seat(cluster) + 1 : 0);
+	return name;
 }
 
 static void set_cookie(struct exchange *exchange, const char *value, int seconds)
@@ -19,7 +33,7 @@ static void set_cookie(struct exchange *exchange, const char *value, int seconds
 	struct buffer cookie = {0};
 
 	buffer_printf(&cookie, "%s=%s; Max-Age=%d; Path=/api; HttpOnly; SameSite=Strict%s",
-		      cookie_name(exchange), value, seconds,
+		      cookie_name(exchange).text, value, seconds,
 		      exchange->visitor->secure ? "; Secure" : "");
 	reply_header(exchange, "Set-Cookie", buffer_string(&cookie));
 	buffer_free(&cookie);
@@ -96,7 +110,7 @@ static struct slice ticket_of(const struct exchange *exchange)
 	if (bearer.data)
 		return bearer;
 	return slice_of(MHD_lookup_connection_value(exchange->connection, MHD_COOKIE_KIND,
-						    cookie_name(exchange)));
+						    cookie_name(exchange).text));
 }
 
 static void refuse(struct exchange *exchange, enum status_code code, const char *sentence)
@@ -109,7 +123,8 @@ static void refuse(struct exchange *exchange, enum status_code code, const char 
 
 bool gate_saw_password(const struct exchange *exchange)
 {
-	return !exchange->local && credentials(exchange, "Basic").data;
+	return exchange->errand ? exchange->errand->saw_password
+				: !exchange->local && credentials(exchange, "Basic").data;
 }
 
 bool gate_allows(const struct exchange *exchange, struct status *status)

@@ -8,6 +8,22 @@
 
 typedef void handler_fn(struct exchange *exchange);
 
+/* For a cluster; see routes.h. Each merge is beside its handler. */
+typedef int home_fn(const struct exchange *exchange);
+typedef void merge_fn(struct exchange *exchange, json_t *shares);
+
+home_fn home_of_place, home_of_all, home_of_settings, home_of_job, home_of_undo;
+home_fn home_of_connection, home_of_node, home_of_bridge;
+merge_fn merge_places, merge_histories, merge_connections, merge_connection, merge_numbered;
+merge_fn merge_dead_letters, merge_bridges, merge_brokers, merge_nodes;
+merge_fn merge_definitions, merge_pulses;
+
+/* For what only one node has: its answer stands as it is. */
+merge_fn merge_none;
+
+/* nodes.c */
+handler_fn show_nodes, drain_node, resume_node, forget_node;
+
 /* destinations.c */
 handler_fn list_destinations, list_subscriptions, show_place;
 handler_fn put_destination, change_destination, delete_destination;
@@ -48,6 +64,7 @@ handler_fn pause_bridge, resume_bridge, test_bridge;
 
 /* broker.c */
 handler_fn show_health, show_readiness, show_broker, stop_broker, download_backup;
+handler_fn show_changed_broker;
 
 /* settings.c */
 handler_fn list_settings, change_settings, reload_broker, list_certificates, show_authority;
@@ -59,7 +76,11 @@ handler_fn list_connections, show_connection, close_connection;
 handler_fn export_definitions, apply_definitions, list_audit, stream_events, show_metrics,
 	show_openapi;
 
+/* Of the routes that only nodes call. */
+handler_fn apply_share, show_pulse;
+
 /* What the events share with the routes. */
+json_t *brokers_json(const struct admin_call *call, const json_t *shares);
 json_t *broker_json(const struct admin_call *call);
 json_t *job_json(const struct job_report *report);
 json_t *deed_json(const struct deed *deed);

@@ -146,6 +146,7 @@ json_t *place_json(const struct admin *admin, const struct place_view *view)
 		output_set(object, "selector", output_text_or_null(view->selector));
 		return object;
 	}
+	output_set(object, "node", output_text(slice_of(admin->node_name)));
 	output_set(object, "producers", output_count(view->producers));
 	if (view->place.type == DESTINATION_TOPIC)
 		output_set(object, "subscriptions", output_count(view->subscriptions));

@@ -139,6 +139,21 @@ bool routes_match(struct exchange *exchange, const char *method, struct status *
 		SLICE_ARGS(shown));
 }
 
+static bool is_route(const struct http_route *route, struct slice method, struct slice path)
+{
+	return slice_is(method, route->method) && slice_is(path, route->path);
+}
+
+const struct http_route *route_find(struct slice method, struct slice path)
+{
+	for (size_t i = 0; i < route_count; i++)
+		if (is_route(&route_table[i], method, path))
+			return &route_table[i];
+	if (is_route(&share_route, method, path))
+		return &share_route;
+	return is_route(&pulse_route, method, path) ? &pulse_route : NULL;
+}
+
 static void add_names(struct buffer *out, const char *names)
 {
 	if (names)

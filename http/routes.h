@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <jansson.h>
+
 #include "base/buffer.h"
 #include "base/status.h"
 #include "broker/rights.h"
@@ -54,12 +56,25 @@ struct http_route {
 	size_t body_bytes; /* its limit, if not LIMIT_JSON_BYTES */
 	/* Gets the body as it comes, after `handle`, and at its end a slice without data. */
 	void (*take_part)(struct exchange *exchange, struct slice part);
+	/* In a cluster; see network.h. With neither of the two, the node that is asked answers. */
+	int (*home)(const struct exchange *exchange);
+	void (*merge)(struct exchange *exchange, json_t *shares);
+	bool may_be_partial; /* its merge does not wait for a takeover */
+	bool calls_roll;     /* its home first takes in what the others have sent it */
+
 	bool takes_list; /* in place of an object */
 	bool audited;    /* and so takes a reason */
 };
 
 extern const struct http_route route_table[];
 extern const size_t route_count;
+
+/* Those that only nodes call. */
+extern const struct http_route share_route;
+extern const struct http_route pulse_route;
+
+/* By its method and its path as declared; NULL if there is none. */
+const struct http_route *route_find(struct slice method, struct slice path);
 
 /* Adds who may call it, such as "manage on it". */
 void route_add_rule(struct buffer *out, const struct http_route *route);

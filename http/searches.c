@@ -2,6 +2,7 @@
 #include "admin/searches.h"
 #include "filter_json.h"
 #include "handlers.h"
+#include "merge.h"
 #include "message_json.h"
 #include "output.h"
 
@@ -98,31 +99,45 @@ void export_messages(struct exchange *exchange)
 struct searching {
 	struct search search;
 	struct exchange *exchange;
+	json_t *keys; /* of a share */
 };
 
 static void drop_searching(void *work)
 {
-	walk_cancel(&((struct searching *)work)->search.walk);
+	struct searching *searching = work;
+
+	walk_cancel(&searching->search.walk);
+	json_decref(searching->keys);
+}
+
+static json_t *cursor_json(struct walk_point point)
+{
+	return point.queue_id ? json_sprintf("%" PRIu64 ".%" PRIu64, point.queue_id, point.position)
+			      : json_null();
 }
 
 static void add_found(struct search *search, struct place place, const struct envelope *envelope)
 {
+	const struct searching *searching = CONTAINER_OF(search, struct searching, search);
 	json_t *found = json_pack("{s:o}", "place", output_place(place));
 
 	json_object_update_new(found, message_head_json(envelope));
-	json_array_append_new(CONTAINER_OF(search, struct searching, search)->exchange->result,
-			      found);
+	json_array_append_new(searching->exchange->result, found);
+	if (searching->keys)
+		json_array_append_new(searching->keys,
+				      cursor_json((struct walk_point){search->walk.scan.queue_id,
+								      envelope->entry->position}));
 }
 
 static void reply_found(struct walk *walk)
 {
-	struct exchange *exchange = CONTAINER_OF(walk, struct searching, search.walk)->exchange;
-	json_t *cursor = walk->next.queue_id
-				 ? json_sprintf("%" PRIu64 ".%" PRIu64, walk->next.queue_id,
-						walk->next.position)
-				 : json_null();
+	const struct searching *searching = CONTAINER_OF(walk, struct searching, search.walk);
+	json_t *page =
+		output_page(json_incref(searching->exchange->result), cursor_json(walk->next));
 
-	reply_json(exchange, MHD_HTTP_OK, output_page(json_incref(exchange->result), cursor));
+	if (searching->keys)
+		json_object_set(page, "keys", searching->keys);
+	reply_json(searching->exchange, MHD_HTTP_OK, page);
 }
 
 void search_messages(struct exchange *exchange)
@@ -132,6 +147,7 @@ void search_messages(struct exchange *exchange)
 	struct search *search = &searching->search;
 
 	searching->exchange = exchange;
+	searching->keys = exchange->is_share ? json_array() : NULL;
 	exchange->result = json_array();
 	*search = (struct search){.walk.done = reply_found,
 				  .id = input_string(query, "id"),
@@ -192,4 +208,33 @@ void list_dead_letters(struct exchange *exchange)
 	admin_group_dead_letters(&exchange->call, exchange->place, &grouping->dead_letters,
 				 &exchange->fault);
 	exchange_input_is_valid(exchange);
+}
+
+/* Ties keep one order from page to page. */
+static int compare_groups(const json_t *a, const json_t *b, void *context)
+{
+	json_int_t more = json_integer_value(json_object_get(b, "count")) -
+			  json_integer_value(json_object_get(a, "count"));
+
+	(void)context;
+	if (more)
+		return more < 0 ? -1 : 1;
+
+	char *first = memory_require(json_dumps(a, JSON_COMPACT));
+	char *second = memory_require(json_dumps(b, JSON_COMPACT));
+	int order = strcmp(first, second);
+
+	free(first);
+	free(second);
+	return order;
+}
+
+void merge_dead_letters(struct exchange *exchange, json_t *shares)
+{
+	json_t *page = output_page(merge_sort(merge_lists(shares, "items"), compare_groups, NULL),
+				   json_null());
+
+	for (size_t i = 0; i < json_array_size(shares); i++)
+		merge_add(page, json_array_get(shares, i), "total");
+	reply_part(exchange, page);
 }

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "events.h"
 #include "handlers.h"
+#include "network.h"
 #include "routes.h"
 
 enum {
@@ -72,37 +73,20 @@ static void on_connection(void *server, struct MHD_Connection *connection, void 
 		visitor_remove(&((struct http_server *)server)->visitors, fd_of(connection));
 }
 
-static struct exchange *exchange_create(struct http_server *server,
-					struct MHD_Connection *connection, const char *path)
+static struct exchange *exchange_on(struct http_server *server, struct MHD_Connection *connection,
+				    const char *path)
 {
 	const struct sockaddr *peer =
 		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)
 			->client_addr;
-	struct exchange *exchange = NEW(struct exchange);
+	struct exchange *exchange = exchange_create(server);
 
-	exchange->server = server;
 	exchange->connection = connection;
 	exchange->visitor = visitor_find(&server->visitors, fd_of(connection));
 	exchange->path = path;
 	exchange->local = peer->sa_family == AF_UNIX;
 	exchange->peer = socket_name_of(peer);
-	exchange->call = (struct admin_call){server->admin, .peer = exchange->peer.text};
-	exchange->query = (struct input){memory_require(json_object()), "", true, &exchange->fault};
-	exchange->fields = (struct input){NULL, "", false, &exchange->fault};
 	return exchange;
-}
-
-static void stop_waiting(struct exchange *exchange)
-{
-	login_abandon(&exchange->login);
-	request_abandon(&exchange->call.request);
-	job_watch_abandon(&exchange->watch);
-	browse_cancel(&exchange->browse);
-	receiving_abandon(&exchange->receiving);
-	if (exchange->work)
-		exchange->drop_work(exchange->work);
-	free(exchange->work);
-	exchange->work = NULL;
 }
 
 static void on_completed(void *server, struct MHD_Connection *connection, void **state,
@@ -116,31 +100,8 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
 	if (!exchange)
 		return;
 	visitor_await(exchange->visitor);
-	stop_waiting(exchange);
-	link_remove(&exchange->among_suspended);
-	if (exchange->response)
-		MHD_destroy_response(exchange->response);
-	json_decref(exchange->query.object);
-	json_decref(exchange->fields.object);
-	json_decref(exchange->result);
-	buffer_free(&exchange->name);
-	buffer_free(&exchange->subscription);
-	buffer_free(&exchange->allowed);
-	buffer_free(&exchange->stream.pending);
-	buffer_free(&exchange->body);
-	free(exchange->ids);
-	principal_release(exchange->call.principal);
-	free(exchange);
+	exchange_free(exchange);
 	*state = NULL;
-}
-
-static void refuse_as_stopping(struct exchange *exchange)
-{
-	struct status refusal;
-
-	status_set(&refusal, STATUS_UNAVAILABLE,
-		   "The broker is stopping; try again once it is back.");
-	reply_refusal(exchange, &refusal);
 }
 
 /* Everything that can be refused on the headers alone is refused before the body is read. */
@@ -158,55 +119,6 @@ static void admit(struct exchange *exchange, const char *method)
 	}
 }
 
-static void read_reason(struct exchange *exchange)
-{
-	struct slice reason = input_string(&exchange->query, "reason");
-
-	if (!reason.data && input_is_among("reason", exchange->route->fields))
-		reason = input_string(&exchange->fields, "reason");
-	if (reason.length > LIMIT_REASON_BYTES)
-		input_fail(&exchange->query,
-			   "The reason has %zu bytes, and the limit is %d; shorten it.",
-			   reason.length, LIMIT_REASON_BYTES);
-	exchange->call.reason = reason;
-	exchange->call.by_hand = exchange_is_from_console(exchange);
-}
-
-static void read_request(struct exchange *exchange)
-{
-	static const char *const formats[] = {"json", "csv", NULL};
-	const struct http_route *route = exchange->route;
-	json_t *body = input_parse(buffer_slice(&exchange->body), "body", &exchange->fault);
-	struct buffer parameters = {0};
-
-	exchange->fields.object = body;
-	buffer_free(&exchange->body);
-	if (body && !json_is_object(body) && !route->takes_list)
-		input_fail(&exchange->fields, "The body is a list; send a JSON object.");
-	if (!route->body)
-		input_allow(&exchange->fields, route->fields);
-	route_add_parameters(&parameters, route);
-	input_allow(&exchange->query, parameters.length ? buffer_string(&parameters) : NULL);
-	buffer_free(&parameters);
-	read_reason(exchange);
-	exchange->wants_csv = input_choice(&exchange->query, "format", formats, 0);
-}
-
-static void handle(struct exchange *exchange)
-{
-	if (exchange->route->rule.reach == REACH_OPEN) {
-		exchange->route->handle(exchange);
-		return;
-	}
-	/* Its rights may have changed while its body came. */
-	if (gate_allows(exchange, &exchange->fault))
-		read_request(exchange);
-	if (!admin_is_serving(exchange->call.admin))
-		refuse_as_stopping(exchange);
-	else if (exchange_input_is_valid(exchange))
-		exchange->route->handle(exchange);
-}
-
 static enum MHD_Result suspend(struct exchange *exchange)
 {
 	exchange_suspend(exchange);
@@ -218,21 +130,31 @@ static enum MHD_Result send_response(const struct exchange *exchange)
 	return MHD_queue_response(exchange->connection, exchange->http_status, exchange->response);
 }
 
+/* An upload is not read before its home is ready for it. */
 static enum MHD_Result start_reading(struct exchange *exchange)
 {
-	exchange->stage = STAGE_READING;
 	if (exchange->call.principal) {
 		exchange->visitor->known = true;
 		visitor_await(exchange->visitor);
 	}
-	if (!exchange->response && exchange->route->take_part)
-		handle(exchange);
-	else if (!exchange->response && declared_bytes(exchange) > body_limit(exchange))
+	if (!exchange->response && exchange->route->take_part && !exchange->work &&
+	    !exchange->commission)
+		commission_begin(exchange);
+	else if (!exchange->response && !exchange->route->take_part &&
+		 declared_bytes(exchange) > body_limit(exchange))
 		refuse_size(exchange);
+	if (commission_is_pending(exchange))
+		return suspend(exchange);
+	exchange->stage = STAGE_READING;
 	if (exchange->response &&
 	    (declared_bytes(exchange) > COURTESY_BYTES || exchange_header(exchange, "Expect")))
 		return send_response(exchange);
 	return MHD_YES;
+}
+
+static void take_part(struct exchange *exchange, struct slice part)
+{
+	(exchange->commission ? commission_upload : exchange->route->take_part)(exchange, part);
 }
 
 static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
@@ -240,9 +162,9 @@ static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
 	if (exchange->call.principal)
 		guest_progress(&exchange->visitor->guest, part.length, clock_steady_ms());
 	/* Such a body has no limit. After a refusal the rest is read too, so that it is heard. */
-	if (exchange->work) {
+	if (exchange->work || exchange->commission) {
 		if (!exchange->response)
-			exchange->route->take_part(exchange, part);
+			take_part(exchange, part);
 		return MHD_YES;
 	}
 	exchange->body_bytes += part.length;
@@ -267,7 +189,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	(void)version;
 	*upload_bytes = 0;
 	if (!exchange) {
-		*state = exchange = exchange_create(server, connection, path);
+		*state = exchange = exchange_on(server, connection, path);
 		admit(exchange, method);
 	}
 	if (exchange->stage == STAGE_ADMITTING)
@@ -280,9 +202,9 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	if (exchange->stage == STAGE_READING && !exchange->response) {
 		exchange->stage = STAGE_HANDLING;
 		if (exchange->route->take_part)
-			exchange->route->take_part(exchange, (struct slice){0});
+			take_part(exchange, (struct slice){0});
 		else
-			handle(exchange);
+			commission_begin(exchange);
 	}
 	return exchange->response ? send_response(exchange) : suspend(exchange);
 }
@@ -330,7 +252,7 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
 	visitors_init(&server->visitors);
-	server->feed = event_feed_create(events, admin);
+	server->feed = event_feed_create(events, server);
 	server->on_activity =
 		memory_require(event_new(events, fd, EV_READ | EV_PERSIST, on_event, server));
 	server->on_timeout = memory_require(evtimer_new(events, on_event, server));
@@ -338,18 +260,25 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	return server;
 }
 
+void http_server_join(struct http_server *server)
+{
+	server->network = network_create(server);
+}
+
 void http_server_free(struct http_server *server)
 {
 	if (!server)
 		return;
+	if (server->network)
+		network_close(server->network);
 	/* Stopping the library with a connection suspended would abort the process. */
 	while (!list_empty(&server->suspended) || server->has_work) {
 		list_each(exchange, &server->suspended, struct exchange, among_suspended) {
-			stop_waiting(exchange);
+			exchange_stop_waiting(exchange);
 			if (exchange->stream.refill)
 				reply_stream_end(exchange, false);
 			else
-				refuse_as_stopping(exchange);
+				reply_as_stopping(exchange);
 		}
 		server->has_work = false;
 		MHD_run(server->daemon);
@@ -359,6 +288,7 @@ void http_server_free(struct http_server *server)
 	MHD_stop_daemon(server->daemon);
 	visitors_free(&server->visitors);
 	event_feed_free(server->feed);
+	network_free(server->network);
 	free(server->page_policy);
 	free(server);
 }
@@ -382,6 +312,8 @@ void http_server_run(struct http_server *server)
 
 	visitors_run(&server->visitors, server->admin->settings);
 	event_feed_run(server->feed);
+	if (server->network)
+		network_run(server->network);
 	if (!server->has_work)
 		return;
 	server->has_work = false;
@@ -394,5 +326,5 @@ void http_server_run(struct http_server *server)
 
 bool http_server_has_work(const struct http_server *server)
 {
-	return server->has_work;
+	return server->has_work || (server->network && !list_empty(&server->network->due_errands));
 }

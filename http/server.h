@@ -16,6 +16,13 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 /* Requests that still wait are told that the broker is stopping. */
 void http_server_free(struct http_server *server);
 
+/* Once the broker has a cluster. */
+void http_server_join(struct http_server *server);
+
+/* In a cluster: makes a POST to a route without variables, in the caller's name. */
+void http_server_post(struct http_server *server, const struct admin_call *call, const char *route,
+		      struct slice body, struct request *request);
+
 struct http_arrival {
 	int fd;
 	const struct sockaddr

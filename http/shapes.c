@@ -68,7 +68,7 @@ const struct shape shape_table[] = {
 		   "rates:Rates drain_ms:integer? trend:[]integer pause:Pause? job:id?"},
 	{"Trouble", .fields = "place:Place +Figures"},
 	{"Destination",
-	 .fields = "type:DestinationType name:string +Figures producers:integer "
+	 .fields = "type:DestinationType name:string +Figures node:string producers:integer "
 		   "subscriptions~integer temporary:boolean created_at:time totals:Totals "
 		   "attributes:Attributes attribute_sources~{}string"},
 	{"Subscription", .fields = "id:string topic:string +Figures durable:boolean "
@@ -137,10 +137,11 @@ const struct shape shape_table[] = {
 	{"Consumer",
 	 .fields = "destination:Place selector:string? prefetch:integer in_flight:integer "
 		   "oldest_in_flight_ms:integer?"},
-	{"Connection", .fields = "id:id protocol:string peer:string user:string client_id:string? "
-				 "opened_at:time sent:integer delivered:integer "
-				 "transactions:integer waiting_bytes:integer "
-				 "consumers:[]Consumer"},
+	{"Connection",
+	 .fields = "id:id node:string protocol:string peer:string user:string client_id:string? "
+		   "opened_at:time sent:integer delivered:integer "
+		   "transactions:integer waiting_bytes:integer "
+		   "consumers:[]Consumer"},
 	{"Xid", .fields = "format:integer global:string branch:string"},
 	{"Transaction",
 	 .fields = "id:id state:string xid:Xid user:string client_id:string? started_at:time "
@@ -165,15 +166,22 @@ const struct shape shape_table[] = {
 			      "choices:[]string? help:string"},
 
 	{"Memory", .fields = "used_bytes:integer limit_bytes:integer"},
-	{"Disk", .fields = "used_bytes:integer free_bytes:integer full:boolean"},
+	{"Disk", .fields = "used_bytes:integer free_bytes:integer? full:boolean"},
 	{"Listen", .fields = "messaging:string http:string messaging_tls:string https:string"},
 	{"Warning", .fields = "code:string detail:string subject:string at:time?"},
 	{"Reload", .fields = "changed:[]string needs_restart:[]string"},
 	{"Certificate",
 	 .fields = "use:string subject:string issuer:string hosts:string starts_at:time? "
 		   "expires_at:time? fingerprint:string file:string generated:boolean"},
+	{"NodeState", .words = node_state_names},
+	{"Node", .fields =
+			 "name:string state:NodeState asked:boolean slots:integer version:string "
+			 "started_at:time address:string? messaging:string? messaging_tls:string? "
+			 "console:string? queues:integer? topics:integer? connections:integer? "
+			 "depth:integer? bytes:integer? rates:Rates? memory:Memory?"},
 	{"Broker",
-	 .fields = "name:string version:string state:PauseState pause:Pause? started_at:time "
+	 .fields = "name:string cluster:boolean version:string state:PauseState pause:Pause? "
+		   "started_at:time "
 		   "queues:integer topics:integer connections:integer depth:integer bytes:integer "
 		   "dead_letters:integer rates:Rates memory:Memory disk:Disk listen:Listen "
 		   "warnings:[]Warning"},

@@ -62,7 +62,9 @@ def send_order(shop: stomp.Connection12, number: int) -> None:
     send(shop, "/topic/stock.changed", {"item": f"SKU-{number % 40:03}", "change": -1})
 
 
-def run_traffic(address: tuple[str, int], password: str, broker: subprocess.Popen) -> None:
+def run_traffic(
+    address: tuple[str, int], password: str, broker: subprocess.Popen, tour: str
+) -> None:
     durable = {"activemq.subscriptionName": "stock"}
     connect(address, password, "east").subscribe("/queue/orders.east", "1", "client-individual")
     connect(address, password, "billing").subscribe("/queue/payments", "1", "client-individual")
@@ -72,7 +74,7 @@ def run_traffic(address: tuple[str, int], password: str, broker: subprocess.Pope
     reader.disconnect()
 
     shop = connect(address, password, "shop")
-    print(TOUR.format(password=password), flush=True)
+    print(tour.format(password=password), flush=True)
     for number in itertools.count(1):
         send_order(shop, number)
         if number > 1200:
@@ -104,7 +106,7 @@ def main(binary: str, *arguments: str) -> None:
     ):
         try:
             with contextlib.suppress(KeyboardInterrupt):
-                run_traffic(messaging_address(broker), password, broker)
+                run_traffic(messaging_address(broker), password, broker, TOUR)
         finally:
             broker.terminate()
 

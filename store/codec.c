@@ -1,23 +1,8 @@
 #include "codec.h"
 
-#include "base/fields.h"
-#include "base/quick_hash.h"
+#include <inttypes.h>
 
-enum entry_tag {
-	TAG_QUEUE_ID = 1,
-	TAG_POSITION,
-	TAG_MESSAGE_ID, /* less than the entry's id by this much, which is mostly 0 */
-	TAG_ARRIVED,
-	TAG_DUE,
-	TAG_EXPIRES,
-	TAG_BODY_BYTES,
-	TAG_GROUP,
-	TAG_FAILURES,
-	TAG_PRIORITY,
-	TAG_FLAGS,
-	TAG_TRAIL,
-	TAG_COUNT,
-};
+#include "base/quick_hash.h"
 
 int64_t codec_checksum(uint64_t key, struct slice bytes)
 {
@@ -29,42 +14,51 @@ int64_t codec_record_checksum(const struct record *key, struct slice bytes)
 	return codec_checksum(key->id ^ (uint64_t)key->kind << 56, bytes);
 }
 
-void codec_encode_entry(const struct entry_row *row, struct buffer *out)
+static bool fail_check(const char *what, uint64_t id, struct status *status)
 {
-	const struct entry *entry = &row->entry;
-
-	fields_put_number(out, TAG_QUEUE_ID, row->queue_id);
-	fields_put_number(out, TAG_POSITION, entry->position);
-	fields_put_number(out, TAG_MESSAGE_ID, entry->id - entry->message_id);
-	fields_put_number(out, TAG_ARRIVED, (uint64_t)entry->arrived_ms);
-	fields_put_number(out, TAG_DUE, (uint64_t)entry->due_ms);
-	fields_put_number(out, TAG_EXPIRES, (uint64_t)entry->expires_ms);
-	fields_put_number(out, TAG_BODY_BYTES, entry->body_bytes);
-	fields_put_number(out, TAG_GROUP, entry->group);
-	fields_put_number(out, TAG_FAILURES, entry->failures);
-	fields_put_number(out, TAG_PRIORITY, entry->priority);
-	fields_put_number(out, TAG_FLAGS, entry->flags & ENTRY_STORED_FLAGS);
-	fields_put_bytes(out, TAG_TRAIL, blob_slice(entry->trail));
+	return status_fail(status, STATUS_DAMAGED,
+			   "%s %" PRIu64 " fails its checksum; " DAMAGE_REMEDY ".", what, id);
 }
 
-bool codec_decode_entry(struct slice bytes, struct entry_row *row, struct slice *trail)
+bool codec_take_record(struct store_read *read, const struct row *row, struct status *status)
 {
-	struct entry *entry = &row->entry;
-	struct field field[TAG_COUNT];
+	struct record record = {(enum record_kind)row->number, row->id, blob_create(row->bytes)};
 
-	if (!fields_read(bytes, field, TAG_COUNT))
-		return false;
-	row->queue_id = field[TAG_QUEUE_ID].number;
-	entry->position = field[TAG_POSITION].number;
-	entry->message_id = entry->id - field[TAG_MESSAGE_ID].number;
-	entry->arrived_ms = (int64_t)field[TAG_ARRIVED].number;
-	entry->due_ms = (int64_t)field[TAG_DUE].number;
-	entry->expires_ms = (int64_t)field[TAG_EXPIRES].number;
-	entry->body_bytes = (uint32_t)field[TAG_BODY_BYTES].number;
-	entry->group = (uint32_t)field[TAG_GROUP].number;
-	entry->failures = (uint16_t)field[TAG_FAILURES].number;
-	entry->priority = field[TAG_PRIORITY].number & 0xf;
-	entry->flags = (uint8_t)(field[TAG_FLAGS].number & ENTRY_STORED_FLAGS);
-	*trail = field[TAG_TRAIL].bytes;
+	array_push(&read->records, record);
+	return row_is_sound(row) || fail_check("record", row->id, status);
+}
+
+/* Entries that were moved together have the same trail, and share it again in memory. */
+static struct blob *trail_for(const struct store_read *read, struct slice bytes)
+{
+	struct blob *last =
+		read->rows.count ? read->rows.items[read->rows.count - 1].entry.trail : NULL;
+
+	if (slice_equal(bytes, blob_slice(last)))
+		return blob_retain(last);
+	return bytes.length ? blob_create(bytes) : NULL;
+}
+
+bool codec_take_entry(struct store_read *read, const struct row *row, struct status *status)
+{
+	struct entry_row entry = {.entry.id = row->id};
+	struct slice trail;
+
+	if (!row_is_sound(row) || !entry_row_decode(row->bytes, &entry, &trail))
+		return fail_check("entry", row->id, status);
+	if (!read->queue_ids || id_set_has(read->queue_ids, entry.queue_id)) {
+		entry.entry.trail = trail_for(read, trail);
+		array_push(&read->rows, entry);
+	}
 	return true;
+}
+
+bool row_is_sound(const struct row *row)
+{
+	struct record key = {(enum record_kind)row->number, .id = row->id};
+
+	if (row->type == ROW_RECORD)
+		return codec_record_checksum(&key, row->bytes) == row->checksum;
+	return codec_checksum(row->id, row->bytes) == row->checksum &&
+	       (row->type == ROW_ENTRY || codec_checksum(row->id, row->body) == row->body_checksum);
 }

@@ -240,16 +240,13 @@ static bool may_handle(const struct admin_call *call, const struct token *token)
 
 void admin_revoke_token(struct admin_call *call, uint64_t id)
 {
-	struct token *found = NULL;
+	struct token *found = tokens_by_id(users_of(call), id);
 	struct status status;
 
-	list_each(token, &users_of(call)->tokens, struct token, link)
-		if (token->id == id && may_handle(call, token))
-			found = token;
 	status_set(&status, STATUS_NOT_FOUND,
 		   "You have no token %" PRIu64 "; list the tokens for their ids.", id);
 
-	bool exists = found;
+	bool exists = found && may_handle(call, found);
 
 	if (exists) {
 		call_record(call, "delete", (struct subject){"token", .id = id},
@@ -267,4 +264,24 @@ void admin_list_tokens(const struct admin_call *call, uint64_t first_id,
 	list_each(token, &users_of(call)->tokens, struct token, link)
 		if (token->id >= first_id && may_handle(call, token) && !item(context, token))
 			return;
+}
+
+bool admin_follow_account(struct admin *admin, const struct record *record, bool deleted)
+{
+	struct users *users = auth_users(admin->auth);
+	const struct user *user = users_by_id(users, record->id);
+	struct verifier before = user ? user->verifier : (struct verifier){0};
+
+	if (user)
+		auth_follow_user(admin->auth, user->named.name);
+
+	bool sound = users_follow(users, record, deleted);
+
+	user = users_by_id(users, record->id);
+	if (user)
+		auth_follow_user(admin->auth, user->named.name);
+	if (user && !verifier_equal(&before, &user->verifier))
+		tickets_revoke_all(admin->tickets, user->principal);
+	sessions_review(admin->broker);
+	return sound;
 }

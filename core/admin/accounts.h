@@ -41,3 +41,6 @@ void admin_revoke_token(struct admin_call *call, uint64_t id);
 /* By id: the caller's own or, for an admin, all. `item` returns false to end the list. */
 void admin_list_tokens(const struct admin_call *call, uint64_t first_id,
 		       bool (*item)(void *context, const struct token *token), void *context);
+
+/* For records.c. */
+bool admin_follow_account(struct admin *admin, const struct record *record, bool deleted);

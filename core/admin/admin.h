@@ -14,6 +14,7 @@
 #include "broker/job.h"
 #include "broker/replace.h"
 #include "broker/send.h"
+#include "cluster/cluster.h"
 #include "config/settings.h"
 
 /* The kinds of listener. */
@@ -35,8 +36,10 @@ struct admin {
 	struct principal *local; /* who comes by the Unix socket */
 	struct log *log;
 	struct settings *settings;
+	struct cluster *cluster; /* NULL if it runs alone */
 	const struct settings_origin *origin;
 	struct amendment *amendment;       /* of the settings, while it is being tested */
+	struct settings *shared;           /* as its cluster has stored them, or NULL */
 	struct certificates *certificates; /* NULL without TLS */
 	const char *directory;
 	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
@@ -46,6 +49,7 @@ struct admin {
 	bool stop_requested;
 	ARRAY_OF(struct factory *) factories; /* by name */
 	ARRAY_OF(struct bridge *) bridges;    /* the same */
+	slot_set slots;                       /* whose bridges run here */
 	struct dialer *dialer;
 	struct id_map leases;
 	struct list deeds; /* oldest first */

@@ -44,7 +44,14 @@ static bool keep(struct admin *admin, uint64_t id, struct slice record)
 		.detail = field[TAG_DETAIL].bytes,
 		.reason = field[TAG_REASON].bytes,
 	};
-	list_append(&admin->deeds, &kept->link);
+
+	/* Another node's may come a little late. */
+	struct link *next = &admin->deeds.ends;
+
+	while (next->previous != &admin->deeds.ends &&
+	       CONTAINER_OF(next->previous, struct kept_deed, link)->deed.id > id)
+		next = next->previous;
+	link_insert_before(next, &kept->link);
 	admin->deed_count++;
 	return true;
 }
@@ -54,6 +61,16 @@ bool audit_restore(struct admin *admin, const struct record *record)
 	return keep(admin, record->id, blob_slice(record->bytes));
 }
 
+bool audit_follow(struct admin *admin, const struct record *record, bool deleted)
+{
+	bool sound = deleted || audit_restore(admin, record);
+
+	journal_pass_id(&admin->broker->journal, record->id);
+	audit_forget_old(admin);
+	return sound;
+}
+
+/* Every node of a cluster forgets the same ones, and one of them tells the store. */
 void audit_forget_old(struct admin *admin)
 {
 	int64_t oldest_ms = admin_now_ms(admin) - admin->settings->audit_max_age_ms;
@@ -62,7 +79,8 @@ void audit_forget_old(struct admin *admin)
 		if (admin->deed_count <= (size_t)admin->settings->audit_max_entries &&
 		    kept->deed.at_ms >= oldest_ms)
 			break;
-		journal_delete_record(&admin->broker->journal, RECORD_AUDIT, kept->deed.id);
+		if (territory_serves(&admin->broker->territory, MAIN_SLOT))
+			journal_delete_record(&admin->broker->journal, RECORD_AUDIT, kept->deed.id);
 		link_remove(&kept->link);
 		admin->deed_count--;
 		free(kept);

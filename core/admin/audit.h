@@ -43,5 +43,6 @@ void audit_add(struct admin *admin, struct deed deed);
 /* For the daemon. The first is the broker's `note_job`. */
 void audit_note_job(void *admin, const struct job_report *report);
 bool audit_restore(struct admin *admin, const struct record *record);
+bool audit_follow(struct admin *admin, const struct record *record, bool deleted);
 void audit_forget_old(struct admin *admin);
 void audit_free(struct admin *admin);

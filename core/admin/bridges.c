@@ -2,98 +2,9 @@
 
 #include <string.h>
 
+#include "admin/bridge_roster.h"
 #include "admin/call.h"
-#include "base/fields.h"
-#include "base/text.h"
 #include "broker/subscription.h"
-
-enum bridge_tag {
-	TAG_NAME = 1,
-	TAG_ATTRIBUTES,
-	TAG_PAUSED,
-	TAG_COUNT,
-};
-
-enum {
-	/* So that there is room for what its subscription's name starts with. */
-	NAME_BYTES = 200
-};
-
-static size_t count_before(const struct admin *admin, struct slice name)
-{
-	size_t count = 0;
-
-	while (count < admin->bridges.count &&
-	       slice_compare(slice_of(admin->bridges.items[count]->name), name) < 0)
-		count++;
-	return count;
-}
-
-static struct bridge *require(const struct admin *admin, struct slice name, struct status *status)
-{
-	size_t index = count_before(admin, name);
-
-	if (index < admin->bridges.count && slice_is(name, admin->bridges.items[index]->name))
-		return admin->bridges.items[index];
-	status_set(status, STATUS_NOT_FOUND,
-		   "There is no bridge \"%.*s\"; check the name, or create it first.",
-		   SLICE_ARGS(text_excerpt(name)));
-	return NULL;
-}
-
-static bool check_name(struct slice name, struct status *status)
-{
-	return name_check(name, "The bridge's name", status) &&
-	       (name.length <= NAME_BYTES ||
-		status_fail(status, STATUS_INVALID,
-			    "The bridge's name has more than %d bytes; shorten it.", NAME_BYTES));
-}
-
-static struct bridge *add(struct admin *admin, uint64_t id, struct slice name)
-{
-	struct bridge *bridge = bridge_create(admin->broker, admin->dialer, id, name);
-
-	array_insert(&admin->bridges, count_before(admin, name), bridge);
-	return bridge;
-}
-
-static void save(const struct bridge *bridge)
-{
-	struct buffer attributes = {0};
-	struct buffer record = {0};
-
-	schema_encode(&bridge_schema, &bridge->attributes, &attributes);
-	fields_put_bytes(&record, TAG_NAME, slice_of(bridge->name));
-	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
-	fields_put_number(&record, TAG_PAUSED, bridge->paused);
-	journal_put_record(&bridge->broker->journal, RECORD_BRIDGE, bridge->id,
-			   buffer_slice(&record));
-	buffer_free(&attributes);
-	buffer_free(&record);
-}
-
-bool admin_restore_bridge(struct admin *admin, const struct record *record)
-{
-	struct field field[TAG_COUNT];
-	struct status unused;
-
-	/* After a salvage its bridge may be missing. */
-	if (record->kind == RECORD_BRIDGE_SEEN) {
-		array_each(bridge, &admin->bridges)
-			if ((*bridge)->id == seen_owner(record))
-				return seen_restore(&(*bridge)->seen, record);
-		return true;
-	}
-	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
-	    !check_name(field[TAG_NAME].bytes, &unused))
-		return false;
-
-	struct bridge *bridge = add(admin, record->id, field[TAG_NAME].bytes);
-
-	bridge->paused = field[TAG_PAUSED].number;
-	return schema_apply(&bridge_schema, &bridge->attributes, field[TAG_ATTRIBUTES].bytes,
-			    &unused);
-}
 
 static struct subject subject_of(struct slice name)
 {
@@ -212,8 +123,8 @@ void admin_put_bridge(struct admin_call *call, struct slice name, struct slice a
 	struct admin *admin = call->admin;
 	struct bridge_attributes wanted;
 	struct status status;
-	struct bridge *bridge = require(admin, name, &status);
-	bool put = (bridge || replace) && check_name(name, &status) &&
+	struct bridge *bridge = bridges_require(admin, name, &status);
+	bool put = (bridge || replace) && bridges_check_name(name, &status) &&
 		   apply(&wanted, bridge, attributes, replace, &status) &&
 		   check_change(admin, bridge, &wanted, &status) &&
 		   subscribe(call, name, &wanted, &status);
@@ -221,10 +132,10 @@ void admin_put_bridge(struct admin_call *call, struct slice name, struct slice a
 	*created = !bridge;
 	if (put) {
 		if (!bridge)
-			bridge = add(admin, journal_take_id(&admin->broker->journal), name);
+			bridge = bridges_add(admin, journal_take_id(&admin->broker->journal), name);
 		bridge->attributes = wanted;
-		save(bridge);
-		bridge_restart(bridge);
+		bridges_save(bridge);
+		bridges_restart(admin, bridge);
 		record_attributes(call, name, *created, attributes);
 	}
 	call_finish(call, put, &status);
@@ -244,7 +155,7 @@ void admin_delete_bridge(struct admin_call *call, struct slice name, bool force)
 {
 	struct admin *admin = call->admin;
 	struct status status;
-	struct bridge *bridge = require(admin, name, &status);
+	struct bridge *bridge = bridges_require(admin, name, &status);
 	struct queue *subscription =
 		bridge && subscribes(&bridge->attributes) ? source_of(bridge) : NULL;
 
@@ -255,9 +166,7 @@ void admin_delete_bridge(struct admin_call *call, struct slice name, bool force)
 	call_record(call, "delete", subject_of(name), "%s was deleted",
 		    label_of_named("Bridge", name).text);
 	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
-	seen_save(&bridge->seen, &admin->broker->journal, 0);
-	array_remove(&admin->bridges, count_before(admin, name));
-	bridge_free(bridge);
+	bridges_discard(admin, bridge);
 	if (subscription && list_empty(&subscription->taps))
 		queue_delete(subscription);
 	call_finish(call, true, NULL);
@@ -266,12 +175,12 @@ void admin_delete_bridge(struct admin_call *call, struct slice name, bool force)
 void admin_pause_bridge(struct admin_call *call, struct slice name, bool paused)
 {
 	struct status status;
-	struct bridge *bridge = require(call->admin, name, &status);
+	struct bridge *bridge = bridges_require(call->admin, name, &status);
 
 	/* Resuming one that waits to reconnect makes it try at once. */
 	if (bridge && (paused || bridge->paused || !bridge->remote)) {
 		bridge->paused = paused;
-		save(bridge);
+		bridges_save(bridge);
 		bridge_restart(bridge);
 		call_record(call, paused ? "pause" : "resume", subject_of(name), "%s was %s",
 			    label_of_named("Bridge", name).text, paused ? "paused" : "resumed");
@@ -313,7 +222,7 @@ void admin_test_bridge(struct admin_call *call, struct slice name, struct slice 
 	struct remote_spec spec = {admin->broker, admin->dialer, 0, true, &events, test};
 	struct bridge_attributes wanted;
 	struct status status;
-	const struct bridge *bridge = require(admin, name, &status);
+	const struct bridge *bridge = bridges_require(admin, name, &status);
 
 	if ((!bridge && !attributes.length) ||
 	    !apply(&wanted, bridge, attributes, false, &status)) {
@@ -340,38 +249,9 @@ struct bridge_view admin_view_of_bridge(const struct bridge *bridge)
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,
 		       struct status *status)
 {
-	const struct bridge *bridge = require(admin, name, status);
+	const struct bridge *bridge = bridges_require(admin, name, status);
 
 	if (bridge)
 		*view = admin_view_of_bridge(bridge);
 	return bridge;
-}
-
-void admin_start_bridges(struct admin *admin)
-{
-	array_each(bridge, &admin->bridges)
-		bridge_restart(*bridge);
-}
-
-void admin_stop_bridges(struct admin *admin)
-{
-	array_each(bridge, &admin->bridges) {
-		(*bridge)->stopped = true;
-		bridge_restart(*bridge);
-	}
-}
-
-bool admin_has_connected_bridge(const struct admin *admin)
-{
-	array_each(bridge, &admin->bridges)
-		if ((*bridge)->stopped && (*bridge)->remote)
-			return true;
-	return false;
-}
-
-void admin_free_bridges(struct admin *admin)
-{
-	array_each(bridge, &admin->bridges)
-		bridge_free(*bridge);
-	array_free(&admin->bridges);
 }

@@ -38,12 +38,3 @@ struct bridge_view {
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,
 		       struct status *status);
 struct bridge_view admin_view_of_bridge(const struct bridge *bridge);
-
-/* For the daemon. */
-bool admin_restore_bridge(struct admin *admin, const struct record *record);
-void admin_start_bridges(struct admin *admin);
-
-/* They finish what is under way, which is over once none is connected. */
-void admin_stop_bridges(struct admin *admin);
-bool admin_has_connected_bridge(const struct admin *admin);
-void admin_free_bridges(struct admin *admin);

@@ -77,7 +77,7 @@ void admin_list_definitions(const struct admin_call *call,
 	}
 	array_each(destination, &broker->registry.by_name) {
 		definition = of_destination(*destination);
-		if (!(*destination)->owner_session_id)
+		if (!(*destination)->owner_session_id && !(*destination)->stands_in)
 			item(context, &definition);
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			definition = of_subscription(queue);
@@ -96,6 +96,7 @@ void admin_list_definitions(const struct admin_call *call,
 struct step {
 	bool existed;
 	bool differs;
+	bool passed_over;
 	struct definition before;
 	struct definition after;
 	struct buffer text_before;
@@ -200,7 +201,7 @@ static bool must_put(const struct admin_call *call, const struct step *step)
 	struct place place = step->after.place;
 
 	return step->differs ||
-	       (step->after.kind == DEFINITION_DESTINATION &&
+	       (!step->passed_over && step->after.kind == DEFINITION_DESTINATION &&
 		!registry_find(&call->admin->broker->registry, place.type, place.name)->configured);
 }
 
@@ -214,6 +215,22 @@ static bool put_all(const struct admin_call *call, const struct step *steps, siz
 		if (steps[i].differs)
 			undo(call, &steps[i]);
 	return *refused == count;
+}
+
+static bool is_served(const struct admin_call *call, const struct definition *definition)
+{
+	return territory_serves(&call->admin->broker->territory,
+				definition->kind == DEFINITION_DESTINATION
+					? slot_of(definition->place.type, definition->place.name)
+					: MAIN_SLOT);
+}
+
+/* Another node's queue was put only to see whether it would be refused. Nothing of it is stored. */
+static void undo_rehearsal(const struct admin_call *call, const struct step *steps, size_t count)
+{
+	for (size_t i = count; i-- > 0;)
+		if (steps[i].differs && !is_served(call, &steps[i].after))
+			undo(call, &steps[i]);
 }
 
 static void report(const struct admin_call *call, const struct definitions_order *order,
@@ -246,12 +263,17 @@ bool admin_apply_definitions(const struct admin_call *call, const struct definit
 {
 	struct step *steps = memory_zeroed(order->count, sizeof(*steps));
 
-	for (size_t i = 0; i < order->count; i++)
+	for (size_t i = 0; i < order->count; i++) {
 		plan(call, &order->items[i], order->replace, &steps[i]);
+		steps[i].passed_over = order->only_share && !is_served(call, &order->items[i]);
+		steps[i].differs &= !steps[i].passed_over;
+	}
 
 	bool applied = order->dry_run || put_all(call, steps, order->count, refused, status);
 
-	if (applied)
+	if (applied && !order->dry_run)
+		undo_rehearsal(call, steps, order->count);
+	if (applied && !order->only_share)
 		report(call, order, steps);
 	for (size_t i = 0; i < order->count; i++) {
 		buffer_free(&steps[i].text_before);

@@ -52,7 +52,9 @@ struct definitions_order {
 	const struct definition *items; /* checked, and by kind */
 	size_t count;
 	bool dry_run;
-	bool replace; /* attributes that a definition leaves out are no longer set */
+	bool only_share; /* of this node, after the main slot's owner has tried and applied the rest
+			  */
+	bool replace;    /* attributes that a definition leaves out are no longer set */
 
 	/* Gets each that differs, as it is (NULL if it is missing) and as it is to be. May be NULL.
 	 */

@@ -70,6 +70,17 @@ bool admin_restore_factory(struct admin *admin, const struct record *record)
 			    field[TAG_ATTRIBUTES].bytes, &unused);
 }
 
+bool admin_follow_factory(struct admin *admin, const struct record *record, bool deleted)
+{
+	for (size_t i = admin->factories.count; i-- > 0;) {
+		if (admin->factories.items[i]->id == record->id) {
+			free(admin->factories.items[i]);
+			array_remove(&admin->factories, i);
+		}
+	}
+	return deleted || admin_restore_factory(admin, record);
+}
+
 void admin_free_factories(struct admin *admin)
 {
 	array_each(factory, &admin->factories)
@@ -190,6 +201,10 @@ static struct own_address own_address_for(const struct admin *admin, const struc
 	struct slice address;
 	struct slice others;
 
+	if (admin->cluster) {
+		buffer_add(&own.text, cluster_addresses(admin->cluster, own.tls));
+		return own;
+	}
 	for (struct slice alias; !name.length && words_next(&aliases, &alias);)
 		if (!slice_has(alias, '*') && !slice_has(alias, ':'))
 			name = alias;

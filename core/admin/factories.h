@@ -27,4 +27,5 @@ void admin_add_jndi(const struct admin_call *call, const struct factory *factory
 
 /* For the daemon. */
 bool admin_restore_factory(struct admin *admin, const struct record *record);
+bool admin_follow_factory(struct admin *admin, const struct record *record, bool deleted);
 void admin_free_factories(struct admin *admin);

@@ -102,7 +102,8 @@ static void add_addresses(struct buffer *out, const struct factory_attributes *a
 	bool tls = attributes->tls == true;
 
 	if (!endpoint_next(&rest, &address)) {
-		address = buffer_slice(&own->text);
+		rest = buffer_slice(&own->text);
+		endpoint_next(&rest, &address);
 		tls = own->tls;
 	}
 	for (const char *comma = "";; comma = ",") {

@@ -19,9 +19,12 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 	struct status status;
 
 	if (idempotency_key.length)
-		batch.sequence = sequence_of_user(
-			&name, slice_of(call->principal->name),
-			sequence_of_key(&key, "rest", batch.address, idempotency_key));
+		batch.sequence = sequence_in_slot(
+			call->admin->broker, &name,
+			sequence_of_user(
+				&name, slice_of(call->principal->name),
+				sequence_of_key(&key, "rest", batch.address, idempotency_key)),
+			batch.address);
 
 	bool sent = check_key(idempotency_key, &status) &&
 		    send_at_once(call->admin->broker, &batch, &status);

@@ -113,6 +113,9 @@ void admin_each_place(const struct admin_call *call,
 		      void (*item)(void *context, const struct place_view *view), void *context)
 {
 	array_each(destination, &call->admin->broker->registry.by_name) {
+		if ((*destination)->foreign)
+			continue;
+
 		struct place_view view = view_destination(*destination);
 
 		item(context, &view);
@@ -129,7 +132,7 @@ void admin_list_used(const struct admin_call *call, int64_t since_ms,
 		     bool (*item)(void *context, const struct place_view *view), void *context)
 {
 	array_each(destination, &call->admin->broker->registry.by_name) {
-		if ((*destination)->used_ms < since_ms)
+		if ((*destination)->foreign || (*destination)->used_ms < since_ms)
 			continue;
 		struct place_view view = view_destination(*destination);
 
@@ -174,9 +177,8 @@ static int64_t rank_of(const struct row *row, enum place_order order)
 	return ranks[order];
 }
 
-/* Ties stand in rising order of name, whichever way the ranks go. */
-static int compare_keys(const struct place_key *a, const struct place_key *b,
-			const struct place_query *query)
+int place_keys_compare(const struct place_key *a, const struct place_key *b,
+		       const struct place_query *query)
 {
 	int direction = query->descending ? -1 : 1;
 	int by_name = slice_compare(a->name, b->name);
@@ -190,7 +192,8 @@ static int compare_keys(const struct place_key *a, const struct place_key *b,
 
 static int compare_rows(const void *a, const void *b, void *query)
 {
-	return compare_keys(&((const struct row *)a)->key, &((const struct row *)b)->key, query);
+	return place_keys_compare(&((const struct row *)a)->key, &((const struct row *)b)->key,
+				  query);
 }
 
 static void consider(row_array *rows, struct row row, struct place_query *query)
@@ -199,7 +202,7 @@ static void consider(row_array *rows, struct row row, struct place_query *query)
 		return;
 	query->total++;
 	row.key.rank = rank_of(&row, query->order);
-	if (!query->after || compare_keys(&row.key, query->after, query) > 0)
+	if (!query->after || place_keys_compare(&row.key, query->after, query) > 0)
 		array_push(rows, row);
 }
 
@@ -212,15 +215,17 @@ static void list_rows(row_array *rows, struct place_query *query)
 	array_each(row, rows) {
 		struct place_view view = view_row(row);
 
-		query->item(query->context, &view);
 		query->last = row->key;
+		query->item(query->context, &view);
 	}
 	array_free(rows);
 }
 
-static bool may_observe(const struct admin_call *call, const struct destination *destination)
+/* Each node of a cluster lists only what it serves. */
+static bool is_listed(const struct admin_call *call, const struct destination *destination)
 {
-	return principal_may(call->principal, RIGHT_OBSERVE,
+	return !destination->foreign &&
+	       principal_may(call->principal, RIGHT_OBSERVE,
 			     (struct place){destination->type, .name = destination->name});
 }
 
@@ -232,7 +237,7 @@ void admin_list_destinations(const struct admin_call *call, struct place_query *
 		const struct destination *destination = *item;
 
 		if ((query->type < 0 || query->type == (int)destination->type) &&
-		    may_observe(call, destination))
+		    is_listed(call, destination))
 			consider(&rows,
 				 (struct row){{0, destination->type, destination->name},
 					      destination,
@@ -269,7 +274,7 @@ void admin_list_attention(const struct admin_call *call, struct place_query *que
 	array_each(item, &call->admin->broker->registry.by_name) {
 		struct row row = {.destination = *item};
 
-		if (!may_observe(call, *item))
+		if (!is_listed(call, *item))
 			continue;
 		consider_urgency(&rows, row, diagnose_destination(*item).main, query);
 		list_each(queue, &(*item)->queues, struct queue, link) {

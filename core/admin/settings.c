@@ -1,6 +1,7 @@
 #include "admin/settings.h"
 
 #include "admin/call.h"
+#include "admin/shared_settings.h"
 #include "base/timestamp.h"
 
 struct amendment {
@@ -10,6 +11,7 @@ struct amendment {
 	struct settings wanted;
 	struct certificates *certificates; /* NULL keeps those in force */
 	bool is_reload;
+	bool is_shared; /* it is for all nodes of the cluster */
 	struct reload_report *report;
 };
 
@@ -24,13 +26,6 @@ void admin_drop_amendment(struct admin *admin)
 	certificates_free(amendment->certificates);
 	free(amendment);
 	admin->amendment = NULL;
-}
-
-static bool changes_logins(const struct settings *wanted, const struct settings *now)
-{
-	return settings_differ("auth.source", wanted, now) ||
-	       settings_differ("directory.", wanted, now) ||
-	       settings_differ("ldap.", wanted, now) || settings_differ("pam.", wanted, now);
 }
 
 static void add_key(struct buffer *list, const struct setting *setting)
@@ -49,23 +44,26 @@ static void take_settings(struct amendment *amendment, struct reload_report *rep
 		if (!setting_differs(setting, &amendment->wanted, settings))
 			continue;
 		add_key(setting->live ? &report->changed : &report->needs_restart, setting);
-		if (!setting->live)
+		if (setting->live)
+			setting_copy(setting, settings, &amendment->wanted);
+		else if (!amendment->is_shared)
 			continue;
-		setting_copy(setting, settings, &amendment->wanted);
 		buffer_printf(words, "%s%s = ", words->length ? ", " : ": ", setting->key);
-		setting_add_value(setting, settings, words);
+		setting_add_value(setting, &amendment->wanted, words);
 	}
 }
 
 static void apply(struct amendment *amendment, const struct admin_call *call)
 {
 	struct admin *admin = amendment->admin;
-	bool logins_change = changes_logins(&amendment->wanted, admin->settings);
+	bool logins_change = settings_differ_in_logins(&amendment->wanted, admin->settings);
 	struct reload_report own_report = {0};
 	struct reload_report *report = amendment->report ? amendment->report : &own_report;
 	struct buffer words = {0};
 
 	take_settings(amendment, report, &words);
+	if (amendment->is_shared)
+		shared_settings_save(admin, &amendment->wanted);
 	if (amendment->certificates) {
 		certificates_free(admin->certificates);
 		admin->certificates = amendment->certificates;
@@ -177,20 +175,26 @@ static void test(struct amendment *amendment, bool valid, struct status *status)
 
 	if (!valid || !load_certificates(amendment, status))
 		conclude(&amendment->test, status);
-	else if (changes_logins(wanted, admin->settings) && settings_use_directory(wanted))
+	else if (settings_differ_in_logins(wanted, admin->settings) &&
+		 settings_use_directory(wanted))
 		auth_test(admin->auth, wanted, &amendment->test);
 	else
 		conclude(&amendment->test, NULL);
 }
 
-static bool change(struct settings *settings, struct property property, struct status *status)
+static bool change(struct amendment *amendment, struct property property, struct status *status)
 {
 	const struct setting *setting = setting_find(property.name, status);
 	struct buffer text = {0};
 
 	if (!setting)
 		return false;
-	if (!setting->live)
+	if (amendment->is_shared && !setting_is_shared(setting))
+		return status_fail(status, STATUS_INVALID,
+				   "%s is for one node, and the others are for all; change it in a "
+				   "request of its own.",
+				   setting->key);
+	if (!setting->live && !amendment->is_shared)
 		return status_fail(status, STATUS_INVALID,
 				   "%s cannot change while the broker runs; change it in the "
 				   "configuration file, and restart.",
@@ -199,10 +203,24 @@ static bool change(struct settings *settings, struct property property, struct s
 		buffer_add_string(&text, setting->default_text);
 	value_add_text(&text, property.value);
 
-	bool changed = setting_set(setting, settings, buffer_slice(&text), status);
+	bool changed = setting_set(setting, &amendment->wanted, buffer_slice(&text), status);
 
 	buffer_free(&text);
 	return changed;
+}
+
+bool admin_shares_settings(const struct admin *admin, struct slice changes)
+{
+	struct reader reader = reader_of(changes);
+	struct status unused;
+
+	for (struct property property; admin->cluster && properties_next(&reader, &property);) {
+		const struct setting *setting = setting_find(property.name, &unused);
+
+		if (setting && setting_is_shared(setting))
+			return true;
+	}
+	return false;
 }
 
 void admin_change_settings(struct admin_call *call, struct slice changes)
@@ -215,8 +233,11 @@ void admin_change_settings(struct admin_call *call, struct slice changes)
 	if (!amendment)
 		return;
 	settings_copy(&amendment->wanted, call->admin->settings);
+	amendment->is_shared = admin_shares_settings(call->admin, changes);
+	if (amendment->is_shared)
+		shared_settings_overlay(call->admin, &amendment->wanted);
 	for (struct property property; valid && properties_next(&reader, &property);)
-		valid = change(&amendment->wanted, property, &status);
+		valid = change(amendment, property, &status);
 	test(amendment, valid, &status);
 }
 
@@ -229,5 +250,9 @@ void admin_reload(struct admin_call *call, struct reload_report *report)
 		return;
 	amendment->is_reload = true;
 	amendment->report = report;
-	test(amendment, settings_load(&amendment->wanted, call->admin->origin, &status), &status);
+
+	bool valid = settings_load(&amendment->wanted, call->admin->origin, &status);
+
+	shared_settings_overlay(call->admin, &amendment->wanted);
+	test(amendment, valid, &status);
 }

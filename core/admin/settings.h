@@ -6,7 +6,10 @@
 
 #include "admin/admin.h"
 
-/* Until the next start or reload. They come as a list of properties. */
+/* Whether the changes, a list of properties, are for all nodes of a cluster. */
+bool admin_shares_settings(const struct admin *admin, struct slice changes);
+
+/* Until the next start or reload, unless they are for a cluster. */
 void admin_change_settings(struct admin_call *call, struct slice changes);
 
 /* Lists of keys, with commas between. The caller frees them. */

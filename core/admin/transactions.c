@@ -4,15 +4,17 @@
 #include "admin/call.h"
 #include "admin/views.h"
 #include "broker/branch.h"
+#include "broker/pact.h"
 
 static struct branch *require(const struct admin_call *call, uint64_t id, struct status *status)
 {
 	struct branch *branch = branch_by_id(call->admin->broker, id);
 
-	if (!branch)
-		status_set(status, STATUS_NOT_FOUND,
-			   "There is no transaction %" PRIu64 "; it may have ended.", id);
-	return branch;
+	if (branch && !branch->pact_id)
+		return branch;
+	status_set(status, STATUS_NOT_FOUND,
+		   "There is no transaction %" PRIu64 "; it may have ended.", id);
+	return NULL;
 }
 
 void admin_force_transaction(struct admin_call *call, uint64_t id, bool commit)
@@ -64,6 +66,10 @@ static bool show(const struct branch *branch, transaction_item *item, void *cont
 	};
 	id_set used_ids = {0};
 
+	if (branch->transaction && branch->transaction->pact) {
+		view.sends = branch->transaction->pact->sends;
+		view.acknowledgements = branch->transaction->pact->acknowledgements;
+	}
 	branch_add_used_ids(branch, &used_ids);
 	array_each(id, &used_ids) {
 		const struct destination *destination =
@@ -84,7 +90,7 @@ void admin_list_transactions(const struct admin_call *call, uint64_t first_id,
 			     transaction_item *item, void *context)
 {
 	list_each(branch, &call->admin->broker->branches, struct branch, link)
-		if (branch->id >= first_id && !show(branch, item, context))
+		if (branch->id >= first_id && !branch->pact_id && !show(branch, item, context))
 			return;
 }
 

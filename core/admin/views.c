@@ -1,6 +1,7 @@
 /* Views of connections, jobs and the broker itself. */
 #include "admin/views.h"
 
+#include "admin/nodes.h"
 #include "broker/branch.h"
 #include "broker/consumer.h"
 #include "broker/delivery.h"
@@ -39,6 +40,7 @@ void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 			continue;
 		struct connection_view view = {
 			.id = session->id,
+			.node = admin_node_of(call->admin, session->id),
 			.protocol = session->protocol,
 			.peer = session->peer,
 			.user = session->principal->name,
@@ -83,6 +85,8 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 	};
 
 	array_each(destination, &broker->registry.by_name) {
+		if ((*destination)->foreign)
+			continue;
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
 		view.topics += (*destination)->type == DESTINATION_TOPIC;
 		list_each(queue, &(*destination)->queues, struct queue, link) {
@@ -91,7 +95,7 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 		}
 	}
 	list_each(branch, &broker->branches, struct branch, link)
-		view.prepared_transactions += branch->state == BRANCH_PREPARED;
+		view.prepared_transactions += branch->state == BRANCH_PREPARED && !branch->pact_id;
 
 	return view;
 }

@@ -96,8 +96,12 @@ struct place_query {
 	/* Results. */
 	size_t total;
 	bool has_more;
-	struct place_key last;
+	struct place_key last; /* during `item`, its own */
 };
+
+/* Ties stand in rising order of name, whichever way the ranks go. */
+int place_keys_compare(const struct place_key *a, const struct place_key *b,
+		       const struct place_query *query);
 
 void admin_list_destinations(const struct admin_call *call, struct place_query *query);
 
@@ -117,6 +121,7 @@ struct consumer_view {
 
 struct connection_view {
 	uint64_t id;
+	const char *node;
 	const char *protocol;
 	const char *peer;
 	const char *user;

@@ -1,5 +1,6 @@
 #include "admin/warnings.h"
 
+#include "admin/nodes.h"
 #include "auth/issuer.h"
 #include "base/timestamp.h"
 #include "base/words.h"
@@ -60,10 +61,41 @@ static void warn_of_bridge(const struct admin *admin, const struct bridge *bridg
 	buffer_free(&detail);
 }
 
+static void warn_of_store(const struct store_port *store, warning_item *item, void *context)
+{
+	if (store->outage)
+		item(context,
+		     &(struct warning){"store_away", store->outage, .subject = SLICE("store.url")});
+	if (store->weakness)
+		item(context, &(struct warning){"store_unsafe", store->weakness,
+						.subject = SLICE("store.url")});
+}
+
+static void warn_of_nodes(const struct admin *admin, warning_item *item, void *context)
+{
+	struct buffer detail = {0};
+	struct node_view node;
+
+	for (size_t i = 0; admin_view_node(admin, i, &node); i++, detail.length = 0) {
+		if (node.state < NODE_UNREACHABLE)
+			continue;
+		buffer_printf(
+			&detail, "Node \"%s\" is %s; %s.", node.name, node_state_names[node.state],
+			node.state == NODE_DOWN
+				? "start it, or run \"penstock node forget\" if it is gone for good"
+				: "check the network, and its cluster.address");
+		item(context, &(struct warning){"node_down", buffer_string(&detail),
+						.subject = slice_of(node.name)});
+	}
+	buffer_free(&detail);
+}
+
 void admin_list_warnings(const struct admin *admin, warning_item *item, void *context)
 {
 	const struct certificates *certificates = admin->certificates;
 
+	warn_of_store(admin->broker->journal.store, item, context);
+	warn_of_nodes(admin, item, context);
 	warn_of_port(admin, PORT_MESSAGING, PORT_MESSAGING_TLS, item, context);
 	warn_of_port(admin, PORT_HTTP, PORT_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)

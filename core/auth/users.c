@@ -62,6 +62,22 @@ struct user *users_find(const struct users *users, struct slice name)
 	return name_map_find(&users->by_name, name, struct user);
 }
 
+struct user *users_by_id(const struct users *users, uint64_t id)
+{
+	array_each(user, &users->all)
+		if ((*user)->id == id)
+			return *user;
+	return NULL;
+}
+
+struct token *tokens_by_id(const struct users *users, uint64_t id)
+{
+	list_each(token, &users->tokens, struct token, link)
+		if (token->id == id)
+			return token;
+	return NULL;
+}
+
 static struct user *keep_user(struct users *users, uint64_t id, struct slice name,
 			      int64_t created_ms)
 {
@@ -108,18 +124,26 @@ void user_save(const struct user *user, struct journal *journal)
 	buffer_free(&record);
 }
 
-void users_remove(struct users *users, struct journal *journal, struct user *user)
+static void forget_user(struct users *users, struct user *user)
 {
 	size_t index = 0;
 
 	list_each(token, &users->tokens, struct token, link)
 		if (token->user == user)
-			tokens_revoke(users, journal, token);
+			token_free(users, token);
 	while (users->all.items[index] != user)
 		index++;
 	array_remove(&users->all, index);
-	journal_delete_record(journal, RECORD_USER, user->id);
 	user_free(users, user);
+}
+
+void users_remove(struct users *users, struct journal *journal, struct user *user)
+{
+	list_each(token, &users->tokens, struct token, link)
+		if (token->user == user)
+			tokens_revoke(users, journal, token);
+	journal_delete_record(journal, RECORD_USER, user->id);
+	forget_user(users, user);
 }
 
 /* A secret is long and random, so a fast hash with no salt is enough. */
@@ -208,6 +232,19 @@ static bool restore_token(struct users *users, uint64_t id, const struct field *
 			     field[TAG_RIGHTS].bytes);
 }
 
+static bool describe_user(struct user *user, const struct field *field)
+{
+	struct rights *rights = &user->principal->rights;
+
+	rights_free(rights);
+	*rights = (struct rights){.role = ROLE_ADMIN};
+	user->verifier = (struct verifier){0};
+	user->has_accepted = false;
+	return (!field[TAG_VERIFIER].bytes.length ||
+		verifier_decode(&user->verifier, field[TAG_VERIFIER].bytes)) &&
+	       (!field[TAG_HAS_RIGHTS].number || rights_decode(rights, field[TAG_RIGHTS].bytes));
+}
+
 bool users_restore(struct users *users, const struct record *record)
 {
 	struct field field[TAG_COUNT];
@@ -216,13 +253,26 @@ bool users_restore(struct users *users, const struct record *record)
 		return false;
 	if (record->kind == RECORD_TOKEN)
 		return restore_token(users, record->id, field);
-	if (record->kind != RECORD_USER || users_find(users, field[TAG_NAME].bytes))
-		return false;
-	struct user *user = keep_user(users, record->id, field[TAG_NAME].bytes,
-				      (int64_t)field[TAG_CREATED].number);
 
-	return (!field[TAG_VERIFIER].bytes.length ||
-		verifier_decode(&user->verifier, field[TAG_VERIFIER].bytes)) &&
-	       (!field[TAG_HAS_RIGHTS].number ||
-		rights_decode(&user->principal->rights, field[TAG_RIGHTS].bytes));
+	struct slice name = field[TAG_NAME].bytes;
+	struct user *user = users_find(users, name);
+
+	if (!user)
+		user = keep_user(users, record->id, name, (int64_t)field[TAG_CREATED].number);
+	return user->id == record->id && describe_user(user, field);
+}
+
+bool users_follow(struct users *users, const struct record *record, bool deleted)
+{
+	if (!deleted)
+		return users_restore(users, record);
+
+	struct token *token = tokens_by_id(users, record->id);
+	struct user *user = users_by_id(users, record->id);
+
+	if (token)
+		token_free(users, token);
+	if (user)
+		forget_user(users, user);
+	return true;
 }

@@ -55,6 +55,11 @@ void users_free(struct users *users);
 /* Takes a RECORD_USER or a RECORD_TOKEN. False on damage. */
 bool users_restore(struct users *users, const struct record *record);
 
+/* The same for another node's change. Whoever holds the user's principal has its new rights. */
+bool users_follow(struct users *users, const struct record *record, bool deleted);
+
+struct user *users_by_id(const struct users *users, uint64_t id);
+struct token *tokens_by_id(const struct users *users, uint64_t id);
 struct user *users_find(const struct users *users, struct slice name);
 
 /* The name must be free. The caller gives it its rights and its verifier, and then saves it. */

@@ -122,3 +122,9 @@ bool verifier_decode(struct verifier *verifier, struct slice bytes)
 			    field[TAG_STORED_KEY].bytes) &&
 	       copy_exactly(verifier->server_key.bytes, DIGEST_BYTES, field[TAG_SERVER_KEY].bytes);
 }
+
+/* Each has a salt of its own. */
+bool verifier_equal(const struct verifier *a, const struct verifier *b)
+{
+	return a->iterations == b->iterations && memcmp(a->salt, b->salt, sizeof(a->salt)) == 0;
+}

@@ -41,3 +41,5 @@ void random_fill(void *bytes, size_t count);
 
 /* Adds that many random letters and digits, leaving out those that look alike. */
 void random_add_text(struct buffer *out, size_t count);
+
+bool verifier_equal(const struct verifier *a, const struct verifier *b);

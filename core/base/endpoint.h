@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/slice.h"
+#include "base/buffer.h"
 #include "base/status.h"
 
 struct endpoint {
@@ -19,6 +19,12 @@ bool endpoint_next(struct slice *list, struct slice *text);
 
 /* Whether it is an IP address, and not a name. */
 bool host_is_address(struct slice host);
+
+/* By its scheme, in any letter case. */
+bool url_is_postgres(struct slice url);
+
+/* Adds the URL with stars for a password, whether that is before the host or a parameter. */
+void url_add_without_password(struct buffer *out, struct slice url);
 
 struct sockaddr;
 

@@ -41,3 +41,17 @@ bool id_set_remove(id_set *set, uint64_t id)
 	array_remove(set, first_at_least(set, id));
 	return true;
 }
+
+static int compare_ids(const void *a, const void *b)
+{
+	uint64_t first = *(const uint64_t *)a;
+	uint64_t second = *(const uint64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+void id_set_sort(id_set *set)
+{
+	if (set->count)
+		qsort(set->items, set->count, sizeof(*set->items), compare_ids);
+}

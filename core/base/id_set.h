@@ -14,3 +14,6 @@ bool id_set_has(const id_set *set, uint64_t id);
 
 /* Whether any member lies between `lowest` and `highest`, both included. */
 bool id_set_overlaps(const id_set *set, uint64_t lowest, uint64_t highest);
+
+/* Makes a set of different ids that were pushed in any order. */
+void id_set_sort(id_set *set);

@@ -140,7 +140,7 @@ static size_t tend(struct task *task)
 	}
 	if (bridge->drop_at_ms)
 		disconnect(bridge, NULL);
-	if (bridge->remote || bridge->paused || bridge->stopped)
+	if (bridge->remote || bridge->paused || bridge->stopped || bridge->elsewhere)
 		return 0;
 	if (scheduler->now_ms < bridge->connect_at_ms)
 		scheduler_wake_at(scheduler, task, bridge->connect_at_ms);
@@ -161,6 +161,22 @@ void bridge_restart(struct bridge *bridge)
 		disconnect(bridge, NULL);
 	push_go_on(bridge);
 	wake(bridge);
+}
+
+void bridge_set_elsewhere(struct bridge *bridge, bool elsewhere)
+{
+	if (elsewhere == bridge->elsewhere)
+		return;
+	bridge->elsewhere = elsewhere;
+	disconnect(bridge, NULL);
+	bridge_restart(bridge);
+}
+
+unsigned bridge_slot(const struct bridge *bridge)
+{
+	struct address local = bridge_local_address(&bridge->attributes);
+
+	return slot_of(local.type, local.name);
 }
 
 struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint64_t id,

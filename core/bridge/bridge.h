@@ -43,6 +43,7 @@ struct bridge {
 	int64_t drop_at_ms;    /* 0 unless it is finishing what is under way */
 	int64_t delay_ms;      /* before the next attempt */
 	bool stopped;          /* with the broker */
+	bool elsewhere;        /* another node runs it */
 	uint32_t in_flight;
 
 	struct bridge_totals totals;
@@ -75,6 +76,12 @@ void bridge_free(struct bridge *bridge);
 
 /* After a change: finishes what is under way, and then connects unless it is paused or stopped. */
 void bridge_restart(struct bridge *bridge);
+
+/* One that is to run elsewhere is disconnected at once. */
+void bridge_set_elsewhere(struct bridge *bridge, bool elsewhere);
+
+/* It runs where its destination here is served. */
+unsigned bridge_slot(const struct bridge *bridge);
 
 enum bridge_state bridge_state(const struct bridge *bridge);
 

@@ -41,7 +41,7 @@ static const struct attribute table[] = {
 	{FIELD(ordered), ATTRIBUTE_BOOLEAN, .default_text = "false",
 	 .help = "Of a queue: admit one consumer, and let nothing pass a message that has failed."},
 	{FIELD(local_only), ATTRIBUTE_BOOLEAN, .default_text = "false",
-	 .help = "Keep it to its own node. A single broker always does."},
+	 .help = "In a cluster, deliver only to consumers on its owner."},
 	{FIELD(forward_to), ATTRIBUTE_FORWARDS, .nullable = true, .default_text = "null",
 	 .help = "Of a topic: queues that get a copy, each with an optional selector."},
 	{FIELD(ack_timeout_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "base/quick_hash.h"
+#include "broker/pact.h"
 
 const char *const branch_state_names[] = {"active",          "prepared", "forced_commit",
 					  "forced_rollback", "aborted",  NULL};
@@ -15,18 +17,33 @@ struct participant {
 };
 
 /* The two parts of the xid end the encoding. */
-static void encode_xid(struct buffer *out, struct xid xid)
+void xid_encode(struct buffer *out, struct xid xid)
 {
 	fields_add_varint(out, (uint32_t)xid.format);
 	fields_add_sized(out, xid.global);
 	buffer_add(out, xid.branch);
 }
 
+struct xid xid_decode(struct slice bytes)
+{
+	struct reader reader = reader_of(bytes);
+	struct xid xid = {.format = (int32_t)reader_varint(&reader)};
+
+	xid.global = reader_sized(&reader);
+	xid.branch = reader.rest;
+	return xid;
+}
+
+unsigned xid_slot(struct xid xid)
+{
+	return (unsigned)(quick_hash(xid.branch, quick_hash(xid.global, 0)) % SLOT_COUNT);
+}
+
 struct branch *branch_find(const struct broker *broker, struct xid xid)
 {
 	struct buffer name = {0};
 
-	encode_xid(&name, xid);
+	xid_encode(&name, xid);
 
 	struct branch *branch =
 		name_map_find(&broker->branches_by_xid, buffer_slice(&name), struct branch);
@@ -46,28 +63,46 @@ static size_t lapse(struct task *task)
 	return 0;
 }
 
-struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
+static struct branch *enlist(struct broker *broker, uint64_t id, size_t xid_bytes)
 {
-	struct buffer name = {0};
+	struct branch *branch = memory_zeroed(1, sizeof(*branch) + xid_bytes);
+	struct link *next = &broker->branches.ends;
 
-	encode_xid(&name, xid);
-
-	struct branch *branch = memory_zeroed(1, sizeof(*branch) + name.length);
-	const char *end = slice_copy(branch->encoded_xid, buffer_slice(&name));
-
-	branch->named.name = (struct slice){branch->encoded_xid, name.length};
-	branch->xid = xid;
-	branch->xid.branch.data = end - xid.branch.length;
-	branch->xid.global.data = branch->xid.branch.data - xid.global.length;
 	branch->broker = broker;
 	branch->id = id;
 	branch->lapse.run = lapse;
 	list_init(&branch->participants);
-	list_append(&broker->branches, &branch->link);
-	name_map_put(&broker->branches_by_xid, &branch->named);
+	while (next->previous != &broker->branches.ends &&
+	       CONTAINER_OF(next->previous, struct branch, link)->id > id)
+		next = next->previous;
+	link_insert_before(next, &branch->link);
 	id_map_put(&broker->branches_by_id, id, branch);
+	return branch;
+}
+
+struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
+{
+	struct buffer name = {0};
+
+	xid_encode(&name, xid);
+
+	struct branch *branch = enlist(broker, id, name.length);
+
+	slice_copy(branch->encoded_xid, buffer_slice(&name));
+	branch->named.name = (struct slice){branch->encoded_xid, name.length};
+	branch->xid = xid_decode(branch->named.name);
+	branch->slot = xid_slot(xid);
+	name_map_put(&broker->branches_by_xid, &branch->named);
 	buffer_free(&name);
 	return branch;
+}
+
+struct branch *branch_create_part(struct broker *broker, uint64_t id, uint64_t pact_id)
+{
+	struct branch *part = enlist(broker, id, 0);
+
+	part->pact_id = pact_id;
+	return part;
 }
 
 bool branch_begin(struct session *session, struct xid xid, struct status *status)
@@ -167,6 +202,9 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 {
 	if (!branch->transaction)
 		return;
+	if (branch->transaction->pact)
+		array_each(id, &branch->transaction->pact->used_ids)
+			id_set_add(ids, *id);
 	array_each(posting, &branch->transaction->postings) {
 		array_each(id, &posting->destination_ids)
 			id_set_add(ids, *id);
@@ -177,8 +215,30 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 		add_queue(branch->broker, (*held)->entry.queue_id, ids);
 }
 
+slot_set branch_used_slots(const struct branch *branch)
+{
+	slot_set slots = 0;
+
+	array_each(id, &branch->used_ids) {
+		const struct destination *destination =
+			registry_destination(&branch->broker->registry, *id);
+
+		if (destination && !destination->foreign && !destination->owner_session_id)
+			slots |= slot_bit(destination->slot);
+	}
+	return slots;
+}
+
+slot_set branch_slots(const struct branch *branch)
+{
+	return branch_used_slots(branch) | slot_bit(branch->slot);
+}
+
+/* What a pact uses, its parts claim. */
 void branch_claim_queues(struct branch *branch)
 {
+	if (branch->transaction && branch->transaction->pact)
+		return;
 	branch_add_used_ids(branch, &branch->used_ids);
 	array_each(id, &branch->used_ids) {
 		struct queue *queue = registry_queue(&branch->broker->registry, *id);
@@ -199,18 +259,27 @@ static void release_queues(struct branch *branch)
 	array_free(&branch->used_ids);
 }
 
+bool branch_has_room_to_prepare(const struct transaction *transaction, struct status *status)
+{
+	const struct broker *broker = transaction->broker;
+
+	return broker->prepared_bytes + transaction->bytes <= broker->options.transaction_bytes ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The sends of all prepared branches would pass %zu bytes; "
+			   "decide some, or raise limits.transaction_bytes.",
+			   broker->options.transaction_bytes);
+}
+
 bool branch_prepare(struct branch *branch, struct status *status)
 {
-	struct broker *broker = branch->broker;
-
-	if (broker->prepared_bytes + branch->transaction->bytes > broker->options.transaction_bytes)
-		return status_fail(status, STATUS_TOO_LARGE,
-				   "The sends of all prepared branches would pass %zu bytes; "
-				   "decide some, or raise limits.transaction_bytes.",
-				   broker->options.transaction_bytes);
+	if (!branch_has_room_to_prepare(branch->transaction, status))
+		return false;
 	transaction_release_payer(branch->transaction);
 	branch->state = BRANCH_PREPARED;
-	branch->prepared_ms = broker_now_ms(broker);
+	/* A pact's record has been stored with its parts. */
+	if (branch->transaction->pact)
+		return true;
+	branch->prepared_ms = broker_now_ms(branch->broker);
 	branch_save(branch);
 	branch_save_sends(branch);
 	branch_claim_queues(branch);
@@ -273,7 +342,8 @@ static void branch_free(struct branch *branch)
 	list_each(participant, &branch->participants, struct participant, in_branch)
 		participant_free(participant);
 	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
-	name_map_remove(&branch->broker->branches_by_xid, &branch->named);
+	if (!branch->pact_id)
+		name_map_remove(&branch->broker->branches_by_xid, &branch->named);
 	id_map_remove(&branch->broker->branches_by_id, branch->id);
 	link_remove(&branch->link);
 	array_free(&branch->send_record_ids);
@@ -335,9 +405,19 @@ bool branches_let_go(const struct broker *broker, uint64_t id, const char *label
 				status, STATUS_BUSY,
 				"%s is part of prepared transaction %" PRIu64
 				"; let its manager decide it, or force its commit or rollback.",
-				label, branch->id);
+				label, branch_public_id(branch));
 	}
 	return true;
+}
+
+void branches_release(struct broker *broker, slot_set slots)
+{
+	list_each(branch, &broker->branches, struct branch, link) {
+		if (slots & slot_bit(branch->slot)) {
+			release_queues(branch);
+			branch_free(branch);
+		}
+	}
 }
 
 void branches_free(struct broker *broker)

@@ -26,6 +26,9 @@ struct branch {
 	struct broker *broker;
 	uint64_t id;
 	struct xid xid;
+	unsigned slot;    /* in a cluster, it goes with that */
+	uint64_t pact_id; /* not 0 if it is only a part, and has no xid; see pact.h */
+	uint64_t gate;    /* of a part that is not stored: its node's, when it was sealed */
 	enum branch_state state;
 	struct transaction *transaction;
 
@@ -51,11 +54,25 @@ static inline bool branch_is_forced(const struct branch *branch)
 	return branch->state == BRANCH_FORCED_COMMIT || branch->state == BRANCH_FORCED_ROLLBACK;
 }
 
+/* By which operators know it. */
+static inline uint64_t branch_public_id(const struct branch *branch)
+{
+	return branch->pact_id ? branch->pact_id : branch->id;
+}
+
+/* The owner of that slot is the home of the xid's branch. */
+unsigned xid_slot(struct xid xid);
+
+/* The same bytes for the same xid. Decoding borrows them. */
+void xid_encode(struct buffer *out, struct xid xid);
+struct xid xid_decode(struct slice bytes);
+
 struct branch *branch_find(const struct broker *broker, struct xid xid);
 struct branch *branch_by_id(const struct broker *broker, uint64_t id);
 
-/* Lists one without a transaction. The xid must be new, and the id higher than any other. */
+/* Lists one without a transaction. The xid must be new. */
 struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid);
+struct branch *branch_create_part(struct broker *broker, uint64_t id, uint64_t pact_id);
 
 /* Makes an active one, of which the session is the first participant. */
 bool branch_begin(struct session *session, struct xid xid, struct status *status);
@@ -66,6 +83,7 @@ void branch_join(struct branch *branch, struct session *session);
 /* Refuses because of its state. */
 bool branch_refuse(const struct branch *branch, struct status *status);
 
+bool branch_has_room_to_prepare(const struct transaction *transaction, struct status *status);
 bool branch_prepare(struct branch *branch, struct status *status);
 
 /* These end its transaction, if it has one. The caller then sets its state, or forgets it. */
@@ -84,6 +102,10 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 /* Adds the ids of the destinations and queues that its transaction sends to or takes from. */
 void branch_add_used_ids(const struct branch *branch, id_set *ids);
 
+/* The slots of the lasting destinations among those. The second adds its own. */
+slot_set branch_used_slots(const struct branch *branch);
+slot_set branch_slots(const struct branch *branch);
+
 /* Notes what one that is prepared uses, in it and in those queues. */
 void branch_claim_queues(struct branch *branch);
 
@@ -94,7 +116,8 @@ void branches_leave(struct session *session, const char *cause);
 bool branches_let_go(const struct broker *broker, uint64_t id, const char *label,
 		     struct status *status);
 
-/* Changes nothing that is stored. */
+/* These change nothing that is stored. */
+void branches_release(struct broker *broker, slot_set slots);
 void branches_free(struct broker *broker);
 
 /* branch_record.c */
@@ -102,5 +125,7 @@ void branches_free(struct broker *broker);
 /* An active one is stored as aborted, which is what a restart would make of it. */
 void branch_save(struct branch *branch);
 void branch_save_sends(struct branch *branch);
-bool branch_restore(struct broker *broker, const struct record *record);
-bool branch_restore_send(struct broker *broker, const struct record *record);
+
+/* Each passes over what belongs to none of those slots. */
+bool branch_restore(struct broker *broker, const struct record *record, slot_set slots);
+bool branch_restore_send(struct broker *broker, const struct record *record, slot_set slots);

@@ -4,6 +4,7 @@
  */
 #include "base/fields.h"
 #include "broker/branch.h"
+#include "broker/pact.h"
 
 enum branch_tag {
 	TAG_STATE = 1,
@@ -16,6 +17,9 @@ enum branch_tag {
 	TAG_STARTED,
 	TAG_PREPARED,
 	TAG_HELD, /* varints: the queue's id and the position of each */
+	TAG_PACT,
+	TAG_PACT_ID, /* these two are a part's, which has no xid */
+	TAG_SLOT,
 	TAG_COUNT,
 };
 
@@ -29,6 +33,8 @@ enum send_tag {
 	SEND_CLIENT_HASH,
 	SEND_PRODUCER,
 	SEND_NUMBER,
+	SEND_PART_ID,
+	SEND_PART_SLOT,
 	SEND_TAG_COUNT,
 };
 
@@ -60,13 +66,22 @@ static void add_held(struct buffer *out, const struct transaction *transaction)
 
 void branch_save(struct branch *branch)
 {
+	const struct pact *pact = branch->transaction ? branch->transaction->pact : NULL;
+	enum branch_state state = branch->state == BRANCH_ACTIVE ? BRANCH_ABORTED : branch->state;
 	struct buffer record = {0};
+	struct buffer parts = {0};
 	struct buffer held = {0};
 
-	if (branch->state == BRANCH_PREPARED)
+	if (pact && pact->stage == PACT_STORED) {
+		state = BRANCH_PREPARED;
+		pact_encode(pact, &parts);
+	}
+	if (branch->transaction && state == BRANCH_PREPARED)
 		add_held(&held, branch->transaction);
-	fields_put_number(&record, TAG_STATE,
-			  branch->state == BRANCH_ACTIVE ? BRANCH_ABORTED : branch->state);
+	fields_put_number(&record, TAG_STATE, state);
+	fields_put_bytes(&record, TAG_PACT, buffer_slice(&parts));
+	fields_put_number(&record, TAG_PACT_ID, branch->pact_id);
+	fields_put_number(&record, TAG_SLOT, branch->pact_id ? branch->slot : 0);
 	put_xid(&record, TAG_FORMAT, branch->xid);
 	fields_put_bytes(&record, TAG_USER, slice_of(branch->user));
 	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(branch->client_id));
@@ -78,6 +93,7 @@ void branch_save(struct branch *branch)
 			   buffer_slice(&record));
 	branch->stored = true;
 	buffer_free(&record);
+	buffer_free(&parts);
 	buffer_free(&held);
 }
 
@@ -93,10 +109,12 @@ static void save_send(struct branch *branch, const struct posting *posting)
 	put_xid(&record, SEND_FORMAT, branch->xid);
 	fields_put_bytes(&record, SEND_DESTINATION_IDS, buffer_slice(&ids));
 	fields_put_bytes(&record, SEND_HEAD, posting->message->head);
-	fields_put_bytes(&record, SEND_BODY, posting->message->body);
+	fields_put_bytes(&record, SEND_BODY, posting->message->content);
 	fields_put_number(&record, SEND_CLIENT_HASH, posting->sender.client_hash);
 	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(posting->producer));
 	fields_put_number(&record, SEND_NUMBER, posting->number);
+	fields_put_number(&record, SEND_PART_ID, branch->pact_id ? branch->id : 0);
+	fields_put_number(&record, SEND_PART_SLOT, branch->pact_id ? branch->slot : 0);
 	journal_put_record(journal, RECORD_BRANCH_SEND, record_id, buffer_slice(&record));
 	id_set_add(&branch->send_record_ids, record_id);
 	buffer_free(&record);
@@ -128,18 +146,38 @@ static bool restore_held(struct transaction *transaction, struct slice encoded)
 	return whole && !reader.failed;
 }
 
-bool branch_restore(struct broker *broker, const struct record *record)
+static bool is_in(slot_set slots, const struct field *first_of_xid, bool is_part,
+		  uint64_t part_slot)
+{
+	return slots & slot_bit(is_part ? (unsigned)(part_slot % SLOT_COUNT)
+					: xid_slot(read_xid(first_of_xid)));
+}
+
+bool branch_restore(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct field field[TAG_COUNT];
 	struct status unused;
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
 	    field[TAG_STATE].number == BRANCH_ACTIVE ||
-	    field[TAG_STATE].number >= BRANCH_STATE_COUNT ||
-	    branch_find(broker, read_xid(&field[TAG_FORMAT])))
+	    field[TAG_STATE].number >= BRANCH_STATE_COUNT)
 		return false;
-	struct branch *branch = branch_create(broker, record->id, read_xid(&field[TAG_FORMAT]));
 
+	uint64_t pact_id = field[TAG_PACT_ID].number;
+
+	/* A part that uses only temporary destinations may be here without its slot. */
+	if (!is_in(slots, &field[TAG_FORMAT], pact_id, field[TAG_SLOT].number) ||
+	    branch_by_id(broker, record->id))
+		return true;
+	if (!pact_id && branch_find(broker, read_xid(&field[TAG_FORMAT])))
+		return false;
+
+	struct branch *branch =
+		pact_id ? branch_create_part(broker, record->id, pact_id)
+			: branch_create(broker, record->id, read_xid(&field[TAG_FORMAT]));
+
+	if (pact_id)
+		branch->slot = (unsigned)(field[TAG_SLOT].number % SLOT_COUNT);
 	branch->stored = true;
 	branch->state = (enum branch_state)field[TAG_STATE].number;
 	branch->user = slice_to_string(field[TAG_USER].bytes);
@@ -154,19 +192,26 @@ bool branch_restore(struct broker *broker, const struct record *record)
 	}
 	branch->transaction = transaction_create(broker, NULL, &unused);
 	branch->transaction->branch = branch;
+	if (field[TAG_PACT].bytes.length)
+		return pact_restore(branch->transaction, field[TAG_PACT].bytes);
 	return restore_held(branch->transaction, field[TAG_HELD].bytes);
 }
 
-bool branch_restore_send(struct broker *broker, const struct record *record)
+bool branch_restore_send(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct field field[SEND_TAG_COUNT];
 	struct status unused;
 
 	if (!fields_read(blob_slice(record->bytes), field, SEND_TAG_COUNT))
 		return false;
-	struct branch *branch = branch_find(broker, read_xid(&field[SEND_FORMAT]));
+	uint64_t part_id = field[SEND_PART_ID].number;
+	struct branch *branch = part_id ? branch_by_id(broker, part_id)
+					: branch_find(broker, read_xid(&field[SEND_FORMAT]));
 	struct reader ids = reader_of(field[SEND_DESTINATION_IDS].bytes);
 
+	if (!is_in(slots, &field[SEND_FORMAT], part_id, field[SEND_PART_SLOT].number) ||
+	    (branch && id_set_has(&branch->send_record_ids, record->id)))
+		return true;
 	if (!branch || !branch->transaction)
 		return false;
 	struct posting posting = {

@@ -5,10 +5,12 @@
 #include "broker/branch.h"
 #include "broker/destination.h"
 #include "broker/job.h"
+#include "broker/ledger_port.h"
 #include "broker/policy.h"
 #include "broker/recovery.h"
 #include "broker/redelivery.h"
 #include "broker/session_state.h"
+#include "broker/transit.h"
 
 /* Tags start from the time, so that those of an earlier run are lower than any of this one. */
 enum {
@@ -32,6 +34,8 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->wall_lead_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
+	territory_init(&broker->territory, options->envoy, store->ledger ? store->ledger->seat : 0);
+	broker->journal.territory = &broker->territory;
 	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
 	list_init(&broker->deleted_queues);
 	list_init(&broker->sessions);
@@ -80,14 +84,20 @@ void broker_set_options(struct broker *broker, const struct broker_options *opti
 	broker->cache.max_bytes = options->cache_bytes;
 }
 
+void broker_close_batch(struct broker *broker)
+{
+	transit_save(broker);
+	sequences_save(broker);
+	journal_flush(&broker->journal);
+}
+
 void broker_run(struct broker *broker)
 {
 	/* A half-loaded queue must not expire or dispatch anything. */
 	if (broker->phase == BROKER_SERVING || broker->phase == BROKER_STOPPING)
 		scheduler_run(&broker->scheduler);
 	cache_trim(&broker->cache);
-	sequences_save(broker);
-	journal_flush(&broker->journal);
+	broker_close_batch(broker);
 }
 
 int64_t broker_next_ms(const struct broker *broker)
@@ -133,6 +143,7 @@ void broker_free(struct broker *broker)
 	route_free(&broker->route);
 	meter_free(&broker->meter);
 	pause_clear(&broker->pause);
+	territory_free(&broker->territory);
 	cache_free(&broker->cache);
 	scheduler_free(&broker->scheduler);
 	free(broker->identity);

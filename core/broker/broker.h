@@ -14,6 +14,7 @@
 #include "broker/registry.h"
 #include "broker/route.h"
 #include "broker/sequences.h"
+#include "broker/territory.h"
 
 struct job_report;
 
@@ -41,8 +42,12 @@ struct broker_options {
 	const char *shared_client_ids; /* patterns with commas between, or NULL */
 	const char *fresh_identity;    /* random; taken if the store has none yet */
 
-	/* Gets, while loading, each record that the broker keeps for others. False on damage. */
-	bool (*restore_record)(void *context, const struct record *record);
+	/* Gets each record that the broker keeps for others, while it loads those slots. False on
+	 * damage. */
+	bool (*restore_record)(void *context, const struct record *record, slot_set slots);
+	/* Only in a cluster. The first gets another node's changes to such records. */
+	bool (*follow_record)(void *context, const struct record *record, bool deleted);
+	struct envoy *envoy;
 	/* Is told, in the batch that stores it, that a job is accepted or has ended. May be NULL.
 	 */
 	void (*note_job)(void *context, const struct job_report *report);
@@ -69,6 +74,7 @@ struct broker {
 	int64_t wall_lead_ms;  /* of the wall clock over the steady one */
 	int64_t armed_lead_ms; /* what it was when the queues last set their timers */
 	struct journal journal;
+	struct territory territory;
 	struct cache cache;
 	size_t reads_outstanding;
 
@@ -125,6 +131,9 @@ static inline int64_t broker_steady_ms(const struct broker *broker)
 
 void broker_set_time(struct broker *broker, struct instant now);
 void broker_set_options(struct broker *broker, const struct broker_options *options);
+
+/* Hands what has changed to the store. Only between calls, as at the end of a turn. */
+void broker_close_batch(struct broker *broker);
 
 /* Does a turn's work, and hands what changed to the store. */
 void broker_run(struct broker *broker);

@@ -22,6 +22,7 @@ struct browse {
 	size_t listed_bytes;
 	bool has_next;
 	struct scan_point next;
+	void *relay; /* in place of the rest, if another node does the browsing */
 };
 
 #define BROWSE_START ((struct scan_point){PRIORITY_COUNT - 1, 0})

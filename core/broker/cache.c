@@ -104,6 +104,28 @@ void cache_release(struct cache *cache, const struct entry *entry)
 		drop(cache, cached);
 }
 
+void cache_export(struct cache *cache, struct entry *entry)
+{
+	struct cached *cached = id_map_get(&cache->by_id, entry->message_id);
+
+	if (entry->flags & ENTRY_DURABLE) {
+		/* Its claim goes with it. */
+	} else if (cached && cached->unclaimed) {
+		cached->unclaimed--;
+		put(cache, cached, 1, 0);
+	} else {
+		journal_claims(cache->journal, CHANGE_ADD_CLAIMS,
+			       (struct claims){entry->message_id, .kept = 1});
+		journal_claims(cache->journal, CHANGE_DROP_CLAIMS,
+			       (struct claims){entry->message_id, .lent = 1});
+	}
+	entry->flags |= ENTRY_DURABLE;
+	if (cached && entry->flags & ENTRY_SHARED)
+		cached->entries = 0;
+	else if (cached)
+		drop(cache, cached);
+}
+
 struct message *cache_get(const struct cache *cache, uint64_t message_id, enum need need)
 {
 	const struct cached *cached = id_map_get(&cache->by_id, message_id);

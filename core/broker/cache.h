@@ -40,6 +40,9 @@ void cache_share(struct cache *cache, uint64_t message_id, uint32_t durable_entr
 /* Accounts for the end of an entry. The message goes with its last one. */
 void cache_release(struct cache *cache, const struct entry *entry);
 
+/* Makes the entry durable if it is not, since it leaves for another node. */
+void cache_export(struct cache *cache, struct entry *entry);
+
 /* Borrowed until the cache next changes. NULL if less than is needed is in memory. */
 struct message *cache_get(const struct cache *cache, uint64_t message_id, enum need need);
 

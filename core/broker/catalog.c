@@ -4,7 +4,7 @@
 #include "broker/policy.h"
 #include "broker/subscription.h"
 
-/* One set of tags serves all three records. */
+/* One set of tags serves all its records. */
 enum catalog_tag {
 	TAG_PAUSE = 1,
 	TAG_TYPE,
@@ -17,12 +17,14 @@ enum catalog_tag {
 	TAG_CLIENT_ID,
 	TAG_SELECTOR,
 	TAG_NO_LOCAL,
+	TAG_SLOT,
 	TAG_COUNT,
 };
 
 static void put(struct broker *broker, enum record_kind kind, uint64_t id, struct buffer *record)
 {
 	journal_put_record(&broker->journal, kind, id, buffer_slice(record));
+	broker->territory.catalog_batch = broker->journal.latest_batch;
 	buffer_free(record);
 }
 
@@ -41,7 +43,8 @@ bool catalog_restore_broker(struct broker *broker, const struct record *record)
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return false;
-	if (field[TAG_NAME].bytes.length)
+	pause_clear(&broker->pause);
+	if (field[TAG_NAME].bytes.length && !broker->identity)
 		broker->identity = slice_to_string(field[TAG_NAME].bytes);
 	return pause_decode(&broker->pause, field[TAG_PAUSE].bytes);
 }
@@ -51,7 +54,7 @@ void catalog_save_destination(const struct destination *destination)
 
 	struct buffer record = {0};
 
-	if (destination->owner_session_id)
+	if (destination->owner_session_id || destination->foreign)
 		return;
 
 	pause_encode(&destination->pause, &record, TAG_PAUSE);
@@ -64,34 +67,50 @@ void catalog_save_destination(const struct destination *destination)
 	put(destination->broker, RECORD_DESTINATION, destination->id, &record);
 }
 
+static bool describe(struct destination *destination, const struct field *field)
+{
+	struct blob *before = destination->own_attributes;
+	struct slice attributes = field[TAG_ATTRIBUTES].bytes;
+
+	destination->created_ms = (int64_t)field[TAG_CREATED].number;
+	destination->configured = field[TAG_CONFIGURED].number;
+	destination->takes_dead_letters = field[TAG_TAKES_DEAD_LETTERS].number;
+	if (!slice_equal(attributes, blob_slice(before))) {
+		destination->own_attributes = attributes.length ? blob_create(attributes) : NULL;
+		policies_resolve(destination);
+		blob_release(before);
+	}
+	pause_clear(&destination->pause);
+	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes);
+}
+
 bool catalog_restore_destination(struct broker *broker, const struct record *record)
 {
+	struct destination *known = registry_destination(&broker->registry, record->id);
 	struct field field[TAG_COUNT];
 	struct status unused;
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
 	    field[TAG_TYPE].number > DESTINATION_TOPIC)
 		return false;
+	if (known)
+		return describe(known, field);
+
 	enum destination_type type = (enum destination_type)field[TAG_TYPE].number;
 	struct slice name = field[TAG_NAME].bytes;
+	struct destination *namesake = registry_find(&broker->registry, type, name);
 
-	if (!name_check(name, "", &unused) || registry_find(&broker->registry, type, name))
+	if (!name_check(name, "", &unused) ||
+	    (namesake && !namesake->stands_in && !namesake->owner_session_id))
 		return false;
-	struct destination *destination = destination_restore(broker, record->id, type, name, 0);
-
-	destination->created_ms = (int64_t)field[TAG_CREATED].number;
-	destination->configured = field[TAG_CONFIGURED].number;
-	destination->takes_dead_letters = field[TAG_TAKES_DEAD_LETTERS].number;
-	if (field[TAG_ATTRIBUTES].bytes.length) {
-		destination->own_attributes = blob_create(field[TAG_ATTRIBUTES].bytes);
-		policies_resolve(destination);
-	}
-	return pause_decode(&destination->pause, field[TAG_PAUSE].bytes);
+	if (namesake)
+		destination_delete(namesake);
+	return describe(destination_restore(broker, record->id, type, name, 0), field);
 }
 
 void catalog_forget_destination(const struct destination *destination)
 {
-	if (!destination->owner_session_id)
+	if (!destination->owner_session_id && !destination->foreign)
 		journal_delete_record(&destination->broker->journal, RECORD_DESTINATION,
 				      destination->id);
 }
@@ -112,6 +131,7 @@ void catalog_save_subscription(const struct queue *queue)
 bool catalog_restore_subscription(struct broker *broker, const struct record *record)
 {
 	struct field field[TAG_COUNT];
+	struct queue *known = registry_queue(&broker->registry, record->id);
 	struct selector *selector;
 	struct status unused;
 
@@ -122,19 +142,25 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 	struct subscription_spec spec = {field[TAG_NAME].bytes, field[TAG_CLIENT_ID].bytes,
 					 field[TAG_NO_LOCAL].number};
 
-	if (!topic || topic->type != DESTINATION_TOPIC ||
-	    registry_queue(&broker->registry, record->id) ||
+	if (!topic || topic->type != DESTINATION_TOPIC || (known && known->destination != topic) ||
 	    !selector_parse(field[TAG_SELECTOR].bytes, &selector, &unused))
 		return false;
-	return pause_decode(&subscription_restore(topic, record->id, true, &spec, selector)->pause,
-			    field[TAG_PAUSE].bytes);
+	if (known) {
+		selector_free(known->subscription.selector);
+		known->subscription.selector = selector;
+		pause_clear(&known->pause);
+	} else {
+		known = subscription_restore(topic, record->id, true, &spec, selector);
+	}
+	return pause_decode(&known->pause, field[TAG_PAUSE].bytes);
 }
 
 void catalog_forget_queue(const struct queue *queue)
 {
 	struct journal *journal = &queue->broker->journal;
+	struct buffer record = {0};
 
-	if (!queue->durable)
+	if (!queue->durable || queue->destination->foreign)
 		return;
 	if (queue->subscription.id)
 		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);
@@ -142,5 +168,43 @@ void catalog_forget_queue(const struct queue *queue)
 		journal_delete_record(journal, RECORD_DISPATCH_MARKS, queue->id);
 	if (queue->front.stored)
 		journal_delete_record(journal, RECORD_FRONT, queue->id);
-	journal_put_record(journal, RECORD_DELETED_QUEUE, queue->id, (struct slice){0});
+	fields_put_number(&record, TAG_SLOT, queue->slot);
+	put(queue->broker, RECORD_DELETED_QUEUE, queue->id, &record);
+}
+
+unsigned catalog_slot_of_deleted(const struct record *record)
+{
+	struct field field[TAG_COUNT];
+
+	fields_read(blob_slice(record->bytes), field, TAG_COUNT);
+	return (unsigned)(field[TAG_SLOT].number % SLOT_COUNT);
+}
+
+static bool follow_broker(struct broker *broker, const struct record *record)
+{
+	bool sound = catalog_restore_broker(broker, record);
+
+	array_each(destination, &broker->registry.by_name)
+		pause_changed(*destination);
+	return sound;
+}
+
+bool catalog_follow(struct broker *broker, const struct record *record, bool deleted)
+{
+	struct destination *destination = registry_destination(&broker->registry, record->id);
+	struct queue *queue = registry_queue(&broker->registry, record->id);
+
+	if (record->kind == RECORD_BROKER)
+		return follow_broker(broker, record);
+	if (deleted && destination)
+		destination_delete(destination);
+	else if (deleted && queue)
+		queue_delete(queue);
+	if (deleted)
+		return true;
+	if (record->kind == RECORD_SUBSCRIPTION)
+		return catalog_restore_subscription(broker, record);
+	if (destination)
+		destination_wake_producers(destination);
+	return catalog_restore_destination(broker, record);
 }

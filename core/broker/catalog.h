@@ -19,3 +19,9 @@ void catalog_forget_queue(const struct queue *queue);
 bool catalog_restore_broker(struct broker *broker, const struct record *record);
 bool catalog_restore_destination(struct broker *broker, const struct record *record);
 bool catalog_restore_subscription(struct broker *broker, const struct record *record);
+
+/* The slot of a RECORD_DELETED_QUEUE. */
+unsigned catalog_slot_of_deleted(const struct record *record);
+
+/* Takes in another node's change to one of the first three. False on damage. */
+bool catalog_follow(struct broker *broker, const struct record *record, bool deleted);

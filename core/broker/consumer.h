@@ -53,6 +53,14 @@ static inline bool consumer_has_room(const struct consumer *consumer)
 		consumer->unsettled - consumer->seen < consumer->prefetch);
 }
 
+/* These refuse a session with that many, and what cannot be done with a list of destinations. */
+bool consumer_check_count(size_t count, struct status *status);
+bool consumer_check_list(const struct consumer_spec *spec, struct status *status);
+
+/* Refusals of settlements. The second returns the status. */
+bool settlement_check_id(uint64_t entry_id, uint64_t highest_delivered_id, struct status *status);
+const struct status *settlement_is_stale(struct status *status);
+
 /* It has no tap yet. */
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec);
 void consumer_attach(struct consumer *consumer, struct queue *queue);

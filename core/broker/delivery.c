@@ -155,6 +155,10 @@ void delivery_blame(struct broker *broker, struct delivery *delivery, uint32_t n
 
 void delivery_free(struct delivery *delivery)
 {
+	const struct consumer *consumer = delivery->consumer;
+
+	if ((!delivery->held || consumer) && consumer->session->events->released)
+		consumer->session->events->released(consumer->context, delivery->tag);
 	take_from_consumer(delivery);
 	free(delivery);
 }

@@ -26,6 +26,8 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 	destination->wildcard =
 		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
 	destination->owner_session_id = owner_session_id;
+	destination->slot = slot_of(type, name);
+	destination->foreign = territory_lacks(&broker->territory, destination);
 	destination->created_ms = broker_now_ms(broker);
 	destination->used_ms = broker_steady_ms(broker);
 	destination->admit_parked.run = send_admit_parked;
@@ -46,6 +48,7 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 	struct destination *destination = destination_restore(
 		broker, journal_take_id(&broker->journal), type, name, owner_session_id);
 
+	destination->stands_in = destination->foreign && !owner_session_id;
 	catalog_save_destination(destination);
 	temporaries_announce(destination, true);
 	if (type == DESTINATION_QUEUE && !owner_session_id)
@@ -236,6 +239,8 @@ static bool is_in_use(const struct destination *destination)
 	bool has_subscriptions =
 		destination->type == DESTINATION_TOPIC && !list_empty(&destination->queues);
 
+	if (destination->foreign)
+		return !destination->stands_in || destination->job_id;
 	return destination->configured || destination->owner_session_id ||
 	       destination->pause.scope || destination->broker->pause.scope ||
 	       destination->job_id || destination->uncommitted_sends || destination->dead_letters ||

@@ -31,6 +31,11 @@ struct destination {
 	enum destination_type type;
 	struct slice name;
 	bool wildcard;
+	unsigned slot;
+	bool foreign;          /* see territory.h */
+	bool stands_in;        /* for a foreign one that its owner has yet to create */
+	size_t told_consumers; /* by its owner, to the other nodes */
+	bool has_told_consumers;
 	uint64_t owner_session_id; /* not 0 if it is temporary */
 	int64_t created_ms;
 

@@ -98,7 +98,7 @@ static struct finding find_prepared(const struct queue *queue)
 		waiting(queue, CAUSE_PREPARED, queue->counts[ENTRY_HELD] + queue->uncommitted,
 			broker_now_ms(queue->broker) - branch->prepared_ms);
 
-	finding.branch_id = branch->id;
+	finding.branch_id = branch_public_id(branch);
 	return is_notable(queue->broker, finding.for_ms) ? finding : nothing;
 }
 

@@ -51,7 +51,7 @@ static bool is_within_mark(struct queue *queue, const struct entry *entry)
 }
 
 /* With nothing out, every entry's own flag tells the truth, and a crash need flag no more. */
-static void drop_marks_if_quiet(struct queue *queue)
+void dispatch_drop_marks(struct queue *queue)
 {
 	if (!queue->dispatch_marks || queue->counts[ENTRY_IN_FLIGHT] || queue->counts[ENTRY_HELD])
 		return;
@@ -235,7 +235,8 @@ static enum outcome serve(struct queue *queue, struct tap *tap)
 
 static bool is_stopped(const struct queue *queue)
 {
-	return list_empty(&queue->taps) || pause_of_queue(queue) & PAUSE_CONSUMERS;
+	return list_empty(&queue->taps) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
+	       queue->broker->territory.held & slot_bit(queue->slot);
 }
 
 /* Takes the first willing tap of the highest priority. */
@@ -261,7 +262,7 @@ static size_t run(struct task *task)
 	size_t used = 0;
 
 	if (is_stopped(queue)) {
-		drop_marks_if_quiet(queue);
+		dispatch_drop_marks(queue);
 		return 0;
 	}
 	list_init(&unserved);
@@ -351,7 +352,7 @@ bool dispatch_has_nothing_for(struct queue *queue, struct tap *tap)
 	bool halts;
 	const struct entry *due = next_in_order(queue, tap, &halts);
 
-	if (is_stopped(queue) || tap->stands_by || halts)
+	if (pause_of_queue(queue) & PAUSE_CONSUMERS || tap->stands_by || halts)
 		return true;
 	if (due)
 		return false;

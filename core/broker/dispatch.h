@@ -30,3 +30,6 @@ bool dispatch_has_nothing_for(struct queue *queue, struct tap *tap);
 
 /* Flags, after a crash, what the queue's RECORD_DISPATCH_MARKS says may have gone out. */
 bool dispatch_recover(struct queue *queue, struct slice record);
+
+/* Deletes its marks from the store, unless a message is out. */
+void dispatch_drop_marks(struct queue *queue);

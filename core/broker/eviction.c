@@ -38,7 +38,7 @@ void eviction_make_room(struct queue *queue, struct load wanted)
 	const struct attributes *limits = &queue->destination->attributes;
 	struct load before = queue->load;
 
-	while (eviction_applies(queue) &&
+	while (eviction_applies(queue) && !queue->destination->foreign &&
 	       (grows_past(limits->max_messages, before.messages,
 			   queue->load.messages + wanted.messages) ||
 		grows_past(limits->max_bytes, before.bytes, queue->load.bytes + wanted.bytes))) {

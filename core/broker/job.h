@@ -127,6 +127,11 @@ size_t jobs_running(const struct broker *broker);
 
 /* For the broker itself. */
 bool job_restore(struct broker *broker, const struct record *record);
-bool job_restore_skips(struct broker *broker, const struct record *record);
+bool job_restore_skips(struct broker *broker, const struct record *record, slot_set slots);
+/* In a cluster, the owner of a job's source runs it, and the other nodes follow its record. */
+bool job_follow(struct broker *broker, const struct record *record, bool deleted);
+bool jobs_take_over(struct broker *broker);
+void jobs_release(struct broker *broker, slot_set slots);
+
 void jobs_suspend(struct broker *broker, const struct status *reason);
 void jobs_free(struct broker *broker);

@@ -3,6 +3,7 @@
 #include "base/fields.h"
 
 enum {
+	SKIPPED_STARTS = 1000,
 	/*
 	 * The stored ceiling runs ahead of the ids in use, so issuing one writes nothing. It is
 	 * raised with half the lead left, and producers wait with a quarter left, which is more
@@ -31,9 +32,9 @@ void journal_init(struct journal *journal, struct store_port *store, struct sche
 	list_init(&journal->sleepers);
 }
 
-static void batch_free(struct journal_batch *own)
+void batch_clear(struct batch *batch)
 {
-	array_each(change, &own->batch.changes) {
+	array_each(change, &batch->changes) {
 		if (change->kind == CHANGE_PUT_MESSAGE)
 			message_release(change->claims.message);
 		else if (change->kind == CHANGE_PUT_ENTRY)
@@ -41,8 +42,8 @@ static void batch_free(struct journal_batch *own)
 		else if (change->kind == CHANGE_PUT_RECORD)
 			blob_release(change->record.bytes);
 	}
-	array_free(&own->batch.changes);
-	free(own);
+	array_free(&batch->changes);
+	array_free(&batch->witnesses);
 }
 
 static void on_durable(struct batch *batch)
@@ -53,7 +54,8 @@ static void on_durable(struct batch *batch)
 	assert(own->number == journal->durable_batch + 1);
 	journal->durable_batch = own->number;
 	journal->uncommitted_bytes -= own->bytes;
-	batch_free(own);
+	batch_clear(batch);
+	free(own);
 
 	for (struct request *request;
 	     (request = list_first(&journal->requests, struct request, link)) &&
@@ -66,6 +68,12 @@ static void on_durable(struct batch *batch)
 
 static void add(struct journal *journal, const struct change *change, size_t payload_bytes)
 {
+	/* The ceiling on ids is this node's own, whatever they are taken for. */
+	if (journal->diversion && change->record.kind != RECORD_IDS) {
+		assert(change->kind >= CHANGE_PUT_RECORD);
+		array_push(&journal->diversion->changes, *change);
+		return;
+	}
 	if (!journal->open) {
 		journal->open = NEW(struct journal_batch);
 		journal->open->batch.done = on_durable;
@@ -117,9 +125,12 @@ uint64_t journal_open_batch(const struct journal *journal)
 void journal_flush(struct journal *journal)
 {
 	struct journal_batch *closed = journal->open;
+	struct envoy *envoy = journal->territory->envoy;
 
 	journal->open = NULL;
-	if (closed)
+	if (closed && envoy)
+		envoy->commit(envoy, &closed->batch);
+	else if (closed)
 		journal->store->commit(journal->store, &closed->batch);
 }
 
@@ -143,50 +154,84 @@ void journal_wake_at_commit(struct journal *journal, struct task *task)
 	scheduler_sleep_in(&journal->sleepers, task);
 }
 
+/* A node of a cluster issues only its seat's share of the numbers. */
+static uint64_t id_lead(const struct journal *journal)
+{
+	return (uint64_t)ID_LEAD * (journal->territory->envoy ? SEAT_COUNT : 1);
+}
+
 bool journal_is_congested(struct journal *journal)
 {
 	return journal->uncommitted_bytes > journal->max_uncommitted_bytes ||
-	       journal->next_id + ID_LEAD / 4 >
+	       journal->next_id + id_lead(journal) / 4 >
 		       watermark_durable(&journal->id_ceiling, journal->durable_batch);
 }
 
 static void put_id_ceiling(struct journal *journal, uint64_t ceiling)
 {
+	const struct territory *territory = journal->territory;
 	struct buffer record = {0};
 
 	fields_put_number(&record, TAG_ID_CEILING, ceiling);
-	journal_put_record(journal, RECORD_IDS, 0, buffer_slice(&record));
+	journal_put_record(journal, RECORD_IDS, territory->envoy ? territory->seat + 1 : 0,
+			   buffer_slice(&record));
 	buffer_free(&record);
 }
 
 static void raise_id_ceiling(struct journal *journal)
 {
-	put_id_ceiling(journal, journal->next_id + ID_LEAD);
-	watermark_raise(&journal->id_ceiling, journal->next_id + ID_LEAD, journal->latest_batch);
+	put_id_ceiling(journal, journal->next_id + id_lead(journal));
+	watermark_raise(&journal->id_ceiling, journal->next_id + id_lead(journal),
+			journal->latest_batch);
+}
+
+static void keep_id_lead(struct journal *journal)
+{
+	if (journal->next_id + id_lead(journal) / 2 > journal->id_ceiling.latest.level)
+		raise_id_ceiling(journal);
 }
 
 uint64_t journal_take_id(struct journal *journal)
 {
-	if (journal->next_id + ID_LEAD / 2 > journal->id_ceiling.latest.level)
-		raise_id_ceiling(journal);
-	return journal->next_id++;
+	keep_id_lead(journal);
+
+	uint64_t id = territory_next(journal->territory, journal->next_id - 1);
+
+	journal->next_id = id + 1;
+	return id;
+}
+
+void journal_pass_id(struct journal *journal, uint64_t id)
+{
+	if (id < journal->next_id)
+		return;
+	journal->next_id = id + 1;
+	keep_id_lead(journal);
 }
 
 void journal_skip_ids(struct journal *journal, uint64_t count)
 {
-	journal->next_id += count;
+	/* Nodes share the numbers, and each start of one passes the ceilings of all. */
+	journal->next_id += journal->territory->envoy
+				    ? count * SEAT_COUNT + SKIPPED_STARTS * id_lead(journal)
+				    : count;
 	raise_id_ceiling(journal);
 }
 
-bool journal_resume_ids(struct journal *journal, struct slice record)
+bool journal_restore_ids(struct journal *journal, struct slice record)
 {
 	struct field field[TAG_ID_CEILING + 1];
 
 	if (!fields_read(record, field, COUNT_OF(field)))
 		return false;
-	journal->next_id = MAX(field[TAG_ID_CEILING].number, 1);
-	raise_id_ceiling(journal);
+	journal->next_id = MAX(field[TAG_ID_CEILING].number, journal->next_id);
 	return true;
+}
+
+void journal_resume_ids(struct journal *journal)
+{
+	journal->next_id = MAX(journal->next_id, 1);
+	raise_id_ceiling(journal);
 }
 
 void journal_close_ids(struct journal *journal)

@@ -8,12 +8,15 @@
 
 #include "broker/request.h"
 #include "broker/scheduler.h"
-#include "broker/store_port.h"
+#include "broker/territory.h"
 #include "broker/watermark.h"
 
 struct journal {
 	struct store_port *store;
 	struct scheduler *scheduler;
+	const struct territory *territory;
+	struct batch
+		*diversion; /* while it is set, it takes the records in place of the open batch */
 
 	struct journal_batch *open;
 	uint64_t latest_batch; /* that holds a change; they count from 1 */
@@ -40,6 +43,9 @@ void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t
 			struct slice bytes);
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id);
 
+/* Gives up the references of its changes, and frees them and its witnesses. */
+void batch_clear(struct batch *batch);
+
 /* The number of the batch that the next change will join. */
 uint64_t journal_open_batch(const struct journal *journal);
 
@@ -58,8 +64,12 @@ bool journal_is_congested(struct journal *journal);
 uint64_t journal_take_id(struct journal *journal);
 void journal_skip_ids(struct journal *journal, uint64_t count);
 
-/* Begins issuing ids after those of the RECORD_IDS, which is empty in a new store. */
-bool journal_resume_ids(struct journal *journal, struct slice record);
+/* Issues only higher ones from now on. */
+void journal_pass_id(struct journal *journal, uint64_t id);
+
+/* Takes each RECORD_IDS, and then begins issuing ids after all of theirs. */
+bool journal_restore_ids(struct journal *journal, struct slice record);
+void journal_resume_ids(struct journal *journal);
 
 /* Records that no more ids will be issued, so that a clean restart leaves no gap. */
 void journal_close_ids(struct journal *journal);

@@ -120,7 +120,8 @@ void meter_chart(const struct meter *meter, enum span span, uint64_t depth, int6
 		add_series(chart, &meter->series[span], meter->total);
 	for (size_t i = chart->count; i-- > 0;) {
 		chart->depths[i] = depth;
-		depth += chart->flows[i].out - chart->flows[i].in;
+		/* What has gone to another node with its queue was never counted out. */
+		depth = MAX(depth + chart->flows[i].out, chart->flows[i].in) - chart->flows[i].in;
 	}
 }
 

@@ -34,6 +34,12 @@ bool name_is_pattern(struct slice name)
 	return false;
 }
 
+bool address_is_queue_pattern(struct address address)
+{
+	return address.type == DESTINATION_QUEUE && !address.temporary &&
+	       name_is_pattern(address.name);
+}
+
 bool name_matches(struct slice pattern, struct slice name)
 {
 	struct slice part;
@@ -47,6 +53,11 @@ bool name_matches(struct slice pattern, struct slice name)
 			return false;
 	}
 	return !slice_next_part(&name, '.', &part);
+}
+
+bool name_is_virtual_consumer(struct slice name)
+{
+	return name_matches(SLICE("Consumer.*.VirtualTopic.*.>"), name);
 }
 
 bool name_covers(struct slice pattern, struct slice other)

@@ -33,9 +33,13 @@ bool name_check(struct slice name, const char *what, struct status *status);
 
 /* Whether a dot-separated part is `*` or `>`. */
 bool name_is_pattern(struct slice name);
+bool address_is_queue_pattern(struct address address);
 
 /* `*` stands for one part. `>` stands for the rest, which may be nothing, as in ActiveMQ. */
 bool name_matches(struct slice pattern, struct slice name);
+
+/* Whether a queue of that name gets copies from a virtual topic. */
+bool name_is_virtual_consumer(struct slice name);
 
 /* Whether the pattern matches every name that `other`, a name or a pattern, stands for. */
 bool name_covers(struct slice pattern, struct slice other);

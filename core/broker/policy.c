@@ -113,11 +113,16 @@ static bool could_follow(const struct attributes *attributes, const struct desti
 {
 	if (!destination_schema.check(attributes, status))
 		return false;
-	return !destination || !attributes->ordered || destination->consumers <= 1 ||
+
+	size_t consumers = !destination           ? 0
+			   : destination->foreign ? destination->told_consumers
+						  : destination->consumers;
+
+	return !attributes->ordered || consumers <= 1 ||
 	       status_fail(status, STATUS_TOO_MANY_CONSUMERS,
 			   "An ordered queue admits one consumer, and %zu are attached; close the "
 			   "others first.",
-			   destination->consumers);
+			   consumers);
 }
 
 struct destination *policies_configure(struct broker *broker, struct place place,
@@ -236,6 +241,13 @@ static void swap(struct broker *broker, const struct policy *out, struct policy 
 		enlist(broker, in);
 }
 
+static void resolve_matching(struct broker *broker, struct slice pattern)
+{
+	array_each(destination, &broker->registry.by_name)
+		if (name_matches(pattern, (*destination)->name))
+			policies_resolve(*destination);
+}
+
 /* Either may be NULL. Frees the one that does not stay. */
 static bool replace(struct broker *broker, struct slice pattern, struct policy *before,
 		    struct policy *after, struct status *status)
@@ -246,9 +258,7 @@ static bool replace(struct broker *broker, struct slice pattern, struct policy *
 		policy_free(after);
 		return false;
 	}
-	array_each(destination, &broker->registry.by_name)
-		if (name_matches(pattern, (*destination)->name))
-			policies_resolve(*destination);
+	resolve_matching(broker, pattern);
 	policy_free(before);
 	return true;
 }
@@ -311,6 +321,29 @@ bool policy_restore(struct broker *broker, const struct record *record)
 				     (enum policy_scope)field[TAG_SCOPE].number,
 				     blob_create(field[TAG_ATTRIBUTES].bytes)));
 	return true;
+}
+
+static struct policy *policy_by_id(const struct broker *broker, uint64_t id)
+{
+	array_each(policy, &broker->policies)
+		if ((*policy)->id == id)
+			return *policy;
+	return NULL;
+}
+
+bool policy_follow(struct broker *broker, const struct record *record, bool deleted)
+{
+	struct policy *before = policy_by_id(broker, record->id);
+
+	delist(broker, before);
+
+	bool sound = deleted || policy_restore(broker, record);
+	const struct policy *changed = before ? before : policy_by_id(broker, record->id);
+
+	if (changed)
+		resolve_matching(broker, slice_of(changed->pattern));
+	policy_free(before);
+	return sound;
 }
 
 void policies_free(struct broker *broker)

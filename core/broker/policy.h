@@ -53,4 +53,6 @@ bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope s
 bool policy_delete(struct broker *broker, struct policy *policy, struct status *status);
 
 bool policy_restore(struct broker *broker, const struct record *record);
+/* Takes in another node's change. False on damage. */
+bool policy_follow(struct broker *broker, const struct record *record, bool deleted);
 void policies_free(struct broker *broker);

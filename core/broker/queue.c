@@ -5,6 +5,7 @@
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
 #include "broker/redelivery.h"
+#include "broker/transit.h"
 
 /* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
 static void count_dead_letter(struct queue *queue, const struct entry *entry, bool arriving)
@@ -68,7 +69,7 @@ static size_t remove_entries(struct task *task)
 	return used;
 }
 
-static void start_removing(struct queue *queue)
+void queue_start_removing(struct queue *queue)
 {
 	list_move_last(&queue->broker->deleted_queues, &queue->link);
 	scheduler_wake(&queue->broker->scheduler, &queue->remove_entries);
@@ -88,10 +89,11 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	dispatch_init(queue);
 	groups_init(&queue->groups);
 	if (destination) {
+		queue->slot = destination->slot;
 		list_append(&destination->queues, &queue->link);
 		id_map_put(&broker->registry.queues, id, queue);
 	} else {
-		start_removing(queue);
+		list_append(&broker->deleted_queues, &queue->link);
 	}
 	return queue;
 }
@@ -108,12 +110,14 @@ static void stop_serving(struct queue *queue)
 void queue_delete(struct queue *queue)
 {
 	catalog_forget_queue(queue);
+	/* Its owner removes its entries from the store. */
+	queue->durable &= !queue->destination->foreign;
 	count_flow(queue, (struct flow){.out = queue->load.messages});
 	id_map_remove(&queue->broker->registry.queues, queue->id);
 	destination_wake_producers(queue->destination);
 	queue->destination = NULL;
 	stop_serving(queue);
-	start_removing(queue);
+	queue_start_removing(queue);
 }
 
 void queue_free(struct queue *queue)
@@ -130,6 +134,40 @@ void queue_free(struct queue *queue)
 	free(queue->subscription.client_id);
 	selector_free(queue->subscription.selector);
 	free(queue);
+}
+
+void queue_unload(struct queue *queue)
+{
+	struct broker *broker = queue->broker;
+	struct load load = queue->load;
+
+	for (struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
+	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
+		bool was_durable = entry->flags & ENTRY_DURABLE;
+
+		count_dead_letter(queue, entry, false);
+		cache_export(&broker->cache, entry);
+		if (!was_durable)
+			queue_save(queue, entry);
+		broker->entry_count--;
+	}
+	if (queue->destination)
+		dispatch_drop_marks(queue);
+	stop_serving(queue);
+	groups_init(&queue->groups);
+	entry_index_free(&queue->index);
+	array_free(&queue->unstored);
+	memset(queue->counts, 0, sizeof(queue->counts));
+	queue->front.stored = false;
+	queue->load = queue->out = (struct load){0};
+	queue->abroad = load;
+}
+
+struct queue *queue_served(const struct broker *broker, uint64_t id)
+{
+	struct queue *queue = registry_queue(&broker->registry, id);
+
+	return queue && !queue->destination->foreign ? queue : NULL;
 }
 
 struct label queue_label(const struct queue *queue)
@@ -237,6 +275,10 @@ static void note_arrival(struct queue *queue, const struct entry *entry)
 void queue_append(struct queue *queue, struct entry *entry)
 {
 	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
+	if (queue->destination->foreign) {
+		transit_send(queue, entry);
+		return;
+	}
 	entry->position = queue->last_position + 1;
 	entry->arrived_ms = broker_now_ms(queue->broker);
 	queue_restore(queue, entry);
@@ -380,7 +422,7 @@ struct excess queue_excess(const struct queue *queue, struct load used, struct l
 
 struct load queue_committed_load(const struct queue *queue)
 {
-	struct load load = queue->load;
+	struct load load = queue->destination->foreign ? queue->abroad : queue->load;
 
 	load_add(&load, queue->reserved);
 	return load;

@@ -45,6 +45,7 @@ struct queue {
 	struct destination *destination; /* NULL once deleted */
 	uint64_t id;
 	bool durable;
+	unsigned slot;
 	struct subscription subscription; /* zero for a queue destination */
 	struct pause pause;               /* a subscription's own */
 	bool held_by_move;
@@ -56,7 +57,11 @@ struct queue {
 	struct load load;
 	struct load out;      /* the part of that which is in flight or held */
 	struct load reserved; /* by open transactions and moves */
-	uint64_t uncommitted; /* the transactions' part of that */
+	struct load
+		abroad;   /* of a foreign one with a limit: what its owner holds, as far as known */
+	struct load told; /* what the other nodes were last told of that */
+	uint64_t told_in; /* and how many had entered it by then */
+	uint64_t uncommitted; /* the transactions' part of what is reserved */
 	uint64_t counts[ENTRY_STATE_COUNT];
 	uint64_t dead_letters;
 	id_set prepared_ids; /* of the prepared branches that send to it or take from it */
@@ -99,11 +104,20 @@ enum departure {
 struct queue *queue_create(struct broker *broker, struct destination *destination, uint64_t id,
 			   bool durable);
 
+/* For such a one, once its entries are loaded. */
+void queue_start_removing(struct queue *queue);
+
 /* It must have no consumer. Its entries are removed in slices, also after a crash. */
 void queue_delete(struct queue *queue);
 
 /* Frees it and its entries, and changes nothing that is stored. */
 void queue_free(struct queue *queue);
+
+/* Forgets its entries, for another node to load. It must have no consumer. */
+void queue_unload(struct queue *queue);
+
+/* NULL unless it is there, and this node has its entries. */
+struct queue *queue_served(const struct broker *broker, uint64_t id);
 
 struct label queue_label(const struct queue *queue);
 struct place queue_place(const struct queue *queue);

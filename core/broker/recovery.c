@@ -6,38 +6,52 @@
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
 #include "broker/job.h"
+#include "broker/pact.h"
 #include "broker/policy.h"
 #include "broker/resources.h"
 #include "broker/salvage.h"
+#include "broker/transit.h"
 
 struct recovery {
 	struct store_read read;
 	struct request durable;
 	struct broker *broker;
-	struct slice ids_record;
+	struct request *asker; /* NULL for the first load */
+	slot_set slots;
 	uint64_t salvage_id; /* of the RECORD_SALVAGED, or 0 */
 	uint64_t damaged_id; /* of an entry, or 0 */
 	id_set queue_ids;
-	struct id_map deleted_queues;
+	id_set deleted_ids;
+	struct id_map deleted_queues; /* that are not yet being removed */
 };
 
-static void finish(struct recovery *recovery, enum broker_phase phase)
+static void finish(struct recovery *recovery, const struct status *failure)
 {
-	recovery->broker->phase = phase;
+	struct broker *broker = recovery->broker;
+	struct request *asker = recovery->asker;
+
+	broker->reads_outstanding--;
+	if (failure)
+		broker->phase = BROKER_FAILED;
+	else if (!asker)
+		broker->phase = BROKER_SERVING;
 	array_each(record, &recovery->read.records)
 		blob_release(record->bytes);
 	array_free(&recovery->read.records);
 	array_free(&recovery->read.rows);
 	array_free(&recovery->queue_ids);
+	array_free(&recovery->deleted_ids);
 	id_map_free(&recovery->deleted_queues);
 	free(recovery);
+	if (asker)
+		asker->done(asker, failure);
 }
 
 static void fail(struct recovery *recovery, const char *what, uint64_t id)
 {
 	status_set(&recovery->broker->failure, STATUS_DAMAGED,
 		   "The store is damaged at %s %" PRIu64 "; " DAMAGE_REMEDY ".", what, id);
-	finish(recovery, BROKER_FAILED);
+	finish(recovery, &recovery->broker->failure);
 }
 
 static void ask(struct recovery *recovery, enum read_kind kind, void (*done)(struct store_read *))
@@ -49,67 +63,99 @@ static void ask(struct recovery *recovery, enum read_kind kind, void (*done)(str
 	store->read(store, &recovery->read);
 }
 
+static void note_deleted_queue(struct recovery *recovery, const struct record *record)
+{
+	unsigned slot = catalog_slot_of_deleted(record);
+
+	if (!(recovery->slots & slot_bit(slot)))
+		return;
+
+	struct queue *queue = queue_create(recovery->broker, NULL, record->id, true);
+
+	queue->slot = slot;
+	id_set_add(&recovery->queue_ids, record->id);
+	id_set_add(&recovery->deleted_ids, record->id);
+	id_map_put(&recovery->deleted_queues, record->id, queue);
+}
+
 static bool restore_before_entries(struct recovery *recovery, const struct record *record)
 {
 	struct broker *broker = recovery->broker;
 
 	switch (record->kind) {
 	case RECORD_IDS:
-		recovery->ids_record = blob_slice(record->bytes);
-		return true;
+		return recovery->asker ||
+		       journal_restore_ids(&broker->journal, blob_slice(record->bytes));
 	case RECORD_BROKER:
 		return catalog_restore_broker(broker, record);
 	case RECORD_DESTINATION:
-		id_set_add(&recovery->queue_ids, record->id);
 		return catalog_restore_destination(broker, record);
 	case RECORD_SUBSCRIPTION:
-		id_set_add(&recovery->queue_ids, record->id);
 		return catalog_restore_subscription(broker, record);
 	case RECORD_DELETED_QUEUE:
-		id_set_add(&recovery->queue_ids, record->id);
-		id_map_put(&recovery->deleted_queues, record->id,
-			   queue_create(broker, NULL, record->id, true));
+		note_deleted_queue(recovery, record);
 		return true;
 	case RECORD_SEQUENCES:
-		return sequences_restore(broker, record);
-	case RECORD_DISPATCH_MARKS:
-	case RECORD_JOB:
-	case RECORD_JOB_SKIPS:
-	case RECORD_SALVAGED:
-	case RECORD_BRANCH:
-	case RECORD_BRANCH_SEND:
-	case RECORD_POLICY:
-	case RECORD_FRONT:
-		return true;
+		return sequences_restore(broker, record, recovery->slots);
+	case RECORD_TRANSIT:
+		return docket_file(&broker->territory.transits, record, false);
+	case RECORD_VERDICT:
+		return docket_file(&broker->territory.verdicts, record, false);
 	default:
-		return broker->options.restore_record(broker->options.context, record);
+		return record->kind < RECORD_USER || !record_is_shared(record->kind) ||
+		       broker->options.restore_record(broker->options.context, record,
+						      recovery->slots);
 	}
 }
 
-static bool restore_after_entries(struct broker *broker, const struct record *record)
+static bool restore_of_queue(const struct recovery *recovery, const struct record *record)
 {
-	if (record->kind == RECORD_JOB)
-		return job_restore(broker, record);
-	if (record->kind == RECORD_JOB_SKIPS)
-		return job_restore_skips(broker, record);
-	if (record->kind == RECORD_BRANCH)
-		return branch_restore(broker, record);
-	if (record->kind == RECORD_BRANCH_SEND)
-		return branch_restore_send(broker, record);
-	if (record->kind != RECORD_DISPATCH_MARKS && record->kind != RECORD_FRONT)
-		return true;
-	struct queue *queue = registry_queue(&broker->registry, record->id);
+	struct queue *queue = registry_queue(&recovery->broker->registry, record->id);
 
-	return queue && (record->kind == RECORD_FRONT ? front_restore : dispatch_recover)(
-				queue, blob_slice(record->bytes));
+	/* That of another node's queue may be newer than the news of the queue. */
+	if (!queue || !(recovery->slots & slot_bit(queue->slot)))
+		return recovery->slots != ALL_SLOTS;
+	return (record->kind == RECORD_FRONT ? front_restore
+					     : dispatch_recover)(queue, blob_slice(record->bytes));
+}
+
+static bool restore_after_entries(struct recovery *recovery, const struct record *record)
+{
+	struct broker *broker = recovery->broker;
+
+	switch (record->kind) {
+	case RECORD_JOB:
+		return job_restore(broker, record);
+	case RECORD_JOB_SKIPS:
+		return job_restore_skips(broker, record, recovery->slots);
+	case RECORD_BRANCH:
+		return branch_restore(broker, record, recovery->slots);
+	case RECORD_BRANCH_SEND:
+		return branch_restore_send(broker, record, recovery->slots);
+	case RECORD_DISPATCH_MARKS:
+	case RECORD_FRONT:
+		return restore_of_queue(recovery, record);
+	default:
+		return record->kind < RECORD_USER || record_is_shared(record->kind) ||
+		       broker->options.restore_record(broker->options.context, record,
+						      recovery->slots);
+	}
 }
 
 /* In a salvaged store, a record goes if what it belongs to has gone. */
-static bool forgive(const struct recovery *recovery, const struct record *record)
+static bool restore_all(struct recovery *recovery,
+			bool (*restore)(struct recovery *recovery, const struct record *record))
 {
-	if (recovery->salvage_id)
+	array_each(record, &recovery->read.records) {
+		if (restore(recovery, record))
+			continue;
+		if (!recovery->salvage_id) {
+			fail(recovery, "record", record->id);
+			return false;
+		}
 		salvage_drop_record(recovery->broker, record);
-	return recovery->salvage_id;
+	}
+	return true;
 }
 
 static void on_durable(struct request *request, const struct status *refusal)
@@ -117,29 +163,35 @@ static void on_durable(struct request *request, const struct status *refusal)
 	struct recovery *recovery = CONTAINER_OF(request, struct recovery, durable);
 
 	(void)refusal;
-	destinations_watch_idle(recovery->broker);
-	resources_watch(recovery->broker);
-	finish(recovery, BROKER_SERVING);
+	if (!recovery->asker) {
+		destinations_watch_idle(recovery->broker);
+		resources_watch(recovery->broker);
+	}
+	finish(recovery, NULL);
 }
 
 static void on_all_entries(struct recovery *recovery)
 {
 	struct broker *broker = recovery->broker;
 
-	if (!journal_resume_ids(&broker->journal, recovery->ids_record)) {
-		fail(recovery, "record", 0);
-		return;
-	}
-	array_each(record, &recovery->read.records) {
-		if (!restore_after_entries(broker, record) && !forgive(recovery, record)) {
-			fail(recovery, "record", record->id);
-			return;
-		}
-	}
+	if (!recovery->asker)
+		journal_resume_ids(&broker->journal);
+	territory_serve(broker, recovery->slots);
+	array_each(id, &recovery->deleted_ids)
+		queue_start_removing(id_map_get(&recovery->deleted_queues, *id));
 
+	bool sound = jobs_take_over(broker);
+
+	if (sound && !restore_all(recovery, restore_after_entries))
+		return;
 	list_each(branch, &broker->branches, struct branch, link)
 		branch_claim_queues(branch);
-	if (!broker->identity) {
+	if (!sound || !verdicts_review(broker) || !transit_review(broker)) {
+		fail(recovery, "a record from another node, in slot",
+		     (uint64_t)__builtin_ctzll(recovery->slots | slot_bit(SLOT_COUNT - 1)));
+		return;
+	}
+	if (!broker->identity && territory_serves(&broker->territory, MAIN_SLOT)) {
 		broker->identity = slice_to_string(slice_of(broker->options.fresh_identity));
 		catalog_save_broker(broker);
 	}
@@ -194,33 +246,64 @@ static void on_entries(struct store_read *read)
 	array_free(&page);
 }
 
+static void list_queues(struct recovery *recovery)
+{
+	id_set *ids = &recovery->queue_ids;
+
+	array_each(destination, &recovery->broker->registry.by_name) {
+		list_each(queue, &(*destination)->queues, struct queue, link)
+			if (queue->durable && recovery->slots & slot_bit(queue->slot))
+				array_push(ids, queue->id);
+	}
+	id_set_sort(ids);
+}
+
+static bool restore_first(struct recovery *recovery, const struct record *record)
+{
+	return record->kind != RECORD_POLICY || policy_restore(recovery->broker, record);
+}
+
 static void on_records(struct store_read *read)
 {
 	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);
+	struct broker *broker = recovery->broker;
 
+	if (!recovery->asker)
+		broker->territory.news_number = read->news_number;
 	/* Policies come first, since each destination takes its attributes from them. */
-	array_each(record, &read->records) {
+	if (!restore_all(recovery, restore_first))
+		return;
+	array_each(record, &read->records)
 		if (record->kind == RECORD_SALVAGED)
 			recovery->salvage_id = record->id;
-		if (record->kind == RECORD_POLICY && !policy_restore(recovery->broker, record)) {
-			fail(recovery, "record", record->id);
-			return;
-		}
+	if (recovery->salvage_id && broker->territory.envoy) {
+		status_set(&broker->failure, STATUS_WRONG_STATE,
+			   "The store has been salvaged; start one broker on it without "
+			   "cluster.listen first.");
+		finish(recovery, &broker->failure);
+		return;
 	}
-	array_each(record, &read->records) {
-		if (!restore_before_entries(recovery, record) && !forgive(recovery, record)) {
-			fail(recovery, "record", record->id);
-			return;
-		}
-	}
+	if (!restore_all(recovery, restore_before_entries))
+		return;
+	list_queues(recovery);
 	read->queue_ids = recovery->salvage_id ? NULL : &recovery->queue_ids;
-	ask(recovery, READ_ENTRIES, on_entries);
+	if (recovery->queue_ids.count || recovery->salvage_id)
+		ask(recovery, READ_ENTRIES, on_entries);
+	else
+		on_all_entries(recovery);
+}
+
+void recovery_adopt(struct broker *broker, slot_set slots, struct request *request)
+{
+	struct recovery *recovery = NEW(struct recovery);
+
+	*recovery = (struct recovery){
+		.read.unshared_only = request, .broker = broker, .asker = request, .slots = slots};
+	broker->reads_outstanding++;
+	ask(recovery, READ_RECORDS, on_records);
 }
 
 void recovery_start(struct broker *broker)
 {
-	struct recovery *recovery = NEW(struct recovery);
-
-	recovery->broker = broker;
-	ask(recovery, READ_RECORDS, on_records);
+	recovery_adopt(broker, broker->territory.served, NULL);
 }

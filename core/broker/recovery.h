@@ -1,10 +1,13 @@
 /*
- * Rebuilds the broker from its store: records, then entries, then what depends on entries.
- * Loop thread. It reads no message, so its time depends on how many wait and not on their size.
+ * Loads the broker from its store. Loop thread.
+ * A node of a cluster first loads only what all nodes share, and later each slot that it gets.
  */
 #pragma once
 
 #include "broker/broker.h"
 
-/* Ends by setting the broker's phase to BROKER_SERVING or BROKER_FAILED. */
+/* The broker's phase changes when it is through. */
 void recovery_start(struct broker *broker);
+
+/* It has had all the news of their last owner. If it fails, so has the broker. */
+void recovery_adopt(struct broker *broker, slot_set slots, struct request *request);

@@ -144,6 +144,45 @@ void principal_release(struct principal *principal)
 	}
 }
 
+static void add_rights(const struct principal *principal, struct buffer *out)
+{
+	struct buffer encoded = {0};
+
+	rights_encode(&principal->rights, &encoded);
+	fields_add_sized(out, buffer_slice(&encoded));
+	buffer_free(&encoded);
+}
+
+void principal_encode(const struct principal *principal, struct buffer *out)
+{
+	buffer_add_byte(out, principal_is_revoked(principal));
+	add_rights(principal, out);
+	if (principal->owner)
+		add_rights(principal->owner, out);
+}
+
+static void take_rights(struct principal *principal, struct reader *reader)
+{
+	rights_free(&principal->rights);
+	principal->rights = (struct rights){0};
+	if (!rights_decode(&principal->rights, reader_sized(reader)))
+		reader_fail(reader);
+}
+
+void principal_decode(struct principal *principal, struct slice bytes)
+{
+	struct reader reader = reader_of(bytes);
+
+	principal->revoked = reader_byte(&reader);
+	take_rights(principal, &reader);
+	if (reader_has_more(&reader)) {
+		if (!principal->owner)
+			principal->owner = principal_create(slice_of(principal->name), ROLE_APP);
+		take_rights(principal->owner, &reader);
+	}
+	principal->revoked |= reader.failed;
+}
+
 bool principal_is_revoked(const struct principal *principal)
 {
 	return principal->revoked || (principal->owner && principal->owner->revoked);

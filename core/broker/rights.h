@@ -74,6 +74,10 @@ NEVER_NULL struct principal *principal_create(struct slice name, enum role role)
 struct principal *principal_retain(struct principal *principal);
 void principal_release(struct principal *principal);
 
+/* For another node. Decoding changes a principal in place, all but its name. */
+void principal_encode(const struct principal *principal, struct buffer *out);
+void principal_decode(struct principal *principal, struct slice bytes);
+
 bool principal_is_revoked(const struct principal *principal);
 
 /* Whether its role has the right at all. */

@@ -17,8 +17,7 @@ bool route_is_follower(const struct destination *destination)
 {
 	if (destination->type == DESTINATION_TOPIC)
 		return destination->wildcard;
-	return !destination->owner_session_id &&
-	       name_matches(SLICE("Consumer.*.VirtualTopic.*.>"), destination->name);
+	return !destination->owner_session_id && name_is_virtual_consumer(destination->name);
 }
 
 static bool follows(const struct destination *follower, const struct destination *topic)
@@ -80,25 +79,34 @@ static bool resolve_one(struct broker *broker, struct address address, id_set *i
 	return destination;
 }
 
+bool route_check_list(const struct broker *broker, struct address list, struct status *status)
+{
+	struct slice rest = list.name;
+	size_t count = 0;
+
+	for (struct slice name; slice_next_part(&rest, ',', &name);) {
+		if (++count > LIMIT_LIST_DESTINATIONS)
+			return status_fail(status, STATUS_TOO_LARGE,
+					   "The list names more than %d destinations; use a topic.",
+					   LIMIT_LIST_DESTINATIONS);
+		if (!destination_is_obtainable(broker, route_list_member(list, name), status))
+			return false;
+	}
+	return true;
+}
+
 bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
 		   struct status *status)
 {
 	struct slice rest = address.name;
 	struct slice name;
-	size_t count = 0;
 
 	if (!route_is_list(broker, address))
 		return resolve_one(broker, address, destination_ids, status);
 
-	while (slice_next_part(&rest, ',', &name)) {
-		if (++count > LIMIT_LIST_DESTINATIONS)
-			return status_fail(status, STATUS_TOO_LARGE,
-					   "The list names more than %d destinations; use a topic.",
-					   LIMIT_LIST_DESTINATIONS);
-		if (!destination_is_obtainable(broker, route_list_member(address, name), status))
-			return false;
-	}
-	for (rest = address.name; slice_next_part(&rest, ',', &name);)
+	if (!route_check_list(broker, address, status))
+		return false;
+	while (slice_next_part(&rest, ',', &name))
 		resolve_one(broker, route_list_member(address, name), destination_ids, status);
 	return true;
 }

@@ -41,6 +41,9 @@ bool route_is_list(const struct broker *broker, struct address address);
 /* The address that one part of a list stands for. */
 struct address route_list_member(struct address list, struct slice part);
 
+/* Whether each member of a list could be found or created. */
+bool route_check_list(const struct broker *broker, struct address list, struct status *status);
+
 /* Finds or creates the destinations of an address. If one of a list is refused, none is made. */
 bool route_resolve(struct broker *broker, struct address address, id_set *destination_ids,
 		   struct status *status);

@@ -106,7 +106,7 @@ static bool start_fetch(struct scan *scan, const struct queue *queue)
 
 static enum scan_result advance(struct scan *scan, size_t units)
 {
-	struct queue *queue = registry_queue(&scan->broker->registry, scan->queue_id);
+	struct queue *queue = queue_served(scan->broker, scan->queue_id);
 
 	if (!queue)
 		return SCAN_ENDED;

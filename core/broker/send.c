@@ -119,7 +119,7 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	struct status refusal;
 
 	/* We cannot stop reading from a consumer: its acknowledgements may be what makes room. */
-	if (!session->consumer_count ||
+	if (!session_consumes(session) ||
 	    session->parked_bytes <= session->broker->options.parked_bytes) {
 		park(send, destination);
 		return;
@@ -133,15 +133,20 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	refuse(send, &refusal);
 }
 
-static void sign(struct posting *posting, const struct session *session, struct sequence sequence)
+static void sign(struct posting *posting, const struct session *session,
+		 const struct send_spec *spec)
 {
 	struct buffer name = {0};
 
 	posting->sender = session->sender;
-	if (!sequence.producer.length)
+	if (!spec->sequence.producer.length)
 		return;
+
+	struct sequence sequence =
+		sequence_of_user(&name, slice_of(session->principal->name), spec->sequence);
+
 	posting->producer = blob_create(
-		sequence_of_user(&name, slice_of(session->principal->name), sequence).producer);
+		sequence_in_slot(session->broker, &name, sequence, spec->address).producer);
 	posting->number = sequence.number;
 	buffer_free(&name);
 }
@@ -163,7 +168,7 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 			posting_init(&send->posting, session->broker, spec->address, spec->message,
 				     &refusal);
 
-	sign(&send->posting, session, spec->sequence);
+	sign(&send->posting, session, spec);
 
 	bool repeats = posting_is_repeat(&send->posting, session->broker);
 	bool admitted = !repeats && resolved &&

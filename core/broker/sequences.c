@@ -41,6 +41,20 @@ struct sequence sequence_of_user(struct buffer *name, struct slice user, struct 
 	return (struct sequence){buffer_slice(name), sequence.number};
 }
 
+struct sequence sequence_in_slot(const struct broker *broker, struct buffer *name,
+				 struct sequence sequence, struct address address)
+{
+	if (broker->territory.envoy)
+		buffer_add_byte(name, (uint8_t)slot_of(address.type, address.name));
+	return (struct sequence){buffer_slice(name), sequence.number};
+}
+
+/* A name from before the store had a cluster falls in some slot, and is forgotten there in time. */
+static bool is_in(struct slice name, slot_set slots)
+{
+	return slots & slot_bit(name.length ? (uint8_t)name.data[name.length - 1] % SLOT_COUNT : 0);
+}
+
 struct sequence sequence_of_key(struct buffer *name, const char *protocol, struct address address,
 				struct slice key)
 {
@@ -205,16 +219,19 @@ void sequences_save(struct broker *broker)
 }
 
 /* No one could resend while the broker was down, so the window starts again. */
-bool sequences_restore(struct broker *broker, const struct record *record)
+bool sequences_restore(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct field field[TAG_COUNT];
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return false;
+	if (!is_in(field[TAG_PRODUCER].bytes, slots))
+		return true;
 	struct producer *producer = obtain(&broker->sequences, field[TAG_PRODUCER].bytes);
 	struct reader ranges = reader_of(field[TAG_RANGES].bytes);
 
 	producer->record_id = record->id;
+	producer->ranges.count = 0;
 	while (reader_has_more(&ranges)) {
 		uint64_t first = reader_varint(&ranges);
 		uint64_t last = first + reader_varint(&ranges);
@@ -223,4 +240,12 @@ bool sequences_restore(struct broker *broker, const struct record *record)
 	}
 	note_use(broker, producer, field[TAG_ANSWER].bytes);
 	return !ranges.failed;
+}
+
+void sequences_release(struct broker *broker, slot_set slots)
+{
+	sequences_save(broker);
+	list_each(producer, &broker->sequences.by_use, struct producer, by_use)
+		if (is_in(producer->named.name, slots))
+			producer_free(&broker->sequences, producer);
 }

@@ -8,6 +8,7 @@
 
 #include "base/name_map.h"
 #include "broker/scheduler.h"
+#include "broker/slots.h"
 #include "broker/store_port.h"
 
 struct broker;
@@ -32,6 +33,10 @@ void sequences_free(struct broker *broker);
 /* Builds a producer's name from a user's, so that no user can make another's sends look old. */
 struct sequence sequence_of_user(struct buffer *name, struct slice user, struct sequence sequence);
 
+/* In a cluster, ends a name that has been built with the slot of the address that it is sent to. */
+struct sequence sequence_in_slot(const struct broker *broker, struct buffer *name,
+				 struct sequence sequence, struct address address);
+
 /* Builds the sequence of an Idempotency-Key, which counts for one protocol and one address. */
 struct sequence sequence_of_key(struct buffer *name, const char *protocol, struct address address,
 				struct slice key);
@@ -46,4 +51,8 @@ void sequences_add(struct broker *broker, struct sequence sequence, struct slice
 /* Before a batch closes: writes each changed producer once, however many sends it made. */
 void sequences_save(struct broker *broker);
 
-bool sequences_restore(struct broker *broker, const struct record *record);
+/* One that belongs to none of those slots is passed over. */
+bool sequences_restore(struct broker *broker, const struct record *record, slot_set slots);
+
+/* Forgets those of some slots, and leaves them in the store. */
+void sequences_release(struct broker *broker, slot_set slots);

@@ -94,6 +94,11 @@ static void give_up_name(struct name_map *map, struct named *named)
 	named->name.length = 0;
 }
 
+void session_yield_client_id(struct session *session)
+{
+	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
+}
+
 /* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
 static void end_predecessor(const struct broker *broker, const struct session_spec *spec)
 {
@@ -110,6 +115,30 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
 	if (named)
 		session_expel(CONTAINER_OF(named, struct session, by_identity), &reason);
+}
+
+/* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
+static void yield_client_id(struct broker *broker, const struct session_spec *spec)
+{
+	struct named *named = name_map_get(&broker->sessions_by_client_id, spec->client_id);
+
+	if (named && spec->foreign_id && CONTAINER_OF(named, struct session, by_client_id)->foreign)
+		give_up_name(&broker->sessions_by_client_id, named);
+}
+
+static void enlist(struct broker *broker, struct session *session, uint64_t foreign_id)
+{
+	struct link *next = &broker->sessions.ends;
+
+	session->id = foreign_id ? foreign_id
+				 : territory_next(&broker->territory, broker->last_session_id);
+	session->foreign = foreign_id;
+	broker->last_session_id = MAX(broker->last_session_id, session->id);
+	broker->session_count += !session->foreign;
+	while (next->previous != &broker->sessions.ends &&
+	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)
+		next = next->previous;
+	link_insert_before(next, &session->link);
 }
 
 static bool may_use_messaging(const struct principal *principal)
@@ -130,13 +159,16 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 		return NULL;
 	}
 	end_predecessor(broker, spec);
-	if (!check_room(broker, status) || !check_client_id(broker, spec->client_id, status))
+	yield_client_id(broker, spec);
+	if ((!spec->foreign_id && !check_room(broker, status)) ||
+	    !check_client_id(broker, spec->client_id, status))
 		return NULL;
 
 	struct session *session = NEW(struct session);
 
 	session->broker = broker;
-	session->id = ++broker->last_session_id;
+	enlist(broker, session, spec->foreign_id);
+	session->relayed = spec->relayed;
 	session->events = spec->events;
 	session->context = spec->context;
 	session->protocol = spec->protocol;
@@ -164,8 +196,6 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	list_init(&session->transactions);
 	list_init(&session->participations);
 	list_init(&session->parked_sends);
-	list_append(&broker->sessions, &session->link);
-	broker->session_count++;
 	return session;
 }
 
@@ -192,8 +222,8 @@ void session_end(struct session *session, enum ending ending)
 	if (!link_listed(&session->link))
 		return;
 	link_remove(&session->link);
-	session->broker->session_count--;
-	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
+	session->broker->session_count -= !session->foreign;
+	session_yield_client_id(session);
 	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
@@ -295,7 +325,7 @@ void session_drain(struct session *session, struct request *request)
 	session->drain = request;
 	branches_leave(session, NULL);
 	/* The client has said goodbye, and may come back while its last sends still wait. */
-	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
+	session_yield_client_id(session);
 	scheduler_wake(&session->broker->scheduler, &session->resume);
 }
 
@@ -305,7 +335,7 @@ bool session_may_send(struct session *session)
 
 	if (journal_is_congested(&broker->journal))
 		journal_wake_at_commit(&broker->journal, &session->resume);
-	else if (session->consumer_count || session->parked_bytes <= broker->options.parked_bytes)
+	else if (session_consumes(session) || session->parked_bytes <= broker->options.parked_bytes)
 		return true;
 	session->held_back = true;
 	return false;

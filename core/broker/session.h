@@ -41,6 +41,10 @@ struct session_events {
 
 	void (*refused)(void *context, const struct status *reason);
 
+	/* The consumer holds that delivery no longer, nor does a transaction. May be NULL. */
+	void (*released)(void *consumer_context, uint64_t tag);
+	/* Where a cluster's nodes take clients, as lists with commas. May be NULL. */
+	void (*nodes)(void *context, const char *plain, const char *secure);
 	/* session_may_send() is worth asking again. */
 	void (*resumed)(void *context);
 
@@ -63,6 +67,8 @@ struct session_spec {
 	bool resumes;             /* and this is such a return */
 	bool lends_client_id;     /* other connections that lend it too may have the same */
 	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
+	bool relayed;             /* it is one node's share of a session of the cluster */
+	uint64_t foreign_id;      /* of that session, if its client is on another node */
 };
 
 enum ending {
@@ -124,6 +130,10 @@ bool session_delete_temporary(struct session *session, struct address address,
 
 /* Starts or stops the `temporary` events. Starting gives one for each that exists. */
 void session_watch_temporaries(struct session *session, bool watch);
+
+/* Refuses as session_browse() would, and changes nothing. */
+bool session_may_browse(const struct session *session, struct address address,
+			struct slice selector, struct status *status);
 
 /* Starts on a page of a queue's messages. The asker cancels it before the session ends. */
 bool session_browse(struct session *session, struct address address, struct slice selector,

@@ -60,11 +60,17 @@ static bool may_go_on(const struct session *session, struct status *status)
 	return true;
 }
 
-void sessions_review(struct broker *broker)
+void session_review(struct session *session)
 {
 	struct status reason;
 
+	if (!may_go_on(session, &reason))
+		session_expel(session, &reason);
+}
+
+void sessions_review(struct broker *broker)
+{
+	broker->territory.rights_version++;
 	list_each(session, &broker->sessions, struct session, link)
-		if (!may_go_on(session, &reason))
-			session_expel(session, &reason);
+		session_review(session);
 }

@@ -26,6 +26,10 @@ struct session {
 	struct buffer identity; /* with its user */
 	bool resends;
 	bool resumes;
+	bool relayed;
+	bool foreign;                     /* its client is on another node */
+	bool consumes_elsewhere;          /* on other nodes */
+	int64_t stuck_elsewhere_until_ms; /* steady; see standoff.h */
 	int64_t opened_ms;
 	uint64_t sent;
 	uint64_t delivered;
@@ -55,6 +59,11 @@ struct session {
 	uint64_t latest_batch;      /* that holds one of its changes */
 };
 
+static inline bool session_consumes(const struct session *session)
+{
+	return session->consumer_count || session->consumes_elsewhere;
+}
+
 /* Notes the journal's state at the start of a step, for session_answer(). */
 static inline uint64_t session_step(const struct session *session)
 {
@@ -76,6 +85,9 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 /* A waiting send has left the session's list. */
 void session_unparked(struct session *session);
 
+/* Another session may have it from now on. */
+void session_yield_client_id(struct session *session);
+
 /* Ends the session, blaming no message, and tells its protocol why. */
 void session_expel(struct session *session, const struct status *reason);
 
@@ -87,3 +99,4 @@ bool session_require(const struct session *session, enum right right, struct add
 
 /* After a change of rights: ends each session that is doing what it no longer may. */
 void sessions_review(struct broker *broker);
+void session_review(struct session *session);

@@ -73,6 +73,15 @@ static void settle_up_to(struct delivery *last, const struct range_settlement *s
 	consumer_offer_room(consumer);
 }
 
+bool settlement_check_id(uint64_t entry_id, uint64_t highest_delivered_id, struct status *status)
+{
+	return (entry_id && entry_id <= highest_delivered_id) ||
+	       status_fail(status, STATUS_INVALID,
+			   "Message %" PRIu64 " was never delivered on this connection; "
+			   "acknowledge with the id that came with the message.",
+			   entry_id);
+}
+
 void session_settle(struct session *session, struct settlement settlement, struct request *request)
 {
 	struct delivery *delivery = id_map_get(&session->deliveries, settlement.entry_id);
@@ -84,11 +93,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 	uint64_t step = session_step(session);
 	struct status refusal;
 
-	if (!settlement.entry_id || settlement.entry_id > session->highest_delivered_id) {
-		status_set(&refusal, STATUS_INVALID,
-			   "Message %" PRIu64 " was never delivered on this connection; "
-			   "acknowledge with the id that came with the message.",
-			   settlement.entry_id);
+	if (!settlement_check_id(settlement.entry_id, session->highest_delivered_id, &refusal)) {
 		session_refuse(session, request, &refusal);
 	} else if (!check_room(&each, &refusal)) {
 		refuse(session, settlement.transaction, request, &refusal);
@@ -162,6 +167,13 @@ static bool settle_range(struct consumer *consumer, const struct range_settlemen
 	return true;
 }
 
+const struct status *settlement_is_stale(struct status *status)
+{
+	status_set(status, STATUS_ROLLED_BACK,
+		   "It acknowledged a message that had returned to its queue; receive that again.");
+	return status;
+}
+
 /* Committing would keep the work on a message that has gone back to its queue. */
 static void doom_if_stale(const struct consumer *consumer,
 			  const struct range_settlement *settlement)
@@ -172,9 +184,7 @@ static void doom_if_stale(const struct consumer *consumer,
 	    (!settlement->first_tag ||
 	     is_of_this_connection(consumer->session, settlement->first_tag)))
 		return;
-	status_set(&reason, STATUS_ROLLED_BACK,
-		   "It acknowledged a message that had returned to its queue; receive that again.");
-	transaction_doom(settlement->transaction, &reason);
+	transaction_doom(settlement->transaction, settlement_is_stale(&reason));
 }
 
 void consumer_settle(struct consumer *consumer, const struct range_settlement *settlement,

@@ -1,6 +1,7 @@
 #include "broker/standoff.h"
 
 #include "broker/send.h"
+#include "broker/session_state.h"
 #include "broker/transaction.h"
 
 enum {
@@ -38,6 +39,14 @@ static struct load holding_in(const void *holdings, const struct queue *queue)
 	return load ? *load : (struct load){0};
 }
 
+static void holdings_free(struct holdings *holdings)
+{
+	array_each(load, &holdings->all)
+		free(*load);
+	array_free(&holdings->all);
+	id_map_free(&holdings->by_queue);
+}
+
 static struct send *first_waiting(const struct transaction *transaction)
 {
 	return list_first(&transaction->parked, struct send, in_transaction);
@@ -66,11 +75,51 @@ static bool drop_the_hopeful(transaction_list *waiting)
 		    send_is_hopeless(first_waiting(*transaction), holding_in, &holdings))
 			waiting->items[kept++] = *transaction;
 	waiting->count = kept;
-	array_each(load, &holdings.all)
-		free(*load);
-	array_free(&holdings.all);
-	id_map_free(&holdings.by_queue);
+	holdings_free(&holdings);
 	return kept < count;
+}
+
+static void add_session(struct holdings *holdings, const struct session *session)
+{
+	list_each(transaction, &session->transactions, struct transaction, link)
+		transaction_visit_load(transaction, add_holding, holdings);
+}
+
+static struct transaction *held_up(const struct session *session, const struct holdings *holdings)
+{
+	list_each(send, &session->parked_sends, struct send, in_session)
+		if (send->transaction && send == first_waiting(send->transaction) &&
+		    send_is_hopeless(send, holding_in, holdings))
+			return send->transaction;
+	return NULL;
+}
+
+static void note_stuck(struct broker *broker)
+{
+	struct holdings holdings = {0};
+
+	list_each(session, &broker->sessions, struct session, link)
+		add_session(&holdings, session);
+	list_each(session, &broker->sessions, struct session, link)
+		if (held_up(session, &holdings))
+			id_set_add(&broker->territory.stuck_session_ids, session->id);
+	holdings_free(&holdings);
+}
+
+/* In any ring of waits, some session waits for an older one. That one is refused. */
+static struct transaction *find_stuck_across_nodes(const struct broker *broker)
+{
+	struct transaction *found = NULL;
+	struct holdings older = {0};
+
+	list_each(session, &broker->sessions, struct session, link) {
+		if (older.all.count && !found)
+			found = held_up(session, &older);
+		if (broker_steady_ms(broker) < session->stuck_elsewhere_until_ms)
+			add_session(&older, session);
+	}
+	holdings_free(&older);
+	return found;
 }
 
 static size_t look(struct task *task)
@@ -80,6 +129,9 @@ static size_t look(struct task *task)
 	struct status reason;
 
 	gather(broker, &waiting);
+
+	bool is_shared = waiting.count && broker->territory.envoy;
+
 	if (waiting.count)
 		standoff_watch(broker);
 	array_each(transaction, &waiting)
@@ -93,8 +145,16 @@ static size_t look(struct task *task)
 		   "The room that this send needs is held by transactions that are waiting for "
 		   "each other; "
 		   "roll back and try again, or raise the destination's limit.");
-	if (waiting.count)
-		send_refuse_transaction(waiting.items[waiting.count - 1], &reason);
+
+	struct transaction *victim = waiting.count ? waiting.items[waiting.count - 1] : NULL;
+
+	if (!victim && is_shared)
+		victim = find_stuck_across_nodes(broker);
+	if (victim)
+		send_refuse_transaction(victim, &reason);
+	array_free(&broker->territory.stuck_session_ids);
+	if (is_shared)
+		note_stuck(broker);
 	array_free(&waiting);
 	return SLICE_UNITS;
 }

@@ -3,7 +3,7 @@
  *
  * A transaction holds room in a queue with what it has sent or acknowledged. If it then has to
  * wait, those ahead of it in line may be waiting for that very room, or transactions for each
- * other's.
+ * other's. In a cluster, each node tells the others which sessions only transactions hold up.
  */
 #pragma once
 

@@ -9,7 +9,7 @@
 #include "base/id_set.h"
 #include "base/list.h"
 #include "base/status.h"
-#include "broker/entry.h"
+#include "broker/entry_row.h"
 #include "broker/message.h"
 #include "broker/request.h"
 
@@ -32,6 +32,8 @@ enum record_kind {
 	RECORD_JOB_SKIPS,
 	RECORD_SALVAGED, /* anything may be missing; its id is above every id in the store */
 
+	RECORD_TRANSIT, /* entries on their way to another node's queues */
+	RECORD_VERDICT, /* on one node's part of a transaction */
 	/* From here on the broker keeps them for others, and does not look inside. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,
@@ -40,20 +42,39 @@ enum record_kind {
 	RECORD_BACKUP, /* only in a backup; its id is when that was taken */
 	RECORD_BRIDGE,
 	RECORD_BRIDGE_SEEN,
+	RECORD_SETTINGS,
 	RECORD_KIND_END,
 };
+
+/* In a cluster, every node holds these, and hears of each change. The rest only their owner reads.
+ */
+static inline bool record_is_shared(enum record_kind kind)
+{
+	switch (kind) {
+	case RECORD_BROKER:
+	case RECORD_DESTINATION:
+	case RECORD_SUBSCRIPTION:
+	case RECORD_JOB:
+	case RECORD_POLICY:
+	case RECORD_TRANSIT:
+	case RECORD_VERDICT:
+	case RECORD_USER:
+	case RECORD_FACTORY:
+	case RECORD_AUDIT:
+	case RECORD_TOKEN:
+	case RECORD_BRIDGE:
+	case RECORD_SETTINGS:
+		return true;
+	default:
+		return false;
+	}
+}
 
 /* Everything but messages and entries is a record, whose bytes mean nothing to the store. */
 struct record {
 	enum record_kind kind;
 	uint64_t id;
 	struct blob *bytes;
-};
-
-/* The store keeps all of the entry but its state, its deadline and its passing flags. */
-struct entry_row {
-	uint64_t queue_id;
-	struct entry entry;
 };
 
 /*
@@ -94,7 +115,13 @@ struct change {
 
 struct store_space {
 	uint64_t used_bytes;
-	uint64_t free_bytes; /* on its disk */
+	uint64_t free_bytes; /* on its disk; UINT64_MAX if that is unknown */
+};
+
+/* Another node, as it was when it handed in its part of a transaction. See ledger_port.h. */
+struct witness {
+	uint64_t epoch;
+	uint64_t gate;
 };
 
 /* Becomes durable whole or not at all, and after every batch before it. */
@@ -102,6 +129,13 @@ struct batch {
 	struct link link; /* for the store's use */
 	ARRAY_OF(struct change) changes;
 	void (*done)(struct batch *batch);
+
+	/* Only in a cluster. */
+	ARRAY_OF(struct witness) witnesses; /* it is stored only if each is still as it was */
+	bool raises_gate;
+	void *sponsor;        /* for the use of whoever stands between the journal and the store */
+	bool refused;         /* result: a witness was not, so none of it is stored */
+	uint64_t news_number; /* result: of its shared records or its gate; else 0 */
 };
 
 enum read_kind {
@@ -126,6 +160,8 @@ struct store_read {
 
 	/* READ_RECORDS: all of them, by kind and id. */
 	ARRAY_OF(struct record) records;
+	bool unshared_only;   /* for a node that has the others already */
+	uint64_t news_number; /* result: the last that they reflect */
 
 	/* READ_ENTRIES: a page of those queues' entries, or with NULL of all, by id. An empty page
 	 * is the last. */
@@ -166,5 +202,10 @@ struct store_port {
 	/* Room is short: it is to give back what it can spare, and look at the disk again. */
 	void (*tidy)(struct store_port *store);
 
-	struct store_space space; /* as of the last poll, and so with every batch that is done */
+	/* For each turn of the loop, with the steady time. It may be NULL. */
+	void (*tend)(struct store_port *store, int64_t now_ms);
+	struct ledger_port *ledger; /* NULL unless this is a node of a cluster */
+	const char *outage;         /* why it is waiting for its database, or NULL */
+	const char *weakness;       /* what could cost confirmed messages there, or NULL */
+	struct store_space space;   /* as of the last poll, and so with every batch that is done */
 };

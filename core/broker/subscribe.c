@@ -21,6 +21,10 @@ static bool admits(const struct destination *destination, const struct session *
 
 	if (!check_owner(destination, session, status))
 		return false;
+	if (destination->foreign)
+		return status_fail(status, STATUS_UNAVAILABLE,
+				   "%s is served by another node now; try again.",
+				   destination_label(destination).text);
 	if (destination->attributes.ordered && destination->consumers)
 		return status_fail(
 			status, STATUS_TOO_MANY_CONSUMERS,
@@ -78,12 +82,6 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 	return subscription_create_plain(topic, selector, spec->no_local ? session->id : 0);
 }
 
-static bool is_queue_pattern(struct address address)
-{
-	return address.type == DESTINATION_QUEUE && !address.temporary &&
-	       name_is_pattern(address.name);
-}
-
 static bool attach_to(struct consumer *consumer, struct destination *destination,
 		      const struct consumer_spec *spec, struct status *status)
 {
@@ -105,7 +103,7 @@ static bool attach_to(struct consumer *consumer, struct destination *destination
 	return queue;
 }
 
-static bool check_list(const struct consumer_spec *spec, struct status *status)
+bool consumer_check_list(const struct consumer_spec *spec, struct status *status)
 {
 	struct slice rest = spec->address.name;
 
@@ -114,7 +112,7 @@ static bool check_list(const struct consumer_spec *spec, struct status *status)
 				   "Penstock does not support a durable subscription to a list of "
 				   "topics; use a wildcard, or one subscription for each.");
 	for (struct slice part; slice_next_part(&rest, ',', &part);)
-		if (is_queue_pattern(route_list_member(spec->address, part)))
+		if (address_is_queue_pattern(route_list_member(spec->address, part)))
 			return status_fail(status, STATUS_UNSUPPORTED,
 					   "Penstock does not support a wildcard in a list of "
 					   "queues; give it a consumer of its own.");
@@ -126,8 +124,8 @@ static bool attach_to_list(struct consumer *consumer, const struct consumer_spec
 {
 	struct broker *broker = consumer->session->broker;
 	id_set ids = {0};
-	bool attached =
-		check_list(spec, status) && route_resolve(broker, spec->address, &ids, status);
+	bool attached = consumer_check_list(spec, status) &&
+			route_resolve(broker, spec->address, &ids, status);
 
 	array_each(id, &ids)
 		attached = attached &&
@@ -137,25 +135,30 @@ static bool attach_to_list(struct consumer *consumer, const struct consumer_spec
 	return attached;
 }
 
+bool consumer_check_count(size_t count, struct status *status)
+{
+	return count <= LIMIT_CONNECTION_CONSUMERS ||
+	       status_fail(status, STATUS_TOO_MANY_CONSUMERS,
+			   "The connection has %d consumers, which is the limit; close "
+			   "one, or use a wildcard.",
+			   LIMIT_CONNECTION_CONSUMERS);
+}
+
 static bool connect_consumer(struct consumer *consumer, const struct consumer_spec *spec,
 			     struct status *status)
 {
 	struct broker *broker = consumer->session->broker;
 	struct address address = spec->address;
 
-	if (consumer->session->consumer_count > LIMIT_CONNECTION_CONSUMERS)
-		return status_fail(status, STATUS_TOO_MANY_CONSUMERS,
-				   "The connection has %d consumers, which is the limit; close "
-				   "one, or use a wildcard.",
-				   LIMIT_CONNECTION_CONSUMERS);
-	if (!session_require(consumer->session, RIGHT_CONSUME, address, status) ||
+	if (!consumer_check_count(consumer->session->consumer_count, status) ||
+	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
 	    !selector_parse(spec->selector, &consumer->selector, status))
 		return false;
 	if (route_is_list(broker, address))
 		return attach_to_list(consumer, spec, status);
 	if (!name_check(address.name, "The destination's name", status))
 		return false;
-	if (is_queue_pattern(address)) {
+	if (address_is_queue_pattern(address)) {
 		attach_by_wildcard(consumer);
 		return true;
 	}
@@ -184,24 +187,40 @@ struct consumer *session_subscribe(struct session *session, const struct consume
 	return NULL;
 }
 
+bool session_may_browse(const struct session *session, struct address address,
+			struct slice selector, struct status *status)
+{
+	const struct broker *broker = session->broker;
+	const struct destination *found =
+		registry_find(&broker->registry, address.type, address.name);
+	struct selector *parsed = NULL;
+
+	if (address.type != DESTINATION_QUEUE || address_is_queue_pattern(address) ||
+	    route_is_list(broker, address))
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "Penstock does not support browsing a topic, a wildcard or a "
+				   "list; name one queue.");
+
+	bool allowed = session_require(session, RIGHT_BROWSE, address, status) &&
+		       destination_is_obtainable(broker, address, status) &&
+		       (!found || check_owner(found, session, status)) &&
+		       selector_parse(selector, &parsed, status);
+
+	selector_free(parsed);
+	return allowed;
+}
+
 bool session_browse(struct session *session, struct address address, struct slice selector,
 		    struct browse *browse, struct status *status)
 {
 	struct filter_spec filter = {.selector = selector,
 				     .excluded_states = 1U << ENTRY_SCHEDULED | 1U << ENTRY_HELD};
 
-	if (address.type != DESTINATION_QUEUE || is_queue_pattern(address) ||
-	    route_is_list(session->broker, address))
-		return status_fail(status, STATUS_UNSUPPORTED,
-				   "Penstock does not support browsing a topic, a wildcard or a "
-				   "list; name one queue.");
-
-	if (!session_require(session, RIGHT_BROWSE, address, status))
-		return false;
-	struct destination *destination = destination_obtain(session->broker, address, status);
-
-	return destination && check_owner(destination, session, status) &&
-	       browse_start(browse, destination_own_queue(destination), &filter, status);
+	return session_may_browse(session, address, selector, status) &&
+	       browse_start(
+		       browse,
+		       destination_own_queue(destination_obtain(session->broker, address, status)),
+		       &filter, status);
 }
 
 void session_unsubscribe(struct session *session, struct consumer *consumer,

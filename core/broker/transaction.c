@@ -1,14 +1,21 @@
 #include "broker/transaction.h"
 
+#include "broker/pact.h"
+
+bool transaction_check_count(size_t open, struct status *status)
+{
+	return open < LIMIT_CONNECTION_TRANSACTIONS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The connection has %d open transactions, which is the limit; end one.",
+			   LIMIT_CONNECTION_TRANSACTIONS);
+}
+
 struct transaction *transaction_create(struct broker *broker, struct session *payer,
 				       struct status *status)
 {
-	if (payer && payer->transaction_count >= LIMIT_CONNECTION_TRANSACTIONS) {
-		status_set(status, STATUS_TOO_LARGE,
-			   "The connection has %d open transactions, which is the limit; end one.",
-			   LIMIT_CONNECTION_TRANSACTIONS);
+	if (payer && !transaction_check_count(payer->transaction_count, status))
 		return NULL;
-	}
+
 	struct transaction *transaction = NEW(struct transaction);
 
 	transaction->broker = broker;
@@ -48,6 +55,7 @@ void transaction_free(struct transaction *transaction)
 	link_remove(&transaction->link);
 	array_free(&transaction->postings);
 	array_free(&transaction->held);
+	pact_free(transaction->pact);
 	free(transaction->doom);
 	free(transaction);
 }
@@ -151,6 +159,8 @@ void transaction_rollback(struct transaction *transaction, const char *cause, en
 {
 	id_set replaying = {0}; /* consumers, by address */
 
+	if (transaction->pact)
+		pact_decide(transaction, (struct decision){RULING_ROLLBACK, cause, way});
 	send_withdraw(transaction);
 	/* Newest first, so that each finds its place at the front of its consumer's list at once.
 	 */
@@ -193,6 +203,8 @@ void transaction_commit(struct transaction *transaction)
 	struct broker *broker = transaction->broker;
 	struct status unused;
 
+	if (transaction->pact)
+		pact_decide(transaction, (struct decision){.ruling = RULING_COMMIT});
 	array_each(held, &transaction->held) {
 		if (!(*held)->refused) {
 			delivery_acknowledge(broker, *held);
@@ -214,7 +226,13 @@ void transaction_commit(struct transaction *transaction)
 
 void transaction_conclude_if_ready(struct transaction *transaction)
 {
-	if (transaction->conclusion.run && list_empty(&transaction->parked))
+	struct envoy *envoy = transaction->broker->territory.envoy;
+
+	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
+		return;
+	if (transaction->pact && !transaction->pact->gathered && !transaction->doom)
+		envoy->gather(envoy, transaction);
+	else
 		transaction->conclusion.run(transaction);
 }
 
@@ -253,7 +271,7 @@ void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request)
 {
 	assert(transaction->payer == session && !transaction->branch);
-	transaction->conclusion = (struct conclusion){commit_local, session, request};
+	transaction->conclusion = (struct conclusion){commit_local, session, .request = request};
 	transaction_conclude_if_ready(transaction);
 }
 

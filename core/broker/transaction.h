@@ -13,6 +13,7 @@ struct conclusion {
 	void (*run)(struct transaction *transaction);
 	struct session *session;
 	struct request *request;
+	bool prepares; /* and does not commit */
 };
 
 struct transaction {
@@ -28,15 +29,12 @@ struct transaction {
 
 	struct list parked;
 	struct conclusion conclusion;
+	struct pact *pact;   /* NULL unless it has parts on nodes of a cluster */
 	struct status *doom; /* why it can only roll back, or NULL */
 };
 
-/* Where held messages go in a rollback. */
-enum way_back {
-	RETURN_TO_QUEUE,
-	RETURN_TO_CLIENT, /* it learns of the rollback, so those that it delivers again stay with it
-			   */
-};
+/* Whether a session with that many may have one more. */
+bool transaction_check_count(size_t open, struct status *status);
 
 /* NULL if the session has too many. Without a session, it is a prepared one being restored. */
 struct transaction *transaction_create(struct broker *broker, struct session *payer,

@@ -61,8 +61,7 @@ static size_t run(struct task *task)
 	if (result != SCAN_ENDED)
 		return SLICE_UNITS;
 
-	walk->lost_queue |=
-		walk->scan.queue_id && !registry_queue(&broker->registry, walk->scan.queue_id);
+	walk->lost_queue |= walk->scan.queue_id && !queue_served(broker, walk->scan.queue_id);
 	if (!walk->next.queue_id && walk->started_queues < walk->queue_ids.count) {
 		start_next_queue(walk, broker);
 		return SLICE_UNITS / 16 + walk->visited - visited_before;
@@ -89,14 +88,6 @@ bool walk_queue(struct walk *walk, const struct queue *queue, const struct filte
 	return true;
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	uint64_t first = *(const uint64_t *)a;
-	uint64_t second = *(const uint64_t *)b;
-
-	return (first > second) - (first < second);
-}
-
 bool walk_queues(struct walk *walk, struct broker *broker, const struct principal *asker,
 		 bool (*wanted)(const struct queue *queue), const struct filter_spec *filter,
 		 struct status *status)
@@ -105,12 +96,11 @@ bool walk_queues(struct walk *walk, struct broker *broker, const struct principa
 		return false;
 	array_each(destination, &broker->registry.by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
-			if (queue->id >= walk->from.queue_id && wanted(queue) &&
-			    principal_may(asker, RIGHT_BROWSE, queue_place(queue)))
+			if (queue->id >= walk->from.queue_id && !queue->destination->foreign &&
+			    wanted(queue) && principal_may(asker, RIGHT_BROWSE, queue_place(queue)))
 				array_push(&walk->queue_ids, queue->id);
 	}
-	if (walk->queue_ids.count)
-		qsort(walk->queue_ids.items, walk->queue_ids.count, sizeof(uint64_t), compare_ids);
+	id_set_sort(&walk->queue_ids);
 	start_next_queue(walk, broker);
 	return true;
 }

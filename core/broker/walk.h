@@ -28,7 +28,7 @@ struct walk {
 	/* Results. */
 	uint64_t visited;
 	struct walk_point next; /* where `visit` ended it; else zero */
-	bool lost_queue;        /* one was deleted before the walk was through with it */
+	bool lost_queue;        /* one was deleted or moved before the walk was through with it */
 
 	struct task task;
 	struct scan scan;

@@ -159,7 +159,7 @@ static bool did_nothing(const struct branch *branch)
 	const struct transaction *transaction = branch->transaction;
 
 	return branch->state == BRANCH_ACTIVE && !transaction->postings.count &&
-	       !transaction->held.count && list_empty(&transaction->parked);
+	       !transaction->held.count && !transaction->pact && list_empty(&transaction->parked);
 }
 
 void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct request *request)
@@ -172,7 +172,7 @@ void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct
 		answer(session, branch, &refusal, request);
 	else
 		conclude(branch, (struct conclusion){*read_only ? commit_in_one_phase : prepare,
-						     session, request});
+						     session, request, !*read_only});
 }
 
 void xa_commit(struct session *session, struct xid xid, bool one_phase, struct request *request)
@@ -185,7 +185,8 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 		answer(session, session->resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
 		       &refusal, request);
 	} else if (one_phase) {
-		conclude(branch, (struct conclusion){commit_in_one_phase, session, request});
+		conclude(branch,
+			 (struct conclusion){commit_in_one_phase, session, .request = request});
 	} else if (branch->state == BRANCH_PREPARED) {
 		branch_commit(branch);
 		branch_forget(branch);
@@ -224,6 +225,7 @@ void xa_recover(const struct broker *broker, void (*visit)(void *context, struct
 		void *context)
 {
 	list_each(branch, &broker->branches, struct branch, link)
-		if (branch->state == BRANCH_PREPARED || branch_is_forced(branch))
+		if (!branch->pact_id &&
+		    (branch->state == BRANCH_PREPARED || branch_is_forced(branch)))
 			visit(context, branch->xid);
 }

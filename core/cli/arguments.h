@@ -18,7 +18,7 @@ enum exit_status {
 #define OPTIONS(X)                                                                             \
 	X(TOPIC, "topic", NULL, "NAME is a topic, not a queue")                                \
 	X(SUBSCRIPTION, "subscription", "ID", "NAME is a topic, and this is its subscription") \
-	X(TO, "to", "NAME", "the target, a queue unless said otherwise")                       \
+	X(TO, "to", "NAME", "the target: a queue unless said otherwise, or a store")           \
 	X(TO_TOPIC, "to-topic", NULL, "the target is a topic")                                 \
 	X(TO_SUBSCRIPTION, "to-subscription", "ID",                                            \
 	  "the target is this subscription of that topic")                                     \
@@ -72,6 +72,7 @@ enum exit_status {
 	X(FORCE, "force", NULL, "even if that costs messages or cancels consumers")            \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
 	X(SALVAGE, "salvage", "DIR", "make a new data directory of all that can be saved")     \
+	X(ACCEPT_LOSS, "accept-loss", NULL, "go on though PostgreSQL lacks confirmed commits") \
 	X(CONFIG, "config", "FILE", "read settings from this file (or PENSTOCK_CONFIG)")       \
 	X(SET, "set", "KEY=VALUE", "a setting, which wins over the file; may be repeated")     \
 	X(PAUSED, "paused", NULL, "start with the whole broker paused")                        \

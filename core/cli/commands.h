@@ -14,6 +14,7 @@ extern const struct command named_commands[];
 extern const struct command bridge_commands[];
 extern const struct command account_commands[];
 extern const struct command broker_commands[];
+extern const struct command node_commands[];
 extern const struct command status_commands[];
 extern const struct command bench_commands[];
 extern const struct command completion_commands[];

@@ -32,6 +32,9 @@ struct penstock_factory {
 	int64_t options[PENSTOCK_MESSAGE_BYTES + 1];
 };
 
+/* Adds the nodes of a cluster that it lacks. */
+void factory_learn(penstock_factory *factory, struct slice urls, bool tls);
+
 /* A status with its sentence, for one that has to be kept or to cross threads. */
 struct outcome {
 	penstock_status status;

@@ -22,6 +22,10 @@ int64_t deadline_after(int64_t ms)
 	return ms < 0 ? FOR_EVER : clock_steady_ms() + MIN(ms, 100 * YEAR_MS);
 }
 
+enum {
+	LIMIT_ADDRESSES = 256
+};
+
 void string_set(char **string, const char *value)
 {
 	char *copy = value ? slice_to_string(slice_of(value)) : NULL;
@@ -45,6 +49,32 @@ static penstock_status add_address(penstock_factory *factory, struct slice text)
 		return client_fail(PENSTOCK_INVALID, "%s", fault.detail);
 	array_push(&factory->addresses, address);
 	return PENSTOCK_OK;
+}
+
+static bool has_address(const penstock_factory *factory, const struct broker_address *address)
+{
+	array_each(known, &factory->addresses)
+		if (known->tls == address->tls &&
+		    strcmp(known->endpoint.host, address->endpoint.host) == 0 &&
+		    strcmp(known->endpoint.port, address->endpoint.port) == 0)
+			return true;
+	return false;
+}
+
+/* The broker cannot talk a client out of TLS. */
+void factory_learn(penstock_factory *factory, struct slice urls, bool tls)
+{
+	struct status unused;
+
+	for (struct slice url;
+	     factory->addresses.count < LIMIT_ADDRESSES && endpoint_next(&urls, &url);) {
+		struct broker_address address = {.tls = tls};
+
+		if (slice_take_prefix(&url, tls ? "ssl://" : "tcp://") &&
+		    endpoint_parse(url, &address.endpoint, &unused) &&
+		    !has_address(factory, &address))
+			array_push(&factory->addresses, address);
+	}
 }
 
 penstock_status penstock_factory_create(const char *url, penstock_factory **factory)

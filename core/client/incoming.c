@@ -212,6 +212,10 @@ static bool obey(penstock_connection *connection, const struct ow_object *comman
 		log_in(connection, fields);
 	if (command->type == OW_CONSUMER_CONTROL)
 		take_control(connection, fields);
+	if (command->type == OW_CONNECTION_CONTROL)
+		factory_learn(connection->factory,
+			      ((const struct ow_connection_control *)fields)->brokers,
+			      connection->wire.tls);
 	if (command->type == OW_CONNECTION_ERROR) {
 		outcome_of_exception(&error,
 				     &((const struct ow_connection_error *)fields)->exception);

@@ -17,10 +17,10 @@
  * penstock_connection_interrupt() first. The library's threads block all signals, and it raises no
  * SIGPIPE. A connection does not survive fork().
  *
- * Reconnecting. A lost connection is opened again, with its sessions, producers, consumers and
- * temporary destinations, while calls wait. A persistent send that was cut off is repeated, and the
- * broker drops it if it had arrived. What was received and not acknowledged comes again. An open
- * transaction is rolled back.
+ * Reconnecting. A lost connection is opened again, to any address or node that it knows, with its
+ * sessions, producers, consumers and temporary destinations, while calls wait. A persistent send
+ * that was cut off is repeated, and the broker drops it if it had arrived. What was received and
+ * not acknowledged comes again. An open transaction is rolled back.
  */
 #ifndef PENSTOCK_H
 #define PENSTOCK_H

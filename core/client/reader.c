@@ -163,9 +163,11 @@ void *reader_run(void *context)
 
 	connection_lock(connection);
 	for (size_t tries = 1; connection->state != STATE_ENDED; tries++) {
-		if (try_address(connection,
-				&factory->addresses.items[(tries - 1) % factory->addresses.count],
-				&failure)) {
+		/* The list grows as it learns of nodes. */
+		struct broker_address address =
+			factory->addresses.items[(tries - 1) % factory->addresses.count];
+
+		if (try_address(connection, &address, &failure)) {
 			give_up_ms = deadline_after(factory->options[PENSTOCK_RECONNECT_MS]);
 			delay_ms = FIRST_DELAY_MS;
 		}

@@ -142,7 +142,9 @@ void setting_add_value(const struct setting *setting, const struct settings *set
 {
 	const void *field = value_of(setting, settings);
 
-	if (is_text(setting))
+	if (setting->type == SETTING_STORE)
+		url_add_without_password(out, slice_of(*(char *const *)field));
+	else if (is_text(setting))
 		buffer_add_string(out, *(char *const *)field);
 	else
 		add_number(setting, *(const int64_t *)field, out);
@@ -154,6 +156,51 @@ static bool check_endpoints(struct slice list, struct status *status)
 
 	for (struct slice part; endpoint_next(&list, &part);)
 		if (!endpoint_parse(part, &endpoint, status))
+			return false;
+	return true;
+}
+
+static bool check_endpoint(struct slice list, struct status *status)
+{
+	return check_endpoints(list, status) &&
+	       (!slice_has(list, ',') ||
+		status_fail(status, STATUS_INVALID, "It takes one address; leave out the others."));
+}
+
+static bool check_store(struct slice url, struct status *status)
+{
+	return !url.length || slice_is_any_case(url, "sqlite") || url_is_postgres(url) ||
+	       status_fail(status, STATUS_INVALID,
+			   "It names no store; leave it empty for SQLite, or write it like "
+			   "postgresql://USER@HOST/DATABASE.");
+}
+
+bool settings_use_cluster(const struct settings *settings)
+{
+	struct slice list = slice_of(settings->cluster_listen);
+	struct slice address;
+
+	return endpoint_next(&list, &address);
+}
+
+bool settings_check(const struct settings *settings, struct status *status)
+{
+	return !settings_use_cluster(settings) || url_is_postgres(slice_of(settings->store_url)) ||
+	       status_fail(status, STATUS_INVALID,
+			   "cluster.listen needs a store that the nodes share; set store.url to a "
+			   "postgresql:// URL.");
+}
+
+bool setting_is_shared(const struct setting *setting)
+{
+	static const char *const own[] = {
+		"listen.", "tls.",         "node.",
+		"store.",  "cluster.",     "memory.",
+		"log.",    "definitions.", "limits.memory_bytes",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(own); i++)
+		if (strncmp(setting->key, own[i], strlen(own[i])) == 0)
 			return false;
 	return true;
 }
@@ -193,8 +240,8 @@ static bool read_text(const struct setting *setting, struct slice text, char **f
 		      struct status *status)
 {
 	static bool (*const checks[])(struct slice, struct status *) = {
-		[SETTING_ENDPOINTS] = check_endpoints,
-		[SETTING_HOSTS] = check_hosts,
+		[SETTING_ENDPOINTS] = check_endpoints, [SETTING_ENDPOINT] = check_endpoint,
+		[SETTING_STORE] = check_store,         [SETTING_HOSTS] = check_hosts,
 		[SETTING_SOURCES] = check_sources,
 	};
 
@@ -260,4 +307,10 @@ bool setting_set(const struct setting *setting, struct settings *settings, struc
 		return false;
 	*(int64_t *)field = index;
 	return true;
+}
+
+bool settings_differ_in_logins(const struct settings *a, const struct settings *b)
+{
+	return settings_differ("auth.source", a, b) || settings_differ("directory.", a, b) ||
+	       settings_differ("ldap.", a, b) || settings_differ("pam.", a, b);
 }

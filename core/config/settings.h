@@ -37,6 +37,10 @@ struct settings {
 	char *tls_key;
 	char *tls_client_ca;
 	int64_t tls_require_client_certificate;
+	char *store_url;
+	char *cluster_listen;
+	char *cluster_address;
+	int64_t cluster_lease_ms;
 	char *node_name;
 	char *node_aliases;
 	char *auth_source;
@@ -90,6 +94,8 @@ struct settings {
 enum setting_type {
 	SETTING_TEXT,
 	SETTING_ENDPOINTS,
+	SETTING_ENDPOINT,
+	SETTING_STORE, /* shown without its password */
 	SETTING_HOSTS,
 	SETTING_SOURCES, /* up to here they are held as text */
 	SETTING_BOOLEAN,
@@ -125,12 +131,20 @@ bool setting_differs(const struct setting *setting, const struct settings *a,
 
 /* Whether any does whose key starts so. */
 bool settings_differ(const char *prefix, const struct settings *a, const struct settings *b);
+bool settings_differ_in_logins(const struct settings *a, const struct settings *b);
 
 /* Takes the next off a list such as that of `auth.source`. */
 bool auth_source_next(struct slice *list, enum auth_source *source);
 bool settings_use_source(const struct settings *settings, enum auth_source source);
 bool settings_use_tls(const struct settings *settings);
 bool settings_use_directory(const struct settings *settings);
+
+/* Whether all nodes of a cluster have the same value. The others concern one machine. */
+bool setting_is_shared(const struct setting *setting);
+bool settings_use_cluster(const struct settings *settings);
+
+/* Refuses settings that are each valid, but do not go together. */
+bool settings_check(const struct settings *settings, struct status *status);
 
 /* Keys are read in any letter case. A miss names the nearest key. */
 const struct setting *setting_find(struct slice key, struct status *status);

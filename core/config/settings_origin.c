@@ -61,7 +61,7 @@ bool settings_load(struct settings *settings, const struct settings_origin *orig
 
 	for (size_t i = 0; loaded && i < origin->assignment_count; i++)
 		loaded = assign(settings, origin->assignments[i], status);
-	return loaded;
+	return loaded && settings_check(settings, status);
 }
 
 static void check_variable(struct log *log, struct slice name)

@@ -37,8 +37,25 @@ const struct setting setting_table[] = {
 	{"tls.require_client_certificate", AT(tls_require_client_certificate), "false",
 	 .help = "Turns away TLS clients that have no such certificate.", .live = true,
 	 .type = SETTING_BOOLEAN},
+	{"store.url", AT(store_url), "",
+	 .help = "A PostgreSQL store, such as postgresql://penstock@db/mq?schema=orders. If empty, "
+		 "SQLite in the data directory.",
+	 .type = SETTING_STORE},
+	{"cluster.listen", AT(cluster_listen), "",
+	 .help = "The address for other nodes, such as 0.0.0.0:9701. With it, the broker joins the "
+		 "cluster of `store.url`.",
+	 .type = SETTING_ENDPOINT},
+	{"cluster.address", AT(cluster_address), "",
+	 .help = "Where other nodes reach it, if that is not `cluster.listen` with the host name, "
+		 "as "
+		 "behind NAT. Clients are told its host too.",
+	 .type = SETTING_ENDPOINT},
+	{"cluster.lease_ms", AT(cluster_lease_ms), "3000",
+	 "A node that the store has not heard from for this long is replaced.", 500, 600000,
+	 .type = SETTING_INTEGER},
 	{"node.name", AT(node_name), "",
-	 .help = "What this broker calls itself. If empty, the host name.", .type = SETTING_TEXT},
+	 .help = "What this broker calls itself, unique within a cluster. If empty, the host name.",
+	 .type = SETTING_TEXT},
 	{"node.aliases", AT(node_aliases), "",
 	 .help = "Further names and addresses by which clients reach this broker, with commas "
 		 "between. The console answers to them, and the generated certificate has them.",

@@ -117,11 +117,10 @@ static const struct command local_commands[] = {
 int main(int argc, char **argv)
 {
 	const struct command *const tables[] = {
-		local_commands,       status_commands,     destination_commands,
-		message_commands,     file_commands,       job_commands,
-		transaction_commands, named_commands,      bridge_commands,
-		account_commands,     broker_commands,     store_commands,
-		bench_commands,       completion_commands, NULL};
+		local_commands,  status_commands,  destination_commands, message_commands,
+		file_commands,   job_commands,     transaction_commands, named_commands,
+		bridge_commands, account_commands, broker_commands,      node_commands,
+		store_commands,  bench_commands,   completion_commands,  NULL};
 
 	/* A write past `ulimit -f` then fails, and is reported like any other. */
 	signal(SIGXFSZ, SIG_IGN);

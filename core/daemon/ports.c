@@ -48,6 +48,22 @@ static void accept_https(void *context, struct channel channel, const struct pee
 			(struct acceptor){accept_http, ports});
 }
 
+static void accept_node(void *context, struct channel channel, const struct peer_address *peer)
+{
+	struct ports *ports = context;
+
+	messaging_adopt(ports->messaging, channel, (const struct sockaddr *)&peer->socket,
+			cluster_reception(ports->admin->cluster));
+}
+
+static void accept_link(void *context, struct channel channel, const struct peer_address *peer)
+{
+	struct ports *ports = context;
+
+	handshake_begin(ports->handshakes, ports->link_tls, channel.fd, peer,
+			(struct acceptor){accept_node, ports});
+}
+
 bool ports_bind(struct ports *ports, struct event_base *events, struct admin *admin,
 		struct status *status)
 {
@@ -79,12 +95,22 @@ bool ports_bind(struct ports *ports, struct event_base *events, struct admin *ad
 			return false;
 		admin->addresses[port] = listeners_addresses(ports->listeners[port]);
 	}
+	ports->link = listeners_create(
+		&(struct listeners_spec){events, admin->log, {accept_link, ports}});
+	if (!listeners_bind(ports->link, settings->cluster_listen, "cluster.listen", status))
+		return false;
+	ports->link_address = listeners_addresses(ports->link);
 
 	int fd = local_socket_listen(admin->directory, status);
 
 	if (fd >= 0)
 		listeners_adopt(ports->listeners[PORT_HTTP], fd);
 	return fd >= 0;
+}
+
+void ports_start_link(struct ports *ports)
+{
+	listeners_start(ports->link);
 }
 
 void ports_start(struct ports *ports)
@@ -97,7 +123,9 @@ void ports_free(struct ports *ports)
 {
 	for (enum port port = 0; port < PORT_COUNT; port++)
 		listeners_free(ports->listeners[port]);
+	listeners_free(ports->link);
 	handshakes_free(ports->handshakes);
+	SSL_CTX_free(ports->link_tls);
 	relays_free(ports->relays);
 }
 
@@ -129,6 +157,8 @@ void ports_print_messaging(const struct ports *ports)
 		printf("  Messaging  %s\n", admin->addresses[PORT_MESSAGING]);
 	if (*admin->addresses[PORT_MESSAGING_TLS])
 		printf("  Over TLS   %s\n", admin->addresses[PORT_MESSAGING_TLS]);
+	if (admin->cluster)
+		printf("  Cluster    %s, as node %s\n", ports->link_address, admin->node_name);
 	if (admin->certificates && admin->certificates->generated)
 		printf("  Trust      %s/" AUTHORITY_FILE "\n", admin->directory);
 }

@@ -10,17 +10,21 @@
 struct ports {
 	struct admin *admin;
 	struct listeners *listeners[PORT_COUNT];
+	struct listeners *link; /* for the other nodes of its cluster */
+	const char *link_address;
 	struct handshakes *handshakes;
 	struct relays *relays;
 
 	/* The owner sets these before it starts them. */
 	struct messaging *messaging;
 	struct http_server *http;
+	SSL_CTX *link_tls; /* they take it */
 };
 
 /* Also notes the addresses in `admin`. Free them whatever the result. */
 bool ports_bind(struct ports *ports, struct event_base *events, struct admin *admin,
 		struct status *status);
+void ports_start_link(struct ports *ports);
 void ports_start(struct ports *ports);
 
 /* After `http` is freed, so that its last words get out. */

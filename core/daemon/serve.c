@@ -1,155 +1,28 @@
 #include "daemon/serve.h"
 
-#include <errno.h>
-#include <limits.h>
-#include <malloc.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "admin/audit.h"
-#include "admin/bridges.h"
+#include "admin/bridge_roster.h"
 #include "admin/factories.h"
+#include "admin/records.h"
 #include "admin/settings.h"
+#include "admin/shared_settings.h"
 #include "auth/verifier.h"
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/local_socket.h"
-#include "base/version.h"
 #include "daemon/data_directory.h"
-#include "daemon/first_login.h"
-#include "daemon/log_sink.h"
-#include "daemon/ports.h"
-#include "daemon/restored.h"
-#include "daemon/supervisor.h"
-#include "daemon/upkeep.h"
-#include "definitions.h"
+#include "daemon/state.h"
 #include "net/dialer.h"
-#include "net/handshake.h"
-#include "sqlite/sqlite_store.h"
+#include "net/link_tls.h"
+#include "stores.h"
 
 enum {
-	/* Nothing tells us when the wall clock is set, so look again soon. */
-	LONGEST_SLEEP_MS = 1000,
-	IDENTITY_CHARACTERS = 12,
-	LARGE_BACKLOG = 50000,
+	IDENTITY_CHARACTERS = 12
 };
-
-struct daemon {
-	struct settings *settings;
-	const char *directory;
-	char host_name[HOST_NAME_MAX + 1];
-	struct buffer fresh_identity;
-	struct log_sink sink;
-	struct supervisor supervisor;
-	struct upkeep upkeep;
-	int64_t backup_taken_ms; /* if the store was restored */
-	int lock_fd;
-	int wake_fd; /* the other threads' way to wake the loop */
-
-	struct event_base *events;
-	struct event *on_wake;
-	struct event *on_signals[3];
-	struct event *on_deadline;
-	bool woken;
-	uint64_t most_entries; /* since memory was last given back */
-
-	struct store_port *store;
-	struct broker *broker;
-	struct admin admin;
-	struct messaging *messaging;
-	struct http_server *http;
-	struct ports ports;
-};
-
-static void on_event(evutil_socket_t fd, short what, void *context)
-{
-	struct daemon *daemon = context;
-
-	daemon->woken |= (what & EV_READ) != 0;
-	daemon->upkeep.reload_wanted |= what & EV_SIGNAL && fd == SIGHUP;
-	daemon->admin.stop_requested |= what & EV_SIGNAL && fd != SIGHUP;
-}
-
-static struct event *watch(struct daemon *daemon, int fd, short what)
-{
-	struct event *event = memory_require(event_new(daemon->events, fd, what, on_event, daemon));
-
-	if (what)
-		event_add(event, NULL);
-	return event;
-}
-
-static struct instant read_clocks(void)
-{
-	return (struct instant){clock_wall_ms(), clock_steady_ms()};
-}
-
-static void wait_for_work(struct daemon *daemon)
-{
-	int64_t delay_ms = broker_next_ms(daemon->broker) - clock_steady_ms();
-
-	if (delay_ms <= 0 || messaging_has_work(daemon->messaging) ||
-	    http_server_has_work(daemon->http)) {
-		event_base_loop(daemon->events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
-		return;
-	}
-	delay_ms = MIN(delay_ms, LONGEST_SLEEP_MS);
-	event_add(daemon->on_deadline, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
-	event_base_loop(daemon->events, EVLOOP_ONCE);
-}
-
-static void collect_from_threads(struct daemon *daemon)
-{
-	struct status failure;
-	eventfd_t count;
-
-	daemon->woken = false;
-	eventfd_read(daemon->wake_fd, &count);
-	auth_poll(daemon->admin.auth);
-	dialer_poll(daemon->admin.dialer);
-	if (daemon->store->poll(daemon->store, &failure))
-		return;
-	/* What was not confirmed may or may not be on disk. Only recovery can tell. */
-	log_event(&daemon->sink.log, LOG_ERROR,
-		  "%s Stopping at once; all that was confirmed is on disk.", failure.detail);
-	_exit(EXIT_FAILURE);
-}
-
-/* Of its own accord, malloc gives back only what lies at the very end of its heap. */
-static void give_memory_back(struct daemon *daemon)
-{
-	uint64_t entries = daemon->broker->entry_count;
-
-	daemon->most_entries = MAX(daemon->most_entries, entries);
-	if (daemon->most_entries < LARGE_BACKLOG || entries > daemon->most_entries / 8)
-		return;
-	malloc_trim(0);
-	daemon->most_entries = entries;
-}
-
-/* libevent's callbacks only take note. Everything happens here, in this order. */
-static void turn(struct daemon *daemon)
-{
-	wait_for_work(daemon);
-	broker_set_time(daemon->broker, read_clocks());
-	if (daemon->woken)
-		collect_from_threads(daemon);
-	supervisor_beat(&daemon->supervisor, broker_steady_ms(daemon->broker));
-	upkeep_run(&daemon->upkeep);
-	if (auth_run(daemon->admin.auth))
-		sessions_review(daemon->broker);
-	handshakes_run(daemon->ports.handshakes);
-	dialer_run(daemon->admin.dialer);
-	messaging_receive(daemon->messaging);
-	http_server_run(daemon->http);
-	broker_run(daemon->broker);
-	messaging_flush(daemon->messaging);
-	give_memory_back(daemon);
-}
 
 static void prepare_process(void)
 {
@@ -163,37 +36,18 @@ static void prepare_process(void)
 	}
 }
 
-static bool start_loop(struct daemon *daemon, struct status *status)
+static bool restore_record(void *admin, const struct record *record, slot_set slots)
 {
-	daemon->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-	daemon->events = daemon->wake_fd < 0 ? NULL : event_base_new();
-	if (!daemon->events)
-		return status_fail(
-			status, STATUS_SYSTEM,
-			"Cannot start the event loop: %s; raise the limit on open files.",
-			strerror(errno));
-	daemon->on_wake = watch(daemon, daemon->wake_fd, EV_READ | EV_PERSIST);
-	daemon->on_signals[0] = watch(daemon, SIGTERM, EV_SIGNAL | EV_PERSIST);
-	daemon->on_signals[1] = watch(daemon, SIGINT, EV_SIGNAL | EV_PERSIST);
-	daemon->on_signals[2] = watch(daemon, SIGHUP, EV_SIGNAL | EV_PERSIST);
-	daemon->on_deadline = watch(daemon, -1, 0);
+	if (record->kind != RECORD_BACKUP)
+		return admin_restore_record(admin, record, slots);
+	if (slots & slot_bit(MAIN_SLOT))
+		CONTAINER_OF(admin, struct daemon, admin)->backup_taken_ms = (int64_t)record->id;
 	return true;
 }
 
-static bool restore_record(void *context, const struct record *record)
+static bool follow_record(void *admin, const struct record *record, bool deleted)
 {
-	struct admin *admin = context;
-
-	if (record->kind == RECORD_BACKUP) {
-		CONTAINER_OF(admin, struct daemon, admin)->backup_taken_ms = (int64_t)record->id;
-		return true;
-	}
-	if (record->kind == RECORD_AUDIT)
-		return audit_restore(admin, record);
-	if (record->kind == RECORD_BRIDGE || record->kind == RECORD_BRIDGE_SEEN)
-		return admin_restore_bridge(admin, record);
-	return record->kind == RECORD_FACTORY ? admin_restore_factory(admin, record)
-					      : users_restore(auth_users(admin->auth), record);
+	return admin_follow_record(admin, record, deleted);
 }
 
 /* In a container, that is its own share. */
@@ -235,38 +89,76 @@ static struct broker_options options_of(struct daemon *daemon)
 		.shared_client_ids = settings->clients_shared_ids,
 		.fresh_identity = buffer_string(&daemon->fresh_identity),
 		.restore_record = restore_record,
+		.follow_record = follow_record,
+		.envoy = daemon->admin.cluster ? cluster_envoy(daemon->admin.cluster) : NULL,
 		.note_job = audit_note_job,
 		.context = &daemon->admin,
+	};
+}
+
+static struct messaging_options messaging_options_of(struct daemon *daemon)
+{
+	const struct settings *settings = daemon->settings;
+
+	return (struct messaging_options){
+		.events = daemon->events,
+		.auth = daemon->admin.auth,
+		.anonymous = settings->auth_anonymous,
+		.login_ms = settings->limits_login_ms,
+		.stall_ms = settings->limits_stall_ms,
+		.protocol = {daemon->broker, &daemon->sink.log,
+			     (size_t)settings->limits_message_bytes, settings->stomp_heart_beat_ms,
+			     settings->amqp_idle_ms, settings->websocket_origins},
 	};
 }
 
 static void follow_settings(struct admin *admin)
 {
 	struct daemon *daemon = CONTAINER_OF(admin, struct daemon, admin);
+	struct messaging_options messaging = messaging_options_of(daemon);
 	struct broker_options options = options_of(daemon);
 
 	log_sink_configure(&daemon->sink, daemon->settings);
 	broker_set_options(daemon->broker, &options);
+	messaging_configure(daemon->messaging, &messaging);
+}
+
+static bool open_store(struct daemon *daemon, struct status *status)
+{
+	const struct settings *settings = daemon->settings;
+	struct admin *admin = &daemon->admin;
+	bool alone = !settings_use_cluster(settings);
+	struct applicant applicant = {admin->node_name, alone,
+				      alone ? SLICE("") : membership_card(daemon),
+				      settings->cluster_lease_ms};
+
+	daemon->store =
+		store_open(&(struct postgres_options){settings->store_url, daemon->directory,
+						      applicant, daemon->wake_fd, admin->log},
+			   status);
+	if (!daemon->store || alone)
+		return daemon->store;
+	daemon->ports.link_tls = link_tls_create(daemon->store->ledger->secret);
+	admin->cluster = cluster_create(&(struct cluster_options){daemon->store, admin->log,
+								  settings->cluster_lease_ms,
+								  opening_follow_slots, daemon});
+	http_server_join(daemon->http);
+	return true;
 }
 
 static void create_broker(struct daemon *daemon)
 {
-	const struct settings *settings = daemon->settings;
 	struct broker_options options = options_of(daemon);
 
 	daemon->broker = daemon->admin.broker =
-		broker_create(&options, daemon->store, &daemon->sink.log, read_clocks());
-	daemon->messaging = messaging_create(&(struct messaging_options){
-		.events = daemon->events,
-		.auth = daemon->admin.auth,
-		.anonymous = settings->auth_anonymous,
-		.login_ms = settings->limits_login_ms,
-		.stall_ms = settings->limits_stall_ms,
-		.protocol = {daemon->broker, &daemon->sink.log, options.message_bytes,
-			     settings->stomp_heart_beat_ms, settings->amqp_idle_ms,
-			     settings->websocket_origins},
-	});
-	daemon->admin.dialer = dialer_create(daemon->events, daemon->messaging, daemon->wake_fd);
+		broker_create(&options, daemon->store, &daemon->sink.log, loop_read_clocks());
+
+	struct messaging_options messaging = messaging_options_of(daemon);
+
+	daemon->messaging = daemon->ports.messaging = messaging_create(&messaging);
+	daemon->ports.http = daemon->http;
+	daemon->admin.dialer = dialer_create(daemon->events, daemon->messaging,
+					     daemon->ports.link_tls, daemon->wake_fd);
 }
 
 static bool assemble(struct daemon *daemon, struct status *status)
@@ -289,97 +181,35 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	/* The store comes last, so that a port in use leaves a new data directory without one. */
 	bool assembled =
 		(daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
-		start_loop(daemon, status) &&
+		loop_start(daemon, status) &&
 		(!settings_use_tls(settings) ||
 		 (admin->certificates = certificates_load(settings, daemon->directory, status))) &&
 		ports_bind(&daemon->ports, daemon->events, admin, status) &&
 		(admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
 		(daemon->http = http_server_create(daemon->events, admin, status)) &&
-		(daemon->store = sqlite_store_open(daemon->directory, daemon->wake_fd, status));
+		open_store(daemon, status);
 
 	if (assembled)
 		create_broker(daemon);
 	return assembled;
 }
 
-static void announce(const struct daemon *daemon, struct slice generated_password)
-{
-	printf("Penstock " PENSTOCK_VERSION " is %s.\n",
-	       daemon->broker->pause.scope ? "paused" : "serving");
-	ports_print_consoles(&daemon->ports);
-	first_login_explain(daemon->directory, generated_password);
-	ports_print_messaging(&daemon->ports);
-	printf("  Data       %s\n", daemon->directory);
-	fflush(stdout);
-	supervisor_tell(&daemon->supervisor, "READY=1");
-}
-
-static bool load_definitions(struct daemon *daemon, struct status *status)
-{
-	const char *path = daemon->settings->definitions_file;
-	struct admin_call call = {&daemon->admin,
-				  principal_create(SLICE("definitions.file"), ROLE_ADMIN),
-				  .peer = path};
-	bool loaded = !*path || definitions_load(path, &call, status);
-
-	principal_release(call.principal);
-	return loaded;
-}
-
-static bool open_for_business(struct daemon *daemon, bool paused, struct status *status)
-{
-	struct broker *broker = daemon->broker;
-	struct buffer password = {0};
-
-	while (broker->phase == BROKER_LOADING)
-		turn(daemon);
-	if (broker->phase == BROKER_FAILED) {
-		*status = broker->failure;
-		return false;
-	}
-	if (daemon->backup_taken_ms)
-		restored_take_over(&daemon->admin, daemon->backup_taken_ms);
-	audit_forget_old(&daemon->admin);
-	if (!load_definitions(daemon, status))
-		return false;
-
-	bool has_user = auth_users(daemon->admin.auth)->all.count ||
-			first_login_create(daemon->admin.auth, &broker->journal, daemon->directory,
-					   &password, status);
-
-	if (has_user && paused)
-		pause_broker(broker, &(struct pause_order){.scope = PAUSE_ALL,
-							   .by = SLICE("serve --paused")});
-	for (uint64_t batch = broker->journal.latest_batch; broker->journal.durable_batch < batch;)
-		turn(daemon);
-	if (has_user) {
-		daemon->ports.messaging = daemon->messaging;
-		daemon->ports.http = daemon->http;
-		ports_start(&daemon->ports);
-		admin_start_bridges(&daemon->admin);
-		upkeep_start(&daemon->upkeep, &daemon->admin);
-		announce(daemon, buffer_slice(&password));
-	}
-	buffer_free(&password);
-	return has_user;
-}
-
 static void wind_down(struct daemon *daemon)
 {
+	struct cluster *cluster = daemon->admin.cluster;
+
+	daemon->admin.stop_requested = true;
 	supervisor_tell(&daemon->supervisor, "STOPPING=1");
 	admin_stop_bridges(&daemon->admin);
 	while (admin_has_connected_bridge(&daemon->admin))
-		turn(daemon);
-	admin_free_bridges(&daemon->admin);
+		loop_turn(daemon);
+	if (cluster)
+		membership_leave(daemon);
+	admin_place_bridges(&daemon->admin, 0);
 	broker_stop(daemon->broker);
-	while (!broker_is_idle(daemon->broker) || messaging_has_work(daemon->messaging))
-		turn(daemon);
-}
-
-static void free_event(struct event *event)
-{
-	if (event)
-		event_free(event);
+	while (!broker_is_idle(daemon->broker) || messaging_has_work(daemon->messaging) ||
+	       (cluster && !cluster_is_idle(cluster)))
+		loop_turn(daemon);
 }
 
 static void take_apart(struct daemon *daemon)
@@ -388,8 +218,10 @@ static void take_apart(struct daemon *daemon)
 	http_server_free(daemon->http);
 	ports_free(&daemon->ports);
 	admin_free_bridges(&daemon->admin);
-	dialer_free(daemon->admin.dialer);
 	messaging_free(daemon->messaging);
+	cluster_free(daemon->admin.cluster);
+	dialer_free(daemon->admin.dialer);
+	shared_settings_free(&daemon->admin);
 	admin_drop_amendment(&daemon->admin);
 	certificates_free(daemon->admin.certificates);
 	auth_free(daemon->admin.auth);
@@ -400,17 +232,10 @@ static void take_apart(struct daemon *daemon)
 	id_map_free(&daemon->admin.leases);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
+	buffer_free(&daemon->card);
 	if (daemon->store)
 		daemon->store->close(daemon->store);
-
-	free_event(daemon->on_wake);
-	for (size_t i = 0; i < COUNT_OF(daemon->on_signals); i++)
-		free_event(daemon->on_signals[i]);
-	free_event(daemon->on_deadline);
-	if (daemon->events)
-		event_base_free(daemon->events);
-	if (daemon->wake_fd >= 0)
-		close(daemon->wake_fd);
+	loop_free(daemon);
 	if (daemon->lock_fd >= 0) {
 		local_socket_remove(daemon->directory);
 		close(daemon->lock_fd);
@@ -435,8 +260,12 @@ bool serve(struct settings *settings, const struct settings_origin *origin, cons
 
 	bool served = assemble(&daemon, status) && open_for_business(&daemon, paused, status);
 
-	while (served && !daemon.admin.stop_requested)
-		turn(&daemon);
+	while (served && !daemon.admin.stop_requested && daemon.broker->phase != BROKER_FAILED)
+		loop_turn(&daemon);
+	if (served && daemon.broker->phase == BROKER_FAILED) {
+		*status = daemon.broker->failure;
+		served = false;
+	}
 	if (daemon.broker)
 		wind_down(&daemon);
 	take_apart(&daemon);

@@ -1,80 +1,73 @@
-/* penstock store: check, backup and restore. */
+/* penstock store: init, check, backup, restore and drop. */
 #include <inttypes.h>
-#include <sys/stat.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/local_socket.h"
-#include "base/text.h"
-#include "base/timestamp.h"
 #include "cli/commands.h"
 #include "daemon/data_directory.h"
-#include "daemon/invocation.h"
-#include "sqlite/offline.h"
+#include "daemon/offline.h"
+#include "postgres/snapshot.h"
+#include "postgres/tenure.h"
 
-typedef bool offline_work(const struct arguments *arguments, const char *directory,
-			  struct status *status);
-
-static enum exit_status work_offline(const struct arguments *arguments, offline_work *work,
-				     bool needs_store)
+static bool init(struct offline *offline, struct status *status)
 {
-	struct invocation invocation;
-	enum exit_status result = invocation_read(&invocation, arguments);
-	const char *directory = buffer_string(&invocation.directory);
-	struct status status;
-	int lock_fd = -1;
+	struct depot *depot = &offline->depot;
 
-	umask(077);
-	if (!result && needs_store && !sqlite_store_exists(directory))
-		status_set(&status, STATUS_NOT_FOUND,
-			   "There is no store in %s that this user may read; name the data "
-			   "directory with --data, or use sudo.",
-			   directory);
-	else if (!result)
-		lock_fd = data_directory_lock(directory, &status);
-	if (!result && (lock_fd < 0 || !work(arguments, directory, &status)))
-		result = cli_complain(EXIT_REFUSED, status.detail);
-	if (lock_fd >= 0)
-		close(lock_fd);
-	invocation_free(&invocation);
-	return result;
+	if (!offline_open(offline, depot, DEPOT_LOOK, status))
+		return false;
+
+	bool existed = depot->rows;
+
+	if ((!existed && !offline_open(offline, depot, DEPOT_MAKE, status)) ||
+	    !depot_move_in(depot, offline->directory, false, status))
+		return false;
+	printf("The broker of %s may start on %s, which %s.\n", offline->directory, depot->label,
+	       existed ? "was there already and is unchanged" : "is empty");
+	return true;
 }
 
-/* Frees the report's faults. */
-static bool print_report(struct store_report *report, bool sound)
+static enum exit_status run_init(const struct arguments *arguments)
 {
-	struct slice faults = buffer_slice(&report->faults);
-	struct buffer shown = {0};
-
-	for (struct slice line; text_next_line(&faults, &line); shown.length = 0) {
-		text_add_printable(&shown, line);
-		puts(buffer_string(&shown));
-	}
-	if (sound && report->taken_ms)
-		printf("The backup of %s is sound. ", timestamp_format(report->taken_ms).text);
-	else if (sound)
-		printf("The store is sound. ");
-	if (sound)
-		printf("Waiting messages: %" PRIu64 ".\n", report->messages);
-	buffer_free(&shown);
-	buffer_free(&report->faults);
-	return sound;
+	return offline_run(arguments, init, false);
 }
 
-static bool check_store(const struct arguments *arguments, const char *directory,
-			struct status *status)
+static bool check_postgres(struct offline *offline, struct store_report *report,
+			   struct status *status)
+{
+	bool accepts = arguments_has(offline->arguments, OPTION_ACCEPT_LOSS);
+	struct home home = home_read(offline->directory);
+	struct census census = census_of(report, NULL);
+	struct depot *depot = &offline->depot;
+
+	if (!offline_open(offline, depot, accepts ? DEPOT_TAKE : DEPOT_LOOK, status) ||
+	    !depot_require(depot, status) || !census_take(&census, depot->rows, status) ||
+	    (accepts && !depot_accept_loss(depot, status)))
+		return false;
+	tenure_check_home(&depot->client, &depot->charter, &home);
+	return pg_tell(&depot->client, status) && report_is_clean(report, depot->label, status);
+}
+
+static bool check_store(struct offline *offline, struct status *status)
 {
 	struct store_report report = {0};
 
-	(void)arguments;
-	return print_report(&report, sqlite_check_store(directory, &report, status));
+	return offline_print_report(
+		&report, offline->depot.is_postgres
+				 ? check_postgres(offline, &report, status)
+				 : sqlite_check_store(offline->directory, &report, status));
 }
 
-static bool salvage(const struct arguments *arguments, const char *directory, struct status *status)
+static bool salvage(struct offline *offline, struct status *status)
 {
-	const char *target = arguments_text(arguments, OPTION_SALVAGE);
+	const char *target = arguments_text(offline->arguments, OPTION_SALVAGE);
 	struct store_report report = {0};
 
+	if (offline->depot.is_postgres)
+		return status_fail(
+			status, STATUS_UNSUPPORTED,
+			"--salvage is for SQLite; take a backup, and copy that into a new "
+			"data directory as penstock.db.");
 	if (sqlite_store_exists(target))
 		return status_fail(status, STATUS_NOT_EMPTY,
 				   "%s has a store; give a new directory.", target);
@@ -83,10 +76,10 @@ static bool salvage(const struct arguments *arguments, const char *directory, st
 
 	if (lock_fd < 0)
 		return false;
-	if (!check_store(arguments, directory, status))
+	if (!check_store(offline, status))
 		cli_complain(EXIT_REFUSED, status->detail);
 
-	bool saved = sqlite_salvage(directory, target, &report, status);
+	bool saved = sqlite_salvage(offline->directory, target, &report, status);
 
 	if (saved)
 		printf("Messages saved: %" PRIu64 ". Start the broker with --data %s, and it waits "
@@ -105,18 +98,30 @@ static enum exit_status run_check(const struct arguments *arguments)
 		return cli_misuse(arguments, "--salvage is for a data directory; copy the backup "
 					     "into one, as penstock.db.");
 	if (!arguments->operands.count)
-		return work_offline(
-			arguments, arguments_has(arguments, OPTION_SALVAGE) ? salvage : check_store,
-			true);
-	return print_report(&report,
-			    sqlite_check_backup(arguments->operands.items[0], &report, &status))
+		return offline_run(arguments,
+				   arguments_has(arguments, OPTION_SALVAGE) ? salvage : check_store,
+				   true);
+	return offline_print_report(
+		       &report, sqlite_check_backup(arguments->operands.items[0], &report, &status))
 		       ? EXIT_DONE
 		       : cli_complain(EXIT_REFUSED, status.detail);
 }
 
-static bool back_up(const struct arguments *arguments, const char *directory, struct status *status)
+static bool back_up(struct offline *offline, struct status *status)
 {
-	return sqlite_back_up(directory, arguments->operands.items[0], status);
+	const char *path = offline->arguments->operands.items[0];
+	struct depot *depot = &offline->depot;
+	atomic_bool never_abandoned = false;
+	struct new_file file;
+
+	if (!depot->is_postgres)
+		return sqlite_back_up(offline->directory, path, status);
+	return offline_open(offline, depot, DEPOT_LOOK, status) && depot_require(depot, status) &&
+	       file_begin(&file, path, status) &&
+	       file_end(&file,
+			snapshot_write(&depot->site, buffer_string(&file.draft), &never_abandoned,
+				       status),
+			status);
 }
 
 static bool finds_a_broker(const struct arguments *arguments)
@@ -152,50 +157,108 @@ static enum exit_status run_backup(const struct arguments *arguments)
 	if (!may_write(path, &status))
 		return cli_complain(EXIT_REFUSED, status.detail);
 	if (!finds_a_broker(arguments))
-		return work_offline(arguments, back_up, true);
+		return offline_run(arguments, back_up, true);
 	rest_path(&rest, "backup");
 	rest_option_parameters(&rest, WITH(OPTION_REASON));
 	download_to(&rest, path);
 	return rest_drop(&rest);
 }
 
-static bool restore(const struct arguments *arguments, const char *directory, struct status *status)
+static bool restore_postgres(struct offline *offline, const char *path, struct status *status)
+{
+	struct sqlite_source backup = sqlite_source_of(path);
+	struct shipment shipment = {&backup.source, .source_label = path};
+	struct depot *depot = &offline->depot;
+	struct store_report report = {0};
+
+	if (!offline_print_report(&report, sqlite_check_backup(path, &report, status)) ||
+	    !offline_open(offline, depot, DEPOT_MAKE, status))
+		return false;
+	if (!depot_is_empty(depot) && !arguments_has(offline->arguments, OPTION_FORCE))
+		return status_fail(status, STATUS_NOT_EMPTY,
+				   "%s holds data; add --force, which replaces it for good, or "
+				   "choose another schema.",
+				   depot->label);
+	return offline_replace(offline, depot, &shipment, status);
+}
+
+static bool restore_sqlite(const struct offline *offline, const char *path, struct status *status)
 {
 	struct store_report report = {0};
 	struct buffer kept = {0};
 
-	if (sqlite_store_exists(directory) && !arguments_has(arguments, OPTION_FORCE))
+	if (sqlite_store_exists(offline->directory) &&
+	    !arguments_has(offline->arguments, OPTION_FORCE))
 		return status_fail(status, STATUS_NOT_EMPTY,
 				   "%s has a store; add --force, which moves it to a folder there, "
 				   "or choose another directory with --data.",
-				   directory);
+				   offline->directory);
 
-	bool restored =
-		print_report(&report, sqlite_restore(directory, arguments->operands.items[0],
-						     &report, &kept, status));
+	bool restored = offline_print_report(
+		&report, sqlite_restore(offline->directory, path, &report, &kept, status));
 
-	if (kept.length)
-		printf("The store that was there is now in %s.\n", buffer_string(&kept));
-	if (restored)
-		puts("Restored. The broker will start paused, since messages that were consumed "
-		     "after the backup will be delivered again.\n"
-		     "Look at \"penstock transaction list\", and then run \"penstock broker "
-		     "resume\".");
-	buffer_free(&kept);
+	offline_print_kept(&kept);
 	return restored;
+}
+
+static bool restore(struct offline *offline, struct status *status)
+{
+	const char *path = offline->arguments->operands.items[0];
+
+	if (!(offline->depot.is_postgres ? restore_postgres(offline, path, status)
+					 : restore_sqlite(offline, path, status)) ||
+	    !depot_move_in(&offline->depot, offline->directory, false, status))
+		return false;
+	puts("Restored. The broker will start paused, since messages that were consumed "
+	     "after the backup will be delivered again.\n"
+	     "Look at \"penstock transaction list\", and then run \"penstock broker resume\".");
+	return true;
 }
 
 static enum exit_status run_restore(const struct arguments *arguments)
 {
-	return work_offline(arguments, restore, false);
+	return offline_run(arguments, restore, false);
+}
+
+static bool drop(struct offline *offline, struct status *status)
+{
+	struct depot *depot = &offline->depot;
+	struct buffer kept = {0};
+
+	if (!offline_open(offline, depot, DEPOT_TAKE, status) || !depot_require(depot, status))
+		return false;
+	if (!depot_is_empty(depot) && !arguments_has(offline->arguments, OPTION_FORCE))
+		return status_fail(
+			status, STATUS_NOT_EMPTY,
+			"%s holds data; take a backup if you may want it, and add --force.",
+			depot->label);
+
+	bool dropped = depot_drop(depot, &kept, status);
+
+	if (dropped)
+		printf("Dropped %s.\n", depot->label);
+	offline_print_kept(&kept);
+	return dropped;
+}
+
+static enum exit_status run_drop(const struct arguments *arguments)
+{
+	return offline_run(arguments, drop, true);
 }
 
 const struct command store_commands[] = {
+	{"store", "init", "", SETTINGS_OPTIONS, run_init,
+	 "Let the broker start on store.url, whatever it ran on before."},
 	{"store", "backup", "FILE", SETTINGS_OPTIONS | WITH(OPTION_URL) | WITH(OPTION_REASON),
 	 run_backup, "Write a consistent copy, whether the broker runs or not."},
-	{"store", "check", "[BACKUP]", SETTINGS_OPTIONS | WITH(OPTION_SALVAGE), run_check,
+	{"store", "check", "[BACKUP]",
+	 SETTINGS_OPTIONS | WITH(OPTION_SALVAGE) | WITH(OPTION_ACCEPT_LOSS), run_check,
 	 "Read all of a stopped broker's store, or of a backup."},
 	{"store", "restore", "BACKUP", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_restore,
 	 "Make it the store of a stopped broker."},
+	{"store", "migrate", "", SETTINGS_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_FORCE),
+	 run_migrate, "Copy all of it --to a postgresql:// URL, or to sqlite."},
+	{"store", "drop", "", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_drop,
+	 "Remove the store that store.url names."},
 	{0},
 };

@@ -4,17 +4,20 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <string.h>
 
 #include "base/tls_client.h"
 #include "base/worker.h"
+#include "net/link_tls.h"
 
 struct switchboard {
 	struct dialer dialer;
 	struct event_base *events;
 	struct messaging *messaging;
 	int wake_fd;
+	SSL_CTX *link_tls;
 	struct worker *worker; /* started on first use */
 	struct list ready;
 };
@@ -110,6 +113,8 @@ static void start(struct dialer *dialer, struct dial *dial)
 	*attempt = (struct attempt){
 		.board = board, dial, .endpoint = dial->endpoint, .channel.fd = -1};
 	attempt->ca_file = dial->tls ? slice_to_string(slice_of(dial->ca_file)) : NULL;
+	if (dial->is_link)
+		attempt->channel.tls = link_tls_call(board->link_tls);
 	dial->attempt = attempt;
 	if (!board->worker)
 		board->worker = worker_start(&spec, &attempt->failure);
@@ -149,8 +154,9 @@ static void try_next_address(struct attempt *attempt, int error)
 	else
 		status_set(
 			&attempt->failure, STATUS_UNAVAILABLE,
-			"Cannot reach %s:%s: %s; check that the other broker is running, and url.",
-			attempt->endpoint.host, attempt->endpoint.port, strerror(error));
+			"Cannot reach %s:%s: %s; check that the other broker is running, and %s.",
+			attempt->endpoint.host, attempt->endpoint.port, strerror(error),
+			attempt->dial->is_link ? "its cluster.address" : "url");
 }
 
 static bool finish_connecting(struct attempt *attempt)
@@ -170,6 +176,14 @@ static bool finish_connecting(struct attempt *attempt)
 	return attempt->connected = true;
 }
 
+static void explain_link(struct attempt *attempt)
+{
+	ERR_clear_error();
+	status_set(&attempt->failure, STATUS_UNAVAILABLE,
+		   "%s:%s does not answer as a node of this cluster; check its cluster.address.",
+		   attempt->endpoint.host, attempt->endpoint.port);
+}
+
 static bool shake_hands(struct attempt *attempt)
 {
 	SSL *tls = attempt->channel.tls;
@@ -180,6 +194,8 @@ static bool shake_hands(struct attempt *attempt)
 	if (!attempt->timed_out && (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE))
 		await(attempt, error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE,
 		      attempt->dial->patience_ms);
+	else if (attempt->dial->is_link)
+		explain_link(attempt);
 	else
 		tls_client_explain(tls, attempt->endpoint.host, "ca_file", &attempt->failure);
 	return false;
@@ -223,11 +239,13 @@ void dialer_run(struct dialer *dialer)
 	}
 }
 
-struct dialer *dialer_create(struct event_base *events, struct messaging *messaging, int wake_fd)
+struct dialer *dialer_create(struct event_base *events, struct messaging *messaging,
+			     SSL_CTX *link_tls, int wake_fd)
 {
 	struct switchboard *board = NEW(struct switchboard);
 
-	*board = (struct switchboard){{start, cancel}, events, messaging, .wake_fd = wake_fd};
+	*board = (struct switchboard){
+		{start, cancel}, events, messaging, wake_fd, .link_tls = link_tls};
 	list_init(&board->ready);
 	return &board->dialer;
 }

@@ -7,7 +7,9 @@
 #include "net/messaging.h"
 #include "proto/dial.h"
 
-struct dialer *dialer_create(struct event_base *events, struct messaging *messaging, int wake_fd);
+/* `link_tls` is NULL outside a cluster. */
+struct dialer *dialer_create(struct event_base *events, struct messaging *messaging,
+			     SSL_CTX *link_tls, int wake_fd);
 
 /* Every dial must have been answered or cancelled. */
 void dialer_free(struct dialer *dialer);

@@ -58,7 +58,7 @@ static const char *explain(const struct handshake *handshake)
 				     "This port speaks TLS; use https://.\n";
 	long verdict = SSL_get_verify_result(handshake->channel.tls);
 
-	if (verdict != X509_V_OK)
+	if (verdict != X509_V_OK && verdict != X509_V_ERR_UNSPECIFIED)
 		return X509_verify_cert_error_string(verdict);
 	switch (ERR_GET_REASON(ERR_peek_last_error())) {
 	case SSL_R_HTTP_REQUEST:

@@ -47,6 +47,7 @@ struct connection {
 	struct scram *scram; /* between its two steps */
 
 	struct buffer input; /* what the protocol has not used yet */
+	bool is_link;        /* if both its ends stopped reading, neither would start again */
 	bool readable;
 	bool held;
 	bool unfinished;
@@ -98,7 +99,7 @@ static void on_event(evutil_socket_t fd, short what, void *context)
 
 static void update_reading(struct connection *connection)
 {
-	bool wanted = connection->closing ||
+	bool wanted = connection->closing || connection->is_link ||
 		      (!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
 
 	if (wanted == connection->reading)
@@ -318,7 +319,8 @@ static struct connection *connection_create(struct messaging *messaging, struct 
 						   prove,
 						   login_ways,
 						   keep_alive,
-						   start_closing};
+						   start_closing,
+						   channel.tls};
 	connection->on_readable = watch(connection, channel.fd, EV_READ | EV_PERSIST);
 	connection->on_writable = watch(connection, channel.fd, EV_WRITE);
 	connection->on_timer = watch(connection, -1, 0);
@@ -336,6 +338,7 @@ void messaging_adopt(struct messaging *messaging, struct channel channel,
 	struct connection *connection = connection_create(messaging, channel, peer);
 
 	connection->protocol = dial->protocol;
+	connection->is_link = dial->is_link;
 	connection->state = dial->connected(dial, &connection->transport);
 }
 
@@ -537,6 +540,11 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	list_init(&messaging->to_flush);
 	list_init(&messaging->unfinished.guests);
 	return messaging;
+}
+
+void messaging_configure(struct messaging *messaging, const struct messaging_options *options)
+{
+	messaging->options = *options;
 }
 
 void messaging_free(struct messaging *messaging)

@@ -23,6 +23,9 @@ struct messaging_options {
 
 struct messaging *messaging_create(const struct messaging_options *options);
 
+/* What is not live among them may change only before it has a client. */
+void messaging_configure(struct messaging *messaging, const struct messaging_options *options);
+
 /* Drops the connections that are left. */
 void messaging_free(struct messaging *messaging);
 

@@ -18,6 +18,7 @@ struct dial {
 	void *(*connected)(struct dial *dial, struct transport *transport);
 	void (*failed)(struct dial *dial, const struct status *reason);
 
+	bool is_link; /* to another node: TLS with the cluster's key, and never held back */
 	struct attempt *attempt; /* the dialer's */
 };
 

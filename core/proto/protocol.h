@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "broker/session.h"
+#include "broker/calls.h"
 
 /* The same for every connection. */
 struct protocol_options {
@@ -54,6 +54,7 @@ struct transport {
 
 	/* Sends what has been written, and then closes. */
 	void (*close)(struct transport *transport);
+	bool secure; /* by TLS */
 };
 
 struct intake {

@@ -39,7 +39,7 @@ static void add_entry(struct buffer *out, const struct entry_row *row)
 
 	size_t start = out->length;
 
-	codec_encode_entry(row, out);
+	entry_row_encode(row, out);
 	buffer_set_big_endian(out, start - sizeof(uint32_t), out->length - start, sizeof(uint32_t));
 }
 

@@ -20,7 +20,7 @@ void copy_begin(struct copy *copy, struct database *source, const char *path)
 		database_check(&copy->target, sqlite3_errcode(copy->target.handle));
 }
 
-static void mark_as_backup(struct database *database, int64_t taken_ms)
+void copy_mark_as_backup(struct database *database, int64_t taken_ms)
 {
 	static const char *const sql = "INSERT INTO records VALUES (?, ?, ?, x'')";
 	struct record mark = {RECORD_BACKUP, .id = (uint64_t)taken_ms};
@@ -55,7 +55,7 @@ bool copy_step(struct copy *copy)
 	sqlite3_backup_finish(copy->backup);
 	copy->backup = NULL;
 	if (result == SQLITE_DONE)
-		mark_as_backup(&copy->target, clock_wall_ms());
+		copy_mark_as_backup(&copy->target, clock_wall_ms());
 	else
 		database_check(&copy->target, result);
 	return false;

@@ -22,5 +22,7 @@ void copy_begin(struct copy *copy, struct database *source, const char *path);
 bool copy_step(struct copy *copy);
 void copy_end(struct copy *copy);
 
+void copy_mark_as_backup(struct database *database, int64_t taken_ms);
+
 /* All of it at once, as the new file `path`. */
 bool copy_whole(struct database *source, const char *path, struct status *status);

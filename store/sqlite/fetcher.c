@@ -1,7 +1,5 @@
 #include "sqlite/fetcher.h"
 
-#include <inttypes.h>
-
 #include "base/file.h"
 #include "codec.h"
 #include "sqlite/database.h"
@@ -23,7 +21,7 @@ enum statement {
 static const char *const sql[] = {
 	[BEGIN] = "BEGIN",
 	[END] = "ROLLBACK",
-	[GET_RECORDS] = "SELECT kind, id, checksum, bytes FROM records ORDER BY kind, id",
+	[GET_RECORDS] = "SELECT id, checksum, bytes, kind FROM records ORDER BY kind, id",
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries WHERE id > ? ORDER BY id",
 	[GET_HEAD] = "SELECT head_checksum, head FROM messages WHERE id = ?",
 	[GET_MESSAGE] =
@@ -61,10 +59,12 @@ void fetcher_close(struct fetcher *fetcher)
 	free(fetcher);
 }
 
-static void fail_check(struct fetcher *fetcher, const char *what, uint64_t id)
+/* Its first three columns are the id, the checksum and the bytes. */
+static struct row row_at(sqlite3_stmt *rows, enum row_type type)
 {
-	status_set(&fetcher->database.failure, STATUS_DAMAGED,
-		   "%s %" PRIu64 " fails its checksum; " DAMAGE_REMEDY ".", what, id);
+	return (struct row){type, (uint64_t)sqlite3_column_int64(rows, 0),
+			    type == ROW_RECORD ? sqlite3_column_int64(rows, 3) : 0,
+			    sqlite3_column_int64(rows, 1), .bytes = database_column(rows, 2)};
 }
 
 static void read_records(struct fetcher *fetcher, struct store_read *read)
@@ -72,26 +72,10 @@ static void read_records(struct fetcher *fetcher, struct store_read *read)
 	sqlite3_stmt *rows = fetcher->statements[GET_RECORDS];
 
 	while (database_step(&fetcher->database, rows)) {
-		struct slice bytes = database_column(rows, 3);
-		struct record record = {(enum record_kind)sqlite3_column_int(rows, 0),
-					(uint64_t)sqlite3_column_int64(rows, 1),
-					blob_create(bytes)};
+		struct row row = row_at(rows, ROW_RECORD);
 
-		array_push(&read->records, record);
-		if (codec_record_checksum(&record, bytes) != sqlite3_column_int64(rows, 2))
-			fail_check(fetcher, "record", record.id);
+		codec_take_record(read, &row, &fetcher->database.failure);
 	}
-}
-
-/* Entries that were moved together have the same trail, and share it again in memory. */
-static struct blob *trail_for(const struct store_read *read, struct slice bytes)
-{
-	struct blob *last =
-		read->rows.count ? read->rows.items[read->rows.count - 1].entry.trail : NULL;
-
-	if (slice_equal(bytes, blob_slice(last)))
-		return blob_retain(last);
-	return bytes.length ? blob_create(bytes) : NULL;
 }
 
 static void read_entries(struct fetcher *fetcher, struct store_read *read)
@@ -100,17 +84,9 @@ static void read_entries(struct fetcher *fetcher, struct store_read *read)
 
 	database_bind(rows, NUMBERS((int64_t)read->after_entry_id), NO_BLOBS);
 	while (read->rows.count < PAGE_ROWS && database_step(&fetcher->database, rows)) {
-		struct entry_row row = {.entry.id = (uint64_t)sqlite3_column_int64(rows, 0)};
-		struct slice fields = database_column(rows, 2);
-		struct slice trail;
+		struct row row = row_at(rows, ROW_ENTRY);
 
-		if (codec_checksum(row.entry.id, fields) != sqlite3_column_int64(rows, 1) ||
-		    !codec_decode_entry(fields, &row, &trail)) {
-			fail_check(fetcher, "entry", row.entry.id);
-		} else if (!read->queue_ids || id_set_has(read->queue_ids, row.queue_id)) {
-			row.entry.trail = trail_for(read, trail);
-			array_push(&read->rows, row);
-		}
+		codec_take_entry(read, &row, &fetcher->database.failure);
 	}
 	sqlite3_reset(rows);
 }

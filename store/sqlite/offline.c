@@ -74,11 +74,7 @@ static bool finish_check(struct database *database, struct leftovers *leftovers,
 {
 	verify_database(database, leftovers, report);
 	leftovers_close(leftovers);
-	return close_and_tell(database, name, status) &&
-	       (!report->fault_count ||
-		status_fail(status, STATUS_DAMAGED,
-			    "%s has %" PRIu64 " fault%s; " DAMAGE_REMEDY ".", name,
-			    report->fault_count, report->fault_count == 1 ? "" : "s"));
+	return close_and_tell(database, name, status) && report_is_clean(report, name, status);
 }
 
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status)
@@ -116,24 +112,59 @@ bool sqlite_check_backup(const char *path, struct store_report *report, struct s
 	return check_backup(path, path, report, status);
 }
 
-/* After a crash the store first recovers, as it would at a start. */
-bool sqlite_back_up(const char *directory, const char *path, struct status *status)
+bool sqlite_holds_data(const char *directory)
 {
 	struct database database = {0};
 	struct leftovers leftovers;
-	bool copied = true;
+	char sql[256];
+
+	if (!sqlite_store_exists(directory))
+		return false;
+	snprintf(sql, sizeof(sql),
+		 "SELECT count(*) > 1 OR max(kind <> %d) FROM records WHERE kind NOT IN (%d, %d, "
+		 "%d)",
+		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT);
+	open_store(&database, &leftovers, directory);
+	leftovers_close(&leftovers);
+
+	bool holds = leftovers_exist(&leftovers) || database_query_number(&database, sql);
+
+	database_close(&database);
+	return holds || database_failed(&database);
+}
+
+bool sqlite_settle(const char *directory, struct status *status)
+{
+	struct database database = {0};
+	struct leftovers leftovers;
 
 	open_store(&database, &leftovers, directory);
 	leftovers_close(&leftovers);
-	if (!database_failed(&database) && leftovers_exist(&leftovers)) {
-		struct intake *intake =
-			intake_open(&(struct intake_options){.directory = directory}, status);
+	if (!close_and_tell(&database, path_in(directory, DATABASE_FILE).text, status))
+		return false;
+	if (!leftovers_exist(&leftovers))
+		return true;
 
-		copied = intake;
-		intake_close(intake);
-	}
-	copied = copied && !database_failed(&database) && copy_whole(&database, path, status);
-	return close_and_tell(&database, path_in(directory, DATABASE_FILE).text, status) && copied;
+	struct intake *intake =
+		intake_open(&(struct intake_options){.directory = directory}, status);
+	bool opened = intake;
+
+	intake_close(intake);
+	return opened;
+}
+
+bool sqlite_back_up(const char *directory, const char *path, struct status *status)
+{
+	struct path source = path_in(directory, DATABASE_FILE);
+	struct database database = {0};
+
+	if (!sqlite_settle(directory, status))
+		return false;
+	database_open(&database, source.text, SQLITE_OPEN_READONLY);
+
+	bool copied = !database_failed(&database) && copy_whole(&database, path, status);
+
+	return close_and_tell(&database, source.text, status) && copied;
 }
 
 static bool copy_bytes(const char *path, const struct new_file *to, struct status *status)
@@ -154,7 +185,7 @@ static bool copy_bytes(const char *path, const struct new_file *to, struct statu
 
 /* The count of commits stays, so after a crash from here on the broker refuses to start with less.
  */
-static bool set_aside(const char *directory, struct buffer *kept, struct status *status)
+bool sqlite_set_aside(const char *directory, struct buffer *kept, struct status *status)
 {
 	static const char *const names[] = {DATABASE_FILE, DATABASE_FILE "-wal",
 					    DATABASE_FILE "-shm", SEGMENT_FILE "0",
@@ -176,14 +207,32 @@ static bool set_aside(const char *directory, struct buffer *kept, struct status 
 	return true;
 }
 
+bool sqlite_count_anew(const char *directory, struct status *status)
+{
+	struct path path = path_in(directory, DATABASE_FILE);
+	struct database database = {0};
+	uint64_t commits;
+	int fd = high_water_open(directory, &commits, status);
+
+	if (fd < 0)
+		return false;
+	commits = 0;
+	if (sqlite_store_exists(directory)) {
+		database_open(&database, path.text, SQLITE_OPEN_READONLY);
+		commits = schema_check(&database).number;
+	}
+	high_water_write(fd, commits);
+	fsync(fd);
+	close(fd);
+	return close_and_tell(&database, path.text, status);
+}
+
 /* It is the copy that is checked, so what is restored is what passed. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
 		    struct buffer *kept, struct status *status)
 {
 	struct path target = path_in(directory, DATABASE_FILE);
-	struct database restored = {0};
 	struct new_file file;
-	uint64_t unused;
 
 	if (!file_begin(&file, target.text, status))
 		return false;
@@ -191,14 +240,6 @@ bool sqlite_restore(const char *directory, const char *path, struct store_report
 
 	bool ready = copy_bytes(path, &file, status) &&
 		     check_backup(buffer_string(&file.draft), path, report, status) &&
-		     set_aside(directory, kept, status);
-	int fd = file_end(&file, ready, status) ? high_water_open(directory, &unused, status) : -1;
-
-	if (fd < 0)
-		return false;
-	database_open(&restored, target.text, SQLITE_OPEN_READONLY);
-	high_water_write(fd, schema_check(&restored).number);
-	fsync(fd);
-	close(fd);
-	return close_and_tell(&restored, target.text, status);
+		     sqlite_set_aside(directory, kept, status);
+	return file_end(&file, ready, status) && sqlite_count_anew(directory, status);
 }

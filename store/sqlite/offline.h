@@ -5,17 +5,13 @@
 
 #include <stdint.h>
 
-#include "base/buffer.h"
-#include "base/status.h"
-
-struct store_report {
-	uint64_t messages; /* as they wait in queues and subscriptions */
-	int64_t taken_ms;  /* of a backup, or of a restored store that has not run yet; else 0 */
-	uint64_t fault_count;
-	struct buffer faults; /* the first few, a line each; the caller frees it */
-};
+#include "base/file.h"
+#include "census.h"
 
 bool sqlite_store_exists(const char *directory);
+
+/* Whether it has more than a first start puts there. One that cannot be read may have. */
+bool sqlite_holds_data(const char *directory);
 
 /* A quick look, which checks nothing. An empty file counts as one. */
 bool sqlite_is_backup(const char *path);
@@ -24,13 +20,20 @@ bool sqlite_is_backup(const char *path);
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status);
 bool sqlite_check_backup(const char *path, struct store_report *report, struct status *status);
 
+/* Leaves all of the store in its one file, as a start and a stop would. */
+bool sqlite_settle(const char *directory, struct status *status);
 bool sqlite_back_up(const char *directory, const char *path, struct status *status);
 
 /* Makes a store in `target`, which has none, of every row that can be read and passes its check. */
 bool sqlite_salvage(const char *directory, const char *target, struct store_report *report,
 		    struct status *status);
 
-/* Checks the backup first. The store that it replaces goes to a folder, whose path is added to
- * `kept`. */
+/* The store's files go to a new folder in the directory, whose path is added to `kept`. */
+bool sqlite_set_aside(const char *directory, struct buffer *kept, struct status *status);
+
+/* The directory has a new database file, or none: its count of commits starts from there. */
+bool sqlite_count_anew(const char *directory, struct status *status);
+
+/* Checks the backup first, and sets aside the store that it replaces. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
 		    struct buffer *kept, struct status *status);

@@ -106,11 +106,11 @@ static bool add_entry(struct salvage *salvage, int64_t id, struct slice stored)
 	struct buffer fields = {0};
 	struct slice trail;
 
-	if (!codec_decode_entry(stored, &decoded, &trail))
+	if (!entry_row_decode(stored, &decoded, &trail))
 		return false;
 	entry->flags |= ENTRY_SEEN;
 	entry->trail = blob_create(trail);
-	codec_encode_entry(&decoded, &fields);
+	entry_row_encode(&decoded, &fields);
 	run(salvage, PUT_ENTRY,
 	    NUMBERS(id, codec_checksum(entry->id, buffer_slice(&fields)),
 		    (int64_t)entry->message_id),

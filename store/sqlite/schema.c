@@ -13,6 +13,8 @@
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
 #define PRAGMA(name, macro) "PRAGMA " name " = " TEXT_OF(macro) ";"
+/* This cannot be turned on cheaply once there are tables. */
+#define AUTO_VACUUM PRAGMA("auto_vacuum", INCREMENTAL)
 #define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
 
 /*
@@ -130,13 +132,18 @@ static void upgrade(struct database *database, const char *directory)
 	database_execute(database, STAMP "COMMIT");
 }
 
+void schema_create(struct database *database)
+{
+	database_execute(database, AUTO_VACUUM);
+	database_execute(database, tables);
+}
+
 void schema_open(struct database *database, const char *directory)
 {
 	bool empty = is_empty(database);
 
-	/* This cannot be turned on cheaply once there are tables. */
 	if (empty)
-		database_execute(database, "PRAGMA auto_vacuum = INCREMENTAL");
+		database_execute(database, AUTO_VACUUM);
 	database_execute(database, settings);
 	/*
 	 * If the last run ended with a failed sync, the kernel may show us a log that is not on the

@@ -17,6 +17,9 @@ void schema_check_format(struct database *database);
 struct commit_key schema_check(struct database *database);
 struct commit_key schema_last_commit(struct database *database);
 
+/* Only the tables, for an empty file that is to be filled and not to run. */
+void schema_create(struct database *database);
+
 /*
  * Readies a database that has passed that check for writing: creates the tables in an empty one, or
  * upgrades an older format, after a backup into the directory.

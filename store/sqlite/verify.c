@@ -5,10 +5,6 @@
 #include "base/id_map.h"
 #include "codec.h"
 
-enum {
-	NAMED_FAULTS = 20
-};
-
 enum statement {
 	CHECK_PAGES,
 	GET_RECORDS,
@@ -34,8 +30,7 @@ static uint64_t id_of(sqlite3_stmt *row)
 static void note_fault(struct store_report *report, const char *what, uint64_t id,
 		       const char *fault)
 {
-	if (report->fault_count++ < NAMED_FAULTS)
-		buffer_printf(&report->faults, "%s %" PRIu64 " %s.\n", what, id, fault);
+	report_fault(report, "%s %" PRIu64 " %s.", what, id, fault);
 }
 
 static bool is_sound(sqlite3_stmt *row, int checksum_column)
@@ -61,7 +56,7 @@ static void verify_entry(struct database *database, sqlite3_stmt *row, sqlite3_s
 	struct slice trail;
 
 	report->messages++;
-	if (!is_sound(row, 1) || !codec_decode_entry(database_column(row, 2), &entry, &trail)) {
+	if (!is_sound(row, 1) || !entry_row_decode(database_column(row, 2), &entry, &trail)) {
 		note_fault(report, "The entry of message", id_of(row), "fails its checksum");
 		return;
 	}
@@ -103,8 +98,8 @@ void verify_database(struct database *database, const struct leftovers *leftover
 	while (database_step(database, rows[CHECK_PAGES])) {
 		struct slice finding = database_column(rows[CHECK_PAGES], 0);
 
-		if (!slice_is(finding, "ok") && report->fault_count++ < NAMED_FAULTS)
-			buffer_printf(&report->faults, "%.*s\n", SLICE_ARGS(finding));
+		if (!slice_is(finding, "ok"))
+			report_fault(report, "%.*s", SLICE_ARGS(finding));
 	}
 	while (database_step(database, rows[GET_RECORDS]))
 		verify_record(rows[GET_RECORDS], report);

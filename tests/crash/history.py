@@ -38,6 +38,14 @@ class History:
                 last[line] = int(number)
             seen.add(body)
 
+    def torn(self):
+        """What never came, though another send of its transaction did."""
+        delivered = set(self.bodies("delivered"))
+        stored = {body.split("/", 1)[1] for body in delivered if "/together/" in body}
+        return {
+            body for body in self.bodies("offered") if body.split("/", 1)[1] in stored
+        } - delivered
+
     def faults(self):
         """Once every queue is empty."""
         settled = collections.Counter(self.bodies("settled"))
@@ -53,6 +61,7 @@ class History:
                 body for counts in (settled, unflagged) for body in counts if counts[body] > 1
             },
             "invented": set(self.bodies("delivered")) - set(self.bodies("offered")),
+            "torn": self.torn(),
             "misordered": set(self.misordered()),
         }
         return {kind: sorted(bodies) for kind, bodies in found.items() if bodies}

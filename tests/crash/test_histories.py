@@ -1,145 +1,17 @@
-"""JMS, STOMP and REST clients work on, while the broker is killed, stopped and cut off."""
+"""Clients work on, while the broker is killed, stopped and cut off."""
 
 import contextlib
-import http.client
-import itertools
 import random
 import signal
-import subprocess
-import threading
 import time
 
 import pytest
 
+from crash.clients import QUEUES, Clients
 from crash.history import History
-from support.broker import ROOT
 from support.effort import SEED, effort
-from support.proxy import Proxy
-from support.rest import PASSWORD, Rest
-from support.waiting import until
-from support.wire import StompClient
 
 pytestmark = pytest.mark.slow
-SENT_TO = ["for-stomp", "for-rest", "for-jms", "busy"]
-QUEUES = [*SENT_TO, "busy.aside"]
-
-
-class Clients:
-    def __init__(self, broker):
-        self.history, self.dice = History(), random.Random(SEED)
-        self.proxies = Proxy(lambda: broker.port), Proxy(lambda: broker.http_port)
-        self.rest = Rest()
-        self.rest.http_port = self.proxies[1].port
-        self.numbers = itertools.count()
-        self.producing, self.consuming = True, True
-        jms = ROOT / "build/jms/jakarta"
-        words = [
-            "-XX:TieredStopAtLevel=1",
-            "-cp",
-            f"{jms}/classes:{(jms / 'classpath').read_text()}",
-            "penstock.Witness",
-        ]
-        self.java = subprocess.Popen(
-            ["java", *words, f"tcp://127.0.0.1:{self.proxies[0].port}"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True,
-        )  # fmt: skip
-        self.producers = [
-            self.keep_trying(each, "producing")
-            for each in (self.send_stomp, self.send_rest, self.operate)
-        ]
-        self.consumers = [
-            self.keep_trying(each, "consuming")
-            for each in (self.take_stomp, self.take_rest, self.hear_java)
-        ]
-
-    def keep_trying(self, work, flag):
-        """A refusal, such as `unavailable`, comes as an AssertionError."""
-
-        def run():
-            while getattr(self, flag):
-                with contextlib.suppress(
-                    OSError, EOFError, ValueError, AssertionError, http.client.HTTPException
-                ):
-                    work()
-                time.sleep(0.01)
-
-        thread = threading.Thread(target=run, daemon=True)
-        thread.start()
-        return thread
-
-    def hear_java(self):
-        for line in self.java.stdout:
-            self.history.note(*line.split())
-
-    @contextlib.contextmanager
-    def stomp(self):
-        client = StompClient(self.proxies[0].port, None)
-        try:
-            client.connect("1.2", {"login": "admin", "passcode": PASSWORD})
-            yield client
-        finally:
-            client.vanish()
-
-    def send(self, producer, sender):
-        queue = self.dice.choice(SENT_TO)
-        body = f"{queue}/{producer}/{next(self.numbers)}"
-        self.history.note("offered", body)
-        sender.send(queue, body)
-        self.history.note("confirmed", body)
-
-    def send_stomp(self):
-        with self.stomp() as client:
-            while self.producing:
-                self.send("stomp", client)
-
-    def send_rest(self):
-        self.send("rest", self.rest)
-
-    def take(self, body, flagged, settle):
-        self.history.note("delivered", body, flagged)
-        self.history.note("settling", body)
-        settle()
-        self.history.note("settled", body)
-
-    def take_stomp(self):
-        with self.stomp() as client:
-            client.subscribe("for-stomp,busy", prefetch=10)
-            while True:
-                frame = client.receive()
-                self.take(frame.text, frame.redelivered, lambda frame=frame: client.ack(frame))
-
-    def take_rest(self):
-        """After a cut the last lease may still be held, and the next would pass it."""
-        if self.rest.show("for-rest").counts.in_flight:
-            return
-        lease = self.rest.receive("for-rest", limit=50, lease_ms=1000)
-        for message in lease["items"]:
-            self.take(
-                message.body,
-                message.redelivered,
-                lambda id_=message.id: self.rest.end_lease("for-rest", lease, ids=[id_]),
-            )
-
-    def operate(self):
-        source, target = self.dice.sample(["busy", "busy.aside"], 2)
-        self.rest.move(source, target, auto_pause=True, rate=2000, release=self.dice.random() < 0.2)
-        self.rest.reprioritize(target, self.dice.randrange(10), filter={"limit": 20})
-
-    def stop_producing(self):
-        self.producing = False
-        print(file=self.java.stdin, flush=True)
-        for thread in self.producers:
-            thread.join()
-        until(lambda: self.history.bodies("finished"))
-
-    def close(self):
-        self.producing = self.consuming = False
-        self.java.stdin.close()
-        self.java.wait()
-        for proxy in self.proxies:
-            proxy.close()
-        for thread in self.consumers:
-            thread.join()
 
 
 def freeze(broker):
@@ -148,20 +20,11 @@ def freeze(broker):
     broker.send_signal(signal.SIGCONT)
 
 
-def drain(broker):
-    """A long run leaves a backlog, so patience starts anew whenever that shrinks."""
-    depth = broker.call("GET", "broker").depth
-    print(depth, "left to drain")
-    while depth:
-        until(lambda before=depth: broker.call("GET", "broker").depth < before)
-        depth = broker.call("GET", "broker").depth
-
-
 def test_no_message_is_lost_doubled_invented_or_misordered(start_broker):
     broker, dice = start_broker("memory.cache_bytes=16KiB"), random.Random(SEED)
     for queue in QUEUES:
         broker.create(queue, max_redeliveries=None)
-    with contextlib.closing(Clients(broker)) as clients:
+    with contextlib.closing(Clients(lambda: broker)) as clients:
         history = clients.history
         blows = [
             broker.crash,
@@ -169,21 +32,14 @@ def test_no_message_is_lost_doubled_invented_or_misordered(start_broker):
             lambda: freeze(broker),
             *(proxy.cut for proxy in clients.proxies),
         ]
-        until(lambda: any("for-jms/" in body for body in history.bodies("settled")))
+        clients.await_start()
         for blow in dice.sample(blows * effort(5, 200), len(blows) * effort(5, 200)):
             history.await_more(dice.randrange(20, 400))
             blow()
-        clients.stop_producing()
-        for job in broker.call("GET", "jobs", limit=5)["items"]:
-            broker.finish(job)
-        broker.move("busy.aside", "busy", auto_pause=True)
-        drain(broker)
+        clients.finish(broker)
 
     assert history.faults() == {}
-    lines = {body.rsplit("/", 1)[0] for body in history.bodies("settled")}
-    assert lines == {
-        f"{queue}/{producer}" for queue in SENT_TO for producer in ["stomp", "rest", "jms"]
-    }
+    assert clients.all_have_worked()
     print(len(history.bodies("confirmed")), "confirmed")
 
 
@@ -203,3 +59,11 @@ def test_the_checker_finds_each_kind_of_fault(fault, seen):
         history.note(verb, f"q/p/{number}")
 
     assert list(history.faults()) == [fault]
+
+
+def test_the_checker_finds_a_transaction_that_was_stored_in_part():
+    history = History()
+    for verb, body in [("offered", "a"), ("offered", "b"), ("delivered", "a")]:
+        history.note(verb, f"{body}/together/1")
+
+    assert history.faults() == {"torn": ["b/together/1"]}

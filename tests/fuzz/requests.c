@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "admin/audit.h"
-#include "admin/bridges.h"
+#include "admin/bridge_roster.h"
 #include "admin/factories.h"
 #include "base/file.h"
 #include "fuzz/stage.h"

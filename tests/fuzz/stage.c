@@ -20,9 +20,10 @@ static void on_log(struct log *log, enum log_level level, struct slice line)
 	expect(level != LOG_ERROR, "the broker logs: %.*s", SLICE_ARGS(line));
 }
 
-static bool take_any_record(void *context, const struct record *record)
+static bool take_any_record(void *context, const struct record *record, slot_set slots)
 {
 	(void)context;
+	(void)slots;
 	return record->kind >= RECORD_USER;
 }
 

@@ -86,7 +86,7 @@ void fuzz_stored(struct slice input)
 	struct slice trail_bytes;
 	struct trail trail;
 
-	if (codec_decode_entry(blob_slice(fields), &row, &trail_bytes) && message) {
+	if (entry_row_decode(blob_slice(fields), &row, &trail_bytes) && message) {
 		row.entry.trail = trail_bytes.length ? blob_create(trail_bytes) : NULL;
 		if (trail_decode(row.entry.trail, &trail))
 			use_stored(&row.entry, message);

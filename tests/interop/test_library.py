@@ -16,10 +16,11 @@ import pytest
 from support import openwire as ow
 from support.broker import ROOT, WITH_TLS
 from support.certificates import Certificate
+from support.cluster import Cluster
 from support.dispatches import consumer_answered, dispatch, greeting, response
 from support.proxy import Proxy
 from support.rest import PASSWORD
-from support.waiting import PATIENCE_SECONDS
+from support.waiting import PATIENCE_SECONDS, until
 
 pytestmark = pytest.mark.slow
 INSTALLED = ROOT / "build/client/root"
@@ -172,3 +173,16 @@ def test_a_broken_broker_gets_an_error_and_no_crash(fault):
         said = program.stdout.readline()
 
     assert (sentence in said, program.returncode) == (True, 0), said
+
+
+def test_it_learns_the_nodes_of_a_cluster_and_goes_on_with_another(tmp_path):
+    with (
+        Cluster(tmp_path, "cluster.lease_ms=1500") as cluster,
+        start(f"tcp://127.0.0.1:{cluster[0].port}", "restart") as program,
+    ):
+        for _ in program.stdout:
+            cluster[0].kill()
+            until(lambda: cluster[1].call("GET", "nodes/a").state == "down")
+            print(file=program.stdin)
+
+    assert program.returncode == 0

@@ -12,20 +12,25 @@ BELOW = {
     "auth": "config broker",
     "proto": "broker",
     "bridge": "broker proto",
+    "cluster": "broker proto",
     "store": "broker",
-    "admin": "config broker auth bridge",
+    "admin": "config broker auth bridge cluster",
     "net": "broker auth proto",
-    "http": "config broker auth bridge admin",
+    "http": "config broker auth bridge cluster admin",
     "cli": "broker net",
     "client": "broker proto",
-    "daemon": "config broker auth proto bridge store admin net http cli",
+    "daemon": "config broker auth proto bridge cluster store admin net http cli",
 }
 # These layers are given bytes and time as arguments.
-PURE = {"broker", "proto", "bridge"}
+PURE = {"broker", "proto", "bridge", "cluster"}
 IMPURE_BASE = {"clock.h", "file.h", "local_socket.h", "worker.h"}
 PURE_SYSTEM = "assert ctype errno inttypes limits math stdarg stdbool stddef stdint stdlib string"
 CODECS = {"zlib", "proton"}
-IMPURE_CALL = re.compile(r"(?<![\w.])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")
+SESSION_CALLS = set(
+    re.findall(r"__typeof__\((\w+)\)", pathlib.Path("core/broker/calls.h").read_text())
+)
+SESSION_CALLS -= {"session_id"}  # also a layout of OpenWire
+IMPURE_CALL = re.compile(r"(?<![\w.>])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")
 
 
 def layer_of(path: pathlib.Path) -> str:
@@ -46,6 +51,9 @@ def faults(source: pathlib.Path):
             yield f"{layer} may not include {path}"
         if layer in PURE and layer_of(path) == "base" and path.name in IMPURE_BASE:
             yield f"{layer} does no I/O and reads no clock, so it may not include {path}"
+    if layer == "proto":
+        for name in set(re.findall(r"(?<!struct )(?<!->)\b\w+", text)) & SESSION_CALLS:
+            yield f"a session may be another node's, so call {name}() through its table of calls"
     if layer not in PURE:
         return
     for header in re.findall(r"^#include <(.*)\.h>", text, re.M):

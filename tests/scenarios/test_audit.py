@@ -1,3 +1,5 @@
+import pytest
+
 from support.events import Events
 from support.rest import PASSWORD, basic, subscription
 from support.waiting import until
@@ -90,6 +92,7 @@ def test_audit_keeps_only_so_many_entries_for_so_long(start_broker):
     assert broker.items("audit") == []
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_live_settings_change_all_or_none_until_the_next_start(broker):
     def value(key):
         return next(

@@ -96,6 +96,7 @@ def test_a_killed_brokers_store_is_backed_up_and_checked_with_its_log(broker, tm
         assert restored.bodies("orders") == ["a", "b"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_restore_needs_a_stopped_broker_and_force_and_keeps_what_it_replaces(broker, tmp_path):
     broker.send("orders", "old")
     broker.cli("store", "backup", tmp_path / "backup")
@@ -156,6 +157,7 @@ def test_a_bad_backup_is_refused_and_the_store_stays(broker, tmp_path, spoil, ca
     assert "is serving" in broker.banner and broker.bodies("orders") == ["the body"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_check_names_the_damaged_message(broker):
     (damaged, _) = broker.send("orders", "the body", "another")
     broker.stop()
@@ -167,6 +169,7 @@ def test_check_names_the_damaged_message(broker):
     assert (result.returncode, result.stdout) == (1, f"Message {damaged} fails its checksum.\n")
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_backup_replaces_only_another_backup(broker, tmp_path):
     (tmp_path / "notes").write_text("mine")
 
@@ -177,6 +180,7 @@ def test_a_backup_replaces_only_another_backup(broker, tmp_path):
     assert "No such file" in broker.cli("store", "backup", tmp_path / "no/folder", status=1)
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_backup_does_not_eat_the_disks_reserve(broker):
     broker.cli(
         "config", "set", f"limits.disk_free_bytes={2 * shutil.disk_usage(broker.data).total}"
@@ -211,6 +215,7 @@ def test_a_stop_in_the_middle_of_a_backup_is_clean(broker):
     assert not list(broker.data.glob("backup*"))
 
 
+@pytest.mark.only_on("sqlite")
 def test_format_1_is_backed_up_and_then_upgraded_whole(tmp_path):
     broker = Broker(tmp_path / "old")
     broker.data.mkdir()
@@ -234,6 +239,7 @@ def test_format_1_is_backed_up_and_then_upgraded_whole(tmp_path):
         assert restored.bodies("orders") == ["urgent", "plain"]
 
 
+@pytest.mark.only_on("sqlite")
 def test_format_2_is_upgraded_whole(broker):
     broker.send("orders", "a", "b")
     broker.stop()
@@ -249,6 +255,7 @@ def test_format_2_is_upgraded_whole(broker):
     assert (broker.data / "format-2.backup").exists()
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_newer_format_is_refused_untouched_by_every_command(broker, tmp_path):
     broker.stop()
     store = broker.data / "penstock.db"

@@ -15,6 +15,7 @@ def fill(broker, path, messages):
     raise AssertionError("it took everything")
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_at_the_memory_limit_a_backlog_waits_while_other_destinations_go_on(start_broker):
     broker = start_broker("limits.memory_bytes=1MiB")
 
@@ -49,6 +50,7 @@ def test_at_the_disk_limit_producers_wait_and_consumers_can_still_drain(start_br
     assert not broker.call("GET", "broker").disk.full
 
 
+@pytest.mark.only_on("sqlite")
 def test_sends_stop_short_of_a_full_disk(start_broker):
     broker = start_broker("limits.disk_free_bytes=900TiB")
 
@@ -57,6 +59,7 @@ def test_sends_stop_short_of_a_full_disk(start_broker):
     assert broker.exists(topic("news"))
 
 
+@pytest.mark.only_on("sqlite")
 def test_disk_space_returns_after_a_backlog_drains(broker):
     def on_disk():
         return sum(file.stat().st_size for file in broker.data.glob("*.db"))

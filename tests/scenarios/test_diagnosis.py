@@ -140,6 +140,7 @@ def test_queue_that_evicts_is_never_full(broker):
     assert broker.diagnosis("orders", "no_consumer").also is None
 
 
+@pytest.mark.only_on("sqlite")
 def test_disk_low_is_pointed_out_where_a_send_waits_and_a_live_setting_cures_it(broker):
     broker.create("orders")
     broker.create("quiet")
@@ -154,6 +155,7 @@ def test_disk_low_is_pointed_out_where_a_send_waits_and_a_live_setting_cures_it(
     producer.await_receipt(receipt)
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_memory_low(broker):
     broker.send("orders", *["m"] * 100)
     broker.call("PATCH", "settings", {"limits.memory_bytes": 1000})

@@ -69,6 +69,7 @@ def test_past_the_parking_bound_a_connection_that_also_consumes_is_refused(start
     assert "sends waiting" in client.try_send("orders", "y").text
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_past_the_parking_bound_a_pure_producer_is_not_read_and_loses_nothing(start_broker):
     broker = start_broker("limits.parked_bytes=64KiB")
     broker.create("orders")

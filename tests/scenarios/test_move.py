@@ -317,6 +317,7 @@ def test_refused_or_cancelled_move_leaves_unmoved_messages_untouched(broker):
     assert (message.redelivered, message.count) == (False, 1)
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_non_persistent_messages_move_and_stay_non_persistent(broker):
     broker.send("orders", "fleeting", persistent=False)
     broker.send("orders", "lasting")

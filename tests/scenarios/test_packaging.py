@@ -5,6 +5,8 @@ import re
 import subprocess
 import sys
 
+import pytest
+
 from support.broker import BINARY, ROOT, environment, penstock
 from support.rest import PASSWORD
 from support.waiting import PATIENCE_SECONDS, until
@@ -63,6 +65,7 @@ def test_the_repair_in_the_manual_works(broker):
     assert message["priority"] == 9
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_the_commands_in_the_runbook_work(broker, tmp_path):
     runbook = (ROOT / "docs/operating.md").read_text()
     (dead,) = broker.dead_letter("invoices", "a", cause="Unknown item")

@@ -60,6 +60,7 @@ def test_copy_that_is_interrupted_copies_each_once(broker):
     assert broker.bodies("audit") == broker.bodies("orders") == bodies
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_copy_respects_the_limits_of_the_target_and_the_broker(broker):
     broker.send("orders", "a", "b")
     broker.create("audit", max_messages=1)

@@ -27,7 +27,7 @@ ROUTES = {
         "GET (/metrics|events|attention|destinations|broker|broker/history|certificates)",
         f"GET {P}(/history)?",
         "GET topics/x/subscriptions",
-        "GET (policies|bridges)(/x)?",
+        "GET (policies|bridges|nodes)(/x)?",
         "GET (jobs|connections|transactions)(/1)?",
     ],
     "app operator admin": [
@@ -55,6 +55,8 @@ ROUTES = {
         "(GET|PATCH) settings",
         "POST (definitions|broker/stop|broker/reload)",
         "GET backup",
+        "POST nodes/x/(drain|resume)",
+        "DELETE nodes/x",
     ],
 }
 

@@ -6,6 +6,8 @@ import signal
 import socket
 import subprocess
 
+import pytest
+
 from support.broker import BINARY, environment, penstock
 from support.waiting import PATIENCE_SECONDS, until
 
@@ -49,6 +51,7 @@ def test_a_misspelt_variable_is_warned_of_and_a_strangers_is_not(tmp_path):
     assert result.stderr.count("\n") == 1 and "did you mean PENSTOCK_LOG_LEVEL?" in result.stderr
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_sighup_applies_what_can_change_and_names_what_cannot(start_broker, tmp_path):
     file = tmp_path / "penstock.conf"
     file.write_text("")
@@ -86,6 +89,7 @@ def test_a_reload_of_a_bad_file_changes_nothing(start_broker, tmp_path):
     assert in_force(broker) == before
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_a_json_log_has_one_object_for_each_line(start_broker):
     broker = start_broker("log.format=json")
 

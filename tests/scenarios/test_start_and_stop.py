@@ -147,12 +147,14 @@ def tamper(broker, statement):
     database.close()
 
 
+@pytest.mark.only_on("sqlite")
 def test_store_of_a_newer_format_is_refused(broker):
     tamper(broker, "PRAGMA user_version = 99")
 
     assert "format 99" in broker.try_start()
 
 
+@pytest.mark.only_on("sqlite")
 def test_damaged_entry_stops_start_up(broker):
     broker.send("orders", "a")
     tamper(broker, "UPDATE entries SET checksum = 0")
@@ -160,6 +162,7 @@ def test_damaged_entry_stops_start_up(broker):
     assert "fails its checksum" in broker.try_start()
 
 
+@pytest.mark.only_on("sqlite")
 def test_damaged_message_is_set_aside_and_the_rest_are_delivered(broker):
     ids = broker.send("orders", "a", "b")
     tamper(broker, f"UPDATE messages SET body = x'41' WHERE id = {ids[0]}")
@@ -172,6 +175,7 @@ def test_damaged_message_is_set_aside_and_the_rest_are_delivered(broker):
     assert broker.purge("orders", filter={"ids": ids[:1]}).done == 1
 
 
+@pytest.mark.only_on("sqlite")
 def test_lost_log_is_noticed(broker):
     broker.restart()
     broker.send("orders", "a")
@@ -182,6 +186,7 @@ def test_lost_log_is_noticed(broker):
     assert "messages may be missing" in broker.try_start()
 
 
+@pytest.mark.only_on("sqlite")
 def test_store_deletes_a_body_with_its_last_entry(start_broker):
     broker = start_broker("memory.cache_bytes=0")
     consumers = [broker.consumer("/topic/news", durable=name) for name in ("a", "b", None)]

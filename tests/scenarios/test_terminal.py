@@ -75,6 +75,7 @@ def test_anything_destructive_asks_first(broker, command):
     assert "[y/N]" in screen and "Nothing was changed" in screen
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_job_shows_a_progress_bar_only_on_a_terminal(broker):
     broker.send("orders", "a", "b")
     broker.create("other")

@@ -327,6 +327,7 @@ def test_a_client_on_the_wrong_kind_of_port_is_told_or_logged(broker):
         until(lambda advice=advice: advice in broker.log())
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_a_factory_carries_the_tls_address_unless_told_otherwise(start_broker, broker):
     def url(**attributes):
         return broker.call("PUT", "factories/f", attributes).url

@@ -8,7 +8,7 @@ enum {
 	PAGE_ROWS = 7
 };
 
-struct row {
+struct cell {
 	int kind; /* of a record */
 	uint64_t id;
 	struct blob *bytes;
@@ -17,7 +17,7 @@ struct row {
 	int64_t lent;
 };
 
-typedef ARRAY_OF(struct row) table;
+typedef ARRAY_OF(struct cell) table;
 
 struct memory_disk {
 	struct disk disk;
@@ -37,7 +37,7 @@ static size_t index_of(const table *rows, int kind, uint64_t id)
 	return index;
 }
 
-static struct row *find(const table *rows, int kind, uint64_t id)
+static struct cell *find(const table *rows, int kind, uint64_t id)
 {
 	size_t index = index_of(rows, kind, id);
 
@@ -46,7 +46,7 @@ static struct row *find(const table *rows, int kind, uint64_t id)
 		       : NULL;
 }
 
-static void erase(table *rows, struct row *row)
+static void erase(table *rows, struct cell *row)
 {
 	if (!row)
 		return;
@@ -55,7 +55,7 @@ static void erase(table *rows, struct row *row)
 	array_remove(rows, (size_t)(row - rows->items));
 }
 
-static void put(table *rows, struct row row)
+static void put(table *rows, struct cell row)
 {
 	erase(rows, find(rows, row.kind, row.id));
 	array_insert(rows, index_of(rows, row.kind, row.id), row);
@@ -63,7 +63,7 @@ static void put(table *rows, struct row row)
 
 static void change_claims(table *messages, const struct claims *claims, int sign)
 {
-	struct row *row = find(messages, 0, claims->message_id);
+	struct cell *row = find(messages, 0, claims->message_id);
 
 	expect(row, "a claim is changed on message %" PRIu64 ", which is not stored",
 	       claims->message_id);
@@ -84,20 +84,20 @@ static void apply(struct memory_disk *disk, const struct change *change)
 
 	if (change->kind == CHANGE_PUT_MESSAGE && !find(&disk->messages, 0, claims->message_id))
 		put(&disk->messages,
-		    (struct row){0, claims->message_id, blob_create(claims->message->head),
-				 .body = blob_create(claims->message->content)});
+		    (struct cell){0, claims->message_id, blob_create(claims->message->head),
+				  .body = blob_create(claims->message->content)});
 	if (change->kind <= CHANGE_DROP_CLAIMS) {
 		change_claims(&disk->messages, claims, change->kind == CHANGE_DROP_CLAIMS ? -1 : 1);
 	} else if (change->kind == CHANGE_PUT_ENTRY) {
-		codec_encode_entry(&change->row, &fields);
-		put(&disk->entries, (struct row){0, change->row.entry.id,
-						 .bytes = blob_create(buffer_slice(&fields))});
+		entry_row_encode(&change->row, &fields);
+		put(&disk->entries, (struct cell){0, change->row.entry.id,
+						  .bytes = blob_create(buffer_slice(&fields))});
 	} else if (change->kind == CHANGE_DELETE_ENTRY) {
 		erase(&disk->entries, find(&disk->entries, 0, change->entry_id));
 	} else if (change->kind == CHANGE_PUT_RECORD) {
 		put(&disk->records,
-		    (struct row){(int)change->record.kind, change->record.id,
-				 .bytes = blob_create(blob_slice(change->record.bytes))});
+		    (struct cell){(int)change->record.kind, change->record.id,
+				  .bytes = blob_create(blob_slice(change->record.bytes))});
 	} else if (change->kind == CHANGE_DELETE_RECORD) {
 		erase(&disk->records,
 		      find(&disk->records, (int)change->record.kind, change->record.id));
@@ -105,11 +105,11 @@ static void apply(struct memory_disk *disk, const struct change *change)
 	buffer_free(&fields);
 }
 
-static struct entry_row decode(const struct row *stored, struct slice *trail)
+static struct entry_row decode(const struct cell *stored, struct slice *trail)
 {
 	struct entry_row row = {.entry.id = stored->id};
 
-	expect(codec_decode_entry(blob_slice(stored->bytes), &row, trail),
+	expect(entry_row_decode(blob_slice(stored->bytes), &row, trail),
 	       "an entry does not decode");
 	return row;
 }
@@ -124,7 +124,7 @@ static bool commit(struct disk *port, struct list *batches)
 			apply(disk, change);
 	}
 	array_each(entry, &disk->entries) {
-		const struct row *message =
+		const struct cell *message =
 			find(&disk->messages, 0, decode(entry, &trail).entry.message_id);
 
 		expect(message && message->kept, "entry %" PRIu64 " would outlast its message",
@@ -154,13 +154,13 @@ static bool serve(struct disk *port, struct store_read *read)
 	if (read->kind == READ_ENTRIES)
 		read_entries(disk, read);
 	for (size_t i = 0; read->kind == READ_RECORDS && i < disk->records.count; i++) {
-		const struct row *row = &disk->records.items[i];
+		const struct cell *row = &disk->records.items[i];
 
 		array_push(&read->records, (struct record){(enum record_kind)row->kind, row->id,
 							   blob_create(blob_slice(row->bytes))});
 	}
 	for (size_t i = 0; read->kind == READ_MESSAGES && i < read->wanted_count; i++) {
-		const struct row *row = find(&disk->messages, 0, read->wanted[i].id);
+		const struct cell *row = find(&disk->messages, 0, read->wanted[i].id);
 		struct slice body = blob_slice(row ? row->body : NULL);
 
 		if (row && !read->wanted[i].message)

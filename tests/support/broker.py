@@ -1,5 +1,10 @@
-"""A real broker process on free ports. PENSTOCK_BINARY chooses the build."""
+"""A real broker process on free ports.
 
+PENSTOCK_BINARY chooses the build. With PENSTOCK_TEST_STORE=postgresql, each broker that is given
+no store.url has a schema of its own in PostgreSQL. With `cluster`, the fixtures give three nodes.
+"""
+
+import functools
 import http.client
 import os
 import pathlib
@@ -9,6 +14,7 @@ import subprocess
 
 from support.amqp import AmqpClient, RawAmqp
 from support.openwire import OpenWireClient
+from support.postgres import fresh_url
 from support.rest import PASSWORD, Rest
 from support.waiting import PATIENCE_SECONDS
 from support.websocket import WebSocket, upgrade
@@ -17,12 +23,19 @@ from support.wire import StompClient
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 BINARY = pathlib.Path(os.environ.get("PENSTOCK_BINARY", ROOT / "build/penstock")).resolve()
 WITH_TLS = ("listen.messaging_tls=127.0.0.1:0", "listen.https=127.0.0.1:0")
+STORE = os.environ.get("PENSTOCK_TEST_STORE", "sqlite")
+
+
+@functools.cache
+def store_of(home):
+    return {"PENSTOCK_STORE_URL": fresh_url()} if STORE != "sqlite" else {}
 
 
 def environment(home, **more):
     """Keeps a test's commands away from any other broker of this user."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("PENSTOCK_")}
-    return {**kept, "XDG_RUNTIME_DIR": str(home), "PENSTOCK_DATA": f"{home}/data", **more}
+    own = {"XDG_RUNTIME_DIR": str(home), "PENSTOCK_DATA": f"{home}/data", **store_of(str(home))}
+    return {**kept, **own, **more}
 
 
 def penstock(home, *arguments, stdin="", **variables):
@@ -66,6 +79,9 @@ class Broker(Rest):
             *self.settings,
         ]
         return ["serve", "--data", self.data, *self.arguments, *(f"--set={s}" for s in settings)]
+
+    def store_url(self):
+        return store_of(str(self.home))["PENSTOCK_STORE_URL"]
 
     def words(self):
         return [BINARY, *self.command()]

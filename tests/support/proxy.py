@@ -8,11 +8,13 @@ import threading
 
 class Proxy:
     def __init__(self, target_port):
-        """`target_port` is a function, since the broker's changes."""
+        """`target_port` is a function, since the broker's changes. It may give a socket's path."""
         self.target_port = target_port
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
         self.cuts = 0
+        self.flowing = threading.Event()
+        self.flowing.set()
         threading.Thread(target=self.accept, daemon=True).start()
 
     def accept(self):
@@ -23,23 +25,33 @@ class Proxy:
                 ).start()
 
     def carry(self, near):
-        cuts = self.cuts
-        with (
-            contextlib.suppress(OSError),
-            near,
-            socket.create_connection(("127.0.0.1", self.target_port())) as far,
-        ):
-            for end in (near, far):
+        cuts, target = self.cuts, self.target_port()
+        is_port = isinstance(target, int)
+        far = socket.socket(socket.AF_INET if is_port else socket.AF_UNIX)
+        with contextlib.suppress(OSError), near, far:
+            far.connect(("127.0.0.1", target) if is_port else target)
+            for end in (near, far) if is_port else (near,):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while self.cuts == cuts:
                 for source in select.select([near, far], [], [], 0.05)[0]:
-                    if not (data := source.recv(65536)) or self.cuts != cuts:
+                    data = source.recv(65536)
+                    self.flowing.wait()
+                    if not data or self.cuts != cuts:
                         return
                     (far if source is near else near).sendall(data)
 
     def cut(self):
         """What is on its way is lost, in either direction."""
         self.cuts += 1
+
+    @contextlib.contextmanager
+    def held(self):
+        """Nothing gets through, and nobody is told. Afterwards all of it arrives, late."""
+        self.flowing.clear()
+        try:
+            yield
+        finally:
+            self.flowing.set()
 
     def close(self):
         self.cut()

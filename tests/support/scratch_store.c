@@ -5,21 +5,44 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "sqlite/sqlite_store.h"
+#include "stores.h"
 #include "support/unit.h"
 
 void scratch_store_open(struct scratch_store *store)
 {
 	struct status status;
 
-	store->port = sqlite_store_open(store->directory, store->wake_fd, &status);
-	assert_non_null(store->port);
+	store->port = store_open(&(struct postgres_options){store->url,
+							    store->directory,
+							    {"test", .alone = true},
+							    .wake_fd = store->wake_fd},
+				 &status);
+	if (!store->port)
+		fail_msg("%s", status.detail);
+}
+
+static void make_directory(struct scratch_store *store)
+{
+	*store =
+		(struct scratch_store){NULL, "/tmp/penstock-unit-XXXXXX", .wake_fd = eventfd(0, 0)};
+	assert_non_null(mkdtemp(store->directory));
 }
 
 void scratch_store_create(struct scratch_store *store)
 {
-	*store = (struct scratch_store){NULL, "/tmp/penstock-unit-XXXXXX", eventfd(0, 0)};
-	assert_non_null(mkdtemp(store->directory));
+	make_directory(store);
+	scratch_store_open(store);
+}
+
+void scratch_store_create_postgres(struct scratch_store *store)
+{
+	static unsigned count;
+	const char *server = getenv("SCRATCH_POSTGRES");
+
+	if (!server)
+		fail_msg("Run this by packaging/scratch_postgres.py.");
+	make_directory(store);
+	snprintf(store->url, sizeof(store->url), "%s&schema=unit_%u", server, ++count);
 	scratch_store_open(store);
 }
 

@@ -1,5 +1,6 @@
 /*
- * A SQLite store in a directory of its own, which goes with it.
+ * A store with a directory of its own, which goes with it. One on PostgreSQL has a schema of its
+ * own, in the server that packaging/scratch_postgres.py runs the tests with.
  */
 #pragma once
 
@@ -9,9 +10,11 @@ struct scratch_store {
 	struct store_port *port;
 	char directory[sizeof("/tmp/penstock-unit-XXXXXX")];
 	int wake_fd;
+	char url[256]; /* empty for SQLite */
 };
 
 void scratch_store_create(struct scratch_store *store);
+void scratch_store_create_postgres(struct scratch_store *store);
 void scratch_store_open(struct scratch_store *store); /* after its port was closed */
 void scratch_store_reopen(struct scratch_store *store);
 void scratch_store_destroy(struct scratch_store *store);

@@ -2,6 +2,28 @@
 #include "support/scratch_store.h"
 #include "support/unit.h"
 
+/* Defines a test for each store. Its body gets `store`. */
+#define CONTRACT(name)                                       \
+	static void name(struct scratch_store *store);       \
+	TEST(sqlite_store_##name)                            \
+	{                                                    \
+		run_on(scratch_store_create, name);          \
+	}                                                    \
+	TEST(postgres_store_##name)                          \
+	{                                                    \
+		run_on(scratch_store_create_postgres, name); \
+	}                                                    \
+	static void name(struct scratch_store *store)
+
+static void run_on(void (*create)(struct scratch_store *), void (*test)(struct scratch_store *))
+{
+	struct scratch_store store;
+
+	create(&store);
+	test(&store);
+	scratch_store_destroy(&store);
+}
+
 struct waited_batch {
 	struct batch batch;
 	bool done;
@@ -22,13 +44,19 @@ static void on_read(struct store_read *read)
 	CONTAINER_OF(read, struct waited_read, read)->done = true;
 }
 
-static void commit(struct scratch_store *store, struct change change)
+static void commit_all(struct scratch_store *store, struct change *changes, size_t count)
 {
-	struct waited_batch waited = {.batch = {.changes = {&change, 1, 1}, .done = on_batch}};
+	struct waited_batch waited = {
+		.batch = {.changes = {changes, count, count}, .done = on_batch}};
 
 	store->port->commit(store->port, &waited.batch);
 	while (!waited.done)
 		scratch_store_await(store);
+}
+
+static void commit(struct scratch_store *store, struct change change)
+{
+	commit_all(store, &change, 1);
 }
 
 static struct store_read perform(struct scratch_store *store, struct store_read read)
@@ -69,60 +97,51 @@ static bool has_message(struct scratch_store *store, uint64_t id, bool with_body
 	return true;
 }
 
-TEST(store_deletes_a_message_with_its_last_claim)
+CONTRACT(deletes_a_message_with_its_last_claim)
 {
 	const struct change drop = {CHANGE_DROP_CLAIMS, .claims = {7, .kept = 1}};
-	struct scratch_store store;
 
-	scratch_store_create(&store);
-	put_message(&store, 7, 1, 0);
-	commit(&store, (struct change){CHANGE_ADD_CLAIMS, .claims = {7, .kept = 1}});
+	put_message(store, 7, 1, 0);
+	commit(store, (struct change){CHANGE_ADD_CLAIMS, .claims = {7, .kept = 1}});
 
-	commit(&store, drop);
-	assert_true(has_message(&store, 7, true));
-	assert_true(has_message(&store, 7, false));
-	commit(&store, drop);
-	scratch_store_reopen(&store);
-	assert_false(has_message(&store, 7, true));
-	scratch_store_destroy(&store);
+	commit(store, drop);
+	assert_true(has_message(store, 7, true));
+	assert_true(has_message(store, 7, false));
+	commit(store, drop);
+	scratch_store_reopen(store);
+	assert_false(has_message(store, 7, true));
 }
 
-TEST(store_voids_lent_claims_when_it_reopens)
+CONTRACT(voids_lent_claims_when_it_reopens)
 {
-	struct scratch_store store;
+	put_message(store, 1, 0, 2);
+	put_message(store, 2, 1, 1);
+	assert_true(has_message(store, 1, true));
 
-	scratch_store_create(&store);
-	put_message(&store, 1, 0, 2);
-	put_message(&store, 2, 1, 1);
-	assert_true(has_message(&store, 1, true));
+	scratch_store_reopen(store);
 
-	scratch_store_reopen(&store);
-
-	assert_false(has_message(&store, 1, true));
-	assert_true(has_message(&store, 2, true));
-	commit(&store, (struct change){CHANGE_DROP_CLAIMS, .claims = {2, .kept = 1}});
-	scratch_store_reopen(&store);
-	assert_false(has_message(&store, 2, true));
-	scratch_store_destroy(&store);
+	assert_false(has_message(store, 1, true));
+	assert_true(has_message(store, 2, true));
+	commit(store, (struct change){CHANGE_DROP_CLAIMS, .claims = {2, .kept = 1}});
+	scratch_store_reopen(store);
+	assert_false(has_message(store, 2, true));
 }
 
-TEST(store_keeps_an_entrys_fields_and_replaces_it_by_id)
+CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 {
 	struct blob *trail = blob_create(SLICE("trail"));
 	const struct entry entry = {9, 8, 7, 6, 5, 4, trail, 3, 2, 0, 1, ENTRY_SEEN, 9, 0};
-	struct scratch_store store;
 	id_set queue_ids = {0};
 
-	scratch_store_create(&store);
-	commit(&store, (struct change){CHANGE_PUT_ENTRY, .row = {1, entry}});
-	commit(&store, (struct change){CHANGE_PUT_ENTRY, .row = {2, entry}});
-	scratch_store_reopen(&store);
+	commit(store, (struct change){CHANGE_PUT_ENTRY, .row = {1, entry}});
+	commit(store, (struct change){CHANGE_PUT_ENTRY, .row = {2, entry}});
+	scratch_store_reopen(store);
 	id_set_add(&queue_ids, 1);
 	struct store_read ask = {.kind = READ_ENTRIES, .queue_ids = &queue_ids};
 
-	assert_int_equal(perform(&store, ask).rows.count, 0);
+	assert_int_equal(perform(store, ask).rows.count, 0);
 	id_set_add(&queue_ids, 2);
-	struct store_read read = perform(&store, ask);
+	struct store_read read = perform(store, ask);
 
 	assert_int_equal(read.rows.count, 1);
 	array_each(row, &read.rows) {
@@ -135,22 +154,19 @@ TEST(store_keeps_an_entrys_fields_and_replaces_it_by_id)
 	array_free(&read.rows);
 	array_free(&queue_ids);
 	blob_release(trail);
-	scratch_store_destroy(&store);
 }
 
-TEST(store_gives_records_by_kind_and_id)
+CONTRACT(gives_records_by_kind_and_id)
 {
 	struct blob *bytes = blob_create(SLICE("bytes"));
 	const struct record records[] = {
 		{RECORD_BROKER, 5, bytes}, {RECORD_JOB, 1, bytes}, {RECORD_JOB, 2, bytes}};
-	struct scratch_store store;
 
-	scratch_store_create(&store);
 	for (size_t i = COUNT_OF(records); i-- > 0;)
-		commit(&store, (struct change){CHANGE_PUT_RECORD, .record = records[i]});
-	commit(&store, (struct change){CHANGE_DELETE_RECORD, .record = records[2]});
+		commit(store, (struct change){CHANGE_PUT_RECORD, .record = records[i]});
+	commit(store, (struct change){CHANGE_DELETE_RECORD, .record = records[2]});
 
-	struct store_read read = perform(&store, (struct store_read){.kind = READ_RECORDS});
+	struct store_read read = perform(store, (struct store_read){.kind = READ_RECORDS});
 
 	assert_int_equal(read.records.count, 2);
 	array_each(record, &read.records) {
@@ -160,5 +176,43 @@ TEST(store_gives_records_by_kind_and_id)
 	}
 	array_free(&read.records);
 	blob_release(bytes);
-	scratch_store_destroy(&store);
+}
+
+CONTRACT(keeps_only_the_outcome_of_a_batch_that_changes_a_row_often)
+{
+	struct status status;
+	struct message *message =
+		message_create(&(struct headers){.type = SLICE("t")}, SLICE("body"), 1, &status);
+	struct change changes[] = {
+		{CHANGE_PUT_MESSAGE, .claims = {1, message, .kept = 2}},
+		{CHANGE_PUT_MESSAGE, .claims = {2, message, .kept = 1}},
+		{CHANGE_PUT_MESSAGE, .claims = {2, message, .lent = 1}},
+		{CHANGE_PUT_ENTRY, .row = {5, {1, .position = 1, .message_id = 1}}},
+		{CHANGE_PUT_ENTRY, .row = {5, {2, .position = 2, .message_id = 2}}},
+		{CHANGE_DELETE_ENTRY, .entry_id = 1},
+		{CHANGE_DELETE_ENTRY, .entry_id = 2},
+		{CHANGE_PUT_ENTRY, .row = {6, {2, .position = 9, .message_id = 2}}},
+		{CHANGE_DROP_CLAIMS, .claims = {1, .kept = 1}},
+		{CHANGE_DROP_CLAIMS, .claims = {1, .kept = 1}},
+		{CHANGE_DROP_CLAIMS, .claims = {2, .lent = 1}},
+		{CHANGE_PUT_RECORD, .record = {RECORD_JOB, 1, NULL}},
+		{CHANGE_DELETE_RECORD, .record = {RECORD_JOB, 1, NULL}},
+	};
+
+	commit_all(store, changes, COUNT_OF(changes));
+	message_release(message);
+	scratch_store_reopen(store);
+
+	struct store_read read = perform(store, (struct store_read){.kind = READ_ENTRIES});
+
+	assert_int_equal(read.rows.count, 1);
+	array_each(row, &read.rows) {
+		assert_int_equal(row->queue_id, 6);
+		assert_int_equal(row->entry.position, 9);
+	}
+	array_free(&read.rows);
+	assert_false(has_message(store, 1, true));
+	assert_true(has_message(store, 2, true));
+	assert_int_equal(perform(store, (struct store_read){.kind = READ_RECORDS}).records.count,
+			 0);
 }

@@ -134,10 +134,14 @@ static bool prepare(struct job *job, struct queue *source, struct status *status
 
 static void finish(struct job *job, struct queue *source)
 {
+	struct end target = target_of(job);
+
 	if (job->transfer && !job->report.spec.dry_run && source) {
-		target_of(job).destination->job_id = 0;
 		set_hold(job, (struct end){source->destination, source}, false);
-		set_hold(job, target_of(job), false);
+		if (target.destination) {
+			target.destination->job_id = 0;
+			set_hold(job, target, false);
+		}
 	}
 	transfer_free(job);
 }

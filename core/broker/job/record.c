@@ -89,35 +89,40 @@ bool job_spec_decode(struct slice bytes, struct job_spec *spec)
 	return filter_spec_decode(field[SPEC_FILTER].bytes, &spec->filter);
 }
 
-void job_save(struct job *job)
+void job_encode(const struct job *job, struct buffer *out)
 {
 	const struct job_report *report = &job->report;
 	struct buffer room = {0};
-	struct buffer out = {0};
 
 	transfer_encode_room(job, &room);
-	fields_put_bytes(&out, TAG_ROOM, buffer_slice(&room));
+	fields_put_bytes(out, TAG_ROOM, buffer_slice(&room));
 	buffer_free(&room);
-	fields_put_bytes(&out, TAG_SPEC, blob_slice(job->encoded_spec));
-	fields_put_bytes(&out, TAG_USER, slice_of(report->user));
-	fields_put_bytes(&out, TAG_PEER, slice_of(report->peer));
-	fields_put_bytes(&out, TAG_REASON, slice_of(report->reason));
-	fields_put_bytes(&out, TAG_IDEMPOTENCY_KEY, slice_of(job->idempotency_key));
-	fields_put_number(&out, TAG_STATE, job->outcome);
-	fields_put_bytes(&out, TAG_FAILURE, slice_of(report->failure));
-	fields_put_number(&out, TAG_STARTED, (uint64_t)report->started_ms);
-	fields_put_number(&out, TAG_ENDED, (uint64_t)report->ended_ms);
-	fields_put_number(&out, TAG_MATCHED, report->matched);
-	fields_put_number(&out, TAG_DONE, report->done);
-	fields_put_number(&out, TAG_SOURCE_QUEUE_ID, job->source_queue_id);
-	fields_put_number(&out, TAG_TARGET_DESTINATION_ID, job->target_destination_id);
-	fields_put_number(&out, TAG_TARGET_QUEUE_ID, job->target_queue_id);
-	fields_put_number(&out, TAG_ARRIVAL_MARK, job->arrival_mark);
-	fields_put_number(&out, TAG_CURSOR, job->cursor);
+	fields_put_bytes(out, TAG_SPEC, blob_slice(job->encoded_spec));
+	fields_put_bytes(out, TAG_USER, slice_of(report->user));
+	fields_put_bytes(out, TAG_PEER, slice_of(report->peer));
+	fields_put_bytes(out, TAG_REASON, slice_of(report->reason));
+	fields_put_bytes(out, TAG_IDEMPOTENCY_KEY, slice_of(job->idempotency_key));
+	fields_put_number(out, TAG_STATE, job->outcome);
+	fields_put_bytes(out, TAG_FAILURE, slice_of(report->failure));
+	fields_put_number(out, TAG_STARTED, (uint64_t)report->started_ms);
+	fields_put_number(out, TAG_ENDED, (uint64_t)report->ended_ms);
+	fields_put_number(out, TAG_MATCHED, report->matched);
+	fields_put_number(out, TAG_DONE, report->done);
+	fields_put_number(out, TAG_SOURCE_QUEUE_ID, job->source_queue_id);
+	fields_put_number(out, TAG_TARGET_DESTINATION_ID, job->target_destination_id);
+	fields_put_number(out, TAG_TARGET_QUEUE_ID, job->target_queue_id);
+	fields_put_number(out, TAG_ARRIVAL_MARK, job->arrival_mark);
+	fields_put_number(out, TAG_CURSOR, job->cursor);
 	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
-		fields_put_number(&out, TAG_SKIPPED + skip, report->skipped[skip]);
+		fields_put_number(out, TAG_SKIPPED + skip, report->skipped[skip]);
+}
 
-	journal_put_record(&job->broker->journal, RECORD_JOB, report->id, buffer_slice(&out));
+void job_save(struct job *job)
+{
+	struct buffer out = {0};
+
+	job_encode(job, &out);
+	journal_put_record(&job->broker->journal, RECORD_JOB, job->report.id, buffer_slice(&out));
 	buffer_free(&out);
 	job->stored = true;
 	job->batch = job->broker->journal.latest_batch;
@@ -163,17 +168,18 @@ void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why)
 	fields_add_varint(&job->skips, why);
 }
 
-bool job_restore_skips(struct broker *broker, const struct record *record)
+bool job_restore_skips(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct reader reader = reader_of(blob_slice(record->bytes));
+	struct job *job = job_by_id(broker, record->id);
 
-	list_each(job, &broker->jobs, struct job, link) {
-		while (job->report.id == record->id && reader_has_more(&reader)) {
-			uint64_t entry_id = reader_varint(&reader);
+	/* That of a job on another node may be newer than the news of the job. */
+	if (!job || !(slots & slot_bit(job_slot(job))))
+		return slots != ALL_SLOTS || job;
+	while (reader_has_more(&reader)) {
+		uint64_t entry_id = reader_varint(&reader);
 
-			job_pass_over(job, entry_id,
-				      (enum job_skip)(reader_varint(&reader) % SKIP_COUNT));
-		}
+		job_pass_over(job, entry_id, (enum job_skip)(reader_varint(&reader) % SKIP_COUNT));
 	}
-	return !reader.failed && !reader_has_more(&reader);
+	return !reader.failed;
 }

@@ -20,11 +20,15 @@ static const struct action *const actions[] = {
 static struct job *job_create(struct broker *broker, uint64_t id)
 {
 	struct job *job = NEW(struct job);
+	struct link *next = &broker->jobs.ends;
 
 	job->broker = broker;
 	job->report.id = id;
 	list_init(&job->watches);
-	list_append(&broker->jobs, &job->link);
+	while (next->previous != &broker->jobs.ends &&
+	       CONTAINER_OF(next->previous, struct job, link)->report.id > id)
+		next = next->previous;
+	link_insert_before(next, &job->link);
 	return job;
 }
 
@@ -35,6 +39,7 @@ static void job_free(struct job *job)
 	link_remove(&job->link);
 	array_free(&job->report.released_session_ids);
 	blob_release(job->encoded_spec);
+	blob_release(job->foreign_record);
 	free(job->report.user);
 	free(job->report.peer);
 	free(job->report.reason);
@@ -159,7 +164,8 @@ static void repeat(struct job *first, struct slice encoded_spec, struct job_watc
 static void start_new(struct broker *broker, struct slice encoded_spec,
 		      const struct job_asker *asker, struct job_watch *watch)
 {
-	struct job *job = job_create(broker, broker->last_job_id + 1);
+	struct job *job =
+		job_create(broker, territory_next(&broker->territory, broker->last_job_id));
 	struct status refusal;
 
 	job->encoded_spec = blob_create(encoded_spec);
@@ -172,7 +178,7 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 	job->idempotency_key =
 		slice_to_string(job->report.spec.dry_run ? SLICE("") : asker->idempotency_key);
 	if (prepare(job, &refusal)) {
-		broker->last_job_id++;
+		broker->last_job_id = job->report.id;
 		add_watch(job, watch);
 	} else {
 		job_free(job);
@@ -195,11 +201,20 @@ void job_start(struct broker *broker, const struct job_spec *spec, const struct 
 	buffer_free(&encoded);
 }
 
-static struct job *require(const struct broker *broker, uint64_t id, struct status *status)
+struct job *job_by_id(const struct broker *broker, uint64_t id)
 {
 	list_each(job, &broker->jobs, struct job, link)
-		if (job->report.id == id && !job->report.spec.dry_run)
+		if (job->report.id == id)
 			return job;
+	return NULL;
+}
+
+static struct job *require(const struct broker *broker, uint64_t id, struct status *status)
+{
+	struct job *job = job_by_id(broker, id);
+
+	if (job && !job->report.spec.dry_run)
+		return job;
 	status_set(status, STATUS_NOT_FOUND,
 		   "There is no job %" PRIu64 "; the last %d that ended are listed under jobs.", id,
 		   LIMIT_ENDED_JOBS);
@@ -238,7 +253,7 @@ void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
 
 	if (!job)
 		return;
-	if (job->phase <= PHASE_ACTING)
+	if (job->phase <= PHASE_ACTING && !job->foreign_record)
 		job_stop(job, JOB_CANCELLED);
 	watch->until_ms = NEVER_MS;
 	add_watch(job, watch);
@@ -261,7 +276,8 @@ size_t jobs_running(const struct broker *broker)
 	size_t count = 0;
 
 	list_each(job, &broker->jobs, struct job, link)
-		count += job->phase != PHASE_ENDED && !job->report.spec.dry_run;
+		count += job->phase != PHASE_ENDED && !job->report.spec.dry_run &&
+			 !job->foreign_record;
 	return count;
 }
 
@@ -271,7 +287,7 @@ bool job_restore(struct broker *broker, const struct record *record)
 	struct status unused;
 	struct slice room;
 
-	broker->last_job_id = record->id;
+	broker->last_job_id = MAX(broker->last_job_id, record->id);
 	if (!job_decode(job, blob_slice(record->bytes), &room))
 		return false;
 	job->action = actions[job->report.spec.action];
@@ -282,13 +298,38 @@ bool job_restore(struct broker *broker, const struct record *record)
 	}
 	/* A temporary queue or a plain subscription is gone by now, and the job will say so. */
 	struct queue *source = registry_queue(&broker->registry, job->source_queue_id);
+	bool resumed = (!job->action->resume || job->action->resume(job, source)) &&
+		       transfer_restore_room(job, room);
 
+	if (!territory_serves(&broker->territory, job_slot(job))) {
+		job->foreign_record = blob_retain(record->bytes);
+		job->phase = PHASE_ACTING;
+		if (source) {
+			job->locked_id = source->destination->id;
+			source->destination->job_id = record->id;
+		}
+		return true;
+	}
 	job->filter = filter_create(&job->report.spec.filter, &unused);
-	if (!job->filter || (job->action->resume && !job->action->resume(job, source)) ||
-	    !transfer_restore_room(job, room))
+	/* In a cluster its target may have gone, and the job will say that too. */
+	if (!job->filter || (!resumed && !broker->territory.envoy))
 		return false;
 	job_run_from_cursor(job, source);
 	return true;
+}
+
+void job_discard(struct job *job)
+{
+	struct status reason;
+
+	status_set(&reason, STATUS_UNAVAILABLE, "Its source has moved to another node; try again.");
+	list_each(watch, &job->watches, struct job_watch, link)
+		answer(watch, job->accepted ? NULL : &reason);
+	if (job->phase == PHASE_ENDED)
+		job->broker->ended_jobs--;
+	else
+		job_let_go(job);
+	job_free(job);
 }
 
 void jobs_suspend(struct broker *broker, const struct status *reason)

@@ -283,20 +283,35 @@ void job_stop(struct job *job, enum job_state outcome)
 	wake(job);
 }
 
-static void end(struct job *job, struct queue *source)
+void job_let_go(struct job *job)
 {
-	const struct job_report *report = &job->report;
 	struct destination *locked = registry_destination(&job->broker->registry, job->locked_id);
+	struct queue *source = source_of(job);
 
 	if (locked)
 		locked->job_id = 0;
-	if (source && !report->spec.dry_run)
+	if (source && !job->report.spec.dry_run)
 		source->selection = (struct selection){0};
 	if (job->action->finish)
 		job->action->finish(job, source);
+}
+
+static void end(struct job *job)
+{
+	job_let_go(job);
 	job->phase = PHASE_ENDED;
 	job->report.state = job->outcome;
 	job_retire(job);
+}
+
+/* Another node can delete it before it hears of the job. */
+static bool has_lost_target(const struct job *job)
+{
+	const struct registry *registry = &job->broker->registry;
+
+	return (job->target_destination_id &&
+		!registry_destination(registry, job->target_destination_id)) ||
+	       (job->target_queue_id && !registry_queue(registry, job->target_queue_id));
 }
 
 static size_t run(struct task *task)
@@ -316,12 +331,13 @@ static size_t run(struct task *task)
 	}
 	if (job->phase == PHASE_ENDING) {
 		if (!source || job->report.spec.dry_run || sweep_slice(source))
-			end(job, source);
+			end(job);
 		else
 			wake(job);
-	} else if (!source) {
+	} else if (!source || has_lost_target(job)) {
 		job->report.failure =
-			slice_to_string(SLICE("Its source went with its connection."));
+			slice_to_string(slice_of(source ? "Its target was deleted."
+							: "Its source went with its connection."));
 		job_stop(job, JOB_FAILED);
 	} else if (job->phase == PHASE_SELECTING) {
 		select_slice(job, source);

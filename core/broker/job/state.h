@@ -33,6 +33,7 @@ struct job {
 	enum job_state outcome;
 	struct status *refusal;
 	uint64_t locked_id; /* the source's destination, which can outlive a subscription */
+	struct blob *foreign_record; /* if it is running on another node */
 	bool stored;
 	bool accepted;  /* and that is durable */
 	uint64_t batch; /* that holds its latest record */
@@ -82,6 +83,7 @@ extern const struct action deliver_action;
 /* record.c */
 void job_spec_encode(const struct job_spec *spec, struct buffer *out);
 bool job_spec_decode(struct slice bytes, struct job_spec *spec);
+void job_encode(const struct job *job, struct buffer *out);
 void job_save(struct job *job);
 bool job_decode(struct job *job, struct slice record, struct slice *room);
 
@@ -93,6 +95,18 @@ void job_run_from_cursor(struct job *job, struct queue *source);
 void job_stop(struct job *job, enum job_state outcome);
 void job_release_memory(struct job *job);
 
+/* Gives up its hold on its source and its targets. */
+void job_let_go(struct job *job);
+
 /* roster.c */
 void job_tell_watches(struct job *job);
 void job_retire(struct job *job);
+struct job *job_by_id(const struct broker *broker, uint64_t id);
+
+/* Frees it, whatever its phase, and changes nothing that is stored. */
+void job_discard(struct job *job);
+
+static inline unsigned job_slot(const struct job *job)
+{
+	return slot_of(job->report.spec.source.type, job->report.spec.source.name);
+}

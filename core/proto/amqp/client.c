@@ -44,7 +44,7 @@ static void start_closing(struct amqp_client *client)
 {
 	client->phase = AMQP_CLOSING;
 	if (client->session)
-		session_set_writable(client->session, false);
+		client->calls->set_writable(client->session, false);
 	amqp_wake(client);
 }
 
@@ -108,7 +108,7 @@ static void open_session(struct amqp_client *client)
 	};
 	struct status refusal;
 
-	client->session = session_open(client->options->broker, &spec, &refusal);
+	client->session = client->calls->open(client->options->broker, &spec, &refusal);
 	if (!client->session) {
 		amqp_fail(client, NULL, &refusal);
 		return;
@@ -159,7 +159,7 @@ static void on_close(struct amqp_client *client)
 	client->phase = AMQP_LEAVING;
 	amqp_on_end(client, NULL);
 	client->farewell.done = on_farewell;
-	session_drain(client->session, &client->farewell);
+	client->calls->drain(client->session, &client->farewell);
 }
 
 static void on_link_event(pn_event_t *event, struct amqp_link *link)
@@ -219,7 +219,7 @@ static void end_session(struct amqp_client *client)
 {
 	amqp_forget_links(client);
 	if (client->session)
-		session_end(client->session, client->ending);
+		client->calls->end(client->session, client->ending);
 }
 
 static void close_when_settled(struct amqp_client *client)
@@ -252,7 +252,7 @@ static bool take_unit(struct amqp_client *client, struct slice *input, bool *hol
 	bool valid = gate_peek(&client->engine.gate, *input, &unit, &fault);
 
 	*hold = valid && unit.code == AMQP_TRANSFER && client->session &&
-		!session_may_send(client->session);
+		!client->calls->may_send(client->session);
 	if (*hold || (valid && !unit.bytes.length))
 		return false;
 	*input = slice_skip(*input, unit.bytes.length);
@@ -287,6 +287,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	struct amqp_client *client = NEW(struct amqp_client);
 
 	client->options = options;
+	client->calls = calls_of(options->broker);
 	list_init(&client->links);
 	list_init(&client->answers);
 	list_init(&client->delivering);
@@ -327,7 +328,7 @@ static void closed(void *state)
 		client->ending = ENDING_LOST;
 	client->phase = AMQP_CLOSED;
 	end_session(client);
-	session_free(client->session);
+	client->calls->free(client->session);
 	request_abandon(&client->farewell);
 	amqp_free_links(client);
 	engine_free(&client->engine);

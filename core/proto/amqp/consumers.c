@@ -20,7 +20,7 @@ static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct st
 
 	spec->durable_name = subscription_name(link, &suffix);
 	spec->durable_is_global = slice_take_prefix(&suffix, "global");
-	if (!session_recall_subscription(link->client->session, spec, status))
+	if (!link->client->calls->recall_subscription(link->client->session, spec, status))
 		return false;
 	amqp_add_address(&text, spec->address);
 	pn_terminus_set_type(source, PN_SOURCE);
@@ -78,7 +78,7 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 	spec->ack_mode = settled ? ACK_NONE : ACK_INDIVIDUAL;
 	spec->redelivery_delay_ms = own_delay_ms(link);
 	spec->context = link;
-	link->consumer = session_subscribe(
+	link->consumer = link->client->calls->subscribe(
 		link->client->session, spec,
 		amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach}));
 	if (link->consumer)
@@ -119,8 +119,8 @@ static void offer_credit(struct amqp_link *link)
 	uint32_t credit = amqp_credit(link);
 
 	if (link->consumer)
-		consumer_set_credit(link->consumer, credit,
-				    credit && pn_link_get_drain(link->proton));
+		link->client->calls->set_credit(link->consumer, credit,
+						credit && pn_link_get_drain(link->proton));
 }
 
 /* False if the peer has not decided yet. */
@@ -182,7 +182,7 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 							   .delivery = delivery,
 							   .transaction_id = work->transaction_id,
 							   .then = answer_outcome});
-	session_settle(link->client->session, settlement, request);
+	link->client->calls->settle(link->client->session, settlement, request);
 }
 
 static void take_outcome(struct amqp_link *link, pn_delivery_t *delivery)
@@ -226,12 +226,12 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 
 	link->consumer = NULL;
 	if (consumer)
-		session_unsubscribe(session, consumer, deletes ? NULL : request);
+		link->client->calls->unsubscribe(session, consumer, deletes ? NULL : request);
 	else if (request)
 		request->done(request, NULL);
 	if (deletes)
-		session_delete_subscription(session, buffer_slice(&link->durable_name),
-					    link->durable_is_global, request);
+		link->client->calls->delete_subscription(session, buffer_slice(&link->durable_name),
+							 link->durable_is_global, request);
 }
 
 const struct amqp_role amqp_consumer = {

@@ -64,7 +64,7 @@ void amqp_review_deliveries(struct amqp_client *client)
 
 	bool writable = !client->stalled && !client->engine.backed_up;
 
-	session_set_writable(client->session, writable);
+	client->calls->set_writable(client->session, writable);
 	for (struct amqp_link *link;
 	     writable &&
 	     (link = list_take(&client->delivering, struct amqp_link, among_delivering));)
@@ -78,8 +78,9 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct handove
 	struct engine *engine = &client->engine;
 	bool settled =
 		handover.settled && pn_link_snd_settle_mode(link->proton) != PN_SND_UNSETTLED;
-	struct amqp_encoded message = amqp_write_message(&client->out, engine->scratch, envelope,
-							 session_now_ms(client->session), NULL);
+	struct amqp_encoded message =
+		amqp_write_message(&client->out, engine->scratch, envelope,
+				   client->calls->now_ms(client->session), NULL);
 
 	if (engine_send(engine, link->proton, message, handover.tag, settled))
 		client->stalled |= pn_link_queued(link->proton) > 0;
@@ -87,7 +88,7 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct handove
 	if (client->out.capacity > LIMIT_HEAD_BYTES)
 		buffer_free(&client->out);
 	if (engine->backed_up || client->stalled)
-		session_set_writable(client->session, false);
+		client->calls->set_writable(client->session, false);
 	list_append_once(&client->delivering, &link->among_delivering);
 	amqp_wake(client);
 }

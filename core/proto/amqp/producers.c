@@ -14,7 +14,7 @@ static bool attach(struct amqp_link *link, struct status *status)
 	pn_terminus_set_type(pn_link_target(link->proton), PN_TARGET);
 	request = amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach});
 	if (link->address.name.length)
-		session_declare(link->client->session, link->address, request);
+		link->client->calls->declare(link->client->session, link->address, request);
 	else
 		request->done(request, NULL);
 	return true;
@@ -81,7 +81,7 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 		return status_fail(status, STATUS_INVALID,
 				   "Neither the link nor the message has an address; set `to`.");
 	spec->message = amqp_read_message(client->engine.scratch, &sections,
-					  session_now_ms(client->session), status);
+					  client->calls->now_ms(client->session), status);
 	if (spec->message && spec->message->body.length > client->options->message_bytes)
 		return status_fail(
 			status, STATUS_TOO_LARGE,
@@ -104,14 +104,15 @@ static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct
 	}
 	spec.transaction = work.transaction;
 	if (read_send(link, encoded, &key, &spec, &refusal)) {
-		session_send(link->client->session, &spec,
-			     amqp_expect((struct amqp_answer){.link = link,
-							      .delivery = delivery,
-							      .transaction_id = work.transaction_id,
-							      .then = answer_send}));
+		link->client->calls->send(
+			link->client->session, &spec,
+			amqp_expect((struct amqp_answer){.link = link,
+							 .delivery = delivery,
+							 .transaction_id = work.transaction_id,
+							 .then = answer_send}));
 	} else {
 		if (work.transaction)
-			transaction_doom(work.transaction, &refusal);
+			link->client->calls->doom(work.transaction, &refusal);
 		amqp_reject(link, delivery,
 			    refusal.code == STATUS_INVALID ? "amqp:decode-error" : NULL, &refusal);
 	}

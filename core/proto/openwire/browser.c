@@ -64,9 +64,9 @@ static bool start_page(struct ow_browser *browser, struct status *status)
 		.item = on_item,
 		.done = on_page,
 	};
-	browser->reading =
-		session_browse(browser->consumer->client->session, browser->address,
-			       buffer_slice(&browser->selector), &browser->browse, status);
+	browser->reading = browser->consumer->client->calls->browse(
+		browser->consumer->client->session, browser->address,
+		buffer_slice(&browser->selector), &browser->browse, status);
 	return browser->reading;
 }
 
@@ -122,7 +122,7 @@ void ow_browser_free(struct ow_browser *browser)
 {
 	if (!browser)
 		return;
-	browse_cancel(&browser->browse);
+	browser->consumer->client->calls->cancel_browse(&browser->browse);
 	link_remove(&browser->link);
 	buffer_free(&browser->name);
 	buffer_free(&browser->selector);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "base/endpoint.h"
 #include "base/limits.h"
 #include "base/reader.h"
 #include "proto/openwire/openwire.h"
@@ -12,7 +13,7 @@ static void set_backed_up(struct ow_client *client, bool backed_up)
 {
 	client->backed_up = backed_up;
 	if (client->phase == OW_OPEN)
-		session_set_writable(client->session, !backed_up);
+		client->calls->set_writable(client->session, !backed_up);
 }
 
 size_t ow_send(struct ow_client *client, const struct ow_object *command,
@@ -42,7 +43,7 @@ static void start_closing(struct ow_client *client)
 {
 	client->phase = OW_CLOSING;
 	if (client->session)
-		session_set_writable(client->session, false);
+		client->calls->set_writable(client->session, false);
 	client->transport->wake(client->transport);
 }
 
@@ -83,11 +84,32 @@ static void on_resumed(void *context)
 	client->transport->wake(client->transport);
 }
 
+/* A `failover:` client takes these in place of the addresses that it was given. */
+static void on_nodes(void *context, const char *plain, const char *secure)
+{
+	struct ow_client *client = context;
+	struct slice rest = slice_of(client->transport->secure ? secure : plain);
+	struct buffer urls = {0};
+
+	for (struct slice address; endpoint_next(&rest, &address);)
+		buffer_printf(&urls, "%s%s://%.*s", urls.length ? "," : "",
+			      client->transport->secure ? "ssl" : "tcp", SLICE_ARGS(address));
+	if (client->fault_tolerant && urls.length)
+		ow_send(client,
+			&(struct ow_connection_control){{.type = OW_CONNECTION_CONTROL},
+							.fault_tolerant = true,
+							.brokers = buffer_slice(&urls)}
+				 .base,
+			NULL);
+	buffer_free(&urls);
+}
+
 static const struct session_events events = {
 	.deliver = ow_deliver,
 	.exhausted = ow_exhausted,
 	.temporary = ow_advise,
 	.cancelled = ow_cancelled,
+	.nodes = on_nodes,
 	.refused = on_refused,
 	.resumed = on_resumed,
 	.expelled = on_expelled,
@@ -129,14 +151,15 @@ static struct session *open_session(struct ow_client *client, struct principal *
 		.resumes = client->resumed,
 	};
 
-	return session_open(client->options->broker, &spec, status);
+	return client->calls->open(client->options->broker, &spec, status);
 }
 
 static void welcome(struct ow_client *client)
 {
 	snprintf(client->own_producer, sizeof(client->own_producer),
-		 "ID:penstock-%" PRIx64 "-%" PRIu64, (uint64_t)session_now_ms(client->session),
-		 session_id(client->session));
+		 "ID:penstock-%" PRIx64 "-%" PRIu64,
+		 (uint64_t)client->calls->now_ms(client->session),
+		 client->calls->id(client->session));
 	client->phase = OW_OPEN;
 	client->was_open = true;
 	set_backed_up(client, client->backed_up);
@@ -193,7 +216,7 @@ static bool leave(struct ow_client *client, const struct ow_object *command, int
 	ow_end_transactions(client);
 	ow_close_members(client, last_seen);
 	client->farewell.done = on_farewell;
-	session_drain(client->session, &client->farewell);
+	client->calls->drain(client->session, &client->farewell);
 	return true;
 }
 
@@ -203,11 +226,11 @@ static void end_session(struct ow_client *client)
 
 	if (!session)
 		return;
-	session_end(session, client->ending);
+	client->calls->end(session, client->ending);
 	client->session = NULL;
 	ow_end_transactions(client);
 	ow_close_members(client, OW_SAW_UNKNOWN);
-	session_free(session);
+	client->calls->free(session);
 }
 
 static void finish_leaving(struct ow_client *client)
@@ -381,7 +404,7 @@ static struct intake receive(void *state, struct slice input)
 	     rest = after) {
 		/* Decoding changes the cache, so a send is held back before that. */
 		hold = frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
-		       !session_may_send(client->session);
+		       !client->calls->may_send(client->session);
 		if (hold)
 			break;
 		take_command(client, frame);
@@ -402,6 +425,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 
 	client->transport = transport;
 	client->options = options;
+	client->calls = calls_of(options->broker);
 	list_init(&client->replies);
 	list_init(&client->jms_sessions);
 	list_init(&client->browsers);

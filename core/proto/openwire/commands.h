@@ -26,7 +26,7 @@
 	T(FLUSH_COMMAND,             15, bare,              "FlushCommand") \
 	T(CONNECTION_ERROR,          16, connection_error,  "ConnectionError") \
 	T(CONSUMER_CONTROL,          17, consumer_control,  "ConsumerControl") \
-	T(CONNECTION_CONTROL,        18, bare,              "ConnectionControl") \
+	T(CONNECTION_CONTROL,        18, connection_control, "ConnectionControl") \
 	T(PRODUCER_ACK,              19, producer_ack,      "ProducerAck") \
 	T(MESSAGE_PULL,              20, message_pull,      "MessagePull") \
 	T(MESSAGE_DISPATCH,          21, message_dispatch,  "MessageDispatch") \
@@ -63,6 +63,7 @@
 	L(connection_info, true) L(session_info, true) L(consumer_info, true) \
 	L(producer_info, true) L(transaction_info, true) L(destination_info, true) \
 	L(unsubscribe_info, true) L(remove_info, true) L(connection_error, true) \
+	L(connection_control, true) \
 	L(consumer_control, true) L(producer_ack, true) L(message_pull, true) L(message, true) \
 	L(message_dispatch, true) L(message_ack, true) L(response, true) \
 	L(failure_response, true) L(array_response, true) L(integer_response, true)
@@ -133,6 +134,10 @@
 #define OW_remove_info(V, O) O(CACHED, id, 1, REMOVABLE, MUST) V(LONG, last_seen, 5)
 #define OW_connection_error(V, O) \
 	V(THROWABLE, exception, 1) O(NESTED, connection, 1, CONNECTION, MAY)
+#define OW_connection_control(V, O) \
+	V(BOOL, close, 1) V(BOOL, exit, 1) V(BOOL, fault_tolerant, 1) V(BOOL, resume, 1) \
+	V(BOOL, suspend, 1) V(STRING, brokers, 6) V(STRING, reconnect_to, 6) V(BOOL, rebalance, 6) \
+	V(BYTES, token, 8)
 #define OW_consumer_control(V, O) \
 	O(NESTED, destination, 6, DESTINATION, MAY) V(BOOL, close, 1) \
 	O(NESTED, consumer, 1, CONSUMER, MUST) V(INT, prefetch, 1) V(BOOL, flush, 2) \

@@ -52,9 +52,9 @@ void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exa
 	 */
 	if (consumer->consumer && client->session) {
 		if (last_seen > 0 || last_seen == OW_SAW_NOTHING)
-			consumer_note_last_seen(consumer->consumer, (uint64_t)MAX(last_seen, 0),
-						exact);
-		session_unsubscribe(client->session, consumer->consumer, NULL);
+			client->calls->note_last_seen(consumer->consumer,
+						      (uint64_t)MAX(last_seen, 0), exact);
+		client->calls->unsubscribe(client->session, consumer->consumer, NULL);
 	}
 	client->consumer_count -= consumer->consumer != NULL;
 	if (link_listed(&consumer->among_watchers))
@@ -81,9 +81,9 @@ static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_inf
 		.context = consumer,
 	};
 
-	consumer->consumer =
-		session_subscribe(client->session, &spec,
-				  &ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
+	consumer->consumer = client->calls->subscribe(
+		client->session, &spec,
+		&ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
 	client->consumer_count += consumer->consumer != NULL;
 	return consumer->consumer;
 }
@@ -220,7 +220,8 @@ static void settle(struct ow_client *client, struct consumer *consumer,
 	/* Its transaction has been rolled back already, so these go the way of the rest. */
 	if (settlement.verdict == VERDICT_DONE && ack->transaction && !transaction)
 		settlement.verdict = VERDICT_FAILED;
-	consumer_settle(consumer, &settlement, ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
+	client->calls->settle_range(consumer, &settlement,
+				    ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
 	buffer_free(&cause);
 }
 
@@ -254,7 +255,7 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 	status_set(status, STATUS_ROLLED_BACK,
 		   "It acknowledged a message of a consumer that had closed; receive that again.");
 	if (transaction)
-		transaction_doom(transaction, status);
+		client->calls->doom(transaction, status);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 }
 
@@ -266,8 +267,8 @@ bool ow_take_pull(struct ow_client *client, const struct ow_object *command, str
 	if (!find_consumer(client, pull->consumer, &consumer, status))
 		return false;
 	if (consumer && consumer->consumer)
-		consumer_pull(consumer->consumer,
-			      pull->timeout_ms ? MAX(pull->timeout_ms, 0) : NEVER_MS);
+		client->calls->pull(consumer->consumer,
+				    pull->timeout_ms ? MAX(pull->timeout_ms, 0) : NEVER_MS);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 }
 
@@ -281,7 +282,8 @@ bool ow_take_control(struct ow_client *client, const struct ow_object *command,
 	if (!find_consumer(client, control->consumer, &consumer, status))
 		return false;
 	if (consumer && consumer->consumer)
-		consumer_set_prefetch(consumer->consumer, (uint32_t)MAX(control->prefetch, 0));
+		client->calls->set_prefetch(consumer->consumer,
+					    (uint32_t)MAX(control->prefetch, 0));
 	if (consumer && consumer->browser)
 		ow_browser_set_prefetch(consumer->browser, control->prefetch);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
@@ -293,7 +295,8 @@ bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
 	const struct ow_unsubscribe_info *info = (const void *)command;
 
 	(void)status;
-	session_delete_subscription(client->session, info->name, false,
-				    &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+	client->calls->delete_subscription(
+		client->session, info->name, false,
+		&ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
 	return true;
 }

@@ -91,7 +91,7 @@ void ow_end_transactions(struct ow_client *client)
 {
 	list_each(open, &client->transactions, struct open_transaction, link) {
 		if (open->local && client->session)
-			session_rollback(client->session, open->local, NULL);
+			client->calls->rollback(client->session, open->local, NULL);
 		forget(open);
 	}
 }
@@ -101,12 +101,13 @@ static void doom_for_gap(const struct ow_client *client, struct open_transaction
 	struct status reason;
 	struct transaction *transaction =
 		open->local ? open->local
-			    : xa_transaction(client->session, watched_xid(open), &reason);
+			    : client->calls->xa_transaction(client->session, watched_xid(open),
+							    &reason);
 
 	status_set(&reason, STATUS_ROLLED_BACK,
 		   "A reconnect may have lost a part of it; do the work again.");
 	if (transaction)
-		transaction_doom(transaction, &reason);
+		client->calls->doom(transaction, &reason);
 	open->watched = false;
 	if (!open->local)
 		forget(open);
@@ -153,7 +154,7 @@ struct transaction *ow_transaction(struct ow_client *client, const struct ow_obj
 				   struct status *status)
 {
 	if (id->type == OW_XA_TRANSACTION_ID)
-		return xa_transaction(client->session, xid_of(id), status);
+		return client->calls->xa_transaction(client->session, xid_of(id), status);
 
 	const struct open_transaction *open = find(client, id);
 
@@ -167,8 +168,8 @@ static bool begin_local(struct ow_client *client, const struct ow_transaction_in
 	if (find(client, info->id))
 		return ow_answer(client, &info->base, OW_ABOUT_ANYTHING, NULL);
 
-	struct transaction *transaction =
-		session_begin(client->session, ow_request(client, &info->base, OW_ABOUT_ANYTHING));
+	struct transaction *transaction = client->calls->begin(
+		client->session, ow_request(client, &info->base, OW_ABOUT_ANYTHING));
 
 	client->highest_transaction = MAX(client->highest_transaction, number_of(info->id));
 	if (transaction) {
@@ -198,7 +199,7 @@ static bool take_local_step(struct ow_client *client, const struct ow_transactio
 		return status->code != STATUS_INVALID &&
 		       ow_answer(client, &info->base, OW_ABOUT_COMMIT, commits ? status : NULL);
 	}
-	(commits ? session_commit : session_rollback)(
+	(commits ? client->calls->commit : client->calls->rollback)(
 		client->session, open->local, ow_request(client, &info->base, OW_ABOUT_COMMIT));
 	forget(open);
 	return true;
@@ -210,8 +211,9 @@ static void begin_branch(struct ow_client *client, const struct ow_transaction_i
 	struct xid xid = xid_of(info->id);
 	struct status unused;
 
-	xa_start(client->session, xid, request);
-	if (!needs_watching(client) || !xa_transaction(client->session, xid, &unused))
+	client->calls->xa_start(client->session, xid, request);
+	if (!needs_watching(client) ||
+	    !client->calls->xa_transaction(client->session, xid, &unused))
 		return;
 	struct open_transaction *open = add(client, &info->base);
 
@@ -239,15 +241,16 @@ static bool take_xa_step(struct ow_client *client, const struct ow_transaction_i
 	if (info->step == OW_BEGIN)
 		begin_branch(client, info, &reply->request);
 	else if (info->step == OW_END)
-		xa_end(session, xid, &reply->request);
+		client->calls->xa_end(session, xid, &reply->request);
 	else if (info->step == OW_PREPARE)
-		xa_prepare(session, xid, &reply->read_only, &reply->request);
+		client->calls->xa_prepare(session, xid, &reply->read_only, &reply->request);
 	else if (info->step == OW_ROLLBACK)
-		xa_rollback(session, xid, &reply->request);
+		client->calls->xa_rollback(session, xid, &reply->request);
 	else if (info->step == OW_FORGET)
-		xa_forget(session, xid, &reply->request);
+		client->calls->xa_forget(session, xid, &reply->request);
 	else
-		xa_commit(session, xid, info->step == OW_COMMIT_ONE_PHASE, &reply->request);
+		client->calls->xa_commit(session, xid, info->step == OW_COMMIT_ONE_PHASE,
+					 &reply->request);
 	return true;
 }
 
@@ -257,8 +260,8 @@ bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *
 	const struct ow_transaction_info *info = (const void *)command;
 
 	if (info->step == OW_RECOVER) {
-		broker_sync(client->options->broker,
-			    &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
+		client->calls->xa_survey(client->options->broker, client->session,
+					 &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
 		return true;
 	}
 	if (!info->id)

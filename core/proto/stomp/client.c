@@ -31,7 +31,7 @@ void stomp_flush(struct stomp_client *client)
 	buffer_add_byte(&client->out, '\0');
 	if (!client->transport->write(client->transport, buffer_slice(&client->out)) &&
 	    client->session)
-		session_set_writable(client->session, false);
+		client->calls->set_writable(client->session, false);
 	client->out.length = 0;
 }
 
@@ -47,7 +47,7 @@ static void start_closing(struct stomp_client *client)
 {
 	client->phase = STOMP_CLOSING;
 	if (client->session)
-		session_set_writable(client->session, false);
+		client->calls->set_writable(client->session, false);
 	client->transport->wake(client->transport);
 }
 
@@ -220,11 +220,12 @@ static bool greet(struct stomp_client *client, const struct stomp_frame *frame,
 
 static void welcome(struct stomp_client *client)
 {
-	uint64_t id = session_id(client->session);
+	uint64_t id = client->calls->id(client->session);
 
 	/* With the time in it, a reply address from before a restart finds no new owner. */
 	snprintf(client->temporary_prefix, sizeof(client->temporary_prefix),
-		 "temp-%" PRIx64 "-%" PRIu64 ".", (uint64_t)session_now_ms(client->session), id);
+		 "temp-%" PRIx64 "-%" PRIu64 ".", (uint64_t)client->calls->now_ms(client->session),
+		 id);
 	client->phase = STOMP_OPEN;
 	client->parser.max_head_bytes = LIMIT_HEAD_BYTES;
 	client->parser.max_body_bytes = client->options->message_bytes;
@@ -256,7 +257,7 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 					    .context = client,
 					    .own_temporary_names = true};
 
-		client->session = session_open(client->options->broker, &spec, &status);
+		client->session = client->calls->open(client->options->broker, &spec, &status);
 	}
 	if (client->session)
 		welcome(client);
@@ -285,15 +286,15 @@ static void leave(struct stomp_client *client, const struct stomp_frame *frame)
 	if (receipt.data)
 		client->farewell_receipt = slice_to_string(receipt);
 	list_each(open, &client->transactions, struct stomp_transaction, link) {
-		session_rollback(client->session, open->transaction, NULL);
+		client->calls->rollback(client->session, open->transaction, NULL);
 		stomp_forget_transaction(open);
 	}
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link) {
-		session_unsubscribe(client->session, subscription->consumer, NULL);
+		client->calls->unsubscribe(client->session, subscription->consumer, NULL);
 		stomp_forget_subscription(subscription);
 	}
 	client->farewell.done = on_farewell;
-	session_drain(client->session, &client->farewell);
+	client->calls->drain(client->session, &client->farewell);
 }
 
 static bool handle(struct stomp_client *client, const struct stomp_frame *frame,
@@ -313,7 +314,7 @@ static bool handle(struct stomp_client *client, const struct stomp_frame *frame,
 static void end_session(struct stomp_client *client)
 {
 	if (client->session)
-		session_end(client->session, client->ending);
+		client->calls->end(client->session, client->ending);
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
 		stomp_forget_subscription(subscription);
 	list_each(open, &client->transactions, struct stomp_transaction, link)
@@ -346,7 +347,7 @@ static struct intake receive(void *state, struct slice input)
 		enum stomp_parsed parsed = stomp_parse(&client->parser, &after, &frame, &fault);
 
 		hold = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
-		       client->session && !session_may_send(client->session);
+		       client->session && !client->calls->may_send(client->session);
 		if (hold)
 			break;
 		rest = after;
@@ -367,6 +368,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 
 	client->transport = transport;
 	client->options = options;
+	client->calls = calls_of(options->broker);
 	client->parser.max_head_bytes = client->parser.max_body_bytes = LIMIT_LOGIN_FRAME_BYTES;
 	list_init(&client->subscriptions);
 	list_init(&client->transactions);
@@ -379,7 +381,7 @@ static void drained(void *state)
 	struct stomp_client *client = state;
 
 	if (client->phase == STOMP_OPEN)
-		session_set_writable(client->session, true);
+		client->calls->set_writable(client->session, true);
 }
 
 static void send_heart_beat(void *state)
@@ -405,7 +407,7 @@ static void closed(void *state)
 		client->ending = ENDING_LOST;
 	client->phase = STOMP_CLOSED;
 	end_session(client);
-	session_free(client->session);
+	client->calls->free(client->session);
 	request_abandon(&client->farewell);
 	list_each(receipt, &client->receipts, struct receipt, link) {
 		request_abandon(&receipt->request);

@@ -33,6 +33,7 @@ struct stomp_transaction {
 struct stomp_client {
 	struct transport *transport;
 	const struct protocol_options *options;
+	const struct calls *calls;
 	enum stomp_phase phase;
 	struct stomp_parser parser;
 	struct buffer out;     /* the frame being written */

@@ -81,7 +81,7 @@ static bool begin(struct stomp_client *client, const struct stomp_frame *frame,
 			"The transaction \"%.*s\" is open already; end it, or use another name.",
 			SLICE_ARGS(name));
 	struct transaction *transaction =
-		session_begin(client->session, stomp_receipt(client, frame));
+		client->calls->begin(client->session, stomp_receipt(client, frame));
 
 	if (transaction) {
 		struct stomp_transaction *open = NEW(struct stomp_transaction);
@@ -105,9 +105,11 @@ static bool end_transaction(struct stomp_client *client, const struct stomp_fram
 	if (!open)
 		return false;
 	if (frame->command == STOMP_COMMIT)
-		session_commit(client->session, open->transaction, stomp_receipt(client, frame));
+		client->calls->commit(client->session, open->transaction,
+				      stomp_receipt(client, frame));
 	else
-		session_rollback(client->session, open->transaction, stomp_receipt(client, frame));
+		client->calls->rollback(client->session, open->transaction,
+					stomp_receipt(client, frame));
 	stomp_forget_transaction(open);
 	return true;
 }
@@ -136,7 +138,7 @@ static bool send_message(struct stomp_client *client, const struct stomp_frame *
 	    stomp_read_address(client, destination, &name, &spec.address, status) &&
 	    read_sequence(frame, &key, &spec, status) &&
 	    (spec.message = stomp_read_message(client, frame, status)))
-		session_send(client->session, &spec, stomp_receipt(client, frame));
+		client->calls->send(client->session, &spec, stomp_receipt(client, frame));
 
 	bool sent = spec.message;
 
@@ -166,7 +168,7 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 				   SLICE_ARGS(text_excerpt(id)));
 	if (!read_transaction(client, frame, &settlement.transaction, status))
 		return false;
-	session_settle(client->session, settlement, stomp_receipt(client, frame));
+	client->calls->settle(client->session, settlement, stomp_receipt(client, frame));
 	return true;
 }
 
@@ -231,7 +233,7 @@ static void open_subscription(struct stomp_client *client, const struct stomp_fr
 	list_append(&client->subscriptions, &subscription->link);
 	spec->context = subscription;
 	subscription->consumer =
-		session_subscribe(client->session, spec, stomp_receipt(client, frame));
+		client->calls->subscribe(client->session, spec, stomp_receipt(client, frame));
 	if (!subscription->consumer)
 		stomp_forget_subscription(subscription);
 }
@@ -287,13 +289,14 @@ static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *f
 			"There is no subscription \"%.*s\"; give the id that SUBSCRIBE had.",
 			SLICE_ARGS(shown));
 	if (subscription) {
-		session_unsubscribe(client->session, subscription->consumer,
-				    durable_name.length ? NULL : stomp_receipt(client, frame));
+		client->calls->unsubscribe(client->session, subscription->consumer,
+					   durable_name.length ? NULL
+							       : stomp_receipt(client, frame));
 		stomp_forget_subscription(subscription);
 	}
 	if (durable_name.length)
-		session_delete_subscription(client->session, durable_name, false,
-					    stomp_receipt(client, frame));
+		client->calls->delete_subscription(client->session, durable_name, false,
+						   stomp_receipt(client, frame));
 	return true;
 }
 

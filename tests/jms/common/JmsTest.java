@@ -59,10 +59,16 @@ abstract class JmsTest {
   @BeforeEach
   void startBroker(TestInfo test) throws Exception {
     Settings settings = test.getTestMethod().orElseThrow().getAnnotation(Settings.class);
-    broker = Boolean.getBoolean("control")
-        ? new ActiveMq(home)
-        : new Penstock(home, settings == null ? new String[0] : settings.value());
+    broker = provider(settings == null ? new String[0] : settings.value());
     broker.start();
+  }
+
+  Provider provider(String... settings) {
+    if (Boolean.getBoolean("control")) {
+      return new ActiveMq(home);
+    }
+    return "cluster".equals(System.getenv("PENSTOCK_TEST_STORE")) ? new Cluster(home, settings)
+                                                                  : new Penstock(home, settings);
   }
 
   @AfterEach

@@ -16,7 +16,7 @@ import java.util.Base64;
 import java.util.List;
 
 /** The broker under test, and its REST API. PENSTOCK_BINARY chooses the build. */
-final class Penstock extends Provider {
+class Penstock extends Provider {
   private static final HttpClient HTTP = HttpClient.newBuilder()
                                              .proxy(HttpClient.Builder.NO_PROXY)
                                              .version(HttpClient.Version.HTTP_1_1)

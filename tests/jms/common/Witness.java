@@ -8,7 +8,7 @@ import jakarta.jms.Session;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * The JMS client of tests/crash/test_histories.py. It prints what it does and sees, and stops
+ * The JMS client of tests/crash/clients.py. It prints what it does and sees, and stops
  * sending at the first line of its input. Its argument is the broker's URL.
  */
 final class Witness {

@@ -294,7 +294,8 @@ class XaTest extends JmsTest {
     assertEquals("prepared", branch.get("state").asText());
     assertEquals(
         "{\"format\":-7,\"global\":\"6f6e65\",\"branch\":\"00ff\"}", branch.get("xid").toString());
-    assertEquals(List.of("orders", "audit"), branch.get("destinations").findValuesAsText("name"));
+    assertEquals(List.of("audit", "orders"),
+        branch.get("destinations").findValuesAsText("name").stream().sorted().toList());
     assertEquals(1, penstock().figure("orders", "/counts/held"));
     assertEquals(1, penstock().figure("audit", "/uncommitted"));
     assertEquals("busy", penstock().refusal("DELETE", "queues/orders?force=true"));

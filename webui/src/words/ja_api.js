@@ -11,6 +11,7 @@ export const JAPANESE_WORDS = {
 	policy: "ポリシー",
 	factory: "ファクトリー",
 	bridge: "ブリッジ",
+	node: "ノード",
 	connection: "接続",
 	transaction: "トランザクション",
 	job: "ジョブ",
@@ -127,7 +128,14 @@ export const JAPANESE_HELP = {
 	"listen.messaging":
 		"メッセージングクライアント用のアドレス。どのポートもプロトコルを自動判別します。ポート 0 は空きポートを使います。",
 	"listen.http": "コンソールと REST 用のアドレス。",
-	"node.name": "このブローカーの名前。空の場合はホスト名です。",
+	"store.url":
+		"PostgreSQL ストア (例: postgresql://penstock@db/mq?schema=orders)。空の場合はデータディレクトリの SQLite です。",
+	"cluster.listen":
+		"ほかのノード向けのアドレス (例: 0.0.0.0:9701)。指定すると `store.url` のクラスターに参加します。",
+	"cluster.address":
+		"NAT の内側など、`cluster.listen` とホスト名では届かない場合の、ほかのノードから見たアドレス。そのホストはクライアントにも案内されます。",
+	"cluster.lease_ms": "ストアへの応答がこの時間途絶えたノードは、ほかのノードに置き換えられます。",
+	"node.name": "このブローカーの名前。クラスター内で一意にします。空の場合はホスト名です。",
 	"auth.anonymous": "メッセージングクライアントのログインを不要にします。REST には常に必要です。",
 	"auth.password_iterations": "今後設定するパスワードの PBKDF2 反復回数。",
 	"destinations.auto_create": "初めて使われた宛先を自動で作成します。",
@@ -210,7 +218,7 @@ export const JAPANESE_HELP = {
 	"destination.no_acknowledge": "コンシューマーの指定にかかわらず、配信した時点で完了とします。",
 	"destination.ordered":
 		"キューのみ。コンシューマーを 1 つに限り、失敗したメッセージを追い越させません。",
-	"destination.local_only": "自ノード内だけで扱います。単一のブローカーでは常にそうなります。",
+	"destination.local_only": "クラスターでは、所有ノード上のコンシューマーにだけ配信します。",
 	"destination.forward_to":
 		"トピックのみ。コピーを受け取るキューで、それぞれにセレクターを指定できます。",
 	"destination.ack_timeout_ms":

@@ -1,0 +1,170 @@
+#include "admin/bridge_roster.h"
+
+#include "base/fields.h"
+#include "base/text.h"
+
+enum bridge_tag {
+	TAG_NAME = 1,
+	TAG_ATTRIBUTES,
+	TAG_PAUSED,
+	TAG_COUNT,
+};
+
+enum {
+	/* So that there is room for what its subscription's name starts with. */
+	NAME_BYTES = 200
+};
+
+static size_t count_before(const struct admin *admin, struct slice name)
+{
+	size_t count = 0;
+
+	while (count < admin->bridges.count &&
+	       slice_compare(slice_of(admin->bridges.items[count]->name), name) < 0)
+		count++;
+	return count;
+}
+
+struct bridge *bridges_require(const struct admin *admin, struct slice name, struct status *status)
+{
+	size_t index = count_before(admin, name);
+
+	if (index < admin->bridges.count && slice_is(name, admin->bridges.items[index]->name))
+		return admin->bridges.items[index];
+	status_set(status, STATUS_NOT_FOUND,
+		   "There is no bridge \"%.*s\"; check the name, or create it first.",
+		   SLICE_ARGS(text_excerpt(name)));
+	return NULL;
+}
+
+bool bridges_check_name(struct slice name, struct status *status)
+{
+	return name_check(name, "The bridge's name", status) &&
+	       (name.length <= NAME_BYTES ||
+		status_fail(status, STATUS_INVALID,
+			    "The bridge's name has more than %d bytes; shorten it.", NAME_BYTES));
+}
+
+struct bridge *bridges_add(struct admin *admin, uint64_t id, struct slice name)
+{
+	struct bridge *bridge = bridge_create(admin->broker, admin->dialer, id, name);
+
+	bridge->elsewhere = true;
+	array_insert(&admin->bridges, count_before(admin, name), bridge);
+	return bridge;
+}
+
+void bridges_save(const struct bridge *bridge)
+{
+	struct buffer attributes = {0};
+	struct buffer record = {0};
+
+	schema_encode(&bridge_schema, &bridge->attributes, &attributes);
+	fields_put_bytes(&record, TAG_NAME, slice_of(bridge->name));
+	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
+	fields_put_number(&record, TAG_PAUSED, bridge->paused);
+	journal_put_record(&bridge->broker->journal, RECORD_BRIDGE, bridge->id,
+			   buffer_slice(&record));
+	buffer_free(&attributes);
+	buffer_free(&record);
+}
+
+static struct bridge *find_by_id(const struct admin *admin, uint64_t id)
+{
+	array_each(bridge, &admin->bridges)
+		if ((*bridge)->id == id)
+			return *bridge;
+	return NULL;
+}
+
+bool admin_restore_bridge(struct admin *admin, const struct record *record, slot_set slots)
+{
+	struct field field[TAG_COUNT];
+	struct status unused;
+	struct bridge *bridge = find_by_id(
+		admin, record->kind == RECORD_BRIDGE_SEEN ? seen_owner(record) : record->id);
+
+	/* After a salvage its bridge may be missing. */
+	if (record->kind == RECORD_BRIDGE_SEEN)
+		return !bridge || !(slots & slot_bit(bridge_slot(bridge))) ||
+		       seen_restore(&bridge->seen, record);
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    !bridges_check_name(field[TAG_NAME].bytes, &unused))
+		return false;
+	if (!bridge)
+		bridge = bridges_add(admin, record->id, field[TAG_NAME].bytes);
+	bridge->paused = field[TAG_PAUSED].number;
+	schema_init(&bridge_schema, &bridge->attributes);
+	return schema_apply(&bridge_schema, &bridge->attributes, field[TAG_ATTRIBUTES].bytes,
+			    &unused);
+}
+
+static void place(const struct admin *admin, struct bridge *bridge)
+{
+	bridge_set_elsewhere(bridge, !(admin->slots & slot_bit(bridge_slot(bridge))));
+}
+
+/* One whose destination has changed to another node's starts its memory of repeats afresh. */
+void bridges_restart(const struct admin *admin, struct bridge *bridge)
+{
+	place(admin, bridge);
+	if (!territory_serves(&admin->broker->territory, bridge_slot(bridge)))
+		seen_save(&bridge->seen, &admin->broker->journal, 0);
+	bridge_restart(bridge);
+}
+
+void bridges_discard(struct admin *admin, struct bridge *bridge)
+{
+	seen_save(&bridge->seen, &admin->broker->journal, 0);
+	array_remove(&admin->bridges, count_before(admin, slice_of(bridge->name)));
+	bridge_free(bridge);
+}
+
+bool admin_follow_bridge(struct admin *admin, const struct record *record, bool deleted)
+{
+	bool sound = deleted || admin_restore_bridge(admin, record, 0);
+	struct bridge *bridge = find_by_id(admin, record->id);
+
+	if (bridge && deleted)
+		bridges_discard(admin, bridge);
+	else if (bridge && sound)
+		bridges_restart(admin, bridge);
+	return sound;
+}
+
+void admin_place_bridges(struct admin *admin, slot_set slots)
+{
+	admin->slots = slots;
+	array_each(item, &admin->bridges) {
+		struct bridge *bridge = *item;
+
+		place(admin, bridge);
+		if (!territory_serves(&admin->broker->territory, bridge_slot(bridge))) {
+			seen_free(&bridge->seen);
+			seen_init(&bridge->seen, bridge->id);
+		}
+	}
+}
+
+void admin_stop_bridges(struct admin *admin)
+{
+	array_each(bridge, &admin->bridges) {
+		(*bridge)->stopped = true;
+		bridge_restart(*bridge);
+	}
+}
+
+bool admin_has_connected_bridge(const struct admin *admin)
+{
+	array_each(bridge, &admin->bridges)
+		if ((*bridge)->stopped && (*bridge)->remote)
+			return true;
+	return false;
+}
+
+void admin_free_bridges(struct admin *admin)
+{
+	array_each(bridge, &admin->bridges)
+		bridge_free(*bridge);
+	array_free(&admin->bridges);
+}

@@ -1,0 +1,30 @@
+/*
+ * The broker's bridges: their records, and which of them run here. Loop thread.
+ */
+#pragma once
+
+#include "admin/admin.h"
+#include "bridge/bridge.h"
+
+struct bridge *bridges_require(const struct admin *admin, struct slice name, struct status *status);
+bool bridges_check_name(struct slice name, struct status *status);
+struct bridge *bridges_add(struct admin *admin, uint64_t id, struct slice name);
+void bridges_save(const struct bridge *bridge);
+
+/* After its attributes have changed. */
+void bridges_restart(const struct admin *admin, struct bridge *bridge);
+
+/* Frees it, and deletes what it has seen. Its own record is the caller's to delete. */
+void bridges_discard(struct admin *admin, struct bridge *bridge);
+
+/* For the daemon. */
+bool admin_restore_bridge(struct admin *admin, const struct record *record, slot_set slots);
+bool admin_follow_bridge(struct admin *admin, const struct record *record, bool deleted);
+
+/* Runs those whose destination is in one of the slots, and no others. */
+void admin_place_bridges(struct admin *admin, slot_set slots);
+
+/* They finish what is under way, which is over once none is connected. */
+void admin_stop_bridges(struct admin *admin);
+bool admin_has_connected_bridge(const struct admin *admin);
+void admin_free_bridges(struct admin *admin);

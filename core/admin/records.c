@@ -1,0 +1,46 @@
+#include "admin/records.h"
+
+#include "admin/accounts.h"
+#include "admin/audit.h"
+#include "admin/bridge_roster.h"
+#include "admin/factories.h"
+#include "admin/shared_settings.h"
+
+bool admin_restore_record(struct admin *admin, const struct record *record, slot_set slots)
+{
+	switch (record->kind) {
+	case RECORD_USER:
+	case RECORD_TOKEN:
+		return users_restore(auth_users(admin->auth), record);
+	case RECORD_FACTORY:
+		return admin_restore_factory(admin, record);
+	case RECORD_AUDIT:
+		return audit_restore(admin, record);
+	case RECORD_BRIDGE:
+	case RECORD_BRIDGE_SEEN:
+		return admin_restore_bridge(admin, record, slots);
+	case RECORD_SETTINGS:
+		return !admin->cluster || shared_settings_restore(admin, record);
+	default:
+		return false;
+	}
+}
+
+bool admin_follow_record(struct admin *admin, const struct record *record, bool deleted)
+{
+	switch (record->kind) {
+	case RECORD_USER:
+	case RECORD_TOKEN:
+		return admin_follow_account(admin, record, deleted);
+	case RECORD_FACTORY:
+		return admin_follow_factory(admin, record, deleted);
+	case RECORD_AUDIT:
+		return audit_follow(admin, record, deleted);
+	case RECORD_BRIDGE:
+		return admin_follow_bridge(admin, record, deleted);
+	case RECORD_SETTINGS:
+		return deleted || shared_settings_follow(admin, record);
+	default:
+		return false;
+	}
+}

@@ -1,0 +1,83 @@
+/*
+ * A transaction whose work lies on several nodes. Loop thread.
+ *
+ * Each node keeps its part as a transaction of its own. The pact belongs to one more, at its home.
+ * To commit or prepare it, the home has each part sealed: the part becomes a branch that its node
+ * may no longer roll back by itself, and the node hands over its records. The home stores all of
+ * them, with a verdict for each, in one database transaction. Every node hears of the verdicts, and
+ * a part's owner carries its own out, or finds it when it takes over.
+ */
+#pragma once
+
+#include "broker/transaction.h"
+
+struct part {
+	/* Until it is stored. */
+	uint64_t epoch; /* of its node */
+	uint64_t session_id;
+	struct blob *key; /* by which that session knows it */
+
+	uint64_t id; /* of its branch, from when it is asked to seal */
+	unsigned slot;
+};
+
+enum pact_stage {
+	PACT_OPEN,
+	PACT_SEALING,
+	PACT_STORED, /* or on its way there */
+};
+
+struct pact {
+	ARRAY_OF(struct part) parts;
+	enum pact_stage stage;
+	bool gathered;   /* so its conclusion may run */
+	void *gathering; /* the envoy's */
+
+	/* Of the sealed parts, for operators. */
+	uint64_t sends;
+	uint64_t acknowledgements;
+	id_set used_ids;
+};
+
+/* Adds a part, unless the transaction has it. */
+void pact_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
+		 struct slice key);
+
+/* Forgets the parts, which have been dealt with. */
+void pact_clear(struct pact *pact);
+void pact_free(struct pact *pact);
+
+/* Stored: never renumber. */
+enum ruling {
+	RULING_WAIT, /* it is prepared */
+	RULING_COMMIT,
+	RULING_ROLLBACK,
+};
+
+struct decision {
+	enum ruling ruling;
+	const char *cause; /* of a rollback, as for transaction_rollback() */
+	enum way_back way;
+};
+
+/* Puts a verdict on each part in the journal. */
+void pact_put_verdicts(struct journal *journal, const struct pact *pact, struct decision decision);
+
+/* As its transaction ends. */
+void pact_decide(struct transaction *transaction, struct decision decision);
+
+/* Of one that is stored, as part of its branch's record. False on damage. */
+void pact_encode(const struct pact *pact, struct buffer *out);
+bool pact_restore(struct transaction *transaction, struct slice bytes);
+
+/* Makes a part of a local transaction. If that is refused, the transaction is rolled back. */
+struct branch *part_seal(struct transaction *transaction, uint64_t id, uint64_t pact_id,
+			 struct status *status);
+
+/* Ends a part without a verdict. */
+void part_dismiss(struct branch *part, const char *cause, enum way_back way);
+
+bool verdict_follow(struct broker *broker, const struct record *record, bool deleted);
+
+/* After it has begun to serve more slots. */
+bool verdicts_review(struct broker *broker);

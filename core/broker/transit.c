@@ -1,0 +1,187 @@
+#include "broker/transit.h"
+
+#include "base/fields.h"
+#include "broker/catalog.h"
+#include "broker/eviction.h"
+
+enum transit_tag {
+	TAG_QUEUE_ID = 1,
+	TAG_TYPE,
+	TAG_NAME,
+	TAG_SUBSCRIPTION,
+	TAG_TAKES_DEAD_LETTERS,
+	TAG_ENTRIES, /* of each, its id and then its fields with their size */
+	TAG_COUNT,
+};
+
+/* What one batch sends to one queue. */
+struct consignment {
+	struct link link;
+	uint64_t queue_id;
+	struct buffer record;
+	ARRAY_OF(struct entry *) entries;
+};
+
+static struct consignment *consignment_for(const struct queue *target)
+{
+	struct territory *territory = &target->broker->territory;
+	struct consignment *consignment = id_map_get(&territory->consignments_by_queue, target->id);
+	struct place place = queue_place(target);
+
+	if (consignment)
+		return consignment;
+	consignment = NEW(struct consignment);
+	consignment->queue_id = target->id;
+	fields_put_number(&consignment->record, TAG_QUEUE_ID, target->id);
+	fields_put_number(&consignment->record, TAG_TYPE, place.type);
+	fields_put_bytes(&consignment->record, TAG_NAME, place.name);
+	fields_put_bytes(&consignment->record, TAG_SUBSCRIPTION, place.subscription);
+	fields_put_number(&consignment->record, TAG_TAKES_DEAD_LETTERS,
+			  target->destination->takes_dead_letters);
+	list_append(&territory->consignments, &consignment->link);
+	id_map_put(&territory->consignments_by_queue, target->id, consignment);
+	return consignment;
+}
+
+/* The entry's claim on its message may not be counted until the caller is through. */
+void transit_send(struct queue *target, struct entry *entry)
+{
+	struct consignment *consignment = consignment_for(target);
+
+	array_push(&consignment->entries, entry);
+	load_add(&target->abroad, load_of(entry));
+	journal_delete_entry(&target->broker->journal, entry);
+}
+
+static void save(struct broker *broker, struct consignment *consignment)
+{
+	struct buffer entries = {0};
+	struct buffer fields = {0};
+
+	array_each(entry, &consignment->entries) {
+		cache_export(&broker->cache, *entry);
+		fields.length = 0;
+		entry_row_encode(&(struct entry_row){.entry = **entry}, &fields);
+		fields_add_varint(&entries, (*entry)->id);
+		fields_add_sized(&entries, buffer_slice(&fields));
+		entry_free(*entry);
+	}
+	fields_put_bytes(&consignment->record, TAG_ENTRIES, buffer_slice(&entries));
+	journal_put_record(&broker->journal, RECORD_TRANSIT, journal_take_id(&broker->journal),
+			   buffer_slice(&consignment->record));
+	buffer_free(&entries);
+	buffer_free(&fields);
+}
+
+void transit_save(struct broker *broker)
+{
+	struct territory *territory = &broker->territory;
+
+	for (struct consignment *consignment;
+	     (consignment = list_take(&territory->consignments, struct consignment, link));) {
+		save(broker, consignment);
+		id_map_remove(&territory->consignments_by_queue, consignment->queue_id);
+		array_free(&consignment->entries);
+		buffer_free(&consignment->record);
+		free(consignment);
+	}
+}
+
+/* A queue that has been deleted meanwhile comes back. A subscription takes its messages with it. */
+static struct queue *find_target(struct broker *broker, const struct field *field,
+				 struct place place)
+{
+	struct queue *queue = registry_queue(&broker->registry, field[TAG_QUEUE_ID].number);
+
+	if (!queue)
+		queue = registry_find_queue(&broker->registry, place);
+	if (!queue && place.type == DESTINATION_QUEUE)
+		queue = destination_own_queue(
+			destination_create(broker, place.type, place.name, 0));
+	if (queue && field[TAG_TAKES_DEAD_LETTERS].number &&
+	    !queue->destination->takes_dead_letters) {
+		queue->destination->takes_dead_letters = true;
+		catalog_save_destination(queue->destination);
+	}
+	return queue;
+}
+
+/* Each was moved or copied with its room reserved, or admitted as far as its sender could tell. */
+static void arrive(struct queue *queue, struct entry *entry)
+{
+	struct trail trail;
+
+	if (!trail_decode(entry->trail, &trail) || !trail.hop_count)
+		eviction_make_room(queue, load_of(entry));
+	queue->destination->totals.received++;
+	queue_append(queue, entry);
+}
+
+static bool take_entries(struct broker *broker, struct queue *queue, struct slice encoded)
+{
+	struct reader reader = reader_of(encoded);
+	struct blob *trail = NULL;
+
+	while (reader_has_more(&reader)) {
+		struct entry_row row = {.entry.id = reader_varint(&reader)};
+		struct slice trail_bytes;
+
+		if (!entry_row_decode(reader_sized(&reader), &row, &trail_bytes) || reader.failed) {
+			reader_fail(&reader);
+			break;
+		}
+		if (!slice_equal(trail_bytes, blob_slice(trail))) {
+			blob_release(trail);
+			trail = trail_bytes.length ? blob_create(trail_bytes) : NULL;
+		}
+		row.entry.trail = trail;
+		row.entry.flags |= ENTRY_DURABLE;
+		if (queue)
+			arrive(queue, entry_copy(&row.entry));
+		else
+			cache_release(&broker->cache, &row.entry);
+	}
+	blob_release(trail);
+	return !reader.failed;
+}
+
+static bool take_in(struct broker *broker, struct paper *paper)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(blob_slice(paper->record.bytes), field, TAG_COUNT))
+		return false;
+
+	struct place place = {field[TAG_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+			      field[TAG_NAME].bytes, field[TAG_SUBSCRIPTION].bytes};
+
+	if (!territory_serves(&broker->territory, slot_of(place.type, place.name)))
+		return true;
+
+	struct queue *queue = find_target(broker, field, place);
+
+	/* Something that goes with a connection has taken the name, so the entries wait. */
+	if (queue && !queue->durable)
+		return true;
+
+	bool taken = take_entries(broker, queue, field[TAG_ENTRIES].bytes);
+
+	journal_delete_record(&broker->journal, RECORD_TRANSIT, paper->record.id);
+	docket_drop(&broker->territory.transits, paper);
+	return taken;
+}
+
+bool transit_follow(struct broker *broker, const struct record *record, bool deleted)
+{
+	struct paper *paper = docket_file(&broker->territory.transits, record, deleted);
+
+	return !paper || take_in(broker, paper);
+}
+
+bool transit_review(struct broker *broker)
+{
+	list_each(paper, &broker->territory.transits.papers, struct paper, link)
+		if (!take_in(broker, paper))
+			return false;
+	return true;
+}

@@ -1,0 +1,22 @@
+/*
+ * Entries on their way to a queue of another node. Loop thread.
+ *
+ * They leave their queue and join a record in one commit, and the owner deletes that record in the
+ * commit that appends them. So at every instant each is in one place. Their messages stay where
+ * they are in the store.
+ */
+#pragma once
+
+#include "broker/queue.h"
+
+/* Takes an entry that is in no queue. */
+void transit_send(struct queue *target, struct entry *entry);
+
+/* Before a batch closes. */
+void transit_save(struct broker *broker);
+
+/* Takes in what is for a slot that is served, and keeps the rest. False on damage. */
+bool transit_follow(struct broker *broker, const struct record *record, bool deleted);
+
+/* After it has begun to serve more slots. */
+bool transit_review(struct broker *broker);

@@ -1,0 +1,61 @@
+/* penstock node. */
+#include "cli/commands.h"
+#include "cli/print.h"
+
+static void print_nodes(json_t *page)
+{
+	static const struct column columns[] = {
+		{"NAME", "name", false},
+		{"STATE", "state", false},
+		{"SLOTS", "slots", true},
+		{"QUEUES", "queues", true},
+		{"DEPTH", "depth", true},
+		{"CONNECTIONS", "connections", true},
+		{"VERSION", "version", false},
+		{"MESSAGING", "messaging", false},
+		{0},
+	};
+
+	print_table(page, columns, "There is no node.");
+}
+
+static enum exit_status list(const struct arguments *arguments)
+{
+	return rest_print_collection(arguments, "nodes", print_nodes);
+}
+
+static enum exit_status show(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "nodes");
+
+	rest_call(&rest, "GET");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status change(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "nodes");
+
+	rest_path(&rest, "/");
+	rest_path(&rest, arguments->command->verb);
+	rest_call(&rest, "POST");
+	return rest_finish(&rest, print_fields);
+}
+
+static enum exit_status forget(const struct arguments *arguments)
+{
+	struct rest rest = rest_on_member(arguments, "nodes");
+
+	rest_call(&rest, "DELETE");
+	return rest_finish(&rest, NULL);
+}
+
+const struct command node_commands[] = {
+	{"node", "list", "", PAGE_OPTIONS, list, "List the nodes of the cluster."},
+	{"node", "show", "NAME", CLIENT_OPTIONS, show, "Show one."},
+	{"node", "drain", "NAME", CHANGE_OPTIONS, change,
+	 "Hand its destinations and clients to the others."},
+	{"node", "resume", "NAME", CHANGE_OPTIONS, change, "Let a drained one serve again."},
+	{"node", "forget", "NAME", CHANGE_OPTIONS, forget, "Forget one that is down for good."},
+	{0},
+};

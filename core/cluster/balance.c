@@ -1,0 +1,311 @@
+/*
+ * Takes up the slots that this node is given, and hands on those that another should have.
+ *
+ * Each slot ranks the nodes by a hash, so all work out the same owner, and a node that comes or
+ * goes moves only its own share. A slot is handed on at a moment when no client would notice. Only
+ * a drain does not wait for that: what is still busy then goes to one heir, all together, as it
+ * would after a failure, since a transaction may reach over several slots.
+ */
+#include "base/quick_hash.h"
+#include "broker/recovery.h"
+#include "cluster/state.h"
+
+enum {
+	HOLD_MS = 300,
+	POLL_MS = 5,
+	FIRST_BACKOFF_MS = 1000,
+	LONGEST_BACKOFF_MS = 5 * 60 * 1000,
+};
+
+static bool may_inherit(const struct cluster *cluster, const struct lease_row *lease)
+{
+	const struct peer *peer = peer_of_epoch(cluster, lease->epoch);
+
+	return lease->live && peer && !peer->draining;
+}
+
+/* The seat, or -1 if every node is drained. */
+static int preferred_owner(const struct cluster *cluster, unsigned slot)
+{
+	uint64_t best_rank = 0;
+	int best = -1;
+
+	array_each(lease, &cluster->leases) {
+		uint64_t rank = quick_hash(slice_of(lease->name), slot);
+
+		if (may_inherit(cluster, lease) && rank >= best_rank) {
+			best = (int)lease->seat;
+			best_rank = rank;
+		}
+	}
+	return best;
+}
+
+bool cluster_has_heir(const struct cluster *cluster)
+{
+	array_each(lease, &cluster->leases)
+		if (lease->epoch != cluster->ledger->epoch && may_inherit(cluster, lease))
+			return true;
+	return false;
+}
+
+slot_set balance_open_slots(const struct cluster *cluster)
+{
+	const struct balance *balance = &cluster->balance;
+
+	return cluster->broker->territory.served &
+	       ~(balance->stage > HANDOVER_HOLDING ? balance->moving : 0);
+}
+
+static void tell_slots(const struct cluster *cluster)
+{
+	cluster->options.follow_slots(cluster->options.context, balance_open_slots(cluster));
+}
+
+static void enter(struct cluster *cluster, enum handover_stage stage)
+{
+	cluster->balance.stage = stage;
+	if (stage == HANDOVER_NONE) {
+		cluster->balance.moving = 0;
+		tell_slots(cluster);
+	}
+	peers_announce(cluster);
+}
+
+static void keep(struct balance *balance, slot_set slots)
+{
+	balance->moving &= ~slots;
+	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
+		balance->plan[seat] &= ~slots;
+}
+
+static void on_adopted(struct request *request, const struct status *refusal)
+{
+	struct cluster *cluster = CONTAINER_OF(request, struct cluster, balance.adoption);
+	slot_set come = cluster->balance.adopting;
+
+	cluster->balance.adopting = 0;
+	if (refusal)
+		return;
+	log_event(cluster->options.log, LOG_INFO,
+		  "This node has taken up %u slots, and serves %u of %d.", slots_count(come),
+		  slots_count(cluster->broker->territory.served), SLOT_COUNT);
+	tell_slots(cluster);
+	peers_announce(cluster);
+	balance_try_again(cluster);
+}
+
+static void plan(struct cluster *cluster)
+{
+	struct balance *balance = &cluster->balance;
+	slot_set served = cluster->broker->territory.served;
+
+	keep(balance, ALL_SLOTS);
+	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+		int heir = served & slot_bit(slot) ? preferred_owner(cluster, slot) : -1;
+
+		if (heir >= 0 && (unsigned)heir != cluster->ledger->seat) {
+			balance->plan[heir] |= slot_bit(slot);
+			balance->moving |= slot_bit(slot);
+		}
+	}
+	balance->next_try_ms =
+		balance->moving ? cluster_now_ms(cluster) + balance->backoff_ms : NEVER_MS;
+	balance->backoff_ms = MIN(2 * balance->backoff_ms, LONGEST_BACKOFF_MS);
+	if (balance->moving && !cluster->draining)
+		keep(balance, territory_pinned(cluster->broker));
+	if (balance->moving) {
+		balance->until_ms = cluster_now_ms(cluster) + HOLD_MS;
+		enter(cluster, HANDOVER_HOLDING);
+	}
+}
+
+static void on_waited(struct request *request, const struct status *refusal)
+{
+	(void)refusal;
+	balance_wake(CONTAINER_OF(request, struct cluster, balance.waiting));
+}
+
+static void hold(struct cluster *cluster)
+{
+	struct balance *balance = &cluster->balance;
+	slot_set busy = territory_busy(cluster->broker) & balance->moving;
+
+	if (busy & ~territory_pinned(cluster->broker) &&
+	    cluster_now_ms(cluster) < balance->until_ms)
+		return;
+	if (!cluster->draining)
+		keep(balance, busy);
+	enter(cluster, HANDOVER_ANNOUNCING);
+	cluster_roll_call(cluster, &balance->waiting);
+}
+
+/* Whatever is busy reaches only slots that are served here, and a drain moves all of those. */
+static void unite_busy(struct balance *balance, slot_set busy)
+{
+	unsigned heir = 0;
+
+	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
+		if (slots_count(balance->plan[seat] & busy) >
+		    slots_count(balance->plan[heir] & busy))
+			heir = seat;
+	keep(balance, busy);
+	balance->plan[heir] |= busy;
+	balance->moving |= busy;
+}
+
+static bool is_forced(const struct cluster *cluster)
+{
+	return cluster->draining && cluster->balance.moving == cluster->broker->territory.served;
+}
+
+static void release(struct cluster *cluster)
+{
+	struct balance *balance = &cluster->balance;
+	struct broker *broker = cluster->broker;
+	struct status reason;
+
+	if (is_forced(cluster)) {
+		status_set(
+			&reason, STATUS_UNAVAILABLE,
+			"A node that this connection was using is being drained; connect again.");
+		tell_slots(cluster);
+		territory_expel(broker, &reason);
+		if (parts_in_doubt(cluster))
+			return;
+		unite_busy(balance, territory_busy(broker));
+	} else {
+		keep(balance, territory_busy(broker));
+		tell_slots(cluster);
+	}
+	territory_release(broker, balance->moving);
+	enter(cluster, HANDOVER_STORING);
+	journal_await(&broker->journal, &balance->waiting);
+}
+
+bool balance_next_gift(const struct cluster *cluster, struct look *look)
+{
+	const struct balance *balance = &cluster->balance;
+
+	for (unsigned seat = 0; balance->stage == HANDOVER_GIVING && seat < SEAT_COUNT; seat++) {
+		if (balance->plan[seat] & roster_owned(cluster)) {
+			look->act = ACT_GIVE;
+			look->epoch = cluster->seats[seat].epoch;
+			look->slots = balance->plan[seat];
+			return true;
+		}
+	}
+	return false;
+}
+
+static void hand_on(struct cluster *cluster)
+{
+	struct balance *balance = &cluster->balance;
+
+	if (balance->stage == HANDOVER_HOLDING)
+		hold(cluster);
+	if (link_listed(&balance->waiting.link))
+		return;
+	if (balance->stage == HANDOVER_ANNOUNCING)
+		release(cluster);
+	if (balance->stage == HANDOVER_STORING && !link_listed(&balance->waiting.link)) {
+		enter(cluster, HANDOVER_GIVING);
+		roster_want_look(cluster);
+	}
+	if (balance->stage != HANDOVER_GIVING)
+		return;
+	/* One that comes back to this node later is not to be given again. */
+	keep(balance, ~roster_owned(cluster));
+	if (!balance->moving)
+		enter(cluster, HANDOVER_NONE);
+}
+
+static bool is_served_by_others(const struct cluster *cluster)
+{
+	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
+		if (!cluster->servers[slot])
+			return false;
+	return true;
+}
+
+static void answer_drains(struct cluster *cluster)
+{
+	struct status refusal = {0};
+
+	if (!cluster->draining)
+		status_set(&refusal, STATUS_WRONG_STATE,
+			   "The node was resumed before it was drained.");
+	else if (roster_owned(cluster) && !cluster_has_heir(cluster))
+		status_set(&refusal, STATUS_WRONG_STATE,
+			   "No other node is left to take its destinations; start or resume one.");
+	else if (roster_owned(cluster) ||
+		 (!cluster->stopping && cluster_has_heir(cluster) && !is_served_by_others(cluster)))
+		return;
+	for (struct request *request;
+	     (request = list_take(&cluster->balance.drains, struct request, link));)
+		request->done(request, refusal.code ? &refusal : NULL);
+}
+
+static size_t run(struct task *task)
+{
+	struct cluster *cluster = CONTAINER_OF(task, struct cluster, balance.task);
+	struct balance *balance = &cluster->balance;
+	struct broker *broker = cluster->broker;
+
+	if (balance->adopting || broker->phase != BROKER_SERVING)
+		return 0;
+	if (balance->stage != HANDOVER_NONE)
+		hand_on(cluster);
+	if (balance->stage == HANDOVER_NONE && !cluster->lapsed) {
+		balance->adopting = roster_owned(cluster) & ~broker->territory.served;
+		if (balance->adopting)
+			recovery_adopt(broker, balance->adopting, &balance->adoption);
+		else if (cluster_now_ms(cluster) >= balance->next_try_ms)
+			plan(cluster);
+	}
+	if (balance->stage == HANDOVER_NONE && !balance->adopting)
+		answer_drains(cluster);
+	if (balance->stage != HANDOVER_NONE || !list_empty(&balance->drains))
+		scheduler_wake_at(&broker->scheduler, task, cluster_now_ms(cluster) + POLL_MS);
+	return 0;
+}
+
+void balance_wake(struct cluster *cluster)
+{
+	scheduler_wake(&cluster->broker->scheduler, &cluster->balance.task);
+}
+
+/* After the nodes have changed. */
+void balance_try_again(struct cluster *cluster)
+{
+	cluster->balance.next_try_ms = 0;
+	cluster->balance.backoff_ms = FIRST_BACKOFF_MS;
+	balance_wake(cluster);
+}
+
+void balance_start(struct cluster *cluster)
+{
+	cluster->balance.task.run = run;
+	cluster->balance.waiting.done = on_waited;
+	cluster->balance.adoption.done = on_adopted;
+	balance_try_again(cluster);
+}
+
+void cluster_drain(struct cluster *cluster, struct request *request)
+{
+	struct status reason;
+
+	cluster->draining = true;
+	cluster_admits(cluster, &reason);
+	proxies_expel(cluster, &reason);
+	list_append(&cluster->balance.drains, &request->link);
+	peers_announce(cluster);
+	balance_try_again(cluster);
+}
+
+void cluster_resume(struct cluster *cluster)
+{
+	cluster->draining = false;
+	peers_announce(cluster);
+	balance_try_again(cluster);
+}

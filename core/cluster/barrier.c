@@ -1,0 +1,124 @@
+/*
+ * Waiting for the other nodes. A batch with news is done only once each linked node has heard it,
+ * so whoever is told of a change finds it on any node that it asks next.
+ */
+#include "cluster/state.h"
+
+struct shipment {
+	struct link link;
+	struct cluster *cluster;
+	struct batch *batch;
+	void (*done)(struct batch *batch);
+	bool stored;
+	uint64_t news_number; /* that has to be heard first, or 0 */
+};
+
+/* That an owner has dealt with something which was addressed to it concerns nobody else. */
+static bool has_news_for_others(const struct batch *batch)
+{
+	array_each(change, &batch->changes) {
+		enum record_kind kind = change->record.kind;
+
+		if (change->kind >= CHANGE_PUT_RECORD && record_is_shared(kind) &&
+		    (change->kind == CHANGE_PUT_RECORD ||
+		     (kind != RECORD_TRANSIT && kind != RECORD_VERDICT)))
+			return true;
+	}
+	return batch->raises_gate;
+}
+
+static void on_stored(struct batch *batch)
+{
+	struct shipment *shipment = batch->sponsor;
+	struct cluster *cluster = shipment->cluster;
+
+	shipment->stored = true;
+	if (batch->news_number && has_news_for_others(batch))
+		shipment->news_number = batch->news_number;
+	if (shipment->news_number > cluster->published) {
+		cluster->published = shipment->news_number;
+		peers_send(cluster, &(struct frame){FRAME_LOOK, .number = cluster->published});
+		roster_want_look(cluster);
+	}
+	barrier_review(cluster);
+}
+
+void barrier_commit(struct envoy *envoy, struct batch *batch)
+{
+	struct cluster *cluster = cluster_of(envoy);
+	struct shipment *shipment = NEW(struct shipment);
+
+	*shipment = (struct shipment){.cluster = cluster, .batch = batch, .done = batch->done};
+	batch->sponsor = shipment;
+	batch->done = on_stored;
+	list_append(&cluster->shipments, &shipment->link);
+	cluster->options.store->commit(cluster->options.store, batch);
+}
+
+static bool is_heard(const struct cluster *cluster, uint64_t news_number)
+{
+	cluster_each_peer(peer,
+			  cluster) if ((peer->transport ? peer->heard : cluster->news_number) <
+				       news_number) return false;
+	return true;
+}
+
+static bool are_present(const struct cluster *cluster, uint64_t roll_number)
+{
+	cluster_each_peer(peer, cluster) if (peer->present_at < roll_number) return false;
+	return true;
+}
+
+static void tell_heard(struct peer *peer)
+{
+	if (peer->owed_news && peer->owed_news <= peer->cluster->news_number) {
+		peer_send(peer, &(struct frame){FRAME_HEARD, .number = peer->cluster->news_number});
+		peer->owed_news = 0;
+	}
+}
+
+void barrier_review(struct cluster *cluster)
+{
+	cluster_each_peer(peer, cluster) tell_heard(peer);
+	for (struct shipment *first;
+	     (first = list_first(&cluster->shipments, struct shipment, link)) && first->stored &&
+	     is_heard(cluster, first->news_number);) {
+		struct shipment done = *list_take(&cluster->shipments, struct shipment, link);
+
+		free(first);
+		done.done(done.batch);
+	}
+	for (struct request *first;
+	     (first = list_first(&cluster->roll_calls, struct request, link)) &&
+	     are_present(cluster, first->batch);) {
+		link_remove(&first->link);
+		first->done(first, NULL);
+	}
+}
+
+void cluster_roll_call(struct cluster *cluster, struct request *request)
+{
+	request->batch = ++cluster->roll_number;
+	list_append(&cluster->roll_calls, &request->link);
+	cluster_each_peer(peer, cluster)
+		peer_send(peer, &(struct frame){FRAME_ROLL_CALL, .number = request->batch});
+}
+
+void barrier_take(struct peer *peer, const struct frame *frame)
+{
+	struct cluster *cluster = peer->cluster;
+
+	if (frame->type == FRAME_LOOK) {
+		peer->owed_news = MAX(peer->owed_news, frame->number);
+		if (!frame->number || frame->number > cluster->news_number)
+			roster_want_look(cluster);
+	} else if (frame->type == FRAME_HEARD) {
+		peer->heard = frame->number;
+	} else if (frame->type == FRAME_ROLL_CALL) {
+		loads_tell(cluster);
+		peer_send(peer, &(struct frame){FRAME_PRESENT, .number = frame->number});
+	} else {
+		peer->present_at = frame->number;
+	}
+	barrier_review(cluster);
+}

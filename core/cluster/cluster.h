@@ -1,0 +1,118 @@
+/*
+ * A node's part in its cluster: its lease, its links, its share of the slots, and passing clients'
+ * calls on to the owners of their destinations. Loop thread. It does no I/O and reads no clock.
+ *
+ * The nodes agree on nothing among themselves. The store says who owns what, and refuses the
+ * commits of a node that has been replaced; see broker/ledger_port.h.
+ */
+#pragma once
+
+#include "broker/broker.h"
+#include "broker/ledger_port.h"
+#include "cluster/card.h"
+#include "proto/dial.h"
+
+/* A bit for each seat. */
+typedef uint32_t seat_set;
+
+static inline seat_set seat_bit(unsigned seat)
+{
+	return UINT32_C(1) << seat;
+}
+
+struct cluster_options {
+	struct store_port *store;
+	struct log *log;
+	int64_t lease_ms;
+	/* Is told which slots it serves and is not about to give up. */
+	void (*follow_slots)(void *context, slot_set slots);
+	void *context;
+};
+
+/* The broker is created with its envoy, and the cluster started once that broker has loaded. */
+struct cluster *cluster_create(const struct cluster_options *options);
+struct envoy *cluster_envoy(struct cluster *cluster);
+void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer *dialer);
+
+/* Turn the loop until it is idle, and free the connections, before it is freed. */
+void cluster_stop(struct cluster *cluster);
+bool cluster_is_idle(const struct cluster *cluster);
+void cluster_free(struct cluster *cluster);
+
+/* For a link that another node has opened, and that knows the store's secret. */
+struct dial *cluster_reception(struct cluster *cluster);
+
+/* In each turn: before sockets are read, before the broker runs, and before sockets are written. */
+void cluster_begin_turn(struct cluster *cluster);
+void cluster_pump(struct cluster *cluster);
+void cluster_end_turn(struct cluster *cluster);
+bool cluster_has_work(const struct cluster *cluster);
+
+/* Whether it has a link to each live node, or has tried for long enough. */
+bool cluster_is_settled(const struct cluster *cluster);
+
+/* Refuses while it takes no clients. */
+bool cluster_admits(const struct cluster *cluster, struct status *status);
+
+/* Gives its slots to the others, and sends its clients there. It answers once it has none. */
+void cluster_drain(struct cluster *cluster, struct request *request);
+bool cluster_has_heir(const struct cluster *cluster);
+void cluster_resume(struct cluster *cluster);
+
+/* Takes a node that is down off the list. */
+void cluster_forget(struct cluster *cluster, uint64_t epoch, struct request *request);
+
+enum node_state {
+	NODE_SERVING,
+	NODE_DRAINING,
+	NODE_DRAINED,
+	NODE_UNREACHABLE, /* from this one, or from the store */
+	NODE_DOWN,
+};
+
+extern const char *const node_state_names[];
+
+/* Borrows from the cluster. */
+struct node_view {
+	const char *name;
+	unsigned seat;
+	uint64_t epoch;
+	enum node_state state;
+	slot_set slots;
+	struct card card;
+};
+
+/* By name, from 0. False after the last. */
+bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_view *view);
+
+/* Empty if nobody has that seat. */
+const char *cluster_name_in_seat(const struct cluster *cluster, unsigned seat);
+unsigned cluster_own_seat(const struct cluster *cluster);
+bool cluster_is_draining(const struct cluster *cluster);
+
+/* Where clients reach the nodes, with commas between. */
+struct slice cluster_addresses(const struct cluster *cluster, bool secure);
+
+/* The seat of the node that serves it, as far as this one can reach that; else -1. */
+int cluster_server_of_slot(const struct cluster *cluster, unsigned slot);
+int cluster_server_of(const struct cluster *cluster, struct address address);
+
+/* Those that it has a link to, and its own. */
+seat_set cluster_linked_seats(const struct cluster *cluster);
+
+/* How long a call waits for a server, which is some times as long as a takeover. */
+int64_t cluster_patience_ms(const struct cluster *cluster);
+
+/* Answers once every linked node has taken in all that was sent to it, and told its loads. */
+void cluster_roll_call(struct cluster *cluster, struct request *request);
+
+/* Carries the management service's own talk between nodes, in order. */
+struct courier {
+	void (*receive)(struct courier *courier, unsigned seat, struct slice bytes);
+	void (*lost)(struct courier *courier, unsigned seat);
+};
+
+void cluster_set_courier(struct cluster *cluster, struct courier *courier);
+
+/* Without a link to that seat, it is dropped. */
+void cluster_post(struct cluster *cluster, unsigned seat, struct slice bytes);

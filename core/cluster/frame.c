@@ -1,0 +1,82 @@
+#include "cluster/frame.h"
+
+#include "base/fields.h"
+
+enum {
+	LENGTH_BYTES = 5
+};
+
+#define TAG_CONSTANT(name) TAG_##name,
+enum frame_tag {
+	FRAME_FIELDS(TAG_CONSTANT, TAG_CONSTANT)
+};
+
+void frame_encode(const struct frame *frame, struct buffer *out)
+{
+	size_t start = out->length;
+
+	buffer_add_big_endian(out, 0, LENGTH_BYTES);
+	buffer_add_byte(out, (uint8_t)frame->type);
+#define PUT_NUMBER(name) fields_put_number(out, TAG_##name, frame->name);
+#define PUT_BYTES(name) fields_put_bytes(out, TAG_##name, frame->name);
+	FRAME_FIELDS(PUT_NUMBER, PUT_BYTES)
+	buffer_set_big_endian(out, start, out->length - start - LENGTH_BYTES, LENGTH_BYTES);
+}
+
+static void take_field(struct frame *frame, const struct field *field)
+{
+#define TAKE_NUMBER(name)                    \
+	case TAG_##name:                     \
+		frame->name = field->number; \
+		break;
+#define TAKE_BYTES(name)                    \
+	case TAG_##name:                    \
+		frame->name = field->bytes; \
+		break;
+	switch (field->tag) {
+		FRAME_FIELDS(TAKE_NUMBER, TAKE_BYTES)
+	default:
+		break;
+	}
+}
+
+enum frame_found frame_decode(struct slice *input, struct frame *frame)
+{
+	struct reader outer = reader_of(*input);
+	struct reader inner =
+		reader_of(reader_bytes(&outer, reader_big_endian(&outer, LENGTH_BYTES)));
+
+	if (outer.failed)
+		return FRAME_PART;
+	*input = outer.rest;
+	*frame = (struct frame){.type = (enum frame_type)reader_byte(&inner)};
+	for (struct field field; fields_next(&inner, &field);)
+		take_field(frame, &field);
+	return inner.failed ? FRAME_DAMAGED : FRAME_WHOLE;
+}
+
+struct address frame_address(const struct frame *frame)
+{
+	return (struct address){frame->topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				frame->temporary, frame->name};
+}
+
+void frame_set_status(struct frame *frame, const struct status *status)
+{
+	if (!status)
+		return;
+	frame->code = status->code;
+	frame->position = status->position;
+	frame->text = slice_of(status->detail);
+}
+
+const struct status *frame_status(const struct frame *frame, struct status *room)
+{
+	if (!frame->code)
+		return NULL;
+	status_set(room,
+		   frame->code < STATUS_CODE_COUNT ? (enum status_code)frame->code : STATUS_SYSTEM,
+		   "%.*s", SLICE_ARGS(frame->text));
+	room->position = (unsigned)frame->position;
+	return room;
+}

@@ -1,0 +1,137 @@
+/*
+ * What nodes say to each other. Any thread.
+ *
+ * A frame is its length, its type and tagged fields. A node passes over types and fields that it
+ * does not know, so nodes of neighbouring versions work together: only ever add at the ends.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "broker/name.h"
+
+enum frame_type {
+	/* Between nodes. */
+	FRAME_HELLO, /* epoch, seat; id: the epoch that it believes it has reached */
+	FRAME_BEAT,
+	FRAME_SERVING,   /* slots, draining */
+	FRAME_LOOK,      /* number: of news that it should hear, if any */
+	FRAME_HEARD,     /* number */
+	FRAME_ROLL_CALL, /* number */
+	FRAME_PRESENT,   /* number */
+	FRAME_LOADS,     /* fields, head, ids, key; see loads.c */
+	FRAME_ERRAND,    /* body */
+
+	/* From a pact's home to its parts, and back. */
+	FRAME_SEAL,    /* session, key, id, pact, number */
+	FRAME_SEALED,  /* number, id, seat: its slot, gate, count, acks, ids, body: records */
+	FRAME_DISMISS, /* session, key, id, text: the cause, way */
+	FRAME_REJOIN,  /* session, key */
+
+	/* From a proxy to its legs. Each has `session`, and `call` if it wants an answer. */
+	FRAME_OPEN,
+	FRAME_RIGHTS,
+	FRAME_END,
+	FRAME_DRAIN,
+	FRAME_SYNC,
+	FRAME_RECEIVED, /* count: of bytes in deliveries */
+	FRAME_SEND,
+	FRAME_DECLARE,
+	FRAME_TEMPORARY, /* it is deleted unless `exists` */
+	FRAME_WATCH,
+	FRAME_BROWSE,
+	FRAME_DELETE_SUBSCRIPTION,
+	FRAME_SUBSCRIBE,
+	FRAME_WANT,
+	FRAME_LAST_SEEN,
+	FRAME_RETRACT, /* count: of deliveries to be settled that have reached the proxy */
+	FRAME_UNSUBSCRIBE,
+	FRAME_SETTLE,
+	FRAME_SETTLE_RANGE,
+	FRAME_BEGIN,
+	FRAME_COMMIT, /* with `ids`, the epochs of its parts, as the home of a pact */
+	FRAME_ROLLBACK,
+	FRAME_XA_START,
+	FRAME_XA_ENLIST, /* epoch: of a part, or code and text: why it is doomed */
+	FRAME_XA_END,
+	FRAME_XA_PREPARE,
+	FRAME_XA_COMMIT,
+	FRAME_XA_ROLLBACK,
+	FRAME_XA_FORGET,
+	FRAME_XA_SURVEY,
+
+	/* From a leg to its proxy. Each has `session`. */
+	FRAME_ANSWER, /* call; code and text if it is refused */
+	FRAME_PARKED, /* call */
+	FRAME_TAKEN,  /* count: of bytes in sends */
+	FRAME_REFUSED,
+	FRAME_EXPELLED,
+	FRAME_WATCHED, /* a temporary destination has come or gone */
+	FRAME_ITEM,    /* of a browse */
+	FRAME_XID,     /* of a survey */
+	FRAME_DELIVER,
+	FRAME_RELEASED,
+	FRAME_EXHAUSTED,
+	FRAME_CANCELLED,
+	FRAME_TYPE_COUNT,
+};
+
+/* clang-format off */
+#define FRAME_FIELDS(NUMBER, BYTES) \
+	NUMBER(session) NUMBER(call) NUMBER(tap) NUMBER(tag) NUMBER(id) NUMBER(number) NUMBER(count) \
+	NUMBER(code) NUMBER(position) BYTES(text) \
+	/* An address. */ NUMBER(topic) NUMBER(temporary) BYTES(name) \
+	/* A message, and its entry. */ BYTES(head) BYTES(body) BYTES(fields) \
+	NUMBER(settled) NUMBER(first_of_group) \
+	/* A send. */ BYTES(key) BYTES(producer) NUMBER(commit_reports) NUMBER(commit_repeats) \
+	NUMBER(consumes) \
+	/* A settlement. */ NUMBER(verdict) NUMBER(first_tag) NUMBER(has_delay) NUMBER(delay_ms) \
+	/* What a consumer wants. */ NUMBER(prefetch) NUMBER(credit) NUMBER(draining) \
+	NUMBER(pulling) NUMBER(exact) \
+	/* A consumer. */ BYTES(selector) BYTES(durable_name) BYTES(shared_name) NUMBER(shared) \
+	NUMBER(global) NUMBER(ack_mode) NUMBER(batches_acks) NUMBER(no_local) NUMBER(exclusive) \
+	NUMBER(priority) \
+	/* A session. */ BYTES(protocol) BYTES(peer) BYTES(user) BYTES(rights) BYTES(client_id) \
+	BYTES(identity) NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(lends_client_id) \
+	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
+	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(pact) \
+	NUMBER(gate) NUMBER(acks) NUMBER(way) BYTES(ids) \
+	/* Nodes. */ NUMBER(epoch) NUMBER(seat) NUMBER(slots)
+/* clang-format on */
+
+/* Borrows its slices. A signed number travels as its bits. */
+#define NUMBER_MEMBER(name) uint64_t name;
+#define BYTES_MEMBER(name) struct slice name;
+struct frame {
+	enum frame_type type;
+	FRAME_FIELDS(NUMBER_MEMBER, BYTES_MEMBER)
+};
+#undef NUMBER_MEMBER
+#undef BYTES_MEMBER
+
+void frame_encode(const struct frame *frame, struct buffer *out);
+
+enum frame_found {
+	FRAME_PART, /* more has to come */
+	FRAME_WHOLE,
+	FRAME_DAMAGED,
+};
+
+/* Takes the next frame off the input, if it is whole. */
+enum frame_found frame_decode(struct slice *input, struct frame *frame);
+
+/* For a designated initialiser. */
+#define FRAME_ADDRESS(address)                                                          \
+	.topic = (address).type == DESTINATION_TOPIC, .temporary = (address).temporary, \
+	.name = (address).name
+
+struct address frame_address(const struct frame *frame);
+
+/* `status` may be NULL, and a frame without a code gives NULL. */
+void frame_set_status(struct frame *frame, const struct status *status);
+const struct status *frame_status(const struct frame *frame, struct status *room);
+
+/* About what it takes on a link and at its other end. */
+static inline size_t frame_weight(const struct frame *frame)
+{
+	return 128 + frame->head.length + frame->body.length;
+}

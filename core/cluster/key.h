@@ -1,0 +1,28 @@
+/*
+ * How a proxy names a transaction to its legs: by a number of its own, or by an xid. Any thread.
+ */
+#pragma once
+
+#include "base/fields.h"
+#include "broker/branch.h"
+
+static inline void key_add_number(struct buffer *key, uint64_t number)
+{
+	buffer_add_byte(key, 'n');
+	fields_add_varint(key, number);
+}
+
+static inline void key_add_xid(struct buffer *key, struct xid xid)
+{
+	buffer_add_byte(key, 'x');
+	xid_encode(key, xid);
+}
+
+/* The xid borrows the key. */
+static inline bool key_is_xid(struct slice key, struct xid *xid)
+{
+	bool is_xid = slice_take_prefix(&key, "x");
+
+	*xid = xid_decode(key);
+	return is_xid;
+}

@@ -1,0 +1,112 @@
+/*
+ * What nodes tell each other of their queues, a few times a second: how full those with a limit
+ * are, how many consumers each has, which destinations are the origin of a dead letter here and so
+ * are not idle, and which sessions are stuck here.
+ */
+#include "base/fields.h"
+#include "cluster/leg.h"
+
+static void add_load(struct buffer *loads, struct queue *queue)
+{
+	const struct attributes *limits = &queue->destination->attributes;
+	struct load load = queue->load;
+
+	if (!queue->durable || (limits->max_messages == NO_LIMIT && limits->max_bytes == NO_LIMIT))
+		return;
+	if (load.messages == queue->told.messages && load.bytes == queue->told.bytes &&
+	    queue->told_in == queue->meter.total.in)
+		return;
+	queue->told = load;
+	queue->told_in = queue->meter.total.in;
+	fields_add_varint(loads, queue->id);
+	fields_add_varint(loads, load.messages);
+	fields_add_varint(loads, load.bytes);
+}
+
+static void add_consumers(struct buffer *counts, struct destination *destination)
+{
+	if (destination->has_told_consumers &&
+	    destination->told_consumers == destination->consumers)
+		return;
+	destination->has_told_consumers = true;
+	destination->told_consumers = destination->consumers;
+	fields_add_varint(counts, destination->id);
+	fields_add_varint(counts, destination->consumers);
+}
+
+void loads_tell(struct cluster *cluster)
+{
+	struct buffer loads = {0};
+	struct buffer counts = {0};
+	struct buffer origins = {0};
+	struct buffer stuck = {0};
+
+	array_each(item, &cluster->broker->registry.by_name) {
+		struct destination *destination = *item;
+
+		if (destination->foreign && destination->dead_letters)
+			fields_add_varint(&origins, destination->id);
+		if (destination->foreign)
+			continue;
+		add_consumers(&counts, destination);
+		list_each(queue, &destination->queues, struct queue, link)
+			add_load(&loads, queue);
+	}
+	array_each(id, &cluster->broker->territory.stuck_session_ids)
+		fields_add_varint(&stuck, *id);
+	if (loads.length || counts.length || origins.length || stuck.length)
+		peers_send(cluster, &(struct frame){FRAME_LOADS, .fields = buffer_slice(&loads),
+						    .head = buffer_slice(&counts),
+						    .ids = buffer_slice(&origins),
+						    .key = buffer_slice(&stuck)});
+	buffer_free(&loads);
+	buffer_free(&counts);
+	buffer_free(&origins);
+	buffer_free(&stuck);
+}
+
+void loads_forget_told(struct cluster *cluster)
+{
+	array_each(destination, &cluster->broker->registry.by_name) {
+		(*destination)->has_told_consumers = false;
+		list_each(queue, &(*destination)->queues, struct queue, link)
+			queue->told.messages = UINT64_MAX;
+	}
+}
+
+void loads_take(struct cluster *cluster, const struct frame *frame)
+{
+	const struct registry *registry = &cluster->broker->registry;
+
+	for (struct reader loads = reader_of(frame->fields); reader_has_more(&loads);) {
+		struct queue *queue = registry_queue(registry, reader_varint(&loads));
+		struct load load = {.messages = reader_varint(&loads)};
+
+		load.bytes = reader_varint(&loads);
+		if (queue && queue->destination->foreign) {
+			queue->abroad = load;
+			destination_wake_producers(queue->destination);
+		}
+	}
+	for (struct reader ids = reader_of(frame->ids); reader_has_more(&ids);) {
+		struct destination *origin = registry_destination(registry, reader_varint(&ids));
+
+		if (origin)
+			destination_touch(origin);
+	}
+	for (struct reader counts = reader_of(frame->head); reader_has_more(&counts);) {
+		struct destination *destination =
+			registry_destination(registry, reader_varint(&counts));
+		size_t consumers = reader_varint(&counts);
+
+		if (destination && destination->foreign)
+			destination->told_consumers = consumers;
+	}
+	for (struct reader ids = reader_of(frame->key); reader_has_more(&ids);) {
+		const struct leg *leg = id_map_get(&cluster->legs, reader_varint(&ids));
+
+		if (leg)
+			leg->session->stuck_elsewhere_until_ms =
+				cluster_now_ms(cluster) + 2 * roster_beat_ms(cluster);
+	}
+}

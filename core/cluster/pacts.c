@@ -1,0 +1,242 @@
+/* The home's side of broker/pact.h: it has the parts sealed, and stores them in one transaction. */
+#include "base/fields.h"
+#include "broker/branch.h"
+#include "cluster/state.h"
+
+struct gathering {
+	struct link link; /* while it waits for seals */
+	struct cluster *cluster;
+	struct transaction *transaction; /* NULL once that has ended */
+	uint64_t number;
+	size_t awaited;
+	struct batch batch;
+
+	/* Of a commit, whose transaction ends as the batch is sent. */
+	struct pact committed;
+	struct list asker; /* its request, until that is abandoned */
+};
+
+static void stop_sealing(struct gathering *gathering)
+{
+	id_map_remove(&gathering->cluster->gatherings, gathering->number);
+	link_remove(&gathering->link);
+}
+
+static void gathering_free(struct gathering *gathering)
+{
+	if (gathering->transaction)
+		gathering->transaction->pact->gathering = NULL;
+	stop_sealing(gathering);
+	batch_clear(&gathering->batch);
+	pact_clear(&gathering->committed);
+	free(gathering);
+}
+
+static void dismiss_parts(struct cluster *cluster, const struct pact *pact, const char *cause,
+			  enum way_back way)
+{
+	array_each(part, &pact->parts)
+		peer_send(peer_of_epoch(cluster, part->epoch),
+			  &(struct frame){FRAME_DISMISS, .session = part->session_id,
+					  .key = blob_slice(part->key), .id = part->id,
+					  .text = slice_of(cause), .way = way});
+}
+
+/* With a refusal, the conclusion rolls the transaction back. */
+static void conclude(struct gathering *gathering, const struct status *refusal)
+{
+	struct transaction *transaction = gathering->transaction;
+
+	gathering_free(gathering);
+	if (refusal) {
+		transaction->pact->stage = PACT_SEALING;
+		transaction_doom(transaction, refusal);
+	}
+	transaction->pact->gathered = true;
+	transaction_conclude_if_ready(transaction);
+}
+
+static const struct status *lost_part(struct status *status)
+{
+	status_set(
+		status, STATUS_ROLLED_BACK,
+		"A node that had a part of it has gone, or cannot be reached; do the work again.");
+	return status;
+}
+
+static void on_stored(struct batch *batch)
+{
+	struct gathering *gathering = CONTAINER_OF(batch, struct gathering, batch);
+	struct request *asker = list_take(&gathering->asker, struct request, link);
+	struct status refusal;
+	bool refused = batch->refused;
+
+	lost_part(&refusal);
+	if (gathering->transaction) {
+		conclude(gathering, refused ? &refusal : NULL);
+		return;
+	}
+	if (refused)
+		dismiss_parts(gathering->cluster, &gathering->committed, NULL, RETURN_TO_CLIENT);
+	gathering_free(gathering);
+	status_prefix(&refusal, "The transaction was rolled back. ");
+	if (asker)
+		asker->done(asker, refused ? &refusal : NULL);
+}
+
+/* From here on only the store decides, so nobody may roll the transaction back. */
+static void end_as_committed(struct gathering *gathering)
+{
+	struct transaction *transaction = gathering->transaction;
+	struct pact *pact = transaction->pact;
+
+	list_append(&gathering->asker, &transaction->conclusion.request->link);
+	transaction->conclusion.request = NULL;
+	gathering->committed.parts = pact->parts;
+	gathering->transaction = NULL;
+	memset(&pact->parts, 0, sizeof(pact->parts));
+	pact->gathering = NULL;
+	pact->gathered = true;
+	transaction_conclude_if_ready(transaction);
+}
+
+static void store(struct gathering *gathering)
+{
+	struct transaction *transaction = gathering->transaction;
+	struct cluster *cluster = gathering->cluster;
+	struct journal *journal = &cluster->broker->journal;
+	bool prepares = transaction->conclusion.prepares;
+
+	stop_sealing(gathering);
+	broker_close_batch(cluster->broker);
+	transaction->pact->stage = PACT_STORED;
+	journal->diversion = &gathering->batch;
+	pact_put_verdicts(journal, transaction->pact,
+			  (struct decision){.ruling = prepares ? RULING_WAIT : RULING_COMMIT});
+	if (prepares) {
+		transaction->branch->prepared_ms = broker_now_ms(cluster->broker);
+		branch_save(transaction->branch);
+	} else {
+		end_as_committed(gathering);
+	}
+	journal->diversion = NULL;
+	gathering->batch.done = on_stored;
+	barrier_commit(&cluster->envoy, &gathering->batch);
+}
+
+static void take_records(struct batch *batch, struct slice encoded)
+{
+	for (struct reader reader = reader_of(encoded); reader_has_more(&reader);) {
+		struct record record = {.kind = (enum record_kind)reader_varint(&reader)};
+
+		record.id = reader_varint(&reader);
+		record.bytes = blob_create(reader_sized(&reader));
+		array_push(&batch->changes, (struct change){CHANGE_PUT_RECORD, .record = record});
+	}
+}
+
+void pacts_take_sealed(struct peer *peer, const struct frame *frame)
+{
+	struct gathering *gathering = id_map_get(&peer->cluster->gatherings, frame->number);
+	struct status room;
+	const struct status *refusal = frame_status(frame, &room);
+
+	if (!gathering) {
+		peer_send(peer,
+			  &(struct frame){FRAME_DISMISS, .id = frame->id, .way = RETURN_TO_CLIENT});
+		return;
+	}
+	if (refusal || gathering->transaction->doom) {
+		conclude(gathering, refusal ? refusal : gathering->transaction->doom);
+		return;
+	}
+
+	struct pact *pact = gathering->transaction->pact;
+
+	array_each(part, &pact->parts)
+		if (part->id == frame->id)
+			part->slot = frame->seat % SLOT_COUNT;
+	pact->sends += frame->count;
+	pact->acknowledgements += frame->acks;
+	for (struct reader ids = reader_of(frame->ids); reader_has_more(&ids);)
+		id_set_add(&pact->used_ids, reader_varint(&ids));
+	take_records(&gathering->batch, frame->body);
+	array_push(&gathering->batch.witnesses, (struct witness){peer->epoch, frame->gate});
+	if (--gathering->awaited == 0)
+		store(gathering);
+}
+
+void pacts_gather(struct envoy *envoy, struct transaction *transaction)
+{
+	struct cluster *cluster = cluster_of(envoy);
+	struct journal *journal = &cluster->broker->journal;
+	struct pact *pact = transaction->pact;
+	struct status refusal;
+
+	if (pact->gathering)
+		return;
+
+	struct gathering *gathering = pact->gathering = NEW(struct gathering);
+	uint64_t pact_id = transaction->branch ? transaction->branch->id : journal_take_id(journal);
+
+	*gathering = (struct gathering){.cluster = cluster,
+					.transaction = transaction,
+					.number = ++cluster->last_gathering,
+					.awaited = pact->parts.count};
+	list_init(&gathering->asker);
+	list_append(&cluster->sealing, &gathering->link);
+	id_map_put(&cluster->gatherings, gathering->number, gathering);
+	pact->stage = PACT_SEALING;
+	array_each(part, &pact->parts) {
+		struct peer *peer = peer_of_epoch(cluster, part->epoch);
+
+		if (!peer) {
+			conclude(gathering, lost_part(&refusal));
+			return;
+		}
+		part->id = journal_take_id(journal);
+		peer_send(peer, &(struct frame){FRAME_SEAL, .session = part->session_id,
+						.key = blob_slice(part->key), .id = part->id,
+						.pact = pact_id, .number = gathering->number});
+	}
+}
+
+void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const char *cause,
+		   enum way_back way)
+{
+	const struct conclusion *asked = &transaction->conclusion;
+	struct pact *pact = transaction->pact;
+	struct gathering *gathering = pact->gathering;
+	struct status reason;
+
+	if (pact->stage != PACT_STORED)
+		dismiss_parts(cluster_of(envoy), pact, cause, way);
+	if (!gathering)
+		return;
+	if (pact->stage == PACT_STORED)
+		gathering->transaction = NULL;
+	else
+		gathering_free(gathering);
+	/* A branch tells its asker by itself. */
+	status_set(&reason, STATUS_ROLLED_BACK,
+		   "The transaction was rolled back with its connection.");
+	if (!transaction->branch)
+		session_refuse(asked->session, asked->request, &reason);
+}
+
+static bool has_part_on(const struct gathering *gathering, uint64_t epoch)
+{
+	array_each(part, &gathering->transaction->pact->parts)
+		if (part->epoch == epoch)
+			return true;
+	return false;
+}
+
+void pacts_lose_peer(struct peer *peer)
+{
+	struct status refusal;
+
+	list_each(gathering, &peer->cluster->sealing, struct gathering, link)
+		if (has_part_on(gathering, peer->epoch))
+			conclude(gathering, lost_part(&refusal));
+}

@@ -1,0 +1,321 @@
+/*
+ * Links between nodes. Of two nodes, the younger calls the older. Frames on a link keep their
+ * order, and when it is lost, both ends give up all that went by it.
+ */
+#include "cluster/state.h"
+
+enum {
+	REDIAL_MS = 100
+};
+
+struct peer *peer_of_epoch(const struct cluster *cluster, uint64_t epoch)
+{
+	cluster_each_peer(peer, cluster) if (peer->epoch == epoch) return peer;
+	return NULL;
+}
+
+void peer_send(struct peer *peer, const struct frame *frame)
+{
+	if (peer && !peer->dropped)
+		frame_encode(frame, &peer->out);
+}
+
+/* To all but this node. */
+void peers_send(struct cluster *cluster, const struct frame *frame)
+{
+	cluster_each_peer(peer, cluster) if (peer->transport) peer_send(peer, frame);
+}
+
+/* Of two that claim a slot, the later is right: the other has been replaced, and cannot commit. */
+static void set_serving(struct peer *peer, slot_set slots)
+{
+	struct cluster *cluster = peer->cluster;
+
+	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
+		if (slots & ~peer->serving & slot_bit(slot))
+			cluster->servers[slot] = peer;
+		else if (!(slots & slot_bit(slot)) && cluster->servers[slot] == peer)
+			cluster->servers[slot] = NULL;
+	}
+	peer->serving = slots;
+	proxies_retry(cluster);
+}
+
+static struct frame serving_frame(const struct cluster *cluster)
+{
+	return (struct frame){FRAME_SERVING, .slots = cluster->self.serving,
+			      .draining = cluster->self.draining};
+}
+
+void peers_announce(struct cluster *cluster)
+{
+	slot_set slots = cluster->lapsed ? 0 : balance_open_slots(cluster);
+
+	territory_hold(cluster->broker, cluster->lapsed ? ALL_SLOTS : cluster->balance.moving);
+	if (slots == cluster->self.serving && cluster->draining == cluster->self.draining)
+		return;
+	cluster->self.draining = cluster->draining;
+	set_serving(&cluster->self, slots);
+
+	struct frame frame = serving_frame(cluster);
+
+	peers_send(cluster, &frame);
+}
+
+static void drop(struct peer *peer)
+{
+	struct cluster *cluster = peer->cluster;
+	bool was_joined = peer->joined;
+
+	peer->dropped = true;
+	peer->joined = false;
+	if (!was_joined)
+		return;
+	cluster->seats[peer->seat].peer = NULL;
+	legs_lose_peer(peer);
+	parts_lose_peer(peer);
+	pacts_lose_peer(peer);
+	set_serving(peer, 0);
+	proxies_lose_peer(peer);
+	if (cluster->courier)
+		cluster->courier->lost(cluster->courier, peer->seat);
+	barrier_review(cluster);
+	balance_try_again(cluster);
+}
+
+static void hang_up(struct peer *peer)
+{
+	if (!peer->dropped)
+		peer->transport->close(peer->transport);
+	drop(peer);
+}
+
+static void greet(struct peer *peer)
+{
+	const struct ledger_port *ledger = peer->cluster->ledger;
+	struct buffer hello = {0};
+
+	frame_encode(&(struct frame){FRAME_HELLO, .epoch = ledger->epoch, .seat = ledger->seat,
+				     .id = peer->epoch},
+		     &hello);
+	peer->transport->write(peer->transport, buffer_slice(&hello));
+	peer->has_greeted = true;
+	buffer_free(&hello);
+}
+
+static void join(struct peer *peer, const struct frame *hello)
+{
+	struct cluster *cluster = peer->cluster;
+	struct peer *before = cluster->seats[hello->seat % SEAT_COUNT].peer;
+
+	if (hello->type != FRAME_HELLO || hello->id != cluster->ledger->epoch ||
+	    before == &cluster->self || (before && before->epoch > hello->epoch) ||
+	    roster_has_ended(cluster, hello->epoch)) {
+		hang_up(peer);
+		return;
+	}
+	if (before)
+		hang_up(before);
+	peer->epoch = hello->epoch;
+	peer->seat = hello->seat % SEAT_COUNT;
+	if (!peer->has_greeted)
+		greet(peer);
+	peer->joined = true;
+	peer->present_at = cluster->roll_number;
+	cluster->seats[peer->seat].peer = peer;
+	cluster->seats[peer->seat].has_warned = false;
+
+	struct frame serving = serving_frame(cluster);
+
+	peer_send(peer, &serving);
+	peer_send(peer, &(struct frame){FRAME_LOOK, .number = cluster->published});
+	loads_forget_told(cluster);
+	proxies_gain_peer(peer);
+	balance_try_again(cluster);
+}
+
+static void take_frame(struct peer *peer, const struct frame *frame)
+{
+	struct cluster *cluster = peer->cluster;
+
+	if (frame->type >= FRAME_TYPE_COUNT || frame->type <= FRAME_BEAT)
+		return;
+	if (frame->type >= FRAME_ANSWER) {
+		proxies_take(peer, frame);
+	} else if (frame->type >= FRAME_OPEN) {
+		legs_take(peer, frame);
+	} else if (frame->type == FRAME_SEALED) {
+		pacts_take_sealed(peer, frame);
+	} else if (frame->type >= FRAME_SEAL) {
+		parts_take(peer, frame);
+	} else if (frame->type == FRAME_ERRAND) {
+		if (cluster->courier)
+			cluster->courier->receive(cluster->courier, peer->seat, frame->body);
+	} else if (frame->type == FRAME_LOADS) {
+		loads_take(cluster, frame);
+	} else if (frame->type == FRAME_SERVING) {
+		if (peer->draining != (bool)frame->draining)
+			balance_try_again(cluster);
+		peer->draining = frame->draining;
+		set_serving(peer, frame->slots);
+	} else {
+		barrier_take(peer, frame);
+	}
+}
+
+/* Returns how much it has used. */
+size_t peer_take(struct peer *peer, struct slice input)
+{
+	struct slice rest = input;
+	struct frame frame;
+
+	for (enum frame_found found; !peer->dropped && (found = frame_decode(&rest, &frame));) {
+		if (found == FRAME_DAMAGED)
+			hang_up(peer);
+		else if (peer->joined)
+			take_frame(peer, &frame);
+		else
+			join(peer, &frame);
+	}
+	return input.length - rest.length;
+}
+
+static struct intake on_input(void *peer, struct slice input)
+{
+	return (struct intake){.used_bytes = peer_take(peer, input)};
+}
+
+/* Each session has a window of its own, so a link as a whole holds nothing back. */
+static void on_drained(void *peer)
+{
+	(void)peer;
+}
+
+static void send_beat(void *peer)
+{
+	peer_send(peer, &(struct frame){.type = FRAME_BEAT});
+}
+
+static void on_timeout(void *peer, const struct status *reason)
+{
+	(void)reason;
+	hang_up(peer);
+}
+
+static void on_closed(void *state)
+{
+	struct peer *peer = state;
+
+	drop(peer);
+	buffer_free(&peer->out);
+	free(peer);
+}
+
+static const struct protocol link_protocol = {.receive = on_input,
+					      .drained = on_drained,
+					      .send_heart_beat = send_beat,
+					      .timed_out = on_timeout,
+					      .closed = on_closed};
+
+static void peer_init(struct peer *peer, struct cluster *cluster, struct transport *transport)
+{
+	*peer = (struct peer){cluster, .transport = transport};
+	list_init(&peer->legs);
+	list_init(&peer->replies);
+}
+
+static struct peer *peer_create(struct cluster *cluster, struct transport *transport)
+{
+	struct peer *peer = NEW(struct peer);
+
+	peer_init(peer, cluster, transport);
+	transport->keep_alive(transport, roster_beat_ms(cluster), cluster->options.lease_ms);
+	return peer;
+}
+
+static void *on_called(struct dial *dial, struct transport *transport)
+{
+	return peer_create(CONTAINER_OF(dial, struct cluster, reception), transport);
+}
+
+struct dial *cluster_reception(struct cluster *cluster)
+{
+	cluster->reception =
+		(struct dial){.protocol = &link_protocol, .connected = on_called, .is_link = true};
+	return &cluster->reception;
+}
+
+static void *on_connected(struct dial *dial, struct transport *transport)
+{
+	struct seat *seat = CONTAINER_OF(dial, struct seat, dial);
+	struct peer *peer = peer_create(seat->cluster, transport);
+
+	seat->dialing = false;
+	seat->dial_at_ms = cluster_now_ms(seat->cluster) + seat->cluster->options.lease_ms / 4;
+	peer->epoch = seat->epoch;
+	greet(peer);
+	return peer;
+}
+
+static void on_dial_failed(struct dial *dial, const struct status *reason)
+{
+	struct seat *seat = CONTAINER_OF(dial, struct seat, dial);
+
+	seat->dialing = false;
+	seat->dial_at_ms = cluster_now_ms(seat->cluster) + REDIAL_MS;
+	if (!seat->has_warned)
+		log_event(seat->cluster->options.log, LOG_WARNING,
+			  "A link to another node is down. %s", reason->detail);
+	seat->has_warned = true;
+}
+
+static void call(struct cluster *cluster, const struct lease_row *lease)
+{
+	struct seat *seat = &cluster->seats[lease->seat];
+	struct status unused;
+
+	seat->dial = (struct dial){.is_link = true,
+				   .patience_ms = cluster->options.lease_ms,
+				   .protocol = &link_protocol,
+				   .connected = on_connected,
+				   .failed = on_dial_failed};
+	seat->dialing = endpoint_parse(card_decode(blob_slice(lease->card)).address,
+				       &seat->dial.endpoint, &unused);
+	if (seat->dialing)
+		cluster->dialer->start(cluster->dialer, &seat->dial);
+}
+
+/* After a look. */
+void peers_review(struct cluster *cluster)
+{
+	cluster_each_peer(peer, cluster) if (peer->transport &&
+					     roster_has_ended(cluster, peer->epoch)) hang_up(peer);
+	array_each(lease, &cluster->leases) {
+		const struct seat *seat = &cluster->seats[lease->seat];
+
+		if (lease->live && lease->epoch < cluster->ledger->epoch && !seat->peer &&
+		    !seat->dialing && cluster_now_ms(cluster) >= seat->dial_at_ms)
+			call(cluster, lease);
+	}
+}
+
+void peers_start(struct cluster *cluster)
+{
+	struct peer *self = &cluster->self;
+
+	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
+		cluster->seats[seat].cluster = cluster;
+	peer_init(self, cluster, NULL);
+	self->joined = true;
+	self->seat = cluster->ledger->seat;
+	self->epoch = cluster->ledger->epoch;
+	cluster->seats[self->seat].peer = self;
+}
+
+void peers_stop(struct cluster *cluster)
+{
+	legs_lose_peer(&cluster->self);
+	for (struct seat *seat = cluster->seats; seat < cluster->seats + SEAT_COUNT; seat++)
+		if (seat->dialing)
+			cluster->dialer->cancel(&seat->dial);
+}

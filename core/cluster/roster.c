@@ -1,0 +1,263 @@
+/*
+ * Keeps the lease, and watches the others'.
+ *
+ * No clocks are compared. A node serves only for a while after it asked to renew its lease, and
+ * another ends that lease only once it has itself seen it unrenewed for longer than that while.
+ */
+#include <inttypes.h>
+
+#include "cluster/state.h"
+
+const struct lease_row *roster_lease(const struct cluster *cluster, unsigned seat)
+{
+	array_each(lease, &cluster->leases)
+		if (lease->seat == seat)
+			return lease;
+	return NULL;
+}
+
+/* Epochs are issued in order, so one that is below a known one would be known if it were live. */
+bool roster_has_ended(const struct cluster *cluster, uint64_t epoch)
+{
+	bool is_known = false;
+
+	array_each(lease, &cluster->leases) {
+		if (lease->epoch == epoch)
+			return !lease->live;
+		is_known |= lease->epoch > epoch;
+	}
+	return is_known;
+}
+
+slot_set roster_owned(const struct cluster *cluster)
+{
+	const struct lease_row *own = roster_lease(cluster, cluster->ledger->seat);
+
+	return own ? own->slots : 0;
+}
+
+static bool is_overdue(const struct cluster *cluster, const struct lease_row *lease)
+{
+	return lease->live && lease->epoch != cluster->ledger->epoch &&
+	       cluster->answered_ms - cluster->seats[lease->seat].beat_seen_ms >=
+		       card_decode(blob_slice(lease->card)).lease_ms;
+}
+
+/* One that is drained takes slots only if nobody else would. */
+static bool should_claim(const struct cluster *cluster)
+{
+	bool has_willing = false;
+	slot_set owned = 0;
+
+	array_each(lease, &cluster->leases) {
+		owned |= lease->slots;
+		has_willing |=
+			lease->live && !lease->draining && lease->epoch != cluster->ledger->epoch;
+	}
+	return cluster->leases.count && owned != ALL_SLOTS && !cluster->stopping &&
+	       !(cluster->draining && has_willing);
+}
+
+static void choose_act(struct cluster *cluster, struct look *look)
+{
+	if (balance_next_gift(cluster, look))
+		return;
+	array_each(lease, &cluster->leases) {
+		if (is_overdue(cluster, lease)) {
+			look->act = ACT_DEPOSE;
+			look->epoch = lease->epoch;
+			look->beat = lease->beat;
+			return;
+		}
+	}
+	look->epoch = cluster->forgotten_epoch;
+	look->act = should_claim(cluster) ? ACT_CLAIM : look->epoch ? ACT_FORGET : ACT_NONE;
+}
+
+static void add_address(struct buffer *list, struct slice address)
+{
+	if (address.length)
+		buffer_printf(list, "%s%.*s", list->length ? "," : "", SLICE_ARGS(address));
+}
+
+/* A node that is down is listed too, since it may be back when the others are not. */
+static void review_addresses(struct cluster *cluster)
+{
+	struct buffer plain = {0};
+	struct buffer secure = {0};
+
+	array_each(lease, &cluster->leases) {
+		struct card card = card_decode(blob_slice(lease->card));
+
+		add_address(&plain, card.messaging);
+		add_address(&secure, card.messaging_tls);
+	}
+
+	bool changed =
+		!slice_equal(buffer_slice(&plain), buffer_slice(&cluster->plain_addresses)) ||
+		!slice_equal(buffer_slice(&secure), buffer_slice(&cluster->secure_addresses));
+
+	buffer_free(&cluster->plain_addresses);
+	buffer_free(&cluster->secure_addresses);
+	cluster->plain_addresses = plain;
+	cluster->secure_addresses = secure;
+	if (changed)
+		proxies_tell_nodes(cluster);
+}
+
+/* After a gap in its own watch, the others may have had no chance to renew either. */
+static void take_leases(struct cluster *cluster, struct look *look)
+{
+	bool had_gap = cluster->look_ms - cluster->answered_ms > cluster->options.lease_ms / 2;
+	__typeof__(cluster->leases) before = cluster->leases;
+
+	array_each(lease, &look->leases) {
+		const struct lease_row *known = roster_lease(cluster, lease->seat);
+		struct seat *seat = &cluster->seats[lease->seat];
+
+		if (known && (known->epoch != lease->epoch || known->live != lease->live))
+			log_event(cluster->options.log, lease->live ? LOG_INFO : LOG_WARNING,
+				  "Node \"%s\" is %s.", lease->name, lease->live ? "back" : "down");
+		if (seat->epoch != lease->epoch) {
+			seat->has_warned = false;
+			balance_try_again(cluster);
+		}
+		if (had_gap || seat->epoch != lease->epoch || seat->beat != lease->beat)
+			seat->beat_seen_ms = cluster_now_ms(cluster);
+		seat->epoch = lease->epoch;
+		seat->beat = lease->beat;
+	}
+	cluster->leases.items = look->leases.items;
+	cluster->leases.count = look->leases.count;
+	look->leases.items = before.items;
+	look->leases.count = before.count;
+	cluster->answered_ms = cluster->look_ms;
+	cluster->valid_until_ms = cluster->look_ms + cluster->options.lease_ms * 9 / 10;
+}
+
+static void take_news(struct cluster *cluster, const struct look *look)
+{
+	struct broker *broker = cluster->broker;
+
+	array_each(news, &look->news) {
+		if (territory_follow(broker, &news->record, news->deleted,
+				     news->epoch == cluster->ledger->epoch))
+			continue;
+		status_set(&broker->failure, STATUS_DAMAGED,
+			   "Another node's change to record %" PRIu64 " makes no sense here; "
+			   "start this node again, with the version that the others have.",
+			   news->record.id);
+		broker->phase = BROKER_FAILED;
+		return;
+	}
+	cluster->news_number = look->news_number;
+}
+
+static void tell_forgetters(struct cluster *cluster)
+{
+	array_each(lease, &cluster->leases)
+		if (lease->epoch == cluster->forgotten_epoch)
+			return;
+	cluster->forgotten_epoch = 0;
+	peers_send(cluster, &(struct frame){.type = FRAME_LOOK});
+	list_each(request, &cluster->forgetters, struct request, link) {
+		link_remove(&request->link);
+		cluster_roll_call(cluster, request);
+	}
+}
+
+static void ask(struct cluster *cluster);
+
+static void on_look(struct look *look)
+{
+	struct cluster *cluster = CONTAINER_OF(look, struct cluster, look);
+	struct look next = {0};
+
+	if (look->answered) {
+		take_leases(cluster, look);
+		take_news(cluster, look);
+		roster_review_lease(cluster);
+		review_addresses(cluster);
+		peers_review(cluster);
+		barrier_review(cluster);
+		balance_wake(cluster);
+		if (look->act != ACT_NONE)
+			peers_send(cluster, &(struct frame){.type = FRAME_LOOK});
+		if (cluster->forgotten_epoch)
+			tell_forgetters(cluster);
+		choose_act(cluster, &next);
+	}
+	look_clear(look);
+	cluster->looking = false;
+	/* An act that has not worked is tried again at the next beat. */
+	if (look->answered &&
+	    (cluster->wants_look ||
+	     (next.act != ACT_NONE && (next.act != look->act || next.epoch != look->epoch))))
+		ask(cluster);
+}
+
+static void ask(struct cluster *cluster)
+{
+	cluster->look = (struct look){.done = on_look,
+				      .draining = cluster->draining,
+				      .news_number = cluster->news_number};
+	choose_act(cluster, &cluster->look);
+	cluster->looking = true;
+	cluster->wants_look = false;
+	cluster->look_ms = cluster_now_ms(cluster);
+	cluster->ledger->look(cluster->ledger, &cluster->look);
+}
+
+void roster_want_look(struct cluster *cluster)
+{
+	cluster->wants_look = true;
+	if (!cluster->looking && !cluster->options.store->outage)
+		ask(cluster);
+}
+
+void roster_review_lease(struct cluster *cluster)
+{
+	bool lapsed = cluster_now_ms(cluster) >= cluster->valid_until_ms;
+
+	if (lapsed == cluster->lapsed)
+		return;
+	if (lapsed)
+		log_event(cluster->options.log, LOG_WARNING,
+			  "This node has not renewed its lease in time, and serves nothing until "
+			  "it has.");
+	cluster->lapsed = lapsed;
+	peers_announce(cluster);
+}
+
+static size_t tick(struct task *task)
+{
+	struct cluster *cluster = CONTAINER_OF(task, struct cluster, tick);
+
+	if (!cluster->looking)
+		ask(cluster);
+	loads_tell(cluster);
+	proxies_retry(cluster);
+	scheduler_wake_at(&cluster->broker->scheduler, task,
+			  cluster_now_ms(cluster) + roster_beat_ms(cluster));
+	return 0;
+}
+
+void roster_start(struct cluster *cluster)
+{
+	cluster->tick.run = tick;
+	scheduler_wake(&cluster->broker->scheduler, &cluster->tick);
+}
+
+void cluster_forget(struct cluster *cluster, uint64_t epoch, struct request *request)
+{
+	struct status refusal;
+
+	if (cluster->forgotten_epoch && cluster->forgotten_epoch != epoch) {
+		status_set(&refusal, STATUS_BUSY, "Another node is being forgotten; try again.");
+		request->done(request, &refusal);
+		return;
+	}
+	cluster->forgotten_epoch = epoch;
+	list_append(&cluster->forgetters, &request->link);
+	roster_want_look(cluster);
+}

@@ -1,0 +1,215 @@
+/*
+ * The inside of a cluster, and what its parts call of each other. Private to core/cluster.
+ *
+ * A client's session is a `proxy` on the node that it is connected to, with a `leg` on each node
+ * that it has dealings with. A leg is an ordinary session of that node's broker. Proxies reach
+ * their own node's legs by a link too, which only lacks the socket, so there is one way for all.
+ */
+#pragma once
+
+#include "broker/pact.h"
+#include "cluster/cluster.h"
+#include "cluster/frame.h"
+
+/* A link to a node, which may be this one. */
+struct peer {
+	struct cluster *cluster;
+	struct transport *transport; /* NULL for this node */
+	bool joined;                 /* and not yet dropped */
+	bool dropped;
+	bool has_greeted; /* we have */
+	unsigned seat;
+	uint64_t epoch;
+	struct buffer out;
+	slot_set serving;
+	bool draining;
+	uint64_t heard;      /* the last news that it is known to have */
+	uint64_t owed_news;  /* that it waits for us to hear */
+	uint64_t present_at; /* the last roll call that it has answered */
+	struct list legs;
+	struct list replies;
+};
+
+/* What is known of the node in a seat, besides its lease. */
+struct seat {
+	struct cluster *cluster;
+	struct peer *peer;
+	uint64_t epoch;
+	uint64_t beat;
+	int64_t beat_seen_ms;
+	struct dial dial;
+	bool dialing;
+	bool has_warned;
+	int64_t dial_at_ms;
+};
+
+enum handover_stage {
+	HANDOVER_NONE,
+	HANDOVER_HOLDING,    /* nothing more is delivered, so that what is out gets settled */
+	HANDOVER_ANNOUNCING, /* until no call is on its way, and no part is in doubt */
+	HANDOVER_STORING,
+	HANDOVER_GIVING,
+};
+
+struct balance {
+	struct task task;
+	enum handover_stage stage;
+	slot_set plan[SEAT_COUNT]; /* by heir */
+	slot_set moving;           /* all of those */
+	int64_t until_ms;
+	int64_t next_try_ms;
+	int64_t backoff_ms;
+	struct request waiting;
+	struct request adoption;
+	slot_set adopting;
+	struct list drains; /* their requests */
+};
+
+struct cluster {
+	struct envoy envoy;
+	struct cluster_options options;
+	struct ledger_port *ledger;
+	struct broker *broker; /* once it has started */
+	struct dialer *dialer;
+	struct courier *courier;
+	int64_t started_ms; /* steady, as are all its times */
+	bool draining;
+	bool stopping;
+
+	/* See roster.c. */
+	struct task tick;
+	struct look look;
+	bool looking;
+	bool wants_look;
+	int64_t look_ms;        /* when the latest was asked for */
+	int64_t answered_ms;    /* the same, of the latest that was answered */
+	int64_t valid_until_ms; /* its lease */
+	bool lapsed;
+	ARRAY_OF(struct lease_row) leases;
+	uint64_t news_number;
+	uint64_t forgotten_epoch;
+	struct list forgetters;
+	struct buffer plain_addresses;
+	struct buffer secure_addresses;
+
+	/* See peer.c. */
+	struct seat seats[SEAT_COUNT];
+	struct peer self;
+	struct dial reception;
+	struct peer *servers[SLOT_COUNT];
+
+	/* See barrier.c. */
+	struct list shipments;
+	uint64_t published;
+	uint64_t roll_number;
+	struct list roll_calls;
+
+	struct balance balance;
+
+	/* See pacts.c. */
+	uint64_t gate;
+	struct id_map gatherings;
+	struct list sealing;
+	uint64_t last_gathering;
+
+	struct id_map legs; /* by session */
+	struct list ended_legs;
+	struct reply *fresh_reply; /* until it is answered, or another is made */
+
+	struct id_map proxies_by_id;
+	struct list proxies;
+	struct list woken_proxies;
+	struct list blocked_proxies;
+	uint64_t rights_version;
+	uint64_t last_tag;
+};
+
+static inline struct cluster *cluster_of(struct envoy *envoy)
+{
+	return CONTAINER_OF(envoy, struct cluster, envoy);
+}
+
+static inline int64_t cluster_now_ms(const struct cluster *cluster)
+{
+	return broker_steady_ms(cluster->broker);
+}
+
+/* Declares the variable, and visits each peer that is joined, this node's own too. */
+#define cluster_each_peer(each, cluster)                                                \
+	for (unsigned each##_seat = 0; each##_seat < SEAT_COUNT; each##_seat++)         \
+		for (struct peer * (each) = (cluster)->seats[each##_seat].peer; (each); \
+		     (each) = NULL)
+
+/* roster.c */
+void roster_start(struct cluster *cluster);
+void roster_want_look(struct cluster *cluster);
+void roster_review_lease(struct cluster *cluster);
+const struct lease_row *roster_lease(const struct cluster *cluster, unsigned seat);
+bool roster_has_ended(const struct cluster *cluster, uint64_t epoch);
+slot_set roster_owned(const struct cluster *cluster);
+
+static inline int64_t roster_beat_ms(const struct cluster *cluster)
+{
+	return cluster->options.lease_ms / 12;
+}
+
+/* peer.c */
+void peers_start(struct cluster *cluster);
+void peers_review(struct cluster *cluster);
+void peers_stop(struct cluster *cluster);
+void peers_announce(struct cluster *cluster);
+struct peer *peer_of_epoch(const struct cluster *cluster, uint64_t epoch);
+void peer_send(struct peer *peer, const struct frame *frame);
+void peers_send(struct cluster *cluster, const struct frame *frame);
+size_t peer_take(struct peer *peer, struct slice input);
+
+/* barrier.c */
+void barrier_commit(struct envoy *envoy, struct batch *batch);
+void barrier_review(struct cluster *cluster);
+void barrier_take(struct peer *peer, const struct frame *frame);
+
+/* loads.c */
+void loads_tell(struct cluster *cluster);
+void loads_forget_told(struct cluster *cluster);
+void loads_take(struct cluster *cluster, const struct frame *frame);
+
+/* balance.c */
+void balance_start(struct cluster *cluster);
+void balance_wake(struct cluster *cluster);
+void balance_try_again(struct cluster *cluster);
+bool balance_next_gift(const struct cluster *cluster, struct look *look);
+
+/* The slots that it takes calls for. */
+slot_set balance_open_slots(const struct cluster *cluster);
+
+/* pacts.c */
+void pacts_gather(struct envoy *envoy, struct transaction *transaction);
+void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const char *cause,
+		   enum way_back way);
+void pacts_take_sealed(struct peer *peer, const struct frame *frame);
+void pacts_lose_peer(struct peer *peer);
+
+/* parts.c */
+void parts_take(struct peer *peer, const struct frame *frame);
+void parts_lose_peer(struct peer *peer);
+bool parts_in_doubt(const struct cluster *cluster);
+
+/* leg.c */
+void legs_take(struct peer *peer, const struct frame *frame);
+void legs_lose_peer(struct peer *peer);
+void legs_sweep(struct cluster *cluster);
+
+/* proxy.c */
+void proxies_take(struct peer *peer, const struct frame *frame);
+void proxies_gain_peer(struct peer *peer);
+void proxies_lose_peer(struct peer *peer);
+void proxies_review_rights(struct cluster *cluster);
+void proxies_tell_nodes(struct cluster *cluster);
+void proxies_expel(struct cluster *cluster, const struct status *reason);
+void proxies_run(struct cluster *cluster);
+void proxies_free(struct cluster *cluster);
+
+/* steps.c */
+void proxies_retry(struct cluster *cluster);
+
+extern const struct calls proxy_calls;

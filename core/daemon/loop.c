@@ -1,0 +1,203 @@
+/* The event loop, and its turn. */
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "broker/session_state.h"
+#include "daemon/state.h"
+#include "net/dialer.h"
+#include "net/handshake.h"
+
+enum {
+	/* Nothing tells us when the wall clock is set, so look again soon. */
+	LONGEST_SLEEP_MS = 1000,
+	LARGE_BACKLOG = 50000,
+	STOP_PATIENCE_MS = 5000,
+};
+
+static void on_event(evutil_socket_t fd, short what, void *context)
+{
+	struct daemon *daemon = context;
+
+	daemon->woken |= (what & EV_READ) != 0;
+	daemon->upkeep.reload_wanted |= what & EV_SIGNAL && fd == SIGHUP;
+	daemon->admin.stop_requested |= what & EV_SIGNAL && fd != SIGHUP;
+}
+
+static struct event *watch(struct daemon *daemon, int fd, short what)
+{
+	struct event *event = memory_require(event_new(daemon->events, fd, what, on_event, daemon));
+
+	if (what)
+		event_add(event, NULL);
+	return event;
+}
+
+struct instant loop_read_clocks(void)
+{
+	return (struct instant){clock_wall_ms(), clock_steady_ms()};
+}
+
+static void wait_for_work(struct daemon *daemon)
+{
+	int64_t delay_ms = broker_next_ms(daemon->broker) - clock_steady_ms();
+
+	if (delay_ms <= 0 || messaging_has_work(daemon->messaging) ||
+	    http_server_has_work(daemon->http) ||
+	    (daemon->admin.cluster && cluster_has_work(daemon->admin.cluster))) {
+		event_base_loop(daemon->events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
+		return;
+	}
+	delay_ms = MIN(delay_ms, LONGEST_SLEEP_MS);
+	event_add(daemon->on_deadline, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
+	event_base_loop(daemon->events, EVLOOP_ONCE);
+}
+
+static void collect_from_threads(struct daemon *daemon)
+{
+	struct status failure;
+	eventfd_t count;
+
+	daemon->woken = false;
+	eventfd_read(daemon->wake_fd, &count);
+	auth_poll(daemon->admin.auth);
+	dialer_poll(daemon->admin.dialer);
+	if (daemon->store->poll(daemon->store, &failure))
+		return;
+	if (daemon->store->ledger && daemon->store->ledger->deposed &&
+	    !daemon->admin.stop_requested) {
+		log_event(&daemon->sink.log, LOG_WARNING, "%s Joining the cluster anew.",
+			  failure.detail);
+		membership_rejoin();
+	}
+	/* What was not confirmed may or may not be on disk. Only recovery can tell. */
+	log_event(&daemon->sink.log, LOG_ERROR,
+		  "%s Stopping at once; all that was confirmed is on disk.", failure.detail);
+	_exit(EXIT_FAILURE);
+}
+
+/* Of its own accord, malloc gives back only what lies at the very end of its heap. */
+static void give_memory_back(struct daemon *daemon)
+{
+	uint64_t entries = daemon->broker->entry_count;
+
+	daemon->most_entries = MAX(daemon->most_entries, entries);
+	if (daemon->most_entries < LARGE_BACKLOG || entries > daemon->most_entries / 8)
+		return;
+	malloc_trim(0);
+	daemon->most_entries = entries;
+}
+
+static void tend_store(struct daemon *daemon)
+{
+	struct store_port *store = daemon->store;
+	int64_t now_ms = broker_steady_ms(daemon->broker);
+
+	if (store->tend)
+		store->tend(store, now_ms);
+	if (!store->outage || !daemon->admin.stop_requested)
+		return;
+	if (!daemon->give_up_ms)
+		daemon->give_up_ms = now_ms + STOP_PATIENCE_MS;
+	if (now_ms < daemon->give_up_ms)
+		return;
+	log_event(&daemon->sink.log, LOG_ERROR,
+		  "Stopping without the store, which is away; all that was confirmed is in it.");
+	_exit(EXIT_FAILURE);
+}
+
+/* libevent's callbacks only take note. Everything happens here, in this order. */
+void loop_turn(struct daemon *daemon)
+{
+	struct cluster *cluster = daemon->admin.cluster;
+
+	wait_for_work(daemon);
+	broker_set_time(daemon->broker, loop_read_clocks());
+	if (cluster)
+		cluster_begin_turn(cluster);
+	if (daemon->woken)
+		collect_from_threads(daemon);
+	supervisor_beat(&daemon->supervisor, broker_steady_ms(daemon->broker));
+	tend_store(daemon);
+	upkeep_run(&daemon->upkeep);
+	if (auth_run(daemon->admin.auth))
+		sessions_review(daemon->broker);
+	handshakes_run(daemon->ports.handshakes);
+	dialer_run(daemon->admin.dialer);
+	messaging_receive(daemon->messaging);
+	http_server_run(daemon->http);
+	if (cluster)
+		cluster_pump(cluster);
+	broker_run(daemon->broker);
+	if (cluster)
+		cluster_end_turn(cluster);
+	messaging_flush(daemon->messaging);
+	give_memory_back(daemon);
+}
+
+bool loop_start(struct daemon *daemon, struct status *status)
+{
+	daemon->wake_fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	daemon->events = daemon->wake_fd < 0 ? NULL : event_base_new();
+	if (!daemon->events)
+		return status_fail(
+			status, STATUS_SYSTEM,
+			"Cannot start the event loop: %s; raise the limit on open files.",
+			strerror(errno));
+	daemon->on_wake = watch(daemon, daemon->wake_fd, EV_READ | EV_PERSIST);
+	daemon->on_signals[0] = watch(daemon, SIGTERM, EV_SIGNAL | EV_PERSIST);
+	daemon->on_signals[1] = watch(daemon, SIGINT, EV_SIGNAL | EV_PERSIST);
+	daemon->on_signals[2] = watch(daemon, SIGHUP, EV_SIGNAL | EV_PERSIST);
+	daemon->on_deadline = watch(daemon, -1, 0);
+	return true;
+}
+
+static void free_event(struct event *event)
+{
+	if (event)
+		event_free(event);
+}
+
+void loop_free(struct daemon *daemon)
+{
+	free_event(daemon->on_wake);
+	for (size_t i = 0; i < COUNT_OF(daemon->on_signals); i++)
+		free_event(daemon->on_signals[i]);
+	free_event(daemon->on_deadline);
+	if (daemon->events)
+		event_base_free(daemon->events);
+	if (daemon->wake_fd >= 0)
+		close(daemon->wake_fd);
+}
+
+static void on_answer(struct request *request, const struct status *refusal)
+{
+	struct awaited *awaited = CONTAINER_OF(request, struct awaited, request);
+
+	awaited->answered = true;
+	if (refusal)
+		awaited->refusal = *refusal;
+}
+
+struct request *awaited_request(struct awaited *awaited)
+{
+	*awaited = (struct awaited){.request.done = on_answer};
+	return &awaited->request;
+}
+
+bool loop_await(struct daemon *daemon, struct awaited *awaited, int64_t patience_ms,
+		struct status *status)
+{
+	for (int64_t since_ms = clock_steady_ms();
+	     !awaited->answered && clock_steady_ms() - since_ms < patience_ms;)
+		loop_turn(daemon);
+	request_abandon(&awaited->request);
+	if (!awaited->answered)
+		return status_fail(status, STATUS_UNAVAILABLE,
+				   "The other nodes have not answered; check the network.");
+	*status = awaited->refusal;
+	return status->code == STATUS_OK;
+}

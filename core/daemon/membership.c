@@ -1,0 +1,84 @@
+/* A node's coming and going. */
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/version.h"
+#include "base/words.h"
+#include "daemon/state.h"
+
+/* Adds the first of the bound addresses. Nobody can connect to "every interface". */
+static struct slice publish(struct buffer *out, const char *bound, const char *host)
+{
+	struct slice addresses = slice_of(bound);
+	struct slice first;
+
+	if (!words_next(&addresses, &first))
+		return SLICE("");
+	if (slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]"))
+		buffer_printf(out, strchr(host, ':') ? "[%s]" : "%s", host);
+	buffer_add(out, first);
+	return buffer_slice(out);
+}
+
+struct slice membership_card(struct daemon *daemon)
+{
+	const char *const *bound = daemon->admin.addresses;
+	struct slice given = slice_of(daemon->settings->cluster_address);
+	enum port console = *bound[PORT_HTTPS] ? PORT_HTTPS : PORT_HTTP;
+	struct buffer texts[4] = {0};
+	struct endpoint endpoint;
+	struct status unused;
+	bool is_given = endpoint_parse(given, &endpoint, &unused);
+	const char *host = is_given ? endpoint.host : daemon->host_name;
+
+	buffer_printf(&texts[0], "%s://", port_names[console]);
+	card_encode(
+		&(struct card){
+			.console = publish(&texts[0], bound[console], host),
+			.address = is_given ? given
+					    : publish(&texts[1], daemon->ports.link_address, host),
+			.messaging = publish(&texts[2], bound[PORT_MESSAGING], host),
+			.messaging_tls = publish(&texts[3], bound[PORT_MESSAGING_TLS], host),
+			.version = SLICE(PENSTOCK_VERSION),
+			.started_ms = clock_wall_ms(),
+			.lease_ms = daemon->settings->cluster_lease_ms,
+		},
+		&daemon->card);
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		buffer_free(&texts[i]);
+	return buffer_slice(&daemon->card);
+}
+
+void membership_leave(struct daemon *daemon)
+{
+	struct cluster *cluster = daemon->admin.cluster;
+	struct awaited drained;
+	struct status unused;
+
+	cluster_stop(cluster);
+	if (daemon->broker->phase != BROKER_SERVING || !cluster_has_heir(cluster))
+		return;
+	cluster_drain(cluster, awaited_request(&drained));
+	loop_await(daemon, &drained, daemon->settings->cluster_lease_ms, &unused);
+}
+
+/* The cluster has been paused once, and may have been resumed since. */
+void membership_rejoin(void)
+{
+	ARRAY_OF(char *) words = {0};
+	struct buffer line = {0};
+	struct status unused;
+
+	if (file_read("/proc/self/cmdline", MIB, &line, &unused)) {
+		for (char *word = line.data; word < line.data + line.length;
+		     word += strlen(word) + 1)
+			if (strcmp(word, "--paused") != 0)
+				array_push(&words, word);
+		array_push(&words, NULL);
+		closefrom(STDERR_FILENO + 1);
+		execv("/proc/self/exe", words.items);
+	}
+	array_free(&words);
+	buffer_free(&line);
+}

@@ -1,0 +1,175 @@
+/* penstock store migrate. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "daemon/data_directory.h"
+#include "daemon/offline.h"
+#include "home.h"
+
+struct migration {
+	struct offline *offline;
+	struct depot *source;
+	struct depot target;
+	int lock_fd; /* of the target's directory, if that is another */
+};
+
+/* Takes `sqlite`, `sqlite:DIR` and `sqlite://DIR`. NULL for anything else. */
+static const char *sqlite_directory(const char *to, const char *own)
+{
+	struct slice scheme;
+	struct slice rest;
+
+	slice_cut(slice_of(to), ':', &scheme, &rest);
+	slice_take_prefix(&rest, "//");
+	if (!slice_is_any_case(scheme, "sqlite"))
+		return NULL;
+	return rest.length ? rest.data : own;
+}
+
+static bool is_same_file(const struct depot *a, const struct depot *b)
+{
+	char one[PATH_MAX];
+	char other[PATH_MAX];
+
+	return realpath(a->directory, one) && realpath(b->directory, other) &&
+	       strcmp(one, other) == 0;
+}
+
+/* The setting may have been changed already, and the source is then the directory's own file. */
+static bool find_source(struct migration *migration, struct status *status)
+{
+	struct depot *source = migration->source;
+	const struct depot *target = &migration->target;
+	bool is_target = source->is_postgres
+				 ? target->is_postgres &&
+					   strcmp(source->site.url, target->site.url) == 0 &&
+					   strcmp(source->site.schema, target->site.schema) == 0
+				 : !target->is_postgres && is_same_file(source, target);
+
+	if (is_target && (!source->is_postgres || !sqlite_store_exists(source->directory)))
+		return status_fail(status, STATUS_INVALID,
+				   "%s is the store that store.url names; give that setting the "
+				   "store to copy from, as with --set store.url=URL.",
+				   target->label);
+	if (is_target) {
+		depot_close(source);
+		depot_init(source, "", migration->offline->directory, status);
+	}
+
+	struct home home = home_read(source->directory);
+
+	if (!source->is_postgres && home.identity && !home.in_step)
+		return status_fail(status, STATUS_WRONG_STATE,
+				   "The broker of %s has run on PostgreSQL since, so its SQLite "
+				   "store is out of date; set store.url to the one that it ran on.",
+				   source->directory);
+	return offline_open(migration->offline, source, DEPOT_TAKE, status) &&
+	       depot_require(source, status) &&
+	       (source->is_postgres || sqlite_settle(source->directory, status));
+}
+
+static bool open_target(struct migration *migration, struct status *status)
+{
+	struct depot *source = migration->source;
+	struct depot *target = &migration->target;
+
+	if (!target->is_postgres && !is_same_file(source, target) &&
+	    (migration->lock_fd = data_directory_lock(target->directory, status)) < 0)
+		return false;
+	if (source->is_postgres && target->is_postgres) {
+		if (!offline_open(migration->offline, target, DEPOT_LOOK, status))
+			return false;
+		if (target->charter.identity == source->charter.identity)
+			return status_fail(
+				status, STATUS_INVALID,
+				"%s is the source under another URL; choose another schema.",
+				target->label);
+	}
+	return offline_open(migration->offline, target, DEPOT_MAKE, status);
+}
+
+/* As it is after a run that was interrupted at its very end. */
+static bool is_copied(struct migration *migration, struct store_report *report)
+{
+	struct store_report other = {0};
+	struct census source = census_of(report, NULL);
+	struct census target = census_of(&other, NULL);
+	struct status unused;
+	bool same = census_take(&source, migration->source->rows, &unused) &&
+		    census_take(&target, migration->target.rows, &unused) &&
+		    census_equal(&source, &target) && !report->fault_count && !other.fault_count;
+
+	buffer_free(&other.faults);
+	buffer_free(&report->faults);
+	return same;
+}
+
+static bool copy(struct migration *migration, struct store_report *report, struct status *status)
+{
+	struct depot *source = migration->source;
+	struct depot *target = &migration->target;
+	struct shipment shipment = {source->rows, .source_label = source->label};
+	/* The file that an earlier migration left behind is only moved aside. */
+	bool is_left_behind = !target->is_postgres && source->is_postgres &&
+			      home_read(target->directory).identity == source->charter.identity;
+
+	if (!depot_is_empty(target) && !is_left_behind &&
+	    !arguments_has(migration->offline->arguments, OPTION_FORCE))
+		return is_copied(migration, report) ||
+		       status_fail(status, STATUS_NOT_EMPTY,
+				   "%s holds other data; choose an empty store, or add --force to "
+				   "replace it.",
+				   target->label);
+
+	bool copied = offline_replace(migration->offline, target, &shipment, status);
+
+	*report = shipment.report;
+	return copied;
+}
+
+/* Until the broker next starts, it may start on either. */
+static bool note_move(const struct migration *migration, struct status *status)
+{
+	const struct depot *source = migration->source;
+	const struct depot *target = &migration->target;
+
+	if (target->is_postgres)
+		return depot_move_in(target, source->directory, !source->is_postgres, status);
+	return depot_move_in(source, target->directory, true, status);
+}
+
+static bool migrate(struct offline *offline, struct status *status)
+{
+	const char *to = arguments_text(offline->arguments, OPTION_TO);
+	const char *directory = sqlite_directory(to, offline->directory);
+	struct migration migration = {offline, &offline->depot, .lock_fd = -1};
+	struct store_report report = {0};
+	bool migrated = depot_init(&migration.target, to,
+				   directory ? directory : offline->directory, status) &&
+			find_source(&migration, status) && open_target(&migration, status) &&
+			copy(&migration, &report, status) && note_move(&migration, status);
+
+	if (migrated)
+		printf("Copied to %s, and verified by checksum. Waiting messages: %" PRIu64 ".\n"
+		       "The source is unchanged. %s store.url, and start the broker.\n",
+		       migration.target.label, report.messages,
+		       migration.target.is_postgres ? "Put that URL in" : "Clear");
+	depot_close(&migration.target);
+	if (migration.lock_fd >= 0)
+		close(migration.lock_fd);
+	return migrated;
+}
+
+enum exit_status run_migrate(const struct arguments *arguments)
+{
+	const char *to = arguments_text(arguments, OPTION_TO);
+
+	if (!to || (!url_is_postgres(slice_of(to)) && !sqlite_directory(to, "")))
+		return cli_misuse(
+			arguments,
+			"--to needs the new store: a postgresql:// URL, sqlite for the data "
+			"directory's own, or sqlite:DIR.");
+	return offline_run(arguments, migrate, true);
+}

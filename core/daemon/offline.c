@@ -1,0 +1,109 @@
+#include "daemon/offline.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "daemon/data_directory.h"
+
+static bool run_locked(struct offline *offline, offline_work *work, bool needs_store,
+		       struct status *status)
+{
+	struct depot *depot = &offline->depot;
+
+	if (!depot_init(depot, offline->settings->store_url, offline->directory, status))
+		return false;
+	if (needs_store && !depot->is_postgres &&
+	    !(depot_open(depot, DEPOT_LOOK, 0, status) && depot_require(depot, status)))
+		return false;
+
+	int lock_fd = data_directory_lock(offline->directory, status);
+	bool done = lock_fd >= 0 && work(offline, status);
+
+	if (lock_fd >= 0)
+		close(lock_fd);
+	return done;
+}
+
+enum exit_status offline_run(const struct arguments *arguments, offline_work *work,
+			     bool needs_store)
+{
+	struct invocation invocation;
+	enum exit_status result = invocation_read(&invocation, arguments);
+	struct offline offline = {arguments, &invocation.settings,
+				  buffer_string(&invocation.directory), .progress.label = "rows"};
+	struct status status;
+
+	umask(077);
+	if (!result && !run_locked(&offline, work, needs_store, &status))
+		result = cli_complain(EXIT_REFUSED, status.detail);
+	depot_close(&offline.depot);
+	invocation_free(&invocation);
+	return result;
+}
+
+bool offline_open(const struct offline *offline, struct depot *depot, enum depot_access access,
+		  struct status *status)
+{
+	return depot_open(depot, access, offline->settings->cluster_lease_ms, status);
+}
+
+/* The count starts again once they are all copied. */
+static void show_progress(void *context, uint64_t rows)
+{
+	static const char *const labels[] = {"rows copied", "rows verified"};
+	struct offline *offline = context;
+
+	if (rows == 1)
+		offline->progress.label = labels[offline->progress.label == labels[0]];
+	progress_show(&offline->progress, rows, 0);
+}
+
+bool offline_replace(struct offline *offline, struct depot *depot, struct shipment *shipment,
+		     struct status *status)
+{
+	shipment->progress = show_progress;
+	shipment->context = offline;
+
+	bool replaced = depot_replace(depot, shipment, status);
+
+	progress_end(&offline->progress);
+	offline_print_faults(&shipment->report);
+	offline_print_kept(&shipment->kept);
+	return replaced;
+}
+
+void offline_print_faults(struct store_report *report)
+{
+	struct slice faults = buffer_slice(&report->faults);
+	struct buffer shown = {0};
+
+	for (struct slice line; text_next_line(&faults, &line); shown.length = 0) {
+		text_add_printable(&shown, line);
+		puts(buffer_string(&shown));
+	}
+	buffer_free(&shown);
+	buffer_free(&report->faults);
+}
+
+bool offline_print_report(struct store_report *report, bool sound)
+{
+	offline_print_faults(report);
+	if (sound && report->taken_ms)
+		printf("The backup of %s is sound. ", timestamp_format(report->taken_ms).text);
+	else if (sound)
+		printf("The store is sound. ");
+	if (sound)
+		printf("Waiting messages: %" PRIu64 ".\n", report->messages);
+	return sound;
+}
+
+void offline_print_kept(struct buffer *kept)
+{
+	if (kept->length)
+		printf("The store that was there is now in %s.\n", buffer_string(kept));
+	buffer_free(kept);
+}

@@ -1,0 +1,40 @@
+/*
+ * What the commands on a stopped broker's store share: its settings, its lock and its reports.
+ */
+#pragma once
+
+#include "cli/progress.h"
+#include "daemon/invocation.h"
+#include "depot.h"
+
+struct offline {
+	const struct arguments *arguments;
+	const struct settings *settings;
+	const char *directory;
+	struct depot depot; /* the store that the settings name; not yet open */
+	struct progress progress;
+};
+
+typedef bool offline_work(struct offline *offline, struct status *status);
+
+/* With `needs_store`, it makes no data directory for a SQLite store that is not there. */
+enum exit_status offline_run(const struct arguments *arguments, offline_work *work,
+			     bool needs_store);
+
+/* Opens a depot with the patience of these settings. */
+bool offline_open(const struct offline *offline, struct depot *depot, enum depot_access access,
+		  struct status *status);
+
+/* Fills the depot, showing progress, and says where a SQLite store that was there has gone. */
+bool offline_replace(struct offline *offline, struct depot *depot, struct shipment *shipment,
+		     struct status *status);
+
+/* Prints its faults, or that it is sound, and frees them. Returns `sound`. */
+bool offline_print_report(struct store_report *report, bool sound);
+void offline_print_faults(struct store_report *report);
+
+/* Frees it. */
+void offline_print_kept(struct buffer *kept);
+
+/* migration.c */
+enum exit_status run_migrate(const struct arguments *arguments);

@@ -1,0 +1,152 @@
+/* What comes between loading the store and letting clients in. */
+#include <stdio.h>
+
+#include "admin/audit.h"
+#include "admin/bridge_roster.h"
+#include "admin/shared_settings.h"
+#include "base/file.h"
+#include "base/version.h"
+#include "daemon/first_login.h"
+#include "daemon/restored.h"
+#include "daemon/state.h"
+#include "definitions.h"
+
+static void announce(const struct daemon *daemon, struct slice generated_password)
+{
+	printf("Penstock " PENSTOCK_VERSION " is %s.\n",
+	       daemon->broker->pause.scope ? "paused" : "serving");
+	ports_print_consoles(&daemon->ports);
+	first_login_explain(daemon->directory, generated_password);
+	ports_print_messaging(&daemon->ports);
+	printf("  Data       %s\n", daemon->directory);
+	fflush(stdout);
+	supervisor_tell(&daemon->supervisor, "READY=1");
+}
+
+/* The node that gets the main slot of a restored store pauses all, before it serves any. */
+void opening_follow_slots(void *context, slot_set slots)
+{
+	struct daemon *daemon = context;
+
+	if (daemon->backup_taken_ms)
+		restored_take_over(&daemon->admin, daemon->backup_taken_ms);
+	daemon->backup_taken_ms = 0;
+	admin_place_bridges(&daemon->admin, slots);
+}
+
+/* In a cluster, such a change is its owner's to make, so it goes the way of any other. */
+static bool post(struct daemon *daemon, const struct admin_call *call, const char *route,
+		 struct slice body, struct status *status)
+{
+	struct awaited awaited;
+
+	http_server_post(daemon->http, call, route, body, awaited_request(&awaited));
+	return loop_await(daemon, &awaited, NEVER_MS, status);
+}
+
+static bool load_definitions(struct daemon *daemon, struct status *status)
+{
+	const char *path = daemon->settings->definitions_file;
+	struct admin_call call = {&daemon->admin,
+				  principal_create(SLICE("definitions.file"), ROLE_ADMIN),
+				  .peer = path};
+	struct buffer text = {0};
+	bool loaded =
+		!*path ||
+		(daemon->admin.cluster
+			 ? file_read(path, LIMIT_DEFINITIONS_BYTES, &text, status) &&
+				   post(daemon, &call, "definitions", buffer_slice(&text), status)
+			 : definitions_load(path, &call, status));
+
+	buffer_free(&text);
+	principal_release(call.principal);
+	return loaded;
+}
+
+static bool pause_all(struct daemon *daemon, struct status *status)
+{
+	struct admin_call call = {&daemon->admin,
+				  principal_create(SLICE("serve --paused"), ROLE_ADMIN),
+				  .peer = daemon->admin.node_name};
+	bool paused =
+		!daemon->admin.cluster || post(daemon, &call, "broker/pause", SLICE(""), status);
+
+	if (!daemon->admin.cluster)
+		pause_broker(daemon->broker,
+			     &(struct pause_order){.scope = PAUSE_ALL,
+						   .by = slice_of(call.principal->name)});
+	principal_release(call.principal);
+	return paused;
+}
+
+/* What a new store lacks is added by whoever has its main slot. */
+static bool furnish(struct daemon *daemon, struct buffer *password, struct status *status)
+{
+	struct admin *admin = &daemon->admin;
+
+	if (!territory_serves(&daemon->broker->territory, MAIN_SLOT))
+		return true;
+	if (admin->cluster && !admin->shared)
+		shared_settings_save(admin, daemon->settings);
+	return auth_users(admin->auth)->all.count ||
+	       first_login_create(admin->auth, &daemon->broker->journal, daemon->directory,
+				  password, status);
+}
+
+static bool has_failed(const struct daemon *daemon, struct status *status)
+{
+	*status = daemon->broker->failure;
+	return daemon->broker->phase == BROKER_FAILED;
+}
+
+static bool join(struct daemon *daemon, struct buffer *password, struct status *status)
+{
+	struct admin *admin = &daemon->admin;
+
+	cluster_start(admin->cluster, daemon->broker, admin->dialer);
+	ports_start_link(&daemon->ports);
+	while (!cluster_is_settled(admin->cluster) || !daemon->broker->identity || !admin->shared ||
+	       !auth_users(admin->auth)->all.count) {
+		loop_turn(daemon);
+		if (has_failed(daemon, status) || !furnish(daemon, password, status))
+			return false;
+		if (admin->stop_requested)
+			return status_fail(
+				status, STATUS_UNAVAILABLE,
+				"The node was stopped before it had joined its cluster.");
+	}
+	shared_settings_adopt(admin);
+	return true;
+}
+
+static bool prepare(struct daemon *daemon, bool paused, struct buffer *password,
+		    struct status *status)
+{
+	while (daemon->broker->phase == BROKER_LOADING)
+		loop_turn(daemon);
+	if (has_failed(daemon, status) ||
+	    (daemon->admin.cluster && !join(daemon, password, status)))
+		return false;
+	if (!daemon->admin.cluster)
+		opening_follow_slots(daemon, ALL_SLOTS);
+	audit_forget_old(&daemon->admin);
+	return load_definitions(daemon, status) && furnish(daemon, password, status) &&
+	       (!paused || pause_all(daemon, status));
+}
+
+bool open_for_business(struct daemon *daemon, bool paused, struct status *status)
+{
+	const struct journal *journal = &daemon->broker->journal;
+	struct buffer password = {0};
+	bool prepared = prepare(daemon, paused, &password, status);
+
+	for (uint64_t batch = journal->latest_batch; prepared && journal->durable_batch < batch;)
+		loop_turn(daemon);
+	if (prepared) {
+		ports_start(&daemon->ports);
+		upkeep_start(&daemon->upkeep, &daemon->admin);
+		announce(daemon, buffer_slice(&password));
+	}
+	buffer_free(&password);
+	return prepared;
+}

@@ -1,0 +1,74 @@
+/*
+ * A running broker, and what the parts of the daemon call of each other. Loop thread.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "daemon/log_sink.h"
+#include "daemon/ports.h"
+#include "daemon/supervisor.h"
+#include "daemon/upkeep.h"
+
+struct daemon {
+	struct settings *settings;
+	const char *directory;
+	char host_name[HOST_NAME_MAX + 1];
+	struct buffer fresh_identity;
+	struct log_sink sink;
+	struct supervisor supervisor;
+	struct upkeep upkeep;
+	int64_t backup_taken_ms; /* if the store was restored */
+	int lock_fd;
+	int wake_fd; /* the other threads' way to wake the loop */
+
+	struct event_base *events;
+	struct event *on_wake;
+	struct event *on_signals[3];
+	struct event *on_deadline;
+	bool woken;
+	int64_t give_up_ms;    /* steady; when a stop no longer waits for its store, or 0 */
+	uint64_t most_entries; /* since memory was last given back */
+
+	struct store_port *store;
+	struct broker *broker;
+	struct admin admin;
+	struct messaging *messaging;
+	struct http_server *http;
+	struct ports ports;
+	struct buffer card;
+};
+
+/* loop.c */
+struct instant loop_read_clocks(void);
+bool loop_start(struct daemon *daemon, struct status *status);
+void loop_turn(struct daemon *daemon);
+void loop_free(struct daemon *daemon);
+
+/* An answer that the daemon turns the loop for. */
+struct awaited {
+	struct request request;
+	bool answered;
+	struct status refusal;
+};
+
+struct request *awaited_request(struct awaited *awaited);
+
+/* False if it is refused, or has not come after that long. */
+bool loop_await(struct daemon *daemon, struct awaited *awaited, int64_t patience_ms,
+		struct status *status);
+
+/* opening.c */
+bool open_for_business(struct daemon *daemon, bool paused, struct status *status);
+void opening_follow_slots(void *context, slot_set slots);
+
+/* membership.c */
+
+/* What the node's lease is to say of it. */
+struct slice membership_card(struct daemon *daemon);
+
+/* Hands its slots to the other nodes, if there are any. */
+void membership_leave(struct daemon *daemon);
+
+/* Starts the program anew in this process, since all that it has in memory is stale. */
+void membership_rejoin(void);

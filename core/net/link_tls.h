@@ -1,0 +1,14 @@
+/*
+ * TLS between the nodes of a cluster. Any thread.
+ * Both ends prove a key that they have from the store, so there is no certificate to hand out.
+ */
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include "broker/ledger_port.h"
+
+/* For either end. It borrows the secret. */
+SSL_CTX *link_tls_create(const char secret[LEDGER_SECRET_BYTES]);
+
+SSL *link_tls_call(SSL_CTX *context);

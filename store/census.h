@@ -1,0 +1,42 @@
+/*
+ * Checks and counts the rows of a store as they go by. One thread at a time.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "codec.h"
+
+struct store_report {
+	uint64_t messages; /* as they wait in queues and subscriptions */
+	int64_t taken_ms;  /* of a backup, or of a restored store that has not run yet; else 0 */
+	uint64_t fault_count;
+	struct buffer faults; /* the first few, a line each; the caller frees it */
+};
+
+PRINTF_LIKE(2) void report_fault(struct store_report *report, const char *format, ...);
+
+/* Refuses if the store of that name has any fault. */
+bool report_is_clean(const struct store_report *report, const char *name, struct status *status);
+
+/* Start with census_of(). */
+struct census {
+	struct row_sink sink;
+	struct store_report *report;
+	struct row_sink *next;                          /* gets each row too, unless it is NULL */
+	void (*progress)(void *context, uint64_t rows); /* may be NULL */
+	void *context;
+
+	uint64_t rows;
+	uint64_t digest; /* of all rows, in any order */
+	id_set message_ids;
+};
+
+struct census census_of(struct store_report *report, struct row_sink *next);
+
+/* Reads the whole source. Faults are left in the report. */
+bool census_take(struct census *census, struct row_source *source, struct status *status);
+
+static inline bool census_equal(const struct census *a, const struct census *b)
+{
+	return a->rows == b->rows && a->digest == b->digest;
+}

@@ -1,0 +1,183 @@
+#include "depot.h"
+
+#include "postgres/tenure.h"
+#include "sqlite/database.h"
+
+/* What a data directory knows of the store's commits then counts no more. */
+#define BEGIN_NEW_HISTORY "UPDATE store SET history = history + 1, lacks_commits = false;"
+
+bool depot_init(struct depot *depot, const char *url, const char *directory, struct status *status)
+{
+	*depot = (struct depot){directory, url_is_postgres(slice_of(url)),
+				.path = path_in(directory, DATABASE_FILE)};
+	depot->sqlite = sqlite_source_of(depot->path.text);
+	depot->client.site = &depot->site;
+	depot->postgres = pg_source_of(&depot->client);
+
+	bool valid = !depot->is_postgres || site_parse(&depot->site, url, status);
+
+	depot->label = depot->is_postgres ? depot->site.label : depot->path.text;
+	return valid;
+}
+
+void depot_close(struct depot *depot)
+{
+	pg_close(&depot->client);
+	site_free(&depot->site);
+}
+
+static void take(struct depot *depot, int64_t lease_ms)
+{
+	struct applicant tool = {"", true, .lease_ms = lease_ms};
+	struct home before = home_read(depot->directory);
+	struct pg_client *client = &depot->client;
+
+	tenure_clear_way(client, &tool, &depot->charter, &before);
+	pg_execute(client, BEGIN_SNAPSHOT "; SELECT FROM store FOR UPDATE");
+	if (client->failure.code == STATUS_BUSY ||
+	    pg_query_number(client, "SELECT count(*) FROM beats", PG_NONE))
+		status_set(&client->failure, STATUS_BUSY,
+			   "A broker is running on %s; stop it, and every other node.",
+			   depot->label);
+}
+
+bool depot_open(struct depot *depot, enum depot_access access, int64_t lease_ms,
+		struct status *status)
+{
+	struct pg_client *client = &depot->client;
+
+	if (!depot->is_postgres) {
+		depot->rows = sqlite_store_exists(depot->directory) ? &depot->sqlite.source : NULL;
+		return true;
+	}
+	pg_connect(client);
+	if (access == DEPOT_MAKE) {
+		pg_check_server(client);
+		pg_create_schema(client);
+	}
+	depot->charter = pg_read_charter(client);
+	depot->rows = depot->charter.exists ? &depot->postgres.source : NULL;
+	if (access == DEPOT_LOOK)
+		pg_execute(client, BEGIN_SNAPSHOT);
+	else if (depot->charter.exists)
+		take(depot, lease_ms);
+	return pg_tell(client, status);
+}
+
+bool depot_require(const struct depot *depot, struct status *status)
+{
+	if (depot->rows)
+		return true;
+	if (depot->is_postgres)
+		return status_fail(status, STATUS_NOT_FOUND,
+				   "There is no store in %s; check store.url, and its schema.",
+				   depot->label);
+	return status_fail(status, STATUS_NOT_FOUND,
+			   "There is no store in %s that this user may read; name the data "
+			   "directory with --data, or use sudo.",
+			   depot->directory);
+}
+
+bool depot_is_empty(const struct depot *depot)
+{
+	return depot->is_postgres ? depot->charter.is_empty : !sqlite_holds_data(depot->directory);
+}
+
+/* The shipment's source, with a census on the way. */
+struct loading {
+	struct row_source source;
+	struct shipment *shipment;
+	struct census census;
+};
+
+static bool load(struct row_source *source, struct row_sink *sink, struct status *status)
+{
+	struct loading *loading = CONTAINER_OF(source, struct loading, source);
+	struct shipment *shipment = loading->shipment;
+
+	loading->census = census_of(&shipment->report, sink);
+	loading->census.progress = shipment->progress;
+	loading->census.context = shipment->context;
+	return census_take(&loading->census, shipment->source, status) &&
+	       report_is_clean(&shipment->report, shipment->source_label, status);
+}
+
+static bool verify(const struct loading *loading, struct row_source *copy, const char *label,
+		   struct status *status)
+{
+	struct store_report report = {0};
+	struct census census = census_of(&report, NULL);
+
+	census.progress = loading->shipment->progress;
+	census.context = loading->shipment->context;
+
+	bool same = census_take(&census, copy, status) &&
+		    ((!report.fault_count && census_equal(&census, &loading->census)) ||
+		     status_fail(status, STATUS_DAMAGED,
+				 "What was read back from %s differs from what was written, so "
+				 "nothing was changed; check its disk, and try again.",
+				 label));
+
+	buffer_free(&report.faults);
+	return same;
+}
+
+static bool replace_sqlite(struct depot *depot, struct loading *loading, struct status *status)
+{
+	struct new_file file;
+
+	if (!file_begin(&file, depot->path.text, status))
+		return false;
+	file_give_to_owner(file.fd, depot->directory);
+
+	struct sqlite_source draft = sqlite_source_of(buffer_string(&file.draft));
+	bool ready = sqlite_fill(draft.path, &loading->source, 0, status) &&
+		     verify(loading, &draft.source, depot->label, status) &&
+		     sqlite_set_aside(depot->directory, &loading->shipment->kept, status);
+
+	return file_end(&file, ready, status) && sqlite_count_anew(depot->directory, status);
+}
+
+static bool commit_new_history(struct depot *depot, struct status *status)
+{
+	pg_execute(&depot->client, BEGIN_NEW_HISTORY "COMMIT");
+	depot->charter = pg_read_charter(&depot->client);
+	return pg_tell(&depot->client, status);
+}
+
+bool depot_replace(struct depot *depot, struct shipment *shipment, struct status *status)
+{
+	struct loading loading = {{load}, .shipment = shipment};
+
+	if (!depot->is_postgres)
+		return replace_sqlite(depot, &loading, status);
+	return pg_fill(&depot->client, &loading.source, status) &&
+	       verify(&loading, &depot->postgres.source, depot->label, status) &&
+	       commit_new_history(depot, status);
+}
+
+bool depot_move_in(const struct depot *depot, const char *directory, bool in_step,
+		   struct status *status)
+{
+	struct home home = {depot->charter.identity, depot->charter.history, .in_step = in_step};
+
+	return depot->is_postgres ? home_write(directory, &home, status)
+				  : home_remove(directory, status);
+}
+
+bool depot_accept_loss(struct depot *depot, struct status *status)
+{
+	return commit_new_history(depot, status);
+}
+
+bool depot_drop(struct depot *depot, struct buffer *kept, struct status *status)
+{
+	if (!depot->is_postgres)
+		return sqlite_set_aside(depot->directory, kept, status) &&
+		       sqlite_count_anew(depot->directory, status);
+	pg_drop_schema(&depot->client);
+	pg_execute(&depot->client, "COMMIT");
+	return pg_tell(&depot->client, status) &&
+	       (home_read(depot->directory).identity != depot->charter.identity ||
+		home_remove(depot->directory, status));
+}

@@ -1,0 +1,336 @@
+#include "postgres/client.h"
+
+#include <assert.h>
+#include <endian.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/reader.h"
+
+enum {
+	MOST_PARAMETERS = 8,
+	BINARY = 1,
+	BYTEA_OID = 17,
+	BIGINT_OID = 20,
+	/* An array starts with its dimensions, flags, type, length and first index. */
+	WORD = 4,
+	AT_LENGTH = 3 * WORD,
+};
+
+/* The URL may change these. They make a dead network an error within seconds. */
+#define DEFAULT_KEYWORDS                                                                     \
+	"target_session_attrs", "connect_timeout", "keepalives_idle", "keepalives_interval", \
+		"keepalives_count", "tcp_user_timeout", "application_name"
+#define DEFAULT_VALUES "read-write", "5", "5", "2", "3", "15000", "penstock"
+
+/*
+ * A commit waits for the disk and for synchronous standbys, whatever the server's default. Queues
+ * go from empty to huge faster than statistics follow, so plans are held to the indexes.
+ */
+static const char session_settings[] =
+	"SELECT set_config('synchronous_commit', 'on', false)"
+	" WHERE current_setting('synchronous_commit') <> 'remote_apply';"
+	"SET default_transaction_isolation = 'read committed'; SET client_encoding = 'UTF8';"
+	"SET statement_timeout = 0; SET lock_timeout = 0; SET client_min_messages = warning;"
+	"SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0;"
+	"SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = "
+	"3;"
+	"SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
+	"SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;";
+
+/* A lost connection, a conflict, a lack of resources, a shutdown, or a standby. */
+static bool may_pass(const char *sqlstate)
+{
+	static const char *const starts[] = {"08", "40", "53", "55P03", "57", "25006"};
+
+	for (size_t i = 0; i < COUNT_OF(starts); i++)
+		if (strncmp(sqlstate, starts[i], strlen(starts[i])) == 0)
+			return true;
+	return !*sqlstate;
+}
+
+static void note_failure(struct pg_client *client, const PGresult *result)
+{
+	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+	struct slice lines = slice_of(primary ? primary : PQerrorMessage(client->connection));
+	struct buffer sentence = {0};
+
+	if (pg_failed(client))
+		return;
+	/* libpq gives a line for each host, and indents its guesses. */
+	for (struct slice line; slice_next_part(&lines, '\n', &line);)
+		if (line.length && line.data[0] != '\t')
+			buffer_printf(&sentence, "%s%.*s", sentence.length ? "; " : "",
+				      SLICE_ARGS(line));
+	snprintf(client->sqlstate, sizeof(client->sqlstate), "%s", sqlstate ? sqlstate : "");
+	status_set(&client->failure,
+		   may_pass(client->sqlstate) ? STATUS_UNAVAILABLE : STATUS_SYSTEM, "%s",
+		   buffer_string(&sentence));
+	buffer_free(&sentence);
+}
+
+/* Takes the result, and gives it back unless it tells of a failure. */
+static PGresult *checked(struct pg_client *client, PGresult *result)
+{
+	ExecStatusType status = PQresultStatus(result);
+
+	if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_SINGLE_TUPLE)
+		return result;
+	note_failure(client, result);
+	PQclear(result);
+	return NULL;
+}
+
+static void on_notice(void *client, const PGresult *notice)
+{
+	(void)notice;
+	((struct pg_client *)client)->warned = true;
+}
+
+bool pg_connect(struct pg_client *client)
+{
+	const char *const keywords[] = {DEFAULT_KEYWORDS, "dbname", NULL};
+	const char *const values[] = {DEFAULT_VALUES, client->site->url, NULL};
+	struct buffer sql = {0};
+
+	pg_close(client);
+	pg_forgive(client);
+	client->connection = memory_require(PQconnectdbParams(keywords, values, true));
+	if (PQstatus(client->connection) != CONNECTION_OK)
+		note_failure(client, NULL);
+	PQsetNoticeReceiver(client->connection, on_notice, client);
+	buffer_printf(&sql, "%s SET search_path = \"%s\"", session_settings, client->site->schema);
+	pg_execute(client, buffer_string(&sql));
+	buffer_free(&sql);
+	return !pg_failed(client);
+}
+
+void pg_close(struct pg_client *client)
+{
+	PQfinish(client->connection);
+	client->connection = NULL;
+	client->in_pipeline = false;
+}
+
+void pg_forgive(struct pg_client *client)
+{
+	client->failure.code = STATUS_OK;
+	*client->sqlstate = '\0';
+}
+
+bool pg_tell(const struct pg_client *client, struct status *status)
+{
+	if (!pg_failed(client))
+		return true;
+	/* Only a failure of the server's comes without a remedy. */
+	if (client->failure.code != STATUS_UNAVAILABLE && client->failure.code != STATUS_SYSTEM) {
+		*status = client->failure;
+		return false;
+	}
+	return status_fail(status, client->failure.code,
+			   "Cannot use the store %s: %s; check the server, the URL and the user's "
+			   "rights.",
+			   client->site->label, client->failure.detail);
+}
+
+struct encoded {
+	int count;
+	uint64_t numbers[MOST_PARAMETERS];
+	const char *values[MOST_PARAMETERS];
+	int lengths[MOST_PARAMETERS];
+	int formats[MOST_PARAMETERS];
+};
+
+static void add_value(struct encoded *out, struct slice bytes)
+{
+	assert(out->count < MOST_PARAMETERS);
+	out->values[out->count] = bytes.length ? bytes.data : "";
+	out->lengths[out->count] = (int)bytes.length;
+	out->formats[out->count++] = BINARY;
+}
+
+static void encode(struct encoded *out, struct parameters parameters)
+{
+	out->count = 0;
+	for (size_t i = 0; i < parameters.number_count; i++) {
+		out->numbers[i] = htobe64((uint64_t)parameters.numbers[i]);
+		add_value(out, (struct slice){(const char *)&out->numbers[i], sizeof(uint64_t)});
+	}
+	for (size_t i = 0; i < parameters.bytes_count; i++)
+		add_value(out, parameters.bytes[i]);
+}
+
+void pg_execute(struct pg_client *client, const char *sql)
+{
+	if (!pg_failed(client))
+		PQclear(checked(client, PQexec(client->connection, sql)));
+}
+
+PGresult *pg_query(struct pg_client *client, const char *sql, struct parameters parameters)
+{
+	struct encoded in;
+
+	if (pg_failed(client))
+		return NULL;
+	encode(&in, parameters);
+	return checked(client, PQexecParams(client->connection, sql, in.count, NULL, in.values,
+					    in.lengths, in.formats, BINARY));
+}
+
+int64_t pg_query_number(struct pg_client *client, const char *sql, struct parameters parameters)
+{
+	PGresult *result = pg_query(client, sql, parameters);
+	int64_t number = PQntuples(result) ? result_number(result, 0, 0) : 0;
+
+	PQclear(result);
+	return number;
+}
+
+bool pg_stream(struct pg_client *client, const char *sql,
+	       bool (*visit)(void *context, const PGresult *row), void *context)
+{
+	if (pg_failed(client))
+		return true;
+	if (!PQsendQueryParams(client->connection, sql, 0, NULL, NULL, NULL, NULL, BINARY) ||
+	    !PQsetSingleRowMode(client->connection))
+		note_failure(client, NULL);
+	for (PGresult *result; (result = PQgetResult(client->connection));) {
+		result = checked(client, result);
+
+		bool taken = !PQntuples(result) || visit(context, result);
+
+		PQclear(result);
+		if (!taken) {
+			pg_close(client);
+			return false;
+		}
+	}
+	return true;
+}
+
+struct statement_name {
+	char text[sizeof("s18446744073709551615")];
+};
+
+static struct statement_name name_of(size_t statement)
+{
+	struct statement_name name;
+
+	snprintf(name.text, sizeof(name.text), "s%zu", statement);
+	return name;
+}
+
+void pg_prepare(struct pg_client *client, const char *const *sql, size_t count)
+{
+	for (size_t i = 0; i < count && !pg_failed(client); i++)
+		PQclear(checked(client,
+				PQprepare(client->connection, name_of(i).text, sql[i], 0, NULL)));
+}
+
+PGresult *pg_run(struct pg_client *client, size_t statement, struct parameters parameters)
+{
+	struct encoded in;
+
+	if (pg_failed(client))
+		return NULL;
+	encode(&in, parameters);
+	return checked(client, PQexecPrepared(client->connection, name_of(statement).text, in.count,
+					      in.values, in.lengths, in.formats, BINARY));
+}
+
+void pg_send(struct pg_client *client, size_t statement, struct parameters parameters)
+{
+	struct encoded in;
+
+	if (pg_failed(client))
+		return;
+	encode(&in, parameters);
+	client->in_pipeline = client->in_pipeline || PQenterPipelineMode(client->connection);
+	if (!PQsendQueryPrepared(client->connection, name_of(statement).text, in.count, in.values,
+				 in.lengths, in.formats, BINARY))
+		note_failure(client, NULL);
+}
+
+void pg_finish(struct pg_client *client, int64_t sums[2])
+{
+	if (!client->in_pipeline)
+		return;
+	/* After a part that could not be sent, the end must not be, since that would commit. */
+	if (pg_failed(client) || !PQpipelineSync(client->connection)) {
+		note_failure(client, NULL);
+		pg_close(client);
+		return;
+	}
+	/* Each statement's results end with a NULL, so two in a row mean that nothing more comes.
+	 */
+	for (unsigned nulls = 0; nulls < 2;) {
+		PGresult *result = PQgetResult(client->connection);
+
+		if (PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
+			PQclear(result);
+			client->in_pipeline = !PQexitPipelineMode(client->connection);
+			return;
+		}
+		nulls = result ? 0 : nulls + 1;
+		result = result ? checked(client, result) : NULL;
+		for (int column = 0; PQntuples(result) && column < PQnfields(result); column++)
+			sums[column] += result_number(result, 0, column);
+		PQclear(result);
+		if (PQstatus(client->connection) != CONNECTION_OK)
+			break;
+	}
+	note_failure(client, NULL);
+	pg_close(client);
+}
+
+struct slice result_bytes(const PGresult *result, int row, int column)
+{
+	return (struct slice){PQgetvalue(result, row, column),
+			      (size_t)PQgetlength(result, row, column)};
+}
+
+int64_t result_number(const PGresult *result, int row, int column)
+{
+	struct reader reader = reader_of(result_bytes(result, row, column));
+
+	return (int64_t)reader_big_endian(&reader, reader.rest.length);
+}
+
+static void begin_array(struct column *column, uint32_t type)
+{
+	const uint32_t header[] = {1, 0, type, 0, 1};
+
+	for (size_t i = 0; !column->count && i < COUNT_OF(header); i++)
+		buffer_add_big_endian(&column->encoded, header[i], WORD);
+}
+
+void column_add_number(struct column *column, int64_t number)
+{
+	begin_array(column, BIGINT_OID);
+	buffer_add_big_endian(&column->encoded, sizeof(number), WORD);
+	buffer_add_big_endian(&column->encoded, (uint64_t)number, sizeof(number));
+	column->count++;
+}
+
+void column_add_bytes(struct column *column, struct slice bytes)
+{
+	begin_array(column, BYTEA_OID);
+	buffer_add_big_endian(&column->encoded, bytes.length, WORD);
+	buffer_add(&column->encoded, bytes);
+	column->count++;
+}
+
+struct slice column_slice(struct column *column)
+{
+	if (!column->encoded.length)
+		begin_array(column, BIGINT_OID);
+	buffer_set_big_endian(&column->encoded, AT_LENGTH, column->count, WORD);
+	return buffer_slice(&column->encoded);
+}
+
+void column_clear(struct column *column)
+{
+	buffer_free(&column->encoded);
+	column->count = 0;
+}

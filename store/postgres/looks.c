@@ -1,0 +1,132 @@
+#include "postgres/looks.h"
+
+#include "postgres/news.h"
+
+enum statement {
+	CLAIM = ACT_CLAIM - 1,
+	GIVE,
+	DEPOSE,
+	FORGET,
+	LOOK,
+	STATEMENT_COUNT,
+};
+
+enum look_column {
+	COLUMN_NUMBER, /* of news; 0 for a lease, and -1 for the one row about this broker */
+	COLUMN_EPOCH,
+	COLUMN_BYTES,
+	COLUMN_NAME,
+	COLUMN_SEAT,
+	COLUMN_SLOTS,
+	COLUMN_BEAT,
+	COLUMN_LIVE,
+	COLUMN_DRAINING,
+	/* Of that one row. */
+	COLUMN_OTHER_BYTES = COLUMN_EPOCH,
+};
+
+/* Each act takes the own epoch, the other's, and a number. */
+#define ACT(statement) statement " AND $1::int8 > 0 AND $2::int8 >= 0 AND $3::int8 IS NOT NULL"
+
+/* A beat that a crash of the server undoes does no harm, so it waits for no disk and no standby. */
+static const char *const sql[] = {
+	[CLAIM] = ACT("SELECT claim_slots($1) WHERE true"),
+	[GIVE] = ACT("SELECT give_slots($1, $2, $3) WHERE true"),
+	[DEPOSE] = ACT("SELECT end_lease($2, $3) WHERE true"),
+	[FORGET] = ACT("DELETE FROM leases WHERE epoch = $2 AND NOT live"),
+	[LOOK] = ("WITH renewed AS (UPDATE beats SET beat = beat + 1, heard = $2,"
+		  "  draining = $3::int8 <> 0 WHERE epoch = $1"
+		  "  RETURNING set_config('synchronous_commit', 'off', true)),"
+		  " stale AS (DELETE FROM news WHERE number IN (SELECT number FROM news"
+		  "  WHERE number <= (SELECT min(heard) FROM beats) FOR UPDATE SKIP LOCKED))"
+		  " SELECT -1::int8, bytes + (SELECT coalesce(sum(bytes), 0)::int8 FROM leases"
+		  "  WHERE epoch <> $1), NULL::bytea, NULL::text, 0::int8, 0::int8, 0::int8,"
+		  "  EXISTS (SELECT FROM renewed) AND NOT lacks_commits, false FROM store"
+		  " UNION ALL SELECT 0, epoch, card, name, seat, slots, beat, live, draining"
+		  "  FROM leases LEFT JOIN beats USING (epoch) WHERE NOT alone"
+		  " UNION ALL SELECT number, epoch, bytes, NULL, 0, 0, 0, false, false"
+		  "  FROM news WHERE number > $2"
+		  " ORDER BY 1, 4"),
+};
+
+/* An act that had to wait for a frozen node would keep this one from renewing its own lease. */
+static void prepare(struct pg_client *client)
+{
+	pg_execute(client, "SET lock_timeout = '300ms'");
+	pg_prepare(client, sql, STATEMENT_COUNT);
+}
+
+struct tether looks_tether(struct station *station)
+{
+	return (struct tether){{.site = &station->site}, station, "ledger", prepare};
+}
+
+static struct lease_row lease_at(const PGresult *rows, int at)
+{
+	return (struct lease_row){
+		.name = slice_to_string(result_bytes(rows, at, COLUMN_NAME)),
+		.card = blob_create(result_bytes(rows, at, COLUMN_BYTES)),
+		.seat = (unsigned)result_number(rows, at, COLUMN_SEAT) % SEAT_COUNT,
+		.epoch = (uint64_t)result_number(rows, at, COLUMN_EPOCH),
+		.live = result_number(rows, at, COLUMN_LIVE),
+		.draining = result_number(rows, at, COLUMN_DRAINING),
+		.slots = (slot_set)result_number(rows, at, COLUMN_SLOTS),
+		.beat = (uint64_t)result_number(rows, at, COLUMN_BEAT),
+	};
+}
+
+static void take_rows(struct pg_client *client, const PGresult *rows, struct look *look)
+{
+	for (int at = 1; at < PQntuples(rows) && !pg_failed(client); at++) {
+		uint64_t number = (uint64_t)result_number(rows, at, COLUMN_NUMBER);
+
+		if (!number)
+			array_push(&look->leases, lease_at(rows, at));
+		else if (number != ++look->news_number ||
+			 !news_decode(result_bytes(rows, at, COLUMN_BYTES),
+				      (uint64_t)result_number(rows, at, COLUMN_EPOCH), look))
+			status_set(&client->failure, STATUS_DAMAGED,
+				   "The store %s has lost news of another node's changes; start "
+				   "this node again.",
+				   client->site->label);
+	}
+}
+
+static void act(struct tether *tether, const struct look *look)
+{
+	int64_t own_epoch = (int64_t)tether->station->tenure.home.epoch;
+	uint64_t number = look->act == ACT_GIVE ? look->slots : look->beat;
+
+	PQclear(pg_run(
+		&tether->client, look->act - 1,
+		(struct parameters){PG_NUMBERS(own_epoch, (int64_t)look->epoch, (int64_t)number)}));
+	/* The asker sees that it has not happened, and asks again. */
+	if (tether->client.sqlstate[0] && tether->client.failure.code == STATUS_UNAVAILABLE &&
+	    PQstatus(tether->client.connection) == CONNECTION_OK)
+		pg_forgive(&tether->client);
+}
+
+void looks_serve(struct tether *tether, struct look *look)
+{
+	struct station *station = tether->station;
+	struct pg_client *client = &tether->client;
+
+	tether_connect(tether);
+	if (look->act != ACT_NONE && !pg_failed(client))
+		act(tether, look);
+
+	PGresult *rows =
+		pg_run(client, LOOK,
+		       (struct parameters){PG_NUMBERS((int64_t)station->tenure.home.epoch,
+						      (int64_t)look->news_number, look->draining)});
+	bool renewed = PQntuples(rows) && result_number(rows, 0, COLUMN_LIVE);
+
+	if (renewed) {
+		station->other_bytes = result_number(rows, 0, COLUMN_OTHER_BYTES);
+		take_rows(client, rows, look);
+	} else {
+		tenure_verify(&station->tenure, client);
+	}
+	PQclear(rows);
+	look->answered = tether_review(tether) == TETHER_WELL && renewed;
+}

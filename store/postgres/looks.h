@@ -1,0 +1,9 @@
+/*
+ * Serves the looks of ledger_port.h. The store's ledger thread.
+ */
+#pragma once
+
+#include "postgres/station.h"
+
+struct tether looks_tether(struct station *station);
+void looks_serve(struct tether *tether, struct look *look);

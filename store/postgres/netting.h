@@ -1,0 +1,10 @@
+/*
+ * The outcome of some batches, as sheets. One thread at a time.
+ * A statement may touch a row only once, so of each row only what is true at the end is written.
+ */
+#pragma once
+
+#include "postgres/sheets.h"
+
+/* Lent claims are noted as loans of that epoch. */
+void netting_add(struct sheets *sheets, struct list *batches, uint64_t epoch);

@@ -1,0 +1,31 @@
+#include "postgres/news.h"
+
+#include "base/fields.h"
+
+void news_encode(const struct batch *batch, struct buffer *out)
+{
+	array_each(change, &batch->changes) {
+		if (change->kind < CHANGE_PUT_RECORD || !record_is_shared(change->record.kind))
+			continue;
+		fields_add_varint(out, change->record.kind);
+		fields_add_varint(out, change->record.id);
+		buffer_add_byte(out, change->kind == CHANGE_DELETE_RECORD);
+		fields_add_sized(out, blob_slice(change->record.bytes));
+	}
+}
+
+bool news_decode(struct slice bytes, uint64_t epoch, struct look *look)
+{
+	struct reader reader = reader_of(bytes);
+
+	while (reader_has_more(&reader)) {
+		struct news news = {.epoch = epoch};
+
+		news.record.kind = (enum record_kind)reader_varint(&reader);
+		news.record.id = reader_varint(&reader);
+		news.deleted = reader_byte(&reader);
+		news.record.bytes = blob_create(reader_sized(&reader));
+		array_push(&look->news, news);
+	}
+	return !reader.failed;
+}

@@ -1,0 +1,11 @@
+/*
+ * A row of the table `news`: one commit's changes to shared records, in order. Any thread.
+ */
+#pragma once
+
+#include "broker/ledger_port.h"
+
+void news_encode(const struct batch *batch, struct buffer *out);
+
+/* Adds them to the look's results. False on damage. */
+bool news_decode(struct slice bytes, uint64_t epoch, struct look *look);

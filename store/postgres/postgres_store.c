@@ -1,0 +1,283 @@
+#include "postgres/postgres_store.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "postgres/committer.h"
+#include "postgres/looks.h"
+#include "postgres/reads.h"
+#include "postgres/snapshot.h"
+#include "sqlite/offline.h"
+
+enum {
+	LONE_BEAT_MS = 250
+};
+
+struct postgres_store {
+	struct store_port port;
+	struct ledger_port ledger;
+	struct log *log;
+	struct station station;
+	struct committer committer;
+	struct tether reader;
+	struct tether looker;
+	struct worker *writing;
+	struct worker *reading;
+	struct worker *looking;
+	struct snapshot snapshot;
+	struct status outage; /* as of the last poll */
+
+	/* A broker that runs alone renews its lease only to show that it is there. */
+	struct look beat;
+	int64_t beat_at_ms; /* INT64_MAX while it is under way */
+};
+
+static struct postgres_store *store_of(struct store_port *port)
+{
+	return CONTAINER_OF(port, struct postgres_store, port);
+}
+
+static void write_batches(void *store, struct list *batches)
+{
+	committer_commit(&((struct postgres_store *)store)->committer, batches);
+}
+
+static void serve_reads(void *store, struct list *reads)
+{
+	list_each(read, reads, struct store_read, link)
+		reads_serve(&((struct postgres_store *)store)->reader, read);
+}
+
+static void serve_looks(void *store, struct list *looks)
+{
+	list_each(look, looks, struct look, link)
+		looks_serve(&((struct postgres_store *)store)->looker, look);
+}
+
+static void store_commit(struct store_port *port, struct batch *batch)
+{
+	worker_submit(store_of(port)->writing, &batch->link);
+}
+
+static void store_read(struct store_port *port, struct store_read *read)
+{
+	worker_submit(store_of(port)->reading, &read->link);
+}
+
+static void store_look(struct ledger_port *ledger, struct look *look)
+{
+	worker_submit(CONTAINER_OF(ledger, struct postgres_store, ledger)->looking, &look->link);
+}
+
+static void store_back_up(struct store_port *port, struct store_backup *asker)
+{
+	snapshot_start(&store_of(port)->snapshot, asker);
+}
+
+/* The server does that by itself. */
+static void store_tidy(struct store_port *port)
+{
+	(void)port;
+}
+
+static void on_beat(struct look *look)
+{
+	look_clear(look);
+	CONTAINER_OF(look, struct postgres_store, beat)->beat_at_ms = 0;
+}
+
+static void store_tend(struct store_port *port, int64_t now_ms)
+{
+	struct postgres_store *store = store_of(port);
+
+	if (!store->beat_at_ms)
+		store->beat_at_ms = now_ms + LONE_BEAT_MS;
+	if (now_ms < store->beat_at_ms)
+		return;
+	store->beat_at_ms = INT64_MAX;
+	store->beat = (struct look){.done = on_beat, .news_number = INT64_MAX};
+	store_look(&store->ledger, &store->beat);
+}
+
+static bool review(struct postgres_store *store, struct status *status)
+{
+	struct station *station = &store->station;
+	bool was_away = store->port.outage;
+
+	pthread_mutex_lock(&station->lock);
+
+	bool failed = station->failure.code;
+
+	if (failed)
+		*status = station->failure;
+	if (was_away || station->outage.code)
+		store->outage = station->outage;
+	pthread_mutex_unlock(&station->lock);
+	store->ledger.deposed = station->tenure.deposed;
+	store->port.space.used_bytes = (uint64_t)MAX(station->own_bytes + station->other_bytes, 0);
+	store->port.outage = store->outage.code ? store->outage.detail : NULL;
+	if (!failed && !was_away && store->port.outage)
+		log_event(store->log, LOG_WARNING, "%s Producers wait until it is back.",
+			  store->port.outage);
+	if (!failed && was_away && !store->port.outage)
+		log_event(store->log, LOG_INFO, "The store is back.");
+	return !failed;
+}
+
+/* A failure is noted before its work comes back, so what is collected first and then passes is
+ * done. */
+static bool store_poll(struct store_port *port, struct status *status)
+{
+	struct postgres_store *store = store_of(port);
+	struct list batches;
+	struct list reads;
+	struct list looks;
+
+	list_init(&batches);
+	list_init(&reads);
+	list_init(&looks);
+	worker_collect(store->writing, &batches);
+	worker_collect(store->reading, &reads);
+	worker_collect(store->looking, &looks);
+	if (!review(store, status))
+		return false;
+	for (struct batch *batch; (batch = list_take(&batches, struct batch, link));)
+		batch->done(batch);
+	for (struct store_read *read; (read = list_take(&reads, struct store_read, link));)
+		read->done(read);
+	for (struct look *look; (look = list_take(&looks, struct look, link));)
+		look->done(look);
+	snapshot_poll(&store->snapshot);
+	return true;
+}
+
+static void store_close(struct store_port *port)
+{
+	struct postgres_store *store = store_of(port);
+	struct station *station = &store->station;
+	struct list unanswered;
+
+	list_init(&unanswered);
+	worker_stop(store->looking, &unanswered);
+	worker_stop(store->reading, &unanswered);
+	worker_stop(store->writing, &unanswered);
+	snapshot_cancel(&store->snapshot);
+	look_clear(&store->beat);
+	pg_close(&store->reader.client);
+	pg_close(&store->committer.tether.client);
+	pg_close(&store->looker.client);
+	if (station->tenure.name && pg_connect(&store->looker.client)) {
+		PQclear(pg_query(&store->looker.client,
+				 "UPDATE leases SET bytes = bytes + $2 WHERE epoch = $1 AND live",
+				 (struct parameters){PG_NUMBERS((int64_t)store->ledger.epoch,
+								store->committer.untold_bytes)}));
+		tenure_give_up(&station->tenure, &store->looker.client);
+	}
+	pg_close(&store->looker.client);
+	if (store->committer.home_fd >= 0)
+		close(store->committer.home_fd);
+	tenure_free(&station->tenure);
+	site_free(&station->site);
+	pthread_mutex_destroy(&station->lock);
+	free(store);
+}
+
+static void check_change_of_store(struct pg_client *client, const struct charter *charter,
+				  const struct home *before, const char *directory)
+{
+	const char *label = client->site->label;
+
+	if (pg_failed(client) || (charter->exists && before->identity == charter->identity))
+		return;
+	if (before->identity && charter->is_empty)
+		status_set(&client->failure, STATUS_NOT_EMPTY,
+			   "%s is empty, and this broker last ran on another PostgreSQL store; set "
+			   "store.url back and run \"penstock store migrate --to URL\", or run "
+			   "\"penstock store init\" to begin without its data.",
+			   label);
+	else if (!before->identity && sqlite_holds_data(directory))
+		status_set(&client->failure, STATUS_NOT_EMPTY,
+			   "The SQLite store in %s holds data that %s lacks; run \"penstock store "
+			   "migrate --to URL\" to copy it, or \"penstock store init\" to go on "
+			   "without it.",
+			   directory, label);
+}
+
+static bool take_lease(struct postgres_store *store, const struct postgres_options *options,
+		       struct status *status)
+{
+	struct station *station = &store->station;
+	struct home before = home_read(options->directory);
+	struct pg_client client = {.site = &station->site};
+	struct tenure tenure = {0};
+
+	pg_connect(&client);
+	store->port.weakness = pg_check_server(&client);
+
+	struct charter charter = pg_read_charter(&client);
+
+	check_change_of_store(&client, &charter, &before, options->directory);
+	if (!charter.exists) {
+		pg_create_schema(&client);
+		charter = pg_read_charter(&client);
+	}
+	tenure_check_home(&client, &charter, &before);
+	tenure_clear_way(&client, &options->applicant, &charter, &before);
+	tenure_take(&tenure, &client, &options->applicant, &charter);
+	station->other_bytes = pg_query_number(
+		&client, "SELECT (bytes + (SELECT sum(bytes) FROM leases))::int8 FROM store",
+		PG_NONE);
+	pg_close(&client);
+	if (!pg_tell(&client, status)) {
+		tenure_free(&tenure);
+		return false;
+	}
+	station->tenure = tenure;
+	store->ledger = (struct ledger_port){store_look, tenure.home.epoch, .seat = tenure.seat};
+	memcpy(store->ledger.secret, charter.secret, sizeof(charter.secret));
+	store->committer.home_fd = home_open(options->directory, &tenure.home, status);
+	return store->committer.home_fd >= 0;
+}
+
+static bool start_threads(struct postgres_store *store, int wake_fd, struct status *status)
+{
+	/* Group commit: the writer takes all that is waiting, and what comes meanwhile is next. */
+	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
+	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
+	struct worker_spec looking = {"store ledger", wake_fd, false, serve_looks, store};
+
+	return (store->writing = worker_start(&writing, status)) &&
+	       (store->reading = worker_start(&reading, status)) &&
+	       (store->looking = worker_start(&looking, status));
+}
+
+struct store_port *postgres_store_open(const struct postgres_options *options,
+				       struct status *status)
+{
+	struct postgres_store *store = NEW(struct postgres_store);
+	struct station *station = &store->station;
+	bool alone = options->applicant.alone;
+
+	store->port = (struct store_port){.commit = store_commit,
+					  .read = store_read,
+					  .back_up = store_back_up,
+					  .tidy = store_tidy,
+					  .poll = store_poll,
+					  .close = store_close,
+					  .tend = alone ? store_tend : NULL,
+					  .ledger = alone ? NULL : &store->ledger,
+					  .space.free_bytes = UINT64_MAX};
+	store->log = options->log;
+	station->wake_fd = options->wake_fd;
+	pthread_mutex_init(&station->lock, NULL);
+	committer_init(&store->committer, station, -1);
+	store->reader = reads_tether(station);
+	store->looker = looks_tether(station);
+	snapshot_init(&store->snapshot, &station->site, options->directory, options->wake_fd);
+	if (site_parse(&station->site, options->url, status) &&
+	    take_lease(store, options, status) && start_threads(store, options->wake_fd, status))
+		return &store->port;
+	store_close(&store->port);
+	return NULL;
+}

@@ -1,0 +1,126 @@
+#include "postgres/reads.h"
+
+#include "codec.h"
+
+enum statement {
+	GET_RECORDS,
+	GET_ENTRIES,
+	GET_MESSAGES,
+	STATEMENT_COUNT,
+};
+
+static const char *const sql[] = {
+	/* A store without records still gives one row, for its number. */
+	[GET_RECORDS] =
+		("SELECT id, kind, checksum, r.bytes, last_news FROM store LEFT JOIN records r"
+		 " ON kind = ANY ($1::int8[]) OR cardinality($1) = 0 ORDER BY kind, id"),
+	[GET_ENTRIES] = ("SELECT id, 0::int8, checksum, fields FROM entries WHERE id > $1 AND"
+			 " ($2::int8 <> 0 OR queue_id IN (SELECT unnest($3::int8[])))"
+			 " ORDER BY id LIMIT 16384"),
+	[GET_MESSAGES] = ("SELECT id, w.index - 1, head_checksum, head, body_checksum,"
+			  " CASE WHEN $1::int8 <> 0 THEN body END"
+			  " FROM unnest($2::int8[]) WITH ORDINALITY AS w (id, index)"
+			  " JOIN messages USING (id)"),
+};
+
+static void prepare(struct pg_client *client)
+{
+	pg_prepare(client, sql, STATEMENT_COUNT);
+}
+
+struct tether reads_tether(struct station *station)
+{
+	return (struct tether){{.site = &station->site}, station, "reader", prepare};
+}
+
+static struct row row_at(const PGresult *rows, int at, enum row_type type)
+{
+	return (struct row){type, (uint64_t)result_number(rows, at, 0), result_number(rows, at, 1),
+			    result_number(rows, at, 2), .bytes = result_bytes(rows, at, 3)};
+}
+
+static void read_records(struct pg_client *client, struct store_read *read)
+{
+	struct column kinds = {0};
+
+	for (enum record_kind kind = 0; read->unshared_only && kind < RECORD_KIND_END; kind++)
+		if (!record_is_shared(kind))
+			column_add_number(&kinds, kind);
+
+	PGresult *rows =
+		pg_run(client, GET_RECORDS, (struct parameters){PG_BYTES(column_slice(&kinds))});
+
+	for (int at = 0; at < PQntuples(rows); at++) {
+		struct row row = row_at(rows, at, ROW_RECORD);
+
+		read->news_number = (uint64_t)result_number(rows, at, 4);
+		if (row.number)
+			codec_take_record(read, &row, &client->failure);
+	}
+	PQclear(rows);
+	column_clear(&kinds);
+}
+
+static void read_entries(struct pg_client *client, struct store_read *read)
+{
+	struct column ids = {0};
+
+	for (size_t i = 0; read->queue_ids && i < read->queue_ids->count; i++)
+		column_add_number(&ids, (int64_t)read->queue_ids->items[i]);
+
+	PGresult *rows = pg_run(
+		client, GET_ENTRIES,
+		(struct parameters){PG_NUMBERS((int64_t)read->after_entry_id, !read->queue_ids),
+				    PG_BYTES(column_slice(&ids))});
+
+	for (int at = 0; at < PQntuples(rows); at++) {
+		struct row row = row_at(rows, at, ROW_ENTRY);
+
+		codec_take_entry(read, &row, &client->failure);
+	}
+	PQclear(rows);
+	column_clear(&ids);
+}
+
+static void read_messages(struct pg_client *client, struct store_read *read)
+{
+	struct column ids = {0};
+
+	/* No message has the id 0. */
+	for (size_t i = 0; i < read->wanted_count; i++)
+		column_add_number(&ids, read->wanted[i].message ? 0 : (int64_t)read->wanted[i].id);
+
+	PGresult *rows = pg_run(
+		client, GET_MESSAGES,
+		(struct parameters){PG_NUMBERS(read->with_bodies), PG_BYTES(column_slice(&ids))});
+
+	for (int at = 0; at < PQntuples(rows); at++) {
+		struct row row = row_at(rows, at, ROW_MESSAGE);
+
+		row.body = result_bytes(rows, at, 5);
+		row.body_checksum = read->with_bodies ? result_number(rows, at, 4)
+						      : codec_checksum(row.id, row.body);
+		if (row_is_sound(&row))
+			read->wanted[row.number].message =
+				message_restore(row.bytes, read->with_bodies ? &row.body : NULL);
+	}
+	PQclear(rows);
+	column_clear(&ids);
+}
+
+static void attempt(struct tether *tether, void *context)
+{
+	struct store_read *read = context;
+
+	if (read->kind == READ_RECORDS)
+		read_records(&tether->client, read);
+	else if (read->kind == READ_ENTRIES)
+		read_entries(&tether->client, read);
+	else
+		read_messages(&tether->client, read);
+}
+
+void reads_serve(struct tether *tether, struct store_read *read)
+{
+	tether_insist(tether, attempt, read);
+}

@@ -1,0 +1,84 @@
+#include "postgres/rows.h"
+
+#include "postgres/sheets.h"
+
+/* Each gives the members of a row, in their order. */
+static const char *const queries[] = {
+	[ROW_RECORD] =
+		"SELECT id, kind, checksum, bytes, NULL, NULL FROM records ORDER BY kind, id",
+	[ROW_MESSAGE] =
+		("SELECT * FROM (SELECT id, claims - (SELECT coalesce(sum(l.claims), 0)::int8"
+		 " FROM beats b JOIN loans l ON l.epoch = b.epoch AND message_id = id) AS kept,"
+		 " head_checksum, head, body_checksum, body FROM messages ORDER BY id) m"
+		 " WHERE kept > 0"),
+	[ROW_ENTRY] = "SELECT id, NULL, checksum, fields, NULL, NULL FROM entries ORDER BY id",
+};
+
+struct reading {
+	enum row_type type;
+	struct row_sink *sink;
+	struct status *status;
+};
+
+static bool pass_on(void *context, const PGresult *at)
+{
+	struct reading *reading = context;
+
+	return reading->sink->put(reading->sink,
+				  &(struct row){reading->type, (uint64_t)result_number(at, 0, 0),
+						result_number(at, 0, 1), result_number(at, 0, 2),
+						result_bytes(at, 0, 3), result_number(at, 0, 4),
+						result_bytes(at, 0, 5)},
+				  reading->status);
+}
+
+static bool read_rows(struct row_source *source, struct row_sink *sink, struct status *status)
+{
+	struct pg_client *client = CONTAINER_OF(source, struct pg_source, source)->client;
+
+	for (enum row_type type = 0; type < ROW_TYPE_COUNT; type++)
+		if (!pg_stream(client, queries[type], pass_on,
+			       &(struct reading){type, sink, status}))
+			return false;
+	return pg_tell(client, status);
+}
+
+struct pg_source pg_source_of(struct pg_client *client)
+{
+	return (struct pg_source){{read_rows}, client};
+}
+
+struct filling {
+	struct row_sink sink;
+	struct sheets sheets;
+	int64_t sums[2];
+};
+
+static bool put_row(struct row_sink *sink, const struct row *row, struct status *status)
+{
+	struct filling *filling = CONTAINER_OF(sink, struct filling, sink);
+	struct entry_row entry = {.entry.id = row->id};
+	struct slice trail;
+
+	if (row->type == ROW_ENTRY)
+		entry_row_decode(row->bytes, &entry, &trail);
+	sheets_put(&filling->sheets, row, entry.queue_id);
+	pg_finish(filling->sheets.client, filling->sums);
+	return pg_tell(filling->sheets.client, status);
+}
+
+bool pg_fill(struct pg_client *client, struct row_source *source, struct status *status)
+{
+	struct filling filling = {{put_row}, .sheets.client = client};
+
+	pg_execute(client, "TRUNCATE records, entries, messages, loans, news");
+	sheets_prepare(client);
+
+	bool read = pg_tell(client, status) && source->read(source, &filling.sink, status);
+
+	sheets_send(&filling.sheets);
+	pg_finish(client, filling.sums);
+	PQclear(pg_query(client, "UPDATE store SET bytes = $1",
+			 (struct parameters){PG_NUMBERS(filling.sums[SUM_GROWTH_BYTES])}));
+	return read && pg_tell(client, status);
+}

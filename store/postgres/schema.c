@@ -1,0 +1,217 @@
+#include "postgres/schema.h"
+
+#include <inttypes.h>
+
+enum {
+	FORMAT_VERSION = 1,
+	OLDEST_SERVER = 140000,
+};
+
+/* Rows here live for moments, so they are cleared away by their number and not by their share. */
+#define BUSY                                                                          \
+	"autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 20000," \
+	" autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false"
+
+/*
+ * Locks are taken in one order: a lease, rows of data, and last the row of `store`. That row
+ * numbers the news, so their numbers are in the order of their commits. A beat has a row of its
+ * own, which no commit locks. A loan is the part of a message's claims that goes with a lease.
+ */
+static const char tables[] =
+	"CREATE TABLE store (format bigint NOT NULL, identity bigint NOT NULL,"
+	" history bigint NOT NULL, secret bytea NOT NULL, last_epoch bigint NOT NULL,"
+	" last_news bigint NOT NULL, bytes bigint NOT NULL, lacks_commits boolean NOT NULL);"
+	"CREATE TABLE leases (name text PRIMARY KEY, seat bigint NOT NULL, epoch bigint NOT NULL,"
+	" live boolean NOT NULL, alone boolean NOT NULL, slots bigint NOT NULL,"
+	" commits bigint NOT NULL, gate bigint NOT NULL, news bigint NOT NULL,"
+	" bytes bigint NOT NULL, card bytea NOT NULL) WITH (fillfactor = 10);"
+	"CREATE TABLE beats (epoch bigint PRIMARY KEY, beat bigint NOT NULL, heard bigint NOT NULL,"
+	" draining boolean NOT NULL) WITH (fillfactor = 10);"
+	"CREATE TABLE news (number bigint PRIMARY KEY, epoch bigint NOT NULL, bytes bytea NOT NULL)"
+	" WITH (" BUSY ");"
+	"CREATE TABLE records (kind bigint, id bigint, checksum bigint NOT NULL,"
+	" bytes bytea NOT NULL, PRIMARY KEY (kind, id)) WITH (" BUSY ");"
+	"CREATE TABLE entries (id bigint PRIMARY KEY, queue_id bigint NOT NULL,"
+	" checksum bigint NOT NULL, fields bytea NOT NULL) WITH (" BUSY ");"
+	"CREATE TABLE messages (id bigint PRIMARY KEY, claims bigint NOT NULL,"
+	" head_checksum bigint NOT NULL, body_checksum bigint NOT NULL, head bytea NOT NULL,"
+	" body bytea NOT NULL) WITH (toast_tuple_target = 8160, " BUSY ");"
+	"ALTER TABLE messages ALTER head SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL;"
+	"CREATE TABLE loans (epoch bigint, message_id bigint, claims bigint NOT NULL,"
+	" PRIMARY KEY (epoch, message_id)) WITH (" BUSY ");"
+	"INSERT INTO store VALUES (1, ('x' || md5(gen_random_uuid()::text))::bit(62)::bigint + 1, "
+	"0,"
+	" sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 0, 0, 0, false);";
+
+/* The first and, if it has news, the last statement of every commit. */
+static const char commit_functions[] =
+	"CREATE FUNCTION begin_commit(my_epoch bigint, my_number bigint, growth bigint,"
+	" gate_step bigint, my_name text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN"
+	"  UPDATE leases SET commits = my_number, bytes = bytes + growth, gate = gate + gate_step,"
+	"   news = 0 WHERE name = my_name AND epoch = my_epoch AND live"
+	"   AND commits = my_number - 1;"
+	"  IF NOT FOUND THEN RAISE SQLSTATE '" SQLSTATE_OUT_OF_TURN "'; END IF;"
+	" END $$;"
+	"CREATE FUNCTION publish(my_epoch bigint, told bytea, epochs bigint[], gates bigint[])"
+	" RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE taken bigint; BEGIN"
+	"  UPDATE store SET last_news = last_news + 1 RETURNING last_news INTO taken;"
+	"  IF EXISTS (SELECT FROM unnest(epochs, gates) AS w (epoch, gate) WHERE NOT EXISTS"
+	"   (SELECT FROM leases l WHERE l.epoch = w.epoch AND l.gate = w.gate AND l.live))"
+	"  THEN RAISE SQLSTATE '" SQLSTATE_NO_WITNESS "'; END IF;"
+	"  INSERT INTO news VALUES (taken, my_epoch, told);"
+	"  UPDATE leases SET news = taken WHERE epoch = my_epoch;"
+	"  RETURN taken;"
+	" END $$;";
+
+/* A node that is frozen in the middle of a commit holds locks, so its connections are ended too. */
+static const char lease_functions[] =
+	"CREATE FUNCTION end_lease(its_epoch bigint, its_beat bigint) RETURNS void"
+	" LANGUAGE plpgsql AS $$ DECLARE freed bigint; BEGIN"
+	"  DELETE FROM beats WHERE epoch = its_epoch AND (beat = its_beat OR its_beat < 0);"
+	"  IF NOT FOUND THEN RETURN; END IF;"
+	"  PERFORM pg_terminate_backend(pid) FROM pg_stat_activity, store"
+	"   WHERE application_name LIKE format('penstock %s %s %%', identity, its_epoch)"
+	"   AND usename = current_user AND pid <> pg_backend_pid();"
+	"  UPDATE leases SET live = false, slots = 0 WHERE epoch = its_epoch;"
+	"  UPDATE messages m SET claims = m.claims - l.claims FROM loans l"
+	"   WHERE l.epoch = its_epoch AND m.id = l.message_id;"
+	"  WITH gone AS (DELETE FROM messages m USING loans l"
+	"   WHERE l.epoch = its_epoch AND m.id = l.message_id AND m.claims <= 0"
+	"   RETURNING octet_length(head) + octet_length(body) AS bytes)"
+	"   SELECT coalesce(sum(bytes), 0) INTO freed FROM gone;"
+	"  DELETE FROM loans WHERE epoch = its_epoch;"
+	"  UPDATE store SET bytes = bytes - freed + (SELECT bytes FROM leases WHERE epoch = "
+	"its_epoch);"
+	"  UPDATE leases SET bytes = 0 WHERE epoch = its_epoch;"
+	" END $$;"
+	"CREATE FUNCTION claim_slots(my_epoch bigint) RETURNS void LANGUAGE plpgsql AS $$ BEGIN"
+	"  PERFORM FROM leases WHERE epoch = my_epoch FOR UPDATE;"
+	"  PERFORM FROM store FOR UPDATE;"
+	"  UPDATE leases SET slots = slots | ~(SELECT bit_or(slots) FROM leases)"
+	"   WHERE epoch = my_epoch AND live;"
+	" END $$;"
+	"CREATE FUNCTION give_slots(my_epoch bigint, heir bigint, wanted bigint) RETURNS void"
+	" LANGUAGE plpgsql AS $$ DECLARE given bigint; BEGIN"
+	"  PERFORM FROM leases WHERE epoch IN (my_epoch, heir) ORDER BY name FOR UPDATE;"
+	"  SELECT slots & wanted INTO given FROM leases WHERE epoch = my_epoch;"
+	"  UPDATE leases SET slots = slots & ~given WHERE epoch = my_epoch;"
+	"  UPDATE leases SET slots = slots | coalesce(given, 0) WHERE epoch = heir AND live;"
+	" END $$;";
+
+static struct parameters schema_of(const struct pg_client *client, struct slice *name)
+{
+	*name = slice_of(client->site->schema);
+	return (struct parameters){.bytes = name, .bytes_count = 1};
+}
+
+struct charter pg_read_charter(struct pg_client *client)
+{
+	struct charter charter = {.is_empty = true};
+	struct slice name;
+	PGresult *found = pg_query(
+		client,
+		"SELECT count(*), count(*) FILTER (WHERE relname IN ('store', 'leases', 'beats'))"
+		" FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+		" WHERE nspname = $1::text",
+		schema_of(client, &name));
+
+	charter.exists = found && result_number(found, 0, 0);
+	if (charter.exists && result_number(found, 0, 1) != 3)
+		status_set(&client->failure, STATUS_INVALID,
+			   "The schema of %s holds tables that are not Penstock's; choose another "
+			   "with schema=NAME in the URL.",
+			   client->site->label);
+	PQclear(found);
+	if (!charter.exists)
+		return charter;
+
+	int64_t format = pg_query_number(client, "SELECT format FROM store", PG_NONE);
+
+	if (!pg_failed(client) && format != FORMAT_VERSION)
+		status_set(&client->failure, STATUS_INVALID,
+			   "The store %s has format %" PRId64
+			   ", and this Penstock reads format %d; "
+			   "run the newer Penstock that wrote it.",
+			   client->site->label, format, FORMAT_VERSION);
+	found = pg_query(client,
+			 "SELECT NOT EXISTS (SELECT FROM records), lacks_commits, identity,"
+			 " history, last_epoch, secret FROM store",
+			 PG_NONE);
+	if (PQntuples(found)) {
+		charter.is_empty = result_number(found, 0, 0);
+		charter.lacks_commits = result_number(found, 0, 1);
+		charter.identity = (uint64_t)result_number(found, 0, 2);
+		charter.history = (uint64_t)result_number(found, 0, 3);
+		charter.last_epoch = (uint64_t)result_number(found, 0, 4);
+		slice_copy(charter.secret,
+			   slice_prefix(result_bytes(found, 0, 5), LEDGER_SECRET_BYTES));
+	}
+	PQclear(found);
+	return charter;
+}
+
+static void execute_on_schema(struct pg_client *client, const char *verb)
+{
+	struct buffer sql = {0};
+
+	buffer_printf(&sql, "%s \"%s\"", verb, client->site->schema);
+	pg_execute(client, buffer_string(&sql));
+	buffer_free(&sql);
+}
+
+void pg_create_schema(struct pg_client *client)
+{
+	struct slice name;
+
+	/* Nodes that start together take turns. An administrator may have made the empty schema. */
+	pg_execute(client, "BEGIN");
+	PQclear(pg_query(client, "SELECT pg_advisory_xact_lock(hashtext($1::text))",
+			 schema_of(client, &name)));
+	if (!pg_query_number(client, "SELECT count(*) FROM pg_namespace WHERE nspname = $1::text",
+			     schema_of(client, &name)))
+		execute_on_schema(client, "CREATE SCHEMA");
+	if (!pg_read_charter(client).exists) {
+		pg_execute(client, tables);
+		pg_execute(client, commit_functions);
+		pg_execute(client, lease_functions);
+	}
+	pg_execute(client, "COMMIT");
+}
+
+/* The schema itself stays, with the rights that an administrator has given on it. */
+void pg_drop_schema(struct pg_client *client)
+{
+	pg_execute(client,
+		   "DROP FUNCTION begin_commit, publish, end_lease, claim_slots, give_slots;"
+		   "DROP TABLE store, leases, beats, news, records, entries, messages, loans");
+}
+
+static bool server_has(struct pg_client *client, const char *setting, const char *value)
+{
+	return pg_query_number(client, "SELECT current_setting($1::text) = $2::text",
+			       (struct parameters){PG_BYTES(slice_of(setting), slice_of(value))});
+}
+
+const char *pg_check_server(struct pg_client *client)
+{
+	if (!pg_failed(client) && PQserverVersion(client->connection) < OLDEST_SERVER)
+		status_set(&client->failure, STATUS_UNSUPPORTED,
+			   "The server of %s is older than PostgreSQL 14; upgrade it.",
+			   client->site->label);
+	if (server_has(client, "fsync", "off"))
+		status_set(&client->failure, STATUS_INVALID,
+			   "The server of %s has fsync = off, so a power cut would lose confirmed "
+			   "messages; turn that on.",
+			   client->site->label);
+	if (server_has(client, "full_page_writes", "off"))
+		return "PostgreSQL has full_page_writes = off, so a power cut can damage the "
+		       "store; "
+		       "turn that on, unless its file system never writes part of a page.";
+	if (client->site->has_several_hosts && server_has(client, "synchronous_standby_names", ""))
+		return "store.url has several hosts, but PostgreSQL waits for no standby, so a "
+		       "promoted one may lack confirmed messages; set synchronous_standby_names.";
+	if (server_has(client, "autovacuum", "off"))
+		return "PostgreSQL has autovacuum = off, so the store will grow until its disk is "
+		       "full; turn that on.";
+	return NULL;
+}

@@ -1,0 +1,34 @@
+/*
+ * The tables and functions of a PostgreSQL store, and what it asks of the server.
+ * One thread at a time.
+ */
+#pragma once
+
+#include "broker/ledger_port.h"
+#include "postgres/client.h"
+
+/* Raised by the functions. */
+#define SQLSTATE_OUT_OF_TURN "PS001" /* the lease has ended, or expects another commit */
+#define SQLSTATE_NO_WITNESS "PS002"
+
+/* The one row of the table `store`, and what goes with it. */
+struct charter {
+	bool exists;
+	bool is_empty;
+	bool lacks_commits;
+	uint64_t identity;
+	uint64_t history;
+	uint64_t last_epoch;
+	char secret[LEDGER_SECRET_BYTES];
+};
+
+/* Fails the client if the schema is somebody else's, or has a newer format. */
+struct charter pg_read_charter(struct pg_client *client);
+
+/* Creates the schema and its tables, unless they are there. */
+void pg_create_schema(struct pg_client *client);
+void pg_drop_schema(struct pg_client *client);
+
+/* Fails the client if the server cannot keep a commit. Gives a lesser worry as a sentence, or NULL.
+ */
+const char *pg_check_server(struct pg_client *client);
