@@ -63,6 +63,7 @@ interface PlaceHistory {
 }
 
 interface Holder {
+	node?: string;
 	state: PauseState;
 	diagnosis: Finding & { also: Finding | null };
 	dead_letters: number;
@@ -294,8 +295,25 @@ interface Connection {
 	}[];
 }
 
+interface ClusterNode {
+	name: string;
+	state: "serving" | "draining" | "drained" | "unreachable" | "down";
+	asked: boolean;
+	version: string;
+	started_at: string;
+	messaging: string | null;
+	messaging_tls: string | null;
+	console: string | null;
+	queues: number | null;
+	topics: number | null;
+	connections: number | null;
+	depth: number | null;
+	memory: Broker["memory"] | null;
+}
+
 interface Broker {
 	name: string;
+	cluster: boolean;
 	version: string;
 	pause: Pause | null;
 	queues: number;
@@ -307,7 +325,7 @@ interface Broker {
 	rates: Rates;
 	started_at: string;
 	memory: { used_bytes: number; limit_bytes: number };
-	disk: { used_bytes: number; free_bytes: number; full: boolean };
+	disk: { used_bytes: number; free_bytes: number | null; full: boolean };
 	listen: { messaging: string; messaging_tls: string; https: string };
 	warnings: { code: string; detail: string; subject: string; at: string | null }[];
 }

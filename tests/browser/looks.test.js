@@ -89,6 +89,7 @@ function pagesOf(id) {
 		["policies", "policies", "max_redeliveries = 3"],
 		["factories", "factories", "failover:"],
 		["bridges", "bridges", "check user and password"],
+		["nodes", "nodes", "broker-1"],
 		["settings", "settings", "listen.http"],
 		["api", "api", "/healthz"],
 		["topic", "topics/stock", "reports"],

@@ -17,6 +17,7 @@ import { FactoriesPage } from "./pages/factories.js";
 import { FindPage } from "./pages/find.js";
 import { JobsPage } from "./pages/jobs.js";
 import { MessagePage } from "./pages/message.js";
+import { NodesPage } from "./pages/nodes.js";
 import { OverviewPage } from "./pages/overview.js";
 import { PlacePage } from "./pages/place.js";
 import { PoliciesPage } from "./pages/policies.js";
@@ -45,6 +46,7 @@ const GROUPS = [
 		["jobs", t("Jobs"), JobsPage, "observe"],
 		["connections", t("Connections"), ConnectionsPage, "observe all"],
 		["bridges", t("Bridges"), BridgesPage, "observe all"],
+		["nodes", t("Nodes"), NodesPage, "observe all"],
 		["transactions", t("Transactions"), TransactionsPage, "observe all"],
 		["audit", t("Audit trail"), AuditPage, "manage all"],
 	],

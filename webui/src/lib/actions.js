@@ -155,6 +155,18 @@ export const actions = {
 	}),
 
 	/**
+	 * @param {string} name
+	 * @param {string} verb
+	 * @returns {Action}
+	 */
+	onNode: (name, verb) => ({
+		method: verb === "forget" ? "DELETE" : "POST",
+		path: ownerPath({ type: "node", name }, verb === "forget" ? "" : `/${verb}`),
+		command: `node ${verb}`,
+		operands: [name],
+	}),
+
+	/**
 	 * @param {Place} place
 	 * @param {Draft} draft
 	 * @returns {Action}

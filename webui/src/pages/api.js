@@ -15,7 +15,7 @@ import { ProblemNotice } from "../parts/notices.js";
 
 /** The other tags have only a route or two each. */
 const GROUPED =
-	/^(queues|topics|policies|jobs|connections|transactions|factories|bridges|session)$/;
+	/^(queues|topics|policies|jobs|connections|transactions|factories|bridges|nodes|session)$/;
 
 /**
  * @param {string} text with code between backticks

@@ -129,10 +129,10 @@ function PlaceButtons({ place, holder }) {
 }
 
 /**
- * @param {{place: Place, query: Record<string, string>}} props
+ * @param {{place: Place, broker?: Broker, query: Record<string, string>}} props
  * @returns {View}
  */
-export function PlacePage({ place, query }) {
+export function PlacePage({ place, broker, query }) {
 	/** @type {{data?: Holder, problem?: Error}} */
 	const { data: holder, problem } = useLive(placePath(place), place);
 	const title = place.subscription ?? place.name;
@@ -149,7 +149,12 @@ export function PlacePage({ place, query }) {
 		<${Heading}
 			title=${title}
 			crumbs=${crumbs}
-			badge=${html`<${Badge} state=${holder.state} />`}
+			badge=${html`
+				<${Badge} state=${holder.state} />
+				${broker?.cluster &&
+				holder.node &&
+				html`<span class="badge">${t("Node {name}", { name: holder.node })}</span>`}
+			`}
 		>
 			<${PlaceButtons} place=${place} holder=${holder} />
 		<//>

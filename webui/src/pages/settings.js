@@ -43,6 +43,7 @@ const COLUMNS = [
  * @returns {[string, View][]}
  */
 function factsOf({ name, version, started_at: startedAt, memory, disk }, level) {
+	const used = size(disk.used_bytes);
 	return [
 		[t("Name"), name],
 		[t("Version"), version],
@@ -53,7 +54,9 @@ function factsOf({ name, version, started_at: startedAt, memory, disk }, level) 
 		],
 		[
 			t("Disk"),
-			t("{used} used, {free} free", { used: size(disk.used_bytes), free: size(disk.free_bytes) }),
+			disk.free_bytes === null
+				? t("{used} used in PostgreSQL", { used })
+				: t("{used} used, {free} free", { used, free: size(disk.free_bytes) }),
 		],
 		[
 			t("Log level"),

@@ -96,6 +96,7 @@ export function Warnings({ broker }) {
 				values,
 			),
 			bridge_down: t("The bridge {subject} carries nothing. See why under Bridges.", values),
+			node_down: t("The node {subject} is down or cannot be reached. See Nodes.", values),
 		}[code];
 		return html`<p class="notice warn">${sentence ?? detail}</p>`;
 	});

@@ -4,6 +4,7 @@
  */
 export const JAPANESE_TEXT = {
 	" and ": "、かつ",
+	"(this one)": "(このノード)",
 	"* stands for one dot-separated part of a name, and > for the rest: orders.>":
 		"* はドットで区切られた名前の 1 要素、> は残りすべてを表します。例: orders.>",
 	", ": "、",
@@ -86,6 +87,8 @@ export const JAPANESE_TEXT = {
 	"Change…": "変更…",
 	"Character set": "文字コード",
 	Clear: "解除",
+	"Clients are no longer told of it. It may still join again.":
+		"クライアントに案内されなくなります。後から再び参加することはできます。",
 	"Clients have to trust ca.pem. For Java, make a trust store of it:":
 		"クライアントは ca.pem を信頼する必要があります。Java では次のようにトラストストアを作成します。",
 	Close: "閉じる",
@@ -151,10 +154,14 @@ export const JAPANESE_TEXT = {
 	"Does everything, with users and settings too.":
 		"ユーザーと設定の管理を含め、すべての操作ができます。",
 	Done: "処理済み",
+	Down: "停止",
 	Download: "ダウンロード",
 	"Download a backup": "バックアップのダウンロード",
 	"Download as CSV": "CSV でダウンロード",
 	"Download ca.pem": "ca.pem をダウンロード",
+	Drain: "退避",
+	Drained: "退避済み",
+	Draining: "退避中",
 	"Drains in": "解消見込み",
 	Due: "配信予定",
 	Durable: "永続",
@@ -317,6 +324,8 @@ export const JAPANESE_TEXT = {
 	"No such page": "ページが見つかりません",
 	"No tokens yet": "トークンはまだありません",
 	"No waiting message has that id": "その ID を持つ待機中のメッセージはありません",
+	"Node {name}": "ノード {name}",
+	Nodes: "ノード",
 	"Nothing comes in, and nothing goes out.": "受け付けも配信も止めます。",
 	"Nothing is waiting.": "待機中のメッセージはありません。",
 	"Nothing matches": "一致するものはありません",
@@ -419,6 +428,7 @@ export const JAPANESE_TEXT = {
 	Sends: "送信数",
 	"Sends and consumes messages.": "メッセージを送受信します。",
 	Sent: "送信",
+	Serving: "稼働中",
 	"Set an attribute of {name}": "{name} の属性を設定",
 	"Set an attribute…": "属性を設定…",
 	"Set {attribute} of {name}": "{name} の {attribute} を設定",
@@ -443,6 +453,12 @@ export const JAPANESE_TEXT = {
 	Subscriptions: "サブスクリプション",
 	"Such as 500MiB.": "例: 500MiB。",
 	"Such as region = 'east'": "例: region = 'east'",
+	"The node {subject} is down or cannot be reached. See Nodes.":
+		"ノード {subject} は停止しているか、到達できません。「ノード」を確認してください。",
+	"The other nodes take its destinations, and its clients have to connect to them. No message is lost.":
+		"宛先はほかのノードが引き継ぎ、クライアントはそちらへ接続し直します。メッセージは失われません。",
+	"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.":
+		"このブローカーは単独で動作しています。クラスターには PostgreSQL ストアと設定 cluster.listen が必要です。",
 	"TLS is off": "TLS は無効です",
 	"Take messages back from consumers": "コンシューマーからメッセージを回収する",
 	Target: "送り先",
@@ -499,6 +515,7 @@ export const JAPANESE_TEXT = {
 	Type: "タイプ",
 	"Undo job {id}": "ジョブ {id} を取り消す",
 	"Undo…": "取り消す…",
+	Unreachable: "到達不能",
 	"Until there is one, what is sent here is not kept.":
 		"サブスクリプションができるまで、ここに送信されたメッセージは保持されません。",
 	"Use the most specific policy that sets it, or else the default.":
@@ -509,6 +526,7 @@ export const JAPANESE_TEXT = {
 		"LDAP や PAM のユーザーのロールは所属グループで決まります。{settings}を参照してください。",
 	Value: "値",
 	Version: "バージョン",
+	"Version {version}, started {time}": "バージョン {version}、起動 {time}",
 	View: "表示形式",
 	"What applications look up in JNDI, such as jms/ConnectionFactory.":
 		"アプリケーションが JNDI でルックアップする名前です。例: jms/ConnectionFactory",
@@ -574,6 +592,7 @@ export const JAPANESE_TEXT = {
 	"{state} by {by}, {age} ago.": "{state}です ({by} が {age}前に実行)。",
 	"{subject} is open to the network without TLS, so passwords and messages can be read on their way.":
 		"{subject} は TLS なしでネットワークに公開されています。パスワードとメッセージが途中で読まれるおそれがあります。",
+	"{used} used in PostgreSQL": "PostgreSQL で {used} 使用",
 	"{used} used, {free} free": "使用 {used}、空き {free}",
 	Bridges: "ブリッジ",
 	"New bridge": "ブリッジを作成",

@@ -1,0 +1,134 @@
+/** The nodes of a cluster, each with its share of the work. */
+
+import { CsvButton } from "../dialogs/downloads.js";
+import { actions } from "../lib/actions.js";
+import { count, size, time } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { useLive } from "../lib/requests.js";
+import { may } from "../lib/rights.js";
+import { ActionButton, ConfirmDialog, Opener } from "../parts/dialog.js";
+import { Heading } from "../parts/layout.js";
+import { actionsColumn, Table } from "../parts/table.js";
+
+/** @type {Record<ClusterNode["state"], [string, string]>} */
+const STATES = {
+	serving: [t("Serving"), "good"],
+	draining: [t("Draining"), "info"],
+	drained: [t("Drained"), "warn"],
+	unreachable: [t("Unreachable"), "bad"],
+	down: [t("Down"), "bad"],
+};
+
+/**
+ * @param {ClusterNode} node
+ * @returns {View}
+ */
+function nameOf({ name, state, asked, console: url, messaging, messaging_tls: secure }) {
+	const isLink = url && !asked && state !== "down";
+	return html`
+		<strong>${isLink ? html`<a href="${url}/#/nodes">${name}</a>` : name}</strong>
+		${" "}${asked && html`<span class="quiet">${t("(this one)")}</span>`}
+		<div class="quiet">${secure ?? messaging}</div>
+	`;
+}
+
+/**
+ * @param {ClusterNode} node
+ * @returns {View}
+ */
+function stateOf({ state, version, started_at: startedAt }) {
+	const [words, tone] = STATES[state];
+	return html`
+		<span class="badge ${tone}">${words}</span>
+		<div class="quiet">
+			${t("Version {version}, started {time}", { version, time: time(startedAt) })}
+		</div>
+	`;
+}
+
+/**
+ * @param {ClusterNode} node
+ * @returns {View}
+ */
+function buttonsOf({ name, state }) {
+	if (!may("administer") || state === "unreachable") return null;
+	if (state === "draining" || state === "drained") {
+		return html`<${ActionButton} action=${actions.onNode(name, "resume")}>${t("Resume")}<//>`;
+	}
+	const [word, verb, warning] =
+		state === "down"
+			? ["forget", t("Forget"), t("Clients are no longer told of it. It may still join again.")]
+			: [
+					"drain",
+					t("Drain"),
+					t(
+						"The other nodes take its destinations, and its clients have to connect to them. No message is lost.",
+					),
+				];
+	return html`
+		<${Opener}
+			dialog=${ConfirmDialog}
+			title=${t("Node {name}", { name })}
+			...${{ verb, warning }}
+			action=${actions.onNode(name, word)}
+		>
+			${`${verb}…`}
+		<//>
+	`;
+}
+
+/**
+ * @param {string} title
+ * @param {(node: ClusterNode) => number | null | undefined} figure
+ * @param {(value: number) => string} format
+ * @returns {import("../parts/table.js").Column<ClusterNode>}
+ */
+function figureColumn(title, figure, format = count) {
+	const cell = (/** @type {ClusterNode} */ node) => {
+		const value = figure(node);
+		return typeof value === "number" ? format(value) : "–";
+	};
+	return { title, style: "number", cell };
+}
+
+/** @type {import("../parts/table.js").Column<ClusterNode>[]} */
+const COLUMNS = [
+	{ title: t("Name"), cell: nameOf },
+	{ title: t("State"), style: "wraps most", cell: stateOf },
+	figureColumn(t("Destinations"), ({ queues, topics }) =>
+		queues === null ? null : queues + (topics ?? 0),
+	),
+	figureColumn(t("Messages"), (it) => it.depth),
+	figureColumn(t("Connections"), (it) => it.connections),
+	figureColumn(t("Memory"), (it) => it.memory?.used_bytes, size),
+];
+
+/**
+ * @param {{broker?: Broker, query: Record<string, string>}} props
+ * @returns {View}
+ */
+export function NodesPage({ broker, query }) {
+	return html`
+		<${Heading} title=${t("Nodes")}>
+			<${CsvButton} action=${actions.csv("nodes", "node list")} />
+		<//>
+		${broker?.cluster === false &&
+		html`
+			<p class="notice">
+				${t(
+					"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.",
+				)}
+			</p>
+		`}
+		<section class="card">
+			<${Table}
+				live=${useLive("nodes", true)}
+				columns=${broker?.cluster ? [...COLUMNS, actionsColumn(buttonsOf)] : COLUMNS}
+				style="cards"
+				keyOf=${(/** @type {ClusterNode} */ it) => it.name}
+				query=${query}
+			/>
+		</section>
+	`;
+}
