@@ -71,10 +71,11 @@ class Penstock(Contender):
     """With its defaults, but for a cheap password hash, which would count as CPU for messages."""
 
     name = "Penstock"
+    settings = ()
 
     def launch(self):
         self.openwire_port = self.amqp_port = self.port
-        self.broker = Broker(self.home, f"listen.messaging=127.0.0.1:{self.port}")
+        self.broker = Broker(self.home, f"listen.messaging=127.0.0.1:{self.port}", *self.settings)
         self.broker.start()
         self.process = self.broker.process
 

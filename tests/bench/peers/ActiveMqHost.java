@@ -5,10 +5,11 @@ import org.apache.activemq.broker.BrokerService;
 import org.apache.activemq.broker.jmx.QueueViewMBean;
 import org.apache.activemq.broker.region.policy.PolicyEntry;
 import org.apache.activemq.broker.region.policy.PolicyMap;
+import org.apache.activemq.store.PersistenceAdapter;
 import org.apache.activemq.store.kahadb.KahaDBPersistenceAdapter;
 
 /** ActiveMQ 5 or 6. Arguments: DIRECTORY STOMP_PORT OPENWIRE_PORT [AMQP_PORT]. */
-final class ActiveMqHost extends Host {
+class ActiveMqHost extends Host {
   private static final String SOCKET =
       "?transport.tcpNoDelay=true&transport.socketBufferSize=131072"
       + "&transport.ioBufferSize=16384";
@@ -22,14 +23,17 @@ final class ActiveMqHost extends Host {
     host.serve();
   }
 
-  private void start(String directory, String stompPort, String openWirePort, String amqpPort)
-      throws Exception {
+  PersistenceAdapter store(String directory) throws Exception {
     KahaDBPersistenceAdapter store = new KahaDBPersistenceAdapter();
     store.setDirectory(new java.io.File(directory, "kahadb"));
     store.setJournalDiskSyncStrategy("always");
     store.setPreallocationStrategy("zeros");
     store.setIndexWriteBatchSize(10_000);
+    return store;
+  }
 
+  final void start(String directory, String stompPort, String openWirePort, String amqpPort)
+      throws Exception {
     PolicyEntry policy = new PolicyEntry();
     policy.setOptimizedDispatch(true);
     policy.setExpireMessagesPeriod(0);
@@ -37,7 +41,7 @@ final class ActiveMqHost extends Host {
     policies.setDefaultEntry(policy);
 
     broker.setDataDirectory(directory);
-    broker.setPersistenceAdapter(store);
+    broker.setPersistenceAdapter(store(directory));
     broker.setDestinationPolicy(policies);
     broker.setAdvisorySupport(false);
     broker.setUseShutdownHook(false);
