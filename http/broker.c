@@ -95,15 +95,30 @@ static void add_new_warnings(json_t *warnings, const json_t *more)
 	}
 }
 
-/* What is no sum is this node's own. */
-json_t *brokers_json(const struct admin_call *call, const json_t *shares)
+const json_t *broker_among(const json_t *shares, const char *name)
 {
-	json_t *sum = broker_json(call);
+	for (size_t i = 0; i < json_array_size(shares); i++)
+		if (slice_is(input_slice(json_object_get(json_array_get(shares, i), "name")), name))
+			return json_array_get(shares, i);
+	return NULL;
+}
 
+/* What is no sum is this node's own. */
+json_t *brokers_json(const struct exchange *exchange, const json_t *shares)
+{
+	static const struct warning partial = {
+		"figures_partial",
+		.detail = "Some destinations are changing owner or out of reach, so the totals may "
+			  "leave them out; see the nodes, and ask again."};
+	const json_t *own = broker_among(shares, exchange->call.admin->node_name);
+	json_t *sum = own ? json_deep_copy(own) : broker_json(&exchange->call);
+
+	if (exchange->is_partial)
+		add_warning(json_object_get(sum, "warnings"), &partial);
 	for (size_t i = 0; i < json_array_size(shares); i++) {
 		const json_t *share = json_array_get(shares, i);
 
-		if (json_equal(json_object_get(share, "name"), json_object_get(sum, "name")))
+		if (share == own)
 			continue;
 		merge_add(sum, share, "queues topics connections depth bytes dead_letters");
 		merge_add(json_object_get(sum, "rates"), json_object_get(share, "rates"), "in out");
@@ -117,7 +132,7 @@ json_t *brokers_json(const struct admin_call *call, const json_t *shares)
 
 void merge_brokers(struct exchange *exchange, json_t *shares)
 {
-	reply_json(exchange, MHD_HTTP_OK, brokers_json(&exchange->call, shares));
+	reply_json(exchange, MHD_HTTP_OK, brokers_json(exchange, shares));
 }
 
 void show_changed_broker(struct exchange *exchange)

@@ -4,7 +4,8 @@
 #include "routes.h"
 
 enum {
-	RETRY_MS = 20
+	RETRY_MS = 20,
+	HANDOVER_MS = 1000,
 };
 
 struct commission {
@@ -12,7 +13,7 @@ struct commission {
 	struct exchange *exchange;
 	uint64_t number;   /* of its latest attempt; its asker's seat is the remainder */
 	seat_set awaited;  /* none between attempts */
-	int64_t until_ms;  /* steady */
+	int64_t began_ms;  /* steady */
 	bool stalled;      /* until the next attempt */
 	bool has_begun;    /* an upload or a stream, which cannot be repeated */
 	bool wants_stream; /* and has said so */
@@ -66,11 +67,17 @@ static void refuse(struct commission *commission, const char *sentence)
 	reply_refusal(exchange, &refusal);
 }
 
-static void stall(struct commission *commission)
+static bool may_wait(const struct commission *commission, int64_t patience_ms)
 {
 	const struct admin *admin = commission->exchange->call.admin;
 
-	if (admin_steady_ms(admin) >= commission->until_ms || !admin_is_serving(admin)) {
+	return admin_is_serving(admin) &&
+	       admin_steady_ms(admin) - commission->began_ms < patience_ms;
+}
+
+static void stall(struct commission *commission)
+{
+	if (!may_wait(commission, cluster_patience_ms(network_of(commission)->cluster))) {
 		refuse(commission, "No node that serves this can be reached; see the nodes and the "
 				   "broker's warnings, and try again.");
 		return;
@@ -189,8 +196,7 @@ void commission_begin(struct exchange *exchange)
 	struct commission *commission = exchange->commission = NEW(struct commission);
 
 	commission->exchange = exchange;
-	commission->until_ms =
-		admin_steady_ms(exchange->call.admin) + cluster_patience_ms(network->cluster);
+	commission->began_ms = admin_steady_ms(exchange->call.admin);
 	commission->roll_call.done = on_roll_called;
 	list_append(&network->all_commissions, &commission->link);
 	attempt(commission, false);
@@ -257,11 +263,14 @@ static void conclude(struct commission *commission)
 	struct note refusal = {0};
 	struct note missing = {0};
 	slot_set covered = 0;
+	slot_set twice = 0;
 
 	array_each(share, &commission->shares) {
 		struct note answer = note_decode(blob_slice(*share));
+		slot_set slots = answer.status == MHD_HTTP_SERVICE_UNAVAILABLE ? 0 : answer.slots;
 
-		covered |= answer.status == MHD_HTTP_SERVICE_UNAVAILABLE ? 0 : answer.slots;
+		twice |= covered & slots;
+		covered |= slots;
 		if (answer.status == MHD_HTTP_NOT_FOUND ||
 		    answer.status == MHD_HTTP_SERVICE_UNAVAILABLE)
 			missing = missing.status == MHD_HTTP_NOT_FOUND ? missing : answer;
@@ -273,9 +282,11 @@ static void conclude(struct commission *commission)
 					      json_loadb(answer.body.data, answer.body.length,
 							 JSON_ALLOW_NUL, NULL));
 	}
+	exchange->is_partial = covered != ALL_SLOTS || twice;
 	if (refusal.status)
 		pass_on(exchange, &refusal);
-	else if (covered != ALL_SLOTS && !exchange->route->may_be_partial)
+	else if (exchange->is_partial &&
+		 (!exchange->route->may_be_partial || may_wait(commission, HANDOVER_MS)))
 		stall(commission);
 	else if (!json_array_size(shares))
 		pass_on(exchange, &missing);

@@ -177,7 +177,7 @@ void merge_pulses(struct exchange *exchange, json_t *shares)
 	}
 	while (json_array_size(items) > LIMIT_EVENT_DESTINATIONS)
 		json_array_remove(items, json_array_size(items) - 1);
-	tell_all(feed, json_pack("{s:o, s:o, s:b}", "broker", brokers_json(&feed->call, brokers),
+	tell_all(feed, json_pack("{s:o, s:o, s:b}", "broker", brokers_json(exchange, brokers),
 				 "items", items, "more", has_more));
 	json_decref(brokers);
 	reply_no_content(exchange);

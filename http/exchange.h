@@ -56,8 +56,9 @@ struct exchange {
 	struct link among_suspended;
 	enum exchange_stage stage;
 	struct socket_name peer;
-	bool local;    /* it came by the Unix socket */
-	bool is_share; /* it is answered for this node alone, to be merged */
+	bool local;      /* it came by the Unix socket */
+	bool is_share;   /* it is answered for this node alone, to be merged */
+	bool is_partial; /* the shares that it merges leave out some slots, or have them twice */
 	struct login login;
 	bool has_bearer; /* it came with a session or a token */
 

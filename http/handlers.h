@@ -80,10 +80,13 @@ handler_fn export_definitions, apply_definitions, list_audit, stream_events, sho
 handler_fn apply_share, show_pulse;
 
 /* What the events share with the routes. */
-json_t *brokers_json(const struct admin_call *call, const json_t *shares);
+json_t *brokers_json(const struct exchange *exchange, const json_t *shares);
 json_t *broker_json(const struct admin_call *call);
 json_t *job_json(const struct job_report *report);
 json_t *deed_json(const struct deed *deed);
+
+/* The share of the node with that name, or NULL. */
+const json_t *broker_among(const json_t *shares, const char *name);
 
 /* accounts.c */
 handler_fn list_users, show_user, put_user, delete_user, change_own_password;

@@ -31,14 +31,6 @@ static json_t *node_json(const struct admin *admin, const struct node_view *node
 	return json;
 }
 
-static const json_t *share_of(const json_t *shares, const char *name)
-{
-	for (size_t i = 0; i < json_array_size(shares); i++)
-		if (slice_is(input_slice(json_object_get(json_array_get(shares, i), "name")), name))
-			return json_array_get(shares, i);
-	return NULL;
-}
-
 void merge_nodes(struct exchange *exchange, json_t *shares)
 {
 	const struct admin *admin = exchange->call.admin;
@@ -47,7 +39,7 @@ void merge_nodes(struct exchange *exchange, json_t *shares)
 	if (exchange->place.name.data) {
 		if (admin_find_node(admin, exchange->place.name, &node, &exchange->fault))
 			reply_json(exchange, MHD_HTTP_OK,
-				   node_json(admin, &node, share_of(shares, node.name)));
+				   node_json(admin, &node, broker_among(shares, node.name)));
 		exchange_input_is_valid(exchange);
 		return;
 	}
@@ -55,7 +47,8 @@ void merge_nodes(struct exchange *exchange, json_t *shares)
 	json_t *items = json_array();
 
 	for (size_t i = 0; admin_view_node(admin, i, &node); i++)
-		json_array_append_new(items, node_json(admin, &node, share_of(shares, node.name)));
+		json_array_append_new(items,
+				      node_json(admin, &node, broker_among(shares, node.name)));
 	reply_part(exchange, output_page(items, json_null()));
 }
 

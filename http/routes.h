@@ -59,7 +59,7 @@ struct http_route {
 	/* In a cluster; see network.h. With neither of the two, the node that is asked answers. */
 	int (*home)(const struct exchange *exchange);
 	void (*merge)(struct exchange *exchange, json_t *shares);
-	bool may_be_partial; /* its merge does not wait for a takeover */
+	bool may_be_partial; /* its merge waits for a handover, but not for a takeover */
 	bool calls_roll;     /* its home first takes in what the others have sent it */
 
 	bool takes_list; /* in place of an object */

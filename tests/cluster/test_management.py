@@ -1,5 +1,6 @@
 """Any node manages all of the cluster."""
 
+import concurrent.futures
 import json
 
 import pytest
@@ -37,6 +38,26 @@ def test_figures_and_lists_are_those_of_all_nodes(cluster):
         assert len({found.id for found in node.items("search", id="sought", limit=4)}) == 45
         assert sorted(each.node for each in node.items("connections", limit=1)) == ["a", "b", "c"]
         assert node.request("GET", "destinations", format="csv").raw.count(b"\n") == 10
+
+
+def test_the_total_depth_is_whole_or_says_that_it_is_not(cluster):
+    a, b, c = cluster
+    spread(cluster)
+
+    def hand_over_and_back():
+        for verb in ["drain", "resume"] * 3:
+            c.call("POST", f"nodes/a/{verb}")
+        cluster.await_balance()
+        a.kill()
+        until(lambda: c.call("GET", "nodes/a").state == "down")
+
+    with concurrent.futures.ThreadPoolExecutor() as pool:
+        upheaval = pool.submit(hand_over_and_back)
+        while not upheaval.done():
+            broker = b.call("GET", "broker")
+            assert broker.depth == 45 or "figures_partial" in [w.code for w in broker.warnings]
+        upheaval.result()
+    until(lambda: [w.code for w in b.call("GET", "broker").warnings] == ["node_down"])
 
 
 def test_events_tell_of_all_nodes(cluster):

@@ -172,8 +172,11 @@ class Clients:
 
 def drain(broker):
     """A long run leaves a backlog, so patience starts anew whenever that shrinks."""
-    depth = broker.call("GET", "broker").depth
-    print(depth, "left to drain")
+
+    def measure():
+        return sum(broker.show(queue).depth for queue in QUEUES)
+
+    print(depth := measure(), "left to drain")
     while depth:
-        until(lambda before=depth: broker.call("GET", "broker").depth < before)
-        depth = broker.call("GET", "broker").depth
+        until(lambda before=depth: measure() < before)
+        depth = measure()

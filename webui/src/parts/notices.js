@@ -97,6 +97,9 @@ export function Warnings({ broker }) {
 			),
 			bridge_down: t("The bridge {subject} carries nothing. See why under Bridges.", values),
 			node_down: t("The node {subject} is down or cannot be reached. See Nodes.", values),
+			figures_partial: t(
+				"Some destinations are changing owner or out of reach, so the totals may leave them out.",
+			),
 		}[code];
 		return html`<p class="notice warn">${sentence ?? detail}</p>`;
 	});

@@ -455,6 +455,8 @@ export const JAPANESE_TEXT = {
 	"Such as region = 'east'": "例: region = 'east'",
 	"The node {subject} is down or cannot be reached. See Nodes.":
 		"ノード {subject} は停止しているか、到達できません。「ノード」を確認してください。",
+	"Some destinations are changing owner or out of reach, so the totals may leave them out.":
+		"一部の宛先は担当ノードを切り替え中か、到達できません。合計に含まれていない可能性があります。",
 	"The other nodes take its destinations, and its clients have to connect to them. No message is lost.":
 		"宛先はほかのノードが引き継ぎ、クライアントはそちらへ接続し直します。メッセージは失われません。",
 	"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.":
