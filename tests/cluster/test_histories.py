@@ -127,9 +127,12 @@ class Arena:
         blow(node or self.dice.choice(self.nodes))
         self.await_all()
 
+    def trespasses(self):
+        return self.server.sql("SELECT DISTINCT who FROM penstock.trespasses")
+
     def faults(self):
         self.clients.finish(self.nodes[0])
-        trespasses = self.server.sql("SELECT DISTINCT who FROM penstock.trespasses")
+        trespasses = self.trespasses()
         return self.clients.history.faults() | ({"two owners": trespasses} if trespasses else {})
 
     def close(self):
@@ -172,18 +175,20 @@ def test_a_planted_fault_of_no_epoch_check_is_caught(tmp_path, server, checks_ep
     with contextlib.closing(Arena(tmp_path, server)) as arena:
         rewrite(server, "end_lease", "pg_terminate_backend(pid)", "pid")
         if not checks_epoch:
-            rewrite(server, "begin_commit", "IF NOT FOUND", "IF false")
-        arena.last = lambda: until(
-            lambda: server.sql("SELECT 1 FROM penstock.leases WHERE NOT live")
-        )
+            rewrite(server, "begin_commit", "AND epoch = my_epoch AND live", "")
         for _ in range(effort(2, 10) if checks_epoch else 20):
+            arena.clients.history.await_more(200)
             owner = arena.nodes[0].show("for-jms").node
-            arena.play(arena.cut_from_database, next(n for n in arena.nodes if n.name == owner))
-            if server.sql("SELECT who FROM penstock.trespasses"):
+            with next(node for node in arena.nodes if node.name == owner).cable.held():
+                until(lambda: server.sql("SELECT 1 FROM penstock.leases WHERE NOT live"))
+            until(lambda: arena.trespasses() or arena.are_all_serving())
+            if arena.trespasses():
+                # The store may now be damaged, so a clean stop is not to be expected.
+                for node in arena.nodes:
+                    node.end(signal.SIGKILL)
                 break
-        trespasses = server.sql("SELECT who FROM penstock.trespasses")
 
-        assert not trespasses if checks_epoch else "writer" in trespasses
+        assert not arena.trespasses() if checks_epoch else "writer" in arena.trespasses()
 
 
 def test_a_promoted_synchronous_standby_has_all_that_was_confirmed(tmp_path, server):

@@ -11,7 +11,7 @@ import pytest
 
 from support.broker import BINARY, ROOT, Broker
 from support.cluster import SLOTS, Node
-from support.rest import PASSWORD, Rest
+from support.rest import PASSWORD, Rest, place_of
 from support.waiting import until
 from support.wire import texts
 
@@ -174,6 +174,26 @@ def test_a_job_is_taken_over(cluster):
     assert c.show(target).state == "running"
 
 
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_a_request_that_is_repeated_after_a_takeover_is_done_once(cluster, ending):
+    a, b, c = cluster
+    source, target = cluster.queue_on(a), cluster.queue_on(b)
+    send = (f"queues/{source}/messages", [{"body": "one"}, {"body": "two"}])
+    fields = {"to": place_of(target), "filter": {"limit": 1}, "auto_pause": True}
+    move = (f"queues/{source}/move", fields)
+
+    def ask(node):
+        sent = node.call("POST", *send, headers={"Idempotency-Key": "send"})
+        return sent, node.call("POST", *move, headers={"Idempotency-Key": "move"}, wait=30)
+
+    first = ask(b)
+    getattr(a, ending)()
+    until(lambda: states(c)["a"] == "down")
+
+    assert ask(c) == first
+    assert (c.bodies(source), c.bodies(target)) == (["two"], ["one"])
+
+
 def test_a_bridge_is_taken_over(cluster, tmp_path):
     a, b, c = cluster
     queue = cluster.queue_on(a)
@@ -219,5 +239,5 @@ def test_the_demo_starts_three_nodes_and_cleans_up():
             until(lambda: list(states(rest).values()) == ["serving"] * 3)
             until(lambda: rest.call("GET", "broker").rates["in"])
         finally:
-            demo.send_signal(signal.SIGINT)
+            demo.terminate()
     assert demo.returncode == 0
