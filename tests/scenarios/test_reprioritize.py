@@ -1,8 +1,6 @@
 from support.rest import subscription, topic
 from support.wire import texts
 
-HOUR_MS = 3_600_000
-
 
 def test_reprioritize_needs_no_pause_and_keeps_the_id(broker):
     ids = broker.send("orders", "a", "b")
@@ -47,16 +45,7 @@ def test_message_that_a_selector_turned_down_is_offered_again(broker):
 
 
 def test_ready_and_scheduled_change_and_in_flight_held_and_retrying_are_skipped(broker):
-    broker.create("orders", redelivery_delay_ms=HOUR_MS)
-    broker.send("orders", "in_flight", "held", "retrying")
-    consumer = broker.consumer("orders")
-    _, held, retrying = consumer.take(3)
-    consumer.begin("open")
-    consumer.ack(held, transaction="open")
-    consumer.nack(retrying)
-    broker.pause("orders", scope="consumers")
-    broker.send("orders", "ready")
-    broker.send("orders", "scheduled", delay_ms=HOUR_MS)
+    broker.fill_every_state("orders")
 
     job = broker.reprioritize("orders", 9)
 

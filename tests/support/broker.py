@@ -193,6 +193,20 @@ class Broker(Rest):
         client.subscribe(destination, **options)
         return client
 
+    def fill_every_state(self, queue):
+        """Each message's body is its state. Gives the consumer, with the transaction `open`."""
+        self.create(queue, redelivery_delay_ms=3_600_000)
+        self.send(queue, "in_flight", "held", "retrying")
+        consumer = self.consumer(queue)
+        _, held, retrying = consumer.take(3)
+        consumer.begin("open")
+        consumer.ack(held, transaction="open")
+        consumer.nack(retrying)
+        self.pause(queue, scope="consumers")
+        self.send(queue, "ready")
+        self.send(queue, "scheduled", delay_ms=3_600_000)
+        return consumer
+
     def cli(self, *arguments, status=0, **more):
         result = penstock(self.home, *arguments, **more)
         assert result.returncode == status, (result.stdout, result.stderr)

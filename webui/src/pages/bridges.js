@@ -3,17 +3,15 @@
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateBridgeDialog, TestBridgeDialog } from "../dialogs/bridge.js";
 import { DeleteOwner } from "../dialogs/create.js";
-import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";
-import { queryString } from "../lib/api.js";
 import { count, duration, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
 import { ActionButton, Opener } from "../parts/dialog.js";
-import { Heading, PlaceLink } from "../parts/layout.js";
+import { PlaceLink } from "../parts/layout.js";
+import { ListPage } from "../parts/list_page.js";
 import { Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { actionsColumn } from "../parts/table.js";
 
 /** @type {Record<Bridge["state"], [string, string]>} */
 const STATES = {
@@ -102,26 +100,26 @@ const COLUMNS = [
  * @returns {View}
  */
 export function BridgesPage({ query }) {
-	const live = useLive(`bridges${queryString({ cursor: query.cursor })}`, true);
+	const button = html`
+		<${Opener} dialog=${CreateBridgeDialog} needs="administer" style="primary">
+			${t("New bridge")}
+		<//>
+	`;
 	return html`
-		<${Heading} title=${t("Bridges")}>
-			<${CsvButton} action=${actions.csv("bridges", "bridge list")} />
-			<${Opener} dialog=${CreateBridgeDialog} needs="administer" style="primary">
-				${t("New bridge")}
+		<${ListPage}
+			title=${t("Bridges")}
+			path="bridges"
+			command="bridge list"
+			query=${query}
+			button=${button}
+			follows
+			columns=${COLUMNS}
+			style="cards"
+			keyOf=${(/** @type {Bridge} */ it) => it.name}
+		>
+			<${Empty} title=${t("No bridges yet")}>
+				${t("A bridge carries messages from or to another broker, over AMQP 1.0 or STOMP.")}
 			<//>
 		<//>
-		<section class="card">
-			<${Table}
-				live=${live}
-				columns=${COLUMNS}
-				style="cards"
-				keyOf=${(/** @type {Bridge} */ it) => it.name}
-				query=${query}
-			>
-				<${Empty} title=${t("No bridges yet")}>
-					${t("A bridge carries messages from or to another broker, over AMQP 1.0 or STOMP.")}
-				<//>
-			<//>
-		</section>
 	`;
 }

@@ -2,16 +2,13 @@
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateFactoryDialog, DeleteOwner } from "../dialogs/create.js";
-import { CsvButton } from "../dialogs/downloads.js";
-import { actions } from "../lib/actions.js";
-import { ownerPath, queryString, urlOf } from "../lib/api.js";
+import { ownerPath, urlOf } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
 import { Opener } from "../parts/dialog.js";
-import { Heading } from "../parts/layout.js";
+import { ListPage } from "../parts/list_page.js";
 import { Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { actionsColumn } from "../parts/table.js";
 
 /**
  * @param {Factory} factory
@@ -61,26 +58,25 @@ const COLUMNS = [
  * @returns {View}
  */
 export function FactoriesPage({ query }) {
-	const live = useLive(`factories${queryString({ cursor: query.cursor })}`);
+	const button = html`
+		<${Opener} dialog=${CreateFactoryDialog} needs="administer" style="primary">
+			${t("New factory")}
+		<//>
+	`;
 	return html`
-		<${Heading} title=${t("Factories")}>
-			<${CsvButton} action=${actions.csv("factories", "factory list")} />
-			<${Opener} dialog=${CreateFactoryDialog} needs="administer" style="primary">
-				${t("New factory")}
+		<${ListPage}
+			title=${t("Factories")}
+			path="factories"
+			command="factory list"
+			query=${query}
+			button=${button}
+			columns=${COLUMNS}
+			style="cards"
+			keyOf=${(/** @type {Factory} */ it) => it.name}
+		>
+			<${Empty} title=${t("No factories yet")}>
+				${t("A factory gives JMS applications their connection settings, as a file for JNDI.")}
 			<//>
 		<//>
-		<section class="card">
-			<${Table}
-				live=${live}
-				columns=${COLUMNS}
-				style="cards"
-				keyOf=${(/** @type {Factory} */ it) => it.name}
-				query=${query}
-			>
-				<${Empty} title=${t("No factories yet")}>
-					${t("A factory gives JMS applications their connection settings, as a file for JNDI.")}
-				<//>
-			<//>
-		</section>
 	`;
 }

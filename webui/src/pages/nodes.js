@@ -1,15 +1,13 @@
 /** The nodes of a cluster, each with its share of the work. */
 
-import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";
 import { count, size, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
 import { may } from "../lib/rights.js";
 import { ActionButton, ConfirmDialog, Opener } from "../parts/dialog.js";
-import { Heading } from "../parts/layout.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { ListPage } from "../parts/list_page.js";
+import { actionsColumn } from "../parts/table.js";
 
 /** @type {Record<ClusterNode["state"], [string, string]>} */
 const STATES = {
@@ -109,26 +107,24 @@ const COLUMNS = [
  * @returns {View}
  */
 export function NodesPage({ broker, query }) {
+	const alone = html`
+		<p class="notice">
+			${t(
+				"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.",
+			)}
+		</p>
+	`;
 	return html`
-		<${Heading} title=${t("Nodes")}>
-			<${CsvButton} action=${actions.csv("nodes", "node list")} />
-		<//>
-		${broker?.cluster === false &&
-		html`
-			<p class="notice">
-				${t(
-					"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.",
-				)}
-			</p>
-		`}
-		<section class="card">
-			<${Table}
-				live=${useLive("nodes", true)}
-				columns=${broker?.cluster ? [...COLUMNS, actionsColumn(buttonsOf)] : COLUMNS}
-				style="cards"
-				keyOf=${(/** @type {ClusterNode} */ it) => it.name}
-				query=${query}
-			/>
-		</section>
+		<${ListPage}
+			title=${t("Nodes")}
+			path="nodes"
+			command="node list"
+			query=${query}
+			follows
+			notice=${broker?.cluster === false && alone}
+			columns=${broker?.cluster ? [...COLUMNS, actionsColumn(buttonsOf)] : COLUMNS}
+			style="cards"
+			keyOf=${(/** @type {ClusterNode} */ it) => it.name}
+		/>
 	`;
 }

@@ -2,17 +2,13 @@
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreatePolicyDialog, DeleteOwner, POLICY_SCOPES } from "../dialogs/create.js";
-import { CsvButton } from "../dialogs/downloads.js";
-import { actions } from "../lib/actions.js";
-import { queryString } from "../lib/api.js";
 import { attributeText } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
 import { Opener } from "../parts/dialog.js";
-import { Heading } from "../parts/layout.js";
+import { ListPage } from "../parts/list_page.js";
 import { Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { actionsColumn } from "../parts/table.js";
 
 /**
  * @param {Policy} policy
@@ -63,25 +59,24 @@ const COLUMNS = [
  * @returns {View}
  */
 export function PoliciesPage({ query }) {
-	const live = useLive(`policies${queryString({ cursor: query.cursor })}`);
+	const button = html`
+		<${Opener} dialog=${CreatePolicyDialog} needs="administer" style="primary">
+			${t("New policy")}
+		<//>
+	`;
 	return html`
-		<${Heading} title=${t("Policies")}>
-			<${CsvButton} action=${actions.csv("policies", "policy list")} />
-			<${Opener} dialog=${CreatePolicyDialog} needs="administer" style="primary">
-				${t("New policy")}
+		<${ListPage}
+			title=${t("Policies")}
+			path="policies"
+			command="policy list"
+			query=${query}
+			button=${button}
+			columns=${COLUMNS}
+			keyOf=${(/** @type {Policy} */ it) => it.pattern}
+		>
+			<${Empty} title=${t("No policies yet")}>
+				${t("A policy sets attributes for every destination whose name matches its pattern.")}
 			<//>
 		<//>
-		<section class="card">
-			<${Table}
-				live=${live}
-				columns=${COLUMNS}
-				keyOf=${(/** @type {Policy} */ policy) => policy.pattern}
-				query=${query}
-			>
-				<${Empty} title=${t("No policies yet")}>
-					${t("A policy sets attributes for every destination whose name matches its pattern.")}
-				<//>
-			<//>
-		</section>
 	`;
 }

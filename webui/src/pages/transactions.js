@@ -1,16 +1,13 @@
 /** XA branches, and forcing one whose manager is gone. */
 
 import { Decisions } from "../dialogs/clients.js";
-import { CsvButton } from "../dialogs/downloads.js";
-import { actions } from "../lib/actions.js";
-import { queryString } from "../lib/api.js";
 import { age, count } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
-import { Heading, PlaceLink } from "../parts/layout.js";
+import { PlaceLink } from "../parts/layout.js";
+import { ListPage } from "../parts/list_page.js";
 import { Badge, Empty } from "../parts/notices.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { actionsColumn } from "../parts/table.js";
 
 /** @type {import("../parts/table.js").Column<Transaction>[]} */
 const COLUMNS = [
@@ -55,17 +52,18 @@ const COLUMNS = [
  * @returns {View}
  */
 export function TransactionsPage({ query }) {
-	const live = useLive(`transactions${queryString({ cursor: query.cursor })}`, true);
 	return html`
-		<${Heading} title=${t("Transactions")}>
-			<${CsvButton} action=${actions.csv("transactions", "transaction list")} />
-		<//>
-		<section class="card">
-			<${Table} live=${live} columns=${COLUMNS} query=${query}>
-				<${Empty} title=${t("No XA branches")}>
-					${t("One that is prepared holds its messages until it is decided.")}
-				<//>
+		<${ListPage}
+			title=${t("Transactions")}
+			path="transactions"
+			command="transaction list"
+			query=${query}
+			follows
+			columns=${COLUMNS}
+		>
+			<${Empty} title=${t("No XA branches")}>
+				${t("One that is prepared holds its messages until it is decided.")}
 			<//>
-		</section>
+		<//>
 	`;
 }

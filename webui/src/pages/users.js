@@ -2,16 +2,12 @@
 
 import { CreateUserDialog, PasswordDialog, RightsDialog } from "../dialogs/accounts.js";
 import { DeleteOwner } from "../dialogs/create.js";
-import { CsvButton } from "../dialogs/downloads.js";
-import { actions } from "../lib/actions.js";
-import { queryString } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
 import { Opener } from "../parts/dialog.js";
-import { Heading } from "../parts/layout.js";
+import { ListPage } from "../parts/list_page.js";
 import { Grants } from "../parts/rights.js";
-import { actionsColumn, Table } from "../parts/table.js";
+import { actionsColumn } from "../parts/table.js";
 
 /** @type {import("../parts/table.js").Column<User>[]} */
 const COLUMNS = [
@@ -42,21 +38,22 @@ const COLUMNS = [
  * @returns {View}
  */
 export function UsersPage({ query }) {
-	const live = useLive(`users${queryString({ cursor: query.cursor })}`);
-	return html`
-		<${Heading} title=${t("Users")}>
-			<${CsvButton} action=${actions.csv("users", "user list")} />
-			<${Opener} dialog=${CreateUserDialog} style="primary">${t("New user")}<//>
+	const button = html`
+		<${Opener} dialog=${CreateUserDialog} style="primary">
+			${t("New user")}
 		<//>
-		<section class="card">
-			<${Table}
-				live=${live}
-				columns=${COLUMNS}
-				style="cards"
-				keyOf=${(/** @type {User} */ it) => it.name}
-				query=${query}
-			/>
-		</section>
+	`;
+	return html`
+		<${ListPage}
+			title=${t("Users")}
+			path="users"
+			command="user list"
+			query=${query}
+			button=${button}
+			columns=${COLUMNS}
+			style="cards"
+			keyOf=${(/** @type {User} */ it) => it.name}
+		/>
 		<p class="quiet">
 			${t("Users of LDAP or PAM get their roles from their groups; see {settings}.", {
 				settings: html`<a href="#/settings?q=directory">${t("Settings")}</a>`,
