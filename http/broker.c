@@ -82,14 +82,25 @@ void show_broker(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK, broker_json(&exchange->call));
 }
 
+/* Two nodes may have other words for one matter, such as "down" and "unreachable". */
+static bool is_same_warning(const json_t *a, const json_t *b)
+{
+	static const char *const keys[] = {"code", "subject", "at"};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (!json_equal(json_object_get(a, keys[i]), json_object_get(b, keys[i])))
+			return false;
+	return true;
+}
+
 static void add_new_warnings(json_t *warnings, const json_t *more)
 {
 	for (size_t i = 0; i < json_array_size(more); i++) {
 		bool is_known = false;
 
 		for (size_t j = 0; j < json_array_size(warnings); j++)
-			is_known |=
-				json_equal(json_array_get(warnings, j), json_array_get(more, i));
+			is_known |= is_same_warning(json_array_get(warnings, j),
+						    json_array_get(more, i));
 		if (!is_known)
 			json_array_append(warnings, json_array_get(more, i));
 	}
