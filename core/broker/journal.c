@@ -212,9 +212,7 @@ void journal_pass_id(struct journal *journal, uint64_t id)
 void journal_skip_ids(struct journal *journal, uint64_t count)
 {
 	/* Nodes share the numbers, and each start of one passes the ceilings of all. */
-	journal->next_id += journal->territory->envoy
-				    ? count * SEAT_COUNT + SKIPPED_STARTS * id_lead(journal)
-				    : count;
+	journal->next_id += (count + (uint64_t)SKIPPED_STARTS * ID_LEAD) * SEAT_COUNT;
 	raise_id_ceiling(journal);
 }
 

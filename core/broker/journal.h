@@ -62,6 +62,8 @@ bool journal_is_durable(const struct journal *journal);
 bool journal_is_congested(struct journal *journal);
 
 uint64_t journal_take_id(struct journal *journal);
+
+/* Passes over that many for each node, since the store may have been a cluster's. */
 void journal_skip_ids(struct journal *journal, uint64_t count);
 
 /* Issues only higher ones from now on. */
