@@ -68,10 +68,12 @@ static size_t machine_memory_bytes(void)
 static struct broker_options options_of(struct daemon *daemon)
 {
 	const struct settings *settings = daemon->settings;
+	/* Word that another node has a use for a destination comes only with that node's beats. */
+	int64_t least_idle_ms = *settings->cluster_listen ? settings->cluster_lease_ms / 4 : 0;
 
 	return (struct broker_options){
 		.auto_create = settings->destinations_auto_create,
-		.idle_destination_ms = settings->destinations_idle_ms,
+		.idle_destination_ms = MAX(settings->destinations_idle_ms, least_idle_ms),
 		.patience_ms = settings->attention_after_ms,
 		.message_bytes = (size_t)settings->limits_message_bytes,
 		.cache_bytes = (size_t)settings->memory_cache_bytes,

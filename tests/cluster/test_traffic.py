@@ -119,6 +119,19 @@ def test_a_producer_on_another_node_waits_at_a_paused_queue(cluster):
     assert c.bodies(queue) == ["held"]
 
 
+def test_forward_to_soon_learns_that_another_nodes_queue_is_full(cluster):
+    cluster[0].create(topic("news"))
+    away = next(node for node in cluster if node is not cluster.owner(topic("news")))
+    full = cluster.queue_on(away, max_messages=1, limit_behavior="reject_newest")
+    away.create("open")
+    away.configure(topic("news"), forward_to=f"open,{full}")
+    away.send(full, "first")
+
+    until(lambda: away.request("POST", "topics/news/messages", {"body": "x"}).status == 409)
+
+    until(lambda: away.show("open").depth == away.show(full).depth - 1)
+
+
 def test_a_consumer_that_does_not_read_holds_back_the_owner(cluster):
     a, b, _ = cluster
     queue = cluster.queue_on(a)

@@ -126,10 +126,12 @@ def test_events_tell_of_the_broker_destinations_jobs_and_deeds(broker):
 def test_events_end_with_the_session(broker):
     login = "Bearer " + broker.call("POST", "session").token
     events = Events(broker, login)
+    events.next("broker")
 
     broker.call("DELETE", "session", headers={"Authorization": login})
+    broker.create("unseen")
 
-    assert {name for name, _ in events} == {"broker"}
+    assert {name for name, _ in events} <= {"broker"}
 
 
 def test_subscription_is_audited_under_its_topic(broker):

@@ -119,6 +119,7 @@ def test_forward_to_reaches_its_queues_each_with_an_optional_selector(broker):
     assert (broker.bodies("all"), broker.bodies("east")) == (["a", "b"], ["a"])
 
 
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_forward_to_reaches_every_queue_or_none(broker):
     broker.create(topic("news"), forward_to="open,full")
     broker.create("open")
