@@ -1,7 +1,10 @@
 """The broker's rules, with the clients on other nodes than each other and their destination."""
 
+import signal
+
 import pytest
 
+from support.cluster import PATIENT
 from support.rest import subscription, topic
 from support.waiting import until
 from support.wire import texts
@@ -43,6 +46,24 @@ def test_max_active_consumers_counts_all_nodes(cluster):
     assert standby.drain() == []
     active.disconnect()
     assert texts(standby.take(2)) == ["one", "two"]
+
+
+@pytest.mark.parametrize(("limit", "order"), [(None, ["two", "one"]), (1, ["one", "two"])])
+def test_a_consumer_that_returns_by_another_node_needs_max_active_consumers_to_keep_order(
+    start_cluster, limit, order
+):
+    a, b, c = cluster = start_cluster(PATIENT)
+    queue = cluster.queue_on(a, max_active_consumers=limit)
+    before = b.consumer(queue, prefetch=1)
+    a.send(queue, "one", "two")
+    assert before.receive().text == "one"
+
+    b.send_signal(signal.SIGSTOP)
+    before.vanish()
+    after = c.consumer(queue)
+    b.send_signal(signal.SIGCONT)
+
+    assert texts(after.take(2)) == order
 
 
 def test_an_ordered_queue_redelivers_in_order_across_nodes(cluster):
