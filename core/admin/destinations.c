@@ -13,6 +13,12 @@ static struct destination *require(const struct admin_call *call, struct place p
 	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
 }
 
+static bool may_send_to(const struct admin_call *call, struct slice queue, struct status *status)
+{
+	return principal_require_one(call->principal, RIGHT_SEND, call->admin->broker,
+				     (struct address){DESTINATION_QUEUE, .name = queue}, status);
+}
+
 /* These two attributes send messages on, which must not reach further than the caller could. */
 static bool may_pass_on(const struct admin_call *call, struct slice properties,
 			struct status *status)
@@ -24,14 +30,12 @@ static bool may_pass_on(const struct admin_call *call, struct slice properties,
 	schema_set(&destination_schema, &wanted, properties, &unused);
 	if (*wanted.dead_letter_queue &&
 	    properties_find(properties, SLICE("dead_letter_queue")).type != VALUE_NULL &&
-	    !principal_require(call->principal, RIGHT_SEND,
-			       (struct place){.name = slice_of(wanted.dead_letter_queue)}, status))
+	    !may_send_to(call, slice_of(wanted.dead_letter_queue), status))
 		return false;
 	struct reader reader = reader_of(wanted.forward_to);
 
 	for (struct property forward; properties_next(&reader, &forward);)
-		if (!principal_require(call->principal, RIGHT_SEND,
-				       (struct place){.name = forward.name}, status))
+		if (!may_send_to(call, forward.name, status))
 			return false;
 	return true;
 }

@@ -60,6 +60,32 @@ bool name_is_virtual_consumer(struct slice name)
 	return name_matches(SLICE("Consumer.*.VirtualTopic.*.>"), name);
 }
 
+struct slice name_of_virtual_topic(struct slice consumer_name)
+{
+	struct slice part;
+
+	slice_next_part(&consumer_name, '.', &part);
+	slice_next_part(&consumer_name, '.', &part);
+	return consumer_name;
+}
+
+bool name_overlaps(struct slice pattern, struct slice other)
+{
+	while (pattern.data || other.data) {
+		struct slice left = {0};
+		struct slice right = {0};
+		bool has_left = slice_next_part(&pattern, '.', &left);
+		bool has_right = slice_next_part(&other, '.', &right);
+
+		if (slice_is(left, ">") || slice_is(right, ">"))
+			return true;
+		if (!has_left || !has_right ||
+		    !(slice_is(left, "*") || slice_is(right, "*") || slice_equal(left, right)))
+			return false;
+	}
+	return true;
+}
+
 bool name_covers(struct slice pattern, struct slice other)
 {
 	struct slice part;

@@ -41,8 +41,14 @@ bool name_matches(struct slice pattern, struct slice name);
 /* Whether a queue of that name gets copies from a virtual topic. */
 bool name_is_virtual_consumer(struct slice name);
 
+/* The topic that feeds such a queue: `VirtualTopic.X` for `Consumer.NAME.VirtualTopic.X`. */
+struct slice name_of_virtual_topic(struct slice consumer_name);
+
 /* Whether the pattern matches every name that `other`, a name or a pattern, stands for. */
 bool name_covers(struct slice pattern, struct slice other);
+
+/* Whether some name matches both patterns. */
+bool name_overlaps(struct slice pattern, struct slice other);
 
 /* As name_check(), and refuses a wildcard that would be taken literally, as in `orders*`. */
 bool name_check_pattern(struct slice pattern, struct status *status);

@@ -22,17 +22,11 @@ bool route_is_follower(const struct destination *destination)
 
 static bool follows(const struct destination *follower, const struct destination *topic)
 {
-	struct slice followed = follower->name;
-	struct slice part;
-
 	if (follower == topic || topic->owner_session_id)
 		return false;
 	if (follower->wildcard)
 		return name_matches(follower->name, topic->name);
-	/* Consumer.NAME.VirtualTopic.X follows VirtualTopic.X. */
-	slice_next_part(&followed, '.', &part);
-	slice_next_part(&followed, '.', &part);
-	return slice_equal(followed, topic->name);
+	return slice_equal(name_of_virtual_topic(follower->name), topic->name);
 }
 
 static const id_set *followers_of(struct destination *topic)
