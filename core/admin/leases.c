@@ -156,6 +156,7 @@ void admin_receive(const struct admin_call *call, struct place place, struct rec
 		.address = {place.type, .name = place.name},
 		.selector = receiving->selector,
 		.subscription_id = place.subscription,
+		.durable_is_shared = true,
 		.ack_mode = ACK_INDIVIDUAL,
 		.redelivery_delay_ms = NO_LIMIT,
 		.context = lease,
@@ -182,6 +183,16 @@ void receiving_abandon(struct receiving *receiving)
 	receiving->lease = NULL;
 }
 
+static bool check_holder(const struct lease *lease, const struct principal *principal,
+			 struct status *status)
+{
+	return strcmp(lease->session->principal->name, principal->name) == 0 ||
+	       status_fail(status, STATUS_FORBIDDEN,
+			   "Lease %" PRIu64 " is another user's; settle it with the login that "
+			   "received it.",
+			   lease->id);
+}
+
 static struct lease *require(const struct admin_call *call, struct place place, uint64_t id,
 			     struct status *status)
 {
@@ -192,7 +203,7 @@ static struct lease *require(const struct admin_call *call, struct place place, 
 	if (!queue)
 		return NULL;
 	if (lease && lease->queue_id == queue->id && lease->consumer && !lease->receiving)
-		return lease;
+		return check_holder(lease, call->principal, status) ? lease : NULL;
 	status_set(status, STATUS_NOT_FOUND,
 		   "%s has no lease %" PRIu64
 		   "; it has been settled or has run out, so receive again.",

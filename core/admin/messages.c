@@ -120,7 +120,13 @@ static const struct job_report *require_job(const struct admin_call *call, uint6
 	struct status status;
 	const struct job_report *report = job_require(call->admin->broker, id, &status);
 
-	if (report && principal_require(call->principal, right, report->spec.source, &status))
+	/* The usual refusal would name a destination that the caller is not to know of. */
+	if (report && !principal_may(call->principal, RIGHT_OBSERVE, report->spec.source))
+		status_set(&status, STATUS_FORBIDDEN,
+			   "Job %" PRIu64 " is on a destination that user \"%s\" has no grant on; "
+			   "ask an administrator for one.",
+			   id, call->principal->name);
+	else if (report && principal_require(call->principal, right, report->spec.source, &status))
 		return report;
 	watch->done(watch, NULL, &status);
 	return NULL;

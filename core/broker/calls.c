@@ -12,8 +12,9 @@ static void sync_all(struct broker *broker, struct session *session, struct requ
 static void recover(struct broker *broker, struct session *session,
 		    void (*visit)(void *context, struct xid xid), void *context)
 {
-	(void)session;
-	xa_recover(broker, visit, context);
+	(void)broker;
+	if (session)
+		xa_recover(session, visit, context);
 }
 
 static const struct calls direct_calls = {

@@ -187,6 +187,7 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->prefetch = MIN(spec->prefetch, LIMIT_PREFETCH);
 	consumer->redelivery_delay_ms = spec->redelivery_delay_ms;
 	consumer->exclusive = spec->exclusive;
+	consumer->shares = spec->durable_is_shared || session->shares_client_id;
 	consumer->priority = spec->priority;
 	consumer->unseen_after = UINT64_MAX;
 	consumer->advanced_ms = broker_steady_ms(session->broker);

@@ -20,6 +20,7 @@ struct consumer {
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
 	bool exclusive;
+	bool shares; /* it lets other consumers use its durable subscription at the same time */
 	int8_t priority;
 
 	struct list taps;

@@ -68,11 +68,14 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 {
 	struct selector *selector;
 
-	if (spec->subscription_id.length)
-		return registry_require_queue(
+	if (spec->subscription_id.length) {
+		struct queue *queue = registry_require_queue(
 			&session->broker->registry,
 			(struct place){DESTINATION_TOPIC, topic->name, spec->subscription_id},
 			status);
+
+		return queue && subscription_may_join(queue, status) ? queue : NULL;
+	}
 	if (!selector_parse(spec->selector, &selector, status))
 		return NULL;
 	if (spec->durable_name.length)

@@ -4,6 +4,7 @@
 
 #include "broker/branch.h"
 #include "broker/catalog.h"
+#include "broker/consumer.h"
 
 struct queue *subscription_find(const struct destination *topic, struct slice id)
 {
@@ -122,6 +123,20 @@ static bool check_unused(const struct queue *queue, struct status *status)
 			   queue_label(queue).text);
 }
 
+bool subscription_may_join(const struct queue *queue, struct status *status)
+{
+	const struct tap *first = list_first(&queue->taps, struct tap, in_queue);
+
+	if (!queue->durable)
+		return status_fail(status, STATUS_FORBIDDEN,
+				   "%s is not durable, so only the connections that made it can "
+				   "consume from it; create a durable subscription.",
+				   queue_label(queue).text);
+	/* A consumer that does not share is alone, so the first stands for all. */
+	return !*queue->subscription.client_id || (first && first->consumer->shares) ||
+	       check_unused(queue, status);
+}
+
 bool subscription_is_free(const struct queue *queue, struct status *status)
 {
 	if (queue->destination->job_id)
@@ -158,7 +173,7 @@ static bool reconcile(const struct session *session, struct destination *topic,
 	if (found && slice_equal(selector, selector_text(found->subscription.selector)) &&
 	    spec->no_local == (found->subscription.unwanted.client_hash != 0)) {
 		*kept = found;
-		return shared || check_unused(found, status);
+		return shared ? subscription_may_join(found, status) : check_unused(found, status);
 	}
 	if (!found)
 		found = find_anywhere(topic->broker, spec);
@@ -224,7 +239,8 @@ bool session_recall_subscription(const struct session *session, struct consumer_
 	const struct queue *queue =
 		require_durable(session, spec->durable_name, spec->durable_is_global, status);
 
-	if (!queue)
+	if (!queue || !session_require(session, RIGHT_CONSUME,
+				       destination_address(queue->destination), status))
 		return false;
 	spec->address = destination_address(queue->destination);
 	spec->selector = selector_text(queue->subscription.selector);

@@ -42,6 +42,9 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 					const struct consumer_spec *wish, struct selector *selector,
 					struct status *status);
 
+/* Refuses to add a consumer unless it is durable, and either is shared or has no consumer. */
+bool subscription_may_join(const struct queue *queue, struct status *status);
+
 /* Deletes a client's durable subscription, or a global one, on whichever topic it is. */
 bool subscription_delete_durable(const struct session *session, struct slice name, bool global,
 				 struct status *status);

@@ -221,11 +221,14 @@ void xa_forget(struct session *session, struct xid xid, struct request *request)
 	answer(session, allowed, &refusal, request);
 }
 
-void xa_recover(const struct broker *broker, void (*visit)(void *context, struct xid xid),
+void xa_recover(const struct session *session, void (*visit)(void *context, struct xid xid),
 		void *context)
 {
-	list_each(branch, &broker->branches, struct branch, link)
+	struct status unused;
+
+	list_each(branch, &session->broker->branches, struct branch, link)
 		if (!branch->pact_id &&
-		    (branch->state == BRANCH_PREPARED || branch_is_forced(branch)))
+		    (branch->state == BRANCH_PREPARED || branch_is_forced(branch)) &&
+		    check_user(session, branch, &unused))
 			visit(context, branch->xid);
 }

@@ -1,8 +1,9 @@
 /*
  * What a protocol calls for XA. Loop thread. Requests are answered as session.h says.
  *
- * Any session may prepare or decide any branch. A session that resumes may repeat the steps of a
- * branch that is past them, and is told that they succeeded.
+ * A session may prepare or decide any branch of its user, and with the right to consume everywhere
+ * also those of others. A session that resumes may repeat the steps of a branch that is past them,
+ * and is told that they succeeded.
  */
 #pragma once
 
@@ -27,6 +28,6 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 void xa_rollback(struct session *session, struct xid xid, struct request *request);
 void xa_forget(struct session *session, struct xid xid, struct request *request);
 
-/* Visits the branches that are prepared, or that an operator has decided. */
-void xa_recover(const struct broker *broker, void (*visit)(void *context, struct xid xid),
+/* Visits the branches that are prepared or that an operator has forced, if it may decide them. */
+void xa_recover(const struct session *session, void (*visit)(void *context, struct xid xid),
 		void *context);

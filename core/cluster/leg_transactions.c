@@ -196,6 +196,6 @@ static void send_xid(void *leg, struct xid xid)
 
 void leg_xa_survey(struct leg *leg, const struct frame *frame)
 {
-	xa_recover(leg->cluster->broker, send_xid, leg);
+	xa_recover(leg->session, send_xid, leg);
 	broker_sync(leg->cluster->broker, reply_request(reply_to(leg, frame)));
 }

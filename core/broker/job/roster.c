@@ -138,10 +138,14 @@ static bool prepare(struct job *job, struct status *status)
 	return true;
 }
 
-static struct job *find_by_key(const struct broker *broker, struct slice key)
+/* A key counts for one user, so that nobody can learn of another's job, or hold it up. */
+static struct job *find_by_key(const struct broker *broker, const struct job_asker *asker)
 {
+	if (!asker->idempotency_key.length)
+		return NULL;
 	list_each(job, &broker->jobs, struct job, link)
-		if (key.length && slice_is(key, job->idempotency_key))
+		if (slice_is(asker->idempotency_key, job->idempotency_key) &&
+		    slice_is(asker->user, job->report.user))
 			return job;
 	return NULL;
 }
@@ -189,7 +193,7 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 void job_start(struct broker *broker, const struct job_spec *spec, const struct job_asker *asker,
 	       struct job_watch *watch)
 {
-	struct job *first = spec->dry_run ? NULL : find_by_key(broker, asker->idempotency_key);
+	struct job *first = spec->dry_run ? NULL : find_by_key(broker, asker);
 	struct buffer encoded = {0};
 
 	assert(spec->action < JOB_ACTION_COUNT && spec->priority < PRIORITY_COUNT);
