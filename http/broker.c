@@ -36,6 +36,13 @@ static void add_warning(void *warnings, const struct warning *warning)
 						  output_time(warning->at_ms)));
 }
 
+/* Of the warnings, only those about the store concern a user who has just some destinations. */
+static void add_store_warning(void *warnings, const struct warning *warning)
+{
+	if (slice_fits(slice_of(warning->code), SLICE("store_*")))
+		add_warning(warnings, warning);
+}
+
 json_t *broker_json(const struct admin_call *call)
 {
 	const struct admin *admin = call->admin;
@@ -43,9 +50,9 @@ json_t *broker_json(const struct admin_call *call)
 	json_t *broker = json_object();
 	json_t *listen = json_object();
 	json_t *warnings = json_array();
-	struct pace pace;
+	struct chart recent;
 
-	admin_pace(admin, view.meter, view.load.messages, &pace);
+	admin_chart_broker(call, view.load.messages, SPAN_MINUTES, &recent);
 	output_set(broker, "name", output_text(slice_of(admin->node_name)));
 	output_set(broker, "cluster", json_boolean(admin->cluster));
 	output_set(broker, "version", json_string(PENSTOCK_VERSION));
@@ -58,7 +65,7 @@ json_t *broker_json(const struct admin_call *call)
 	output_set(broker, "depth", output_count(view.load.messages));
 	output_set(broker, "bytes", output_count(view.load.bytes));
 	output_set(broker, "dead_letters", output_count(view.dead_letters));
-	output_set(broker, "rates", rates_json(pace.rates));
+	output_set(broker, "rates", rates_json(chart_rates(&recent, admin_now_ms(admin))));
 	output_set(broker, "memory",
 		   json_pack("{s:o, s:o}", "used_bytes", output_count(view.memory_bytes),
 			     "limit_bytes", output_count(view.memory_limit_bytes)));
@@ -72,7 +79,8 @@ json_t *broker_json(const struct admin_call *call)
 	for (enum port port = 0; port < PORT_COUNT; port++)
 		output_set(listen, port_names[port], json_string(admin->addresses[port]));
 	output_set(broker, "listen", listen);
-	admin_list_warnings(admin, add_warning, warnings);
+	admin_list_warnings(admin, admin_observes_all(call) ? add_warning : add_store_warning,
+			    warnings);
 	output_set(broker, "warnings", warnings);
 	return broker;
 }

@@ -193,19 +193,20 @@ void show_history(struct exchange *exchange)
 {
 	enum span span = (enum span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
 	struct admin *admin = exchange->call.admin;
-	struct place_view view = {0};
+	const struct admin_call *call = &exchange->call;
+	struct place_view view;
 	struct chart chart;
 
-	if (!exchange->place.name.data) {
-		struct broker_view broker = admin_view_broker(&exchange->call);
-
-		view = (struct place_view){.load = broker.load, .meter = broker.meter};
-	} else if (exchange->fault.code == STATUS_OK) {
-		admin_view_place(&exchange->call, exchange->place, &view, &exchange->fault);
-	}
 	if (!exchange_input_is_valid(exchange))
 		return;
-	admin_chart(admin, view.meter, view.load.messages, span, &chart);
+	if (!exchange->place.name.data) {
+		admin_chart_broker(call, admin_view_broker(call).load.messages, span, &chart);
+	} else if (admin_view_place(call, exchange->place, &view, &exchange->fault)) {
+		admin_chart(admin, ONE_METER(view.meter), view.load.messages, span, &chart);
+	} else {
+		reply_refusal(exchange, &exchange->fault);
+		return;
+	}
 	reply_json(exchange, MHD_HTTP_OK, chart_json(&chart, admin_now_ms(admin)));
 }
 

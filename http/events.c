@@ -14,23 +14,24 @@ enum {
 };
 
 struct event_feed {
-	struct http_server *server;
-	struct admin_call call;
-	struct event *on_second;
-	bool due;
-	bool asking; /* the other nodes */
-	struct list listeners;
-	size_t listener_count;
+	struct event_base *events;
+	struct id_map listeners; /* by number */
+	struct list due;
+	uint64_t last_number;
+};
 
-	/* What has been told. */
+/* One stream. Its events are made for its own user, whose grants decide what is in them. */
+struct listener {
+	struct link due;
+	struct exchange *exchange;
+	uint64_t number;
+	struct event *on_second;
+	bool asking; /* the other nodes */
+
+	/* What it has been told. */
 	int64_t told_ms; /* steady */
 	int64_t told_wall_ms;
 	uint64_t told_deed_id;
-};
-
-struct listener {
-	struct link link;
-	struct exchange *exchange;
 };
 
 static void add_event(struct buffer *out, const char *name, json_t *data)
@@ -41,8 +42,7 @@ static void add_event(struct buffer *out, const char *name, json_t *data)
 }
 
 struct gathering {
-	struct event_feed *feed;
-	struct buffer *out;
+	const struct admin *admin;
 	json_t *items;
 	bool has_more;
 };
@@ -53,19 +53,18 @@ static bool gather_destination(void *context, const struct place_view *view)
 
 	gathering->has_more = json_array_size(gathering->items) == LIMIT_EVENT_DESTINATIONS;
 	if (!gathering->has_more)
-		json_array_append_new(gathering->items,
-				      place_figures_json(gathering->feed->call.admin, view));
+		json_array_append_new(gathering->items, place_figures_json(gathering->admin, view));
 	return !gathering->has_more;
 }
 
 /* What changes all the time: the broker, and the destinations that were used since then. */
-static json_t *pulse_json(struct event_feed *feed, int64_t since_ms)
+static json_t *pulse_json(const struct admin_call *call, int64_t since_ms)
 {
-	struct gathering gathering = {feed, .items = json_array()};
+	struct gathering gathering = {call->admin, .items = json_array()};
 
-	admin_list_used(&feed->call, since_ms, gather_destination, &gathering);
-	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(&feed->call), "items",
-			 gathering.items, "more", gathering.has_more);
+	admin_list_used(call, since_ms, gather_destination, &gathering);
+	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(call), "items", gathering.items,
+			 "more", gathering.has_more);
 }
 
 void show_pulse(struct exchange *exchange)
@@ -73,100 +72,73 @@ void show_pulse(struct exchange *exchange)
 	int64_t within_ms = input_integer(&exchange->fields, "within_ms", 0, INT64_MAX, 0);
 
 	reply_json(exchange, MHD_HTTP_OK,
-		   pulse_json(exchange->server->feed,
-			      admin_steady_ms(exchange->call.admin) - within_ms));
+		   pulse_json(&exchange->call, admin_steady_ms(exchange->call.admin) - within_ms));
 }
 
 /* A job's end is known a little after its time is taken, so one may be told twice. */
 static bool add_job(void *context, const struct job_report *report)
 {
-	struct gathering *gathering = context;
+	const struct listener *listener = context;
 
-	if (report->state == JOB_RUNNING ||
-	    report->ended_ms >= gathering->feed->told_wall_ms - 1000)
-		add_event(gathering->out, "job", job_json(report));
+	if (report->state == JOB_RUNNING || report->ended_ms >= listener->told_wall_ms - 1000)
+		add_event(&listener->exchange->stream.pending, "job", job_json(report));
 	return true;
 }
 
-static bool gather_deed(void *context, const struct deed *deed)
+static bool gather_deed(void *items, const struct deed *deed)
 {
-	struct gathering *gathering = context;
-
-	gathering->feed->told_deed_id = MAX(gathering->feed->told_deed_id, deed->id);
-	if (gathering->items)
-		json_array_append_new(gathering->items, deed_json(deed));
-	return gathering->items && json_array_size(gathering->items) < DEEDS_AT_ONCE;
+	json_array_append_new(items, deed_json(deed));
+	return json_array_size(items) < DEEDS_AT_ONCE;
 }
 
-static void add_deeds(struct buffer *out, struct event_feed *feed)
+static void add_deeds(const struct listener *listener)
 {
-	struct gathering gathering = {feed, .items = json_array()};
+	json_t *items = json_array();
 
-	audit_list(feed->call.admin, &(struct audit_query){.above_id = feed->told_deed_id},
-		   gather_deed, &gathering);
-	for (size_t i = json_array_size(gathering.items); i-- > 0;)
-		add_event(out, "audit", json_incref(json_array_get(gathering.items, i)));
-	json_decref(gathering.items);
+	audit_list(listener->exchange->call.admin,
+		   &(struct audit_query){.above_id = listener->told_deed_id}, gather_deed, items);
+	for (size_t i = json_array_size(items); i-- > 0;)
+		add_event(&listener->exchange->stream.pending, "audit",
+			  json_incref(json_array_get(items, i)));
+	json_decref(items);
 }
 
-static void note_told(struct event_feed *feed)
+static void note_told(struct listener *listener)
 {
-	feed->told_ms = admin_steady_ms(feed->call.admin);
-	feed->told_wall_ms = admin_now_ms(feed->call.admin);
-}
+	const struct admin *admin = listener->exchange->call.admin;
 
-/* A bulletin stands in order of the right that it takes, so each listener gets a first part of it.
- */
-struct bulletin {
-	struct buffer text;
-	size_t for_anyone;
-	size_t for_observers;
-};
-
-static void tell(struct exchange *exchange, const struct bulletin *bulletin)
-{
-	const struct principal *principal = exchange->call.principal;
-	size_t length = principal_may(principal, RIGHT_MANAGE, (struct place){0})
-				? bulletin->text.length
-			: principal_may(principal, RIGHT_OBSERVE, (struct place){0})
-				? bulletin->for_observers
-				: bulletin->for_anyone;
-	struct status unused;
-
-	if (exchange->stream.ended)
-		return;
-	if (!gate_allows(exchange, &unused) || exchange->stream.pending.length > BACKLOG_BYTES) {
-		reply_stream_end(exchange, true);
-		return;
-	}
-	buffer_add(&exchange->stream.pending, slice_prefix(buffer_slice(&bulletin->text), length));
-	exchange_resume(exchange);
+	listener->told_ms = admin_steady_ms(admin);
+	listener->told_wall_ms = admin_now_ms(admin);
+	listener->told_deed_id = audit_latest_id(admin);
 }
 
 /* Takes the pulse. */
-static void tell_all(struct event_feed *feed, json_t *pulse)
+static void tell(struct listener *listener, json_t *pulse)
 {
-	struct bulletin bulletin = {0};
+	struct exchange *exchange = listener->exchange;
+	struct buffer *out = &exchange->stream.pending;
 
-	add_event(&bulletin.text, "broker", json_incref(json_object_get(pulse, "broker")));
-	bulletin.for_anyone = bulletin.text.length;
+	add_event(out, "broker", json_incref(json_object_get(pulse, "broker")));
 	json_object_del(pulse, "broker");
 	if (json_array_size(json_object_get(pulse, "items")))
-		add_event(&bulletin.text, "destinations", json_incref(pulse));
-	admin_list_jobs(&feed->call, UINT64_MAX, add_job,
-			&(struct gathering){feed, .out = &bulletin.text});
-	bulletin.for_observers = bulletin.text.length;
-	add_deeds(&bulletin.text, feed);
-	note_told(feed);
-	list_each(listener, &feed->listeners, struct listener, link)
-		tell(listener->exchange, &bulletin);
-	buffer_free(&bulletin.text);
+		add_event(out, "destinations", json_incref(pulse));
+	admin_list_jobs(&exchange->call, UINT64_MAX, add_job, listener);
+	if (principal_may(exchange->call.principal, RIGHT_MANAGE, (struct place){0}))
+		add_deeds(listener);
+	note_told(listener);
+	exchange_resume(exchange);
 	json_decref(pulse);
+}
+
+/* The listener for which an errand asks the nodes, or NULL if that has gone meanwhile. */
+static struct listener *listener_of(const struct exchange *asker)
+{
+	return id_map_get(&asker->server->feed->listeners, asker->id);
 }
 
 void merge_pulses(struct exchange *exchange, json_t *shares)
 {
-	struct event_feed *feed = exchange->server->feed;
+	struct listener *listener = listener_of(exchange);
 	json_t *items = merge_lists(shares, "items");
 	json_t *brokers = json_array();
 	bool has_more = json_array_size(items) > LIMIT_EVENT_DESTINATIONS;
@@ -177,75 +149,93 @@ void merge_pulses(struct exchange *exchange, json_t *shares)
 	}
 	while (json_array_size(items) > LIMIT_EVENT_DESTINATIONS)
 		json_array_remove(items, json_array_size(items) - 1);
-	tell_all(feed, json_pack("{s:o, s:o, s:b}", "broker", brokers_json(exchange, brokers),
-				 "items", items, "more", has_more));
+	if (listener)
+		tell(listener,
+		     json_pack("{s:o, s:O, s:b}", "broker", brokers_json(exchange, brokers),
+			       "items", items, "more", has_more));
+	json_decref(items);
 	json_decref(brokers);
 	reply_no_content(exchange);
 }
 
 static void on_pulses(struct errand *errand)
 {
-	((struct event_feed *)errand->context)->asking = false;
+	struct listener *listener = listener_of(errand->exchange);
+
+	if (listener)
+		listener->asking = false;
 }
 
-static void ask_nodes(struct event_feed *feed)
+static void ask_nodes(struct listener *listener)
 {
-	struct admin *admin = feed->call.admin;
-	struct errand *errand =
-		errand_create(feed->server->network, &pulse_route, admin->local, SLICE(""));
+	const struct exchange *exchange = listener->exchange;
+	struct errand *errand = errand_create(exchange->server->network, &pulse_route,
+					      exchange->call.principal, SLICE(""));
 
-	feed->asking = true;
+	listener->asking = true;
 	errand->done = on_pulses;
-	errand->context = feed;
+	errand->exchange->id = listener->number;
 	buffer_printf(&errand->exchange->body, "{\"within_ms\": %" PRId64 "}",
-		      admin_steady_ms(admin) - feed->told_ms + PULSE_OVERLAP_MS);
+		      admin_steady_ms(exchange->call.admin) - listener->told_ms + PULSE_OVERLAP_MS);
 	commission_begin(errand->exchange);
+}
+
+static void serve(struct listener *listener)
+{
+	struct exchange *exchange = listener->exchange;
+	struct status unused;
+
+	if (exchange->stream.ended || listener->asking)
+		return;
+	if (!gate_allows(exchange, &unused) || exchange->stream.pending.length > BACKLOG_BYTES)
+		reply_stream_end(exchange, true);
+	else if (exchange->server->network)
+		ask_nodes(listener);
+	else
+		tell(listener, pulse_json(&exchange->call, listener->told_ms));
 }
 
 void event_feed_run(struct event_feed *feed)
 {
-	if (!feed->due || feed->asking)
-		return;
-	feed->due = false;
-	if (feed->server->network)
-		ask_nodes(feed);
-	else
-		tell_all(feed, pulse_json(feed, feed->told_ms));
+	for (struct listener *listener; (listener = list_take(&feed->due, struct listener, due));)
+		serve(listener);
 }
 
-static void on_second(evutil_socket_t fd, short what, void *feed)
+static void make_due(struct listener *listener)
+{
+	list_append_once(&listener->exchange->server->feed->due, &listener->due);
+}
+
+static void on_second(evutil_socket_t fd, short what, void *listener)
 {
 	(void)fd;
 	(void)what;
-	((struct event_feed *)feed)->due = true;
+	make_due(listener);
 }
 
-struct event_feed *event_feed_create(struct event_base *events, struct http_server *server)
+struct event_feed *event_feed_create(struct event_base *events)
 {
 	struct event_feed *feed = NEW(struct event_feed);
 
-	feed->server = server;
-	feed->call.admin = server->admin;
-	feed->on_second = memory_require(event_new(events, -1, EV_PERSIST, on_second, feed));
-	list_init(&feed->listeners);
+	feed->events = events;
+	list_init(&feed->due);
 	return feed;
 }
 
 void event_feed_free(struct event_feed *feed)
 {
-	assert(!feed->listener_count);
-	event_free(feed->on_second);
+	assert(!feed->listeners.count);
+	id_map_free(&feed->listeners);
 	free(feed);
 }
 
 static void drop_listener(void *work)
 {
 	struct listener *listener = work;
-	struct event_feed *feed = listener->exchange->server->feed;
 
-	link_remove(&listener->link);
-	if (--feed->listener_count == 0)
-		event_del(feed->on_second);
+	id_map_remove(&listener->exchange->server->feed->listeners, listener->number);
+	link_remove(&listener->due);
+	event_free(listener->on_second);
 }
 
 static void wait_for_news(struct exchange *exchange)
@@ -257,7 +247,7 @@ void stream_events(struct exchange *exchange)
 {
 	struct event_feed *feed = exchange->server->feed;
 
-	if (feed->listener_count == LIMIT_EVENT_STREAMS)
+	if (feed->listeners.count == LIMIT_EVENT_STREAMS)
 		status_set(&exchange->fault, STATUS_TOO_MANY_REQUESTS,
 			   "%d streams of events are open, which is the limit; close one.",
 			   LIMIT_EVENT_STREAMS);
@@ -266,18 +256,17 @@ void stream_events(struct exchange *exchange)
 	struct listener *listener = exchange_keep(exchange, sizeof(*listener), drop_listener);
 
 	listener->exchange = exchange;
-	list_append(&feed->listeners, &listener->link);
-	if (feed->listener_count++ == 0) {
-		note_told(feed);
-		audit_list(feed->call.admin, &(struct audit_query){0}, gather_deed,
-			   &(struct gathering){.feed = feed});
-		event_add(feed->on_second, &(struct timeval){.tv_sec = 1});
-	}
+	listener->number = ++feed->last_number;
+	listener->on_second =
+		memory_require(event_new(feed->events, -1, EV_PERSIST, on_second, listener));
+	event_add(listener->on_second, &(struct timeval){.tv_sec = 1});
+	id_map_put(&feed->listeners, listener->number, listener);
+	note_told(listener);
 	reply_stream(exchange, "text/event-stream", wait_for_news);
 	/* nginx would otherwise hold the events back until its buffer is full. */
 	reply_header(exchange, "X-Accel-Buffering", "no");
 	if (exchange->server->network)
-		feed->due = true;
+		make_due(listener);
 	else
-		add_event(&exchange->stream.pending, "broker", broker_json(&feed->call));
+		add_event(&exchange->stream.pending, "broker", broker_json(&exchange->call));
 }

@@ -12,7 +12,7 @@ struct http_server;
 
 #include "admin/admin.h"
 
-struct event_feed *event_feed_create(struct event_base *events, struct http_server *server);
+struct event_feed *event_feed_create(struct event_base *events);
 
 /* Every stream must have ended. */
 void event_feed_free(struct event_feed *feed);

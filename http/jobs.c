@@ -178,29 +178,18 @@ void cancel_job(struct exchange *exchange)
 		admin_cancel_job(&exchange->call, exchange->id, &exchange->watch);
 }
 
-struct job_page {
-	struct id_page page;
-	const struct principal *asker;
-};
-
-static bool add_job(void *context, const struct job_report *report)
+static bool add_job(void *page, const struct job_report *report)
 {
-	struct job_page *jobs = context;
-
-	if (!principal_may(jobs->asker, RIGHT_OBSERVE, report->spec.source))
-		return true;
-	return id_page_has_room(&jobs->page, report->id + 1) &&
-	       id_page_add(&jobs->page, job_json(report));
+	return id_page_has_room(page, report->id + 1) && id_page_add(page, job_json(report));
 }
 
 void list_jobs(struct exchange *exchange)
 {
-	struct job_page jobs = {{.limit = input_page_limit(&exchange->query)},
-				exchange->call.principal};
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
 	uint64_t below_id = input_id_cursor(&exchange->query, UINT64_MAX);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	admin_list_jobs(&exchange->call, below_id, add_job, &jobs);
-	reply_json(exchange, MHD_HTTP_OK, id_page_json(&jobs.page));
+	admin_list_jobs(&exchange->call, below_id, add_job, &page);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }

@@ -25,7 +25,8 @@ void list_policies(struct exchange *exchange)
 		return;
 	json_t *items = json_array();
 
-	for (; (policy = admin_policy_at(&exchange->call, index)) && json_array_size(items) < limit;
+	for (; (policy = admin_next_policy(&exchange->call, &index)) &&
+	       json_array_size(items) < limit;
 	     index++)
 		json_array_append_new(items, policy_json(policy));
 	reply_json(exchange, MHD_HTTP_OK, output_page(items, output_id(policy ? index : 0)));

@@ -284,7 +284,7 @@ const struct http_route share_route = {"POST", "share",       apply_share,
 const struct http_route pulse_route = {"POST",
 				       "pulse",
 				       show_pulse,
-				       ADMIN,
+				       SOMEWHERE(OBSERVE),
 				       .fields = "within_ms",
 				       .merge = merge_pulses,
 				       .may_be_partial = true};

@@ -252,7 +252,7 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
 	visitors_init(&server->visitors);
-	server->feed = event_feed_create(events, server);
+	server->feed = event_feed_create(events);
 	server->on_activity =
 		memory_require(event_new(events, fd, EV_READ | EV_PERSIST, on_event, server));
 	server->on_timeout = memory_require(evtimer_new(events, on_event, server));

@@ -189,3 +189,10 @@ void audit_list(struct admin *admin, const struct audit_query *query,
 			return;
 	}
 }
+
+uint64_t audit_latest_id(const struct admin *admin)
+{
+	return list_empty(&admin->deeds)
+		       ? 0
+		       : CONTAINER_OF(admin->deeds.ends.previous, struct kept_deed, link)->deed.id;
+}

@@ -37,6 +37,9 @@ struct audit_query {
 void audit_list(struct admin *admin, const struct audit_query *query,
 		bool (*item)(void *context, const struct deed *deed), void *context);
 
+/* 0 if there is no entry. */
+uint64_t audit_latest_id(const struct admin *admin);
+
 /* Gives the deed its id and time, stores it and logs it. */
 void audit_add(struct admin *admin, struct deed deed);
 

@@ -6,6 +6,13 @@
 const char *const place_order_names[] = {
 	"name", "type", "state", "depth", "bytes", "consumers", "producers", "oldest_age_ms", NULL};
 
+bool admin_observes(const struct admin_call *call, const struct destination *destination)
+{
+	return !destination->foreign &&
+	       principal_may(call->principal, RIGHT_OBSERVE,
+			     (struct place){destination->type, .name = destination->name});
+}
+
 static void add_queue(struct place_view *view, const struct queue *queue)
 {
 	const struct entry *oldest = entry_index_next(&queue->index, MARK_PRESENT, 0);
@@ -34,9 +41,7 @@ static struct place_view view_destination(const struct destination *destination)
 		.producers = destination->producers,
 		.attributes = &destination->attributes,
 		.totals = &destination->totals,
-		.meter = destination->type == DESTINATION_TOPIC
-				 ? &destination->meter
-				 : &destination_own_queue(destination)->meter,
+		.meter = destination_meter(destination),
 		.diagnosis = diagnose_destination(destination),
 	};
 
@@ -88,19 +93,20 @@ bool admin_view_place(const struct admin_call *call, struct place place, struct 
 	return destination;
 }
 
-void admin_chart(const struct admin *admin, const struct meter *meter, uint64_t depth,
-		 enum span span, struct chart *chart)
+void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth, enum span span,
+		 struct chart *chart)
 {
 	const struct broker *broker = admin->broker;
 
-	meter_chart(meter, span, depth, broker->started_steady_ms, broker_steady_ms(broker), chart);
+	meter_chart(meters, span, depth, broker->started_steady_ms, broker_steady_ms(broker),
+		    chart);
 	chart->first_ms += broker->wall_lead_ms;
 }
 
 void admin_pace(const struct admin *admin, const struct meter *meter, uint64_t depth,
 		struct pace *pace)
 {
-	admin_chart(admin, meter, depth, SPAN_MINUTES, &pace->recent);
+	admin_chart(admin, ONE_METER(meter), depth, SPAN_MINUTES, &pace->recent);
 	pace->rates = chart_rates(&pace->recent, admin_now_ms(admin));
 
 	double net = pace->rates.out - pace->rates.in;
@@ -113,7 +119,7 @@ void admin_each_place(const struct admin_call *call,
 		      void (*item)(void *context, const struct place_view *view), void *context)
 {
 	array_each(destination, &call->admin->broker->registry.by_name) {
-		if ((*destination)->foreign)
+		if (!admin_observes(call, *destination))
 			continue;
 
 		struct place_view view = view_destination(*destination);
@@ -132,7 +138,7 @@ void admin_list_used(const struct admin_call *call, int64_t since_ms,
 		     bool (*item)(void *context, const struct place_view *view), void *context)
 {
 	array_each(destination, &call->admin->broker->registry.by_name) {
-		if ((*destination)->foreign || (*destination)->used_ms < since_ms)
+		if ((*destination)->used_ms < since_ms || !admin_observes(call, *destination))
 			continue;
 		struct place_view view = view_destination(*destination);
 
@@ -221,14 +227,6 @@ static void list_rows(row_array *rows, struct place_query *query)
 	array_free(rows);
 }
 
-/* Each node of a cluster lists only what it serves. */
-static bool is_listed(const struct admin_call *call, const struct destination *destination)
-{
-	return !destination->foreign &&
-	       principal_may(call->principal, RIGHT_OBSERVE,
-			     (struct place){destination->type, .name = destination->name});
-}
-
 void admin_list_destinations(const struct admin_call *call, struct place_query *query)
 {
 	row_array rows = {0};
@@ -237,7 +235,7 @@ void admin_list_destinations(const struct admin_call *call, struct place_query *
 		const struct destination *destination = *item;
 
 		if ((query->type < 0 || query->type == (int)destination->type) &&
-		    is_listed(call, destination))
+		    admin_observes(call, destination))
 			consider(&rows,
 				 (struct row){{0, destination->type, destination->name},
 					      destination,
@@ -274,7 +272,7 @@ void admin_list_attention(const struct admin_call *call, struct place_query *que
 	array_each(item, &call->admin->broker->registry.by_name) {
 		struct row row = {.destination = *item};
 
-		if (!is_listed(call, *item))
+		if (!admin_observes(call, *item))
 			continue;
 		consider_urgency(&rows, row, diagnose_destination(*item).main, query);
 		list_each(queue, &(*item)->queues, struct queue, link) {

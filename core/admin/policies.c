@@ -1,8 +1,20 @@
 #include "admin/policies.h"
 
 #include "admin/call.h"
+#include "admin/views.h"
 #include "base/text.h"
 #include "broker/broker.h"
+
+/* A user sees the policies that can apply to a destination that it is granted. */
+static bool is_visible(const struct admin_call *call, const struct policy *policy)
+{
+	static const int types[] = {[POLICY_FOR_BOTH] = -1,
+				    [POLICY_FOR_QUEUES] = DESTINATION_QUEUE,
+				    [POLICY_FOR_TOPICS] = DESTINATION_TOPIC};
+
+	return principal_observes_any(call->principal, types[policy->scope],
+				      slice_of(policy->pattern));
+}
 
 const struct policy *admin_view_policy(const struct admin_call *call, struct slice pattern,
 				       struct status *status)
@@ -10,20 +22,32 @@ const struct policy *admin_view_policy(const struct admin_call *call, struct sli
 	const struct policy *policy = policy_find(call->admin->broker, pattern);
 	struct slice shown = text_excerpt(pattern);
 
-	if (!policy)
+	if (policy && is_visible(call, policy))
+		return policy;
+	if (admin_observes_all(call))
 		status_set(status, STATUS_NOT_FOUND,
 			   "There is no policy \"%.*s\"; check the pattern, or create it first.",
 			   SLICE_ARGS(shown));
-	return policy;
+	else
+		status_set(status, STATUS_NOT_FOUND,
+			   "No policy \"%.*s\" applies to the destinations that you are granted; "
+			   "check the pattern, or ask an administrator.",
+			   SLICE_ARGS(shown));
+	return NULL;
 }
 
-const struct policy *admin_policy_at(const struct admin_call *call, size_t index)
+const struct policy *admin_next_policy(const struct admin_call *call, size_t *index)
 {
 	const struct broker *broker = call->admin->broker;
 
-	return index < broker->policies.count
-		       ? broker->policies.items[broker->policies.count - 1 - index]
-		       : NULL;
+	for (; *index < broker->policies.count; ++*index) {
+		const struct policy *policy =
+			broker->policies.items[broker->policies.count - 1 - *index];
+
+		if (is_visible(call, policy))
+			return policy;
+	}
+	return NULL;
 }
 
 bool admin_attribute_is_own(const struct admin_call *call, struct place place,

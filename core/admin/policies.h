@@ -14,8 +14,8 @@ void admin_delete_policy(struct admin_call *call, struct slice pattern);
 const struct policy *admin_view_policy(const struct admin_call *call, struct slice pattern,
 				       struct status *status);
 
-/* Most specific first, from 0. NULL after the last. */
-const struct policy *admin_policy_at(const struct admin_call *call, size_t index);
+/* The first that the caller may see from `*index` on, most specific first. NULL after the last. */
+const struct policy *admin_next_policy(const struct admin_call *call, size_t *index);
 
 /* Where an attribute in force comes from: the destination itself, else that policy or the default.
  */

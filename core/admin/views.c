@@ -63,10 +63,38 @@ void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 	}
 }
 
+struct job_listing {
+	const struct principal *asker;
+	job_item *item;
+	void *context;
+};
+
+static bool list_job_if_granted(void *context, const struct job_report *report)
+{
+	const struct job_listing *listing = context;
+
+	return !principal_may(listing->asker, RIGHT_OBSERVE, report->spec.source) ||
+	       listing->item(listing->context, report);
+}
+
 void admin_list_jobs(const struct admin_call *call, uint64_t below_id, job_item *item,
 		     void *context)
 {
-	jobs_list(call->admin->broker, below_id, item, context);
+	jobs_list(call->admin->broker, below_id, list_job_if_granted,
+		  &(struct job_listing){call->principal, item, context});
+}
+
+static size_t count_connections(const struct admin_call *call)
+{
+	const struct broker *broker = call->admin->broker;
+	size_t count = 0;
+
+	if (admin_observes_all(call))
+		return broker->session_count;
+	list_each(session, &broker->sessions, struct session, link)
+		count += !session->foreign &&
+			 strcmp(session->principal->name, call->principal->name) == 0;
+	return count;
 }
 
 struct broker_view admin_view_broker(const struct admin_call *call)
@@ -75,17 +103,16 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 	struct broker_view view = {
 		.pause = &broker->pause,
 		.started_ms = broker->started_ms,
-		.connections = broker->session_count,
+		.connections = count_connections(call),
 		.memory_bytes = resources_memory_bytes(broker),
 		.memory_limit_bytes = broker->options.memory_bytes,
 		.space = broker->journal.store->space,
 		.disk_full = resources_disk_is_full(broker, 0),
-		.meter = &broker->meter,
 		.running_jobs = jobs_running(broker),
 	};
 
 	array_each(destination, &broker->registry.by_name) {
-		if ((*destination)->foreign)
+		if (!admin_observes(call, *destination))
 			continue;
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
 		view.topics += (*destination)->type == DESTINATION_TOPIC;
@@ -98,4 +125,22 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 		view.prepared_transactions += branch->state == BRANCH_PREPARED && !branch->pact_id;
 
 	return view;
+}
+
+void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum span span,
+			struct chart *chart)
+{
+	const struct broker *broker = call->admin->broker;
+	ARRAY_OF(const struct meter *) meters = {0};
+
+	/* The broker's own meter also remembers the destinations that have gone. */
+	if (admin_observes_all(call)) {
+		array_push(&meters, &broker->meter);
+	} else {
+		array_each(destination, &broker->registry.by_name)
+			if (admin_observes(call, *destination))
+				array_push(&meters, destination_meter(*destination));
+	}
+	admin_chart(call->admin, (struct meters){meters.items, meters.count}, depth, span, chart);
+	array_free(&meters);
 }

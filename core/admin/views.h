@@ -38,12 +38,21 @@ struct place_view {
 	struct slice selector;
 };
 
+/* Whether it counts in the caller's lists and totals. A node shows only what it serves. */
+bool admin_observes(const struct admin_call *call, const struct destination *destination);
+
+/* Whether no grant keeps the caller's view to some of the destinations. */
+static inline bool admin_observes_all(const struct admin_call *call)
+{
+	return principal_may(call->principal, RIGHT_OBSERVE, (struct place){0});
+}
+
 bool admin_view_place(const struct admin_call *call, struct place place, struct place_view *view,
 		      struct status *status);
 
 /* `first_ms` is by the wall clock here. A meter and its depth come from a view. */
-void admin_chart(const struct admin *admin, const struct meter *meter, uint64_t depth,
-		 enum span span, struct chart *chart);
+void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth, enum span span,
+		 struct chart *chart);
 
 /* How fast something fills or drains. */
 struct pace {
@@ -166,6 +175,7 @@ bool admin_view_transaction(const struct admin_call *call, uint64_t id, transact
 void admin_list_jobs(const struct admin_call *call, uint64_t below_id, job_item *item,
 		     void *context);
 
+/* For a caller with grants, the totals are those of its destinations and its own connections. */
 struct broker_view {
 	const struct pause *pause;
 	int64_t started_ms;
@@ -176,7 +186,6 @@ struct broker_view {
 	uint64_t dead_letters;
 	size_t running_jobs;
 	size_t prepared_transactions;
-	const struct meter *meter;
 	uint64_t memory_bytes;
 	uint64_t memory_limit_bytes;
 	struct store_space space;
@@ -184,3 +193,7 @@ struct broker_view {
 };
 
 struct broker_view admin_view_broker(const struct admin_call *call);
+
+/* Charts the sum of the destinations that the caller observes, given their depth now. */
+void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum span span,
+			struct chart *chart);

@@ -166,6 +166,12 @@ uint64_t destination_depth(const struct destination *destination)
 	return depth;
 }
 
+const struct meter *destination_meter(const struct destination *destination)
+{
+	return destination->type == DESTINATION_TOPIC ? &destination->meter
+						      : &destination_own_queue(destination)->meter;
+}
+
 void destination_touch(struct destination *destination)
 {
 	destination->used_ms = broker_steady_ms(destination->broker);

@@ -113,6 +113,7 @@ struct queue *destination_own_queue(const struct destination *destination);
 struct address destination_address(const struct destination *destination);
 struct label destination_label(const struct destination *destination);
 uint64_t destination_depth(const struct destination *destination);
+const struct meter *destination_meter(const struct destination *destination);
 
 /* Notes a use, which puts off its being dropped. */
 void destination_touch(struct destination *destination);

@@ -92,23 +92,30 @@ void meter_count(struct meter *meter, struct flow flow, int64_t now_ms)
 	meter->total.out += flow.out;
 }
 
+static void add_step(struct chart *chart, int64_t step, struct flow flow)
+{
+	int64_t index = step - chart->first_ms / chart->step_ms;
+
+	if (index < 0)
+		return;
+	chart->flows[index].in += flow.in;
+	chart->flows[index].out += flow.out;
+}
+
 static void add_series(struct chart *chart, const struct series *series, struct flow total)
 {
 	struct reader reader = reader_of(buffer_slice(&series->closed));
-	int64_t first_step = chart->first_ms / chart->step_ms;
 
 	while (reader_has_more(&reader)) {
 		struct flow flow;
 		int64_t step = read_step(&reader, &flow);
 
-		if (step >= first_step)
-			chart->flows[step - first_step] = flow;
+		add_step(chart, step, flow);
 	}
-	if (series->open_step >= first_step)
-		chart->flows[series->open_step - first_step] = open_flow(series, total);
+	add_step(chart, series->open_step, open_flow(series, total));
 }
 
-void meter_chart(const struct meter *meter, enum span span, uint64_t depth, int64_t since_ms,
+void meter_chart(struct meters meters, enum span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart)
 {
 	int64_t step_ms = spans[span].step_ms;
@@ -116,8 +123,9 @@ void meter_chart(const struct meter *meter, enum span span, uint64_t depth, int6
 
 	*chart = (struct chart){step_ms, first_step * step_ms,
 				.count = (size_t)(now_ms / step_ms - first_step + 1)};
-	if (meter->series)
-		add_series(chart, &meter->series[span], meter->total);
+	for (size_t i = 0; i < meters.count; i++)
+		if (meters.items[i]->series)
+			add_series(chart, &meters.items[i]->series[span], meters.items[i]->total);
 	for (size_t i = chart->count; i-- > 0;) {
 		chart->depths[i] = depth;
 		/* What has gone to another node with its queue was never counted out. */

@@ -32,6 +32,13 @@ struct meter {
 	struct series *series; /* one for each span, or NULL */
 };
 
+struct meters {
+	const struct meter *const *items;
+	size_t count;
+};
+
+#define ONE_METER(one) ((struct meters){(const struct meter *[]){one}, 1})
+
 void meter_free(struct meter *meter);
 void meter_count(struct meter *meter, struct flow flow, int64_t now_ms);
 
@@ -44,8 +51,8 @@ struct chart {
 	uint64_t depths[METER_MOST_STEPS]; /* at the end of each */
 };
 
-/* What the meter has seen since `since_ms`, given how deep it is now. */
-void meter_chart(const struct meter *meter, enum span span, uint64_t depth, int64_t since_ms,
+/* What the meters together have seen since `since_ms`, given their depth now. */
+void meter_chart(struct meters meters, enum span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart);
 
 /* Messages a second, over the last 15 to 20 seconds of a chart of SPAN_MINUTES. */

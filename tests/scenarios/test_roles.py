@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support import openwire as ow
-from support.rest import PASSWORD, basic, subscription
+from support.rest import PASSWORD, basic, grant, subscription
 
 ROLES = ["app", "viewer", "operator", "admin"]
 D = "(queues/x|topics/x)"
@@ -102,6 +102,46 @@ def test_each_route_lets_in_exactly_its_roles(broker, role):
         status = status_of(broker, role, method, path)
         if status in (401, 403, 500) if allowed else status != (403 if role else 401):
             wrong.append((method, path, status))
+
+    assert wrong == []
+
+
+def fill_with_objects_of_another(broker):
+    """Each has "payroll" in it. Gives the id that goes with each first part of a path."""
+    boss = broker.add_user("payroll", "admin")
+    boss.create(subscription("payroll", "payroll"))
+    boss.dead_letter("payroll", "payroll")
+    (message_id,) = boss.send("payroll", "payroll", correlation_id="c")
+    boss.call("PUT", "policies/payroll", {"max_messages": 9})
+    broker.open_wire().open("payroll").prepare_send("payroll")
+    return {
+        "queues": message_id,
+        "topics": message_id,
+        "jobs": boss.reprioritize("payroll", 9).id,
+        "connections": boss.items("connections")[0].id,
+        "transactions": boss.items("transactions")[0].id,
+        "tokens": boss.call("POST", "tokens", {"name": "payroll"}).id,
+    }
+
+
+@pytest.mark.parametrize("role", ROLES[:-1])
+def test_no_route_reaches_or_names_the_objects_of_another_user(start_broker, role):
+    broker = start_broker("attention.after_ms=1")
+    rights = {"app": ["send", "consume", "browse"], "viewer": [], "operator": ["manage"]}
+    user = broker.add_user("user", role, grant("mine.>", *rights[role]))
+    ids = fill_with_objects_of_another(broker)
+    wrong = []
+
+    for method, path in list(operations(broker)):
+        if path.endswith("events"):
+            continue
+        aimed = re.sub(r"/x\b", "/payroll", path)
+        if has_id := re.search(r"/1\b", path):
+            aimed = re.sub(r"/1\b", f"/{ids[path.split('/')[3]]}", aimed)
+        answer = user.request(method, aimed, **({"id": "c"} if path.endswith("search") else {}))
+        is_let_in = (has_id or aimed != path) and answer.status not in (403, 404)
+        if is_let_in or ("payroll" not in aimed and b"payroll" in answer.raw):
+            wrong.append((method, aimed, answer.status))
 
     assert wrong == []
 
