@@ -128,10 +128,11 @@ static struct value apply_unary(const struct step *step, struct value a)
 		return calculate(OP_MULTIPLY, a, value_long(-1));
 	if (step->operation == OP_NOT)
 		return a.type == VALUE_BOOLEAN ? value_boolean(!a.integer) : unknown;
+	/* JMS defines IN and LIKE only for strings. For other values, they are as in ActiveMQ. */
+	if (step->operation == OP_IN)
+		return a.type == VALUE_STRING ? value_boolean(is_listed(step, a.text)) : unknown;
 	if (a.type != VALUE_STRING)
 		return a.type == VALUE_NULL ? unknown : value_boolean(false);
-	if (step->operation == OP_IN)
-		return value_boolean(is_listed(step, a.text));
 	return value_boolean(like_matches(a.text, step->value.text, step->escape));
 }
 
