@@ -24,7 +24,8 @@ enum entry_flag {
 	ENTRY_RETRY_DUE = 1 << 2, /* `due_ms` ends a redelivery delay, not a schedule */
 	ENTRY_STORED_FLAGS = (1 << 3) - 1,
 
-	ENTRY_DURABLE = 1 << 6, /* has a row in the store */
+	ENTRY_DEAD_LETTER = 1 << 5, /* as its trail said when it entered its queue */
+	ENTRY_DURABLE = 1 << 6,     /* has a row in the store */
 	ENTRY_DAMAGED = 1 << 7, /* its message cannot be read back, so it is offered to no one */
 };
 

@@ -19,7 +19,9 @@ enum {
 	MARK_OFFERED = MARK_PRIORITY + PRIORITY_COUNT, /* plus its priority: may be dispatched */
 	MARK_DEFERRED =
 		MARK_OFFERED + PRIORITY_COUNT, /* plus its priority: waits, but is not offered */
-	MARK_COUNT = MARK_DEFERRED + PRIORITY_COUNT,
+	MARK_EVICTABLE = MARK_DEFERRED +
+			 PRIORITY_COUNT, /* plus its priority: waits, and is no dead letter */
+	MARK_COUNT = MARK_EVICTABLE + PRIORITY_COUNT,
 };
 
 struct entry_index {

@@ -8,10 +8,11 @@
 #include "broker/transit.h"
 
 /* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
-static void count_dead_letter(struct queue *queue, const struct entry *entry, bool arriving)
+static void count_dead_letter(struct queue *queue, struct entry *entry, bool arriving)
 {
 	struct trail trail;
 
+	entry_clear_flag(entry, ENTRY_DEAD_LETTER);
 	if (!entry->trail || !trail_decode(entry->trail, &trail) || trail.kind == KIND_NORMAL)
 		return;
 	struct destination *origin =
@@ -21,6 +22,34 @@ static void count_dead_letter(struct queue *queue, const struct entry *entry, bo
 	queue->dead_letters += change;
 	if (origin)
 		origin->dead_letters += change;
+	if (arriving)
+		entry->flags |= ENTRY_DEAD_LETTER;
+}
+
+/* The parts of the load that are counted apart follow from an entry's state and size. */
+static struct load *part_of_load(struct queue *queue, const struct entry *entry)
+{
+	if (!entry_is_waiting(entry))
+		return &queue->out;
+	return entry->flags & ENTRY_DEAD_LETTER ? &queue->waiting_dead_letters : NULL;
+}
+
+static void add_to_load(struct queue *queue, const struct entry *entry)
+{
+	struct load *part = part_of_load(queue, entry);
+
+	load_add(&queue->load, load_of(entry));
+	if (part)
+		load_add(part, load_of(entry));
+}
+
+static void take_from_load(struct queue *queue, const struct entry *entry)
+{
+	struct load *part = part_of_load(queue, entry);
+
+	load_subtract(&queue->load, load_of(entry));
+	if (part)
+		load_subtract(part, load_of(entry));
 }
 
 static void count_flow(struct queue *queue, struct flow flow)
@@ -159,7 +188,7 @@ void queue_unload(struct queue *queue)
 	array_free(&queue->unstored);
 	memset(queue->counts, 0, sizeof(queue->counts));
 	queue->front.stored = false;
-	queue->load = queue->out = (struct load){0};
+	queue->load = queue->out = queue->waiting_dead_letters = (struct load){0};
 	queue->abroad = load;
 }
 
@@ -225,6 +254,8 @@ void queue_refresh(struct queue *queue, struct entry *entry)
 	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, offered);
 	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority,
 			 !offered && entry_is_waiting(entry));
+	entry_index_mark(&queue->index, entry, MARK_EVICTABLE + entry->priority,
+			 entry_is_waiting(entry) && !(entry->flags & ENTRY_DEAD_LETTER));
 	if (offered)
 		dispatch_offer(queue, entry);
 }
@@ -249,7 +280,7 @@ void queue_restore(struct queue *queue, struct entry *entry)
 		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
 	queue->counts[entry->state]++;
 	groups_enter(queue, entry, entry->state);
-	load_add(&queue->load, load_of(entry));
+	add_to_load(queue, entry);
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	queue->last_position = MAX(queue->last_position, entry->position);
@@ -305,12 +336,10 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	front_leave(queue, entry);
 	entry_index_remove(&queue->index, entry);
 	queue->broker->entry_count--;
+	take_from_load(queue, entry);
 	count_dead_letter(queue, entry, false);
 	queue->counts[entry->state]--;
 	groups_leave(queue, entry, entry->state);
-	load_subtract(&queue->load, load_of(entry));
-	if (!entry_is_waiting(entry))
-		load_subtract(&queue->out, load_of(entry));
 	dispatch_settled(queue);
 	count_flow(queue, (struct flow){.out = 1});
 	destination_wake_producers(queue->destination);
@@ -332,15 +361,14 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 	groups_enter(queue, entry, state);
 	groups_leave(queue, entry, entry->state);
 	queue->counts[entry->state]--;
+	take_from_load(queue, entry);
 	entry->state = state & 0xf;
+	add_to_load(queue, entry);
 	queue->counts[entry->state]++;
 	queue_refresh(queue, entry);
 	destination_touch(queue->destination);
 
-	if (!was_out && !entry_is_waiting(entry))
-		load_add(&queue->out, load_of(entry));
 	if (was_out && entry_is_waiting(entry)) {
-		load_subtract(&queue->out, load_of(entry));
 		dispatch_settled(queue);
 		/* A send may have been waiting for something that it could evict. */
 		destination_wake_producers(queue->destination);
@@ -367,6 +395,7 @@ void queue_set_priority(struct queue *queue, struct entry *entry, unsigned prior
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, false);
 	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, false);
 	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority, false);
+	entry_index_mark(&queue->index, entry, MARK_EVICTABLE + entry->priority, false);
 	entry->priority = priority & 0xf;
 	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
@@ -388,13 +417,13 @@ void queue_replace_message(struct queue *queue, struct entry *entry, struct mess
 
 	assert(entry->state == ENTRY_READY || entry->state == ENTRY_SCHEDULED);
 	cache_release(&broker->cache, entry);
-	load_subtract(&queue->load, load_of(entry));
+	take_from_load(queue, entry);
 	entry->message_id = journal_take_id(&broker->journal);
 	entry->body_bytes = (uint32_t)message->body.length;
 	entry->group = message_group(message);
 	entry_clear_flag(entry, ENTRY_SHARED);
 	entry_clear_flag(entry, ENTRY_DAMAGED);
-	load_add(&queue->load, load_of(entry));
+	add_to_load(queue, entry);
 	cache_admit(&broker->cache, entry->message_id, message, durable, !durable);
 	queue_set_priority(queue, entry, message->headers.priority);
 	/* Selectors that turned the old one down may want this one. */

@@ -55,8 +55,9 @@ struct queue {
 	uint64_t last_position;
 	ARRAY_OF(struct arrival) unstored; /* oldest first; the first few may be durable by now */
 	struct load load;
-	struct load out;      /* the part of that which is in flight or held */
-	struct load reserved; /* by open transactions and moves */
+	struct load out;                  /* the part of that which is in flight or held */
+	struct load waiting_dead_letters; /* the part which is dead letters, and is not out */
+	struct load reserved;             /* by open transactions and moves */
 	struct load
 		abroad;   /* of a foreign one with a limit: what its owner holds, as far as known */
 	struct load told; /* what the other nodes were last told of that */
