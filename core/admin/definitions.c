@@ -170,8 +170,12 @@ static bool put(const struct admin_call *call, const struct definition *definiti
 	if (definition->kind == DEFINITION_DESTINATION)
 		return policies_configure(broker, place, change, status);
 	/* A subscription's topic is declared with it, even with destinations.auto_create off. */
-	if (!registry_find(&broker->registry, place.type, place.name))
+	if (!registry_find(&broker->registry, place.type, place.name)) {
+		if (!address_check_single((struct address){.type = place.type, .name = place.name},
+					  "The topic's name", status))
+			return false;
 		destination_create(broker, place.type, place.name, 0);
+	}
 	return call_put_subscription(call, place, definition->selector, definition->no_local,
 				     status);
 }

@@ -98,10 +98,9 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 
 	enum destination_type type = (enum destination_type)field[TAG_TYPE].number;
 	struct slice name = field[TAG_NAME].bytes;
-	struct destination *namesake = registry_find(&broker->registry, type, name);
+	struct destination *namesake = registry_find_lasting(&broker->registry, type, name);
 
-	if (!name_check(name, "", &unused) ||
-	    (namesake && !namesake->stands_in && !namesake->owner_session_id))
+	if (!name_check(name, "", &unused) || (namesake && !namesake->stands_in))
 		return false;
 	if (namesake)
 		destination_delete(namesake);

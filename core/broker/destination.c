@@ -39,6 +39,11 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 	if (type == DESTINATION_QUEUE)
 		queue_create(broker, destination, id, !owner_session_id);
 	policies_resolve(destination);
+	if (slice_has(name, ','))
+		log_event(broker->log, LOG_WARNING,
+			  "%s has a comma in its name, so clients take it for a list and cannot "
+			  "reach it; move its messages elsewhere, and delete it.",
+			  destination_label(destination).text);
 	return destination;
 }
 
@@ -59,13 +64,11 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 bool destination_is_obtainable(const struct broker *broker, struct address address,
 			       struct status *status)
 {
-	const struct destination *found =
-		registry_find(&broker->registry, address.type, address.name);
 	const char *type = destination_type_names[address.type];
 
-	if (found && (found->owner_session_id || !address.temporary))
+	if (registry_find_address(&broker->registry, address))
 		return true;
-	if (!name_check(address.name, "The destination's name", status))
+	if (!address_check_single(address, "The destination's name", status))
 		return false;
 	if (address.temporary)
 		return status_fail(status, STATUS_GONE,
@@ -83,11 +86,19 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 struct destination *destination_obtain(struct broker *broker, struct address address,
 				       struct status *status)
 {
-	struct destination *found = registry_find(&broker->registry, address.type, address.name);
+	struct destination *found = registry_find_address(&broker->registry, address);
 
-	if ((!found || address.temporary) && !destination_is_obtainable(broker, address, status))
-		return NULL;
-	return found ? found : destination_create(broker, address.type, address.name, 0);
+	if (found || !destination_is_obtainable(broker, address, status))
+		return found;
+	return destination_create(broker, address.type, address.name, 0);
+}
+
+struct destination *destination_obtain_lasting_queue(struct broker *broker, struct slice name)
+{
+	struct destination *found =
+		registry_find_lasting(&broker->registry, DESTINATION_QUEUE, name);
+
+	return found ? found : destination_create(broker, DESTINATION_QUEUE, name, 0);
 }
 
 struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
@@ -96,7 +107,7 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 	if (address.type == DESTINATION_TOPIC && !address.temporary &&
 	    name_is_pattern(address.name) &&
 	    !registry_find(&broker->registry, address.type, address.name) &&
-	    name_check(address.name, "The destination's name", status))
+	    address_check_single(address, "The destination's name", status))
 		return destination_create(broker, address.type, address.name, 0);
 	return destination_obtain(broker, address, status);
 }
@@ -253,7 +264,32 @@ static bool is_in_use(const struct destination *destination)
 	       has_subscriptions || !list_empty(&destination->parked_sends) ||
 	       destination_depth(destination) ||
 	       (destination->type == DESTINATION_QUEUE &&
-		consumers_use_by_name(destination_own_queue(destination)));
+		(name_is_virtual_consumer(destination->name) ||
+		 consumers_use_by_name(destination_own_queue(destination))));
+}
+
+static void touch_queues_named(struct broker *broker, struct slice forward_to)
+{
+	struct reader forwards = reader_of(forward_to);
+
+	for (struct property forward; properties_next(&forwards, &forward);) {
+		struct destination *queue =
+			registry_find_lasting(&broker->registry, DESTINATION_QUEUE, forward.name);
+
+		if (queue)
+			destination_touch(queue);
+	}
+}
+
+/* A policy counts too, since the topics that it covers come and go. */
+static void touch_forward_targets(struct broker *broker)
+{
+	array_each(destination, &broker->registry.by_name)
+		touch_queues_named(broker, (*destination)->attributes.forward_to);
+	array_each(policy, &broker->policies)
+		touch_queues_named(broker, properties_find(blob_slice((*policy)->attributes),
+							   SLICE("forward_to"))
+						   .text);
 }
 
 static size_t drop_idle(struct task *task)
@@ -263,13 +299,16 @@ static size_t drop_idle(struct task *task)
 	size_t count = broker->registry.by_name.count;
 	size_t dropped = 0;
 
+	touch_forward_targets(broker);
 	for (size_t i = count; i-- > 0 && dropped < SLICE_UNITS;) {
 		struct destination *destination = broker->registry.by_name.items[i];
 
 		if (is_in_use(destination)) {
 			destination_touch(destination);
 		} else if (broker_steady_ms(broker) - destination->used_ms >= idle_ms) {
-			log_event(broker->log, LOG_DEBUG, "%s was dropped for being idle.",
+			log_event(broker->log, destination->stands_in ? LOG_DEBUG : LOG_INFO,
+				  "%s was dropped, since it was empty and unused for "
+				  "destinations.idle_ms.",
 				  destination_label(destination).text);
 			destination_delete(destination);
 			dropped++;

@@ -98,6 +98,12 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
 						    struct status *status);
 
+/*
+ * Finds or creates a queue that an attribute names, whatever destinations.auto_create says. It is
+ * never a temporary one.
+ */
+struct destination *destination_obtain_lasting_queue(struct broker *broker, struct slice name);
+
 /* Puts attributes in force. What they borrow must last until the next call. */
 void destination_adopt(struct destination *destination, const struct attributes *attributes);
 

@@ -26,6 +26,21 @@ bool name_check(struct slice name, const char *what, struct status *status)
 	return true;
 }
 
+bool address_check_single(struct address address, const char *what, struct status *status)
+{
+	if (!name_check(address.name, what, status))
+		return false;
+	if (slice_has(address.name, ','))
+		return status_fail(status, STATUS_INVALID,
+				   "%s has a comma, which makes it a list; name one %s.", what,
+				   destination_type_names[address.type]);
+	if (address_is_queue_pattern(address))
+		return status_fail(
+			status, STATUS_INVALID,
+			"%s has a wildcard, which only a consumer can use; name one queue.", what);
+	return true;
+}
+
 bool name_is_pattern(struct slice name)
 {
 	for (struct slice part; slice_next_part(&name, '.', &part);)
@@ -84,6 +99,11 @@ bool name_overlaps(struct slice pattern, struct slice other)
 			return false;
 	}
 	return true;
+}
+
+bool name_is_virtual_topic(struct slice name)
+{
+	return name_matches(SLICE("VirtualTopic.*.>"), name);
 }
 
 bool name_covers(struct slice pattern, struct slice other)

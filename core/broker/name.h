@@ -31,6 +31,9 @@ struct place {
 /* 1 to 255 bytes of UTF-8 without control characters. `what` starts the refusal's sentence. */
 bool name_check(struct slice name, const char *what, struct status *status);
 
+/* As name_check(), and refuses a name that clients would take for a list or for several queues. */
+bool address_check_single(struct address address, const char *what, struct status *status);
+
 /* Whether a dot-separated part is `*` or `>`. */
 bool name_is_pattern(struct slice name);
 bool address_is_queue_pattern(struct address address);
@@ -43,6 +46,9 @@ bool name_is_virtual_consumer(struct slice name);
 
 /* The topic that feeds such a queue: `VirtualTopic.X` for `Consumer.NAME.VirtualTopic.X`. */
 struct slice name_of_virtual_topic(struct slice consumer_name);
+
+/* Whether a topic of that name gives copies to such queues. */
+bool name_is_virtual_topic(struct slice name);
 
 /* Whether the pattern matches every name that `other`, a name or a pattern, stands for. */
 bool name_covers(struct slice pattern, struct slice other);

@@ -86,6 +86,32 @@ static bool check_type(const struct attributes *own, enum policy_scope scope, st
 	return true;
 }
 
+/*
+ * Checks the queues that a change makes attributes name. What stays as it is stored is not checked,
+ * so that it does not stand in the way of other changes.
+ */
+static bool check_queue_names(const struct blob *present, const struct attributes *own,
+			      struct status *status)
+{
+	struct reader forwards = reader_of(own->forward_to);
+	struct slice dead_letter_queue = slice_of(own->dead_letter_queue);
+	struct attributes before;
+
+	schema_init(&destination_schema, &before);
+	schema_set(&destination_schema, &before, blob_slice(present), status);
+	if (dead_letter_queue.length && !slice_is(dead_letter_queue, before.dead_letter_queue) &&
+	    !address_check_single((struct address){.name = dead_letter_queue}, "dead_letter_queue",
+				  status))
+		return false;
+	if (slice_equal(own->forward_to, before.forward_to))
+		return true;
+	for (struct property forward; properties_next(&forwards, &forward);)
+		if (!address_check_single((struct address){.name = forward.name},
+					  "A queue in forward_to", status))
+			return false;
+	return true;
+}
+
 /* Leaves the changed list in `*changed`, for the caller to release. */
 static bool merge(const struct blob *present, struct attribute_change change,
 		  enum policy_scope scope, struct blob **changed, struct status *status)
@@ -98,7 +124,7 @@ static bool merge(const struct blob *present, struct attribute_change change,
 	if (!schema_set(&destination_schema, &own, blob_slice(change.replaces ? NULL : present),
 			status) ||
 	    !schema_set(&destination_schema, &own, change.properties, status) ||
-	    !check_type(&own, scope, status))
+	    !check_type(&own, scope, status) || !check_queue_names(present, &own, status))
 		return false;
 	schema_encode(&destination_schema, &own, &encoded);
 	if (encoded.length)
@@ -132,7 +158,9 @@ struct destination *policies_configure(struct broker *broker, struct place place
 	enum policy_scope scope = scope_of(place.type);
 	struct blob *own;
 
-	if (!name_check(place.name, "The destination's name", status) ||
+	if ((!destination &&
+	     !address_check_single((struct address){.type = place.type, .name = place.name},
+				   "The destination's name", status)) ||
 	    !merge(destination ? destination->own_attributes : NULL, change, scope, &own, status))
 		return NULL;
 

@@ -8,17 +8,12 @@
 
 static struct destination *dead_letter_queue_of(const struct destination *origin)
 {
-	struct broker *broker = origin->broker;
 	struct slice name = slice_of(origin->attributes.dead_letter_queue);
 
 	if (!name.length)
 		return NULL;
-	struct destination *found = registry_find(&broker->registry, DESTINATION_QUEUE, name);
+	struct destination *found = destination_obtain_lasting_queue(origin->broker, name);
 
-	if (!found)
-		found = destination_create(broker, DESTINATION_QUEUE, name, 0);
-	if (found->owner_session_id)
-		return NULL;
 	if (!found->takes_dead_letters) {
 		found->takes_dead_letters = true;
 		catalog_save_destination(found);
@@ -161,7 +156,6 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 {
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
-	struct posting posting;
 	struct status unused;
 
 	if (!target) {
@@ -171,10 +165,10 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 	struct place place = {destination->type, .name = destination->name};
 	struct past past = {dead_trail(NULL, destination, place, KIND_UNDELIVERABLE, cause),
 			    .timeless = true};
+	struct posting posting = {.message = message_retain(message), .past = &past};
 
 	destination->totals.dead_lettered++;
-	posting_init(&posting, broker, destination_address(target), message, &unused);
-	posting.past = &past;
+	id_set_add(&posting.destination_ids, target->id);
 	posting_route(&posting, broker, &unused);
 	posting_apply(&posting, broker);
 	posting_free(&posting, broker);
@@ -196,8 +190,8 @@ struct queue *redelivery_origin(const struct broker *broker, const struct entry 
 
 void redelivery_follow_clock(struct queue *queue, int64_t jump_ms)
 {
-	for (unsigned mark = MARK_DEFERRED; queue->counts[ENTRY_RETRYING] && mark < MARK_COUNT;
-	     mark++) {
+	for (unsigned mark = MARK_DEFERRED;
+	     queue->counts[ENTRY_RETRYING] && mark < MARK_DEFERRED + PRIORITY_COUNT; mark++) {
 		for (struct entry *entry = entry_index_next(&queue->index, mark, 0); entry;
 		     entry = entry_index_next(&queue->index, mark, entry->position + 1)) {
 			if (entry->state != ENTRY_RETRYING)

@@ -35,10 +35,28 @@ static size_t first_not_before(const struct registry *registry, enum destination
 	return low;
 }
 
+static struct destination *named_at(const struct registry *registry, size_t index,
+				    enum destination_type type, struct slice name)
+{
+	if (index < registry->by_name.count && !compare(registry->by_name.items[index], type, name))
+		return registry->by_name.items[index];
+	return NULL;
+}
+
+/* Where the destination of that address stands in `by_name`, or would. */
+static size_t index_of(const struct registry *registry, struct address address)
+{
+	size_t index = first_not_before(registry, address.type, address.name);
+	const struct destination *first = named_at(registry, index, address.type, address.name);
+
+	return index + (address.temporary && first && !first->owner_session_id);
+}
+
 void registry_add(struct registry *registry, struct destination *destination)
 {
-	array_insert(&registry->by_name,
-		     first_not_before(registry, destination->type, destination->name), destination);
+	size_t index = index_of(registry, destination_address(destination));
+
+	array_insert(&registry->by_name, index, destination);
 	id_map_put(&registry->destinations, destination->id, destination);
 	if (route_is_follower(destination)) {
 		id_set_add(&registry->followers, destination->id);
@@ -48,8 +66,7 @@ void registry_add(struct registry *registry, struct destination *destination)
 
 void registry_remove(struct registry *registry, const struct destination *destination)
 {
-	array_remove(&registry->by_name,
-		     first_not_before(registry, destination->type, destination->name));
+	array_remove(&registry->by_name, index_of(registry, destination_address(destination)));
 	id_map_remove(&registry->destinations, destination->id);
 	if (id_set_remove(&registry->followers, destination->id))
 		registry->followers_version++;
@@ -58,11 +75,29 @@ void registry_remove(struct registry *registry, const struct destination *destin
 struct destination *registry_find(const struct registry *registry, enum destination_type type,
 				  struct slice name)
 {
-	size_t index = first_not_before(registry, type, name);
+	return named_at(registry, first_not_before(registry, type, name), type, name);
+}
 
-	if (index < registry->by_name.count && !compare(registry->by_name.items[index], type, name))
-		return registry->by_name.items[index];
-	return NULL;
+struct destination *registry_find_lasting(const struct registry *registry,
+					  enum destination_type type, struct slice name)
+{
+	struct destination *found = registry_find(registry, type, name);
+
+	return found && !found->owner_session_id ? found : NULL;
+}
+
+struct destination *registry_find_temporary(const struct registry *registry,
+					    enum destination_type type, struct slice name)
+{
+	struct address address = {.type = type, .temporary = true, .name = name};
+
+	return named_at(registry, index_of(registry, address), type, name);
+}
+
+struct destination *registry_find_address(const struct registry *registry, struct address address)
+{
+	return address.temporary ? registry_find_temporary(registry, address.type, address.name)
+				 : registry_find(registry, address.type, address.name);
 }
 
 struct destination *registry_require(const struct registry *registry, enum destination_type type,

@@ -14,7 +14,7 @@ struct destination;
 struct queue;
 
 struct registry {
-	ARRAY_OF(struct destination *) by_name; /* and then by type */
+	ARRAY_OF(struct destination *) by_name; /* then by type, then the lasting one first */
 	struct id_map destinations;
 	struct id_map queues;
 
@@ -28,8 +28,18 @@ void registry_free(struct registry *registry);
 void registry_add(struct registry *registry, struct destination *destination);
 void registry_remove(struct registry *registry, const struct destination *destination);
 
+/* The lasting destination of that name or, if there is none, the temporary one. */
 struct destination *registry_find(const struct registry *registry, enum destination_type type,
 				  struct slice name);
+
+/* These two never give one of the other sort, which can have the same name. */
+struct destination *registry_find_lasting(const struct registry *registry,
+					  enum destination_type type, struct slice name);
+struct destination *registry_find_temporary(const struct registry *registry,
+					    enum destination_type type, struct slice name);
+
+/* What a client means by an address that is no list. */
+struct destination *registry_find_address(const struct registry *registry, struct address address);
 
 /* As registry_find(), but a miss is a refusal. */
 struct destination *registry_require(const struct registry *registry, enum destination_type type,

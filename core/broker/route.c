@@ -45,8 +45,8 @@ static const id_set *followers_of(struct destination *topic)
 
 bool route_is_list(const struct broker *broker, struct address address)
 {
-	return !address.temporary && slice_has(address.name, ',') &&
-	       !registry_find(&broker->registry, address.type, address.name);
+	(void)broker;
+	return !address.temporary && slice_has(address.name, ',');
 }
 
 /* A later member of a list may name its own type, as ActiveMQ's clients write it. */
@@ -160,7 +160,6 @@ static bool has_queue(const struct route *route, size_t first,
 	return false;
 }
 
-/* The operator has named these queues, so they are created even if first use creates none. */
 static void add_forwards(struct route *route, size_t first, const struct destination *topic,
 			 const struct entry *entry, struct message *message)
 {
@@ -171,11 +170,8 @@ static void add_forwards(struct route *route, size_t first, const struct destina
 		if (!selector_matches(forward->selector, &envelope))
 			continue;
 		struct destination *queue =
-			registry_find(&topic->broker->registry, DESTINATION_QUEUE, forward->queue);
+			destination_obtain_lasting_queue(topic->broker, forward->queue);
 
-		if (!queue)
-			queue = destination_create(topic->broker, DESTINATION_QUEUE, forward->queue,
-						   0);
 		if (!has_queue(route, first, queue))
 			add_queue(route, queue);
 	}

@@ -35,7 +35,7 @@ void route_clear(struct route *route);
 /* Whether it gets copies from other topics: a wildcard topic, or a virtual topic's queue. */
 bool route_is_follower(const struct destination *destination);
 
-/* Whether it is a list: its name has commas, and no destination has that very name. */
+/* Whether it is a list. That depends only on the address, never on which destinations exist. */
 bool route_is_list(const struct broker *broker, struct address address);
 
 /* The address that one part of a list stands for. */

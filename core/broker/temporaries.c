@@ -21,19 +21,35 @@ void session_watch_temporaries(struct session *session, bool watch)
 						   destination_address(*destination), true);
 }
 
+static bool check_name(struct address address, struct status *status)
+{
+	bool is_virtual = address.type == DESTINATION_QUEUE ? name_is_virtual_consumer(address.name)
+							    : name_is_virtual_topic(address.name);
+
+	if (is_virtual)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A temporary destination cannot have the name of a virtual topic, "
+			"or of one of its queues; choose another name.");
+	return address_check_single(address, "The temporary destination's name", status);
+}
+
 bool session_create_temporary(struct session *session, struct address address,
 			      struct status *status)
 {
 	struct broker *broker = session->broker;
 	const struct destination *found =
-		registry_find(&broker->registry, address.type, address.name);
+		registry_find_temporary(&broker->registry, address.type, address.name);
 
 	if (found && found->owner_session_id == session->id)
 		return true;
+	/* Its own node has admitted that of a foreign session, and the others only follow. */
+	if (!found && !session->foreign)
+		found = registry_find_lasting(&broker->registry, address.type, address.name);
 	if (found)
 		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
 				   destination_label(found).text);
-	if (!name_check(address.name, "The temporary destination's name", status))
+	if (!check_name(address, status))
 		return false;
 	/* Under another name, it could catch what is sent to a queue that does not exist yet. */
 	if (!session->own_temporary_names && !slice_is(slice_prefix(address.name, 3), "ID:") &&
@@ -54,7 +70,7 @@ bool session_delete_temporary(struct session *session, struct address address,
 			      struct status *status)
 {
 	struct destination *found =
-		registry_find(&session->broker->registry, address.type, address.name);
+		registry_find_temporary(&session->broker->registry, address.type, address.name);
 
 	if (!found)
 		return true;

@@ -208,7 +208,7 @@ int cluster_server_of_slot(const struct cluster *cluster, unsigned slot)
 int cluster_server_of(const struct cluster *cluster, struct address address)
 {
 	const struct destination *found =
-		registry_find(&cluster->broker->registry, address.type, address.name);
+		registry_find_address(&cluster->broker->registry, address);
 
 	if (found && found->owner_session_id)
 		return cluster->seats[found->owner_session_id % SEAT_COUNT].peer

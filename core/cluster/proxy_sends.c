@@ -254,8 +254,8 @@ bool proxy_delete_temporary(struct session *session, struct address address, str
 {
 	struct proxy *proxy = proxy_of(session);
 	struct session *home = proxy_require_home(proxy, status);
-	const struct destination *found =
-		registry_find(&proxy->cluster->broker->registry, address.type, address.name);
+	const struct destination *found = registry_find_temporary(&proxy->cluster->broker->registry,
+								  address.type, address.name);
 
 	if (!home || !found || found->owner_session_id != proxy->id)
 		return home && session_delete_temporary(home, address, status);
