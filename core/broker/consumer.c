@@ -55,6 +55,15 @@ void consumer_offer_room(struct consumer *consumer)
 			dispatch_willing(queue_of(tap), tap);
 }
 
+bool consumer_competes(const struct consumer *consumer)
+{
+	list_each(tap, &consumer->taps, struct tap, in_consumer)
+		list_each(other, &queue_of(tap)->taps, struct tap, in_queue)
+			if (other != tap)
+				return true;
+	return false;
+}
+
 void consumer_end_pull(struct consumer *consumer)
 {
 	if (consumer->pulling)
@@ -70,7 +79,8 @@ static size_t meet_pull_deadline(struct task *task)
 	bool wants_more = consumer->credit || consumer_has_room(consumer);
 
 	list_each(tap, &consumer->taps, struct tap, in_consumer) {
-		if (wants_more && !dispatch_has_nothing_for(queue_of(tap), tap)) {
+		if (consumer->suspended ||
+		    (wants_more && !dispatch_has_nothing_for(queue_of(tap), tap))) {
 			scheduler_wake_at(scheduler, task, scheduler->now_ms + 1);
 			return 0;
 		}

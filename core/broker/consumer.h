@@ -19,6 +19,7 @@ struct consumer {
 	enum ack_mode ack_mode;
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
+	bool suspended; /* it gets nothing for now, and a pull or a drain waits */
 	bool exclusive;
 	bool shares; /* it lets other consumers use its durable subscription at the same time */
 	int8_t priority;
@@ -49,7 +50,8 @@ enum closing {
 
 static inline bool consumer_has_room(const struct consumer *consumer)
 {
-	return consumer->session->writable && consumer->unsettled < LIMIT_TRANSACTION_STEPS &&
+	return consumer->session->writable && !consumer->suspended &&
+	       consumer->unsettled < LIMIT_TRANSACTION_STEPS &&
 	       (consumer->pulling || consumer->credit ||
 		consumer->unsettled - consumer->seen < consumer->prefetch);
 }
@@ -71,6 +73,9 @@ struct delivery *consumer_delivery(const struct consumer *consumer, uint64_t tag
 
 /* The application has seen every delivery up to that tag. */
 void consumer_mark_seen(struct consumer *consumer, uint64_t tag);
+
+/* Whether one of its queues has another consumer. */
+bool consumer_competes(const struct consumer *consumer);
 
 void consumer_end_pull(struct consumer *consumer);
 

@@ -74,6 +74,7 @@ static void tell(struct leg *leg, enum frame_type type, const struct status *sta
 static void retire(struct leg *leg)
 {
 	leg_stop_pages(leg);
+	leg_close_outlets(leg);
 	id_map_remove(&leg->cluster->legs, leg->session->id);
 	list_move_last(&leg->cluster->ended_legs, &leg->link);
 	leg->peer = NULL;

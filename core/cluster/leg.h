@@ -69,6 +69,7 @@ void leg_exhausted(void *context);
 void leg_cancelled(void *context, const struct status *reason);
 void leg_released(void *context, uint64_t tag);
 void leg_stop_pages(struct leg *leg);
+void leg_close_outlets(struct leg *leg);
 void leg_free_outlets(struct leg *leg);
 
 /* leg_transactions.c */

@@ -11,6 +11,10 @@ struct outlet {
 	uint64_t sent;
 	uint64_t sent_to_settle; /* of those */
 	uint64_t round;          /* of the proxy's latest wish */
+
+	/* While its consumer is suspended. */
+	struct request roll_call;
+	unsigned roll_calls_left;
 };
 
 static struct outlet *outlet_of(const struct leg *leg, const struct frame *frame)
@@ -20,6 +24,7 @@ static struct outlet *outlet_of(const struct leg *leg, const struct frame *frame
 
 static void close_outlet(struct outlet *outlet)
 {
+	request_abandon(&outlet->roll_call);
 	id_map_remove(&outlet->leg->outlets_by_tap, outlet->tap);
 	list_move_last(&outlet->leg->closed_outlets, &outlet->link);
 }
@@ -31,11 +36,42 @@ static void free_closed(struct leg *leg)
 		free(outlet);
 }
 
+void leg_close_outlets(struct leg *leg)
+{
+	list_each(outlet, &leg->outlets, struct outlet, link)
+		close_outlet(outlet);
+}
+
 void leg_free_outlets(struct leg *leg)
 {
-	list_append_all(&leg->closed_outlets, &leg->outlets);
 	free_closed(leg);
 	id_map_free(&leg->outlets_by_tap);
+}
+
+static void on_roll_called(struct request *request, const struct status *refusal)
+{
+	struct outlet *outlet = CONTAINER_OF(request, struct outlet, roll_call);
+
+	(void)refusal;
+	if (--outlet->roll_calls_left) {
+		cluster_roll_call(outlet->leg->cluster, request);
+		return;
+	}
+	outlet->consumer->suspended = false;
+	consumer_offer_room(outlet->consumer);
+}
+
+/*
+ * The new consumer may be a client that has left a node which hangs. It must not pass the messages
+ * that its old connection holds, so it waits until every node has answered or been given up. A node
+ * that wakes may answer before it has read the close of that connection, so each is asked twice.
+ */
+static void await_departures(struct outlet *outlet)
+{
+	outlet->consumer->suspended = true;
+	outlet->roll_calls_left = 2;
+	outlet->roll_call.done = on_roll_called;
+	cluster_roll_call(outlet->leg->cluster, &outlet->roll_call);
 }
 
 void leg_subscribe(struct leg *leg, const struct frame *frame)
@@ -66,6 +102,8 @@ void leg_subscribe(struct leg *leg, const struct frame *frame)
 		session_subscribe(leg->session, &spec, reply_request(reply_to(leg, frame)));
 	if (!outlet->consumer)
 		close_outlet(outlet);
+	else if (consumer_competes(outlet->consumer))
+		await_departures(outlet);
 }
 
 /* Returns its weight. */

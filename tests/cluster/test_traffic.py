@@ -48,22 +48,25 @@ def test_max_active_consumers_counts_all_nodes(cluster):
     assert texts(standby.take(2)) == ["one", "two"]
 
 
-@pytest.mark.parametrize(("limit", "order"), [(None, ["two", "one"]), (1, ["one", "two"])])
-def test_a_consumer_that_returns_by_another_node_needs_max_active_consumers_to_keep_order(
-    start_cluster, limit, order
-):
-    a, b, c = cluster = start_cluster(PATIENT)
-    queue = cluster.queue_on(a, max_active_consumers=limit)
+@pytest.mark.parametrize("returns_by", ["owner", "third"])
+@pytest.mark.parametrize("wakes", [True, False])
+def test_a_consumer_that_leaves_a_hung_node_keeps_its_order(start_cluster, returns_by, wakes):
+    a, b, c = cluster = start_cluster(PATIENT) if wakes else start_cluster()
+    queue = cluster.queue_on(a)
     before = b.consumer(queue, prefetch=1)
     a.send(queue, "one", "two")
     assert before.receive().text == "one"
 
     b.send_signal(signal.SIGSTOP)
     before.vanish()
-    after = c.consumer(queue)
-    b.send_signal(signal.SIGCONT)
+    after = {"owner": a, "third": c}[returns_by].consumer(queue)
+    if wakes:
+        b.send_signal(signal.SIGCONT)
+    order = texts(after.take(2))
+    if not wakes:
+        b.kill()
 
-    assert texts(after.take(2)) == order
+    assert order == ["one", "two"]
 
 
 def test_an_ordered_queue_redelivers_in_order_across_nodes(cluster):
