@@ -36,7 +36,7 @@ static void tell(const struct commission *commission, struct note note)
 
 static void withdraw(struct commission *commission)
 {
-	tell(commission, (struct note){.kind = NOTE_CANCEL});
+	tell(commission, (struct note){NOTE_CANCEL, .fate = commission->exchange->fate});
 	id_map_remove(&network_of(commission)->commissions, commission->number);
 	commission->awaited = 0;
 	array_each(share, &commission->shares)
@@ -305,7 +305,8 @@ void commissions_take(struct network *network, unsigned seat, const struct note 
 
 	struct exchange *exchange = commission->exchange;
 
-	if (note->ends)
+	/* A node that has given out messages waits to hear whether they reached the client. */
+	if (note->ends && !exchange->route->takes_messages)
 		commission->awaited &= ~seat_bit(seat);
 	commission->has_begun |= note->kind != NOTE_ELSEWHERE;
 	if (note->kind == NOTE_ELSEWHERE) {

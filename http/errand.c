@@ -116,6 +116,7 @@ void errands_take(struct network *network, const struct note *note)
 	} else if (!errand) {
 		return;
 	} else if (note->kind == NOTE_CANCEL) {
+		errand->exchange->fate = (enum answer_fate)note->fate;
 		errand_free(errand);
 		return;
 	} else if (note->kind == NOTE_WANT) {
@@ -187,7 +188,8 @@ static bool go_on(struct errand *errand)
 	if (exchange->response && !errand->answered)
 		send_answer(errand);
 	if (errand->answered)
-		return exchange->stream.refill && send_stream(errand);
+		return exchange->stream.refill ? send_stream(errand)
+					       : exchange->route && exchange->route->takes_messages;
 	if (errand->owes_ready && !errand->busy) {
 		tell(errand, (struct note){.kind = NOTE_READY});
 		errand->owes_ready = false;

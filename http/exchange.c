@@ -1,6 +1,9 @@
 #include "exchange.h"
 
+#include <event2/event.h>
+
 #include "handlers.h"
+#include "hangups.h"
 #include "network.h"
 #include "routes.h"
 
@@ -23,15 +26,35 @@ void exchange_stop_waiting(struct exchange *exchange)
 	job_watch_abandon(&exchange->watch);
 	browse_cancel(&exchange->browse);
 	receiving_abandon(&exchange->receiving);
+	if (exchange->fate != ANSWER_WRITTEN)
+		receiving_retract(exchange->call.admin, &exchange->receiving,
+				  exchange->fate == ANSWER_CUT_SHORT);
 	if (exchange->work)
 		exchange->drop_work(exchange->work);
 	free(exchange->work);
 	exchange->work = NULL;
 }
 
+void exchange_break_off(struct exchange *exchange, void (*refuse)(struct exchange *))
+{
+	exchange->fate = ANSWER_UNWRITTEN;
+	exchange_stop_waiting(exchange);
+	if (exchange->stream.refill) {
+		reply_stream_end(exchange, false);
+		return;
+	}
+	if (exchange->response)
+		MHD_destroy_response(exchange->response);
+	exchange->response = NULL;
+	refuse(exchange);
+}
+
 void exchange_free(struct exchange *exchange)
 {
 	exchange_stop_waiting(exchange);
+	hangup_unwatch(exchange);
+	if (exchange->on_input)
+		event_free(exchange->on_input);
 	link_remove(&exchange->among_suspended);
 	if (exchange->response)
 		MHD_destroy_response(exchange->response);
@@ -81,6 +104,7 @@ void exchange_suspend(struct exchange *exchange)
 		return;
 	list_append(&exchange->server->suspended, &exchange->among_suspended);
 	MHD_suspend_connection(exchange->connection);
+	hangup_watch(exchange);
 }
 
 void exchange_resume(struct exchange *exchange)
@@ -92,6 +116,7 @@ void exchange_resume(struct exchange *exchange)
 	if (!link_listed(&exchange->among_suspended))
 		return;
 	link_remove(&exchange->among_suspended);
+	hangup_unwatch(exchange);
 	MHD_resume_connection(exchange->connection);
 	/* Resuming does not wake an external loop. */
 	exchange->server->has_work = true;

@@ -22,6 +22,7 @@ struct http_server {
 	struct event *on_timeout;
 	bool has_work;
 	struct list suspended;
+	struct lobby hung_up; /* those of them whose clients have closed; see hangups.h */
 	struct visitors visitors;
 	char *page_policy; /* the console's Content-Security-Policy */
 	struct event_feed *feed;
@@ -34,6 +35,13 @@ enum exchange_stage {
 	STAGE_ADMITTING,
 	STAGE_READING,
 	STAGE_HANDLING,
+};
+
+/* Between nodes too: never renumber. */
+enum answer_fate {
+	ANSWER_WRITTEN, /* or it may have been */
+	ANSWER_UNWRITTEN,
+	ANSWER_CUT_SHORT,
 };
 
 /* An answer that is written as it comes. */
@@ -54,6 +62,8 @@ struct exchange {
 	struct errand *errand;
 	struct commission *commission;
 	struct link among_suspended;
+	struct event *on_input; /* while it is suspended; NULL before the first time */
+	struct guest among_hung_up;
 	enum exchange_stage stage;
 	struct socket_name peer;
 	bool local;      /* it came by the Unix socket */
@@ -95,6 +105,7 @@ struct exchange {
 	unsigned http_status;
 	struct MHD_Response *response;
 	struct stream stream;
+	enum answer_fate fate;
 };
 
 struct exchange *exchange_create(struct http_server *server);
@@ -102,6 +113,9 @@ void exchange_free(struct exchange *exchange);
 
 /* Gives up whatever would have answered it. */
 void exchange_stop_waiting(struct exchange *exchange);
+
+/* The same, and ends it with a refusal, or cuts its stream. */
+void exchange_break_off(struct exchange *exchange, void (*refuse)(struct exchange *));
 
 /* Checks the request, and calls its route's handler. */
 void exchange_handle(struct exchange *exchange);

@@ -11,7 +11,7 @@ enum note_kind {
 	NOTE_REQUEST,
 	NOTE_UPLOAD, /* body, or `ends` */
 	NOTE_WANT,   /* more of a stream */
-	NOTE_CANCEL,
+	NOTE_CANCEL, /* fate; it also follows an answer that has taken messages */
 
 	/* To it. */
 	NOTE_ANSWER,    /* status, headers, body, slots; unless it `ends`, a stream follows */
@@ -27,7 +27,8 @@ enum note_kind {
 	/* A request. */ BYTES(method) BYTES(route) BYTES(query) NUMBER(id) NUMBER(is_topic) \
 	NUMBER(has_name) BYTES(name) NUMBER(has_subscription) BYTES(subscription) NUMBER(is_share) \
 	/* Its caller. */ BYTES(peer) BYTES(user) BYTES(rights) NUMBER(user_id) NUMBER(token_id) \
-	NUMBER(local) NUMBER(saw_password)
+	NUMBER(local) NUMBER(saw_password) \
+	/* A cancel. */ NUMBER(fate)
 /* clang-format on */
 
 /* Borrows its slices. Headers are names and values in turn, each ended by a NUL. */

@@ -103,7 +103,7 @@ const struct http_route route_table[] = {
 	 .audited = true, AT(place)},
 	{"POST", "S/receive", receive_messages, ON(CONSUME),
 	 "Take messages on a lease, waiting for the first if need be.", "wait",
-	 "limit lease_ms selector", .answer = "Lease", AT(place)},
+	 "limit lease_ms selector", .answer = "Lease", .takes_messages = true, AT(place)},
 	{"POST", "S/settle", settle_messages, ON(CONSUME),
 	 "Settle messages of a lease, or extend it.",
 	 .fields = "lease ids outcome cause delay_ms lease_ms", .required = "lease", AT(place)},

@@ -62,8 +62,9 @@ struct http_route {
 	bool may_be_partial; /* its merge waits for a handover, but not for a takeover */
 	bool calls_roll;     /* its home first takes in what the others have sent it */
 
-	bool takes_list; /* in place of an object */
-	bool audited;    /* and so takes a reason */
+	bool takes_messages; /* which return to their queue unless the answer is written */
+	bool takes_list;     /* in place of an object */
+	bool audited;        /* and so takes a reason */
 };
 
 extern const struct http_route route_table[];

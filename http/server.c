@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "events.h"
 #include "handlers.h"
+#include "hangups.h"
 #include "network.h"
 #include "routes.h"
 
@@ -96,9 +97,10 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
 
 	(void)server;
 	(void)connection;
-	(void)reason;
 	if (!exchange)
 		return;
+	if (reason != MHD_REQUEST_TERMINATED_COMPLETED_OK)
+		exchange->fate = ANSWER_CUT_SHORT;
 	visitor_await(exchange->visitor);
 	exchange_free(exchange);
 	*state = NULL;
@@ -125,8 +127,9 @@ static enum MHD_Result suspend(struct exchange *exchange)
 	return MHD_YES;
 }
 
-static enum MHD_Result send_response(const struct exchange *exchange)
+static enum MHD_Result send_response(struct exchange *exchange)
 {
+	hangup_check_answer(exchange);
 	return MHD_queue_response(exchange->connection, exchange->http_status, exchange->response);
 }
 
@@ -251,6 +254,7 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->admin = admin;
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
+	list_init(&server->hung_up.guests);
 	visitors_init(&server->visitors);
 	server->feed = event_feed_create(events);
 	server->on_activity =
@@ -273,13 +277,8 @@ void http_server_free(struct http_server *server)
 		network_close(server->network);
 	/* Stopping the library with a connection suspended would abort the process. */
 	while (!list_empty(&server->suspended) || server->has_work) {
-		list_each(exchange, &server->suspended, struct exchange, among_suspended) {
-			exchange_stop_waiting(exchange);
-			if (exchange->stream.refill)
-				reply_stream_end(exchange, false);
-			else
-				reply_as_stopping(exchange);
-		}
+		list_each(exchange, &server->suspended, struct exchange, among_suspended)
+			exchange_break_off(exchange, reply_as_stopping);
 		server->has_work = false;
 		MHD_run(server->daemon);
 	}
@@ -311,6 +310,7 @@ void http_server_run(struct http_server *server)
 	MHD_UNSIGNED_LONG_LONG delay_ms;
 
 	visitors_run(&server->visitors, server->admin->settings);
+	hangups_run(server);
 	event_feed_run(server->feed);
 	if (server->network)
 		network_run(server->network);

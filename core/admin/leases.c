@@ -50,6 +50,7 @@ static void answer(struct lease *lease, uint64_t lease_id, const struct status *
 	if (!receiving)
 		return;
 	receiving->lease = NULL;
+	receiving->lease_id = lease_id;
 	lease->receiving = NULL;
 	receiving->done(receiving, lease_id, refusal);
 }
@@ -176,11 +177,31 @@ void admin_receive(const struct admin_call *call, struct place place, struct rec
 		consumer_pull(lease->consumer, receiving->wait_ms);
 }
 
+static void return_unseen(struct lease *lease)
+{
+	if (lease->consumer)
+		list_each(delivery, &lease->consumer->deliveries, struct delivery, link)
+			delivery_undo(lease->admin->broker, delivery);
+}
+
 void receiving_abandon(struct receiving *receiving)
 {
-	if (receiving->lease)
-		lease_free(receiving->lease);
+	if (!receiving->lease)
+		return;
+	return_unseen(receiving->lease);
+	lease_free(receiving->lease);
 	receiving->lease = NULL;
+}
+
+void receiving_retract(struct admin *admin, const struct receiving *receiving, bool partly_written)
+{
+	struct lease *lease = id_map_get(&admin->leases, receiving->lease_id);
+
+	if (!lease)
+		return;
+	if (!partly_written)
+		return_unseen(lease);
+	lease_free(lease);
 }
 
 static bool check_holder(const struct lease *lease, const struct principal *principal,

@@ -8,7 +8,8 @@
 
 #include "admin/admin.h"
 
-/* The asker fills in all but `lease`, and keeps it until `done` or receiving_abandon(). */
+/* The asker fills in all but the last two members, and keeps it until `done` or
+ * receiving_abandon(). */
 struct receiving {
 	struct slice selector;
 	size_t limit;
@@ -19,12 +20,19 @@ struct receiving {
 	void (*done)(struct receiving *receiving, uint64_t lease_id, const struct status *refusal);
 
 	struct lease *lease;
+	uint64_t lease_id; /* once it has been answered */
 };
 
 void admin_receive(const struct admin_call *call, struct place place, struct receiving *receiving);
 
 /* Harmless if it never started or is done. What it had taken returns. */
 void receiving_abandon(struct receiving *receiving);
+
+/*
+ * Ends the lease of an answer that has not reached its client. The messages return at once with no
+ * failure counted, and are flagged as redelivered only if a part of the answer was written.
+ */
+void receiving_retract(struct admin *admin, const struct receiving *receiving, bool partly_written);
 
 enum lease_outcome {
 	LEASE_ACK,

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -99,4 +100,9 @@ void url_add_without_password(struct buffer *out, struct slice url)
 		else
 			buffer_printf(out, "%c%.*s", separator, SLICE_ARGS(part));
 	}
+}
+
+bool socket_peer_has_closed(int fd)
+{
+	return poll(&(struct pollfd){fd, .events = POLLRDHUP}, 1, 0) > 0;
 }

@@ -34,3 +34,6 @@ struct socket_name {
 };
 
 struct socket_name socket_name_of(const struct sockaddr *address);
+
+/* Whether its peer has closed or reset it, even behind input that is still unread. */
+bool socket_peer_has_closed(int fd);

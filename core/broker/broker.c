@@ -133,6 +133,9 @@ void broker_free(struct broker *broker)
 {
 	if (!broker)
 		return;
+	list_each(session, &broker->sessions, struct session, link)
+		if (session->orphaned)
+			session_expel(session, &(struct status){.code = STATUS_UNAVAILABLE});
 	assert(list_empty(&broker->sessions) && journal_is_durable(&broker->journal));
 	jobs_free(broker);
 	branches_free(broker);

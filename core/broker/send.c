@@ -216,6 +216,16 @@ size_t send_admit_parked(struct task *task)
 	return used;
 }
 
+void send_change_session(struct send *send, struct session *session)
+{
+	size_t bytes = message_footprint_bytes(send->posting.message);
+
+	send->session->parked_bytes -= bytes;
+	session->parked_bytes += bytes;
+	send->session = session;
+	list_move_last(&session->parked_sends, &send->in_session);
+}
+
 void send_refuse_parked(struct destination *destination, const struct status *reason)
 {
 	for (struct send *send;

@@ -25,6 +25,9 @@ struct send {
 /* A destination's `admit_parked` task. */
 size_t send_admit_parked(struct task *task);
 
+/* A waiting send keeps its place in line. */
+void send_change_session(struct send *send, struct session *session);
+
 /* These refuse what is waiting. */
 void send_refuse_parked(struct destination *destination, const struct status *reason);
 void send_refuse_all(struct session *session, const struct status *reason);

@@ -5,6 +5,7 @@
 #include "base/fields.h"
 #include "broker/branch.h"
 #include "broker/consumer.h"
+#include "broker/orphans.h"
 #include "broker/send.h"
 #include "broker/temporaries.h"
 #include "broker/transaction.h"
@@ -18,6 +19,11 @@ static size_t resume(struct task *task)
 	struct session *session = CONTAINER_OF(task, struct session, resume);
 	struct request *drain = session->drain;
 
+	if (session->orphaned && list_empty(&session->parked_sends)) {
+		session_end(session, ENDING_CLEAN);
+		session_free(session);
+		return 0;
+	}
 	if (drain && list_empty(&session->parked_sends)) {
 		session->drain = NULL;
 		journal_await(&session->broker->journal, drain);
@@ -212,7 +218,21 @@ static void leave_destinations(struct session *session)
 	temporaries_end(session);
 }
 
-void session_end(struct session *session, enum ending ending)
+static void refuse_waiting_sends(struct session *session, const struct status *reason)
+{
+	size_t count = 0;
+
+	list_each(send, &session->parked_sends, struct send, in_session)
+		count++;
+	if (count)
+		log_event(session->broker->log, LOG_WARNING,
+			  "The connection of %s from %s ended while %zu of its sends waited at a "
+			  "paused or full destination; they are dropped unconfirmed.",
+			  session->principal->name, session->peer, count);
+	send_refuse_all(session, reason);
+}
+
+static void end(struct session *session, enum ending ending, bool leaves_orphans)
 {
 	const char *cause = ending == ENDING_LOST
 				    ? "The consumer's connection was lost in a transaction."
@@ -227,7 +247,9 @@ void session_end(struct session *session, enum ending ending)
 	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
-	send_refuse_all(session, &reason);
+	if (leaves_orphans)
+		orphans_adopt(session);
+	refuse_waiting_sends(session, &reason);
 	if (session->drain)
 		session->drain->done(session->drain, &reason);
 	list_each(transaction, &session->transactions, struct transaction, link)
@@ -239,11 +261,18 @@ void session_end(struct session *session, enum ending ending)
 	scheduler_cancel(&session->broker->scheduler, &session->resume);
 }
 
+void session_end(struct session *session, enum ending ending)
+{
+	end(session, ending, true);
+}
+
 void session_expel(struct session *session, const struct status *reason)
 {
 	/* Told first, the protocol gives this reason and not those of the sends that it ends. */
 	session->events->expelled(session->context, reason);
-	session_end(session, ENDING_CLEAN);
+	end(session, ENDING_CLEAN, false);
+	if (session->orphaned)
+		session_free(session);
 }
 
 void session_free(struct session *session)
@@ -343,7 +372,7 @@ bool session_may_send(struct session *session)
 
 void session_unparked(struct session *session)
 {
-	if (session->held_back || session->drain)
+	if (session->held_back || session->drain || session->orphaned)
 		scheduler_wake(&session->broker->scheduler, &session->resume);
 }
 

@@ -82,7 +82,10 @@ const char *broker_identity(const struct broker *broker);
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
 			     struct status *status);
 
-/* Refuses its waiting sends, rolls back, and frees its consumers. A second call does nothing. */
+/*
+ * Rolls back, frees its consumers, and refuses its waiting sends, except that those without a
+ * request stay in line. A second call does nothing.
+ */
 void session_end(struct session *session, enum ending ending);
 
 /* It must have ended, or be NULL. Requests that still wait for the store stay valid. */

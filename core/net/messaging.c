@@ -4,73 +4,16 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "auth/certificates.h"
 #include "base/clock.h"
-#include "base/endpoint.h"
-#include "base/lobby.h"
+#include "net/connection.h"
 
 enum {
-	READ_BYTES = 128 * KIB,         /* from one peer in one turn */
 	OUTPUT_HIGH_BYTES = 256 * KIB,  /* deliveries stop above this, and go on below half of it */
 	UNREAD_ANSWER_BYTES = 16 * MIB, /* past this, a peer that does not read is not read */
 	SHARED_BODY_BYTES = 8 * KIB,    /* a smaller body is cheaper to copy than to refer to */
 	LINGER_MS = 10000,
+	PROBE_MS = 500, /* between two looks at whether a peer that is not read has closed */
 };
-
-struct messaging {
-	struct messaging_options options;
-	struct principal *anonymous;
-	int64_t now_ms; /* steady */
-	struct list connections;
-	struct list to_receive;
-	struct list to_flush;
-	struct lobby unfinished;  /* those with part of a frame to send, or output to take */
-	char scratch[READ_BYTES]; /* so an idle connection holds no input buffer */
-};
-
-struct connection {
-	struct transport transport;
-	struct link link;
-	struct link to_receive;
-	struct link to_flush;
-	struct messaging *messaging;
-	struct socket_name peer;
-	struct channel channel;
-	struct guest guest;
-	struct event *on_readable;
-	struct event *on_writable;
-	struct event *on_timer;
-
-	const struct protocol *protocol;
-	void *state;
-	struct login login;
-	struct scram *scram; /* between its two steps */
-
-	struct buffer input; /* what the protocol has not used yet */
-	bool is_link;        /* if both its ends stopped reading, neither would start again */
-	bool readable;
-	bool held;
-	bool unfinished;
-	bool reading;
-
-	struct evbuffer *output;
-	bool backed_up;
-	size_t answer_bytes; /* written while it was backed up */
-	bool write_failed;
-	bool closing;
-
-	bool timer_due;
-	int64_t log_in_by_ms; /* 0 once it has */
-	int64_t read_ms;
-	int64_t wrote_ms;
-	int64_t send_every_ms;
-	int64_t give_up_after_ms;
-};
-
-static struct connection *connection_of(struct transport *transport)
-{
-	return CONTAINER_OF(transport, struct connection, transport);
-}
 
 static void wake(struct transport *transport)
 {
@@ -100,6 +43,7 @@ static void on_event(evutil_socket_t fd, short what, void *context)
 static void update_reading(struct connection *connection)
 {
 	bool wanted = connection->closing || connection->is_link ||
+		      connection->transport.peer_closed ||
 		      (!connection->held && connection->answer_bytes < UNREAD_ANSWER_BYTES);
 
 	if (wanted == connection->reading)
@@ -107,10 +51,15 @@ static void update_reading(struct connection *connection)
 	connection->reading = wanted;
 	/* The peer is not to blame for the time in which we did not listen. */
 	connection->read_ms = connection->messaging->now_ms;
-	if (wanted)
+	if (wanted) {
 		event_add(connection->on_readable, NULL);
-	else
-		event_del(connection->on_readable);
+		guest_leave(&connection->among_unread);
+		return;
+	}
+	event_del(connection->on_readable);
+	if (connection->accepted)
+		guest_enter(&connection->among_unread, &connection->messaging->unread,
+			    connection->messaging->now_ms);
 }
 
 /* After each read and write: decides what the connection now waits for. */
@@ -191,67 +140,6 @@ static bool write_part(struct transport *transport, struct message *message, str
 			   part.length);
 }
 
-static void on_login(struct login *login, const struct status *refusal)
-{
-	struct connection *connection = CONTAINER_OF(login, struct connection, login);
-
-	if (!refusal)
-		connection->log_in_by_ms = 0;
-	connection->protocol->logged_in(connection->state, refusal ? NULL : login->principal,
-					refusal);
-}
-
-static char *certified_user(const struct connection *connection)
-{
-	return connection->channel.tls ? certificate_user(connection->channel.tls) : NULL;
-}
-
-static void log_in(struct transport *transport, struct slice name, struct slice password)
-{
-	struct connection *connection = connection_of(transport);
-	const struct messaging_options *options = &connection->messaging->options;
-	struct status refusal;
-
-	connection->login.done = on_login;
-	if (name.length || password.length) {
-		auth_login(options->auth, connection->peer.text, name, password,
-			   &connection->login);
-		return;
-	}
-	char *certified = certified_user(connection);
-
-	if (certified) {
-		auth_login_certified(options->auth, certified, &connection->login);
-		free(certified);
-		return;
-	}
-	status_set(&refusal, STATUS_UNAUTHORIZED,
-		   "This broker needs a login; give a user name and password, or turn on "
-		   "auth.anonymous.");
-	connection->login.principal = connection->messaging->anonymous;
-	on_login(&connection->login, options->anonymous ? NULL : &refusal);
-}
-
-static void prove(struct transport *transport, struct slice message, struct buffer *reply)
-{
-	struct connection *connection = connection_of(transport);
-
-	connection->login.done = on_login;
-	auth_prove(connection->messaging->options.auth, connection->peer.text, &connection->scram,
-		   message, reply, &connection->login);
-}
-
-static struct login_ways login_ways(struct transport *transport)
-{
-	struct connection *connection = connection_of(transport);
-	const struct messaging_options *options = &connection->messaging->options;
-	char *certified = certified_user(connection);
-	struct login_ways ways = {options->anonymous, certified, auth_offers_scram(options->auth)};
-
-	free(certified);
-	return ways;
-}
-
 static void keep_alive(struct transport *transport, int64_t send_every_ms, int64_t give_up_after_ms)
 {
 	struct connection *connection = connection_of(transport);
@@ -293,6 +181,7 @@ static void connection_free(struct connection *connection)
 	evbuffer_free(connection->output);
 	buffer_free(&connection->input);
 	guest_leave(&connection->guest);
+	guest_leave(&connection->among_unread);
 	channel_close(&connection->channel);
 	free(connection);
 }
@@ -315,12 +204,12 @@ static struct connection *connection_create(struct messaging *messaging, struct 
 						   write_bytes,
 						   write_part,
 						   wake,
-						   log_in,
-						   prove,
-						   login_ways,
+						   connection_log_in,
+						   connection_prove,
+						   connection_login_ways,
 						   keep_alive,
 						   start_closing,
-						   channel.tls};
+						   .secure = channel.tls};
 	connection->on_readable = watch(connection, channel.fd, EV_READ | EV_PERSIST);
 	connection->on_writable = watch(connection, channel.fd, EV_WRITE);
 	connection->on_timer = watch(connection, -1, 0);
@@ -347,6 +236,7 @@ void messaging_accept(struct messaging *messaging, struct channel channel,
 {
 	struct connection *connection = connection_create(messaging, channel, peer);
 
+	connection->accepted = true;
 	connection->log_in_by_ms = clock_steady_ms() + messaging->options.login_ms;
 	set_timer(connection, messaging->options.login_ms);
 }
@@ -380,6 +270,7 @@ static size_t pass_on(struct connection *connection, struct slice input)
 	struct intake intake = connection->protocol->receive(connection->state, input);
 
 	connection->held = intake.hold;
+	connection->owes_answers = intake.owes_answers;
 	connection->unfinished = intake.unfinished;
 	if (intake.used_bytes && !intake.unfinished)
 		guest_leave(&connection->guest);
@@ -468,11 +359,39 @@ static void drop_stalled(struct messaging *messaging)
 	}
 }
 
+/*
+ * A close cannot reach us while it stands behind data that we do not read, but a closed socket
+ * answers any byte with a reset. That discards its unsent data, so only a peer that waits for
+ * confirms is probed in that way: it knows that it has not had them.
+ */
+static void probe(struct connection *connection)
+{
+	bool has_logged_in = !connection->log_in_by_ms;
+
+	if (has_logged_in && socket_peer_has_closed(connection->channel.fd)) {
+		connection->transport.peer_closed = true;
+		wake(&connection->transport);
+		return;
+	}
+	if (connection->owes_answers && !evbuffer_get_length(connection->output))
+		connection->protocol->send_heart_beat(connection->state);
+	guest_enter(&connection->among_unread, &connection->messaging->unread,
+		    connection->messaging->now_ms);
+}
+
+static void probe_unread(struct messaging *messaging)
+{
+	for (struct guest *guest;
+	     (guest = lobby_evict(&messaging->unread, messaging->now_ms - PROBE_MS, SIZE_MAX));)
+		probe(CONTAINER_OF(guest, struct connection, among_unread));
+}
+
 void messaging_receive(struct messaging *messaging)
 {
 	struct list ready;
 
 	messaging->now_ms = clock_steady_ms();
+	probe_unread(messaging);
 	list_init(&ready);
 	list_append_all(&ready, &messaging->to_receive);
 	for (struct connection *connection;
@@ -539,6 +458,7 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	list_init(&messaging->to_receive);
 	list_init(&messaging->to_flush);
 	list_init(&messaging->unfinished.guests);
+	list_init(&messaging->unread.guests);
 	return messaging;
 }
 

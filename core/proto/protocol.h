@@ -55,12 +55,16 @@ struct transport {
 	/* Sends what has been written, and then closes. */
 	void (*close)(struct transport *transport);
 	bool secure; /* by TLS */
+
+	/* The rest of the input is all that will come, so no send is to be held back any longer. */
+	bool peer_closed;
 };
 
 struct intake {
 	size_t used_bytes;
-	bool hold;       /* read no more until the protocol wakes the transport */
-	bool unfinished; /* it keeps part of a message itself, and waits for the rest */
+	bool hold;         /* read no more until the protocol wakes the transport */
+	bool unfinished;   /* it keeps part of a message itself, and waits for the rest */
+	bool owes_answers; /* the peer has asked for confirms that it has not had yet */
 };
 
 struct protocol {

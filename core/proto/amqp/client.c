@@ -252,7 +252,7 @@ static bool take_unit(struct amqp_client *client, struct slice *input, bool *hol
 	bool valid = gate_peek(&client->engine.gate, *input, &unit, &fault);
 
 	*hold = valid && unit.code == AMQP_TRANSFER && client->session &&
-		!client->calls->may_send(client->session);
+		!client->engine.transport->peer_closed && !client->calls->may_send(client->session);
 	if (*hold || (valid && !unit.bytes.length))
 		return false;
 	*input = slice_skip(*input, unit.bytes.length);
@@ -279,7 +279,8 @@ static struct intake receive(void *state, struct slice input)
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
 	return (struct intake){input.length - rest.length, hold || !is_listening(client),
-			       client->arriving_bytes};
+			       client->arriving_bytes,
+			       .owes_answers = !list_empty(&client->answers)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

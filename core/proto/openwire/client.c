@@ -404,7 +404,7 @@ static struct intake receive(void *state, struct slice input)
 	     rest = after) {
 		/* Decoding changes the cache, so a send is held back before that. */
 		hold = frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
-		       !client->calls->may_send(client->session);
+		       !client->transport->peer_closed && !client->calls->may_send(client->session);
 		if (hold)
 			break;
 		take_command(client, frame);
@@ -416,7 +416,8 @@ static struct intake receive(void *state, struct slice input)
 		client->phase = OW_CLOSED;
 		client->transport->close(client->transport);
 	}
-	return (struct intake){input.length - rest.length, .hold = hold || !is_listening(client)};
+	return (struct intake){input.length - rest.length, .hold = hold || !is_listening(client),
+			       .owes_answers = !list_empty(&client->replies)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

@@ -277,7 +277,6 @@ static void on_farewell(struct request *request, const struct status *refusal)
 	start_closing(client);
 }
 
-/* Sends that still wait stay in line, even if the client does not. */
 static void leave(struct stomp_client *client, const struct stomp_frame *frame)
 {
 	struct slice receipt = stomp_header(frame, "receipt");
@@ -347,7 +346,8 @@ static struct intake receive(void *state, struct slice input)
 		enum stomp_parsed parsed = stomp_parse(&client->parser, &after, &frame, &fault);
 
 		hold = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
-		       client->session && !client->calls->may_send(client->session);
+		       client->session && !client->transport->peer_closed &&
+		       !client->calls->may_send(client->session);
 		if (hold)
 			break;
 		rest = after;
@@ -359,7 +359,8 @@ static struct intake receive(void *state, struct slice input)
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
 	hold |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
-	return (struct intake){input.length - rest.length, .hold = hold};
+	return (struct intake){input.length - rest.length, .hold = hold,
+			       .owes_answers = !list_empty(&client->receipts)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)

@@ -233,15 +233,14 @@ static bool take_head(struct websocket *socket, struct slice *input)
 	return true;
 }
 
-/* Whether STOMP wants no more for now. */
-static bool pass_on(struct websocket *socket)
+static struct intake pass_on(struct websocket *socket)
 {
 	struct intake intake = stomp_protocol.receive(socket->stomp, buffer_slice(&socket->input));
 
 	buffer_drop_front(&socket->input, intake.used_bytes);
 	if (!socket->input.length)
 		buffer_free(&socket->input);
-	return intake.hold;
+	return intake;
 }
 
 static struct intake receive(void *state, struct slice input)
@@ -249,17 +248,20 @@ static struct intake receive(void *state, struct slice input)
 	struct websocket *socket = state;
 	struct slice rest = input;
 
+	socket->inner.peer_closed = socket->outer->peer_closed;
 	if (!socket->stomp && !socket->closed)
 		take_upgrade(socket, &rest);
 
-	bool hold = socket->stomp && pass_on(socket);
+	struct intake intake = socket->stomp ? pass_on(socket) : (struct intake){0};
 
-	while (socket->stomp && !socket->closed && !hold && rest.length &&
+	while (socket->stomp && !socket->closed && !intake.hold && rest.length &&
 	       (socket->payload_left || take_head(socket, &rest))) {
 		unmask(socket, &rest, &socket->input);
-		hold = pass_on(socket);
+		intake = pass_on(socket);
 	}
-	return (struct intake){input.length - rest.length, hold, socket->input.length};
+	intake.used_bytes = input.length - rest.length;
+	intake.unfinished = socket->input.length;
+	return intake;
 }
 
 static void *open_socket(struct transport *transport, const struct protocol_options *options)

@@ -1,0 +1,53 @@
+#include "broker/orphans.h"
+
+#include "broker/send.h"
+
+static void on_refused(void *context, const struct status *reason)
+{
+	const struct session *session = context;
+
+	log_event(session->broker->log, LOG_WARNING,
+		  "A message that %s sent from %s without asking for a confirm was refused after "
+		  "the connection had ended: %s",
+		  session->principal->name, session->peer, reason->detail);
+}
+
+static void on_expelled(void *context, const struct status *reason)
+{
+	(void)context;
+	(void)reason;
+}
+
+static const struct session_events events = {.refused = on_refused, .expelled = on_expelled};
+
+static struct session *open_orphaned(const struct session *ending)
+{
+	struct session_spec spec = {ending->protocol, slice_of(ending->peer), ending->principal,
+				    .events = &events};
+	struct status unused;
+	struct session *session = session_open(ending->broker, &spec, &unused);
+
+	if (!session)
+		return NULL;
+	session->context = session;
+	session->orphaned = true;
+	array_each(id, &ending->produced_to)
+		id_set_add(&session->produced_to, *id);
+	return session;
+}
+
+void orphans_adopt(struct session *ending)
+{
+	struct session *orphaned = NULL;
+
+	list_each(send, &ending->parked_sends, struct send, in_session) {
+		if (send->request || send->transaction)
+			continue;
+		if (!orphaned && !(orphaned = open_orphaned(ending)))
+			return;
+		send_change_session(send, orphaned);
+	}
+	/* Its place among the producers of those destinations has passed on too. */
+	if (orphaned)
+		ending->produced_to.count = 0;
+}

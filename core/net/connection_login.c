@@ -1,0 +1,64 @@
+/* How a messaging client logs in: by password, SCRAM or certificate, or anonymously. */
+#include "auth/certificates.h"
+#include "net/connection.h"
+
+static void on_login(struct login *login, const struct status *refusal)
+{
+	struct connection *connection = CONTAINER_OF(login, struct connection, login);
+
+	if (!refusal)
+		connection->log_in_by_ms = 0;
+	connection->protocol->logged_in(connection->state, refusal ? NULL : login->principal,
+					refusal);
+}
+
+static char *certified_user(const struct connection *connection)
+{
+	return connection->channel.tls ? certificate_user(connection->channel.tls) : NULL;
+}
+
+void connection_log_in(struct transport *transport, struct slice name, struct slice password)
+{
+	struct connection *connection = connection_of(transport);
+	const struct messaging_options *options = &connection->messaging->options;
+	struct status refusal;
+
+	connection->login.done = on_login;
+	if (name.length || password.length) {
+		auth_login(options->auth, connection->peer.text, name, password,
+			   &connection->login);
+		return;
+	}
+	char *certified = certified_user(connection);
+
+	if (certified) {
+		auth_login_certified(options->auth, certified, &connection->login);
+		free(certified);
+		return;
+	}
+	status_set(&refusal, STATUS_UNAUTHORIZED,
+		   "This broker needs a login; give a user name and password, or turn on "
+		   "auth.anonymous.");
+	connection->login.principal = connection->messaging->anonymous;
+	on_login(&connection->login, options->anonymous ? NULL : &refusal);
+}
+
+void connection_prove(struct transport *transport, struct slice message, struct buffer *reply)
+{
+	struct connection *connection = connection_of(transport);
+
+	connection->login.done = on_login;
+	auth_prove(connection->messaging->options.auth, connection->peer.text, &connection->scram,
+		   message, reply, &connection->login);
+}
+
+struct login_ways connection_login_ways(struct transport *transport)
+{
+	struct connection *connection = connection_of(transport);
+	const struct messaging_options *options = &connection->messaging->options;
+	char *certified = certified_user(connection);
+	struct login_ways ways = {options->anonymous, certified, auth_offers_scram(options->auth)};
+
+	free(certified);
+	return ways;
+}

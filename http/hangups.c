@@ -1,0 +1,67 @@
+#include "hangups.h"
+
+#include <event2/event.h>
+
+#include "base/clock.h"
+#include "routes.h"
+
+enum {
+	GRACE_MS = 2000
+};
+
+static void refuse(struct exchange *exchange)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_UNAVAILABLE,
+		   "The client closed its side of the connection before the answer; keep it open "
+		   "until that has come.");
+	reply_refusal(exchange, &refusal);
+}
+
+static void on_input(evutil_socket_t fd, short what, void *context)
+{
+	struct exchange *exchange = context;
+
+	(void)what;
+	if (!exchange->among_hung_up.lobby && socket_peer_has_closed(fd))
+		guest_enter(&exchange->among_hung_up, &exchange->server->hung_up,
+			    clock_steady_ms());
+}
+
+/* Edge-triggered, since a pipelined request stays unread. EV_CLOSED would miss a reset. */
+void hangup_watch(struct exchange *exchange)
+{
+	if (!exchange->on_input)
+		exchange->on_input = memory_require(event_new(
+			event_get_base(exchange->server->on_activity), exchange->visitor->fd,
+			EV_READ | EV_ET | EV_PERSIST, on_input, exchange));
+	event_add(exchange->on_input, NULL);
+}
+
+void hangup_unwatch(struct exchange *exchange)
+{
+	if (exchange->on_input)
+		event_del(exchange->on_input);
+	guest_leave(&exchange->among_hung_up);
+}
+
+static bool takes_messages(const struct exchange *exchange)
+{
+	return exchange->stage == STAGE_HANDLING && exchange->route->takes_messages;
+}
+
+void hangup_check_answer(struct exchange *exchange)
+{
+	if (takes_messages(exchange) && exchange->http_status == MHD_HTTP_OK &&
+	    socket_peer_has_closed(exchange->visitor->fd))
+		exchange_break_off(exchange, refuse);
+}
+
+void hangups_run(struct http_server *server)
+{
+	list_each(exchange, &server->hung_up.guests, struct exchange, among_hung_up.link)
+		if (takes_messages(exchange) ||
+		    clock_steady_ms() - exchange->among_hung_up.since_ms >= GRACE_MS)
+			exchange_break_off(exchange, refuse);
+}
