@@ -195,6 +195,11 @@ void posting_free(struct posting *posting, struct broker *broker)
 	blob_release(posting->producer);
 }
 
+static bool is_durable_in(const struct queue *queue, const struct message *message)
+{
+	return message->headers.persistent && queue->durable;
+}
+
 static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 {
 	const struct route *route = &broker->route;
@@ -216,6 +221,14 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 	if (!route->targets.count)
 		return model.message_id;
 
+	/*
+	 * The references are counted before any entry exists. A queue that the send reaches twice
+	 * may evict the first entry to make room for the second, and that drops a reference.
+	 */
+	array_each(target, &route->targets)
+		durable += is_durable_in(target->queue, message);
+	cache_admit(&broker->cache, model.message_id, message, durable,
+		    (uint32_t)route->targets.count - durable);
 	array_each(target, &route->targets) {
 		model.trail = target->via ? target->via : past.trail;
 
@@ -223,15 +236,11 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 
 		entry->id = target == route->targets.items ? model.message_id
 							   : journal_take_id(&broker->journal);
-		if (message->headers.persistent && target->queue->durable) {
+		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
-			durable++;
-		}
 		eviction_make_room(target->queue, load_of(entry));
 		queue_append(target->queue, entry);
 	}
-	cache_admit(&broker->cache, model.message_id, message, durable,
-		    (uint32_t)route->targets.count - durable);
 	return model.message_id;
 }
 
