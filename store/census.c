@@ -4,9 +4,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-	NAMED_FAULTS = 20
-};
+void report_free(struct store_report *report)
+{
+	buffer_free(&report->faults);
+	array_free(&report->leaks);
+}
 
 void report_fault(struct store_report *report, const char *format, ...)
 {
@@ -38,9 +40,11 @@ static void check(struct census *census, const struct row *row)
 	    (row->type == ROW_ENTRY && !entry_row_decode(row->bytes, &entry, &trail)))
 		report_fault(census->report, "%s %" PRIu64 " fails its checksum.", nouns[row->type],
 			     row->id);
-	else if (row->type == ROW_ENTRY &&
-		 !id_set_has(&census->message_ids, entry.entry.message_id))
-		report_fault(census->report, "Message %" PRIu64 " has lost its content.", row->id);
+	else if (row->type == ROW_ENTRY)
+		references_add_entry(&census->references, row->id, entry.entry.message_id,
+				     census->report);
+	else if (row->type == ROW_RECORD && row->number == RECORD_TRANSIT)
+		references_add_transit(&census->references, row->id, row->bytes, census->report);
 }
 
 static bool put(struct row_sink *sink, const struct row *row, struct status *status)
@@ -50,7 +54,11 @@ static bool put(struct row_sink *sink, const struct row *row, struct status *sta
 
 	check(census, row);
 	if (row->type == ROW_MESSAGE)
-		id_set_add(&census->message_ids, row->id);
+		references_add_message(
+			&census->references,
+			(struct counted_message){.id = row->id,
+						 .kept = row->number,
+						 .bytes = row->bytes.length + row->body.length});
 	if (row->type == ROW_RECORD && row->number == RECORD_BACKUP)
 		census->report->taken_ms = (int64_t)row->id;
 	census->report->messages += row->type == ROW_ENTRY;
@@ -71,6 +79,8 @@ bool census_take(struct census *census, struct row_source *source, struct status
 {
 	bool read = source->read(source, &census->sink, status);
 
-	array_free(&census->message_ids);
+	if (read)
+		references_compare(&census->references, census->report);
+	references_free(&census->references);
 	return read;
 }

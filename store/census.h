@@ -5,13 +5,24 @@
 
 #include "base/buffer.h"
 #include "codec.h"
+#include "references.h"
+
+enum {
+	NAMED_FAULTS = 20
+};
 
 struct store_report {
 	uint64_t messages; /* as they wait in queues and subscriptions */
 	int64_t taken_ms;  /* of a backup, or of a restored store that has not run yet; else 0 */
 	uint64_t fault_count;
-	struct buffer faults; /* the first few, a line each; the caller frees it */
+	struct buffer faults; /* the first few, a line each */
+
+	/* Messages with more references than entries. They waste room, and do no other harm. */
+	ARRAY_OF(struct counted_message) leaks;
 };
+
+/* Frees its lists, and keeps its counts. */
+void report_free(struct store_report *report);
 
 PRINTF_LIKE(2) void report_fault(struct store_report *report, const char *format, ...);
 
@@ -28,7 +39,7 @@ struct census {
 
 	uint64_t rows;
 	uint64_t digest; /* of all rows, in any order */
-	id_set message_ids;
+	struct references references;
 };
 
 struct census census_of(struct store_report *report, struct row_sink *next);

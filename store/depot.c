@@ -1,5 +1,6 @@
 #include "depot.h"
 
+#include "postgres/sheets.h"
 #include "postgres/tenure.h"
 #include "sqlite/database.h"
 
@@ -118,7 +119,7 @@ static bool verify(const struct loading *loading, struct row_source *copy, const
 				 "nothing was changed; check its disk, and try again.",
 				 label));
 
-	buffer_free(&report.faults);
+	report_free(&report);
 	return same;
 }
 
@@ -168,6 +169,30 @@ bool depot_move_in(const struct depot *depot, const char *directory, bool in_ste
 bool depot_accept_loss(struct depot *depot, struct status *status)
 {
 	return commit_new_history(depot, status);
+}
+
+bool depot_free_leaks(struct depot *depot, const struct store_report *report, struct status *status)
+{
+	struct pg_client *client = &depot->client;
+	struct sheets sheets = {.client = client};
+	int64_t sums[2] = {0};
+
+	if (!depot->is_postgres)
+		return sqlite_free_leaks(depot->directory, report, status);
+	sheets_prepare(client);
+	array_each(leak, &report->leaks) {
+		int64_t id = (int64_t)leak->id;
+
+		sheets_add(&sheets, SHEET_CHANGE_CLAIMS,
+			   (struct parameters){PG_NUMBERS(id, leak->entries - leak->kept)});
+		sheets_add(&sheets, SHEET_DROP_MESSAGES, (struct parameters){PG_NUMBERS(id)});
+	}
+	sheets_send(&sheets);
+	pg_finish(client, sums);
+	PQclear(pg_query(client, "UPDATE store SET bytes = bytes + $1",
+			 (struct parameters){PG_NUMBERS(sums[SUM_GROWTH_BYTES])}));
+	pg_execute(client, "COMMIT");
+	return pg_tell(client, status);
 }
 
 bool depot_drop(struct depot *depot, struct buffer *kept, struct status *status)

@@ -68,5 +68,9 @@ bool depot_move_in(const struct depot *depot, const char *directory, bool in_ste
 /* PostgreSQL's only: its brokers may start, though it lacks commits that they have confirmed. */
 bool depot_accept_loss(struct depot *depot, struct status *status);
 
+/* Drops the spare references that a check has found since it was opened with DEPOT_TAKE. */
+bool depot_free_leaks(struct depot *depot, const struct store_report *report,
+		      struct status *status);
+
 /* A SQLite store is only moved, to a folder whose path is added to `kept`. */
 bool depot_drop(struct depot *depot, struct buffer *kept, struct status *status);

@@ -117,32 +117,46 @@ static void arrive(struct queue *queue, struct entry *entry)
 	queue_append(queue, entry);
 }
 
-static bool take_entries(struct broker *broker, struct queue *queue, struct slice encoded)
+bool transit_each_entry(struct slice record,
+			void (*visit)(void *context, struct entry *entry, struct slice trail),
+			void *context)
 {
-	struct reader reader = reader_of(encoded);
-	struct blob *trail = NULL;
+	struct field field[TAG_COUNT];
 
-	while (reader_has_more(&reader)) {
+	if (!fields_read(record, field, TAG_COUNT))
+		return false;
+	for (struct reader reader = reader_of(field[TAG_ENTRIES].bytes);
+	     reader_has_more(&reader);) {
 		struct entry_row row = {.entry.id = reader_varint(&reader)};
-		struct slice trail_bytes;
+		struct slice trail;
 
-		if (!entry_row_decode(reader_sized(&reader), &row, &trail_bytes) || reader.failed) {
-			reader_fail(&reader);
-			break;
-		}
-		if (!slice_equal(trail_bytes, blob_slice(trail))) {
-			blob_release(trail);
-			trail = trail_bytes.length ? blob_create(trail_bytes) : NULL;
-		}
-		row.entry.trail = trail;
-		row.entry.flags |= ENTRY_DURABLE;
-		if (queue)
-			arrive(queue, entry_copy(&row.entry));
-		else
-			cache_release(&broker->cache, &row.entry);
+		if (!entry_row_decode(reader_sized(&reader), &row, &trail) || reader.failed)
+			return false;
+		visit(context, &row.entry, trail);
 	}
-	blob_release(trail);
-	return !reader.failed;
+	return true;
+}
+
+struct receiver {
+	struct broker *broker;
+	struct queue *queue; /* NULL for a subscription that has been deleted */
+	struct blob *trail;  /* of the last entry, which the next may share */
+};
+
+static void take_entry(void *context, struct entry *entry, struct slice trail)
+{
+	struct receiver *receiver = context;
+
+	if (!slice_equal(trail, blob_slice(receiver->trail))) {
+		blob_release(receiver->trail);
+		receiver->trail = trail.length ? blob_create(trail) : NULL;
+	}
+	entry->trail = receiver->trail;
+	entry->flags |= ENTRY_DURABLE;
+	if (receiver->queue)
+		arrive(receiver->queue, entry_copy(entry));
+	else
+		cache_release(&receiver->broker->cache, entry);
 }
 
 static bool take_in(struct broker *broker, struct paper *paper)
@@ -164,8 +178,10 @@ static bool take_in(struct broker *broker, struct paper *paper)
 	if (queue && !queue->durable)
 		return true;
 
-	bool taken = take_entries(broker, queue, field[TAG_ENTRIES].bytes);
+	struct receiver receiver = {.broker = broker, .queue = queue};
+	bool taken = transit_each_entry(blob_slice(paper->record.bytes), take_entry, &receiver);
 
+	blob_release(receiver.trail);
 	journal_delete_record(&broker->journal, RECORD_TRANSIT, paper->record.id);
 	docket_drop(&broker->territory.transits, paper);
 	return taken;

@@ -18,5 +18,10 @@ void transit_save(struct broker *broker);
 /* Takes in what is for a slot that is served, and keeps the rest. False on damage. */
 bool transit_follow(struct broker *broker, const struct record *record, bool deleted);
 
+/* Shows each entry of a RECORD_TRANSIT, with its encoded trail. False on damage. Any thread. */
+bool transit_each_entry(struct slice record,
+			void (*visit)(void *context, struct entry *entry, struct slice trail),
+			void *context);
+
 /* After it has begun to serve more slots. */
 bool transit_review(struct broker *broker);

@@ -72,6 +72,7 @@ enum exit_status {
 	X(FORCE, "force", NULL, "even if that costs messages or cancels consumers")            \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
 	X(SALVAGE, "salvage", "DIR", "make a new data directory of all that can be saved")     \
+	X(REPAIR, "repair", NULL, "delete the stored bodies that no message needs")            \
 	X(ACCEPT_LOSS, "accept-loss", NULL, "go on though PostgreSQL lacks confirmed commits") \
 	X(CONFIG, "config", "FILE", "read settings from this file (or PENSTOCK_CONFIG)")       \
 	X(SET, "set", "KEY=VALUE", "a setting, which wins over the file; may be repeated")     \

@@ -101,8 +101,8 @@ static bool is_copied(struct migration *migration, struct store_report *report)
 		    census_take(&target, migration->target.rows, &unused) &&
 		    census_equal(&source, &target) && !report->fault_count && !other.fault_count;
 
-	buffer_free(&other.faults);
-	buffer_free(&report->faults);
+	report_free(&other);
+	report_free(report);
 	return same;
 }
 

@@ -76,6 +76,22 @@ bool offline_replace(struct offline *offline, struct depot *depot, struct shipme
 	return replaced;
 }
 
+static void print_leaks(const struct store_report *report)
+{
+	uint64_t bytes = 0;
+
+	array_each(leak, &report->leaks) {
+		bytes += leak->bytes;
+		if (leak < report->leaks.items + NAMED_FAULTS)
+			printf("Message %" PRIu64 " has more references (%" PRId64
+			       ") than entries (%" PRId64 ").\n",
+			       leak->id, leak->kept, leak->entries);
+	}
+	if (report->leaks.count)
+		printf("Messages that would never be deleted: %zu, of %" PRIu64 " bytes in all.\n",
+		       report->leaks.count, bytes);
+}
+
 void offline_print_faults(struct store_report *report)
 {
 	struct slice faults = buffer_slice(&report->faults);
@@ -86,19 +102,22 @@ void offline_print_faults(struct store_report *report)
 		puts(buffer_string(&shown));
 	}
 	buffer_free(&shown);
-	buffer_free(&report->faults);
+	print_leaks(report);
+	report_free(report);
 }
 
-bool offline_print_report(struct store_report *report, bool sound)
+bool offline_print_report(struct store_report *report, bool usable)
 {
+	bool sound = usable && !report->leaks.count;
+
 	offline_print_faults(report);
 	if (sound && report->taken_ms)
 		printf("The backup of %s is sound. ", timestamp_format(report->taken_ms).text);
 	else if (sound)
 		printf("The store is sound. ");
-	if (sound)
+	if (usable)
 		printf("Waiting messages: %" PRIu64 ".\n", report->messages);
-	return sound;
+	return usable;
 }
 
 void offline_print_kept(struct buffer *kept)

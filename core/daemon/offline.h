@@ -29,8 +29,8 @@ bool offline_open(const struct offline *offline, struct depot *depot, enum depot
 bool offline_replace(struct offline *offline, struct depot *depot, struct shipment *shipment,
 		     struct status *status);
 
-/* Prints its faults, or that it is sound, and frees them. Returns `sound`. */
-bool offline_print_report(struct store_report *report, bool sound);
+/* Prints its faults and leaks, or that it is sound, and frees them. Returns `usable`. */
+bool offline_print_report(struct store_report *report, bool usable);
 void offline_print_faults(struct store_report *report);
 
 /* Frees it. */

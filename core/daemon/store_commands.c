@@ -36,11 +36,12 @@ static bool check_postgres(struct offline *offline, struct store_report *report,
 			   struct status *status)
 {
 	bool accepts = arguments_has(offline->arguments, OPTION_ACCEPT_LOSS);
+	bool writes = accepts || arguments_has(offline->arguments, OPTION_REPAIR);
 	struct home home = home_read(offline->directory);
 	struct census census = census_of(report, NULL);
 	struct depot *depot = &offline->depot;
 
-	if (!offline_open(offline, depot, accepts ? DEPOT_TAKE : DEPOT_LOOK, status) ||
+	if (!offline_open(offline, depot, writes ? DEPOT_TAKE : DEPOT_LOOK, status) ||
 	    !depot_require(depot, status) || !census_take(&census, depot->rows, status) ||
 	    (accepts && !depot_accept_loss(depot, status)))
 		return false;
@@ -48,14 +49,42 @@ static bool check_postgres(struct offline *offline, struct store_report *report,
 	return pg_tell(&depot->client, status) && report_is_clean(report, depot->label, status);
 }
 
+static bool inspect(struct offline *offline, struct store_report *report, struct status *status)
+{
+	return offline->depot.is_postgres ? check_postgres(offline, report, status)
+					  : sqlite_check_store(offline->directory, report, status);
+}
+
+/* Leaks fail a check, though they keep no store from being used, restored or migrated. */
+static bool conclude_check(struct store_report *report, bool usable, struct status *status)
+{
+	bool leaks = report->leaks.count;
+
+	return offline_print_report(report, usable) &&
+	       (!leaks ||
+		status_fail(status, STATUS_DAMAGED,
+			    "No message is lost, but room is wasted; stop the broker, and "
+			    "run \"penstock store check --repair\" on its store."));
+}
+
 static bool check_store(struct offline *offline, struct status *status)
 {
 	struct store_report report = {0};
 
-	return offline_print_report(
-		&report, offline->depot.is_postgres
-				 ? check_postgres(offline, &report, status)
-				 : sqlite_check_store(offline->directory, &report, status));
+	return conclude_check(&report, inspect(offline, &report, status), status);
+}
+
+static bool repair(struct offline *offline, struct status *status)
+{
+	struct store_report report = {0};
+	bool sound = inspect(offline, &report, status) &&
+		     (!report.leaks.count || depot_free_leaks(&offline->depot, &report, status));
+
+	if (sound) {
+		printf("Messages whose references were corrected: %zu.\n", report.leaks.count);
+		array_free(&report.leaks);
+	}
+	return offline_print_report(&report, sound);
 }
 
 static bool salvage(struct offline *offline, struct status *status)
@@ -91,18 +120,28 @@ static bool salvage(struct offline *offline, struct status *status)
 
 static enum exit_status run_check(const struct arguments *arguments)
 {
+	bool salvages = arguments_has(arguments, OPTION_SALVAGE);
+	bool repairs = arguments_has(arguments, OPTION_REPAIR);
 	struct store_report report = {0};
 	struct status status;
 
-	if (arguments->operands.count && arguments_has(arguments, OPTION_SALVAGE))
+	if (arguments->operands.count && salvages)
 		return cli_misuse(arguments, "--salvage is for a data directory; copy the backup "
 					     "into one, as penstock.db.");
+	if (repairs &&
+	    (arguments->operands.count || salvages || arguments_has(arguments, OPTION_ACCEPT_LOSS)))
+		return cli_misuse(arguments,
+				  "--repair is for a stopped broker's own store; give no "
+				  "backup, --salvage or --accept-loss with it.");
 	if (!arguments->operands.count)
 		return offline_run(arguments,
-				   arguments_has(arguments, OPTION_SALVAGE) ? salvage : check_store,
+				   salvages  ? salvage
+				   : repairs ? repair
+					     : check_store,
 				   true);
-	return offline_print_report(
-		       &report, sqlite_check_backup(arguments->operands.items[0], &report, &status))
+	return conclude_check(&report,
+			      sqlite_check_backup(arguments->operands.items[0], &report, &status),
+			      &status)
 		       ? EXIT_DONE
 		       : cli_complain(EXIT_REFUSED, status.detail);
 }
@@ -252,8 +291,8 @@ const struct command store_commands[] = {
 	{"store", "backup", "FILE", SETTINGS_OPTIONS | WITH(OPTION_URL) | WITH(OPTION_REASON),
 	 run_backup, "Write a consistent copy, whether the broker runs or not."},
 	{"store", "check", "[BACKUP]",
-	 SETTINGS_OPTIONS | WITH(OPTION_SALVAGE) | WITH(OPTION_ACCEPT_LOSS), run_check,
-	 "Read all of a stopped broker's store, or of a backup."},
+	 SETTINGS_OPTIONS | WITH(OPTION_REPAIR) | WITH(OPTION_SALVAGE) | WITH(OPTION_ACCEPT_LOSS),
+	 run_check, "Read all of a stopped broker's store, or of a backup."},
 	{"store", "restore", "BACKUP", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_restore,
 	 "Make it the store of a stopped broker."},
 	{"store", "migrate", "", SETTINGS_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_FORCE),

@@ -15,6 +15,7 @@
 #include "sqlite/intake.h"
 #include "sqlite/schema.h"
 #include "sqlite/verify.h"
+#include "sqlite/writer.h"
 
 bool sqlite_store_exists(const char *directory)
 {
@@ -151,6 +152,38 @@ bool sqlite_settle(const char *directory, struct status *status)
 
 	intake_close(intake);
 	return opened;
+}
+
+bool sqlite_free_leaks(const char *directory, const struct store_report *report,
+		       struct status *status)
+{
+	struct path path = path_in(directory, DATABASE_FILE);
+	struct database database = {0};
+
+	if (!sqlite_settle(directory, status))
+		return false;
+	database_open(&database, path.text, SQLITE_OPEN_READWRITE);
+	schema_open(&database, directory);
+
+	uint64_t commits = schema_last_commit(&database).number;
+	struct writer *writer = writer_create(&database);
+
+	if (!database_failed(&database)) {
+		writer_begin(writer);
+		array_each(leak, &report->leaks)
+			writer_apply(writer,
+				     &(struct stored_change){
+					     .kind = CHANGE_DROP_CLAIMS,
+					     .id = leak->id,
+					     .kept = (uint32_t)(leak->kept - leak->entries)});
+		writer_commit(writer, commits, status);
+	}
+	database_execute(&database, "PRAGMA incremental_vacuum");
+	writer_free(writer);
+	database_close(&database);
+	return !database_failed(&database) ||
+	       status_fail(status, database.failure.code, "Cannot write %s: %s", path.text,
+			   database.failure.detail);
 }
 
 bool sqlite_back_up(const char *directory, const char *path, struct status *status)

@@ -24,6 +24,10 @@ bool sqlite_check_backup(const char *path, struct store_report *report, struct s
 bool sqlite_settle(const char *directory, struct status *status);
 bool sqlite_back_up(const char *directory, const char *path, struct status *status);
 
+/* Drops the spare references that sqlite_check_store() has just found, and shrinks the file. */
+bool sqlite_free_leaks(const char *directory, const struct store_report *report,
+		       struct status *status);
+
 /* Makes a store in `target`, which has none, of every row that can be read and passes its check. */
 bool sqlite_salvage(const char *directory, const char *target, struct store_report *report,
 		    struct status *status);

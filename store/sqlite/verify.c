@@ -10,16 +10,30 @@ enum statement {
 	GET_RECORDS,
 	GET_MESSAGES,
 	GET_ENTRIES,
-	FIND_MESSAGE,
 	STATEMENT_COUNT,
 };
 
 static const char *const sql[] = {
 	[CHECK_PAGES] = "PRAGMA integrity_check(20)",
 	[GET_RECORDS] = "SELECT id, checksum, bytes, kind FROM records",
-	[GET_MESSAGES] = "SELECT id, head_checksum, head, body_checksum, body FROM messages",
+	[GET_MESSAGES] = ("SELECT id, head_checksum, head, body_checksum, body,"
+			  " coalesce(kept, 1), coalesce(lent, 0)"
+			  " FROM messages LEFT JOIN claims ON message_id = id ORDER BY id"),
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries",
-	[FIND_MESSAGE] = "SELECT 1 FROM messages WHERE id = ?",
+};
+
+/* The last that the leftovers say of an entry or a RECORD_TRANSIT, which overrides its row. */
+struct override {
+	enum change_kind kind;
+	uint64_t id;
+	struct blob *bytes;
+};
+
+struct verifier {
+	struct store_report *report;
+	struct references references;
+	ARRAY_OF(struct override *) overrides;
+	struct id_map overrides_by_id; /* entries and those records never share an id */
 };
 
 static uint64_t id_of(sqlite3_stmt *row)
@@ -27,10 +41,9 @@ static uint64_t id_of(sqlite3_stmt *row)
 	return (uint64_t)sqlite3_column_int64(row, 0);
 }
 
-static void note_fault(struct store_report *report, const char *what, uint64_t id,
-		       const char *fault)
+static void note_bad_checksum(const struct verifier *verifier, const char *what, uint64_t id)
 {
-	report_fault(report, "%s %" PRIu64 " %s.", what, id, fault);
+	report_fault(verifier->report, "%s %" PRIu64 " fails its checksum.", what, id);
 }
 
 static bool is_sound(sqlite3_stmt *row, int checksum_column)
@@ -39,59 +52,113 @@ static bool is_sound(sqlite3_stmt *row, int checksum_column)
 	       sqlite3_column_int64(row, checksum_column);
 }
 
-static void verify_record(sqlite3_stmt *row, struct store_report *report)
+static void verify_record(struct verifier *verifier, sqlite3_stmt *row)
 {
 	struct record key = {(enum record_kind)sqlite3_column_int(row, 3), .id = id_of(row)};
+	struct slice bytes = database_column(row, 2);
 
-	if (codec_record_checksum(&key, database_column(row, 2)) != sqlite3_column_int64(row, 1))
-		note_fault(report, "Record", id_of(row), "fails its checksum");
+	if (codec_record_checksum(&key, bytes) != sqlite3_column_int64(row, 1))
+		note_bad_checksum(verifier, "Record", key.id);
 	else if (key.kind == RECORD_BACKUP)
-		report->taken_ms = (int64_t)key.id;
+		verifier->report->taken_ms = (int64_t)key.id;
+	else if (key.kind == RECORD_TRANSIT && !id_map_get(&verifier->overrides_by_id, key.id))
+		references_add_transit(&verifier->references, key.id, bytes, verifier->report);
 }
 
-static void verify_entry(struct database *database, sqlite3_stmt *row, sqlite3_stmt *find,
-			 struct store_report *report)
+static void verify_message(struct verifier *verifier, sqlite3_stmt *row)
 {
-	struct entry_row entry = {.entry.id = id_of(row)};
+	if (!is_sound(row, 1) || !is_sound(row, 3))
+		note_bad_checksum(verifier, "Message", id_of(row));
+	references_add_message(&verifier->references,
+			       (struct counted_message){.id = id_of(row),
+							.kept = sqlite3_column_int64(row, 5),
+							.lent = sqlite3_column_int64(row, 6),
+							.bytes = database_column(row, 2).length +
+								 database_column(row, 4).length});
+}
+
+static void verify_entry(struct verifier *verifier, uint64_t id, struct slice fields, bool sound)
+{
+	struct entry_row row = {.entry.id = id};
 	struct slice trail;
 
-	report->messages++;
-	if (!is_sound(row, 1) || !entry_row_decode(database_column(row, 2), &entry, &trail)) {
-		note_fault(report, "The entry of message", id_of(row), "fails its checksum");
-		return;
-	}
-	database_bind(find, NUMBERS((int64_t)entry.entry.message_id), NO_BLOBS);
-	if (!database_step(database, find))
-		note_fault(report, "Message", id_of(row), "has lost its content");
-	sqlite3_reset(find);
+	verifier->report->messages++;
+	if (sound && entry_row_decode(fields, &row, &trail))
+		references_add_entry(&verifier->references, id, row.entry.message_id,
+				     verifier->report);
+	else
+		note_bad_checksum(verifier, "The entry of message", id);
 }
 
-/* What the leftovers say of an entry overrides its row. */
-struct overlay {
-	struct store_report *report;
-	struct id_map put;
-	struct id_map deleted;
-};
+/* Counts as writer.c will. A message that has lost its last claim stays in the list, with none. */
+static void change_claims(struct references *references, const struct stored_change *change)
+{
+	if (change->kind == CHANGE_PUT_MESSAGE && !references_find(references, change->id))
+		references_add_message(references,
+				       (struct counted_message){.id = change->id,
+								.bytes = change->bytes.length +
+									 change->body.length});
+
+	struct counted_message *message = references_find(references, change->id);
+	int64_t sign = change->kind == CHANGE_DROP_CLAIMS ? -1 : 1;
+
+	if (!message || (change->kind != CHANGE_PUT_MESSAGE && !message->kept && !message->lent))
+		return;
+	message->kept += sign * change->kept;
+	message->lent += sign * change->lent;
+	if (change->sole || (message->kept <= 0 && message->lent <= 0))
+		message->kept = message->lent = 0;
+}
+
+static void note_override(struct verifier *verifier, const struct stored_change *change)
+{
+	struct override *override = id_map_get(&verifier->overrides_by_id, change->id);
+
+	if (!override) {
+		override = NEW(struct override);
+		array_push(&verifier->overrides, override);
+		id_map_put(&verifier->overrides_by_id, change->id, override);
+	}
+	blob_release(override->bytes);
+	*override = (struct override){
+		.kind = change->kind, .id = change->id, .bytes = blob_create(change->bytes)};
+}
 
 static void verify_change(void *context, const struct stored_change *change)
 {
-	struct overlay *overlay = context;
+	struct verifier *verifier = context;
 
 	if (change->kind == CHANGE_PUT_MESSAGE &&
 	    codec_checksum(change->id, change->body) != change->body_checksum)
-		note_fault(overlay->report, "Message", change->id, "fails its checksum");
-	if (change->kind != CHANGE_PUT_ENTRY && change->kind != CHANGE_DELETE_ENTRY)
-		return;
-	id_map_remove(&overlay->put, change->id);
-	id_map_remove(&overlay->deleted, change->id);
-	id_map_put(change->kind == CHANGE_PUT_ENTRY ? &overlay->put : &overlay->deleted, change->id,
-		   overlay);
+		note_bad_checksum(verifier, "Message", change->id);
+	if (change->kind <= CHANGE_DROP_CLAIMS)
+		change_claims(&verifier->references, change);
+	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_TRANSIT)
+		note_override(verifier, change);
+}
+
+/* Verifies what the leftovers have put in place of rows, and frees it. */
+static void finish_overrides(struct verifier *verifier)
+{
+	array_each(each, &verifier->overrides) {
+		struct override *override = *each;
+
+		if (override->kind == CHANGE_PUT_ENTRY)
+			verify_entry(verifier, override->id, blob_slice(override->bytes), true);
+		if (override->kind == CHANGE_PUT_RECORD)
+			references_add_transit(&verifier->references, override->id,
+					       blob_slice(override->bytes), verifier->report);
+		blob_release(override->bytes);
+		free(override);
+	}
+	array_free(&verifier->overrides);
+	id_map_free(&verifier->overrides_by_id);
 }
 
 void verify_database(struct database *database, const struct leftovers *leftovers,
 		     struct store_report *report)
 {
-	struct overlay overlay = {.report = report};
+	struct verifier verifier = {.report = report};
 	sqlite3_stmt *rows[STATEMENT_COUNT] = {0};
 
 	database_prepare(database, sql, rows, STATEMENT_COUNT);
@@ -101,18 +168,18 @@ void verify_database(struct database *database, const struct leftovers *leftover
 		if (!slice_is(finding, "ok"))
 			report_fault(report, "%.*s", SLICE_ARGS(finding));
 	}
-	while (database_step(database, rows[GET_RECORDS]))
-		verify_record(rows[GET_RECORDS], report);
 	while (database_step(database, rows[GET_MESSAGES]))
-		if (!is_sound(rows[GET_MESSAGES], 1) || !is_sound(rows[GET_MESSAGES], 3))
-			note_fault(report, "Message", id_of(rows[GET_MESSAGES]),
-				   "fails its checksum");
-	leftovers_each(leftovers, verify_change, &overlay);
-	report->messages += overlay.put.count;
-	while (database_step(database, rows[GET_ENTRIES]))
-		if (!id_map_get(&overlay.put, id_of(rows[GET_ENTRIES])) &&
-		    !id_map_get(&overlay.deleted, id_of(rows[GET_ENTRIES])))
-			verify_entry(database, rows[GET_ENTRIES], rows[FIND_MESSAGE], report);
-	id_map_free(&overlay.put);
-	id_map_free(&overlay.deleted);
+		verify_message(&verifier, rows[GET_MESSAGES]);
+	if (!database_failed(database))
+		leftovers_each(leftovers, verify_change, &verifier);
+	while (database_step(database, rows[GET_RECORDS]))
+		verify_record(&verifier, rows[GET_RECORDS]);
+	for (sqlite3_stmt *row = rows[GET_ENTRIES]; database_step(database, row);)
+		if (!id_map_get(&verifier.overrides_by_id, id_of(row)))
+			verify_entry(&verifier, id_of(row), database_column(row, 2),
+				     is_sound(row, 1));
+	finish_overrides(&verifier);
+	if (!database_failed(database))
+		references_compare(&verifier.references, report);
+	references_free(&verifier.references);
 }
