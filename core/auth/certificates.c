@@ -202,15 +202,58 @@ void certificate_add_fingerprint(struct buffer *out, const X509 *certificate)
 		buffer_printf(out, "%s%02X", i ? ":" : "", digest[i]);
 }
 
+static int attribute_at(const X509_NAME *subject, int index)
+{
+	return OBJ_obj2nid(X509_NAME_ENTRY_get_object(X509_NAME_get_entry(subject, index)));
+}
+
+/* Whether an entry in that range of the subject names a domain, country or organisation. */
+static bool has_container(const X509_NAME *subject, int from, int to)
+{
+	for (int i = from; i < to; i++) {
+		int attribute = attribute_at(subject, i);
+
+		if (attribute == NID_domainComponent || attribute == NID_countryName ||
+		    attribute == NID_organizationName || attribute == NID_organizationalUnitName)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The index of the most specific common name, or -1 if there is none or that is ambiguous. A
+ * subject is encoded from the root down, so it is the last. Some tools encode a subject in the
+ * order in which it is written, which shows in the domain coming after the common names.
+ */
+static int find_common_name(const X509_NAME *subject)
+{
+	int first = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+	int count = X509_NAME_entry_count(subject);
+	int last = first;
+
+	for (int i = first + 1; i < count; i++)
+		if (attribute_at(subject, i) == NID_commonName)
+			last = i;
+	if (first == last)
+		return first;
+
+	bool is_reversed = has_container(subject, last, count);
+	int chosen = is_reversed ? first : last;
+	int neighbour = is_reversed ? first + 1 : last - 1;
+	bool shares_level = X509_NAME_ENTRY_set(X509_NAME_get_entry(subject, chosen)) ==
+			    X509_NAME_ENTRY_set(X509_NAME_get_entry(subject, neighbour));
+
+	return shares_level || (is_reversed && has_container(subject, 0, first)) ? -1 : chosen;
+}
+
 char *certificate_user(const SSL *connection)
 {
 	const X509 *certificate = SSL_get0_peer_certificate(connection);
 	const X509_NAME *subject = certificate ? X509_get_subject_name(certificate) : NULL;
-	int index = subject ? X509_NAME_get_index_by_NID(subject, NID_commonName, -1) : -1;
+	int index = subject ? find_common_name(subject) : -1;
 	uint8_t *text = NULL;
 
-	if (index < 0 || X509_NAME_get_index_by_NID(subject, NID_commonName, index) >= 0 ||
-	    SSL_get_verify_result(connection) != X509_V_OK)
+	if (index < 0 || SSL_get_verify_result(connection) != X509_V_OK)
 		return NULL;
 
 	int length = ASN1_STRING_to_UTF8(

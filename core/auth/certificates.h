@@ -37,5 +37,5 @@ void certificate_add_name(struct buffer *out, const X509_NAME *name);
 void certificate_add_hosts(struct buffer *out, const X509 *certificate);
 void certificate_add_fingerprint(struct buffer *out, const X509 *certificate);
 
-/* The common name of a verified client, for the caller to free. NULL without exactly one. */
+/* The most specific common name of a verified client, for the caller to free, or NULL. */
 char *certificate_user(const SSL *connection);

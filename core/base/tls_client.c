@@ -19,6 +19,8 @@ SSL *tls_client_create(const char *host, const char *ca_file)
 	SSL_set_min_proto_version(tls, TLS1_2_VERSION);
 	SSL_set_mode(tls, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
 	SSL_set_verify(tls, SSL_VERIFY_PEER, NULL);
+	/* A trusted certificate need not be a root, as with curl and Java. */
+	X509_VERIFY_PARAM_set_flags(SSL_get0_param(tls), X509_V_FLAG_PARTIAL_CHAIN);
 	if (!host_is_address(slice_of(host)))
 		SSL_set_tlsext_host_name(tls, host);
 	if (!SSL_set1_host(tls, host))

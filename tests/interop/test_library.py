@@ -122,8 +122,13 @@ def test_each_refusal_has_its_status_and_the_brokers_sentence(broker):
     tell(broker, "refusals")
 
 
-def test_tls_verifies_the_broker_and_logs_in_by_certificate(start_broker, tmp_path):
+@pytest.mark.parametrize("is_intermediate", [False, True])
+def test_tls_verifies_the_broker_and_logs_in_by_certificate(
+    start_broker, tmp_path, is_intermediate
+):
     authority = Certificate(tmp_path, "authority")
+    if is_intermediate:
+        authority = authority.issue("intermediate", is_authority=True)
     broker = start_broker(
         *WITH_TLS, *authority.issue("broker").settings(), f"tls.client_ca={authority.path}"
     )

@@ -16,10 +16,14 @@ def openssl(*words, stdin=None):
 class Certificate:
     """Without an issuer, it is an authority. Negative days make one that has expired."""
 
-    def __init__(self, folder, name, issuer=None, days=90, key=EC, hosts="IP:127.0.0.1"):
+    def __init__(self, folder, name, issuer=None, days=90, key=EC, hosts="IP:127.0.0.1", **more):
+        """`subject` is as "openssl req" takes it, and `is_authority` makes an intermediate."""
         self.folder = pathlib.Path(folder)
         self.path, self.key = self.folder / f"{name}.pem", self.folder / f"{name}.key"
-        request = ["req", "-nodes", "-keyout", self.key, "-subj", f"/CN={name}", "-newkey", *key]
+        subject = more.get("subject", f"/CN={name}")
+        request = ["req", "-nodes", "-keyout", self.key, "-subj", subject, "-newkey", *key]
+        if more.get("is_authority"):
+            request += ["-addext", "basicConstraints=critical,CA:true"]
         if issuer:
             wish = openssl(*request, "-addext", f"subjectAltName={hosts}")
             signer = ["-CA", issuer.path, "-CAkey", issuer.key, "-copy_extensions", "copy"]
