@@ -96,6 +96,55 @@ bool settings_use_source(const struct settings *settings, enum auth_source sourc
 	return strcasestr(settings->auth_source, auth_source_names[source]);
 }
 
+size_t quoted_length(struct slice text)
+{
+	bool opens = text.length && (text.data[0] == '"' || text.data[0] == '\'');
+	const char *end = opens ? memchr(text.data + 1, text.data[0], text.length - 1) : NULL;
+
+	return end ? (size_t)(end - text.data) + 1 : 0;
+}
+
+static struct slice unquoted(struct slice text)
+{
+	return text.length && quoted_length(text) == text.length
+		       ? slice_prefix(slice_skip(text, 1), text.length - 2)
+		       : text;
+}
+
+bool group_is_dn(struct slice group)
+{
+	return slice_has(group, '=');
+}
+
+static size_t group_length(struct slice list)
+{
+	size_t length = quoted_length(list);
+	bool is_dn = false;
+
+	for (; length < list.length; length++) {
+		char byte = list.data[length];
+
+		if (byte == ';' || (byte == ',' && !is_dn))
+			break;
+		is_dn |= byte == '=';
+		length += is_dn && byte == '\\';
+	}
+	return length;
+}
+
+bool group_next(struct slice *list, struct slice *group)
+{
+	while ((*list = slice_trim(*list)).length) {
+		size_t length = group_length(*list);
+
+		*group = unquoted(slice_trim(slice_prefix(*list, length)));
+		*list = slice_skip(*list, length + 1);
+		if (group->length)
+			return true;
+	}
+	return false;
+}
+
 bool settings_use_directory(const struct settings *settings)
 {
 	return settings_use_source(settings, SOURCE_LDAP) ||
@@ -277,14 +326,6 @@ static bool read_ranged(const struct setting *setting, struct slice text, int64_
 		   setting->key, SLICE_ARGS(shown), buffer_string(&range));
 	buffer_free(&range);
 	return false;
-}
-
-static struct slice unquoted(struct slice text)
-{
-	bool quoted = text.length >= 2 && (text.data[0] == '"' || text.data[0] == '\'') &&
-		      text.data[text.length - 1] == text.data[0];
-
-	return quoted ? slice_prefix(slice_skip(text, 1), text.length - 2) : text;
 }
 
 bool setting_set(const struct setting *setting, struct settings *settings, struct slice text,

@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/status.h"
 
+/* Stored: never renumber. */
 enum auth_source {
 	SOURCE_LOCAL,
 	SOURCE_LDAP,
@@ -57,6 +58,7 @@ struct settings {
 	char *ldap_bind_dn;
 	char *ldap_password_file;
 	char *ldap_base;
+	char *ldap_group_base;
 	char *ldap_user_attribute;
 	char *ldap_user_filter;
 	char *ldap_group_filter;
@@ -97,6 +99,7 @@ enum setting_type {
 	SETTING_ENDPOINT,
 	SETTING_STORE, /* shown without its password */
 	SETTING_HOSTS,
+	SETTING_GROUPS,
 	SETTING_SOURCES, /* up to here they are held as text */
 	SETTING_BOOLEAN,
 	SETTING_INTEGER,
@@ -136,6 +139,14 @@ bool settings_differ_in_logins(const struct settings *a, const struct settings *
 /* Takes the next off a list such as that of `auth.source`. */
 bool auth_source_next(struct slice *list, enum auth_source *source);
 bool settings_use_source(const struct settings *settings, enum auth_source source);
+
+/*
+ * Takes the next name or DN off a list such as that of `directory.admin_groups`. A name ends at a
+ * comma or semicolon, a DN at a semicolon, and either may stand in quotes.
+ */
+bool group_next(struct slice *list, struct slice *group);
+bool group_is_dn(struct slice group);
+
 bool settings_use_tls(const struct settings *settings);
 bool settings_use_directory(const struct settings *settings);
 
@@ -151,12 +162,21 @@ const struct setting *setting_find(struct slice key, struct status *status);
 bool setting_set(const struct setting *setting, struct settings *settings, struct slice text,
 		 struct status *status);
 
-/* Adds the value as the file would spell it. */
+/* Adds the value as setting_set() reads it. */
 void setting_add_value(const struct setting *setting, const struct settings *settings,
 		       struct buffer *out);
 
+/* The length of the quoted text at the start, with both of its quotes. 0 if there is none. */
+size_t quoted_length(struct slice text);
+
+/* settings_file.c */
+
 /* A refusal names the file and the line. */
 bool settings_read_file(struct settings *settings, const char *path, struct status *status);
+
+/* Adds the setting's line for a file, with quotes if part of the value would pass for a comment. */
+void setting_add_line(const struct setting *setting, const struct settings *settings,
+		      struct buffer *out);
 
 /* settings_origin.c */
 

@@ -3,6 +3,7 @@
  * numbers and lets us take the file as editors really save it.
  */
 
+#include <ctype.h>
 #include <ini.h>
 
 #include "base/file.h"
@@ -19,10 +20,33 @@ struct parse {
 	struct settings *settings;
 	struct slice rest;
 	unsigned line;
+	struct slice comment; /* of that line, from its # or ; on */
 	unsigned *line_of_setting;
 	struct status *status;
 	bool failed;
 };
+
+/*
+ * Where the line's comment starts, or its length. That is at a # or ; which starts the line or
+ * follows a space, outside quotes. A quote opens only at the start of a value or of a list's item.
+ */
+static size_t find_comment(struct slice line)
+{
+	bool may_quote = false;
+
+	for (size_t i = 0; i < line.length; i++) {
+		char byte = line.data[i];
+		size_t quoted = may_quote ? quoted_length(slice_skip(line, i)) : 0;
+
+		if ((byte == '#' || byte == ';') && (!i || isspace((uint8_t)line.data[i - 1])))
+			return i;
+		if (quoted)
+			i += quoted - 1;
+		if (!isspace((uint8_t)byte))
+			may_quote = slice_has(SLICE("=:,;"), byte);
+	}
+	return line.length;
+}
 
 /* Trimming also keeps inih from taking an indented line for the rest of the last value. */
 static char *next_line(char *out, int room, void *context)
@@ -34,8 +58,8 @@ static char *next_line(char *out, int room, void *context)
 		return NULL;
 	line = slice_trim(line);
 	parse->line++;
-	if (line.length && (line.data[0] == '#' || line.data[0] == ';'))
-		line.length = 0;
+	parse->comment = slice_skip(line, find_comment(line));
+	line.length -= parse->comment.length;
 	if (line.length + 2 > (size_t)room || slice_has(line, '\0')) {
 		parse->failed = !status_fail(
 			parse->status, STATUS_INVALID,
@@ -62,6 +86,24 @@ static const struct setting *find(struct slice section, const char *name, struct
 	return setting;
 }
 
+/*
+ * Whether the comment could be the rest of a value that decides who has rights. Any text can be in
+ * a group's name. In the other settings for logins, a mark with a space after it is a comment.
+ */
+static bool is_ambiguous(const struct setting *setting, struct slice value, struct slice comment)
+{
+	bool is_spaced = comment.length < 2 || isspace((uint8_t)comment.data[1]);
+	struct slice key = slice_of(setting->key);
+
+	if (!comment.length || (value.length && quoted_length(value) == value.length))
+		return false;
+	if (setting->type == SETTING_GROUPS)
+		return value.length || !is_spaced;
+	return setting->type == SETTING_TEXT && !is_spaced &&
+	       (slice_fits(key, SLICE("ldap.*")) || slice_fits(key, SLICE("pam.*")) ||
+		slice_fits(key, SLICE("tls.client_*")));
+}
+
 static bool assign(struct parse *parse, const char *section, const char *name, const char *value)
 {
 	const struct setting *setting = find(slice_trim(slice_of(section)), name, parse->status);
@@ -75,6 +117,12 @@ static bool assign(struct parse *parse, const char *section, const char *name, c
 				   "%s is set on line %u as well; keep one of the two.",
 				   setting->key, *earlier);
 	*earlier = parse->line;
+	if (is_ambiguous(setting, slice_of(value), parse->comment))
+		return status_fail(
+			parse->status, STATUS_INVALID,
+			"\"%.*s\" could be a comment or a part of %s; put the whole value "
+			"in quotes, or the comment on a line of its own.",
+			SLICE_ARGS(text_excerpt(parse->comment)), setting->key);
 	return setting_set(setting, parse->settings, slice_of(value), parse->status);
 }
 
@@ -103,7 +151,7 @@ static bool parse_text(struct parse *parse, const char *path)
 {
 	/* Debian's inih takes its options from these variables. */
 	ini_max_line = LINE_BYTES;
-	ini_inline_comment_prefixes = (char *)";#";
+	ini_allow_inline_comments = false; /* it would cut inside quotes too */
 	ini_stop_on_first_error = true;
 
 	int bad_line = ini_parse_stream(next_line, parse, on_setting, parse);
@@ -137,4 +185,24 @@ bool settings_read_file(struct settings *settings, const char *path, struct stat
 	}
 	buffer_free(&text);
 	return read;
+}
+
+void setting_add_line(const struct setting *setting, const struct settings *settings,
+		      struct buffer *out)
+{
+	struct buffer line = {0};
+
+	buffer_printf(&line, "%s = ", setting->key);
+
+	size_t start = line.length;
+
+	setting_add_value(setting, settings, &line);
+
+	struct slice value = slice_skip(buffer_slice(&line), start);
+	const char *quote = slice_has(value, '"') ? "'" : "\"";
+
+	if (find_comment(buffer_slice(&line)) == line.length)
+		quote = "";
+	buffer_printf(out, "%s = %s%.*s%s\n", setting->key, quote, SLICE_ARGS(value), quote);
+	buffer_free(&line);
 }

@@ -39,11 +39,8 @@ static void print_settings(const struct settings *settings)
 {
 	struct buffer lines = {0};
 
-	for (size_t i = 0; i < setting_count; i++) {
-		buffer_printf(&lines, "%s = ", setting_table[i].key);
-		setting_add_value(&setting_table[i], settings, &lines);
-		buffer_add_byte(&lines, '\n');
-	}
+	for (size_t i = 0; i < setting_count; i++)
+		setting_add_line(&setting_table[i], settings, &lines);
 	fputs(buffer_string(&lines), stdout);
 	buffer_free(&lines);
 }

@@ -85,7 +85,8 @@ static void print_settings(void)
 	puts("\n## Settings\n\n"
 	     "The file has `key = value` lines, and `[listen]` followed by `http = ...` means "
 	     "`listen.http`. A variable such as `PENSTOCK_LISTEN_HTTP` wins over the file, and "
-	     "`--set` over both. Sizes take KiB, MiB and GiB. A live "
+	     "`--set` over both. A `#` or `;` after a space starts a comment, unless it is in "
+	     "quotes. Sizes take KiB, MiB and GiB. A live "
 	     "setting changes at a reload, and any other at a restart.\n\n"
 	     "| key | default | meaning |\n|---|---|---|");
 	for (const struct setting *row = setting_table; row < setting_table + setting_count; row++)
