@@ -52,15 +52,75 @@ static bool check_new_user(const struct admin_call *call, struct slice name,
 			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
 }
 
-static bool check_not_last_admin(const struct admin_call *call, const struct user *user,
-				 struct status *status)
+/* Only a way that is known to work counts. A token does not, since it expires. */
+static bool can_log_in(const struct user *user, bool has_password, const struct settings *settings)
 {
-	array_each(other, &users_of(call)->all)
-		if (*other != user && (*other)->principal->rights.role == ROLE_ADMIN)
+	if (user->link.is_suspended && !has_password)
+		return false;
+	if (user->has_used_certificate && *settings->tls_client_ca)
+		return true;
+	return has_password
+		       ? settings_use_source(settings, SOURCE_LOCAL)
+		       : user_is_linked(user) && settings_use_source(settings, user->link.source);
+}
+
+static bool is_working_admin(const struct user *user, const struct settings *settings)
+{
+	return user->principal->rights.role == ROLE_ADMIN &&
+	       can_log_in(user, user_has_password(user), settings);
+}
+
+/* For a change after which the user is no admin that can log in. */
+static bool check_not_last_admin(const struct admin_call *call, const struct user *user,
+				 bool keeps_role, struct status *status)
+{
+	const struct settings *settings = call->admin->settings;
+	const struct user *unable = NULL;
+
+	if (user->principal->rights.role != ROLE_ADMIN)
+		return true;
+	array_each(other, &users_of(call)->all) {
+		if (*other == user || (*other)->principal->rights.role != ROLE_ADMIN)
+			continue;
+		if (is_working_admin(*other, settings) || (*other)->principal == call->principal)
 			return true;
-	return status_fail(status, STATUS_LAST_ADMIN,
-			   "User \"%s\" is the last admin; give another user that role first.",
-			   user->principal->name);
+		unable = *other;
+	}
+	/* One that cannot log in is no loss, as long as some user has the role. */
+	if (!is_working_admin(user, settings) && (unable || keeps_role))
+		return true;
+	if (!unable)
+		return status_fail(
+			status, STATUS_LAST_ADMIN,
+			"User \"%s\" is the last admin; give another user that role first.",
+			user->principal->name);
+	return status_fail(
+		status, STATUS_LAST_ADMIN,
+		"User \"%s\" is the last admin that is known to be able to log in; first "
+		"give \"%s\" a password, or have it log in by its certificate or "
+		"directory.",
+		user->principal->name, unable->principal->name);
+}
+
+static bool has_way_in_for_admin(const struct admin *admin, const struct settings *settings)
+{
+	struct slice groups = slice_of(settings->directory_admin_groups);
+	struct slice group;
+
+	array_each(user, &auth_users(admin->auth)->all)
+		if (is_working_admin(*user, settings))
+			return true;
+	return settings_use_directory(settings) && group_next(&groups, &group);
+}
+
+bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,
+			       struct status *status)
+{
+	return has_way_in_for_admin(admin, wanted) ||
+	       !has_way_in_for_admin(admin, admin->settings) ||
+	       status_fail(status, STATUS_LAST_ADMIN,
+			   "No admin could log in with these settings; keep local in auth.source "
+			   "and an admin with a password, or set directory.admin_groups.");
 }
 
 static void record_user(const struct admin_call *call, const struct user *user,
@@ -93,7 +153,7 @@ static void apply(const struct admin_call *call, struct user *user, struct user_
 	}
 	rights->role = change->has_role ? change->rights.role : before.role;
 	if (change->verifier) {
-		user->verifier = *change->verifier;
+		user_set_verifier(user, change->verifier);
 		tickets_revoke_all(call->admin->tickets, user->principal);
 	}
 	user_save(user, &call->admin->broker->journal);
@@ -107,8 +167,17 @@ static bool check_change(const struct admin_call *call, const struct user *user,
 
 	wanted.role =
 		change->has_role || !user ? change->rights.role : user->principal->rights.role;
-	return rights_check(&wanted, status) &&
-	       (!user || wanted.role == ROLE_ADMIN || check_not_last_admin(call, user, status));
+	if (!rights_check(&wanted, status))
+		return false;
+	if (!user)
+		return true;
+
+	bool keeps_role = wanted.role == ROLE_ADMIN;
+	bool has_password =
+		change->verifier ? change->verifier->iterations : user_has_password(user);
+
+	return (keeps_role && can_log_in(user, has_password, call->admin->settings)) ||
+	       check_not_last_admin(call, user, keeps_role, status);
 }
 
 void admin_put_user(struct admin_call *call, struct slice name, struct user_change change,
@@ -138,7 +207,7 @@ void admin_delete_user(struct admin_call *call, struct slice name)
 {
 	struct status status;
 	struct user *user = admin_view_user(call, name, &status);
-	bool allowed = user && check_not_last_admin(call, user, &status);
+	bool allowed = user && check_not_last_admin(call, user, false, &status);
 
 	if (allowed) {
 		call_record(call, "delete", (struct subject){"user", .name = name},
@@ -211,6 +280,8 @@ const struct token *admin_issue_token(const struct admin_call *call, struct toke
 	struct user *owner = find_owner(call, wish.owner, status);
 	struct buffer scope = {0};
 
+	/* A change of password that is already known must not delete this token afterwards. */
+	admin_save_directory_links(call->admin);
 	if (owner && !wish.has_role)
 		wish.rights.role = owner->principal->rights.role;
 	if (!owner || !check_wish(call, owner, &wish, status)) {
@@ -264,6 +335,52 @@ void admin_list_tokens(const struct admin_call *call, uint64_t first_id,
 	list_each(token, &users_of(call)->tokens, struct token, link)
 		if (token->id >= first_id && may_handle(call, token) && !item(context, token))
 			return;
+}
+
+static void save_link(const struct admin_call *call, struct user *user)
+{
+	struct subject subject = {"user", .name = user->named.name};
+	struct journal *journal = &call->admin->broker->journal;
+	struct directory_link saved = user->saved_link;
+	bool is_same_account = user->link.source == saved.source;
+	/* An account in another directory must not revive the tokens of a suspended one. */
+	bool ends_tokens = is_same_account
+				   ? user->link.password_changed_ms > saved.password_changed_ms
+				   : saved.is_suspended;
+
+	if (user->link.is_suspended != saved.is_suspended)
+		call_record(call, "configure", subject, "User \"%s\" %s", user->principal->name,
+			    user->link.is_suspended
+				    ? "was suspended, as the directory no longer admits it"
+				    : "was resumed, as the directory admits it again");
+	if (ends_tokens && user->token_count) {
+		call_record(call, "configure", subject,
+			    "The tokens of user \"%s\" were deleted, as its password in the "
+			    "directory has changed",
+			    user->principal->name);
+		list_each(token, &users_of(call)->tokens, struct token, link)
+			if (token->user == user)
+				tokens_revoke(users_of(call), journal, token);
+		sessions_review(call->admin->broker);
+	}
+	user->saved_link = user->link;
+	if (is_same_account && !ends_tokens)
+		user->saved_link.password_changed_ms = saved.password_changed_ms;
+	user_save(user, journal);
+}
+
+/* In a cluster, users' records are written by the node that has the main slot. */
+void admin_save_directory_links(struct admin *admin)
+{
+	struct admin_call call = {.admin = admin, .principal = admin->local, .peer = "directory"};
+	struct users *users = auth_users(admin->auth);
+
+	if (!users->has_unsaved_links || !territory_serves(&admin->broker->territory, MAIN_SLOT))
+		return;
+	users->has_unsaved_links = false;
+	array_each(user, &users->all)
+		if (user_link_is_unsaved(*user))
+			save_link(&call, *user);
 }
 
 bool admin_follow_account(struct admin *admin, const struct record *record, bool deleted)

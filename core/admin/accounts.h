@@ -42,5 +42,15 @@ void admin_revoke_token(struct admin_call *call, uint64_t id);
 void admin_list_tokens(const struct admin_call *call, uint64_t first_id,
 		       bool (*item)(void *context, const struct token *token), void *context);
 
+/*
+ * Once in each turn. Stores what directories have said of stored users, and deletes the tokens of
+ * those whose password has changed there.
+ */
+void admin_save_directory_links(struct admin *admin);
+
+/* Refuses settings under which no admin could log in any more. */
+bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,
+			       struct status *status);
+
 /* For records.c. */
 bool admin_follow_account(struct admin *admin, const struct record *record, bool deleted);

@@ -1,5 +1,6 @@
 #include "admin/settings.h"
 
+#include "admin/accounts.h"
 #include "admin/call.h"
 #include "admin/shared_settings.h"
 #include "base/timestamp.h"
@@ -85,6 +86,16 @@ static void apply(struct amendment *amendment, const struct admin_call *call)
 	buffer_free(&own_report.needs_restart);
 }
 
+/* Whoever comes by the Unix socket needs no login, and may be on the way to repairing them. */
+static bool leaves_way_in(const struct amendment *amendment, const struct admin_call *call,
+			  struct status *status)
+{
+	const struct admin *admin = amendment->admin;
+
+	return slice_is(slice_of(call->principal->name), admin->local->name) ||
+	       admin_check_admin_remains(admin, &amendment->wanted, status);
+}
+
 static void conclude(struct login *test, const struct status *fault)
 {
 	struct amendment *amendment = CONTAINER_OF(test, struct amendment, test);
@@ -97,7 +108,7 @@ static void conclude(struct login *test, const struct status *fault)
 	else if (!admin_is_serving(admin))
 		status_set(&refusal, STATUS_UNAVAILABLE,
 			   "The broker is stopping; try again once it is back.");
-	else if (call)
+	else if (call && leaves_way_in(amendment, call, &refusal))
 		apply(amendment, call);
 	admin_drop_amendment(admin);
 	if (call)

@@ -1,5 +1,6 @@
 #include "auth/auth.h"
 
+#include "auth/linked_users.h"
 #include "auth/members.h"
 #include "auth/throttle.h"
 #include "base/clock.h"
@@ -42,9 +43,9 @@ struct auth {
 	struct worker *worker;
 	struct directories *directories;
 	const struct settings *settings;
-	struct log *log;
 	struct users users;
 	struct members members;
+	struct linked_users linked;
 	struct throttle throttle;
 	struct digest key;
 	struct digest epoch; /* random, and new with each change of settings */
@@ -72,12 +73,13 @@ struct auth *auth_create(int wake_fd, const struct settings *settings, struct lo
 	struct worker_spec spec = {"passwords", wake_fd, false, run_checks, NULL};
 	struct auth *auth = NEW(struct auth);
 
-	*auth = (struct auth){
-		.settings = settings, .log = log, .worker = worker_start(&spec, status)};
-	auth->directories = auth->worker ? directories_create(wake_fd, status) : NULL;
+	*auth = (struct auth){.settings = settings, .worker = worker_start(&spec, status)};
+	auth->directories = auth->worker ? directories_create(wake_fd, log, status) : NULL;
 	random_fill(&auth->key, sizeof(auth->key));
 	users_init(&auth->users);
-	members_init(&auth->members, auth->directories, settings, &auth->users);
+	members_init(&auth->members, auth->directories, settings);
+	auth->linked = (struct linked_users){
+		.directories = auth->directories, .settings = settings, .users = &auth->users};
 	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
 	auth_follow_settings(auth);
@@ -93,6 +95,7 @@ void auth_follow_settings(struct auth *auth)
 	free(auth->sources);
 	auth->sources = slice_to_string(slice_of(auth->settings->auth_source));
 	members_doubt(&auth->members);
+	linked_users_doubt(&auth->linked);
 }
 
 void auth_follow_user(struct auth *auth, struct slice name)
@@ -102,12 +105,14 @@ void auth_follow_user(struct auth *auth, struct slice name)
 
 bool auth_run(struct auth *auth)
 {
-	if (auth->members.by_name.count)
-		members_run(&auth->members, clock_steady_ms());
+	int64_t now_ms = clock_steady_ms();
 
-	bool changed = auth->members.rights_changed;
+	members_run(&auth->members, now_ms);
+	linked_users_run(&auth->linked, now_ms);
 
-	auth->members.rights_changed = false;
+	bool changed = auth->members.rights_changed || auth->linked.logins_ended;
+
+	auth->members.rights_changed = auth->linked.logins_ended = false;
 	return changed;
 }
 
@@ -197,6 +202,10 @@ static void let_in(struct login *login, struct principal *principal)
 static const struct status wrong = {STATUS_UNAUTHORIZED,
 				    .detail = "The user name or password is wrong; check both."};
 
+static const struct status unavailable = {
+	STATUS_UNAVAILABLE, .detail = "The directory of users cannot be asked; try again "
+				      "later. The broker's log has the cause."};
+
 /* Answers its logins, and frees it. */
 static void finish(struct password_check *check, struct principal *principal,
 		   const struct status *refusal)
@@ -274,9 +283,6 @@ static void on_directory(struct inquiry *inquiry);
  * after it. */
 static void try_next_source(struct password_check *check)
 {
-	static const struct status unavailable = {
-		STATUS_UNAVAILABLE, .detail = "The directory of users cannot be asked; try again "
-					      "later. The broker's log has the cause."};
 	struct auth *auth = check->auth;
 	const struct user *user = users_find(&auth->users, slice_of(check->name));
 	bool is_local = user && user_has_password(user);
@@ -311,24 +317,48 @@ static void begin_sources(struct password_check *check)
 	try_next_source(check);
 }
 
+/* The directory has found the password right. */
+static void admit(struct password_check *check, const struct inquiry *inquiry)
+{
+	struct auth *auth = check->auth;
+	struct user *stored = users_find(&auth->users, slice_of(inquiry->known_as));
+	int64_t now_ms = clock_steady_ms();
+	struct status refusal;
+
+	/* One with a password of its own is somebody else of the same name. */
+	if (stored && user_has_password(stored))
+		stored = NULL;
+	if (inquiry->failure.code && !stored) {
+		finish(check, NULL, &unavailable);
+		return;
+	}
+	if (stored)
+		linked_users_note_login(&auth->linked, stored, inquiry, now_ms);
+
+	struct principal *principal =
+		members_admit(&auth->members, inquiry, stored, &check->guess.attempt, now_ms);
+
+	if (inquiry->disabled)
+		status_set(
+			&refusal, STATUS_UNAUTHORIZED,
+			"The password is right, but the account %s; see to that in the directory.",
+			inquiry->disabled);
+	else
+		status_set(&refusal, STATUS_FORBIDDEN,
+			   "The password is right, but the user is in no group that has a role "
+			   "here; ask an administrator.");
+	finish(check, principal, principal ? NULL : &refusal);
+}
+
 static void on_directory(struct inquiry *inquiry)
 {
-	static const struct status no_role = {
-		STATUS_FORBIDDEN, .detail = "The password is right, but the user is in no group "
-					    "that has a role here; ask an administrator."};
 	struct password_check *check = inquiry->context;
-	struct auth *auth = check->auth;
 
-	if (!digest_equal(&check->epoch, &auth->epoch)) {
+	if (!digest_equal(&check->epoch, &check->auth->epoch)) {
 		begin_sources(check);
 	} else if (inquiry->known_as) {
-		struct principal *principal = members_admit(
-			&auth->members, inquiry, &check->guess.attempt, clock_steady_ms());
-
-		finish(check, principal, principal ? NULL : &no_role);
+		admit(check, inquiry);
 	} else {
-		if (inquiry->failure.code)
-			log_event(auth->log, LOG_ERROR, "%s", inquiry->failure.detail);
 		check->met_outage |= inquiry->failure.code != STATUS_OK;
 		try_next_source(check);
 	}
@@ -374,17 +404,19 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 
 void auth_login_certified(struct auth *auth, const char *name, struct login *login)
 {
-	const struct user *user = users_find(&auth->users, slice_of(name));
+	struct user *user = users_find(&auth->users, slice_of(name));
 	struct status refusal;
 
-	if (user) {
+	if (user && !user->link.is_suspended) {
+		user->has_used_certificate = true;
 		let_in(login, user->principal);
 		return;
 	}
-	status_set(&refusal, STATUS_UNAUTHORIZED,
-		   "The client's certificate is for \"%.*s\", and there is no such user; create "
-		   "it, or log in with a password.",
-		   SLICE_ARGS(text_excerpt(slice_of(name))));
+	status_set(&refusal, STATUS_UNAUTHORIZED, "The client's certificate is for \"%.*s\", %s.",
+		   SLICE_ARGS(text_excerpt(slice_of(name))),
+		   user ? "whose account in the directory is locked, disabled or removed; see to "
+			  "that there"
+			: "and there is no such user; create it, or log in with a password");
 	login->done(login, &refusal);
 }
 

@@ -7,6 +7,7 @@ struct member {
 	struct principal *principal;
 	bool is_stored; /* the principal is a stored user's, whose rights the directory has no say
 			   in */
+	struct password_version password_version;
 	struct digest accepted;
 	int64_t accepted_ms;
 	int64_t checked_ms;
@@ -14,9 +15,9 @@ struct member {
 };
 
 void members_init(struct members *members, struct directories *directories,
-		  const struct settings *settings, const struct users *users)
+		  const struct settings *settings)
 {
-	*members = (struct members){directories, settings, .users = users};
+	*members = (struct members){.directories = directories, .settings = settings};
 	list_init(&members->by_age);
 }
 
@@ -61,26 +62,32 @@ static struct member *add(struct members *members, const struct inquiry *inquiry
 	member->named.name = slice_of(member->name);
 	member->source = inquiry->source;
 	member->is_stored = stored;
+	member->password_version = inquiry->password_version;
 	member->principal = stored ? principal_retain(stored->principal)
 				   : principal_create(slice_of(inquiry->known_as), inquiry->role);
 	name_map_put(&members->by_name, &member->named);
 	return member;
 }
 
-struct principal *members_admit(struct members *members, const struct inquiry *inquiry,
-				const struct digest *attempt, int64_t now_ms)
+/* Whether the account is still there, can be used, and has the password that it logged in with. */
+static bool keeps_logins(struct member *member, const struct inquiry *inquiry)
 {
-	const struct user *stored = users_find(members->users, slice_of(inquiry->known_as));
-	struct member *member = find(members, slice_of(inquiry->name));
+	return inquiry->known_as && !inquiry->disabled && member->source == inquiry->source &&
+	       !password_version_advance(&member->password_version, inquiry->password_version);
+}
 
-	/* One with a password of its own is somebody else of the same name. */
-	if (stored && user_has_password(stored))
-		stored = NULL;
-	if (member && (member->source != inquiry->source || !(stored || inquiry->has_role))) {
+struct principal *members_admit(struct members *members, const struct inquiry *inquiry,
+				const struct user *stored, const struct digest *attempt,
+				int64_t now_ms)
+{
+	struct member *member = find(members, slice_of(inquiry->name));
+	bool admitted = !inquiry->disabled && (stored || inquiry->has_role);
+
+	if (member && (!admitted || member->is_stored || !keeps_logins(member, inquiry))) {
 		drop(members, member);
 		member = NULL;
 	}
-	if (!stored && !inquiry->has_role)
+	if (!admitted)
 		return NULL;
 	if (!member)
 		member = add(members, inquiry, stored);
@@ -97,7 +104,7 @@ struct principal *members_recall(const struct members *members, struct slice nam
 {
 	const struct member *member = find(members, name);
 
-	return member && digest_equal(&member->accepted, attempt) &&
+	return member && !member->principal->revoked && digest_equal(&member->accepted, attempt) &&
 			       now_ms - member->accepted_ms <
 				       members->settings->directory_recheck_ms
 		       ? member->principal
@@ -128,12 +135,12 @@ static void on_answer(struct inquiry *inquiry)
 
 	members->asking = false;
 	if (!member || member->is_stored || member->source != inquiry->source ||
-	    inquiry->failure.code)
+	    (inquiry->failure.code && !inquiry->known_as))
 		return;
-	if (inquiry->known_as && inquiry->has_role)
-		set_role(members, member, inquiry->role);
-	else
+	if (!keeps_logins(member, inquiry) || (!inquiry->has_role && !inquiry->failure.code))
 		drop(members, member);
+	else if (inquiry->has_role)
+		set_role(members, member, inquiry->role);
 }
 
 /* One at a time, so that a login never waits behind them all. */

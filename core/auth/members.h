@@ -2,7 +2,8 @@
  * Those whom a directory has let in. Loop thread. Times are steady.
  *
  * While someone is connected or has a session, the directory is asked again from time to time, so
- * that a change of groups, or a removed user, counts there too.
+ * that a change of groups or of the password, or a locked or removed account, counts there too.
+ * For a stored user, this only remembers the login, and linked_users.h does the asking.
  */
 #pragma once
 
@@ -12,7 +13,6 @@
 struct members {
 	struct directories *directories;
 	const struct settings *settings;
-	const struct users *users;
 	struct name_map by_name; /* as it was typed */
 	struct list by_age;      /* of the directory's last word */
 	bool asking;
@@ -20,12 +20,16 @@ struct members {
 };
 
 void members_init(struct members *members, struct directories *directories,
-		  const struct settings *settings, const struct users *users);
+		  const struct settings *settings);
 void members_free(struct members *members);
 
-/* Takes the answer to a login that the directory accepted. NULL if the user has no role. */
+/*
+ * Takes the answer to a login with the right password, and the stored user that it is for, if any.
+ * NULL if the account is disabled, or the user has no role.
+ */
 struct principal *members_admit(struct members *members, const struct inquiry *inquiry,
-				const struct digest *attempt, int64_t now_ms);
+				const struct user *stored, const struct digest *attempt,
+				int64_t now_ms);
 
 /* Whose it is, if the directory accepted that very attempt a short while ago. Else NULL. */
 struct principal *members_recall(const struct members *members, struct slice name,

@@ -1,17 +1,27 @@
 /* Logins by PAM, with the groups that the system has for the user. */
 #include <grp.h>
+#include <limits.h>
 #include <pwd.h>
 #include <security/pam_appl.h>
+#include <shadow.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "auth/directory.h"
 #include "base/file.h"
 #include "base/limits.h"
+#include "base/timestamp.h"
+
+#define TEST_PASSWORD "not the password"
 
 enum {
-	MOST_GROUPS = 1024,
 	ENTRY_BYTES = MIB, /* a group's entry lists all its members */
+};
+
+struct membership {
+	gid_t *ids;
+	int count;
+	char *room; /* of ENTRY_BYTES */
 };
 
 static int converse(int count, const struct pam_message **questions, struct pam_response **answers,
@@ -81,19 +91,56 @@ static bool admits(const struct settings *settings, const char *name, const char
 	return result == PAM_SUCCESS;
 }
 
-static void note_groups(struct inquiry *inquiry, gid_t own_group, char *room)
+/* The name service finds the group, since on Unix "Admins" and "admins" can be two. */
+static bool is_member(void *context, const char *name)
 {
-	gid_t ids[MOST_GROUPS];
-	int count = MOST_GROUPS;
+	const struct membership *membership = context;
+	struct group *found = NULL;
+	struct group group;
 
-	getgrouplist(inquiry->known_as, own_group, ids, &count);
-	for (int i = 0; i < MIN(count, MOST_GROUPS); i++) {
-		struct group *found;
-		struct group group;
+	getgrnam_r(name, &group, membership->room, ENTRY_BYTES, &found);
+	for (int i = 0; found && i < membership->count; i++)
+		if (membership->ids[i] == group.gr_gid)
+			return true;
+	return false;
+}
 
-		if (!getgrgid_r(ids[i], &group, room, ENTRY_BYTES, &found) && found)
-			inquiry_note_group(inquiry, slice_of(group.gr_name));
-	}
+static void find_role(struct inquiry *inquiry, gid_t own_group, char *room)
+{
+	struct membership membership = {.ids = memory_zeroed(NGROUPS_MAX, sizeof(gid_t)),
+					.count = NGROUPS_MAX,
+					.room = room};
+
+	getgrouplist(inquiry->known_as, own_group, membership.ids, &membership.count);
+	membership.count = MIN(membership.count, NGROUPS_MAX);
+	inquiry_find_role(inquiry, is_member, &membership);
+	free(membership.ids);
+}
+
+/*
+ * PAM's check of an account sees neither a new password nor one that "passwd --lock" has locked.
+ * Both change the hash in the shadow file, which the broker can read wherever pam_unix works.
+ */
+static void read_password_version(struct inquiry *inquiry, char *room)
+{
+	struct spwd *found = NULL;
+	struct spwd shadow;
+
+	getspnam_r(inquiry->known_as, &shadow, room, ENTRY_BYTES, &found);
+	if (found)
+		inquiry->password_version = (struct password_version){
+			.changed_ms = MAX(0, MIN(shadow.sp_lstchg, INT32_MAX)) * DAY_MS,
+			.fingerprint = slice_hash(slice_of(shadow.sp_pwdp)),
+		};
+}
+
+/* A module can be unable to say anything of one user, and serve all others. */
+static bool fails_for_anyone(const struct inquiry *inquiry)
+{
+	struct status failure = {0};
+
+	admits(&inquiry->settings, TEST_USER, inquiry->password ? TEST_PASSWORD : NULL, &failure);
+	return failure.code;
 }
 
 static void answer(struct inquiry *inquiry)
@@ -101,14 +148,18 @@ static void answer(struct inquiry *inquiry)
 	struct passwd *found = NULL;
 	struct passwd account;
 
-	if (!admits(&inquiry->settings, inquiry->name, inquiry->password, &inquiry->failure))
+	if (!admits(&inquiry->settings, inquiry->name, inquiry->password, &inquiry->failure)) {
+		inquiry->is_outage = inquiry->failure.code && fails_for_anyone(inquiry);
 		return;
+	}
 	char *room = memory_allocate(ENTRY_BYTES);
 
 	getpwnam_r(inquiry->name, &account, room, ENTRY_BYTES, &found);
 	inquiry->known_as = slice_to_string(slice_of(found ? account.pw_name : inquiry->name));
-	if (found)
-		note_groups(inquiry, account.pw_gid, room);
+	read_password_version(inquiry, room);
+	if (found && !inquiry->skips_groups)
+		find_role(inquiry, account.pw_gid, room);
+	explicit_bzero(room, ENTRY_BYTES);
 	free(room);
 }
 
@@ -116,7 +167,7 @@ static bool test(const struct settings *settings, struct status *status)
 {
 	struct status failure = {0};
 
-	if (admits(settings, "penstock-test", "not the password", &failure))
+	if (admits(settings, TEST_USER, TEST_PASSWORD, &failure))
 		status_set(&failure, STATUS_INVALID,
 			   "The PAM service in %s lets in a user that does not exist; correct it.",
 			   service_file(settings).text);

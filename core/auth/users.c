@@ -16,6 +16,9 @@ enum user_tag {
 	TAG_USER,
 	TAG_HASH,
 	TAG_EXPIRES,
+	TAG_DIRECTORY,
+	TAG_SUSPENDED,
+	TAG_PASSWORD_CHANGED,
 	TAG_COUNT,
 };
 
@@ -119,9 +122,53 @@ void user_save(const struct user *user, struct journal *journal)
 	fields_put_bytes(&record, TAG_VERIFIER, buffer_slice(&verifier));
 	fields_put_number(&record, TAG_CREATED, (uint64_t)user->created_ms);
 	put_rights(&record, &user->principal->rights);
+	fields_put_number(&record, TAG_DIRECTORY, user->saved_link.source);
+	fields_put_number(&record, TAG_SUSPENDED, user->saved_link.is_suspended);
+	fields_put_number(&record, TAG_PASSWORD_CHANGED,
+			  (uint64_t)user->saved_link.password_changed_ms);
 	journal_put_record(journal, RECORD_USER, user->id, buffer_slice(&record));
 	buffer_free(&verifier);
 	buffer_free(&record);
+}
+
+void user_set_verifier(struct user *user, const struct verifier *verifier)
+{
+	user->verifier = *verifier;
+	user->has_accepted = false;
+	if (!user_has_password(user))
+		return;
+	user->link = user->saved_link = (struct directory_link){0};
+	user->checked_ms = 0;
+}
+
+bool user_link_is_unsaved(const struct user *user)
+{
+	return user->link.source != user->saved_link.source ||
+	       user->link.is_suspended != user->saved_link.is_suspended ||
+	       user->link.password_changed_ms > user->saved_link.password_changed_ms;
+}
+
+/* Revokes and releases the principal, and returns a new one with its name and rights. */
+static struct principal *replace_principal(struct principal *old)
+{
+	struct principal *fresh = principal_create(slice_of(old->name), old->rights.role);
+
+	fresh->rights = old->rights;
+	old->rights = (struct rights){.role = old->rights.role};
+	drop_principal(old);
+	return fresh;
+}
+
+void user_end_logins(struct users *users, struct user *user)
+{
+	user->principal = replace_principal(user->principal);
+	user->named.name = slice_of(user->principal->name);
+	list_each(token, &users->tokens, struct token, link) {
+		if (token->user != user)
+			continue;
+		token->principal = replace_principal(token->principal);
+		token->principal->owner = principal_retain(user->principal);
+	}
 }
 
 static void forget_user(struct users *users, struct user *user)
@@ -214,7 +261,8 @@ struct token *tokens_find(const struct users *users, struct slice secret, int64_
 	struct digest hash = hash_of(secret);
 	struct token *token = name_map_find(&users->tokens_by_hash, bytes_of(&hash), struct token);
 
-	return token && now_ms < token->expires_ms ? token : NULL;
+	return token && now_ms < token->expires_ms && !token->user->link.is_suspended ? token
+										      : NULL;
 }
 
 static bool restore_token(struct users *users, uint64_t id, const struct field *field)
@@ -235,14 +283,24 @@ static bool restore_token(struct users *users, uint64_t id, const struct field *
 static bool describe_user(struct user *user, const struct field *field)
 {
 	struct rights *rights = &user->principal->rights;
+	struct verifier verifier = {0};
 
 	rights_free(rights);
 	*rights = (struct rights){.role = ROLE_ADMIN};
-	user->verifier = (struct verifier){0};
-	user->has_accepted = false;
-	return (!field[TAG_VERIFIER].bytes.length ||
-		verifier_decode(&user->verifier, field[TAG_VERIFIER].bytes)) &&
-	       (!field[TAG_HAS_RIGHTS].number || rights_decode(rights, field[TAG_RIGHTS].bytes));
+	if (field[TAG_DIRECTORY].number >= SOURCE_COUNT ||
+	    (field[TAG_VERIFIER].bytes.length &&
+	     !verifier_decode(&verifier, field[TAG_VERIFIER].bytes)))
+		return false;
+	user->saved_link = (struct directory_link){
+		.source = (enum auth_source)field[TAG_DIRECTORY].number,
+		.is_suspended = field[TAG_SUSPENDED].number,
+		.password_changed_ms = (int64_t)field[TAG_PASSWORD_CHANGED].number,
+	};
+	/* Each node asks the directory itself, so it needs the record's word only to begin with. */
+	if (!user_is_linked(user))
+		user->link = user->saved_link;
+	user_set_verifier(user, &verifier);
+	return !field[TAG_HAS_RIGHTS].number || rights_decode(rights, field[TAG_RIGHTS].bytes);
 }
 
 bool users_restore(struct users *users, const struct record *record)

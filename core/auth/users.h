@@ -8,8 +8,16 @@
 #include "base/name_map.h"
 #include "broker/journal.h"
 #include "broker/rights.h"
+#include "config/settings.h"
 
 #define TOKEN_PREFIX "pst_"
+
+/* What a directory has said of the account of a user without a password. See linked_users.h. */
+struct directory_link {
+	enum auth_source source; /* SOURCE_LOCAL until a directory has had the account */
+	bool is_suspended;       /* the account is locked, disabled or removed */
+	int64_t password_changed_ms;
+};
 
 struct user {
 	struct named named;
@@ -18,6 +26,12 @@ struct user {
 	struct verifier verifier;
 	int64_t created_ms;
 	size_t token_count;
+	bool has_used_certificate; /* to log in, since the start */
+
+	struct directory_link link;       /* as this node last heard it */
+	struct directory_link saved_link; /* as the user's record has it */
+	uint64_t password_fingerprint;
+	int64_t checked_ms; /* when the directory was last asked, by the steady clock; 0 if never */
 
 	/* Scripts send the password with every request, so the last right one is remembered. */
 	struct digest accepted;
@@ -28,6 +42,11 @@ struct user {
 static inline bool user_has_password(const struct user *user)
 {
 	return user->verifier.iterations;
+}
+
+static inline bool user_is_linked(const struct user *user)
+{
+	return user->link.source != SOURCE_LOCAL;
 }
 
 struct token {
@@ -46,7 +65,8 @@ struct users {
 	struct name_map by_name;
 	ARRAY_OF(struct user *) all; /* by id */
 	struct name_map tokens_by_hash;
-	struct list tokens; /* by id */
+	struct list tokens;     /* by id */
+	bool has_unsaved_links; /* whoever saves them clears it */
 };
 
 void users_init(struct users *users);
@@ -67,6 +87,16 @@ struct user *users_add(struct users *users, struct journal *journal, struct slic
 		       int64_t now_ms);
 void user_save(const struct user *user, struct journal *journal);
 
+/* A password ends its link to a directory. The caller saves it. */
+void user_set_verifier(struct user *user, const struct verifier *verifier);
+bool user_link_is_unsaved(const struct user *user);
+
+/*
+ * Gives it a new principal and revokes the old one, which ends its connections and sessions. Its
+ * tokens get new principals too, so what was begun with them ends, but they stay valid.
+ */
+void user_end_logins(struct users *users, struct user *user);
+
 /* With its tokens. Whoever still holds its principal can do nothing more. */
 void users_remove(struct users *users, struct journal *journal, struct user *user);
 
@@ -84,5 +114,5 @@ struct token *tokens_issue(struct users *users, struct journal *journal,
 			   const struct token_spec *spec, struct buffer *secret);
 void tokens_revoke(struct users *users, struct journal *journal, struct token *token);
 
-/* NULL if it is unknown or has expired. */
+/* NULL if it is unknown or has expired, or its user is suspended. */
 struct token *tokens_find(const struct users *users, struct slice secret, int64_t now_ms);

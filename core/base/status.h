@@ -31,7 +31,7 @@
 	X(TOO_MANY_PRODUCERS, "too_many_producers", 409, "It admits no further producer.")         \
 	X(ORDERED_QUEUE, "ordered_queue", 409, "An ordered queue's priorities cannot be changed.") \
 	X(CLIENT_ID_IN_USE, "client_id_in_use", 409, "Another connection has the client id.")      \
-	X(LAST_ADMIN, "last_admin", 409, "No other user has the role `admin`.")                    \
+	X(LAST_ADMIN, "last_admin", 409, "No `admin` would be left who can log in.")               \
 	X(WRONG_STATE, "wrong_state", 409,                                                         \
 	  "The XA branch is in a state that does not allow this.")                                 \
 	X(ROLLED_BACK, "rolled_back", 409, "The XA branch could only be rolled back.")             \

@@ -1,5 +1,6 @@
 #include "daemon/upkeep.h"
 
+#include "admin/accounts.h"
 #include "admin/settings.h"
 #include "admin/warnings.h"
 #include "base/timestamp.h"
@@ -41,6 +42,7 @@ void upkeep_run(struct upkeep *upkeep)
 
 	if (!admin || !admin_is_serving(admin))
 		return;
+	admin_save_directory_links(admin);
 	if (upkeep->reload_wanted && !upkeep->reloading && !admin->amendment) {
 		upkeep->reload_wanted = false;
 		upkeep->reloading = true;

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from support.certificates import Certificate
-from support.directory import BASE, MANAGER_PASSWORD, Slapd, dn_of, entries, free_port, person
+from support.directory import BASE, MANAGER_PASSWORD, as_options, dn_of, free_port, person, standing
 from support.rest import PASSWORD, grant
 from support.waiting import until
 
@@ -15,27 +15,8 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def slapd(tmp_path):
-    server = Slapd(tmp_path / "slapd")
-    server.start()
-    server.change(entries())
-    yield server
-    server.stop()
-
-
-def as_options(settings):
-    return [f"{key}={value}" for key, value in settings.items()]
-
-
-@pytest.fixture
 def broker(start_broker, slapd):
     return start_broker(*as_options(slapd.settings()), "directory.recheck_ms=100")
-
-
-def standing(broker, user, password=PASSWORD):
-    """The user's role, or the status of the refusal."""
-    answer = broker.as_user(user, password).request("GET", "session")
-    return answer.json.get("role", answer.status)
 
 
 @pytest.mark.parametrize("url", ["url", "tls_url"])
