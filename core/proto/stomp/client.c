@@ -30,8 +30,10 @@ void stomp_flush(struct stomp_client *client)
 {
 	buffer_add_byte(&client->out, '\0');
 	if (!client->transport->write(client->transport, buffer_slice(&client->out)) &&
-	    client->session)
+	    client->session) {
+		client->backed_up = true;
 		client->calls->set_writable(client->session, false);
+	}
 	client->out.length = 0;
 }
 
@@ -126,9 +128,15 @@ static void on_expelled(void *context, const struct status *reason)
 
 static void on_refused(void *context, const struct status *reason)
 {
+	struct stomp_client *client = context;
+
 	/* A reply to a requester that has left. That is no reason to cut off the responder. */
-	if (reason->code != STATUS_GONE)
-		stomp_fail(context, reason, (struct slice){0});
+	if (reason->code == STATUS_GONE)
+		log_event(client->options->log, LOG_INFO,
+			  "Dropped a message from the STOMP connection %s: %s",
+			  client->transport->peer, reason->detail);
+	else
+		stomp_fail(client, reason, (struct slice){0});
 }
 
 static void on_resumed(void *context)
@@ -288,10 +296,8 @@ static void leave(struct stomp_client *client, const struct stomp_frame *frame)
 		client->calls->rollback(client->session, open->transaction, NULL);
 		stomp_forget_transaction(open);
 	}
-	list_each(subscription, &client->subscriptions, struct stomp_subscription, link) {
-		client->calls->unsubscribe(client->session, subscription->consumer, NULL);
-		stomp_forget_subscription(subscription);
-	}
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
+		stomp_close_subscription(subscription, NULL);
 	client->farewell.done = on_farewell;
 	client->calls->drain(client->session, &client->farewell);
 }
@@ -312,6 +318,9 @@ static bool handle(struct stomp_client *client, const struct stomp_frame *frame,
 
 static void end_session(struct stomp_client *client)
 {
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
+		if (subscription->browser)
+			stomp_forget_subscription(subscription);
 	if (client->session)
 		client->calls->end(client->session, client->ending);
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
@@ -356,6 +365,7 @@ static struct intake receive(void *state, struct slice input)
 		if (parsed == STOMP_PARSED_FAULT || !handle(client, &frame, &fault))
 			stomp_fail(client, &fault, stomp_header(&frame, "receipt"));
 	}
+	stomp_continue_browsers(client);
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
 	hold |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
@@ -381,8 +391,11 @@ static void drained(void *state)
 {
 	struct stomp_client *client = state;
 
+	client->backed_up = false;
 	if (client->phase == STOMP_OPEN)
 		client->calls->set_writable(client->session, true);
+	if (client->browser_count)
+		client->transport->wake(client->transport);
 }
 
 static void send_heart_beat(void *state)

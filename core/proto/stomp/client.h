@@ -18,7 +18,11 @@ enum stomp_phase {
 struct stomp_subscription {
 	struct link link;
 	struct stomp_client *client;
+
+	/* One of these is what it is. */
 	struct consumer *consumer;
+	struct stomp_browser *browser;
+
 	enum ack_mode ack_mode;
 	char *id;
 	char *destination;
@@ -47,6 +51,8 @@ struct stomp_client {
 	struct session *session;
 	char temporary_prefix[64];
 	struct list subscriptions;
+	size_t browser_count; /* of those */
+	bool backed_up;
 	struct list transactions;
 	struct list receipts;
 	struct request farewell;
@@ -75,6 +81,22 @@ bool stomp_obey(struct stomp_client *client, const struct stomp_frame *frame,
 void stomp_forget_subscription(struct stomp_subscription *subscription);
 void stomp_forget_transaction(struct stomp_transaction *transaction);
 
+/* Ends it in the broker too. The request may be NULL. */
+void stomp_close_subscription(struct stomp_subscription *subscription, struct request *request);
+
+/* browser.c */
+
+/* The `ack` header of a browsed message. An ACK of it settles nothing. */
+#define STOMP_BROWSED_ACK "browsed"
+
+/* If it is refused, the caller forgets the subscription. */
+bool stomp_open_browser(struct stomp_subscription *subscription, const struct consumer_spec *spec,
+			struct status *status);
+
+/* Starts the next page of one browser, unless the client has yet to read the last page. */
+void stomp_continue_browsers(struct stomp_client *client);
+void stomp_browser_free(struct stomp_browser *browser);
+
 /* mapping.c */
 
 /* `name` is where a temporary destination's full name is built, and must outlast the address. */
@@ -83,7 +105,9 @@ bool stomp_read_address(struct stomp_client *client, struct slice text, struct b
 struct message *stomp_read_message(struct stomp_client *client, const struct stomp_frame *frame,
 				   struct status *status);
 
-/* Leaves `*number` as it is if the header is absent. */
+/* Both leave the value as it is if the header is absent. */
+bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *truth,
+		     struct status *status);
 bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_t lowest,
 		       int64_t highest, int64_t *number, struct status *status);
 

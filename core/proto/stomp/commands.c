@@ -148,6 +148,33 @@ static bool send_message(struct stomp_client *client, const struct stomp_frame *
 	return sent;
 }
 
+static struct stomp_subscription *find_subscription(const struct stomp_client *client,
+						    struct slice id)
+{
+	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
+		if (slice_is(id, subscription->id))
+			return subscription;
+	return NULL;
+}
+
+/* Answers a frame that changes nothing, in its turn among the receipts. `request` may be NULL. */
+static void confirm(struct stomp_client *client, struct request *request)
+{
+	if (request)
+		client->calls->sync(client->options->broker, client->session, request);
+}
+
+static bool settles_browsed(const struct stomp_client *client, const struct stomp_frame *frame,
+			    struct slice id)
+{
+	const struct stomp_subscription *subscription =
+		client->browser_count
+			? find_subscription(client, stomp_header(frame, "subscription"))
+			: NULL;
+
+	return slice_is(id, STOMP_BROWSED_ACK) || (subscription && subscription->browser);
+}
+
 /* 1.2 echoes the `ack` header as `id`, and earlier versions `message-id`. Both have one value. */
 static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 		   struct status *status)
@@ -161,6 +188,14 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 
 	if (!id.length)
 		return require_header(frame, name, &id, status);
+	if (settles_browsed(client, frame, id)) {
+		if (frame->command == STOMP_NACK)
+			return status_fail(status, STATUS_INVALID,
+					   "A browser takes no message, so it cannot NACK one; "
+					   "subscribe without browser:true.");
+		confirm(client, stomp_receipt(client, frame));
+		return true;
+	}
 	if (!slice_to_u64(id, &settlement.entry_id))
 		return status_fail(status, STATUS_INVALID,
 				   "\"%.*s\" is no message's id; acknowledge with the id that came "
@@ -172,26 +207,48 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 	return true;
 }
 
-static struct stomp_subscription *find_subscription(const struct stomp_client *client,
-						    struct slice id)
-{
-	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
-		if (slice_is(id, subscription->id))
-			return subscription;
-	return NULL;
-}
-
 void stomp_forget_subscription(struct stomp_subscription *subscription)
 {
 	link_remove(&subscription->link);
+	stomp_browser_free(subscription->browser);
 	free(subscription->id);
 	free(subscription->destination);
 	free(subscription);
 }
 
+void stomp_close_subscription(struct stomp_subscription *subscription, struct request *request)
+{
+	struct stomp_client *client = subscription->client;
+
+	if (subscription->browser)
+		confirm(client, request);
+	else
+		client->calls->unsubscribe(client->session, subscription->consumer, request);
+	stomp_forget_subscription(subscription);
+}
+
 static struct slice durable_name_of(const struct stomp_frame *frame)
 {
 	return either_header(frame, "activemq.subscriptionName", "durable-subscription-name");
+}
+
+/* The headers with which ActiveMQ sets the options of a JMS consumer. */
+static bool read_jms_options(const struct stomp_frame *frame, struct consumer_spec *spec,
+			     struct status *status)
+{
+	bool retroactive = false;
+	int64_t priority = 0;
+
+	if (!stomp_read_bool(frame, "activemq.exclusive", &spec->exclusive, status) ||
+	    !stomp_read_bool(frame, "activemq.noLocal", &spec->no_local, status) ||
+	    !stomp_read_bool(frame, "activemq.retroactive", &retroactive, status) ||
+	    !stomp_read_number(frame, "activemq.priority", INT8_MIN, INT8_MAX, &priority, status))
+		return false;
+	spec->priority = (int8_t)priority;
+	return !retroactive ||
+	       status_fail(status, STATUS_UNSUPPORTED,
+			   "Penstock does not support activemq.retroactive; use a durable "
+			   "subscription.");
 }
 
 static bool read_consumer(const struct stomp_frame *frame, struct consumer_spec *spec,
@@ -218,12 +275,17 @@ static bool read_consumer(const struct stomp_frame *frame, struct consumer_spec 
 	spec->selector = stomp_header(frame, "selector");
 	spec->durable_name = durable_name_of(frame);
 	spec->shared_name = stomp_header(frame, "penstock.sharedSubscription");
-	return true;
+	return read_jms_options(frame, spec, status);
 }
 
-static void open_subscription(struct stomp_client *client, const struct stomp_frame *frame,
-			      struct slice id, struct consumer_spec *spec)
+static bool open_subscription(struct stomp_client *client, const struct stomp_frame *frame,
+			      struct slice id, struct consumer_spec *spec, struct status *status)
 {
+	bool browses = false;
+
+	if (!stomp_read_bool(frame, "browser", &browses, status) ||
+	    !stomp_read_bool(frame, "activemq.browser", &browses, status))
+		return false;
 	struct stomp_subscription *subscription = NEW(struct stomp_subscription);
 
 	subscription->client = client;
@@ -232,10 +294,17 @@ static void open_subscription(struct stomp_client *client, const struct stomp_fr
 	subscription->destination = slice_to_string(stomp_header(frame, "destination"));
 	list_append(&client->subscriptions, &subscription->link);
 	spec->context = subscription;
-	subscription->consumer =
-		client->calls->subscribe(client->session, spec, stomp_receipt(client, frame));
+	if (browses && stomp_open_browser(subscription, spec, status)) {
+		confirm(client, stomp_receipt(client, frame));
+		return true;
+	}
+	if (!browses)
+		subscription->consumer = client->calls->subscribe(client->session, spec,
+								  stomp_receipt(client, frame));
 	if (!subscription->consumer)
 		stomp_forget_subscription(subscription);
+	/* The broker's refusal of a consumer comes by the receipt. */
+	return !browses;
 }
 
 static bool subscribe(struct stomp_client *client, const struct stomp_frame *frame,
@@ -254,10 +323,9 @@ static bool subscribe(struct stomp_client *client, const struct stomp_frame *fra
 				   "The subscription id \"%.*s\" is in use; give each its own.",
 				   SLICE_ARGS(text_excerpt(id)));
 	bool valid = read_consumer(frame, &spec, status) &&
-		     stomp_read_address(client, destination, &name, &spec.address, status);
+		     stomp_read_address(client, destination, &name, &spec.address, status) &&
+		     open_subscription(client, frame, id, &spec, status);
 
-	if (valid)
-		open_subscription(client, frame, id, &spec);
 	buffer_free(&name);
 	return valid;
 }
@@ -288,12 +356,9 @@ static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *f
 			status, STATUS_INVALID,
 			"There is no subscription \"%.*s\"; give the id that SUBSCRIBE had.",
 			SLICE_ARGS(shown));
-	if (subscription) {
-		client->calls->unsubscribe(client->session, subscription->consumer,
-					   durable_name.length ? NULL
-							       : stomp_receipt(client, frame));
-		stomp_forget_subscription(subscription);
-	}
+	if (subscription)
+		stomp_close_subscription(subscription,
+					 durable_name.length ? NULL : stomp_receipt(client, frame));
 	if (durable_name.length)
 		client->calls->delete_subscription(client->session, durable_name, false,
 						   stomp_receipt(client, frame));

@@ -59,6 +59,7 @@ enum {
 	X(REPLY_TO, "reply-to")                \
 	X(TYPE, "type")                        \
 	X(MESSAGE_ID, "message-id")            \
+	X(PRODUCERS_ID, "penstock.messageId")  \
 	X(SUBSCRIPTION, "subscription")        \
 	X(ACK, "ack")                          \
 	X(REDELIVERED, "redelivered")          \

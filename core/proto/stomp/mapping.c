@@ -4,6 +4,7 @@
 
 #include "base/quantity.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "proto/stomp/client.h"
 
 enum reach {
@@ -77,14 +78,13 @@ bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_
 			   name, SLICE_ARGS(text_excerpt(text)), lowest, highest);
 }
 
-static bool read_persistent(const struct stomp_frame *frame, bool *persistent,
-			    struct status *status)
+bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *truth,
+		     struct status *status)
 {
-	struct slice text = stomp_header(frame, "persistent");
+	struct slice text = stomp_header(frame, name);
 
-	*persistent = true;
-	return !text.data || quantity_read_bool(slice_trim(text), persistent) ||
-	       status_fail(status, STATUS_INVALID, "persistent is \"%.*s\"; give true or false.",
+	return !text.data || quantity_read_bool(slice_trim(text), truth) ||
+	       status_fail(status, STATUS_INVALID, "%s is \"%.*s\"; give true or false.", name,
 			   SLICE_ARGS(text_excerpt(text)));
 }
 
@@ -126,10 +126,24 @@ static bool read_properties(const struct stomp_frame *frame, struct buffer *prop
 	return true;
 }
 
+/* Applications put all sorts of things in this header. What is not a time stays as a property. */
+static int64_t read_timestamp(const struct stomp_frame *frame, struct buffer *properties)
+{
+	struct slice text = stomp_header(frame, "timestamp");
+	int64_t ms;
+
+	if (slice_to_i64(text, &ms) && ms >= 0 && ms <= TIMESTAMP_MAX_MS)
+		return ms;
+	if (text.length)
+		properties_add(properties, SLICE("timestamp"), value_string(text));
+	return 0;
+}
+
 struct message *stomp_read_message(struct stomp_client *client, const struct stomp_frame *frame,
 				   struct status *status)
 {
 	struct headers headers = {
+		.persistent = true,
 		.body_type = body_type_of(frame),
 		.message_id = stomp_header(frame, "message-id"),
 		.correlation_id = stomp_header(frame, "correlation-id"),
@@ -140,14 +154,11 @@ struct message *stomp_read_message(struct stomp_client *client, const struct sto
 	struct message *message = NULL;
 	struct buffer reply_name = {0};
 
-	/* Applications put all sorts of things here, and only a number is a time. */
-	if (!slice_to_i64(stomp_header(frame, "timestamp"), &headers.timestamp_ms) ||
-	    headers.timestamp_ms < 0)
-		headers.timestamp_ms = 0;
 	client->scratch.length = 0;
+	headers.timestamp_ms = read_timestamp(frame, &client->scratch);
 	if (stomp_read_number(frame, "priority", 0, PRIORITY_COUNT - 1, &priority, status) &&
 	    stomp_read_number(frame, "expires", 0, INT64_MAX, &headers.expires_ms, status) &&
-	    read_persistent(frame, &headers.persistent, status) &&
+	    stomp_read_bool(frame, "persistent", &headers.persistent, status) &&
 	    read_reply_to(client, stomp_header(frame, "reply-to"), &reply_name, &headers.reply_to,
 			  status) &&
 	    read_properties(frame, &client->scratch, status)) {
@@ -166,14 +177,19 @@ static void add_if_any(struct stomp_client *client, struct slice name, struct sl
 		stomp_add_header(&client->out, client->parser.version, name, value);
 }
 
-static void add_properties(struct stomp_client *client, const struct envelope *envelope)
+/* A property that has the name of one of the frame's own headers gets a prefix. */
+static void add_properties(const struct stomp_subscription *subscription,
+			   const struct envelope *envelope)
 {
+	struct stomp_client *client = subscription->client;
 	struct envelope_properties properties = envelope_properties(envelope);
 
 	for (struct property property; envelope_next_property(&properties, &property);) {
-		if (property.value.type == VALUE_NULL ||
-		    stomp_reserved_of(property.name) != STOMP_NOT_RESERVED)
+		if (property.value.type == VALUE_NULL)
 			continue;
+		if (stomp_reserved_of(property.name) != STOMP_NOT_RESERVED ||
+		    (subscription->browser && slice_is(property.name, "browser")))
+			buffer_add_string(&client->out, "penstock.property.");
 		client->scratch.length = 0;
 		value_add_text(&client->scratch, property.value);
 		stomp_add_header(&client->out, client->parser.version, property.name,
@@ -187,13 +203,16 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	struct stomp_client *client = subscription->client;
 	const struct headers *headers = &envelope->message->headers;
 	const struct entry *entry = envelope->entry;
+	bool has_ack = client->parser.version == STOMP_1_2 && subscription->ack_mode != ACK_NONE;
 	struct buffer *out = &client->out;
 
 	buffer_add_string(out, "MESSAGE\n");
 	add_address(client, SLICE("destination"), envelope->destination);
 	add_if_any(client, SLICE("subscription"), slice_of(subscription->id));
 	stomp_add_number(out, SLICE("message-id:"), entry->id);
-	if (client->parser.version == STOMP_1_2 && subscription->ack_mode != ACK_NONE)
+	if (has_ack && subscription->browser)
+		buffer_add_string(out, "ack:" STOMP_BROWSED_ACK "\n");
+	else if (has_ack)
 		stomp_add_number(out, SLICE("ack:"), entry->id);
 	stomp_add_number(out, SLICE("content-length:"), body_bytes);
 	stomp_add_number(out, SLICE("priority:"), entry->priority);
@@ -204,12 +223,13 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	buffer_add_string(out, headers->persistent ? "persistent:true\n" : "persistent:false\n");
 	if (entry_is_redelivered(entry))
 		buffer_add_string(out, "redelivered:true\n");
+	add_if_any(client, SLICE("penstock.messageId"), headers->message_id);
 	add_if_any(client, SLICE("content-type"), content_type);
 	add_if_any(client, SLICE("correlation-id"), headers->correlation_id);
 	add_if_any(client, SLICE("type"), headers->type);
 	if (headers->reply_to.name.length)
 		add_address(client, SLICE("reply-to"), headers->reply_to);
-	add_properties(client, envelope);
+	add_properties(subscription, envelope);
 	buffer_add_byte(out, '\n');
 }
 
