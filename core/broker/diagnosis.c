@@ -69,8 +69,7 @@ static struct finding find_intake(const struct destination *destination, const s
 
 	finding = (struct finding){CAUSE_FULL, true, queue_place(queue),
 				   .messages = queue->load.messages};
-	finding.excess = queue_excess(
-		queue, eviction_applies(queue) ? queue->out : queue_committed_load(queue), typical);
+	finding.excess = queue_excess(queue, eviction_lasting_load(queue), typical);
 	if (finding.excess.attribute)
 		return finding;
 

@@ -2,10 +2,25 @@
 
 #include "broker/redelivery.h"
 
-bool eviction_applies(const struct queue *queue)
+/* A queue that would get its evicted messages back as dead letters gains no room by evicting. */
+static bool eviction_applies(const struct queue *queue)
 {
-	return queue->destination->attributes.limit_behavior >= LIMIT_REMOVE_OLDEST &&
-	       !queue->destination->takes_dead_letters;
+	const struct destination *destination = queue->destination;
+	const struct attributes *attributes = &destination->attributes;
+
+	return attributes->limit_behavior >= LIMIT_REMOVE_OLDEST &&
+	       !(attributes->dead_letter_evicted && destination->type == DESTINATION_QUEUE &&
+		 slice_is(destination->name, attributes->dead_letter_queue));
+}
+
+struct load eviction_lasting_load(const struct queue *queue)
+{
+	struct load load = queue->out;
+
+	if (!eviction_applies(queue))
+		return queue_committed_load(queue);
+	load_add(&load, queue->waiting_dead_letters);
+	return load;
 }
 
 static struct entry *older(struct entry *a, struct entry *b)
@@ -20,11 +35,9 @@ static struct entry *choose_victim(const struct queue *queue)
 	struct entry *victim = NULL;
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT && !(victim && by_priority);
-	     priority++) {
-		victim = older(victim, entry_index_next(&queue->index, MARK_OFFERED + priority, 0));
-		victim =
-			older(victim, entry_index_next(&queue->index, MARK_DEFERRED + priority, 0));
-	}
+	     priority++)
+		victim = older(victim,
+			       entry_index_next(&queue->index, MARK_EVICTABLE + priority, 0));
 	return victim;
 }
 

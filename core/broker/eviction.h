@@ -7,8 +7,11 @@
 
 #include "broker/queue.h"
 
-/* A dead-letter queue never evicts, whatever its attributes say. */
-bool eviction_applies(const struct queue *queue);
+/*
+ * What a new message has to fit beside. In a queue that evicts, that is only what cannot be
+ * removed: dead letters, and what is in flight or held.
+ */
+struct load eviction_lasting_load(const struct queue *queue);
 
 /* Removes waiting entries until the load fits or, in a queue that is over its limit, adds nothing.
  */

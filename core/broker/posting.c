@@ -88,9 +88,7 @@ static bool hold_back(struct admission *admission, const struct queue *queue)
 static bool admit_to_queue(const struct queue *queue, struct load load, struct admission *admission,
 			   struct status *status)
 {
-	bool evicts = eviction_applies(queue);
-	struct excess excess =
-		queue_excess(queue, evicts ? queue->out : queue_committed_load(queue), load);
+	struct excess excess = queue_excess(queue, eviction_lasting_load(queue), load);
 
 	if (!excess.attribute)
 		return true;

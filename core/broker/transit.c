@@ -93,11 +93,10 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 {
 	struct queue *queue = registry_queue(&broker->registry, field[TAG_QUEUE_ID].number);
 
+	if (!queue && place.type == DESTINATION_QUEUE)
+		queue = destination_own_queue(destination_obtain_lasting_queue(broker, place.name));
 	if (!queue)
 		queue = registry_find_queue(&broker->registry, place);
-	if (!queue && place.type == DESTINATION_QUEUE)
-		queue = destination_own_queue(
-			destination_create(broker, place.type, place.name, 0));
 	if (queue && field[TAG_TAKES_DEAD_LETTERS].number &&
 	    !queue->destination->takes_dead_letters) {
 		queue->destination->takes_dead_letters = true;

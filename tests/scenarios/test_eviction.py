@@ -1,6 +1,7 @@
 import pytest
 
 from support.rest import subscription, topic
+from support.waiting import until
 from support.wire import texts
 
 BEHAVIOURS = ["remove_oldest", "remove_low_priority"]
@@ -90,7 +91,7 @@ def test_lowering_a_limit_below_the_depth_removes_nothing_by_itself(broker, beha
     assert broker.bodies("q") == ["a", "b", "c"]
 
 
-def test_no_eviction_applies_in_a_dead_letter_queue(broker):
+def test_dead_letters_are_never_removed(broker):
     broker.create("DLQ", max_messages=1, limit_behavior="remove_oldest")
     broker.create("q", max_redeliveries=0)
     broker.send("q", "a", "b")
@@ -100,6 +101,31 @@ def test_no_eviction_applies_in_a_dead_letter_queue(broker):
 
     assert broker.try_send("DLQ", "c").code == "full"
     assert broker.bodies("DLQ") == ["a", "b"]
+
+
+@pytest.mark.parametrize("behaviour", BEHAVIOURS)
+def test_queue_that_took_a_dead_letter_goes_on_removing_other_messages(broker, behaviour):
+    broker.create("DLQ", max_messages=2, limit_behavior=behaviour)
+    broker.dead_letter("q", "dead")
+    until(lambda: broker.bodies("DLQ") == ["dead"])
+
+    for body in "ab":
+        broker.send("DLQ", body)
+    assert broker.bodies("DLQ") == ["dead", "b"]
+
+    broker.purge("DLQ")
+    broker.restart()
+    for body in "cde":
+        broker.send("DLQ", body)
+    assert broker.bodies("DLQ") == ["d", "e"]
+
+
+def test_queue_that_is_its_own_dead_letter_queue_cannot_make_room_by_keeping(broker):
+    broker.create("DLQ", max_messages=2, limit_behavior="remove_oldest", dead_letter_evicted=True)
+    broker.send("DLQ", "a", "b")
+
+    assert broker.try_send("DLQ", "c").code == "full"
+    assert [message.kind for message in broker.messages("DLQ")] == ["normal", "normal"]
 
 
 def test_slow_subscription_loses_its_oldest_while_a_quick_one_gets_all(broker):
