@@ -261,8 +261,8 @@ static bool is_in_use(const struct destination *destination)
 	return destination->configured || destination->owner_session_id ||
 	       destination->pause.scope || destination->broker->pause.scope ||
 	       destination->job_id || destination->uncommitted_sends || destination->dead_letters ||
-	       has_subscriptions || !list_empty(&destination->parked_sends) ||
-	       destination_depth(destination) ||
+	       has_subscriptions || destination->waiting_sends ||
+	       !list_empty(&destination->parked_sends) || destination_depth(destination) ||
 	       (destination->type == DESTINATION_QUEUE &&
 		(name_is_virtual_consumer(destination->name) ||
 		 consumers_use_by_name(destination_own_queue(destination))));

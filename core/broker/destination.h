@@ -57,7 +57,8 @@ struct destination {
 
 	int64_t used_ms; /* steady */
 	size_t uncommitted_sends;
-	size_t dead_letters; /* anywhere, that name it as their origin */
+	size_t waiting_sends; /* that name it, in whichever line they wait */
+	size_t dead_letters;  /* anywhere, that name it as their origin */
 
 	struct list parked_sends; /* in order of arrival */
 	struct task admit_parked;

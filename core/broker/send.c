@@ -13,10 +13,30 @@ static void send_free(struct send *send)
 	free(send);
 }
 
-static void park(struct send *send, struct destination *destination)
+static void count_waiting(const struct send *send, bool waits)
+{
+	array_each(id, &send->posting.destination_ids) {
+		struct destination *named =
+			registry_destination(&send->session->broker->registry, *id);
+
+		if (named && waits)
+			named->waiting_sends++;
+		else if (named)
+			named->waiting_sends--;
+	}
+}
+
+/* Its place among the sends of its session and of its transaction does not change. */
+static void join_line(struct send *send, struct destination *destination)
 {
 	send->waits_for_id = destination->id;
-	list_append(&destination->parked_sends, &send->in_line);
+	list_move_last(&destination->parked_sends, &send->in_line);
+}
+
+static void park(struct send *send, struct destination *destination)
+{
+	join_line(send, destination);
+	count_waiting(send, true);
 	list_append(&send->session->parked_sends, &send->in_session);
 	send->session->parked_bytes += message_footprint_bytes(send->posting.message);
 	if (!send->transaction)
@@ -29,6 +49,7 @@ static void unpark(struct send *send)
 {
 	if (!link_listed(&send->in_session))
 		return;
+	count_waiting(send, false);
 	link_remove(&send->in_line);
 	link_remove(&send->in_session);
 	send->session->parked_bytes -= message_footprint_bytes(send->posting.message);
@@ -106,6 +127,49 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 	return admitted;
 }
 
+/* Whether any other waiting send names one of its destinations. */
+static bool has_rivals(const struct send *send)
+{
+	array_each(id, &send->posting.destination_ids) {
+		const struct destination *named =
+			registry_destination(&send->session->broker->registry, *id);
+
+		if (named && named->waiting_sends > (link_listed(&send->in_session) ? 1 : 0))
+			return true;
+	}
+	return false;
+}
+
+static bool share_destination(const struct send *a, const struct send *b)
+{
+	array_each(id, &a->posting.destination_ids)
+		if (id_set_has(&b->posting.destination_ids, *id))
+			return true;
+	return false;
+}
+
+/*
+ * Where an earlier send of the same session and transaction to one of the same destinations waits,
+ * or NULL. That can be a queue which this send never reaches: another member of a list, or one with
+ * a selector in `forward_to`. This send must wait behind it all the same, to keep their order.
+ */
+static struct destination *line_of_earlier_send(const struct send *send)
+{
+	const struct link *end = &send->session->parked_sends.ends;
+	const struct link *own = link_listed(&send->in_session) ? &send->in_session : end;
+
+	if (own->previous == end || !has_rivals(send))
+		return NULL;
+	for (const struct link *link = own->previous; link != end; link = link->previous) {
+		const struct send *earlier = CONTAINER_OF(link, struct send, in_session);
+
+		if (earlier->transaction == send->transaction && share_destination(earlier, send))
+			return registry_destination(&send->session->broker->registry,
+						    earlier->waits_for_id);
+	}
+	return NULL;
+}
+
 /* Those in line may be waiting for the very room that this transaction holds. */
 static bool may_pass_line(const struct send *send)
 {
@@ -175,6 +239,8 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 			session_produce_to(session, &send->posting.destination_ids, &refusal) &&
 			admit(send, &admission, &refusal);
 
+	if (admitted && !admission.waited_for)
+		admission.waited_for = line_of_earlier_send(send);
 	if (repeats || (admitted && (!admission.waited_for || may_pass_line(send))))
 		complete(send, step);
 	else if (admitted || admission.blocker)
@@ -202,16 +268,19 @@ size_t send_admit_parked(struct task *task)
 			destination_wake_producers(destination);
 			break;
 		}
-		if (admit(send, &admission, &refusal)) {
+
+		struct destination *behind = line_of_earlier_send(send);
+
+		if (behind)
+			join_line(send, behind);
+		else if (admit(send, &admission, &refusal))
 			complete(send, session_step(send->session));
-		} else if (!admission.blocker) {
+		else if (!admission.blocker)
 			refuse(send, &refusal);
-		} else if (admission.blocker == destination) {
+		else if (admission.blocker == destination)
 			break;
-		} else {
-			unpark(send);
-			park(send, admission.blocker);
-		}
+		else
+			join_line(send, admission.blocker);
 	}
 	return used;
 }

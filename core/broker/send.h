@@ -1,6 +1,7 @@
 /*
  * A session's sends, and the line in which they wait at a paused or full destination. Loop thread.
- * A waiting send holds up later sends to that destination, and nothing else.
+ * A waiting send holds up later sends to the destination that it waits for, and those of its own
+ * session to any destination that it names. It holds up nothing else.
  */
 #pragma once
 
