@@ -24,7 +24,7 @@ enum entry_flag {
 	ENTRY_RETRY_DUE = 1 << 2, /* `due_ms` ends a redelivery delay, not a schedule */
 	ENTRY_STORED_FLAGS = (1 << 3) - 1,
 
-	ENTRY_DEAD_LETTER = 1 << 5, /* as its trail said when it entered its queue */
+	ENTRY_DEAD_LETTER = 1 << 5, /* as its trail said when it last entered a queue */
 	ENTRY_DURABLE = 1 << 6,     /* has a row in the store */
 	ENTRY_DAMAGED = 1 << 7, /* its message cannot be read back, so it is offered to no one */
 };
@@ -69,9 +69,15 @@ static inline void entry_clear_flag(struct entry *entry, enum entry_flag flag)
 	entry->flags &= (uint8_t)~flag;
 }
 
-/* For an entry that is in no queue: it has not failed where it is going. */
+/*
+ * For an entry that is in no queue: it has not failed where it is going, but stays flagged as
+ * redelivered. A dead letter does not, since an ActiveMQ client that allows no redelivery would
+ * refuse it unseen.
+ */
 static inline void entry_start_afresh(struct entry *entry)
 {
+	if (entry->failures && !(entry->flags & ENTRY_DEAD_LETTER))
+		entry->flags |= ENTRY_SEEN;
 	entry->failures = 0;
 	if (entry->flags & ENTRY_RETRY_DUE)
 		entry->due_ms = 0;

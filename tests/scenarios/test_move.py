@@ -337,3 +337,16 @@ def test_history_names_the_job_and_its_time(broker):
     [hop] = broker.messages("retry")[0].history
     assert hop.job == job.id
     assert datetime.datetime.fromisoformat(hop.at).utcoffset() == datetime.timedelta(0)
+
+
+@pytest.mark.parametrize("action", ["move", "copy"])
+def test_message_that_has_failed_stays_flagged_as_redelivered(broker, action):
+    broker.create("b")
+    broker.send("a", "failed", "fresh")
+    broker.end_lease("a", broker.receive("a"), outcome="nack")
+    holds = {"auto_pause": True} if action == "move" else {}
+
+    broker.run_job("a", action, to={"type": "queue", "name": "b"}, **holds)
+
+    broker.restart()
+    assert [message.redelivered for message in broker.consumer("b").take(2)] == [True, False]
