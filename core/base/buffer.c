@@ -78,21 +78,30 @@ bool buffer_add_from_hex(struct buffer *buffer, struct slice hex)
 }
 
 /* Most texts fit the room that there is, and are formatted only once. */
-void buffer_printf(struct buffer *buffer, const char *format, ...)
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
 	for (size_t length = 0;;) {
 		char *room = buffer_reserve(buffer, length + 1);
 		size_t room_bytes = buffer->capacity - buffer->length;
-		va_list arguments;
+		va_list copy;
 
-		va_start(arguments, format);
-		length = (size_t)vsnprintf(room, room_bytes, format, arguments);
-		va_end(arguments);
+		va_copy(copy, arguments);
+		length = (size_t)vsnprintf(room, room_bytes, format, copy);
+		va_end(copy);
 		if (length < room_bytes) {
 			buffer->length += length;
 			return;
 		}
 	}
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	buffer_vprintf(buffer, format, arguments);
+	va_end(arguments);
 }
 
 void buffer_drop_front(struct buffer *buffer, size_t bytes)

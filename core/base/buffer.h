@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/slice.h"
 
 struct buffer {
@@ -24,6 +26,8 @@ void buffer_add_big_endian(struct buffer *buffer, uint64_t number, size_t width)
 void buffer_add_hex(struct buffer *buffer, struct slice bytes);
 bool buffer_add_from_hex(struct buffer *buffer, struct slice hex); /* false if it is not hex */
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+	__attribute__((format(printf, 2, 0)));
 
 void buffer_drop_front(struct buffer *buffer, size_t bytes);
 

@@ -137,6 +137,7 @@ void broker_free(struct broker *broker)
 		if (session->orphaned)
 			session_expel(session, &(struct status){.code = STATUS_UNAVAILABLE});
 	assert(list_empty(&broker->sessions) && journal_is_durable(&broker->journal));
+	discards_flush(&broker->discards);
 	jobs_free(broker);
 	branches_free(broker);
 	sequences_free(broker);

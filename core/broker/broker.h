@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 #include "broker/cache.h"
-
+#include "broker/discards.h"
 #include "broker/meter.h"
 #include "broker/pause.h"
 #include "broker/registry.h"
@@ -88,6 +88,7 @@ struct broker {
 
 	uint64_t entry_count;
 	struct meter meter;
+	struct discards discards;
 	size_t transaction_bytes; /* of all sends that are not committed */
 	struct task end_standoffs;
 	struct task tidy;

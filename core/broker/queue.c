@@ -12,7 +12,8 @@ static void count_dead_letter(struct queue *queue, struct entry *entry, bool arr
 {
 	struct trail trail;
 
-	entry_clear_flag(entry, ENTRY_DEAD_LETTER);
+	if (arriving)
+		entry_clear_flag(entry, ENTRY_DEAD_LETTER);
 	if (!entry->trail || !trail_decode(entry->trail, &trail) || trail.kind == KIND_NORMAL)
 		return;
 	struct destination *origin =
@@ -138,6 +139,8 @@ static void stop_serving(struct queue *queue)
 
 void queue_delete(struct queue *queue)
 {
+	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
+		     queue_place(queue), queue->load.messages);
 	catalog_forget_queue(queue);
 	/* Its owner removes its entries from the store. */
 	queue->durable &= !queue->destination->foreign;

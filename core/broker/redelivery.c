@@ -68,6 +68,11 @@ static void retire(struct queue *queue, struct entry *entry, enum message_kind k
 		[KIND_EXPIRED] = DEPARTURE_EXPIRED,
 		[KIND_EVICTED] = DEPARTURE_EVICTED,
 	};
+	static const enum discard_reason reasons[KIND_COUNT] = {
+		[KIND_UNDELIVERABLE] = DISCARD_UNDELIVERABLE,
+		[KIND_EXPIRED] = DISCARD_EXPIRED,
+		[KIND_EVICTED] = DISCARD_EVICTED,
+	};
 	struct destination *origin = queue->destination;
 	enum departure departure = departures[kind];
 	bool kept = (kind != KIND_EXPIRED || origin->attributes.dead_letter_expired) &&
@@ -76,6 +81,7 @@ static void retire(struct queue *queue, struct entry *entry, enum message_kind k
 
 	if (!target) {
 		origin->totals.discarded++;
+		discards_add(queue->broker, reasons[kind], queue_place(queue), 1);
 		queue_remove(queue, entry, departure);
 		return;
 	}
@@ -156,13 +162,14 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 {
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
+	struct place place = {destination->type, .name = destination->name};
 	struct status unused;
 
 	if (!target) {
 		destination->totals.discarded++;
+		discards_add(broker, DISCARD_UNDELIVERABLE, place, 1);
 		return;
 	}
-	struct place place = {destination->type, .name = destination->name};
 	struct past past = {dead_trail(NULL, destination, place, KIND_UNDELIVERABLE, cause),
 			    .timeless = true};
 	struct posting posting = {.message = message_retain(message), .past = &past};

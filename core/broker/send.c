@@ -94,6 +94,8 @@ static void complete(struct send *send, uint64_t step)
 
 	unpark(send);
 	if (posting_is_repeat(&send->posting, session->broker)) {
+		discards_add_send(session->broker, DISCARD_DUPLICATE,
+				  &send->posting.destination_ids);
 		session_answer_repeat(session, send->request);
 	} else if (transaction && !transaction_add(transaction, &send->posting, &refusal)) {
 		refuse(send, &refusal);

@@ -53,8 +53,14 @@ bool send_at_once(struct broker *broker, const struct send_batch *batch, struct 
 	uint64_t step = broker->journal.change_count;
 	struct slice answer;
 
-	if (keyed && sequences_have(broker, batch->sequence, &answer))
-		return recall_ids(batch, answer, status);
+	if (keyed && sequences_have(broker, batch->sequence, &answer)) {
+		struct place place = {.type = batch->address.type, .name = batch->address.name};
+
+		if (!recall_ids(batch, answer, status))
+			return false;
+		discards_add(broker, DISCARD_DUPLICATE, place, batch->count);
+		return true;
+	}
 	if (!post_all(broker, batch, status))
 		return false;
 	if (keyed)

@@ -215,8 +215,10 @@ void transaction_commit(struct transaction *transaction)
 	}
 	array_free(&transaction->held);
 	array_each(posting, &transaction->postings) {
-		if (posting_is_repeat(posting, broker))
+		if (posting_is_repeat(posting, broker)) {
+			discards_add_send(broker, DISCARD_DUPLICATE, &posting->destination_ids);
 			continue;
+		}
 		posting_drop_deleted(posting, broker);
 		posting_route(posting, broker, &unused);
 		posting_apply(posting, broker);
