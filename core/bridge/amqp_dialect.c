@@ -2,6 +2,7 @@
 #include <proton/event.h>
 #include <proton/sasl.h>
 
+#include "base/quick_hash.h"
 #include "bridge/remote.h"
 #include "broker/broker.h"
 #include "proto/amqp/engine.h"
@@ -150,6 +151,19 @@ static void on_attach(struct amqp_remote *self)
 		amqp_read_address(slice_of(remote->attributes.remote), (struct address){0}).name);
 }
 
+static bool is_redelivered(const struct amqp_sections *sections)
+{
+	enum {
+		HEADER_DELIVERY_COUNT = 4,
+		HEADER_FIELDS
+	};
+	struct slice fields[HEADER_FIELDS];
+	uint64_t count;
+
+	outline_fields(outline_described(sections->header).value, fields, HEADER_FIELDS);
+	return outline_number(fields[HEADER_DELIVERY_COUNT], &count) && count;
+}
+
 static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 {
 	struct remote *remote = &self->remote;
@@ -159,8 +173,13 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 	struct buffer properties = {0};
 	struct buffer path = {0};
 	struct status fault;
+	uint64_t headers_hash = 0;
 
 	if (amqp_read_sections(encoded, &sections, &fault)) {
+		/* These two sections hold the id, and are the same at every delivery. */
+		headers_hash = quick_hash(sections.application_properties,
+					  quick_hash(sections.properties, 0));
+		parcel.is_new = is_penstock(self) && !is_redelivered(&sections);
 		parcel.path = outline_payload(outline_find(
 			outline_described(sections.application_properties).value, PATH_PROPERTY));
 		path_extend(&path, parcel.path, &remote->stamp);
@@ -170,9 +189,9 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 	}
 	/* A Penstock tags each with the id of its entry, which every message has. */
 	if (is_penstock(self))
-		parcel.source_id = slice_of_bytes(pn_delivery_tag(delivery));
-	else if (parcel.message)
-		parcel.source_id = parcel.message->headers.message_id;
+		parcel.identity = quick_hash(slice_of_bytes(pn_delivery_tag(delivery)), 0);
+	else if (parcel.message && parcel.message->headers.message_id.length)
+		parcel.identity = headers_hash;
 	self->unaccepted++;
 	remote_hand_over(remote, &parcel, encoded, &fault);
 	buffer_free(&properties);

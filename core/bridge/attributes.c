@@ -40,7 +40,7 @@ static const struct attribute table[] = {
 	{FIELD(window), ATTRIBUTE_INTEGER, .lowest = 1, .highest = LIMIT_PREFETCH,
 	 .default_text = "500", .help = "Messages that may be under way at once."},
 	{FIELD(remembered_ids), ATTRIBUTE_INTEGER, .highest = 10000000, .default_text = "100000",
-	 .help = "How many of the latest pulled messages are known if they come again, at about 50 "
+	 .help = "How many of the latest pulled messages are known if they come again, at about 60 "
 		 "bytes each."},
 	{FIELD(heart_beat_ms), ATTRIBUTE_INTEGER, .lowest = 100, .highest = DAY_MS,
 	 .default_text = "10000",

@@ -44,6 +44,14 @@ static void disconnect(struct bridge *bridge, const char *objection)
 	bridge->drop_at_ms = 0;
 }
 
+void bridge_note_discard(struct bridge *bridge, enum discard_reason reason)
+{
+	struct address local = bridge_local_address(&bridge->attributes);
+
+	discards_add(bridge->broker, reason, (struct place){.type = local.type, .name = local.name},
+		     1);
+}
+
 void bridge_note_error(struct bridge *bridge, const char *detail)
 {
 	if (!bridge->failing_since_ms || strcmp(detail, bridge->last_error) != 0)

@@ -6,6 +6,7 @@
 
 #include "bridge/remote.h"
 #include "bridge/seen.h"
+#include "broker/discards.h"
 
 enum bridge_state {
 	BRIDGE_CONNECTING,
@@ -93,6 +94,9 @@ void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name);
 /* Drops the link, and tries again later. */
 void bridge_fail(struct bridge *bridge, const struct status *reason);
 void bridge_note_error(struct bridge *bridge, const char *detail);
+
+/* Counts a message that the bridge drops. */
+void bridge_note_discard(struct bridge *bridge, enum discard_reason reason);
 
 /* A message has crossed. */
 void bridge_succeed(struct bridge *bridge);

@@ -14,7 +14,7 @@ struct landing {
 	struct link link;
 	struct bridge *bridge;
 	struct message *message; /* until it is posted */
-	uint64_t hash;           /* 0 if it has no id */
+	uint64_t hash;           /* to be remembered, or 0 */
 	char *fault;             /* why it is to be a dead letter, or NULL */
 	size_t token_bytes;
 	char token[];
@@ -48,7 +48,7 @@ static void finish(struct landing *landing)
 	struct bridge *bridge = landing->bridge;
 	struct journal *journal = &bridge->broker->journal;
 
-	if (landing->hash && !seen_has(&bridge->seen, landing->hash))
+	if (landing->hash)
 		seen_add(&bridge->seen, journal, landing->hash);
 	message_release(landing->message);
 	landing->message = NULL;
@@ -100,9 +100,9 @@ static void land(struct landing *landing)
 /* Producers have been known to give one id to different messages, so the body counts too. */
 static uint64_t hash_of(const struct parcel *parcel)
 {
-	if (!parcel->source_id.length)
+	if (!parcel->identity)
 		return 0;
-	uint64_t hash = quick_hash(parcel->message->body, quick_hash(parcel->source_id, 0));
+	uint64_t hash = quick_hash(parcel->message->body, parcel->identity);
 
 	return MAX(hash, 1);
 }
@@ -121,14 +121,17 @@ void pull_take(void *owner, const struct parcel *parcel)
 	slice_copy(landing->token, parcel->token);
 	list_append(&bridge->landings, &landing->link);
 	bridge->in_flight++;
-	if (seen_has(&bridge->seen, landing->hash)) {
+	if (!parcel->is_new && seen_take_repeat(&bridge->seen, landing->hash)) {
 		bridge->totals.repeats++;
+		bridge_note_discard(bridge, DISCARD_DUPLICATE);
+		landing->hash = 0;
 		finish(landing);
 		return;
 	}
 	bridge->totals.loops += loops;
 	/* A topic's message is only an echo, but a queue's is the only one. */
 	if (loops && bridge->remote->attributes.remote_type == DESTINATION_TOPIC) {
+		bridge_note_discard(bridge, DISCARD_ECHO);
 		finish(landing);
 		return;
 	}
@@ -183,5 +186,6 @@ void pull_stop(struct bridge *bridge)
 	list_each(landing, &bridge->landings, struct landing, link)
 		landing_free(landing);
 	bridge->blocked = NULL;
+	seen_end_link(&bridge->seen);
 	scheduler_cancel(&bridge->broker->scheduler, &bridge->land_again);
 }

@@ -133,10 +133,13 @@ void push_go_on(struct bridge *bridge)
 		return;
 	}
 	/* A topic's message is only an echo, but a queue's is the only one. */
-	array_each(tag, &bridge->looped)
-		settle(bridge, *tag,
-		       remote->attributes.local_type == DESTINATION_TOPIC ? NULL
-									  : BRIDGE_LOOP_CAUSE);
+	array_each(tag, &bridge->looped) {
+		bool is_echo = remote->attributes.local_type == DESTINATION_TOPIC;
+
+		if (is_echo)
+			bridge_note_discard(bridge, DISCARD_ECHO);
+		settle(bridge, *tag, is_echo ? NULL : BRIDGE_LOOP_CAUSE);
+	}
 	bridge->totals.loops += bridge->looped.count;
 	bridge->looped.count = 0;
 

@@ -7,16 +7,22 @@ enum {
 	HASH_BYTES = 8,
 };
 
+struct sighting {
+	uint64_t hash;
+	uint32_t link_number; /* 0 if it is from before a restart */
+	bool is_ambiguous;    /* another message had the same hash */
+};
+
 struct page {
 	struct link link;
 	uint64_t record_id;
 	size_t count;
-	uint64_t hashes[PAGE_HASHES];
+	struct sighting sightings[PAGE_HASHES];
 };
 
 void seen_init(struct seen *seen, uint64_t bridge_id)
 {
-	*seen = (struct seen){.bridge_id = bridge_id};
+	*seen = (struct seen){.bridge_id = bridge_id, .link_number = 1};
 	list_init(&seen->pages);
 }
 
@@ -27,9 +33,19 @@ void seen_free(struct seen *seen)
 	id_map_free(&seen->hashes);
 }
 
-bool seen_has(const struct seen *seen, uint64_t hash)
+bool seen_take_repeat(struct seen *seen, uint64_t hash)
 {
-	return id_map_get(&seen->hashes, hash);
+	struct sighting *earlier = id_map_get(&seen->hashes, hash);
+
+	if (!earlier || earlier->is_ambiguous || earlier->link_number == seen->link_number)
+		return false;
+	earlier->link_number = seen->link_number;
+	return true;
+}
+
+void seen_end_link(struct seen *seen)
+{
+	seen->link_number++;
 }
 
 static struct page *last_page(const struct seen *seen)
@@ -46,10 +62,15 @@ static struct page *add_page(struct seen *seen, uint64_t record_id)
 	return page;
 }
 
-static void put(struct seen *seen, struct page *page, uint64_t hash)
+static void put(struct seen *seen, struct page *page, uint64_t hash, uint32_t link_number)
 {
-	page->hashes[page->count++] = hash;
-	id_map_put(&seen->hashes, hash, page);
+	struct sighting *sighting = &page->sightings[page->count++];
+
+	*sighting = (struct sighting){.hash = hash,
+				      .link_number = link_number,
+				      .is_ambiguous = id_map_remove(&seen->hashes, hash)};
+	id_map_put(&seen->hashes, hash, sighting);
+	seen->count++;
 }
 
 static void save_last_page(struct seen *seen, struct journal *journal)
@@ -61,7 +82,7 @@ static void save_last_page(struct seen *seen, struct journal *journal)
 		return;
 	fields_add_varint(&record, seen->bridge_id);
 	for (size_t i = 0; i < page->count; i++)
-		buffer_add_big_endian(&record, page->hashes[i], HASH_BYTES);
+		buffer_add_big_endian(&record, page->sightings[i].hash, HASH_BYTES);
 	journal_put_record(journal, RECORD_BRIDGE_SEEN, page->record_id, buffer_slice(&record));
 	buffer_free(&record);
 	seen->unsaved = false;
@@ -75,7 +96,7 @@ void seen_add(struct seen *seen, struct journal *journal, uint64_t hash)
 		save_last_page(seen, journal);
 		page = add_page(seen, journal_take_id(journal));
 	}
-	put(seen, page, hash);
+	put(seen, page, hash, seen->link_number);
 	seen->unsaved = true;
 }
 
@@ -83,10 +104,13 @@ void seen_save(struct seen *seen, struct journal *journal, size_t kept)
 {
 	save_last_page(seen, journal);
 	list_each(page, &seen->pages, struct page, link) {
-		if (seen->hashes.count - page->count < kept)
+		if (seen->count - page->count < kept)
 			break;
 		for (size_t i = 0; i < page->count; i++)
-			id_map_remove(&seen->hashes, page->hashes[i]);
+			if (id_map_get(&seen->hashes, page->sightings[i].hash) ==
+			    &page->sightings[i])
+				id_map_remove(&seen->hashes, page->sightings[i].hash);
+		seen->count -= page->count;
 		journal_delete_record(journal, RECORD_BRIDGE_SEEN, page->record_id);
 		link_remove(&page->link);
 		free(page);
@@ -106,11 +130,7 @@ bool seen_restore(struct seen *seen, const struct record *record)
 	struct page *page = add_page(seen, record->id);
 
 	reader_varint(&reader);
-	while (reader_has_more(&reader) && page->count < PAGE_HASHES) {
-		uint64_t hash = reader_big_endian(&reader, HASH_BYTES);
-
-		if (!seen_has(seen, hash))
-			put(seen, page, hash);
-	}
+	while (reader_has_more(&reader) && page->count < PAGE_HASHES)
+		put(seen, page, reader_big_endian(&reader, HASH_BYTES), 0);
 	return !reader.failed && !reader_has_more(&reader);
 }

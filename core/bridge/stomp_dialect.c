@@ -1,7 +1,7 @@
 /* A remote that speaks STOMP 1.2. */
 #include <inttypes.h>
 
-#include "base/quantity.h"
+#include "base/quick_hash.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "bridge/remote.h"
@@ -156,7 +156,7 @@ static struct headers headers_of(const struct stomp_remote *self, const struct s
 	struct headers headers = {
 		.priority =
 			(uint8_t)number_in(frame, "priority", PRIORITY_DEFAULT, PRIORITY_COUNT - 1),
-		.persistent = true,
+		.persistent = !slice_is_any_case(stomp_header(frame, "persistent"), "false"),
 		.body_type = is_text ? BODY_TEXT : BODY_BYTES,
 		.timestamp_ms =
 			is_rabbit(self) ? 0 : number_in(frame, "timestamp", 0, TIMESTAMP_MAX_MS),
@@ -170,8 +170,43 @@ static struct headers headers_of(const struct stomp_remote *self, const struct s
 		.reply_to = reply_address_of(stomp_header(frame, "reply-to")),
 	};
 
-	quantity_read_bool(stomp_header(frame, "persistent"), &headers.persistent);
 	return headers;
+}
+
+static bool changes_with_each_delivery(struct slice name)
+{
+	static const char *const names[] = {"ack",         "subscription",      "message-id",
+					    "redelivered", "JMSXDeliveryCount", "x-delivery-count"};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (slice_is(name, names[i]))
+			return true;
+	return false;
+}
+
+/* Headers can come in another order the next time, so their hashes are added up. */
+static uint64_t identity_of(const struct remote *remote, const struct stomp_frame *frame,
+			    struct slice id)
+{
+	if (!id.length)
+		return 0;
+	uint64_t hash = quick_hash(id, 0);
+
+	/* The id that a Penstock gives is that of the message's entry, which no other has. */
+	if (remote_product_is(remote, "Penstock"))
+		return hash;
+	for (const struct stomp_header *header = frame->headers;
+	     header < frame->headers + frame->header_count; header++)
+		if (!changes_with_each_delivery(header->name))
+			hash += quick_hash(header->value, quick_hash(header->name, 0));
+	return hash;
+}
+
+/* These two never leave out the flag. ActiveMQ and Artemis can, after a crash. */
+static bool is_new(const struct stomp_remote *self, const struct stomp_frame *frame)
+{
+	return (is_rabbit(self) || remote_product_is(&self->remote, "Penstock")) &&
+	       !slice_is(stomp_header(frame, "redelivered"), "true");
 }
 
 static void on_message(struct stomp_remote *self, const struct stomp_frame *frame)
@@ -179,7 +214,8 @@ static void on_message(struct stomp_remote *self, const struct stomp_frame *fram
 	struct remote *remote = &self->remote;
 	int64_t now_ms = broker_now_ms(remote->spec.broker);
 	struct headers headers = headers_of(self, frame, now_ms);
-	struct parcel parcel = {.source_id = headers.message_id,
+	struct parcel parcel = {.identity = identity_of(remote, frame, headers.message_id),
+				.is_new = is_new(self, frame),
 				.path = stomp_header(frame, PATH_PROPERTY),
 				.token = stomp_header(frame, "ack")};
 	struct buffer properties = {0};
