@@ -234,8 +234,8 @@ void gate_admit(struct exchange *exchange)
 		log_in(exchange, basic);
 	else if (ticket.data)
 		show_ticket(exchange, ticket);
-	else if (exchange->visitor->certified_user)
-		auth_login_certified(exchange->call.admin->auth, exchange->visitor->certified_user,
+	else if (exchange->visitor->certificate)
+		auth_login_certified(exchange->call.admin->auth, exchange->visitor->certificate,
 				     &exchange->login);
 	else
 		refuse(exchange, STATUS_UNAUTHORIZED,

@@ -297,7 +297,7 @@ void http_server_accept(struct http_server *server, struct http_arrival arrival)
 	visitor_add(&server->visitors, (struct visitor){.fd = arrival.fd,
 							.known = arrival.peer->sa_family == AF_UNIX,
 							.secure = arrival.secure,
-							.certified_user = arrival.certified_user});
+							.certificate = arrival.certificate});
 	/* At its limit on connections, the library closes the socket itself. */
 	if (MHD_add_connection(server->daemon, arrival.fd, arrival.peer, arrival.peer_length) !=
 	    MHD_YES)

@@ -28,11 +28,11 @@ struct http_arrival {
 	const struct sockaddr
 		*peer; /* that of a Unix socket gets an administrator's rights without a login */
 	socklen_t peer_length;
-	bool secure;          /* someone has ended TLS for it */
-	char *certified_user; /* or NULL */
+	bool secure;                            /* someone has ended TLS for it */
+	struct client_certificate *certificate; /* or NULL */
 };
 
-/* Takes the socket and the name. */
+/* Takes the socket and the certificate. */
 void http_server_accept(struct http_server *server, struct http_arrival arrival);
 
 /* Reads, answers and writes, if there is anything to do. */

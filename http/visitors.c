@@ -56,7 +56,7 @@ void visitor_remove(struct visitors *visitors, int fd)
 		return;
 	id_map_remove(&visitors->by_fd, (uint64_t)fd);
 	guest_leave(&visitor->guest);
-	free(visitor->certified_user);
+	client_certificate_free(visitor->certificate);
 	free(visitor);
 }
 

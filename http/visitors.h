@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "auth/client_certificate.h"
 #include "base/id_map.h"
 #include "base/lobby.h"
 #include "config/settings.h"
@@ -20,13 +21,13 @@ struct visitor {
 	int fd;
 	bool known;
 	bool secure;
-	char *certified_user; /* or NULL */
+	struct client_certificate *certificate; /* or NULL */
 };
 
 void visitors_init(struct visitors *visitors);
 void visitors_free(struct visitors *visitors);
 
-/* Takes its `certified_user`. */
+/* Takes its `certificate`. */
 void visitor_add(struct visitors *visitors, struct visitor visitor);
 struct visitor *visitor_find(const struct visitors *visitors, int fd);
 void visitor_remove(struct visitors *visitors, int fd);

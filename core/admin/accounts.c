@@ -57,7 +57,7 @@ static bool can_log_in(const struct user *user, bool has_password, const struct 
 {
 	if (user->link.is_suspended && !has_password)
 		return false;
-	if (user->has_used_certificate && *settings->tls_client_ca)
+	if (user->certificates.count && *settings->tls_client_ca)
 		return true;
 	return has_password
 		       ? settings_use_source(settings, SOURCE_LOCAL)

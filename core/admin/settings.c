@@ -4,6 +4,7 @@
 #include "admin/call.h"
 #include "admin/shared_settings.h"
 #include "base/timestamp.h"
+#include "broker/session_state.h"
 
 struct amendment {
 	struct admin *admin;
@@ -69,6 +70,8 @@ static void apply(struct amendment *amendment, const struct admin_call *call)
 		certificates_free(admin->certificates);
 		admin->certificates = amendment->certificates;
 		amendment->certificates = NULL;
+		auth_follow_revocations(admin->auth, &admin->certificates->revocations);
+		sessions_review(admin->broker);
 	}
 	if (words.length || amendment->is_reload)
 		call_record(call, amendment->is_reload ? "reload" : "configure",

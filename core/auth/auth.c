@@ -1,5 +1,6 @@
 #include "auth/auth.h"
 
+#include "auth/certificate_logins.h"
 #include "auth/linked_users.h"
 #include "auth/members.h"
 #include "auth/throttle.h"
@@ -46,6 +47,7 @@ struct auth {
 	struct users users;
 	struct members members;
 	struct linked_users linked;
+	struct certificate_logins certified;
 	struct throttle throttle;
 	struct digest key;
 	struct digest epoch; /* random, and new with each change of settings */
@@ -80,6 +82,7 @@ struct auth *auth_create(int wake_fd, const struct settings *settings, struct lo
 	members_init(&auth->members, auth->directories, settings);
 	auth->linked = (struct linked_users){
 		.directories = auth->directories, .settings = settings, .users = &auth->users};
+	auth->certified.users = &auth->users;
 	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
 	auth_follow_settings(auth);
@@ -139,6 +142,7 @@ void auth_free(struct auth *auth)
 	directories_free(auth->directories);
 	list_each(check, &auth->checks, struct password_check, among_checks)
 		check_free(auth, check);
+	certificate_logins_free(&auth->certified);
 	members_free(&auth->members);
 	users_free(&auth->users);
 	free(auth->sources);
@@ -402,22 +406,18 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 	begin_sources(check);
 }
 
-void auth_login_certified(struct auth *auth, const char *name, struct login *login)
+void auth_login_certified(struct auth *auth, const struct client_certificate *certificate,
+			  struct login *login)
 {
-	struct user *user = users_find(&auth->users, slice_of(name));
 	struct status refusal;
 
-	if (user && !user->link.is_suspended) {
-		user->has_used_certificate = true;
-		let_in(login, user->principal);
-		return;
-	}
-	status_set(&refusal, STATUS_UNAUTHORIZED, "The client's certificate is for \"%.*s\", %s.",
-		   SLICE_ARGS(text_excerpt(slice_of(name))),
-		   user ? "whose account in the directory is locked, disabled or removed; see to "
-			  "that there"
-			: "and there is no such user; create it, or log in with a password");
-	login->done(login, &refusal);
+	login->principal = certificate_logins_admit(&auth->certified, certificate, &refusal);
+	login->done(login, login->principal ? NULL : &refusal);
+}
+
+void auth_follow_revocations(struct auth *auth, const struct pem *revocations)
+{
+	certificate_logins_follow(&auth->certified, revocations);
 }
 
 bool auth_offers_scram(const struct auth *auth)

@@ -36,8 +36,12 @@ struct login {
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login);
 
-/* Of the common name in a certificate that has been verified. Answers at once. */
-void auth_login_certified(struct auth *auth, const char *name, struct login *login);
+/* Answers at once. */
+void auth_login_certified(struct auth *auth, const struct client_certificate *certificate,
+			  struct login *login);
+
+/* After `tls.client_crl` was read again. It may end logins, so review the sessions afterwards. */
+void auth_follow_revocations(struct auth *auth, const struct pem *revocations);
 
 /* Whether SCRAM-SHA-256 is to be offered. It needs the stored verifier, so no directory can do it.
  */

@@ -47,6 +47,35 @@ static bool load_own(struct certificates *certificates, const char *key_path, st
 				    path, pem_last_fault());
 }
 
+/* A client's own issuer needs a revocation list. The authorities above that one may have none. */
+static int on_verified(int is_valid, X509_STORE_CTX *verification)
+{
+	if (is_valid || !X509_STORE_CTX_get_error_depth(verification) ||
+	    X509_STORE_CTX_get_error(verification) != X509_V_ERR_UNABLE_TO_GET_CRL)
+		return is_valid;
+	X509_STORE_CTX_set_error(verification, X509_V_OK);
+	return true;
+}
+
+static bool load_revocations(struct certificates *certificates, const struct settings *settings,
+			     struct status *status)
+{
+	X509_STORE *store = SSL_CTX_get_cert_store(certificates->context);
+
+	if (!*settings->tls_client_crl)
+		return true;
+	if (!*settings->tls_client_ca)
+		return status_fail(status, STATUS_INVALID,
+				   "tls.client_crl is set without tls.client_ca; set that too.");
+	if (!pem_read_crls(&certificates->revocations, settings->tls_client_crl, status))
+		return false;
+	array_each(list, &certificates->revocations.crls)
+		if (!X509_STORE_add_crl(store, *list))
+			memory_exhausted();
+	X509_STORE_set_flags(store, X509_V_FLAG_CRL_CHECK | X509_V_FLAG_CRL_CHECK_ALL);
+	return true;
+}
+
 static bool load_client_authorities(struct certificates *certificates,
 				    const struct settings *settings, struct status *status)
 {
@@ -71,14 +100,15 @@ static bool load_client_authorities(struct certificates *certificates,
 			   SSL_VERIFY_PEER | (settings->tls_require_client_certificate
 						      ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT
 						      : 0),
-			   NULL);
+			   on_verified);
 	return true;
 }
 
 static bool load(struct certificates *certificates, const struct settings *settings,
 		 const char *directory, struct status *status)
 {
-	if (!load_client_authorities(certificates, settings, status))
+	if (!load_client_authorities(certificates, settings, status) ||
+	    !load_revocations(certificates, settings, status))
 		return false;
 	if (!certificates->generated) {
 		snprintf(certificates->path.text, sizeof(certificates->path.text), "%s",
@@ -114,6 +144,7 @@ void certificates_free(struct certificates *certificates)
 	SSL_CTX_free(certificates->context);
 	pem_free(&certificates->own);
 	pem_free(&certificates->client_authorities);
+	pem_free(&certificates->revocations);
 	free(certificates);
 }
 
@@ -200,67 +231,4 @@ void certificate_add_fingerprint(struct buffer *out, const X509 *certificate)
 	X509_digest(certificate, EVP_sha256(), digest, &length);
 	for (unsigned i = 0; i < length; i++)
 		buffer_printf(out, "%s%02X", i ? ":" : "", digest[i]);
-}
-
-static int attribute_at(const X509_NAME *subject, int index)
-{
-	return OBJ_obj2nid(X509_NAME_ENTRY_get_object(X509_NAME_get_entry(subject, index)));
-}
-
-/* Whether an entry in that range of the subject names a domain, country or organisation. */
-static bool has_container(const X509_NAME *subject, int from, int to)
-{
-	for (int i = from; i < to; i++) {
-		int attribute = attribute_at(subject, i);
-
-		if (attribute == NID_domainComponent || attribute == NID_countryName ||
-		    attribute == NID_organizationName || attribute == NID_organizationalUnitName)
-			return true;
-	}
-	return false;
-}
-
-/*
- * The index of the most specific common name, or -1 if there is none or that is ambiguous. A
- * subject is encoded from the root down, so it is the last. Some tools encode a subject in the
- * order in which it is written, which shows in the domain coming after the common names.
- */
-static int find_common_name(const X509_NAME *subject)
-{
-	int first = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
-	int count = X509_NAME_entry_count(subject);
-	int last = first;
-
-	for (int i = first + 1; i < count; i++)
-		if (attribute_at(subject, i) == NID_commonName)
-			last = i;
-	if (first == last)
-		return first;
-
-	bool is_reversed = has_container(subject, last, count);
-	int chosen = is_reversed ? first : last;
-	int neighbour = is_reversed ? first + 1 : last - 1;
-	bool shares_level = X509_NAME_ENTRY_set(X509_NAME_get_entry(subject, chosen)) ==
-			    X509_NAME_ENTRY_set(X509_NAME_get_entry(subject, neighbour));
-
-	return shares_level || (is_reversed && has_container(subject, 0, first)) ? -1 : chosen;
-}
-
-char *certificate_user(const SSL *connection)
-{
-	const X509 *certificate = SSL_get0_peer_certificate(connection);
-	const X509_NAME *subject = certificate ? X509_get_subject_name(certificate) : NULL;
-	int index = subject ? find_common_name(subject) : -1;
-	uint8_t *text = NULL;
-
-	if (index < 0 || SSL_get_verify_result(connection) != X509_V_OK)
-		return NULL;
-
-	int length = ASN1_STRING_to_UTF8(
-		&text, X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index)));
-	struct slice name = {(const char *)text, (size_t)MAX(length, 0)};
-	char *user = name.length && !slice_has(name, '\0') ? slice_to_string(name) : NULL;
-
-	OPENSSL_free(text);
-	return user;
 }

@@ -16,6 +16,7 @@ struct certificates {
 	struct path path;
 	struct pem own; /* the broker's, and then its chain */
 	struct pem client_authorities;
+	struct pem revocations; /* of clients' certificates */
 };
 
 /* Without a data directory, it only checks the files that the settings name. */
@@ -36,6 +37,3 @@ void certificate_add_name(struct buffer *out, const X509_NAME *name);
 /* Adds the host names and addresses that it is for, with commas between. */
 void certificate_add_hosts(struct buffer *out, const X509 *certificate);
 void certificate_add_fingerprint(struct buffer *out, const X509 *certificate);
-
-/* The most specific common name of a verified client, for the caller to free, or NULL. */
-char *certificate_user(const SSL *connection);

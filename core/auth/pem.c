@@ -7,11 +7,19 @@
 #include "base/limits.h"
 #include "base/text.h"
 
+enum {
+	FILE_BYTES = MIB,
+	CRL_FILE_BYTES = 16 * MIB,
+};
+
 void pem_free(struct pem *pem)
 {
 	array_each(certificate, &pem->certificates)
 		X509_free(*certificate);
 	array_free(&pem->certificates);
+	array_each(list, &pem->crls)
+		X509_CRL_free(*list);
+	array_free(&pem->crls);
 	EVP_PKEY_free(pem->key);
 	*pem = (struct pem){0};
 }
@@ -33,10 +41,10 @@ static void erase(struct buffer *text)
 
 /* OpenSSL takes neither indented nor blank lines, which files get when they are pasted or joined.
  */
-static BIO *open_tidied(const char *path, struct status *status)
+static BIO *open_tidied(const char *path, size_t most_bytes, struct status *status)
 {
 	struct buffer text = {0};
-	BIO *tidied = file_read_text(path, MIB, &text, status)
+	BIO *tidied = file_read_text(path, most_bytes, &text, status)
 			      ? memory_require(BIO_new(BIO_s_mem()))
 			      : NULL;
 	struct slice rest = buffer_slice(&text);
@@ -55,7 +63,7 @@ static BIO *open_tidied(const char *path, struct status *status)
 
 bool pem_read_certificates(struct pem *pem, const char *path, struct status *status)
 {
-	BIO *in = open_tidied(path, status);
+	BIO *in = open_tidied(path, FILE_BYTES, status);
 
 	if (!in)
 		return false;
@@ -74,9 +82,31 @@ bool pem_read_certificates(struct pem *pem, const char *path, struct status *sta
 			   path);
 }
 
+bool pem_read_crls(struct pem *pem, const char *path, struct status *status)
+{
+	BIO *in = open_tidied(path, CRL_FILE_BYTES, status);
+
+	if (!in)
+		return false;
+	for (X509_CRL *list; (list = PEM_read_bio_X509_CRL(in, NULL, NULL, (char *)""));)
+		array_push(&pem->crls, list);
+	BIO_free(in);
+	if (ERR_GET_REASON(ERR_peek_last_error()) != PEM_R_NO_START_LINE)
+		return status_fail(
+			status, STATUS_INVALID,
+			"Revocation list %zu in %s is damaged (%s); copy the file again.",
+			pem->crls.count + 1, path, pem_last_fault());
+	ERR_clear_error();
+	return pem->crls.count ||
+	       status_fail(status, STATUS_INVALID,
+			   "%s has no line -----BEGIN X509 CRL-----; give a PEM file, which "
+			   "\"openssl crl -inform DER\" can make.",
+			   path);
+}
+
 bool pem_read_key(struct pem *pem, const char *path, struct status *status)
 {
-	BIO *in = open_tidied(path, status);
+	BIO *in = open_tidied(path, FILE_BYTES, status);
 	struct slice text;
 
 	if (!in)

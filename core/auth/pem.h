@@ -1,5 +1,6 @@
 /*
- * Files of certificates and keys. Any thread. A refusal names the file and the cause.
+ * Files of certificates, keys and revocation lists. Any thread. A refusal names the file and the
+ * cause.
  */
 #pragma once
 
@@ -12,6 +13,7 @@
 /* The zero value is empty. The caller frees it whatever the result of a read. */
 struct pem {
 	ARRAY_OF(X509 *) certificates;
+	ARRAY_OF(X509_CRL *) crls;
 	EVP_PKEY *key;
 };
 
@@ -19,6 +21,7 @@ void pem_free(struct pem *pem);
 
 /* There has to be at least one. */
 bool pem_read_certificates(struct pem *pem, const char *path, struct status *status);
+bool pem_read_crls(struct pem *pem, const char *path, struct status *status);
 
 /* It has to be the key of the first certificate. */
 bool pem_read_key(struct pem *pem, const char *path, struct status *status);

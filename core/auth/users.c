@@ -48,6 +48,9 @@ static void user_free(struct users *users, struct user *user)
 {
 	name_map_remove(&users->by_name, &user->named);
 	drop_principal(user->principal);
+	array_each(certificate, &user->certificates)
+		client_certificate_free(*certificate);
+	array_free(&user->certificates);
 	free(user);
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "auth/client_certificate.h"
 #include "auth/verifier.h"
 #include "base/name_map.h"
 #include "broker/journal.h"
@@ -26,7 +27,8 @@ struct user {
 	struct verifier verifier;
 	int64_t created_ms;
 	size_t token_count;
-	bool has_used_certificate; /* to log in, since the start */
+	ARRAY_OF(struct client_certificate *)
+	certificates; /* it has logged in by, since the start */
 
 	struct directory_link link;       /* as this node last heard it */
 	struct directory_link saved_link; /* as the user's record has it */

@@ -37,6 +37,7 @@ struct settings {
 	char *tls_certificate;
 	char *tls_key;
 	char *tls_client_ca;
+	char *tls_client_crl;
 	int64_t tls_require_client_certificate;
 	char *store_url;
 	char *cluster_listen;

@@ -34,6 +34,10 @@ const struct setting setting_table[] = {
 	 .help = "A PEM file of authorities. A client with a certificate from one of them logs in "
 		 "as the user of its common name.",
 	 .live = true, .type = SETTING_TEXT},
+	{"tls.client_crl", AT(tls_client_crl), "",
+	 .help = "A PEM file with a current revocation list of each authority that issues clients' "
+		 "certificates. A reload reads it again.",
+	 .live = true, .type = SETTING_TEXT},
 	{"tls.require_client_certificate", AT(tls_require_client_certificate), "false",
 	 .help = "Turns away TLS clients that have no such certificate.", .live = true,
 	 .type = SETTING_BOOLEAN},

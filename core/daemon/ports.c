@@ -22,13 +22,13 @@ static void accept_http(void *context, struct channel channel, const struct peer
 				       peer->length, .secure = channel.tls};
 
 	if (channel.tls) {
-		arrival.certified_user = certificate_user(channel.tls);
+		arrival.certificate = client_certificate_of(channel.tls);
 		arrival.fd = relay_open(ports->relays, channel);
 	}
 	if (arrival.fd >= 0)
 		http_server_accept(ports->http, arrival);
 	else
-		free(arrival.certified_user);
+		client_certificate_free(arrival.certificate);
 }
 
 static void accept_messaging_tls(void *context, struct channel channel,

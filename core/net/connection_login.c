@@ -12,11 +12,6 @@ static void on_login(struct login *login, const struct status *refusal)
 					refusal);
 }
 
-static char *certified_user(const struct connection *connection)
-{
-	return connection->channel.tls ? certificate_user(connection->channel.tls) : NULL;
-}
-
 void connection_log_in(struct transport *transport, struct slice name, struct slice password)
 {
 	struct connection *connection = connection_of(transport);
@@ -29,11 +24,11 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 			   &connection->login);
 		return;
 	}
-	char *certified = certified_user(connection);
+	struct client_certificate *certified = client_certificate_of(connection->channel.tls);
 
 	if (certified) {
 		auth_login_certified(options->auth, certified, &connection->login);
-		free(certified);
+		client_certificate_free(certified);
 		return;
 	}
 	status_set(&refusal, STATUS_UNAUTHORIZED,
@@ -56,9 +51,9 @@ struct login_ways connection_login_ways(struct transport *transport)
 {
 	struct connection *connection = connection_of(transport);
 	const struct messaging_options *options = &connection->messaging->options;
-	char *certified = certified_user(connection);
+	struct client_certificate *certified = client_certificate_of(connection->channel.tls);
 	struct login_ways ways = {options->anonymous, certified, auth_offers_scram(options->auth)};
 
-	free(certified);
+	client_certificate_free(certified);
 	return ways;
 }

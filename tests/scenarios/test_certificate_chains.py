@@ -1,4 +1,4 @@
-"""Certificates as an organisation's own authority issues them: intermediates and long subjects."""
+"""Certificates as an organisation's own authority issues them: chains, subjects and revocation."""
 
 import subprocess
 
@@ -8,6 +8,8 @@ from support.broker import WITH_TLS
 from support.certificates import Certificate, client_context
 from support.rest import PASSWORD
 from support.waiting import until
+
+NO_LOGIN = {"login": None, "passcode": None}
 
 
 @pytest.fixture
@@ -73,3 +75,58 @@ def test_the_most_specific_common_name_is_the_user(start_broker, root):
         return answer.json.get("user", answer.status)
 
     assert {subject: user_of(subject) for subject in expected} == expected
+
+
+def assert_turned_away(broker, own, cause):
+    with pytest.raises((OSError, EOFError)):
+        broker.connect(headers=NO_LOGIN, tls=client_context(broker.data / "ca.pem", own))
+    until(lambda: cause in broker.log())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("revokes_issuer", [False, True])
+def test_a_reload_ends_all_that_a_revoked_certificate_opened(
+    start_broker, root, tmp_path, revokes_issuer
+):
+    issuer, crl = root.issue("issuer", is_authority=True), tmp_path / "crl.pem"
+    stolen, sound = issuer.issue("admin"), root.issue("shop")
+    stolen.path.write_text(stolen.path.read_text() + issuer.path.read_text())
+    crl.write_bytes(root.revocation_list() + issuer.revocation_list())
+    broker = start_broker(*WITH_TLS, f"tls.client_ca={root.path}", f"tls.client_crl={crl}")
+    broker.call("PUT", "users/shop", {"role": "app", "password": None})
+    contexts = [client_context(broker.data / "ca.pem", own) for own in [stolen, sound]]
+    thief, shop = (broker.connect(headers=NO_LOGIN, tls=context) for context in contexts)
+    https = broker.over_https(contexts[0], None)
+    session = broker.with_token(https.call("POST", "session").token)
+    kept_alive = https.open_http()
+    kept_alive.request("GET", "/api/v1/session")
+    assert b"admin" in kept_alive.getresponse().read()
+
+    if revokes_issuer:
+        crl.write_bytes(root.revocation_list(issuer) + issuer.revocation_list())
+    else:
+        crl.write_bytes(root.revocation_list() + issuer.revocation_list(stolen))
+    broker.cli("broker", "reload")
+
+    assert thief.error()["code"] == "unauthorized"
+    assert session.try_call("GET", "session").status == 401
+    kept_alive.request("GET", "/api/v1/session")
+    assert b"has been revoked" in kept_alive.getresponse().read()
+    kept_alive.close()
+    assert_turned_away(broker, stolen, "certificate revoked")
+    shop.send("orders", "m")
+
+
+def test_only_the_issuer_of_a_certificate_needs_a_revocation_list(start_broker, root, tmp_path):
+    issuer, crl = root.issue("issuer", is_authority=True), tmp_path / "crl.pem"
+    crl.write_bytes(issuer.revocation_list())
+    both = tmp_path / "both.pem"
+    both.write_text(root.path.read_text() + issuer.path.read_text())
+    broker = start_broker(*WITH_TLS, f"tls.client_ca={both}", f"tls.client_crl={crl}")
+
+    broker.connect(
+        headers=NO_LOGIN, tls=client_context(broker.data / "ca.pem", issuer.issue("admin"))
+    )
+    assert_turned_away(broker, root.issue("admin"), "unable to get certificate CRL")
+    assert "BEGIN X509 CRL" in broker.cli("config", "set", f"tls.client_crl={both}", status=1)
+    assert "without tls.client_ca" in broker.cli("config", "set", "tls.client_ca=", status=1)

@@ -34,6 +34,16 @@ class Certificate:
     def issue(self, name, **options):
         return Certificate(self.folder, name, self, **options)
 
+    def revocation_list(self, *revoked):
+        """As PEM."""
+        index, config = self.folder / "index", self.folder / "ca.conf"
+        index.write_text("")
+        config.write_text(f"[ca]\ndefault_ca=own\n[own]\ndatabase={index}\ndefault_md=sha256\n")
+        signer = ["ca", "-config", config, "-cert", self.path, "-keyfile", self.key]
+        for certificate in revoked:
+            openssl(*signer, "-revoke", certificate.path)
+        return openssl(*signer, "-gencrl", "-crldays", 1)
+
     def settings(self):
         return [f"tls.certificate={self.path}", f"tls.key={self.key}"]
 
