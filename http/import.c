@@ -87,8 +87,7 @@ static void take_line(struct exchange *exchange, struct slice line)
 	if (slice_is(slice_prefix(line, 1), "{") || slice_has(slice_prefix(line, 4), '\0'))
 		input.object = input_parse(line, "line", &fault);
 	if (json_is_object(input.object))
-		message = message_from_import(&input, admin_now_ms(exchange->call.admin), &trail,
-					      &past);
+		message = message_from_import(&input, &exchange->call, &trail, &past);
 	else
 		input_fail(&input, "Each line must be one object, such as {\"body\": \"text\"}, "
 				   "with no list or comment around it.");

@@ -2,11 +2,13 @@
 
 #include "base/base64.h"
 #include "base/timestamp.h"
+#include "broker/user_id.h"
 #include "property_json.h"
+#include "proto/amqp/revision.h"
 
 #define PAST_FIELDS                                                                 \
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \
-	"dead_lettered_at topic edited original"
+	"dead_lettered_at topic edited original assigned_id amqp_base64"
 /* An export has these, and the broker that imports it gives its own. */
 #define IGNORED_FIELDS " id state arrived_at body_bytes"
 
@@ -18,7 +20,9 @@ enum {
 struct draft {
 	struct headers headers;
 	struct slice body;
+	struct slice native; /* before it is revised */
 	struct buffer decoded_body;
+	struct buffer decoded_native;
 	struct buffer properties;
 	struct buffer texts[TEXT_HEADERS];
 };
@@ -28,6 +32,7 @@ static const struct draft new_draft = {.headers = {PRIORITY_DEFAULT, .persistent
 static void draft_free(struct draft *draft)
 {
 	buffer_free(&draft->decoded_body);
+	buffer_free(&draft->decoded_native);
 	buffer_free(&draft->properties);
 	for (size_t i = 0; i < TEXT_HEADERS; i++)
 		buffer_free(&draft->texts[i]);
@@ -120,50 +125,100 @@ static void read_times(const struct input *input, struct headers *headers, int64
 		headers->deliver_at_ms = now_ms + delay_ms;
 }
 
-/* A message that says when it was sent has been through a broker, which has read its schedule. */
-static struct message *read_whole(const struct input *input, struct draft draft,
-				  const struct message *original, int64_t now_ms)
+/* An admin can log in as any user, so it may vouch for a sender. Others speak for themselves. */
+static bool may_vouch(const struct principal *principal)
 {
-	struct message *message = NULL;
+	return principal_may(principal, RIGHT_ADMINISTER, (struct place){0});
+}
 
+/* A message that says when it was sent has been through a broker, which has read its schedule. */
+static struct message *create(const struct draft *draft, const struct message *original,
+			      const struct admin_call *call, struct status *status)
+{
+	struct headers headers = draft->headers;
+	bool is_new = !headers.timestamp_ms && !original;
+	struct message *message = NULL;
+	struct buffer properties = {0};
+	struct buffer native = {0};
+
+	headers.sender = slice_of(call->principal->name);
+	if (is_new ? user_id_correct(&properties, headers.properties, headers.sender)
+		   : !may_vouch(call->principal) &&
+			     user_id_mark_as_claim(&properties, headers.properties, headers.sender))
+		headers.properties = buffer_slice(&properties);
+	if (status->code == STATUS_OK && draft->native.length)
+		amqp_revise_native(&native, draft->native, &headers, draft->body, status);
+	if (status->code == STATUS_OK && is_new)
+		message = message_create_native(&headers, draft->body, buffer_slice(&native),
+						admin_now_ms(call->admin), status);
+	else if (status->code == STATUS_OK)
+		message = message_recreate(&headers, draft->body, buffer_slice(&native), original,
+					   status);
+	buffer_free(&properties);
+	buffer_free(&native);
+	return message;
+}
+
+static struct message *read_whole(const struct input *input, struct draft draft,
+				  const struct message *original, const struct admin_call *call)
+{
 	read_body(input, BODY_TEXT, &draft);
 	read_headers(input, &draft);
-	read_times(input, &draft.headers, now_ms);
-	if (input->fault->code == STATUS_OK && (draft.headers.timestamp_ms || original))
-		message = message_recreate(&draft.headers, draft.body, original, input->fault);
-	else if (input->fault->code == STATUS_OK)
-		message = message_create(&draft.headers, draft.body, now_ms, input->fault);
+	read_times(input, &draft.headers, admin_now_ms(call->admin));
+	if (!base64_decode(&draft.decoded_native, input_string(input, "amqp_base64")))
+		input_fail(input, "amqp_base64 is not base64; give it as it was exported.");
+	draft.native = buffer_slice(&draft.decoded_native);
+
+	struct message *message = create(&draft, original, call, input->fault);
+
 	draft_free(&draft);
 	return message;
 }
 
-struct message *message_from_json(const struct input *input, int64_t now_ms)
+struct message *message_from_json(const struct input *input, const struct admin_call *sender)
 {
 	input_allow(input, MESSAGE_FIELDS);
-	return read_whole(input, new_draft, NULL, now_ms);
+	return read_whole(input, new_draft, NULL, sender);
+}
+
+/* Lays the properties that an edit gives over the old ones. */
+static void merge_properties(const struct input *input, struct slice old, struct draft *draft)
+{
+	struct slice changes = buffer_slice(&draft->properties);
+	struct buffer merged = {0};
+
+	if (user_id_names_another(changes, user_id_of(old)))
+		input_fail(input, "An edit cannot set " USER_ID_PROPERTY
+				  ", which names the sender; leave it, or remove it with null.");
+	properties_merge(&merged, old, changes);
+	buffer_free(&draft->properties);
+	draft->properties = merged;
+	draft->headers.properties = buffer_slice(&merged);
 }
 
 struct message *message_from_edit(const struct input *input, const struct envelope *envelope,
 				  const struct admin_call *editor)
 {
 	const struct message *old = envelope->message;
-	struct draft draft = {old->headers, .body = old->body};
+	struct draft draft = {old->headers, .body = old->body, .native = old->native};
 	enum body_type type = old->headers.body_type;
-	struct message *message = NULL;
-	struct buffer merged = {0};
+	struct buffer id = {0};
 
 	draft.headers.priority = envelope->entry->priority;
 	draft.headers.edited_by = slice_of(editor->principal->name);
 	draft.headers.edited_ms = admin_now_ms(editor->admin);
+	if (!old->headers.message_id.length)
+		draft.headers.assigned_id =
+			envelope_message_id(envelope, broker_identity(editor->admin->broker), &id);
 	if (is_given(input, "body") || is_given(input, "body_base64") ||
 	    is_given(input, "body_type"))
 		read_body(input, type >= BODY_NONE ? BODY_TEXT : type, &draft);
 	read_headers(input, &draft);
-	properties_merge(&merged, old->headers.properties, buffer_slice(&draft.properties));
-	draft.headers.properties = buffer_slice(&merged);
-	if (input->fault->code == STATUS_OK)
-		message = message_recreate(&draft.headers, draft.body, old, input->fault);
-	buffer_free(&merged);
+	merge_properties(input, old->headers.properties, &draft);
+
+	struct message *message = create(&draft, old, editor, input->fault);
+
+	buffer_free(&id);
 	draft_free(&draft);
 	return message;
 }
@@ -220,8 +275,8 @@ static void read_past(const struct input *input, struct trail *trail, struct pas
 		trail_add_hop(trail, trail->origin);
 }
 
-struct message *message_from_import(const struct input *input, int64_t now_ms, struct trail *trail,
-				    struct past *past)
+struct message *message_from_import(const struct input *input, const struct admin_call *importer,
+				    struct trail *trail, struct past *past)
 {
 	struct input edited = input_object(input, "edited", "edited.");
 	struct input before = input_object(input, "original", "original.");
@@ -233,13 +288,14 @@ struct message *message_from_import(const struct input *input, int64_t now_ms, s
 				  "from a list.");
 	input_allow(input, MESSAGE_FIELDS PAST_FIELDS IGNORED_FIELDS);
 	read_past(input, trail, past);
+	draft.headers.assigned_id = input_string(input, "assigned_id");
 	if (before.object && input->fault->code == STATUS_OK) {
-		input_allow(&before, MESSAGE_FIELDS " sent_at");
-		original = read_whole(&before, new_draft, NULL, now_ms);
+		input_allow(&before, MESSAGE_FIELDS " sent_at expires_at amqp_base64");
+		original = read_whole(&before, new_draft, NULL, importer);
 		draft.headers.edited_by = input_string(&edited, "by");
 		draft.headers.edited_ms = MAX(input_time(&edited, "at"), 1);
 	}
-	struct message *message = read_whole(input, draft, original, now_ms);
+	struct message *message = read_whole(input, draft, original, importer);
 
 	message_release(original);
 	return message;

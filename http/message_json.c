@@ -127,7 +127,7 @@ json_t *message_json(const struct envelope *envelope, size_t max_body_bytes)
 	return object;
 }
 
-static void add_exact_body(json_t *object, const struct message *message)
+static void add_exact_content(json_t *object, const struct message *message)
 {
 	enum body_type type = message->headers.body_type;
 
@@ -137,9 +137,22 @@ static void add_exact_body(json_t *object, const struct message *message)
 		output_set(object, "body", output_text(message->body));
 	else if (type != BODY_NONE)
 		output_set(object, "body_base64", output_base64(message->body));
+	if (message->native.length)
+		output_set(object, "amqp_base64", output_base64(message->native));
 }
 
-json_t *message_exact_json(const struct envelope *envelope)
+static void add_assigned_id(json_t *object, const struct envelope *envelope,
+			    const char *broker_identity)
+{
+	struct buffer scratch = {0};
+
+	if (!envelope->message->headers.message_id.length)
+		output_set(object, "assigned_id",
+			   output_text(envelope_message_id(envelope, broker_identity, &scratch)));
+	buffer_free(&scratch);
+}
+
+json_t *message_exact_json(const struct envelope *envelope, const char *broker_identity)
 {
 	json_t *object = entry_json(envelope, true);
 
@@ -147,12 +160,14 @@ json_t *message_exact_json(const struct envelope *envelope)
 		return object;
 	struct message *original = message_original(envelope->message);
 
-	add_exact_body(object, envelope->message);
+	add_assigned_id(object, envelope, broker_identity);
+	add_exact_content(object, envelope->message);
 	if (original) {
-		json_t *before = json_pack("{s:i}", "priority", original->headers.priority);
+		json_t *before = json_pack("{s:i, s:o}", "priority", original->headers.priority,
+					   "expires_at", output_time(original->headers.expires_ms));
 
 		add_headers(before, &original->headers, true);
-		add_exact_body(before, original);
+		add_exact_content(before, original);
 		output_set(object, "original", before);
 	}
 	message_release(original);

@@ -14,4 +14,4 @@ json_t *message_json(const struct envelope *envelope, size_t max_body_bytes);
 json_t *message_head_json(const struct envelope *envelope);
 
 /* For an export: nothing is lost. */
-json_t *message_exact_json(const struct envelope *envelope);
+json_t *message_exact_json(const struct envelope *envelope, const char *broker_identity);

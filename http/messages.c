@@ -26,7 +26,7 @@ static void read_messages(struct exchange *exchange, struct message **messages, 
 	for (size_t i = 0; i < count; i++) {
 		input.object = json_is_array(body) ? json_array_get(body, i) : body;
 		if (json_is_object(input.object))
-			messages[i] = message_from_json(&input, admin_now_ms(exchange->call.admin));
+			messages[i] = message_from_json(&input, &exchange->call);
 		else
 			input_fail(&input,
 				   "A message must be an object, such as {\"body\": \"text\"}.");

@@ -62,8 +62,8 @@ static bool add_line(struct walk *walk, const struct queue *queue, const struct 
 {
 	struct exchange *exchange = CONTAINER_OF(walk, struct walking, walk)->exchange;
 
-	(void)queue;
-	output_add_line(&exchange->stream.pending, message_exact_json(envelope));
+	output_add_line(&exchange->stream.pending,
+			message_exact_json(envelope, broker_identity(queue->broker)));
 	walk_hold(walk, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
 	exchange_resume(exchange);
 	return true;

@@ -107,6 +107,20 @@ bool java_text_encode(struct buffer *out, struct slice text)
 	return valid;
 }
 
+bool java_text_is_short(struct slice text)
+{
+	struct buffer encoded = {0};
+
+	if (text.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES)
+		return true;
+	java_text_encode(&encoded, slice_prefix(text, INT16_MAX + 1));
+
+	bool is_short = text.length <= INT16_MAX && encoded.length <= INT16_MAX;
+
+	buffer_free(&encoded);
+	return is_short;
+}
+
 void java_text_add_short(struct buffer *out, struct slice text)
 {
 	size_t start = out->length + 2;

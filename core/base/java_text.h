@@ -17,5 +17,13 @@ void java_text_decode(struct buffer *out, struct slice java);
 /* Adds UTF-8 in Java's encoding. False if it had stray bytes, which become U+FFFD. */
 bool java_text_encode(struct buffer *out, struct slice text);
 
-/* The same after a two-byte length. Past 32,767 bytes, which is all that Java reads, it is cut. */
+enum {
+	/* Encoding makes a stray byte three times as long, and nothing longer than that. */
+	JAVA_TEXT_ALWAYS_SHORT_BYTES = INT16_MAX / 3
+};
+
+/* Whether it encodes to 32,767 bytes at most, which is all that Java reads after a short length. */
+bool java_text_is_short(struct slice text);
+
+/* Adds it in Java's encoding after a two-byte length. A text that is not short is cut. */
 void java_text_add_short(struct buffer *out, struct slice text);

@@ -1,5 +1,7 @@
 #include "broker/envelope.h"
 
+#include <inttypes.h>
+
 static const struct value absent = {.type = VALUE_NULL};
 
 void envelope_init(struct envelope *envelope, const struct entry *entry, struct message *message,
@@ -16,6 +18,20 @@ void envelope_init(struct envelope *envelope, const struct entry *entry, struct 
 int64_t envelope_delivery_number(const struct envelope *envelope)
 {
 	return (int64_t)envelope->entry->failures + 1;
+}
+
+struct slice envelope_message_id(const struct envelope *envelope, const char *broker_identity,
+				 struct buffer *scratch)
+{
+	const struct headers *headers = &envelope->message->headers;
+
+	if (headers->message_id.length)
+		return headers->message_id;
+	if (headers->assigned_id.length)
+		return headers->assigned_id;
+	buffer_printf(scratch, "ID:penstock-%s:%" PRIu64, broker_identity,
+		      envelope->entry->message_id);
+	return buffer_slice(scratch);
 }
 
 static struct value string_if_any(struct slice text)

@@ -23,6 +23,13 @@ void envelope_init(struct envelope *envelope, const struct entry *entry, struct 
 /* JMSXDeliveryCount of the delivery that is under way or next: failed deliveries plus one. */
 int64_t envelope_delivery_number(const struct envelope *envelope);
 
+/*
+ * The JMSMessageID: the producer's id, or else one that the broker assigns, which may be built in
+ * `scratch`. An edit and an export keep the assigned one.
+ */
+struct slice envelope_message_id(const struct envelope *envelope, const char *broker_identity,
+				 struct buffer *scratch);
+
 /* The value of a selector's identifier: a JMS header, or a property. */
 struct value envelope_value(const struct envelope *envelope, struct slice name);
 

@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "broker/primitives.h"
+#include "broker/user_id.h"
 
 const char *const body_type_names[] = {"bytes",  "text", "map",  "stream",
 				       "object", "none", "text", NULL};
@@ -30,6 +32,7 @@ enum head_tag {
 	TAG_EDITED,
 	TAG_ORIGINAL_BYTES,
 	TAG_NATIVE_BYTES,
+	TAG_ASSIGNED_ID,
 	TAG_COUNT,
 };
 
@@ -53,6 +56,7 @@ static void encode_head(struct buffer *out, const struct headers *headers)
 	fields_put_number(out, TAG_EDITED, (uint64_t)headers->edited_ms);
 	fields_put_number(out, TAG_ORIGINAL_BYTES, headers->original_bytes);
 	fields_put_number(out, TAG_NATIVE_BYTES, headers->native_bytes);
+	fields_put_bytes(out, TAG_ASSIGNED_ID, headers->assigned_id);
 }
 
 static bool decode_head(struct slice head, struct headers *headers)
@@ -82,6 +86,7 @@ static bool decode_head(struct slice head, struct headers *headers)
 		.edited_ms = (int64_t)field[TAG_EDITED].number,
 		.original_bytes = field[TAG_ORIGINAL_BYTES].number,
 		.native_bytes = field[TAG_NATIVE_BYTES].number,
+		.assigned_id = field[TAG_ASSIGNED_ID].bytes,
 	};
 	return true;
 }
@@ -204,7 +209,7 @@ static enum primitives_shape shape_of(enum body_type type)
 	return type == BODY_MAP ? PRIMITIVES_MAP : PRIMITIVES_STREAM;
 }
 
-static bool check_body(enum body_type type, struct slice body, struct status *status)
+bool message_check_body(enum body_type type, struct slice body, struct status *status)
 {
 	return !is_structured(type) || primitives_check(body, shape_of(type)) ||
 	       status_fail(status, STATUS_INVALID,
@@ -231,18 +236,50 @@ static struct message *assemble(const struct headers *headers, struct slice body
 	return message;
 }
 
+static bool check_length(const char *what, struct slice text, struct status *status)
+{
+	return java_text_is_short(text) ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "%s has more than the %d bytes that OpenWire can carry; shorten it.",
+			   what, INT16_MAX);
+}
+
+static bool check_lengths(const struct headers *headers, struct status *status)
+{
+	struct reader reader = reader_of(headers->properties);
+
+	if (!check_length("The message id", headers->message_id, status) ||
+	    !check_length("The correlation id", headers->correlation_id, status) ||
+	    !check_length("The type", headers->type, status))
+		return false;
+	if (headers->properties.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES)
+		return true;
+	for (struct property property; properties_next(&reader, &property);)
+		if (!check_length("A property's name", property.name, status) ||
+		    (property.value.type == VALUE_STRING &&
+		     slice_is(property.name, "JMSXGroupID") &&
+		     !check_length("JMSXGroupID", property.value.text, status)))
+			return false;
+	return true;
+}
+
 struct message *message_create_native(const struct headers *headers, struct slice body,
 				      struct slice native, int64_t now_ms, struct status *status)
 {
 	struct headers complete = *headers;
+	struct message *message = NULL;
+	struct buffer corrected = {0};
 
 	if (!complete.timestamp_ms)
 		complete.timestamp_ms = now_ms;
 	complete.native_bytes = native.length;
-	if (!read_properties(&complete, now_ms, status) ||
-	    !check_body(complete.body_type, body, status))
-		return NULL;
-	return assemble(&complete, body, native, status);
+	if (user_id_correct(&corrected, headers->properties, headers->sender))
+		complete.properties = buffer_slice(&corrected);
+	if (read_properties(&complete, now_ms, status) && check_lengths(&complete, status) &&
+	    message_check_body(complete.body_type, body, status))
+		message = assemble(&complete, body, native, status);
+	buffer_free(&corrected);
+	return message;
 }
 
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
@@ -252,13 +289,16 @@ struct message *message_create(const struct headers *headers, struct slice body,
 }
 
 struct message *message_recreate(const struct headers *headers, struct slice body,
-				 const struct message *original, struct status *status)
+				 struct slice native, const struct message *original,
+				 struct status *status)
 {
 	struct headers complete = *headers;
 	struct buffer kept = {0};
 
-	if (!read_properties(&complete, 0, status) || !check_body(complete.body_type, body, status))
+	if (!read_properties(&complete, 0, status) ||
+	    !message_check_body(complete.body_type, body, status))
 		return NULL;
+	buffer_add(&kept, native);
 	if (original && original->headers.original_bytes) {
 		buffer_add(&kept, original_of(original));
 	} else if (original) {
@@ -266,8 +306,8 @@ struct message *message_recreate(const struct headers *headers, struct slice bod
 		buffer_add(&kept, original->content);
 	}
 	complete.deliver_at_ms = headers->deliver_at_ms;
-	complete.native_bytes = 0;
-	complete.original_bytes = kept.length;
+	complete.native_bytes = native.length;
+	complete.original_bytes = kept.length - native.length;
 
 	struct message *message = assemble(&complete, body, buffer_slice(&kept), status);
 

@@ -43,6 +43,12 @@ struct headers {
 	struct slice properties; /* see property.h */
 	size_t native_bytes;     /* that follow the body in `content` */
 
+	/* The id that the broker gave it before an edit or an export; see envelope_message_id(). */
+	struct slice assigned_id;
+
+	/* The user who sends it, or empty if that is unknown; see user_id.h. It is not stored. */
+	struct slice sender;
+
 	/* Of a message that an operator has edited. */
 	struct slice edited_by;
 	int64_t edited_ms;
@@ -62,21 +68,25 @@ struct message {
 
 /*
  * Makes a message that a producer sent at `now_ms`, or refuses it. The properties that ask for
- * later delivery are read here, so that they work alike over every protocol.
+ * later delivery are read here, and JMSXUserID is corrected, so that every protocol has both.
  */
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
 			       struct status *status);
 
-/* The same, with a native form, which the broker keeps and does not read. */
+/* The same, with a native form, which the broker keeps unread. It must name no other sender. */
 struct message *message_create_native(const struct headers *headers, struct slice body,
 				      struct slice native, int64_t now_ms, struct status *status);
 
 /*
- * Makes a message that is edited or imported, so its times stand as they are given. If it has an
- * `original`, it keeps that one, or what that was itself edited from.
+ * Makes a message that is edited or imported, so its times and JMSXUserID stand as they are given.
+ * If it has an `original`, it keeps that one, or what that was itself edited from.
  */
 struct message *message_recreate(const struct headers *headers, struct slice body,
-				 const struct message *original, struct status *status);
+				 struct slice native, const struct message *original,
+				 struct status *status);
+
+/* Refuses a map or stream that is malformed. Making a message checks this too. */
+bool message_check_body(enum body_type type, struct slice body, struct status *status);
 
 /* The message as its producer sent it, for the caller to release. NULL unless it was edited. */
 struct message *message_original(const struct message *message);

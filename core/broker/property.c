@@ -39,6 +39,13 @@ bool value_is_real(struct value value)
 	return value.type == VALUE_FLOAT || value.type == VALUE_DOUBLE;
 }
 
+bool value_equal(struct value a, struct value b)
+{
+	if (a.type != b.type || a.type == VALUE_NULL)
+		return a.type == b.type;
+	return a.type >= VALUE_STRING ? slice_equal(a.text, b.text) : a.integer == b.integer;
+}
+
 bool value_to_integer(struct value value, int64_t *integer)
 {
 	if (value.type == VALUE_STRING)

@@ -46,6 +46,9 @@ struct value value_string(struct slice text);
 bool value_is_integer(struct value value);
 bool value_is_real(struct value value);
 
+/* In type and content. */
+bool value_equal(struct value a, struct value b);
+
 /* An integer, or a string that spells one: text protocols have no other way to send it. */
 bool value_to_integer(struct value value, int64_t *integer);
 

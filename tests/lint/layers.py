@@ -16,7 +16,7 @@ BELOW = {
     "store": "broker",
     "admin": "config broker auth bridge cluster",
     "net": "broker auth proto",
-    "http": "config broker auth bridge cluster admin",
+    "http": "config broker auth proto bridge cluster admin",
     "cli": "broker net",
     "client": "broker proto",
     "daemon": "config broker auth proto bridge cluster store admin net http cli",

@@ -38,7 +38,7 @@ ODD_VALUES = {
 }
 FIELDS = [
     ID,
-    b"me",
+    b"admin",
     "q",
     "subject",
     "topic://r",
@@ -57,6 +57,7 @@ START = [
     described(amqp.APPLICATION, ODD_VALUES),
 ]
 DURABLE = described(amqp.HEADER, [True])
+FOOTER = described(amqp.FOOTER, {symbol("sum"): b"1"})
 BODIES = {
     "none": [],
     "data": [described(amqp.DATA, b"\0\1" * 100_000)],
@@ -78,7 +79,7 @@ def sections_of(received):
 
 @pytest.mark.parametrize("body", BODIES)
 def test_a_message_that_leaves_as_it_came_is_unchanged_even_after_a_restart(broker, body):
-    kept = encode(*START, *BODIES[body], described(amqp.FOOTER, {symbol("sum"): b"1"}))
+    kept = encode(*START, *BODIES[body], FOOTER)
     broker.amqp().send(
         "q", encode(DURABLE, described(amqp.INSTRUCTIONS, {symbol("hop"): 1})) + kept
     )
@@ -106,6 +107,89 @@ def test_a_moved_message_keeps_all_but_its_address_and_tells_where_it_was(broker
     assert found[amqp.VALUE] == BODIES["described"][0].value
 
 
+def bare_message(broker, queue):
+    """All that follows the header."""
+    client = broker.amqp()
+    encoded = client.receive(client.receiver(queue)).encoded
+    return encoded[Data().decode(encoded) :]
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_export_and_import_keep_every_byte(broker, body):
+    kept = encode(*START, *BODIES[body], FOOTER)
+    broker.amqp().send("q", encode(DURABLE) + kept)
+
+    broker.import_lines("other", broker.export("q"))
+
+    assert bare_message(broker, "other") == kept
+
+
+@pytest.mark.parametrize("body", BODIES)
+def test_an_edit_of_the_priority_keeps_every_byte(broker, body):
+    kept = encode(*START, *BODIES[body], FOOTER)
+    broker.amqp().send("q", encode(DURABLE) + kept)
+
+    broker.edit("q", broker.messages("q")[0].id, priority=9)
+
+    assert bare_message(broker, "q") == kept
+
+
+CHANGES = {"body": "longer", "correlation_id": "c", "reply_to": {"type": "queue", "name": "back"}}
+
+
+def change_by_edit(broker, properties):
+    broker.edit("q", broker.messages("q")[0].id, **CHANGES, properties=properties)
+
+
+def change_in_export(broker, properties):
+    line = json.loads(broker.export("q")) | CHANGES
+    line["properties"] = {
+        name: value
+        for name, value in (line["properties"] | properties).items()
+        if value is not None
+    }
+    broker.purge("q")
+    broker.import_lines("q", json.dumps(line).encode())
+
+
+@pytest.mark.parametrize("change", [change_by_edit, change_in_export])
+def test_a_changed_message_has_the_changes_and_all_the_rest(broker, change):
+    broker.amqp().send("q", encode(DURABLE, *START, described(amqp.DATA, b"old"), FOOTER))
+
+    change(broker, {"word": None, "u16": 1, "JMSXGroupID": "h", "new": "n"})
+
+    found = {each.descriptor: each.value for each in decode(bare_message(broker, "q"))}
+    kept = {name: value for name, value in ODD_VALUES.items() if name not in ("word", "u16")}
+    assert repr(found[amqp.PROPERTIES]) == repr(
+        [*FIELDS[:4], "back", "c", *FIELDS[6:10], "h", *FIELDS[11:]]
+    )
+    assert found[amqp.APPLICATION] == kept | {"u16": 1, "new": "n"}
+    assert all(type(found[amqp.APPLICATION][name]) is type(kept[name]) for name in kept)
+    assert found[amqp.ANNOTATIONS] == {"x-opt-mine": [1, {"a": None}], "x-opt-jms-reply-to": 0}
+    assert (found[amqp.DATA], found[amqp.FOOTER]) == (b"longer", FOOTER.value)
+
+
+def test_an_edit_can_change_the_type_of_the_body_and_its_original_is_exported_whole(broker):
+    broker.amqp().send("q", encode(DURABLE, *START, *BODIES["map"]))
+    before = json.loads(broker.export("q"))
+    broker.edit("q", before["id"], body="text", body_type="text")
+
+    broker.import_lines("other", broker.export("q"))
+
+    assert json.loads(broker.export("other"))["original"]["amqp_base64"] == before["amqp_base64"]
+    found = {each.descriptor: each.value for each in decode(bare_message(broker, "other"))}
+    assert (found[amqp.VALUE], found[amqp.ANNOTATIONS]["x-opt-jms-msg-type"]) == ("text", 5)
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-9], lambda b: b.replace(b"\0Ss", b"\0Sp")])
+def test_an_import_refuses_damaged_sections(broker, damage):
+    broker.amqp().send("q", encode(DURABLE, *START, *BODIES["text"]))
+    line = json.loads(broker.export("q"))
+    line["amqp_base64"] = base64.b64encode(damage(base64.b64decode(line["amqp_base64"]))).decode()
+
+    assert "sections are damaged" in broker.try_import("other", json.dumps(line).encode()).detail
+
+
 def test_others_get_the_nearest_type_and_selectors_see_it(broker):
     broker.amqp().send("q", encode(*START, *BODIES["text"]))
     (message,) = broker.messages(
@@ -115,6 +199,7 @@ def test_others_get_the_nearest_type_and_selectors_see_it(broker):
     assert message.properties == {
         "JMSXGroupID": "g",
         "JMSXGroupSeq": 3,
+        "JMSXUserID": "admin",
         "u8": 200,
         "u16": 60000,
         "u32": 2**32 - 1,

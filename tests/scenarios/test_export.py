@@ -216,3 +216,25 @@ def test_export_whose_client_goes_away_holds_nothing_up(broker):
     connection.close()
 
     until(lambda: broker.purge("orders").done == 100)
+
+
+@pytest.mark.parametrize("own_id", [None, "mine"])
+def test_a_message_keeps_its_jms_id_through_an_edit_and_an_import(broker, start_broker, own_id):
+    def jms_id(of):
+        return of.open_wire().open().consume("orders", browser=True).receive().text_view
+
+    broker.connect().send("orders", "a", headers={"message-id": own_id})
+    first = jms_id(broker)
+    empty = start_broker()
+
+    broker.edit("orders", broker.messages("orders")[0].id, body="b")
+    empty.import_lines("orders", broker.export("orders"))
+
+    assert jms_id(broker) == jms_id(empty) == first
+
+
+def test_a_header_that_openwire_would_cut_is_refused(broker):
+    broker.send("orders", "a", correlation_id="c" * 32767)
+
+    assert "correlation id" in broker.try_send("orders", "b", correlation_id="c" * 32768).detail
+    assert "name" in broker.try_send("orders", "c", properties={"é" * 16384: 1}).detail

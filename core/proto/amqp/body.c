@@ -29,8 +29,9 @@ static bool add_members(struct buffer *out, pn_data_t *scratch, struct reader me
 		if (named) {
 			struct slice name = outline_take(&members);
 
-			fits = outline_kind(name) == OUTLINE_STRING ||
-			       outline_kind(name) == OUTLINE_SYMBOL;
+			fits = (outline_kind(name) == OUTLINE_STRING ||
+				outline_kind(name) == OUTLINE_SYMBOL) &&
+			       java_text_is_short(outline_payload(name));
 			java_text_add_short(out, outline_payload(name));
 		}
 		fits = fits && amqp_read_value(scratch, outline_take(&members), &storage, &value);
@@ -151,15 +152,14 @@ static void add_primitives(struct buffer *out, pn_data_t *scratch, struct slice 
 	buffer_free(&storage);
 }
 
-bool amqp_add_body(struct buffer *out, pn_data_t *scratch, const struct message *message)
+bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, struct slice body)
 {
-	enum body_type type = message->headers.body_type;
 	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
-	bool is_text = type == BODY_TEXT && text_is_utf8(message->body);
+	bool is_text = type == BODY_TEXT && text_is_utf8(body);
 
 	if (type == BODY_MAP || type == BODY_STREAM) {
 		outline_add_code(out, type == BODY_MAP ? AMQP_VALUE : AMQP_SEQUENCE);
-		add_primitives(out, scratch, message->body, type == BODY_MAP);
+		add_primitives(out, scratch, body, type == BODY_MAP);
 		return false;
 	}
 	if (type == BODY_NONE || type == BODY_NULL_TEXT) {
@@ -168,6 +168,6 @@ bool amqp_add_body(struct buffer *out, pn_data_t *scratch, const struct message 
 		return false;
 	}
 	outline_add_code(out, is_text ? AMQP_VALUE : AMQP_DATA);
-	outline_add_lead(out, is_text ? OUTLINE_STRING : OUTLINE_BINARY, message->body.length);
+	outline_add_lead(out, is_text ? OUTLINE_STRING : OUTLINE_BINARY, body.length);
 	return true;
 }

@@ -3,22 +3,15 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "broker/user_id.h"
 #include "proto/amqp/mapping.h"
+#include "proto/amqp/revision.h"
 
 enum {
 	HEADER_DURABLE,
 	HEADER_PRIORITY,
 	HEADER_TTL,
 	HEADER_FIELDS_READ,
-};
-
-/* What a message's slices may point into. */
-struct storage {
-	struct buffer id;
-	struct buffer correlation_id;
-	struct buffer properties;
-	struct buffer value;
-	struct buffer native;
 };
 
 static bool is_body(enum amqp_code code)
@@ -158,9 +151,10 @@ static void read_schedule(pn_data_t *scratch, struct slice annotations, int64_t 
 }
 
 static bool read_properties(pn_data_t *scratch, const struct slice *fields, struct slice map,
-			    struct storage *storage, struct status *status)
+			    struct amqp_header_storage *storage, struct status *status)
 {
 	struct slice group = outline_payload(fields[FIELD_GROUP]);
+	struct slice user = outline_payload(fields[FIELD_USER_ID]);
 	struct buffer *out = &storage->properties;
 	uint64_t number;
 
@@ -181,80 +175,121 @@ static bool read_properties(pn_data_t *scratch, const struct slice *fields, stru
 				SLICE_ARGS(text_excerpt(name)));
 		properties_add(out, name, value);
 	}
+	if (user.length && !slice_equal(user, user_id_of(buffer_slice(out))))
+		properties_add(out, SLICE(USER_ID_PROPERTY), value_string(user));
 	return true;
 }
 
-static enum jms_type stated_type(pn_data_t *scratch, struct slice annotations)
+enum jms_type amqp_stated_type(pn_data_t *scratch, const struct amqp_sections *sections)
 {
-	struct slice encoded = outline_find(annotations, "x-opt-jms-msg-type");
+	struct slice encoded = outline_find(inside(sections->annotations), "x-opt-jms-msg-type");
 	int64_t type = amqp_read_integer(scratch, encoded);
 
 	return encoded.length && type >= 0 && type < JMS_UNSTATED ? (enum jms_type)type
 								  : JMS_UNSTATED;
 }
 
-static void add_native(struct buffer *out, const struct amqp_sections *sections,
-		       const struct amqp_body *body)
+void amqp_add_native(struct buffer *out, const struct amqp_sections *sections, bool body_follows)
 {
-	size_t own_bytes = body->as_encoded ? body->bytes.length : 0;
-
 	fields_put_bytes(out, NATIVE_ANNOTATIONS, sections->annotations);
 	fields_put_bytes(out, NATIVE_PROPERTIES, sections->properties);
 	fields_put_bytes(out, NATIVE_APPLICATION_PROPERTIES, sections->application_properties);
-	fields_put_bytes(out, NATIVE_BODY,
-			 slice_prefix(sections->body, sections->body.length - own_bytes));
+	fields_put_bytes(out, NATIVE_BODY, sections->body);
 	fields_put_bytes(out, NATIVE_FOOTER, sections->footer);
 	fields_put_number(out, NATIVE_FORM,
-			  body->as_encoded ? NATIVE_BODY_FOLLOWS : NATIVE_BODY_IS_WHOLE);
+			  body_follows ? NATIVE_BODY_FOLLOWS : NATIVE_BODY_IS_WHOLE);
 }
 
-static void storage_free(struct storage *storage)
+void amqp_header_storage_free(struct amqp_header_storage *storage)
 {
 	buffer_free(&storage->id);
 	buffer_free(&storage->correlation_id);
 	buffer_free(&storage->properties);
 	buffer_free(&storage->value);
-	buffer_free(&storage->native);
+}
+
+bool amqp_read_headers(pn_data_t *scratch, const struct amqp_sections *sections,
+		       struct headers *headers, struct amqp_header_storage *storage,
+		       struct status *status)
+{
+	struct slice fields[FIELD_COUNT];
+
+	outline_fields(inside(sections->properties), fields, FIELD_COUNT);
+	if (!read_properties(scratch, fields, inside(sections->application_properties), storage,
+			     status))
+		return false;
+	*headers = (struct headers){
+		.timestamp_ms = read_time(scratch, fields[FIELD_CREATED]),
+		.expires_ms = read_time(scratch, fields[FIELD_EXPIRES]),
+		.message_id = amqp_read_id(fields[FIELD_MESSAGE_ID], &storage->id),
+		.correlation_id =
+			amqp_read_id(fields[FIELD_CORRELATION_ID], &storage->correlation_id),
+		.type = outline_payload(fields[FIELD_SUBJECT]),
+		.content_type = outline_payload(fields[FIELD_CONTENT_TYPE]),
+		.reply_to = read_address(
+			scratch, fields[FIELD_REPLY_TO],
+			outline_find(inside(sections->annotations), "x-opt-jms-reply-to")),
+		.properties = buffer_slice(&storage->properties),
+	};
+	return !headers->reply_to.name.length ||
+	       name_check(headers->reply_to.name, "The name in reply-to", status);
+}
+
+/* The sections are kept as they came, unless they name a user other than the sender. */
+static struct message *create(struct headers headers, struct amqp_sections sections,
+			      const struct amqp_body *body, int64_t now_ms, struct status *status)
+{
+	struct message *message = NULL;
+	struct buffer properties = {0};
+	struct buffer revised = {0};
+	struct buffer native = {0};
+
+	if (body->as_encoded)
+		sections.body.length -= body->bytes.length;
+	amqp_add_native(&native, &sections, body->as_encoded);
+
+	bool corrected = user_id_correct(&properties, headers.properties, headers.sender);
+
+	if (corrected)
+		headers.properties = buffer_slice(&properties);
+	if (!corrected ||
+	    amqp_revise_native(&revised, buffer_slice(&native), &headers, body->bytes, status))
+		message = message_create_native(&headers, body->bytes,
+						buffer_slice(corrected ? &revised : &native),
+						now_ms, status);
+	buffer_free(&properties);
+	buffer_free(&revised);
+	buffer_free(&native);
+	return message;
+}
+
+struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
+				       const struct amqp_sections *sections, int64_t now_ms,
+				       struct status *status)
+{
+	struct amqp_header_storage storage = {0};
+	struct message *message = NULL;
+	struct headers headers;
+
+	if (amqp_read_headers(scratch, sections, &headers, &storage, status)) {
+		struct amqp_body body =
+			amqp_read_body(scratch, sections->body, amqp_stated_type(scratch, sections),
+				       headers.content_type);
+
+		headers.sender = sender;
+		headers.body_type = body.type;
+		headers.content_type = body.content_type;
+		read_header(inside(sections->header), now_ms, &headers);
+		read_schedule(scratch, inside(sections->annotations), now_ms, &headers);
+		message = create(headers, *sections, &body, now_ms, status);
+		buffer_free(&body.storage);
+	}
+	amqp_header_storage_free(&storage);
+	return message;
 }
 
 struct message *amqp_read_message(pn_data_t *scratch, const struct amqp_sections *sections,
 				  int64_t now_ms, struct status *status)
 {
-	struct slice annotations = inside(sections->annotations);
-	struct slice fields[FIELD_COUNT];
-	struct storage storage = {0};
-	struct message *message = NULL;
-
-	outline_fields(inside(sections->properties), fields, FIELD_COUNT);
-
-	struct amqp_body body =
-		amqp_read_body(scratch, sections->body, stated_type(scratch, annotations),
-			       outline_payload(fields[FIELD_CONTENT_TYPE]));
-	struct headers headers = {
-		.body_type = body.type,
-		.timestamp_ms = read_time(scratch, fields[FIELD_CREATED]),
-		.expires_ms = read_time(scratch, fields[FIELD_EXPIRES]),
-		.message_id = amqp_read_id(fields[FIELD_MESSAGE_ID], &storage.id),
-		.correlation_id =
-			amqp_read_id(fields[FIELD_CORRELATION_ID], &storage.correlation_id),
-		.type = outline_payload(fields[FIELD_SUBJECT]),
-		.content_type = body.content_type,
-		.reply_to = read_address(scratch, fields[FIELD_REPLY_TO],
-					 outline_find(annotations, "x-opt-jms-reply-to")),
-	};
-
-	read_header(inside(sections->header), now_ms, &headers);
-	read_schedule(scratch, annotations, now_ms, &headers);
-	add_native(&storage.native, sections, &body);
-	if ((!headers.reply_to.name.length ||
-	     name_check(headers.reply_to.name, "The name in reply-to", status)) &&
-	    read_properties(scratch, fields, inside(sections->application_properties), &storage,
-			    status)) {
-		headers.properties = buffer_slice(&storage.properties);
-		message = message_create_native(&headers, body.bytes, buffer_slice(&storage.native),
-						now_ms, status);
-	}
-	buffer_free(&body.storage);
-	storage_free(&storage);
-	return message;
+	return amqp_read_message_from((struct slice){0}, scratch, sections, now_ms, status);
 }

@@ -113,11 +113,50 @@ struct amqp_body {
 struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum jms_type stated,
 				struct slice content_type);
 
-/* Adds the section for a message without a native form. True if its body must follow that. */
-bool amqp_add_body(struct buffer *out, pn_data_t *scratch, const struct message *message);
+/* Adds the section for a body that has no native form. True if the body must follow that. */
+bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, struct slice body);
 
+enum jms_type amqp_stated_type(pn_data_t *scratch, const struct amqp_sections *sections);
+
+/* What the slices of headers that were read from sections may point into. Start it zeroed. */
+struct amqp_header_storage {
+	struct buffer id;
+	struct buffer correlation_id;
+	struct buffer properties;
+	struct buffer value;
+};
+
+/* Reads what `properties` and `application-properties` say. It leaves the other headers zero. */
+bool amqp_read_headers(pn_data_t *scratch, const struct amqp_sections *sections,
+		       struct headers *headers, struct amqp_header_storage *storage,
+		       struct status *status);
+void amqp_header_storage_free(struct amqp_header_storage *storage);
+
+/* With `body_follows`, the body's section holds only what comes before the message's body. */
+void amqp_add_native(struct buffer *out, const struct amqp_sections *sections, bool body_follows);
+
+/* A message that the user `sender` sends. */
+struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
+				       const struct amqp_sections *sections, int64_t now_ms,
+				       struct status *status);
+
+/* A message from another broker, so its sender is unknown. */
 struct message *amqp_read_message(pn_data_t *scratch, const struct amqp_sections *sections,
 				  int64_t now_ms, struct status *status);
+
+/* Adds a field of `properties` as the headers give it. It is null if they have no such thing. */
+void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers *headers,
+		    enum amqp_field field);
+
+/*
+ * Whether a field carries the property, so that no application property need. `native_properties`
+ * is that section of the native form, or empty.
+ */
+bool amqp_is_field(const struct property *property, struct slice native_properties);
+
+/* Values of the annotations `x-opt-jms-msg-type`, and `x-opt-jms-dest` or `x-opt-jms-reply-to`. */
+struct value amqp_jms_type_of(enum body_type type, struct slice body);
+struct value amqp_jms_kind_of(struct address address);
 
 /* An encoded message, in three parts so that its body need not be copied. */
 struct amqp_encoded {

@@ -1,6 +1,7 @@
 /* From a message in the broker's form to the sections that carry it. */
 #include "base/fields.h"
 #include "base/text.h"
+#include "broker/user_id.h"
 #include "proto/amqp/mapping.h"
 
 struct writer {
@@ -87,27 +88,32 @@ static void annotate(const struct writer *writer, const char *key, struct value 
 	amqp_add_value(writer->out, writer->scratch, value);
 }
 
-static struct value jms_kind_of(struct address address)
+struct value amqp_jms_kind_of(struct address address)
 {
 	return (struct value){VALUE_BYTE,
 			      .integer = (address.type == DESTINATION_TOPIC ? JMS_IS_TOPIC : 0) |
 					 (address.temporary ? JMS_IS_TEMPORARY : 0)};
 }
 
-static void add_own_annotations(const struct writer *writer)
+struct value amqp_jms_type_of(enum body_type type, struct slice body)
 {
 	static const enum jms_type types[BODY_TYPE_COUNT] = {
 		[BODY_BYTES] = JMS_BYTES,   [BODY_TEXT] = JMS_TEXT,     [BODY_MAP] = JMS_MAP,
 		[BODY_STREAM] = JMS_STREAM, [BODY_OBJECT] = JMS_OBJECT, [BODY_NONE] = JMS_MESSAGE,
 		[BODY_NULL_TEXT] = JMS_TEXT};
-	const struct headers *headers = writer->headers;
-	enum jms_type type = types[headers->body_type];
+	bool is_bytes = type == BODY_TEXT && !text_is_utf8(body);
 
-	if (type == JMS_TEXT && !text_is_utf8(writer->envelope->message->body))
-		type = JMS_BYTES;
-	annotate(writer, "x-opt-jms-msg-type", (struct value){VALUE_BYTE, .integer = type});
+	return (struct value){VALUE_BYTE, .integer = is_bytes ? JMS_BYTES : types[type]};
+}
+
+static void add_own_annotations(const struct writer *writer)
+{
+	const struct headers *headers = writer->headers;
+
+	annotate(writer, "x-opt-jms-msg-type",
+		 amqp_jms_type_of(headers->body_type, writer->envelope->message->body));
 	if (headers->reply_to.name.length)
-		annotate(writer, "x-opt-jms-reply-to", jms_kind_of(headers->reply_to));
+		annotate(writer, "x-opt-jms-reply-to", amqp_jms_kind_of(headers->reply_to));
 	if (headers->deliver_at_ms)
 		annotate(writer, "x-opt-delivery-time", value_long(headers->deliver_at_ms));
 }
@@ -135,9 +141,9 @@ static void add_annotations(const struct writer *writer)
 	size_t opened = open_section(writer, AMQP_MESSAGE_ANNOTATIONS, OUTLINE_MAP);
 
 	annotate(writer, "x-opt-jms-dest",
-		 jms_kind_of(writer->forwarding.to.length
-				     ? (struct address){.type = writer->forwarding.to_type}
-				     : writer->envelope->destination));
+		 amqp_jms_kind_of(writer->forwarding.to.length
+					  ? (struct address){.type = writer->forwarding.to_type}
+					  : writer->envelope->destination));
 	if (!is_native(writer))
 		add_own_annotations(writer);
 	outline_add_others(writer->out, native_section(writer, NATIVE_ANNOTATIONS),
@@ -165,45 +171,89 @@ static void add_content_type(const struct writer *writer)
 		outline_add_null(writer->out);
 }
 
-static void add_properties(const struct writer *writer)
+static void add_user_id(const struct writer *writer)
 {
-	const struct headers *headers = writer->headers;
-	struct value group = properties_find(headers->properties, SLICE("JMSXGroupID"));
-	size_t opened = open_section(writer, AMQP_PROPERTIES, OUTLINE_LIST);
-	int64_t group_sequence = 0;
+	struct slice user = user_id_of(writer->headers->properties);
 
-	value_to_integer(properties_find(headers->properties, SLICE("JMSXGroupSeq")),
-			 &group_sequence);
-	add_id(writer,
-	       headers->message_id.length ? headers->message_id : writer->forwarding.stable_id);
-	outline_add_null(writer->out);
-	add_recipient(writer);
-	add_string(writer, headers->type);
-	add_address(writer, headers->reply_to);
-	add_id(writer, headers->correlation_id);
-	add_content_type(writer);
-	outline_add_null(writer->out);
-	add_time(writer, writer->envelope->entry->expires_ms);
-	add_time(writer, headers->timestamp_ms);
+	if (user.length)
+		outline_add_text(writer->out, OUTLINE_BINARY, user);
+	else
+		outline_add_null(writer->out);
+}
+
+static void add_group(const struct writer *writer)
+{
+	struct value group = properties_find(writer->headers->properties, SLICE("JMSXGroupID"));
+
 	add_string(writer, group.type == VALUE_STRING ? group.text : (struct slice){0});
-	add_uint(writer, group_sequence);
-	outline_close(writer->out, opened);
+}
+
+static void add_group_sequence(const struct writer *writer)
+{
+	int64_t number = 0;
+
+	value_to_integer(properties_find(writer->headers->properties, SLICE("JMSXGroupSeq")),
+			 &number);
+	add_uint(writer, number);
+}
+
+void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers *headers,
+		    enum amqp_field field)
+{
+	const struct writer *writer = &(struct writer){out, scratch, .headers = headers};
+
+	switch (field) {
+	case FIELD_MESSAGE_ID:
+		add_id(writer, headers->message_id);
+		break;
+	case FIELD_USER_ID:
+		add_user_id(writer);
+		break;
+	case FIELD_SUBJECT:
+		add_string(writer, headers->type);
+		break;
+	case FIELD_REPLY_TO:
+		add_address(writer, headers->reply_to);
+		break;
+	case FIELD_CORRELATION_ID:
+		add_id(writer, headers->correlation_id);
+		break;
+	case FIELD_CONTENT_TYPE:
+		add_content_type(writer);
+		break;
+	case FIELD_EXPIRES:
+		add_time(writer, headers->expires_ms);
+		break;
+	case FIELD_CREATED:
+		add_time(writer, headers->timestamp_ms);
+		break;
+	case FIELD_GROUP:
+		add_group(writer);
+		break;
+	case FIELD_GROUP_SEQUENCE:
+		add_group_sequence(writer);
+		break;
+	default:
+		outline_add_null(out);
+	}
 }
 
 /* Where it is and when it expires are the entry's to say. */
-static void add_moved_properties(const struct writer *writer)
+static void add_properties(const struct writer *writer)
 {
 	size_t opened = open_section(writer, AMQP_PROPERTIES, OUTLINE_LIST);
 	struct slice fields[FIELD_COUNT];
 
 	outline_fields(native_section(writer, NATIVE_PROPERTIES), fields, FIELD_COUNT);
 	for (enum amqp_field field = 0; field < FIELD_COUNT; field++) {
-		if (field == FIELD_MESSAGE_ID && outline_kind(fields[field]) == OUTLINE_NULL)
+		if (field == FIELD_MESSAGE_ID && !writer->headers->message_id.length)
 			add_id(writer, writer->forwarding.stable_id);
 		else if (field == FIELD_TO)
 			add_recipient(writer);
 		else if (field == FIELD_EXPIRES)
 			add_time(writer, writer->envelope->entry->expires_ms);
+		else if (!is_native(writer))
+			amqp_add_field(writer->out, writer->scratch, writer->headers, field);
 		else if (fields[field].length)
 			buffer_add(writer->out, fields[field]);
 		else
@@ -212,13 +262,19 @@ static void add_moved_properties(const struct writer *writer)
 	outline_close(writer->out, opened);
 }
 
-static bool is_field(const struct property *property)
+bool amqp_is_field(const struct property *property, struct slice native_properties)
 {
+	struct slice fields[FIELD_USER_ID + 1];
 	int64_t unused;
 
-	return (slice_is(property->name, "JMSXGroupID") && property->value.type == VALUE_STRING) ||
-	       (slice_is(property->name, "JMSXGroupSeq") &&
-		value_to_integer(property->value, &unused));
+	if (slice_is(property->name, "JMSXGroupID"))
+		return property->value.type == VALUE_STRING;
+	if (slice_is(property->name, "JMSXGroupSeq"))
+		return value_to_integer(property->value, &unused);
+	if (!slice_is(property->name, USER_ID_PROPERTY))
+		return false;
+	outline_fields(outline_described(native_properties).value, fields, COUNT_OF(fields));
+	return outline_payload(fields[FIELD_USER_ID]).length;
 }
 
 /* Passes over members up to the one of that name, which keeps the type that it came with. */
@@ -257,7 +313,9 @@ static void add_application_properties(const struct writer *writer)
 					       ? take_native_value(&members, property.name)
 					       : (struct slice){0};
 
-		if ((!encoded.length && is_field(&property)) || is_replaced(writer, property.name))
+		if ((!encoded.length &&
+		     amqp_is_field(&property, writer->native[NATIVE_PROPERTIES].bytes)) ||
+		    is_replaced(writer, property.name))
 			continue;
 		amqp_add_string(writer->out, property.name);
 		if (encoded.length)
@@ -296,16 +354,15 @@ struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
 		buffer_add(out, native[NATIVE_APPLICATION_PROPERTIES].bytes);
 	} else {
 		add_annotations(&writer);
-		if (is_native(&writer))
-			add_moved_properties(&writer);
-		else
-			add_properties(&writer);
+		add_properties(&writer);
 		add_application_properties(&writer);
 	}
 	buffer_add(out, native[NATIVE_BODY].bytes);
 
-	bool body_follows = is_native(&writer) ? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
-					       : amqp_add_body(out, scratch, message);
+	bool body_follows =
+		is_native(&writer)
+			? native[NATIVE_FORM].number == NATIVE_BODY_FOLLOWS
+			: amqp_add_body(out, scratch, message->headers.body_type, message->body);
 
 	return (struct amqp_encoded){buffer_slice(out),
 				     body_follows ? message->body : (struct slice){0},

@@ -80,8 +80,9 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 	if (!spec->address.name.length)
 		return status_fail(status, STATUS_INVALID,
 				   "Neither the link nor the message has an address; set `to`.");
-	spec->message = amqp_read_message(client->engine.scratch, &sections,
-					  client->calls->now_ms(client->session), status);
+	spec->message =
+		amqp_read_message_from(slice_of(client->principal->name), client->engine.scratch,
+				       &sections, client->calls->now_ms(client->session), status);
 	if (spec->message && spec->message->body.length > client->options->message_bytes)
 		return status_fail(
 			status, STATUS_TOO_LARGE,

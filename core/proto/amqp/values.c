@@ -131,7 +131,8 @@ static bool take_name(pn_data_t *data, struct buffer *out)
 {
 	pn_type_t type = pn_data_type(data);
 
-	if (type != PN_STRING && type != PN_SYMBOL)
+	if ((type != PN_STRING && type != PN_SYMBOL) ||
+	    !java_text_is_short(slice_of_bytes(pn_data_get_bytes(data))))
 		return false;
 	java_text_add_short(out, slice_of_bytes(pn_data_get_bytes(data)));
 	return pn_data_next(data);

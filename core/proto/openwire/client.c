@@ -151,6 +151,8 @@ static struct session *open_session(struct ow_client *client, struct principal *
 		.resumes = client->resumed,
 	};
 
+	free(client->user);
+	client->user = slice_to_string(slice_of(principal->name));
 	return client->calls->open(client->options->broker, &spec, status);
 }
 
@@ -473,6 +475,7 @@ static void closed(void *state)
 	buffer_free(&client->properties);
 	free(client->connection_id);
 	free(client->client_id);
+	free(client->user);
 	free(client);
 }
 

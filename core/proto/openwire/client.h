@@ -71,6 +71,7 @@ struct ow_client {
 	struct ow_object waiting; /* the ConnectionInfo or RemoveInfo whose answer it waits for */
 	struct request farewell;
 	struct session *session;
+	char *user;
 	enum ending ending;
 	struct list replies;
 

@@ -1,6 +1,7 @@
 /* From a message as the client sends it to the broker's own form. */
 #include "base/limits.h"
 #include "broker/primitives.h"
+#include "broker/user_id.h"
 #include "proto/openwire/client.h"
 #include "proto/openwire/content.h"
 
@@ -40,6 +41,8 @@ static bool read_properties(const struct ow_message *sent, struct buffer *out,
 		else
 			properties_add(out, name, value);
 	}
+	if (sent->user.length && !user_id_of(buffer_slice(out)).length)
+		properties_add(out, SLICE(USER_ID_PROPERTY), value_string(sent->user));
 	return !reader.failed || status_fail(status, STATUS_INVALID,
 					     "The properties are malformed, or nest deeper than %d "
 					     "levels; put the data in the body.",
@@ -61,6 +64,7 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 {
 	struct scratch scratch = {0};
 	struct headers headers = {
+		.sender = slice_of(client->user),
 		.priority = (uint8_t)MIN(MAX(sent->priority, 0), PRIORITY_COUNT - 1),
 		.persistent = sent->persistent,
 		.timestamp_ms = MAX(sent->timestamp_ms, 0),

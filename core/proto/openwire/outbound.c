@@ -1,5 +1,4 @@
 /* From a message in the broker's form to the MessageDispatch that carries it. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/java_text.h"
@@ -63,12 +62,9 @@ static struct ow_message_id id_for(struct ow_client *client, const struct envelo
 
 	if (!(client->fault_tolerant && comes_again) && parse_id(original, &id, producer))
 		return id;
-	if (!original.length)
-		buffer_printf(text, "ID:penstock-%s:%" PRIu64,
-			      broker_identity(client->options->broker),
-			      envelope->entry->message_id);
 	id = ow_fresh_id(client, producer);
-	id.text_view = original.length ? original : buffer_slice(text);
+	id.text_view =
+		envelope_message_id(envelope, broker_identity(client->options->broker), text);
 	return id;
 }
 

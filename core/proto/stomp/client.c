@@ -265,6 +265,7 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 					    .context = client,
 					    .own_temporary_names = true};
 
+		client->user = slice_to_string(slice_of(principal->name));
 		client->session = client->calls->open(client->options->broker, &spec, &status);
 	}
 	if (client->session)
@@ -432,6 +433,7 @@ static void closed(void *state)
 	buffer_free(&client->scratch);
 	buffer_free(&client->last_frame);
 	free(client->client_id);
+	free(client->user);
 	free(client->farewell_receipt);
 	free(client);
 }

@@ -49,6 +49,7 @@ struct stomp_client {
 	int64_t wants_beats_every_ms;
 
 	struct session *session;
+	char *user;
 	char temporary_prefix[64];
 	struct list subscriptions;
 	size_t browser_count; /* of those */

@@ -143,6 +143,7 @@ struct message *stomp_read_message(struct stomp_client *client, const struct sto
 				   struct status *status)
 {
 	struct headers headers = {
+		.sender = slice_of(client->user),
 		.persistent = true,
 		.body_type = body_type_of(frame),
 		.message_id = stomp_header(frame, "message-id"),
