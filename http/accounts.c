@@ -103,6 +103,13 @@ static bool is_method(const struct exchange *exchange, const char *method)
 	return strcmp(exchange->route->method, method) == 0;
 }
 
+/* A route without a name is about the caller. */
+static struct slice name_of_user(const struct exchange *exchange)
+{
+	return exchange->place.name.data ? exchange->place.name
+					 : slice_of(exchange->call.principal->name);
+}
+
 /* Hashing took a while, in which the caller may have lost its rights, or the broker stopped. */
 static void store_user(struct exchange *exchange, const struct verifier *verifier)
 {
@@ -121,9 +128,8 @@ static void store_user(struct exchange *exchange, const struct verifier *verifie
 			   "The broker is stopping; try again once it is back.");
 	if (exchange_input_is_valid(exchange))
 		admin_put_user(exchange_call(exchange, is_own ? reply_no_content : show_user),
-			       is_own ? slice_of(exchange->call.principal->name)
-				      : exchange->place.name,
-			       change, is_method(exchange, "PUT"), &exchange->created);
+			       name_of_user(exchange), change, is_method(exchange, "PUT"),
+			       &exchange->created);
 	else
 		rights_free(&change.rights);
 }
@@ -141,11 +147,13 @@ static void on_hashed(struct login *login, const struct status *refusal)
 void put_user(struct exchange *exchange)
 {
 	struct slice password = input_string(&exchange->fields, "password");
+	const struct user *user =
+		users_find(auth_users(exchange->call.admin->auth), name_of_user(exchange));
 
 	exchange->login.done = on_hashed;
 	if (password.data)
 		auth_hash(exchange->call.admin->auth, exchange->peer.text, password,
-			  &exchange->login);
+			  user ? &user->verifier : NULL, &exchange->login);
 	else if (json_is_null(json_object_get(exchange->fields.object, "password")))
 		store_user(exchange, &(struct verifier){0});
 	else

@@ -95,6 +95,7 @@ static void describe_caller(const struct exchange *exchange, struct note *note,
 	const struct principal *principal = exchange->call.principal;
 	const struct users *users = auth_users(exchange->call.admin->auth);
 	const struct user *user = users_find(users, slice_of(principal->name));
+	const struct token *token = admin_token_of(&exchange->call);
 
 	principal_encode(principal, rights);
 	note->peer = slice_of(exchange->peer.text);
@@ -103,10 +104,7 @@ static void describe_caller(const struct exchange *exchange, struct note *note,
 	note->user_id = user && user->principal == principal ? user->id : 0;
 	note->local = exchange->local;
 	note->saw_password = gate_saw_password(exchange);
-	if (principal->owner)
-		list_each(token, &users->tokens, struct token, link)
-			if (token->principal == principal)
-				note->token_id = token->id;
+	note->token_id = token ? token->id : 0;
 }
 
 static void ask(struct commission *commission, seat_set seats)

@@ -205,6 +205,7 @@ void export_definitions(struct exchange *exchange)
 	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
 		output_set(lists, list_names[kind], json_array());
 	admin_list_definitions(&exchange->call, add_definition, lists);
+	admin_record_definitions_export(&exchange->call);
 	reply_json(exchange, MHD_HTTP_OK, lists);
 }
 

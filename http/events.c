@@ -9,7 +9,6 @@
 
 enum {
 	BACKLOG_BYTES = 4 * MIB,
-	DEEDS_AT_ONCE = 1000,
 	PULSE_OVERLAP_MS = 250, /* for what happens while the nodes answer */
 };
 
@@ -31,7 +30,7 @@ struct listener {
 	/* What it has been told. */
 	int64_t told_ms; /* steady */
 	int64_t told_wall_ms;
-	uint64_t told_deed_id;
+	uint64_t told_deeds;
 };
 
 static void add_event(struct buffer *out, const char *name, json_t *data)
@@ -85,22 +84,9 @@ static bool add_job(void *context, const struct job_report *report)
 	return true;
 }
 
-static bool gather_deed(void *items, const struct deed *deed)
+static void add_deed(void *out, const struct deed *deed)
 {
-	json_array_append_new(items, deed_json(deed));
-	return json_array_size(items) < DEEDS_AT_ONCE;
-}
-
-static void add_deeds(const struct listener *listener)
-{
-	json_t *items = json_array();
-
-	audit_list(listener->exchange->call.admin,
-		   &(struct audit_query){.above_id = listener->told_deed_id}, gather_deed, items);
-	for (size_t i = json_array_size(items); i-- > 0;)
-		add_event(&listener->exchange->stream.pending, "audit",
-			  json_incref(json_array_get(items, i)));
-	json_decref(items);
+	add_event(out, "audit", deed_json(deed));
 }
 
 static void note_told(struct listener *listener)
@@ -109,7 +95,7 @@ static void note_told(struct listener *listener)
 
 	listener->told_ms = admin_steady_ms(admin);
 	listener->told_wall_ms = admin_now_ms(admin);
-	listener->told_deed_id = audit_latest_id(admin);
+	listener->told_deeds = audit_count_seen(admin);
 }
 
 /* Takes the pulse. */
@@ -124,7 +110,7 @@ static void tell(struct listener *listener, json_t *pulse)
 		add_event(out, "destinations", json_incref(pulse));
 	admin_list_jobs(&exchange->call, UINT64_MAX, add_job, listener);
 	if (principal_may(exchange->call.principal, RIGHT_MANAGE, (struct place){0}))
-		add_deeds(listener);
+		audit_list_since(exchange->call.admin, listener->told_deeds, add_deed, out);
 	note_told(listener);
 	exchange_resume(exchange);
 	json_decref(pulse);

@@ -61,6 +61,7 @@ void exchange_free(struct exchange *exchange)
 	json_decref(exchange->query.object);
 	json_decref(exchange->fields.object);
 	json_decref(exchange->result);
+	buffer_free(&exchange->login_name);
 	buffer_free(&exchange->name);
 	buffer_free(&exchange->subscription);
 	buffer_free(&exchange->allowed);

@@ -70,7 +70,8 @@ struct exchange {
 	bool is_share;   /* it is answered for this node alone, to be merged */
 	bool is_partial; /* the shares that it merges leave out some slots, or have them twice */
 	struct login login;
-	bool has_bearer; /* it came with a session or a token */
+	struct buffer login_name; /* as it was given */
+	bool has_bearer;          /* it came with a session or a token */
 
 	/* The request. */
 	const char *path;

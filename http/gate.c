@@ -1,6 +1,7 @@
 /* Who may come in: logins, the console's session, and the guard against other sites' pages. */
 
 #include "admin/accounts.h"
+#include "admin/audit_logins.h"
 #include "base/base64.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -156,6 +157,14 @@ static void let_in(struct exchange *exchange, struct principal *principal)
 		reply_refusal(exchange, &refusal);
 }
 
+static void refuse_login(struct exchange *exchange, struct slice name, const struct status *refusal)
+{
+	audit_note_login(exchange->call.admin,
+			 &(struct login_outcome){name.length ? name : SLICE("anonymous"),
+						 exchange->peer.text, "HTTP", refusal});
+	reply_refusal(exchange, refusal);
+}
+
 static void on_login(struct login *login, const struct status *refusal)
 {
 	struct exchange *exchange = CONTAINER_OF(login, struct exchange, login);
@@ -163,7 +172,7 @@ static void on_login(struct login *login, const struct status *refusal)
 	if (refusal) {
 		log_event(exchange->call.admin->log, LOG_WARNING, "A login from %s was refused: %s",
 			  exchange->peer.text, refusal->detail);
-		reply_refusal(exchange, refusal);
+		refuse_login(exchange, buffer_slice(&exchange->login_name), refusal);
 	} else {
 		let_in(exchange, login->principal);
 	}
@@ -176,26 +185,40 @@ static void log_in(struct exchange *exchange, struct slice encoded)
 	struct slice password;
 	struct slice user;
 
-	if (base64_decode(&pair, encoded) && slice_cut(buffer_slice(&pair), ':', &user, &password))
+	if (base64_decode(&pair, encoded) &&
+	    slice_cut(buffer_slice(&pair), ':', &user, &password)) {
+		buffer_add(&exchange->login_name, user);
 		auth_login(exchange->call.admin->auth, exchange->peer.text, user, password,
 			   &exchange->login);
-	else
+	} else {
 		refuse(exchange, STATUS_UNAUTHORIZED,
 		       "The Basic login is malformed; send USER:PASSWORD in base64.");
+	}
 	buffer_free(&pair);
+}
+
+static void log_in_certified(struct exchange *exchange, const struct client_certificate *certificate)
+{
+	buffer_add_string(&exchange->login_name, certificate->user);
+	auth_login_certified(exchange->call.admin->auth, certificate, &exchange->login);
 }
 
 /* A form on another site can make the browser send our cookie, but cannot add a header. */
 static void show_ticket(struct exchange *exchange, struct slice ticket)
 {
+	static const struct status unknown = {
+		STATUS_UNAUTHORIZED,
+		.detail = "The session or token is unknown or has expired; log in again."};
 	struct principal *principal = admin_bearer(exchange->call.admin, ticket);
 	bool only_cookie =
 		!credentials(exchange, "Bearer").data && !exchange_is_from_console(exchange);
 
 	exchange->has_bearer = true;
-	if (!principal)
-		refuse(exchange, STATUS_UNAUTHORIZED,
-		       "The session or token is unknown or has expired; log in again.");
+	/* A session's end is no news, but a program with a token that does not work is. */
+	if (!principal && slice_take_prefix(&ticket, TOKEN_PREFIX))
+		refuse_login(exchange, SLICE(""), &unknown);
+	else if (!principal)
+		reply_refusal(exchange, &unknown);
 	else if (only_cookie && strcmp(exchange->route->method, "GET") != 0)
 		refuse(exchange, STATUS_FORBIDDEN,
 		       "A cookie alone cannot change anything; use the console, or Basic or "
@@ -235,8 +258,7 @@ void gate_admit(struct exchange *exchange)
 	else if (ticket.data)
 		show_ticket(exchange, ticket);
 	else if (exchange->visitor->certificate)
-		auth_login_certified(exchange->call.admin->auth, exchange->visitor->certificate,
-				     &exchange->login);
+		log_in_certified(exchange, exchange->visitor->certificate);
 	else
 		refuse(exchange, STATUS_UNAUTHORIZED,
 		       "This needs a login; send a user and password by Basic, or a token by "

@@ -202,7 +202,7 @@ const struct http_route route_table[] = {
 
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
 	 "Export policies, destinations, durable subscriptions and factories.",
-	 .answer = "Definitions"},
+	 .answer = "Definitions", .audited = true},
 	{"POST", "definitions", apply_definitions, ADMIN,
 	 "Apply such a document, all or none, and list the differences. Nothing is deleted.",
 	 "dry_run replace", .body = "Definitions", .answer = "Differences",

@@ -160,8 +160,8 @@ const struct shape shape_table[] = {
 	{"Change", .fields = "name:string before~any after~any"},
 	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
 	{"Differences", .fields = "dry_run:boolean differences:[]Difference"},
-	{"Deed", .fields = "id:id at:time user:string from:string action:string kind:string "
-			   "subject:string? detail:string reason:string?"},
+	{"Deed", .fields = "id:id at:time? user:string from:string action:string kind:string "
+			   "subject:string? detail:string reason:string? token:string?"},
 	{"Setting", .fields = "key:string value:string default:string live:boolean "
 			      "choices:[]string? help:string"},
 

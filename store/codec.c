@@ -28,6 +28,13 @@ bool codec_take_record(struct store_read *read, const struct row *row, struct st
 	return row_is_sound(row) || fail_check("record", row->id, status);
 }
 
+void codec_take_audit(struct store_read *read, const struct row *row)
+{
+	array_push(&read->records,
+		   (struct record){RECORD_AUDIT, row->id,
+				   row_is_sound(row) ? blob_create(row->bytes) : NULL});
+}
+
 /* Entries that were moved together have the same trail, and share it again in memory. */
 static struct blob *trail_for(const struct store_read *read, struct slice bytes)
 {

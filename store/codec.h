@@ -44,3 +44,6 @@ struct row_source {
 /* These check a row, and add it to the results if the read wants it. */
 bool codec_take_record(struct store_read *read, const struct row *row, struct status *status);
 bool codec_take_entry(struct store_read *read, const struct row *row, struct status *status);
+
+/* A damaged entry of the audit trail costs only itself. */
+void codec_take_audit(struct store_read *read, const struct row *row);

@@ -242,8 +242,9 @@ interface BridgeTest {
 
 interface Deed {
 	id: string;
-	at: string;
+	at: string | null;
 	user: string;
+	token: string | null;
 	from: string;
 	action: string;
 	kind: string;

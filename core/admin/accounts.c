@@ -180,6 +180,33 @@ static bool check_change(const struct admin_call *call, const struct user *user,
 	       check_not_last_admin(call, user, keeps_role, status);
 }
 
+static bool changes_rights(const struct user *user, const struct user_change *change)
+{
+	const struct rights *present = &user->principal->rights;
+	struct rights wanted = change->sets_grants ? change->rights : *present;
+	struct buffer encoded[2] = {0};
+
+	wanted.role = change->has_role ? change->rights.role : present->role;
+	rights_encode(present, &encoded[0]);
+	rights_encode(&wanted, &encoded[1]);
+
+	bool differ = !slice_equal(buffer_slice(&encoded[0]), buffer_slice(&encoded[1]));
+
+	buffer_free(&encoded[0]);
+	buffer_free(&encoded[1]);
+	return differ;
+}
+
+/* Takes out of the change what the user has already. Returns whether anything is left. */
+static bool reduce(const struct user *user, struct user_change *change)
+{
+	if (!changes_rights(user, change))
+		change->has_role = change->sets_grants = false;
+	if (change->verifier && verifier_equal(change->verifier, &user->verifier))
+		change->verifier = NULL;
+	return change->has_role || change->sets_grants || change->verifier;
+}
+
 void admin_put_user(struct admin_call *call, struct slice name, struct user_change change,
 		    bool may_create, bool *created)
 {
@@ -193,7 +220,7 @@ void admin_put_user(struct admin_call *call, struct slice name, struct user_chan
 	if (allowed && !user)
 		user = users_add(users_of(call), &admin->broker->journal, name,
 				 admin_now_ms(admin));
-	if (allowed) {
+	if (allowed && (*created || reduce(user, &change))) {
 		apply(call, user, &change);
 		auth_follow_user(admin->auth, name);
 		record_user(call, user, &change, *created);

@@ -19,6 +19,22 @@ struct subject subject_of_place(struct place place)
 				.name = place.name};
 }
 
+const struct token *admin_token_of(const struct admin_call *call)
+{
+	if (call->principal->owner)
+		list_each(token, &auth_users(call->admin->auth)->tokens, struct token, link)
+			if (token->principal == call->principal)
+				return token;
+	return NULL;
+}
+
+struct slice call_token_name(const struct admin_call *call)
+{
+	const struct token *token = admin_token_of(call);
+
+	return slice_of(token ? token->name : NULL);
+}
+
 void call_record(const struct admin_call *call, const char *action, struct subject subject,
 		 const char *format, ...)
 {
@@ -33,6 +49,7 @@ void call_record(const struct admin_call *call, const char *action, struct subje
 		buffer_add_decimal(&id, subject.id);
 	audit_add(call->admin, (struct deed){
 				       .user = slice_of(call->principal->name),
+				       .token = call_token_name(call),
 				       .peer = slice_of(call->peer),
 				       .action = slice_of(action),
 				       .kind = slice_of(subject.kind),
@@ -124,8 +141,9 @@ struct principal *admin_bearer(const struct admin *admin, struct slice secret)
 void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket)
 {
 	tickets_issue(call->admin->tickets, call->principal, admin_steady_ms(call->admin), ticket);
-	log_event(call->admin->log, LOG_INFO, "A session was opened, by %s from %s.",
-		  call->principal->name, call->peer);
+	call_record(call, "login",
+		    (struct subject){"user", .name = slice_of(call->principal->name)},
+		    "A session was opened");
 }
 
 void admin_revoke_ticket(const struct admin_call *call, struct slice ticket)

@@ -52,9 +52,11 @@ struct admin {
 	slot_set slots;                       /* whose bridges run here */
 	struct dialer *dialer;
 	struct id_map leases;
-	struct list deeds; /* oldest first */
-	size_t deed_count;
-	size_t import_bytes; /* that all imports hold in memory */
+	struct audit *audit;
+	struct audit_logins *audit_logins;
+	struct keyring *keyring;
+	bool had_clear_passwords; /* in the store, of bridges, until this run encrypted them */
+	size_t import_bytes;      /* that all imports hold in memory */
 };
 
 /* Who asks. The asker owns it. */
@@ -82,6 +84,9 @@ bool admin_require(const struct admin_call *call, enum right right, struct place
 
 /* Whose session or API token the secret is, or NULL. */
 struct principal *admin_bearer(const struct admin *admin, struct slice secret);
+
+/* The API token with which the caller acts, or NULL. */
+const struct token *admin_token_of(const struct admin_call *call);
 void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket);
 void admin_revoke_ticket(const struct admin_call *call, struct slice ticket);
 

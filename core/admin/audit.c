@@ -1,9 +1,10 @@
 #include "admin/audit.h"
 
+#include <inttypes.h>
+
+#include "admin/audit_retention.h"
 #include "admin/call.h"
 #include "base/fields.h"
-
-#include <inttypes.h>
 
 enum deed_tag {
 	TAG_AT = 1,
@@ -14,29 +15,33 @@ enum deed_tag {
 	TAG_SUBJECT,
 	TAG_DETAIL,
 	TAG_REASON,
+	TAG_TOKEN,
 	TAG_COUNT,
 };
 
-struct kept_deed {
-	struct link link;
-	struct deed deed; /* points into `record` */
-	char record[];
+enum {
+	LATEST_ENTRIES = 1000
 };
 
-static bool keep(struct admin *admin, uint64_t id, struct slice record)
+struct audit {
+	struct audit_retention *retention;
+	uint64_t count_seen;
+	struct record latest[LATEST_ENTRIES]; /* a ring */
+};
+
+struct deed deed_of_record(const struct record *record)
 {
-	struct kept_deed *kept = memory_zeroed(1, sizeof(*kept) + record.length);
 	struct field field[TAG_COUNT];
 
-	slice_copy(kept->record, record);
-	if (!fields_read((struct slice){kept->record, record.length}, field, TAG_COUNT)) {
-		free(kept);
-		return false;
-	}
-	kept->deed = (struct deed){
-		.id = id,
+	if (!record->bytes || !fields_read(blob_slice(record->bytes), field, TAG_COUNT))
+		return (struct deed){record->id, .action = SLICE("damaged"),
+				     .kind = SLICE("broker"),
+				     .detail = SLICE("This entry cannot be read from the store")};
+	return (struct deed){
+		.id = record->id,
 		.at_ms = (int64_t)field[TAG_AT].number,
 		.user = field[TAG_USER].bytes,
+		.token = field[TAG_TOKEN].bytes,
 		.peer = field[TAG_PEER].bytes,
 		.action = field[TAG_ACTION].bytes,
 		.kind = field[TAG_KIND].bytes,
@@ -44,53 +49,60 @@ static bool keep(struct admin *admin, uint64_t id, struct slice record)
 		.detail = field[TAG_DETAIL].bytes,
 		.reason = field[TAG_REASON].bytes,
 	};
-
-	/* Another node's may come a little late. */
-	struct link *next = &admin->deeds.ends;
-
-	while (next->previous != &admin->deeds.ends &&
-	       CONTAINER_OF(next->previous, struct kept_deed, link)->deed.id > id)
-		next = next->previous;
-	link_insert_before(next, &kept->link);
-	admin->deed_count++;
-	return true;
 }
 
-bool audit_restore(struct admin *admin, const struct record *record)
+struct audit *audit_create(struct admin *admin)
 {
-	return keep(admin, record->id, blob_slice(record->bytes));
+	struct audit *audit = NEW(struct audit);
+
+	audit->retention = audit_retention_create(admin);
+	return audit;
 }
 
-bool audit_follow(struct admin *admin, const struct record *record, bool deleted)
+void audit_free(struct audit *audit)
 {
-	bool sound = deleted || audit_restore(admin, record);
-
-	journal_pass_id(&admin->broker->journal, record->id);
-	audit_forget_old(admin);
-	return sound;
+	for (size_t i = 0; i < LATEST_ENTRIES; i++)
+		blob_release(audit->latest[i].bytes);
+	audit_retention_free(audit->retention);
+	free(audit);
 }
 
-/* Every node of a cluster forgets the same ones, and one of them tells the store. */
-void audit_forget_old(struct admin *admin)
+static void remember(struct audit *audit, uint64_t id, struct slice bytes)
 {
-	int64_t oldest_ms = admin_now_ms(admin) - admin->settings->audit_max_age_ms;
+	struct record *place = &audit->latest[audit->count_seen++ % LATEST_ENTRIES];
 
-	list_each(kept, &admin->deeds, struct kept_deed, link) {
-		if (admin->deed_count <= (size_t)admin->settings->audit_max_entries &&
-		    kept->deed.at_ms >= oldest_ms)
-			break;
-		if (territory_serves(&admin->broker->territory, MAIN_SLOT))
-			journal_delete_record(&admin->broker->journal, RECORD_AUDIT, kept->deed.id);
-		link_remove(&kept->link);
-		admin->deed_count--;
-		free(kept);
+	blob_release(place->bytes);
+	*place = (struct record){RECORD_AUDIT, id, blob_create(bytes)};
+	audit_retention_count(audit->retention, place);
+}
+
+uint64_t audit_count_seen(const struct admin *admin)
+{
+	return admin->audit->count_seen;
+}
+
+void audit_list_since(const struct admin *admin, uint64_t count,
+		      void (*item)(void *context, const struct deed *deed), void *context)
+{
+	const struct audit *audit = admin->audit;
+
+	for (uint64_t i = audit->count_seen - MIN(audit->count_seen - count, LATEST_ENTRIES);
+	     i < audit->count_seen; i++) {
+		struct deed deed = deed_of_record(&audit->latest[i % LATEST_ENTRIES]);
+
+		item(context, &deed);
 	}
 }
 
-void audit_free(struct admin *admin)
+void audit_follow(struct admin *admin, const struct record *record)
 {
-	for (struct kept_deed *kept; (kept = list_take(&admin->deeds, struct kept_deed, link));)
-		free(kept);
+	journal_pass_id(&admin->broker->journal, record->id);
+	remember(admin->audit, record->id, blob_slice(record->bytes));
+}
+
+void audit_follow_slots(struct admin *admin)
+{
+	audit_retention_review(admin->audit->retention);
 }
 
 void audit_add(struct admin *admin, struct deed deed)
@@ -107,13 +119,15 @@ void audit_add(struct admin *admin, struct deed deed)
 	fields_put_bytes(&record, TAG_SUBJECT, deed.subject);
 	fields_put_bytes(&record, TAG_DETAIL, deed.detail);
 	fields_put_bytes(&record, TAG_REASON, deed.reason);
+	fields_put_bytes(&record, TAG_TOKEN, deed.token);
 	journal_put_record(journal, RECORD_AUDIT, id, buffer_slice(&record));
-	keep(admin, id, buffer_slice(&record));
+	remember(admin->audit, id, buffer_slice(&record));
 	buffer_free(&record);
-	audit_forget_old(admin);
-	log_event(admin->log, LOG_INFO, "%.*s%s%.*s%s, by %.*s from %.*s.", SLICE_ARGS(deed.detail),
-		  deed.reason.length ? " (" : "", SLICE_ARGS(deed.reason),
-		  deed.reason.length ? ")" : "", SLICE_ARGS(deed.user), SLICE_ARGS(deed.peer));
+	log_event(admin->log, LOG_INFO, "%.*s%s%.*s%s, by %.*s%s%.*s%s from %.*s.",
+		  SLICE_ARGS(deed.detail), deed.reason.length ? " (" : "", SLICE_ARGS(deed.reason),
+		  deed.reason.length ? ")" : "", SLICE_ARGS(deed.user),
+		  deed.token.length ? " with the token \"" : "", SLICE_ARGS(deed.token),
+		  deed.token.length ? "\"" : "", SLICE_ARGS(deed.peer));
 }
 
 static void add_place(struct buffer *out, const char *before, struct place place)
@@ -145,6 +159,7 @@ void audit_note_job(void *admin, const struct job_report *report)
 	audit_add(admin,
 		  (struct deed){
 			  .user = slice_of(report->user),
+			  .token = slice_of(report->token),
 			  .peer = slice_of(report->peer),
 			  .action = slice_of(running ? job_action_names[spec->action] : "finish"),
 			  .kind = slice_of(subject.kind),
@@ -153,46 +168,4 @@ void audit_note_job(void *admin, const struct job_report *report)
 			  .reason = slice_of(report->reason),
 		  });
 	buffer_free(&detail);
-}
-
-static bool mentions(const struct deed *deed, struct slice text)
-{
-	const struct slice parts[] = {deed->detail, deed->reason, deed->user, deed->peer,
-				      deed->action};
-
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (slice_contains_any_case(parts[i], text))
-			return true;
-	return false;
-}
-
-static bool matches(const struct audit_query *query, const struct deed *deed)
-{
-	return (!query->below_id || deed->id < query->below_id) &&
-	       (!query->before_ms || deed->at_ms < query->before_ms) &&
-	       deed->at_ms > query->after_ms &&
-	       (!query->user.length || slice_equal(deed->user, query->user)) &&
-	       (!query->action.length || slice_equal(deed->action, query->action)) &&
-	       (!query->subject.length || slice_equal(deed->subject, query->subject)) &&
-	       mentions(deed, query->text);
-}
-
-void audit_list(struct admin *admin, const struct audit_query *query,
-		bool (*item)(void *context, const struct deed *deed), void *context)
-{
-	audit_forget_old(admin);
-	for (const struct link *link = admin->deeds.ends.previous; link != &admin->deeds.ends;
-	     link = link->previous) {
-		const struct deed *deed = &CONTAINER_OF(link, struct kept_deed, link)->deed;
-
-		if (deed->id <= query->above_id || (matches(query, deed) && !item(context, deed)))
-			return;
-	}
-}
-
-uint64_t audit_latest_id(const struct admin *admin)
-{
-	return list_empty(&admin->deeds)
-		       ? 0
-		       : CONTAINER_OF(admin->deeds.ends.previous, struct kept_deed, link)->deed.id;
 }

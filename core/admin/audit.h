@@ -1,10 +1,13 @@
 /*
  * The audit trail: who did what, when, from where and why. Loop thread.
+ *
  * An entry joins the batch of the change that it tells of, so neither is stored without the other.
+ * The trail lives in the store, and only its latest entries are in memory, for streams of events.
  */
 #pragma once
 
 #include "broker/job.h"
+#include "broker/store_port.h"
 
 struct admin;
 
@@ -13,6 +16,7 @@ struct deed {
 	uint64_t id;
 	int64_t at_ms;
 	struct slice user;
+	struct slice token; /* the name of the user's token, if it acted with one */
 	struct slice peer;
 	struct slice action;  /* a verb, such as "pause" */
 	struct slice kind;    /* of the subject, such as "queue" */
@@ -21,31 +25,27 @@ struct deed {
 	struct slice reason;
 };
 
-/* All parts have to match. The zero query matches every entry. */
-struct audit_query {
-	struct slice text; /* in any part, in any letter case */
-	struct slice user;
-	struct slice action;
-	struct slice subject;
-	int64_t before_ms;
-	int64_t after_ms;
-	uint64_t below_id;
-	uint64_t above_id;
-};
+/* A record that is damaged gives an entry that says so, and has no time. */
+struct deed deed_of_record(const struct record *record);
 
-/* Newest first. `item` returns false to end the list. */
-void audit_list(struct admin *admin, const struct audit_query *query,
-		bool (*item)(void *context, const struct deed *deed), void *context);
+struct audit *audit_create(struct admin *admin);
 
-/* 0 if there is no entry. */
-uint64_t audit_latest_id(const struct admin *admin);
+/* The store must owe it no read. */
+void audit_free(struct audit *audit);
 
 /* Gives the deed its id and time, stores it and logs it. */
 void audit_add(struct admin *admin, struct deed deed);
 
+/* How many entries this process has made or heard of. */
+uint64_t audit_count_seen(const struct admin *admin);
+
+/* Visits those after the first `count`, oldest first, as far as they are still in memory. */
+void audit_list_since(const struct admin *admin, uint64_t count,
+		      void (*item)(void *context, const struct deed *deed), void *context);
+
 /* For the daemon. The first is the broker's `note_job`. */
 void audit_note_job(void *admin, const struct job_report *report);
-bool audit_restore(struct admin *admin, const struct record *record);
-bool audit_follow(struct admin *admin, const struct record *record, bool deleted);
-void audit_forget_old(struct admin *admin);
-void audit_free(struct admin *admin);
+void audit_follow(struct admin *admin, const struct record *record);
+
+/* Once the store is loaded, and whenever the node's slots change. */
+void audit_follow_slots(struct admin *admin);

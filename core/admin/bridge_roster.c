@@ -1,5 +1,6 @@
 #include "admin/bridge_roster.h"
 
+#include "admin/bridge_passwords.h"
 #include "base/fields.h"
 #include "base/text.h"
 
@@ -7,6 +8,7 @@ enum bridge_tag {
 	TAG_NAME = 1,
 	TAG_ATTRIBUTES,
 	TAG_PAUSED,
+	TAG_ENCRYPTED_PASSWORD,
 	TAG_COUNT,
 };
 
@@ -59,10 +61,11 @@ void bridges_save(const struct bridge *bridge)
 	struct buffer attributes = {0};
 	struct buffer record = {0};
 
-	schema_encode(&bridge_schema, &bridge->attributes, &attributes);
+	bridge_encode_attributes(bridge, &attributes);
 	fields_put_bytes(&record, TAG_NAME, slice_of(bridge->name));
 	fields_put_bytes(&record, TAG_ATTRIBUTES, buffer_slice(&attributes));
 	fields_put_number(&record, TAG_PAUSED, bridge->paused);
+	fields_put_bytes(&record, TAG_ENCRYPTED_PASSWORD, blob_slice(bridge->encrypted_password));
 	journal_put_record(&bridge->broker->journal, RECORD_BRIDGE, bridge->id,
 			   buffer_slice(&record));
 	buffer_free(&attributes);
@@ -95,8 +98,11 @@ bool admin_restore_bridge(struct admin *admin, const struct record *record, slot
 		bridge = bridges_add(admin, record->id, field[TAG_NAME].bytes);
 	bridge->paused = field[TAG_PAUSED].number;
 	schema_init(&bridge_schema, &bridge->attributes);
-	return schema_apply(&bridge_schema, &bridge->attributes, field[TAG_ATTRIBUTES].bytes,
-			    &unused);
+	if (!schema_apply(&bridge_schema, &bridge->attributes, field[TAG_ATTRIBUTES].bytes,
+			  &unused))
+		return false;
+	bridge_restore_password(admin, bridge, field[TAG_ENCRYPTED_PASSWORD].bytes);
+	return true;
 }
 
 static void place(const struct admin *admin, struct bridge *bridge)
@@ -132,12 +138,30 @@ bool admin_follow_bridge(struct admin *admin, const struct record *record, bool 
 	return sound;
 }
 
+static void encrypt_anew(struct admin *admin, struct bridge *bridge)
+{
+	struct blob *encrypted;
+	struct status failure;
+
+	if (!bridge_encrypt_password(admin, &bridge->attributes, &encrypted, &failure)) {
+		log_event(admin->log, LOG_ERROR,
+			  "The password of bridge \"%s\" was not encrypted. %s", bridge->name,
+			  failure.detail);
+		return;
+	}
+	admin->had_clear_passwords |= !bridge->encrypted_password;
+	bridge_set_encrypted_password(bridge, encrypted);
+	bridges_save(bridge);
+}
+
 void admin_place_bridges(struct admin *admin, slot_set slots)
 {
 	admin->slots = slots;
 	array_each(item, &admin->bridges) {
 		struct bridge *bridge = *item;
 
+		if (bridge->password_needs_encrypting && slots & slot_bit(MAIN_SLOT))
+			encrypt_anew(admin, bridge);
 		place(admin, bridge);
 		if (!territory_serves(&admin->broker->territory, bridge_slot(bridge))) {
 			seen_free(&bridge->seen);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "admin/bridge_passwords.h"
 #include "admin/bridge_roster.h"
 #include "admin/call.h"
 #include "broker/subscription.h"
@@ -53,36 +54,35 @@ static bool subscribe(const struct admin_call *call, struct slice name,
 	return made;
 }
 
+static bool gives_password(struct slice attributes)
+{
+	struct reader reader = reader_of(attributes);
+
+	for (struct property property; properties_next(&reader, &property);)
+		if (slice_is(property.name, "password"))
+			return true;
+	return false;
+}
+
 /* Otherwise a stored password could be had back, by pointing the bridge at one's own server. */
 static bool apply(struct bridge_attributes *wanted, const struct bridge *old,
 		  struct slice attributes, bool replace, struct status *status)
 {
-	bool gives_password = false;
-
-	for (struct reader reader = reader_of(attributes); reader_has_more(&reader);) {
-		struct property property;
-
-		gives_password |=
-			properties_next(&reader, &property) && slice_is(property.name, "password");
-	}
 	if (old && !replace)
 		*wanted = old->attributes;
 	else
 		schema_init(&bridge_schema, wanted);
 	if (!schema_apply(&bridge_schema, wanted, attributes, status))
 		return false;
-	if (!old || !*old->attributes.password || gives_password)
+	if (!old || !(*old->attributes.password || old->encrypted_password) ||
+	    gives_password(attributes))
 		return true;
 	if (strcmp(wanted->url, old->attributes.url) != 0)
 		return status_fail(status, STATUS_INVALID,
 				   "url has changed, and a stored password is not sent elsewhere; "
 				   "give password again, or null.");
-
-	struct buffer kept = {0};
-
-	properties_add(&kept, SLICE("password"), value_string(slice_of(old->attributes.password)));
-	schema_set(&bridge_schema, wanted, buffer_slice(&kept), status);
-	buffer_free(&kept);
+	if (*old->attributes.password)
+		bridge_attributes_set_password(wanted, slice_of(old->attributes.password));
 	return true;
 }
 
@@ -123,21 +123,27 @@ void admin_put_bridge(struct admin_call *call, struct slice name, struct slice a
 	struct admin *admin = call->admin;
 	struct bridge_attributes wanted;
 	struct status status;
+	struct blob *encrypted = NULL;
 	struct bridge *bridge = bridges_require(admin, name, &status);
 	bool put = (bridge || replace) && bridges_check_name(name, &status) &&
 		   apply(&wanted, bridge, attributes, replace, &status) &&
 		   check_change(admin, bridge, &wanted, &status) &&
+		   bridge_encrypt_password(admin, &wanted, &encrypted, &status) &&
 		   subscribe(call, name, &wanted, &status);
 
 	*created = !bridge;
-	if (put) {
+	if (put && (!bridge || !schema_equal(&bridge_schema, &wanted, &bridge->attributes))) {
 		if (!bridge)
 			bridge = bridges_add(admin, journal_take_id(&admin->broker->journal), name);
 		bridge->attributes = wanted;
+		/* One that no key here decrypts is kept, in case the key is brought later. */
+		if (encrypted || gives_password(attributes))
+			bridge_set_encrypted_password(bridge, blob_retain(encrypted));
 		bridges_save(bridge);
 		bridges_restart(admin, bridge);
 		record_attributes(call, name, *created, attributes);
 	}
+	blob_release(encrypted);
 	call_finish(call, put, &status);
 }
 
@@ -178,7 +184,7 @@ void admin_pause_bridge(struct admin_call *call, struct slice name, bool paused)
 	struct bridge *bridge = bridges_require(call->admin, name, &status);
 
 	/* Resuming one that waits to reconnect makes it try at once. */
-	if (bridge && (paused || bridge->paused || !bridge->remote)) {
+	if (bridge && (paused != bridge->paused || (!paused && !bridge->remote))) {
 		bridge->paused = paused;
 		bridges_save(bridge);
 		bridge_restart(bridge);
@@ -225,6 +231,7 @@ void admin_test_bridge(struct admin_call *call, struct slice name, struct slice 
 	const struct bridge *bridge = bridges_require(admin, name, &status);
 
 	if ((!bridge && !attributes.length) ||
+	    (bridge && !gives_password(attributes) && !bridge_check_password(bridge, &status)) ||
 	    !apply(&wanted, bridge, attributes, false, &status)) {
 		call_finish(call, false, &status);
 		return;

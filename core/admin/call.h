@@ -16,6 +16,9 @@ struct subject {
 /* A place without a name is the broker. */
 struct subject subject_of_place(struct place place);
 
+/* The name of the token with which the caller acts, or nothing. */
+struct slice call_token_name(const struct admin_call *call);
+
 /* Records what the caller did, in the same turn as it is done. */
 PRINTF_LIKE(4)
 void call_record(const struct admin_call *call, const char *action, struct subject subject,

@@ -63,6 +63,12 @@ static struct definition of_factory(const struct factory *factory, struct buffer
 				   .attributes = buffer_slice(encoded)};
 }
 
+void admin_record_definitions_export(const struct admin_call *call)
+{
+	call_record(call, "export", (struct subject){.kind = "definitions"},
+		    "The definitions were exported");
+}
+
 void admin_list_definitions(const struct admin_call *call,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context)

@@ -43,6 +43,9 @@ const struct schema *definition_schema(enum definition_kind kind);
 /* Checks all that can be without a broker. */
 bool definition_check(const struct definition *definition, struct status *status);
 
+/* Leaves in the audit trail that the caller has taken all of them. */
+void admin_record_definitions_export(const struct admin_call *call);
+
 /* Visits all that is defined now. Each lasts for the call. */
 void admin_list_definitions(const struct admin_call *call,
 			    void (*item)(void *context, const struct definition *definition),

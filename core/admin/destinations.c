@@ -44,16 +44,21 @@ static bool configure(const struct admin_call *call, struct place place,
 		      struct attribute_change change, struct status *status)
 {
 	struct broker *broker = call->admin->broker;
-	bool exists = registry_find(&broker->registry, place.type, place.name);
+	const struct destination *found = registry_find(&broker->registry, place.type, place.name);
+	bool was_configured = found && found->configured;
+	struct blob *before = found ? blob_retain(found->own_attributes) : NULL;
 	const struct destination *destination =
 		may_pass_on(call, change.properties, status)
 			? policies_configure(broker, place, change, status)
 			: NULL;
 
-	if (destination)
+	if (destination &&
+	    (!was_configured ||
+	     !slice_equal(blob_slice(before), blob_slice(destination->own_attributes))))
 		call_record_attributes(call, subject_of_place(place),
-				       destination_label(destination).text, !exists,
+				       destination_label(destination).text, !found,
 				       change.properties);
+	blob_release(before);
 	return destination;
 }
 
@@ -175,14 +180,16 @@ void admin_put_subscription(struct admin_call *call, struct place place, struct 
 {
 	struct buffer attributes = {0};
 	struct status status;
-
-	*created = !registry_find_queue(&call->admin->broker->registry, place);
-
+	const struct queue *found = registry_find_queue(&call->admin->broker->registry, place);
+	bool is_unchanged =
+		found && slice_equal(slice_trim(selector),
+				     slice_trim(selector_text(found->subscription.selector)));
 	const struct queue *queue = call_put_subscription(call, place, selector, false, &status);
 
+	*created = !found;
 	if (selector.length)
 		properties_add(&attributes, SLICE("selector"), value_string(selector));
-	if (queue)
+	if (queue && !is_unchanged)
 		call_record_attributes(call, subject_of_place(place), queue_label(queue).text,
 				       *created, buffer_slice(&attributes));
 	buffer_free(&attributes);
@@ -212,6 +219,22 @@ void admin_delete_subscription(struct admin_call *call, struct place place, bool
 		registry_require_queue(&call->admin->broker->registry, place, &status);
 
 	call_finish(call, queue && delete_subscription(call, queue, force, &status), &status);
+}
+
+/* NULL if the place does not exist. */
+static const struct pause *pause_at(const struct broker *broker, struct place place)
+{
+	if (!place.name.data)
+		return &broker->pause;
+	if (place.subscription.data) {
+		const struct queue *queue = registry_find_queue(&broker->registry, place);
+
+		return queue ? &queue->pause : NULL;
+	}
+	const struct destination *destination =
+		registry_find(&broker->registry, place.type, place.name);
+
+	return destination ? &destination->pause : NULL;
 }
 
 static bool pause_place(const struct admin_call *call, struct place place,
@@ -247,9 +270,13 @@ void admin_pause(struct admin_call *call, struct place place, struct pause_order
 	order.by = slice_of(call->principal->name);
 	order.reason = call->reason;
 
+	const struct pause *pause = pause_at(call->admin->broker, place);
+	enum pause_scope before = pause ? pause->scope : PAUSE_NONE;
+	bool has_new_reason = pause && !order.resume && order.reason.length &&
+			      !slice_equal(order.reason, slice_of(pause->reason));
 	bool obeyed = pause_place(call, place, &order, &label, &status);
 
-	if (obeyed)
+	if (obeyed && pause && (pause->scope != before || has_new_reason))
 		call_record(call, order.resume ? "resume" : "pause", subject_of_place(place),
 			    "%s was %s%s", label.text, order.resume ? "resumed" : "paused",
 			    scopes[order.scope]);

@@ -142,13 +142,13 @@ void admin_put_factory(struct admin_call *call, struct slice name, struct slice 
 		       bool replace, bool *created)
 {
 	struct status status;
+	const struct factory *found = admin_view_factory(call, name, &status);
+	struct factory_attributes before =
+		found ? found->attributes : (struct factory_attributes){0};
+	bool put = (replace || found) && call_put_factory(call, name, attributes, replace, &status);
 
-	*created = !admin_view_factory(call, name, &status);
-
-	bool put = (replace || !*created) &&
-		   call_put_factory(call, name, attributes, replace, &status);
-
-	if (put)
+	*created = !found;
+	if (put && (!found || !schema_equal(&factory_schema, &before, &found->attributes)))
 		call_record_attributes(call, (struct subject){"factory", .name = name},
 				       label_of_named("Factory", name).text, *created, attributes);
 	call_finish(call, put, &status);

@@ -104,7 +104,7 @@ void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 		     struct slice idempotency_key, struct job_watch *watch)
 {
 	struct job_asker asker = {slice_of(call->principal->name), slice_of(call->peer),
-				  call->reason, idempotency_key};
+				  call->reason, idempotency_key, call_token_name(call)};
 	struct status status;
 
 	if (may_run(call, spec, &status) && check_key(idempotency_key, &status))

@@ -70,14 +70,19 @@ void admin_put_policy(struct admin_call *call, struct slice pattern, int scope,
 	if (scope < 0)
 		scope = present && !change.replaces ? (int)present->scope : POLICY_FOR_BOTH;
 
+	bool keeps_scope = present && scope == (int)present->scope;
+	struct blob *before = present ? blob_retain(present->attributes) : NULL;
 	bool put =
 		(change.replaces || present) &&
 		policy_put(call->admin->broker, pattern, (enum policy_scope)scope, change, &status);
+	const struct policy *after = policy_find(call->admin->broker, pattern);
 
-	if (put)
+	if (put &&
+	    (!keeps_scope || !slice_equal(blob_slice(before), blob_slice(after->attributes))))
 		call_record_attributes(call, (struct subject){"policy", .name = pattern},
 				       label_of_named("Policy", pattern).text, *created,
 				       change.properties);
+	blob_release(before);
 	call_finish(call, put, &status);
 }
 

@@ -14,8 +14,6 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 		return users_restore(auth_users(admin->auth), record);
 	case RECORD_FACTORY:
 		return admin_restore_factory(admin, record);
-	case RECORD_AUDIT:
-		return audit_restore(admin, record);
 	case RECORD_BRIDGE:
 	case RECORD_BRIDGE_SEEN:
 		return admin_restore_bridge(admin, record, slots);
@@ -35,7 +33,9 @@ bool admin_follow_record(struct admin *admin, const struct record *record, bool 
 	case RECORD_FACTORY:
 		return admin_follow_factory(admin, record, deleted);
 	case RECORD_AUDIT:
-		return audit_follow(admin, record, deleted);
+		if (!deleted)
+			audit_follow(admin, record);
+		return true;
 	case RECORD_BRIDGE:
 		return admin_follow_bridge(admin, record, deleted);
 	case RECORD_SETTINGS:

@@ -5,6 +5,7 @@
 #include "auth/members.h"
 #include "auth/throttle.h"
 #include "base/clock.h"
+#include "base/endpoint.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/worker.h"
@@ -37,6 +38,7 @@ struct password_check {
 	/* The worker uses only these, and whether there is a name. */
 	struct verifier verifier;
 	struct buffer password;
+	bool may_keep_verifier;
 	bool right;
 };
 
@@ -62,9 +64,9 @@ static void run_checks(void *context, struct list *checks)
 	list_each(check, checks, struct password_check, link) {
 		struct slice password = buffer_slice(&check->password);
 
-		if (check->name)
-			check->right = verifier_accepts(&check->verifier, password);
-		else
+		check->right = (check->name || check->may_keep_verifier) &&
+			       verifier_accepts(&check->verifier, password);
+		if (!check->name && !check->right)
 			verifier_make(&check->verifier, password, check->verifier.iterations);
 	}
 }
@@ -168,10 +170,7 @@ void auth_add_admin(struct auth *auth, struct journal *journal, struct slice nam
 
 static struct digest host_of(const struct auth *auth, const char *peer)
 {
-	const char *port = strrchr(peer, ':');
-
-	return digest_of(&auth->key,
-			 (struct slice){peer, port ? (size_t)(port - peer) : strlen(peer)});
+	return digest_of(&auth->key, socket_name_host(peer));
 }
 
 /* A directory overlooks letter case, so that must not buy a guesser more tries. */
@@ -497,7 +496,8 @@ void auth_test(struct auth *auth, const struct settings *settings, struct login 
 				inquiry_create(INQUIRY_TEST, settings, on_tested, check));
 }
 
-void auth_hash(struct auth *auth, const char *peer, struct slice password, struct login *login)
+void auth_hash(struct auth *auth, const char *peer, struct slice password,
+	       const struct verifier *present, struct login *login)
 {
 	struct status refusal;
 
@@ -512,8 +512,12 @@ void auth_hash(struct auth *auth, const char *peer, struct slice password, struc
 	}
 	struct password_check *check = open_check(auth, host_of(auth, peer), password, login);
 
-	if (check)
-		worker_submit(auth->worker, &check->link);
+	if (!check)
+		return;
+	check->may_keep_verifier = present && present->iterations == check->verifier.iterations;
+	if (check->may_keep_verifier)
+		check->verifier = *present;
+	worker_submit(auth->worker, &check->link);
 }
 
 /* The user may have been removed, or given another password, while the worker was at it. */

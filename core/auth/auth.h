@@ -32,6 +32,14 @@ struct login {
 	const struct verifier *verifier; /* of auth_hash() */
 };
 
+/* How a login has ended, for the audit trail. Borrows all of it. */
+struct login_outcome {
+	struct slice name; /* as the peer gave it, so it may be anything */
+	const char *peer;
+	const char *service;          /* such as "messaging" */
+	const struct status *refusal; /* or NULL */
+};
+
 /* `peer` is its address and port. */
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login);
@@ -57,8 +65,12 @@ void auth_prove(struct auth *auth, const char *peer, struct scram **scram, struc
 /* Tries the directories that those settings name. */
 void auth_test(struct auth *auth, const struct settings *settings, struct login *login);
 
-/* Refuses a password that is too short or too long. */
-void auth_hash(struct auth *auth, const char *peer, struct slice password, struct login *login);
+/*
+ * Refuses a password that is too short or too long. If it is the password of `present`, which may
+ * be NULL, the result is that same verifier.
+ */
+void auth_hash(struct auth *auth, const char *peer, struct slice password,
+	       const struct verifier *present, struct login *login);
 
 /* Harmless if it is done or never began. */
 static inline void login_abandon(struct login *login)

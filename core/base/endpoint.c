@@ -102,6 +102,13 @@ void url_add_without_password(struct buffer *out, struct slice url)
 	}
 }
 
+struct slice socket_name_host(const char *name)
+{
+	const char *port = strrchr(name, ':');
+
+	return (struct slice){name, port ? (size_t)(port - name) : strlen(name)};
+}
+
 bool socket_peer_has_closed(int fd)
 {
 	return poll(&(struct pollfd){fd, .events = POLLRDHUP}, 1, 0) > 0;

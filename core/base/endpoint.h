@@ -35,5 +35,8 @@ struct socket_name {
 
 struct socket_name socket_name_of(const struct sockaddr *address);
 
+/* Such a name without its port. */
+struct slice socket_name_host(const char *name);
+
 /* Whether its peer has closed or reset it, even behind input that is still unread. */
 bool socket_peer_has_closed(int fd);

@@ -124,6 +124,15 @@ static void on_lost(void *owner, const struct status *reason, bool objected)
 	back_off(bridge, reason, objected);
 }
 
+bool bridge_check_password(const struct bridge *bridge, struct status *status)
+{
+	return !bridge->encrypted_password || *bridge->attributes.password ||
+	       status_fail(status, STATUS_WRONG_STATE,
+			   "Its password is encrypted with a key that this broker lacks; give the "
+			   "password again, or copy secrets.key from the data directory that it "
+			   "came from, and restart.");
+}
+
 static void connect_now(struct bridge *bridge)
 {
 	static const struct remote_events events = {on_ready,      pull_may_take, pull_take,
@@ -141,6 +150,7 @@ static size_t tend(struct task *task)
 {
 	struct bridge *bridge = CONTAINER_OF(task, struct bridge, tend);
 	struct scheduler *scheduler = &bridge->broker->scheduler;
+	struct status refusal;
 
 	if (bridge->drop_at_ms && bridge->in_flight && scheduler->now_ms < bridge->drop_at_ms) {
 		scheduler_wake_at(scheduler, task, bridge->drop_at_ms);
@@ -152,8 +162,10 @@ static size_t tend(struct task *task)
 		return 0;
 	if (scheduler->now_ms < bridge->connect_at_ms)
 		scheduler_wake_at(scheduler, task, bridge->connect_at_ms);
-	else
+	else if (bridge_check_password(bridge, &refusal))
 		connect_now(bridge);
+	else
+		bridge_note_error(bridge, refusal.detail);
 	return 0;
 }
 
@@ -208,5 +220,6 @@ void bridge_free(struct bridge *bridge)
 	disconnect(bridge, NULL);
 	scheduler_cancel(&bridge->broker->scheduler, &bridge->tend);
 	seen_free(&bridge->seen);
+	blob_release(bridge->encrypted_password);
 	free(bridge);
 }

@@ -33,6 +33,8 @@ struct bridge {
 	uint64_t id;
 	char name[LIMIT_NAME_BYTES + 1];
 	struct bridge_attributes attributes;
+	struct blob *encrypted_password; /* as it is stored, or NULL */
+	bool password_needs_encrypting;  /* it is stored in clear, or under a former key */
 	bool paused;
 	struct broker *broker;
 	struct dialer *dialer;
@@ -83,6 +85,9 @@ void bridge_set_elsewhere(struct bridge *bridge, bool elsewhere);
 
 /* It runs where its destination here is served. */
 unsigned bridge_slot(const struct bridge *bridge);
+
+/* False if it has a password that no key here decrypts. */
+bool bridge_check_password(const struct bridge *bridge, struct status *status);
 
 enum bridge_state bridge_state(const struct bridge *bridge);
 

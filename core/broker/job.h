@@ -66,6 +66,7 @@ struct job_asker {
 	struct slice peer;
 	struct slice reason;
 	struct slice idempotency_key; /* may be empty */
+	struct slice token;           /* the name of the one that it asks with; may be empty */
 };
 
 /* What operators see. */
@@ -75,6 +76,7 @@ struct job_report {
 	char *user;
 	char *peer;
 	char *reason;
+	char *token;
 	enum job_state state;
 	char *failure;
 	int64_t started_ms;

@@ -64,7 +64,7 @@ static void obey(struct pause *pause, const struct pause_order *order, int64_t n
 		pause->scope &= ~order->scope;
 		if (pause->scope == PAUSE_NONE)
 			pause_clear(pause);
-	} else if (order->reason.length) {
+	} else if (order->reason.length && !slice_equal(order->reason, slice_of(pause->reason))) {
 		pause_set(pause, widened, now_ms, order->by, order->reason);
 	} else if (widened != pause->scope) {
 		pause_set(pause, widened, now_ms, order->by, slice_of(pause->reason));

@@ -316,3 +316,17 @@ bool schema_apply(const struct schema *schema, void *values, struct slice proper
 {
 	return schema_set(schema, values, properties, status) && schema->check(values, status);
 }
+
+bool schema_equal(const struct schema *schema, const void *values, const void *other)
+{
+	struct buffer encoded[2] = {0};
+
+	schema_encode(schema, values, &encoded[0]);
+	schema_encode(schema, other, &encoded[1]);
+
+	bool equal = slice_equal(buffer_slice(&encoded[0]), buffer_slice(&encoded[1]));
+
+	buffer_free(&encoded[0]);
+	buffer_free(&encoded[1]);
+	return equal;
+}

@@ -53,6 +53,9 @@ struct value attribute_get(const struct attribute *attribute, const void *values
 /* The own attributes as a list of properties. */
 void schema_encode(const struct schema *schema, const void *values, struct buffer *out);
 
+/* Whether both have the same own attributes. */
+bool schema_equal(const struct schema *schema, const void *values, const void *other);
+
 bool schema_is_own(const struct schema *schema, const struct attribute *attribute,
 		   const void *values);
 

@@ -142,6 +142,11 @@ enum read_kind {
 	READ_RECORDS,
 	READ_ENTRIES,
 	READ_MESSAGES,
+	READ_AUDIT,
+};
+
+enum {
+	AUDIT_PAGE_RECORDS = 512
 };
 
 struct wanted_message {
@@ -158,7 +163,7 @@ struct store_read {
 	enum read_kind kind;
 	void (*done)(struct store_read *read);
 
-	/* READ_RECORDS: all of them, by kind and id. */
+	/* READ_RECORDS: all but those of the audit trail, by kind and id. */
 	ARRAY_OF(struct record) records;
 	bool unshared_only;   /* for a node that has the others already */
 	uint64_t news_number; /* result: the last that they reflect */
@@ -168,6 +173,15 @@ struct store_read {
 	const id_set *queue_ids;
 	uint64_t after_entry_id;
 	ARRAY_OF(struct entry_row) rows;
+
+	/*
+	 * READ_AUDIT: a page of the audit trail's `records` beyond that id, rising or falling. One
+	 * that fails its checksum has no bytes. A page that is not full is the last.
+	 */
+	uint64_t beyond_id;
+	bool falling;
+	bool is_later_page; /* of one scan, so it need not see what was done since the first */
+	bool cut_short;     /* result: damage to the store hides the rest */
 
 	/* READ_MESSAGES */
 	struct wanted_message *wanted;
@@ -202,8 +216,15 @@ struct store_port {
 	/* Room is short: it is to give back what it can spare, and look at the disk again. */
 	void (*tidy)(struct store_port *store);
 
+	/*
+	 * Overwrites what deleted and replaced records have left behind, so that no backup has it.
+	 * It blocks. It is NULL if a backup never would.
+	 */
+	void (*erase_old_records)(struct store_port *store);
+
 	/* For each turn of the loop, with the steady time. It may be NULL. */
 	void (*tend)(struct store_port *store, int64_t now_ms);
+	struct slice secret;        /* known to its brokers, and in no backup; may be empty */
 	struct ledger_port *ledger; /* NULL unless this is a node of a cluster */
 	const char *outage;         /* why it is waiting for its database, or NULL */
 	const char *weakness;       /* what could cost confirmed messages there, or NULL */

@@ -90,6 +90,7 @@ struct settings {
 	int64_t log_level;
 	int64_t log_format;
 	int64_t attention_after_ms;
+	int64_t audit_max_bytes;
 	int64_t audit_max_entries;
 	int64_t audit_max_age_ms;
 };

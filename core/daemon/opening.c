@@ -32,6 +32,7 @@ void opening_follow_slots(void *context, slot_set slots)
 		restored_take_over(&daemon->admin, daemon->backup_taken_ms);
 	daemon->backup_taken_ms = 0;
 	admin_place_bridges(&daemon->admin, slots);
+	audit_follow_slots(&daemon->admin);
 }
 
 /* In a cluster, such a change is its owner's to make, so it goes the way of any other. */
@@ -129,7 +130,6 @@ static bool prepare(struct daemon *daemon, bool paused, struct buffer *password,
 		return false;
 	if (!daemon->admin.cluster)
 		opening_follow_slots(daemon, ALL_SLOTS);
-	audit_forget_old(&daemon->admin);
 	return load_definitions(daemon, status) && furnish(daemon, password, status) &&
 	       (!paused || pause_all(daemon, status));
 }
@@ -142,6 +142,8 @@ bool open_for_business(struct daemon *daemon, bool paused, struct status *status
 
 	for (uint64_t batch = journal->latest_batch; prepared && journal->durable_batch < batch;)
 		loop_turn(daemon);
+	if (prepared && daemon->admin.had_clear_passwords && daemon->store->erase_old_records)
+		daemon->store->erase_old_records(daemon->store);
 	if (prepared) {
 		ports_start(&daemon->ports);
 		upkeep_start(&daemon->upkeep, &daemon->admin);

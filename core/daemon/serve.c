@@ -6,11 +6,13 @@
 #include <unistd.h>
 
 #include "admin/audit.h"
+#include "admin/audit_logins.h"
 #include "admin/bridge_roster.h"
 #include "admin/factories.h"
 #include "admin/records.h"
 #include "admin/settings.h"
 #include "admin/shared_settings.h"
+#include "auth/keyring.h"
 #include "auth/verifier.h"
 #include "base/file.h"
 #include "base/local_socket.h"
@@ -111,6 +113,8 @@ static struct messaging_options messaging_options_of(struct daemon *daemon)
 		.protocol = {daemon->broker, &daemon->sink.log,
 			     (size_t)settings->limits_message_bytes, settings->stomp_heart_beat_ms,
 			     settings->amqp_idle_ms, settings->websocket_origins},
+		.note_login = audit_note_login,
+		.context = &daemon->admin,
 	};
 }
 
@@ -152,6 +156,8 @@ static void create_broker(struct daemon *daemon)
 {
 	struct broker_options options = options_of(daemon);
 
+	daemon->admin.keyring =
+		keyring_open(daemon->directory, daemon->store->secret, &daemon->sink.log);
 	daemon->broker = daemon->admin.broker =
 		broker_create(&options, daemon->store, &daemon->sink.log, loop_read_clocks());
 
@@ -175,7 +181,8 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	admin->settings = daemon->settings;
 	admin->directory = daemon->directory;
 	admin->follow_settings = follow_settings;
-	list_init(&admin->deeds);
+	admin->audit = audit_create(admin);
+	admin->audit_logins = audit_logins_create(admin);
 	admin->tickets = tickets_create();
 	admin->local = principal_create(SLICE("local"), ROLE_ADMIN);
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
@@ -202,6 +209,7 @@ static void wind_down(struct daemon *daemon)
 
 	daemon->admin.stop_requested = true;
 	supervisor_tell(&daemon->supervisor, "STOPPING=1");
+	audit_logins_flush(daemon->admin.audit_logins);
 	admin_stop_bridges(&daemon->admin);
 	while (admin_has_connected_bridge(&daemon->admin))
 		loop_turn(daemon);
@@ -230,7 +238,9 @@ static void take_apart(struct daemon *daemon)
 	tickets_free(daemon->admin.tickets);
 	principal_release(daemon->admin.local);
 	admin_free_factories(&daemon->admin);
-	audit_free(&daemon->admin);
+	keyring_free(daemon->admin.keyring);
+	audit_logins_free(daemon->admin.audit_logins);
+	audit_free(daemon->admin.audit);
 	id_map_free(&daemon->admin.leases);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);

@@ -40,6 +40,7 @@ struct connection {
 	const struct protocol *protocol;
 	void *state;
 	struct login login;
+	char *login_name;    /* until its login is answered */
 	struct scram *scram; /* between its two steps */
 
 	struct buffer input; /* what the protocol has not used yet */

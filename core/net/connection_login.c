@@ -2,10 +2,25 @@
 #include "auth/certificates.h"
 #include "net/connection.h"
 
+static void note(struct connection *connection, const struct status *refusal)
+{
+	const struct messaging_options *options = &connection->messaging->options;
+	struct slice name = !refusal            ? slice_of(connection->login.principal->name)
+			    : connection->scram ? scram_name(connection->scram)
+						: slice_of(connection->login_name);
+
+	options->note_login(options->context,
+			    &(struct login_outcome){name.length ? name : SLICE("anonymous"),
+						    connection->peer.text, "messaging", refusal});
+	free(connection->login_name);
+	connection->login_name = NULL;
+}
+
 static void on_login(struct login *login, const struct status *refusal)
 {
 	struct connection *connection = CONTAINER_OF(login, struct connection, login);
 
+	note(connection, refusal);
 	if (!refusal)
 		connection->log_in_by_ms = 0;
 	connection->protocol->logged_in(connection->state, refusal ? NULL : login->principal,
@@ -20,6 +35,7 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 
 	connection->login.done = on_login;
 	if (name.length || password.length) {
+		connection->login_name = slice_to_string(name);
 		auth_login(options->auth, connection->peer.text, name, password,
 			   &connection->login);
 		return;
@@ -27,6 +43,7 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 	struct client_certificate *certified = client_certificate_of(connection->channel.tls);
 
 	if (certified) {
+		connection->login_name = slice_to_string(slice_of(certified->user));
 		auth_login_certified(options->auth, certified, &connection->login);
 		client_certificate_free(certified);
 		return;

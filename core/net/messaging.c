@@ -169,6 +169,7 @@ static void start_closing(struct transport *transport)
 static void connection_free(struct connection *connection)
 {
 	login_abandon(&connection->login);
+	free(connection->login_name);
 	scram_free(connection->scram);
 	if (connection->state)
 		connection->protocol->closed(connection->state);

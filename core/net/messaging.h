@@ -19,6 +19,8 @@ struct messaging_options {
 	int64_t login_ms;
 	int64_t stall_ms;
 	struct protocol_options protocol;
+	void (*note_login)(void *context, const struct login_outcome *outcome);
+	void *context;
 };
 
 struct messaging *messaging_create(const struct messaging_options *options);

@@ -236,6 +236,7 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 	station->tenure = tenure;
 	store->ledger = (struct ledger_port){store_look, tenure.home.epoch, .seat = tenure.seat};
 	memcpy(store->ledger.secret, charter.secret, sizeof(charter.secret));
+	store->port.secret = (struct slice){store->ledger.secret, sizeof(store->ledger.secret)};
 	store->committer.home_fd = home_open(options->directory, &tenure.home, status);
 	return store->committer.home_fd >= 0;
 }

@@ -4,16 +4,22 @@
 
 enum statement {
 	GET_RECORDS,
+	GET_AUDIT_RISING,
+	GET_AUDIT_FALLING,
 	GET_ENTRIES,
 	GET_MESSAGES,
 	STATEMENT_COUNT,
 };
 
+#define SELECT_OF_KIND "SELECT id, kind, checksum, bytes FROM records WHERE kind = $1 AND "
+
 static const char *const sql[] = {
 	/* A store without records still gives one row, for its number. */
 	[GET_RECORDS] =
 		("SELECT id, kind, checksum, r.bytes, last_news FROM store LEFT JOIN records r"
-		 " ON kind = ANY ($1::int8[]) OR cardinality($1) = 0 ORDER BY kind, id"),
+		 " ON kind = ANY ($1::int8[]) ORDER BY kind, id"),
+	[GET_AUDIT_RISING] = SELECT_OF_KIND "id > $2 ORDER BY id LIMIT $3",
+	[GET_AUDIT_FALLING] = SELECT_OF_KIND "id < $2 ORDER BY id DESC LIMIT $3",
 	[GET_ENTRIES] = ("SELECT id, 0::int8, checksum, fields FROM entries WHERE id > $1 AND"
 			 " ($2::int8 <> 0 OR queue_id IN (SELECT unnest($3::int8[])))"
 			 " ORDER BY id LIMIT 16384"),
@@ -43,8 +49,8 @@ static void read_records(struct pg_client *client, struct store_read *read)
 {
 	struct column kinds = {0};
 
-	for (enum record_kind kind = 0; read->unshared_only && kind < RECORD_KIND_END; kind++)
-		if (!record_is_shared(kind))
+	for (enum record_kind kind = 0; kind < RECORD_KIND_END; kind++)
+		if (kind != RECORD_AUDIT && !(read->unshared_only && record_is_shared(kind)))
 			column_add_number(&kinds, kind);
 
 	PGresult *rows =
@@ -59,6 +65,21 @@ static void read_records(struct pg_client *client, struct store_read *read)
 	}
 	PQclear(rows);
 	column_clear(&kinds);
+}
+
+static void read_audit(struct pg_client *client, struct store_read *read)
+{
+	PGresult *rows =
+		pg_run(client, read->falling ? GET_AUDIT_FALLING : GET_AUDIT_RISING,
+		       (struct parameters){PG_NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id,
+						      AUDIT_PAGE_RECORDS)});
+
+	for (int at = 0; at < PQntuples(rows); at++) {
+		struct row row = row_at(rows, at, ROW_RECORD);
+
+		codec_take_audit(read, &row);
+	}
+	PQclear(rows);
 }
 
 static void read_entries(struct pg_client *client, struct store_read *read)
@@ -114,6 +135,8 @@ static void attempt(struct tether *tether, void *context)
 
 	if (read->kind == READ_RECORDS)
 		read_records(&tether->client, read);
+	else if (read->kind == READ_AUDIT)
+		read_audit(&tether->client, read);
 	else if (read->kind == READ_ENTRIES)
 		read_entries(&tether->client, read);
 	else

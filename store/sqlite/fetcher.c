@@ -12,16 +12,22 @@ enum statement {
 	BEGIN,
 	END,
 	GET_RECORDS,
+	GET_AUDIT_RISING,
+	GET_AUDIT_FALLING,
 	GET_ENTRIES,
 	GET_HEAD,
 	GET_MESSAGE,
 	STATEMENT_COUNT,
 };
 
+#define SELECT_RECORDS "SELECT id, checksum, bytes, kind FROM records WHERE "
+
 static const char *const sql[] = {
 	[BEGIN] = "BEGIN",
 	[END] = "ROLLBACK",
-	[GET_RECORDS] = "SELECT id, checksum, bytes, kind FROM records ORDER BY kind, id",
+	[GET_RECORDS] = SELECT_RECORDS "kind BETWEEN ? AND ? ORDER BY kind, id",
+	[GET_AUDIT_RISING] = SELECT_RECORDS "kind = ? AND id > ? ORDER BY id LIMIT ?",
+	[GET_AUDIT_FALLING] = SELECT_RECORDS "kind = ? AND id < ? ORDER BY id DESC LIMIT ?",
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries WHERE id > ? ORDER BY id",
 	[GET_HEAD] = "SELECT head_checksum, head FROM messages WHERE id = ?",
 	[GET_MESSAGE] =
@@ -67,15 +73,35 @@ static struct row row_at(sqlite3_stmt *rows, enum row_type type)
 			    sqlite3_column_int64(rows, 1), .bytes = database_column(rows, 2)};
 }
 
-static void read_records(struct fetcher *fetcher, struct store_read *read)
+static void read_records(struct fetcher *fetcher, struct store_read *read, int64_t first_kind,
+			 int64_t last_kind)
 {
 	sqlite3_stmt *rows = fetcher->statements[GET_RECORDS];
 
+	database_bind(rows, NUMBERS(first_kind, last_kind), NO_BLOBS);
 	while (database_step(&fetcher->database, rows)) {
 		struct row row = row_at(rows, ROW_RECORD);
 
 		codec_take_record(read, &row, &fetcher->database.failure);
 	}
+}
+
+static void read_audit(struct fetcher *fetcher, struct store_read *read)
+{
+	sqlite3_stmt *rows =
+		fetcher->statements[read->falling ? GET_AUDIT_FALLING : GET_AUDIT_RISING];
+
+	database_bind(rows, NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id, AUDIT_PAGE_RECORDS),
+		      NO_BLOBS);
+	while (database_step(&fetcher->database, rows)) {
+		struct row row = row_at(rows, ROW_RECORD);
+
+		codec_take_audit(read, &row);
+	}
+	sqlite3_reset(rows);
+	read->cut_short = fetcher->database.failure.code == STATUS_DAMAGED;
+	if (read->cut_short)
+		fetcher->database.failure.code = STATUS_OK;
 }
 
 static void read_entries(struct fetcher *fetcher, struct store_read *read)
@@ -132,20 +158,29 @@ static bool read_messages(struct fetcher *fetcher, struct store_read *read)
 	return found;
 }
 
+static void read_tables(struct fetcher *fetcher, struct store_read *read)
+{
+	if (read->kind == READ_RECORDS) {
+		read_records(fetcher, read, INT64_MIN, RECORD_AUDIT - 1);
+		read_records(fetcher, read, RECORD_AUDIT + 1, INT64_MAX);
+	} else if (read->kind == READ_AUDIT) {
+		read_audit(fetcher, read);
+	} else if (read->kind == READ_ENTRIES) {
+		read_entries(fetcher, read);
+	} else {
+		read_messages(fetcher, read);
+	}
+}
+
 bool fetcher_serve(struct fetcher *fetcher, struct store_read *read, struct status *status)
 {
 	if (database_failed(&fetcher->database))
 		return false;
 	/* A message never changes, so the tables need to be up to date only if they lack it. */
 	if (read->kind != READ_MESSAGES || !read_messages(fetcher, read)) {
-		if (!intake_catch_up(fetcher->intake))
+		if (!read->is_later_page && !intake_catch_up(fetcher->intake))
 			return intake_look(fetcher->intake, &(struct intake_state){0}, status);
-		if (read->kind == READ_RECORDS)
-			read_records(fetcher, read);
-		else if (read->kind == READ_ENTRIES)
-			read_entries(fetcher, read);
-		else
-			read_messages(fetcher, read);
+		read_tables(fetcher, read);
 	}
 	if (!database_failed(&fetcher->database))
 		return true;

@@ -103,6 +103,24 @@ static void store_back_up(struct store_port *port, struct store_backup *asker)
 	backup_start(&store_of(port)->backup, asker);
 }
 
+/* A backup copies whole pages, with whatever lies in their unused parts. */
+static void rewrite_records(void *context, struct database *database)
+{
+	(void)context;
+	database_execute(database,
+			 "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN;"
+			 "CREATE TEMP TABLE kept AS SELECT * FROM records;"
+			 "DELETE FROM records;"
+			 "INSERT INTO records SELECT * FROM kept;"
+			 "DROP TABLE kept;"
+			 "COMMIT; PRAGMA secure_delete = OFF; PRAGMA incremental_vacuum;");
+}
+
+static void store_erase_old_records(struct store_port *port)
+{
+	intake_with_tables(store_of(port)->intake, rewrite_records, NULL);
+}
+
 static void store_tidy(struct store_port *port)
 {
 	tender_urge(store_of(port)->tender);
@@ -180,6 +198,7 @@ struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct 
 					  .read = store_read,
 					  .back_up = store_back_up,
 					  .tidy = store_tidy,
+					  .erase_old_records = store_erase_old_records,
 					  .poll = store_poll,
 					  .close = store_close};
 	reserve_open(&store->reserve, directory);

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include "admin/audit.h"
+#include "admin/audit_logins.h"
 #include "admin/bridge_roster.h"
 #include "admin/factories.h"
+#include "auth/keyring.h"
 #include "base/file.h"
 #include "fuzz/stage.h"
 #include "routes.h"
@@ -58,7 +60,9 @@ static void open_service(struct service *service)
 			       &service->stage.log,   &shared.settings,
 			       .dialer = &dialer,     .node_name = "fuzz",
 			       .host_name = "fuzz",   .addresses = {"[::1]:1", "", "", ""}};
-	list_init(&service->admin.deeds);
+	service->admin.audit = audit_create(&service->admin);
+	service->admin.audit_logins = audit_logins_create(&service->admin);
+	service->admin.keyring = keyring_open("/nonexistent", SLICE("secret"), service->admin.log);
 	service->http = http_server_create(shared.events, &service->admin, &status);
 	expect(service->http, "%s", status.detail);
 }
@@ -72,7 +76,9 @@ static void close_service(struct service *service)
 	principal_release(service->admin.local);
 	admin_free_bridges(&service->admin);
 	admin_free_factories(&service->admin);
-	audit_free(&service->admin);
+	keyring_free(service->admin.keyring);
+	audit_logins_free(service->admin.audit_logins);
+	audit_free(service->admin.audit);
 	id_map_free(&service->admin.leases);
 	stage_close(&service->stage);
 }

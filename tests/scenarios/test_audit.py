@@ -50,6 +50,136 @@ def test_every_change_is_audited_and_nothing_that_changed_nothing(broker):
     )
 
 
+REPEATED_CHANGES = [
+    ("PUT", "queues/orders", {"max_messages": 5}),
+    ("PATCH", "queues/orders", {"max_bytes": "1 MiB"}),
+    ("PUT", "topics/news/subscriptions/mine", {"selector": "a = 1"}),
+    ("PUT", "policies/orders.>", {"max_messages": 5}),
+    ("PATCH", "policies/orders.>", {"type": "queue"}),
+    ("PUT", "factories/shop", {"prefetch": 5}),
+    ("PUT", "users/ann", {"role": "app", "password": "long enough"}),
+    ("PATCH", "users/ann", {"grants": [{"pattern": "a", "rights": ["send"]}]}),
+    ("PATCH", "users/ann", {"password": "another long one"}),
+    ("POST", "queues/orders/pause", {"reason": "night"}),
+    ("POST", "queues/orders/pause", {"reason": "day"}),
+    ("POST", "queues/orders/resume", None),
+    ("POST", "topics/news/subscriptions/mine/pause", None),
+    ("POST", "broker/pause", None),
+    ("POST", "broker/resume", None),
+    (
+        "PUT",
+        "bridges/b",
+        {"url": "stomp://127.0.0.1:1", "direction": "pull", "remote": "a", "local": "b"},
+    ),
+    ("POST", "bridges/b/pause", None),
+]
+
+
+def test_a_change_that_is_asked_for_again_leaves_no_second_entry(broker):
+    counts = []
+    for change in REPEATED_CHANGES:
+        for _ in range(3):
+            broker.call(*change)
+        counts.append(len(broker.items("audit")))
+
+    assert counts == [number + 1 for number in range(len(REPEATED_CHANGES))]
+
+
+def test_an_entry_names_the_token_that_was_used_also_at_the_end_of_a_job(broker):
+    script = broker.with_token(broker.call("POST", "tokens", {"name": "nightly"}).token)
+    script.create("other")
+    script.send("orders", "a", "b")
+    job = script.start_slow_move("orders", "other", auto_pause=True)
+    broker.crash()
+    broker.finish(job)
+
+    entries = [(deed.action, deed.user, deed.token) for deed in broker.items("audit")]
+
+    assert entries == [
+        ("finish", "admin", "nightly"),
+        ("move", "admin", "nightly"),
+        ("create", "admin", "nightly"),
+        ("create", "admin", None),
+    ]
+    assert 'by admin with the token "nightly" from' in broker.log()
+
+
+def logins(broker):
+    found = reversed(broker.items("audit"))
+    return [(deed.action, deed.user) for deed in found if deed.action.startswith("login")]
+
+
+def test_logins_and_refused_logins_are_audited(broker):
+    broker.add_user("ann", "app")
+
+    broker.as_user("ann").call("POST", "session")
+    broker.as_user("ann", "wrong").try_call("POST", "session")
+    broker.with_token("pst_madeup").try_call("GET", "session")
+    broker.connect_as("ann")
+    broker.try_connect_as("bob", "wrong")
+
+    assert logins(broker) == [
+        ("login", "ann"),
+        ("login_failed", "ann"),
+        ("login_failed", "anonymous"),
+        ("login", "ann"),
+        ("login_failed", "bob"),
+    ]
+    assert all(deed["from"].startswith("127.0.0.1:") for deed in broker.items("audit"))
+    assert b"wrong" not in broker.request("GET", "audit").raw
+
+
+def test_a_flood_of_logins_leaves_few_entries_and_a_count(broker):
+    for _ in range(25):
+        broker.connect().disconnect()
+        broker.try_connect_as("bob", "wrong")
+    broker.restart()
+
+    assert logins(broker)[:-1] == [("login", "admin")] + [("login_failed", "bob")] * 10
+    assert broker.items("audit")[0].detail.startswith("15 more logins were refused")
+
+
+def test_an_export_of_the_definitions_is_audited(broker):
+    broker.call("GET", "definitions", reason="for the review")
+
+    (deed,) = broker.items("audit")
+
+    assert (deed.action, deed.kind, deed.reason) == ("export", "definitions", "for the review")
+
+
+def make_entries(broker, count):
+    connection = broker.open_http()
+    for number in range(count):
+        path = f"/api/v1/definitions?reason=number-{number}"
+        connection.request("GET", path, headers={"Authorization": broker.authorization})
+        assert connection.getresponse().read()
+    connection.close()
+
+
+@pytest.mark.slow
+def test_the_trail_holds_more_than_ten_thousand_entries_and_finds_the_oldest(broker):
+    make_entries(broker, 10_100)
+    broker.restart()
+
+    assert len(broker.items("audit")) == 10_100
+    assert [deed.reason for deed in broker.items("audit", q="number-0")] == ["number-0"]
+
+
+@pytest.mark.slow
+def test_the_trail_keeps_to_its_size_also_when_that_is_lowered(start_broker):
+    broker = start_broker()
+    make_entries(broker, 2000)
+    broker.settings = ["audit.max_bytes=100KiB"]
+    broker.restart()
+    kept = until(lambda: (count := len(broker.items("audit"))) < 1000 and count)
+
+    make_entries(broker, 2000)
+
+    until(lambda: len(broker.items("audit")) == kept)
+    assert broker.items("audit")[-1].reason == f"number-{2000 - kept}"
+    assert 100 * 1024 / kept == pytest.approx(130, abs=20)
+
+
 def test_job_is_audited_once_at_its_start_and_once_at_its_end_across_a_crash(broker):
     broker.send("orders", "a", "b")
     broker.create("other")

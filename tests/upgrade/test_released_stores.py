@@ -150,6 +150,7 @@ def check_bridge(broker, far):
     )
     make_stores.stock_far_broker(far, "pulled", "new")
     far.end_lease("far", far.receive("far"), outcome="nack")
+    assert make_stores.FAR_PASSWORD.encode() not in broker.request("GET", "backup").raw
     broker.call("POST", "bridges/inbound/resume")
     until(lambda: far.show("far").depth == 0)
     assert broker.bodies("near") == ["pulled", "new"]

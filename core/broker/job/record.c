@@ -34,6 +34,7 @@ enum job_tag {
 	TAG_PEER,
 	TAG_REASON,
 	TAG_ROOM,
+	TAG_TOKEN,
 	TAG_SKIPPED = 32, /* plus the reason */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
 };
@@ -101,6 +102,7 @@ void job_encode(const struct job *job, struct buffer *out)
 	fields_put_bytes(out, TAG_USER, slice_of(report->user));
 	fields_put_bytes(out, TAG_PEER, slice_of(report->peer));
 	fields_put_bytes(out, TAG_REASON, slice_of(report->reason));
+	fields_put_bytes(out, TAG_TOKEN, slice_of(report->token));
 	fields_put_bytes(out, TAG_IDEMPOTENCY_KEY, slice_of(job->idempotency_key));
 	fields_put_number(out, TAG_STATE, job->outcome);
 	fields_put_bytes(out, TAG_FAILURE, slice_of(report->failure));
@@ -139,6 +141,7 @@ bool job_decode(struct job *job, struct slice record, struct slice *room)
 	report->user = slice_to_string(field[TAG_USER].bytes);
 	report->peer = slice_to_string(field[TAG_PEER].bytes);
 	report->reason = slice_to_string(field[TAG_REASON].bytes);
+	report->token = slice_to_string(field[TAG_TOKEN].bytes);
 	job->idempotency_key = slice_to_string(field[TAG_IDEMPOTENCY_KEY].bytes);
 	report->state = job->outcome = (enum job_state)field[TAG_STATE].number;
 	if (report->state == JOB_FAILED)

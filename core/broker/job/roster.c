@@ -43,6 +43,7 @@ static void job_free(struct job *job)
 	free(job->report.user);
 	free(job->report.peer);
 	free(job->report.reason);
+	free(job->report.token);
 	free(job->report.failure);
 	free(job->idempotency_key);
 	free(job->refusal);
@@ -178,6 +179,7 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 	job->report.user = slice_to_string(asker->user);
 	job->report.peer = slice_to_string(asker->peer);
 	job->report.reason = slice_to_string(asker->reason);
+	job->report.token = slice_to_string(asker->token);
 	job->report.started_ms = broker_now_ms(broker);
 	job->idempotency_key =
 		slice_to_string(job->report.spec.dry_run ? SLICE("") : asker->idempotency_key);

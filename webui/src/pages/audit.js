@@ -13,15 +13,17 @@ import { Empty } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 
 const ACTIONS = `create configure delete pause resume move copy retry reprioritize deliver purge
-	finish cancel send edit export import apply close commit rollback forget stop`.split(/\s+/);
+	finish cancel send edit export import apply close commit rollback forget stop
+	login login_failed`.split(/\s+/);
 
 /** @type {import("../parts/table.js").Column<Deed>[]} */
 const COLUMNS = [
-	{ title: t("Time"), style: "quiet", cell: (deed) => time(deed.at) },
+	{ title: t("Time"), style: "quiet", cell: (deed) => (deed.at ? time(deed.at) : "–") },
 	{
 		title: t("User"),
 		cell: (deed) => html`
 			${deed.user}
+			${deed.token && html`<div class="quiet">${t("Token")} ${deed.token}</div>`}
 			<div class="quiet">${deed.from}</div>
 		`,
 	},

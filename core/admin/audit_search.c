@@ -1,0 +1,129 @@
+#include "admin/audit_search.h"
+
+#include "admin/admin.h"
+
+/* It outlives a search that is abandoned while the store has its read. */
+struct audit_scan {
+	struct admin *admin;
+	struct audit_search *search; /* NULL once that is abandoned */
+	struct request durable;
+	struct store_read read;
+};
+
+static bool mentions(const struct deed *deed, struct slice text)
+{
+	const struct slice parts[] = {deed->detail, deed->reason, deed->user,
+				      deed->token,  deed->peer,   deed->action};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		if (slice_contains_any_case(parts[i], text))
+			return true;
+	return false;
+}
+
+static bool matches(const struct audit_query *query, const struct deed *deed)
+{
+	return (!query->before_ms || deed->at_ms < query->before_ms) &&
+	       (!query->after_ms || deed->at_ms > query->after_ms) &&
+	       (!query->user.length || slice_equal(deed->user, query->user)) &&
+	       (!query->action.length || slice_equal(deed->action, query->action)) &&
+	       (!query->subject.length || slice_equal(deed->subject, query->subject)) &&
+	       mentions(deed, query->text);
+}
+
+/* An entry that is too old stays in the store for a moment longer. */
+static bool has_expired(const struct admin *admin, const struct deed *deed)
+{
+	return deed->at_ms && deed->at_ms < admin_now_ms(admin) - admin->settings->audit_max_age_ms;
+}
+
+/* Returns whether the search wants more. */
+static bool visit_page(struct audit_scan *scan)
+{
+	struct audit_search *search = scan->search;
+	bool wants_more = search;
+
+	array_each(record, &scan->read.records) {
+		struct deed deed = deed_of_record(record);
+
+		if (wants_more && matches(&search->query, &deed) &&
+		    !has_expired(scan->admin, &deed))
+			wants_more = search->item(search, &deed);
+		scan->read.beyond_id = record->id;
+		blob_release(record->bytes);
+	}
+	array_free(&scan->read.records);
+	return wants_more;
+}
+
+static void finish(struct audit_scan *scan, const struct status *refusal)
+{
+	struct audit_search *search = scan->search;
+
+	scan->admin->broker->reads_outstanding--;
+	free(scan);
+	if (!search)
+		return;
+	search->scan = NULL;
+	search->done(search, refusal);
+}
+
+static void ask(struct audit_scan *scan)
+{
+	struct store_port *store = scan->admin->broker->journal.store;
+
+	store->read(store, &scan->read);
+}
+
+static void on_page(struct store_read *read)
+{
+	struct audit_scan *scan = CONTAINER_OF(read, struct audit_scan, read);
+	bool is_full = read->records.count == AUDIT_PAGE_RECORDS;
+	struct status refusal;
+
+	if (!visit_page(scan) || (!is_full && !read->cut_short)) {
+		finish(scan, NULL);
+	} else if (read->cut_short) {
+		status_set(&refusal, STATUS_DAMAGED,
+			   "A part of the audit trail cannot be read; " DAMAGE_REMEDY ".");
+		finish(scan, &refusal);
+	} else if (!admin_is_serving(scan->admin)) {
+		status_set(&refusal, STATUS_UNAVAILABLE,
+			   "The broker is stopping; try again once it is back.");
+		finish(scan, &refusal);
+	} else {
+		read->is_later_page = true;
+		ask(scan);
+	}
+}
+
+static void on_durable(struct request *request, const struct status *refusal)
+{
+	(void)refusal;
+	ask(CONTAINER_OF(request, struct audit_scan, durable));
+}
+
+void audit_search_start(struct admin *admin, struct audit_search *search)
+{
+	struct audit_scan *scan = search->scan = NEW(struct audit_scan);
+	uint64_t below_id = search->query.below_id ? search->query.below_id : INT64_MAX;
+
+	*scan = (struct audit_scan){
+		admin,
+		search,
+		.durable.done = on_durable,
+		.read = {.kind = READ_AUDIT,
+			 .done = on_page,
+			 .beyond_id = MIN(below_id, (uint64_t)INT64_MAX),
+			 .falling = true},
+	};
+	admin->broker->reads_outstanding++;
+	journal_await(&admin->broker->journal, &scan->durable);
+}
+
+void audit_search_abandon(struct audit_search *search)
+{
+	if (search->scan)
+		search->scan->search = NULL;
+	search->scan = NULL;
+}
