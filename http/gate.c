@@ -197,7 +197,8 @@ static void log_in(struct exchange *exchange, struct slice encoded)
 	buffer_free(&pair);
 }
 
-static void log_in_certified(struct exchange *exchange, const struct client_certificate *certificate)
+static void log_in_certified(struct exchange *exchange,
+			     const struct client_certificate *certificate)
 {
 	buffer_add_string(&exchange->login_name, certificate->user);
 	auth_login_certified(exchange->call.admin->auth, certificate, &exchange->login);

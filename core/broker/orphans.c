@@ -2,23 +2,14 @@
 
 #include "broker/send.h"
 
-static void on_refused(void *context, const struct status *reason)
-{
-	const struct session *session = context;
-
-	log_event(session->broker->log, LOG_WARNING,
-		  "A message that %s sent from %s without asking for a confirm was refused after "
-		  "the connection had ended: %s",
-		  session->principal->name, session->peer, reason->detail);
-}
-
-static void on_expelled(void *context, const struct status *reason)
+/* There is no client to tell, and a refusal is counted among the discards. */
+static void ignore(void *context, const struct status *reason)
 {
 	(void)context;
 	(void)reason;
 }
 
-static const struct session_events events = {.refused = on_refused, .expelled = on_expelled};
+static const struct session_events events = {.refused = ignore, .expelled = ignore};
 
 static struct session *open_orphaned(const struct session *ending)
 {
@@ -29,7 +20,6 @@ static struct session *open_orphaned(const struct session *ending)
 
 	if (!session)
 		return NULL;
-	session->context = session;
 	session->orphaned = true;
 	array_each(id, &ending->produced_to)
 		id_set_add(&session->produced_to, *id);

@@ -73,6 +73,9 @@ static void refuse(struct send *send, const struct status *reason)
 	struct transaction *transaction = send->transaction;
 
 	leave_line(send);
+	if (!transaction && (send->session->orphaned || !link_listed(&send->session->link)))
+		discards_add_send(send->session->broker, DISCARD_UNCONFIRMED,
+				  &send->posting.destination_ids);
 	/* The client may not hear of this before it commits. */
 	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
 			    transaction->conclusion.run))

@@ -218,20 +218,6 @@ static void leave_destinations(struct session *session)
 	temporaries_end(session);
 }
 
-static void refuse_waiting_sends(struct session *session, const struct status *reason)
-{
-	size_t count = 0;
-
-	list_each(send, &session->parked_sends, struct send, in_session)
-		count++;
-	if (count)
-		log_event(session->broker->log, LOG_WARNING,
-			  "The connection of %s from %s ended while %zu of its sends waited at a "
-			  "paused or full destination; they are dropped unconfirmed.",
-			  session->principal->name, session->peer, count);
-	send_refuse_all(session, reason);
-}
-
 static void end(struct session *session, enum ending ending, bool leaves_orphans)
 {
 	const char *cause = ending == ENDING_LOST
@@ -249,7 +235,7 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	if (leaves_orphans)
 		orphans_adopt(session);
-	refuse_waiting_sends(session, &reason);
+	send_refuse_all(session, &reason);
 	if (session->drain)
 		session->drain->done(session->drain, &reason);
 	list_each(transaction, &session->transactions, struct transaction, link)
