@@ -138,6 +138,7 @@ void broker_free(struct broker *broker)
 			session_expel(session, &(struct status){.code = STATUS_UNAVAILABLE});
 	assert(list_empty(&broker->sessions) && journal_is_durable(&broker->journal));
 	discards_flush(&broker->discards);
+	log_throttle_flush(&broker->release_log);
 	jobs_free(broker);
 	branches_free(broker);
 	sequences_free(broker);

@@ -89,7 +89,8 @@ struct broker {
 	uint64_t entry_count;
 	struct meter meter;
 	struct discards discards;
-	size_t transaction_bytes; /* of all sends that are not committed */
+	struct log_throttle release_log; /* see releases.h */
+	size_t transaction_bytes;        /* of all sends that are not committed */
 	struct task end_standoffs;
 	struct task tidy;
 	bool lacked_disk; /* for a send, since then */

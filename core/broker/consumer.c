@@ -288,6 +288,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->ack_deadline);
 	consumer->session->consumer_count--;
 	link_remove(&consumer->link);
+	id_map_free(&consumer->releases);
 	selector_free(consumer->selector);
 	free(consumer->name);
 	free(consumer);

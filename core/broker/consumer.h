@@ -28,10 +28,11 @@ struct consumer {
 	struct list starved_taps; /* whose queues found it without room */
 	struct list deliveries;
 	uint32_t unsettled;
-	uint32_t seen;         /* of those */
-	struct list held;      /* by transactions */
-	uint64_t unseen_after; /* a tag */
-	int64_t advanced_ms;   /* steady: when it came, or last settled its oldest delivery */
+	uint32_t seen;          /* of those */
+	struct list held;       /* by transactions */
+	uint64_t unseen_after;  /* a tag */
+	int64_t advanced_ms;    /* steady: when it came, or last settled its oldest delivery */
+	struct id_map releases; /* see releases.h */
 
 	uint32_t credit;
 	bool draining;

@@ -224,6 +224,9 @@ enum verdict {
 	/* Only for ranges. */
 	VERDICT_SEEN,     /* settles nothing, but makes room in the prefetch */
 	VERDICT_REPLAYED, /* it failed, and the client is delivering it again by itself */
+
+	/* As VERDICT_UNSEEN, as long as that is credible; see releases.h. */
+	VERDICT_RELEASED,
 };
 
 struct settlement {

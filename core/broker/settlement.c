@@ -1,6 +1,7 @@
 /* What a client says about the messages that it holds: one at a time, or a range of them. */
 #include <inttypes.h>
 
+#include "broker/releases.h"
 #include "broker/transaction.h"
 
 static void apply(struct delivery *delivery, const struct range_settlement *settlement)
@@ -8,6 +9,9 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 	struct broker *broker = delivery->consumer->session->broker;
 	enum verdict verdict = settlement->verdict;
 
+	if (verdict != VERDICT_RELEASED && verdict != VERDICT_UNSEEN)
+		releases_note_settlement(delivery,
+					 verdict == VERDICT_DONE && !settlement->transaction);
 	if (settlement->transaction) {
 		delivery->refused = verdict == VERDICT_FAILED;
 		transaction_hold(settlement->transaction, delivery);
@@ -25,6 +29,8 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 		delivery_reject(broker, delivery, settlement->cause);
 	else if (verdict == VERDICT_UNSEEN)
 		delivery_undo(broker, delivery);
+	else if (verdict == VERDICT_RELEASED)
+		releases_judge(broker, delivery);
 	else if (verdict == VERDICT_REPLAYED)
 		delivery_mark_seen(delivery);
 	else

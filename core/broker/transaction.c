@@ -1,6 +1,7 @@
 #include "broker/transaction.h"
 
 #include "broker/pact.h"
+#include "broker/releases.h"
 
 bool transaction_check_count(size_t open, struct status *status)
 {
@@ -282,6 +283,7 @@ void session_rollback(struct session *session, struct transaction *transaction,
 {
 	uint64_t step = session_step(session);
 
+	releases_note_rollback(session);
 	transaction_rollback(transaction, "The consumer rolled back its transaction.",
 			     RETURN_TO_CLIENT);
 	session_answer(session, step, request);

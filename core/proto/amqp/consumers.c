@@ -142,7 +142,7 @@ static bool read_outcome(pn_delivery_t *delivery, uint64_t outcome, struct buffe
 	} else if (outcome == PN_MODIFIED && pn_disposition_is_failed(state)) {
 		buffer_add_string(cause, "The consumer failed to process it.");
 	} else if (outcome == PN_MODIFIED || outcome == PN_RELEASED) {
-		*verdict = VERDICT_UNSEEN;
+		*verdict = VERDICT_RELEASED;
 	} else {
 		buffer_add_string(cause, "The consumer settled it without an outcome.");
 		return pn_delivery_settled(delivery);
@@ -168,7 +168,7 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 	struct request *request = NULL;
 
 	settlement.entry_id = engine_tag(delivery);
-	if (work->transaction && settlement.verdict != VERDICT_UNSEEN) {
+	if (work->transaction && settlement.verdict != VERDICT_RELEASED) {
 		settlement.transaction = work->transaction;
 		if (settlement.verdict == VERDICT_REJECTED)
 			settlement.verdict = VERDICT_FAILED;

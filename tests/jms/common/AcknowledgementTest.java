@@ -136,7 +136,7 @@ class AcknowledgementTest extends JmsTest {
 
   @Test
   @Managed
-  @OpenWireOnly("Qpid's client releases such a message, as if it had not seen it.")
+  @OpenWireOnly("Qpid's client releases such a message, and does not pass on the exception.")
   void listenerThatThrowsIsRetriedAndItsExceptionIsTheDeadLettersCause() throws Exception {
     AtomicInteger attempts = new AtomicInteger();
     session(AT_ONCE, AUTO_ACKNOWLEDGE).createConsumer(ORDERS).setMessageListener(message -> {

@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -114,6 +115,40 @@ class AmqpTest extends JmsTest {
       Message message = take(next);
       assertEquals(textOf(message).equals("seen"), message.getJMSRedelivered());
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 1000})
+  void messageWhoseListenerAlwaysThrowsIsDeadLettered(int prefetch) throws Exception {
+    penstock().configure("orders", "{'max_redeliveries': 2}");
+    send(ORDERS, "a", "b");
+    AtomicInteger attempts = new AtomicInteger();
+    Session session = session("jms.prefetchPolicy.all=" + prefetch, Session.AUTO_ACKNOWLEDGE);
+
+    session.createConsumer(ORDERS).setMessageListener(message -> {
+      attempts.incrementAndGet();
+      throw new IllegalArgumentException("no such customer");
+    });
+
+    assertEquals(Set.of("a", "b"), Set.copyOf(take(session().createConsumer(DLQ), 2)));
+    assertEquals(2 * 6, attempts.get());
+  }
+
+  @Test
+  void prefetchThatEachRollbackReleasesNeverFails() throws Exception {
+    penstock().configure("orders", "{'max_redeliveries': 9}");
+    send(ORDERS, "poison", "prefetched");
+    Session session = session("", Session.SESSION_TRANSACTED);
+    MessageConsumer consumer = session.createConsumer(ORDERS);
+
+    for (int attempt = 0; attempt < 10; attempt++) {
+      assertEquals("poison", textOf(take(consumer)));
+      until(() -> penstock().figure("orders", "/counts/ready") == 0);
+      session.rollback();
+    }
+
+    Message next = take(consumer);
+    assertEquals(List.of("prefetched", false), List.of(textOf(next), next.getJMSRedelivered()));
   }
 
   @Test
