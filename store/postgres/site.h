@@ -14,5 +14,5 @@ struct site {
 };
 
 /* Free it whatever the result. */
-bool site_parse(struct site *site, const char *url, struct status *status);
+bool site_parse(struct site *site, const char *text, struct status *status);
 void site_free(struct site *site);
