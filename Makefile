@@ -16,7 +16,7 @@
 # make deb        Debian packages, built from that; honours DEB_VERSION
 #
 # All but plain `make`, `generate`, `install` and `dist` first install the packages that they lack.
-# PENSTOCK_INSTALL=no turns that off.
+# PENSTOCK_INSTALL=no turns that off. `test` and `torture` also need micromamba on the PATH.
 
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -228,6 +228,15 @@ build/slapd/.unpacked:
 	@cd $(@D) && apt-get download -qq slapd && dpkg-deb -x ./*.deb . && rm ./*.deb
 	@touch $@
 
+# Debian 12 has PostgreSQL 15, and some settings that can end a session came with 17.
+build/postgresql/.installed:
+	@command -v micromamba >/dev/null || { \
+		echo "Missing: micromamba, which installs PostgreSQL 17 or later from conda-forge for the tests." >&2; \
+		echo "Install it as its manual says, put it on the PATH, and run make again." >&2; exit 1; }
+	@rm -rf $(@D)
+	micromamba create --quiet --yes --prefix $(CURDIR)/$(@D) --override-channels --channel conda-forge 'postgresql>=17'
+	@touch $@
+
 run:
 	@packaging/dependencies install build
 	@$(MAKE) build/penstock
@@ -252,12 +261,13 @@ test:
 	@packaging/dependencies install build test jms fuzz deb appliance
 	@$(MAKE) build/penstock build/sanitized/penstock build/sanitized/unit-tests \
 		tests/node_modules/.installed build/venv/.installed build/promtool \
-		build/slapd/.unpacked $(JMS_SUITES) $(HARNESSES) $(CLIENT_PROGRAMS)
+		build/slapd/.unpacked build/postgresql/.installed $(JMS_SUITES) $(HARNESSES) $(CLIENT_PROGRAMS)
 	@PYTHON=$(PYTHON) tests/run all
 
 torture:
 	@packaging/dependencies install build test jms fuzz
-	@$(MAKE) build/penstock build/jms/jakarta/.built $(HARNESSES) $(CLIENT_PROGRAMS)
+	@$(MAKE) build/penstock build/jms/jakarta/.built build/postgresql/.installed $(HARNESSES) \
+		$(CLIENT_PROGRAMS)
 	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
 	@$(MAKE) torture-cluster
 

@@ -12,6 +12,24 @@ groups:
           summary: "{{ $labels.instance }} does not answer."
           description: Check that the broker is running, and that the scrape's login is right.
 
+      - alert: PenstockStoreDown
+        expr: penstock_store_up == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The store of {{ $labels.instance }} is away or slow, so producers wait."
+          description: The broker's log and console name the cause.
+
+      # These outages may each be too short for the rule above.
+      - alert: PenstockStoreUnsteady
+        expr: increase(penstock_store_outages_total[30m]) > 2
+        labels:
+          severity: warning
+        annotations:
+          summary: "The store of {{ $labels.instance }} is away or slow again and again."
+          description: The broker's log names each cause.
+
       - alert: PenstockDiskFull
         expr: penstock_disk_full == 1
         labels:

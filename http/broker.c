@@ -15,14 +15,23 @@ void show_health(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "alive"));
 }
 
+/* Anyone may ask, so the refusal does not say where the store is. */
+static bool is_ready(const struct admin *admin, struct status *refusal)
+{
+	if (!admin_is_serving(admin))
+		return status_fail(refusal, STATUS_UNAVAILABLE,
+				   "The broker is not serving; try again later.");
+	if (admin->broker->journal.store->health.state != STORE_UP)
+		return status_fail(refusal, STATUS_UNAVAILABLE,
+				   "The broker's store is away or slow; see its log or console.");
+	return !admin->cluster || cluster_admits(admin->cluster, refusal);
+}
+
 void show_readiness(struct exchange *exchange)
 {
-	const struct admin *admin = exchange->call.admin;
 	struct status refusal;
 
-	status_set(&refusal, STATUS_UNAVAILABLE, "The broker is not serving; try again later.");
-	if (admin_is_serving(admin) &&
-	    (!admin->cluster || cluster_admits(admin->cluster, &refusal)))
+	if (is_ready(exchange->call.admin, &refusal))
 		reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "serving"));
 	else
 		reply_refusal(exchange, &refusal);

@@ -16,7 +16,7 @@ enum {
 struct broker_figures {
 	double started, paused, connections, queues, topics, jobs, prepared;
 	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
-	double bridges, failing_bridges;
+	double bridges, failing_bridges, store_up, store_outages;
 };
 
 struct place_figures {
@@ -53,6 +53,8 @@ const struct metric metric_table[] = {
 	{BROKER("disk_used_bytes", disk), .help = "Size of the stored data."},
 	{BROKER("disk_free_bytes", disk_free), .help = "Free space on its disk."},
 	{BROKER("disk_full", disk_full), .help = "1 while a limit on disk holds back producers."},
+	{BROKER("store_up", store_up), .help = "0 while the store is away or slow, else 1."},
+	{BROKER("store_outages_total", store_outages), .help = "Times that it has become so."},
 	{BROKER("certificate_expiry_timestamp_seconds", certificate_end),
 	 .help = "With TLS, when its certificate or that one's chain expires."},
 
@@ -162,6 +164,7 @@ static void take_place(void *context, const struct place_view *view)
 static struct broker_figures take_broker(const struct admin_call *call)
 {
 	const struct certificates *certificates = call->admin->certificates;
+	const struct store_health *health = &call->admin->broker->journal.store->health;
 	struct broker_view view = admin_view_broker(call);
 
 	return (struct broker_figures){
@@ -178,6 +181,8 @@ static struct broker_figures take_broker(const struct admin_call *call)
 		.disk_free =
 			view.space.free_bytes == UINT64_MAX ? -1 : (double)view.space.free_bytes,
 		.disk_full = view.disk_full,
+		.store_up = health->state == STORE_UP,
+		.store_outages = (double)health->outages,
 		.certificate_end = certificates ? (double)certificate_end_ms(
 							  certificates_first_to_end(certificates)) /
 							  1000

@@ -25,7 +25,8 @@
 /* The answer "P" is a Destination or a Subscription, as the path says. */
 const struct http_route route_table[] = {
 	{"GET", "/healthz", show_health, OPEN, "The process is alive.", .answer = "Health"},
-	{"GET", "/readyz", show_readiness, OPEN, "The broker is serving.", .answer = "Health"},
+	{"GET", "/readyz", show_readiness, OPEN, "The broker is serving, and its store is up.",
+	 .answer = "Health"},
 	{"GET", "/metrics", show_metrics, ALL(OBSERVE), "Figures for Prometheus.",
 	 .content_type = "text/plain"},
 	{"GET", "openapi.json", show_openapi, LOGIN, "Describe the whole API.", .answer = "any"},

@@ -34,8 +34,14 @@ class Postgres:
         self.process: subprocess.Popen[bytes] | None = None
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="penstock-postgres-"))
         self.data = self.folder / "data"
-        self.user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+        self.user = self.account()
         self.own(self.folder)
+
+    def account(self) -> pwd.struct_passwd | None:
+        return pwd.getpwnam("nobody") if os.geteuid() == 0 else None
+
+    def command(self, program: str) -> list[str]:
+        return [str(programs() / program)]
 
     def __enter__(self) -> "Postgres":
         if not self.data.exists():
@@ -54,7 +60,7 @@ class Postgres:
 
     def spawn(self, program: str, *words: str, output: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            [programs() / program, *words],
+            [*self.command(program), *words],
             env={"PGDATA": str(self.data), "LC_ALL": "C"},
             cwd=self.folder,
             user=self.user.pw_uid if self.user else None,

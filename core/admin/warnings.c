@@ -63,9 +63,12 @@ static void warn_of_bridge(const struct admin *admin, const struct bridge *bridg
 
 static void warn_of_store(const struct store_port *store, warning_item *item, void *context)
 {
-	if (store->outage)
+	const struct store_health *health = &store->health;
+
+	if (health->state != STORE_UP)
 		item(context,
-		     &(struct warning){"store_away", store->outage, .subject = SLICE("store.url")});
+		     &(struct warning){health->state == STORE_AWAY ? "store_away" : "store_slow",
+				       health->detail, .subject = SLICE("store.url")});
 	if (store->weakness)
 		item(context, &(struct warning){"store_unsafe", store->weakness,
 						.subject = SLICE("store.url")});
@@ -75,9 +78,12 @@ static void warn_of_nodes(const struct admin *admin, warning_item *item, void *c
 {
 	struct buffer detail = {0};
 	struct node_view node;
+	bool has_outage = admin->broker->journal.store->health.state != STORE_UP;
 
 	for (size_t i = 0; admin_view_node(admin, i, &node); i++, detail.length = 0) {
-		if (node.state < NODE_UNREACHABLE)
+		/* A node without its store counts as unreachable, which has been said already. */
+		if (node.state < NODE_UNREACHABLE ||
+		    (has_outage && strcmp(node.name, admin->node_name) == 0))
 			continue;
 		buffer_printf(
 			&detail, "Node \"%s\" is %s; %s.", node.name, node_state_names[node.state],

@@ -6,7 +6,7 @@
 #include "admin/admin.h"
 
 struct warning {
-	const char *code; /* "open_without_tls", "certificate_expiry" or "bridge_down" */
+	const char *code; /* such as "open_without_tls" or "store_away" */
 	const char *detail;
 	struct slice subject; /* the address, or the file */
 	int64_t at_ms;        /* when it expires, or 0 */

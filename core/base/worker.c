@@ -2,8 +2,11 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/eventfd.h>
+
+#include "base/clock.h"
 
 struct worker {
 	struct worker_spec spec;
@@ -13,6 +16,7 @@ struct worker {
 	struct list waiting;
 	struct list done;
 	bool stopping;
+	_Atomic int64_t busy_since_ms; /* is read without the lock */
 };
 
 /* Waits for work. False once the worker is stopping and none is left. */
@@ -39,6 +43,8 @@ static void *run(void *argument)
 		worker->spec.work(worker->spec.context, &items);
 		pthread_mutex_lock(&worker->lock);
 		list_append_all(&worker->done, &items);
+		worker->busy_since_ms =
+			list_empty(&worker->waiting) ? INT64_MAX : clock_steady_ms();
 		pthread_mutex_unlock(&worker->lock);
 		eventfd_write(worker->spec.wake_fd, 1);
 	}
@@ -59,6 +65,7 @@ struct worker *worker_start(const struct worker_spec *spec, struct status *statu
 	sigset_t before;
 
 	worker->spec = *spec;
+	worker->busy_since_ms = INT64_MAX;
 	pthread_mutex_init(&worker->lock, NULL);
 	pthread_cond_init(&worker->changed, NULL);
 	list_init(&worker->waiting);
@@ -85,6 +92,8 @@ void worker_submit(struct worker *worker, struct link *item)
 {
 	pthread_mutex_lock(&worker->lock);
 	list_append(&worker->waiting, item);
+	if (worker->busy_since_ms == INT64_MAX)
+		worker->busy_since_ms = clock_steady_ms();
 	pthread_mutex_unlock(&worker->lock);
 	pthread_cond_signal(&worker->changed);
 }
@@ -94,6 +103,11 @@ void worker_collect(struct worker *worker, struct list *done)
 	pthread_mutex_lock(&worker->lock);
 	list_append_all(done, &worker->done);
 	pthread_mutex_unlock(&worker->lock);
+}
+
+int64_t worker_busy_since_ms(const struct worker *worker)
+{
+	return worker->busy_since_ms;
 }
 
 void worker_stop(struct worker *worker, struct list *done)

@@ -24,5 +24,8 @@ void worker_submit(struct worker *worker, struct link *item);
 /* Moves the items that have been handled to the end of `done`. */
 void worker_collect(struct worker *worker, struct list *done);
 
+/* The steady time since which it has had work and finished none, or INT64_MAX if it has none. */
+int64_t worker_busy_since_ms(const struct worker *worker);
+
 /* Handles what is still waiting, collects it and frees the worker, which may be NULL. */
 void worker_stop(struct worker *worker, struct list *done);

@@ -199,6 +199,18 @@ struct store_backup {
 	uint64_t bytes;
 };
 
+enum store_state {
+	STORE_UP,
+	STORE_SLOW, /* it reports no fault, but has left a commit or a read unanswered for long */
+	STORE_AWAY,
+};
+
+struct store_health {
+	enum store_state state;
+	const char *detail; /* the cause and the remedy, unless it is up */
+	uint64_t outages;   /* how often it has ceased to be up */
+};
+
 struct store_port {
 	void (*commit)(struct store_port *store, struct batch *batch);
 	void (*read)(struct store_port *store, struct store_read *read);
@@ -224,9 +236,15 @@ struct store_port {
 
 	/* For each turn of the loop, with the steady time. It may be NULL. */
 	void (*tend)(struct store_port *store, int64_t now_ms);
+
+	/* The steady time since which a commit or a read has made no progress, or INT64_MAX. */
+	int64_t (*busy_since_ms)(struct store_port *store);
+
 	struct slice secret;        /* known to its brokers, and in no backup; may be empty */
 	struct ledger_port *ledger; /* NULL unless this is a node of a cluster */
 	const char *outage;         /* why it is waiting for its database, or NULL */
-	const char *weakness;       /* what could cost confirmed messages there, or NULL */
+	const char *slowness;       /* what to say when it is slow */
+	const char *weakness;       /* what could cost messages or cause an outage, or NULL */
 	struct store_space space;   /* as of the last poll, and so with every batch that is done */
+	struct store_health health; /* kept by the loop, from `outage` and `busy_since_ms` */
 };

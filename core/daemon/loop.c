@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/worker.h"
 #include "broker/session_state.h"
 #include "daemon/state.h"
 #include "net/dialer.h"
@@ -15,7 +16,8 @@ enum {
 	/* Nothing tells us when the wall clock is set, so look again soon. */
 	LONGEST_SLEEP_MS = 1000,
 	LARGE_BACKLOG = 50000,
-	STOP_PATIENCE_MS = 5000,
+	/* Beyond the lease that a node may spend on handing over. systemd kills after 90 s. */
+	LONGEST_STOP_MS = 60000,
 };
 
 static void on_event(evutil_socket_t fd, short what, void *context)
@@ -41,6 +43,12 @@ struct instant loop_read_clocks(void)
 	return (struct instant){clock_wall_ms(), clock_steady_ms()};
 }
 
+static void wait_for_event(struct daemon *daemon, int64_t delay_ms)
+{
+	event_add(daemon->on_deadline, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
+	event_base_loop(daemon->events, EVLOOP_ONCE);
+}
+
 static void wait_for_work(struct daemon *daemon)
 {
 	int64_t delay_ms = broker_next_ms(daemon->broker) - clock_steady_ms();
@@ -51,9 +59,7 @@ static void wait_for_work(struct daemon *daemon)
 		event_base_loop(daemon->events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 		return;
 	}
-	delay_ms = MIN(delay_ms, LONGEST_SLEEP_MS);
-	event_add(daemon->on_deadline, &(struct timeval){delay_ms / 1000, delay_ms % 1000 * 1000});
-	event_base_loop(daemon->events, EVLOOP_ONCE);
+	wait_for_event(daemon, MIN(delay_ms, LONGEST_SLEEP_MS));
 }
 
 static void collect_from_threads(struct daemon *daemon)
@@ -91,6 +97,14 @@ static void give_memory_back(struct daemon *daemon)
 	daemon->most_entries = entries;
 }
 
+static void limit_stop(struct daemon *daemon, int64_t now_ms)
+{
+	if (daemon->admin.stop_requested)
+		store_watch_limit_stop(&daemon->store_watch,
+				       daemon->settings->cluster_lease_ms + LONGEST_STOP_MS,
+				       now_ms);
+}
+
 static void tend_store(struct daemon *daemon)
 {
 	struct store_port *store = daemon->store;
@@ -98,15 +112,37 @@ static void tend_store(struct daemon *daemon)
 
 	if (store->tend)
 		store->tend(store, now_ms);
-	if (!store->outage || !daemon->admin.stop_requested)
-		return;
-	if (!daemon->give_up_ms)
-		daemon->give_up_ms = now_ms + STOP_PATIENCE_MS;
-	if (now_ms < daemon->give_up_ms)
-		return;
-	log_event(&daemon->sink.log, LOG_ERROR,
-		  "Stopping without the store, which is away; all that was confirmed is in it.");
-	_exit(EXIT_FAILURE);
+	store_watch_review(&daemon->store_watch, store, now_ms);
+	/* A weakness that is there from the start is logged with the other warnings. */
+	store_watch_note_weakness(&daemon->store_watch, store, !daemon->upkeep.call.admin);
+	limit_stop(daemon, now_ms);
+}
+
+bool loop_await_store(struct daemon *daemon, const char *step,
+		      void (*work)(void *context, struct list *unused), void *context,
+		      struct status *status)
+{
+	struct worker_spec spec = {"store setup", daemon->wake_fd, .work = work,
+				   .context = context};
+	struct worker *worker = worker_start(&spec, status);
+	int64_t since_ms = clock_steady_ms();
+	struct link item = {0};
+	struct list done;
+	eventfd_t count;
+
+	if (!worker)
+		return false;
+	list_init(&done);
+	for (worker_submit(worker, &item); list_empty(&done); worker_collect(worker, &done)) {
+		store_watch_await(&daemon->store_watch, step, since_ms, clock_steady_ms());
+		limit_stop(daemon, clock_steady_ms());
+		wait_for_event(daemon, LONGEST_SLEEP_MS);
+		/* Another thread may have written to it too, so the next turn has to look. */
+		daemon->woken |= !eventfd_read(daemon->wake_fd, &count);
+	}
+	worker_stop(worker, &done);
+	store_watch_end_await(&daemon->store_watch);
+	return true;
 }
 
 /* libevent's callbacks only take note. Everything happens here, in this order. */

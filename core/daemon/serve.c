@@ -14,9 +14,9 @@
 #include "admin/shared_settings.h"
 #include "auth/keyring.h"
 #include "auth/verifier.h"
-#include "base/file.h"
 #include "base/local_socket.h"
 #include "daemon/data_directory.h"
+#include "daemon/memory_cap.h"
 #include "daemon/state.h"
 #include "net/dialer.h"
 #include "net/link_tls.h"
@@ -52,21 +52,6 @@ static bool follow_record(void *admin, const struct record *record, bool deleted
 	return admin_follow_record(admin, record, deleted);
 }
 
-/* In a container, that is its own share. */
-static size_t machine_memory_bytes(void)
-{
-	uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-	struct buffer text = {0};
-	struct status unused;
-	uint64_t share;
-
-	if (file_read("/sys/fs/cgroup/memory.max", KIB, &text, &unused) &&
-	    slice_to_u64(slice_trim(buffer_slice(&text)), &share))
-		bytes = MIN(bytes, share);
-	buffer_free(&text);
-	return bytes;
-}
-
 static struct broker_options options_of(struct daemon *daemon)
 {
 	const struct settings *settings = daemon->settings;
@@ -84,7 +69,7 @@ static struct broker_options options_of(struct daemon *daemon)
 		.transaction_bytes = (size_t)settings->limits_transaction_bytes,
 		.memory_bytes = settings->limits_memory_bytes
 					? (size_t)settings->limits_memory_bytes
-					: machine_memory_bytes() / 2,
+					: memory_cap_bytes() / 2,
 		.disk_bytes = (uint64_t)settings->limits_disk_bytes,
 		.disk_free_bytes = (uint64_t)settings->limits_disk_free_bytes,
 		.connections = (size_t)settings->limits_connections,
@@ -129,6 +114,37 @@ static void follow_settings(struct admin *admin)
 	messaging_configure(daemon->messaging, &messaging);
 }
 
+struct store_opening {
+	struct postgres_options options;
+	struct store_port *store;
+	struct status *status;
+};
+
+static void open_store_blocking(void *context, struct list *unused)
+{
+	struct store_opening *opening = context;
+
+	(void)unused;
+	opening->store = store_open(&opening->options, opening->status);
+}
+
+static void close_store_blocking(void *context, struct list *unused)
+{
+	struct store_port *store = context;
+
+	(void)unused;
+	store->close(store);
+}
+
+static void close_store(struct daemon *daemon)
+{
+	struct status unused;
+
+	if (daemon->store &&
+	    !loop_await_store(daemon, "close", close_store_blocking, daemon->store, &unused))
+		daemon->store->close(daemon->store);
+}
+
 static bool open_store(struct daemon *daemon, struct status *status)
 {
 	const struct settings *settings = daemon->settings;
@@ -137,11 +153,13 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	struct applicant applicant = {admin->node_name, alone,
 				      alone ? SLICE("") : membership_card(daemon),
 				      settings->cluster_lease_ms};
+	struct store_opening opening = {
+		{settings->store_url, daemon->directory, applicant, daemon->wake_fd},
+		.status = status};
 
-	daemon->store =
-		store_open(&(struct postgres_options){settings->store_url, daemon->directory,
-						      applicant, daemon->wake_fd, admin->log},
-			   status);
+	daemon->store_watch.log = admin->log;
+	loop_await_store(daemon, "open", open_store_blocking, &opening, status);
+	daemon->store = opening.store;
 	if (!daemon->store || alone)
 		return daemon->store;
 	daemon->ports.link_tls = link_tls_create(daemon->store->ledger->secret);
@@ -245,8 +263,7 @@ static void take_apart(struct daemon *daemon)
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
 	buffer_free(&daemon->card);
-	if (daemon->store)
-		daemon->store->close(daemon->store);
+	close_store(daemon);
 	loop_free(daemon);
 	if (daemon->lock_fd >= 0) {
 		local_socket_remove(daemon->directory);

@@ -7,6 +7,7 @@
 
 #include "daemon/log_sink.h"
 #include "daemon/ports.h"
+#include "daemon/store_watch.h"
 #include "daemon/supervisor.h"
 #include "daemon/upkeep.h"
 
@@ -27,10 +28,10 @@ struct daemon {
 	struct event *on_signals[3];
 	struct event *on_deadline;
 	bool woken;
-	int64_t give_up_ms;    /* steady; when a stop no longer waits for its store, or 0 */
 	uint64_t most_entries; /* since memory was last given back */
 
 	struct store_port *store;
+	struct store_watch store_watch;
 	struct broker *broker;
 	struct admin admin;
 	struct messaging *messaging;
@@ -44,6 +45,14 @@ struct instant loop_read_clocks(void);
 bool loop_start(struct daemon *daemon, struct status *status);
 void loop_turn(struct daemon *daemon);
 void loop_free(struct daemon *daemon);
+
+/*
+ * Has another thread open or close the store, so that this one can say that it is slow, and obey a
+ * signal to stop. `step` is "open" or "close". False if `work` could not be started.
+ */
+bool loop_await_store(struct daemon *daemon, const char *step,
+		      void (*work)(void *context, struct list *unused), void *context,
+		      struct status *status);
 
 /* An answer that the daemon turns the loop for. */
 struct awaited {

@@ -10,6 +10,7 @@
 enum {
 	MOST_PARAMETERS = 8,
 	BINARY = 1,
+	FIRST_WITH_TRANSACTION_TIMEOUT = 170000,
 	BYTEA_OID = 17,
 	BIGINT_OID = 20,
 	/* An array starts with its dimensions, flags, type, length and first index. */
@@ -24,24 +25,31 @@ enum {
 #define DEFAULT_VALUES "read-write", "5", "5", "2", "3", "15000", "penstock"
 
 /*
- * A commit waits for the disk and for synchronous standbys, whatever the server's default. Queues
- * go from empty to huge faster than statistics follow, so plans are held to the indexes.
+ * These override what the server, the database, the role or the URL has set, and hold across a
+ * reload of the server. default_transaction_read_only is left alone: operators fence a server with
+ * it, so it counts as an outage.
+ *
+ * A commit waits for the disk and for synchronous standbys. Queues go from empty to huge faster
+ * than statistics follow, so plans are held to the indexes.
  */
 static const char session_settings[] =
-	"SELECT set_config('synchronous_commit', 'on', false)"
-	" WHERE current_setting('synchronous_commit') <> 'remote_apply';"
-	"SET default_transaction_isolation = 'read committed'; SET client_encoding = 'UTF8';"
-	"SET statement_timeout = 0; SET lock_timeout = 0; SET client_min_messages = warning;"
+	"SET statement_timeout = 0; SET lock_timeout = 0; SET exit_on_error = off;"
 	"SET idle_in_transaction_session_timeout = 0; SET idle_session_timeout = 0;"
-	"SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2; SET tcp_keepalives_count = "
-	"3;"
-	"SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off;"
-	"SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;";
+	"SET default_transaction_isolation = 'read committed'; SET client_encoding = 'UTF8';"
+	"SET client_min_messages = warning;"
+	"SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 2;"
+	"SET tcp_keepalives_count = 3;"
+	"SET plan_cache_mode = force_generic_plan; SET jit = off;"
+	"SET enable_indexscan = on; SET enable_nestloop = on; SET enable_seqscan = off;"
+	"SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_bitmapscan = off;"
+	"SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit')"
+	" WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);";
 
-/* A lost connection, a conflict, a lack of resources, a shutdown, or a standby. */
+/* A lost connection, a conflict, a lack of resources, a shutdown, a standby, or a time-out. */
 static bool may_pass(const char *sqlstate)
 {
-	static const char *const starts[] = {"08", "40", "53", "55P03", "57", "25006"};
+	static const char *const starts[] = {"08", "40",    "53",    "55P03",
+					     "57", "25006", "25P03", "25P04"};
 
 	for (size_t i = 0; i < COUNT_OF(starts); i++)
 		if (strncmp(sqlstate, starts[i], strlen(starts[i])) == 0)
@@ -82,10 +90,12 @@ static PGresult *checked(struct pg_client *client, PGresult *result)
 	return NULL;
 }
 
-static void on_notice(void *client, const PGresult *notice)
+static void on_notice(void *context, const PGresult *notice)
 {
-	(void)notice;
-	((struct pg_client *)client)->warned = true;
+	struct pg_client *client = context;
+	const char *primary = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+
+	snprintf(client->warning, sizeof(client->warning), "it warns: %s", primary ? primary : "");
 }
 
 bool pg_connect(struct pg_client *client)
@@ -100,7 +110,9 @@ bool pg_connect(struct pg_client *client)
 	if (PQstatus(client->connection) != CONNECTION_OK)
 		note_failure(client, NULL);
 	PQsetNoticeReceiver(client->connection, on_notice, client);
-	buffer_printf(&sql, "%s SET search_path = \"%s\"", session_settings, client->site->schema);
+	if (PQserverVersion(client->connection) >= FIRST_WITH_TRANSACTION_TIMEOUT)
+		buffer_add_string(&sql, "SET transaction_timeout = 0;");
+	buffer_printf(&sql, "SET search_path = \"%s\"; %s", client->site->schema, session_settings);
 	pg_execute(client, buffer_string(&sql));
 	buffer_free(&sql);
 	return !pg_failed(client);

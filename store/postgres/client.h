@@ -10,8 +10,11 @@
 
 #include "postgres/site.h"
 
+#define SQLSTATE_LOCK_TIMEOUT "55P03"
+
 enum {
-	SQLSTATE_BYTES = 6
+	SQLSTATE_BYTES = 6,
+	WARNING_BYTES = 256,
 };
 
 /* Start with only `site` set. */
@@ -20,7 +23,7 @@ struct pg_client {
 	PGconn *connection;
 	struct status failure; /* STATUS_UNAVAILABLE if trying again may help */
 	char sqlstate[SQLSTATE_BYTES];
-	bool warned; /* by the server, since the owner last cleared this */
+	char warning[WARNING_BYTES]; /* the server's latest, until the owner clears it */
 	bool in_pipeline;
 };
 

@@ -15,8 +15,9 @@ struct group {
 
 void committer_init(struct committer *committer, struct station *station, int home_fd)
 {
-	*committer = (struct committer){
-		{{.site = &station->site}, station, "writer", sheets_prepare}, .home_fd = home_fd};
+	*committer =
+		(struct committer){{{.site = &station->site}, station, PART_WRITER, sheets_prepare},
+				   .home_fd = home_fd};
 }
 
 /* It writes, so it waits for the earlier attempt, and then for the standbys as that would have. */
@@ -85,7 +86,7 @@ static void attempt(struct tether *tether, void *context)
 	struct pg_client *client = &tether->client;
 	struct group *group = context;
 
-	client->warned = false;
+	*client->warning = '\0';
 	if (!group->in_doubt || !has_happened(tether, group))
 		send_group(tether, group);
 	group->in_doubt = true;
@@ -96,8 +97,8 @@ static void attempt(struct tether *tether, void *context)
 	if (strcmp(client->sqlstate, SQLSTATE_OUT_OF_TURN) == 0)
 		status_set(&client->failure, STATUS_UNAVAILABLE, "it expects another commit");
 	/* A commit whose wait for a standby is cancelled succeeds, with only a warning. */
-	if (client->warned && !pg_failed(client))
-		status_set(&client->failure, STATUS_UNAVAILABLE, "it warned of a commit");
+	if (*client->warning && !pg_failed(client))
+		status_set(&client->failure, STATUS_UNAVAILABLE, "%s", client->warning);
 }
 
 static bool commit_group(struct group *group)

@@ -1,6 +1,10 @@
 #include "postgres/looks.h"
 
+#include <string.h>
+
+#include "base/clock.h"
 #include "postgres/news.h"
+#include "postgres/takeover.h"
 
 enum statement {
 	CLAIM = ACT_CLAIM - 1,
@@ -58,7 +62,7 @@ static void prepare(struct pg_client *client)
 
 struct tether looks_tether(struct station *station)
 {
-	return (struct tether){{.site = &station->site}, station, "ledger", prepare};
+	return (struct tether){{.site = &station->site}, station, PART_LEDGER, prepare};
 }
 
 static struct lease_row lease_at(const PGresult *rows, int at)
@@ -92,7 +96,15 @@ static void take_rows(struct pg_client *client, const PGresult *rows, struct loo
 	}
 }
 
-static void act(struct tether *tether, const struct look *look)
+/* The asker sees that its act has not happened, and asks again. */
+static void forgive_passing_fault(struct pg_client *client)
+{
+	if (client->sqlstate[0] && client->failure.code == STATUS_UNAVAILABLE &&
+	    PQstatus(client->connection) == CONNECTION_OK)
+		pg_forgive(client);
+}
+
+static void run_act(struct tether *tether, const struct look *look)
 {
 	int64_t own_epoch = (int64_t)tether->station->tenure.home.epoch;
 	uint64_t number = look->act == ACT_GIVE ? look->slots : look->beat;
@@ -100,10 +112,42 @@ static void act(struct tether *tether, const struct look *look)
 	PQclear(pg_run(
 		&tether->client, look->act - 1,
 		(struct parameters){PG_NUMBERS(own_epoch, (int64_t)look->epoch, (int64_t)number)}));
-	/* The asker sees that it has not happened, and asks again. */
-	if (tether->client.sqlstate[0] && tether->client.failure.code == STATUS_UNAVAILABLE &&
-	    PQstatus(tether->client.connection) == CONNECTION_OK)
-		pg_forgive(&tether->client);
+}
+
+/* Without the right to end its connections, a node can still be replaced if it holds no lock. */
+static void depose(struct tether *tether, const struct look *look, struct status *obstacle)
+{
+	struct pg_client *client = &tether->client;
+	struct status refusal;
+
+	status_set(&refusal, STATUS_BUSY,
+		   "Another session holds a lock on the store's tables; find it in pg_locks.");
+	takeover_end_connections(client, (int64_t)look->epoch, (int64_t)look->beat);
+	if (client->failure.code == STATUS_FORBIDDEN) {
+		refusal = client->failure;
+		pg_forgive(client);
+	}
+	run_act(tether, look);
+	if (strcmp(client->sqlstate, SQLSTATE_LOCK_TIMEOUT) == 0)
+		status_set(obstacle, STATUS_BUSY,
+			   "A node that has stopped answering cannot be replaced, so its "
+			   "destinations wait. %s",
+			   refusal.detail);
+}
+
+static void act(struct tether *tether, const struct look *look)
+{
+	struct station *station = tether->station;
+	struct status obstacle = {0};
+
+	if (look->act == ACT_DEPOSE)
+		depose(tether, look, &obstacle);
+	else if (look->act != ACT_NONE)
+		run_act(tether, look);
+	forgive_passing_fault(&tether->client);
+	pthread_mutex_lock(&station->lock);
+	station->failed_takeover = obstacle;
+	pthread_mutex_unlock(&station->lock);
 }
 
 void looks_serve(struct tether *tether, struct look *look)
@@ -112,7 +156,7 @@ void looks_serve(struct tether *tether, struct look *look)
 	struct pg_client *client = &tether->client;
 
 	tether_connect(tether);
-	if (look->act != ACT_NONE && !pg_failed(client))
+	if (!pg_failed(client))
 		act(tether, look);
 
 	PGresult *rows =
@@ -129,4 +173,8 @@ void looks_serve(struct tether *tether, struct look *look)
 	}
 	PQclear(rows);
 	look->answered = tether_review(tether) == TETHER_WELL && renewed;
+	if (look->answered)
+		station->unrenewed_since_ms = INT64_MAX;
+	else if (station->unrenewed_since_ms == INT64_MAX)
+		station->unrenewed_since_ms = clock_steady_ms();
 }

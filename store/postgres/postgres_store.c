@@ -8,16 +8,20 @@
 #include "postgres/looks.h"
 #include "postgres/reads.h"
 #include "postgres/snapshot.h"
+#include "postgres/takeover.h"
 #include "sqlite/offline.h"
 
 enum {
 	LONE_BEAT_MS = 250
 };
 
+static const char slowness[] = "PostgreSQL is slow to answer; check that its synchronous standby "
+			       "is up, and look for a lock "
+			       "on the store's tables, a stalled disk or a broken network.";
+
 struct postgres_store {
 	struct store_port port;
 	struct ledger_port ledger;
-	struct log *log;
 	struct station station;
 	struct committer committer;
 	struct tether reader;
@@ -26,7 +30,11 @@ struct postgres_store {
 	struct worker *reading;
 	struct worker *looking;
 	struct snapshot snapshot;
-	struct status outage; /* as of the last poll */
+	const char *server_weakness;
+
+	/* The station's, as of the last poll. */
+	struct status outage;
+	struct status failed_takeover;
 
 	/* A broker that runs alone renews its lease only to show that it is there. */
 	struct look beat;
@@ -100,28 +108,46 @@ static void store_tend(struct store_port *port, int64_t now_ms)
 	store_look(&store->ledger, &store->beat);
 }
 
+/* Each look at the leases is tried only once, so a series of failed ones counts as one wait. */
+static int64_t store_busy_since_ms(struct store_port *port)
+{
+	struct postgres_store *store = store_of(port);
+	const int64_t times[] = {
+		worker_busy_since_ms(store->writing), worker_busy_since_ms(store->reading),
+		worker_busy_since_ms(store->looking), store->station.unrenewed_since_ms};
+	int64_t earliest = INT64_MAX;
+
+	for (size_t i = 0; i < COUNT_OF(times); i++)
+		earliest = MIN(earliest, times[i]);
+	return earliest;
+}
+
+/* Gives the copy's sentence, or NULL. A status is large, so one without a fault is not copied. */
+static const char *copy_fault(struct status *copy, const struct status *original)
+{
+	if (!original->code)
+		return NULL;
+	*copy = *original;
+	return copy->detail;
+}
+
 static bool review(struct postgres_store *store, struct status *status)
 {
 	struct station *station = &store->station;
-	bool was_away = store->port.outage;
+	struct store_port *port = &store->port;
 
 	pthread_mutex_lock(&station->lock);
 
-	bool failed = station->failure.code;
+	bool failed = copy_fault(status, &station->failure);
+	const char *takeover = copy_fault(&store->failed_takeover, &station->failed_takeover);
 
-	if (failed)
-		*status = station->failure;
-	if (was_away || station->outage.code)
-		store->outage = station->outage;
+	port->outage = NULL;
+	for (enum station_part part = 0; part < PART_COUNT && !port->outage; part++)
+		port->outage = copy_fault(&store->outage, &station->outages[part]);
 	pthread_mutex_unlock(&station->lock);
 	store->ledger.deposed = station->tenure.deposed;
-	store->port.space.used_bytes = (uint64_t)MAX(station->own_bytes + station->other_bytes, 0);
-	store->port.outage = store->outage.code ? store->outage.detail : NULL;
-	if (!failed && !was_away && store->port.outage)
-		log_event(store->log, LOG_WARNING, "%s Producers wait until it is back.",
-			  store->port.outage);
-	if (!failed && was_away && !store->port.outage)
-		log_event(store->log, LOG_INFO, "The store is back.");
+	port->weakness = takeover ? takeover : store->server_weakness;
+	port->space.used_bytes = (uint64_t)MAX(station->own_bytes + station->other_bytes, 0);
 	return !failed;
 }
 
@@ -213,7 +239,7 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 	struct tenure tenure = {0};
 
 	pg_connect(&client);
-	store->port.weakness = pg_check_server(&client);
+	store->port.weakness = store->server_weakness = pg_check_server(&client);
 
 	struct charter charter = pg_read_charter(&client);
 
@@ -222,8 +248,11 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 		pg_create_schema(&client);
 		charter = pg_read_charter(&client);
 	}
+	pg_upgrade_schema(&client);
 	tenure_check_home(&client, &charter, &before);
 	tenure_clear_way(&client, &options->applicant, &charter, &before);
+	if (!options->applicant.alone)
+		takeover_check_rights(&client, charter.identity);
 	tenure_take(&tenure, &client, &options->applicant, &charter);
 	station->other_bytes = pg_query_number(
 		&client, "SELECT (bytes + (SELECT sum(bytes) FROM leases))::int8 FROM store",
@@ -267,10 +296,12 @@ struct store_port *postgres_store_open(const struct postgres_options *options,
 					  .poll = store_poll,
 					  .close = store_close,
 					  .tend = alone ? store_tend : NULL,
+					  .busy_since_ms = store_busy_since_ms,
+					  .slowness = slowness,
 					  .ledger = alone ? NULL : &store->ledger,
 					  .space.free_bytes = UINT64_MAX};
-	store->log = options->log;
 	station->wake_fd = options->wake_fd;
+	station->unrenewed_since_ms = INT64_MAX;
 	pthread_mutex_init(&station->lock, NULL);
 	committer_init(&store->committer, station, -1);
 	store->reader = reads_tether(station);

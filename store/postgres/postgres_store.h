@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "base/log.h"
 #include "postgres/tenure.h"
 
 struct postgres_options {
@@ -13,7 +12,6 @@ struct postgres_options {
 	const char *directory;
 	struct applicant applicant;
 	int wake_fd; /* an eventfd, written to when poll() has work */
-	struct log *log;
 };
 
 /* Creates the tables if the schema has none, and takes a lease. */

@@ -36,7 +36,7 @@ static void prepare(struct pg_client *client)
 
 struct tether reads_tether(struct station *station)
 {
-	return (struct tether){{.site = &station->site}, station, "reader", prepare};
+	return (struct tether){{.site = &station->site}, station, PART_READER, prepare};
 }
 
 static struct row row_at(const PGresult *rows, int at, enum row_type type)

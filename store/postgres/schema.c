@@ -1,6 +1,7 @@
 #include "postgres/schema.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
 	FORMAT_VERSION = 1,
@@ -12,6 +13,9 @@ enum {
 	"autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 20000," \
 	" autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false"
 
+/* The server refuses to update a table in a publication that has neither this nor a key. */
+#define GIVE_STORE_REPLICA_IDENTITY "ALTER TABLE store REPLICA IDENTITY FULL;"
+
 /*
  * Locks are taken in one order: a lease, rows of data, and last the row of `store`. That row
  * numbers the news, so their numbers are in the order of their commits. A beat has a row of its
@@ -20,7 +24,8 @@ enum {
 static const char tables[] =
 	"CREATE TABLE store (format bigint NOT NULL, identity bigint NOT NULL,"
 	" history bigint NOT NULL, secret bytea NOT NULL, last_epoch bigint NOT NULL,"
-	" last_news bigint NOT NULL, bytes bigint NOT NULL, lacks_commits boolean NOT NULL);"
+	" last_news bigint NOT NULL, bytes bigint NOT NULL, lacks_commits boolean NOT "
+	"NULL);" GIVE_STORE_REPLICA_IDENTITY
 	"CREATE TABLE leases (name text PRIMARY KEY, seat bigint NOT NULL, epoch bigint NOT NULL,"
 	" live boolean NOT NULL, alone boolean NOT NULL, slots bigint NOT NULL,"
 	" commits bigint NOT NULL, gate bigint NOT NULL, news bigint NOT NULL,"
@@ -63,15 +68,12 @@ static const char commit_functions[] =
 	"  RETURN taken;"
 	" END $$;";
 
-/* A node that is frozen in the middle of a commit holds locks, so its connections are ended too. */
+/* A frozen node may hold locks that end_lease() waits for; see takeover.h. */
 static const char lease_functions[] =
 	"CREATE FUNCTION end_lease(its_epoch bigint, its_beat bigint) RETURNS void"
 	" LANGUAGE plpgsql AS $$ DECLARE freed bigint; BEGIN"
 	"  DELETE FROM beats WHERE epoch = its_epoch AND (beat = its_beat OR its_beat < 0);"
 	"  IF NOT FOUND THEN RETURN; END IF;"
-	"  PERFORM pg_terminate_backend(pid) FROM pg_stat_activity, store"
-	"   WHERE application_name LIKE format('penstock %s %s %%', identity, its_epoch)"
-	"   AND usename = current_user AND pid <> pg_backend_pid();"
 	"  UPDATE leases SET live = false, slots = 0 WHERE epoch = its_epoch;"
 	"  UPDATE messages m SET claims = m.claims - l.claims FROM loans l"
 	"   WHERE l.epoch = its_epoch AND m.id = l.message_id;"
@@ -104,6 +106,19 @@ static struct parameters schema_of(const struct pg_client *client, struct slice 
 	return (struct parameters){.bytes = name, .bytes_count = 1};
 }
 
+/* Without the right to use the schema, the server would say that its tables do not exist. */
+static void check_schema_usage(struct pg_client *client)
+{
+	struct slice name;
+
+	if (pg_query_number(client, "SELECT NOT has_schema_privilege($1::text, 'USAGE')",
+			    schema_of(client, &name)))
+		status_set(&client->failure, STATUS_FORBIDDEN,
+			   "The login \"%s\" may not use the schema of %s; make it a member of the "
+			   "role that owns the store.",
+			   PQuser(client->connection), client->site->label);
+}
+
 struct charter pg_read_charter(struct pg_client *client)
 {
 	struct charter charter = {.is_empty = true};
@@ -124,6 +139,8 @@ struct charter pg_read_charter(struct pg_client *client)
 	PQclear(found);
 	if (!charter.exists)
 		return charter;
+
+	check_schema_usage(client);
 
 	int64_t format = pg_query_number(client, "SELECT format FROM store", PG_NONE);
 
@@ -176,6 +193,19 @@ void pg_create_schema(struct pg_client *client)
 		pg_execute(client, lease_functions);
 	}
 	pg_execute(client, "COMMIT");
+}
+
+void pg_upgrade_schema(struct pg_client *client)
+{
+	if (!pg_query_number(client,
+			     "SELECT count(*) FROM pg_class WHERE oid = 'store'::regclass"
+			     " AND relreplident = 'd' AND pg_has_role(relowner, 'USAGE')",
+			     PG_NONE))
+		return;
+	/* Running nodes queue up behind this lock. If it is not to be had, a later start tries. */
+	pg_execute(client, "SET LOCAL lock_timeout = '200ms';" GIVE_STORE_REPLICA_IDENTITY);
+	if (strcmp(client->sqlstate, SQLSTATE_LOCK_TIMEOUT) == 0)
+		pg_forgive(client);
 }
 
 /* The schema itself stays, with the rights that an administrator has given on it. */

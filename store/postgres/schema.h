@@ -29,6 +29,9 @@ struct charter pg_read_charter(struct pg_client *client);
 void pg_create_schema(struct pg_client *client);
 void pg_drop_schema(struct pg_client *client);
 
+/* Adds what an older store of this format lacks, if the user owns it. Outside a transaction. */
+void pg_upgrade_schema(struct pg_client *client);
+
 /* Fails the client if the server cannot keep a commit. Gives a lesser worry as a sentence, or NULL.
  */
 const char *pg_check_server(struct pg_client *client);

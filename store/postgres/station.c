@@ -9,8 +9,11 @@ enum {
 
 void tether_connect(struct tether *tether)
 {
+	static const char *const names[] = {
+		[PART_WRITER] = "writer", [PART_READER] = "reader", [PART_LEDGER] = "ledger"};
+
 	if (!tether->client.connection &&
-	    tenure_connect(&tether->station->tenure, &tether->client, tether->part))
+	    tenure_connect(&tether->station->tenure, &tether->client, names[tether->part]))
 		tether->prepare(&tether->client);
 }
 
@@ -18,25 +21,26 @@ enum tether_state tether_review(struct tether *tether)
 {
 	struct station *station = tether->station;
 	struct pg_client *client = &tether->client;
+	struct status *outage = &station->outages[tether->part];
 	enum status_code code = client->failure.code;
 	/* The server is there, and only another transaction was in the way. */
 	bool is_conflict = slice_is(slice_of(client->sqlstate), "40P01") ||
-			   slice_is(slice_of(client->sqlstate), "55P03");
+			   slice_is(slice_of(client->sqlstate), SQLSTATE_LOCK_TIMEOUT);
 
 	pthread_mutex_lock(&station->lock);
 
-	bool was_away = station->outage.code;
+	bool was_away = outage->code;
 
 	if (!code)
-		station->outage.code = STATUS_OK;
+		outage->code = STATUS_OK;
 	else if (code != STATUS_UNAVAILABLE && !station->failure.code)
 		pg_tell(client, &station->failure);
 	else if (!is_conflict)
-		pg_tell(client, &station->outage);
+		pg_tell(client, outage);
 
 	bool failed = station->failure.code;
 
-	if (failed || was_away != (station->outage.code != STATUS_OK))
+	if (failed || was_away != (outage->code != STATUS_OK))
 		eventfd_write(station->wake_fd, 1);
 	pthread_mutex_unlock(&station->lock);
 	if (code)

@@ -7,23 +7,36 @@
 
 #include "postgres/tenure.h"
 
+/* Each is a thread with a connection of its own. */
+enum station_part {
+	PART_WRITER,
+	PART_READER,
+	PART_LEDGER,
+	PART_COUNT,
+};
+
 struct station {
 	struct site site;
 	struct tenure tenure;
 	int wake_fd;
 	_Atomic int64_t own_bytes;   /* what this broker's commits have added to the messages */
 	_Atomic int64_t other_bytes; /* the rest of them, as of the last look */
+	_Atomic int64_t
+		unrenewed_since_ms; /* steady; INT64_MAX if the last look renewed the lease */
 
 	pthread_mutex_t lock; /* guards the rest */
 	struct status failure;
-	struct status outage; /* its code is set while the server is away */
+	/* A code is set while the server fails that part, as a full disk does only the writer. */
+	struct status outages[PART_COUNT];
+	struct status
+		failed_takeover; /* its code is set while another node's lease cannot be ended */
 };
 
 /* One thread's connection. Start with `client.site` and the next three set. */
 struct tether {
 	struct pg_client client;
 	struct station *station;
-	const char *part;
+	enum station_part part;
 	void (*prepare)(struct pg_client *client);
 };
 

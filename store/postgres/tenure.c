@@ -1,10 +1,10 @@
 #include "postgres/tenure.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "postgres/takeover.h"
 
 enum {
 	WATCH_STEP_US = 100 * 1000,
@@ -47,6 +47,7 @@ static void refuse_for_rival(struct pg_client *client, const struct applicant *a
 
 static void end_lease(struct pg_client *client, int64_t epoch, int64_t beat)
 {
+	takeover_end_connections(client, epoch, beat);
 	PQclear(pg_query(client, "SELECT end_lease($1, $2)",
 			 (struct parameters){PG_NUMBERS(epoch, beat)}));
 }
@@ -215,18 +216,9 @@ void tenure_verify(struct tenure *tenure, struct pg_client *client)
 
 bool tenure_connect(struct tenure *tenure, struct pg_client *client, const char *part)
 {
-	struct buffer name = {0};
-
-	buffer_printf(&name, "penstock %" PRIu64 " %" PRIu64 " %s", tenure->home.identity,
-		      tenure->home.epoch, part);
 	pg_connect(client);
-	PQclear(pg_query(client,
-			 "SELECT set_config('application_name', $1, false),"
-			 " (SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity"
-			 "  WHERE application_name = $1 AND pid <> pg_backend_pid())",
-			 (struct parameters){PG_BYTES(buffer_slice(&name))}));
+	takeover_name_connection(client, tenure->home.identity, tenure->home.epoch, part);
 	pg_check_server(client);
 	tenure_verify(tenure, client);
-	buffer_free(&name);
 	return !pg_failed(client);
 }

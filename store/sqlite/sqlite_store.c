@@ -19,6 +19,9 @@ enum {
 	CHECKPOINTS_PER_SEGMENT = 4,
 };
 
+static const char slowness[] =
+	"The store's disk is slow to answer; check the disk, its free space and the kernel's log.";
+
 struct sqlite_store {
 	struct store_port port;
 	struct intake *intake;
@@ -51,7 +54,7 @@ static void keep_reserve(struct sqlite_store *store)
 {
 	struct intake_state state;
 
-	if (store->reserve.held || !intake_look(store->intake, &state, NULL))
+	if (!reserve_is_due(&store->reserve) || !intake_look(store->intake, &state, NULL))
 		return;
 	uint64_t bytes =
 		reserve_take(&store->reserve, state.space.free_bytes) / RESERVE_PER_SEGMENT;
@@ -126,6 +129,14 @@ static void store_tidy(struct store_port *port)
 	tender_urge(store_of(port)->tender);
 }
 
+static int64_t store_busy_since_ms(struct store_port *port)
+{
+	int64_t writing_ms = worker_busy_since_ms(store_of(port)->writing);
+	int64_t reading_ms = worker_busy_since_ms(store_of(port)->reading);
+
+	return MIN(writing_ms, reading_ms);
+}
+
 /* A failure is noted before its work comes back, so what is collected first and then passes is
  * done. */
 static bool store_poll(struct store_port *port, struct status *status)
@@ -146,6 +157,7 @@ static bool store_poll(struct store_port *port, struct status *status)
 		return false;
 	}
 	port->space = state.space;
+	port->weakness = reserve_fault(&store->reserve);
 	tender_poll(store->tender, &state);
 	for (struct batch *batch; (batch = list_take(&batches, struct batch, link));)
 		batch->done(batch);
@@ -200,7 +212,9 @@ struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct 
 					  .tidy = store_tidy,
 					  .erase_old_records = store_erase_old_records,
 					  .poll = store_poll,
-					  .close = store_close};
+					  .close = store_close,
+					  .busy_since_ms = store_busy_since_ms,
+					  .slowness = slowness};
 	reserve_open(&store->reserve, directory);
 	if (start(store, directory, wake_fd, status)) {
 		backup_init(&store->backup, &store->port, store->intake, directory);

@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from support.broker import Broker
+from support.outage import warnings
 from support.postgres import (
     Postgres,
     fresh_url,
@@ -21,10 +22,6 @@ from support.waiting import PATIENCE_SECONDS, until
 pytestmark = pytest.mark.slow
 
 
-def warnings(broker):
-    return {warning.code: warning.detail for warning in broker.call("GET", "broker").warnings}
-
-
 def test_producers_wait_while_the_database_is_away(server, start_broker):
     broker = start_broker(f"store.url={server.url()}")
     client = broker.connect()
@@ -36,7 +33,7 @@ def test_producers_wait_while_the_database_is_away(server, start_broker):
     server.start()
     client.await_receipt(receipt)
 
-    assert warnings(broker) == {}
+    until(lambda: warnings(broker) == {})
     broker.crash()
     assert broker.bodies("orders") == ["before", "meanwhile"]
 
@@ -161,5 +158,5 @@ def test_a_stop_does_not_wait_for_ever_for_the_database(server, tmp_path):
     server.stop()
 
     assert broker.end(signal.SIGTERM) == 1
-    assert "all that was confirmed is in it" in broker.log()
+    assert "all that was confirmed is in the store" in broker.log()
     assert "Cannot use the store" in broker.try_start()

@@ -6,7 +6,9 @@ import subprocess
 
 import pytest
 
-from support.broker import ROOT, WITH_TLS
+from support.broker import ROOT, WITH_TLS, Broker
+from support.outage import await_outage
+from support.postgres import Postgres
 from support.rest import subscription, topic
 from support.waiting import until
 
@@ -70,21 +72,45 @@ def test_rules_and_dashboard_are_valid_and_use_only_metrics_that_exist(metrics, 
     assert used <= set(re.findall(r"^penstock_\w+", metrics, re.M))
 
 
-def test_alert_fires_once_for_each_stuck_queue_or_subscription(metrics, tmp_path):
+def steady(metrics):
     samples = [line.rsplit(" ", 1) for line in metrics.splitlines() if line[0] != "#"]
+    return [{"series": series, "values": f"{value}+0x10"} for series, value in samples]
+
+
+def assert_fires(folder, series, alert, count):
+    """That alert, and no other, fires that many times after six minutes."""
     test = {
         "interval": "1m",
-        "input_series": [
-            {"series": series, "values": f"{value}+0x10"} for series, value in samples
-        ],
+        "input_series": series,
         "promql_expr_test": [
             {
                 "expr": 'count by (alertname) (ALERTS{alertstate="firing"})',
                 "eval_time": "6m",
-                "exp_samples": [{"labels": '{alertname="PenstockDestinationStuck"}', "value": 2}],
+                "exp_samples": [{"labels": f'{{alertname="{alert}"}}', "value": count}],
             }
         ],
     }
-    (tmp_path / "test.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [test]}))
+    (folder / "test.yml").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": [test]}))
 
-    promtool("test", "rules", tmp_path / "test.yml")
+    promtool("test", "rules", folder / "test.yml")
+
+
+def test_alert_fires_once_for_each_stuck_queue_or_subscription(metrics, tmp_path):
+    assert_fires(tmp_path, steady(metrics), "PenstockDestinationStuck", 2)
+
+
+@pytest.mark.only_on("sqlite")
+def test_alert_fires_while_the_store_is_away(tmp_path):
+    with Postgres() as server, Broker(tmp_path, f"store.url={server.url()}") as broker:
+        server.stop()
+        await_outage(broker, "store_away")
+        metrics = broker.request("GET", "/metrics").raw.decode()
+        server.start()
+
+    assert_fires(tmp_path, steady(metrics), "PenstockStoreDown", 1)
+
+
+def test_alert_fires_for_a_series_of_short_outages(tmp_path):
+    series = [{"series": "penstock_store_outages_total", "values": "0+1x10"}]
+
+    assert_fires(tmp_path, series, "PenstockStoreUnsteady", 1)

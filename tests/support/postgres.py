@@ -1,14 +1,18 @@
 """PostgreSQL for tests: one server for each test process, and a schema for each store."""
 
 import atexit
+import contextlib
 import functools
 import itertools
 import os
 import pathlib
+import shutil
 import signal
+import subprocess
 import sys
 
-sys.path.append(str(pathlib.Path(__file__).resolve().parents[2] / "packaging"))
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "packaging"))
 
 from scratch_postgres import Postgres  # noqa: E402
 
@@ -16,6 +20,19 @@ from support.proxy import Proxy  # noqa: E402
 from support.waiting import until  # noqa: E402
 
 SCHEMAS = (f"store_{number}" for number in itertools.count())
+
+
+class RecentPostgres(Postgres):
+    """Version 17 or later, which `make build/postgresql/.installed` gets from conda-forge."""
+
+    def account(self):
+        """`nobody` may have no way into the build folder, so it only seems to be another user."""
+        return
+
+    def command(self, program):
+        path = ROOT / "build/postgresql/bin" / program
+        assert path.exists(), f"{path} is missing; run make build/postgresql/.installed"
+        return [shutil.which("unshare"), "--map-user=65534", "--map-group=65534", path]
 
 
 @functools.cache
@@ -53,6 +70,45 @@ def wait_for_standby(primary):
     primary.sql("ALTER SYSTEM SET synchronous_standby_names = '*'")
     primary.sql("SELECT pg_reload_conf()")
     until(lambda: primary.sql("SELECT sync_state FROM pg_stat_replication") == "sync")
+
+
+@contextlib.contextmanager
+def server_setting(server, name, value):
+    """For the whole server, and so also for the sessions that it has already."""
+
+    def change(statement, is_set):
+        server.sql(statement)
+        server.sql("SELECT pg_reload_conf()")
+        source = f"SELECT source FROM pg_settings WHERE name = '{name}'"
+        until(lambda: (server.sql(source) == "configuration file") == is_set)
+
+    change(f"ALTER SYSTEM SET {name} = '{value}'", True)
+    try:
+        yield
+    finally:
+        change(f"ALTER SYSTEM RESET {name}", False)
+
+
+def standby_gone(server):
+    """Every commit that waits for a synchronous standby is held."""
+    return server_setting(server, "synchronous_standby_names", "absent")
+
+
+@contextlib.contextmanager
+def open_transaction(server, statement, user="penstock", name="psql"):
+    """Another session keeps the locks that the statement takes, unless it is ended."""
+    url = server.url().replace("penstock@", f"{user}@")
+    script = f"BEGIN; {statement}; SET application_name = '{name}'; SELECT 'is open';\n"
+    with subprocess.Popen(
+        [*server.command("psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", url],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as session:
+        session.stdin.write(script)
+        session.stdin.flush()
+        assert "is open\n" in iter(session.stdout.readline, "")
+        yield
 
 
 def url_of_both(*servers):

@@ -144,6 +144,13 @@ def pack(folder, archive):
                 packed.add(path, path.name)
 
 
+def unpack(kind, home):
+    """Makes the data directory of a broker from the store of the first release, and gives it."""
+    with tarfile.open(pathlib.Path(__file__).parent / f"be88d45/{kind}.tar.xz") as packed:
+        packed.extractall(home / "data")
+    return home / "data"
+
+
 def make_store(kind, home, archive):
     settings = settings_of(kind, shared_server().url(SCHEMA))
     stored_by_a_cluster = ["attention.after_ms=12345", f"audit.max_age_ms={CENTURY_MS}"]

@@ -5,8 +5,6 @@ killed before it is examined, so that what an upgrade rewrites is examined too.
 """
 
 import datetime
-import pathlib
-import tarfile
 
 import pytest
 from proton import Message, symbol, ulong
@@ -18,18 +16,16 @@ from support.waiting import until
 from upgrade import make_stores
 
 pytestmark = pytest.mark.only_on("sqlite")
-STORES = pathlib.Path(__file__).parent / "be88d45"
 
 
-def unpack(kind, home):
+def broker_on(kind, home):
     """Gives a broker that has not started yet."""
-    with tarfile.open(STORES / f"{kind}.tar.xz") as packed:
-        packed.extractall(home / "data")
+    data = make_stores.unpack(kind, home)
     settings = ["node.name=old", f"audit.max_age_ms={make_stores.CENTURY_MS}"]
     if not kind.startswith("sqlite"):
         url = fresh_url()
         rename = f"ALTER SCHEMA {make_stores.SCHEMA} RENAME TO {url.rpartition('schema=')[2]}"
-        shared_server().sql((home / "data/dump.sql").read_text() + rename)
+        shared_server().sql((data / "dump.sql").read_text() + rename)
         settings += make_stores.settings_of(kind, url)
     return Broker(home, *settings)
 
@@ -178,7 +174,7 @@ def check_audit_trail(broker):
 
 @pytest.mark.parametrize("kind", make_stores.KINDS)
 def test_a_released_store_opens_whole(tmp_path, kind):
-    with unpack(kind, tmp_path) as broker, make_stores.far_broker(tmp_path / "far", kind) as far:
+    with broker_on(kind, tmp_path) as broker, make_stores.far_broker(tmp_path / "far", kind) as far:
         broker.restart()
         broker.crash()
 

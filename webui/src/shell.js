@@ -28,7 +28,7 @@ import { UsersPage } from "./pages/users.js";
 import { BrokerNotices } from "./parts/diagnosis.js";
 import { DialogHost } from "./parts/dialog.js";
 import { Heading } from "./parts/layout.js";
-import { Empty, ProblemNotice } from "./parts/notices.js";
+import { Empty, ProblemNotice, StoreOutage } from "./parts/notices.js";
 import { Preferences } from "./parts/theme.js";
 
 /**
@@ -155,6 +155,7 @@ export function Shell({ onLogout }) {
 			<${Sections} section=${section} />
 			<main class="stack" ref=${main} tabindex="-1">
 				<${ProblemNotice} problem=${problem} always />
+				${broker && html`<${StoreOutage} broker=${broker} />`}
 				${broker && html`<${BrokerNotices} broker=${broker} />`}
 				<${page} key=${key} broker=${broker} query=${query} ...${subject} />
 			</main>

@@ -78,13 +78,36 @@ export function Preview({ preview: { data, problem }, show, remedy }) {
 	`;
 }
 
+const OUTAGES = ["store_away", "store_slow"];
+
 /**
- * What an administrator should know of the broker itself.
+ * Says that the store is away or slow. Every page has this, since it holds up every change.
+ * @param {{broker: Broker}} props
+ * @returns {View}
+ */
+export function StoreOutage({ broker }) {
+	const outage = broker.warnings.find(({ code }) => OUTAGES.includes(code));
+	if (!outage) return null;
+	const sentence =
+		outage.code === "store_away"
+			? t("The store is away. Sends and changes wait until it is back.")
+			: t("The store is slow. Sends and changes wait until it answers.");
+	return html`
+		<div class="notice bad" role="alert">
+			<p><strong>${sentence}</strong></p>
+			<p>${outage.detail}</p>
+		</div>
+	`;
+}
+
+/**
+ * What else an administrator should know of the broker itself.
  * @param {{broker?: Broker}} props
  * @returns {View}
  */
 export function Warnings({ broker }) {
-	return broker?.warnings.map(({ code, detail, subject, at }) => {
+	const warnings = broker?.warnings.filter(({ code }) => !OUTAGES.includes(code));
+	return warnings?.map(({ code, detail, subject, at }) => {
 		const values = { subject: html`<code>${subject}</code>`, time: at && time(at) };
 		const sentence = {
 			open_without_tls: t(

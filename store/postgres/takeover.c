@@ -1,0 +1,92 @@
+#include "postgres/takeover.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define SQLSTATE_NO_PRIVILEGE "42501"
+
+/* A copy of the store in another database has the same identity. */
+#define OTHER_CONNECTIONS \
+	"pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+
+/* Gives a login that may not end the connections of another, and whether that is a superuser. */
+static const char missing_right[] =
+	"WITH others AS (SELECT DISTINCT usename FROM " OTHER_CONNECTIONS
+	"  AND application_name LIKE format('penstock %s %%', $1::int8)),"
+	" pairs (actor, target) AS (SELECT session_user, usename FROM others"
+	"  UNION ALL SELECT usename, session_user FROM others)"
+	" SELECT quote_ident(actor), quote_ident(target), t.rolsuper FROM pairs"
+	" JOIN pg_roles a ON a.rolname = actor JOIN pg_roles t ON t.rolname = target"
+	" WHERE NOT a.rolsuper AND (t.rolsuper OR NOT (pg_has_role(actor, target, 'USAGE')"
+	"  OR pg_has_role(actor, 'pg_signal_backend', 'USAGE')))";
+
+/* `part` is a pattern of LIKE. */
+static void terminate(struct pg_client *client, uint64_t identity, uint64_t epoch, const char *part)
+{
+	struct buffer sql = {0};
+
+	buffer_printf(
+		&sql,
+		"SET LOCAL ROLE NONE; SELECT pg_terminate_backend(pid) FROM " OTHER_CONNECTIONS
+		" AND application_name LIKE 'penstock %" PRIu64 " %" PRIu64 " %s'",
+		identity, epoch, part);
+	pg_execute(client, buffer_string(&sql));
+	buffer_free(&sql);
+}
+
+void takeover_name_connection(struct pg_client *client, uint64_t identity, uint64_t epoch,
+			      const char *part)
+{
+	struct buffer sql = {0};
+
+	buffer_printf(&sql, "SET application_name = 'penstock %" PRIu64 " %" PRIu64 " %s'",
+		      identity, epoch, part);
+	pg_execute(client, buffer_string(&sql));
+	buffer_free(&sql);
+	terminate(client, identity, epoch, part);
+}
+
+void takeover_end_connections(struct pg_client *client, int64_t epoch, int64_t beat)
+{
+	int64_t identity = pg_query_number(client,
+					   "SELECT identity FROM store, beats WHERE epoch = $1"
+					   " AND (beat = $2 OR $2 < 0)",
+					   (struct parameters){PG_NUMBERS(epoch, beat)});
+
+	if (!identity)
+		return;
+	terminate(client, (uint64_t)identity, (uint64_t)epoch, "%");
+	if (strcmp(client->sqlstate, SQLSTATE_NO_PRIVILEGE) == 0)
+		status_set(
+			&client->failure, STATUS_FORBIDDEN,
+			"The login \"%s\" may not end the connections of a broker that has stopped "
+			"answering on %s; grant it pg_signal_backend, or give every broker the "
+			"same login.",
+			PQuser(client->connection), client->site->label);
+}
+
+void takeover_check_rights(struct pg_client *client, uint64_t identity)
+{
+	PGresult *found =
+		pg_query(client, missing_right, (struct parameters){PG_NUMBERS((int64_t)identity)});
+
+	if (PQntuples(found)) {
+		const char *actor = PQgetvalue(found, 0, 0);
+		const char *target = PQgetvalue(found, 0, 1);
+
+		if (result_number(found, 0, 2))
+			status_set(&client->failure, STATUS_FORBIDDEN,
+				   "Only a superuser may end its connections; give every node the "
+				   "same login, or none that is a superuser.");
+		else
+			status_set(&client->failure, STATUS_FORBIDDEN,
+				   "Run \"GRANT pg_signal_backend TO %s, %s\", with logins that "
+				   "inherit rights, or give every node the same login.",
+				   actor, target);
+		status_prefix(&client->failure,
+			      "A node that logs in to %s as %s could not replace a frozen one that "
+			      "logs in as %s. ",
+			      client->site->label, actor, target);
+	}
+	PQclear(found);
+}

@@ -1,0 +1,23 @@
+/*
+ * Ending a broker's connections to the server. One that froze in the middle of a commit holds locks
+ * that only this releases. One thread at a time, outside a transaction.
+ *
+ * The server checks the login that made a connection, not the role that it has set, so all of this
+ * is done as the login.
+ */
+#pragma once
+
+#include "postgres/client.h"
+
+/* Names the connection as that part of that lease, and ends the part's earlier connection. */
+void takeover_name_connection(struct pg_client *client, uint64_t identity, uint64_t epoch,
+			      const char *part);
+
+/*
+ * Ends a lease's connections, unless it has been renewed since that beat; a negative one stands for
+ * any. Fails the client with STATUS_FORBIDDEN if the login lacks the right.
+ */
+void takeover_end_connections(struct pg_client *client, int64_t epoch, int64_t beat);
+
+/* Fails the client unless its login and those of the running nodes may end each other's. */
+void takeover_check_rights(struct pg_client *client, uint64_t identity);
