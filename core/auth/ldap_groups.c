@@ -43,6 +43,7 @@ struct group_search {
 	struct ldap_connection *connection;
 	struct status *warning;
 	const char *user;
+	const char *user_dn;
 	struct dn_set above; /* the user's own DN, and then those of its groups */
 	enum nesting nesting;
 };
@@ -158,11 +159,6 @@ static bool has_member(const struct group_search *search, const char *group, con
 	return has;
 }
 
-static const char *user_dn(const struct group_search *search)
-{
-	return search->above.all.items[0]->text;
-}
-
 /* Adds the DNs of what matches below the base. Returns LDAP's result. */
 static int collect(const struct group_search *search, const char *base, const char *filter,
 		   int most_entries, struct dn_set *set)
@@ -272,7 +268,7 @@ static bool has_user_below(const struct group_search *search, const char *group)
 	for (size_t i = 0; !has && !has_failed(search) && i < below.all.count; i++) {
 		const char *dn = below.all.items[i]->text;
 
-		has = i && has_member(search, dn, user_dn(search));
+		has = i && has_member(search, dn, search->user_dn);
 		if (!has)
 			entries += add_nested_groups(search, dn, &below);
 		if (entries > MOST_ENTRIES_BELOW)
@@ -286,7 +282,7 @@ static bool has_user_below(const struct group_search *search, const char *group)
 
 static bool has_user(struct group_search *search, const char *group)
 {
-	if (has_member(search, group, user_dn(search)))
+	if (has_member(search, group, search->user_dn))
 		return true;
 	if (search->nesting == NESTING_UNKNOWN && !has_failed(search))
 		search->nesting = list_groups_above(search);
@@ -310,7 +306,7 @@ static char *find_named(const struct group_search *search, const char *name)
 	buffer_add_string(&filter, "(&(cn=");
 	filter_add_value(&filter, name);
 	buffer_add_string(&filter, ")(|" HAS_GROUP_CLASS HAS_MEMBERS);
-	add_member_filter(&filter, search, user_dn(search));
+	add_member_filter(&filter, search, search->user_dn);
 	buffer_add_string(&filter, "))");
 
 	int result = collect(search, base, buffer_string(&filter), 2, &found);
@@ -345,8 +341,10 @@ static bool is_member(void *context, const char *group)
 void ldap_groups_find_role(struct ldap_connection *connection, struct inquiry *inquiry,
 			   const char *dn)
 {
-	struct group_search search = {
-		.connection = connection, .warning = &inquiry->warning, .user = inquiry->known_as};
+	struct group_search search = {.connection = connection,
+				      .warning = &inquiry->warning,
+				      .user = inquiry->known_as,
+				      .user_dn = dn};
 
 	dn_set_add(&search.above, slice_of(dn));
 	inquiry_find_role(inquiry, is_member, &search);
@@ -370,8 +368,10 @@ static void test_group(const struct group_search *search, struct slice item)
 bool ldap_groups_test(struct ldap_connection *connection)
 {
 	const struct settings *settings = connection->settings;
-	struct group_search search = {
-		.connection = connection, .warning = connection->failure, .user = TEST_USER};
+	struct group_search search = {.connection = connection,
+				      .warning = connection->failure,
+				      .user = TEST_USER,
+				      .user_dn = settings->ldap_base};
 
 	if (!strstr(settings->ldap_group_filter, "{dn}") &&
 	    !strstr(settings->ldap_group_filter, "{user}"))

@@ -105,16 +105,17 @@ static bool is_member(void *context, const char *name)
 	return false;
 }
 
-static void find_role(struct inquiry *inquiry, gid_t own_group, char *room)
+static void find_role(struct inquiry *inquiry, gid_t own_group)
 {
 	struct membership membership = {.ids = memory_zeroed(NGROUPS_MAX, sizeof(gid_t)),
 					.count = NGROUPS_MAX,
-					.room = room};
+					.room = memory_allocate(ENTRY_BYTES)};
 
 	getgrouplist(inquiry->known_as, own_group, membership.ids, &membership.count);
 	membership.count = MIN(membership.count, NGROUPS_MAX);
 	inquiry_find_role(inquiry, is_member, &membership);
 	free(membership.ids);
+	free(membership.room);
 }
 
 /*
@@ -158,7 +159,7 @@ static void answer(struct inquiry *inquiry)
 	inquiry->known_as = slice_to_string(slice_of(found ? account.pw_name : inquiry->name));
 	read_password_version(inquiry, room);
 	if (found && !inquiry->skips_groups)
-		find_role(inquiry, account.pw_gid, room);
+		find_role(inquiry, account.pw_gid);
 	explicit_bzero(room, ENTRY_BYTES);
 	free(room);
 }

@@ -6,6 +6,7 @@ import pytest
 
 from support.broker import WITH_TLS, Broker
 from support.certificates import Certificate, client_context, openssl
+from support.cluster import PATIENT, Cluster
 from support.directory import BASE, POLICY, Slapd, as_options, dn_of, person, standing
 from support.rest import PASSWORD
 from support.waiting import until
@@ -211,6 +212,25 @@ def test_a_stored_users_logins_outlast_an_outage_but_not_the_end_of_their_source
     assert client.error()["code"] == "unauthorized"
 
 
+@pytest.mark.only_on("sqlite")
+def test_an_accounts_end_reaches_every_node_of_a_cluster(slapd, tmp_path):
+    settings = [*as_options(slapd.settings()), QUICK_RECHECKS, PATIENT]
+    with Cluster(tmp_path, *settings, names="ab") as nodes:
+        store(nodes[0], "shop")
+        secret = nodes[0].call("POST", "tokens", {"name": "t", "owner": "shop"}).token
+        tokens = [node.with_token(secret) for node in nodes]
+        clients = [node.connect_as("shop") for node in nodes]
+
+        slapd.replace(dn_of("shop"), LOCKED)
+
+        assert [client.error()["code"] for client in clients] == ["unauthorized"] * 2
+        assert list(map(status_of, tokens)) == [401, 401]
+        slapd.replace(dn_of("shop"), UNLOCKED)
+        until(lambda: list(map(status_of, tokens)) == [200, 200])
+        change_password(slapd, "shop", "another one")
+        until(lambda: not any(node.items("tokens") for node in nodes))
+
+
 def test_an_admin_in_the_directory_counts_only_while_it_can_log_in(broker, slapd):
     for user in ["carl", "nobody"]:
         store(broker, user, "admin")
@@ -239,6 +259,8 @@ class UnixBroker(Broker):
         groups = "directory.admin_groups=admins", "directory.app_groups=apps"
         super().__init__(home, "auth.source=local,pam", f"pam.directory={home}", *groups)
         self.settings.append(QUICK_RECHECKS)
+        # AddressSanitizer wraps crypt_r() at the start, before pam_unix would bring its library.
+        self.variables = {"LD_PRELOAD": "libcrypt.so.1", "ASAN_OPTIONS": "verify_asan_link_order=0"}
         users = ["ann", "bob", "cyd", "dee"]
         clubs = "".join(f"club{n}:x:{2000 + n}:dee\n" for n in range(1100))
         (home / "penstock").write_text(
