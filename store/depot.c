@@ -33,6 +33,7 @@ static void take(struct depot *depot, int64_t lease_ms)
 	struct home before = home_read(depot->directory);
 	struct pg_client *client = &depot->client;
 
+	pg_upgrade_schema(client);
 	tenure_clear_way(client, &tool, &depot->charter, &before);
 	pg_execute(client, BEGIN_SNAPSHOT "; SELECT FROM store FOR UPDATE");
 	if (client->failure.code == STATUS_BUSY ||

@@ -73,35 +73,6 @@ bool url_is_postgres(struct slice url)
 	       (slice_is_any_case(start, "postgresql") || slice_is_any_case(start, "postgres"));
 }
 
-/* A password that was not escaped may hold any sign, so all up to the last @ counts as part of it.
- */
-void url_add_without_password(struct buffer *out, struct slice url)
-{
-	const char *at = url.length ? memrchr(url.data, '@', url.length) : NULL;
-	struct slice login = slice_prefix(url, at ? (size_t)(at - url.data) : 0);
-	struct slice scheme;
-	struct slice user;
-	struct slice part;
-
-	if (slice_cut(login, ':', &scheme, &user) && slice_cut(user, ':', &user, &part)) {
-		buffer_printf(out, "%.*s:%.*s:***", SLICE_ARGS(scheme), SLICE_ARGS(user));
-		url = slice_skip(url, login.length);
-	}
-	slice_cut(url, '?', &part, &url);
-	buffer_add(out, part);
-	for (char separator = '?'; url.length && slice_next_part(&url, '&', &part);
-	     separator = '&') {
-		struct slice name;
-		struct slice value;
-
-		slice_cut(part, '=', &name, &value);
-		if (slice_contains(name, SLICE("password")))
-			buffer_printf(out, "%c%.*s=***", separator, SLICE_ARGS(name));
-		else
-			buffer_printf(out, "%c%.*s", separator, SLICE_ARGS(part));
-	}
-}
-
 struct slice socket_name_host(const char *name)
 {
 	const char *port = strrchr(name, ':');

@@ -23,9 +23,6 @@ bool host_is_address(struct slice host);
 /* By its scheme, in any letter case. */
 bool url_is_postgres(struct slice url);
 
-/* Adds the URL with stars for a password, whether that is before the host or a parameter. */
-void url_add_without_password(struct buffer *out, struct slice url);
-
 struct sockaddr;
 
 /* A socket's address as text, such as 127.0.0.1:9700. */

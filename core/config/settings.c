@@ -6,6 +6,7 @@
 
 #include "base/endpoint.h"
 #include "base/limits.h"
+#include "base/postgres_url.h"
 #include "base/quantity.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -192,7 +193,7 @@ void setting_add_value(const struct setting *setting, const struct settings *set
 	const void *field = value_of(setting, settings);
 
 	if (setting->type == SETTING_STORE)
-		url_add_without_password(out, slice_of(*(char *const *)field));
+		postgres_url_add_shown(out, slice_of(*(char *const *)field));
 	else if (is_text(setting))
 		buffer_add_string(out, *(char *const *)field);
 	else

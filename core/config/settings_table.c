@@ -167,8 +167,8 @@ const struct setting setting_table[] = {
 	 100, DAY_MS, .type = SETTING_INTEGER},
 	{"limits.memory_bytes", AT(limits_memory_bytes), "0",
 	 "Memory for waiting messages, at 96 bytes each, and for uncommitted sends. Past it, sends "
-	 "to a queue or subscription with a backlog wait. With 0, half of the machine's or "
-	 "container's.",
+	 "to a queue or subscription with a backlog wait. With 0, half of the machine's "
+	 "memory, or of a lower cap on the service or container.",
 	 0, 65536 * GIB, .live = true, .type = SETTING_BYTES},
 	{"limits.disk_bytes", AT(limits_disk_bytes), "0",
 	 "Size of the stored data past which persistent sends wait. With 0, there is none.", 0,

@@ -124,3 +124,14 @@ def test_a_released_store_runs_where_every_table_is_published(logical, tmp_path)
 
     with Broker(tmp_path, f"store.url={logical.url(SCHEMA)}") as broker:
         assert broker.bodies("edited") == ["second draft"]
+
+
+def test_a_released_store_can_be_repaired_where_every_table_is_published(logical, tmp_path):
+    logical.sql(unpack("postgresql", tmp_path).joinpath("dump.sql").read_text())
+    logical.sql("CREATE PUBLICATION everything FOR ALL TABLES")
+
+    Broker(tmp_path).cli(
+        "store", "check", "--accept-loss", f"--set=store.url={logical.url(SCHEMA)}"
+    )
+
+    assert logical.sql(f"SELECT history FROM {SCHEMA}.store") == "1"

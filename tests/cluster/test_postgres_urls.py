@@ -36,6 +36,7 @@ def test_no_part_of_a_password_is_shown(tmp_path, url):
 
     said = [
         Broker(tmp_path, f"store.url={url}").try_start(),
+        output(penstock(tmp_path, "config", "show", setting)),
         output(penstock(tmp_path, "store", "check", setting)),
         output(penstock(tmp_path, "store", "migrate", "--to", url)),
     ]
