@@ -105,9 +105,8 @@ bool postgres_url_parse(struct postgres_url *url, struct slice text, struct stat
 		return status_fail(
 			status, STATUS_INVALID,
 			"The store's URL is malformed, or has a parameter that libpq does not "
-			"know; "
-			"write it like postgresql://USER:PASSWORD@HOST:5432/DATABASE?schema=NAME, "
-			"with %%40 for @, %%2F for /, %%26 for & and %%25 for %% within a part.");
+			"know; write it like postgresql://USER:PASSWORD@HOST:5432/DATABASE, with "
+			"%%40 for @, %%2F for /, %%26 for & and %%25 for %% within a part.");
 	}
 	add_shown(&url->shown, &parts, options);
 	for (const PQconninfoOption *option = options; option->keyword; option++) {

@@ -143,3 +143,16 @@ def test_a_start_that_is_held_says_so_and_can_be_stopped(server, tmp_path):
             process.wait()
 
     assert "The store is slow to open" in broker.log()
+
+
+def test_a_node_whose_commit_is_held_can_be_stopped(server, start_cluster):
+    a, b = cluster = start_cluster(names="ab", url=server.url())
+    queue = cluster.queue_on(a)
+    a.send(queue, "confirmed")
+
+    with standby_gone(server):
+        a.connect().post(queue, "never confirmed")
+        until(lambda: server.sql(HELD))
+        assert a.end(signal.SIGTERM) == 1
+
+    assert b.bodies(queue)[0] == "confirmed"
