@@ -3,6 +3,7 @@
 #include "admin/warnings.h"
 #include "base/timestamp.h"
 #include "base/version.h"
+#include "broker/discards.h"
 #include "handlers.h"
 #include "merge.h"
 #include "network.h"
@@ -52,6 +53,15 @@ static void add_store_warning(void *warnings, const struct warning *warning)
 		add_warning(warnings, warning);
 }
 
+static json_t *discards_json(const uint64_t *counts)
+{
+	json_t *discards = counts ? json_object() : json_null();
+
+	for (enum discard_reason reason = 0; counts && reason < DISCARD_REASON_COUNT; reason++)
+		output_set(discards, discard_reason_names[reason], output_count(counts[reason]));
+	return discards;
+}
+
 json_t *broker_json(const struct admin_call *call)
 {
 	const struct admin *admin = call->admin;
@@ -74,6 +84,8 @@ json_t *broker_json(const struct admin_call *call)
 	output_set(broker, "depth", output_count(view.load.messages));
 	output_set(broker, "bytes", output_count(view.load.bytes));
 	output_set(broker, "dead_letters", output_count(view.dead_letters));
+	output_set(broker, "discards", discards_json(view.discards));
+	output_set(broker, "resends_forgotten", output_count(view.resends_forgotten));
 	output_set(broker, "rates", rates_json(chart_rates(&recent, admin_now_ms(admin))));
 	output_set(broker, "memory",
 		   json_pack("{s:o, s:o}", "used_bytes", output_count(view.memory_bytes),
@@ -148,7 +160,11 @@ json_t *brokers_json(const struct exchange *exchange, const json_t *shares)
 
 		if (share == own)
 			continue;
-		merge_add(sum, share, "queues topics connections depth bytes dead_letters");
+		merge_add(sum, share,
+			  "queues topics connections depth bytes dead_letters resends_forgotten");
+		for (const char *const *reason = discard_reason_names; *reason; reason++)
+			merge_add(json_object_get(sum, "discards"),
+				  json_object_get(share, "discards"), *reason);
 		merge_add(json_object_get(sum, "rates"), json_object_get(share, "rates"), "in out");
 		merge_add(json_object_get(sum, "memory"), json_object_get(share, "memory"),
 			  "used_bytes limit_bytes");

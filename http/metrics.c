@@ -7,6 +7,7 @@
 #include "admin/bridges.h"
 #include "admin/views.h"
 #include "base/version.h"
+#include "broker/discards.h"
 #include "handlers.h"
 
 enum {
@@ -17,6 +18,7 @@ struct broker_figures {
 	double started, paused, connections, queues, topics, jobs, prepared;
 	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
 	double bridges, failing_bridges, store_up, store_outages;
+	double discards[DISCARD_REASON_COUNT], resends_forgotten;
 };
 
 struct place_figures {
@@ -48,6 +50,24 @@ const struct metric metric_table[] = {
 	{BROKER("prepared_transactions", prepared), .help = "XA branches that await a decision."},
 	{BROKER("bridges", bridges), .help = "Bridges that are not paused."},
 	{BROKER("failing_bridges", failing_bridges), .help = "Those that are retrying or waiting."},
+	{BROKER("discarded_messages_total", discards[DISCARD_UNDELIVERABLE]),
+	 "Messages that were accepted and that no consumer will get, by reason.",
+	 "reason=\"undeliverable\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_EXPIRED]),
+	 .label = "reason=\"expired\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_EVICTED]),
+	 .label = "reason=\"evicted\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_UNROUTED]),
+	 .label = "reason=\"unrouted\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_ABANDONED]),
+	 .label = "reason=\"abandoned\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_DELETED]),
+	 .label = "reason=\"deleted\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_DUPLICATE]),
+	 .label = "reason=\"duplicate\""},
+	{BROKER("discarded_messages_total", discards[DISCARD_ECHO]), .label = "reason=\"echo\""},
+	{BROKER("resends_forgotten_total", resends_forgotten),
+	 .help = "Keys and producers forgotten early, for lack of memory.resend_bytes."},
 	{BROKER("memory_used_bytes", memory), .help = "Memory counted against its limit."},
 	{BROKER("memory_limit_bytes", memory_limit), .help = "That limit."},
 	{BROKER("disk_used_bytes", disk), .help = "Size of the stored data."},
@@ -167,7 +187,7 @@ static struct broker_figures take_broker(const struct admin_call *call)
 	const struct store_health *health = &call->admin->broker->journal.store->health;
 	struct broker_view view = admin_view_broker(call);
 
-	return (struct broker_figures){
+	struct broker_figures figures = {
 		.started = (double)view.started_ms / 1000,
 		.paused = view.pause->scope != PAUSE_NONE,
 		.connections = (double)view.connections,
@@ -183,11 +203,16 @@ static struct broker_figures take_broker(const struct admin_call *call)
 		.disk_full = view.disk_full,
 		.store_up = health->state == STORE_UP,
 		.store_outages = (double)health->outages,
+		.resends_forgotten = (double)view.resends_forgotten,
 		.certificate_end = certificates ? (double)certificate_end_ms(
 							  certificates_first_to_end(certificates)) /
 							  1000
 						: -1,
 	};
+
+	for (enum discard_reason reason = 0; reason < DISCARD_REASON_COUNT; reason++)
+		figures.discards[reason] = view.discards ? (double)view.discards[reason] : -1;
+	return figures;
 }
 
 /* A negative value has no sample. */

@@ -179,11 +179,15 @@ const struct shape shape_table[] = {
 			 "started_at:time address:string? messaging:string? messaging_tls:string? "
 			 "console:string? queues:integer? topics:integer? connections:integer? "
 			 "depth:integer? bytes:integer? rates:Rates? memory:Memory?"},
+	{"Discards",
+	 .fields = "undeliverable:integer expired:integer evicted:integer unrouted:integer "
+		   "abandoned:integer deleted:integer duplicate:integer echo:integer"},
 	{"Broker",
 	 .fields = "name:string cluster:boolean version:string state:PauseState pause:Pause? "
 		   "started_at:time "
 		   "queues:integer topics:integer connections:integer depth:integer bytes:integer "
-		   "dead_letters:integer rates:Rates memory:Memory disk:Disk listen:Listen "
+		   "dead_letters:integer discards:Discards? resends_forgotten:integer "
+		   "rates:Rates memory:Memory disk:Disk listen:Listen "
 		   "warnings:[]Warning"},
 	{0},
 };

@@ -111,6 +111,10 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 		.running_jobs = jobs_running(broker),
 	};
 
+	if (admin_observes_all(call)) {
+		view.discards = broker->discards.counts;
+		view.resends_forgotten = broker->sequences.forgotten_early;
+	}
 	array_each(destination, &broker->registry.by_name) {
 		if (!admin_observes(call, *destination))
 			continue;

@@ -190,6 +190,10 @@ struct broker_view {
 	uint64_t memory_limit_bytes;
 	struct store_space space;
 	bool disk_full;
+
+	/* Of the whole broker, so NULL and 0 for a user who has only some destinations. */
+	const uint64_t *discards; /* by reason */
+	uint64_t resends_forgotten;
 };
 
 struct broker_view admin_view_broker(const struct admin_call *call);

@@ -216,8 +216,11 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 		(*destination)->totals.received++;
 		destination_touch(*destination);
 	}
-	if (!route->targets.count)
+	if (!route->targets.count) {
+		if (posting->destination_ids.count)
+			discards_add_send(broker, DISCARD_UNROUTED, &posting->destination_ids);
 		return model.message_id;
+	}
 
 	/*
 	 * The references are counted before any entry exists. A queue that the send reaches twice
@@ -255,18 +258,23 @@ bool posting_is_repeat(const struct posting *posting, const struct broker *broke
 uint64_t posting_apply(const struct posting *posting, struct broker *broker)
 {
 	uint64_t step = broker->journal.change_count;
+	const struct destination *first =
+		broker->route.destinations.count ? broker->route.destinations.items[0] : NULL;
 	uint64_t id = enqueue(posting, broker);
 
 	/* If nothing of the message is stored, a resend after a restart cannot double it. */
 	if (posting->producer)
-		sequences_add(broker, sequence_of(posting), (struct slice){0},
+		sequences_add(broker, sequence_of(posting), first, (struct slice){0},
 			      broker->journal.change_count != step);
 	return id;
 }
 
-void posting_drop_deleted(struct posting *posting, const struct broker *broker)
+void posting_drop_deleted(struct posting *posting, struct broker *broker)
 {
-	for (size_t i = posting->destination_ids.count; i-- > 0;)
-		if (!registry_destination(&broker->registry, posting->destination_ids.items[i]))
-			array_remove(&posting->destination_ids, i);
+	for (size_t i = posting->destination_ids.count; i-- > 0;) {
+		if (registry_destination(&broker->registry, posting->destination_ids.items[i]))
+			continue;
+		array_remove(&posting->destination_ids, i);
+		discards_add(broker, DISCARD_DELETED, (struct place){0}, 1);
+	}
 }

@@ -59,7 +59,7 @@ void posting_reserve(struct posting *posting, struct broker *broker);
 bool posting_route(const struct posting *posting, struct broker *broker, struct status *status);
 
 /* Forgets the destinations that have been deleted, so that routing it cannot fail. */
-void posting_drop_deleted(struct posting *posting, const struct broker *broker);
+void posting_drop_deleted(struct posting *posting, struct broker *broker);
 
 /* Directly after it is admitted or routed. Returns the id of its first entry. */
 uint64_t posting_apply(const struct posting *posting, struct broker *broker);

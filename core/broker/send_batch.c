@@ -31,7 +31,9 @@ static void remember_ids(struct broker *broker, const struct send_batch *batch, 
 
 	for (size_t i = 0; i < batch->count; i++)
 		fields_add_varint(&steps, batch->ids[i] - (i ? batch->ids[i - 1] : 0));
-	sequences_add(broker, batch->sequence, buffer_slice(&steps), store);
+	sequences_add(broker, batch->sequence,
+		      registry_find_address(&broker->registry, batch->address),
+		      buffer_slice(&steps), store);
 	buffer_free(&steps);
 }
 

@@ -1,10 +1,12 @@
 #include "broker/sequences.h"
 
+#include <inttypes.h>
+
 #include "base/fields.h"
-#include "broker/broker.h"
+#include "broker/destination.h"
 
 enum {
-	/* Each refused or rolled-back send leaves a gap. Past this many, the oldest range goes. */
+	/* Each refused or rolled-back send leaves a gap. This bounds what a commit writes again. */
 	MAX_RANGES = 256,
 	/* What malloc and the tree add for each producer. */
 	OVERHEAD_BYTES = 96,
@@ -14,6 +16,8 @@ enum sequences_tag {
 	TAG_PRODUCER = 1,
 	TAG_RANGES, /* varints: the first number, and how many follow it */
 	TAG_ANSWER,
+	TAG_DESTINATION_ID,
+	TAG_IS_ARCHIVE,
 	TAG_COUNT,
 };
 
@@ -22,15 +26,27 @@ struct range {
 	uint64_t last;
 };
 
+typedef ARRAY_OF(struct range) range_array;
+
+/*
+ * One with too many ranges moves the lowest to an archive: a producer of the same name that is in
+ * no map, never changes, and is stored and forgotten by itself.
+ */
 struct producer {
 	struct named named;
 	struct link by_use;
 	struct link unsaved;
+	struct fair_share *share;
+	struct link in_share; /* longest silent first */
+	struct list archives;
+	struct link among_archives;
+	uint64_t archived_below; /* every number in its archives is lower */
+	bool is_archive;
 	uint64_t record_id; /* 0 until it is stored */
 	int64_t used_ms;
 	size_t counted_bytes;
 	struct blob *answer;
-	ARRAY_OF(struct range) ranges; /* rising, with gaps between */
+	range_array ranges; /* rising, with gaps between */
 	char name[];
 };
 
@@ -67,13 +83,38 @@ struct sequence sequence_of_key(struct buffer *name, const char *protocol, struc
 
 static void producer_free(struct sequences *sequences, struct producer *producer)
 {
-	sequences->bytes -= producer->counted_bytes;
-	name_map_remove(&sequences->producers, &producer->named);
+	list_each(archive, &producer->archives, struct producer, among_archives)
+		link_remove(&archive->among_archives);
+	if (!producer->is_archive)
+		name_map_remove(&sequences->producers, &producer->named);
+	link_remove(&producer->among_archives);
 	link_remove(&producer->by_use);
 	link_remove(&producer->unsaved);
+	link_remove(&producer->in_share);
+	fair_share_resize(&sequences->shares, producer->share, producer->counted_bytes, 0);
 	blob_release(producer->answer);
 	array_free(&producer->ranges);
 	free(producer);
+}
+
+static struct producer *choose_early_victim(struct broker *broker)
+{
+	struct sequences *sequences = &broker->sequences;
+	const struct fair_share *share = fair_shares_largest(&sequences->shares);
+	struct producer *victim = list_first(&share->members, struct producer, in_share);
+	const struct destination *destination =
+		registry_destination(&broker->registry, share->destination_id);
+	struct slice name = destination ? destination->name : SLICE("other destinations");
+	struct slice user = fair_share_user(share);
+
+	sequences->forgotten_early++;
+	log_throttled(broker, &sequences->forgotten_log, LOG_WARNING,
+		      "A send of user \"%.*s\" to %.*s was forgotten after only %" PRId64
+		      " ms, so a repeat of it would be stored twice; raise memory.resend_bytes, or "
+		      "lower clients.resend_window_ms.",
+		      SLICE_ARGS(user), SLICE_ARGS(name),
+		      broker_steady_ms(broker) - victim->used_ms);
+	return victim;
 }
 
 static size_t forget(struct task *task)
@@ -82,15 +123,22 @@ static size_t forget(struct task *task)
 	struct sequences *sequences = &broker->sequences;
 	size_t used = 0;
 
-	list_each(producer, &sequences->by_use, struct producer, by_use) {
-		int64_t due_ms = sequences->bytes > broker->options.resend_bytes
-					 ? broker_steady_ms(broker)
-					 : producer->used_ms + broker->options.resend_window_ms;
+	for (struct producer *producer;
+	     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed producer has left the list
+	     (producer = list_first(&sequences->by_use, struct producer, by_use));) {
+		int64_t due_ms = producer->used_ms + broker->options.resend_window_ms;
+		bool is_due = due_ms <= broker_steady_ms(broker);
 
-		if (due_ms > broker_steady_ms(broker) || ++used > SLICE_UNITS) {
+		if (!is_due && sequences->shares.bytes <= broker->options.resend_bytes) {
 			scheduler_wake_at(&broker->scheduler, task, due_ms);
 			break;
 		}
+		if (++used > SLICE_UNITS) {
+			scheduler_wake(&broker->scheduler, task);
+			break;
+		}
+		if (!is_due)
+			producer = choose_early_victim(broker);
 		if (producer->record_id)
 			journal_delete_record(&broker->journal, RECORD_SEQUENCES,
 					      producer->record_id);
@@ -108,40 +156,75 @@ void sequences_init(struct sequences *sequences)
 
 void sequences_free(struct broker *broker)
 {
+	log_throttle_flush(&broker->sequences.forgotten_log);
 	list_each(producer, &broker->sequences.by_use, struct producer, by_use)
 		producer_free(&broker->sequences, producer);
 }
 
-/* How many ranges start at or below the number. Numbers mostly rise, so it looks from the end. */
+/* How many ranges start at or below the number. */
 static size_t ranges_up_to(const struct producer *producer, uint64_t number)
 {
-	size_t count = producer->ranges.count;
+	size_t low = 0;
 
-	while (count && producer->ranges.items[count - 1].first > number)
-		count--;
-	return count;
+	for (size_t high = producer->ranges.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (producer->ranges.items[middle].first <= number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static bool has_number(const struct producer *producer, uint64_t number)
+{
+	size_t count = ranges_up_to(producer, number);
+
+	return count && producer->ranges.items[count - 1].last >= number;
 }
 
 bool sequences_have(const struct broker *broker, struct sequence sequence, struct slice *answer)
 {
 	const struct producer *producer =
 		name_map_find(&broker->sequences.producers, sequence.producer, struct producer);
-	size_t count = producer ? ranges_up_to(producer, sequence.number) : 0;
 
-	if (count && answer)
+	if (!producer)
+		return false;
+	if (answer)
 		*answer = blob_slice(producer->answer);
-	return count && producer->ranges.items[count - 1].last >= sequence.number;
+	if (has_number(producer, sequence.number))
+		return true;
+	if (sequence.number < producer->archived_below)
+		list_each(archive, &producer->archives, struct producer, among_archives)
+			if (has_number(archive, sequence.number))
+				return true;
+	return false;
 }
 
-static struct producer *obtain(struct sequences *sequences, struct slice name)
+/* note_use() must follow. */
+static struct producer *producer_create(struct sequences *sequences, struct slice name,
+					uint64_t destination_id)
+{
+	struct producer *producer = memory_zeroed(1, sizeof(*producer) + name.length);
+	struct reader user = reader_of(name);
+
+	slice_copy(producer->name, name);
+	producer->named.name = (struct slice){producer->name, name.length};
+	producer->share =
+		fair_share_obtain(&sequences->shares, reader_sized(&user), destination_id);
+	list_init(&producer->archives);
+	return producer;
+}
+
+static struct producer *obtain(struct sequences *sequences, struct slice name,
+			       uint64_t destination_id)
 {
 	struct producer *producer = name_map_find(&sequences->producers, name, struct producer);
 
 	if (producer)
 		return producer;
-	producer = memory_zeroed(1, sizeof(*producer) + name.length);
-	slice_copy(producer->name, name);
-	producer->named.name = (struct slice){producer->name, name.length};
+	producer = producer_create(sequences, name, destination_id);
 	name_map_put(&sequences->producers, &producer->named);
 	return producer;
 }
@@ -162,34 +245,67 @@ static void add_number(struct producer *producer, uint64_t number)
 
 	if (joins_lower && joins_higher)
 		array_remove(&producer->ranges, index);
-	if (producer->ranges.count > MAX_RANGES)
-		array_remove(&producer->ranges, 0);
 }
 
 static void note_use(struct broker *broker, struct producer *producer, struct slice answer)
 {
 	struct sequences *sequences = &broker->sequences;
+	size_t bytes = OVERHEAD_BYTES + sizeof(*producer) + producer->named.name.length +
+		       producer->ranges.capacity * sizeof(struct range) + answer.length;
 
 	blob_release(producer->answer);
 	producer->answer = answer.length ? blob_create(answer) : NULL;
-	sequences->bytes -= producer->counted_bytes;
-	producer->counted_bytes = OVERHEAD_BYTES + sizeof(*producer) + producer->named.name.length +
-				  producer->ranges.capacity * sizeof(struct range) + answer.length;
-	sequences->bytes += producer->counted_bytes;
+	fair_share_resize(&sequences->shares, producer->share, producer->counted_bytes, bytes);
+	producer->counted_bytes = bytes;
 	producer->used_ms = broker_steady_ms(broker);
 	list_move_last(&sequences->by_use, &producer->by_use);
-	if (!sequences->forget.timer || sequences->bytes > broker->options.resend_bytes)
+	list_move_last(&producer->share->members, &producer->in_share);
+	if (!sequences->forget.timer || sequences->shares.bytes > broker->options.resend_bytes)
 		scheduler_wake(&broker->scheduler, &sequences->forget);
 }
 
-void sequences_add(struct broker *broker, struct sequence sequence, struct slice answer, bool store)
+/* The ranges are rising, and at least one. */
+static struct producer *add_archive(struct broker *broker, struct producer *producer,
+				    const struct range *ranges, size_t count)
 {
-	struct producer *producer = obtain(&broker->sequences, sequence.producer);
+	struct producer *archive = producer_create(&broker->sequences, producer->named.name,
+						   producer->share->destination_id);
+
+	archive->is_archive = true;
+	for (size_t i = 0; i < count; i++)
+		array_push(&archive->ranges, ranges[i]);
+	list_append(&producer->archives, &archive->among_archives);
+	producer->archived_below = MAX(producer->archived_below, ranges[count - 1].last + 1);
+	note_use(broker, archive, (struct slice){0});
+	return archive;
+}
+
+static void archive_lower_half(struct broker *broker, struct producer *producer)
+{
+	struct range *ranges = producer->ranges.items;
+	size_t count = MAX_RANGES / 2;
+	struct producer *archive = add_archive(broker, producer, ranges, count);
+
+	producer->ranges.count -= count;
+	memmove(ranges, ranges + count, producer->ranges.count * sizeof(*ranges));
+	if (producer->record_id || link_listed(&producer->unsaved))
+		list_append(&broker->sequences.unsaved, &archive->unsaved);
+}
+
+void sequences_add(struct broker *broker, struct sequence sequence,
+		   const struct destination *destination, struct slice answer, bool store)
+{
+	/* Temporary destinations have one share, or a flood of them would outlast any other. */
+	uint64_t destination_id =
+		destination && !destination->owner_session_id ? destination->id : 0;
+	struct producer *producer = obtain(&broker->sequences, sequence.producer, destination_id);
 
 	add_number(producer, sequence.number);
-	note_use(broker, producer, answer);
 	if (store)
 		list_append_once(&broker->sequences.unsaved, &producer->unsaved);
+	if (producer->ranges.count >= MAX_RANGES)
+		archive_lower_half(broker, producer);
+	note_use(broker, producer, answer);
 }
 
 static void save(struct journal *journal, struct producer *producer)
@@ -204,6 +320,8 @@ static void save(struct journal *journal, struct producer *producer)
 	fields_put_bytes(&record, TAG_PRODUCER, producer->named.name);
 	fields_put_bytes(&record, TAG_RANGES, buffer_slice(&ranges));
 	fields_put_bytes(&record, TAG_ANSWER, blob_slice(producer->answer));
+	fields_put_number(&record, TAG_DESTINATION_ID, producer->share->destination_id);
+	fields_put_number(&record, TAG_IS_ARCHIVE, producer->is_archive);
 	if (!producer->record_id)
 		producer->record_id = journal_take_id(journal);
 	journal_put_record(journal, RECORD_SEQUENCES, producer->record_id, buffer_slice(&record));
@@ -227,19 +345,27 @@ bool sequences_restore(struct broker *broker, const struct record *record, slot_
 		return false;
 	if (!is_in(field[TAG_PRODUCER].bytes, slots))
 		return true;
-	struct producer *producer = obtain(&broker->sequences, field[TAG_PRODUCER].bytes);
-	struct reader ranges = reader_of(field[TAG_RANGES].bytes);
+	struct reader reader = reader_of(field[TAG_RANGES].bytes);
+	struct producer *producer = obtain(&broker->sequences, field[TAG_PRODUCER].bytes,
+					   field[TAG_DESTINATION_ID].number);
+	range_array ranges = {0};
 
-	producer->record_id = record->id;
-	producer->ranges.count = 0;
-	while (reader_has_more(&ranges)) {
-		uint64_t first = reader_varint(&ranges);
-		uint64_t last = first + reader_varint(&ranges);
+	while (reader_has_more(&reader)) {
+		uint64_t first = reader_varint(&reader);
+		uint64_t last = first + reader_varint(&reader);
 
-		array_push(&producer->ranges, (struct range){first, last});
+		array_push(&ranges, (struct range){first, last});
+	}
+	if (field[TAG_IS_ARCHIVE].number && ranges.count) {
+		add_archive(broker, producer, ranges.items, ranges.count)->record_id = record->id;
+		array_free(&ranges);
+	} else {
+		producer->record_id = record->id;
+		array_free(&producer->ranges);
+		producer->ranges = ranges;
 	}
 	note_use(broker, producer, field[TAG_ANSWER].bytes);
-	return !ranges.failed;
+	return !reader.failed;
 }
 
 void sequences_release(struct broker *broker, slot_set slots)

@@ -2,16 +2,19 @@
  * Which sends have been accepted, so that one that comes again is not doubled. Loop thread.
  *
  * Each producer's numbers are kept as ranges, and stored in the batch of their messages. A producer
- * is forgotten once it has been silent for the resend window, or sooner when memory runs short.
+ * is forgotten once it has been silent for the resend window. When memory runs short, the user and
+ * destination that hold the most forget theirs early, which is counted and logged.
  */
 #pragma once
 
 #include "base/name_map.h"
-#include "broker/scheduler.h"
+#include "broker/fair_share.h"
+#include "broker/log_throttle.h"
 #include "broker/slots.h"
 #include "broker/store_port.h"
 
 struct broker;
+struct destination;
 
 /* Names a send. A key that is used once is a producer with the single number 0. */
 struct sequence {
@@ -23,8 +26,10 @@ struct sequences {
 	struct name_map producers;
 	struct list by_use; /* longest silent first */
 	struct list unsaved;
-	size_t bytes;
+	struct fair_shares shares;
 	struct task forget;
+	uint64_t forgotten_early; /* since the broker started */
+	struct log_throttle forgotten_log;
 };
 
 void sequences_init(struct sequences *sequences);
@@ -44,9 +49,12 @@ struct sequence sequence_of_key(struct buffer *name, const char *protocol, struc
 /* `answer` may be NULL; else it gets what was given with the producer's last send. */
 bool sequences_have(const struct broker *broker, struct sequence sequence, struct slice *answer);
 
-/* The sequence must be new. With `store`, it joins the open batch. */
-void sequences_add(struct broker *broker, struct sequence sequence, struct slice answer,
-		   bool store);
+/*
+ * The sequence must be new, and named by sequence_of_user(). A new producer counts towards the
+ * share of `destination`, which may be NULL. With `store`, it joins the open batch.
+ */
+void sequences_add(struct broker *broker, struct sequence sequence,
+		   const struct destination *destination, struct slice answer, bool store);
 
 /* Before a batch closes: writes each changed producer once, however many sends it made. */
 void sequences_save(struct broker *broker);

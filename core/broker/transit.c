@@ -139,7 +139,8 @@ bool transit_each_entry(struct slice record,
 struct receiver {
 	struct broker *broker;
 	struct queue *queue; /* NULL for a subscription that has been deleted */
-	struct blob *trail;  /* of the last entry, which the next may share */
+	struct place place;
+	struct blob *trail; /* of the last entry, which the next may share */
 };
 
 static void take_entry(void *context, struct entry *entry, struct slice trail)
@@ -152,10 +153,12 @@ static void take_entry(void *context, struct entry *entry, struct slice trail)
 	}
 	entry->trail = receiver->trail;
 	entry->flags |= ENTRY_DURABLE;
-	if (receiver->queue)
+	if (receiver->queue) {
 		arrive(receiver->queue, entry_copy(entry));
-	else
-		cache_release(&receiver->broker->cache, entry);
+		return;
+	}
+	discards_add(receiver->broker, DISCARD_DELETED, receiver->place, 1);
+	cache_release(&receiver->broker->cache, entry);
 }
 
 static bool take_in(struct broker *broker, struct paper *paper)
@@ -177,7 +180,7 @@ static bool take_in(struct broker *broker, struct paper *paper)
 	if (queue && !queue->durable)
 		return true;
 
-	struct receiver receiver = {.broker = broker, .queue = queue};
+	struct receiver receiver = {.broker = broker, .queue = queue, .place = place};
 	bool taken = transit_each_entry(blob_slice(paper->record.bytes), take_entry, &receiver);
 
 	blob_release(receiver.trail);

@@ -188,7 +188,7 @@ const struct setting setting_table[] = {
 	 .type = SETTING_BYTES},
 	{"memory.resend_bytes", AT(memory_resend_bytes), "16 MiB",
 	 "Memory for knowing resends, at about 400 bytes for each producer or key. Past this, the "
-	 "longest silent is forgotten early.",
+	 "user and destination that hold the most forget theirs early.",
 	 4 * KIB, 64 * GIB, .type = SETTING_BYTES},
 	{"stomp.heart_beat_ms", AT(stomp_heart_beat_ms), "500",
 	 "Shortest interval between heart-beats that the broker agrees to, in each direction.", 10,

@@ -82,12 +82,38 @@ TEST(producer_is_forgotten_after_the_window_or_when_memory_runs_short)
 	send_number(&client, "p", 1, NULL);
 	assert_int_equal(depth(&rig), 2);
 
-	rig.broker->options.resend_bytes = rig.broker->sequences.bytes;
+	rig.broker->options.resend_bytes = rig.broker->sequences.shares.bytes;
 	send_number(&client, "r", 1, NULL);
 	rig_settle(&rig);
 	client_close(&client);
 	rig_crash(&rig);
 	assert_int_equal(rig.broker->sequences.producers.count, 1);
+	rig_stop(&rig);
+}
+
+TEST(every_run_of_numbers_is_known_however_many_gaps_there_are)
+{
+	enum {
+		RUNS = 1000
+	};
+	struct client client;
+	struct rig rig;
+
+	rig_start(&rig);
+	for (int life = 0; life < 3; life++) {
+		client_open(&client, &rig);
+		for (uint64_t run = 0; run < 2 * RUNS; run++)
+			send_number(&client, "p", 2 * (run % RUNS), NULL);
+		assert_int_equal(depth(&rig), RUNS + (life > 0));
+		send_number(&client, "p", 1, NULL);
+		rig_settle(&rig);
+		client_close(&client);
+		rig_crash(&rig);
+	}
+	rig_advance(&rig, rig.options.resend_window_ms);
+	rig_settle(&rig);
+	rig_crash(&rig);
+	assert_int_equal(rig.broker->sequences.shares.bytes, 0);
 	rig_stop(&rig);
 }
 
