@@ -19,7 +19,7 @@ bool import_begin(const struct import *import, struct status *status)
 	const struct destination *target =
 		registry_find(&broker->registry, import->place.type, import->place.name);
 
-	if (route_is_list(broker, address_of(import)))
+	if (route_is_list(address_of(import)))
 		return route_check_list(broker, address_of(import), status);
 	if (!destination_is_obtainable(broker, address_of(import), status))
 		return false;

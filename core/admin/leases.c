@@ -133,7 +133,7 @@ static struct queue *obtain_queue(struct broker *broker, struct place place, str
 	struct address address = {place.type, .name = place.name};
 
 	/* A consumer would take these for several queues, and a lease is on one. */
-	if (route_is_list(broker, address) ||
+	if (route_is_list(address) ||
 	    (place.type == DESTINATION_QUEUE && name_is_pattern(place.name))) {
 		status_set(status, STATUS_UNSUPPORTED,
 			   "Penstock does not support receiving from a list or wildcard over HTTP; "

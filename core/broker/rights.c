@@ -319,7 +319,7 @@ bool principal_require_each(const struct principal *principal, enum right right,
 
 	if (!principal->rights.has_grants && !principal->owner && principal_has(principal, right))
 		return true;
-	if (!route_is_list(broker, address))
+	if (!route_is_list(address))
 		return require_member(principal, right, broker, address, status);
 	for (struct slice part; slice_next_part(&rest, ',', &part);)
 		if (!require_member(principal, right, broker, route_list_member(address, part),

@@ -43,9 +43,8 @@ static const id_set *followers_of(struct destination *topic)
 	return &topic->followers;
 }
 
-bool route_is_list(const struct broker *broker, struct address address)
+bool route_is_list(struct address address)
 {
-	(void)broker;
 	return !address.temporary && slice_has(address.name, ',');
 }
 
@@ -95,7 +94,7 @@ bool route_resolve(struct broker *broker, struct address address, id_set *destin
 	struct slice rest = address.name;
 	struct slice name;
 
-	if (!route_is_list(broker, address))
+	if (!route_is_list(address))
 		return resolve_one(broker, address, destination_ids, status);
 
 	if (!route_check_list(broker, address, status))

@@ -36,7 +36,7 @@ void route_clear(struct route *route);
 bool route_is_follower(const struct destination *destination);
 
 /* Whether it is a list. That depends only on the address, never on which destinations exist. */
-bool route_is_list(const struct broker *broker, struct address address);
+bool route_is_list(struct address address);
 
 /* The address that one part of a list stands for. */
 struct address route_list_member(struct address list, struct slice part);

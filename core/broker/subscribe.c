@@ -157,7 +157,7 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
 	    !selector_parse(spec->selector, &consumer->selector, status))
 		return false;
-	if (route_is_list(broker, address))
+	if (route_is_list(address))
 		return attach_to_list(consumer, spec, status);
 	if (!name_check(address.name, "The destination's name", status))
 		return false;
@@ -194,12 +194,11 @@ bool session_may_browse(const struct session *session, struct address address,
 			struct slice selector, struct status *status)
 {
 	const struct broker *broker = session->broker;
-	const struct destination *found =
-		registry_find(&broker->registry, address.type, address.name);
+	const struct destination *found = registry_find_address(&broker->registry, address);
 	struct selector *parsed = NULL;
 
 	if (address.type != DESTINATION_QUEUE || address_is_queue_pattern(address) ||
-	    route_is_list(broker, address))
+	    route_is_list(address))
 		return status_fail(status, STATUS_UNSUPPORTED,
 				   "Penstock does not support browsing a topic, a wildcard or a "
 				   "list; name one queue.");

@@ -11,46 +11,57 @@ enum transit_tag {
 	TAG_SUBSCRIPTION,
 	TAG_TAKES_DEAD_LETTERS,
 	TAG_ENTRIES, /* of each, its id and then its fields with their size */
+	TAG_HEADS,   /* for a whole topic: the head of each entry's message, with its size */
 	TAG_COUNT,
 };
 
-/* What one batch sends to one queue. */
+/* What one batch sends to one queue, or to one topic. */
 struct consignment {
 	struct link link;
 	uint64_t queue_id;
 	struct buffer record;
 	ARRAY_OF(struct entry *) entries;
+	struct buffer heads;
 };
 
-static struct consignment *consignment_for(const struct queue *target)
+static struct consignment *consignment_for(const struct destination *target, uint64_t id,
+					   struct place place)
 {
 	struct territory *territory = &target->broker->territory;
-	struct consignment *consignment = id_map_get(&territory->consignments_by_queue, target->id);
-	struct place place = queue_place(target);
+	struct consignment *consignment = id_map_get(&territory->consignments_by_queue, id);
 
 	if (consignment)
 		return consignment;
 	consignment = NEW(struct consignment);
-	consignment->queue_id = target->id;
-	fields_put_number(&consignment->record, TAG_QUEUE_ID, target->id);
+	consignment->queue_id = id;
+	fields_put_number(&consignment->record, TAG_QUEUE_ID, id);
 	fields_put_number(&consignment->record, TAG_TYPE, place.type);
 	fields_put_bytes(&consignment->record, TAG_NAME, place.name);
 	fields_put_bytes(&consignment->record, TAG_SUBSCRIPTION, place.subscription);
-	fields_put_number(&consignment->record, TAG_TAKES_DEAD_LETTERS,
-			  target->destination->takes_dead_letters);
+	fields_put_number(&consignment->record, TAG_TAKES_DEAD_LETTERS, target->takes_dead_letters);
 	list_append(&territory->consignments, &consignment->link);
-	id_map_put(&territory->consignments_by_queue, target->id, consignment);
+	id_map_put(&territory->consignments_by_queue, id, consignment);
 	return consignment;
 }
 
 /* The entry's claim on its message may not be counted until the caller is through. */
 void transit_send(struct queue *target, struct entry *entry)
 {
-	struct consignment *consignment = consignment_for(target);
+	struct consignment *consignment =
+		consignment_for(target->destination, target->id, queue_place(target));
 
 	array_push(&consignment->entries, entry);
 	load_add(&target->abroad, load_of(entry));
 	journal_delete_entry(&target->broker->journal, entry);
+}
+
+void transit_publish(const struct destination *topic, struct entry *entry, struct slice head)
+{
+	struct consignment *consignment = consignment_for(
+		topic, topic->id, (struct place){.type = DESTINATION_TOPIC, .name = topic->name});
+
+	array_push(&consignment->entries, entry);
+	fields_add_sized(&consignment->heads, head);
 }
 
 static void save(struct broker *broker, struct consignment *consignment)
@@ -67,6 +78,7 @@ static void save(struct broker *broker, struct consignment *consignment)
 		entry_free(*entry);
 	}
 	fields_put_bytes(&consignment->record, TAG_ENTRIES, buffer_slice(&entries));
+	fields_put_bytes(&consignment->record, TAG_HEADS, buffer_slice(&consignment->heads));
 	journal_put_record(&broker->journal, RECORD_TRANSIT, journal_take_id(&broker->journal),
 			   buffer_slice(&consignment->record));
 	buffer_free(&entries);
@@ -83,6 +95,7 @@ void transit_save(struct broker *broker)
 		id_map_remove(&territory->consignments_by_queue, consignment->queue_id);
 		array_free(&consignment->entries);
 		buffer_free(&consignment->record);
+		buffer_free(&consignment->heads);
 		free(consignment);
 	}
 }
@@ -138,10 +151,48 @@ bool transit_each_entry(struct slice record,
 
 struct receiver {
 	struct broker *broker;
-	struct queue *queue; /* NULL for a subscription that has been deleted */
+	struct queue *queue; /* NULL for a whole topic, or a subscription that has been deleted */
 	struct place place;
-	struct blob *trail; /* of the last entry, which the next may share */
+	struct reader heads; /* of the entries that are for a whole topic */
+	struct blob *trail;  /* of the last entry, which the next may share */
 };
+
+static void copy_to_subscription(const struct route_target *target, const struct entry *entry)
+{
+	struct entry *copy = entry_copy(entry);
+
+	if (target->via) {
+		struct trail trail;
+		struct trail by;
+
+		trail_decode(entry->trail, &trail);
+		trail_decode(target->via, &by);
+		trail.via = by.via;
+		blob_release(copy->trail);
+		copy->trail = trail_encode(&trail);
+	}
+	copy->id = journal_take_id(&target->queue->broker->journal);
+	entry_clear_flag(copy, ENTRY_DURABLE);
+	cache_share(&target->queue->broker->cache, entry->message_id, 0, 1);
+	arrive(target->queue, copy);
+}
+
+/* The durable subscriptions have each been sent an entry of their own. */
+static void publish(struct receiver *receiver, const struct entry *entry)
+{
+	struct destination *topic = registry_find_lasting(&receiver->broker->registry,
+							  DESTINATION_TOPIC, receiver->place.name);
+	struct message *head = message_restore(reader_sized(&receiver->heads), NULL);
+	struct route route = {0};
+
+	if (topic && head)
+		route_add_subscriptions(&route, topic, entry, head);
+	array_each(target, &route.targets)
+		if (!target->queue->durable)
+			copy_to_subscription(target, entry);
+	route_free(&route);
+	message_release(head);
+}
 
 static void take_entry(void *context, struct entry *entry, struct slice trail)
 {
@@ -157,7 +208,10 @@ static void take_entry(void *context, struct entry *entry, struct slice trail)
 		arrive(receiver->queue, entry_copy(entry));
 		return;
 	}
-	discards_add(receiver->broker, DISCARD_DELETED, receiver->place, 1);
+	if (receiver->place.subscription.length)
+		discards_add(receiver->broker, DISCARD_DELETED, receiver->place, 1);
+	else
+		publish(receiver, entry);
 	cache_release(&receiver->broker->cache, entry);
 }
 
@@ -180,7 +234,10 @@ static bool take_in(struct broker *broker, struct paper *paper)
 	if (queue && !queue->durable)
 		return true;
 
-	struct receiver receiver = {.broker = broker, .queue = queue, .place = place};
+	struct receiver receiver = {.broker = broker,
+				    .queue = queue,
+				    .place = place,
+				    .heads = reader_of(field[TAG_HEADS].bytes)};
 	bool taken = transit_each_entry(blob_slice(paper->record.bytes), take_entry, &receiver);
 
 	blob_release(receiver.trail);

@@ -12,6 +12,12 @@
 /* Takes an entry that is in no queue. */
 void transit_send(struct queue *target, struct entry *entry);
 
+/*
+ * Takes an entry that is in no queue, for the subscriptions of a topic that are not durable. Only
+ * the topic's owner knows those, so the message's head goes along for their selectors.
+ */
+void transit_publish(const struct destination *topic, struct entry *entry, struct slice head);
+
 /* Before a batch closes. */
 void transit_save(struct broker *broker);
 

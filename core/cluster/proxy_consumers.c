@@ -272,7 +272,7 @@ static void add_taps(struct proxy_consumer *consumer, const struct consumer_spec
 	const struct broker *broker = consumer->proxy->cluster->broker;
 	struct slice rest = spec->address.name;
 	struct status unused;
-	bool is_list = route_is_list(broker, spec->address);
+	bool is_list = route_is_list(spec->address);
 
 	consumer->is_everywhere = !is_list && address_is_queue_pattern(spec->address);
 	if (is_list && consumer_check_list(spec, &unused) &&

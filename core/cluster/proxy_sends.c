@@ -152,7 +152,7 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 			struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
-	bool is_list = route_is_list(proxy->cluster->broker, spec->address);
+	bool is_list = route_is_list(spec->address);
 	struct step step = {
 		take_send,
 		is_list && !spec->transaction ? call_always(proxy, request)
@@ -175,7 +175,7 @@ static bool take_declare(struct proxy *proxy, struct step *step)
 {
 	struct members members = {1, .addresses = {frame_address(&step->frame)}};
 
-	if (route_is_list(proxy->cluster->broker, members.addresses[0])) {
+	if (route_is_list(members.addresses[0])) {
 		if (!is_sound_list(proxy, members.addresses[0], RIGHT_SEND) &&
 		    !is_sound_list(proxy, members.addresses[0], RIGHT_CONSUME))
 			return take_at_home(proxy, step);

@@ -192,6 +192,19 @@ def test_target_topic_gives_a_copy_to_each_subscription_that_wants_it(broker):
     assert broker.bodies(second) == ["a"]
 
 
+def test_target_topic_also_gives_a_copy_to_the_queues_that_it_feeds(broker):
+    virtual, fed = topic("VirtualTopic.X"), ["Consumer.A.VirtualTopic.X", "audit"]
+    broker.create(virtual, forward_to=["audit", "orders"])
+    broker.create(fed[0])
+    broker.create(subscription("VirtualTopic.X", "s"))
+    broker.send("orders", "a")
+
+    broker.move("orders", to=virtual, auto_pause=True)
+
+    until(lambda: all(broker.exists(queue) and broker.bodies(queue) == ["a"] for queue in fed))
+    assert broker.bodies("orders") == []
+
+
 def test_message_that_no_durable_subscription_would_keep_stays_as_no_subscriber(broker):
     broker.create(subscription("news", "east"), selector="region = 'east'")
     broker.consumer("/topic/news")

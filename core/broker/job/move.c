@@ -152,6 +152,18 @@ static enum need need(const struct job *job)
 	return job->target_queue_id ? NEED_NOTHING : NEED_HEAD;
 }
 
+/* As a send would go, but never back to the source, which the topic may feed. */
+static void route_to_topic(struct job *job, struct destination *topic, const struct entry *entry,
+			   struct message *message)
+{
+	struct route *route = &job->transfer->route;
+
+	route_add_send(route, topic, entry, message);
+	for (size_t i = route->targets.count; i-- > 0;)
+		if (route->targets.items[i].queue->id == job->source_queue_id)
+			array_remove(&route->targets, i);
+}
+
 static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
 {
 	struct route *route = &job->transfer->route;
@@ -161,9 +173,13 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 	if (target.queue)
 		array_push(&route->targets, (struct route_target){.queue = target.queue});
 	else if (message)
-		route_add_subscriptions(route, target.destination, entry, message);
+		route_to_topic(job, target.destination, entry, message);
 	else
 		return SKIP_DAMAGED;
+	job->transfer->foreign_topic =
+		!target.queue && target.destination->foreign ? target.destination : NULL;
+	if (job->transfer->foreign_topic)
+		job->transfer->head = message->head;
 	return transfer_keeper(route) ? SKIP_NONE : SKIP_NO_SUBSCRIBER;
 }
 

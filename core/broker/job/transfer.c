@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "broker/transit.h"
 
 struct route_target *transfer_keeper(const struct route *route)
 {
@@ -196,10 +197,31 @@ static void hand_over_copies(struct job *job, const struct queue *source, struct
 	cache_share(&job->broker->cache, entry->message_id, durable, copies - durable);
 }
 
+/* This node does not know the subscriptions of another node's topic that are not durable. */
+static void publish_on_owner(struct job *job, const struct queue *source, struct entry *entry)
+{
+	const struct transfer *transfer = job->transfer;
+	bool durable = entry->flags & ENTRY_DURABLE;
+
+	if (!transfer->foreign_topic)
+		return;
+	entry->flags |= ENTRY_SHARED;
+
+	struct entry *copy = entry_copy(entry);
+
+	copy->id = journal_take_id(&job->broker->journal);
+	blob_release(copy->trail);
+	copy->trail = blob_retain(extended_trail(job, source, entry->trail, NULL));
+	entry_start_afresh(copy);
+	transit_publish(transfer->foreign_topic, copy, transfer->head);
+	cache_share(&job->broker->cache, entry->message_id, durable, !durable);
+}
+
 void transfer_apply(struct job *job, struct queue *source, struct entry *entry)
 {
 	const struct route_target *keeper = transfer_keeper(&job->transfer->route);
 
+	publish_on_owner(job, source, entry);
 	queue_extract(source, entry, DEPARTURE_BY_JOB);
 
 	if (job->transfer->route.targets.count > 1)
@@ -209,6 +231,7 @@ void transfer_apply(struct job *job, struct queue *source, struct entry *entry)
 
 void transfer_copy(struct job *job, struct queue *source, struct entry *entry)
 {
+	publish_on_owner(job, source, entry);
 	hand_over_copies(job, source, entry, NULL);
 	queue_save(source, entry);
 }
