@@ -1,5 +1,6 @@
 #include "broker/standoff.h"
 
+#include "broker/eviction.h"
 #include "broker/send.h"
 #include "broker/session_state.h"
 #include "broker/transaction.h"
@@ -16,6 +17,7 @@ typedef ARRAY_OF(struct transaction *) transaction_list;
 struct holdings {
 	struct id_map by_queue;
 	ARRAY_OF(struct load *) all;
+	id_set halted_ids; /* of the ordered queues that deliver nothing until one of them ends */
 };
 
 static void add_holding(void *context, uint64_t queue_id, struct load more)
@@ -31,12 +33,38 @@ static void add_holding(void *context, uint64_t queue_id, struct load more)
 	load_add(load, more);
 }
 
-static struct load holding_in(const void *holdings, const struct queue *queue)
+static void add_transaction(struct holdings *holdings, const struct transaction *transaction)
 {
-	const struct load *load =
-		id_map_get(&((const struct holdings *)holdings)->by_queue, queue->id);
+	transaction_visit_load(transaction, add_holding, holdings);
+	array_each(held, &transaction->held) {
+		const struct queue *queue =
+			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
 
-	return load ? *load : (struct load){0};
+		if (queue && front_applies(queue))
+			id_set_add(&holdings->halted_ids, queue->id);
+	}
+}
+
+/* What waits in the queue, and cannot be evicted from it. */
+static struct load waiting_load(const struct queue *queue)
+{
+	struct load lasting = eviction_lasting_load(queue);
+	struct load load = {.messages = MIN(lasting.messages, queue->load.messages),
+			    .bytes = MIN(lasting.bytes, queue->load.bytes)};
+
+	load_subtract(&load, queue->out);
+	return load;
+}
+
+static struct load holding_in(const void *context, const struct queue *queue)
+{
+	const struct holdings *holdings = context;
+	const struct load *held = id_map_get(&holdings->by_queue, queue->id);
+	struct load load = held ? *held : (struct load){0};
+
+	if (id_set_has(&holdings->halted_ids, queue->id))
+		load_add(&load, waiting_load(queue));
+	return load;
 }
 
 static void holdings_free(struct holdings *holdings)
@@ -44,6 +72,7 @@ static void holdings_free(struct holdings *holdings)
 	array_each(load, &holdings->all)
 		free(*load);
 	array_free(&holdings->all);
+	array_free(&holdings->halted_ids);
 	id_map_free(&holdings->by_queue);
 }
 
@@ -69,7 +98,7 @@ static bool drop_the_hopeful(transaction_list *waiting)
 	size_t kept = 0;
 
 	array_each(transaction, waiting)
-		transaction_visit_load(*transaction, add_holding, &holdings);
+		add_transaction(&holdings, *transaction);
 	array_each(transaction, waiting)
 		if (transaction_holds_room(*transaction) &&
 		    send_is_hopeless(first_waiting(*transaction), holding_in, &holdings))
@@ -82,7 +111,7 @@ static bool drop_the_hopeful(transaction_list *waiting)
 static void add_session(struct holdings *holdings, const struct session *session)
 {
 	list_each(transaction, &session->transactions, struct transaction, link)
-		transaction_visit_load(transaction, add_holding, holdings);
+		add_transaction(holdings, transaction);
 }
 
 static struct transaction *held_up(const struct session *session, const struct holdings *holdings)

@@ -1,4 +1,4 @@
-"""A send may wait for a queue that it does not name, or for one member of its list."""
+"""Sends that wait for more than room in the one queue that they name."""
 
 import pytest
 
@@ -64,3 +64,14 @@ def test_a_destination_that_a_waiting_send_names_is_not_dropped_for_being_idle(s
 
     client.await_receipt(receipt)
     assert broker.bodies("orders") == ["patient"]
+
+
+@pytest.mark.slow
+def test_a_transaction_that_halts_a_full_ordered_queue_does_not_wait_for_room_in_it(broker):
+    broker.create("steps", ordered=True, max_messages=2)
+    broker.send("steps", "taken", "behind it")
+    client = broker.consumer("steps")
+    client.begin("t")
+    client.ack(client.receive(), transaction="t")
+
+    assert client.try_send("steps", "again", transaction="t")["code"] == "full"
