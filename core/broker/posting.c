@@ -85,15 +85,34 @@ static bool hold_back(struct admission *admission, const struct queue *queue)
 	return true;
 }
 
-static bool admit_to_queue(const struct queue *queue, struct load load, struct admission *admission,
-			   struct status *status)
+/* What the targets before this one put in the same queue. A list can reach one several times. */
+static struct load earlier_copies(const struct route *route, size_t target, struct load load)
 {
+	struct load copies = {0};
+
+	for (size_t i = 0; i < target; i++)
+		if (route->targets.items[i].queue == route->targets.items[target].queue)
+			load_add(&copies, load);
+	return copies;
+}
+
+static bool admit_to_queue(const struct route *route, size_t target, struct load load,
+			   struct admission *admission, struct status *status)
+{
+	const struct queue *queue = route->targets.items[target].queue;
 	struct excess excess = queue_excess(queue, eviction_lasting_load(queue), load);
 
 	if (!excess.attribute)
 		return true;
 	struct load own = admission->own_load ? admission->own_load(admission->context, queue)
 					      : (struct load){0};
+	struct load copies = earlier_copies(route, target, load);
+	const char *whole = own.messages      ? "transaction"
+			    : copies.messages ? "send to a list"
+					      : "message";
+
+	load_add(&own, copies);
+
 	struct excess hopeless = queue_excess(queue, own, load);
 
 	if (hopeless.attribute)
@@ -101,8 +120,7 @@ static bool admit_to_queue(const struct queue *queue, struct load load, struct a
 			status, STATUS_FULL,
 			"%s has %s = %" PRIu64
 			", and this %s alone would pass it; send less at once, or raise the limit.",
-			queue_label(queue).text, hopeless.attribute, hopeless.limit,
-			own.messages ? "transaction" : "message");
+			queue_label(queue).text, hopeless.attribute, hopeless.limit, whole);
 	if (hold_back(admission, queue))
 		return false;
 	return status_fail(status, STATUS_FULL,
@@ -145,7 +163,7 @@ bool posting_admit(struct posting *posting, struct broker *broker, struct admiss
 
 	/* A list of topics can reach one wildcard subscription twice, so count as we go. */
 	for (; fitted < route->targets.count &&
-	       admit_to_queue(route->targets.items[fitted].queue, load, admission, status);
+	       admit_to_queue(route, fitted, load, admission, status);
 	     fitted++)
 		load_add(&route->targets.items[fitted].queue->reserved, load);
 	for (size_t i = 0; i < fitted; i++)

@@ -75,3 +75,14 @@ def test_a_transaction_that_halts_a_full_ordered_queue_does_not_wait_for_room_in
     client.ack(client.receive(), transaction="t")
 
     assert client.try_send("steps", "again", transaction="t")["code"] == "full"
+
+
+def test_a_list_that_reaches_a_subscription_more_often_than_fits_is_refused(broker):
+    broker.create(topic("prices.>"), max_messages=1)
+    broker.call("PUT", "topics/prices.%3E/subscriptions/all", {})
+
+    refusal = broker.connect().try_send("/topic/prices.east,/topic/prices.west", "twice")
+
+    assert refusal["code"] == "full" and "list alone would pass it" in refusal.text
+    broker.connect().send("/topic/prices.east", "once")
+    assert broker.bodies(subscription("prices.>", "all")) == ["once"]
