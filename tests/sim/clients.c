@@ -1,8 +1,9 @@
-/* What applications do. Each act tells the model what it has asked for. */
+/* What applications do: connect, send, and end transactions. Each act tells the model what it has
+ * asked for. */
 #include "broker/xa.h"
 #include "sim/world.h"
 
-static int index_of(const struct client *client)
+int client_index(const struct client *client)
 {
 	return (int)(client - client->world->clients);
 }
@@ -21,18 +22,21 @@ static void on_delivery(void *context, const struct envelope *envelope, struct h
 	unsigned number = envelope->entry->body_bytes;
 	char expected[MOST_MESSAGES];
 
-	sim_trace("client %d gets %u", index_of(client), number);
+	if (world->discarding)
+		return;
+	sim_trace("client %d gets %u", client_index(client), number);
 	fill_body(expected, MIN(number, MOST_MESSAGES));
 	expect(body.length <= MOST_MESSAGES && slice_equal(body, (struct slice){expected, number}),
 	       "message %u has the wrong body", number);
+	world_follow(world);
+	model_deliver(&world->model, handover.tag, client_index(client), world->durable.turn);
 	expect(entry_is_redelivered(envelope->entry) ||
-		       !id_set_has(&world->delivered, handover.tag) || envelope->entry->trail,
+		       !id_set_has(&world->delivered, handover.tag) ||
+		       model_find(&world->model, handover.tag)->has_died,
 	       "message %u comes again without its flag", number);
-	/* What a broker does while it is being discarded never happened. */
+	/* A broker whose disk has failed is dead already, and its deliveries reach no one. */
 	if (!world->disk_failed)
 		id_set_add(&world->delivered, handover.tag);
-	array_push(&world->handings, (struct handing){number, handover.tag, index_of(client),
-						      client->wants_only_odd, world->durable.turn});
 }
 
 static void on_surprise(void *context, const struct status *reason)
@@ -46,10 +50,22 @@ static void on_resumed(void *context)
 	(void)context;
 }
 
-static void on_expelled(void *client, const struct status *reason)
+static void note_end(struct client *client)
 {
-	sim_trace("client %d is expelled: %s", index_of(client), reason->detail);
-	((struct client *)client)->expelled = true;
+	struct model *model = &client->world->model;
+
+	model_unsubscribe(model, client_index(client));
+	if (client->unit && model->units[client->unit].stage == UNIT_OPEN)
+		model_roll_back(model, client->unit);
+}
+
+static void on_expelled(void *context, const struct status *reason)
+{
+	struct client *client = context;
+
+	sim_trace("client %d is expelled: %s", client_index(client), reason->detail);
+	client->expelled = true;
+	note_end(client);
 }
 
 void client_connect(struct client *client)
@@ -67,61 +83,18 @@ void client_connect(struct client *client)
 	expect(client->session, "%s", status.detail);
 }
 
-static void let_go(struct client *client)
-{
-	each_item(item, &client->world->model)
-		if (item->holder == index_of(client))
-			item->holder = NOBODY;
-	array_each(handing, &client->world->handings)
-		if (handing->consumer == index_of(client))
-			handing->consumer = NOBODY;
-	client->consumer = NULL;
-}
-
 void client_leave(struct client *client, enum ending ending)
 {
-	struct world *world = client->world;
-	const struct unit *unit = &world->model.units[client->unit];
-
-	sim_trace("client %d leaves", index_of(client));
+	sim_trace("client %d leaves", client_index(client));
 	session_end(client->session, ending);
 	session_free(client->session);
-	let_go(client);
-	if (client->unit && unit->stage == UNIT_OPEN)
-		model_roll_back(&world->model, client->unit);
-	*client = (struct client){.world = world};
+	note_end(client);
+	*client = (struct client){.world = client->world};
 }
 
-static struct request *whatever(struct client *client)
+struct request *client_whatever(struct client *client)
 {
 	return world_wish(client->world, (struct wish){.kind = TO_WHATEVER, .client = client});
-}
-
-void client_subscribe(struct client *client, enum sim_place which, bool only_odd)
-{
-	struct place place = world_place(which);
-	struct consumer_spec spec = {
-		.address = {place.type, .name = place.name},
-		.selector = only_odd && !place.subscription.length ? SLICE("JMSType = 'odd'")
-								   : SLICE(""),
-		.subscription_id = place.subscription,
-		.ack_mode = ACK_INDIVIDUAL,
-		.prefetch = 1 + world_roll(client->world, 5),
-		.redelivery_delay_ms = -1,
-		.context = client,
-	};
-
-	sim_trace("client %d subscribes to %d%s", index_of(client), which,
-		  spec.selector.length ? ", odd" : "");
-	client->wants_only_odd = spec.selector.length;
-	client->consumer = session_subscribe(client->session, &spec, whatever(client));
-}
-
-void client_unsubscribe(struct client *client)
-{
-	sim_trace("client %d unsubscribes", index_of(client));
-	session_unsubscribe(client->session, client->consumer, whatever(client));
-	let_go(client);
 }
 
 static struct xid xid_of(int unit)
@@ -129,7 +102,7 @@ static struct xid xid_of(int unit)
 	return (struct xid){unit, SLICE("global"), SLICE("branch")};
 }
 
-static struct transaction *transaction_of(const struct client *client)
+struct transaction *client_transaction(const struct client *client)
 {
 	struct status status;
 
@@ -143,81 +116,77 @@ static struct transaction *transaction_of(const struct client *client)
 	return transaction;
 }
 
+static struct send_model roll_send(const struct client *client)
+{
+	struct world *world = client->world;
+	struct send_model send = {
+		.stage = SEND_OFFERED, .sender = client_index(client), .unit = client->unit};
+
+	for (unsigned count = world_roll(world, 4) ? 1 : 2 + world_roll(world, 2); count--;)
+		send.destinations |= place_bit(world_pick(world));
+	send.priority = 4 * world_roll(world, 3);
+	send.persistent = world_roll(world, 4);
+	send.due_ms = world_roll(world, 8) ? 0 : world->now_ms + world_roll(world, 300);
+	send.expires_ms = world_roll(world, 8) ? 0 : world->now_ms + 1 + world_roll(world, 600);
+	send.group = world_roll(world, 2) ? 0 : 1 + world_roll(world, GROUP_COUNT);
+	send.ends_group = send.group && !world_roll(world, 5);
+	return send;
+}
+
+static struct message *make_message(const struct world *world, unsigned number)
+{
+	const struct send_model *send = &world->model.sends[number];
+	const char group[] = {'g', (char)('0' + send->group), '\0'};
+	struct buffer properties = {0};
+	char body[MOST_MESSAGES];
+	struct status status;
+
+	if (send->group)
+		properties_add(&properties, SLICE("JMSXGroupID"), value_string(slice_of(group)));
+	if (send->ends_group)
+		properties_add(&properties, SLICE("JMSXGroupSeq"), value_long(-1));
+	fill_body(body, number);
+
+	struct headers headers = {
+		.priority = (uint8_t)send->priority,
+		.persistent = send->persistent,
+		.expires_ms = send->expires_ms,
+		.deliver_at_ms = send->due_ms,
+		.type = number % 2 ? SLICE("odd") : SLICE("even"),
+		.properties = buffer_slice(&properties),
+	};
+	struct message *message =
+		message_create(&headers, (struct slice){body, number}, world->now_ms, &status);
+
+	expect(message, "%s", status.detail);
+	buffer_free(&properties);
+	return message;
+}
+
 void client_send(struct client *client)
 {
 	struct world *world = client->world;
-	char body[MOST_MESSAGES];
-	struct status status;
+	struct buffer name = {0};
 
 	if (world->last_number == MOST_MESSAGES || !session_may_send(client->session))
 		return;
 
 	unsigned number = ++world->last_number;
-	struct item item = {
-		.place = world_roll(world, TOPIC + 1),
-		.priority = 4 * world_roll(world, 3),
-		.persistent = world_roll(world, 4),
-		.due_ms = world_roll(world, 8) ? 0 : world->now_ms + world_roll(world, 300),
-		.expires_ms = world_roll(world, 8) ? 0 : world->now_ms + 1 + world_roll(world, 600),
-		.sender = index_of(client),
-		.sent_in = client->unit,
-	};
-	struct place place = world_place(item.place);
-	struct headers headers = {(uint8_t)item.priority, item.persistent,
-				  .expires_ms = item.expires_ms, .deliver_at_ms = item.due_ms,
-				  .type = number % 2 ? SLICE("odd") : SLICE("even")};
+	struct send_model send = world->model.sends[number] = roll_send(client);
+	struct send_spec spec = {.address = place_address(send.destinations, &name),
+				 .message = make_message(world, number),
+				 .transaction = client_transaction(client)};
 
-	fill_body(body, number);
-
-	struct message *message =
-		message_create(&headers, (struct slice){body, number}, world->now_ms, &status);
-	struct wish wish = {.kind = TO_SEND,
-			    .number = number,
-			    .client = client,
-			    .item = client->unit ? NULL : world->model.items[number]};
-
-	expect(message, "%s", status.detail);
-	sim_trace("client %d sends %u to %d in %d, priority %u%s", index_of(client), number,
-		  item.place, client->unit, item.priority,
-		  item.persistent ? "" : ", not persistent");
-	model_offer(&world->model, number, item);
-	session_send(client->session,
-		     &(struct send_spec){{place.type, .name = place.name},
-					 message,
-					 .transaction = transaction_of(client)},
-		     world_wish(world, wish));
-	message_release(message);
-}
-
-void client_settle(struct client *client, bool fails)
-{
-	struct world *world = client->world;
-	struct item *chosen = NULL;
-	unsigned held = 0;
-
-	each_item(item, &world->model)
-		if (item->stage == ITEM_PRESENT && item->holder == index_of(client) &&
-		    !world_roll(world, ++held))
-			chosen = item;
-	if (!chosen || client->concluding)
-		return;
-
-	bool is_final = !fails && !client->unit;
-	struct wish wish = {.kind = TO_ACKNOWLEDGE,
-			    .number = model_number_of(&world->model, chosen),
-			    .client = client,
-			    .item = is_final && chosen->persistent ? chosen : NULL};
-
-	sim_trace("client %d %s %u in %d", index_of(client), fails ? "fails" : "acknowledges",
-		  wish.number, fails ? 0 : client->unit);
-	chosen->holder = NOBODY;
-	chosen->acked = is_final;
-	chosen->acked_in = fails ? 0 : client->unit;
-	session_settle(client->session,
-		       (struct settlement){chosen->id, fails ? VERDICT_FAILED : VERDICT_DONE,
-					   "It failed.",
-					   .transaction = fails ? NULL : transaction_of(client)},
-		       world_wish(world, wish));
+	sim_trace("client %d sends %u to %.*s in %d, priority %u, group %u%s%s",
+		  client_index(client), number, SLICE_ARGS(spec.address.name), client->unit,
+		  send.priority, send.group, send.ends_group ? ", its last" : "",
+		  send.persistent ? "" : ", not persistent");
+	session_send(
+		client->session, &spec,
+		world_wish(world,
+			   (struct wish){.kind = TO_SEND, .number = number, .client = client}));
+	message_release(spec.message);
+	buffer_free(&name);
 }
 
 void client_begin(struct client *client)
@@ -228,12 +197,13 @@ void client_begin(struct client *client)
 		return;
 	client->unit = ++world->last_unit;
 	world->model.units[client->unit].stage = UNIT_OPEN;
-	client->transaction =
-		world_roll(world, 2) ? session_begin(client->session, whatever(client)) : NULL;
-	sim_trace("client %d begins %d%s", index_of(client), client->unit,
+	client->transaction = world_roll(world, 2)
+				      ? session_begin(client->session, client_whatever(client))
+				      : NULL;
+	sim_trace("client %d begins %d%s", client_index(client), client->unit,
 		  client->transaction ? "" : ", XA");
 	if (!client->transaction)
-		xa_start(client->session, xid_of(client->unit), whatever(client));
+		xa_start(client->session, xid_of(client->unit), client_whatever(client));
 }
 
 static bool has_waiting_send(const struct client *client)
@@ -250,10 +220,12 @@ static void prepare(struct client *client)
 	struct wish wish = {.kind = TO_PREPARE, .number = (unsigned)client->unit, .client = client};
 	static bool read_only;
 
-	sim_trace("client %d prepares %d", index_of(client), client->unit);
+	sim_trace("client %d prepares %d", client_index(client), client->unit);
 	xa_prepare(client->session, xid_of(client->unit), &read_only, world_wish(world, wish));
-	world->model.units[client->unit] =
-		(struct unit){read_only ? UNIT_COMMITTED : UNIT_PREPARED, world->model.turn};
+	if (read_only)
+		model_set_stage(&world->model, client->unit, UNIT_COMMITTED);
+	else
+		model_prepare(&world->model, client->unit);
 	client->unit = 0;
 }
 
@@ -268,7 +240,7 @@ void client_conclude(struct client *client)
 		prepare(client);
 		return;
 	}
-	sim_trace("client %d %s %d", index_of(client), choice ? "commits" : "rolls back",
+	sim_trace("client %d %s %d", client_index(client), choice ? "commits" : "rolls back",
 		  client->unit);
 	if (choice) {
 		world->model.units[client->unit].stage = UNIT_COMMITTING;
@@ -281,9 +253,10 @@ void client_conclude(struct client *client)
 				  world_wish(world, commit));
 	} else {
 		if (client->transaction)
-			session_rollback(client->session, client->transaction, whatever(client));
+			session_rollback(client->session, client->transaction,
+					 client_whatever(client));
 		else
-			xa_rollback(client->session, xid_of(client->unit), whatever(client));
+			xa_rollback(client->session, xid_of(client->unit), client_whatever(client));
 		model_roll_back(&world->model, client->unit);
 		client->unit = 0;
 	}
@@ -299,15 +272,15 @@ void client_decide(struct client *client)
 		unit++;
 	if (unit > MOST_UNITS)
 		return;
-	sim_trace("client %d decides %d", index_of(client), unit);
+	sim_trace("client %d decides %d", client_index(client), unit);
 	if (world_roll(world, 3)) {
-		world->model.units[unit] = (struct unit){UNIT_COMMITTED, world->model.turn};
+		model_set_stage(&world->model, unit, UNIT_COMMITTED);
 		xa_commit(client->session, xid_of(unit), false,
 			  world_wish(world, (struct wish){.kind = TO_COMMIT,
 							  .number = (unsigned)unit,
 							  .client = client}));
 	} else {
 		model_roll_back(&world->model, unit);
-		xa_rollback(client->session, xid_of(unit), whatever(client));
+		xa_rollback(client->session, xid_of(unit), client_whatever(client));
 	}
 }

@@ -1,8 +1,10 @@
 /*
- * simulation seeds FIRST COUNT     runs on a disk in memory
- * simulation MISHAP FIRST COUNT    runs each seed on SQLite again and again, and fails the first
- * call of that kind, then the second, and so on to the last simulation MISHAP SEED 1 CALL replays
- * one of those A single run prints its steps.
+ * simulation seeds FIRST COUNT       runs on a disk in memory
+ * simulation MISHAP FIRST COUNT      runs each seed on SQLite again and again, and fails the first
+ *                                    call of that kind, then the second, and so on to the last
+ * simulation MISHAP SEED 1 CALL      replays one of those
+ *
+ * A single run prints its steps. All end with how many runs there were, and what those met.
  */
 #include <inttypes.h>
 #include <signal.h>
@@ -11,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/words.h"
+#include "sim/coverage.h"
 #include "sim/shaky_vfs.h"
 #include "sim/world.h"
 
@@ -97,6 +100,7 @@ int main(int argc, char **argv)
 				runs++;
 	}
 	printf("%" PRIu64 " %s\n", runs, kinds[kind]);
+	coverage_print();
 	return 0;
 }
 

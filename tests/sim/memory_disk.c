@@ -15,6 +15,8 @@ struct cell {
 	struct blob *body;
 	int64_t kept;
 	int64_t lent;
+	int64_t entries;     /* of a message: how many stored entries need it */
+	uint64_t message_id; /* of an entry */
 };
 
 typedef ARRAY_OF(struct cell) table;
@@ -28,13 +30,18 @@ struct memory_disk {
 
 static size_t index_of(const table *rows, int kind, uint64_t id)
 {
-	size_t index = 0;
+	size_t low = 0;
 
-	while (index < rows->count &&
-	       (rows->items[index].kind == kind ? rows->items[index].id < id
-						: rows->items[index].kind < kind))
-		index++;
-	return index;
+	for (size_t high = rows->count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		const struct cell *row = &rows->items[middle];
+
+		if (row->kind == kind ? row->id < id : row->kind < kind)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 static struct cell *find(const table *rows, int kind, uint64_t id)
@@ -91,6 +98,7 @@ static void apply(struct memory_disk *disk, const struct change *change)
 	} else if (change->kind == CHANGE_PUT_ENTRY) {
 		entry_row_encode(&change->row, &fields);
 		put(&disk->entries, (struct cell){0, change->row.entry.id,
+						  .message_id = change->row.entry.message_id,
 						  .bytes = blob_create(buffer_slice(&fields))});
 	} else if (change->kind == CHANGE_DELETE_ENTRY) {
 		erase(&disk->entries, find(&disk->entries, 0, change->entry_id));
@@ -114,21 +122,31 @@ static struct entry_row decode(const struct cell *stored, struct slice *trail)
 	return row;
 }
 
+/* With too few references a body would go before its entry, and with too many it would stay. */
+static void check_references(struct memory_disk *disk)
+{
+	array_each(message, &disk->messages)
+		message->entries = 0;
+	array_each(entry, &disk->entries) {
+		struct cell *message = find(&disk->messages, 0, entry->message_id);
+
+		expect(message, "entry %" PRIu64 " would outlast its message", entry->id);
+		message->entries++;
+	}
+	array_each(message, &disk->messages)
+		expect(message->kept == message->entries,
+		       "message %" PRIu64 " has %" PRId64 " references, and %" PRId64 " entries",
+		       message->id, message->kept, message->entries);
+}
+
 static bool commit(struct disk *port, struct list *batches)
 {
 	struct memory_disk *disk = CONTAINER_OF(port, struct memory_disk, disk);
-	struct slice trail;
 
 	list_each(batch, batches, struct batch, link) {
 		array_each(change, &batch->changes)
 			apply(disk, change);
-	}
-	array_each(entry, &disk->entries) {
-		const struct cell *message =
-			find(&disk->messages, 0, decode(entry, &trail).entry.message_id);
-
-		expect(message && message->kept, "entry %" PRIu64 " would outlast its message",
-		       entry->id);
+		check_references(disk);
 	}
 	return true;
 }

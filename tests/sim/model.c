@@ -1,60 +1,117 @@
+/* What the model is told, and what a restart leaves of it. */
 #include "sim/model.h"
 
 #include <inttypes.h>
 
 #include "sim/fail.h"
 
-unsigned model_number_of(const struct model *model, const struct item *item)
+struct model model_copy(const struct model *model)
 {
-	return (unsigned)((const char *)item - (const char *)model->items) /
-	       (unsigned)sizeof(model->items[0]);
+	struct model copy = *model;
+
+	memset(&copy.items, 0, sizeof(copy.items));
+	array_each(item, &model->items)
+		array_push(&copy.items, *item);
+	return copy;
 }
 
-struct item *model_find(struct model *model, uint64_t id)
+void model_free(struct model *model)
 {
-	each_item(item, model)
-		if (item->stage == ITEM_PRESENT && item->id == id)
-			return item;
-	return NULL;
+	array_free(&model->items);
 }
 
-void model_offer(struct model *model, unsigned number, struct item item)
+static int compare_id(const void *id, const void *item)
 {
-	item.stage = ITEM_OFFERED;
-	item.holder = NOBODY;
-	model->items[number][0] = item;
-	if (item.place == TOPIC && number % 2) {
-		item.place = TAKES_ODD;
-		model->items[number][1] = item;
-	}
+	uint64_t wanted = *(const uint64_t *)id;
+	uint64_t found = ((const struct item *)item)->id;
+
+	return (wanted > found) - (wanted < found);
+}
+
+struct item *model_find(const struct model *model, uint64_t id)
+{
+	if (!model->items.count)
+		return NULL;
+	return bsearch(&id, model->items.items, model->items.count, sizeof(struct item),
+		       compare_id);
+}
+
+const struct destination_model *model_rules(const struct model *model, enum sim_place place)
+{
+	return &model->destinations[place_destination(place)];
+}
+
+bool model_has_expired(const struct model *model, const struct item *item)
+{
+	int64_t expires_ms = model->sends[item->number].expires_ms;
+
+	return !item->has_died && expires_ms && expires_ms <= model->now_ms;
 }
 
 void model_withdraw(struct model *model, unsigned number)
 {
-	for (struct item *item = model->items[number]; item < model->items[number] + 2; item++) {
-		expect(!item->landed_turn, "message %u was refused, but had been queued", number);
-		item->stage = ITEM_NONE;
-	}
+	expect(model->sends[number].stage != SEND_LANDED,
+	       "message %u was refused, but had been queued", number);
+	model->sends[number].stage = SEND_NONE;
+}
+
+void model_set_stage(struct model *model, int unit, enum unit_stage stage)
+{
+	model->units[unit].stage = stage;
+	model->units[unit].changed_turn = model->turn;
+}
+
+void model_prepare(struct model *model, int unit)
+{
+	model_set_stage(model, unit, UNIT_PREPARED);
+	for (const struct send_model *send = model->sends; send <= model->sends + MOST_MESSAGES;
+	     send++)
+		model->units[unit].stored |= send->stage && send->unit == unit && send->persistent;
+	array_each(item, &model->items)
+		model->units[unit].stored |= item->acked_in == unit && item->durable;
 }
 
 void model_roll_back(struct model *model, int unit)
 {
-	model->units[unit] = (struct unit){UNIT_ROLLED_BACK, model->turn};
-	each_item(item, model) {
-		if (item->sent_in == unit)
-			model_withdraw(model, model_number_of(model, item));
+	model_set_stage(model, unit, UNIT_ROLLED_BACK);
+	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
+		if (model->sends[number].unit == unit)
+			model_withdraw(model, number);
+	array_each(item, &model->items)
 		if (item->acked_in == unit)
 			item->acked_in = 0;
-	}
+}
+
+place_set model_consumed(const struct model *model)
+{
+	place_set places = 0;
+
+	for (int client = 0; client < CLIENT_COUNT; client++)
+		places |= model->consumers[client].places;
+	return places;
+}
+
+void model_unsubscribe(struct model *model, int client)
+{
+	struct consumer_model *consumer = &model->consumers[client];
+
+	array_each(item, &model->items)
+		if (item->holder == client)
+			item->holder = NOBODY;
+	for (enum sim_place place = 0; place < PLACE_COUNT; place++)
+		for (unsigned group = 1; group <= GROUP_COUNT; group++)
+			if (model->groups[place][group].owner == consumer->serial)
+				model->groups[place][group] = (struct group_model){0};
+	model->closing |= consumer->places & ~(place_bit(FIRST_PLAIN) - 1);
+	*consumer = (struct consumer_model){0};
 }
 
 void model_start_job(struct model *model, struct job_model job)
 {
 	model->job = job;
-	each_item(item, model)
-		item->covered = job.action && item->stage == ITEM_PRESENT &&
-				item->place == job.source &&
-				(!job.only_odd || model_number_of(model, item) % 2);
+	array_each(item, &model->items)
+		item->covered = job.action && item->place == job.source &&
+				(!job.only_odd || item->number % 2);
 }
 
 void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint64_t skipped)
@@ -62,7 +119,7 @@ void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint
 	const struct job_model *job = &model->job;
 	uint64_t left = 0;
 
-	each_item(item, model)
+	array_each(item, &model->items)
 		left += item->covered &&
 			(job->action != REPRIORITIZES || item->priority != job->priority);
 	expect(done >= job->changed &&
@@ -73,320 +130,63 @@ void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint
 	model_start_job(model, (struct job_model){0});
 }
 
-/* One step. */
-struct step {
-	struct model *model;
-	const struct model *before;
-	const struct sighting *seen[MOST_MESSAGES + 1][2];
-	bool gained[PLACE_COUNT];
-	int64_t now_ms;
-};
-
-static const struct sighting **sighting_of(struct step *step, const struct item *item)
-{
-	unsigned number = model_number_of(step->model, item);
-
-	return &step->seen[number][item - step->model->items[number]];
-}
-
-/* A new entry is known by where it is, unless it died at once. */
-static void pair_up(struct step *step, const struct sighting *entry)
-{
-	expect(entry->number && entry->number <= MOST_MESSAGES, "message %u was never sent",
-	       entry->number);
-
-	struct item *copies = step->model->items[entry->number];
-	const struct sighting **seen = step->seen[entry->number];
-
-	for (int by_id = 1; by_id >= 0; by_id--) {
-		for (int i = 0; i < 2; i++) {
-			bool fits =
-				by_id ? copies[i].stage == ITEM_PRESENT && copies[i].id == entry->id
-				      : copies[i].stage == ITEM_OFFERED &&
-						(copies[i].place == entry->place ||
-						 entry->place == DEAD);
-
-			if (fits && !seen[i]) {
-				seen[i] = entry;
-				return;
-			}
-		}
-	}
-	sim_fail("message %u is doubled, or has come back, in place %d", entry->number,
-		 entry->place);
-}
-
-/* If any part of a transaction shows, all of it has to. */
-static void notice_commits(struct step *step)
-{
-	struct model *model = step->model;
-
-	each_item(item, model) {
-		const struct sighting *entry = *sighting_of(step, item);
-		int unit = item->stage == ITEM_OFFERED && entry    ? item->sent_in
-			   : item->stage == ITEM_PRESENT && !entry ? item->acked_in
-								   : 0;
-
-		if (unit && model->units[unit].stage == UNIT_COMMITTING)
-			model->units[unit] = (struct unit){UNIT_COMMITTED, model->turn};
-	}
-}
-
-static void land(struct step *step, struct item *item, unsigned number)
-{
-	const struct model *model = step->model;
-	const struct sighting *entry = *sighting_of(step, item);
-	bool is_due = item->sent_in ? model->units[item->sent_in].stage == UNIT_COMMITTED
-				    : step->seen[number][0] || step->seen[number][1];
-
-	expect(is_due == !!entry, "message %u is part of a half-done publication or transaction",
-	       number);
-	if (!entry)
-		return;
-	expect(item->sent_in || !model->rules[item->place].stops_producers,
-	       "message %u entered a paused place", number);
-	item->stage = ITEM_PRESENT;
-	item->id = entry->id;
-	item->landed_turn = item->changed_turn = model->turn;
-	step->gained[item->place] = true;
-}
-
-static bool has_expired(const struct step *step, const struct item *item)
-{
-	return item->expires_ms && item->expires_ms <= step->now_ms;
-}
-
-static bool is_jobs(const struct model *model, const struct item *item, unsigned action)
-{
-	return item->covered && model->job.action == action && item->holder == NOBODY &&
-	       !item->acked_in;
-}
-
-static void depart(struct step *step, struct item *item, unsigned number)
-{
-	struct model *model = step->model;
-	bool purged = is_jobs(model, item, PURGES) && !item->acked;
-
-	expect(item->acked || purged ||
-		       (item->acked_in && model->units[item->acked_in].stage == UNIT_COMMITTED),
-	       "message %u is lost from place %d", number, item->place);
-	model->job.changed += purged;
-	*item = (struct item){.changed_turn = model->turn, .landed_turn = item->landed_turn};
-}
-
-static enum sim_place where_job_puts(const struct model *model, const struct item *item)
-{
-	return is_jobs(model, item, MOVES)     ? model->job.target
-	       : is_jobs(model, item, RETRIES) ? item->origin
-					       : item->place;
-}
-
-static void change_place(struct step *step, struct item *item, const struct sighting *entry)
-{
-	struct model *model = step->model;
-	const struct place_rules *rules = &model->rules[item->place];
-
-	if (entry->place != DEAD) {
-		expect(entry->place == where_job_puts(model, item),
-		       "message %u moved from %d to %d by itself", entry->number, item->place,
-		       entry->place);
-		model->job.changed++;
-		step->gained[entry->place] = true;
-	} else {
-		expect(item->holder == NOBODY && !item->acked_in &&
-			       (has_expired(step, item) || item->attempts > rules->redeliveries ||
-				(rules->evicts && step->gained[item->place])),
-		       "message %u died in place %d without a cause", entry->number, item->place);
-		model->job.unsure += item->covered;
-		item->origin = item->place;
-		item->due_ms = item->expires_ms = 0;
-	}
-	item->place = entry->place;
-	item->changed_turn = model->turn;
-	item->attempts = 0;
-	item->covered = false;
-}
-
-static void stay(struct step *step, struct item *item, const struct sighting *entry)
-{
-	struct model *model = step->model;
-
-	expect(!item->acked &&
-		       (!item->acked_in || model->units[item->acked_in].stage != UNIT_COMMITTED),
-	       "message %u is acknowledged, and still there", entry->number);
-	if (entry->priority != item->priority) {
-		expect(is_jobs(model, item, REPRIORITIZES) &&
-			       entry->priority == model->job.priority,
-		       "message %u changed its priority by itself", entry->number);
-		item->priority = entry->priority;
-		item->changed_turn = model->turn;
-		model->job.changed++;
-	}
-	if (entry->place != item->place)
-		change_place(step, item, entry);
-	item->position = entry->position;
-}
-
-static const struct item *as_before(const struct step *step, const struct item *item)
-{
-	return (const struct item *)((const char *)step->before +
-				     ((const char *)item - (const char *)step->model));
-}
-
-/* Those that stay keep their positions. Newcomers join the tail, in the order that they had. */
-static void check_arrival(struct step *step, const struct item *item)
-{
-	const struct item *was = as_before(step, item);
-	unsigned number = model_number_of(step->model, item);
-
-	if (was->stage == ITEM_PRESENT && was->place == item->place) {
-		expect(was->position == item->position, "message %u changed its position", number);
-		return;
-	}
-	each_item(other, step->model) {
-		const struct item *other_was = as_before(step, other);
-		bool same_send_line = was->stage == ITEM_OFFERED && was->place == item->place &&
-				      other_was->stage == ITEM_OFFERED &&
-				      other->sender == item->sender &&
-				      other->sent_in == item->sent_in && other < item;
-		bool same_move = was->stage == ITEM_PRESENT && other_was->stage == ITEM_PRESENT &&
-				 other_was->place == was->place && item->place != DEAD &&
-				 other->priority == item->priority &&
-				 other_was->position < was->position;
-		bool was_there =
-			other_was->stage == ITEM_PRESENT && other_was->place == item->place;
-
-		if (other->stage && other->place == item->place &&
-		    (same_send_line || same_move || was_there))
-			expect(other->stage == ITEM_PRESENT && other->position < item->position,
-			       "message %u overtook %u", number,
-			       model_number_of(step->model, other));
-	}
-}
-
-static void check_turn(struct step *step, const struct item *item, const struct handing *handing)
-{
-	bool all_durable = true;
-
-	each_item(other, step->model)
-		all_durable &= other->stage != ITEM_PRESENT || other->place != item->place ||
-			       other->changed_turn <= handing->durable_turn;
-	each_item(other, step->model) {
-		unsigned number = model_number_of(step->model, other);
-		bool is_ahead = other->priority == item->priority
-					? other->position < item->position
-					: other->priority > item->priority && all_durable;
-
-		if (other->stage == ITEM_PRESENT && other->place == item->place && other->ready &&
-		    as_before(step, other)->place == item->place &&
-		    (*sighting_of(step, other))->state == SEEN_READY && !other->covered &&
-		    (!handing->wants_only_odd || number % 2))
-			expect(!is_ahead, "message %u was delivered before %u", handing->number,
-			       number);
-	}
-}
-
-static void hand_out(struct step *step, const struct handing *handing)
-{
-	struct item *item = model_find(step->model, handing->id);
-	unsigned number = handing->number;
-
-	expect(item && model_number_of(step->model, item) == number,
-	       "message %u was delivered from nowhere", number);
-	expect(item->holder == NOBODY && !item->acked_in, "message %u is out twice", number);
-	expect(!item->persistent || item->landed_turn <= handing->durable_turn,
-	       "message %u was delivered before it was durable", number);
-	expect(!step->model->rules[item->place].stops_consumers, "message %u left a paused place",
-	       number);
-	expect(!handing->wants_only_odd || number % 2, "message %u does not match the selector",
-	       number);
-	expect(item->due_ms <= step->now_ms && !has_expired(step, item),
-	       "message %u was delivered outside its time", number);
-	check_turn(step, item, handing);
-	item->holder = handing->consumer;
-	item->ready = false;
-	item->attempts++;
-}
-
-static void check_states(struct step *step)
-{
-	int64_t depths[PLACE_COUNT] = {0};
-
-	each_item(item, step->model) {
-		const struct sighting *entry = *sighting_of(step, item);
-
-		if (!entry)
-			continue;
-		expect((entry->state == SEEN_HELD) == !!item->acked_in &&
-			       (entry->state == SEEN_IN_FLIGHT) == (item->holder != NOBODY),
-		       "message %u is in the wrong state, %d", entry->number, entry->state);
-		check_arrival(step, item);
-		item->ready = entry->state == SEEN_READY;
-		depths[item->place]++;
-	}
-	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
-		const struct place_rules *rules = &step->model->rules[place];
-
-		expect(rules->most_messages < 0 || rules->evicts ||
-			       depths[place] <= rules->most_messages,
-		       "place %d is over its limit", place);
-	}
-}
-
-void model_follow(struct model *model, const struct census *census, const struct handing *handings,
-		  size_t handing_count, int64_t now_ms)
-{
-	struct model before = *model;
-	struct step step = {model, &before, .now_ms = now_ms};
-
-	for (size_t i = 0; i < census->count; i++)
-		pair_up(&step, &census->entries[i]);
-	notice_commits(&step);
-	each_item(item, model)
-		if (item->stage == ITEM_OFFERED)
-			land(&step, item, model_number_of(model, item));
-	each_item(item, model) {
-		const struct sighting *entry = *sighting_of(&step, item);
-
-		if (entry)
-			stay(&step, item, entry);
-		else if (item->stage == ITEM_PRESENT)
-			depart(&step, item, model_number_of(model, item));
-	}
-	for (size_t i = 0; i < handing_count; i++)
-		hand_out(&step, &handings[i]);
-	check_states(&step);
-}
-
 void model_crash(struct model *model)
 {
+	size_t kept = 0;
+
 	for (int unit = 1; unit <= MOST_UNITS; unit++)
 		if (model->units[unit].stage == UNIT_OPEN ||
 		    model->units[unit].stage == UNIT_COMMITTING)
 			model_roll_back(model, unit);
-	each_item(item, model) {
-		if (item->stage == ITEM_OFFERED ? !item->sent_in : !item->persistent)
-			*item = (struct item){0};
-		item->holder = NOBODY;
-		item->ready = false;
+	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
+		if (model->sends[number].stage == SEND_OFFERED && !model->sends[number].unit)
+			model_withdraw(model, number);
+	for (int client = 0; client < CLIENT_COUNT; client++)
+		model_unsubscribe(model, client);
+	model->closing = 0;
+	array_each(item, &model->items) {
+		item->restarted = true;
+		if (item->durable)
+			model->items.items[kept++] = *item;
 	}
+	model->items.count = kept;
 }
 
-bool model_agrees(struct model *model, const struct census *census)
+static size_t front_index_of(const struct model *model, const struct item *item)
 {
-	size_t count = 0;
+	size_t index = 0;
 
-	each_item(item, model)
-		count += item->stage == ITEM_PRESENT;
-	for (const struct sighting *entry = census->entries;
-	     entry < census->entries + census->count; entry++) {
-		const struct item *item = model_find(model, entry->id);
+	array_each(other, &model->items)
+		index += other->place == item->place && other->front_rank &&
+			 other->front_rank <= item->front_rank;
+	return index;
+}
 
-		if (!item || model_number_of(model, item) != entry->number ||
-		    item->place != entry->place || item->position != entry->position ||
-		    item->priority != entry->priority ||
-		    !!item->acked_in != (entry->state == SEEN_HELD))
+/* Loading a prepared send creates the queues that its topic forwards to. */
+static bool destinations_agree(const struct model *model, const struct survey *survey)
+{
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
+		const struct destination_model *expected = &model->destinations[place];
+
+		if ((expected->id != survey->destinations[place].id &&
+		     (expected->id || !model_is_fed(model, place))) ||
+		    expected->stops_producers != survey->destinations[place].stops_producers ||
+		    expected->stops_consumers != survey->destinations[place].stops_consumers)
 			return false;
 	}
-	return count == census->count;
+	return true;
+}
+
+bool model_agrees(const struct model *model, const struct survey *survey)
+{
+	array_each(entry, &survey->entries) {
+		const struct item *item = model_find(model, entry->id);
+
+		if (!item || item->number != entry->number || item->place != entry->place ||
+		    item->position != entry->position || item->priority != entry->priority ||
+		    !!item->acked_in != (entry->state == SEEN_HELD) ||
+		    front_index_of(model, item) != entry->front_index)
+			return false;
+	}
+	return model->items.count == survey->entries.count && destinations_agree(model, survey);
 }

@@ -1,61 +1,81 @@
 /*
  * What the rules allow, knowing nothing of how the broker does it.
  *
- * The model is told what was asked. After each step it is shown what the broker holds, and every
- * difference must have a cause. It is plain data, so a copy is what a crash must come back to.
+ * The model is told what was asked. After each step, and before each delivery, it is shown what the
+ * broker holds, and every difference must have a cause. A copy is what a crash must come back to.
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-enum sim_place {
-	QUEUE_A,
-	QUEUE_B,
-	QUEUE_C,
-	TAKES_ALL, /* two durable subscriptions of one topic */
-	TAKES_ODD,
-	DEAD,
-	PLACE_COUNT,
-	TOPIC = TAKES_ALL, /* as the target of a send */
-};
+#include "base/array.h"
+#include "sim/topology.h"
 
 enum {
 	MOST_MESSAGES = 120, /* each has a number from 1, which is also the size of its body */
 	MOST_UNITS = 60,
+	GROUP_COUNT = 3, /* they are numbered from 1 */
 	NOBODY = -1,
 };
 
-struct item {
+/* A message, from when a client asks to send it. */
+struct send_model {
 	enum {
-		ITEM_NONE,
-		ITEM_OFFERED,
-		ITEM_PRESENT
+		SEND_NONE, /* or refused, or rolled back */
+		SEND_OFFERED,
+		SEND_LANDED
 	} stage;
-	uint64_t id;
-	enum sim_place place;
-	enum sim_place origin; /* of a dead letter */
-	uint64_t position;
+	place_set destinations; /* that it names */
 	unsigned priority;
 	bool persistent;
 	int64_t due_ms;
 	int64_t expires_ms;
+	unsigned group; /* or 0 */
+	bool ends_group;
 	int sender;
-	int holder;
-	int sent_in; /* units, or 0 */
-	int acked_in;
+	int unit; /* or 0 */
+
+	bool may_land_unseen; /* at some moment, it could have landed and left no entry */
+	bool stored;          /* it landed in a queue that keeps it through a restart */
+	unsigned landed_turn;
+};
+
+/* SEEN_READY is first, so it is the state of an item that has not been seen yet. */
+enum seen_state {
+	SEEN_READY,
+	SEEN_SCHEDULED,
+	SEEN_RETRYING,
+	SEEN_IN_FLIGHT,
+	SEEN_HELD,
+};
+
+/* One copy of a message, in one queue or subscription. */
+struct item {
+	uint64_t id;
+	unsigned number;
+	enum sim_place place;
+	enum sim_place via; /* the topic by which it came to a wildcard subscription, or NOWHERE */
+	enum sim_place origin; /* where it became a dead letter, or NOWHERE */
+	uint64_t position;
+	unsigned priority;
+	enum seen_state state;
+	bool durable;
+	bool has_died; /* it has been a dead letter, which ends its delivery time and expiry */
+
+	int holder;        /* a client, or NOBODY */
+	unsigned taken_by; /* the serial of the consumer that last got it */
+	int acked_in;      /* a unit, or 0 */
 	bool acked;
 	bool covered; /* by the job */
-	bool ready;
-	unsigned attempts;     /* deliveries from where it is */
-	unsigned changed_turn; /* when it came to where it is, or went */
-	unsigned landed_turn;
+
+	unsigned attempts; /* deliveries from where it is that may count as failures */
+	unsigned releases;
+	unsigned changed_turn; /* when it came to where it is */
+	unsigned front_rank;   /* in an ordered queue: rises with each first delivery; or 0 */
+	bool restarted;        /* since its last delivery */
 };
 
 /* A transaction. */
 struct unit {
-	enum {
+	enum unit_stage {
 		UNIT_OPEN,
 		UNIT_PREPARED,
 		UNIT_COMMITTING,
@@ -63,14 +83,42 @@ struct unit {
 		UNIT_ROLLED_BACK
 	} stage;
 	unsigned changed_turn;
+	bool stored; /* preparing or committing it has changed what a restart keeps */
 };
 
-struct place_rules {
-	int64_t most_messages; /* or -1 */
-	unsigned redeliveries;
-	bool evicts;
+enum forwarding {
+	FORWARDS_NONE,
+	FORWARDS_ALL,
+	FORWARDS_ODD,
+};
+
+struct destination_model {
+	uint64_t id; /* 0 while it does not exist */
+	int64_t used_ms;
 	bool stops_producers;
 	bool stops_consumers;
+
+	bool configured;
+	unsigned most_messages; /* or 0 */
+	unsigned redeliveries;
+	bool evicts;
+	bool discards; /* what it evicts, which otherwise becomes a dead letter */
+	bool ordered;
+	enum forwarding forwards[QUEUE_COUNT];
+};
+
+struct consumer_model {
+	unsigned serial;        /* 0 if the client has no consumer */
+	place_set destinations; /* that it names; none if it is a wildcard over queues */
+	place_set places;       /* that it takes from, whenever they exist */
+	bool only_odd;
+	unsigned prefetch; /* 0: it pulls */
+	bool pulling;
+};
+
+struct group_model {
+	unsigned owner; /* a consumer's serial, or 0 */
+	bool ending;
 };
 
 struct job_model {
@@ -90,60 +138,88 @@ struct job_model {
 };
 
 struct model {
-	struct item items[MOST_MESSAGES + 1][2]; /* a publication has two */
+	struct send_model sends[MOST_MESSAGES + 1];
+	ARRAY_OF(struct item) items; /* by id */
 	struct unit units[MOST_UNITS + 1];
-	struct place_rules rules[PLACE_COUNT];
+	struct destination_model destinations[DESTINATION_COUNT];
+	struct consumer_model consumers[CLIENT_COUNT];
+	struct group_model groups[PLACE_COUNT][GROUP_COUNT + 1];
+	place_set closing; /* the plain subscriptions that have ended since the last step */
 	struct job_model job;
+	int64_t idle_ms;
+	int64_t now_ms; /* of the last step */
+	unsigned last_front_rank;
 	unsigned turn;
 };
 
 /* One entry, as the broker has it. */
 struct sighting {
-	unsigned number;
 	uint64_t id;
+	unsigned number;
 	enum sim_place place;
+	enum sim_place via;
+	bool is_dead_letter;
+	enum sim_place origin; /* of a dead letter; NOWHERE if that was a subscription long gone */
 	uint64_t position;
 	unsigned priority;
-	enum {
-		SEEN_READY,
-		SEEN_WAITING,
-		SEEN_IN_FLIGHT,
-		SEEN_HELD
-	} state;
+	enum seen_state state;
+	size_t front_index; /* from 1, among what an ordered queue will deliver first; or 0 */
 };
 
-struct census {
-	struct sighting entries[4 * MOST_MESSAGES];
-	size_t count;
+/* All that the broker holds. */
+struct survey {
+	ARRAY_OF(struct sighting) entries;
+	struct {
+		uint64_t id; /* 0 if it does not exist */
+		bool stops_producers;
+		bool stops_consumers;
+	} destinations[DESTINATION_COUNT];
+	int64_t now_ms;
 };
 
-struct handing {
-	unsigned number;
-	uint64_t id;
-	int consumer;
-	bool wants_only_odd;
-	unsigned durable_turn;
-};
+/* model.c */
 
-#define each_item(name, model)                                                                     \
-	for (struct item * (name) = (model)->items[1]; (name) < (model)->items[MOST_MESSAGES] + 2; \
-	     (name)++)
+struct model model_copy(const struct model *model);
+void model_free(struct model *model);
+struct item *model_find(const struct model *model, uint64_t id);
 
-unsigned model_number_of(const struct model *model, const struct item *item);
-struct item *model_find(struct model *model, uint64_t id);
+/* The destination whose attributes and pause hold in that place. */
+const struct destination_model *model_rules(const struct model *model, enum sim_place place);
+bool model_has_expired(const struct model *model, const struct item *item);
 
-void model_offer(struct model *model, unsigned number, struct item item);
 void model_withdraw(struct model *model, unsigned number);
+void model_set_stage(struct model *model, int unit, enum unit_stage stage);
+void model_prepare(struct model *model, int unit);
 void model_roll_back(struct model *model, int unit);
+
+/* The places that have a consumer. */
+place_set model_consumed(const struct model *model);
+void model_unsubscribe(struct model *model, int client);
+
 void model_start_job(struct model *model, struct job_model job);
 void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint64_t skipped);
-
-/* Takes in one step: what the broker holds now, and what it delivered on the way. */
-void model_follow(struct model *model, const struct census *census, const struct handing *handings,
-		  size_t handing_count, int64_t now_ms);
 
 /* Forgets what a crash may forget. */
 void model_crash(struct model *model);
 
 /* Whether it is exactly what the broker has loaded. */
-bool model_agrees(struct model *model, const struct census *census);
+bool model_agrees(const struct model *model, const struct survey *survey);
+
+/* step.c */
+
+/* Takes in what the broker holds now. */
+void model_follow(struct model *model, const struct survey *survey);
+
+/* idle.c */
+
+/* Whether only its use keeps the destination from being dropped. */
+bool model_is_droppable(const struct model *model, enum sim_place destination);
+bool model_is_fed(const struct model *model, enum sim_place destination);
+
+/* delivery.c */
+
+/* Directly after a step: the broker is giving that entry to the client's consumer. */
+void model_deliver(struct model *model, uint64_t id, int client, unsigned durable_turn);
+
+/* Directly after a step that has left the broker idle: no consumer may be kept waiting. */
+void model_check_rest(const struct model *model);

@@ -3,33 +3,75 @@
 #include "broker/subscription.h"
 #include "sim/world.h"
 
-static struct destination *configure(struct world *world, enum sim_place which)
+enum {
+	DEFAULT_REDELIVERIES = 6
+};
+
+static void roll_limits(struct world *world, enum sim_place place, struct buffer *list)
 {
 	static const char *const behaviours[] = {"flow_control", "reject_newest", "remove_oldest",
 						 "remove_low_priority"};
-	struct place_rules *rules = &world->model.rules[which];
+	struct destination_model *rules = &world->model.destinations[place];
 	unsigned behaviour = world_roll(world, COUNT_OF(behaviours));
-	struct place place = world_place(which);
+
+	if (world_roll(world, 2))
+		return;
+	rules->most_messages = 1 + world_roll(world, world_roll(world, 4) ? 12 : 2);
+	rules->discards = behaviour >= 2 && world_roll(world, 2);
+	/* A dead-letter queue that would get back what it evicted has its producers wait. */
+	rules->evicts = behaviour >= 2 && (place != DEAD || rules->discards);
+	sim_trace("  at most %u, %s%s", rules->most_messages, behaviours[behaviour],
+		  rules->discards ? ", discarding" : "");
+	properties_add(list, SLICE("max_messages"), value_long(rules->most_messages));
+	properties_add(list, SLICE("limit_behavior"),
+		       value_string(slice_of(behaviours[behaviour])));
+}
+
+static void roll_forwards(struct world *world, struct destination_model *rules, place_set queues,
+			  struct buffer *list)
+{
+	struct buffer forwards = {0};
+
+	for (enum sim_place queue = 0; queue < QUEUE_COUNT; queue++) {
+		if (!place_is_in(queue, queues) || world_roll(world, 2))
+			continue;
+		bool only_odd = world_roll(world, 2);
+
+		rules->forwards[queue] = only_odd ? FORWARDS_ODD : FORWARDS_ALL;
+		sim_trace("  forwards to %s%s", place_label(queue), only_odd ? ", odd" : "");
+		properties_add(&forwards, place_named(queue).name,
+			       value_string(only_odd ? SLICE(ODD_SELECTOR) : SLICE("")));
+	}
+	if (forwards.length)
+		properties_add(
+			list, SLICE("forward_to"),
+			(struct value){.type = VALUE_BYTES, .text = buffer_slice(&forwards)});
+	buffer_free(&forwards);
+}
+
+/* A topic may come to forward to any of `queues`. */
+static struct destination *configure(struct world *world, enum sim_place place, place_set queues)
+{
+	struct destination_model *rules = &world->model.destinations[place];
 	struct buffer list = {0};
 	struct status status;
 
-	rules->most_messages =
-		which == DEAD || world_roll(world, 2) ? -1 : 2 + (int64_t)world_roll(world, 10);
+	rules->configured = true;
 	rules->redeliveries = world_roll(world, 4);
-	rules->evicts = behaviour >= 2 && rules->most_messages >= 0;
-	sim_trace("place %d: at most %d, %s, %u redeliveries", which, (int)rules->most_messages,
-		  behaviours[behaviour], rules->redeliveries);
-	properties_add(&list, SLICE("max_messages"), value_long(rules->most_messages));
-	properties_add(&list, SLICE("limit_behavior"),
-		       value_string(slice_of(behaviours[behaviour])));
+	rules->ordered = place < DEAD && !world_roll(world, 3);
+	sim_trace("%s: %u redeliveries%s", place_label(place), rules->redeliveries,
+		  rules->ordered ? ", ordered" : "");
+	roll_limits(world, place, &list);
+	roll_forwards(world, rules, queues, &list);
+	if (rules->ordered)
+		properties_add(&list, SLICE("ordered"), value_boolean(true));
 	properties_add(&list, SLICE("max_redeliveries"), value_long(rules->redeliveries));
 	properties_add(&list, SLICE("redelivery_delay_ms"),
 		       value_long(100 * (int64_t)world_roll(world, 2)));
-	properties_add(&list, SLICE("dead_letter_evicted"), value_boolean(true));
-	place.subscription = SLICE("");
+	properties_add(&list, SLICE("dead_letter_evicted"), value_boolean(!rules->discards));
 
 	struct destination *destination =
-		policies_configure(world->broker, place,
+		policies_configure(world->broker, place_named(place),
 				   (struct attribute_change){buffer_slice(&list), true}, &status);
 
 	expect(destination, "%s", status.detail);
@@ -37,41 +79,62 @@ static struct destination *configure(struct world *world, enum sim_place which)
 	return destination;
 }
 
-void operator_furnish(struct world *world)
+static void create_subscription(const struct world *world, enum sim_place place)
 {
-	struct destination *topic = configure(world, TOPIC);
-	struct selector *odd;
+	struct selector *selector;
 	struct status status;
 
-	for (enum sim_place place = QUEUE_A; place <= QUEUE_C; place++)
-		configure(world, place);
-	configure(world, DEAD);
-	expect(selector_parse(SLICE("JMSType = 'odd'"), &odd, &status), "%s", status.detail);
+	expect(selector_parse(place == TAKES_ODD ? SLICE(ODD_SELECTOR) : SLICE(""), &selector,
+			      &status),
+	       "%s", status.detail);
 	subscription_create_durable(
-		topic, &(struct subscription_spec){.id = world_place(TAKES_ALL).subscription},
-		NULL);
-	subscription_create_durable(
-		topic, &(struct subscription_spec){.id = world_place(TAKES_ODD).subscription}, odd);
-	world->model.rules[TAKES_ODD] = world->model.rules[TAKES_ALL];
+		world_destination(world, place),
+		&(struct subscription_spec){.id = place_named(place).subscription}, selector);
 }
 
-void operator_pause(struct world *world, enum sim_place which, struct pause_order order)
+void operator_furnish(struct world *world)
 {
-	struct destination *destination = world_queue(world, which)->destination;
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
+		world->model.destinations[place].redeliveries = DEFAULT_REDELIVERIES;
+	for (enum sim_place place = QUEUE_A; place <= DEAD; place++)
+		configure(world, place, 0);
+	configure(world, TOPIC_X, place_bit(QUEUE_B) | place_bit(QUEUE_FORWARD));
+	configure(world, TOPIC_WILDCARD, 0);
+	if (world_roll(world, 2))
+		configure(world, TOPIC_VIRTUAL,
+			  place_bit(QUEUE_VIRTUAL) | place_bit(QUEUE_FORWARD));
+	for (enum sim_place place = TAKES_ALL; place < FIRST_PLAIN; place++)
+		create_subscription(world, place);
+}
+
+void operator_pause(struct world *world, enum sim_place place, struct pause_order order)
+{
+	struct destination_model *rules = &world->model.destinations[place];
+	struct destination *destination = world_destination(world, place);
 	struct status status;
 
-	sim_trace("%s %d, scope %d", order.resume ? "resume" : "pause", which, order.scope);
+	if (!destination)
+		return;
+	sim_trace("%s %s, scope %d", order.resume ? "resume" : "pause", place_label(place),
+		  order.scope);
 	if (!pause_destination(destination, &order, &status))
 		return;
-	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
-		struct place_rules *rules = &world->model.rules[place];
+	if (order.scope & PAUSE_PRODUCERS)
+		rules->stops_producers = !order.resume;
+	if (order.scope & PAUSE_CONSUMERS)
+		rules->stops_consumers = !order.resume;
+}
 
-		if (world_queue(world, place)->destination != destination)
-			continue;
-		if (order.scope & PAUSE_PRODUCERS)
-			rules->stops_producers = !order.resume;
-		if (order.scope & PAUSE_CONSUMERS)
-			rules->stops_consumers = !order.resume;
+/* A queue that is not the dead-letter queue or, if allowed, a durable subscription. */
+static enum sim_place roll_end(struct world *world, bool may_be_subscription)
+{
+	for (;;) {
+		enum sim_place place = world_pick(world);
+
+		if (place < QUEUE_COUNT && place != DEAD)
+			return place;
+		if (place_is_topic(place) && may_be_subscription)
+			return TAKES_ALL + world_roll(world, FIRST_PLAIN - TAKES_ALL);
 	}
 }
 
@@ -84,24 +147,25 @@ void operator_start_job(struct world *world)
 	struct job_model job = {
 		.action = world_roll(world, 2) ? MOVES : MOVES + world_roll(world, RETRIES)};
 
-	job.source = job.action == RETRIES ? DEAD : world_roll(world, DEAD);
-	job.target = world_roll(world, TOPIC);
+	job.source = job.action == RETRIES || !world_roll(world, 6) ? DEAD : roll_end(world, true);
+	job.target = roll_end(world, false);
 	job.priority = 4 * world_roll(world, 3);
 	job.only_odd = world_roll(world, 2);
 
 	struct job_spec spec = {
 		actions[job.action],
-		world_place(job.source),
-		.filter.selector = job.only_odd ? SLICE("JMSType = 'odd'") : SLICE(""),
+		place_named(job.source),
+		.filter.selector = job.only_odd ? SLICE(ODD_SELECTOR) : SLICE(""),
 		.release = !world_roll(world, 4),
 		.rate = 20 * world_roll(world, 3),
-		.target = job.action == MOVES ? world_place(job.target) : (struct place){0},
+		.target = job.action == MOVES ? place_named(job.target) : (struct place){0},
 		.auto_pause = job.action == MOVES && world_roll(world, 8),
 		.priority = job.priority,
 	};
 
-	sim_trace("%s from %d to %d, priority %u%s", job_action_names[spec.action], job.source,
-		  job.target, job.priority, job.only_odd ? ", odd" : "");
+	sim_trace("%s from %s to %s, priority %u%s", job_action_names[spec.action],
+		  place_label(job.source), place_label(job.target), job.priority,
+		  job.only_odd ? ", odd" : "");
 	model_start_job(&world->model, job);
 	world_watch_job(world);
 	job_start(world->broker, &spec, &(struct job_asker){.user = SLICE("sim")}, &world->watch);

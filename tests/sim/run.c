@@ -1,6 +1,14 @@
 /* One run: random steps, and then the drain. */
 #include "sim/world.h"
 
+static enum verdict roll_verdict(struct world *world)
+{
+	static const enum verdict others[] = {VERDICT_FAILED,   VERDICT_FAILED,   VERDICT_FAILED,
+					      VERDICT_UNWANTED, VERDICT_RELEASED, VERDICT_RELEASED};
+
+	return world_roll(world, 2) ? VERDICT_DONE : others[world_roll(world, COUNT_OF(others))];
+}
+
 static void client_acts(struct client *client)
 {
 	struct world *world = client->world;
@@ -13,13 +21,15 @@ static void client_acts(struct client *client)
 	else if (client->concluding)
 		return;
 	else if (choice < 6 && !client->consumer)
-		client_subscribe(client, world_roll(world, PLACE_COUNT), !world_roll(world, 3));
+		client_subscribe(client);
 	else if (choice < 3)
 		client_unsubscribe(client);
 	else if (choice < 19)
 		client_send(client);
+	else if (choice < 32 && world_roll(world, 2) && client_can_pull(client))
+		client_pull(client);
 	else if (choice < 32)
-		client_settle(client, choice < 24);
+		client_settle(client, roll_verdict(world));
 	else if (choice < 34)
 		client_decide(client);
 	else if (client->unit)
@@ -31,7 +41,7 @@ static void client_acts(struct client *client)
 static void operator_acts(struct world *world)
 {
 	unsigned choice = world_roll(world, 8);
-	enum sim_place place = world_roll(world, PLACE_COUNT);
+	enum sim_place place = world_roll(world, 8) ? world_pick(world) : TOPIC_WILDCARD;
 
 	if (choice < 4)
 		operator_pause(world, place,
@@ -67,56 +77,105 @@ static void take_step(struct world *world)
 		world_turn(world);
 }
 
-static bool is_drained(struct world *world)
+static bool is_drained(const struct world *world)
 {
-	each_item(item, &world->model)
-		if (item->stage)
+	const struct model *model = &world->model;
+
+	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
+		if (model->sends[number].stage == SEND_OFFERED)
 			return false;
-	return !world->model.job.action && !world->wishes.count;
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
+		if (model->destinations[place].id && model_is_droppable(model, place))
+			return false;
+	return !model->items.count && !model->job.action && !world->wishes.count;
+}
+
+static void consume_all(struct client *client, enum sim_place place)
+{
+	struct world *world = client->world;
+
+	if (!client->session)
+		client_connect(client);
+	client_subscribe_to(client, place);
+	for (world_settle(world);
+	     client->consumer && world_queue(world, place)->counts[ENTRY_IN_FLIGHT] &&
+	     !world->disk_failed;
+	     world_settle(world))
+		client_settle(client, VERDICT_DONE);
+	if (client->consumer)
+		client_unsubscribe(client);
+	world_observe(world);
+}
+
+/* The rest of a group waits for such a transaction, which may be waiting for their room. */
+static bool holds_up_a_group(const struct client *client)
+{
+	const struct model *model = &client->world->model;
+
+	array_each(item, &model->items)
+		if (client->concluding && item->acked_in == client->unit &&
+		    model->sends[item->number].group && !model_rules(model, item->place)->ordered)
+			return true;
+	return false;
 }
 
 /* One round of what a sound system does once the faults have stopped. */
 static void work_off(struct world *world)
 {
+	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
+	     client++) {
+		if (client->unit && !client->concluding)
+			client_conclude(client);
+		world_observe(world);
+		if (client->consumer)
+			client_unsubscribe(client);
+		world_observe(world);
+		if (holds_up_a_group(client))
+			client_leave(client, ENDING_CLEAN);
+		world_observe(world);
+	}
+	world_settle(world);
+
 	struct client *client = world->clients;
 
-	for (size_t i = 0; i < CLIENT_COUNT; i++)
-		if (world->clients[i].unit && !world->clients[i].concluding)
-			client_conclude(&world->clients[i]);
-	for (size_t i = 0; i < CLIENT_COUNT; i++)
-		if (world->clients[i].consumer)
-			client_unsubscribe(&world->clients[i]);
-	world_settle(world);
 	if (client->unit)
 		client_leave(client, ENDING_CLEAN);
 	if (!client->session)
 		client_connect(client);
-	if (client->consumer)
-		client_unsubscribe(client);
+	world_observe(world);
 	client_decide(client);
-	for (enum sim_place place = 0; place < PLACE_COUNT && !world->disk_failed; place++) {
-		operator_pause(world, place,
-			       (struct pause_order){true, PAUSE_ALL, .by = SLICE("sim")});
-		client_subscribe(client, place, false);
-		for (world_settle(world);
-		     client->consumer && world_queue(world, place)->counts[ENTRY_IN_FLIGHT] &&
-		     !world->disk_failed;
-		     world_settle(world))
-			for (size_t i = 0; i < CLIENT_COUNT; i++)
-				client_settle(&world->clients[i], false);
-		if (client->consumer)
-			client_unsubscribe(client);
-		if (!client->session)
-			client_connect(client);
-	}
+	world_observe(world);
+	/* A resume counts as a use, so what is not paused is left to be dropped. */
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
+		if (world->model.destinations[place].stops_producers ||
+		    world->model.destinations[place].stops_consumers)
+			operator_pause(world, place,
+				       (struct pause_order){true, PAUSE_ALL, .by = SLICE("sim")});
+	for (enum sim_place place = 0; place < FIRST_PLAIN && !world->disk_failed; place++)
+		if (world_queue(world, place) && world_queue(world, place)->load.messages)
+			consume_all(client, place);
 	world->now_ms += 1000;
 	world_settle(world);
+}
+
+static _Noreturn void fail_to_drain(const struct model *model)
+{
+	array_each(item, &model->items)
+		sim_trace("%u stays in %s, in state %d, group %u, acknowledged in %d", item->number,
+			  place_label(item->place), item->state, model->sends[item->number].group,
+			  item->acked_in);
+	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
+		if (model->sends[number].stage == SEND_OFFERED)
+			sim_trace("%u is still being sent, in %d", number,
+				  model->sends[number].unit);
+	sim_fail("the work does not drain");
 }
 
 static void drain(struct world *world)
 {
 	for (unsigned rounds = 0; !rounds || world->disk_failed || !is_drained(world); rounds++) {
-		expect(rounds < MOST_UNITS, "the work does not drain");
+		if (rounds == 2 * (MOST_MESSAGES + MOST_UNITS))
+			fail_to_drain(&world->model);
 		if (world->disk_failed)
 			world_crash(world);
 		work_off(world);
@@ -124,8 +183,9 @@ static void drain(struct world *world)
 	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
 		const struct queue *queue = world_queue(world, place);
 
-		expect(!queue->reserved.messages && !queue->reserved.bytes && !queue->uncommitted,
-		       "place %d has room reserved for nothing", place);
+		expect(!queue || (!queue->reserved.messages && !queue->reserved.bytes &&
+				  !queue->uncommitted),
+		       "%s has room reserved for nothing", place_label(place));
 	}
 	expect(!world->broker->entry_count && !world->broker->transaction_bytes &&
 		       !world->broker->prepared_bytes,

@@ -39,6 +39,7 @@ static struct {
 	enum mishap mishap;
 	uint64_t countdown;
 	bool struck;
+	bool spares;
 	bool frozen;
 	bool unpowered;
 	sqlite3_mem_methods memory;
@@ -46,7 +47,7 @@ static struct {
 
 static bool strikes(enum mishap mishap)
 {
-	bool now = !shaky.frozen && mishap == shaky.mishap && shaky.countdown &&
+	bool now = !shaky.frozen && !shaky.spares && mishap == shaky.mishap && shaky.countdown &&
 		   --shaky.countdown == 0;
 
 	shaky.struck |= now;
@@ -397,6 +398,11 @@ void shaky_reset(uint64_t seed, enum mishap mishap, uint64_t number)
 bool shaky_has_struck(void)
 {
 	return shaky.struck;
+}
+
+void shaky_spare(bool spares)
+{
+	shaky.spares = spares;
 }
 
 void shaky_freeze(void)

@@ -23,6 +23,9 @@ void shaky_install(void);
 void shaky_reset(uint64_t seed, enum mishap mishap, uint64_t number);
 bool shaky_has_struck(void);
 
+/* While it spares them, calls neither fail nor count towards the one that will. */
+void shaky_spare(bool spares);
+
 /* While it is frozen every call fails, so a connection can be closed as if its process had died. */
 void shaky_freeze(void);
 void shaky_thaw(void);

@@ -6,6 +6,7 @@
 #include "sim/shaky_vfs.h"
 #include "sqlite/fetcher.h"
 #include "sqlite/high_water.h"
+#include "sqlite/offline.h"
 #include "support/dice.h"
 
 enum {
@@ -18,6 +19,7 @@ struct sqlite_disk {
 	struct intake *intake;
 	struct fetcher *fetcher;
 	uint64_t dice;
+	bool has_commits;
 };
 
 static struct sqlite_disk *disk_of(struct disk *port)
@@ -94,7 +96,11 @@ static bool commit(struct disk *port, struct list *batches)
 		intake_shrink(disk->intake);
 	if (intake_await_pressure(disk->intake, 0) || !dice_roll(&disk->dice, 8))
 		intake_fold(disk->intake);
-	return intake_commit(disk->intake, batches) || is_sound(disk);
+
+	bool committed = intake_commit(disk->intake, batches) || is_sound(disk);
+
+	disk->has_commits |= committed;
+	return committed;
 }
 
 static bool serve(struct disk *port, struct store_read *read)
@@ -104,9 +110,25 @@ static bool serve(struct disk *port, struct store_read *read)
 	return judge(fetcher_serve(disk_of(port)->fetcher, read, &status), &status);
 }
 
+/* As `penstock store check` does, which also compares references with entries. */
+static void check_store(const struct sqlite_disk *disk)
+{
+	struct store_report report = {0};
+	struct status status;
+
+	shaky_spare(true);
+	expect(sqlite_check_store(disk->directory, &report, &status), "%s\n%s", status.detail,
+	       buffer_string(&report.faults));
+	expect(!report.leaks.count, "the store has more references than entries");
+	shaky_spare(false);
+	report_free(&report);
+}
+
 static void crash(struct disk *port)
 {
 	kill_store(disk_of(port));
+	if (disk_of(port)->has_commits)
+		check_store(disk_of(port));
 	open_store(disk_of(port));
 }
 

@@ -1,9 +1,8 @@
 #include "sim/world.h"
 
-#include <inttypes.h>
-
 #include "base/timestamp.h"
 #include "broker/xa.h"
+#include "sim/coverage.h"
 #include "support/dice.h"
 
 unsigned world_roll(struct world *world, unsigned sides)
@@ -11,50 +10,14 @@ unsigned world_roll(struct world *world, unsigned sides)
 	return (unsigned)dice_roll(&world->dice, sides);
 }
 
-struct place world_place(enum sim_place place)
+enum sim_place world_pick(struct world *world)
 {
-	static const char *const names[] = {"a", "b", "c", "all", "odd", "DLQ"};
+	for (;;) {
+		enum sim_place place = world_roll(world, TOPIC_WILDCARD);
 
-	if (place == TAKES_ALL || place == TAKES_ODD)
-		return (struct place){DESTINATION_TOPIC, SLICE("t"), slice_of(names[place])};
-	return (struct place){DESTINATION_QUEUE, .name = slice_of(names[place])};
-}
-
-struct queue *world_queue(const struct world *world, enum sim_place place)
-{
-	return registry_find_queue(&world->broker->registry, world_place(place));
-}
-
-static void count_queue(const struct queue *queue, enum sim_place place, struct census *census)
-{
-	static const unsigned seen_as[] = {[ENTRY_READY] = SEEN_READY,
-					   [ENTRY_SCHEDULED] = SEEN_WAITING,
-					   [ENTRY_IN_FLIGHT] = SEEN_IN_FLIGHT,
-					   [ENTRY_RETRYING] = SEEN_WAITING,
-					   [ENTRY_HELD] = SEEN_HELD};
-	uint64_t counts[ENTRY_STATE_COUNT] = {0};
-	struct load load = {0};
-
-	for (const struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
-	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
-		expect(census->count < COUNT_OF(census->entries), "messages multiply");
-		census->entries[census->count++] = (struct sighting){
-			entry->body_bytes, entry->id,       place,
-			entry->position,   entry->priority, seen_as[entry->state]};
-		counts[entry->state]++;
-		load_add(&load, load_of(entry));
+		if (place_is_in(place, world->favourites) || !world_roll(world, 16))
+			return place;
 	}
-	expect(load.messages == queue->load.messages && load.bytes == queue->load.bytes &&
-		       !memcmp(counts, queue->counts, sizeof(counts)),
-	       "the counts of place %d are wrong", place);
-}
-
-static void take_census(const struct world *world, struct census *census)
-{
-	census->count = 0;
-	for (enum sim_place place = 0; place < PLACE_COUNT; place++)
-		if (world_queue(world, place))
-			count_queue(world_queue(world, place), place, census);
 }
 
 static void on_answer(struct request *request, const struct status *refusal)
@@ -87,8 +50,11 @@ static void judge_refusal(struct world *world, const struct wish *wish)
 
 	expect(wish->kind != TO_ACKNOWLEDGE, "an acknowledgement of message %u was refused",
 	       wish->number);
-	if (wish->kind == TO_SEND)
+	if (wish->kind == TO_SEND) {
 		model_withdraw(model, wish->number);
+		coverage_count(SITUATION_LIST_REFUSED,
+			       place_set_is_list(model->sends[wish->number].destinations));
+	}
 	if (wish->kind == TO_COMMIT || wish->kind == TO_PREPARE) {
 		expect(model->units[wish->number].stage != UNIT_COMMITTED,
 		       "unit %u was refused, but had committed", wish->number);
@@ -96,42 +62,32 @@ static void judge_refusal(struct world *world, const struct wish *wish)
 	}
 }
 
-/* A send that has been refused since is no part of the unit. */
-static bool touches_disk(struct world *world, int unit)
+static void judge_sent(struct send_model *send, const struct wish *wish)
 {
-	each_item(item, &world->durable) {
-		const struct item *now = world->model.items[model_number_of(&world->durable, item)];
-
-		if (item->persistent && item->stage &&
-		    (item->acked_in == unit ||
-		     (item->sent_in == unit && (now->stage || now->landed_turn))))
-			return true;
-	}
-	return false;
+	if (send->stage == SEND_OFFERED && send->may_land_unseen)
+		send->stage = SEND_LANDED;
+	expect(send->stage == SEND_LANDED, "message %u was confirmed, and is nowhere",
+	       wish->number);
+	expect(!send->stored || send->landed_turn <= wish->durable_turn,
+	       "message %u was confirmed before it was durable", wish->number);
 }
 
 static void judge_confirm(struct world *world, const struct wish *wish)
 {
 	struct model *model = &world->model;
-	const struct item *item = wish->item;
 
-	if (wish->kind == TO_SEND && item)
-		expect(item->landed_turn &&
-			       (!item->persistent || item->landed_turn <= wish->durable_turn),
-		       "message %u was confirmed before it was durable", wish->number);
-	if (wish->kind == TO_ACKNOWLEDGE && item)
-		expect(item->changed_turn <= wish->durable_turn,
-		       "the acknowledgement of %u was confirmed before it was durable",
-		       wish->number);
+	if (wish->kind == TO_SEND && !model->sends[wish->number].unit)
+		judge_sent(&model->sends[wish->number], wish);
+	expect(wish->stored_turn <= wish->durable_turn,
+	       "the acknowledgement of %u was confirmed before it was durable", wish->number);
 	if (wish->kind != TO_COMMIT && wish->kind != TO_PREPARE)
 		return;
 
 	struct unit *unit = &model->units[wish->number];
 
 	if (unit->stage == UNIT_COMMITTING)
-		*unit = (struct unit){UNIT_COMMITTED, 0};
-	expect(unit->changed_turn <= wish->durable_turn ||
-		       !touches_disk(world, (int)wish->number) ||
+		*unit = (struct unit){.stage = UNIT_COMMITTED};
+	expect(unit->changed_turn <= wish->durable_turn || !unit->stored ||
 		       unit->stage != (wish->kind == TO_COMMIT ? UNIT_COMMITTED : UNIT_PREPARED),
 	       "unit %u was confirmed before it was durable", wish->number);
 }
@@ -155,24 +111,24 @@ static void judge_answers(struct world *world, bool refusals)
 	}
 }
 
-void world_observe(struct world *world)
+void world_follow(struct world *world)
 {
-	struct census census;
-
-	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
-	     client++)
-		if (client->expelled)
-			client_leave(client, ENDING_CLEAN);
 	judge_answers(world, true);
-	take_census(world, &census);
-	model_follow(&world->model, &census, world->handings.items, world->handings.count,
-		     world->now_ms);
-	world->handings.count = 0;
+	model_follow(&world->model, world_survey(world));
 	judge_answers(world, false);
 	if (world->job_end.came)
 		model_end_job(&world->model, world->job_end.ran_to_its_end, world->job_end.done,
 			      world->job_end.skipped);
 	world->job_end.came = false;
+}
+
+void world_observe(struct world *world)
+{
+	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
+	     client++)
+		if (client->expelled)
+			client_leave(client, ENDING_CLEAN);
+	world_follow(world);
 }
 
 static void on_job_end(struct job_watch *watch, const struct job_report *report,
@@ -216,7 +172,7 @@ static void hold_read(struct store_port *port, struct store_read *read)
 static void close_turn(struct world *world)
 {
 	if (world->batch_is_new)
-		array_push(&world->snapshots, world->model);
+		array_push(&world->snapshots, model_copy(&world->model));
 	world->batch_is_new = false;
 	world->model.turn++;
 }
@@ -226,6 +182,8 @@ void world_turn(struct world *world)
 	broker_set_time(world->broker, (struct instant){world->now_ms, world->now_ms});
 	broker_run(world->broker);
 	world_observe(world);
+	if (broker_is_idle(world->broker))
+		model_check_rest(&world->model);
 	close_turn(world);
 }
 
@@ -248,6 +206,7 @@ void world_commit(struct world *world, size_t most_batches)
 		return;
 	}
 	for (struct batch *batch; (batch = list_take(&group, struct batch, link));) {
+		model_free(&world->durable);
 		world->durable = world->snapshots.items[0];
 		array_remove(&world->snapshots, 0);
 		batch->done(batch);
@@ -296,7 +255,7 @@ static void on_log(struct log *log, enum log_level level, struct slice line)
 /* It is told that its batches are done, only so that it can be freed. */
 static void discard_broker(struct world *world)
 {
-	world->disk_failed = true;
+	world->disk_failed = world->discarding = true;
 	do {
 		broker_stop(world->broker);
 		broker_run(world->broker);
@@ -318,8 +277,9 @@ static void discard_broker(struct world *world)
 	broker_free(world->broker);
 	array_each(wish, &world->wishes)
 		free(*wish);
-	world->wishes.count = world->handings.count = 0;
-	world->job_end.came = world->disk_failed = false;
+	world->wishes.count = 0;
+	memset(world->plain, 0, sizeof(world->plain));
+	world->job_end.came = world->disk_failed = world->discarding = false;
 }
 
 /* Loading changes no message, so a mishap in it only means starting again. */
@@ -367,42 +327,48 @@ static const struct job_report *unreported_job(const struct world *world)
 	return newest && newest->id > world->reported_job_id ? newest : NULL;
 }
 
-static bool has_come_back_to(struct world *world, struct model model)
+static bool has_come_back_to(struct world *world, const struct model *snapshot)
 {
 	const struct job_report *job = unreported_job(world);
+	struct model model = model_copy(snapshot);
 	bool prepared[MOST_UNITS + 1] = {0};
-	struct census census;
 	bool agrees = true;
 
 	model_crash(&model);
-	take_census(world, &census);
-	xa_recover(world->broker, note_branch, prepared);
+	client_connect(world->clients);
+	xa_recover(world->clients->session, note_branch, prepared);
+	client_leave(world->clients, ENDING_CLEAN);
 	for (int unit = 1; unit <= MOST_UNITS; unit++)
 		agrees &= prepared[unit] == (model.units[unit].stage == UNIT_PREPARED);
-	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
-		const struct queue *queue = world_queue(world, place);
-		enum pause_scope scope = queue ? queue->destination->pause.scope : PAUSE_NONE;
-
-		agrees &= !!(scope & PAUSE_PRODUCERS) == model.rules[place].stops_producers &&
-			  !!(scope & PAUSE_CONSUMERS) == model.rules[place].stops_consumers;
-	}
 	/* A slice that took only messages which are not persistent shows in the job alone. */
-	if (!agrees || !model_agrees(&model, &census) ||
-	    (job && (!model.job.action || job->done < model.job.changed)))
+	if (!agrees || !model_agrees(&model, world_survey(world)) ||
+	    (job && (!model.job.action || job->done < model.job.changed))) {
+		model_free(&model);
 		return false;
+	}
 	model.turn = world->model.turn;
-	world->model = world->durable = model;
+	model_free(&world->model);
+	model_free(&world->durable);
+	world->model = model;
+	world->durable = model_copy(&model);
 	return true;
+}
+
+static void forget_snapshots(struct world *world)
+{
+	array_each(snapshot, &world->snapshots)
+		model_free(snapshot);
+	world->doubtful = world->snapshots.count = 0;
 }
 
 static void recover(struct world *world)
 {
 	load_broker(world);
 	expect((world->doubtful &&
-		has_come_back_to(world, world->snapshots.items[world->doubtful - 1])) ||
-		       has_come_back_to(world, world->durable),
+		has_come_back_to(world, &world->snapshots.items[world->doubtful - 1])) ||
+		       has_come_back_to(world, &world->durable),
 	       "what came back is not what was durable");
-	world->doubtful = world->snapshots.count = 0;
+	forget_snapshots(world);
 	world->model.turn++;
 	world_watch_job(world);
 	if (unreported_job(world))
@@ -443,7 +409,8 @@ void world_create(struct world *world, uint64_t seed, struct disk *disk)
 		.model.turn = 1,
 	};
 	world->options = (struct broker_options){
-		.idle_destination_ms = YEAR_MS,
+		.auto_create = true,
+		.idle_destination_ms = 20 + world_roll(world, 300),
 		.message_bytes = MIB,
 		.cache_bytes = world_roll(world, 2) ? MIB : world_roll(world, 2000),
 		.uncommitted_bytes = world_roll(world, 4) ? MIB : 4 * KIB,
@@ -453,6 +420,9 @@ void world_create(struct world *world, uint64_t seed, struct disk *disk)
 		.resend_bytes = MIB,
 		.fresh_identity = "sim",
 	};
+	world->model.idle_ms = world->durable.idle_ms = world->options.idle_destination_ms;
+	for (unsigned count = 1 + world_roll(world, 6); count--;)
+		world->favourites |= place_bit(world_roll(world, TOPIC_WILDCARD));
 	list_init(&world->batches);
 	list_init(&world->reads);
 	for (size_t i = 0; i < CLIENT_COUNT; i++)
@@ -465,8 +435,11 @@ void world_free(struct world *world)
 	discard_broker(world);
 	world->disk->free(world->disk);
 	principal_release(world->principal);
+	forget_snapshots(world);
+	model_free(&world->model);
+	model_free(&world->durable);
 	array_free(&world->snapshots);
 	array_free(&world->wishes);
-	array_free(&world->handings);
+	array_free(&world->survey.entries);
 	array_free(&world->delivered);
 }

@@ -10,15 +10,13 @@
 #include "sim/fail.h"
 #include "sim/model.h"
 
-enum {
-	CLIENT_COUNT = 4
-};
+/* Matches the messages whose number is odd. */
+#define ODD_SELECTOR "JMSType = 'odd'"
 
 struct client {
 	struct world *world;
 	struct session *session;
 	struct consumer *consumer;
-	bool wants_only_odd;
 	bool expelled;
 	int unit;                        /* that it works in, or 0 */
 	bool concluding;                 /* it has asked to commit that */
@@ -37,8 +35,8 @@ struct wish {
 		TO_PREPARE,
 		TO_WHATEVER
 	} kind;
-	unsigned number; /* of the message or unit */
-	const struct item *item;
+	unsigned number;      /* of the message or unit */
+	unsigned stored_turn; /* of an acknowledgement that changes the store; else 0 */
 	struct client *client;
 	bool answered;
 	bool refused;
@@ -58,6 +56,7 @@ struct world {
 	struct list batches;
 	struct list reads;
 	bool disk_failed;
+	bool discarding; /* what the broker does meanwhile never happened */
 
 	struct model model;
 	struct model durable;
@@ -67,7 +66,13 @@ struct world {
 
 	struct client clients[CLIENT_COUNT];
 	ARRAY_OF(struct wish *) wishes;
-	ARRAY_OF(struct handing) handings;
+	struct survey survey;
+	struct {
+		uint64_t queue_id;
+		char subscription_id[32];
+	} plain[PLACE_COUNT]; /* the latest subscription in each plain place */
+	place_set favourites; /* the destinations that this run uses most */
+	unsigned last_serial;
 	id_set delivered; /* ever */
 	unsigned last_number;
 	int last_unit;
@@ -81,13 +86,17 @@ struct world {
 };
 
 unsigned world_roll(struct world *world, unsigned sides);
-struct place world_place(enum sim_place place);
-struct queue *world_queue(const struct world *world, enum sim_place place);
+
+/* A destination that a client may name: mostly one of the run's favourites. */
+enum sim_place world_pick(struct world *world);
 
 void world_create(struct world *world, uint64_t seed, struct disk *disk);
 void world_free(struct world *world);
 
 /* Shows the model what has happened, and judges the answers that came. */
+void world_follow(struct world *world);
+
+/* The same between calls, when the sessions that the broker has ended can be freed too. */
 void world_observe(struct world *world);
 void world_turn(struct world *world);
 void world_commit(struct world *world, size_t most_batches);
@@ -101,17 +110,42 @@ void world_restart(struct world *world);
 struct request *world_wish(struct world *world, struct wish wish);
 void world_watch_job(struct world *world);
 
+/* survey.c */
+
+/* These give NULL for what does not exist. */
+struct destination *world_destination(const struct world *world, enum sim_place place);
+struct queue *world_queue(const struct world *world, enum sim_place place);
+
+/* Valid until the next call. */
+const struct survey *world_survey(struct world *world);
+
 /* clients.c */
 
+int client_index(const struct client *client);
 void client_connect(struct client *client);
 void client_leave(struct client *client, enum ending ending);
-void client_subscribe(struct client *client, enum sim_place which, bool only_odd);
-void client_unsubscribe(struct client *client);
+
+/* A request whose answer does not matter. */
+struct request *client_whatever(struct client *client);
+
+/* NULL outside a unit. */
+struct transaction *client_transaction(const struct client *client);
 void client_send(struct client *client);
-void client_settle(struct client *client, bool fails);
 void client_begin(struct client *client);
 void client_conclude(struct client *client);
 void client_decide(struct client *client);
+
+/* consumer.c */
+
+/* To a queue, a subscription, a topic, a list or a wildcard, as the dice say. */
+void client_subscribe(struct client *client);
+
+/* To all that waits in a queue or a durable subscription. */
+void client_subscribe_to(struct client *client, enum sim_place place);
+void client_unsubscribe(struct client *client);
+bool client_can_pull(const struct client *client);
+void client_pull(struct client *client);
+void client_settle(struct client *client, enum verdict verdict);
 
 /* operator.c */
 

@@ -1,0 +1,205 @@
+/* What applications do as consumers. Each act tells the model what it has asked for. */
+#include "broker/consumer.h"
+
+#include <stdio.h>
+
+#include "broker/tap.h"
+#include "sim/coverage.h"
+#include "sim/world.h"
+
+enum {
+	FREE_RELEASES = 3 /* of one message, before one may count as a failure */
+};
+
+/* The broker names each plain subscription, so the name is noted for the surveys. */
+static void note_plain_subscriptions(const struct client *client)
+{
+	struct world *world = client->world;
+
+	list_each(tap, &client->consumer->taps, struct tap, in_consumer) {
+		const struct queue *queue = registry_queue(&world->broker->registry, tap->queue_id);
+
+		if (queue->durable)
+			continue;
+		enum sim_place topic = place_find((struct place){.name = queue->destination->name});
+		enum sim_place place = place_of_plain(client_index(client), topic);
+
+		world->plain[place].queue_id = queue->id;
+		snprintf(world->plain[place].subscription_id,
+			 sizeof(world->plain[place].subscription_id), "%s", queue->subscription.id);
+	}
+}
+
+/* The ordered queues that have their one consumer. */
+static place_set occupied(const struct model *model)
+{
+	place_set ordered = 0;
+
+	for (enum sim_place place = 0; place < QUEUE_COUNT; place++)
+		ordered |= model->destinations[place].ordered ? place_bit(place) : 0;
+	return ordered & model_consumed(model);
+}
+
+/* A wildcard leaves out an ordered queue that is occupied, and a consumer by name is refused. */
+static void subscribe(struct client *client, struct consumer_spec spec, struct consumer_model wish)
+{
+	struct world *world = client->world;
+	bool is_refused = wish.destinations & occupied(&world->model);
+
+	spec.selector = wish.only_odd ? SLICE(ODD_SELECTOR) : SLICE("");
+	spec.ack_mode = ACK_INDIVIDUAL;
+	spec.prefetch = wish.prefetch;
+	spec.redelivery_delay_ms = -1;
+	spec.context = client;
+	sim_trace("client %d subscribes to %.*s %.*s, prefetch %u%s", client_index(client),
+		  SLICE_ARGS(spec.address.name), SLICE_ARGS(spec.subscription_id), wish.prefetch,
+		  wish.only_odd ? ", odd" : "");
+	client->consumer = session_subscribe(client->session, &spec, client_whatever(client));
+	expect(!client->consumer == is_refused, "client %d was wrongly %s", client_index(client),
+	       is_refused ? "admitted to an ordered queue" : "refused");
+	coverage_count(SITUATION_ORDERED_REFUSAL, is_refused);
+	if (is_refused)
+		return;
+	wish.serial = ++world->last_serial;
+	wish.places &= ~occupied(&world->model);
+	world->model.consumers[client_index(client)] = wish;
+	note_plain_subscriptions(client);
+}
+
+static void subscribe_to_place(struct client *client, enum sim_place place,
+			       struct consumer_model wish)
+{
+	struct place named = place_named(place);
+
+	wish.destinations = place_bit(place_destination(place));
+	wish.places = place_bit(place);
+	subscribe(client,
+		  (struct consumer_spec){.address = {.type = named.type, .name = named.name},
+					 .subscription_id = named.subscription},
+		  wish);
+}
+
+static void subscribe_by_wildcard(struct client *client, struct consumer_model wish)
+{
+	bool takes_all = world_roll(client->world, 2);
+
+	wish.places = takes_all ? place_bit(QUEUE_COUNT) - 1
+				: place_bit(QUEUE_A) | place_bit(QUEUE_B) | place_bit(QUEUE_AUTO);
+	subscribe(
+		client,
+		(struct consumer_spec){.address = {.type = DESTINATION_QUEUE,
+						   .name = takes_all ? SLICE(">") : SLICE("q.*")}},
+		wish);
+}
+
+/* Each topic among them gives the consumer a plain subscription. */
+static void subscribe_by_names(struct client *client, unsigned count, struct consumer_model wish)
+{
+	struct world *world = client->world;
+	struct buffer name = {0};
+
+	while (count--) {
+		enum sim_place place = world_pick(world);
+
+		if (place_is_topic(place) && !world_roll(world, 3))
+			place = TOPIC_WILDCARD;
+		wish.destinations |= place_bit(place);
+		wish.places |= place_bit(place_is_topic(place)
+						 ? place_of_plain(client_index(client), place)
+						 : place);
+	}
+	subscribe(client,
+		  (struct consumer_spec){.address = place_address(wish.destinations, &name)}, wish);
+	buffer_free(&name);
+}
+
+void client_subscribe(struct client *client)
+{
+	struct world *world = client->world;
+	struct consumer_model wish = {.prefetch = world_roll(world, 6)};
+	unsigned choice = world_roll(world, 16);
+	enum sim_place place = world_pick(world);
+
+	wish.only_odd = !world_roll(world, 4);
+	if (choice < 2)
+		subscribe_by_wildcard(client, wish);
+	else if (choice < 7)
+		subscribe_by_names(client, 1 + world_roll(world, 3), wish);
+	else if (choice == 7)
+		subscribe_to_place(client, DEAD, wish);
+	else if (place == TOPIC_VIRTUAL)
+		subscribe_to_place(client, QUEUE_VIRTUAL, wish);
+	else if (place_is_topic(place))
+		subscribe_to_place(client, TAKES_ALL + world_roll(world, FIRST_PLAIN - TAKES_ALL),
+				   wish);
+	else
+		subscribe_to_place(client, place, wish);
+}
+
+void client_subscribe_to(struct client *client, enum sim_place place)
+{
+	subscribe_to_place(client, place,
+			   (struct consumer_model){.prefetch = 1 + world_roll(client->world, 5)});
+}
+
+void client_unsubscribe(struct client *client)
+{
+	sim_trace("client %d unsubscribes", client_index(client));
+	session_unsubscribe(client->session, client->consumer, client_whatever(client));
+	model_unsubscribe(&client->world->model, client_index(client));
+	client->consumer = NULL;
+}
+
+bool client_can_pull(const struct client *client)
+{
+	const struct consumer_model *consumer =
+		&client->world->model.consumers[client_index(client)];
+
+	return consumer->serial && !consumer->prefetch && !consumer->pulling;
+}
+
+void client_pull(struct client *client)
+{
+	sim_trace("client %d pulls", client_index(client));
+	client->world->model.consumers[client_index(client)].pulling = true;
+	consumer_pull(client->consumer, NEVER_MS);
+}
+
+void client_settle(struct client *client, enum verdict verdict)
+{
+	static const char *const verbs[] = {[VERDICT_DONE] = "acknowledges",
+					    [VERDICT_FAILED] = "fails",
+					    [VERDICT_UNWANTED] = "returns",
+					    [VERDICT_RELEASED] = "releases unseen"};
+	struct world *world = client->world;
+	struct item *chosen = NULL;
+	unsigned held = 0;
+
+	array_each(item, &world->model.items)
+		if (item->holder == client_index(client) && !world_roll(world, ++held))
+			chosen = item;
+	if (!chosen || client->concluding)
+		return;
+
+	bool is_done = verdict == VERDICT_DONE;
+	struct wish wish = {.kind = TO_ACKNOWLEDGE, .number = chosen->number, .client = client};
+
+	sim_trace("client %d %s %u in %d", client_index(client), verbs[verdict], chosen->number,
+		  is_done ? client->unit : 0);
+	chosen->holder = NOBODY;
+	chosen->acked = is_done && !client->unit;
+	chosen->acked_in = is_done ? client->unit : 0;
+	if (verdict == VERDICT_RELEASED) {
+		id_set_remove(&world->delivered, chosen->id);
+		chosen->attempts -= ++chosen->releases <= FREE_RELEASES;
+	}
+	if (chosen->acked && chosen->durable)
+		wish.stored_turn = world->model.turn;
+	session_settle(
+		client->session,
+		(struct settlement){.entry_id = chosen->id,
+				    .verdict = verdict,
+				    .cause = "It failed.",
+				    .transaction = is_done ? client_transaction(client) : NULL},
+		world_wish(world, wish));
+}

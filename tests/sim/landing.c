@@ -1,0 +1,239 @@
+/* Where a send goes: lists, subscriptions, wildcards, virtual topics and `forward_to`. */
+#include "sim/coverage.h"
+#include "sim/fail.h"
+#include "sim/step.h"
+
+struct copy {
+	enum sim_place place;
+	enum sim_place via;
+};
+
+/* What one send must put where. */
+struct copies {
+	struct copy items[2 * PLACE_COUNT];
+	size_t count;
+	size_t by_virtual_topic;
+	size_t by_forwarding;
+};
+
+static void add(struct copies *copies, enum sim_place place, enum sim_place via)
+{
+	expect(copies->count < COUNT_OF(copies->items), "a send has too many copies");
+	copies->items[copies->count++] = (struct copy){.place = place, .via = via};
+}
+
+/* One that has just ended may have got a copy first. */
+static void add_plain(struct copies *copies, const struct model *model, enum sim_place topic,
+		      enum sim_place via, bool odd)
+{
+	for (int client = 0; client < CLIENT_COUNT; client++) {
+		const struct consumer_model *consumer = &model->consumers[client];
+		enum sim_place place = place_of_plain(client, topic);
+
+		if (place_is_in(place, model->closing) ||
+		    (place_is_in(place, consumer->places) && (odd || !consumer->only_odd)))
+			add(copies, place, via);
+	}
+}
+
+static void add_publication(struct copies *copies, const struct model *model, enum sim_place topic,
+			    bool odd)
+{
+	add_plain(copies, model, topic, NOWHERE, odd);
+	if (topic == TOPIC_X)
+		add(copies, TAKES_ALL, NOWHERE);
+	if (topic == TOPIC_X && odd)
+		add(copies, TAKES_ODD, NOWHERE);
+	if (topic == TOPIC_X || topic == TOPIC_Y) {
+		add(copies, TAKES_WILDCARD, topic);
+		add_plain(copies, model, TOPIC_WILDCARD, topic, odd);
+	}
+	for (enum sim_place queue = 0; queue < QUEUE_COUNT; queue++) {
+		enum forwarding forwards = model->destinations[topic].forwards[queue];
+		bool follows = topic == TOPIC_VIRTUAL && queue == QUEUE_VIRTUAL &&
+			       model->destinations[queue].id;
+		bool is_forwarded = forwards == FORWARDS_ALL || (forwards == FORWARDS_ODD && odd);
+
+		if (follows || is_forwarded)
+			add(copies, queue, NOWHERE);
+		copies->by_virtual_topic += follows;
+		copies->by_forwarding += is_forwarded;
+	}
+}
+
+static void route(const struct model *model, unsigned number, struct copies *copies)
+{
+	copies->count = copies->by_virtual_topic = copies->by_forwarding = 0;
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
+		if (!place_is_in(place, model->sends[number].destinations))
+			continue;
+		if (place_is_topic(place))
+			add_publication(copies, model, place, number % 2);
+		else
+			add(copies, place, NOWHERE);
+	}
+}
+
+/* A copy may have expired or been evicted in the step that made it. */
+static enum sim_place first_place_of(const struct sighting *entry)
+{
+	return entry->is_dead_letter ? entry->origin : entry->place;
+}
+
+static const struct sighting *take_newcomer(struct step *step, unsigned number, struct copy copy)
+{
+	for (size_t i = 0; i < step->newcomers.count; i++) {
+		const struct sighting *entry = step->newcomers.items[i];
+
+		if (entry->number == number && first_place_of(entry) == copy.place &&
+		    entry->via == copy.via) {
+			array_remove(&step->newcomers, i);
+			return entry;
+		}
+	}
+	return NULL;
+}
+
+static void make_item(struct step *step, const struct sighting *entry, struct copy copy)
+{
+	struct model *model = step->model;
+	struct send_model *send = &model->sends[entry->number];
+	struct item item = {
+		.id = entry->id,
+		.number = entry->number,
+		.place = copy.place,
+		.via = copy.via,
+		.origin = NOWHERE,
+		.priority = send->priority,
+		.durable = send->persistent && copy.place < FIRST_PLAIN,
+		.holder = NOBODY,
+		.changed_turn = model->turn,
+	};
+
+	expect(send->unit || !model_rules(model, copy.place)->stops_producers,
+	       "message %u entered %s, which is paused", item.number, place_label(copy.place));
+	array_push(&model->items, item);
+	array_push(&step->movements,
+		   (struct movement){.entry = entry, .was = item, .is_new = true, .arrived = true});
+	send->stored |= item.durable;
+	coverage_count(SITUATION_WILDCARD_COPY, copy.via != NOWHERE);
+}
+
+static void land(struct step *step, unsigned number, const struct copies *copies)
+{
+	struct model *model = step->model;
+	struct send_model *send = &model->sends[number];
+	place_set reached = 0;
+	place_set missed = 0;
+
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
+		if (!place_is_in(place, send->destinations))
+			continue;
+		expect(send->unit || !model->destinations[place].stops_producers,
+		       "message %u entered %s, which is paused", number, place_label(place));
+		model->destinations[place].used_ms = model->now_ms;
+	}
+	for (const struct copy *copy = copies->items; copy < copies->items + copies->count;
+	     copy++) {
+		const struct sighting *entry = take_newcomer(step, number, *copy);
+
+		expect(entry || place_is_in(copy->place, step->lossy),
+		       "message %u has not reached %s", number, place_label(copy->place));
+		step->sent_to[copy->place]++;
+		if (entry)
+			make_item(step, entry, *copy);
+		*(entry ? &reached : &missed) |= place_bit(copy->place);
+	}
+	send->stage = SEND_LANDED;
+	send->landed_turn = model->turn;
+	model->units[send->unit].stored |= send->stored;
+	coverage_count(SITUATION_LIST_SENT, place_set_is_list(send->destinations));
+	coverage_count(SITUATION_OWN_COPY_EVICTED, reached & missed & ~model->closing);
+	coverage_count(SITUATION_VIRTUAL_COPY, copies->by_virtual_topic);
+	coverage_count(SITUATION_FORWARDED_COPY, copies->by_forwarding);
+}
+
+static bool has_newcomer(const struct step *step, unsigned number)
+{
+	array_each(entry, &step->newcomers)
+		if ((*entry)->number == number)
+			return true;
+	return false;
+}
+
+static bool would_show(const struct step *step, const struct copies *copies)
+{
+	for (size_t i = 0; i < copies->count; i++)
+		if (!place_is_in(copies->items[i].place, step->lossy))
+			return true;
+	return false;
+}
+
+static void follow_send(struct step *step, unsigned number)
+{
+	struct model *model = step->model;
+	struct send_model *send = &model->sends[number];
+	enum unit_stage stage = model->units[send->unit].stage;
+	bool shows = has_newcomer(step, number);
+	struct copies copies;
+
+	if (send->unit && stage != UNIT_COMMITTING && stage != UNIT_COMMITTED) {
+		expect(!shows, "message %u shows before its transaction commits", number);
+		return;
+	}
+	route(model, number, &copies);
+	if (!shows && !would_show(step, &copies)) {
+		send->may_land_unseen = true;
+		for (size_t i = 0; i < copies.count; i++)
+			step->sent_to[copies.items[i].place]++;
+	}
+
+	bool is_committed = send->unit && stage == UNIT_COMMITTED;
+
+	if (shows || (is_committed && !send->may_land_unseen))
+		land(step, number, &copies);
+	else if (is_committed)
+		send->stage = SEND_LANDED;
+}
+
+bool sends_are_in_line(const struct model *model, unsigned first, unsigned second)
+{
+	const struct send_model *a = &model->sends[first];
+	const struct send_model *b = &model->sends[second];
+
+	return first < second && a->sender == b->sender && a->unit == b->unit &&
+	       a->destinations & b->destinations;
+}
+
+static void check_line(const struct model *model, unsigned number)
+{
+	for (unsigned earlier = 1; earlier < number; earlier++)
+		expect(model->sends[earlier].stage != SEND_OFFERED ||
+			       model->sends[earlier].may_land_unseen ||
+			       !sends_are_in_line(model, earlier, number),
+		       "message %u overtook %u, which waits", number, earlier);
+}
+
+void step_land_sends(struct step *step)
+{
+	const struct model *model = step->model;
+
+	/* A place that discards what it evicts keeps at least the last copy that it got. */
+	step->lossy = model->closing;
+	array_each(entry, &step->newcomers) {
+		enum sim_place place = first_place_of(*entry);
+
+		if (place != NOWHERE && model_rules(model, place)->discards)
+			step->lossy |= place_bit(place);
+	}
+	for (unsigned number = 1; number <= MOST_MESSAGES; number++) {
+		if (model->sends[number].stage != SEND_OFFERED)
+			continue;
+		follow_send(step, number);
+		if (model->sends[number].stage == SEND_LANDED)
+			check_line(model, number);
+	}
+	array_each(entry, &step->newcomers)
+		sim_fail("message %u is doubled, astray or has come back, in %s", (*entry)->number,
+			 place_label((*entry)->place));
+}

@@ -1,0 +1,313 @@
+/* Finds a cause for each change to the entries: they come, go, move and die only by the rules. */
+#include "sim/step.h"
+
+#include "sim/coverage.h"
+#include "sim/fail.h"
+
+static struct movement *movement_of(const struct step *step, const struct item *item)
+{
+	return &step->movements.items[item - step->model->items.items];
+}
+
+static void pair_up(struct step *step)
+{
+	const struct model *model = step->model;
+
+	array_each(item, &model->items) {
+		array_push(&step->movements, (struct movement){.was = *item});
+		step->depths_before[item->place]++;
+	}
+	array_each(entry, &step->survey->entries) {
+		const struct item *item = model_find(model, entry->id);
+
+		expect(entry->number && entry->number <= MOST_MESSAGES, "message %u was never sent",
+		       entry->number);
+		expect(!item || (item->number == entry->number && !movement_of(step, item)->entry),
+		       "message %u has the id of another entry", entry->number);
+		if (item)
+			movement_of(step, item)->entry = entry;
+		else
+			array_push(&step->newcomers, entry);
+	}
+}
+
+static void notice_commit(struct model *model, int unit)
+{
+	if (unit && model->units[unit].stage == UNIT_COMMITTING)
+		model_set_stage(model, unit, UNIT_COMMITTED);
+}
+
+/* If any part of a transaction shows, all of it has to. */
+static void notice_commits(const struct step *step)
+{
+	struct model *model = step->model;
+
+	array_each(entry, &step->newcomers)
+		notice_commit(model, model->sends[(*entry)->number].unit);
+	array_each(item, &model->items)
+		if (!movement_of(step, item)->entry && !place_is_in(item->place, model->closing))
+			notice_commit(model, item->acked_in);
+}
+
+static bool is_waiting(const struct item *item)
+{
+	return item->holder == NOBODY && !item->acked_in;
+}
+
+static bool is_jobs(const struct model *model, const struct item *item, unsigned action)
+{
+	return item->covered && model->job.action == action && is_waiting(item);
+}
+
+static bool is_dead_letter(const struct item *item)
+{
+	return item->origin != NOWHERE;
+}
+
+static bool may_be_evicted(const struct step *step, const struct item *item)
+{
+	enum sim_place place = item->place;
+	const struct destination_model *rules = model_rules(step->model, place);
+	unsigned most_at_once =
+		step->depths_before[place] + step->sent_to[place] + step->moved_to[place];
+
+	return rules->evicts && step->sent_to[place] && most_at_once > rules->most_messages &&
+	       is_waiting(item) && !item->acked && !is_dead_letter(item);
+}
+
+static void depart(const struct step *step, const struct item *item)
+{
+	struct model *model = step->model;
+	bool purged = is_jobs(model, item, PURGES) && !item->acked;
+	bool committed = item->acked_in && model->units[item->acked_in].stage == UNIT_COMMITTED;
+	bool discarded = model_rules(model, item->place)->discards && may_be_evicted(step, item);
+
+	expect(item->acked || purged || committed || discarded ||
+		       place_is_in(item->place, model->closing),
+	       "message %u is lost from %s", item->number, place_label(item->place));
+	model->job.changed += purged && !discarded;
+	model->job.unsure += item->covered && discarded;
+	model->units[item->acked_in].stored |= item->durable;
+}
+
+static void arrive(struct step *step, struct item *item, enum sim_place place)
+{
+	movement_of(step, item)->arrived = true;
+	item->place = place;
+	item->changed_turn = step->model->turn;
+	item->attempts = item->front_rank = 0;
+	item->covered = false;
+}
+
+/* A dead letter has no limit of attempts in the dead-letter queue. */
+static void die(struct step *step, struct item *item)
+{
+	struct model *model = step->model;
+	enum sim_place place = item->place;
+	const struct destination_model *rules = model_rules(model, place);
+	bool is_spent =
+		item->attempts > rules->redeliveries && !(place == DEAD && is_dead_letter(item));
+	bool is_evicted = !rules->discards && may_be_evicted(step, item);
+
+	expect(is_waiting(item) && (model_has_expired(model, item) || is_spent || is_evicted),
+	       "message %u died in %s without a cause", item->number, place_label(place));
+	model->job.unsure += item->covered;
+	item->origin = place;
+	item->has_died = true;
+	arrive(step, item, DEAD);
+}
+
+static void move(struct step *step, struct item *item, enum sim_place place)
+{
+	struct model *model = step->model;
+	bool retried = is_jobs(model, item, RETRIES) && place == item->origin;
+
+	expect(retried || (is_jobs(model, item, MOVES) && place == model->job.target),
+	       "message %u moved from %s to %s by itself", item->number, place_label(item->place),
+	       place_label(place));
+	model->job.changed++;
+	if (retried)
+		item->origin = NOWHERE;
+	arrive(step, item, place);
+}
+
+/* One that is in the dead-letter queue already goes to its tail. */
+static bool dies_now(const struct movement *movement)
+{
+	const struct sighting *entry = movement->entry;
+
+	if (entry->place != DEAD)
+		return false;
+	if (movement->is_new)
+		return entry->is_dead_letter;
+	return movement->was.place != DEAD ||
+	       (entry->is_dead_letter && entry->position != movement->was.position);
+}
+
+/* A retry returns what died in the dead-letter queue to that queue's tail. */
+static bool has_moved(const struct movement *movement)
+{
+	return movement->entry->place != movement->was.place ||
+	       (is_dead_letter(&movement->was) && !movement->entry->is_dead_letter);
+}
+
+static void stay(struct step *step, struct item *item)
+{
+	const struct sighting *entry = movement_of(step, item)->entry;
+	struct model *model = step->model;
+
+	expect(!item->acked &&
+		       (!item->acked_in || model->units[item->acked_in].stage != UNIT_COMMITTED),
+	       "message %u is acknowledged, and still there", entry->number);
+	if (entry->priority != item->priority) {
+		expect(is_jobs(model, item, REPRIORITIZES) &&
+			       entry->priority == model->job.priority &&
+			       !model_rules(model, item->place)->ordered,
+		       "message %u changed its priority by itself", entry->number);
+		item->priority = entry->priority;
+		item->changed_turn = model->turn;
+		model->job.changed++;
+	}
+	if (dies_now(movement_of(step, item)))
+		die(step, item);
+	else if (has_moved(movement_of(step, item)))
+		move(step, item, entry->place);
+	expect((entry->state == SEEN_HELD) == !!item->acked_in &&
+		       (entry->state == SEEN_IN_FLIGHT) == (item->holder != NOBODY) &&
+		       entry->is_dead_letter == is_dead_letter(item),
+	       "message %u is in the wrong state, %d", entry->number, entry->state);
+	item->position = entry->position;
+	item->state = entry->state;
+}
+
+/* Those that stay keep their positions. Newcomers join the tail, in the order that they had. */
+static void check_position(const struct step *step, const struct item *item)
+{
+	const struct movement *own = movement_of(step, item);
+
+	if (!own->arrived) {
+		expect(own->was.position == item->position, "message %u changed its position",
+		       item->number);
+		return;
+	}
+	array_each(other, &step->model->items) {
+		const struct movement *its = movement_of(step, other);
+
+		if (!its->entry || other->place != item->place)
+			continue;
+		bool same_line = own->is_new && its->is_new && !dies_now(own) && !dies_now(its) &&
+				 sends_are_in_line(step->model, other->number, item->number);
+		bool same_move = !own->is_new && !its->is_new && item->place != DEAD &&
+				 its->was.place == own->was.place &&
+				 other->priority == item->priority &&
+				 its->was.position < own->was.position;
+
+		expect(other->position < item->position ||
+			       !(same_line || same_move || !its->arrived),
+		       "message %u overtook %u", item->number, other->number);
+	}
+}
+
+static bool has_waited_throughout(const struct movement *movement)
+{
+	return movement->entry && !movement->arrived && movement->was.state < SEEN_IN_FLIGHT &&
+	       movement->entry->state < SEEN_IN_FLIGHT;
+}
+
+/* A place that evicts grows past its limit only if it has nothing left that it may evict. */
+static void check_evictions(const struct step *step, enum sim_place place, unsigned depth)
+{
+	const struct model *model = step->model;
+	unsigned most = MAX(model_rules(model, place)->most_messages, step->depths_before[place]);
+	bool spared = false;
+
+	array_each(item, &model->items) {
+		if (item->place != place || !has_waited_throughout(movement_of(step, item)))
+			continue;
+		spared |= is_dead_letter(item);
+		expect(depth <= most + step->moved_to[place] || is_dead_letter(item),
+		       "%s is over its limit, and has not evicted message %u", place_label(place),
+		       item->number);
+	}
+	array_each(movement, &step->movements)
+		coverage_count(SITUATION_DEAD_LETTER_SPARED,
+			       spared && movement->was.place == place && !movement->was.acked &&
+				       is_waiting(&movement->was) &&
+				       (!movement->entry || dies_now(movement)));
+}
+
+/*
+ * Dead letters enter a full queue. So do the sends of a transaction that reserved its room before
+ * the subscription was made.
+ */
+static void check_limits(const struct step *step)
+{
+	unsigned depths[PLACE_COUNT] = {0};
+
+	array_each(entry, &step->survey->entries)
+		depths[entry->place]++;
+	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
+		const struct destination_model *rules = model_rules(step->model, place);
+
+		if (rules->evicts && step->sent_to[place])
+			check_evictions(step, place, depths[place]);
+		else if (!rules->evicts && place != DEAD && place < FIRST_PLAIN)
+			expect(!rules->most_messages || depths[place] <= rules->most_messages,
+			       "%s is over its limit", place_label(place));
+	}
+}
+
+static int compare_items(const void *a, const void *b)
+{
+	uint64_t one = ((const struct item *)a)->id;
+	uint64_t other = ((const struct item *)b)->id;
+
+	return (one > other) - (one < other);
+}
+
+/* Leaves the items that the broker has, in order of id. */
+static void settle_items(const struct step *step)
+{
+	struct model *model = step->model;
+	bool has_new = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < step->movements.count; i++) {
+		has_new |= step->movements.items[i].is_new;
+		if (step->movements.items[i].entry)
+			model->items.items[kept++] = model->items.items[i];
+	}
+	model->items.count = kept;
+	if (has_new)
+		qsort(model->items.items, kept, sizeof(struct item), compare_items);
+}
+
+void model_follow(struct model *model, const struct survey *survey)
+{
+	struct step step = {.model = model, .survey = survey};
+
+	model->now_ms = survey->now_ms;
+	pair_up(&step);
+	step_follow_destinations(&step);
+	notice_commits(&step);
+	step_land_sends(&step);
+	array_each(movement, &step.movements)
+		if (movement->entry && (dies_now(movement) || has_moved(movement)))
+			step.moved_to[movement->entry->place]++;
+	array_each(item, &model->items) {
+		if (movement_of(&step, item)->entry)
+			stay(&step, item);
+		else
+			depart(&step, item);
+	}
+	array_each(item, &model->items)
+		if (movement_of(&step, item)->entry)
+			check_position(&step, item);
+	check_limits(&step);
+	settle_items(&step);
+	step_end_groups(&step);
+	step_note_use(&step);
+	model->closing = 0;
+	array_free(&step.movements);
+	array_free(&step.newcomers);
+}

@@ -1,0 +1,116 @@
+/* Looks into the broker, and says what it holds in the model's terms. */
+#include "broker/trail.h"
+#include "sim/world.h"
+
+struct destination *world_destination(const struct world *world, enum sim_place place)
+{
+	struct place named = place_named(place);
+
+	return registry_find(&world->broker->registry, named.type, named.name);
+}
+
+struct queue *world_queue(const struct world *world, enum sim_place place)
+{
+	const struct registry *registry = &world->broker->registry;
+
+	if (place >= FIRST_PLAIN)
+		return world->plain[place].queue_id
+			       ? registry_queue(registry, world->plain[place].queue_id)
+			       : NULL;
+	return place_is_topic(place) ? NULL : registry_find_queue(registry, place_named(place));
+}
+
+static enum sim_place find_origin(const struct world *world, struct place named)
+{
+	enum sim_place found = place_find(named);
+
+	for (enum sim_place place = FIRST_PLAIN; found == NOWHERE && place < PLACE_COUNT; place++)
+		if (slice_is(named.subscription, world->plain[place].subscription_id))
+			found = place;
+	return found;
+}
+
+static void read_trail(const struct world *world, const struct entry *entry, struct sighting *seen)
+{
+	struct trail trail;
+
+	seen->via = seen->origin = NOWHERE;
+	if (!entry->trail)
+		return;
+	expect(trail_decode(entry->trail, &trail), "message %u has a damaged trail", seen->number);
+	seen->is_dead_letter = trail.kind != KIND_NORMAL;
+	if (seen->is_dead_letter)
+		seen->origin = find_origin(world, trail.origin.from);
+
+	struct slice via = seen->is_dead_letter ? trail.origin_via : trail.via;
+
+	if (via.length)
+		seen->via = place_find((struct place){.name = via});
+}
+
+static size_t front_index_of(const struct queue *queue, const struct entry *entry)
+{
+	for (size_t i = 0; i < queue->front.positions.count; i++)
+		if (queue->front.positions.items[i] == entry->position)
+			return i + 1;
+	return 0;
+}
+
+static void survey_queue(struct world *world, const struct queue *queue, enum sim_place place)
+{
+	static const enum seen_state seen_as[] = {[ENTRY_READY] = SEEN_READY,
+						  [ENTRY_SCHEDULED] = SEEN_SCHEDULED,
+						  [ENTRY_IN_FLIGHT] = SEEN_IN_FLIGHT,
+						  [ENTRY_RETRYING] = SEEN_RETRYING,
+						  [ENTRY_HELD] = SEEN_HELD};
+	uint64_t counts[ENTRY_STATE_COUNT] = {0};
+	struct load load = {0};
+
+	for (const struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
+	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
+		struct sighting seen = {
+			.id = entry->id,
+			.number = entry->body_bytes,
+			.place = place,
+			.position = entry->position,
+			.priority = entry->priority,
+			.state = seen_as[entry->state],
+			.front_index = front_index_of(queue, entry),
+		};
+
+		read_trail(world, entry, &seen);
+		array_push(&world->survey.entries, seen);
+		counts[entry->state]++;
+		load_add(&load, load_of(entry));
+	}
+	expect(load.messages == queue->load.messages && load.bytes == queue->load.bytes &&
+		       !memcmp(counts, queue->counts, sizeof(counts)),
+	       "the counts of %s are wrong", place_label(place));
+}
+
+const struct survey *world_survey(struct world *world)
+{
+	struct survey *survey = &world->survey;
+	size_t known = 0;
+
+	survey->entries.count = 0;
+	survey->now_ms = broker_now_ms(world->broker);
+	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
+		const struct destination *destination = world_destination(world, place);
+		enum pause_scope scope = destination ? destination->pause.scope : PAUSE_NONE;
+
+		survey->destinations[place].id = destination ? destination->id : 0;
+		survey->destinations[place].stops_producers = scope & PAUSE_PRODUCERS;
+		survey->destinations[place].stops_consumers = scope & PAUSE_CONSUMERS;
+		known += destination != NULL;
+	}
+	expect(known == world->broker->registry.by_name.count,
+	       "a list or a pattern has become a destination");
+	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
+		const struct queue *queue = world_queue(world, place);
+
+		if (queue)
+			survey_queue(world, queue, place);
+	}
+	return survey;
+}
