@@ -133,3 +133,57 @@ void java_text_add_short(struct buffer *out, struct slice text)
 	out->length = start + length;
 	buffer_set_big_endian(out, start - 2, length, 2);
 }
+
+static bool is_latin1(struct slice text)
+{
+	for (uint32_t point; text.length;) {
+		size_t length = text_character(text, &point);
+
+		if (!length || point > UINT8_MAX)
+			return false;
+		text = slice_skip(text, length);
+	}
+	return true;
+}
+
+/* The byte that each character stands for. The text must be Latin-1. */
+static void add_as_bytes(struct buffer *out, struct slice text)
+{
+	for (uint32_t point; text.length;) {
+		text = slice_skip(text, text_character(text, &point));
+		buffer_add_byte(out, (uint8_t)point);
+	}
+}
+
+void java_text_decode_bytewise(struct buffer *out, struct slice java)
+{
+	struct buffer characters = {0};
+	struct buffer bytes = {0};
+
+	java_text_decode(&characters, java);
+	if (is_latin1(buffer_slice(&characters)))
+		add_as_bytes(&bytes, buffer_slice(&characters));
+
+	bool is_wide = text_is_utf8(buffer_slice(&bytes)) && !is_latin1(buffer_slice(&bytes));
+
+	buffer_add(out, buffer_slice(is_wide ? &bytes : &characters));
+	buffer_free(&characters);
+	buffer_free(&bytes);
+}
+
+void java_text_add_short_bytewise(struct buffer *out, struct slice text)
+{
+	size_t start = out->length + 2;
+
+	if (is_latin1(text)) {
+		java_text_add_short(out, text);
+		return;
+	}
+	text = text_prefix(text, INT16_MAX);
+	buffer_add_big_endian(out, 0, 2);
+	while (pass_plain(out, &text)) {
+		add_sequence(out, 0xc0, (uint8_t)text.data[0], 1);
+		text = slice_skip(text, 1);
+	}
+	buffer_set_big_endian(out, start - 2, out->length - start, 2);
+}

@@ -27,3 +27,11 @@ bool java_text_is_short(struct slice text);
 
 /* Adds it in Java's encoding after a two-byte length. A text that is not short is cut. */
 void java_text_add_short(struct buffer *out, struct slice text);
+
+/*
+ * ActiveMQ's C++ client encodes each byte of a name or header as a character of its own, and fails
+ * on a character above U+FF. A text that has such characters travels as its bytes in UTF-8, and any
+ * other as Latin-1. Whatever bytes that client sends therefore come back to it unchanged.
+ */
+void java_text_decode_bytewise(struct buffer *out, struct slice java);
+void java_text_add_short_bytewise(struct buffer *out, struct slice text);

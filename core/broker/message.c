@@ -180,10 +180,11 @@ static bool read_properties(struct headers *headers, int64_t now_ms, struct stat
 					   "The message has more than %d properties; put the data "
 					   "in its body.",
 					   LIMIT_PROPERTIES);
-		if (!property.name.length || !text_is_utf8(property.name))
-			return status_fail(
-				status, STATUS_INVALID,
-				"A property's name is empty or not UTF-8; name it in UTF-8.");
+		if (!property.name.length || !text_is_utf8(property.name) ||
+		    slice_has(property.name, '\0'))
+			return status_fail(status, STATUS_INVALID,
+					   "A property's name is empty, has a NUL or is not UTF-8; "
+					   "name it in UTF-8.");
 		if (is_repeating_schedule(&property))
 			return status_fail(status, STATUS_UNSUPPORTED,
 					   "Penstock does not support %.*s; send each message with "

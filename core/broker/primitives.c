@@ -23,6 +23,8 @@ enum tag {
 	TAG_MAP,
 	TAG_LIST,
 	TAG_LONG_STRING,
+	TAG_RAW_STRING, /* only in the stored form: bytes that would be misread as Java's encoding
+			 */
 	TAG_COUNT,
 };
 
@@ -31,13 +33,14 @@ static const struct {
 	enum value_type type;
 	uint8_t width;
 } forms[TAG_COUNT] = {
-	[TAG_NULL] = {VALUE_NULL, 0},   [TAG_BOOLEAN] = {VALUE_BOOLEAN, 1},
-	[TAG_BYTE] = {VALUE_BYTE, 1},   [TAG_CHARACTER] = {VALUE_NESTED, 2},
-	[TAG_SHORT] = {VALUE_SHORT, 2}, [TAG_INT] = {VALUE_INT, 4},
-	[TAG_LONG] = {VALUE_LONG, 8},   [TAG_DOUBLE] = {VALUE_DOUBLE, 8},
-	[TAG_FLOAT] = {VALUE_FLOAT, 4}, [TAG_STRING] = {VALUE_STRING, 2},
-	[TAG_BYTES] = {VALUE_BYTES, 4}, [TAG_MAP] = {VALUE_NESTED, 4},
-	[TAG_LIST] = {VALUE_NESTED, 4}, [TAG_LONG_STRING] = {VALUE_STRING, 4},
+	[TAG_NULL] = {VALUE_NULL, 0},         [TAG_BOOLEAN] = {VALUE_BOOLEAN, 1},
+	[TAG_BYTE] = {VALUE_BYTE, 1},         [TAG_CHARACTER] = {VALUE_NESTED, 2},
+	[TAG_SHORT] = {VALUE_SHORT, 2},       [TAG_INT] = {VALUE_INT, 4},
+	[TAG_LONG] = {VALUE_LONG, 8},         [TAG_DOUBLE] = {VALUE_DOUBLE, 8},
+	[TAG_FLOAT] = {VALUE_FLOAT, 4},       [TAG_STRING] = {VALUE_STRING, 2},
+	[TAG_BYTES] = {VALUE_BYTES, 4},       [TAG_MAP] = {VALUE_NESTED, 4},
+	[TAG_LIST] = {VALUE_NESTED, 4},       [TAG_LONG_STRING] = {VALUE_STRING, 4},
+	[TAG_RAW_STRING] = {VALUE_STRING, 4},
 };
 
 /* A value, or the start of a map or list. Its text is still in Java's encoding. */
@@ -53,9 +56,20 @@ struct level {
 	uint32_t left;
 };
 
+/* A copy with strings spelled anew. Nothing is copied before one of them differs. */
+struct respelling {
+	struct buffer *out;
+	struct slice uncopied;
+	enum spelling spelling;
+	bool to_stored; /* from SPELLING_BYTES */
+	struct buffer spelled;
+	bool changed;
+};
+
 struct walk {
 	struct reader reader;
-	struct buffer *json; /* NULL if it only checks */
+	struct respelling *respelling; /* or NULL */
+	struct buffer *json;           /* or NULL */
 	size_t enough_bytes;
 	struct buffer scratch;
 	size_t depth;
@@ -115,6 +129,32 @@ static struct slice decoded(struct slice java, struct buffer *scratch)
 	return buffer_slice(scratch);
 }
 
+static struct slice text_of(struct token token, struct buffer *scratch)
+{
+	return token.tag == TAG_RAW_STRING ? token.value.text : decoded(token.value.text, scratch);
+}
+
+static void add_sized(struct buffer *out, enum tag tag, struct slice bytes)
+{
+	buffer_add_byte(out, (uint8_t)tag);
+	buffer_add_big_endian(out, bytes.length, forms[tag].width);
+	buffer_add(out, bytes);
+}
+
+static void add_string(struct buffer *out, struct slice text, enum spelling spelling)
+{
+	enum tag tag = text.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES ? TAG_STRING : TAG_LONG_STRING;
+	struct buffer java = {0};
+
+	if (spelling == SPELLING_BYTES || java_text_is_plain(text))
+		add_sized(out, tag, text);
+	else if (!java_text_encode(&java, text))
+		add_sized(out, TAG_BYTES, text);
+	else
+		add_sized(out, tag, spelling == SPELLING_JAVA ? buffer_slice(&java) : text);
+	buffer_free(&java);
+}
+
 struct slice primitive_read_name(struct reader *reader, struct buffer *scratch)
 {
 	return decoded(reader_bytes(reader, reader_big_endian(reader, 2)), scratch);
@@ -145,7 +185,8 @@ static void emit_scalar(struct walk *walk, struct token token)
 	if (token.value.type == VALUE_NULL) {
 		emit(walk, "null");
 	} else if (token.value.type == VALUE_STRING) {
-		text_add_json(walk->json, decoded(text, &walk->scratch));
+		token.value.text = text;
+		text_add_json(walk->json, text_of(token, &walk->scratch));
 	} else if (token.tag == TAG_CHARACTER) {
 		buffer_printf(walk->json, "\"\\u%04" PRIx64 "\"", (uint64_t)token.value.integer);
 	} else {
@@ -167,14 +208,71 @@ static void enter(struct walk *walk, bool is_map, uint32_t count)
 	emit(walk, is_map ? "{" : "[");
 }
 
+/* Puts what has been spelled in place of the bytes from `start` to where the walk has come. */
+static void substitute(struct walk *walk, const char *start)
+{
+	struct respelling *respelling = walk->respelling;
+	struct slice old = {start, (size_t)(walk->reader.rest.data - start)};
+
+	if (!slice_equal(old, buffer_slice(&respelling->spelled))) {
+		buffer_add(respelling->out,
+			   slice_prefix(respelling->uncopied,
+					(size_t)(start - respelling->uncopied.data)));
+		buffer_add(respelling->out, buffer_slice(&respelling->spelled));
+		respelling->uncopied = walk->reader.rest;
+		respelling->changed = true;
+	}
+	respelling->spelled.length = 0;
+}
+
+static void respell_string(struct walk *walk, struct token token, const char *start)
+{
+	struct respelling *respelling = walk->respelling;
+	bool in_outer_map = walk->depth == 1 && walk->levels[0].is_map;
+	struct slice text = token.value.text;
+
+	if (walk->reader.failed || (token.tag != TAG_RAW_STRING && java_text_is_plain(text)))
+		return;
+	if (!respelling->to_stored)
+		add_string(&respelling->spelled, text_of(token, &walk->scratch),
+			   respelling->spelling == SPELLING_PLAIN && !in_outer_map
+				   ? SPELLING_JAVA
+				   : respelling->spelling);
+	else if (!slice_equal(decoded(text, &walk->scratch), text))
+		add_sized(&respelling->spelled, TAG_RAW_STRING, text);
+	else
+		return;
+	substitute(walk, start);
+}
+
+static void respell_name(struct walk *walk, struct slice name, const char *start)
+{
+	struct respelling *respelling = walk->respelling;
+	struct slice java = {start + 2, (size_t)(walk->reader.rest.data - start) - 2};
+
+	if (respelling->spelling != SPELLING_BYTES || java_text_is_plain(java))
+		return;
+	if (respelling->to_stored) {
+		walk->scratch.length = 0;
+		java_text_decode_bytewise(&walk->scratch, java);
+		java_text_add_short(&respelling->spelled, buffer_slice(&walk->scratch));
+	} else {
+		java_text_add_short_bytewise(&respelling->spelled, name);
+	}
+	substitute(walk, start);
+}
+
 static void visit_value(struct walk *walk)
 {
+	const char *start = walk->reader.rest.data;
 	struct token token = read_token(&walk->reader);
 
 	if (token.tag == TAG_MAP || token.tag == TAG_LIST)
 		enter(walk, token.tag == TAG_MAP, count_of(token));
 	else if (walk->json)
 		emit_scalar(walk, token);
+	else if (walk->respelling && token.value.type == VALUE_STRING)
+		respell_string(walk, token, start);
 }
 
 static void visit_member(struct walk *walk, struct level *level)
@@ -183,10 +281,13 @@ static void visit_member(struct walk *walk, struct level *level)
 	level->has_members = true;
 	level->left--;
 	if (level->is_map) {
+		const char *start = walk->reader.rest.data;
 		struct slice name = primitive_read_name(&walk->reader, &walk->scratch);
 
 		if (walk->json)
 			text_add_json(walk->json, name);
+		else if (walk->respelling && !walk->reader.failed)
+			respell_name(walk, name, start);
 		emit(walk, ":");
 	}
 	visit_value(walk);
@@ -232,13 +333,41 @@ void primitives_add_json(struct buffer *out, struct slice bytes, enum primitives
 	    shape);
 }
 
+static bool respell(struct respelling respelling, enum primitives_shape shape)
+{
+	run(&(struct walk){.reader = reader_of(respelling.uncopied), .respelling = &respelling},
+	    shape);
+	if (respelling.changed)
+		buffer_add(respelling.out, respelling.uncopied);
+	buffer_free(&respelling.spelled);
+	return respelling.changed;
+}
+
+bool primitives_respell(struct buffer *out, struct slice bytes, enum primitives_shape shape,
+			enum spelling spelling)
+{
+	return respell((struct respelling){.out = out, .uncopied = bytes, .spelling = spelling},
+		       shape);
+}
+
+bool primitives_respell_from_bytes(struct buffer *out, struct slice bytes,
+				   enum primitives_shape shape)
+{
+	return respell((struct respelling){.out = out,
+					   .uncopied = bytes,
+					   .spelling = SPELLING_BYTES,
+					   .to_stored = true},
+		       shape);
+}
+
 struct value primitive_read(struct reader *reader, struct buffer *scratch)
 {
 	struct slice start = reader->rest;
-	struct value value = read_token(reader).value;
+	struct token token = read_token(reader);
+	struct value value = token.value;
 
 	if (value.type == VALUE_STRING)
-		value.text = decoded(value.text, scratch);
+		value.text = text_of(token, scratch);
 	if (value.type != VALUE_NESTED)
 		return value;
 
@@ -256,7 +385,7 @@ struct primitive primitive_read_start(struct reader *reader, struct buffer *scra
 	struct primitive primitive = {PRIMITIVE_PLAIN, token.value};
 
 	if (token.value.type == VALUE_STRING)
-		primitive.value.text = decoded(token.value.text, scratch);
+		primitive.value.text = text_of(token, scratch);
 	if (token.tag == TAG_CHARACTER)
 		primitive.kind = PRIMITIVE_CHARACTER;
 	if (token.tag == TAG_MAP || token.tag == TAG_LIST) {
@@ -264,22 +393,6 @@ struct primitive primitive_read_start(struct reader *reader, struct buffer *scra
 		primitive.value.integer = count_of(token);
 	}
 	return primitive;
-}
-
-static void add_string(struct buffer *out, struct slice text, enum spelling spelling)
-{
-	/* Encoding makes a stray byte three times as long, and nothing longer than that. */
-	enum tag tag = text.length <= INT16_MAX / 3 ? TAG_STRING : TAG_LONG_STRING;
-	size_t width = forms[tag].width;
-	size_t start = out->length + 1 + width;
-
-	buffer_add_byte(out, (uint8_t)tag);
-	buffer_add_big_endian(out, 0, width);
-	if (spelling == SPELLING_JAVA)
-		java_text_encode(out, text);
-	else
-		buffer_add(out, text);
-	buffer_set_big_endian(out, start - width, out->length - start, width);
 }
 
 static uint64_t opening_number(struct value value)
@@ -331,30 +444,13 @@ void primitive_add_start(struct buffer *out, struct primitive primitive)
 
 void primitive_add_named(struct buffer *out, struct property member, enum spelling spelling)
 {
-	java_text_add_short(out, member.name);
-	add_value(out, member.value, spelling);
-}
-
-bool primitives_respell_map(struct buffer *out, struct slice map, enum spelling spelling)
-{
-	struct reader reader = reader_of(map);
-	struct buffer name = {0};
-	struct buffer text = {0};
-
-	/* These bytes open a surrogate, Java's NUL, and an emoji in plain UTF-8. */
-	if (spelling == SPELLING_PLAIN ? !slice_has(map, '\xed') && !slice_has(map, '\xc0')
-				       : !slice_has(map, '\xf0'))
-		return false;
-
-	uint32_t count = primitive_read_count(&reader);
-
-	buffer_add_big_endian(out, count, 4);
-	for (struct property member; count && !reader.failed; count--) {
-		member.name = primitive_read_name(&reader, &name);
-		member.value = primitive_read(&reader, &text);
-		primitive_add_named(out, member, spelling);
-	}
-	buffer_free(&name);
-	buffer_free(&text);
-	return true;
+	if (spelling == SPELLING_BYTES)
+		java_text_add_short_bytewise(out, member.name);
+	else
+		java_text_add_short(out, member.name);
+	/* A nested value does not stand directly in the map. */
+	if (member.value.type != VALUE_NESTED ||
+	    !primitives_respell(out, member.value.text, PRIMITIVES_ONE,
+				spelling == SPELLING_PLAIN ? SPELLING_JAVA : spelling))
+		add_value(out, member.value, spelling);
 }

@@ -2,7 +2,7 @@
  * Typed values as Java clients write them: a tag byte, then the value, highest byte first.
  * Any thread.
  *
- * Map and stream bodies are stored in this form, so they reach another JMS client untouched.
+ * Map and stream bodies are stored in this form, so only their strings may have to be converted.
  * A map is a count, then each name and its value. A stream is only values.
  */
 #pragma once
@@ -37,21 +37,20 @@ struct slice primitive_read_name(struct reader *reader, struct buffer *scratch);
 /* The count that opens a map. It sizes nothing: stop early if the reader fails. */
 uint32_t primitive_read_count(struct reader *reader);
 
-/*
- * ActiveMQ's Java client writes every string in Java's encoding, but reads those that stand
- * directly in a map as plain UTF-8. An emoji or a NUL survives only if it is sent that way.
- */
+/* How a client reads strings. Those that are stored may be spelled in any of these ways. */
 enum spelling {
 	SPELLING_JAVA,
+	/*
+	 * ActiveMQ's Java client writes every string in Java's encoding, but reads those that stand
+	 * directly in a map as plain UTF-8. An emoji or a NUL survives only if it is sent that way.
+	 */
 	SPELLING_PLAIN,
+	/* ActiveMQ's C++ client takes a value's bytes as they are. For names, see java_text.h. */
+	SPELLING_BYTES,
 };
 
-/* A member of a map. */
+/* A member of a map. A string that the spelling cannot express is added as a byte array. */
 void primitive_add_named(struct buffer *out, struct property member, enum spelling spelling);
-
-/* Adds a checked map with its strings spelled anew. False, and adds nothing, if none could change.
- */
-bool primitives_respell_map(struct buffer *out, struct slice map, enum spelling spelling);
 
 enum primitives_shape {
 	PRIMITIVES_ONE,
@@ -61,6 +60,14 @@ enum primitives_shape {
 
 /* Whether they are well formed, and nested within the limit. */
 bool primitives_check(struct slice bytes, enum primitives_shape shape);
+
+/* Adds checked values as a client reads them. False, and adds nothing, if they need no change. */
+bool primitives_respell(struct buffer *out, struct slice bytes, enum primitives_shape shape,
+			enum spelling spelling);
+
+/* The same from SPELLING_BYTES to the stored form. Malformed values stay malformed. */
+bool primitives_respell_from_bytes(struct buffer *out, struct slice bytes,
+				   enum primitives_shape shape);
 
 /* Adds them as JSON, with bytes in hex. It stops soon after `out` has passed `enough_bytes`. */
 void primitives_add_json(struct buffer *out, struct slice bytes, enum primitives_shape shape,

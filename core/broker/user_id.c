@@ -7,14 +7,9 @@ struct slice user_id_of(struct slice properties)
 	return value.type == VALUE_STRING ? value.text : (struct slice){0};
 }
 
-/* Some STOMP clients trim a header's name, and a program in C reads it up to a NUL. */
+/* Some STOMP clients trim a header's name. */
 static bool reads_as_user_id(struct slice name)
 {
-	struct slice rest;
-
-	if (name.length < sizeof(USER_ID_PROPERTY) - 1)
-		return false;
-	slice_cut(name, '\0', &name, &rest);
 	return slice_is(slice_trim(name), USER_ID_PROPERTY);
 }
 

@@ -1,19 +1,29 @@
 /* Between the application's message and OpenWire's. */
 #include "base/java_text.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "client/client.h"
 #include "proto/openwire/content.h"
 
 enum {
-	/* OpenWire would cut a name or a header that Java spells in over 32,767 bytes. */
-	SHORT_TEXT_BYTES = INT16_MAX / 3,
 	/* Each takes far more room here than on the wire. */
 	MAX_FIELDS = 1000000,
 };
 
-static bool is_short(const char *text)
+/* A text that came from Java may hold half of a surrogate pair, which is no UTF-8. */
+static bool is_encodable(struct slice text)
 {
-	return slice_of(text).length <= SHORT_TEXT_BYTES;
+	struct buffer encoded = {0};
+	bool valid = text_is_utf8(text) || java_text_encode(&encoded, text);
+
+	buffer_free(&encoded);
+	return valid;
+}
+
+/* Whether OpenWire carries a name or a header unchanged. */
+static bool is_short_text(struct slice text)
+{
+	return text.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES && is_encodable(text);
 }
 
 static bool add_as_header(struct ow_message *wire, const struct field_entry *entry)
@@ -27,7 +37,7 @@ static bool add_as_header(struct ow_message *wire, const struct field_entry *ent
 	return true;
 }
 
-/* `wire` is NULL for a map. False if a name will not do. */
+/* `wire` is NULL for a map. False if a name or a string will not do. */
 static bool add_fields(struct buffer *out, const penstock_fields *fields, enum spelling spelling,
 		       struct ow_message *wire, int64_t delay_ms)
 {
@@ -38,7 +48,8 @@ static bool add_fields(struct buffer *out, const penstock_fields *fields, enum s
 	if (delay_ms)
 		primitive_add_named(out, delay, spelling);
 	array_each(entry, &fields->entries) {
-		if (!*entry->name || !is_short(entry->name))
+		if (!*entry->name || !is_short_text(slice_of(entry->name)) ||
+		    (entry->value.type == VALUE_STRING && !is_encodable(entry->value.text)))
 			return false;
 		if ((wire && add_as_header(wire, entry)) ||
 		    (delay_ms && slice_is(delay.name, entry->name)))
@@ -66,8 +77,9 @@ static penstock_status add_body(const penstock_message *message, enum spelling s
 	if (message->wire_type == OW_MAP_MESSAGE &&
 	    !add_fields(&out->body, &message->map, spelling, NULL, 0))
 		return client_fail(PENSTOCK_INVALID,
-				   "A name in the map is empty, or has over %d bytes.",
-				   SHORT_TEXT_BYTES);
+				   "A name in the map is empty or has over %d bytes, or a name or "
+				   "string is not UTF-8.",
+				   JAVA_TEXT_ALWAYS_SHORT_BYTES);
 	out->wire.content.bulk = out->body.length ? buffer_slice(&out->body) : body;
 	if (out->wire.content.bulk.length > GIB)
 		return client_fail(PENSTOCK_INVALID,
@@ -98,12 +110,12 @@ penstock_status marshal(const penstock_message *message, enum spelling spelling,
 		.jms_type = slice_of(message->type),
 	};
 	if (!add_fields(&out->properties, &message->properties, spelling, &out->wire, delay_ms) ||
-	    !is_short(message->correlation_id) || !is_short(message->type) ||
-	    out->wire.group.length > SHORT_TEXT_BYTES)
-		return client_fail(
-			PENSTOCK_INVALID,
-			"A property's name is empty, or that or a header has over %d bytes.",
-			SHORT_TEXT_BYTES);
+	    !is_short_text(out->wire.correlation_id) || !is_short_text(out->wire.jms_type) ||
+	    !is_short_text(out->wire.group))
+		return client_fail(PENSTOCK_INVALID,
+				   "A property's name is empty, or that or a header has over %d "
+				   "bytes, or one of them or a string is not UTF-8.",
+				   JAVA_TEXT_ALWAYS_SHORT_BYTES);
 	out->wire.properties = buffer_slice(&out->properties);
 	return add_body(message, spelling, out);
 }
@@ -175,7 +187,7 @@ penstock_status unmarshal(const struct ow_message *sent, size_t max_bytes,
 {
 	struct ow_content content = {0};
 	struct status unused;
-	bool read = ow_read_content(sent, max_bytes, &content, &unused);
+	bool read = ow_read_content(sent, SPELLING_JAVA, max_bytes, &content, &unused);
 	bool is_map = content.type == BODY_MAP;
 
 	*message = message_of(sent->base.type, read && !is_map ? content.body : SLICE(""));

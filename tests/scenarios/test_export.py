@@ -2,7 +2,9 @@ import http.client
 import json
 
 import pytest
+from proton import Message
 
+from support.amqp import refused
 from support.rest import PASSWORD, basic, subscription, topic
 from support.waiting import until
 
@@ -238,3 +240,9 @@ def test_a_header_that_openwire_would_cut_is_refused(broker):
 
     assert "correlation id" in broker.try_send("orders", "b", correlation_id="c" * 32768).detail
     assert "name" in broker.try_send("orders", "c", properties={"é" * 16384: 1}).detail
+
+
+def test_a_property_whose_name_no_import_could_read_is_refused(broker):
+    message = Message("a", properties={"a\0b": 1})
+
+    assert "has a NUL" in refused(broker.amqp().send, "orders", message).sentence

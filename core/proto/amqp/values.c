@@ -289,9 +289,10 @@ static pn_atom_t atom_of(struct value value)
 
 static void add_plain(struct buffer *out, pn_data_t *scratch, struct value value)
 {
-	if (value.type == VALUE_STRING)
-		amqp_add_string(out, value.text);
-	else if (value.type == VALUE_BYTES)
+	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
+	if (value.type == VALUE_STRING && text_is_utf8(value.text))
+		outline_add_text(out, OUTLINE_STRING, value.text);
+	else if (value.type == VALUE_STRING || value.type == VALUE_BYTES)
 		outline_add_text(out, OUTLINE_BINARY, value.text);
 	else
 		amqp_add_atom(out, scratch, atom_of(value));

@@ -113,8 +113,11 @@ void ow_continue_browsers(struct ow_client *client)
 			return;
 		if (!browser->reading && !browser->ended &&
 		    browser->sent - browser->seen <= browser->window / 2 &&
-		    !start_page(browser, &refusal))
+		    !start_page(browser, &refusal)) {
+			/* Without this report, the client would take it for the queue's end. */
+			ow_report(client, OW_ABOUT_DESTINATION, &refusal);
 			end(browser);
+		}
 	}
 }
 

@@ -473,6 +473,7 @@ static void closed(void *state)
 	ow_decoder_free(&client->decoder);
 	ow_encoder_free(&client->encoder);
 	buffer_free(&client->properties);
+	id_map_free(&client->suppressed_ids);
 	free(client->connection_id);
 	free(client->client_id);
 	free(client->user);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "base/id_map.h"
 #include "base/name_map.h"
 #include "broker/primitives.h"
 #include "broker/xa.h"
@@ -90,6 +91,12 @@ struct ow_client {
 	/* The producer of the messages that go out under an id of ours. */
 	char own_producer[64];
 	int64_t own_sequence;
+	/* The client spells a message's id from its numbers, and can say that it drops a duplicate.
+	 */
+	bool keeps_id_numbers;
+	struct id_map
+		suppressed_ids; /* hashes of those that it dropped, each mapped to the client */
+
 	struct buffer properties;
 };
 
@@ -266,5 +273,14 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 /* The session's `deliver` event, and a browser's way to show a message. */
 void ow_deliver(void *context, const struct envelope *envelope, struct handover handover);
 
+/* message_ids.c */
+
 /* An id that the client has never seen. */
 struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer);
+
+/* The id under which a message goes out. It points to `producer`, and may point into `text`. */
+struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *envelope,
+			       struct ow_producer_id *producer, struct buffer *text);
+
+/* The client has dropped a message as a duplicate, so it needs a fresh id next time. */
+void ow_note_suppressed(struct ow_client *client, const struct ow_message_id *id);

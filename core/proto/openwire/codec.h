@@ -22,6 +22,7 @@ enum {
 struct ow_format {
 	int version;
 	bool tight;
+	bool bytewise;       /* strings are as the C++ client has them; see java_text.h */
 	size_t cache_places; /* 0: no cache */
 };
 

@@ -177,7 +177,7 @@ static void read_poison(struct slice sentence, struct range_settlement *settleme
 
 	/* The client took it for one that it had seen. It goes out again under a fresh id. */
 	if (slice_take_prefix(&rest, "Suppressing duplicate") ||
-	    slice_take_prefix(&rest, "Duplicate delivery")) {
+	    slice_take_prefix(&rest, "Duplicate d")) {
 		settlement->verdict = VERDICT_UNWANTED;
 		return;
 	}
@@ -217,6 +217,8 @@ static void settle(struct ow_client *client, struct consumer *consumer,
 
 	if (ack->kind == OW_ACK_POISON)
 		read_poison(ack->cause.sentence, &settlement, &cause);
+	if (ack->kind == OW_ACK_POISON && settlement.verdict == VERDICT_UNWANTED)
+		ow_note_suppressed(client, ack->last);
 	/* Its transaction has been rolled back already, so these go the way of the rest. */
 	if (settlement.verdict == VERDICT_DONE && ack->transaction && !transaction)
 		settlement.verdict = VERDICT_FAILED;

@@ -37,8 +37,20 @@ static bool inflate_body(struct slice compressed, size_t max_bytes, struct buffe
 						     "again, or turn off useCompression.");
 }
 
-bool ow_read_content(const struct ow_message *sent, size_t max_bytes, struct ow_content *content,
-		     struct status *status)
+static void read_text(struct ow_content *content, enum spelling spelling)
+{
+	/* A null text has no content, or the length -1. */
+	if (!content->body.length || content->body.data[0] & 0x80)
+		content->type = BODY_NULL_TEXT;
+	content->body = slice_skip(content->body, LENGTH_BYTES);
+	if (spelling != SPELLING_BYTES && !java_text_is_plain(content->body)) {
+		java_text_decode(&content->text, content->body);
+		content->body = buffer_slice(&content->text);
+	}
+}
+
+bool ow_read_content(const struct ow_message *sent, enum spelling spelling, size_t max_bytes,
+		     struct ow_content *content, struct status *status)
 {
 	static const enum body_type types[] = {BODY_NONE,   BODY_BYTES,  BODY_MAP,
 					       BODY_OBJECT, BODY_STREAM, BODY_TEXT};
@@ -62,16 +74,14 @@ bool ow_read_content(const struct ow_message *sent, size_t max_bytes, struct ow_
 			content->body = slice_prefix(
 				content->body, (size_t)reader_big_endian(&head, LENGTH_BYTES));
 	}
-	if (content->type != BODY_TEXT)
-		return true;
-	/* A null text has no content, or the length -1. */
-	if (!content->body.length || content->body.data[0] & 0x80)
-		content->type = BODY_NULL_TEXT;
-	content->body = slice_skip(content->body, LENGTH_BYTES);
-	if (!java_text_is_plain(content->body)) {
-		java_text_decode(&content->text, content->body);
+	if (content->type == BODY_TEXT)
+		read_text(content, spelling);
+	else if (spelling == SPELLING_BYTES &&
+		 (content->type == BODY_MAP || content->type == BODY_STREAM) &&
+		 primitives_respell_from_bytes(&content->text, content->body,
+					       content->type == BODY_MAP ? PRIMITIVES_MAP
+									 : PRIMITIVES_STREAM))
 		content->body = buffer_slice(&content->text);
-	}
 	return true;
 }
 

@@ -4,18 +4,19 @@
 #pragma once
 
 #include "broker/message.h"
+#include "broker/primitives.h"
 #include "proto/openwire/commands.h"
 
 /* Start it zeroed. `body` points into the message or the buffers. */
 struct ow_content {
 	enum body_type type;
-	struct slice body; /* inflated, and a text as UTF-8 */
+	struct slice body; /* inflated, and spelled as the broker stores it */
 	struct buffer inflated;
 	struct buffer text;
 };
 
-bool ow_read_content(const struct ow_message *sent, size_t max_bytes, struct ow_content *content,
-		     struct status *status);
+bool ow_read_content(const struct ow_message *sent, enum spelling spelling, size_t max_bytes,
+		     struct ow_content *content, struct status *status);
 void ow_content_free(struct ow_content *content);
 
 /* The JMSMessageID, spelled as the producer's application sees it. It may be built in `out`. */

@@ -87,7 +87,10 @@ static struct slice read_string(struct decoding *decoding)
 
 	if (java_text_is_plain(java))
 		return java;
-	java_text_decode(&converted, java);
+	if (decoding->decoder->format.bytewise)
+		java_text_decode_bytewise(&converted, java);
+	else
+		java_text_decode(&converted, java);
 	array_push(&decoding->decoder->borrowed, converted.data);
 	return buffer_slice(&converted);
 }

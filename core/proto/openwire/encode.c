@@ -52,7 +52,10 @@ static void write_string(struct encoding *encoding, struct slice text)
 		return;
 	if (encoding->format.tight)
 		write_flag(encoding, java_text_is_plain(text));
-	java_text_add_short(encoding->data, text);
+	if (encoding->format.bytewise)
+		java_text_add_short_bytewise(encoding->data, text);
+	else
+		java_text_add_short(encoding->data, text);
 }
 
 static void write_bytes(struct encoding *encoding, struct slice bytes)

@@ -12,6 +12,18 @@ enum {
 	INACTIVITY_MS = 30000,
 	SHORTEST_BEAT_MS = 10,
 	FIRST_JAKARTA_RELEASE = 6,
+	FIRST_VERSION_WITH_CAUSE = 7, /* in a MessageAck */
+	FIRST_VERSION_WITH_TEXT_VIEW = 10,
+};
+
+/* The client libraries that differ in what they read. */
+enum library {
+	LIBRARY_UNNAMED,
+	LIBRARY_OTHER, /* such as NMS, for .NET */
+	LIBRARY_JAVA,
+	LIBRARY_EARLY_JAVA, /* from before it gave its name */
+	LIBRARY_CPP,
+	LIBRARY_PENSTOCK,
 };
 
 struct offer {
@@ -20,7 +32,9 @@ struct offer {
 	int64_t cache_places;
 	int64_t inactivity_ms;
 	bool jakarta;
-	bool java;
+	enum library library;
+	bool has_max_frame_size;
+	bool has_misspelled_delay;
 };
 
 size_t ow_max_frame_bytes(const struct ow_client *client)
@@ -38,6 +52,43 @@ static bool is_jakarta_release(struct value version)
 	       slice_to_u64(major, &number) && number >= FIRST_JAKARTA_RELEASE;
 }
 
+static enum library library_named(struct value name)
+{
+	struct slice text = name.type == VALUE_STRING ? name.text : (struct slice){0};
+
+	if (slice_is(text, "ActiveMQ"))
+		return LIBRARY_JAVA;
+	if (slice_is(text, "activemq-cpp"))
+		return LIBRARY_CPP;
+	return slice_is(text, "libpenstock") ? LIBRARY_PENSTOCK : LIBRARY_OTHER;
+}
+
+/*
+ * The C++ client gives its name only from 3.9.4 on. It shares a misspelled option with the Java
+ * client alone, but offers neither a cache nor a frame size.
+ */
+static enum library library_of(const struct offer *offer)
+{
+	if (offer->library != LIBRARY_UNNAMED)
+		return offer->library;
+	if (!offer->has_misspelled_delay)
+		return LIBRARY_OTHER;
+	return offer->cache || offer->has_max_frame_size ? LIBRARY_EARLY_JAVA : LIBRARY_CPP;
+}
+
+static void adapt_to_library(struct ow_client *client, const struct offer *offer, int version)
+{
+	enum library library = library_of(offer);
+	bool shows_text_view = library != LIBRARY_CPP && library != LIBRARY_OTHER &&
+			       version >= FIRST_VERSION_WITH_TEXT_VIEW;
+
+	client->jakarta = offer->jakarta;
+	client->spelling = library == LIBRARY_JAVA  ? SPELLING_PLAIN
+			   : library == LIBRARY_CPP ? SPELLING_BYTES
+						    : SPELLING_JAVA;
+	client->keeps_id_numbers = !shows_text_view && version >= FIRST_VERSION_WITH_CAUSE;
+}
+
 static void read_option(struct offer *offer, struct slice name, struct value value)
 {
 	bool on = value.type == VALUE_BOOLEAN && value.integer;
@@ -51,7 +102,11 @@ static void read_option(struct offer *offer, struct slice name, struct value val
 	else if (slice_is(name, "MaxInactivityDuration"))
 		value_to_integer(value, &offer->inactivity_ms);
 	else if (slice_is(name, "ProviderName"))
-		offer->java = value.type == VALUE_STRING && slice_is(value.text, "ActiveMQ");
+		offer->library = library_named(value);
+	else if (slice_is(name, "MaxFrameSize"))
+		offer->has_max_frame_size = true;
+	else if (slice_is(name, "MaxInactivityDurationInitalDelay"))
+		offer->has_misspelled_delay = true;
 	else if (slice_is(name, "ProviderVersion"))
 		offer->jakarta = is_jakarta_release(value);
 }
@@ -138,9 +193,9 @@ bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *of
 					      ? (size_t)MIN(offer.cache_places, CACHE_PLACES)
 					      : LARGEST_CACHE_PLACES;
 	send_offer(client, inactivity_ms);
+	adapt_to_library(client, &offer, format.version);
+	format.bytewise = client->spelling == SPELLING_BYTES;
 	client->decoder.format = client->encoder.format = format;
-	client->jakarta = offer.jakarta;
-	client->spelling = offer.java ? SPELLING_PLAIN : SPELLING_JAVA;
 	client->phase = OW_GREETING;
 	send_broker_info(client);
 	if (inactivity_ms)

@@ -8,6 +8,7 @@
 /* What a message's slices may point into. */
 struct scratch {
 	struct ow_content content;
+	struct buffer properties;
 	struct buffer name;
 	struct buffer value;
 	struct buffer content_type;
@@ -16,8 +17,8 @@ struct scratch {
 };
 
 /* As in ActiveMQ, the property "content-type" is what other protocols have as a header. */
-static bool read_properties(const struct ow_message *sent, struct buffer *out,
-			    struct scratch *scratch, struct status *status)
+static bool read_properties(const struct ow_message *sent, enum spelling spelling,
+			    struct buffer *out, struct scratch *scratch, struct status *status)
 {
 	struct reader reader = reader_of(sent->properties);
 
@@ -26,6 +27,9 @@ static bool read_properties(const struct ow_message *sent, struct buffer *out,
 				   "The properties take %zu bytes, and the limit is %d; put the "
 				   "data in the body.",
 				   sent->properties.length, LIMIT_HEAD_BYTES);
+	if (spelling == SPELLING_BYTES &&
+	    primitives_respell_from_bytes(&scratch->properties, sent->properties, PRIMITIVES_MAP))
+		reader = reader_of(buffer_slice(&scratch->properties));
 	if (sent->group.data)
 		properties_add(out, SLICE("JMSXGroupID"), value_string(sent->group));
 	if (sent->group_sequence)
@@ -52,6 +56,7 @@ static bool read_properties(const struct ow_message *sent, struct buffer *out,
 static void scratch_free(struct scratch *scratch)
 {
 	ow_content_free(&scratch->content);
+	buffer_free(&scratch->properties);
 	buffer_free(&scratch->name);
 	buffer_free(&scratch->value);
 	buffer_free(&scratch->content_type);
@@ -80,8 +85,9 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 	client->properties.length = 0;
 	if ((!sent->reply_to ||
 	     name_check(headers.reply_to.name, "The name in JMSReplyTo", status)) &&
-	    read_properties(sent, &client->properties, &scratch, status) &&
-	    ow_read_content(sent, client->options->message_bytes, &scratch.content, status)) {
+	    read_properties(sent, client->spelling, &client->properties, &scratch, status) &&
+	    ow_read_content(sent, client->spelling, client->options->message_bytes,
+			    &scratch.content, status)) {
 		headers.body_type = scratch.content.type;
 		headers.properties = buffer_slice(&client->properties);
 		headers.content_type = buffer_slice(&scratch.content_type);

@@ -1,6 +1,4 @@
 /* From a message in the broker's form to the MessageDispatch that carries it. */
-#include <string.h>
-
 #include "base/java_text.h"
 #include "broker/primitives.h"
 #include "proto/openwire/client.h"
@@ -14,60 +12,6 @@ struct scratch {
 	char length[4];
 };
 
-struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer)
-{
-	*producer = (struct ow_producer_id){
-		{.type = OW_PRODUCER_ID}, slice_of(client->own_producer), 0, 0};
-	return (struct ow_message_id){
-		{.type = OW_MESSAGE_ID}, .producer = producer, .sequence = ++client->own_sequence};
-}
-
-/* Only a number that Java would spell the same way. */
-static bool take_last_number(struct slice *text, int64_t *number)
-{
-	const char *colon = text->length ? memrchr(text->data, ':', text->length) : NULL;
-
-	if (!colon)
-		return false;
-	struct slice digits = slice_skip(*text, (size_t)(colon - text->data) + 1);
-
-	*text = slice_prefix(*text, (size_t)(colon - text->data));
-	return digits.length && digits.data[0] >= (digits.length > 1 ? '1' : '0') &&
-	       slice_to_i64(digits, number);
-}
-
-static bool parse_id(struct slice text, struct ow_message_id *id, struct ow_producer_id *producer)
-{
-	*producer = (struct ow_producer_id){.base = {.type = OW_PRODUCER_ID}};
-	*id = (struct ow_message_id){{.type = OW_MESSAGE_ID}, .producer = producer};
-
-	bool parsed = take_last_number(&text, &id->sequence) &&
-		      take_last_number(&text, &producer->value) &&
-		      take_last_number(&text, &producer->session);
-
-	producer->connection = text;
-	return parsed && text.length;
-}
-
-/*
- * A client that reconnects drops what looks like a message that it has had. One that really does
- * come again therefore gets a fresh id, whose text view keeps the JMSMessageID as it was.
- */
-static struct ow_message_id id_for(struct ow_client *client, const struct envelope *envelope,
-				   struct ow_producer_id *producer, struct buffer *text)
-{
-	struct slice original = envelope->message->headers.message_id;
-	bool comes_again = entry_is_redelivered(envelope->entry) || envelope->trail.hop_count;
-	struct ow_message_id id;
-
-	if (!(client->fault_tolerant && comes_again) && parse_id(original, &id, producer))
-		return id;
-	id = ow_fresh_id(client, producer);
-	id.text_view =
-		envelope_message_id(envelope, broker_identity(client->options->broker), text);
-	return id;
-}
-
 /* Says whether the body's bulk is still the message's own bytes. */
 static bool write_body(struct ow_message *out, const struct message *message,
 		       enum spelling spelling, struct scratch *scratch)
@@ -78,17 +22,19 @@ static bool write_body(struct ow_message *out, const struct message *message,
 		[BODY_OBJECT] = OW_OBJECT_MESSAGE,  [BODY_NONE] = OW_MESSAGE,
 		[BODY_NULL_TEXT] = OW_TEXT_MESSAGE,
 	};
-	bool converts =
-		message->headers.body_type == BODY_TEXT && !java_text_is_plain(message->body);
+	enum body_type type = message->headers.body_type;
+	bool converts = type == BODY_TEXT && spelling != SPELLING_BYTES &&
+			!java_text_is_plain(message->body);
 
-	out->base.type = types[message->headers.body_type];
+	out->base.type = types[type];
 	out->content.bulk = message->body;
-	if (message->headers.body_type == BODY_MAP &&
-	    primitives_respell_map(&scratch->text, message->body, spelling)) {
+	if ((type == BODY_MAP || type == BODY_STREAM) &&
+	    primitives_respell(&scratch->text, message->body,
+			       type == BODY_MAP ? PRIMITIVES_MAP : PRIMITIVES_STREAM, spelling)) {
 		out->content.bulk = buffer_slice(&scratch->text);
 		return false;
 	}
-	if (message->headers.body_type != BODY_TEXT)
+	if (type != BODY_TEXT)
 		return true;
 	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
 	if (converts && !java_text_encode(&scratch->text, message->body)) {
@@ -119,9 +65,18 @@ static bool write_as_field(struct ow_message *out, const struct property *proper
 	return true;
 }
 
-static void write_properties(struct ow_message *out, const struct envelope *envelope,
-			     enum spelling spelling, struct buffer *encoded)
+/* Whether the client will show another id than it has shown for this message before. */
+static bool has_new_id(const struct ow_client *client, const struct ow_message *out)
 {
+	return client->keeps_id_numbers &&
+	       slice_is(out->producer->connection, client->own_producer);
+}
+
+static void write_properties(struct ow_client *client, struct ow_message *out,
+			     const struct envelope *envelope)
+{
+	enum spelling spelling = client->spelling;
+	struct buffer *encoded = &client->properties;
 	struct envelope_properties properties = envelope_properties(envelope);
 	struct slice content_type = envelope->message->headers.content_type;
 	uint32_t count = 0;
@@ -142,6 +97,11 @@ static void write_properties(struct ow_message *out, const struct envelope *enve
 	for (struct property property; envelope_next_property(&properties, &property);)
 		if (!write_as_field(out, &property) && ++count)
 			primitive_add_named(encoded, property, spelling);
+	if (has_new_id(client, out) && ++count)
+		primitive_add_named(encoded,
+				    (struct property){SLICE("PenstockOriginalMessageID"),
+						      value_string(out->id->text_view)},
+				    spelling);
 	buffer_set_big_endian(encoded, 0, count, 4);
 	if (count)
 		out->properties = buffer_slice(encoded);
@@ -164,7 +124,7 @@ void ow_deliver(void *context, const struct envelope *envelope, struct handover 
 		ow_write_address(envelope->destination, &scratch.destination);
 	struct ow_destination reply_to = ow_write_address(headers->reply_to, &scratch.reply_to);
 	struct ow_producer_id producer;
-	struct ow_message_id id = id_for(client, envelope, &producer, &scratch.id);
+	struct ow_message_id id = ow_id_for(client, envelope, &producer, &scratch.id);
 	struct ow_message out = {
 		.producer = &producer,
 		.destination = &destination,
@@ -185,7 +145,7 @@ void ow_deliver(void *context, const struct envelope *envelope, struct handover 
 	bool own_bytes = write_body(&out, envelope->message, client->spelling, &scratch);
 
 	id.broker_sequence = (int64_t)handover.tag;
-	write_properties(&out, envelope, client->spelling, &client->properties);
+	write_properties(client, &out, envelope);
 	ow_send(client,
 		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH},
 					      &consumer_id,

@@ -1,0 +1,94 @@
+/*
+ * The ids under which messages go out.
+ *
+ * A client that reconnects by itself drops a message whose numbers it has seen. The Java client
+ * shows an id's text view, so a message that comes again gets fresh numbers, and its id stays. The
+ * C++ and .NET clients show the numbers, so those change only once the client has dropped it.
+ */
+#include <string.h>
+
+#include "base/limits.h"
+#include "proto/openwire/client.h"
+
+struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer)
+{
+	*producer = (struct ow_producer_id){
+		{.type = OW_PRODUCER_ID}, slice_of(client->own_producer), 0, 0};
+	return (struct ow_message_id){
+		{.type = OW_MESSAGE_ID}, .producer = producer, .sequence = ++client->own_sequence};
+}
+
+/* Only a number that Java would spell the same way. */
+static bool take_last_number(struct slice *text, int64_t *number)
+{
+	const char *colon = text->length ? memrchr(text->data, ':', text->length) : NULL;
+
+	if (!colon)
+		return false;
+	struct slice digits = slice_skip(*text, (size_t)(colon - text->data) + 1);
+
+	*text = slice_prefix(*text, (size_t)(colon - text->data));
+	return digits.length && digits.data[0] >= (digits.length > 1 ? '1' : '0') &&
+	       slice_to_i64(digits, number);
+}
+
+static bool parse_id(struct slice text, struct ow_message_id *id, struct ow_producer_id *producer)
+{
+	*producer = (struct ow_producer_id){.base = {.type = OW_PRODUCER_ID}};
+	*id = (struct ow_message_id){{.type = OW_MESSAGE_ID}, .producer = producer};
+
+	bool parsed = take_last_number(&text, &id->sequence) &&
+		      take_last_number(&text, &producer->value) &&
+		      take_last_number(&text, &producer->session);
+
+	producer->connection = text;
+	return parsed && text.length;
+}
+
+static uint64_t hash_of(const struct ow_message_id *id)
+{
+	const uint64_t parts[] = {slice_hash(id->producer->connection),
+				  (uint64_t)id->producer->session, (uint64_t)id->producer->value,
+				  (uint64_t)id->sequence};
+
+	return slice_hash((struct slice){(const char *)parts, sizeof(parts)}) | 1;
+}
+
+/* One that is forgotten is only dropped, and noted, once more. */
+void ow_note_suppressed(struct ow_client *client, const struct ow_message_id *id)
+{
+	if (!client->keeps_id_numbers || !id->producer)
+		return;
+	if (client->suppressed_ids.count >= LIMIT_PREFETCH)
+		id_map_free(&client->suppressed_ids);
+	id_map_remove(&client->suppressed_ids, hash_of(id));
+	id_map_put(&client->suppressed_ids, hash_of(id), client);
+}
+
+static bool was_suppressed(struct ow_client *client, const struct ow_message_id *id)
+{
+	return client->suppressed_ids.count && id_map_remove(&client->suppressed_ids, hash_of(id));
+}
+
+struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *envelope,
+			       struct ow_producer_id *producer, struct buffer *text)
+{
+	struct slice original =
+		envelope_message_id(envelope, broker_identity(client->options->broker), text);
+	bool comes_again = entry_is_redelivered(envelope->entry) || envelope->trail.hop_count;
+	struct ow_message_id id;
+	bool has_numbers = parse_id(original, &id, producer);
+
+	if (client->keeps_id_numbers && !has_numbers) {
+		*producer =
+			(struct ow_producer_id){{.type = OW_PRODUCER_ID}, .connection = original};
+		id = (struct ow_message_id){
+			{.type = OW_MESSAGE_ID}, original, .producer = producer};
+	}
+	if (client->keeps_id_numbers ? !was_suppressed(client, &id)
+				     : has_numbers && !(client->fault_tolerant && comes_again))
+		return id;
+	id = ow_fresh_id(client, producer);
+	id.text_view = original;
+	return id;
+}
