@@ -49,7 +49,8 @@ void delivery_start(struct tap *tap, struct queue *queue, struct entry *entry,
 	struct handover handover = {
 		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->last_tag : entry->id,
 		.settled = consumer->ack_mode == ACK_NONE ||
-			   queue->destination->attributes.no_acknowledge,
+			   (queue->destination->attributes.no_acknowledge &&
+			    consumer->ack_mode != ACK_REQUIRED),
 		.first_of_group = groups_assign(queue, tap, entry, message),
 	};
 	struct envelope envelope;

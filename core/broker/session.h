@@ -151,6 +151,7 @@ enum ack_mode {
 	 * delivers again from its own memory, so what it held stays with it.
 	 */
 	ACK_RANGES,
+	ACK_REQUIRED, /* as ACK_INDIVIDUAL, even where the destination has `no_acknowledge` */
 };
 
 struct consumer_spec {

@@ -38,6 +38,10 @@ void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *co
 	 */
 	if (pn_delivery_settled(delivery) && reason->code != STATUS_GONE)
 		amqp_refuse_link(link, condition, reason);
+	else if (pn_delivery_settled(delivery))
+		log_event(link->client->options->log, LOG_INFO,
+			  "Dropped a message from the AMQP connection %s: %s",
+			  link->client->engine.transport->peer, reason->detail);
 	if (!condition && reason->code == STATUS_TOO_LARGE)
 		condition = "amqp:link:message-size-exceeded";
 	amqp_set_condition(pn_disposition_condition(pn_delivery_local(delivery)), condition,

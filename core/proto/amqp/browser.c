@@ -60,7 +60,7 @@ static void go_on(struct amqp_link *link)
 	uint32_t credit = amqp_credit(link);
 	struct status refusal;
 
-	if (!credit || browser->reading)
+	if (amqp_close_if_exceeded(link) || !credit || browser->reading)
 		return;
 	if (browser->ended)
 		amqp_exhausted(link);
@@ -70,8 +70,9 @@ static void go_on(struct amqp_link *link)
 
 static void forget_delivery(struct amqp_link *link, pn_delivery_t *delivery)
 {
-	(void)link;
 	pn_delivery_settle(delivery);
+	if (link->size_limit.excess)
+		list_append_once(&link->client->delivering, &link->among_delivering);
 }
 
 bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct status *status)

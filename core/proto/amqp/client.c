@@ -217,6 +217,9 @@ static void catch_up(struct amqp_client *client)
 
 static void end_session(struct amqp_client *client)
 {
+	list_each(link, &client->links, struct amqp_link, link)
+		if (link->consumer && link->durable_expires)
+			link->role->stop(link, false, NULL);
 	amqp_forget_links(client);
 	if (client->session)
 		client->calls->end(client->session, client->ending);

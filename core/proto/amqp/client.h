@@ -55,6 +55,12 @@ struct amqp_role {
 	void (*stop)(struct amqp_link *link, bool closes, struct request *request);
 };
 
+struct amqp_size_limit {
+	uint64_t max_bytes;                      /* 0: the receiver states none */
+	struct status *excess;                   /* once a message has been too large */
+	ARRAY_OF(struct settlement) settlements; /* that the broker has yet to be told */
+};
+
 struct amqp_link {
 	struct link link;
 	struct link among_delivering;
@@ -77,6 +83,8 @@ struct amqp_link {
 	struct consumer *consumer;
 	struct buffer durable_name;
 	bool durable_is_global;
+	bool durable_expires; /* when the link detaches */
+	struct amqp_size_limit size_limit;
 	struct amqp_browser *browser;
 
 	id_set transaction_ids; /* that a coordinator has declared */
@@ -156,6 +164,19 @@ uint32_t amqp_credit(const struct amqp_link *link);
 
 /* Reads the filters that we know, and tells the peer which those are. `text` holds the selector. */
 void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec);
+
+/* size_limit.c */
+
+/* Whether the message may be sent. If it goes settled, the handover says so afterwards. */
+bool amqp_admit_delivery(struct amqp_link *link, const struct amqp_encoded *message,
+			 struct handover *handover);
+
+/* Settles what the receiver never will: deliveries that were withheld, or sent settled. */
+void amqp_settle_for_receiver(struct amqp_link *link);
+
+/* Closes our end if a message was too large, and those before it are settled. True if it did. */
+bool amqp_close_if_exceeded(struct amqp_link *link);
+void amqp_size_limit_free(struct amqp_size_limit *limit);
 
 /* producers.c, consumers.c and browser.c */
 

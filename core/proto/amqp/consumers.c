@@ -32,6 +32,30 @@ static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct st
 	return true;
 }
 
+/*
+ * Whether a durable source needs a durable subscription. The policy `session-end` is AMQP's
+ * default, so a client that states none has it too: only `link-detach` without a timeout ends a
+ * subscription. For any other policy, our attach says that it never expires.
+ */
+static bool apply_expiry_policy(struct amqp_link *link, struct consumer_spec durable)
+{
+	pn_terminus_t *source = pn_link_source(link->proton);
+	bool expires = pn_terminus_get_expiry_policy(source) == PN_EXPIRE_WITH_LINK &&
+		       !pn_terminus_get_timeout(source);
+	struct status unused;
+
+	/* A subscription that is not durable goes with its last link, even in a crash. */
+	if (expires &&
+	    !link->client->calls->recall_subscription(link->client->session, &durable, &unused))
+		return false;
+	link->durable_expires = expires && !durable.durable_is_shared;
+	if (!link->durable_expires) {
+		pn_terminus_set_expiry_policy(source, PN_EXPIRE_NEVER);
+		pn_terminus_set_timeout(source, 0);
+	}
+	return true;
+}
+
 static void choose_subscription(struct amqp_link *link, struct buffer *shared_name,
 				struct consumer_spec *spec)
 {
@@ -42,11 +66,14 @@ static void choose_subscription(struct amqp_link *link, struct buffer *shared_na
 	struct slice suffix;
 	struct slice name =
 		shared ? subscription_name(link, &suffix) : slice_of(pn_link_name(link->proton));
+	struct consumer_spec durable = *spec;
 
-	if (pn_terminus_get_durability(source) != PN_NONDURABLE) {
-		spec->durable_name = name;
-		spec->durable_is_shared = shared;
-		spec->durable_is_global = global;
+	durable.durable_name = name;
+	durable.durable_is_shared = shared;
+	durable.durable_is_global = global;
+	if (pn_terminus_get_durability(source) != PN_NONDURABLE &&
+	    apply_expiry_policy(link, durable)) {
+		*spec = durable;
 	} else if (shared) {
 		if (!global)
 			buffer_printf(shared_name, "%s:", owner ? owner : "");
@@ -75,7 +102,9 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 {
 	bool settled = pn_link_snd_settle_mode(link->proton) == PN_SND_SETTLED;
 
-	spec->ack_mode = settled ? ACK_NONE : ACK_INDIVIDUAL;
+	spec->ack_mode = link->size_limit.max_bytes ? ACK_REQUIRED
+			 : settled                  ? ACK_NONE
+						    : ACK_INDIVIDUAL;
 	spec->redelivery_delay_ms = own_delay_ms(link);
 	spec->context = link;
 	link->consumer = link->client->calls->subscribe(
@@ -118,9 +147,24 @@ static void offer_credit(struct amqp_link *link)
 {
 	uint32_t credit = amqp_credit(link);
 
-	if (link->consumer)
-		link->client->calls->set_credit(link->consumer, credit,
-						credit && pn_link_get_drain(link->proton));
+	if (!link->consumer)
+		return;
+	link->client->calls->set_credit(link->consumer, credit,
+					credit && pn_link_get_drain(link->proton));
+	amqp_settle_for_receiver(link);
+	if (!amqp_close_if_exceeded(link))
+		return;
+	link->client->calls->unsubscribe(link->client->session, link->consumer, NULL);
+	link->consumer = NULL;
+	/* The peer answers by closing the link too, which must not delete its subscription. */
+	link->durable_name.length = 0;
+}
+
+static void settle_delivery(struct amqp_link *link, pn_delivery_t *delivery)
+{
+	pn_delivery_settle(delivery);
+	if (link->size_limit.excess && link->consumer)
+		list_append_once(&link->client->delivering, &link->among_delivering);
 }
 
 /* False if the peer has not decided yet. */
@@ -159,7 +203,7 @@ static void answer_outcome(const struct amqp_answer *answer, const struct status
 	if (state == PN_ACCEPTED || answer->transaction_id)
 		pn_delivery_update(answer->delivery,
 				   amqp_accept_in(answer->delivery, answer->transaction_id));
-	pn_delivery_settle(answer->delivery);
+	settle_delivery(answer->link, answer->delivery);
 }
 
 static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct amqp_work *work,
@@ -176,7 +220,7 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 	/* A peer that has not settled waits to hear that its outcome is safe. */
 	pn_delivery_set_context(delivery, link);
 	if (pn_delivery_settled(delivery))
-		pn_delivery_settle(delivery);
+		settle_delivery(link, delivery);
 	else
 		request = amqp_expect((struct amqp_answer){.link = link,
 							   .delivery = delivery,
@@ -217,18 +261,32 @@ void amqp_cancelled(void *context, const struct status *reason)
 				 reason);
 }
 
-/* Closing the link of a durable subscription deletes that, and detaching keeps it. */
+/* The link has gone with its session or connection, so only the log can be told. */
+static void answer_expiry(const struct amqp_answer *answer, const struct status *refusal)
+{
+	if (refusal)
+		log_event(answer->link->client->options->log, LOG_WARNING,
+			  "A subscription stays although its AMQP link has detached: %s",
+			  refusal->detail);
+}
+
+/* Closing the link of a durable subscription deletes that. Detaching keeps it, unless it expires.
+ */
 static void stop(struct amqp_link *link, bool closes, struct request *request)
 {
 	struct session *session = link->client->session;
 	struct consumer *consumer = link->consumer;
-	bool deletes = closes && link->durable_name.length;
+	bool deletes = consumer && (closes || link->durable_expires) && link->durable_name.length;
 
 	link->consumer = NULL;
-	if (consumer)
+	if (consumer) {
+		amqp_settle_for_receiver(link);
 		link->client->calls->unsubscribe(session, consumer, deletes ? NULL : request);
-	else if (request)
+	} else if (request) {
 		request->done(request, NULL);
+	}
+	if (deletes && !request)
+		request = amqp_expect((struct amqp_answer){.link = link, .then = answer_expiry});
 	if (deletes)
 		link->client->calls->delete_subscription(session, buffer_slice(&link->durable_name),
 							 link->durable_is_global, request);

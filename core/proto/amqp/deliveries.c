@@ -50,7 +50,8 @@ void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consu
 uint32_t amqp_credit(const struct amqp_link *link)
 {
 	/* What is queued after a flush is waiting for the window of its session. */
-	if (!link->attached || link->stopped || pn_link_queued(link->proton))
+	if (!link->attached || link->stopped || link->size_limit.excess ||
+	    pn_link_queued(link->proton))
 		return 0;
 
 	int credit = pn_link_credit(link->proton);
@@ -76,13 +77,14 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct handove
 	struct amqp_link *link = context;
 	struct amqp_client *client = link->client;
 	struct engine *engine = &client->engine;
-	bool settled =
-		handover.settled && pn_link_snd_settle_mode(link->proton) != PN_SND_UNSETTLED;
+	bool may_settle = pn_link_snd_settle_mode(link->proton) != PN_SND_UNSETTLED;
 	struct amqp_encoded message =
 		amqp_write_message(&client->out, engine->scratch, envelope,
 				   client->calls->now_ms(client->session), NULL);
 
-	if (engine_send(engine, link->proton, message, handover.tag, settled))
+	if (amqp_admit_delivery(link, &message, &handover) &&
+	    engine_send(engine, link->proton, message, handover.tag,
+			handover.settled && may_settle))
 		client->stalled |= pn_link_queued(link->proton) > 0;
 	client->out.length = 0;
 	if (client->out.capacity > LIMIT_HEAD_BYTES)

@@ -8,6 +8,7 @@ static void link_free(struct amqp_link *link)
 	link_remove(&link->link);
 	buffer_free(&link->name);
 	buffer_free(&link->durable_name);
+	amqp_size_limit_free(&link->size_limit);
 	array_free(&link->transaction_ids);
 	free(link);
 }
@@ -135,10 +136,12 @@ void amqp_on_attach(struct amqp_client *client, pn_link_t *proton)
 	pn_terminus_copy(pn_link_source(proton), pn_link_remote_source(proton));
 	pn_terminus_copy(pn_link_target(proton), pn_link_remote_target(proton));
 	pn_link_set_snd_settle_mode(proton, pn_link_remote_snd_settle_mode(proton));
-	if (pn_link_is_sender(proton))
+	if (pn_link_is_sender(proton)) {
 		pn_link_set_rcv_settle_mode(proton, pn_link_remote_rcv_settle_mode(proton));
-	else
+		link->size_limit.max_bytes = pn_link_remote_max_message_size(proton);
+	} else {
 		pn_link_set_max_message_size(proton, amqp_max_message_bytes(client));
+	}
 	if (!link->role->attach(link, &refusal))
 		amqp_refuse_link(link, NULL, &refusal);
 }

@@ -99,10 +99,27 @@ static void declare(struct amqp_link *link, pn_delivery_t *delivery)
 	id_set_add(&link->transaction_ids, id);
 }
 
+/* Qpid JMS reports the standard condition as a transaction in doubt, and any other as a rollback.
+ */
+static const char *rollback_condition(const struct amqp_client *client)
+{
+	pn_data_t *properties = pn_connection_remote_properties(client->engine.driver.connection);
+	struct buffer encoded = {0};
+
+	amqp_add_data(&encoded, properties);
+
+	bool is_qpid_jms = slice_is(
+		outline_payload(outline_find(buffer_slice(&encoded), "product")), "QpidJMS");
+
+	buffer_free(&encoded);
+	return is_qpid_jms ? "amqp:precondition-failed" : "amqp:transaction:rollback";
+}
+
 static void answer_discharge(const struct amqp_answer *answer, const struct status *refusal)
 {
 	if (refusal)
-		amqp_reject(answer->link, answer->delivery, "amqp:transaction:rollback", refusal);
+		amqp_reject(answer->link, answer->delivery,
+			    rollback_condition(answer->link->client), refusal);
 	else
 		amqp_confirm(answer->link, answer->delivery, PN_ACCEPTED);
 }

@@ -434,6 +434,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	list_init(&client->browsers);
 	list_init(&client->watchers);
 	list_init(&client->transactions);
+	list_init(&client->suppressed);
 	return client;
 }
 
@@ -473,7 +474,7 @@ static void closed(void *state)
 	ow_decoder_free(&client->decoder);
 	ow_encoder_free(&client->encoder);
 	buffer_free(&client->properties);
-	id_map_free(&client->suppressed_ids);
+	ow_forget_suppressed(client);
 	free(client->connection_id);
 	free(client->client_id);
 	free(client->user);

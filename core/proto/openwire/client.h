@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "base/id_map.h"
 #include "base/name_map.h"
 #include "broker/primitives.h"
 #include "broker/xa.h"
@@ -94,8 +93,8 @@ struct ow_client {
 	/* The client spells a message's id from its numbers, and can say that it drops a duplicate.
 	 */
 	bool keeps_id_numbers;
-	struct id_map
-		suppressed_ids; /* hashes of those that it dropped, each mapped to the client */
+	struct name_map suppressed_ids; /* of those that it has dropped */
+	struct list suppressed;         /* the same, oldest first */
 
 	struct buffer properties;
 };
@@ -284,3 +283,4 @@ struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *
 
 /* The client has dropped a message as a duplicate, so it needs a fresh id next time. */
 void ow_note_suppressed(struct ow_client *client, const struct ow_message_id *id);
+void ow_forget_suppressed(struct ow_client *client);

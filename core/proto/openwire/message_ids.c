@@ -10,6 +10,17 @@
 #include "base/limits.h"
 #include "proto/openwire/client.h"
 
+struct suppressed_id {
+	struct named named;
+	struct id_key {
+		uint64_t connection_hash;
+		int64_t session;
+		int64_t producer;
+		int64_t sequence;
+	} key;
+	struct link link;
+};
+
 struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer)
 {
 	*producer = (struct ow_producer_id){
@@ -45,29 +56,59 @@ static bool parse_id(struct slice text, struct ow_message_id *id, struct ow_prod
 	return parsed && text.length;
 }
 
-static uint64_t hash_of(const struct ow_message_id *id)
+static struct id_key key_of(const struct ow_message_id *id)
 {
-	const uint64_t parts[] = {slice_hash(id->producer->connection),
-				  (uint64_t)id->producer->session, (uint64_t)id->producer->value,
-				  (uint64_t)id->sequence};
-
-	return slice_hash((struct slice){(const char *)parts, sizeof(parts)}) | 1;
+	return (struct id_key){slice_hash(id->producer->connection), id->producer->session,
+			       id->producer->value, id->sequence};
 }
 
-/* One that is forgotten is only dropped, and noted, once more. */
+static struct slice name_of(const struct id_key *key)
+{
+	return (struct slice){(const char *)key, sizeof(*key)};
+}
+
+static void forget(struct ow_client *client, struct suppressed_id *suppressed)
+{
+	name_map_remove(&client->suppressed_ids, &suppressed->named);
+	link_remove(&suppressed->link);
+	free(suppressed);
+}
+
+/* Says whether the client has dropped a message of that id, and forgets it. */
+static bool take_suppressed(struct ow_client *client, const struct ow_message_id *id)
+{
+	if (!client->suppressed_ids.count)
+		return false;
+	struct id_key key = key_of(id);
+	struct suppressed_id *found =
+		name_map_find(&client->suppressed_ids, name_of(&key), struct suppressed_id);
+
+	if (!found)
+		return false;
+	forget(client, found);
+	return true;
+}
+
+/* Past the limit the oldest is forgotten, so the client drops that message once more. */
 void ow_note_suppressed(struct ow_client *client, const struct ow_message_id *id)
 {
 	if (!client->keeps_id_numbers || !id->producer)
 		return;
-	if (client->suppressed_ids.count >= LIMIT_PREFETCH)
-		id_map_free(&client->suppressed_ids);
-	id_map_remove(&client->suppressed_ids, hash_of(id));
-	id_map_put(&client->suppressed_ids, hash_of(id), client);
+	if (!take_suppressed(client, id) && client->suppressed_ids.count == LIMIT_PREFETCH)
+		forget(client, list_first(&client->suppressed, struct suppressed_id, link));
+
+	struct suppressed_id *suppressed = NEW(struct suppressed_id);
+
+	suppressed->key = key_of(id);
+	suppressed->named.name = name_of(&suppressed->key);
+	name_map_put(&client->suppressed_ids, &suppressed->named);
+	list_append(&client->suppressed, &suppressed->link);
 }
 
-static bool was_suppressed(struct ow_client *client, const struct ow_message_id *id)
+void ow_forget_suppressed(struct ow_client *client)
 {
-	return client->suppressed_ids.count && id_map_remove(&client->suppressed_ids, hash_of(id));
+	list_each(suppressed, &client->suppressed, struct suppressed_id, link)
+		forget(client, suppressed);
 }
 
 struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *envelope,
@@ -85,7 +126,7 @@ struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *
 		id = (struct ow_message_id){
 			{.type = OW_MESSAGE_ID}, original, .producer = producer};
 	}
-	if (client->keeps_id_numbers ? !was_suppressed(client, &id)
+	if (client->keeps_id_numbers ? !take_suppressed(client, &id)
 				     : has_numbers && !(client->fault_tolerant && comes_again))
 		return id;
 	id = ow_fresh_id(client, producer);

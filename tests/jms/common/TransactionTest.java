@@ -136,7 +136,6 @@ class TransactionTest extends JmsTest {
 
   @Test
   @Managed
-  @OpenWireOnly("Qpid's client calls the rollback in doubt.")
   void refusedSendFailsTheCommitAndNothingOfItHappens() throws Exception {
     penstock().configure("audit", "{'max_message_bytes': 3}");
     send(ORDERS, "in");
