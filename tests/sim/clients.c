@@ -124,6 +124,9 @@ static struct send_model roll_send(const struct client *client)
 
 	for (unsigned count = world_roll(world, 4) ? 1 : 2 + world_roll(world, 2); count--;)
 		send.destinations |= place_bit(world_pick(world));
+	/* These lists can reach one queue or subscription twice. */
+	if (place_is_in(TOPIC_X, send.destinations) && !world_roll(world, 3))
+		send.destinations |= place_bit(world_roll(world, 2) ? TOPIC_Y : QUEUE_B);
 	send.priority = 4 * world_roll(world, 3);
 	send.persistent = world_roll(world, 4);
 	send.due_ms = world_roll(world, 8) ? 0 : world->now_ms + world_roll(world, 300);
