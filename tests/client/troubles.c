@@ -54,6 +54,10 @@ static void refused_sends(penstock_connection *connection)
 	CHECK(penstock_send(producer, message) == PENSTOCK_REFUSED &&
 	      strstr(penstock_error(), "max_messages"));
 	CHECK(penstock_send(producer, broken) == PENSTOCK_INVALID);
+	penstock_message_free(broken);
+	broken = penstock_text_message("a");
+	penstock_set_string(penstock_message_properties(broken), "shop", "caf\xe9");
+	CHECK(penstock_send(producer, broken) == PENSTOCK_INVALID);
 	CHECK(penstock_send_to(producer, penstock_queue("paused"), message) == PENSTOCK_TIMED_OUT);
 	penstock_producer_set_persistent(producer, false);
 	OK(penstock_send(producer, message));
