@@ -181,6 +181,7 @@ def test_two_bridges_between_topics_do_not_echo(broker, far, scheme):
     for each, name in [(broker, "near"), (far, "far")]:
         until(lambda each=each, name=name: len(each.messages(subscription(name, "watch"))) == 2)
     assert [show(broker, name).totals.carried for name in ["pull", "push"]] == [1, 1]
+    assert broker.call("GET", "broker").discards.echo == 2
 
 
 @pytest.mark.parametrize("direction", ["pull", "push"])
