@@ -68,6 +68,9 @@ enum {
 	X(IDEMPOTENCY_KEY, "Idempotency-Key")  \
 	X(LOWER_IDEMPOTENCY_KEY, "idempotency-key")
 
+/* It goes before the name of a property that would be taken for one of those. */
+#define STOMP_PROPERTY_PREFIX "penstock.property."
+
 #define STOMP_HEADER_CONSTANT(constant, name) STOMP_HEADER_##constant,
 enum stomp_reserved {
 	STOMP_RESERVED_HEADERS(STOMP_HEADER_CONSTANT) STOMP_NOT_RESERVED

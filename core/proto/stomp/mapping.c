@@ -190,7 +190,7 @@ static void add_properties(const struct stomp_subscription *subscription,
 			continue;
 		if (stomp_reserved_of(property.name) != STOMP_NOT_RESERVED ||
 		    (subscription->browser && slice_is(property.name, "browser")))
-			buffer_add_string(&client->out, "penstock.property.");
+			buffer_add_string(&client->out, STOMP_PROPERTY_PREFIX);
 		client->scratch.length = 0;
 		value_add_text(&client->scratch, property.value);
 		stomp_add_header(&client->out, client->parser.version, property.name,
