@@ -1,6 +1,7 @@
 /* What a client says about the messages that it holds: one at a time, or a range of them. */
 #include <inttypes.h>
 
+#include "broker/ack_order.h"
 #include "broker/releases.h"
 #include "broker/transaction.h"
 
@@ -167,7 +168,7 @@ static bool settle_range(struct consumer *consumer, const struct range_settlemen
 	for (const struct delivery *at = first; at && at->tag <= settlement->last_tag;
 	     at = next_of(at))
 		count++;
-	if (count > settlement->count)
+	if (count > settlement->count || ack_order_is_ambiguous(first, count, settlement))
 		return settle_ends(consumer, settlement, status);
 	apply_to_run(first, count, settlement);
 	return true;
