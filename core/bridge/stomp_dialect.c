@@ -220,8 +220,11 @@ static void on_message(struct stomp_remote *self, const struct stomp_frame *fram
 				.token = stomp_header(frame, "ack")};
 	struct buffer properties = {0};
 	struct buffer text = {0};
+	struct slice producers_id = stomp_header(frame, "penstock.messageId");
 	struct status fault;
 
+	if (producers_id.length && remote_product_is(remote, "Penstock"))
+		headers.message_id = producers_id;
 	path_extend(&text, parcel.path, &remote->stamp);
 	properties_add(&properties, SLICE(PATH_PROPERTY), value_string(buffer_slice(&text)));
 	for (const struct stomp_header *header = frame->headers;
@@ -373,9 +376,10 @@ static void add_message_headers(struct stomp_remote *self, const struct envelope
 			      SLICE_ARGS(headers->reply_to.name));
 	add_header(self, "reply-to", buffer_slice(&text));
 	for (struct property property; envelope_next_property(&properties, &property);) {
-		if (property.value.type == VALUE_NULL || slice_is(property.name, PATH_PROPERTY) ||
-		    stomp_reserved_of(property.name) != STOMP_NOT_RESERVED)
+		if (property.value.type == VALUE_NULL || slice_is(property.name, PATH_PROPERTY))
 			continue;
+		if (stomp_reserved_of(property.name) != STOMP_NOT_RESERVED)
+			buffer_add_string(&self->out, STOMP_PROPERTY_PREFIX);
 		text.length = 0;
 		value_add_text(&text, property.value);
 		stomp_add_header(&self->out, STOMP_1_2, property.name, buffer_slice(&text));

@@ -303,3 +303,15 @@ def test_wrong_attributes_are_refused_with_a_remedy(broker, wrong, remedy):
     detail = broker.try_call("PUT", "bridges/b", attributes(1) | wrong).detail
 
     assert remedy in detail and "secret" not in detail
+
+
+@pytest.mark.parametrize("direction", ["pull", "push"])
+def test_stomp_carries_the_producers_id_and_a_property_named_like_a_header(broker, far, direction):
+    (source, origin), (target, queue) = ends(broker, far, direction)
+    source.send(origin, "a", message_id="ID:7", properties={"type": "rush"})
+
+    link(broker, far.port, "stomp", direction)
+
+    await_depth(target, queue, 1)
+    (message,) = target.messages(queue)
+    assert (message.message_id, message.properties["penstock.property.type"]) == ("ID:7", "rush")
