@@ -173,12 +173,13 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 	struct buffer properties = {0};
 	struct buffer path = {0};
 	struct status fault;
-	uint64_t headers_hash = 0;
 
 	if (amqp_read_sections(encoded, &sections, &fault)) {
 		/* These two sections hold the id, and are the same at every delivery. */
-		headers_hash = quick_hash(sections.application_properties,
-					  quick_hash(sections.properties, 0));
+		parcel.headers_hash = is_penstock(self)
+					      ? 0
+					      : quick_hash(sections.application_properties,
+							   quick_hash(sections.properties, 0));
 		parcel.is_new = is_penstock(self) && !is_redelivered(&sections);
 		parcel.path = outline_payload(outline_find(
 			outline_described(sections.application_properties).value, PATH_PROPERTY));
@@ -189,9 +190,9 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 	}
 	/* A Penstock tags each with the id of its entry, which every message has. */
 	if (is_penstock(self))
-		parcel.identity = quick_hash(slice_of_bytes(pn_delivery_tag(delivery)), 0);
-	else if (parcel.message && parcel.message->headers.message_id.length)
-		parcel.identity = headers_hash;
+		parcel.source_id = slice_of_bytes(pn_delivery_tag(delivery));
+	else if (parcel.message)
+		parcel.source_id = parcel.message->headers.message_id;
 	self->unaccepted++;
 	remote_hand_over(remote, &parcel, encoded, &fault);
 	buffer_free(&properties);

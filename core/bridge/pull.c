@@ -98,13 +98,21 @@ static void land(struct landing *landing)
 }
 
 /* Producers have been known to give one id to different messages, so the body counts too. */
-static uint64_t hash_of(const struct parcel *parcel)
+static uint64_t hash_of(const struct parcel *parcel, uint64_t headers_hash)
 {
-	if (!parcel->identity)
+	if (!parcel->source_id.length)
 		return 0;
-	uint64_t hash = quick_hash(parcel->message->body, parcel->identity);
+	uint64_t hash =
+		quick_hash(parcel->message->body, quick_hash(parcel->source_id, headers_hash));
 
 	return MAX(hash, 1);
+}
+
+/* A store from the first release has hashes that leave out the headers. */
+static bool is_repeat(struct bridge *bridge, const struct parcel *parcel, uint64_t hash)
+{
+	return !parcel->is_new && (seen_take_repeat(&bridge->seen, hash) ||
+				   seen_take_repeat(&bridge->seen, hash_of(parcel, 0)));
 }
 
 void pull_take(void *owner, const struct parcel *parcel)
@@ -116,12 +124,12 @@ void pull_take(void *owner, const struct parcel *parcel)
 	landing->request.done = on_durable;
 	landing->bridge = bridge;
 	landing->message = message_retain(parcel->message);
-	landing->hash = hash_of(parcel);
+	landing->hash = hash_of(parcel, parcel->headers_hash);
 	landing->token_bytes = parcel->token.length;
 	slice_copy(landing->token, parcel->token);
 	list_append(&bridge->landings, &landing->link);
 	bridge->in_flight++;
-	if (!parcel->is_new && seen_take_repeat(&bridge->seen, landing->hash)) {
+	if (is_repeat(bridge, parcel, landing->hash)) {
 		bridge->totals.repeats++;
 		bridge_note_discard(bridge, DISCARD_DUPLICATE);
 		landing->hash = 0;

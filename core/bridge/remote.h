@@ -9,11 +9,12 @@
 
 struct remote;
 
-/* A message that has come. All of it is borrowed. Its `identity` is 0 if it has no lasting id. */
+/* A message that has come. All of it is borrowed. */
 struct parcel {
 	struct message *message; /* with its path extended */
 	const char *fault;       /* why it could be kept only as its raw bytes, or NULL */
-	uint64_t identity;       /* a hash of its id and, unless that is unique, of its headers */
+	struct slice source_id;  /* empty if it has none that stays the same */
+	uint64_t headers_hash;   /* of those that are the same at every delivery; may be 0 */
 	bool is_new;             /* its source vouches that it has never been delivered */
 	struct slice path;       /* as it came */
 	struct slice token;      /* for remote_accept() */

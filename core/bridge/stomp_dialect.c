@@ -185,12 +185,9 @@ static bool changes_with_each_delivery(struct slice name)
 }
 
 /* Headers can come in another order the next time, so their hashes are added up. */
-static uint64_t identity_of(const struct remote *remote, const struct stomp_frame *frame,
-			    struct slice id)
+static uint64_t hash_headers(const struct remote *remote, const struct stomp_frame *frame)
 {
-	if (!id.length)
-		return 0;
-	uint64_t hash = quick_hash(id, 0);
+	uint64_t hash = 0;
 
 	/* The id that a Penstock gives is that of the message's entry, which no other has. */
 	if (remote_product_is(remote, "Penstock"))
@@ -214,7 +211,8 @@ static void on_message(struct stomp_remote *self, const struct stomp_frame *fram
 	struct remote *remote = &self->remote;
 	int64_t now_ms = broker_now_ms(remote->spec.broker);
 	struct headers headers = headers_of(self, frame, now_ms);
-	struct parcel parcel = {.identity = identity_of(remote, frame, headers.message_id),
+	struct parcel parcel = {.source_id = headers.message_id,
+				.headers_hash = hash_headers(remote, frame),
 				.is_new = is_new(self, frame),
 				.path = stomp_header(frame, PATH_PROPERTY),
 				.token = stomp_header(frame, "ack")};

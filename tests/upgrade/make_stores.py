@@ -47,7 +47,12 @@ def far_broker(home, kind):
 
 def stock_far_broker(far, *bodies):
     far.call("PUT", "users/courier", {"role": "app", "password": FAR_PASSWORD})
-    far.amqp().send("far", *(Message(body, id=f"ID:{body}", durable=True) for body in bodies))
+    client = far.amqp()
+    link = client.sender("far")
+    # A bridge knows a Penstock's message by its entry's id, so that must be the same in any build.
+    while int(far.send("padding", "")[0]) < 100:
+        continue
+    client.send(link, *(Message(body, id=f"ID:{body}", durable=True) for body in bodies))
 
 
 def send_keyed(broker):
