@@ -92,6 +92,14 @@ groups:
           summary: "{{ $labels.name }} is discarding messages."
           description: They expire, fail or are evicted, and no dead-letter queue keeps them.
 
+      - alert: PenstockForgettingResends
+        expr: increase(penstock_resends_forgotten_total[10m]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: The broker forgets sends early, so a repeated one may be stored twice.
+          description: Raise memory.resend_bytes, or lower clients.resend_window_ms. The log names the busiest sender.
+
       - alert: PenstockBridgeDown
         expr: penstock_failing_bridges > 0
         for: 5m

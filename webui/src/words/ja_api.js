@@ -88,6 +88,8 @@ export const JAPANESE_WORDS = {
 	rollback: "ロールバック",
 	forget: "記録の破棄",
 	stop: "停止",
+	login: "ログイン",
+	login_failed: "ログイン失敗",
 };
 
 /**
@@ -160,6 +162,8 @@ export const JAPANESE_HELP = {
 		"ブローカーの証明書とチェーンの PEM ファイル。空の場合は自動的に作成、更新します。",
 	"tls.key":
 		"その秘密鍵の PEM ファイル (パスフレーズなし)。空の場合は証明書のファイルから読みます。",
+	"tls.client_crl":
+		"クライアント証明書を発行する各認証局の最新の失効リストを含む PEM ファイル。再読み込みで読み直します。",
 	"tls.client_ca":
 		"認証局の PEM ファイル。その証明書を持つクライアントは、コモンネームのユーザーとしてログインします。",
 	"tls.require_client_certificate": "その証明書を持たない TLS クライアントを拒否します。",
@@ -167,7 +171,7 @@ export const JAPANESE_HELP = {
 		"クライアントがこのブローカーに使う別名とアドレス (カンマ区切り)。コンソールが受け付け、自動作成の証明書にも入ります。",
 	"auth.source": "パスワードの確認方法。local、ldap、pam、またはカンマ区切りで順に複数。",
 	"directory.admin_groups":
-		"メンバーが admin ロールになる LDAP または PAM のグループ (カンマ区切り)。",
+		"メンバーが admin ロールになる LDAP または PAM のグループ。名前はカンマ、DN はセミコロンで区切ります。",
 	"directory.operator_groups": "同じく operator ロールのグループ。",
 	"directory.viewer_groups": "同じく viewer ロールのグループ。",
 	"directory.app_groups": "同じく app ロールのグループ。",
@@ -181,13 +185,15 @@ export const JAPANESE_HELP = {
 	"ldap.base": "ユーザーとグループの検索起点。例: dc=example,dc=com",
 	"ldap.user_attribute": "ログイン名の属性。Active Directory では sAMAccountName。",
 	"ldap.user_filter": "ユーザーのエントリーが満たすべき追加のフィルター。",
-	"ldap.group_filter": "ユーザーのグループを探すフィルター。グループは cn で識別します。",
+	"ldap.group_base": "名前で指定したグループを探す起点のエントリー。空の場合は `ldap.base` です。",
+	"ldap.group_filter":
+		"メンバーを含むグループに一致するフィルター。{dn} はユーザーまたは入れ子のグループの DN、{user} はユーザー名です。",
 	"ldap.timeout_ms": "サーバーの各応答を待つ時間。",
 	"pam.service": "PAM サービスの名前。",
 	"pam.directory": "そのファイルの場所。空の場合は /etc/pam.d。",
 	"log.format": "ログの各行を文にするか、JSON オブジェクトにするか。",
 	"limits.memory_bytes":
-		"待機中のメッセージ (1 件 96 バイト) と未コミットの送信に使うメモリ。超えると、滞留のある宛先への送信は待機します。0 はマシンまたはコンテナーの半分です。",
+		"待機中のメッセージ (1 件 96 バイト) と未コミットの送信に使うメモリ。超えると、滞留のある宛先への送信は待機します。0 はマシンのメモリ、またはそれより低いサービスやコンテナーの上限の半分です。",
 	"limits.disk_bytes":
 		"保存データがこのサイズを超えると、永続メッセージの送信は待機します。0 は無制限です。",
 	"limits.disk_free_bytes":
@@ -198,10 +204,12 @@ export const JAPANESE_HELP = {
 	"memory.uncommitted_bytes":
 		"ディスクへ書き込み中の変更の量。超えるとプロデューサーは待機します。",
 	"memory.resend_bytes":
-		"再送の検出に使うメモリ (プロデューサーまたはキーごとに約 400 バイト)。超えると、最も古いものから忘れます。",
+		"再送の検出に使うメモリ (プロデューサーまたはキーごとに約 400 バイト)。超えると、最も多く使っているユーザーと宛先の分から忘れます。",
 	"stomp.heart_beat_ms": "ブローカーが受け入れるハートビートの最短間隔 (双方向)。",
 	"attention.after_ms": "メッセージがこの時間滞ると、要対応になります。",
-	"audit.max_entries": "監査ログに残す件数。超えると古いものから削除します。",
+	"audit.max_bytes":
+		"ストア内の監査ログの大きさ (1 件あたり約 170 バイト)。超えると古いものから削除します。",
+	"audit.max_entries": "監査ログに残す件数。0 は収まるだけ残します。",
 	"audit.max_age_ms": "監査ログの保存期間。既定値は 365 日です。",
 	"log.level": "標準エラー出力に書くログの詳しさ。",
 	"destination.max_messages": "キュー、またはトピックの各サブスクリプションの最大メッセージ数。",

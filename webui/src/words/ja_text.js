@@ -632,4 +632,9 @@ export const JAPANESE_TEXT = {
 	"Test the connection first": "先に接続をテストする",
 	"The bridge {subject} carries nothing. See why under Bridges.":
 		"ブリッジ {subject} は何も運べていません。理由は「ブリッジ」で確認できます。",
+	Token: "トークン",
+	"The store is away. Sends and changes wait until it is back.":
+		"ストアに接続できません。復旧するまで、送信と変更は待機します。",
+	"The store is slow. Sends and changes wait until it answers.":
+		"ストアの応答が遅れています。応答があるまで、送信と変更は待機します。",
 };
