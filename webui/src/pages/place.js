@@ -1,6 +1,6 @@
 /** A queue, a topic or a subscription. */
 
-import { DeletePlace } from "../dialogs/create.js";
+import { DeletePlace } from "../dialogs/delete_place.js";
 import { PauseDialog } from "../dialogs/pause.js";
 import { SendDialog } from "../dialogs/send.js";
 import { ImportDialog } from "../dialogs/uploads.js";

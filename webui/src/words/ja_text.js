@@ -1,8 +1,21 @@
+import { SENTENCES as marks } from "./new_marks.js";
+import { SENTENCES as repeats } from "./new_repeats.js";
+import { SENTENCES as forms } from "./new_forms.js";
+import { SENTENCES as settings } from "./new_settings.js";
+import { SENTENCES as bridges } from "./new_bridges.js";
+import { SENTENCES as layout } from "./new_layout.js";
+
 /**
  * The console's own sentences in Japanese, by their English.
  * @type {Record<string, string>}
  */
 export const JAPANESE_TEXT = {
+	...marks,
+	...repeats,
+	...forms,
+	...settings,
+	...bridges,
+	...layout,
 	" and ": "、かつ",
 	"(this one)": "(このノード)",
 	"* stands for one dot-separated part of a name, and > for the rest: orders.>":
