@@ -58,9 +58,9 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 			await run("Edit and resend…", { Body: "edited" });
 			assert.equal((await shown()).bytes, "edited".length);
 			await visit(`${PATH}?tab=attributes`);
-			await run("Change…", { Value: "5" });
+			await run("Change…", { max_messages: "5" });
 			assert.equal((await shown()).attributes.max_messages, 5);
-			await run("Change…", { Value: "" });
+			await run("Change…", { max_messages: "" });
 			assert.equal((await shown()).attributes.max_messages, null);
 			await run("Delete queue…");
 			assert.equal((await broker.rest("GET", "broker")).queues, 1);

@@ -10,6 +10,10 @@ import {
 	sees,
 } from "./support.js";
 
+function field(dialog, name) {
+	return dialog.getByLabel(name, { exact: true });
+}
+
 async function change(page, attribute) {
 	await press(page.getByRole("row").filter({ hasText: attribute }), "Change…");
 }
@@ -21,24 +25,29 @@ consoleTest("a policy is made, overridden and deleted", async ({ broker, page, v
 	await press(page, "New policy");
 	await dialog.getByLabel("Pattern").fill("a.>");
 	await confirm(page, "Create");
-	await press(page, "Set an attribute…");
-	await dialog.getByLabel("Attribute").selectOption("max_bytes");
-	await dialog.getByLabel("Value").fill("2KiB");
+	await press(page, "Edit…");
+	await field(dialog, "For").selectOption("queue");
+	await field(dialog, "max_bytes").fill("2KiB");
 	await confirm(page, "Save");
+	assert.deepEqual(await broker.rest("GET", "policies/a.>"), {
+		pattern: "a.>",
+		type: "queue",
+		attributes: { max_bytes: 2048 },
+	});
 	await sees(page, "max_bytes = 2048");
 
 	await visit("queues/a.b");
 	await follow(page, "Attributes");
 	await sees(page, "Policy a.>");
 	await change(page, "max_bytes");
-	await dialog.getByLabel("Value").fill("lots");
+	await field(dialog, "max_bytes").fill("lots");
 	await press(dialog, "Save");
 	await sees(dialog, /max_bytes must be/);
-	await dialog.getByLabel("Value").fill("");
+	await field(dialog, "max_bytes").fill("");
 	await confirm(page, "Save");
 	assert.equal(await limit(), null);
 	await change(page, "max_bytes");
-	await dialog.getByLabel("Inherit it").check();
+	await field(dialog, "Inherit max_bytes").check();
 	await confirm(page, "Save");
 	assert.equal(await limit(), 2048);
 
@@ -53,10 +62,8 @@ consoleTest("forwards and switches can be set", async ({ broker, page, visit, di
 	await visit("topics/news");
 	await follow(page, "Attributes");
 	await change(page, "forward_to");
-	await dialog.getByLabel("Value").fill("<b>all\n\n east where side = 'a WHERE b' ");
-	await confirm(page, "Save");
-	await change(page, "dead_letter_evicted");
-	await dialog.getByLabel("Value").selectOption("true");
+	await field(dialog, "forward_to").fill("<b>all\n\n east where side = 'a WHERE b' ");
+	await field(dialog, "dead_letter_evicted").selectOption("true");
 	await confirm(page, "Save");
 
 	await sees(page, "<b>all");
@@ -94,9 +101,9 @@ consoleTest("a factory is made, changed, fetched and deleted", async ({ page, vi
 	await press(page, "New factory");
 	await dialog.getByLabel("Name").fill("jms/cf");
 	await confirm(page, "Create");
-	await press(page, "Set an attribute…");
-	await dialog.getByLabel("Attribute").selectOption("prefetch");
-	await dialog.getByLabel("Value").fill("5");
+	await press(page, "Edit…");
+	await field(dialog, "prefetch").fill("5");
+	assert.doesNotMatch(await dialog.innerText(), /policy|inherit/i);
 	await confirm(page, "Save");
 	await sees(page, "prefetchPolicy.all=5");
 

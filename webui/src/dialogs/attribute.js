@@ -1,13 +1,28 @@
-/** Changes one attribute of a destination, a policy, a factory or a bridge, or one setting. */
+/** Edits the attributes of a destination, a policy, a factory or a bridge, in one form. */
 
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
-import { attributeText, attributeValue } from "../lib/attributes.js";
+import { ownerPath } from "../lib/api.js";
+import { appliesTo, attributeText, changedAttributes, SECRET } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
 import { Dialog } from "../parts/dialog.js";
-import { Choice, Field } from "../parts/fields.js";
+import { Choice, Field, inputOf } from "../parts/fields.js";
+import { ProblemNotice } from "../parts/notices.js";
+import { POLICY_SCOPES } from "./create.js";
+
+/** @typedef {import("../lib/attributes.js").Stored} Stored */
+/** @typedef {import("../lib/attributes.js").Edits} Edits */
+
+/**
+ * @typedef {object} RowProps
+ * @property {Attribute} attribute
+ * @property {string} hint
+ * @property {Stored} stored
+ * @property {Edits[string]} edit
+ * @property {(edit: Edits[string]) => void} set
+ */
 
 /** @type {Record<string, string>} */
 const SPELLINGS = {
@@ -16,84 +31,173 @@ const SPELLINGS = {
 };
 
 /**
- * @param {{attribute: Attribute, hint: string, text: string, set: (text: string) => void}} props
+ * @param {Owner} owner
+ * @param {any} answer to a GET of the owner
+ * @returns {Stored}
+ */
+function storedIn({ type }, answer) {
+	if (type === "factory" || type === "bridge") return { values: answer };
+	const { attributes: values, attribute_sources: sources } = answer;
+	const isOwn = (/** @type {string} */ name) => !sources || !/^(default$|policy )/.test(sources[name]);
+	return { values, own: Object.keys(values).filter(isOwn) };
+}
+
+/**
+ * @param {{attribute: Attribute, hint: string, text: string | undefined, set: (text: string) =>
+ *     void}} props without `text`, the value is inherited and not known here
  * @returns {View}
  */
-function ValueField({ attribute: { name, type, choices, nullable }, hint, text, set }) {
-	const words = type === "boolean" ? ["true", "false", ...(nullable ? [""] : [])] : choices;
+function ValueField({ attribute, hint, text, set }) {
+	const { name, type, choices, nullable } = attribute;
+	const words = type === "boolean" ? ["true", "false"] : choices;
+	const blank = text === undefined ? t("Inherited") : nullable ? t("none") : t("Default");
+	const choosable = words && (nullable || text === undefined ? ["", ...words] : words);
 	return html`
 		<${Field}
-			label=${t("Value")}
-			tag=${type === "forwards" ? "textarea" : "input"}
-			type=${name === "password" ? "password" : undefined}
-			options=${words?.map((word) => [word, word || t("none")])}
+			label=${name}
+			name=${name}
+			tag=${type === "forwards" || text?.includes("\n") ? "textarea" : "input"}
+			options=${choosable?.map((word) => [word, word || blank])}
 			hint=${`${hint} ${SPELLINGS[type] ?? ""}`}
-			placeholder=${nullable ? t("none") : null}
-			required=${!nullable}
-			value=${text}
+			placeholder=${words ? undefined : blank}
+			value=${text ?? ""}
 			set=${set}
 		/>
 	`;
 }
 
 /**
- * @param {{owner: Owner, values: Attributes, name?: string, onClose: () => void}} props without
- *     `name`, the user picks the attribute
+ * @param {RowProps} props
  * @returns {View}
  */
-export function AttributeDialog({ owner, values, name: given, onClose }) {
-	const of = ["factory", "bridge"].includes(owner.type) ? owner.type : "destination";
-	/** @type {{data?: Page<Attribute>}} */
-	const { data: known } = useLive(`attributes?of=${of}`);
-	const [chosen, setChosen] = useState(given);
-	const [typed, setTyped] = useState(/** @type {Record<string, string>} */ ({}));
-	const [inherit, setInherit] = useState(false);
-	const name = chosen ?? known?.items[0].name ?? "";
-	const attribute = known?.items.find((item) => item.name === name);
-	const text = typed[name] ?? attributeText(name in values ? values[name] : attribute?.default);
-	const action = () =>
-		actions.configure(
-			owner,
-			"set",
-			inherit ? { inherit: [name] } : { [name]: attributeValue(attribute?.type, text) },
-		);
-	const title = given
-		? t("Set {attribute} of {name}", { attribute: given, name: owner.name })
-		: t("Set an attribute of {name}", { name: owner.name });
+function AttributeRow({ attribute, hint, stored: { values, own }, edit, set }) {
+	const { name } = attribute;
+	const before = name in values ? attributeText(values[name]) : undefined;
+	const wasInherited = Boolean(own && !own.includes(name));
+	const inherits = edit === undefined ? wasInherited : edit === null;
+	const inherit = (/** @type {Event} */ event) => {
+		const { checked } = inputOf(event);
+		if (checked === wasInherited) set(undefined);
+		else set(checked ? null : (before ?? attributeText(attribute.default)));
+	};
+	return html`
+		<div class="row attribute">
+			<${ValueField}
+				attribute=${attribute}
+				hint=${hint}
+				text=${edit === null ? undefined : (edit ?? before)}
+				set=${(/** @type {string} */ text) => set(text === before ? undefined : text)}
+			/>
+			${own &&
+			html`
+				<label class="row">
+					<input
+						type="checkbox"
+						aria-label=${t("Inherit {name}", { name })}
+						checked=${inherits}
+						onChange=${inherit}
+					/>
+					${t("Inherit")}
+				</label>
+			`}
+		</div>
+	`;
+}
 
+/**
+ * The broker never shows a secret, so a field that is left empty keeps it.
+ * @param {RowProps} props
+ * @returns {View}
+ */
+function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set }) {
+	const isStored = Boolean(values[`has_${name}`]);
+	return html`
+		<${Field}
+			label=${name}
+			name=${name}
+			type="password"
+			autocomplete="new-password"
+			hint=${hint}
+			placeholder=${isStored && edit !== "" ? t("Unchanged") : t("none")}
+			value=${edit ?? ""}
+			set=${(/** @type {string} */ text) => set(text || undefined)}
+		/>
+		<${Choice}
+			label=${t("Use no password")}
+			checked=${edit === ""}
+			set=${(/** @type {boolean} */ checked) => set(checked ? "" : undefined)}
+		/>
+	`;
+}
+
+/**
+ * It reads the owner itself, and sends only the fields that were changed.
+ * @param {{owner: Owner, name?: string, proposed?: Record<string, string>, onClose: () => void}}
+ *     props the attribute `name` gets the focus, and `proposed` counts as typed already
+ * @returns {View}
+ */
+export function AttributeDialog({ owner, name: first, proposed = {}, onClose }) {
+	const of = ["factory", "bridge"].includes(owner.type) ? owner.type : "destination";
+	/** @type {import("../lib/requests.js").Live<Page<Attribute>>} */
+	const schema = useLive(`attributes?of=${of}`);
+	/** @type {import("../lib/requests.js").Live<{type: string}>} */
+	const current = useLive(ownerPath(owner));
+	const [edits, setEdits] = useState(/** @type {Edits} */ (proposed));
+	const [scope, setScope] = useState("");
+	const fields = useRef(/** @type {HTMLElement | null} */ (null));
+	const stored = schema.data && current.data && storedIn(owner, current.data);
+	const attributes = schema.data?.items.filter(({ name }) => appliesTo(name, owner.type)) ?? [];
+	const changesScope = Boolean(scope) && scope !== current.data?.type;
+	const changes = () => ({
+		...(changesScope && { type: scope }),
+		...(stored && changedAttributes(attributes, stored, edits)),
+	});
+	const ready = changesScope || Object.values(edits).some((edit) => edit !== undefined);
+	useLayoutEffect(() => {
+		const field = fields.current?.querySelector(first ? `[name=${first}]` : "[name]");
+		/** @type {HTMLElement | undefined} */ (field)?.focus();
+	}, [Boolean(stored)]);
+
+	const row = (/** @type {Attribute} */ attribute) => html`
+		<${attribute.name === SECRET ? SecretRow : AttributeRow}
+			attribute=${attribute}
+			hint=${helpText(`${of}.${attribute.name}`, attribute.help)}
+			stored=${stored}
+			edit=${edits[attribute.name]}
+			set=${(/** @type {Edits[string]} */ edit) => setEdits({ ...edits, [attribute.name]: edit })}
+		/>
+	`;
 	return html`
 		<${Dialog}
-			title=${title}
+			title=${t("Edit {name}", { name: owner.name })}
 			verb=${t("Save")}
-			ready=${Boolean(attribute)}
-			action=${action}
+			ready=${ready && Boolean(stored)}
+			action=${() => (ready ? actions.configure(owner, "set", changes()) : null)}
 			onClose=${onClose}
 		>
-			${!given &&
+			<${ProblemNotice} problem=${schema.problem ?? current.problem} />
+			${stored &&
 			html`
-				<${Field}
-					label=${t("Attribute")}
-					options=${known?.items.map((item) => [item.name, item.name]) ?? []}
-					value=${name}
-					set=${setChosen}
-				/>
+				<div class="stack" ref=${fields}>
+					${owner.type === "policy" &&
+					html`
+						<${Field}
+							label=${t("For")}
+							name="type"
+							options=${Object.entries(POLICY_SCOPES)}
+							value=${scope || current.data?.type}
+							set=${setScope}
+						/>
+					`}
+					${stored.own &&
+					html`
+						<p class="quiet">
+							${t("What is inherited comes from the most specific policy, or else the default.")}
+						</p>
+					`}
+					${attributes.map(row)}
+				</div>
 			`}
-			${attribute &&
-			!inherit &&
-			html`
-				<${ValueField}
-					attribute=${attribute}
-					hint=${helpText(`${of}.${name}`, attribute.help)}
-					text=${text}
-					set=${(/** @type {string} */ value) => setTyped({ ...typed, [name]: value })}
-				/>
-			`}
-			<${Choice}
-				label=${t("Inherit it")}
-				hint=${t("Use the most specific policy that sets it, or else the default.")}
-				checked=${inherit}
-				set=${setInherit}
-			/>
 		<//>
 	`;
 }
@@ -111,10 +215,11 @@ export function SettingDialog({ setting, onClose }) {
 			action=${() => actions.changeSettings({ [setting.key]: text })}
 			onClose=${onClose}
 		>
-			<${ValueField}
-				attribute=${{ ...setting, nullable: true }}
+			<${Field}
+				label=${t("Value")}
+				options=${setting.choices?.map((word) => [word, word])}
 				hint=${helpText(setting.key, setting.help)}
-				text=${text}
+				value=${text}
 				set=${setText}
 			/>
 			<p class="notice">

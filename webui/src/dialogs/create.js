@@ -4,7 +4,8 @@ import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";
 import { call, Problem } from "../lib/api.js";
 import { html } from "../lib/html.js";
-import { label, t } from "../lib/language.js";
+import { t } from "../lib/language.js";
+import { checkedName } from "../lib/names.js";
 import { placeLink } from "../lib/route.js";
 import { ConfirmDialog, Dialog, Opener } from "../parts/dialog.js";
 import { Choice, Field, optionsOf } from "../parts/fields.js";
@@ -42,14 +43,14 @@ export function CreateDialog({ onClose }) {
 	const [type, setType] = useState("queue");
 	const [name, setName] = useState("");
 	const submit = async (/** @type {Action} */ action) => {
-		await ensureExists(action);
+		await createOnlyNew(action);
 		location.hash = placeLink({ type, name });
 	};
 	return html`
 		<${Dialog}
 			title=${t("New destination")}
 			verb=${t("Create")}
-			action=${() => actions.create({ type, name })}
+			action=${() => actions.create({ type, name: checkedName(name) })}
 			submit=${submit}
 			onClose=${onClose}
 		>
@@ -74,11 +75,13 @@ export function CreateDialog({ onClose }) {
 export function CreateSubscriptionDialog({ place, onClose }) {
 	const [subscription, setSubscription] = useState("");
 	const [selector, setSelector] = useState("");
+	const creation = () =>
+		actions.create({ ...place, subscription: checkedName(subscription) }, selector);
 	return html`
 		<${Dialog}
 			title=${t("New durable subscription")}
 			verb=${t("Create")}
-			action=${() => (subscription ? actions.create({ ...place, subscription }, selector) : null)}
+			action=${() => (subscription ? creation() : null)}
 			submit=${createOnlyNew}
 			onClose=${onClose}
 		>
@@ -118,7 +121,8 @@ export function CreatePolicyDialog({ onClose }) {
 		<${Dialog}
 			title=${t("New policy")}
 			verb=${t("Create")}
-			action=${() => actions.configure({ type: "policy", name }, "create", { type })}
+			action=${() =>
+				actions.configure({ type: "policy", name: checkedName(name) }, "create", { type })}
 			submit=${createOnlyNew}
 			onClose=${onClose}
 		>
@@ -151,7 +155,8 @@ export function CreateFactoryDialog({ onClose }) {
 		<${Dialog}
 			title=${t("New factory")}
 			verb=${t("Create")}
-			action=${() => actions.configure({ type: "factory", name }, "create", xa ? { xa } : {})}
+			action=${() =>
+				actions.configure({ type: "factory", name: checkedName(name) }, "create", xa ? { xa } : {})}
 			submit=${createOnlyNew}
 			onClose=${onClose}
 		>

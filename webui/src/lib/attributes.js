@@ -1,5 +1,33 @@
 /** The values of attributes as text that a person can edit, and back. */
 
+import { checkedName } from "./names.js";
+
+/** The attribute that the broker never shows. */
+export const SECRET = "password";
+
+/** @type {Record<string, string>} */
+const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
+
+/**
+ * An owner's attributes as the broker has them. If the owner can inherit, `own` names those that
+ * it sets itself.
+ * @typedef {{values: Attributes, own?: string[]}} Stored
+ */
+
+/**
+ * For each attribute, the text that was typed, null to inherit, or undefined if it is untouched.
+ * @typedef {Record<string, string | null | undefined>} Edits
+ */
+
+/**
+ * @param {string} name of an attribute
+ * @param {string} type of its owner
+ * @returns {boolean}
+ */
+export function appliesTo(name, type) {
+	return type === "policy" || (ONLY_FOR[name] ?? type) === type;
+}
+
 /**
  * @param {AttributeValue | undefined} value
  * @returns {string} empty for none
@@ -14,17 +42,48 @@ export function attributeText(value) {
 }
 
 /**
- * Numbers and sizes stay text, since the broker reads them and explains what it refuses.
- * @param {string | undefined} type
+ * A line cannot show every forward exactly, so one that is untouched gives the stored forward.
  * @param {string} text
+ * @param {AttributeValue | undefined} before
  * @returns {AttributeValue}
  */
-export function attributeValue(type, text) {
-	if (!text.trim()) return null;
-	if (type !== "forwards") return text.trim();
-	const lines = text.split("\n").filter((line) => line.trim());
+function forwardsOf(text, before) {
+	const stored = new Map(
+		(Array.isArray(before) ? before : []).map((forward) => [attributeText([forward]), forward]),
+	);
+	const lines = text.split("\n").filter((line) => stored.has(line) || line.trim());
 	return lines.map((line) => {
 		const [queue, selector] = line.split(/\sWHERE\s(.*)/i);
-		return { queue: queue.trim(), selector: selector?.trim() ?? null };
+		return stored.get(line) ?? { queue: queue.trim(), selector: selector?.trim() ?? null };
 	});
+}
+
+/**
+ * Numbers and sizes stay text, since the broker reads them and explains what it refuses.
+ * @param {Attribute} attribute
+ * @param {string} text
+ * @param {AttributeValue | undefined} before
+ * @returns {AttributeValue}
+ */
+function attributeValue({ type }, text, before) {
+	if (!text) return null;
+	if (type === "text") return text;
+	if (type === "name") return checkedName(text);
+	return type === "forwards" ? forwardsOf(text, before) : text.trim() || null;
+}
+
+/**
+ * @param {Attribute[]} attributes
+ * @param {Stored} stored
+ * @param {Edits} edits
+ * @returns {Record<string, unknown>} the body of a PATCH; a fault is thrown as a Problem
+ */
+export function changedAttributes(attributes, { values }, edits) {
+	const inherit = Object.keys(edits).filter((name) => edits[name] === null);
+	const typed = attributes.flatMap((attribute) => {
+		const { name } = attribute;
+		const text = edits[name];
+		return typeof text === "string" ? [[name, attributeValue(attribute, text, values[name])]] : [];
+	});
+	return { ...Object.fromEntries(typed), ...(inherit.length > 0 && { inherit }) };
 }

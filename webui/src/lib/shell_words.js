@@ -18,6 +18,16 @@ function quoted(word) {
 }
 
 /**
+ * The blank that stands for a password is no JSON, so a line that is pasted as it is gets refused.
+ * @param {{password?: unknown}} body
+ * @returns {string}
+ */
+function shownJson(body) {
+	if (!body.password) return JSON.stringify(body);
+	return JSON.stringify({ ...body, password: "…" }).replace('"password":"…"', '"password":…');
+}
+
+/**
  * @param {Action} action
  * @param {string} user
  * @returns {string}
@@ -31,8 +41,7 @@ export function asCurl({ method, path, body, password, file, output }, user) {
 		...(method === "GET" ? [] : ["-X", method]),
 		location.origin + urlOf(path),
 	];
-	// The blank is too short for a password, so a line that is pasted as it is gets refused.
-	if (body) words.push("--json", JSON.stringify(password ? { ...body, password: "…" } : body));
+	if (body) words.push("--json", shownJson(password ? { ...body, password } : body));
 	if (file) words.push("--data-binary", `@${file}`);
 	if (output) words.push("-o", output);
 	return words.map(quoted).join(" ");

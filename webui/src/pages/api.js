@@ -5,6 +5,7 @@ import { call, urlOf } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { usePreview } from "../lib/requests.js";
+import { theReader } from "../lib/rights.js";
 import { asCurl } from "../lib/shell_words.js";
 import { Snippet } from "../parts/copy_as.js";
 import { Search } from "../parts/fields.js";
@@ -112,7 +113,7 @@ function Operation({ method, path, operation, shapes }) {
 		Object.entries(operation.responses).find(([status]) => status.startsWith("2")) ?? [];
 	const curl = asCurl(
 		{ method, path, command: "", body: operation.requestBody && {} },
-		document.body.dataset.user ?? "",
+		theReader().user,
 	);
 	const summary = html`
 		<span class="badge ${{ GET: "info", DELETE: "bad" }[method] ?? "warn"}">${method}</span>${" "}

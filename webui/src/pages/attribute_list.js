@@ -1,14 +1,11 @@
 /** A destination's attributes, and where each comes from. */
 
 import { AttributeDialog } from "../dialogs/attribute.js";
-import { attributeText } from "../lib/attributes.js";
+import { appliesTo, attributeText } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { Opener } from "../parts/dialog.js";
 import { actionsColumn, Table } from "../parts/table.js";
-
-/** @type {Record<string, string>} */
-const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
 
 /**
  * @param {string} source
@@ -37,7 +34,7 @@ export function AttributeList({
 	place,
 	holder: { attributes: values = {}, attribute_sources: sources = {} },
 }) {
-	const names = Object.keys(values).filter((name) => (ONLY_FOR[name] ?? place.type) === place.type);
+	const names = Object.keys(values).filter((name) => appliesTo(name, place.type));
 	/** @type {import("../parts/table.js").Column<string>[]} */
 	const columns = [
 		{
@@ -52,13 +49,7 @@ export function AttributeList({
 		{ title: t("Comes from"), cell: (name) => sourceOf(sources[name]) },
 		actionsColumn(
 			(name) => html`
-				<${Opener}
-					dialog=${AttributeDialog}
-					style="plain"
-					owner=${place}
-					name=${name}
-					values=${values}
-				>
+				<${Opener} dialog=${AttributeDialog} style="plain" owner=${place} name=${name}>
 					${t("Change…")}
 				<//>
 			`,

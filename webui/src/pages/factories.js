@@ -24,9 +24,7 @@ function buttonsOf(factory) {
 		>
 			jndi.properties
 		</a>
-		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} values=${factory}>
-			${t("Set an attribute…")}
-		<//>
+		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner}>${t("Edit…")}<//>
 		<${DeleteOwner}
 			owner=${owner}
 			warning=${t("Applications that have its settings already go on working.")}

@@ -5,6 +5,7 @@ import { CreatePolicyDialog, DeleteOwner, POLICY_SCOPES } from "../dialogs/creat
 import { attributeText } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 import { Opener } from "../parts/dialog.js";
 import { ListPage } from "../parts/list_page.js";
 import { Empty } from "../parts/notices.js";
@@ -27,12 +28,10 @@ function settingsOf({ attributes }) {
  * @param {Policy} policy
  * @returns {View}
  */
-function buttonsOf({ pattern, attributes }) {
+function buttonsOf({ pattern }) {
 	const owner = { type: "policy", name: pattern };
 	return html`
-		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} values=${attributes}>
-			${t("Set an attribute…")}
-		<//>
+		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner}>${t("Edit…")}<//>
 		<${DeleteOwner}
 			owner=${owner}
 			warning=${t(
@@ -47,7 +46,7 @@ const COLUMNS = [
 	{
 		title: t("Pattern"),
 		style: "wraps name",
-		cell: ({ pattern }) => html`<code>${pattern}</code>`,
+		cell: ({ pattern }) => html`<code>${visibleName(pattern)}</code>`,
 	},
 	{ title: t("For"), cell: ({ type }) => POLICY_SCOPES[type] },
 	{ title: t("Attributes"), style: "wraps lines most", cell: settingsOf },

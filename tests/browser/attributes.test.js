@@ -1,0 +1,61 @@
+/** The one form that edits attributes sends what was changed, and nothing else. */
+
+import assert from "node:assert/strict";
+import { confirm, consoleTest, press, sees } from "./support.js";
+
+/** Saves the dialog, and gives the body of the request. */
+async function saved(page) {
+	const [request] = await Promise.all([
+		page.waitForRequest((it) => it.method() === "PATCH"),
+		confirm(page, "Save"),
+	]);
+	return request.postDataJSON();
+}
+
+consoleTest("only changed attributes are sent", async ({ broker, page, visit, dialog }) => {
+	const field = (name) => dialog.getByLabel(name, { exact: true });
+	const kept = { queue: "east", selector: "side = 'a\n  b'" };
+	await broker.rest("PUT", "topics/news", { forward_to: [kept], max_messages: 5, max_bytes: 9 });
+	await visit("topics/news?tab=attributes");
+	await press(page, "Change…");
+	await field("max_consumers").fill("3");
+	await field("max_consumers").fill("");
+	assert.ok(await dialog.getByRole("button", { name: "Save" }).isDisabled());
+
+	// Neither of these two is valid without the other.
+	await field("redelivery_delay_ms").fill("7200000");
+	await field("redelivery_max_delay_ms").fill("7200000");
+	await field("forward_to").fill(`${await field("forward_to").inputValue()}\nwest`);
+	await field("Inherit max_bytes").check();
+	await field("Inherit max_redeliveries").uncheck();
+	await broker.rest("PATCH", "topics/news", { max_messages: 6 });
+
+	assert.deepEqual(await saved(page), {
+		forward_to: [kept, { queue: "west", selector: null }],
+		max_redeliveries: "6",
+		redelivery_delay_ms: "7200000",
+		redelivery_max_delay_ms: "7200000",
+		inherit: ["max_bytes"],
+	});
+	assert.equal((await broker.rest("GET", "topics/news")).attributes.max_messages, 6);
+
+	const url = `amqp://127.0.0.1:${broker.port}`;
+	await broker.rest("PUT", "bridges/b", { url, remote: "a", local: "b", password: "secret" });
+	await visit("bridges");
+	const edit = () => page.getByRole("button", { name: /^(Edit|Set an attribute)…/ }).click();
+	await edit();
+	await field("window").fill("7");
+	assert.deepEqual(await saved(page), { window: "7" });
+
+	await edit();
+	await field("url").fill(url.replace("amqp", "stomp"));
+	await press(dialog, "Save");
+	await sees(dialog, /give password again/);
+	await field("password").fill(" new secret ");
+	assert.doesNotMatch(await dialog.textContent(), /new secret/);
+	assert.equal((await saved(page)).password, " new secret ");
+
+	await edit();
+	await field("Use no password").check();
+	assert.deepEqual(await saved(page), { password: null });
+});
