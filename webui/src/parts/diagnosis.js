@@ -118,7 +118,7 @@ function placeRemedy({ remedy, cause, limit = "", limit_value: value = 0 }, plac
 					style="primary"
 					owner=${place}
 					name=${limit}
-					values=${{ [limit]: Math.max(2 * value, 1) }}
+					proposed=${{ [limit]: String(Math.max(2 * value, 1)) }}
 				>
 					${t("Raise the limit…")}
 				<//>
