@@ -99,6 +99,8 @@ for (const { says, arrange, clicks, cured } of CAUSES) {
 
 			for (const step of clicks) await click(page, step);
 
+			// A row stays for as long as the pointer rests on it.
+			await page.mouse.move(0, 0);
 			await page.getByText(says).first().waitFor({ state: "detached" });
 			assert.ok(await cured(broker));
 		},

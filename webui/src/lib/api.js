@@ -1,6 +1,7 @@
 /** Calls to the public REST API. */
 
 import { t } from "./language.js";
+import { withKey } from "./request_keys.js";
 
 /** A refusal by the broker, or a failure to reach it. */
 export class Problem extends Error {
@@ -8,11 +9,13 @@ export class Problem extends Error {
 	 * @param {string} code
 	 * @param {string} detail
 	 * @param {number} [position] of a selector's fault, in characters from 1
+	 * @param {Record<string, any>} [answer] all that the broker said; empty if it said nothing
 	 */
-	constructor(code, detail, position) {
+	constructor(code, detail, position, answer = {}) {
 		super(detail);
 		this.code = code;
 		this.position = position;
+		this.answer = answer;
 	}
 }
 
@@ -20,6 +23,7 @@ export class Problem extends Error {
 export const session = new EventTarget();
 
 const OWN_HEADER = "X-Penstock-Console";
+const KEY_HEADER = "Idempotency-Key";
 
 /** @returns {Problem} */
 export function unreachable() {
@@ -117,8 +121,8 @@ function parse(text) {
 function refusalOf(status, text, path) {
 	if (status === 401 && !path.startsWith("session")) session.dispatchEvent(new Event("expired"));
 	try {
-		const { code, detail, position } = JSON.parse(text);
-		return new Problem(code, detail, position);
+		const answer = JSON.parse(text);
+		return new Problem(answer.code, answer.detail, answer.position, answer);
 	} catch {
 		return unreachable();
 	}
@@ -149,13 +153,27 @@ export async function openAnswer(method, path, { body, signal, headers } = {}) {
  * @param {Options} [options]
  * @returns {Promise<any>} the answer; a refusal is thrown as a Problem
  */
-export async function call(method, path, options) {
+async function readAnswer(method, path, options) {
 	const response = await openAnswer(method, path, options);
 	if (response.status === 204) return null;
 	return response
 		.text()
 		.then(parse)
 		.catch(() => Promise.reject(unreachable()));
+}
+
+/**
+ * A request that may change something goes with an Idempotency-Key.
+ * @param {string} method
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<any>} the answer; a refusal is thrown as a Problem
+ */
+export function call(method, path, options = {}) {
+	if (method === "GET") return readAnswer(method, path, options);
+	return withKey({ method, url: urlOf(path), body: options.body }, (key) =>
+		readAnswer(method, path, { ...options, headers: { [KEY_HEADER]: key, ...options.headers } }),
+	);
 }
 
 /**

@@ -1,8 +1,10 @@
 /** Hooks that keep a component in step with the broker. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "./api.js";
+import { dropSecondClick } from "./double_click.js";
 import { announce, followEvents, listen } from "./events.js";
+import { forgetKeys } from "./request_keys.js";
 import { may } from "./rights.js";
 
 /** @typedef {import("./api.js").Problem} Problem */
@@ -147,7 +149,8 @@ export function usePreview(key, ask) {
 }
 
 /**
- * Runs something that changes the broker, and keeps its refusal to show.
+ * Runs something that changes the broker, one run at a time, and keeps its refusal to show. A run
+ * after a failure repeats the same requests, for as long as the component stays.
  * @returns {{run: (action: () => Promise<unknown>) => Promise<void>, busy: boolean, problem?:
  *     Problem}}
  */
@@ -155,13 +158,20 @@ export function useAction() {
 	const [state, setState] = useState(
 		/** @type {{busy: boolean, problem?: Problem}} */ ({ busy: false }),
 	);
+	const stage = useRef(/** @type {"idle" | "running" | "failed"} */ ("idle"));
+	useEffect(() => () => void (stage.current === "idle" || forgetKeys()), []);
 	/** @param {() => Promise<unknown>} action */
 	const run = async (action) => {
+		if (stage.current === "running") return;
+		stage.current = "running";
+		dropSecondClick();
 		setState({ busy: true });
 		try {
 			await action();
+			stage.current = "idle";
 			setState({ busy: false });
 		} catch (error) {
+			stage.current = "failed";
 			setState({ busy: false, problem: /** @type {Problem} */ (error) });
 		}
 		refresh();

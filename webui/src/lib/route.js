@@ -57,11 +57,30 @@ export function linkWith(changes) {
 	return path + queryString({ ...currentRoute().query, cursor: null, ...changes });
 }
 
+/** Where the console itself last went with `changeQuery`. */
+let replacement = "";
+
+/**
+ * Tells when the reader goes to another view, as by Back. A `changeQuery` does not count.
+ * @param {() => void} listener
+ * @returns {() => void} what stops it
+ */
+export function onNavigation(listener) {
+	const onChange = () => {
+		if (location.href === replacement) return;
+		replacement = "";
+		listener();
+	};
+	addEventListener("hashchange", onChange);
+	return () => removeEventListener("hashchange", onChange);
+}
+
 /**
  * Goes there without a step in the browser's history.
  * @param {Query} changes
  * @returns {void}
  */
 export function changeQuery(changes) {
-	location.replace(linkWith(changes));
+	replacement = new URL(linkWith(changes), location.href).href;
+	location.replace(replacement);
 }

@@ -1,6 +1,10 @@
 /** Keeps the rows of a table still while someone points at them. */
 
+import { createContext } from "preact";
 import { useRef } from "preact/hooks";
+
+/** True within a row that is shown though it has gone. Its buttons are disabled. */
+export const RowGone = createContext(false);
 
 /**
  * While `held`, the rows keep their order: each shows its latest figures, one that has gone is

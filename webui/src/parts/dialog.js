@@ -1,12 +1,15 @@
 /** Modal forms, and the buttons that act. The browser keeps the focus inside a dialog. */
 
-import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { perform, withReason } from "../lib/actions.js";
+import { DOUBLE_CLICK_MS, dropSecondClick } from "../lib/double_click.js";
 import { announce, listen } from "../lib/events.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { useAction } from "../lib/requests.js";
+import { refresh, useAction } from "../lib/requests.js";
 import { may } from "../lib/rights.js";
+import { onNavigation } from "../lib/route.js";
+import { RowGone } from "../lib/steady.js";
 import { CopyAs } from "./copy_as.js";
 import { Field } from "./fields.js";
 import { ProblemNotice } from "./notices.js";
@@ -15,7 +18,7 @@ import { ProblemNotice } from "./notices.js";
  * @param {{title: string, onClose: () => void, children: (close: () => void) => View}} props
  * @returns {View}
  */
-function Modal({ title, onClose, children }) {
+export function Modal({ title, onClose, children }) {
 	const element = useRef(/** @type {HTMLDialogElement | null} */ (null));
 	const id = useId();
 	useLayoutEffect(() => element.current?.showModal(), []);
@@ -46,6 +49,7 @@ function actionSoFar(build) {
  * @property {() => Action | null} action null while something is missing
  * @property {(action: Action, signal: AbortSignal) => Promise<unknown>} [submit] in place of
  *     performing the action as it is; the signal says that the dialog was closed
+ * @property {() => void} [interrupt] what Cancel does during `submit`, in place of closing
  * @property {(answer: any) => View} [outcome] keeps the dialog open, to show this
  * @property {string | false} [reasonHint] false asks for no reason
  * @property {boolean} [danger]
@@ -64,6 +68,7 @@ export function Dialog({
 	verb,
 	action,
 	submit = (it) => perform(it),
+	interrupt,
 	outcome,
 	reasonHint = t("Optional. It goes into the audit trail."),
 	danger,
@@ -122,7 +127,7 @@ export function Dialog({
 					</details>
 				`}
 				<footer class="row">
-					<button type="button" onClick=${close}>${t("Cancel")}</button>
+					<button type="button" onClick=${(busy && interrupt) || close}>${t("Cancel")}</button>
 					<button class=${danger ? "danger" : "primary"} disabled=${busy || !ready}>${verb}</button>
 				</footer>
 			</form>
@@ -139,13 +144,17 @@ export function Dialog({
  * @returns {View}
  */
 export function Opener({ dialog, needs = "manage", style, disabled, hint, children, ...props }) {
+	const gone = useContext(RowGone);
 	if (!may(needs)) return null;
-	const open = () => announce("dialog", { dialog, props, key: performance.now() });
+	const open = () => {
+		dropSecondClick();
+		announce("dialog", { dialog, props, key: performance.now() });
+	};
 	return html`
 		<button
 			type="button"
 			class=${style}
-			disabled=${disabled}
+			disabled=${disabled || gone}
 			title=${hint}
 			aria-label=${hint}
 			onClick=${open}
@@ -156,7 +165,7 @@ export function Opener({ dialog, needs = "manage", style, disabled, hint, childr
 }
 
 /**
- * Shows the dialog that was last opened.
+ * Shows the dialog that was last opened, until the reader goes to another view.
  * @returns {View}
  */
 export function DialogHost() {
@@ -164,6 +173,7 @@ export function DialogHost() {
 		/** @type {{dialog: Function, props: object, key: number} | null} */ (null),
 	);
 	useLayoutEffect(() => listen("dialog", setOpened), []);
+	useLayoutEffect(() => onNavigation(() => setOpened(null)), []);
 	if (!opened) return null;
 	// The browser reports a close late, perhaps after another has been opened.
 	const onClose = () => setOpened((latest) => (latest === opened ? null : latest));
@@ -193,11 +203,19 @@ function CopyDialog({ title, action, onClose }) {
  */
 export function ActionButton({ action, style, disabled, onDone, children }) {
 	const { run, busy, problem } = useAction();
-	const act = () => run(() => perform(action).then(onDone));
+	const gone = useContext(RowGone);
+	// The button stays disabled for the length of a double click, however soon the answer comes.
+	const act = () =>
+		run(() =>
+			Promise.all([
+				perform(action).then(onDone).then(refresh),
+				new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS)),
+			]),
+		);
 	if (!may(/^(broker|bridges)\//.test(action.path) ? "manage all" : "manage")) return null;
 	return html`
 		<span class="joined">
-			<button type="button" class=${style} disabled=${busy || disabled} onClick=${act}>
+			<button type="button" class=${style} disabled=${busy || disabled || gone} onClick=${act}>
 				${children}
 			</button>
 			<${Opener}

@@ -6,7 +6,7 @@ import { count } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { linkWith } from "../lib/route.js";
-import { pinRow, unpadPage, useSteadyRows } from "../lib/steady.js";
+import { pinRow, RowGone, unpadPage, useSteadyRows } from "../lib/steady.js";
 import { ProblemNotice } from "./notices.js";
 
 /**
@@ -39,8 +39,8 @@ function Header({ column, sort }) {
 }
 
 /**
- * Whether the pointer rests on the rows. What the reader does lets go, since its result is wanted
- * at once.
+ * Whether the pointer rests on the rows. A click on a row's button keeps them still. A key or a
+ * dialog lets go, since the reader's attention has left the pointer.
  * @param {unknown} view a new one lets go too
  * @returns {[boolean, object]} that, and the listeners for the rows
  */
@@ -49,9 +49,12 @@ function usePointer(view) {
 	useLayoutEffect(() => (row ? pinRow(row) : unpadPage()), [row]);
 	useLayoutEffect(() => setRow(null), [view]);
 	useEffect(() => {
-		const stop = listen("refresh", () => setRow(null));
+		const letGo = () => setRow(null);
+		const stop = listen("dialog", letGo);
+		addEventListener("keydown", letGo);
 		return () => {
 			stop();
+			removeEventListener("keydown", letGo);
 			unpadPage();
 		};
 	}, []);
@@ -81,7 +84,7 @@ export function Table({
 	children,
 }) {
 	const { data: page, problem } = live;
-	const [held, listeners] = usePointer(JSON.stringify(query));
+	const [held, listeners] = usePointer(JSON.stringify({ ...query, job: undefined }));
 	const answered = useRef(live.path);
 	const rows = useSteadyRows(page?.items ?? [], keyOf, held && answered.current === live.path);
 	answered.current = live.path;
@@ -108,9 +111,11 @@ export function Table({
 					${rows.map(
 						({ key, item, gone }) => html`
 							<tr key=${key} class=${gone ? "gone" : null}>
-								${columns.map(
-									(column) => html`<td class=${column.style}>${column.cell(item)}</td>`,
-								)}
+								<${RowGone.Provider} value=${gone}>
+									${columns.map(
+										(column) => html`<td class=${column.style}>${column.cell(item)}</td>`,
+									)}
+								<//>
 							</tr>
 						`,
 					)}
