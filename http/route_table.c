@@ -146,8 +146,8 @@ const struct http_route route_table[] = {
 	 .audited = true, AT(place)},
 
 	{"GET", "connections", list_connections, ALL(OBSERVE),
-	 "List connections and their consumers.", "destination " PAGED, .item = "Connection",
-	 .merge = merge_connections},
+	 "List connections and their consumers.", "destination type subscription " PAGED,
+	 .item = "Connection", .merge = merge_connections},
 	{"GET", "connections/{id}", show_connection, ALL(OBSERVE), "Show a connection.",
 	 .answer = "Connection", .merge = merge_connection},
 	{"DELETE", "connections/{id}", close_connection, ALL(MANAGE),
@@ -190,8 +190,10 @@ const struct http_route route_table[] = {
 	 .body = "BridgeChange", .answer = "Bridge", MAY_CREATE, AT(all)},
 	{"PATCH", "bridges/{name}", change_bridge, ADMIN, "Change some of its attributes.",
 	 .body = "BridgeChange", .answer = "Bridge", .audited = true, AT(all)},
-	{"DELETE", "bridges/{name}", delete_bridge, ADMIN, "Delete it.", "force", .audited = true,
-	 AT(all)},
+	{"DELETE", "bridges/{name}", delete_bridge, ADMIN,
+	 "Delete it. If it pulled from a topic, the answer names the subscription that stays on "
+	 "the other broker.",
+	 "force", .answer = "BridgeDeletion", .statuses = "200 204", .audited = true, AT(all)},
 	{"POST", "bridges/{name}/pause", pause_bridge, ALL(MANAGE),
 	 "Let what is under way finish, and disconnect.", .fields = "reason", .answer = "Bridge",
 	 .audited = true, AT(all)},
@@ -202,7 +204,7 @@ const struct http_route route_table[] = {
 	 .body = "BridgeChange", .answer = "BridgeTest"},
 
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
-	 "Export policies, destinations, durable subscriptions and factories.",
+	 "Export policies, destinations, durable subscriptions, factories and bridges.",
 	 .answer = "Definitions", .audited = true},
 	{"POST", "definitions", apply_definitions, ADMIN,
 	 "Apply such a document, all or none, and list the differences. Nothing is deleted.",

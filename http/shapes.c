@@ -53,7 +53,7 @@ const struct shape shape_table[] = {
 	 .fields =
 		 "cause:Cause sentence:string attention:boolean remedy:string? place:Place? "
 		 "messages:integer for_ms:integer until~time pause~Pause connection~id peer~string "
-		 "transaction~id job~id limit~string limit_value~integer"},
+		 "transaction~id job~id bridge~string limit~string limit_value~integer"},
 	{"Diagnosis", .fields = "+Finding also:Finding?"},
 	{"Counts",
 	 .fields =
@@ -87,12 +87,15 @@ const struct shape shape_table[] = {
 	{"BridgeState", .words = bridge_state_names},
 	{"BridgeAttributes", .attributes = &bridge_schema},
 	{"BridgeChange", .fields = "+BridgeAttributes inherit~[]string"},
-	{"BridgeTotals",
-	 .fields = "carried:integer repeats:integer loops:integer dead_lettered:integer"},
+	{"BridgeTotals", .fields = "carried:integer repeats:integer loops:integer "
+				   "dead_lettered:integer unrouted:integer"},
+	{"RemoteSubscription", .fields = "url:string topic:string client_id:string name:string"},
+	{"BridgeDeletion", .fields = "remote_subscription:RemoteSubscription"},
 	{"Bridge", .fields =
 			   "name:string state:BridgeState has_password:boolean product:string? "
 			   "waiting:integer? in_flight:integer lag_ms:integer? totals:BridgeTotals "
-			   "last_error:string? last_error_at:time? +BridgeAttributes"},
+			   "last_error:string? last_error_at:time? "
+			   "remote_subscription:RemoteSubscription? +BridgeAttributes"},
 	{"BridgeTest", .fields = "connected:boolean product:string? error:string?"},
 
 	{"NewMessage",
@@ -154,9 +157,11 @@ const struct shape shape_table[] = {
 	{"SubscriptionDefinition",
 	 .fields = "topic:string id:string selector~string no_local~boolean"},
 	{"FactoryDefinition", .fields = "name:string attributes~FactoryAttributes"},
-	{"Definitions",
-	 .fields = "policies~[]PolicyDefinition destinations~[]DestinationDefinition "
-		   "subscriptions~[]SubscriptionDefinition factories~[]FactoryDefinition"},
+	{"BridgeDefinition", .fields = "name:string attributes~BridgeAttributes"},
+	{"Definitions", .fields =
+				"policies~[]PolicyDefinition destinations~[]DestinationDefinition "
+				"subscriptions~[]SubscriptionDefinition "
+				"factories~[]FactoryDefinition bridges~[]BridgeDefinition"},
 	{"Change", .fields = "name:string before~any after~any"},
 	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
 	{"Differences", .fields = "dry_run:boolean differences:[]Difference"},
@@ -208,6 +213,7 @@ static const struct term terms[] = {
 	{"id", "string", "The broker's id, the producer's message id, or a correlation id."},
 	{"user", "string", "Only what this user did."},
 	{"destination", "string", "Only those that consume from this name."},
+	{"subscription", "string", "Only the consumers of this subscription to `destination`."},
 	{"action", "string", "Only this action, such as `pause` or `move`."},
 	{"subject", "string", "Only what was done to this name or id."},
 	{"replace", "boolean", "Attributes that a definition leaves out are no longer set."},

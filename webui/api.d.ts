@@ -44,6 +44,7 @@ interface Finding {
 	connection?: string;
 	peer?: string;
 	transaction?: string;
+	bridge?: string;
 	job?: string;
 	limit?: string;
 	limit_value?: number;
@@ -218,6 +219,13 @@ interface Factory {
 	client_id: string | null;
 }
 
+interface RemoteSubscription {
+	url: string;
+	topic: string;
+	client_id: string;
+	name: string;
+}
+
 interface Bridge {
 	name: string;
 	state: "connecting" | "running" | "waiting" | "retrying" | "paused";
@@ -229,7 +237,8 @@ interface Bridge {
 	selector: string | null;
 	waiting: number | null;
 	lag_ms: number | null;
-	totals: { carried: number };
+	totals: Record<"carried" | "repeats" | "loops" | "dead_lettered" | "unrouted", number>;
+	remote_subscription: RemoteSubscription | null;
 	last_error: string | null;
 	last_error_at: string;
 }
@@ -323,6 +332,7 @@ interface Broker {
 	depth: number;
 	bytes: number;
 	dead_letters: number;
+	discards: Record<string, number> | null;
 	rates: Rates;
 	started_at: string;
 	memory: { used_bytes: number; limit_bytes: number };

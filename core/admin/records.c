@@ -16,6 +16,7 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 		return admin_restore_factory(admin, record);
 	case RECORD_BRIDGE:
 	case RECORD_BRIDGE_SEEN:
+	case RECORD_BRIDGE_TOTALS:
 		return admin_restore_bridge(admin, record, slots);
 	case RECORD_SETTINGS:
 		return !admin->cluster || shared_settings_restore(admin, record);

@@ -43,6 +43,7 @@ enum record_kind {
 	RECORD_BRIDGE,
 	RECORD_BRIDGE_SEEN,
 	RECORD_SETTINGS,
+	RECORD_BRIDGE_TOTALS, /* it has its bridge's id */
 	RECORD_KIND_END,
 };
 

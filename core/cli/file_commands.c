@@ -227,7 +227,7 @@ const struct command file_commands[] = {
 		 WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES),
 	 import_messages, "Import such lines, all or none."},
 	{"definitions", "export", "", CLIENT_OPTIONS, export_definitions,
-	 "Print policies, destinations, subscriptions and factories."},
+	 "Print policies, destinations, subscriptions, factories and bridges."},
 	{"definitions", "apply", "[FILE]",
 	 DESTRUCTIVE_OPTIONS | WITH(OPTION_FILE) | WITH(OPTION_DRY_RUN) | WITH(OPTION_REPLACE),
 	 apply_definitions, "Apply such a file, and list what differs."},

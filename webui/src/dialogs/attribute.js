@@ -132,11 +132,12 @@ function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set })
 
 /**
  * It reads the owner itself, and sends only the fields that were changed.
- * @param {{owner: Owner, name?: string, proposed?: Record<string, string>, onClose: () => void}}
- *     props the attribute `name` gets the focus, and `proposed` counts as typed already
+ * @param {{owner: Owner, name?: string, proposed?: Record<string, string>, warn?: (edits: Edits) =>
+ *     View, onClose: () => void}} props the attribute `name` gets the focus, `proposed` counts as
+ *     typed already, and `warn` says what else the edits would bring about
  * @returns {View}
  */
-export function AttributeDialog({ owner, name: first, proposed = {}, onClose }) {
+export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClose }) {
 	const of = ["factory", "bridge"].includes(owner.type) ? owner.type : "destination";
 	/** @type {import("../lib/requests.js").Live<Page<Attribute>>} */
 	const schema = useLive(`attributes?of=${of}`);
@@ -195,7 +196,7 @@ export function AttributeDialog({ owner, name: first, proposed = {}, onClose }) 
 							${t("What is inherited comes from the most specific policy, or else the default.")}
 						</p>
 					`}
-					${attributes.map(row)}
+					${attributes.map(row)}${warn?.(edits)}
 				</div>
 			`}
 		<//>
