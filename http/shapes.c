@@ -98,13 +98,14 @@ const struct shape shape_table[] = {
 			   "remote_subscription:RemoteSubscription? +BridgeAttributes"},
 	{"BridgeTest", .fields = "connected:boolean product:string? error:string?"},
 
-	{"NewMessage",
-	 .fields = "body~string body_base64~string body_type~BodyType priority~priority "
-		   "persistent~boolean ttl_ms~integer delay_ms~integer deliver_at~time "
-		   "message_id~string "
-		   "correlation_id~string type~string content_type~string "
-		   "reply_to~Address properties~{}any "
-		   "property_types~{}string"},
+	{"NewMessage", .fields =
+			       "body~string body_base64~string body_text~string body_type~BodyType "
+			       "priority~priority "
+			       "persistent~boolean ttl_ms~integer delay_ms~integer deliver_at~time "
+			       "message_id~string "
+			       "correlation_id~string type~string content_type~string "
+			       "reply_to~Address properties~{}any "
+			       "property_types~{}string"},
 	{"Ids", .fields = "ids:[]id"},
 	{"Hop", .fields = "from:Place at:time? job:id? way:Way"},
 	{"Edit", .fields = "by:string at:time"},
@@ -118,7 +119,7 @@ const struct shape shape_table[] = {
 		   "correlation_id~string? type~string? content_type~string? reply_to~Address? "
 		   "properties~{}any property_types~{}string edited~Edit body_type~BodyType "
 		   "body~string "
-		   "body_base64~string body_truncated~boolean"},
+		   "body_base64~string body_truncated~boolean charset~string body_text~string"},
 	{"Found", .fields = "place:Place +Message"},
 	{"Count", .fields = "count:integer bytes:integer"},
 	{"DeadLetters", .fields = "place:Place origin:Place origin_exists:boolean kind:MessageKind "
@@ -246,6 +247,7 @@ static const struct term terms[] = {
 
 	{"body", "string", "The body, as text."},
 	{"body_base64", "string", "The body, as bytes."},
+	{"body_text", "string", "The body, as text to store in the message's character set."},
 	{"body_type", "BodyType", "What JMS consumers get."},
 	{"priority", "priority", "From 0 (last) to 9 (first)."},
 	{"correlation_id", "string?", "JMSCorrelationID."},

@@ -140,6 +140,8 @@ interface Message {
 	body?: string;
 	body_base64?: string;
 	body_truncated?: boolean;
+	charset?: string;
+	body_text?: string;
 }
 
 interface Filter {
@@ -156,7 +158,8 @@ interface Filter {
 
 /** A message to send, or the changes to one. */
 interface Draft {
-	body?: string;
+	body_text?: string;
+	content_type?: string;
 	priority?: number;
 	persistent?: boolean;
 	correlation_id?: string;

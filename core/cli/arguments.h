@@ -25,7 +25,8 @@ enum exit_status {
 	X(AUTO_PAUSE, "auto-pause", NULL, "hold both ends paused while the job runs")          \
 	X(PRIORITY, "priority", "N", "0 (lowest) to 9")                                        \
 	X(FILE, "file", "PATH", "read this file; - is standard input")                         \
-	X(PROPERTY, "property", "KEY=VALUE", "a string; KEY:=VALUE gives a number or boolean") \
+	X(PROPERTY, "property", "KEY=VALUE", "a string; or typed, as KEY:=2.5 or KEY:=long:7") \
+	X(CONTENT_TYPE, "content-type", "TYPE", "such as \"text/plain; charset=Shift_JIS\"")   \
 	X(CORRELATION_ID, "correlation-id", "TEXT", "the correlation id")                      \
 	X(TTL_MS, "ttl-ms", "N", "expire after this long")                                     \
 	X(DELAY_MS, "delay-ms", "N", "deliver no sooner than this")                            \

@@ -24,7 +24,8 @@ const KINDS = ["normal", "undeliverable", "expired", "evicted"];
  * @param {Message} message
  * @returns {View}
  */
-function excerptOf({ body, body_type: type, damaged }) {
+function excerptOf({ body: utf8, body_text: decoded, body_type: type, damaged }) {
+	const body = decoded ?? utf8;
 	if (body) {
 		return html`<code>${body}</code>`;
 	}
