@@ -2,6 +2,7 @@
 
 #include "base/base64.h"
 #include "base/timestamp.h"
+#include "body_text.h"
 #include "broker/user_id.h"
 #include "property_json.h"
 #include "proto/amqp/revision.h"
@@ -10,7 +11,7 @@
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \
 	"dead_lettered_at topic edited original assigned_id amqp_base64"
 /* An export has these, and the broker that imports it gives its own. */
-#define IGNORED_FIELDS " id state arrived_at body_bytes"
+#define IGNORED_FIELDS " id state arrived_at body_bytes charset"
 
 enum {
 	TEXT_HEADERS = 4
@@ -43,15 +44,32 @@ static bool is_given(const struct input *input, const char *name)
 	return json_object_get(input->object, name);
 }
 
-/* `usual` is the type of a body that comes as text, unless another is named. */
+/* Replaces the draft's body with text, in the character set that the draft declares. */
+static void encode_body(const struct input *input, struct slice text, struct draft *draft)
+{
+	enum body_type type = draft->headers.body_type;
+	/* Under a new content type, it no longer matters how the old body was encoded. */
+	struct slice old = is_given(input, "content_type") ? SLICE("") : draft->body;
+
+	if (input->fault->code == STATUS_OK)
+		body_text_encode(&draft->decoded_body, &draft->headers, old, text, input->fault);
+	if (input_value(input, "body_type"))
+		draft->headers.body_type = type;
+}
+
+/* `usual` is the type of a body that comes as text, unless another is named. Read headers first. */
 static void read_body(const struct input *input, enum body_type usual, struct draft *draft)
 {
-	struct slice text = input_string(input, "body");
+	struct slice to_encode = input_string(input, "body_text");
+	struct slice text = to_encode.data ? to_encode : input_string(input, "body");
 	struct slice base64 = input_string(input, "body_base64");
 	int named = input_choice(input, "body_type", body_type_names, -1);
 	enum body_type type = named >= 0 ? (enum body_type)named : text.data ? usual : BODY_BYTES;
 	bool absent = !text.data && !base64.data;
 
+	if (to_encode.data && (base64.data || is_given(input, "body")))
+		input_fail(input,
+			   "body_text stands in place of body and body_base64; give one of them.");
 	if (absent && type == BODY_TEXT && is_given(input, "body"))
 		type = BODY_NULL_TEXT;
 	else if ((absent && type != BODY_NONE) || (text.data && base64.data))
@@ -59,7 +77,9 @@ static void read_body(const struct input *input, enum body_type usual, struct dr
 	if (base64.data && !base64_decode(&draft->decoded_body, base64))
 		input_fail(input, "body_base64 is not base64; for text, use body.");
 	draft->headers.body_type = type;
-	draft->body = text.data ? text : buffer_slice(&draft->decoded_body);
+	if (to_encode.data)
+		encode_body(input, to_encode, draft);
+	draft->body = text.data && !to_encode.data ? text : buffer_slice(&draft->decoded_body);
 	if (type == BODY_NONE ? draft->body.length : text.data && type > BODY_TEXT)
 		input_fail(input,
 			   "A body of type %s cannot be given as text; use body_base64 as an "
@@ -162,8 +182,8 @@ static struct message *create(const struct draft *draft, const struct message *o
 static struct message *read_whole(const struct input *input, struct draft draft,
 				  const struct message *original, const struct admin_call *call)
 {
-	read_body(input, BODY_TEXT, &draft);
 	read_headers(input, &draft);
+	read_body(input, BODY_TEXT, &draft);
 	read_times(input, &draft.headers, admin_now_ms(call->admin));
 	if (!base64_decode(&draft.decoded_native, input_string(input, "amqp_base64")))
 		input_fail(input, "amqp_base64 is not base64; give it as it was exported.");
@@ -210,10 +230,10 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 	if (!old->headers.message_id.length)
 		draft.headers.assigned_id =
 			envelope_message_id(envelope, broker_identity(editor->admin->broker), &id);
-	if (is_given(input, "body") || is_given(input, "body_base64") ||
-	    is_given(input, "body_type"))
-		read_body(input, type >= BODY_NONE ? BODY_TEXT : type, &draft);
 	read_headers(input, &draft);
+	if (is_given(input, "body") || is_given(input, "body_base64") ||
+	    is_given(input, "body_text") || is_given(input, "body_type"))
+		read_body(input, type >= BODY_NONE ? BODY_TEXT : type, &draft);
 	merge_properties(input, old->headers.properties, &draft);
 
 	struct message *message = create(&draft, old, editor, input->fault);
@@ -287,6 +307,10 @@ struct message *message_from_import(const struct input *input, const struct admi
 		input_fail(input, "The body is cut short or damaged; import from an export, not "
 				  "from a list.");
 	input_allow(input, MESSAGE_FIELDS PAST_FIELDS IGNORED_FIELDS);
+	/* Browsing gives body_text beside the exact body, from which it is derived. */
+	if (is_given(input, "charset") &&
+	    (is_given(input, "body") || is_given(input, "body_base64")))
+		json_object_del(input->object, "body_text");
 	read_past(input, trail, past);
 	draft.headers.assigned_id = input_string(input, "assigned_id");
 	if (before.object && input->fault->code == STATUS_OK) {

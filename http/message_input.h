@@ -6,9 +6,9 @@
 
 #include "input.h"
 
-#define EDITABLE_FIELDS                                                                  \
-	"body body_base64 body_type priority correlation_id type content_type reply_to " \
-	"properties property_types"
+#define EDITABLE_FIELDS                                                                   \
+	"body body_base64 body_text body_type priority correlation_id type content_type " \
+	"reply_to properties property_types"
 #define MESSAGE_FIELDS EDITABLE_FIELDS " message_id persistent ttl_ms delay_ms deliver_at"
 
 struct message *message_from_json(const struct input *input, const struct admin_call *sender);

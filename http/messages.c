@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
+#include "body_text.h"
 #include "filter_json.h"
 #include "handlers.h"
 #include "message_input.h"
@@ -82,11 +83,19 @@ static void start_browse(struct exchange *exchange, const struct filter_spec *fi
 	exchange_input_is_valid(exchange);
 }
 
+static json_t *browsed_json(const struct exchange *exchange, const struct envelope *envelope)
+{
+	json_t *object = message_json(envelope, exchange->max_body_bytes);
+
+	body_text_to_json(object, envelope->message, exchange->max_body_bytes);
+	return object;
+}
+
 static void add_message(struct browse *browse, const struct envelope *envelope)
 {
 	struct exchange *exchange = exchange_of(browse);
 
-	json_array_append_new(exchange->result, message_json(envelope, exchange->max_body_bytes));
+	json_array_append_new(exchange->result, browsed_json(exchange, envelope));
 }
 
 static void reply_page(struct browse *browse, const struct scan_point *next)
@@ -213,8 +222,7 @@ static bool is_readable(struct exchange *exchange)
 
 static void reply_kept_json(struct exchange *exchange)
 {
-	reply_json(exchange, MHD_HTTP_OK,
-		   message_json(kept_envelope(exchange), exchange->max_body_bytes));
+	reply_json(exchange, MHD_HTTP_OK, browsed_json(exchange, kept_envelope(exchange)));
 }
 
 void show_message(struct exchange *exchange)

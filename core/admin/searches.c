@@ -29,13 +29,24 @@ bool admin_export(const struct admin_call *call, struct place place,
 	return true;
 }
 
+/* An AMQP id that is no string is kept behind a prefix, which its producer never sees. */
+static bool is_same_id(struct slice stored, struct slice wanted)
+{
+	if (slice_equal(stored, wanted))
+		return true;
+	return slice_take_prefix(&stored, "ID:AMQP_") &&
+	       (slice_take_prefix(&stored, "UUID:") || slice_take_prefix(&stored, "ULONG:") ||
+		slice_take_prefix(&stored, "BINARY:")) &&
+	       slice_equal_any_case(stored, wanted);
+}
+
 static bool has_id(const struct search *search, const struct envelope *envelope)
 {
 	const struct message *message = envelope->message;
 
 	return envelope->entry->id == search->entry_id ||
-	       (message && (slice_equal(message->headers.message_id, search->id) ||
-			    slice_equal(message->headers.correlation_id, search->id)));
+	       (message && (is_same_id(message->headers.message_id, search->id) ||
+			    is_same_id(message->headers.correlation_id, search->id)));
 }
 
 static bool examine(struct walk *walk, const struct queue *queue, const struct envelope *envelope)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "broker/property.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 
@@ -15,12 +16,13 @@ enum {
 	FILE_BYTES = LIMIT_JSON_SEND_BYTES / 4 * 3,
 };
 
-static void set_body(json_t *message, struct slice body)
+/* Text goes into the field `name`, and anything else into body_base64. */
+static void set_body(json_t *message, const char *name, struct slice body)
 {
 	struct buffer base64 = {0};
 
 	if (text_is_utf8(body) && !slice_has(body, '\0')) {
-		json_object_set_new(message, "body",
+		json_object_set_new(message, name,
 				    json_stringn(body.length ? body.data : "", body.length));
 		return;
 	}
@@ -29,7 +31,8 @@ static void set_body(json_t *message, struct slice body)
 	buffer_free(&base64);
 }
 
-/* The body is the operand at that index, or else --file. */
+/* The body is the operand at that index, in the message's character set, or else --file as it is.
+ */
 static void add_body(struct rest *rest, size_t index)
 {
 	const struct arguments *arguments = rest->arguments;
@@ -41,15 +44,34 @@ static void add_body(struct rest *rest, size_t index)
 	if (given == (path != NULL))
 		rest->status = cli_misuse(arguments, "Give the body, or --file, and not both.");
 	else if (given)
-		set_body(rest_body(rest), slice_of(arguments->operands.items[index]));
+		set_body(rest_body(rest), "body_text", slice_of(arguments->operands.items[index]));
 	else if (file_read(path, FILE_BYTES, &content, &status))
-		set_body(rest_body(rest), buffer_slice(&content));
+		set_body(rest_body(rest), "body", buffer_slice(&content));
 	else
 		rest->status = cli_complain(EXIT_REFUSED, status.detail);
 	buffer_free(&content);
 }
 
-static void add_property(struct rest *rest, json_t *properties, const char *assignment)
+/* Reads JSON, or TYPE:VALUE such as long:5, whose type it enters in `types`. */
+static json_t *typed_value(struct slice name, struct slice text, json_t *types)
+{
+	for (enum value_type type = VALUE_BOOLEAN; type <= VALUE_BYTES; type++) {
+		struct slice value = text;
+
+		if (!slice_take_prefix(&value, value_type_names[type]) ||
+		    !slice_take_prefix(&value, ":"))
+			continue;
+		json_object_setn_new(types, name.data, name.length,
+				     json_string(value_type_names[type]));
+		return type == VALUE_BOOLEAN || type == VALUE_INT
+			       ? json_loads(value.data, JSON_DECODE_ANY, NULL)
+			       : json_string(value.data);
+	}
+	return json_loads(text.data, JSON_DECODE_ANY, NULL);
+}
+
+static void add_property(struct rest *rest, json_t *properties, json_t *types,
+			 const char *assignment)
 {
 	struct slice value;
 	struct slice name;
@@ -57,14 +79,15 @@ static void add_property(struct rest *rest, json_t *properties, const char *assi
 	bool typed = name.length && name.data[name.length - 1] == ':';
 	json_t *json = NULL;
 
+	name.length -= typed;
 	if (has_value)
-		json = typed ? json_loads(value.data, JSON_DECODE_ANY, NULL)
-			     : json_string(value.data);
-	if (json_object_setn_new(properties, name.data, name.length - typed, json) && !rest->status)
-		rest->status = cli_misuse(rest->arguments,
-					  "\"%s\" is not a property; write region=east for a "
-					  "string, or attempt:=2 for a number.",
-					  assignment);
+		json = typed ? typed_value(name, value, types) : json_string(value.data);
+	if (json_object_setn_new(properties, name.data, name.length, json) && !rest->status)
+		rest->status =
+			cli_misuse(rest->arguments,
+				   "\"%s\" is not a property; write region=east for a "
+				   "string, attempt:=2 for a number, or id:=long:7 for a type.",
+				   assignment);
 }
 
 static void add_properties(struct rest *rest)
@@ -72,10 +95,12 @@ static void add_properties(struct rest *rest)
 	if (!arguments_has(rest->arguments, OPTION_PROPERTY))
 		return;
 	json_t *properties = json_object();
+	json_t *types = json_object();
 
 	array_each(assignment, &rest->arguments->values[OPTION_PROPERTY])
-		add_property(rest, properties, *assignment);
+		add_property(rest, properties, types, *assignment);
 	json_object_set_new(rest_body(rest), "properties", properties);
+	json_object_set_new(rest_body(rest), "property_types", types);
 }
 
 static void print_ids(json_t *answer)
@@ -97,6 +122,7 @@ static enum exit_status send_message(const struct arguments *arguments)
 	rest_option_number(&rest, message, OPTION_TTL_MS);
 	rest_option_number(&rest, message, OPTION_DELAY_MS);
 	rest_option_text(&rest, message, OPTION_CORRELATION_ID);
+	rest_option_text(&rest, message, OPTION_CONTENT_TYPE);
 	json_object_set_new(message, "persistent",
 			    json_boolean(!arguments_has(arguments, OPTION_TRANSIENT)));
 	add_properties(&rest);
@@ -134,7 +160,14 @@ static void print_messages(json_t *page)
 		{"BODY", "body", false},
 		{0},
 	};
+	const json_t *items = json_object_get(page, "items");
 
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		json_t *text = json_object_get(json_array_get(items, i), "body_text");
+
+		if (text)
+			json_object_set(json_array_get(items, i), "body", text);
+	}
 	print_table(page, columns, "No message matches.");
 }
 
@@ -189,6 +222,7 @@ static enum exit_status edit_message(const struct arguments *arguments)
 	add_properties(&rest);
 	rest_option_number(&rest, rest_body(&rest), OPTION_PRIORITY);
 	rest_option_text(&rest, rest_body(&rest), OPTION_CORRELATION_ID);
+	rest_option_text(&rest, rest_body(&rest), OPTION_CONTENT_TYPE);
 	if (!json_object_size(rest.body) && !rest.status)
 		rest.status =
 			cli_misuse(arguments, "Nothing would change; give a body or an option.");
@@ -264,7 +298,7 @@ static enum exit_status list_dead_letters(const struct arguments *arguments)
 
 #define CONTENT_OPTIONS                                                                       \
 	(CHANGE_OPTIONS | WITH(OPTION_FILE) | WITH(OPTION_PRIORITY) | WITH(OPTION_PROPERTY) | \
-	 WITH(OPTION_CORRELATION_ID))
+	 WITH(OPTION_CORRELATION_ID) | WITH(OPTION_CONTENT_TYPE))
 
 const struct command message_commands[] = {
 	{"message", "send", "NAME [BODY]",

@@ -51,6 +51,9 @@ consoleTest("only changed attributes are sent", async ({ broker, page, visit, di
 	await field("url").fill(url.replace("amqp", "stomp"));
 	await press(dialog, "Save");
 	await sees(dialog, /give password again/);
+	await field("password").fill("null");
+	await press(dialog, "Save");
+	await sees(dialog, "would take this password for none");
 	await field("password").fill(" new secret ");
 	assert.doesNotMatch(await dialog.textContent(), /new secret/);
 	assert.equal((await saved(page)).password, " new secret ");

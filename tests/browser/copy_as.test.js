@@ -1,7 +1,7 @@
 /** What the console offers to copy is run in a real shell, and does what its button would. */
 
 import assert from "node:assert/strict";
-import { consoleTest, follow, press } from "./support.js";
+import { consoleTest, follow, PASSWORD, press } from "./support.js";
 
 const NAME = "--it's $(a) `b`";
 const PATH = `queues/${encodeURIComponent(NAME)}`;
@@ -30,9 +30,9 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 			await visit("destinations");
 			await run("New destination", { Name: NAME });
 			await follow(page, NAME);
-			await run("Send a message…", { Body: BODY, Properties: "n = 2\ns = a'b" });
+			await run("Send a message…", { Body: BODY, "Correlation id": "a'b" });
 			const [message] = (await broker.rest("GET", `${PATH}/messages`)).items;
-			assert.deepEqual([message.body, message.properties], [BODY, { n: 2, s: "a'b" }]);
+			assert.deepEqual([message.body, message.correlation_id], [BODY, "a'b"]);
 
 			await run("Pause…", { Reason: "it's; late" });
 			assert.equal((await shown()).pause.reason, "it's; late");
@@ -40,7 +40,7 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 			await run("As curl, or as a command");
 			assert.equal((await shown()).state, "running");
 
-			await run("Change priority…", { Selector: "s = 'a''b'" });
+			await run("Change priority…", { Selector: "JMSCorrelationID = 'a''b'" });
 			assert.equal((await ended()).done, 1);
 			await run("Export…");
 			assert.match((await broker.shell("cat messages.jsonl")).stdout, /"priority":9/);
@@ -68,3 +68,11 @@ for (const form of ["Copy as a command", "Copy as curl"]) {
 		{ permissions: ["clipboard-read", "clipboard-write"] },
 	);
 }
+
+consoleTest("the API page's curl lines log in as the reader", async ({ broker, page, visit }) => {
+	await visit("api?q=GET /api/v1/policies");
+	await page.locator(".entry summary").first().click();
+	const line = await page.locator(".snippet pre").textContent();
+	assert.ok(!line.includes(PASSWORD));
+	assert.deepEqual(JSON.parse((await broker.shell(line)).stdout).items, []);
+});

@@ -2,8 +2,10 @@
 
 import csv
 import io
+import uuid
 
 import pytest
+from proton import Message, ulong
 
 from support.rest import path_of, subscription, topic
 
@@ -51,6 +53,20 @@ def test_search_finds_any_of_the_three_ids_in_every_destination(broker):
     assert found("c-1") == [subscription("news", "mine"), {"type": "queue", "name": "orders"}]
     assert found("ID:1") == found(own) == found("c-1")[1:]
     assert found("nothing") == []
+
+
+def test_search_finds_an_amqp_uuid_or_number_as_its_producer_writes_it(broker):
+    key = uuid.UUID("12345678-9abc-def0-1234-56789abcdef0")
+    number = ulong(2**63 + 7)
+    broker.amqp().send("q", Message(id=key), Message(id=number, correlation_id=key))
+    first, second = (message.id for message in broker.messages("q"))
+
+    def found(wanted):
+        return [item.id for item in broker.items("search", id=wanted)]
+
+    assert found(str(key)) == found(str(key).upper()) == [first, second]
+    assert found(str(int(number))) == [second]
+    assert found(str(key)[1:]) == []
 
 
 @pytest.mark.slow

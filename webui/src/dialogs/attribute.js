@@ -6,6 +6,7 @@ import { ownerPath } from "../lib/api.js";
 import { appliesTo, attributeText, changedAttributes, SECRET } from "../lib/attributes.js";
 import { html } from "../lib/html.js";
 import { helpText, t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 import { useLive } from "../lib/requests.js";
 import { Dialog } from "../parts/dialog.js";
 import { Choice, Field, inputOf } from "../parts/fields.js";
@@ -38,7 +39,7 @@ const SPELLINGS = {
 function storedIn({ type }, answer) {
 	if (type === "factory" || type === "bridge") return { values: answer };
 	const { attributes: values, attribute_sources: sources } = answer;
-	const isOwn = (/** @type {string} */ name) => !sources || !/^(default$|policy )/.test(sources[name]);
+	const isOwn = (/** @type {string} */ name) => !sources || sources[name] === "destination";
 	return { values, own: Object.keys(values).filter(isOwn) };
 }
 
@@ -170,7 +171,7 @@ export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClo
 	`;
 	return html`
 		<${Dialog}
-			title=${t("Edit {name}", { name: owner.name })}
+			title=${t("Edit {name}", { name: visibleName(owner.name) })}
 			verb=${t("Save")}
 			ready=${ready && Boolean(stored)}
 			action=${() => (ready ? actions.configure(owner, "set", changes()) : null)}

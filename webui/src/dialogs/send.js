@@ -1,33 +1,65 @@
 /** Sends a message, and edits one that waits. */
 
 import { useState } from "preact/hooks";
-import { actions, perform } from "../lib/actions.js";
+import { perform } from "../lib/actions.js";
+import { editableText, withLineBreaksOf } from "../lib/bodies.js";
 import { placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { changedProperties, propertyLines, readProperties } from "../lib/properties.js";
+import { messageActions } from "../lib/message_actions.js";
+import { changedProperties, propertyRows } from "../lib/properties.js";
 import { placeLink } from "../lib/route.js";
 import { Dialog } from "../parts/dialog.js";
 import { Choice, Field, PRIORITIES } from "../parts/fields.js";
+import { PropertyFields } from "../parts/property_fields.js";
+
+/** @typedef {import("../lib/properties.js").PropertyRow} PropertyRow */
+/** @typedef {{priority: string, correlation_id: string, content_type: string}} TypedHeaders */
+
+/** @type {TypedHeaders} */
+const USUAL_HEADERS = { priority: "4", correlation_id: "", content_type: "" };
 
 /**
- * @param {{value: string, set: (value: string) => void}} props
+ * @param {TypedHeaders} before
+ * @param {TypedHeaders} after
+ * @returns {Draft}
+ */
+function changedHeaders(before, { priority, correlation_id: id, content_type: type }) {
+	return {
+		...(priority !== before.priority && { priority: Number(priority) }),
+		...(id !== before.correlation_id && { correlation_id: id }),
+		...(type !== before.content_type && { content_type: type }),
+	};
+}
+
+/**
+ * @param {{headers: TypedHeaders, set: (headers: TypedHeaders) => void}} props
  * @returns {View}
  */
-function PropertiesField(props) {
+function HeaderFields({ headers, set }) {
+	const bind = (/** @type {keyof TypedHeaders} */ name) => ({
+		value: headers[name],
+		set: (/** @type {string} */ value) => set({ ...headers, [name]: value }),
+	});
 	return html`
+		<div class="row">
+			<${Field} label=${t("Priority")} options=${PRIORITIES} ...${bind("priority")} />
+			<${Field} label=${t("Correlation id")} ...${bind("correlation_id")} />
+		</div>
 		<${Field}
-			label=${t("Properties")}
-			tag="textarea"
-			class="mono"
-			rows="3"
-			placeholder="region = east"
-			hint=${t(
-				"One on each line. Numbers, true and false keep their type, unless they are in quotes.",
-			)}
-			...${props}
+			label=${t("Content type")}
+			hint=${t("Text that you type is stored in the character set that this names.")}
+			...${bind("content_type")}
 		/>
 	`;
+}
+
+/**
+ * @param {{value: string, set: (value: string) => void, hint?: string}} props
+ * @returns {View}
+ */
+function BodyField(props) {
+	return html`<${Field} label=${t("Body")} tag="textarea" class="mono" rows="6" ...${props} />`;
 }
 
 /**
@@ -36,33 +68,26 @@ function PropertiesField(props) {
  */
 export function SendDialog({ place, onClose }) {
 	const [body, setBody] = useState("");
-	const [properties, setProperties] = useState("");
-	const [priority, setPriority] = useState("4");
+	const [rows, setRows] = useState(/** @type {PropertyRow[]} */ ([]));
+	const [headers, setHeaders] = useState(USUAL_HEADERS);
 	const [persistent, setPersistent] = useState(true);
 	const action = () =>
-		actions.send(place, {
-			body,
+		messageActions.send(place, {
+			body_text: body,
 			persistent,
-			priority: Number(priority),
-			properties: readProperties(properties),
+			...changedHeaders(USUAL_HEADERS, headers),
+			...changedProperties([], rows),
 		});
 	return html`
 		<${Dialog}
-			title=${t("Send a message to {place}", { place: place.name })}
+			title=${t("Send a message to {place}", { place: placeName(place) })}
 			verb=${t("Send")}
 			action=${action}
 			onClose=${onClose}
 		>
-			<${Field}
-				label=${t("Body")}
-				tag="textarea"
-				class="mono"
-				rows="5"
-				value=${body}
-				set=${setBody}
-			/>
-			<${PropertiesField} value=${properties} set=${setProperties} />
-			<${Field} label=${t("Priority")} options=${PRIORITIES} value=${priority} set=${setPriority} />
+			<${BodyField} value=${body} set=${setBody} />
+			<${PropertyFields} rows=${rows} set=${setRows} />
+			<${HeaderFields} headers=${headers} set=${setHeaders} />
 			<${Choice}
 				label=${t("Persistent")}
 				hint=${t("It survives a restart of the broker.")}
@@ -74,59 +99,36 @@ export function SendDialog({ place, onClose }) {
 }
 
 /**
- * A number that is changed stays a long or a float, if it was one and can be.
- * @param {Record<string, Scalar>} changes
- * @param {Record<string, string>} types
- * @returns {Record<string, string>}
- */
-function keptTypes(changes, types) {
-	const fits = (/** @type {string} */ name) =>
-		/^(float|double)$/.test(types[name])
-			? typeof changes[name] === "number"
-			: /^(byte|short|long)$/.test(types[name]) && /^-?\d+$/.test(`${changes[name]}`);
-	return Object.fromEntries(
-		Object.keys(changes)
-			.filter(fits)
-			.map((name) => [name, types[name]]),
-	);
-}
-
-/**
  * Only what was changed is sent, so all else stays exactly as it is.
  * @param {{place: Place, message: Message, onClose: () => void}} props
  * @returns {View}
  */
 export function EditDialog({ place, message, onClose }) {
-	const editable =
-		message.body !== undefined &&
-		!message.body_truncated &&
-		/^(text|bytes|none)$/.test(message.body_type ?? "");
-	// A text area turns every line break into a line feed.
-	const lineBreak = message.body?.includes("\r\n") ? "\r\n" : "\n";
-	const oldBody = message.body?.replace(/\r\n?/g, "\n") ?? "";
-	const oldLines = propertyLines(message.properties ?? {});
-	const [body, setBody] = useState(oldBody);
-	const [lines, setLines] = useState(oldLines);
-	const [priority, setPriority] = useState(String(message.priority));
-	const [correlationId, setCorrelationId] = useState(message.correlation_id ?? "");
+	const oldBody = editableText(message);
+	const oldRows = propertyRows(message);
+	const oldHeaders = {
+		priority: String(message.priority),
+		correlation_id: message.correlation_id ?? "",
+		content_type: message.content_type ?? "",
+	};
+	const [body, setBody] = useState(/** @type {string | undefined} */ (undefined));
+	const [rows, setRows] = useState(oldRows);
+	const [headers, setHeaders] = useState(oldHeaders);
 	const [retry, setRetry] = useState(Boolean(message.origin));
 	const action = () => {
-		const properties = changedProperties(oldLines, lines);
-		return actions.edit(place, message.id, {
-			...(body !== oldBody && { body: body.replaceAll("\n", lineBreak) }),
-			...(lines !== oldLines && {
-				properties,
-				property_types: keptTypes(properties, message.property_types ?? {}),
-			}),
-			...(correlationId !== (message.correlation_id ?? "") && { correlation_id: correlationId }),
-			priority: Number(priority),
-			retry,
+		const text = body === undefined ? oldBody : withLineBreaksOf(oldBody ?? "", body);
+		return messageActions.edit(place, message.id, {
+			...(text !== oldBody && { body_text: text }),
+			...changedProperties(oldRows, rows),
+			...changedHeaders(oldHeaders, headers),
+			...(retry && { retry }),
 		});
 	};
 	const submit = async (/** @type {Action} */ it) => {
 		await perform(it);
 		if (retry && message.origin) location.hash = placeLink(message.origin);
 	};
+	const { charset } = message;
 	return html`
 		<${Dialog}
 			title=${t("Edit and resend message {id}", { id: message.id })}
@@ -136,30 +138,19 @@ export function EditDialog({ place, message, onClose }) {
 			onClose=${onClose}
 		>
 			<p>${t("It keeps its id, and the original stays in its history.")}</p>
-			${editable
+			${oldBody === undefined
 				? html`
-						<${Field}
-							label=${t("Body")}
-							tag="textarea"
-							class="mono"
-							rows="7"
-							value=${body}
-							set=${setBody}
-						/>
+						<p class="notice">${t("This body cannot be edited as text, so it stays as it is.")}</p>
 					`
 				: html`
-						<p class="notice">${t("This body cannot be edited as text, so it stays as it is.")}</p>
+						<${BodyField}
+							hint=${charset && t("Its character set is {charset}.", { charset })}
+							value=${body ?? oldBody}
+							set=${setBody}
+						/>
 					`}
-			<${PropertiesField} value=${lines} set=${setLines} />
-			<div class="row">
-				<${Field}
-					label=${t("Priority")}
-					options=${PRIORITIES}
-					value=${priority}
-					set=${setPriority}
-				/>
-				<${Field} label=${t("Correlation id")} value=${correlationId} set=${setCorrelationId} />
-			</div>
+			<${PropertyFields} rows=${rows} set=${setRows} />
+			<${HeaderFields} headers=${headers} set=${setHeaders} />
 			${message.origin &&
 			html`
 				<${Choice}

@@ -1,5 +1,7 @@
 /** The values of attributes as text that a person can edit, and back. */
 
+import { Problem } from "./api.js";
+import { t } from "./language.js";
 import { checkedName } from "./names.js";
 
 /** The attribute that the broker never shows. */
@@ -65,8 +67,11 @@ function forwardsOf(text, before) {
  * @param {AttributeValue | undefined} before
  * @returns {AttributeValue}
  */
-function attributeValue({ type }, text, before) {
+function attributeValue({ name, type }, text, before) {
 	if (!text) return null;
+	if (name === SECRET && /^(null|\s*-0*1\s*)$/i.test(text)) {
+		throw new Problem("form", t("The broker would take this password for none; use another."));
+	}
 	if (type === "text") return text;
 	if (type === "name") return checkedName(text);
 	return type === "forwards" ? forwardsOf(text, before) : text.trim() || null;

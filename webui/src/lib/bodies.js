@@ -26,20 +26,31 @@ export function bytesOf({ body, body_base64: base64 }) {
 
 /**
  * @param {Message} message
- * @param {Uint8Array} bytes
- * @returns {string | undefined} what its content type or XML declaration names, if that is known
+ * @returns {string | undefined} its whole body as text, if an edit can replace that
  */
-export function declaredCharset(message, bytes) {
-	const start = String.fromCharCode(...bytes.subarray(0, 100));
-	const named =
-		/charset="?([\w-]+)/i.exec(message.content_type ?? "") ??
-		/^<\?xml[^>]*encoding=["']([\w-]+)/.exec(start);
-	try {
-		const encoding = named && new TextDecoder(named[1]).encoding;
-		return CHARSETS.find((charset) => charset.toLowerCase() === encoding);
-	} catch {
-		return undefined;
+export function editableText({ body, body_text: text, body_type: type = "", body_truncated: cut }) {
+	return !cut && /^(text|bytes|none)$/.test(type) ? (text ?? body) : undefined;
+}
+
+/**
+ * A text area turns every line break into a line feed. This gives an untouched line the break that
+ * it had, and any other line the break that was in its place.
+ * @param {string} before
+ * @param {string} typed
+ * @returns {string}
+ */
+export function withLineBreaksOf(before, typed) {
+	const breaks = before.match(/\r\n?|\n/g) ?? [];
+	const oldLines = before.split(/\r\n?|\n/);
+	/** @type {Map<string, string[]>} for each line's text, its breaks from last to first */
+	const breaksAfter = new Map(oldLines.map((line) => [line, []]));
+	for (let index = breaks.length; index-- > 0; ) {
+		breaksAfter.get(oldLines[index])?.push(breaks[index]);
 	}
+	const lines = typed.split("\n");
+	const breakAfter = (/** @type {number} */ index) =>
+		breaksAfter.get(lines[index])?.pop() ?? breaks[index] ?? breaks.at(-1) ?? "\n";
+	return lines.map((line, index) => (index ? breakAfter(index - 1) : "") + line).join("");
 }
 
 /**

@@ -1,6 +1,7 @@
 /** Values as people read them. */
 
 import { language, t } from "./language.js";
+import { visibleName } from "./names.js";
 
 const whole = new Intl.NumberFormat(language);
 const brief = new Intl.NumberFormat(language, { maximumFractionDigits: 1 });
@@ -89,7 +90,17 @@ export function timeOfDay(ms) {
  * @returns {string}
  */
 export function placeName({ name, subscription }) {
-	return subscription ? `${name} / ${subscription}` : name;
+	return (subscription ? [name, subscription] : [name]).map(visibleName).join(" / ");
+}
+
+/**
+ * @param {string} text
+ * @returns {string} the start of its first line, with an ellipsis if there is more
+ */
+export function firstLine(text) {
+	const trimmed = text.trim();
+	const [start = ""] = /^.{0,160}/u.exec(trimmed) ?? [];
+	return start === trimmed ? trimmed : `${start}…`;
 }
 
 /**

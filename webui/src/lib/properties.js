@@ -1,70 +1,131 @@
-/** A message's properties as lines that a person can edit, and back. */
+/** A message's properties as rows that a person can edit, each with its JMS type, and back. */
 
 import { Problem } from "./api.js";
 import { t } from "./language.js";
+import { checkedName } from "./names.js";
 
 /**
- * A value is a number or a boolean only if it reads back as typed, so 007 stays text.
+ * @typedef {object} PropertyRow
+ * @property {string} name
+ * @property {string} text
+ * @property {string} [type] until the user chooses one, it follows from the text
+ * @property {{text: string, type: string}} [stored] as the message has it
+ */
+
+/** The types that can be chosen. A message may also have null and nested values. */
+export const PROPERTY_TYPES = [
+	"string",
+	"boolean",
+	"int",
+	"long",
+	"double",
+	"float",
+	"short",
+	"byte",
+	"bytes",
+];
+
+/** @type {Record<string, number>} */
+const INTEGER_BITS = { byte: 8, short: 16, int: 32, long: 64 };
+
+/**
  * @param {string} text
- * @returns {Scalar}
+ * @param {string} type
+ * @returns {boolean}
  */
-function typedValue(text) {
-	const number = Number(text);
-	if (text === "true" || text === "false") return text === "true";
-	if (Math.abs(number) <= Number.MAX_SAFE_INTEGER && String(number) === text) return number;
-	return /^(["'])(.*)\1$/.exec(text)?.[2] ?? text;
-}
-
-/**
- * @param {string} text lines of `name = value`
- * @returns {Record<string, Scalar>} a fault is thrown as a Problem
- */
-export function readProperties(text) {
-	const properties = new Map();
-	for (const [index, line] of text.split("\n").entries()) {
-		if (!line.trim()) continue;
-		const equals = line.indexOf("=");
-		const name = line.slice(0, Math.max(equals, 0)).trim();
-		const where = { line: index + 1, name };
-		if (!name)
-			throw new Problem(
-				"form",
-				t("Line {line} of the properties has no name; write name = value.", where),
-			);
-		if (properties.has(name)) {
-			throw new Problem("form", t("Line {line} of the properties repeats {name}; drop it.", where));
-		}
-		properties.set(name, typedValue(line.slice(equals + 1).trim()));
+function fits(text, type) {
+	if (type in INTEGER_BITS) {
+		return /^-?\d+$/.test(text) && BigInt.asIntN(INTEGER_BITS[type], BigInt(text)) === BigInt(text);
 	}
-	return Object.fromEntries(properties);
+	if (type === "double" || type === "float") {
+		const number = type === "float" ? Math.fround(Number(text)) : Number(text);
+		return /^-?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(number);
+	}
+	if (type === "boolean") return text === "true" || text === "false";
+	return type !== "bytes" || /^([\da-f]{2})*$/i.test(text);
 }
 
 /**
- * Leaves out what a line cannot hold, so that an edit leaves that as it is.
- * @param {Record<string, Scalar | bigint>} properties
+ * Digits with a leading zero, such as 007, are a code and so a string.
+ * @param {PropertyRow} row
  * @returns {string}
  */
-export function propertyLines(properties) {
-	return Object.entries(properties)
-		.filter(
-			([name, value]) => value !== null && !/[=\r\n]/.test(name) && !/[\r\n]/.test(`${value}`),
-		)
-		.map(([name, value]) => {
-			const bare = typeof value !== "string" || typedValue(value.trim()) === value;
-			return `${name} = ${bare ? value : `"${value}"`}`;
-		})
-		.join("\n");
+export function typeOfRow({ type, text }) {
+	if (type) return type;
+	if (/^-?(0|[1-9]\d*)\.\d+$/.test(text)) return "double";
+	if (/^-?0\d/.test(text)) return "string";
+	return ["boolean", "int", "long"].find((it) => fits(text, it)) ?? "string";
 }
 
 /**
- * @param {string} before
- * @param {string} after
- * @returns {Record<string, Scalar>} only those that differ, with null for one that is gone
+ * @param {Message} message
+ * @param {string} name
+ * @returns {string}
+ */
+export function typeOfProperty({ properties = {}, property_types: types = {} }, name) {
+	const value = properties[name];
+	if (Object.hasOwn(types, name)) return types[name];
+	if (value === null) return "null";
+	return typeof value === "number" ? "int" : typeof value;
+}
+
+/**
+ * @param {Message} message
+ * @returns {PropertyRow[]}
+ */
+export function propertyRows(message) {
+	return Object.entries(message.properties ?? {}).map(([name, value]) => {
+		const stored = { text: String(value ?? ""), type: typeOfProperty(message, name) };
+		return { name, ...stored, stored };
+	});
+}
+
+/**
+ * A value whose type JSON cannot tell stays text, so that no digit of it is rounded.
+ * @param {PropertyRow} row
+ * @returns {{name: string, value: Scalar, type?: string}} a fault is thrown as a Problem
+ */
+function propertyOf(row) {
+	const { name, text } = row;
+	const type = typeOfRow(row);
+	if (!name) throw new Problem("form", t("A property has no name; give it one, or remove it."));
+	if (!row.stored) checkedName(name);
+	if (!fits(text, type)) {
+		throw new Problem(
+			"form",
+			t("The value of {name} is no {type}; correct it, or choose another type.", { name, type }),
+		);
+	}
+	if (type === "string") return { name, value: text };
+	if (type === "boolean") return { name, value: text === "true" };
+	return type === "int" ? { name, value: Number(text) } : { name, value: text, type };
+}
+
+/**
+ * @param {PropertyRow[]} before
+ * @param {PropertyRow[]} after
+ * @returns {Draft} only the properties that differ, with null for one that is gone; a fault is
+ *     thrown as a Problem
  */
 export function changedProperties(before, after) {
-	const [old, wanted] = [before, after].map(readProperties);
-	const gone = Object.fromEntries(Object.keys(old).map((name) => [name, null]));
-	return Object.fromEntries(
-		Object.entries({ ...gone, ...wanted }).filter(([name, value]) => old[name] !== value),
-	);
+	const rows = after.filter(({ name, text, stored }) => stored || name || text);
+	const names = new Set();
+	for (const { name } of rows) {
+		if (name && names.has(name)) {
+			throw new Problem("form", t("Two properties are named {name}; remove one.", { name }));
+		}
+		names.add(name);
+	}
+	const changed = rows
+		.filter(({ text, type, stored }) => text !== stored?.text || type !== stored.type)
+		.map(propertyOf);
+	const values = [
+		...before.filter(({ name }) => !names.has(name)).map(({ name }) => [name, null]),
+		...changed.map(({ name, value }) => [name, value]),
+	];
+	const types = changed.filter(({ type }) => type).map(({ name, type }) => [name, type]);
+	return {
+		...(values.length > 0 && { properties: Object.fromEntries(values) }),
+		...(types.length > 0 && { property_types: Object.fromEntries(types) }),
+	};
 }

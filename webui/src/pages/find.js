@@ -38,9 +38,10 @@ const COLUMNS = [
 /**
  * The broker answers a part at a time, so what is found early shows early.
  * @param {string} id
+ * @param {number} attempt a new one searches again
  * @returns {{items: Found[], next?: string | null, searching?: boolean, problem?: Error}}
  */
-function useSearch(id) {
+function useSearch(id, attempt) {
 	const [state, setState] = useState(/** @type {ReturnType<typeof useSearch>} */ ({ items: [] }));
 	useEffect(() => {
 		const searching = new AbortController();
@@ -56,7 +57,7 @@ function useSearch(id) {
 		};
 		if (id) goOn([]).catch((problem) => signal.aborted || setState({ items: [], problem }));
 		return () => searching.abort();
-	}, [id]);
+	}, [id, attempt]);
 	return state;
 }
 
@@ -66,7 +67,12 @@ function useSearch(id) {
  */
 export function FindPage({ query }) {
 	const id = query.id?.trim() ?? "";
-	const { items, next, searching, problem } = useSearch(id);
+	const [attempt, setAttempt] = useState(0);
+	const { items, next, searching, problem } = useSearch(id, attempt);
+	const searchAgain = (/** @type {Event} */ event) => {
+		event.preventDefault();
+		setAttempt(attempt + 1);
+	};
 	const results = html`
 		<${Table}
 			live=${{ data: problem ? undefined : { items }, problem }}
@@ -85,8 +91,16 @@ export function FindPage({ query }) {
 	return html`
 		<${Heading} title=${t("Find a message")} />
 		<section class="card">
-			<header class="row">
-				<${Search} label=${t("Message id or correlation id")} name="id" query=${query} autofocus />
+			<header>
+				<form class="row" onSubmit=${searchAgain}>
+					<${Search}
+						label=${t("Message id or correlation id")}
+						name="id"
+						query=${query}
+						autofocus
+					/>
+					<button disabled=${!id}>${t("Search again")}</button>
+				</form>
 			</header>
 			${id
 				? results

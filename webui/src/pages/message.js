@@ -4,12 +4,15 @@ import { useMemo, useState } from "preact/hooks";
 import { RepairButtons } from "../dialogs/repairs.js";
 import { EditDialog } from "../dialogs/send.js";
 import { placePath, queryString, urlOf } from "../lib/api.js";
-import { bytesOf, CHARSETS, declaredCharset, hexDump, indented } from "../lib/bodies.js";
+import { bytesOf, CHARSETS, hexDump, indented } from "../lib/bodies.js";
 import { count, size, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
+import { typeOfProperty } from "../lib/properties.js";
 import { useLive } from "../lib/requests.js";
 import { linkWith, placeLink } from "../lib/route.js";
+import { Cause } from "../parts/cause.js";
 import { Opener } from "../parts/dialog.js";
 import { Select } from "../parts/fields.js";
 import { showJob } from "../parts/job.js";
@@ -36,22 +39,25 @@ const BODY_TYPES = {
 function Body({ message, download }) {
 	const bytes = useMemo(() => bytesOf(message), [message.body, message.body_base64]);
 	const isRendered = message.body_type === "map" || message.body_type === "stream";
-	const declared =
-		message.body_type === "text" && message.body ? undefined : declaredCharset(message, bytes);
-	const [charset, setCharset] = useState(declared ?? "UTF-8");
+	const known = CHARSETS.find((it) => it.toLowerCase() === message.charset?.toLowerCase());
+	const declared = known ?? (message.body_text === undefined ? undefined : message.charset);
+	const charsets = [...new Set([...CHARSETS, declared ?? "UTF-8"])];
+	const [chosen, setChosen] = useState("");
+	const charset = charsets.includes(chosen) ? chosen : (declared ?? "UTF-8");
 	const [view, setView] = useState(message.body === undefined && !declared ? "hex" : "formatted");
 	const text = useMemo(() => {
 		if (view === "hex") return hexDump(bytes);
-		const decoded = new TextDecoder(charset).decode(bytes);
+		const byBroker = charset === declared ? message.body_text : undefined;
+		const decoded = byBroker ?? new TextDecoder(charset).decode(bytes);
 		return (view === "formatted" && indented(decoded)) || decoded;
-	}, [bytes, view, charset]);
+	}, [bytes, view, charset, declared]);
 	const views = [
 		["formatted", t("Formatted")],
 		["plain", t("As it is")],
 		...(isRendered ? [] : [["hex", t("Hex")]]),
 	];
-	const choose = (/** @type {string} */ chosen) => {
-		setCharset(chosen);
+	const choose = (/** @type {string} */ name) => {
+		setChosen(name);
 		if (view === "hex") setView("formatted");
 	};
 	const tools = html`
@@ -61,7 +67,7 @@ function Body({ message, download }) {
 			<${Select}
 				label=${t("Character set")}
 				value=${charset}
-				options=${CHARSETS.map((it) => [it, it])}
+				options=${charsets.map((it) => [it, it])}
 				set=${choose}
 			/>
 		`}
@@ -163,10 +169,10 @@ function historyOf({ sent_at: sentAt, arrived_at: arrivedAt, history, edited }) 
  */
 function Details({ message }) {
 	const properties = Object.entries(message.properties ?? {}).map(([name, value]) => [
-		name,
+		visibleName(name),
 		html`
 			<code>${typeof value === "string" ? JSON.stringify(value) : `${value}`}</code>${" "}
-			<span class="quiet">${message.property_types?.[name]}</span>
+			<span class="quiet">${typeOfProperty(message, name)}</span>
 		`,
 	]);
 	return html`
@@ -208,7 +214,8 @@ export function MessagePage({ place, id, query: { original } }) {
 		place,
 	);
 	const message = stale ? undefined : data;
-	const up = html`<a href=${placeLink(place)}>${place.subscription ?? place.name}</a>`;
+	const placeTitle = visibleName(place.subscription ?? place.name);
+	const up = html`<a href=${placeLink(place)}>${placeTitle}</a>`;
 
 	return html`
 		<${Heading}
@@ -229,13 +236,13 @@ export function MessagePage({ place, id, query: { original } }) {
 		`}
 		${message?.origin &&
 		html`
-			<p class="notice warn">
+			<div class="notice warn">
 				${t("{kind} in {place}: {cause}", {
 					kind: html`<strong>${label(message.kind)}</strong>`,
 					place: html`<${PlaceLink} place=${message.origin} />`,
-					cause: message.cause,
+					cause: html`<${Cause} cause=${message.cause} />`,
 				})}
-			</p>
+			</div>
 		`}
 		${message &&
 		html`

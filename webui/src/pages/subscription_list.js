@@ -6,6 +6,7 @@ import { actions } from "../lib/actions.js";
 import { placePath } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 import { useLive } from "../lib/requests.js";
 import { placeLink } from "../lib/route.js";
 import { HOLDER_COLUMNS } from "../parts/columns.js";
@@ -31,7 +32,8 @@ export function SubscriptionList({ place, query }) {
 			title: t("Subscription"),
 			sort: "name",
 			style: "wide",
-			cell: ({ id }) => html`<a href=${placeLink({ ...place, subscription: id })}>${id}</a>`,
+			cell: ({ id }) =>
+				html`<a href=${placeLink({ ...place, subscription: id })}>${visibleName(id)}</a>`,
 		},
 		{
 			title: t("Kind"),

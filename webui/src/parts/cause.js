@@ -1,0 +1,20 @@
+/** The cause of a dead letter, which may be a whole stack trace. */
+
+import { firstLine } from "../lib/format.js";
+import { html } from "../lib/html.js";
+
+/**
+ * A long one shows its first line, and opens to show the rest.
+ * @param {{cause?: string}} props
+ * @returns {View}
+ */
+export function Cause({ cause = "" }) {
+	const summary = firstLine(cause);
+	if (summary === cause.trim()) return cause;
+	return html`
+		<details class="cause">
+			<summary>${summary}</summary>
+			<pre tabindex="0">${cause}</pre>
+		</details>
+	`;
+}
