@@ -52,22 +52,6 @@ consoleTest("a running job can be cancelled", async ({ broker, page, visit }) =>
 	assert.ok((await broker.bodies("q")).length > 0);
 });
 
-consoleTest("a test message keeps its types", async ({ broker, page, visit, dialog }) => {
-	await broker.rest("PUT", "queues/q");
-	await visit("queues/q");
-	await press(page, "Send a message…");
-	await dialog.getByLabel("Priority").selectOption("7");
-	await dialog.getByLabel("Properties").fill("a = 1\noops");
-	await press(dialog, "Send");
-	await sees(dialog, "Line 2 of the properties has no name");
-	await dialog.getByLabel("Properties").fill('n = 2\n\nzip=007\nok = true\ntext = "2"\nsum = a=b');
-	await confirm(page, "Send");
-
-	const [{ priority, properties }] = await broker.messages("q");
-	assert.equal(priority, 7);
-	assert.deepEqual(properties, { n: 2, zip: "007", ok: true, text: "2", sum: "a=b" });
-});
-
 consoleTest("a subscription is repaired like a queue", async ({ broker, page, visit }) => {
 	await broker.rest("PUT", "topics/t/subscriptions/audit");
 	await broker.rest("POST", "topics/t/messages", [{ body: "a" }, { body: "b" }]);
@@ -154,32 +138,6 @@ consoleTest("a scheduled message is delivered now", async ({ broker, page, visit
 	await press(page, "Deliver now…");
 	await confirm(page, "Deliver now");
 	await columnIs(page, 3, ["Ready "]);
-});
-
-consoleTest("a dead letter is edited and resent", async ({ broker, page, visit, dialog }) => {
-	const properties = { huge: "9223372036854775807", tries: 1, gone: "x", text: "7", two: "a\nb" };
-	const types = { huge: "long", tries: "short" };
-	const [id] = await broker.deadLetter("q", "bad", {
-		body: "a\r\nb",
-		properties,
-		property_types: types,
-	});
-	await visit(`queues/DLQ/messages/${id}`);
-	await sees(page, "9223372036854775807");
-	await press(page, "Edit and resend…");
-	await dialog.getByLabel("Body").fill("a\nmended");
-	const lines = await dialog.getByLabel("Properties").inputValue();
-	await dialog.getByLabel("Properties").fill(lines.replace("tries = 1\ngone = x", "tries = 2"));
-	await confirm(page, "Replace it");
-
-	await follow(page, id);
-	await follow(page, "See the original");
-	await sees(page.locator("pre"), /^a\s+b$/);
-	const after = await broker.rest("GET", "queues/q/export");
-	assert.deepEqual(
-		[after.body, after.properties, after.property_types],
-		["a\r\nmended", { huge: properties.huge, text: "7", two: "a\nb", tries: 2 }, types],
-	);
 });
 
 consoleTest("one click retries one group of dead letters", async ({ broker, page, visit }) => {

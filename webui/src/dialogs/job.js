@@ -2,7 +2,7 @@
 
 import { useMemo, useState } from "preact/hooks";
 import { perform } from "../lib/actions.js";
-import { count, messageCount, placeName, time } from "../lib/format.js";
+import { count, firstLine, messageCount, placeName, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { usePreview } from "../lib/requests.js";
@@ -36,7 +36,7 @@ export function filterPhrases({ text, states, kinds, origin, cause, before, afte
 		kinds &&
 			t("the kind is {kind}", { kind: kinds.map((it) => label(it).toLowerCase()).join(t(", ")) }),
 		origin && t("it came from {origin}", { origin: placeName(origin) }),
-		cause && t("the cause is “{cause}”", { cause }),
+		cause && t("the cause is “{cause}”", { cause: firstLine(cause) }),
 		after && t("it arrived after {time}", { time: time(after) }),
 		before && t("it arrived before {time}", { time: time(before) }),
 	].filter(Boolean);

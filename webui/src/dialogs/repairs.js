@@ -6,6 +6,7 @@ import { queryString } from "../lib/api.js";
 import { placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { checkedName } from "../lib/names.js";
 import { useAction, useLive } from "../lib/requests.js";
 import { Opener } from "../parts/dialog.js";
 import { Choice, Field, optionsOf, PRIORITIES } from "../parts/fields.js";
@@ -42,7 +43,10 @@ export function MoveDialog({ copies, ...props }) {
 	const { data: known } = useLive(`destinations${queryString({ type, q: name, limit: 20 })}`);
 	const to = { type, name, ...(type === "topic" && subscription && { subscription }) };
 	const create = () =>
-		run(() => ensureExists(actions.create(to)).then(() => setRevision(revision + 1)));
+		run(async () => {
+			await ensureExists(actions.create({ ...to, name: checkedName(to.name) }));
+			setRevision(revision + 1);
+		});
 	/** @param {string} code */
 	const remedy = (code) =>
 		code === "not_found" &&

@@ -64,17 +64,6 @@ function assignments(values) {
 	);
 }
 
-/**
- * @param {Draft} draft
- * @returns {Options}
- */
-function draftOptions({ properties = {}, priority, correlation_id: correlationId }) {
-	const property = Object.entries(properties).map(([name, value]) =>
-		typeof value === "string" ? `${name}=${value}` : `${name}:=${value}`,
-	);
-	return { property, priority, correlation_id: correlationId };
-}
-
 /** @typedef {Action["options"] & {}} Options */
 
 export const actions = {
@@ -164,39 +153,6 @@ export const actions = {
 		path: ownerPath({ type: "node", name }, verb === "forget" ? "" : `/${verb}`),
 		command: `node ${verb}`,
 		operands: [name],
-	}),
-
-	/**
-	 * @param {Place} place
-	 * @param {Draft} draft
-	 * @returns {Action}
-	 */
-	send: (place, draft) => ({
-		method: "POST",
-		path: placePath(place, "/messages"),
-		body: draft,
-		command: "message send",
-		operands: [place.name, draft.body ?? ""],
-		options: {
-			...draftOptions(draft),
-			topic: place.type === "topic",
-			non_persistent: !draft.persistent,
-		},
-	}),
-
-	/**
-	 * @param {Place} place
-	 * @param {string} id
-	 * @param {Draft} draft
-	 * @returns {Action}
-	 */
-	edit: (place, id, draft) => ({
-		method: "PATCH",
-		path: placePath(place, `/messages/${id}`),
-		body: draft,
-		command: "message edit",
-		operands: [place.name, id, ...(draft.body === undefined ? [] : [draft.body])],
-		options: { ...draftOptions(draft), subscription: place.subscription, retry: draft.retry },
 	}),
 
 	/**

@@ -8,6 +8,7 @@ import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
 import { changeQuery, placeLink } from "../lib/route.js";
+import { Cause } from "../parts/cause.js";
 import { ActionButton } from "../parts/dialog.js";
 import { JobNotice } from "../parts/job.js";
 import { Heading, PlaceLink } from "../parts/layout.js";
@@ -53,7 +54,7 @@ const COLUMNS = [
 		style: "wraps most",
 		cell: (it) => html`
 			<${Badge} state=${it.kind} />
-			${" "}${it.cause}
+			${" "}<${Cause} cause=${it.cause} />
 		`,
 	},
 	{

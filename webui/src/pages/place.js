@@ -9,6 +9,7 @@ import { placePath } from "../lib/api.js";
 import { count, duration, rate, size } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { visibleName } from "../lib/names.js";
 import { useLive } from "../lib/requests.js";
 import { may } from "../lib/rights.js";
 import { Charts, Sparkline } from "../parts/charts.js";
@@ -135,7 +136,7 @@ function PlaceButtons({ place, holder }) {
 export function PlacePage({ place, broker, query }) {
 	/** @type {{data?: Holder, problem?: Error}} */
 	const { data: holder, problem } = useLive(placePath(place), place);
-	const title = place.subscription ?? place.name;
+	const title = visibleName(place.subscription ?? place.name);
 	const crumbs = [...crumbsOf(place), label(place.subscription ? "subscription" : place.type)];
 	if (!holder) {
 		return html`
