@@ -19,14 +19,19 @@ static json_t *grant_json(const struct grant *grant)
 			 policy_scope_names[grant->type + 1], "rights", rights);
 }
 
-static json_t *add_rights(json_t *object, const struct rights *rights)
+json_t *grants_json(const struct rights *rights)
 {
 	json_t *grants = rights->has_grants ? json_array() : json_null();
 
 	array_each(grant, &rights->grants)
 		json_array_append_new(grants, grant_json(grant));
+	return grants;
+}
+
+static json_t *add_rights(json_t *object, const struct rights *rights)
+{
 	output_set(object, "role", json_string(role_names[rights->role]));
-	output_set(object, "grants", grants);
+	output_set(object, "grants", grants_json(rights));
 	return object;
 }
 
@@ -181,12 +186,29 @@ void delete_user(struct exchange *exchange)
 	admin_delete_user(exchange_call(exchange, reply_no_content), exchange->place.name);
 }
 
+static json_t *effective_json(const struct token *token)
+{
+	struct rights common;
+	unsigned held = principal_effective_rights(token->principal, &common);
+	json_t *rights = json_array();
+
+	for (enum right right = 0; right < RIGHT_COUNT; right++)
+		if (held & 1U << right && !token->user->link.is_suspended)
+			json_array_append_new(rights, json_string(right_names[right]));
+
+	json_t *json = json_pack("{s:o, s:o}", "rights", rights, "grants", grants_json(&common));
+
+	rights_free(&common);
+	return json;
+}
+
 static json_t *token_json(const struct token *token)
 {
 	json_t *json = json_pack("{s:o, s:s, s:s}", "id", output_id(token->id), "name", token->name,
 				 "owner", token->principal->name);
 
 	add_rights(json, &token->principal->rights);
+	output_set(json, "effective", effective_json(token));
 	output_set(json, "created_at", output_time(token->created_ms));
 	output_set(json, "expires_at", output_time(token->expires_ms));
 	return json;

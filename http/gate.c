@@ -1,7 +1,10 @@
 /* Who may come in: logins, the console's session, and the guard against other sites' pages. */
 
+#include <inttypes.h>
+
 #include "admin/accounts.h"
 #include "admin/audit_logins.h"
+#include "admin/sessions.h"
 #include "base/base64.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -15,17 +18,23 @@ struct cookie_name {
 };
 
 /*
- * Cookies know no ports, and a plain page could not replace a secure one of the same name. Nodes
- * may share a host, and each has sessions of its own.
+ * A browser sends a cookie to every port of a host, so the name depends on the port that the
+ * browser used, and on the store and the node, which a proxy may put behind one port. A plain page
+ * could not replace a secure cookie of the same name.
  */
 static struct cookie_name cookie_name(const struct exchange *exchange)
 {
-	const struct cluster *cluster = exchange->call.admin->cluster;
+	const struct admin *admin = exchange->call.admin;
+	struct buffer site = {0};
 	struct cookie_name name;
 
-	snprintf(name.text, sizeof(name.text), "%spenstock_session%.0u",
+	buffer_add(&site, slice_of(exchange_header(exchange, "Host")));
+	buffer_add(&site, slice_of(broker_identity(admin->broker)));
+	buffer_add(&site, slice_of(admin->cluster ? admin->node_name : NULL));
+	snprintf(name.text, sizeof(name.text), "%spenstock_session_%08" PRIx32,
 		 exchange->visitor->secure ? "__Secure-" : "",
-		 cluster ? cluster_own_seat(cluster) + 1 : 0);
+		 (uint32_t)slice_hash(buffer_slice(&site)));
+	buffer_free(&site);
 	return name;
 }
 
@@ -279,9 +288,10 @@ static json_t *session_json(const struct exchange *exchange)
 			json_array_append_new(everywhere, json_string(right_names[right]));
 	}
 	return json_pack(
-		"{s:o, s:s, s:o, s:o, s:b}", "user", output_text(slice_of(principal->name)), "role",
-		role_names[principal->rights.role], "rights", somewhere, "rights_on_all",
-		everywhere, "stored", admin_own_user(&exchange->call, &(struct status){0}) != NULL);
+		"{s:o, s:s, s:o, s:o, s:o, s:b}", "user", output_text(slice_of(principal->name)),
+		"role", role_names[principal->rights.role], "grants",
+		grants_json(&principal->rights), "rights", somewhere, "rights_on_all", everywhere,
+		"stored", admin_own_user(&exchange->call, &(struct status){0}) != NULL);
 }
 
 void show_session(struct exchange *exchange)
@@ -301,7 +311,7 @@ void open_session(struct exchange *exchange)
 		       "A token cannot renew itself; log in with the password.");
 		return;
 	}
-	admin_issue_ticket(&exchange->call, &ticket);
+	admin_open_session(&exchange->call, gate_saw_password(exchange), &ticket);
 	if (!exchange_is_from_console(exchange))
 		output_set(session, "token", output_text(buffer_slice(&ticket)));
 	reply_json(exchange, MHD_HTTP_CREATED, session);
@@ -310,9 +320,13 @@ void open_session(struct exchange *exchange)
 	buffer_free(&ticket);
 }
 
-void close_session(struct exchange *exchange)
+static void reply_closed(struct exchange *exchange)
 {
-	admin_revoke_ticket(&exchange->call, ticket_of(exchange));
 	reply_no_content(exchange);
 	set_cookie(exchange, "", 0);
+}
+
+void close_session(struct exchange *exchange)
+{
+	admin_close_session(exchange_call(exchange, reply_closed), ticket_of(exchange));
 }

@@ -89,6 +89,7 @@ json_t *deed_json(const struct deed *deed);
 const json_t *broker_among(const json_t *shares, const char *name);
 
 /* accounts.c */
+json_t *grants_json(const struct rights *rights);
 handler_fn list_users, show_user, put_user, delete_user, change_own_password;
 handler_fn list_tokens, issue_token, revoke_token;
 

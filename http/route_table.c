@@ -245,11 +245,11 @@ const struct http_route route_table[] = {
 	{"GET", "certificates/authority", show_authority, LOGIN,
 	 "Get the certificate that clients have to trust.",
 	 .content_type = "application/x-pem-file"},
-	{"GET", "settings", list_settings, ADMIN, "List the settings in force.", PAGED,
-	 .item = "Setting"},
+	{"GET", "settings", list_settings, ADMIN, "List the settings in force, with their sources.",
+	 PAGED, .item = "Setting"},
 	{"PATCH", "settings", change_settings, ADMIN,
-	 "Change live settings until the next start or reload, or those of a cluster for good. "
-	 "Null restores a default.",
+	 "Store settings, all or none. One that is not live takes effect at a restart. Null "
+	 "removes the stored value.",
 	 .body = "{}any", .item = "Setting", .audited = true, AT(settings)},
 
 	{"GET", "users", list_users, ADMIN, "List the users.", PAGED, .item = "User"},

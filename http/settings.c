@@ -1,35 +1,69 @@
 /* Routes for the settings, and for the certificates that they name. */
 #include "admin/settings.h"
 
+#include "admin/stored_settings.h"
 #include "base/words.h"
 #include "handlers.h"
 #include "output.h"
 
-static json_t *setting_json(const struct setting *setting, const struct settings *settings)
+static json_t *value_json(const struct setting *setting, const struct settings *settings)
 {
 	struct buffer value = {0};
 
 	setting_add_value(setting, settings, &value);
 
-	json_t *json = json_pack("{s:s, s:o, s:s, s:b, s:o, s:s}", "key", setting->key, "value",
-				 output_text(buffer_slice(&value)), "default",
-				 setting->default_text, "live", setting->live, "choices",
-				 output_words(setting->type == SETTING_BOOLEAN
-						      ? (const char *const[]){"true", "false", NULL}
-						      : setting->choices),
-				 "help", setting->help);
+	json_t *json = output_text(buffer_slice(&value));
 
 	buffer_free(&value);
 	return json;
 }
 
+static json_t *reset_value_json(const struct admin *admin, const struct setting *setting)
+{
+	return admin->cluster && setting_is_shared(setting)
+		       ? json_string(setting->default_text)
+		       : value_json(setting, &admin->stored->layers.configured);
+}
+
+/* `next` is what a restart would put in force. */
+static json_t *setting_json(const struct admin *admin, const struct setting *setting,
+			    const struct settings *next)
+{
+	static const char *const truths[] = {"true", "false", NULL};
+	const struct settings *configured = &admin->stored->layers.configured;
+	enum setting_source source = setting_source(setting, next);
+	json_t *json =
+		json_pack("{s:s, s:o, s:s, s:s, s:b, s:b, s:b}", "key", setting->key, "value",
+			  value_json(setting, admin->settings), "source",
+			  setting_source_names[source], "default", setting->default_text, "live",
+			  setting->live, "changeable", setting_can_be_stored(setting), "shared",
+			  admin->cluster && setting_is_shared(setting));
+
+	output_set(json, "after_restart",
+		   setting_differs(setting, next, admin->settings) ? value_json(setting, next)
+								   : json_null());
+	output_set(json, "after_reset",
+		   source == FROM_STORED ? reset_value_json(admin, setting) : json_null());
+	output_set(json, "overrides",
+		   setting_is_overridden(setting, configured, next)
+			   ? value_json(setting, configured)
+			   : json_null());
+	output_set(json, "choices",
+		   output_words(setting->type == SETTING_BOOLEAN ? truths : setting->choices));
+	output_set(json, "help", json_string(setting->help));
+	return json;
+}
+
 void list_settings(struct exchange *exchange)
 {
+	const struct admin *admin = exchange->call.admin;
 	json_t *items = json_array();
+	struct settings next;
 
-	for (size_t i = 0; i < setting_count; i++)
-		json_array_append_new(
-			items, setting_json(&setting_table[i], exchange->call.admin->settings));
+	stored_settings_resolve(admin, &admin->stored->layers, &next);
+	each_setting(setting)
+		json_array_append_new(items, setting_json(admin, setting, &next));
+	settings_free(&next);
 	reply_part(exchange, output_page(items, json_null()));
 }
 
@@ -59,16 +93,14 @@ static void reply_report(struct exchange *exchange)
 	const struct reload_report *report = exchange->work;
 
 	reply_json(exchange, MHD_HTTP_OK,
-		   json_pack("{s:o, s:o}", "changed", keys_json(&report->changed), "needs_restart",
-			     keys_json(&report->needs_restart)));
+		   json_pack("{s:o, s:o, s:o}", "changed", keys_json(&report->changed),
+			     "needs_restart", keys_json(&report->needs_restart), "overridden",
+			     keys_json(&report->overridden)));
 }
 
-static void drop_report(void *work)
+static void drop_report(void *report)
 {
-	struct reload_report *report = work;
-
-	buffer_free(&report->changed);
-	buffer_free(&report->needs_restart);
+	reload_report_free(report);
 }
 
 void reload_broker(struct exchange *exchange)

@@ -35,13 +35,15 @@ const struct shape shape_table[] = {
 	{"Problem",
 	 .fields = "status:integer code:string title:string detail:string position~integer"},
 	{"Health", .fields = "status:string"},
-	{"Session", .fields = "user:string role:Role rights:[]string rights_on_all:[]string "
-			      "stored:boolean token~string"},
+	{"Session", .fields = "user:string role:Role grants:[]Grant? rights:[]string "
+			      "rights_on_all:[]string stored:boolean token~string"},
 	{"Grant", .fields = "pattern:string type~PolicyType rights~[]Right"},
 	{"User", .fields = "name:string role:Role grants:[]Grant? has_password:boolean "
 			   "tokens:integer created_at:time?"},
-	{"Token", .fields = "id:id name:string owner:string role:Role grants:[]Grant? "
-			    "created_at:time expires_at:time token~string"},
+	{"EffectiveRights", .fields = "rights:[]string grants:[]Grant?"},
+	{"Token", .fields =
+			  "id:id name:string owner:string role:Role grants:[]Grant? "
+			  "effective:EffectiveRights created_at:time expires_at:time token~string"},
 	{"Place", .fields = "type:DestinationType name:string subscription~string"},
 	{"Address", .fields = "type:DestinationType name:string temporary~boolean"},
 	{"Pause", .fields = "state:PauseState by:string at:time reason:string?"},
@@ -168,14 +170,18 @@ const struct shape shape_table[] = {
 	{"Differences", .fields = "dry_run:boolean differences:[]Difference"},
 	{"Deed", .fields = "id:id at:time? user:string from:string action:string kind:string "
 			   "subject:string? detail:string reason:string? token:string?"},
-	{"Setting", .fields = "key:string value:string default:string live:boolean "
-			      "choices:[]string? help:string"},
+	{"SettingSource", .words = setting_source_names},
+	{"Setting",
+	 .fields = "key:string value:string source:SettingSource default:string live:boolean "
+		   "changeable:boolean shared:boolean after_restart:string? after_reset:string? "
+		   "overrides:string? "
+		   "choices:[]string? help:string"},
 
 	{"Memory", .fields = "used_bytes:integer limit_bytes:integer"},
 	{"Disk", .fields = "used_bytes:integer free_bytes:integer? full:boolean"},
 	{"Listen", .fields = "messaging:string http:string messaging_tls:string https:string"},
 	{"Warning", .fields = "code:string detail:string subject:string at:time?"},
-	{"Reload", .fields = "changed:[]string needs_restart:[]string"},
+	{"Reload", .fields = "changed:[]string needs_restart:[]string overridden:[]string"},
 	{"Certificate",
 	 .fields = "use:string subject:string issuer:string hosts:string starts_at:time? "
 		   "expires_at:time? fingerprint:string file:string generated:boolean"},

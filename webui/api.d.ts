@@ -268,7 +268,13 @@ interface Deed {
 interface Setting {
 	key: string;
 	value: string;
+	source: string;
 	live: boolean;
+	changeable: boolean;
+	shared: boolean;
+	after_restart: string | null;
+	after_reset: string | null;
+	overrides: string | null;
 	choices: string[] | null;
 	help: string;
 }
@@ -347,6 +353,7 @@ interface Broker {
 interface Session {
 	user: string;
 	stored: boolean;
+	grants: Grant[] | null;
 	rights: string[];
 	rights_on_all: string[];
 }
@@ -371,6 +378,7 @@ interface Token extends Rights {
 	id: string;
 	name: string;
 	owner: string;
+	effective: { rights: string[]; grants: Grant[] | null };
 	expires_at: string;
 }
 

@@ -3,7 +3,6 @@
 #include "admin/call.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "base/words.h"
 #include "broker/session_state.h"
 
 #include <inttypes.h>
@@ -29,15 +28,13 @@ struct user *admin_view_user(const struct admin_call *call, struct slice name,
 static bool check_new_user(const struct admin_call *call, struct slice name,
 			   const struct user_change *change, struct status *status)
 {
-	static const char *const reserved[] = {"local", "anonymous", "definitions.file", NULL};
-
 	if (!name_check(name, "The user's name", status))
 		return false;
 	if (slice_has(name, ':') || slice_trim(name).length != name.length)
 		return status_fail(status, STATUS_INVALID,
 				   "A login cannot carry a name with a colon, or a space at either "
 				   "end; leave that out.");
-	if (words_find(reserved, name) >= 0)
+	if (user_name_is_reserved(name))
 		return status_fail(status, STATUS_INVALID,
 				   "The audit trail uses the name \"%.*s\" for those without a "
 				   "login; choose another.",

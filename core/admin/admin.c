@@ -129,28 +129,6 @@ bool admin_require(const struct admin_call *call, enum right right, struct place
 				      (struct address){place.type, .name = place.name}, status);
 }
 
-struct principal *admin_bearer(const struct admin *admin, struct slice secret)
-{
-	const struct token *token =
-		tokens_find(auth_users(admin->auth), secret, admin_now_ms(admin));
-
-	return token ? token->principal
-		     : tickets_principal(admin->tickets, secret, admin_steady_ms(admin));
-}
-
-void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket)
-{
-	tickets_issue(call->admin->tickets, call->principal, admin_steady_ms(call->admin), ticket);
-	call_record(call, "login",
-		    (struct subject){"user", .name = slice_of(call->principal->name)},
-		    "A session was opened");
-}
-
-void admin_revoke_ticket(const struct admin_call *call, struct slice ticket)
-{
-	tickets_revoke(call->admin->tickets, ticket);
-}
-
 void admin_close_connection(struct admin_call *call, uint64_t id)
 {
 	struct session *session = session_find(call->admin->broker, id);

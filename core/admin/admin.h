@@ -39,7 +39,7 @@ struct admin {
 	struct cluster *cluster; /* NULL if it runs alone */
 	const struct settings_origin *origin;
 	struct amendment *amendment;       /* of the settings, while it is being tested */
-	struct settings *shared;           /* as its cluster has stored them, or NULL */
+	struct stored_settings *stored;    /* and what they were configured with */
 	struct certificates *certificates; /* NULL without TLS */
 	const char *directory;
 	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
@@ -82,13 +82,8 @@ bool admin_require(const struct admin_call *call, enum right right, struct place
 
 /* Logins. */
 
-/* Whose session or API token the secret is, or NULL. */
-struct principal *admin_bearer(const struct admin *admin, struct slice secret);
-
 /* The API token with which the caller acts, or NULL. */
 const struct token *admin_token_of(const struct admin_call *call);
-void admin_issue_ticket(const struct admin_call *call, struct buffer *ticket);
-void admin_revoke_ticket(const struct admin_call *call, struct slice ticket);
 
 /* Destinations and subscriptions. `attributes` is a list of properties. */
 

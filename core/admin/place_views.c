@@ -98,8 +98,7 @@ void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth
 {
 	const struct broker *broker = admin->broker;
 
-	meter_chart(meters, span, depth, broker->started_steady_ms, broker_steady_ms(broker),
-		    chart);
+	meter_chart(meters, span, depth, broker->charts.since_ms, broker_steady_ms(broker), chart);
 	chart->first_ms += broker->wall_lead_ms;
 }
 

@@ -4,7 +4,7 @@
 #include "admin/audit.h"
 #include "admin/bridge_roster.h"
 #include "admin/factories.h"
-#include "admin/shared_settings.h"
+#include "admin/stored_settings.h"
 
 bool admin_restore_record(struct admin *admin, const struct record *record, slot_set slots)
 {
@@ -19,7 +19,11 @@ bool admin_restore_record(struct admin *admin, const struct record *record, slot
 	case RECORD_BRIDGE_TOTALS:
 		return admin_restore_bridge(admin, record, slots);
 	case RECORD_SETTINGS:
-		return !admin->cluster || shared_settings_restore(admin, record);
+		return stored_settings_follow(admin, record);
+	case RECORD_SESSION:
+		if (admin->broker->phase == BROKER_LOADING)
+			tickets_keep_record(admin->tickets, record);
+		return true;
 	default:
 		return false;
 	}
@@ -40,7 +44,7 @@ bool admin_follow_record(struct admin *admin, const struct record *record, bool 
 	case RECORD_BRIDGE:
 		return admin_follow_bridge(admin, record, deleted);
 	case RECORD_SETTINGS:
-		return deleted || shared_settings_follow(admin, record);
+		return deleted || stored_settings_follow(admin, record);
 	default:
 		return false;
 	}

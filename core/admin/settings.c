@@ -2,7 +2,7 @@
 
 #include "admin/accounts.h"
 #include "admin/call.h"
-#include "admin/shared_settings.h"
+#include "admin/stored_settings.h"
 #include "base/timestamp.h"
 #include "broker/session_state.h"
 
@@ -10,6 +10,9 @@ struct amendment {
 	struct admin *admin;
 	struct list asker; /* its request, until that is abandoned */
 	struct login test;
+	/* For a reload, the configured settings as read anew; else the stored values to come. */
+	struct settings layer;
+	bool is_named[MAX_SETTINGS]; /* by the request, for each row of the table */
 	struct settings wanted;
 	struct certificates *certificates; /* NULL keeps those in force */
 	bool is_reload;
@@ -24,6 +27,7 @@ void admin_drop_amendment(struct admin *admin)
 	if (!amendment)
 		return;
 	login_abandon(&amendment->test);
+	settings_free(&amendment->layer);
 	settings_free(&amendment->wanted);
 	certificates_free(amendment->certificates);
 	free(amendment);
@@ -35,58 +39,147 @@ static void add_key(struct buffer *list, const struct setting *setting)
 	buffer_printf(list, "%s%s", list->length ? ", " : "", setting->key);
 }
 
-/* Adds what it changes, in words. */
-static void take_settings(struct amendment *amendment, struct reload_report *report,
-			  struct buffer *words)
+/* Another node's change can arrive while a directory is tried, so this runs again afterwards. */
+static void resolve(struct amendment *amendment, struct setting_layers *layers)
 {
-	struct settings *settings = amendment->admin->settings;
+	const struct setting_layers *present = &amendment->admin->stored->layers;
 
-	for (const struct setting *setting = setting_table; setting < setting_table + setting_count;
-	     setting++) {
-		if (!setting_differs(setting, &amendment->wanted, settings))
-			continue;
-		add_key(setting->live ? &report->changed : &report->needs_restart, setting);
-		if (setting->live)
-			setting_copy(setting, settings, &amendment->wanted);
-		else if (!amendment->is_shared)
-			continue;
-		buffer_printf(words, "%s%s = ", words->length ? ", " : ": ", setting->key);
-		setting_add_value(setting, &amendment->wanted, words);
+	settings_copy(&layers->configured,
+		      amendment->is_reload ? &amendment->layer : &present->configured);
+	settings_copy(&layers->stored, &present->stored);
+	each_setting(setting)
+		if (amendment->is_named[setting - setting_table])
+			setting_copy(setting, &layers->stored, &amendment->layer);
+	settings_free(&amendment->wanted);
+	stored_settings_resolve(amendment->admin, layers, &amendment->wanted);
+}
+
+static void free_layers(struct setting_layers *layers)
+{
+	settings_free(&layers->configured);
+	settings_free(&layers->stored);
+}
+
+static void add_assignment(struct buffer *list, const struct setting *setting,
+			   const struct settings *settings)
+{
+	add_key(list, setting);
+	buffer_add_string(list, " = ");
+	setting_add_value(setting, settings, list);
+}
+
+/* Lists of KEY = VALUE, for the audit trail. */
+struct assignments {
+	struct buffer set;
+	struct buffer reset;
+};
+
+static void describe_change(const struct amendment *amendment, const struct settings *stored,
+			    struct assignments *assignments)
+{
+	const struct settings *before = &amendment->admin->stored->layers.stored;
+
+	each_setting(setting) {
+		enum setting_source source = setting_source(setting, stored);
+
+		if (source != setting_source(setting, before) ||
+		    setting_differs(setting, stored, before))
+			add_assignment(source == FROM_STORED ? &assignments->set
+							     : &assignments->reset,
+				       setting, &amendment->wanted);
 	}
 }
 
-static void apply(struct amendment *amendment, const struct admin_call *call)
+static void take_settings(struct amendment *amendment, struct reload_report *report,
+			  struct assignments *assignments)
+{
+	struct admin *admin = amendment->admin;
+
+	each_setting(setting) {
+		if (setting_is_overridden(setting, &admin->stored->layers.configured,
+					  &amendment->wanted))
+			add_key(&report->overridden, setting);
+		if (!setting_differs(setting, &amendment->wanted, admin->settings))
+			continue;
+		add_key(setting->live ? &report->changed : &report->needs_restart, setting);
+		if (!setting->live)
+			continue;
+		setting_copy(setting, admin->settings, &amendment->wanted);
+		if (amendment->is_reload)
+			add_assignment(&assignments->set, setting, &amendment->wanted);
+	}
+}
+
+static void record(const struct amendment *amendment, const struct admin_call *call,
+		   struct assignments *assignments)
+{
+	struct subject broker = {.kind = "broker"};
+
+	if (amendment->is_reload && assignments->set.length)
+		call_record(call, "reload", broker, "The broker was reloaded: %s",
+			    buffer_string(&assignments->set));
+	else if (amendment->is_reload)
+		call_record(call, "reload", broker, "The broker was reloaded");
+	else if (assignments->set.length)
+		call_record(call, "configure", broker, "The broker was configured: %s",
+			    buffer_string(&assignments->set));
+	if (assignments->reset.length)
+		call_record(call, "configure", broker, "Settings were reset: %s",
+			    buffer_string(&assignments->reset));
+}
+
+static void put_in_force(struct amendment *amendment, struct assignments *assignments)
 {
 	struct admin *admin = amendment->admin;
 	bool logins_change = settings_differ_in_logins(&amendment->wanted, admin->settings);
 	struct reload_report own_report = {0};
 	struct reload_report *report = amendment->report ? amendment->report : &own_report;
-	struct buffer words = {0};
 
-	take_settings(amendment, report, &words);
-	if (amendment->is_shared)
-		shared_settings_save(admin, &amendment->wanted);
+	take_settings(amendment, report, assignments);
 	if (amendment->certificates) {
 		certificates_free(admin->certificates);
 		admin->certificates = amendment->certificates;
 		amendment->certificates = NULL;
 		auth_follow_revocations(admin->auth, &admin->certificates->revocations);
-		sessions_review(admin->broker);
 	}
-	if (words.length || amendment->is_reload)
-		call_record(call, amendment->is_reload ? "reload" : "configure",
-			    (struct subject){.kind = "broker"}, "The broker was %s%s",
-			    amendment->is_reload ? "reloaded" : "configured",
-			    buffer_string(&words));
 	if (report->needs_restart.length)
 		log_event(admin->log, LOG_WARNING, "These settings change only at a restart: %s.",
 			  buffer_string(&report->needs_restart));
 	if (logins_change)
 		auth_follow_settings(admin->auth);
+	sessions_review(admin->broker);
 	admin->follow_settings(admin);
-	buffer_free(&words);
-	buffer_free(&own_report.changed);
-	buffer_free(&own_report.needs_restart);
+	reload_report_free(&own_report);
+}
+
+void reload_report_free(struct reload_report *report)
+{
+	buffer_free(&report->changed);
+	buffer_free(&report->needs_restart);
+	buffer_free(&report->overridden);
+}
+
+static void apply(struct amendment *amendment, const struct admin_call *call,
+		  struct status *refusal)
+{
+	struct admin *admin = amendment->admin;
+	struct settings *configured = &admin->stored->layers.configured;
+	struct assignments assignments = {0};
+	struct setting_layers layers;
+
+	resolve(amendment, &layers);
+	describe_change(amendment, &layers.stored, &assignments);
+	if (stored_settings_save(admin, &layers.stored, refusal)) {
+		settings_free(configured);
+		settings_copy(configured, &layers.configured);
+		put_in_force(amendment, &assignments);
+		record(amendment, call, &assignments);
+		if (amendment->is_reload)
+			settings_warn_of_overrides(configured, &amendment->wanted, admin->log);
+	}
+	free_layers(&layers);
+	buffer_free(&assignments.set);
+	buffer_free(&assignments.reset);
 }
 
 /* Whoever comes by the Unix socket needs no login, and may be on the way to repairing them. */
@@ -112,7 +205,7 @@ static void conclude(struct login *test, const struct status *fault)
 		status_set(&refusal, STATUS_UNAVAILABLE,
 			   "The broker is stopping; try again once it is back.");
 	else if (call && leaves_way_in(amendment, call, &refusal))
-		apply(amendment, call);
+		apply(amendment, call, &refusal);
 	admin_drop_amendment(admin);
 	if (call)
 		call_finish(call, !refusal.code, &refusal);
@@ -186,7 +279,10 @@ static void test(struct amendment *amendment, bool valid, struct status *status)
 {
 	const struct settings *wanted = &amendment->wanted;
 	struct admin *admin = amendment->admin;
+	struct setting_layers layers;
 
+	resolve(amendment, &layers);
+	free_layers(&layers);
 	if (!valid || !load_certificates(amendment, status))
 		conclude(&amendment->test, status);
 	else if (settings_differ_in_logins(wanted, admin->settings) &&
@@ -208,16 +304,21 @@ static bool change(struct amendment *amendment, struct property property, struct
 				   "%s is for one node, and the others are for all; change it in a "
 				   "request of its own.",
 				   setting->key);
-	if (!setting->live && !amendment->is_shared)
+	if (!setting_can_be_stored(setting))
 		return status_fail(status, STATUS_INVALID,
 				   "%s cannot change while the broker runs; change it in the "
 				   "configuration file, and restart.",
 				   setting->key);
-	if (property.value.type == VALUE_NULL)
+
+	bool is_reset = property.value.type == VALUE_NULL;
+
+	if (is_reset)
 		buffer_add_string(&text, setting->default_text);
 	value_add_text(&text, property.value);
+	amendment->is_named[setting - setting_table] = true;
+	setting_note_source(setting, &amendment->layer, is_reset ? FROM_DEFAULT : FROM_STORED);
 
-	bool changed = setting_set(setting, &amendment->wanted, buffer_slice(&text), status);
+	bool changed = setting_set(setting, &amendment->layer, buffer_slice(&text), status);
 
 	buffer_free(&text);
 	return changed;
@@ -246,10 +347,8 @@ void admin_change_settings(struct admin_call *call, struct slice changes)
 
 	if (!amendment)
 		return;
-	settings_copy(&amendment->wanted, call->admin->settings);
+	settings_init(&amendment->layer);
 	amendment->is_shared = admin_shares_settings(call->admin, changes);
-	if (amendment->is_shared)
-		shared_settings_overlay(call->admin, &amendment->wanted);
 	for (struct property property; valid && properties_next(&reader, &property);)
 		valid = change(amendment, property, &status);
 	test(amendment, valid, &status);
@@ -264,9 +363,5 @@ void admin_reload(struct admin_call *call, struct reload_report *report)
 		return;
 	amendment->is_reload = true;
 	amendment->report = report;
-
-	bool valid = settings_load(&amendment->wanted, call->admin->origin, &status);
-
-	shared_settings_overlay(call->admin, &amendment->wanted);
-	test(amendment, valid, &status);
+	test(amendment, settings_load(&amendment->layer, call->admin->origin, &status), &status);
 }

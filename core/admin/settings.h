@@ -9,14 +9,17 @@
 /* Whether the changes, a list of properties, are for all nodes of a cluster. */
 bool admin_shares_settings(const struct admin *admin, struct slice changes);
 
-/* Until the next start or reload, unless they are for a cluster. */
+/* Stores them, and puts those in force that are live. A null removes the stored value. */
 void admin_change_settings(struct admin_call *call, struct slice changes);
 
-/* Lists of keys, with commas between. The caller frees them. */
+/* Lists of keys, with commas between. */
 struct reload_report {
 	struct buffer changed;
 	struct buffer needs_restart;
+	struct buffer overridden; /* their configured values are not used */
 };
+
+void reload_report_free(struct reload_report *report);
 
 /* Reads the settings and the certificates again, as a start would. `report` may be NULL. */
 void admin_reload(struct admin_call *call, struct reload_report *report);

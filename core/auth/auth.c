@@ -157,6 +157,11 @@ struct users *auth_users(struct auth *auth)
 	return &auth->users;
 }
 
+struct members *auth_members(struct auth *auth)
+{
+	return &auth->members;
+}
+
 void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,
 		    struct slice password, int64_t now_ms)
 {
@@ -208,6 +213,9 @@ static const struct status wrong = {STATUS_UNAUTHORIZED,
 static const struct status unavailable = {
 	STATUS_UNAVAILABLE, .detail = "The directory of users cannot be asked; try again "
 				      "later. The broker's log has the cause."};
+
+static const struct status reserved_name = {
+	STATUS_FORBIDDEN, .detail = "The audit trail reserves that name; use another account."};
 
 /* Answers its logins, and frees it. */
 static void finish(struct password_check *check, struct principal *principal,
@@ -359,6 +367,8 @@ static void on_directory(struct inquiry *inquiry)
 
 	if (!digest_equal(&check->epoch, &check->auth->epoch)) {
 		begin_sources(check);
+	} else if (inquiry->known_as && user_name_is_reserved(slice_of(inquiry->known_as))) {
+		finish(check, NULL, &reserved_name);
 	} else if (inquiry->known_as) {
 		admit(check, inquiry);
 	} else {

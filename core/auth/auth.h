@@ -17,6 +17,7 @@ struct auth *auth_create(int wake_fd, const struct settings *settings, struct lo
 void auth_free(struct auth *auth);
 
 struct users *auth_users(struct auth *auth);
+struct members *auth_members(struct auth *auth);
 
 /* Hashes on the calling thread, so it is for start-up. */
 void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,

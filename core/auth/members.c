@@ -52,21 +52,48 @@ static void set_role(struct members *members, struct member *member, enum role r
 	member->principal->rights.role = role;
 }
 
-static struct member *add(struct members *members, const struct inquiry *inquiry,
+static struct member *add(struct members *members, const struct member_state *state,
 			  const struct user *stored)
 {
-	struct slice name = slice_of(inquiry->name);
-	struct member *member = memory_zeroed(1, sizeof(*member) + name.length + 1);
+	struct member *member = memory_zeroed(1, sizeof(*member) + state->login_name.length + 1);
 
-	slice_copy(member->name, name);
+	slice_copy(member->name, state->login_name);
 	member->named.name = slice_of(member->name);
-	member->source = inquiry->source;
+	member->source = state->source;
 	member->is_stored = stored;
-	member->password_version = inquiry->password_version;
+	member->password_version = state->password_version;
 	member->principal = stored ? principal_retain(stored->principal)
-				   : principal_create(slice_of(inquiry->known_as), inquiry->role);
+				   : principal_create(state->name, state->role);
 	name_map_put(&members->by_name, &member->named);
 	return member;
+}
+
+bool members_describe(const struct members *members, const struct principal *principal,
+		      struct member_state *state)
+{
+	list_each(member, &members->by_age, struct member, link) {
+		if (member->principal != principal)
+			continue;
+		*state = (struct member_state){.source = member->source,
+					       .login_name = member->named.name,
+					       .name = slice_of(principal->name),
+					       .role = principal->rights.role,
+					       .password_version = member->password_version};
+		return true;
+	}
+	return false;
+}
+
+struct principal *members_restore(struct members *members, const struct member_state *state)
+{
+	struct member *member = find(members, state->login_name);
+
+	if (!member) {
+		member = add(members, state, NULL);
+		member->checked_ms = INT64_MIN;
+		list_move_last(&members->by_age, &member->link);
+	}
+	return member->principal;
 }
 
 /* Whether the account is still there, can be used, and has the password that it logged in with. */
@@ -90,7 +117,13 @@ struct principal *members_admit(struct members *members, const struct inquiry *i
 	if (!admitted)
 		return NULL;
 	if (!member)
-		member = add(members, inquiry, stored);
+		member = add(members,
+			     &(struct member_state){.source = inquiry->source,
+						    .login_name = slice_of(inquiry->name),
+						    .name = slice_of(inquiry->known_as),
+						    .role = inquiry->role,
+						    .password_version = inquiry->password_version},
+			     stored);
 	if (!member->is_stored)
 		set_role(members, member, inquiry->role);
 	member->accepted = *attempt;

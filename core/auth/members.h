@@ -35,6 +35,22 @@ struct principal *members_admit(struct members *members, const struct inquiry *i
 struct principal *members_recall(const struct members *members, struct slice name,
 				 const struct digest *attempt, int64_t now_ms);
 
+/* What a session stores of a member, to go on after a restart. It borrows the names. */
+struct member_state {
+	enum auth_source source;
+	struct slice login_name; /* as it was typed */
+	struct slice name;       /* as the directory spells it */
+	enum role role;
+	struct password_version password_version;
+};
+
+/* False if the principal is no member's. */
+bool members_describe(const struct members *members, const struct principal *principal,
+		      struct member_state *state);
+
+/* Makes it a member again, about whom the directory is asked at once. */
+struct principal *members_restore(struct members *members, const struct member_state *state);
+
 /* After the stored user of that name was made, changed or deleted. */
 void members_forget(struct members *members, struct slice name);
 

@@ -1,6 +1,7 @@
 #include "auth/users.h"
 
 #include "base/fields.h"
+#include "base/words.h"
 
 enum {
 	SECRET_CHARACTERS = 40 /* over 230 bits */
@@ -21,6 +22,14 @@ enum user_tag {
 	TAG_PASSWORD_CHANGED,
 	TAG_COUNT,
 };
+
+bool user_name_is_reserved(struct slice name)
+{
+	static const char *const reserved[] = {"local", "anonymous", "definitions.file",
+					       "serve --paused", NULL};
+
+	return words_find(reserved, name) >= 0;
+}
 
 void users_init(struct users *users)
 {

@@ -71,6 +71,9 @@ struct users {
 	bool has_unsaved_links; /* whoever saves them clears it */
 };
 
+/* Whether the audit trail uses the name for something that has no login. */
+bool user_name_is_reserved(struct slice name);
+
 void users_init(struct users *users);
 void users_free(struct users *users);
 

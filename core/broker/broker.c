@@ -30,7 +30,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->options = *options;
 	broker->log = log;
 	broker->started_ms = now.wall_ms;
-	broker->started_steady_ms = now.steady_ms;
+	broker->charts.since_ms = now.steady_ms;
 	broker->wall_lead_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
@@ -126,6 +126,7 @@ void broker_stop(struct broker *broker)
 	list_each(session, &broker->sessions, struct session, link)
 		session_expel(session, &reason);
 	jobs_suspend(broker, &reason);
+	charts_stop_saving(broker);
 	journal_close_ids(&broker->journal);
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "broker/cache.h"
+#include "broker/chart_store.h"
 #include "broker/discards.h"
 #include "broker/meter.h"
 #include "broker/pause.h"
@@ -39,6 +40,7 @@ struct broker_options {
 	size_t connections;
 	int64_t resend_window_ms;
 	size_t resend_bytes;
+	int64_t chart_save_ms;         /* with 0, charts are not stored */
 	const char *shared_client_ids; /* patterns with commas between, or NULL */
 	const char *fresh_identity;    /* random; taken if the store has none yet */
 
@@ -67,7 +69,6 @@ struct broker {
 	enum broker_phase phase;
 	struct status failure;
 	int64_t started_ms;
-	int64_t started_steady_ms;
 	char *identity; /* stays with the store */
 
 	struct scheduler scheduler;
@@ -88,6 +89,7 @@ struct broker {
 
 	uint64_t entry_count;
 	struct meter meter;
+	struct chart_store charts;
 	struct discards discards;
 	struct log_throttle release_log; /* see releases.h */
 	size_t transaction_bytes;        /* of all sends that are not committed */

@@ -109,9 +109,10 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 
 void catalog_forget_destination(const struct destination *destination)
 {
-	if (!destination->owner_session_id && !destination->foreign)
-		journal_delete_record(&destination->broker->journal, RECORD_DESTINATION,
-				      destination->id);
+	if (destination->owner_session_id || destination->foreign)
+		return;
+	journal_delete_record(&destination->broker->journal, RECORD_DESTINATION, destination->id);
+	charts_forget(destination->broker, &destination->meter, destination->id);
 }
 
 void catalog_save_subscription(const struct queue *queue)
@@ -167,6 +168,7 @@ void catalog_forget_queue(const struct queue *queue)
 		journal_delete_record(journal, RECORD_DISPATCH_MARKS, queue->id);
 	if (queue->front.stored)
 		journal_delete_record(journal, RECORD_FRONT, queue->id);
+	charts_forget(queue->broker, &queue->meter, queue->id);
 	fields_put_number(&record, TAG_SLOT, queue->slot);
 	put(queue->broker, RECORD_DELETED_QUEUE, queue->id, &record);
 }

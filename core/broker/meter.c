@@ -22,8 +22,14 @@ static const struct {
 	[SPAN_DAY] = {600000, METER_MOST_STEPS},
 };
 
+struct step {
+	int64_t number; /* negative if it began before the steady clock did */
+	struct flow flow;
+	int64_t correction; /* a change of depth that no flow explains */
+};
+
 struct series {
-	struct buffer closed; /* three varints for each step: its number, in and out */
+	struct buffer closed; /* four varints for each step */
 	int64_t open_step;
 	struct flow total_before; /* the open step */
 };
@@ -36,19 +42,33 @@ void meter_free(struct meter *meter)
 	*meter = (struct meter){0};
 }
 
-static int64_t read_step(struct reader *reader, struct flow *flow)
+static struct step read_step(struct reader *reader)
 {
-	int64_t step = (int64_t)reader_varint(reader);
+	struct step step;
 
-	flow->in = reader_varint(reader);
-	flow->out = reader_varint(reader);
+	step.number = (int64_t)reader_varint(reader);
+	step.flow.in = reader_varint(reader);
+	step.flow.out = reader_varint(reader);
+	step.correction = (int64_t)reader_varint(reader);
 	return step;
 }
 
-static struct flow open_flow(const struct series *series, struct flow total)
+/* Leaves out a step in which nothing happened. */
+static void write_step(struct buffer *out, struct step step)
 {
-	return (struct flow){total.in - series->total_before.in,
-			     total.out - series->total_before.out};
+	if (!step.flow.in && !step.flow.out && !step.correction)
+		return;
+	fields_add_varint(out, (uint64_t)step.number);
+	fields_add_varint(out, step.flow.in);
+	fields_add_varint(out, step.flow.out);
+	fields_add_varint(out, (uint64_t)step.correction);
+}
+
+static struct step open_step_of(const struct series *series, struct flow total)
+{
+	return (struct step){.number = series->open_step,
+			     .flow.in = total.in - series->total_before.in,
+			     .flow.out = total.out - series->total_before.out};
 }
 
 static void forget_before(struct series *series, int64_t first_step)
@@ -56,7 +76,7 @@ static void forget_before(struct series *series, int64_t first_step)
 	struct reader reader = reader_of(buffer_slice(&series->closed));
 	size_t kept = series->closed.length;
 
-	for (struct flow flow; reader_has_more(&reader) && read_step(&reader, &flow) < first_step;)
+	while (reader_has_more(&reader) && read_step(&reader).number < first_step)
 		kept = reader.rest.length;
 	buffer_drop_front(&series->closed, series->closed.length - kept);
 }
@@ -67,16 +87,11 @@ static void close_steps(struct meter *meter, int64_t now_ms)
 		meter->series = memory_zeroed(SPAN_COUNT, sizeof(*meter->series));
 	for (enum span span = 0; span < SPAN_COUNT; span++) {
 		struct series *series = &meter->series[span];
-		struct flow flow = open_flow(series, meter->total);
 		int64_t step = now_ms / spans[span].step_ms;
 
 		if (step == series->open_step)
 			continue;
-		if (flow.in || flow.out) {
-			fields_add_varint(&series->closed, (uint64_t)series->open_step);
-			fields_add_varint(&series->closed, flow.in);
-			fields_add_varint(&series->closed, flow.out);
-		}
+		write_step(&series->closed, open_step_of(series, meter->total));
 		forget_before(series, step - spans[span].steps + 1);
 		series->open_step = step;
 		series->total_before = meter->total;
@@ -92,44 +107,105 @@ void meter_count(struct meter *meter, struct flow flow, int64_t now_ms)
 	meter->total.out += flow.out;
 }
 
-static void add_step(struct chart *chart, int64_t step, struct flow flow)
+/* It is the clocks' difference, and then for each span the length of its steps, and those. */
+void meter_encode(const struct meter *meter, struct meter_moment moment, struct buffer *out)
 {
-	int64_t index = step - chart->first_ms / chart->step_ms;
+	struct buffer steps = {0};
+
+	fields_add_varint(out, (uint64_t)moment.wall_lead_ms);
+	for (enum span span = 0; meter->series && span < SPAN_COUNT; span++) {
+		steps.length = 0;
+		buffer_add(&steps, buffer_slice(&meter->series[span].closed));
+		write_step(&steps, open_step_of(&meter->series[span], meter->total));
+		fields_add_sized(out, buffer_slice(&steps));
+	}
+	buffer_free(&steps);
+}
+
+static int64_t divide_down(int64_t dividend, int64_t divisor)
+{
+	return dividend / divisor - (dividend % divisor < 0);
+}
+
+/* No step may lie in the future, even if the wall clock has been set back. */
+static bool decode_series(struct series *series, enum span span, struct slice bytes,
+			  int64_t shift_ms)
+{
+	int64_t shift = divide_down(shift_ms + spans[span].step_ms / 2, spans[span].step_ms);
+	struct reader reader = reader_of(bytes);
+
+	series->closed.length = 0;
+	while (reader_has_more(&reader)) {
+		struct step step = read_step(&reader);
+
+		step.number = MIN(step.number + shift, series->open_step);
+		if (step.number > series->open_step - spans[span].steps)
+			write_step(&series->closed, step);
+	}
+	return !reader.failed;
+}
+
+bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
+		  struct meter_moment moment)
+{
+	struct reader reader = reader_of(bytes);
+	int64_t shift_ms = (int64_t)reader_varint(&reader) - moment.wall_lead_ms;
+	bool sound = true;
+
+	close_steps(meter, moment.now_ms);
+	for (enum span span = 0; reader_has_more(&reader) && span < SPAN_COUNT; span++) {
+		struct series *series = &meter->series[span];
+
+		sound &= decode_series(series, span, reader_sized(&reader), shift_ms);
+		series->total_before = meter->total;
+		write_step(&series->closed,
+			   (struct step){.number = series->open_step, .correction = depth_change});
+	}
+	return sound && !reader.failed;
+}
+
+static void add_step(struct chart *chart, int64_t *corrections, struct step step)
+{
+	int64_t index = step.number - chart->first_ms / chart->step_ms;
 
 	if (index < 0)
 		return;
-	chart->flows[index].in += flow.in;
-	chart->flows[index].out += flow.out;
+	chart->flows[index].in += step.flow.in;
+	chart->flows[index].out += step.flow.out;
+	corrections[index] += step.correction;
 }
 
-static void add_series(struct chart *chart, const struct series *series, struct flow total)
+static void add_series(struct chart *chart, int64_t *corrections, const struct series *series,
+		       struct flow total)
 {
 	struct reader reader = reader_of(buffer_slice(&series->closed));
 
-	while (reader_has_more(&reader)) {
-		struct flow flow;
-		int64_t step = read_step(&reader, &flow);
-
-		add_step(chart, step, flow);
-	}
-	add_step(chart, series->open_step, open_flow(series, total));
+	while (reader_has_more(&reader))
+		add_step(chart, corrections, read_step(&reader));
+	add_step(chart, corrections, open_step_of(series, total));
 }
 
 void meter_chart(struct meters meters, enum span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart)
 {
 	int64_t step_ms = spans[span].step_ms;
-	int64_t first_step = MAX(now_ms / step_ms - spans[span].steps + 1, since_ms / step_ms);
+	int64_t first_step =
+		MAX(now_ms / step_ms - spans[span].steps + 1, divide_down(since_ms, step_ms));
+	int64_t corrections[METER_MOST_STEPS] = {0};
 
 	*chart = (struct chart){step_ms, first_step * step_ms,
 				.count = (size_t)(now_ms / step_ms - first_step + 1)};
 	for (size_t i = 0; i < meters.count; i++)
 		if (meters.items[i]->series)
-			add_series(chart, &meters.items[i]->series[span], meters.items[i]->total);
+			add_series(chart, corrections, &meters.items[i]->series[span],
+				   meters.items[i]->total);
 	for (size_t i = chart->count; i-- > 0;) {
+		int64_t change =
+			(int64_t)chart->flows[i].in - (int64_t)chart->flows[i].out + corrections[i];
+
 		chart->depths[i] = depth;
 		/* What has gone to another node with its queue was never counted out. */
-		depth = MAX(depth + chart->flows[i].out, chart->flows[i].in) - chart->flows[i].in;
+		depth = (uint64_t)MAX((int64_t)depth - change, 0);
 	}
 }
 

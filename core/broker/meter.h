@@ -30,6 +30,8 @@ struct meter {
 	struct flow total;
 	int64_t closes_ms;     /* the end of the shortest open step */
 	struct series *series; /* one for each span, or NULL */
+	uint64_t saved_count;  /* total.in + total.out when it was last saved or restored */
+	bool is_stored;
 };
 
 struct meters {
@@ -41,6 +43,22 @@ struct meters {
 
 void meter_free(struct meter *meter);
 void meter_count(struct meter *meter, struct flow flow, int64_t now_ms);
+
+/* The moment at which a meter is saved or restored. */
+struct meter_moment {
+	int64_t now_ms;
+	int64_t wall_lead_ms; /* of the wall clock over the steady one */
+};
+
+/* Adds its steps, in a form that does not depend on this run's steady clock. */
+void meter_encode(const struct meter *meter, struct meter_moment moment, struct buffer *out);
+
+/*
+ * Replaces its steps, but not its totals. `depth_change` is how the depth has changed since they
+ * were encoded, as when messages that were not persistent have gone. False on damage.
+ */
+bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
+		  struct meter_moment moment);
 
 /* Oldest first. The last step is still under way. */
 struct chart {

@@ -132,6 +132,10 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 		return branch_restore(broker, record, recovery->slots);
 	case RECORD_BRANCH_SEND:
 		return branch_restore_send(broker, record, recovery->slots);
+	case RECORD_CHART:
+	case RECORD_BROKER_CHART:
+		charts_restore(broker, record, recovery->slots);
+		return true;
 	case RECORD_DISPATCH_MARKS:
 	case RECORD_FRONT:
 		return restore_of_queue(recovery, record);
@@ -166,6 +170,7 @@ static void on_durable(struct request *request, const struct status *refusal)
 	if (!recovery->asker) {
 		destinations_watch_idle(recovery->broker);
 		resources_watch(recovery->broker);
+		charts_start_saving(recovery->broker);
 	}
 	finish(recovery, NULL);
 }

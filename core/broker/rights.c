@@ -223,6 +223,64 @@ bool principal_may(const struct principal *principal, enum right right, struct p
 	       (!principal->owner || is_granted(&principal->owner->rights, right, place));
 }
 
+/* Adds the pattern of the names that two overlapping patterns both match. */
+static void add_common_pattern(struct buffer *out, struct slice one, struct slice other)
+{
+	while (one.data && other.data) {
+		struct slice rest_of_one = one;
+		struct slice rest_of_other = other;
+		struct slice left;
+		struct slice right;
+
+		slice_next_part(&one, '.', &left);
+		slice_next_part(&other, '.', &right);
+		if (slice_is(left, ">") || slice_is(right, ">")) {
+			buffer_add(out, slice_is(left, ">") ? rest_of_other : rest_of_one);
+			return;
+		}
+		buffer_add(out, slice_is(left, "*") ? right : left);
+		buffer_add_string(out, one.data && other.data ? "." : "");
+	}
+}
+
+/* Returns the rights of the grant that it adds, or 0 if the two have nothing in common. */
+static unsigned add_common_grant(struct rights *out, const struct grant *one,
+				 const struct grant *other, unsigned allowed)
+{
+	unsigned common = rights_of_grant(one) & rights_of_grant(other) & allowed;
+	struct buffer pattern = {0};
+
+	if (!common || (one->type >= 0 && other->type >= 0 && one->type != other->type) ||
+	    !name_overlaps(slice_of(one->pattern), slice_of(other->pattern)))
+		return 0;
+	if (out->grants.count < LIMIT_GRANTS) {
+		add_common_pattern(&pattern, slice_of(one->pattern), slice_of(other->pattern));
+		rights_add_grant(out, buffer_slice(&pattern), MAX(one->type, other->type), common);
+		buffer_free(&pattern);
+	}
+	return common;
+}
+
+unsigned principal_effective_rights(const struct principal *token, struct rights *out)
+{
+	char all[] = ">";
+	struct grant everything = {.pattern = all, .type = -1, .rights = BIT(RIGHT_COUNT) - 1};
+	struct rights unlimited = {.grants = {.items = &everything, .count = 1}};
+	const struct rights *own = &token->rights;
+	const struct rights *owners = &token->owner->rights;
+	unsigned allowed = rights_of_role[own->role] & rights_of_role[owners->role];
+	unsigned held = 0;
+
+	*out = (struct rights){.role = own->role,
+			       .has_grants = own->has_grants || owners->has_grants};
+	if (!out->has_grants)
+		return allowed;
+	array_each(one, &(own->has_grants ? own : &unlimited)->grants)
+		array_each(other, &(owners->has_grants ? owners : &unlimited)->grants)
+			held |= add_common_grant(out, one, other, allowed);
+	return held;
+}
+
 bool principal_require(const struct principal *principal, enum right right, struct place place,
 		       struct status *status)
 {

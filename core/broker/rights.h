@@ -86,7 +86,13 @@ bool principal_has(const struct principal *principal, enum right right);
 /* On all that the name, which may have wildcards, stands for. No name stands for everything. */
 bool principal_may(const struct principal *principal, enum right right, struct place place);
 
-/* The same, with a refusal that names the remedy. */
+/*
+ * What a token can really do, which is what both it and its owner may. Returns a bit for each right
+ * that it has somewhere, and starts `out` with the grants that say where.
+ */
+unsigned principal_effective_rights(const struct principal *token, struct rights *out);
+
+/* As principal_may(), with a refusal that names the remedy. */
 bool principal_require(const struct principal *principal, enum right right, struct place place,
 		       struct status *status);
 

@@ -32,8 +32,10 @@ enum record_kind {
 	RECORD_JOB_SKIPS,
 	RECORD_SALVAGED, /* anything may be missing; its id is above every id in the store */
 
-	RECORD_TRANSIT, /* entries on their way to another node's queues */
-	RECORD_VERDICT, /* on one node's part of a transaction */
+	RECORD_TRANSIT,      /* entries on their way to another node's queues */
+	RECORD_VERDICT,      /* on one node's part of a transaction */
+	RECORD_CHART,        /* of the queue or topic with its id */
+	RECORD_BROKER_CHART, /* its id is the node's seat */
 	/* From here on the broker keeps them for others, and does not look inside. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,
@@ -44,6 +46,7 @@ enum record_kind {
 	RECORD_BRIDGE_SEEN,
 	RECORD_SETTINGS,
 	RECORD_BRIDGE_TOTALS, /* it has its bridge's id */
+	RECORD_SESSION, /* of the console or of REST */
 	RECORD_KIND_END,
 };
 

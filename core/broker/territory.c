@@ -183,6 +183,7 @@ void territory_release(struct broker *broker, slot_set slots)
 
 	status_set(&moved, STATUS_UNAVAILABLE,
 		   "Its destination has moved to another node; try again.");
+	charts_save_slots(broker, slots);
 	broker->territory.served &= ~slots;
 	jobs_release(broker, slots);
 	branches_release(broker, slots);

@@ -147,8 +147,9 @@ static void print_tokens(json_t *page)
 		{"NAME", "name", false},
 		{"OWNER", "owner", false},
 		{"ROLE", "role", false},
+		{"RIGHTS", "effective.rights", false},
 		{"EXPIRES", "expires_at", false},
-		{"GRANTS", "grants", false},
+		{"GRANTS", "effective.grants", false},
 		{0},
 	};
 

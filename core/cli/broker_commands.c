@@ -89,6 +89,7 @@ static void print_settings(json_t *page)
 	static const struct column columns[] = {
 		{"KEY", "key", false},
 		{"LIVE", "live", false},
+		{"SOURCE", "source", false},
 		{"VALUE", "value", false},
 		{0},
 	};
@@ -105,21 +106,81 @@ static enum exit_status list_settings(const struct arguments *arguments)
 	return rest_finish(&rest, print_settings);
 }
 
-static void print_until_restart(json_t *page)
+static void print_outcome(json_t *setting, const char *field, const char *before, const char *after)
 {
-	(void)page;
-	puts("Changed until the next start or reload. To keep it, put it in the configuration file "
-	     "too.");
+	json_t *value = json_object_get(setting, field);
+	struct buffer text = {0};
+
+	if (!json_is_string(value))
+		return;
+	print_add_value(&text, value);
+	printf("%s%s%s", before, buffer_string(&text), after);
+	buffer_free(&text);
+}
+
+static void print_changed_settings(json_t *page)
+{
+	json_t *items = json_object_get(page, "items");
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		json_t *setting = json_array_get(items, i);
+		bool waits = json_is_string(json_object_get(setting, "after_restart"));
+
+		print_outcome(setting, "key", "", " = ");
+		print_outcome(setting, waits ? "after_restart" : "value", "", "");
+		print_outcome(setting, "source", " (", ")\n");
+		if (waits)
+			print_outcome(setting, "value", "  It stays \"", "\" until a restart.\n");
+		print_outcome(setting, "overrides", "  The configured value \"",
+			      "\" is not used.\n");
+	}
+}
+
+static bool is_named(const struct arguments *arguments, const char *key)
+{
+	for (size_t i = 0; i < arguments->operands.count; i++) {
+		const char *operand = arguments->operands.items[i];
+
+		if (slice_is_any_case((struct slice){operand, strcspn(operand, "=")}, key))
+			return true;
+	}
+	return false;
+}
+
+/* The answer has every setting. People are shown those that they named. */
+static enum exit_status finish_change(struct rest *rest)
+{
+	rest_path(rest, "settings");
+
+	json_t *items = json_object_get(rest_call(rest, "PATCH"), "items");
+
+	if (!arguments_has(rest->arguments, OPTION_JSON))
+		for (size_t i = json_array_size(items); i-- > 0;)
+			if (!is_named(rest->arguments, json_string_value(json_object_get(
+							       json_array_get(items, i), "key"))))
+				json_array_remove(items, i);
+	return rest_finish(rest, print_changed_settings);
 }
 
 static enum exit_status change_settings(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
 
-	rest_path(&rest, "settings");
 	rest_attributes(&rest, 0);
-	rest_call(&rest, "PATCH");
-	return rest_finish(&rest, print_until_restart);
+	return finish_change(&rest);
+}
+
+static enum exit_status reset_settings(const struct arguments *arguments)
+{
+	struct rest rest = {.arguments = arguments};
+
+	for (size_t i = 0; i < arguments->operands.count; i++) {
+		json_t *key = rest_string(&rest, arguments->operands.items[i]);
+
+		json_object_set_new(rest_body(&rest), json_string_value(key), json_null());
+		json_decref(key);
+	}
+	return finish_change(&rest);
 }
 
 static void print_keys(const char *heading, json_t *keys)
@@ -140,6 +201,8 @@ static void print_reload(json_t *report)
 	puts("Reloaded.");
 	print_keys("Changed", json_object_get(report, "changed"));
 	print_keys("Waiting for a restart", json_object_get(report, "needs_restart"));
+	print_keys("Not used, since another value is stored",
+		   json_object_get(report, "overridden"));
 }
 
 static enum exit_status reload(const struct arguments *arguments)
@@ -193,7 +256,9 @@ const struct command broker_commands[] = {
 	{"config", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_settings,
 	 "List the settings of the running broker."},
 	{"config", "set", "KEY=VALUE...", CHANGE_OPTIONS, change_settings,
-	 "Change live settings until the next start or reload."},
+	 "Store settings. They win over the configuration file."},
+	{"config", "reset", "KEY...", CHANGE_OPTIONS, reset_settings,
+	 "Remove their stored values."},
 	{"certificate", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_certificates,
 	 "List the certificates in force."},
 	{"certificate", "authority", "", WITH(OPTION_URL) | WITH(OPTION_DATA), print_authority,

@@ -47,6 +47,7 @@ void setting_copy(const struct setting *setting, struct settings *to, const stru
 {
 	void *field = field_of(setting, to);
 
+	setting_note_source(setting, to, setting_source(setting, from));
 	if (is_text(setting)) {
 		free(*(char **)field);
 		*(char **)field =
@@ -253,6 +254,11 @@ bool setting_is_shared(const struct setting *setting)
 		if (strncmp(setting->key, own[i], strlen(own[i])) == 0)
 			return false;
 	return true;
+}
+
+bool setting_can_be_stored(const struct setting *setting)
+{
+	return setting->live || setting_is_shared(setting);
 }
 
 static bool is_host_name(struct slice name)

@@ -29,7 +29,23 @@ enum offer {
 	OFFER_NEVER,
 };
 
+/* Where a value comes from. Each wins over those before it. */
+enum setting_source {
+	FROM_DEFAULT,
+	FROM_FILE,
+	FROM_ENVIRONMENT,
+	FROM_OPTION,
+	FROM_STORED,
+};
+
+extern const char *const setting_source_names[];
+
+enum {
+	MAX_SETTINGS = 128
+};
+
 struct settings {
+	uint8_t sources[MAX_SETTINGS]; /* an enum setting_source for each row of the table */
 	char *listen_messaging;
 	char *listen_http;
 	char *listen_messaging_tls;
@@ -124,11 +140,27 @@ struct setting {
 extern const struct setting setting_table[];
 extern const size_t setting_count;
 
+#define each_setting(each)                                                                         \
+	for (const struct setting *(each) = setting_table; (each) < setting_table + setting_count; \
+	     (each)++)
+
+static inline enum setting_source setting_source(const struct setting *setting,
+						 const struct settings *settings)
+{
+	return settings->sources[setting - setting_table];
+}
+
+static inline void setting_note_source(const struct setting *setting, struct settings *settings,
+				       enum setting_source source)
+{
+	settings->sources[setting - setting_table] = (uint8_t)source;
+}
+
 /* The defaults. */
 void settings_init(struct settings *settings);
 void settings_free(struct settings *settings);
 
-/* Starts `to` with values of its own. */
+/* Starts `to` with values of its own. Both copy the sources too. */
 void settings_copy(struct settings *to, const struct settings *from);
 void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);
 bool setting_differs(const struct setting *setting, const struct settings *a,
@@ -154,6 +186,9 @@ bool settings_use_directory(const struct settings *settings);
 
 /* Whether all nodes of a cluster have the same value. The others concern one machine. */
 bool setting_is_shared(const struct setting *setting);
+
+/* The others are needed before the store opens, and a wrong one would keep the broker down. */
+bool setting_can_be_stored(const struct setting *setting);
 bool settings_use_cluster(const struct settings *settings);
 
 /* Refuses settings that are each valid, but do not go together. */
@@ -174,7 +209,8 @@ size_t quoted_length(struct slice text);
 /* settings_file.c */
 
 /* A refusal names the file and the line. */
-bool settings_read_file(struct settings *settings, const char *path, struct status *status);
+bool settings_read_file(struct settings *settings, const char *path, enum setting_source source,
+			struct status *status);
 
 /* Adds the setting's line for a file, with quotes if part of the value would pass for a comment. */
 void setting_add_line(const struct setting *setting, const struct settings *settings,
@@ -196,3 +232,26 @@ bool settings_load(struct settings *settings, const struct settings_origin *orig
 /* Warns of variables that look like misspelt settings. Other programs set some too, so it refuses
  * none. */
 void settings_check_environment(struct log *log);
+
+/*
+ * settings_stored.c
+ *
+ * Stored values are held as settings in which only those that are FROM_STORED count. A node's own
+ * are in a file of its data directory, so that they apply before the store opens.
+ */
+
+#define STORED_SETTINGS_FILE "stored-settings.conf"
+
+/* Starts `stored`, which the caller frees whatever the result. The file need not exist. */
+bool settings_read_own(struct settings *stored, const char *directory, struct status *status);
+bool settings_write_own(const struct settings *stored, const char *directory,
+			struct status *status);
+
+/* Puts the stored values in. */
+void settings_overlay(struct settings *settings, const struct settings *stored);
+
+/* Whether `configured` was given a value that is not the one that `effective` has. */
+bool setting_is_overridden(const struct setting *setting, const struct settings *configured,
+			   const struct settings *effective);
+void settings_warn_of_overrides(const struct settings *configured, const struct settings *effective,
+				struct log *log);

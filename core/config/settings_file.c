@@ -18,6 +18,7 @@ enum {
 
 struct parse {
 	struct settings *settings;
+	enum setting_source source;
 	struct slice rest;
 	unsigned line;
 	struct slice comment; /* of that line, from its # or ; on */
@@ -123,6 +124,7 @@ static bool assign(struct parse *parse, const char *section, const char *name, c
 			"\"%.*s\" could be a comment or a part of %s; put the whole value "
 			"in quotes, or the comment on a line of its own.",
 			SLICE_ARGS(text_excerpt(parse->comment)), setting->key);
+	setting_note_source(setting, parse->settings, parse->source);
 	return setting_set(setting, parse->settings, slice_of(value), parse->status);
 }
 
@@ -165,7 +167,8 @@ static bool parse_text(struct parse *parse, const char *path)
 	return false;
 }
 
-bool settings_read_file(struct settings *settings, const char *path, struct status *status)
+bool settings_read_file(struct settings *settings, const char *path, enum setting_source source,
+			struct status *status)
 {
 	struct buffer text = {0};
 	bool read = file_read_text(path, FILE_BYTES, &text, status);
@@ -175,6 +178,7 @@ bool settings_read_file(struct settings *settings, const char *path, struct stat
 
 		struct parse parse = {
 			.settings = settings,
+			.source = source,
 			.rest = buffer_slice(&text),
 			.line_of_setting = memory_zeroed(setting_count, sizeof(unsigned)),
 			.status = status,

@@ -30,7 +30,10 @@ static bool read_environment(struct settings *settings, struct status *status)
 		struct variable variable = variable_of(&setting_table[i]);
 		const char *value = getenv(variable.name);
 
-		if (value && !setting_set(&setting_table[i], settings, slice_of(value), status)) {
+		if (!value)
+			continue;
+		setting_note_source(&setting_table[i], settings, FROM_ENVIRONMENT);
+		if (!setting_set(&setting_table[i], settings, slice_of(value), status)) {
 			status_prefix(status, "%s: ", variable.name);
 			return false;
 		}
@@ -48,6 +51,8 @@ static bool assign(struct settings *settings, const char *assignment, struct sta
 				   "--set %s has no value; write --set KEY=VALUE.", assignment);
 	const struct setting *setting = setting_find(slice_trim(key), status);
 
+	if (setting)
+		setting_note_source(setting, settings, FROM_OPTION);
 	return setting && setting_set(setting, settings, value, status);
 }
 
@@ -56,8 +61,9 @@ bool settings_load(struct settings *settings, const struct settings_origin *orig
 {
 	settings_init(settings);
 
-	bool loaded = (!origin->path || settings_read_file(settings, origin->path, status)) &&
-		      read_environment(settings, status);
+	bool loaded =
+		(!origin->path || settings_read_file(settings, origin->path, FROM_FILE, status)) &&
+		read_environment(settings, status);
 
 	for (size_t i = 0; loaded && i < origin->assignment_count; i++)
 		loaded = assign(settings, origin->assignments[i], status);

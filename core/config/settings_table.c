@@ -3,6 +3,8 @@
 #include "config/settings.h"
 
 const char *const auth_source_names[] = {"local", "ldap", "pam", NULL};
+const char *const setting_source_names[] = {"default", "file",   "environment",
+					    "option",  "stored", NULL};
 static const char *const log_format_names[] = {"text", "json", NULL};
 static const char *const offer_names[] = {"auto", "always", "never", NULL};
 
@@ -231,3 +233,4 @@ const struct setting setting_table[] = {
 };
 
 const size_t setting_count = COUNT_OF(setting_table);
+_Static_assert(COUNT_OF(setting_table) <= MAX_SETTINGS, "each setting needs room for its source");

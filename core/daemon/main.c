@@ -3,9 +3,12 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "auth/certificates.h"
 #include "auth/directory.h"
+#include "base/file.h"
+#include "base/local_socket.h"
 #include "cli/commands.h"
 #include "daemon/invocation.h"
 #include "daemon/log_sink.h"
@@ -50,20 +53,84 @@ static bool check_settings(const struct settings *settings, struct status *statu
 	struct certificates *certificates = certificates_load(settings, NULL, status);
 	bool valid = certificates && check_definitions(settings, status) &&
 		     directories_test(settings, status);
-	struct log_sink sink;
 
-	log_sink_configure(&sink, settings);
-	settings_check_environment(&sink.log);
 	certificates_free(certificates);
 	return valid;
+}
+
+static struct slice text_of(const json_t *object, const char *name)
+{
+	return slice_of(json_string_value(json_object_get(object, name)));
+}
+
+/* Only a running broker can say which settings are in its store. */
+static enum exit_status ask_for_stored(const struct arguments *arguments, const char *directory,
+				       struct settings *stored, struct log *log)
+{
+	struct rest rest = {.arguments = arguments};
+	struct status unused;
+	int fd = rest_url(arguments) ? -1 : local_socket_connect(directory, &unused);
+
+	if (fd < 0) {
+		if (access(path_in(directory, "penstock.lock").text, F_OK) == 0)
+			log_event(log, LOG_INFO,
+				  "No running broker was asked, so the settings in its store are "
+				  "left out.");
+		return EXIT_DONE;
+	}
+	close(fd);
+	rest_path(&rest, "settings");
+
+	json_t *items = json_object_get(rest_call(&rest, "GET"), "items");
+
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		json_t *item = json_array_get(items, i);
+		const struct setting *setting = setting_find(text_of(item, "key"), &unused);
+		struct slice next = text_of(item, "after_restart");
+
+		if (setting &&
+		    (slice_is(text_of(item, "source"), setting_source_names[FROM_STORED]) ||
+		     json_is_true(json_object_get(item, "shared"))) &&
+		    setting_set(setting, stored, next.data ? next : text_of(item, "value"),
+				&unused))
+			setting_note_source(setting, stored, FROM_STORED);
+	}
+	return rest_drop(&rest);
+}
+
+/* Puts the stored values into the invocation's settings, and warns of those that they override. */
+static enum exit_status add_stored(const struct arguments *arguments, struct invocation *invocation,
+				   struct log *log)
+{
+	const char *directory = buffer_string(&invocation->directory);
+	struct settings configured;
+	struct settings stored;
+	struct status status;
+	enum exit_status result = settings_read_own(&stored, directory, &status)
+					  ? ask_for_stored(arguments, directory, &stored, log)
+					  : cli_complain(EXIT_REFUSED, status.detail);
+
+	settings_copy(&configured, &invocation->settings);
+	settings_overlay(&invocation->settings, &stored);
+	if (!result)
+		settings_warn_of_overrides(&configured, &invocation->settings, log);
+	settings_free(&configured);
+	settings_free(&stored);
+	return result;
 }
 
 static enum exit_status run_config(const struct arguments *arguments)
 {
 	struct invocation invocation;
 	enum exit_status result = invocation_read(&invocation, arguments);
+	struct log_sink sink;
 	struct status status;
 
+	if (!result) {
+		log_sink_configure(&sink, &invocation.settings);
+		settings_check_environment(&sink.log);
+		result = add_stored(arguments, &invocation, &sink.log);
+	}
 	if (!result && strcmp(arguments->command->verb, "show") == 0)
 		print_settings(&invocation.settings);
 	else if (!result && check_settings(&invocation.settings, &status))

@@ -3,7 +3,8 @@
 
 #include "admin/audit.h"
 #include "admin/bridge_roster.h"
-#include "admin/shared_settings.h"
+#include "admin/sessions.h"
+#include "admin/stored_settings.h"
 #include "base/file.h"
 #include "base/version.h"
 #include "daemon/first_login.h"
@@ -87,8 +88,8 @@ static bool furnish(struct daemon *daemon, struct buffer *password, struct statu
 
 	if (!territory_serves(&daemon->broker->territory, MAIN_SLOT))
 		return true;
-	if (admin->cluster && !admin->shared)
-		shared_settings_save(admin, daemon->settings);
+	if (admin->cluster)
+		stored_settings_seed(admin);
 	return auth_users(admin->auth)->all.count ||
 	       first_login_create(admin->auth, &daemon->broker->journal, daemon->directory,
 				  password, status);
@@ -106,8 +107,8 @@ static bool join(struct daemon *daemon, struct buffer *password, struct status *
 
 	cluster_start(admin->cluster, daemon->broker, admin->dialer);
 	ports_start_link(&daemon->ports);
-	while (!cluster_is_settled(admin->cluster) || !daemon->broker->identity || !admin->shared ||
-	       !auth_users(admin->auth)->all.count) {
+	while (!cluster_is_settled(admin->cluster) || !daemon->broker->identity ||
+	       !stored_settings_are_seeded(admin) || !auth_users(admin->auth)->all.count) {
 		loop_turn(daemon);
 		if (has_failed(daemon, status) || !furnish(daemon, password, status))
 			return false;
@@ -116,7 +117,6 @@ static bool join(struct daemon *daemon, struct buffer *password, struct status *
 				status, STATUS_UNAVAILABLE,
 				"The node was stopped before it had joined its cluster.");
 	}
-	shared_settings_adopt(admin);
 	return true;
 }
 
@@ -130,6 +130,8 @@ static bool prepare(struct daemon *daemon, bool paused, struct buffer *password,
 		return false;
 	if (!daemon->admin.cluster)
 		opening_follow_slots(daemon, ALL_SLOTS);
+	stored_settings_finish_start(&daemon->admin);
+	admin_resume_sessions(&daemon->admin);
 	return load_definitions(daemon, status) && furnish(daemon, password, status) &&
 	       (!paused || pause_all(daemon, status));
 }

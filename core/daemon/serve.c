@@ -11,19 +11,22 @@
 #include "admin/factories.h"
 #include "admin/records.h"
 #include "admin/settings.h"
-#include "admin/shared_settings.h"
+#include "admin/stored_settings.h"
 #include "auth/keyring.h"
 #include "auth/verifier.h"
+#include "base/file.h"
 #include "base/local_socket.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
 #include "daemon/state.h"
 #include "net/dialer.h"
+#include "net/handshake.h"
 #include "net/link_tls.h"
 #include "stores.h"
 
 enum {
-	IDENTITY_CHARACTERS = 12
+	IDENTITY_CHARACTERS = 12,
+	CHART_SAVE_MS = 5 * 60 * 1000,
 };
 
 static void prepare_process(void)
@@ -38,10 +41,13 @@ static void prepare_process(void)
 	}
 }
 
-static bool restore_record(void *admin, const struct record *record, slot_set slots)
+static bool restore_record(void *context, const struct record *record, slot_set slots)
 {
+	struct admin *admin = context;
+
 	if (record->kind != RECORD_BACKUP)
 		return admin_restore_record(admin, record, slots);
+	tickets_distrust_records(admin->tickets);
 	if (slots & slot_bit(MAIN_SLOT))
 		CONTAINER_OF(admin, struct daemon, admin)->backup_taken_ms = (int64_t)record->id;
 	return true;
@@ -75,6 +81,7 @@ static struct broker_options options_of(struct daemon *daemon)
 		.connections = (size_t)settings->limits_connections,
 		.resend_window_ms = settings->clients_resend_window_ms,
 		.resend_bytes = (size_t)settings->memory_resend_bytes,
+		.chart_save_ms = CHART_SAVE_MS,
 		.shared_client_ids = settings->clients_shared_ids,
 		.fresh_identity = buffer_string(&daemon->fresh_identity),
 		.restore_record = restore_record,
@@ -112,6 +119,7 @@ static void follow_settings(struct admin *admin)
 	log_sink_configure(&daemon->sink, daemon->settings);
 	broker_set_options(daemon->broker, &options);
 	messaging_configure(daemon->messaging, &messaging);
+	handshakes_set_patience(daemon->ports.handshakes, daemon->settings->limits_login_ms);
 }
 
 struct store_opening {
@@ -187,6 +195,23 @@ static void create_broker(struct daemon *daemon)
 					     daemon->ports.link_tls, daemon->wake_fd);
 }
 
+static bool open_settings(struct daemon *daemon, struct status *status)
+{
+	struct admin *admin = &daemon->admin;
+
+	if (!stored_settings_open(admin, status))
+		return false;
+	log_sink_configure(&daemon->sink, daemon->settings);
+	if (!settings_use_tls(daemon->settings))
+		return true;
+	admin->certificates = certificates_load(daemon->settings, daemon->directory, status);
+	if (!admin->certificates &&
+	    settings_differ("tls.", daemon->settings, &admin->stored->layers.configured))
+		status_prefix(status, "With the settings that are stored in %s: ",
+			      path_in(daemon->directory, STORED_SETTINGS_FILE).text);
+	return admin->certificates;
+}
+
 static bool assemble(struct daemon *daemon, struct status *status)
 {
 	const struct settings *settings = daemon->settings;
@@ -208,9 +233,7 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	/* The store comes last, so that a port in use leaves a new data directory without one. */
 	bool assembled =
 		(daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
-		loop_start(daemon, status) &&
-		(!settings_use_tls(settings) ||
-		 (admin->certificates = certificates_load(settings, daemon->directory, status))) &&
+		loop_start(daemon, status) && open_settings(daemon, status) &&
 		ports_bind(&daemon->ports, daemon->events, admin, status) &&
 		(admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
 		(daemon->http = http_server_create(daemon->events, admin, status)) &&
@@ -249,7 +272,7 @@ static void take_apart(struct daemon *daemon)
 	messaging_free(daemon->messaging);
 	cluster_free(daemon->admin.cluster);
 	dialer_free(daemon->admin.dialer);
-	shared_settings_free(&daemon->admin);
+	stored_settings_free(&daemon->admin);
 	admin_drop_amendment(&daemon->admin);
 	certificates_free(daemon->admin.certificates);
 	auth_free(daemon->admin.auth);

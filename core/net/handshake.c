@@ -154,3 +154,8 @@ void handshakes_free(struct handshakes *handshakes)
 		evict(handshakes, INT64_MAX, NULL);
 	free(handshakes);
 }
+
+void handshakes_set_patience(struct handshakes *handshakes, int64_t patience_ms)
+{
+	handshakes->patience_ms = patience_ms;
+}

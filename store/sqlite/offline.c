@@ -123,8 +123,9 @@ bool sqlite_holds_data(const char *directory)
 		return false;
 	snprintf(sql, sizeof(sql),
 		 "SELECT count(*) > 1 OR max(kind <> %d) FROM records WHERE kind NOT IN (%d, %d, "
-		 "%d)",
-		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT);
+		 "%d, %d, %d, %d)",
+		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT, RECORD_SESSION, RECORD_CHART,
+		 RECORD_BROKER_CHART);
 	open_store(&database, &leftovers, directory);
 	leftovers_close(&leftovers);
 

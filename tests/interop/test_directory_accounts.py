@@ -98,6 +98,49 @@ def test_connections_and_sessions_end_with_an_account_that_cannot_be_used(broker
         assert (status_of(sessions[user]), standing(broker, user)) == (200, "app"), states[user]
 
 
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_session_outlasts_a_restart_unless_its_account_changed_meanwhile(
+    broker, slapd, is_stored
+):
+    users = ["kept", "locked", "renewed"]
+    add_apps(slapd, users)
+    for user in users if is_stored else []:
+        store(broker, user)
+    kept, locked, renewed = (open_session(broker, user) for user in users)
+    broker.stop()
+    slapd.replace(dn_of("locked"), LOCKED)
+    change_password(slapd, "renewed", "another one")
+
+    broker.start()
+
+    until(lambda: [status_of(each) for each in (kept, locked, renewed)] == [200, 401, 401])
+    broker.stop()
+    slapd.stop()
+    broker.start()
+    assert [status_of(each) for each in (kept, locked, renewed)] == [200, 401, 401]
+
+
+def test_a_restart_gives_no_session_back_a_role_that_it_has_lost(broker, slapd):
+    add_apps(slapd, ["ann"])
+    slapd.change_member("ops", "add", "ann")
+    session = open_session(broker, "ann")
+    slapd.change_member("ops", "delete", "ann")
+    until(lambda: session.call("GET", "session").role == "app")
+    slapd.stop()
+
+    broker.restart()
+
+    assert session.call("GET", "session").role == "app"
+
+
+def test_an_account_with_a_name_that_the_audit_trail_reserves_does_not_log_in(broker, slapd):
+    names = ["Local", "anonymous", "definitions.file"]
+    add_apps(slapd, names)
+
+    for name in names:
+        assert "reserves that name" in broker.as_user(name).try_call("GET", "session").detail
+
+
 @pytest.mark.parametrize("hidden", ["userPassword", "userPassword,pwdReset"])
 def test_a_password_that_has_to_be_changed_does_not_log_in(start_broker, tmp_path, hidden):
     with Slapd(tmp_path / "slapd", hidden) as slapd:

@@ -222,24 +222,6 @@ def test_audit_keeps_only_so_many_entries_for_so_long(start_broker):
     assert broker.items("audit") == []
 
 
-@pytest.mark.only_on("sqlite", "postgresql")
-def test_live_settings_change_all_or_none_until_the_next_start(broker):
-    def value(key):
-        return next(
-            item.value for item in broker.call("GET", "settings")["items"] if item.key == key
-        )
-
-    refusal = broker.try_call("PATCH", "settings", {"log.level": "error", "listen.http": ":1"})
-    assert "restart" in refusal.detail and value("log.level") == "info"
-
-    broker.cli("config", "set", "log.level=ERROR", "destinations.auto_create=no")
-    broker.create("unlogged")
-    assert "unlogged" not in broker.log()
-    assert broker.try_send("new", "a").code == "not_found"
-    broker.restart()
-    assert value("log.level") == "info"
-
-
 def test_events_tell_of_the_broker_destinations_jobs_and_deeds(broker):
     broker.create("before")
     events = Events(broker, basic("admin", PASSWORD))

@@ -1,0 +1,94 @@
+/* What is left of a chart after a crash, and what saving it costs. */
+#include "support/rig.h"
+#include "support/unit.h"
+
+#define SAVE_MS INT64_C(300000)
+
+static void start_saving(struct rig *rig)
+{
+	rig_start(rig);
+	rig->options.chart_save_ms = SAVE_MS;
+	rig_crash(rig);
+}
+
+static void send_one(struct rig *rig, bool persistent)
+{
+	struct answer confirm;
+	struct client client;
+
+	client_open(&client, rig);
+	client_send(&client, "q", "a", (struct headers){.persistent = persistent},
+		    answer_of(&confirm));
+	rig_settle(rig);
+	client_close(&client);
+}
+
+static void pass(struct rig *rig, int64_t ms)
+{
+	rig_advance(rig, ms);
+	rig_settle(rig);
+}
+
+static struct chart hour_of_queue(struct rig *rig)
+{
+	struct queue *queue = rig_queue(rig, "q");
+	struct chart chart;
+
+	meter_chart(ONE_METER(&queue->meter), SPAN_HOUR, queue->load.messages,
+		    rig->broker->charts.since_ms, rig->now_ms, &chart);
+	return chart;
+}
+
+TEST(chart_keeps_what_was_saved_before_a_crash_with_the_depth_of_that_time)
+{
+	struct rig rig;
+
+	start_saving(&rig);
+	send_one(&rig, true);
+	send_one(&rig, false);
+	pass(&rig, SAVE_MS);
+	pass(&rig, SAVE_MS / 2);
+	rig_crash(&rig);
+
+	struct chart chart = hour_of_queue(&rig);
+
+	assert_int_equal(chart.count, 16);
+	assert_int_equal(chart.flows[0].in, 2);
+	assert_int_equal(chart.depths[0], 2);
+	assert_int_equal(chart.depths[14], 2);
+	assert_int_equal(chart.depths[15], 1);
+	rig_stop(&rig);
+}
+
+TEST(chart_keeps_its_wall_clock_times_when_the_steady_clock_starts_anew)
+{
+	struct rig rig;
+
+	start_saving(&rig);
+	send_one(&rig, true);
+	pass(&rig, SAVE_MS);
+	rig.wall_lead_ms += 4 * SAVE_MS;
+	rig.now_ms -= 4 * SAVE_MS;
+	rig_crash(&rig);
+
+	struct chart chart = hour_of_queue(&rig);
+
+	assert_int_equal(chart.count, 11);
+	assert_int_equal(chart.flows[0].in, 1);
+	rig_stop(&rig);
+}
+
+TEST(chart_of_an_idle_queue_is_not_written_again)
+{
+	struct rig rig;
+
+	start_saving(&rig);
+	send_one(&rig, true);
+	pass(&rig, SAVE_MS);
+
+	uint64_t changes = rig.broker->journal.change_count;
+
+	pass(&rig, SAVE_MS);
+	assert_int_equal(rig.broker->journal.change_count, changes);
+	rig_stop(&rig);
+}
