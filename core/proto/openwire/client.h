@@ -57,6 +57,8 @@ struct ow_client {
 	struct ow_decoder decoder;
 	struct ow_encoder encoder;
 	bool jakarta; /* its exceptions are in jakarta.jms, and not javax.jms */
+	/* It spells a message's id from the numbers, and can say that it drops a duplicate. */
+	bool keeps_id_numbers;
 	enum spelling spelling;
 	size_t partial_bytes; /* of a command that has not all come */
 	bool backed_up;
@@ -90,10 +92,8 @@ struct ow_client {
 	/* The producer of the messages that go out under an id of ours. */
 	char own_producer[64];
 	int64_t own_sequence;
-	/* The client spells a message's id from its numbers, and can say that it drops a duplicate.
-	 */
-	bool keeps_id_numbers;
-	struct name_map suppressed_ids; /* of those that it has dropped */
+
+	struct name_map suppressed_ids; /* of messages that it has dropped as duplicates */
 	struct list suppressed;         /* the same, oldest first */
 
 	struct buffer properties;
