@@ -122,7 +122,8 @@ bool admin_is_serving(const struct admin *admin)
 bool admin_require(const struct admin_call *call, enum right right, struct place place,
 		   struct status *status)
 {
-	/* Only a send takes a name with a comma for a list. A stored queue can have such a name. */
+	/* A stored queue can have a comma in its name. An import to a list checks its members
+	 * itself. */
 	if (right != RIGHT_SEND && slice_has(place.name, ','))
 		return principal_require(call->principal, right, place, status);
 	return principal_require_each(call->principal, right, call->admin->broker,

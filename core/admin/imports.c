@@ -20,7 +20,9 @@ bool import_begin(const struct import *import, struct status *status)
 		registry_find(&broker->registry, import->place.type, import->place.name);
 
 	if (route_is_list(address_of(import)))
-		return route_check_list(broker, address_of(import), status);
+		return principal_require_each(import->call->principal, RIGHT_MANAGE, broker,
+					      address_of(import), status) &&
+		       route_check_list(broker, address_of(import), status);
 	if (!destination_is_obtainable(broker, address_of(import), status))
 		return false;
 	if ((target ? pause_of_destination(target) : broker->pause.scope) & PAUSE_PRODUCERS)

@@ -90,6 +90,14 @@ def test_attributes_cannot_send_where_the_user_cannot(broker):
     assert east.create(topic("east.t"), forward_to=["east.q"]).name == "east.t"
 
 
+def test_an_import_to_a_list_needs_a_grant_on_each_member(broker):
+    east = broker.add_user("east", "operator", grant("east.>", "manage"))
+
+    assert east.try_import("east.a,west", b'{"body": "m"}').status == 403
+    assert east.import_lines("east.a,east.b", b'{"body": "m"}').imported == 1
+    assert [found.name for found in broker.items("destinations")] == ["east.a", "east.b"]
+
+
 def test_lists_and_searches_show_only_what_is_granted(start_broker):
     broker = start_broker("attention.after_ms=1")
     east = broker.add_user("east", "operator", grant("east", "manage"))
