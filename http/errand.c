@@ -146,7 +146,7 @@ static enum MHD_Result add_header(void *headers, enum MHD_ValueKind kind, const 
 
 static void send_answer(struct errand *errand)
 {
-	const struct exchange *exchange = errand->exchange;
+	struct exchange *exchange = errand->exchange;
 	struct buffer headers = {0};
 
 	MHD_get_response_headers(exchange->response, add_header, &headers);
@@ -158,6 +158,10 @@ static void send_answer(struct errand *errand)
 				   errand->slots & exchange->call.admin->broker->territory.served});
 	errand->answered = true;
 	buffer_free(&headers);
+	/* It may stay for long, to hear what became of the answer. */
+	buffer_free(&errand->answer);
+	json_decref(exchange->result);
+	exchange->result = NULL;
 }
 
 /* False once it is over. */

@@ -183,8 +183,15 @@ static void serve(struct listener *listener)
 
 void event_feed_run(struct event_feed *feed)
 {
-	for (struct listener *listener; (listener = list_take(&feed->due, struct listener, due));)
+	struct listener *listener = list_take(&feed->due, struct listener, due);
+
+	if (listener)
 		serve(listener);
+}
+
+bool event_feed_has_work(const struct event_feed *feed)
+{
+	return !list_empty(&feed->due);
 }
 
 static void make_due(struct listener *listener)

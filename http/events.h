@@ -9,6 +9,7 @@
 struct http_server;
 
 #include <event2/event.h>
+#include <stdbool.h>
 
 #include "admin/admin.h"
 
@@ -19,3 +20,6 @@ void event_feed_free(struct event_feed *feed);
 
 /* Sends the news, if that is due. */
 void event_feed_run(struct event_feed *feed);
+
+/* A run serves one stream, since each looks at every destination. */
+bool event_feed_has_work(const struct event_feed *feed);

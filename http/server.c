@@ -326,5 +326,6 @@ void http_server_run(struct http_server *server)
 
 bool http_server_has_work(const struct http_server *server)
 {
-	return server->has_work || (server->network && !list_empty(&server->network->due_errands));
+	return server->has_work || event_feed_has_work(server->feed) ||
+	       (server->network && !list_empty(&server->network->due_errands));
 }

@@ -9,7 +9,7 @@
 #include "broker/policy.h"
 #include "broker/recovery.h"
 #include "broker/redelivery.h"
-#include "broker/session_state.h"
+#include "broker/send.h"
 #include "broker/transit.h"
 
 /* Tags start from the time, so that those of an earlier run are lower than any of this one. */
@@ -121,6 +121,7 @@ void broker_stop(struct broker *broker)
 
 	if (broker->phase != BROKER_SERVING)
 		return;
+	sends_store_unconfirmable(broker);
 	broker->phase = BROKER_STOPPING;
 	status_set(&reason, STATUS_UNAVAILABLE, "The broker is stopping; connect again later.");
 	list_each(session, &broker->sessions, struct session, link)

@@ -97,7 +97,8 @@ struct broker {
 
 	struct list sessions; /* by id */
 	uint64_t last_session_id;
-	size_t session_count;
+	size_t session_count; /* of those with a client on this node */
+	size_t orphaned_count;
 	struct name_map sessions_by_client_id;
 	struct name_map sessions_by_identity;
 	struct list wildcard_consumers; /* of queues */

@@ -64,8 +64,17 @@ bool consumer_competes(const struct consumer *consumer)
 	return false;
 }
 
+void consumer_resume(struct consumer *consumer)
+{
+	consumer->suspended = false;
+	if (consumer->is_overdue && (consumer->pulling || consumer->draining))
+		scheduler_wake(&consumer->session->broker->scheduler, &consumer->pull_deadline);
+	consumer_offer_room(consumer);
+}
+
 void consumer_end_pull(struct consumer *consumer)
 {
+	consumer->is_overdue &= !consumer->pulling;
 	if (consumer->pulling)
 		scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
 	consumer->pulling = false;
@@ -78,9 +87,11 @@ static size_t meet_pull_deadline(struct task *task)
 	struct scheduler *scheduler = &consumer->session->broker->scheduler;
 	bool wants_more = consumer->credit || consumer_has_room(consumer);
 
+	consumer->is_overdue = consumer->suspended;
+	if (consumer->suspended)
+		return 0;
 	list_each(tap, &consumer->taps, struct tap, in_consumer) {
-		if (consumer->suspended ||
-		    (wants_more && !dispatch_has_nothing_for(queue_of(tap), tap))) {
+		if (wants_more && !dispatch_has_nothing_for(queue_of(tap), tap)) {
 			scheduler_wake_at(scheduler, task, scheduler->now_ms + 1);
 			return 0;
 		}

@@ -19,7 +19,8 @@ struct consumer {
 	enum ack_mode ack_mode;
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
-	bool suspended; /* it gets nothing for now, and a pull or a drain waits */
+	bool suspended;  /* it gets nothing for now, and a pull or a drain waits */
+	bool is_overdue; /* the deadline of its pull or drain came while it was suspended */
 	bool exclusive;
 	bool shares; /* it lets other consumers use its durable subscription at the same time */
 	int8_t priority;
@@ -77,6 +78,9 @@ void consumer_mark_seen(struct consumer *consumer, uint64_t tag);
 
 /* Whether one of its queues has another consumer. */
 bool consumer_competes(const struct consumer *consumer);
+
+/* Ends its being suspended. */
+void consumer_resume(struct consumer *consumer);
 
 void consumer_end_pull(struct consumer *consumer);
 

@@ -14,13 +14,12 @@ static const struct session_events events = {.refused = ignore, .expelled = igno
 static struct session *open_orphaned(const struct session *ending)
 {
 	struct session_spec spec = {ending->protocol, slice_of(ending->peer), ending->principal,
-				    .events = &events};
+				    .events = &events, .orphaned = true};
 	struct status unused;
 	struct session *session = session_open(ending->broker, &spec, &unused);
 
 	if (!session)
 		return NULL;
-	session->orphaned = true;
 	array_each(id, &ending->produced_to)
 		id_set_add(&session->produced_to, *id);
 	return session;
@@ -31,7 +30,7 @@ void orphans_adopt(struct session *ending)
 	struct session *orphaned = NULL;
 
 	list_each(send, &ending->parked_sends, struct send, in_session) {
-		if (send->request || send->transaction)
+		if (!send_wants_no_confirm(send))
 			continue;
 		if (!orphaned && !(orphaned = open_orphaned(ending)))
 			return;

@@ -3,7 +3,7 @@
  *
  * A client that asked for a confirm and never had it will send again, so its send is dropped. One
  * that asked for none takes the message for sent, so that keeps its place in line. It passes to a
- * session without a client, which counts as a connection, and which an operator can see and close.
+ * session without a client, which an operator can see and close like a connection.
  */
 #pragma once
 

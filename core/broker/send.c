@@ -300,6 +300,24 @@ void send_change_session(struct send *send, struct session *session)
 	list_move_last(&session->parked_sends, &send->in_session);
 }
 
+void sends_store_unconfirmable(struct broker *broker)
+{
+	struct status refusal;
+
+	list_each(session, &broker->sessions, struct session, link) {
+		list_each(send, &session->parked_sends, struct send, in_session) {
+			if (!send_wants_no_confirm(send))
+				continue;
+			if (posting_route(&send->posting, broker, &refusal)) {
+				leave_line(send);
+				complete(send, session_step(session));
+			} else {
+				refuse(send, &refusal);
+			}
+		}
+	}
+}
+
 void send_refuse_parked(struct destination *destination, const struct status *reason)
 {
 	for (struct send *send;

@@ -23,11 +23,22 @@ struct send {
 	struct posting posting;
 };
 
+static inline bool send_wants_no_confirm(const struct send *send)
+{
+	return !send->request && !send->transaction;
+}
+
 /* A destination's `admit_parked` task. */
 size_t send_admit_parked(struct task *task);
 
 /* A waiting send keeps its place in line. */
 void send_change_session(struct send *send, struct session *session);
+
+/*
+ * For when the broker stops serving: stores the waiting sends that asked for no confirm, past any
+ * pause or limit, since their senders take them for sent.
+ */
+void sends_store_unconfirmable(struct broker *broker);
 
 /* These refuse what is waiting. */
 void send_refuse_parked(struct destination *destination, const struct status *reason);

@@ -67,14 +67,17 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 		holder->client_id, holder->id, holder->peer);
 }
 
-static bool check_room(const struct broker *broker, struct status *status)
+/* Orphaned sessions have a count of their own, or they could keep out the consumer that they await.
+ */
+static bool check_room(const struct broker *broker, bool orphaned, struct status *status)
 {
-	return !broker->options.connections ||
-	       broker->session_count < broker->options.connections ||
+	size_t count = orphaned ? broker->orphaned_count : broker->session_count;
+
+	return !broker->options.connections || count < broker->options.connections ||
 	       status_fail(
 		       status, STATUS_TOO_MANY_REQUESTS,
 		       "The broker has %zu connections; close some, or raise limits.connections.",
-		       broker->session_count);
+		       count);
 }
 
 static void add_identity(struct buffer *out, const struct session_spec *spec)
@@ -140,7 +143,8 @@ static void enlist(struct broker *broker, struct session *session, uint64_t fore
 				 : territory_next(&broker->territory, broker->last_session_id);
 	session->foreign = foreign_id;
 	broker->last_session_id = MAX(broker->last_session_id, session->id);
-	broker->session_count += !session->foreign;
+	broker->session_count += !session->foreign && !session->orphaned;
+	broker->orphaned_count += session->orphaned;
 	while (next->previous != &broker->sessions.ends &&
 	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)
 		next = next->previous;
@@ -166,13 +170,14 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	}
 	end_predecessor(broker, spec);
 	yield_client_id(broker, spec);
-	if ((!spec->foreign_id && !check_room(broker, status)) ||
+	if ((!spec->foreign_id && !check_room(broker, spec->orphaned, status)) ||
 	    !check_client_id(broker, spec->client_id, status))
 		return NULL;
 
 	struct session *session = NEW(struct session);
 
 	session->broker = broker;
+	session->orphaned = spec->orphaned;
 	enlist(broker, session, spec->foreign_id);
 	session->relayed = spec->relayed;
 	session->events = spec->events;
@@ -228,7 +233,8 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	if (!link_listed(&session->link))
 		return;
 	link_remove(&session->link);
-	session->broker->session_count -= !session->foreign;
+	session->broker->session_count -= !session->foreign && !session->orphaned;
+	session->broker->orphaned_count -= session->orphaned;
 	session_yield_client_id(session);
 	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);
 

@@ -68,6 +68,7 @@ struct session_spec {
 	bool lends_client_id;     /* other connections that lend it too may have the same */
 	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
 	bool relayed;             /* it is one node's share of a session of the cluster */
+	bool orphaned;            /* it has no client; see orphans.h */
 	uint64_t foreign_id;      /* of that session, if its client is on another node */
 };
 

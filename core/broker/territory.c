@@ -172,6 +172,7 @@ static bool keeps_busy(const struct session *session)
 
 void territory_expel(struct broker *broker, const struct status *reason)
 {
+	sends_store_unconfirmable(broker);
 	list_each(session, &broker->sessions, struct session, link)
 		if (keeps_busy(session))
 			session_expel(session, reason);

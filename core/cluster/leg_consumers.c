@@ -57,8 +57,7 @@ static void on_roll_called(struct request *request, const struct status *refusal
 		cluster_roll_call(outlet->leg->cluster, request);
 		return;
 	}
-	outlet->consumer->suspended = false;
-	consumer_offer_room(outlet->consumer);
+	consumer_resume(outlet->consumer);
 }
 
 /*

@@ -210,3 +210,16 @@ def test_a_prepared_branch_outlives_any_node(cluster, verb, bodies):
     cluster[2].call("POST", f"transactions/{cluster[0].items('transactions')[0].id}/{verb}")
 
     assert cluster[1].bodies(queue) == bodies
+
+
+def test_a_drain_stores_the_waiting_sends_that_asked_for_no_confirm(cluster):
+    a, b, _ = cluster
+    queue = cluster.queue_on(b)
+    a.pause(queue)
+    producer = a.connect()
+    producer.write("SEND", {"destination": f"/queue/{queue}"}, b"m")
+    until(lambda: any(each.waiting_bytes for each in a.items("connections")))
+
+    a.call("POST", "nodes/b/drain")
+
+    assert a.bodies(queue) == ["m"]

@@ -170,3 +170,22 @@ def test_closing_what_is_left_of_such_a_connection_drops_its_sends_and_says_so(b
     broker.settle()
     assert broker.show("q").depth == 0
     assert 'Discarded 1 message for queue "q": its sender' in broker.log()
+
+
+def test_a_clean_stop_stores_such_sends_past_the_pause(broker):
+    send_without_confirms_and_close(broker, ["a", "b"])
+
+    broker.restart()
+
+    assert broker.bodies("q") == ["a", "b"]
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
+def test_such_sends_do_not_keep_out_the_consumer_that_would_make_room(start_broker):
+    broker = start_broker("limits.connections=1")
+    send_without_confirms_and_close(broker, ["a"])
+
+    consumer = broker.consumer("q")
+    broker.resume("q")
+
+    assert consumer.receive().text == "a"

@@ -270,8 +270,7 @@ static void answer_expiry(const struct amqp_answer *answer, const struct status 
 			  refusal->detail);
 }
 
-/* Closing the link of a durable subscription deletes that. Detaching keeps it, unless it expires.
- */
+/* Closing a durable subscription's link deletes it. Detaching keeps it, unless it expires. */
 static void stop(struct amqp_link *link, bool closes, struct request *request)
 {
 	struct session *session = link->client->session;
