@@ -1,6 +1,7 @@
 #include "admin/bridge_roster.h"
 
 #include "admin/bridge_passwords.h"
+#include "auth/keyring.h"
 #include "base/fields.h"
 #include "base/text.h"
 
@@ -149,6 +150,9 @@ static void encrypt_anew(struct admin *admin, struct bridge *bridge)
 			  failure.detail);
 		return;
 	}
+	log_event(admin->log, LOG_INFO,
+		  "The password of bridge \"%s\" is now encrypted with a key in " KEYRING_FILE ".",
+		  bridge->name);
 	admin->had_clear_passwords |= !bridge->encrypted_password;
 	bridge_set_encrypted_password(bridge, encrypted);
 	bridges_save(bridge);

@@ -23,20 +23,22 @@ void discards_add(struct broker *broker, enum discard_reason reason, struct plac
 
 	if (!messages)
 		return;
+	uint64_t subject = slice_hash(place.name);
+
 	broker->discards.counts[reason] += messages;
 	if (place.subscription.length)
-		log_throttled(broker, log, level,
+		log_throttled(broker, log, subject, level,
 			      "Discarded %" PRIu64
 			      " message%s for subscription \"%.*s\" of topic \"%.*s\": %s.",
 			      messages, plural, SLICE_ARGS(place.subscription),
 			      SLICE_ARGS(place.name), logging[reason].cause);
 	else if (place.name.length)
-		log_throttled(broker, log, level,
+		log_throttled(broker, log, subject, level,
 			      "Discarded %" PRIu64 " message%s for %s \"%.*s\": %s.", messages,
 			      plural, destination_type_names[place.type], SLICE_ARGS(place.name),
 			      logging[reason].cause);
 	else
-		log_throttled(broker, log, level,
+		log_throttled(broker, log, subject, level,
 			      "Discarded %" PRIu64 " message%s for a destination that is gone: %s.",
 			      messages, plural, logging[reason].cause);
 }

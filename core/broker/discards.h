@@ -18,6 +18,8 @@
 	X(ABANDONED, "abandoned", LOG_INFO, "it lasted only as long as its consumer")           \
 	X(DELETED, "deleted", LOG_WARNING, "it was deleted, or replaced by a new subscription") \
 	X(DUPLICATE, "duplicate", LOG_INFO, "the same message had been accepted before")        \
+	X(REFUSED, "refused", LOG_WARNING,                                                      \
+	  "it was refused, and its sender had asked for no confirm")                            \
 	X(UNCONFIRMED, "unconfirmed", LOG_WARNING,                                              \
 	  "its sender's connection ended while it waited for room or a resume")                 \
 	X(ECHO, "echo", LOG_INFO, "bridges had already carried it through this topic")

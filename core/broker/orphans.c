@@ -30,7 +30,7 @@ void orphans_adopt(struct session *ending)
 	struct session *orphaned = NULL;
 
 	list_each(send, &ending->parked_sends, struct send, in_session) {
-		if (!send_wants_no_confirm(send))
+		if (!send->wants_no_confirm)
 			continue;
 		if (!orphaned && !(orphaned = open_orphaned(ending)))
 			return;

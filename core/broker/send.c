@@ -73,8 +73,11 @@ static void refuse(struct send *send, const struct status *reason)
 	struct transaction *transaction = send->transaction;
 
 	leave_line(send);
-	if (!transaction && (send->session->orphaned || !link_listed(&send->session->link)))
+	if (!transaction && !link_listed(&send->session->link))
 		discards_add_send(send->session->broker, DISCARD_UNCONFIRMED,
+				  &send->posting.destination_ids);
+	else if (send->wants_no_confirm)
+		discards_add_send(send->session->broker, DISCARD_REFUSED,
 				  &send->posting.destination_ids);
 	/* The client may not hear of this before it commits. */
 	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
@@ -231,6 +234,7 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	send->transaction = spec->transaction;
 	send->commit_reports = spec->transaction && spec->commit_reports;
 	send->commit_repeats = spec->commit_repeats;
+	send->wants_no_confirm = !spec->transaction && (!request || spec->unconfirmed);
 	send->request = request;
 
 	bool resolved = session_require(session, RIGHT_SEND, spec->address, &refusal) &&
@@ -293,11 +297,15 @@ size_t send_admit_parked(struct task *task)
 void send_change_session(struct send *send, struct session *session)
 {
 	size_t bytes = message_footprint_bytes(send->posting.message);
+	struct request *request = send->request;
 
 	send->session->parked_bytes -= bytes;
 	session->parked_bytes += bytes;
 	send->session = session;
 	list_move_last(&session->parked_sends, &send->in_session);
+	send->request = NULL;
+	if (request)
+		request->done(request, NULL);
 }
 
 void sends_store_unconfirmable(struct broker *broker)
@@ -306,7 +314,7 @@ void sends_store_unconfirmable(struct broker *broker)
 
 	list_each(session, &broker->sessions, struct session, link) {
 		list_each(send, &session->parked_sends, struct send, in_session) {
-			if (!send_wants_no_confirm(send))
+			if (!send->wants_no_confirm)
 				continue;
 			if (posting_route(&send->posting, broker, &refusal)) {
 				leave_line(send);

@@ -19,19 +19,15 @@ struct send {
 	struct transaction *transaction;
 	bool commit_repeats;
 	bool commit_reports;
+	bool wants_no_confirm; /* so its sender takes it for sent; never so in a transaction */
 	struct request *request;
 	struct posting posting;
 };
 
-static inline bool send_wants_no_confirm(const struct send *send)
-{
-	return !send->request && !send->transaction;
-}
-
 /* A destination's `admit_parked` task. */
 size_t send_admit_parked(struct task *task);
 
-/* A waiting send keeps its place in line. */
+/* A waiting send that wants no confirm keeps its place in line. Its request is answered. */
 void send_change_session(struct send *send, struct session *session);
 
 /*

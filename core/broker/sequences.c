@@ -108,7 +108,7 @@ static struct producer *choose_early_victim(struct broker *broker)
 	struct slice user = fair_share_user(share);
 
 	sequences->forgotten_early++;
-	log_throttled(broker, &sequences->forgotten_log, LOG_WARNING,
+	log_throttled(broker, &sequences->forgotten_log, 0, LOG_WARNING,
 		      "A send of user \"%.*s\" to %.*s was forgotten after only %" PRId64
 		      " ms, so a repeat of it would be stored twice; raise memory.resend_bytes, or "
 		      "lower clients.resend_window_ms.",

@@ -84,8 +84,8 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 			     struct status *status);
 
 /*
- * Rolls back, frees its consumers, and refuses its waiting sends, except that those without a
- * request stay in line. A second call does nothing.
+ * Rolls back, frees its consumers, and refuses its waiting sends, except that those which want no
+ * confirm stay in line. A second call does nothing.
  */
 void session_end(struct session *session, enum ending ending);
 
@@ -116,6 +116,7 @@ struct send_spec {
 	struct transaction *transaction; /* or NULL */
 	bool commit_reports; /* a refusal is told only by failing the transaction's commit */
 	bool commit_repeats; /* it is told at once, and fails the commit as well */
+	bool unconfirmed;    /* its request only paces the client, or tells it of a refusal */
 
 	/* A send that repeats an accepted one is confirmed and dropped. No producer: never. */
 	struct sequence sequence;

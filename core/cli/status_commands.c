@@ -115,9 +115,34 @@ static void print_troubles(json_t *page)
 	buffer_free(&text);
 }
 
+static void print_warnings(const json_t *warnings)
+{
+	struct buffer text = {0};
+
+	for (size_t i = 0; i < json_array_size(warnings); i++) {
+		buffer_add_string(&text, "Warning: ");
+		print_add_value(&text, json_object_get(json_array_get(warnings, i), "detail"));
+		buffer_add_byte(&text, '\n');
+	}
+	if (text.length)
+		puts(buffer_string(&text));
+	buffer_free(&text);
+}
+
+/* As the console's overview does, it starts with the broker's own warnings. */
 static enum exit_status list_attention(const struct arguments *arguments)
 {
-	return rest_print_collection(arguments, "attention", print_troubles);
+	struct rest rest = {.arguments = arguments};
+
+	if (!arguments_has(arguments, OPTION_JSON) && !arguments_has(arguments, OPTION_CSV)) {
+		rest_path(&rest, "broker");
+		if (!rest_call(&rest, "GET"))
+			return rest_finish(&rest, NULL);
+		print_warnings(json_object_get(rest.answer, "warnings"));
+	}
+	rest_path(&rest, "attention");
+	rest_list(&rest, SIZE_MAX);
+	return rest_finish(&rest, print_troubles);
 }
 
 static enum exit_status status(const struct arguments *arguments)
@@ -129,17 +154,12 @@ static enum exit_status status(const struct arguments *arguments)
 		return rest_finish(&rest, NULL);
 
 	json_t *warnings = json_incref(json_object_get(rest.answer, "warnings"));
-	struct buffer text = {0};
 
 	json_object_del(rest.answer, "warnings");
 	print_fields(rest.answer);
-	for (size_t i = 0; i < json_array_size(warnings); i++) {
-		buffer_add_string(&text, "\nWarning: ");
-		print_add_value(&text, json_object_get(json_array_get(warnings, i), "detail"));
-	}
-	printf("%s%s\n", buffer_string(&text), text.length ? "\n" : "");
+	putchar('\n');
+	print_warnings(warnings);
 	json_decref(warnings);
-	buffer_free(&text);
 	rest_path(&rest, "attention");
 	rest_list(&rest, STATUS_TROUBLES);
 	return rest_finish(&rest, print_troubles);

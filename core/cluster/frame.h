@@ -95,7 +95,8 @@ enum frame_type {
 	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
 	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(pact) \
 	NUMBER(gate) NUMBER(acks) NUMBER(way) BYTES(ids) \
-	/* Nodes. */ NUMBER(epoch) NUMBER(seat) NUMBER(slots)
+	/* Nodes. */ NUMBER(epoch) NUMBER(seat) NUMBER(slots) \
+	/* A send. */ NUMBER(unconfirmed)
 /* clang-format on */
 
 /* Borrows its slices. A signed number travels as its bits. */

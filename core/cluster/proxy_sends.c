@@ -161,7 +161,8 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 		 .body = spec->message->content, .producer = spec->sequence.producer,
 		 .number = spec->sequence.number,
 		 .commit_reports = spec->transaction && spec->commit_reports,
-		 .commit_repeats = spec->commit_repeats},
+		 .commit_repeats = spec->commit_repeats,
+		 .unconfirmed = !request || spec->unconfirmed},
 		.venture = venture_of(spec->transaction),
 	};
 

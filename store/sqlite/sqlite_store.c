@@ -110,13 +110,13 @@ static void store_back_up(struct store_port *port, struct store_backup *asker)
 static void rewrite_records(void *context, struct database *database)
 {
 	(void)context;
-	database_execute(database,
-			 "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN;"
-			 "CREATE TEMP TABLE kept AS SELECT * FROM records;"
-			 "DELETE FROM records;"
-			 "INSERT INTO records SELECT * FROM kept;"
-			 "DROP TABLE kept;"
-			 "COMMIT; PRAGMA secure_delete = OFF; PRAGMA incremental_vacuum;");
+	database_execute(database, "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; BEGIN;"
+				   "CREATE TEMP TABLE kept AS SELECT * FROM records;"
+				   "DELETE FROM records;"
+				   "INSERT INTO records SELECT * FROM kept;"
+				   "DROP TABLE kept;"
+				   "COMMIT; PRAGMA secure_delete = OFF; PRAGMA incremental_vacuum;"
+				   "PRAGMA wal_checkpoint(TRUNCATE);");
 }
 
 static void store_erase_old_records(struct store_port *port)

@@ -189,3 +189,34 @@ def test_such_sends_do_not_keep_out_the_consumer_that_would_make_room(start_brok
     broker.resume("q")
 
     assert consumer.receive().text == "a"
+
+
+def send_settled(broker, count):
+    producer = broker.amqp()
+    link = producer.sender("q")
+    for number in range(count):
+        producer.post(link, Message(str(number), durable=True), settled=True)
+    producer.flush()
+    return producer
+
+
+def test_amqp_sends_that_came_settled_outlive_their_connection(broker):
+    broker.create("q")
+    broker.pause("q")
+    producer = send_settled(broker, 3)
+    producer.round_trip()
+    (before,) = broker.items("connections")
+
+    producer.vanish()
+
+    until(lambda: before.id not in [each.id for each in broker.items("connections")])
+    broker.resume("q")
+    until(lambda: broker.bodies("q") == ["0", "1", "2"])
+
+
+def test_a_refused_send_that_wanted_no_confirm_is_counted_and_logged(broker):
+    broker.create("q", max_messages=2, limit_behavior="reject_newest")
+
+    send_settled(broker, 3)
+
+    until(lambda: broker.call("GET", "broker").discards.refused == 1)

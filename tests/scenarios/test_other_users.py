@@ -205,6 +205,7 @@ def test_the_warning_about_a_bridge_is_not_for_a_user_with_grants(start_broker):
     until(lambda: broker.call("GET", "broker").warnings)
 
     assert east.call("GET", "broker").warnings == []
+    assert broker.cli("attention").startswith('Warning: Bridge "payroll" carries nothing.')
 
 
 def test_policies_show_only_where_they_can_apply_to_what_is_granted(broker):

@@ -147,6 +147,12 @@ def check_bridge(broker, far):
     make_stores.stock_far_broker(far, "pulled", "new")
     far.end_lease("far", far.receive("far"), outcome="nack")
     assert make_stores.FAR_PASSWORD.encode() not in broker.request("GET", "backup").raw
+    files = broker.data.glob("penstock.db*")
+    assert not any(
+        make_stores.FAR_PASSWORD.encode() in file.read_bytes()
+        for file in files
+        if "intake" not in file.name
+    )
     broker.call("POST", "bridges/inbound/resume")
     until(lambda: far.show("far").depth == 0)
     assert broker.bodies("near") == ["pulled", "new"]

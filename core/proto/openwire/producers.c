@@ -93,6 +93,7 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 		.address = ow_read_address(sent->destination, &name),
 		.transaction = transaction,
 		.commit_reports = !sent->base.response_required,
+		.unconfirmed = !sent->base.response_required,
 	};
 	bool may_go = transaction || !sent->transaction;
 	bool addressed = may_go && ow_check_address(spec.address, refusal);
