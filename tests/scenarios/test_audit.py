@@ -171,13 +171,17 @@ def test_the_trail_keeps_to_its_size_also_when_that_is_lowered(start_broker):
     make_entries(broker, 2000)
     broker.settings = ["audit.max_bytes=100KiB"]
     broker.restart()
-    kept = until(lambda: (count := len(broker.items("audit"))) < 1000 and count)
 
-    make_entries(broker, 2000)
+    def reasons_that_fit():
+        """Each entry counts for about 130 bytes."""
+        reasons = [deed.reason for deed in broker.items("audit")]
+        return 700 < len(reasons) < 900 and reasons
 
-    until(lambda: len(broker.items("audit")) == kept)
-    assert broker.items("audit")[-1].reason == f"number-{2000 - kept}"
-    assert 100 * 1024 / kept == pytest.approx(130, abs=20)
+    until(reasons_that_fit)
+    make_entries(broker, 1500)
+
+    kept = until(reasons_that_fit)
+    assert kept == [f"number-{1499 - age}" for age in range(len(kept))]
 
 
 def test_job_is_audited_once_at_its_start_and_once_at_its_end_across_a_crash(broker):
