@@ -19,6 +19,7 @@ struct send {
 	struct transaction *transaction;
 	bool commit_repeats;
 	bool commit_reports;
+	bool wants_no_confirm; /* so its sender takes it for sent; never so in a transaction */
 	struct request *request;
 	struct posting posting;
 };
@@ -26,8 +27,14 @@ struct send {
 /* A destination's `admit_parked` task. */
 size_t send_admit_parked(struct task *task);
 
-/* A waiting send keeps its place in line. */
+/* A waiting send that wants no confirm keeps its place in line. Its request is answered. */
 void send_change_session(struct send *send, struct session *session);
+
+/*
+ * For when the broker stops serving: stores the waiting sends that asked for no confirm, past any
+ * pause or limit, since their senders take them for sent.
+ */
+void sends_store_unconfirmable(struct broker *broker);
 
 /* These refuse what is waiting. */
 void send_refuse_parked(struct destination *destination, const struct status *reason);

@@ -170,3 +170,53 @@ def test_closing_what_is_left_of_such_a_connection_drops_its_sends_and_says_so(b
     broker.settle()
     assert broker.show("q").depth == 0
     assert 'Discarded 1 message for queue "q": its sender' in broker.log()
+
+
+def test_a_clean_stop_stores_such_sends_past_the_pause(broker):
+    send_without_confirms_and_close(broker, ["a", "b"])
+
+    broker.restart()
+
+    assert broker.bodies("q") == ["a", "b"]
+
+
+@pytest.mark.only_on("sqlite", "postgresql")
+def test_such_sends_do_not_keep_out_the_consumer_that_would_make_room(start_broker):
+    broker = start_broker("limits.connections=1")
+    send_without_confirms_and_close(broker, ["a"])
+
+    consumer = broker.consumer("q")
+    broker.resume("q")
+
+    assert consumer.receive().text == "a"
+
+
+def send_settled(broker, count):
+    producer = broker.amqp()
+    link = producer.sender("q")
+    for number in range(count):
+        producer.post(link, Message(str(number), durable=True), settled=True)
+    producer.flush()
+    return producer
+
+
+def test_amqp_sends_that_came_settled_outlive_their_connection(broker):
+    broker.create("q")
+    broker.pause("q")
+    producer = send_settled(broker, 3)
+    producer.round_trip()
+    (before,) = broker.items("connections")
+
+    producer.vanish()
+
+    until(lambda: before.id not in [each.id for each in broker.items("connections")])
+    broker.resume("q")
+    until(lambda: broker.bodies("q") == ["0", "1", "2"])
+
+
+def test_a_refused_send_that_wanted_no_confirm_is_counted_and_logged(broker):
+    broker.create("q", max_messages=2, limit_behavior="reject_newest")
+
+    send_settled(broker, 3)
+
+    until(lambda: broker.call("GET", "broker").discards.refused == 1)
