@@ -109,7 +109,7 @@ static void describe_caller(const struct exchange *exchange, struct note *note,
 
 static void ask(struct commission *commission, seat_set seats)
 {
-	static const char *const passed_on[] = {"Host", "Idempotency-Key", "X-Penstock-Console"};
+	static const char *const passed_on[] = {"Host", "X-Penstock-Console"};
 	const struct exchange *exchange = commission->exchange;
 	struct network *network = network_of(commission);
 	char *query = memory_require(json_dumps(exchange->query.object, JSON_COMPACT));
@@ -119,6 +119,10 @@ static void ask(struct commission *commission, seat_set seats)
 
 	for (size_t i = 0; i < COUNT_OF(passed_on); i++)
 		headers_add(&headers, passed_on[i], exchange_header(exchange, passed_on[i]));
+	/* A request that holds its key here is only asking for parts of its answer. */
+	if (!exchange->idempotency)
+		headers_add(&headers, "Idempotency-Key",
+			    exchange_header(exchange, "Idempotency-Key"));
 
 	struct note note = {NOTE_REQUEST,
 			    .headers = buffer_slice(&headers),
@@ -200,6 +204,12 @@ void commission_begin(struct exchange *exchange)
 	attempt(commission, false);
 }
 
+static void on_redirect_due(struct request *request, const struct status *refusal)
+{
+	(void)refusal;
+	commission_begin(CONTAINER_OF(request, struct exchange, call.request));
+}
+
 void commission_redirect(struct exchange *exchange, const struct http_route *route,
 			 struct slice body)
 {
@@ -207,7 +217,14 @@ void commission_redirect(struct exchange *exchange, const struct http_route *rou
 	exchange->body.length = 0;
 	buffer_add(&exchange->body, body);
 	json_object_clear(exchange->query.object);
-	commission_begin(exchange);
+	if (!exchange->call.answers_before_commit) {
+		commission_begin(exchange);
+		return;
+	}
+	/* The other nodes hear of the change only with its commit. */
+	exchange->call.answers_before_commit = false;
+	exchange->call.request.done = on_redirect_due;
+	admin_await(&exchange->call);
 }
 
 void commissions_retry(struct network *network)

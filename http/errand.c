@@ -1,4 +1,5 @@
 /* Carries out a request that has no connection, and sends its answer back. */
+#include "idempotency.h"
 #include "network.h"
 #include "routes.h"
 
@@ -185,6 +186,8 @@ static bool go_on(struct errand *errand)
 {
 	struct exchange *exchange = errand->exchange;
 
+	if (idempotency_holds_back(exchange))
+		return true;
 	if (exchange->response && errand->done) {
 		errand->done(errand);
 		return false;

@@ -4,6 +4,7 @@
 
 #include "handlers.h"
 #include "hangups.h"
+#include "idempotency.h"
 #include "network.h"
 #include "routes.h"
 
@@ -33,6 +34,7 @@ void exchange_stop_waiting(struct exchange *exchange)
 		exchange->drop_work(exchange->work);
 	free(exchange->work);
 	exchange->work = NULL;
+	idempotency_end(exchange);
 }
 
 void exchange_break_off(struct exchange *exchange, void (*refuse)(struct exchange *))
@@ -108,8 +110,15 @@ void exchange_suspend(struct exchange *exchange)
 	hangup_watch(exchange);
 }
 
+bool exchange_is_answered(const struct exchange *exchange)
+{
+	return exchange->response && !idempotency_holds_back(exchange);
+}
+
 void exchange_resume(struct exchange *exchange)
 {
+	if (idempotency_holds_back(exchange))
+		return;
 	if (exchange->errand) {
 		exchange->errand->busy = false;
 		errand_wake(exchange->errand);
@@ -182,6 +191,9 @@ static void read_request(struct exchange *exchange)
 	struct buffer parameters = {0};
 
 	exchange->fields.object = body;
+	if (route->needs_body && !slice_trim(buffer_slice(&exchange->body)).length)
+		input_fail(&exchange->fields, "The document is empty; check that it is the right "
+					      "file, and that it was saved.");
 	buffer_free(&exchange->body);
 	if (body && !json_is_object(body) && !route->takes_list)
 		input_fail(&exchange->fields, "The body is a list; send a JSON object.");
@@ -194,6 +206,17 @@ static void read_request(struct exchange *exchange)
 	read_format(exchange);
 }
 
+bool exchange_may_go_on(struct exchange *exchange)
+{
+	if (!admin_is_serving(exchange->call.admin)) {
+		reply_as_stopping(exchange);
+		return false;
+	}
+	if (exchange->fault.code == STATUS_OK)
+		gate_allows(exchange, &exchange->fault);
+	return exchange_input_is_valid(exchange);
+}
+
 void exchange_handle(struct exchange *exchange)
 {
 	if (exchange->route->rule.reach == REACH_OPEN) {
@@ -203,8 +226,6 @@ void exchange_handle(struct exchange *exchange)
 	/* Its rights may have changed while its body came. */
 	if (gate_allows(exchange, &exchange->fault))
 		read_request(exchange);
-	if (!admin_is_serving(exchange->call.admin))
-		reply_as_stopping(exchange);
-	else if (exchange_input_is_valid(exchange))
-		exchange->route->handle(exchange);
+	if (exchange_may_go_on(exchange))
+		idempotency_handle(exchange);
 }

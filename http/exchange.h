@@ -27,6 +27,11 @@ struct http_server {
 	char *page_policy; /* the console's Content-Security-Policy */
 	struct event_feed *feed;
 	struct network *network; /* NULL outside a cluster */
+
+	/* See idempotency.h. */
+	struct name_map held_keys;
+	struct list woken_repeats;
+	struct digest digest_key; /* random, and never stored */
 };
 
 struct exchange;
@@ -61,6 +66,7 @@ struct exchange {
 	struct visitor *visitor;
 	struct errand *errand;
 	struct commission *commission;
+	struct idempotency *idempotency; /* NULL unless it has a key, and is carried out here */
 	struct link among_suspended;
 	struct event *on_input; /* while it is suspended; NULL before the first time */
 	struct guest among_hung_up;
@@ -120,6 +126,12 @@ void exchange_break_off(struct exchange *exchange, void (*refuse)(struct exchang
 
 /* Checks the request, and calls its route's handler. */
 void exchange_handle(struct exchange *exchange);
+
+/* Refuses a request that is faulty, or whose caller has lost the right, or if the broker stops. */
+bool exchange_may_go_on(struct exchange *exchange);
+
+/* Whether it has an answer that may be sent. */
+bool exchange_is_answered(const struct exchange *exchange);
 
 /* False once it has refused. */
 bool exchange_read_format(struct exchange *exchange);

@@ -37,7 +37,7 @@ handler_fn send_messages, list_messages, show_message, show_message_body, edit_m
 handler_fn count_messages, export_messages, search_messages, list_dead_letters;
 
 /* import.c */
-handler_fn begin_import;
+handler_fn begin_import, show_import_progress;
 void take_import_part(struct exchange *exchange, struct slice part);
 
 /* jobs.c */

@@ -1,11 +1,17 @@
-/* The route that imports JSON Lines. It reads the body as it comes, a line at a time. */
+/*
+ * The routes that import JSON Lines. The body is read as it comes, a line at a time. A request that
+ * repeats an Idempotency-Key passes over the lines that are imported, and checks that they are the
+ * same.
+ */
 #include "admin/imports.h"
 #include "base/text.h"
 #include "handlers.h"
+#include "idempotency.h"
 #include "message_input.h"
 #include "output.h"
 
 #include <inttypes.h>
+#include <openssl/evp.h>
 
 struct importing {
 	struct import import;
@@ -15,7 +21,7 @@ struct importing {
 
 	struct buffer line; /* that has begun */
 	uint64_t line_number;
-	uint64_t sent_through; /* the last line that is imported for good */
+	EVP_MD_CTX *lines_read; /* their digest */
 	uint64_t skipped;
 };
 
@@ -25,34 +31,106 @@ static void drop_importing(void *work)
 
 	import_free(&importing->import);
 	buffer_free(&importing->line);
+	EVP_MD_CTX_free(importing->lines_read);
 }
 
 void begin_import(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
-	struct import import = {&exchange->call, exchange->place,
-				input_bool(query, "dry_run", false),
-				.in_batches = input_bool(query, "in_batches", false)};
 	struct importing *importing = exchange_keep(exchange, sizeof(*importing), drop_importing);
+	struct import_progress progress = import_progress_decode(idempotency_progress(exchange));
 
-	*importing = (struct importing){import, .skips_bad = input_bool(query, "skip_bad", false)};
-	exchange->result = json_array();
-	if (exchange->fault.code == STATUS_OK)
-		import_begin(&import, &exchange->fault);
+	*importing = (struct importing){
+		.import = {.call = &exchange->call,
+			   .place = exchange->place,
+			   .dry_run = input_bool(query, "dry_run", false),
+			   .in_batches = input_bool(query, "in_batches", false),
+			   .progress = progress},
+		.skips_bad = input_bool(query, "skip_bad", false),
+		.lines_read = memory_require(EVP_MD_CTX_new()),
+		.skipped = progress.skipped,
+	};
+	EVP_DigestInit(importing->lines_read, EVP_sha256());
+	exchange->result = progress.bad_lines.length
+				   ? json_loadb(progress.bad_lines.data, progress.bad_lines.length,
+						JSON_ALLOW_NUL, NULL)
+				   : json_array();
+	if (exchange->fault.code == STATUS_OK && !progress.finished)
+		import_begin(&importing->import, &exchange->fault);
 	exchange_input_is_valid(exchange);
+}
+
+static void reply_result(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+}
+
+void show_import_progress(struct exchange *exchange)
+{
+	struct import_progress progress = import_progress_decode(idempotency_progress(exchange));
+
+	exchange->result =
+		json_pack("{s:o, s:o, s:b}", "line", output_count(progress.line), "imported",
+			  output_count(progress.imported), "finished", progress.finished);
+	import_progress_free(&progress);
+	if (!exchange->idempotency)
+		input_fail(&exchange->query,
+			   "The Idempotency-Key is missing; give the one that the import had.");
+	if (exchange_input_is_valid(exchange))
+		admin_await(exchange_call(exchange, reply_result));
 }
 
 static void refuse(struct exchange *exchange, struct status refusal)
 {
 	struct importing *importing = exchange->work;
 
-	if (importing->sent_through)
+	if (importing->import.progress.line)
 		status_prefix(&refusal, "Lines 1 to %" PRIu64 " were imported, and no others. ",
-			      importing->sent_through);
+			      importing->import.progress.line);
 	else
 		status_prefix(&refusal, "Nothing was imported. ");
-	import_free(&importing->import);
+	import_stop(&importing->import);
 	reply_refusal(exchange, &refusal);
+}
+
+static void refuse_other_lines(struct exchange *exchange)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_OTHER_LINES,
+		   "That Idempotency-Key belongs to an import of other lines; send the same file, "
+		   "or use a new key.");
+	reply_refusal(exchange, &refusal);
+}
+
+static struct digest digest_of_lines(const struct importing *importing)
+{
+	EVP_MD_CTX *copy = memory_require(EVP_MD_CTX_new());
+	struct digest digest;
+
+	EVP_MD_CTX_copy(copy, importing->lines_read);
+	EVP_DigestFinal(copy, digest.bytes, NULL);
+	EVP_MD_CTX_free(copy);
+	return digest;
+}
+
+/* False for a line that an earlier request with the same key has imported. */
+static bool count_line(struct exchange *exchange, struct slice line)
+{
+	struct importing *importing = exchange->work;
+	const struct import_progress *progress = &importing->import.progress;
+
+	EVP_DigestUpdate(importing->lines_read, line.data, line.length);
+	EVP_DigestUpdate(importing->lines_read, "\n", 1);
+	if (++importing->line_number == progress->line) {
+		struct digest digest = digest_of_lines(importing);
+
+		if (!digest_equal(&digest, &progress->digest))
+			refuse_other_lines(exchange);
+	} else if (importing->line_number > progress->line && progress->finished) {
+		refuse_other_lines(exchange);
+	}
+	return importing->line_number > progress->line && !progress->finished;
 }
 
 static void on_bad_line(struct exchange *exchange, struct status *fault)
@@ -78,9 +156,8 @@ static void take_line(struct exchange *exchange, struct slice line)
 	struct trail trail;
 	struct past past;
 
-	importing->line_number++;
 	line = slice_trim(text_skip_bom(line));
-	if (!line.length)
+	if (!count_line(exchange, line) || !line.length)
 		return;
 	struct input input = {NULL, "", false, &fault};
 
@@ -99,37 +176,67 @@ static void take_line(struct exchange *exchange, struct slice line)
 	json_decref(input.object);
 }
 
-static void on_sent(struct request *request, const struct status *refusal)
+static json_t *report_json(const struct importing *importing, json_t *bad_lines)
 {
-	struct exchange *exchange = CONTAINER_OF(request, struct exchange, call.request);
+	const struct import_progress *progress = &importing->import.progress;
+	json_t *report = json_pack("{s:o}", "imported", output_count(progress->imported));
+
+	if (!importing->import.dry_run) {
+		output_set(report, "kept", output_count(import_progress_kept(progress)));
+		output_set(report, "unrouted", output_count(progress->unrouted));
+		output_set(report, "evicted", output_count(progress->evicted));
+		output_set(report, "displaced", output_count(progress->displaced));
+	}
+	output_set(report, "skipped", output_count(importing->skipped));
+	output_set(report, "dry_run", json_boolean(importing->import.dry_run));
+	output_set(report, "bad_lines", json_incref(bad_lines));
+	return report;
+}
+
+static void on_durable(struct exchange *exchange)
+{
 	struct importing *importing = exchange->work;
 
 	importing->sending = false;
 	exchange_resume(exchange);
-	if (exchange->response)
-		return;
-	if (refusal)
-		refuse(exchange, *refusal);
-	else if (importing->at_end)
-		reply_json(exchange, MHD_HTTP_OK,
-			   json_pack("{s:o, s:o, s:b, s:O}", "imported",
-				     output_count(importing->import.imported), "skipped",
-				     output_count(importing->skipped), "dry_run",
-				     importing->import.dry_run, "bad_lines", exchange->result));
+	if (importing->at_end && !exchange->response)
+		reply_json(exchange, MHD_HTTP_OK, report_json(importing, exchange->result));
+}
+
+/* The progress joins the commit of the messages that it counts. */
+static void save_progress(struct exchange *exchange)
+{
+	struct importing *importing = exchange->work;
+	struct import_progress *progress = &importing->import.progress;
+	struct buffer encoded = {0};
+
+	progress->line = importing->line_number;
+	progress->digest = digest_of_lines(importing);
+	progress->finished = importing->at_end;
+	progress->skipped = importing->skipped;
+	progress->bad_lines.length = 0;
+	output_add_line(&progress->bad_lines, json_incref(exchange->result));
+	import_progress_encode(progress, &encoded);
+	idempotency_save_progress(exchange, buffer_slice(&encoded));
+	buffer_free(&encoded);
 }
 
 /* No more is read until the batch is durable, so the disk sets the pace. */
 static void send_batch(struct exchange *exchange)
 {
 	struct importing *importing = exchange->work;
-	uint64_t imported = importing->import.imported;
+	struct status refusal;
 
+	if (!importing->import.progress.finished) {
+		if (!import_send(&importing->import, importing->at_end, &refusal)) {
+			refuse(exchange, refusal);
+			return;
+		}
+		save_progress(exchange);
+	}
 	importing->sending = true;
-	exchange->call.request.done = on_sent;
 	request_abandon(&exchange->call.request);
-	import_send(&importing->import);
-	if (importing->import.imported > imported)
-		importing->sent_through = importing->line_number;
+	admin_await(exchange_call(exchange, on_durable));
 	if (importing->sending)
 		exchange_suspend(exchange);
 }
@@ -172,7 +279,12 @@ void take_import_part(struct exchange *exchange, struct slice part)
 		return;
 	}
 	importing->at_end = !part.data;
-	take_lines(exchange, importing->at_end ? SLICE("\n") : part);
-	if (!exchange->response && (importing->at_end || import_has_batch(&importing->import)))
+	if (part.data || importing->line.length)
+		take_lines(exchange, part.data ? part : SLICE("\n"));
+	if (exchange->response)
+		return;
+	if (importing->at_end && importing->line_number < importing->import.progress.line)
+		refuse_other_lines(exchange);
+	else if (importing->at_end || import_has_batch(&importing->import))
 		send_batch(exchange);
 }

@@ -104,6 +104,21 @@ static json_t *text_json(void)
 	return type_json(SLICE("string"));
 }
 
+static json_t *key_parameter_json(const struct http_route *route)
+{
+	static const char *const descriptions[] = {
+		[KEY_REPEATS_ANSWER] = "A request that repeats it gets the first one's answer.",
+		[KEY_BARS_REPEAT] = "A request that repeats it is refused as `already_done`.",
+		[KEY_NAMES_PROGRESS] = "Names an import, which goes on from where it stopped.",
+		[KEY_OF_HANDLER] =
+			"A request that repeats it gets the first one's ids, or its job.",
+	};
+
+	return json_pack("{s:s, s:s, s:b, s:s, s:o}", "name", "Idempotency-Key", "in", "header",
+			 "required", strcmp(route->method, "GET") == 0, "description",
+			 descriptions[route_key_use(route)], "schema", text_json());
+}
+
 static json_t *parameters_json(const struct http_route *route, const char *path)
 {
 	static const char *const variables[] = {"{name}", "{subscription}", "{id}"};
@@ -135,13 +150,8 @@ static json_t *parameters_json(const struct http_route *route, const char *path)
 						"schema", type_json(slice_of(term->type))));
 	}
 	buffer_free(&names);
-	if (route->takes_list || input_is_among("dry_run", route->fields))
-		json_array_append_new(
-			parameters,
-			json_pack("{s:s, s:s, s:s, s:o}", "name", "Idempotency-Key", "in", "header",
-				  "description",
-				  "A request that repeats it gets the first one's answer.",
-				  "schema", text_json()));
+	if (route_key_use(route) != KEY_UNUSED)
+		json_array_append_new(parameters, key_parameter_json(route));
 	return parameters;
 }
 

@@ -1,5 +1,6 @@
 /* The ways of answering an exchange. */
 #include "csv.h"
+#include "idempotency.h"
 #include "network.h"
 #include "output.h"
 #include "routes.h"
@@ -28,6 +29,7 @@ static void reply(struct exchange *exchange, unsigned http_status, const char *c
 void reply_bytes(struct exchange *exchange, unsigned http_status, const char *content_type,
 		 struct slice bytes)
 {
+	idempotency_note_answer(exchange, http_status, content_type, bytes);
 	if (exchange->errand)
 		buffer_add(&exchange->errand->answer, bytes);
 	reply(exchange, http_status, content_type,

@@ -101,7 +101,10 @@ const struct http_route route_table[] = {
 	 AT(place)},
 	{"POST", "D/import", begin_import, ON(MANAGE), "Import JSON Lines, all or none.",
 	 "dry_run skip_bad in_batches", .answer = "Import", .take_part = take_import_part,
-	 .audited = true, AT(place)},
+	 .audited = true, AT(place), .key_use = KEY_NAMES_PROGRESS},
+	{"GET", "D/import", show_import_progress, ON(MANAGE),
+	 "Show how far the import with that Idempotency-Key came, once it has ended.",
+	 .answer = "ImportProgress", AT(place), .key_use = KEY_NAMES_PROGRESS},
 	{"POST", "S/receive", receive_messages, ON(CONSUME),
 	 "Take messages on a lease, waiting for the first if need be.", "wait",
 	 "limit lease_ms selector", .answer = "Lease", .takes_messages = true, AT(place)},
@@ -201,7 +204,7 @@ const struct http_route route_table[] = {
 	 .fields = "reason", .answer = "Bridge", .audited = true, AT(all)},
 	{"POST", "bridges/{name}/test", test_bridge, ADMIN,
 	 "Try its login, with these attributes added. It need not exist, and no message crosses.",
-	 .body = "BridgeChange", .answer = "BridgeTest"},
+	 .body = "BridgeChange", .answer = "BridgeTest", .key_use = KEY_UNUSED},
 
 	{"GET", "definitions", export_definitions, ALL(MANAGE),
 	 "Export policies, destinations, durable subscriptions, factories and bridges.",
@@ -209,7 +212,8 @@ const struct http_route route_table[] = {
 	{"POST", "definitions", apply_definitions, ADMIN,
 	 "Apply such a document, all or none, and list the differences. Nothing is deleted.",
 	 "dry_run replace", .body = "Definitions", .answer = "Differences",
-	 .body_bytes = LIMIT_DEFINITIONS_BYTES, .audited = true, AT(all), .calls_roll = true},
+	 .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true, .audited = true, AT(all),
+	 .calls_roll = true},
 	{"GET", "audit", list_audit, ALL(MANAGE), "List who did what, newest first.",
 	 "q user action subject before after " PAGED, .item = "Deed"},
 
@@ -237,7 +241,7 @@ const struct http_route route_table[] = {
 	{"POST", "nodes/{name}/resume", resume_node, ADMIN, "Let a drained node serve again.",
 	 .fields = "reason", .answer = "Node", .audited = true, AT(node)},
 	{"DELETE", "nodes/{name}", forget_node, ADMIN, "Forget a node that is down for good.",
-	 .audited = true},
+	 .audited = true, AT(all)},
 	{"GET", "backup", download_backup, ADMIN, "Download a consistent copy of the store.",
 	 .content_type = "application/vnd.sqlite3", .audited = true},
 	{"GET", "certificates", list_certificates, ALL(OBSERVE), "List the certificates in force.",
@@ -266,7 +270,8 @@ const struct http_route route_table[] = {
 	{"POST", "tokens", issue_token, LOGIN,
 	 "Make an API token. Only this answer has its secret.",
 	 .fields = "name owner role grants expires_at ttl_ms", .required = "name",
-	 .answer = "Token", .statuses = "201", .audited = true, AT(all)},
+	 .answer = "Token", .statuses = "201", .audited = true, AT(all),
+	 .key_use = KEY_BARS_REPEAT},
 	{"DELETE", "tokens/{id}", revoke_token, LOGIN, "Revoke it.", .audited = true, AT(all)},
 
 	{"POST", "session/password", change_own_password, LOGIN,
@@ -274,10 +279,10 @@ const struct http_route route_table[] = {
 	 .required = "password", .audited = true, AT(all)},
 	{"POST", "session", open_session, LOGIN,
 	 "Trade a password for a session's token, which lasts 12 hours.", .answer = "Session",
-	 .statuses = "201"},
+	 .statuses = "201", .key_use = KEY_UNUSED},
 	{"GET", "session", show_session, LOGIN, "Show who is logged in.", .answer = "Session"},
 	{"DELETE", "session", close_session, LOGIN,
-	 .summary = "End the session that the request came with."},
+	 .summary = "End the session that the request came with.", .key_use = KEY_UNUSED},
 };
 
 const size_t route_count = COUNT_OF(route_table);

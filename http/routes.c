@@ -154,6 +154,18 @@ const struct http_route *route_find(struct slice method, struct slice path)
 	return is_route(&pulse_route, method, path) ? &pulse_route : NULL;
 }
 
+enum key_use route_key_use(const struct http_route *route)
+{
+	if (route->key_use != KEY_REPEATS_ANSWER)
+		return route->key_use;
+	if (strcmp(route->method, "GET") == 0)
+		return KEY_UNUSED;
+
+	bool starts_job = input_is_among("dry_run", route->fields);
+
+	return route->takes_list || starts_job ? KEY_OF_HANDLER : KEY_REPEATS_ANSWER;
+}
+
 static void add_names(struct buffer *out, const char *names)
 {
 	if (names)

@@ -29,6 +29,15 @@ struct rule {
 	enum right right;
 };
 
+/* What a route does with an Idempotency-Key; see idempotency.h. */
+enum key_use {
+	KEY_REPEATS_ANSWER,
+	KEY_BARS_REPEAT,    /* its answer has a token's secret, so a repeat is refused */
+	KEY_NAMES_PROGRESS, /* its handler stores how far it has come, and goes on from there */
+	KEY_OF_HANDLER,     /* the broker stores the key with the messages or the job */
+	KEY_UNUSED,         /* it changes nothing, or only opens or ends a session */
+};
+
 /*
  * A path that does not start with a slash is under API_PREFIX. Its first part may be
  *   D  queues/{name} or topics/{name}
@@ -62,7 +71,10 @@ struct http_route {
 	bool may_be_partial; /* its merge waits for a handover, but not for a takeover */
 	bool calls_roll;     /* its home first takes in what the others have sent it */
 
+	enum key_use key_use; /* read it with route_key_use() */
+
 	bool takes_messages; /* which return to their queue unless the answer is written */
+	bool needs_body;     /* an empty one does not stand for an empty object */
 	bool takes_list;     /* in place of an object */
 	bool audited;        /* and so takes a reason */
 };
@@ -76,6 +88,8 @@ extern const struct http_route pulse_route;
 
 /* By its method and its path as declared; NULL if there is none. */
 const struct http_route *route_find(struct slice method, struct slice path);
+
+enum key_use route_key_use(const struct http_route *route);
 
 /* Adds who may call it, such as "manage on it". */
 void route_add_rule(struct buffer *out, const struct http_route *route);

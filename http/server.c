@@ -4,6 +4,7 @@
 #include "events.h"
 #include "handlers.h"
 #include "hangups.h"
+#include "idempotency.h"
 #include "network.h"
 #include "routes.h"
 
@@ -141,12 +142,12 @@ static enum MHD_Result start_reading(struct exchange *exchange)
 		visitor_await(exchange->visitor);
 	}
 	if (!exchange->response && exchange->route->take_part && !exchange->work &&
-	    !exchange->commission)
+	    !exchange->commission && !exchange->idempotency)
 		commission_begin(exchange);
 	else if (!exchange->response && !exchange->route->take_part &&
 		 declared_bytes(exchange) > body_limit(exchange))
 		refuse_size(exchange);
-	if (commission_is_pending(exchange))
+	if (commission_is_pending(exchange) || idempotency_holds_back(exchange))
 		return suspend(exchange);
 	exchange->stage = STAGE_READING;
 	if (exchange->response &&
@@ -209,7 +210,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 		else
 			commission_begin(exchange);
 	}
-	return exchange->response ? send_response(exchange) : suspend(exchange);
+	return exchange_is_answered(exchange) ? send_response(exchange) : suspend(exchange);
 }
 
 /* The library would decode %2F before we could split the path at its real slashes. */
@@ -255,6 +256,8 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
 	list_init(&server->hung_up.guests);
+	list_init(&server->woken_repeats);
+	random_fill(&server->digest_key, sizeof(server->digest_key));
 	visitors_init(&server->visitors);
 	server->feed = event_feed_create(events);
 	server->on_activity =
@@ -311,6 +314,7 @@ void http_server_run(struct http_server *server)
 
 	visitors_run(&server->visitors, server->admin->settings);
 	hangups_run(server);
+	idempotency_run(server);
 	event_feed_run(server->feed);
 	if (server->network)
 		network_run(server->network);
@@ -327,5 +331,6 @@ void http_server_run(struct http_server *server)
 bool http_server_has_work(const struct http_server *server)
 {
 	return server->has_work || event_feed_has_work(server->feed) ||
+	       !list_empty(&server->woken_repeats) ||
 	       (server->network && !list_empty(&server->network->due_errands));
 }

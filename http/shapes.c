@@ -128,7 +128,10 @@ const struct shape shape_table[] = {
 				  "cause:string count:integer first_at:time? last_at:time?"},
 	{"BadLine", .fields = "line:integer detail:string"},
 	{"Import",
-	 .fields = "imported:integer skipped:integer dry_run:boolean bad_lines:[]BadLine"},
+	 .fields =
+		 "imported:integer kept~integer unrouted~integer evicted~integer displaced~integer "
+		 "skipped:integer dry_run:boolean bad_lines:[]BadLine"},
+	{"ImportProgress", .fields = "line:integer imported:integer finished:boolean"},
 	{"Lease", .fields = "lease:id? expires_at:time? items:[]Message"},
 
 	{"Filter",

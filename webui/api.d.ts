@@ -188,8 +188,18 @@ interface DeadLetters {
 	last_at: string | null;
 }
 
+interface ImportProgress {
+	line: number;
+	imported: number;
+	finished: boolean;
+}
+
 interface ImportReport {
 	imported: number;
+	kept?: number;
+	unrouted?: number;
+	evicted?: number;
+	displaced?: number;
 	skipped: number;
 	dry_run: boolean;
 	bad_lines: { line: number; detail: string }[];

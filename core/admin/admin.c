@@ -93,10 +93,10 @@ void call_record_attributes(const struct admin_call *call, struct subject subjec
 
 void call_finish(struct admin_call *call, bool succeeded, const struct status *refusal)
 {
-	if (succeeded)
+	if (succeeded && !call->answers_before_commit)
 		journal_await(&call->admin->broker->journal, &call->request);
 	else
-		call->request.done(&call->request, refusal);
+		call->request.done(&call->request, succeeded ? NULL : refusal);
 }
 
 void admin_await(struct admin_call *call)

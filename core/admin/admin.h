@@ -66,6 +66,8 @@ struct admin_call {
 	const char *peer;
 	struct slice reason; /* why; goes into the audit trail */
 	bool by_hand;        /* a person asks, so even a send is audited */
+	/* It is answered in the turn of the change, and the asker then awaits the commit itself. */
+	bool answers_before_commit;
 	struct request request;
 };
 

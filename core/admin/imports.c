@@ -65,7 +65,7 @@ bool import_add(struct import *import, struct message *message, struct trail *tr
 	size_t limit = admin->broker->options.transaction_bytes;
 
 	if (import->dry_run) {
-		import->imported++;
+		import->progress.imported++;
 		return true;
 	}
 	past.trail = encode_trail(import, trail);
@@ -89,28 +89,52 @@ bool import_has_batch(const struct import *import)
 	return import->in_batches && import->bytes >= BATCH_BYTES;
 }
 
-void import_send(struct import *import)
+static void count_eviction(struct eviction_watch *watch, const struct entry *entry)
 {
-	struct send_batch batch = {address_of(import), import->messages.items,
-				   import->messages.count, import->pasts.items,
-				   .ids = memory_zeroed(import->messages.count, sizeof(uint64_t))};
-	struct status status;
-	bool sent = send_at_once(import->call->admin->broker, &batch, &status);
+	struct import *import = CONTAINER_OF(watch, struct import, eviction_watch);
 
-	/* An entry for each batch would crowd out the rest of the audit trail. */
-	if (sent && batch.count && (!import->imported || !import_has_batch(import)))
-		call_record(
-			import->call, "import", subject_of_place(import->place),
-			"%" PRIu64 " messages were imported into %s \"%.*s\"%s",
-			import->imported + batch.count, destination_type_names[import->place.type],
-			SLICE_ARGS(import->place.name), import_has_batch(import) ? " so far" : "");
-	import->imported += sent ? batch.count : 0;
-	free(batch.ids);
-	import_free(import);
-	call_finish(import->call, sent, &status);
+	if (entry->flags & ENTRY_SHARED) {
+		if (id_set_has(&import->evicted_shared_ids, entry->message_id))
+			return;
+		id_set_add(&import->evicted_shared_ids, entry->message_id);
+	}
+	if (import_progress_has(&import->progress, entry->message_id))
+		import->progress.evicted++;
+	else
+		import->progress.displaced++;
 }
 
-void import_free(struct import *import)
+static bool send_and_count(struct import *import, struct status *status)
+{
+	struct broker *broker = import->call->admin->broker;
+	struct import_progress *progress = &import->progress;
+	uint64_t unrouted = broker->discards.counts[DISCARD_UNROUTED];
+	struct send_batch batch = {address_of(import),
+				   import->messages.items,
+				   import->messages.count,
+				   import->pasts.items,
+				   .ids = memory_zeroed(import->messages.count, sizeof(uint64_t)),
+				   .eviction_watch = &import->eviction_watch};
+
+	import->eviction_watch.evicting = count_eviction;
+	/* Until the batch has been sent, every new id is one of its own. */
+	array_push(&progress->message_ids, (struct id_range){broker->journal.next_id, UINT64_MAX});
+
+	bool sent = send_at_once(broker, &batch, status);
+
+	if (sent && batch.count) {
+		progress->message_ids.items[progress->message_ids.count - 1].last =
+			batch.ids[batch.count - 1];
+		progress->imported += batch.count;
+		progress->unrouted += broker->discards.counts[DISCARD_UNROUTED] - unrouted;
+	} else {
+		progress->message_ids.count--;
+	}
+	free(batch.ids);
+	return sent;
+}
+
+static void drop_unsent(struct import *import)
 {
 	array_each(message, &import->messages)
 		message_release(*message);
@@ -121,4 +145,62 @@ void import_free(struct import *import)
 	if (import->bytes)
 		import->call->admin->import_bytes -= import->bytes;
 	import->bytes = 0;
+}
+
+static void record_end(const struct import *import)
+{
+	const struct import_progress *progress = &import->progress;
+	struct subject subject = subject_of_place(import->place);
+	uint64_t kept = import_progress_kept(progress);
+
+	if (kept == progress->imported)
+		call_record(import->call, "import", subject,
+			    "%" PRIu64 " messages were imported into %s \"%.*s\"",
+			    progress->imported, subject.kind, SLICE_ARGS(subject.name));
+	else
+		call_record(import->call, "import", subject,
+			    "%" PRIu64 " messages were imported into %s \"%.*s\", and %" PRIu64
+			    " of them were kept",
+			    progress->imported, subject.kind, SLICE_ARGS(subject.name), kept);
+}
+
+/* An entry for each batch would crowd out the rest of the audit trail. */
+bool import_send(struct import *import, bool is_last, struct status *status)
+{
+	struct subject subject = subject_of_place(import->place);
+	uint64_t first_line = import->progress.line + 1;
+	bool sent = send_and_count(import, status);
+
+	drop_unsent(import);
+	if (!sent || import->dry_run)
+		return sent;
+	if (is_last && import->progress.imported)
+		record_end(import);
+	else if (!is_last && !import->is_unfinished)
+		call_record(import->call, "import", subject,
+			    "An import in batches into %s \"%.*s\" began at line %" PRIu64,
+			    subject.kind, SLICE_ARGS(subject.name), first_line);
+	import->is_unfinished = !is_last;
+	return true;
+}
+
+void import_stop(struct import *import)
+{
+	struct subject subject = subject_of_place(import->place);
+
+	drop_unsent(import);
+	if (import->is_unfinished && admin_is_serving(import->call->admin))
+		call_record(import->call, "import", subject,
+			    "An import into %s \"%.*s\" stopped after line %" PRIu64
+			    ", with %" PRIu64 " messages imported",
+			    subject.kind, SLICE_ARGS(subject.name), import->progress.line,
+			    import->progress.imported);
+	import->is_unfinished = false;
+}
+
+void import_free(struct import *import)
+{
+	import_stop(import);
+	import_progress_free(&import->progress);
+	array_free(&import->evicted_shared_ids);
 }

@@ -7,6 +7,8 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "admin/import_progress.h"
+#include "broker/eviction.h"
 
 /* The asker fills in the first part. */
 struct import {
@@ -14,8 +16,11 @@ struct import {
 	struct place place;
 	bool dry_run;
 	bool in_batches;
+	struct import_progress progress; /* the asker keeps what it says of lines up to date */
 
-	uint64_t imported; /* in a dry run, would be */
+	bool is_unfinished; /* it has sent a batch, and the audit trail lacks its end */
+	struct eviction_watch eviction_watch;
+	id_set evicted_shared_ids; /* so that a message that several queues evict counts once */
 
 	ARRAY_OF(struct message *) messages;
 	ARRAY_OF(struct past) pasts;
@@ -29,11 +34,14 @@ bool import_begin(const struct import *import, struct status *status);
 bool import_add(struct import *import, struct message *message, struct trail *trail,
 		struct past past, struct status *status);
 
-/* Whether a batch is due. Once it is sent, await the call's request before adding more. */
+/* Whether a batch is due. Once it is sent, await its commit before adding more. */
 bool import_has_batch(const struct import *import);
 
-/* Sends what has been added, and answers the call's request once that is durable. */
-void import_send(struct import *import);
+/* Sends what has been added. The asker then stores the progress, and awaits the commit. */
+bool import_send(struct import *import, bool is_last, struct status *status);
 
-/* Drops what has not been sent. Harmless if it never began. */
+/* Drops what has not been sent, and records how far it came if it did not finish. */
+void import_stop(struct import *import);
+
+/* Stops it first. Harmless if it never began. */
 void import_free(struct import *import);

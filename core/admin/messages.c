@@ -26,10 +26,12 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 				sequence_of_key(&key, "rest", batch.address, idempotency_key)),
 			batch.address);
 
+	bool is_repeat =
+		idempotency_key.length && sequences_have(call->admin->broker, batch.sequence, NULL);
 	bool sent = check_key(idempotency_key, &status) &&
 		    send_at_once(call->admin->broker, &batch, &status);
 
-	if (sent && batch.count && (call->by_hand || call->reason.length))
+	if (sent && !is_repeat && batch.count && (call->by_hand || call->reason.length))
 		call_record(call, "send",
 			    subject_of_place(
 				    (struct place){batch.address.type, .name = batch.address.name}),

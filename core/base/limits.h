@@ -65,6 +65,7 @@
 	X(REASON_BYTES, 1024, "Bytes in the reason for a change")                                  \
 	X(IMPORT_LINE_BYTES, 192 * MIB, "Bytes in one line of an import")                          \
 	X(IMPORT_FAULTS, 100, "Skipped lines of one import that are named; the rest are counted")  \
+	X(REPEATED_ANSWER_BYTES, MIB, "Bytes in an answer that is kept for an `Idempotency-Key`")  \
 	X(DEAD_LETTER_GROUPS, 1000, "Groups of dead letters in one answer; the rest are counted")  \
 	X(EVENT_STREAMS, 256, "Open streams of `events`")                                          \
 	X(EVENT_DESTINATIONS, 100, "Destinations in one event")                                    \

@@ -37,6 +37,9 @@
 	X(ROLLED_BACK, "rolled_back", 409, "The XA branch could only be rolled back.")             \
 	X(FORCED_COMMIT, "forced_commit", 409, "An operator has committed the XA branch.")         \
 	X(FORCED_ROLLBACK, "forced_rollback", 409, "An operator has rolled the XA branch back.")   \
+	X(ALREADY_DONE, "already_done", 409,                                                       \
+	  "A request with that key did it, and its answer is gone.")                               \
+	X(OTHER_LINES, "other_lines", 409, "The key belongs to an import of other lines.")         \
 	X(TOO_LARGE, "too_large", 413, "The input passes a stated limit.")                         \
 	X(TOO_MANY_REQUESTS, "too_many_requests", 429, "Too much is waiting; try again shortly.")  \
 	X(DAMAGED, "damaged", 500, "Stored data fails its check.")                                 \

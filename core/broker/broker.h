@@ -98,7 +98,6 @@ struct broker {
 	bool lacked_disk; /* for a send, since then */
 
 	struct list sessions; /* by id */
-	uint64_t last_session_id;
 	size_t session_count; /* of those with a client on this node */
 	size_t orphaned_count;
 	struct name_map sessions_by_client_id;

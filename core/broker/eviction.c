@@ -46,7 +46,7 @@ static bool grows_past(int64_t limit, uint64_t before, uint64_t after)
 	return limit != NO_LIMIT && after > MAX((uint64_t)limit, before);
 }
 
-void eviction_make_room(struct queue *queue, struct load wanted)
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_watch *watch)
 {
 	const struct attributes *limits = &queue->destination->attributes;
 	struct load before = queue->load;
@@ -59,6 +59,8 @@ void eviction_make_room(struct queue *queue, struct load wanted)
 
 		if (!victim)
 			return;
+		if (watch)
+			watch->evicting(watch, victim);
 		redelivery_evict(queue, victim);
 	}
 }

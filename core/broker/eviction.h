@@ -13,6 +13,11 @@
  */
 struct load eviction_lasting_load(const struct queue *queue);
 
+/* Hears of each entry just before it is evicted. */
+struct eviction_watch {
+	void (*evicting)(struct eviction_watch *watch, const struct entry *entry);
+};
+
 /* Removes waiting entries until the load fits or, in a queue that is over its limit, adds nothing.
- */
-void eviction_make_room(struct queue *queue, struct load wanted);
+ * `watch` may be NULL. */
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_watch *watch);

@@ -257,7 +257,7 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 							   : journal_take_id(&broker->journal);
 		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
-		eviction_make_room(target->queue, load_of(entry));
+		eviction_make_room(target->queue, load_of(entry), posting->eviction_watch);
 		queue_append(target->queue, entry);
 	}
 	return model.message_id;

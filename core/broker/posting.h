@@ -16,7 +16,8 @@ struct past {
 
 struct posting {
 	struct message *message;
-	const struct past *past; /* or NULL */
+	const struct past *past;               /* or NULL */
+	struct eviction_watch *eviction_watch; /* or NULL */
 	id_set destination_ids;
 	struct sender sender;
 	struct blob *producer; /* of its sequence, or NULL */

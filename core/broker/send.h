@@ -62,6 +62,7 @@ struct send_batch {
 	const struct past *pasts; /* one for each message, or NULL */
 	struct sequence sequence; /* if it repeats an earlier batch's, it gets that one's ids */
 	uint64_t *ids;            /* gets one for each message */
+	struct eviction_watch *eviction_watch; /* or NULL */
 };
 
 /* Sends all or none, for a caller without a session, and never waits. The caller awaits the

@@ -16,6 +16,7 @@ static bool post_all(struct broker *broker, const struct send_batch *batch, stru
 	}
 	for (size_t i = 0; i < batch->count; i++) {
 		postings[i].past = batch->pasts ? &batch->pasts[i] : NULL;
+		postings[i].eviction_watch = batch->eviction_watch;
 		if (admitted && posting_route(&postings[i], broker, status))
 			batch->ids[i] = posting_apply(&postings[i], broker);
 		posting_free(&postings[i], broker);

@@ -18,6 +18,7 @@ enum sequences_tag {
 	TAG_ANSWER,
 	TAG_DESTINATION_ID,
 	TAG_IS_ARCHIVE,
+	TAG_KEPT_UNTIL,
 	TAG_COUNT,
 };
 
@@ -44,6 +45,7 @@ struct producer {
 	bool is_archive;
 	uint64_t record_id; /* 0 until it is stored */
 	int64_t used_ms;
+	int64_t kept_until_ms; /* wall; until then, silence does not end it */
 	size_t counted_bytes;
 	struct blob *answer;
 	range_array ranges; /* rising, with gaps between */
@@ -117,6 +119,20 @@ static struct producer *choose_early_victim(struct broker *broker)
 	return victim;
 }
 
+static void producer_delete(struct broker *broker, struct producer *producer)
+{
+	if (producer->record_id)
+		journal_delete_record(&broker->journal, RECORD_SEQUENCES, producer->record_id);
+	producer_free(&broker->sequences, producer);
+}
+
+static void restart_window(struct broker *broker, struct producer *producer)
+{
+	producer->used_ms = broker_steady_ms(broker);
+	list_move_last(&broker->sequences.by_use, &producer->by_use);
+	list_move_last(&producer->share->members, &producer->in_share);
+}
+
 static size_t forget(struct task *task)
 {
 	struct broker *broker = CONTAINER_OF(task, struct broker, sequences.forget);
@@ -137,12 +153,10 @@ static size_t forget(struct task *task)
 			scheduler_wake(&broker->scheduler, task);
 			break;
 		}
-		if (!is_due)
-			producer = choose_early_victim(broker);
-		if (producer->record_id)
-			journal_delete_record(&broker->journal, RECORD_SEQUENCES,
-					      producer->record_id);
-		producer_free(sequences, producer);
+		if (is_due && producer->kept_until_ms > broker_now_ms(broker))
+			restart_window(broker, producer);
+		else
+			producer_delete(broker, is_due ? producer : choose_early_victim(broker));
 	}
 	return used;
 }
@@ -257,9 +271,7 @@ static void note_use(struct broker *broker, struct producer *producer, struct sl
 	producer->answer = answer.length ? blob_create(answer) : NULL;
 	fair_share_resize(&sequences->shares, producer->share, producer->counted_bytes, bytes);
 	producer->counted_bytes = bytes;
-	producer->used_ms = broker_steady_ms(broker);
-	list_move_last(&sequences->by_use, &producer->by_use);
-	list_move_last(&producer->share->members, &producer->in_share);
+	restart_window(broker, producer);
 	if (!sequences->forget.timer || sequences->shares.bytes > broker->options.resend_bytes)
 		scheduler_wake(&broker->scheduler, &sequences->forget);
 }
@@ -292,13 +304,17 @@ static void archive_lower_half(struct broker *broker, struct producer *producer)
 		list_append(&broker->sequences.unsaved, &archive->unsaved);
 }
 
+/* Temporary destinations have one share, or a flood of them would outlast any other. */
+static uint64_t share_id_of(const struct destination *destination)
+{
+	return destination && !destination->owner_session_id ? destination->id : 0;
+}
+
 void sequences_add(struct broker *broker, struct sequence sequence,
 		   const struct destination *destination, struct slice answer, bool store)
 {
-	/* Temporary destinations have one share, or a flood of them would outlast any other. */
-	uint64_t destination_id =
-		destination && !destination->owner_session_id ? destination->id : 0;
-	struct producer *producer = obtain(&broker->sequences, sequence.producer, destination_id);
+	struct producer *producer =
+		obtain(&broker->sequences, sequence.producer, share_id_of(destination));
 
 	add_number(producer, sequence.number);
 	if (store)
@@ -322,11 +338,35 @@ static void save(struct journal *journal, struct producer *producer)
 	fields_put_bytes(&record, TAG_ANSWER, blob_slice(producer->answer));
 	fields_put_number(&record, TAG_DESTINATION_ID, producer->share->destination_id);
 	fields_put_number(&record, TAG_IS_ARCHIVE, producer->is_archive);
+	fields_put_number(&record, TAG_KEPT_UNTIL, (uint64_t)producer->kept_until_ms);
 	if (!producer->record_id)
 		producer->record_id = journal_take_id(journal);
 	journal_put_record(journal, RECORD_SEQUENCES, producer->record_id, buffer_slice(&record));
 	buffer_free(&ranges);
 	buffer_free(&record);
+}
+
+void sequences_put(struct broker *broker, struct sequence sequence, struct slice answer,
+		   struct sequence_keeping keeping)
+{
+	struct producer *producer =
+		obtain(&broker->sequences, sequence.producer, share_id_of(keeping.destination));
+
+	if (!has_number(producer, sequence.number))
+		add_number(producer, sequence.number);
+	producer->kept_until_ms = keeping.until_ms;
+	note_use(broker, producer, answer);
+	if (keeping.store)
+		save(&broker->journal, producer);
+}
+
+void sequences_forget(struct broker *broker, struct sequence sequence)
+{
+	struct producer *producer =
+		name_map_find(&broker->sequences.producers, sequence.producer, struct producer);
+
+	if (producer)
+		producer_delete(broker, producer);
 }
 
 void sequences_save(struct broker *broker)
@@ -361,6 +401,7 @@ bool sequences_restore(struct broker *broker, const struct record *record, slot_
 		array_free(&ranges);
 	} else {
 		producer->record_id = record->id;
+		producer->kept_until_ms = (int64_t)field[TAG_KEPT_UNTIL].number;
 		array_free(&producer->ranges);
 		producer->ranges = ranges;
 	}

@@ -56,6 +56,19 @@ bool sequences_have(const struct broker *broker, struct sequence sequence, struc
 void sequences_add(struct broker *broker, struct sequence sequence,
 		   const struct destination *destination, struct slice answer, bool store);
 
+struct sequence_keeping {
+	const struct destination *destination; /* whose share it counts towards, or NULL */
+	bool store;
+	int64_t until_ms; /* wall; if not 0, it outlasts the resend window until then */
+};
+
+/* Adds the sequence of a key to the open batch, or replaces its answer. */
+void sequences_put(struct broker *broker, struct sequence sequence, struct slice answer,
+		   struct sequence_keeping keeping);
+
+/* Forgets the sequence's producer, if it is known. */
+void sequences_forget(struct broker *broker, struct sequence sequence);
+
 /* Before a batch closes: writes each changed producer once, however many sends it made. */
 void sequences_save(struct broker *broker);
 

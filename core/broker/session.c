@@ -139,10 +139,10 @@ static void enlist(struct broker *broker, struct session *session, uint64_t fore
 {
 	struct link *next = &broker->sessions.ends;
 
-	session->id = foreign_id ? foreign_id
-				 : territory_next(&broker->territory, broker->last_session_id);
+	/* The journal's ids are never reused, by a later run or by another node. */
+	session->id = foreign_id ? foreign_id : journal_take_id(&broker->journal);
 	session->foreign = foreign_id;
-	broker->last_session_id = MAX(broker->last_session_id, session->id);
+	journal_pass_id(&broker->journal, session->id);
 	broker->session_count += !session->foreign && !session->orphaned;
 	broker->orphaned_count += session->orphaned;
 	while (next->previous != &broker->sessions.ends &&

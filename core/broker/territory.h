@@ -65,7 +65,7 @@ static inline bool territory_serves(const struct territory *territory, unsigned 
 	return territory->served & slot_bit(slot);
 }
 
-/* The id of a session or a job that follows `last`, and that no other node issues. */
+/* The id that follows `last`, and that no other node issues. */
 static inline uint64_t territory_next(const struct territory *territory, uint64_t last)
 {
 	return territory->envoy ? seat_next(territory->seat, last) : last + 1;

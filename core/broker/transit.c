@@ -124,7 +124,7 @@ static void arrive(struct queue *queue, struct entry *entry)
 	struct trail trail;
 
 	if (!trail_decode(entry->trail, &trail) || !trail.hop_count)
-		eviction_make_room(queue, load_of(entry));
+		eviction_make_room(queue, load_of(entry), NULL);
 	queue->destination->totals.received++;
 	queue_append(queue, entry);
 }

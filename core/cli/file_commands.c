@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/import_key.h"
 #include "cli/print.h"
 
 #include <sys/stat.h>
@@ -66,6 +67,23 @@ static enum exit_status export_messages(const struct arguments *arguments)
 	return rest_drop(&rest);
 }
 
+static json_int_t figure(const json_t *answer, const char *name)
+{
+	return json_integer_value(json_object_get(answer, name));
+}
+
+static void print_losses(const json_t *answer)
+{
+	if (figure(answer, "unrouted") || figure(answer, "evicted"))
+		printf("%" JSON_INTEGER_FORMAT " kept: no subscription took %" JSON_INTEGER_FORMAT
+		       ", and a limit removed %" JSON_INTEGER_FORMAT ".\n",
+		       figure(answer, "kept"), figure(answer, "unrouted"),
+		       figure(answer, "evicted"));
+	if (figure(answer, "displaced"))
+		printf("Other messages removed to make room: %" JSON_INTEGER_FORMAT ".\n",
+		       figure(answer, "displaced"));
+}
+
 static void print_import(json_t *answer)
 {
 	json_t *bad_lines = json_object_get(answer, "bad_lines");
@@ -79,18 +97,24 @@ static void print_import(json_t *answer)
 		buffer_add_byte(&text, '\n');
 	}
 	printf("%s%" JSON_INTEGER_FORMAT " %simported, %" JSON_INTEGER_FORMAT " skipped.\n",
-	       buffer_string(&text), json_integer_value(json_object_get(answer, "imported")),
+	       buffer_string(&text), figure(answer, "imported"),
 	       json_is_true(json_object_get(answer, "dry_run")) ? "would be " : "",
-	       json_integer_value(json_object_get(answer, "skipped")));
+	       figure(answer, "skipped"));
+	print_losses(answer);
 	buffer_free(&text);
+}
+
+static void path_of_import(struct rest *rest)
+{
+	rest_path_place(rest, arguments_has(rest->arguments, OPTION_TOPIC), NULL);
+	rest_path(rest, "/import");
 }
 
 static void upload(struct rest *rest, FILE *file, bool dry_run)
 {
 	struct stat about;
 
-	rest_path_place(rest, arguments_has(rest->arguments, OPTION_TOPIC), NULL);
-	rest_path(rest, "/import");
+	path_of_import(rest);
 	rest_option_parameters(rest, WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES));
 	if (dry_run)
 		rest_parameter(rest, "dry_run", "true");
@@ -111,6 +135,70 @@ static const char *input_path(const struct arguments *arguments, size_t index)
 						 : "-";
 }
 
+/* An import is the same one if it takes the same file to the same destination of one broker. */
+static bool open_key(struct import_key *key, const struct arguments *arguments, const char *path,
+		     struct status *status)
+{
+	const char *url = rest_url(arguments);
+	const char *broker = url ? url : arguments_text(arguments, OPTION_DATA);
+	char *whole_path = realpath(path, NULL);
+	struct buffer import = {0};
+
+	buffer_printf(&import, "%s\n%d\n%s\n%s", broker ? broker : "",
+		      arguments_has(arguments, OPTION_TOPIC), arguments->operands.items[0],
+		      whole_path ? whole_path : path);
+
+	bool opened = import_key_open(key, buffer_slice(&import), status);
+
+	buffer_free(&import);
+	free(whole_path);
+	return opened;
+}
+
+static void tell_progress(struct rest *rest)
+{
+	path_of_import(rest);
+
+	json_int_t line = figure(rest_call(rest, "GET"), "line");
+
+	if (line)
+		fprintf(stderr,
+			"Lines 1 to %" JSON_INTEGER_FORMAT
+			" were imported earlier, and are passed over.\n",
+			line);
+}
+
+static void upload_with_key(struct rest *rest, FILE *file, const char *path)
+{
+	bool in_batches = arguments_has(rest->arguments, OPTION_IN_BATCHES);
+	struct import_key key;
+	struct status status;
+
+	if (open_key(&key, rest->arguments, path, &status))
+		rest->idempotency_key = buffer_string(&key.text);
+	else if (in_batches)
+		fprintf(stderr, "%s If this import is interrupted, it cannot go on from there.\n",
+			status.detail);
+	if (key.is_old)
+		tell_progress(rest);
+	upload(rest, file, false);
+
+	const char *code = json_string_value(json_object_get(rest->answer, "code"));
+	bool is_other_file = slice_is(slice_of(code), status_describe(STATUS_OTHER_LINES)->code);
+	bool may_have_begun = in_batches || key.is_old || rest->status == EXIT_UNREACHABLE;
+	bool can_go_on = rest->status && rest->idempotency_key && may_have_begun && !is_other_file;
+
+	if (is_other_file)
+		cli_complain(rest->status, "An interrupted import of this name had other lines. "
+					   "Run the command again to import all of these.");
+	else if (can_go_on)
+		cli_complain(
+			rest->status,
+			"Run the same command again to go on; no line will be imported twice.");
+	rest->idempotency_key = NULL;
+	import_key_close(&key, can_go_on);
+}
+
 static enum exit_status import_messages(const struct arguments *arguments)
 {
 	bool dry_run = arguments_has(arguments, OPTION_DRY_RUN);
@@ -129,7 +217,12 @@ static enum exit_status import_messages(const struct arguments *arguments)
 		upload(&rest, file, true);
 		rewind(file);
 	}
-	upload(&rest, file, dry_run);
+	/* Standard input has no name by which to know a small import again. */
+	if (dry_run || rest.status ||
+	    (file == stdin && !arguments_has(arguments, OPTION_IN_BATCHES)))
+		upload(&rest, file, dry_run);
+	else
+		upload_with_key(&rest, file, path);
 	fclose(file);
 	return rest_finish(&rest, print_import);
 }

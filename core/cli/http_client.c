@@ -218,6 +218,8 @@ bool http_client_request(const struct http_request *request, struct http_respons
 	else
 		buffer_printf(&out, "Content-Type: application/json\r\nContent-Length: %zu\r\n",
 			      request->body.length);
+	if (request->idempotency_key)
+		buffer_printf(&out, "Idempotency-Key: %s\r\n", request->idempotency_key);
 	if (request->url)
 		add_login(&out);
 	buffer_add_string(&out, "\r\n");

@@ -17,6 +17,7 @@ struct http_request {
 	const char *method;
 	const char *path; /* under the API's prefix, with its query */
 	struct slice body;
+	const char *idempotency_key; /* or NULL */
 
 	/* For what is too large to hold. Each may be NULL. */
 	FILE *upload;                                       /* in place of `body` */

@@ -255,15 +255,18 @@ static void perform(struct rest *rest, const char *method)
 	buffer_add(&target, buffer_slice(&rest->path));
 	buffer_add(&target, buffer_slice(&rest->query));
 
-	struct http_request request = {rest_url(rest->arguments),
-				       arguments_text(rest->arguments, OPTION_DATA),
-				       method,
-				       buffer_string(&target),
-				       body ? slice_of(body) : rest->raw_body,
-				       rest->upload,
-				       rest->download,
-				       note_progress,
-				       rest};
+	struct http_request request = {
+		.url = rest_url(rest->arguments),
+		.directory = arguments_text(rest->arguments, OPTION_DATA),
+		.method = method,
+		.path = buffer_string(&target),
+		.body = body ? slice_of(body) : rest->raw_body,
+		.idempotency_key = rest->idempotency_key,
+		.upload = rest->upload,
+		.download = rest->download,
+		.progress = note_progress,
+		.context = rest,
+	};
 	bool answered = http_client_request(&request, &response, &status);
 
 	if (!answered || response.status >= 300 || rest->upload || rest->download)

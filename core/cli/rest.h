@@ -27,6 +27,7 @@ struct rest {
 	struct buffer path;
 	struct buffer query;
 	json_t *body;
+	const char *idempotency_key; /* or NULL */
 	json_t *answer;
 	struct buffer raw_answer;  /* of one that is not JSON */
 	struct buffer next_cursor; /* of a page of CSV */

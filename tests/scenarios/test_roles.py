@@ -41,7 +41,7 @@ ROUTES = {
         f"PATCH {D}",
         f"POST ({P}|broker|bridges/x)/(pause|resume)",
         f"PATCH {S}/messages/1",
-        f"POST {D}/import",
+        f"(GET|POST) {D}/import",
         f"POST {S}/(move|copy|retry|reprioritize|deliver|purge)",
         "POST jobs/1/(cancel|undo)",
         "DELETE (connections|transactions)/1",

@@ -35,7 +35,7 @@ def environment(home, **more):
     """Keeps a test's commands away from any other broker of this user."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("PENSTOCK_")}
     own = {"XDG_RUNTIME_DIR": str(home), "PENSTOCK_DATA": f"{home}/data", **store_of(str(home))}
-    return {**kept, **own, **more}
+    return {**kept, **own, "XDG_STATE_HOME": f"{home}/state", **more}
 
 
 def penstock(home, *arguments, stdin="", **variables):

@@ -23,7 +23,7 @@ export class Problem extends Error {
 export const session = new EventTarget();
 
 const OWN_HEADER = "X-Penstock-Console";
-const KEY_HEADER = "Idempotency-Key";
+export const KEY_HEADER = "Idempotency-Key";
 
 /** @returns {Problem} */
 export function unreachable() {
@@ -194,15 +194,15 @@ export async function readParts(response, take) {
  * Posts a file. Unlike fetch(), this can tell how far it has come.
  * @param {string} path
  * @param {Blob} file
- * @param {AbortSignal} signal
- * @param {(bytes: number) => void} onProgress
+ * @param {{signal: AbortSignal, key?: string, onProgress: (bytes: number) => void}} options
  * @returns {Promise<any>}
  */
-export function upload(path, file, signal, onProgress) {
+export function upload(path, file, { signal, key, onProgress }) {
 	return new Promise((resolve, reject) => {
 		const request = new XMLHttpRequest();
 		request.open("POST", urlOf(path));
 		request.setRequestHeader(OWN_HEADER, "1");
+		if (key) request.setRequestHeader(KEY_HEADER, key);
 		request.upload.onprogress = ({ loaded }) => onProgress(loaded);
 		request.onloadend = () =>
 			request.status === 200

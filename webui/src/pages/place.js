@@ -3,7 +3,7 @@
 import { DeletePlace } from "../dialogs/delete_place.js";
 import { PauseDialog } from "../dialogs/pause.js";
 import { SendDialog } from "../dialogs/send.js";
-import { ImportDialog } from "../dialogs/uploads.js";
+import { ImportDialog } from "../dialogs/import.js";
 import { actions } from "../lib/actions.js";
 import { placePath } from "../lib/api.js";
 import { count, duration, rate, size } from "../lib/format.js";

@@ -107,6 +107,8 @@ export const JAPANESE_PROBLEMS = {
 	not_paused: "移動には両端の一時停止が必要です。",
 	paused: "宛先が一時停止中です。",
 	busy: "使用中のため実行できません。",
+	already_done: "この操作はすでに実行されています。",
+	other_lines: "このキーは別の内容のインポートに使われています。",
 	last_admin: "管理者がいなくなるため実行できません。",
 	target_limit: "送り先の上限を超えます。",
 	full: "宛先が満杯です。",

@@ -1,0 +1,200 @@
+/** Imports messages, after a dry run of the file. An interrupted import goes on from its line. */
+
+import { useRef, useState } from "preact/hooks";
+import { actions } from "../lib/actions.js";
+import { call, KEY_HEADER, placePath, Problem, upload, withQuery } from "../lib/api.js";
+import { count, messageCount } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { importKey } from "../lib/import_keys.js";
+import { t } from "../lib/language.js";
+import { fileIdentity } from "../lib/request_keys.js";
+import { useLive, usePreview } from "../lib/requests.js";
+import { useChosenFile } from "../parts/chosen_file.js";
+import { Dialog } from "../parts/dialog.js";
+import { Choice } from "../parts/fields.js";
+import { Preview } from "../parts/notices.js";
+
+/**
+ * @param {ImportReport} report
+ * @returns {View}
+ */
+function skippedLines({ skipped, bad_lines: badLines }) {
+	return html`
+		${skipped > 0 && html`<p>${t("Lines skipped: {n}.", { n: count(skipped) })}</p>`}
+		${badLines.map(
+			({ line, detail }) => html`<p>${t("Line {line}: {detail}", { line, detail })}</p>`,
+		)}
+	`;
+}
+
+/**
+ * @param {ImportReport} report of a dry run
+ * @param {ImportProgress} [earlier]
+ * @returns {View}
+ */
+function forecast(report, earlier) {
+	const messages = messageCount(Math.max(report.imported - (earlier?.imported ?? 0), 0));
+	return html`
+		<div class="notice ${report.skipped ? "warn" : "info"}">
+			<strong>${t("{messages} will be imported.", { messages })}</strong>
+			${earlier?.line
+				? html`
+						<p>
+							${t("Lines 1 to {line} were imported earlier, and will be passed over.", {
+								line: count(earlier.line),
+							})}
+						</p>
+					`
+				: null}
+			${skippedLines(report)}
+		</div>
+	`;
+}
+
+/**
+ * @param {ImportReport} report
+ * @returns {View}
+ */
+function outcome(report) {
+	const { imported, kept = 0, unrouted = 0, evicted = 0, displaced = 0 } = report;
+	const messages = messageCount(imported);
+	const losses = [
+		unrouted && t("Taken by no subscription: {n}.", { n: count(unrouted) }),
+		evicted && t("Removed again to keep within a limit: {n}.", { n: count(evicted) }),
+		displaced && t("Other messages removed to make room: {n}.", { n: count(displaced) }),
+	].filter(Boolean);
+	return html`
+		<div class="notice ${report.skipped || losses.length ? "warn" : "good"}">
+			<strong>
+				${kept === imported
+					? t("Imported {messages}.", { messages })
+					: t("Kept {kept} of {messages}.", { kept: count(kept), messages })}
+			</strong>
+			${losses.map((loss) => html`<p>${loss}</p>`)} ${skippedLines(report)}
+		</div>
+	`;
+}
+
+/**
+ * The broker answers once the import has ended, so the figures are final.
+ * @param {Place} place
+ * @param {string} key
+ * @returns {Promise<ImportProgress>}
+ */
+function readProgress(place, key) {
+	return call("GET", placePath(place, "/import"), { headers: { [KEY_HEADER]: key } });
+}
+
+/**
+ * @param {ImportProgress} progress
+ * @returns {Problem}
+ */
+function cancellation({ line, imported }) {
+	const values = { line: count(line), messages: messageCount(imported) };
+	return new Problem(
+		"cancelled",
+		line
+			? t("Cancelled after line {line}, with {messages} imported. Press Import to go on.", values)
+			: t("Cancelled. Nothing was imported."),
+	);
+}
+
+/**
+ * @param {Place} place
+ * @param {File} file
+ * @param {AbortSignal} cancel
+ * @param {(key: string) => Promise<ImportReport>} send
+ * @returns {Promise<ImportReport>}
+ */
+async function runImport(place, file, cancel, send) {
+	const key = importKey(place, file);
+	try {
+		const report = await send(key.obtain());
+		key.forget();
+		return report;
+	} catch (problem) {
+		if (cancel.aborted) throw cancellation(await readProgress(place, key.obtain()));
+		if (/** @type {Problem} */ (problem).code !== "other_lines") throw problem;
+		key.forget();
+		throw new Problem(
+			"other_file",
+			t(
+				"An interrupted import of this name had other lines, so nothing was imported. Press Import to import all of this file.",
+			),
+		);
+	}
+}
+
+/**
+ * @param {{place: Place, onClose: () => void}} props
+ * @returns {View}
+ */
+export function ImportDialog({ place, onClose }) {
+	const { file, field, explain } = useChosenFile(t("JSON Lines, as an export gives it."));
+	const [skipBad, setSkipBad] = useState(false);
+	const [inBatches, setInBatches] = useState(false);
+	const [sent, setSent] = useState(/** @type {number | null} */ (null));
+	const [attempts, setAttempts] = useState(0);
+	const cancel = useRef(new AbortController());
+	/** @type {import("../lib/requests.js").Live<Holder>} */
+	const target = useLive(placePath(place));
+	const action = file
+		? actions.importMessages(place, file.name, { skip_bad: skipBad, in_batches: inBatches })
+		: null;
+	/** @type {(path: string, signal: AbortSignal, key?: string) => Promise<ImportReport>} */
+	const post = (path, signal, key) =>
+		upload(path, /** @type {File} */ (file), { signal, key, onProgress: setSent })
+			.catch(explain)
+			.finally(() => setSent(null));
+	const isPaused = ["paused", "producers_paused"].includes(target.data?.state ?? "");
+	const preview = usePreview(file ? [fileIdentity(file), skipBad, isPaused] : null, (signal) =>
+		post(withQuery(action?.path ?? "", { dry_run: true }), signal),
+	);
+	const earlier = usePreview(file ? [file.name, attempts] : null, async () => {
+		const key = importKey(place, /** @type {File} */ (file)).find();
+		return key ? readProgress(place, key) : { line: 0, imported: 0, finished: false };
+	});
+	/** @type {(action: Action, closed: AbortSignal) => Promise<unknown>} */
+	const submit = ({ path }, closed) => {
+		const { signal } = (cancel.current = new AbortController());
+		return runImport(place, /** @type {File} */ (file), signal, (key) =>
+			post(path, AbortSignal.any([signal, closed]), key),
+		).finally(() => setAttempts((before) => before + 1));
+	};
+
+	return html`
+		<${Dialog}
+			title=${t("Import messages into {place}", { place: place.name })}
+			verb=${t("Import")}
+			action=${() => action}
+			submit=${submit}
+			interrupt=${() => cancel.current.abort()}
+			outcome=${outcome}
+			ready=${Boolean(preview.data?.imported && (earlier.data || earlier.problem))}
+			onClose=${onClose}
+		>
+			${field}
+			<${Choice}
+				label=${t("Skip bad lines")}
+				hint=${t("Otherwise one bad line means that nothing is imported.")}
+				checked=${skipBad}
+				set=${setSkipBad}
+			/>
+			<${Choice}
+				label=${t("Import in batches")}
+				hint=${t("For a very large file. If it is interrupted, it can go on from there.")}
+				checked=${inBatches}
+				set=${setInBatches}
+			/>
+			${file &&
+			html`
+				<${Preview}
+					preview=${earlier.data || preview.problem ? preview : earlier}
+					show=${(/** @type {ImportReport} */ report) => forecast(report, earlier.data)}
+				/>
+			`}
+			${sent !== null &&
+			html`<progress aria-label=${t("Progress")} max=${file?.size} value=${sent} />`}
+		<//>
+	`;
+}
