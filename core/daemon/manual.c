@@ -84,10 +84,12 @@ void manual_print_settings(void)
 	puts(TITLE(
 		"PENSTOCK.CONF",
 		"5") "penstock.conf \\- settings of the Penstock message broker\n.SH DESCRIPTION");
-	print_text("The file has `key = value` lines, and `[listen]` followed by `http = ...` "
-		   "means `listen.http`. A variable such as "
-		   "`PENSTOCK_LISTEN_HTTP` wins over the file, and `--set` over both. A live "
-		   "setting changes at a reload, and any other at a restart.");
+	print_text(
+		"The file has `key = value` lines, and `[listen]` followed by `http = ...` "
+		"means `listen.http`. A variable such as "
+		"`PENSTOCK_LISTEN_HTTP` wins over the file, and `--set` over both. A value "
+		"that the console or `penstock config set` has stored wins over all three. A live "
+		"setting changes at a reload, and any other at a restart.");
 	puts("\n.SH SETTINGS");
 	for (const struct setting *row = setting_table; row < setting_table + setting_count;
 	     row++) {

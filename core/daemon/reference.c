@@ -47,7 +47,8 @@ void reference_print_configuration(void)
 
 	print_comment(SLICE("Penstock's settings, each at its default. To change one, take the # "
 			    "off its line. \"penstock config check --config FILE\" tests it, and "
-			    "\"penstock broker reload\" applies it."));
+			    "\"penstock broker reload\" applies it. A value that the console or "
+			    "\"penstock config set\" has stored wins over this file."));
 	for (size_t i = 0; i < setting_count; i++) {
 		const struct setting *setting = &setting_table[i];
 		struct buffer help = {0};
@@ -85,7 +86,8 @@ static void print_settings(void)
 	puts("\n## Settings\n\n"
 	     "The file has `key = value` lines, and `[listen]` followed by `http = ...` means "
 	     "`listen.http`. A variable such as `PENSTOCK_LISTEN_HTTP` wins over the file, and "
-	     "`--set` over both. A `#` or `;` after a space starts a comment, unless it is in "
+	     "`--set` over both. A [stored value](running.md#settings) wins over all three. A `#` "
+	     "or `;` after a space starts a comment, unless it is in "
 	     "quotes. Sizes take KiB, MiB and GiB. A live "
 	     "setting changes at a reload, and any other at a restart.\n\n"
 	     "| key | default | meaning |\n|---|---|---|");

@@ -58,7 +58,9 @@ consoleTest("a user is created, changed and deleted", async ({ broker, page, vis
 
 	await press(row, "Password…");
 	await typePassword(dialog, "second secret");
-	await confirm(page, "Save");
+	await press(dialog, "Save");
+	await sees(dialog, "The password of <b>shop is changed");
+	await confirm(page, "Close");
 	assert.equal(await statusWith(broker, `Basic ${btoa("<b>shop:second secret")}`), 200);
 	await press(row, "Delete…");
 	await confirm(page, "Delete");
@@ -80,7 +82,20 @@ consoleTest("an app makes tokens and changes its password", async ({ broker, pag
 	await press(dialog, "Save");
 	await sees(dialog, "password is wrong");
 	await dialog.getByLabel("Old password").fill(PASSWORD);
-	await confirm(page, "Save");
+	// On a slow link, other requests meet the ended session before the new one is open.
+	await page.route("**/session", async (route) => {
+		if (route.request().method() === "POST") {
+			const refused = page.waitForResponse((answer) => answer.status() === 401);
+			await page.evaluate('document.dispatchEvent(new Event("visibilitychange"))');
+			await refused;
+			await page.waitForResponse((answer) => answer.status() === 401);
+			assert.equal(await page.getByText("Your session has ended").count(), 0);
+		}
+		await route.continue();
+	});
+	await press(dialog, "Save");
+	await sees(dialog, "Your password is changed");
+	await confirm(page, "Close");
 	assert.equal(await statusWith(broker, `Basic ${btoa("shop:second secret")}`), 200);
 
 	await press(page, "New token");

@@ -1,30 +1,29 @@
-/** Starts the console, and keeps track of who is logged in. */
+/** Starts the console. */
 
 import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import { call, session } from "./lib/api.js";
 import { html } from "./lib/html.js";
-import { setReader } from "./lib/rights.js";
-import { LoginPage } from "./pages/login.js";
+import { may, setReader } from "./lib/rights.js";
+import { useLogin } from "./lib/session.js";
+import { LoginDialog, LoginPage } from "./pages/login.js";
 import { restoreTheme } from "./parts/theme.js";
 import { Shell } from "./shell.js";
 
-/** @returns {View} */
+/**
+ * When a session ends, its pages are only hidden, so that the same user finds what was typed.
+ * @returns {View}
+ */
 function Console() {
-	const [login, setLogin] = useState(
-		/** @type {Partial<Session & {expired: true}> | null} */ (null),
-	);
-	useEffect(() => {
-		call("GET", "session").then(setLogin, () => setLogin({}));
-		const expire = () => setLogin((now) => (now?.user ? { expired: true } : now));
-		session.addEventListener("expired", expire);
-	}, []);
-	const logOut = () => call("DELETE", "session").then(() => setLogin({}), () => setLogin({}));
-
+	const login = useLogin();
 	if (!login) return null;
-	if (!login.user) return html`<${LoginPage} expired=${login.expired} onLogin=${setLogin} />`;
-	setReader(/** @type {Session} */ (login));
-	return html`<${Shell} onLogout=${logOut} />`;
+	const { reader, ended } = login;
+	if (!reader) return html`<${LoginPage} />`;
+	setReader(reader);
+	return html`
+		<div style=${{ display: ended ? "none" : "contents" }}>
+			<${Shell} key=${JSON.stringify([reader.user, may("observe")])} />
+		</div>
+		${ended && html`<${LoginDialog} user=${reader.user} />`}
+	`;
 }
 
 restoreTheme();

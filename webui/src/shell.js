@@ -1,11 +1,13 @@
 /** The frame around every page, and which page the URL names. */
 
 import { useEffect, useRef } from "preact/hooks";
+import { PasswordDialog } from "./dialogs/accounts.js";
 import { html } from "./lib/html.js";
-import { t } from "./lib/language.js";
-import { useBroker } from "./lib/requests.js";
+import { problemText, t } from "./lib/language.js";
+import { useAction, useBroker } from "./lib/requests.js";
 import { may, theReader } from "./lib/rights.js";
 import { useRoute } from "./lib/route.js";
+import { closeSession } from "./lib/session.js";
 import { ApiPage } from "./pages/api.js";
 import { AuditPage } from "./pages/audit.js";
 import { BridgesPage } from "./pages/bridges.js";
@@ -26,7 +28,7 @@ import { TokensPage } from "./pages/tokens.js";
 import { TransactionsPage } from "./pages/transactions.js";
 import { UsersPage } from "./pages/users.js";
 import { BrokerNotices } from "./parts/diagnosis.js";
-import { DialogHost } from "./parts/dialog.js";
+import { DialogHost, Opener } from "./parts/dialog.js";
 import { Heading } from "./parts/layout.js";
 import { Empty, ProblemNotice, StoreOutage } from "./parts/notices.js";
 import { Preferences } from "./parts/theme.js";
@@ -75,6 +77,18 @@ function UnknownPage() {
 	`;
 }
 
+/** @returns {View} */
+function ForbiddenPage() {
+	return html`
+		<${Heading} title=${t("No access")} />
+		<div class="card">
+			<${Empty} title=${t("Your rights do not cover this page")}>
+				${t("An administrator can change them.")}
+			<//>
+		</div>
+	`;
+}
+
 /**
  * The paths follow those of the REST API.
  * @param {string[]} parts
@@ -82,8 +96,8 @@ function UnknownPage() {
  */
 function resolve([first = "", name, ...rest]) {
 	if (!first && !may("observe")) return { section: "tokens", page: TokensPage };
-	const page = GROUPS.flat().find(([section]) => section === first)?.[2];
-	if (page && !name) return { section: first, page };
+	const [, , page, need = ""] = GROUPS.flat().find(([section]) => section === first) ?? [];
+	if (page && !name) return { section: first, page: may(need) ? page : ForbiddenPage };
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
 
 	/** @type {Place} */
@@ -121,12 +135,10 @@ function Sections({ section }) {
 	`;
 }
 
-/**
- * @param {{onLogout: () => void}} props
- * @returns {View}
- */
-export function Shell({ onLogout }) {
-	const { user } = theReader();
+/** @returns {View} */
+export function Shell() {
+	const { user, stored } = theReader();
+	const logout = useAction();
 	const { parts, query } = useRoute();
 	const { section, page, ...subject } = resolve(parts);
 	const { data: broker, problem } = useBroker();
@@ -146,7 +158,13 @@ export function Shell({ onLogout }) {
 			<span class="quiet node">${broker?.name}</span>
 			<div class="row">
 				<${Preferences} />
-				<button type="button" class="plain" onClick=${onLogout}>
+				${stored &&
+				html`
+					<${Opener} dialog=${PasswordDialog} needs="" style="plain" name=${user}>
+						${t("My password…")}
+					<//>
+				`}
+				<button type="button" class="plain" onClick=${() => logout.run(closeSession)}>
 					${t("Log out {user}", { user })}
 				</button>
 			</div>
@@ -154,6 +172,12 @@ export function Shell({ onLogout }) {
 		<div class="frame">
 			<${Sections} section=${section} />
 			<main class="stack" ref=${main} tabindex="-1">
+				${logout.problem &&
+				html`
+					<p class="notice bad" role="alert">
+						${t("The logout failed, so you are still logged in.")} ${problemText(logout.problem)}
+					</p>
+				`}
 				<${ProblemNotice} problem=${problem} always />
 				${broker && html`<${StoreOutage} broker=${broker} />`}
 				${broker && html`<${BrokerNotices} broker=${broker} />`}

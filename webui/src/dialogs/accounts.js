@@ -3,14 +3,16 @@
 import { useState } from "preact/hooks";
 import { accountActions } from "../lib/account_actions.js";
 import { perform } from "../lib/actions.js";
-import { logIn, loginHeaders, Problem } from "../lib/api.js";
+import { loginHeaders, Problem } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { may, theReader } from "../lib/rights.js";
+import { renewSession } from "../lib/session.js";
 import { Snippet } from "../parts/copy_as.js";
 import { Dialog } from "../parts/dialog.js";
 import { Choice, Field } from "../parts/fields.js";
-import { RightsFields } from "../parts/rights.js";
+import { Facts } from "../parts/layout.js";
+import { effectiveRightsText, Grants, useRights } from "../parts/rights.js";
 import { createOnlyNew } from "./create.js";
 
 const DAY_MS = 86_400_000;
@@ -43,7 +45,7 @@ function useNewPassword() {
  */
 export function CreateUserDialog({ onClose }) {
 	const [name, setName] = useState("");
-	const [rights, setRights] = useState(/** @type {Rights} */ ({ role: "app", grants: null }));
+	const { fields, rights } = useRights({ role: "app", grants: null });
 	const [external, setExternal] = useState(false);
 	const password = useNewPassword();
 	return html`
@@ -61,7 +63,7 @@ export function CreateUserDialog({ onClose }) {
 				set=${setExternal}
 			/>
 			${!external && password.fields}
-			<${RightsFields} rights=${rights} set=${setRights} />
+			${fields}
 		<//>
 	`;
 }
@@ -71,22 +73,26 @@ export function CreateUserDialog({ onClose }) {
  * @returns {View}
  */
 export function RightsDialog({ user: { name, role, grants }, onClose }) {
-	const [rights, setRights] = useState({ role, grants });
+	const { fields, rights } = useRights({ role, grants });
+	const change = {
+		...(rights.role !== role && { role: rights.role }),
+		...(JSON.stringify(rights.grants) !== JSON.stringify(grants) && { grants: rights.grants }),
+	};
 	return html`
 		<${Dialog}
 			title=${t("Rights of {name}", { name })}
 			verb=${t("Save")}
-			action=${() => accountActions.setRights(name, rights)}
+			action=${() => accountActions.setRights(name, change)}
+			ready=${Object.keys(change).length > 0}
 			onClose=${onClose}
 		>
-			<${RightsFields} rights=${rights} set=${setRights} />
+			${fields}
 			<p class="notice">${t("It counts at once. A connection that loses a right is closed.")}</p>
 		<//>
 	`;
 }
 
 /**
- * A new password ends its user's sessions, so the reader is logged in again with it.
  * @param {{name: string, onClose: () => void}} props
  * @returns {View}
  */
@@ -94,16 +100,22 @@ export function PasswordDialog({ name, onClose }) {
 	const isOwn = theReader().stored && name === theReader().user;
 	const [old, setOld] = useState("");
 	const password = useNewPassword();
-	const changeOwn = async (/** @type {Action} */ action) => {
-		await perform(action, { headers: loginHeaders(name, old) });
-		await logIn(name, password.read());
-	};
+	const changeOwn = (/** @type {Action} */ action) =>
+		renewSession(
+			() => perform(action, { headers: loginHeaders(name, old) }),
+			name,
+			password.read(),
+		);
+	const confirmation = isOwn
+		? t("Your password is changed, and your sessions elsewhere have ended.")
+		: t("The password of {name} is changed, and its sessions have ended.", { name });
 	return html`
 		<${Dialog}
 			title=${t("Password of {name}", { name })}
 			verb=${t("Save")}
 			action=${() => accountActions.setPassword(isOwn ? null : name, password.read())}
 			submit=${isOwn ? changeOwn : undefined}
+			outcome=${() => html`<p class="notice info">${confirmation}</p>`}
 			onClose=${onClose}
 		>
 			${isOwn &&
@@ -123,14 +135,19 @@ export function PasswordDialog({ name, onClose }) {
 }
 
 /**
- * @param {{token: string}} answer
+ * @param {Token & {token: string}} answer
  * @returns {View}
  */
-function secretOf({ token }) {
+function secretOf(answer) {
+	const facts = [
+		[t("Rights"), effectiveRightsText(answer)],
+		[t("Where"), html`<${Grants} rights=${answer.effective} />`],
+	];
 	return html`
 		<div class="stack">
 			<p class="notice warn">${t("Copy it now. It is not shown again.")}</p>
-			<${Snippet} title=${t("Copy the token")} text=${token} />
+			<${Snippet} title=${t("Copy the token")} text=${answer.token} />
+			<${Facts} items=${facts} />
 		</div>
 	`;
 }
@@ -144,7 +161,7 @@ export function CreateTokenDialog({ onClose }) {
 	const [name, setName] = useState("");
 	const [owner, setOwner] = useState(theReader().user);
 	const [days, setDays] = useState("90");
-	const [rights, setRights] = useState(/** @type {Rights} */ ({ role, grants: null }));
+	const { fields, rights } = useRights({ role, grants: null });
 	return html`
 		<${Dialog}
 			title=${t("New token")}
@@ -168,7 +185,7 @@ export function CreateTokenDialog({ onClose }) {
 					set=${setDays}
 				/>
 			</div>
-			<${RightsFields} rights=${rights} set=${setRights} />
+			${fields}
 		<//>
 	`;
 }

@@ -6,10 +6,22 @@ import { t } from "../lib/language.js";
 import { Dialog, Opener } from "../parts/dialog.js";
 
 /**
- * @param {{changed: string[], needs_restart: string[]}} report
+ * @param {{keys: string}} props
  * @returns {View}
  */
-function outcomeOf({ changed, needs_restart: waiting }) {
+export function OverriddenNotice({ keys }) {
+	return html`
+		<p class="notice warn">
+			${t("The configured values of these are not used, since others are stored: {keys}", { keys })}
+		</p>
+	`;
+}
+
+/**
+ * @param {{changed: string[], needs_restart: string[], overridden: string[]}} report
+ * @returns {View}
+ */
+function outcomeOf({ changed, needs_restart: waiting, overridden }) {
 	return html`
 		<div class="stack">
 			<p class="notice info">
@@ -23,6 +35,7 @@ function outcomeOf({ changed, needs_restart: waiting }) {
 					${t("These change only at a restart: {keys}", { keys: waiting.join(", ") })}
 				</p>
 			`}
+			${overridden.length > 0 && html`<${OverriddenNotice} keys=${overridden.join(", ")} />`}
 		</div>
 	`;
 }
@@ -40,11 +53,7 @@ function ReloadDialog({ onClose }) {
 			outcome=${outcomeOf}
 			onClose=${onClose}
 		>
-			<p>
-				${t(
-					"No connection is dropped. Settings that were changed here go back to what the files say.",
-				)}
-			</p>
+			<p>${t("No connection is dropped. Settings that are stored stay as they are.")}</p>
 		<//>
 	`;
 }

@@ -33,7 +33,7 @@ export const accountActions = {
 
 	/**
 	 * @param {string} name
-	 * @param {Rights} rights
+	 * @param {Partial<Rights>} rights what is left out stays
 	 * @returns {Action}
 	 */
 	setRights: (name, rights) => ({
@@ -45,7 +45,7 @@ export const accountActions = {
 		options: {
 			role: rights.role,
 			grant: rights.grants?.map(grantWord),
-			everywhere: !rights.grants,
+			everywhere: rights.grants === null,
 		},
 	}),
 

@@ -17,11 +17,51 @@ export function theReader() {
 }
 
 /**
- * @param {string} need a right such as "manage", with " all" if it has to hold on every
- *     destination; "" is none
+ * @param {string} pattern
+ * @param {string} name
  * @returns {boolean}
  */
-export function may(need) {
+function matches(pattern, name) {
+	const [wanted, parts] = [pattern.split("."), name.split(".")];
+	const rest = wanted.indexOf(">");
+	const head = rest < 0 ? wanted : wanted.slice(0, rest);
+	return (
+		(rest < 0 ? parts.length === head.length : parts.length >= head.length) &&
+		head.every((part, index) => part === "*" || part === parts[index])
+	);
+}
+
+/**
+ * @param {Grant} grant
+ * @returns {string[]} with those that they bring
+ */
+function rightsOf({ rights }) {
+	return ["observe", ...rights, ...(rights.includes("manage") ? ["send", "browse"] : [])];
+}
+
+/**
+ * @param {string} need a right such as "manage", with " all" if it has to hold on every
+ *     destination; "" is none
+ * @param {Owner | null} [subject] if that is a queue or a topic, the right has to hold there
+ * @returns {boolean}
+ */
+export function may(need, subject) {
 	const [right, all] = need.split(" ");
-	return !right || theReader()[all ? "rights_on_all" : "rights"].includes(right);
+	const { grants, rights, rights_on_all: rightsOnAll } = theReader();
+	if (!right || rightsOnAll.includes(right)) return true;
+	if (all || !rights.includes(right)) return false;
+	const place = ["queue", "topic"].includes(subject?.type ?? "") ? subject : null;
+	const covers = (/** @type {Grant} */ { type, pattern }) =>
+		!place || (["both", place.type].includes(type) && matches(pattern, place.name));
+	return !grants || grants.some((grant) => rightsOf(grant).includes(right) && covers(grant));
+}
+
+/**
+ * @param {Action} [action]
+ * @returns {Owner | null} the queue or topic that its path names
+ */
+export function subjectOf(action) {
+	const [, type, name, query] = /^(queue|topic)s\/([^/?]+)[^?]*(.*)/.exec(action?.path ?? "") ?? [];
+	if (!type) return null;
+	return { type, name: new URLSearchParams(query).get("name") ?? decodeURIComponent(name) };
 }

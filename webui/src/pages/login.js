@@ -1,57 +1,56 @@
-/** The login. */
+/** The login: a page at first, and a dialog once a session has ended. */
 
-import { useState } from "preact/hooks";
-import { logIn } from "../lib/api.js";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { useAction } from "../lib/requests.js";
+import { openSession } from "../lib/session.js";
 import { Field } from "../parts/fields.js";
 import { Heading } from "../parts/layout.js";
 import { ProblemNotice } from "../parts/notices.js";
 import { Preferences } from "../parts/theme.js";
 
 /**
- * @param {{expired: boolean, onLogin: (session: {user: string}) => void}} props
+ * @param {{user: string, style: string, children: View}} props
  * @returns {View}
  */
-export function LoginPage({ expired, onLogin }) {
-	const [user, setUser] = useState("admin");
+function LoginForm({ user: proposed, style, children }) {
+	const [user, setUser] = useState(proposed);
 	const [password, setPassword] = useState("");
 	const { run, busy, problem } = useAction();
 	/** @param {Event} event */
 	const submit = (event) => {
 		event.preventDefault();
-		run(() => logIn(user, password).then(onLogin));
+		run(() => openSession(user, password));
 	};
+	return html`
+		<form class=${style} onSubmit=${submit}>
+			${children}
+			<${Field} label=${t("User")} autocomplete="username" required value=${user} set=${setUser} />
+			<${Field}
+				label=${t("Password")}
+				type="password"
+				autocomplete="current-password"
+				autofocus
+				required
+				value=${password}
+				set=${setPassword}
+			/>
+			<${ProblemNotice} problem=${problem} always />
+			<button class="primary" disabled=${busy}>${t("Log in")}</button>
+		</form>
+	`;
+}
+
+/** @returns {View} */
+export function LoginPage() {
 	return html`
 		<main class="login stack">
 			<p class="brand">
 				<img src="/icon.svg" alt="" width="32" height="32" />
 				Penstock
 			</p>
-			<form class="card stack" onSubmit=${submit}>
-				<${Heading} title=${t("Log in")} />
-				${expired &&
-				html`<p class="notice warn">${t("Your session has ended. Log in to go on.")}</p>`}
-				<${Field}
-					label=${t("User")}
-					autocomplete="username"
-					required
-					value=${user}
-					set=${setUser}
-				/>
-				<${Field}
-					label=${t("Password")}
-					type="password"
-					autocomplete="current-password"
-					autofocus
-					required
-					value=${password}
-					set=${setPassword}
-				/>
-				<${ProblemNotice} problem=${problem} always />
-				<button class="primary" disabled=${busy}>${t("Log in")}</button>
-			</form>
+			<${LoginForm} user="admin" style="card stack"><${Heading} title=${t("Log in")} /><//>
 			<p class="quiet">
 				${t("A new broker keeps its first password in the file {file} in its data directory.", {
 					file: html`<code>admin-password</code>`,
@@ -59,5 +58,25 @@ export function LoginPage({ expired, onLogin }) {
 			</p>
 			<div class="row"><${Preferences} /></div>
 		</main>
+	`;
+}
+
+/**
+ * It is modal so that it gets above a dialog that is open, and only a login closes it.
+ * @param {{user: string}} props
+ * @returns {View}
+ */
+export function LoginDialog({ user }) {
+	const element = useRef(/** @type {HTMLDialogElement | null} */ (null));
+	const id = useId();
+	const show = () => element.current?.showModal();
+	useLayoutEffect(show, []);
+	return html`
+		<dialog ref=${element} aria-labelledby=${id} onClose=${show}>
+			<h2 id=${id}>${t("Log in")}</h2>
+			<${LoginForm} user=${user} style="stack">
+				<p class="notice warn">${t("Your session has ended. Log in to go on.")}</p>
+			<//>
+		</dialog>
 	`;
 }

@@ -1,8 +1,8 @@
 /** The broker itself: what it runs with, its log level, its definitions and backups. */
 
-import { SettingDialog } from "../dialogs/attribute.js";
 import { DownloadDialog } from "../dialogs/downloads.js";
-import { ReloadButton } from "../dialogs/reload.js";
+import { OverriddenNotice, ReloadButton } from "../dialogs/reload.js";
+import { ResetSettingDialog, SettingDialog, settingValue } from "../dialogs/setting.js";
 import { ApplyDefinitionsDialog } from "../dialogs/uploads.js";
 import { actions } from "../lib/actions.js";
 import { size, time } from "../lib/format.js";
@@ -15,6 +15,63 @@ import { Card, Facts, Heading } from "../parts/layout.js";
 import { Empty } from "../parts/notices.js";
 import { actionsColumn, Table } from "../parts/table.js";
 
+/** @type {Record<string, string>} */
+const SOURCES = {
+	default: t("Default"),
+	file: t("Configuration file"),
+	environment: t("Environment"),
+	option: t("Command line"),
+	stored: t("Stored"),
+};
+
+/**
+ * @param {Setting} setting
+ * @returns {View}
+ */
+function valueCell({ value, after_restart: next, overrides }) {
+	return html`
+		${settingValue(value)}
+		${next !== null &&
+		html`<div class="quiet">${t("After a restart: {value}", { value: settingValue(next) })}</div>`}
+		${overrides !== null &&
+		html`
+			<div class="quiet">
+				${t("Configured, but not used: {value}", { value: settingValue(overrides) })}
+			</div>
+		`}
+	`;
+}
+
+/**
+ * @param {Setting} setting
+ * @returns {View}
+ */
+function buttonsCell(setting) {
+	if (!setting.changeable) return html`<span class="quiet">${t("At start-up")}</span>`;
+	return html`
+		${setting.source === "stored" &&
+		html`<${Opener} dialog=${ResetSettingDialog} setting=${setting}>${t("Reset…")}<//>`}
+		<${Opener} dialog=${SettingDialog} setting=${setting}>${t("Change…")}<//>
+	`;
+}
+
+/**
+ * @param {{settings?: Setting[]}} props
+ * @returns {View}
+ */
+function Notices({ settings = [] }) {
+	const keysWith = (/** @type {"overrides" | "after_restart"} */ field) =>
+		settings.flatMap((it) => (it[field] === null ? [] : it.key)).join(", ");
+	const [overridden, waiting] = [keysWith("overrides"), keysWith("after_restart")];
+	return html`
+		${overridden && html`<${OverriddenNotice} keys=${overridden} />`}
+		${waiting &&
+		html`
+			<p class="notice warn">${t("These change only at a restart: {keys}", { keys: waiting })}</p>
+		`}
+	`;
+}
+
 /** @type {import("../parts/table.js").Column<Setting>[]} */
 const COLUMNS = [
 	{
@@ -25,16 +82,13 @@ const COLUMNS = [
 			<div class="quiet">${helpText(it.key, it.help)}</div>
 		`,
 	},
+	{ title: t("Value"), style: "wraps name", cell: valueCell },
 	{
-		title: t("Value"),
-		style: "wraps name",
-		cell: ({ value }) => html`<code>${value || "–"}</code>`,
+		title: t("Comes from"),
+		cell: ({ source }) =>
+			html`<span class=${source === "default" ? "quiet" : null}>${SOURCES[source]}</span>`,
 	},
-	actionsColumn((it) =>
-		it.live
-			? html`<${Opener} dialog=${SettingDialog} setting=${it}>${t("Change…")}<//>`
-			: html`<span class="quiet">${t("At start-up")}</span>`,
-	),
+	actionsColumn(buttonsCell),
 ];
 
 /**
@@ -110,6 +164,17 @@ function BackupCard() {
 			<div class="inside stack">
 				<p>${t("A consistent copy of the whole store, taken while traffic flows.")}</p>
 				<div><${Opener} dialog=${dialog} needs="administer">${t("Back up…")}<//></div>
+				<p class="quiet">
+					${t("To restore one, stop the broker and run {command}. The broker then starts paused.", {
+						command: html`<code>penstock store restore FILE --force</code>`,
+					})}
+				</p>
+				<p class="quiet">
+					${t(
+						"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords and the generated certificate need.",
+						{ secrets: html`<code>secrets.key</code>`, authority: html`<code>ca-key.pem</code>` },
+					)}
+				</p>
 			</div>
 		<//>
 	`;
@@ -126,6 +191,7 @@ export function SettingsPage({ broker, query }) {
 	const level = page?.items.find(({ key }) => key === "log.level");
 	return html`
 		<${Heading} title=${t("Settings")}><${ReloadButton} /><//>
+		<${Notices} settings=${page?.items} />
 		<div class="columns">
 			<${Card} title=${t("Broker")}>
 				${broker && html`<${Facts} items=${factsOf(broker, level)} />`}

@@ -1,6 +1,6 @@
-/** API tokens, and the reader's own password. */
+/** API tokens. */
 
-import { CreateTokenDialog, PasswordDialog } from "../dialogs/accounts.js";
+import { CreateTokenDialog } from "../dialogs/accounts.js";
 import { accountActions } from "../lib/account_actions.js";
 import { queryString } from "../lib/api.js";
 import { time } from "../lib/format.js";
@@ -11,7 +11,7 @@ import { may, theReader } from "../lib/rights.js";
 import { ConfirmDialog, Opener } from "../parts/dialog.js";
 import { Heading } from "../parts/layout.js";
 import { Empty } from "../parts/notices.js";
-import { Grants } from "../parts/rights.js";
+import { effectiveRightsText, Grants } from "../parts/rights.js";
 import { actionsColumn, Table } from "../parts/table.js";
 
 /** @type {import("../parts/table.js").Column<Token>[]} */
@@ -24,11 +24,11 @@ const COLUMNS = [
 			<div class="quiet">${it.owner}</div>
 		`,
 	},
-	{ title: t("Role"), cell: (it) => label(it.role) },
+	{ title: t("Rights"), style: "wraps", cell: effectiveRightsText },
 	{
 		title: t("Where"),
 		style: "wraps most",
-		cell: (it) => html`<${Grants} rights=${it} otherwise=${t("Wherever its owner may")} />`,
+		cell: (it) => html`<${Grants} rights=${it.effective} />`,
 	},
 	{
 		title: t("Expires"),
@@ -59,11 +59,9 @@ const COLUMNS = [
  */
 export function TokensPage({ query }) {
 	const live = useLive(`tokens${queryString({ cursor: query.cursor })}`);
-	const { user, stored } = theReader();
+	const { stored } = theReader();
 	return html`
 		<${Heading} title=${t("Tokens")}>
-			${stored &&
-			html`<${Opener} dialog=${PasswordDialog} needs="" name=${user}>${t("My password…")}<//>`}
 			${(stored || may("administer")) &&
 			html`<${Opener} dialog=${CreateTokenDialog} needs="" style="primary">${t("New token")}<//>`}
 		<//>

@@ -1,5 +1,6 @@
 /** A role and its grants: showing them, and the fields that edit them. */
 
+import { useState } from "preact/hooks";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { Choice, Field, optionsOf } from "./fields.js";
@@ -15,16 +16,27 @@ const ROLES = {
 	admin: { about: t("Does everything, with users and settings too."), grantable: [] },
 };
 
+const GRANTABLE = ["send", "consume", "browse", "manage"];
+
+/**
+ * A grant as it is edited. It has every right that the role can be granted but those `withheld`, so
+ * that passing through another role loses none, and a new grant has all of the role that is chosen.
+ * @typedef {{pattern: string, type: string, withheld: string[]}} GrantDraft
+ */
+
+/** @type {GrantDraft} */
+const NEW_GRANT = { pattern: "", type: "both", withheld: [] };
+
 /** @type {[string, string][]} */
 const TYPES = [["both", t("Queues and topics")], ...optionsOf(["queue", "topic"])];
 
 /**
- * @param {{rights: Rights, otherwise?: string}} props `otherwise` is for when it has no grants
+ * @param {{rights: Pick<Rights, "grants">}} props
  * @returns {View}
  */
-export function Grants({ rights: { grants }, otherwise = t("Every destination") }) {
+export function Grants({ rights: { grants } }) {
 	if (!grants?.length) {
-		const reach = grants ? t("No destination") : otherwise;
+		const reach = grants ? t("No destination") : t("Every destination");
 		return html`<span class="quiet">${reach}</span>`;
 	}
 	return grants.map(({ pattern, type, rights }) => {
@@ -35,16 +47,16 @@ export function Grants({ rights: { grants }, otherwise = t("Every destination") 
 }
 
 /**
- * @param {{grant: Grant, role: string, number: number, set: (grant?: Grant) => void}} props `set`
- *     without a grant removes it
+ * @param {{grant: GrantDraft, role: string, number: number, set: (grant?: GrantDraft) => void}}
+ *     props `set` without a grant removes it
  * @returns {View}
  */
 function GrantFields({ grant, role, number, set }) {
 	const { grantable } = ROLES[role];
 	/** @type {(right: string, on: boolean) => void} */
 	const toggle = (right, on) => {
-		const rights = grantable.filter((it) => (it === right ? on : grant.rights.includes(it)));
-		set({ ...grant, rights });
+		const withheld = GRANTABLE.filter((it) => (it === right ? !on : grant.withheld.includes(it)));
+		set({ ...grant, withheld });
 	};
 	return html`
 		<fieldset class="grant stack" aria-label=${t("Grant {number}", { number })}>
@@ -69,7 +81,7 @@ function GrantFields({ grant, role, number, set }) {
 						(right) => html`
 							<${Choice}
 								label=${label(right)}
-								checked=${grant.rights.includes(right)}
+								checked=${!grant.withheld.includes(right)}
 								set=${(/** @type {boolean} */ on) => toggle(right, on)}
 							/>
 						`,
@@ -82,61 +94,80 @@ function GrantFields({ grant, role, number, set }) {
 }
 
 /**
- * @param {string} role
- * @param {Grant[] | null} grants
- * @returns {Rights} without what that role cannot be granted
+ * @param {{drafts: GrantDraft[], role: string, set: (drafts: GrantDraft[]) => void}} props
+ * @returns {View}
  */
-function fitted(role, grants) {
-	/** @param {Grant} grant */
-	const fit = (grant) => ({
-		...grant,
-		rights: grant.rights.filter((right) => ROLES[role].grantable.includes(right)),
-	});
-	return { role, grants: role === "admin" || !grants ? null : grants.map(fit) };
+function GrantList({ drafts, role, set }) {
+	/** @type {(index: number, grant?: GrantDraft) => void} */
+	const replace = (index, grant) =>
+		set(drafts.flatMap((it, at) => (at === index ? (grant ?? []) : it)));
+	return html`
+		${drafts.map(
+			(grant, index) => html`
+				<${GrantFields}
+					...${{ grant, role }}
+					number=${index + 1}
+					set=${(/** @type {GrantDraft | undefined} */ changed) => replace(index, changed)}
+				/>
+			`,
+		)}
+		${role === "operator" &&
+		drafts.every(({ withheld }) => withheld.includes("manage")) &&
+		html`<p class="notice warn">${t("Without Manage, it cannot pause or repair anything.")}</p>`}
+		<div>
+			<button type="button" onClick=${() => set([...drafts, NEW_GRANT])}>
+				${t("Add a grant")}
+			</button>
+		</div>
+	`;
 }
 
 /**
- * @param {{rights: Rights, set: (rights: Rights) => void}} props
- * @returns {View}
+ * @param {Rights} initial
+ * @returns {{fields: View, rights: Rights}}
  */
-export function RightsFields({ rights: { role, grants }, set }) {
-	const fresh = { pattern: "", type: "both", rights: ROLES[role].grantable };
-	/** @type {(index: number, grant?: Grant) => void} */
-	const replace = (index, grant) =>
-		set({ role, grants: (grants ?? []).flatMap((it, at) => (at === index ? (grant ?? []) : it)) });
-	return html`
+export function useRights(initial) {
+	const [role, setRole] = useState(initial.role);
+	const [limited, setLimited] = useState(Boolean(initial.grants));
+	const [drafts, setDrafts] = useState(
+		initial.grants?.map(({ pattern, type, rights }) => ({
+			pattern,
+			type,
+			withheld: GRANTABLE.filter((right) => !rights.includes(right)),
+		})) ?? [NEW_GRANT],
+	);
+	const hasGrants = limited && role !== "admin";
+	const grants = drafts.map(({ pattern, type, withheld }) => ({
+		pattern,
+		type,
+		rights: ROLES[role].grantable.filter((right) => !withheld.includes(right)),
+	}));
+	const fields = html`
 		<${Field}
 			label=${t("Role")}
 			hint=${ROLES[role].about}
 			options=${optionsOf(Object.keys(ROLES))}
 			value=${role}
-			set=${(/** @type {string} */ chosen) => set(fitted(chosen, grants))}
+			set=${setRole}
 		/>
 		${role !== "admin" &&
 		html`
 			<${Choice}
 				label=${t("Only on some destinations")}
 				hint=${t("* stands for one dot-separated part of a name, and > for the rest: orders.>")}
-				checked=${Boolean(grants)}
-				set=${(/** @type {boolean} */ on) => set({ role, grants: on ? [fresh] : null })}
+				checked=${limited}
+				set=${setLimited}
 			/>
 		`}
-		${grants?.map(
-			(grant, index) => html`
-				<${GrantFields}
-					...${{ grant, role }}
-					number=${index + 1}
-					set=${(/** @type {Grant | undefined} */ changed) => replace(index, changed)}
-				/>
-			`,
-		)}
-		${grants &&
-		html`
-			<div>
-				<button type="button" onClick=${() => set({ role, grants: [...grants, fresh] })}>
-					${t("Add a grant")}
-				</button>
-			</div>
-		`}
+		${hasGrants && html`<${GrantList} drafts=${drafts} role=${role} set=${setDrafts} />`}
 	`;
+	return { fields, rights: { role, grants: hasGrants ? grants : null } };
+}
+
+/**
+ * @param {Token} token
+ * @returns {string} what both it and its owner may do
+ */
+export function effectiveRightsText({ effective }) {
+	return effective.rights.map(label).join(t(", ")) || t("none");
 }

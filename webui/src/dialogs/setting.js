@@ -1,0 +1,88 @@
+/** Stores a setting, or removes its stored value. */
+
+import { useState } from "preact/hooks";
+import { actions } from "../lib/actions.js";
+import { html } from "../lib/html.js";
+import { helpText, t } from "../lib/language.js";
+import { Dialog } from "../parts/dialog.js";
+import { Field } from "../parts/fields.js";
+
+/**
+ * @param {string | null} value
+ * @returns {View}
+ */
+export function settingValue(value) {
+	return html`<code>${value || "–"}</code>`;
+}
+
+/**
+ * @param {{setting: Setting}} props
+ * @returns {View}
+ */
+function Effect({ setting: { live, shared } }) {
+	return html`
+		${shared && html`<p class="quiet">${t("It applies to every node of the cluster.")}</p>`}
+		${!live && html`<p class="notice warn">${t("It takes effect at the next restart.")}</p>`}
+	`;
+}
+
+/**
+ * @param {{setting: Setting, onClose: () => void}} props
+ * @returns {View}
+ */
+export function SettingDialog({ setting, onClose }) {
+	const present = setting.after_restart ?? setting.value;
+	const [text, setText] = useState(present);
+	return html`
+		<${Dialog}
+			title=${t("Set {key}", { key: setting.key })}
+			verb=${t("Save")}
+			ready=${text !== present}
+			action=${() => actions.changeSettings({ [setting.key]: text })}
+			onClose=${onClose}
+		>
+			<${Field}
+				label=${t("Value")}
+				options=${setting.choices?.map((word) => [word, word])}
+				hint=${helpText(setting.key, setting.help)}
+				value=${text}
+				set=${setText}
+			/>
+			<p class="notice">
+				${t("The value is stored, and wins over the configuration file until you reset it.")}
+			</p>
+			<${Effect} setting=${setting} />
+		<//>
+	`;
+}
+
+/**
+ * @param {{setting: Setting, onClose: () => void}} props
+ * @returns {View}
+ */
+export function ResetSettingDialog({ setting, onClose }) {
+	const { key, after_reset: value } = setting;
+	/** @type {Action} */
+	const action = {
+		...actions.changeSettings({ [key]: null }),
+		command: "config reset",
+		operands: [key],
+	};
+	return html`
+		<${Dialog}
+			title=${t("Reset {key}", { key })}
+			verb=${t("Reset")}
+			action=${() => action}
+			onClose=${onClose}
+		>
+			<p>
+				${value
+					? t("The stored value is removed, and the setting becomes {value}.", {
+							value: settingValue(value),
+						})
+					: t("The stored value is removed, and the setting becomes empty.")}
+			</p>
+			<${Effect} setting=${setting} />
+		<//>
+	`;
+}
