@@ -128,7 +128,14 @@ function refusalOf(status, text, path) {
 	}
 }
 
-/** @typedef {{body?: object, signal?: AbortSignal, headers?: Record<string, string>}} Options */
+/**
+ * @typedef {object} Options
+ * @property {object} [body]
+ * @property {AbortSignal} [signal]
+ * @property {Record<string, string>} [headers]
+ * @property {() => Promise<void>} [check] may refuse a change before it is first sent; a repeat is
+ *     not checked, since it would find the work of the first
+ */
 
 /**
  * @param {string} method
@@ -171,7 +178,7 @@ async function readAnswer(method, path, options) {
  */
 export function call(method, path, options = {}) {
 	if (method === "GET") return readAnswer(method, path, options);
-	return withKey({ method, url: urlOf(path), body: options.body }, (key) =>
+	return withKey({ method, url: urlOf(path), ...options }, (key) =>
 		readAnswer(method, path, { ...options, headers: { [KEY_HEADER]: key, ...options.headers } }),
 	);
 }

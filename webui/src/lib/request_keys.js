@@ -24,16 +24,17 @@ export function fileIdentity({ name, size, lastModified }) {
 
 /**
  * @template Answer
- * @param {{method: string, url: string, body?: object}} request
+ * @param {{method: string, url: string, body?: object, check?: () => Promise<void>}} request
  * @param {(key: string) => Promise<Answer>} send
  * @returns {Promise<Answer>}
  */
-export async function withKey({ method, url, body }, send) {
+export async function withKey({ method, url, body, check }, send) {
 	const { pathname, searchParams } = new URL(url, location.href);
 	// As for the broker, a request with another reason is still the same change.
 	searchParams.delete("reason");
 	const content = body instanceof File ? fileIdentity(body) : body;
 	const identity = JSON.stringify([method, pathname, String(searchParams), content]);
+	if (!unsettled.has(identity)) await check?.();
 	const key = unsettled.get(identity) ?? randomKey();
 	unsettled.set(identity, key);
 	const answer = await send(key);
