@@ -84,7 +84,7 @@ function Standing({ holder }) {
 function Contents(props) {
 	const { place, holder, query } = props;
 	const isTopic = place.type === "topic" && !place.subscription;
-	const holdsMessages = !isTopic && may("browse");
+	const holdsMessages = !isTopic && may("browse", place);
 	/** @type {[string, string, Function, unknown][]} */
 	const parts = [
 		["subscriptions", t("Subscriptions"), SubscriptionList, isTopic],
@@ -118,7 +118,7 @@ function PlaceButtons({ place, holder }) {
 	return html`
 		${!place.subscription &&
 		html`
-			<${Opener} dialog=${SendDialog} place=${place}>${t("Send a message…")}<//>
+			<${Opener} dialog=${SendDialog} needs="send" place=${place}>${t("Send a message…")}<//>
 			<${Opener} dialog=${ImportDialog} place=${place}>${t("Import…")}<//>
 		`}
 		<${Opener} dialog=${PauseDialog} place=${place} disabled=${Boolean(fullyPaused)}>

@@ -7,6 +7,7 @@ import { actions } from "../lib/actions.js";
 import { age, count, duration, messageCount, placeKey, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { may } from "../lib/rights.js";
 import { placeLink } from "../lib/route.js";
 import { ActionButton, Opener } from "./dialog.js";
 import { showJob } from "./job.js";
@@ -99,6 +100,7 @@ function placeRemedy({ remedy, cause, limit = "", limit_value: value = 0 }, plac
 					${t("Move them…")}
 				<//>
 				${cause === "no_selector_matches" &&
+				may("observe all") &&
 				html`
 					<a class="button" href="${placeLink(place)}?tab=consumers">${t("See the selectors")}</a>
 				`}
@@ -110,7 +112,10 @@ function placeRemedy({ remedy, cause, limit = "", limit_value: value = 0 }, plac
 				<//>
 			`;
 		case "retry":
-			return html`<a class="button primary" href="#/dead-letters">${t("Review and retry")}</a>`;
+			return (
+				may("browse", place) &&
+				html`<a class="button primary" href="#/dead-letters">${t("Review and retry")}</a>`
+			);
 		case "raise_limit":
 			return html`
 				<${Opener}
@@ -157,9 +162,12 @@ function Remedy({ finding }) {
 			>
 				${t("Show the largest")}
 			</a>
-			<a class="button" href="#/settings?q=limits.${remedy.slice("free_".length)}">
-				${t("Change the limit")}
-			</a>
+			${may("administer") &&
+			html`
+				<a class="button" href="#/settings?q=limits.${remedy.slice("free_".length)}">
+					${t("Change the limit")}
+				</a>
+			`}
 		`;
 	}
 	return place && placeRemedy(/** @type {Finding} */ (finding), place);

@@ -7,7 +7,7 @@ import { announce, listen } from "../lib/events.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { refresh, useAction } from "../lib/requests.js";
-import { may } from "../lib/rights.js";
+import { may, subjectOf } from "../lib/rights.js";
 import { onNavigation } from "../lib/route.js";
 import { RowGone } from "../lib/steady.js";
 import { CopyAs } from "./copy_as.js";
@@ -145,7 +145,8 @@ export function Dialog({
  */
 export function Opener({ dialog, needs = "manage", style, disabled, hint, children, ...props }) {
 	const gone = useContext(RowGone);
-	if (!may(needs)) return null;
+	const { place, owner, action } = /** @type {Record<string, any>} */ (props);
+	if (!may(needs, place ?? owner ?? subjectOf(action))) return null;
 	const open = () => {
 		dropSecondClick();
 		announce("dialog", { dialog, props, key: performance.now() });
@@ -212,7 +213,8 @@ export function ActionButton({ action, style, disabled, onDone, children }) {
 				new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS)),
 			]),
 		);
-	if (!may(/^(broker|bridges)\//.test(action.path) ? "manage all" : "manage")) return null;
+	const need = /^(broker|bridges)\//.test(action.path) ? "manage all" : "manage";
+	if (!may(need, subjectOf(action))) return null;
 	return html`
 		<span class="joined">
 			<button type="button" class=${style} disabled=${busy || disabled || gone} onClick=${act}>

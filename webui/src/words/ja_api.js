@@ -26,6 +26,8 @@ export const JAPANESE_WORDS = {
 	consume: "受信",
 	browse: "閲覧",
 	manage: "管理",
+	observe: "監視",
+	administer: "システム管理",
 	running: "稼働中",
 	paused: "一時停止中",
 	producers_paused: "プロデューサー停止中",
