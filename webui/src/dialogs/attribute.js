@@ -203,30 +203,3 @@ export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClo
 		<//>
 	`;
 }
-
-/**
- * @param {{setting: Setting, onClose: () => void}} props
- * @returns {View}
- */
-export function SettingDialog({ setting, onClose }) {
-	const [text, setText] = useState(setting.value);
-	return html`
-		<${Dialog}
-			title=${t("Set {key}", { key: setting.key })}
-			verb=${t("Save")}
-			action=${() => actions.changeSettings({ [setting.key]: text })}
-			onClose=${onClose}
-		>
-			<${Field}
-				label=${t("Value")}
-				options=${setting.choices?.map((word) => [word, word])}
-				hint=${helpText(setting.key, setting.help)}
-				value=${text}
-				set=${setText}
-			/>
-			<p class="notice">
-				${t("It lasts until the next start or reload. To keep it, put it in the file too.")}
-			</p>
-		<//>
-	`;
-}
