@@ -118,9 +118,8 @@ void input_fail(const struct input *input, const char *format, ...)
 
 	if (has_failed(input))
 		return;
-	input->fault->code = STATUS_INVALID;
 	va_start(arguments, format);
-	vsnprintf(input->fault->detail, sizeof(input->fault->detail), format, arguments);
+	status_vset(input->fault, STATUS_INVALID, format, arguments);
 	va_end(arguments);
 }
 

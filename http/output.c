@@ -87,6 +87,21 @@ json_t *output_pause(const struct pause *pause)
 			 "reason", output_text_or_null(slice_of(pause->reason)));
 }
 
+void output_set_template(json_t *object, struct slice sentence, const struct argument_spans *spans)
+{
+	struct buffer template = {0};
+	json_t *arguments = json_array();
+
+	if (spans)
+		template_add_text(&template, sentence, spans);
+	for (size_t i = 0; spans && i < spans->count; i++)
+		json_array_append_new(arguments,
+				      output_text(template_argument(sentence, spans, i)));
+	output_set(object, "template", output_text_or_null(buffer_slice(&template)));
+	output_set(object, "arguments", arguments);
+	buffer_free(&template);
+}
+
 json_t *output_page(json_t *items, json_t *next)
 {
 	return json_pack("{s:o, s:o}", "items", items, "next", next);

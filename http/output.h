@@ -43,6 +43,10 @@ json_t *output_pause(const struct pause *pause);
 /* Takes the value. */
 void output_set(json_t *object, const char *name, json_t *value);
 
+/* Sets `template` and `arguments` to those of the sentence. Without spans, they are null and none.
+ */
+void output_set_template(json_t *object, struct slice sentence, const struct argument_spans *spans);
+
 /* Takes both. `next` is a cursor, or null after the last page. */
 json_t *output_page(json_t *items, json_t *next);
 

@@ -153,6 +153,7 @@ void reply_refusal(struct exchange *exchange, const struct status *refusal)
 			  "title", MHD_get_reason_phrase_for(about->http_status), "detail",
 			  output_text(slice_of(refusal->detail)));
 
+	output_set_template(problem, slice_of(refusal->detail), &refusal->spans);
 	if (refusal->position)
 		json_object_set_new(problem, "position", json_integer(refusal->position));
 	reply_value(exchange, about->http_status, "application/problem+json", problem);

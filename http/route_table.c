@@ -215,7 +215,7 @@ const struct http_route route_table[] = {
 	 .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true, .audited = true, AT(all),
 	 .calls_roll = true},
 	{"GET", "audit", list_audit, ALL(MANAGE), "List who did what, newest first.",
-	 "q user action subject before after " PAGED, .item = "Deed"},
+	 "q terms user action subject before after " PAGED, .item = "Deed"},
 
 	{"GET", "broker", show_broker, SOMEWHERE(OBSERVE), "Show the broker.", .answer = "Broker",
 	 .merge = merge_brokers, .may_be_partial = true},

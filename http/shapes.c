@@ -1,5 +1,6 @@
 #include "shapes.h"
 
+#include "admin/audit.h"
 #include "admin/definitions.h"
 #include "admin/leases.h"
 #include "admin/views.h"
@@ -22,6 +23,7 @@ const struct shape shape_table[] = {
 	{"Cause", .words = cause_names},
 	{"JobAction", .words = job_action_names},
 	{"JobState", .words = job_state_names},
+	{"AuditAction", .words = audit_action_names},
 	{"PolicyType", .words = policy_scope_names},
 
 	{"Outcome", .words = lease_outcome_names},
@@ -33,7 +35,8 @@ const struct shape shape_table[] = {
 	{"AttributeOwner", WORDS("destination", "factory", "bridge")},
 
 	{"Problem",
-	 .fields = "status:integer code:string title:string detail:string position~integer"},
+	 .fields = "status:integer code:string title:string detail:string position~integer "
+		   "template:string arguments:[]string"},
 	{"Health", .fields = "status:string"},
 	{"Session", .fields = "user:string role:Role grants:[]Grant? rights:[]string "
 			      "rights_on_all:[]string stored:boolean token~string"},
@@ -171,8 +174,9 @@ const struct shape shape_table[] = {
 	{"Change", .fields = "name:string before~any after~any"},
 	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
 	{"Differences", .fields = "dry_run:boolean differences:[]Difference"},
-	{"Deed", .fields = "id:id at:time? user:string from:string action:string kind:string "
-			   "subject:string? detail:string reason:string? token:string?"},
+	{"Deed", .fields = "id:id at:time? user:string from:string action:AuditAction kind:string "
+			   "subject:string? detail:string reason:string? token:string? "
+			   "template:string? arguments:[]string"},
 	{"SettingSource", .words = setting_source_names},
 	{"Setting",
 	 .fields = "key:string value:string source:SettingSource default:string live:boolean "
@@ -224,7 +228,10 @@ static const struct term terms[] = {
 	{"user", "string", "Only what this user did."},
 	{"destination", "string", "Only those that consume from this name."},
 	{"subscription", "string", "Only the consumers of this subscription to `destination`."},
-	{"action", "string", "Only this action, such as `pause` or `move`."},
+	{"action", "AuditAction", "Only this action."},
+	{"terms", "string",
+	 "For a search in another language: a JSON list of terms that must all match. Each has "
+	 "any of `text`, `actions`, `kinds`, `phrases` and `has_token`, of which one must."},
 	{"subject", "string", "Only what was done to this name or id."},
 	{"replace", "boolean", "Attributes that a definition leaves out are no longer set."},
 

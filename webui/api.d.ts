@@ -272,6 +272,8 @@ interface Deed {
 	kind: string;
 	subject: string | null;
 	detail: string;
+	template: string | null;
+	arguments: string[];
 	reason: string | null;
 }
 

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 
 #include "admin/audit.h"
 #include "admin/call.h"
@@ -38,25 +37,25 @@ struct slice call_token_name(const struct admin_call *call)
 void call_record(const struct admin_call *call, const char *action, struct subject subject,
 		 const char *format, ...)
 {
-	char detail[3 * STATUS_DETAIL_BYTES];
 	struct buffer id = {0};
 	va_list arguments;
 
-	va_start(arguments, format);
-	vsnprintf(detail, sizeof(detail), format, arguments);
-	va_end(arguments);
 	if (subject.id)
 		buffer_add_decimal(&id, subject.id);
-	audit_add(call->admin, (struct deed){
-				       .user = slice_of(call->principal->name),
-				       .token = call_token_name(call),
-				       .peer = slice_of(call->peer),
-				       .action = slice_of(action),
-				       .kind = slice_of(subject.kind),
-				       .subject = subject.id ? buffer_slice(&id) : subject.name,
-				       .detail = slice_of(detail),
-				       .reason = call->reason,
-			       });
+
+	struct deed deed = {
+		.user = slice_of(call->principal->name),
+		.token = call_token_name(call),
+		.peer = slice_of(call->peer),
+		.action = slice_of(action),
+		.kind = slice_of(subject.kind),
+		.subject = subject.id ? buffer_slice(&id) : subject.name,
+		.reason = call->reason,
+	};
+
+	va_start(arguments, format);
+	audit_vadd(call->admin, deed, format, arguments);
+	va_end(arguments);
 	buffer_free(&id);
 }
 

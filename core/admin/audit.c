@@ -5,6 +5,14 @@
 #include "admin/audit_retention.h"
 #include "admin/call.h"
 #include "base/fields.h"
+#include "base/words.h"
+
+const char *const audit_action_names[] = {
+	"create",       "configure",    "delete",  "pause",  "resume",  "move",   "copy",
+	"retry",        "reprioritize", "deliver", "purge",  "finish",  "cancel", "send",
+	"edit",         "export",       "import",  "apply",  "close",   "commit", "rollback",
+	"drain",        "forget",       "reload",  "backup", "restore", "stop",   "login",
+	"login_failed", "damaged",      NULL};
 
 enum deed_tag {
 	TAG_AT = 1,
@@ -16,11 +24,13 @@ enum deed_tag {
 	TAG_DETAIL,
 	TAG_REASON,
 	TAG_TOKEN,
+	TAG_SPANS,
 	TAG_COUNT,
 };
 
 enum {
-	LATEST_ENTRIES = 1000
+	LATEST_ENTRIES = 1000,
+	DETAIL_BYTES = 3 * STATUS_DETAIL_BYTES,
 };
 
 struct audit {
@@ -47,6 +57,7 @@ struct deed deed_of_record(const struct record *record)
 		.kind = field[TAG_KIND].bytes,
 		.subject = field[TAG_SUBJECT].bytes,
 		.detail = field[TAG_DETAIL].bytes,
+		.spans = field[TAG_SPANS].bytes,
 		.reason = field[TAG_REASON].bytes,
 	};
 }
@@ -105,7 +116,7 @@ void audit_follow_slots(struct admin *admin)
 	audit_retention_review(admin->audit->retention);
 }
 
-void audit_add(struct admin *admin, struct deed deed)
+static void store_and_log(struct admin *admin, struct deed deed)
 {
 	struct journal *journal = &admin->broker->journal;
 	uint64_t id = journal_take_id(journal);
@@ -120,6 +131,7 @@ void audit_add(struct admin *admin, struct deed deed)
 	fields_put_bytes(&record, TAG_DETAIL, deed.detail);
 	fields_put_bytes(&record, TAG_REASON, deed.reason);
 	fields_put_bytes(&record, TAG_TOKEN, deed.token);
+	fields_put_bytes(&record, TAG_SPANS, deed.spans);
 	journal_put_record(journal, RECORD_AUDIT, id, buffer_slice(&record));
 	remember(admin->audit, id, buffer_slice(&record));
 	buffer_free(&record);
@@ -130,42 +142,84 @@ void audit_add(struct admin *admin, struct deed deed)
 		  deed.token.length ? "\"" : "", SLICE_ARGS(deed.peer));
 }
 
-static void add_place(struct buffer *out, const char *before, struct place place)
+void audit_vadd(struct admin *admin, struct deed deed, const char *format, va_list arguments)
 {
-	buffer_printf(out, "%s%s \"%.*s\"", before, destination_type_names[place.type],
-		      SLICE_ARGS(place.name));
+	char detail[DETAIL_BYTES];
+	struct argument_spans spans;
+	struct buffer encoded = {0};
+
+	assert(words_find(audit_action_names, deed.action) >= 0);
+	template_format(detail, sizeof(detail), &spans, format, arguments);
+	template_encode_spans(&encoded, &spans);
+	deed.detail = slice_of(detail);
+	deed.spans = buffer_slice(&encoded);
+	store_and_log(admin, deed);
+	buffer_free(&encoded);
+}
+
+void audit_add(struct admin *admin, struct deed deed, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	audit_vadd(admin, deed, format, arguments);
+	va_end(arguments);
+}
+
+static const char *describe_place(struct buffer *out, struct place place)
+{
+	const char *type = destination_type_names[place.type];
+
 	if (place.subscription.length)
-		buffer_printf(out, ", subscription \"%.*s\"", SLICE_ARGS(place.subscription));
+		buffer_printf(out, "%s \"%.*s\", subscription \"%.*s\"", type,
+			      SLICE_ARGS(place.name), SLICE_ARGS(place.subscription));
+	else
+		buffer_printf(out, "%s \"%.*s\"", type, SLICE_ARGS(place.name));
+	return buffer_string(out);
+}
+
+static void add_job_places(struct buffer *out, const struct job_spec *spec)
+{
+	struct buffer source = {0};
+	struct buffer target = {0};
+
+	if (spec->target.name.length)
+		buffer_printf(out, "on %s to %s", describe_place(&source, spec->source),
+			      describe_place(&target, spec->target));
+	else if (spec->action == JOB_REPRIORITIZE)
+		buffer_printf(out, "on %s to priority %u", describe_place(&source, spec->source),
+			      spec->priority);
+	else
+		buffer_printf(out, "on %s", describe_place(&source, spec->source));
+	buffer_free(&source);
+	buffer_free(&target);
 }
 
 void audit_note_job(void *admin, const struct job_report *report)
 {
-	const struct job_spec *spec = &report->spec;
-	struct subject subject = subject_of_place(spec->source);
+	const char *action = job_action_names[report->spec.action];
+	struct subject subject = subject_of_place(report->spec.source);
 	bool running = report->state == JOB_RUNNING;
-	struct buffer detail = {0};
+	struct buffer places = {0};
+	struct deed deed = {
+		.user = slice_of(report->user),
+		.token = slice_of(report->token),
+		.peer = slice_of(report->peer),
+		.action = slice_of(running ? action : "finish"),
+		.kind = slice_of(subject.kind),
+		.subject = subject.name,
+		.reason = slice_of(report->reason),
+	};
 
-	buffer_printf(&detail, "Job %" PRIu64 " (%s) ", report->id, job_action_names[spec->action]);
-	add_place(&detail, "on ", spec->source);
-	if (spec->target.name.length)
-		add_place(&detail, " to ", spec->target);
-	if (spec->action == JOB_REPRIORITIZE)
-		buffer_printf(&detail, " to priority %u", spec->priority);
+	add_job_places(&places, &report->spec);
 	if (running)
-		buffer_printf(&detail, " started: %" PRIu64 " matched", report->matched);
+		audit_add(admin, deed, "Job %" PRIu64 " (%s) %s started: %" PRIu64 " matched",
+			  report->id, action, buffer_string(&places), report->matched);
 	else
-		buffer_printf(&detail, " ended as %s: %" PRIu64 " matched, %" PRIu64 " done",
-			      job_state_names[report->state], report->matched, report->done);
-	audit_add(admin,
-		  (struct deed){
-			  .user = slice_of(report->user),
-			  .token = slice_of(report->token),
-			  .peer = slice_of(report->peer),
-			  .action = slice_of(running ? job_action_names[spec->action] : "finish"),
-			  .kind = slice_of(subject.kind),
-			  .subject = subject.name,
-			  .detail = buffer_slice(&detail),
-			  .reason = slice_of(report->reason),
-		  });
-	buffer_free(&detail);
+		audit_add(admin, deed,
+			  "Job %" PRIu64 " (%s) %s ended as %s: %" PRIu64 " matched, %" PRIu64
+			  " done",
+			  report->id, action, buffer_string(&places),
+			  job_state_names[report->state], report->matched, report->done);
+	buffer_free(&places);
 }

@@ -6,10 +6,14 @@
  */
 #pragma once
 
+#include "base/template.h"
 #include "broker/job.h"
 #include "broker/store_port.h"
 
 struct admin;
+
+/* Every action that an entry can have. NULL ends the list. */
+extern const char *const audit_action_names[];
 
 /* Borrows its slices. */
 struct deed {
@@ -18,10 +22,11 @@ struct deed {
 	struct slice user;
 	struct slice token; /* the name of the user's token, if it acted with one */
 	struct slice peer;
-	struct slice action;  /* a verb, such as "pause" */
+	struct slice action;  /* one of audit_action_names */
 	struct slice kind;    /* of the subject, such as "queue" */
 	struct slice subject; /* its name or id */
 	struct slice detail;  /* a sentence */
+	struct slice spans;   /* of the arguments in `detail`, encoded; an entry may lack them */
 	struct slice reason;
 };
 
@@ -33,8 +38,10 @@ struct audit *audit_create(struct admin *admin);
 /* The store must owe it no read. */
 void audit_free(struct audit *audit);
 
-/* Gives the deed its id and time, stores it and logs it. */
-void audit_add(struct admin *admin, struct deed deed);
+/* Gives the deed its id, its time and the formatted detail, stores it and logs it. */
+PRINTF_LIKE(3) void audit_add(struct admin *admin, struct deed deed, const char *format, ...);
+void audit_vadd(struct admin *admin, struct deed deed, const char *format, va_list arguments)
+	__attribute__((format(printf, 3, 0)));
 
 /* How many entries this process has made or heard of. */
 uint64_t audit_count_seen(const struct admin *admin);

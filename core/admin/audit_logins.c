@@ -47,22 +47,19 @@ static bool take(struct allowance *allowance, const struct login_outcome *outcom
 static void record(struct admin *admin, const struct login_outcome *outcome)
 {
 	struct slice name = text_prefix(outcome->name, LIMIT_NAME_BYTES);
-	struct buffer detail = {0};
+	struct deed deed = {
+		.user = name,
+		.peer = slice_of(outcome->peer),
+		.action = slice_of(outcome->refusal ? "login_failed" : "login"),
+		.kind = SLICE("user"),
+		.subject = name,
+	};
 
 	if (outcome->refusal)
-		buffer_printf(&detail, "A login for %s was refused (%s)", outcome->service,
-			      status_describe(outcome->refusal->code)->code);
+		audit_add(admin, deed, "A login for %s was refused (%s)", outcome->service,
+			  status_describe(outcome->refusal->code)->code);
 	else
-		buffer_printf(&detail, "A client logged in for %s", outcome->service);
-	audit_add(admin, (struct deed){
-				 .user = name,
-				 .peer = slice_of(outcome->peer),
-				 .action = slice_of(outcome->refusal ? "login_failed" : "login"),
-				 .kind = SLICE("user"),
-				 .subject = name,
-				 .detail = buffer_slice(&detail),
-			 });
-	buffer_free(&detail);
+		audit_add(admin, deed, "A client logged in for %s", outcome->service);
 }
 
 void audit_note_login(void *context, const struct login_outcome *outcome)
@@ -82,19 +79,18 @@ void audit_note_login(void *context, const struct login_outcome *outcome)
 
 void audit_logins_flush(struct audit_logins *logins)
 {
-	struct buffer detail = {0};
+	struct deed deed = {
+		.user = SLICE("anonymous"),
+		.peer = SLICE("the network"),
+		.action = SLICE("login_failed"),
+		.kind = SLICE("broker"),
+	};
 
 	if (!logins->unrecorded || !admin_is_serving(logins->admin))
 		return;
-	buffer_printf(&detail, "%" PRIu64 " more logins were refused within the last hour",
-		      logins->unrecorded);
-	audit_add(logins->admin, (struct deed){.user = SLICE("anonymous"),
-					       .peer = SLICE("the network"),
-					       .action = SLICE("login_failed"),
-					       .kind = SLICE("broker"),
-					       .detail = buffer_slice(&detail)});
+	audit_add(logins->admin, deed, "%" PRIu64 " more logins were refused within the last hour",
+		  logins->unrecorded);
 	logins->unrecorded = 0;
-	buffer_free(&detail);
 }
 
 static size_t summarise(struct task *task)

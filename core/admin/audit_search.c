@@ -1,5 +1,7 @@
 #include "admin/audit_search.h"
 
+#include <ctype.h>
+
 #include "admin/admin.h"
 
 /* It outlives a search that is abandoned while the store has its read. */
@@ -12,8 +14,8 @@ struct audit_scan {
 
 static bool mentions(const struct deed *deed, struct slice text)
 {
-	const struct slice parts[] = {deed->detail, deed->reason, deed->user,
-				      deed->token,  deed->peer,   deed->action};
+	const struct slice parts[] = {deed->detail, deed->reason, deed->user,   deed->token,
+				      deed->peer,   deed->action, deed->subject};
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		if (slice_contains_any_case(parts[i], text))
@@ -21,8 +23,67 @@ static bool mentions(const struct deed *deed, struct slice text)
 	return false;
 }
 
+static bool is_in_word(char byte)
+{
+	return isalnum((unsigned char)byte) || byte == '_';
+}
+
+/* Takes the next word off `rest`. What stands in double quotes is a name, and is passed over. */
+static bool next_word(struct slice *rest, struct slice *word)
+{
+	size_t start = 0;
+
+	for (bool quoted = false;
+	     start < rest->length && (quoted || !is_in_word(rest->data[start])); start++)
+		quoted ^= rest->data[start] == '"';
+
+	size_t end = start;
+
+	while (end < rest->length && is_in_word(rest->data[end]))
+		end++;
+	*word = slice_skip(slice_prefix(*rest, end), start);
+	*rest = slice_skip(*rest, end);
+	return word->length;
+}
+
+/* A phrase without a word is in no text. */
+static bool has_phrase(struct slice text, struct slice phrase)
+{
+	struct slice wanted;
+
+	if (!next_word(&phrase, &wanted) || !slice_contains(text, wanted))
+		return false;
+	for (struct slice word; next_word(&text, &word);)
+		if (slice_equal(word, wanted) && !next_word(&phrase, &wanted))
+			return true;
+	return false;
+}
+
+static bool is_among(struct slice word, const audit_alternatives *alternatives)
+{
+	array_each(alternative, alternatives)
+		if (slice_equal(word, *alternative))
+			return true;
+	return false;
+}
+
+static bool matches_term(const struct audit_term *term, const struct deed *deed)
+{
+	if (is_among(deed->action, &term->actions) || is_among(deed->kind, &term->kinds) ||
+	    (term->has_token && deed->token.length) ||
+	    (term->text.length && mentions(deed, term->text)))
+		return true;
+	array_each(phrase, &term->phrases)
+		if (has_phrase(deed->detail, *phrase) || has_phrase(deed->peer, *phrase))
+			return true;
+	return false;
+}
+
 static bool matches(const struct audit_query *query, const struct deed *deed)
 {
+	for (size_t i = 0; i < query->term_count; i++)
+		if (!matches_term(&query->terms[i], deed))
+			return false;
 	return (!query->before_ms || deed->at_ms < query->before_ms) &&
 	       (!query->after_ms || deed->at_ms > query->after_ms) &&
 	       (!query->user.length || slice_equal(deed->user, query->user)) &&

@@ -4,6 +4,27 @@
 #pragma once
 
 #include "admin/audit.h"
+#include "base/array.h"
+
+enum {
+	AUDIT_SEARCH_TERMS = 16,
+	AUDIT_TERM_ALTERNATIVES = 128, /* in each list of a term */
+};
+
+typedef ARRAY_OF(struct slice) audit_alternatives;
+
+/*
+ * A word that a client shows in another language, with what it stands for in the trail. An entry
+ * matches if any one part does.
+ */
+struct audit_term {
+	struct slice text; /* as in a query */
+	audit_alternatives actions;
+	audit_alternatives kinds;
+	audit_alternatives
+		phrases; /* its detail or peer has the words of one in order, outside quotes */
+	bool has_token;
+};
 
 /* All parts have to match. The zero query matches every entry. */
 struct audit_query {
@@ -14,6 +35,8 @@ struct audit_query {
 	int64_t before_ms;
 	int64_t after_ms;
 	uint64_t below_id;
+	struct audit_term terms[AUDIT_SEARCH_TERMS];
+	size_t term_count;
 };
 
 /* The asker fills in all but `scan`, and keeps it and its query until `done` or abandoning. */

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "base/memory.h"
+#include "base/template.h"
 
 /* X(constant, code, HTTP status, meaning) */
 #define STATUS_CODES(X)                                                                            \
@@ -63,6 +64,7 @@ struct status {
 	enum status_code code;
 	unsigned position; /* of a bad selector's fault, in characters from 1; otherwise 0 */
 	char detail[STATUS_DETAIL_BYTES];
+	struct argument_spans spans; /* of the arguments in `detail` */
 };
 
 struct status_description {
@@ -74,10 +76,13 @@ struct status_description {
 PRINTF_LIKE(3)
 void status_set(struct status *status, enum status_code code, const char *format, ...);
 
+void status_vset(struct status *status, enum status_code code, const char *format,
+		 va_list arguments) __attribute__((format(printf, 3, 0)));
+
 /* For `return status_fail(...)`. A macro, so that analysers see the false. */
 #define status_fail(...) (status_set(__VA_ARGS__), false)
 
-/* Puts context in front of the sentence. */
+/* Puts context in front of the sentence, which becomes the last argument. */
 PRINTF_LIKE(2) void status_prefix(struct status *status, const char *format, ...);
 
 const struct status_description *status_describe(enum status_code code);

@@ -41,11 +41,12 @@ void restored_take_over(struct admin *admin, int64_t taken_ms)
 	pause_broker(admin->broker, &(struct pause_order){.scope = PAUSE_ALL,
 							  .by = SLICE("store restore"),
 							  .reason = buffer_slice(&reason)});
-	audit_add(admin, (struct deed){.user = SLICE("local"),
-				       .peer = SLICE("store restore"),
-				       .action = SLICE("restore"),
-				       .kind = SLICE("broker"),
-				       .detail = SLICE("The store was restored")});
+	audit_add(admin,
+		  (struct deed){.user = SLICE("local"),
+				.peer = SLICE("store restore"),
+				.action = SLICE("restore"),
+				.kind = SLICE("broker")},
+		  "The store was restored");
 	log_event(admin->log, LOG_WARNING,
 		  "%s The broker stays paused until \"penstock broker resume\".",
 		  buffer_string(&reason));

@@ -29,6 +29,7 @@ consoleTest("each word and help text of the broker has a translation", async ({ 
 		"Cause",
 		"JobAction",
 		"JobState",
+		"AuditAction",
 		"Role",
 		"Right",
 	];
@@ -49,7 +50,7 @@ consoleTest(
 	"the language is the browser's, until the switch is used",
 	async ({ page, visit }) => {
 		await visit("queues/missing");
-		await sees(page.getByRole("alert"), /^見つかりません。 There is no queue/);
+		await sees(page.getByRole("alert"), /^キュー "missing" は存在しません。/);
 		assert.equal(await page.locator("html").getAttribute("lang"), "ja");
 		await press(page, "English");
 		await sees(page.getByRole("alert"), /^There is no queue/);

@@ -166,6 +166,9 @@ def check_audit_trail(broker):
         ("shop", "create", "token"),
         ("admin", "create", "policy"),
     ]
+    assert pick(oldest_first[3], "template", "arguments") == (None, [])
+    in_words = broker.items("audit", terms='[{"phrases": ["Policy was created"]}]')
+    assert oldest_first[3] in in_words
     assert pick(oldest_first[3], "subject", "detail", "reason") == (
         "orders.>",
         'Policy "orders.>" was created: max_messages = 5',

@@ -2,8 +2,9 @@
 
 import { useEffect, useRef } from "preact/hooks";
 import { PasswordDialog } from "./dialogs/accounts.js";
+import { problemText } from "./lib/broker_text.js";
 import { html } from "./lib/html.js";
-import { problemText, t } from "./lib/language.js";
+import { t } from "./lib/language.js";
 import { useAction, useBroker } from "./lib/requests.js";
 import { may, theReader } from "./lib/rights.js";
 import { useRoute } from "./lib/route.js";

@@ -1,6 +1,6 @@
 /** English or Japanese: the browser's choice, until the reader makes one. */
 
-import { JAPANESE_HELP, JAPANESE_PROBLEMS, JAPANESE_WORDS } from "../words/ja_api.js";
+import { JAPANESE_HELP, JAPANESE_WORDS } from "../words/ja_api.js";
 import { JAPANESE_TEXT } from "../words/ja_text.js";
 
 const KEY = "penstock-language";
@@ -58,13 +58,4 @@ export function label(word) {
  */
 export function helpText(name, help) {
 	return choose(JAPANESE_HELP, name, help).replaceAll("`", "");
-}
-
-/**
- * The broker explains itself in English, so a reader of Japanese first gets the gist.
- * @param {import("./api.js").Problem} problem
- * @returns {string}
- */
-export function problemText({ code, message }) {
-	return `${choose(JAPANESE_PROBLEMS, code, "")} ${message}`.trim();
 }

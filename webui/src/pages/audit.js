@@ -2,19 +2,17 @@
 
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";
-import { queryString, withQuery } from "../lib/api.js";
+import { call, queryString, withQuery } from "../lib/api.js";
+import { auditSearch } from "../lib/audit_search.js";
+import { auditDetail, auditPeer } from "../lib/broker_text.js";
 import { time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
-import { useLive } from "../lib/requests.js";
+import { useLive, usePreview } from "../lib/requests.js";
 import { optionsOf, Period, Picker, Search } from "../parts/fields.js";
 import { Heading } from "../parts/layout.js";
 import { Empty } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
-
-const ACTIONS = `create configure delete pause resume move copy retry reprioritize deliver purge
-	finish cancel send edit export import apply close commit rollback forget stop
-	login login_failed`.split(/\s+/);
 
 /** @type {import("../parts/table.js").Column<Deed>[]} */
 const COLUMNS = [
@@ -24,7 +22,7 @@ const COLUMNS = [
 		cell: (deed) => html`
 			${deed.user}
 			${deed.token && html`<div class="quiet">${t("Token")} ${deed.token}</div>`}
-			<div class="quiet">${deed.from}</div>
+			<div class="quiet">${auditPeer(deed)}</div>
 		`,
 	},
 	{
@@ -35,11 +33,7 @@ const COLUMNS = [
 			<div class="quiet">${label(deed.kind)} ${deed.subject}</div>
 		`,
 	},
-	{
-		title: t("Detail"),
-		style: "wraps most",
-		cell: (deed) => html`<span lang="en">${deed.detail}</span>`,
-	},
+	{ title: t("Detail"), style: "wraps most", cell: auditDetail },
 	{ title: t("Reason"), style: "wraps name", cell: (deed) => deed.reason ?? "–" },
 ];
 
@@ -49,11 +43,16 @@ const COLUMNS = [
  */
 export function AuditPage({ query }) {
 	const { q, action, before, after, cursor } = query;
-	const path = `audit${queryString({ q, action, before, after })}`;
+	const search = auditSearch(q);
+	const path = `audit${queryString({ ...search, action, before, after })}`;
 	const live = useLive(withQuery(path, { cursor }));
+	const { data: api } = usePreview("actions", (signal) => call("GET", "openapi.json", { signal }));
+	const known = api?.components.schemas.AuditAction.enum ?? [];
 	const csv = actions.csv(withQuery(path, { limit: 1000 }), "audit list", {
 		options: { search: q, action, before, after },
 	});
+	// The command line searches only the English.
+	if (search.terms) csv.command = "";
 	return html`
 		<${Heading} title=${t("Audit trail")}><${CsvButton} action=${csv} /><//>
 		<section class="card">
@@ -63,7 +62,7 @@ export function AuditPage({ query }) {
 					label=${t("Action")}
 					name="action"
 					query=${query}
-					options=${[["", t("Any action")], ...optionsOf(ACTIONS)]}
+					options=${[["", t("Any action")], ...optionsOf(known)]}
 				/>
 				<${Period} query=${query} />
 			</header>

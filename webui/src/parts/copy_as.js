@@ -34,7 +34,8 @@ export function Snippet({ title, text }) {
 export function CopyAs({ action }) {
 	return html`
 		<div class="stack">
-			<${Snippet} title=${t("Copy as a command")} text=${asCommand(action)} />
+			${action.command &&
+			html`<${Snippet} title=${t("Copy as a command")} text=${asCommand(action)} />`}
 			<${Snippet}
 				title=${t("Copy as curl")}
 				text=${asCurl(action, theReader().user)}

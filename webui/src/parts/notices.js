@@ -1,8 +1,9 @@
 /** Ways to say how things stand. */
 
+import { brokerText, problemText } from "../lib/broker_text.js";
 import { time } from "../lib/format.js";
 import { html } from "../lib/html.js";
-import { label, problemText, t } from "../lib/language.js";
+import { label, t } from "../lib/language.js";
 
 /** @type {Record<string, string>} */
 const TONES = {
@@ -95,7 +96,7 @@ export function StoreOutage({ broker }) {
 	return html`
 		<div class="notice bad" role="alert">
 			<p><strong>${sentence}</strong></p>
-			<p>${outage.detail}</p>
+			<p>${brokerText(outage.detail)}</p>
 		</div>
 	`;
 }
@@ -124,6 +125,6 @@ export function Warnings({ broker }) {
 				"Some destinations are changing owner or out of reach, so the totals may leave them out.",
 			),
 		}[code];
-		return html`<p class="notice warn">${sentence ?? detail}</p>`;
+		return html`<p class="notice warn">${sentence ?? brokerText(detail)}</p>`;
 	});
 }

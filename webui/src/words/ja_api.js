@@ -88,6 +88,7 @@ export const JAPANESE_WORDS = {
 	close: "切断",
 	commit: "コミット",
 	rollback: "ロールバック",
+	drain: "退避",
 	forget: "記録の破棄",
 	stop: "停止",
 	login: "ログイン",
@@ -95,7 +96,7 @@ export const JAPANESE_WORDS = {
 };
 
 /**
- * The gist of a refusal, by its code.
+ * The gist of a refusal whose sentence has no translation, by its code.
  * @type {Record<string, string>}
  */
 export const JAPANESE_PROBLEMS = {

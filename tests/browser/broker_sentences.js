@@ -1,0 +1,147 @@
+/**
+ * Finds the sentences in the broker's source that can reach the console, and compares them with the
+ * Japanese catalogues. As a program, it lists what is missing or left over.
+ */
+
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { JAPANESE_AUDIT } from "../../webui/src/words/ja_audit.js";
+import { JAPANESE_MESSAGES } from "../../webui/src/words/ja_messages.js";
+import { CAUSE, JOINED, NOT_SHOWN, SHOWN_FILES, UNSHOWN_FILES } from "./broker_sentence_scope.js";
+
+const ROOT = new URL("../../", import.meta.url);
+const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
+const TOKEN = new RegExp(String.raw`/\*[^]*?\*/|'(?:[^'\\]|\\.)+'|${STRING}|\w+|[^\s\\]`, "g");
+const STRING_MACRO = new RegExp(String.raw`^#define (\w+)((?:[\s\\]+${STRING})+)$`, "gm");
+/** Includes, and the tables of attributes, whose help texts are translated by name. */
+const NOT_CODE = /^#include.*|struct attribute \w+\[\] = \{[^]*?^\};/gm;
+const CONVERSION = /%%|%[\d.*]*[lz]*[cdfgsuxX]/g;
+
+/** The functions that make a message, each with the position of its format among its arguments. */
+const FORMAT_POSITIONS = new Map([
+	["status_set", 2],
+	["status_fail", 2],
+	["status_prefix", 1],
+	["input_fail", 1],
+	["remote_fail", 2],
+	["call_record", 3],
+	["audit_add", 2],
+]);
+const AUDIT_CALLS = ["call_record", "audit_add"];
+
+/** Calls whose strings are for the log, a peer or a parser. */
+const OTHER_CALLS =
+	/^(log_\w+|\w*assert|fputs|input_allow|merge_add|pg_\w+|reply_\w+|report_fault|strstr|sizeof|X)$/;
+
+/** SQL, headers of HTTP, and lists of the names of fields. */
+const NOT_PROSE =
+	/\b(SELECT|INSERT|UPDATE|DELETE|PRAGMA|CREATE|SET|ORDER BY) |charset=|\n|^[a-z ]*_[a-z_ \d]*$/;
+
+function unquote(literal) {
+	return literal.slice(1, -1).replace(/\\(.)/g, (_, sign) => (sign === "n" ? "\n" : sign));
+}
+
+function readSources() {
+	const paths = ["core", "http", "store"].flatMap((folder) =>
+		readdirSync(new URL(folder, ROOT), { recursive: true }).map((name) => `${folder}/${name}`),
+	);
+	return paths
+		.filter((path) => /\.[ch]$/.test(path))
+		.sort()
+		.map((path) => ({ path, code: readFileSync(new URL(path, ROOT), "utf8") }));
+}
+
+function stringMacros(sources) {
+	const macros = new Map(Object.entries({ PRIu64: "u", PRId64: "d", PRIu32: "u", PRIX32: "X" }));
+	for (const { code } of sources) {
+		for (const [, name, body] of code.matchAll(STRING_MACRO)) {
+			macros.set(name, body.match(new RegExp(STRING, "g")).map(unquote).join(""));
+		}
+	}
+	return macros;
+}
+
+/** Yields each string as the compiler joins it, with the calls around it, outermost first. */
+function* stringsOf(code, macros) {
+	const calls = [];
+	let text = null;
+	let previous = "";
+	const tokens = code.replace(STRING_MACRO, "").replace(NOT_CODE, "").match(TOKEN) ?? [];
+	for (const token of tokens.filter((it) => !it.startsWith("/*"))) {
+		const piece = token.startsWith('"') ? unquote(token) : macros.get(token);
+		if (piece !== undefined) {
+			text = (text ?? "") + piece;
+			continue;
+		}
+		if (text !== null) yield { text, calls };
+		text = null;
+		if (token === "(" || token === "{") calls.push({ name: previous, position: 0 });
+		if (token === ")" || token === "}") calls.pop();
+		if (token === "," && calls.length) calls.at(-1).position++;
+		previous = token;
+	}
+}
+
+/** As the broker makes it. A string that ends in a space is a prefix, and the rest is a blank. */
+function templateOf(format, isPrefix) {
+	let count = 0;
+	const template = format.replace(CONVERSION, (it) => (it === "%%" ? "%" : `{${++count}}`));
+	return isPrefix || format.endsWith(" ") ? `${template}{${count + 1}}` : template;
+}
+
+/** Says where a string belongs: "audit", "any" for either catalogue, or null for neither. */
+function catalogueFor(text, calls) {
+	const call = calls.findLast(({ name }) => FORMAT_POSITIONS.has(name));
+	const hasWord = /[a-z]{2}/.test(text.replace(CONVERSION, ""));
+	if (calls.some(({ name }) => OTHER_CALLS.test(name))) return null;
+	if (!call) return hasWord && text.includes(" ") && !NOT_PROSE.test(text) ? "any" : null;
+	const offset = call.position - FORMAT_POSITIONS.get(call.name);
+	if (offset < 0 || (offset > 0 && !hasWord)) return null;
+	return AUDIT_CALLS.includes(call.name) ? "audit" : "any";
+}
+
+/** Gives the templates that need a translation, and all that the source has. */
+function extract() {
+	const sources = readSources();
+	const macros = stringMacros(sources);
+	const needed = [];
+	const present = new Set();
+	for (const { path, code } of sources) {
+		const isShown = SHOWN_FILES.test(path) && !UNSHOWN_FILES.test(path);
+		for (const { text, calls } of stringsOf(code, macros)) {
+			const { name, position } = calls.at(-1) ?? {};
+			const template = templateOf(text, name === "status_prefix" && position === 1);
+			const templates = Object.hasOwn(JOINED, text) ? JOINED[text] : [template];
+			const isNeeded =
+				(isShown || CAUSE.test(text)) && !NOT_SHOWN.some((it) => text.startsWith(it));
+			const catalogue = isNeeded && catalogueFor(text, calls);
+			for (const it of templates) present.add(it);
+			if (catalogue) needed.push(...templates.map((it) => ({ template: it, catalogue, path })));
+		}
+	}
+	return { needed, present };
+}
+
+function blanksOf(text) {
+	return String([...text.matchAll(/\{\+?(\d+)\}/g)].map(([, number]) => number).sort());
+}
+
+/** Gives a line for each template that lacks Japanese, has other blanks in it, or is left over. */
+export function catalogueFaults() {
+	const { needed, present } = extract();
+	const catalogues = { audit: JAPANESE_AUDIT, any: { ...JAPANESE_AUDIT, ...JAPANESE_MESSAGES } };
+	const faults = new Map();
+	for (const { template, catalogue, path } of needed) {
+		const kind = catalogue === "audit" ? "missing in ja_audit.js" : "missing";
+		if (!Object.hasOwn(catalogues[catalogue], template)) faults.set(template, `${kind} (${path})`);
+	}
+	for (const [template, japanese] of [JAPANESE_AUDIT, JAPANESE_MESSAGES].flatMap(Object.entries)) {
+		if (!present.has(template)) faults.set(template, "left over");
+		if (blanksOf(template) !== blanksOf(japanese)) faults.set(template, "other blanks");
+	}
+	return [...faults].map(([template, fault]) => `${fault}: ${JSON.stringify(template)}`);
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) {
+	for (const fault of catalogueFaults()) process.stdout.write(`${fault}\n`);
+}

@@ -1,0 +1,40 @@
+/** Turns what is typed into a search of the audit trail, which is stored in English. */
+
+import { JAPANESE_WORDS } from "../words/ja_api.js";
+import { catalogues } from "./broker_text.js";
+import { t } from "./language.js";
+import { literalsOf } from "./templates.js";
+
+const JAPANESE = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]/u;
+const SEPARATORS = /[\s"():、。・「」（）]+/;
+
+/**
+ * @param {Iterable<[string, string]>} translations
+ * @param {string} word
+ * @returns {string[]} the English of those that have the word
+ */
+function englishFor(translations, word) {
+	return [...translations]
+		.filter(([, japanese]) => literalsOf(japanese).some((literal) => literal.includes(word)))
+		.map(([english]) => literalsOf(english).join(" "));
+}
+
+/**
+ * @param {string} [text]
+ * @returns {{q?: string, terms?: string}} the parameters of `GET audit`
+ */
+export function auditSearch(text = "") {
+	if (!catalogues || !JAPANESE.test(text)) return { q: text };
+	const { translations } = catalogues.audit;
+	const terms = [...new Set(text.split(SEPARATORS))].filter(Boolean).map((word) => {
+		const labels = englishFor(Object.entries(JAPANESE_WORDS), word);
+		return {
+			text: word,
+			actions: labels,
+			kinds: labels,
+			phrases: englishFor(translations, word),
+			has_token: t("Token").includes(word),
+		};
+	});
+	return { terms: JSON.stringify(terms) };
+}

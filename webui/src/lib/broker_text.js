@@ -1,0 +1,64 @@
+/** What the broker says, in the reader's language. Only Japanese loads the catalogues. */
+
+import { JAPANESE_PROBLEMS, JAPANESE_WORDS } from "../words/ja_api.js";
+import { language } from "./language.js";
+import { Catalogue } from "./templates.js";
+
+/** @returns {Promise<{audit: Catalogue, messages: Catalogue}>} */
+async function loadJapanese() {
+	const [{ JAPANESE_AUDIT }, { JAPANESE_MESSAGES }] = await Promise.all([
+		import("../words/ja_audit.js"),
+		import("../words/ja_messages.js"),
+	]);
+	return {
+		audit: new Catalogue(JAPANESE_AUDIT),
+		messages: new Catalogue({ ...JAPANESE_AUDIT, ...JAPANESE_WORDS, ...JAPANESE_MESSAGES }),
+	};
+}
+
+/** Null in English. */
+export const catalogues = language === "ja" ? await loadJapanese() : null;
+
+/**
+ * A refusal that the catalogue lacks, as one from a newer node may be, gets the gist of its code.
+ * @param {import("./api.js").Problem} problem
+ * @returns {string}
+ */
+export function problemText({ code, message, answer }) {
+	if (!catalogues) return message;
+	const text = catalogues.messages.word(answer.template, answer.arguments) ?? message;
+	return text === answer.detail ? `${JAPANESE_PROBLEMS[code] ?? ""} ${text}`.trim() : text;
+}
+
+/**
+ * @param {string | null | undefined} text a sentence of the broker's, such as a job's failure
+ * @returns {string}
+ */
+export function brokerText(text) {
+	return (text && catalogues?.messages.recognise(text)) ?? text ?? "";
+}
+
+/**
+ * @param {string} text the broker's or a user's, as the cause of a dead letter may be
+ * @returns {string}
+ */
+export function causeText(text) {
+	return catalogues?.messages.recogniseSentence(text) ?? text;
+}
+
+/**
+ * @param {Deed} deed
+ * @returns {string}
+ */
+export function auditDetail({ detail, template, arguments: values }) {
+	const audit = catalogues?.audit;
+	return audit?.word(template ?? "", values) ?? audit?.recognise(detail) ?? detail;
+}
+
+/**
+ * @param {Deed} deed
+ * @returns {string} an address, or a phrase such as "the local socket"
+ */
+export function auditPeer({ from }) {
+	return catalogues?.audit.translations.get(from) ?? from;
+}

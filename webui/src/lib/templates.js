@@ -1,0 +1,162 @@
+/**
+ * Words the broker's sentences in another language.
+ *
+ * A template is a sentence with {1}, {2} and so on in place of its arguments. In a translation, {1}
+ * shows the argument as it is, and {+1} translates it too, because it is a phrase of the broker's,
+ * such as `Queue "orders"`. Such a phrase, and a sentence that was stored as text, comes without
+ * its template, which is then found by the text.
+ */
+
+const BLANK = /\{(\+?)(\d+)\}/g;
+
+/** The least text around the blanks of a sentence, with a full stop and without one. */
+const SENTENCE_LENGTH = 10;
+const UNENDED_SENTENCE_LENGTH = 24;
+
+/**
+ * @typedef {object} Entry
+ * @property {string[]} literals the template's text around its blanks
+ * @property {number} length of all of those
+ * @property {string} translation
+ * @property {boolean} isSentence its text is distinctive enough to identify it, whatever the blanks
+ *     hold. Otherwise it is a fragment.
+ */
+
+/**
+ * @param {string} template
+ * @returns {string[]} its text around the blanks
+ */
+export function literalsOf(template) {
+	return template.split(/\{\+?\d+\}/);
+}
+
+/**
+ * @param {[string, string]} pair a template and its translation
+ * @returns {Entry}
+ */
+function entryOf([template, translation]) {
+	const literals = literalsOf(template);
+	const { length } = literals.join("");
+	const isSentence = length >= (template.endsWith(".") ? SENTENCE_LENGTH : UNENDED_SENTENCE_LENGTH);
+	return { literals, length, translation, isSentence };
+}
+
+/**
+ * @param {string} text
+ * @param {string} literal
+ * @param {number} from
+ * @returns {number} where the literal next stands outside double quotes, or -1
+ */
+function indexOutsideQuotes(text, literal, from) {
+	for (let at = from, quoted = false; at < text.length; at++) {
+		if (!quoted && text.startsWith(literal, at)) return at;
+		if (text[at] === '"') quoted = !quoted;
+	}
+	return -1;
+}
+
+/**
+ * Each blank takes as little as it can, and the first of two that touch takes one word. A fragment
+ * never matches within a quoted name.
+ * @param {Entry} entry
+ * @param {string} text
+ * @returns {string[] | null} what the blanks hold, if the text fits the template
+ */
+function argumentsIn({ literals, isSentence }, text) {
+	const [first, last] = [literals[0], literals[literals.length - 1]];
+	if (text.length < first.length + last.length) return null;
+	if (!text.startsWith(first) || !text.endsWith(last)) return null;
+	const inner = text.slice(first.length, text.length - last.length);
+	const values = [];
+	let at = 0;
+	for (const literal of literals.slice(1, -1)) {
+		let end = inner.indexOf(literal, at);
+		if (!literal) end = at + inner.slice(at).search(/\W|$/);
+		else if (!isSentence) end = indexOutsideQuotes(inner, literal, at);
+		if (end < 0) return null;
+		values.push(inner.slice(at, end));
+		at = end + literal.length;
+	}
+	values.push(inner.slice(at));
+	const overruns = values.some((it, index) => literals[index].endsWith('"') && it.includes('"'));
+	return overruns && !isSentence ? null : values;
+}
+
+/**
+ * @param {string} translation
+ * @param {string[]} values
+ * @param {(phrase: string) => string | null} translate
+ * @returns {string | null} null if a phrase has no translation
+ */
+function fill(translation, values, translate) {
+	let isWhole = true;
+	const text = translation.replace(BLANK, (_, isPhrase, number) => {
+		const value = isPhrase && isWhole ? translate(values[number - 1]) : values[number - 1];
+		isWhole &&= value !== null;
+		return value ?? "";
+	});
+	return isWhole ? text : null;
+}
+
+export class Catalogue {
+	/** @param {Record<string, string>} translations by template */
+	constructor(translations) {
+		this.translations = new Map(Object.entries(translations));
+		/** Those with blanks, the most specific first. */
+		this.entries = [...this.translations]
+			.map(entryOf)
+			.filter(({ literals, length }) => literals.length > 1 && length > 0)
+			.sort((a, b) => Number(!a.literals[0]) - Number(!b.literals[0]) || b.length - a.length);
+	}
+
+	/**
+	 * @param {string} template
+	 * @param {string[]} values its arguments
+	 * @returns {string | null} null if the template has no translation
+	 */
+	word(template, values) {
+		const translation = this.translations.get(template);
+		if (translation === undefined) return null;
+		return fill(translation, values, (phrase) => this.recognise(phrase) ?? phrase);
+	}
+
+	/**
+	 * @param {string} text
+	 * @returns {string | null} its translation, or null if it fits no template
+	 */
+	recognise(text) {
+		if (this.translations.has(text) && literalsOf(text).length === 1) return this.word(text, []);
+		return text && this.#firstFit(this.entries, text);
+	}
+
+	/**
+	 * For text that may be a user's: only a whole sentence of the broker's is translated.
+	 * @param {string} text
+	 * @returns {string | null}
+	 */
+	recogniseSentence(text) {
+		if (text.endsWith(".") && this.translations.has(text)) return this.recognise(text);
+		return this.#firstFit(
+			this.entries.filter(({ isSentence }) => isSentence),
+			text,
+		);
+	}
+
+	/**
+	 * A fragment fits only if its own phrases do, and one without a phrase fits no whole sentence.
+	 * @param {Entry[]} entries
+	 * @param {string} text
+	 * @returns {string | null}
+	 */
+	#firstFit(entries, text) {
+		for (const entry of entries) {
+			const { isSentence, translation } = entry;
+			if (!isSentence && text.endsWith(".") && !translation.includes("{+")) continue;
+			const values = argumentsIn(entry, text);
+			const translated =
+				values && fill(translation, values, (it) => this.recognise(it) ?? (isSentence ? it : null));
+			if (translated !== null) return translated;
+		}
+		return null;
+	}
+}

@@ -1,0 +1,15 @@
+import { ADMIN_MESSAGES } from "./ja_messages_admin.js";
+import { BROKER_MESSAGES } from "./ja_messages_broker.js";
+import { LINK_MESSAGES } from "./ja_messages_links.js";
+import { REQUEST_MESSAGES } from "./ja_messages_requests.js";
+
+/**
+ * The broker's refusals, warnings and causes in Japanese, by their templates; see lib/templates.js.
+ * @type {Record<string, string>}
+ */
+export const JAPANESE_MESSAGES = {
+	...ADMIN_MESSAGES,
+	...BROKER_MESSAGES,
+	...LINK_MESSAGES,
+	...REQUEST_MESSAGES,
+};
