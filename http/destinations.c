@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/definitions.h"
+#include "admin/deletion.h"
 #include "admin/policies.h"
 #include "base/words.h"
 #include "handlers.h"
@@ -269,13 +270,43 @@ void change_destination(struct exchange *exchange)
 	buffer_free(&attributes);
 }
 
-void delete_destination(struct exchange *exchange)
+static json_t *contents_json(const struct contents *contents)
 {
-	bool force = input_bool(&exchange->query, "force", false);
+	json_t *names = json_array();
 
-	if (exchange_input_is_valid(exchange))
-		admin_delete_destination(exchange_call(exchange, reply_no_content), exchange->place,
-					 force);
+	for (size_t i = 0; i < contents->named; i++)
+		json_array_append_new(names, output_text(slice_of(contents->names[i])));
+	return json_pack("{s:o, s:o, s:o}", "messages", output_count(contents->messages),
+			 "subscriptions", output_count(contents->subscriptions), "subscription_ids",
+			 names);
+}
+
+static uint64_t read_expected(const struct input *query, const char *name)
+{
+	return (uint64_t)input_integer(query, name, 0, INT64_MAX, INT64_MAX);
+}
+
+void delete_place(struct exchange *exchange)
+{
+	const struct input *query = &exchange->query;
+	bool dry_run = input_bool(query, "dry_run", false);
+	struct deletion deletion = {
+		.force = input_bool(query, "force", false),
+		.expected_messages = read_expected(query, "expect_messages"),
+		.expected_subscriptions = read_expected(query, "expect_subscriptions"),
+	};
+	struct contents contents;
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	if (!dry_run)
+		admin_delete_place(exchange_call(exchange, reply_no_content), exchange->place,
+				   &deletion);
+	else if (admin_preview_deletion(&exchange->call, exchange->place, &deletion, &contents,
+					&exchange->fault))
+		reply_json(exchange, MHD_HTTP_OK, contents_json(&contents));
+	else
+		reply_refusal(exchange, &exchange->fault);
 }
 
 void put_subscription(struct exchange *exchange)
@@ -285,15 +316,6 @@ void put_subscription(struct exchange *exchange)
 	if (exchange_input_is_valid(exchange))
 		admin_put_subscription(exchange_call(exchange, show_place), exchange->place,
 				       selector, &exchange->created);
-}
-
-void delete_subscription(struct exchange *exchange)
-{
-	bool force = input_bool(&exchange->query, "force", false);
-
-	if (exchange_input_is_valid(exchange))
-		admin_delete_subscription(exchange_call(exchange, reply_no_content),
-					  exchange->place, force);
 }
 
 static void change_pause(struct exchange *exchange, bool resume)

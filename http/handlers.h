@@ -26,8 +26,8 @@ handler_fn show_nodes, drain_node, resume_node, forget_node;
 
 /* destinations.c */
 handler_fn list_destinations, list_subscriptions, show_place;
-handler_fn put_destination, change_destination, delete_destination;
-handler_fn put_subscription, delete_subscription, pause_place, resume_place, list_attributes;
+handler_fn put_destination, change_destination, delete_place;
+handler_fn put_subscription, pause_place, resume_place, list_attributes;
 handler_fn list_attention, show_history;
 
 /* messages.c */

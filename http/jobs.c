@@ -36,9 +36,13 @@ json_t *job_json(const struct job_report *report)
 	output_set(job, "action", json_string(job_action_names[spec->action]));
 	output_set(job, "state", json_string(job_state_names[report->state]));
 	output_set(job, "matched", output_count(report->matched));
+	if (report->counting)
+		output_set(job, "counting", json_true());
 	output_set(job, "done", output_count(report->done));
 	output_set(job, "skipped", skipped_json(report));
 	output_set(job, "dry_run", json_boolean(spec->dry_run));
+	if (report->mark)
+		output_set(job, "mark", json_string(report->mark));
 	output_set(job, "from", output_place(spec->source));
 	if (spec->target.name.length)
 		output_set(job, "to", output_place(spec->target));
@@ -90,8 +94,19 @@ static struct slice idempotency_key(const struct exchange *exchange)
 	return slice_of(exchange_header(exchange, "Idempotency-Key"));
 }
 
+/* Null is not taken for absent: a script's unset variable must not widen the job. */
+static struct slice read_mark(const struct input *fields)
+{
+	struct slice mark = input_string(fields, "mark");
+
+	if (!mark.length && json_object_get(fields->object, "mark"))
+		input_fail(fields, "mark is empty; give the `mark` of a dry run, or leave it out.");
+	return mark;
+}
+
 static void read_manner(const struct input *fields, struct job_spec *spec)
 {
+	spec->mark = read_mark(fields);
 	spec->dry_run = input_bool(fields, "dry_run", false);
 	spec->release = input_bool(fields, "release", false);
 	spec->auto_pause = input_bool(fields, "auto_pause", false);

@@ -5,7 +5,7 @@
 #include "message_input.h"
 
 #define PAGED "limit cursor"
-#define JOB_FIELDS "filter dry_run release rate reason"
+#define JOB_FIELDS "filter dry_run mark release rate reason"
 #define SUBSCRIPTION "topics/{name}/subscriptions/{subscription}"
 
 /* clang-format off */
@@ -20,6 +20,7 @@
 #define ANSWERS_JOB .parameters = "wait", .answer = "Job", .statuses = "200 202"
 #define STARTS_JOB ANSWERS_JOB, .audited = true, .calls_roll = true
 #define AT(subject) .home = home_of_##subject
+#define DELETES_PLACE .answer = "Contents", .statuses = "200 204", .audited = true
 #define MAY_CREATE .statuses = "200 201", .audited = true
 
 /* The answer "P" is a Destination or a Subscription, as the path says. */
@@ -45,9 +46,9 @@ const struct http_route route_table[] = {
 	 .answer = "P", MAY_CREATE, AT(place)},
 	{"PATCH", "D", change_destination, ON(MANAGE), "Change some of its attributes.",
 	 .body = "AttributeChange", .answer = "P", .audited = true, AT(place)},
-	{"DELETE", "D", delete_destination, ON(MANAGE),
-	 "Delete it. If it holds messages, this needs `force`.", "force", .audited = true,
-	 AT(place)},
+	{"DELETE", "D", delete_place, ON(MANAGE),
+	 "Delete it. If it holds messages, this needs `force`.",
+	 "force dry_run expect_messages expect_subscriptions", DELETES_PLACE, AT(place)},
 	{"POST", "P/pause", pause_place, ON(MANAGE),
 	 "Pause it. A pause only adds to what is paused already.", .fields = "scope reason",
 	 .answer = "P", .audited = true, AT(place)},
@@ -125,7 +126,7 @@ const struct http_route route_table[] = {
 	 .required = "priority", STARTS_JOB, AT(place)},
 	{"POST", "S/deliver", start_deliver, ON(MANAGE),
 	 "Start a job that ends the wait of those that are scheduled or retrying.",
-	 .fields = "filter dry_run rate reason", STARTS_JOB, AT(place)},
+	 .fields = "filter dry_run mark rate reason", STARTS_JOB, AT(place)},
 	{"POST", "S/purge", start_purge, ON(MANAGE), "Start a job that deletes them.",
 	 .fields = JOB_FIELDS, STARTS_JOB, AT(place)},
 	{"GET", "jobs", list_jobs, SOMEWHERE(OBSERVE), "List jobs, newest first.", PAGED,
@@ -135,7 +136,7 @@ const struct http_route route_table[] = {
 	 "Stop a job. What it has done stays done.", STARTS_JOB, AT(job)},
 	{"POST", "jobs/{id}/undo", undo_job, SOMEWHERE(MANAGE),
 	 "Start a job that moves back what a move brought, as far as that still waits.",
-	 .fields = "auto_pause dry_run release rate reason", STARTS_JOB, AT(undo)},
+	 .fields = "auto_pause dry_run mark release rate reason", STARTS_JOB, AT(undo)},
 
 	{"GET", "topics/{name}/subscriptions", list_subscriptions, ON(OBSERVE),
 	 "List a topic's subscriptions.", "q sort " PAGED, .item = "Subscription", AT(place)},
@@ -144,9 +145,9 @@ const struct http_route route_table[] = {
 	{"PUT", SUBSCRIPTION, put_subscription, ON(MANAGE),
 	 "Create a durable subscription, or change its selector.", .fields = "selector",
 	 .answer = "P", MAY_CREATE, AT(place)},
-	{"DELETE", SUBSCRIPTION, delete_subscription, ON(MANAGE),
-	 "Delete it with its messages. If it has a consumer, this needs `force`.", "force",
-	 .audited = true, AT(place)},
+	{"DELETE", SUBSCRIPTION, delete_place, ON(MANAGE),
+	 "Delete it with its messages. If it has a consumer, this needs `force`.",
+	 "force dry_run expect_messages", DELETES_PLACE, AT(place)},
 
 	{"GET", "connections", list_connections, ALL(OBSERVE),
 	 "List connections and their consumers.", "destination type subscription " PAGED,

@@ -182,6 +182,7 @@ static json_t *group_json(const struct dead_letter_group *group)
 	output_set(json, "count", output_count(group->count));
 	output_set(json, "first_at", output_time(group->first_ms));
 	output_set(json, "last_at", output_time(group->last_ms));
+	output_set(json, "mark", json_string(group->mark));
 	return json;
 }
 

@@ -127,8 +127,10 @@ const struct shape shape_table[] = {
 		   "body_base64~string body_truncated~boolean charset~string body_text~string"},
 	{"Found", .fields = "place:Place +Message"},
 	{"Count", .fields = "count:integer bytes:integer"},
-	{"DeadLetters", .fields = "place:Place origin:Place origin_exists:boolean kind:MessageKind "
-				  "cause:string count:integer first_at:time? last_at:time?"},
+	{"DeadLetters",
+	 .fields = "place:Place origin:Place origin_exists:boolean kind:MessageKind "
+		   "cause:string count:integer first_at:time? last_at:time? mark:string"},
+	{"Contents", .fields = "messages:integer subscriptions:integer subscription_ids:[]string"},
 	{"BadLine", .fields = "line:integer detail:string"},
 	{"Import",
 	 .fields =
@@ -142,7 +144,7 @@ const struct shape shape_table[] = {
 		   "origin~any cause~string job~id before~time after~time limit~integer"},
 	{"Job", .fields = "id:id action:JobAction state:JobState matched:integer done:integer "
 			  "skipped:{}integer dry_run:boolean from:Place to~Place priority~priority "
-			  "connections~[]id "
+			  "connections~[]id mark~string counting~boolean "
 			  "filter:Filter by:string reason:string? started_at:time ended_at:time? "
 			  "failure~string"},
 
@@ -221,6 +223,9 @@ static const struct term terms[] = {
 	{"of", "AttributeOwner", "Whose attributes."},
 	{"span", "Span", "The last five minutes, hour or day."},
 	{"force", "boolean", "Even if that discards messages or cancels consumers."},
+	{"expect_messages", "integer", "Refuse if it holds more messages than this."},
+	{"expect_subscriptions", "integer",
+	 "Refuse if it has more durable subscriptions than this."},
 	{"wait", "number", "Seconds to wait for the outcome."},
 	{"reason", "string", "Why, for the audit trail."},
 	{"scope", "Scope", "Which side."},
@@ -286,6 +291,7 @@ static const struct term terms[] = {
 	{"auto_pause", "boolean", "Hold both ends paused while the job runs."},
 	{"filter", "Filter", "All parts have to match. Without it, every message."},
 	{"dry_run", "boolean", "Check and count, and change nothing."},
+	{"mark", "string", "From a dry run. The job covers only the messages that it counted."},
 	{"release", "boolean", "Close the connections that hold selected messages."},
 	{"rate", "integer", "At most this many messages a second."},
 };

@@ -176,12 +176,20 @@ interface JobFields {
 	auto_pause?: boolean;
 	release?: boolean;
 	dry_run?: boolean;
+	mark?: string;
+}
+
+interface Contents {
+	messages: number;
+	subscriptions: number;
+	subscription_ids: string[];
 }
 
 interface DeadLetters {
 	place: Place;
 	origin: Place;
 	origin_exists: boolean;
+	mark: string;
 	kind: string;
 	cause: string;
 	count: number;
@@ -296,6 +304,8 @@ interface Job {
 	action: string;
 	state: string;
 	matched: number;
+	counting?: boolean;
+	mark?: string;
 	done: number;
 	skipped: Record<string, number>;
 	from: Place;

@@ -93,14 +93,10 @@ const struct token *admin_token_of(const struct admin_call *call);
 void admin_put_destination(struct admin_call *call, struct place place, struct slice attributes,
 			   bool *created);
 void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes);
-void admin_delete_destination(struct admin_call *call, struct place place, bool force);
 
 /* Creates a durable subscription, or changes its selector for messages that are yet to come. */
 void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
 			    bool *created);
-
-/* With `force`, its consumers are cancelled; without, they make it busy. */
-void admin_delete_subscription(struct admin_call *call, struct place place, bool force);
 
 /* A place without a name is the whole broker. `by` and `reason` come from the call. */
 void admin_pause(struct admin_call *call, struct place place, struct pause_order order);

@@ -1,10 +1,7 @@
 /* Operations on destinations and subscriptions. */
 
-#include <inttypes.h>
-
 #include "admin/call.h"
 #include "broker/catalog.h"
-#include "broker/consumer.h"
 #include "broker/subscription.h"
 
 static struct destination *require(const struct admin_call *call, struct place place,
@@ -82,21 +79,6 @@ void admin_change_destination(struct admin_call *call, struct place place, struc
 			    configure(call, place, (struct attribute_change){attributes, false},
 				      &status),
 		    &status);
-}
-
-void admin_delete_destination(struct admin_call *call, struct place place, bool force)
-{
-	struct status status;
-	struct destination *destination = require(call, place, &status);
-	bool allowed = destination && destination_may_delete(destination, force, &status);
-
-	if (allowed) {
-		call_record(call, "delete", subject_of_place(place),
-			    "%s was deleted with %" PRIu64 " messages",
-			    destination_label(destination).text, destination_depth(destination));
-		destination_delete(destination);
-	}
-	call_finish(call, allowed, &status);
 }
 
 static struct destination *topic_for_subscription(struct broker *broker, struct slice name,
@@ -194,31 +176,6 @@ void admin_put_subscription(struct admin_call *call, struct place place, struct 
 				       *created, buffer_slice(&attributes));
 	buffer_free(&attributes);
 	call_finish(call, queue, &status);
-}
-
-static bool delete_subscription(const struct admin_call *call, struct queue *queue, bool force,
-				struct status *status)
-{
-	if (force && subscription_is_free(queue, status)) {
-		status_set(status, STATUS_NOT_FOUND, "%s was deleted.", queue_label(queue).text);
-		consumers_cancel(queue, status);
-	}
-	if (!subscription_may_delete(queue, status))
-		return false;
-	call_record(call, "delete", subject_of_place(queue_place(queue)),
-		    "%s was deleted with %" PRIu64 " messages", queue_label(queue).text,
-		    queue->load.messages);
-	queue_delete(queue);
-	return true;
-}
-
-void admin_delete_subscription(struct admin_call *call, struct place place, bool force)
-{
-	struct status status;
-	struct queue *queue =
-		registry_require_queue(&call->admin->broker->registry, place, &status);
-
-	call_finish(call, queue && delete_subscription(call, queue, force, &status), &status);
 }
 
 /* NULL if the place does not exist. */

@@ -144,6 +144,12 @@ static bool sort_into_group(struct walk *walk, const struct queue *queue,
 		group = add_group(dead_letters);
 		group->origin_exists = redelivery_origin(queue->broker, envelope->entry);
 	}
+	/* A filter cannot ask for an empty cause, so such a group's mark has to leave others out.
+	 */
+	if (group->cause.length)
+		coverage_extend(&group->coverage, queue, envelope->entry);
+	else
+		coverage_add(&group->coverage, queue, envelope->entry, SKIP_NONE);
 	group->count++;
 	group->first_ms = MIN(group->first_ms, trail->origin.at_ms);
 	group->last_ms = MAX(group->last_ms, trail->origin.at_ms);
@@ -164,6 +170,8 @@ static void finish_groups(struct walk *walk)
 {
 	struct dead_letters *dead_letters = CONTAINER_OF(walk, struct dead_letters, walk);
 
+	array_each(group, &dead_letters->groups)
+		(*group)->mark = coverage_to_mark(&(*group)->coverage, walk->scan.broker);
 	if (dead_letters->groups.count)
 		qsort(dead_letters->groups.items, dead_letters->groups.count,
 		      sizeof(*dead_letters->groups.items), compare_groups);
@@ -191,6 +199,8 @@ void dead_letters_free(struct dead_letters *dead_letters)
 	walk_cancel(&dead_letters->walk);
 	array_each(group, &dead_letters->groups) {
 		name_map_remove(&dead_letters->by_key, &(*group)->named);
+		coverage_free(&(*group)->coverage);
+		free((*group)->mark);
 		free(*group);
 	}
 	array_free(&dead_letters->groups);

@@ -39,6 +39,8 @@ struct dead_letter_group {
 	uint64_t count;
 	int64_t first_ms;
 	int64_t last_ms;
+	struct coverage coverage;
+	char *mark; /* keeps a job with the group's filter to the messages that were counted */
 	char key[];
 };
 

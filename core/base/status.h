@@ -28,6 +28,7 @@
 	  "The destination is at `max_messages` or `max_bytes`, or the broker at "                 \
 	  "`limits.memory_bytes`.")                                                                \
 	X(NOT_EMPTY, "not_empty", 409, "It holds messages; deleting it needs `force`.")            \
+	X(CHANGED, "changed", 409, "It is no longer as a dry run found it, or as was expected.")   \
 	X(TOO_MANY_CONSUMERS, "too_many_consumers", 409, "It admits no further consumer.")         \
 	X(TOO_MANY_PRODUCERS, "too_many_producers", 409, "It admits no further producer.")         \
 	X(ORDERED_QUEUE, "ordered_queue", 409, "An ordered queue's priorities cannot be changed.") \

@@ -142,6 +142,7 @@ void broker_free(struct broker *broker)
 	discards_flush(&broker->discards);
 	log_throttle_flush(&broker->release_log);
 	jobs_free(broker);
+	coverage_cache_free(&broker->coverage_cache);
 	branches_free(broker);
 	sequences_free(broker);
 	destinations_free(broker);

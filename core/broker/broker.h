@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "broker/cache.h"
 #include "broker/chart_store.h"
+#include "broker/coverage.h"
 #include "broker/discards.h"
 #include "broker/meter.h"
 #include "broker/pause.h"
@@ -115,6 +116,7 @@ struct broker {
 	struct list jobs; /* by id */
 	uint64_t last_job_id;
 	size_t ended_jobs;
+	struct coverage_cache coverage_cache;
 };
 
 /* Starts loading from the store. Turn the loop until the phase changes. */

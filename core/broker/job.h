@@ -51,6 +51,7 @@ struct job_spec {
 	enum job_action action;
 	struct place source;
 	struct filter_spec filter;
+	struct slice mark; /* of a preview, to which the job keeps; may be empty */
 	bool dry_run;
 	bool release;
 	uint32_t rate; /* most messages a second; 0: no limit */
@@ -81,10 +82,12 @@ struct job_report {
 	char *failure;
 	int64_t started_ms;
 	int64_t ended_ms;
+	bool counting; /* it is selecting for the first time, so `matched` is not known yet */
 	uint64_t matched;
 	uint64_t done;
 	uint64_t skipped[SKIP_COUNT];
 	id_set released_session_ids; /* for a dry run, those that would be */
+	char *mark;                  /* of a dry run that has ended; see coverage.h */
 };
 
 /* A wait for a job. The asker owns it, and fills in the last two members. */

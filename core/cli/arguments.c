@@ -17,7 +17,7 @@ struct option_spec {
 #define OPTION_SPEC(constant, name, value, help) {name, value, help},
 static const struct option_spec option_specs[] = {OPTIONS(OPTION_SPEC)};
 
-_Static_assert(OPTION_COUNT <= 64, "a command has a bit for each option");
+_Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "a command has a bit for each option");
 
 const char *option_name(enum option_id option)
 {

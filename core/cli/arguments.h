@@ -58,6 +58,7 @@ enum exit_status {
 	X(SORT, "sort", "FIELD", "such as name or depth; -depth for falling order")            \
 	X(LIMIT, "limit", "N", "at most this many")                                            \
 	X(DRY_RUN, "dry-run", NULL, "count, and change nothing")                               \
+	X(MARK, "mark", "MARK", "only the messages that this dry run counted")                 \
 	X(RELEASE, "release", NULL, "close the connections that hold selected messages")       \
 	X(RATE, "rate", "N", "at most this many messages a second")                            \
 	X(NO_WAIT, "no-wait", NULL, "return once the job is accepted")                         \
@@ -71,6 +72,9 @@ enum exit_status {
 	X(NO_PASSWORD, "no-password", NULL, "it logs in by a certificate or a directory")      \
 	X(OWNER, "owner", "USER", "whose it is")                                               \
 	X(FORCE, "force", NULL, "even if that costs messages or cancels consumers")            \
+	X(EXPECT_MESSAGES, "expect-messages", "N", "refuse if it holds more messages")         \
+	X(EXPECT_SUBSCRIPTIONS, "expect-subscriptions", "N",                                   \
+	  "refuse if it has more durable subscriptions")                                       \
 	X(YES, "yes", NULL, "do not ask on a terminal")                                        \
 	X(SALVAGE, "salvage", "DIR", "make a new data directory of all that can be saved")     \
 	X(REPAIR, "repair", NULL, "delete the stored bodies that no message needs")            \
@@ -90,7 +94,10 @@ enum option_id {
 };
 #undef OPTION_CONSTANT
 
-#define WITH(option) (UINT64_C(1) << (option))
+/* A bit for each option. */
+typedef __uint128_t option_set;
+
+#define WITH(option) ((option_set)1 << (option))
 
 struct arguments;
 
@@ -99,7 +106,7 @@ struct command {
 	const char *verb; /* or NULL */
 	/* Words with spaces between. One in brackets may be left out; "..." repeats the last. */
 	const char *operands;
-	uint64_t options;
+	option_set options;
 	enum exit_status (*run)(const struct arguments *arguments);
 	const char *summary; /* NULL keeps it out of the help */
 };

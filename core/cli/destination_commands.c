@@ -129,18 +129,81 @@ static enum exit_status subscribe(const struct arguments *arguments)
 	return rest_finish(&rest, print_state);
 }
 
+#define EXPECTING_OPTIONS (WITH(OPTION_EXPECT_MESSAGES) | WITH(OPTION_EXPECT_SUBSCRIPTIONS))
+
+static void add_question(struct buffer *question, json_t *contents)
+{
+	json_int_t messages = json_integer_value(json_object_get(contents, "messages"));
+	json_int_t subscriptions = json_integer_value(json_object_get(contents, "subscriptions"));
+	json_t *ids = json_object_get(contents, "subscription_ids");
+	json_int_t unnamed = subscriptions - (json_int_t)json_array_size(ids);
+
+	buffer_printf(question, "Delete it with %" JSON_INTEGER_FORMAT " message%s", messages,
+		      messages == 1 ? "" : "s");
+	if (subscriptions)
+		buffer_printf(question, " and %" JSON_INTEGER_FORMAT " durable subscription%s",
+			      subscriptions, subscriptions == 1 ? "" : "s");
+	for (size_t i = 0; i < json_array_size(ids); i++) {
+		buffer_add_string(question, i ? ", " : ": ");
+		print_add_value(question, json_array_get(ids, i));
+	}
+	if (unnamed)
+		buffer_printf(question, " and %" JSON_INTEGER_FORMAT " more", unnamed);
+	buffer_add_byte(question, '?');
+}
+
+static void expect(struct rest *rest, const char *parameter, json_t *count)
+{
+	struct buffer digits = {0};
+
+	buffer_add_decimal(&digits, (uint64_t)json_integer_value(count));
+	rest_parameter(rest, parameter, buffer_string(&digits));
+	buffer_free(&digits);
+}
+
+/* Asks with what a dry run finds, and has the deletion refused if there is more by then. */
+static void confirm_deletion(struct rest *rest)
+{
+	struct rest preview = start(rest->arguments);
+	struct buffer question = {0};
+
+	rest_option_parameters(&preview, WITH(OPTION_FORCE) | EXPECTING_OPTIONS);
+	rest_parameter(&preview, "dry_run", "true");
+
+	json_t *contents = rest_call(&preview, "DELETE");
+
+	add_question(&question, contents);
+	expect(rest, "expect_messages", json_object_get(contents, "messages"));
+	if (is_noun(rest->arguments, "topic"))
+		expect(rest, "expect_subscriptions", json_object_get(contents, "subscriptions"));
+	rest->status = rest_drop(&preview);
+	rest_confirm(rest, buffer_string(&question));
+	buffer_free(&question);
+}
+
+static bool found_more(const struct rest *rest)
+{
+	return slice_is(slice_of(json_string_value(json_object_get(rest->answer, "code"))),
+			"changed");
+}
+
+/* Whoever was asked, and is then refused because more has arrived, is asked again. */
 static enum exit_status delete_place(const struct arguments *arguments)
 {
-	struct rest rest = start(arguments);
+	for (;;) {
+		struct rest rest = start(arguments);
+		bool asks = rest_would_ask(&rest);
 
-	if (arguments_has(arguments, OPTION_FORCE))
-		rest_parameter(&rest, "force", "true");
-	rest_confirm(&rest,
-		     arguments_has(arguments, OPTION_FORCE) || is_noun(arguments, "subscription")
-			     ? "Delete it with all of its messages?"
-			     : "Delete it with its attributes?");
-	rest_call(&rest, "DELETE");
-	return rest_finish(&rest, NULL);
+		rest_option_parameters(&rest, WITH(OPTION_FORCE));
+		if (asks)
+			confirm_deletion(&rest);
+		else
+			rest_option_parameters(&rest, EXPECTING_OPTIONS);
+		rest_call(&rest, "DELETE");
+		if (!asks || !found_more(&rest))
+			return rest_finish(&rest, NULL);
+		rest_drop(&rest);
+	}
 }
 
 enum exit_status finish_pause(struct rest *rest)
@@ -161,25 +224,25 @@ static enum exit_status change_pause(const struct arguments *arguments)
 }
 
 #define LIST_OPTIONS (PAGE_OPTIONS | WITH(OPTION_SEARCH) | WITH(OPTION_SORT))
-#define DELETE_OPTIONS (DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE))
+#define DELETE_OPTIONS (DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE) | WITH(OPTION_EXPECT_MESSAGES))
 
 /* clang-format off */
-#define DESTINATION_COMMANDS(noun) \
+#define DESTINATION_COMMANDS(noun, delete_options) \
 	{noun, "list", "", LIST_OPTIONS, list, "List the " noun "s."}, \
 	{noun, "show", "NAME", CLIENT_OPTIONS, show, "Show its state, counts and attributes."}, \
 	{noun, "why", "NAME", CLIENT_OPTIONS, show, "Say why it is not moving, and what to do."}, \
 	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", CHANGE_OPTIONS, configure, \
 	 "Create it, or replace its attributes."}, \
 	{noun, "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure, "Change attributes."}, \
-	{noun, "delete", "NAME", DELETE_OPTIONS, delete_place, "Delete it."}, \
+	{noun, "delete", "NAME", delete_options, delete_place, "Delete it."}, \
 	{noun, "pause", "NAME", PAUSE_OPTIONS, change_pause, "Stop producers, consumers or both."}, \
 	{noun, "resume", "NAME", PAUSE_OPTIONS, change_pause, "Let them go on."}
 /* clang-format on */
 
 const struct command destination_commands[] = {
 	{"destination", "list", "", LIST_OPTIONS, list, "List the queues and the topics."},
-	DESTINATION_COMMANDS("queue"),
-	DESTINATION_COMMANDS("topic"),
+	DESTINATION_COMMANDS("queue", DELETE_OPTIONS),
+	DESTINATION_COMMANDS("topic", DELETE_OPTIONS | WITH(OPTION_EXPECT_SUBSCRIPTIONS)),
 	{"subscription", "list", "TOPIC", LIST_OPTIONS, list, "List a topic's subscriptions."},
 	{"subscription", "show", "TOPIC ID", CLIENT_OPTIONS, show, "Show one."},
 	{"subscription", "why", "TOPIC ID", CLIENT_OPTIONS, show,

@@ -24,29 +24,36 @@ static void add_counts(struct buffer *line, json_t *job, const char *done_word)
 			      json_object_iter_key(reason));
 }
 
-static void print_job(json_t *job)
+static void add_job(struct buffer *line, json_t *job)
 {
 	bool dry_run = json_is_true(json_object_get(job, "dry_run"));
 	json_t *connections = json_object_get(job, "connections");
-	struct buffer line = {0};
 
 	if (dry_run) {
-		buffer_add_string(&line, "Dry run");
+		buffer_add_string(line, "Dry run");
 	} else {
-		buffer_add_string(&line, "Job ");
-		print_add_value(&line, json_object_get(job, "id"));
-		buffer_add_byte(&line, ' ');
-		print_add_value(&line, json_object_get(job, "state"));
+		buffer_add_string(line, "Job ");
+		print_add_value(line, json_object_get(job, "id"));
+		buffer_add_byte(line, ' ');
+		print_add_value(line, json_object_get(job, "state"));
 	}
-	buffer_add_string(&line, ": ");
-	add_counts(&line, job, dry_run ? "would be done" : "done");
+	buffer_add_string(line, ": ");
+	add_counts(line, job, dry_run ? "would be done" : "done");
 	for (size_t i = 0; i < json_array_size(connections); i++) {
-		buffer_add_string(&line, i         ? ", "
-					 : dry_run ? "; it would close connections "
-						   : "; it closed connections ");
-		print_add_value(&line, json_array_get(connections, i));
+		buffer_add_string(line, i         ? ", "
+					: dry_run ? "; it would close connections "
+						  : "; it closed connections ");
+		print_add_value(line, json_array_get(connections, i));
 	}
-	printf("%s.\n", buffer_string(&line));
+	buffer_add_byte(line, '.');
+}
+
+static void print_job(json_t *job)
+{
+	struct buffer line = {0};
+
+	add_job(&line, job);
+	puts(buffer_string(&line));
 	buffer_free(&line);
 }
 
@@ -107,6 +114,46 @@ static json_t *read_filter(struct rest *rest)
 	return filter;
 }
 
+static void add_question(struct buffer *question, json_t *dry_run)
+{
+	json_int_t messages = json_integer_value(json_object_get(dry_run, "done"));
+	const char *action = json_string_value(json_object_get(dry_run, "action"));
+
+	add_job(question, dry_run);
+	if (slice_is(slice_of(action), "purge"))
+		buffer_printf(question,
+			      "\nDelete the %" JSON_INTEGER_FORMAT " matching messages for good?",
+			      messages);
+	else
+		buffer_add_string(question,
+				  "\nClose the connections that hold any of these messages?");
+}
+
+/* Asks with the counts of a dry run, and keeps the job to what that counted. */
+static void confirm_job(struct rest *rest)
+{
+	struct rest preview = {.arguments = rest->arguments, .body = json_deep_copy(rest->body)};
+	struct buffer question = {0};
+
+	buffer_add(&preview.path, buffer_slice(&rest->path));
+	buffer_add(&preview.query, buffer_slice(&rest->query));
+	json_object_set_new(preview.body, "dry_run", json_true());
+	if (rest_call(&preview, "POST")) {
+		add_question(&question, preview.answer);
+		json_object_set(rest->body, "mark", json_object_get(preview.answer, "mark"));
+	}
+	rest->status = rest_drop(&preview);
+	rest_confirm(rest, buffer_string(&question));
+	buffer_free(&question);
+}
+
+static bool is_destructive(const struct arguments *arguments)
+{
+	return !arguments_has(arguments, OPTION_DRY_RUN) &&
+	       (arguments_has(arguments, OPTION_RELEASE) ||
+		strcmp(arguments->command->verb, "purge") == 0);
+}
+
 static enum exit_status run_job(struct rest *rest)
 {
 	json_t *body = rest_body(rest);
@@ -115,6 +162,9 @@ static enum exit_status run_job(struct rest *rest)
 	rest_option_flag(rest, body, OPTION_DRY_RUN);
 	rest_option_flag(rest, body, OPTION_RELEASE);
 	rest_option_number(rest, body, OPTION_RATE);
+	rest_option_text(rest, body, OPTION_MARK);
+	if (is_destructive(rest->arguments) && rest_would_ask(rest))
+		confirm_job(rest);
 	rest_call(rest, "POST");
 	return finish_job(rest, !arguments_has(rest->arguments, OPTION_NO_WAIT));
 }
@@ -125,8 +175,6 @@ static struct rest prepare_job(const struct arguments *arguments)
 
 	rest_path(&rest, arguments->command->verb);
 	json_object_set_new(rest_body(&rest), "filter", read_filter(&rest));
-	if (arguments_has(arguments, OPTION_RELEASE) && !arguments_has(arguments, OPTION_DRY_RUN))
-		rest_confirm(&rest, "Close the connections that hold any of these messages?");
 	return rest;
 }
 
@@ -161,27 +209,6 @@ static enum exit_status plain_job(const struct arguments *arguments)
 {
 	struct rest rest = prepare_job(arguments);
 
-	return run_job(&rest);
-}
-
-/* The question gives the count, which costs a dry run only if someone is there to be asked. */
-static enum exit_status purge(const struct arguments *arguments)
-{
-	struct rest rest = prepare_job(arguments);
-	struct buffer question = {0};
-
-	if (rest_would_ask(&rest) && !arguments_has(arguments, OPTION_DRY_RUN)) {
-		struct rest count = start_on_source(arguments, "/count");
-
-		rest_option_parameters(&count, FILTER_OPTIONS | WITH(OPTION_LIMIT));
-		buffer_printf(
-			&question,
-			"Delete the %" JSON_INTEGER_FORMAT " matching messages for good?",
-			json_integer_value(json_object_get(rest_call(&count, "GET"), "count")));
-		rest.status = rest_drop(&count);
-		rest_confirm(&rest, buffer_string(&question));
-	}
-	buffer_free(&question);
 	return run_job(&rest);
 }
 
@@ -221,8 +248,9 @@ static enum exit_status on_job(const struct arguments *arguments)
 	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));
 }
 
-#define MANNER_OPTIONS \
-	(DESTRUCTIVE_OPTIONS | WITH(OPTION_DRY_RUN) | WITH(OPTION_RATE) | WITH(OPTION_NO_WAIT))
+#define MANNER_OPTIONS                                                                        \
+	(DESTRUCTIVE_OPTIONS | WITH(OPTION_DRY_RUN) | WITH(OPTION_MARK) | WITH(OPTION_RATE) | \
+	 WITH(OPTION_NO_WAIT))
 #define SELECTING_OPTIONS (MANNER_OPTIONS | SOURCE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_LIMIT))
 #define JOB_OPTIONS (SELECTING_OPTIONS | WITH(OPTION_RELEASE))
 #define TARGET_OPTIONS (WITH(OPTION_TO) | WITH(OPTION_TO_TOPIC) | WITH(OPTION_TO_SUBSCRIPTION))
@@ -238,7 +266,7 @@ const struct command job_commands[] = {
 	 "Change the priority of messages."},
 	{"message", "deliver", "NAME", SELECTING_OPTIONS, plain_job,
 	 "Deliver scheduled and retrying messages now."},
-	{"message", "purge", "NAME", JOB_OPTIONS, purge, "Delete messages."},
+	{"message", "purge", "NAME", JOB_OPTIONS, plain_job, "Delete messages."},
 	{"job", "list", "", PAGE_OPTIONS, list_jobs, "List jobs, newest first."},
 	{"job", "show", "ID", CLIENT_OPTIONS | WITH(OPTION_WAIT), on_job,
 	 "Show how far a job has come."},

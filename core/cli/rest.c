@@ -129,7 +129,7 @@ static void set_field(json_t *object, enum option_id option, json_t *value)
 	free(name);
 }
 
-void rest_option_parameters(struct rest *rest, uint64_t options)
+void rest_option_parameters(struct rest *rest, option_set options)
 {
 	for (enum option_id option = 0; option < OPTION_COUNT; option++) {
 		if (!(options & WITH(option)) || !arguments_has(rest->arguments, option))

@@ -65,7 +65,7 @@ void rest_option_number(struct rest *rest, json_t *object, enum option_id option
 void rest_option_flag(struct rest *rest, json_t *object, enum option_id option);
 
 /* The same for each option in a set, as parameters. One that is repeated is joined by commas. */
-void rest_option_parameters(struct rest *rest, uint64_t options);
+void rest_option_parameters(struct rest *rest, option_set options);
 
 /* The body's object, made on first use. */
 json_t *rest_body(struct rest *rest);

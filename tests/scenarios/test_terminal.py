@@ -3,6 +3,7 @@
 import contextlib
 import os
 import pty
+import re
 import select
 import shlex
 import subprocess
@@ -10,12 +11,15 @@ import subprocess
 import pytest
 
 from support.broker import BINARY, environment
-from support.rest import subscription
+from support.rest import subscription, topic
 from support.waiting import PATIENCE_SECONDS
 
 
-def on_terminal(broker, *words, types=b"", until=None):
-    """Returns all that it printed, by its end or by the text that is waited for."""
+def on_terminal(broker, *words, types=b"", until=None, answers=()):
+    """Returns all that it printed, by its end or by the text that is waited for.
+
+    Each of `answers` is called once the next question is on the screen, and gives what to type.
+    """
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
         [BINARY, *map(str, words)],
@@ -27,9 +31,13 @@ def on_terminal(broker, *words, types=b"", until=None):
     os.close(theirs)
     os.write(ours, types)
     screen = b""
+    answered = 0
     with contextlib.suppress(OSError):
         while not (until and until(screen)) and select.select([ours], [], [], PATIENCE_SECONDS)[0]:
             screen += os.read(ours, 65536)
+            if answered < min(len(answers), screen.count(b"[y/N]")):
+                os.write(ours, answers[answered]())
+                answered += 1
     if until:
         process.terminate()
     process.wait(PATIENCE_SECONDS)
@@ -56,6 +64,44 @@ def test_purge_asks_with_the_count_and_yes_skips_that(broker):
     assert broker.bodies("orders") == ["c"]
 
 
+def yes_after(change):
+    def answer():
+        change()
+        return b"y\n"
+
+    return answer
+
+
+@pytest.mark.parametrize("command", ["purge orders", "move orders --to o --auto-pause --release"])
+def test_confirmed_job_leaves_what_arrived_during_the_question(broker, command):
+    broker.send("orders", "a", "b")
+    broker.create("o")
+    answer = yes_after(lambda: broker.send("orders", "late"))
+
+    screen = on_terminal(broker, "message", *command.split(), answers=[answer])
+
+    assert "2 matched, 2 would be done" in screen
+    assert broker.bodies("orders") == ["late"]
+
+
+def test_delete_names_the_subscriptions_and_asks_again_if_there_is_more(broker):
+    broker.create(subscription("news", "audit"))
+    answers = [
+        yes_after(lambda: broker.send(topic("news"), "late")),
+        yes_after(lambda: broker.create(subscription("news", "billing"))),
+        lambda: b"y\n",
+    ]
+
+    screen = on_terminal(broker, "topic", "delete", "news", "--force", answers=answers)
+
+    assert re.findall(r"Delete it with (.*?)\?", screen) == [
+        "0 messages and 1 durable subscription: audit",
+        "1 message and 1 durable subscription: audit",
+        "1 message and 2 durable subscriptions: audit, billing",
+    ]
+    assert not broker.exists(topic("news"))
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -70,6 +116,8 @@ def test_purge_asks_with_the_count_and_yes_skips_that(broker):
     ],
 )
 def test_anything_destructive_asks_first(broker, command):
+    broker.create("q")
+
     screen = on_terminal(broker, *command.split(), types=b"\n")
 
     assert "[y/N]" in screen and "Nothing was changed" in screen

@@ -13,7 +13,8 @@ enum spec_tag {
 	SPEC_PRIORITY,
 	SPEC_SOURCE,                   /* three tags */
 	SPEC_TARGET = SPEC_SOURCE + 3, /* three tags */
-	SPEC_TAG_COUNT = SPEC_TARGET + 3,
+	SPEC_MARK = SPEC_TARGET + 3,
+	SPEC_TAG_COUNT,
 };
 
 enum job_tag {
@@ -37,6 +38,11 @@ enum job_tag {
 	TAG_TOKEN,
 	TAG_SKIPPED = 32, /* plus the reason */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
+};
+
+/* A RECORD_JOB_SKIPS has pairs of an entry's id and a reason. After this id, it has coverage. */
+enum {
+	COVERAGE_FOLLOWS = 0
 };
 
 static void put_place(struct buffer *out, unsigned first_tag, struct place place)
@@ -66,6 +72,7 @@ void job_spec_encode(const struct job_spec *spec, struct buffer *out)
 	fields_put_number(out, SPEC_PRIORITY, spec->priority);
 	put_place(out, SPEC_SOURCE, spec->source);
 	put_place(out, SPEC_TARGET, spec->target);
+	fields_put_bytes(out, SPEC_MARK, spec->mark);
 	buffer_free(&filter);
 }
 
@@ -80,6 +87,7 @@ bool job_spec_decode(struct slice bytes, struct job_spec *spec)
 	*spec = (struct job_spec){
 		.action = (enum job_action)field[SPEC_ACTION].number,
 		.source = read_place(&field[SPEC_SOURCE]),
+		.mark = field[SPEC_MARK].bytes,
 		.dry_run = field[SPEC_DRY_RUN].number,
 		.release = field[SPEC_RELEASE].number,
 		.rate = (uint32_t)field[SPEC_RATE].number,
@@ -171,6 +179,26 @@ void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why)
 	fields_add_varint(&job->skips, why);
 }
 
+void job_save_skips(const struct job *job)
+{
+	struct journal *journal = &job->broker->journal;
+	struct buffer out = {0};
+
+	if (!job->skips.length && !job->report.spec.mark.length)
+		return;
+	if (job->outcome != JOB_RUNNING) {
+		journal_delete_record(journal, RECORD_JOB_SKIPS, job->report.id);
+		return;
+	}
+	buffer_add(&out, buffer_slice(&job->skips));
+	if (job->report.spec.mark.length) {
+		fields_add_varint(&out, COVERAGE_FOLLOWS);
+		coverage_encode(&job->allowed, &out);
+	}
+	journal_put_record(journal, RECORD_JOB_SKIPS, job->report.id, buffer_slice(&out));
+	buffer_free(&out);
+}
+
 bool job_restore_skips(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct reader reader = reader_of(blob_slice(record->bytes));
@@ -182,6 +210,8 @@ bool job_restore_skips(struct broker *broker, const struct record *record, slot_
 	while (reader_has_more(&reader)) {
 		uint64_t entry_id = reader_varint(&reader);
 
+		if (entry_id == COVERAGE_FOLLOWS)
+			return coverage_decode(&job->allowed, reader.rest);
 		job_pass_over(job, entry_id, (enum job_skip)(reader_varint(&reader) % SKIP_COUNT));
 	}
 	return !reader.failed;

@@ -45,6 +45,7 @@ static void job_free(struct job *job)
 	free(job->report.reason);
 	free(job->report.token);
 	free(job->report.failure);
+	free(job->report.mark);
 	free(job->idempotency_key);
 	free(job->refusal);
 	free(job);
@@ -119,6 +120,19 @@ void job_retire(struct job *job)
 	}
 }
 
+static bool keep_to_mark(struct job *job, const struct queue *source, struct status *status)
+{
+	if (!coverage_from_mark(&job->allowed, job->broker, job->report.spec.mark, status))
+		return false;
+	if (job->allowed.queue_id != source->id)
+		return status_fail(status, STATUS_CHANGED,
+				   "%s is not the one that the dry run counted, or was deleted and "
+				   "made again, so nothing was changed; do the dry run again.",
+				   queue_label(source).text);
+	job->arrival_mark = MIN(job->arrival_mark, coverage_last_position(&job->allowed));
+	return true;
+}
+
 static bool prepare(struct job *job, struct status *status)
 {
 	const struct job_spec *spec = &job->report.spec;
@@ -131,10 +145,13 @@ static bool prepare(struct job *job, struct status *status)
 		return false;
 	if (source->destination->job_id)
 		return destination_refuse_busy(source->destination, status);
+	job->arrival_mark = source->last_position;
+	if (spec->mark.length && !keep_to_mark(job, source, status))
+		return false;
 	if (job->action->prepare && !job->action->prepare(job, source, status))
 		return false;
-	job->source_queue_id = source->id;
-	job->arrival_mark = source->last_position;
+	job->source_queue_id = job->counted.queue_id = source->id;
+	job->report.counting = true;
 	job_run_from_cursor(job, source);
 	return true;
 }

@@ -5,6 +5,9 @@
  * will change. Acting goes over the matches in order of arrival and counts each as done or skipped,
  * so the stored cursor and counts always agree. After a crash the job selects again past its
  * cursor.
+ *
+ * A dry run only selects, and notes what it counted. A job that is given its mark matches nothing
+ * else, and skips what the dry run skipped.
  */
 
 #include <inttypes.h>
@@ -62,13 +65,24 @@ static void choose(struct job *job, struct queue *source, struct entry *entry)
 		queue_refresh(source, entry);
 }
 
-/* What was not chosen stays, even if it could change by now: no room was reserved for it. */
-static enum job_skip why_passed_over(const struct job *job, const struct entry *entry)
+/* The reason that the dry run, or the job before a restart, had to skip the entry, if any. */
+static enum job_skip earlier_skip(const struct job *job, const struct entry *entry)
 {
+	const struct coverage_run *run = coverage_find(&job->allowed, entry);
 	const char *const *name = id_map_get(&job->passed_over, entry->id);
 
 	if (name)
 		return (enum job_skip)(name - job_skip_names);
+	return run ? (enum job_skip)run->outcome : SKIP_NONE;
+}
+
+/* What was not chosen stays, even if it could change by now: no room was reserved for it. */
+static enum job_skip why_passed_over(const struct job *job, const struct entry *entry)
+{
+	enum job_skip skip = earlier_skip(job, entry);
+
+	if (skip != SKIP_NONE)
+		return skip;
 	if (job->report.spec.action == JOB_DELIVER)
 		return SKIP_READY;
 	return job->report.spec.action == JOB_RETRY ? SKIP_NO_ORIGIN : SKIP_NO_SUBSCRIBER;
@@ -82,13 +96,17 @@ static bool select_entry(struct scan *scan, struct queue *source, struct entry *
 
 	if (spec->filter.has_limit && job->chosen >= spec->filter.limit)
 		return false;
-	enum job_skip skip = id_map_get(&job->passed_over, entry->id) ? why_passed_over(job, entry)
-								      : assess(job, entry, message);
+	if (spec->mark.length && !coverage_find(&job->allowed, entry))
+		return true;
+	enum job_skip skip = earlier_skip(job, entry);
 
-	job->report.matched++;
+	if (skip == SKIP_NONE)
+		skip = assess(job, entry, message);
+	job->matched++;
 	if (skip == SKIP_NONE)
 		choose(job, source, entry);
 	if (spec->dry_run) {
+		coverage_add(&job->counted, source, entry, skip);
 		count(job, skip);
 		return true;
 	}
@@ -169,11 +187,7 @@ static void save_and_note(struct job *job)
 	noted.state = job->outcome;
 	if (options->note_job && noted.state != JOB_RUNNING)
 		options->note_job(options->context, &noted);
-	if (job->skips.length && noted.state == JOB_RUNNING)
-		journal_put_record(&job->broker->journal, RECORD_JOB_SKIPS, noted.id,
-				   buffer_slice(&job->skips));
-	else if (job->skips.length)
-		journal_delete_record(&job->broker->journal, RECORD_JOB_SKIPS, noted.id);
+	job_save_skips(job);
 	job_save(job);
 }
 
@@ -181,6 +195,8 @@ static void on_selected(struct job *job, const struct queue *source)
 {
 	struct status refusal;
 
+	job->report.matched = job->matched;
+	job->report.counting = false;
 	if (job->action->reserve && !job->action->reserve(job, &refusal)) {
 		job->refusal = NEW(struct status);
 		*job->refusal = refusal;
@@ -189,6 +205,7 @@ static void on_selected(struct job *job, const struct queue *source)
 	}
 	find_holders(job, source);
 	if (job->report.spec.dry_run) {
+		job->report.mark = coverage_to_mark(&job->counted, job->broker);
 		job_stop(job, JOB_DONE);
 		return;
 	}
@@ -275,6 +292,7 @@ void job_stop(struct job *job, enum job_state outcome)
 	scan_stop(&job->scan);
 	job->outcome = outcome;
 	job->phase = PHASE_ENDING;
+	job->report.counting = false;
 	job->report.ended_ms = broker_now_ms(job->broker);
 	if (!job->report.spec.dry_run && source)
 		count_departed(job, source);
@@ -349,11 +367,11 @@ static size_t run(struct task *task)
 
 void job_run_from_cursor(struct job *job, struct queue *source)
 {
-	struct job_report *report = &job->report;
+	const struct job_report *report = &job->report;
 
-	report->matched = job->chosen = report->done;
+	job->matched = job->chosen = report->done;
 	for (enum job_skip skip = 0; skip < SKIP_COUNT; skip++)
-		report->matched += report->skipped[skip];
+		job->matched += report->skipped[skip];
 	if (source && !report->spec.dry_run) {
 		job->locked_id = source->destination->id;
 		source->destination->job_id = report->id;
@@ -371,6 +389,8 @@ void job_release_memory(struct job *job)
 	scan_stop(&job->scan);
 	filter_free(job->filter);
 	job->filter = NULL;
+	coverage_free(&job->allowed);
+	coverage_free(&job->counted);
 	array_free(&job->chosen_in_flight);
 	id_map_free(&job->passed_over);
 	buffer_free(&job->skips);

@@ -41,10 +41,13 @@ struct job {
 
 	struct filter *filter;
 	struct scan scan;
+	struct coverage allowed; /* by the spec's mark, if it has one */
+	struct coverage counted; /* by a dry run */
+	uint64_t matched;        /* so far; the report gets only the whole */
 	uint64_t chosen;
 	id_set chosen_in_flight;
 	struct id_map passed_over; /* entry id to why, for reasons that may not last */
-	struct buffer skips;       /* the same, as a RECORD_JOB_SKIPS; empty if there is none */
+	struct buffer skips;       /* the same, encoded */
 	int64_t paced_from_ms;
 	uint64_t paced_from_done;
 
@@ -89,6 +92,9 @@ bool job_decode(struct job *job, struct slice record, struct slice *room);
 
 /* A restart would end such a reason, and the job would then take more than it has room for. */
 void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why);
+
+/* Stores those reasons and what its mark allows while the job runs, and deletes them at its end. */
+void job_save_skips(const struct job *job);
 
 /* runner.c */
 void job_run_from_cursor(struct job *job, struct queue *source);

@@ -1,38 +1,84 @@
-/** Deletes a destination or a subscription. */
+/** Deletes a destination or a subscription, unless it has more than the reader was shown. */
 
-import { actions } from "../lib/actions.js";
-import { messageCount, placeName } from "../lib/format.js";
+import { useState } from "preact/hooks";
+import { actions, perform } from "../lib/actions.js";
+import { count, messageCount, placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
+import { usePreview } from "../lib/requests.js";
 import { placeLink } from "../lib/route.js";
-import { ConfirmDialog, Opener } from "../parts/dialog.js";
+import { Dialog, Opener } from "../parts/dialog.js";
+import { Preview } from "../parts/notices.js";
+import { recountIfChanged } from "./job.js";
 
 /**
- * Only what the reader has been warned of is forced, so messages that come meanwhile stop it.
- * @param {{place: Place, holder: Holder}} props
+ * @param {Contents} contents
  * @returns {View}
  */
-export function DeletePlace({ place, holder }) {
-	const { type, name, subscription } = place;
-	const force = subscription ? holder.consumers > 0 : holder.depth > 0;
-	const warning = holder.depth
+function warning({ messages, subscriptions, subscription_ids: ids }) {
+	const unnamed = subscriptions - ids.length;
+	const held = messages
 		? t("It holds {messages}. They will be deleted for good, and its consumers cancelled.", {
-				messages: messageCount(holder.depth),
+				messages: messageCount(messages),
 			})
 		: t("It is empty. Its consumers will be cancelled.");
+	return html`
+		<div class="notice warn">
+			<p><strong>${held}</strong></p>
+			${subscriptions > 0 &&
+			html`
+				<p>${t("Durable subscriptions that go with it: {n}.", { n: count(subscriptions) })}</p>
+				<ul>
+					${ids.map((id) => html`<li><code>${id}</code></li>`)}
+					${unnamed > 0 && html`<li>${t("and {n} more", { n: count(unnamed) })}</li>`}
+				</ul>
+			`}
+		</div>
+	`;
+}
+
+/**
+ * @param {{place: Place, onClose: () => void}} props
+ * @returns {View}
+ */
+function DeletePlaceDialog({ place, onClose }) {
+	const { type, name, subscription } = place;
+	const [recounts, setRecounts] = useState(0);
+	/** @type {import("../lib/requests.js").Live<Contents>} */
+	const preview = usePreview(recounts, (signal) =>
+		perform(actions.remove(place), { query: { dry_run: true }, signal }),
+	);
 	const leave = () => {
 		location.hash = subscription ? placeLink({ type, name }) : "#/destinations";
 	};
+	const submit = (/** @type {Action} */ it) =>
+		perform(it).then(
+			leave,
+			recountIfChanged(() => setRecounts(recounts + 1)),
+		);
 	return html`
-		<${Opener}
-			dialog=${ConfirmDialog}
+		<${Dialog}
+			danger
+			...${{ submit, onClose }}
 			title=${t("Delete {name}", { name: placeName(place) })}
 			verb=${t("Delete")}
-			action=${actions.remove(place, force)}
-			warning=${warning}
-			then=${leave}
+			action=${() => (preview.data ? actions.remove(place, preview.data) : null)}
+			ready=${Boolean(preview.data)}
 		>
-			${t("Delete {name}…", { name: label(subscription ? "subscription" : type).toLowerCase() })}
+			<${Preview} preview=${preview} show=${warning} />
+		<//>
+	`;
+}
+
+/**
+ * @param {{place: Place}} props
+ * @returns {View}
+ */
+export function DeletePlace({ place }) {
+	const kind = label(place.subscription ? "subscription" : place.type).toLowerCase();
+	return html`
+		<${Opener} dialog=${DeletePlaceDialog} place=${place}>
+			${t("Delete {name}…", { name: kind })}
 		<//>
 	`;
 }

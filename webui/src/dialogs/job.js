@@ -1,6 +1,6 @@
 /** What the dialogs of bulk operations share: which messages, a preview of the count, the start. */
 
-import { useMemo, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { perform } from "../lib/actions.js";
 import { count, firstLine, messageCount, placeName, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
@@ -66,9 +66,16 @@ export function FilterField({ filter, problem, set }) {
 	`;
 }
 
-/** @returns {string} */
-function randomKey() {
-	return crypto.getRandomValues(new Uint32Array(4)).join("-");
+/**
+ * @param {() => void} recount
+ * @returns {(problem: import("../lib/api.js").Problem) => never} passes a refusal on, after it has
+ *     asked for a new preview if the last one is out of date
+ */
+export function recountIfChanged(recount) {
+	return (problem) => {
+		if (problem.code === "changed") recount();
+		throw problem;
+	};
 }
 
 /**
@@ -92,7 +99,7 @@ function forecast(job, outcome) {
 }
 
 /**
- * The button works only once the preview has shown what it will do.
+ * The button works only once the preview has shown what it will do, and the job does no more.
  * @param {{title: string, verb: string, danger?: boolean, filter?: Filter, keeps?: boolean,
  *     request: (fields: JobFields) => Action | null, outcome: (messages: string) => string,
  *     unready?: string, revision?: number, remedy?: (code: string) => View, onStart?: (job: Job)
@@ -104,18 +111,19 @@ export function JobDialog({ title, verb, danger, request, outcome, onStart, onCl
 	const [filter, setFilter] = useState(props.filter);
 	const [release, setRelease] = useState(false);
 	const [pace, setPace] = useState("");
+	const [recounts, setRecounts] = useState(0);
 	const fields = { ...(filter && { filter }), ...(release && { release }) };
 	const dryRun = request({ ...fields, dry_run: true });
-	const action = request({ ...fields, ...(pace && { rate: Number(pace) }) });
 	/** @type {import("../lib/requests.js").Live<Job>} */
-	const preview = usePreview(dryRun && [dryRun, props.revision], (signal) =>
+	const preview = usePreview(dryRun && [dryRun, props.revision, recounts], (signal) =>
 		perform(/** @type {Action} */ (dryRun), { query: { wait: PREVIEW_WAIT_SECONDS }, signal }),
 	);
-	// Pressing again after a lost answer must not start a second job.
-	const key = useMemo(randomKey, [JSON.stringify(action)]);
+	const mark = preview.data?.mark;
+	const action = mark ? request({ ...fields, mark, ...(pace && { rate: Number(pace) }) }) : null;
 	const submit = (/** @type {Action} */ it) =>
-		perform(it, { query: { wait: START_WAIT_SECONDS }, headers: { "Idempotency-Key": key } }).then(
+		perform(it, { query: { wait: START_WAIT_SECONDS } }).then(
 			onStart,
+			recountIfChanged(() => setRecounts(recounts + 1)),
 		);
 
 	return html`
@@ -149,7 +157,7 @@ export function JobDialog({ title, verb, danger, request, outcome, onStart, onCl
 					/>
 				</div>
 			</details>
-			${action
+			${dryRun
 				? html`
 						<${Preview}
 							preview=${preview}

@@ -2,12 +2,12 @@
 
 import { useId, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
-import { queryString } from "../lib/api.js";
+import { call, placePath, queryString } from "../lib/api.js";
 import { placeName } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { checkedName } from "../lib/names.js";
-import { useAction, useLive } from "../lib/requests.js";
+import { useAction, useLive, usePreview } from "../lib/requests.js";
 import { Opener } from "../parts/dialog.js";
 import { Choice, Field, optionsOf, PRIORITIES } from "../parts/fields.js";
 import { ProblemNotice } from "../parts/notices.js";
@@ -25,6 +25,33 @@ import { JobDialog } from "./job.js";
  */
 function requestOf({ place }, verb, own) {
 	return (fields) => actions.job(place, verb, { ...own, ...fields });
+}
+
+/**
+ * Suggests the durable subscriptions of a topic.
+ * @param {{topic: string, value: string, set: (id: string) => void}} props
+ * @returns {View}
+ */
+function SubscriptionField({ topic, value, set }) {
+	const suggestionsId = useId();
+	const path = placePath({ type: "topic", name: topic }, "/subscriptions", { q: value, limit: 20 });
+	/** @type {{data?: Page<Subscription>}} */
+	const { data: known } = usePreview(topic ? path : null, (signal) =>
+		call("GET", path, { signal }),
+	);
+	return html`
+		<${Field}
+			label=${t("Subscription")}
+			placeholder=${t("All of them")}
+			hint=${t("Name one to reach only that one.")}
+			list=${suggestionsId}
+			value=${value}
+			set=${set}
+		/>
+		<datalist id=${suggestionsId}>
+			${known?.items.map(({ id, durable }) => durable && html`<option value=${id} />`)}
+		</datalist>
+	`;
 }
 
 /**
@@ -86,16 +113,9 @@ export function MoveDialog({ copies, ...props }) {
 					value=${type}
 					set=${setType}
 				/>
-				${type === "topic" &&
-				html`
-					<${Field}
-						label=${t("Subscription")}
-						placeholder=${t("All of them")}
-						value=${subscription}
-						set=${setSubscription}
-					/>
-				`}
 			</div>
+			${type === "topic" &&
+			html`<${SubscriptionField} topic=${name} value=${subscription} set=${setSubscription} />`}
 			<datalist id=${suggestionsId}>
 				${known?.items.map(
 					(item) => html`<option value=${item.name} />`,

@@ -105,15 +105,23 @@ export const actions = {
 
 	/**
 	 * @param {Place} place
-	 * @param {boolean} force
+	 * @param {Contents} [expected] the most that it may destroy
 	 * @returns {Action}
 	 */
-	remove: (place, force) => ({
-		method: "DELETE",
-		path: placePath(place, "", { force }),
-		...onPlace(place, "delete"),
-		options: { force },
-	}),
+	remove(place, expected) {
+		const isTopic = place.type === "topic" && !place.subscription;
+		const options = {
+			force: true,
+			expect_messages: expected?.messages,
+			expect_subscriptions: isTopic ? expected?.subscriptions : undefined,
+		};
+		return {
+			method: "DELETE",
+			path: placePath(place, "", options),
+			...onPlace(place, "delete"),
+			options,
+		};
+	},
 
 	/**
 	 * @param {Owner} owner

@@ -31,7 +31,10 @@ function retryButton(group) {
 	if (!group.origin_exists) {
 		return html`<span class="quiet">${t("Its origin is gone")}</span>`;
 	}
-	const action = actions.job(group.place, "retry", { filter: filterOfGroup(group) });
+	const action = actions.job(group.place, "retry", {
+		filter: filterOfGroup(group),
+		mark: group.mark,
+	});
 	return html`
 		<${ActionButton}
 			action=${action}

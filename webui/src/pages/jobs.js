@@ -32,6 +32,7 @@ function routeOf({ from, to, priority }) {
  * @returns {View}
  */
 function doneOf(job) {
+	if (job.counting) return t("Counting…");
 	return html`
 		${t("{done} of {all}", { done: count(job.done), all: count(job.matched) })}
 		<${JobProgress} job=${job} />

@@ -121,10 +121,11 @@ function filterOf({
 }
 
 /**
- * @param {{query: Record<string, string>, states: string[], problem?: Error}} props
+ * @param {{query: Record<string, string>, states: string[], problem?: Error, onText: (name:
+ *     string, text: string) => void}} props
  * @returns {View}
  */
-function Filters({ query, states, problem }) {
+function Filters({ query, states, problem, onText }) {
 	const { origin, cause } = filterOf(query);
 	const group = filterPhrases({ origin, cause }).join(t(" and "));
 	return html`
@@ -135,8 +136,14 @@ function Filters({ query, states, problem }) {
 				problem=${problem}
 				name="selector"
 				query=${query}
+				onText=${(/** @type {string} */ text) => onText("selector", text)}
 			/>
-			<${Search} label=${t("Text in the body")} name="text" query=${query} />
+			<${Search}
+				label=${t("Text in the body")}
+				name="text"
+				query=${query}
+				onText=${(/** @type {string} */ text) => onText("text", text)}
+			/>
 			<${Picker}
 				label=${t("State")}
 				name="states"
@@ -165,16 +172,26 @@ function Filters({ query, states, problem }) {
 }
 
 /**
+ * The buttons go by what is on screen: the text in the search boxes, even before the list has
+ * followed it, and only those ticks whose rows are shown.
  * @param {{place: Place, holder: Holder, query: Record<string, string>}} props
  * @returns {View}
  */
 export function MessageList({ place, holder, query }) {
-	const [selected, select] = useState(/** @type {string[]} */ ([]));
-	const filter = filterOf(query);
+	const [ticked, select] = useState(/** @type {string[]} */ ([]));
+	const [typed, setTyped] = useState(/** @type {Filter} */ ({}));
+	const filter = { ...filterOf(query), ...typed };
 	const filtered = Object.values(filter).some(Boolean);
 	const page = { cursor: query.cursor, limit: PAGE_MESSAGES, max_body_bytes: EXCERPT_BYTES };
 	/** @type {import("../lib/requests.js").Live<Page<Message>>} */
-	const live = useLive(placePath(place, "/messages", { ...filterQuery(filter), ...page }), place);
+	const live = useLive(
+		placePath(place, "/messages", { ...filterQuery(filterOf(query)), ...page }),
+		place,
+	);
+	const shown = live.data?.items ?? [];
+	const selected = ticked.filter((id) => shown.some((message) => message.id === id));
+	/** @type {(name: string, text: string) => void} */
+	const onText = (name, text) => setTyped((before) => ({ ...before, [name]: text || undefined }));
 	/** @param {Job} job */
 	const onStart = (job) => {
 		select([]);
@@ -188,10 +205,11 @@ export function MessageList({ place, holder, query }) {
 				query=${query}
 				states=${Object.keys(holder.counts)}
 				problem=${live.stale ? undefined : live.problem}
+				onText=${onText}
 			/>
 			<header class="row">
 				<p class="scope">
-					${selected.length
+					${ticked.length
 						? html`
 								<strong>${t("{n} selected", { n: count(selected.length) })}</strong>${" "}
 								<button type="button" class="link" onClick=${() => select([])}>
@@ -202,17 +220,17 @@ export function MessageList({ place, holder, query }) {
 				</p>
 				<${RepairButtons}
 					place=${place}
-					filter=${selected.length ? { ids: selected } : filter}
+					filter=${ticked.length ? { ...filter, ids: selected } : filter}
 					retriable=${holder.dead_letters > 0}
 					delayed=${holder.counts.scheduled + holder.counts.retrying > 0}
-					disabled=${!holder.depth}
+					disabled=${!holder.depth || (ticked.length > 0 && !selected.length)}
 					onStart=${onStart}
 				/>
 				<${CsvButton} action=${actions.messagesCsv(place, filter)} />
 			</header>
 			<${Table}
 				live=${live}
-				columns=${[tickColumn(live.data?.items ?? [], selected, select), ...columnsOf(place)]}
+				columns=${[tickColumn(shown, selected, select), ...columnsOf(place)]}
 				query=${query}
 			>
 				${filtered

@@ -15,7 +15,7 @@ import { may } from "../lib/rights.js";
 import { Charts, Sparkline } from "../parts/charts.js";
 import { DiagnosisNotice } from "../parts/diagnosis.js";
 import { ActionButton, Opener } from "../parts/dialog.js";
-import { JobNotice } from "../parts/job.js";
+import { PlaceJobNotice } from "../parts/job.js";
 import { Figures, Heading, PlaceLink, Tabs } from "../parts/layout.js";
 import { Badge, ProblemNotice } from "../parts/notices.js";
 import { AttributeList } from "./attribute_list.js";
@@ -125,7 +125,7 @@ function PlaceButtons({ place, holder }) {
 			${t("Pause…")}
 		<//>
 		${resumes && html`<${ActionButton} action=${actions.resume(place)}>${t("Resume")}<//>`}
-		<${DeletePlace} place=${place} holder=${holder} />
+		<${DeletePlace} place=${place} />
 	`;
 }
 
@@ -144,7 +144,6 @@ export function PlacePage({ place, broker, query }) {
 			<${ProblemNotice} problem=${problem} />
 		`;
 	}
-	const job = holder.job ?? query.job;
 
 	return html`
 		<${Heading}
@@ -160,7 +159,7 @@ export function PlacePage({ place, broker, query }) {
 			<${PlaceButtons} place=${place} holder=${holder} />
 		<//>
 		<${DiagnosisNotice} place=${place} holder=${holder} />
-		${job && html`<${JobNotice} key=${job} id=${job} />`}
+		<${PlaceJobNotice} running=${holder.job} named=${query.job} />
 		${holder.selector &&
 		html`
 			<p class="quiet">

@@ -116,14 +116,16 @@ export function SelectorInput({ value, problem, children, ...rest }) {
 /**
  * A search box for one parameter of the URL, which it changes when the typing pauses.
  * @param {{label: string, name: string, query: Record<string, string>, tag?: string | Function,
- *     problem?: Error}} props
+ *     problem?: Error, onText?: (text: string) => void}} props `onText` gets what the box shows,
+ *     without waiting for a pause
  * @returns {View}
  */
-export function Search({ label: title, name, query, tag = "input", problem, ...rest }) {
+export function Search({ label: title, name, query, tag = "input", problem, onText, ...rest }) {
 	const inUrl = query[name] ?? "";
 	const [text, setText] = useState(inUrl);
 	const sent = useRef(inUrl);
-	useEffect(() => {
+	useLayoutEffect(() => onText?.(text), [text]);
+	useLayoutEffect(() => {
 		if (inUrl !== sent.current) setText((sent.current = inUrl));
 	}, [inUrl]);
 	useEffect(() => {

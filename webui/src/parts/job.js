@@ -1,14 +1,18 @@
 /** A job in words, its progress, and what can be done about it. */
 
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { UndoDialog } from "../dialogs/repairs.js";
 import { actions } from "../lib/actions.js";
-import { count, messageCount, placeName } from "../lib/format.js";
+import { listen } from "../lib/events.js";
+import { count, messageCount, placeName, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { refresh, useLive } from "../lib/requests.js";
 import { changeQuery, placeLink } from "../lib/route.js";
 import { ActionButton, Opener } from "./dialog.js";
+
+/** A job that runs deals with at least one message a second. */
+const STALLED_AFTER_MS = 3000;
 
 /** @type {Record<string, (n: string) => string>} */
 const SKIP_REASONS = {
@@ -39,6 +43,7 @@ export function skippedText(job) {
  * @returns {string}
  */
 function outcomeText(job) {
+	if (job.counting) return t("Counting…");
 	const all = messageCount(job.matched);
 	const messages =
 		job.done === job.matched ? all : t("{done} of {all}", { done: count(job.done), all });
@@ -86,26 +91,70 @@ export function JobButtons({ job, onUndo }) {
 }
 
 /**
+ * @param {Job} job
+ * @returns {number} how many of its messages it has done or skipped
+ */
+function progressOf(job) {
+	return Object.values(job.skipped).reduce((sum, n) => sum + n, job.done);
+}
+
+/**
+ * A job as it was last read or, if that is further on, as the events last told of it. The events go
+ * on while a read waits for a lost node.
+ * @param {string} id
+ * @returns {Job | undefined}
+ */
+function useJob(id) {
+	/** @type {{data?: Job}} */
+	const { data: read } = useLive(`jobs/${encodeURIComponent(id)}`);
+	const [told, setTold] = useState(/** @type {Job | undefined} */ (undefined));
+	useEffect(() => listen("job", (/** @type {Job} */ job) => job.id === id && setTold(job)), [id]);
+	if (!read || !told) return read ?? told;
+	const isAhead = told.state !== "running" || progressOf(told) > progressOf(read);
+	return read.state === "running" && isAhead ? told : read;
+}
+
+/**
+ * A bar while the job advances. Figures that stand still, as when its node is lost, get a warning.
  * @param {{job: Job}} props
  * @returns {View}
  */
 export function JobProgress({ job }) {
-	const dealtWith = Object.values(job.skipped).reduce((sum, n) => sum + n, job.done);
-	return (
-		job.state === "running" &&
-		html`<progress aria-label=${t("Progress")} max=${job.matched} value=${dealtWith} />`
-	);
+	const dealtWith = progressOf(job);
+	const acting = job.state === "running" && !job.counting;
+	const [stall, setStall] = useState(/** @type {{at: number, since: string} | null} */ (null));
+	useEffect(() => {
+		const since = new Date().toJSON();
+		if (!acting) return undefined;
+		const timer = setTimeout(() => setStall({ at: dealtWith, since }), STALLED_AFTER_MS);
+		return () => clearTimeout(timer);
+	}, [acting, dealtWith]);
+	if (!acting) return null;
+	if (stall?.at !== dealtWith) {
+		return html`<progress aria-label=${t("Progress")} max=${job.matched} value=${dealtWith} />`;
+	}
+	return html`
+		<p class="notice warn whole" role="status">
+			${t(
+				"No progress has been reported since {time}. The job goes on by itself once its node and the store are back.",
+				{ time: time(stall.since) },
+			)}
+		</p>
+	`;
 }
 
 /**
- * @param {{id: string}} props
+ * @param {{id: string, onDismiss?: () => void}} props
  * @returns {View}
  */
-export function JobNotice({ id }) {
-	/** @type {{data?: Job}} */
-	const { data: job } = useLive(`jobs/${encodeURIComponent(id)}`);
+export function JobNotice({ id, onDismiss }) {
+	const job = useJob(id);
 	useEffect(refresh, [job?.state]);
 	if (!job) return null;
+	const dismiss = () => {
+		onDismiss?.();
+		changeQuery({ job: null });
+	};
 	const tone = { running: "info", done: "good", failed: "bad" }[job.state] ?? "warn";
 	return html`
 		<div class="notice row ${tone}">
@@ -118,10 +167,21 @@ export function JobNotice({ id }) {
 				onUndo=${(/** @type {Job} */ undo) => changeQuery({ job: undo.id })}
 			/>
 			${job.state !== "running" &&
-			html`
-				<button type="button" onClick=${() => changeQuery({ job: null })}>${t("Dismiss")}</button>
-			`}
+			html`<button type="button" onClick=${dismiss}>${t("Dismiss")}</button>`}
 			<${JobProgress} job=${job} />
 		</div>
 	`;
+}
+
+/**
+ * The job that is using a place, or else the one that the URL names. A job that was seen running
+ * stays on show when it ends, so that its result can be read.
+ * @param {{running: string | null, named?: string}} props
+ * @returns {View}
+ */
+export function PlaceJobNotice({ running, named }) {
+	const [id, setId] = useState(running ?? named);
+	useEffect(() => setId(named ?? running ?? undefined), [named]);
+	useEffect(() => setId((last) => running ?? last), [running]);
+	return id && html`<${JobNotice} key=${id} id=${id} onDismiss=${() => setId(undefined)} />`;
 }

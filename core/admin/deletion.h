@@ -1,0 +1,31 @@
+/*
+ * Deleting a destination or a subscription, and saying first what that would destroy. Loop thread.
+ */
+#pragma once
+
+#include "admin/admin.h"
+
+struct deletion {
+	/* A destination needs it if it holds messages, and a subscription if it has consumers. */
+	bool force;
+	/* It is refused if it would destroy more than these. */
+	uint64_t expected_messages;
+	uint64_t expected_subscriptions;
+};
+
+/* What a deletion destroys. The names are good until the broker next changes. */
+struct contents {
+	uint64_t messages;      /* with those that open transactions have sent */
+	uint64_t subscriptions; /* the durable ones of a topic */
+	size_t named;
+	const char *names[LIMIT_NAMED_SUBSCRIPTIONS]; /* of the first of those */
+};
+
+/* Gives the refusals of admin_delete_place(), and changes nothing. */
+bool admin_preview_deletion(const struct admin_call *call, struct place place,
+			    const struct deletion *deletion, struct contents *contents,
+			    struct status *status);
+
+/* Cancels its consumers. */
+void admin_delete_place(struct admin_call *call, struct place place,
+			const struct deletion *deletion);
