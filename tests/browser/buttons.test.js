@@ -1,0 +1,60 @@
+/** A button acts once, however it is clicked. */
+
+import assert from "node:assert/strict";
+import { setTimeout as pause } from "node:timers/promises";
+import { Relay } from "./relay.js";
+import { consoleTest, press, sees } from "./support.js";
+
+/** Two clicks on one spot, between which the page has taken in the result of the first. */
+async function clickTwice(page, name, secondCount) {
+	const box = await page.getByRole("button", { name, exact: true }).first().boundingBox();
+	await page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+	await Promise.all([page.locator("tr.gone").waitFor(), pause(250)]);
+	await page.mouse.down({ clickCount: secondCount });
+	await page.mouse.up({ clickCount: secondCount });
+	await page.mouse.move(0, 0);
+	await page.locator("tr.gone").waitFor({ state: "detached" });
+}
+
+consoleTest("a double click on a row's button leaves the next row alone", async (world) => {
+	const { broker, page } = world;
+	for (const name of ["a", "b", "c"]) {
+		await broker.deadLetter(name, `cause ${name}`, "dead");
+		await broker.rest("POST", `queues/${name}/pause`);
+	}
+	const relay = await Relay.open(broker, page);
+
+	// The system reports the second click as part of a double click, or as one of its own.
+	for (const secondCount of [2, 1]) await clickTwice(page, "Resume", secondCount);
+	assert.equal(relay.keys.length, 2);
+	await broker.rest("POST", "queues/c/resume");
+	await page.goto(`${relay.url}/#/dead-letters`);
+	for (const secondCount of [2, 1]) await clickTwice(page, "Retry", secondCount);
+
+	await sees(page, "Retried 1 message");
+	assert.equal(relay.keys.length, 4);
+	assert.equal((await broker.bodies("DLQ")).length, 1);
+});
+
+consoleTest("a key stays after a lost answer only for the same request", async (world) => {
+	const { broker, page, dialog } = world;
+	await broker.rest("PUT", "queues/q");
+	const relay = await Relay.open(broker, page);
+	await page.goto(`${relay.url}/#/queues/q`);
+	const sendAndLose = async (body) => {
+		relay.losesAnswer = true;
+		await dialog.locator("textarea").first().fill(body);
+		await Promise.all([page.waitForResponse((it) => it.status() === 502), press(dialog, "Send")]);
+	};
+
+	await press(page, "Send a message…");
+	await sendAndLose("a");
+	await dialog.getByLabel("Reason").fill("once more");
+	await sendAndLose("a");
+	await sendAndLose("b");
+	await press(dialog, "Cancel");
+	await press(page, "Send a message…");
+	await sendAndLose("b");
+
+	assert.deepEqual(await broker.bodies("q"), ["a", "b", "b"]);
+});
