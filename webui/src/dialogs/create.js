@@ -11,28 +11,36 @@ import { ConfirmDialog, Dialog, Opener } from "../parts/dialog.js";
 import { Choice, Field, optionsOf } from "../parts/fields.js";
 
 /**
+ * @param {Action} creation
+ * @returns {Promise<boolean>}
+ */
+function exists(creation) {
+	return call("GET", creation.path.replace(/[?&]reason=[^&]*/, "")).then(
+		() => true,
+		(problem) => (problem.code === "not_found" ? false : Promise.reject(problem)),
+	);
+}
+
+/**
  * Leaves one that exists as it is, since a PUT would reset its attributes.
  * @param {Action} creation
- * @returns {Promise<boolean>} whether it is new
+ * @returns {Promise<void>}
  */
 export async function ensureExists(creation) {
-	const path = creation.path.replace(/[?&]reason=[^&]*/, "");
-	const missing = await call("GET", path).then(
-		() => false,
-		(problem) => problem.code === "not_found" || Promise.reject(problem),
-	);
-	if (missing) await perform(creation);
-	return missing;
+	if (!(await exists(creation))) await perform(creation);
 }
 
 /**
  * @param {Action} creation
  * @returns {Promise<void>}
  */
-export async function createOnlyNew(creation) {
-	if (!(await ensureExists(creation))) {
-		throw new Problem("form", t("That exists already; change it, or choose another name."));
-	}
+export function createOnlyNew(creation) {
+	const check = async () => {
+		if (await exists(creation)) {
+			throw new Problem("form", t("That exists already; change it, or choose another name."));
+		}
+	};
+	return perform(creation, { check });
 }
 
 /**
