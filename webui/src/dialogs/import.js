@@ -3,6 +3,7 @@
 import { useRef, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
 import { call, KEY_HEADER, placePath, Problem, upload, withQuery } from "../lib/api.js";
+import { brokerText } from "../lib/broker_text.js";
 import { count, messageCount } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { importKey } from "../lib/import_keys.js";
@@ -22,7 +23,8 @@ function skippedLines({ skipped, bad_lines: badLines }) {
 	return html`
 		${skipped > 0 && html`<p>${t("Lines skipped: {n}.", { n: count(skipped) })}</p>`}
 		${badLines.map(
-			({ line, detail }) => html`<p>${t("Line {line}: {detail}", { line, detail })}</p>`,
+			({ line, detail }) =>
+				html`<p>${t("Line {line}: {detail}", { line, detail: brokerText(detail) })}</p>`,
 		)}
 	`;
 }

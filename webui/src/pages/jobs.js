@@ -3,6 +3,7 @@
 import { CsvButton } from "../dialogs/downloads.js";
 import { actions } from "../lib/actions.js";
 import { queryString } from "../lib/api.js";
+import { brokerText } from "../lib/broker_text.js";
 import { age, count, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
@@ -36,7 +37,7 @@ function doneOf(job) {
 	return html`
 		${t("{done} of {all}", { done: count(job.done), all: count(job.matched) })}
 		<${JobProgress} job=${job} />
-		<div class="quiet">${job.failure ?? skippedText(job)}</div>
+		<div class="quiet">${brokerText(job.failure) || skippedText(job)}</div>
 	`;
 }
 

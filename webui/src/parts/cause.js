@@ -1,5 +1,6 @@
 /** The cause of a dead letter, which may be a whole stack trace. */
 
+import { causeText } from "../lib/broker_text.js";
 import { firstLine } from "../lib/format.js";
 import { html } from "../lib/html.js";
 
@@ -9,12 +10,13 @@ import { html } from "../lib/html.js";
  * @returns {View}
  */
 export function Cause({ cause = "" }) {
-	const summary = firstLine(cause);
-	if (summary === cause.trim()) return cause;
+	const text = causeText(cause);
+	const summary = firstLine(text);
+	if (summary === text.trim()) return text;
 	return html`
 		<details class="cause">
 			<summary>${summary}</summary>
-			<pre tabindex="0">${cause}</pre>
+			<pre tabindex="0">${text}</pre>
 		</details>
 	`;
 }

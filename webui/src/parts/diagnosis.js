@@ -4,6 +4,7 @@ import { AttributeDialog } from "../dialogs/attribute.js";
 import { CloseConnection, Decisions } from "../dialogs/clients.js";
 import { DeliverDialog, MoveDialog } from "../dialogs/repairs.js";
 import { actions } from "../lib/actions.js";
+import { causeText } from "../lib/broker_text.js";
 import { age, count, duration, messageCount, placeKey, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
@@ -24,7 +25,8 @@ function pauseSentence({ state, by, at, reason }, ofBroker) {
 	const sentence = ofBroker
 		? t("Whole broker: {state} by {by}, {age} ago.", values)
 		: t("{state} by {by}, {age} ago.", values);
-	return reason ? `${sentence} ${t("Reason: {reason}", { reason })}` : sentence;
+	if (!reason) return sentence;
+	return `${sentence} ${t("Reason: {reason}", { reason: causeText(reason) })}`;
 }
 
 /**

@@ -3,6 +3,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { UndoDialog } from "../dialogs/repairs.js";
 import { actions } from "../lib/actions.js";
+import { brokerText } from "../lib/broker_text.js";
 import { listen } from "../lib/events.js";
 import { count, messageCount, placeName, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
@@ -160,7 +161,7 @@ export function JobNotice({ id, onDismiss }) {
 		<div class="notice row ${tone}">
 			<p class="grow" role="status">
 				<strong>${job.state === "cancelled" && `${t("Cancelled.")} `}${outcomeText(job)}</strong>
-				${" "}${skippedText(job)} ${job.failure}
+				${" "}${skippedText(job)} ${brokerText(job.failure)}
 			</p>
 			<${JobButtons}
 				job=${job}
