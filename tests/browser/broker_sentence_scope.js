@@ -35,6 +35,9 @@ export const NOT_SHOWN = [
 	"The store %s has format",
 ];
 
+/** What released versions stored in the audit trail, and the source has ceased to write. */
+export const RELEASED = ['{1} messages were imported into {2} "{3}"{4}', " so far"];
+
 /**
  * Pieces that the broker joins to others, each with the templates that result.
  * @type {Record<string, string[]>}

@@ -7,7 +7,14 @@ import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { JAPANESE_AUDIT } from "../../webui/src/words/ja_audit.js";
 import { JAPANESE_MESSAGES } from "../../webui/src/words/ja_messages.js";
-import { CAUSE, JOINED, NOT_SHOWN, SHOWN_FILES, UNSHOWN_FILES } from "./broker_sentence_scope.js";
+import {
+	CAUSE,
+	JOINED,
+	NOT_SHOWN,
+	RELEASED,
+	SHOWN_FILES,
+	UNSHOWN_FILES,
+} from "./broker_sentence_scope.js";
 
 const ROOT = new URL("../../", import.meta.url);
 const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
@@ -105,7 +112,7 @@ function extract() {
 	const sources = readSources();
 	const macros = stringMacros(sources);
 	const needed = [];
-	const present = new Set();
+	const present = new Set(RELEASED);
 	for (const { path, code } of sources) {
 		const isShown = SHOWN_FILES.test(path) && !UNSHOWN_FILES.test(path);
 		for (const { text, calls } of stringsOf(code, macros)) {

@@ -8,7 +8,7 @@ import { columnIs, consoleTest, sees } from "./support.js";
 
 const DETAIL_COLUMN = 4;
 
-test("each of the broker's sentences has Japanese with the same blanks, and none is left over", () => {
+test("each sentence of the broker has Japanese with the same blanks, and none is left over", () => {
 	assert.deepEqual(catalogueFaults(), []);
 });
 
@@ -83,11 +83,16 @@ consoleTest(
 );
 
 consoleTest(
-	"refusals are in Japanese, whose catalogue a reader of English does not load",
+	"refusals and causes are in Japanese, whose catalogue a reader of English does not load",
 	async ({ broker, page, visit }) => {
 		await broker.send("orders", "a");
 		await visit("queues/orders?selector=a%20%3D%20%27b");
 		await sees(page, "セレクターの 5 文字目に誤りがあります。文字列を閉じる引用符がありません。");
+		await broker.deadLetter("refused", undefined, "a");
+		await broker.deadLetter("failed", "The broker was paused", "b");
+		await visit("dead-letters");
+		await sees(page, "コンシューマーが受け取りを拒否しました。");
+		await sees(page, "The broker was paused");
 		await visit("queues/The%20broker");
 		await sees(page.getByRole("alert"), /^キュー "The broker" は存在しません。/);
 

@@ -128,4 +128,12 @@ export const JAPANESE_AUDIT = {
 	"app, with {1}": "アプリ、対象は {+1}",
 	"viewer, with {1}": "閲覧者、対象は {+1}",
 	"operator, with {1}": "オペレーター、対象は {+1}",
+	"{1} messages were imported into {2} \"{3}\"":
+		"{+2} \"{3}\" に {1} 件のメッセージをインポートしました",
+	"{1} messages were imported into {2} \"{3}\", and {4} of them were kept":
+		"{+2} \"{3}\" に {1} 件のメッセージをインポートし、そのうち {4} 件が残りました",
+	"An import in batches into {1} \"{2}\" began at line {3}":
+		"{+1} \"{2}\" への分割インポートを {3} 行目から開始しました",
+	"An import into {1} \"{2}\" stopped after line {3}, with {4} messages imported":
+		"{+1} \"{2}\" へのインポートが {3} 行目の後で止まりました (インポート済み {4} 件)",
 };

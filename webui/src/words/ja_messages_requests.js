@@ -199,4 +199,18 @@ export const REQUEST_MESSAGES = {
 	body: "本文",
 	file: "ファイル",
 	line: "行",
+	"The document is empty; check that it is the right file, and that it was saved.":
+		"内容が空です。正しいファイルか、保存されているかを確認してください。",
+	"An earlier request made this token, and its secret cannot be shown again; if that was lost, revoke the token and make another.":
+		"このトークンは先の要求で作成済みで、シークレットは再表示できません。控えていない場合は、トークンを失効させて作り直してください。",
+	"An earlier request did this, and its answer was too large to keep; look at the result instead.":
+		"先の要求で実行済みですが、応答が大きいため保存されていません。結果を直接確認してください。",
+	"That Idempotency-Key belongs to another request; use a new key.":
+		"その Idempotency-Key は別の要求で使われています。新しいキーを使ってください。",
+	"Another node has taken this over; repeat the request with its Idempotency-Key.":
+		"別のノードが処理を引き継ぎました。同じ Idempotency-Key で要求を繰り返してください。",
+	"The Idempotency-Key is missing; give the one that the import had.":
+		"Idempotency-Key がありません。そのインポートで使ったキーを指定してください。",
+	"That Idempotency-Key belongs to an import of other lines; send the same file, or use a new key.":
+		"その Idempotency-Key は別の内容のインポートで使われています。同じファイルを送るか、新しいキーを使ってください。",
 };
