@@ -16,13 +16,15 @@ export function settingValue(value) {
 }
 
 /**
- * @param {{setting: Setting}} props
+ * @param {{setting: Setting, changes?: boolean}} props whether the value in force is to change
  * @returns {View}
  */
-function Effect({ setting: { live, shared } }) {
+function Effect({ setting: { live, shared }, changes = true }) {
 	return html`
 		${shared && html`<p class="quiet">${t("It applies to every node of the cluster.")}</p>`}
-		${!live && html`<p class="notice warn">${t("It takes effect at the next restart.")}</p>`}
+		${changes &&
+		!live &&
+		html`<p class="notice warn">${t("It takes effect at the next restart.")}</p>`}
 	`;
 }
 
@@ -82,7 +84,7 @@ export function ResetSettingDialog({ setting, onClose }) {
 						})
 					: t("The stored value is removed, and the setting becomes empty.")}
 			</p>
-			<${Effect} setting=${setting} />
+			<${Effect} setting=${setting} changes=${value !== setting.value} />
 		<//>
 	`;
 }

@@ -24,7 +24,7 @@ const COLUMNS = [
 			<div class="quiet">${it.owner}</div>
 		`,
 	},
-	{ title: t("Rights"), style: "wraps", cell: effectiveRightsText },
+	{ title: t("Rights"), style: "wraps name", cell: effectiveRightsText },
 	{
 		title: t("Where"),
 		style: "wraps most",
