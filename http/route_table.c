@@ -197,7 +197,8 @@ const struct http_route route_table[] = {
 	{"DELETE", "bridges/{name}", delete_bridge, ADMIN,
 	 "Delete it. If it pulled from a topic, the answer names the subscription that stays on "
 	 "the other broker.",
-	 "force", .answer = "BridgeDeletion", .statuses = "200 204", .audited = true, AT(all)},
+	 "force expect_messages", .answer = "BridgeDeletion", .statuses = "200 204",
+	 .audited = true, AT(all)},
 	{"POST", "bridges/{name}/pause", pause_bridge, ALL(MANAGE),
 	 "Let what is under way finish, and disconnect.", .fields = "reason", .answer = "Bridge",
 	 .audited = true, AT(all)},

@@ -139,8 +139,8 @@ const struct setting setting_table[] = {
 	 "dropped.",
 	 100, 10 * YEAR_MS, .type = SETTING_INTEGER},
 	{"definitions.file", AT(definitions_file), "",
-	 .help = "A JSON file of policies, destinations, durable subscriptions and factories that "
-		 "each start makes sure of.",
+	 .help = "A JSON file of policies, destinations, durable subscriptions, factories and "
+		 "bridges that each start makes sure of.",
 	 .type = SETTING_TEXT},
 	{"clients.shared_ids", AT(clients_shared_ids), "",
 	 .help = "Client ids that many connections may use at once, as a pool does, with commas "

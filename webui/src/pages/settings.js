@@ -132,7 +132,7 @@ function DefinitionsCard() {
 			<div class="inside stack">
 				<p>
 					${t(
-						"Policies, destinations, durable subscriptions and factories, in one file. It holds no messages.",
+						"Policies, destinations, durable subscriptions, factories and bridges, in one file. It holds no messages and no passwords.",
 					)}
 				</p>
 				<div class="row">

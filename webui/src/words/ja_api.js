@@ -49,6 +49,7 @@ export const JAPANESE_WORDS = {
 	open_transaction: "未コミット",
 	damaged: "破損",
 	no_selector_matches: "セレクター不一致",
+	bridge_target_full: "ブリッジの送り先が満杯",
 	not_asking: "要求なし",
 	no_consumer: "コンシューマーなし",
 	dead_letters: "デッドレター",
@@ -149,7 +150,7 @@ export const JAPANESE_HELP = {
 	"destinations.idle_ms":
 		"自動作成された宛先は、空・未使用・未設定のままこの時間が過ぎると削除されます。",
 	"definitions.file":
-		"起動のたびに適用する、ポリシー、宛先、永続サブスクリプション、ファクトリーの JSON ファイル。",
+		"起動のたびに適用する、ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジの JSON ファイル。",
 	"clients.shared_ids":
 		"プールのように複数の接続が同時に使えるクライアント ID (カンマ区切り、* は任意の文字列)。永続サブスクリプションは共有されます。",
 	"clients.resend_window_ms":

@@ -381,8 +381,8 @@ export const JAPANESE_TEXT = {
 	Persistent: "永続",
 	Plain: "非永続",
 	Policies: "ポリシー",
-	"Policies, destinations, durable subscriptions and factories, in one file. It holds no messages.":
-		"ポリシー、宛先、永続サブスクリプション、ファクトリーを 1 つのファイルにまとめたものです。メッセージは含みません。",
+	"Policies, destinations, durable subscriptions, factories and bridges, in one file. It holds no messages and no passwords.":
+		"ポリシー、宛先、永続サブスクリプション、ファクトリー、ブリッジを 1 つのファイルにまとめます。メッセージとパスワードは含みません。",
 	"Prepared transaction {transaction} has held {messages} for {age}.":
 		"準備済みトランザクション {transaction} が {messages}を {age}保持しています。",
 	Priority: "優先度",
