@@ -1,109 +1,15 @@
 /**
- * Every page in both themes and both languages, and at a phone's width, checked by axe.
- * PENSTOCK_SCREENSHOTS names a folder for pictures.
+ * Every page in both themes and both languages, and at a phone's width: it passes axe, and nothing
+ * on it is out of sight to the side. PENSTOCK_SCREENSHOTS names a folder for pictures.
  */
 
 import assert from "node:assert/strict";
 import { JAPANESE_TEXT } from "../../webui/src/words/ja_text.js";
-import {
-	accessibilityFaults,
-	chooseFile,
-	consoleTest,
-	logIn,
-	PASSWORD,
-	press,
-	sees,
-} from "./support.js";
+import { accessibilityFaults, chooseFile, consoleTest, logIn, press, sees } from "./support.js";
+import { assertListed, furnish, pagesOf, PHONE, SETTINGS, sidewaysFaults } from "./views.js";
 
 const FOLDER = process.env.PENSTOCK_SCREENSHOTS;
-const PHONE = { width: 390, height: 800 };
 const SOME = "Only on some destinations";
-const settings = ["listen.messaging_tls=127.0.0.1:0", "listen.https=127.0.0.1:0"];
-
-async function furnish(broker) {
-	const customers = ["Acme Tools", "Birch & Sons", "Cobalt Foods", "山田商事"];
-	const orders = Array.from({ length: 1240 }, (_, n) => {
-		const order = { order: 7001 + n, region: n % 3 ? "east" : "west", customer: customers[n % 4] };
-		return { body: JSON.stringify(order), properties: { region: order.region } };
-	});
-	const [id] = await broker.deadLetter("invoices", "Unknown item SKU-012", {
-		body: '{"invoice":88,"lines":[{"item":"SKU-012","count":3}]}',
-		correlation_id: "order-7001",
-		content_type: "application/json",
-		properties: { region: "east", attempt: 2 },
-	});
-	await broker.deadLetter("invoices", "The tax service timed out", "a", "b", "c");
-	await broker.send("orders", ...orders);
-	await broker.send("payments", "a", "b");
-	await broker.send("incoming", { body: "a", correlation_id: "order-7001" });
-	await broker.rest("PUT", "queues/orders.east");
-	await broker.rest("PUT", "queues/reminders");
-	await broker.rest("POST", "queues/incoming/move?wait=9", {
-		to: "reminders",
-		auto_pause: true,
-		reason: "Renamed",
-	});
-	await broker.rest("POST", "queues/reminders/pause", { reason: "The mail server is down" });
-	await broker.rest("PUT", "topics/stock/subscriptions/reports", { selector: "change < 0" });
-	await broker.rest("PUT", "policies/orders.>", { max_messages: 5000, redelivery_delay_ms: 1000 });
-	await broker.rest("PUT", "policies/*", { type: "queue", max_redeliveries: 3 });
-	await broker.rest("PUT", "factories/jms%2FOrders", { xa: true });
-	const grants = [
-		{ pattern: "orders.>", type: "queue", rights: ["send", "consume"] },
-		{ pattern: "stock", rights: ["consume"] },
-	];
-	await broker.rest("PUT", "users/a-shop", { role: "app", grants, password: null });
-	await broker.rest("POST", "tokens", { name: "Prometheus", role: "viewer" });
-	await broker.rest("POST", "tokens", { name: "Price feed", owner: "a-shop" });
-	const far = { url: `amqp://127.0.0.1:${broker.port}`, user: "admin", remote: "legacy.in" };
-	const bridge = { ...far, direction: "pull", local: "orders", password: PASSWORD };
-	await broker.rest("PUT", "bridges/from-old", bridge);
-	await broker.rest("PUT", "bridges/to-billing", {
-		...bridge,
-		direction: "push",
-		local: "reminders",
-		password: "wrong",
-		reconnect_delay_ms: 600_000,
-		reconnect_max_delay_ms: 600_000,
-		user: "billing",
-	});
-	await broker.python("interop.undecided", broker.port, "ledger");
-	broker.consumer("payments");
-	return id;
-}
-
-/** Each is a name, a path, and text that shows once the page is whole. */
-function pagesOf(id) {
-	return [
-		["overview", "", "payments"],
-		["destinations", "destinations", "orders.east"],
-		["dead-letters", "dead-letters", "SKU-012"],
-		["find", "find?id=order-7001", "reminders"],
-		["jobs", "jobs", "Renamed"],
-		["connections", "connections", "payments"],
-		["transactions", "transactions", "ledger"],
-		["audit", "audit", "The mail server is down"],
-		["users", "users", "a-shop"],
-		["tokens", "tokens", "Price feed"],
-		["certificates", "certificates", "CN=Penstock authority"],
-		["policies", "policies", "max_redeliveries = 3"],
-		["factories", "factories", "failover:"],
-		["bridges", "bridges", "check user and password"],
-		["nodes", "nodes", "broker-1"],
-		["settings", "settings", "listen.http"],
-		["api", "api", "/healthz"],
-		["topic", "topics/stock", "reports"],
-		["subscription", "topics/stock/subscriptions/reports", "change < 0"],
-		["message", `queues/DLQ/messages/${id}`, "application/json"],
-		["job", "queues/incoming?job=1", "reminders"],
-		["missing", "queues/missing", "There is no"],
-		["selector", "queues/orders?selector=region+%3D%3D+1+AND", "position"],
-		["traffic", "queues/orders?tab=traffic&span=minutes", /^\s*1,240$/],
-		["consumers", "queues/payments?tab=consumers", "stomp"],
-		["attributes", "queues/orders.east?tab=attributes", "orders.>"],
-		["queue", "queues/orders", "Acme Tools"],
-	];
-}
 
 /** Each is a name, a path, a button, and what to do in its dialog. */
 function dialogsOf(id, say) {
@@ -166,10 +72,12 @@ for (const [locale, colorScheme, viewport] of [
 	consoleTest(
 		`every page passes axe and fits: ${variant}`,
 		async ({ broker, page, visit, dialog }) => {
+			const faults = [];
 			const look = async (name) => {
-				if (FOLDER) await page.screenshot({ path: `${FOLDER}/${name}-${variant}.png` });
-				assert.deepEqual(await accessibilityFaults(page), [], name);
-				assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), name);
+				const path = `${FOLDER}/${name}-${variant}.png`;
+				if (FOLDER) await page.screenshot({ path, fullPage: !(await dialog.count()) });
+				const found = [...(await accessibilityFaults(page)), ...(await sidewaysFaults(page))];
+				faults.push(...found.map((fault) => `${name}: ${fault}`));
 			};
 
 			await page.goto(broker.url);
@@ -180,20 +88,25 @@ for (const [locale, colorScheme, viewport] of [
 			await page.mouse.move(0, 0);
 			await look("empty");
 
-			const id = await furnish(broker);
-			for (const [name, path, text] of pagesOf(id)) {
+			const ids = await furnish(broker);
+			const pages = pagesOf(ids);
+			for (const [name, path, text] of pages) {
 				await visit(path);
 				await sees(page, text);
 				await look(name);
+				await assertListed(page, pages);
+				// A wide window has room for every table as it is, however long the names in it.
+				if (!viewport && (await page.locator(".stacked").count())) faults.push(`${name}: stacked`);
 			}
-			for (const [name, path, button, fill] of dialogsOf(id, say)) {
+			for (const [name, path, button, fill] of dialogsOf(ids.id, say)) {
 				await visit(path);
 				await press(page, button === "Commit" ? `${say(button)}…` : say(button));
 				await fill?.(dialog);
 				await look(name);
 				await press(dialog, say("Cancel"));
 			}
+			assert.deepEqual(faults, []);
 		},
-		{ locale, colorScheme, settings, ...(viewport && { viewport }) },
+		{ locale, colorScheme, settings: SETTINGS, ...(viewport && { viewport }) },
 	);
 }

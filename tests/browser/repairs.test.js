@@ -72,7 +72,7 @@ consoleTest("a pause needs only the keyboard", async ({ broker, page, visit, dia
 	const type = async (...keys) => {
 		for (const key of keys) await page.keyboard.press(key);
 	};
-	await type("Tab", "Tab", "Tab", "Tab", "Enter");
+	await type("Tab", "Tab", "Tab", "Enter");
 	await sees(dialog, "Pause q");
 	await type("Escape", "Enter");
 	await sees(dialog, "Pause q");

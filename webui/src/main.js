@@ -1,6 +1,7 @@
 /** Starts the console. */
 
 import { render } from "preact";
+import { keepFocus } from "./lib/focus.js";
 import { html } from "./lib/html.js";
 import { may, setReader } from "./lib/rights.js";
 import { useLogin } from "./lib/session.js";
@@ -27,4 +28,5 @@ function Console() {
 }
 
 restoreTheme();
+keepFocus();
 render(html`<${Console} />`, document.body);

@@ -1,13 +1,14 @@
 /** The frame around every page, and which page the URL names. */
 
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { PasswordDialog } from "./dialogs/accounts.js";
 import { problemText } from "./lib/broker_text.js";
+import { focusHeading } from "./lib/focus.js";
 import { html } from "./lib/html.js";
 import { t } from "./lib/language.js";
 import { useAction, useBroker } from "./lib/requests.js";
 import { may, theReader } from "./lib/rights.js";
-import { useRoute } from "./lib/route.js";
+import { onNavigation, useRoute } from "./lib/route.js";
 import { closeSession } from "./lib/session.js";
 import { ApiPage } from "./pages/api.js";
 import { AuditPage } from "./pages/audit.js";
@@ -110,17 +111,18 @@ function resolve([first = "", name, ...rest]) {
 }
 
 /**
+ * On a narrow screen, the links are behind a button.
  * @param {{section?: string}} props
  * @returns {View}
  */
 function Sections({ section }) {
-	const list = useRef(/** @type {HTMLElement | null} */ (null));
-	useEffect(() => {
-		const current = list.current?.querySelector("a[aria-current]");
-		if (current instanceof HTMLElement) list.current?.scrollTo(current.offsetLeft - 80, 0);
-	}, [section]);
+	const [open, setOpen] = useState(false);
+	useEffect(() => onNavigation(() => setOpen(false)), []);
 	return html`
-		<nav class="sections" aria-label=${t("Sections")} ref=${list}>
+		<nav class="sections" aria-label=${t("Sections")}>
+			<button type="button" aria-expanded=${open} onClick=${() => setOpen(!open)}>
+				${t("Menu")}
+			</button>
 			${GROUPS.map(
 				(group) => html`
 					<div>
@@ -143,10 +145,9 @@ export function Shell() {
 	const { parts, query } = useRoute();
 	const { section, page, ...subject } = resolve(parts);
 	const { data: broker, problem } = useBroker();
-	const main = useRef(/** @type {HTMLElement | null} */ (null));
 	const key = JSON.stringify(parts);
 	useEffect(() => {
-		if (!main.current?.contains(document.activeElement)) main.current?.focus();
+		focusHeading();
 		scrollTo(0, 0);
 	}, [key]);
 
@@ -172,7 +173,7 @@ export function Shell() {
 		</header>
 		<div class="frame">
 			<${Sections} section=${section} />
-			<main class="stack" ref=${main} tabindex="-1">
+			<main class="stack">
 				${logout.problem &&
 				html`
 					<p class="notice bad" role="alert">

@@ -7,7 +7,7 @@ import { count, rate, timeOfDay } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { language, t } from "../lib/language.js";
 import { useLive } from "../lib/requests.js";
-import { Picker } from "./fields.js";
+import { inputOf, Picker } from "./fields.js";
 import { Card } from "./layout.js";
 import uPlot from "uplot";
 
@@ -126,18 +126,32 @@ function Chart({ title, times, spanMs, lines, format }) {
 		plot.current?.setData([times, ...lines.map((line) => line.values)]);
 		plot.current?.setScale("x", { min: now - spanMs, max: now });
 	}, [times]);
+	/** @param {Event} event */
+	const moveCursor = (event) => {
+		const chosen = inputOf(event).valueAsNumber;
+		plot.current?.setCursor({ left: plot.current.valToPos(times[chosen], "x"), top: 0 });
+		setPointed(chosen);
+	};
+	const figures = lines.map((line) => `${line.title} ${format(line.values[index])}`);
 	return html`
 		<figure class="chart">
 			<figcaption class="row">
 				<strong class="grow">${title}</strong>
 				${pointed !== null && html`<span class="quiet">${timeOfDay(times[index])}</span>`}
 				${lines.map(
-					(line) => html`
-						<span class="key key-${line.tone}">${line.title} ${format(line.values[index])}</span>
-					`,
+					({ tone }, n) => html`<span class="key key-${tone}">${figures[n]}</span>`,
 				)}
 			</figcaption>
 			<div ref=${element} />
+			<input
+				type="range"
+				aria-label=${title}
+				aria-valuetext=${[timeOfDay(times[index]), ...figures].join(" ")}
+				max=${times.length - 1}
+				value=${index}
+				onInput=${moveCursor}
+				onBlur=${() => plot.current?.setCursor({ left: -1, top: -1 })}
+			/>
 		</figure>
 	`;
 }

@@ -158,6 +158,7 @@ export function Opener({ dialog, needs = "manage", style, disabled, hint, childr
 			disabled=${disabled || gone}
 			title=${hint}
 			aria-label=${hint}
+			aria-haspopup="dialog"
 			onClick=${open}
 		>
 			${children}

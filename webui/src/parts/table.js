@@ -6,6 +6,7 @@ import { count } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { linkWith } from "../lib/route.js";
+import { useStacking } from "../lib/stacking.js";
 import { pinRow, RowGone, unpadPage, useSteadyRows } from "../lib/steady.js";
 import { ProblemNotice } from "./notices.js";
 
@@ -36,6 +37,18 @@ function Header({ column, sort }) {
 			<a href=${linkWith({ sort: sort === first ? second : first })}>${column.title}</a>
 		</th>
 	`;
+}
+
+/**
+ * A cell carries its column's title, which shows when the table is stacked.
+ * @template Item
+ * @param {Column<Item>} column
+ * @param {Item} item
+ * @returns {View}
+ */
+function cellOf({ title, style, cell }, item) {
+	const text = typeof title === "string" ? title : null;
+	return html`<td class=${style} data-title=${text}>${cell(item)}</td>`;
 }
 
 /**
@@ -85,6 +98,7 @@ export function Table({
 }) {
 	const { data: page, problem } = live;
 	const [held, listeners] = usePointer(JSON.stringify({ ...query, job: undefined }));
+	const container = useStacking();
 	const answered = useRef(live.path);
 	const rows = useSteadyRows(page?.items ?? [], keyOf, held && answered.current === live.path);
 	answered.current = live.path;
@@ -98,10 +112,10 @@ export function Table({
 	const sort = query.sort ?? "name";
 	const shown = count(rows.length);
 	return html`
-		<div class="scrolls" tabindex="0" aria-busy=${live.stale}>
+		<div class="table" ref=${container} aria-busy=${live.stale}>
 			<table class=${style}>
 				<thead>
-					<tr>
+					<tr data-title=${t("Sort by")}>
 						${columns.map(
 							(column) => html`<${Header} column=${column} sort=${sort} />`,
 						)}
@@ -113,7 +127,7 @@ export function Table({
 							<tr key=${key} class=${gone ? "gone" : null}>
 								<${RowGone.Provider} value=${gone}>
 									${columns.map(
-										(column) => html`<td class=${column.style}>${column.cell(item)}</td>`,
+										(column) => cellOf(column, item),
 									)}
 								<//>
 							</tr>

@@ -1,2 +1,5 @@
 /** @type {Record<string, string>} */
-export const SENTENCES = {};
+export const SENTENCES = {
+	Menu: "メニュー",
+	"Sort by": "並べ替え",
+};
