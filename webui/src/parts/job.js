@@ -137,7 +137,7 @@ export function JobProgress({ job }) {
 	return html`
 		<p class="notice warn whole" role="status">
 			${t(
-				"No progress has been reported since {time}. The job goes on by itself once its node and the store are back.",
+				"No progress has been reported since {time}. A job goes on by itself after a restart or a takeover.",
 				{ time: time(stall.since) },
 			)}
 		</p>
