@@ -256,4 +256,8 @@ export const ADMIN_MESSAGES = {
 	search: "検索",
 	connect: "接続",
 	"{1} to {2}": "{1} から {2}",
+	"{1} holds more messages than expected, {2} and not {3}, so it was not deleted; confirm the new count, or pause its producers first.":
+		"{+1} のメッセージが想定の {3} 件より多い {2} 件のため、削除していません。新しい件数を確認するか、先にプロデューサーを一時停止してください。",
+	"{1} has more durable subscriptions than expected, {2} and not {3}, so it was not deleted; confirm the new count.":
+		"{+1} の永続サブスクリプションが想定の {3} 件より多い {2} 件のため、削除していません。新しい件数を確認してください。",
 };

@@ -334,4 +334,10 @@ export const BROKER_MESSAGES = {
 	"The consumer refused it with NACK.": "コンシューマーが NACK で拒否しました。",
 	"The consumer rolled it back or recovered it, after {1}":
 		"コンシューマーがロールバックまたはリカバーしました。原因: {1}",
+	"That is no mark of this broker; give the `mark` of a dry run, whole.":
+		"このブローカーの mark ではありません。dry_run が返した mark をそのまま指定してください。",
+	"The broker no longer knows which messages that dry run counted, so nothing was changed; do the dry run again.":
+		"プレビューで数えたメッセージを特定できなくなったため、何も変更していません。もう一度プレビューしてください。",
+	"{1} is not the one that the dry run counted, or was deleted and made again, so nothing was changed; do the dry run again.":
+		"{+1} はプレビューで数えたものとは別の宛先か、削除後に作り直されているため、何も変更していません。もう一度プレビューしてください。",
 };

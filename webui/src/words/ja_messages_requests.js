@@ -213,4 +213,6 @@ export const REQUEST_MESSAGES = {
 		"Idempotency-Key がありません。そのインポートで使ったキーを指定してください。",
 	"That Idempotency-Key belongs to an import of other lines; send the same file, or use a new key.":
 		"その Idempotency-Key は別の内容のインポートで使われています。同じファイルを送るか、新しいキーを使ってください。",
+	"mark is empty; give the `mark` of a dry run, or leave it out.":
+		"mark が空です。dry_run が返した mark を指定するか、省略してください。",
 };
