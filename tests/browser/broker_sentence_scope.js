@@ -56,6 +56,11 @@ export const JOINED = {
 	" a view": ["a view"],
 	" and %zu more": ["{1} and {2} more", "{1}, {2}"],
 	"%s%.*s =": [": {1}"],
+	"the choices are: ": [
+		"the choices are: {1}",
+		'There is no {1} "{2}" here; the choices are: {3}.',
+	],
+	"leave it out": ["leave it out", 'There is no {1} "{2}" here; leave it out.'],
 	" or ": ["{1} or {2}"],
 	"The consumer rolled it back or recovered it": [
 		"The consumer rolled it back or recovered it, after {1}",

@@ -215,4 +215,8 @@ export const REQUEST_MESSAGES = {
 		"その Idempotency-Key は別の内容のインポートで使われています。同じファイルを送るか、新しいキーを使ってください。",
 	"mark is empty; give the `mark` of a dry run, or leave it out.":
 		"mark が空です。dry_run が返した mark を指定するか、省略してください。",
+	"There is no {1} \"{2}\" here; the choices are: {3}.":
+		"ここに{+1} \"{2}\" は指定できません。指定できるもの: {3}。",
+	"There is no {1} \"{2}\" here; leave it out.":
+		"ここに{+1} \"{2}\" は指定できません。取り除いてください。",
 };
