@@ -88,6 +88,8 @@ static json_t *finding_json(const struct finding *finding)
 		output_set(json, "connection", output_id(finding->session_id));
 		output_set(json, "peer", output_text(slice_of(finding->peer)));
 	}
+	if (finding->bridge)
+		output_set(json, "bridge", output_text(slice_of(finding->bridge)));
 	if (finding->branch_id)
 		output_set(json, "transaction", output_id(finding->branch_id));
 	if (finding->job_id)

@@ -9,11 +9,6 @@
 #include "broker/resources.h"
 #include "broker/tap.h"
 
-/* A shorter wait is a consumer or a transaction at work. */
-enum {
-	MOMENT_MS = 3000
-};
-
 #define CAUSE_NAME(constant, code, remedy) code,
 #define CAUSE_REMEDY(constant, code, remedy) remedy,
 const char *const cause_names[] = {CAUSES(CAUSE_NAME) NULL};
@@ -23,7 +18,7 @@ static const struct finding nothing = {.cause = CAUSE_EMPTY};
 
 static bool is_notable(const struct broker *broker, int64_t for_ms)
 {
-	return for_ms >= MIN(MOMENT_MS, broker->options.patience_ms);
+	return for_ms >= MIN(NOTABLE_WAIT_MS, broker->options.patience_ms);
 }
 
 static struct finding waiting(const struct queue *queue, enum cause cause, uint64_t messages,
@@ -103,6 +98,12 @@ static struct finding find_prepared(const struct queue *queue)
 
 static struct finding blame(struct finding finding, const struct consumer *consumer)
 {
+	/* A bridge holds or leaves messages only because the other broker does not take them. */
+	if (consumer->session->bridge) {
+		finding.cause = CAUSE_TARGET_FULL;
+		finding.bridge = consumer->session->bridge;
+		return finding;
+	}
 	finding.session_id = consumer->session->id;
 	finding.peer = consumer->session->peer;
 	return finding;
@@ -155,8 +156,7 @@ static int64_t offered_for_ms(const struct queue *queue)
 
 		if (entry)
 			longest_ms = MAX(MAX(longest_ms, 0),
-					 broker_now_ms(queue->broker) -
-						 MAX(entry->arrived_ms, entry->due_ms));
+					 broker_now_ms(queue->broker) - entry_due_since_ms(entry));
 	}
 	return longest_ms;
 }
@@ -171,6 +171,43 @@ static bool all_have_turned_down(struct queue *queue)
 		    (!tap->consumer->selector || !dispatch_has_nothing_for(queue, tap)))
 			return false;
 	return true;
+}
+
+/* The position before which every consumer has turned down the offered entries of that priority. */
+static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
+{
+	uint64_t until = UINT64_MAX;
+
+	list_each(tap, &queue->taps, struct tap, in_queue) {
+		if (tap->stands_by)
+			continue;
+		if (!tap->consumer->selector)
+			return 0;
+		until = MIN(until, tap_turned_down_until(tap, &queue->index, priority));
+	}
+	return until == UINT64_MAX ? 0 : until;
+}
+
+/* The messages that every selector has turned down, although consumers may be busy with others. */
+static struct finding find_unmatched(const struct queue *queue)
+{
+	uint64_t messages = 0;
+	int64_t for_ms = 0;
+
+	/* Consumers also pass over the messages of a group that waits for a redelivery. */
+	if (queue->counts[ENTRY_RETRYING] && queue->groups.by_hash.count)
+		return nothing;
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+		const struct entry *first =
+			entry_index_next(&queue->index, MARK_OFFERED + priority, 0);
+		uint64_t until = first ? unmatched_until(queue, priority) : 0;
+
+		if (!first || first->position >= until)
+			continue;
+		messages += entry_index_count_offered(&queue->index, priority, until);
+		for_ms = MAX(for_ms, broker_now_ms(queue->broker) - entry_due_since_ms(first));
+	}
+	return messages ? waiting(queue, CAUSE_NO_MATCH, messages, for_ms) : nothing;
 }
 
 /* A consumer without prefetch that has not asked for anything lately, if all are such. */
@@ -244,6 +281,11 @@ static struct finding find_outflow(struct queue *queue)
 	if (finding.cause == CAUSE_EMPTY)
 		finding = queue->counts[ENTRY_READY] && !halted ? find_untaken(queue)
 								: find_delay(queue);
+	if (finding.cause == CAUSE_EMPTY)
+		finding = find_unmatched(queue);
+	if (finding.cause == CAUSE_TARGET_FULL)
+		finding.messages = queue->counts[ENTRY_READY] + queue->counts[ENTRY_IN_FLIGHT] -
+				   find_unmatched(queue).messages;
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages)
 		finding = (struct finding){CAUSE_MOVING, .place = queue_place(queue),
 					   .messages = queue->load.messages};
@@ -269,7 +311,13 @@ static struct diagnosis combine(struct finding intake, struct finding outflow)
 
 struct diagnosis diagnose_queue(struct queue *queue)
 {
-	return combine(find_intake(queue->destination, queue), find_outflow(queue));
+	struct finding other = find_intake(queue->destination, queue);
+	struct finding outflow = find_outflow(queue);
+
+	/* Whatever holds up the other messages, these would stay after it is put right. */
+	if (other.cause == CAUSE_EMPTY && outflow.cause != CAUSE_NO_MATCH)
+		other = find_unmatched(queue);
+	return combine(other, outflow);
 }
 
 struct diagnosis diagnose_destination(const struct destination *destination)

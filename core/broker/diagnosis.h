@@ -6,6 +6,11 @@
 
 #include "broker/queue.h"
 
+/* A shorter wait is a consumer, a transaction or a bridge's target at work. */
+enum {
+	NOTABLE_WAIT_MS = 3000
+};
+
 /* X(constant, code, remedy), the most urgent first. */
 #define CAUSES(X)                                                 \
 	X(DISK_LOW, "disk_low", "free_disk")                      \
@@ -13,6 +18,7 @@
 	X(FULL, "full", "raise_limit")                            \
 	X(PAUSED, "paused", "resume")                             \
 	X(PREPARED, "prepared_transaction", "decide_transaction") \
+	X(TARGET_FULL, "bridge_target_full", "check_bridge")      \
 	X(UNACKNOWLEDGED, "unacknowledged", "close_connection")   \
 	X(UNCOMMITTED, "open_transaction", "close_connection")    \
 	X(DAMAGED, "damaged", "purge")                            \
@@ -46,6 +52,7 @@ struct finding {
 
 	const struct pause *pause;
 	const char *peer;
+	const char *bridge;
 	uint64_t session_id;
 	uint64_t branch_id;
 	uint64_t job_id;

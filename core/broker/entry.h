@@ -54,6 +54,12 @@ static inline bool entry_is_waiting(const struct entry *entry)
 	return entry->state != ENTRY_IN_FLIGHT && entry->state != ENTRY_HELD;
 }
 
+/* When it arrived, or else when its delivery time or redelivery delay ended. */
+static inline int64_t entry_due_since_ms(const struct entry *entry)
+{
+	return MAX(entry->arrived_ms, entry->due_ms);
+}
+
 static inline bool entry_is_redelivered(const struct entry *entry)
 {
 	return entry->failures || entry->flags & ENTRY_SEEN;

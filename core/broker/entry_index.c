@@ -1,6 +1,7 @@
 #include "broker/entry_index.h"
 
 #include <assert.h>
+#include <string.h>
 
 enum {
 	FANOUT_BITS = 6,
@@ -19,6 +20,7 @@ struct index_node {
 	uint64_t lowest_id; /* bounds on the ids below; they only ever widen */
 	uint64_t highest_id;
 	uint64_t marks[MARK_COUNT];
+	uint32_t offered[PRIORITY_COUNT]; /* how many entries below have each MARK_OFFERED */
 	void *slots[FANOUT];
 };
 
@@ -58,6 +60,7 @@ static void grow_root(struct entry_index *index)
 	root->highest_id = child->highest_id;
 	for (unsigned mark = 0; mark < MARK_COUNT; mark++)
 		root->marks[mark] = child->marks[mark] ? bit_of(root, child->first) : 0;
+	memcpy(root->offered, child->offered, sizeof(root->offered));
 	child->parent = index->root = root;
 }
 
@@ -85,9 +88,23 @@ static struct index_node *leaf_at(const struct entry_index *index, uint64_t posi
 	return node;
 }
 
+/* Call before an entry of that leaf gains or loses the mark. */
+static void count_mark(struct index_node *node, unsigned mark, bool on)
+{
+	if (mark < MARK_OFFERED || mark >= MARK_OFFERED + PRIORITY_COUNT)
+		return;
+	for (; node; node = node->parent)
+		if (on)
+			node->offered[mark - MARK_OFFERED]++;
+		else
+			node->offered[mark - MARK_OFFERED]--;
+}
+
+/* The entry must have the mark. */
 static void clear_mark(struct index_node *node, uint64_t position, unsigned mark)
 {
-	for (; node && node->marks[mark] & bit_of(node, position); node = node->parent) {
+	count_mark(node, mark, false);
+	for (; node; node = node->parent) {
 		node->marks[mark] &= ~bit_of(node, position);
 		if (node->marks[mark])
 			return;
@@ -180,10 +197,13 @@ void entry_index_mark(struct entry_index *index, const struct entry *entry, unsi
 	struct index_node *node = leaf_at(index, entry->position);
 
 	assert(node && mark != MARK_PRESENT);
+	if (on == (bool)(node->marks[mark] & bit_of(node, entry->position)))
+		return;
 	if (!on) {
 		clear_mark(node, entry->position, mark);
 		return;
 	}
+	count_mark(node, mark, true);
 	for (; node && !(node->marks[mark] & bit_of(node, entry->position)); node = node->parent)
 		node->marks[mark] |= bit_of(node, entry->position);
 }
@@ -201,6 +221,29 @@ bool entry_index_is_marked(const struct entry_index *index, const struct entry *
 bool entry_index_any(const struct entry_index *index, unsigned mark)
 {
 	return index->root && index->root->marks[mark];
+}
+
+uint64_t entry_index_count_offered(const struct entry_index *index, unsigned priority,
+				   uint64_t before_position)
+{
+	uint64_t count = 0;
+
+	for (const struct index_node *node = index->root; node && before_position > node->first;
+	     node = node->slots[slot_of(node, before_position)]) {
+		if (!covers(node, before_position))
+			return count + node->offered[priority];
+		uint64_t earlier =
+			node->marks[MARK_OFFERED + priority] & (bit_of(node, before_position) - 1);
+
+		if (!node->shift)
+			return count + (uint64_t)__builtin_popcountll(earlier);
+		for (; earlier; earlier &= earlier - 1) {
+			const struct index_node *child = node->slots[__builtin_ctzll(earlier)];
+
+			count += child->offered[priority];
+		}
+	}
+	return count;
 }
 
 struct entry *entry_index_next_near(const struct entry_index *index, unsigned mark,

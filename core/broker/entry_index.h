@@ -42,6 +42,10 @@ bool entry_index_is_marked(const struct entry_index *index, const struct entry *
 			   unsigned mark);
 bool entry_index_any(const struct entry_index *index, unsigned mark);
 
+/* How many offered entries of that priority stand before the position. */
+uint64_t entry_index_count_offered(const struct entry_index *index, unsigned priority,
+				   uint64_t before_position);
+
 /* The first entry with the mark at or after the position, or NULL. */
 struct entry *entry_index_next(const struct entry_index *index, unsigned mark, uint64_t position);
 

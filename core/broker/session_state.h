@@ -16,6 +16,7 @@ struct session {
 
 	const char *protocol;
 	char *peer;
+	const char *bridge; /* the name of the bridge that pushes through it, or NULL */
 	struct principal *principal;
 	char *client_id;
 	bool own_temporary_names;

@@ -68,6 +68,16 @@ struct entry *tap_candidate(struct tap *tap, const struct entry_index *index, un
 	return entry_index_next(index, MARK_OFFERED + priority, tap->cursors[priority]);
 }
 
+uint64_t tap_turned_down_until(struct tap *tap, const struct entry_index *index, unsigned priority)
+{
+	const struct entry *again = first_offered_again(tap, index);
+
+	if (!again || again->priority < priority)
+		return tap->cursors[priority];
+	/* An entry of a higher priority may hide others that were offered again. */
+	return again->priority == priority ? again->position : 0;
+}
+
 void tap_turn_down(struct tap *tap, const struct entry *entry)
 {
 	if (entry->position < tap->cursors[entry->priority])

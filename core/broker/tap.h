@@ -30,6 +30,9 @@ void tap_offer(struct tap *tap, const struct entry *entry);
 /* The first offered entry of that priority which the consumer has not turned down. */
 struct entry *tap_candidate(struct tap *tap, const struct entry_index *index, unsigned priority);
 
+/* A position before which the consumer has turned down every offered entry of that priority. */
+uint64_t tap_turned_down_until(struct tap *tap, const struct entry_index *index, unsigned priority);
+
 /* The consumer does not want the candidate. */
 void tap_turn_down(struct tap *tap, const struct entry *entry);
 

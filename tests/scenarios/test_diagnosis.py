@@ -13,6 +13,12 @@ def attention(broker):
     return [(item.place.name, item.diagnosis.cause) for item in broker.items("attention")]
 
 
+def unmatched(broker):
+    diagnosis = broker.show("orders").diagnosis
+    findings = filter(None, [diagnosis, diagnosis.also])
+    return [each.messages for each in findings if each.cause == "no_selector_matches"]
+
+
 def test_empty_queue_needs_no_attention(broker):
     assert broker.create("orders").diagnosis.sentence == "Nothing is waiting."
     assert attention(broker) == []
@@ -60,6 +66,34 @@ def test_no_selector_matches(broker):
 
     broker.consumer("orders", ack="auto")
     broker.diagnosis("orders", "empty")
+
+
+def test_what_no_selector_matches_is_named_while_a_consumer_is_busy_with_others(start_broker):
+    broker = start_broker()
+    broker.send("orders", "a", "b", "c", properties={"region": "west"})
+    broker.send("orders", *"defgh", properties={"region": "east"})
+    consumer = broker.consumer("orders", selector="region = 'east'", prefetch=1)
+    consumer.ack(consumer.receive())
+    consumer.receive()
+
+    assert unmatched(broker) == [3]
+
+    broker.consumer("orders", selector="region = 'west'", prefetch=1).receive()
+    assert unmatched(broker) == []
+
+
+def test_the_count_of_unmatched_messages_follows_priorities_and_deletions_at_depth(broker):
+    for priority, count in [(7, 70), (4, 4200)]:
+        bodies = map(str, range(count))
+        broker.send("orders", *bodies, priority=priority, properties={"region": "west"})
+    broker.send("orders", *"abc", properties={"region": "east"})
+    broker.consumer("orders", selector="region = 'east'", prefetch=1).receive()
+
+    until(lambda: broker.diagnosis("orders", "unacknowledged").also)
+    assert unmatched(broker) == [4270]
+
+    broker.run_job("orders", "purge", filter={"selector": "region = 'west'", "limit": 4200})
+    assert unmatched(broker) == [70]
 
 
 def test_consumer_that_does_not_acknowledge_is_named_with_how_long(broker):

@@ -65,7 +65,7 @@ static uint64_t position_of(uint64_t slot)
 	return 1 + slot * slot * slot * slot;
 }
 
-TEST(entry_index_finds_the_next_marked_entry)
+TEST(entry_index_finds_and_counts_marked_entries)
 {
 	struct entry *entries[SLOTS + 1] = {0};
 	struct entry_index index = {0};
@@ -86,16 +86,20 @@ TEST(entry_index_finds_the_next_marked_entry)
 		}
 		marked[slot] = entries[slot] && dice_roll(&seed, 2);
 		if (entries[slot])
-			entry_index_mark(&index, entries[slot], MARK_CHOSEN, marked[slot]);
+			entry_index_mark(&index, entries[slot], MARK_OFFERED, marked[slot]);
 
 		uint64_t from = dice_roll(&seed, SLOTS);
 		uint64_t next = from;
+		uint64_t earlier = 0;
 
+		for (uint64_t i = 0; i < from; i++)
+			earlier += marked[i];
 		while (next < SLOTS && !marked[next])
 			next++;
 		assert_ptr_equal(entry_index_at(&index, position_of(from)), entries[from]);
-		assert_ptr_equal(entry_index_next(&index, MARK_CHOSEN, position_of(from)),
+		assert_ptr_equal(entry_index_next(&index, MARK_OFFERED, position_of(from)),
 				 entries[next]);
+		assert_int_equal(entry_index_count_offered(&index, 0, position_of(from)), earlier);
 	}
 	entry_index_free(&index);
 }

@@ -39,6 +39,7 @@ function sentenceOf(finding) {
 		messages: messageCount(finding.messages),
 		age: duration(finding.for_ms),
 		peer,
+		bridge: finding.bridge,
 		transaction,
 		job,
 		limit,
@@ -53,6 +54,10 @@ function sentenceOf(finding) {
 		full: t("It is full at {limit} = {value}, so it takes no more.", values),
 		prepared_transaction: t(
 			"Prepared transaction {transaction} has held {messages} for {age}.",
+			values,
+		),
+		bridge_target_full: t(
+			"The target of the bridge {bridge} is probably full or paused. It has taken nothing for {age}, with {messages} waiting.",
 			values,
 		),
 		unacknowledged: t(
@@ -86,9 +91,11 @@ function sentenceOf(finding) {
 /**
  * @param {Finding} finding
  * @param {Place} place
+ * @param {number} ready how many messages are ready there
  * @returns {View}
  */
-function placeRemedy({ remedy, cause, limit = "", limit_value: value = 0 }, place) {
+function placeRemedy(finding, place, ready) {
+	const { remedy, cause, messages, limit = "", limit_value: value = 0 } = finding;
 	const repair = {
 		style: "primary",
 		place,
@@ -97,10 +104,14 @@ function placeRemedy({ remedy, cause, limit = "", limit_value: value = 0 }, plac
 	const waiting = { states: [cause === "scheduled" ? "scheduled" : "retrying"] };
 	switch (remedy) {
 		case "move":
+			// A move of all that is ready would also take what a consumer is about to get.
 			return html`
-				<${Opener} dialog=${MoveDialog} ...${repair} filter=${{ states: ["ready"] }}>
-					${t("Move them…")}
-				<//>
+				${messages >= ready &&
+				html`
+					<${Opener} dialog=${MoveDialog} ...${repair} filter=${{ states: ["ready"] }}>
+						${t("Move them…")}
+					<//>
+				`}
 				${cause === "no_selector_matches" &&
 				may("observe all") &&
 				html`
@@ -136,10 +147,10 @@ function placeRemedy({ remedy, cause, limit = "", limit_value: value = 0 }, plac
 }
 
 /**
- * @param {{finding: Pick<Finding, "remedy"> & Partial<Finding>}} props
+ * @param {{finding: Pick<Finding, "remedy"> & Partial<Finding>, ready: number}} props
  * @returns {View}
  */
-function Remedy({ finding }) {
+function Remedy({ finding, ready }) {
 	const { remedy, place = null, connection: id, peer, transaction } = finding;
 	if (remedy === "resume") {
 		return html`
@@ -152,6 +163,9 @@ function Remedy({ finding }) {
 				${t("Close the connection…")}
 			<//>
 		`;
+	}
+	if (remedy === "check_bridge") {
+		return html`<a class="button primary" href="#/bridges">${t("See the bridge")}</a>`;
 	}
 	if (remedy === "decide_transaction") {
 		return html`<${Decisions} transaction=${{ id: transaction, state: "prepared" }} />`;
@@ -172,7 +186,7 @@ function Remedy({ finding }) {
 			`}
 		`;
 	}
-	return place && placeRemedy(/** @type {Finding} */ (finding), place);
+	return place && placeRemedy(/** @type {Finding} */ (finding), place, ready);
 }
 
 /**
@@ -185,10 +199,11 @@ function toneOf({ cause, attention }) {
 }
 
 /**
- * @param {{finding: Finding, own?: Place}} props a finding about another place than `own` names it
+ * @param {{finding: Finding, own?: Place, ready?: number}} props a finding about another place
+ *     than `own` names it, and `ready` counts the ready messages of `own`
  * @returns {View}
  */
-function Line({ finding, own }) {
+function Line({ finding, own, ready = 0 }) {
 	const { place } = finding;
 	const elsewhere = place && own && placeKey(place) !== placeKey(own);
 	return html`
@@ -200,7 +215,7 @@ function Line({ finding, own }) {
 					:
 				`}${sentenceOf(finding)}
 			</p>
-			<div class="row"><${Remedy} finding=${finding} /></div>
+			<div class="row"><${Remedy} finding=${finding} ready=${elsewhere ? 0 : ready} /></div>
 		</div>
 	`;
 }
@@ -209,10 +224,10 @@ function Line({ finding, own }) {
  * @param {{holder: Holder, place: Place}} props
  * @returns {View}
  */
-export function Findings({ holder: { diagnosis }, place }) {
+export function Findings({ holder: { diagnosis, counts }, place }) {
 	return [diagnosis, diagnosis.also].map(
 		(finding) =>
-			finding && html`<${Line} finding=${finding} own=${place} />`,
+			finding && html`<${Line} finding=${finding} own=${place} ready=${counts.ready} />`,
 	);
 }
 
