@@ -37,7 +37,8 @@ static json_t *connection_json(const struct connection_view *view)
 
 struct connection_page {
 	struct id_page page;
-	struct slice destination;
+	struct place source; /* without a name, every connection is wanted */
+	bool is_exact;       /* or else only the name counts */
 };
 
 static bool consumes_from(const struct connection_view *view, struct slice name)
@@ -52,22 +53,46 @@ static bool add_connection(void *context, const struct connection_view *view)
 {
 	struct connection_page *wanted = context;
 
-	if (wanted->destination.length && !consumes_from(view, wanted->destination))
+	if (wanted->is_exact
+		    ? !view->consumers.count
+		    : wanted->source.name.length && !consumes_from(view, wanted->source.name))
 		return true;
 	return id_page_has_room(&wanted->page, view->id) &&
 	       id_page_add(&wanted->page, connection_json(view));
 }
 
+static struct connection_page read_wanted(const struct input *query)
+{
+	struct slice subscription = input_string(query, "subscription");
+	int type = input_choice(query, "type", destination_type_names,
+				subscription.length ? DESTINATION_TOPIC : -1);
+	struct connection_page wanted = {
+		.page.limit = input_page_limit(query),
+		.source = {.type = type == DESTINATION_TOPIC ? DESTINATION_TOPIC
+							     : DESTINATION_QUEUE,
+			   .name = input_string(query, "destination"),
+			   .subscription = subscription},
+		.is_exact = type >= 0,
+	};
+
+	if (wanted.is_exact && !wanted.source.name.length)
+		input_fail(query, "type and subscription need destination; add it.");
+	if (subscription.length && type == DESTINATION_QUEUE)
+		input_fail(query,
+			   "Only a topic has subscriptions; leave out type or subscription.");
+	return wanted;
+}
+
 void list_connections(struct exchange *exchange)
 {
-	struct connection_page wanted = {{.limit = input_page_limit(&exchange->query)},
-					 input_string(&exchange->query, "destination")};
+	struct connection_page wanted = read_wanted(&exchange->query);
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
 
-	admin_list_connections(&exchange->call, first_id, add_connection, &wanted);
+	admin_list_connections(&exchange->call, first_id, wanted.is_exact ? &wanted.source : NULL,
+			       add_connection, &wanted);
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&wanted.page));
 }
 
@@ -82,7 +107,7 @@ static bool keep_connection(void *context, const struct connection_view *view)
 
 void show_connection(struct exchange *exchange)
 {
-	admin_list_connections(&exchange->call, exchange->id, keep_connection, exchange);
+	admin_list_connections(&exchange->call, exchange->id, NULL, keep_connection, exchange);
 	if (!exchange->result)
 		status_set(&exchange->fault, STATUS_NOT_FOUND,
 			   "There is no connection %" PRIu64 "; it may have closed.", exchange->id);

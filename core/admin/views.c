@@ -8,9 +8,31 @@
 #include "broker/resources.h"
 #include "broker/tap.h"
 
-static struct consumer_view view_consumer(const struct consumer *consumer)
+/* A wildcard subscription counts for each topic that it matches. */
+static bool belongs_to(struct place tapped, struct place source)
 {
-	const struct tap *tap = list_first(&consumer->taps, struct tap, in_consumer);
+	if (tapped.type != source.type)
+		return false;
+	if (!source.subscription.length)
+		return name_matches(tapped.name, source.name);
+	return slice_equal(tapped.name, source.name) &&
+	       slice_equal(tapped.subscription, source.subscription);
+}
+
+/* The consumer's first tap on the source, or on anything if that is NULL. */
+static const struct tap *find_tap(const struct consumer *consumer, const struct place *source)
+{
+	const struct registry *registry = &consumer->session->broker->registry;
+
+	list_each(tap, &consumer->taps, struct tap, in_consumer)
+		if (!source ||
+		    belongs_to(queue_place(registry_queue(registry, tap->queue_id)), *source))
+			return tap;
+	return NULL;
+}
+
+static struct consumer_view view_consumer(const struct consumer *consumer, const struct tap *tap)
+{
 	const struct delivery *oldest = list_first(&consumer->deliveries, struct delivery, link);
 	struct consumer_view view = {
 		.place = {consumer->type, .name = slice_of(consumer->name)},
@@ -32,6 +54,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer)
 }
 
 void admin_list_connections(const struct admin_call *call, uint64_t first_id,
+			    const struct place *source,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context)
 {
@@ -52,8 +75,12 @@ void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 			.waiting_bytes = session->parked_bytes,
 		};
 
-		list_each(consumer, &session->consumers, struct consumer, link)
-			array_push(&view.consumers, view_consumer(consumer));
+		list_each(consumer, &session->consumers, struct consumer, link) {
+			const struct tap *tap = find_tap(consumer, source);
+
+			if (tap || !source)
+				array_push(&view.consumers, view_consumer(consumer, tap));
+		}
 
 		bool wants_more = item(context, &view);
 

@@ -143,8 +143,12 @@ struct connection_view {
 	ARRAY_OF(struct consumer_view) consumers;
 };
 
-/* By id, from the first that is at least `first_id`. `item` returns false to end the list. */
+/*
+ * By id, from the first that is at least `first_id`. `item` returns false to end the list. Unless
+ * `source` is NULL, a view has only the consumers of that queue, topic or subscription.
+ */
 void admin_list_connections(const struct admin_call *call, uint64_t first_id,
+			    const struct place *source,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context);
 

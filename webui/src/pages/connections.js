@@ -76,8 +76,9 @@ const COLUMNS = [
  * @returns {View}
  */
 export function ConsumerList({ place, query }) {
+	const { name: destination, type, subscription } = place;
 	const live = useLive(
-		`connections${queryString({ destination: place.name, cursor: query.cursor })}`,
+		`connections${queryString({ destination, type, subscription, cursor: query.cursor })}`,
 		place,
 	);
 	return html`
