@@ -52,6 +52,8 @@ void admin_forget_transaction(struct admin_call *call, uint64_t id)
 
 static bool show(const struct branch *branch, transaction_item *item, void *context)
 {
+	struct branch_summary summary = branch_summarize(branch);
+	struct reader destinations = reader_of(buffer_slice(&summary.destinations));
 	struct transaction_view view = {
 		.id = branch->id,
 		.xid = branch->xid,
@@ -61,28 +63,17 @@ static bool show(const struct branch *branch, transaction_item *item, void *cont
 		.forced_by = branch->forced_by,
 		.started_ms = branch->started_ms,
 		.prepared_ms = branch->prepared_ms,
-		.sends = branch->transaction ? branch->transaction->postings.count : 0,
-		.acknowledgements = branch->transaction ? branch->transaction->held.count : 0,
+		.sends = summary.sends,
+		.acknowledgements = summary.acknowledgements,
 	};
-	id_set used_ids = {0};
 
-	if (branch->transaction && branch->transaction->pact) {
-		view.sends = branch->transaction->pact->sends;
-		view.acknowledgements = branch->transaction->pact->acknowledgements;
-	}
-	branch_add_used_ids(branch, &used_ids);
-	array_each(id, &used_ids) {
-		const struct destination *destination =
-			registry_destination(&branch->broker->registry, *id);
+	for (struct place place; branch_next_destination(&destinations, &place);)
+		array_push(&view.destinations, place);
 
-		if (destination)
-			array_push(&view.destinations,
-				   (struct place){destination->type, .name = destination->name});
-	}
 	bool wants_more = item(context, &view);
 
 	array_free(&view.destinations);
-	array_free(&used_ids);
+	buffer_free(&summary.destinations);
 	return wants_more;
 }
 

@@ -215,6 +215,45 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 		add_queue(branch->broker, (*held)->entry.queue_id, ids);
 }
 
+struct branch_summary branch_summarize(const struct branch *branch)
+{
+	const struct transaction *transaction = branch->transaction;
+	struct branch_summary summary = {.sends = branch->ended.sends,
+					 .acknowledgements = branch->ended.acknowledgements};
+	id_set used_ids = {0};
+
+	if (!transaction) {
+		buffer_add(&summary.destinations, buffer_slice(&branch->ended.destinations));
+		return summary;
+	}
+	summary.sends = transaction->pact ? transaction->pact->sends : transaction->postings.count;
+	summary.acknowledgements =
+		transaction->pact ? transaction->pact->acknowledgements : transaction->held.count;
+	branch_add_used_ids(branch, &used_ids);
+	array_each(id, &used_ids) {
+		const struct destination *destination =
+			registry_destination(&branch->broker->registry, *id);
+
+		if (!destination)
+			continue;
+		fields_add_varint(&summary.destinations, destination->type);
+		fields_add_sized(&summary.destinations, destination->name);
+	}
+	array_free(&used_ids);
+	return summary;
+}
+
+bool branch_next_destination(struct reader *destinations, struct place *place)
+{
+	if (!reader_has_more(destinations))
+		return false;
+	*place = (struct place){.type = reader_varint(destinations) == DESTINATION_TOPIC
+						? DESTINATION_TOPIC
+						: DESTINATION_QUEUE};
+	place->name = reader_sized(destinations);
+	return !destinations->failed;
+}
+
 slot_set branch_used_slots(const struct branch *branch)
 {
 	slot_set slots = 0;
@@ -348,6 +387,7 @@ static void branch_free(struct branch *branch)
 	link_remove(&branch->link);
 	array_free(&branch->send_record_ids);
 	array_free(&branch->used_ids);
+	buffer_free(&branch->ended.destinations);
 	free(branch->user);
 	free(branch->client_id);
 	free(branch->forced_by);
@@ -366,6 +406,7 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 {
 	if (!branch->transaction || (commit && branch->state != BRANCH_PREPARED))
 		return branch_refuse(branch, status);
+	branch->ended = branch_summarize(branch);
 	if (commit)
 		branch_commit(branch);
 	else
@@ -388,6 +429,8 @@ void branches_leave(struct session *session, const char *cause)
 		participant_free(participant);
 		if (branch->state != BRANCH_ACTIVE)
 			continue;
+		if (branch->shared)
+			branch->ended = branch_summarize(branch);
 		branch_roll_back(branch, cause, RETURN_TO_QUEUE);
 		if (branch->shared)
 			branch_let_lapse(branch);

@@ -20,6 +20,13 @@ enum branch_state {
 
 extern const char *const branch_state_names[];
 
+/* What a branch's transaction does or did, for operators. */
+struct branch_summary {
+	uint64_t sends;
+	uint64_t acknowledgements;
+	struct buffer destinations; /* by name, since they may go; see branch_next_destination() */
+};
+
 struct branch {
 	struct named named; /* the encoded xid */
 	struct link link;
@@ -45,6 +52,7 @@ struct branch {
 	char *forced_by;
 	int64_t started_ms;
 	int64_t prepared_ms;
+	struct branch_summary ended; /* of one that is kept after its transaction has ended */
 
 	char encoded_xid[];
 };
@@ -101,6 +109,12 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 
 /* Adds the ids of the destinations and queues that its transaction sends to or takes from. */
 void branch_add_used_ids(const struct branch *branch, id_set *ids);
+
+/* The caller frees `destinations`. */
+struct branch_summary branch_summarize(const struct branch *branch);
+
+/* Reads the next of a summary's destinations, and borrows its name. False at the end. */
+bool branch_next_destination(struct reader *destinations, struct place *place);
 
 /* The slots of the lasting destinations among those. The second adds its own. */
 slot_set branch_used_slots(const struct branch *branch);

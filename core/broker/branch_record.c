@@ -20,6 +20,9 @@ enum branch_tag {
 	TAG_PACT,
 	TAG_PACT_ID, /* these two are a part's, which has no xid */
 	TAG_SLOT,
+	TAG_SENDS, /* these three are the summary of a branch that has ended */
+	TAG_ACKNOWLEDGEMENTS,
+	TAG_DESTINATIONS,
 	TAG_COUNT,
 };
 
@@ -89,6 +92,9 @@ void branch_save(struct branch *branch)
 	fields_put_number(&record, TAG_STARTED, (uint64_t)branch->started_ms);
 	fields_put_number(&record, TAG_PREPARED, (uint64_t)branch->prepared_ms);
 	fields_put_bytes(&record, TAG_HELD, buffer_slice(&held));
+	fields_put_number(&record, TAG_SENDS, branch->ended.sends);
+	fields_put_number(&record, TAG_ACKNOWLEDGEMENTS, branch->ended.acknowledgements);
+	fields_put_bytes(&record, TAG_DESTINATIONS, buffer_slice(&branch->ended.destinations));
 	journal_put_record(&branch->broker->journal, RECORD_BRANCH, branch->id,
 			   buffer_slice(&record));
 	branch->stored = true;
@@ -188,6 +194,9 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 		branch_let_lapse(branch);
 	if (branch->state != BRANCH_PREPARED) {
 		branch->forced_by = slice_to_string(field[TAG_FORCED_BY].bytes);
+		branch->ended.sends = field[TAG_SENDS].number;
+		branch->ended.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number;
+		buffer_add(&branch->ended.destinations, field[TAG_DESTINATIONS].bytes);
 		return true;
 	}
 	branch->transaction = transaction_create(broker, NULL, &unused);

@@ -30,9 +30,19 @@ static enum exit_status show(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
-static enum exit_status force(const struct arguments *arguments)
+/* Starts a call on the branch. If the user is going to be asked, it first shows the branch. */
+static struct rest start_decision(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "transactions");
+
+	if (!rest.status && rest_would_ask(&rest))
+		rest.status = show(arguments);
+	return rest;
+}
+
+static enum exit_status force(const struct arguments *arguments)
+{
+	struct rest rest = start_decision(arguments);
 
 	rest_path(&rest, "/");
 	rest_path(&rest, arguments->command->verb);
@@ -43,7 +53,7 @@ static enum exit_status force(const struct arguments *arguments)
 
 static enum exit_status forget(const struct arguments *arguments)
 {
-	struct rest rest = rest_on_member(arguments, "transactions");
+	struct rest rest = start_decision(arguments);
 
 	rest_confirm(&rest, "Its manager will not learn that it was forced. Forget it?");
 	rest_call(&rest, "DELETE");

@@ -51,7 +51,7 @@ const CAUSES = [
 	{
 		says: /Prepared transaction \d+ has held 1 message/,
 		arrange: (broker) => broker.python("interop.undecided", broker.port, "q"),
-		clicks: ["Commit…", "Commit"],
+		clicks: ["Commit…", "Commit", "Close"],
 		cured: async (broker) => (await depthOf(broker, "q")) === 1,
 	},
 	{

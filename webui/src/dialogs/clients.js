@@ -1,9 +1,14 @@
 /** Closes a connection, and decides a transaction in place of its manager. */
 
 import { actions } from "../lib/actions.js";
+import { call } from "../lib/api.js";
+import { count } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { ConfirmDialog, Opener } from "../parts/dialog.js";
+import { usePreview } from "../lib/requests.js";
+import { ConfirmDialog, Dialog, Opener } from "../parts/dialog.js";
+import { Facts, PlaceLink } from "../parts/layout.js";
+import { Badge, Preview } from "../parts/notices.js";
 
 /**
  * @param {{connection: {id: string, peer: string}, style?: string, children: View}} props
@@ -22,6 +27,69 @@ export function CloseConnection({ connection: { id, peer }, ...rest }) {
 			)}
 			...${rest}
 		/>
+	`;
+}
+
+/**
+ * @param {Transaction} transaction
+ * @returns {View}
+ */
+export function xidOf({ xid }) {
+	return html`<code>${xid.format}:${xid.global}:${xid.branch}</code>`;
+}
+
+/**
+ * @param {Transaction} transaction
+ * @returns {View}
+ */
+export function destinationsOf({ destinations }) {
+	return destinations.map((place) => html`<div><${PlaceLink} place=${place} /></div>`);
+}
+
+/**
+ * @param {Transaction} transaction
+ * @returns {View}
+ */
+function factsOf(transaction) {
+	const items = [
+		[t("State"), html`<${Badge} state=${transaction.state} />`],
+		["XID", xidOf(transaction)],
+		[t("Where"), destinationsOf(transaction)],
+		[t("Sends"), count(transaction.sends)],
+		[t("Receives"), count(transaction.acknowledgements)],
+		[t("User"), transaction.user],
+		[t("Client id"), transaction.client_id],
+	];
+	return html`<${Facts} items=${items} />`;
+}
+
+/**
+ * @param {Transaction | null} transaction null if its manager has had it forgotten meanwhile
+ * @returns {View}
+ */
+function forcedOutcome(transaction) {
+	return transaction ? factsOf(transaction) : html`<p>${t("The transaction has ended.")}</p>`;
+}
+
+/**
+ * Shows the branch before the decision and, unless it is forgotten, after it.
+ * @param {{id: string, word: string, verb: string, warning: string, onClose: () => void}} props
+ * @returns {View}
+ */
+function DecisionDialog({ id, word, verb, warning, onClose }) {
+	const preview = usePreview(id, (signal) => call("GET", `transactions/${id}`, { signal }));
+	return html`
+		<${Dialog}
+			danger
+			title=${t("Transaction {id}", { id })}
+			action=${() => actions.decide(id, word)}
+			ready=${Boolean(preview.data)}
+			outcome=${word === "forget" ? undefined : forcedOutcome}
+			...${{ verb, onClose }}
+		>
+			<${Preview} preview=${preview} show=${factsOf} />
+			<p class="notice warn">${warning}</p>
+		<//>
 	`;
 }
 
@@ -47,13 +115,7 @@ export function Decisions({ transaction: { id, state } }) {
 		([possible, word, verb, warning]) =>
 			possible &&
 			html`
-				<${Opener}
-					dialog=${ConfirmDialog}
-					needs="manage all"
-					title=${t("Transaction {id}", { id })}
-					...${{ verb, warning }}
-					action=${actions.decide(id, word)}
-				>
+				<${Opener} dialog=${DecisionDialog} needs="manage all" ...${{ id, word, verb, warning }}>
 					${`${verb}…`}
 				<//>
 			`,

@@ -1,10 +1,9 @@
 /** XA branches, and forcing one whose manager is gone. */
 
-import { Decisions } from "../dialogs/clients.js";
+import { Decisions, destinationsOf, xidOf } from "../dialogs/clients.js";
 import { age, count } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
-import { PlaceLink } from "../parts/layout.js";
 import { ListPage } from "../parts/list_page.js";
 import { Badge, Empty } from "../parts/notices.js";
 import { actionsColumn } from "../parts/table.js";
@@ -19,19 +18,8 @@ const COLUMNS = [
 			<div class="quiet">${it.forced_by}</div>
 		`,
 	},
-	{
-		title: "XID",
-		style: "wraps name",
-		cell: ({ xid }) => html`<code>${xid.format}:${xid.global}:${xid.branch}</code>`,
-	},
-	{
-		title: t("Where"),
-		style: "wraps name",
-		cell: (it) =>
-			it.destinations.map(
-				(place) => html`<div><${PlaceLink} place=${place} /></div>`,
-			),
-	},
+	{ title: "XID", style: "wraps name", cell: xidOf },
+	{ title: t("Where"), style: "wraps name", cell: destinationsOf },
 	{ title: t("Sends"), style: "number", cell: (it) => count(it.sends) },
 	{ title: t("Receives"), style: "number", cell: (it) => count(it.acknowledgements) },
 	{
