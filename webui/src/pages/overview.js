@@ -9,6 +9,7 @@ import { useLive } from "../lib/requests.js";
 import { Charts } from "../parts/charts.js";
 import { Findings, StandingBadge } from "../parts/diagnosis.js";
 import { Opener } from "../parts/dialog.js";
+import { Discards } from "../parts/discards.js";
 import { Card, Figures, Heading, PlaceLink } from "../parts/layout.js";
 import { Empty, Warnings } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
@@ -87,6 +88,7 @@ export function OverviewPage({ broker, query }) {
 			<//>
 		<//>
 		${figures && html`<${Figures} items=${figures} />`}
+		<${Discards} broker=${broker} />
 		<${Charts} place=${null} query=${query} />
 	`;
 }
