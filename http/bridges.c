@@ -6,29 +6,50 @@
 #include "output.h"
 
 /* What GET gives besides attributes, so that it can be put back as it is. */
-#define SHOWN_FIELDS \
-	"name state has_password product waiting in_flight lag_ms totals last_error last_error_at"
+#define SHOWN_FIELDS                                                                  \
+	"name state has_password product waiting in_flight lag_ms totals last_error " \
+	"last_error_at "                                                              \
+	"remote_subscription"
 
 static json_t *count_or_null(int64_t count)
 {
 	return count < 0 ? json_null() : output_count((uint64_t)count);
 }
 
+static json_t *totals_json(const struct bridge_totals *totals)
+{
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "carried", output_count(totals->carried),
+			 "repeats", output_count(totals->repeats), "loops",
+			 output_count(totals->loops), "dead_lettered",
+			 output_count(totals->dead_lettered), "unrouted",
+			 output_count(totals->unrouted));
+}
+
+static json_t *remote_subscription_json(const struct bridge *bridge)
+{
+	const struct bridge_attributes *attributes = &bridge->attributes;
+
+	if (!bridge_pulls_from_topic(attributes))
+		return json_null();
+	return json_pack("{s:o, s:o, s:s, s:s}", "url", output_text(slice_of(attributes->url)),
+			 "topic", output_text(slice_of(attributes->remote)), "client_id",
+			 remote_client_id(bridge->broker, bridge->id).text, "name",
+			 REMOTE_SUBSCRIPTION_NAME);
+}
+
 static json_t *bridge_json(struct bridge_view view)
 {
 	const struct bridge *bridge = view.bridge;
-	const struct bridge_totals *totals = &bridge->totals;
 	json_t *object = json_pack(
-		"{s:o, s:s, s:b, s:o, s:o, s:o, s:o, s:{s:o, s:o, s:o, s:o}, s:o, s:o}", "name",
+		"{s:o, s:s, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
 		output_text(slice_of(bridge->name)), "state",
 		bridge_state_names[bridge_state(bridge)], "has_password",
 		*bridge->attributes.password != '\0', "product",
 		output_text_or_null(slice_of(bridge->remote ? bridge->remote->product : "")),
 		"waiting", count_or_null(view.waiting), "in_flight",
 		output_count(bridge->in_flight), "lag_ms", count_or_null(view.lag_ms), "totals",
-		"carried", output_count(totals->carried), "repeats", output_count(totals->repeats),
-		"loops", output_count(totals->loops), "dead_lettered",
-		output_count(totals->dead_lettered), "last_error",
+		totals_json(&bridge->totals), "remote_subscription",
+		remote_subscription_json(bridge), "last_error",
 		output_text_or_null(slice_of(bridge->last_error)), "last_error_at",
 		output_time(bridge->last_error_ms));
 
@@ -91,13 +112,32 @@ void change_bridge(struct exchange *exchange)
 	configure(exchange, false);
 }
 
+static void reply_deleted(struct exchange *exchange)
+{
+	if (json_is_object(exchange->result))
+		reply_json(exchange, MHD_HTTP_OK,
+			   json_pack("{s:O}", "remote_subscription", exchange->result));
+	else
+		reply_no_content(exchange);
+}
+
 void delete_bridge(struct exchange *exchange)
 {
 	bool force = input_bool(&exchange->query, "force", false);
+	int64_t expected_messages =
+		input_integer(&exchange->query, "expect_messages", 0, INT64_MAX, INT64_MAX);
+	struct bridge_view view;
 
-	if (exchange_input_is_valid(exchange))
-		admin_delete_bridge(exchange_call(exchange, reply_no_content), exchange->place.name,
-				    force);
+	if (!exchange_input_is_valid(exchange))
+		return;
+	if (!admin_view_bridge(exchange->call.admin, exchange->place.name, &view,
+			       &exchange->fault)) {
+		reply_refusal(exchange, &exchange->fault);
+		return;
+	}
+	exchange->result = remote_subscription_json(view.bridge);
+	admin_delete_bridge(exchange_call(exchange, reply_deleted), exchange->place.name, force,
+			    (uint64_t)expected_messages);
 }
 
 void pause_bridge(struct exchange *exchange)

@@ -16,6 +16,7 @@ static const char *const list_names[] = {
 	[DEFINITION_DESTINATION] = "destinations",
 	[DEFINITION_SUBSCRIPTION] = "subscriptions",
 	[DEFINITION_FACTORY] = "factories",
+	[DEFINITION_BRIDGE] = "bridges",
 };
 
 /* Those that are not attributes. */
@@ -23,6 +24,7 @@ static const char *const own_fields[] = {
 	[DEFINITION_POLICY] = "pattern type",
 	[DEFINITION_DESTINATION] = "name type",
 	[DEFINITION_FACTORY] = "name url",
+	[DEFINITION_BRIDGE] = "name",
 };
 
 static struct slice require_string(const struct input *input, const char *name)
@@ -121,7 +123,7 @@ static bool apply(json_t *root, const struct admin_call *call, struct definition
 	status->code = STATUS_OK;
 	if (!json_is_object(root))
 		input_fail(&file, "It must be an object, such as {\"destinations\": []}.");
-	input_allow(&file, "policies destinations subscriptions factories");
+	input_allow(&file, "policies destinations subscriptions factories bridges");
 	for (enum definition_kind kind = 0;
 	     kind < DEFINITION_KIND_COUNT && read_list(&file, kind, &all);)
 		kind++;
@@ -190,7 +192,7 @@ static void add_definition(void *lists, const struct definition *definition)
 				 policy_scope_names[definition->scope], "attributes", contents);
 	} else {
 		item = json_pack("{s:o, s:s*, s:o}", "name", name, "type",
-				 definition->kind == DEFINITION_FACTORY
+				 definition->kind != DEFINITION_DESTINATION
 					 ? NULL
 					 : destination_type_names[definition->place.type],
 				 "attributes", contents);

@@ -37,13 +37,20 @@ void bridge_set_encrypted_password(struct bridge *bridge, struct blob *encrypted
 	bridge->password_needs_encrypting = false;
 }
 
+void bridge_encode_without_password(const struct bridge_attributes *attributes, struct buffer *out)
+{
+	struct bridge_attributes shown = *attributes;
+
+	set_one(&shown, SLICE("inherit"), SLICE("password"));
+	schema_encode(&bridge_schema, &shown, out);
+}
+
 void bridge_encode_attributes(const struct bridge *bridge, struct buffer *out)
 {
-	struct bridge_attributes stored = bridge->attributes;
-
 	if (bridge->encrypted_password)
-		set_one(&stored, SLICE("inherit"), SLICE("password"));
-	schema_encode(&bridge_schema, &stored, out);
+		bridge_encode_without_password(&bridge->attributes, out);
+	else
+		schema_encode(&bridge_schema, &bridge->attributes, out);
 }
 
 void bridge_restore_password(struct admin *admin, struct bridge *bridge, struct slice encrypted)

@@ -16,6 +16,9 @@ bool bridge_encrypt_password(struct admin *admin, const struct bridge_attributes
 /* Takes the blob, which may be NULL. */
 void bridge_set_encrypted_password(struct bridge *bridge, struct blob *encrypted);
 
+/* Adds the own attributes as a list of properties. */
+void bridge_encode_without_password(const struct bridge_attributes *attributes, struct buffer *out);
+
 /* Adds its own attributes as they are stored: without a password that is encrypted. */
 void bridge_encode_attributes(const struct bridge *bridge, struct buffer *out);
 

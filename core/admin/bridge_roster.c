@@ -4,6 +4,7 @@
 #include "auth/keyring.h"
 #include "base/fields.h"
 #include "base/text.h"
+#include "broker/queue.h"
 
 enum bridge_tag {
 	TAG_NAME = 1,
@@ -28,16 +29,34 @@ static size_t count_before(const struct admin *admin, struct slice name)
 	return count;
 }
 
-struct bridge *bridges_require(const struct admin *admin, struct slice name, struct status *status)
+struct bridge *bridges_find(const struct admin *admin, struct slice name)
 {
 	size_t index = count_before(admin, name);
 
 	if (index < admin->bridges.count && slice_is(name, admin->bridges.items[index]->name))
 		return admin->bridges.items[index];
-	status_set(status, STATUS_NOT_FOUND,
-		   "There is no bridge \"%.*s\"; check the name, or create it first.",
-		   SLICE_ARGS(text_excerpt(name)));
 	return NULL;
+}
+
+bool bridges_push_from(const struct admin *admin, const struct queue *subscription)
+{
+	struct slice name = queue_place(subscription).subscription;
+	const struct bridge *bridge = slice_take_prefix(&name, BRIDGE_SUBSCRIPTION_PREFIX)
+					      ? bridges_find(admin, name)
+					      : NULL;
+
+	return bridge && push_source(bridge) == subscription;
+}
+
+struct bridge *bridges_require(const struct admin *admin, struct slice name, struct status *status)
+{
+	struct bridge *bridge = bridges_find(admin, name);
+
+	if (!bridge)
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no bridge \"%.*s\"; check the name, or create it first.",
+			   SLICE_ARGS(text_excerpt(name)));
+	return bridge;
 }
 
 bool bridges_check_name(struct slice name, struct status *status)
@@ -89,9 +108,9 @@ bool admin_restore_bridge(struct admin *admin, const struct record *record, slot
 		admin, record->kind == RECORD_BRIDGE_SEEN ? seen_owner(record) : record->id);
 
 	/* After a salvage its bridge may be missing. */
-	if (record->kind == RECORD_BRIDGE_SEEN)
+	if (record->kind != RECORD_BRIDGE)
 		return !bridge || !(slots & slot_bit(bridge_slot(bridge))) ||
-		       seen_restore(&bridge->seen, record);
+		       bridge_restore_progress(bridge, record);
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
 	    !bridges_check_name(field[TAG_NAME].bytes, &unused))
 		return false;
@@ -111,18 +130,19 @@ static void place(const struct admin *admin, struct bridge *bridge)
 	bridge_set_elsewhere(bridge, !(admin->slots & slot_bit(bridge_slot(bridge))));
 }
 
-/* One whose destination has changed to another node's starts its memory of repeats afresh. */
+/* A bridge whose destination has changed to another node's starts afresh there. */
 void bridges_restart(const struct admin *admin, struct bridge *bridge)
 {
 	place(admin, bridge);
 	if (!territory_serves(&admin->broker->territory, bridge_slot(bridge)))
-		seen_save(&bridge->seen, &admin->broker->journal, 0);
+		bridge_delete_progress(bridge);
 	bridge_restart(bridge);
 }
 
 void bridges_discard(struct admin *admin, struct bridge *bridge)
 {
-	seen_save(&bridge->seen, &admin->broker->journal, 0);
+	bridge_set_elsewhere(bridge, true);
+	bridge_delete_progress(bridge);
 	array_remove(&admin->bridges, count_before(admin, slice_of(bridge->name)));
 	bridge_free(bridge);
 }
@@ -167,10 +187,8 @@ void admin_place_bridges(struct admin *admin, slot_set slots)
 		if (bridge->password_needs_encrypting && slots & slot_bit(MAIN_SLOT))
 			encrypt_anew(admin, bridge);
 		place(admin, bridge);
-		if (!territory_serves(&admin->broker->territory, bridge_slot(bridge))) {
-			seen_free(&bridge->seen);
-			seen_init(&bridge->seen, bridge->id);
-		}
+		if (!territory_serves(&admin->broker->territory, bridge_slot(bridge)))
+			bridge_unload_progress(bridge);
 	}
 }
 

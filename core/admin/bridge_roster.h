@@ -6,6 +6,11 @@
 #include "admin/admin.h"
 #include "bridge/bridge.h"
 
+struct bridge *bridges_find(const struct admin *admin, struct slice name);
+
+/* Whether that is the subscription by which a bridge pushes from a topic. */
+bool bridges_push_from(const struct admin *admin, const struct queue *subscription);
+
 struct bridge *bridges_require(const struct admin *admin, struct slice name, struct status *status);
 bool bridges_check_name(struct slice name, struct status *status);
 struct bridge *bridges_add(struct admin *admin, uint64_t id, struct slice name);
@@ -14,7 +19,8 @@ void bridges_save(const struct bridge *bridge);
 /* After its attributes have changed. */
 void bridges_restart(const struct admin *admin, struct bridge *bridge);
 
-/* Frees it, and deletes what it has seen. Its own record is the caller's to delete. */
+/* Frees it, and deletes its totals and what it has seen. Its own record is the caller's to delete.
+ */
 void bridges_discard(struct admin *admin, struct bridge *bridge);
 
 /* For the daemon. */

@@ -1,8 +1,9 @@
 #include "admin/bridges.h"
 
+#include <inttypes.h>
 #include <string.h>
 
-#include "admin/bridge_passwords.h"
+#include "admin/bridge_change.h"
 #include "admin/bridge_roster.h"
 #include "admin/call.h"
 #include "broker/subscription.h"
@@ -10,96 +11,6 @@
 static struct subject subject_of(struct slice name)
 {
 	return (struct subject){"bridge", .name = name};
-}
-
-/* The queue or subscription that it pushes from, if that exists. */
-static struct queue *source_of(const struct bridge *bridge)
-{
-	struct address local = bridge_local_address(&bridge->attributes);
-	struct buffer name = {0};
-	struct queue *queue = NULL;
-
-	if (local.type == DESTINATION_TOPIC)
-		bridge_add_subscription_name(&name, slice_of(bridge->name));
-	if (bridge->attributes.direction == DIRECTION_PUSH)
-		queue = registry_find_queue(
-			&bridge->broker->registry,
-			(struct place){local.type, local.name, buffer_slice(&name)});
-	buffer_free(&name);
-	return queue;
-}
-
-static bool subscribes(const struct bridge_attributes *attributes)
-{
-	return attributes->direction == DIRECTION_PUSH &&
-	       attributes->local_type == DESTINATION_TOPIC;
-}
-
-/* So that a topic's messages are kept from now on, even if the other broker is away. */
-static bool subscribe(const struct admin_call *call, struct slice name,
-		      const struct bridge_attributes *attributes, struct status *status)
-{
-	struct buffer id = {0};
-
-	bridge_add_subscription_name(&id, name);
-
-	bool made =
-		!subscribes(attributes) ||
-		call_put_subscription(call,
-				      (struct place){DESTINATION_TOPIC, slice_of(attributes->local),
-						     buffer_slice(&id)},
-				      slice_of(attributes->selector), false, status);
-
-	buffer_free(&id);
-	return made;
-}
-
-static bool gives_password(struct slice attributes)
-{
-	struct reader reader = reader_of(attributes);
-
-	for (struct property property; properties_next(&reader, &property);)
-		if (slice_is(property.name, "password"))
-			return true;
-	return false;
-}
-
-/* Otherwise a stored password could be had back, by pointing the bridge at one's own server. */
-static bool apply(struct bridge_attributes *wanted, const struct bridge *old,
-		  struct slice attributes, bool replace, struct status *status)
-{
-	if (old && !replace)
-		*wanted = old->attributes;
-	else
-		schema_init(&bridge_schema, wanted);
-	if (!schema_apply(&bridge_schema, wanted, attributes, status))
-		return false;
-	if (!old || !(*old->attributes.password || old->encrypted_password) ||
-	    gives_password(attributes))
-		return true;
-	if (strcmp(wanted->url, old->attributes.url) != 0)
-		return status_fail(status, STATUS_INVALID,
-				   "url has changed, and a stored password is not sent elsewhere; "
-				   "give password again, or null.");
-	if (*old->attributes.password)
-		bridge_attributes_set_password(wanted, slice_of(old->attributes.password));
-	return true;
-}
-
-static bool check_change(const struct admin *admin, const struct bridge *old,
-			 const struct bridge_attributes *wanted, struct status *status)
-{
-	if (!old)
-		return admin->bridges.count < LIMIT_BRIDGES ||
-		       status_fail(status, STATUS_TOO_LARGE,
-				   "There are %d bridges, which is the limit; delete one.",
-				   LIMIT_BRIDGES);
-	return !subscribes(&old->attributes) ||
-	       (subscribes(wanted) && strcmp(wanted->local, old->attributes.local) == 0) ||
-	       status_fail(
-		       status, STATUS_INVALID,
-		       "The bridge has a subscription to its topic; to change direction, local or "
-		       "local_type, delete it and create another.");
 }
 
 static void record_attributes(const struct admin_call *call, struct slice name, bool created,
@@ -110,7 +21,7 @@ static void record_attributes(const struct admin_call *call, struct slice name, 
 
 	for (struct property property; properties_next(&reader, &property);)
 		properties_add(&shown, property.name,
-			       slice_is(property.name, "password") ? value_string(SLICE("(hidden)"))
+			       slice_is(property.name, "password") ? value_string(HIDDEN_PASSWORD)
 								   : property.value);
 	call_record_attributes(call, subject_of(name), label_of_named("Bridge", name).text, created,
 			       buffer_slice(&shown));
@@ -121,56 +32,74 @@ void admin_put_bridge(struct admin_call *call, struct slice name, struct slice a
 		      bool replace, bool *created)
 {
 	struct admin *admin = call->admin;
-	struct bridge_attributes wanted;
+	struct bridge_change change = {0};
 	struct status status;
-	struct blob *encrypted = NULL;
-	struct bridge *bridge = bridges_require(admin, name, &status);
-	bool put = (bridge || replace) && bridges_check_name(name, &status) &&
-		   apply(&wanted, bridge, attributes, replace, &status) &&
-		   check_change(admin, bridge, &wanted, &status) &&
-		   bridge_encrypt_password(admin, &wanted, &encrypted, &status) &&
-		   subscribe(call, name, &wanted, &status);
+	bool put = (replace || bridges_require(admin, name, &status)) &&
+		   bridge_change_plan(&change, admin, name, attributes, replace, &status) &&
+		   (change.bridge || bridges_have_room(admin, 1, &status)) &&
+		   bridge_change_apply(&change, call, &status);
 
-	*created = !bridge;
-	if (put && (!bridge || !schema_equal(&bridge_schema, &wanted, &bridge->attributes))) {
-		if (!bridge)
-			bridge = bridges_add(admin, journal_take_id(&admin->broker->journal), name);
-		bridge->attributes = wanted;
-		/* One that no key here decrypts is kept, in case the key is brought later. */
-		if (encrypted || gives_password(attributes))
-			bridge_set_encrypted_password(bridge, blob_retain(encrypted));
-		bridges_save(bridge);
-		bridges_restart(admin, bridge);
+	*created = !change.bridge;
+	if (put && change.differs)
 		record_attributes(call, name, *created, attributes);
-	}
-	blob_release(encrypted);
+	bridge_change_free(&change);
 	call_finish(call, put, &status);
 }
 
-static bool may_delete(const struct queue *subscription, bool force, struct status *status)
+static bool may_delete(const struct queue *subscription, bool force, uint64_t expected_messages,
+		       struct status *status)
 {
-	return subscription_is_free(subscription, status) &&
-	       (force || !subscription->load.messages ||
-		status_fail(status, STATUS_NOT_EMPTY,
-			    "%s holds messages that the bridge has not carried; let it, or delete "
-			    "with force.",
-			    queue_label(subscription).text));
+	uint64_t messages = subscription->load.messages;
+
+	if (!subscription_is_free(subscription, status))
+		return false;
+	if (messages > expected_messages)
+		return status_fail(status, STATUS_CHANGED,
+				   "%s holds more messages than expected, %" PRIu64
+				   " and not %" PRIu64 ", so it was not deleted; confirm the new "
+				   "count, or pause its producers first.",
+				   queue_label(subscription).text, messages, expected_messages);
+	return force || !messages ||
+	       status_fail(status, STATUS_NOT_EMPTY,
+			   "%s holds messages that the bridge has not carried; let it, or delete "
+			   "with force.",
+			   queue_label(subscription).text);
 }
 
-void admin_delete_bridge(struct admin_call *call, struct slice name, bool force)
+static void record_deletion(const struct admin_call *call, const struct bridge *bridge,
+			    const struct queue *subscription)
+{
+	struct subject subject = subject_of(slice_of(bridge->name));
+	struct label label = label_of_named("Bridge", subject.name);
+
+	if (subscription && subscription->load.messages)
+		call_record(call, "delete", subject, "%s was deleted with %" PRIu64 " messages",
+			    label.text, subscription->load.messages);
+	else if (bridge_pulls_from_topic(&bridge->attributes))
+		call_record(call, "delete", subject,
+			    "%s was deleted, and the durable subscription of client %s stays on %s",
+			    label.text, remote_client_id(bridge->broker, bridge->id).text,
+			    bridge->attributes.url);
+	else
+		call_record(call, "delete", subject, "%s was deleted", label.text);
+}
+
+void admin_delete_bridge(struct admin_call *call, struct slice name, bool force,
+			 uint64_t expected_messages)
 {
 	struct admin *admin = call->admin;
 	struct status status;
 	struct bridge *bridge = bridges_require(admin, name, &status);
-	struct queue *subscription =
-		bridge && subscribes(&bridge->attributes) ? source_of(bridge) : NULL;
+	struct queue *subscription = bridge && bridge_pushes_from_topic(&bridge->attributes)
+					     ? push_source(bridge)
+					     : NULL;
 
-	if (!bridge || (subscription && !may_delete(subscription, force, &status))) {
+	if (!bridge ||
+	    (subscription && !may_delete(subscription, force, expected_messages, &status))) {
 		call_finish(call, false, &status);
 		return;
 	}
-	call_record(call, "delete", subject_of(name), "%s was deleted",
-		    label_of_named("Bridge", name).text);
+	record_deletion(call, bridge, subscription);
 	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
 	bridges_discard(admin, bridge);
 	if (subscription && list_empty(&subscription->taps))
@@ -231,8 +160,9 @@ void admin_test_bridge(struct admin_call *call, struct slice name, struct slice 
 	const struct bridge *bridge = bridges_require(admin, name, &status);
 
 	if ((!bridge && !attributes.length) ||
-	    (bridge && !gives_password(attributes) && !bridge_check_password(bridge, &status)) ||
-	    !apply(&wanted, bridge, attributes, false, &status)) {
+	    (bridge && !bridge_password_is_given(attributes) &&
+	     !bridge_check_password(bridge, &status)) ||
+	    !bridge_merge_attributes(&wanted, bridge, attributes, false, &status)) {
 		call_finish(call, false, &status);
 		return;
 	}
@@ -242,15 +172,12 @@ void admin_test_bridge(struct admin_call *call, struct slice name, struct slice 
 
 struct bridge_view admin_view_of_bridge(const struct bridge *bridge)
 {
-	const struct queue *source = source_of(bridge);
-	const struct entry *oldest =
-		source ? entry_index_next(&source->index, MARK_PRESENT, 0) : NULL;
-
 	if (bridge->attributes.direction == DIRECTION_PULL)
-		return (struct bridge_view){bridge, -1, bridge->lag_ms};
-	return (struct bridge_view){
-		bridge, source ? (int64_t)source->load.messages : 0,
-		oldest ? MAX(broker_now_ms(bridge->broker) - oldest->arrived_ms, 0) : 0};
+		return (struct bridge_view){
+			.bridge = bridge, .waiting = -1, .lag_ms = pull_lag_ms(bridge)};
+	return (struct bridge_view){.bridge = bridge,
+				    .waiting = (int64_t)push_backlog(bridge),
+				    .lag_ms = push_lag_ms(bridge)};
 }
 
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,

@@ -10,8 +10,12 @@
 void admin_put_bridge(struct admin_call *call, struct slice name, struct slice attributes,
 		      bool replace, bool *created);
 
-/* A subscription by which it pushes goes with it, and needs `force` if it holds messages. */
-void admin_delete_bridge(struct admin_call *call, struct slice name, bool force);
+/*
+ * A subscription by which it pushes goes with it. That needs `force` if it holds messages, and is
+ * refused if it holds more than expected.
+ */
+void admin_delete_bridge(struct admin_call *call, struct slice name, bool force,
+			 uint64_t expected_messages);
 void admin_pause_bridge(struct admin_call *call, struct slice name, bool paused);
 
 /* The asker owns it, and abandons it if it wants no answer. */

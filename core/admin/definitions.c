@@ -1,5 +1,8 @@
 #include "admin/definitions.h"
 
+#include "admin/bridge_change.h"
+#include "admin/bridge_passwords.h"
+#include "admin/bridge_roster.h"
 #include "admin/call.h"
 #include "admin/factories.h"
 
@@ -7,13 +10,15 @@ enum {
 	NAMES_IN_AUDIT = 10
 };
 
-const char *const definition_kind_names[] = {"policy", "destination", "subscription", "factory",
-					     NULL};
+const char *const definition_kind_names[] = {"policy",  "destination", "subscription",
+					     "factory", "bridge",      NULL};
 
 const struct schema *definition_schema(enum definition_kind kind)
 {
 	if (kind == DEFINITION_SUBSCRIPTION)
 		return NULL;
+	if (kind == DEFINITION_BRIDGE)
+		return &bridge_schema;
 	return kind == DEFINITION_FACTORY ? &factory_schema : &destination_schema;
 }
 
@@ -27,6 +32,9 @@ bool definition_check(const struct definition *definition, struct status *status
 	schema_init(schema, &values);
 	if (definition->kind == DEFINITION_FACTORY)
 		return factory_check_name(definition->place.name, status) &&
+		       schema_apply(schema, &values, definition->attributes, status);
+	if (definition->kind == DEFINITION_BRIDGE)
+		return bridges_check_name(definition->place.name, status) &&
 		       schema_apply(schema, &values, definition->attributes, status);
 	return name_check(definition->place.name, "The name", status) &&
 	       schema_set(schema, &values, definition->attributes, status);
@@ -63,6 +71,15 @@ static struct definition of_factory(const struct factory *factory, struct buffer
 				   .attributes = buffer_slice(encoded)};
 }
 
+static struct definition of_bridge(struct slice name, const struct bridge_attributes *attributes,
+				   struct buffer *encoded)
+{
+	encoded->length = 0;
+	bridge_encode_without_password(attributes, encoded);
+	return (struct definition){
+		DEFINITION_BRIDGE, {.name = name}, .attributes = buffer_slice(encoded)};
+}
+
 void admin_record_definitions_export(const struct admin_call *call)
 {
 	call_record(call, "export", (struct subject){.kind = "definitions"},
@@ -87,12 +104,17 @@ void admin_list_definitions(const struct admin_call *call,
 			item(context, &definition);
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			definition = of_subscription(queue);
-			if (queue->subscription.id && queue->durable)
+			if (queue->subscription.id && queue->durable &&
+			    !bridges_push_from(call->admin, queue))
 				item(context, &definition);
 		}
 	}
 	array_each(factory, &call->admin->factories) {
 		definition = of_factory(*factory, &encoded);
+		item(context, &definition);
+	}
+	array_each(bridge, &call->admin->bridges) {
+		definition = of_bridge(slice_of((*bridge)->name), &(*bridge)->attributes, &encoded);
 		item(context, &definition);
 	}
 	buffer_free(&encoded);
@@ -107,6 +129,7 @@ struct step {
 	struct definition after;
 	struct buffer text_before;
 	struct buffer text_after;
+	struct bridge_change *bridge_change; /* NULL unless it is a bridge */
 };
 
 static bool find_present(const struct admin_call *call, const struct definition *wanted,
@@ -161,6 +184,49 @@ static void plan(const struct admin_call *call, const struct definition *wanted,
 			!slice_equal(*text, schema ? step->after.attributes : wanted->selector);
 }
 
+/* A bridge starts work at once and cannot be undone, so all that can refuse it is checked here. */
+static bool plan_bridge(const struct admin_call *call, const struct definition *wanted,
+			bool replace, struct step *step, struct status *status)
+{
+	struct slice name = wanted->place.name;
+	struct bridge_change *change = step->bridge_change = NEW(struct bridge_change);
+
+	if (!bridge_change_plan(change, call->admin, name, wanted->attributes, replace, status))
+		return false;
+	step->existed = change->bridge;
+	step->differs = change->differs;
+	if (step->existed)
+		step->before = of_bridge(name, &change->bridge->attributes, &step->text_before);
+	step->after = of_bridge(name, &change->wanted, &step->text_after);
+	if (change->changes_password)
+		properties_add(
+			&step->text_after, SLICE("password"),
+			value_string(*change->wanted.password ? HIDDEN_PASSWORD : SLICE("null")));
+	step->after.attributes = buffer_slice(&step->text_after);
+	return true;
+}
+
+/* A subscription's topic is declared with it, even with destinations.auto_create off. */
+static bool declare_topic(struct broker *broker, struct slice name, struct status *status)
+{
+	if (registry_find(&broker->registry, DESTINATION_TOPIC, name))
+		return true;
+	if (!address_check_single((struct address){.type = DESTINATION_TOPIC, .name = name},
+				  "The topic's name", status))
+		return false;
+	destination_create(broker, DESTINATION_TOPIC, name, 0);
+	return true;
+}
+
+static void put_bridge(const struct admin_call *call, const struct bridge_change *change)
+{
+	struct status unused;
+
+	if (bridge_pushes_from_topic(&change->wanted))
+		declare_topic(call->admin->broker, slice_of(change->wanted.local), &unused);
+	bridge_change_apply(change, call, &unused);
+}
+
 static bool put(const struct admin_call *call, const struct definition *definition,
 		struct status *status)
 {
@@ -175,14 +241,8 @@ static bool put(const struct admin_call *call, const struct definition *definiti
 				  status);
 	if (definition->kind == DEFINITION_DESTINATION)
 		return policies_configure(broker, place, change, status);
-	/* A subscription's topic is declared with it, even with destinations.auto_create off. */
-	if (!registry_find(&broker->registry, place.type, place.name)) {
-		if (!address_check_single((struct address){.type = place.type, .name = place.name},
-					  "The topic's name", status))
-			return false;
-		destination_create(broker, place.type, place.name, 0);
-	}
-	return call_put_subscription(call, place, definition->selector, definition->no_local,
+	return declare_topic(broker, place.name, status) &&
+	       call_put_subscription(call, place, definition->selector, definition->no_local,
 				     status);
 }
 
@@ -268,26 +328,61 @@ static void report(const struct admin_call *call, const struct definitions_order
 	buffer_free(&names);
 }
 
+static bool plan_all(const struct admin_call *call, const struct definitions_order *order,
+		     struct step *steps, size_t *refused, struct status *status)
+{
+	size_t new_bridges = 0;
+
+	for (*refused = 0; *refused < order->count; ++*refused) {
+		const struct definition *wanted = &order->items[*refused];
+		struct step *step = &steps[*refused];
+
+		step->passed_over = order->only_share && !is_served(call, wanted);
+		if (wanted->kind != DEFINITION_BRIDGE) {
+			plan(call, wanted, order->replace, step);
+			step->differs &= !step->passed_over;
+		} else if (!order->only_share &&
+			   (!plan_bridge(call, wanted, order->replace, step, status) ||
+			    (!step->existed &&
+			     !bridges_have_room(call->admin, ++new_bridges, status)))) {
+			return false;
+		}
+	}
+	return true;
+}
+
+/* The bridges come last, once nothing can be refused any more. */
+static bool carry_out(const struct admin_call *call, const struct definitions_order *order,
+		      const struct step *steps, size_t *refused, struct status *status)
+{
+	size_t first_bridge = 0;
+
+	while (first_bridge < order->count && order->items[first_bridge].kind != DEFINITION_BRIDGE)
+		first_bridge++;
+	if (!put_all(call, steps, first_bridge, refused, status))
+		return false;
+	undo_rehearsal(call, steps, first_bridge);
+	for (size_t i = first_bridge; i < order->count; i++)
+		if (steps[i].bridge_change)
+			put_bridge(call, steps[i].bridge_change);
+	return true;
+}
+
 bool admin_apply_definitions(const struct admin_call *call, const struct definitions_order *order,
 			     size_t *refused, struct status *status)
 {
 	struct step *steps = memory_zeroed(order->count, sizeof(*steps));
+	bool applied = plan_all(call, order, steps, refused, status) &&
+		       (order->dry_run || carry_out(call, order, steps, refused, status));
 
-	for (size_t i = 0; i < order->count; i++) {
-		plan(call, &order->items[i], order->replace, &steps[i]);
-		steps[i].passed_over = order->only_share && !is_served(call, &order->items[i]);
-		steps[i].differs &= !steps[i].passed_over;
-	}
-
-	bool applied = order->dry_run || put_all(call, steps, order->count, refused, status);
-
-	if (applied && !order->dry_run)
-		undo_rehearsal(call, steps, order->count);
 	if (applied && !order->only_share)
 		report(call, order, steps);
 	for (size_t i = 0; i < order->count; i++) {
 		buffer_free(&steps[i].text_before);
 		buffer_free(&steps[i].text_after);
+		if (steps[i].bridge_change)
+			bridge_change_free(steps[i].bridge_change);
+		free(steps[i].bridge_change);
 	}
 	free(steps);
 	return applied;

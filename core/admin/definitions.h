@@ -1,6 +1,6 @@
 /*
- * Definitions: policies, destinations, durable subscriptions and factories that are to exist. Loop
- * thread.
+ * Definitions: policies, destinations, durable subscriptions, factories and bridges that are to
+ * exist. Loop thread.
  *
  * Applying them creates what is missing and sets the attributes that they name. It deletes nothing.
  */
@@ -16,6 +16,7 @@ enum definition_kind {
 	DEFINITION_DESTINATION,
 	DEFINITION_SUBSCRIPTION,
 	DEFINITION_FACTORY,
+	DEFINITION_BRIDGE,
 	DEFINITION_KIND_COUNT,
 };
 
@@ -23,14 +24,14 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct place place;      /* a factory or policy has only the name */
+	struct place place;      /* a policy, factory or bridge has only the name */
 	int scope;               /* of a policy, or -1 */
 	struct slice attributes; /* a list of properties */
 	struct slice selector;
 	bool no_local;
 };
 
-/* Room for the values of either schema. */
+/* Room for the values of any schema. */
 union attribute_values {
 	struct attributes destination;
 	struct factory_attributes factory;
@@ -46,7 +47,7 @@ bool definition_check(const struct definition *definition, struct status *status
 /* Leaves in the audit trail that the caller has taken all of them. */
 void admin_record_definitions_export(const struct admin_call *call);
 
-/* Visits all that is defined now. Each lasts for the call. */
+/* Visits all that is defined now, without passwords. Each lasts for the call. */
 void admin_list_definitions(const struct admin_call *call,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context);

@@ -36,8 +36,8 @@ static void open_link(struct amqp_remote *self, pn_session_t *session)
 	const struct remote *remote = &self->remote;
 	const struct bridge_attributes *attributes = &remote->attributes;
 	bool pulls = remote_pulls(remote);
-	pn_link_t *link = memory_require(pulls ? pn_receiver(session, "bridge")
-					       : pn_sender(session, "bridge"));
+	pn_link_t *link = memory_require(pulls ? pn_receiver(session, REMOTE_SUBSCRIPTION_NAME)
+					       : pn_sender(session, REMOTE_SUBSCRIPTION_NAME));
 	pn_terminus_t *node = pulls ? pn_link_source(link) : pn_link_target(link);
 
 	pn_terminus_set_address(node, attributes->remote);

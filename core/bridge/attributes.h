@@ -49,3 +49,17 @@ struct bridge_url {
 bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *status);
 
 struct address bridge_local_address(const struct bridge_attributes *attributes);
+
+/* Such a bridge has a durable subscription here. */
+static inline bool bridge_pushes_from_topic(const struct bridge_attributes *attributes)
+{
+	return attributes->direction == DIRECTION_PUSH &&
+	       attributes->local_type == DESTINATION_TOPIC;
+}
+
+/* Such a bridge has a durable subscription on the other broker. */
+static inline bool bridge_pulls_from_topic(const struct bridge_attributes *attributes)
+{
+	return attributes->direction == DIRECTION_PULL &&
+	       attributes->remote_type == DESTINATION_TOPIC;
+}

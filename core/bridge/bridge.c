@@ -18,14 +18,54 @@ enum bridge_state bridge_state(const struct bridge *bridge)
 	if (bridge->paused)
 		return BRIDGE_PAUSED;
 	if (bridge->remote && bridge->remote->ready)
-		return bridge->blocked ? BRIDGE_WAITING : BRIDGE_RUNNING;
+		return bridge->blocked || bridge->stalled ? BRIDGE_WAITING : BRIDGE_RUNNING;
 	return bridge->failing_since_ms ? BRIDGE_RETRYING : BRIDGE_CONNECTING;
 }
 
 void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name)
 {
-	buffer_add_string(out, "bridge-");
+	buffer_add_string(out, BRIDGE_SUBSCRIPTION_PREFIX);
 	buffer_add(out, bridge_name);
+}
+
+static bool totals_equal(const struct bridge_totals *a, const struct bridge_totals *b)
+{
+	return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+void bridge_save_totals(struct bridge *bridge)
+{
+	if (totals_equal(&bridge->totals, &bridge->stored_totals))
+		return;
+	bridge_totals_save(&bridge->totals, &bridge->broker->journal, bridge->id);
+	bridge->stored_totals = bridge->totals;
+}
+
+bool bridge_restore_progress(struct bridge *bridge, const struct record *record)
+{
+	if (record->kind == RECORD_BRIDGE_SEEN)
+		return seen_restore(&bridge->seen, record);
+	if (!bridge_totals_restore(&bridge->totals, record))
+		return false;
+	bridge->stored_totals = bridge->totals;
+	return true;
+}
+
+void bridge_unload_progress(struct bridge *bridge)
+{
+	seen_free(&bridge->seen);
+	seen_init(&bridge->seen, bridge->id);
+	bridge->totals = bridge->stored_totals = (struct bridge_totals){0};
+}
+
+void bridge_delete_progress(struct bridge *bridge)
+{
+	struct journal *journal = &bridge->broker->journal;
+
+	seen_save(&bridge->seen, journal, 0);
+	if (!totals_equal(&bridge->stored_totals, &(struct bridge_totals){0}))
+		journal_delete_record(journal, RECORD_BRIDGE_TOTALS, bridge->id);
+	bridge_unload_progress(bridge);
 }
 
 static void wake(struct bridge *bridge)
@@ -40,6 +80,7 @@ static void disconnect(struct bridge *bridge, const char *objection)
 	bridge->remote = NULL;
 	pull_stop(bridge);
 	push_stop(bridge, objection);
+	bridge_save_totals(bridge);
 	bridge->in_flight = 0;
 	bridge->drop_at_ms = 0;
 }
@@ -107,6 +148,7 @@ static void on_progress(void *owner)
 
 	pull_save(bridge);
 	push_go_on(bridge);
+	bridge_save_totals(bridge);
 	if (bridge->drop_at_ms)
 		wake(bridge);
 }
@@ -177,7 +219,7 @@ void bridge_restart(struct bridge *bridge)
 	bridge->connect_at_ms = now_ms;
 	if (bridge->remote && !bridge->drop_at_ms)
 		bridge->drop_at_ms = now_ms + WIND_DOWN_MS;
-	if (!bridge->in_flight || bridge->blocked)
+	if (!bridge->in_flight || bridge->blocked || bridge->stalled)
 		disconnect(bridge, NULL);
 	push_go_on(bridge);
 	wake(bridge);
@@ -210,8 +252,8 @@ struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint6
 	bridge->broker = broker;
 	bridge->dialer = dialer;
 	bridge->tend.run = tend;
-	bridge->lag_ms = -1;
 	pull_init(bridge);
+	push_init(bridge);
 	return bridge;
 }
 

@@ -6,25 +6,18 @@
 
 #include "bridge/remote.h"
 #include "bridge/seen.h"
+#include "bridge/totals.h"
 #include "broker/discards.h"
 
 enum bridge_state {
 	BRIDGE_CONNECTING,
 	BRIDGE_RUNNING,
-	BRIDGE_WAITING, /* for room in the destination here */
+	BRIDGE_WAITING, /* for its target, which is full or paused */
 	BRIDGE_RETRYING,
 	BRIDGE_PAUSED,
 };
 
 extern const char *const bridge_state_names[];
-
-/* Since the broker started. */
-struct bridge_totals {
-	uint64_t carried;
-	uint64_t repeats;
-	uint64_t loops;
-	uint64_t dead_lettered;
-};
 
 /* A pulled message that is not yet accepted at its source. */
 struct landing;
@@ -50,16 +43,18 @@ struct bridge {
 	uint32_t in_flight;
 
 	struct bridge_totals totals;
+	struct bridge_totals stored_totals;
 	char last_error[STATUS_DETAIL_BYTES];
 	int64_t last_error_ms;
 	int64_t failing_since_ms; /* steady; 0 while it is well */
-	int64_t lag_ms;           /* the age of the last pulled message, or -1 */
 
 	/* See pull.c. */
 	struct seen seen;
 	struct list landings;
 	struct landing *blocked;
 	struct task land_again;
+	int64_t pulled_ms;     /* steady: when the last message was stored */
+	int64_t pulled_age_ms; /* its age then */
 
 	/* See push.c. */
 	struct session *session;
@@ -70,6 +65,9 @@ struct bridge {
 	uint32_t singly; /* how many more go one at a time, to find which is refused */
 	uint64_t suspect;
 	unsigned strikes;
+	int64_t awaiting_since_ms; /* steady: since when an answer or credit is due, or 0 */
+	struct task notice_stall;
+	bool stalled; /* that has lasted too long for a target with room */
 };
 
 /* It does nothing until bridge_restart(). */
@@ -91,6 +89,16 @@ bool bridge_check_password(const struct bridge *bridge, struct status *status);
 
 enum bridge_state bridge_state(const struct bridge *bridge);
 
+/*
+ * A bridge's progress is its totals and the messages that it has seen. Only the node that serves
+ * its slot has that in memory. Unloading leaves it in the store.
+ */
+bool bridge_restore_progress(struct bridge *bridge, const struct record *record);
+void bridge_unload_progress(struct bridge *bridge);
+void bridge_delete_progress(struct bridge *bridge);
+
+#define BRIDGE_SUBSCRIPTION_PREFIX "bridge-"
+
 /* The durable subscription by which it pushes from a topic. */
 void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name);
 
@@ -102,6 +110,9 @@ void bridge_note_error(struct bridge *bridge, const char *detail);
 
 /* Counts a message that the bridge drops. */
 void bridge_note_discard(struct bridge *bridge, enum discard_reason reason);
+
+/* Call in the turn in which the totals have changed. */
+void bridge_save_totals(struct bridge *bridge);
 
 /* A message has crossed. */
 void bridge_succeed(struct bridge *bridge);
@@ -116,7 +127,21 @@ void pull_take(void *owner, const struct parcel *parcel);
 void pull_save(struct bridge *bridge);
 void pull_stop(struct bridge *bridge);
 
+/* How old the messages are that come now: 0 if none comes, and -1 without a link. */
+int64_t pull_lag_ms(const struct bridge *bridge);
+
 /* push.c */
+
+void push_init(struct bridge *bridge);
+
+/* The queue or subscription that it pushes from. NULL if that does not exist, or if it pulls. */
+struct queue *push_source(const struct bridge *bridge);
+
+/* The messages at the source, less those that its selector has turned down. */
+uint64_t push_backlog(const struct bridge *bridge);
+
+/* How long the oldest of those has been due. */
+int64_t push_lag_ms(const struct bridge *bridge);
 
 bool push_start(struct bridge *bridge, struct status *status);
 void push_answered(void *owner, uint64_t tag, const char *refusal);

@@ -6,7 +6,8 @@
 #include "broker/send.h"
 
 enum {
-	RETRY_MS = 100
+	RETRY_MS = 100,
+	IDLE_MS = 1000, /* without a message for this long, the source counts as empty */
 };
 
 struct landing {
@@ -57,12 +58,30 @@ static void finish(struct landing *landing)
 	journal_await(journal, &landing->request);
 }
 
+static int64_t age_ms(const struct bridge *bridge, const struct message *message)
+{
+	return MAX(broker_now_ms(bridge->broker) - message->headers.timestamp_ms, 0);
+}
+
+int64_t pull_lag_ms(const struct bridge *bridge)
+{
+	if (!bridge->remote || !bridge->remote->ready)
+		return -1;
+	if (bridge->blocked)
+		return age_ms(bridge, bridge->blocked->message);
+	if (!bridge->in_flight && broker_steady_ms(bridge->broker) - bridge->pulled_ms >= IDLE_MS)
+		return 0;
+	return bridge->pulled_age_ms;
+}
+
 /* False if waiting may help. */
 static bool post(struct bridge *bridge, struct message *message, const char *fault,
 		 struct status *status)
 {
 	struct address address = bridge_local_address(&bridge->remote->attributes);
 	struct destination *destination = destination_obtain(bridge->broker, address, status);
+	const uint64_t *unrouted = &bridge->broker->discards.counts[DISCARD_UNROUTED];
+	uint64_t unrouted_before = *unrouted;
 	uint64_t id;
 
 	if (!destination)
@@ -71,8 +90,9 @@ static bool post(struct bridge *bridge, struct message *message, const char *fau
 	    send_at_once(bridge->broker, &(struct send_batch){address, &message, 1, .ids = &id},
 			 status)) {
 		bridge->totals.carried++;
-		bridge->lag_ms =
-			MAX(broker_now_ms(bridge->broker) - message->headers.timestamp_ms, 0);
+		bridge->totals.unrouted += *unrouted - unrouted_before;
+		bridge->pulled_ms = broker_steady_ms(bridge->broker);
+		bridge->pulled_age_ms = age_ms(bridge, message);
 		return true;
 	}
 	if (!fault && status->code != STATUS_TOO_LARGE)
@@ -175,6 +195,7 @@ static size_t land_again(struct task *task)
 	if (bridge->blocked)
 		land(bridge->blocked);
 	pull_save(bridge);
+	bridge_save_totals(bridge);
 	if (!bridge->blocked)
 		remote_wake(bridge->remote);
 	return 1;

@@ -4,12 +4,119 @@
 #include <inttypes.h>
 
 #include "broker/broker.h"
+#include "broker/consumer.h"
+#include "broker/diagnosis.h"
+#include "broker/tap.h"
 
 enum {
 	/* Links in a row that the other broker ends over one message, before that is dead-lettered.
 	 */
 	STRIKES = 3
 };
+
+struct queue *push_source(const struct bridge *bridge)
+{
+	struct address local = bridge_local_address(&bridge->attributes);
+	struct buffer name = {0};
+	struct queue *queue = NULL;
+
+	if (local.type == DESTINATION_TOPIC)
+		bridge_add_subscription_name(&name, slice_of(bridge->name));
+	if (bridge->attributes.direction == DIRECTION_PUSH)
+		queue = registry_find_queue(
+			&bridge->broker->registry,
+			(struct place){local.type, local.name, buffer_slice(&name)});
+	buffer_free(&name);
+	return queue;
+}
+
+/* The position before which the bridge has turned down every offered entry of that priority. */
+static uint64_t first_wanted(const struct bridge *bridge, const struct queue *source,
+			     unsigned priority)
+{
+	struct tap *tap = bridge->consumer
+				  ? list_first(&bridge->consumer->taps, struct tap, in_consumer)
+				  : NULL;
+
+	return tap && tap->queue_id == source->id
+		       ? tap_turned_down_until(tap, &source->index, priority)
+		       : 0;
+}
+
+uint64_t push_backlog(const struct bridge *bridge)
+{
+	const struct queue *source = push_source(bridge);
+	uint64_t count = source ? source->load.messages : 0;
+
+	for (unsigned priority = 0; source && priority < PRIORITY_COUNT; priority++)
+		count -= entry_index_count_offered(&source->index, priority,
+						   first_wanted(bridge, source, priority));
+	return count;
+}
+
+static int64_t due_for_ms(const struct bridge *bridge, const struct entry *entry)
+{
+	return entry ? broker_now_ms(bridge->broker) - entry_due_since_ms(entry) : 0;
+}
+
+int64_t push_lag_ms(const struct bridge *bridge)
+{
+	const struct queue *source = push_source(bridge);
+	const struct delivery *unconfirmed =
+		bridge->consumer ? list_first(&bridge->consumer->deliveries, struct delivery, link)
+				 : NULL;
+	struct queue *unused;
+	int64_t lag_ms = 0;
+
+	if (unconfirmed)
+		lag_ms = due_for_ms(bridge, delivery_entry(bridge->broker, unconfirmed, &unused));
+	for (unsigned priority = 0; source && priority < PRIORITY_COUNT; priority++) {
+		const struct entry *next = entry_index_next(&source->index, MARK_OFFERED + priority,
+							    first_wanted(bridge, source, priority));
+
+		lag_ms = MAX(lag_ms, due_for_ms(bridge, next));
+	}
+	return MAX(lag_ms, 0);
+}
+
+/* Neither protocol says that a destination is full. The other broker withholds answers or credit.
+ */
+static size_t notice_stall(struct task *task)
+{
+	struct bridge *bridge = CONTAINER_OF(task, struct bridge, notice_stall);
+
+	if (!bridge->awaiting_since_ms)
+		return 0;
+	if (broker_steady_ms(bridge->broker) < bridge->awaiting_since_ms + NOTABLE_WAIT_MS) {
+		scheduler_wake_at(&bridge->broker->scheduler, task,
+				  bridge->awaiting_since_ms + NOTABLE_WAIT_MS);
+		return 0;
+	}
+	bridge->stalled = true;
+	bridge_note_error(bridge, "The other broker takes no more messages; its destination is "
+				  "probably full or paused.");
+	return 0;
+}
+
+static void start_awaiting(struct bridge *bridge)
+{
+	if (bridge->awaiting_since_ms)
+		return;
+	bridge->awaiting_since_ms = broker_steady_ms(bridge->broker);
+	scheduler_wake_at(&bridge->broker->scheduler, &bridge->notice_stall,
+			  bridge->awaiting_since_ms + NOTABLE_WAIT_MS);
+}
+
+static void stop_awaiting(struct bridge *bridge)
+{
+	bridge->awaiting_since_ms = 0;
+	bridge->stalled = false;
+}
+
+void push_init(struct bridge *bridge)
+{
+	bridge->notice_stall.run = notice_stall;
+}
 
 static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
 {
@@ -34,6 +141,7 @@ static void ship(struct bridge *bridge, const struct envelope *envelope, uint64_
 	id_map_put(&bridge->shipped, tag, bridge);
 	bridge->last_tag = tag;
 	bridge->in_flight++;
+	start_awaiting(bridge);
 	buffer_free(&stable_id);
 	buffer_free(&longer);
 }
@@ -92,8 +200,10 @@ bool push_start(struct bridge *bridge, struct status *status)
 	if (wish.address.type == DESTINATION_TOPIC)
 		wish.durable_name = buffer_slice(&name);
 	bridge->session = session_open(bridge->broker, &spec, status);
-	if (bridge->session)
+	if (bridge->session) {
+		bridge->session->bridge = bridge->name;
 		bridge->consumer = session_subscribe(bridge->session, &wish, NULL);
+	}
 	if (bridge->session && !bridge->consumer)
 		status_set(status, STATUS_UNAVAILABLE, "%s", bridge->last_error);
 	principal_release(principal);
@@ -111,6 +221,7 @@ void push_answered(void *owner, uint64_t tag, const char *refusal)
 	bridge->in_flight--;
 	bridge->singly -= bridge->singly > 0;
 	bridge->totals.carried += !refusal;
+	stop_awaiting(bridge);
 	bridge_succeed(bridge);
 	if (refusal)
 		status_set(&cause, STATUS_INVALID,
@@ -148,6 +259,13 @@ void push_go_on(struct bridge *bridge)
 					     : (uint32_t)remote->attributes.window;
 	uint32_t room = remote->dialect->room(remote);
 
+	if (bridge->in_flight || !room) {
+		start_awaiting(bridge);
+	} else {
+		if (bridge->stalled)
+			bridge_succeed(bridge);
+		stop_awaiting(bridge);
+	}
 	consumer_set_credit(bridge->consumer, MIN(window - MIN(bridge->in_flight, window), room),
 			    false);
 	session_set_writable(bridge->session, !remote->backed_up);
@@ -174,6 +292,8 @@ void push_stop(struct bridge *bridge, const char *objection)
 		return;
 	if (objection)
 		blame(bridge, objection);
+	stop_awaiting(bridge);
+	scheduler_cancel(&bridge->broker->scheduler, &bridge->notice_stall);
 	session_end(bridge->session, ENDING_CLEAN);
 	session_free(bridge->session);
 	bridge->session = NULL;

@@ -156,6 +156,15 @@ static void on_failed(struct dial *dial, const struct status *reason)
 	free(remote);
 }
 
+struct client_id remote_client_id(const struct broker *broker, uint64_t bridge_id)
+{
+	struct client_id id;
+
+	snprintf(id.text, sizeof(id.text), "penstock-%s-%" PRIu64, broker_identity(broker),
+		 bridge_id);
+	return id;
+}
+
 struct remote *remote_open(const struct remote_spec *spec,
 			   const struct bridge_attributes *attributes)
 {
@@ -183,13 +192,9 @@ struct remote *remote_open(const struct remote_spec *spec,
 				     &protocol,
 				     on_connected,
 				     .failed = on_failed};
-	/*
-	 * It stays the same, since a durable subscription there goes by it. Claiming it also keeps
-	 * a new link from overtaking the messages that the other broker still holds for the last
-	 * one.
-	 */
-	snprintf(remote->client_id, sizeof(remote->client_id), "penstock-%s-%" PRIu64 "%s",
-		 broker_identity(spec->broker), spec->bridge_id, spec->probing ? "-test" : "");
+	snprintf(remote->client_id, sizeof(remote->client_id), "%s%s",
+		 remote_client_id(spec->broker, spec->bridge_id).text,
+		 spec->probing ? "-test" : "");
 	spec->dialer->start(spec->dialer, &remote->dial);
 	return remote;
 }

@@ -9,6 +9,19 @@
 
 struct remote;
 
+/* The name of the AMQP link, and so in either protocol that of a durable subscription there. */
+#define REMOTE_SUBSCRIPTION_NAME "bridge"
+
+struct client_id {
+	char text[64];
+};
+
+/*
+ * It stays the same, since a durable subscription there goes by it. Claiming it also keeps a new
+ * link from overtaking the messages that the other broker still holds for the last one.
+ */
+struct client_id remote_client_id(const struct broker *broker, uint64_t bridge_id);
+
 /* A message that has come. All of it is borrowed. */
 struct parcel {
 	struct message *message; /* with its path extended */
@@ -78,7 +91,7 @@ struct remote {
 	const struct dialect *dialect;
 	struct transport *transport; /* NULL while it dials */
 	size_t message_bytes;
-	char client_id[64];
+	char client_id[sizeof(struct client_id) + sizeof("-test")];
 
 	bool ready;
 	bool backed_up;

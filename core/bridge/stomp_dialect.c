@@ -94,9 +94,11 @@ static void subscribe(struct stomp_remote *self)
 	add_header(self, "destination", slice_of(attributes->remote));
 	add_header(self, "selector", slice_of(attributes->selector));
 	if (attributes->remote_type == DESTINATION_TOPIC)
-		buffer_add_string(&self->out, is_rabbit(self)
-						      ? "durable:true\nauto-delete:false\n"
-						      : "activemq.subscriptionName:bridge\n");
+		buffer_add_string(&self->out,
+				  is_rabbit(self)
+					  ? "durable:true\nauto-delete:false\n"
+					  : "activemq.subscriptionName:" REMOTE_SUBSCRIPTION_NAME
+					    "\n");
 	finish_frame(self, NULL, SLICE(""));
 }
 

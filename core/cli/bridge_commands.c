@@ -15,6 +15,7 @@ static void print_bridges(json_t *page)
 		{"URL", "url", false},
 		{"REMOTE", "remote", false},
 		{"CARRIED", "totals.carried", true},
+		{"DEAD LETTERS", "totals.dead_lettered", true},
 		{"WAITING", "waiting", true},
 		{"LAG", "lag_ms", true},
 		{0},
@@ -79,14 +80,57 @@ static enum exit_status pause_or_resume(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
+static void print_deletion(json_t *answer)
+{
+	json_t *subscription = json_object_get(answer, "remote_subscription");
+
+	if (!subscription)
+		return;
+	puts("This durable subscription stays on the other broker, and grows until you delete it "
+	     "there:");
+	print_fields(subscription);
+}
+
+static bool field_is(json_t *bridge, const char *name, const char *value)
+{
+	return slice_is(slice_of(json_string_value(json_object_get(bridge, name))), value);
+}
+
+/* Asks with the count of what would be discarded, and has it refused if there is more by then. */
+static void confirm_deletion(struct rest *rest)
+{
+	struct rest preview = rest_on_member(rest->arguments, "bridges");
+	json_t *bridge = rest_call(&preview, "GET");
+	bool subscribes =
+		field_is(bridge, "direction", "push") && field_is(bridge, "local_type", "topic");
+	json_int_t messages =
+		subscribes ? json_integer_value(json_object_get(bridge, "waiting")) : 0;
+	struct buffer digits = {0};
+	struct buffer question = {0};
+
+	rest->status = rest_drop(&preview);
+	buffer_add_decimal(&digits, (uint64_t)messages);
+	rest_parameter(rest, "expect_messages", buffer_string(&digits));
+	buffer_printf(&question, "Delete it with %s message%s that it has not carried?",
+		      buffer_string(&digits), messages == 1 ? "" : "s");
+	rest_confirm(rest, messages ? buffer_string(&question) : "Delete it?");
+	buffer_free(&digits);
+	buffer_free(&question);
+}
+
 static enum exit_status delete_bridge(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "bridges");
 
 	rest_option_parameters(&rest, WITH(OPTION_FORCE));
-	rest_confirm(&rest, "Delete it?");
+	if (rest_would_ask(&rest) && !arguments_has(arguments, OPTION_EXPECT_MESSAGES)) {
+		confirm_deletion(&rest);
+	} else {
+		rest_option_parameters(&rest, WITH(OPTION_EXPECT_MESSAGES));
+		rest_confirm(&rest, "Delete it?");
+	}
 	rest_call(&rest, "DELETE");
-	return rest_finish(&rest, NULL);
+	return rest_finish(&rest, print_deletion);
 }
 
 const struct command bridge_commands[] = {
@@ -102,7 +146,8 @@ const struct command bridge_commands[] = {
 	{"bridge", "pause", "NAME", CHANGE_OPTIONS, pause_or_resume,
 	 "Let what is under way finish, and disconnect."},
 	{"bridge", "resume", "NAME", CHANGE_OPTIONS, pause_or_resume, "Connect again, at once."},
-	{"bridge", "delete", "NAME", DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE), delete_bridge,
+	{"bridge", "delete", "NAME",
+	 DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE) | WITH(OPTION_EXPECT_MESSAGES), delete_bridge,
 	 "Delete it."},
 	{0},
 };

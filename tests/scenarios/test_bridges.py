@@ -280,6 +280,96 @@ def test_a_password_is_never_shown_again_nor_sent_elsewhere(broker, far):
     broker.cli("bridge", "test", "b", "password=wrong", status=1)
 
 
+@pytest.mark.parametrize("direction", ["pull", "push"])
+def test_the_totals_outlast_a_crash_and_a_restart_but_not_the_bridge(broker, far, direction):
+    (source, origin), (target, queue) = ends(broker, far, direction)
+    target.create(queue, max_message_bytes=5)
+    source.send(origin, "a", "much too long", "b")
+    link(broker, far.port, "amqp", direction)
+    await_depth(source, origin, 0)
+    broker.call("POST", "bridges/b/pause")
+
+    for blow in [broker.crash, broker.restart]:
+        blow()
+        assert (show(broker).totals.carried, show(broker).totals.dead_lettered) == (2, 1)
+    broker.call("DELETE", "bridges/b")
+    link(broker, far.port, "amqp", direction)
+    broker.restart()
+    assert show(broker).totals.carried == 0
+
+
+@both
+def test_a_full_target_shows_in_the_state_and_in_the_diagnosis(broker, far, scheme):
+    far.create("far", max_messages=1)
+    broker.send("near", *"abcd")
+    link(broker, far.port, scheme, "push", window=2)
+
+    assert "full or paused" in reaches(broker, "waiting").last_error
+    found = broker.diagnosis("near", "bridge_target_full")
+    assert (found.bridge, found.messages, "connection" in found) == ("b", 3, False)
+
+    far.configure("far", max_messages=None)
+    await_depth(broker, "near", 0)
+    assert (show(broker).state, far.bodies("far")) == ("running", [*"abcd"])
+
+
+def test_an_idle_bridge_has_no_lag_and_no_backlog(broker, far):
+    far.import_lines("far", b'{"body": "old", "sent_at": "2020-01-01"}')
+    broker.send("out", "not for the bridge")
+    link(broker, far.port, name="pull")
+    link(broker, far.port, "amqp", "push", "other", name="push", local="out", selector="go = 1")
+    await_depth(broker, "near", 1)
+
+    until(lambda: show(broker, "pull").lag_ms == 0)
+    until(lambda: (show(broker, "push").lag_ms, show(broker, "push").waiting) == (0, 0))
+    broker.call("POST", "bridges/pull/pause")
+    until(lambda: show(broker, "pull").lag_ms is None)
+
+
+def test_what_is_pulled_into_a_topic_without_a_subscription_is_counted(broker, far):
+    far.send("far", "lost")
+    link(broker, far.port, local_type="topic")
+    await_depth(far, "far", 0)
+    broker.create(subscription("near", "all"))
+    far.send("far", "kept")
+    await_depth(far, "far", 0)
+
+    assert (show(broker).totals.carried, show(broker).totals.unrouted) == (2, 1)
+
+
+@both
+def test_deleting_names_the_subscription_that_stays_on_the_other_broker(broker, far, scheme):
+    link(broker, far.port, scheme, remote_type="topic")
+    shown = reaches(broker, "running").remote_subscription
+
+    left = broker.call("DELETE", "bridges/b").remote_subscription
+
+    assert left == shown
+    (there,) = far.items("topics/far/subscriptions")
+    assert there.id == f"{left.client_id}:{left.name}"
+    link(broker, far.port, scheme, remote_type="topic")
+    assert "stays on the other broker" in broker.cli("bridge", "delete", "b", "--yes")
+
+
+def test_a_forced_deletion_discards_no_more_than_it_expects(broker):
+    link(broker, 1, "amqp", "push", local_type="topic")
+    broker.send(topic("near"), "a", "b")
+
+    assert broker.try_call("DELETE", "bridges/b", force="true", expect_messages=1).code == "changed"
+    broker.cli("bridge", "delete", "b", "--force", "--expect-messages", "2", "--yes")
+    assert broker.items("bridges") == []
+
+
+@both
+def test_a_password_keeps_the_spaces_at_its_ends(broker, far, scheme):
+    far.call("PUT", "users/courier", {"role": "app", "password": " two spaces "})
+    link(broker, far.port, scheme, user="courier", password=" two spaces ")
+    broker.call("PATCH", "bridges/b", {"window": 7})
+    broker.restart()
+
+    reaches(broker, "running")
+
+
 def test_a_bridge_that_stays_down_is_warned_of(start_broker, far):
     broker = start_broker("attention.after_ms=1")
     link(broker, far.port, password="wrong")

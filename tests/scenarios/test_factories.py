@@ -110,7 +110,10 @@ def test_definitions_create_what_is_missing_and_set_only_what_they_name(start_br
     [
         ('{"destinations": [}', "not valid JSON at column 19"),
         ("[]", "must be an object"),
-        ('{"queues": []}', "the choices are: policies destinations subscriptions factories"),
+        (
+            '{"queues": []}',
+            "the choices are: policies destinations subscriptions factories bridges",
+        ),
         ('{"destinations": {}}', "must be a list"),
         ('{"destinations": ["orders"]}', "destinations[0]: It must be an object"),
         (

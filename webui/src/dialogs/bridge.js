@@ -5,6 +5,8 @@ import { actions, perform } from "../lib/actions.js";
 import { Problem } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { checkedName } from "../lib/names.js";
+import { useTargetCheck } from "../parts/bridge_warnings.js";
 import { Dialog } from "../parts/dialog.js";
 import { Choice, Field, optionsOf } from "../parts/fields.js";
 import { createOnlyNew } from "./create.js";
@@ -62,6 +64,11 @@ export function CreateBridgeDialog({ onClose }) {
 		if (tests) await requireConnection(actions.onBridge(name, "test", given));
 		await createOnlyNew(action);
 	};
+	const target = useTargetCheck(given);
+	const creation = () => {
+		[name, given.local ?? "", given.user ?? ""].forEach(checkedName);
+		return actions.configure({ type: "bridge", name }, "create", given);
+	};
 	const types = optionsOf(["queue", "topic"]);
 	const directions = [
 		["pull", t("Pull from the other broker")],
@@ -71,7 +78,8 @@ export function CreateBridgeDialog({ onClose }) {
 		<${Dialog}
 			title=${t("New bridge")}
 			verb=${t("Create")}
-			action=${() => actions.configure({ type: "bridge", name }, "create", given)}
+			action=${creation}
+			ready=${target.known}
 			submit=${submit}
 			onClose=${onClose}
 		>
@@ -102,6 +110,7 @@ export function CreateBridgeDialog({ onClose }) {
 				<${Field} label=${t("Destination here")} required ...${bind("local")} />
 				<${Field} label=${t("Type here")} options=${types} ...${bind("local_type", "queue")} />
 			</div>
+			${target.warning}
 			<${Field} label=${t("Selector")} ...${bind("selector")} />
 			<${Choice} label=${t("Test the connection first")} checked=${tests} set=${setTests} />
 		<//>

@@ -2,11 +2,12 @@
 
 import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateBridgeDialog, TestBridgeDialog } from "../dialogs/bridge.js";
-import { DeleteOwner } from "../dialogs/create.js";
+import { DeleteBridgeDialog } from "../dialogs/delete_bridge.js";
 import { actions } from "../lib/actions.js";
 import { count, duration, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
+import { EditWarnings } from "../parts/bridge_warnings.js";
 import { ActionButton, Opener } from "../parts/dialog.js";
 import { PlaceLink } from "../parts/layout.js";
 import { ListPage } from "../parts/list_page.js";
@@ -17,7 +18,7 @@ import { actionsColumn } from "../parts/table.js";
 const STATES = {
 	connecting: [t("Connecting"), "info"],
 	running: [t("Connected"), "good"],
-	waiting: [t("Waiting for room"), "warn"],
+	waiting: [t("Target full or paused"), "warn"],
 	retrying: [t("Trying again"), "bad"],
 	paused: [t("Paused"), "warn"],
 };
@@ -56,10 +57,20 @@ function stateOf({ state, last_error: error, last_error_at: at }) {
  * @returns {View}
  */
 function progressOf({ totals, lag_ms: lag, waiting }) {
+	const { carried, dead_lettered: dead, unrouted, repeats, loops } = totals;
+	const deadLetters = t("{n} dead-lettered", { n: count(dead) });
+	/** @type {[number | null, View][]} */
+	const lines = [
+		[waiting, t("{n} waiting", { n: count(waiting ?? 0) })],
+		[lag, t("Lag {time}", { time: duration(lag) })],
+		[dead, html`<a href="#/dead-letters">${deadLetters}</a>`],
+		[unrouted, t("{n} taken by no subscription", { n: count(unrouted) })],
+		[repeats, t("{n} dropped as repeats", { n: count(repeats) })],
+		[loops, t("{n} stopped in a loop", { n: count(loops) })],
+	];
 	return html`
-		${t("{n} carried", { n: count(totals.carried) })}
-		<div class="quiet">${waiting ? t("{n} waiting", { n: count(waiting) }) : ""}</div>
-		<div class="quiet">${lag === null ? "" : t("Lag {time}", { time: duration(lag) })}</div>
+		${t("{n} carried", { n: count(carried) })}
+		${lines.filter(([figure]) => figure).map(([, line]) => html`<div class="quiet">${line}</div>`)}
 	`;
 }
 
@@ -71,18 +82,17 @@ function buttonsOf(bridge) {
 	const { name } = bridge;
 	const owner = { type: "bridge", name };
 	const paused = bridge.state === "paused";
+	const warn = (/** @type {import("../lib/attributes.js").Edits} */ edits) =>
+		html`<${EditWarnings} bridge=${bridge} edits=${edits} />`;
 	return html`
 		<${ActionButton} action=${actions.onBridge(name, paused ? "resume" : "pause")}>
 			${paused ? t("Resume") : t("Pause")}
 		<//>
 		<${Opener} dialog=${TestBridgeDialog} needs="administer" name=${name}>${t("Test…")}<//>
-		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} values=${bridge}>
-			${t("Set an attribute…")}
+		<${Opener} dialog=${AttributeDialog} needs="administer" owner=${owner} warn=${warn}>
+			${t("Edit…")}
 		<//>
-		<${DeleteOwner}
-			owner=${owner}
-			warning=${t("Messages that it has not carried stay at their source.")}
-		/>
+		<${Opener} dialog=${DeleteBridgeDialog} needs="administer" name=${name}>${t("Delete…")}<//>
 	`;
 }
 

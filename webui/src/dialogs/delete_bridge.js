@@ -1,0 +1,79 @@
+/** Deletes a bridge, and says what becomes of the messages that it has not carried. */
+
+import { useState } from "preact/hooks";
+import { actions, perform } from "../lib/actions.js";
+import { call, ownerPath, withQuery } from "../lib/api.js";
+import { messageCount } from "../lib/format.js";
+import { html } from "../lib/html.js";
+import { t } from "../lib/language.js";
+import { usePreview } from "../lib/requests.js";
+import { SubscriptionLeft } from "../parts/bridge_warnings.js";
+import { Dialog } from "../parts/dialog.js";
+import { Preview } from "../parts/notices.js";
+
+/**
+ * @param {Bridge} bridge
+ * @returns {number} the messages in the subscription that goes with the bridge
+ */
+function discardedCount({ direction, local_type: type, waiting }) {
+	return direction === "push" && type === "topic" ? (waiting ?? 0) : 0;
+}
+
+/**
+ * @param {Bridge} bridge
+ * @returns {Action} which is refused if it would discard more than the bridge shows
+ */
+function deletionOf(bridge) {
+	const action = actions.configure({ type: "bridge", name: bridge.name }, "delete");
+	const messages = discardedCount(bridge);
+	const options = { force: true, expect_messages: messages };
+	return messages ? { ...action, path: withQuery(action.path, options), options } : action;
+}
+
+/**
+ * @param {Bridge} bridge
+ * @returns {View}
+ */
+function consequenceOf(bridge) {
+	const { remote_subscription: subscription } = bridge;
+	const messages = discardedCount(bridge);
+	if (subscription) return html`<${SubscriptionLeft} subscription=${subscription} />`;
+	if (!messages) return html`<p>${t("Messages that it has not carried stay at their source.")}</p>`;
+	return html`
+		<p class="notice warn">
+			${t("Its subscription to {topic} goes with it, which discards {messages} not yet carried.", {
+				topic: html`<code>${bridge.local}</code>`,
+				messages: messageCount(messages),
+			})}
+		</p>
+	`;
+}
+
+/**
+ * @param {{name: string, onClose: () => void}} props
+ * @returns {View}
+ */
+export function DeleteBridgeDialog({ name, onClose }) {
+	const [recounts, setRecounts] = useState(0);
+	/** @type {import("../lib/requests.js").Live<Bridge>} */
+	const preview = usePreview(recounts, (signal) =>
+		call("GET", ownerPath({ type: "bridge", name }), { signal }),
+	);
+	const submit = (/** @type {Action} */ action) =>
+		perform(action).catch((problem) => {
+			setRecounts(recounts + 1);
+			throw problem;
+		});
+	return html`
+		<${Dialog}
+			danger
+			title=${t("Delete {name}", { name })}
+			verb=${t("Delete")}
+			action=${() => (preview.data ? deletionOf(preview.data) : null)}
+			ready=${Boolean(preview.data)}
+			...${{ submit, onClose }}
+		>
+			<${Preview} preview=${preview} show=${consequenceOf} />
+		<//>
+	`;
+}
