@@ -93,6 +93,11 @@ consoleTest(
 		await visit("dead-letters");
 		await sees(page, "コンシューマーが受け取りを拒否しました。");
 		await sees(page, "The broker was paused");
+		const url = `amqp://127.0.0.1:${broker.port}`;
+		const login = { user: "nobody", password: "wrong password" };
+		await broker.rest("PUT", "bridges/old", { url, remote: "a", local: "b", ...login });
+		await visit("bridges");
+		await sees(page, "相手のブローカーがログインを拒否しました。");
 		await visit("queues/The%20broker");
 		await sees(page.getByRole("alert"), /^キュー "The broker" は存在しません。/);
 

@@ -3,6 +3,7 @@
 import { useState } from "preact/hooks";
 import { actions, perform } from "../lib/actions.js";
 import { Problem } from "../lib/api.js";
+import { brokerText } from "../lib/broker_text.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { checkedName } from "../lib/names.js";
@@ -18,7 +19,7 @@ import { createOnlyNew } from "./create.js";
 async function requireConnection(test) {
 	/** @type {BridgeTest} */
 	const result = await perform(test);
-	if (!result.connected) throw new Problem("form", result.error ?? "");
+	if (!result.connected) throw new Problem("form", brokerText(result.error));
 	return result;
 }
 

@@ -4,6 +4,7 @@ import { AttributeDialog } from "../dialogs/attribute.js";
 import { CreateBridgeDialog, TestBridgeDialog } from "../dialogs/bridge.js";
 import { DeleteBridgeDialog } from "../dialogs/delete_bridge.js";
 import { actions } from "../lib/actions.js";
+import { brokerText } from "../lib/broker_text.js";
 import { count, duration, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
@@ -47,7 +48,7 @@ function stateOf({ state, last_error: error, last_error_at: at }) {
 	return html`
 		<span class="badge ${tone}">${words}</span>
 		<div class="quiet">
-			${error && t("Last error, at {time}: {error}", { time: time(at), error })}
+			${error && t("Last error, at {time}: {error}", { time: time(at), error: brokerText(error) })}
 		</div>
 	`;
 }

@@ -136,4 +136,6 @@ export const JAPANESE_AUDIT = {
 		"{+1} \"{2}\" への分割インポートを {3} 行目から開始しました",
 	"An import into {1} \"{2}\" stopped after line {3}, with {4} messages imported":
 		"{+1} \"{2}\" へのインポートが {3} 行目の後で止まりました (インポート済み {4} 件)",
+	"{1} was deleted, and the durable subscription of client {2} stays on {3}":
+		"{+1} を削除しました (クライアント {2} の永続サブスクリプションは {3} に残ります)",
 };

@@ -162,4 +162,6 @@ export const LINK_MESSAGES = {
 	down: "停止中",
 	"Restored from a backup of {1}. Messages that were consumed since then will be delivered again, and those that were sent since are missing.":
 		"{1} のバックアップから復元しました。それ以降に受信されたメッセージは再び配信され、それ以降に送信されたメッセージは失われています。",
+	"The other broker takes no more messages; its destination is probably full or paused.":
+		"相手のブローカーがメッセージを受け付けなくなりました。宛先が満杯か一時停止中の可能性があります。",
 };

@@ -219,4 +219,8 @@ export const REQUEST_MESSAGES = {
 		"ここに{+1} \"{2}\" は指定できません。指定できるもの: {3}。",
 	"There is no {1} \"{2}\" here; leave it out.":
 		"ここに{+1} \"{2}\" は指定できません。取り除いてください。",
+	"type and subscription need destination; add it.":
+		"type と subscription には destination が必要です。追加してください。",
+	"Only a topic has subscriptions; leave out type or subscription.":
+		"サブスクリプションがあるのはトピックだけです。type か subscription を外してください。",
 };
