@@ -105,9 +105,9 @@ consoleTest(
 		page.on("request", (request) => loaded.push(request.url()));
 		await page.getByRole("button", { name: "English" }).click();
 		await sees(page.getByRole("alert"), /^There is no queue/);
-		assert.ok(loaded.some((url) => url.endsWith("/broker_text.js")));
+		assert.ok(loaded.some((file) => file.endsWith("/broker_text.js")));
 		assert.deepEqual(
-			loaded.filter((url) => /ja_(audit|messages)/.test(url)),
+			loaded.filter((file) => /ja_(audit|messages)/.test(file)),
 			[],
 		);
 	},
