@@ -110,8 +110,6 @@ def test_delete_names_the_subscriptions_and_asks_again_if_there_is_more(broker):
         "factory delete f",
         "connection close 1",
         "broker stop",
-        "transaction forget 1",
-        "transaction rollback 1",
         "message retry q --release",
     ],
 )
@@ -215,3 +213,30 @@ def test_every_command_has_help(broker):
     assert len(lines) > 70
     for words in lines:
         assert broker.cli(*words[: 1 + words[1].islower()], "--help").startswith("Usage: penstock ")
+
+
+def test_deleting_a_bridge_discards_no_more_than_the_question_counted(broker):
+    way = {"direction": "push", "local": "news", "local_type": "topic", "remote": "out"}
+    broker.call("PUT", "bridges/b", {"url": "amqp://127.0.0.1:1", **way})
+    broker.send(topic("news"), "a")
+
+    def agree_too_late():
+        broker.send(topic("news"), "b")
+        return b"y\n"
+
+    screen = on_terminal(broker, "bridge", "delete", "b", "--force", answers=[agree_too_late])
+
+    assert "with 1 message that it has not carried?" in screen and "2 and not 1" in screen
+    assert broker.call("GET", "bridges/b").waiting == 2
+
+
+@pytest.mark.parametrize("verb", ["commit", "rollback", "forget"])
+def test_a_branch_is_shown_before_the_question_about_it(broker, verb):
+    broker.open_wire().open().prepare_send("orders")
+    (branch,) = broker.items("transactions")
+
+    screen = on_terminal(broker, "transaction", verb, branch.id, types=b"\n")
+
+    shown, outcome = screen.split("[y/N]")
+    assert branch.xid["global"] in shown and "orders" in shown
+    assert "Nothing was changed" in outcome and broker.items("transactions") == [branch]
