@@ -33,8 +33,9 @@ function watchStops(scope) {
 	let next = 0;
 	const noteStop = () => {
 		const it = document.activeElement;
-		// A field for a time has a stop for each of its parts.
-		if (it === stops[next - 1] || next === stops.length) return;
+		while (stops[next]?.isConnected === false) next++;
+		// A field for a time has a stop for each of its parts, and a control may have come since.
+		if (it === stops[next - 1] || !stops.includes(it) || next === stops.length) return;
 		if (it !== stops[next]) faults.add(`Tab passes over ${name(stops[next])}`);
 		next = Math.max(next, stops.indexOf(it)) + 1;
 		const [{ left, right, top, bottom }] = it.getClientRects();
@@ -71,16 +72,17 @@ async function tryDialogs(page, seen) {
 	const dialog = page.getByRole("dialog");
 	const openers = page.locator("[aria-haspopup=dialog]:enabled").filter({ visible: true });
 	const faults = [];
-	for (const [index, text] of (await openers.allTextContents()).entries()) {
+	for (const text of await openers.allTextContents()) {
 		if (seen.has(text)) continue;
 		seen.add(text);
-		await openers.nth(index).press("Enter");
+		const opener = openers.and(page.getByText(text, { exact: true })).first();
+		await opener.press("Enter");
 		await dialog.locator(":focus").waitFor();
 		await dialog.locator("details").evaluateAll((all) => all.forEach((it) => (it.open = true)));
 		const found = [...(await tabThrough(dialog)), ...(await sidewaysFaults(page))];
 		faults.push(...found.map((fault) => `${text} ${fault}`));
 		await type(page, "Escape");
-		await hasFocus(openers.nth(index));
+		await hasFocus(opener);
 	}
 	return faults;
 }
@@ -90,10 +92,10 @@ consoleTest(
 	async ({ broker, page, visit }) => {
 		const faults = [];
 		const seen = new Map();
-		for (const [name, path, text] of pagesOf(await furnish(broker))) {
+		for (const [name, path, ...texts] of pagesOf(await furnish(broker))) {
 			const before = page.url();
 			await visit(path);
-			await sees(page, text);
+			for (const text of texts) await sees(page, text);
 			if (before.split("?")[0] !== page.url().split("?")[0]) await hasFocus(page.locator("h1"));
 			// Views of one kind, such as the tabs of a queue, have the same dialogs.
 			const kind = path.replace(/\?.*/, "").replace(/\/[^/]*(\/|$)/g, "/");
@@ -153,7 +155,11 @@ consoleTest(
 		await broker.send("many", "a", "b");
 		await visit("");
 		await page.getByRole("button", { name: "Menu" }).press("Enter");
-		await type(page, "Tab", "Tab", "Enter");
+		await sees(page, "Log out");
+		assert.deepEqual(await tabThrough(page.locator(".top")), []);
+		assert.deepEqual(await tryDialogs(page, new Set()), []);
+		assert.deepEqual(await tabThrough(page.locator(".sections")), []);
+		await page.getByRole("link", { name: "Destinations" }).press("Enter");
 		await hasFocus(page.getByRole("heading", { name: "Destinations" }));
 		await page.getByRole("link", { name: "Overview" }).waitFor({ state: "hidden" });
 

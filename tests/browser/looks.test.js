@@ -90,9 +90,9 @@ for (const [locale, colorScheme, viewport] of [
 
 			const ids = await furnish(broker);
 			const pages = pagesOf(ids);
-			for (const [name, path, text] of pages) {
+			for (const [name, path, ...texts] of pages) {
 				await visit(path);
-				await sees(page, text);
+				for (const text of texts) await sees(page, text);
 				await look(name);
 				await assertListed(page, pages);
 				// A wide window has room for every table as it is, however long the names in it.
@@ -100,6 +100,10 @@ for (const [locale, colorScheme, viewport] of [
 			}
 			for (const [name, path, button, fill] of dialogsOf(ids.id, say)) {
 				await visit(path);
+				if (viewport && name === "password") {
+					await press(page, say("Menu"));
+					await look("menu");
+				}
 				await press(page, button === "Commit" ? `${say(button)}…` : say(button));
 				await fill?.(dialog);
 				await look(name);

@@ -82,10 +82,10 @@ export async function furnish(broker) {
 	return { id, longId: await addLongNames(broker) };
 }
 
-/** Each is a name, a path, and text that shows once the page is whole. */
+/** Each is a name, a path, and the texts that show once the page is whole. */
 export function pagesOf({ id, longId }) {
 	return [
-		["overview", "", "payments"],
+		["overview", "", "payments", "to-billing"],
 		["destinations", "destinations", "orders.east"],
 		["dead-letters", "dead-letters", "SKU-012"],
 		["find", "find?id=order-7001", "reminders"],

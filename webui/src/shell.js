@@ -111,18 +111,26 @@ function resolve([first = "", name, ...rest]) {
 }
 
 /**
- * On a narrow screen, the links are behind a button.
+ * On a narrow screen, the styles hide the sections and the header's buttons until this is pressed.
+ * @returns {View}
+ */
+function MenuButton() {
+	const [open, setOpen] = useState(false);
+	useEffect(() => onNavigation(() => setOpen(false)), []);
+	return html`
+		<button type="button" class="menu" aria-expanded=${open} onClick=${() => setOpen(!open)}>
+			${t("Menu")}
+		</button>
+	`;
+}
+
+/**
  * @param {{section?: string}} props
  * @returns {View}
  */
 function Sections({ section }) {
-	const [open, setOpen] = useState(false);
-	useEffect(() => onNavigation(() => setOpen(false)), []);
 	return html`
 		<nav class="sections" aria-label=${t("Sections")}>
-			<button type="button" aria-expanded=${open} onClick=${() => setOpen(!open)}>
-				${t("Menu")}
-			</button>
 			${GROUPS.map(
 				(group) => html`
 					<div>
@@ -158,6 +166,7 @@ export function Shell() {
 				Penstock
 			</a>
 			<span class="quiet node">${broker?.name}</span>
+			<${MenuButton} />
 			<div class="row">
 				<${Preferences} />
 				${stored &&

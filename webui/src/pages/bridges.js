@@ -125,7 +125,6 @@ export function BridgesPage({ query }) {
 			button=${button}
 			follows
 			columns=${COLUMNS}
-			style="cards"
 			keyOf=${(/** @type {Bridge} */ it) => it.name}
 		>
 			<${Empty} title=${t("No bridges yet")}>

@@ -89,7 +89,6 @@ export function DeadLetterGroups({ place }) {
 			<${Table}
 				live=${live}
 				columns=${COLUMNS}
-				style="cards"
 				keyOf=${(/** @type {DeadLetters} */ it) => JSON.stringify([it.place, filterOfGroup(it)])}
 			>
 				<${Empty} title=${t("No dead letters")}>

@@ -23,7 +23,7 @@ const COLUMNS = [
 		style: "wide",
 		cell: (it) => html`<${PlaceLink} place=${it} />`,
 	},
-	{ title: t("Type"), sort: "type", style: "quiet roomy", cell: (it) => label(it.type) },
+	{ title: t("Type"), sort: "type", style: "quiet", cell: (it) => label(it.type) },
 	...HOLDER_COLUMNS,
 ];
 

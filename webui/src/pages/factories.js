@@ -69,7 +69,6 @@ export function FactoriesPage({ query }) {
 			query=${query}
 			button=${button}
 			columns=${COLUMNS}
-			style="cards"
 			keyOf=${(/** @type {Factory} */ it) => it.name}
 		>
 			<${Empty} title=${t("No factories yet")}>

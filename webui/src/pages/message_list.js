@@ -80,11 +80,12 @@ function tickColumn(shown, selected, select) {
 		const toggle = () => select(checked ? others : [...others, ...ids]);
 		return html`<input type="checkbox" aria-label=${name} checked=${checked} onChange=${toggle} />`;
 	};
+	const all = box(
+		t("Select this page"),
+		shown.map(({ id }) => id),
+	);
 	return {
-		title: box(
-			t("Select this page"),
-			shown.map(({ id }) => id),
-		),
+		title: html`<label>${all}<span>${t("Select this page")}</span></label>`,
 		style: "tick",
 		cell: ({ id }) => box(t("Select message {id}", { id }), [id]),
 	};

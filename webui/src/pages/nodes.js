@@ -123,7 +123,6 @@ export function NodesPage({ broker, query }) {
 			follows
 			notice=${broker?.cluster === false && alone}
 			columns=${broker?.cluster ? [...COLUMNS, actionsColumn(buttonsOf)] : COLUMNS}
-			style="cards"
 			keyOf=${(/** @type {ClusterNode} */ it) => it.name}
 		/>
 	`;

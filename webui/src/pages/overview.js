@@ -25,7 +25,7 @@ const COLUMNS = [
 			<div><${StandingBadge} holder=${it} /></div>
 		`,
 	},
-	{ title: t("Depth"), style: "number roomy", cell: (it) => count(it.depth) },
+	{ title: t("Depth"), style: "number", cell: (it) => count(it.depth) },
 	{
 		title: t("Why, and what to do"),
 		style: "wraps most",
@@ -74,7 +74,6 @@ export function OverviewPage({ broker, query }) {
 			<${Table}
 				live=${live}
 				columns=${COLUMNS}
-				style="cards"
 				keyOf=${(/** @type {Trouble} */ it) => placeKey(it.place)}
 				query=${query}
 			>

@@ -208,7 +208,6 @@ export function SettingsPage({ broker, query }) {
 			<${Table}
 				live=${{ data: items && { items }, problem }}
 				columns=${COLUMNS}
-				style="cards"
 				keyOf=${(/** @type {Setting} */ it) => it.key}
 				query=${query}
 			>

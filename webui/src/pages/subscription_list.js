@@ -37,7 +37,7 @@ export function SubscriptionList({ place, query }) {
 		},
 		{
 			title: t("Kind"),
-			style: "quiet roomy",
+			style: "quiet",
 			cell: (it) => (it.durable ? t("Durable") : t("Plain")),
 		},
 		...HOLDER_COLUMNS,

@@ -66,7 +66,7 @@ export function TokensPage({ query }) {
 			html`<${Opener} dialog=${CreateTokenDialog} needs="" style="primary">${t("New token")}<//>`}
 		<//>
 		<section class="card">
-			<${Table} live=${live} columns=${COLUMNS} style="cards" query=${query}>
+			<${Table} live=${live} columns=${COLUMNS} query=${query}>
 				<${Empty} title=${t("No tokens yet")}>
 					${t("A token lets a script use the API without a password, and with fewer rights.")}
 				<//>

@@ -51,7 +51,6 @@ export function UsersPage({ query }) {
 			query=${query}
 			button=${button}
 			columns=${COLUMNS}
-			style="cards"
 			keyOf=${(/** @type {User} */ it) => it.name}
 		/>
 		<p class="quiet">

@@ -16,12 +16,11 @@ export const HOLDER_COLUMNS = [
 	{ title: t("Depth"), sort: "depth", style: "number", cell: (it) => count(it.depth) },
 	{
 		title: t("Last 5 minutes"),
-		style: "roomy",
 		cell: (it) => html`<${Sparkline} values=${it.trend} />`,
 	},
-	{ title: t("In"), style: "number roomy", cell: (it) => rate(it.rates.in) },
-	{ title: t("Out"), style: "number roomy", cell: (it) => rate(it.rates.out) },
-	{ title: t("Size"), sort: "bytes", style: "number roomy", cell: (it) => size(it.bytes) },
+	{ title: t("In"), style: "number", cell: (it) => rate(it.rates.in) },
+	{ title: t("Out"), style: "number", cell: (it) => rate(it.rates.out) },
+	{ title: t("Size"), sort: "bytes", style: "number", cell: (it) => size(it.bytes) },
 	{
 		title: t("Oldest"),
 		sort: "oldest_age_ms",

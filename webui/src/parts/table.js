@@ -84,7 +84,6 @@ function usePointer(view) {
  * @param {Column<Item>[]} props.columns
  * @param {(item: Item) => string} [props.keyOf] unless it has an id
  * @param {Record<string, string>} [props.query]
- * @param {string} [props.style] a class
  * @param {View} props.children what stands in for an empty list
  * @returns {View}
  */
@@ -93,7 +92,6 @@ export function Table({
 	columns,
 	keyOf = (item) => /** @type {any} */ (item).id,
 	query = {},
-	style,
 	children,
 }) {
 	const { data: page, problem } = live;
@@ -113,7 +111,7 @@ export function Table({
 	const shown = count(rows.length);
 	return html`
 		<div class="table" ref=${container} aria-busy=${live.stale}>
-			<table class=${style}>
+			<table>
 				<thead>
 					<tr data-title=${t("Sort by")}>
 						${columns.map(
