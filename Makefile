@@ -53,7 +53,7 @@ CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
 LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/broker/primitives.o core/broker/property.o \
 	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
 	$(patsubst %,core/base/%.o,buffer clock endpoint fields java_text memory reader slice status \
-		text tls_client words)
+		template text tls_client words)
 FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \
 	$(filter-out core/daemon/% core/cli/% core/net/% store/%,$(OBJECTS)) store/codec.o
 
