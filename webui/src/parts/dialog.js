@@ -42,6 +42,46 @@ function actionSoFar(build) {
 	}
 }
 
+/** After these refusals, the change may or may not have been made. */
+const IN_DOUBT = ["unreachable", "unavailable"];
+
+/**
+ * Keeps an action whose answer was lost, so that the next press repeats exactly that, whatever the
+ * form has since read from the broker. It is dropped when the reader edits more than the reason.
+ * @returns {{lost: Action | null, note: (action: Action, problem: {code: string}) => void,
+ *     listeners: object}} the listeners are for the form
+ */
+function useLostAction() {
+	const [lost, setLost] = useState(/** @type {Action | null} */ (null));
+	/** @type {(selector: string) => (event: Event) => void} */
+	const dropAt = (selector) => (event) => {
+		if (/** @type {Element} */ (event.target).closest(selector)) setLost(null);
+	};
+	return {
+		lost,
+		note: (action, { code }) => setLost(IN_DOUBT.includes(code) ? action : null),
+		listeners: {
+			onInput: dropAt(":is(input, select, textarea):not([name=reason])"),
+			onClick: dropAt("button[type=button]"),
+		},
+	};
+}
+
+/**
+ * @param {{result: View, close: () => void}} props
+ * @returns {View}
+ */
+function Outcome({ result, close }) {
+	return html`
+		<div class="stack">
+			<div role="status">${result}</div>
+			<footer class="row">
+				<button type="button" class="primary" onClick=${close}>${t("Close")}</button>
+			</footer>
+		</div>
+	`;
+}
+
 /**
  * @typedef {object} DialogProps
  * @property {string} title
@@ -80,7 +120,9 @@ export function Dialog({
 	const [reason, setReason] = useState("");
 	const [result, setResult] = useState(/** @type {View} */ (null));
 	const [closing] = useState(() => new AbortController());
-	const known = actionSoFar(action);
+	const { lost, note, listeners } = useLostAction();
+	const known = lost ?? actionSoFar(action);
+	const disabled = busy || !(ready || lost);
 	useEffect(() => () => closing.abort(), []);
 
 	/** @param {() => void} close */
@@ -89,30 +131,23 @@ export function Dialog({
 		const onSubmit = (event) => {
 			event.preventDefault();
 			run(async () => {
-				const answer = await submit(
-					withReason(/** @type {Action} */ (action()), reason),
-					closing.signal,
-				);
+				const asked = lost ?? /** @type {Action} */ (action());
+				const answer = await submit(withReason(asked, reason), closing.signal).catch((refusal) => {
+					note(asked, refusal);
+					throw refusal;
+				});
 				return outcome ? setResult(outcome(answer)) : close();
 			});
 		};
-		if (result) {
-			return html`
-				<div class="stack">
-					<div role="status">${result}</div>
-					<footer class="row">
-						<button type="button" class="primary" onClick=${close}>${t("Close")}</button>
-					</footer>
-				</div>
-			`;
-		}
+		if (result) return html`<${Outcome} result=${result} close=${close} />`;
 		return html`
-			<form class="stack" onSubmit=${onSubmit}>
+			<form class="stack" onSubmit=${onSubmit} ...${listeners}>
 				${children}
 				${reasonHint &&
 				html`
 					<${Field}
 						label=${t("Reason")}
+						name="reason"
 						placeholder=${reasonHint}
 						value=${reason}
 						set=${setReason}
@@ -128,7 +163,7 @@ export function Dialog({
 				`}
 				<footer class="row">
 					<button type="button" onClick=${(busy && interrupt) || close}>${t("Cancel")}</button>
-					<button class=${danger ? "danger" : "primary"} disabled=${busy || !ready}>${verb}</button>
+					<button class=${danger ? "danger" : "primary"} disabled=${disabled}>${verb}</button>
 				</footer>
 			</form>
 		`;

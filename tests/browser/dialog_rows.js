@@ -1,0 +1,254 @@
+/**
+ * A row for each dialog that changes something. `arrange` gets a queue that holds one message, and
+ * gives the page that has the `button`, perhaps `inRow`. `fill` completes the form. A dialog that
+ * stays open after the second press shows `afterRepeat`.
+ */
+
+import assert from "node:assert/strict";
+import { chooseFile, PASSWORD } from "./support.js";
+
+/** Dialogs that change nothing, and those that only others are built on. */
+export const WITHOUT_ROW = [
+	"ConfirmDialog",
+	"CopyDialog",
+	"DownloadDialog",
+	"ExportDialog",
+	"JobDialog",
+	"LoginDialog",
+	"TestBridgeDialog",
+	// This one needs a cluster; see nodes.test.js.
+	"pages/nodes.js 1",
+];
+
+const BRIDGE = { url: "stomp://127.0.0.1:1", direction: "push", local: "out", remote: "far" };
+
+const on = (path) => () => path;
+const onQueue = (_, queue) => `queues/${queue}`;
+const ownRow = (queue) => queue;
+const field = (dialog, label) => dialog.getByLabel(label, { exact: true });
+const typeName = (label) => (dialog, queue) => field(dialog, label).fill(`${queue}.new`);
+
+/** Creates a member of that collection, named after the queue. */
+const member = (collection, body) => async (broker, queue) => {
+	await broker.rest("PUT", `${collection}/${queue}`, body);
+	return collection;
+};
+const user = member("users", { role: "app", password: PASSWORD });
+
+async function withTarget(broker, queue) {
+	await broker.rest("PUT", `queues/${queue}.to`);
+	return `queues/${queue}`;
+}
+
+async function typePassword(dialog) {
+	await field(dialog, "New password").fill(`${PASSWORD} 2`);
+	await field(dialog, "Once more").fill(`${PASSWORD} 2`);
+}
+
+/** The message that came while the dialog was open is all that is left. */
+async function sparesLateMessage(broker, queue) {
+	assert.deepEqual(await broker.bodies(queue), ["late"]);
+}
+
+const JOBS = [
+	{
+		dialog: "MoveDialog",
+		arrange: withTarget,
+		button: "Move…",
+		fill: async (dialog, queue) => {
+			await field(dialog, "Target").fill(`${queue}.to`);
+			await dialog.getByLabel("Pause both, move, restore").check();
+		},
+		check: sparesLateMessage,
+	},
+	{ dialog: "PurgeDialog", arrange: onQueue, button: "Delete…", check: sparesLateMessage },
+	{ dialog: "ReprioritizeDialog", arrange: onQueue, button: "Change priority…" },
+	{
+		dialog: "RetryDialog",
+		arrange: async (broker, queue) => {
+			await broker.deadLetter(`${queue}.origin`, "a cause", "a");
+			return "queues/DLQ";
+		},
+		button: "Retry…",
+	},
+	{
+		dialog: "DeliverDialog",
+		arrange: async (broker, queue) => {
+			await broker.send(queue, { body: "b", delay_ms: 600_000 });
+			return `queues/${queue}`;
+		},
+		button: "Deliver now…",
+	},
+	{
+		dialog: "UndoDialog",
+		arrange: async (broker, queue) => {
+			const path = await withTarget(broker, queue);
+			await broker.rest("POST", `${path}/move?wait=20`, { to: `${queue}.to`, auto_pause: true });
+			return "jobs";
+		},
+		button: "Undo…",
+	},
+];
+
+const MESSAGES = [
+	{
+		dialog: "SendDialog",
+		arrange: onQueue,
+		button: "Send a message…",
+		fill: (dialog) => field(dialog, "Body").fill("sent"),
+	},
+	{
+		dialog: "EditDialog",
+		arrange: async (broker, queue) =>
+			`queues/${queue}/messages/${(await broker.messages(queue))[0].id}`,
+		button: "Edit and resend…",
+		fill: (dialog) => field(dialog, "Body").fill("edited"),
+	},
+	{
+		dialog: "ImportDialog",
+		arrange: onQueue,
+		button: "Import…",
+		fill: (dialog) => chooseFile(dialog, '{"body": "imported"}'),
+		afterRepeat: "Imported 1 message",
+	},
+];
+
+const DESTINATIONS = [
+	{
+		dialog: "CreateDialog",
+		arrange: on("destinations"),
+		button: "New destination",
+		fill: typeName("Name"),
+	},
+	{
+		dialog: "CreateSubscriptionDialog",
+		arrange: async (broker, queue) => `${await member("topics")(broker, queue)}/${queue}`,
+		button: "New subscription",
+		fill: typeName("Id"),
+	},
+	{ dialog: "PauseDialog", arrange: onQueue, button: "Pause…" },
+	{
+		dialog: "AttributeDialog",
+		arrange: member("policies"),
+		inRow: ownRow,
+		button: "Edit…",
+		fill: (dialog) => field(dialog, "max_messages").fill("500"),
+	},
+	{ dialog: "DeletePlaceDialog", arrange: onQueue, button: "Delete queue…", refusesTraffic: true },
+	{
+		dialog: "CreatePolicyDialog",
+		arrange: on("policies"),
+		button: "New policy",
+		fill: typeName("Pattern"),
+	},
+	{
+		dialog: "CreateFactoryDialog",
+		arrange: on("factories"),
+		button: "New factory",
+		fill: typeName("Name"),
+	},
+	{ dialog: "dialogs/create.js 1", arrange: member("factories"), inRow: ownRow, button: "Delete…" },
+	{
+		dialog: "ApplyDefinitionsDialog",
+		arrange: on("settings"),
+		button: "Apply a file…",
+		fill: (dialog, queue) =>
+			chooseFile(dialog, JSON.stringify({ destinations: [{ name: `${queue}.new` }] })),
+		afterRepeat: "Definitions changed: 1",
+	},
+];
+
+const CLIENTS = [
+	{
+		dialog: "dialogs/clients.js 1",
+		arrange: (broker, queue) => {
+			broker.consumer(queue);
+			return "connections";
+		},
+		button: "Close…",
+	},
+	{
+		dialog: "DecisionDialog",
+		arrange: async (broker, queue) => {
+			await broker.python("interop.undecided", broker.port, queue);
+			return "transactions";
+		},
+		button: "Commit…",
+		afterRepeat: /^\s*Close\s*$/,
+	},
+	{
+		dialog: "CreateBridgeDialog",
+		arrange: on("bridges"),
+		button: "New bridge",
+		fill: async (dialog, queue) => {
+			await typeName("Name")(dialog, queue);
+			await field(dialog, "URL").fill(BRIDGE.url);
+			await field(dialog, "Destination there").fill("far");
+			await field(dialog, "Destination here").fill("in");
+			await dialog.getByLabel("Test the connection first").uncheck();
+		},
+	},
+	{
+		dialog: "DeleteBridgeDialog",
+		arrange: member("bridges", BRIDGE),
+		inRow: ownRow,
+		button: "Delete…",
+	},
+];
+
+const ACCOUNTS = [
+	{
+		dialog: "CreateUserDialog",
+		arrange: on("users"),
+		button: "New user",
+		fill: (dialog, queue) => typeName("Name")(dialog, queue).then(() => typePassword(dialog)),
+	},
+	{
+		dialog: "RightsDialog",
+		arrange: user,
+		inRow: ownRow,
+		button: "Rights…",
+		fill: (dialog) => field(dialog, "Role").selectOption("viewer"),
+	},
+	{
+		dialog: "PasswordDialog",
+		arrange: user,
+		inRow: ownRow,
+		button: "Password…",
+		fill: typePassword,
+		afterRepeat: "is changed",
+	},
+	{
+		dialog: "CreateTokenDialog",
+		arrange: on("tokens"),
+		button: "New token",
+		fill: typeName("Purpose"),
+		afterRepeat: "its secret cannot be shown again",
+	},
+	{
+		dialog: "pages/tokens.js 1",
+		arrange: (broker, name) => broker.rest("POST", "tokens", { name }).then(on("tokens")),
+		inRow: ownRow,
+		button: "Delete…",
+	},
+];
+
+const SETTINGS = [
+	{
+		dialog: "SettingDialog",
+		arrange: on("settings"),
+		inRow: on("limits.connections"),
+		button: "Change…",
+		fill: (dialog) => field(dialog, "Value").fill("900"),
+	},
+	{
+		dialog: "ResetSettingDialog",
+		arrange: (broker) =>
+			broker.rest("PATCH", "settings", { "limits.connections": 800 }).then(on("settings")),
+		inRow: on("limits.connections"),
+		button: "Reset…",
+	},
+	{ dialog: "ReloadDialog", arrange: on("settings"), button: "Reload…", afterRepeat: "Reloaded" },
+];
+
+export const ROWS = [...JOBS, ...MESSAGES, ...DESTINATIONS, ...CLIENTS, ...ACCOUNTS, ...SETTINGS];
