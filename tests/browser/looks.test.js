@@ -33,7 +33,7 @@ function dialogsOf(id, say) {
 			"import",
 			"queues/orders",
 			"Import…",
-			(dialog) => chooseFile(dialog, "oops").then(() => sees(dialog, "Line 1")),
+			(dialog) => chooseFile(dialog, "oops").then(() => sees(dialog, /Line 1|1 行目/)),
 		],
 		["edit", `queues/DLQ/messages/${id}`, "Edit and resend…"],
 		["user", "users", "New user", (dialog) => dialog.getByLabel(say(SOME)).check()],
