@@ -1,4 +1,7 @@
 /* What is left of a chart after a crash, and what saving it costs. */
+#include <stdio.h>
+
+#include "broker/destination.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -90,5 +93,36 @@ TEST(chart_of_an_idle_queue_is_not_written_again)
 
 	pass(&rig, SAVE_MS);
 	assert_int_equal(rig.broker->journal.change_count, changes);
+	rig_stop(&rig);
+}
+
+TEST(charts_of_many_queues_are_saved_a_few_in_each_commit)
+{
+	enum {
+		QUEUES = 100
+	};
+	char name[sizeof("q-2147483648")];
+	size_t commits = 0;
+	struct rig rig;
+
+	start_saving(&rig);
+	for (int i = 0; i < QUEUES; i++) {
+		snprintf(name, sizeof(name), "q%d", i);
+		meter_count(&rig_queue(&rig, name)->meter, (struct flow){.in = 1}, rig.now_ms);
+		rig_configure(&rig, name, "max_messages", "9");
+	}
+	rig_settle(&rig);
+
+	rig.now_ms += SAVE_MS;
+	broker_set_time(rig.broker, (struct instant){.wall_ms = rig.now_ms + rig.wall_lead_ms,
+						     .steady_ms = rig.now_ms});
+	for (rig_run(&rig); rig_commit(&rig);)
+		commits++;
+	rig_crash(&rig);
+
+	assert_in_range(commits, 3, 5);
+	array_each(destination, &rig.broker->registry.by_name)
+		assert_true(destination_meter(*destination)->is_stored);
+	assert_int_equal(rig.broker->registry.by_name.count, QUEUES);
 	rig_stop(&rig);
 }

@@ -66,7 +66,9 @@ export function ResetSettingDialog({ setting, onClose }) {
 	const { key, after_reset: value } = setting;
 	/** @type {Action} */
 	const action = {
-		...actions.changeSettings({ [key]: null }),
+		method: "PATCH",
+		path: "settings",
+		body: { [key]: null },
 		command: "config reset",
 		operands: [key],
 	};
