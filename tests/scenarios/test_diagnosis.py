@@ -249,7 +249,7 @@ def test_rates_trend_and_history_follow_the_traffic(broker):
 
 def test_time_to_drain_comes_from_the_net_rate(broker):
     broker.send("orders", *"abcd")
-    broker.restart()
+    broker.crash()  # which forgets the rate of those sends
     broker.end_lease("orders", broker.receive("orders"))
 
     shown = broker.show("orders")
