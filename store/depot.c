@@ -41,6 +41,8 @@ static void take(struct depot *depot, int64_t lease_ms)
 		status_set(&client->failure, STATUS_BUSY,
 			   "A broker is running on %s; stop it, and every other node.",
 			   depot->label);
+	/* This counts only if the tool commits. */
+	pg_raise_format(client);
 }
 
 bool depot_open(struct depot *depot, enum depot_access access, int64_t lease_ms,

@@ -254,6 +254,7 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 	if (!options->applicant.alone)
 		takeover_check_rights(&client, charter.identity);
 	tenure_take(&tenure, &client, &options->applicant, &charter);
+	pg_raise_format(&client);
 	station->other_bytes = pg_query_number(
 		&client, "SELECT (bytes + (SELECT sum(bytes) FROM leases))::int8 FROM store",
 		PG_NONE);

@@ -4,7 +4,8 @@
 #include <string.h>
 
 enum {
-	FORMAT_VERSION = 1,
+	FORMAT_VERSION =
+		2, /* it has kinds of record that a reader of format 1 would take for damage */
 	OLDEST_SERVER = 140000,
 };
 
@@ -144,7 +145,7 @@ struct charter pg_read_charter(struct pg_client *client)
 
 	int64_t format = pg_query_number(client, "SELECT format FROM store", PG_NONE);
 
-	if (!pg_failed(client) && format != FORMAT_VERSION)
+	if (!pg_failed(client) && (format < 1 || format > FORMAT_VERSION))
 		status_set(&client->failure, STATUS_INVALID,
 			   "The store %s has format %" PRId64
 			   ", and this Penstock reads format %d; "
@@ -206,6 +207,12 @@ void pg_upgrade_schema(struct pg_client *client)
 	pg_execute(client, "SET LOCAL lock_timeout = '200ms';" GIVE_STORE_REPLICA_IDENTITY);
 	if (strcmp(client->sqlstate, SQLSTATE_LOCK_TIMEOUT) == 0)
 		pg_forgive(client);
+}
+
+void pg_raise_format(struct pg_client *client)
+{
+	PQclear(pg_query(client, "UPDATE store SET format = $1::int8 WHERE format < $1::int8",
+			 (struct parameters){PG_NUMBERS(FORMAT_VERSION)}));
 }
 
 /* The schema itself stays, with the rights that an administrator has given on it. */

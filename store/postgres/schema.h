@@ -32,6 +32,9 @@ void pg_drop_schema(struct pg_client *client);
 /* Adds what an older store of this format lacks, if the user owns it. Outside a transaction. */
 void pg_upgrade_schema(struct pg_client *client);
 
+/* Before writing rows. Nodes of an older format that are running go on, but cannot start again. */
+void pg_raise_format(struct pg_client *client);
+
 /* Fails the client if the server cannot keep a commit. Gives a lesser worry as a sentence, or NULL.
  */
 const char *pg_check_server(struct pg_client *client);

@@ -8,7 +8,7 @@
 #include "sqlite/copy.h"
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
-#define FORMAT_VERSION 3
+#define FORMAT_VERSION 4
 
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
@@ -60,6 +60,8 @@ static const char *const upgrades[FORMAT_VERSION] = {
 	/* Also, users have roles, and a reader of format 1 would take them all for admins. */
 	[1] = "ALTER TABLE commits ADD COLUMN rows INTEGER NOT NULL DEFAULT 0;" RECOUNT_ROWS,
 	[2] = "ALTER TABLE commits ADD COLUMN salt INTEGER NOT NULL DEFAULT 0;",
+	/* The tables stay. A reader of format 3 would take the new kinds of record for damage. */
+	[3] = "",
 };
 
 void schema_check_format(struct database *database)

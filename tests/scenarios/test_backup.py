@@ -232,7 +232,7 @@ def test_format_1_is_backed_up_and_then_upgraded_whole(tmp_path):
         assert broker.items("users")[0].role == "admin"
         assert broker.call("GET", "factories/shop").prefetch == 5
 
-    for name, version in [("format-1.backup", 1), ("penstock.db", 3)]:
+    for name, version in [("format-1.backup", 1), ("penstock.db", 4)]:
         with contextlib.closing(sqlite3.connect(broker.data / name)) as database:
             assert database.execute("PRAGMA user_version").fetchone() == (version,)
     with restore(tmp_path, broker.data / "format-1.backup") as restored:
@@ -259,7 +259,7 @@ def test_format_2_is_upgraded_whole(broker):
 def test_a_newer_format_is_refused_untouched_by_every_command(broker, tmp_path):
     broker.stop()
     store = broker.data / "penstock.db"
-    run_sql(store, "PRAGMA user_version = 4")
+    run_sql(store, "PRAGMA user_version = 5")
     before = store.read_bytes()
 
     assert "run the newer Penstock" in broker.try_start()

@@ -194,6 +194,11 @@ def test_a_released_store_opens_whole(tmp_path, kind):
         check_states(broker)
         check_work_in_progress(broker)
         check_bridge(broker, far)
+        if kind.startswith("sqlite"):
+            assert "sound" in broker.cli("store", "check", broker.data / "format-3.backup")
+        else:
+            schema = broker.settings[2].rpartition("schema=")[2]
+            assert shared_server().sql(f"SELECT format FROM {schema}.store").split() == ["2"]
         if kind == "cluster":
             settings = {setting.key: setting.value for setting in broker.items("settings")}
             assert settings["attention.after_ms"] == "12345"
