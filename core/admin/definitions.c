@@ -184,6 +184,21 @@ static void plan(const struct admin_call *call, const struct definition *wanted,
 			!slice_equal(*text, schema ? step->after.attributes : wanted->selector);
 }
 
+/* What an operator has since made of a bridge must not stop a start. */
+static bool may_keep_bridge(const struct admin_call *call, struct slice name,
+			    const struct status *refusal)
+{
+	struct status unused;
+
+	if (strcmp(call->principal->name, DEFINITIONS_FILE_USER) != 0 ||
+	    !bridges_require(call->admin, name, &unused))
+		return false;
+	log_event(call->admin->log, LOG_WARNING,
+		  "Bridge \"%.*s\" stays as it is stored, and not as definitions.file has it: %s",
+		  SLICE_ARGS(name), refusal->detail);
+	return true;
+}
+
 /* A bridge starts work at once and cannot be undone, so all that can refuse it is checked here. */
 static bool plan_bridge(const struct admin_call *call, const struct definition *wanted,
 			bool replace, struct step *step, struct status *status)
@@ -191,7 +206,9 @@ static bool plan_bridge(const struct admin_call *call, const struct definition *
 	struct slice name = wanted->place.name;
 	struct bridge_change *change = step->bridge_change = NEW(struct bridge_change);
 
-	if (!bridge_change_plan(change, call->admin, name, wanted->attributes, replace, status))
+	if (!bridge_change_plan(change, call->admin, name, wanted->attributes, replace, status) &&
+	    !(may_keep_bridge(call, name, status) &&
+	      bridge_change_plan(change, call->admin, name, SLICE(""), false, status)))
 		return false;
 	step->existed = change->bridge;
 	step->differs = change->differs;

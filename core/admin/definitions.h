@@ -52,6 +52,9 @@ void admin_list_definitions(const struct admin_call *call,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context);
 
+/* The caller's name when a start applies the file. No user can have it. */
+#define DEFINITIONS_FILE_USER "definitions.file"
+
 struct definitions_order {
 	const struct definition *items; /* checked, and by kind */
 	size_t count;

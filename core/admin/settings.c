@@ -3,6 +3,7 @@
 #include "admin/accounts.h"
 #include "admin/call.h"
 #include "admin/stored_settings.h"
+#include "base/text.h"
 #include "base/timestamp.h"
 #include "broker/session_state.h"
 
@@ -63,9 +64,17 @@ static void free_layers(struct setting_layers *layers)
 static void add_assignment(struct buffer *list, const struct setting *setting,
 			   const struct settings *settings)
 {
+	/* An entry has a limit, and one long value must not push the other keys out of it. */
+	enum {
+		SHOWN_BYTES = 200
+	};
+	struct buffer value = {0};
+
+	setting_add_value(setting, settings, &value);
 	add_key(list, setting);
-	buffer_add_string(list, " = ");
-	setting_add_value(setting, settings, list);
+	buffer_printf(list, " = %.*s%s", SLICE_ARGS(text_prefix(buffer_slice(&value), SHOWN_BYTES)),
+		      value.length > SHOWN_BYTES ? "..." : "");
+	buffer_free(&value);
 }
 
 /* Lists of KEY = VALUE, for the audit trail. */

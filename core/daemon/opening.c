@@ -3,6 +3,7 @@
 
 #include "admin/audit.h"
 #include "admin/bridge_roster.h"
+#include "admin/definitions.h"
 #include "admin/sessions.h"
 #include "admin/stored_settings.h"
 #include "base/file.h"
@@ -50,7 +51,7 @@ static bool load_definitions(struct daemon *daemon, struct status *status)
 {
 	const char *path = daemon->settings->definitions_file;
 	struct admin_call call = {&daemon->admin,
-				  principal_create(SLICE("definitions.file"), ROLE_ADMIN),
+				  principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
 				  .peer = path};
 	struct buffer text = {0};
 	bool loaded =

@@ -79,3 +79,15 @@ def test_the_file_that_each_start_applies_can_declare_a_bridge(far, start_broker
     broker = start_broker(f"definitions.file={file}")
 
     until(lambda: broker.exists("near") and broker.bodies("near") == ["a"])
+
+
+def test_a_bridge_that_was_given_another_url_does_not_stop_the_start(start_broker, far, tmp_path):
+    file = tmp_path / "definitions.json"
+    file.write_text(json.dumps({"bridges": [declared(far)]}))
+    broker = start_broker(f"definitions.file={file}")
+    url = f"stomp://127.0.0.1:{far.port}"
+    broker.call("PATCH", "bridges/b", {"url": url, "password": PASSWORD})
+
+    broker.restart()
+
+    assert broker.call("GET", "bridges/b").url == url
