@@ -10,6 +10,7 @@ import { Snippet } from "../parts/copy_as.js";
 import { Card, Facts, Heading } from "../parts/layout.js";
 import { Empty, ProblemNotice, Warnings } from "../parts/notices.js";
 
+const TLS_WARNINGS = ["open_without_tls", "certificate_expiry"];
 const KEYTOOL =
 	"keytool -importcert -noprompt -file ca.pem -keystore trust.p12 -storepass changeit";
 
@@ -79,10 +80,11 @@ export function CertificatesPage({ broker }) {
 			<//>
 		</div>
 	`;
+	const warnings = broker?.warnings.filter(({ code }) => TLS_WARNINGS.includes(code));
 	return html`
 		<${Heading} title=${t("Certificates")}><${ReloadButton} /><//>
 		<${ProblemNotice} problem=${problem} />
-		<${Warnings} broker=${broker} />
+		<${Warnings} broker=${broker && { ...broker, warnings }} />
 		${page && (page.items.length ? html`<${Trust} listen=${broker?.listen} />` : off)}
 		${page?.items.map(cardOf)}
 	`;
