@@ -22,15 +22,16 @@ async function type(page, ...keys) {
 function watchStops(scope) {
 	const scrolls = (it) =>
 		/auto|scroll/.test(getComputedStyle(it).overflowY) && it.scrollHeight > it.clientHeight;
-	// Preact keeps an element's listeners in its property `l`.
-	const listens = (it) => Object.keys(it.l ?? {}).some((name) => /^click/i.test(name));
+	// Preact keeps an element's listeners in its property `l`. A form hears its controls' clicks.
+	const listens = (it) =>
+		!it.matches("form") && Object.keys(it.l ?? {}).some((name) => /^click/i.test(name));
 	const isControl = (it) => it.matches("a, button, input, select, textarea, summary");
 	const stops = [...scope.querySelectorAll("*")]
 		.filter((it) => isControl(it) || it.tabIndex >= 0 || scrolls(it) || listens(it))
 		.filter((it) => it.checkVisibility() && !it.matches(":disabled, [type=radio]:not(:checked)"));
 	const name = (it) => `${it.localName} "${it.ariaLabel ?? it.textContent.slice(0, 60)}"`;
 	const faults = new Set();
-	let next = 0;
+	let next = 1;
 	const noteStop = () => {
 		const it = document.activeElement;
 		while (stops[next]?.isConnected === false) next++;
@@ -45,8 +46,8 @@ function watchStops(scope) {
 		if (getComputedStyle(it).outlineStyle === "none") faults.add(`no outline: ${name(it)}`);
 	};
 	addEventListener("keydown", noteStop);
-	stops[0]?.focus();
-	next = Math.min(1, stops.length);
+	stops[0].focus();
+	if (document.activeElement !== stops[0]) faults.add(`takes no focus: ${name(stops[0])}`);
 	return () => {
 		noteStop();
 		if (next === stops.length) removeEventListener("keydown", noteStop);
