@@ -43,7 +43,7 @@ function dialogsOf(id, say) {
 		["reload", "certificates", "Reload…"],
 		["backup", "settings", "Back up…"],
 		["undo", "jobs", "Undo…"],
-		["commit", "transactions", "Commit"],
+		["commit", "transactions", "Commit", (dialog) => sees(dialog, "XID")],
 		[
 			"attribute",
 			"queues/orders?tab=attributes",
