@@ -1,5 +1,7 @@
 #include "idempotency.h"
 
+#include "auth/auth.h"
+#include "auth/users.h"
 #include "base/fields.h"
 #include "base/timestamp.h"
 #include "broker/broker.h"
@@ -17,6 +19,8 @@ enum outcome_tag {
 	TAG_CONTENT_TYPE,
 	TAG_BODY,
 	TAG_PROGRESS,
+	TAG_LEASE_ID,
+	TAG_LEASED_COUNT,
 	TAG_COUNT,
 };
 
@@ -110,6 +114,11 @@ void idempotency_note_answer(struct exchange *exchange, unsigned http_status,
 			fields_put_bytes(&outcome, TAG_CONTENT_TYPE, slice_of(content_type));
 			fields_put_bytes(&outcome, TAG_BODY, body);
 		}
+		if (exchange->route->takes_messages) {
+			fields_put_number(&outcome, TAG_LEASE_ID, exchange->receiving.lease_id);
+			fields_put_number(&outcome, TAG_LEASED_COUNT,
+					  json_array_size(exchange->result));
+		}
 		/* A lease does not outlast its node, so neither may the answer that names it. */
 		remember(idempotency, &outcome,
 			 (struct sequence_keeping){.store = !exchange->route->takes_messages});
@@ -169,6 +178,14 @@ static void answer_repeat(struct exchange *exchange, const struct field *outcome
 	free(content_type);
 }
 
+/* The answer of a receive is true only while its lease holds all of its messages. */
+static bool is_outdated(const struct admin *admin, const struct field *outcome)
+{
+	uint64_t lease_id = outcome[TAG_LEASE_ID].number;
+
+	return lease_id && lease_held_count(admin, lease_id) != outcome[TAG_LEASED_COUNT].number;
+}
+
 static void carry_out(struct idempotency *idempotency)
 {
 	struct exchange *exchange = idempotency->exchange;
@@ -185,9 +202,10 @@ static void carry_out(struct idempotency *idempotency)
 		reply_refusal(exchange, &refusal);
 	} else if (idempotency->key_use == KEY_NAMES_PROGRESS) {
 		exchange->route->handle(exchange);
-	} else if (idempotency->is_repeat) {
+	} else if (idempotency->is_repeat && !is_outdated(exchange->call.admin, field)) {
 		answer_repeat(exchange, field);
 	} else {
+		idempotency->is_repeat = false;
 		exchange->call.answers_before_commit = true;
 		exchange->route->handle(exchange);
 	}
@@ -208,14 +226,17 @@ static void take_key_or_wait(struct idempotency *idempotency)
 	carry_out(idempotency);
 }
 
-/* Clients choose their keys, so one counts only for its user. */
+/* Clients choose their keys, so one counts only for its user, and not for a later namesake. */
 static struct idempotency *idempotency_create(struct exchange *exchange, struct slice key)
 {
 	struct idempotency *idempotency = NEW(struct idempotency);
+	struct slice name = slice_of(exchange->call.principal->name);
+	const struct user *stored = users_find(auth_users(exchange->call.admin->auth), name);
 	struct buffer scoped = {0};
 
+	fields_add_varint(&scoped, stored ? stored->id : 0);
 	idempotency->named.name =
-		sequence_of_user(&idempotency->name, slice_of(exchange->call.principal->name),
+		sequence_of_user(&idempotency->name, name,
 				 sequence_of_key(&scoped, "request", (struct address){0}, key))
 			.producer;
 	idempotency->exchange = exchange;

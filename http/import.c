@@ -34,11 +34,17 @@ static void drop_importing(void *work)
 	EVP_MD_CTX_free(importing->lines_read);
 }
 
+static struct import_progress stored_progress(const struct exchange *exchange)
+{
+	return import_restore_progress(exchange->call.admin->broker, exchange->place,
+				       idempotency_progress(exchange));
+}
+
 void begin_import(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
 	struct importing *importing = exchange_keep(exchange, sizeof(*importing), drop_importing);
-	struct import_progress progress = import_progress_decode(idempotency_progress(exchange));
+	struct import_progress progress = stored_progress(exchange);
 
 	*importing = (struct importing){
 		.import = {.call = &exchange->call,
@@ -67,7 +73,7 @@ static void reply_result(struct exchange *exchange)
 
 void show_import_progress(struct exchange *exchange)
 {
-	struct import_progress progress = import_progress_decode(idempotency_progress(exchange));
+	struct import_progress progress = stored_progress(exchange);
 
 	exchange->result =
 		json_pack("{s:o, s:o, s:b}", "line", output_count(progress.line), "imported",

@@ -23,22 +23,40 @@ static void add_target(struct buffer *out, const struct exchange *exchange)
 	fields_add_varint(out, exchange->id);
 }
 
+/* The URL of a store may have a password in it. */
+static bool is_secret(const char *name)
+{
+	return strstr(name, "password") || strcmp(name, "store.url") == 0;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth
+static void blank_secrets(json_t *value)
+{
+	for (size_t i = 0; i < json_array_size(value); i++)
+		blank_secrets(json_array_get(value, i));
+	for (void *member = json_object_iter(value); member;
+	     member = json_object_iter_next(value, member)) {
+		if (is_secret(json_object_iter_key(member)))
+			json_object_iter_set_new(value, member, json_null());
+		else
+			blank_secrets(json_object_iter_value(member));
+	}
+}
+
 static void add_input(struct buffer *out, struct buffer *secret, const struct exchange *exchange)
 {
 	json_t *query = json_copy(exchange->query.object);
-	json_t *fields = json_object();
-	json_t *passwords = json_object();
-	const char *name;
-	json_t *value;
+	json_t *fields =
+		exchange->fields.object ? json_deep_copy(exchange->fields.object) : json_object();
 
 	json_object_del(query, "reason");
 	json_object_del(query, "wait");
-	json_object_foreach(exchange->fields.object, name, value) if (strcmp(name, "reason") != 0)
-		json_object_set(strstr(name, "password") ? passwords : fields, name, value);
+	json_object_del(fields, "reason");
+	add_json(secret, json_incref(fields));
+	blank_secrets(fields);
 	fields_add_sized(out, slice_of(exchange->route->method));
 	add_json(out, query);
 	add_json(out, fields);
-	add_json(secret, passwords);
 }
 
 struct request_digest request_digest_of(const struct exchange *exchange)

@@ -13,6 +13,7 @@ enum progress_tag {
 	TAG_EVICTED,
 	TAG_DISPLACED,
 	TAG_MESSAGE_IDS, /* varints: the first and the last of each range */
+	TAG_DESTINATION_IDS,
 	TAG_COUNT,
 };
 
@@ -57,6 +58,7 @@ void import_progress_encode(const struct import_progress *progress, struct buffe
 	fields_put_number(out, TAG_EVICTED, progress->evicted);
 	fields_put_number(out, TAG_DISPLACED, progress->displaced);
 	fields_put_bytes(out, TAG_MESSAGE_IDS, buffer_slice(&ids));
+	fields_put_bytes(out, TAG_DESTINATION_IDS, buffer_slice(&progress->destination_ids));
 	buffer_free(&ids);
 }
 
@@ -79,6 +81,7 @@ struct import_progress import_progress_decode(struct slice bytes)
 	slice_copy((char *)progress.digest.bytes,
 		   slice_prefix(field[TAG_DIGEST].bytes, DIGEST_BYTES));
 	buffer_add(&progress.bad_lines, field[TAG_BAD_LINES].bytes);
+	buffer_add(&progress.destination_ids, field[TAG_DESTINATION_IDS].bytes);
 	for (struct reader ids = reader_of(field[TAG_MESSAGE_IDS].bytes); reader_has_more(&ids);) {
 		uint64_t first = reader_varint(&ids);
 
@@ -90,5 +93,6 @@ struct import_progress import_progress_decode(struct slice bytes)
 void import_progress_free(struct import_progress *progress)
 {
 	buffer_free(&progress->bad_lines);
+	buffer_free(&progress->destination_ids);
 	array_free(&progress->message_ids);
 }

@@ -17,6 +17,7 @@ struct import_progress {
 	uint64_t line;        /* the last that is imported */
 	struct digest digest; /* of the lines up to that one */
 	bool finished;
+	struct buffer destination_ids; /* varints: of those that took the lines */
 	uint64_t skipped;
 	struct buffer bad_lines; /* in the caller's own encoding */
 

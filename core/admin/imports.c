@@ -1,6 +1,7 @@
 #include "admin/imports.h"
 
 #include "admin/call.h"
+#include "base/fields.h"
 
 #include <inttypes.h>
 
@@ -11,6 +12,52 @@ enum {
 static struct address address_of(const struct import *import)
 {
 	return (struct address){import->place.type, .name = import->place.name};
+}
+
+static void add_destination_id(struct buffer *out, const struct broker *broker,
+			       struct address address)
+{
+	const struct destination *destination =
+		registry_find(&broker->registry, address.type, address.name);
+
+	fields_add_varint(out, destination ? destination->id : 0);
+}
+
+static void add_destination_ids(struct buffer *out, const struct broker *broker, struct place place)
+{
+	struct address address = {place.type, .name = place.name};
+	struct slice rest = place.name;
+
+	if (!route_is_list(address)) {
+		add_destination_id(out, broker, address);
+		return;
+	}
+	for (struct slice part; slice_next_part(&rest, ',', &part);)
+		add_destination_id(out, broker, route_list_member(address, part));
+}
+
+static bool has_same_destinations(const struct import_progress *progress,
+				  const struct broker *broker, struct place place)
+{
+	struct buffer present = {0};
+
+	add_destination_ids(&present, broker, place);
+
+	bool same = slice_equal(buffer_slice(&present), buffer_slice(&progress->destination_ids));
+
+	buffer_free(&present);
+	return same;
+}
+
+struct import_progress import_restore_progress(const struct broker *broker, struct place place,
+					       struct slice stored)
+{
+	struct import_progress progress = import_progress_decode(stored);
+
+	if (has_same_destinations(&progress, broker, place))
+		return progress;
+	import_progress_free(&progress);
+	return (struct import_progress){0};
 }
 
 bool import_begin(const struct import *import, struct status *status)
@@ -134,6 +181,24 @@ static bool send_and_count(struct import *import, struct status *status)
 	return sent;
 }
 
+/* Sends a batch only to the destinations that took the earlier ones. */
+static bool send_to_same_destinations(struct import *import, struct status *status)
+{
+	const struct broker *broker = import->call->admin->broker;
+	struct import_progress *progress = &import->progress;
+
+	if (progress->line && !has_same_destinations(progress, broker, import->place))
+		return status_fail(status, STATUS_CHANGED,
+				   "\"%.*s\" was deleted during the import, with the messages that "
+				   "it had taken; import the file again.",
+				   SLICE_ARGS(import->place.name));
+	if (!send_and_count(import, status))
+		return false;
+	progress->destination_ids.length = 0;
+	add_destination_ids(&progress->destination_ids, broker, import->place);
+	return true;
+}
+
 static void drop_unsent(struct import *import)
 {
 	array_each(message, &import->messages)
@@ -169,7 +234,7 @@ bool import_send(struct import *import, bool is_last, struct status *status)
 {
 	struct subject subject = subject_of_place(import->place);
 	uint64_t first_line = import->progress.line + 1;
-	bool sent = send_and_count(import, status);
+	bool sent = send_to_same_destinations(import, status);
 
 	drop_unsent(import);
 	if (!sent || import->dry_run)

@@ -27,6 +27,10 @@ struct import {
 	size_t bytes;
 };
 
+/* Decodes stored progress. It is void if its destination has been deleted, even if made again. */
+struct import_progress import_restore_progress(const struct broker *broker, struct place place,
+					       struct slice stored);
+
 /* Refuses what is wrong with the target, before any message is read. */
 bool import_begin(const struct import *import, struct status *status);
 

@@ -204,6 +204,15 @@ void receiving_retract(struct admin *admin, const struct receiving *receiving, b
 	lease_free(lease);
 }
 
+size_t lease_held_count(const struct admin *admin, uint64_t lease_id)
+{
+	const struct lease *lease = id_map_get(&admin->leases, lease_id);
+
+	if (!lease || !lease->consumer || lease->ends_ms <= broker_steady_ms(admin->broker))
+		return 0;
+	return lease->consumer->unsettled;
+}
+
 static bool check_holder(const struct lease *lease, const struct principal *principal,
 			 struct status *status)
 {

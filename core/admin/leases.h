@@ -34,6 +34,9 @@ void receiving_abandon(struct receiving *receiving);
  */
 void receiving_retract(struct admin *admin, const struct receiving *receiving, bool partly_written);
 
+/* How many messages are still to be settled; 0 for a lease that has ended. */
+size_t lease_held_count(const struct admin *admin, uint64_t lease_id);
+
 enum lease_outcome {
 	LEASE_ACK,
 	LEASE_NACK,

@@ -10,6 +10,8 @@ enum {
 	MAX_RANGES = 256,
 	/* What malloc and the tree add for each producer. */
 	OVERHEAD_BYTES = 96,
+	/* The least budget for lasting keys, one of which may be larger than that for sends. */
+	MIN_LASTING_BYTES = MIB,
 };
 
 enum sequences_tag {
@@ -37,8 +39,9 @@ struct producer {
 	struct named named;
 	struct link by_use;
 	struct link unsaved;
-	struct fair_share *share;
-	struct link in_share; /* longest silent first */
+	struct fair_shares *budget;
+	struct fair_share *share; /* of that budget */
+	struct link in_share;     /* longest silent first */
 	struct list archives;
 	struct link among_archives;
 	uint64_t archived_below; /* every number in its archives is lower */
@@ -93,16 +96,29 @@ static void producer_free(struct sequences *sequences, struct producer *producer
 	link_remove(&producer->by_use);
 	link_remove(&producer->unsaved);
 	link_remove(&producer->in_share);
-	fair_share_resize(&sequences->shares, producer->share, producer->counted_bytes, 0);
+	fair_share_resize(producer->budget, producer->share, producer->counted_bytes, 0);
 	blob_release(producer->answer);
 	array_free(&producer->ranges);
 	free(producer);
 }
 
+/* The budget that is exceeded, or NULL. */
+static const struct fair_shares *exceeded_budget(const struct broker *broker)
+{
+	const struct sequences *sequences = &broker->sequences;
+	size_t limit = broker->options.resend_bytes;
+
+	if (sequences->shares.bytes > limit)
+		return &sequences->shares;
+	if (sequences->lasting_shares.bytes > MAX(limit, (size_t)MIN_LASTING_BYTES))
+		return &sequences->lasting_shares;
+	return NULL;
+}
+
 static struct producer *choose_early_victim(struct broker *broker)
 {
 	struct sequences *sequences = &broker->sequences;
-	const struct fair_share *share = fair_shares_largest(&sequences->shares);
+	const struct fair_share *share = fair_shares_largest(exceeded_budget(broker));
 	struct producer *victim = list_first(&share->members, struct producer, in_share);
 	const struct destination *destination =
 		registry_destination(&broker->registry, share->destination_id);
@@ -145,7 +161,7 @@ static size_t forget(struct task *task)
 		int64_t due_ms = producer->used_ms + broker->options.resend_window_ms;
 		bool is_due = due_ms <= broker_steady_ms(broker);
 
-		if (!is_due && sequences->shares.bytes <= broker->options.resend_bytes) {
+		if (!is_due && !exceeded_budget(broker)) {
 			scheduler_wake_at(&broker->scheduler, task, due_ms);
 			break;
 		}
@@ -217,7 +233,7 @@ bool sequences_have(const struct broker *broker, struct sequence sequence, struc
 }
 
 /* note_use() must follow. */
-static struct producer *producer_create(struct sequences *sequences, struct slice name,
+static struct producer *producer_create(struct fair_shares *budget, struct slice name,
 					uint64_t destination_id)
 {
 	struct producer *producer = memory_zeroed(1, sizeof(*producer) + name.length);
@@ -225,20 +241,21 @@ static struct producer *producer_create(struct sequences *sequences, struct slic
 
 	slice_copy(producer->name, name);
 	producer->named.name = (struct slice){producer->name, name.length};
-	producer->share =
-		fair_share_obtain(&sequences->shares, reader_sized(&user), destination_id);
+	producer->budget = budget;
+	producer->share = fair_share_obtain(budget, reader_sized(&user), destination_id);
 	list_init(&producer->archives);
 	return producer;
 }
 
 static struct producer *obtain(struct sequences *sequences, struct slice name,
-			       uint64_t destination_id)
+			       uint64_t destination_id, bool is_lasting)
 {
 	struct producer *producer = name_map_find(&sequences->producers, name, struct producer);
 
 	if (producer)
 		return producer;
-	producer = producer_create(sequences, name, destination_id);
+	producer = producer_create(is_lasting ? &sequences->lasting_shares : &sequences->shares,
+				   name, destination_id);
 	name_map_put(&sequences->producers, &producer->named);
 	return producer;
 }
@@ -269,10 +286,10 @@ static void note_use(struct broker *broker, struct producer *producer, struct sl
 
 	blob_release(producer->answer);
 	producer->answer = answer.length ? blob_create(answer) : NULL;
-	fair_share_resize(&sequences->shares, producer->share, producer->counted_bytes, bytes);
+	fair_share_resize(producer->budget, producer->share, producer->counted_bytes, bytes);
 	producer->counted_bytes = bytes;
 	restart_window(broker, producer);
-	if (!sequences->forget.timer || sequences->shares.bytes > broker->options.resend_bytes)
+	if (!sequences->forget.timer || exceeded_budget(broker))
 		scheduler_wake(&broker->scheduler, &sequences->forget);
 }
 
@@ -280,7 +297,7 @@ static void note_use(struct broker *broker, struct producer *producer, struct sl
 static struct producer *add_archive(struct broker *broker, struct producer *producer,
 				    const struct range *ranges, size_t count)
 {
-	struct producer *archive = producer_create(&broker->sequences, producer->named.name,
+	struct producer *archive = producer_create(producer->budget, producer->named.name,
 						   producer->share->destination_id);
 
 	archive->is_archive = true;
@@ -314,7 +331,7 @@ void sequences_add(struct broker *broker, struct sequence sequence,
 		   const struct destination *destination, struct slice answer, bool store)
 {
 	struct producer *producer =
-		obtain(&broker->sequences, sequence.producer, share_id_of(destination));
+		obtain(&broker->sequences, sequence.producer, share_id_of(destination), false);
 
 	add_number(producer, sequence.number);
 	if (store)
@@ -349,8 +366,8 @@ static void save(struct journal *journal, struct producer *producer)
 void sequences_put(struct broker *broker, struct sequence sequence, struct slice answer,
 		   struct sequence_keeping keeping)
 {
-	struct producer *producer =
-		obtain(&broker->sequences, sequence.producer, share_id_of(keeping.destination));
+	struct producer *producer = obtain(&broker->sequences, sequence.producer,
+					   share_id_of(keeping.destination), keeping.until_ms != 0);
 
 	if (!has_number(producer, sequence.number))
 		add_number(producer, sequence.number);
@@ -386,8 +403,9 @@ bool sequences_restore(struct broker *broker, const struct record *record, slot_
 	if (!is_in(field[TAG_PRODUCER].bytes, slots))
 		return true;
 	struct reader reader = reader_of(field[TAG_RANGES].bytes);
-	struct producer *producer = obtain(&broker->sequences, field[TAG_PRODUCER].bytes,
-					   field[TAG_DESTINATION_ID].number);
+	struct producer *producer =
+		obtain(&broker->sequences, field[TAG_PRODUCER].bytes,
+		       field[TAG_DESTINATION_ID].number, field[TAG_KEPT_UNTIL].number != 0);
 	range_array ranges = {0};
 
 	while (reader_has_more(&reader)) {

@@ -27,6 +27,7 @@ struct sequences {
 	struct list by_use; /* longest silent first */
 	struct list unsaved;
 	struct fair_shares shares;
+	struct fair_shares lasting_shares; /* of those with an `until_ms` */
 	struct task forget;
 	uint64_t forgotten_early; /* since the broker started */
 	struct log_throttle forgotten_log;
@@ -59,7 +60,11 @@ void sequences_add(struct broker *broker, struct sequence sequence,
 struct sequence_keeping {
 	const struct destination *destination; /* whose share it counts towards, or NULL */
 	bool store;
-	int64_t until_ms; /* wall; if not 0, it outlasts the resend window until then */
+	/*
+	 * Wall. If not 0, it outlasts the resend window until then, and counts towards a budget of
+	 * its own, so that no number of sends displaces it. A key's first call decides that.
+	 */
+	int64_t until_ms;
 };
 
 /* Adds the sequence of a key to the open batch, or replaces its answer. */

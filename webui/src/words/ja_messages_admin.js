@@ -71,6 +71,8 @@ export const ADMIN_MESSAGES = {
 		"カンマを含む名前や、先頭か末尾に空白がある名前のファクトリーは JNDI にバインドできません。取り除いてください。",
 	"\"{1}\" is paused for producers; resume that, and keep only its consumers paused.":
 		"\"{1}\" はプロデューサーが一時停止中です。プロデューサーを再開し、コンシューマーだけを一時停止にしてください。",
+	"\"{1}\" was deleted during the import, with the messages that it had taken; import the file again.":
+		"\"{1}\" はインポート中に、取り込み済みのメッセージごと削除されました。もう一度ファイルをインポートしてください。",
 	"{1} has no subscription, so it would keep nothing; create one first.":
 		"{+1} にはサブスクリプションがないため、何も残りません。先に作成してください。",
 	"Imports that are all or none may hold {1} bytes; use in_batches, or raise limits.transaction_bytes.":
