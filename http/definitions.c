@@ -2,6 +2,7 @@
 #include "definitions.h"
 
 #include "admin/definitions.h"
+#include "auth/verifier.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "broker/policy.h"
@@ -262,12 +263,31 @@ static void add_difference(void *differences, const struct definition *before,
 	buffer_free(&name);
 }
 
+static json_t *digest_json(json_t *differences)
+{
+	struct buffer text = {0};
+
+	output_add_line(&text, json_incref(differences));
+
+	struct digest digest = digest_of(&(struct digest){0}, buffer_slice(&text));
+
+	text.length = 0;
+	buffer_add_hex(&text, (struct slice){(const char *)digest.bytes, DIGEST_BYTES});
+
+	json_t *json = output_text(buffer_slice(&text));
+
+	buffer_free(&text);
+	return json;
+}
+
 static void reply_differences(struct exchange *exchange)
 {
+	bool dry_run = input_bool(&exchange->query, "dry_run", false);
+
 	reply_json(exchange, MHD_HTTP_OK,
-		   json_pack("{s:b, s:O}", "dry_run",
-			     input_bool(&exchange->query, "dry_run", false), "differences",
-			     exchange->result));
+		   json_pack("{s:b, s:O, s:o*}", "dry_run", dry_run, "differences",
+			     exchange->result, "digest",
+			     dry_run ? digest_json(exchange->result) : NULL));
 }
 
 void merge_definitions(struct exchange *exchange, json_t *shares)
@@ -305,8 +325,28 @@ static void ask_owners(struct exchange *exchange)
 	buffer_free(&body);
 }
 
+/* Refuses an order whose differences are not those of the dry run that gave this digest. */
+static bool check_digest(struct exchange *exchange, struct definitions_order order,
+			 struct slice expected)
+{
+	order.dry_run = true;
+	order.context = json_array();
+
+	bool valid = apply(exchange->fields.object, &exchange->call, order, &exchange->fault);
+	json_t *digest = digest_json(order.context);
+	bool same = slice_is(expected, json_string_value(digest));
+
+	json_decref(digest);
+	json_decref(order.context);
+	return valid &&
+	       (same || status_fail(&exchange->fault, STATUS_CHANGED,
+				    "The differences are not those that the dry run listed, "
+				    "so nothing was changed; confirm the new list."));
+}
+
 void apply_definitions(struct exchange *exchange)
 {
+	struct slice expected = input_string(&exchange->query, "expect_digest");
 	struct definitions_order order = {
 		.dry_run = input_bool(&exchange->query, "dry_run", false),
 		.replace = input_bool(&exchange->query, "replace", false),
@@ -316,7 +356,8 @@ void apply_definitions(struct exchange *exchange)
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	if (apply(exchange->fields.object, &exchange->call, order, &exchange->fault))
+	if ((!expected.data || check_digest(exchange, order, expected)) &&
+	    apply(exchange->fields.object, &exchange->call, order, &exchange->fault))
 		admin_await(exchange_call(exchange, exchange->server->network && !order.dry_run
 							    ? ask_owners
 							    : reply_differences));

@@ -213,7 +213,7 @@ const struct http_route route_table[] = {
 	 .answer = "Definitions", .audited = true},
 	{"POST", "definitions", apply_definitions, ADMIN,
 	 "Apply such a document, all or none, and list the differences. Nothing is deleted.",
-	 "dry_run replace", .body = "Definitions", .answer = "Differences",
+	 "dry_run replace expect_digest", .body = "Definitions", .answer = "Differences",
 	 .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true, .audited = true, AT(all),
 	 .calls_roll = true},
 	{"GET", "audit", list_audit, ALL(MANAGE), "List who did what, newest first.",

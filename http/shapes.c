@@ -175,7 +175,7 @@ const struct shape shape_table[] = {
 				"factories~[]FactoryDefinition bridges~[]BridgeDefinition"},
 	{"Change", .fields = "name:string before~any after~any"},
 	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
-	{"Differences", .fields = "dry_run:boolean differences:[]Difference"},
+	{"Differences", .fields = "dry_run:boolean differences:[]Difference digest~string"},
 	{"Deed", .fields = "id:id at:time? user:string from:string action:AuditAction kind:string "
 			   "subject:string? detail:string reason:string? token:string? "
 			   "template:string? arguments:[]string"},
@@ -223,6 +223,8 @@ static const struct term terms[] = {
 	{"of", "AttributeOwner", "Whose attributes."},
 	{"span", "Span", "The last five minutes, hour or day."},
 	{"force", "boolean", "Even if that discards messages or cancels consumers."},
+	{"expect_digest", "string",
+	 "Refuse unless the differences are those of the dry run that gave this digest."},
 	{"expect_messages", "integer", "Refuse if it holds more messages than this."},
 	{"expect_subscriptions", "integer",
 	 "Refuse if it has more durable subscriptions than this."},

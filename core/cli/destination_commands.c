@@ -181,12 +181,6 @@ static void confirm_deletion(struct rest *rest)
 	buffer_free(&question);
 }
 
-static bool found_more(const struct rest *rest)
-{
-	return slice_is(slice_of(json_string_value(json_object_get(rest->answer, "code"))),
-			"changed");
-}
-
 /* Whoever was asked, and is then refused because more has arrived, is asked again. */
 static enum exit_status delete_place(const struct arguments *arguments)
 {
@@ -200,7 +194,7 @@ static enum exit_status delete_place(const struct arguments *arguments)
 		else
 			rest_option_parameters(&rest, EXPECTING_OPTIONS);
 		rest_call(&rest, "DELETE");
-		if (!asks || !found_more(&rest))
+		if (!asks || !rest_found_change(&rest))
 			return rest_finish(&rest, NULL);
 		rest_drop(&rest);
 	}

@@ -197,6 +197,12 @@ void rest_confirm(struct rest *rest, const char *question)
 		rest->status = cli_complain(EXIT_REFUSED, "Nothing was changed.");
 }
 
+bool rest_found_change(const struct rest *rest)
+{
+	return slice_is(slice_of(json_string_value(json_object_get(rest->answer, "code"))),
+			"changed");
+}
+
 static void take_response(struct rest *rest, const struct http_response *response)
 {
 	json_decref(rest->answer);

@@ -80,6 +80,9 @@ void rest_attributes(struct rest *rest, size_t first);
 void rest_confirm(struct rest *rest, const char *question);
 bool rest_would_ask(const struct rest *rest);
 
+/* Whether the call was refused because the broker no longer matches what was confirmed. */
+bool rest_found_change(const struct rest *rest);
+
 /* Makes the call, and clears the path, query and body for another. Returns the answer, or NULL. */
 json_t *rest_call(struct rest *rest, const char *method);
 

@@ -86,3 +86,25 @@ consoleTest("definitions that are many, empty or edited since are told as such",
 	await press(dialog, "Apply");
 	await sees(dialog, "Definitions changed: 2.");
 });
+
+consoleTest("definitions are confirmed again if the broker has changed", async (world) => {
+	const { broker, page, visit, dialog } = world;
+	const limitOfA = async () => (await broker.rest("GET", "definitions")).destinations
+		.find(({ name }) => name === "a").attributes.max_messages;
+	await broker.rest("PUT", "queues/a", { max_messages: 5 });
+	await visit("settings");
+	await press(page, "Apply a file…");
+	const destinations = [{ name: "a", max_messages: 5 }, { name: "b" }];
+	await chooseFile(dialog, JSON.stringify({ destinations }));
+	await sees(dialog, "Definitions to change: 1.");
+
+	await broker.rest("PUT", "queues/a", { max_messages: 9 });
+	await press(dialog, "Apply");
+	await sees(dialog, "Definitions to change: 2.");
+	await sees(dialog.getByRole("alert"), "confirm the new list");
+	assert.equal(await limitOfA(), 9);
+
+	await press(dialog, "Apply");
+	await sees(dialog, "Definitions changed: 2.");
+	assert.equal(await limitOfA(), 5);
+});

@@ -45,6 +45,19 @@ def test_dry_run_shows_the_difference_and_changes_nothing(broker):
     )
 
 
+def test_digest_of_a_dry_run_admits_only_the_differences_that_it_listed(broker):
+    broker.create("a", max_messages=5)
+    wanted = {"destinations": [{"name": "a", "max_messages": 6}, {"name": "b"}]}
+    old = broker.call("POST", "definitions", wanted, dry_run="true").digest
+    broker.create("a", max_messages=9)
+
+    assert broker.try_call("POST", "definitions", wanted, expect_digest=old).code == "changed"
+    assert not broker.exists("b")
+
+    new = broker.call("POST", "definitions", wanted, dry_run="true").digest
+    assert len(differences(broker, wanted, expect_digest=new)) == 2
+
+
 def test_only_replace_drops_attributes_that_are_left_out_and_nothing_is_deleted(broker):
     configure(broker)
     wanted = {"destinations": [{"name": "orders.east", "max_messages": 5}]}

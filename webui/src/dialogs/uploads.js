@@ -78,14 +78,19 @@ export function ApplyDefinitionsDialog({ onClose }) {
 		t("All of it is applied, or none. Nothing is deleted."),
 	);
 	const [replace, setReplace] = useState(false);
+	const [outdated, setOutdated] = useState(0);
 	const action = file ? actions.applyDefinitions(file.name, replace) : null;
 	/** @type {typeof perform} */
 	const send = (it, more) => perform(it, { ...more, body: file }).catch(explain);
-	/** @type {import("../lib/requests.js").Live<{differences: Difference[]}>} */
-	const preview = usePreview(file ? [fileIdentity(file), replace] : null, (signal) =>
+	/** @type {import("../lib/requests.js").Live<{differences: Difference[], digest: string}>} */
+	const preview = usePreview(file ? [fileIdentity(file), replace, outdated] : null, (signal) =>
 		send(/** @type {Action} */ (action), { query: { dry_run: true }, signal }),
 	);
-	const submit = (/** @type {Action} */ it) => send(it);
+	const submit = (/** @type {Action} */ it) =>
+		send(it, { query: { expect_digest: preview.data?.digest } }).catch((problem) => {
+			if (problem.code === "changed") setOutdated(outdated + 1);
+			throw problem;
+		});
 
 	return html`
 		<${Dialog}

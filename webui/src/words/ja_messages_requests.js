@@ -49,6 +49,8 @@ export const REQUEST_MESSAGES = {
 	"It must be an object, such as {\"name\": \"orders\"}.":
 		"{\"name\": \"orders\"} のようなオブジェクトにしてください。",
 	"It is declared twice; keep one.": "2 回定義されています。どちらか一方だけを残してください。",
+	"The differences are not those that the dry run listed, so nothing was changed; confirm the new list.":
+		"差分が事前に確認した内容と異なるため、何も変更していません。新しい一覧を確認してください。",
 	"{1} must be a list.": "{1} にはリストを指定してください。",
 	"It must be an object, such as {\"destinations\": []}.":
 		"{\"destinations\": []} のようなオブジェクトにしてください。",
