@@ -93,7 +93,19 @@ static void print_settings(json_t *page)
 		{"VALUE", "value", false},
 		{0},
 	};
+	const json_t *items = json_object_get(page, "items");
 
+	/* The source is that of the value which a restart will bring, so that value comes first. */
+	for (size_t i = 0; i < json_array_size(items); i++) {
+		json_t *setting = json_array_get(items, i);
+		const char *next = json_string_value(json_object_get(setting, "after_restart"));
+		const char *running = json_string_value(json_object_get(setting, "value"));
+
+		if (next)
+			json_object_set_new(
+				setting, "value",
+				json_sprintf("%s (\"%s\" until a restart)", next, running));
+	}
 	print_table(page, columns, "");
 }
 

@@ -133,3 +133,11 @@ def test_a_backup_has_the_shared_settings_and_not_those_of_the_machine(start_bro
 
     assert standing(new, "attention.after_ms") == ("5", "stored")
     assert standing(new, "log.level") == ("info", "default")
+
+
+def test_list_shows_the_value_that_a_restart_will_bring(broker):
+    broker.cli("config", "set", "limits.login_ms=5000")
+
+    (line,) = [it for it in broker.cli("config", "list").splitlines() if "limits.login_ms" in it]
+
+    assert line.split(maxsplit=3)[2:] == ["stored", '5000 ("30000" until a restart)']
