@@ -125,6 +125,15 @@ static void print_names(const char *names)
 	fputs(" |", stdout);
 }
 
+/* A body that is not attributes is explained in the section that is named after its route. */
+static void print_body(const struct http_route *route)
+{
+	if (strstr(route->body, "Change"))
+		fputs(" attributes", stdout);
+	else
+		printf(" see [Running](running.md#%s)", route->path);
+}
+
 static void print_routes(void)
 {
 	puts("\n## Routes\n\n"
@@ -145,9 +154,7 @@ static void print_routes(void)
 		buffer_free(&rule);
 		print_names(route->parameters);
 		if (route->body && !route->fields)
-			fputs(strstr(route->body, "Change") ? " attributes"
-							    : " see [REST](rest.md)",
-			      stdout);
+			print_body(route);
 		print_names(route->fields);
 		putchar('\n');
 	}

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from support.broker import ROOT
+from support.broker import ROOT, penstock
 from support.rest import PASSWORD, basic, subscription, topic
 
 NO_LOGIN = {"Authorization": None}
@@ -15,6 +15,16 @@ def documented_routes():
     page = (ROOT / "docs/reference.md").read_text()
     for method, path in re.findall(r"^\| `([A-Z]+) ([^/`][^`]*)` \|", page, re.MULTILINE):
         yield method, re.sub(r"{\w+}", "1", re.sub(r"^[DSP]\b", "queues/q", path))
+
+
+def test_reference_sends_the_reader_to_a_section_that_names_the_route(tmp_path):
+    reference = penstock(tmp_path, "reference").stdout
+    links = re.findall(r"^\| (`.*?`) .* see \[\w+\]\((.*)#(.*)\) \|$", reference, re.MULTILINE)
+
+    assert len(links) == 2
+    for route, page, section in links:
+        text = (ROOT / "docs" / page).read_text()
+        assert route in text.split(f"\n## {section.capitalize()}\n")[1].split("\n## ")[0]
 
 
 def test_health_needs_no_login(broker):
