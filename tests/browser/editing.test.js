@@ -120,6 +120,39 @@ consoleTest("text is listed, shown and edited in its character set", async (tool
 	assert.equal((await broker.messages("q"))[0].body_base64, message("", "95b631").body_base64);
 });
 
+consoleTest("an edit converts to a new character set, and states its limits", async (tools) => {
+	const { broker, page, visit, dialog } = tools;
+	const xml = (text) => `<?xml version="1.0" encoding="Shift_JIS"?><a>${text}</a>`;
+	const [labelled, declared, long] = await broker.send(
+		"q",
+		{ body_text: "注文", content_type: "text/plain; charset=Shift_JIS" },
+		xml("x"),
+		"x".repeat(300 * 1024),
+	);
+	const edit = async (id) => {
+		await visit(`queues/q/messages/${id}`);
+		await press(page, "Edit and resend…");
+	};
+
+	await edit(labelled);
+	await dialog.getByLabel("Content type").fill("text/plain; charset=UTF-8");
+	await confirm(page, "Replace it");
+
+	await edit(declared);
+	await dialog.getByLabel("Body").fill(xml("注"));
+	await sees(dialog, "stored as UTF-8, whatever its XML declaration says");
+	await dialog.getByLabel("Content type").fill("application/xml; charset=Shift_JIS");
+	await dialog.getByText("stored as UTF-8").waitFor({ state: "detached" });
+	await confirm(page, "Replace it");
+
+	const [converted, encoded] = await exported(broker, "q");
+	assert.equal(converted.body, "注文");
+	assert.equal(atob(encoded.body_base64), xml("\x92\x8d"));
+
+	await edit(long);
+	await sees(dialog, /has 300.*KiB, and the console edits at most 256.*KiB/);
+});
+
 consoleTest("repairs leave JMS maps and objects unchanged", async (tools) => {
 	const { broker, page, visit, dialog } = tools;
 	const bodies = async (queue) =>

@@ -77,6 +77,22 @@ def test_body_is_stored_as_utf8_whatever_the_message_declares(broker):
     assert not any("charset" in message for message in broker.messages("q"))
 
 
+def test_xml_declaration_sets_the_character_set_of_a_bytes_message(broker):
+    xml = '<?xml version="1.0" encoding="Shift_JIS"?><a>注</a>'
+
+    sent = broker.call("POST", "queues/q/messages", {"body_text": xml, "body_type": "bytes"})
+
+    assert stored(broker, sent.ids[0]) == xml.encode("cp932")
+
+
+def test_characters_that_share_a_code_read_back_as_one_of_them(broker):
+    message = {"body_text": "¥‾〜−", "content_type": labelled("Shift_JIS")}
+
+    broker.call("POST", "queues/q/messages", message)
+
+    assert broker.messages("q")[0].body_text == "\\~～－"
+
+
 def test_import_keeps_the_bytes_of_exported_and_of_browsed_messages(broker):
     body = "注文".encode("iso2022_jp")
     send_bytes(broker, body, content_type=labelled("ISO-2022-JP"))

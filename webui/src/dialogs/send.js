@@ -2,8 +2,14 @@
 
 import { useState } from "preact/hooks";
 import { perform } from "../lib/actions.js";
-import { editableText, withLineBreaksOf } from "../lib/bodies.js";
-import { placeName } from "../lib/format.js";
+import {
+	editableText,
+	labelledCharset,
+	SHOWN_BODY_BYTES,
+	withLineBreaksOf,
+	xmlCharset,
+} from "../lib/bodies.js";
+import { placeName, size } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { t } from "../lib/language.js";
 import { messageActions } from "../lib/message_actions.js";
@@ -63,6 +69,38 @@ function BodyField(props) {
 }
 
 /**
+ * A JMS consumer gets a text message as a string, to which an XML declaration does not apply.
+ * @param {{body: string, contentType: string}} props of a text message
+ * @returns {View}
+ */
+function XmlCharsetNotice({ body, contentType }) {
+	const charset = xmlCharset(body);
+	if (!charset || labelledCharset(contentType)) return null;
+	return html`
+		<p class="notice">
+			${t(
+				"A text message is stored as UTF-8, whatever its XML declaration says. To store bytes in {charset}, give the content type {type}.",
+				{ charset, type: html`<code>application/xml; charset=${charset}</code>` },
+			)}
+		</p>
+	`;
+}
+
+/**
+ * @param {{message: Message}} props
+ * @returns {View}
+ */
+function UneditableBody({ message }) {
+	const text = message.body_truncated
+		? t("This body has {whole}, and the console edits at most {limit}, so it stays as it is.", {
+				whole: size(message.body_bytes),
+				limit: size(SHOWN_BODY_BYTES),
+			})
+		: t("This body cannot be edited as text, so it stays as it is.");
+	return html`<p class="notice">${text}</p>`;
+}
+
+/**
  * @param {{place: Place, onClose: () => void}} props
  * @returns {View}
  */
@@ -86,6 +124,7 @@ export function SendDialog({ place, onClose }) {
 			onClose=${onClose}
 		>
 			<${BodyField} value=${body} set=${setBody} />
+			<${XmlCharsetNotice} body=${body} contentType=${headers.content_type} />
 			<${PropertyFields} rows=${rows} set=${setRows} />
 			<${HeaderFields} headers=${headers} set=${setHeaders} />
 			<${Choice}
@@ -99,7 +138,8 @@ export function SendDialog({ place, onClose }) {
 }
 
 /**
- * Only what was changed is sent, so all else stays exactly as it is.
+ * Only what was changed is sent, so all else stays exactly as it is. A new character set is a
+ * change of the body too.
  * @param {{place: Place, message: Message, onClose: () => void}} props
  * @returns {View}
  */
@@ -115,10 +155,13 @@ export function EditDialog({ place, message, onClose }) {
 	const [rows, setRows] = useState(oldRows);
 	const [headers, setHeaders] = useState(oldHeaders);
 	const [retry, setRetry] = useState(Boolean(message.origin));
+	const keepsCharset =
+		labelledCharset(headers.content_type) === labelledCharset(oldHeaders.content_type);
+	const charset = keepsCharset ? message.charset : undefined;
 	const action = () => {
 		const text = body === undefined ? oldBody : withLineBreaksOf(oldBody ?? "", body);
 		return messageActions.edit(place, message.id, {
-			...(text !== oldBody && { body_text: text }),
+			...((text !== oldBody || (text && !keepsCharset)) && { body_text: text }),
 			...changedProperties(oldRows, rows),
 			...changedHeaders(oldHeaders, headers),
 			...(retry && { retry }),
@@ -128,7 +171,6 @@ export function EditDialog({ place, message, onClose }) {
 		await perform(it);
 		if (retry && message.origin) location.hash = placeLink(message.origin);
 	};
-	const { charset } = message;
 	return html`
 		<${Dialog}
 			title=${t("Edit and resend message {id}", { id: message.id })}
@@ -139,15 +181,18 @@ export function EditDialog({ place, message, onClose }) {
 		>
 			<p>${t("It keeps its id, and the original stays in its history.")}</p>
 			${oldBody === undefined
-				? html`
-						<p class="notice">${t("This body cannot be edited as text, so it stays as it is.")}</p>
-					`
+				? html`<${UneditableBody} message=${message} />`
 				: html`
 						<${BodyField}
 							hint=${charset && t("Its character set is {charset}.", { charset })}
 							value=${body ?? oldBody}
 							set=${setBody}
 						/>
+						${message.body_type !== "bytes" &&
+						!charset &&
+						html`
+							<${XmlCharsetNotice} body=${body ?? oldBody} contentType=${headers.content_type} />
+						`}
 					`}
 			<${PropertyFields} rows=${rows} set=${setRows} />
 			<${HeaderFields} headers=${headers} set=${setHeaders} />

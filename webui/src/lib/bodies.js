@@ -2,6 +2,9 @@
 
 const DEEPEST_INDENT = 32;
 
+/** The console reads no more of a body than this, so it cannot edit a longer one. */
+export const SHOWN_BODY_BYTES = 256 * 1024;
+
 export const CHARSETS = [
 	"UTF-8",
 	"Shift_JIS",
@@ -30,6 +33,22 @@ export function bytesOf({ body, body_base64: base64 }) {
  */
 export function editableText({ body, body_text: text, body_type: type = "", body_truncated: cut }) {
 	return !cut && /^(text|bytes|none)$/.test(type) ? (text ?? body) : undefined;
+}
+
+/**
+ * @param {string} contentType
+ * @returns {string | undefined} the character set that it names, in lower case
+ */
+export function labelledCharset(contentType) {
+	return /;\s*charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1].toLowerCase();
+}
+
+/**
+ * @param {string} text
+ * @returns {string | undefined} the character set that its XML declaration names, unless UTF-8
+ */
+export function xmlCharset(text) {
+	return /^<\?xml[^>]*\sencoding\s*=\s*["'](?!utf-8["'])([\w.:-]+)/i.exec(text)?.[1];
 }
 
 /**

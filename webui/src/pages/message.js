@@ -4,7 +4,7 @@ import { useMemo, useState } from "preact/hooks";
 import { RepairButtons } from "../dialogs/repairs.js";
 import { EditDialog } from "../dialogs/send.js";
 import { placePath, queryString, urlOf } from "../lib/api.js";
-import { bytesOf, CHARSETS, hexDump, indented } from "../lib/bodies.js";
+import { bytesOf, CHARSETS, hexDump, indented, SHOWN_BODY_BYTES } from "../lib/bodies.js";
 import { count, size, time } from "../lib/format.js";
 import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
@@ -19,8 +19,6 @@ import { showJob } from "../parts/job.js";
 import { Card, Facts, Heading, PlaceLink } from "../parts/layout.js";
 import { Badge, Empty, ProblemNotice } from "../parts/notices.js";
 import { crumbsOf } from "./place.js";
-
-const SHOWN_BODY_BYTES = 256 * 1024;
 
 /** @type {Record<string, string>} */
 const BODY_TYPES = {

@@ -33,6 +33,12 @@ export const SENTENCES = {
 	"The target of the bridge {bridge} is probably full or paused. It has taken nothing for {age}, with {messages} waiting.":
 		"ブリッジ {bridge} の送り先は満杯か一時停止中のようです。{age}の間なにも受け取らず、{messages}が待機しています。",
 	"Change it all the same": "承知のうえで変更する",
+	"A text message is stored as UTF-8, whatever its XML declaration says. To store bytes in {charset}, give the content type {type}.":
+		"テキストメッセージは、XML 宣言にかかわらず UTF-8 で保存されます。{charset} のバイト列で保存するには、コンテンツタイプを {type} にしてください。",
+	"This body has {whole}, and the console edits at most {limit}, so it stays as it is.":
+		"この本文は {whole} あり、コンソールで編集できるのは {limit} までのため、そのまま残ります。",
+	"The broker does not answer, so the change may or may not have been made. It is safe to press the same button again.":
+		"ブローカーが応答しないため、変更されたかどうかは不明です。同じボタンをもう一度押しても、二重には実行されません。",
 	"See the bridge": "ブリッジを見る",
 	"Client id": "クライアント ID",
 };
