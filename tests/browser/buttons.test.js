@@ -58,3 +58,19 @@ consoleTest("a key stays after a lost answer only for the same request", async (
 
 	assert.deepEqual(await broker.bodies("q"), ["a", "b", "b"]);
 });
+
+consoleTest("a button without a dialog says that its change is in doubt", async (world) => {
+	const { broker, page } = world;
+	await broker.rest("PUT", "queues/q");
+	await broker.rest("POST", "queues/q/pause");
+	const relay = await Relay.open(broker, page);
+	await page.goto(`${relay.url}/#/queues/q`);
+	// Without a fresh reading, the page goes on showing the queue as paused.
+	await sees(page, "Resume");
+	await page.route(/\/api\/v1\/queues\/q$/, (route) => route.abort());
+
+	relay.losesAnswer = true;
+	await press(page, "Resume");
+
+	await sees(page, "may or may not have been made");
+});

@@ -63,7 +63,7 @@ async function actsOnce({ broker, dialog, relay }, submit, afterRepeat) {
 	relay.keys = [];
 	relay.losesAnswer = true;
 	await submit.dblclick();
-	await sees(dialog.getByRole("alert"), "does not answer");
+	await sees(dialog.getByRole("alert"), /may or may not have been made.*same button again/);
 	const done = await trail(broker);
 	assert.ok(done.length > before.length, "the first press changed nothing");
 

@@ -19,6 +19,18 @@ export class Problem extends Error {
 	}
 }
 
+/** A change that got no answer. Its Idempotency-Key makes a repeat harmless. */
+export class UnansweredChange extends Problem {
+	constructor() {
+		super(
+			"unreachable",
+			t(
+				"The broker does not answer, so the change may or may not have been made. It is safe to press the same button again.",
+			),
+		);
+	}
+}
+
 /** Fires `expired` when the broker no longer knows the session. */
 export const session = new EventTarget();
 
@@ -170,6 +182,15 @@ async function readAnswer(method, path, options) {
 }
 
 /**
+ * @param {string} path of a request that is not a GET
+ * @param {{dry_run?: boolean}} [body]
+ * @returns {boolean} false for a login, a bridge's test and a dry run
+ */
+function isChange(path, body) {
+	return !body?.dry_run && !/^session|^bridges\/[^/]+\/test|[?&]dry_run=true/.test(path);
+}
+
+/**
  * A request that may change something goes with an Idempotency-Key.
  * @param {string} method
  * @param {string} path
@@ -178,9 +199,13 @@ async function readAnswer(method, path, options) {
  */
 export function call(method, path, options = {}) {
 	if (method === "GET") return readAnswer(method, path, options);
-	return withKey({ method, url: urlOf(path), ...options }, (key) =>
-		readAnswer(method, path, { ...options, headers: { [KEY_HEADER]: key, ...options.headers } }),
-	);
+	return withKey({ method, url: urlOf(path), ...options }, (key) => {
+		const headers = { [KEY_HEADER]: key, ...options.headers };
+		return readAnswer(method, path, { ...options, headers }).catch((problem) => {
+			const inDoubt = problem.code === "unreachable" && isChange(path, options.body);
+			throw inDoubt ? new UnansweredChange() : problem;
+		});
+	});
 }
 
 /**

@@ -1,5 +1,6 @@
 /** Ways to say how things stand. */
 
+import { UnansweredChange } from "../lib/api.js";
 import { brokerText, problemText } from "../lib/broker_text.js";
 import { time } from "../lib/format.js";
 import { html } from "../lib/html.js";
@@ -32,11 +33,13 @@ export function Badge({ state, tone = TONES[state] ?? "" }) {
 
 /**
  * That the broker is away is said once, at the top of the page; `always` says it here too.
+ * That a change is in doubt is always said.
  * @param {{problem?: import("../lib/api.js").Problem, always?: boolean}} props
  * @returns {View}
  */
 export function ProblemNotice({ problem, always }) {
-	if (!problem || (problem.code === "unreachable" && !always)) return null;
+	const saidAtTop = problem?.code === "unreachable" && !(problem instanceof UnansweredChange);
+	if (!problem || (saidAtTop && !always)) return null;
 	return html`<p class="notice bad" role="alert">${problemText(problem)}</p>`;
 }
 
