@@ -134,6 +134,16 @@ function Operation({ method, path, operation, shapes }) {
 }
 
 /**
+ * @param {{name: string, shapes: Record<string, Schema>}} props
+ * @returns {View}
+ */
+function ObjectEntry({ name, shapes }) {
+	const fields = Object.entries(shapes[name].properties);
+	const contents = () => html`<${Fields} title=${t("Fields")} fields=${fields} shapes=${shapes} />`;
+	return html`<${Entry} summary=${html`<code>${name}</code>`}>${contents}<//>`;
+}
+
+/**
  * @param {{query: Record<string, string>}} props
  * @returns {View}
  */
@@ -193,20 +203,7 @@ export function ApiPage({ query }) {
 		html`
 			<${Card} title=${t("Objects")}>
 				${objects.map(
-					([name, shape]) => html`
-						<${Entry}
-							key=${name}
-							summary=${html`<code>${name}</code>`}
-						>
-							${() => html`
-								<${Fields}
-									title=${t("Fields")}
-									fields=${Object.entries(shape.properties)}
-									shapes=${shapes}
-								/>
-							`}
-						<//>
-					`,
+					([name]) => html`<${ObjectEntry} key=${name} name=${name} shapes=${shapes} />`,
 				)}
 			<//>
 		`}

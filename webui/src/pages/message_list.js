@@ -173,6 +173,24 @@ function Filters({ query, states, problem, onText }) {
 }
 
 /**
+ * @param {{place: Place, filtered: boolean}} props
+ * @returns {View}
+ */
+function NoMessages({ place, filtered }) {
+	return filtered
+		? html`
+				<${Empty} title=${t("No message matches.")}>
+					<a href=${placeLink(place)}>${t("Show all messages")}</a>
+				<//>
+			`
+		: html`
+				<${Empty} title=${t("No messages")}>
+					${t("They show here while they wait for a consumer.")}
+				<//>
+			`;
+}
+
+/**
  * The buttons go by what is on screen: the text in the search boxes, even before the list has
  * followed it, and only those ticks whose rows are shown.
  * @param {{place: Place, holder: Holder, query: Record<string, string>}} props
@@ -234,17 +252,7 @@ export function MessageList({ place, holder, query }) {
 				columns=${[tickColumn(shown, selected, select), ...columnsOf(place)]}
 				query=${query}
 			>
-				${filtered
-					? html`
-							<${Empty} title=${t("No message matches.")}>
-								<a href=${placeLink(place)}>${t("Show all messages")}</a>
-							<//>
-						`
-					: html`
-							<${Empty} title=${t("No messages")}>
-								${t("They show here while they wait for a consumer.")}
-							<//>
-						`}
+				<${NoMessages} place=${place} filtered=${filtered} />
 			<//>
 		</section>
 	`;
