@@ -422,6 +422,8 @@ interface Action {
 	body?: object;
 	/** Joins the body when it is sent, and is never shown. */
 	password?: string;
+	/** The Idempotency-Keys of the button or form that performs it, from `useAction`. */
+	keys?: Map<string, string>;
 	/** The name of a file that is the body, and of one that gets the answer. */
 	file?: string;
 	output?: string;

@@ -38,6 +38,8 @@ enum exit_status {
 	X(SKIP_BAD, "skip-bad", NULL, "leave out bad lines, and import the rest")              \
 	X(IN_BATCHES, "in-batches", NULL,                                                      \
 	  "for a file of any size: check it, then import as it goes")                          \
+	X(START_OVER, "start-over", NULL,                                                      \
+	  "import every line, also those that an interrupted run imported")                    \
 	X(REPLACE, "replace", NULL, "attributes that the file leaves out are no longer set")   \
 	X(ID, "id", "ID", "only this message; may be repeated")                                \
 	X(SELECTOR, "selector", "TEXT", "a JMS selector, such as \"region = 'east'\"")         \

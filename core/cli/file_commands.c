@@ -148,7 +148,8 @@ static bool open_key(struct import_key *key, const struct arguments *arguments, 
 		      arguments_has(arguments, OPTION_TOPIC), arguments->operands.items[0],
 		      whole_path ? whole_path : path);
 
-	bool opened = import_key_open(key, buffer_slice(&import), status);
+	bool opened = import_key_open(key, buffer_slice(&import),
+				      arguments_has(arguments, OPTION_START_OVER), status);
 
 	buffer_free(&import);
 	free(whole_path);
@@ -164,7 +165,8 @@ static void tell_progress(struct rest *rest)
 	if (line)
 		fprintf(stderr,
 			"Lines 1 to %" JSON_INTEGER_FORMAT
-			" were imported earlier, and are passed over.\n",
+			" were imported earlier, and are passed over; --start-over imports "
+			"them again.\n",
 			line);
 }
 
@@ -191,6 +193,8 @@ static void upload_with_key(struct rest *rest, FILE *file, const char *path)
 	if (is_other_file)
 		cli_complain(rest->status, "An interrupted import of this name had other lines. "
 					   "Run the command again to import all of these.");
+	else if (can_go_on && arguments_has(rest->arguments, OPTION_START_OVER))
+		cli_complain(rest->status, "Run the command again without --start-over to go on.");
 	else if (can_go_on)
 		cli_complain(
 			rest->status,
@@ -317,7 +321,7 @@ const struct command file_commands[] = {
 	 export_messages, "Print messages as JSON Lines that lose nothing."},
 	{"message", "import", "NAME [FILE]",
 	 CHANGE_OPTIONS | WITH(OPTION_TOPIC) | WITH(OPTION_FILE) | WITH(OPTION_DRY_RUN) |
-		 WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES),
+		 WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES) | WITH(OPTION_START_OVER),
 	 import_messages, "Import such lines, all or none."},
 	{"definitions", "export", "", CLIENT_OPTIONS, export_definitions,
 	 "Print policies, destinations, subscriptions, factories and bridges."},

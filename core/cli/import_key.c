@@ -62,7 +62,7 @@ static bool read_or_make(struct import_key *key, const char *path, struct status
 	       file_fail("write", path, status);
 }
 
-bool import_key_open(struct import_key *key, struct slice import, struct status *status)
+bool import_key_open(struct import_key *key, struct slice import, bool renew, struct status *status)
 {
 	*key = (struct import_key){0};
 	build_path(&key->path, import);
@@ -73,7 +73,8 @@ bool import_key_open(struct import_key *key, struct slice import, struct status 
 	if (key->fd < 0)
 		return file_fail("write", path, status);
 	if (flock(key->fd, LOCK_EX | LOCK_NB) == 0)
-		return read_or_make(key, path, status);
+		return (!renew || ftruncate(key->fd, 0) == 0 || file_fail("write", path, status)) &&
+		       read_or_make(key, path, status);
 	close(key->fd);
 	key->fd = -1;
 	return status_fail(status, STATUS_BUSY, "Another command is running the same import.");

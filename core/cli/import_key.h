@@ -15,9 +15,11 @@ struct import_key {
 };
 
 /*
- * `import` tells it from the user's other imports. False if no file can keep the key, or another
- * command is using that file. Close the key whatever the result.
+ * `import` tells it from the user's other imports. With `renew`, a new key replaces an old one.
+ * False if no file can keep the key, or another command is using that file. Close the key whatever
+ * the result.
  */
-bool import_key_open(struct import_key *key, struct slice import, struct status *status);
+bool import_key_open(struct import_key *key, struct slice import, bool renew,
+		     struct status *status);
 
 void import_key_close(struct import_key *key, bool keep);

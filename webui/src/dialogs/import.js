@@ -15,6 +15,9 @@ import { Dialog } from "../parts/dialog.js";
 import { Choice } from "../parts/fields.js";
 import { Preview } from "../parts/notices.js";
 
+/** @type {ImportProgress} */
+const NOT_BEGUN = { line: 0, imported: 0, finished: false };
+
 /**
  * @param {ImportReport} report
  * @returns {View}
@@ -128,6 +131,43 @@ async function runImport(place, file, cancel, send) {
 }
 
 /**
+ * Reads how far an interrupted import of the file came, and offers to start over instead.
+ * @param {Place} place
+ * @param {File | null | undefined} file
+ * @returns {import("../lib/requests.js").Live<ImportProgress> & {choice: View, beforeAttempt: () =>
+ *     void, afterAttempt: () => void}} its `data` is what the next attempt will pass over
+ */
+function useEarlierImport(place, file) {
+	const [attempts, setAttempts] = useState(0);
+	const [startsOver, setStartsOver] = useState(false);
+	const stored = file ? importKey(place, file) : null;
+	const { data, problem } = usePreview(file ? [file.name, attempts] : null, async () => {
+		const key = stored?.find();
+		return key ? readProgress(place, key) : NOT_BEGUN;
+	});
+	const choice = html`
+		<${Choice}
+			label=${t("Start over")}
+			hint=${t("Imports the earlier lines again, as is needed after their messages were deleted.")}
+			checked=${startsOver}
+			set=${setStartsOver}
+		/>
+	`;
+	return {
+		data: data && startsOver ? NOT_BEGUN : data,
+		problem,
+		choice: data?.line ? choice : null,
+		beforeAttempt: () => {
+			if (startsOver) stored?.forget();
+		},
+		afterAttempt: () => {
+			setStartsOver(false);
+			setAttempts((before) => before + 1);
+		},
+	};
+}
+
+/**
  * @param {{place: Place, onClose: () => void}} props
  * @returns {View}
  */
@@ -136,7 +176,7 @@ export function ImportDialog({ place, onClose }) {
 	const [skipBad, setSkipBad] = useState(false);
 	const [inBatches, setInBatches] = useState(false);
 	const [sent, setSent] = useState(/** @type {number | null} */ (null));
-	const [attempts, setAttempts] = useState(0);
+	const earlier = useEarlierImport(place, file);
 	const cancel = useRef(new AbortController());
 	/** @type {import("../lib/requests.js").Live<Holder>} */
 	const target = useLive(placePath(place));
@@ -152,16 +192,13 @@ export function ImportDialog({ place, onClose }) {
 	const preview = usePreview(file ? [fileIdentity(file), skipBad, isPaused] : null, (signal) =>
 		post(withQuery(action?.path ?? "", { dry_run: true }), signal),
 	);
-	const earlier = usePreview(file ? [file.name, attempts] : null, async () => {
-		const key = importKey(place, /** @type {File} */ (file)).find();
-		return key ? readProgress(place, key) : { line: 0, imported: 0, finished: false };
-	});
 	/** @type {(action: Action, closed: AbortSignal) => Promise<unknown>} */
 	const submit = ({ path }, closed) => {
 		const { signal } = (cancel.current = new AbortController());
+		earlier.beforeAttempt();
 		return runImport(place, /** @type {File} */ (file), signal, (key) =>
 			post(path, AbortSignal.any([signal, closed]), key),
-		).finally(() => setAttempts((before) => before + 1));
+		).finally(earlier.afterAttempt);
 	};
 
 	return html`
@@ -188,6 +225,7 @@ export function ImportDialog({ place, onClose }) {
 				checked=${inBatches}
 				set=${setInBatches}
 			/>
+			${earlier.choice}
 			${file &&
 			html`
 				<${Preview}

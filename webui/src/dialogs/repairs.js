@@ -28,6 +28,23 @@ function requestOf({ place }, verb, own) {
 }
 
 /**
+ * Suggests the destinations of a type.
+ * @param {{type: string, value: string, set: (name: string) => void}} props
+ * @returns {View}
+ */
+function TargetField({ type, value, set }) {
+	const suggestionsId = useId();
+	/** @type {{data?: Page<Destination>}} */
+	const { data: known } = useLive(`destinations${queryString({ type, q: value, limit: 20 })}`);
+	return html`
+		<${Field} label=${t("Target")} list=${suggestionsId} required value=${value} set=${set} />
+		<datalist id=${suggestionsId}>
+			${known?.items.map(({ name }) => html`<option value=${name} />`)}
+		</datalist>
+	`;
+}
+
+/**
  * Suggests the durable subscriptions of a topic.
  * @param {{topic: string, value: string, set: (id: string) => void}} props
  * @returns {View}
@@ -64,14 +81,11 @@ export function MoveDialog({ copies, ...props }) {
 	const [subscription, setSubscription] = useState("");
 	const [autoPause, setAutoPause] = useState(true);
 	const [revision, setRevision] = useState(0);
-	const { run, problem } = useAction();
-	const suggestionsId = useId();
-	/** @type {{data?: Page<Destination>}} */
-	const { data: known } = useLive(`destinations${queryString({ type, q: name, limit: 20 })}`);
+	const { run, keys, problem } = useAction();
 	const to = { type, name, ...(type === "topic" && subscription && { subscription }) };
 	const create = () =>
 		run(async () => {
-			await ensureExists(actions.create({ ...to, name: checkedName(to.name) }));
+			await ensureExists({ ...actions.create({ ...to, name: checkedName(to.name) }), keys });
 			setRevision(revision + 1);
 		});
 	/** @param {string} code */
@@ -100,13 +114,7 @@ export function MoveDialog({ copies, ...props }) {
 			unready=${t("Name the target to see the count.")}
 		>
 			<div class="row">
-				<${Field}
-					label=${t("Target")}
-					list=${suggestionsId}
-					required
-					value=${name}
-					set=${setName}
-				/>
+				<${TargetField} type=${type} value=${name} set=${setName} />
 				<${Field}
 					label=${t("Type")}
 					options=${optionsOf(["queue", "topic"])}
@@ -116,11 +124,6 @@ export function MoveDialog({ copies, ...props }) {
 			</div>
 			${type === "topic" &&
 			html`<${SubscriptionField} topic=${name} value=${subscription} set=${setSubscription} />`}
-			<datalist id=${suggestionsId}>
-				${known?.items.map(
-					(item) => html`<option value=${item.name} />`,
-				)}
-			</datalist>
 			${!copies &&
 			html`
 				<${Choice}

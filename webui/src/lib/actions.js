@@ -354,7 +354,7 @@ export function withReason(action, reason) {
  * @param {{query?: Query} & import("./api.js").Options} [more]
  * @returns {Promise<any>}
  */
-export function perform({ method, path, body, password }, { query = {}, ...more } = {}) {
+export function perform({ method, path, body, password, keys }, { query = {}, ...more } = {}) {
 	const whole = password ? { ...body, password } : body;
-	return call(method, withQuery(path, query), { body: whole, ...more });
+	return call(method, withQuery(path, query), { body: whole, keys, ...more });
 }

@@ -145,6 +145,7 @@ function refusalOf(status, text, path) {
  * @property {object} [body]
  * @property {AbortSignal} [signal]
  * @property {Record<string, string>} [headers]
+ * @property {import("./request_keys.js").Keys} [keys]
  * @property {() => Promise<void>} [check] may refuse a change before it is first sent; a repeat is
  *     not checked, since it would find the work of the first
  */

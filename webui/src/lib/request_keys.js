@@ -4,10 +4,9 @@
  */
 
 /**
- * The keys of the requests that have not succeeded, by what they ask.
- * @type {Map<string, string>}
+ * The keys of the requests of one button or form that have not succeeded, by what they ask.
+ * @typedef {Map<string, string>} Keys
  */
-const unsettled = new Map();
 
 /** @returns {string} */
 export function randomKey() {
@@ -24,28 +23,21 @@ export function fileIdentity({ name, size, lastModified }) {
 
 /**
  * @template Answer
- * @param {{method: string, url: string, body?: object, check?: () => Promise<void>}} request
+ * @param {{method: string, url: string, body?: object, keys?: Keys, check?: () =>
+ *     Promise<void>}} request without `keys`, it is never taken for a repeat
  * @param {(key: string) => Promise<Answer>} send
  * @returns {Promise<Answer>}
  */
-export async function withKey({ method, url, body, check }, send) {
+export async function withKey({ method, url, body, keys = new Map(), check }, send) {
 	const { pathname, searchParams } = new URL(url, location.href);
 	// As for the broker, a request with another reason is still the same change.
 	searchParams.delete("reason");
 	const content = body instanceof File ? fileIdentity(body) : body;
 	const identity = JSON.stringify([method, pathname, String(searchParams), content]);
-	if (!unsettled.has(identity)) await check?.();
-	const key = unsettled.get(identity) ?? randomKey();
-	unsettled.set(identity, key);
+	if (!keys.has(identity)) await check?.();
+	const key = keys.get(identity) ?? randomKey();
+	keys.set(identity, key);
 	const answer = await send(key);
-	unsettled.delete(identity);
+	keys.delete(identity);
 	return answer;
-}
-
-/**
- * Makes every later request a new one. Call it when the reader has moved on from a failure.
- * @returns {void}
- */
-export function forgetKeys() {
-	unsettled.clear();
 }

@@ -4,10 +4,10 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { call } from "./api.js";
 import { dropSecondClick } from "./double_click.js";
 import { announce, followEvents, listen } from "./events.js";
-import { forgetKeys } from "./request_keys.js";
 import { may } from "./rights.js";
 
 /** @typedef {import("./api.js").Problem} Problem */
+/** @typedef {import("./request_keys.js").Keys} Keys */
 /**
  * @template Answer
  * @typedef {{data?: Answer, problem?: Problem, stale?: boolean}} Live
@@ -150,33 +150,34 @@ export function usePreview(key, ask) {
 
 /**
  * Runs something that changes the broker, one run at a time, and keeps its refusal to show. A run
- * after a failure repeats the same requests, for as long as the component stays.
- * @returns {{run: (action: () => Promise<unknown>) => Promise<void>, busy: boolean, problem?:
- *     Problem}}
+ * after a failure repeats the same requests, if they are made with `keys`. Those last until a run
+ * succeeds, or the component goes.
+ * @returns {{run: (action: () => Promise<unknown>) => Promise<void>, keys: Keys, busy: boolean,
+ *     problem?: Problem}}
  */
 export function useAction() {
 	const [state, setState] = useState(
 		/** @type {{busy: boolean, problem?: Problem}} */ ({ busy: false }),
 	);
-	const stage = useRef(/** @type {"idle" | "running" | "failed"} */ ("idle"));
-	useEffect(() => () => void (stage.current === "idle" || forgetKeys()), []);
+	const [keys] = useState(() => /** @type {Keys} */ (new Map()));
+	const running = useRef(false);
 	/** @param {() => Promise<unknown>} action */
 	const run = async (action) => {
-		if (stage.current === "running") return;
-		stage.current = "running";
+		if (running.current) return;
+		running.current = true;
 		dropSecondClick();
 		setState({ busy: true });
 		try {
 			await action();
-			stage.current = "idle";
+			keys.clear();
 			setState({ busy: false });
 		} catch (error) {
-			stage.current = "failed";
 			setState({ busy: false, problem: /** @type {Problem} */ (error) });
 		}
+		running.current = false;
 		refresh();
 	};
-	return { run, ...state };
+	return { run, keys, ...state };
 }
 
 document.addEventListener("visibilitychange", () => document.hidden || refresh());

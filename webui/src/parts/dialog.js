@@ -18,7 +18,7 @@ import { ProblemNotice } from "./notices.js";
  * @param {{title: string, onClose: () => void, children: (close: () => void) => View}} props
  * @returns {View}
  */
-export function Modal({ title, onClose, children }) {
+function Modal({ title, onClose, children }) {
 	const element = useRef(/** @type {HTMLDialogElement | null} */ (null));
 	const id = useId();
 	useLayoutEffect(() => element.current?.showModal(), []);
@@ -116,7 +116,7 @@ export function Dialog({
 	onClose,
 	children,
 }) {
-	const { run, busy, problem } = useAction();
+	const { run, keys, busy, problem } = useAction();
 	const [reason, setReason] = useState("");
 	const [result, setResult] = useState(/** @type {View} */ (null));
 	const [closing] = useState(() => new AbortController());
@@ -131,7 +131,7 @@ export function Dialog({
 		const onSubmit = (event) => {
 			event.preventDefault();
 			run(async () => {
-				const asked = lost ?? /** @type {Action} */ (action());
+				const asked = { ...(lost ?? /** @type {Action} */ (action())), keys };
 				const answer = await submit(withReason(asked, reason), closing.signal).catch((refusal) => {
 					note(asked, refusal);
 					throw refusal;
@@ -239,13 +239,15 @@ function CopyDialog({ title, action, onClose }) {
  * @returns {View}
  */
 export function ActionButton({ action, style, disabled, onDone, children }) {
-	const { run, busy, problem } = useAction();
+	const { run, keys, busy, problem } = useAction();
 	const gone = useContext(RowGone);
+	// Once Pause has turned into Resume, the next Pause is a new change.
+	useLayoutEffect(() => keys.clear(), [action.path]);
 	// The button stays disabled for the length of a double click, however soon the answer comes.
 	const act = () =>
 		run(() =>
 			Promise.all([
-				perform(action).then(onDone).then(refresh),
+				perform(action, { keys }).then(onDone).then(refresh),
 				new Promise((resolve) => setTimeout(resolve, DOUBLE_CLICK_MS)),
 			]),
 		);

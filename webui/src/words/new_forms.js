@@ -11,6 +11,9 @@ export const SENTENCES = {
 		"継承する値は、最も具体的なポリシーの値か、それがなければ既定値です。",
 	"The name {name} has a space at an end, which is easily overlooked; remove it.":
 		"名前 {name} の先頭か末尾に、見落としやすい空白があります。取り除いてください。",
+	"Start over": "最初からやり直す",
+	"Imports the earlier lines again, as is needed after their messages were deleted.":
+		"インポート済みの行も、もう一度インポートします。そのメッセージを削除した後などに使います。",
 	"Search again": "再検索",
 	"Add a property": "プロパティを追加",
 	"Name of property {n}": "プロパティ {n} の名前",
