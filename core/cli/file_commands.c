@@ -293,6 +293,26 @@ static void post_definitions(struct rest *rest, struct slice text, bool dry_run)
 	rest_call(rest, "POST");
 }
 
+/* Whoever is refused because the differences have changed since the question is asked again. */
+static void confirm_and_post_definitions(struct rest *rest, struct slice text)
+{
+	do {
+		rest->status = 0;
+		post_definitions(rest, text, true);
+		if (rest->status)
+			return;
+		if (json_array_size(json_object_get(rest->answer, "differences"))) {
+			print_differences(rest->answer);
+			rest_confirm(rest, "Apply this?");
+		}
+		const char *digest = json_string_value(json_object_get(rest->answer, "digest"));
+
+		if (digest)
+			rest_parameter(rest, "expect_digest", digest);
+		post_definitions(rest, text, false);
+	} while (rest_found_change(rest));
+}
+
 static enum exit_status apply_definitions(const struct arguments *arguments)
 {
 	bool dry_run = arguments_has(arguments, OPTION_DRY_RUN);
@@ -302,14 +322,10 @@ static enum exit_status apply_definitions(const struct arguments *arguments)
 
 	if (!file_read(input_path(arguments, 0), LIMIT_DEFINITIONS_BYTES, &text, &status))
 		rest.status = cli_complain(EXIT_REFUSED, status.detail);
-	if (rest_would_ask(&rest) && !dry_run) {
-		post_definitions(&rest, buffer_slice(&text), true);
-		if (json_array_size(json_object_get(rest.answer, "differences"))) {
-			print_differences(rest.answer);
-			rest_confirm(&rest, "Apply this?");
-		}
-	}
-	post_definitions(&rest, buffer_slice(&text), dry_run);
+	if (rest_would_ask(&rest) && !dry_run)
+		confirm_and_post_definitions(&rest, buffer_slice(&text));
+	else
+		post_definitions(&rest, buffer_slice(&text), dry_run);
 	buffer_free(&text);
 	return rest_finish(&rest, print_differences);
 }

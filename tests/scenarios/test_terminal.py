@@ -84,6 +84,21 @@ def test_confirmed_job_leaves_what_arrived_during_the_question(broker, command):
     assert broker.bodies("orders") == ["late"]
 
 
+def test_apply_asks_again_if_the_differences_have_changed(broker, tmp_path):
+    broker.create("a", max_messages=5)
+    file = tmp_path / "definitions.json"
+    file.write_text('{"destinations": [{"name": "a", "max_messages": 5}, {"name": "b"}]}')
+    answers = [yes_after(lambda: broker.create("a", max_messages=9)), lambda: b"y\n"]
+
+    screen = on_terminal(broker, "definitions", "apply", file, answers=answers)
+
+    assert re.findall(r"\d (?:would change|changed)", screen) == [
+        "1 would change",
+        "2 would change",
+        "2 changed",
+    ]
+
+
 def test_delete_names_the_subscriptions_and_asks_again_if_there_is_more(broker):
     broker.create(subscription("news", "audit"))
     answers = [
