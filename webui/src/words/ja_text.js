@@ -1,21 +1,8 @@
-import { SENTENCES as marks } from "./new_marks.js";
-import { SENTENCES as repeats } from "./new_repeats.js";
-import { SENTENCES as forms } from "./new_forms.js";
-import { SENTENCES as settings } from "./new_settings.js";
-import { SENTENCES as bridges } from "./new_bridges.js";
-import { SENTENCES as layout } from "./new_layout.js";
-
 /**
  * The console's own sentences in Japanese, by their English.
  * @type {Record<string, string>}
  */
 export const JAPANESE_TEXT = {
-	...marks,
-	...repeats,
-	...forms,
-	...settings,
-	...bridges,
-	...layout,
 	" and ": "、かつ",
 	"(this one)": "(このノード)",
 	"* stands for one dot-separated part of a name, and > for the rest: orders.>":
@@ -25,6 +12,8 @@ export const JAPANESE_TEXT = {
 	"1 message": "1 件のメッセージ",
 	"4 (normal)": "4 (標準)",
 	"9 (first)": "9 (最優先)",
+	"A bridge carries messages from or to another broker, over AMQP 1.0 or STOMP.":
+		"ブリッジは AMQP 1.0 または STOMP で、別のブローカーとの間でメッセージを運びます。",
 	"A certificate in {subject} is valid only until {time}. Replace it, and reload.":
 		"{subject} の証明書の有効期限は {time} です。差し替えて再読み込みしてください。",
 	"A consistent copy of the whole store, taken while traffic flows.":
@@ -40,24 +29,34 @@ export const JAPANESE_TEXT = {
 		"新しいブローカーの初期パスワードは、データディレクトリのファイル {file} にあります。",
 	"A policy sets attributes for every destination whose name matches its pattern.":
 		"ポリシーは、名前がパターンに一致するすべての宛先に属性を設定します。",
+	"A property has no name; give it one, or remove it.":
+		"名前のないプロパティがあります。名前を付けるか、削除してください。",
 	"A queue gives each message to one consumer. A topic gives a copy to each subscription.":
 		"キューは各メッセージを 1 つのコンシューマーに渡します。トピックは各サブスクリプションにコピーを渡します。",
 	"A redelivery delay holds back {messages}.": "{messages}が再配信の遅延時間を待っています。",
+	"A repeat of a message that was already accepted": "受け付け済みのメッセージの重複",
+	"A text message is stored as UTF-8, whatever its XML declaration says. To store bytes in {charset}, give the content type {type}.":
+		"テキストメッセージは、XML 宣言にかかわらず UTF-8 で保存されます。{charset} のバイト列で保存するには、コンテンツタイプを {type} にしてください。",
 	"A token lets a script use the API without a password, and with fewer rights.":
 		"トークンを使うと、スクリプトはパスワードなしで、限られた権限で API を利用できます。",
 	"API reference": "API リファレンス",
 	Action: "操作",
 	Actions: "操作",
 	"Add a grant": "権限を追加",
+	"Add a property": "プロパティを追加",
 	Address: "アドレス",
 	After: "開始",
+	"After a restart: {value}": "再起動後: {value}",
 	Age: "経過時間",
 	"All messages": "すべてのメッセージ",
 	"All of it is applied, or none. Nothing is deleted.":
 		"すべて適用されるか、何も適用されないかのどちらかです。削除は行いません。",
 	"All of them": "すべて",
 	"All that match": "一致するものすべて",
+	"An administrator can change them.": "管理者が権限を変更できます。",
 	"An authority for clients": "クライアント用の認証局",
+	"An interrupted import of this name had other lines, so nothing was imported. Press Import to import all of this file.":
+		"中断された同じ名前のインポートとは内容が異なるため、何もインポートしていません。このファイル全体をインポートするには「インポート」を押してください。",
 	Answer: "レスポンス",
 	"Any action": "すべての操作",
 	"Any kind": "すべての種別",
@@ -82,16 +81,23 @@ export const JAPANESE_TEXT = {
 	Binary: "バイナリ",
 	Body: "本文",
 	Breadcrumbs: "パンくずリスト",
+	Bridges: "ブリッジ",
 	Broker: "ブローカー",
 	"By a certificate or a directory": "証明書またはディレクトリで認証",
 	Bytes: "バイト列",
 	"CLIENT:NAME for a client with an id, or only NAME.":
 		"クライアント ID がある場合は CLIENT:NAME、なければ NAME。",
+	"Came back over bridges to a topic where it had been":
+		"ブリッジを経由して、通過済みのトピックに戻ってきた",
 	Cancel: "キャンセル",
 	"Cancel job": "ジョブを中止",
+	"Cancelled after line {line}, with {messages} imported. Press Import to go on.":
+		"{line} 行目までで中止しました。{messages}がインポート済みです。続けるには「インポート」を押してください。",
 	"Cancelled.": "中止しました。",
+	"Cancelled. Nothing was imported.": "中止しました。何もインポートされていません。",
 	Cause: "原因",
 	Certificates: "証明書",
+	"Change it all the same": "承知のうえで変更する",
 	"Change priority": "優先度を変更",
 	"Change priority in {place}": "{place} の優先度を変更",
 	"Change priority…": "優先度を変更…",
@@ -100,6 +106,7 @@ export const JAPANESE_TEXT = {
 	"Change…": "変更…",
 	"Character set": "文字コード",
 	Clear: "解除",
+	"Client id": "クライアント ID",
 	"Clients are no longer told of it. It may still join again.":
 		"クライアントに案内されなくなります。後から再び参加することはできます。",
 	"Clients have to trust ca.pem. For Java, make a trust store of it:":
@@ -112,7 +119,12 @@ export const JAPANESE_TEXT = {
 		"対象のメッセージを保持している接続を切断します。",
 	"Close…": "切断…",
 	"Comes from": "設定元",
+	"Command line": "コマンドライン",
 	Commit: "コミット",
+	"Configuration file": "設定ファイル",
+	"Configured, but not used: {value}": "設定されていますが未使用: {value}",
+	Connected: "接続済み",
+	Connecting: "接続中",
 	Connections: "接続",
 	"Connections to close: {n}.": "切断される接続: {n} 件。",
 	Consumers: "コンシューマー",
@@ -150,6 +162,7 @@ export const JAPANESE_TEXT = {
 	"Delete messages from {place}": "{place} のメッセージを削除",
 	"Delete {name}": "{name} を削除",
 	"Delete {name}…": "{name}を削除…",
+	"Deleted with its destination or subscription": "宛先やサブスクリプションとともに削除された",
 	"Deleted {messages}.": "{messages}を削除しました。",
 	"Delete…": "削除…",
 	"Deleting {messages}.": "{messages}を削除しています。",
@@ -158,10 +171,15 @@ export const JAPANESE_TEXT = {
 	"Deliver now…": "今すぐ配信…",
 	"Deliver them now…": "今すぐ配信する…",
 	Deliveries: "配信数",
+	"Delivery failed for good, and there is no dead-letter queue":
+		"配信に失敗し、デッドレターキューがない",
 	Depth: "滞留数",
+	"Destination here": "こちら側の宛先",
+	"Destination there": "相手側の宛先",
 	Destinations: "宛先",
 	Detail: "詳細",
 	Diagnosis: "診断",
+	Direction: "方向",
 	Disk: "ディスク",
 	Dismiss: "閉じる",
 	"Does everything, with users and settings too.":
@@ -178,17 +196,22 @@ export const JAPANESE_TEXT = {
 	"Drains in": "解消見込み",
 	Due: "配信予定",
 	Durable: "永続",
+	"Durable subscriptions that go with it: {n}.": "一緒に削除される永続サブスクリプション: {n} 件。",
 	"Each change shows here, with who made it and why.":
 		"変更が、実行者と理由とともにここに表示されます。",
 	"Each returns to the queue or subscription where it failed, with a fresh count.":
 		"配信回数をリセットして、失敗したキューまたはサブスクリプションに戻します。",
 	"Edit and resend message {id}": "メッセージ {id} を編集して再送",
 	"Edit and resend…": "編集して再送…",
+	"Edit {name}": "{name} を編集",
 	"Edited by {user}.": "{user} が編集。",
+	"Edit…": "編集…",
 	Empty: "空",
+	Environment: "環境変数",
 	"Every destination": "すべての宛先",
 	"Every queue and subscription is searched": "すべてのキューとサブスクリプションを検索します",
 	Everything: "すべて",
+	"Expired, and not kept as a dead letter": "期限切れで、デッドレターにしなかった",
 	Expires: "有効期限",
 	"Export definitions": "定義をエクスポート",
 	"Export messages from {place}": "{place} のメッセージをエクスポート",
@@ -200,11 +223,14 @@ export const JAPANESE_TEXT = {
 	"First page": "最初のページ",
 	For: "対象",
 	"For XA transactions": "XA トランザクション用",
-	"For a very large file. If it is interrupted, what has come stays.":
-		"非常に大きなファイル用です。中断した場合、取り込み済みの分は残ります。",
+	"For a very large file. If it is interrupted, it can go on from there.":
+		"非常に大きなファイル向けです。中断しても、続きから再開できます。",
+	"For another machine, also keep {secrets} and {authority} from the data directory. No backup has these keys, which bridges' passwords and the generated certificate need.":
+		"別のマシンに復元するには、データディレクトリの {secrets} と {authority} も保管してください。これらの鍵はブリッジのパスワードと自動生成の証明書に必要ですが、バックアップには含まれません。",
 	"For clients": "クライアント向け",
 	Forget: "記録を破棄",
 	Formatted: "整形",
+	"From {from} to {to}": "{from} から {to} へ",
 	"Gave {messages} priority {priority}.": "{messages}の優先度を {priority} に変更しました。",
 	"Give the broker's id, the producer's message id, or a correlation id.":
 		"ブローカーの ID、プロデューサーのメッセージ ID、または相関 ID を入力してください。",
@@ -219,10 +245,15 @@ export const JAPANESE_TEXT = {
 	"Import in batches": "分割してインポートする",
 	"Import messages into {place}": "{place} にメッセージをインポート",
 	"Imported {messages}.": "{messages}をインポートしました。",
+	"Imports the earlier lines again, as is needed after their messages were deleted.":
+		"インポート済みの行も、もう一度インポートします。そのメッセージを削除した後などに使います。",
 	"Import…": "インポート…",
 	In: "流入",
-	"Inherit it": "継承する",
+	Inherit: "継承",
+	"Inherit {name}": "{name} を継承",
+	Inherited: "継承した値",
 	"Issued by": "発行者",
+	"It applies to every node of the cluster.": "クラスターのすべてのノードに適用されます。",
 	"It counts at once. A connection that loses a right is closed.":
 		"直ちに反映されます。権限を失った接続は切断されます。",
 	"It holds every message and the users' password hashes, so keep it private.":
@@ -236,12 +267,14 @@ export const JAPANESE_TEXT = {
 	"It keeps its id, and the original stays in its history.":
 		"ID は変わらず、元のメッセージは履歴に残ります。",
 	"It keeps only {selector}": "{selector} に一致するものだけを保持します",
-	"It lasts until the next start or reload. To keep it, put it in the file too.":
-		"次回の起動または再読み込みまで有効です。残すには設定ファイルにも記述してください。",
+	"It logs in at the other broker. No message crosses.":
+		"相手のブローカーにログインします。メッセージは運びません。",
 	"It logs in by a certificate or a directory": "証明書またはディレクトリでログインする",
 	"It may have been consumed.": "既に受信された可能性があります。",
 	"It survives a restart of the broker.": "ブローカーを再起動しても残ります。",
+	"It takes effect at the next restart.": "次回の再起動時に有効になります。",
 	"Its authority": "その認証局",
+	"Its character set is {charset}.": "文字コードは {charset} です。",
 	"Its connections are closed, and its sessions and tokens end.":
 		"このユーザーの接続は切断され、セッションとトークンは無効になります。",
 	"Its consumers get nothing more. Messages still arrive, and wait.":
@@ -254,23 +287,30 @@ export const JAPANESE_TEXT = {
 		"トランザクションマネージャーは結果を知ることができなくなります。マネージャーが失われた場合にだけ破棄してください。",
 	"Its origin is gone": "発生元は存在しません",
 	"Its own": "個別設定",
+	"Its sender disconnected while it waited for room or a resume":
+		"空きや再開を待つ間に送信側が切断した",
+	"Its subscription to {topic} goes with it, which discards {messages} not yet carried.":
+		"{topic} のサブスクリプションも削除され、まだ運んでいない {messages}が破棄されます。",
 	"JSON Lines, as an export gives it.": "エクスポートと同じ JSON Lines 形式です。",
 	"Java object": "Java オブジェクト",
 	"Java object, shown as bytes": "Java オブジェクト (バイト列で表示)",
 	"Job {job} holds it paused while it moves messages.":
 		"ジョブ {job} がメッセージの移動中のため一時停止しています。",
 	Jobs: "ジョブ",
+	"Kept {kept} of {messages}.": "{messages}のうち {kept} 件が保持されました。",
 	Kind: "種別",
+	"Lag {time}": "遅れ {time}",
 	"Last 5 minutes": "直近 5 分",
 	"Last day": "直近 1 日",
+	"Last error, at {time}: {error}": "最後のエラー（{time}）: {error}",
 	"Last hour": "直近 1 時間",
 	Latest: "最新",
+	"Left in a temporary destination or subscription when that ended":
+		"一時的な宛先やサブスクリプションの終了時に残っていた",
 	"Light theme": "ライト",
-	"Line {line} of the properties has no name; write name = value.":
-		"プロパティの {line} 行目に名前がありません。「名前 = 値」の形で入力してください。",
-	"Line {line} of the properties repeats {name}; drop it.":
-		"プロパティの {line} 行目で {name} が重複しています。削除してください。",
 	"Line {line}: {detail}": "{line} 行目: {detail}",
+	"Lines 1 to {line} were imported earlier, and will be passed over.":
+		"1～{line} 行目はインポート済みのため、読み飛ばします。",
 	"Lines skipped: {n}.": "スキップ: {n} 行。",
 	"Lines so far: {n}": "受信済み: {n} 行",
 	"Loading…": "読み込み中…",
@@ -281,12 +321,16 @@ export const JAPANESE_TEXT = {
 	"Making {messages} ready.": "{messages}を配信可能にしています。",
 	"Map, shown as JSON": "マップ (JSON で表示)",
 	Memory: "メモリ",
+	Menu: "メニュー",
 	"Message id": "メッセージ ID",
 	"Message id or correlation id": "メッセージ ID または相関 ID",
 	"Message {id}": "メッセージ {id}",
 	Messages: "メッセージ",
 	"Messages a second": "毎秒のメッセージ数",
+	"Messages discarded since the start": "起動後に破棄したメッセージ",
 	"Messages still arrive, and wait.": "メッセージは引き続き届き、待機します。",
+	"Messages that it has not carried stay at their source.":
+		"まだ運ばれていないメッセージは送り元に残ります。",
 	Messaging: "メッセージング",
 	"More options": "詳細オプション",
 	Move: "移動",
@@ -301,9 +345,12 @@ export const JAPANESE_TEXT = {
 	"Moving {messages} to {to}.": "{messages}を {to} に移動しています。",
 	"My password…": "自分のパスワード…",
 	Name: "名前",
+	"Name of property {n}": "プロパティ {n} の名前",
+	"Name one to reach only that one.": "指定すると、そのサブスクリプションだけに届きます。",
 	"Name the target to see the count.": "送り先を入力すると件数が表示されます。",
 	"Needs attention": "要対応",
 	Never: "減少なし",
+	"New bridge": "ブリッジを作成",
 	"New destination": "宛先を作成",
 	"New durable subscription": "永続サブスクリプションを作成",
 	"New factory": "ファクトリーを作成",
@@ -316,9 +363,11 @@ export const JAPANESE_TEXT = {
 	"Next page": "次のページ",
 	No: "いいえ",
 	"No XA branches": "XA ブランチはありません",
+	"No access": "アクセスできません",
+	"No bridges yet": "ブリッジはまだありません",
 	"No client is connected": "接続中のクライアントはありません",
-	"No connection is dropped. Settings that were changed here go back to what the files say.":
-		"接続は切断されません。ここで変更した設定は、ファイルの内容に戻ります。",
+	"No connection is dropped. Settings that are stored stay as they are.":
+		"接続は切断されません。保存済みの設定はそのまま残ります。",
 	"No consumer is attached": "コンシューマーは接続していません",
 	"No consumer is attached, with {messages} ready for up to {age}.":
 		"コンシューマーが接続しておらず、{messages}が最長 {age}待機しています。",
@@ -333,6 +382,8 @@ export const JAPANESE_TEXT = {
 	"No message matches.": "一致するメッセージはありません。",
 	"No messages": "メッセージはありません",
 	"No policies yet": "ポリシーはまだありません",
+	"No progress has been reported since {time}. A job goes on by itself after a restart or a takeover.":
+		"{time} 以降、進捗の報告がありません。ジョブは再起動や引き継ぎの後、自動的に再開します。",
 	"No subscriptions": "サブスクリプションはありません",
 	"No such page": "ページが見つかりません",
 	"No tokens yet": "トークンはまだありません",
@@ -349,8 +400,6 @@ export const JAPANESE_TEXT = {
 	"Once more": "もう一度入力",
 	"One on each line, such as: east WHERE region = 'east'":
 		"1 行に 1 つ。例: east WHERE region = 'east'",
-	"One on each line. Numbers, true and false keep their type, unless they are in quotes.":
-		"1 行に 1 つ。数値、true、false は、引用符で囲まない限りその型になります。",
 	"One that is paused, full or not being consumed shows here, with its remedy.":
 		"一時停止中、満杯、または受信されていない宛先が、対処方法とともにここに表示されます。",
 	"One that is prepared holds its messages until it is decided.":
@@ -360,6 +409,8 @@ export const JAPANESE_TEXT = {
 	"Optional. It goes into the audit trail.": "任意。監査ログに記録されます。",
 	"Optional. Whoever finds it paused will read this.": "任意。一時停止に気付いた人に表示されます。",
 	Origin: "発生元",
+	"Other messages removed to make room: {n}.":
+		"空きを作るために取り除かれた既存のメッセージ: {n} 件。",
 	"Otherwise one bad line means that nothing is imported.":
 		"オフの場合、不正な行が 1 つでもあると何もインポートしません。",
 	Out: "流出",
@@ -376,6 +427,7 @@ export const JAPANESE_TEXT = {
 	"Pause the whole broker": "ブローカー全体を一時停止",
 	"Pause the whole broker…": "ブローカー全体を一時停止…",
 	"Pause {place}": "{place} を一時停止",
+	Paused: "一時停止中",
 	"Pause…": "一時停止…",
 	Period: "期間",
 	Persistent: "永続",
@@ -389,7 +441,9 @@ export const JAPANESE_TEXT = {
 	"Producers only": "プロデューサーのみ",
 	Progress: "進捗",
 	Properties: "プロパティ",
+	"Pull from the other broker": "相手のブローカーから受け取る",
 	Purpose: "用途",
+	"Push to the other broker": "相手のブローカーへ送る",
 	Queues: "キュー",
 	"Queues and topics": "キューとトピック",
 	"Raise the limit…": "上限を引き上げる…",
@@ -403,10 +457,17 @@ export const JAPANESE_TEXT = {
 	"Reloaded. These have changed: {keys}": "再読み込みしました。変更された設定: {keys}",
 	"Reload…": "再読み込み…",
 	Remove: "取り除く",
+	"Remove property {n}": "プロパティ {n} を削除",
+	"Removed again to keep within a limit: {n}.": "上限のために取り除かれたもの: {n} 件。",
+	"Removed by a limit, and not kept as a dead letter":
+		"上限のため取り除かれ、デッドレターにしなかった",
 	"Replace attributes": "属性を置き換える",
 	"Replace it": "置き換える",
 	"Reply to": "返信先",
 	Request: "リクエスト",
+	Reset: "リセット",
+	"Reset {key}": "{key} をリセット",
+	"Reset…": "リセット…",
 	Resume: "再開",
 	"Retried from {place}": "{place} から再試行",
 	"Retried {messages}.": "{messages}を再試行しました。",
@@ -416,17 +477,20 @@ export const JAPANESE_TEXT = {
 	"Retry…": "再試行…",
 	"Return it to {place}": "{place} に戻す",
 	"Review and retry": "確認して再試行",
+	Rights: "権限",
 	"Rights of {name}": "{name} の権限",
 	"Rights…": "権限…",
 	Role: "ロール",
 	"Roll back": "ロールバック",
 	Save: "保存",
+	"Search again": "再検索",
 	"Search by name": "名前で検索",
 	"Search by user, name or reason": "ユーザー、名前、理由で検索",
 	"Search the routes": "ルートを検索",
 	"Searching…": "検索中…",
 	Sections: "メニュー",
 	"See it as it is now": "現在の内容を見る",
+	"See the bridge": "ブリッジを見る",
 	"See the original": "元のメッセージを見る",
 	"See the selectors": "セレクターを確認",
 	"Sees counts and states, but no message.":
@@ -441,10 +505,9 @@ export const JAPANESE_TEXT = {
 	Sends: "送信数",
 	"Sends and consumes messages.": "メッセージを送受信します。",
 	Sent: "送信",
+	"Sent to a topic where no subscription or queue took it":
+		"トピックに送られたが、受け取るサブスクリプションもキューもなかった",
 	Serving: "稼働中",
-	"Set an attribute of {name}": "{name} の属性を設定",
-	"Set an attribute…": "属性を設定…",
-	"Set {attribute} of {name}": "{name} の {attribute} を設定",
 	"Set {key}": "{key} を設定",
 	"Set {messaging} or {https}, and restart. The broker then makes a certificate.":
 		"{messaging} または {https} を設定して再起動すると、ブローカーが証明書を作成します。",
@@ -458,31 +521,44 @@ export const JAPANESE_TEXT = {
 	Size: "サイズ",
 	"Skip bad lines": "不正な行をスキップする",
 	"Skipped: {list}.": "スキップ: {list}。",
+	"Some destinations are changing owner or out of reach, so the totals may leave them out.":
+		"一部の宛先は担当ノードを切り替え中か、到達できません。合計に含まれていない可能性があります。",
+	"Sort by": "並べ替え",
+	"Start over": "最初からやり直す",
 	Started: "開始",
 	State: "状態",
+	Stored: "保存済み",
 	"Stream, shown as JSON": "ストリーム (JSON で表示)",
 	Subject: "サブジェクト",
 	Subscription: "サブスクリプション",
 	Subscriptions: "サブスクリプション",
 	"Such as 500MiB.": "例: 500MiB。",
+	"Such as amqp://old.example.com:5672. Also amqps, stomp and stomps.":
+		"例: amqp://old.example.com:5672。amqps、stomp、stomps も使えます。",
 	"Such as region = 'east'": "例: region = 'east'",
-	"The node {subject} is down or cannot be reached. See Nodes.":
-		"ノード {subject} は停止しているか、到達できません。「ノード」を確認してください。",
-	"Some destinations are changing owner or out of reach, so the totals may leave them out.":
-		"一部の宛先は担当ノードを切り替え中か、到達できません。合計に含まれていない可能性があります。",
-	"The other nodes take its destinations, and its clients have to connect to them. No message is lost.":
-		"宛先はほかのノードが引き継ぎ、クライアントはそちらへ接続し直します。メッセージは失われません。",
-	"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.":
-		"このブローカーは単独で動作しています。クラスターには PostgreSQL ストアと設定 cluster.listen が必要です。",
 	"TLS is off": "TLS は無効です",
 	"Take messages back from consumers": "コンシューマーからメッセージを回収する",
+	"Taken by no subscription: {n}.": "どのサブスクリプションにも入らなかったもの: {n} 件。",
 	Target: "送り先",
+	"Target full or paused": "送り先が満杯か一時停止中",
+	Test: "テスト",
+	"Test the connection first": "先に接続をテストする",
+	"Test {name}": "{name} をテスト",
+	"Test…": "テスト…",
 	Text: "テキスト",
 	"Text in the body": "本文のテキスト",
+	"Text that you type is stored in the character set that this names.":
+		"入力したテキストは、ここで指定した文字コードで保存されます。",
 	"That exists already; change it, or choose another name.":
 		"既に存在します。それを変更するか、別の名前を選んでください。",
 	"The body is empty": "本文は空です",
+	"The bridge {subject} carries nothing. See why under Bridges.":
+		"ブリッジ {subject} は何も運べていません。理由は「ブリッジ」で確認できます。",
+	"The bridge's durable subscription stays on the other broker, and keeps growing until you delete it there.":
+		"ブリッジの永続サブスクリプションは相手のブローカーに残り、そちらで削除するまでメッセージがたまり続けます。",
 	"The broker already matches the file.": "ブローカーは既にファイルと一致しています。",
+	"The broker does not answer, so the change may or may not have been made. It is safe to press the same button again.":
+		"ブローカーが応答しないため、変更されたかどうかは不明です。同じボタンをもう一度押しても、二重には実行されません。",
 	"The broker does not answer. Check that it is running.":
 		"ブローカーが応答しません。起動しているか確認してください。",
 	"The broker is at its limit on memory, so sends to this backlog wait.":
@@ -491,7 +567,11 @@ export const JAPANESE_TEXT = {
 		"ディスクの空きが不足しているため、永続メッセージの送信は待機します。",
 	"The broker listens on {address}.": "ブローカーは {address} で待ち受けています。",
 	"The broker renews it by itself.": "ブローカーが自動的に更新します。",
+	"The broker would take this password for none; use another.":
+		"このパスワードは「なし」と解釈されます。別のパスワードを使ってください。",
 	"The broker's certificate": "ブローカーの証明書",
+	"The configured values of these are not used, since others are stored: {keys}":
+		"次の設定は別の値が保存されているため、設定ファイルなどの値は使われません: {keys}",
 	"The console uses nothing but these routes, which are under {prefix}. Log in with Basic, or with a Bearer token.":
 		"コンソールは {prefix} 以下のこれらのルートだけを使っています。Basic 認証または Bearer トークンでログインします。説明は英語です。",
 	"The consumer at {peer} has asked for nothing for {age}, with {messages} ready.":
@@ -500,14 +580,45 @@ export const JAPANESE_TEXT = {
 		"{peer} のコンシューマーが {messages}を確認応答しないまま {age}保持しています。",
 	"The consumer at {peer} has held {messages} for {age} without committing.":
 		"{peer} のコンシューマーが {messages}をコミットしないまま {age}保持しています。",
+	"The file has changed or gone since it was chosen. Choose it again.":
+		"ファイルは選択された後に変更または削除されました。もう一度選択してください。",
 	"The file has every row that matches, and not only this page.":
 		"このページだけでなく、条件に一致するすべての行を出力します。",
+	"The logout failed, so you are still logged in.": "ログアウトに失敗したため、ログインしたままです。",
 	"The messages stay where they are. The file is JSON Lines, and an import restores all of it.":
 		"メッセージはそのまま残ります。ファイルは JSON Lines 形式で、インポートするとすべて復元されます。",
 	"The messages that it holds return to their queues. The client may connect again.":
 		"保持中のメッセージはキューに戻ります。クライアントは再接続できます。",
+	"The name {name} has a space at an end, which is easily overlooked; remove it.":
+		"名前 {name} の先頭か末尾に、見落としやすい空白があります。取り除いてください。",
 	"The next is due at {time}.": "次の配信予定は {time} です。",
+	"The node {subject} is down or cannot be reached. See Nodes.":
+		"ノード {subject} は停止しているか、到達できません。「ノード」を確認してください。",
+	"The other broker accepts the login.": "相手のブローカーにログインできました。",
+	"The other broker replaces the bridge's durable subscription, and discards what that still holds.":
+		"相手のブローカーはブリッジの永続サブスクリプションを作り直し、残っているメッセージを破棄します。",
+	"The other nodes take its destinations, and its clients have to connect to them. No message is lost.":
+		"宛先はほかのノードが引き継ぎ、クライアントはそちらへ接続し直します。メッセージは失われません。",
+	"The password of {name} is changed, and its sessions have ended.":
+		"{name} のパスワードを変更しました。このユーザーのセッションは終了しました。",
+	"The store is away. Sends and changes wait until it is back.":
+		"ストアに接続できません。復旧するまで、送信と変更は待機します。",
+	"The store is slow. Sends and changes wait until it answers.":
+		"ストアの応答が遅れています。応答があるまで、送信と変更は待機します。",
+	"The stored value is removed, and the setting becomes empty.":
+		"保存済みの値を削除します。設定は空になります。",
+	"The stored value is removed, and the setting becomes {value}.":
+		"保存済みの値を削除します。設定は {value} になります。",
+	"The target of the bridge {bridge} is probably full or paused. It has taken nothing for {age}, with {messages} waiting.":
+		"ブリッジ {bridge} の送り先は満杯か一時停止中のようです。{age}の間なにも受け取らず、{messages}が待機しています。",
+	"The topic {name} has no subscription. What the bridge pulls is removed from the other broker and discarded here, unless a wildcard subscription or a virtual topic's queue takes it.":
+		"トピック {name} にはサブスクリプションがありません。ワイルドカードのサブスクリプションや仮想トピックのキューが受け取らない限り、ブリッジが受け取ったメッセージは相手のブローカーから消え、こちらで破棄されます。",
+	"The transaction has ended.": "トランザクションは終了しました。",
 	"The two passwords differ.": "2 つのパスワードが一致しません。",
+	"The value is stored, and wins over the configuration file until you reset it.":
+		"値は保存され、リセットするまで設定ファイルより優先されます。",
+	"The value of {name} is no {type}; correct it, or choose another type.":
+		"{name} の値は {type} 型ではありません。値を直すか、別の型を選んでください。",
 	"There may be more; only the first are shown.":
 		"先頭の一部だけを表示しています。ほかにもある可能性があります。",
 	"These change only at a restart: {keys}": "次の設定は再起動後に反映されます: {keys}",
@@ -516,43 +627,63 @@ export const JAPANESE_TEXT = {
 	"This address leads nowhere": "このアドレスのページはありません",
 	"This body cannot be edited as text, so it stays as it is.":
 		"この本文はテキストとして編集できないため、そのまま残ります。",
+	"This body has {whole}, and the console edits at most {limit}, so it stays as it is.":
+		"この本文は {whole} あり、コンソールで編集できるのは {limit} までのため、そのまま残ります。",
+	"This broker runs alone. A cluster needs a PostgreSQL store and the setting cluster.listen.":
+		"このブローカーは単独で動作しています。クラスターには PostgreSQL ストアと設定 cluster.listen が必要です。",
 	"This is the first {part} of {whole}.": "全体 {whole} のうち先頭の {part} を表示しています。",
 	"This is the message as its producer sent it.": "プロデューサーが送信したときのメッセージです。",
 	"Those that still wait in {to} go back to the end of {from}. Both are paused meanwhile.":
 		"{to} でまだ待機しているものを {from} の末尾に戻します。その間は両方が一時停止します。",
 	"Those that the file leaves out are no longer set.": "ファイルにない属性は未設定に戻ります。",
 	Time: "時刻",
+	"To restore one, stop the broker and run {command}. The broker then starts paused.":
+		"復元するには、ブローカーを停止して {command} を実行します。その後、ブローカーは一時停止の状態で起動します。",
+	Token: "トークン",
 	Tokens: "トークン",
 	Topics: "トピック",
 	Traffic: "トラフィック",
 	"Transaction {id}": "トランザクション {id}",
 	Transactions: "トランザクション",
+	"Trying again": "再試行中",
+	"Two properties are named {name}; remove one.":
+		"{name} という名前のプロパティが 2 つあります。どちらかを削除してください。",
 	Type: "タイプ",
+	"Type here": "こちら側の種類",
+	"Type of property {n}": "プロパティ {n} の型",
+	"Type there": "相手側の種類",
+	Unchanged: "変更しない",
 	"Undo job {id}": "ジョブ {id} を取り消す",
 	"Undo…": "取り消す…",
 	Unreachable: "到達不能",
 	"Until there is one, what is sent here is not kept.":
 		"サブスクリプションができるまで、ここに送信されたメッセージは保持されません。",
-	"Use the most specific policy that sets it, or else the default.":
-		"この属性を設定している最も具体的なポリシー、なければ既定値を使います。",
+	"Use no password": "パスワードを使わない",
 	User: "ユーザー",
 	Users: "ユーザー",
 	"Users of LDAP or PAM get their roles from their groups; see {settings}.":
 		"LDAP や PAM のユーザーのロールは所属グループで決まります。{settings}を参照してください。",
 	Value: "値",
+	"Value of property {n}": "プロパティ {n} の値",
 	Version: "バージョン",
 	"Version {version}, started {time}": "バージョン {version}、起動 {time}",
 	View: "表示形式",
+	Way: "経路",
 	"What applications look up in JNDI, such as jms/ConnectionFactory.":
 		"アプリケーションが JNDI でルックアップする名前です。例: jms/ConnectionFactory",
+	"What is inherited comes from the most specific policy, or else the default.":
+		"継承する値は、最も具体的なポリシーの値か、それがなければ既定値です。",
 	"What to pause": "停止する範囲",
 	"Whatever uses it is refused from now on.": "このトークンを使う要求は、以後すべて拒否されます。",
 	Where: "場所",
-	"Wherever its owner may": "所有者と同じ範囲",
 	"Whole broker: {state} by {by}, {age} ago.":
 		"ブローカー全体が{state}です ({by} が {age}前に実行)。",
 	"Why, and what to do": "原因と対処",
+	"Without Manage, it cannot pause or repair anything.": "「管理」がないと、一時停止も修復もできません。",
 	Yes: "はい",
+	"Your password is changed, and your sessions elsewhere have ended.":
+		"パスワードを変更しました。他の場所のセッションは終了しました。",
+	"Your rights do not cover this page": "このページを表示する権限がありません",
 	"Your session has ended. Log in to go on.":
 		"セッションが終了しました。続けるにはログインしてください。",
 	"and {n} more": "ほか {n} 件",
@@ -585,9 +716,12 @@ export const JAPANESE_TEXT = {
 	"{messages} will be retried.": "{messages}を再試行します。",
 	"{messages} will get priority {priority}.": "{messages}の優先度を {priority} にします。",
 	"{messages} will move.": "{messages}を移動します。",
+	"{n} carried": "{n} 件転送済み",
 	"{n} consumed meanwhile": "処理中に受信済み {n} 件",
 	"{n} damaged": "破損 {n} 件",
 	"{n} days": "{n} 日",
+	"{n} dead-lettered": "デッドレター {n} 件",
+	"{n} dropped as repeats": "重複のため破棄 {n} 件",
 	"{n} expired": "期限切れ {n} 件",
 	"{n} h": "{n} 時間",
 	"{n} held by a transaction": "トランザクションが保持中 {n} 件",
@@ -595,9 +729,13 @@ export const JAPANESE_TEXT = {
 	"{n} in {place}": "{place} に {n} 件",
 	"{n} messages": "{n} 件のメッセージ",
 	"{n} min": "{n} 分",
+	"{n} more are not listed.": "ほかに {n} 件ありますが、表示していません。",
 	"{n} ready already": "既に配信可能 {n} 件",
 	"{n} s": "{n} 秒",
 	"{n} selected": "{n} 件選択中",
+	"{n} stopped in a loop": "ループのため停止 {n} 件",
+	"{n} taken by no subscription": "受け取るサブスクリプションなし {n} 件",
+	"{n} waiting": "{n} 件待機中",
 	"{n} waiting to be retried": "再配信待ち {n} 件",
 	"{n} wanted by no durable subscription": "該当する永続サブスクリプションなし {n} 件",
 	"{n} with a consumer": "配信中 {n} 件",
@@ -609,45 +747,4 @@ export const JAPANESE_TEXT = {
 		"{subject} は TLS なしでネットワークに公開されています。パスワードとメッセージが途中で読まれるおそれがあります。",
 	"{used} used in PostgreSQL": "PostgreSQL で {used} 使用",
 	"{used} used, {free} free": "使用 {used}、空き {free}",
-	Bridges: "ブリッジ",
-	"New bridge": "ブリッジを作成",
-	"No bridges yet": "ブリッジはまだありません",
-	"A bridge carries messages from or to another broker, over AMQP 1.0 or STOMP.":
-		"ブリッジは AMQP 1.0 または STOMP で、別のブローカーとの間でメッセージを運びます。",
-	Connecting: "接続中",
-	Connected: "接続済み",
-	"Waiting for room": "空き待ち",
-	"Trying again": "再試行中",
-	Paused: "一時停止中",
-	"From {from} to {to}": "{from} から {to} へ",
-	"Last error, at {time}: {error}": "最後のエラー（{time}）: {error}",
-	"Test…": "テスト…",
-	Test: "テスト",
-	"Test {name}": "{name} をテスト",
-	"Messages that it has not carried stay at their source.":
-		"まだ運ばれていないメッセージは送り元に残ります。",
-	Way: "経路",
-	"{n} carried": "{n} 件転送済み",
-	"Lag {time}": "遅れ {time}",
-	"{n} waiting": "{n} 件待機中",
-	"The other broker accepts the login.": "相手のブローカーにログインできました。",
-	"It logs in at the other broker. No message crosses.":
-		"相手のブローカーにログインします。メッセージは運びません。",
-	"Pull from the other broker": "相手のブローカーから受け取る",
-	"Push to the other broker": "相手のブローカーへ送る",
-	Direction: "方向",
-	"Such as amqp://old.example.com:5672. Also amqps, stomp and stomps.":
-		"例: amqp://old.example.com:5672。amqps、stomp、stomps も使えます。",
-	"Destination there": "相手側の宛先",
-	"Type there": "相手側の種類",
-	"Destination here": "こちら側の宛先",
-	"Type here": "こちら側の種類",
-	"Test the connection first": "先に接続をテストする",
-	"The bridge {subject} carries nothing. See why under Bridges.":
-		"ブリッジ {subject} は何も運べていません。理由は「ブリッジ」で確認できます。",
-	Token: "トークン",
-	"The store is away. Sends and changes wait until it is back.":
-		"ストアに接続できません。復旧するまで、送信と変更は待機します。",
-	"The store is slow. Sends and changes wait until it answers.":
-		"ストアの応答が遅れています。応答があるまで、送信と変更は待機します。",
 };

@@ -1,5 +1,0 @@
-/** @type {Record<string, string>} */
-export const SENTENCES = {
-	Menu: "メニュー",
-	"Sort by": "並べ替え",
-};
