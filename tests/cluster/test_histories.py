@@ -173,7 +173,10 @@ def rewrite(server, function, old, new):
 def test_a_planted_fault_of_no_epoch_check_is_caught(tmp_path, server, checks_epoch):
     """A replaced node's connections are ended too. That is taken out, so the check stands alone."""
     with contextlib.closing(Arena(tmp_path, server)) as arena:
-        rewrite(server, "end_lease", "pg_terminate_backend(pid)", "pid")
+        server.sql(
+            "ALTER FUNCTION pg_terminate_backend RENAME TO unused;"
+            "CREATE FUNCTION pg_catalog.pg_terminate_backend(int) RETURNS bool RETURN true"
+        )
         if not checks_epoch:
             rewrite(server, "begin_commit", "AND epoch = my_epoch AND live", "")
         for _ in range(effort(2, 10) if checks_epoch else 20):
