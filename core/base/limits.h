@@ -70,8 +70,7 @@
 	X(EVENT_STREAMS, 256, "Open streams of `events`")                                          \
 	X(EVENT_DESTINATIONS, 100, "Destinations in one event")                                    \
 	X(WAIT_SECONDS, 3600, "Seconds in a request's `wait`")                                     \
-	X(KEPT_MARKS, 1000, "Marks of scattered messages that a node remembers")                   \
-	X(KEPT_MARK_BYTES, 16 * MIB, "Bytes that those marks take; the oldest are forgotten")      \
+	X(KEPT_MARKS, 1000, "Marks of scattered messages that a node remembers, within 16 MiB")    \
 	X(NAMED_SUBSCRIPTIONS, 20,                                                                 \
 	  "Subscriptions that the dry run of a deletion names; it counts all")                     \
 	X(ENDED_JOBS, 1000, "Ended jobs kept; older ones are forgotten")

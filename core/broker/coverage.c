@@ -9,6 +9,7 @@
 enum {
 	HASH_BYTES = 8,
 	MOST_BYTES_IN_MARK = 112, /* with the hash, 160 characters */
+	MOST_KEPT_BYTES = 16 * MIB,
 };
 
 static struct coverage_run *last_run(const struct coverage *coverage)
@@ -136,7 +137,7 @@ static void keep(struct coverage_cache *cache, uint64_t hash, struct slice encod
 	if (same)
 		forget(cache, (size_t)(same - cache->kept.items));
 	while (cache->kept.count && (cache->kept.count == LIMIT_KEPT_MARKS ||
-				     cache->bytes + encoded.length > LIMIT_KEPT_MARK_BYTES))
+				     cache->bytes + encoded.length > MOST_KEPT_BYTES))
 		forget(cache, 0);
 	array_push(&cache->kept,
 		   (struct kept_coverage){.hash = hash, .encoded = blob_create(encoded)});

@@ -10,7 +10,7 @@ from proton import Message
 from support import amqp
 from support import openwire as ow
 from support.events import Events
-from support.rest import PASSWORD, grant
+from support.rest import PASSWORD, grant, subscription
 from support.waiting import until
 
 
@@ -385,6 +385,15 @@ def import_faults(broker, n):
     return len(broker.import_lines("q", b"bad\n" * n, skip_bad="true").bad_lines) == n
 
 
+def repeated_answer_bytes(broker, n):
+    broker.send("q", "x" * n)
+    first, again = (
+        broker.request("POST", "queues/q/receive", {}, {"Idempotency-Key": "k"}) for _ in range(2)
+    )
+    assert first.status == 200
+    return again.raw == first.raw
+
+
 def dead_letter_groups(broker, n):
     lines = (
         {
@@ -423,6 +432,21 @@ def event_destinations(broker, n):
 def wait_seconds(broker, n):
     broker.create("q")
     return takes(broker, "POST", "queues/q/purge", wait=n)
+
+
+def kept_marks(broker, n):
+    broker.send("q", *["odd", "even"] * 100)
+    marks = []
+    for _ in range(n):
+        broker.send("q", "odd")
+        marks.append(broker.purge("q", dry_run=True, filter={"text": "odd"}).mark)
+    return takes(broker, "POST", "queues/q/purge", {"mark": marks[0]})
+
+
+def named_subscriptions(broker, n):
+    for i in range(n):
+        broker.create(subscription("t", str(i)))
+    return len(broker.call("DELETE", "topics/t", force=True, dry_run=True).subscription_ids) == n
 
 
 def ended_jobs(broker, n):

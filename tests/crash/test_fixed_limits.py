@@ -27,6 +27,7 @@ MARGINS = {
     "head_bytes": 64,
     "openwire_cache_bytes": 120_000,
     "json_values": 2,
+    "repeated_answer_bytes": 1000,
 }
 CAPS = ["--data=1500000000", "--cpu=20"]
 
