@@ -42,7 +42,7 @@ consoleTest("only changed attributes are sent", async ({ broker, page, visit, di
 	const url = `amqp://127.0.0.1:${broker.port}`;
 	await broker.rest("PUT", "bridges/b", { url, remote: "a", local: "b", password: "secret" });
 	await visit("bridges");
-	const edit = () => page.getByRole("button", { name: /^(Edit|Set an attribute)…/ }).click();
+	const edit = () => page.getByRole("button", { name: /^Edit…/ }).click();
 	await edit();
 	await field("window").fill("7");
 	assert.deepEqual(await saved(page), { window: "7" });
