@@ -46,7 +46,7 @@ enum record_kind {
 	RECORD_BRIDGE_SEEN,
 	RECORD_SETTINGS,
 	RECORD_BRIDGE_TOTALS, /* it has its bridge's id */
-	RECORD_SESSION, /* of the console or of REST */
+	RECORD_SESSION,       /* of the console or of REST */
 	RECORD_KIND_END,
 };
 

@@ -190,7 +190,8 @@ const struct setting setting_table[] = {
 	 .type = SETTING_BYTES},
 	{"memory.resend_bytes", AT(memory_resend_bytes), "16 MiB",
 	 "Memory for knowing resends, at about 400 bytes for each producer or key. Past this, the "
-	 "user and destination that hold the most forget theirs early.",
+	 "user and destination that hold the most forget theirs early. The progress of imports "
+	 "may take as much again.",
 	 4 * KIB, 64 * GIB, .type = SETTING_BYTES},
 	{"stomp.heart_beat_ms", AT(stomp_heart_beat_ms), "500",
 	 "Shortest interval between heart-beats that the broker agrees to, in each direction.", 10,
