@@ -13,8 +13,8 @@ static const char *const sentences[] = {
 	[CAUSE_FULL] = "It is full at %l, so it takes no more.",
 	[CAUSE_PAUSED] = "%p",
 	[CAUSE_PREPARED] = "Prepared transaction %b has held %m for %d.",
-	[CAUSE_TARGET_FULL] = "The target of bridge \"%B\" is probably full or paused. It has "
-			      "taken nothing for %d, with %m waiting.",
+	[CAUSE_TARGET_FULL] = ("The target of bridge \"%B\" is probably full or paused. It has "
+			       "taken nothing for %d, with %m waiting."),
 	[CAUSE_UNACKNOWLEDGED] = "The consumer at %c has held %m for %d without acknowledging.",
 	[CAUSE_UNCOMMITTED] = "The consumer at %c has held %m for %d without committing.",
 	[CAUSE_DAMAGED] = "%m cannot be read from the store.",
