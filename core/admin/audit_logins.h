@@ -13,7 +13,7 @@ struct admin;
 struct audit_logins *audit_logins_create(struct admin *admin);
 void audit_logins_free(struct audit_logins *logins);
 
-/* A refusal, or a messaging client's success. `admin` is a struct admin. */
+/* A refusal, or a messaging client's success. `context` is a struct admin. */
 void audit_note_login(void *context, const struct login_outcome *outcome);
 
 /* Records at once how many refusals have had no entry of their own. */
