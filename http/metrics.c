@@ -38,6 +38,10 @@ struct place_figures {
 	"penstock_destination_" name, METRIC_OF_PLACE, offsetof(struct place_figures, field)
 #define DESTINATION(name, field) \
 	"penstock_destination_" name, METRIC_OF_DESTINATION, offsetof(struct place_figures, field)
+#define DISCARDS_HELP "Messages that were accepted and that no consumer will get, by reason."
+#define DISCARDS(constant, name, level, cause)                             \
+	{BROKER("discarded_messages_total", discards[DISCARD_##constant]), \
+	 DISCARD_##constant ? NULL : DISCARDS_HELP, "reason=\"" name "\""},
 
 const struct metric metric_table[] = {
 	{BROKER("start_time_seconds", started), "When the broker started.",
@@ -50,22 +54,7 @@ const struct metric metric_table[] = {
 	{BROKER("prepared_transactions", prepared), .help = "XA branches that await a decision."},
 	{BROKER("bridges", bridges), .help = "Bridges that are not paused."},
 	{BROKER("failing_bridges", failing_bridges), .help = "Those that are retrying or waiting."},
-	{BROKER("discarded_messages_total", discards[DISCARD_UNDELIVERABLE]),
-	 "Messages that were accepted and that no consumer will get, by reason.",
-	 "reason=\"undeliverable\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_EXPIRED]),
-	 .label = "reason=\"expired\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_EVICTED]),
-	 .label = "reason=\"evicted\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_UNROUTED]),
-	 .label = "reason=\"unrouted\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_ABANDONED]),
-	 .label = "reason=\"abandoned\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_DELETED]),
-	 .label = "reason=\"deleted\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_DUPLICATE]),
-	 .label = "reason=\"duplicate\""},
-	{BROKER("discarded_messages_total", discards[DISCARD_ECHO]), .label = "reason=\"echo\""},
+	DISCARD_REASONS(DISCARDS) /* a row for each */
 	{BROKER("resends_forgotten_total", resends_forgotten),
 	 .help = "Keys and producers forgotten early, for lack of memory.resend_bytes."},
 	{BROKER("memory_used_bytes", memory), .help = "Memory counted against its limit."},

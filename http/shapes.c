@@ -5,6 +5,7 @@
 #include "admin/leases.h"
 #include "admin/views.h"
 #include "bridge/bridge.h"
+#include "broker/discards.h"
 #include "broker/policy.h"
 
 #define WORDS(...)                     \
@@ -12,6 +13,7 @@
 	{                              \
 		__VA_ARGS__, NULL      \
 	}
+#define DISCARD_FIELD(constant, name, level, cause) name ":integer "
 
 const struct shape shape_table[] = {
 	{"DestinationType", .words = destination_type_names},
@@ -200,9 +202,7 @@ const struct shape shape_table[] = {
 			 "started_at:time address:string? messaging:string? messaging_tls:string? "
 			 "console:string? queues:integer? topics:integer? connections:integer? "
 			 "depth:integer? bytes:integer? rates:Rates? memory:Memory?"},
-	{"Discards",
-	 .fields = "undeliverable:integer expired:integer evicted:integer unrouted:integer "
-		   "abandoned:integer deleted:integer duplicate:integer echo:integer"},
+	{"Discards", .fields = DISCARD_REASONS(DISCARD_FIELD)},
 	{"Broker",
 	 .fields = "name:string cluster:boolean version:string state:PauseState pause:Pause? "
 		   "started_at:time "

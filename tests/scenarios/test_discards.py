@@ -1,5 +1,7 @@
 """Whatever the broker accepts and then drops is counted and logged."""
 
+import re
+
 import pytest
 
 from support import openwire as ow
@@ -110,6 +112,16 @@ def test_discarded_message_is_counted_and_logged(broker, drop, reason, place):
         sample = f'penstock_discarded_messages_total{{reason="{reason}"}} 1'
         assert sample in broker.request("GET", "/metrics").raw.decode().splitlines()
         assert f"Discarded 1 message for {place}" in broker.log()
+
+
+def test_every_reason_has_a_metric_and_is_in_the_openapi_document(broker):
+    reasons = list(broker.call("GET", "broker").discards)
+    metrics = broker.request("GET", "/metrics").raw.decode()
+
+    assert re.findall(r'discarded_messages_total{reason="(.*)"', metrics) == reasons
+    assert (
+        list(broker.call("GET", "openapi.json").components.schemas.Discards.properties) == reasons
+    )
 
 
 def test_message_that_is_consumed_or_dead_lettered_is_not_discarded(broker):
