@@ -58,6 +58,16 @@ void hangup_check_answer(struct exchange *exchange)
 		exchange_break_off(exchange, refuse);
 }
 
+/*
+ * libmicrohttpd takes a short read to mean that nothing is left, and waits for epoll's next edge.
+ * shutdown() makes one, and leaves unread bytes readable.
+ */
+void hangup_check_upload(struct exchange *exchange)
+{
+	if (socket_peer_has_closed(exchange->visitor->fd))
+		shutdown(exchange->visitor->fd, SHUT_RD);
+}
+
 void hangups_run(struct http_server *server)
 {
 	list_each(exchange, &server->hung_up.guests, struct exchange, among_hung_up.link)

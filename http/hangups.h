@@ -15,5 +15,8 @@ void hangup_unwatch(struct exchange *exchange);
 /* Before an answer is written: takes back the messages in it if its client has closed. */
 void hangup_check_answer(struct exchange *exchange);
 
+/* After each read of an upload: makes the library see a close that came with the last bytes. */
+void hangup_check_upload(struct exchange *exchange);
+
 /* Ends the requests of clients that have closed. */
 void hangups_run(struct http_server *server);

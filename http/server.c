@@ -150,6 +150,8 @@ static enum MHD_Result start_reading(struct exchange *exchange)
 	if (commission_is_pending(exchange) || idempotency_holds_back(exchange))
 		return suspend(exchange);
 	exchange->stage = STAGE_READING;
+	if (exchange->work || exchange->commission)
+		hangup_check_upload(exchange);
 	if (exchange->response &&
 	    (declared_bytes(exchange) > COURTESY_BYTES || exchange_header(exchange, "Expect")))
 		return send_response(exchange);
@@ -169,6 +171,7 @@ static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
 	if (exchange->work || exchange->commission) {
 		if (!exchange->response)
 			take_part(exchange, part);
+		hangup_check_upload(exchange);
 		return MHD_YES;
 	}
 	exchange->body_bytes += part.length;

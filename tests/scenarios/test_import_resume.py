@@ -1,6 +1,8 @@
 """An import goes on from where it was interrupted, and says what was kept."""
 
 import json
+import pathlib
+import signal
 
 import pytest
 
@@ -44,8 +46,22 @@ def stop_at_limit(broker, lines):
     broker.configure("orders", max_messages=None)
 
 
-def lose_connection(broker, lines):
-    start_import(broker, lines).close()
+def unread_bytes(client):
+    """What the kernel holds at both ends of the connection."""
+    port = f":{client.getsockname()[1]:04X}"
+    rows = (line.split() for line in pathlib.Path("/proc/net/tcp").read_text().splitlines())
+    queues = (row[4] for row in rows if row[1].endswith(port) or row[2].endswith(port))
+    return sum(int(count, 16) for pair in queues for count in pair.split(":"))
+
+
+def close_with_the_last_bytes(broker, lines):
+    """The broker is stopped meanwhile, so that it learns of both at once."""
+    connection = start_import(broker, lines)
+    until(lambda: not unread_bytes(connection.sock))
+    broker.process.send_signal(signal.SIGSTOP)
+    connection.send(b"x")
+    connection.close()
+    broker.process.send_signal(signal.SIGCONT)
 
 
 def crash(broker, lines):
@@ -55,7 +71,7 @@ def crash(broker, lines):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("interrupt", [stop_at_limit, lose_connection, crash])
+@pytest.mark.parametrize("interrupt", [stop_at_limit, close_with_the_last_bytes, crash])
 def test_an_interrupted_import_goes_on_from_its_line(broker, interrupt):
     lines = lines_of(BODIES)
     broker.create("orders")
