@@ -2,7 +2,15 @@
 
 import { useRef, useState } from "preact/hooks";
 import { actions } from "../lib/actions.js";
-import { call, KEY_HEADER, placePath, Problem, upload, withQuery } from "../lib/api.js";
+import {
+	call,
+	KEY_HEADER,
+	placePath,
+	Problem,
+	UnansweredChange,
+	upload,
+	withQuery,
+} from "../lib/api.js";
 import { brokerText } from "../lib/broker_text.js";
 import { count, messageCount } from "../lib/format.js";
 import { html } from "../lib/html.js";
@@ -119,7 +127,9 @@ async function runImport(place, file, cancel, send) {
 		return report;
 	} catch (problem) {
 		if (cancel.aborted) throw cancellation(await readProgress(place, key.obtain()));
-		if (/** @type {Problem} */ (problem).code !== "other_lines") throw problem;
+		const { code } = /** @type {Problem} */ (problem);
+		if (code === "unreachable") throw new UnansweredChange();
+		if (code !== "other_lines") throw problem;
 		key.forget();
 		throw new Problem(
 			"other_file",
