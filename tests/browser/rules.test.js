@@ -179,7 +179,8 @@ consoleTest("a transaction is rolled back and forgotten", async ({ broker, page,
 	await broker.python("interop.undecided", broker.port, "q");
 	await visit("transactions");
 	await press(page, "Roll back…");
-	await confirm(page, "Roll back");
+	await press(page.getByRole("dialog"), "Roll back");
+	await confirm(page, "Close");
 	await press(page, "Forget…");
 	await confirm(page, "Forget");
 	await sees(page, "No XA branches");

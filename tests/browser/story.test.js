@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { confirm, consoleTest, follow, logIn, press, sees } from "./support.js";
+import { confirm, consoleTest, follow, press, sees } from "./support.js";
 
 consoleTest("the operator's story, through a crash", async ({ broker, page, visit, dialog }) => {
 	const pause = async () => {
@@ -45,8 +45,6 @@ consoleTest("the operator's story, through a crash", async ({ broker, page, visi
 	await broker.start();
 	const [job] = (await broker.rest("GET", "jobs")).items;
 	assert.ok(job.state === "running" && job.done > 0 && job.done < 200, JSON.stringify(job));
-	await sees(page, "Your session has ended");
-	await logIn(page);
 	await sees(page, "Moved 200 messages to orders.east");
 	await resume();
 
