@@ -267,7 +267,7 @@ test:
 torture:
 	@packaging/dependencies install build test jms fuzz
 	@$(MAKE) build/penstock build/jms/jakarta/.built build/postgresql/.installed $(HARNESSES) \
-		$(CLIENT_PROGRAMS)
+		build/venv/.installed $(CLIENT_PROGRAMS)
 	@$(MAKE) --output-sync -j3 torture-soak torture-fuzz torture-rest
 	@$(MAKE) torture-cluster
 
@@ -281,7 +281,7 @@ torture-fuzz:
 	@$(TORTURE) -n $(JOBS) fuzz
 
 torture-rest:
-	@$(TORTURE) -n $(JOBS) --ignore crash/test_soak.py crash sim
+	@$(TORTURE) -n $(JOBS) --ignore crash/test_soak.py crash sim interop/test_openapi.py
 
 torture-cluster:
 	@$(TORTURE) -n $(JOBS) cluster

@@ -59,13 +59,15 @@ function dialogsOf(id, say) {
 	];
 }
 
-// Each language meets each theme and each width, and each theme each width.
-for (const [locale, colorScheme, viewport] of [
+// The first two have each language, theme and width. The others are only for pictures.
+const VARIANTS = [
 	["en", "light"],
-	["ja", "dark"],
+	["ja", "dark", PHONE],
+	["ja", "light"],
 	["en", "dark", PHONE],
-	["ja", "light", PHONE],
-]) {
+];
+
+for (const [locale, colorScheme, viewport] of FOLDER ? VARIANTS : VARIANTS.slice(0, 2)) {
 	const variant = [locale, colorScheme, ...(viewport ? ["phone"] : [])].join("-");
 	const say = (text) => (locale === "ja" ? JAPANESE_TEXT[text] : text);
 

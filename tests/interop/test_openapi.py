@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.broker import ROOT
+from support.effort import effort
 from support.rest import PASSWORD, subscription, topic
 
 CHECKS = (
@@ -86,7 +87,8 @@ def schemathesis(broker, folder, *options, settings=""):
 
 @pytest.mark.slow
 def test_schemathesis_finds_nothing_with_names_of_its_own(start_broker, tmp_path):
-    schemathesis(start_broker(), tmp_path, f"--exclude-path-regex={LEFT_OUT}", "--max-examples=25")
+    examples = f"--max-examples={effort(10, 25)}"
+    schemathesis(start_broker(), tmp_path, f"--exclude-path-regex={LEFT_OUT}", examples)
 
 
 @pytest.mark.slow
