@@ -35,7 +35,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(filter 0,$(MAKELEVEL
 LIBRARIES = libevent_core libevent_extra libmicrohttpd jansson libssl libcrypto ldap pam sqlite3 libpq inih libxxhash zlib
 # Debian has no pkg-config file for Proton's core alone. Elsewhere, try -lqpid-proton-core.
 PROTON ?= -l:libqpid-proton-core.so.10
-LANGUAGE = -std=c11 -D_GNU_SOURCE -Icore -Ihttp -Istore -Itests
+LANGUAGE = -std=c11 -D_GNU_SOURCE -iquote . -Icore -Itests
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
 	-Wmissing-prototypes -Wundef -Wvla -Wwrite-strings $(WERROR)
 HARDENING = -fstack-protector-strong -fstack-clash-protection

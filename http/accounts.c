@@ -2,9 +2,9 @@
 #include "admin/accounts.h"
 #include "base/timestamp.h"
 #include "broker/policy.h"
-#include "handlers.h"
-#include "output.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/output.h"
+#include "http/routes.h"
 
 #define DEFAULT_TOKEN_LIFE_MS (90 * DAY_MS)
 

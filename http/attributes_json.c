@@ -1,7 +1,7 @@
 /* Attributes from JSON, as a list of properties. */
 #include <string.h>
 
-#include "input.h"
+#include "http/input.h"
 
 static bool join(const json_t *list, struct buffer *out)
 {

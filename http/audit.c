@@ -1,7 +1,7 @@
 /* The route for the audit trail. */
 #include "admin/audit_search.h"
-#include "handlers.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/output.h"
 
 json_t *deed_json(const struct deed *deed)
 {

@@ -1,10 +1,10 @@
-#include "body_text.h"
+#include "http/body_text.h"
 
 #include <ctype.h>
 
 #include "base/charset.h"
 #include "base/text.h"
-#include "output.h"
+#include "http/output.h"
 
 #define BIG_ENDIAN_MARK "\xfe\xff"
 #define LITTLE_ENDIAN_MARK "\xff\xfe"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "input.h"
+#include "http/input.h"
 
 /* Sets `charset` if the message declares one, and `body_text` if the body is valid in it. */
 void body_text_to_json(json_t *object, const struct message *message, size_t max_body_bytes);

@@ -1,9 +1,9 @@
 /* Routes for bridges. */
 #include "admin/bridges.h"
 
-#include "handlers.h"
-#include "merge.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/output.h"
 
 /* What GET gives besides attributes, so that it can be put back as it is. */
 #define SHOWN_FIELDS                                                                  \

@@ -4,12 +4,12 @@
 #include "base/timestamp.h"
 #include "base/version.h"
 #include "broker/discards.h"
-#include "handlers.h"
-#include "merge.h"
-#include "network.h"
-#include "output.h"
-#include "place_json.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/network.h"
+#include "http/output.h"
+#include "http/place_json.h"
+#include "http/routes.h"
 
 void show_health(struct exchange *exchange)
 {

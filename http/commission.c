@@ -1,7 +1,7 @@
 /* Finds the nodes that a request belongs to, asks them, and answers with what they say. */
-#include "handlers.h"
-#include "network.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/network.h"
+#include "http/routes.h"
 
 enum {
 	RETRY_MS = 20,

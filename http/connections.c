@@ -1,8 +1,8 @@
 /* Routes for messaging connections. */
 #include "admin/views.h"
-#include "handlers.h"
-#include "merge.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/output.h"
 #include <inttypes.h>
 
 static json_t *consumer_json(const struct consumer_view *view)

@@ -2,10 +2,10 @@
 
 #include <openssl/sha.h>
 
-#include "assets.h"
 #include "base/base64.h"
 #include "base/text.h"
-#include "handlers.h"
+#include "http/assets.h"
+#include "http/handlers.h"
 
 #define IMPORT_MAP_TAG "<script type=\"importmap\">"
 

@@ -1,8 +1,8 @@
-#include "csv.h"
+#include "http/csv.h"
 
 #include "base/text.h"
-#include "input.h"
-#include "shapes.h"
+#include "http/input.h"
+#include "http/shapes.h"
 
 struct line {
 	struct buffer *out;

@@ -1,16 +1,16 @@
 /* Definitions to and from JSON: the file at start-up, and the routes. */
-#include "definitions.h"
+#include "http/definitions.h"
 
 #include "admin/definitions.h"
 #include "auth/verifier.h"
 #include "base/file.h"
 #include "base/limits.h"
 #include "broker/policy.h"
-#include "handlers.h"
-#include "input.h"
-#include "network.h"
-#include "output.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/input.h"
+#include "http/network.h"
+#include "http/output.h"
+#include "http/routes.h"
 
 static const char *const list_names[] = {
 	[DEFINITION_POLICY] = "policies",

@@ -6,10 +6,10 @@
 #include "admin/deletion.h"
 #include "admin/policies.h"
 #include "base/words.h"
-#include "handlers.h"
-#include "merge.h"
-#include "output.h"
-#include "place_json.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/output.h"
+#include "http/place_json.h"
 
 static json_t *sources_json(const struct exchange *exchange)
 {

@@ -1,7 +1,7 @@
 /* Carries out a request that has no connection, and sends its answer back. */
-#include "idempotency.h"
-#include "network.h"
-#include "routes.h"
+#include "http/idempotency.h"
+#include "http/network.h"
+#include "http/routes.h"
 
 static struct network *network_of(const struct errand *errand)
 {

@@ -1,11 +1,11 @@
-#include "events.h"
+#include "http/events.h"
 
-#include "handlers.h"
-#include "merge.h"
-#include "network.h"
-#include "output.h"
-#include "place_json.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/network.h"
+#include "http/output.h"
+#include "http/place_json.h"
+#include "http/routes.h"
 
 enum {
 	BACKLOG_BYTES = 4 * MIB,

@@ -1,12 +1,12 @@
-#include "exchange.h"
+#include "http/exchange.h"
 
 #include <event2/event.h>
 
-#include "handlers.h"
-#include "hangups.h"
-#include "idempotency.h"
-#include "network.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/hangups.h"
+#include "http/idempotency.h"
+#include "http/network.h"
+#include "http/routes.h"
 
 struct exchange *exchange_create(struct http_server *server)
 {

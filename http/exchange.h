@@ -12,8 +12,8 @@
 #include "admin/leases.h"
 #include "admin/views.h"
 #include "base/endpoint.h"
-#include "input.h"
-#include "visitors.h"
+#include "http/input.h"
+#include "http/visitors.h"
 
 struct http_server {
 	struct MHD_Daemon *daemon;

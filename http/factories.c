@@ -3,8 +3,8 @@
 
 #include <microhttpd.h>
 
-#include "handlers.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/output.h"
 
 static const char *host_of(const struct exchange *exchange)
 {

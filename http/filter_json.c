@@ -1,7 +1,7 @@
-#include "filter_json.h"
+#include "http/filter_json.h"
 
 #include "base/fields.h"
-#include "output.h"
+#include "http/output.h"
 
 static uint64_t read_job(const struct input *input)
 {

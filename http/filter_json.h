@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "input.h"
+#include "http/input.h"
 
 #define FILTER_PARAMETERS                                                                         \
 	"ids selector text states kinds origin origin_type origin_subscription cause job before " \

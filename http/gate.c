@@ -8,10 +8,10 @@
 #include "base/base64.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "handlers.h"
-#include "network.h"
-#include "output.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/network.h"
+#include "http/output.h"
+#include "http/routes.h"
 
 struct cookie_name {
 	char text[48];

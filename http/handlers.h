@@ -4,7 +4,7 @@
 #pragma once
 
 #include "admin/audit.h"
-#include "exchange.h"
+#include "http/exchange.h"
 
 typedef void handler_fn(struct exchange *exchange);
 

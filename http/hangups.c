@@ -1,9 +1,9 @@
-#include "hangups.h"
+#include "http/hangups.h"
 
 #include <event2/event.h>
 
 #include "base/clock.h"
-#include "routes.h"
+#include "http/routes.h"
 
 enum {
 	GRACE_MS = 2000

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "exchange.h"
+#include "http/exchange.h"
 
 /* For as long as the exchange is suspended. */
 void hangup_watch(struct exchange *exchange);

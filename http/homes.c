@@ -2,7 +2,7 @@
 #include "admin/bridges.h"
 #include "admin/nodes.h"
 #include "admin/settings.h"
-#include "handlers.h"
+#include "http/handlers.h"
 
 static const struct cluster *cluster_of(const struct exchange *exchange)
 {

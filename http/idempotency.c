@@ -1,13 +1,13 @@
-#include "idempotency.h"
+#include "http/idempotency.h"
 
 #include "auth/auth.h"
 #include "auth/users.h"
 #include "base/fields.h"
 #include "base/timestamp.h"
 #include "broker/broker.h"
-#include "handlers.h"
-#include "request_digest.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/request_digest.h"
+#include "http/routes.h"
 
 /* Whoever must first make room, or bring a broker back, may need days before going on. */
 #define PROGRESS_LIFE_MS (7 * DAY_MS)

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "exchange.h"
+#include "http/exchange.h"
 
 /* Calls the route's handler, now or later, unless the request repeats one or misuses its key. */
 void idempotency_handle(struct exchange *exchange);

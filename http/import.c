@@ -5,10 +5,10 @@
  */
 #include "admin/imports.h"
 #include "base/text.h"
-#include "handlers.h"
-#include "idempotency.h"
-#include "message_input.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/idempotency.h"
+#include "http/message_input.h"
+#include "http/output.h"
 
 #include <inttypes.h>
 #include <openssl/evp.h>

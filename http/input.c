@@ -1,4 +1,4 @@
-#include "input.h"
+#include "http/input.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "filter_json.h"
-#include "handlers.h"
-#include "output.h"
-#include "routes.h"
+#include "http/filter_json.h"
+#include "http/handlers.h"
+#include "http/output.h"
+#include "http/routes.h"
 
 static json_t *skipped_json(const struct job_report *report)
 {

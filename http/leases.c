@@ -2,10 +2,10 @@
 #include <microhttpd.h>
 
 #include "base/timestamp.h"
-#include "filter_json.h"
-#include "handlers.h"
-#include "message_json.h"
-#include "output.h"
+#include "http/filter_json.h"
+#include "http/handlers.h"
+#include "http/message_json.h"
+#include "http/output.h"
 
 enum {
 	DEFAULT_LEASE_MS = 30000

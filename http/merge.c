@@ -1,7 +1,7 @@
-#include "merge.h"
+#include "http/merge.h"
 
-#include "handlers.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/output.h"
 
 void merge_add(json_t *sum, const json_t *share, const char *names)
 {

@@ -1,10 +1,10 @@
-#include "message_input.h"
+#include "http/message_input.h"
 
 #include "base/base64.h"
 #include "base/timestamp.h"
-#include "body_text.h"
 #include "broker/user_id.h"
-#include "property_json.h"
+#include "http/body_text.h"
+#include "http/property_json.h"
 #include "proto/amqp/revision.h"
 
 #define PAST_FIELDS                                                                 \

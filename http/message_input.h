@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "input.h"
+#include "http/input.h"
 
 #define EDITABLE_FIELDS                                                                   \
 	"body body_base64 body_text body_type priority correlation_id type content_type " \

@@ -1,9 +1,9 @@
-#include "message_json.h"
+#include "http/message_json.h"
 
 #include "base/text.h"
 
-#include "output.h"
-#include "property_json.h"
+#include "http/output.h"
+#include "http/property_json.h"
 
 static json_t *history_json(const struct trail *trail)
 {

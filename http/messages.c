@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
-#include "body_text.h"
-#include "filter_json.h"
-#include "handlers.h"
-#include "message_input.h"
-#include "message_json.h"
-#include "output.h"
+#include "http/body_text.h"
+#include "http/filter_json.h"
+#include "http/handlers.h"
+#include "http/message_input.h"
+#include "http/message_json.h"
+#include "http/output.h"
 
 static void reply_ids(struct exchange *exchange)
 {

@@ -2,13 +2,13 @@
  * The route for Prometheus. The figures are taken at one instant, and then written out a piece at
  * a time, so that a scrape of many destinations does not hold up the loop.
  */
-#include "metrics.h"
+#include "http/metrics.h"
 
 #include "admin/bridges.h"
 #include "admin/views.h"
 #include "base/version.h"
 #include "broker/discards.h"
-#include "handlers.h"
+#include "http/handlers.h"
 
 enum {
 	PIECE_BYTES = 64 * KIB

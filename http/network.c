@@ -1,7 +1,7 @@
-#include "network.h"
+#include "http/network.h"
 
-#include "routes.h"
-#include "server.h"
+#include "http/routes.h"
+#include "http/server.h"
 
 static struct network *network_of(struct courier *courier)
 {

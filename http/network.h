@@ -9,8 +9,8 @@
 
 #include <event2/event.h>
 
-#include "exchange.h"
-#include "note.h"
+#include "http/exchange.h"
+#include "http/note.h"
 
 struct network {
 	struct courier courier;

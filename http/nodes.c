@@ -1,11 +1,11 @@
 /* Routes for the nodes of a cluster. */
 #include "admin/nodes.h"
 
-#include "handlers.h"
-#include "merge.h"
-#include "network.h"
-#include "output.h"
-#include "routes.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/network.h"
+#include "http/output.h"
+#include "http/routes.h"
 
 static const char *const figure_names[] = {"queues", "topics", "connections", "depth",
 					   "bytes",  "rates",  "memory"};

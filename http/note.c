@@ -1,4 +1,4 @@
-#include "note.h"
+#include "http/note.h"
 
 #include "base/fields.h"
 #include "cluster/cluster.h"

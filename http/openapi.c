@@ -1,9 +1,9 @@
 /* The OpenAPI 3.1 document, from the tables of routes and shapes. */
 #include "base/version.h"
-#include "handlers.h"
-#include "output.h"
-#include "routes.h"
-#include "shapes.h"
+#include "http/handlers.h"
+#include "http/output.h"
+#include "http/routes.h"
+#include "http/shapes.h"
 
 #include <ctype.h>
 

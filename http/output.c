@@ -1,4 +1,4 @@
-#include "output.h"
+#include "http/output.h"
 
 #include <inttypes.h>
 #include <math.h>

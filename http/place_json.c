@@ -1,6 +1,6 @@
-#include "place_json.h"
+#include "http/place_json.h"
 
-#include "output.h"
+#include "http/output.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 
 #include <microhttpd.h>
 
-#include "handlers.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/output.h"
 
 /* It shows only the attributes that it sets. */
 static json_t *policy_json(const struct policy *policy)

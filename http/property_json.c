@@ -1,9 +1,9 @@
-#include "property_json.h"
+#include "http/property_json.h"
 
 #include "base/base64.h"
 #include "base/text.h"
 #include "broker/primitives.h"
-#include "output.h"
+#include "http/output.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "input.h"
+#include "http/input.h"
 
 /* With `exact`, nothing is lost; without, values are shown as people would read them. */
 void properties_to_json(json_t *message, struct slice properties, bool exact);

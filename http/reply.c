@@ -1,9 +1,9 @@
 /* The ways of answering an exchange. */
-#include "csv.h"
-#include "idempotency.h"
-#include "network.h"
-#include "output.h"
-#include "routes.h"
+#include "http/csv.h"
+#include "http/idempotency.h"
+#include "http/network.h"
+#include "http/output.h"
+#include "http/routes.h"
 
 void reply_header(struct exchange *exchange, const char *name, const char *value)
 {

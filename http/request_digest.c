@@ -1,8 +1,8 @@
-#include "request_digest.h"
+#include "http/request_digest.h"
 
 #include "base/fields.h"
-#include "exchange.h"
-#include "routes.h"
+#include "http/exchange.h"
+#include "http/routes.h"
 
 /* Takes the value. */
 static void add_json(struct buffer *out, json_t *value)

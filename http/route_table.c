@@ -1,8 +1,8 @@
-#include "routes.h"
+#include "http/routes.h"
 
-#include "filter_json.h"
-#include "handlers.h"
-#include "message_input.h"
+#include "http/filter_json.h"
+#include "http/handlers.h"
+#include "http/message_input.h"
 
 #define PAGED "limit cursor"
 #define JOB_FIELDS "filter dry_run mark release rate reason"

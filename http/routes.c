@@ -1,8 +1,8 @@
 /* Finds the route of a request. */
-#include "routes.h"
+#include "http/routes.h"
 
 #include "base/text.h"
-#include "handlers.h"
+#include "http/handlers.h"
 
 static const struct http_route console_route = {"GET", "/", serve_console,
 						.rule.reach = REACH_OPEN};

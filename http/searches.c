@@ -1,10 +1,10 @@
 /* Routes that go through many messages and change none: count, export, search, dead letters. */
 #include "admin/searches.h"
-#include "filter_json.h"
-#include "handlers.h"
-#include "merge.h"
-#include "message_json.h"
-#include "output.h"
+#include "http/filter_json.h"
+#include "http/handlers.h"
+#include "http/merge.h"
+#include "http/message_json.h"
+#include "http/output.h"
 
 #include <inttypes.h>
 

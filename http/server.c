@@ -1,12 +1,12 @@
-#include "server.h"
+#include "http/server.h"
 
 #include "base/clock.h"
-#include "events.h"
-#include "handlers.h"
-#include "hangups.h"
-#include "idempotency.h"
-#include "network.h"
-#include "routes.h"
+#include "http/events.h"
+#include "http/handlers.h"
+#include "http/hangups.h"
+#include "http/idempotency.h"
+#include "http/network.h"
+#include "http/routes.h"
 
 enum {
 	IDLE_SECONDS = 60,

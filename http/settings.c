@@ -3,8 +3,8 @@
 
 #include "admin/stored_settings.h"
 #include "base/words.h"
-#include "handlers.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/output.h"
 
 static json_t *value_json(const struct setting *setting, const struct settings *settings)
 {

@@ -1,4 +1,4 @@
-#include "shapes.h"
+#include "http/shapes.h"
 
 #include "admin/audit.h"
 #include "admin/definitions.h"

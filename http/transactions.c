@@ -2,8 +2,8 @@
 #include <microhttpd.h>
 
 #include "admin/views.h"
-#include "handlers.h"
-#include "output.h"
+#include "http/handlers.h"
+#include "http/output.h"
 
 static json_t *hex_json(struct slice bytes)
 {

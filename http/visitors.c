@@ -1,4 +1,4 @@
-#include "visitors.h"
+#include "http/visitors.h"
 
 #include <sys/socket.h>
 

@@ -1,4 +1,4 @@
-#include "census.h"
+#include "store/census.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "codec.h"
-#include "references.h"
+#include "store/codec.h"
+#include "store/references.h"
 
 enum {
 	NAMED_FAULTS = 20

@@ -1,8 +1,8 @@
-#include "depot.h"
+#include "store/depot.h"
 
-#include "postgres/sheets.h"
-#include "postgres/tenure.h"
-#include "sqlite/database.h"
+#include "store/postgres/sheets.h"
+#include "store/postgres/tenure.h"
+#include "store/sqlite/database.h"
 
 /* What a data directory knows of the store's commits then counts no more. */
 #define BEGIN_NEW_HISTORY "UPDATE store SET history = history + 1, lacks_commits = false;"

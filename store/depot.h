@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "census.h"
-#include "postgres/rows.h"
-#include "postgres/schema.h"
-#include "sqlite/offline.h"
-#include "sqlite/rows.h"
+#include "store/census.h"
+#include "store/postgres/rows.h"
+#include "store/postgres/schema.h"
+#include "store/sqlite/offline.h"
+#include "store/sqlite/rows.h"
 
 /* Start with depot_init(), and close it whatever happens. */
 struct depot {

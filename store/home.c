@@ -1,4 +1,4 @@
-#include "home.h"
+#include "store/home.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "codec.h"
+#include "store/codec.h"
 
 /* Little-endian. */
 struct note {

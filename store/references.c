@@ -1,9 +1,9 @@
-#include "references.h"
+#include "store/references.h"
 
 #include <inttypes.h>
 
 #include "broker/transit.h"
-#include "census.h"
+#include "store/census.h"
 
 void references_free(struct references *references)
 {

@@ -1,6 +1,6 @@
-#include "stores.h"
+#include "store/stores.h"
 
-#include "sqlite/sqlite_store.h"
+#include "store/sqlite/sqlite_store.h"
 
 struct store_port *store_open(const struct postgres_options *options, struct status *status)
 {

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "postgres/postgres_store.h"
+#include "store/postgres/postgres_store.h"
 
 /* A URL that is not PostgreSQL's stands for the SQLite store of the directory. */
 struct store_port *store_open(const struct postgres_options *options, struct status *status);

@@ -15,7 +15,7 @@
 #include "daemon/manual.h"
 #include "daemon/reference.h"
 #include "daemon/serve.h"
-#include "definitions.h"
+#include "http/definitions.h"
 
 static bool check_definitions(const struct settings *settings, struct status *status)
 {

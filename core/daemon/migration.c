@@ -6,7 +6,7 @@
 
 #include "daemon/data_directory.h"
 #include "daemon/offline.h"
-#include "home.h"
+#include "store/home.h"
 
 struct migration {
 	struct offline *offline;

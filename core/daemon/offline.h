@@ -5,7 +5,7 @@
 
 #include "cli/progress.h"
 #include "daemon/invocation.h"
-#include "depot.h"
+#include "store/depot.h"
 
 struct offline {
 	const struct arguments *arguments;

@@ -11,7 +11,7 @@
 #include "daemon/first_login.h"
 #include "daemon/restored.h"
 #include "daemon/state.h"
-#include "definitions.h"
+#include "http/definitions.h"
 
 static void announce(const struct daemon *daemon, struct slice generated_password)
 {

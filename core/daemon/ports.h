@@ -4,8 +4,8 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "http/server.h"
 #include "net/messaging.h"
-#include "server.h"
 
 struct ports {
 	struct admin *admin;

@@ -10,8 +10,8 @@
 #include "bridge/attributes.h"
 #include "broker/attributes.h"
 #include "config/settings.h"
-#include "metrics.h"
-#include "routes.h"
+#include "http/metrics.h"
+#include "http/routes.h"
 
 enum {
 	COMMENT_COLUMNS = 78

@@ -22,7 +22,7 @@
 #include "net/dialer.h"
 #include "net/handshake.h"
 #include "net/link_tls.h"
-#include "stores.h"
+#include "store/stores.h"
 
 enum {
 	IDENTITY_CHARACTERS = 12,

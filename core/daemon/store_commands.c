@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "daemon/data_directory.h"
 #include "daemon/offline.h"
-#include "postgres/snapshot.h"
-#include "postgres/tenure.h"
+#include "store/postgres/snapshot.h"
+#include "store/postgres/tenure.h"
 
 static bool init(struct offline *offline, struct status *status)
 {

@@ -1,4 +1,4 @@
-#include "postgres/client.h"
+#include "store/postgres/client.h"
 
 #include <assert.h>
 #include <endian.h>

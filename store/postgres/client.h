@@ -8,7 +8,7 @@
 
 #include <libpq-fe.h>
 
-#include "postgres/site.h"
+#include "store/postgres/site.h"
 
 #define SQLSTATE_LOCK_TIMEOUT "55P03"
 

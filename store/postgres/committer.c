@@ -1,9 +1,9 @@
-#include "postgres/committer.h"
+#include "store/postgres/committer.h"
 
 #include <string.h>
 
-#include "postgres/netting.h"
-#include "postgres/news.h"
+#include "store/postgres/netting.h"
+#include "store/postgres/news.h"
 
 struct group {
 	struct committer *committer;

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "postgres/station.h"
+#include "store/postgres/station.h"
 
 struct committer {
 	struct tether tether;

@@ -1,10 +1,10 @@
-#include "postgres/looks.h"
+#include "store/postgres/looks.h"
 
 #include <string.h>
 
 #include "base/clock.h"
-#include "postgres/news.h"
-#include "postgres/takeover.h"
+#include "store/postgres/news.h"
+#include "store/postgres/takeover.h"
 
 enum statement {
 	CLAIM = ACT_CLAIM - 1,

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "postgres/station.h"
+#include "store/postgres/station.h"
 
 struct tether looks_tether(struct station *station);
 void looks_serve(struct tether *tether, struct look *look);

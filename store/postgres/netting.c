@@ -1,4 +1,4 @@
-#include "postgres/netting.h"
+#include "store/postgres/netting.h"
 
 #include <stdlib.h>
 

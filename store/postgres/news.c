@@ -1,4 +1,4 @@
-#include "postgres/news.h"
+#include "store/postgres/news.h"
 
 #include "base/fields.h"
 

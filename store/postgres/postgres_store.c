@@ -1,15 +1,15 @@
-#include "postgres/postgres_store.h"
+#include "store/postgres/postgres_store.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "postgres/committer.h"
-#include "postgres/looks.h"
-#include "postgres/reads.h"
-#include "postgres/snapshot.h"
-#include "postgres/takeover.h"
-#include "sqlite/offline.h"
+#include "store/postgres/committer.h"
+#include "store/postgres/looks.h"
+#include "store/postgres/reads.h"
+#include "store/postgres/snapshot.h"
+#include "store/postgres/takeover.h"
+#include "store/sqlite/offline.h"
 
 enum {
 	LONE_BEAT_MS = 250

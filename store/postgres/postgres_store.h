@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "postgres/tenure.h"
+#include "store/postgres/tenure.h"
 
 struct postgres_options {
 	const char *url;

@@ -1,6 +1,6 @@
-#include "postgres/reads.h"
+#include "store/postgres/reads.h"
 
-#include "codec.h"
+#include "store/codec.h"
 
 enum statement {
 	GET_RECORDS,

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "postgres/station.h"
+#include "store/postgres/station.h"
 
 struct tether reads_tether(struct station *station);
 

@@ -1,6 +1,6 @@
-#include "postgres/rows.h"
+#include "store/postgres/rows.h"
 
-#include "postgres/sheets.h"
+#include "store/postgres/sheets.h"
 
 /* Each gives the members of a row, in their order. */
 static const char *const queries[] = {

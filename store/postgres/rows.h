@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "codec.h"
-#include "postgres/client.h"
+#include "store/codec.h"
+#include "store/postgres/client.h"
 
 #define BEGIN_SNAPSHOT "BEGIN ISOLATION LEVEL REPEATABLE READ"
 

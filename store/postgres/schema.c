@@ -1,4 +1,4 @@
-#include "postgres/schema.h"
+#include "store/postgres/schema.h"
 
 #include <inttypes.h>
 #include <string.h>

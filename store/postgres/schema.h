@@ -5,7 +5,7 @@
 #pragma once
 
 #include "broker/ledger_port.h"
-#include "postgres/client.h"
+#include "store/postgres/client.h"
 
 /* Raised by the functions. */
 #define SQLSTATE_OUT_OF_TURN "PS001" /* the lease has ended, or expects another commit */

@@ -1,4 +1,4 @@
-#include "postgres/sheets.h"
+#include "store/postgres/sheets.h"
 
 #include "base/limits.h"
 

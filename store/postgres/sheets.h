@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "codec.h"
-#include "postgres/client.h"
+#include "store/codec.h"
+#include "store/postgres/client.h"
 
 /* In the order in which they are sent. */
 enum sheet_kind {

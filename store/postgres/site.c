@@ -1,4 +1,4 @@
-#include "postgres/site.h"
+#include "store/postgres/site.h"
 
 #include <ctype.h>
 #include <stdlib.h>

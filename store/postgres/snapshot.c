@@ -1,12 +1,12 @@
-#include "postgres/snapshot.h"
+#include "store/postgres/snapshot.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "postgres/rows.h"
-#include "sqlite/rows.h"
+#include "store/postgres/rows.h"
+#include "store/sqlite/rows.h"
 
 /* Stands between the store and the file. */
 struct relay {

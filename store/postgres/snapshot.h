@@ -8,8 +8,8 @@
 
 #include "base/file.h"
 #include "base/worker.h"
-#include "codec.h"
-#include "postgres/site.h"
+#include "store/codec.h"
+#include "store/postgres/site.h"
 
 /* Start with snapshot_init(). */
 struct snapshot {

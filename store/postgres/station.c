@@ -1,4 +1,4 @@
-#include "postgres/station.h"
+#include "store/postgres/station.h"
 
 #include <sys/eventfd.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-#include "postgres/tenure.h"
+#include "store/postgres/tenure.h"
 
 /* Each is a thread with a connection of its own. */
 enum station_part {

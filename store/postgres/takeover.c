@@ -1,4 +1,4 @@
-#include "postgres/takeover.h"
+#include "store/postgres/takeover.h"
 
 #include <inttypes.h>
 #include <string.h>

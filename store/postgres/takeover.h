@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "postgres/client.h"
+#include "store/postgres/client.h"
 
 /* Names the connection as that part of that lease, and ends the part's earlier connection. */
 void takeover_name_connection(struct pg_client *client, uint64_t identity, uint64_t epoch,

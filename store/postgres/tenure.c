@@ -1,10 +1,10 @@
-#include "postgres/tenure.h"
+#include "store/postgres/tenure.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "postgres/takeover.h"
+#include "store/postgres/takeover.h"
 
 enum {
 	WATCH_STEP_US = 100 * 1000,

@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "home.h"
-#include "postgres/schema.h"
+#include "store/home.h"
+#include "store/postgres/schema.h"
 
 #define LOSS_REMEDY                                                                           \
 	"bring back the server that has them, or run \"penstock store check --accept-loss\" " \

@@ -1,4 +1,4 @@
-#include "sqlite/backup.h"
+#include "store/sqlite/backup.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

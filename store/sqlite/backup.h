@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/file.h"
-#include "sqlite/copy.h"
-#include "sqlite/intake.h"
+#include "store/sqlite/copy.h"
+#include "store/sqlite/intake.h"
 
 /* While the step is away, only `asker` and `busy` are the loop's. */
 struct backup {

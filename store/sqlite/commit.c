@@ -1,8 +1,8 @@
-#include "sqlite/commit.h"
+#include "store/sqlite/commit.h"
 
 #include "base/fields.h"
 #include "base/limits.h"
-#include "codec.h"
+#include "store/codec.h"
 
 enum {
 	WORD = 8,

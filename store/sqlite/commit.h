@@ -13,7 +13,7 @@
 
 #include "base/reader.h"
 #include "broker/store_port.h"
-#include "sqlite/segment.h"
+#include "store/sqlite/segment.h"
 
 struct commit_key {
 	uint64_t salt;

@@ -1,8 +1,8 @@
-#include "sqlite/copy.h"
+#include "store/sqlite/copy.h"
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "codec.h"
+#include "store/codec.h"
 
 enum {
 	STEP_PAGES = 256

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "sqlite/database.h"
+#include "store/sqlite/database.h"
 
 struct copy {
 	struct database target; /* its failure is the copy's */

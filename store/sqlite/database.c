@@ -1,4 +1,4 @@
-#include "sqlite/database.h"
+#include "store/sqlite/database.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "sqlite/fetcher.h"
+#include "store/sqlite/fetcher.h"
 
 #include "base/file.h"
-#include "codec.h"
-#include "sqlite/database.h"
+#include "store/codec.h"
+#include "store/sqlite/database.h"
 
 enum {
 	PAGE_ROWS = 8192

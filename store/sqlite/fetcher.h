@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sqlite/intake.h"
+#include "store/sqlite/intake.h"
 
 struct fetcher *fetcher_open(const char *directory, struct intake *intake, struct status *status);
 void fetcher_close(struct fetcher *fetcher);

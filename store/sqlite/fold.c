@@ -1,4 +1,4 @@
-#include "sqlite/fold.h"
+#include "store/sqlite/fold.h"
 
 #include "base/id_map.h"
 

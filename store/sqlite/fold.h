@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "sqlite/commit.h"
-#include "sqlite/writer.h"
+#include "store/sqlite/commit.h"
+#include "store/sqlite/writer.h"
 
 /* Whole commits, from the start of a segment. */
 struct span {

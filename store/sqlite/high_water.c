@@ -1,4 +1,4 @@
-#include "sqlite/high_water.h"
+#include "store/sqlite/high_water.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "codec.h"
+#include "store/codec.h"
 
 /* Little-endian. */
 struct mark {

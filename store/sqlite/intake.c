@@ -1,14 +1,14 @@
-#include "sqlite/intake.h"
+#include "store/sqlite/intake.h"
 
 #include <pthread.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "sqlite/fold.h"
-#include "sqlite/high_water.h"
-#include "sqlite/leftovers.h"
-#include "sqlite/schema.h"
+#include "store/sqlite/fold.h"
+#include "store/sqlite/high_water.h"
+#include "store/sqlite/leftovers.h"
+#include "store/sqlite/schema.h"
 
 enum {
 	/* Until it is known that the disk has room for more. */

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "broker/store_port.h"
-#include "sqlite/database.h"
+#include "store/sqlite/database.h"
 
 struct intake_options {
 	const char *directory;

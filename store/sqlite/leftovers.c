@@ -1,8 +1,8 @@
-#include "sqlite/leftovers.h"
+#include "store/sqlite/leftovers.h"
 
-#include "codec.h"
-#include "sqlite/high_water.h"
-#include "sqlite/schema.h"
+#include "store/codec.h"
+#include "store/sqlite/high_water.h"
+#include "store/sqlite/schema.h"
 
 static bool has_sound_bodies(struct cursor *cursor)
 {

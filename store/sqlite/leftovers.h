@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "sqlite/commit.h"
-#include "sqlite/database.h"
+#include "store/sqlite/commit.h"
+#include "store/sqlite/database.h"
 
 struct leftovers {
 	struct segment segments[2]; /* open to read */

@@ -1,4 +1,4 @@
-#include "sqlite/offline.h"
+#include "store/sqlite/offline.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,12 +10,12 @@
 #include "base/file.h"
 #include "base/limits.h"
 #include "broker/store_port.h"
-#include "sqlite/copy.h"
-#include "sqlite/high_water.h"
-#include "sqlite/intake.h"
-#include "sqlite/schema.h"
-#include "sqlite/verify.h"
-#include "sqlite/writer.h"
+#include "store/sqlite/copy.h"
+#include "store/sqlite/high_water.h"
+#include "store/sqlite/intake.h"
+#include "store/sqlite/schema.h"
+#include "store/sqlite/verify.h"
+#include "store/sqlite/writer.h"
 
 bool sqlite_store_exists(const char *directory)
 {

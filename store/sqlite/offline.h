@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/file.h"
-#include "census.h"
+#include "store/census.h"
 
 bool sqlite_store_exists(const char *directory);
 

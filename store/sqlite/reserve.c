@@ -1,4 +1,4 @@
-#include "sqlite/reserve.h"
+#include "store/sqlite/reserve.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
-#include "sqlite/rows.h"
+#include "store/sqlite/rows.h"
 
-#include "sqlite/copy.h"
-#include "sqlite/schema.h"
+#include "store/sqlite/copy.h"
+#include "store/sqlite/schema.h"
 
 /* Each gives the members of a row, in their order. */
 static const char *const queries[] = {

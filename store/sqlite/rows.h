@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "codec.h"
+#include "store/codec.h"
 
 /* Of a database whose intake has been folded. It borrows the path. */
 struct sqlite_source {

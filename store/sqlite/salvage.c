@@ -2,10 +2,10 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "codec.h"
-#include "sqlite/leftovers.h"
-#include "sqlite/offline.h"
-#include "sqlite/schema.h"
+#include "store/codec.h"
+#include "store/sqlite/leftovers.h"
+#include "store/sqlite/offline.h"
+#include "store/sqlite/schema.h"
 
 enum {
 	/* Above the ids that lost rows may have had. */

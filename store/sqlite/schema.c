@@ -1,11 +1,11 @@
-#include "sqlite/schema.h"
+#include "store/sqlite/schema.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/file.h"
 #include "broker/store_port.h"
-#include "sqlite/copy.h"
+#include "store/sqlite/copy.h"
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
 #define FORMAT_VERSION 4

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "sqlite/commit.h"
-#include "sqlite/database.h"
+#include "store/sqlite/commit.h"
+#include "store/sqlite/database.h"
 
 #define COUNT_ROWS "(SELECT count(*) FROM entries) + (SELECT count(*) FROM records)"
 #define RECOUNT_ROWS "UPDATE commits SET rows = " COUNT_ROWS ";"

@@ -1,4 +1,4 @@
-#include "sqlite/segment.h"
+#include "store/sqlite/segment.h"
 
 #include <errno.h>
 #include <string.h>

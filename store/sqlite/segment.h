@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "sqlite/database.h"
+#include "store/sqlite/database.h"
 
 #define SEGMENT_FILE DATABASE_FILE "-intake"
 

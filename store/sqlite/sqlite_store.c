@@ -1,13 +1,13 @@
-#include "sqlite/sqlite_store.h"
+#include "store/sqlite/sqlite_store.h"
 
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/worker.h"
-#include "sqlite/backup.h"
-#include "sqlite/fetcher.h"
-#include "sqlite/reserve.h"
-#include "sqlite/tender.h"
+#include "store/sqlite/backup.h"
+#include "store/sqlite/fetcher.h"
+#include "store/sqlite/reserve.h"
+#include "store/sqlite/tender.h"
 
 enum {
 	/* On a disk that is still full without the reserve. */

@@ -1,4 +1,4 @@
-#include "sqlite/tender.h"
+#include "store/sqlite/tender.h"
 
 #include <stdatomic.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "sqlite/intake.h"
+#include "store/sqlite/intake.h"
 
 struct tender *tender_start(struct intake *intake, int wake_fd, struct status *status);
 void tender_stop(struct tender *tender);

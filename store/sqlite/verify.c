@@ -1,9 +1,9 @@
-#include "sqlite/verify.h"
+#include "store/sqlite/verify.h"
 
 #include <inttypes.h>
 
 #include "base/id_map.h"
-#include "codec.h"
+#include "store/codec.h"
 
 enum statement {
 	CHECK_PAGES,

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "sqlite/leftovers.h"
-#include "sqlite/offline.h"
+#include "store/sqlite/leftovers.h"
+#include "store/sqlite/offline.h"
 
 /* What keeps it from going on is left as the database's failure. */
 void verify_database(struct database *database, const struct leftovers *leftovers,

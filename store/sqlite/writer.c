@@ -1,6 +1,6 @@
-#include "sqlite/writer.h"
+#include "store/sqlite/writer.h"
 
-#include "codec.h"
+#include "store/codec.h"
 
 enum statement {
 	BEGIN,

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "sqlite/commit.h"
-#include "sqlite/database.h"
+#include "store/sqlite/commit.h"
+#include "store/sqlite/database.h"
 
 /* It borrows the database, whose failure is its own. */
 NEVER_NULL struct writer *writer_create(struct database *database);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "sqlite/database.h"
+#include "store/sqlite/database.h"
 
 enum statement {
 	BEGIN,

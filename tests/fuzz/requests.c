@@ -10,8 +10,8 @@
 #include "auth/keyring.h"
 #include "base/file.h"
 #include "fuzz/stage.h"
-#include "routes.h"
-#include "server.h"
+#include "http/routes.h"
+#include "http/server.h"
 #include "sim/fail.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* The parsers that need no broker: selectors, and what the store hands back. */
 #include "base/limits.h"
 #include "broker/selector.h"
-#include "codec.h"
 #include "fuzz/stage.h"
-#include "message_json.h"
+#include "http/message_json.h"
 #include "sim/fail.h"
+#include "store/codec.h"
 
 static const struct address home = {DESTINATION_QUEUE, .name = {"q", 1}};
 

@@ -38,7 +38,7 @@ def layer_of(path: pathlib.Path) -> str:
 
 
 def find(header: str, source: pathlib.Path) -> pathlib.Path:
-    folders = [source.parent, *map(pathlib.Path, ["core", "http", "store", "tests"])]
+    folders = [source.parent, *map(pathlib.Path, [".", "core", "tests"])]
     found = next(folder / header for folder in folders if (folder / header).exists())
     return found.resolve().relative_to(pathlib.Path.cwd())
 

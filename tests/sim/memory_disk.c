@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "codec.h"
 #include "sim/disk.h"
 #include "sim/fail.h"
+#include "store/codec.h"
 
 enum {
 	PAGE_ROWS = 7

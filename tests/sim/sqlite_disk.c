@@ -4,9 +4,9 @@
 #include "sim/disk.h"
 #include "sim/fail.h"
 #include "sim/shaky_vfs.h"
-#include "sqlite/fetcher.h"
-#include "sqlite/high_water.h"
-#include "sqlite/offline.h"
+#include "store/sqlite/fetcher.h"
+#include "store/sqlite/high_water.h"
+#include "store/sqlite/offline.h"
 #include "support/dice.h"
 
 enum {

@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "stores.h"
+#include "store/stores.h"
 #include "support/unit.h"
 
 void scratch_store_open(struct scratch_store *store)

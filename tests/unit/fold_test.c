@@ -1,6 +1,6 @@
 /* A fold leaves out what later commits delete. Whenever it runs, the tables must end up the same.
  */
-#include "sqlite/intake.h"
+#include "store/sqlite/intake.h"
 #include "support/dice.h"
 #include "support/scratch_store.h"
 #include "support/unit.h"
