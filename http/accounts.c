@@ -1,7 +1,7 @@
 /* Routes for users and API tokens. */
 #include "admin/accounts.h"
-#include "base/timestamp.h"
 #include "broker/policy.h"
+#include "format/timestamp.h"
 #include "http/handlers.h"
 #include "http/output.h"
 #include "http/routes.h"

@@ -2,8 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/charset.h"
 #include "base/text.h"
+#include "format/charset.h"
 #include "http/output.h"
 
 #define BIG_ENDIAN_MARK "\xfe\xff"

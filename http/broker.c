@@ -1,9 +1,9 @@
 /* Routes for the broker itself. */
 
 #include "admin/warnings.h"
-#include "base/timestamp.h"
 #include "base/version.h"
 #include "broker/discards.h"
+#include "format/timestamp.h"
 #include "http/handlers.h"
 #include "http/merge.h"
 #include "http/network.h"

@@ -2,8 +2,8 @@
 
 #include <openssl/sha.h>
 
-#include "base/base64.h"
 #include "base/text.h"
+#include "format/base64.h"
 #include "http/assets.h"
 #include "http/handlers.h"
 

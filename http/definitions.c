@@ -3,7 +3,6 @@
 
 #include "admin/definitions.h"
 #include "auth/verifier.h"
-#include "base/file.h"
 #include "base/limits.h"
 #include "broker/policy.h"
 #include "http/handlers.h"
@@ -11,6 +10,7 @@
 #include "http/network.h"
 #include "http/output.h"
 #include "http/routes.h"
+#include "os/file.h"
 
 static const char *const list_names[] = {
 	[DEFINITION_POLICY] = "policies",

@@ -5,7 +5,7 @@
 #include "admin/definitions.h"
 #include "admin/deletion.h"
 #include "admin/policies.h"
-#include "base/words.h"
+#include "format/keywords.h"
 #include "http/handlers.h"
 #include "http/merge.h"
 #include "http/output.h"

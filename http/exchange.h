@@ -11,7 +11,7 @@
 
 #include "admin/leases.h"
 #include "admin/views.h"
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 #include "http/input.h"
 #include "http/visitors.h"
 

@@ -2,8 +2,8 @@
 
 #include <event2/event.h>
 
-#include "base/clock.h"
 #include "http/routes.h"
+#include "os/clock.h"
 
 enum {
 	GRACE_MS = 2000

@@ -6,10 +6,10 @@
 #include <stdio.h>
 
 #include "base/limits.h"
-#include "base/quantity.h"
 #include "base/text.h"
-#include "base/timestamp.h"
-#include "base/words.h"
+#include "format/keywords.h"
+#include "format/quantity.h"
+#include "format/timestamp.h"
 
 enum {
 	DEFAULT_PAGE_ITEMS = 100

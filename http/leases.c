@@ -1,7 +1,7 @@
 /* Routes that consume. */
 #include <microhttpd.h>
 
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 #include "http/filter_json.h"
 #include "http/handlers.h"
 #include "http/message_json.h"

@@ -1,8 +1,8 @@
 #include "http/message_input.h"
 
-#include "base/base64.h"
-#include "base/timestamp.h"
 #include "broker/user_id.h"
+#include "format/base64.h"
+#include "format/timestamp.h"
 #include "http/body_text.h"
 #include "http/property_json.h"
 #include "proto/amqp/revision.h"

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "admin/definitions.h"
-#include "base/base64.h"
 #include "base/text.h"
-#include "base/timestamp.h"
+#include "format/base64.h"
+#include "format/timestamp.h"
 
 json_t *output_text(struct slice text)
 {

@@ -1,8 +1,8 @@
 #include "http/property_json.h"
 
-#include "base/base64.h"
 #include "base/text.h"
 #include "broker/primitives.h"
+#include "format/base64.h"
 #include "http/output.h"
 
 #include <inttypes.h>

@@ -1,12 +1,12 @@
 #include "http/server.h"
 
-#include "base/clock.h"
 #include "http/events.h"
 #include "http/handlers.h"
 #include "http/hangups.h"
 #include "http/idempotency.h"
 #include "http/network.h"
 #include "http/routes.h"
+#include "os/clock.h"
 
 enum {
 	IDLE_SECONDS = 60,

@@ -2,7 +2,7 @@
 #include "admin/settings.h"
 
 #include "admin/stored_settings.h"
-#include "base/words.h"
+#include "format/keywords.h"
 #include "http/handlers.h"
 #include "http/output.h"
 

@@ -2,8 +2,8 @@
 
 #include <sys/socket.h>
 
-#include "base/clock.h"
 #include "base/limits.h"
+#include "os/clock.h"
 
 void visitors_init(struct visitors *visitors)
 {

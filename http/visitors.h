@@ -6,7 +6,7 @@
 
 #include "auth/client_certificate.h"
 #include "base/id_map.h"
-#include "base/lobby.h"
+#include "base/timeout_list.h"
 #include "config/settings.h"
 
 struct visitors {

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "os/file.h"
 #include "store/codec.h"
 
 /* Little-endian. */

@@ -2,8 +2,8 @@
 
 #include "admin/call.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "broker/session_state.h"
+#include "format/timestamp.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
 #include "admin/audit_retention.h"
 #include "admin/call.h"
 #include "base/fields.h"
-#include "base/words.h"
+#include "format/keywords.h"
 
 const char *const audit_action_names[] = {
 	"create",       "configure",    "delete",  "pause",  "resume",  "move",   "copy",

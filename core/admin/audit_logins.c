@@ -4,10 +4,10 @@
 
 #include "admin/admin.h"
 #include "admin/audit.h"
-#include "base/endpoint.h"
 #include "base/quick_hash.h"
 #include "base/text.h"
-#include "base/timestamp.h"
+#include "format/endpoint.h"
+#include "format/timestamp.h"
 
 /* How many entries there may be in each period, for one name from one host and in all. */
 struct allowance {

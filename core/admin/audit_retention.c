@@ -2,7 +2,7 @@
 
 #include "admin/admin.h"
 #include "admin/audit.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 
 enum {
 	/* What a store spends on a row besides its bytes, roughly. */

@@ -5,9 +5,9 @@
 #include "admin/call.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "broker/broker.h"
 #include "broker/destination.h"
+#include "format/keywords.h"
 
 enum factory_tag {
 	TAG_NAME = 1,

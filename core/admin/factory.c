@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 
 #include "base/text.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 
 #define USUAL_NAME "ConnectionFactory"
 

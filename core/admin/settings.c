@@ -4,8 +4,8 @@
 #include "admin/call.h"
 #include "admin/stored_settings.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "broker/session_state.h"
+#include "format/timestamp.h"
 
 struct amendment {
 	struct admin *admin;

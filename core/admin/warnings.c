@@ -2,9 +2,9 @@
 
 #include "admin/nodes.h"
 #include "auth/issuer.h"
-#include "base/timestamp.h"
-#include "base/words.h"
 #include "bridge/bridge.h"
+#include "format/keywords.h"
+#include "format/timestamp.h"
 
 typedef void warning_item(void *context, const struct warning *warning);
 

@@ -4,11 +4,11 @@
 #include "auth/linked_users.h"
 #include "auth/members.h"
 #include "auth/throttle.h"
-#include "base/clock.h"
-#include "base/endpoint.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/worker.h"
+#include "format/endpoint.h"
+#include "os/clock.h"
+#include "os/worker.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -7,8 +7,8 @@
 #include <openssl/ssl.h>
 
 #include "auth/pem.h"
-#include "base/file.h"
 #include "config/settings.h"
+#include "os/file.h"
 
 struct certificates {
 	SSL_CTX *context;

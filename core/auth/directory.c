@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/clock.h"
-#include "base/worker.h"
+#include "os/clock.h"
+#include "os/worker.h"
 
 enum {
 	/* After an outage, so that those in line do not each wait out the timeout. */

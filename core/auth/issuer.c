@@ -8,9 +8,9 @@
 
 #include "auth/pem.h"
 #include "auth/verifier.h"
-#include "base/endpoint.h"
-#include "base/file.h"
-#include "base/words.h"
+#include "format/endpoint.h"
+#include "format/keywords.h"
+#include "os/file.h"
 
 #define AUTHORITY_KEY_FILE "ca-key.pem"
 

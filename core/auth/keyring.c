@@ -6,8 +6,8 @@
 
 #include "auth/verifier.h"
 #include "base/array.h"
-#include "base/file.h"
 #include "base/limits.h"
+#include "os/file.h"
 
 /* An encrypted text is a nonce, the text under AES-256-GCM, and its tag. */
 enum {

@@ -3,7 +3,7 @@
 #include <openssl/asn1.h>
 
 #include "auth/ldap_connection.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 
 /* Bits of Active Directory's userAccountControl, and of its computed counterpart. */
 enum {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "auth/pem.h"
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/words.h"
+#include "format/keywords.h"
+#include "os/file.h"
 
 bool ldap_connection_check(struct ldap_connection *connection, int result, const char *step,
 			   const char *remedy)

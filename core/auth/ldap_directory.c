@@ -3,7 +3,7 @@
 #include "auth/ldap_account.h"
 #include "auth/ldap_groups.h"
 #include "auth/pem.h"
-#include "base/clock.h"
+#include "os/clock.h"
 
 static bool is_server_trouble(int result)
 {

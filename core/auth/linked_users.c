@@ -1,6 +1,6 @@
 #include "auth/linked_users.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 enum {
 	SCAN_MS = 50

@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "auth/directory.h"
-#include "base/file.h"
 #include "base/limits.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
+#include "os/file.h"
 
 #define TEST_PASSWORD "not the password"
 

@@ -3,9 +3,9 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "os/file.h"
 
 enum {
 	FILE_BYTES = MIB,

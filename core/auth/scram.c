@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/base64.h"
+#include "format/base64.h"
 
 enum {
 	NONCE_CHARACTERS = 24

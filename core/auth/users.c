@@ -1,7 +1,7 @@
 #include "auth/users.h"
 
 #include "base/fields.h"
-#include "base/words.h"
+#include "format/keywords.h"
 
 enum {
 	SECRET_CHARACTERS = 40 /* over 230 bits */

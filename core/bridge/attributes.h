@@ -3,10 +3,10 @@
  */
 #pragma once
 
-#include "base/endpoint.h"
 #include "base/limits.h"
 #include "broker/name.h"
 #include "broker/schema.h"
+#include "format/endpoint.h"
 
 enum direction {
 	DIRECTION_PULL,

@@ -3,9 +3,9 @@
 
 #include "base/quick_hash.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "bridge/remote.h"
 #include "broker/broker.h"
+#include "format/timestamp.h"
 #include "proto/stomp/frame.h"
 
 /* RabbitMQ has a `message-id` of its own, which changes with each delivery. */

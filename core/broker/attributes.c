@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 
 /* The largest integer that every JSON reader keeps exact. */
 #define HUGE_COUNT ((INT64_C(1) << 53) - 1)

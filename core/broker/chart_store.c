@@ -1,9 +1,9 @@
 #include "broker/chart_store.h"
 
 #include "base/fields.h"
-#include "base/timestamp.h"
 #include "broker/destination.h"
 #include "broker/resources.h"
+#include "format/timestamp.h"
 
 enum {
 	SAVE_UNITS = 16 /* of work, for one meter */

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/timestamp.h"
 #include "broker/dispatch.h"
 #include "broker/standby.h"
+#include "format/timestamp.h"
 
 static bool is_ranked(const struct consumer *consumer)
 {

@@ -1,10 +1,10 @@
 #include "broker/coverage.h"
 
-#include "base/base64.h"
 #include "base/fields.h"
 #include "base/quick_hash.h"
 #include "broker/job.h"
 #include "broker/queue.h"
+#include "format/base64.h"
 
 enum {
 	HASH_BYTES = 8,

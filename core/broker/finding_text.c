@@ -1,8 +1,8 @@
 /* A finding in words. */
 #include "broker/diagnosis.h"
 
-#include "base/quantity.h"
-#include "base/timestamp.h"
+#include "format/quantity.h"
+#include "format/timestamp.h"
 
 #include <inttypes.h>
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "broker/request.h"
+#include "base/request.h"
 #include "broker/scheduler.h"
 #include "broker/territory.h"
 #include "broker/watermark.h"

@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "broker/primitives.h"
 #include "broker/user_id.h"
+#include "format/java_text.h"
+#include "format/timestamp.h"
 
 const char *const body_type_names[] = {"bytes",  "text", "map",  "stream",
 				       "object", "none", "text", NULL};

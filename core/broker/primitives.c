@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "format/java_text.h"
 
 enum tag {
 	TAG_NULL,

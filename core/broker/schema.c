@@ -5,11 +5,11 @@
 #include <stdlib.h>
 
 #include "base/limits.h"
-#include "base/quantity.h"
 #include "base/text.h"
-#include "base/words.h"
 #include "broker/name.h"
 #include "broker/selector.h"
+#include "format/keywords.h"
+#include "format/quantity.h"
 
 const char *const attribute_type_names[] = {"number",   "integer", "bytes", "boolean", "choice",
 					    "forwards", "name",    "text",  NULL};

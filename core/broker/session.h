@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "base/request.h"
 #include "broker/envelope.h"
-#include "broker/request.h"
 #include "broker/rights.h"
 #include "broker/sequences.h"
 

@@ -8,10 +8,10 @@
 
 #include "base/id_set.h"
 #include "base/list.h"
+#include "base/request.h"
 #include "base/status.h"
 #include "broker/entry_row.h"
 #include "broker/message.h"
-#include "broker/request.h"
 
 #define DAMAGE_REMEDY "restore a backup, or run \"penstock store check --salvage DIR\""
 

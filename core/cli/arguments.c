@@ -6,7 +6,7 @@
 #include "base/status.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "base/words.h"
+#include "format/keywords.h"
 
 struct option_spec {
 	const char *name;

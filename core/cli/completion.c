@@ -3,8 +3,8 @@
  * offered always comes from the tables of the program that is installed.
  */
 #include "base/limits.h"
-#include "base/words.h"
 #include "cli/commands.h"
+#include "format/keywords.h"
 
 static const char *const shells[] = {"bash", "zsh", "fish", NULL};
 

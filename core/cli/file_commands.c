@@ -1,10 +1,10 @@
 /* The commands that read and write files: message export and import, and penstock definitions. */
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/import_key.h"
 #include "cli/print.h"
+#include "os/file.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/base64.h"
-#include "base/endpoint.h"
 #include "base/limits.h"
-#include "base/local_socket.h"
 #include "cli/line.h"
+#include "format/base64.h"
+#include "format/endpoint.h"
+#include "os/local_socket.h"
 
 enum {
 	READ_BYTES = 64 * 1024,

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/endpoint.h"
 #include "base/status.h"
+#include "format/endpoint.h"
 #include <stdio.h>
 
 struct http_request {

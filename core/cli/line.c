@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/tls_client.h"
+#include "os/tls_client.h"
 
 enum {
 	CONNECT_SECONDS = 10

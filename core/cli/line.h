@@ -6,9 +6,9 @@
 #include <openssl/types.h>
 #include <stdio.h>
 
-#include "base/endpoint.h"
 #include "base/slice.h"
 #include "base/status.h"
+#include "format/endpoint.h"
 
 struct line {
 	int fd;

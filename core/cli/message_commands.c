@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/base64.h"
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "broker/property.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "format/base64.h"
+#include "os/file.h"
 
 enum {
 

@@ -6,8 +6,8 @@
 #include <wchar.h>
 
 #include "base/array.h"
-#include "base/quantity.h"
 #include "base/text.h"
+#include "format/quantity.h"
 
 static void add_field(struct buffer *out, json_t *object, const char *name, const char *before)
 {

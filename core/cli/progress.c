@@ -1,7 +1,7 @@
 #include "cli/progress.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
+#include "os/clock.h"
 
 #include <inttypes.h>
 #include <stdio.h>

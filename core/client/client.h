@@ -9,10 +9,10 @@
 #include <openssl/types.h>
 #include <pthread.h>
 
-#include "base/endpoint.h"
 #include "base/list.h"
 #include "broker/primitives.h"
 #include "client/penstock.h"
+#include "format/endpoint.h"
 #include "proto/openwire/codec.h"
 
 #define FOR_EVER INT64_MAX

@@ -1,7 +1,7 @@
 /* Consumers and browsers: opening, receiving and closing. */
-#include "base/clock.h"
 #include "base/limits.h"
 #include "client/client.h"
+#include "os/clock.h"
 
 struct ow_consumer_id consumer_id_of(const penstock_consumer *consumer)
 {

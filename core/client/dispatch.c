@@ -1,6 +1,6 @@
 /* A received message's way: waiting, with the application, and acknowledged or given back. */
-#include "base/clock.h"
 #include "client/client.h"
+#include "os/clock.h"
 
 enum {
 	DUPS_OK_BATCH = 10,

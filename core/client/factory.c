@@ -1,8 +1,8 @@
 /* What a connection is opened with. */
-#include "base/clock.h"
 #include "base/limits.h"
-#include "base/timestamp.h"
 #include "client/client.h"
+#include "format/timestamp.h"
+#include "os/clock.h"
 
 static const struct {
 	int64_t at_first;

@@ -1,8 +1,8 @@
 /* Between the application's message and OpenWire's. */
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "client/client.h"
+#include "format/java_text.h"
 #include "proto/openwire/content.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* Producers and their sends. */
-#include "base/clock.h"
-#include "base/timestamp.h"
 #include "client/client.h"
+#include "format/timestamp.h"
+#include "os/clock.h"
 #include "proto/openwire/content.h"
 
 static struct ow_producer_id id_of(const penstock_producer *producer)

@@ -2,9 +2,9 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "base/clock.h"
 #include "base/limits.h"
 #include "client/client.h"
+#include "os/clock.h"
 
 enum {
 	READ_BYTES = 64 * KIB,

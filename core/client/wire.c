@@ -8,9 +8,9 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/tls_client.h"
 #include "client/client.h"
+#include "os/clock.h"
+#include "os/tls_client.h"
 
 int wire_wait(int fd, short events, int wake_fd, int64_t deadline_ms)
 {

@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/endpoint.h"
 #include "base/limits.h"
-#include "base/postgres_url.h"
-#include "base/quantity.h"
 #include "base/text.h"
-#include "base/words.h"
+#include "format/endpoint.h"
+#include "format/keywords.h"
+#include "format/postgres_url.h"
+#include "format/quantity.h"
 
 static bool is_text(const struct setting *setting)
 {

@@ -6,10 +6,10 @@
 #include <ctype.h>
 #include <ini.h>
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "config/settings.h"
+#include "os/file.h"
 
 enum {
 	FILE_BYTES = MIB,

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/words.h"
 #include "config/settings.h"
+#include "format/keywords.h"
 
 #define VARIABLE_PREFIX "PENSTOCK_"
 

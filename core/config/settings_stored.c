@@ -1,8 +1,8 @@
 /* Stored values: how they combine with the configured ones, and the file of a node's own. */
 #include <unistd.h>
 
-#include "base/file.h"
 #include "config/settings.h"
+#include "os/file.h"
 
 #define HEADING                                                                                    \
 	"# Written by the console and \"penstock config set\". These win over the configuration\n" \

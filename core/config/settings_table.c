@@ -1,6 +1,6 @@
 #include "base/limits.h"
-#include "base/timestamp.h"
 #include "config/settings.h"
+#include "format/timestamp.h"
 
 const char *const auth_source_names[] = {"local", "ldap", "pam", NULL};
 const char *const setting_source_names[] = {"default", "file",   "environment",

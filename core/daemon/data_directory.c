@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
-#include "base/file.h"
+#include "os/file.h"
 
 /* A new directory survives a power cut only once its parent is synced. */
 static bool make_directory(const char *path)

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "auth/verifier.h"
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/limits.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 #define PASSWORD_FILE "admin-password"
 #define PASSWORD_VARIABLE "PENSTOCK_ADMIN_PASSWORD"

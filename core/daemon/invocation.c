@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "base/local_socket.h"
+#include "os/local_socket.h"
 
 #define SYSTEM_CONFIGURATION "/etc/penstock/penstock.conf"
 

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/text.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
+#include "os/clock.h"
 
 /* The variable is inherited by programs whose output goes elsewhere, so it names the stream. */
 static bool is_journal(void)

@@ -5,12 +5,12 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/worker.h"
 #include "broker/session_state.h"
 #include "daemon/state.h"
 #include "net/dialer.h"
 #include "net/handshake.h"
+#include "os/clock.h"
+#include "os/worker.h"
 
 enum {
 	/* Nothing tells us when the wall clock is set, so look again soon. */

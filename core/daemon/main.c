@@ -7,8 +7,6 @@
 
 #include "auth/certificates.h"
 #include "auth/directory.h"
-#include "base/file.h"
-#include "base/local_socket.h"
 #include "cli/commands.h"
 #include "daemon/invocation.h"
 #include "daemon/log_sink.h"
@@ -16,6 +14,8 @@
 #include "daemon/reference.h"
 #include "daemon/serve.h"
 #include "http/definitions.h"
+#include "os/file.h"
+#include "os/local_socket.h"
 
 static bool check_definitions(const struct settings *settings, struct status *status)
 {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/version.h"
-#include "base/words.h"
 #include "config/settings.h"
+#include "format/keywords.h"
 
 #define TITLE(name, section) \
 	".TH " name " " section " \"\" \"Penstock " PENSTOCK_VERSION "\"\n.nh\n.ad l\n.SH NAME\n"

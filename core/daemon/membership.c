@@ -1,11 +1,11 @@
 /* A node's coming and going. */
 #include <unistd.h>
 
-#include "base/clock.h"
-#include "base/file.h"
 #include "base/version.h"
-#include "base/words.h"
 #include "daemon/state.h"
+#include "format/keywords.h"
+#include "os/clock.h"
+#include "os/file.h"
 
 /* Adds the first of the bound addresses. Nobody can connect to "every interface". */
 static struct slice publish(struct buffer *out, const char *bound, const char *host)

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/limits.h"
+#include "os/file.h"
 
 #define CGROUP_ROOT "/sys/fs/cgroup"
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "daemon/data_directory.h"
+#include "format/timestamp.h"
 
 static bool run_locked(struct offline *offline, offline_work *work, bool needs_store,
 		       struct status *status)

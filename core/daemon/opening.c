@@ -6,12 +6,12 @@
 #include "admin/definitions.h"
 #include "admin/sessions.h"
 #include "admin/stored_settings.h"
-#include "base/file.h"
 #include "base/version.h"
 #include "daemon/first_login.h"
 #include "daemon/restored.h"
 #include "daemon/state.h"
 #include "http/definitions.h"
+#include "os/file.h"
 
 static void announce(const struct daemon *daemon, struct slice generated_password)
 {

@@ -3,11 +3,11 @@
 #include <stdio.h>
 
 #include "auth/issuer.h"
-#include "base/local_socket.h"
-#include "base/words.h"
+#include "format/keywords.h"
 #include "net/handshake.h"
 #include "net/listener.h"
 #include "net/relay.h"
+#include "os/local_socket.h"
 
 static void accept_messaging(void *ports, struct channel channel, const struct peer_address *peer)
 {

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "admin/factory.h"
-#include "base/quantity.h"
-#include "base/words.h"
 #include "bridge/attributes.h"
 #include "broker/attributes.h"
 #include "config/settings.h"
+#include "format/keywords.h"
+#include "format/quantity.h"
 #include "http/metrics.h"
 #include "http/routes.h"
 

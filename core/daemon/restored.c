@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "admin/audit.h"
-#include "base/timestamp.h"
 #include "broker/branch.h"
 #include "broker/broker.h"
+#include "format/timestamp.h"
 
 enum {
 	IDS_PER_MS = 4096 /* more than a broker can issue */

@@ -14,14 +14,14 @@
 #include "admin/stored_settings.h"
 #include "auth/keyring.h"
 #include "auth/verifier.h"
-#include "base/file.h"
-#include "base/local_socket.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
 #include "daemon/state.h"
 #include "net/dialer.h"
 #include "net/handshake.h"
 #include "net/link_tls.h"
+#include "os/file.h"
+#include "os/local_socket.h"
 #include "store/stores.h"
 
 enum {

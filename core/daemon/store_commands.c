@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/local_socket.h"
 #include "cli/commands.h"
 #include "daemon/data_directory.h"
 #include "daemon/offline.h"
+#include "os/local_socket.h"
 #include "store/postgres/snapshot.h"
 #include "store/postgres/tenure.h"
 

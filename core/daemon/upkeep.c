@@ -3,7 +3,7 @@
 #include "admin/accounts.h"
 #include "admin/settings.h"
 #include "admin/warnings.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 
 static void on_reloaded(struct request *request, const struct status *refusal)
 {

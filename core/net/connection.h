@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "base/endpoint.h"
-#include "base/lobby.h"
+#include "base/timeout_list.h"
+#include "format/endpoint.h"
 #include "net/messaging.h"
 
 enum {

@@ -8,9 +8,9 @@
 #include <openssl/ssl.h>
 #include <string.h>
 
-#include "base/tls_client.h"
-#include "base/worker.h"
 #include "net/link_tls.h"
+#include "os/tls_client.h"
+#include "os/worker.h"
 
 struct switchboard {
 	struct dialer dialer;

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "auth/pem.h"
-#include "base/clock.h"
-#include "base/endpoint.h"
 #include "base/limits.h"
-#include "base/lobby.h"
+#include "base/timeout_list.h"
+#include "format/endpoint.h"
+#include "os/clock.h"
 
 struct handshakes {
 	struct event_base *events;

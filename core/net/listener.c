@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 
 struct listeners {
 	struct listeners_spec spec;

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/clock.h"
 #include "net/connection.h"
+#include "os/clock.h"
 
 enum {
 	OUTPUT_HIGH_BYTES = 256 * KIB,  /* deliveries stop above this, and go on below half of it */

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 #include "proto/protocol.h"
 
 /* The asker owns it, and keeps it until it is answered or cancelled. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "store/postgres/news.h"
 #include "store/postgres/takeover.h"
 

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "base/postgres_url.h"
+#include "format/postgres_url.h"
 
 enum {
 	SCHEMA_BYTES = 63

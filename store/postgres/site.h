@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 
 struct site {
 	char *url;    /* for libpq */

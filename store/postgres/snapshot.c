@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "store/postgres/rows.h"
 #include "store/sqlite/rows.h"
 

@@ -6,8 +6,8 @@
 
 #include <stdatomic.h>
 
-#include "base/file.h"
-#include "base/worker.h"
+#include "os/file.h"
+#include "os/worker.h"
 #include "store/codec.h"
 #include "store/postgres/site.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/file.h"
+#include "os/file.h"
 #include "store/sqlite/copy.h"
 #include "store/sqlite/intake.h"
 

@@ -1,7 +1,7 @@
 #include "store/sqlite/copy.h"
 
-#include "base/clock.h"
-#include "base/file.h"
+#include "os/clock.h"
+#include "os/file.h"
 #include "store/codec.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "store/sqlite/fetcher.h"
 
-#include "base/file.h"
+#include "os/file.h"
 #include "store/codec.h"
 #include "store/sqlite/database.h"
 

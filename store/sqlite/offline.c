@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/limits.h"
 #include "broker/store_port.h"
+#include "os/file.h"
 #include "store/sqlite/copy.h"
 #include "store/sqlite/high_water.h"
 #include "store/sqlite/intake.h"

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "base/file.h"
+#include "os/file.h"
 #include "store/census.h"
 
 bool sqlite_store_exists(const char *directory);

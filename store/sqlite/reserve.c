@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/limits.h"
+#include "os/clock.h"
 
 enum {
 	MOST_BYTES = 128 * MIB,

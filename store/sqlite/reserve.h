@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "base/file.h"
+#include "os/file.h"
 
 struct reserve {
 	struct path path;

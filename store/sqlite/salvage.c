@@ -1,7 +1,7 @@
 /* Copies what can still be read of a damaged store into a new one. */
 #include <stdio.h>
 
-#include "base/file.h"
+#include "os/file.h"
 #include "store/codec.h"
 #include "store/sqlite/leftovers.h"
 #include "store/sqlite/offline.h"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/file.h"
 #include "broker/store_port.h"
+#include "os/file.h"
 #include "store/sqlite/copy.h"
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */

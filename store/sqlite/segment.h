@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/file.h"
+#include "os/file.h"
 #include "store/sqlite/database.h"
 
 #define SEGMENT_FILE DATABASE_FILE "-intake"

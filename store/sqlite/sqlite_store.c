@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "base/worker.h"
+#include "os/worker.h"
 #include "store/sqlite/backup.h"
 #include "store/sqlite/fetcher.h"
 #include "store/sqlite/reserve.h"

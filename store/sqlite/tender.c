@@ -2,9 +2,9 @@
 
 #include <stdatomic.h>
 
-#include "base/clock.h"
 #include "base/limits.h"
-#include "base/worker.h"
+#include "os/clock.h"
+#include "os/worker.h"
 
 enum {
 	/* A segment is sealed at one tick and folded at the next, unless it fills sooner. */

@@ -7,7 +7,7 @@
  */
 #include <stdio.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "store/sqlite/database.h"
 
 enum statement {

@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/words.h"
+#include "format/keywords.h"
 #include "fuzz/stage.h"
 #include "sim/fail.h"
 

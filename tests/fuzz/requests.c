@@ -8,10 +8,10 @@
 #include "admin/bridge_roster.h"
 #include "admin/factories.h"
 #include "auth/keyring.h"
-#include "base/file.h"
 #include "fuzz/stage.h"
 #include "http/routes.h"
 #include "http/server.h"
+#include "os/file.h"
 #include "sim/fail.h"
 
 enum {

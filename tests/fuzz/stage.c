@@ -1,7 +1,7 @@
 #include "fuzz/stage.h"
 
 #include "base/limits.h"
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 #include "sim/fail.h"
 
 static void hold_batch(struct store_port *port, struct batch *batch)

@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/words.h"
+#include "format/keywords.h"
 #include "sim/coverage.h"
 #include "sim/shaky_vfs.h"
 #include "sim/world.h"

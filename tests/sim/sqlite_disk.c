@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "base/file.h"
+#include "os/file.h"
 #include "sim/disk.h"
 #include "sim/fail.h"
 #include "sim/shaky_vfs.h"

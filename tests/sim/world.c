@@ -1,7 +1,7 @@
 #include "sim/world.h"
 
-#include "base/timestamp.h"
 #include "broker/xa.h"
+#include "format/timestamp.h"
 #include "sim/coverage.h"
 #include "support/dice.h"
 

@@ -1,7 +1,7 @@
 #include "support/rig.h"
 
-#include "base/timestamp.h"
 #include "broker/policy.h"
+#include "format/timestamp.h"
 #include "support/unit.h"
 
 static void hold_batch(struct store_port *port, struct batch *batch)

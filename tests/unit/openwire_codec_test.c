@@ -1,8 +1,8 @@
 /* The codec against itself and against damage. The JMS suite holds it against the real client. */
 #include <jansson.h>
 
-#include "base/java_text.h"
 #include "broker/primitives.h"
+#include "format/java_text.h"
 #include "proto/openwire/codec.h"
 #include "support/unit.h"
 

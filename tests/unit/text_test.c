@@ -1,11 +1,11 @@
 /* Reading what people type, and the encodings of base. */
 #include "base/text.h"
 
-#include "base/base64.h"
 #include "base/fields.h"
 #include "base/limits.h"
-#include "base/quantity.h"
-#include "base/timestamp.h"
+#include "format/base64.h"
+#include "format/quantity.h"
+#include "format/timestamp.h"
 #include "support/unit.h"
 
 TEST(utf8_refuses_overlong_forms_surrogates_and_cut_characters)

@@ -1,6 +1,6 @@
 /* The rules that depend on time, to the millisecond. */
-#include "base/timestamp.h"
 #include "broker/diagnosis.h"
+#include "format/timestamp.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/words.h"
+#include "format/keywords.h"
 
 /* Longer signs stand before those that they start with. */
 static const char *const spellings[] = {

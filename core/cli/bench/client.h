@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 #include "net/channel.h"
 
 struct bench_target {

@@ -4,9 +4,9 @@
 #include <poll.h>
 #include <stdio.h>
 
-#include "base/clock.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "os/clock.h"
 
 enum {
 	SECOND_US = 1000000,

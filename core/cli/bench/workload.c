@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
-#include "base/quantity.h"
-#include "base/words.h"
+#include "format/keywords.h"
+#include "format/quantity.h"
 
 enum field_kind {
 	NUMBER,

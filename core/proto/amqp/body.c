@@ -1,8 +1,8 @@
 /* Between the body sections of a message and the broker's body. */
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "broker/primitives.h"
+#include "format/java_text.h"
 #include "proto/amqp/mapping.h"
 
 /* What others get of a body that has no counterpart in JMS. */

@@ -1,5 +1,5 @@
 /* Links that take messages from a queue or a subscription, and their outcomes. */
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 #include "proto/amqp/client.h"
 
 /* The JMS mapping tells the links of one shared subscription apart by what follows a bar. */

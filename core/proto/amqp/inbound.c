@@ -2,8 +2,8 @@
 #include "base/fields.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "broker/user_id.h"
+#include "format/timestamp.h"
 #include "proto/amqp/mapping.h"
 #include "proto/amqp/revision.h"
 

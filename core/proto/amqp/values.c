@@ -1,9 +1,9 @@
 #include "proto/amqp/values.h"
 
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "broker/primitives.h"
+#include "format/java_text.h"
 #include "proto/amqp/outline.h"
 
 enum {

@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/endpoint.h"
 #include "base/limits.h"
 #include "base/reader.h"
+#include "format/endpoint.h"
 #include "proto/openwire/openwire.h"
 
 static void set_backed_up(struct ow_client *client, bool backed_up)

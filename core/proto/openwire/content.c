@@ -4,9 +4,9 @@
 #include <inttypes.h>
 #include <zlib.h>
 
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/reader.h"
+#include "format/java_text.h"
 
 enum {
 	/* In front of a text, where we go by the bytes that follow, and of compressed bytes. */

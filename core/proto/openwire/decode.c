@@ -1,9 +1,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/java_text.h"
 #include "base/limits.h"
 #include "base/reader.h"
+#include "format/java_text.h"
 #include "proto/openwire/codec.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include <assert.h>
 
-#include "base/java_text.h"
 #include "base/limits.h"
+#include "format/java_text.h"
 #include "proto/openwire/codec.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* From a message in the broker's form to the MessageDispatch that carries it. */
-#include "base/java_text.h"
 #include "broker/primitives.h"
+#include "format/java_text.h"
 #include "proto/openwire/client.h"
 
 /* What the command's slices may point into. */

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "base/version.h"
-#include "base/words.h"
+#include "format/keywords.h"
+#include "format/timestamp.h"
 #include "proto/stomp/stomp.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* The frames of an open STOMP connection, each as a call on its session. */
 
 #include "base/text.h"
-#include "base/timestamp.h"
-#include "base/words.h"
+#include "format/keywords.h"
+#include "format/timestamp.h"
 #include "proto/stomp/client.h"
 
 enum {

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "base/quantity.h"
 #include "base/text.h"
-#include "base/timestamp.h"
+#include "format/quantity.h"
+#include "format/timestamp.h"
 #include "proto/stomp/client.h"
 
 enum reach {

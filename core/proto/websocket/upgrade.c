@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "base/base64.h"
 #include "base/limits.h"
 #include "base/sha1.h"
 #include "base/text.h"
+#include "format/base64.h"
 #include "proto/protocol.h"
 
 #define TOO_LONG "The request is too long; send fewer cookies to this host."

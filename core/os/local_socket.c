@@ -1,4 +1,4 @@
-#include "base/local_socket.h"
+#include "os/local_socket.h"
 
 #include <dirent.h>
 #include <errno.h>

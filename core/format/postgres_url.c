@@ -1,8 +1,8 @@
-#include "base/postgres_url.h"
+#include "format/postgres_url.h"
 
 #include <libpq-fe.h>
 
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 
 /* SCHEME://[LOGIN@]PLACE[?QUERY], cut where libpq cuts it. It refuses a parameter of ours. */
 struct parts {

@@ -1,4 +1,4 @@
-#include "base/java_text.h"
+#include "format/java_text.h"
 
 #include <string.h>
 

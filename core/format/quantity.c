@@ -1,9 +1,9 @@
-#include "base/quantity.h"
+#include "format/quantity.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "base/words.h"
+#include "format/keywords.h"
 
 /* One row for each power of 1024. */
 static const char *const units[][4] = {

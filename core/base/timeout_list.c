@@ -1,4 +1,4 @@
-#include "base/lobby.h"
+#include "base/timeout_list.h"
 
 void guest_enter(struct guest *guest, struct lobby *lobby, int64_t now_ms)
 {

@@ -1,4 +1,4 @@
-#include "base/timestamp.h"
+#include "format/timestamp.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "base/charset.h"
+#include "format/charset.h"
 
 #include <errno.h>
 #include <iconv.h>

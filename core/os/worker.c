@@ -1,4 +1,4 @@
-#include "base/worker.h"
+#include "os/worker.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 struct worker {
 	struct worker_spec spec;

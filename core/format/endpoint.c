@@ -1,4 +1,4 @@
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 
 #include <arpa/inet.h>
 #include <netdb.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/words.h"
+#include "format/keywords.h"
 
 bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status *status)
 {

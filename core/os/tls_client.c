@@ -1,9 +1,9 @@
-#include "base/tls_client.h"
+#include "os/tls_client.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#include "base/endpoint.h"
+#include "format/endpoint.h"
 
 SSL *tls_client_create(const char *host, const char *ca_file)
 {

@@ -1,4 +1,4 @@
-#include "base/words.h"
+#include "format/keywords.h"
 
 #include <ctype.h>
 

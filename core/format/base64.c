@@ -1,4 +1,4 @@
-#include "base/base64.h"
+#include "format/base64.h"
 
 #include <ctype.h>
 #include <openssl/evp.h>
