@@ -78,7 +78,7 @@ static void read_order(const struct input *parameters, struct place_query *query
 
 	query->descending = slice_take_prefix(&sort, "-");
 	if (sort.length && parameters->fault->code == STATUS_OK)
-		words_choose(place_order_names, sort, "sort", &order, parameters->fault);
+		keywords_choose(place_order_names, sort, "sort", &order, parameters->fault);
 	query->order = (enum place_order)MAX(order, 0);
 }
 

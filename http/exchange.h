@@ -22,7 +22,7 @@ struct http_server {
 	struct event *on_timeout;
 	bool has_work;
 	struct list suspended;
-	struct lobby hung_up; /* those of them whose clients have closed; see hangups.h */
+	struct timeout_list hung_up; /* those of them whose clients have closed; see hangups.h */
 	struct visitors visitors;
 	char *page_policy; /* the console's Content-Security-Policy */
 	struct event_feed *feed;
@@ -69,7 +69,7 @@ struct exchange {
 	struct idempotency *idempotency; /* NULL unless it has a key, and is carried out here */
 	struct link among_suspended;
 	struct event *on_input; /* while it is suspended; NULL before the first time */
-	struct guest among_hung_up;
+	struct timeout_entry among_hung_up;
 	enum exchange_stage stage;
 	struct socket_name peer;
 	bool local;      /* it came by the Unix socket */

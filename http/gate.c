@@ -83,7 +83,7 @@ static bool is_own_host(const struct exchange *exchange)
 	struct slice names = slice_of(admin->settings->node_aliases);
 	struct slice host = host_of(exchange);
 
-	for (struct slice name; words_next(&names, &name);) {
+	for (struct slice name; keywords_next(&names, &name);) {
 		struct slice rest = host;
 		struct slice label;
 

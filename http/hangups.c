@@ -24,9 +24,9 @@ static void on_input(evutil_socket_t fd, short what, void *context)
 	struct exchange *exchange = context;
 
 	(void)what;
-	if (!exchange->among_hung_up.lobby && socket_peer_has_closed(fd))
-		guest_enter(&exchange->among_hung_up, &exchange->server->hung_up,
-			    clock_steady_ms());
+	if (!exchange->among_hung_up.list && socket_peer_has_closed(fd))
+		timeout_start(&exchange->among_hung_up, &exchange->server->hung_up,
+			      clock_steady_ms());
 }
 
 /* Edge-triggered, since a pipelined request stays unread. EV_CLOSED would miss a reset. */
@@ -43,7 +43,7 @@ void hangup_unwatch(struct exchange *exchange)
 {
 	if (exchange->on_input)
 		event_del(exchange->on_input);
-	guest_leave(&exchange->among_hung_up);
+	timeout_cancel(&exchange->among_hung_up);
 }
 
 static bool takes_messages(const struct exchange *exchange)
@@ -70,7 +70,7 @@ void hangup_check_upload(struct exchange *exchange)
 
 void hangups_run(struct http_server *server)
 {
-	list_each(exchange, &server->hung_up.guests, struct exchange, among_hung_up.link)
+	list_each(exchange, &server->hung_up.entries, struct exchange, among_hung_up.link)
 		if (takes_messages(exchange) ||
 		    clock_steady_ms() - exchange->among_hung_up.since_ms >= GRACE_MS)
 			exchange_break_off(exchange, refuse);

@@ -216,7 +216,7 @@ static int choose(const struct input *input, const char *name, const char *const
 	int index = 0;
 
 	if (!has_failed(input) &&
-	    !words_choose(words, slice_trim(word), name, &index, input->fault))
+	    !keywords_choose(words, slice_trim(word), name, &index, input->fault))
 		status_prefix(input->fault, "%s", input->prefix);
 	return MAX(index, 0);
 }

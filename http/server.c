@@ -166,7 +166,7 @@ static void take_part(struct exchange *exchange, struct slice part)
 static enum MHD_Result take_body(struct exchange *exchange, struct slice part)
 {
 	if (exchange->call.principal)
-		guest_progress(&exchange->visitor->guest, part.length, clock_steady_ms());
+		timeout_note_progress(&exchange->visitor->timeout, part.length, clock_steady_ms());
 	/* Such a body has no limit. After a refusal the rest is read too, so that it is heard. */
 	if (exchange->work || exchange->commission) {
 		if (!exchange->response)
@@ -205,7 +205,7 @@ static enum MHD_Result on_request(void *server, struct MHD_Connection *connectio
 	if (part.length)
 		return take_body(exchange, part);
 	if (exchange->call.principal)
-		guest_leave(&exchange->visitor->guest);
+		timeout_cancel(&exchange->visitor->timeout);
 	if (exchange->stage == STAGE_READING && !exchange->response) {
 		exchange->stage = STAGE_HANDLING;
 		if (exchange->route->take_part)
@@ -258,7 +258,7 @@ struct http_server *http_server_create(struct event_base *events, struct admin *
 	server->admin = admin;
 	server->page_policy = console_page_policy();
 	list_init(&server->suspended);
-	list_init(&server->hung_up.guests);
+	list_init(&server->hung_up.entries);
 	list_init(&server->woken_repeats);
 	random_fill(&server->digest_key, sizeof(server->digest_key));
 	visitors_init(&server->visitors);

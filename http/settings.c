@@ -83,7 +83,7 @@ static json_t *keys_json(const struct buffer *list)
 	struct slice rest = buffer_slice(list);
 	json_t *keys = json_array();
 
-	for (struct slice key; words_next(&rest, &key);)
+	for (struct slice key; keywords_next(&rest, &key);)
 		json_array_append_new(keys, output_text(key));
 	return keys;
 }

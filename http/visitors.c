@@ -8,8 +8,8 @@
 void visitors_init(struct visitors *visitors)
 {
 	*visitors = (struct visitors){0};
-	list_init(&visitors->strangers.guests);
-	list_init(&visitors->awaited.guests);
+	list_init(&visitors->strangers.entries);
+	list_init(&visitors->awaited.entries);
 }
 
 void visitors_free(struct visitors *visitors)
@@ -18,18 +18,19 @@ void visitors_free(struct visitors *visitors)
 	id_map_free(&visitors->by_fd);
 }
 
-static void cut_off(struct lobby *lobby, int64_t before_ms, size_t most)
+static void cut_off(struct timeout_list *timeouts, int64_t before_ms, size_t most)
 {
-	for (struct guest *guest; (guest = lobby_evict(lobby, before_ms, most));)
-		shutdown(CONTAINER_OF(guest, struct visitor, guest)->fd, SHUT_RDWR);
+	for (struct timeout_entry *timeout;
+	     (timeout = timeout_list_take_overdue(timeouts, before_ms, most));)
+		shutdown(CONTAINER_OF(timeout, struct visitor, timeout)->fd, SHUT_RDWR);
 }
 
 void visitor_await(struct visitor *visitor)
 {
 	struct visitors *visitors = visitor->visitors;
 
-	guest_enter(&visitor->guest, visitor->known ? &visitors->awaited : &visitors->strangers,
-		    clock_steady_ms());
+	timeout_start(&visitor->timeout, visitor->known ? &visitors->awaited : &visitors->strangers,
+		      clock_steady_ms());
 	cut_off(&visitors->strangers, INT64_MIN, LIMIT_STRANGERS);
 }
 
@@ -55,7 +56,7 @@ void visitor_remove(struct visitors *visitors, int fd)
 	if (!visitor)
 		return;
 	id_map_remove(&visitors->by_fd, (uint64_t)fd);
-	guest_leave(&visitor->guest);
+	timeout_cancel(&visitor->timeout);
 	client_certificate_free(visitor->certificate);
 	free(visitor);
 }

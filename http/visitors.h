@@ -11,12 +11,12 @@
 
 struct visitors {
 	struct id_map by_fd;
-	struct lobby strangers; /* that have shown no login */
-	struct lobby awaited;   /* the others, while a request is to come or is coming */
+	struct timeout_list strangers; /* that have shown no login */
+	struct timeout_list awaited;   /* the others, while a request is to come or is coming */
 };
 
 struct visitor {
-	struct guest guest;
+	struct timeout_entry timeout;
 	struct visitors *visitors;
 	int fd;
 	bool known;

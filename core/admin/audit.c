@@ -148,7 +148,7 @@ void audit_vadd(struct admin *admin, struct deed deed, const char *format, va_li
 	struct argument_spans spans;
 	struct buffer encoded = {0};
 
-	assert(words_find(audit_action_names, deed.action) >= 0);
+	assert(keywords_find(audit_action_names, deed.action) >= 0);
 	template_format(detail, sizeof(detail), &spans, format, arguments);
 	template_encode_spans(&encoded, &spans);
 	deed.detail = slice_of(detail);

@@ -205,7 +205,7 @@ static struct own_address own_address_for(const struct admin *admin, const struc
 		buffer_add(&own.text, cluster_addresses(admin->cluster, own.tls));
 		return own;
 	}
-	for (struct slice alias; !name.length && words_next(&aliases, &alias);)
+	for (struct slice alias; !name.length && keywords_next(&aliases, &alias);)
 		if (!slice_has(alias, '*') && !slice_has(alias, ':'))
 			name = alias;
 	slice_cut(slice_of(admin->addresses[own.tls ? PORT_MESSAGING_TLS : PORT_MESSAGING]), ',',

@@ -14,7 +14,7 @@ static void warn_of_port(const struct admin *admin, enum port port, enum port se
 	struct slice rest = slice_of(admin->addresses[port]);
 	struct buffer detail = {0};
 
-	for (struct slice address; words_next(&rest, &address); detail.length = 0) {
+	for (struct slice address; keywords_next(&rest, &address); detail.length = 0) {
 		if (slice_fits(address, SLICE("127.*")) || slice_fits(address, SLICE("[::1]:*")))
 			continue;
 		buffer_printf(

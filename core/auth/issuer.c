@@ -46,7 +46,7 @@ static void add_own_names(struct buffer *names, const struct settings *settings)
 	add_name(names, slice_of(text));
 	if (!strchr(settings->node_name, ':'))
 		add_name(names, slice_of(settings->node_name));
-	for (struct slice alias; words_next(&aliases, &alias);)
+	for (struct slice alias; keywords_next(&aliases, &alias);)
 		add_name(names, alias);
 	if (getifaddrs(&interfaces))
 		add_name(names, SLICE("127.0.0.1"));
@@ -64,7 +64,7 @@ static bool has_names(X509 *certificate, struct slice names)
 {
 	bool has = true;
 
-	for (struct slice name; has && words_next(&names, &name);) {
+	for (struct slice name; has && keywords_next(&names, &name);) {
 		char *text = slice_to_string(name);
 
 		has = (host_is_address(name)
@@ -167,7 +167,7 @@ static bool issue(const char *path, const struct pem *authority, struct slice na
 	struct buffer alternatives = {0};
 	struct pem issued = {0};
 
-	for (struct slice name; words_next(&names, &name);)
+	for (struct slice name; keywords_next(&names, &name);)
 		buffer_printf(&alternatives, "%s%s:%.*s", alternatives.length ? "," : "",
 			      host_is_address(name) ? "IP" : "DNS", SLICE_ARGS(name));
 

@@ -133,7 +133,8 @@ bool ldap_connection_open(struct ldap_connection *connection, const struct setti
 				   "ldap.bind_dn is set; set ldap.password_file too.");
 	status_set(failure, STATUS_INVALID,
 		   "auth.source has ldap; set ldap.url and ldap.base too.");
-	for (struct slice url; *settings->ldap_base && failure->code && words_next(&urls, &url);) {
+	for (struct slice url;
+	     *settings->ldap_base && failure->code && keywords_next(&urls, &url);) {
 		ldap_connection_close(connection);
 		connection->url = slice_to_string(url);
 		if (ldap_connection_check(connection,

@@ -28,7 +28,7 @@ bool user_name_is_reserved(struct slice name)
 	static const char *const reserved[] = {"local", "anonymous", "definitions.file",
 					       "serve --paused", NULL};
 
-	return words_find(reserved, name) >= 0;
+	return keywords_find(reserved, name) >= 0;
 }
 
 void users_init(struct users *users)

@@ -1,34 +1,35 @@
 #include "base/timeout_list.h"
 
-void guest_enter(struct guest *guest, struct lobby *lobby, int64_t now_ms)
+void timeout_start(struct timeout_entry *timeout, struct timeout_list *list, int64_t now_ms)
 {
-	guest_leave(guest);
-	*guest = (struct guest){.lobby = lobby, .since_ms = now_ms};
-	list_append(&lobby->guests, &guest->link);
-	lobby->count++;
+	timeout_cancel(timeout);
+	*timeout = (struct timeout_entry){.list = list, .since_ms = now_ms};
+	list_append(&list->entries, &timeout->link);
+	list->count++;
 }
 
-void guest_leave(struct guest *guest)
+void timeout_cancel(struct timeout_entry *timeout)
 {
-	if (guest->lobby)
-		guest->lobby->count--;
-	link_remove(&guest->link);
-	guest->lobby = NULL;
+	if (timeout->list)
+		timeout->list->count--;
+	link_remove(&timeout->link);
+	timeout->list = NULL;
 }
 
-void guest_progress(struct guest *guest, size_t bytes, int64_t now_ms)
+void timeout_note_progress(struct timeout_entry *timeout, size_t bytes, int64_t now_ms)
 {
-	guest->moved_bytes += bytes;
-	if (guest->lobby && guest->moved_bytes >= LOBBY_PROGRESS_BYTES)
-		guest_enter(guest, guest->lobby, now_ms);
+	timeout->moved_bytes += bytes;
+	if (timeout->list && timeout->moved_bytes >= TIMEOUT_PROGRESS_BYTES)
+		timeout_start(timeout, timeout->list, now_ms);
 }
 
-struct guest *lobby_evict(struct lobby *lobby, int64_t before_ms, size_t most)
+struct timeout_entry *timeout_list_take_overdue(struct timeout_list *list, int64_t before_ms,
+						size_t most)
 {
-	struct guest *first = list_first(&lobby->guests, struct guest, link);
+	struct timeout_entry *first = list_first(&list->entries, struct timeout_entry, link);
 
-	if (!first || (first->since_ms >= before_ms && lobby->count <= most))
+	if (!first || (first->since_ms >= before_ms && list->count <= most))
 		return NULL;
-	guest_leave(first);
+	timeout_cancel(first);
 	return first;
 }

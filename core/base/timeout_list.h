@@ -10,29 +10,30 @@
 
 enum {
 	/* A peer that moves less than this in all of its time has stalled. */
-	LOBBY_PROGRESS_BYTES = 4096
+	TIMEOUT_PROGRESS_BYTES = 4096
 };
 
 /* It needs list_init(). */
-struct lobby {
-	struct list guests;
+struct timeout_list {
+	struct list entries;
 	size_t count;
 };
 
 /* The zero guest is in no lobby. */
-struct guest {
+struct timeout_entry {
 	struct link link;
-	struct lobby *lobby;
+	struct timeout_list *list;
 	int64_t since_ms;
 	size_t moved_bytes;
 };
 
 /* Its time starts anew, wherever it was. */
-void guest_enter(struct guest *guest, struct lobby *lobby, int64_t now_ms);
-void guest_leave(struct guest *guest);
+void timeout_start(struct timeout_entry *timeout, struct timeout_list *list, int64_t now_ms);
+void timeout_cancel(struct timeout_entry *timeout);
 
 /* Starts its time anew once it has moved enough. Harmless if it is in no lobby. */
-void guest_progress(struct guest *guest, size_t bytes, int64_t now_ms);
+void timeout_note_progress(struct timeout_entry *timeout, size_t bytes, int64_t now_ms);
 
 /* Takes out the first, if it came before that time or there are more than `most`. Else NULL. */
-struct guest *lobby_evict(struct lobby *lobby, int64_t before_ms, size_t most);
+struct timeout_entry *timeout_list_take_overdue(struct timeout_list *list, int64_t before_ms,
+						size_t most);

@@ -137,8 +137,8 @@ static bool read_choice(const struct attribute *attribute, struct value value, i
 
 	value_add_text(&text, value);
 
-	bool known = words_choose(attribute->choices, buffer_slice(&text), attribute->name, &index,
-				  status);
+	bool known = keywords_choose(attribute->choices, buffer_slice(&text), attribute->name,
+				     &index, status);
 
 	buffer_free(&text);
 	if (known)

@@ -39,8 +39,8 @@ static enum exit_status print_script(const struct arguments *arguments)
 	struct status status;
 	int shell;
 
-	if (!words_choose(shells, slice_of(arguments->operands.items[0]), "The shell", &shell,
-			  &status))
+	if (!keywords_choose(shells, slice_of(arguments->operands.items[0]), "The shell", &shell,
+			     &status))
 		return cli_misuse(arguments, "%s", status.detail);
 	fputs(scripts[shell], stdout);
 	return EXIT_DONE;

@@ -87,9 +87,9 @@ bool auth_source_next(struct slice *list, enum auth_source *source)
 {
 	struct slice word;
 
-	if (!words_next(list, &word))
+	if (!keywords_next(list, &word))
 		return false;
-	*source = (enum auth_source)words_find(auth_source_names, word);
+	*source = (enum auth_source)keywords_find(auth_source_names, word);
 	return true;
 }
 
@@ -272,7 +272,7 @@ static bool is_host_name(struct slice name)
 
 static bool check_hosts(struct slice list, struct status *status)
 {
-	for (struct slice host; words_next(&list, &host);)
+	for (struct slice host; keywords_next(&list, &host);)
 		if (!is_host_name(host) && !host_is_address(host))
 			return status_fail(status, STATUS_INVALID,
 					   "\"%.*s\" is no host name or address; write it like "
@@ -285,8 +285,8 @@ static bool check_sources(struct slice list, struct status *status)
 {
 	int index = -1;
 
-	for (struct slice word; words_next(&list, &word);)
-		if (!words_choose(auth_source_names, word, "A source", &index, status))
+	for (struct slice word; keywords_next(&list, &word);)
+		if (!keywords_choose(auth_source_names, word, "A source", &index, status))
 			return false;
 	return index >= 0 || status_fail(status, STATUS_INVALID,
 					 "Nobody could log in without a source; use local.");
@@ -350,8 +350,8 @@ bool setting_set(const struct setting *setting, struct settings *settings, struc
 		return read_ranged(setting, text, field, status);
 	if (setting->type == SETTING_BOOLEAN && quantity_read_bool(text, &truth))
 		index = truth;
-	else if (!words_choose(setting->choices ? setting->choices : truths, text, setting->key,
-			       &index, status))
+	else if (!keywords_choose(setting->choices ? setting->choices : truths, text, setting->key,
+				  &index, status))
 		return false;
 	*(int64_t *)field = index;
 	return true;

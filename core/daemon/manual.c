@@ -100,7 +100,7 @@ void manual_print_settings(void)
 		print_term(row->key, buffer_string(&text), row->help);
 		if (row->choices) {
 			text.length = 0;
-			words_add_choices(&text, row->choices);
+			keywords_add_choices(&text, row->choices);
 			printf("One of %s.\n", buffer_string(&text));
 		}
 		buffer_free(&text);

@@ -13,7 +13,7 @@ static struct slice publish(struct buffer *out, const char *bound, const char *h
 	struct slice addresses = slice_of(bound);
 	struct slice first;
 
-	if (!words_next(&addresses, &first))
+	if (!keywords_next(&addresses, &first))
 		return SLICE("");
 	if (slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]"))
 		buffer_printf(out, strchr(host, ':') ? "[%s]" : "%s", host);

@@ -134,7 +134,7 @@ static void print_console(const struct admin *admin, const char *scheme, enum po
 	struct slice addresses = slice_of(admin->addresses[port]);
 	struct slice first;
 
-	if (!words_next(&addresses, &first))
+	if (!keywords_next(&addresses, &first))
 		return;
 
 	bool everywhere = slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]");

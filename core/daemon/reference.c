@@ -37,7 +37,7 @@ static void add_choices(struct buffer *out, const char *const *choices)
 	if (!choices)
 		return;
 	buffer_add_string(out, " One of ");
-	words_add_choices(out, choices);
+	keywords_add_choices(out, choices);
 	buffer_add_byte(out, '.');
 }
 

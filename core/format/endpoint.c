@@ -36,7 +36,7 @@ bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status 
 
 bool endpoint_next(struct slice *list, struct slice *text)
 {
-	while (words_next(list, text))
+	while (keywords_next(list, text))
 		if (!slice_is_any_case(*text, "none"))
 			return true;
 	return false;

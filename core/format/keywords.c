@@ -8,7 +8,7 @@ enum {
 	COMPARED_BYTES = 64
 };
 
-int words_find(const char *const *words, struct slice word)
+int keywords_find(const char *const *words, struct slice word)
 {
 	for (int i = 0; words[i]; i++)
 		if (slice_is_any_case(word, words[i]))
@@ -16,7 +16,7 @@ int words_find(const char *const *words, struct slice word)
 	return -1;
 }
 
-void words_add_choices(struct buffer *out, const char *const *words)
+void keywords_add_choices(struct buffer *out, const char *const *words)
 {
 	for (size_t i = 0; words[i]; i++) {
 		if (i)
@@ -25,16 +25,16 @@ void words_add_choices(struct buffer *out, const char *const *words)
 	}
 }
 
-bool words_choose(const char *const *words, struct slice word, const char *what, int *index,
-		  struct status *status)
+bool keywords_choose(const char *const *words, struct slice word, const char *what, int *index,
+		     struct status *status)
 {
 	struct buffer choices = {0};
 	struct slice shown = text_excerpt(word);
 
-	*index = words_find(words, word);
+	*index = keywords_find(words, word);
 	if (*index >= 0)
 		return true;
-	words_add_choices(&choices, words);
+	keywords_add_choices(&choices, words);
 	status_set(status, STATUS_INVALID, "%s cannot be \"%.*s\"; use %s.", what,
 		   SLICE_ARGS(shown), buffer_string(&choices));
 	buffer_free(&choices);
@@ -74,7 +74,7 @@ void nearest_consider(struct nearest *nearest, const char *candidate)
 	}
 }
 
-bool words_next(struct slice *list, struct slice *word)
+bool keywords_next(struct slice *list, struct slice *word)
 {
 	while (slice_next_part(list, ',', word)) {
 		*word = slice_trim(*word);

@@ -8,18 +8,18 @@
 #include "base/status.h"
 
 /* The word's index, or -1. */
-int words_find(const char *const *words, struct slice word);
+int keywords_find(const char *const *words, struct slice word);
 
-/* As words_find(), but a miss is refused with the name of `what` was read and the choices. */
-bool words_choose(const char *const *words, struct slice word, const char *what, int *index,
-		  struct status *status);
+/* As keywords_find(), but a miss is refused with the name of `what` was read and the choices. */
+bool keywords_choose(const char *const *words, struct slice word, const char *what, int *index,
+		     struct status *status);
 
 /* Adds "a, b or c". */
-void words_add_choices(struct buffer *out, const char *const *words);
+void keywords_add_choices(struct buffer *out, const char *const *words);
 
 /* Takes the next word off a list with commas, without the space around it. Blank parts are passed
  * over. */
-bool words_next(struct slice *list, struct slice *word);
+bool keywords_next(struct slice *list, struct slice *word);
 
 /* Finds the candidate that is fewest edits from `typed`. Start with only that member set. */
 struct nearest {

@@ -21,7 +21,7 @@ bool quantity_read_bytes(struct slice text, int64_t *bytes)
 	if (!slice_to_i64(slice_prefix(text, digits), &count))
 		return false;
 	for (size_t power = 0; power < COUNT_OF(units); power++)
-		if (words_find(units[power], slice_trim(slice_skip(text, digits))) >= 0)
+		if (keywords_find(units[power], slice_trim(slice_skip(text, digits))) >= 0)
 			return !__builtin_mul_overflow(count, INT64_C(1) << (10 * power), bytes);
 	return false;
 }
@@ -30,7 +30,7 @@ bool quantity_read_bool(struct slice text, bool *truth)
 {
 	static const char *const words[] = {"false", "true", "no", "yes", "off",
 					    "on",    "0",    "1",  NULL};
-	int index = words_find(words, text);
+	int index = keywords_find(words, text);
 
 	*truth = index % 2 == 1;
 	return index >= 0;

@@ -18,8 +18,9 @@ struct messaging {
 	struct list connections;
 	struct list to_receive;
 	struct list to_flush;
-	struct lobby unfinished;  /* those with part of a frame to send, or output to take */
-	struct lobby unread;      /* those that are not being read, by when they were last probed */
+	struct timeout_list unfinished; /* those with part of a frame to send, or output to take */
+	struct timeout_list
+		unread;           /* those that are not being read, by when they were last probed */
 	char scratch[READ_BYTES]; /* so an idle connection holds no input buffer */
 };
 
@@ -31,8 +32,8 @@ struct connection {
 	struct messaging *messaging;
 	struct socket_name peer;
 	struct channel channel;
-	struct guest guest;
-	struct guest among_unread;
+	struct timeout_entry timeout;
+	struct timeout_entry among_unread;
 	struct event *on_readable;
 	struct event *on_writable;
 	struct event *on_timer;

@@ -14,11 +14,11 @@ struct handshakes {
 	struct event_base *events;
 	struct log *log;
 	int64_t patience_ms;
-	struct lobby lobby;
+	struct timeout_list timeouts;
 };
 
 struct handshake {
-	struct guest guest;
+	struct timeout_entry timeout;
 	struct handshakes *handshakes;
 	struct channel channel;
 	struct peer_address peer;
@@ -28,7 +28,7 @@ struct handshake {
 
 static void handshake_free(struct handshake *handshake)
 {
-	guest_leave(&handshake->guest);
+	timeout_cancel(&handshake->timeout);
 	event_free(handshake->on_ready);
 	free(handshake);
 }
@@ -106,9 +106,10 @@ static void on_ready(evutil_socket_t fd, short what, void *context)
 
 static void evict(struct handshakes *handshakes, int64_t before_ms, const char *why)
 {
-	for (struct guest *guest;
-	     (guest = lobby_evict(&handshakes->lobby, before_ms, LIMIT_STRANGERS));)
-		drop(CONTAINER_OF(guest, struct handshake, guest), why);
+	for (struct timeout_entry *timeout;
+	     (timeout = timeout_list_take_overdue(&handshakes->timeouts, before_ms,
+						  LIMIT_STRANGERS));)
+		drop(CONTAINER_OF(timeout, struct handshake, timeout), why);
 }
 
 void handshake_begin(struct handshakes *handshakes, SSL_CTX *context, int fd,
@@ -127,13 +128,13 @@ void handshake_begin(struct handshakes *handshakes, SSL_CTX *context, int fd,
 	if (!SSL_set_fd(handshake->channel.tls, fd))
 		memory_exhausted();
 	event_add(handshake->on_ready, NULL);
-	guest_enter(&handshake->guest, &handshakes->lobby, clock_steady_ms());
+	timeout_start(&handshake->timeout, &handshakes->timeouts, clock_steady_ms());
 	evict(handshakes, INT64_MIN, "too many others have begun since");
 }
 
 void handshakes_run(struct handshakes *handshakes)
 {
-	if (handshakes->lobby.count)
+	if (handshakes->timeouts.count)
 		evict(handshakes, clock_steady_ms() - handshakes->patience_ms,
 		      "it took longer than limits.login_ms");
 }
@@ -144,7 +145,7 @@ struct handshakes *handshakes_create(struct event_base *events, struct log *log,
 	struct handshakes *handshakes = NEW(struct handshakes);
 
 	*handshakes = (struct handshakes){events, log, .patience_ms = patience_ms};
-	list_init(&handshakes->lobby.guests);
+	list_init(&handshakes->timeouts.entries);
 	return handshakes;
 }
 

@@ -53,13 +53,13 @@ static void update_reading(struct connection *connection)
 	connection->read_ms = connection->messaging->now_ms;
 	if (wanted) {
 		event_add(connection->on_readable, NULL);
-		guest_leave(&connection->among_unread);
+		timeout_cancel(&connection->among_unread);
 		return;
 	}
 	event_del(connection->on_readable);
 	if (connection->accepted)
-		guest_enter(&connection->among_unread, &connection->messaging->unread,
-			    connection->messaging->now_ms);
+		timeout_start(&connection->among_unread, &connection->messaging->unread,
+			      connection->messaging->now_ms);
 }
 
 /* After each read and write: decides what the connection now waits for. */
@@ -72,9 +72,9 @@ static void settle(struct connection *connection)
 		wake(&connection->transport);
 	if (((!connection->input.length && !connection->unfinished) || connection->held) &&
 	    !evbuffer_get_length(connection->output))
-		guest_leave(&connection->guest);
-	else if (!connection->guest.lobby)
-		guest_enter(&connection->guest, &messaging->unfinished, messaging->now_ms);
+		timeout_cancel(&connection->timeout);
+	else if (!connection->timeout.list)
+		timeout_start(&connection->timeout, &messaging->unfinished, messaging->now_ms);
 }
 
 static void set_timer(struct connection *connection, int64_t delay_ms)
@@ -181,8 +181,8 @@ static void connection_free(struct connection *connection)
 	event_free(connection->on_timer);
 	evbuffer_free(connection->output);
 	buffer_free(&connection->input);
-	guest_leave(&connection->guest);
-	guest_leave(&connection->among_unread);
+	timeout_cancel(&connection->timeout);
+	timeout_cancel(&connection->among_unread);
 	channel_close(&connection->channel);
 	free(connection);
 }
@@ -274,7 +274,7 @@ static size_t pass_on(struct connection *connection, struct slice input)
 	connection->owes_answers = intake.owes_answers;
 	connection->unfinished = intake.unfinished;
 	if (intake.used_bytes && !intake.unfinished)
-		guest_leave(&connection->guest);
+		timeout_cancel(&connection->timeout);
 	return intake.used_bytes;
 }
 
@@ -292,7 +292,7 @@ static bool read_and_pass_on(struct connection *connection)
 		return false;
 	struct slice fresh = {room, (size_t)got};
 
-	guest_progress(&connection->guest, fresh.length, connection->messaging->now_ms);
+	timeout_note_progress(&connection->timeout, fresh.length, connection->messaging->now_ms);
 	if (fresh.length)
 		connection->read_ms = connection->messaging->now_ms;
 	if (connection->closing)
@@ -346,9 +346,9 @@ static void drop_stalled(struct messaging *messaging)
 {
 	int64_t before_ms = messaging->now_ms - messaging->options.stall_ms;
 
-	for (struct guest *guest;
-	     (guest = lobby_evict(&messaging->unfinished, before_ms, SIZE_MAX));) {
-		struct connection *connection = CONTAINER_OF(guest, struct connection, guest);
+	for (struct timeout_entry *timeout;
+	     (timeout = timeout_list_take_overdue(&messaging->unfinished, before_ms, SIZE_MAX));) {
+		struct connection *connection = CONTAINER_OF(timeout, struct connection, timeout);
 
 		log_event(messaging->options.protocol.log, LOG_WARNING,
 			  "Dropping the connection from %s: it has %s for longer than "
@@ -376,15 +376,16 @@ static void probe(struct connection *connection)
 	}
 	if (connection->owes_answers && !evbuffer_get_length(connection->output))
 		connection->protocol->send_heart_beat(connection->state);
-	guest_enter(&connection->among_unread, &connection->messaging->unread,
-		    connection->messaging->now_ms);
+	timeout_start(&connection->among_unread, &connection->messaging->unread,
+		      connection->messaging->now_ms);
 }
 
 static void probe_unread(struct messaging *messaging)
 {
-	for (struct guest *guest;
-	     (guest = lobby_evict(&messaging->unread, messaging->now_ms - PROBE_MS, SIZE_MAX));)
-		probe(CONTAINER_OF(guest, struct connection, among_unread));
+	for (struct timeout_entry *timeout;
+	     (timeout = timeout_list_take_overdue(&messaging->unread, messaging->now_ms - PROBE_MS,
+						  SIZE_MAX));)
+		probe(CONTAINER_OF(timeout, struct connection, among_unread));
 }
 
 void messaging_receive(struct messaging *messaging)
@@ -417,7 +418,8 @@ static bool flush(struct connection *connection)
 		connection->write_failed = true;
 		evbuffer_drain(output, evbuffer_get_length(output));
 	} else {
-		guest_progress(&connection->guest, (size_t)sent, connection->messaging->now_ms);
+		timeout_note_progress(&connection->timeout, (size_t)sent,
+				      connection->messaging->now_ms);
 	}
 	size_t left = evbuffer_get_length(output);
 
@@ -458,8 +460,8 @@ struct messaging *messaging_create(const struct messaging_options *options)
 	list_init(&messaging->connections);
 	list_init(&messaging->to_receive);
 	list_init(&messaging->to_flush);
-	list_init(&messaging->unfinished.guests);
-	list_init(&messaging->unread.guests);
+	list_init(&messaging->unfinished.entries);
+	list_init(&messaging->unread.entries);
 	return messaging;
 }
 

@@ -30,8 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct status status;
 	int index;
 
-	expect(words_choose(names, slice_of(getenv("PENSTOCK_FUZZ")), "PENSTOCK_FUZZ", &index,
-			    &status),
+	expect(keywords_choose(names, slice_of(getenv("PENSTOCK_FUZZ")), "PENSTOCK_FUZZ", &index,
+			       &status),
 	       "%s", status.detail);
 	targets[index]((struct slice){(const char *)data, size});
 	return 0;

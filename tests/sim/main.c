@@ -76,7 +76,7 @@ static bool run(int kind, uint64_t seed, uint64_t call)
 
 int main(int argc, char **argv)
 {
-	int kind = argc > 3 ? words_find(kinds, slice_of(argv[1])) : -1;
+	int kind = argc > 3 ? keywords_find(kinds, slice_of(argv[1])) : -1;
 	uint64_t numbers[3] = {0};
 	uint64_t runs = 0;
 

@@ -56,7 +56,7 @@ static void scan_word(struct lexer *lexer, struct slice rest)
 	while (length < rest.length && is_word_byte(rest.data[length]))
 		length++;
 	struct slice word = slice_prefix(rest, length);
-	int keyword = words_find(spellings, word);
+	int keyword = keywords_find(spellings, word);
 
 	lexer->token.text = word;
 	lexer->token.kind = keyword < 0 ? TOKEN_IDENTIFIER : (enum token_kind)keyword;

@@ -98,7 +98,7 @@ bool workload_read_field(struct workload *workload, const char *text, struct sta
 	int index;
 
 	slice_cut(slice_of(text), '=', &name, &value);
-	if (!words_choose(names, name, "The field", &index, status))
+	if (!keywords_choose(names, name, "The field", &index, status))
 		return false;
 	if (read_value(workload, &fields[index], value, status))
 		return true;

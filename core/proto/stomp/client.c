@@ -160,7 +160,7 @@ static bool choose_version(struct stomp_client *client, struct slice offered, st
 	int best = offered.data ? -1 : STOMP_1_0;
 
 	for (struct slice name; slice_next_part(&offered, ',', &name);) {
-		int version = words_find(version_names, slice_trim(name));
+		int version = keywords_find(version_names, slice_trim(name));
 
 		best = MAX(best, version);
 	}

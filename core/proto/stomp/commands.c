@@ -263,7 +263,7 @@ static bool read_consumer(const struct stomp_frame *frame, struct consumer_spec 
 	int ack_mode = ACK_NONE;
 
 	spec->redelivery_delay_ms = -1;
-	if ((ack.data && !words_choose(ack_modes, slice_trim(ack), "ack", &ack_mode, status)) ||
+	if ((ack.data && !keywords_choose(ack_modes, slice_trim(ack), "ack", &ack_mode, status)) ||
 	    !stomp_read_number(frame, "prefetch-count", 0, INT32_MAX, &prefetch, status) ||
 	    !stomp_read_number(frame, "activemq.prefetchSize", 1, INT32_MAX, &prefetch, status) ||
 	    !stomp_read_number(frame, "penstock.redeliveryDelay", 0, YEAR_MS,
