@@ -113,7 +113,7 @@ static void ask(struct commission *commission, seat_set seats)
 	const struct exchange *exchange = commission->exchange;
 	struct network *network = network_of(commission);
 	char *query = memory_require(json_dumps(exchange->query.object, JSON_COMPACT));
-	struct place place = exchange->place;
+	struct queue_ref place = exchange->place;
 	struct buffer headers = {0};
 	struct buffer rights = {0};
 

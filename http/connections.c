@@ -37,8 +37,8 @@ static json_t *connection_json(const struct connection_view *view)
 
 struct connection_page {
 	struct id_page page;
-	struct place source; /* without a name, every connection is wanted */
-	bool is_exact;       /* or else only the name counts */
+	struct queue_ref source; /* without a name, every connection is wanted */
+	bool is_exact;           /* or else only the name counts */
 };
 
 static bool consumes_from(const struct connection_view *view, struct slice name)

@@ -93,7 +93,7 @@ static void begin(struct network *network, const struct note *request)
 	exchange->local = request->local;
 	exchange->is_share = request->is_share;
 	exchange->id = request->id;
-	exchange->place = (struct place){
+	exchange->place = (struct queue_ref){
 		request->is_topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
 		keep(&exchange->name, request->has_name, request->name),
 		keep(&exchange->subscription, request->has_subscription, request->subscription)};

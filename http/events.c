@@ -109,7 +109,7 @@ static void tell(struct listener *listener, json_t *pulse)
 	if (json_array_size(json_object_get(pulse, "items")))
 		add_event(out, "destinations", json_incref(pulse));
 	admin_list_jobs(&exchange->call, UINT64_MAX, add_job, listener);
-	if (principal_may(exchange->call.principal, RIGHT_MANAGE, (struct place){0}))
+	if (principal_may(exchange->call.principal, RIGHT_MANAGE, (struct queue_ref){0}))
 		audit_list_since(exchange->call.admin, listener->told_deeds, add_deed, out);
 	note_told(listener);
 	exchange_resume(exchange);

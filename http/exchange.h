@@ -82,7 +82,7 @@ struct exchange {
 	/* The request. */
 	const char *path;
 	const struct http_route *route;
-	struct place place; /* from the path; a part that it does not name has NULL data */
+	struct queue_ref place; /* from the path; a part that it does not name has NULL data */
 	uint64_t id;
 	struct buffer name;
 	struct buffer subscription;

@@ -153,7 +153,7 @@ bool gate_allows(const struct exchange *exchange, struct status *status)
 	    (rule.reach == REACH_SOMEWHERE && principal_has(principal, rule.right)))
 		return true;
 	return admin_require(&exchange->call, rule.right,
-			     rule.reach == REACH_PLACE ? exchange->place : (struct place){0},
+			     rule.reach == REACH_PLACE ? exchange->place : (struct queue_ref){0},
 			     status);
 }
 
@@ -284,7 +284,7 @@ static json_t *session_json(const struct exchange *exchange)
 	for (enum right right = 0; right < RIGHT_COUNT; right++) {
 		if (principal_has(principal, right))
 			json_array_append_new(somewhere, json_string(right_names[right]));
-		if (principal_may(principal, right, (struct place){0}))
+		if (principal_may(principal, right, (struct queue_ref){0}))
 			json_array_append_new(everywhere, json_string(right_names[right]));
 	}
 	return json_pack(

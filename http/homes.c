@@ -21,7 +21,7 @@ static int seat_or_here(const struct exchange *exchange, unsigned seat)
 									   : here(exchange);
 }
 
-static int server_of(const struct exchange *exchange, struct place place)
+static int server_of(const struct exchange *exchange, struct queue_ref place)
 {
 	return cluster_server_of(cluster_of(exchange),
 				 (struct address){place.type, .name = place.name});

@@ -313,12 +313,12 @@ void input_properties(const struct input *input, struct buffer *properties)
 	}
 }
 
-struct place input_place(const struct input *input, const char *name, const char *prefix)
+struct queue_ref input_place(const struct input *input, const char *name, const char *prefix)
 {
 	json_t *value = input_value(input, name);
 
 	if (!value || json_is_string(value))
-		return (struct place){DESTINATION_QUEUE, .name = input_slice(value)};
+		return (struct queue_ref){DESTINATION_QUEUE, .name = input_slice(value)};
 	struct input object = input_object(input, name, prefix);
 
 	input_allow(&object, "type name subscription");
@@ -326,8 +326,8 @@ struct place input_place(const struct input *input, const char *name, const char
 	struct slice subscription = input_string(&object, "subscription");
 	int type = input_choice(&object, "type", destination_type_names,
 				subscription.data ? DESTINATION_TOPIC : DESTINATION_QUEUE);
-	struct place place = {(enum destination_type)type, input_string(&object, "name"),
-			      subscription};
+	struct queue_ref place = {(enum destination_type)type, input_string(&object, "name"),
+				  subscription};
 
 	if (!place.name.length)
 		input_fail(input, "%sname is missing; give the destination's name.", prefix);

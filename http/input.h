@@ -65,7 +65,7 @@ void input_properties(const struct input *input, struct buffer *properties);
 void input_attributes(const struct input *input, const char *others, struct buffer *properties);
 
 /* A queue's name, or an object with `type`, `name` and `subscription`. Absent, it has no name. */
-struct place input_place(const struct input *input, const char *name, const char *prefix);
+struct queue_ref input_place(const struct input *input, const char *name, const char *prefix);
 
 /* The `limit` of a list. */
 size_t input_page_limit(const struct input *query);

@@ -148,7 +148,7 @@ static void read_times(const struct input *input, struct headers *headers, int64
 /* An admin can log in as any user, so it may vouch for a sender. Others speak for themselves. */
 static bool may_vouch(const struct principal *principal)
 {
-	return principal_may(principal, RIGHT_ADMINISTER, (struct place){0});
+	return principal_may(principal, RIGHT_ADMINISTER, (struct queue_ref){0});
 }
 
 /* A message that says when it was sent has been through a broker, which has read its schedule. */
@@ -243,9 +243,9 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 	return message;
 }
 
-static struct place read_named_place(const struct input *input, const char *name)
+static struct queue_ref read_named_place(const struct input *input, const char *name)
 {
-	struct place place = input_place(input, name, "");
+	struct queue_ref place = input_place(input, name, "");
 
 	if (input->fault->code == STATUS_OK && name_check(place.name, name, input->fault) &&
 	    place.subscription.length > 2 * LIMIT_NAME_BYTES + 1)
@@ -255,7 +255,7 @@ static struct place read_named_place(const struct input *input, const char *name
 }
 
 /* Its jobs' ids are left out, since here they would name other jobs. */
-static void read_history(const struct input *input, struct trail *trail)
+static void read_history(const struct input *input, struct provenance *provenance)
 {
 	const json_t *history = input_value(input, "history");
 
@@ -265,14 +265,15 @@ static void read_history(const struct input *input, struct trail *trail)
 		struct input hop = {json_array_get(history, i), "history.", false, input->fault};
 
 		input_allow(&hop, "from at job way");
-		trail_add_hop(trail,
-			      (struct hop){read_named_place(&hop, "from"), input_time(&hop, "at"),
-					   .way = (enum hop_way)input_choice(
-						   &hop, "way", hop_way_names, WAY_MOVED)});
+		provenance_add_hop(provenance,
+				   (struct hop){read_named_place(&hop, "from"),
+						input_time(&hop, "at"),
+						.kind = (enum hop_kind)input_choice(
+							&hop, "way", hop_kind_names, HOP_MOVED)});
 	}
 }
 
-static void read_past(const struct input *input, struct trail *trail, struct past *past)
+static void read_past(const struct input *input, struct provenance *provenance, struct past *past)
 {
 	int state = input_choice(input, "state", entry_state_names, ENTRY_READY);
 	int64_t deliveries = input_integer(input, "delivery_count", 0, UINT16_MAX + 1, 0);
@@ -282,21 +283,21 @@ static void read_past(const struct input *input, struct trail *trail, struct pas
 		.failures = (uint16_t)MIN(MAX(deliveries - was_out, 0), UINT16_MAX),
 		.seen = input_bool(input, "redelivered", false) || was_out,
 	};
-	*trail = (struct trail){.kind = (enum message_kind)input_choice(
-					input, "kind", message_kind_names, KIND_NORMAL)};
-	read_history(input, trail);
-	if (trail->kind == KIND_NORMAL)
+	*provenance = (struct provenance){.kind = (enum message_kind)input_choice(
+						  input, "kind", message_kind_names, KIND_NORMAL)};
+	read_history(input, provenance);
+	if (provenance->kind == KIND_NORMAL)
 		return;
-	trail->origin =
+	provenance->origin =
 		(struct hop){read_named_place(input, "origin"),
-			     input_time(input, "dead_lettered_at"), .way = WAY_DEAD_LETTERED};
-	trail->cause = slice_prefix(input_string(input, "cause"), LIMIT_REASON_BYTES);
-	if (!trail->hop_count)
-		trail_add_hop(trail, trail->origin);
+			     input_time(input, "dead_lettered_at"), .kind = HOP_DEAD_LETTERED};
+	provenance->cause = slice_prefix(input_string(input, "cause"), LIMIT_REASON_BYTES);
+	if (!provenance->hop_count)
+		provenance_add_hop(provenance, provenance->origin);
 }
 
 struct message *message_from_import(const struct input *input, const struct admin_call *importer,
-				    struct trail *trail, struct past *past)
+				    struct provenance *provenance, struct past *past)
 {
 	struct input edited = input_object(input, "edited", "edited.");
 	struct input before = input_object(input, "original", "original.");
@@ -311,7 +312,7 @@ struct message *message_from_import(const struct input *input, const struct admi
 	if (is_given(input, "charset") &&
 	    (is_given(input, "body") || is_given(input, "body_base64")))
 		json_object_del(input->object, "body_text");
-	read_past(input, trail, past);
+	read_past(input, provenance, past);
 	draft.headers.assigned_id = input_string(input, "assigned_id");
 	if (before.object && input->fault->code == STATUS_OK) {
 		input_allow(&before, MESSAGE_FIELDS " sent_at expires_at amqp_base64");

@@ -5,27 +5,28 @@
 #include "http/output.h"
 #include "http/property_json.h"
 
-static json_t *history_json(const struct trail *trail)
+static json_t *history_json(const struct provenance *provenance)
 {
 	json_t *history = json_array();
 
-	for (size_t i = trail->hop_count; i-- > 0;)
-		json_array_append_new(history, json_pack("{s:o, s:o, s:o, s:s}", "from",
-							 output_place(trail->hops[i].from), "at",
-							 output_time(trail->hops[i].at_ms), "job",
-							 output_id(trail->hops[i].job_id), "way",
-							 hop_way_names[trail->hops[i].way]));
+	for (size_t i = provenance->hop_count; i-- > 0;)
+		json_array_append_new(history,
+				      json_pack("{s:o, s:o, s:o, s:s}", "from",
+						output_place(provenance->hops[i].from), "at",
+						output_time(provenance->hops[i].at_ms), "job",
+						output_id(provenance->hops[i].job_id), "way",
+						hop_kind_names[provenance->hops[i].kind]));
 	return history;
 }
 
 static void add_entry(json_t *object, const struct envelope *envelope)
 {
 	const struct entry *entry = envelope->entry;
-	const struct trail *trail = &envelope->trail;
+	const struct provenance *provenance = &envelope->provenance;
 
 	output_set(object, "id", output_id(entry->id));
 	output_set(object, "state", json_string(entry_state_names[entry->state]));
-	output_set(object, "kind", json_string(message_kind_names[trail->kind]));
+	output_set(object, "kind", json_string(message_kind_names[provenance->kind]));
 	output_set(object, "priority", json_integer(entry->priority));
 	output_set(object, "delivery_count",
 		   json_integer(entry->failures + !entry_is_waiting(entry)));
@@ -34,21 +35,21 @@ static void add_entry(json_t *object, const struct envelope *envelope)
 	output_set(object, "arrived_at", output_time(entry->arrived_ms));
 	output_set(object, "deliver_at", output_time(entry->due_ms));
 	output_set(object, "expires_at", output_time(entry->expires_ms));
-	output_set(object, "history", history_json(trail));
-	if (trail->via.length)
-		output_set(object, "topic", output_text(trail->via));
-	if (trail->kind == KIND_NORMAL)
+	output_set(object, "history", history_json(provenance));
+	if (provenance->via.length)
+		output_set(object, "topic", output_text(provenance->via));
+	if (provenance->kind == KIND_NORMAL)
 		return;
-	output_set(object, "origin", output_place(trail->origin.from));
-	output_set(object, "cause", output_text(trail->cause));
-	output_set(object, "dead_lettered_at", output_time(trail->origin.at_ms));
+	output_set(object, "origin", output_place(provenance->origin.from));
+	output_set(object, "cause", output_text(provenance->cause));
+	output_set(object, "dead_lettered_at", output_time(provenance->origin.at_ms));
 }
 
 static json_t *address_json(struct address address)
 {
 	if (!address.name.length)
 		return json_null();
-	json_t *json = output_place((struct place){address.type, .name = address.name});
+	json_t *json = output_place((struct queue_ref){address.type, .name = address.name});
 
 	if (address.temporary)
 		output_set(json, "temporary", json_true());

@@ -147,7 +147,7 @@ static void drop_message(void *work)
 {
 	struct kept_message *kept = work;
 
-	blob_release(kept->entry.trail);
+	blob_release(kept->entry.provenance);
 	message_release(kept->envelope.message);
 }
 
@@ -158,7 +158,7 @@ static void keep_message(struct browse *browse, const struct envelope *envelope)
 	kept->entry = *envelope->entry;
 	kept->envelope = *envelope;
 	kept->envelope.entry = &kept->entry;
-	blob_retain(kept->entry.trail);
+	blob_retain(kept->entry.provenance);
 	message_retain(envelope->message);
 }
 

@@ -47,7 +47,7 @@ void output_set(json_t *object, const char *name, json_t *value)
 		memory_exhausted();
 }
 
-json_t *output_place(struct place place)
+json_t *output_place(struct queue_ref place)
 {
 	json_t *object = json_pack("{s:s, s:o}", "type", destination_type_names[place.type], "name",
 				   output_text(place.name));

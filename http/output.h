@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "admin/views.h"
-#include "broker/schema.h"
+#include "broker/attribute_schema.h"
 
 /* Stray bytes become U+FFFD, since JSON cannot carry them. */
 json_t *output_text(struct slice text);
@@ -19,7 +19,7 @@ json_t *output_count(uint64_t count);
 /* RFC 3339 in UTC. Null for 0. */
 json_t *output_time(int64_t ms);
 
-json_t *output_place(struct place place);
+json_t *output_place(struct queue_ref place);
 json_t *output_value(struct value value);
 json_t *output_base64(struct slice bytes);
 

@@ -1,7 +1,7 @@
 #include "http/property_json.h"
 
 #include "base/text.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "format/base64.h"
 #include "http/output.h"
 
@@ -97,7 +97,7 @@ static bool read_hex(const json_t *json, struct value *value, struct buffer *scr
 	if (!json_is_string(json) || !buffer_add_from_hex(scratch, input_slice(json)))
 		return false;
 	value->text = buffer_slice(scratch);
-	return value->type == VALUE_BYTES || primitives_check(value->text, PRIMITIVES_ONE);
+	return value->type == VALUE_BYTES || java_values_check(value->text, JAVA_VALUES_ONE);
 }
 
 /* `type` is -1 to take it from the JSON. */

@@ -9,7 +9,7 @@ static const struct http_route console_route = {"GET", "/", serve_console,
 
 /* What a path's variable parts hold, still percent-encoded. */
 struct captures {
-	struct place place;
+	struct queue_ref place;
 	struct slice id;
 };
 
@@ -29,7 +29,7 @@ static bool take_variable(struct slice *path, struct slice *value)
 	return slice_next_part(path, '/', value) && value->length;
 }
 
-static bool take_place(struct slice *path, char kind, struct place *place)
+static bool take_place(struct slice *path, char kind, struct queue_ref *place)
 {
 	place->type = take_word(path, "topics") ? DESTINATION_TOPIC : DESTINATION_QUEUE;
 	if (place->type == DESTINATION_QUEUE)
@@ -95,7 +95,7 @@ static bool adopt(struct exchange *exchange, const struct http_route *route,
 		  const struct captures *captures, struct status *status)
 {
 	struct slice shown = text_excerpt(captures->id);
-	struct place *place = &exchange->place;
+	struct queue_ref *place = &exchange->place;
 
 	exchange->route = route;
 	place->type = captures->place.type;

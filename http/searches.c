@@ -116,7 +116,8 @@ static json_t *cursor_json(struct walk_point point)
 			      : json_null();
 }
 
-static void add_found(struct search *search, struct place place, const struct envelope *envelope)
+static void add_found(struct search *search, struct queue_ref place,
+		      const struct envelope *envelope)
 {
 	const struct searching *searching = CONTAINER_OF(search, struct searching, search);
 	json_t *found = json_pack("{s:o}", "place", output_place(place));

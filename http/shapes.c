@@ -21,7 +21,7 @@ const struct shape shape_table[] = {
 	{"MessageState", .words = entry_state_names},
 	{"MessageKind", .words = message_kind_names},
 	{"BodyType", WORDS("bytes", "text", "map", "stream", "object", "none")},
-	{"Way", .words = hop_way_names},
+	{"Way", .words = hop_kind_names},
 	{"Cause", .words = cause_names},
 	{"JobAction", .words = job_action_names},
 	{"JobState", .words = job_state_names},

@@ -34,10 +34,10 @@ static void check(struct census *census, const struct row *row)
 {
 	static const char *const nouns[] = {"Record", "Message", "The entry of message"};
 	struct entry_row entry = {.entry.id = row->id};
-	struct slice trail;
+	struct slice provenance;
 
 	if (!row_is_sound(row) ||
-	    (row->type == ROW_ENTRY && !entry_row_decode(row->bytes, &entry, &trail)))
+	    (row->type == ROW_ENTRY && !entry_row_decode(row->bytes, &entry, &provenance)))
 		report_fault(census->report, "%s %" PRIu64 " fails its checksum.", nouns[row->type],
 			     row->id);
 	else if (row->type == ROW_ENTRY)

@@ -36,10 +36,10 @@ void codec_take_audit(struct store_read *read, const struct row *row)
 }
 
 /* Entries that were moved together have the same trail, and share it again in memory. */
-static struct blob *trail_for(const struct store_read *read, struct slice bytes)
+static struct blob *provenance_for(const struct store_read *read, struct slice bytes)
 {
 	struct blob *last =
-		read->rows.count ? read->rows.items[read->rows.count - 1].entry.trail : NULL;
+		read->rows.count ? read->rows.items[read->rows.count - 1].entry.provenance : NULL;
 
 	if (slice_equal(bytes, blob_slice(last)))
 		return blob_retain(last);
@@ -49,12 +49,12 @@ static struct blob *trail_for(const struct store_read *read, struct slice bytes)
 bool codec_take_entry(struct store_read *read, const struct row *row, struct status *status)
 {
 	struct entry_row entry = {.entry.id = row->id};
-	struct slice trail;
+	struct slice provenance;
 
-	if (!row_is_sound(row) || !entry_row_decode(row->bytes, &entry, &trail))
+	if (!row_is_sound(row) || !entry_row_decode(row->bytes, &entry, &provenance))
 		return fail_check("entry", row->id, status);
 	if (!read->queue_ids || id_set_has(read->queue_ids, entry.queue_id)) {
-		entry.entry.trail = trail_for(read, trail);
+		entry.entry.provenance = provenance_for(read, provenance);
 		array_push(&read->rows, entry);
 	}
 	return true;

@@ -53,11 +53,11 @@ void references_add_entry(struct references *references, uint64_t entry_id, uint
 		report_fault(report, "Message %" PRIu64 " has lost its content.", entry_id);
 }
 
-static void note_in_transit(void *context, struct entry *entry, struct slice trail)
+static void note_in_transit(void *context, struct entry *entry, struct slice provenance)
 {
 	struct references *references = context;
 
-	(void)trail;
+	(void)provenance;
 	array_push(&references->in_transit, entry->message_id);
 }
 

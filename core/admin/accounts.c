@@ -267,7 +267,8 @@ static struct user *find_owner(const struct admin_call *call, struct slice name,
 			   "A token cannot make a token; log in with the password.");
 	else if (!name.length || (!is_admin && slice_is(name, call->principal->name)))
 		return admin_own_user(call, status);
-	else if (principal_require(call->principal, RIGHT_ADMINISTER, (struct place){0}, status))
+	else if (principal_require(call->principal, RIGHT_ADMINISTER, (struct queue_ref){0},
+				   status))
 		return admin_view_user(call, name, status);
 	return NULL;
 }

@@ -9,7 +9,7 @@
 
 const char *const port_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
 
-struct subject subject_of_place(struct place place)
+struct subject subject_of_place(struct queue_ref place)
 {
 	if (!place.name.length)
 		return (struct subject){.kind = "broker"};
@@ -118,7 +118,7 @@ bool admin_is_serving(const struct admin *admin)
 	return admin->broker->phase == BROKER_SERVING;
 }
 
-bool admin_require(const struct admin_call *call, enum right right, struct place place,
+bool admin_require(const struct admin_call *call, enum right right, struct queue_ref place,
 		   struct status *status)
 {
 	/* A stored queue can have a comma in its name. An import to a list checks its members

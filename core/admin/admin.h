@@ -79,7 +79,7 @@ int64_t admin_steady_ms(const struct admin *admin);
 bool admin_is_serving(const struct admin *admin);
 
 /* An operation's route checks the right on its own place; see routes.h. This is for any other. */
-bool admin_require(const struct admin_call *call, enum right right, struct place place,
+bool admin_require(const struct admin_call *call, enum right right, struct queue_ref place,
 		   struct status *status);
 
 /* Logins. */
@@ -90,23 +90,24 @@ const struct token *admin_token_of(const struct admin_call *call);
 /* Destinations and subscriptions. `attributes` is a list of properties. */
 
 /* Creates it, or replaces all of its attributes. */
-void admin_put_destination(struct admin_call *call, struct place place, struct slice attributes,
+void admin_put_destination(struct admin_call *call, struct queue_ref place, struct slice attributes,
 			   bool *created);
-void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes);
+void admin_change_destination(struct admin_call *call, struct queue_ref place,
+			      struct slice attributes);
 
 /* Creates a durable subscription, or changes its selector for messages that are yet to come. */
-void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
+void admin_put_subscription(struct admin_call *call, struct queue_ref place, struct slice selector,
 			    bool *created);
 
 /* A place without a name is the whole broker. `by` and `reason` come from the call. */
-void admin_pause(struct admin_call *call, struct place place, struct pause_order order);
+void admin_pause(struct admin_call *call, struct queue_ref place, struct pause_order order);
 
 /* Messages and jobs. */
 
 /* All or none. With the `idempotency_key` of an earlier send, it only gives that one's ids. */
 void admin_send(struct admin_call *call, struct send_batch batch, struct slice idempotency_key);
 
-bool admin_browse(const struct admin_call *call, struct place place,
+bool admin_browse(const struct admin_call *call, struct queue_ref place,
 		  const struct filter_spec *filter, struct browse *browse, struct status *status);
 
 void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
@@ -118,7 +119,7 @@ void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_wat
 void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec manner,
 		    struct slice idempotency_key, struct job_watch *watch);
 
-void admin_replace_message(struct admin_call *call, struct place place,
+void admin_replace_message(struct admin_call *call, struct queue_ref place,
 			   const struct replacement *replacement);
 
 /* XA branches. */

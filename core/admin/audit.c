@@ -166,7 +166,7 @@ void audit_add(struct admin *admin, struct deed deed, const char *format, ...)
 	va_end(arguments);
 }
 
-static const char *describe_place(struct buffer *out, struct place place)
+static const char *describe_place(struct buffer *out, struct queue_ref place)
 {
 	const char *type = destination_type_names[place.type];
 

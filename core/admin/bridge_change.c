@@ -60,12 +60,12 @@ static bool keeps_subscription(const struct bridge_change *change, struct status
 }
 
 /* The subscription by which the bridge is to push. It borrows from `id`. */
-static struct place subscription_of(const struct bridge_change *change, struct buffer *id)
+static struct queue_ref subscription_of(const struct bridge_change *change, struct buffer *id)
 {
 	bridge_add_subscription_name(id, change->name);
-	return (struct place){.type = DESTINATION_TOPIC,
-			      .name = slice_of(change->wanted.local),
-			      .subscription = buffer_slice(id)};
+	return (struct queue_ref){.type = DESTINATION_TOPIC,
+				  .name = slice_of(change->wanted.local),
+				  .subscription = buffer_slice(id)};
 }
 
 static bool may_subscribe(const struct bridge_change *change, const struct admin *admin,
@@ -74,7 +74,7 @@ static bool may_subscribe(const struct bridge_change *change, const struct admin
 	if (!bridge_pushes_from_topic(&change->wanted))
 		return true;
 	struct buffer id = {0};
-	struct place place = subscription_of(change, &id);
+	struct queue_ref place = subscription_of(change, &id);
 	const struct destination *topic =
 		registry_find(&admin->broker->registry, place.type, place.name);
 	bool allowed = call_check_subscription(place, slice_of(change->wanted.selector), status) &&

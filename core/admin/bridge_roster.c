@@ -40,7 +40,7 @@ struct bridge *bridges_find(const struct admin *admin, struct slice name)
 
 bool bridges_push_from(const struct admin *admin, const struct queue *subscription)
 {
-	struct slice name = queue_place(subscription).subscription;
+	struct slice name = queue_ref_of(subscription).subscription;
 	const struct bridge *bridge = slice_take_prefix(&name, BRIDGE_SUBSCRIPTION_PREFIX)
 					      ? bridges_find(admin, name)
 					      : NULL;

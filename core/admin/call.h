@@ -14,7 +14,7 @@ struct subject {
 };
 
 /* A place without a name is the broker. */
-struct subject subject_of_place(struct place place);
+struct subject subject_of_place(struct queue_ref place);
 
 /* The name of the token with which the caller acts, or nothing. */
 struct slice call_token_name(const struct admin_call *call);
@@ -35,6 +35,6 @@ void call_finish(struct admin_call *call, bool succeeded, const struct status *r
 bool call_put_factory(const struct admin_call *call, struct slice name, struct slice attributes,
 		      bool replace, struct status *status);
 void call_delete_factory(const struct admin_call *call, struct slice name);
-struct queue *call_put_subscription(const struct admin_call *call, struct place place,
+struct queue *call_put_subscription(const struct admin_call *call, struct queue_ref place,
 				    struct slice selector, bool no_local, struct status *status);
-bool call_check_subscription(struct place place, struct slice selector, struct status *status);
+bool call_check_subscription(struct queue_ref place, struct slice selector, struct status *status);

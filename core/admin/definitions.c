@@ -57,7 +57,7 @@ static struct definition of_destination(const struct destination *destination)
 
 static struct definition of_subscription(const struct queue *queue)
 {
-	return (struct definition){DEFINITION_SUBSCRIPTION, queue_place(queue),
+	return (struct definition){DEFINITION_SUBSCRIPTION, queue_ref_of(queue),
 				   .selector = selector_text(queue->subscription.selector),
 				   .no_local = queue->subscription.unwanted.client_hash};
 }
@@ -136,7 +136,7 @@ static bool find_present(const struct admin_call *call, const struct definition 
 			 struct definition *present, struct buffer *scratch)
 {
 	const struct broker *broker = call->admin->broker;
-	struct place place = wanted->place;
+	struct queue_ref place = wanted->place;
 	const void *found = NULL;
 	struct status unused;
 
@@ -249,7 +249,7 @@ static bool put(const struct admin_call *call, const struct definition *definiti
 {
 	struct attribute_change change = {definition->attributes, true};
 	struct broker *broker = call->admin->broker;
-	struct place place = definition->place;
+	struct queue_ref place = definition->place;
 
 	if (definition->kind == DEFINITION_FACTORY)
 		return call_put_factory(call, place.name, definition->attributes, true, status);
@@ -267,7 +267,7 @@ static bool put(const struct admin_call *call, const struct definition *definiti
 static void undo(const struct admin_call *call, const struct step *step)
 {
 	struct broker *broker = call->admin->broker;
-	struct place place = step->after.place;
+	struct queue_ref place = step->after.place;
 	struct status unused;
 
 	if (step->existed)
@@ -285,7 +285,7 @@ static void undo(const struct admin_call *call, const struct step *step)
 /* A destination that came by first use is from now on configured, and so never dropped. */
 static bool must_put(const struct admin_call *call, const struct step *step)
 {
-	struct place place = step->after.place;
+	struct queue_ref place = step->after.place;
 
 	return step->differs ||
 	       (!step->passed_over && step->after.kind == DEFINITION_DESTINATION &&

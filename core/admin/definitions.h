@@ -24,7 +24,7 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct place place;      /* a policy, factory or bridge has only the name */
+	struct queue_ref place;  /* a policy, factory or bridge has only the name */
 	int scope;               /* of a policy, or -1 */
 	struct slice attributes; /* a list of properties */
 	struct slice selector;

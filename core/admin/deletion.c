@@ -39,7 +39,7 @@ static bool check_expected(const struct contents *contents, const struct deletio
 	return true;
 }
 
-bool admin_preview_deletion(const struct admin_call *call, struct place place,
+bool admin_preview_deletion(const struct admin_call *call, struct queue_ref place,
 			    const struct deletion *deletion, struct contents *contents,
 			    struct status *status)
 {
@@ -72,13 +72,13 @@ static void delete_subscription(const struct admin_call *call, struct queue *que
 
 	status_set(&reason, STATUS_NOT_FOUND, "%s was deleted.", queue_label(queue).text);
 	consumers_cancel(queue, &reason);
-	call_record(call, "delete", subject_of_place(queue_place(queue)),
+	call_record(call, "delete", subject_of_place(queue_ref_of(queue)),
 		    "%s was deleted with %" PRIu64 " messages", queue_label(queue).text,
 		    queue->load.messages);
 	queue_delete(queue);
 }
 
-static void delete_destination(const struct admin_call *call, struct place place,
+static void delete_destination(const struct admin_call *call, struct queue_ref place,
 			       struct destination *destination)
 {
 	call_record(call, "delete", subject_of_place(place),
@@ -87,7 +87,7 @@ static void delete_destination(const struct admin_call *call, struct place place
 	destination_delete(destination);
 }
 
-void admin_delete_place(struct admin_call *call, struct place place,
+void admin_delete_place(struct admin_call *call, struct queue_ref place,
 			const struct deletion *deletion)
 {
 	const struct registry *registry = &call->admin->broker->registry;

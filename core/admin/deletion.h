@@ -22,10 +22,10 @@ struct contents {
 };
 
 /* Gives the refusals of admin_delete_place(), and changes nothing. */
-bool admin_preview_deletion(const struct admin_call *call, struct place place,
+bool admin_preview_deletion(const struct admin_call *call, struct queue_ref place,
 			    const struct deletion *deletion, struct contents *contents,
 			    struct status *status);
 
 /* Cancels its consumers. */
-void admin_delete_place(struct admin_call *call, struct place place,
+void admin_delete_place(struct admin_call *call, struct queue_ref place,
 			const struct deletion *deletion);

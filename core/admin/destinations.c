@@ -4,7 +4,7 @@
 #include "broker/catalog.h"
 #include "broker/subscription.h"
 
-static struct destination *require(const struct admin_call *call, struct place place,
+static struct destination *require(const struct admin_call *call, struct queue_ref place,
 				   struct status *status)
 {
 	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
@@ -37,7 +37,7 @@ static bool may_pass_on(const struct admin_call *call, struct slice properties,
 	return true;
 }
 
-static bool configure(const struct admin_call *call, struct place place,
+static bool configure(const struct admin_call *call, struct queue_ref place,
 		      struct attribute_change change, struct status *status)
 {
 	struct broker *broker = call->admin->broker;
@@ -59,7 +59,7 @@ static bool configure(const struct admin_call *call, struct place place,
 	return destination;
 }
 
-void admin_put_destination(struct admin_call *call, struct place place, struct slice attributes,
+void admin_put_destination(struct admin_call *call, struct queue_ref place, struct slice attributes,
 			   bool *created)
 {
 	struct status status;
@@ -70,7 +70,8 @@ void admin_put_destination(struct admin_call *call, struct place place, struct s
 		    &status);
 }
 
-void admin_change_destination(struct admin_call *call, struct place place, struct slice attributes)
+void admin_change_destination(struct admin_call *call, struct queue_ref place,
+			      struct slice attributes)
 {
 	struct status status;
 
@@ -104,7 +105,7 @@ static bool read_subscription_id(struct slice id, struct subscription_spec *spec
 }
 
 /* Takes the selector if it succeeds. */
-static struct queue *put_subscription(const struct admin_call *call, struct place place,
+static struct queue *put_subscription(const struct admin_call *call, struct queue_ref place,
 				      struct selector *selector, bool no_local,
 				      struct status *status)
 {
@@ -132,7 +133,7 @@ static struct queue *put_subscription(const struct admin_call *call, struct plac
 	return queue;
 }
 
-bool call_check_subscription(struct place place, struct slice selector, struct status *status)
+bool call_check_subscription(struct queue_ref place, struct slice selector, struct status *status)
 {
 	struct subscription_spec spec;
 	struct selector *parsed = NULL;
@@ -144,7 +145,7 @@ bool call_check_subscription(struct place place, struct slice selector, struct s
 	return valid;
 }
 
-struct queue *call_put_subscription(const struct admin_call *call, struct place place,
+struct queue *call_put_subscription(const struct admin_call *call, struct queue_ref place,
 				    struct slice selector, bool no_local, struct status *status)
 {
 	struct selector *parsed;
@@ -157,7 +158,7 @@ struct queue *call_put_subscription(const struct admin_call *call, struct place 
 	return queue;
 }
 
-void admin_put_subscription(struct admin_call *call, struct place place, struct slice selector,
+void admin_put_subscription(struct admin_call *call, struct queue_ref place, struct slice selector,
 			    bool *created)
 {
 	struct buffer attributes = {0};
@@ -179,7 +180,7 @@ void admin_put_subscription(struct admin_call *call, struct place place, struct 
 }
 
 /* NULL if the place does not exist. */
-static const struct pause *pause_at(const struct broker *broker, struct place place)
+static const struct pause *pause_at(const struct broker *broker, struct queue_ref place)
 {
 	if (!place.name.data)
 		return &broker->pause;
@@ -194,7 +195,7 @@ static const struct pause *pause_at(const struct broker *broker, struct place pl
 	return destination ? &destination->pause : NULL;
 }
 
-static bool pause_place(const struct admin_call *call, struct place place,
+static bool pause_place(const struct admin_call *call, struct queue_ref place,
 			const struct pause_order *order, struct label *label, struct status *status)
 {
 	if (!place.name.data) {
@@ -216,7 +217,7 @@ static bool pause_place(const struct admin_call *call, struct place place,
 	return destination && pause_destination(destination, order, status);
 }
 
-void admin_pause(struct admin_call *call, struct place place, struct pause_order order)
+void admin_pause(struct admin_call *call, struct queue_ref place, struct pause_order order)
 {
 	static const char *const scopes[] = {[PAUSE_PRODUCERS] = " for producers",
 					     [PAUSE_CONSUMERS] = " for consumers",

@@ -236,7 +236,7 @@ void admin_add_jndi(const struct admin_call *call, const struct factory *factory
 	buffer_free(&own.text);
 	array_each(item, &registry->by_name) {
 		const struct destination *destination = *item;
-		struct place place = {destination->type, .name = destination->name};
+		struct queue_ref place = {destination->type, .name = destination->name};
 		bool usable = false;
 
 		for (enum right right = 0; right < RIGHT_COUNT; right++)

@@ -23,7 +23,8 @@ static void add_destination_id(struct buffer *out, const struct broker *broker,
 	fields_add_varint(out, destination ? destination->id : 0);
 }
 
-static void add_destination_ids(struct buffer *out, const struct broker *broker, struct place place)
+static void add_destination_ids(struct buffer *out, const struct broker *broker,
+				struct queue_ref place)
 {
 	struct address address = {place.type, .name = place.name};
 	struct slice rest = place.name;
@@ -37,7 +38,7 @@ static void add_destination_ids(struct buffer *out, const struct broker *broker,
 }
 
 static bool has_same_destinations(const struct import_progress *progress,
-				  const struct broker *broker, struct place place)
+				  const struct broker *broker, struct queue_ref place)
 {
 	struct buffer present = {0};
 
@@ -49,7 +50,7 @@ static bool has_same_destinations(const struct import_progress *progress,
 	return same;
 }
 
-struct import_progress import_restore_progress(const struct broker *broker, struct place place,
+struct import_progress import_restore_progress(const struct broker *broker, struct queue_ref place,
 					       struct slice stored)
 {
 	struct import_progress progress = import_progress_decode(stored);
@@ -87,17 +88,18 @@ bool import_begin(const struct import *import, struct status *status)
 }
 
 /* Neighbours mostly took the same way, and then share one trail. */
-static struct blob *encode_trail(const struct import *import, struct trail *trail)
+static struct blob *encode_provenance(const struct import *import, struct provenance *provenance)
 {
 	const struct destination *origin =
-		registry_find(&import->call->admin->broker->registry, trail->origin.from.type,
-			      trail->origin.from.name);
-	struct blob *last =
-		import->pasts.count ? import->pasts.items[import->pasts.count - 1].trail : NULL;
+		registry_find(&import->call->admin->broker->registry, provenance->origin.from.type,
+			      provenance->origin.from.name);
+	struct blob *last = import->pasts.count
+				    ? import->pasts.items[import->pasts.count - 1].provenance
+				    : NULL;
 
-	trail->origin_destination_id = origin ? origin->id : 0;
+	provenance->origin_destination_id = origin ? origin->id : 0;
 
-	struct blob *encoded = trail_encode(trail);
+	struct blob *encoded = provenance_encode(provenance);
 
 	if (!slice_equal(blob_slice(encoded), blob_slice(last)))
 		return encoded;
@@ -105,7 +107,7 @@ static struct blob *encode_trail(const struct import *import, struct trail *trai
 	return blob_retain(last);
 }
 
-bool import_add(struct import *import, struct message *message, struct trail *trail,
+bool import_add(struct import *import, struct message *message, struct provenance *provenance,
 		struct past past, struct status *status)
 {
 	struct admin *admin = import->call->admin;
@@ -115,10 +117,10 @@ bool import_add(struct import *import, struct message *message, struct trail *tr
 		import->progress.imported++;
 		return true;
 	}
-	past.trail = encode_trail(import, trail);
+	past.provenance = encode_provenance(import, provenance);
 
 	size_t bytes = message_footprint_bytes(message) + sizeof(struct posting) +
-		       blob_slice(past.trail).length;
+		       blob_slice(past.provenance).length;
 
 	array_push(&import->messages, message_retain(message));
 	array_push(&import->pasts, past);
@@ -204,7 +206,7 @@ static void drop_unsent(struct import *import)
 	array_each(message, &import->messages)
 		message_release(*message);
 	array_each(past, &import->pasts)
-		blob_release(past->trail);
+		blob_release(past->provenance);
 	array_free(&import->messages);
 	array_free(&import->pasts);
 	if (import->bytes)

@@ -13,7 +13,7 @@
 /* The asker fills in the first part. */
 struct import {
 	struct admin_call *call;
-	struct place place;
+	struct queue_ref place;
 	bool dry_run;
 	bool in_batches;
 	struct import_progress progress; /* the asker keeps what it says of lines up to date */
@@ -28,14 +28,14 @@ struct import {
 };
 
 /* Decodes stored progress. It is void if its destination has been deleted, even if made again. */
-struct import_progress import_restore_progress(const struct broker *broker, struct place place,
+struct import_progress import_restore_progress(const struct broker *broker, struct queue_ref place,
 					       struct slice stored);
 
 /* Refuses what is wrong with the target, before any message is read. */
 bool import_begin(const struct import *import, struct status *status);
 
 /* Takes its own reference to the message. `trail` names places that need not exist. */
-bool import_add(struct import *import, struct message *message, struct trail *trail,
+bool import_add(struct import *import, struct message *message, struct provenance *provenance,
 		struct past past, struct status *status);
 
 /* Whether a batch is due. Once it is sent, await its commit before adding more. */

@@ -128,7 +128,8 @@ static size_t run(struct task *task)
 	return 0;
 }
 
-static struct queue *obtain_queue(struct broker *broker, struct place place, struct status *status)
+static struct queue *obtain_queue(struct broker *broker, struct queue_ref place,
+				  struct status *status)
 {
 	struct address address = {place.type, .name = place.name};
 
@@ -145,7 +146,8 @@ static struct queue *obtain_queue(struct broker *broker, struct place place, str
 	return registry_require_queue(&broker->registry, place, status);
 }
 
-void admin_receive(const struct admin_call *call, struct place place, struct receiving *receiving)
+void admin_receive(const struct admin_call *call, struct queue_ref place,
+		   struct receiving *receiving)
 {
 	struct broker *broker = call->admin->broker;
 	struct status refusal;
@@ -223,7 +225,7 @@ static bool check_holder(const struct lease *lease, const struct principal *prin
 			   lease->id);
 }
 
-static struct lease *require(const struct admin_call *call, struct place place, uint64_t id,
+static struct lease *require(const struct admin_call *call, struct queue_ref place, uint64_t id,
 			     struct status *status)
 {
 	const struct queue *queue =
@@ -293,7 +295,7 @@ static void settle(struct lease *lease, const id_list *ids,
 		extend(lease, settlement->lease_ms);
 }
 
-void admin_settle(struct admin_call *call, struct place place,
+void admin_settle(struct admin_call *call, struct queue_ref place,
 		  const struct lease_settlement *settlement)
 {
 	struct status status;

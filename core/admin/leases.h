@@ -23,7 +23,8 @@ struct receiving {
 	uint64_t lease_id; /* once it has been answered */
 };
 
-void admin_receive(const struct admin_call *call, struct place place, struct receiving *receiving);
+void admin_receive(const struct admin_call *call, struct queue_ref place,
+		   struct receiving *receiving);
 
 /* Harmless if it never started or is done. What it had taken returns. */
 void receiving_abandon(struct receiving *receiving);
@@ -56,5 +57,5 @@ struct lease_settlement {
 };
 
 /* All or none. */
-void admin_settle(struct admin_call *call, struct place place,
+void admin_settle(struct admin_call *call, struct queue_ref place,
 		  const struct lease_settlement *settlement);

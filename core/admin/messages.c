@@ -33,8 +33,8 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 
 	if (sent && !is_repeat && batch.count && (call->by_hand || call->reason.length))
 		call_record(call, "send",
-			    subject_of_place(
-				    (struct place){batch.address.type, .name = batch.address.name}),
+			    subject_of_place((struct queue_ref){batch.address.type,
+								.name = batch.address.name}),
 			    "Message %" PRIu64 "%s sent to %s \"%.*s\"", batch.ids[0],
 			    batch.count > 1 ? " and others were" : " was",
 			    destination_type_names[batch.address.type],
@@ -44,7 +44,7 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 	buffer_free(&name);
 }
 
-bool admin_browse(const struct admin_call *call, struct place place,
+bool admin_browse(const struct admin_call *call, struct queue_ref place,
 		  const struct filter_spec *filter, struct browse *browse, struct status *status)
 {
 	struct queue *queue = registry_require_queue(&call->admin->broker->registry, place, status);
@@ -59,7 +59,7 @@ static bool may_return(const struct admin_call *call, const struct queue *queue,
 	const struct queue *origin = entry ? redelivery_origin(queue->broker, entry) : NULL;
 
 	return !origin ||
-	       principal_require(call->principal, RIGHT_MANAGE, queue_place(origin), status);
+	       principal_require(call->principal, RIGHT_MANAGE, queue_ref_of(origin), status);
 }
 
 /* A retry can reach any destination, unless its filter names the origin. */
@@ -75,7 +75,8 @@ static bool may_run(const struct admin_call *call, const struct job_spec *spec,
 		return principal_require(principal, RIGHT_MANAGE, spec->target, status);
 	if (spec->action != JOB_RETRY ||
 	    principal_require(principal, RIGHT_MANAGE,
-			      filter->origin_has_type ? filter->origin : (struct place){0}, status))
+			      filter->origin_has_type ? filter->origin : (struct queue_ref){0},
+			      status))
 		return true;
 	if (!filter->origin_has_type)
 		status_prefix(status,
@@ -83,7 +84,7 @@ static bool may_run(const struct admin_call *call, const struct job_spec *spec,
 	return false;
 }
 
-void admin_replace_message(struct admin_call *call, struct place place,
+void admin_replace_message(struct admin_call *call, struct queue_ref place,
 			   const struct replacement *replacement)
 {
 	struct status status;

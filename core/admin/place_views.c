@@ -10,7 +10,7 @@ bool admin_observes(const struct admin_call *call, const struct destination *des
 {
 	return !destination->foreign &&
 	       principal_may(call->principal, RIGHT_OBSERVE,
-			     (struct place){destination->type, .name = destination->name});
+			     (struct queue_ref){destination->type, .name = destination->name});
 }
 
 static void add_queue(struct place_view *view, const struct queue *queue)
@@ -55,7 +55,7 @@ static struct place_view view_destination(const struct destination *destination)
 static struct place_view view_subscription(struct queue *queue)
 {
 	struct place_view view = {
-		.place = queue_place(queue),
+		.place = queue_ref_of(queue),
 		.state = queue->held_by_move ? PAUSE_ALL : queue->pause.scope,
 		.pause = &queue->pause,
 		.job_id = queue->destination->job_id,
@@ -73,8 +73,8 @@ static struct place_view view_subscription(struct queue *queue)
 	return view;
 }
 
-bool admin_view_place(const struct admin_call *call, struct place place, struct place_view *view,
-		      struct status *status)
+bool admin_view_place(const struct admin_call *call, struct queue_ref place,
+		      struct place_view *view, struct status *status)
 {
 	const struct registry *registry = &call->admin->broker->registry;
 
@@ -251,7 +251,8 @@ static void consider_urgency(row_array *rows, struct row row, struct finding fin
 	enum {
 		ID_BITS = 56
 	};
-	struct place place = row.subscription ? queue_place(row.subscription) : (struct place){0};
+	struct queue_ref place =
+		row.subscription ? queue_ref_of(row.subscription) : (struct queue_ref){0};
 
 	/* A pause is listed once, at what was paused. */
 	if (!finding.needs_attention || !finding.place.name.length ||
@@ -283,7 +284,7 @@ void admin_list_attention(const struct admin_call *call, struct place_query *que
 	list_rows(&rows, query);
 }
 
-bool admin_list_subscriptions(const struct admin_call *call, struct place topic,
+bool admin_list_subscriptions(const struct admin_call *call, struct queue_ref topic,
 			      struct place_query *query, struct status *status)
 {
 	const struct destination *destination = registry_require(

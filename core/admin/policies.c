@@ -50,7 +50,7 @@ const struct policy *admin_next_policy(const struct admin_call *call, size_t *in
 	return NULL;
 }
 
-bool admin_attribute_is_own(const struct admin_call *call, struct place place,
+bool admin_attribute_is_own(const struct admin_call *call, struct queue_ref place,
 			    const struct attribute *attribute, const struct policy **policy)
 {
 	const struct destination *destination =

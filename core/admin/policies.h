@@ -19,5 +19,5 @@ const struct policy *admin_next_policy(const struct admin_call *call, size_t *in
 
 /* Where an attribute in force comes from: the destination itself, else that policy or the default.
  */
-bool admin_attribute_is_own(const struct admin_call *call, struct place place,
+bool admin_attribute_is_own(const struct admin_call *call, struct queue_ref place,
 			    const struct attribute *attribute, const struct policy **policy);

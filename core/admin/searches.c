@@ -9,8 +9,8 @@ enum {
 	SEARCH_PAGE_MESSAGES = 100000
 };
 
-bool admin_walk(const struct admin_call *call, struct place place, const struct filter_spec *filter,
-		struct walk *walk, struct status *status)
+bool admin_walk(const struct admin_call *call, struct queue_ref place,
+		const struct filter_spec *filter, struct walk *walk, struct status *status)
 {
 	const struct queue *queue =
 		registry_require_queue(&call->admin->broker->registry, place, status);
@@ -18,7 +18,7 @@ bool admin_walk(const struct admin_call *call, struct place place, const struct 
 	return queue && walk_queue(walk, queue, filter, status);
 }
 
-bool admin_export(const struct admin_call *call, struct place place,
+bool admin_export(const struct admin_call *call, struct queue_ref place,
 		  const struct filter_spec *filter, struct walk *walk, struct status *status)
 {
 	walk->need = NEED_BODY;
@@ -59,7 +59,7 @@ static bool examine(struct walk *walk, const struct queue *queue, const struct e
 		return true;
 	if (search->found++ == search->limit)
 		return false;
-	search->item(search, queue_place(queue), envelope);
+	search->item(search, queue_ref_of(queue), envelope);
 	return true;
 }
 
@@ -81,16 +81,16 @@ void admin_search(const struct admin_call *call, struct search *search)
 		    &(struct filter_spec){0}, &unused);
 }
 
-static void add_place(struct buffer *key, struct place place)
+static void add_place(struct buffer *key, struct queue_ref place)
 {
 	fields_add_varint(key, place.type);
 	fields_add_sized(key, place.name);
 	fields_add_sized(key, place.subscription);
 }
 
-static struct place read_place(struct reader *key)
+static struct queue_ref read_place(struct reader *key)
 {
-	struct place place = {.type = (enum destination_type)reader_varint(key)};
+	struct queue_ref place = {.type = (enum destination_type)reader_varint(key)};
 
 	place.name = reader_sized(key);
 	place.subscription = reader_sized(key);
@@ -122,16 +122,16 @@ static bool sort_into_group(struct walk *walk, const struct queue *queue,
 			    const struct envelope *envelope)
 {
 	struct dead_letters *dead_letters = CONTAINER_OF(walk, struct dead_letters, walk);
-	const struct trail *trail = &envelope->trail;
+	const struct provenance *provenance = &envelope->provenance;
 	struct buffer *key = &dead_letters->key;
 
-	if (trail->kind == KIND_NORMAL)
+	if (provenance->kind == KIND_NORMAL)
 		return true;
 	key->length = 0;
-	add_place(key, queue_place(queue));
-	add_place(key, trail->origin.from);
-	fields_add_varint(key, trail->kind);
-	buffer_add(key, trail->cause);
+	add_place(key, queue_ref_of(queue));
+	add_place(key, provenance->origin.from);
+	fields_add_varint(key, provenance->kind);
+	buffer_add(key, provenance->cause);
 
 	struct dead_letter_group *group =
 		name_map_find(&dead_letters->by_key, buffer_slice(key), struct dead_letter_group);
@@ -151,8 +151,8 @@ static bool sort_into_group(struct walk *walk, const struct queue *queue,
 	else
 		coverage_add(&group->coverage, queue, envelope->entry, SKIP_NONE);
 	group->count++;
-	group->first_ms = MIN(group->first_ms, trail->origin.at_ms);
-	group->last_ms = MAX(group->last_ms, trail->origin.at_ms);
+	group->first_ms = MIN(group->first_ms, provenance->origin.at_ms);
+	group->last_ms = MAX(group->last_ms, provenance->origin.at_ms);
 	return true;
 }
 
@@ -183,7 +183,7 @@ static bool has_dead_letters(const struct queue *queue)
 	return queue->dead_letters;
 }
 
-bool admin_group_dead_letters(const struct admin_call *call, struct place place,
+bool admin_group_dead_letters(const struct admin_call *call, struct queue_ref place,
 			      struct dead_letters *dead_letters, struct status *status)
 {
 	const struct filter_spec all = {0};

@@ -7,11 +7,11 @@
 #include "admin/admin.h"
 #include "broker/walk.h"
 
-bool admin_walk(const struct admin_call *call, struct place place, const struct filter_spec *filter,
-		struct walk *walk, struct status *status);
+bool admin_walk(const struct admin_call *call, struct queue_ref place,
+		const struct filter_spec *filter, struct walk *walk, struct status *status);
 
 /* The same, but audited, since messages leave the broker. */
-bool admin_export(const struct admin_call *call, struct place place,
+bool admin_export(const struct admin_call *call, struct queue_ref place,
 		  const struct filter_spec *filter, struct walk *walk, struct status *status);
 
 /* Looks everywhere for a message by its id, its producer's id or its correlation id. */
@@ -19,7 +19,8 @@ struct search {
 	struct walk walk; /* the asker sets `from` and `done`; a page ends at `next` */
 	struct slice id;
 	size_t limit;
-	void (*item)(struct search *search, struct place place, const struct envelope *envelope);
+	void (*item)(struct search *search, struct queue_ref place,
+		     const struct envelope *envelope);
 
 	size_t found;
 	uint64_t entry_id;
@@ -31,8 +32,8 @@ void admin_search(const struct admin_call *call, struct search *search);
 /* The dead letters of one queue that have the same origin, kind and cause. */
 struct dead_letter_group {
 	struct named named;
-	struct place place;
-	struct place origin;
+	struct queue_ref place;
+	struct queue_ref origin;
 	enum message_kind kind;
 	struct slice cause;
 	bool origin_exists;
@@ -57,7 +58,7 @@ struct dead_letters {
 };
 
 /* Of one place or, if that has no name, of the whole broker. */
-bool admin_group_dead_letters(const struct admin_call *call, struct place place,
+bool admin_group_dead_letters(const struct admin_call *call, struct queue_ref place,
 			      struct dead_letters *dead_letters, struct status *status);
 
 /* Also cancels. Harmless if it never started. */

@@ -67,7 +67,7 @@ static bool show(const struct branch *branch, transaction_item *item, void *cont
 		.acknowledgements = summary.acknowledgements,
 	};
 
-	for (struct place place; branch_next_destination(&destinations, &place);)
+	for (struct queue_ref place; branch_next_destination(&destinations, &place);)
 		array_push(&view.destinations, place);
 
 	bool wants_more = item(context, &view);

@@ -9,7 +9,7 @@
 #include "broker/tap.h"
 
 /* A wildcard subscription counts for each topic that it matches. */
-static bool belongs_to(struct place tapped, struct place source)
+static bool belongs_to(struct queue_ref tapped, struct queue_ref source)
 {
 	if (tapped.type != source.type)
 		return false;
@@ -20,13 +20,13 @@ static bool belongs_to(struct place tapped, struct place source)
 }
 
 /* The consumer's first tap on the source, or on anything if that is NULL. */
-static const struct tap *find_tap(const struct consumer *consumer, const struct place *source)
+static const struct tap *find_tap(const struct consumer *consumer, const struct queue_ref *source)
 {
 	const struct registry *registry = &consumer->session->broker->registry;
 
 	list_each(tap, &consumer->taps, struct tap, in_consumer)
 		if (!source ||
-		    belongs_to(queue_place(registry_queue(registry, tap->queue_id)), *source))
+		    belongs_to(queue_ref_of(registry_queue(registry, tap->queue_id)), *source))
 			return tap;
 	return NULL;
 }
@@ -47,14 +47,14 @@ static struct consumer_view view_consumer(const struct consumer *consumer, const
 		const struct queue *queue =
 			registry_queue(&consumer->session->broker->registry, tap->queue_id);
 
-		view.place = queue_place(queue);
+		view.place = queue_ref_of(queue);
 		view.selector = selector_text(queue->subscription.selector);
 	}
 	return view;
 }
 
 void admin_list_connections(const struct admin_call *call, uint64_t first_id,
-			    const struct place *source,
+			    const struct queue_ref *source,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context)
 {

@@ -11,7 +11,7 @@
 
 /* A destination, or one subscription. A topic's figures are the sums over its subscriptions. */
 struct place_view {
-	struct place place;
+	struct queue_ref place;
 	enum pause_scope state;    /* the operator's pause, or a move's hold */
 	const struct pause *pause; /* the operator's */
 	uint64_t job_id;
@@ -44,11 +44,11 @@ bool admin_observes(const struct admin_call *call, const struct destination *des
 /* Whether no grant keeps the caller's view to some of the destinations. */
 static inline bool admin_observes_all(const struct admin_call *call)
 {
-	return principal_may(call->principal, RIGHT_OBSERVE, (struct place){0});
+	return principal_may(call->principal, RIGHT_OBSERVE, (struct queue_ref){0});
 }
 
-bool admin_view_place(const struct admin_call *call, struct place place, struct place_view *view,
-		      struct status *status);
+bool admin_view_place(const struct admin_call *call, struct queue_ref place,
+		      struct place_view *view, struct status *status);
 
 /* `first_ms` is by the wall clock here. A meter and its depth come from a view. */
 void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth, enum span span,
@@ -117,11 +117,11 @@ void admin_list_destinations(const struct admin_call *call, struct place_query *
 /* The queues, paused topics and subscriptions that need attention, the most urgent first. */
 void admin_list_attention(const struct admin_call *call, struct place_query *query);
 
-bool admin_list_subscriptions(const struct admin_call *call, struct place topic,
+bool admin_list_subscriptions(const struct admin_call *call, struct queue_ref topic,
 			      struct place_query *query, struct status *status);
 
 struct consumer_view {
-	struct place place; /* as it asked */
+	struct queue_ref place; /* as it asked */
 	struct slice selector;
 	uint32_t prefetch;
 	uint32_t unsettled;
@@ -148,7 +148,7 @@ struct connection_view {
  * `source` is NULL, a view has only the consumers of that queue, topic or subscription.
  */
 void admin_list_connections(const struct admin_call *call, uint64_t first_id,
-			    const struct place *source,
+			    const struct queue_ref *source,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context);
 
@@ -163,7 +163,7 @@ struct transaction_view {
 	int64_t prepared_ms;
 	size_t sends;
 	size_t acknowledgements;
-	ARRAY_OF(struct place) destinations;
+	ARRAY_OF(struct queue_ref) destinations;
 };
 
 /* Returns false to end the list. */

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/limits.h"
+#include "broker/attribute_schema.h"
 #include "broker/name.h"
-#include "broker/schema.h"
 #include "format/endpoint.h"
 
 enum direction {

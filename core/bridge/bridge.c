@@ -89,8 +89,8 @@ void bridge_note_discard(struct bridge *bridge, enum discard_reason reason)
 {
 	struct address local = bridge_local_address(&bridge->attributes);
 
-	discards_add(bridge->broker, reason, (struct place){.type = local.type, .name = local.name},
-		     1);
+	discards_add(bridge->broker, reason,
+		     (struct queue_ref){.type = local.type, .name = local.name}, 1);
 }
 
 void bridge_note_error(struct bridge *bridge, const char *detail)

@@ -25,7 +25,7 @@ struct queue *push_source(const struct bridge *bridge)
 	if (bridge->attributes.direction == DIRECTION_PUSH)
 		queue = registry_find_queue(
 			&bridge->broker->registry,
-			(struct place){local.type, local.name, buffer_slice(&name)});
+			(struct queue_ref){local.type, local.name, buffer_slice(&name)});
 	buffer_free(&name);
 	return queue;
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/limits.h"
-#include "broker/schema.h"
+#include "broker/attribute_schema.h"
 
 enum limit_behavior {
 	LIMIT_FLOW_CONTROL,

@@ -243,13 +243,13 @@ struct branch_summary branch_summarize(const struct branch *branch)
 	return summary;
 }
 
-bool branch_next_destination(struct reader *destinations, struct place *place)
+bool branch_next_destination(struct reader *destinations, struct queue_ref *place)
 {
 	if (!reader_has_more(destinations))
 		return false;
-	*place = (struct place){.type = reader_varint(destinations) == DESTINATION_TOPIC
-						? DESTINATION_TOPIC
-						: DESTINATION_QUEUE};
+	*place = (struct queue_ref){.type = reader_varint(destinations) == DESTINATION_TOPIC
+						    ? DESTINATION_TOPIC
+						    : DESTINATION_QUEUE};
 	place->name = reader_sized(destinations);
 	return !destinations->failed;
 }

@@ -147,7 +147,7 @@ void broker_free(struct broker *broker)
 	sequences_free(broker);
 	destinations_free(broker);
 	policies_free(broker);
-	blob_release(broker->last_dead_trail);
+	blob_release(broker->last_dead_provenance);
 	route_free(&broker->route);
 	meter_free(&broker->meter);
 	pause_clear(&broker->pause);

@@ -86,7 +86,7 @@ struct broker {
 	struct route route; /* of the message being routed */
 	struct pause pause;
 	ARRAY_OF(struct policy *) policies; /* least specific first */
-	struct blob *last_dead_trail;       /* messages that die together share it */
+	struct blob *last_dead_provenance;  /* messages that die together share it */
 
 	uint64_t entry_count;
 	struct meter meter;

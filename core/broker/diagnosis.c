@@ -25,10 +25,10 @@ static struct finding waiting(const struct queue *queue, enum cause cause, uint6
 			      int64_t for_ms)
 {
 	return (struct finding){cause, for_ms >= queue->broker->options.patience_ms,
-				queue_place(queue), messages, .for_ms = for_ms};
+				queue_ref_of(queue), messages, .for_ms = for_ms};
 }
 
-static struct finding paused(const struct broker *broker, struct place place,
+static struct finding paused(const struct broker *broker, struct queue_ref place,
 			     const struct pause *pause)
 {
 	return (struct finding){CAUSE_PAUSED, true, place,
@@ -40,16 +40,16 @@ static struct finding find_pause(const struct destination *destination, const st
 				 enum pause_scope side)
 {
 	const struct broker *broker = destination->broker;
-	struct place place = {destination->type, .name = destination->name};
+	struct queue_ref place = {destination->type, .name = destination->name};
 
 	if (destination->held_by_move || (queue && queue->held_by_move))
 		return (struct finding){CAUSE_HELD_BY_MOVE, .place = place,
 					.job_id = destination->job_id};
 	if (queue && queue->pause.scope && side == PAUSE_CONSUMERS)
-		return paused(broker, queue_place(queue), &queue->pause);
+		return paused(broker, queue_ref_of(queue), &queue->pause);
 	if (destination->pause.scope & side)
 		return paused(broker, place, &destination->pause);
-	return broker->pause.scope & side ? paused(broker, (struct place){0}, &broker->pause)
+	return broker->pause.scope & side ? paused(broker, (struct queue_ref){0}, &broker->pause)
 					  : nothing;
 }
 
@@ -62,7 +62,7 @@ static struct finding find_intake(const struct destination *destination, const s
 		return finding;
 	struct load typical = {1, MAX(queue->load.bytes / MAX(queue->load.messages, 1), 1)};
 
-	finding = (struct finding){CAUSE_FULL, true, queue_place(queue),
+	finding = (struct finding){CAUSE_FULL, true, queue_ref_of(queue),
 				   .messages = queue->load.messages};
 	finding.excess = queue_excess(queue, eviction_lasting_load(queue), typical);
 	if (finding.excess.attribute)
@@ -254,7 +254,7 @@ static struct finding find_delay(const struct queue *queue)
 	const struct heap_item *top = heap_top(&queue->deadlines);
 	struct finding finding = {state == ENTRY_RETRYING ? CAUSE_REDELIVERY_DELAY
 							  : CAUSE_SCHEDULED,
-				  .place = queue_place(queue), .messages = queue->counts[state]};
+				  .place = queue_ref_of(queue), .messages = queue->counts[state]};
 
 	if (!finding.messages || !top)
 		return nothing;
@@ -287,7 +287,7 @@ static struct finding find_outflow(struct queue *queue)
 		finding.messages = queue->counts[ENTRY_READY] + queue->counts[ENTRY_IN_FLIGHT] -
 				   find_unmatched(queue).messages;
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages)
-		finding = (struct finding){CAUSE_MOVING, .place = queue_place(queue),
+		finding = (struct finding){CAUSE_MOVING, .place = queue_ref_of(queue),
 					   .messages = queue->load.messages};
 	return finding;
 }

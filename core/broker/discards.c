@@ -14,7 +14,7 @@ static const struct {
 	const char *cause;
 } logging[] = {DISCARD_REASONS(DISCARD_LOGGING)};
 
-void discards_add(struct broker *broker, enum discard_reason reason, struct place place,
+void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref place,
 		  uint64_t messages)
 {
 	struct log_throttle *log = &broker->discards.logs[reason];
@@ -50,10 +50,10 @@ void discards_add_send(struct broker *broker, enum discard_reason reason,
 		destination_ids->count
 			? registry_destination(&broker->registry, destination_ids->items[0])
 			: NULL;
-	struct place place = {0};
+	struct queue_ref place = {0};
 
 	if (first)
-		place = (struct place){.type = first->type, .name = first->name};
+		place = (struct queue_ref){.type = first->type, .name = first->name};
 	discards_add(broker, reason, place, 1);
 }
 

@@ -183,12 +183,12 @@ static enum outcome read_ahead(struct queue *queue, const struct tap *tap,
 /* A wildcard subscription holds messages of many topics, and each topic's pause still counts. */
 static bool came_by_paused_topic(const struct queue *queue, const struct entry *entry)
 {
-	struct trail trail;
+	struct provenance provenance;
 
-	if (!queue->destination->wildcard || !trail_decode(entry->trail, &trail))
+	if (!queue->destination->wildcard || !provenance_decode(entry->provenance, &provenance))
 		return false;
 	const struct destination *topic =
-		registry_find(&queue->broker->registry, DESTINATION_TOPIC, trail.via);
+		registry_find(&queue->broker->registry, DESTINATION_TOPIC, provenance.via);
 
 	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
 }

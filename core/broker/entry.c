@@ -24,12 +24,12 @@ struct entry *entry_copy(const struct entry *model)
 
 	*entry = *model;
 	entry->deadline = 0;
-	blob_retain(entry->trail);
+	blob_retain(entry->provenance);
 	return entry;
 }
 
 void entry_free(struct entry *entry)
 {
-	blob_release(entry->trail);
+	blob_release(entry->provenance);
 	free(entry);
 }

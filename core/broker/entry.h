@@ -33,10 +33,10 @@ struct entry {
 	uint64_t id;       /* never reused; kept through a move */
 	uint64_t position; /* order of arrival in its queue, from 1 */
 	uint64_t message_id;
-	int64_t arrived_ms; /* in its queue */
-	int64_t due_ms;     /* not delivered before then */
-	int64_t expires_ms; /* 0: never */
-	struct blob *trail; /* see trail.h */
+	int64_t arrived_ms;      /* in its queue */
+	int64_t due_ms;          /* not delivered before then */
+	int64_t expires_ms;      /* 0: never */
+	struct blob *provenance; /* see provenance.h */
 	uint32_t body_bytes;
 	uint32_t group;    /* a hash of JMSXGroupID, or 0 */
 	uint32_t deadline; /* its handle in the queue's heap of deadlines */

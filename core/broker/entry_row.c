@@ -14,7 +14,7 @@ enum entry_tag {
 	TAG_FAILURES,
 	TAG_PRIORITY,
 	TAG_FLAGS,
-	TAG_TRAIL,
+	TAG_PROVENANCE,
 	TAG_COUNT,
 };
 
@@ -33,10 +33,10 @@ void entry_row_encode(const struct entry_row *row, struct buffer *out)
 	fields_put_number(out, TAG_FAILURES, entry->failures);
 	fields_put_number(out, TAG_PRIORITY, entry->priority);
 	fields_put_number(out, TAG_FLAGS, entry->flags & ENTRY_STORED_FLAGS);
-	fields_put_bytes(out, TAG_TRAIL, blob_slice(entry->trail));
+	fields_put_bytes(out, TAG_PROVENANCE, blob_slice(entry->provenance));
 }
 
-bool entry_row_decode(struct slice bytes, struct entry_row *row, struct slice *trail)
+bool entry_row_decode(struct slice bytes, struct entry_row *row, struct slice *provenance)
 {
 	struct entry *entry = &row->entry;
 	struct field field[TAG_COUNT];
@@ -54,6 +54,6 @@ bool entry_row_decode(struct slice bytes, struct entry_row *row, struct slice *t
 	entry->failures = (uint16_t)field[TAG_FAILURES].number;
 	entry->priority = field[TAG_PRIORITY].number & 0xf;
 	entry->flags = (uint8_t)(field[TAG_FLAGS].number & ENTRY_STORED_FLAGS);
-	*trail = field[TAG_TRAIL].bytes;
+	*provenance = field[TAG_PROVENANCE].bytes;
 	return true;
 }

@@ -16,4 +16,4 @@ struct entry_row {
 void entry_row_encode(const struct entry_row *row, struct buffer *out);
 
 /* Fills all but the entry's id and its trail, which is left in `trail`. False on damage. */
-bool entry_row_decode(struct slice bytes, struct entry_row *row, struct slice *trail);
+bool entry_row_decode(struct slice bytes, struct entry_row *row, struct slice *provenance);

@@ -10,9 +10,9 @@ void envelope_init(struct envelope *envelope, const struct entry *entry, struct 
 	envelope->entry = entry;
 	envelope->message = message;
 	envelope->destination = destination;
-	trail_decode(entry->trail, &envelope->trail);
-	if (envelope->trail.via.length)
-		envelope->destination.name = envelope->trail.via;
+	provenance_decode(entry->provenance, &envelope->provenance);
+	if (envelope->provenance.via.length)
+		envelope->destination.name = envelope->provenance.via;
 }
 
 int64_t envelope_delivery_number(const struct envelope *envelope)
@@ -41,19 +41,19 @@ static struct value string_if_any(struct slice text)
 
 static struct value previous_destination(const struct envelope *envelope)
 {
-	return value_string(envelope->trail.hops[0].from.name);
+	return value_string(envelope->provenance.hops[0].from.name);
 }
 
 static struct value dead_letter_kind(const struct envelope *envelope)
 {
-	enum message_kind kind = envelope->trail.kind;
+	enum message_kind kind = envelope->provenance.kind;
 
 	return kind == KIND_NORMAL ? absent : value_string(slice_of(message_kind_names[kind]));
 }
 
 static struct value dead_letter_cause(const struct envelope *envelope)
 {
-	return string_if_any(envelope->trail.cause);
+	return string_if_any(envelope->provenance.cause);
 }
 
 /* What the broker adds to a message that has left a destination. */
@@ -70,7 +70,7 @@ static const struct {
 
 static struct value added_value(const struct envelope *envelope, struct slice name)
 {
-	for (size_t i = 0; envelope->trail.hop_count && i < COUNT_OF(added); i++)
+	for (size_t i = 0; envelope->provenance.hop_count && i < COUNT_OF(added); i++)
 		if (slice_is(name, added[i].name))
 			return added[i].value(envelope);
 	return absent;
@@ -119,7 +119,7 @@ struct envelope_properties envelope_properties(const struct envelope *envelope)
 {
 	return (struct envelope_properties){
 		.envelope = envelope,
-		.next_added = envelope->trail.hop_count ? 0 : COUNT_OF(added),
+		.next_added = envelope->provenance.hop_count ? 0 : COUNT_OF(added),
 		.stored = reader_of(envelope->message->headers.properties),
 	};
 }

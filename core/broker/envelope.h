@@ -7,13 +7,13 @@
 
 #include "broker/entry.h"
 #include "broker/message.h"
-#include "broker/trail.h"
+#include "broker/provenance.h"
 
 struct envelope {
 	const struct entry *entry;
 	struct message *message; /* NULL if it was not needed, or is damaged */
 	struct address destination;
-	struct trail trail;
+	struct provenance provenance;
 };
 
 /* `destination` is where the entry waits. */

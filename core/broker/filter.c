@@ -122,11 +122,12 @@ enum need filter_need(const struct filter *filter)
 	return filter->selector ? NEED_HEAD : NEED_NOTHING;
 }
 
-static bool has_origin(const struct filter_spec *spec, const struct trail *trail)
+static bool has_origin(const struct filter_spec *spec, const struct provenance *provenance)
 {
-	if (!trail->hop_count)
+	if (!provenance->hop_count)
 		return false;
-	struct place from = trail->kind == KIND_NORMAL ? trail->hops[0].from : trail->origin.from;
+	struct queue_ref from = provenance->kind == KIND_NORMAL ? provenance->hops[0].from
+								: provenance->origin.from;
 
 	return slice_equal(from.name, spec->origin.name) &&
 	       (!spec->origin_has_type || from.type == spec->origin.type) &&
@@ -137,7 +138,7 @@ static bool has_origin(const struct filter_spec *spec, const struct trail *trail
 bool filter_admits_entry(const struct filter *filter, const struct entry *entry)
 {
 	const struct filter_spec *spec = &filter->spec;
-	struct trail trail;
+	struct provenance provenance;
 
 	if ((spec->has_ids && !id_set_has(&filter->ids, entry->id)) ||
 	    spec->excluded_states & 1U << entry->state ||
@@ -147,11 +148,12 @@ bool filter_admits_entry(const struct filter *filter, const struct entry *entry)
 	if (!spec->excluded_kinds && !spec->origin.name.length && !spec->cause.length &&
 	    !spec->job_id)
 		return true;
-	trail_decode(entry->trail, &trail);
-	return !(spec->excluded_kinds & 1U << trail.kind) &&
-	       (!spec->origin.name.length || has_origin(spec, &trail)) &&
-	       (!spec->cause.length || slice_equal(trail.cause, spec->cause)) &&
-	       (!spec->job_id || (trail.hop_count && trail.hops[0].job_id == spec->job_id));
+	provenance_decode(entry->provenance, &provenance);
+	return !(spec->excluded_kinds & 1U << provenance.kind) &&
+	       (!spec->origin.name.length || has_origin(spec, &provenance)) &&
+	       (!spec->cause.length || slice_equal(provenance.cause, spec->cause)) &&
+	       (!spec->job_id ||
+		(provenance.hop_count && provenance.hops[0].job_id == spec->job_id));
 }
 
 bool filter_admits_message(const struct filter *filter, const struct envelope *envelope)

@@ -17,7 +17,7 @@ struct filter_spec {
 	unsigned excluded_kinds;  /* a bit for each enum message_kind */
 
 	/* Where a dead letter failed; for another message, where it was last moved from. */
-	struct place origin; /* no name: any */
+	struct queue_ref origin; /* no name: any */
 	bool origin_has_type;
 	struct slice cause; /* of a dead letter, exactly */
 	uint64_t job_id;    /* that brought it here; 0: any */

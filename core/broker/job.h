@@ -49,14 +49,14 @@ extern const char *const job_skip_names[];
 /* Borrows its slices. */
 struct job_spec {
 	enum job_action action;
-	struct place source;
+	struct queue_ref source;
 	struct filter_spec filter;
 	struct slice mark; /* of a preview, to which the job keeps; may be empty */
 	bool dry_run;
 	bool release;
 	uint32_t rate; /* most messages a second; 0: no limit */
 
-	struct place target; /* of a move or a copy */
+	struct queue_ref target; /* of a move or a copy */
 	bool auto_pause;
 	unsigned priority; /* of a reprioritize */
 };

@@ -38,7 +38,7 @@ void batch_clear(struct batch *batch)
 		if (change->kind == CHANGE_PUT_MESSAGE)
 			message_release(change->claims.message);
 		else if (change->kind == CHANGE_PUT_ENTRY)
-			blob_release(change->row.entry.trail);
+			blob_release(change->row.entry.provenance);
 		else if (change->kind == CHANGE_PUT_RECORD)
 			blob_release(change->record.bytes);
 	}
@@ -96,7 +96,7 @@ void journal_claims(struct journal *journal, enum change_kind kind, struct claim
 
 void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry)
 {
-	blob_retain(entry->trail);
+	blob_retain(entry->provenance);
 	add(journal, &(struct change){CHANGE_PUT_ENTRY, .row = {queue_id, *entry}}, 0);
 }
 

@@ -5,7 +5,7 @@
 #include "base/fields.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "broker/user_id.h"
 #include "format/java_text.h"
 #include "format/timestamp.h"
@@ -205,14 +205,14 @@ static bool is_structured(enum body_type type)
 	return type == BODY_MAP || type == BODY_STREAM;
 }
 
-static enum primitives_shape shape_of(enum body_type type)
+static enum java_values_shape shape_of(enum body_type type)
 {
-	return type == BODY_MAP ? PRIMITIVES_MAP : PRIMITIVES_STREAM;
+	return type == BODY_MAP ? JAVA_VALUES_MAP : JAVA_VALUES_STREAM;
 }
 
 bool message_check_body(enum body_type type, struct slice body, struct status *status)
 {
-	return !is_structured(type) || primitives_check(body, shape_of(type)) ||
+	return !is_structured(type) || java_values_check(body, shape_of(type)) ||
 	       status_fail(status, STATUS_INVALID,
 			   "The %s body is malformed, or nests deeper than %d levels; send it as "
 			   "bytes.",
@@ -352,6 +352,6 @@ bool message_add_json(struct buffer *out, const struct message *message, size_t 
 	enum body_type type = message->headers.body_type;
 
 	if (is_structured(type))
-		primitives_add_json(out, message->body, shape_of(type), enough_bytes);
+		java_values_add_json(out, message->body, shape_of(type), enough_bytes);
 	return is_structured(type);
 }

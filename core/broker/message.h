@@ -18,7 +18,7 @@ enum {
 enum body_type {
 	BODY_BYTES,
 	BODY_TEXT,
-	BODY_MAP, /* see primitives.h */
+	BODY_MAP, /* see java_values.h */
 	BODY_STREAM,
 	BODY_OBJECT, /* a serialised Java object: only ever bytes to us */
 	BODY_NONE,

@@ -22,7 +22,7 @@ struct address {
 };
 
 /* Where messages wait: a queue, or a topic and, where one is meant, its subscription. */
-struct place {
+struct queue_ref {
 	enum destination_type type;
 	struct slice name;
 	struct slice subscription;

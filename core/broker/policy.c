@@ -151,7 +151,7 @@ static bool could_follow(const struct attributes *attributes, const struct desti
 			   consumers);
 }
 
-struct destination *policies_configure(struct broker *broker, struct place place,
+struct destination *policies_configure(struct broker *broker, struct queue_ref place,
 				       struct attribute_change change, struct status *status)
 {
 	struct destination *destination = registry_find(&broker->registry, place.type, place.name);

@@ -249,7 +249,7 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 	cache_admit(&broker->cache, model.message_id, message, durable,
 		    (uint32_t)route->targets.count - durable);
 	array_each(target, &route->targets) {
-		model.trail = target->via ? target->via : past.trail;
+		model.provenance = target->via ? target->via : past.provenance;
 
 		struct entry *entry = entry_copy(&model);
 
@@ -293,6 +293,6 @@ void posting_drop_deleted(struct posting *posting, struct broker *broker)
 		if (registry_destination(&broker->registry, posting->destination_ids.items[i]))
 			continue;
 		array_remove(&posting->destination_ids, i);
-		discards_add(broker, DISCARD_DELETED, (struct place){0}, 1);
+		discards_add(broker, DISCARD_DELETED, (struct queue_ref){0}, 1);
 	}
 }

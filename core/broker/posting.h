@@ -8,7 +8,7 @@
 
 /* What an imported message has been through. */
 struct past {
-	struct blob *trail;
+	struct blob *provenance;
 	uint16_t failures;
 	bool seen;
 	bool timeless; /* it neither expires nor waits for a time */

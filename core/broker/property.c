@@ -4,7 +4,7 @@
 
 #include "base/fields.h"
 #include "base/text.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 
 const char *const value_type_names[] = {"null",  "boolean", "byte",   "short", "int",    "long",
 					"float", "double",  "string", "bytes", "nested", NULL};
@@ -73,7 +73,7 @@ void value_add_plain(struct buffer *out, struct value value)
 void value_add_text(struct buffer *out, struct value value)
 {
 	if (value.type == VALUE_NESTED)
-		primitives_add_json(out, value.text, PRIMITIVES_ONE, SIZE_MAX);
+		java_values_add_json(out, value.text, JAVA_VALUES_ONE, SIZE_MAX);
 	else
 		value_add_plain(out, value);
 }

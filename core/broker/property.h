@@ -19,7 +19,7 @@ enum value_type {
 	VALUE_DOUBLE,
 	VALUE_STRING,
 	VALUE_BYTES,
-	VALUE_NESTED, /* a character, map or list, which ActiveMQ allows; see primitives.h */
+	VALUE_NESTED, /* a character, map or list, which ActiveMQ allows; see java_values.h */
 };
 
 extern const char *const value_type_names[];

@@ -10,14 +10,15 @@
 /* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
 static void count_dead_letter(struct queue *queue, struct entry *entry, bool arriving)
 {
-	struct trail trail;
+	struct provenance provenance;
 
 	if (arriving)
 		entry_clear_flag(entry, ENTRY_DEAD_LETTER);
-	if (!entry->trail || !trail_decode(entry->trail, &trail) || trail.kind == KIND_NORMAL)
+	if (!entry->provenance || !provenance_decode(entry->provenance, &provenance) ||
+	    provenance.kind == KIND_NORMAL)
 		return;
 	struct destination *origin =
-		registry_destination(&queue->broker->registry, trail.origin_destination_id);
+		registry_destination(&queue->broker->registry, provenance.origin_destination_id);
 	uint64_t change = arriving ? 1 : UINT64_MAX;
 
 	queue->dead_letters += change;
@@ -140,7 +141,7 @@ static void stop_serving(struct queue *queue)
 void queue_delete(struct queue *queue)
 {
 	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
-		     queue_place(queue), queue->load.messages);
+		     queue_ref_of(queue), queue->load.messages);
 	catalog_forget_queue(queue);
 	/* Its owner removes its entries from the store. */
 	queue->durable &= !queue->destination->foreign;
@@ -213,10 +214,10 @@ struct label queue_label(const struct queue *queue)
 	return label;
 }
 
-struct place queue_place(const struct queue *queue)
+struct queue_ref queue_ref_of(const struct queue *queue)
 {
-	return (struct place){queue->destination->type, queue->destination->name,
-			      slice_of(queue->subscription.id)};
+	return (struct queue_ref){queue->destination->type, queue->destination->name,
+				  slice_of(queue->subscription.id)};
 }
 
 void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,

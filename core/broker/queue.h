@@ -121,7 +121,7 @@ void queue_unload(struct queue *queue);
 struct queue *queue_served(const struct broker *broker, uint64_t id);
 
 struct label queue_label(const struct queue *queue);
-struct place queue_place(const struct queue *queue);
+struct queue_ref queue_ref_of(const struct queue *queue);
 void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,
 		    struct envelope *envelope);
 

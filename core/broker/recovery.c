@@ -209,7 +209,7 @@ static void on_all_entries(struct recovery *recovery)
 static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 {
 	struct queue *queue = registry_queue(&recovery->broker->registry, row->queue_id);
-	struct trail trail;
+	struct provenance provenance;
 
 	if (!queue)
 		queue = id_map_get(&recovery->deleted_queues, row->queue_id);
@@ -217,7 +217,7 @@ static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 		queue = salvage_queue(recovery->broker, row->queue_id);
 	if (!queue || !row->entry.position || row->entry.priority >= PRIORITY_COUNT ||
 	    entry_index_at(&queue->index, row->entry.position) ||
-	    !trail_decode(row->entry.trail, &trail))
+	    !provenance_decode(row->entry.provenance, &provenance))
 		return false;
 	row->entry.flags |= ENTRY_DURABLE;
 	queue_restore(queue, entry_copy(&row->entry));
@@ -232,7 +232,7 @@ static void on_entries(struct store_read *read)
 
 	if (recovery->damaged_id) {
 		array_each(row, &page)
-			blob_release(row->entry.trail);
+			blob_release(row->entry.provenance);
 		fail(recovery, "message", recovery->damaged_id);
 		return;
 	}
@@ -246,7 +246,7 @@ static void on_entries(struct store_read *read)
 	array_each(row, &page) {
 		if (!restore_entry(recovery, row))
 			recovery->damaged_id = row->entry.id;
-		blob_release(row->entry.trail);
+		blob_release(row->entry.provenance);
 	}
 	array_free(&page);
 }

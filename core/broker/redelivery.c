@@ -22,39 +22,42 @@ static struct destination *dead_letter_queue_of(const struct destination *origin
 }
 
 /* Takes the trail. Without this, a mass expiry would triple the memory that its messages take. */
-static struct blob *shared_if_possible(struct broker *broker, struct blob *trail)
+static struct blob *shared_if_possible(struct broker *broker, struct blob *provenance)
 {
-	if (slice_equal(blob_slice(trail), blob_slice(broker->last_dead_trail))) {
-		blob_release(trail);
+	if (slice_equal(blob_slice(provenance), blob_slice(broker->last_dead_provenance))) {
+		blob_release(provenance);
 	} else {
-		blob_release(broker->last_dead_trail);
-		broker->last_dead_trail = trail;
+		blob_release(broker->last_dead_provenance);
+		broker->last_dead_provenance = provenance;
 	}
-	return blob_retain(broker->last_dead_trail);
+	return blob_retain(broker->last_dead_provenance);
 }
 
-static struct blob *dead_trail(const struct blob *before, const struct destination *origin,
-			       struct place place, enum message_kind kind, const char *cause)
+static struct blob *dead_provenance(const struct blob *before, const struct destination *origin,
+				    struct queue_ref place, enum message_kind kind,
+				    const char *cause)
 {
-	struct trail trail;
+	struct provenance provenance;
 
-	trail_decode(before, &trail);
-	trail.origin_via = trail.via;
-	trail.via = (struct slice){0};
-	trail.kind = kind;
-	trail.origin = (struct hop){place, broker_now_ms(origin->broker), .way = WAY_DEAD_LETTERED};
-	trail.origin_destination_id = origin->id;
-	trail.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
-	trail_add_hop(&trail, trail.origin);
-	return shared_if_possible(origin->broker, trail_encode(&trail));
+	provenance_decode(before, &provenance);
+	provenance.origin_via = provenance.via;
+	provenance.via = (struct slice){0};
+	provenance.kind = kind;
+	provenance.origin =
+		(struct hop){place, broker_now_ms(origin->broker), .kind = HOP_DEAD_LETTERED};
+	provenance.origin_destination_id = origin->id;
+	provenance.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
+	provenance_add_hop(&provenance, provenance.origin);
+	return shared_if_possible(origin->broker, provenance_encode(&provenance));
 }
 
 static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 			      enum message_kind kind, const char *cause)
 {
-	struct blob *before = entry->trail;
+	struct blob *before = entry->provenance;
 
-	entry->trail = dead_trail(before, origin->destination, queue_place(origin), kind, cause);
+	entry->provenance =
+		dead_provenance(before, origin->destination, queue_ref_of(origin), kind, cause);
 	blob_release(before);
 	entry->expires_ms = entry->due_ms = 0;
 	entry_clear_flag(entry, ENTRY_RETRY_DUE);
@@ -81,7 +84,7 @@ static void retire(struct queue *queue, struct entry *entry, enum message_kind k
 
 	if (!target) {
 		origin->totals.discarded++;
-		discards_add(queue->broker, reasons[kind], queue_place(queue), 1);
+		discards_add(queue->broker, reasons[kind], queue_ref_of(queue), 1);
 		queue_remove(queue, entry, departure);
 		return;
 	}
@@ -95,12 +98,12 @@ static void retire(struct queue *queue, struct entry *entry, enum message_kind k
 static bool is_out_of_attempts(const struct queue *queue, const struct entry *entry, bool last)
 {
 	int64_t limit = queue->destination->attributes.max_redeliveries;
-	struct trail trail;
+	struct provenance provenance;
 
 	if (!last && (limit == NO_LIMIT || entry->failures <= limit))
 		return false;
-	trail_decode(entry->trail, &trail);
-	return trail.kind == KIND_NORMAL || !queue->destination->takes_dead_letters;
+	provenance_decode(entry->provenance, &provenance);
+	return provenance.kind == KIND_NORMAL || !queue->destination->takes_dead_letters;
 }
 
 static int64_t backed_off_delay_ms(const struct attributes *attributes, unsigned failures)
@@ -162,7 +165,7 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 {
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
-	struct place place = {destination->type, .name = destination->name};
+	struct queue_ref place = {destination->type, .name = destination->name};
 	struct status unused;
 
 	if (!target) {
@@ -170,7 +173,7 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 		discards_add(broker, DISCARD_UNDELIVERABLE, place, 1);
 		return;
 	}
-	struct past past = {dead_trail(NULL, destination, place, KIND_UNDELIVERABLE, cause),
+	struct past past = {dead_provenance(NULL, destination, place, KIND_UNDELIVERABLE, cause),
 			    .timeless = true};
 	struct posting posting = {.message = message_retain(message), .past = &past};
 
@@ -179,18 +182,19 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 	posting_route(&posting, broker, &unused);
 	posting_apply(&posting, broker);
 	posting_free(&posting, broker);
-	blob_release(past.trail);
+	blob_release(past.provenance);
 }
 
 struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry)
 {
-	struct trail trail;
+	struct provenance provenance;
 
-	trail_decode(entry->trail, &trail);
+	provenance_decode(entry->provenance, &provenance);
 
-	struct queue *origin = trail.kind == KIND_NORMAL
-				       ? NULL
-				       : registry_find_queue(&broker->registry, trail.origin.from);
+	struct queue *origin =
+		provenance.kind == KIND_NORMAL
+			? NULL
+			: registry_find_queue(&broker->registry, provenance.origin.from);
 
 	return origin && origin->durable ? origin : NULL;
 }

@@ -112,7 +112,7 @@ struct destination *registry_require(const struct registry *registry, enum desti
 	return destination;
 }
 
-struct queue *registry_find_queue(const struct registry *registry, struct place place)
+struct queue *registry_find_queue(const struct registry *registry, struct queue_ref place)
 {
 	const struct destination *destination = registry_find(registry, place.type, place.name);
 
@@ -122,7 +122,7 @@ struct queue *registry_find_queue(const struct registry *registry, struct place 
 					       : subscription_find(destination, place.subscription);
 }
 
-struct queue *registry_require_queue(const struct registry *registry, struct place place,
+struct queue *registry_require_queue(const struct registry *registry, struct queue_ref place,
 				     struct status *status)
 {
 	struct queue *queue = registry_find_queue(registry, place);

@@ -72,15 +72,16 @@ static bool check(const struct queue *queue, const struct entry *entry, const st
 
 static void return_to_origin(struct queue *queue, struct entry *entry, struct queue *origin)
 {
-	struct blob *before = entry->trail;
-	struct trail trail;
+	struct blob *before = entry->provenance;
+	struct provenance provenance;
 
 	queue_extract(queue, entry, DEPARTURE_BY_JOB);
-	trail_decode(before, &trail);
-	trail_revive(&trail);
-	trail_add_hop(&trail, (struct hop){queue_place(queue), broker_now_ms(queue->broker),
-					   .way = WAY_RETRIED});
-	entry->trail = trail_encode(&trail);
+	provenance_decode(before, &provenance);
+	provenance_revive(&provenance);
+	provenance_add_hop(&provenance,
+			   (struct hop){queue_ref_of(queue), broker_now_ms(queue->broker),
+					.kind = HOP_RETRIED});
+	entry->provenance = provenance_encode(&provenance);
 	blob_release(before);
 	origin->destination->totals.received++;
 	queue_append(origin, entry);

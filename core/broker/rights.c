@@ -204,7 +204,7 @@ static unsigned rights_of_grant(const struct grant *grant)
 	       (grant->rights & BIT(RIGHT_MANAGE) ? BIT(RIGHT_SEND) | BIT(RIGHT_BROWSE) : 0);
 }
 
-static bool is_granted(const struct rights *rights, enum right right, struct place place)
+static bool is_granted(const struct rights *rights, enum right right, struct queue_ref place)
 {
 	struct slice name = place.name.length ? place.name : SLICE(">");
 	int type = place.name.length ? (int)place.type : -1;
@@ -217,7 +217,7 @@ static bool is_granted(const struct rights *rights, enum right right, struct pla
 	return !rights->has_grants;
 }
 
-bool principal_may(const struct principal *principal, enum right right, struct place place)
+bool principal_may(const struct principal *principal, enum right right, struct queue_ref place)
 {
 	return principal_has(principal, right) && is_granted(&principal->rights, right, place) &&
 	       (!principal->owner || is_granted(&principal->owner->rights, right, place));
@@ -281,7 +281,7 @@ unsigned principal_effective_rights(const struct principal *token, struct rights
 	return held;
 }
 
-bool principal_require(const struct principal *principal, enum right right, struct place place,
+bool principal_require(const struct principal *principal, enum right right, struct queue_ref place,
 		       struct status *status)
 {
 	if (principal_may(principal, right, place))
@@ -338,12 +338,12 @@ bool principal_require_one(const struct principal *principal, enum right right,
 			   const struct broker *broker, struct address address,
 			   struct status *status)
 {
-	if (!principal_require(principal, right, (struct place){address.type, .name = address.name},
-			       status))
+	if (!principal_require(principal, right,
+			       (struct queue_ref){address.type, .name = address.name}, status))
 		return false;
 	if (!would_subscribe_to_virtual_topic(right, broker, address))
 		return true;
-	struct place topic = {DESTINATION_TOPIC, .name = name_of_virtual_topic(address.name)};
+	struct queue_ref topic = {DESTINATION_TOPIC, .name = name_of_virtual_topic(address.name)};
 
 	/* Whoever manages a topic could give it a subscription, and browse that. */
 	if (principal_may(principal, RIGHT_MANAGE, topic) ||

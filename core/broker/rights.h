@@ -84,7 +84,7 @@ bool principal_is_revoked(const struct principal *principal);
 bool principal_has(const struct principal *principal, enum right right);
 
 /* On all that the name, which may have wildcards, stands for. No name stands for everything. */
-bool principal_may(const struct principal *principal, enum right right, struct place place);
+bool principal_may(const struct principal *principal, enum right right, struct queue_ref place);
 
 /*
  * What a token can really do, which is what both it and its owner may. Returns a bit for each right
@@ -93,7 +93,7 @@ bool principal_may(const struct principal *principal, enum right right, struct p
 unsigned principal_effective_rights(const struct principal *token, struct rights *out);
 
 /* As principal_may(), with a refusal that names the remedy. */
-bool principal_require(const struct principal *principal, enum right right, struct place place,
+bool principal_require(const struct principal *principal, enum right right, struct queue_ref place,
 		       struct status *status);
 
 /* Whether it may observe any of the destinations that a pattern stands for. -1 is either type. */

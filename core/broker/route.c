@@ -137,7 +137,7 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 		if (!follower->wildcard)
 			continue;
 		if (!topic->via)
-			topic->via = trail_encode(&(struct trail){.via = topic->name});
+			topic->via = provenance_encode(&(struct provenance){.via = topic->name});
 		if (add_wanting(route, follower, topic->via, entry, message))
 			array_push(&route->destinations, follower);
 	}

@@ -57,7 +57,7 @@ bool send_at_once(struct broker *broker, const struct send_batch *batch, struct 
 	struct slice answer;
 
 	if (keyed && sequences_have(broker, batch->sequence, &answer)) {
-		struct place place = {.type = batch->address.type, .name = batch->address.name};
+		struct queue_ref place = {.type = batch->address.type, .name = batch->address.name};
 
 		if (!recall_ids(batch, answer, status))
 			return false;

@@ -165,7 +165,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 		return NULL;
 	}
 	if (!may_use_messaging(spec->principal)) {
-		principal_require(spec->principal, RIGHT_CONSUME, (struct place){0}, status);
+		principal_require(spec->principal, RIGHT_CONSUME, (struct queue_ref){0}, status);
 		return NULL;
 	}
 	end_predecessor(broker, spec);

@@ -43,7 +43,7 @@ static bool may_go_on(const struct session *session, struct status *status)
 				   "The login of user \"%s\" was withdrawn; ask an administrator.",
 				   principal->name);
 	if (!principal_has(principal, RIGHT_SEND))
-		return principal_require(principal, RIGHT_SEND, (struct place){0}, status);
+		return principal_require(principal, RIGHT_SEND, (struct queue_ref){0}, status);
 	list_each(consumer, &session->consumers, struct consumer, link)
 		if (!may_go_on_consuming(consumer, status))
 			return false;

@@ -54,7 +54,7 @@ bool session_create_temporary(struct session *session, struct address address,
 	/* Under another name, it could catch what is sent to a queue that does not exist yet. */
 	if (!session->own_temporary_names && !slice_is(slice_prefix(address.name, 3), "ID:") &&
 	    !principal_require(session->principal, RIGHT_CONSUME,
-			       (struct place){address.type, .name = address.name}, status))
+			       (struct queue_ref){address.type, .name = address.name}, status))
 		return false;
 	if (session->temporaries.count >= LIMIT_CONNECTION_TEMPORARIES)
 		return status_fail(status, STATUS_TOO_LARGE,

@@ -25,7 +25,7 @@ struct consignment {
 };
 
 static struct consignment *consignment_for(const struct destination *target, uint64_t id,
-					   struct place place)
+					   struct queue_ref place)
 {
 	struct territory *territory = &target->broker->territory;
 	struct consignment *consignment = id_map_get(&territory->consignments_by_queue, id);
@@ -48,7 +48,7 @@ static struct consignment *consignment_for(const struct destination *target, uin
 void transit_send(struct queue *target, struct entry *entry)
 {
 	struct consignment *consignment =
-		consignment_for(target->destination, target->id, queue_place(target));
+		consignment_for(target->destination, target->id, queue_ref_of(target));
 
 	array_push(&consignment->entries, entry);
 	load_add(&target->abroad, load_of(entry));
@@ -57,8 +57,9 @@ void transit_send(struct queue *target, struct entry *entry)
 
 void transit_publish(const struct destination *topic, struct entry *entry, struct slice head)
 {
-	struct consignment *consignment = consignment_for(
-		topic, topic->id, (struct place){.type = DESTINATION_TOPIC, .name = topic->name});
+	struct consignment *consignment =
+		consignment_for(topic, topic->id,
+				(struct queue_ref){.type = DESTINATION_TOPIC, .name = topic->name});
 
 	array_push(&consignment->entries, entry);
 	fields_add_sized(&consignment->heads, head);
@@ -102,7 +103,7 @@ void transit_save(struct broker *broker)
 
 /* A queue that has been deleted meanwhile comes back. A subscription takes its messages with it. */
 static struct queue *find_target(struct broker *broker, const struct field *field,
-				 struct place place)
+				 struct queue_ref place)
 {
 	struct queue *queue = registry_queue(&broker->registry, field[TAG_QUEUE_ID].number);
 
@@ -121,16 +122,16 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 /* Each was moved or copied with its room reserved, or admitted as far as its sender could tell. */
 static void arrive(struct queue *queue, struct entry *entry)
 {
-	struct trail trail;
+	struct provenance provenance;
 
-	if (!trail_decode(entry->trail, &trail) || !trail.hop_count)
+	if (!provenance_decode(entry->provenance, &provenance) || !provenance.hop_count)
 		eviction_make_room(queue, load_of(entry), NULL);
 	queue->destination->totals.received++;
 	queue_append(queue, entry);
 }
 
 bool transit_each_entry(struct slice record,
-			void (*visit)(void *context, struct entry *entry, struct slice trail),
+			void (*visit)(void *context, struct entry *entry, struct slice provenance),
 			void *context)
 {
 	struct field field[TAG_COUNT];
@@ -140,11 +141,11 @@ bool transit_each_entry(struct slice record,
 	for (struct reader reader = reader_of(field[TAG_ENTRIES].bytes);
 	     reader_has_more(&reader);) {
 		struct entry_row row = {.entry.id = reader_varint(&reader)};
-		struct slice trail;
+		struct slice provenance;
 
-		if (!entry_row_decode(reader_sized(&reader), &row, &trail) || reader.failed)
+		if (!entry_row_decode(reader_sized(&reader), &row, &provenance) || reader.failed)
 			return false;
-		visit(context, &row.entry, trail);
+		visit(context, &row.entry, provenance);
 	}
 	return true;
 }
@@ -152,9 +153,9 @@ bool transit_each_entry(struct slice record,
 struct receiver {
 	struct broker *broker;
 	struct queue *queue; /* NULL for a whole topic, or a subscription that has been deleted */
-	struct place place;
-	struct reader heads; /* of the entries that are for a whole topic */
-	struct blob *trail;  /* of the last entry, which the next may share */
+	struct queue_ref place;
+	struct reader heads;     /* of the entries that are for a whole topic */
+	struct blob *provenance; /* of the last entry, which the next may share */
 };
 
 static void copy_to_subscription(const struct route_target *target, const struct entry *entry)
@@ -162,14 +163,14 @@ static void copy_to_subscription(const struct route_target *target, const struct
 	struct entry *copy = entry_copy(entry);
 
 	if (target->via) {
-		struct trail trail;
-		struct trail by;
+		struct provenance provenance;
+		struct provenance by;
 
-		trail_decode(entry->trail, &trail);
-		trail_decode(target->via, &by);
-		trail.via = by.via;
-		blob_release(copy->trail);
-		copy->trail = trail_encode(&trail);
+		provenance_decode(entry->provenance, &provenance);
+		provenance_decode(target->via, &by);
+		provenance.via = by.via;
+		blob_release(copy->provenance);
+		copy->provenance = provenance_encode(&provenance);
 	}
 	copy->id = journal_take_id(&target->queue->broker->journal);
 	entry_clear_flag(copy, ENTRY_DURABLE);
@@ -194,15 +195,15 @@ static void publish(struct receiver *receiver, const struct entry *entry)
 	message_release(head);
 }
 
-static void take_entry(void *context, struct entry *entry, struct slice trail)
+static void take_entry(void *context, struct entry *entry, struct slice provenance)
 {
 	struct receiver *receiver = context;
 
-	if (!slice_equal(trail, blob_slice(receiver->trail))) {
-		blob_release(receiver->trail);
-		receiver->trail = trail.length ? blob_create(trail) : NULL;
+	if (!slice_equal(provenance, blob_slice(receiver->provenance))) {
+		blob_release(receiver->provenance);
+		receiver->provenance = provenance.length ? blob_create(provenance) : NULL;
 	}
-	entry->trail = receiver->trail;
+	entry->provenance = receiver->provenance;
 	entry->flags |= ENTRY_DURABLE;
 	if (receiver->queue) {
 		arrive(receiver->queue, entry_copy(entry));
@@ -222,8 +223,8 @@ static bool take_in(struct broker *broker, struct paper *paper)
 	if (!fields_read(blob_slice(paper->record.bytes), field, TAG_COUNT))
 		return false;
 
-	struct place place = {field[TAG_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-			      field[TAG_NAME].bytes, field[TAG_SUBSCRIPTION].bytes};
+	struct queue_ref place = {field[TAG_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				  field[TAG_NAME].bytes, field[TAG_SUBSCRIPTION].bytes};
 
 	if (!territory_serves(&broker->territory, slot_of(place.type, place.name)))
 		return true;
@@ -240,7 +241,7 @@ static bool take_in(struct broker *broker, struct paper *paper)
 				    .heads = reader_of(field[TAG_HEADS].bytes)};
 	bool taken = transit_each_entry(blob_slice(paper->record.bytes), take_entry, &receiver);
 
-	blob_release(receiver.trail);
+	blob_release(receiver.provenance);
 	journal_delete_record(&broker->journal, RECORD_TRANSIT, paper->record.id);
 	docket_drop(&broker->territory.transits, paper);
 	return taken;

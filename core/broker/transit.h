@@ -26,7 +26,7 @@ bool transit_follow(struct broker *broker, const struct record *record, bool del
 
 /* Shows each entry of a RECORD_TRANSIT, with its encoded trail. False on damage. Any thread. */
 bool transit_each_entry(struct slice record,
-			void (*visit)(void *context, struct entry *entry, struct slice trail),
+			void (*visit)(void *context, struct entry *entry, struct slice provenance),
 			void *context);
 
 /* After it has begun to serve more slots. */

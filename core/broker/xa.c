@@ -7,7 +7,7 @@ static bool check_user(const struct session *session, const struct branch *branc
 		       struct status *status)
 {
 	return strcmp(branch->user, session->principal->name) == 0 ||
-	       principal_require(session->principal, RIGHT_CONSUME, (struct place){0}, status);
+	       principal_require(session->principal, RIGHT_CONSUME, (struct queue_ref){0}, status);
 }
 
 static struct branch *require(const struct session *session, struct xid xid, struct status *status)

@@ -10,7 +10,7 @@
 #include <pthread.h>
 
 #include "base/list.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "client/penstock.h"
 #include "format/endpoint.h"
 #include "proto/openwire/codec.h"

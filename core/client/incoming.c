@@ -29,7 +29,7 @@ void incoming_greet(penstock_connection *connection)
 
 	buffer_add_big_endian(&encoded, COUNT_OF(offer), 4);
 	for (size_t i = 0; i < COUNT_OF(offer); i++)
-		primitive_add_named(&encoded, offer[i], SPELLING_JAVA);
+		java_value_add_named(&encoded, offer[i], SPELLING_JAVA);
 	connection->state = STATE_GREETING;
 	connection->heart_beat_ms = 0;
 	connection->encoder.format = (struct ow_format){0};
@@ -48,9 +48,9 @@ static void read_offer(penstock_connection *connection, struct slice options)
 	struct buffer text = {0};
 
 	connection->is_penstock = false;
-	for (uint32_t left = primitive_read_count(&reader); left && !reader.failed; left--) {
-		struct slice option = primitive_read_name(&reader, &name);
-		struct value value = primitive_read(&reader, &text);
+	for (uint32_t left = java_value_read_count(&reader); left && !reader.failed; left--) {
+		struct slice option = java_value_read_name(&reader, &name);
+		struct value value = java_value_read(&reader, &text);
 
 		if (slice_is(option, "ProviderName") && value.type == VALUE_STRING)
 			connection->is_penstock = slice_is(value.text, "Penstock");

@@ -46,7 +46,7 @@ static bool add_fields(struct buffer *out, const penstock_fields *fields, enum s
 
 	buffer_add_big_endian(out, 0, 4);
 	if (delay_ms)
-		primitive_add_named(out, delay, spelling);
+		java_value_add_named(out, delay, spelling);
 	array_each(entry, &fields->entries) {
 		if (!*entry->name || !is_short_text(slice_of(entry->name)) ||
 		    (entry->value.type == VALUE_STRING && !is_encodable(entry->value.text)))
@@ -54,8 +54,8 @@ static bool add_fields(struct buffer *out, const penstock_fields *fields, enum s
 		if ((wire && add_as_header(wire, entry)) ||
 		    (delay_ms && slice_is(delay.name, entry->name)))
 			continue;
-		primitive_add_named(out, (struct property){slice_of(entry->name), entry->value},
-				    spelling);
+		java_value_add_named(out, (struct property){slice_of(entry->name), entry->value},
+				     spelling);
 		count++;
 	}
 	buffer_set_big_endian(out, 0, count, 4);
@@ -131,11 +131,11 @@ static bool read_fields(struct slice encoded, penstock_fields *fields, const cha
 	struct reader reader = reader_of(encoded);
 	struct buffer name = {0};
 	struct buffer text = {0};
-	uint32_t count = primitive_read_count(&reader);
+	uint32_t count = java_value_read_count(&reader);
 
 	for (uint32_t left = count <= MAX_FIELDS ? count : 0; left && !reader.failed; left--) {
-		struct slice key = primitive_read_name(&reader, &name);
-		struct value value = primitive_read(&reader, &text);
+		struct slice key = java_value_read_name(&reader, &name);
+		struct value value = java_value_read(&reader, &text);
 
 		if (!reader.failed && !(unwanted && slice_is(key, unwanted)))
 			fields_append(fields, key, value);

@@ -8,13 +8,13 @@ void frame_show(const struct frame *frame, void (*show)(void *context, const str
 	struct message *message = memory_require(message_restore(frame->head, &frame->body));
 	struct entry_row row = {.entry.id = frame->id};
 	struct envelope envelope;
-	struct slice trail = {0};
+	struct slice provenance = {0};
 
-	entry_row_decode(frame->fields, &row, &trail);
-	row.entry.trail = trail.length ? blob_create(trail) : NULL;
+	entry_row_decode(frame->fields, &row, &provenance);
+	row.entry.provenance = provenance.length ? blob_create(provenance) : NULL;
 	envelope_init(&envelope, &row.entry, message, frame_address(frame));
 	show(context, &envelope);
-	blob_release(row.entry.trail);
+	blob_release(row.entry.provenance);
 	message_release(message);
 }
 

@@ -58,10 +58,10 @@ static bool put_row(struct row_sink *sink, const struct row *row, struct status 
 {
 	struct filling *filling = CONTAINER_OF(sink, struct filling, sink);
 	struct entry_row entry = {.entry.id = row->id};
-	struct slice trail;
+	struct slice provenance;
 
 	if (row->type == ROW_ENTRY)
-		entry_row_decode(row->bytes, &entry, &trail);
+		entry_row_decode(row->bytes, &entry, &provenance);
 	sheets_put(&filling->sheets, row, entry.queue_id);
 	pg_finish(filling->sheets.client, filling->sums);
 	return pg_tell(filling->sheets.client, status);

@@ -104,18 +104,18 @@ static bool add_entry(struct salvage *salvage, int64_t id, struct slice stored)
 	struct entry_row decoded = {.entry.id = (uint64_t)id};
 	struct entry *entry = &decoded.entry;
 	struct buffer fields = {0};
-	struct slice trail;
+	struct slice provenance;
 
-	if (!entry_row_decode(stored, &decoded, &trail))
+	if (!entry_row_decode(stored, &decoded, &provenance))
 		return false;
 	entry->flags |= ENTRY_SEEN;
-	entry->trail = blob_create(trail);
+	entry->provenance = blob_create(provenance);
 	entry_row_encode(&decoded, &fields);
 	run(salvage, PUT_ENTRY,
 	    NUMBERS(id, codec_checksum(entry->id, buffer_slice(&fields)),
 		    (int64_t)entry->message_id),
 	    BLOBS(buffer_slice(&fields)));
-	blob_release(entry->trail);
+	blob_release(entry->provenance);
 	buffer_free(&fields);
 	return true;
 }

@@ -80,10 +80,10 @@ static void verify_message(struct verifier *verifier, sqlite3_stmt *row)
 static void verify_entry(struct verifier *verifier, uint64_t id, struct slice fields, bool sound)
 {
 	struct entry_row row = {.entry.id = id};
-	struct slice trail;
+	struct slice provenance;
 
 	verifier->report->messages++;
-	if (sound && entry_row_decode(fields, &row, &trail))
+	if (sound && entry_row_decode(fields, &row, &provenance))
 		references_add_entry(&verifier->references, id, row.entry.message_id,
 				     verifier->report);
 	else

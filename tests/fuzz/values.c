@@ -83,14 +83,15 @@ void fuzz_stored(struct slice input)
 	struct slice content = blob_slice(body);
 	struct message *message = message_restore(blob_slice(head), &content);
 	struct entry_row row = {.entry.id = 1};
-	struct slice trail_bytes;
-	struct trail trail;
+	struct slice provenance_bytes;
+	struct provenance provenance;
 
-	if (entry_row_decode(blob_slice(fields), &row, &trail_bytes) && message) {
-		row.entry.trail = trail_bytes.length ? blob_create(trail_bytes) : NULL;
-		if (trail_decode(row.entry.trail, &trail))
+	if (entry_row_decode(blob_slice(fields), &row, &provenance_bytes) && message) {
+		row.entry.provenance =
+			provenance_bytes.length ? blob_create(provenance_bytes) : NULL;
+		if (provenance_decode(row.entry.provenance, &provenance))
 			use_stored(&row.entry, message);
-		blob_release(row.entry.trail);
+		blob_release(row.entry.provenance);
 	}
 	message_release(message);
 	blob_release(fields);

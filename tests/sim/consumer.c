@@ -21,7 +21,8 @@ static void note_plain_subscriptions(const struct client *client)
 
 		if (queue->durable)
 			continue;
-		enum sim_place topic = place_find((struct place){.name = queue->destination->name});
+		enum sim_place topic =
+			place_find((struct queue_ref){.name = queue->destination->name});
 		enum sim_place place = place_of_plain(client_index(client), topic);
 
 		world->plain[place].queue_id = queue->id;
@@ -69,7 +70,7 @@ static void subscribe(struct client *client, struct consumer_spec spec, struct c
 static void subscribe_to_place(struct client *client, enum sim_place place,
 			       struct consumer_model wish)
 {
-	struct place named = place_named(place);
+	struct queue_ref named = place_named(place);
 
 	wish.destinations = place_bit(place_destination(place));
 	wish.places = place_bit(place);

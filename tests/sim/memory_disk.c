@@ -113,11 +113,11 @@ static void apply(struct memory_disk *disk, const struct change *change)
 	buffer_free(&fields);
 }
 
-static struct entry_row decode(const struct cell *stored, struct slice *trail)
+static struct entry_row decode(const struct cell *stored, struct slice *provenance)
 {
 	struct entry_row row = {.entry.id = stored->id};
 
-	expect(entry_row_decode(blob_slice(stored->bytes), &row, trail),
+	expect(entry_row_decode(blob_slice(stored->bytes), &row, provenance),
 	       "an entry does not decode");
 	return row;
 }
@@ -154,13 +154,13 @@ static bool commit(struct disk *port, struct list *batches)
 static void read_entries(const struct memory_disk *disk, struct store_read *read)
 {
 	array_each(stored, &disk->entries) {
-		struct slice trail;
-		struct entry_row row = decode(stored, &trail);
+		struct slice provenance;
+		struct entry_row row = decode(stored, &provenance);
 
 		if (stored->id <= read->after_entry_id || read->rows.count == PAGE_ROWS ||
 		    !id_set_has(read->queue_ids, row.queue_id))
 			continue;
-		row.entry.trail = trail.length ? blob_create(trail) : NULL;
+		row.entry.provenance = provenance.length ? blob_create(provenance) : NULL;
 		array_push(&read->rows, row);
 	}
 }

@@ -158,7 +158,7 @@ void operator_start_job(struct world *world)
 		.filter.selector = job.only_odd ? SLICE(ODD_SELECTOR) : SLICE(""),
 		.release = !world_roll(world, 4),
 		.rate = 20 * world_roll(world, 3),
-		.target = job.action == MOVES ? place_named(job.target) : (struct place){0},
+		.target = job.action == MOVES ? place_named(job.target) : (struct queue_ref){0},
 		.auto_pause = job.action == MOVES && world_roll(world, 8),
 		.priority = job.priority,
 	};

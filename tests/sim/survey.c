@@ -1,10 +1,10 @@
 /* Looks into the broker, and says what it holds in the model's terms. */
-#include "broker/trail.h"
+#include "broker/provenance.h"
 #include "sim/world.h"
 
 struct destination *world_destination(const struct world *world, enum sim_place place)
 {
-	struct place named = place_named(place);
+	struct queue_ref named = place_named(place);
 
 	return registry_find(&world->broker->registry, named.type, named.name);
 }
@@ -20,7 +20,7 @@ struct queue *world_queue(const struct world *world, enum sim_place place)
 	return place_is_topic(place) ? NULL : registry_find_queue(registry, place_named(place));
 }
 
-static enum sim_place find_origin(const struct world *world, struct place named)
+static enum sim_place find_origin(const struct world *world, struct queue_ref named)
 {
 	enum sim_place found = place_find(named);
 
@@ -30,22 +30,24 @@ static enum sim_place find_origin(const struct world *world, struct place named)
 	return found;
 }
 
-static void read_trail(const struct world *world, const struct entry *entry, struct sighting *seen)
+static void read_provenance(const struct world *world, const struct entry *entry,
+			    struct sighting *seen)
 {
-	struct trail trail;
+	struct provenance provenance;
 
 	seen->via = seen->origin = NOWHERE;
-	if (!entry->trail)
+	if (!entry->provenance)
 		return;
-	expect(trail_decode(entry->trail, &trail), "message %u has a damaged trail", seen->number);
-	seen->is_dead_letter = trail.kind != KIND_NORMAL;
+	expect(provenance_decode(entry->provenance, &provenance), "message %u has a damaged trail",
+	       seen->number);
+	seen->is_dead_letter = provenance.kind != KIND_NORMAL;
 	if (seen->is_dead_letter)
-		seen->origin = find_origin(world, trail.origin.from);
+		seen->origin = find_origin(world, provenance.origin.from);
 
-	struct slice via = seen->is_dead_letter ? trail.origin_via : trail.via;
+	struct slice via = seen->is_dead_letter ? provenance.origin_via : provenance.via;
 
 	if (via.length)
-		seen->via = place_find((struct place){.name = via});
+		seen->via = place_find((struct queue_ref){.name = via});
 }
 
 static size_t front_index_of(const struct queue *queue, const struct entry *entry)
@@ -78,7 +80,7 @@ static void survey_queue(struct world *world, const struct queue *queue, enum si
 			.front_index = front_index_of(queue, entry),
 		};
 
-		read_trail(world, entry, &seen);
+		read_provenance(world, entry, &seen);
 		array_push(&world->survey.entries, seen);
 		counts[entry->state]++;
 		load_add(&load, load_of(entry));

@@ -26,18 +26,18 @@ enum sim_place place_destination(enum sim_place place)
 	return place < DESTINATION_COUNT ? place : TOPIC_X;
 }
 
-struct place place_named(enum sim_place place)
+struct queue_ref place_named(enum sim_place place)
 {
 	bool is_durable_subscription = place >= DESTINATION_COUNT && place < FIRST_PLAIN;
 
-	return (struct place){
+	return (struct queue_ref){
 		.type = place < QUEUE_COUNT ? DESTINATION_QUEUE : DESTINATION_TOPIC,
 		.name = slice_of(names[place_destination(place)]),
 		.subscription = slice_of(is_durable_subscription ? names[place] : ""),
 	};
 }
 
-enum sim_place place_find(struct place named)
+enum sim_place place_find(struct queue_ref named)
 {
 	for (enum sim_place place = 0; place < FIRST_PLAIN; place++)
 		if (slice_is(named.subscription.length ? named.subscription : named.name,

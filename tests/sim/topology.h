@@ -71,10 +71,10 @@ static inline enum sim_place place_of_plain(int client, enum sim_place topic)
 enum sim_place place_destination(enum sim_place place);
 
 /* As the broker names it. A plain subscription's own name is not known here. */
-struct place place_named(enum sim_place place);
+struct queue_ref place_named(enum sim_place place);
 
 /* NOWHERE for a plain subscription. */
-enum sim_place place_find(struct place named);
+enum sim_place place_find(struct queue_ref named);
 
 /* For traces and failures. */
 const char *place_label(enum sim_place place);

@@ -219,7 +219,7 @@ static void empty_out(struct store_read *read)
 	for (; read->kind == READ_RECORDS && read->records.count; read->records.count--)
 		blob_release(read->records.items[read->records.count - 1].bytes);
 	for (; read->kind == READ_ENTRIES && read->rows.count; read->rows.count--)
-		blob_release(read->rows.items[read->rows.count - 1].entry.trail);
+		blob_release(read->rows.items[read->rows.count - 1].entry.provenance);
 }
 
 void world_read(struct world *world)

@@ -134,7 +134,7 @@ struct queue *rig_queue(struct rig *rig, const char *name)
 
 void rig_configure(struct rig *rig, const char *name, const char *attribute, const char *value)
 {
-	struct place place = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct queue_ref place = {DESTINATION_QUEUE, .name = slice_of(name)};
 	struct buffer properties = {0};
 	struct status status;
 

@@ -1,7 +1,7 @@
 /* The codec against itself and against damage. The JMS suite holds it against the real client. */
 #include <jansson.h>
 
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "format/java_text.h"
 #include "proto/openwire/codec.h"
 #include "support/unit.h"
@@ -142,7 +142,7 @@ TEST(java_text_spells_nul_and_emoji_its_own_way_and_keeps_half_a_pair)
 	buffer_free(&back);
 }
 
-TEST(random_primitives_are_refused_or_shown_as_json_that_parses)
+TEST(random_java_values_are_refused_or_shown_as_json_that_parses)
 {
 	struct buffer bytes = {0};
 	struct buffer shown = {0};
@@ -150,7 +150,7 @@ TEST(random_primitives_are_refused_or_shown_as_json_that_parses)
 	uint64_t seed = 3;
 
 	for (int round = 0; round < 50000; round++) {
-		enum primitives_shape shape = (enum primitives_shape)dice_roll(&seed, 3);
+		enum java_values_shape shape = (enum java_values_shape)dice_roll(&seed, 3);
 
 		bytes.length = shown.length = 0;
 		for (uint64_t left = dice_roll(&seed, 14); left; left--)
@@ -158,9 +158,9 @@ TEST(random_primitives_are_refused_or_shown_as_json_that_parses)
 					dice_roll(&seed, 2)
 						? 0
 						: (uint8_t)dice_roll(&seed, round % 2 ? 15 : 256));
-		if (!primitives_check(buffer_slice(&bytes), shape))
+		if (!java_values_check(buffer_slice(&bytes), shape))
 			continue;
-		primitives_add_json(&shown, buffer_slice(&bytes), shape, SIZE_MAX);
+		java_values_add_json(&shown, buffer_slice(&bytes), shape, SIZE_MAX);
 
 		json_t *json = json_loadb(shown.data, shown.length,
 					  JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);

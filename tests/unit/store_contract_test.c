@@ -129,8 +129,8 @@ CONTRACT(voids_lent_claims_when_it_reopens)
 
 CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 {
-	struct blob *trail = blob_create(SLICE("trail"));
-	const struct entry entry = {9, 8, 7, 6, 5, 4, trail, 3, 2, 0, 1, ENTRY_SEEN, 9, 0};
+	struct blob *provenance = blob_create(SLICE("trail"));
+	const struct entry entry = {9, 8, 7, 6, 5, 4, provenance, 3, 2, 0, 1, ENTRY_SEEN, 9, 0};
 	id_set queue_ids = {0};
 
 	commit(store, (struct change){CHANGE_PUT_ENTRY, .row = {1, entry}});
@@ -145,15 +145,15 @@ CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 
 	assert_int_equal(read.rows.count, 1);
 	array_each(row, &read.rows) {
-		assert_slice(blob_slice(row->entry.trail), "trail");
-		blob_release(row->entry.trail);
-		row->entry.trail = trail;
+		assert_slice(blob_slice(row->entry.provenance), "trail");
+		blob_release(row->entry.provenance);
+		row->entry.provenance = provenance;
 		assert_memory_equal(&row->entry, &entry, offsetof(struct entry, flags) + 1);
 		assert_int_equal(row->entry.priority, 9);
 	}
 	array_free(&read.rows);
 	array_free(&queue_ids);
-	blob_release(trail);
+	blob_release(provenance);
 }
 
 CONTRACT(gives_records_by_kind_and_id)

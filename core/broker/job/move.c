@@ -83,7 +83,7 @@ static bool leads_back(struct end target, const struct queue *source)
 static bool find_target(const struct job *job, struct end *target, struct status *status)
 {
 	const struct registry *registry = &job->broker->registry;
-	struct place place = job->report.spec.target;
+	struct queue_ref place = job->report.spec.target;
 
 	*target = (struct end){registry_require(registry, place.type, place.name, status), NULL};
 	if (!target->destination || (place.type == DESTINATION_TOPIC && !place.subscription.length))

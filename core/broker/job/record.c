@@ -45,17 +45,17 @@ enum {
 	COVERAGE_FOLLOWS = 0
 };
 
-static void put_place(struct buffer *out, unsigned first_tag, struct place place)
+static void put_place(struct buffer *out, unsigned first_tag, struct queue_ref place)
 {
 	fields_put_number(out, first_tag, place.type);
 	fields_put_bytes(out, first_tag + 1, place.name);
 	fields_put_bytes(out, first_tag + 2, place.subscription);
 }
 
-static struct place read_place(const struct field *first)
+static struct queue_ref read_place(const struct field *first)
 {
-	return (struct place){first[0].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-			      first[1].bytes, first[2].bytes};
+	return (struct queue_ref){first[0].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				  first[1].bytes, first[2].bytes};
 }
 
 void job_spec_encode(const struct job_spec *spec, struct buffer *out)

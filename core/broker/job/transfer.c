@@ -127,27 +127,27 @@ bool transfer_reserve(struct job *job, struct status *status)
 }
 
 /* Borrowed from the memo. */
-static struct blob *extended_trail(struct job *job, const struct queue *source, struct blob *before,
-				   const struct blob *via)
+static struct blob *extended_provenance(struct job *job, const struct queue *source,
+					struct blob *before, const struct blob *via)
 {
-	static const enum hop_way ways[JOB_ACTION_COUNT] = {
-		[JOB_MOVE] = WAY_MOVED, [JOB_RETRY] = WAY_RETRIED, [JOB_COPY] = WAY_COPIED};
+	static const enum hop_kind ways[JOB_ACTION_COUNT] = {
+		[JOB_MOVE] = HOP_MOVED, [JOB_RETRY] = HOP_RETRIED, [JOB_COPY] = HOP_COPIED};
 	enum job_action action = job->report.spec.action;
-	struct trail_memo *memo = &job->transfer->memos[via != NULL];
-	struct trail by;
-	struct trail trail;
+	struct provenance_memo *memo = &job->transfer->memos[via != NULL];
+	struct provenance by;
+	struct provenance provenance;
 
 	if (memo->after && memo->before == before)
 		return memo->after;
-	trail_decode(before, &trail);
-	trail_decode(via, &by);
-	trail.via = by.via;
+	provenance_decode(before, &provenance);
+	provenance_decode(via, &by);
+	provenance.via = by.via;
 	if (action == JOB_RETRY)
-		trail_revive(&trail);
-	trail_add_hop(&trail, (struct hop){queue_place(source), job->report.started_ms,
-					   job->report.id, ways[action]});
+		provenance_revive(&provenance);
+	provenance_add_hop(&provenance, (struct hop){queue_ref_of(source), job->report.started_ms,
+						     job->report.id, ways[action]});
 
-	struct trail_memo fresh = {blob_retain(before), trail_encode(&trail)};
+	struct provenance_memo fresh = {blob_retain(before), provenance_encode(&provenance)};
 
 	blob_release(memo->before);
 	blob_release(memo->after);
@@ -159,15 +159,16 @@ static void hand_over(struct job *job, const struct queue *source, struct entry 
 		      const struct route_target *target)
 {
 	struct share *share = id_map_get(&job->transfer->shares_by_queue, target->queue->id);
-	struct blob *trail = blob_retain(extended_trail(job, source, entry->trail, target->via));
+	struct blob *provenance =
+		blob_retain(extended_provenance(job, source, entry->provenance, target->via));
 
 	/* A subscription that came after the plan has no share. */
 	if (share && share->load.messages && share->load.bytes >= entry->body_bytes) {
 		load_subtract(&share->load, load_of(entry));
 		queue_unreserve(target->queue, load_of(entry));
 	}
-	blob_release(entry->trail);
-	entry->trail = trail;
+	blob_release(entry->provenance);
+	entry->provenance = provenance;
 	entry_start_afresh(entry);
 	target->queue->destination->totals.received++;
 	queue_append(target->queue, entry);
@@ -210,8 +211,8 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	struct entry *copy = entry_copy(entry);
 
 	copy->id = journal_take_id(&job->broker->journal);
-	blob_release(copy->trail);
-	copy->trail = blob_retain(extended_trail(job, source, entry->trail, NULL));
+	blob_release(copy->provenance);
+	copy->provenance = blob_retain(extended_provenance(job, source, entry->provenance, NULL));
 	entry_start_afresh(copy);
 	transit_publish(transfer->foreign_topic, copy, transfer->head);
 	cache_share(&job->broker->cache, entry->message_id, durable, !durable);

@@ -17,7 +17,7 @@ struct share {
 };
 
 /* The last trail that was extended. Neighbours mostly have the same, and then share the new one. */
-struct trail_memo {
+struct provenance_memo {
 	struct blob *before;
 	struct blob *after;
 };
@@ -30,7 +30,7 @@ struct transfer {
 	struct route route;          /* of the entry that was last assessed */
 	const struct destination *foreign_topic; /* if that entry is for all of one */
 	struct slice head;                       /* then of its message; borrowed */
-	struct trail_memo memos[2];              /* without and with `via` */
+	struct provenance_memo memos[2];         /* without and with `via` */
 };
 
 /* The target that gets the entry itself, or NULL if none is durable. */

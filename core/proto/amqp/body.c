@@ -1,7 +1,7 @@
 /* Between the body sections of a message and the broker's body. */
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "format/java_text.h"
 #include "proto/amqp/mapping.h"
 
@@ -36,7 +36,7 @@ static bool add_members(struct buffer *out, pn_data_t *scratch, struct reader me
 		}
 		fits = fits && amqp_read_value(scratch, outline_take(&members), &storage, &value);
 		if (fits)
-			primitive_add_start(out, (struct primitive){PRIMITIVE_PLAIN, value});
+			java_value_add_start(out, (struct java_value){JAVA_VALUE_PLAIN, value});
 	}
 	buffer_free(&storage);
 	return fits;
@@ -135,18 +135,18 @@ struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum 
 	return body;
 }
 
-static void add_primitives(struct buffer *out, pn_data_t *scratch, struct slice body, bool is_map)
+static void add_java_values(struct buffer *out, pn_data_t *scratch, struct slice body, bool is_map)
 {
 	struct reader reader = reader_of(body);
 	size_t opened = outline_open(out, is_map ? OUTLINE_MAP : OUTLINE_LIST);
 	struct buffer storage = {0};
 
 	if (is_map)
-		primitive_read_count(&reader);
+		java_value_read_count(&reader);
 	while (reader_has_more(&reader)) {
 		if (is_map)
-			amqp_add_string(out, primitive_read_name(&reader, &storage));
-		amqp_add_value(out, scratch, primitive_read(&reader, &storage));
+			amqp_add_string(out, java_value_read_name(&reader, &storage));
+		amqp_add_value(out, scratch, java_value_read(&reader, &storage));
 	}
 	outline_close(out, opened);
 	buffer_free(&storage);
@@ -159,7 +159,7 @@ bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, 
 
 	if (type == BODY_MAP || type == BODY_STREAM) {
 		outline_add_code(out, type == BODY_MAP ? AMQP_VALUE : AMQP_SEQUENCE);
-		add_primitives(out, scratch, body, type == BODY_MAP);
+		add_java_values(out, scratch, body, type == BODY_MAP);
 		return false;
 	}
 	if (type == BODY_NONE || type == BODY_NULL_TEXT) {

@@ -348,7 +348,7 @@ struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
 		writer.forwarding = *forwarding;
 	if (writer.forwarding.with_key)
 		add_key(&writer);
-	if (is_native(&writer) && !envelope->trail.hop_count && !forwarding) {
+	if (is_native(&writer) && !envelope->provenance.hop_count && !forwarding) {
 		buffer_add(out, native[NATIVE_ANNOTATIONS].bytes);
 		buffer_add(out, native[NATIVE_PROPERTIES].bytes);
 		buffer_add(out, native[NATIVE_APPLICATION_PROPERTIES].bytes);

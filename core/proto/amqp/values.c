@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "format/java_text.h"
 #include "proto/amqp/outline.h"
 
@@ -109,22 +109,22 @@ static bool is_java_character(const pn_atom_t *atom)
 	return atom->type == PN_CHAR && atom->u.as_char <= UINT16_MAX;
 }
 
-static struct primitive start_of(pn_data_t *data, struct buffer *storage)
+static struct java_value start_of(pn_data_t *data, struct buffer *storage)
 {
 	pn_atom_t atom = pn_data_get_atom(data);
 
 	if (atom.type == PN_MAP)
-		return (struct primitive){PRIMITIVE_MAP,
-					  value_long((int64_t)pn_data_get_map(data) / 2)};
+		return (struct java_value){JAVA_VALUE_MAP,
+					   value_long((int64_t)pn_data_get_map(data) / 2)};
 	if (atom.type == PN_LIST)
-		return (struct primitive){PRIMITIVE_LIST,
-					  value_long((int64_t)pn_data_get_list(data))};
+		return (struct java_value){JAVA_VALUE_LIST,
+					   value_long((int64_t)pn_data_get_list(data))};
 	if (atom.type == PN_ARRAY)
-		return (struct primitive){PRIMITIVE_LIST,
-					  value_long((int64_t)pn_data_get_array(data))};
+		return (struct java_value){JAVA_VALUE_LIST,
+					   value_long((int64_t)pn_data_get_array(data))};
 	if (is_java_character(&atom))
-		return (struct primitive){PRIMITIVE_CHARACTER, value_long(atom.u.as_char)};
-	return (struct primitive){PRIMITIVE_PLAIN, plain_value_of(&atom, storage)};
+		return (struct java_value){JAVA_VALUE_CHARACTER, value_long(atom.u.as_char)};
+	return (struct java_value){JAVA_VALUE_PLAIN, plain_value_of(&atom, storage)};
 }
 
 static bool take_name(pn_data_t *data, struct buffer *out)
@@ -138,7 +138,7 @@ static bool take_name(pn_data_t *data, struct buffer *out)
 	return pn_data_next(data);
 }
 
-static bool add_as_primitives(pn_data_t *data, struct buffer *out)
+static bool add_as_java_values(pn_data_t *data, struct buffer *out)
 {
 	bool in_map[LIMIT_VALUE_NESTING + 1] = {false};
 	struct buffer storage = {0};
@@ -156,11 +156,11 @@ static bool add_as_primitives(pn_data_t *data, struct buffer *out)
 		       !pn_data_is_array_described(data);
 		if (!fits)
 			break;
-		struct primitive start = start_of(data, &storage);
+		struct java_value start = start_of(data, &storage);
 
-		primitive_add_start(out, start);
-		if (start.kind >= PRIMITIVE_MAP) {
-			in_map[++depth] = start.kind == PRIMITIVE_MAP;
+		java_value_add_start(out, start);
+		if (start.kind >= JAVA_VALUE_MAP) {
+			in_map[++depth] = start.kind == JAVA_VALUE_MAP;
 			pn_data_enter(data);
 		}
 	}
@@ -182,7 +182,7 @@ static bool read_nested(struct slice encoded, struct buffer *storage, struct val
 	storage->length = 0;
 
 	bool fits = outline_is_sound(encoded) && decode(data, encoded) &&
-		    add_as_primitives(data, storage);
+		    add_as_java_values(data, storage);
 
 	*value = (struct value){VALUE_NESTED, .text = buffer_slice(storage)};
 	pn_data_free(data);
@@ -298,14 +298,14 @@ static void add_plain(struct buffer *out, pn_data_t *scratch, struct value value
 		amqp_add_atom(out, scratch, atom_of(value));
 }
 
-static void add_nested(struct buffer *out, pn_data_t *scratch, struct slice primitives)
+static void add_nested(struct buffer *out, pn_data_t *scratch, struct slice java_values)
 {
 	struct level {
 		size_t opened;
 		int64_t left;
 		bool is_map;
 	} levels[LIMIT_VALUE_NESTING + 1] = {{.left = 1}};
-	struct reader reader = reader_of(primitives);
+	struct reader reader = reader_of(java_values);
 	struct buffer storage = {0};
 
 	for (size_t depth = 0; depth || levels[0].left;) {
@@ -314,14 +314,14 @@ static void add_nested(struct buffer *out, pn_data_t *scratch, struct slice prim
 			continue;
 		}
 		if (levels[depth].is_map)
-			amqp_add_string(out, primitive_read_name(&reader, &storage));
+			amqp_add_string(out, java_value_read_name(&reader, &storage));
 
-		struct primitive start = primitive_read_start(&reader, &storage);
-		bool is_map = start.kind == PRIMITIVE_MAP;
+		struct java_value start = java_value_read_start(&reader, &storage);
+		bool is_map = start.kind == JAVA_VALUE_MAP;
 
-		if (start.kind == PRIMITIVE_PLAIN)
+		if (start.kind == JAVA_VALUE_PLAIN)
 			add_plain(out, scratch, start.value);
-		else if (start.kind == PRIMITIVE_CHARACTER)
+		else if (start.kind == JAVA_VALUE_CHARACTER)
 			amqp_add_atom(
 				out, scratch,
 				(pn_atom_t){PN_CHAR, .u.as_char = (pn_char_t)start.value.integer});

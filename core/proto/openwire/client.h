@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/name_map.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "broker/xa.h"
 #include "proto/openwire/codec.h"
 #include "proto/protocol.h"

@@ -78,9 +78,9 @@ bool ow_read_content(const struct ow_message *sent, enum spelling spelling, size
 		read_text(content, spelling);
 	else if (spelling == SPELLING_BYTES &&
 		 (content->type == BODY_MAP || content->type == BODY_STREAM) &&
-		 primitives_respell_from_bytes(&content->text, content->body,
-					       content->type == BODY_MAP ? PRIMITIVES_MAP
-									 : PRIMITIVES_STREAM))
+		 java_values_respell_from_bytes(&content->text, content->body,
+						content->type == BODY_MAP ? JAVA_VALUES_MAP
+									  : JAVA_VALUES_STREAM))
 		content->body = buffer_slice(&content->text);
 	return true;
 }

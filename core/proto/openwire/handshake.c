@@ -1,7 +1,7 @@
 /* The exchange of WireFormatInfo, in which each option takes the lesser of two offers. */
 #include "base/limits.h"
 #include "base/version.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "proto/openwire/client.h"
 
 enum {
@@ -117,10 +117,10 @@ static bool read_offer(struct slice options, struct offer *offer)
 	struct buffer name = {0};
 	struct buffer text = {0};
 
-	for (uint32_t left = primitive_read_count(&reader); left && !reader.failed; left--) {
-		struct slice option = primitive_read_name(&reader, &name);
+	for (uint32_t left = java_value_read_count(&reader); left && !reader.failed; left--) {
+		struct slice option = java_value_read_name(&reader, &name);
 
-		read_option(offer, option, primitive_read(&reader, &text));
+		read_option(offer, option, java_value_read(&reader, &text));
 	}
 	buffer_free(&name);
 	buffer_free(&text);
@@ -147,7 +147,7 @@ static void send_offer(struct ow_client *client, int64_t inactivity_ms)
 
 	buffer_add_big_endian(&encoded, COUNT_OF(options), 4);
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		primitive_add_named(&encoded, options[i], SPELLING_JAVA);
+		java_value_add_named(&encoded, options[i], SPELLING_JAVA);
 	ow_send(client,
 		&(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
 					      SLICE("ActiveMQ"),

@@ -1,6 +1,6 @@
 /* From a message as the client sends it to the broker's own form. */
 #include "base/limits.h"
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "broker/user_id.h"
 #include "proto/openwire/client.h"
 #include "proto/openwire/content.h"
@@ -28,16 +28,16 @@ static bool read_properties(const struct ow_message *sent, enum spelling spellin
 				   "data in the body.",
 				   sent->properties.length, LIMIT_HEAD_BYTES);
 	if (spelling == SPELLING_BYTES &&
-	    primitives_respell_from_bytes(&scratch->properties, sent->properties, PRIMITIVES_MAP))
+	    java_values_respell_from_bytes(&scratch->properties, sent->properties, JAVA_VALUES_MAP))
 		reader = reader_of(buffer_slice(&scratch->properties));
 	if (sent->group.data)
 		properties_add(out, SLICE("JMSXGroupID"), value_string(sent->group));
 	if (sent->group_sequence)
 		properties_add(out, SLICE("JMSXGroupSeq"),
 			       (struct value){VALUE_INT, .integer = sent->group_sequence});
-	for (uint32_t left = primitive_read_count(&reader); left && !reader.failed; left--) {
-		struct slice name = primitive_read_name(&reader, &scratch->name);
-		struct value value = primitive_read(&reader, &scratch->value);
+	for (uint32_t left = java_value_read_count(&reader); left && !reader.failed; left--) {
+		struct slice name = java_value_read_name(&reader, &scratch->name);
+		struct value value = java_value_read(&reader, &scratch->value);
 
 		if (value.type == VALUE_STRING && value.text.length &&
 		    slice_is(name, "content-type"))

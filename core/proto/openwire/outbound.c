@@ -1,5 +1,5 @@
 /* From a message in the broker's form to the MessageDispatch that carries it. */
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 #include "format/java_text.h"
 #include "proto/openwire/client.h"
 
@@ -29,8 +29,9 @@ static bool write_body(struct ow_message *out, const struct message *message,
 	out->base.type = types[type];
 	out->content.bulk = message->body;
 	if ((type == BODY_MAP || type == BODY_STREAM) &&
-	    primitives_respell(&scratch->text, message->body,
-			       type == BODY_MAP ? PRIMITIVES_MAP : PRIMITIVES_STREAM, spelling)) {
+	    java_values_respell(&scratch->text, message->body,
+				type == BODY_MAP ? JAVA_VALUES_MAP : JAVA_VALUES_STREAM,
+				spelling)) {
 		out->content.bulk = buffer_slice(&scratch->text);
 		return false;
 	}
@@ -86,22 +87,22 @@ static void write_properties(struct ow_client *client, struct ow_message *out,
 	/* Without this one, the client drops a message that is past its own limit of redeliveries.
 	 */
 	if (out->redeliveries && ++count)
-		primitive_add_named(encoded,
-				    (struct property){SLICE("redeliveryDelay"), value_long(0)},
-				    spelling);
+		java_value_add_named(encoded,
+				     (struct property){SLICE("redeliveryDelay"), value_long(0)},
+				     spelling);
 	if (content_type.length && ++count)
-		primitive_add_named(
+		java_value_add_named(
 			encoded,
 			(struct property){SLICE("content-type"), value_string(content_type)},
 			spelling);
 	for (struct property property; envelope_next_property(&properties, &property);)
 		if (!write_as_field(out, &property) && ++count)
-			primitive_add_named(encoded, property, spelling);
+			java_value_add_named(encoded, property, spelling);
 	if (has_new_id(client, out) && ++count)
-		primitive_add_named(encoded,
-				    (struct property){SLICE("PenstockOriginalMessageID"),
-						      value_string(out->id->text_view)},
-				    spelling);
+		java_value_add_named(encoded,
+				     (struct property){SLICE("PenstockOriginalMessageID"),
+						       value_string(out->id->text_view)},
+				     spelling);
 	buffer_set_big_endian(encoded, 0, count, 4);
 	if (count)
 		out->properties = buffer_slice(encoded);

@@ -1,4 +1,4 @@
-#include "broker/primitives.h"
+#include "broker/java_values.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -155,12 +155,12 @@ static void add_string(struct buffer *out, struct slice text, enum spelling spel
 	buffer_free(&java);
 }
 
-struct slice primitive_read_name(struct reader *reader, struct buffer *scratch)
+struct slice java_value_read_name(struct reader *reader, struct buffer *scratch)
 {
 	return decoded(reader_bytes(reader, reader_big_endian(reader, 2)), scratch);
 }
 
-uint32_t primitive_read_count(struct reader *reader)
+uint32_t java_value_read_count(struct reader *reader)
 {
 	/* Java writes -1 for a map that is null. */
 	int64_t count = reader_has_more(reader) ? signed_of(reader_big_endian(reader, 4), 4) : 0;
@@ -282,7 +282,7 @@ static void visit_member(struct walk *walk, struct level *level)
 	level->left--;
 	if (level->is_map) {
 		const char *start = walk->reader.rest.data;
-		struct slice name = primitive_read_name(&walk->reader, &walk->scratch);
+		struct slice name = java_value_read_name(&walk->reader, &walk->scratch);
 
 		if (walk->json)
 			text_add_json(walk->json, name);
@@ -293,19 +293,19 @@ static void visit_member(struct walk *walk, struct level *level)
 	visit_value(walk);
 }
 
-static void run(struct walk *walk, enum primitives_shape shape)
+static void run(struct walk *walk, enum java_values_shape shape)
 {
-	if (shape == PRIMITIVES_ONE)
+	if (shape == JAVA_VALUES_ONE)
 		visit_value(walk);
-	else if (shape == PRIMITIVES_MAP)
-		enter(walk, true, primitive_read_count(&walk->reader));
+	else if (shape == JAVA_VALUES_MAP)
+		enter(walk, true, java_value_read_count(&walk->reader));
 	else
 		enter(walk, false, UINT32_MAX);
 
 	while (walk->depth && !walk->reader.failed &&
 	       (!walk->json || walk->json->length <= walk->enough_bytes)) {
 		struct level *level = &walk->levels[walk->depth - 1];
-		bool stream_ends = shape == PRIMITIVES_STREAM && walk->depth == 1 &&
+		bool stream_ends = shape == JAVA_VALUES_STREAM && walk->depth == 1 &&
 				   !reader_has_more(&walk->reader);
 
 		if (level->left && !stream_ends) {
@@ -318,7 +318,7 @@ static void run(struct walk *walk, enum primitives_shape shape)
 	buffer_free(&walk->scratch);
 }
 
-bool primitives_check(struct slice bytes, enum primitives_shape shape)
+bool java_values_check(struct slice bytes, enum java_values_shape shape)
 {
 	struct walk walk = {.reader = reader_of(bytes)};
 
@@ -326,14 +326,14 @@ bool primitives_check(struct slice bytes, enum primitives_shape shape)
 	return !walk.reader.failed && !reader_has_more(&walk.reader);
 }
 
-void primitives_add_json(struct buffer *out, struct slice bytes, enum primitives_shape shape,
-			 size_t enough_bytes)
+void java_values_add_json(struct buffer *out, struct slice bytes, enum java_values_shape shape,
+			  size_t enough_bytes)
 {
 	run(&(struct walk){.reader = reader_of(bytes), .json = out, .enough_bytes = enough_bytes},
 	    shape);
 }
 
-static bool respell(struct respelling respelling, enum primitives_shape shape)
+static bool respell(struct respelling respelling, enum java_values_shape shape)
 {
 	run(&(struct walk){.reader = reader_of(respelling.uncopied), .respelling = &respelling},
 	    shape);
@@ -343,15 +343,15 @@ static bool respell(struct respelling respelling, enum primitives_shape shape)
 	return respelling.changed;
 }
 
-bool primitives_respell(struct buffer *out, struct slice bytes, enum primitives_shape shape,
-			enum spelling spelling)
+bool java_values_respell(struct buffer *out, struct slice bytes, enum java_values_shape shape,
+			 enum spelling spelling)
 {
 	return respell((struct respelling){.out = out, .uncopied = bytes, .spelling = spelling},
 		       shape);
 }
 
-bool primitives_respell_from_bytes(struct buffer *out, struct slice bytes,
-				   enum primitives_shape shape)
+bool java_values_respell_from_bytes(struct buffer *out, struct slice bytes,
+				    enum java_values_shape shape)
 {
 	return respell((struct respelling){.out = out,
 					   .uncopied = bytes,
@@ -360,7 +360,7 @@ bool primitives_respell_from_bytes(struct buffer *out, struct slice bytes,
 		       shape);
 }
 
-struct value primitive_read(struct reader *reader, struct buffer *scratch)
+struct value java_value_read(struct reader *reader, struct buffer *scratch)
 {
 	struct slice start = reader->rest;
 	struct token token = read_token(reader);
@@ -373,26 +373,26 @@ struct value primitive_read(struct reader *reader, struct buffer *scratch)
 
 	struct walk walk = {.reader = reader_of(start)};
 
-	run(&walk, PRIMITIVES_ONE);
+	run(&walk, JAVA_VALUES_ONE);
 	*reader = walk.reader;
 	value.text = slice_prefix(start, start.length - reader->rest.length);
 	return value;
 }
 
-struct primitive primitive_read_start(struct reader *reader, struct buffer *scratch)
+struct java_value java_value_read_start(struct reader *reader, struct buffer *scratch)
 {
 	struct token token = read_token(reader);
-	struct primitive primitive = {PRIMITIVE_PLAIN, token.value};
+	struct java_value java_value = {JAVA_VALUE_PLAIN, token.value};
 
 	if (token.value.type == VALUE_STRING)
-		primitive.value.text = text_of(token, scratch);
+		java_value.value.text = text_of(token, scratch);
 	if (token.tag == TAG_CHARACTER)
-		primitive.kind = PRIMITIVE_CHARACTER;
+		java_value.kind = JAVA_VALUE_CHARACTER;
 	if (token.tag == TAG_MAP || token.tag == TAG_LIST) {
-		primitive.kind = token.tag == TAG_MAP ? PRIMITIVE_MAP : PRIMITIVE_LIST;
-		primitive.value.integer = count_of(token);
+		java_value.kind = token.tag == TAG_MAP ? JAVA_VALUE_MAP : JAVA_VALUE_LIST;
+		java_value.value.integer = count_of(token);
 	}
-	return primitive;
+	return java_value;
 }
 
 static uint64_t opening_number(struct value value)
@@ -427,22 +427,22 @@ static void add_value(struct buffer *out, struct value value, enum spelling spel
 		buffer_add(out, value.text);
 }
 
-void primitive_add_start(struct buffer *out, struct primitive primitive)
+void java_value_add_start(struct buffer *out, struct java_value java_value)
 {
-	static const enum tag tags[] = {[PRIMITIVE_CHARACTER] = TAG_CHARACTER,
-					[PRIMITIVE_MAP] = TAG_MAP,
-					[PRIMITIVE_LIST] = TAG_LIST};
-	enum tag tag = tags[primitive.kind];
+	static const enum tag tags[] = {[JAVA_VALUE_CHARACTER] = TAG_CHARACTER,
+					[JAVA_VALUE_MAP] = TAG_MAP,
+					[JAVA_VALUE_LIST] = TAG_LIST};
+	enum tag tag = tags[java_value.kind];
 
-	if (primitive.kind == PRIMITIVE_PLAIN) {
-		add_value(out, primitive.value, SPELLING_JAVA);
+	if (java_value.kind == JAVA_VALUE_PLAIN) {
+		add_value(out, java_value.value, SPELLING_JAVA);
 		return;
 	}
 	buffer_add_byte(out, (uint8_t)tag);
-	buffer_add_big_endian(out, (uint64_t)primitive.value.integer, forms[tag].width);
+	buffer_add_big_endian(out, (uint64_t)java_value.value.integer, forms[tag].width);
 }
 
-void primitive_add_named(struct buffer *out, struct property member, enum spelling spelling)
+void java_value_add_named(struct buffer *out, struct property member, enum spelling spelling)
 {
 	if (spelling == SPELLING_BYTES)
 		java_text_add_short_bytewise(out, member.name);
@@ -450,7 +450,7 @@ void primitive_add_named(struct buffer *out, struct property member, enum spelli
 		java_text_add_short(out, member.name);
 	/* A nested value does not stand directly in the map. */
 	if (member.value.type != VALUE_NESTED ||
-	    !primitives_respell(out, member.value.text, PRIMITIVES_ONE,
-				spelling == SPELLING_PLAIN ? SPELLING_JAVA : spelling))
+	    !java_values_respell(out, member.value.text, JAVA_VALUES_ONE,
+				 spelling == SPELLING_PLAIN ? SPELLING_JAVA : spelling))
 		add_value(out, member.value, spelling);
 }

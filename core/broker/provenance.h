@@ -22,26 +22,26 @@ enum message_kind {
 extern const char *const message_kind_names[];
 
 /* Stored: never renumber. */
-enum hop_way {
-	WAY_MOVED,
-	WAY_DEAD_LETTERED,
-	WAY_RETRIED,
-	WAY_COPIED,
-	WAY_COUNT,
+enum hop_kind {
+	HOP_MOVED,
+	HOP_DEAD_LETTERED,
+	HOP_RETRIED,
+	HOP_COPIED,
+	HOP_KIND_COUNT,
 };
 
-extern const char *const hop_way_names[];
+extern const char *const hop_kind_names[];
 
 /* One departure from a place. */
 struct hop {
-	struct place from;
+	struct queue_ref from;
 	int64_t at_ms;
 	uint64_t job_id; /* or 0 */
-	enum hop_way way;
+	enum hop_kind kind;
 };
 
 /* Decoded; the slices point into the blob. */
-struct trail {
+struct provenance {
 	/* In a wildcard subscription: the topic that the message came by. */
 	struct slice via;
 
@@ -57,14 +57,14 @@ struct trail {
 };
 
 /* NULL gives the empty trail. False on damage. */
-bool trail_decode(const struct blob *blob, struct trail *trail);
+bool provenance_decode(const struct blob *blob, struct provenance *provenance);
 
 /* NULL for the empty trail. */
-struct blob *trail_encode(const struct trail *trail);
+struct blob *provenance_encode(const struct provenance *provenance);
 
 /* Forgets the oldest hop if there is no room. */
-void trail_add_hop(struct trail *trail, struct hop hop);
+void provenance_add_hop(struct provenance *provenance, struct hop hop);
 
 /* A dead letter becomes an ordinary message again, with the redelivery limit that goes with that.
  */
-void trail_revive(struct trail *trail);
+void provenance_revive(struct provenance *provenance);

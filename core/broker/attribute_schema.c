@@ -1,4 +1,4 @@
-#include "broker/schema.h"
+#include "broker/attribute_schema.h"
 
 #include <inttypes.h>
 #include <math.h>
