@@ -102,7 +102,7 @@ void admin_delete_bridge(struct admin_call *call, struct slice name, bool force,
 	record_deletion(call, bridge, subscription);
 	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
 	bridges_discard(admin, bridge);
-	if (subscription && list_empty(&subscription->taps))
+	if (subscription && list_empty(&subscription->cursors))
 		queue_delete(subscription);
 	call_finish(call, true, NULL);
 }

@@ -1,7 +1,7 @@
 /* Views of destinations and subscriptions, and their lists. */
 #include "admin/views.h"
 
-#include "broker/tap.h"
+#include "broker/queue_cursor.h"
 
 const char *const place_order_names[] = {
 	"name", "type", "state", "depth", "bytes", "consumers", "producers", "oldest_age_ms", NULL};
@@ -68,7 +68,7 @@ static struct place_view view_subscription(struct queue *queue)
 	};
 
 	add_queue(&view, queue);
-	list_each(tap, &queue->taps, struct tap, in_queue)
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
 		view.consumers++;
 	return view;
 }

@@ -5,8 +5,8 @@
 #include "broker/branch.h"
 #include "broker/consumer.h"
 #include "broker/delivery.h"
+#include "broker/queue_cursor.h"
 #include "broker/resources.h"
-#include "broker/tap.h"
 
 /* A wildcard subscription counts for each topic that it matches. */
 static bool belongs_to(struct queue_ref tapped, struct queue_ref source)
@@ -20,18 +20,20 @@ static bool belongs_to(struct queue_ref tapped, struct queue_ref source)
 }
 
 /* The consumer's first tap on the source, or on anything if that is NULL. */
-static const struct tap *find_tap(const struct consumer *consumer, const struct queue_ref *source)
+static const struct queue_cursor *find_cursor(const struct consumer *consumer,
+					      const struct queue_ref *source)
 {
 	const struct registry *registry = &consumer->session->broker->registry;
 
-	list_each(tap, &consumer->taps, struct tap, in_consumer)
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
 		if (!source ||
-		    belongs_to(queue_ref_of(registry_queue(registry, tap->queue_id)), *source))
-			return tap;
+		    belongs_to(queue_ref_of(registry_queue(registry, cursor->queue_id)), *source))
+			return cursor;
 	return NULL;
 }
 
-static struct consumer_view view_consumer(const struct consumer *consumer, const struct tap *tap)
+static struct consumer_view view_consumer(const struct consumer *consumer,
+					  const struct queue_cursor *cursor)
 {
 	const struct delivery *oldest = list_first(&consumer->deliveries, struct delivery, link);
 	struct consumer_view view = {
@@ -43,9 +45,9 @@ static struct consumer_view view_consumer(const struct consumer *consumer, const
 			oldest ? broker_steady_ms(consumer->session->broker) - oldest->sent_ms : -1,
 	};
 
-	if (tap && consumer->type == DESTINATION_TOPIC) {
+	if (cursor && consumer->type == DESTINATION_TOPIC) {
 		const struct queue *queue =
-			registry_queue(&consumer->session->broker->registry, tap->queue_id);
+			registry_queue(&consumer->session->broker->registry, cursor->queue_id);
 
 		view.place = queue_ref_of(queue);
 		view.selector = selector_text(queue->subscription.selector);
@@ -76,10 +78,10 @@ void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 		};
 
 		list_each(consumer, &session->consumers, struct consumer, link) {
-			const struct tap *tap = find_tap(consumer, source);
+			const struct queue_cursor *cursor = find_cursor(consumer, source);
 
-			if (tap || !source)
-				array_push(&view.consumers, view_consumer(consumer, tap));
+			if (cursor || !source)
+				array_push(&view.consumers, view_consumer(consumer, cursor));
 		}
 
 		bool wants_more = item(context, &view);

@@ -6,7 +6,7 @@
 #include "broker/broker.h"
 #include "broker/consumer.h"
 #include "broker/diagnosis.h"
-#include "broker/tap.h"
+#include "broker/queue_cursor.h"
 
 enum {
 	/* Links in a row that the other broker ends over one message, before that is dead-lettered.
@@ -34,12 +34,13 @@ struct queue *push_source(const struct bridge *bridge)
 static uint64_t first_wanted(const struct bridge *bridge, const struct queue *source,
 			     unsigned priority)
 {
-	struct tap *tap = bridge->consumer
-				  ? list_first(&bridge->consumer->taps, struct tap, in_consumer)
-				  : NULL;
+	struct queue_cursor *cursor =
+		bridge->consumer
+			? list_first(&bridge->consumer->cursors, struct queue_cursor, in_consumer)
+			: NULL;
 
-	return tap && tap->queue_id == source->id
-		       ? tap_turned_down_until(tap, &source->index, priority)
+	return cursor && cursor->queue_id == source->id
+		       ? cursor_skipped_until(cursor, &source->index, priority)
 		       : 0;
 }
 

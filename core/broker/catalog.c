@@ -166,8 +166,8 @@ void catalog_forget_queue(const struct queue *queue)
 		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);
 	if (queue->dispatch_marks)
 		journal_delete_record(journal, RECORD_DISPATCH_MARKS, queue->id);
-	if (queue->front.stored)
-		journal_delete_record(journal, RECORD_FRONT, queue->id);
+	if (queue->strict_order.stored)
+		journal_delete_record(journal, RECORD_STRICT_ORDER, queue->id);
 	charts_forget(queue->broker, &queue->meter, queue->id);
 	fields_put_number(&record, TAG_SLOT, queue->slot);
 	put(queue->broker, RECORD_DELETED_QUEUE, queue->id, &record);

@@ -13,35 +13,35 @@ static bool is_ranked(const struct consumer *consumer)
 
 void consumer_attach(struct consumer *consumer, struct queue *queue)
 {
-	struct tap *tap = NEW(struct tap);
+	struct queue_cursor *cursor = NEW(struct queue_cursor);
 
-	tap->consumer = consumer;
-	tap->queue_id = queue->id;
-	list_init(&tap->groups);
-	list_append(&consumer->taps, &tap->in_consumer);
-	list_append(&queue->taps, &tap->in_queue);
-	queue->ranked_taps += is_ranked(consumer);
+	cursor->consumer = consumer;
+	cursor->queue_id = queue->id;
+	list_init(&cursor->groups);
+	list_append(&consumer->cursors, &cursor->in_consumer);
+	list_append(&queue->cursors, &cursor->in_queue);
+	queue->ranked_cursors += is_ranked(consumer);
 	queue->destination->consumers++;
 	destination_touch(queue->destination);
-	dispatch_willing(queue, tap);
+	dispatch_willing(queue, cursor);
 	standby_review(queue);
 }
 
-static struct queue *queue_of(const struct tap *tap)
+static struct queue *queue_of(const struct queue_cursor *cursor)
 {
-	return registry_queue(&tap->consumer->session->broker->registry, tap->queue_id);
+	return registry_queue(&cursor->consumer->session->broker->registry, cursor->queue_id);
 }
 
-static void detach(struct tap *tap, struct queue *queue)
+static void detach(struct queue_cursor *cursor, struct queue *queue)
 {
-	link_remove(&tap->in_consumer);
-	link_remove(&tap->in_queue);
-	link_remove(&tap->turn);
-	groups_disown(queue, tap);
-	queue->ranked_taps -= is_ranked(tap->consumer);
-	queue->standby_taps -= tap->stands_by;
-	tap_rewind(tap);
-	free(tap);
+	link_remove(&cursor->in_consumer);
+	link_remove(&cursor->in_queue);
+	link_remove(&cursor->turn);
+	groups_disown(queue, cursor);
+	queue->ranked_cursors -= is_ranked(cursor->consumer);
+	queue->standby_cursors -= cursor->stands_by;
+	cursor_rewind(cursor);
+	free(cursor);
 	queue->destination->consumers--;
 	destination_touch(queue->destination);
 	standby_review(queue);
@@ -51,15 +51,15 @@ static void detach(struct tap *tap, struct queue *queue)
 void consumer_offer_room(struct consumer *consumer)
 {
 	if (consumer_has_room(consumer))
-		list_each(tap, &consumer->starved_taps, struct tap, turn)
-			dispatch_willing(queue_of(tap), tap);
+		list_each(cursor, &consumer->starved_cursors, struct queue_cursor, turn)
+			dispatch_willing(queue_of(cursor), cursor);
 }
 
 bool consumer_competes(const struct consumer *consumer)
 {
-	list_each(tap, &consumer->taps, struct tap, in_consumer)
-		list_each(other, &queue_of(tap)->taps, struct tap, in_queue)
-			if (other != tap)
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
+		list_each(other, &queue_of(cursor)->cursors, struct queue_cursor, in_queue)
+			if (other != cursor)
 				return true;
 	return false;
 }
@@ -90,8 +90,8 @@ static size_t meet_pull_deadline(struct task *task)
 	consumer->is_overdue = consumer->suspended;
 	if (consumer->suspended)
 		return 0;
-	list_each(tap, &consumer->taps, struct tap, in_consumer) {
-		if (wants_more && !dispatch_has_nothing_for(queue_of(tap), tap)) {
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
+		if (wants_more && !dispatch_has_nothing_for(queue_of(cursor), cursor)) {
 			scheduler_wake_at(scheduler, task, scheduler->now_ms + 1);
 			return 0;
 		}
@@ -153,8 +153,8 @@ void consumer_expect_ack(struct consumer *consumer, const struct queue *queue)
 
 void consumers_review_deadlines(struct queue *queue)
 {
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		set_ack_deadline(tap->consumer, broker_steady_ms(queue->broker));
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		set_ack_deadline(cursor->consumer, broker_steady_ms(queue->broker));
 }
 
 static void close_as_too_slow(struct consumer *consumer, const struct queue *queue)
@@ -215,8 +215,8 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->pull_deadline.run = meet_pull_deadline;
 	consumer->ack_deadline.run = meet_ack_deadline;
 	consumer->ack_deadline_ms = NEVER_MS;
-	list_init(&consumer->taps);
-	list_init(&consumer->starved_taps);
+	list_init(&consumer->cursors);
+	list_init(&consumer->starved_cursors);
 	list_init(&consumer->deliveries);
 	list_init(&consumer->held);
 	list_append(&session->consumers, &consumer->link);
@@ -284,11 +284,11 @@ static void give_back_all(struct consumer *consumer, enum closing closing)
 void consumer_close(struct consumer *consumer, enum closing closing)
 {
 	link_remove(&consumer->among_wildcards);
-	list_each(tap, &consumer->taps, struct tap, in_consumer) {
-		struct queue *queue = queue_of(tap);
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
+		struct queue *queue = queue_of(cursor);
 
-		detach(tap, queue);
-		if (queue->subscription.id && !queue->durable && list_empty(&queue->taps))
+		detach(cursor, queue);
+		if (queue->subscription.id && !queue->durable && list_empty(&queue->cursors))
 			queue_delete(queue);
 	}
 	give_back_all(consumer, closing);
@@ -312,10 +312,10 @@ static bool is_wildcard(const struct consumer *consumer)
 
 void consumers_cancel(struct queue *queue, const struct status *reason)
 {
-	list_each(tap, &queue->taps, struct tap, in_queue) {
-		struct consumer *consumer = tap->consumer;
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		struct consumer *consumer = cursor->consumer;
 
-		detach(tap, queue);
+		detach(cursor, queue);
 		if (is_wildcard(consumer))
 			continue;
 		/* The queue's entries go with it, so none of them may be judged into another. */
@@ -329,8 +329,8 @@ void consumers_cancel(struct queue *queue, const struct status *reason)
 
 bool consumers_use_by_name(const struct queue *queue)
 {
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		if (!is_wildcard(tap->consumer))
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (!is_wildcard(cursor->consumer))
 			return true;
 	return false;
 }

@@ -25,8 +25,8 @@ struct consumer {
 	bool shares; /* it lets other consumers use its durable subscription at the same time */
 	int8_t priority;
 
-	struct list taps;
-	struct list starved_taps; /* whose queues found it without room */
+	struct list cursors;
+	struct list starved_cursors; /* whose queues found it without room */
 	struct list deliveries;
 	uint32_t unsettled;
 	uint32_t seen;          /* of those */

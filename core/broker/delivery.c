@@ -41,17 +41,17 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 	consumer_expect_ack(consumer, queue);
 }
 
-void delivery_start(struct tap *tap, struct queue *queue, struct entry *entry,
+void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message)
 {
-	struct consumer *consumer = tap->consumer;
+	struct consumer *consumer = cursor->consumer;
 	struct session *session = consumer->session;
 	struct handover handover = {
 		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->last_tag : entry->id,
 		.settled = consumer->ack_mode == ACK_NONE ||
 			   (queue->destination->attributes.no_acknowledge &&
 			    consumer->ack_mode != ACK_REQUIRED),
-		.first_of_group = groups_assign(queue, tap, entry, message),
+		.first_of_group = groups_assign(queue, cursor, entry, message),
 	};
 	struct envelope envelope;
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "broker/queue_cursor.h"
 #include "broker/redelivery.h"
-#include "broker/tap.h"
 
 /* Finds an entry again, or nothing if its queue has been deleted or it was settled when sent. */
 struct entry_reference {
@@ -35,7 +35,7 @@ struct delivery {
 };
 
 /* Sends the entry, which is ready, to the tap's consumer. */
-void delivery_start(struct tap *tap, struct queue *queue, struct entry *entry,
+void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message);
 
 /* NULL if it is gone. */

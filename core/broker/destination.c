@@ -134,10 +134,10 @@ void destination_adopt(struct destination *destination, const struct attributes 
 	}
 	destination_wake_producers(destination);
 	list_each(queue, &destination->queues, struct queue, link) {
-		front_review(queue);
+		strict_order_review(queue);
 		standby_review(queue);
 		consumers_review_deadlines(queue);
-		if (!list_empty(&queue->taps))
+		if (!list_empty(&queue->cursors))
 			dispatch_wake(queue);
 	}
 }

@@ -6,8 +6,8 @@
 #include "broker/delivery.h"
 #include "broker/dispatch.h"
 #include "broker/eviction.h"
+#include "broker/queue_cursor.h"
 #include "broker/resources.h"
-#include "broker/tap.h"
 
 #define CAUSE_NAME(constant, code, remedy) code,
 #define CAUSE_REMEDY(constant, code, remedy) remedy,
@@ -125,8 +125,8 @@ static struct finding find_holder(const struct queue *queue)
 {
 	struct finding worst = nothing;
 
-	list_each(tap, &queue->taps, struct tap, in_queue) {
-		const struct consumer *consumer = tap->consumer;
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		const struct consumer *consumer = cursor->consumer;
 		int64_t unsettled_ms =
 			out_for_ms(queue, &consumer->deliveries, consumer->advanced_ms);
 		int64_t held_ms = out_for_ms(queue, &consumer->held, consumer->advanced_ms);
@@ -164,11 +164,11 @@ static int64_t offered_for_ms(const struct queue *queue)
 static bool all_have_turned_down(struct queue *queue)
 {
 	/* There, a consumer that has nothing may only be waiting for its turn. */
-	if (front_applies(queue) && queue->out.messages)
+	if (strict_order_applies(queue) && queue->out.messages)
 		return false;
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		if (!tap->stands_by &&
-		    (!tap->consumer->selector || !dispatch_has_nothing_for(queue, tap)))
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (!cursor->stands_by &&
+		    (!cursor->consumer->selector || !dispatch_has_nothing_for(queue, cursor)))
 			return false;
 	return true;
 }
@@ -178,12 +178,12 @@ static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
 {
 	uint64_t until = UINT64_MAX;
 
-	list_each(tap, &queue->taps, struct tap, in_queue) {
-		if (tap->stands_by)
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		if (cursor->stands_by)
 			continue;
-		if (!tap->consumer->selector)
+		if (!cursor->consumer->selector)
 			return 0;
-		until = MIN(until, tap_turned_down_until(tap, &queue->index, priority));
+		until = MIN(until, cursor_skipped_until(cursor, &queue->index, priority));
 	}
 	return until == UINT64_MAX ? 0 : until;
 }
@@ -215,10 +215,10 @@ static struct finding find_idler(const struct queue *queue, struct finding ready
 {
 	const struct consumer *idler = NULL;
 
-	list_each(tap, &queue->taps, struct tap, in_queue) {
-		if (tap->stands_by)
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		if (cursor->stands_by)
 			continue;
-		idler = tap->consumer;
+		idler = cursor->consumer;
 		ready.for_ms =
 			MIN(ready.for_ms, broker_steady_ms(queue->broker) - idler->advanced_ms);
 		if (idler->prefetch || idler->pulling || idler->credit || idler->unsettled)
@@ -239,10 +239,10 @@ static struct finding find_untaken(struct queue *queue)
 			       ? nothing
 			       : (struct finding){CAUSE_DAMAGED, true, finding.place,
 						  .messages = finding.messages};
-	if (list_empty(&queue->taps) && queue->dead_letters)
+	if (list_empty(&queue->cursors) && queue->dead_letters)
 		return (struct finding){CAUSE_DEAD_LETTERS, true, finding.place,
 					.messages = queue->dead_letters};
-	if (list_empty(&queue->taps))
+	if (list_empty(&queue->cursors))
 		return finding;
 	finding.cause = CAUSE_NO_MATCH;
 	return all_have_turned_down(queue) ? finding : find_idler(queue, finding);
@@ -272,7 +272,7 @@ static struct finding find_delay(const struct queue *queue)
 static struct finding find_outflow(struct queue *queue)
 {
 	struct finding finding = find_pause(queue->destination, queue, PAUSE_CONSUMERS);
-	bool halted = queue->counts[ENTRY_RETRYING] && front_applies(queue);
+	bool halted = queue->counts[ENTRY_RETRYING] && strict_order_applies(queue);
 
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_prepared(queue);

@@ -96,10 +96,10 @@ static bool awaits_promotion(const struct queue *queue, const struct entry *entr
 	       entry->position <= queue->promoted.last_position;
 }
 
-static struct entry *next_for(struct queue *queue, struct tap *tap)
+static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
 {
 	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;) {
-		struct entry *entry = tap_candidate(tap, &queue->index, priority);
+		struct entry *entry = cursor_candidate(cursor, &queue->index, priority);
 
 		if (!entry)
 			continue;
@@ -113,14 +113,15 @@ static struct entry *next_for(struct queue *queue, struct tap *tap)
 }
 
 /* What an ordered queue must send next, or NULL. If `*halts`, it may send nothing at all. */
-static struct entry *next_in_order(const struct queue *queue, const struct tap *tap, bool *halts)
+static struct entry *next_in_order(const struct queue *queue, const struct queue_cursor *cursor,
+				   bool *halts)
 {
-	struct entry *entry = front_applies(queue) ? front_next(queue) : NULL;
+	struct entry *entry = strict_order_applies(queue) ? strict_order_next(queue) : NULL;
 
-	*halts = front_applies(queue) &&
-		 (front_blocks(queue, tap->consumer) ||
+	*halts = strict_order_applies(queue) &&
+		 (strict_order_blocks(queue, cursor->consumer) ||
 		  (entry &&
-		   (entry->position == tap->balked_at ||
+		   (entry->position == cursor->unselected_position ||
 		    !entry_index_is_marked(&queue->index, entry, MARK_OFFERED + entry->priority))));
 	return entry;
 }
@@ -154,10 +155,10 @@ static bool selects(const struct queue *queue, const struct consumer *consumer,
 }
 
 /* Reads the entry's message and, ahead of need, those that the consumer will want after it. */
-static enum outcome read_ahead(struct queue *queue, const struct tap *tap,
+static enum outcome read_ahead(struct queue *queue, const struct queue_cursor *cursor,
 			       const struct entry *entry, enum need need)
 {
-	const struct consumer *consumer = tap->consumer;
+	const struct consumer *consumer = cursor->consumer;
 	const struct cache *cache = &queue->broker->cache;
 	unsigned mark = MARK_OFFERED + entry->priority;
 
@@ -170,7 +171,7 @@ static enum outcome read_ahead(struct queue *queue, const struct tap *tap,
 		bool wanted = need == NEED_HEAD || !consumer->selector ||
 			      (head && selects(queue, consumer, entry, head));
 
-		if (wanted && (!seen || groups_admit(queue, tap, entry)) &&
+		if (wanted && (!seen || groups_admit(queue, cursor, entry)) &&
 		    !cache_get(cache, entry->message_id, need))
 			fetch_add(queue->fetch, entry);
 		entry = entry_index_next(&queue->index, mark, entry->position + 1);
@@ -193,12 +194,12 @@ static bool came_by_paused_topic(const struct queue *queue, const struct entry *
 	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
 }
 
-static enum outcome serve(struct queue *queue, struct tap *tap)
+static enum outcome serve(struct queue *queue, struct queue_cursor *cursor)
 {
-	struct consumer *consumer = tap->consumer;
+	struct consumer *consumer = cursor->consumer;
 	bool halts;
-	struct entry *due = next_in_order(queue, tap, &halts);
-	struct entry *entry = halts ? NULL : due ? due : next_for(queue, tap);
+	struct entry *due = next_in_order(queue, cursor, &halts);
+	struct entry *entry = halts ? NULL : due ? due : next_for(queue, cursor);
 
 	if (!entry)
 		return OUTCOME_NOTHING;
@@ -206,50 +207,50 @@ static enum outcome serve(struct queue *queue, struct tap *tap)
 		redelivery_expire(queue, entry);
 		return OUTCOME_PROGRESS;
 	}
-	if (!front_applies(queue) && !groups_admit(queue, tap, entry)) {
+	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
 		groups_pass_over(queue, entry);
-		tap_turn_down(tap, entry);
+		cursor_skip(cursor, entry);
 		return OUTCOME_PROGRESS;
 	}
 	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
 
 	if (consumer->selector && !message)
-		return read_ahead(queue, tap, entry, NEED_HEAD);
+		return read_ahead(queue, cursor, entry, NEED_HEAD);
 	if (came_by_paused_topic(queue, entry) ||
 	    (consumer->selector && !selects(queue, consumer, entry, message))) {
 		if (due)
-			tap->balked_at = entry->position;
+			cursor->unselected_position = entry->position;
 		else
-			tap_turn_down(tap, entry);
+			cursor_skip(cursor, entry);
 		return OUTCOME_PROGRESS;
 	}
 	if (!message || !message->has_body)
-		return read_ahead(queue, tap, entry, NEED_BODY);
+		return read_ahead(queue, cursor, entry, NEED_BODY);
 	if (!is_within_mark(queue, entry)) {
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
 		return OUTCOME_NOTHING;
 	}
-	delivery_start(tap, queue, entry, message);
+	delivery_start(cursor, queue, entry, message);
 	return OUTCOME_PROGRESS;
 }
 
 static bool is_stopped(const struct queue *queue)
 {
-	return list_empty(&queue->taps) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
+	return list_empty(&queue->cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
 	       queue->broker->territory.held & slot_bit(queue->slot);
 }
 
 /* Takes the first willing tap of the highest priority. */
-static struct tap *take_turn(struct queue *queue)
+static struct queue_cursor *take_turn(struct queue *queue)
 {
-	struct tap *best = list_first(&queue->willing_taps, struct tap, turn);
+	struct queue_cursor *best = list_first(&queue->willing_cursors, struct queue_cursor, turn);
 
 	if (!best)
 		return NULL;
-	if (queue->ranked_taps)
-		list_each(tap, &queue->willing_taps, struct tap, turn)
-			if (tap->consumer->priority > best->consumer->priority)
-				best = tap;
+	if (queue->ranked_cursors)
+		list_each(cursor, &queue->willing_cursors, struct queue_cursor, turn)
+			if (cursor->consumer->priority > best->consumer->priority)
+				best = cursor;
 	link_remove(&best->turn);
 	return best;
 }
@@ -267,38 +268,39 @@ static size_t run(struct task *task)
 	}
 	list_init(&unserved);
 	list_init(&fetching);
-	for (struct tap *tap; queue->counts[ENTRY_READY] && (tap = take_turn(queue));) {
-		if (!consumer_has_room(tap->consumer)) {
-			list_append(&tap->consumer->starved_taps, &tap->turn);
+	for (struct queue_cursor *cursor;
+	     queue->counts[ENTRY_READY] && (cursor = take_turn(queue));) {
+		if (!consumer_has_room(cursor->consumer)) {
+			list_append(&cursor->consumer->starved_cursors, &cursor->turn);
 			continue;
 		}
-		enum outcome outcome = serve(queue, tap);
+		enum outcome outcome = serve(queue, cursor);
 
 		list_append(outcome == OUTCOME_NOTHING    ? &unserved
 			    : outcome == OUTCOME_FETCHING ? &fetching
-							  : &queue->willing_taps,
-			    &tap->turn);
+							  : &queue->willing_cursors,
+			    &cursor->turn);
 		if (outcome == OUTCOME_PROGRESS && ++used == SLICE_UNITS) {
 			dispatch_wake(queue);
 			break;
 		}
 	}
-	list_append_all(&unserved, &queue->willing_taps);
+	list_append_all(&unserved, &queue->willing_cursors);
 	list_append_all(&unserved, &fetching);
-	list_append_all(&queue->willing_taps, &unserved);
+	list_append_all(&queue->willing_cursors, &unserved);
 	return used;
 }
 
 void dispatch_init(struct queue *queue)
 {
-	list_init(&queue->taps);
-	list_init(&queue->willing_taps);
+	list_init(&queue->cursors);
+	list_init(&queue->willing_cursors);
 	queue->dispatch.run = run;
 }
 
 void dispatch_free(struct queue *queue)
 {
-	assert(list_empty(&queue->taps));
+	assert(list_empty(&queue->cursors));
 	scheduler_cancel(&queue->broker->scheduler, &queue->dispatch);
 	fetch_free(queue->fetch);
 	queue->fetch = NULL;
@@ -315,49 +317,49 @@ void dispatch_offer(struct queue *queue, const struct entry *entry)
 {
 	/* No cursor has passed an entry that is only now arriving. */
 	if (entry->position <= queue->last_position)
-		list_each(tap, &queue->taps, struct tap, in_queue)
-			tap_offer(tap, entry);
-	if (!list_empty(&queue->willing_taps))
+		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+			cursor_offer(cursor, entry);
+	if (!list_empty(&queue->willing_cursors))
 		dispatch_wake(queue);
 }
 
 void dispatch_settled(struct queue *queue)
 {
-	if (front_applies(queue) || (queue->dispatch_marks && is_stopped(queue)))
+	if (strict_order_applies(queue) || (queue->dispatch_marks && is_stopped(queue)))
 		dispatch_wake(queue);
 }
 
-void dispatch_willing(struct queue *queue, struct tap *tap)
+void dispatch_willing(struct queue *queue, struct queue_cursor *cursor)
 {
-	list_move_last(&queue->willing_taps, &tap->turn);
+	list_move_last(&queue->willing_cursors, &cursor->turn);
 	dispatch_wake(queue);
 }
 
 void dispatch_rewind(struct queue *queue)
 {
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		tap_rewind(tap);
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		cursor_rewind(cursor);
 	dispatch_wake(queue);
 }
 
 void dispatch_rewind_to(struct queue *queue, uint64_t position)
 {
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		tap_rewind_to(tap, position);
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		cursor_rewind_to(cursor, position);
 	dispatch_wake(queue);
 }
 
-bool dispatch_has_nothing_for(struct queue *queue, struct tap *tap)
+bool dispatch_has_nothing_for(struct queue *queue, struct queue_cursor *cursor)
 {
 	bool halts;
-	const struct entry *due = next_in_order(queue, tap, &halts);
+	const struct entry *due = next_in_order(queue, cursor, &halts);
 
-	if (pause_of_queue(queue) & PAUSE_CONSUMERS || tap->stands_by || halts)
+	if (pause_of_queue(queue) & PAUSE_CONSUMERS || cursor->stands_by || halts)
 		return true;
 	if (due)
 		return false;
 	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;)
-		if (tap_candidate(tap, &queue->index, priority))
+		if (cursor_candidate(cursor, &queue->index, priority))
 			return false;
 	return true;
 }

@@ -7,7 +7,7 @@ struct group {
 	uint32_t hash;
 	struct link link; /* among the busy or the idle */
 	struct link in_owner;
-	struct tap *owner;
+	struct queue_cursor *owner;
 	bool idle;
 	bool closing; /* its last message has gone out, so it is forgotten once it is idle */
 	size_t out;   /* entries in flight or held */
@@ -94,11 +94,12 @@ static void review(struct queue *queue, struct group *group)
 		forget(queue, CONTAINER_OF(groups->idle.ends.next, struct group, link));
 }
 
-bool groups_admit(const struct queue *queue, const struct tap *tap, const struct entry *entry)
+bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
+		  const struct entry *entry)
 {
 	const struct group *group = find(queue, entry);
 
-	return !group || (group->owner == tap && !group->retrying);
+	return !group || (group->owner == cursor && !group->retrying);
 }
 
 void groups_pass_over(struct queue *queue, const struct entry *entry)
@@ -109,7 +110,7 @@ void groups_pass_over(struct queue *queue, const struct entry *entry)
 		group->passed_from = entry->position;
 }
 
-bool groups_assign(struct queue *queue, struct tap *tap, const struct entry *entry,
+bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
 		   const struct message *message)
 {
 	int64_t number;
@@ -119,8 +120,8 @@ bool groups_assign(struct queue *queue, struct tap *tap, const struct entry *ent
 	struct group *group = obtain(queue, entry);
 	bool is_new = !group->owner;
 
-	group->owner = tap;
-	list_append_once(&tap->groups, &group->in_owner);
+	group->owner = cursor;
+	list_append_once(&cursor->groups, &group->in_owner);
 	group->closing = value_to_integer(properties_find(message->headers.properties,
 							  SLICE("JMSXGroupSeq")),
 					  &number) &&
@@ -155,9 +156,9 @@ void groups_leave(struct queue *queue, const struct entry *entry, enum entry_sta
 	review(queue, group);
 }
 
-void groups_disown(struct queue *queue, struct tap *tap)
+void groups_disown(struct queue *queue, struct queue_cursor *cursor)
 {
-	for (struct group *group; (group = list_take(&tap->groups, struct group, in_owner));) {
+	for (struct group *group; (group = list_take(&cursor->groups, struct group, in_owner));) {
 		group->owner = NULL;
 		review(queue, group);
 	}

@@ -12,7 +12,7 @@
 #include "broker/message.h"
 
 struct queue;
-struct tap;
+struct queue_cursor;
 
 struct groups {
 	struct name_map by_hash;
@@ -24,13 +24,14 @@ struct groups {
 void groups_init(struct groups *groups);
 void groups_free(struct groups *groups);
 
-bool groups_admit(const struct queue *queue, const struct tap *tap, const struct entry *entry);
+bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
+		  const struct entry *entry);
 
 /* A tap was not admitted, and must look at the entry again when its group changes. */
 void groups_pass_over(struct queue *queue, const struct entry *entry);
 
 /* Gives the entry's group to the tap that is getting it. True if the group is new to that tap. */
-bool groups_assign(struct queue *queue, struct tap *tap, const struct entry *entry,
+bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
 		   const struct message *message);
 
 /* An entry changes state: it enters the new one first, and then leaves the old. */
@@ -38,4 +39,4 @@ void groups_enter(struct queue *queue, const struct entry *entry, enum entry_sta
 void groups_leave(struct queue *queue, const struct entry *entry, enum entry_state state);
 
 /* The tap is going, or is to stand by. */
-void groups_disown(struct queue *queue, struct tap *tap);
+void groups_disown(struct queue *queue, struct queue_cursor *cursor);

@@ -133,7 +133,7 @@ static void stop_serving(struct queue *queue)
 {
 	dispatch_free(queue);
 	groups_free(&queue->groups);
-	array_free(&queue->front.positions);
+	array_free(&queue->strict_order.positions);
 	scheduler_cancel(&queue->broker->scheduler, &queue->meet_deadlines);
 	heap_free(&queue->deadlines);
 }
@@ -191,7 +191,7 @@ void queue_unload(struct queue *queue)
 	entry_index_free(&queue->index);
 	array_free(&queue->unstored);
 	memset(queue->counts, 0, sizeof(queue->counts));
-	queue->front.stored = false;
+	queue->strict_order.stored = false;
 	queue->load = queue->out = queue->waiting_dead_letters = (struct load){0};
 	queue->abroad = load;
 }
@@ -337,7 +337,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	}
 
 	heap_remove(&queue->deadlines, &entry->deadline);
-	front_leave(queue, entry);
+	strict_order_remove(queue, entry);
 	entry_index_remove(&queue->index, entry);
 	queue->broker->entry_count--;
 	take_from_load(queue, entry);
@@ -361,7 +361,7 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 
 	assert(entry_state_may_change(entry->state, state));
 	if (entry->state != ENTRY_SCHEDULED)
-		front_join(queue, entry);
+		strict_order_add(queue, entry);
 	groups_enter(queue, entry, state);
 	groups_leave(queue, entry, entry->state);
 	queue->counts[entry->state]--;

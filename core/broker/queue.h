@@ -8,11 +8,11 @@
 
 #include "broker/destination.h"
 #include "broker/entry_index.h"
-#include "broker/front.h"
 #include "broker/groups.h"
 #include "broker/meter.h"
 #include "broker/route.h"
 #include "broker/selector.h"
+#include "broker/strict_order.h"
 
 struct load {
 	uint64_t messages;
@@ -73,8 +73,8 @@ struct queue {
 	struct task remove_entries; /* once deleted */
 
 	/* See dispatch.c. */
-	struct list taps;
-	struct list willing_taps;
+	struct list cursors;
+	struct list willing_cursors;
 	struct task dispatch;
 	struct fetch *fetch;
 	struct watermark *dispatch_marks; /* one for each priority, or NULL */
@@ -85,11 +85,11 @@ struct queue {
 	} promoted; /* entries that were given another priority or time in a batch that may not be
 		       durable */
 	struct groups groups;
-	struct front front;
+	struct strict_order strict_order;
 
 	/* See standby.c. */
-	size_t ranked_taps; /* that are exclusive, or have a priority */
-	size_t standby_taps;
+	size_t ranked_cursors; /* that are exclusive, or have a priority */
+	size_t standby_cursors;
 };
 
 /* Why an entry leaves its queue. */

@@ -115,8 +115,8 @@ static bool restore_of_queue(const struct recovery *recovery, const struct recor
 	/* That of another node's queue may be newer than the news of the queue. */
 	if (!queue || !(recovery->slots & slot_bit(queue->slot)))
 		return recovery->slots != ALL_SLOTS;
-	return (record->kind == RECORD_FRONT ? front_restore
-					     : dispatch_recover)(queue, blob_slice(record->bytes));
+	return (record->kind == RECORD_STRICT_ORDER ? strict_order_restore : dispatch_recover)(
+		queue, blob_slice(record->bytes));
 }
 
 static bool restore_after_entries(struct recovery *recovery, const struct record *record)
@@ -137,7 +137,7 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 		charts_restore(broker, record, recovery->slots);
 		return true;
 	case RECORD_DISPATCH_MARKS:
-	case RECORD_FRONT:
+	case RECORD_STRICT_ORDER:
 		return restore_of_queue(recovery, record);
 	default:
 		return record->kind < RECORD_USER || record_is_shared(record->kind) ||

@@ -1,7 +1,7 @@
 /* What a session may do, when it asks and when its rights change. */
 #include "broker/consumer.h"
+#include "broker/queue_cursor.h"
 #include "broker/session_state.h"
-#include "broker/tap.h"
 
 bool session_require(const struct session *session, enum right right, struct address address,
 		     struct status *status)
@@ -22,9 +22,9 @@ static bool may_go_on_consuming(const struct consumer *consumer, struct status *
 		return session_require(
 			session, RIGHT_CONSUME,
 			(struct address){consumer->type, .name = slice_of(consumer->name)}, status);
-	list_each(tap, &consumer->taps, struct tap, in_consumer) {
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
 		const struct queue *queue =
-			registry_queue(&session->broker->registry, tap->queue_id);
+			registry_queue(&session->broker->registry, cursor->queue_id);
 
 		if (!session_require(session, RIGHT_CONSUME,
 				     destination_address(queue->destination), status))

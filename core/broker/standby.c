@@ -3,35 +3,35 @@
 #include "broker/consumer.h"
 #include "broker/dispatch.h"
 
-static bool is_too_far(const struct queue *queue, const struct tap *tap)
+static bool is_too_far(const struct queue *queue, const struct queue_cursor *cursor)
 {
-	return queue->destination->attributes.local_only && tap->consumer->session->foreign;
+	return queue->destination->attributes.local_only && cursor->consumer->session->foreign;
 }
 
 /* Of the exclusive ones with the highest priority, the one that came first. */
-static const struct tap *find_exclusive(const struct queue *queue)
+static const struct queue_cursor *find_exclusive(const struct queue *queue)
 {
-	const struct tap *best = NULL;
+	const struct queue_cursor *best = NULL;
 
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		if (tap->consumer->exclusive && !is_too_far(queue, tap) &&
-		    (!best || tap->consumer->priority > best->consumer->priority))
-			best = tap;
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (cursor->consumer->exclusive && !is_too_far(queue, cursor) &&
+		    (!best || cursor->consumer->priority > best->consumer->priority))
+			best = cursor;
 	return best;
 }
 
-static void set_standing_by(struct queue *queue, struct tap *tap, bool stands_by)
+static void set_standing_by(struct queue *queue, struct queue_cursor *cursor, bool stands_by)
 {
-	if (tap->stands_by == stands_by)
+	if (cursor->stands_by == stands_by)
 		return;
-	tap->stands_by = stands_by;
+	cursor->stands_by = stands_by;
 	if (stands_by) {
-		queue->standby_taps++;
-		link_remove(&tap->turn);
-		groups_disown(queue, tap);
+		queue->standby_cursors++;
+		link_remove(&cursor->turn);
+		groups_disown(queue, cursor);
 	} else {
-		queue->standby_taps--;
-		dispatch_willing(queue, tap);
+		queue->standby_cursors--;
+		dispatch_willing(queue, cursor);
 	}
 }
 
@@ -41,15 +41,15 @@ void standby_review(struct queue *queue)
 	int64_t limit = attributes->max_active_consumers;
 	int64_t place = 0;
 
-	if (limit == NO_LIMIT && !attributes->local_only && !queue->ranked_taps &&
-	    !queue->standby_taps)
+	if (limit == NO_LIMIT && !attributes->local_only && !queue->ranked_cursors &&
+	    !queue->standby_cursors)
 		return;
 
-	const struct tap *exclusive = find_exclusive(queue);
+	const struct queue_cursor *exclusive = find_exclusive(queue);
 
-	list_each(tap, &queue->taps, struct tap, in_queue)
-		set_standing_by(queue, tap,
-				is_too_far(queue, tap) ||
-					(exclusive ? tap != exclusive
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		set_standing_by(queue, cursor,
+				is_too_far(queue, cursor) ||
+					(exclusive ? cursor != exclusive
 						   : limit != NO_LIMIT && ++place > limit));
 }

@@ -40,7 +40,7 @@ static void add_transaction(struct holdings *holdings, const struct transaction 
 		const struct queue *queue =
 			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
 
-		if (queue && front_applies(queue))
+		if (queue && strict_order_applies(queue))
 			id_set_add(&holdings->halted_ids, queue->id);
 	}
 }

@@ -28,7 +28,7 @@ enum record_kind {
 	RECORD_BRANCH,
 	RECORD_BRANCH_SEND,
 	RECORD_POLICY,
-	RECORD_FRONT,
+	RECORD_STRICT_ORDER,
 	RECORD_JOB_SKIPS,
 	RECORD_SALVAGED, /* anything may be missing; its id is above every id in the store */
 

@@ -118,14 +118,15 @@ struct queue *subscription_create_durable(struct destination *topic,
 
 static bool check_unused(const struct queue *queue, struct status *status)
 {
-	return list_empty(&queue->taps) ||
+	return list_empty(&queue->cursors) ||
 	       status_fail(status, STATUS_BUSY, "%s has a consumer; close that first.",
 			   queue_label(queue).text);
 }
 
 bool subscription_may_join(const struct queue *queue, struct status *status)
 {
-	const struct tap *first = list_first(&queue->taps, struct tap, in_queue);
+	const struct queue_cursor *first =
+		list_first(&queue->cursors, struct queue_cursor, in_queue);
 
 	if (!queue->durable)
 		return status_fail(status, STATUS_FORBIDDEN,

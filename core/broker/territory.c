@@ -93,8 +93,8 @@ static bool is_busy(const struct destination *destination)
 		if (queue->out.messages || queue->uncommitted)
 			return true;
 		/* A call over HTTP that waits for a message. */
-		list_each(tap, &queue->taps, struct tap, in_queue)
-			if (tap->consumer->pulling && !tap->consumer->session->relayed)
+		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+			if (cursor->consumer->pulling && !cursor->consumer->session->relayed)
 				return true;
 	}
 	return destination->uncommitted_sends || !list_empty(&destination->parked_sends);
@@ -160,8 +160,8 @@ static bool keeps_busy(const struct session *session)
 	list_each(consumer, &session->consumers, struct consumer, link) {
 		if (consumer->unsettled)
 			return true;
-		list_each(tap, &consumer->taps, struct tap, in_consumer)
-			if (!registry_queue(&session->broker->registry, tap->queue_id)->durable)
+		list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
+			if (!registry_queue(&session->broker->registry, cursor->queue_id)->durable)
 				return true;
 	}
 	list_each(transaction, &session->transactions, struct transaction, link)

@@ -179,7 +179,7 @@ static void take_table(struct salvage *salvage, const char *select, row_taker *t
 static bool is_worth_keeping(enum record_kind kind)
 {
 	return kind != RECORD_JOB && kind != RECORD_JOB_SKIPS && kind != RECORD_DISPATCH_MARKS &&
-	       kind != RECORD_FRONT && kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
+	       kind != RECORD_STRICT_ORDER && kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
 }
 
 /* Claims are counted afresh at the end. */

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "broker/tap.h"
+#include "broker/queue_cursor.h"
 #include "sim/coverage.h"
 #include "sim/world.h"
 
@@ -16,7 +16,7 @@ static void note_plain_subscriptions(const struct client *client)
 {
 	struct world *world = client->world;
 
-	list_each(tap, &client->consumer->taps, struct tap, in_consumer) {
+	list_each(tap, &client->consumer->cursors, struct queue_cursor, in_consumer) {
 		const struct queue *queue = registry_queue(&world->broker->registry, tap->queue_id);
 
 		if (queue->durable)

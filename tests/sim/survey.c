@@ -52,8 +52,8 @@ static void read_provenance(const struct world *world, const struct entry *entry
 
 static size_t front_index_of(const struct queue *queue, const struct entry *entry)
 {
-	for (size_t i = 0; i < queue->front.positions.count; i++)
-		if (queue->front.positions.items[i] == entry->position)
+	for (size_t i = 0; i < queue->strict_order.positions.count; i++)
+		if (queue->strict_order.positions.items[i] == entry->position)
 			return i + 1;
 	return 0;
 }

@@ -14,7 +14,7 @@
 
 #include "broker/consumer.h"
 #include "broker/job/state.h"
-#include "broker/tap.h"
+#include "broker/queue_cursor.h"
 
 enum {
 	PACE_STEP_MS = 10
@@ -155,11 +155,11 @@ static void start_scan(struct job *job, enum job_phase phase)
 
 static void find_holders(struct job *job, const struct queue *source)
 {
-	list_each(tap, &source->taps, struct tap, in_queue) {
-		list_each(delivery, &tap->consumer->deliveries, struct delivery, link)
+	list_each(cursor, &source->cursors, struct queue_cursor, in_queue) {
+		list_each(delivery, &cursor->consumer->deliveries, struct delivery, link)
 			if (id_set_has(&job->chosen_in_flight, delivery->entry_id))
 				id_set_add(&job->report.released_session_ids,
-					   tap->consumer->session->id);
+					   cursor->consumer->session->id);
 	}
 }
 

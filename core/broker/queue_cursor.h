@@ -10,7 +10,7 @@
 #include "base/list.h"
 #include "broker/entry_index.h"
 
-struct tap {
+struct queue_cursor {
 	struct link in_queue;
 	struct link in_consumer;
 	struct link turn; /* among the queue's willing taps, or else the consumer's starved ones */
@@ -19,25 +19,28 @@ struct tap {
 	bool stands_by;     /* and so is in neither of those lists */
 	struct list groups; /* that it owns */
 
-	uint64_t cursors[PRIORITY_COUNT];
-	struct heap offered_again; /* behind the cursors, in delivery order */
-	uint64_t balked_at; /* the position at an ordered queue's front that it does not select */
+	uint64_t positions[PRIORITY_COUNT];
+	struct heap offered_again;    /* behind the cursors, in delivery order */
+	uint64_t unselected_position; /* the position at an ordered queue's front that it does not
+					 select */
 };
 
 /* Notes an entry that has just become offered. */
-void tap_offer(struct tap *tap, const struct entry *entry);
+void cursor_offer(struct queue_cursor *cursor, const struct entry *entry);
 
 /* The first offered entry of that priority which the consumer has not turned down. */
-struct entry *tap_candidate(struct tap *tap, const struct entry_index *index, unsigned priority);
+struct entry *cursor_candidate(struct queue_cursor *cursor, const struct entry_index *index,
+			       unsigned priority);
 
 /* A position before which the consumer has turned down every offered entry of that priority. */
-uint64_t tap_turned_down_until(struct tap *tap, const struct entry_index *index, unsigned priority);
+uint64_t cursor_skipped_until(struct queue_cursor *cursor, const struct entry_index *index,
+			      unsigned priority);
 
 /* The consumer does not want the candidate. */
-void tap_turn_down(struct tap *tap, const struct entry *entry);
+void cursor_skip(struct queue_cursor *cursor, const struct entry *entry);
 
 /* Forgets all that was turned down. */
-void tap_rewind(struct tap *tap);
+void cursor_rewind(struct queue_cursor *cursor);
 
 /* The same, from that position on. */
-void tap_rewind_to(struct tap *tap, uint64_t position);
+void cursor_rewind_to(struct queue_cursor *cursor, uint64_t position);

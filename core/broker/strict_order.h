@@ -10,28 +10,28 @@
 struct consumer;
 struct queue;
 
-struct front {
+struct strict_order {
 	ARRAY_OF(uint64_t) positions;
 	bool stored;
 };
 
 /* Whether the queue is ordered. */
-bool front_applies(const struct queue *queue);
+bool strict_order_applies(const struct queue *queue);
 
 /* These two do nothing unless the queue is ordered. */
-void front_join(struct queue *queue, const struct entry *entry);
-void front_leave(struct queue *queue, const struct entry *entry);
+void strict_order_add(struct queue *queue, const struct entry *entry);
+void strict_order_remove(struct queue *queue, const struct entry *entry);
 
 /* Forgets it if the queue is no longer ordered. */
-void front_review(struct queue *queue);
+void strict_order_review(struct queue *queue);
 
 /*
  * Whether the consumer must wait, since a message sent now could pass one that is yet to fail.
  * One that pulls may take several, because nothing lies in a buffer between.
  */
-bool front_blocks(const struct queue *queue, const struct consumer *consumer);
+bool strict_order_blocks(const struct queue *queue, const struct consumer *consumer);
 
 /* The first of its entries that has come back, or NULL. */
-struct entry *front_next(const struct queue *queue);
+struct entry *strict_order_next(const struct queue *queue);
 
-bool front_restore(struct queue *queue, struct slice record);
+bool strict_order_restore(struct queue *queue, struct slice record);
