@@ -43,13 +43,13 @@ static struct broker *broker_of(const struct idempotency *idempotency)
 }
 
 /* The caller frees `name`. In a cluster, a sequence goes with the slot in its last byte. */
-static struct sequence sequence_in(const struct idempotency *idempotency, unsigned slot,
-				   struct buffer *name)
+static struct send_id sequence_in(const struct idempotency *idempotency, unsigned slot,
+				  struct buffer *name)
 {
 	name->length = 0;
 	buffer_add(name, idempotency->named.name);
 	buffer_add_byte(name, (uint8_t)slot);
-	return (struct sequence){buffer_slice(name), 0};
+	return (struct send_id){buffer_slice(name), 0};
 }
 
 /* The slot in which this node remembers the key, or -1. */
@@ -59,7 +59,7 @@ static int find_slot(const struct idempotency *idempotency, struct slice *outcom
 	int slot = SLOT_COUNT - 1;
 
 	while (slot >= 0 &&
-	       !sequences_have(broker_of(idempotency),
+	       !dedup_has_seen(broker_of(idempotency),
 			       sequence_in(idempotency, (unsigned)slot, &name), outcome))
 		slot--;
 	buffer_free(&name);
@@ -79,7 +79,7 @@ static unsigned choose_slot(const struct idempotency *idempotency)
 
 /* Adds the request's digest to `outcome`, and frees that. */
 static void remember(const struct idempotency *idempotency, struct buffer *outcome,
-		     struct sequence_keeping keeping)
+		     struct dedup_retention keeping)
 {
 	struct broker *broker = broker_of(idempotency);
 	unsigned slot = choose_slot(idempotency);
@@ -87,8 +87,7 @@ static void remember(const struct idempotency *idempotency, struct buffer *outco
 
 	keeping.store &= territory_serves(&broker->territory, slot);
 	fields_put_bytes(outcome, TAG_REQUEST, request_digest_bytes(&idempotency->request));
-	sequences_put(broker, sequence_in(idempotency, slot, &name), buffer_slice(outcome),
-		      keeping);
+	dedup_put(broker, sequence_in(idempotency, slot, &name), buffer_slice(outcome), keeping);
 	buffer_free(&name);
 	buffer_free(outcome);
 }
@@ -121,7 +120,7 @@ void idempotency_note_answer(struct exchange *exchange, unsigned http_status,
 		}
 		/* A lease does not outlast its node, so neither may the answer that names it. */
 		remember(idempotency, &outcome,
-			 (struct sequence_keeping){.store = !exchange->route->takes_messages});
+			 (struct dedup_retention){.store = !exchange->route->takes_messages});
 	}
 	if (!exchange->route->takes_messages &&
 	    (http_status < MHD_HTTP_BAD_REQUEST || idempotency->is_repeat))
@@ -137,11 +136,11 @@ void idempotency_save_progress(struct exchange *exchange, struct slice progress)
 		return;
 	fields_put_bytes(&outcome, TAG_PROGRESS, progress);
 	remember(exchange->idempotency, &outcome,
-		 (struct sequence_keeping){.destination = registry_find(&admin->broker->registry,
-									exchange->place.type,
-									exchange->place.name),
-					   .store = true,
-					   .until_ms = admin_now_ms(admin) + PROGRESS_LIFE_MS});
+		 (struct dedup_retention){.destination = registry_find(&admin->broker->registry,
+								       exchange->place.type,
+								       exchange->place.name),
+					  .store = true,
+					  .until_ms = admin_now_ms(admin) + PROGRESS_LIFE_MS});
 }
 
 struct slice idempotency_progress(const struct exchange *exchange)
@@ -236,8 +235,8 @@ static struct idempotency *idempotency_create(struct exchange *exchange, struct 
 
 	fields_add_varint(&scoped, stored ? stored->id : 0);
 	idempotency->named.name =
-		sequence_of_user(&idempotency->name, name,
-				 sequence_of_key(&scoped, "request", (struct address){0}, key))
+		send_id_of_user(&idempotency->name, name,
+				send_id_of_key(&scoped, "request", (struct address){0}, key))
 			.producer;
 	idempotency->exchange = exchange;
 	idempotency->key_use = route_key_use(exchange->route);
@@ -281,8 +280,8 @@ static void forget_retracted_lease(const struct idempotency *idempotency)
 
 	if (exchange->route->takes_messages && exchange->fate != ANSWER_WRITTEN &&
 	    !idempotency->is_repeat)
-		sequences_forget(broker_of(idempotency),
-				 sequence_in(idempotency, choose_slot(idempotency), &name));
+		dedup_forget(broker_of(idempotency),
+			     sequence_in(idempotency, choose_slot(idempotency), &name));
 	buffer_free(&name);
 }
 

@@ -160,7 +160,7 @@ static void take_line(struct exchange *exchange, struct slice line)
 	struct status fault = {.code = STATUS_OK};
 	struct message *message = NULL;
 	struct provenance provenance;
-	struct past past;
+	struct import_state imported;
 
 	line = slice_trim(text_skip_bom(line));
 	if (!count_line(exchange, line) || !line.length)
@@ -170,13 +170,13 @@ static void take_line(struct exchange *exchange, struct slice line)
 	if (slice_is(slice_prefix(line, 1), "{") || slice_has(slice_prefix(line, 4), '\0'))
 		input.object = input_parse(line, "line", &fault);
 	if (json_is_object(input.object))
-		message = message_from_import(&input, &exchange->call, &provenance, &past);
+		message = message_from_import(&input, &exchange->call, &provenance, &imported);
 	else
 		input_fail(&input, "Each line must be one object, such as {\"body\": \"text\"}, "
 				   "with no list or comment around it.");
 	if (!message)
 		on_bad_line(exchange, &fault);
-	else if (!import_add(&importing->import, message, &provenance, past, &fault))
+	else if (!import_add(&importing->import, message, &provenance, imported, &fault))
 		refuse(exchange, fault);
 	message_release(message);
 	json_decref(input.object);

@@ -7,7 +7,7 @@
 #include "http/property_json.h"
 #include "proto/amqp/revision.h"
 
-#define PAST_FIELDS                                                                 \
+#define IMPORT_STATE_FIELDS                                                         \
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \
 	"dead_lettered_at topic edited original assigned_id amqp_base64"
 /* An export has these, and the broker that imports it gives its own. */
@@ -273,13 +273,14 @@ static void read_history(const struct input *input, struct provenance *provenanc
 	}
 }
 
-static void read_past(const struct input *input, struct provenance *provenance, struct past *past)
+static void read_import_state(const struct input *input, struct provenance *provenance,
+			      struct import_state *imported)
 {
 	int state = input_choice(input, "state", entry_state_names, ENTRY_READY);
 	int64_t deliveries = input_integer(input, "delivery_count", 0, UINT16_MAX + 1, 0);
 	bool was_out = state == ENTRY_IN_FLIGHT || state == ENTRY_HELD;
 
-	*past = (struct past){
+	*imported = (struct import_state){
 		.failures = (uint16_t)MIN(MAX(deliveries - was_out, 0), UINT16_MAX),
 		.seen = input_bool(input, "redelivered", false) || was_out,
 	};
@@ -297,7 +298,7 @@ static void read_past(const struct input *input, struct provenance *provenance, 
 }
 
 struct message *message_from_import(const struct input *input, const struct admin_call *importer,
-				    struct provenance *provenance, struct past *past)
+				    struct provenance *provenance, struct import_state *imported)
 {
 	struct input edited = input_object(input, "edited", "edited.");
 	struct input before = input_object(input, "original", "original.");
@@ -307,12 +308,12 @@ struct message *message_from_import(const struct input *input, const struct admi
 	if (input_value(input, "body_truncated") || input_value(input, "damaged"))
 		input_fail(input, "The body is cut short or damaged; import from an export, not "
 				  "from a list.");
-	input_allow(input, MESSAGE_FIELDS PAST_FIELDS IGNORED_FIELDS);
+	input_allow(input, MESSAGE_FIELDS IMPORT_STATE_FIELDS IGNORED_FIELDS);
 	/* Browsing gives body_text beside the exact body, from which it is derived. */
 	if (is_given(input, "charset") &&
 	    (is_given(input, "body") || is_given(input, "body_base64")))
 		json_object_del(input->object, "body_text");
-	read_past(input, provenance, past);
+	read_import_state(input, provenance, imported);
 	draft.headers.assigned_id = input_string(input, "assigned_id");
 	if (before.object && input->fault->code == STATUS_OK) {
 		input_allow(&before, MESSAGE_FIELDS " sent_at expires_at amqp_base64");

@@ -19,4 +19,4 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 
 /* From a line of an export, or of what a send takes. The trail borrows from the input. */
 struct message *message_from_import(const struct input *input, const struct admin_call *importer,
-				    struct provenance *provenance, struct past *past);
+				    struct provenance *provenance, struct import_state *imported);

@@ -93,9 +93,10 @@ static struct blob *encode_provenance(const struct import *import, struct proven
 	const struct destination *origin =
 		registry_find(&import->call->admin->broker->registry, provenance->origin.from.type,
 			      provenance->origin.from.name);
-	struct blob *last = import->pasts.count
-				    ? import->pasts.items[import->pasts.count - 1].provenance
-				    : NULL;
+	struct blob *last =
+		import->import_states.count
+			? import->import_states.items[import->import_states.count - 1].provenance
+			: NULL;
 
 	provenance->origin_destination_id = origin ? origin->id : 0;
 
@@ -108,7 +109,7 @@ static struct blob *encode_provenance(const struct import *import, struct proven
 }
 
 bool import_add(struct import *import, struct message *message, struct provenance *provenance,
-		struct past past, struct status *status)
+		struct import_state imported, struct status *status)
 {
 	struct admin *admin = import->call->admin;
 	size_t limit = admin->broker->options.transaction_bytes;
@@ -117,13 +118,13 @@ bool import_add(struct import *import, struct message *message, struct provenanc
 		import->progress.imported++;
 		return true;
 	}
-	past.provenance = encode_provenance(import, provenance);
+	imported.provenance = encode_provenance(import, provenance);
 
-	size_t bytes = message_footprint_bytes(message) + sizeof(struct posting) +
-		       blob_slice(past.provenance).length;
+	size_t bytes = message_footprint_bytes(message) + sizeof(struct enqueue) +
+		       blob_slice(imported.provenance).length;
 
 	array_push(&import->messages, message_retain(message));
-	array_push(&import->pasts, past);
+	array_push(&import->import_states, imported);
 	import->bytes += bytes;
 	admin->import_bytes += bytes;
 	return import->in_batches || admin->import_bytes <= limit ||
@@ -161,7 +162,7 @@ static bool send_and_count(struct import *import, struct status *status)
 	struct send_batch batch = {address_of(import),
 				   import->messages.items,
 				   import->messages.count,
-				   import->pasts.items,
+				   import->import_states.items,
 				   .ids = memory_zeroed(import->messages.count, sizeof(uint64_t)),
 				   .eviction_watch = &import->eviction_watch};
 
@@ -205,10 +206,10 @@ static void drop_unsent(struct import *import)
 {
 	array_each(message, &import->messages)
 		message_release(*message);
-	array_each(past, &import->pasts)
-		blob_release(past->provenance);
+	array_each(imported, &import->import_states)
+		blob_release(imported->provenance);
 	array_free(&import->messages);
-	array_free(&import->pasts);
+	array_free(&import->import_states);
 	if (import->bytes)
 		import->call->admin->import_bytes -= import->bytes;
 	import->bytes = 0;

@@ -23,7 +23,7 @@ struct import {
 	id_set evicted_shared_ids; /* so that a message that several queues evict counts once */
 
 	ARRAY_OF(struct message *) messages;
-	ARRAY_OF(struct past) pasts;
+	ARRAY_OF(struct import_state) import_states;
 	size_t bytes;
 };
 
@@ -36,7 +36,7 @@ bool import_begin(const struct import *import, struct status *status);
 
 /* Takes its own reference to the message. `trail` names places that need not exist. */
 bool import_add(struct import *import, struct message *message, struct provenance *provenance,
-		struct past past, struct status *status);
+		struct import_state imported, struct status *status);
 
 /* Whether a batch is due. Once it is sent, await its commit before adding more. */
 bool import_has_batch(const struct import *import);

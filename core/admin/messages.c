@@ -19,15 +19,15 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 	struct status status;
 
 	if (idempotency_key.length)
-		batch.sequence = sequence_in_slot(
-			call->admin->broker, &name,
-			sequence_of_user(
-				&name, slice_of(call->principal->name),
-				sequence_of_key(&key, "rest", batch.address, idempotency_key)),
-			batch.address);
+		batch.send_id =
+			send_id_in_slot(call->admin->broker, &name,
+					send_id_of_user(&name, slice_of(call->principal->name),
+							send_id_of_key(&key, "rest", batch.address,
+								       idempotency_key)),
+					batch.address);
 
 	bool is_repeat =
-		idempotency_key.length && sequences_have(call->admin->broker, batch.sequence, NULL);
+		idempotency_key.length && dedup_has_seen(call->admin->broker, batch.send_id, NULL);
 	bool sent = check_key(idempotency_key, &status) &&
 		    send_at_once(call->admin->broker, &batch, &status);
 

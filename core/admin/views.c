@@ -142,7 +142,7 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 
 	if (admin_observes_all(call)) {
 		view.discards = broker->discards.counts;
-		view.resends_forgotten = broker->sequences.forgotten_early;
+		view.resends_forgotten = broker->dedup.forgotten_early;
 	}
 	array_each(destination, &broker->registry.by_name) {
 		if (!admin_observes(call, *destination))

@@ -205,10 +205,10 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 	if (branch->transaction->pact)
 		array_each(id, &branch->transaction->pact->used_ids)
 			id_set_add(ids, *id);
-	array_each(posting, &branch->transaction->postings) {
-		array_each(id, &posting->destination_ids)
+	array_each(enqueue, &branch->transaction->enqueues) {
+		array_each(id, &enqueue->destination_ids)
 			id_set_add(ids, *id);
-		array_each(id, &posting->reserved_queue_ids)
+		array_each(id, &enqueue->reserved_queue_ids)
 			add_queue(branch->broker, *id, ids);
 	}
 	array_each(held, &branch->transaction->held)
@@ -226,7 +226,7 @@ struct branch_summary branch_summarize(const struct branch *branch)
 		buffer_add(&summary.destinations, buffer_slice(&branch->ended.destinations));
 		return summary;
 	}
-	summary.sends = transaction->pact ? transaction->pact->sends : transaction->postings.count;
+	summary.sends = transaction->pact ? transaction->pact->sends : transaction->enqueues.count;
 	summary.acknowledgements =
 		transaction->pact ? transaction->pact->acknowledgements : transaction->held.count;
 	branch_add_used_ids(branch, &used_ids);

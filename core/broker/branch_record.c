@@ -103,22 +103,22 @@ void branch_save(struct branch *branch)
 	buffer_free(&held);
 }
 
-static void save_send(struct branch *branch, const struct posting *posting)
+static void save_send(struct branch *branch, const struct enqueue *enqueue)
 {
 	struct journal *journal = &branch->broker->journal;
 	uint64_t record_id = journal_take_id(journal);
 	struct buffer record = {0};
 	struct buffer ids = {0};
 
-	array_each(id, &posting->destination_ids)
+	array_each(id, &enqueue->destination_ids)
 		fields_add_varint(&ids, *id);
 	put_xid(&record, SEND_FORMAT, branch->xid);
 	fields_put_bytes(&record, SEND_DESTINATION_IDS, buffer_slice(&ids));
-	fields_put_bytes(&record, SEND_HEAD, posting->message->head);
-	fields_put_bytes(&record, SEND_BODY, posting->message->content);
-	fields_put_number(&record, SEND_CLIENT_HASH, posting->sender.client_hash);
-	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(posting->producer));
-	fields_put_number(&record, SEND_NUMBER, posting->number);
+	fields_put_bytes(&record, SEND_HEAD, enqueue->message->head);
+	fields_put_bytes(&record, SEND_BODY, enqueue->message->content);
+	fields_put_number(&record, SEND_CLIENT_HASH, enqueue->sender.client_hash);
+	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(enqueue->producer));
+	fields_put_number(&record, SEND_NUMBER, enqueue->number);
 	fields_put_number(&record, SEND_PART_ID, branch->pact_id ? branch->id : 0);
 	fields_put_number(&record, SEND_PART_SLOT, branch->pact_id ? branch->slot : 0);
 	journal_put_record(journal, RECORD_BRANCH_SEND, record_id, buffer_slice(&record));
@@ -129,8 +129,8 @@ static void save_send(struct branch *branch, const struct posting *posting)
 
 void branch_save_sends(struct branch *branch)
 {
-	array_each(posting, &branch->transaction->postings)
-		save_send(branch, posting);
+	array_each(enqueue, &branch->transaction->enqueues)
+		save_send(branch, enqueue);
 }
 
 static bool restore_held(struct transaction *transaction, struct slice encoded)
@@ -223,22 +223,22 @@ bool branch_restore_send(struct broker *broker, const struct record *record, slo
 		return true;
 	if (!branch || !branch->transaction)
 		return false;
-	struct posting posting = {
+	struct enqueue enqueue = {
 		.message = message_restore(field[SEND_HEAD].bytes, &field[SEND_BODY].bytes),
 		.sender.client_hash = field[SEND_CLIENT_HASH].number,
 		.number = field[SEND_NUMBER].number,
 	};
 
-	if (!posting.message)
+	if (!enqueue.message)
 		return false;
 	if (field[SEND_PRODUCER].bytes.length)
-		posting.producer = blob_create(field[SEND_PRODUCER].bytes);
+		enqueue.producer = blob_create(field[SEND_PRODUCER].bytes);
 	while (reader_has_more(&ids))
-		id_set_add(&posting.destination_ids, reader_varint(&ids));
+		id_set_add(&enqueue.destination_ids, reader_varint(&ids));
 	/* Temporary destinations have gone with the restart. */
-	posting_drop_deleted(&posting, broker);
-	posting_route(&posting, broker, &unused);
-	transaction_add(branch->transaction, &posting, &unused);
+	enqueue_drop_deleted(&enqueue, broker);
+	enqueue_route(&enqueue, broker, &unused);
+	transaction_add(branch->transaction, &enqueue, &unused);
 	id_set_add(&branch->send_record_ids, record->id);
 	return !ids.failed;
 }

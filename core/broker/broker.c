@@ -43,7 +43,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	list_init(&broker->temporary_watchers);
 	list_init(&broker->branches);
 	broker->last_tag = (uint64_t)now.wall_ms * TAGS_PER_MS;
-	sequences_init(&broker->sequences);
+	dedup_init(&broker->dedup);
 	list_init(&broker->jobs);
 	recovery_start(broker);
 	return broker;
@@ -87,7 +87,7 @@ void broker_set_options(struct broker *broker, const struct broker_options *opti
 void broker_close_batch(struct broker *broker)
 {
 	transit_save(broker);
-	sequences_save(broker);
+	dedup_save(broker);
 	journal_flush(&broker->journal);
 }
 
@@ -144,7 +144,7 @@ void broker_free(struct broker *broker)
 	jobs_free(broker);
 	coverage_cache_free(&broker->coverage_cache);
 	branches_free(broker);
-	sequences_free(broker);
+	dedup_free(broker);
 	destinations_free(broker);
 	policies_free(broker);
 	blob_release(broker->last_dead_provenance);

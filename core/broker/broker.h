@@ -10,12 +10,12 @@
 #include "broker/cache.h"
 #include "broker/chart_store.h"
 #include "broker/coverage.h"
+#include "broker/dedup.h"
 #include "broker/discards.h"
 #include "broker/meter.h"
 #include "broker/pause.h"
 #include "broker/registry.h"
 #include "broker/route.h"
-#include "broker/sequences.h"
 #include "broker/territory.h"
 
 struct job_report;
@@ -106,7 +106,7 @@ struct broker {
 	struct list wildcard_consumers; /* of queues */
 	struct list temporary_watchers;
 	uint64_t last_tag;
-	struct sequences sequences;
+	struct dedup dedup;
 
 	struct list branches; /* by id */
 	struct name_map branches_by_xid;

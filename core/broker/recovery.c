@@ -95,8 +95,8 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 	case RECORD_DELETED_QUEUE:
 		note_deleted_queue(recovery, record);
 		return true;
-	case RECORD_SEQUENCES:
-		return sequences_restore(broker, record, recovery->slots);
+	case RECORD_DEDUP:
+		return dedup_restore(broker, record, recovery->slots);
 	case RECORD_TRANSIT:
 		return docket_file(&broker->territory.transits, record, false);
 	case RECORD_VERDICT:

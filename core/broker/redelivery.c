@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "broker/catalog.h"
-#include "broker/posting.h"
+#include "broker/enqueue.h"
 
 static struct destination *dead_letter_queue_of(const struct destination *origin)
 {
@@ -173,16 +173,17 @@ void redelivery_turn_away(struct destination *destination, struct message *messa
 		discards_add(broker, DISCARD_UNDELIVERABLE, place, 1);
 		return;
 	}
-	struct past past = {dead_provenance(NULL, destination, place, KIND_UNDELIVERABLE, cause),
-			    .timeless = true};
-	struct posting posting = {.message = message_retain(message), .past = &past};
+	struct import_state imported = {
+		dead_provenance(NULL, destination, place, KIND_UNDELIVERABLE, cause),
+		.timeless = true};
+	struct enqueue enqueue = {.message = message_retain(message), .imported = &imported};
 
 	destination->totals.dead_lettered++;
-	id_set_add(&posting.destination_ids, target->id);
-	posting_route(&posting, broker, &unused);
-	posting_apply(&posting, broker);
-	posting_free(&posting, broker);
-	blob_release(past.provenance);
+	id_set_add(&enqueue.destination_ids, target->id);
+	enqueue_route(&enqueue, broker, &unused);
+	enqueue_apply(&enqueue, broker);
+	enqueue_free(&enqueue, broker);
+	blob_release(imported.provenance);
 }
 
 struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry)

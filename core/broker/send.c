@@ -9,13 +9,13 @@ enum {
 
 static void send_free(struct send *send)
 {
-	posting_free(&send->posting, send->session->broker);
+	enqueue_free(&send->enqueue, send->session->broker);
 	free(send);
 }
 
 static void count_waiting(const struct send *send, bool waits)
 {
-	array_each(id, &send->posting.destination_ids) {
+	array_each(id, &send->enqueue.destination_ids) {
 		struct destination *named =
 			registry_destination(&send->session->broker->registry, *id);
 
@@ -38,7 +38,7 @@ static void park(struct send *send, struct destination *destination)
 	join_line(send, destination);
 	count_waiting(send, true);
 	list_append(&send->session->parked_sends, &send->in_session);
-	send->session->parked_bytes += message_footprint_bytes(send->posting.message);
+	send->session->parked_bytes += message_footprint_bytes(send->enqueue.message);
 	if (!send->transaction)
 		return;
 	list_append(&send->transaction->parked, &send->in_transaction);
@@ -52,7 +52,7 @@ static void unpark(struct send *send)
 	count_waiting(send, false);
 	link_remove(&send->in_line);
 	link_remove(&send->in_session);
-	send->session->parked_bytes -= message_footprint_bytes(send->posting.message);
+	send->session->parked_bytes -= message_footprint_bytes(send->enqueue.message);
 	link_remove(&send->in_transaction);
 	session_unparked(send->session);
 }
@@ -75,10 +75,10 @@ static void refuse(struct send *send, const struct status *reason)
 	leave_line(send);
 	if (!transaction && !link_listed(&send->session->link))
 		discards_add_send(send->session->broker, DISCARD_UNCONFIRMED,
-				  &send->posting.destination_ids);
+				  &send->enqueue.destination_ids);
 	else if (send->wants_no_confirm)
 		discards_add_send(send->session->broker, DISCARD_REFUSED,
-				  &send->posting.destination_ids);
+				  &send->enqueue.destination_ids);
 	/* The client may not hear of this before it commits. */
 	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
 			    transaction->conclusion.run))
@@ -99,16 +99,16 @@ static void complete(struct send *send, uint64_t step)
 	struct status refusal;
 
 	unpark(send);
-	if (posting_is_repeat(&send->posting, session->broker)) {
+	if (enqueue_is_duplicate(&send->enqueue, session->broker)) {
 		discards_add_send(session->broker, DISCARD_DUPLICATE,
-				  &send->posting.destination_ids);
+				  &send->enqueue.destination_ids);
 		session_answer_repeat(session, send->request);
-	} else if (transaction && !transaction_add(transaction, &send->posting, &refusal)) {
+	} else if (transaction && !transaction_add(transaction, &send->enqueue, &refusal)) {
 		refuse(send, &refusal);
 		return;
 	} else {
 		if (!transaction)
-			posting_apply(&send->posting, session->broker);
+			enqueue_apply(&send->enqueue, session->broker);
 		session->sent++;
 		session_answer(session, step, send->request);
 	}
@@ -127,7 +127,7 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 		.context = send->transaction,
 	};
 
-	bool admitted = posting_admit(&send->posting, broker, admission, status);
+	bool admitted = enqueue_admit(&send->enqueue, broker, admission, status);
 
 	if (admission->polls)
 		scheduler_wake_at(&broker->scheduler, &admission->blocker->admit_parked,
@@ -138,7 +138,7 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 /* Whether any other waiting send names one of its destinations. */
 static bool has_rivals(const struct send *send)
 {
-	array_each(id, &send->posting.destination_ids) {
+	array_each(id, &send->enqueue.destination_ids) {
 		const struct destination *named =
 			registry_destination(&send->session->broker->registry, *id);
 
@@ -150,8 +150,8 @@ static bool has_rivals(const struct send *send)
 
 static bool share_destination(const struct send *a, const struct send *b)
 {
-	array_each(id, &a->posting.destination_ids)
-		if (id_set_has(&b->posting.destination_ids, *id))
+	array_each(id, &a->enqueue.destination_ids)
+		if (id_set_has(&b->enqueue.destination_ids, *id))
 			return true;
 	return false;
 }
@@ -205,21 +205,21 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	refuse(send, &refusal);
 }
 
-static void sign(struct posting *posting, const struct session *session,
+static void sign(struct enqueue *enqueue, const struct session *session,
 		 const struct send_spec *spec)
 {
 	struct buffer name = {0};
 
-	posting->sender = session->sender;
-	if (!spec->sequence.producer.length)
+	enqueue->sender = session->sender;
+	if (!spec->send_id.producer.length)
 		return;
 
-	struct sequence sequence =
-		sequence_of_user(&name, slice_of(session->principal->name), spec->sequence);
+	struct send_id send_id =
+		send_id_of_user(&name, slice_of(session->principal->name), spec->send_id);
 
-	posting->producer = blob_create(
-		sequence_in_slot(session->broker, &name, sequence, spec->address).producer);
-	posting->number = sequence.number;
+	enqueue->producer = blob_create(
+		send_id_in_slot(session->broker, &name, send_id, spec->address).producer);
+	enqueue->number = send_id.number;
 	buffer_free(&name);
 }
 
@@ -238,14 +238,14 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 	send->request = request;
 
 	bool resolved = session_require(session, RIGHT_SEND, spec->address, &refusal) &&
-			posting_init(&send->posting, session->broker, spec->address, spec->message,
+			enqueue_init(&send->enqueue, session->broker, spec->address, spec->message,
 				     &refusal);
 
-	sign(&send->posting, session, spec);
+	sign(&send->enqueue, session, spec);
 
-	bool repeats = posting_is_repeat(&send->posting, session->broker);
+	bool repeats = enqueue_is_duplicate(&send->enqueue, session->broker);
 	bool admitted = !repeats && resolved &&
-			session_produce_to(session, &send->posting.destination_ids, &refusal) &&
+			session_produce_to(session, &send->enqueue.destination_ids, &refusal) &&
 			admit(send, &admission, &refusal);
 
 	if (admitted && !admission.waited_for)
@@ -296,7 +296,7 @@ size_t send_admit_parked(struct task *task)
 
 void send_change_session(struct send *send, struct session *session)
 {
-	size_t bytes = message_footprint_bytes(send->posting.message);
+	size_t bytes = message_footprint_bytes(send->enqueue.message);
 	struct request *request = send->request;
 
 	send->session->parked_bytes -= bytes;
@@ -316,7 +316,7 @@ void sends_store_unconfirmable(struct broker *broker)
 		list_each(send, &session->parked_sends, struct send, in_session) {
 			if (!send->wants_no_confirm)
 				continue;
-			if (posting_route(&send->posting, broker, &refusal)) {
+			if (enqueue_route(&send->enqueue, broker, &refusal)) {
 				leave_line(send);
 				complete(send, session_step(session));
 			} else {
@@ -369,7 +369,7 @@ bool send_is_hopeless(struct send *send,
 	struct admission admission = {true, load, .context = context};
 	struct status unused;
 
-	return !posting_admit(&send->posting, send->session->broker, &admission, &unused) &&
+	return !enqueue_admit(&send->enqueue, send->session->broker, &admission, &unused) &&
 	       !admission.blocker;
 }
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "broker/posting.h"
+#include "broker/enqueue.h"
 #include "broker/session_state.h"
 
 struct send {
@@ -21,7 +21,7 @@ struct send {
 	bool commit_reports;
 	bool wants_no_confirm; /* so its sender takes it for sent; never so in a transaction */
 	struct request *request;
-	struct posting posting;
+	struct enqueue enqueue;
 };
 
 /* A destination's `admit_parked` task. */
@@ -59,9 +59,9 @@ struct send_batch {
 	struct address address;
 	struct message *const *messages;
 	size_t count;
-	const struct past *pasts; /* one for each message, or NULL */
-	struct sequence sequence; /* if it repeats an earlier batch's, it gets that one's ids */
-	uint64_t *ids;            /* gets one for each message */
+	const struct import_state *import_states; /* one for each message, or NULL */
+	struct send_id send_id; /* if it repeats an earlier batch's, it gets that one's ids */
+	uint64_t *ids;          /* gets one for each message */
 	struct eviction_watch *eviction_watch; /* or NULL */
 };
 

@@ -4,24 +4,24 @@
 
 static bool post_all(struct broker *broker, const struct send_batch *batch, struct status *status)
 {
-	struct posting *postings = memory_zeroed(batch->count, sizeof(*postings));
+	struct enqueue *enqueues = memory_zeroed(batch->count, sizeof(*enqueues));
 	bool admitted = true;
 
 	for (size_t i = 0; i < batch->count && admitted; i++) {
-		admitted = posting_init(&postings[i], broker, batch->address, batch->messages[i],
+		admitted = enqueue_init(&enqueues[i], broker, batch->address, batch->messages[i],
 					status) &&
-			   posting_admit(&postings[i], broker, &(struct admission){0}, status);
+			   enqueue_admit(&enqueues[i], broker, &(struct admission){0}, status);
 		if (admitted)
-			posting_reserve(&postings[i], broker);
+			enqueue_reserve(&enqueues[i], broker);
 	}
 	for (size_t i = 0; i < batch->count; i++) {
-		postings[i].past = batch->pasts ? &batch->pasts[i] : NULL;
-		postings[i].eviction_watch = batch->eviction_watch;
-		if (admitted && posting_route(&postings[i], broker, status))
-			batch->ids[i] = posting_apply(&postings[i], broker);
-		posting_free(&postings[i], broker);
+		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
+		enqueues[i].eviction_watch = batch->eviction_watch;
+		if (admitted && enqueue_route(&enqueues[i], broker, status))
+			batch->ids[i] = enqueue_apply(&enqueues[i], broker);
+		enqueue_free(&enqueues[i], broker);
 	}
-	free(postings);
+	free(enqueues);
 	return admitted;
 }
 
@@ -32,9 +32,8 @@ static void remember_ids(struct broker *broker, const struct send_batch *batch, 
 
 	for (size_t i = 0; i < batch->count; i++)
 		fields_add_varint(&steps, batch->ids[i] - (i ? batch->ids[i - 1] : 0));
-	sequences_add(broker, batch->sequence,
-		      registry_find_address(&broker->registry, batch->address),
-		      buffer_slice(&steps), store);
+	dedup_add(broker, batch->send_id, registry_find_address(&broker->registry, batch->address),
+		  buffer_slice(&steps), store);
 	buffer_free(&steps);
 }
 
@@ -52,11 +51,11 @@ static bool recall_ids(const struct send_batch *batch, struct slice answer, stru
 
 bool send_at_once(struct broker *broker, const struct send_batch *batch, struct status *status)
 {
-	bool keyed = batch->sequence.producer.length;
+	bool keyed = batch->send_id.producer.length;
 	uint64_t step = broker->journal.change_count;
 	struct slice answer;
 
-	if (keyed && sequences_have(broker, batch->sequence, &answer)) {
+	if (keyed && dedup_has_seen(broker, batch->send_id, &answer)) {
 		struct queue_ref place = {.type = batch->address.type, .name = batch->address.name};
 
 		if (!recall_ids(batch, answer, status))

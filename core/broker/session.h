@@ -8,9 +8,9 @@
 #pragma once
 
 #include "base/request.h"
+#include "broker/dedup.h"
 #include "broker/envelope.h"
 #include "broker/rights.h"
-#include "broker/sequences.h"
 
 struct broker;
 struct browse;
@@ -119,7 +119,7 @@ struct send_spec {
 	bool unconfirmed;    /* its request only paces the client, or tells it of a refusal */
 
 	/* A send that repeats an accepted one is confirmed and dropped. No producer: never. */
-	struct sequence sequence;
+	struct send_id send_id;
 };
 
 void session_send(struct session *session, const struct send_spec *spec, struct request *request);

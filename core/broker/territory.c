@@ -188,7 +188,7 @@ void territory_release(struct broker *broker, slot_set slots)
 	broker->territory.served &= ~slots;
 	jobs_release(broker, slots);
 	branches_release(broker, slots);
-	sequences_release(broker, slots);
+	dedup_release(broker, slots);
 	array_each(item, &broker->registry.by_name) {
 		struct destination *destination = *item;
 

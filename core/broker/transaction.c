@@ -46,15 +46,15 @@ void transaction_release_payer(struct transaction *transaction)
 void transaction_free(struct transaction *transaction)
 {
 	assert(list_empty(&transaction->parked));
-	array_each(posting, &transaction->postings)
-		posting_free(posting, transaction->broker);
+	array_each(enqueue, &transaction->enqueues)
+		enqueue_free(enqueue, transaction->broker);
 	array_each(held, &transaction->held)
 		delivery_free(*held);
 	transaction_release_payer(transaction);
 	*account_of(transaction) -= transaction->bytes;
 	transaction->broker->transaction_bytes -= transaction->bytes;
 	link_remove(&transaction->link);
-	array_free(&transaction->postings);
+	array_free(&transaction->enqueues);
 	array_free(&transaction->held);
 	pact_free(transaction->pact);
 	free(transaction->doom);
@@ -67,7 +67,7 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 	const struct broker_options *options = &transaction->broker->options;
 	size_t max_bytes = options->transaction_bytes;
 
-	if (transaction->postings.count + transaction->held.count >= LIMIT_TRANSACTION_STEPS)
+	if (transaction->enqueues.count + transaction->held.count >= LIMIT_TRANSACTION_STEPS)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "The transaction has %d sends and acknowledgements, which is "
 				   "the limit; commit more often.",
@@ -86,17 +86,17 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 	return true;
 }
 
-bool transaction_add(struct transaction *transaction, struct posting *posting,
+bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 		     struct status *status)
 {
-	size_t bytes = message_footprint_bytes(posting->message);
+	size_t bytes = message_footprint_bytes(enqueue->message);
 
 	/* A prepared one has been promised its room. */
 	if (transaction->payer && !transaction_has_room(transaction, bytes, status))
 		return false;
-	posting_reserve(posting, transaction->broker);
-	array_push(&transaction->postings, *posting);
-	*posting = (struct posting){0};
+	enqueue_reserve(enqueue, transaction->broker);
+	array_push(&transaction->enqueues, *enqueue);
+	*enqueue = (struct enqueue){0};
 	transaction->bytes += bytes;
 	*account_of(transaction) += bytes;
 	transaction->broker->transaction_bytes += bytes;
@@ -121,9 +121,9 @@ void transaction_visit_load(const struct transaction *transaction,
 			    void (*visit)(void *context, uint64_t queue_id, struct load load),
 			    void *context)
 {
-	array_each(posting, &transaction->postings) {
-		array_each(id, &posting->reserved_queue_ids)
-			visit(context, *id, (struct load){1, posting->message->body.length});
+	array_each(enqueue, &transaction->enqueues) {
+		array_each(id, &enqueue->reserved_queue_ids)
+			visit(context, *id, (struct load){1, enqueue->message->body.length});
 	}
 	array_each(held, &transaction->held) {
 		const struct queue *queue =
@@ -193,8 +193,8 @@ bool transaction_can_commit(const struct transaction *transaction, struct status
 		*status = *transaction->doom;
 		return false;
 	}
-	array_each(posting, &transaction->postings)
-		if (!posting_route(posting, transaction->broker, status))
+	array_each(enqueue, &transaction->enqueues)
+		if (!enqueue_route(enqueue, transaction->broker, status))
 			return false;
 	return true;
 }
@@ -215,14 +215,14 @@ void transaction_commit(struct transaction *transaction)
 		delivery_give_back(broker, *held, "The consumer refused it.");
 	}
 	array_free(&transaction->held);
-	array_each(posting, &transaction->postings) {
-		if (posting_is_repeat(posting, broker)) {
-			discards_add_send(broker, DISCARD_DUPLICATE, &posting->destination_ids);
+	array_each(enqueue, &transaction->enqueues) {
+		if (enqueue_is_duplicate(enqueue, broker)) {
+			discards_add_send(broker, DISCARD_DUPLICATE, &enqueue->destination_ids);
 			continue;
 		}
-		posting_drop_deleted(posting, broker);
-		posting_route(posting, broker, &unused);
-		posting_apply(posting, broker);
+		enqueue_drop_deleted(enqueue, broker);
+		enqueue_route(enqueue, broker, &unused);
+		enqueue_apply(enqueue, broker);
 	}
 	transaction_free(transaction);
 }

@@ -22,7 +22,7 @@ struct transaction {
 	struct session *payer; /* whose limits it counts against; NULL once it is prepared */
 	struct branch *branch; /* NULL if it is local */
 
-	ARRAY_OF(struct posting) postings;
+	ARRAY_OF(struct enqueue) enqueues;
 	size_t bytes;
 	ARRAY_OF(struct delivery *) held;
 	size_t replayed_from; /* a consumer with none held from here on has forgotten the rest */
@@ -51,7 +51,7 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 			  struct status *status);
 
 /* Takes what is in a posting that was just admitted, unless it has no room for it. */
-bool transaction_add(struct transaction *transaction, struct posting *posting,
+bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 		     struct status *status);
 void transaction_hold(struct transaction *transaction, struct delivery *delivery);
 
@@ -67,7 +67,7 @@ void transaction_rollback(struct transaction *transaction, const char *cause, en
 
 static inline bool transaction_holds_room(const struct transaction *transaction)
 {
-	return transaction->postings.count || transaction->held.count;
+	return transaction->enqueues.count || transaction->held.count;
 }
 
 /* Visits each message that it has reserved room for, or holds. */

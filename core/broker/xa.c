@@ -158,7 +158,7 @@ static bool did_nothing(const struct branch *branch)
 {
 	const struct transaction *transaction = branch->transaction;
 
-	return branch->state == BRANCH_ACTIVE && !transaction->postings.count &&
+	return branch->state == BRANCH_ACTIVE && !transaction->enqueues.count &&
 	       !transaction->held.count && !transaction->pact && list_empty(&transaction->parked);
 }
 

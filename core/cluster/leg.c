@@ -224,7 +224,7 @@ static void send_message(struct leg *leg, const struct frame *frame)
 	struct send_spec spec = {frame_address(frame), .commit_reports = frame->commit_reports,
 				 .commit_repeats = frame->commit_repeats,
 				 .unconfirmed = frame->unconfirmed,
-				 .sequence = {frame->producer, frame->number}};
+				 .send_id = {frame->producer, frame->number}};
 
 	leg->session->consumes_elsewhere = frame->consumes;
 	leg->taken_bytes += frame_weight(frame);

@@ -54,7 +54,7 @@ static void describe(struct sealing *sealing, struct branch *part)
 		fields_add_varint(&sealing->ids, *id);
 	sealing->answer.seat = part->slot;
 	sealing->answer.gate = part->gate = sealing->cluster->gate;
-	sealing->answer.count = part->transaction->postings.count;
+	sealing->answer.count = part->transaction->enqueues.count;
 	sealing->answer.acks = part->transaction->held.count;
 }
 

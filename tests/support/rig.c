@@ -214,7 +214,7 @@ void client_send(struct client *client, const char *name, const char *body, stru
 		message_create(&headers, slice_of(body), session_now_ms(client->session), &status);
 
 	session_send(client->session,
-		     &(struct send_spec){address, message, .sequence = client->sequence}, request);
+		     &(struct send_spec){address, message, .send_id = client->send_id}, request);
 	message_release(message);
 }
 

@@ -36,7 +36,7 @@ struct client {
 	struct buffer bodies; /* one after another */
 	uint64_t last_id;
 	enum status_code cancelled; /* why the broker ended its consumer, if it has */
-	struct sequence sequence;   /* of its next send */
+	struct send_id send_id;     /* of its next send */
 };
 
 void rig_start(struct rig *rig);

@@ -8,7 +8,7 @@ static const struct headers persistent = {.persistent = true};
 static void send_number(struct client *client, const char *producer, uint64_t number,
 			struct request *request)
 {
-	client->sequence = (struct sequence){slice_of(producer), number};
+	client->send_id = (struct send_id){slice_of(producer), number};
 	client_send(client, "q", "a", persistent, request);
 }
 
@@ -82,12 +82,12 @@ TEST(producer_is_forgotten_after_the_window_or_when_memory_runs_short)
 	send_number(&client, "p", 1, NULL);
 	assert_int_equal(depth(&rig), 2);
 
-	rig.broker->options.resend_bytes = rig.broker->sequences.shares.bytes;
+	rig.broker->options.resend_bytes = rig.broker->dedup.shares.bytes;
 	send_number(&client, "r", 1, NULL);
 	rig_settle(&rig);
 	client_close(&client);
 	rig_crash(&rig);
-	assert_int_equal(rig.broker->sequences.producers.count, 1);
+	assert_int_equal(rig.broker->dedup.producers.count, 1);
 	rig_stop(&rig);
 }
 
@@ -113,7 +113,7 @@ TEST(every_run_of_numbers_is_known_however_many_gaps_there_are)
 	rig_advance(&rig, rig.options.resend_window_ms);
 	rig_settle(&rig);
 	rig_crash(&rig);
-	assert_int_equal(rig.broker->sequences.shares.bytes, 0);
+	assert_int_equal(rig.broker->dedup.shares.bytes, 0);
 	rig_stop(&rig);
 }
 

@@ -33,14 +33,14 @@ static void answer_send(const struct amqp_answer *answer, const struct status *r
  * Qpid JMS names a link for its producer, and numbers that one's messages in their ids. Another
  * client may forward a message with the id that it came with, so no other id says that it repeats.
  */
-static struct sequence sequence_of_qpid_jms(const struct amqp_link *link, struct slice id)
+static struct send_id send_id_of_qpid_jms(const struct amqp_link *link, struct slice id)
 {
 	struct slice link_name = slice_of(pn_link_name(link->proton));
 	size_t dash = id.length;
 	uint64_t number;
 
 	if (!slice_take_prefix(&link_name, QPID_SENDER))
-		return (struct sequence){0};
+		return (struct send_id){0};
 	while (dash && id.data[--dash] != '-')
 		;
 	struct slice producer = slice_prefix(id, dash);
@@ -48,8 +48,8 @@ static struct sequence sequence_of_qpid_jms(const struct amqp_link *link, struct
 	if (!slice_equal(slice_prefix(link_name, dash), producer) || link_name.length <= dash ||
 	    link_name.data[dash] != ':' || dash > LIMIT_NAME_BYTES ||
 	    !slice_to_u64(slice_skip(id, dash + 1), &number))
-		return (struct sequence){0};
-	return (struct sequence){producer, number};
+		return (struct send_id){0};
+	return (struct send_id){producer, number};
 }
 
 static bool read_sequence(const struct amqp_link *link, const struct amqp_sections *sections,
@@ -59,10 +59,10 @@ static bool read_sequence(const struct amqp_link *link, const struct amqp_sectio
 					AMQP_IDEMPOTENCY_KEY);
 
 	if (!key.length) {
-		spec->sequence = sequence_of_qpid_jms(link, spec->message->headers.message_id);
+		spec->send_id = send_id_of_qpid_jms(link, spec->message->headers.message_id);
 		return true;
 	}
-	spec->sequence = sequence_of_key(name, "amqp", spec->address, outline_payload(key));
+	spec->send_id = send_id_of_key(name, "amqp", spec->address, outline_payload(key));
 	return name_check(outline_payload(key), AMQP_IDEMPOTENCY_KEY, status);
 }
 

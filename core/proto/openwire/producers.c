@@ -74,13 +74,13 @@ static void pass_by(struct ow_client *client, const struct ow_message *sent,
 		ow_answer(client, &sent->base, OW_ABOUT_MESSAGE, refusal);
 }
 
-static struct sequence sequence_of(const struct ow_message *sent, struct buffer *name)
+static struct send_id send_id_of(const struct ow_message *sent, struct buffer *name)
 {
 	fields_add_sized(name, SLICE("openwire"));
 	fields_add_varint(name, (uint64_t)sent->producer->value);
 	fields_add_varint(name, (uint64_t)sent->producer->session);
 	buffer_add(name, sent->producer->connection);
-	return (struct sequence){buffer_slice(name), (uint64_t)sent->id->sequence};
+	return (struct send_id){buffer_slice(name), (uint64_t)sent->id->sequence};
 }
 
 static void send_message(struct ow_client *client, const struct ow_message *sent,
@@ -107,7 +107,7 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 
 	/* Only such a client ever resends, so the others are spared the cost of remembering. */
 	if (client->fault_tolerant)
-		spec.sequence = sequence_of(sent, &producer_name);
+		spec.send_id = send_id_of(sent, &producer_name);
 	if (spec.message)
 		client->calls->send(client->session, &spec, request);
 	else

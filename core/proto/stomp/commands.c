@@ -121,7 +121,7 @@ static bool read_sequence(const struct stomp_frame *frame, struct buffer *name,
 
 	if (!key.data)
 		return true;
-	spec->sequence = sequence_of_key(name, "stomp", spec->address, key);
+	spec->send_id = send_id_of_key(name, "stomp", spec->address, key);
 	return name_check(key, "The Idempotency-Key", status);
 }
 

@@ -17,12 +17,12 @@ struct broker;
 struct destination;
 
 /* Names a send. A key that is used once is a producer with the single number 0. */
-struct sequence {
+struct send_id {
 	struct slice producer;
 	uint64_t number;
 };
 
-struct sequences {
+struct dedup {
 	struct name_map producers;
 	struct list by_use; /* longest silent first */
 	struct list unsaved;
@@ -33,31 +33,31 @@ struct sequences {
 	struct log_throttle forgotten_log;
 };
 
-void sequences_init(struct sequences *sequences);
-void sequences_free(struct broker *broker);
+void dedup_init(struct dedup *dedup);
+void dedup_free(struct broker *broker);
 
 /* Builds a producer's name from a user's, so that no user can make another's sends look old. */
-struct sequence sequence_of_user(struct buffer *name, struct slice user, struct sequence sequence);
+struct send_id send_id_of_user(struct buffer *name, struct slice user, struct send_id send_id);
 
 /* In a cluster, ends a name that has been built with the slot of the address that it is sent to. */
-struct sequence sequence_in_slot(const struct broker *broker, struct buffer *name,
-				 struct sequence sequence, struct address address);
+struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
+			       struct send_id send_id, struct address address);
 
 /* Builds the sequence of an Idempotency-Key, which counts for one protocol and one address. */
-struct sequence sequence_of_key(struct buffer *name, const char *protocol, struct address address,
-				struct slice key);
+struct send_id send_id_of_key(struct buffer *name, const char *protocol, struct address address,
+			      struct slice key);
 
 /* `answer` may be NULL; else it gets what was given with the producer's last send. */
-bool sequences_have(const struct broker *broker, struct sequence sequence, struct slice *answer);
+bool dedup_has_seen(const struct broker *broker, struct send_id send_id, struct slice *answer);
 
 /*
- * The sequence must be new, and named by sequence_of_user(). A new producer counts towards the
+ * The sequence must be new, and named by send_id_of_user(). A new producer counts towards the
  * share of `destination`, which may be NULL. With `store`, it joins the open batch.
  */
-void sequences_add(struct broker *broker, struct sequence sequence,
-		   const struct destination *destination, struct slice answer, bool store);
+void dedup_add(struct broker *broker, struct send_id send_id, const struct destination *destination,
+	       struct slice answer, bool store);
 
-struct sequence_keeping {
+struct dedup_retention {
 	const struct destination *destination; /* whose share it counts towards, or NULL */
 	bool store;
 	/*
@@ -68,17 +68,17 @@ struct sequence_keeping {
 };
 
 /* Adds the sequence of a key to the open batch, or replaces its answer. */
-void sequences_put(struct broker *broker, struct sequence sequence, struct slice answer,
-		   struct sequence_keeping keeping);
+void dedup_put(struct broker *broker, struct send_id send_id, struct slice answer,
+	       struct dedup_retention keeping);
 
 /* Forgets the sequence's producer, if it is known. */
-void sequences_forget(struct broker *broker, struct sequence sequence);
+void dedup_forget(struct broker *broker, struct send_id send_id);
 
 /* Before a batch closes: writes each changed producer once, however many sends it made. */
-void sequences_save(struct broker *broker);
+void dedup_save(struct broker *broker);
 
 /* One that belongs to none of those slots is passed over. */
-bool sequences_restore(struct broker *broker, const struct record *record, slot_set slots);
+bool dedup_restore(struct broker *broker, const struct record *record, slot_set slots);
 
 /* Forgets those of some slots, and leaves them in the store. */
-void sequences_release(struct broker *broker, slot_set slots);
+void dedup_release(struct broker *broker, slot_set slots);

@@ -1,14 +1,14 @@
-#include "broker/posting.h"
+#include "broker/enqueue.h"
 #include "broker/eviction.h"
 #include "broker/resources.h"
 
 #include <inttypes.h>
 
-bool posting_init(struct posting *posting, struct broker *broker, struct address address,
+bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
 		  struct message *message, struct status *status)
 {
-	*posting = (struct posting){.message = message_retain(message)};
-	return route_resolve(broker, address, &posting->destination_ids, status);
+	*enqueue = (struct enqueue){.message = message_retain(message)};
+	return route_resolve(broker, address, &enqueue->destination_ids, status);
 }
 
 static struct load load_of_message(const struct message *message)
@@ -26,20 +26,20 @@ static struct entry model_entry(const struct message *message)
 	};
 }
 
-bool posting_route(const struct posting *posting, struct broker *broker, struct status *status)
+bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status)
 {
-	struct entry model = model_entry(posting->message);
+	struct entry model = model_entry(enqueue->message);
 
 	route_clear(&broker->route);
-	broker->route.sender = posting->sender;
-	array_each(id, &posting->destination_ids) {
+	broker->route.sender = enqueue->sender;
+	array_each(id, &enqueue->destination_ids) {
 		struct destination *destination = registry_destination(&broker->registry, *id);
 
 		if (!destination)
 			return status_fail(status, STATUS_NOT_FOUND,
 					   "A destination was deleted before the send could "
 					   "finish; send again.");
-		route_add_send(&broker->route, destination, &model, posting->message);
+		route_add_send(&broker->route, destination, &model, enqueue->message);
 	}
 	return true;
 }
@@ -138,11 +138,11 @@ static bool admit_to_broker(const struct queue *queue, const struct message *mes
 	return false;
 }
 
-bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
+bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
 		   struct status *status)
 {
 	const struct route *route = &broker->route;
-	struct load load = load_of_message(posting->message);
+	struct load load = load_of_message(enqueue->message);
 	size_t fitted = 0;
 
 	if (load.bytes > broker->options.message_bytes)
@@ -151,14 +151,14 @@ bool posting_admit(struct posting *posting, struct broker *broker, struct admiss
 			"The body has %" PRIu64
 			" bytes, and the limit is %zu; send less, or raise limits.message_bytes.",
 			load.bytes, broker->options.message_bytes);
-	if (!posting_route(posting, broker, status))
+	if (!enqueue_route(enqueue, broker, status))
 		return false;
 	array_each(destination, &route->destinations)
-		if (!admit_to_destination(*destination, posting->message, admission, status))
+		if (!admit_to_destination(*destination, enqueue->message, admission, status))
 			return false;
 
 	array_each(target, &route->targets)
-		if (!admit_to_broker(target->queue, posting->message, admission, status))
+		if (!admit_to_broker(target->queue, enqueue->message, admission, status))
 			return false;
 
 	/* A list of topics can reach one wildcard subscription twice, so count as we go. */
@@ -171,44 +171,44 @@ bool posting_admit(struct posting *posting, struct broker *broker, struct admiss
 	return fitted == route->targets.count;
 }
 
-void posting_reserve(struct posting *posting, struct broker *broker)
+void enqueue_reserve(struct enqueue *enqueue, struct broker *broker)
 {
-	posting->reserved = true;
-	array_each(id, &posting->destination_ids)
+	enqueue->reserved = true;
+	array_each(id, &enqueue->destination_ids)
 		registry_destination(&broker->registry, *id)->uncommitted_sends++;
 	array_each(target, &broker->route.targets) {
-		queue_reserve(target->queue, load_of_message(posting->message));
+		queue_reserve(target->queue, load_of_message(enqueue->message));
 		target->queue->uncommitted++;
-		array_push(&posting->reserved_queue_ids, target->queue->id);
+		array_push(&enqueue->reserved_queue_ids, target->queue->id);
 	}
 }
 
-static void unreserve(const struct posting *posting, struct broker *broker)
+static void unreserve(const struct enqueue *enqueue, struct broker *broker)
 {
-	array_each(id, &posting->destination_ids) {
+	array_each(id, &enqueue->destination_ids) {
 		struct destination *destination = registry_destination(&broker->registry, *id);
 
 		if (destination)
 			destination->uncommitted_sends--;
 	}
-	array_each(id, &posting->reserved_queue_ids) {
+	array_each(id, &enqueue->reserved_queue_ids) {
 		struct queue *queue = registry_queue(&broker->registry, *id);
 
 		if (!queue)
 			continue;
-		queue_unreserve(queue, load_of_message(posting->message));
+		queue_unreserve(queue, load_of_message(enqueue->message));
 		queue->uncommitted--;
 	}
 }
 
-void posting_free(struct posting *posting, struct broker *broker)
+void enqueue_free(struct enqueue *enqueue, struct broker *broker)
 {
-	if (posting->reserved)
-		unreserve(posting, broker);
-	array_free(&posting->destination_ids);
-	array_free(&posting->reserved_queue_ids);
-	message_release(posting->message);
-	blob_release(posting->producer);
+	if (enqueue->reserved)
+		unreserve(enqueue, broker);
+	array_free(&enqueue->destination_ids);
+	array_free(&enqueue->reserved_queue_ids);
+	message_release(enqueue->message);
+	blob_release(enqueue->producer);
 }
 
 static bool is_durable_in(const struct queue *queue, const struct message *message)
@@ -216,27 +216,29 @@ static bool is_durable_in(const struct queue *queue, const struct message *messa
 	return message->headers.persistent && queue->durable;
 }
 
-static uint64_t enqueue(const struct posting *posting, struct broker *broker)
+static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)
 {
 	const struct route *route = &broker->route;
-	struct message *message = posting->message;
+	struct message *message = enqueue->message;
 	struct entry model = model_entry(message);
-	struct past past = posting->past ? *posting->past : (struct past){0};
+	struct import_state imported =
+		enqueue->imported ? *enqueue->imported : (struct import_state){0};
 	uint32_t durable = 0;
 
 	model.message_id = journal_take_id(&broker->journal);
 	model.group = message_group(message);
-	model.flags = (route->targets.count > 1 ? ENTRY_SHARED : 0) | (past.seen ? ENTRY_SEEN : 0);
-	model.failures = past.failures;
-	if (past.timeless)
+	model.flags =
+		(route->targets.count > 1 ? ENTRY_SHARED : 0) | (imported.seen ? ENTRY_SEEN : 0);
+	model.failures = imported.failures;
+	if (imported.timeless)
 		model.expires_ms = model.due_ms = 0;
 	array_each(destination, &route->destinations) {
 		(*destination)->totals.received++;
 		destination_touch(*destination);
 	}
 	if (!route->targets.count) {
-		if (posting->destination_ids.count)
-			discards_add_send(broker, DISCARD_UNROUTED, &posting->destination_ids);
+		if (enqueue->destination_ids.count)
+			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
 		return model.message_id;
 	}
 
@@ -249,7 +251,7 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 	cache_admit(&broker->cache, model.message_id, message, durable,
 		    (uint32_t)route->targets.count - durable);
 	array_each(target, &route->targets) {
-		model.provenance = target->via ? target->via : past.provenance;
+		model.provenance = target->via ? target->via : imported.provenance;
 
 		struct entry *entry = entry_copy(&model);
 
@@ -257,42 +259,42 @@ static uint64_t enqueue(const struct posting *posting, struct broker *broker)
 							   : journal_take_id(&broker->journal);
 		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
-		eviction_make_room(target->queue, load_of(entry), posting->eviction_watch);
+		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_watch);
 		queue_append(target->queue, entry);
 	}
 	return model.message_id;
 }
 
-static struct sequence sequence_of(const struct posting *posting)
+static struct send_id send_id_of(const struct enqueue *enqueue)
 {
-	return (struct sequence){blob_slice(posting->producer), posting->number};
+	return (struct send_id){blob_slice(enqueue->producer), enqueue->number};
 }
 
-bool posting_is_repeat(const struct posting *posting, const struct broker *broker)
+bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *broker)
 {
-	return posting->producer && sequences_have(broker, sequence_of(posting), NULL);
+	return enqueue->producer && dedup_has_seen(broker, send_id_of(enqueue), NULL);
 }
 
-uint64_t posting_apply(const struct posting *posting, struct broker *broker)
+uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 {
 	uint64_t step = broker->journal.change_count;
 	const struct destination *first =
 		broker->route.destinations.count ? broker->route.destinations.items[0] : NULL;
-	uint64_t id = enqueue(posting, broker);
+	uint64_t id = add_entries(enqueue, broker);
 
 	/* If nothing of the message is stored, a resend after a restart cannot double it. */
-	if (posting->producer)
-		sequences_add(broker, sequence_of(posting), first, (struct slice){0},
-			      broker->journal.change_count != step);
+	if (enqueue->producer)
+		dedup_add(broker, send_id_of(enqueue), first, (struct slice){0},
+			  broker->journal.change_count != step);
 	return id;
 }
 
-void posting_drop_deleted(struct posting *posting, struct broker *broker)
+void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker)
 {
-	for (size_t i = posting->destination_ids.count; i-- > 0;) {
-		if (registry_destination(&broker->registry, posting->destination_ids.items[i]))
+	for (size_t i = enqueue->destination_ids.count; i-- > 0;) {
+		if (registry_destination(&broker->registry, enqueue->destination_ids.items[i]))
 			continue;
-		array_remove(&posting->destination_ids, i);
+		array_remove(&enqueue->destination_ids, i);
 		discards_add(broker, DISCARD_DELETED, (struct queue_ref){0}, 1);
 	}
 }

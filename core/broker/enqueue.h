@@ -7,16 +7,16 @@
 #include "broker/queue.h"
 
 /* What an imported message has been through. */
-struct past {
+struct import_state {
 	struct blob *provenance;
 	uint16_t failures;
 	bool seen;
 	bool timeless; /* it neither expires nor waits for a time */
 };
 
-struct posting {
+struct enqueue {
 	struct message *message;
-	const struct past *past;               /* or NULL */
+	const struct import_state *imported;   /* or NULL */
 	struct eviction_watch *eviction_watch; /* or NULL */
 	id_set destination_ids;
 	struct sender sender;
@@ -40,27 +40,27 @@ struct admission {
 };
 
 /* Takes its own reference to the message. Free it whatever the result. */
-bool posting_init(struct posting *posting, struct broker *broker, struct address address,
+bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
 		  struct message *message, struct status *status);
 
 /* Gives back its room, if it reserved any. */
-void posting_free(struct posting *posting, struct broker *broker);
+void enqueue_free(struct enqueue *enqueue, struct broker *broker);
 
 /* Whether a send with its sequence has been applied before. */
-bool posting_is_repeat(const struct posting *posting, const struct broker *broker);
+bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *broker);
 
 /* Checks pauses and limits. The status counts only if there is no blocker. */
-bool posting_admit(struct posting *posting, struct broker *broker, struct admission *admission,
+bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
 		   struct status *status);
 
 /* Directly after it is admitted. */
-void posting_reserve(struct posting *posting, struct broker *broker);
+void enqueue_reserve(struct enqueue *enqueue, struct broker *broker);
 
 /* Works out its route as things stand now. False if one of its destinations has been deleted. */
-bool posting_route(const struct posting *posting, struct broker *broker, struct status *status);
+bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status);
 
 /* Forgets the destinations that have been deleted, so that routing it cannot fail. */
-void posting_drop_deleted(struct posting *posting, struct broker *broker);
+void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker);
 
 /* Directly after it is admitted or routed. Returns the id of its first entry. */
-uint64_t posting_apply(const struct posting *posting, struct broker *broker);
+uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker);

@@ -1,4 +1,4 @@
-#include "broker/sequences.h"
+#include "broker/dedup.h"
 
 #include <inttypes.h>
 
@@ -14,7 +14,7 @@ enum {
 	MIN_LASTING_BYTES = MIB,
 };
 
-enum sequences_tag {
+enum dedup_tag {
 	TAG_PRODUCER = 1,
 	TAG_RANGES, /* varints: the first number, and how many follow it */
 	TAG_ANSWER,
@@ -55,19 +55,19 @@ struct producer {
 	char name[];
 };
 
-struct sequence sequence_of_user(struct buffer *name, struct slice user, struct sequence sequence)
+struct send_id send_id_of_user(struct buffer *name, struct slice user, struct send_id send_id)
 {
 	fields_add_sized(name, user);
-	buffer_add(name, sequence.producer);
-	return (struct sequence){buffer_slice(name), sequence.number};
+	buffer_add(name, send_id.producer);
+	return (struct send_id){buffer_slice(name), send_id.number};
 }
 
-struct sequence sequence_in_slot(const struct broker *broker, struct buffer *name,
-				 struct sequence sequence, struct address address)
+struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
+			       struct send_id send_id, struct address address)
 {
 	if (broker->territory.envoy)
 		buffer_add_byte(name, (uint8_t)slot_of(address.type, address.name));
-	return (struct sequence){buffer_slice(name), sequence.number};
+	return (struct send_id){buffer_slice(name), send_id.number};
 }
 
 /* A name from before the store had a cluster falls in some slot, and is forgotten there in time. */
@@ -76,22 +76,22 @@ static bool is_in(struct slice name, slot_set slots)
 	return slots & slot_bit(name.length ? (uint8_t)name.data[name.length - 1] % SLOT_COUNT : 0);
 }
 
-struct sequence sequence_of_key(struct buffer *name, const char *protocol, struct address address,
-				struct slice key)
+struct send_id send_id_of_key(struct buffer *name, const char *protocol, struct address address,
+			      struct slice key)
 {
 	fields_add_sized(name, slice_of(protocol));
 	fields_add_varint(name, address.type);
 	fields_add_sized(name, address.name);
 	buffer_add(name, key);
-	return (struct sequence){buffer_slice(name), 0};
+	return (struct send_id){buffer_slice(name), 0};
 }
 
-static void producer_free(struct sequences *sequences, struct producer *producer)
+static void producer_free(struct dedup *dedup, struct producer *producer)
 {
 	list_each(archive, &producer->archives, struct producer, among_archives)
 		link_remove(&archive->among_archives);
 	if (!producer->is_archive)
-		name_map_remove(&sequences->producers, &producer->named);
+		name_map_remove(&dedup->producers, &producer->named);
 	link_remove(&producer->among_archives);
 	link_remove(&producer->by_use);
 	link_remove(&producer->unsaved);
@@ -105,19 +105,19 @@ static void producer_free(struct sequences *sequences, struct producer *producer
 /* The budget that is exceeded, or NULL. */
 static const struct fair_shares *exceeded_budget(const struct broker *broker)
 {
-	const struct sequences *sequences = &broker->sequences;
+	const struct dedup *dedup = &broker->dedup;
 	size_t limit = broker->options.resend_bytes;
 
-	if (sequences->shares.bytes > limit)
-		return &sequences->shares;
-	if (sequences->lasting_shares.bytes > MAX(limit, (size_t)MIN_LASTING_BYTES))
-		return &sequences->lasting_shares;
+	if (dedup->shares.bytes > limit)
+		return &dedup->shares;
+	if (dedup->lasting_shares.bytes > MAX(limit, (size_t)MIN_LASTING_BYTES))
+		return &dedup->lasting_shares;
 	return NULL;
 }
 
 static struct producer *choose_early_victim(struct broker *broker)
 {
-	struct sequences *sequences = &broker->sequences;
+	struct dedup *dedup = &broker->dedup;
 	const struct fair_share *share = fair_shares_largest(exceeded_budget(broker));
 	struct producer *victim = list_first(&share->members, struct producer, in_share);
 	const struct destination *destination =
@@ -125,8 +125,8 @@ static struct producer *choose_early_victim(struct broker *broker)
 	struct slice name = destination ? destination->name : SLICE("other destinations");
 	struct slice user = fair_share_user(share);
 
-	sequences->forgotten_early++;
-	log_throttled(broker, &sequences->forgotten_log, 0, LOG_WARNING,
+	dedup->forgotten_early++;
+	log_throttled(broker, &dedup->forgotten_log, 0, LOG_WARNING,
 		      "A send of user \"%.*s\" to %.*s was forgotten after only %" PRId64
 		      " ms, so a repeat of it would be stored twice; raise memory.resend_bytes, or "
 		      "lower clients.resend_window_ms.",
@@ -138,26 +138,26 @@ static struct producer *choose_early_victim(struct broker *broker)
 static void producer_delete(struct broker *broker, struct producer *producer)
 {
 	if (producer->record_id)
-		journal_delete_record(&broker->journal, RECORD_SEQUENCES, producer->record_id);
-	producer_free(&broker->sequences, producer);
+		journal_delete_record(&broker->journal, RECORD_DEDUP, producer->record_id);
+	producer_free(&broker->dedup, producer);
 }
 
 static void restart_window(struct broker *broker, struct producer *producer)
 {
 	producer->used_ms = broker_steady_ms(broker);
-	list_move_last(&broker->sequences.by_use, &producer->by_use);
+	list_move_last(&broker->dedup.by_use, &producer->by_use);
 	list_move_last(&producer->share->members, &producer->in_share);
 }
 
 static size_t forget(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, sequences.forget);
-	struct sequences *sequences = &broker->sequences;
+	struct broker *broker = CONTAINER_OF(task, struct broker, dedup.forget);
+	struct dedup *dedup = &broker->dedup;
 	size_t used = 0;
 
 	for (struct producer *producer;
 	     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed producer has left the list
-	     (producer = list_first(&sequences->by_use, struct producer, by_use));) {
+	     (producer = list_first(&dedup->by_use, struct producer, by_use));) {
 		int64_t due_ms = producer->used_ms + broker->options.resend_window_ms;
 		bool is_due = due_ms <= broker_steady_ms(broker);
 
@@ -177,18 +177,18 @@ static size_t forget(struct task *task)
 	return used;
 }
 
-void sequences_init(struct sequences *sequences)
+void dedup_init(struct dedup *dedup)
 {
-	*sequences = (struct sequences){.forget.run = forget};
-	list_init(&sequences->by_use);
-	list_init(&sequences->unsaved);
+	*dedup = (struct dedup){.forget.run = forget};
+	list_init(&dedup->by_use);
+	list_init(&dedup->unsaved);
 }
 
-void sequences_free(struct broker *broker)
+void dedup_free(struct broker *broker)
 {
-	log_throttle_flush(&broker->sequences.forgotten_log);
-	list_each(producer, &broker->sequences.by_use, struct producer, by_use)
-		producer_free(&broker->sequences, producer);
+	log_throttle_flush(&broker->dedup.forgotten_log);
+	list_each(producer, &broker->dedup.by_use, struct producer, by_use)
+		producer_free(&broker->dedup, producer);
 }
 
 /* How many ranges start at or below the number. */
@@ -214,20 +214,20 @@ static bool has_number(const struct producer *producer, uint64_t number)
 	return count && producer->ranges.items[count - 1].last >= number;
 }
 
-bool sequences_have(const struct broker *broker, struct sequence sequence, struct slice *answer)
+bool dedup_has_seen(const struct broker *broker, struct send_id send_id, struct slice *answer)
 {
 	const struct producer *producer =
-		name_map_find(&broker->sequences.producers, sequence.producer, struct producer);
+		name_map_find(&broker->dedup.producers, send_id.producer, struct producer);
 
 	if (!producer)
 		return false;
 	if (answer)
 		*answer = blob_slice(producer->answer);
-	if (has_number(producer, sequence.number))
+	if (has_number(producer, send_id.number))
 		return true;
-	if (sequence.number < producer->archived_below)
+	if (send_id.number < producer->archived_below)
 		list_each(archive, &producer->archives, struct producer, among_archives)
-			if (has_number(archive, sequence.number))
+			if (has_number(archive, send_id.number))
 				return true;
 	return false;
 }
@@ -247,16 +247,16 @@ static struct producer *producer_create(struct fair_shares *budget, struct slice
 	return producer;
 }
 
-static struct producer *obtain(struct sequences *sequences, struct slice name,
-			       uint64_t destination_id, bool is_lasting)
+static struct producer *obtain(struct dedup *dedup, struct slice name, uint64_t destination_id,
+			       bool is_lasting)
 {
-	struct producer *producer = name_map_find(&sequences->producers, name, struct producer);
+	struct producer *producer = name_map_find(&dedup->producers, name, struct producer);
 
 	if (producer)
 		return producer;
-	producer = producer_create(is_lasting ? &sequences->lasting_shares : &sequences->shares,
-				   name, destination_id);
-	name_map_put(&sequences->producers, &producer->named);
+	producer = producer_create(is_lasting ? &dedup->lasting_shares : &dedup->shares, name,
+				   destination_id);
+	name_map_put(&dedup->producers, &producer->named);
 	return producer;
 }
 
@@ -280,7 +280,7 @@ static void add_number(struct producer *producer, uint64_t number)
 
 static void note_use(struct broker *broker, struct producer *producer, struct slice answer)
 {
-	struct sequences *sequences = &broker->sequences;
+	struct dedup *dedup = &broker->dedup;
 	size_t bytes = OVERHEAD_BYTES + sizeof(*producer) + producer->named.name.length +
 		       producer->ranges.capacity * sizeof(struct range) + answer.length;
 
@@ -289,8 +289,8 @@ static void note_use(struct broker *broker, struct producer *producer, struct sl
 	fair_share_resize(producer->budget, producer->share, producer->counted_bytes, bytes);
 	producer->counted_bytes = bytes;
 	restart_window(broker, producer);
-	if (!sequences->forget.timer || exceeded_budget(broker))
-		scheduler_wake(&broker->scheduler, &sequences->forget);
+	if (!dedup->forget.timer || exceeded_budget(broker))
+		scheduler_wake(&broker->scheduler, &dedup->forget);
 }
 
 /* The ranges are rising, and at least one. */
@@ -318,7 +318,7 @@ static void archive_lower_half(struct broker *broker, struct producer *producer)
 	producer->ranges.count -= count;
 	memmove(ranges, ranges + count, producer->ranges.count * sizeof(*ranges));
 	if (producer->record_id || link_listed(&producer->unsaved))
-		list_append(&broker->sequences.unsaved, &archive->unsaved);
+		list_append(&broker->dedup.unsaved, &archive->unsaved);
 }
 
 /* Temporary destinations have one share, or a flood of them would outlast any other. */
@@ -327,15 +327,15 @@ static uint64_t share_id_of(const struct destination *destination)
 	return destination && !destination->owner_session_id ? destination->id : 0;
 }
 
-void sequences_add(struct broker *broker, struct sequence sequence,
-		   const struct destination *destination, struct slice answer, bool store)
+void dedup_add(struct broker *broker, struct send_id send_id, const struct destination *destination,
+	       struct slice answer, bool store)
 {
 	struct producer *producer =
-		obtain(&broker->sequences, sequence.producer, share_id_of(destination), false);
+		obtain(&broker->dedup, send_id.producer, share_id_of(destination), false);
 
-	add_number(producer, sequence.number);
+	add_number(producer, send_id.number);
 	if (store)
-		list_append_once(&broker->sequences.unsaved, &producer->unsaved);
+		list_append_once(&broker->dedup.unsaved, &producer->unsaved);
 	if (producer->ranges.count >= MAX_RANGES)
 		archive_lower_half(broker, producer);
 	note_use(broker, producer, answer);
@@ -358,43 +358,43 @@ static void save(struct journal *journal, struct producer *producer)
 	fields_put_number(&record, TAG_KEPT_UNTIL, (uint64_t)producer->kept_until_ms);
 	if (!producer->record_id)
 		producer->record_id = journal_take_id(journal);
-	journal_put_record(journal, RECORD_SEQUENCES, producer->record_id, buffer_slice(&record));
+	journal_put_record(journal, RECORD_DEDUP, producer->record_id, buffer_slice(&record));
 	buffer_free(&ranges);
 	buffer_free(&record);
 }
 
-void sequences_put(struct broker *broker, struct sequence sequence, struct slice answer,
-		   struct sequence_keeping keeping)
+void dedup_put(struct broker *broker, struct send_id send_id, struct slice answer,
+	       struct dedup_retention keeping)
 {
-	struct producer *producer = obtain(&broker->sequences, sequence.producer,
+	struct producer *producer = obtain(&broker->dedup, send_id.producer,
 					   share_id_of(keeping.destination), keeping.until_ms != 0);
 
-	if (!has_number(producer, sequence.number))
-		add_number(producer, sequence.number);
+	if (!has_number(producer, send_id.number))
+		add_number(producer, send_id.number);
 	producer->kept_until_ms = keeping.until_ms;
 	note_use(broker, producer, answer);
 	if (keeping.store)
 		save(&broker->journal, producer);
 }
 
-void sequences_forget(struct broker *broker, struct sequence sequence)
+void dedup_forget(struct broker *broker, struct send_id send_id)
 {
 	struct producer *producer =
-		name_map_find(&broker->sequences.producers, sequence.producer, struct producer);
+		name_map_find(&broker->dedup.producers, send_id.producer, struct producer);
 
 	if (producer)
 		producer_delete(broker, producer);
 }
 
-void sequences_save(struct broker *broker)
+void dedup_save(struct broker *broker)
 {
 	for (struct producer *producer;
-	     (producer = list_take(&broker->sequences.unsaved, struct producer, unsaved));)
+	     (producer = list_take(&broker->dedup.unsaved, struct producer, unsaved));)
 		save(&broker->journal, producer);
 }
 
 /* No one could resend while the broker was down, so the window starts again. */
-bool sequences_restore(struct broker *broker, const struct record *record, slot_set slots)
+bool dedup_restore(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct field field[TAG_COUNT];
 
@@ -404,8 +404,8 @@ bool sequences_restore(struct broker *broker, const struct record *record, slot_
 		return true;
 	struct reader reader = reader_of(field[TAG_RANGES].bytes);
 	struct producer *producer =
-		obtain(&broker->sequences, field[TAG_PRODUCER].bytes,
-		       field[TAG_DESTINATION_ID].number, field[TAG_KEPT_UNTIL].number != 0);
+		obtain(&broker->dedup, field[TAG_PRODUCER].bytes, field[TAG_DESTINATION_ID].number,
+		       field[TAG_KEPT_UNTIL].number != 0);
 	range_array ranges = {0};
 
 	while (reader_has_more(&reader)) {
@@ -427,10 +427,10 @@ bool sequences_restore(struct broker *broker, const struct record *record, slot_
 	return !reader.failed;
 }
 
-void sequences_release(struct broker *broker, slot_set slots)
+void dedup_release(struct broker *broker, slot_set slots)
 {
-	sequences_save(broker);
-	list_each(producer, &broker->sequences.by_use, struct producer, by_use)
+	dedup_save(broker);
+	list_each(producer, &broker->dedup.by_use, struct producer, by_use)
 		if (is_in(producer->named.name, slots))
-			producer_free(&broker->sequences, producer);
+			producer_free(&broker->dedup, producer);
 }
