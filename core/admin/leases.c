@@ -55,11 +55,11 @@ static void answer(struct lease *lease, uint64_t lease_id, const struct status *
 	receiving->done(receiving, lease_id, refusal);
 }
 
-static void on_delivery(void *context, const struct envelope *envelope, struct handover handover)
+static void on_delivery(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct lease *lease = context;
 
-	(void)handover;
+	(void)info;
 	lease->count++;
 	lease->bytes += envelope->entry->body_bytes;
 	lease->receiving->item(lease->receiving, envelope);
@@ -272,9 +272,9 @@ static bool choose(const struct lease *lease, const struct lease_settlement *set
 static void settle(struct lease *lease, const id_list *ids,
 		   const struct lease_settlement *settlement)
 {
-	static const enum verdict verdicts[] = {[LEASE_ACK] = VERDICT_DONE,
-						[LEASE_NACK] = VERDICT_FAILED,
-						[LEASE_RELEASE] = VERDICT_UNWANTED};
+	static const enum outcome outcomes[] = {[LEASE_ACK] = OUTCOME_ACCEPTED,
+						[LEASE_NACK] = OUTCOME_FAILED,
+						[LEASE_RELEASE] = OUTCOME_UNWANTED};
 	char *cause = slice_to_string(settlement->cause.length
 					      ? text_prefix(settlement->cause, LIMIT_REASON_BYTES)
 					      : SLICE("The consumer refused it."));
@@ -283,7 +283,7 @@ static void settle(struct lease *lease, const id_list *ids,
 		session_settle(lease->session,
 			       (struct settlement){
 				       .entry_id = *id,
-				       .verdict = verdicts[settlement->outcome],
+				       .outcome = outcomes[settlement->outcome],
 				       .cause = cause,
 				       .delay_ms = &settlement->delay_ms,
 			       },

@@ -121,7 +121,7 @@ void push_init(struct bridge *bridge)
 
 static void settle(struct bridge *bridge, uint64_t tag, const char *cause)
 {
-	struct settlement settlement = {tag, cause ? VERDICT_REJECTED : VERDICT_DONE,
+	struct settlement settlement = {tag, cause ? OUTCOME_REJECTED : OUTCOME_ACCEPTED,
 					.cause = cause};
 
 	bridge->totals.dead_lettered += cause != NULL;
@@ -147,7 +147,7 @@ static void ship(struct bridge *bridge, const struct envelope *envelope, uint64_
 	buffer_free(&longer);
 }
 
-static void on_delivery(void *context, const struct envelope *envelope, struct handover handover)
+static void on_delivery(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct bridge *bridge = context;
 	struct value stamps =
@@ -155,10 +155,10 @@ static void on_delivery(void *context, const struct envelope *envelope, struct h
 	struct slice path = stamps.type == VALUE_STRING ? stamps.text : (struct slice){0};
 
 	if (path_loops(path, &bridge->local_stamp, &bridge->remote->stamp)) {
-		array_push(&bridge->looped, handover.tag);
+		array_push(&bridge->looped, info.tag);
 		remote_wake(bridge->remote);
 	} else {
-		ship(bridge, envelope, handover.tag, path);
+		ship(bridge, envelope, info.tag, path);
 	}
 	if (bridge->remote->backed_up)
 		session_set_writable(bridge->session, false);

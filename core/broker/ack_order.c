@@ -20,7 +20,8 @@ static bool may_overtake(const struct delivery *later, const struct delivery *ea
 
 	return behind && ahead &&
 	       (behind->priority > ahead->priority ||
-		(earlier->blamed && (!later->blamed || behind->failures < ahead->failures)));
+		(earlier->has_pending_failure &&
+		 (!later->has_pending_failure || behind->failures < ahead->failures)));
 }
 
 /* Whether `later` may have overtaken any of the deliveries from `from` up to it. */

@@ -313,7 +313,7 @@ bool branch_prepare(struct branch *branch, struct status *status)
 {
 	if (!branch_has_room_to_prepare(branch->transaction, status))
 		return false;
-	transaction_release_payer(branch->transaction);
+	transaction_leave_session_quota(branch->transaction);
 	branch->state = BRANCH_PREPARED;
 	/* A pact's record has been stored with its parts. */
 	if (branch->transaction->pact)
@@ -340,7 +340,7 @@ void branch_commit(struct branch *branch)
 	drop_transaction(branch);
 }
 
-void branch_roll_back(struct branch *branch, const char *cause, enum way_back way)
+void branch_roll_back(struct branch *branch, const char *cause, enum return_to return_to)
 {
 	struct status reason;
 
@@ -348,7 +348,7 @@ void branch_roll_back(struct branch *branch, const char *cause, enum way_back wa
 		return;
 	struct conclusion asked = branch->transaction->conclusion;
 
-	transaction_rollback(branch->transaction, cause, way);
+	transaction_rollback(branch->transaction, cause, return_to);
 	drop_transaction(branch);
 	if (!asked.run)
 		return;

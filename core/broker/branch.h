@@ -96,7 +96,7 @@ bool branch_prepare(struct branch *branch, struct status *status);
 
 /* These end its transaction, if it has one. The caller then sets its state, or forgets it. */
 void branch_commit(struct branch *branch);
-void branch_roll_back(struct branch *branch, const char *cause, enum way_back way);
+void branch_roll_back(struct branch *branch, const char *cause, enum return_to return_to);
 
 /* Has an aborted one forgotten once the resend window has passed. */
 void branch_let_lapse(struct branch *branch);

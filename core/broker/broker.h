@@ -94,7 +94,7 @@ struct broker {
 	struct discards discards;
 	struct log_throttle release_log; /* see releases.h */
 	size_t transaction_bytes;        /* of all sends that are not committed */
-	struct task end_standoffs;
+	struct task break_deadlocks;
 	struct task tidy;
 	bool lacked_disk; /* for a send, since then */
 

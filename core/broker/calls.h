@@ -40,7 +40,7 @@ struct calls {
 	__typeof__(session_begin) *begin;
 	__typeof__(session_commit) *commit;
 	__typeof__(session_rollback) *rollback;
-	__typeof__(transaction_doom) *doom;
+	__typeof__(transaction_set_rollback_only) *set_rollback_only;
 	__typeof__(xa_start) *xa_start;
 	__typeof__(xa_end) *xa_end;
 	__typeof__(xa_transaction) *xa_transaction;

@@ -269,11 +269,11 @@ static void give_back_all(struct consumer *consumer, enum closing closing)
 			CONTAINER_OF(consumer->deliveries.ends.next, struct delivery, link));
 
 	list_each(delivery, &consumer->deliveries, struct delivery, link) {
-		bool fails = closing != CLOSING_FORCED && delivery->seen && !delivery->blamed &&
-			     !delivery->counted;
+		bool fails = closing != CLOSING_FORCED && delivery->seen &&
+			     !delivery->has_pending_failure && !delivery->counted;
 
 		if (fails)
-			delivery_blame(broker, delivery, 0);
+			delivery_count_failure(broker, delivery, 0);
 		if (!delivery->seen && delivery->tag > consumer->unseen_after)
 			delivery_undo(broker, delivery);
 		else

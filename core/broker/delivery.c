@@ -24,15 +24,15 @@ static void take_from_consumer(struct delivery *delivery)
 }
 
 static void track(struct consumer *consumer, const struct queue *queue, const struct entry *entry,
-		  struct handover handover)
+		  struct delivery_info info)
 {
 	struct delivery *delivery = memory_allocate(sizeof(*delivery));
 
 	*delivery = (struct delivery){
 		.consumer = consumer,
-		.tag = handover.tag,
+		.tag = info.tag,
 		.entry_id = entry->id,
-		.entry = {handover.settled ? 0 : queue->id, entry->position},
+		.entry = {info.settled ? 0 : queue->id, entry->position},
 		.redelivery_delay_ms = consumer->redelivery_delay_ms,
 		.sent_ms = broker_steady_ms(queue->broker),
 		.only_flagged = entry_is_redelivered(entry) && !entry->failures,
@@ -46,7 +46,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 {
 	struct consumer *consumer = cursor->consumer;
 	struct session *session = consumer->session;
-	struct handover handover = {
+	struct delivery_info info = {
 		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->last_tag : entry->id,
 		.settled = consumer->ack_mode == ACK_NONE ||
 			   (queue->destination->attributes.no_acknowledge &&
@@ -61,13 +61,13 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	if (consumer->credit)
 		consumer->credit--;
 	queue_envelope(queue, entry, message, &envelope);
-	session->events->deliver(consumer->context, &envelope, handover);
+	session->events->deliver(consumer->context, &envelope, info);
 
 	/* Such a client reads all that comes, so even settled messages must count as its prefetch.
 	 */
-	if (!handover.settled || consumer->ack_mode == ACK_RANGES)
-		track(consumer, queue, entry, handover);
-	if (handover.settled)
+	if (!info.settled || consumer->ack_mode == ACK_RANGES)
+		track(consumer, queue, entry, info);
+	if (info.settled)
 		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
 	else
 		queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
@@ -144,14 +144,15 @@ void delivery_resume(struct delivery *delivery)
 		consumer_expect_ack(consumer, queue);
 }
 
-void delivery_blame(struct broker *broker, struct delivery *delivery, uint32_t number)
+void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number)
 {
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
-	delivery->blamed = true;
+	delivery->has_pending_failure = true;
 	if (entry)
-		redelivery_count(queue, entry, number ? number - delivery->only_flagged : 0);
+		redelivery_count_failure(queue, entry,
+					 number ? number - delivery->only_flagged : 0);
 }
 
 void delivery_free(struct delivery *delivery)
@@ -194,8 +195,8 @@ void delivery_give_back(struct broker *broker, struct delivery *delivery, const 
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
-	if (entry && delivery->blamed)
-		redelivery_judge(queue, entry, failure);
+	if (entry && delivery->has_pending_failure)
+		redelivery_retry_or_dead_letter(queue, entry, failure);
 	else if (entry)
 		redelivery_return(queue, entry);
 	delivery_free(delivery);
@@ -209,8 +210,8 @@ void delivery_reject(struct broker *broker, struct delivery *delivery, const cha
 	if (entry && entry_has_expired(entry, broker_now_ms(broker))) {
 		redelivery_expire(queue, entry);
 	} else if (entry) {
-		redelivery_count(queue, entry, 0);
-		redelivery_judge(
+		redelivery_count_failure(queue, entry, 0);
+		redelivery_retry_or_dead_letter(
 			queue, entry,
 			(struct failure){cause, delivery->redelivery_delay_ms, .last = true});
 	}

@@ -28,7 +28,7 @@ struct delivery {
 
 	/* For a client that delivers again by itself, and reports a failure in more ways than one.
 	 */
-	bool blamed;       /* it has failures that were counted and not yet judged */
+	bool has_pending_failure; /* it has failures that were counted and not yet judged */
 	bool counted;      /* the client's next report is of the attempt that a rollback ended */
 	bool only_flagged; /* it went out flagged without a failure, so the client counts one more
 			    */
@@ -54,7 +54,7 @@ struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry)
 void delivery_resume(struct delivery *delivery);
 
 /* Counts a failure, and leaves it where it is. `number` is the client's count of attempts, or 0. */
-void delivery_blame(struct broker *broker, struct delivery *delivery, uint32_t number);
+void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number);
 
 /* Each of these frees it. */
 

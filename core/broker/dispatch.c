@@ -14,10 +14,10 @@ enum {
 	MARK_LEAD = 1024
 };
 
-enum outcome {
-	OUTCOME_PROGRESS, /* an entry was delivered, turned down or found expired */
-	OUTCOME_FETCHING,
-	OUTCOME_NOTHING,
+enum dispatch_result {
+	DISPATCH_PROGRESS, /* an entry was delivered, turned down or found expired */
+	DISPATCH_FETCHING,
+	DISPATCH_NOTHING,
 };
 
 static void save_marks(struct queue *queue)
@@ -155,15 +155,15 @@ static bool selects(const struct queue *queue, const struct consumer *consumer,
 }
 
 /* Reads the entry's message and, ahead of need, those that the consumer will want after it. */
-static enum outcome read_ahead(struct queue *queue, const struct queue_cursor *cursor,
-			       const struct entry *entry, enum need need)
+static enum dispatch_result read_ahead(struct queue *queue, const struct queue_cursor *cursor,
+				       const struct entry *entry, enum need need)
 {
 	const struct consumer *consumer = cursor->consumer;
 	const struct cache *cache = &queue->broker->cache;
 	unsigned mark = MARK_OFFERED + entry->priority;
 
 	if (queue->fetch)
-		return OUTCOME_NOTHING;
+		return DISPATCH_NOTHING;
 	queue->fetch = fetch_create(queue->broker, need);
 	for (size_t seen = 0; entry && seen < FETCH_MESSAGES && !fetch_is_full(queue->fetch);
 	     seen++) {
@@ -178,7 +178,7 @@ static enum outcome read_ahead(struct queue *queue, const struct queue_cursor *c
 	}
 	fetch_start(queue->fetch, on_fetched, queue);
 	assert(queue->fetch->outstanding);
-	return OUTCOME_FETCHING;
+	return DISPATCH_FETCHING;
 }
 
 /* A wildcard subscription holds messages of many topics, and each topic's pause still counts. */
@@ -194,7 +194,7 @@ static bool came_by_paused_topic(const struct queue *queue, const struct entry *
 	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
 }
 
-static enum outcome serve(struct queue *queue, struct queue_cursor *cursor)
+static enum dispatch_result serve(struct queue *queue, struct queue_cursor *cursor)
 {
 	struct consumer *consumer = cursor->consumer;
 	bool halts;
@@ -202,15 +202,15 @@ static enum outcome serve(struct queue *queue, struct queue_cursor *cursor)
 	struct entry *entry = halts ? NULL : due ? due : next_for(queue, cursor);
 
 	if (!entry)
-		return OUTCOME_NOTHING;
+		return DISPATCH_NOTHING;
 	if (entry_has_expired(entry, broker_now_ms(queue->broker))) {
 		redelivery_expire(queue, entry);
-		return OUTCOME_PROGRESS;
+		return DISPATCH_PROGRESS;
 	}
 	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
 		groups_pass_over(queue, entry);
 		cursor_skip(cursor, entry);
-		return OUTCOME_PROGRESS;
+		return DISPATCH_PROGRESS;
 	}
 	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
 
@@ -222,16 +222,16 @@ static enum outcome serve(struct queue *queue, struct queue_cursor *cursor)
 			cursor->unselected_position = entry->position;
 		else
 			cursor_skip(cursor, entry);
-		return OUTCOME_PROGRESS;
+		return DISPATCH_PROGRESS;
 	}
 	if (!message || !message->has_body)
 		return read_ahead(queue, cursor, entry, NEED_BODY);
 	if (!is_within_mark(queue, entry)) {
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
-		return OUTCOME_NOTHING;
+		return DISPATCH_NOTHING;
 	}
 	delivery_start(cursor, queue, entry, message);
-	return OUTCOME_PROGRESS;
+	return DISPATCH_PROGRESS;
 }
 
 static bool is_stopped(const struct queue *queue)
@@ -274,13 +274,13 @@ static size_t run(struct task *task)
 			list_append(&cursor->consumer->starved_cursors, &cursor->turn);
 			continue;
 		}
-		enum outcome outcome = serve(queue, cursor);
+		enum dispatch_result result = serve(queue, cursor);
 
-		list_append(outcome == OUTCOME_NOTHING    ? &unserved
-			    : outcome == OUTCOME_FETCHING ? &fetching
+		list_append(result == DISPATCH_NOTHING    ? &unserved
+			    : result == DISPATCH_FETCHING ? &fetching
 							  : &queue->willing_cursors,
 			    &cursor->turn);
-		if (outcome == OUTCOME_PROGRESS && ++used == SLICE_UNITS) {
+		if (result == DISPATCH_PROGRESS && ++used == SLICE_UNITS) {
 			dispatch_wake(queue);
 			break;
 		}

@@ -11,12 +11,12 @@ enum pact_tag {
 	TAG_COUNT,
 };
 
-enum verdict_tag {
-	VERDICT_RULING = 1,
-	VERDICT_SLOT,
-	VERDICT_CAUSE,
-	VERDICT_WAY,
-	VERDICT_TAG_COUNT,
+enum decision_tag {
+	DECISION_TAG_KIND = 1,
+	DECISION_TAG_SLOT,
+	DECISION_TAG_CAUSE,
+	DECISION_TAG_RETURN_TO,
+	DECISION_TAG_COUNT,
 };
 
 void pact_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
@@ -47,33 +47,33 @@ void pact_free(struct pact *pact)
 	free(pact);
 }
 
-static void put_verdict(struct journal *journal, const struct part *part, struct decision decision)
+static void put_decision(struct journal *journal, const struct part *part, struct decision decision)
 {
 	struct buffer record = {0};
 
-	fields_put_number(&record, VERDICT_RULING, decision.ruling);
-	fields_put_number(&record, VERDICT_SLOT, part->slot);
-	fields_put_bytes(&record, VERDICT_CAUSE, slice_of(decision.cause));
-	fields_put_number(&record, VERDICT_WAY, decision.way);
-	journal_put_record(journal, RECORD_VERDICT, part->id, buffer_slice(&record));
+	fields_put_number(&record, DECISION_TAG_KIND, decision.kind);
+	fields_put_number(&record, DECISION_TAG_SLOT, part->slot);
+	fields_put_bytes(&record, DECISION_TAG_CAUSE, slice_of(decision.cause));
+	fields_put_number(&record, DECISION_TAG_RETURN_TO, decision.return_to);
+	journal_put_record(journal, RECORD_DECISION, part->id, buffer_slice(&record));
 	buffer_free(&record);
 }
 
-void pact_put_verdicts(struct journal *journal, const struct pact *pact, struct decision decision)
+void pact_put_decisions(struct journal *journal, const struct pact *pact, struct decision decision)
 {
 	array_each(part, &pact->parts)
-		put_verdict(journal, part, decision);
+		put_decision(journal, part, decision);
 }
 
-static void forget_verdict(struct broker *broker, uint64_t id)
+static void forget_decision(struct broker *broker, uint64_t id)
 {
-	journal_delete_record(&broker->journal, RECORD_VERDICT, id);
-	docket_file(&broker->territory.verdicts, &(struct record){.id = id}, true);
+	journal_delete_record(&broker->journal, RECORD_DECISION, id);
+	docket_file(&broker->territory.decisions, &(struct record){.id = id}, true);
 }
 
-void part_dismiss(struct branch *part, const char *cause, enum way_back way)
+void part_dismiss(struct branch *part, const char *cause, enum return_to return_to)
 {
-	branch_roll_back(part, cause, way);
+	branch_roll_back(part, cause, return_to);
 	branch_forget(part);
 }
 
@@ -82,10 +82,10 @@ static void carry_out(struct branch *part, struct decision decision)
 	struct broker *broker = part->broker;
 	uint64_t id = part->id;
 
-	if (decision.ruling == RULING_COMMIT)
+	if (decision.kind == DECISION_COMMIT)
 		branch_commit(part);
-	part_dismiss(part, decision.cause, decision.way);
-	forget_verdict(broker, id);
+	part_dismiss(part, decision.cause, decision.return_to);
+	forget_decision(broker, id);
 }
 
 void pact_decide(struct transaction *transaction, struct decision decision)
@@ -95,7 +95,7 @@ void pact_decide(struct transaction *transaction, struct decision decision)
 	const struct pact *pact = transaction->pact;
 
 	if (envoy)
-		envoy->dismiss(envoy, transaction, decision.cause, decision.way);
+		envoy->dismiss(envoy, transaction, decision.cause, decision.return_to);
 	if (pact->stage != PACT_STORED)
 		return;
 	array_each(part, &pact->parts) {
@@ -104,7 +104,7 @@ void pact_decide(struct transaction *transaction, struct decision decision)
 		if (here && here->stored)
 			carry_out(here, decision);
 		else
-			put_verdict(&broker->journal, part, decision);
+			put_decision(&broker->journal, part, decision);
 	}
 }
 
@@ -167,7 +167,7 @@ struct branch *part_seal(struct transaction *transaction, uint64_t id, uint64_t 
 	struct branch *part = branch_create_part(broker, id, pact_id);
 
 	link_remove(&transaction->link);
-	transaction_release_payer(transaction);
+	transaction_leave_session_quota(transaction);
 	transaction->branch = part;
 	part->transaction = transaction;
 	part->state = BRANCH_PREPARED;
@@ -186,43 +186,43 @@ struct branch *part_seal(struct transaction *transaction, uint64_t id, uint64_t 
 static bool obey(struct broker *broker, const struct paper *paper)
 {
 	struct branch *part = branch_by_id(broker, paper->record.id);
-	struct field field[VERDICT_TAG_COUNT];
+	struct field field[DECISION_TAG_COUNT];
 
-	if (!fields_read(blob_slice(paper->record.bytes), field, VERDICT_TAG_COUNT) ||
-	    field[VERDICT_RULING].number > RULING_ROLLBACK)
+	if (!fields_read(blob_slice(paper->record.bytes), field, DECISION_TAG_COUNT) ||
+	    field[DECISION_TAG_KIND].number > DECISION_ROLLBACK)
 		return false;
 
-	char *cause = slice_to_string(field[VERDICT_CAUSE].bytes);
-	struct decision decision = {(enum ruling)field[VERDICT_RULING].number,
-				    *cause ? cause : NULL,
-				    field[VERDICT_WAY].number ? RETURN_TO_CLIENT : RETURN_TO_QUEUE};
+	char *cause = slice_to_string(field[DECISION_TAG_CAUSE].bytes);
+	struct decision decision = {
+		(enum decision_kind)field[DECISION_TAG_KIND].number, *cause ? cause : NULL,
+		field[DECISION_TAG_RETURN_TO].number ? RETURN_TO_CLIENT : RETURN_TO_QUEUE};
 
 	if (part)
 		part->stored = true;
-	if (part && decision.ruling != RULING_WAIT)
+	if (part && decision.kind != DECISION_PREPARED)
 		carry_out(part, decision);
-	else if (decision.ruling != RULING_WAIT &&
-		 territory_serves(&broker->territory, field[VERDICT_SLOT].number % SLOT_COUNT))
-		forget_verdict(broker, paper->record.id);
+	else if (decision.kind != DECISION_PREPARED &&
+		 territory_serves(&broker->territory, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
+		forget_decision(broker, paper->record.id);
 	free(cause);
 	return true;
 }
 
-bool verdict_follow(struct broker *broker, const struct record *record, bool deleted)
+bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
 {
-	const struct paper *paper = docket_file(&broker->territory.verdicts, record, deleted);
+	const struct paper *paper = docket_file(&broker->territory.decisions, record, deleted);
 
 	return !paper || obey(broker, paper);
 }
 
-bool verdicts_review(struct broker *broker)
+bool decisions_review(struct broker *broker)
 {
-	struct docket *verdicts = &broker->territory.verdicts;
+	struct docket *decisions = &broker->territory.decisions;
 
 	list_each(branch, &broker->branches, struct branch, link)
-		if (branch->pact_id && branch->stored && !id_map_get(&verdicts->by_id, branch->id))
+		if (branch->pact_id && branch->stored && !id_map_get(&decisions->by_id, branch->id))
 			part_dismiss(branch, NULL, RETURN_TO_QUEUE);
-	list_each(paper, &verdicts->papers, struct paper, link)
+	list_each(paper, &decisions->papers, struct paper, link)
 		if (!obey(broker, paper))
 			return false;
 	return true;

@@ -48,20 +48,20 @@ void pact_clear(struct pact *pact);
 void pact_free(struct pact *pact);
 
 /* Stored: never renumber. */
-enum ruling {
-	RULING_WAIT, /* it is prepared */
-	RULING_COMMIT,
-	RULING_ROLLBACK,
+enum decision_kind {
+	DECISION_PREPARED, /* it is prepared */
+	DECISION_COMMIT,
+	DECISION_ROLLBACK,
 };
 
 struct decision {
-	enum ruling ruling;
+	enum decision_kind kind;
 	const char *cause; /* of a rollback, as for transaction_rollback() */
-	enum way_back way;
+	enum return_to return_to;
 };
 
 /* Puts a verdict on each part in the journal. */
-void pact_put_verdicts(struct journal *journal, const struct pact *pact, struct decision decision);
+void pact_put_decisions(struct journal *journal, const struct pact *pact, struct decision decision);
 
 /* As its transaction ends. */
 void pact_decide(struct transaction *transaction, struct decision decision);
@@ -75,9 +75,9 @@ struct branch *part_seal(struct transaction *transaction, uint64_t id, uint64_t 
 			 struct status *status);
 
 /* Ends a part without a verdict. */
-void part_dismiss(struct branch *part, const char *cause, enum way_back way);
+void part_dismiss(struct branch *part, const char *cause, enum return_to return_to);
 
-bool verdict_follow(struct broker *broker, const struct record *record, bool deleted);
+bool decision_follow(struct broker *broker, const struct record *record, bool deleted);
 
 /* After it has begun to serve more slots. */
-bool verdicts_review(struct broker *broker);
+bool decisions_review(struct broker *broker);

@@ -99,8 +99,8 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 		return dedup_restore(broker, record, recovery->slots);
 	case RECORD_TRANSIT:
 		return docket_file(&broker->territory.transits, record, false);
-	case RECORD_VERDICT:
-		return docket_file(&broker->territory.verdicts, record, false);
+	case RECORD_DECISION:
+		return docket_file(&broker->territory.decisions, record, false);
 	default:
 		return record->kind < RECORD_USER || !record_is_shared(record->kind) ||
 		       broker->options.restore_record(broker->options.context, record,
@@ -191,7 +191,7 @@ static void on_all_entries(struct recovery *recovery)
 		return;
 	list_each(branch, &broker->branches, struct branch, link)
 		branch_claim_queues(branch);
-	if (!sound || !verdicts_review(broker) || !transit_review(broker)) {
+	if (!sound || !decisions_review(broker) || !transit_review(broker)) {
 		fail(recovery, "a record from another node, in slot",
 		     (uint64_t)__builtin_ctzll(recovery->slots | slot_bit(SLOT_COUNT - 1)));
 		return;

@@ -116,13 +116,14 @@ static int64_t backed_off_delay_ms(const struct attributes *attributes, unsigned
 	return (int64_t)fmin(delay_ms, (double)attributes->redelivery_max_delay_ms);
 }
 
-void redelivery_count(struct queue *queue, struct entry *entry, uint32_t at_least)
+void redelivery_count_failure(struct queue *queue, struct entry *entry, uint32_t at_least)
 {
 	entry->failures = (uint16_t)MIN(MAX(entry->failures + 1U, at_least), UINT16_MAX);
 	queue_save(queue, entry);
 }
 
-void redelivery_judge(struct queue *queue, struct entry *entry, struct failure failure)
+void redelivery_retry_or_dead_letter(struct queue *queue, struct entry *entry,
+				     struct failure failure)
 {
 	if (is_out_of_attempts(queue, entry, failure.last)) {
 		retire(queue, entry, KIND_UNDELIVERABLE, failure.cause);

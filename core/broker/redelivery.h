@@ -13,11 +13,12 @@ struct failure {
 };
 
 /* Counts a failed delivery, or as many as make `at_least`. The entry stays where it is. */
-void redelivery_count(struct queue *queue, struct entry *entry, uint32_t at_least);
+void redelivery_count_failure(struct queue *queue, struct entry *entry, uint32_t at_least);
 
 /* The entry, whose failure has been counted, returns after its delay unless it is out of attempts.
  */
-void redelivery_judge(struct queue *queue, struct entry *entry, struct failure failure);
+void redelivery_retry_or_dead_letter(struct queue *queue, struct entry *entry,
+				     struct failure failure);
 
 /* The entry returns at once, flagged as redelivered but with no failure counted. */
 void redelivery_return(struct queue *queue, struct entry *entry);

@@ -22,7 +22,7 @@ static uintptr_t count_release(const struct delivery *delivery)
 	return count;
 }
 
-void releases_judge(struct broker *broker, struct delivery *delivery)
+void releases_settle(struct broker *broker, struct delivery *delivery)
 {
 	struct queue *queue;
 	const struct entry *entry = delivery_entry(broker, delivery, &queue);
@@ -40,7 +40,7 @@ void releases_judge(struct broker *broker, struct delivery *delivery)
 		delivery->redelivery_delay_ms =
 			MIN(FIRST_DELAY_MS << MIN(entry->failures, MAX_DOUBLINGS),
 			    queue->destination->attributes.redelivery_max_delay_ms);
-	delivery_blame(broker, delivery, 0);
+	delivery_count_failure(broker, delivery, 0);
 	delivery_give_back(broker, delivery, "The consumer released it again and again.");
 }
 

@@ -10,7 +10,7 @@
 #include "broker/consumer.h"
 
 /* The message returns as it was or, once it has been released too often, as a failure. Frees it. */
-void releases_judge(struct broker *broker, struct delivery *delivery);
+void releases_settle(struct broker *broker, struct delivery *delivery);
 
 /* Call before any other settlement. `is_plain_ack` is false for a failure, or in a transaction. */
 void releases_note_settlement(const struct delivery *delivery, bool is_plain_ack);

@@ -1,6 +1,6 @@
 #include "broker/send.h"
 
-#include "broker/standoff.h"
+#include "broker/deadlock.h"
 #include "broker/transaction.h"
 
 enum {
@@ -42,7 +42,7 @@ static void park(struct send *send, struct destination *destination)
 	if (!send->transaction)
 		return;
 	list_append(&send->transaction->parked, &send->in_transaction);
-	standoff_watch(destination->broker);
+	deadlock_watch(destination->broker);
 }
 
 static void unpark(struct send *send)
@@ -82,7 +82,7 @@ static void refuse(struct send *send, const struct status *reason)
 	/* The client may not hear of this before it commits. */
 	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
 			    transaction->conclusion.run))
-		transaction_doom(transaction, reason);
+		transaction_set_rollback_only(transaction, reason);
 	if (send->commit_reports)
 		session_answer(send->session, session_step(send->session), send->request);
 	else

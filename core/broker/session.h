@@ -19,7 +19,7 @@ struct session;
 struct transaction;
 
 /* What the broker says about one delivery, besides its message. */
-struct handover {
+struct delivery_info {
 	uint64_t tag; /* names it in settlements */
 	bool settled; /* the message has left its queue already */
 	bool first_of_group;
@@ -28,7 +28,7 @@ struct handover {
 /* None of these may call the broker, except session_set_writable(). */
 struct session_events {
 	void (*deliver)(void *consumer_context, const struct envelope *envelope,
-			struct handover handover);
+			struct delivery_info info);
 
 	/* A pull has ended without a message, or a drain has ended. Needed only for those. */
 	void (*exhausted)(void *consumer_context);
@@ -216,27 +216,27 @@ bool session_recall_subscription(const struct session *session, struct consumer_
 void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request);
 
-enum verdict {
-	VERDICT_DONE,
-	VERDICT_FAILED,
-	VERDICT_REJECTED, /* it failed, and is not worth another try */
-	VERDICT_UNWANTED, /* it returns flagged, with no failure counted */
-	VERDICT_UNSEEN,   /* it never reached the application, and returns as it was */
-	VERDICT_EXPIRED,
+enum outcome {
+	OUTCOME_ACCEPTED,
+	OUTCOME_FAILED,
+	OUTCOME_REJECTED, /* it failed, and is not worth another try */
+	OUTCOME_UNWANTED, /* it returns flagged, with no failure counted */
+	OUTCOME_UNSEEN,   /* it never reached the application, and returns as it was */
+	OUTCOME_EXPIRED,
 
 	/* Only for ranges. */
-	VERDICT_SEEN,     /* settles nothing, but makes room in the prefetch */
-	VERDICT_REPLAYED, /* it failed, and the client is delivering it again by itself */
+	OUTCOME_SEEN,     /* settles nothing, but makes room in the prefetch */
+	OUTCOME_REPLAYED, /* it failed, and the client is delivering it again by itself */
 
-	/* As VERDICT_UNSEEN, as long as that is credible; see releases.h. */
-	VERDICT_RELEASED,
+	/* As OUTCOME_UNSEEN, as long as that is credible; see releases.h. */
+	OUTCOME_RELEASED,
 };
 
 struct settlement {
 	uint64_t entry_id; /* which is the tag, in every mode but ACK_RANGES */
-	enum verdict verdict;
+	enum outcome outcome;
 	const char *cause;               /* of a failure */
-	struct transaction *transaction; /* only for VERDICT_DONE and VERDICT_FAILED */
+	struct transaction *transaction; /* only for OUTCOME_ACCEPTED and OUTCOME_FAILED */
 	const int64_t *delay_ms;         /* of this failure alone, or NULL */
 };
 
@@ -247,10 +247,10 @@ struct range_settlement {
 	uint64_t first_tag; /* 0: from the oldest */
 	uint64_t last_tag;
 	uint64_t count; /* that the client believes the range to hold */
-	enum verdict verdict;
-	const char *cause;        /* of VERDICT_FAILED */
+	enum outcome outcome;
+	const char *cause;        /* of OUTCOME_FAILED */
 	uint32_t delivery_number; /* of the attempt that failed, by the client's count; or 0 */
-	struct transaction *transaction; /* only for VERDICT_DONE */
+	struct transaction *transaction; /* only for OUTCOME_ACCEPTED */
 };
 
 /* What the consumer no longer holds is passed over, but a transaction that counted on it fails. */
@@ -267,4 +267,4 @@ void session_rollback(struct session *session, struct transaction *transaction,
 		      struct request *request);
 
 /* Makes its commit fail, because a step of it was lost or refused. */
-void transaction_doom(struct transaction *transaction, const struct status *reason);
+void transaction_set_rollback_only(struct transaction *transaction, const struct status *reason);

@@ -8,31 +8,31 @@
 static void apply(struct delivery *delivery, const struct range_settlement *settlement)
 {
 	struct broker *broker = delivery->consumer->session->broker;
-	enum verdict verdict = settlement->verdict;
+	enum outcome outcome = settlement->outcome;
 
-	if (verdict != VERDICT_RELEASED && verdict != VERDICT_UNSEEN)
+	if (outcome != OUTCOME_RELEASED && outcome != OUTCOME_UNSEEN)
 		releases_note_settlement(delivery,
-					 verdict == VERDICT_DONE && !settlement->transaction);
+					 outcome == OUTCOME_ACCEPTED && !settlement->transaction);
 	if (settlement->transaction) {
-		delivery->refused = verdict == VERDICT_FAILED;
+		delivery->refused = outcome == OUTCOME_FAILED;
 		transaction_hold(settlement->transaction, delivery);
 		return;
 	}
-	if ((verdict == VERDICT_FAILED || verdict == VERDICT_REPLAYED) && !delivery->counted)
-		delivery_blame(broker, delivery, settlement->delivery_number);
+	if ((outcome == OUTCOME_FAILED || outcome == OUTCOME_REPLAYED) && !delivery->counted)
+		delivery_count_failure(broker, delivery, settlement->delivery_number);
 	delivery->counted = false;
 
-	if (verdict == VERDICT_DONE)
+	if (outcome == OUTCOME_ACCEPTED)
 		delivery_acknowledge(broker, delivery);
-	else if (verdict == VERDICT_EXPIRED)
+	else if (outcome == OUTCOME_EXPIRED)
 		delivery_expire(broker, delivery);
-	else if (verdict == VERDICT_REJECTED)
+	else if (outcome == OUTCOME_REJECTED)
 		delivery_reject(broker, delivery, settlement->cause);
-	else if (verdict == VERDICT_UNSEEN)
+	else if (outcome == OUTCOME_UNSEEN)
 		delivery_undo(broker, delivery);
-	else if (verdict == VERDICT_RELEASED)
-		releases_judge(broker, delivery);
-	else if (verdict == VERDICT_REPLAYED)
+	else if (outcome == OUTCOME_RELEASED)
+		releases_settle(broker, delivery);
+	else if (outcome == OUTCOME_REPLAYED)
 		delivery_mark_seen(delivery);
 	else
 		delivery_give_back(broker, delivery, settlement->cause);
@@ -61,7 +61,7 @@ static void refuse(struct session *session, struct transaction *transaction,
 		   struct request *request, const struct status *reason)
 {
 	if (transaction)
-		transaction_doom(transaction, reason);
+		transaction_set_rollback_only(transaction, reason);
 	session_refuse(session, request, reason);
 }
 
@@ -93,7 +93,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 {
 	struct delivery *delivery = id_map_get(&session->deliveries, settlement.entry_id);
 	struct range_settlement each = {
-		.verdict = settlement.verdict,
+		.outcome = settlement.outcome,
 		.cause = settlement.cause,
 		.transaction = settlement.transaction,
 	};
@@ -191,7 +191,7 @@ static void doom_if_stale(const struct consumer *consumer,
 	    (!settlement->first_tag ||
 	     is_of_this_connection(consumer->session, settlement->first_tag)))
 		return;
-	transaction_doom(settlement->transaction, settlement_is_stale(&reason));
+	transaction_set_rollback_only(settlement->transaction, settlement_is_stale(&reason));
 }
 
 void consumer_settle(struct consumer *consumer, const struct range_settlement *settlement,
@@ -204,7 +204,7 @@ void consumer_settle(struct consumer *consumer, const struct range_settlement *s
 	assert(consumer->ack_mode == ACK_RANGES);
 	if (settlement->transaction)
 		doom_if_stale(consumer, settlement);
-	if (settlement->verdict == VERDICT_SEEN) {
+	if (settlement->outcome == OUTCOME_SEEN) {
 		if (is_of_this_connection(session, settlement->last_tag))
 			consumer_mark_seen(consumer, settlement->last_tag);
 	} else if (!check_room(settlement, &refusal) ||

@@ -12,7 +12,7 @@ void territory_init(struct territory *territory, struct envoy *envoy, unsigned s
 {
 	*territory = (struct territory){envoy, seat, .served = envoy ? 0 : ALL_SLOTS};
 	list_init(&territory->transits.papers);
-	list_init(&territory->verdicts.papers);
+	list_init(&territory->decisions.papers);
 	list_init(&territory->consignments);
 }
 
@@ -50,7 +50,7 @@ void territory_free(struct territory *territory)
 {
 	assert(list_empty(&territory->consignments));
 	docket_free(&territory->transits);
-	docket_free(&territory->verdicts);
+	docket_free(&territory->decisions);
 	id_map_free(&territory->consignments_by_queue);
 	array_free(&territory->stuck_session_ids);
 }
@@ -213,8 +213,8 @@ bool territory_follow(struct broker *broker, const struct record *record, bool d
 	/* These two are addressed to an owner, which may be their author by now. */
 	if (record->kind == RECORD_TRANSIT)
 		return transit_follow(broker, record, deleted);
-	if (record->kind == RECORD_VERDICT)
-		return verdict_follow(broker, record, deleted);
+	if (record->kind == RECORD_DECISION)
+		return decision_follow(broker, record, deleted);
 	if (own)
 		return true;
 	switch (record->kind) {

@@ -15,7 +15,7 @@
 struct destination;
 
 /* Where the messages of a rollback go. */
-enum way_back {
+enum return_to {
 	RETURN_TO_QUEUE,
 	RETURN_TO_CLIENT, /* it learns of it, so those that it delivers again stay with it */
 };
@@ -28,7 +28,7 @@ struct envoy {
 	/* See pact.h. */
 	void (*gather)(struct envoy *envoy, struct transaction *transaction);
 	void (*dismiss)(struct envoy *envoy, struct transaction *transaction, const char *cause,
-			enum way_back way);
+			enum return_to return_to);
 };
 
 /* Records that every node keeps as they are, until their owner has dealt with them. */
@@ -50,9 +50,9 @@ struct territory {
 	uint64_t news_number;     /* the last that its first load reflects */
 	uint64_t catalog_batch;   /* the latest that created or changed a destination */
 	uint64_t rights_version;  /* rises whenever someone's rights may have changed */
-	id_set stuck_session_ids; /* see standoff.h */
+	id_set stuck_session_ids; /* see deadlock.h */
 	struct docket transits;
-	struct docket verdicts;
+	struct docket decisions;
 	struct list consignments; /* that the open batch will hold */
 	struct id_map consignments_by_queue;
 };

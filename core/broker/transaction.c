@@ -11,35 +11,35 @@ bool transaction_check_count(size_t open, struct status *status)
 			   LIMIT_CONNECTION_TRANSACTIONS);
 }
 
-struct transaction *transaction_create(struct broker *broker, struct session *payer,
+struct transaction *transaction_create(struct broker *broker, struct session *quota_session,
 				       struct status *status)
 {
-	if (payer && !transaction_check_count(payer->transaction_count, status))
+	if (quota_session && !transaction_check_count(quota_session->transaction_count, status))
 		return NULL;
 
 	struct transaction *transaction = NEW(struct transaction);
 
 	transaction->broker = broker;
-	transaction->payer = payer;
+	transaction->quota_session = quota_session;
 	list_init(&transaction->parked);
-	if (payer)
-		payer->transaction_count++;
+	if (quota_session)
+		quota_session->transaction_count++;
 	return transaction;
 }
 
 static size_t *account_of(const struct transaction *transaction)
 {
-	return transaction->payer ? &transaction->payer->transaction_bytes
-				  : &transaction->broker->prepared_bytes;
+	return transaction->quota_session ? &transaction->quota_session->transaction_bytes
+					  : &transaction->broker->prepared_bytes;
 }
 
-void transaction_release_payer(struct transaction *transaction)
+void transaction_leave_session_quota(struct transaction *transaction)
 {
-	if (!transaction->payer)
+	if (!transaction->quota_session)
 		return;
 	*account_of(transaction) -= transaction->bytes;
-	transaction->payer->transaction_count--;
-	transaction->payer = NULL;
+	transaction->quota_session->transaction_count--;
+	transaction->quota_session = NULL;
 	*account_of(transaction) += transaction->bytes;
 }
 
@@ -50,14 +50,14 @@ void transaction_free(struct transaction *transaction)
 		enqueue_free(enqueue, transaction->broker);
 	array_each(held, &transaction->held)
 		delivery_free(*held);
-	transaction_release_payer(transaction);
+	transaction_leave_session_quota(transaction);
 	*account_of(transaction) -= transaction->bytes;
 	transaction->broker->transaction_bytes -= transaction->bytes;
 	link_remove(&transaction->link);
 	array_free(&transaction->enqueues);
 	array_free(&transaction->held);
 	pact_free(transaction->pact);
-	free(transaction->doom);
+	free(transaction->rollback_only);
 	free(transaction);
 }
 
@@ -92,7 +92,7 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 	size_t bytes = message_footprint_bytes(enqueue->message);
 
 	/* A prepared one has been promised its room. */
-	if (transaction->payer && !transaction_has_room(transaction, bytes, status))
+	if (transaction->quota_session && !transaction_has_room(transaction, bytes, status))
 		return false;
 	enqueue_reserve(enqueue, transaction->broker);
 	array_push(&transaction->enqueues, *enqueue);
@@ -109,12 +109,12 @@ void transaction_hold(struct transaction *transaction, struct delivery *delivery
 	array_push(&transaction->held, delivery);
 }
 
-void transaction_doom(struct transaction *transaction, const struct status *reason)
+void transaction_set_rollback_only(struct transaction *transaction, const struct status *reason)
 {
-	if (transaction->doom)
+	if (transaction->rollback_only)
 		return;
-	transaction->doom = NEW(struct status);
-	*transaction->doom = *reason;
+	transaction->rollback_only = NEW(struct status);
+	*transaction->rollback_only = *reason;
 }
 
 void transaction_visit_load(const struct transaction *transaction,
@@ -156,12 +156,13 @@ struct load transaction_load(const void *context, const struct queue *queue)
 	return share.load;
 }
 
-void transaction_rollback(struct transaction *transaction, const char *cause, enum way_back way)
+void transaction_rollback(struct transaction *transaction, const char *cause,
+			  enum return_to return_to)
 {
 	id_set replaying = {0}; /* consumers, by address */
 
 	if (transaction->pact)
-		pact_decide(transaction, (struct decision){RULING_ROLLBACK, cause, way});
+		pact_decide(transaction, (struct decision){DECISION_ROLLBACK, cause, return_to});
 	send_withdraw(transaction);
 	/* Newest first, so that each finds its place at the front of its consumer's list at once.
 	 */
@@ -170,8 +171,8 @@ void transaction_rollback(struct transaction *transaction, const char *cause, en
 		const struct consumer *consumer = delivery->consumer;
 
 		if (cause)
-			delivery_blame(transaction->broker, delivery, 0);
-		if (way == RETURN_TO_CLIENT && consumer && consumer->ack_mode == ACK_RANGES &&
+			delivery_count_failure(transaction->broker, delivery, 0);
+		if (return_to == RETURN_TO_CLIENT && consumer && consumer->ack_mode == ACK_RANGES &&
 		    i >= transaction->replayed_from)
 			id_set_add(&replaying, (uintptr_t)consumer);
 		if (id_set_has(&replaying, (uintptr_t)consumer)) {
@@ -189,8 +190,8 @@ void transaction_rollback(struct transaction *transaction, const char *cause, en
 
 bool transaction_can_commit(const struct transaction *transaction, struct status *status)
 {
-	if (transaction->doom) {
-		*status = *transaction->doom;
+	if (transaction->rollback_only) {
+		*status = *transaction->rollback_only;
 		return false;
 	}
 	array_each(enqueue, &transaction->enqueues)
@@ -205,13 +206,13 @@ void transaction_commit(struct transaction *transaction)
 	struct status unused;
 
 	if (transaction->pact)
-		pact_decide(transaction, (struct decision){.ruling = RULING_COMMIT});
+		pact_decide(transaction, (struct decision){.kind = DECISION_COMMIT});
 	array_each(held, &transaction->held) {
 		if (!(*held)->refused) {
 			delivery_acknowledge(broker, *held);
 			continue;
 		}
-		delivery_blame(broker, *held, 0);
+		delivery_count_failure(broker, *held, 0);
 		delivery_give_back(broker, *held, "The consumer refused it.");
 	}
 	array_free(&transaction->held);
@@ -233,7 +234,7 @@ void transaction_conclude_if_ready(struct transaction *transaction)
 
 	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
 		return;
-	if (transaction->pact && !transaction->pact->gathered && !transaction->doom)
+	if (transaction->pact && !transaction->pact->gathered && !transaction->rollback_only)
 		envoy->gather(envoy, transaction);
 	else
 		transaction->conclusion.run(transaction);
@@ -273,7 +274,7 @@ static void commit_local(struct transaction *transaction)
 void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request)
 {
-	assert(transaction->payer == session && !transaction->branch);
+	assert(transaction->quota_session == session && !transaction->branch);
 	transaction->conclusion = (struct conclusion){commit_local, session, .request = request};
 	transaction_conclude_if_ready(transaction);
 }

@@ -19,8 +19,9 @@ struct conclusion {
 struct transaction {
 	struct link link; /* in its session, if it is local */
 	struct broker *broker;
-	struct session *payer; /* whose limits it counts against; NULL once it is prepared */
-	struct branch *branch; /* NULL if it is local */
+	struct session
+		*quota_session; /* whose limits it counts against; NULL once it is prepared */
+	struct branch *branch;  /* NULL if it is local */
 
 	ARRAY_OF(struct enqueue) enqueues;
 	size_t bytes;
@@ -29,22 +30,22 @@ struct transaction {
 
 	struct list parked;
 	struct conclusion conclusion;
-	struct pact *pact;   /* NULL unless it has parts on nodes of a cluster */
-	struct status *doom; /* why it can only roll back, or NULL */
+	struct pact *pact;            /* NULL unless it has parts on nodes of a cluster */
+	struct status *rollback_only; /* why it can only roll back, or NULL */
 };
 
 /* Whether a session with that many may have one more. */
 bool transaction_check_count(size_t open, struct status *status);
 
 /* NULL if the session has too many. Without a session, it is a prepared one being restored. */
-struct transaction *transaction_create(struct broker *broker, struct session *payer,
+struct transaction *transaction_create(struct broker *broker, struct session *quota_session,
 				       struct status *status);
 
 /* Frees it, and changes no entry. */
 void transaction_free(struct transaction *transaction);
 
 /* From now on it counts against the broker's limit on prepared transactions, and no session's. */
-void transaction_release_payer(struct transaction *transaction);
+void transaction_leave_session_quota(struct transaction *transaction);
 
 /* Whether it may take one more step, of that size. */
 bool transaction_has_room(const struct transaction *transaction, size_t bytes,
@@ -63,7 +64,8 @@ bool transaction_can_commit(const struct transaction *transaction, struct status
 void transaction_commit(struct transaction *transaction);
 
 /* What it held fails for that cause or, without one, is not blamed. */
-void transaction_rollback(struct transaction *transaction, const char *cause, enum way_back way);
+void transaction_rollback(struct transaction *transaction, const char *cause,
+			  enum return_to return_to);
 
 static inline bool transaction_holds_room(const struct transaction *transaction)
 {

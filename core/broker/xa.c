@@ -90,7 +90,7 @@ struct transaction *xa_transaction(struct session *session, struct xid xid, stru
 	return NULL;
 }
 
-static enum way_back way_back_for(const struct branch *branch, const struct session *asker)
+static enum return_to way_back_for(const struct branch *branch, const struct session *asker)
 {
 	return branch_has_participant(branch, asker) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
 }

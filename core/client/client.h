@@ -36,7 +36,7 @@ struct penstock_factory {
 void factory_learn(penstock_factory *factory, struct slice urls, bool tls);
 
 /* A status with its sentence, for one that has to be kept or to cross threads. */
-struct outcome {
+struct client_error {
 	penstock_status status;
 	int xa_code; /* that the broker gave, or 0 */
 	char sentence[STATUS_DETAIL_BYTES];
@@ -65,7 +65,7 @@ struct call {
 	int32_t command_id;
 	bool recovers;
 	bool answered;
-	struct outcome outcome;
+	struct client_error outcome;
 	int32_t result;
 	struct xids xids; /* only if it recovers, and then the caller's to free */
 };
@@ -83,7 +83,7 @@ struct penstock_connection {
 	bool was_connected;
 	bool is_penstock;
 	bool started;
-	struct outcome ending;
+	struct client_error ending;
 	penstock_error_listener *on_error;
 	void *error_context;
 
@@ -185,7 +185,7 @@ struct penstock_consumer {
 	bool exhausted; /* a browser is at its end */
 	int64_t last_seen;
 	int32_t reopen_id; /* of the command that opened it after a reconnect */
-	struct outcome ending;
+	struct client_error ending;
 	bool closed; /* by the application, and kept until its transaction ends */
 
 	penstock_listener *listener;
@@ -227,11 +227,12 @@ struct penstock_message {
 
 /* Both set this thread's sentence, and return the status. */
 PRINTF_LIKE(2) penstock_status client_fail(penstock_status status, const char *format, ...);
-penstock_status client_report(const struct outcome *outcome);
+penstock_status client_report(const struct client_error *outcome);
 
 PRINTF_LIKE(3)
-void outcome_set(struct outcome *outcome, penstock_status status, const char *format, ...);
-void outcome_of_exception(struct outcome *outcome, const struct ow_throwable *exception);
+void client_error_set(struct client_error *outcome, penstock_status status, const char *format,
+		      ...);
+void client_error_of_exception(struct client_error *outcome, const struct ow_throwable *exception);
 
 /* factory.c */
 
@@ -247,7 +248,7 @@ int64_t deadline_after(int64_t ms);
 
 /* It gives up at the deadline, or once `wake_fd` can be read. */
 bool wire_open(struct wire *wire, const struct broker_address *address,
-	       const penstock_factory *factory, int wake_fd, struct outcome *failure);
+	       const penstock_factory *factory, int wake_fd, struct client_error *failure);
 void wire_close(struct wire *wire);
 
 /* Both give the count of bytes, which may be none, or -1 at the end. */
@@ -267,10 +268,11 @@ void *reader_run(void *context);
 void incoming_greet(penstock_connection *connection);
 
 /* Acts on the whole frames at the front, and takes them off. False if the wire has to go. */
-bool incoming_take(penstock_connection *connection, struct slice *input, struct outcome *failure);
+bool incoming_take(penstock_connection *connection, struct slice *input,
+		   struct client_error *failure);
 
 /* It lets go of the lock while the listener runs. */
-void incoming_tell(penstock_connection *connection, const struct outcome *outcome);
+void incoming_tell(penstock_connection *connection, const struct client_error *outcome);
 
 /* connection.c */
 
@@ -288,7 +290,7 @@ penstock_status connection_unlock(penstock_connection *connection, penstock_stat
 
 /* False at the deadline. */
 bool connection_wait(penstock_connection *connection, int64_t deadline_ms);
-void connection_end(penstock_connection *connection, const struct outcome *reason);
+void connection_end(penstock_connection *connection, const struct client_error *reason);
 struct ow_connection_id connection_id_of(const penstock_connection *connection);
 
 /* Announces again, after a login, all that the application has open. */

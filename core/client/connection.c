@@ -29,7 +29,7 @@ bool connection_wait(penstock_connection *connection, int64_t deadline_ms)
 	return !pthread_cond_timedwait(&connection->changed, &connection->lock, &deadline);
 }
 
-void connection_end(penstock_connection *connection, const struct outcome *reason)
+void connection_end(penstock_connection *connection, const struct client_error *reason)
 {
 	if (connection->state == STATE_ENDED)
 		return;
@@ -156,8 +156,8 @@ penstock_status penstock_connection_stop(penstock_connection *connection)
 
 static void end_on_purpose(penstock_connection *connection)
 {
-	static const struct outcome reason = {PENSTOCK_DISCONNECTED,
-					      .sentence = "The connection was interrupted."};
+	static const struct client_error reason = {PENSTOCK_DISCONNECTED,
+						   .sentence = "The connection was interrupted."};
 
 	connection_end(connection, &reason);
 }

@@ -109,7 +109,7 @@ static penstock_status open_consumer(penstock_session *session, const struct con
 				     penstock_consumer **consumer)
 {
 	penstock_status status = place_check(wish->destination);
-	struct outcome refusal;
+	struct client_error refusal;
 
 	*consumer = NULL;
 	if (status)
@@ -124,7 +124,7 @@ static penstock_status open_consumer(penstock_session *session, const struct con
 
 	status = announce(made, true);
 	if (status) {
-		outcome_set(&refusal, status, "%s", penstock_error());
+		client_error_set(&refusal, status, "%s", penstock_error());
 		consumer_dispose(made);
 		client_report(&refusal);
 	} else {

@@ -28,13 +28,13 @@ penstock_status client_fail(penstock_status status, const char *format, ...)
 	return status;
 }
 
-penstock_status client_report(const struct outcome *outcome)
+penstock_status client_report(const struct client_error *outcome)
 {
 	return outcome->status ? client_fail(outcome->status, "%s", outcome->sentence)
 			       : PENSTOCK_OK;
 }
 
-void outcome_set(struct outcome *outcome, penstock_status status, const char *format, ...)
+void client_error_set(struct client_error *outcome, penstock_status status, const char *format, ...)
 {
 	va_list arguments;
 
@@ -66,7 +66,7 @@ static penstock_status status_of_class(struct slice name)
 	return PENSTOCK_REFUSED;
 }
 
-void outcome_of_exception(struct outcome *outcome, const struct ow_throwable *exception)
+void client_error_of_exception(struct client_error *outcome, const struct ow_throwable *exception)
 {
 	struct slice rest = exception->sentence;
 	struct buffer text = {0};
@@ -74,8 +74,8 @@ void outcome_of_exception(struct outcome *outcome, const struct ow_throwable *ex
 
 	text_add_printable(&text, text_prefix(rest.length ? rest : exception->class_name,
 					      STATUS_DETAIL_BYTES));
-	outcome_set(outcome, status_of_class(exception->class_name), "%.*s",
-		    SLICE_ARGS(text_prefix(buffer_slice(&text), STATUS_DETAIL_BYTES - 1)));
+	client_error_set(outcome, status_of_class(exception->class_name), "%.*s",
+			 SLICE_ARGS(text_prefix(buffer_slice(&text), STATUS_DETAIL_BYTES - 1)));
 	buffer_free(&text);
 	while (rest.length && !slice_take_prefix(&rest, "xaErrorCode:"))
 		rest = slice_skip(rest, 1);

@@ -84,7 +84,7 @@ static void log_in(penstock_connection *connection, const struct ow_wire_format_
 	connection->login_id = login.base.command_id;
 }
 
-void incoming_tell(penstock_connection *connection, const struct outcome *outcome)
+void incoming_tell(penstock_connection *connection, const struct client_error *outcome)
 {
 	penstock_error_listener *listener = connection->on_error;
 	void *context = connection->error_context;
@@ -120,14 +120,14 @@ static struct call *find_call(const penstock_connection *connection, int32_t com
 }
 
 static bool take_response(penstock_connection *connection, const struct ow_object *command,
-			  struct xids *xids, struct outcome *failure)
+			  struct xids *xids, struct client_error *failure)
 {
 	int32_t answers = ((const struct ow_response *)(const void *)command)->answers;
-	struct outcome outcome = {.status = PENSTOCK_OK};
+	struct client_error outcome = {.status = PENSTOCK_OK};
 	struct call *call = find_call(connection, answers);
 
 	if (command->type == OW_EXCEPTION_RESPONSE)
-		outcome_of_exception(
+		client_error_of_exception(
 			&outcome,
 			&((const struct ow_failure_response *)(const void *)command)->exception);
 	if (connection->state == STATE_LOGGING_IN && answers == connection->login_id) {
@@ -160,7 +160,7 @@ static bool take_response(penstock_connection *connection, const struct ow_objec
 
 static bool take_dispatch(const penstock_connection *connection,
 			  const struct ow_message_dispatch *dispatch, struct slice frame,
-			  struct outcome *failure)
+			  struct client_error *failure)
 {
 	penstock_consumer *consumer =
 		dispatch->consumer ? find_consumer(connection, dispatch->consumer, 0) : NULL;
@@ -171,8 +171,8 @@ static bool take_dispatch(const penstock_connection *connection,
 	consumer->exhausted |= !dispatch->message && consumer->browses;
 	if (!dispatch->message || dispatch_arrive(consumer, dispatch->message, frame))
 		return true;
-	outcome_set(failure, PENSTOCK_BAD_BROKER,
-		    "The broker sends far more messages than the prefetch allows.");
+	client_error_set(failure, PENSTOCK_BAD_BROKER,
+			 "The broker sends far more messages than the prefetch allows.");
 	return false;
 }
 
@@ -183,22 +183,23 @@ static void take_control(const penstock_connection *connection,
 
 	if (!consumer || !control->close)
 		return;
-	outcome_set(&consumer->ending, PENSTOCK_ILLEGAL_STATE,
-		    "The broker has closed the consumer; its log, and the error listener, have the "
-		    "reason.");
+	client_error_set(
+		&consumer->ending, PENSTOCK_ILLEGAL_STATE,
+		"The broker has closed the consumer; its log, and the error listener, have the "
+		"reason.");
 	consumer_drop_waiting(consumer);
 }
 
 static bool obey(penstock_connection *connection, const struct ow_object *command,
-		 struct slice frame, struct xids *xids, struct outcome *failure)
+		 struct slice frame, struct xids *xids, struct client_error *failure)
 {
 	const void *fields = command;
-	struct outcome error;
+	struct client_error error;
 
 	if ((command->type == OW_WIRE_FORMAT_INFO) != (connection->state == STATE_GREETING) ||
 	    (command->type == OW_WIRE_FORMAT_INFO &&
 	     ((const struct ow_wire_format_info *)fields)->version < OLDEST_VERSION)) {
-		outcome_set(
+		client_error_set(
 			failure, PENSTOCK_BAD_BROKER,
 			"The broker sent a %s out of turn, or speaks OpenWire below version %d.",
 			ow_type_name(command->type), OLDEST_VERSION);
@@ -217,8 +218,8 @@ static bool obey(penstock_connection *connection, const struct ow_object *comman
 			      ((const struct ow_connection_control *)fields)->brokers,
 			      connection->wire.tls);
 	if (command->type == OW_CONNECTION_ERROR) {
-		outcome_of_exception(&error,
-				     &((const struct ow_connection_error *)fields)->exception);
+		client_error_of_exception(&error,
+					  &((const struct ow_connection_error *)fields)->exception);
 		incoming_tell(connection, &error);
 	}
 	return command->type != OW_SHUTDOWN_INFO;
@@ -240,7 +241,8 @@ static void keep_xid(void *context, const struct ow_object *item)
 	array_push(&xids->list, xid);
 }
 
-static bool take_frame(penstock_connection *connection, struct slice frame, struct outcome *failure)
+static bool take_frame(penstock_connection *connection, struct slice frame,
+		       struct client_error *failure)
 {
 	struct xids xids = {0};
 	struct ow_decoder decoder = {connection->encoder.format, .visit_item = keep_xid,
@@ -251,14 +253,15 @@ static bool take_frame(penstock_connection *connection, struct slice frame, stru
 	bool taken = command && obey(connection, command, frame, &xids, failure);
 
 	if (!command)
-		outcome_set(failure, PENSTOCK_BAD_BROKER, "The broker sent a malformed %s.",
-			    ow_type_name(frame.length ? (uint8_t)frame.data[0] : 0));
+		client_error_set(failure, PENSTOCK_BAD_BROKER, "The broker sent a malformed %s.",
+				 ow_type_name(frame.length ? (uint8_t)frame.data[0] : 0));
 	ow_decoder_free(&decoder);
 	array_free(&xids.list);
 	return taken;
 }
 
-bool incoming_take(penstock_connection *connection, struct slice *input, struct outcome *failure)
+bool incoming_take(penstock_connection *connection, struct slice *input,
+		   struct client_error *failure)
 {
 	while (connection->state != STATE_ENDED) {
 		struct reader reader = reader_of(*input);
@@ -268,11 +271,11 @@ bool incoming_take(penstock_connection *connection, struct slice *input, struct 
 		if (bytes >
 		    (uint64_t)(greets ? 0 : connection->factory->options[PENSTOCK_MESSAGE_BYTES]) +
 			    4 * LIMIT_HEAD_BYTES) {
-			outcome_set(failure, PENSTOCK_BAD_BROKER,
-				    "The broker sent a frame of %" PRIu64 " bytes; %s.", bytes,
-				    greets ? "check that the URL has a port for OpenWire, and "
-					     "whether it needs ssl://"
-					   : "raise PENSTOCK_MESSAGE_BYTES");
+			client_error_set(failure, PENSTOCK_BAD_BROKER,
+					 "The broker sent a frame of %" PRIu64 " bytes; %s.", bytes,
+					 greets ? "check that the URL has a port for OpenWire, and "
+						  "whether it needs ssl://"
+						: "raise PENSTOCK_MESSAGE_BYTES");
 			return false;
 		}
 		struct slice frame = reader_bytes(&reader, bytes);

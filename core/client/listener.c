@@ -22,10 +22,10 @@ static void serve(penstock_consumer *consumer)
 	void *context = consumer->context;
 	penstock_message *message;
 	penstock_status status = dispatch_take(consumer, &message);
-	struct outcome failure;
+	struct client_error failure;
 
 	if (status && status != PENSTOCK_NO_MESSAGE) {
-		outcome_set(&failure, status, "%s", penstock_error());
+		client_error_set(&failure, status, "%s", penstock_error());
 		incoming_tell(connection, &failure);
 	}
 	if (status)

@@ -33,7 +33,7 @@ static bool write_output(penstock_connection *connection)
 
 /* `*more` says that TLS may hold input of which no event will tell. */
 static bool read_input(penstock_connection *connection, struct conversation *talk, bool *more,
-		       struct outcome *failure)
+		       struct client_error *failure)
 {
 	ssize_t got =
 		wire_read(&connection->wire, buffer_reserve(&talk->input, READ_BYTES), READ_BYTES);
@@ -76,21 +76,22 @@ static int64_t keep_time(penstock_connection *connection, struct conversation *t
 	return MIN(talk->beat_ms, give_up_ms);
 }
 
-static void converse(penstock_connection *connection, struct outcome *failure)
+static void converse(penstock_connection *connection, struct client_error *failure)
 {
 	struct conversation talk = {.began_ms = clock_steady_ms()};
 	bool more = false;
 	eventfd_t unused;
 
-	outcome_set(failure, PENSTOCK_DISCONNECTED, "The broker closed the connection.");
+	client_error_set(failure, PENSTOCK_DISCONNECTED, "The broker closed the connection.");
 	incoming_greet(connection);
 	while (connection->state != STATE_ENDED) {
 		int64_t next_ms = keep_time(connection, &talk);
 
 		if (!next_ms) {
-			outcome_set(failure, PENSTOCK_DISCONNECTED,
-				    "The broker does not answer; check it, and that the URL has a "
-				    "port for OpenWire.");
+			client_error_set(
+				failure, PENSTOCK_DISCONNECTED,
+				"The broker does not answer; check it, and that the URL has a "
+				"port for OpenWire.");
 			break;
 		}
 		/* A broker that has gone may have said why, so a failed write is left for reading
@@ -125,7 +126,7 @@ static void forget_wire(penstock_connection *connection)
 
 /* True if it got as far as a login. */
 static bool try_address(penstock_connection *connection, const struct broker_address *address,
-			struct outcome *failure)
+			struct client_error *failure)
 {
 	struct wire wire;
 
@@ -157,7 +158,7 @@ void *reader_run(void *context)
 {
 	penstock_connection *connection = context;
 	const penstock_factory *factory = connection->factory;
-	struct outcome failure = {.status = PENSTOCK_OK};
+	struct client_error failure = {.status = PENSTOCK_OK};
 	int64_t delay_ms = FIRST_DELAY_MS;
 	int64_t give_up_ms = 0;
 

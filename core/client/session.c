@@ -29,8 +29,8 @@ void session_forget_wire(penstock_session *session)
 		consumer->pulling = false;
 		consumer->last_seen = OW_SAW_NOTHING;
 		if (consumer->browses)
-			outcome_set(&consumer->ending, PENSTOCK_ROLLED_BACK,
-				    "The connection was lost; browse again.");
+			client_error_set(&consumer->ending, PENSTOCK_ROLLED_BACK,
+					 "The connection was lost; browse again.");
 	}
 }
 

@@ -41,7 +41,7 @@ static int reach(struct wire *wire, const struct addrinfo *address, int wake_fd,
 }
 
 static bool prepare_tls(struct wire *wire, const char *host, const penstock_factory *factory,
-			struct outcome *failure)
+			struct client_error *failure)
 {
 	const char *own = factory->certificate_file;
 
@@ -50,14 +50,14 @@ static bool prepare_tls(struct wire *wire, const char *host, const penstock_fact
 				   SSL_use_PrivateKey_file(wire->tls, own, SSL_FILETYPE_PEM) == 1)))
 		return true;
 	ERR_clear_error();
-	outcome_set(failure, PENSTOCK_INVALID, "%s cannot be read as %s; check the path.",
-		    wire->tls ? own : factory->ca_file,
-		    wire->tls ? "a certificate and its key in PEM" : "certificates in PEM");
+	client_error_set(failure, PENSTOCK_INVALID, "%s cannot be read as %s; check the path.",
+			 wire->tls ? own : factory->ca_file,
+			 wire->tls ? "a certificate and its key in PEM" : "certificates in PEM");
 	return false;
 }
 
 static bool shake_hands(const struct wire *wire, const char *host, int wake_fd, int64_t deadline_ms,
-			struct outcome *failure)
+			struct client_error *failure)
 {
 	struct status fault;
 	int error;
@@ -72,12 +72,12 @@ static bool shake_hands(const struct wire *wire, const char *host, int wake_fd, 
 	if (error == SSL_ERROR_NONE)
 		return true;
 	tls_client_explain(wire->tls, host, "the factory's ca_file", &fault);
-	outcome_set(failure, PENSTOCK_DISCONNECTED, "%s", fault.detail);
+	client_error_set(failure, PENSTOCK_DISCONNECTED, "%s", fault.detail);
 	return false;
 }
 
 bool wire_open(struct wire *wire, const struct broker_address *address,
-	       const penstock_factory *factory, int wake_fd, struct outcome *failure)
+	       const penstock_factory *factory, int wake_fd, struct client_error *failure)
 {
 	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
 	const struct endpoint *endpoint = &address->endpoint;
@@ -92,11 +92,12 @@ bool wire_open(struct wire *wire, const struct broker_address *address,
 	if (found)
 		freeaddrinfo(found);
 	if (error) {
-		outcome_set(failure, PENSTOCK_DISCONNECTED,
-			    "Cannot reach the broker at %s:%s: %s; check that it is running, and "
-			    "the URL.",
-			    endpoint->host, endpoint->port,
-			    unknown ? gai_strerror(unknown) : strerror(error));
+		client_error_set(
+			failure, PENSTOCK_DISCONNECTED,
+			"Cannot reach the broker at %s:%s: %s; check that it is running, and "
+			"the URL.",
+			endpoint->host, endpoint->port,
+			unknown ? gai_strerror(unknown) : strerror(error));
 		return false;
 	}
 	if (!address->tls || (prepare_tls(wire, endpoint->host, factory, failure) &&

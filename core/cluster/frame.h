@@ -84,7 +84,7 @@ enum frame_type {
 	NUMBER(settled) NUMBER(first_of_group) \
 	/* A send. */ BYTES(key) BYTES(producer) NUMBER(commit_reports) NUMBER(commit_repeats) \
 	NUMBER(consumes) \
-	/* A settlement. */ NUMBER(verdict) NUMBER(first_tag) NUMBER(has_delay) NUMBER(delay_ms) \
+	/* A settlement. */ NUMBER(outcome) NUMBER(first_tag) NUMBER(has_delay) NUMBER(delay_ms) \
 	/* What a consumer wants. */ NUMBER(prefetch) NUMBER(credit) NUMBER(draining) \
 	NUMBER(pulling) NUMBER(exact) \
 	/* A consumer. */ BYTES(selector) BYTES(durable_name) BYTES(shared_name) NUMBER(shared) \
@@ -94,7 +94,7 @@ enum frame_type {
 	BYTES(identity) NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(lends_client_id) \
 	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
 	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(pact) \
-	NUMBER(gate) NUMBER(acks) NUMBER(way) BYTES(ids) \
+	NUMBER(gate) NUMBER(acks) NUMBER(return_to) BYTES(ids) \
 	/* Nodes. */ NUMBER(epoch) NUMBER(seat) NUMBER(slots) \
 	/* A send. */ NUMBER(unconfirmed)
 /* clang-format on */

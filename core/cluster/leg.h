@@ -64,7 +64,7 @@ void leg_answer(struct leg *leg, const struct frame *frame, const struct status 
 typedef void leg_handler(struct leg *leg, const struct frame *frame);
 leg_handler leg_subscribe, leg_want, leg_last_seen, leg_retract, leg_unsubscribe, leg_settle;
 leg_handler leg_settle_range, leg_received, leg_browse;
-void leg_deliver(void *context, const struct envelope *envelope, struct handover handover);
+void leg_deliver(void *context, const struct envelope *envelope, struct delivery_info handover);
 void leg_exhausted(void *context);
 void leg_cancelled(void *context, const struct status *reason);
 void leg_released(void *context, uint64_t tag);
@@ -84,7 +84,8 @@ struct stake {
 
 struct stake *stake_find(const struct leg *leg, struct slice key);
 void stake_free(struct leg *leg, struct stake *stake);
-void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause, enum way_back way);
+void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause,
+		     enum return_to return_to);
 const struct status *stake_missing(struct status *status);
 
 /* The transaction that a frame names, if any. False, once it has refused, if that is not there. */

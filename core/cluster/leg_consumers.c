@@ -129,7 +129,7 @@ static void review_window(const struct leg *leg)
 	session_set_writable(leg->session, !leg->draining && leg->unreceived_bytes < WINDOW_BYTES);
 }
 
-void leg_deliver(void *context, const struct envelope *envelope, struct handover handover)
+void leg_deliver(void *context, const struct envelope *envelope, struct delivery_info handover)
 {
 	struct outlet *outlet = context;
 
@@ -242,7 +242,7 @@ void leg_settle(struct leg *leg, const struct frame *frame)
 {
 	char *cause = frame->text.length ? slice_to_string(frame->text) : NULL;
 	int64_t delay_ms = (int64_t)frame->delay_ms;
-	struct settlement settlement = {frame->tag, (enum verdict)frame->verdict, cause,
+	struct settlement settlement = {frame->tag, (enum outcome)frame->outcome, cause,
 					.delay_ms = frame->has_delay ? &delay_ms : NULL};
 
 	if (leg_find_transaction(leg, frame, &settlement.transaction))
@@ -257,7 +257,7 @@ void leg_settle_range(struct leg *leg, const struct frame *frame)
 	struct range_settlement settlement = {frame->first_tag,
 					      frame->tag,
 					      frame->count,
-					      (enum verdict)frame->verdict,
+					      (enum outcome)frame->outcome,
 					      cause,
 					      .delivery_number = (uint32_t)frame->number};
 	struct status reason;
@@ -268,7 +268,8 @@ void leg_settle_range(struct leg *leg, const struct frame *frame)
 		consumer_settle(outlet->consumer, &settlement, reply_request(reply_to(leg, frame)));
 	} else {
 		if (settlement.transaction)
-			transaction_doom(settlement.transaction, settlement_is_stale(&reason));
+			transaction_set_rollback_only(settlement.transaction,
+						      settlement_is_stale(&reason));
 		leg_answer(leg, frame, NULL);
 	}
 	free(cause);

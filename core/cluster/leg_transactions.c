@@ -21,14 +21,15 @@ const struct status *stake_missing(struct status *status)
 	return status;
 }
 
-void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause, enum way_back way)
+void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause,
+		     enum return_to return_to)
 {
 	struct transaction *transaction = stake->transaction;
 	struct request *sealer = transaction->conclusion.request;
 	struct status reason;
 
 	stake_free(leg, stake);
-	transaction_rollback(transaction, cause, way);
+	transaction_rollback(transaction, cause, return_to);
 	if (sealer)
 		sealer->done(sealer, stake_missing(&reason));
 }
@@ -78,7 +79,7 @@ static struct transaction *make_pact(struct leg *leg, const struct frame *frame)
 	struct status unused;
 	struct transaction *transaction = transaction_create(session->broker, NULL, &unused);
 
-	transaction->payer = session;
+	transaction->quota_session = session;
 	session->transaction_count++;
 	list_append(&session->transactions, &transaction->link);
 	for (struct reader epochs = reader_of(frame->ids); reader_has_more(&epochs);)
@@ -102,7 +103,7 @@ void leg_commit(struct leg *leg, const struct frame *frame)
 	if (stake)
 		stake_free(leg, stake);
 	if (doom)
-		transaction_doom(transaction, doom);
+		transaction_set_rollback_only(transaction, doom);
 	session_commit(leg->session, transaction, reply_request(reply_to(leg, frame)));
 }
 
@@ -111,7 +112,7 @@ void leg_rollback(struct leg *leg, const struct frame *frame)
 {
 	struct stake *stake = stake_find(leg, frame->key);
 
-	if (stake && (frame->way || stake->transaction->conclusion.run)) {
+	if (stake && (frame->return_to || stake->transaction->conclusion.run)) {
 		stake_roll_back(leg, stake, NULL, RETURN_TO_QUEUE);
 	} else if (stake) {
 		struct transaction *transaction = stake->transaction;
@@ -137,7 +138,7 @@ void leg_xa_enlist(struct leg *leg, const struct frame *frame)
 	if (transaction && frame->epoch)
 		pact_enlist(transaction, frame->epoch, leg->session->id, frame->key);
 	if (transaction && frame->code)
-		transaction_doom(transaction, frame_status(frame, &room));
+		transaction_set_rollback_only(transaction, frame_status(frame, &room));
 	if (!reply)
 		return;
 	reply->answer.repeats = !transaction && !refusal.code;

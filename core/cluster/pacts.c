@@ -33,13 +33,13 @@ static void gathering_free(struct gathering *gathering)
 }
 
 static void dismiss_parts(struct cluster *cluster, const struct pact *pact, const char *cause,
-			  enum way_back way)
+			  enum return_to return_to)
 {
 	array_each(part, &pact->parts)
 		peer_send(peer_of_epoch(cluster, part->epoch),
 			  &(struct frame){FRAME_DISMISS, .session = part->session_id,
 					  .key = blob_slice(part->key), .id = part->id,
-					  .text = slice_of(cause), .way = way});
+					  .text = slice_of(cause), .return_to = return_to});
 }
 
 /* With a refusal, the conclusion rolls the transaction back. */
@@ -50,7 +50,7 @@ static void conclude(struct gathering *gathering, const struct status *refusal)
 	gathering_free(gathering);
 	if (refusal) {
 		transaction->pact->stage = PACT_SEALING;
-		transaction_doom(transaction, refusal);
+		transaction_set_rollback_only(transaction, refusal);
 	}
 	transaction->pact->gathered = true;
 	transaction_conclude_if_ready(transaction);
@@ -111,8 +111,9 @@ static void store(struct gathering *gathering)
 	broker_close_batch(cluster->broker);
 	transaction->pact->stage = PACT_STORED;
 	journal->diversion = &gathering->batch;
-	pact_put_verdicts(journal, transaction->pact,
-			  (struct decision){.ruling = prepares ? RULING_WAIT : RULING_COMMIT});
+	pact_put_decisions(
+		journal, transaction->pact,
+		(struct decision){.kind = prepares ? DECISION_PREPARED : DECISION_COMMIT});
 	if (prepares) {
 		transaction->branch->prepared_ms = broker_now_ms(cluster->broker);
 		branch_save(transaction->branch);
@@ -142,12 +143,12 @@ void pacts_take_sealed(struct peer *peer, const struct frame *frame)
 	const struct status *refusal = frame_status(frame, &room);
 
 	if (!gathering) {
-		peer_send(peer,
-			  &(struct frame){FRAME_DISMISS, .id = frame->id, .way = RETURN_TO_CLIENT});
+		peer_send(peer, &(struct frame){FRAME_DISMISS, .id = frame->id,
+						.return_to = RETURN_TO_CLIENT});
 		return;
 	}
-	if (refusal || gathering->transaction->doom) {
-		conclude(gathering, refusal ? refusal : gathering->transaction->doom);
+	if (refusal || gathering->transaction->rollback_only) {
+		conclude(gathering, refusal ? refusal : gathering->transaction->rollback_only);
 		return;
 	}
 
@@ -202,7 +203,7 @@ void pacts_gather(struct envoy *envoy, struct transaction *transaction)
 }
 
 void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const char *cause,
-		   enum way_back way)
+		   enum return_to return_to)
 {
 	const struct conclusion *asked = &transaction->conclusion;
 	struct pact *pact = transaction->pact;
@@ -210,7 +211,7 @@ void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const c
 	struct status reason;
 
 	if (pact->stage != PACT_STORED)
-		dismiss_parts(cluster_of(envoy), pact, cause, way);
+		dismiss_parts(cluster_of(envoy), pact, cause, return_to);
 	if (!gathering)
 		return;
 	if (pact->stage == PACT_STORED)

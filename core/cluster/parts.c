@@ -69,7 +69,7 @@ static void seal(struct transaction *transaction)
 	stake_free(sealing->leg, sealing->stake);
 	status_set(&refusal, STATUS_ROLLED_BACK, "Its home has gone.");
 	if (!peer_of_epoch(sealing->cluster, sealing->home_epoch))
-		transaction_doom(transaction, &refusal);
+		transaction_set_rollback_only(transaction, &refusal);
 
 	struct branch *part =
 		part_seal(transaction, sealing->answer.id, sealing->pact_id, &refusal);
@@ -111,7 +111,7 @@ void parts_take(struct peer *peer, const struct frame *frame)
 	struct leg *leg = id_map_get(&peer->cluster->legs, frame->session);
 	struct stake *stake = leg ? stake_find(leg, frame->key) : NULL;
 	struct branch *part = branch_by_id(peer->cluster->broker, frame->id);
-	enum way_back way = frame->way ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
+	enum return_to return_to = frame->return_to ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
 	char *cause = frame->text.length ? slice_to_string(frame->text) : NULL;
 
 	if (frame->type == FRAME_SEAL)
@@ -119,9 +119,9 @@ void parts_take(struct peer *peer, const struct frame *frame)
 	else if (frame->type == FRAME_REJOIN && stake)
 		stake->transaction->replayed_from = stake->transaction->held.count;
 	else if (frame->type == FRAME_DISMISS && part && part->pact_id && !part->stored)
-		part_dismiss(part, cause, way);
+		part_dismiss(part, cause, return_to);
 	else if (frame->type == FRAME_DISMISS && stake)
-		stake_roll_back(leg, stake, cause, way);
+		stake_roll_back(leg, stake, cause, return_to);
 	free(cause);
 }
 

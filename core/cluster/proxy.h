@@ -307,7 +307,7 @@ void venture_doom(struct venture *venture, const struct status *reason);
 __typeof__(session_begin) proxy_begin;
 __typeof__(session_commit) proxy_commit;
 __typeof__(session_rollback) proxy_rollback;
-__typeof__(transaction_doom) proxy_doom;
+__typeof__(transaction_set_rollback_only) proxy_doom;
 bool ventures_use_seat(const struct proxy *proxy, unsigned seat);
 void ventures_free(struct proxy *proxy);
 

@@ -31,7 +31,7 @@ static uint64_t keep_handout(struct proxy_tap *tap, const struct frame *frame)
 
 struct showing {
 	const struct proxy_consumer *consumer;
-	struct handover handover;
+	struct delivery_info handover;
 };
 
 static void show(void *context, const struct envelope *envelope)
@@ -48,7 +48,7 @@ static void send_back(struct proxy_tap *tap, const struct frame *delivery)
 {
 	struct frame frame = {
 		tap->consumer->ack_mode == ACK_RANGES ? FRAME_SETTLE_RANGE : FRAME_SETTLE,
-		.tap = tap->number, .tag = delivery->tag, .count = 1, .verdict = VERDICT_UNSEEN};
+		.tap = tap->number, .tag = delivery->tag, .count = 1, .outcome = OUTCOME_UNSEEN};
 
 	proxy_send(tap->consumer->proxy, (unsigned)tap->seat, &frame, NULL);
 }

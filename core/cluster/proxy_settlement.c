@@ -75,7 +75,7 @@ void proxy_settle(struct session *session, struct settlement settlement, struct 
 	struct step step = {
 		take_settle,
 		call_for(proxy, request),
-		{FRAME_SETTLE, .tag = settlement.entry_id, .verdict = settlement.verdict,
+		{FRAME_SETTLE, .tag = settlement.entry_id, .outcome = settlement.outcome,
 		 .text = slice_of(settlement.cause), .has_delay = settlement.delay_ms != NULL,
 		 .delay_ms = settlement.delay_ms ? (uint64_t)*settlement.delay_ms : 0},
 		.venture = venture_of(settlement.transaction),
@@ -120,7 +120,7 @@ static bool gather_range(struct proxy_consumer *consumer, const struct frame *ra
 	const struct handout *first = find(consumer, first_tag);
 	const struct handout *last = find(consumer, range->tag);
 	bool by_ends =
-		range->verdict != VERDICT_SEEN && (range->count == 1 || first_tag > range->tag);
+		range->outcome != OUTCOME_SEEN && (range->count == 1 || first_tag > range->tag);
 
 	if (!is_of_this_connection(proxy, range->tag)) {
 		gather(consumer, NULL, NULL, 0);
@@ -132,7 +132,7 @@ static bool gather_range(struct proxy_consumer *consumer, const struct frame *ra
 			first->tap->last = first;
 	} else {
 		gather(consumer,
-		       first_from(consumer, range->verdict == VERDICT_SEEN ? 0 : first_tag), NULL,
+		       first_from(consumer, range->outcome == OUTCOME_SEEN ? 0 : first_tag), NULL,
 		       range->tag);
 	}
 	list_each(tap, &consumer->taps, struct proxy_tap, link)
@@ -166,7 +166,7 @@ void proxy_settle_range(struct consumer *handle, const struct range_settlement *
 					 call_for(proxy, request),
 					 {FRAME_SETTLE_RANGE, .first_tag = settlement->first_tag,
 					  .tag = settlement->last_tag, .count = settlement->count,
-					  .verdict = settlement->verdict,
+					  .outcome = settlement->outcome,
 					  .text = slice_of(settlement->cause),
 					  .number = settlement->delivery_number},
 					 venture_of(settlement->transaction),

@@ -22,10 +22,10 @@ static void on_awaited(struct proxy *proxy, struct call *call)
 		venture->refusal = memcpy(NEW(struct status), call->refusal, sizeof(struct status));
 	/* Its home has no use for the part that was begun, so it would never end it. */
 	if ((call->refusal || venture->repeats) && call->subject_number && !proxy->departed)
-		proxy_send(
-			proxy, (unsigned)call->subject_number - 1,
-			&(struct frame){FRAME_ROLLBACK, .key = venture_key(venture), .way = true},
-			NULL);
+		proxy_send(proxy, (unsigned)call->subject_number - 1,
+			   &(struct frame){FRAME_ROLLBACK, .key = venture_key(venture),
+					   .return_to = true},
+			   NULL);
 }
 
 static struct call *await(struct venture *venture)

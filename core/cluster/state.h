@@ -185,7 +185,7 @@ slot_set balance_open_slots(const struct cluster *cluster);
 /* pacts.c */
 void pacts_gather(struct envoy *envoy, struct transaction *transaction);
 void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const char *cause,
-		   enum way_back way);
+		   enum return_to return_to);
 void pacts_take_sealed(struct peer *peer, const struct frame *frame);
 void pacts_lose_peer(struct peer *peer);
 

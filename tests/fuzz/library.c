@@ -25,7 +25,7 @@ void fuzz_library(struct slice input)
 	static const penstock_mode modes[] = {PENSTOCK_AUTO_ACKNOWLEDGE,
 					      PENSTOCK_CLIENT_ACKNOWLEDGE, PENSTOCK_TRANSACTED};
 	penstock_factory *factory;
-	struct outcome failure;
+	struct client_error failure;
 
 	penstock_factory_create("tcp://fuzz:1", &factory);
 	penstock_factory_set(factory, PENSTOCK_MESSAGE_BYTES, 65536);

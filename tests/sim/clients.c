@@ -14,7 +14,7 @@ static void fill_body(char *body, unsigned number)
 		body[i] = (char)(number * 31 + i);
 }
 
-static void on_delivery(void *context, const struct envelope *envelope, struct handover handover)
+static void on_delivery(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct client *client = context;
 	struct world *world = client->world;
@@ -29,14 +29,13 @@ static void on_delivery(void *context, const struct envelope *envelope, struct h
 	expect(body.length <= MOST_MESSAGES && slice_equal(body, (struct slice){expected, number}),
 	       "message %u has the wrong body", number);
 	world_follow(world);
-	model_deliver(&world->model, handover.tag, client_index(client), world->durable.turn);
-	expect(entry_is_redelivered(envelope->entry) ||
-		       !id_set_has(&world->delivered, handover.tag) ||
-		       model_find(&world->model, handover.tag)->has_died,
+	model_deliver(&world->model, info.tag, client_index(client), world->durable.turn);
+	expect(entry_is_redelivered(envelope->entry) || !id_set_has(&world->delivered, info.tag) ||
+		       model_find(&world->model, info.tag)->has_died,
 	       "message %u comes again without its flag", number);
 	/* A broker whose disk has failed is dead already, and its deliveries reach no one. */
 	if (!world->disk_failed)
-		id_set_add(&world->delivered, handover.tag);
+		id_set_add(&world->delivered, info.tag);
 }
 
 static void on_surprise(void *context, const struct status *reason)

@@ -166,12 +166,12 @@ void client_pull(struct client *client)
 	consumer_pull(client->consumer, NEVER_MS);
 }
 
-void client_settle(struct client *client, enum verdict verdict)
+void client_settle(struct client *client, enum outcome outcome)
 {
-	static const char *const verbs[] = {[VERDICT_DONE] = "acknowledges",
-					    [VERDICT_FAILED] = "fails",
-					    [VERDICT_UNWANTED] = "returns",
-					    [VERDICT_RELEASED] = "releases unseen"};
+	static const char *const verbs[] = {[OUTCOME_ACCEPTED] = "acknowledges",
+					    [OUTCOME_FAILED] = "fails",
+					    [OUTCOME_UNWANTED] = "returns",
+					    [OUTCOME_RELEASED] = "releases unseen"};
 	struct world *world = client->world;
 	struct item *chosen = NULL;
 	unsigned held = 0;
@@ -182,15 +182,15 @@ void client_settle(struct client *client, enum verdict verdict)
 	if (!chosen || client->concluding)
 		return;
 
-	bool is_done = verdict == VERDICT_DONE;
+	bool is_done = outcome == OUTCOME_ACCEPTED;
 	struct wish wish = {.kind = TO_ACKNOWLEDGE, .number = chosen->number, .client = client};
 
-	sim_trace("client %d %s %u in %d", client_index(client), verbs[verdict], chosen->number,
+	sim_trace("client %d %s %u in %d", client_index(client), verbs[outcome], chosen->number,
 		  is_done ? client->unit : 0);
 	chosen->holder = NOBODY;
 	chosen->acked = is_done && !client->unit;
 	chosen->acked_in = is_done ? client->unit : 0;
-	if (verdict == VERDICT_RELEASED) {
+	if (outcome == OUTCOME_RELEASED) {
 		id_set_remove(&world->delivered, chosen->id);
 		chosen->attempts -= ++chosen->releases <= FREE_RELEASES;
 	}
@@ -199,7 +199,7 @@ void client_settle(struct client *client, enum verdict verdict)
 	session_settle(
 		client->session,
 		(struct settlement){.entry_id = chosen->id,
-				    .verdict = verdict,
+				    .outcome = outcome,
 				    .cause = "It failed.",
 				    .transaction = is_done ? client_transaction(client) : NULL},
 		world_wish(world, wish));

@@ -1,12 +1,13 @@
 /* One run: random steps, and then the drain. */
 #include "sim/world.h"
 
-static enum verdict roll_verdict(struct world *world)
+static enum outcome roll_outcome(struct world *world)
 {
-	static const enum verdict others[] = {VERDICT_FAILED,   VERDICT_FAILED,   VERDICT_FAILED,
-					      VERDICT_UNWANTED, VERDICT_RELEASED, VERDICT_RELEASED};
+	static const enum outcome others[] = {OUTCOME_FAILED,   OUTCOME_FAILED,   OUTCOME_FAILED,
+					      OUTCOME_UNWANTED, OUTCOME_RELEASED, OUTCOME_RELEASED};
 
-	return world_roll(world, 2) ? VERDICT_DONE : others[world_roll(world, COUNT_OF(others))];
+	return world_roll(world, 2) ? OUTCOME_ACCEPTED
+				    : others[world_roll(world, COUNT_OF(others))];
 }
 
 static void client_acts(struct client *client)
@@ -29,7 +30,7 @@ static void client_acts(struct client *client)
 	else if (choice < 32 && world_roll(world, 2) && client_can_pull(client))
 		client_pull(client);
 	else if (choice < 32)
-		client_settle(client, roll_verdict(world));
+		client_settle(client, roll_outcome(world));
 	else if (choice < 34)
 		client_decide(client);
 	else if (client->unit)
@@ -101,7 +102,7 @@ static void consume_all(struct client *client, enum sim_place place)
 	     client->consumer && world_queue(world, place)->counts[ENTRY_IN_FLIGHT] &&
 	     !world->disk_failed;
 	     world_settle(world))
-		client_settle(client, VERDICT_DONE);
+		client_settle(client, OUTCOME_ACCEPTED);
 	if (client->consumer)
 		client_unsubscribe(client);
 	world_observe(world);

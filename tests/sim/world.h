@@ -145,7 +145,7 @@ void client_subscribe_to(struct client *client, enum sim_place place);
 void client_unsubscribe(struct client *client);
 bool client_can_pull(const struct client *client);
 void client_pull(struct client *client);
-void client_settle(struct client *client, enum verdict verdict);
+void client_settle(struct client *client, enum outcome outcome);
 
 /* operator.c */
 

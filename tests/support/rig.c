@@ -160,11 +160,11 @@ struct request *answer_of(struct answer *answer)
 	return &answer->request;
 }
 
-static void on_delivery(void *context, const struct envelope *envelope, struct handover handover)
+static void on_delivery(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct client *client = context;
 
-	assert_false(handover.settled);
+	assert_false(info.settled);
 	client->last_id = envelope->entry->id;
 	buffer_add(&client->bodies, envelope->message->body);
 }
@@ -235,7 +235,7 @@ void client_settle_last(struct client *client, const char *failure, struct reque
 {
 	session_settle(client->session,
 		       (struct settlement){.entry_id = client->last_id,
-					   .verdict = failure ? VERDICT_FAILED : VERDICT_DONE,
+					   .outcome = failure ? OUTCOME_FAILED : OUTCOME_ACCEPTED,
 					   .cause = failure},
 		       request);
 }

@@ -21,7 +21,7 @@ static void on_item(struct browse *browse, const struct envelope *envelope)
 
 	if (envelope->message)
 		amqp_deliver(browser->link, envelope,
-			     (struct handover){envelope->entry->id, .settled = true});
+			     (struct delivery_info){envelope->entry->id, .settled = true});
 }
 
 static void on_page(struct browse *browse, const struct scan_point *next)

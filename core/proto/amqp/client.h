@@ -153,7 +153,7 @@ void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *co
 /* deliveries.c */
 
 /* The session's events, for a link. */
-void amqp_deliver(void *context, const struct envelope *envelope, struct handover handover);
+void amqp_deliver(void *context, const struct envelope *envelope, struct delivery_info info);
 void amqp_exhausted(void *context);
 
 /* After a flush: gives credit anew to links that have delivered, and lets deliveries go on. */
@@ -169,7 +169,7 @@ void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consu
 
 /* Whether the message may be sent. If it goes settled, the handover says so afterwards. */
 bool amqp_admit_delivery(struct amqp_link *link, const struct amqp_encoded *message,
-			 struct handover *handover);
+			 struct delivery_info *info);
 
 /* Settles what the receiver never will: deliveries that were withheld, or sent settled. */
 void amqp_settle_for_receiver(struct amqp_link *link);

@@ -168,25 +168,25 @@ static void settle_delivery(struct amqp_link *link, pn_delivery_t *delivery)
 }
 
 /* False if the peer has not decided yet. */
-static bool read_outcome(pn_delivery_t *delivery, uint64_t outcome, struct buffer *cause,
-			 enum verdict *verdict)
+static bool read_outcome(pn_delivery_t *delivery, uint64_t remote, struct buffer *cause,
+			 enum outcome *outcome)
 {
 	pn_disposition_t *state = pn_delivery_remote(delivery);
 
-	*verdict = VERDICT_FAILED;
-	if (outcome == PN_ACCEPTED) {
-		*verdict = VERDICT_DONE;
-	} else if (outcome == PN_REJECTED) {
-		*verdict = VERDICT_REJECTED;
+	*outcome = OUTCOME_FAILED;
+	if (remote == PN_ACCEPTED) {
+		*outcome = OUTCOME_ACCEPTED;
+	} else if (remote == PN_REJECTED) {
+		*outcome = OUTCOME_REJECTED;
 		buffer_add_string(cause, "The consumer rejected it. ");
 		amqp_add_condition(cause, pn_disposition_condition(state));
-	} else if (outcome == PN_MODIFIED && pn_disposition_is_undeliverable(state)) {
-		*verdict = VERDICT_REJECTED;
+	} else if (remote == PN_MODIFIED && pn_disposition_is_undeliverable(state)) {
+		*outcome = OUTCOME_REJECTED;
 		buffer_add_string(cause, "The consumer found it undeliverable.");
-	} else if (outcome == PN_MODIFIED && pn_disposition_is_failed(state)) {
+	} else if (remote == PN_MODIFIED && pn_disposition_is_failed(state)) {
 		buffer_add_string(cause, "The consumer failed to process it.");
-	} else if (outcome == PN_MODIFIED || outcome == PN_RELEASED) {
-		*verdict = VERDICT_RELEASED;
+	} else if (remote == PN_MODIFIED || remote == PN_RELEASED) {
+		*outcome = OUTCOME_RELEASED;
 	} else {
 		buffer_add_string(cause, "The consumer settled it without an outcome.");
 		return pn_delivery_settled(delivery);
@@ -212,10 +212,10 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 	struct request *request = NULL;
 
 	settlement.entry_id = engine_tag(delivery);
-	if (work->transaction && settlement.verdict != VERDICT_RELEASED) {
+	if (work->transaction && settlement.outcome != OUTCOME_RELEASED) {
 		settlement.transaction = work->transaction;
-		if (settlement.verdict == VERDICT_REJECTED)
-			settlement.verdict = VERDICT_FAILED;
+		if (settlement.outcome == OUTCOME_REJECTED)
+			settlement.outcome = OUTCOME_FAILED;
 	}
 	/* A peer that has not settled waits to hear that its outcome is safe. */
 	pn_delivery_set_context(delivery, link);
@@ -241,7 +241,7 @@ static void take_outcome(struct amqp_link *link, pn_delivery_t *delivery)
 		return;
 	if (!amqp_read_work(link->client, delivery, &work, &refusal)) {
 		amqp_fail(link->client, AMQP_UNKNOWN_TRANSACTION, &refusal);
-	} else if (read_outcome(delivery, work.outcome, &cause, &settlement.verdict)) {
+	} else if (read_outcome(delivery, work.outcome, &cause, &settlement.outcome)) {
 		settlement.cause = cause.length ? buffer_string(&cause) : NULL;
 		settle(link, delivery, &work, settlement);
 	}

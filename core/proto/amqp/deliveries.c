@@ -72,7 +72,7 @@ void amqp_review_deliveries(struct amqp_client *client)
 		link->role->flow(link);
 }
 
-void amqp_deliver(void *context, const struct envelope *envelope, struct handover handover)
+void amqp_deliver(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct amqp_link *link = context;
 	struct amqp_client *client = link->client;
@@ -82,9 +82,8 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct handove
 		amqp_write_message(&client->out, engine->scratch, envelope,
 				   client->calls->now_ms(client->session), NULL);
 
-	if (amqp_admit_delivery(link, &message, &handover) &&
-	    engine_send(engine, link->proton, message, handover.tag,
-			handover.settled && may_settle))
+	if (amqp_admit_delivery(link, &message, &info) &&
+	    engine_send(engine, link->proton, message, info.tag, info.settled && may_settle))
 		client->stalled |= pn_link_queued(link->proton) > 0;
 	client->out.length = 0;
 	if (client->out.capacity > LIMIT_HEAD_BYTES)

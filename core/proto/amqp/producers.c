@@ -114,7 +114,7 @@ static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct
 							 .then = answer_send}));
 	} else {
 		if (work.transaction)
-			link->client->calls->doom(work.transaction, &refusal);
+			link->client->calls->set_rollback_only(work.transaction, &refusal);
 		amqp_reject(link, delivery,
 			    refusal.code == STATUS_INVALID ? "amqp:decode-error" : NULL, &refusal);
 	}

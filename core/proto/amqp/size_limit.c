@@ -9,11 +9,11 @@
 
 #include "proto/amqp/client.h"
 
-static void settle_later(struct amqp_link *link, struct handover handover, enum verdict verdict)
+static void settle_later(struct amqp_link *link, struct delivery_info info, enum outcome outcome)
 {
-	if (!handover.settled)
+	if (!info.settled)
 		array_push(&link->size_limit.settlements,
-			   ((struct settlement){.entry_id = handover.tag, .verdict = verdict}));
+			   ((struct settlement){.entry_id = info.tag, .outcome = outcome}));
 }
 
 static void note_excess(struct amqp_link *link, uint64_t entry_id, size_t bytes)
@@ -29,21 +29,21 @@ static void note_excess(struct amqp_link *link, uint64_t entry_id, size_t bytes)
 }
 
 bool amqp_admit_delivery(struct amqp_link *link, const struct amqp_encoded *message,
-			 struct handover *handover)
+			 struct delivery_info *info)
 {
 	size_t bytes = message->start.length + message->body.length + message->footer.length;
 
 	if (!link->size_limit.max_bytes)
 		return true;
 	if (!link->size_limit.excess && bytes > link->size_limit.max_bytes)
-		note_excess(link, handover->tag, bytes);
+		note_excess(link, info->tag, bytes);
 	if (link->size_limit.excess) {
-		settle_later(link, *handover, VERDICT_UNSEEN);
+		settle_later(link, *info, OUTCOME_UNSEEN);
 		return false;
 	}
 	if (pn_link_snd_settle_mode(link->proton) == PN_SND_SETTLED) {
-		settle_later(link, *handover, VERDICT_DONE);
-		handover->settled = true;
+		settle_later(link, *info, OUTCOME_ACCEPTED);
+		info->settled = true;
 	}
 	return true;
 }

@@ -31,7 +31,7 @@ static void on_item(struct browse *browse, const struct envelope *envelope)
 
 	if (envelope->message)
 		ow_deliver(browser->consumer, envelope,
-			   (struct handover){.tag = (uint64_t)++browser->sent});
+			   (struct delivery_info){.tag = (uint64_t)++browser->sent});
 }
 
 static void end(struct ow_browser *browser)

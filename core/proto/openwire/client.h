@@ -270,7 +270,7 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 /* outbound.c */
 
 /* The session's `deliver` event, and a browser's way to show a message. */
-void ow_deliver(void *context, const struct envelope *envelope, struct handover handover);
+void ow_deliver(void *context, const struct envelope *envelope, struct delivery_info info);
 
 /* message_ids.c */
 

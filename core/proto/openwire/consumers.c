@@ -178,7 +178,7 @@ static void read_poison(struct slice sentence, struct range_settlement *settleme
 	/* The client took it for one that it had seen. It goes out again under a fresh id. */
 	if (slice_take_prefix(&rest, "Suppressing duplicate") ||
 	    slice_take_prefix(&rest, "Duplicate d")) {
-		settlement->verdict = VERDICT_UNWANTED;
+		settlement->outcome = OUTCOME_UNWANTED;
 		return;
 	}
 	if (slice_take_prefix(&rest, "Delivery[") && slice_cut(rest, ']', &digits, &rest) &&
@@ -200,28 +200,28 @@ static void read_poison(struct slice sentence, struct range_settlement *settleme
 static void settle(struct ow_client *client, struct consumer *consumer,
 		   const struct ow_message_ack *ack, struct transaction *transaction)
 {
-	static const enum verdict verdicts[OW_ACK_KIND_COUNT] = {
-		[OW_ACK_DELIVERED] = VERDICT_SEEN,  [OW_ACK_POISON] = VERDICT_FAILED,
-		[OW_ACK_STANDARD] = VERDICT_DONE,   [OW_ACK_REDELIVERED] = VERDICT_REPLAYED,
-		[OW_ACK_ONE] = VERDICT_DONE,        [OW_ACK_UNMATCHED] = VERDICT_UNWANTED,
-		[OW_ACK_EXPIRED] = VERDICT_EXPIRED,
+	static const enum outcome outcomes[OW_ACK_KIND_COUNT] = {
+		[OW_ACK_DELIVERED] = OUTCOME_SEEN,    [OW_ACK_POISON] = OUTCOME_FAILED,
+		[OW_ACK_STANDARD] = OUTCOME_ACCEPTED, [OW_ACK_REDELIVERED] = OUTCOME_REPLAYED,
+		[OW_ACK_ONE] = OUTCOME_ACCEPTED,      [OW_ACK_UNMATCHED] = OUTCOME_UNWANTED,
+		[OW_ACK_EXPIRED] = OUTCOME_EXPIRED,
 	};
 	struct range_settlement settlement = {
 		.first_tag = ack->first ? (uint64_t)ack->first->broker_sequence : 0,
 		.last_tag = (uint64_t)ack->last->broker_sequence,
 		.count = ack->kind == OW_ACK_ONE ? 1 : (uint64_t)MAX(ack->count, 1),
-		.verdict = verdicts[ack->kind],
+		.outcome = outcomes[ack->kind],
 		.transaction = transaction,
 	};
 	struct buffer cause = {0};
 
 	if (ack->kind == OW_ACK_POISON)
 		read_poison(ack->cause.sentence, &settlement, &cause);
-	if (ack->kind == OW_ACK_POISON && settlement.verdict == VERDICT_UNWANTED)
+	if (ack->kind == OW_ACK_POISON && settlement.outcome == OUTCOME_UNWANTED)
 		ow_note_suppressed(client, ack->last);
 	/* Its transaction has been rolled back already, so these go the way of the rest. */
-	if (settlement.verdict == VERDICT_DONE && ack->transaction && !transaction)
-		settlement.verdict = VERDICT_FAILED;
+	if (settlement.outcome == OUTCOME_ACCEPTED && ack->transaction && !transaction)
+		settlement.outcome = OUTCOME_FAILED;
 	client->calls->settle_range(consumer, &settlement,
 				    ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
 	buffer_free(&cause);
@@ -257,7 +257,7 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 	status_set(status, STATUS_ROLLED_BACK,
 		   "It acknowledged a message of a consumer that had closed; receive that again.");
 	if (transaction)
-		client->calls->doom(transaction, status);
+		client->calls->set_rollback_only(transaction, status);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 }
 

@@ -113,7 +113,7 @@ static struct slice null_if_empty(struct slice text)
 	return text.length ? text : (struct slice){0};
 }
 
-void ow_deliver(void *context, const struct envelope *envelope, struct handover handover)
+void ow_deliver(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct ow_consumer *consumer = context;
 	struct ow_client *client = consumer->client;
@@ -141,11 +141,11 @@ void ow_deliver(void *context, const struct envelope *envelope, struct handover 
 		.redeliveries = entry->failures ? entry->failures : entry_is_redelivered(entry),
 		.broker_in_ms = entry->arrived_ms,
 		.broker_out_ms = client->calls->now_ms(client->session),
-		.first_of_group = handover.first_of_group,
+		.first_of_group = info.first_of_group,
 	};
 	bool own_bytes = write_body(&out, envelope->message, client->spelling, &scratch);
 
-	id.broker_sequence = (int64_t)handover.tag;
+	id.broker_sequence = (int64_t)info.tag;
 	write_properties(client, &out, envelope);
 	ow_send(client,
 		&(struct ow_message_dispatch){{.type = OW_MESSAGE_DISPATCH},

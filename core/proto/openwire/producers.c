@@ -65,7 +65,7 @@ static void pass_by(struct ow_client *client, const struct ow_message *sent,
 	bool commit_tells = sent->transaction && spec->commit_reports;
 
 	if (spec->transaction && commit_tells)
-		client->calls->doom(spec->transaction, refusal);
+		client->calls->set_rollback_only(spec->transaction, refusal);
 	if (refusal->code == STATUS_OK || commit_tells)
 		refusal = NULL;
 	if (request)

@@ -107,7 +107,7 @@ static void doom_for_gap(const struct ow_client *client, struct open_transaction
 	status_set(&reason, STATUS_ROLLED_BACK,
 		   "A reconnect may have lost a part of it; do the work again.");
 	if (transaction)
-		client->calls->doom(transaction, &reason);
+		client->calls->set_rollback_only(transaction, &reason);
 	open->watched = false;
 	if (!open->local)
 		forget(open);

@@ -23,7 +23,7 @@ static void on_item(struct browse *browse, const struct envelope *envelope)
 	struct stomp_browser *browser = CONTAINER_OF(browse, struct stomp_browser, browse);
 
 	if (envelope->message)
-		stomp_deliver(browser->subscription, envelope, (struct handover){0});
+		stomp_deliver(browser->subscription, envelope, (struct delivery_info){0});
 }
 
 static void send_end(const struct stomp_subscription *subscription)

@@ -113,4 +113,4 @@ bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_
 		       int64_t highest, int64_t *number, struct status *status);
 
 /* The session's `deliver` event. */
-void stomp_deliver(void *subscription, const struct envelope *envelope, struct handover handover);
+void stomp_deliver(void *subscription, const struct envelope *envelope, struct delivery_info info);

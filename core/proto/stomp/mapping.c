@@ -234,7 +234,7 @@ static void add_head(struct stomp_subscription *subscription, const struct envel
 	buffer_add_byte(out, '\n');
 }
 
-void stomp_deliver(void *subscription, const struct envelope *envelope, struct handover handover)
+void stomp_deliver(void *subscription, const struct envelope *envelope, struct delivery_info info)
 {
 	struct stomp_client *client = ((struct stomp_subscription *)subscription)->client;
 	struct transport *transport = client->transport;
@@ -243,7 +243,7 @@ void stomp_deliver(void *subscription, const struct envelope *envelope, struct h
 	bool converted = message_add_json(&json, message, SIZE_MAX);
 
 	/* A client that acknowledges a settled message is not wrong, and is passed over. */
-	(void)handover;
+	(void)info;
 	if (converted)
 		add_head(subscription, envelope, SLICE("application/json"), json.length);
 	else

@@ -1,4 +1,4 @@
-#include "broker/standoff.h"
+#include "broker/deadlock.h"
 
 #include "broker/eviction.h"
 #include "broker/send.h"
@@ -153,7 +153,7 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 
 static size_t look(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, end_standoffs);
+	struct broker *broker = CONTAINER_OF(task, struct broker, break_deadlocks);
 	transaction_list waiting = {0};
 	struct status reason;
 
@@ -162,7 +162,7 @@ static size_t look(struct task *task)
 	bool is_shared = waiting.count && broker->territory.envoy;
 
 	if (waiting.count)
-		standoff_watch(broker);
+		deadlock_watch(broker);
 	array_each(transaction, &waiting)
 		if (transaction_holds_room(*transaction))
 			send_pass_line(*transaction);
@@ -188,10 +188,10 @@ static size_t look(struct task *task)
 	return SLICE_UNITS;
 }
 
-void standoff_watch(struct broker *broker)
+void deadlock_watch(struct broker *broker)
 {
-	broker->end_standoffs.run = look;
-	if (!broker->end_standoffs.timer)
-		scheduler_wake_at(&broker->scheduler, &broker->end_standoffs,
+	broker->break_deadlocks.run = look;
+	if (!broker->break_deadlocks.timer)
+		scheduler_wake_at(&broker->scheduler, &broker->break_deadlocks,
 				  broker_steady_ms(broker) + LOOK_EVERY_MS);
 }

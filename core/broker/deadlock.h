@@ -11,4 +11,4 @@
 struct broker;
 
 /* A send of a transaction has begun to wait. */
-void standoff_watch(struct broker *broker);
+void deadlock_watch(struct broker *broker);
