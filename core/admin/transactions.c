@@ -4,13 +4,13 @@
 #include "admin/call.h"
 #include "admin/views.h"
 #include "broker/branch.h"
-#include "broker/pact.h"
+#include "broker/distributed_tx.h"
 
 static struct branch *require(const struct admin_call *call, uint64_t id, struct status *status)
 {
 	struct branch *branch = branch_by_id(call->admin->broker, id);
 
-	if (branch && !branch->pact_id)
+	if (branch && !branch->distributed_id)
 		return branch;
 	status_set(status, STATUS_NOT_FOUND,
 		   "There is no transaction %" PRIu64 "; it may have ended.", id);
@@ -81,7 +81,8 @@ void admin_list_transactions(const struct admin_call *call, uint64_t first_id,
 			     transaction_item *item, void *context)
 {
 	list_each(branch, &call->admin->broker->branches, struct branch, link)
-		if (branch->id >= first_id && !branch->pact_id && !show(branch, item, context))
+		if (branch->id >= first_id && !branch->distributed_id &&
+		    !show(branch, item, context))
 			return;
 }
 

@@ -155,7 +155,8 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 		}
 	}
 	list_each(branch, &broker->branches, struct branch, link)
-		view.prepared_transactions += branch->state == BRANCH_PREPARED && !branch->pact_id;
+		view.prepared_transactions +=
+			branch->state == BRANCH_PREPARED && !branch->distributed_id;
 
 	return view;
 }

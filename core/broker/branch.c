@@ -4,12 +4,12 @@
 
 #include "base/fields.h"
 #include "base/quick_hash.h"
-#include "broker/pact.h"
+#include "broker/distributed_tx.h"
 
 const char *const branch_state_names[] = {"active",          "prepared", "forced_commit",
 					  "forced_rollback", "aborted",  NULL};
 
-struct participant {
+struct branch_member {
 	struct link in_branch;
 	struct link in_session;
 	struct branch *branch;
@@ -71,7 +71,7 @@ static struct branch *enlist(struct broker *broker, uint64_t id, size_t xid_byte
 	branch->broker = broker;
 	branch->id = id;
 	branch->lapse.run = lapse;
-	list_init(&branch->participants);
+	list_init(&branch->members);
 	while (next->previous != &broker->branches.ends &&
 	       CONTAINER_OF(next->previous, struct branch, link)->id > id)
 		next = next->previous;
@@ -97,12 +97,13 @@ struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
 	return branch;
 }
 
-struct branch *branch_create_part(struct broker *broker, uint64_t id, uint64_t pact_id)
+struct branch *branch_create_participant(struct broker *broker, uint64_t id,
+					 uint64_t distributed_id)
 {
-	struct branch *part = enlist(broker, id, 0);
+	struct branch *participant = enlist(broker, id, 0);
 
-	part->pact_id = pact_id;
-	return part;
+	participant->distributed_id = distributed_id;
+	return participant;
 }
 
 bool branch_begin(struct session *session, struct xid xid, struct status *status)
@@ -134,33 +135,33 @@ bool branch_begin(struct session *session, struct xid xid, struct status *status
 	return true;
 }
 
-bool branch_has_participant(const struct branch *branch, const struct session *session)
+bool branch_has_member(const struct branch *branch, const struct session *session)
 {
-	list_each(participant, &branch->participants, struct participant, in_branch)
-		if (participant->session == session)
+	list_each(member, &branch->members, struct branch_member, in_branch)
+		if (member->session == session)
 			return true;
 	return false;
 }
 
 static bool would_be_resent(const struct branch *branch)
 {
-	list_each(participant, &branch->participants, struct participant, in_branch)
-		if (participant->session->resends)
+	list_each(member, &branch->members, struct branch_member, in_branch)
+		if (member->session->resends)
 			return true;
 	return false;
 }
 
 void branch_join(struct branch *branch, struct session *session)
 {
-	if (branch_has_participant(branch, session))
+	if (branch_has_member(branch, session))
 		return;
-	struct participant *participant = NEW(struct participant);
+	struct branch_member *member = NEW(struct branch_member);
 
-	branch->shared = !list_empty(&branch->participants);
-	participant->branch = branch;
-	participant->session = session;
-	list_append(&branch->participants, &participant->in_branch);
-	list_append(&session->participations, &participant->in_session);
+	branch->shared = !list_empty(&branch->members);
+	member->branch = branch;
+	member->session = session;
+	list_append(&branch->members, &member->in_branch);
+	list_append(&session->branch_memberships, &member->in_session);
 	/* After a restart, one client's share must not be taken for the whole branch. */
 	if (branch->shared && !branch->stored && would_be_resent(branch))
 		branch_save(branch);
@@ -202,8 +203,8 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 {
 	if (!branch->transaction)
 		return;
-	if (branch->transaction->pact)
-		array_each(id, &branch->transaction->pact->used_ids)
+	if (branch->transaction->distributed)
+		array_each(id, &branch->transaction->distributed->used_ids)
 			id_set_add(ids, *id);
 	array_each(enqueue, &branch->transaction->enqueues) {
 		array_each(id, &enqueue->destination_ids)
@@ -226,9 +227,11 @@ struct branch_summary branch_summarize(const struct branch *branch)
 		buffer_add(&summary.destinations, buffer_slice(&branch->ended.destinations));
 		return summary;
 	}
-	summary.sends = transaction->pact ? transaction->pact->sends : transaction->enqueues.count;
-	summary.acknowledgements =
-		transaction->pact ? transaction->pact->acknowledgements : transaction->held.count;
+	summary.sends = transaction->distributed ? transaction->distributed->sends
+						 : transaction->enqueues.count;
+	summary.acknowledgements = transaction->distributed
+					   ? transaction->distributed->acknowledgements
+					   : transaction->held.count;
 	branch_add_used_ids(branch, &used_ids);
 	array_each(id, &used_ids) {
 		const struct destination *destination =
@@ -276,7 +279,7 @@ slot_set branch_slots(const struct branch *branch)
 /* What a pact uses, its parts claim. */
 void branch_claim_queues(struct branch *branch)
 {
-	if (branch->transaction && branch->transaction->pact)
+	if (branch->transaction && branch->transaction->distributed)
 		return;
 	branch_add_used_ids(branch, &branch->used_ids);
 	array_each(id, &branch->used_ids) {
@@ -316,7 +319,7 @@ bool branch_prepare(struct branch *branch, struct status *status)
 	transaction_leave_session_quota(branch->transaction);
 	branch->state = BRANCH_PREPARED;
 	/* A pact's record has been stored with its parts. */
-	if (branch->transaction->pact)
+	if (branch->transaction->distributed)
 		return true;
 	branch->prepared_ms = broker_now_ms(branch->broker);
 	branch_save(branch);
@@ -367,21 +370,21 @@ void branch_let_lapse(struct branch *branch)
 			  broker_steady_ms(broker) + broker->options.resend_window_ms);
 }
 
-static void participant_free(struct participant *participant)
+static void member_free(struct branch_member *member)
 {
-	link_remove(&participant->in_branch);
-	link_remove(&participant->in_session);
-	free(participant);
+	link_remove(&member->in_branch);
+	link_remove(&member->in_session);
+	free(member);
 }
 
 static void branch_free(struct branch *branch)
 {
 	if (branch->transaction)
 		transaction_free(branch->transaction);
-	list_each(participant, &branch->participants, struct participant, in_branch)
-		participant_free(participant);
+	list_each(member, &branch->members, struct branch_member, in_branch)
+		member_free(member);
 	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
-	if (!branch->pact_id)
+	if (!branch->distributed_id)
 		name_map_remove(&branch->broker->branches_by_xid, &branch->named);
 	id_map_remove(&branch->broker->branches_by_id, branch->id);
 	link_remove(&branch->link);
@@ -423,10 +426,10 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 
 void branches_leave(struct session *session, const char *cause)
 {
-	list_each(participant, &session->participations, struct participant, in_session) {
-		struct branch *branch = participant->branch;
+	list_each(member, &session->branch_memberships, struct branch_member, in_session) {
+		struct branch *branch = member->branch;
 
-		participant_free(participant);
+		member_free(member);
 		if (branch->state != BRANCH_ACTIVE)
 			continue;
 		if (branch->shared)

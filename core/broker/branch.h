@@ -33,13 +33,14 @@ struct branch {
 	struct broker *broker;
 	uint64_t id;
 	struct xid xid;
-	unsigned slot;    /* in a cluster, it goes with that */
-	uint64_t pact_id; /* not 0 if it is only a part, and has no xid; see pact.h */
-	uint64_t gate;    /* of a part that is not stored: its node's, when it was sealed */
+	unsigned slot;           /* in a cluster, it goes with that */
+	uint64_t distributed_id; /* not 0 if it is only a part, and has no xid; see distributed_tx.h
+				  */
+	uint64_t fence_counter;  /* of a part that is not stored: its node's, when it was sealed */
 	enum branch_state state;
 	struct transaction *transaction;
 
-	struct list participants;
+	struct list members;
 	bool shared;       /* it has had more than one */
 	struct task lapse; /* of one that is aborted */
 
@@ -65,7 +66,7 @@ static inline bool branch_is_forced(const struct branch *branch)
 /* By which operators know it. */
 static inline uint64_t branch_public_id(const struct branch *branch)
 {
-	return branch->pact_id ? branch->pact_id : branch->id;
+	return branch->distributed_id ? branch->distributed_id : branch->id;
 }
 
 /* The owner of that slot is the home of the xid's branch. */
@@ -80,12 +81,13 @@ struct branch *branch_by_id(const struct broker *broker, uint64_t id);
 
 /* Lists one without a transaction. The xid must be new. */
 struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid);
-struct branch *branch_create_part(struct broker *broker, uint64_t id, uint64_t pact_id);
+struct branch *branch_create_participant(struct broker *broker, uint64_t id,
+					 uint64_t distributed_id);
 
 /* Makes an active one, of which the session is the first participant. */
 bool branch_begin(struct session *session, struct xid xid, struct status *status);
 
-bool branch_has_participant(const struct branch *branch, const struct session *session);
+bool branch_has_member(const struct branch *branch, const struct session *session);
 void branch_join(struct branch *branch, struct session *session);
 
 /* Refuses because of its state. */

@@ -4,7 +4,7 @@
  */
 #include "base/fields.h"
 #include "broker/branch.h"
-#include "broker/pact.h"
+#include "broker/distributed_tx.h"
 
 enum branch_tag {
 	TAG_STATE = 1,
@@ -17,8 +17,8 @@ enum branch_tag {
 	TAG_STARTED,
 	TAG_PREPARED,
 	TAG_HELD, /* varints: the queue's id and the position of each */
-	TAG_PACT,
-	TAG_PACT_ID, /* these two are a part's, which has no xid */
+	TAG_EXTENSION,
+	TAG_DISTRIBUTED_ID, /* these two are a part's, which has no xid */
 	TAG_SLOT,
 	TAG_SENDS, /* these three are the summary of a branch that has ended */
 	TAG_ACKNOWLEDGEMENTS,
@@ -36,8 +36,8 @@ enum send_tag {
 	SEND_CLIENT_HASH,
 	SEND_PRODUCER,
 	SEND_NUMBER,
-	SEND_PART_ID,
-	SEND_PART_SLOT,
+	SEND_PARTICIPANT_ID,
+	SEND_PARTICIPANT_SLOT,
 	SEND_TAG_COUNT,
 };
 
@@ -69,22 +69,23 @@ static void add_held(struct buffer *out, const struct transaction *transaction)
 
 void branch_save(struct branch *branch)
 {
-	const struct pact *pact = branch->transaction ? branch->transaction->pact : NULL;
+	const struct distributed_tx *distributed =
+		branch->transaction ? branch->transaction->distributed : NULL;
 	enum branch_state state = branch->state == BRANCH_ACTIVE ? BRANCH_ABORTED : branch->state;
 	struct buffer record = {0};
 	struct buffer parts = {0};
 	struct buffer held = {0};
 
-	if (pact && pact->stage == PACT_STORED) {
+	if (distributed && distributed->stage == DISTRIBUTED_TX_STORED) {
 		state = BRANCH_PREPARED;
-		pact_encode(pact, &parts);
+		distributed_tx_encode(distributed, &parts);
 	}
 	if (branch->transaction && state == BRANCH_PREPARED)
 		add_held(&held, branch->transaction);
 	fields_put_number(&record, TAG_STATE, state);
-	fields_put_bytes(&record, TAG_PACT, buffer_slice(&parts));
-	fields_put_number(&record, TAG_PACT_ID, branch->pact_id);
-	fields_put_number(&record, TAG_SLOT, branch->pact_id ? branch->slot : 0);
+	fields_put_bytes(&record, TAG_EXTENSION, buffer_slice(&parts));
+	fields_put_number(&record, TAG_DISTRIBUTED_ID, branch->distributed_id);
+	fields_put_number(&record, TAG_SLOT, branch->distributed_id ? branch->slot : 0);
 	put_xid(&record, TAG_FORMAT, branch->xid);
 	fields_put_bytes(&record, TAG_USER, slice_of(branch->user));
 	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(branch->client_id));
@@ -119,8 +120,9 @@ static void save_send(struct branch *branch, const struct enqueue *enqueue)
 	fields_put_number(&record, SEND_CLIENT_HASH, enqueue->sender.client_hash);
 	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(enqueue->producer));
 	fields_put_number(&record, SEND_NUMBER, enqueue->number);
-	fields_put_number(&record, SEND_PART_ID, branch->pact_id ? branch->id : 0);
-	fields_put_number(&record, SEND_PART_SLOT, branch->pact_id ? branch->slot : 0);
+	fields_put_number(&record, SEND_PARTICIPANT_ID, branch->distributed_id ? branch->id : 0);
+	fields_put_number(&record, SEND_PARTICIPANT_SLOT,
+			  branch->distributed_id ? branch->slot : 0);
 	journal_put_record(journal, RECORD_BRANCH_SEND, record_id, buffer_slice(&record));
 	id_set_add(&branch->send_record_ids, record_id);
 	buffer_free(&record);
@@ -169,20 +171,20 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 	    field[TAG_STATE].number >= BRANCH_STATE_COUNT)
 		return false;
 
-	uint64_t pact_id = field[TAG_PACT_ID].number;
+	uint64_t distributed_id = field[TAG_DISTRIBUTED_ID].number;
 
 	/* A part that uses only temporary destinations may be here without its slot. */
-	if (!is_in(slots, &field[TAG_FORMAT], pact_id, field[TAG_SLOT].number) ||
+	if (!is_in(slots, &field[TAG_FORMAT], distributed_id, field[TAG_SLOT].number) ||
 	    branch_by_id(broker, record->id))
 		return true;
-	if (!pact_id && branch_find(broker, read_xid(&field[TAG_FORMAT])))
+	if (!distributed_id && branch_find(broker, read_xid(&field[TAG_FORMAT])))
 		return false;
 
 	struct branch *branch =
-		pact_id ? branch_create_part(broker, record->id, pact_id)
-			: branch_create(broker, record->id, read_xid(&field[TAG_FORMAT]));
+		distributed_id ? branch_create_participant(broker, record->id, distributed_id)
+			       : branch_create(broker, record->id, read_xid(&field[TAG_FORMAT]));
 
-	if (pact_id)
+	if (distributed_id)
 		branch->slot = (unsigned)(field[TAG_SLOT].number % SLOT_COUNT);
 	branch->stored = true;
 	branch->state = (enum branch_state)field[TAG_STATE].number;
@@ -201,8 +203,8 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 	}
 	branch->transaction = transaction_create(broker, NULL, &unused);
 	branch->transaction->branch = branch;
-	if (field[TAG_PACT].bytes.length)
-		return pact_restore(branch->transaction, field[TAG_PACT].bytes);
+	if (field[TAG_EXTENSION].bytes.length)
+		return distributed_tx_restore(branch->transaction, field[TAG_EXTENSION].bytes);
 	return restore_held(branch->transaction, field[TAG_HELD].bytes);
 }
 
@@ -213,12 +215,12 @@ bool branch_restore_send(struct broker *broker, const struct record *record, slo
 
 	if (!fields_read(blob_slice(record->bytes), field, SEND_TAG_COUNT))
 		return false;
-	uint64_t part_id = field[SEND_PART_ID].number;
+	uint64_t part_id = field[SEND_PARTICIPANT_ID].number;
 	struct branch *branch = part_id ? branch_by_id(broker, part_id)
 					: branch_find(broker, read_xid(&field[SEND_FORMAT]));
 	struct reader ids = reader_of(field[SEND_DESTINATION_IDS].bytes);
 
-	if (!is_in(slots, &field[SEND_FORMAT], part_id, field[SEND_PART_SLOT].number) ||
+	if (!is_in(slots, &field[SEND_FORMAT], part_id, field[SEND_PARTICIPANT_SLOT].number) ||
 	    (branch && id_set_has(&branch->send_record_ids, record->id)))
 		return true;
 	if (!branch || !branch->transaction)

@@ -43,7 +43,7 @@ void batch_clear(struct batch *batch)
 			blob_release(change->record.bytes);
 	}
 	array_free(&batch->changes);
-	array_free(&batch->witnesses);
+	array_free(&batch->fences);
 }
 
 static void on_durable(struct batch *batch)

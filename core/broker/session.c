@@ -205,7 +205,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->prune_produced_at = FIRST_PRUNE_AT;
 	list_init(&session->consumers);
 	list_init(&session->transactions);
-	list_init(&session->participations);
+	list_init(&session->branch_memberships);
 	list_init(&session->parked_sends);
 	return session;
 }

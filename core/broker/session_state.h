@@ -46,7 +46,7 @@ struct session {
 	struct list transactions;
 	size_t transaction_count;
 	size_t transaction_bytes;
-	struct list participations; /* in XA branches */
+	struct list branch_memberships; /* in XA branches */
 
 	struct list parked_sends;
 	size_t parked_bytes;

@@ -123,9 +123,9 @@ struct store_space {
 };
 
 /* Another node, as it was when it handed in its part of a transaction. See ledger_port.h. */
-struct witness {
+struct fence {
 	uint64_t epoch;
-	uint64_t gate;
+	uint64_t fence_counter;
 };
 
 /* Becomes durable whole or not at all, and after every batch before it. */
@@ -135,8 +135,8 @@ struct batch {
 	void (*done)(struct batch *batch);
 
 	/* Only in a cluster. */
-	ARRAY_OF(struct witness) witnesses; /* it is stored only if each is still as it was */
-	bool raises_gate;
+	ARRAY_OF(struct fence) fences; /* it is stored only if each is still as it was */
+	bool raises_fence_counter;
 	void *sponsor;        /* for the use of whoever stands between the journal and the store */
 	bool refused;         /* result: a witness was not, so none of it is stored */
 	uint64_t news_number; /* result: of its shared records or its gate; else 0 */

@@ -3,8 +3,8 @@
 #include "broker/branch.h"
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
+#include "broker/distributed_tx.h"
 #include "broker/job.h"
-#include "broker/pact.h"
 #include "broker/policy.h"
 #include "broker/transit.h"
 
@@ -167,7 +167,7 @@ static bool keeps_busy(const struct session *session)
 	list_each(transaction, &session->transactions, struct transaction, link)
 		if (transaction_holds_room(transaction))
 			return true;
-	return !list_empty(&session->parked_sends) || !list_empty(&session->participations);
+	return !list_empty(&session->parked_sends) || !list_empty(&session->branch_memberships);
 }
 
 void territory_expel(struct broker *broker, const struct status *reason)

@@ -25,7 +25,7 @@ struct envoy {
 	const struct calls *calls; /* that protocols are to use */
 	/* In place of the store's. The batch is done once the other nodes have heard of it too. */
 	void (*commit)(struct envoy *envoy, struct batch *batch);
-	/* See pact.h. */
+	/* See distributed_tx.h. */
 	void (*gather)(struct envoy *envoy, struct transaction *transaction);
 	void (*dismiss)(struct envoy *envoy, struct transaction *transaction, const char *cause,
 			enum return_to return_to);

@@ -1,6 +1,6 @@
 #include "broker/transaction.h"
 
-#include "broker/pact.h"
+#include "broker/distributed_tx.h"
 #include "broker/releases.h"
 
 bool transaction_check_count(size_t open, struct status *status)
@@ -56,7 +56,7 @@ void transaction_free(struct transaction *transaction)
 	link_remove(&transaction->link);
 	array_free(&transaction->enqueues);
 	array_free(&transaction->held);
-	pact_free(transaction->pact);
+	distributed_tx_free(transaction->distributed);
 	free(transaction->rollback_only);
 	free(transaction);
 }
@@ -161,8 +161,9 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 {
 	id_set replaying = {0}; /* consumers, by address */
 
-	if (transaction->pact)
-		pact_decide(transaction, (struct decision){DECISION_ROLLBACK, cause, return_to});
+	if (transaction->distributed)
+		distributed_tx_decide(transaction,
+				      (struct decision){DECISION_ROLLBACK, cause, return_to});
 	send_withdraw(transaction);
 	/* Newest first, so that each finds its place at the front of its consumer's list at once.
 	 */
@@ -205,8 +206,8 @@ void transaction_commit(struct transaction *transaction)
 	struct broker *broker = transaction->broker;
 	struct status unused;
 
-	if (transaction->pact)
-		pact_decide(transaction, (struct decision){.kind = DECISION_COMMIT});
+	if (transaction->distributed)
+		distributed_tx_decide(transaction, (struct decision){.kind = DECISION_COMMIT});
 	array_each(held, &transaction->held) {
 		if (!(*held)->refused) {
 			delivery_acknowledge(broker, *held);
@@ -234,7 +235,8 @@ void transaction_conclude_if_ready(struct transaction *transaction)
 
 	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
 		return;
-	if (transaction->pact && !transaction->pact->gathered && !transaction->rollback_only)
+	if (transaction->distributed && !transaction->distributed->gathered &&
+	    !transaction->rollback_only)
 		envoy->gather(envoy, transaction);
 	else
 		transaction->conclusion.run(transaction);

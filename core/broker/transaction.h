@@ -30,8 +30,8 @@ struct transaction {
 
 	struct list parked;
 	struct conclusion conclusion;
-	struct pact *pact;            /* NULL unless it has parts on nodes of a cluster */
-	struct status *rollback_only; /* why it can only roll back, or NULL */
+	struct distributed_tx *distributed; /* NULL unless it has parts on nodes of a cluster */
+	struct status *rollback_only;       /* why it can only roll back, or NULL */
 };
 
 /* Whether a session with that many may have one more. */

@@ -50,7 +50,7 @@ static bool start(struct session *session, struct xid xid, struct status *status
 		       branch_refuse(branch, status);
 	/* On a start, the client drops its plan to deliver again what the branch has taken so far.
 	 */
-	if (branch_has_participant(branch, session))
+	if (branch_has_member(branch, session))
 		branch->transaction->replayed_from = branch->transaction->held.count;
 	branch_join(branch, session);
 	return true;
@@ -92,7 +92,7 @@ struct transaction *xa_transaction(struct session *session, struct xid xid, stru
 
 static enum return_to way_back_for(const struct branch *branch, const struct session *asker)
 {
-	return branch_has_participant(branch, asker) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
+	return branch_has_member(branch, asker) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
 }
 
 static void refuse_conclusion(struct branch *branch, struct status *reason)
@@ -159,7 +159,8 @@ static bool did_nothing(const struct branch *branch)
 	const struct transaction *transaction = branch->transaction;
 
 	return branch->state == BRANCH_ACTIVE && !transaction->enqueues.count &&
-	       !transaction->held.count && !transaction->pact && list_empty(&transaction->parked);
+	       !transaction->held.count && !transaction->distributed &&
+	       list_empty(&transaction->parked);
 }
 
 void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct request *request)
@@ -227,7 +228,7 @@ void xa_recover(const struct session *session, void (*visit)(void *context, stru
 	struct status unused;
 
 	list_each(branch, &session->broker->branches, struct branch, link)
-		if (!branch->pact_id &&
+		if (!branch->distributed_id &&
 		    (branch->state == BRANCH_PREPARED || branch_is_forced(branch)) &&
 		    check_user(session, branch, &unused))
 			visit(context, branch->xid);

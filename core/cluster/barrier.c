@@ -24,7 +24,7 @@ static bool has_news_for_others(const struct batch *batch)
 		     (kind != RECORD_TRANSIT && kind != RECORD_DECISION)))
 			return true;
 	}
-	return batch->raises_gate;
+	return batch->raises_fence_counter;
 }
 
 static void on_stored(struct batch *batch)

@@ -93,8 +93,8 @@ enum frame_type {
 	/* A session. */ BYTES(protocol) BYTES(peer) BYTES(user) BYTES(rights) BYTES(client_id) \
 	BYTES(identity) NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(lends_client_id) \
 	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
-	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(pact) \
-	NUMBER(gate) NUMBER(acks) NUMBER(return_to) BYTES(ids) \
+	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(distributed) \
+	NUMBER(fence_counter) NUMBER(acks) NUMBER(return_to) BYTES(ids) \
 	/* Nodes. */ NUMBER(epoch) NUMBER(seat) NUMBER(slots) \
 	/* A send. */ NUMBER(unconfirmed)
 /* clang-format on */

@@ -73,7 +73,7 @@ void leg_begin(struct leg *leg, const struct frame *frame)
 }
 
 /* The pact's own transaction holds nothing, so it counts against no limit. */
-static struct transaction *make_pact(struct leg *leg, const struct frame *frame)
+static struct transaction *make_distributed_tx(struct leg *leg, const struct frame *frame)
 {
 	struct session *session = leg->session;
 	struct status unused;
@@ -83,7 +83,7 @@ static struct transaction *make_pact(struct leg *leg, const struct frame *frame)
 	session->transaction_count++;
 	list_append(&session->transactions, &transaction->link);
 	for (struct reader epochs = reader_of(frame->ids); reader_has_more(&epochs);)
-		pact_enlist(transaction, reader_varint(&epochs), session->id, frame->key);
+		distributed_tx_enlist(transaction, reader_varint(&epochs), session->id, frame->key);
 	return transaction;
 }
 
@@ -98,7 +98,8 @@ void leg_commit(struct leg *leg, const struct frame *frame)
 		return;
 	}
 
-	struct transaction *transaction = stake ? stake->transaction : make_pact(leg, frame);
+	struct transaction *transaction =
+		stake ? stake->transaction : make_distributed_tx(leg, frame);
 
 	if (stake)
 		stake_free(leg, stake);
@@ -136,7 +137,7 @@ void leg_xa_enlist(struct leg *leg, const struct frame *frame)
 	struct transaction *transaction = xa_transaction(leg->session, xid, &refusal);
 
 	if (transaction && frame->epoch)
-		pact_enlist(transaction, frame->epoch, leg->session->id, frame->key);
+		distributed_tx_enlist(transaction, frame->epoch, leg->session->id, frame->key);
 	if (transaction && frame->code)
 		transaction_set_rollback_only(transaction, frame_status(frame, &room));
 	if (!reply)
@@ -150,10 +151,10 @@ static bool tell_of_rejoin(struct leg *leg, struct xid xid)
 {
 	const struct branch *branch = branch_find(leg->cluster->broker, xid);
 
-	if (!branch || branch->state != BRANCH_ACTIVE || !branch->transaction->pact ||
-	    !branch_has_participant(branch, leg->session))
+	if (!branch || branch->state != BRANCH_ACTIVE || !branch->transaction->distributed ||
+	    !branch_has_member(branch, leg->session))
 		return false;
-	array_each(part, &branch->transaction->pact->parts)
+	array_each(part, &branch->transaction->distributed->participants)
 		peer_send(peer_of_epoch(leg->cluster, part->epoch),
 			  &(struct frame){FRAME_REJOIN, part->session_id,
 					  .key = blob_slice(part->key)});

@@ -1,4 +1,5 @@
-/* The home's side of broker/pact.h: it has the parts sealed, and stores them in one transaction. */
+/* The home's side of broker/distributed_tx.h: it has the parts sealed, and stores them in one
+ * transaction. */
 #include "base/fields.h"
 #include "broker/branch.h"
 #include "cluster/state.h"
@@ -12,7 +13,7 @@ struct gathering {
 	struct batch batch;
 
 	/* Of a commit, whose transaction ends as the batch is sent. */
-	struct pact committed;
+	struct distributed_tx committed;
 	struct list asker; /* its request, until that is abandoned */
 };
 
@@ -25,17 +26,17 @@ static void stop_sealing(struct gathering *gathering)
 static void gathering_free(struct gathering *gathering)
 {
 	if (gathering->transaction)
-		gathering->transaction->pact->gathering = NULL;
+		gathering->transaction->distributed->gathering = NULL;
 	stop_sealing(gathering);
 	batch_clear(&gathering->batch);
-	pact_clear(&gathering->committed);
+	distributed_tx_clear(&gathering->committed);
 	free(gathering);
 }
 
-static void dismiss_parts(struct cluster *cluster, const struct pact *pact, const char *cause,
-			  enum return_to return_to)
+static void dismiss_parts(struct cluster *cluster, const struct distributed_tx *distributed,
+			  const char *cause, enum return_to return_to)
 {
-	array_each(part, &pact->parts)
+	array_each(part, &distributed->participants)
 		peer_send(peer_of_epoch(cluster, part->epoch),
 			  &(struct frame){FRAME_DISMISS, .session = part->session_id,
 					  .key = blob_slice(part->key), .id = part->id,
@@ -49,10 +50,10 @@ static void conclude(struct gathering *gathering, const struct status *refusal)
 
 	gathering_free(gathering);
 	if (refusal) {
-		transaction->pact->stage = PACT_SEALING;
+		transaction->distributed->stage = DISTRIBUTED_TX_PREPARING;
 		transaction_set_rollback_only(transaction, refusal);
 	}
-	transaction->pact->gathered = true;
+	transaction->distributed->gathered = true;
 	transaction_conclude_if_ready(transaction);
 }
 
@@ -88,15 +89,15 @@ static void on_stored(struct batch *batch)
 static void end_as_committed(struct gathering *gathering)
 {
 	struct transaction *transaction = gathering->transaction;
-	struct pact *pact = transaction->pact;
+	struct distributed_tx *distributed = transaction->distributed;
 
 	list_append(&gathering->asker, &transaction->conclusion.request->link);
 	transaction->conclusion.request = NULL;
-	gathering->committed.parts = pact->parts;
+	gathering->committed.participants = distributed->participants;
 	gathering->transaction = NULL;
-	memset(&pact->parts, 0, sizeof(pact->parts));
-	pact->gathering = NULL;
-	pact->gathered = true;
+	memset(&distributed->participants, 0, sizeof(distributed->participants));
+	distributed->gathering = NULL;
+	distributed->gathered = true;
 	transaction_conclude_if_ready(transaction);
 }
 
@@ -109,10 +110,10 @@ static void store(struct gathering *gathering)
 
 	stop_sealing(gathering);
 	broker_close_batch(cluster->broker);
-	transaction->pact->stage = PACT_STORED;
+	transaction->distributed->stage = DISTRIBUTED_TX_STORED;
 	journal->diversion = &gathering->batch;
-	pact_put_decisions(
-		journal, transaction->pact,
+	distributed_tx_put_decisions(
+		journal, transaction->distributed,
 		(struct decision){.kind = prepares ? DECISION_PREPARED : DECISION_COMMIT});
 	if (prepares) {
 		transaction->branch->prepared_ms = broker_now_ms(cluster->broker);
@@ -152,17 +153,17 @@ void pacts_take_sealed(struct peer *peer, const struct frame *frame)
 		return;
 	}
 
-	struct pact *pact = gathering->transaction->pact;
+	struct distributed_tx *distributed = gathering->transaction->distributed;
 
-	array_each(part, &pact->parts)
+	array_each(part, &distributed->participants)
 		if (part->id == frame->id)
 			part->slot = frame->seat % SLOT_COUNT;
-	pact->sends += frame->count;
-	pact->acknowledgements += frame->acks;
+	distributed->sends += frame->count;
+	distributed->acknowledgements += frame->acks;
 	for (struct reader ids = reader_of(frame->ids); reader_has_more(&ids);)
-		id_set_add(&pact->used_ids, reader_varint(&ids));
+		id_set_add(&distributed->used_ids, reader_varint(&ids));
 	take_records(&gathering->batch, frame->body);
-	array_push(&gathering->batch.witnesses, (struct witness){peer->epoch, frame->gate});
+	array_push(&gathering->batch.fences, (struct fence){peer->epoch, frame->fence_counter});
 	if (--gathering->awaited == 0)
 		store(gathering);
 }
@@ -171,24 +172,25 @@ void pacts_gather(struct envoy *envoy, struct transaction *transaction)
 {
 	struct cluster *cluster = cluster_of(envoy);
 	struct journal *journal = &cluster->broker->journal;
-	struct pact *pact = transaction->pact;
+	struct distributed_tx *distributed = transaction->distributed;
 	struct status refusal;
 
-	if (pact->gathering)
+	if (distributed->gathering)
 		return;
 
-	struct gathering *gathering = pact->gathering = NEW(struct gathering);
-	uint64_t pact_id = transaction->branch ? transaction->branch->id : journal_take_id(journal);
+	struct gathering *gathering = distributed->gathering = NEW(struct gathering);
+	uint64_t distributed_id =
+		transaction->branch ? transaction->branch->id : journal_take_id(journal);
 
 	*gathering = (struct gathering){.cluster = cluster,
 					.transaction = transaction,
 					.number = ++cluster->last_gathering,
-					.awaited = pact->parts.count};
+					.awaited = distributed->participants.count};
 	list_init(&gathering->asker);
 	list_append(&cluster->sealing, &gathering->link);
 	id_map_put(&cluster->gatherings, gathering->number, gathering);
-	pact->stage = PACT_SEALING;
-	array_each(part, &pact->parts) {
+	distributed->stage = DISTRIBUTED_TX_PREPARING;
+	array_each(part, &distributed->participants) {
 		struct peer *peer = peer_of_epoch(cluster, part->epoch);
 
 		if (!peer) {
@@ -198,7 +200,8 @@ void pacts_gather(struct envoy *envoy, struct transaction *transaction)
 		part->id = journal_take_id(journal);
 		peer_send(peer, &(struct frame){FRAME_SEAL, .session = part->session_id,
 						.key = blob_slice(part->key), .id = part->id,
-						.pact = pact_id, .number = gathering->number});
+						.distributed = distributed_id,
+						.number = gathering->number});
 	}
 }
 
@@ -206,15 +209,15 @@ void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const c
 		   enum return_to return_to)
 {
 	const struct conclusion *asked = &transaction->conclusion;
-	struct pact *pact = transaction->pact;
-	struct gathering *gathering = pact->gathering;
+	struct distributed_tx *distributed = transaction->distributed;
+	struct gathering *gathering = distributed->gathering;
 	struct status reason;
 
-	if (pact->stage != PACT_STORED)
-		dismiss_parts(cluster_of(envoy), pact, cause, return_to);
+	if (distributed->stage != DISTRIBUTED_TX_STORED)
+		dismiss_parts(cluster_of(envoy), distributed, cause, return_to);
 	if (!gathering)
 		return;
-	if (pact->stage == PACT_STORED)
+	if (distributed->stage == DISTRIBUTED_TX_STORED)
 		gathering->transaction = NULL;
 	else
 		gathering_free(gathering);
@@ -227,7 +230,7 @@ void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const c
 
 static bool has_part_on(const struct gathering *gathering, uint64_t epoch)
 {
-	array_each(part, &gathering->transaction->pact->parts)
+	array_each(part, &gathering->transaction->distributed->participants)
 		if (part->epoch == epoch)
 			return true;
 	return false;

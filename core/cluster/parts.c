@@ -1,5 +1,5 @@
 /*
- * A part's side of broker/pact.h.
+ * A part's side of broker/distributed_tx.h.
  *
  * Between its seal and its verdict, a part is in doubt. If a link is lost then, its node raises its
  * gate, after which no home can store the part. If there is still no verdict once it has heard the
@@ -15,7 +15,7 @@ struct sealing {
 	struct leg *leg;
 	struct stake *stake;
 	uint64_t home_epoch;
-	uint64_t pact_id;
+	uint64_t distributed_id;
 	struct frame answer;
 	struct buffer ids;
 	struct buffer records;
@@ -53,7 +53,7 @@ static void describe(struct sealing *sealing, struct branch *part)
 	array_each(id, &part->used_ids)
 		fields_add_varint(&sealing->ids, *id);
 	sealing->answer.seat = part->slot;
-	sealing->answer.gate = part->gate = sealing->cluster->gate;
+	sealing->answer.fence_counter = part->fence_counter = sealing->cluster->fence_counter;
 	sealing->answer.count = part->transaction->enqueues.count;
 	sealing->answer.acks = part->transaction->held.count;
 }
@@ -71,8 +71,8 @@ static void seal(struct transaction *transaction)
 	if (!peer_of_epoch(sealing->cluster, sealing->home_epoch))
 		transaction_set_rollback_only(transaction, &refusal);
 
-	struct branch *part =
-		part_seal(transaction, sealing->answer.id, sealing->pact_id, &refusal);
+	struct branch *part = participant_prepare(transaction, sealing->answer.id,
+						  sealing->distributed_id, &refusal);
 
 	if (part)
 		describe(sealing, part);
@@ -95,7 +95,7 @@ static void start_sealing(struct peer *home, struct leg *leg, struct stake *stak
 		leg,
 		stake,
 		home->epoch,
-		frame->pact,
+		frame->distributed,
 		.answer = {FRAME_SEALED, .number = frame->number, .id = frame->id}};
 	if (!stake || stake->transaction->conclusion.run) {
 		answer(&sealing->request, stake_missing(&refusal));
@@ -118,8 +118,8 @@ void parts_take(struct peer *peer, const struct frame *frame)
 		start_sealing(peer, leg, stake, frame);
 	else if (frame->type == FRAME_REJOIN && stake)
 		stake->transaction->replayed_from = stake->transaction->held.count;
-	else if (frame->type == FRAME_DISMISS && part && part->pact_id && !part->stored)
-		part_dismiss(part, cause, return_to);
+	else if (frame->type == FRAME_DISMISS && part && part->distributed_id && !part->stored)
+		participant_roll_back(part, cause, return_to);
 	else if (frame->type == FRAME_DISMISS && stake)
 		stake_roll_back(leg, stake, cause, return_to);
 	free(cause);
@@ -128,7 +128,7 @@ void parts_take(struct peer *peer, const struct frame *frame)
 struct raising {
 	struct batch batch;
 	struct cluster *cluster;
-	uint64_t gate;
+	uint64_t fence_counter;
 };
 
 static void on_raised(struct batch *batch)
@@ -136,15 +136,16 @@ static void on_raised(struct batch *batch)
 	struct raising *raising = CONTAINER_OF(batch, struct raising, batch);
 
 	list_each(part, &raising->cluster->broker->branches, struct branch, link)
-		if (part->pact_id && !part->stored && part->gate < raising->gate)
-			part_dismiss(part, NULL, RETURN_TO_QUEUE);
+		if (part->distributed_id && !part->stored &&
+		    part->fence_counter < raising->fence_counter)
+			participant_roll_back(part, NULL, RETURN_TO_QUEUE);
 	free(raising);
 }
 
 bool parts_in_doubt(const struct cluster *cluster)
 {
 	list_each(part, &cluster->broker->branches, struct branch, link)
-		if (part->pact_id && !part->stored)
+		if (part->distributed_id && !part->stored)
 			return true;
 	return false;
 }
@@ -174,7 +175,8 @@ void parts_lose_peer(struct peer *peer)
 
 	struct raising *raising = NEW(struct raising);
 
-	*raising = (struct raising){
-		{.done = on_raised, .raises_gate = true}, cluster, ++cluster->gate};
+	*raising = (struct raising){{.done = on_raised, .raises_fence_counter = true},
+				    cluster,
+				    ++cluster->fence_counter};
 	barrier_commit(&cluster->envoy, &raising->batch);
 }

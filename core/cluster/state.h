@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "broker/pact.h"
+#include "broker/distributed_tx.h"
 #include "cluster/cluster.h"
 #include "cluster/frame.h"
 
@@ -107,7 +107,7 @@ struct cluster {
 	struct balance balance;
 
 	/* See pacts.c. */
-	uint64_t gate;
+	uint64_t fence_counter;
 	struct id_map gatherings;
 	struct list sealing;
 	uint64_t last_gathering;

@@ -37,7 +37,7 @@ static bool has_happened(struct tether *tether, struct group *group)
 }
 
 static void send_news(struct pg_client *client, struct group *group, uint64_t epoch,
-		      bool raises_gate)
+		      bool raises_fence_counter)
 {
 	struct column epochs = {0};
 	struct column gates = {0};
@@ -45,12 +45,12 @@ static void send_news(struct pg_client *client, struct group *group, uint64_t ep
 
 	list_each(batch, &group->batches, struct batch, link) {
 		news_encode(batch, &news);
-		array_each(witness, &batch->witnesses) {
-			column_add_number(&epochs, (int64_t)witness->epoch);
-			column_add_number(&gates, (int64_t)witness->gate);
+		array_each(fence, &batch->fences) {
+			column_add_number(&epochs, (int64_t)fence->epoch);
+			column_add_number(&gates, (int64_t)fence->fence_counter);
 		}
 	}
-	if (news.length || epochs.count || raises_gate)
+	if (news.length || epochs.count || raises_fence_counter)
 		pg_send(client, STATEMENT_PUBLISH,
 			(struct parameters){PG_NUMBERS((int64_t)epoch),
 					    PG_BYTES(buffer_slice(&news), column_slice(&epochs),
@@ -64,19 +64,19 @@ static void send_group(struct tether *tether, struct group *group)
 {
 	const struct tenure *tenure = &tether->station->tenure;
 	struct sheets sheets = {.client = &tether->client};
-	int64_t gate_step = 0;
+	int64_t fence_counter_step = 0;
 
 	list_each(batch, &group->batches, struct batch, link)
-		gate_step += batch->raises_gate;
+		fence_counter_step += batch->raises_fence_counter;
 	pg_send(&tether->client, STATEMENT_BEGIN_COMMIT,
 		(struct parameters){PG_NUMBERS((int64_t)tenure->home.epoch,
 					       (int64_t)tenure->home.commits + 1,
-					       group->committer->untold_bytes, gate_step),
+					       group->committer->untold_bytes, fence_counter_step),
 				    PG_BYTES(slice_of(tenure->name))});
 	netting_add(&sheets, &group->batches, tenure->home.epoch);
 	sheets_send(&sheets);
 	if (!tenure->alone)
-		send_news(&tether->client, group, tenure->home.epoch, gate_step);
+		send_news(&tether->client, group, tenure->home.epoch, fence_counter_step);
 	memset(group->sums, 0, sizeof(group->sums));
 	pg_finish(&tether->client, group->sums);
 }
@@ -90,7 +90,7 @@ static void attempt(struct tether *tether, void *context)
 	if (!group->in_doubt || !has_happened(tether, group))
 		send_group(tether, group);
 	group->in_doubt = true;
-	group->refused = strcmp(client->sqlstate, SQLSTATE_NO_WITNESS) == 0;
+	group->refused = strcmp(client->sqlstate, SQLSTATE_FENCED) == 0;
 	if (group->refused)
 		pg_forgive(client);
 	/* The next connection finds out what has become of the lease. */
@@ -125,10 +125,10 @@ static bool commit_group(struct group *group)
 static void take_group(struct list *batches, struct list *group)
 {
 	list_each(batch, batches, struct batch, link) {
-		if (batch->witnesses.count && !list_empty(group))
+		if (batch->fences.count && !list_empty(group))
 			return;
 		list_move_last(group, &batch->link);
-		if (batch->witnesses.count)
+		if (batch->fences.count)
 			return;
 	}
 }

@@ -63,7 +63,7 @@ static const char commit_functions[] =
 	"  UPDATE store SET last_news = last_news + 1 RETURNING last_news INTO taken;"
 	"  IF EXISTS (SELECT FROM unnest(epochs, gates) AS w (epoch, gate) WHERE NOT EXISTS"
 	"   (SELECT FROM leases l WHERE l.epoch = w.epoch AND l.gate = w.gate AND l.live))"
-	"  THEN RAISE SQLSTATE '" SQLSTATE_NO_WITNESS "'; END IF;"
+	"  THEN RAISE SQLSTATE '" SQLSTATE_FENCED "'; END IF;"
 	"  INSERT INTO news VALUES (taken, my_epoch, told);"
 	"  UPDATE leases SET news = taken WHERE epoch = my_epoch;"
 	"  RETURN taken;"

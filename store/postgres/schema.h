@@ -9,7 +9,7 @@
 
 /* Raised by the functions. */
 #define SQLSTATE_OUT_OF_TURN "PS001" /* the lease has ended, or expects another commit */
-#define SQLSTATE_NO_WITNESS "PS002"
+#define SQLSTATE_FENCED "PS002"
 
 /* The one row of the table `store`, and what goes with it. */
 struct charter {

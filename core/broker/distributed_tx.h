@@ -11,7 +11,7 @@
 
 #include "broker/transaction.h"
 
-struct part {
+struct participant {
 	/* Until it is stored. */
 	uint64_t epoch; /* of its node */
 	uint64_t session_id;
@@ -21,15 +21,15 @@ struct part {
 	unsigned slot;
 };
 
-enum pact_stage {
-	PACT_OPEN,
-	PACT_SEALING,
-	PACT_STORED, /* or on its way there */
+enum distributed_tx_stage {
+	DISTRIBUTED_TX_OPEN,
+	DISTRIBUTED_TX_PREPARING,
+	DISTRIBUTED_TX_STORED, /* or on its way there */
 };
 
-struct pact {
-	ARRAY_OF(struct part) parts;
-	enum pact_stage stage;
+struct distributed_tx {
+	ARRAY_OF(struct participant) participants;
+	enum distributed_tx_stage stage;
 	bool gathered;   /* so its conclusion may run */
 	void *gathering; /* the envoy's */
 
@@ -40,12 +40,12 @@ struct pact {
 };
 
 /* Adds a part, unless the transaction has it. */
-void pact_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
-		 struct slice key);
+void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
+			   struct slice key);
 
 /* Forgets the parts, which have been dealt with. */
-void pact_clear(struct pact *pact);
-void pact_free(struct pact *pact);
+void distributed_tx_clear(struct distributed_tx *distributed);
+void distributed_tx_free(struct distributed_tx *distributed);
 
 /* Stored: never renumber. */
 enum decision_kind {
@@ -61,21 +61,22 @@ struct decision {
 };
 
 /* Puts a verdict on each part in the journal. */
-void pact_put_decisions(struct journal *journal, const struct pact *pact, struct decision decision);
+void distributed_tx_put_decisions(struct journal *journal, const struct distributed_tx *distributed,
+				  struct decision decision);
 
 /* As its transaction ends. */
-void pact_decide(struct transaction *transaction, struct decision decision);
+void distributed_tx_decide(struct transaction *transaction, struct decision decision);
 
 /* Of one that is stored, as part of its branch's record. False on damage. */
-void pact_encode(const struct pact *pact, struct buffer *out);
-bool pact_restore(struct transaction *transaction, struct slice bytes);
+void distributed_tx_encode(const struct distributed_tx *distributed, struct buffer *out);
+bool distributed_tx_restore(struct transaction *transaction, struct slice bytes);
 
 /* Makes a part of a local transaction. If that is refused, the transaction is rolled back. */
-struct branch *part_seal(struct transaction *transaction, uint64_t id, uint64_t pact_id,
-			 struct status *status);
+struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
+				   uint64_t distributed_id, struct status *status);
 
 /* Ends a part without a verdict. */
-void part_dismiss(struct branch *part, const char *cause, enum return_to return_to);
+void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to);
 
 bool decision_follow(struct broker *broker, const struct record *record, bool deleted);
 
