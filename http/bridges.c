@@ -61,7 +61,7 @@ void list_bridges(struct exchange *exchange)
 	json_t *items = json_array();
 
 	array_each(bridge, &exchange->call.admin->bridges)
-		if (territory_serves(&(*bridge)->broker->territory, bridge_slot(*bridge)))
+		if (ownership_serves(&(*bridge)->broker->ownership, bridge_slot(*bridge)))
 			json_array_append_new(items, bridge_json(admin_view_of_bridge(*bridge)));
 	reply_part(exchange, output_page(items, json_null()));
 }

@@ -12,7 +12,7 @@ struct commission {
 	struct link link;
 	struct exchange *exchange;
 	uint64_t number;   /* of its latest attempt; its asker's seat is the remainder */
-	seat_set awaited;  /* none between attempts */
+	node_set awaited;  /* none between attempts */
 	int64_t began_ms;  /* steady */
 	bool stalled;      /* until the next attempt */
 	bool has_begun;    /* an upload or a stream, which cannot be repeated */
@@ -29,9 +29,9 @@ static struct network *network_of(const struct commission *commission)
 static void tell(const struct commission *commission, struct note note)
 {
 	note.number = commission->number;
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
-		if (commission->awaited & seat_bit(seat))
-			note_post(network_of(commission)->cluster, seat, &note);
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
+		if (commission->awaited & node_bit(node_index))
+			note_post(network_of(commission)->cluster, node_index, &note);
 }
 
 static void withdraw(struct commission *commission)
@@ -107,7 +107,7 @@ static void describe_caller(const struct exchange *exchange, struct note *note,
 	note->token_id = token ? token->id : 0;
 }
 
-static void ask(struct commission *commission, seat_set seats)
+static void ask(struct commission *commission, node_set seats)
 {
 	static const char *const passed_on[] = {"Host", "X-Penstock-Console"};
 	const struct exchange *exchange = commission->exchange;
@@ -140,7 +140,7 @@ static void ask(struct commission *commission, seat_set seats)
 
 	describe_caller(exchange, &note, &rights);
 	commission->number = network->last_number =
-		seat_next(cluster_own_seat(network->cluster), network->last_number);
+		node_next_id(cluster_own_seat(network->cluster), network->last_number);
 	commission->awaited = seats;
 	id_map_put(&network->commissions, commission->number, commission);
 	tell(commission, note);
@@ -169,7 +169,7 @@ static void attempt(struct commission *commission, bool has_called_roll)
 	} else if (exchange->errand && exchange->errand->number) {
 		errand_decline(exchange->errand);
 	} else if (home >= 0) {
-		ask(commission, seat_bit((unsigned)home));
+		ask(commission, node_bit((unsigned)home));
 	} else {
 		stall(commission);
 	}
@@ -310,19 +310,19 @@ static void conclude(struct commission *commission)
 	json_decref(shares);
 }
 
-void commissions_take(struct network *network, unsigned seat, const struct note *note,
+void commissions_take(struct network *network, unsigned node_index, const struct note *note,
 		      struct slice encoded)
 {
 	struct commission *commission = id_map_get(&network->commissions, note->number);
 
-	if (!commission || !(commission->awaited & seat_bit(seat)))
+	if (!commission || !(commission->awaited & node_bit(node_index)))
 		return;
 
 	struct exchange *exchange = commission->exchange;
 
 	/* A node that has given out messages waits to hear whether they reached the client. */
 	if (note->ends && !exchange->route->takes_messages)
-		commission->awaited &= ~seat_bit(seat);
+		commission->awaited &= ~node_bit(node_index);
 	commission->has_begun |= note->kind != NOTE_ELSEWHERE;
 	if (note->kind == NOTE_ELSEWHERE) {
 		stall(commission);
@@ -348,12 +348,12 @@ bool commission_is_pending(const struct exchange *exchange)
 	return exchange->commission && !exchange->commission->has_begun && !exchange->response;
 }
 
-void commissions_lose_seat(struct network *network, unsigned seat)
+void commissions_lose_seat(struct network *network, unsigned node_index)
 {
 	list_each(commission, &network->all_commissions, struct commission, link) {
 		struct exchange *exchange = commission->exchange;
 
-		if (!(commission->awaited & seat_bit(seat)))
+		if (!(commission->awaited & node_bit(node_index)))
 			continue;
 		if (exchange->response) {
 			withdraw(commission);

@@ -41,7 +41,7 @@ void errand_wake(struct errand *errand)
 static void tell(const struct errand *errand, struct note note)
 {
 	note.number = errand->number;
-	note_post(network_of(errand)->cluster, errand->number % SEAT_COUNT, &note);
+	note_post(network_of(errand)->cluster, errand->number % MAX_NODES, &note);
 }
 
 void errand_decline(struct errand *errand)
@@ -84,7 +84,7 @@ static void begin(struct network *network, const struct note *request)
 		json_loadb(request->query.data, request->query.length, JSON_ALLOW_NUL, NULL);
 
 	errand->number = request->number;
-	errand->slots = admin->broker->territory.served;
+	errand->slots = admin->broker->ownership.served;
 	errand->saw_password = request->saw_password;
 	id_map_put(&network->errands, errand->number, errand);
 	buffer_add(&errand->headers, request->headers);
@@ -130,10 +130,10 @@ void errands_take(struct network *network, const struct note *note)
 	errand_wake(errand);
 }
 
-void errands_lose_seat(struct network *network, unsigned seat)
+void errands_lose_seat(struct network *network, unsigned node_index)
 {
 	list_each(errand, &network->all_errands, struct errand, link)
-		if (errand->number && errand->number % SEAT_COUNT == seat)
+		if (errand->number && errand->number % MAX_NODES == node_index)
 			errand_free(errand);
 }
 
@@ -156,7 +156,7 @@ static void send_answer(struct errand *errand)
 			   .body = buffer_slice(&errand->answer), .ends = !exchange->stream.refill,
 			   .status = exchange->http_status,
 			   .slots =
-				   errand->slots & exchange->call.admin->broker->territory.served});
+				   errand->slots & exchange->call.admin->broker->ownership.served});
 	errand->answered = true;
 	buffer_free(&headers);
 	/* It may stay for long, to hear what became of the answer. */

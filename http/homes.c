@@ -15,10 +15,10 @@ static int here(const struct exchange *exchange)
 }
 
 /* One that cannot be reached is left to this node, which has the words for that. */
-static int seat_or_here(const struct exchange *exchange, unsigned seat)
+static int seat_or_here(const struct exchange *exchange, unsigned node_index)
 {
-	return cluster_linked_seats(cluster_of(exchange)) & seat_bit(seat) ? (int)seat
-									   : here(exchange);
+	return cluster_linked_seats(cluster_of(exchange)) & node_bit(node_index) ? (int)node_index
+										 : here(exchange);
 }
 
 static int server_of(const struct exchange *exchange, struct queue_ref place)
@@ -74,7 +74,7 @@ int home_of_undo(const struct exchange *exchange)
 
 int home_of_connection(const struct exchange *exchange)
 {
-	return seat_or_here(exchange, exchange->id % SEAT_COUNT);
+	return seat_or_here(exchange, exchange->id % MAX_NODES);
 }
 
 int home_of_node(const struct exchange *exchange)
@@ -83,7 +83,7 @@ int home_of_node(const struct exchange *exchange)
 	struct status unused;
 
 	return admin_find_node(exchange->call.admin, exchange->place.name, &node, &unused)
-		       ? seat_or_here(exchange, node.seat)
+		       ? seat_or_here(exchange, node.node_index)
 		       : here(exchange);
 }
 

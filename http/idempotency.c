@@ -70,7 +70,7 @@ static int find_slot(const struct idempotency *idempotency, struct slice *outcom
 static unsigned choose_slot(const struct idempotency *idempotency)
 {
 	const struct exchange *exchange = idempotency->exchange;
-	slot_set served = broker_of(idempotency)->territory.served;
+	slot_set served = broker_of(idempotency)->ownership.served;
 
 	if (exchange->route->home == home_of_place)
 		return slot_of(exchange->place.type, exchange->place.name);
@@ -85,7 +85,7 @@ static void remember(const struct idempotency *idempotency, struct buffer *outco
 	unsigned slot = choose_slot(idempotency);
 	struct buffer name = {0};
 
-	keeping.store &= territory_serves(&broker->territory, slot);
+	keeping.store &= ownership_serves(&broker->ownership, slot);
 	fields_put_bytes(outcome, TAG_REQUEST, request_digest_bytes(&idempotency->request));
 	dedup_put(broker, sequence_in(idempotency, slot, &name), buffer_slice(outcome), keeping);
 	buffer_free(&name);

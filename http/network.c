@@ -8,20 +8,20 @@ static struct network *network_of(struct courier *courier)
 	return CONTAINER_OF(courier, struct network, courier);
 }
 
-static void on_note(struct courier *courier, unsigned seat, struct slice bytes)
+static void on_note(struct courier *courier, unsigned node_index, struct slice bytes)
 {
 	struct note note = note_decode(bytes);
 
 	if (note.kind >= NOTE_ANSWER)
-		commissions_take(network_of(courier), seat, &note, bytes);
+		commissions_take(network_of(courier), node_index, &note, bytes);
 	else
 		errands_take(network_of(courier), &note);
 }
 
-static void on_lost(struct courier *courier, unsigned seat)
+static void on_lost(struct courier *courier, unsigned node_index)
 {
-	errands_lose_seat(network_of(courier), seat);
-	commissions_lose_seat(network_of(courier), seat);
+	errands_lose_seat(network_of(courier), node_index);
+	commissions_lose_seat(network_of(courier), node_index);
 }
 
 static void on_retry(evutil_socket_t fd, short what, void *network)

@@ -50,9 +50,9 @@ void commission_end(struct exchange *exchange);
 void commission_redirect(struct exchange *exchange, const struct http_route *route,
 			 struct slice body);
 
-void commissions_take(struct network *network, unsigned seat, const struct note *note,
+void commissions_take(struct network *network, unsigned node_index, const struct note *note,
 		      struct slice encoded);
-void commissions_lose_seat(struct network *network, unsigned seat);
+void commissions_lose_seat(struct network *network, unsigned node_index);
 void commissions_retry(struct network *network);
 
 /* errand.c */
@@ -87,5 +87,5 @@ void errand_wake(struct errand *errand);
 void errand_decline(struct errand *errand);
 
 void errands_take(struct network *network, const struct note *note);
-void errands_lose_seat(struct network *network, unsigned seat);
+void errands_lose_seat(struct network *network, unsigned node_index);
 void errands_run(struct network *network);

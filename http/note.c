@@ -8,14 +8,14 @@ enum note_tag {
 	NOTE_FIELDS(TAG_CONSTANT, TAG_CONSTANT) TAG_COUNT
 };
 
-void note_post(struct cluster *cluster, unsigned seat, const struct note *note)
+void note_post(struct cluster *cluster, unsigned node_index, const struct note *note)
 {
 	struct buffer out = {0};
 
 #define PUT_NUMBER(name) fields_put_number(&out, TAG_##name, note->name);
 #define PUT_BYTES(name) fields_put_bytes(&out, TAG_##name, note->name);
 	NOTE_FIELDS(PUT_NUMBER, PUT_BYTES)
-	cluster_post(cluster, seat, buffer_slice(&out));
+	cluster_post(cluster, node_index, buffer_slice(&out));
 	buffer_free(&out);
 }
 

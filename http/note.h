@@ -42,7 +42,7 @@ struct note {
 
 struct cluster;
 
-void note_post(struct cluster *cluster, unsigned seat, const struct note *note);
+void note_post(struct cluster *cluster, unsigned node_index, const struct note *note);
 struct note note_decode(struct slice bytes);
 
 void headers_add(struct buffer *headers, const char *name, const char *value);

@@ -43,8 +43,8 @@ static void check(struct census *census, const struct row *row)
 	else if (row->type == ROW_ENTRY)
 		references_add_entry(&census->references, row->id, entry.entry.message_id,
 				     census->report);
-	else if (row->type == ROW_RECORD && row->number == RECORD_TRANSIT)
-		references_add_transit(&census->references, row->id, row->bytes, census->report);
+	else if (row->type == ROW_RECORD && row->number == RECORD_OUTBOX)
+		references_add_outbox(&census->references, row->id, row->bytes, census->report);
 }
 
 static bool put(struct row_sink *sink, const struct row *row, struct status *status)

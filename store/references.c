@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-#include "broker/transit.h"
+#include "broker/outbox.h"
 #include "store/census.h"
 
 void references_free(struct references *references)
 {
 	array_free(&references->messages);
-	array_free(&references->in_transit);
+	array_free(&references->in_outbox);
 }
 
 /* The index of the first message whose id is not lower. */
@@ -53,24 +53,24 @@ void references_add_entry(struct references *references, uint64_t entry_id, uint
 		report_fault(report, "Message %" PRIu64 " has lost its content.", entry_id);
 }
 
-static void note_in_transit(void *context, struct entry *entry, struct slice provenance)
+static void note_in_outbox(void *context, struct entry *entry, struct slice provenance)
 {
 	struct references *references = context;
 
 	(void)provenance;
-	array_push(&references->in_transit, entry->message_id);
+	array_push(&references->in_outbox, entry->message_id);
 }
 
-void references_add_transit(struct references *references, uint64_t record_id, struct slice record,
-			    struct store_report *report)
+void references_add_outbox(struct references *references, uint64_t record_id, struct slice record,
+			   struct store_report *report)
 {
-	if (!transit_each_entry(record, note_in_transit, references))
+	if (!outbox_record_each_entry(record, note_in_outbox, references))
 		report_fault(report, "Record %" PRIu64 " cannot be decoded.", record_id);
 }
 
 void references_compare(struct references *references, struct store_report *report)
 {
-	array_each(id, &references->in_transit)
+	array_each(id, &references->in_outbox)
 		references_add_entry(references, *id, *id, report);
 	array_each(message, &references->messages)
 		if (message->entries && message->kept < message->entries)

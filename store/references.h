@@ -23,7 +23,7 @@ struct counted_message {
 /* The zero value is empty. */
 struct references {
 	ARRAY_OF(struct counted_message) messages; /* by id */
-	ARRAY_OF(uint64_t) in_transit; /* the message of each entry that is between two nodes */
+	ARRAY_OF(uint64_t) in_outbox; /* the message of each entry that is between two nodes */
 };
 
 void references_free(struct references *references);
@@ -38,9 +38,9 @@ void references_add_message(struct references *references, struct counted_messag
 void references_add_entry(struct references *references, uint64_t entry_id, uint64_t message_id,
 			  struct store_report *report);
 
-/* Counts the entries in a RECORD_TRANSIT, which may come before the messages. */
-void references_add_transit(struct references *references, uint64_t record_id, struct slice record,
-			    struct store_report *report);
+/* Counts the entries in a RECORD_OUTBOX, which may come before the messages. */
+void references_add_outbox(struct references *references, uint64_t record_id, struct slice record,
+			   struct store_report *report);
 
 /* Reports each difference. Call it once, and only if the whole store has been read. */
 void references_compare(struct references *references, struct store_report *report);

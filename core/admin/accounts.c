@@ -400,7 +400,7 @@ void admin_save_directory_links(struct admin *admin)
 	struct admin_call call = {.admin = admin, .principal = admin->local, .peer = "directory"};
 	struct users *users = auth_users(admin->auth);
 
-	if (!users->has_unsaved_links || !territory_serves(&admin->broker->territory, MAIN_SLOT))
+	if (!users->has_unsaved_links || !ownership_serves(&admin->broker->ownership, MAIN_SLOT))
 		return;
 	users->has_unsaved_links = false;
 	array_each(user, &users->all)

@@ -134,7 +134,7 @@ static void place(const struct admin *admin, struct bridge *bridge)
 void bridges_restart(const struct admin *admin, struct bridge *bridge)
 {
 	place(admin, bridge);
-	if (!territory_serves(&admin->broker->territory, bridge_slot(bridge)))
+	if (!ownership_serves(&admin->broker->ownership, bridge_slot(bridge)))
 		bridge_delete_progress(bridge);
 	bridge_restart(bridge);
 }
@@ -187,7 +187,7 @@ void admin_place_bridges(struct admin *admin, slot_set slots)
 		if (bridge->password_needs_encrypting && slots & slot_bit(MAIN_SLOT))
 			encrypt_anew(admin, bridge);
 		place(admin, bridge);
-		if (!territory_serves(&admin->broker->territory, bridge_slot(bridge)))
+		if (!ownership_serves(&admin->broker->ownership, bridge_slot(bridge)))
 			bridge_unload_progress(bridge);
 	}
 }

@@ -100,7 +100,7 @@ void admin_list_definitions(const struct admin_call *call,
 	}
 	array_each(destination, &broker->registry.by_name) {
 		definition = of_destination(*destination);
-		if (!(*destination)->owner_session_id && !(*destination)->stands_in)
+		if (!(*destination)->owner_session_id && !(*destination)->is_placeholder)
 			item(context, &definition);
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			definition = of_subscription(queue);
@@ -306,7 +306,7 @@ static bool put_all(const struct admin_call *call, const struct step *steps, siz
 
 static bool is_served(const struct admin_call *call, const struct definition *definition)
 {
-	return territory_serves(&call->admin->broker->territory,
+	return ownership_serves(&call->admin->broker->ownership,
 				definition->kind == DEFINITION_DESTINATION
 					? slot_of(definition->place.type, definition->place.name)
 					: MAIN_SLOT);

@@ -30,7 +30,7 @@ bool admin_find_node(const struct admin *admin, struct slice name, struct node_v
 
 const char *admin_node_of(const struct admin *admin, uint64_t session_id)
 {
-	return admin->cluster ? cluster_name_in_seat(admin->cluster, session_id % SEAT_COUNT)
+	return admin->cluster ? cluster_name_in_seat(admin->cluster, session_id % MAX_NODES)
 			      : admin->node_name;
 }
 
@@ -43,7 +43,7 @@ static bool is_this_node(const struct admin *admin, struct slice name, struct st
 	if (!admin->cluster)
 		return status_fail(status, STATUS_WRONG_STATE,
 				   "This broker runs alone; set cluster.listen to join a cluster.");
-	return node.seat == cluster_own_seat(admin->cluster) ||
+	return node.node_index == cluster_own_seat(admin->cluster) ||
 	       status_fail(status, STATUS_WRONG_STATE,
 			   "Node \"%s\" is %s; start it, or ask it itself.", node.name,
 			   node_state_names[node.state]);

@@ -8,7 +8,7 @@ const char *const place_order_names[] = {
 
 bool admin_observes(const struct admin_call *call, const struct destination *destination)
 {
-	return !destination->foreign &&
+	return !destination->remote &&
 	       principal_may(call->principal, RIGHT_OBSERVE,
 			     (struct queue_ref){destination->type, .name = destination->name});
 }

@@ -121,7 +121,7 @@ static size_t count_connections(const struct admin_call *call)
 	if (admin_observes_all(call))
 		return broker->session_count;
 	list_each(session, &broker->sessions, struct session, link)
-		count += !session->foreign &&
+		count += !session->remote &&
 			 strcmp(session->principal->name, call->principal->name) == 0;
 	return count;
 }

@@ -265,7 +265,7 @@ slot_set branch_used_slots(const struct branch *branch)
 		const struct destination *destination =
 			registry_destination(&branch->broker->registry, *id);
 
-		if (destination && !destination->foreign && !destination->owner_session_id)
+		if (destination && !destination->remote && !destination->owner_session_id)
 			slots |= slot_bit(destination->slot);
 	}
 	return slots;

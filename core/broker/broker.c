@@ -6,11 +6,11 @@
 #include "broker/destination.h"
 #include "broker/job.h"
 #include "broker/ledger_port.h"
+#include "broker/outbox.h"
 #include "broker/policy.h"
 #include "broker/recovery.h"
 #include "broker/redelivery.h"
 #include "broker/send.h"
-#include "broker/transit.h"
 
 /* Tags start from the time, so that those of an earlier run are lower than any of this one. */
 enum {
@@ -34,8 +34,9 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->wall_lead_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
-	territory_init(&broker->territory, options->envoy, store->ledger ? store->ledger->seat : 0);
-	broker->journal.territory = &broker->territory;
+	ownership_init(&broker->ownership, options->envoy,
+		       store->ledger ? store->ledger->node_index : 0);
+	broker->journal.ownership = &broker->ownership;
 	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
 	list_init(&broker->deleted_queues);
 	list_init(&broker->sessions);
@@ -86,7 +87,7 @@ void broker_set_options(struct broker *broker, const struct broker_options *opti
 
 void broker_close_batch(struct broker *broker)
 {
-	transit_save(broker);
+	outbox_save(broker);
 	dedup_save(broker);
 	journal_flush(&broker->journal);
 }
@@ -151,7 +152,7 @@ void broker_free(struct broker *broker)
 	route_free(&broker->route);
 	meter_free(&broker->meter);
 	pause_clear(&broker->pause);
-	territory_free(&broker->territory);
+	ownership_free(&broker->ownership);
 	cache_free(&broker->cache);
 	scheduler_free(&broker->scheduler);
 	free(broker->identity);

@@ -13,10 +13,10 @@
 #include "broker/dedup.h"
 #include "broker/discards.h"
 #include "broker/meter.h"
+#include "broker/partition.h"
 #include "broker/pause.h"
 #include "broker/registry.h"
 #include "broker/route.h"
-#include "broker/territory.h"
 
 struct job_report;
 
@@ -76,7 +76,7 @@ struct broker {
 	int64_t wall_lead_ms;  /* of the wall clock over the steady one */
 	int64_t armed_lead_ms; /* what it was when the queues last set their timers */
 	struct journal journal;
-	struct territory territory;
+	struct ownership ownership;
 	struct cache cache;
 	size_t reads_outstanding;
 

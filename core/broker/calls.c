@@ -61,5 +61,5 @@ static const struct calls direct_calls = {
 
 const struct calls *calls_of(const struct broker *broker)
 {
-	return broker->territory.envoy ? broker->territory.envoy->calls : &direct_calls;
+	return broker->ownership.envoy ? broker->ownership.envoy->calls : &direct_calls;
 }

@@ -24,7 +24,7 @@ enum catalog_tag {
 static void put(struct broker *broker, enum record_kind kind, uint64_t id, struct buffer *record)
 {
 	journal_put_record(&broker->journal, kind, id, buffer_slice(record));
-	broker->territory.catalog_batch = broker->journal.latest_batch;
+	broker->ownership.catalog_batch = broker->journal.latest_batch;
 	buffer_free(record);
 }
 
@@ -54,7 +54,7 @@ void catalog_save_destination(const struct destination *destination)
 
 	struct buffer record = {0};
 
-	if (destination->owner_session_id || destination->foreign)
+	if (destination->owner_session_id || destination->remote)
 		return;
 
 	pause_encode(&destination->pause, &record, TAG_PAUSE);
@@ -100,7 +100,7 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 	struct slice name = field[TAG_NAME].bytes;
 	struct destination *namesake = registry_find_lasting(&broker->registry, type, name);
 
-	if (!name_check(name, "", &unused) || (namesake && !namesake->stands_in))
+	if (!name_check(name, "", &unused) || (namesake && !namesake->is_placeholder))
 		return false;
 	if (namesake)
 		destination_delete(namesake);
@@ -109,7 +109,7 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 
 void catalog_forget_destination(const struct destination *destination)
 {
-	if (destination->owner_session_id || destination->foreign)
+	if (destination->owner_session_id || destination->remote)
 		return;
 	journal_delete_record(&destination->broker->journal, RECORD_DESTINATION, destination->id);
 	charts_forget(destination->broker, &destination->meter, destination->id);
@@ -160,7 +160,7 @@ void catalog_forget_queue(const struct queue *queue)
 	struct journal *journal = &queue->broker->journal;
 	struct buffer record = {0};
 
-	if (!queue->durable || queue->destination->foreign)
+	if (!queue->durable || queue->destination->remote)
 		return;
 	if (queue->subscription.id)
 		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);

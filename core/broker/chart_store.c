@@ -47,8 +47,8 @@ static struct charted of_broker(struct broker *broker)
 {
 	return (struct charted){.meter = &broker->meter,
 				.kind = RECORD_BROKER_CHART,
-				.id = broker->territory.seat,
-				.depth = broker->territory.envoy ? 0 : broker->entry_count};
+				.id = broker->ownership.node_index,
+				.depth = broker->ownership.envoy ? 0 : broker->entry_count};
 }
 
 static struct meter_moment moment_of(const struct broker *broker)
@@ -88,7 +88,7 @@ static size_t save(struct broker *broker, struct charted charted)
 
 static bool is_served(const struct destination *destination, slot_set slots)
 {
-	return !destination->foreign && !destination->owner_session_id &&
+	return !destination->remote && !destination->owner_session_id &&
 	       slots & slot_bit(destination->slot);
 }
 
@@ -173,7 +173,7 @@ void charts_restore(struct broker *broker, const struct record *record, slot_set
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return;
 	if (record->kind == RECORD_BROKER_CHART) {
-		if (broker->phase == BROKER_LOADING && record->id == broker->territory.seat)
+		if (broker->phase == BROKER_LOADING && record->id == broker->ownership.node_index)
 			restore(broker, of_broker(broker), field);
 	} else if (queue) {
 		if (is_served(queue->destination, slots))

@@ -131,7 +131,7 @@ static void note_stuck(struct broker *broker)
 		add_session(&holdings, session);
 	list_each(session, &broker->sessions, struct session, link)
 		if (held_up(session, &holdings))
-			id_set_add(&broker->territory.stuck_session_ids, session->id);
+			id_set_add(&broker->ownership.stuck_session_ids, session->id);
 	holdings_free(&holdings);
 }
 
@@ -159,7 +159,7 @@ static size_t look(struct task *task)
 
 	gather(broker, &waiting);
 
-	bool is_shared = waiting.count && broker->territory.envoy;
+	bool is_shared = waiting.count && broker->ownership.envoy;
 
 	if (waiting.count)
 		deadlock_watch(broker);
@@ -181,7 +181,7 @@ static size_t look(struct task *task)
 		victim = find_stuck_across_nodes(broker);
 	if (victim)
 		send_refuse_transaction(victim, &reason);
-	array_free(&broker->territory.stuck_session_ids);
+	array_free(&broker->ownership.stuck_session_ids);
 	if (is_shared)
 		note_stuck(broker);
 	array_free(&waiting);

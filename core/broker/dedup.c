@@ -65,7 +65,7 @@ struct send_id send_id_of_user(struct buffer *name, struct slice user, struct se
 struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
 			       struct send_id send_id, struct address address)
 {
-	if (broker->territory.envoy)
+	if (broker->ownership.envoy)
 		buffer_add_byte(name, (uint8_t)slot_of(address.type, address.name));
 	return (struct send_id){buffer_slice(name), send_id.number};
 }

@@ -27,7 +27,7 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
 	destination->owner_session_id = owner_session_id;
 	destination->slot = slot_of(type, name);
-	destination->foreign = territory_lacks(&broker->territory, destination);
+	destination->remote = ownership_lacks(&broker->ownership, destination);
 	destination->created_ms = broker_now_ms(broker);
 	destination->used_ms = broker_steady_ms(broker);
 	destination->admit_parked.run = send_admit_parked;
@@ -53,7 +53,7 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 	struct destination *destination = destination_restore(
 		broker, journal_take_id(&broker->journal), type, name, owner_session_id);
 
-	destination->stands_in = destination->foreign && !owner_session_id;
+	destination->is_placeholder = destination->remote && !owner_session_id;
 	catalog_save_destination(destination);
 	temporaries_announce(destination, true);
 	if (type == DESTINATION_QUEUE && !owner_session_id)
@@ -256,8 +256,8 @@ static bool is_in_use(const struct destination *destination)
 	bool has_subscriptions =
 		destination->type == DESTINATION_TOPIC && !list_empty(&destination->queues);
 
-	if (destination->foreign)
-		return !destination->stands_in || destination->job_id;
+	if (destination->remote)
+		return !destination->is_placeholder || destination->job_id;
 	return destination->configured || destination->owner_session_id ||
 	       destination->pause.scope || destination->broker->pause.scope ||
 	       destination->job_id || destination->uncommitted_sends || destination->dead_letters ||
@@ -306,7 +306,7 @@ static size_t drop_idle(struct task *task)
 		if (is_in_use(destination)) {
 			destination_touch(destination);
 		} else if (broker_steady_ms(broker) - destination->used_ms >= idle_ms) {
-			log_event(broker->log, destination->stands_in ? LOG_DEBUG : LOG_INFO,
+			log_event(broker->log, destination->is_placeholder ? LOG_DEBUG : LOG_INFO,
 				  "%s was dropped, since it was empty and unused for "
 				  "destinations.idle_ms.",
 				  destination_label(destination).text);

@@ -32,10 +32,10 @@ struct destination {
 	struct slice name;
 	bool wildcard;
 	unsigned slot;
-	bool foreign;          /* see territory.h */
-	bool stands_in;        /* for a foreign one that its owner has yet to create */
-	size_t told_consumers; /* by its owner, to the other nodes */
-	bool has_told_consumers;
+	bool remote;                 /* see partition.h */
+	bool is_placeholder;         /* for a foreign one that its owner has yet to create */
+	size_t advertised_consumers; /* by its owner, to the other nodes */
+	bool has_advertised_consumers;
 	uint64_t owner_session_id; /* not 0 if it is temporary */
 	int64_t created_ms;
 

@@ -237,7 +237,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 static bool is_stopped(const struct queue *queue)
 {
 	return list_empty(&queue->cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
-	       queue->broker->territory.held & slot_bit(queue->slot);
+	       queue->broker->ownership.held & slot_bit(queue->slot);
 }
 
 /* Takes the first willing tap of the highest priority. */

@@ -70,7 +70,7 @@ void distributed_tx_put_decisions(struct journal *journal, const struct distribu
 static void forget_decision(struct broker *broker, uint64_t id)
 {
 	journal_delete_record(&broker->journal, RECORD_DECISION, id);
-	docket_file(&broker->territory.decisions, &(struct record){.id = id}, true);
+	pending_records_put(&broker->ownership.decisions, &(struct record){.id = id}, true);
 }
 
 void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to)
@@ -93,7 +93,7 @@ static void carry_out(struct branch *participant, struct decision decision)
 void distributed_tx_decide(struct transaction *transaction, struct decision decision)
 {
 	struct broker *broker = transaction->broker;
-	struct envoy *envoy = broker->territory.envoy;
+	struct envoy *envoy = broker->ownership.envoy;
 	const struct distributed_tx *distributed = transaction->distributed;
 
 	if (envoy)
@@ -186,12 +186,12 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 }
 
 /* The part may have gone with a node whose records nobody needs. Its verdict goes too. */
-static bool obey(struct broker *broker, const struct paper *paper)
+static bool obey(struct broker *broker, const struct pending_record *pending)
 {
-	struct branch *participant = branch_by_id(broker, paper->record.id);
+	struct branch *participant = branch_by_id(broker, pending->record.id);
 	struct field field[DECISION_TAG_COUNT];
 
-	if (!fields_read(blob_slice(paper->record.bytes), field, DECISION_TAG_COUNT) ||
+	if (!fields_read(blob_slice(pending->record.bytes), field, DECISION_TAG_COUNT) ||
 	    field[DECISION_TAG_KIND].number > DECISION_ROLLBACK)
 		return false;
 
@@ -205,29 +205,30 @@ static bool obey(struct broker *broker, const struct paper *paper)
 	if (participant && decision.kind != DECISION_PREPARED)
 		carry_out(participant, decision);
 	else if (decision.kind != DECISION_PREPARED &&
-		 territory_serves(&broker->territory, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
-		forget_decision(broker, paper->record.id);
+		 ownership_serves(&broker->ownership, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
+		forget_decision(broker, pending->record.id);
 	free(cause);
 	return true;
 }
 
 bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
 {
-	const struct paper *paper = docket_file(&broker->territory.decisions, record, deleted);
+	const struct pending_record *pending =
+		pending_records_put(&broker->ownership.decisions, record, deleted);
 
-	return !paper || obey(broker, paper);
+	return !pending || obey(broker, pending);
 }
 
 bool decisions_review(struct broker *broker)
 {
-	struct docket *decisions = &broker->territory.decisions;
+	struct pending_records *decisions = &broker->ownership.decisions;
 
 	list_each(branch, &broker->branches, struct branch, link)
 		if (branch->distributed_id && branch->stored &&
 		    !id_map_get(&decisions->by_id, branch->id))
 			participant_roll_back(branch, NULL, RETURN_TO_QUEUE);
-	list_each(paper, &decisions->papers, struct paper, link)
-		if (!obey(broker, paper))
+	list_each(pending, &decisions->all, struct pending_record, link)
+		if (!obey(broker, pending))
 			return false;
 	return true;
 }

@@ -57,7 +57,7 @@ static bool admit_to_destination(struct destination *destination, const struct m
 			" bytes, and this has %zu; send less, or raise max_message_bytes.",
 			destination_label(destination).text, attributes->max_message_bytes,
 			message->body.length);
-	if (destination->foreign && destination->owner_session_id)
+	if (destination->remote && destination->owner_session_id)
 		return status_fail(status, STATUS_UNSUPPORTED,
 				   "%s is temporary, and on another node; send to it alone, while "
 				   "that node is up.",

@@ -51,7 +51,7 @@ void eviction_make_room(struct queue *queue, struct load wanted, struct eviction
 	const struct attributes *limits = &queue->destination->attributes;
 	struct load before = queue->load;
 
-	while (eviction_applies(queue) && !queue->destination->foreign &&
+	while (eviction_applies(queue) && !queue->destination->remote &&
 	       (grows_past(limits->max_messages, before.messages,
 			   queue->load.messages + wanted.messages) ||
 		grows_past(limits->max_bytes, before.bytes, queue->load.bytes + wanted.bytes))) {

@@ -125,7 +125,7 @@ uint64_t journal_open_batch(const struct journal *journal)
 void journal_flush(struct journal *journal)
 {
 	struct journal_batch *closed = journal->open;
-	struct envoy *envoy = journal->territory->envoy;
+	struct envoy *envoy = journal->ownership->envoy;
 
 	journal->open = NULL;
 	if (closed && envoy)
@@ -157,7 +157,7 @@ void journal_wake_at_commit(struct journal *journal, struct task *task)
 /* A node of a cluster issues only its seat's share of the numbers. */
 static uint64_t id_lead(const struct journal *journal)
 {
-	return (uint64_t)ID_LEAD * (journal->territory->envoy ? SEAT_COUNT : 1);
+	return (uint64_t)ID_LEAD * (journal->ownership->envoy ? MAX_NODES : 1);
 }
 
 bool journal_is_congested(struct journal *journal)
@@ -169,11 +169,11 @@ bool journal_is_congested(struct journal *journal)
 
 static void put_id_ceiling(struct journal *journal, uint64_t ceiling)
 {
-	const struct territory *territory = journal->territory;
+	const struct ownership *ownership = journal->ownership;
 	struct buffer record = {0};
 
 	fields_put_number(&record, TAG_ID_CEILING, ceiling);
-	journal_put_record(journal, RECORD_IDS, territory->envoy ? territory->seat + 1 : 0,
+	journal_put_record(journal, RECORD_IDS, ownership->envoy ? ownership->node_index + 1 : 0,
 			   buffer_slice(&record));
 	buffer_free(&record);
 }
@@ -195,7 +195,7 @@ uint64_t journal_take_id(struct journal *journal)
 {
 	keep_id_lead(journal);
 
-	uint64_t id = territory_next(journal->territory, journal->next_id - 1);
+	uint64_t id = ownership_next_id(journal->ownership, journal->next_id - 1);
 
 	journal->next_id = id + 1;
 	return id;
@@ -212,7 +212,7 @@ void journal_pass_id(struct journal *journal, uint64_t id)
 void journal_skip_ids(struct journal *journal, uint64_t count)
 {
 	/* Nodes share the numbers, and each start of one passes the ceilings of all. */
-	journal->next_id += (count + (uint64_t)SKIPPED_STARTS * ID_LEAD) * SEAT_COUNT;
+	journal->next_id += (count + (uint64_t)SKIPPED_STARTS * ID_LEAD) * MAX_NODES;
 	raise_id_ceiling(journal);
 }
 

@@ -7,14 +7,14 @@
 #pragma once
 
 #include "base/request.h"
+#include "broker/partition.h"
 #include "broker/scheduler.h"
-#include "broker/territory.h"
 #include "broker/watermark.h"
 
 struct journal {
 	struct store_port *store;
 	struct scheduler *scheduler;
-	const struct territory *territory;
+	const struct ownership *ownership;
 	struct batch
 		*diversion; /* while it is set, it takes the records in place of the open batch */
 

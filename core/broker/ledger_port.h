@@ -19,7 +19,7 @@ enum {
 struct lease_row {
 	char *name;
 	struct blob *card; /* what its node has to say about itself */
-	unsigned seat;
+	unsigned node_index;
 	uint64_t epoch;
 	bool live;
 	bool draining;
@@ -62,7 +62,7 @@ struct look {
 struct ledger_port {
 	void (*look)(struct ledger_port *ledger, struct look *look);
 	uint64_t epoch;
-	unsigned seat;
+	unsigned node_index;
 	char secret[LEDGER_SECRET_BYTES]; /* known to all who can read the store */
 	bool deposed;                     /* this is why the store has failed */
 };

@@ -140,9 +140,9 @@ static bool could_follow(const struct attributes *attributes, const struct desti
 	if (!destination_schema.check(attributes, status))
 		return false;
 
-	size_t consumers = !destination           ? 0
-			   : destination->foreign ? destination->told_consumers
-						  : destination->consumers;
+	size_t consumers = !destination          ? 0
+			   : destination->remote ? destination->advertised_consumers
+						 : destination->consumers;
 
 	return !attributes->ordered || consumers <= 1 ||
 	       status_fail(status, STATUS_TOO_MANY_CONSUMERS,

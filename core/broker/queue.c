@@ -4,8 +4,8 @@
 
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
+#include "broker/outbox.h"
 #include "broker/redelivery.h"
-#include "broker/transit.h"
 
 /* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
 static void count_dead_letter(struct queue *queue, struct entry *entry, bool arriving)
@@ -144,7 +144,7 @@ void queue_delete(struct queue *queue)
 		     queue_ref_of(queue), queue->load.messages);
 	catalog_forget_queue(queue);
 	/* Its owner removes its entries from the store. */
-	queue->durable &= !queue->destination->foreign;
+	queue->durable &= !queue->destination->remote;
 	count_flow(queue, (struct flow){.out = queue->load.messages});
 	id_map_remove(&queue->broker->registry.queues, queue->id);
 	destination_wake_producers(queue->destination);
@@ -193,14 +193,14 @@ void queue_unload(struct queue *queue)
 	memset(queue->counts, 0, sizeof(queue->counts));
 	queue->strict_order.stored = false;
 	queue->load = queue->out = queue->waiting_dead_letters = (struct load){0};
-	queue->abroad = load;
+	queue->remote_load = load;
 }
 
 struct queue *queue_served(const struct broker *broker, uint64_t id)
 {
 	struct queue *queue = registry_queue(&broker->registry, id);
 
-	return queue && !queue->destination->foreign ? queue : NULL;
+	return queue && !queue->destination->remote ? queue : NULL;
 }
 
 struct label queue_label(const struct queue *queue)
@@ -310,8 +310,8 @@ static void note_arrival(struct queue *queue, const struct entry *entry)
 void queue_append(struct queue *queue, struct entry *entry)
 {
 	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
-	if (queue->destination->foreign) {
-		transit_send(queue, entry);
+	if (queue->destination->remote) {
+		outbox_send(queue, entry);
 		return;
 	}
 	entry->position = queue->last_position + 1;
@@ -455,7 +455,7 @@ struct excess queue_excess(const struct queue *queue, struct load used, struct l
 
 struct load queue_committed_load(const struct queue *queue)
 {
-	struct load load = queue->destination->foreign ? queue->abroad : queue->load;
+	struct load load = queue->destination->remote ? queue->remote_load : queue->load;
 
 	load_add(&load, queue->reserved);
 	return load;

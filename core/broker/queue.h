@@ -58,11 +58,11 @@ struct queue {
 	struct load out;                  /* the part of that which is in flight or held */
 	struct load waiting_dead_letters; /* the part which is dead letters, and is not out */
 	struct load reserved;             /* by open transactions and moves */
-	struct load
-		abroad;   /* of a foreign one with a limit: what its owner holds, as far as known */
-	struct load told; /* what the other nodes were last told of that */
-	uint64_t told_in; /* and how many had entered it by then */
-	uint64_t uncommitted; /* the transactions' part of what is reserved */
+	struct load remote_load; /* of a foreign one with a limit: what its owner holds, as far as
+				    known */
+	struct load advertised_load;  /* what the other nodes were last told of that */
+	uint64_t advertised_arrivals; /* and how many had entered it by then */
+	uint64_t uncommitted;         /* the transactions' part of what is reserved */
 	uint64_t counts[ENTRY_STATE_COUNT];
 	uint64_t dead_letters;
 	id_set prepared_ids; /* of the prepared branches that send to it or take from it */

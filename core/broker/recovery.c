@@ -7,10 +7,10 @@
 #include "broker/dispatch.h"
 #include "broker/distributed_tx.h"
 #include "broker/job.h"
+#include "broker/outbox.h"
 #include "broker/policy.h"
 #include "broker/resources.h"
 #include "broker/salvage.h"
-#include "broker/transit.h"
 
 struct recovery {
 	struct store_read read;
@@ -97,10 +97,10 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 		return true;
 	case RECORD_DEDUP:
 		return dedup_restore(broker, record, recovery->slots);
-	case RECORD_TRANSIT:
-		return docket_file(&broker->territory.transits, record, false);
+	case RECORD_OUTBOX:
+		return pending_records_put(&broker->ownership.outbox_records, record, false);
 	case RECORD_DECISION:
-		return docket_file(&broker->territory.decisions, record, false);
+		return pending_records_put(&broker->ownership.decisions, record, false);
 	default:
 		return record->kind < RECORD_USER || !record_is_shared(record->kind) ||
 		       broker->options.restore_record(broker->options.context, record,
@@ -181,7 +181,7 @@ static void on_all_entries(struct recovery *recovery)
 
 	if (!recovery->asker)
 		journal_resume_ids(&broker->journal);
-	territory_serve(broker, recovery->slots);
+	partition_serve(broker, recovery->slots);
 	array_each(id, &recovery->deleted_ids)
 		queue_start_removing(id_map_get(&recovery->deleted_queues, *id));
 
@@ -191,12 +191,12 @@ static void on_all_entries(struct recovery *recovery)
 		return;
 	list_each(branch, &broker->branches, struct branch, link)
 		branch_claim_queues(branch);
-	if (!sound || !decisions_review(broker) || !transit_review(broker)) {
+	if (!sound || !decisions_review(broker) || !outbox_review(broker)) {
 		fail(recovery, "a record from another node, in slot",
 		     (uint64_t)__builtin_ctzll(recovery->slots | slot_bit(SLOT_COUNT - 1)));
 		return;
 	}
-	if (!broker->identity && territory_serves(&broker->territory, MAIN_SLOT)) {
+	if (!broker->identity && ownership_serves(&broker->ownership, MAIN_SLOT)) {
 		broker->identity = slice_to_string(slice_of(broker->options.fresh_identity));
 		catalog_save_broker(broker);
 	}
@@ -274,14 +274,14 @@ static void on_records(struct store_read *read)
 	struct broker *broker = recovery->broker;
 
 	if (!recovery->asker)
-		broker->territory.news_number = read->news_number;
+		broker->ownership.news_number = read->news_number;
 	/* Policies come first, since each destination takes its attributes from them. */
 	if (!restore_all(recovery, restore_first))
 		return;
 	array_each(record, &read->records)
 		if (record->kind == RECORD_SALVAGED)
 			recovery->salvage_id = record->id;
-	if (recovery->salvage_id && broker->territory.envoy) {
+	if (recovery->salvage_id && broker->ownership.envoy) {
 		status_set(&broker->failure, STATUS_WRONG_STATE,
 			   "The store has been salvaged; start one broker on it without "
 			   "cluster.listen first.");
@@ -310,5 +310,5 @@ void recovery_adopt(struct broker *broker, slot_set slots, struct request *reque
 
 void recovery_start(struct broker *broker)
 {
-	recovery_adopt(broker, broker->territory.served, NULL);
+	recovery_adopt(broker, broker->ownership.served, NULL);
 }

@@ -226,7 +226,7 @@ size_t redelivery_meet_deadlines(struct task *task)
 	const struct heap_item *top;
 	size_t used = 0;
 
-	if (broker->phase == BROKER_STOPPING || queue->destination->foreign)
+	if (broker->phase == BROKER_STOPPING || queue->destination->remote)
 		return 0;
 	if (journal_is_congested(&broker->journal)) {
 		journal_wake_at_commit(&broker->journal, task);

@@ -131,19 +131,19 @@ static void yield_client_id(struct broker *broker, const struct session_spec *sp
 {
 	struct named *named = name_map_get(&broker->sessions_by_client_id, spec->client_id);
 
-	if (named && spec->foreign_id && CONTAINER_OF(named, struct session, by_client_id)->foreign)
+	if (named && spec->remote_id && CONTAINER_OF(named, struct session, by_client_id)->remote)
 		give_up_name(&broker->sessions_by_client_id, named);
 }
 
-static void enlist(struct broker *broker, struct session *session, uint64_t foreign_id)
+static void enlist(struct broker *broker, struct session *session, uint64_t remote_id)
 {
 	struct link *next = &broker->sessions.ends;
 
 	/* The journal's ids are never reused, by a later run or by another node. */
-	session->id = foreign_id ? foreign_id : journal_take_id(&broker->journal);
-	session->foreign = foreign_id;
+	session->id = remote_id ? remote_id : journal_take_id(&broker->journal);
+	session->remote = remote_id;
 	journal_pass_id(&broker->journal, session->id);
-	broker->session_count += !session->foreign && !session->orphaned;
+	broker->session_count += !session->remote && !session->orphaned;
 	broker->orphaned_count += session->orphaned;
 	while (next->previous != &broker->sessions.ends &&
 	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)
@@ -170,7 +170,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	}
 	end_predecessor(broker, spec);
 	yield_client_id(broker, spec);
-	if ((!spec->foreign_id && !check_room(broker, spec->orphaned, status)) ||
+	if ((!spec->remote_id && !check_room(broker, spec->orphaned, status)) ||
 	    !check_client_id(broker, spec->client_id, status))
 		return NULL;
 
@@ -178,7 +178,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 
 	session->broker = broker;
 	session->orphaned = spec->orphaned;
-	enlist(broker, session, spec->foreign_id);
+	enlist(broker, session, spec->remote_id);
 	session->relayed = spec->relayed;
 	session->events = spec->events;
 	session->context = spec->context;
@@ -233,7 +233,7 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	if (!link_listed(&session->link))
 		return;
 	link_remove(&session->link);
-	session->broker->session_count -= !session->foreign && !session->orphaned;
+	session->broker->session_count -= !session->remote && !session->orphaned;
 	session->broker->orphaned_count -= session->orphaned;
 	session_yield_client_id(session);
 	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);

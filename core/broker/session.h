@@ -69,7 +69,7 @@ struct session_spec {
 	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
 	bool relayed;             /* it is one node's share of a session of the cluster */
 	bool orphaned;            /* it has no client; see orphans.h */
-	uint64_t foreign_id;      /* of that session, if its client is on another node */
+	uint64_t remote_id;       /* of that session, if its client is on another node */
 };
 
 enum ending {

@@ -70,7 +70,7 @@ void session_review(struct session *session)
 
 void sessions_review(struct broker *broker)
 {
-	broker->territory.rights_version++;
+	broker->ownership.rights_version++;
 	list_each(session, &broker->sessions, struct session, link)
 		session_review(session);
 }

@@ -29,7 +29,7 @@ struct session {
 	bool resumes;
 	bool relayed;
 	bool orphaned;                    /* it has no client, and frees itself; see orphans.h */
-	bool foreign;                     /* its client is on another node */
+	bool remote;                      /* its client is on another node */
 	bool consumes_elsewhere;          /* on other nodes */
 	int64_t stuck_elsewhere_until_ms; /* steady; see deadlock.h */
 	int64_t opened_ms;

@@ -12,7 +12,7 @@
 enum {
 	SLOT_COUNT = 64,
 	MAIN_SLOT = 0,
-	SEAT_COUNT = 32, /* a node's ids, divided by this, leave its seat */
+	MAX_NODES = 32, /* a node's ids, divided by this, leave its seat */
 };
 
 /* A bit for each slot. */
@@ -33,7 +33,7 @@ static inline unsigned slots_count(slot_set slots)
 unsigned slot_of(enum destination_type type, struct slice name);
 
 /* The lowest number above `last` that the node in that seat may issue. */
-static inline uint64_t seat_next(unsigned seat, uint64_t last)
+static inline uint64_t node_next_id(unsigned node_index, uint64_t last)
 {
-	return last + 1 + (seat + SEAT_COUNT - (last + 1) % SEAT_COUNT) % SEAT_COUNT;
+	return last + 1 + (node_index + MAX_NODES - (last + 1) % MAX_NODES) % MAX_NODES;
 }

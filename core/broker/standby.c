@@ -5,7 +5,7 @@
 
 static bool is_too_far(const struct queue *queue, const struct queue_cursor *cursor)
 {
-	return queue->destination->attributes.local_only && cursor->consumer->session->foreign;
+	return queue->destination->attributes.local_only && cursor->consumer->session->remote;
 }
 
 /* Of the exclusive ones with the highest priority, the one that came first. */

@@ -32,7 +32,7 @@ enum record_kind {
 	RECORD_JOB_SKIPS,
 	RECORD_SALVAGED, /* anything may be missing; its id is above every id in the store */
 
-	RECORD_TRANSIT,      /* entries on their way to another node's queues */
+	RECORD_OUTBOX,       /* entries on their way to another node's queues */
 	RECORD_DECISION,     /* on one node's part of a transaction */
 	RECORD_CHART,        /* of the queue or topic with its id */
 	RECORD_BROKER_CHART, /* its id is the node's seat */
@@ -60,7 +60,7 @@ static inline bool record_is_shared(enum record_kind kind)
 	case RECORD_SUBSCRIPTION:
 	case RECORD_JOB:
 	case RECORD_POLICY:
-	case RECORD_TRANSIT:
+	case RECORD_OUTBOX:
 	case RECORD_DECISION:
 	case RECORD_USER:
 	case RECORD_FACTORY:

@@ -21,7 +21,7 @@ static bool admits(const struct destination *destination, const struct session *
 
 	if (!check_owner(destination, session, status))
 		return false;
-	if (destination->foreign)
+	if (destination->remote)
 		return status_fail(status, STATUS_UNAVAILABLE,
 				   "%s is served by another node now; try again.",
 				   destination_label(destination).text);

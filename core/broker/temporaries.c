@@ -44,7 +44,7 @@ bool session_create_temporary(struct session *session, struct address address,
 	if (found && found->owner_session_id == session->id)
 		return true;
 	/* Its own node has admitted that of a foreign session, and the others only follow. */
-	if (!found && !session->foreign)
+	if (!found && !session->remote)
 		found = registry_find_lasting(&broker->registry, address.type, address.name);
 	if (found)
 		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",

@@ -231,7 +231,7 @@ void transaction_commit(struct transaction *transaction)
 
 void transaction_conclude_if_ready(struct transaction *transaction)
 {
-	struct envoy *envoy = transaction->broker->territory.envoy;
+	struct envoy *envoy = transaction->broker->ownership.envoy;
 
 	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
 		return;

@@ -96,7 +96,7 @@ bool walk_queues(struct walk *walk, struct broker *broker, const struct principa
 		return false;
 	array_each(destination, &broker->registry.by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
-			if (queue->id >= walk->from.queue_id && !queue->destination->foreign &&
+			if (queue->id >= walk->from.queue_id && !queue->destination->remote &&
 			    wanted(queue) &&
 			    principal_may(asker, RIGHT_BROWSE, queue_ref_of(queue)))
 				array_push(&walk->queue_ids, queue->id);

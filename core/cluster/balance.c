@@ -34,7 +34,7 @@ static int preferred_owner(const struct cluster *cluster, unsigned slot)
 		uint64_t rank = quick_hash(slice_of(lease->name), slot);
 
 		if (may_inherit(cluster, lease) && rank >= best_rank) {
-			best = (int)lease->seat;
+			best = (int)lease->node_index;
 			best_rank = rank;
 		}
 	}
@@ -53,7 +53,7 @@ slot_set balance_open_slots(const struct cluster *cluster)
 {
 	const struct balance *balance = &cluster->balance;
 
-	return cluster->broker->territory.served &
+	return cluster->broker->ownership.served &
 	       ~(balance->stage > HANDOVER_HOLDING ? balance->moving : 0);
 }
 
@@ -75,8 +75,8 @@ static void enter(struct cluster *cluster, enum handover_stage stage)
 static void keep(struct balance *balance, slot_set slots)
 {
 	balance->moving &= ~slots;
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
-		balance->plan[seat] &= ~slots;
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
+		balance->plan[node_index] &= ~slots;
 }
 
 static void on_adopted(struct request *request, const struct status *refusal)
@@ -89,7 +89,7 @@ static void on_adopted(struct request *request, const struct status *refusal)
 		return;
 	log_event(cluster->options.log, LOG_INFO,
 		  "This node has taken up %u slots, and serves %u of %d.", slots_count(come),
-		  slots_count(cluster->broker->territory.served), SLOT_COUNT);
+		  slots_count(cluster->broker->ownership.served), SLOT_COUNT);
 	tell_slots(cluster);
 	peers_announce(cluster);
 	balance_try_again(cluster);
@@ -98,13 +98,13 @@ static void on_adopted(struct request *request, const struct status *refusal)
 static void plan(struct cluster *cluster)
 {
 	struct balance *balance = &cluster->balance;
-	slot_set served = cluster->broker->territory.served;
+	slot_set served = cluster->broker->ownership.served;
 
 	keep(balance, ALL_SLOTS);
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
 		int heir = served & slot_bit(slot) ? preferred_owner(cluster, slot) : -1;
 
-		if (heir >= 0 && (unsigned)heir != cluster->ledger->seat) {
+		if (heir >= 0 && (unsigned)heir != cluster->ledger->node_index) {
 			balance->plan[heir] |= slot_bit(slot);
 			balance->moving |= slot_bit(slot);
 		}
@@ -113,7 +113,7 @@ static void plan(struct cluster *cluster)
 		balance->moving ? cluster_now_ms(cluster) + balance->backoff_ms : NEVER_MS;
 	balance->backoff_ms = MIN(2 * balance->backoff_ms, LONGEST_BACKOFF_MS);
 	if (balance->moving && !cluster->draining)
-		keep(balance, territory_pinned(cluster->broker));
+		keep(balance, partition_pinned_slots(cluster->broker));
 	if (balance->moving) {
 		balance->until_ms = cluster_now_ms(cluster) + HOLD_MS;
 		enter(cluster, HANDOVER_HOLDING);
@@ -129,9 +129,9 @@ static void on_waited(struct request *request, const struct status *refusal)
 static void hold(struct cluster *cluster)
 {
 	struct balance *balance = &cluster->balance;
-	slot_set busy = territory_busy(cluster->broker) & balance->moving;
+	slot_set busy = partition_busy_slots(cluster->broker) & balance->moving;
 
-	if (busy & ~territory_pinned(cluster->broker) &&
+	if (busy & ~partition_pinned_slots(cluster->broker) &&
 	    cluster_now_ms(cluster) < balance->until_ms)
 		return;
 	if (!cluster->draining)
@@ -145,10 +145,10 @@ static void unite_busy(struct balance *balance, slot_set busy)
 {
 	unsigned heir = 0;
 
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
-		if (slots_count(balance->plan[seat] & busy) >
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
+		if (slots_count(balance->plan[node_index] & busy) >
 		    slots_count(balance->plan[heir] & busy))
-			heir = seat;
+			heir = node_index;
 	keep(balance, busy);
 	balance->plan[heir] |= busy;
 	balance->moving |= busy;
@@ -156,7 +156,7 @@ static void unite_busy(struct balance *balance, slot_set busy)
 
 static bool is_forced(const struct cluster *cluster)
 {
-	return cluster->draining && cluster->balance.moving == cluster->broker->territory.served;
+	return cluster->draining && cluster->balance.moving == cluster->broker->ownership.served;
 }
 
 static void release(struct cluster *cluster)
@@ -170,15 +170,15 @@ static void release(struct cluster *cluster)
 			&reason, STATUS_UNAVAILABLE,
 			"A node that this connection was using is being drained; connect again.");
 		tell_slots(cluster);
-		territory_expel(broker, &reason);
+		partition_expel_sessions(broker, &reason);
 		if (parts_in_doubt(cluster))
 			return;
-		unite_busy(balance, territory_busy(broker));
+		unite_busy(balance, partition_busy_slots(broker));
 	} else {
-		keep(balance, territory_busy(broker));
+		keep(balance, partition_busy_slots(broker));
 		tell_slots(cluster);
 	}
-	territory_release(broker, balance->moving);
+	partition_release(broker, balance->moving);
 	enter(cluster, HANDOVER_STORING);
 	journal_await(&broker->journal, &balance->waiting);
 }
@@ -187,11 +187,12 @@ bool balance_next_gift(const struct cluster *cluster, struct look *look)
 {
 	const struct balance *balance = &cluster->balance;
 
-	for (unsigned seat = 0; balance->stage == HANDOVER_GIVING && seat < SEAT_COUNT; seat++) {
-		if (balance->plan[seat] & roster_owned(cluster)) {
+	for (unsigned node_index = 0; balance->stage == HANDOVER_GIVING && node_index < MAX_NODES;
+	     node_index++) {
+		if (balance->plan[node_index] & roster_owned(cluster)) {
 			look->act = ACT_GIVE;
-			look->epoch = cluster->seats[seat].epoch;
-			look->slots = balance->plan[seat];
+			look->epoch = cluster->seats[node_index].epoch;
+			look->slots = balance->plan[node_index];
 			return true;
 		}
 	}
@@ -257,7 +258,7 @@ static size_t run(struct task *task)
 	if (balance->stage != HANDOVER_NONE)
 		hand_on(cluster);
 	if (balance->stage == HANDOVER_NONE && !cluster->lapsed) {
-		balance->adopting = roster_owned(cluster) & ~broker->territory.served;
+		balance->adopting = roster_owned(cluster) & ~broker->ownership.served;
 		if (balance->adopting)
 			recovery_adopt(broker, balance->adopting, &balance->adoption);
 		else if (cluster_now_ms(cluster) >= balance->next_try_ms)

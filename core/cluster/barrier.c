@@ -21,7 +21,7 @@ static bool has_news_for_others(const struct batch *batch)
 
 		if (change->kind >= CHANGE_PUT_RECORD && record_is_shared(kind) &&
 		    (change->kind == CHANGE_PUT_RECORD ||
-		     (kind != RECORD_TRANSIT && kind != RECORD_DECISION)))
+		     (kind != RECORD_OUTBOX && kind != RECORD_DECISION)))
 			return true;
 	}
 	return batch->raises_fence_counter;

@@ -34,7 +34,7 @@ void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer
 	cluster->broker = broker;
 	cluster->dialer = dialer;
 	cluster->started_ms = broker_steady_ms(broker);
-	cluster->news_number = broker->territory.news_number;
+	cluster->news_number = broker->ownership.news_number;
 	peers_start(cluster);
 	balance_start(cluster);
 	roster_start(cluster);
@@ -141,7 +141,7 @@ bool cluster_admits(const struct cluster *cluster, struct status *status)
 	array_each(lease, &cluster->leases)
 		has_company |= lacks_link(cluster, lease);
 	return !cluster->lapsed || !has_company ||
-	       cluster_linked_seats(cluster) != seat_bit(cluster->ledger->seat) ||
+	       cluster_linked_seats(cluster) != node_bit(cluster->ledger->node_index) ||
 	       status_fail(
 		       status, STATUS_UNAVAILABLE,
 		       "This node is cut off from its store and its cluster; connect to another.");
@@ -169,7 +169,7 @@ bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_
 	const struct peer *peer = peer_of_epoch(cluster, lease->epoch);
 
 	*view = (struct node_view){lease->name,
-				   lease->seat,
+				   lease->node_index,
 				   lease->epoch,
 				   state_of(cluster, lease),
 				   peer ? peer->serving : lease->slots,
@@ -177,16 +177,16 @@ bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_
 	return true;
 }
 
-const char *cluster_name_in_seat(const struct cluster *cluster, unsigned seat)
+const char *cluster_name_in_seat(const struct cluster *cluster, unsigned node_index)
 {
-	const struct lease_row *lease = roster_lease(cluster, seat);
+	const struct lease_row *lease = roster_lease(cluster, node_index);
 
 	return lease ? lease->name : "";
 }
 
 unsigned cluster_own_seat(const struct cluster *cluster)
 {
-	return cluster->ledger->seat;
+	return cluster->ledger->node_index;
 }
 
 bool cluster_is_draining(const struct cluster *cluster)
@@ -201,7 +201,7 @@ struct slice cluster_addresses(const struct cluster *cluster, bool secure)
 
 int cluster_server_of_slot(const struct cluster *cluster, unsigned slot)
 {
-	return cluster->servers[slot] ? (int)cluster->servers[slot]->seat : -1;
+	return cluster->servers[slot] ? (int)cluster->servers[slot]->node_index : -1;
 }
 
 /* Where a temporary destination is not known, this node says that it is gone. */
@@ -211,19 +211,19 @@ int cluster_server_of(const struct cluster *cluster, struct address address)
 		registry_find_address(&cluster->broker->registry, address);
 
 	if (found && found->owner_session_id)
-		return cluster->seats[found->owner_session_id % SEAT_COUNT].peer
-			       ? (int)(found->owner_session_id % SEAT_COUNT)
+		return cluster->seats[found->owner_session_id % MAX_NODES].peer
+			       ? (int)(found->owner_session_id % MAX_NODES)
 			       : -1;
 	if (address.temporary)
-		return (int)cluster->ledger->seat;
+		return (int)cluster->ledger->node_index;
 	return cluster_server_of_slot(cluster, slot_of(address.type, address.name));
 }
 
-seat_set cluster_linked_seats(const struct cluster *cluster)
+node_set cluster_linked_seats(const struct cluster *cluster)
 {
-	seat_set seats = 0;
+	node_set seats = 0;
 
-	cluster_each_peer(peer, cluster) seats |= seat_bit(peer->seat);
+	cluster_each_peer(peer, cluster) seats |= node_bit(peer->node_index);
 	return seats;
 }
 
@@ -237,7 +237,7 @@ void cluster_set_courier(struct cluster *cluster, struct courier *courier)
 	cluster->courier = courier;
 }
 
-void cluster_post(struct cluster *cluster, unsigned seat, struct slice bytes)
+void cluster_post(struct cluster *cluster, unsigned node_index, struct slice bytes)
 {
-	peer_send(cluster->seats[seat].peer, &(struct frame){FRAME_ERRAND, .body = bytes});
+	peer_send(cluster->seats[node_index].peer, &(struct frame){FRAME_ERRAND, .body = bytes});
 }

@@ -13,11 +13,11 @@
 #include "proto/dial.h"
 
 /* A bit for each seat. */
-typedef uint32_t seat_set;
+typedef uint32_t node_set;
 
-static inline seat_set seat_bit(unsigned seat)
+static inline node_set node_bit(unsigned node_index)
 {
-	return UINT32_C(1) << seat;
+	return UINT32_C(1) << node_index;
 }
 
 struct cluster_options {
@@ -75,7 +75,7 @@ extern const char *const node_state_names[];
 /* Borrows from the cluster. */
 struct node_view {
 	const char *name;
-	unsigned seat;
+	unsigned node_index;
 	uint64_t epoch;
 	enum node_state state;
 	slot_set slots;
@@ -86,7 +86,7 @@ struct node_view {
 bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_view *view);
 
 /* Empty if nobody has that seat. */
-const char *cluster_name_in_seat(const struct cluster *cluster, unsigned seat);
+const char *cluster_name_in_seat(const struct cluster *cluster, unsigned node_index);
 unsigned cluster_own_seat(const struct cluster *cluster);
 bool cluster_is_draining(const struct cluster *cluster);
 
@@ -98,7 +98,7 @@ int cluster_server_of_slot(const struct cluster *cluster, unsigned slot);
 int cluster_server_of(const struct cluster *cluster, struct address address);
 
 /* Those that it has a link to, and its own. */
-seat_set cluster_linked_seats(const struct cluster *cluster);
+node_set cluster_linked_seats(const struct cluster *cluster);
 
 /* How long a call waits for a server, which is some times as long as a takeover. */
 int64_t cluster_patience_ms(const struct cluster *cluster);
@@ -108,11 +108,11 @@ void cluster_roll_call(struct cluster *cluster, struct request *request);
 
 /* Carries the management service's own talk between nodes, in order. */
 struct courier {
-	void (*receive)(struct courier *courier, unsigned seat, struct slice bytes);
-	void (*lost)(struct courier *courier, unsigned seat);
+	void (*receive)(struct courier *courier, unsigned node_index, struct slice bytes);
+	void (*lost)(struct courier *courier, unsigned node_index);
 };
 
 void cluster_set_courier(struct cluster *cluster, struct courier *courier);
 
 /* Without a link to that seat, it is dropped. */
-void cluster_post(struct cluster *cluster, unsigned seat, struct slice bytes);
+void cluster_post(struct cluster *cluster, unsigned node_index, struct slice bytes);

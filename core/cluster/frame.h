@@ -95,7 +95,7 @@ enum frame_type {
 	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
 	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(distributed) \
 	NUMBER(fence_counter) NUMBER(acks) NUMBER(return_to) BYTES(ids) \
-	/* Nodes. */ NUMBER(epoch) NUMBER(seat) NUMBER(slots) \
+	/* Nodes. */ NUMBER(epoch) NUMBER(node_index) NUMBER(slots) \
 	/* A send. */ NUMBER(unconfirmed)
 /* clang-format on */
 

@@ -162,7 +162,7 @@ struct leg *leg_open(struct peer *peer, const struct frame *frame, struct princi
 		.lends_client_id = frame->lends_client_id,
 		.own_temporary_names = frame->own_temporary_names,
 		.relayed = true,
-		.foreign_id = frame->session,
+		.remote_id = frame->session,
 	};
 
 	leg->session = session_open(peer->cluster->broker, &spec, status);

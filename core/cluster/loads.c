@@ -13,11 +13,12 @@ static void add_load(struct buffer *loads, struct queue *queue)
 
 	if (!queue->durable || (limits->max_messages == NO_LIMIT && limits->max_bytes == NO_LIMIT))
 		return;
-	if (load.messages == queue->told.messages && load.bytes == queue->told.bytes &&
-	    queue->told_in == queue->meter.total.in)
+	if (load.messages == queue->advertised_load.messages &&
+	    load.bytes == queue->advertised_load.bytes &&
+	    queue->advertised_arrivals == queue->meter.total.in)
 		return;
-	queue->told = load;
-	queue->told_in = queue->meter.total.in;
+	queue->advertised_load = load;
+	queue->advertised_arrivals = queue->meter.total.in;
 	fields_add_varint(loads, queue->id);
 	fields_add_varint(loads, load.messages);
 	fields_add_varint(loads, load.bytes);
@@ -25,11 +26,11 @@ static void add_load(struct buffer *loads, struct queue *queue)
 
 static void add_consumers(struct buffer *counts, struct destination *destination)
 {
-	if (destination->has_told_consumers &&
-	    destination->told_consumers == destination->consumers)
+	if (destination->has_advertised_consumers &&
+	    destination->advertised_consumers == destination->consumers)
 		return;
-	destination->has_told_consumers = true;
-	destination->told_consumers = destination->consumers;
+	destination->has_advertised_consumers = true;
+	destination->advertised_consumers = destination->consumers;
 	fields_add_varint(counts, destination->id);
 	fields_add_varint(counts, destination->consumers);
 }
@@ -44,15 +45,15 @@ void loads_tell(struct cluster *cluster)
 	array_each(item, &cluster->broker->registry.by_name) {
 		struct destination *destination = *item;
 
-		if (destination->foreign && destination->dead_letters)
+		if (destination->remote && destination->dead_letters)
 			fields_add_varint(&origins, destination->id);
-		if (destination->foreign)
+		if (destination->remote)
 			continue;
 		add_consumers(&counts, destination);
 		list_each(queue, &destination->queues, struct queue, link)
 			add_load(&loads, queue);
 	}
-	array_each(id, &cluster->broker->territory.stuck_session_ids)
+	array_each(id, &cluster->broker->ownership.stuck_session_ids)
 		fields_add_varint(&stuck, *id);
 	if (loads.length || counts.length || origins.length || stuck.length)
 		peers_send(cluster, &(struct frame){FRAME_LOADS, .fields = buffer_slice(&loads),
@@ -68,9 +69,9 @@ void loads_tell(struct cluster *cluster)
 void loads_forget_told(struct cluster *cluster)
 {
 	array_each(destination, &cluster->broker->registry.by_name) {
-		(*destination)->has_told_consumers = false;
+		(*destination)->has_advertised_consumers = false;
 		list_each(queue, &(*destination)->queues, struct queue, link)
-			queue->told.messages = UINT64_MAX;
+			queue->advertised_load.messages = UINT64_MAX;
 	}
 }
 
@@ -83,8 +84,8 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 		struct load load = {.messages = reader_varint(&loads)};
 
 		load.bytes = reader_varint(&loads);
-		if (queue && queue->destination->foreign) {
-			queue->abroad = load;
+		if (queue && queue->destination->remote) {
+			queue->remote_load = load;
 			destination_wake_producers(queue->destination);
 		}
 	}
@@ -99,8 +100,8 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 			registry_destination(registry, reader_varint(&counts));
 		size_t consumers = reader_varint(&counts);
 
-		if (destination && destination->foreign)
-			destination->told_consumers = consumers;
+		if (destination && destination->remote)
+			destination->advertised_consumers = consumers;
 	}
 	for (struct reader ids = reader_of(frame->key); reader_has_more(&ids);) {
 		const struct leg *leg = id_map_get(&cluster->legs, reader_varint(&ids));

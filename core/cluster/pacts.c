@@ -157,7 +157,7 @@ void pacts_take_sealed(struct peer *peer, const struct frame *frame)
 
 	array_each(part, &distributed->participants)
 		if (part->id == frame->id)
-			part->slot = frame->seat % SLOT_COUNT;
+			part->slot = frame->node_index % SLOT_COUNT;
 	distributed->sends += frame->count;
 	distributed->acknowledgements += frame->acks;
 	for (struct reader ids = reader_of(frame->ids); reader_has_more(&ids);)

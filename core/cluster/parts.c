@@ -52,7 +52,7 @@ static void describe(struct sealing *sealing, struct branch *part)
 	batch_clear(&records);
 	array_each(id, &part->used_ids)
 		fields_add_varint(&sealing->ids, *id);
-	sealing->answer.seat = part->slot;
+	sealing->answer.node_index = part->slot;
 	sealing->answer.fence_counter = part->fence_counter = sealing->cluster->fence_counter;
 	sealing->answer.count = part->transaction->enqueues.count;
 	sealing->answer.acks = part->transaction->held.count;
@@ -77,7 +77,7 @@ static void seal(struct transaction *transaction)
 	if (part)
 		describe(sealing, part);
 	/* Its records name destinations, which an heir must find. */
-	if (part && broker->territory.catalog_batch > broker->journal.durable_batch)
+	if (part && broker->ownership.catalog_batch > broker->journal.durable_batch)
 		journal_await(&broker->journal, &sealing->request);
 	else
 		answer(&sealing->request, part ? NULL : &refusal);

@@ -51,7 +51,7 @@ void peers_announce(struct cluster *cluster)
 {
 	slot_set slots = cluster->lapsed ? 0 : balance_open_slots(cluster);
 
-	territory_hold(cluster->broker, cluster->lapsed ? ALL_SLOTS : cluster->balance.moving);
+	partition_hold(cluster->broker, cluster->lapsed ? ALL_SLOTS : cluster->balance.moving);
 	if (slots == cluster->self.serving && cluster->draining == cluster->self.draining)
 		return;
 	cluster->self.draining = cluster->draining;
@@ -71,14 +71,14 @@ static void drop(struct peer *peer)
 	peer->joined = false;
 	if (!was_joined)
 		return;
-	cluster->seats[peer->seat].peer = NULL;
+	cluster->seats[peer->node_index].peer = NULL;
 	legs_lose_peer(peer);
 	parts_lose_peer(peer);
 	pacts_lose_peer(peer);
 	set_serving(peer, 0);
 	proxies_lose_peer(peer);
 	if (cluster->courier)
-		cluster->courier->lost(cluster->courier, peer->seat);
+		cluster->courier->lost(cluster->courier, peer->node_index);
 	barrier_review(cluster);
 	balance_try_again(cluster);
 }
@@ -95,8 +95,8 @@ static void greet(struct peer *peer)
 	const struct ledger_port *ledger = peer->cluster->ledger;
 	struct buffer hello = {0};
 
-	frame_encode(&(struct frame){FRAME_HELLO, .epoch = ledger->epoch, .seat = ledger->seat,
-				     .id = peer->epoch},
+	frame_encode(&(struct frame){FRAME_HELLO, .epoch = ledger->epoch,
+				     .node_index = ledger->node_index, .id = peer->epoch},
 		     &hello);
 	peer->transport->write(peer->transport, buffer_slice(&hello));
 	peer->has_greeted = true;
@@ -106,7 +106,7 @@ static void greet(struct peer *peer)
 static void join(struct peer *peer, const struct frame *hello)
 {
 	struct cluster *cluster = peer->cluster;
-	struct peer *before = cluster->seats[hello->seat % SEAT_COUNT].peer;
+	struct peer *before = cluster->seats[hello->node_index % MAX_NODES].peer;
 
 	if (hello->type != FRAME_HELLO || hello->id != cluster->ledger->epoch ||
 	    before == &cluster->self || (before && before->epoch > hello->epoch) ||
@@ -117,13 +117,13 @@ static void join(struct peer *peer, const struct frame *hello)
 	if (before)
 		hang_up(before);
 	peer->epoch = hello->epoch;
-	peer->seat = hello->seat % SEAT_COUNT;
+	peer->node_index = hello->node_index % MAX_NODES;
 	if (!peer->has_greeted)
 		greet(peer);
 	peer->joined = true;
 	peer->present_at = cluster->roll_number;
-	cluster->seats[peer->seat].peer = peer;
-	cluster->seats[peer->seat].has_warned = false;
+	cluster->seats[peer->node_index].peer = peer;
+	cluster->seats[peer->node_index].has_warned = false;
 
 	struct frame serving = serving_frame(cluster);
 
@@ -150,7 +150,7 @@ static void take_frame(struct peer *peer, const struct frame *frame)
 		parts_take(peer, frame);
 	} else if (frame->type == FRAME_ERRAND) {
 		if (cluster->courier)
-			cluster->courier->receive(cluster->courier, peer->seat, frame->body);
+			cluster->courier->receive(cluster->courier, peer->node_index, frame->body);
 	} else if (frame->type == FRAME_LOADS) {
 		loads_take(cluster, frame);
 	} else if (frame->type == FRAME_SERVING) {
@@ -247,42 +247,43 @@ struct dial *cluster_reception(struct cluster *cluster)
 
 static void *on_connected(struct dial *dial, struct transport *transport)
 {
-	struct seat *seat = CONTAINER_OF(dial, struct seat, dial);
-	struct peer *peer = peer_create(seat->cluster, transport);
+	struct seat *node_index = CONTAINER_OF(dial, struct seat, dial);
+	struct peer *peer = peer_create(node_index->cluster, transport);
 
-	seat->dialing = false;
-	seat->dial_at_ms = cluster_now_ms(seat->cluster) + seat->cluster->options.lease_ms / 4;
-	peer->epoch = seat->epoch;
+	node_index->dialing = false;
+	node_index->dial_at_ms =
+		cluster_now_ms(node_index->cluster) + node_index->cluster->options.lease_ms / 4;
+	peer->epoch = node_index->epoch;
 	greet(peer);
 	return peer;
 }
 
 static void on_dial_failed(struct dial *dial, const struct status *reason)
 {
-	struct seat *seat = CONTAINER_OF(dial, struct seat, dial);
+	struct seat *node_index = CONTAINER_OF(dial, struct seat, dial);
 
-	seat->dialing = false;
-	seat->dial_at_ms = cluster_now_ms(seat->cluster) + REDIAL_MS;
-	if (!seat->has_warned)
-		log_event(seat->cluster->options.log, LOG_WARNING,
+	node_index->dialing = false;
+	node_index->dial_at_ms = cluster_now_ms(node_index->cluster) + REDIAL_MS;
+	if (!node_index->has_warned)
+		log_event(node_index->cluster->options.log, LOG_WARNING,
 			  "A link to another node is down. %s", reason->detail);
-	seat->has_warned = true;
+	node_index->has_warned = true;
 }
 
 static void call(struct cluster *cluster, const struct lease_row *lease)
 {
-	struct seat *seat = &cluster->seats[lease->seat];
+	struct seat *node_index = &cluster->seats[lease->node_index];
 	struct status unused;
 
-	seat->dial = (struct dial){.is_link = true,
-				   .patience_ms = cluster->options.lease_ms,
-				   .protocol = &link_protocol,
-				   .connected = on_connected,
-				   .failed = on_dial_failed};
-	seat->dialing = endpoint_parse(card_decode(blob_slice(lease->card)).address,
-				       &seat->dial.endpoint, &unused);
-	if (seat->dialing)
-		cluster->dialer->start(cluster->dialer, &seat->dial);
+	node_index->dial = (struct dial){.is_link = true,
+					 .patience_ms = cluster->options.lease_ms,
+					 .protocol = &link_protocol,
+					 .connected = on_connected,
+					 .failed = on_dial_failed};
+	node_index->dialing = endpoint_parse(card_decode(blob_slice(lease->card)).address,
+					     &node_index->dial.endpoint, &unused);
+	if (node_index->dialing)
+		cluster->dialer->start(cluster->dialer, &node_index->dial);
 }
 
 /* After a look. */
@@ -291,10 +292,10 @@ void peers_review(struct cluster *cluster)
 	cluster_each_peer(peer, cluster) if (peer->transport &&
 					     roster_has_ended(cluster, peer->epoch)) hang_up(peer);
 	array_each(lease, &cluster->leases) {
-		const struct seat *seat = &cluster->seats[lease->seat];
+		const struct seat *node_index = &cluster->seats[lease->node_index];
 
-		if (lease->live && lease->epoch < cluster->ledger->epoch && !seat->peer &&
-		    !seat->dialing && cluster_now_ms(cluster) >= seat->dial_at_ms)
+		if (lease->live && lease->epoch < cluster->ledger->epoch && !node_index->peer &&
+		    !node_index->dialing && cluster_now_ms(cluster) >= node_index->dial_at_ms)
 			call(cluster, lease);
 	}
 }
@@ -303,19 +304,20 @@ void peers_start(struct cluster *cluster)
 {
 	struct peer *self = &cluster->self;
 
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
-		cluster->seats[seat].cluster = cluster;
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
+		cluster->seats[node_index].cluster = cluster;
 	peer_init(self, cluster, NULL);
 	self->joined = true;
-	self->seat = cluster->ledger->seat;
+	self->node_index = cluster->ledger->node_index;
 	self->epoch = cluster->ledger->epoch;
-	cluster->seats[self->seat].peer = self;
+	cluster->seats[self->node_index].peer = self;
 }
 
 void peers_stop(struct cluster *cluster)
 {
 	legs_lose_peer(&cluster->self);
-	for (struct seat *seat = cluster->seats; seat < cluster->seats + SEAT_COUNT; seat++)
-		if (seat->dialing)
-			cluster->dialer->cancel(&seat->dial);
+	for (struct seat *node_index = cluster->seats; node_index < cluster->seats + MAX_NODES;
+	     node_index++)
+		if (node_index->dialing)
+			cluster->dialer->cancel(&node_index->dial);
 }

@@ -37,18 +37,18 @@ static void send_rights(struct proxy *proxy, struct peer *peer, struct frame *fr
 }
 
 /* Only a session that has just begun ends its predecessor. Later, that may be its successor. */
-void proxy_reach(struct proxy *proxy, unsigned seat, bool supersedes)
+void proxy_reach(struct proxy *proxy, unsigned node_index, bool supersedes)
 {
 	struct slice opening = blob_slice(proxy->opening);
 	struct frame frame;
 
-	if (proxy->limbs[seat].open)
+	if (proxy->limbs[node_index].open)
 		return;
-	proxy->limbs[seat] = (struct limb){.open = true};
+	proxy->limbs[node_index] = (struct limb){.open = true};
 	frame_decode(&opening, &frame);
 	frame.supersedes &= supersedes;
-	send_rights(proxy, proxy->cluster->seats[seat].peer, &frame);
-	proxy_tell_temporaries(proxy, seat);
+	send_rights(proxy, proxy->cluster->seats[node_index].peer, &frame);
+	proxy_tell_temporaries(proxy, node_index);
 }
 
 static struct frame opening_of(const struct session_spec *spec)
@@ -77,7 +77,7 @@ static struct proxy *proxy_create(struct cluster *cluster, uint64_t id,
 	proxy->context = spec->context;
 	proxy->principal = principal_retain(spec->principal);
 	proxy->is_named = spec->client_id.length || spec->identity.length;
-	proxy->writable = proxy->owes_nodes = proxy->limbs[cluster->self.seat].open = true;
+	proxy->writable = proxy->owes_nodes = proxy->limbs[cluster->self.node_index].open = true;
 	/* Tags go by the time, so those of an earlier connection are lower, to whichever node. */
 	cluster->last_tag = MAX(cluster->last_tag, (uint64_t)broker_now_ms(cluster->broker) << 20);
 	proxy->tags_from = cluster->last_tag + 1;
@@ -96,7 +96,7 @@ static struct proxy *proxy_create(struct cluster *cluster, uint64_t id,
 static struct session *open_proxy(struct broker *broker, const struct session_spec *spec,
 				  struct status *status)
 {
-	struct cluster *cluster = cluster_of(broker->territory.envoy);
+	struct cluster *cluster = cluster_of(broker->ownership.envoy);
 	struct frame opening = opening_of(spec);
 	struct buffer encoded = {0};
 
@@ -112,16 +112,17 @@ static struct session *open_proxy(struct broker *broker, const struct session_sp
 	frame_encode(&opening, &encoded);
 	proxy->opening = blob_create(buffer_slice(&encoded));
 	buffer_free(&encoded);
-	cluster_each_peer(peer, cluster) if (proxy->is_named) proxy_reach(proxy, peer->seat, true);
+	cluster_each_peer(peer, cluster) if (proxy->is_named)
+		proxy_reach(proxy, peer->node_index, true);
 	proxy_wake(proxy);
 	return (struct session *)proxy;
 }
 
 static void send_to_all_legs(struct proxy *proxy, struct frame *frame, struct call *call)
 {
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
-		if (proxy->limbs[seat].open)
-			proxy_send(proxy, seat, frame, call);
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
+		if (proxy->limbs[node_index].open)
+			proxy_send(proxy, node_index, frame, call);
 }
 
 static void depart(struct proxy *proxy, bool lost)
@@ -239,10 +240,10 @@ void proxies_take(struct peer *peer, const struct frame *frame)
 	if (!proxy)
 		return;
 
-	struct limb *limb = &proxy->limbs[peer->seat];
+	struct limb *limb = &proxy->limbs[peer->node_index];
 
 	if (frame->type == FRAME_ANSWER || frame->type == FRAME_PARKED) {
-		steps_take_answer(proxy, peer->seat, frame);
+		steps_take_answer(proxy, peer->node_index, frame);
 	} else if (frame->type == FRAME_EXPELLED && frame->code) {
 		proxy_expel(proxy, frame_status(frame, &room));
 	} else if (frame->type == FRAME_REFUSED && frame->code) {
@@ -257,7 +258,7 @@ void proxies_take(struct peer *peer, const struct frame *frame)
 	} else if (frame->type == FRAME_XID) {
 		fields_add_sized(&proxy->surveyed, frame->key);
 	} else if (frame->type >= FRAME_DELIVER) {
-		consumers_take(proxy, peer->seat, frame);
+		consumers_take(proxy, peer->node_index, frame);
 	}
 }
 
@@ -269,8 +270,8 @@ void proxies_gain_peer(struct peer *peer)
 		if (proxy->ended || !home)
 			continue;
 		if (proxy->is_named || home->temporaries.count)
-			proxy_reach(proxy, peer->seat, false);
-		consumers_gain_seat(proxy, peer->seat);
+			proxy_reach(proxy, peer->node_index, false);
+		consumers_gain_seat(proxy, peer->node_index);
 	}
 }
 
@@ -282,11 +283,12 @@ void proxies_lose_peer(struct peer *peer)
 	status_set(&reason, STATUS_UNAVAILABLE,
 		   "A node that this connection was using has gone; connect again.");
 	list_each(proxy, &peer->cluster->proxies, struct proxy, link) {
-		bool had_blind_sends = proxy->limbs[peer->seat].has_blind_sends;
+		bool had_blind_sends = proxy->limbs[peer->node_index].has_blind_sends;
 
-		proxy->limbs[peer->seat] = (struct limb){0};
-		if (!consumers_lose_seat(proxy, peer->seat) || had_blind_sends ||
-		    steps_await_seat(proxy, peer->seat) || ventures_use_seat(proxy, peer->seat))
+		proxy->limbs[peer->node_index] = (struct limb){0};
+		if (!consumers_lose_seat(proxy, peer->node_index) || had_blind_sends ||
+		    steps_await_seat(proxy, peer->node_index) ||
+		    ventures_use_seat(proxy, peer->node_index))
 			proxy_expel(proxy, &reason);
 		proxy_wake(proxy);
 	}
@@ -294,12 +296,12 @@ void proxies_lose_peer(struct peer *peer)
 
 void proxies_review_rights(struct cluster *cluster)
 {
-	if (cluster->rights_version == cluster->broker->territory.rights_version)
+	if (cluster->rights_version == cluster->broker->ownership.rights_version)
 		return;
-	cluster->rights_version = cluster->broker->territory.rights_version;
+	cluster->rights_version = cluster->broker->ownership.rights_version;
 	list_each(proxy, &cluster->proxies, struct proxy, link) {
-		cluster_each_peer(peer,
-				  cluster) if (peer->transport && proxy->limbs[peer->seat].open)
+		cluster_each_peer(peer, cluster) if (peer->transport &&
+						     proxy->limbs[peer->node_index].open)
 			send_rights(proxy, peer, &(struct frame){.type = FRAME_RIGHTS});
 	}
 }
@@ -328,8 +330,8 @@ static void set_writable(struct session *session, bool writable)
 	bool reopens = writable && !proxy->writable;
 
 	proxy->writable = writable;
-	for (unsigned seat = 0; reopens && seat < SEAT_COUNT; seat++)
-		proxy_reopen_window(proxy, seat);
+	for (unsigned node_index = 0; reopens && node_index < MAX_NODES; node_index++)
+		proxy_reopen_window(proxy, node_index);
 }
 
 static bool take_drain(struct proxy *proxy, struct step *step)

@@ -30,7 +30,7 @@ struct proxy {
 	struct principal *principal;
 	struct blob *opening; /* its FRAME_OPEN */
 	bool is_named;        /* so every node has to know of it */
-	struct limb limbs[SEAT_COUNT];
+	struct limb limbs[MAX_NODES];
 	bool writable;
 	bool held_back;
 	bool owes_nodes;
@@ -79,7 +79,7 @@ void proxy_wake(struct proxy *proxy);
 void proxy_expel(struct proxy *proxy, const struct status *reason);
 
 /* Opens the leg in that seat, unless it is open. */
-void proxy_reach(struct proxy *proxy, unsigned seat, bool supersedes);
+void proxy_reach(struct proxy *proxy, unsigned node_index, bool supersedes);
 
 /* steps.c */
 
@@ -91,7 +91,7 @@ struct call {
 	bool aside;
 	bool fences;
 	size_t awaited; /* answers, and one more until its step has been taken */
-	seat_set seats; /* that it has asked */
+	node_set seats; /* that it has asked */
 	struct status *refusal;
 
 	/* Gets each answer as it comes. May be NULL. */
@@ -137,11 +137,11 @@ int proxy_route(struct proxy *proxy, struct address address);
 int proxy_route_slot(struct proxy *proxy, unsigned slot);
 
 /* Fills in the session and the call, which may be NULL. */
-void proxy_send(struct proxy *proxy, unsigned seat, struct frame *frame, struct call *call);
+void proxy_send(struct proxy *proxy, unsigned node_index, struct frame *frame, struct call *call);
 
 void steps_run(struct proxy *proxy);
-void steps_take_answer(struct proxy *proxy, unsigned seat, const struct frame *frame);
-bool steps_await_seat(const struct proxy *proxy, unsigned seat);
+void steps_take_answer(struct proxy *proxy, unsigned node_index, const struct frame *frame);
+bool steps_await_seat(const struct proxy *proxy, unsigned node_index);
 
 /* Drops the steps that wait, and refuses every call. */
 void steps_give_up(struct proxy *proxy, const struct status *reason);
@@ -153,7 +153,7 @@ __typeof__(session_declare) proxy_declare;
 __typeof__(session_create_temporary) proxy_create_temporary;
 __typeof__(session_delete_temporary) proxy_delete_temporary;
 __typeof__(session_watch_temporaries) proxy_watch_temporaries;
-void proxy_tell_temporaries(struct proxy *proxy, unsigned seat);
+void proxy_tell_temporaries(struct proxy *proxy, unsigned node_index);
 
 /* proxy_browse.c */
 __typeof__(session_browse) proxy_browse;
@@ -172,7 +172,7 @@ struct proxy_tap {
 	struct link loose;
 	struct proxy_consumer *consumer;
 	uint64_t number; /* a new one for each attachment */
-	int seat;        /* -1 while it is loose */
+	int node_index;  /* -1 while it is loose */
 	uint64_t received;
 	uint64_t received_to_settle; /* of those */
 	struct id_map handouts;      /* by the leg's tag */
@@ -228,10 +228,10 @@ __typeof__(consumer_set_prefetch) proxy_set_prefetch;
 __typeof__(consumer_pull) proxy_pull;
 __typeof__(consumer_set_credit) proxy_set_credit;
 void consumers_attach(struct proxy *proxy);
-void consumers_gain_seat(struct proxy *proxy, unsigned seat);
+void consumers_gain_seat(struct proxy *proxy, unsigned node_index);
 
 /* False if the client would miss something. */
-bool consumers_lose_seat(struct proxy *proxy, unsigned seat);
+bool consumers_lose_seat(struct proxy *proxy, unsigned node_index);
 void consumers_free(struct proxy *proxy);
 
 void handout_free(struct proxy *proxy, struct handout *handout);
@@ -248,8 +248,8 @@ bool proxy_consumer_is_open(const struct proxy_consumer *consumer);
 void proxy_consumer_cancel(struct proxy_consumer *consumer, const struct status *reason);
 
 /* proxy_deliveries.c */
-void consumers_take(struct proxy *proxy, unsigned seat, const struct frame *frame);
-void proxy_reopen_window(struct proxy *proxy, unsigned seat);
+void consumers_take(struct proxy *proxy, unsigned node_index, const struct frame *frame);
+void proxy_reopen_window(struct proxy *proxy, unsigned node_index);
 
 /* proxy_settlement.c */
 __typeof__(session_settle) proxy_settle;
@@ -265,11 +265,11 @@ struct venture {
 	struct proxy *proxy;
 	bool is_xa;
 	bool is_listed; /* by its key */
-	seat_set parts;
+	node_set parts;
 	struct status *doom;
 
 	/* Of a branch. */
-	seat_set enlisted;      /* the parts that its home has been told of */
+	node_set enlisted;      /* the parts that its home has been told of */
 	size_t awaited;         /* answers, before its next step can be taken */
 	bool is_flushed;        /* all that it has sent has arrived */
 	bool repeats;           /* its branch is past this, so its work is not done again */
@@ -290,7 +290,7 @@ void venture_free(struct venture *venture);
 void venture_send_to_parts(struct venture *venture, struct frame frame, struct call *call);
 
 /* False while it has yet to have a part in that seat. The venture may be NULL. */
-bool venture_reach(struct venture *venture, unsigned seat);
+bool venture_reach(struct venture *venture, unsigned node_index);
 
 /* Whether the step is not to be sent, because of its branch. It has then been answered. */
 bool venture_excuses(struct proxy *proxy, const struct step *step);
@@ -308,13 +308,13 @@ __typeof__(session_begin) proxy_begin;
 __typeof__(session_commit) proxy_commit;
 __typeof__(session_rollback) proxy_rollback;
 __typeof__(transaction_set_rollback_only) proxy_doom;
-bool ventures_use_seat(const struct proxy *proxy, unsigned seat);
+bool ventures_use_seat(const struct proxy *proxy, unsigned node_index);
 void ventures_free(struct proxy *proxy);
 
 /* proxy_xa.c */
 
 /* False while the branch's home has yet to hear of the part in that seat. */
-bool venture_enlist(struct venture *venture, unsigned seat);
+bool venture_enlist(struct venture *venture, unsigned node_index);
 
 __typeof__(xa_start) proxy_xa_start, proxy_xa_end, proxy_xa_rollback, proxy_xa_forget;
 __typeof__(xa_transaction) proxy_xa_transaction;

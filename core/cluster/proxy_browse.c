@@ -62,11 +62,11 @@ static void on_finished(struct proxy *proxy, struct call *call)
 
 static bool take_browse(struct proxy *proxy, struct step *step)
 {
-	int seat = proxy_route(proxy, frame_address(&step->frame));
+	int node_index = proxy_route(proxy, frame_address(&step->frame));
 
-	if (seat >= 0)
-		proxy_send(proxy, (unsigned)seat, &step->frame, step->call);
-	return seat >= 0;
+	if (node_index >= 0)
+		proxy_send(proxy, (unsigned)node_index, &step->frame, step->call);
+	return node_index >= 0;
 }
 
 bool proxy_browse(struct session *session, struct address address, struct slice selector,

@@ -22,7 +22,7 @@ static struct proxy_tap *add_tap(struct proxy_consumer *consumer, struct address
 	tap->address = address;
 	tap->address.name.data = tap->name;
 	tap->consumer = consumer;
-	tap->seat = -1;
+	tap->node_index = -1;
 	list_append(&consumer->taps, &tap->link);
 	consumer->tap_count++;
 	return tap;
@@ -36,7 +36,7 @@ static void detach(struct proxy_tap *tap)
 		if (handout->tap == tap)
 			handout_free(proxy, handout);
 	id_map_remove(&proxy->taps_by_number, tap->number);
-	tap->seat = -1;
+	tap->node_index = -1;
 	tap->received = tap->received_to_settle = 0;
 }
 
@@ -59,8 +59,8 @@ static void tell_wish(struct proxy_tap *tap)
 			: MAX(consumer->pull_until_ms - cluster_now_ms(consumer->proxy->cluster),
 			      0);
 
-	if (tap->seat >= 0)
-		proxy_send(consumer->proxy, (unsigned)tap->seat,
+	if (tap->node_index >= 0)
+		proxy_send(consumer->proxy, (unsigned)tap->node_index,
 			   &(struct frame){
 				   FRAME_WANT, .tap = tap->number, .number = consumer->round,
 				   .count = tap->received, .prefetch = consumer->prefetch,
@@ -87,15 +87,15 @@ static void consumer_free(struct proxy_consumer *consumer, bool unsubscribes, st
 	struct proxy *proxy = consumer->proxy;
 
 	list_each(tap, &consumer->taps, struct proxy_tap, link) {
-		if (tap->seat >= 0)
-			proxy_send(proxy, (unsigned)tap->seat,
+		if (tap->node_index >= 0)
+			proxy_send(proxy, (unsigned)tap->node_index,
 				   &(struct frame){FRAME_RETRACT, .tap = tap->number,
 						   .count = tap->received_to_settle},
 				   NULL);
-		if (tap->seat >= 0 && unsubscribes) {
-			proxy_send(proxy, (unsigned)tap->seat,
+		if (tap->node_index >= 0 && unsubscribes) {
+			proxy_send(proxy, (unsigned)tap->node_index,
 				   &(struct frame){FRAME_UNSUBSCRIBE, .tap = tap->number}, call);
-			proxy->limbs[tap->seat].dirty |= !call;
+			proxy->limbs[tap->node_index].dirty |= !call;
 		}
 		tap_free(tap);
 	}
@@ -136,7 +136,7 @@ static void on_subscribed(struct proxy *proxy, struct call *call)
 		proxy_consumer_cancel(consumer, call->refusal);
 }
 
-static void attach(struct proxy_tap *tap, unsigned seat, struct call *call)
+static void attach(struct proxy_tap *tap, unsigned node_index, struct call *call)
 {
 	struct proxy_consumer *consumer = tap->consumer;
 	struct proxy *proxy = consumer->proxy;
@@ -148,31 +148,31 @@ static void attach(struct proxy_tap *tap, unsigned seat, struct call *call)
 	frame.name = tap->address.name;
 	frame.prefetch = consumer->prefetch;
 	frame.tap = tap->number = ++proxy->last_number;
-	tap->seat = (int)seat;
+	tap->node_index = (int)node_index;
 	link_remove(&tap->loose);
 	id_map_put(&proxy->taps_by_number, tap->number, tap);
 	call->then = on_subscribed;
 	call->subject_number = consumer->number;
-	proxy_send(proxy, seat, &frame, call);
+	proxy_send(proxy, node_index, &frame, call);
 	if (consumer->credit || consumer->draining || consumer->pulling)
 		tell_wish(tap);
 }
 
-static void attach_aside(struct proxy_tap *tap, unsigned seat)
+static void attach_aside(struct proxy_tap *tap, unsigned node_index)
 {
 	struct call *call = call_aside(tap->consumer->proxy);
 
-	attach(tap, seat, call);
+	attach(tap, node_index, call);
 	call_launch(tap->consumer->proxy, call);
 }
 
 void consumers_attach(struct proxy *proxy)
 {
 	list_each(tap, &proxy->loose_taps, struct proxy_tap, loose) {
-		int seat = proxy_route(proxy, tap->address);
+		int node_index = proxy_route(proxy, tap->address);
 
-		if (seat >= 0)
-			attach_aside(tap, (unsigned)seat);
+		if (node_index >= 0)
+			attach_aside(tap, (unsigned)node_index);
 	}
 }
 
@@ -185,11 +185,11 @@ static struct address address_of(const struct proxy_consumer *consumer)
 	return frame_address(&frame);
 }
 
-void consumers_gain_seat(struct proxy *proxy, unsigned seat)
+void consumers_gain_seat(struct proxy *proxy, unsigned node_index)
 {
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link)
 		if (consumer->is_everywhere && consumer->tap_count)
-			attach_aside(add_tap(consumer, address_of(consumer)), seat);
+			attach_aside(add_tap(consumer, address_of(consumer)), node_index);
 }
 
 void wish_review(struct proxy_consumer *consumer)
@@ -219,13 +219,13 @@ void tap_loosen(struct proxy_tap *tap)
 	proxy_wake(consumer->proxy);
 }
 
-bool consumers_lose_seat(struct proxy *proxy, unsigned seat)
+bool consumers_lose_seat(struct proxy *proxy, unsigned node_index)
 {
 	bool unnoticed = true;
 
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link) {
 		list_each(tap, &consumer->taps, struct proxy_tap, link) {
-			if (tap->seat != (int)seat)
+			if (tap->node_index != (int)node_index)
 				continue;
 			unnoticed &= !tap->handouts.count && !consumer->is_fleeting;
 			tap_loosen(tap);
@@ -245,8 +245,8 @@ static bool take_subscribe(struct proxy *proxy, struct step *step)
 	if (proxy->fences)
 		return false;
 	if (consumer->is_everywhere) {
-		cluster_each_peer(peer, proxy->cluster)
-			attach(add_tap(consumer, address_of(consumer)), peer->seat, step->call);
+		cluster_each_peer(peer, proxy->cluster) attach(
+			add_tap(consumer, address_of(consumer)), peer->node_index, step->call);
 		return true;
 	}
 	list_each(tap, &consumer->taps, struct proxy_tap, link)
@@ -361,11 +361,11 @@ bool proxy_recall_subscription(const struct session *session, struct consumer_sp
 
 static bool take_deletion(struct proxy *proxy, struct step *step)
 {
-	int seat = proxy_route_slot(proxy, MAIN_SLOT);
+	int node_index = proxy_route_slot(proxy, MAIN_SLOT);
 
-	if (seat >= 0)
-		proxy_send(proxy, (unsigned)seat, &step->frame, step->call);
-	return seat >= 0;
+	if (node_index >= 0)
+		proxy_send(proxy, (unsigned)node_index, &step->frame, step->call);
+	return node_index >= 0;
 }
 
 void proxy_delete_subscription(struct session *session, struct slice durable_name, bool global,

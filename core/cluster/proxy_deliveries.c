@@ -1,12 +1,12 @@
 /* What legs send to a proxy's consumers. */
 #include "cluster/proxy.h"
 
-void proxy_reopen_window(struct proxy *proxy, unsigned seat)
+void proxy_reopen_window(struct proxy *proxy, unsigned node_index)
 {
-	struct limb *limb = &proxy->limbs[seat];
+	struct limb *limb = &proxy->limbs[node_index];
 
 	if (proxy->writable && limb->received_bytes >= WINDOW_STEP_BYTES) {
-		proxy_send(proxy, seat,
+		proxy_send(proxy, node_index,
 			   &(struct frame){FRAME_RECEIVED, .count = limb->received_bytes}, NULL);
 		limb->received_bytes = 0;
 	}
@@ -20,7 +20,8 @@ static uint64_t keep_handout(struct proxy_tap *tap, const struct frame *frame)
 
 	*handout = (struct handout){.tap = tap, .tag = frame->tag, .leg_tag = frame->tag};
 	if (tap->consumer->ack_mode == ACK_RANGES)
-		handout->tag = cluster->last_tag = seat_next(cluster->self.seat, cluster->last_tag);
+		handout->tag = cluster->last_tag =
+			node_next_id(cluster->self.node_index, cluster->last_tag);
 	/* It may have come by another queue before its last leg has said that it has left. */
 	id_map_remove(&proxy->handouts, handout->tag);
 	id_map_put(&proxy->handouts, handout->tag, handout);
@@ -50,7 +51,7 @@ static void send_back(struct proxy_tap *tap, const struct frame *delivery)
 		tap->consumer->ack_mode == ACK_RANGES ? FRAME_SETTLE_RANGE : FRAME_SETTLE,
 		.tap = tap->number, .tag = delivery->tag, .count = 1, .outcome = OUTCOME_UNSEEN};
 
-	proxy_send(tap->consumer->proxy, (unsigned)tap->seat, &frame, NULL);
+	proxy_send(tap->consumer->proxy, (unsigned)tap->node_index, &frame, NULL);
 }
 
 static void deliver(struct proxy_tap *tap, const struct frame *frame)
@@ -81,7 +82,7 @@ static void deliver(struct proxy_tap *tap, const struct frame *frame)
 	frame_show(frame, show, &showing);
 }
 
-void consumers_take(struct proxy *proxy, unsigned seat, const struct frame *frame)
+void consumers_take(struct proxy *proxy, unsigned node_index, const struct frame *frame)
 {
 	struct proxy_tap *tap = id_map_get(&proxy->taps_by_number, frame->tap);
 	struct handout *handout = tap ? id_map_get(&tap->handouts, frame->tag) : NULL;
@@ -90,9 +91,9 @@ void consumers_take(struct proxy *proxy, unsigned seat, const struct frame *fram
 	if (frame->type == FRAME_DELIVER) {
 		if (tap)
 			deliver(tap, frame);
-		proxy->limbs[seat].received_bytes += (uint32_t)frame_weight(frame);
+		proxy->limbs[node_index].received_bytes += (uint32_t)frame_weight(frame);
 		if (!proxy->departed)
-			proxy_reopen_window(proxy, seat);
+			proxy_reopen_window(proxy, node_index);
 	} else if (frame->type == FRAME_RELEASED && handout) {
 		handout_free(proxy, handout);
 	} else if (frame->type == FRAME_EXHAUSTED && tap && frame->number == tap->consumer->round) {

@@ -6,17 +6,18 @@ bool proxy_may_send(struct session *session)
 	struct proxy *proxy = proxy_of(session);
 
 	proxy->held_back = proxy->backlog_bytes >= WINDOW_BYTES;
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++)
-		proxy->held_back |= proxy->limbs[seat].untaken_bytes >= WINDOW_BYTES;
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
+		proxy->held_back |= proxy->limbs[node_index].untaken_bytes >= WINDOW_BYTES;
 	return !proxy->held_back;
 }
 
-static void send_to(struct proxy *proxy, unsigned seat, struct frame *frame, struct call *call)
+static void send_to(struct proxy *proxy, unsigned node_index, struct frame *frame,
+		    struct call *call)
 {
-	struct limb *limb = &proxy->limbs[seat];
+	struct limb *limb = &proxy->limbs[node_index];
 
 	frame->consumes = proxy->consumer_count > 0;
-	proxy_send(proxy, seat, frame, call);
+	proxy_send(proxy, node_index, frame, call);
 	limb->untaken_bytes += (uint32_t)frame_weight(frame);
 	if (!call && !frame->key.length)
 		limb->dirty = limb->has_blind_sends = true;
@@ -27,12 +28,12 @@ static bool take_send(struct proxy *proxy, struct step *step)
 	if (venture_excuses(proxy, step))
 		return true;
 
-	int seat = proxy->fences ? -1 : proxy_route(proxy, frame_address(&step->frame));
+	int node_index = proxy->fences ? -1 : proxy_route(proxy, frame_address(&step->frame));
 
-	if (seat < 0 || !venture_reach(step->venture, (unsigned)seat))
+	if (node_index < 0 || !venture_reach(step->venture, (unsigned)node_index))
 		return false;
 	step->frame.key = venture_key(step->venture);
-	send_to(proxy, (unsigned)seat, &step->frame, step->call);
+	send_to(proxy, (unsigned)node_index, &step->frame, step->call);
 	return true;
 }
 
@@ -60,14 +61,14 @@ static bool route_members(struct proxy *proxy, struct address list, struct membe
 	members->count = 0;
 	for (struct slice part; slice_next_part(&rest, ',', &part);) {
 		struct address member = route_list_member(list, part);
-		int seat = proxy_route(proxy, member);
+		int node_index = proxy_route(proxy, member);
 
-		if (seat < 0)
+		if (node_index < 0)
 			return false;
 		if (is_among(members, member))
 			continue;
 		members->addresses[members->count] = member;
-		members->seats[members->count++] = (unsigned)seat;
+		members->seats[members->count++] = (unsigned)node_index;
 	}
 	return true;
 }
@@ -125,17 +126,17 @@ static bool take_list_send(struct proxy *proxy, struct step *step)
 /* One that is refused as a whole goes whole to this node's leg, which has the words for that. */
 static bool take_at_home(struct proxy *proxy, struct step *step)
 {
-	unsigned seat = proxy->cluster->self.seat;
+	unsigned node_index = proxy->cluster->self.node_index;
 
 	if (venture_excuses(proxy, step))
 		return true;
-	if (!venture_reach(step->venture, seat))
+	if (!venture_reach(step->venture, node_index))
 		return false;
 	step->frame.key = venture_key(step->venture);
 	if (step->frame.type == FRAME_SEND)
-		send_to(proxy, seat, &step->frame, step->call);
+		send_to(proxy, node_index, &step->frame, step->call);
 	else
-		proxy_send(proxy, seat, &step->frame, step->call);
+		proxy_send(proxy, node_index, &step->frame, step->call);
 	return true;
 }
 
@@ -183,11 +184,11 @@ static bool take_declare(struct proxy *proxy, struct step *step)
 		if (!route_members(proxy, members.addresses[0], &members))
 			return false;
 	} else {
-		int seat = proxy_route(proxy, members.addresses[0]);
+		int node_index = proxy_route(proxy, members.addresses[0]);
 
-		if (seat < 0)
+		if (node_index < 0)
 			return false;
-		members.seats[0] = (unsigned)seat;
+		members.seats[0] = (unsigned)node_index;
 	}
 	for (size_t i = 0; i < members.count; i++) {
 		address_frame(&step->frame, members.addresses[i]);
@@ -204,7 +205,7 @@ void proxy_declare(struct session *session, struct address address, struct reque
 					 .frame = {FRAME_DECLARE, FRAME_ADDRESS(address)}});
 }
 
-void proxy_tell_temporaries(struct proxy *proxy, unsigned seat)
+void proxy_tell_temporaries(struct proxy *proxy, unsigned node_index)
 {
 	const struct session *home = proxy_home(proxy);
 
@@ -213,7 +214,7 @@ void proxy_tell_temporaries(struct proxy *proxy, unsigned seat)
 			registry_destination(&home->broker->registry, home->temporaries.items[i]);
 
 		if (destination)
-			proxy_send(proxy, seat,
+			proxy_send(proxy, node_index,
 				   &(struct frame){FRAME_TEMPORARY,
 						   FRAME_ADDRESS(destination_address(destination)),
 						   .exists = true},
@@ -226,7 +227,7 @@ static bool take_temporary(struct proxy *proxy, struct step *step)
 {
 	call_fence(proxy, step->call);
 	cluster_each_peer(peer, proxy->cluster)
-		proxy_send(proxy, peer->seat, &step->frame, step->call);
+		proxy_send(proxy, peer->node_index, &step->frame, step->call);
 	return true;
 }
 

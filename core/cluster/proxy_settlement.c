@@ -35,7 +35,7 @@ static bool send_gathered(struct proxy *proxy, const struct step *step,
 			  const struct proxy_consumer *consumer, bool keeps_count)
 {
 	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (tap->last && !venture_reach(step->venture, (unsigned)tap->seat))
+		if (tap->last && !venture_reach(step->venture, (unsigned)tap->node_index))
 			return false;
 	list_each(tap, &consumer->taps, struct proxy_tap, link) {
 		struct frame frame = step->frame;
@@ -47,8 +47,8 @@ static bool send_gathered(struct proxy *proxy, const struct step *step,
 		frame.tag = tap->last->leg_tag;
 		frame.first_tag = step->frame.first_tag && tap->first ? tap->first->leg_tag : 0;
 		frame.count = keeps_count ? frame.count : MIN(frame.count, tap->count);
-		proxy_send(proxy, (unsigned)tap->seat, &frame, step->call);
-		proxy->limbs[tap->seat].dirty |= !step->call && !step->venture;
+		proxy_send(proxy, (unsigned)tap->node_index, &frame, step->call);
+		proxy->limbs[tap->node_index].dirty |= !step->call && !step->venture;
 	}
 	return true;
 }
@@ -90,7 +90,7 @@ void proxy_settle(struct session *session, struct settlement settlement, struct 
 static bool is_of_this_connection(const struct proxy *proxy, uint64_t tag)
 {
 	return tag >= proxy->tags_from && tag <= proxy->cluster->last_tag &&
-	       tag % SEAT_COUNT == proxy->cluster->self.seat;
+	       tag % MAX_NODES == proxy->cluster->self.node_index;
 }
 
 static const struct handout *find(const struct proxy_consumer *consumer, uint64_t tag)
@@ -182,8 +182,8 @@ static bool take_last_seen(struct proxy *proxy, struct step *step)
 		return true;
 	gather(consumer, oldest_of(consumer), NULL, step->frame.tag);
 	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (tap->seat >= 0)
-			proxy_send(proxy, (unsigned)tap->seat,
+		if (tap->node_index >= 0)
+			proxy_send(proxy, (unsigned)tap->node_index,
 				   &(struct frame){FRAME_LAST_SEEN, .tap = tap->number,
 						   .tag = tap->last ? tap->last->leg_tag : 0,
 						   .exact = step->frame.exact ||

@@ -50,10 +50,10 @@ void ventures_free(struct proxy *proxy)
 	buffer_free(&proxy->surveyed);
 }
 
-bool ventures_use_seat(const struct proxy *proxy, unsigned seat)
+bool ventures_use_seat(const struct proxy *proxy, unsigned node_index)
 {
 	list_each(venture, &proxy->ventures, struct venture, link)
-		if (venture->parts & seat_bit(seat))
+		if (venture->parts & node_bit(node_index))
 			return true;
 	return false;
 }
@@ -61,22 +61,22 @@ bool ventures_use_seat(const struct proxy *proxy, unsigned seat)
 void venture_send_to_parts(struct venture *venture, struct frame frame, struct call *call)
 {
 	frame.key = venture_key(venture);
-	for (unsigned seat = 0; seat < SEAT_COUNT; seat++) {
-		if (!(venture->parts & seat_bit(seat)))
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++) {
+		if (!(venture->parts & node_bit(node_index)))
 			continue;
-		proxy_send(venture->proxy, seat, &frame, call);
-		venture->proxy->limbs[seat].dirty |= !call;
+		proxy_send(venture->proxy, node_index, &frame, call);
+		venture->proxy->limbs[node_index].dirty |= !call;
 	}
 }
 
-bool venture_reach(struct venture *venture, unsigned seat)
+bool venture_reach(struct venture *venture, unsigned node_index)
 {
 	if (venture && venture->is_xa)
-		return (venture->enlisted & seat_bit(seat) && !venture->awaited) ||
-		       venture_enlist(venture, seat);
-	if (venture && !(venture->parts & seat_bit(seat))) {
-		venture->parts |= seat_bit(seat);
-		proxy_send(venture->proxy, seat,
+		return (venture->enlisted & node_bit(node_index) && !venture->awaited) ||
+		       venture_enlist(venture, node_index);
+	if (venture && !(venture->parts & node_bit(node_index))) {
+		venture->parts |= node_bit(node_index);
+		proxy_send(venture->proxy, node_index,
 			   &(struct frame){FRAME_BEGIN, .key = venture_key(venture)}, NULL);
 	}
 	return true;
@@ -135,7 +135,7 @@ struct transaction *proxy_begin(struct session *session, struct request *request
 void venture_commit(struct venture *venture, struct call *call)
 {
 	struct proxy *proxy = venture->proxy;
-	unsigned own_seat = proxy->cluster->self.seat;
+	unsigned own_seat = proxy->cluster->self.node_index;
 	struct frame frame = {FRAME_COMMIT, .key = venture_key(venture)};
 	struct buffer epochs = {0};
 
@@ -145,7 +145,8 @@ void venture_commit(struct venture *venture, struct call *call)
 	if (venture->doom || __builtin_popcount(venture->parts) <= 1) {
 		venture_send_to_parts(venture, frame, call);
 	} else {
-		cluster_each_peer(peer, proxy->cluster) if (venture->parts & seat_bit(peer->seat))
+		cluster_each_peer(peer,
+				  proxy->cluster) if (venture->parts & node_bit(peer->node_index))
 			fields_add_varint(&epochs, peer->epoch);
 		frame.ids = buffer_slice(&epochs);
 		call_fence(proxy, call);

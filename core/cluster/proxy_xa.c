@@ -45,29 +45,29 @@ static void on_enlisted(struct proxy *proxy, struct call *call, const struct fra
 }
 
 /* Its home hears of a part only once that is there, so that a dismissal cannot come before it. */
-bool venture_enlist(struct venture *venture, unsigned seat)
+bool venture_enlist(struct venture *venture, unsigned node_index)
 {
 	struct proxy *proxy = venture->proxy;
 	int home = venture->awaited ? -1 : route_home(venture);
 
 	if (home < 0)
 		return false;
-	if (venture->enlisted & seat_bit(seat))
+	if (venture->enlisted & node_bit(node_index))
 		return true;
 
 	struct call *call = await(venture);
 
-	if (!(venture->parts & seat_bit(seat))) {
-		venture->parts |= seat_bit(seat);
-		proxy_send(proxy, seat, &(struct frame){FRAME_BEGIN, .key = venture_key(venture)},
-			   call);
+	if (!(venture->parts & node_bit(node_index))) {
+		venture->parts |= node_bit(node_index);
+		proxy_send(proxy, node_index,
+			   &(struct frame){FRAME_BEGIN, .key = venture_key(venture)}, call);
 	} else {
-		venture->enlisted |= seat_bit(seat);
+		venture->enlisted |= node_bit(node_index);
 		call->hear = on_enlisted;
-		call->subject_number = seat + 1;
+		call->subject_number = node_index + 1;
 		proxy_send(proxy, (unsigned)home,
 			   &(struct frame){FRAME_XA_ENLIST, .key = venture_key(venture),
-					   .epoch = proxy->cluster->seats[seat].peer->epoch},
+					   .epoch = proxy->cluster->seats[node_index].peer->epoch},
 			   call);
 	}
 	call_launch(proxy, call);
@@ -219,7 +219,7 @@ static bool take_survey(struct proxy *proxy, struct step *step)
 	proxy->surveyed.length = 0;
 	call_fence(proxy, step->call);
 	cluster_each_peer(peer, proxy->cluster)
-		proxy_send(proxy, peer->seat, &step->frame, step->call);
+		proxy_send(proxy, peer->node_index, &step->frame, step->call);
 	return true;
 }
 

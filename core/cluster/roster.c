@@ -8,10 +8,10 @@
 
 #include "cluster/state.h"
 
-const struct lease_row *roster_lease(const struct cluster *cluster, unsigned seat)
+const struct lease_row *roster_lease(const struct cluster *cluster, unsigned node_index)
 {
 	array_each(lease, &cluster->leases)
-		if (lease->seat == seat)
+		if (lease->node_index == node_index)
 			return lease;
 	return NULL;
 }
@@ -31,7 +31,7 @@ bool roster_has_ended(const struct cluster *cluster, uint64_t epoch)
 
 slot_set roster_owned(const struct cluster *cluster)
 {
-	const struct lease_row *own = roster_lease(cluster, cluster->ledger->seat);
+	const struct lease_row *own = roster_lease(cluster, cluster->ledger->node_index);
 
 	return own ? own->slots : 0;
 }
@@ -39,7 +39,7 @@ slot_set roster_owned(const struct cluster *cluster)
 static bool is_overdue(const struct cluster *cluster, const struct lease_row *lease)
 {
 	return lease->live && lease->epoch != cluster->ledger->epoch &&
-	       cluster->answered_ms - cluster->seats[lease->seat].beat_seen_ms >=
+	       cluster->answered_ms - cluster->seats[lease->node_index].beat_seen_ms >=
 		       card_decode(blob_slice(lease->card)).lease_ms;
 }
 
@@ -112,20 +112,20 @@ static void take_leases(struct cluster *cluster, struct look *look)
 	__typeof__(cluster->leases) before = cluster->leases;
 
 	array_each(lease, &look->leases) {
-		const struct lease_row *known = roster_lease(cluster, lease->seat);
-		struct seat *seat = &cluster->seats[lease->seat];
+		const struct lease_row *known = roster_lease(cluster, lease->node_index);
+		struct seat *node_index = &cluster->seats[lease->node_index];
 
 		if (known && (known->epoch != lease->epoch || known->live != lease->live))
 			log_event(cluster->options.log, lease->live ? LOG_INFO : LOG_WARNING,
 				  "Node \"%s\" is %s.", lease->name, lease->live ? "back" : "down");
-		if (seat->epoch != lease->epoch) {
-			seat->has_warned = false;
+		if (node_index->epoch != lease->epoch) {
+			node_index->has_warned = false;
 			balance_try_again(cluster);
 		}
-		if (had_gap || seat->epoch != lease->epoch || seat->beat != lease->beat)
-			seat->beat_seen_ms = cluster_now_ms(cluster);
-		seat->epoch = lease->epoch;
-		seat->beat = lease->beat;
+		if (had_gap || node_index->epoch != lease->epoch || node_index->beat != lease->beat)
+			node_index->beat_seen_ms = cluster_now_ms(cluster);
+		node_index->epoch = lease->epoch;
+		node_index->beat = lease->beat;
 	}
 	cluster->leases.items = look->leases.items;
 	cluster->leases.count = look->leases.count;
@@ -140,7 +140,7 @@ static void take_news(struct cluster *cluster, const struct look *look)
 	struct broker *broker = cluster->broker;
 
 	array_each(news, &look->news) {
-		if (territory_follow(broker, &news->record, news->deleted,
+		if (partition_follow(broker, &news->record, news->deleted,
 				     news->epoch == cluster->ledger->epoch))
 			continue;
 		status_set(&broker->failure, STATUS_DAMAGED,

@@ -18,7 +18,7 @@ struct peer {
 	bool joined;                 /* and not yet dropped */
 	bool dropped;
 	bool has_greeted; /* we have */
-	unsigned seat;
+	unsigned node_index;
 	uint64_t epoch;
 	struct buffer out;
 	slot_set serving;
@@ -54,8 +54,8 @@ enum handover_stage {
 struct balance {
 	struct task task;
 	enum handover_stage stage;
-	slot_set plan[SEAT_COUNT]; /* by heir */
-	slot_set moving;           /* all of those */
+	slot_set plan[MAX_NODES]; /* by heir */
+	slot_set moving;          /* all of those */
 	int64_t until_ms;
 	int64_t next_try_ms;
 	int64_t backoff_ms;
@@ -93,7 +93,7 @@ struct cluster {
 	struct buffer secure_addresses;
 
 	/* See peer.c. */
-	struct seat seats[SEAT_COUNT];
+	struct seat seats[MAX_NODES];
 	struct peer self;
 	struct dial reception;
 	struct peer *servers[SLOT_COUNT];
@@ -136,7 +136,7 @@ static inline int64_t cluster_now_ms(const struct cluster *cluster)
 
 /* Declares the variable, and visits each peer that is joined, this node's own too. */
 #define cluster_each_peer(each, cluster)                                                \
-	for (unsigned each##_seat = 0; each##_seat < SEAT_COUNT; each##_seat++)         \
+	for (unsigned each##_seat = 0; each##_seat < MAX_NODES; each##_seat++)          \
 		for (struct peer * (each) = (cluster)->seats[each##_seat].peer; (each); \
 		     (each) = NULL)
 
@@ -144,7 +144,7 @@ static inline int64_t cluster_now_ms(const struct cluster *cluster)
 void roster_start(struct cluster *cluster);
 void roster_want_look(struct cluster *cluster);
 void roster_review_lease(struct cluster *cluster);
-const struct lease_row *roster_lease(const struct cluster *cluster, unsigned seat);
+const struct lease_row *roster_lease(const struct cluster *cluster, unsigned node_index);
 bool roster_has_ended(const struct cluster *cluster, uint64_t epoch);
 slot_set roster_owned(const struct cluster *cluster);
 

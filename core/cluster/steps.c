@@ -80,18 +80,18 @@ static void finish_due(struct proxy *proxy)
 		finish(proxy, call);
 }
 
-void proxy_send(struct proxy *proxy, unsigned seat, struct frame *frame, struct call *call)
+void proxy_send(struct proxy *proxy, unsigned node_index, struct frame *frame, struct call *call)
 {
-	struct limb *limb = &proxy->limbs[seat];
+	struct limb *limb = &proxy->limbs[node_index];
 
-	proxy_reach(proxy, seat, false);
+	proxy_reach(proxy, node_index, false);
 	frame->session = proxy->id;
 	frame->call = call ? call->number : 0;
-	peer_send(proxy->cluster->seats[seat].peer, frame);
+	peer_send(proxy->cluster->seats[node_index].peer, frame);
 	if (!call)
 		return;
 	call->awaited++;
-	call->seats |= seat_bit(seat);
+	call->seats |= node_bit(node_index);
 	if (!call->aside)
 		limb->dirty = limb->has_blind_sends = false;
 }
@@ -99,19 +99,19 @@ void proxy_send(struct proxy *proxy, unsigned seat, struct frame *frame, struct 
 /* A confirm also vouches for what was sent before it without one, to whichever node. */
 void call_launch(struct proxy *proxy, struct call *call)
 {
-	for (unsigned seat = 0; !call->aside && seat < SEAT_COUNT; seat++)
-		if (proxy->limbs[seat].dirty)
-			proxy_send(proxy, seat, &(struct frame){.type = FRAME_SYNC}, call);
+	for (unsigned node_index = 0; !call->aside && node_index < MAX_NODES; node_index++)
+		if (proxy->limbs[node_index].dirty)
+			proxy_send(proxy, node_index, &(struct frame){.type = FRAME_SYNC}, call);
 	if (--call->awaited == 0)
 		proxy_wake(proxy);
 }
 
-void steps_take_answer(struct proxy *proxy, unsigned seat, const struct frame *frame)
+void steps_take_answer(struct proxy *proxy, unsigned node_index, const struct frame *frame)
 {
 	struct call *call = id_map_get(&proxy->calls_by_number, frame->call);
 	struct status room;
 
-	if (!call || !(call->seats & seat_bit(seat)))
+	if (!call || !(call->seats & node_bit(node_index)))
 		return;
 	if (frame->type == FRAME_PARKED) {
 		call->aside = true;
@@ -129,26 +129,27 @@ void steps_take_answer(struct proxy *proxy, unsigned seat, const struct frame *f
 	proxy_wake(proxy);
 }
 
-static bool awaits_seat(const struct list *calls, unsigned seat)
+static bool awaits_seat(const struct list *calls, unsigned node_index)
 {
 	list_each(call, calls, struct call, link)
-		if (call->seats & seat_bit(seat))
+		if (call->seats & node_bit(node_index))
 			return true;
 	return false;
 }
 
-bool steps_await_seat(const struct proxy *proxy, unsigned seat)
+bool steps_await_seat(const struct proxy *proxy, unsigned node_index)
 {
-	return awaits_seat(&proxy->calls, seat) || awaits_seat(&proxy->calls_aside, seat);
+	return awaits_seat(&proxy->calls, node_index) ||
+	       awaits_seat(&proxy->calls_aside, node_index);
 }
 
-static int note_route(struct proxy *proxy, int seat)
+static int note_route(struct proxy *proxy, int node_index)
 {
-	if (seat < 0 && !proxy->unrouted_since_ms)
+	if (node_index < 0 && !proxy->unrouted_since_ms)
 		proxy->unrouted_since_ms = cluster_now_ms(proxy->cluster);
-	if (seat < 0)
+	if (node_index < 0)
 		list_append_once(&proxy->cluster->blocked_proxies, &proxy->blocked);
-	return seat;
+	return node_index;
 }
 
 int proxy_route(struct proxy *proxy, struct address address)

@@ -87,7 +87,7 @@ static bool furnish(struct daemon *daemon, struct buffer *password, struct statu
 {
 	struct admin *admin = &daemon->admin;
 
-	if (!territory_serves(&daemon->broker->territory, MAIN_SLOT))
+	if (!ownership_serves(&daemon->broker->ownership, MAIN_SLOT))
 		return true;
 	if (admin->cluster)
 		stored_settings_seed(admin);

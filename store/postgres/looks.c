@@ -70,7 +70,7 @@ static struct lease_row lease_at(const PGresult *rows, int at)
 	return (struct lease_row){
 		.name = slice_to_string(result_bytes(rows, at, COLUMN_NAME)),
 		.card = blob_create(result_bytes(rows, at, COLUMN_BYTES)),
-		.seat = (unsigned)result_number(rows, at, COLUMN_SEAT) % SEAT_COUNT,
+		.node_index = (unsigned)result_number(rows, at, COLUMN_SEAT) % MAX_NODES,
 		.epoch = (uint64_t)result_number(rows, at, COLUMN_EPOCH),
 		.live = result_number(rows, at, COLUMN_LIVE),
 		.draining = result_number(rows, at, COLUMN_DRAINING),

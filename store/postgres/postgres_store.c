@@ -264,7 +264,8 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 		return false;
 	}
 	station->tenure = tenure;
-	store->ledger = (struct ledger_port){store_look, tenure.home.epoch, .seat = tenure.seat};
+	store->ledger = (struct ledger_port){store_look, tenure.home.epoch,
+					     .node_index = tenure.node_index};
 	memcpy(store->ledger.secret, charter.secret, sizeof(charter.secret));
 	store->port.secret = (struct slice){store->ledger.secret, sizeof(store->ledger.secret)};
 	store->committer.home_fd = home_open(options->directory, &tenure.home, status);

@@ -123,16 +123,16 @@ static int64_t find_seat(struct pg_client *client, const char *name)
 		" WHERE live IS NOT TRUE ORDER BY name IS DISTINCT FROM $2::text, epoch NULLS "
 		"FIRST, s"
 		" LIMIT 1",
-		(struct parameters){PG_NUMBERS(SEAT_COUNT), PG_BYTES(slice_of(name))});
-	int64_t seat = PQntuples(found) ? result_number(found, 0, 0) : 0;
+		(struct parameters){PG_NUMBERS(MAX_NODES), PG_BYTES(slice_of(name))});
+	int64_t node_index = PQntuples(found) ? result_number(found, 0, 0) : 0;
 
 	if (found && !PQntuples(found))
 		status_set(&client->failure, STATUS_TOO_LARGE,
 			   "The cluster has %d nodes, which is the limit; start a second cluster, "
 			   "and join the two with bridges.",
-			   SEAT_COUNT);
+			   MAX_NODES);
 	PQclear(found);
-	return seat;
+	return node_index;
 }
 
 void tenure_take(struct tenure *tenure, struct pg_client *client, const struct applicant *applicant,
@@ -149,15 +149,15 @@ void tenure_take(struct tenure *tenure, struct pg_client *client, const struct a
 		refuse_for_rival(client, applicant, rivals, 0);
 	PQclear(rivals);
 
-	int64_t seat = find_seat(client, applicant->name);
+	int64_t node_index = find_seat(client, applicant->name);
 
 	PQclear(pg_query(client, "DELETE FROM leases WHERE seat = $1",
-			 (struct parameters){PG_NUMBERS(seat)}));
+			 (struct parameters){PG_NUMBERS(node_index)}));
 	PQclear(pg_query(
 		client,
 		"INSERT INTO leases VALUES ($4, $1, $2, true, $3::int8 <> 0, 0, 0, 0, 0,"
 		" 0, $5)",
-		(struct parameters){PG_NUMBERS(seat, epoch, applicant->alone),
+		(struct parameters){PG_NUMBERS(node_index, epoch, applicant->alone),
 				    PG_BYTES(slice_of(applicant->name), applicant->card)}));
 	PQclear(pg_query(client, "INSERT INTO beats SELECT $1, 0, last_news, false FROM store",
 			 (struct parameters){PG_NUMBERS(epoch)}));
@@ -166,7 +166,7 @@ void tenure_take(struct tenure *tenure, struct pg_client *client, const struct a
 	pg_execute(client, "UPDATE store SET bytes = -(SELECT sum(bytes) FROM leases)"
 			   " WHERE NOT EXISTS (SELECT FROM messages); COMMIT");
 	*tenure = (struct tenure){
-		slice_to_string(slice_of(applicant->name)), applicant->alone, (unsigned)seat,
+		slice_to_string(slice_of(applicant->name)), applicant->alone, (unsigned)node_index,
 		.home = {charter->identity, charter->history, .epoch = (uint64_t)epoch}};
 }
 

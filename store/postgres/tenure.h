@@ -23,7 +23,7 @@ struct applicant {
 struct tenure {
 	char *name;
 	bool alone;
-	unsigned seat;
+	unsigned node_index;
 	struct home home; /* its count of commits is the writer's */
 	_Atomic uint64_t commits;
 	atomic_bool deposed;

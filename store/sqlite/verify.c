@@ -22,7 +22,7 @@ static const char *const sql[] = {
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries",
 };
 
-/* The last that the leftovers say of an entry or a RECORD_TRANSIT, which overrides its row. */
+/* The last that the leftovers say of an entry or a RECORD_OUTBOX, which overrides its row. */
 struct override {
 	enum change_kind kind;
 	uint64_t id;
@@ -61,8 +61,8 @@ static void verify_record(struct verifier *verifier, sqlite3_stmt *row)
 		note_bad_checksum(verifier, "Record", key.id);
 	else if (key.kind == RECORD_BACKUP)
 		verifier->report->taken_ms = (int64_t)key.id;
-	else if (key.kind == RECORD_TRANSIT && !id_map_get(&verifier->overrides_by_id, key.id))
-		references_add_transit(&verifier->references, key.id, bytes, verifier->report);
+	else if (key.kind == RECORD_OUTBOX && !id_map_get(&verifier->overrides_by_id, key.id))
+		references_add_outbox(&verifier->references, key.id, bytes, verifier->report);
 }
 
 static void verify_message(struct verifier *verifier, sqlite3_stmt *row)
@@ -133,7 +133,7 @@ static void verify_change(void *context, const struct stored_change *change)
 		note_bad_checksum(verifier, "Message", change->id);
 	if (change->kind <= CHANGE_DROP_CLAIMS)
 		change_claims(&verifier->references, change);
-	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_TRANSIT)
+	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_OUTBOX)
 		note_override(verifier, change);
 }
 
@@ -146,8 +146,8 @@ static void finish_overrides(struct verifier *verifier)
 		if (override->kind == CHANGE_PUT_ENTRY)
 			verify_entry(verifier, override->id, blob_slice(override->bytes), true);
 		if (override->kind == CHANGE_PUT_RECORD)
-			references_add_transit(&verifier->references, override->id,
-					       blob_slice(override->bytes), verifier->report);
+			references_add_outbox(&verifier->references, override->id,
+					      blob_slice(override->bytes), verifier->report);
 		blob_release(override->bytes);
 		free(override);
 	}

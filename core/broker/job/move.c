@@ -176,9 +176,9 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 		route_to_topic(job, target.destination, entry, message);
 	else
 		return SKIP_DAMAGED;
-	job->transfer->foreign_topic =
-		!target.queue && target.destination->foreign ? target.destination : NULL;
-	if (job->transfer->foreign_topic)
+	job->transfer->remote_topic =
+		!target.queue && target.destination->remote ? target.destination : NULL;
+	if (job->transfer->remote_topic)
 		job->transfer->head = message->head;
 	return transfer_keeper(route) ? SKIP_NONE : SKIP_NO_SUBSCRIBER;
 }

@@ -39,7 +39,7 @@ static void job_free(struct job *job)
 	link_remove(&job->link);
 	array_free(&job->report.released_session_ids);
 	blob_release(job->encoded_spec);
-	blob_release(job->foreign_record);
+	blob_release(job->remote_record);
 	free(job->report.user);
 	free(job->report.peer);
 	free(job->report.reason);
@@ -187,7 +187,7 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 		      const struct job_asker *asker, struct job_watch *watch)
 {
 	struct job *job =
-		job_create(broker, territory_next(&broker->territory, broker->last_job_id));
+		job_create(broker, ownership_next_id(&broker->ownership, broker->last_job_id));
 	struct status refusal;
 
 	job->encoded_spec = blob_create(encoded_spec);
@@ -276,7 +276,7 @@ void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
 
 	if (!job)
 		return;
-	if (job->phase <= PHASE_ACTING && !job->foreign_record)
+	if (job->phase <= PHASE_ACTING && !job->remote_record)
 		job_stop(job, JOB_CANCELLED);
 	watch->until_ms = NEVER_MS;
 	add_watch(job, watch);
@@ -300,7 +300,7 @@ size_t jobs_running(const struct broker *broker)
 
 	list_each(job, &broker->jobs, struct job, link)
 		count += job->phase != PHASE_ENDED && !job->report.spec.dry_run &&
-			 !job->foreign_record;
+			 !job->remote_record;
 	return count;
 }
 
@@ -324,8 +324,8 @@ bool job_restore(struct broker *broker, const struct record *record)
 	bool resumed = (!job->action->resume || job->action->resume(job, source)) &&
 		       transfer_restore_room(job, room);
 
-	if (!territory_serves(&broker->territory, job_slot(job))) {
-		job->foreign_record = blob_retain(record->bytes);
+	if (!ownership_serves(&broker->ownership, job_slot(job))) {
+		job->remote_record = blob_retain(record->bytes);
 		job->phase = PHASE_ACTING;
 		if (source) {
 			job->locked_id = source->destination->id;
@@ -335,7 +335,7 @@ bool job_restore(struct broker *broker, const struct record *record)
 	}
 	job->filter = filter_create(&job->report.spec.filter, &unused);
 	/* In a cluster its target may have gone, and the job will say that too. */
-	if (!job->filter || (!resumed && !broker->territory.envoy))
+	if (!job->filter || (!resumed && !broker->ownership.envoy))
 		return false;
 	job_run_from_cursor(job, source);
 	return true;

@@ -32,8 +32,8 @@ struct job {
 	enum job_phase phase;
 	enum job_state outcome;
 	struct status *refusal;
-	uint64_t locked_id; /* the source's destination, which can outlive a subscription */
-	struct blob *foreign_record; /* if it is running on another node */
+	uint64_t locked_id;         /* the source's destination, which can outlive a subscription */
+	struct blob *remote_record; /* if it is running on another node */
 	bool stored;
 	bool accepted;  /* and that is durable */
 	uint64_t batch; /* that holds its latest record */

@@ -26,8 +26,8 @@ static bool renew(struct job *job, struct blob *bytes)
 bool jobs_take_over(struct broker *broker)
 {
 	list_each(job, &broker->jobs, struct job, link)
-		if (job->foreign_record && territory_serves(&broker->territory, job_slot(job)) &&
-		    !renew(job, blob_retain(job->foreign_record)))
+		if (job->remote_record && ownership_serves(&broker->ownership, job_slot(job)) &&
+		    !renew(job, blob_retain(job->remote_record)))
 			return false;
 	return true;
 }
@@ -37,7 +37,7 @@ void jobs_release(struct broker *broker, slot_set slots)
 	struct buffer record = {0};
 
 	list_each(job, &broker->jobs, struct job, link) {
-		if (job->phase == PHASE_ENDED || job->foreign_record ||
+		if (job->phase == PHASE_ENDED || job->remote_record ||
 		    !(slots & slot_bit(job_slot(job))))
 			continue;
 		if (!job->stored) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
-#include "broker/transit.h"
+#include "broker/outbox.h"
 
 struct route_target *transfer_keeper(const struct route *route)
 {
@@ -204,7 +204,7 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	const struct transfer *transfer = job->transfer;
 	bool durable = entry->flags & ENTRY_DURABLE;
 
-	if (!transfer->foreign_topic)
+	if (!transfer->remote_topic)
 		return;
 	entry->flags |= ENTRY_SHARED;
 
@@ -214,7 +214,7 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	blob_release(copy->provenance);
 	copy->provenance = blob_retain(extended_provenance(job, source, entry->provenance, NULL));
 	entry_start_afresh(copy);
-	transit_publish(transfer->foreign_topic, copy, transfer->head);
+	outbox_publish(transfer->remote_topic, copy, transfer->head);
 	cache_share(&job->broker->cache, entry->message_id, durable, !durable);
 }
 

@@ -28,9 +28,9 @@ struct transfer {
 	bool reserved;
 	ARRAY_OF(struct share) kept; /* reserved from a restart until the new plan is made */
 	struct route route;          /* of the entry that was last assessed */
-	const struct destination *foreign_topic; /* if that entry is for all of one */
-	struct slice head;                       /* then of its message; borrowed */
-	struct provenance_memo memos[2];         /* without and with `via` */
+	const struct destination *remote_topic; /* if that entry is for all of one */
+	struct slice head;                      /* then of its message; borrowed */
+	struct provenance_memo memos[2];        /* without and with `via` */
 };
 
 /* The target that gets the entry itself, or NULL if none is durable. */

@@ -10,24 +10,25 @@
 #include "broker/queue.h"
 
 /* Takes an entry that is in no queue. */
-void transit_send(struct queue *target, struct entry *entry);
+void outbox_send(struct queue *target, struct entry *entry);
 
 /*
  * Takes an entry that is in no queue, for the subscriptions of a topic that are not durable. Only
  * the topic's owner knows those, so the message's head goes along for their selectors.
  */
-void transit_publish(const struct destination *topic, struct entry *entry, struct slice head);
+void outbox_publish(const struct destination *topic, struct entry *entry, struct slice head);
 
 /* Before a batch closes. */
-void transit_save(struct broker *broker);
+void outbox_save(struct broker *broker);
 
 /* Takes in what is for a slot that is served, and keeps the rest. False on damage. */
-bool transit_follow(struct broker *broker, const struct record *record, bool deleted);
+bool outbox_follow(struct broker *broker, const struct record *record, bool deleted);
 
-/* Shows each entry of a RECORD_TRANSIT, with its encoded trail. False on damage. Any thread. */
-bool transit_each_entry(struct slice record,
-			void (*visit)(void *context, struct entry *entry, struct slice provenance),
-			void *context);
+/* Shows each entry of a RECORD_OUTBOX, with its encoded trail. False on damage. Any thread. */
+bool outbox_record_each_entry(struct slice record,
+			      void (*visit)(void *context, struct entry *entry,
+					    struct slice provenance),
+			      void *context);
 
 /* After it has begun to serve more slots. */
-bool transit_review(struct broker *broker);
+bool outbox_review(struct broker *broker);

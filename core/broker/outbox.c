@@ -1,10 +1,10 @@
-#include "broker/transit.h"
+#include "broker/outbox.h"
 
 #include "base/fields.h"
 #include "broker/catalog.h"
 #include "broker/eviction.h"
 
-enum transit_tag {
+enum outbox_tag {
 	TAG_QUEUE_ID = 1,
 	TAG_TYPE,
 	TAG_NAME,
@@ -16,7 +16,7 @@ enum transit_tag {
 };
 
 /* What one batch sends to one queue, or to one topic. */
-struct consignment {
+struct outbox_batch {
 	struct link link;
 	uint64_t queue_id;
 	struct buffer record;
@@ -24,53 +24,53 @@ struct consignment {
 	struct buffer heads;
 };
 
-static struct consignment *consignment_for(const struct destination *target, uint64_t id,
-					   struct queue_ref place)
+static struct outbox_batch *batch_for(const struct destination *target, uint64_t id,
+				      struct queue_ref place)
 {
-	struct territory *territory = &target->broker->territory;
-	struct consignment *consignment = id_map_get(&territory->consignments_by_queue, id);
+	struct ownership *ownership = &target->broker->ownership;
+	struct outbox_batch *batch = id_map_get(&ownership->outbox_batches_by_queue, id);
 
-	if (consignment)
-		return consignment;
-	consignment = NEW(struct consignment);
-	consignment->queue_id = id;
-	fields_put_number(&consignment->record, TAG_QUEUE_ID, id);
-	fields_put_number(&consignment->record, TAG_TYPE, place.type);
-	fields_put_bytes(&consignment->record, TAG_NAME, place.name);
-	fields_put_bytes(&consignment->record, TAG_SUBSCRIPTION, place.subscription);
-	fields_put_number(&consignment->record, TAG_TAKES_DEAD_LETTERS, target->takes_dead_letters);
-	list_append(&territory->consignments, &consignment->link);
-	id_map_put(&territory->consignments_by_queue, id, consignment);
-	return consignment;
+	if (batch)
+		return batch;
+	batch = NEW(struct outbox_batch);
+	batch->queue_id = id;
+	fields_put_number(&batch->record, TAG_QUEUE_ID, id);
+	fields_put_number(&batch->record, TAG_TYPE, place.type);
+	fields_put_bytes(&batch->record, TAG_NAME, place.name);
+	fields_put_bytes(&batch->record, TAG_SUBSCRIPTION, place.subscription);
+	fields_put_number(&batch->record, TAG_TAKES_DEAD_LETTERS, target->takes_dead_letters);
+	list_append(&ownership->outbox_batches, &batch->link);
+	id_map_put(&ownership->outbox_batches_by_queue, id, batch);
+	return batch;
 }
 
 /* The entry's claim on its message may not be counted until the caller is through. */
-void transit_send(struct queue *target, struct entry *entry)
+void outbox_send(struct queue *target, struct entry *entry)
 {
-	struct consignment *consignment =
-		consignment_for(target->destination, target->id, queue_ref_of(target));
+	struct outbox_batch *batch =
+		batch_for(target->destination, target->id, queue_ref_of(target));
 
-	array_push(&consignment->entries, entry);
-	load_add(&target->abroad, load_of(entry));
+	array_push(&batch->entries, entry);
+	load_add(&target->remote_load, load_of(entry));
 	journal_delete_entry(&target->broker->journal, entry);
 }
 
-void transit_publish(const struct destination *topic, struct entry *entry, struct slice head)
+void outbox_publish(const struct destination *topic, struct entry *entry, struct slice head)
 {
-	struct consignment *consignment =
-		consignment_for(topic, topic->id,
-				(struct queue_ref){.type = DESTINATION_TOPIC, .name = topic->name});
+	struct outbox_batch *batch =
+		batch_for(topic, topic->id,
+			  (struct queue_ref){.type = DESTINATION_TOPIC, .name = topic->name});
 
-	array_push(&consignment->entries, entry);
-	fields_add_sized(&consignment->heads, head);
+	array_push(&batch->entries, entry);
+	fields_add_sized(&batch->heads, head);
 }
 
-static void save(struct broker *broker, struct consignment *consignment)
+static void save(struct broker *broker, struct outbox_batch *batch)
 {
 	struct buffer entries = {0};
 	struct buffer fields = {0};
 
-	array_each(entry, &consignment->entries) {
+	array_each(entry, &batch->entries) {
 		cache_export(&broker->cache, *entry);
 		fields.length = 0;
 		entry_row_encode(&(struct entry_row){.entry = **entry}, &fields);
@@ -78,26 +78,26 @@ static void save(struct broker *broker, struct consignment *consignment)
 		fields_add_sized(&entries, buffer_slice(&fields));
 		entry_free(*entry);
 	}
-	fields_put_bytes(&consignment->record, TAG_ENTRIES, buffer_slice(&entries));
-	fields_put_bytes(&consignment->record, TAG_HEADS, buffer_slice(&consignment->heads));
-	journal_put_record(&broker->journal, RECORD_TRANSIT, journal_take_id(&broker->journal),
-			   buffer_slice(&consignment->record));
+	fields_put_bytes(&batch->record, TAG_ENTRIES, buffer_slice(&entries));
+	fields_put_bytes(&batch->record, TAG_HEADS, buffer_slice(&batch->heads));
+	journal_put_record(&broker->journal, RECORD_OUTBOX, journal_take_id(&broker->journal),
+			   buffer_slice(&batch->record));
 	buffer_free(&entries);
 	buffer_free(&fields);
 }
 
-void transit_save(struct broker *broker)
+void outbox_save(struct broker *broker)
 {
-	struct territory *territory = &broker->territory;
+	struct ownership *ownership = &broker->ownership;
 
-	for (struct consignment *consignment;
-	     (consignment = list_take(&territory->consignments, struct consignment, link));) {
-		save(broker, consignment);
-		id_map_remove(&territory->consignments_by_queue, consignment->queue_id);
-		array_free(&consignment->entries);
-		buffer_free(&consignment->record);
-		buffer_free(&consignment->heads);
-		free(consignment);
+	for (struct outbox_batch *batch;
+	     (batch = list_take(&ownership->outbox_batches, struct outbox_batch, link));) {
+		save(broker, batch);
+		id_map_remove(&ownership->outbox_batches_by_queue, batch->queue_id);
+		array_free(&batch->entries);
+		buffer_free(&batch->record);
+		buffer_free(&batch->heads);
+		free(batch);
 	}
 }
 
@@ -130,9 +130,10 @@ static void arrive(struct queue *queue, struct entry *entry)
 	queue_append(queue, entry);
 }
 
-bool transit_each_entry(struct slice record,
-			void (*visit)(void *context, struct entry *entry, struct slice provenance),
-			void *context)
+bool outbox_record_each_entry(struct slice record,
+			      void (*visit)(void *context, struct entry *entry,
+					    struct slice provenance),
+			      void *context)
 {
 	struct field field[TAG_COUNT];
 
@@ -216,17 +217,17 @@ static void take_entry(void *context, struct entry *entry, struct slice provenan
 	cache_release(&receiver->broker->cache, entry);
 }
 
-static bool take_in(struct broker *broker, struct paper *paper)
+static bool take_in(struct broker *broker, struct pending_record *pending)
 {
 	struct field field[TAG_COUNT];
 
-	if (!fields_read(blob_slice(paper->record.bytes), field, TAG_COUNT))
+	if (!fields_read(blob_slice(pending->record.bytes), field, TAG_COUNT))
 		return false;
 
 	struct queue_ref place = {field[TAG_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
 				  field[TAG_NAME].bytes, field[TAG_SUBSCRIPTION].bytes};
 
-	if (!territory_serves(&broker->territory, slot_of(place.type, place.name)))
+	if (!ownership_serves(&broker->ownership, slot_of(place.type, place.name)))
 		return true;
 
 	struct queue *queue = find_target(broker, field, place);
@@ -239,25 +240,27 @@ static bool take_in(struct broker *broker, struct paper *paper)
 				    .queue = queue,
 				    .place = place,
 				    .heads = reader_of(field[TAG_HEADS].bytes)};
-	bool taken = transit_each_entry(blob_slice(paper->record.bytes), take_entry, &receiver);
+	bool taken =
+		outbox_record_each_entry(blob_slice(pending->record.bytes), take_entry, &receiver);
 
 	blob_release(receiver.provenance);
-	journal_delete_record(&broker->journal, RECORD_TRANSIT, paper->record.id);
-	docket_drop(&broker->territory.transits, paper);
+	journal_delete_record(&broker->journal, RECORD_OUTBOX, pending->record.id);
+	pending_records_drop(&broker->ownership.outbox_records, pending);
 	return taken;
 }
 
-bool transit_follow(struct broker *broker, const struct record *record, bool deleted)
+bool outbox_follow(struct broker *broker, const struct record *record, bool deleted)
 {
-	struct paper *paper = docket_file(&broker->territory.transits, record, deleted);
+	struct pending_record *pending =
+		pending_records_put(&broker->ownership.outbox_records, record, deleted);
 
-	return !paper || take_in(broker, paper);
+	return !pending || take_in(broker, pending);
 }
 
-bool transit_review(struct broker *broker)
+bool outbox_review(struct broker *broker)
 {
-	list_each(paper, &broker->territory.transits.papers, struct paper, link)
-		if (!take_in(broker, paper))
+	list_each(pending, &broker->ownership.outbox_records.all, struct pending_record, link)
+		if (!take_in(broker, pending))
 			return false;
 	return true;
 }

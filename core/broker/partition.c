@@ -1,66 +1,67 @@
-#include "broker/territory.h"
+#include "broker/partition.h"
 
 #include "broker/branch.h"
 #include "broker/catalog.h"
 #include "broker/dispatch.h"
 #include "broker/distributed_tx.h"
 #include "broker/job.h"
+#include "broker/outbox.h"
 #include "broker/policy.h"
-#include "broker/transit.h"
 
-void territory_init(struct territory *territory, struct envoy *envoy, unsigned seat)
+void ownership_init(struct ownership *ownership, struct envoy *envoy, unsigned node_index)
 {
-	*territory = (struct territory){envoy, seat, .served = envoy ? 0 : ALL_SLOTS};
-	list_init(&territory->transits.papers);
-	list_init(&territory->decisions.papers);
-	list_init(&territory->consignments);
+	*ownership = (struct ownership){envoy, node_index, .served = envoy ? 0 : ALL_SLOTS};
+	list_init(&ownership->outbox_records.all);
+	list_init(&ownership->decisions.all);
+	list_init(&ownership->outbox_batches);
 }
 
-void docket_drop(struct docket *docket, struct paper *paper)
+void pending_records_drop(struct pending_records *records, struct pending_record *pending)
 {
-	id_map_remove(&docket->by_id, paper->record.id);
-	link_remove(&paper->link);
-	blob_release(paper->record.bytes);
-	free(paper);
+	id_map_remove(&records->by_id, pending->record.id);
+	link_remove(&pending->link);
+	blob_release(pending->record.bytes);
+	free(pending);
 }
 
-struct paper *docket_file(struct docket *docket, const struct record *record, bool deleted)
+struct pending_record *pending_records_put(struct pending_records *records,
+					   const struct record *record, bool deleted)
 {
-	struct paper *paper = id_map_get(&docket->by_id, record->id);
+	struct pending_record *pending = id_map_get(&records->by_id, record->id);
 
-	if (paper)
-		docket_drop(docket, paper);
+	if (pending)
+		pending_records_drop(records, pending);
 	if (deleted)
 		return NULL;
-	paper = NEW(struct paper);
-	paper->record = (struct record){record->kind, record->id, blob_retain(record->bytes)};
-	list_append(&docket->papers, &paper->link);
-	id_map_put(&docket->by_id, record->id, paper);
-	return paper;
+	pending = NEW(struct pending_record);
+	pending->record = (struct record){record->kind, record->id, blob_retain(record->bytes)};
+	list_append(&records->all, &pending->link);
+	id_map_put(&records->by_id, record->id, pending);
+	return pending;
 }
 
-static void docket_free(struct docket *docket)
+static void pending_records_free(struct pending_records *records)
 {
-	list_each(paper, &docket->papers, struct paper, link)
-		docket_drop(docket, paper);
-	id_map_free(&docket->by_id);
+	list_each(pending, &records->all, struct pending_record, link)
+		pending_records_drop(records, pending);
+	id_map_free(&records->by_id);
 }
 
-void territory_free(struct territory *territory)
+void ownership_free(struct ownership *ownership)
 {
-	assert(list_empty(&territory->consignments));
-	docket_free(&territory->transits);
-	docket_free(&territory->decisions);
-	id_map_free(&territory->consignments_by_queue);
-	array_free(&territory->stuck_session_ids);
+	assert(list_empty(&ownership->outbox_batches));
+	pending_records_free(&ownership->outbox_records);
+	pending_records_free(&ownership->decisions);
+	id_map_free(&ownership->outbox_batches_by_queue);
+	array_free(&ownership->stuck_session_ids);
 }
 
-bool territory_lacks(const struct territory *territory, const struct destination *destination)
+bool ownership_lacks(const struct ownership *ownership, const struct destination *destination)
 {
 	if (destination->owner_session_id)
-		return territory->envoy &&
-		       destination->owner_session_id % SEAT_COUNT != territory->seat;
-	return !territory_serves(territory, destination->slot);
+		return ownership->envoy &&
+		       destination->owner_session_id % MAX_NODES != ownership->node_index;
+	return !ownership_serves(ownership, destination->slot);
 }
 
 static bool is_in(const struct destination *destination, slot_set slots)
@@ -68,11 +69,11 @@ static bool is_in(const struct destination *destination, slot_set slots)
 	return !destination->owner_session_id && slots & slot_bit(destination->slot);
 }
 
-void territory_hold(struct broker *broker, slot_set slots)
+void partition_hold(struct broker *broker, slot_set slots)
 {
-	slot_set freed = broker->territory.held & ~slots;
+	slot_set freed = broker->ownership.held & ~slots;
 
-	broker->territory.held = slots;
+	broker->ownership.held = slots;
 	if (freed)
 		array_each(destination, &broker->registry.by_name)
 			if (freed & slot_bit((*destination)->slot))
@@ -105,49 +106,49 @@ static slot_set slots_where(const struct broker *broker, bool (*holds)(const str
 	slot_set slots = 0;
 
 	array_each(destination, &broker->registry.by_name)
-		if (is_in(*destination, broker->territory.served & ~slots) && holds(*destination))
+		if (is_in(*destination, broker->ownership.served & ~slots) && holds(*destination))
 			slots |= slot_bit((*destination)->slot);
 	return slots;
 }
 
-slot_set territory_pinned(const struct broker *broker)
+slot_set partition_pinned_slots(const struct broker *broker)
 {
 	slot_set slots = slots_where(broker, is_pinned);
 
 	list_each(branch, &broker->branches, struct branch, link)
 		if (branch->state == BRANCH_PREPARED)
 			slots |= branch_slots(branch);
-	return slots & broker->territory.served;
+	return slots & broker->ownership.served;
 }
 
-slot_set territory_busy(const struct broker *broker)
+slot_set partition_busy_slots(const struct broker *broker)
 {
-	slot_set slots = territory_pinned(broker) | slots_where(broker, is_busy);
+	slot_set slots = partition_pinned_slots(broker) | slots_where(broker, is_busy);
 
 	list_each(branch, &broker->branches, struct branch, link)
 		if (branch->state == BRANCH_ACTIVE)
 			slots |= branch_slots(branch);
-	return slots & broker->territory.served;
+	return slots & broker->ownership.served;
 }
 
-void territory_serve(struct broker *broker, slot_set slots)
+void partition_serve(struct broker *broker, slot_set slots)
 {
-	broker->territory.served |= slots;
+	broker->ownership.served |= slots;
 	array_each(item, &broker->registry.by_name) {
 		struct destination *destination = *item;
 
-		if (!destination->foreign || !is_in(destination, slots))
+		if (!destination->remote || !is_in(destination, slots))
 			continue;
-		destination->foreign = false;
+		destination->remote = false;
 		destination->totals = (struct totals){0};
-		destination->has_told_consumers = false;
+		destination->has_advertised_consumers = false;
 		destination_touch(destination);
-		if (destination->stands_in)
+		if (destination->is_placeholder)
 			catalog_save_destination(destination);
-		destination->stands_in = false;
+		destination->is_placeholder = false;
 		list_each(queue, &destination->queues, struct queue, link) {
-			queue->abroad = (struct load){0};
-			queue->told.messages = UINT64_MAX;
+			queue->remote_load = (struct load){0};
+			queue->advertised_load.messages = UINT64_MAX;
 			scheduler_wake(&broker->scheduler, &queue->meet_deadlines);
 		}
 		if (destination->type == DESTINATION_QUEUE)
@@ -170,7 +171,7 @@ static bool keeps_busy(const struct session *session)
 	return !list_empty(&session->parked_sends) || !list_empty(&session->branch_memberships);
 }
 
-void territory_expel(struct broker *broker, const struct status *reason)
+void partition_expel_sessions(struct broker *broker, const struct status *reason)
 {
 	sends_store_unconfirmable(broker);
 	list_each(session, &broker->sessions, struct session, link)
@@ -178,27 +179,27 @@ void territory_expel(struct broker *broker, const struct status *reason)
 			session_expel(session, reason);
 }
 
-void territory_release(struct broker *broker, slot_set slots)
+void partition_release(struct broker *broker, slot_set slots)
 {
 	struct status moved;
 
 	status_set(&moved, STATUS_UNAVAILABLE,
 		   "Its destination has moved to another node; try again.");
 	charts_save_slots(broker, slots);
-	broker->territory.served &= ~slots;
+	broker->ownership.served &= ~slots;
 	jobs_release(broker, slots);
 	branches_release(broker, slots);
 	dedup_release(broker, slots);
 	array_each(item, &broker->registry.by_name) {
 		struct destination *destination = *item;
 
-		if (destination->foreign || !is_in(destination, slots))
+		if (destination->remote || !is_in(destination, slots))
 			continue;
 		list_each(queue, &destination->queues, struct queue, link) {
 			consumers_cancel(queue, &moved);
 			queue_unload(queue);
 		}
-		destination->foreign = true;
+		destination->remote = true;
 	}
 	list_each(queue, &broker->deleted_queues, struct queue, link) {
 		if (queue->durable && slots & slot_bit(queue->slot)) {
@@ -208,11 +209,11 @@ void territory_release(struct broker *broker, slot_set slots)
 	}
 }
 
-bool territory_follow(struct broker *broker, const struct record *record, bool deleted, bool own)
+bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own)
 {
 	/* These two are addressed to an owner, which may be their author by now. */
-	if (record->kind == RECORD_TRANSIT)
-		return transit_follow(broker, record, deleted);
+	if (record->kind == RECORD_OUTBOX)
+		return outbox_follow(broker, record, deleted);
 	if (record->kind == RECORD_DECISION)
 		return decision_follow(broker, record, deleted);
 	if (own)
