@@ -5,7 +5,7 @@
 #include "broker/branch.h"
 #include "broker/destination.h"
 #include "broker/job.h"
-#include "broker/ledger_port.h"
+#include "broker/lease_port.h"
 #include "broker/outbox.h"
 #include "broker/policy.h"
 #include "broker/recovery.h"
@@ -35,7 +35,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
 	ownership_init(&broker->ownership, options->envoy,
-		       store->ledger ? store->ledger->node_index : 0);
+		       store->lease_port ? store->lease_port->node_index : 0);
 	broker->journal.ownership = &broker->ownership;
 	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
 	list_init(&broker->deleted_queues);

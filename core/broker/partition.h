@@ -46,11 +46,11 @@ struct ownership {
 	struct envoy *envoy; /* NULL if the broker runs alone */
 	unsigned node_index;
 	slot_set served;
-	slot_set held;            /* nothing is delivered from them for now */
-	uint64_t news_number;     /* the last that its first load reflects */
-	uint64_t catalog_batch;   /* the latest that created or changed a destination */
-	uint64_t rights_version;  /* rises whenever someone's rights may have changed */
-	id_set stuck_session_ids; /* see deadlock.h */
+	slot_set held;             /* nothing is delivered from them for now */
+	uint64_t changelog_number; /* the last that its first load reflects */
+	uint64_t catalog_batch;    /* the latest that created or changed a destination */
+	uint64_t rights_version;   /* rises whenever someone's rights may have changed */
+	id_set stuck_session_ids;  /* see deadlock.h */
 	struct pending_records outbox_records;
 	struct pending_records decisions;
 	struct list outbox_batches; /* that the open batch will hold */

@@ -274,7 +274,7 @@ static void on_records(struct store_read *read)
 	struct broker *broker = recovery->broker;
 
 	if (!recovery->asker)
-		broker->ownership.news_number = read->news_number;
+		broker->ownership.changelog_number = read->changelog_number;
 	/* Policies come first, since each destination takes its attributes from them. */
 	if (!restore_all(recovery, restore_first))
 		return;

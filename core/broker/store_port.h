@@ -122,7 +122,7 @@ struct store_space {
 	uint64_t free_bytes; /* on its disk; UINT64_MAX if that is unknown */
 };
 
-/* Another node, as it was when it handed in its part of a transaction. See ledger_port.h. */
+/* Another node, as it was when it handed in its part of a transaction. See lease_port.h. */
 struct fence {
 	uint64_t epoch;
 	uint64_t fence_counter;
@@ -137,9 +137,9 @@ struct batch {
 	/* Only in a cluster. */
 	ARRAY_OF(struct fence) fences; /* it is stored only if each is still as it was */
 	bool raises_fence_counter;
-	void *sponsor;        /* for the use of whoever stands between the journal and the store */
-	bool refused;         /* result: a witness was not, so none of it is stored */
-	uint64_t news_number; /* result: of its shared records or its gate; else 0 */
+	void *sponsor; /* for the use of whoever stands between the journal and the store */
+	bool refused;  /* result: a witness was not, so none of it is stored */
+	uint64_t changelog_number; /* result: of its shared records or its gate; else 0 */
 };
 
 enum read_kind {
@@ -169,8 +169,8 @@ struct store_read {
 
 	/* READ_RECORDS: all but those of the audit trail, by kind and id. */
 	ARRAY_OF(struct record) records;
-	bool unshared_only;   /* for a node that has the others already */
-	uint64_t news_number; /* result: the last that they reflect */
+	bool unshared_only;        /* for a node that has the others already */
+	uint64_t changelog_number; /* result: the last that they reflect */
 
 	/* READ_ENTRIES: a page of those queues' entries, or with NULL of all, by id. An empty page
 	 * is the last. */
@@ -244,11 +244,11 @@ struct store_port {
 	/* The steady time since which a commit or a read has made no progress, or INT64_MAX. */
 	int64_t (*busy_since_ms)(struct store_port *store);
 
-	struct slice secret;        /* known to its brokers, and in no backup; may be empty */
-	struct ledger_port *ledger; /* NULL unless this is a node of a cluster */
-	const char *outage;         /* why it is waiting for its database, or NULL */
-	const char *slowness;       /* what to say when it is slow */
-	const char *weakness;       /* what could cost messages or cause an outage, or NULL */
+	struct slice secret;           /* known to its brokers, and in no backup; may be empty */
+	struct lease_port *lease_port; /* NULL unless this is a node of a cluster */
+	const char *outage;            /* why it is waiting for its database, or NULL */
+	const char *slowness;          /* what to say when it is slow */
+	const char *weakness;          /* what could cost messages or cause an outage, or NULL */
 	struct store_space space;   /* as of the last poll, and so with every batch that is done */
 	struct store_health health; /* kept by the loop, from `outage` and `busy_since_ms` */
 };

@@ -44,7 +44,7 @@ static int preferred_owner(const struct cluster *cluster, unsigned slot)
 bool cluster_has_heir(const struct cluster *cluster)
 {
 	array_each(lease, &cluster->leases)
-		if (lease->epoch != cluster->ledger->epoch && may_inherit(cluster, lease))
+		if (lease->epoch != cluster->lease_port->epoch && may_inherit(cluster, lease))
 			return true;
 	return false;
 }
@@ -104,7 +104,7 @@ static void plan(struct cluster *cluster)
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
 		int heir = served & slot_bit(slot) ? preferred_owner(cluster, slot) : -1;
 
-		if (heir >= 0 && (unsigned)heir != cluster->ledger->node_index) {
+		if (heir >= 0 && (unsigned)heir != cluster->lease_port->node_index) {
 			balance->plan[heir] |= slot_bit(slot);
 			balance->moving |= slot_bit(slot);
 		}
@@ -183,14 +183,14 @@ static void release(struct cluster *cluster)
 	journal_await(&broker->journal, &balance->waiting);
 }
 
-bool balance_next_gift(const struct cluster *cluster, struct look *look)
+bool balance_next_gift(const struct cluster *cluster, struct lease_poll *look)
 {
 	const struct balance *balance = &cluster->balance;
 
 	for (unsigned node_index = 0; balance->stage == HANDOVER_GIVING && node_index < MAX_NODES;
 	     node_index++) {
 		if (balance->plan[node_index] & roster_owned(cluster)) {
-			look->act = ACT_GIVE;
+			look->action = LEASE_TRANSFER_SLOTS;
 			look->epoch = cluster->seats[node_index].epoch;
 			look->slots = balance->plan[node_index];
 			return true;

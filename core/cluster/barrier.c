@@ -10,7 +10,7 @@ struct shipment {
 	struct batch *batch;
 	void (*done)(struct batch *batch);
 	bool stored;
-	uint64_t news_number; /* that has to be heard first, or 0 */
+	uint64_t changelog_number; /* that has to be heard first, or 0 */
 };
 
 /* That an owner has dealt with something which was addressed to it concerns nobody else. */
@@ -33,10 +33,10 @@ static void on_stored(struct batch *batch)
 	struct cluster *cluster = shipment->cluster;
 
 	shipment->stored = true;
-	if (batch->news_number && has_news_for_others(batch))
-		shipment->news_number = batch->news_number;
-	if (shipment->news_number > cluster->published) {
-		cluster->published = shipment->news_number;
+	if (batch->changelog_number && has_news_for_others(batch))
+		shipment->changelog_number = batch->changelog_number;
+	if (shipment->changelog_number > cluster->published) {
+		cluster->published = shipment->changelog_number;
 		peers_send(cluster, &(struct frame){FRAME_LOOK, .number = cluster->published});
 		roster_want_look(cluster);
 	}
@@ -55,11 +55,11 @@ void barrier_commit(struct envoy *envoy, struct batch *batch)
 	cluster->options.store->commit(cluster->options.store, batch);
 }
 
-static bool is_heard(const struct cluster *cluster, uint64_t news_number)
+static bool is_heard(const struct cluster *cluster, uint64_t changelog_number)
 {
 	cluster_each_peer(peer,
-			  cluster) if ((peer->transport ? peer->heard : cluster->news_number) <
-				       news_number) return false;
+			  cluster) if ((peer->transport ? peer->heard : cluster->changelog_number) <
+				       changelog_number) return false;
 	return true;
 }
 
@@ -71,8 +71,9 @@ static bool are_present(const struct cluster *cluster, uint64_t roll_number)
 
 static void tell_heard(struct peer *peer)
 {
-	if (peer->owed_news && peer->owed_news <= peer->cluster->news_number) {
-		peer_send(peer, &(struct frame){FRAME_HEARD, .number = peer->cluster->news_number});
+	if (peer->owed_news && peer->owed_news <= peer->cluster->changelog_number) {
+		peer_send(peer,
+			  &(struct frame){FRAME_HEARD, .number = peer->cluster->changelog_number});
 		peer->owed_news = 0;
 	}
 }
@@ -82,7 +83,7 @@ void barrier_review(struct cluster *cluster)
 	cluster_each_peer(peer, cluster) tell_heard(peer);
 	for (struct shipment *first;
 	     (first = list_first(&cluster->shipments, struct shipment, link)) && first->stored &&
-	     is_heard(cluster, first->news_number);) {
+	     is_heard(cluster, first->changelog_number);) {
 		struct shipment done = *list_take(&cluster->shipments, struct shipment, link);
 
 		free(first);
@@ -110,7 +111,7 @@ void barrier_take(struct peer *peer, const struct frame *frame)
 
 	if (frame->type == FRAME_LOOK) {
 		peer->owed_news = MAX(peer->owed_news, frame->number);
-		if (!frame->number || frame->number > cluster->news_number)
+		if (!frame->number || frame->number > cluster->changelog_number)
 			roster_want_look(cluster);
 	} else if (frame->type == FRAME_HEARD) {
 		peer->heard = frame->number;

@@ -10,7 +10,7 @@ struct cluster *cluster_create(const struct cluster_options *options)
 
 	cluster->envoy = (struct envoy){&proxy_calls, barrier_commit, pacts_gather, pacts_dismiss};
 	cluster->options = *options;
-	cluster->ledger = options->store->ledger;
+	cluster->lease_port = options->store->lease_port;
 	cluster->lapsed = true;
 	list_init(&cluster->forgetters);
 	list_init(&cluster->shipments);
@@ -34,7 +34,7 @@ void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer
 	cluster->broker = broker;
 	cluster->dialer = dialer;
 	cluster->started_ms = broker_steady_ms(broker);
-	cluster->news_number = broker->ownership.news_number;
+	cluster->changelog_number = broker->ownership.changelog_number;
 	peers_start(cluster);
 	balance_start(cluster);
 	roster_start(cluster);
@@ -64,7 +64,7 @@ void cluster_free(struct cluster *cluster)
 	legs_sweep(cluster);
 	cluster->look.leases.items = cluster->leases.items;
 	cluster->look.leases.count = cluster->leases.count;
-	look_clear(&cluster->look);
+	lease_poll_clear(&cluster->look);
 	buffer_free(&cluster->plain_addresses);
 	buffer_free(&cluster->secure_addresses);
 	buffer_free(&cluster->self.out);
@@ -141,7 +141,7 @@ bool cluster_admits(const struct cluster *cluster, struct status *status)
 	array_each(lease, &cluster->leases)
 		has_company |= lacks_link(cluster, lease);
 	return !cluster->lapsed || !has_company ||
-	       cluster_linked_seats(cluster) != node_bit(cluster->ledger->node_index) ||
+	       cluster_linked_seats(cluster) != node_bit(cluster->lease_port->node_index) ||
 	       status_fail(
 		       status, STATUS_UNAVAILABLE,
 		       "This node is cut off from its store and its cluster; connect to another.");
@@ -173,7 +173,7 @@ bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_
 				   lease->epoch,
 				   state_of(cluster, lease),
 				   peer ? peer->serving : lease->slots,
-				   card_decode(blob_slice(lease->card))};
+				   card_decode(blob_slice(lease->node_info))};
 	return true;
 }
 
@@ -186,7 +186,7 @@ const char *cluster_name_in_seat(const struct cluster *cluster, unsigned node_in
 
 unsigned cluster_own_seat(const struct cluster *cluster)
 {
-	return cluster->ledger->node_index;
+	return cluster->lease_port->node_index;
 }
 
 bool cluster_is_draining(const struct cluster *cluster)
@@ -215,7 +215,7 @@ int cluster_server_of(const struct cluster *cluster, struct address address)
 			       ? (int)(found->owner_session_id % MAX_NODES)
 			       : -1;
 	if (address.temporary)
-		return (int)cluster->ledger->node_index;
+		return (int)cluster->lease_port->node_index;
 	return cluster_server_of_slot(cluster, slot_of(address.type, address.name));
 }
 

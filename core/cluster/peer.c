@@ -92,11 +92,11 @@ static void hang_up(struct peer *peer)
 
 static void greet(struct peer *peer)
 {
-	const struct ledger_port *ledger = peer->cluster->ledger;
+	const struct lease_port *lease_port = peer->cluster->lease_port;
 	struct buffer hello = {0};
 
-	frame_encode(&(struct frame){FRAME_HELLO, .epoch = ledger->epoch,
-				     .node_index = ledger->node_index, .id = peer->epoch},
+	frame_encode(&(struct frame){FRAME_HELLO, .epoch = lease_port->epoch,
+				     .node_index = lease_port->node_index, .id = peer->epoch},
 		     &hello);
 	peer->transport->write(peer->transport, buffer_slice(&hello));
 	peer->has_greeted = true;
@@ -108,7 +108,7 @@ static void join(struct peer *peer, const struct frame *hello)
 	struct cluster *cluster = peer->cluster;
 	struct peer *before = cluster->seats[hello->node_index % MAX_NODES].peer;
 
-	if (hello->type != FRAME_HELLO || hello->id != cluster->ledger->epoch ||
+	if (hello->type != FRAME_HELLO || hello->id != cluster->lease_port->epoch ||
 	    before == &cluster->self || (before && before->epoch > hello->epoch) ||
 	    roster_has_ended(cluster, hello->epoch)) {
 		hang_up(peer);
@@ -280,7 +280,7 @@ static void call(struct cluster *cluster, const struct lease_row *lease)
 					 .protocol = &link_protocol,
 					 .connected = on_connected,
 					 .failed = on_dial_failed};
-	node_index->dialing = endpoint_parse(card_decode(blob_slice(lease->card)).address,
+	node_index->dialing = endpoint_parse(card_decode(blob_slice(lease->node_info)).address,
 					     &node_index->dial.endpoint, &unused);
 	if (node_index->dialing)
 		cluster->dialer->start(cluster->dialer, &node_index->dial);
@@ -294,7 +294,7 @@ void peers_review(struct cluster *cluster)
 	array_each(lease, &cluster->leases) {
 		const struct seat *node_index = &cluster->seats[lease->node_index];
 
-		if (lease->live && lease->epoch < cluster->ledger->epoch && !node_index->peer &&
+		if (lease->live && lease->epoch < cluster->lease_port->epoch && !node_index->peer &&
 		    !node_index->dialing && cluster_now_ms(cluster) >= node_index->dial_at_ms)
 			call(cluster, lease);
 	}
@@ -308,8 +308,8 @@ void peers_start(struct cluster *cluster)
 		cluster->seats[node_index].cluster = cluster;
 	peer_init(self, cluster, NULL);
 	self->joined = true;
-	self->node_index = cluster->ledger->node_index;
-	self->epoch = cluster->ledger->epoch;
+	self->node_index = cluster->lease_port->node_index;
+	self->epoch = cluster->lease_port->epoch;
 	cluster->seats[self->node_index].peer = self;
 }
 

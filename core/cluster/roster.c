@@ -31,16 +31,16 @@ bool roster_has_ended(const struct cluster *cluster, uint64_t epoch)
 
 slot_set roster_owned(const struct cluster *cluster)
 {
-	const struct lease_row *own = roster_lease(cluster, cluster->ledger->node_index);
+	const struct lease_row *own = roster_lease(cluster, cluster->lease_port->node_index);
 
 	return own ? own->slots : 0;
 }
 
 static bool is_overdue(const struct cluster *cluster, const struct lease_row *lease)
 {
-	return lease->live && lease->epoch != cluster->ledger->epoch &&
+	return lease->live && lease->epoch != cluster->lease_port->epoch &&
 	       cluster->answered_ms - cluster->seats[lease->node_index].beat_seen_ms >=
-		       card_decode(blob_slice(lease->card)).lease_ms;
+		       card_decode(blob_slice(lease->node_info)).lease_ms;
 }
 
 /* One that is drained takes slots only if nobody else would. */
@@ -51,27 +51,29 @@ static bool should_claim(const struct cluster *cluster)
 
 	array_each(lease, &cluster->leases) {
 		owned |= lease->slots;
-		has_willing |=
-			lease->live && !lease->draining && lease->epoch != cluster->ledger->epoch;
+		has_willing |= lease->live && !lease->draining &&
+			       lease->epoch != cluster->lease_port->epoch;
 	}
 	return cluster->leases.count && owned != ALL_SLOTS && !cluster->stopping &&
 	       !(cluster->draining && has_willing);
 }
 
-static void choose_act(struct cluster *cluster, struct look *look)
+static void choose_act(struct cluster *cluster, struct lease_poll *look)
 {
 	if (balance_next_gift(cluster, look))
 		return;
 	array_each(lease, &cluster->leases) {
 		if (is_overdue(cluster, lease)) {
-			look->act = ACT_DEPOSE;
+			look->action = LEASE_REVOKE;
 			look->epoch = lease->epoch;
-			look->beat = lease->beat;
+			look->renewals = lease->renewals;
 			return;
 		}
 	}
 	look->epoch = cluster->forgotten_epoch;
-	look->act = should_claim(cluster) ? ACT_CLAIM : look->epoch ? ACT_FORGET : ACT_NONE;
+	look->action = should_claim(cluster) ? LEASE_CLAIM_SLOTS
+		       : look->epoch         ? LEASE_FORGET
+					     : LEASE_ACTION_NONE;
 }
 
 static void add_address(struct buffer *list, struct slice address)
@@ -87,7 +89,7 @@ static void review_addresses(struct cluster *cluster)
 	struct buffer secure = {0};
 
 	array_each(lease, &cluster->leases) {
-		struct card card = card_decode(blob_slice(lease->card));
+		struct card card = card_decode(blob_slice(lease->node_info));
 
 		add_address(&plain, card.messaging);
 		add_address(&secure, card.messaging_tls);
@@ -106,7 +108,7 @@ static void review_addresses(struct cluster *cluster)
 }
 
 /* After a gap in its own watch, the others may have had no chance to renew either. */
-static void take_leases(struct cluster *cluster, struct look *look)
+static void take_leases(struct cluster *cluster, struct lease_poll *look)
 {
 	bool had_gap = cluster->look_ms - cluster->answered_ms > cluster->options.lease_ms / 2;
 	__typeof__(cluster->leases) before = cluster->leases;
@@ -122,10 +124,11 @@ static void take_leases(struct cluster *cluster, struct look *look)
 			node_index->has_warned = false;
 			balance_try_again(cluster);
 		}
-		if (had_gap || node_index->epoch != lease->epoch || node_index->beat != lease->beat)
+		if (had_gap || node_index->epoch != lease->epoch ||
+		    node_index->beat != lease->renewals)
 			node_index->beat_seen_ms = cluster_now_ms(cluster);
 		node_index->epoch = lease->epoch;
-		node_index->beat = lease->beat;
+		node_index->beat = lease->renewals;
 	}
 	cluster->leases.items = look->leases.items;
 	cluster->leases.count = look->leases.count;
@@ -135,13 +138,13 @@ static void take_leases(struct cluster *cluster, struct look *look)
 	cluster->valid_until_ms = cluster->look_ms + cluster->options.lease_ms * 9 / 10;
 }
 
-static void take_news(struct cluster *cluster, const struct look *look)
+static void take_news(struct cluster *cluster, const struct lease_poll *look)
 {
 	struct broker *broker = cluster->broker;
 
-	array_each(news, &look->news) {
+	array_each(news, &look->changelog) {
 		if (partition_follow(broker, &news->record, news->deleted,
-				     news->epoch == cluster->ledger->epoch))
+				     news->epoch == cluster->lease_port->epoch))
 			continue;
 		status_set(&broker->failure, STATUS_DAMAGED,
 			   "Another node's change to record %" PRIu64 " makes no sense here; "
@@ -150,7 +153,7 @@ static void take_news(struct cluster *cluster, const struct look *look)
 		broker->phase = BROKER_FAILED;
 		return;
 	}
-	cluster->news_number = look->news_number;
+	cluster->changelog_number = look->changelog_number;
 }
 
 static void tell_forgetters(struct cluster *cluster)
@@ -168,10 +171,10 @@ static void tell_forgetters(struct cluster *cluster)
 
 static void ask(struct cluster *cluster);
 
-static void on_look(struct look *look)
+static void on_look(struct lease_poll *look)
 {
 	struct cluster *cluster = CONTAINER_OF(look, struct cluster, look);
-	struct look next = {0};
+	struct lease_poll next = {0};
 
 	if (look->answered) {
 		take_leases(cluster, look);
@@ -181,31 +184,31 @@ static void on_look(struct look *look)
 		peers_review(cluster);
 		barrier_review(cluster);
 		balance_wake(cluster);
-		if (look->act != ACT_NONE)
+		if (look->action != LEASE_ACTION_NONE)
 			peers_send(cluster, &(struct frame){.type = FRAME_LOOK});
 		if (cluster->forgotten_epoch)
 			tell_forgetters(cluster);
 		choose_act(cluster, &next);
 	}
-	look_clear(look);
+	lease_poll_clear(look);
 	cluster->looking = false;
 	/* An act that has not worked is tried again at the next beat. */
 	if (look->answered &&
-	    (cluster->wants_look ||
-	     (next.act != ACT_NONE && (next.act != look->act || next.epoch != look->epoch))))
+	    (cluster->wants_look || (next.action != LEASE_ACTION_NONE &&
+				     (next.action != look->action || next.epoch != look->epoch))))
 		ask(cluster);
 }
 
 static void ask(struct cluster *cluster)
 {
-	cluster->look = (struct look){.done = on_look,
-				      .draining = cluster->draining,
-				      .news_number = cluster->news_number};
+	cluster->look = (struct lease_poll){.done = on_look,
+					    .draining = cluster->draining,
+					    .changelog_number = cluster->changelog_number};
 	choose_act(cluster, &cluster->look);
 	cluster->looking = true;
 	cluster->wants_look = false;
 	cluster->look_ms = cluster_now_ms(cluster);
-	cluster->ledger->look(cluster->ledger, &cluster->look);
+	cluster->lease_port->poll(cluster->lease_port, &cluster->look);
 }
 
 void roster_want_look(struct cluster *cluster)

@@ -68,7 +68,7 @@ struct balance {
 struct cluster {
 	struct envoy envoy;
 	struct cluster_options options;
-	struct ledger_port *ledger;
+	struct lease_port *lease_port;
 	struct broker *broker; /* once it has started */
 	struct dialer *dialer;
 	struct courier *courier;
@@ -78,7 +78,7 @@ struct cluster {
 
 	/* See roster.c. */
 	struct task tick;
-	struct look look;
+	struct lease_poll look;
 	bool looking;
 	bool wants_look;
 	int64_t look_ms;        /* when the latest was asked for */
@@ -86,7 +86,7 @@ struct cluster {
 	int64_t valid_until_ms; /* its lease */
 	bool lapsed;
 	ARRAY_OF(struct lease_row) leases;
-	uint64_t news_number;
+	uint64_t changelog_number;
 	uint64_t forgotten_epoch;
 	struct list forgetters;
 	struct buffer plain_addresses;
@@ -177,7 +177,7 @@ void loads_take(struct cluster *cluster, const struct frame *frame);
 void balance_start(struct cluster *cluster);
 void balance_wake(struct cluster *cluster);
 void balance_try_again(struct cluster *cluster);
-bool balance_next_gift(const struct cluster *cluster, struct look *look);
+bool balance_next_gift(const struct cluster *cluster, struct lease_poll *look);
 
 /* The slots that it takes calls for. */
 slot_set balance_open_slots(const struct cluster *cluster);

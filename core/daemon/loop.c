@@ -73,7 +73,7 @@ static void collect_from_threads(struct daemon *daemon)
 	dialer_poll(daemon->admin.dialer);
 	if (daemon->store->poll(daemon->store, &failure))
 		return;
-	if (daemon->store->ledger && daemon->store->ledger->deposed &&
+	if (daemon->store->lease_port && daemon->store->lease_port->revoked &&
 	    !daemon->admin.stop_requested) {
 		log_event(&daemon->sink.log, LOG_WARNING, "%s Joining the cluster anew.",
 			  failure.detail);

@@ -170,7 +170,7 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	daemon->store = opening.store;
 	if (!daemon->store || alone)
 		return daemon->store;
-	daemon->ports.link_tls = link_tls_create(daemon->store->ledger->secret);
+	daemon->ports.link_tls = link_tls_create(daemon->store->lease_port->secret);
 	admin->cluster = cluster_create(&(struct cluster_options){daemon->store, admin->log,
 								  settings->cluster_lease_ms,
 								  opening_follow_slots, daemon});

@@ -7,10 +7,10 @@
 
 static unsigned give_key(SSL *tls, const char *identity, unsigned char *key, unsigned room)
 {
-	if (room < LEDGER_SECRET_BYTES || strcmp(identity, IDENTITY) != 0)
+	if (room < CLUSTER_SECRET_BYTES || strcmp(identity, IDENTITY) != 0)
 		return 0;
-	memcpy(key, SSL_CTX_get_app_data(SSL_get_SSL_CTX(tls)), LEDGER_SECRET_BYTES);
-	return LEDGER_SECRET_BYTES;
+	memcpy(key, SSL_CTX_get_app_data(SSL_get_SSL_CTX(tls)), CLUSTER_SECRET_BYTES);
+	return CLUSTER_SECRET_BYTES;
 }
 
 static unsigned offer_key(SSL *tls, const char *hint, char *identity, unsigned identity_room,
@@ -22,7 +22,7 @@ static unsigned offer_key(SSL *tls, const char *hint, char *identity, unsigned i
 }
 
 /* It has no certificate, so a caller without the key cannot complete a handshake. */
-SSL_CTX *link_tls_create(const char secret[LEDGER_SECRET_BYTES])
+SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES])
 {
 	SSL_CTX *context = memory_require(SSL_CTX_new(TLS_method()));
 

@@ -6,9 +6,9 @@
 
 #include <openssl/ssl.h>
 
-#include "broker/ledger_port.h"
+#include "broker/lease_port.h"
 
 /* For either end. It borrows the secret. */
-SSL_CTX *link_tls_create(const char secret[LEDGER_SECRET_BYTES]);
+SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES]);
 
 SSL *link_tls_call(SSL_CTX *context);

@@ -110,7 +110,8 @@ static bool commit_group(struct group *group)
 		return false;
 	list_each(batch, &group->batches, struct batch, link) {
 		batch->refused = group->refused;
-		batch->news_number = group->refused ? 0 : (uint64_t)group->sums[SUM_NEWS_NUMBER];
+		batch->changelog_number =
+			group->refused ? 0 : (uint64_t)group->sums[SUM_NEWS_NUMBER];
 	}
 	if (group->refused)
 		return true;

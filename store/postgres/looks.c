@@ -7,7 +7,7 @@
 #include "store/postgres/takeover.h"
 
 enum statement {
-	CLAIM = ACT_CLAIM - 1,
+	CLAIM = LEASE_CLAIM_SLOTS - 1,
 	GIVE,
 	DEPOSE,
 	FORGET,
@@ -69,24 +69,24 @@ static struct lease_row lease_at(const PGresult *rows, int at)
 {
 	return (struct lease_row){
 		.name = slice_to_string(result_bytes(rows, at, COLUMN_NAME)),
-		.card = blob_create(result_bytes(rows, at, COLUMN_BYTES)),
+		.node_info = blob_create(result_bytes(rows, at, COLUMN_BYTES)),
 		.node_index = (unsigned)result_number(rows, at, COLUMN_SEAT) % MAX_NODES,
 		.epoch = (uint64_t)result_number(rows, at, COLUMN_EPOCH),
 		.live = result_number(rows, at, COLUMN_LIVE),
 		.draining = result_number(rows, at, COLUMN_DRAINING),
 		.slots = (slot_set)result_number(rows, at, COLUMN_SLOTS),
-		.beat = (uint64_t)result_number(rows, at, COLUMN_BEAT),
+		.renewals = (uint64_t)result_number(rows, at, COLUMN_BEAT),
 	};
 }
 
-static void take_rows(struct pg_client *client, const PGresult *rows, struct look *look)
+static void take_rows(struct pg_client *client, const PGresult *rows, struct lease_poll *look)
 {
 	for (int at = 1; at < PQntuples(rows) && !pg_failed(client); at++) {
 		uint64_t number = (uint64_t)result_number(rows, at, COLUMN_NUMBER);
 
 		if (!number)
 			array_push(&look->leases, lease_at(rows, at));
-		else if (number != ++look->news_number ||
+		else if (number != ++look->changelog_number ||
 			 !news_decode(result_bytes(rows, at, COLUMN_BYTES),
 				      (uint64_t)result_number(rows, at, COLUMN_EPOCH), look))
 			status_set(&client->failure, STATUS_DAMAGED,
@@ -104,25 +104,25 @@ static void forgive_passing_fault(struct pg_client *client)
 		pg_forgive(client);
 }
 
-static void run_act(struct tether *tether, const struct look *look)
+static void run_act(struct tether *tether, const struct lease_poll *look)
 {
 	int64_t own_epoch = (int64_t)tether->station->tenure.home.epoch;
-	uint64_t number = look->act == ACT_GIVE ? look->slots : look->beat;
+	uint64_t number = look->action == LEASE_TRANSFER_SLOTS ? look->slots : look->renewals;
 
 	PQclear(pg_run(
-		&tether->client, look->act - 1,
+		&tether->client, look->action - 1,
 		(struct parameters){PG_NUMBERS(own_epoch, (int64_t)look->epoch, (int64_t)number)}));
 }
 
 /* Without the right to end its connections, a node can still be replaced if it holds no lock. */
-static void depose(struct tether *tether, const struct look *look, struct status *obstacle)
+static void depose(struct tether *tether, const struct lease_poll *look, struct status *obstacle)
 {
 	struct pg_client *client = &tether->client;
 	struct status refusal;
 
 	status_set(&refusal, STATUS_BUSY,
 		   "Another session holds a lock on the store's tables; find it in pg_locks.");
-	takeover_end_connections(client, (int64_t)look->epoch, (int64_t)look->beat);
+	takeover_end_connections(client, (int64_t)look->epoch, (int64_t)look->renewals);
 	if (client->failure.code == STATUS_FORBIDDEN) {
 		refusal = client->failure;
 		pg_forgive(client);
@@ -135,14 +135,14 @@ static void depose(struct tether *tether, const struct look *look, struct status
 			   refusal.detail);
 }
 
-static void act(struct tether *tether, const struct look *look)
+static void act(struct tether *tether, const struct lease_poll *look)
 {
 	struct station *station = tether->station;
 	struct status obstacle = {0};
 
-	if (look->act == ACT_DEPOSE)
+	if (look->action == LEASE_REVOKE)
 		depose(tether, look, &obstacle);
-	else if (look->act != ACT_NONE)
+	else if (look->action != LEASE_ACTION_NONE)
 		run_act(tether, look);
 	forgive_passing_fault(&tether->client);
 	pthread_mutex_lock(&station->lock);
@@ -150,7 +150,7 @@ static void act(struct tether *tether, const struct look *look)
 	pthread_mutex_unlock(&station->lock);
 }
 
-void looks_serve(struct tether *tether, struct look *look)
+void looks_serve(struct tether *tether, struct lease_poll *look)
 {
 	struct station *station = tether->station;
 	struct pg_client *client = &tether->client;
@@ -159,10 +159,10 @@ void looks_serve(struct tether *tether, struct look *look)
 	if (!pg_failed(client))
 		act(tether, look);
 
-	PGresult *rows =
-		pg_run(client, LOOK,
-		       (struct parameters){PG_NUMBERS((int64_t)station->tenure.home.epoch,
-						      (int64_t)look->news_number, look->draining)});
+	PGresult *rows = pg_run(
+		client, LOOK,
+		(struct parameters){PG_NUMBERS((int64_t)station->tenure.home.epoch,
+					       (int64_t)look->changelog_number, look->draining)});
 	bool renewed = PQntuples(rows) && result_number(rows, 0, COLUMN_LIVE);
 
 	if (renewed) {

@@ -14,18 +14,18 @@ void news_encode(const struct batch *batch, struct buffer *out)
 	}
 }
 
-bool news_decode(struct slice bytes, uint64_t epoch, struct look *look)
+bool news_decode(struct slice bytes, uint64_t epoch, struct lease_poll *look)
 {
 	struct reader reader = reader_of(bytes);
 
 	while (reader_has_more(&reader)) {
-		struct news news = {.epoch = epoch};
+		struct changelog_entry news = {.epoch = epoch};
 
 		news.record.kind = (enum record_kind)reader_varint(&reader);
 		news.record.id = reader_varint(&reader);
 		news.deleted = reader_byte(&reader);
 		news.record.bytes = blob_create(reader_sized(&reader));
-		array_push(&look->news, news);
+		array_push(&look->changelog, news);
 	}
 	return !reader.failed;
 }

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "broker/ledger_port.h"
+#include "broker/lease_port.h"
 
 void news_encode(const struct batch *batch, struct buffer *out);
 
 /* Adds them to the look's results. False on damage. */
-bool news_decode(struct slice bytes, uint64_t epoch, struct look *look);
+bool news_decode(struct slice bytes, uint64_t epoch, struct lease_poll *look);

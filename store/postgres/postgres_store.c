@@ -21,7 +21,7 @@ static const char slowness[] = "PostgreSQL is slow to answer; check that its syn
 
 struct postgres_store {
 	struct store_port port;
-	struct ledger_port ledger;
+	struct lease_port lease_port;
 	struct station station;
 	struct committer committer;
 	struct tether reader;
@@ -37,7 +37,7 @@ struct postgres_store {
 	struct status failed_takeover;
 
 	/* A broker that runs alone renews its lease only to show that it is there. */
-	struct look beat;
+	struct lease_poll beat;
 	int64_t beat_at_ms; /* INT64_MAX while it is under way */
 };
 
@@ -59,7 +59,7 @@ static void serve_reads(void *store, struct list *reads)
 
 static void serve_looks(void *store, struct list *looks)
 {
-	list_each(look, looks, struct look, link)
+	list_each(look, looks, struct lease_poll, link)
 		looks_serve(&((struct postgres_store *)store)->looker, look);
 }
 
@@ -73,9 +73,10 @@ static void store_read(struct store_port *port, struct store_read *read)
 	worker_submit(store_of(port)->reading, &read->link);
 }
 
-static void store_look(struct ledger_port *ledger, struct look *look)
+static void store_look(struct lease_port *lease_port, struct lease_poll *look)
 {
-	worker_submit(CONTAINER_OF(ledger, struct postgres_store, ledger)->looking, &look->link);
+	worker_submit(CONTAINER_OF(lease_port, struct postgres_store, lease_port)->looking,
+		      &look->link);
 }
 
 static void store_back_up(struct store_port *port, struct store_backup *asker)
@@ -89,9 +90,9 @@ static void store_tidy(struct store_port *port)
 	(void)port;
 }
 
-static void on_beat(struct look *look)
+static void on_beat(struct lease_poll *look)
 {
-	look_clear(look);
+	lease_poll_clear(look);
 	CONTAINER_OF(look, struct postgres_store, beat)->beat_at_ms = 0;
 }
 
@@ -104,8 +105,8 @@ static void store_tend(struct store_port *port, int64_t now_ms)
 	if (now_ms < store->beat_at_ms)
 		return;
 	store->beat_at_ms = INT64_MAX;
-	store->beat = (struct look){.done = on_beat, .news_number = INT64_MAX};
-	store_look(&store->ledger, &store->beat);
+	store->beat = (struct lease_poll){.done = on_beat, .changelog_number = INT64_MAX};
+	store_look(&store->lease_port, &store->beat);
 }
 
 /* Each look at the leases is tried only once, so a series of failed ones counts as one wait. */
@@ -145,7 +146,7 @@ static bool review(struct postgres_store *store, struct status *status)
 	for (enum station_part part = 0; part < PART_COUNT && !port->outage; part++)
 		port->outage = copy_fault(&store->outage, &station->outages[part]);
 	pthread_mutex_unlock(&station->lock);
-	store->ledger.deposed = station->tenure.deposed;
+	store->lease_port.revoked = station->tenure.deposed;
 	port->weakness = takeover ? takeover : store->server_weakness;
 	port->space.used_bytes = (uint64_t)MAX(station->own_bytes + station->other_bytes, 0);
 	return !failed;
@@ -172,7 +173,7 @@ static bool store_poll(struct store_port *port, struct status *status)
 		batch->done(batch);
 	for (struct store_read *read; (read = list_take(&reads, struct store_read, link));)
 		read->done(read);
-	for (struct look *look; (look = list_take(&looks, struct look, link));)
+	for (struct lease_poll *look; (look = list_take(&looks, struct lease_poll, link));)
 		look->done(look);
 	snapshot_poll(&store->snapshot);
 	return true;
@@ -189,14 +190,14 @@ static void store_close(struct store_port *port)
 	worker_stop(store->reading, &unanswered);
 	worker_stop(store->writing, &unanswered);
 	snapshot_cancel(&store->snapshot);
-	look_clear(&store->beat);
+	lease_poll_clear(&store->beat);
 	pg_close(&store->reader.client);
 	pg_close(&store->committer.tether.client);
 	pg_close(&store->looker.client);
 	if (station->tenure.name && pg_connect(&store->looker.client)) {
 		PQclear(pg_query(&store->looker.client,
 				 "UPDATE leases SET bytes = bytes + $2 WHERE epoch = $1 AND live",
-				 (struct parameters){PG_NUMBERS((int64_t)store->ledger.epoch,
+				 (struct parameters){PG_NUMBERS((int64_t)store->lease_port.epoch,
 								store->committer.untold_bytes)}));
 		tenure_give_up(&station->tenure, &store->looker.client);
 	}
@@ -264,10 +265,11 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 		return false;
 	}
 	station->tenure = tenure;
-	store->ledger = (struct ledger_port){store_look, tenure.home.epoch,
-					     .node_index = tenure.node_index};
-	memcpy(store->ledger.secret, charter.secret, sizeof(charter.secret));
-	store->port.secret = (struct slice){store->ledger.secret, sizeof(store->ledger.secret)};
+	store->lease_port =
+		(struct lease_port){store_look, tenure.home.epoch, .node_index = tenure.node_index};
+	memcpy(store->lease_port.secret, charter.secret, sizeof(charter.secret));
+	store->port.secret =
+		(struct slice){store->lease_port.secret, sizeof(store->lease_port.secret)};
 	store->committer.home_fd = home_open(options->directory, &tenure.home, status);
 	return store->committer.home_fd >= 0;
 }
@@ -300,7 +302,7 @@ struct store_port *postgres_store_open(const struct postgres_options *options,
 					  .tend = alone ? store_tend : NULL,
 					  .busy_since_ms = store_busy_since_ms,
 					  .slowness = slowness,
-					  .ledger = alone ? NULL : &store->ledger,
+					  .lease_port = alone ? NULL : &store->lease_port,
 					  .space.free_bytes = UINT64_MAX};
 	station->wake_fd = options->wake_fd;
 	station->unrenewed_since_ms = INT64_MAX;

@@ -59,7 +59,7 @@ static void read_records(struct pg_client *client, struct store_read *read)
 	for (int at = 0; at < PQntuples(rows); at++) {
 		struct row row = row_at(rows, at, ROW_RECORD);
 
-		read->news_number = (uint64_t)result_number(rows, at, 4);
+		read->changelog_number = (uint64_t)result_number(rows, at, 4);
 		if (row.number)
 			codec_take_record(read, &row, &client->failure);
 	}

@@ -162,7 +162,7 @@ struct charter pg_read_charter(struct pg_client *client)
 		charter.history = (uint64_t)result_number(found, 0, 3);
 		charter.last_epoch = (uint64_t)result_number(found, 0, 4);
 		slice_copy(charter.secret,
-			   slice_prefix(result_bytes(found, 0, 5), LEDGER_SECRET_BYTES));
+			   slice_prefix(result_bytes(found, 0, 5), CLUSTER_SECRET_BYTES));
 	}
 	PQclear(found);
 	return charter;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/ledger_port.h"
+#include "broker/lease_port.h"
 #include "store/postgres/client.h"
 
 /* Raised by the functions. */
@@ -19,7 +19,7 @@ struct charter {
 	uint64_t identity;
 	uint64_t history;
 	uint64_t last_epoch;
-	char secret[LEDGER_SECRET_BYTES];
+	char secret[CLUSTER_SECRET_BYTES];
 };
 
 /* Fails the client if the schema is somebody else's, or has a newer format. */

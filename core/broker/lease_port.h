@@ -13,68 +13,69 @@
 #include "broker/store_port.h"
 
 enum {
-	LEDGER_SECRET_BYTES = 32
+	CLUSTER_SECRET_BYTES = 32
 };
 
 struct lease_row {
 	char *name;
-	struct blob *card; /* what its node has to say about itself */
+	struct blob *node_info; /* what its node has to say about itself */
 	unsigned node_index;
 	uint64_t epoch;
 	bool live;
 	bool draining;
 	slot_set slots;
-	uint64_t beat; /* changes whenever its node renews it */
+	uint64_t renewals; /* changes whenever its node renews it */
 };
 
 /* One change to a shared record. All nodes get all of them, in the order of their commits. */
-struct news {
+struct changelog_entry {
 	uint64_t epoch; /* of its author */
 	struct record record;
 	bool deleted;
 };
 
-enum ledger_act {
-	ACT_NONE,
-	ACT_CLAIM,  /* takes every slot that has no owner */
-	ACT_GIVE,   /* gives `slots` to the node of `epoch` or, if that is gone, to no one */
-	ACT_DEPOSE, /* ends the lease of `epoch`, unless it has been renewed since `beat` */
-	ACT_FORGET, /* removes the lease of `epoch` if it has ended */
+enum lease_action {
+	LEASE_ACTION_NONE,
+	LEASE_CLAIM_SLOTS,    /* takes every slot that has no owner */
+	LEASE_TRANSFER_SLOTS, /* gives `slots` to the node of `epoch` or, if that is gone, to no one
+			       */
+	LEASE_REVOKE, /* ends the lease of `epoch`, unless it has been renewed since `beat` */
+	LEASE_FORGET, /* removes the lease of `epoch` if it has ended */
 };
 
 /* Acts, renews the own lease, and reads. It is tried once, and an act may be repeated. */
-struct look {
+struct lease_poll {
 	struct link link; /* for the store's use */
-	void (*done)(struct look *look);
-	enum ledger_act act;
+	void (*done)(struct lease_poll *look);
+	enum lease_action action;
 	uint64_t epoch;
 	slot_set slots;
-	uint64_t beat;
+	uint64_t renewals;
 	bool draining;
-	uint64_t news_number; /* the last that it has; afterwards, the last that it got */
+	uint64_t changelog_number; /* the last that it has; afterwards, the last that it got */
 
 	/* Results, all of one instant. They belong to the asker. */
 	bool answered;
 	ARRAY_OF(struct lease_row) leases; /* by name */
-	ARRAY_OF(struct news) news;
+	ARRAY_OF(struct changelog_entry) changelog;
 };
 
-struct ledger_port {
-	void (*look)(struct ledger_port *ledger, struct look *look);
+struct lease_port {
+	void (*poll)(struct lease_port *lease_port, struct lease_poll *look);
 	uint64_t epoch;
 	unsigned node_index;
-	char secret[LEDGER_SECRET_BYTES]; /* known to all who can read the store */
-	bool deposed;                     /* this is why the store has failed */
+	char secret[CLUSTER_SECRET_BYTES]; /* known to all who can read the store */
+	bool revoked;                      /* this is why the store has failed */
 };
 
-static inline void look_clear(struct look *look)
+static inline void lease_poll_clear(struct lease_poll *look)
 {
 	array_each(lease, &look->leases) {
 		free(lease->name);
-		blob_release(lease->card);
+		blob_release(lease->node_info);
 	}
-	array_each(news, &look->news)
+	array_each(news, &look->changelog)
 		blob_release(news->record.bytes);
 	array_free(&look->leases);
-	array_free(&look->news);
+	array_free(&look->changelog);
 }
