@@ -13,83 +13,88 @@ enum {
 };
 
 struct walking {
-	struct walk walk;
+	struct multi_scan multi_scan;
 	struct exchange *exchange;
 	uint64_t bytes;
 };
 
 static void drop_walking(void *work)
 {
-	walk_cancel(&((struct walking *)work)->walk);
+	multi_scan_cancel(&((struct walking *)work)->multi_scan);
 }
 
-static bool start_walking(struct exchange *exchange, struct walk walk,
-			  __typeof__(admin_walk) *start)
+static bool start_walking(struct exchange *exchange, struct multi_scan multi_scan,
+			  __typeof__(admin_multi_scan) *start)
 {
 	struct walking *walking = exchange_keep(exchange, sizeof(*walking), drop_walking);
 	struct buffer ids = {0};
 	struct filter_spec filter = filter_from_query(&exchange->query, true, &ids);
 
-	*walking = (struct walking){walk, .exchange = exchange};
+	*walking = (struct walking){multi_scan, .exchange = exchange};
 	if (exchange->fault.code == STATUS_OK)
-		start(&exchange->call, exchange->place, &filter, &walking->walk, &exchange->fault);
+		start(&exchange->call, exchange->place, &filter, &walking->multi_scan,
+		      &exchange->fault);
 	buffer_free(&ids);
 	return exchange_input_is_valid(exchange);
 }
 
-static bool add_bytes(struct walk *walk, const struct queue *queue, const struct envelope *envelope)
+static bool add_bytes(struct multi_scan *multi_scan, const struct queue *queue,
+		      const struct envelope *envelope)
 {
 	(void)queue;
-	CONTAINER_OF(walk, struct walking, walk)->bytes += envelope->entry->body_bytes;
+	CONTAINER_OF(multi_scan, struct walking, multi_scan)->bytes += envelope->entry->body_bytes;
 	return true;
 }
 
-static void reply_count(struct walk *walk)
+static void reply_count(struct multi_scan *multi_scan)
 {
-	const struct walking *walking = CONTAINER_OF(walk, struct walking, walk);
+	const struct walking *walking = CONTAINER_OF(multi_scan, struct walking, multi_scan);
 
 	reply_json(walking->exchange, MHD_HTTP_OK,
-		   json_pack("{s:o, s:o}", "count", output_count(walk->visited), "bytes",
+		   json_pack("{s:o, s:o}", "count", output_count(multi_scan->visited), "bytes",
 			     output_count(walking->bytes)));
 }
 
 void count_messages(struct exchange *exchange)
 {
-	start_walking(exchange, (struct walk){.visit = add_bytes, .done = reply_count}, admin_walk);
+	start_walking(exchange, (struct multi_scan){.visit = add_bytes, .done = reply_count},
+		      admin_multi_scan);
 }
 
-static bool add_line(struct walk *walk, const struct queue *queue, const struct envelope *envelope)
+static bool add_line(struct multi_scan *multi_scan, const struct queue *queue,
+		     const struct envelope *envelope)
 {
-	struct exchange *exchange = CONTAINER_OF(walk, struct walking, walk)->exchange;
+	struct exchange *exchange = CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange;
 
 	output_add_line(&exchange->stream.pending,
 			message_exact_json(envelope, broker_identity(queue->broker)));
-	walk_hold(walk, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
+	multi_scan_hold(multi_scan, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
 	exchange_resume(exchange);
 	return true;
 }
 
-static void end_export(struct walk *walk)
+static void end_export(struct multi_scan *multi_scan)
 {
-	reply_stream_end(CONTAINER_OF(walk, struct walking, walk)->exchange, !walk->lost_queue);
+	reply_stream_end(CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange,
+			 !multi_scan->lost_queue);
 }
 
 static void go_on_exporting(struct exchange *exchange)
 {
-	struct walk *walk = &((struct walking *)exchange->work)->walk;
+	struct multi_scan *multi_scan = &((struct walking *)exchange->work)->multi_scan;
 	struct status unused;
 
 	if (gate_allows(exchange, &unused)) {
-		walk_hold(walk, false);
+		multi_scan_hold(multi_scan, false);
 	} else {
-		walk_cancel(walk);
+		multi_scan_cancel(multi_scan);
 		reply_stream_end(exchange, false);
 	}
 }
 
 void export_messages(struct exchange *exchange)
 {
-	if (!start_walking(exchange, (struct walk){.visit = add_line, .done = end_export},
+	if (!start_walking(exchange, (struct multi_scan){.visit = add_line, .done = end_export},
 			   admin_export))
 		return;
 	reply_stream(exchange, "application/x-ndjson", go_on_exporting);
@@ -106,11 +111,11 @@ static void drop_searching(void *work)
 {
 	struct searching *searching = work;
 
-	walk_cancel(&searching->search.walk);
+	multi_scan_cancel(&searching->search.multi_scan);
 	json_decref(searching->keys);
 }
 
-static json_t *cursor_json(struct walk_point point)
+static json_t *cursor_json(struct multi_scan_point point)
 {
 	return point.queue_id ? json_sprintf("%" PRIu64 ".%" PRIu64, point.queue_id, point.position)
 			      : json_null();
@@ -125,16 +130,17 @@ static void add_found(struct search *search, struct queue_ref place,
 	json_object_update_new(found, message_head_json(envelope));
 	json_array_append_new(searching->exchange->result, found);
 	if (searching->keys)
-		json_array_append_new(searching->keys,
-				      cursor_json((struct walk_point){search->walk.scan.queue_id,
-								      envelope->entry->position}));
+		json_array_append_new(searching->keys, cursor_json((struct multi_scan_point){
+							       search->multi_scan.scan.queue_id,
+							       envelope->entry->position}));
 }
 
-static void reply_found(struct walk *walk)
+static void reply_found(struct multi_scan *multi_scan)
 {
-	const struct searching *searching = CONTAINER_OF(walk, struct searching, search.walk);
-	json_t *page =
-		output_page(json_incref(searching->exchange->result), cursor_json(walk->next));
+	const struct searching *searching =
+		CONTAINER_OF(multi_scan, struct searching, search.multi_scan);
+	json_t *page = output_page(json_incref(searching->exchange->result),
+				   cursor_json(multi_scan->next));
 
 	if (searching->keys)
 		json_object_set(page, "keys", searching->keys);
@@ -150,11 +156,12 @@ void search_messages(struct exchange *exchange)
 	searching->exchange = exchange;
 	searching->keys = exchange->is_share ? json_array() : NULL;
 	exchange->result = json_array();
-	*search = (struct search){.walk.done = reply_found,
+	*search = (struct search){.multi_scan.done = reply_found,
 				  .id = input_string(query, "id"),
 				  .limit = input_page_limit(query),
 				  .item = add_found};
-	input_pair_cursor(query, &search->walk.from.queue_id, &search->walk.from.position);
+	input_pair_cursor(query, &search->multi_scan.from.queue_id,
+			  &search->multi_scan.from.position);
 	if (!search->id.length)
 		input_fail(query, "id is missing; give a message id or a correlation id.");
 	if (exchange_input_is_valid(exchange))

@@ -14,7 +14,7 @@ struct store_report;
 
 struct counted_message {
 	uint64_t id;
-	int64_t kept; /* see `struct claims` */
+	int64_t kept; /* see `struct message_refs` */
 	int64_t lent;
 	int64_t entries;
 	uint64_t bytes;

@@ -11,8 +11,8 @@
 #include "auth/tickets.h"
 #include "base/id_map.h"
 #include "broker/browse.h"
+#include "broker/edit_message.h"
 #include "broker/job.h"
-#include "broker/replace.h"
 #include "broker/send.h"
 #include "cluster/cluster.h"
 #include "config/settings.h"
@@ -120,7 +120,7 @@ void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec 
 		    struct slice idempotency_key, struct job_watch *watch);
 
 void admin_replace_message(struct admin_call *call, struct queue_ref place,
-			   const struct replacement *replacement);
+			   const struct message_edit *replacement);
 
 /* XA branches. */
 

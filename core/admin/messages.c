@@ -85,7 +85,7 @@ static bool may_run(const struct admin_call *call, const struct job_spec *spec,
 }
 
 void admin_replace_message(struct admin_call *call, struct queue_ref place,
-			   const struct replacement *replacement)
+			   const struct message_edit *replacement)
 {
 	struct status status;
 	struct queue *queue =
@@ -93,7 +93,7 @@ void admin_replace_message(struct admin_call *call, struct queue_ref place,
 	bool replaced =
 		queue &&
 		(!replacement->retry || may_return(call, queue, replacement->position, &status)) &&
-		replace_message(queue, replacement, &status);
+		queue_edit_message(queue, replacement, &status);
 
 	if (replaced)
 		call_record(call, "edit", subject_of_place(place),

@@ -9,20 +9,22 @@ enum {
 	SEARCH_PAGE_MESSAGES = 100000
 };
 
-bool admin_walk(const struct admin_call *call, struct queue_ref place,
-		const struct filter_spec *filter, struct walk *walk, struct status *status)
+bool admin_multi_scan(const struct admin_call *call, struct queue_ref place,
+		      const struct filter_spec *filter, struct multi_scan *multi_scan,
+		      struct status *status)
 {
 	const struct queue *queue =
 		registry_require_queue(&call->admin->broker->registry, place, status);
 
-	return queue && walk_queue(walk, queue, filter, status);
+	return queue && multi_scan_one(multi_scan, queue, filter, status);
 }
 
 bool admin_export(const struct admin_call *call, struct queue_ref place,
-		  const struct filter_spec *filter, struct walk *walk, struct status *status)
+		  const struct filter_spec *filter, struct multi_scan *multi_scan,
+		  struct status *status)
 {
-	walk->need = NEED_BODY;
-	if (!admin_walk(call, place, filter, walk, status))
+	multi_scan->need = NEED_BODY;
+	if (!admin_multi_scan(call, place, filter, multi_scan, status))
 		return false;
 	call_record(call, "export", subject_of_place(place), "%s had messages exported",
 		    queue_label(registry_find_queue(&call->admin->broker->registry, place)).text);
@@ -49,11 +51,12 @@ static bool has_id(const struct search *search, const struct envelope *envelope)
 			    is_same_id(message->headers.correlation_id, search->id)));
 }
 
-static bool examine(struct walk *walk, const struct queue *queue, const struct envelope *envelope)
+static bool examine(struct multi_scan *multi_scan, const struct queue *queue,
+		    const struct envelope *envelope)
 {
-	struct search *search = CONTAINER_OF(walk, struct search, walk);
+	struct search *search = CONTAINER_OF(multi_scan, struct search, multi_scan);
 
-	if (walk->visited == SEARCH_PAGE_MESSAGES)
+	if (multi_scan->visited == SEARCH_PAGE_MESSAGES)
 		return false;
 	if (!has_id(search, envelope))
 		return true;
@@ -75,10 +78,10 @@ void admin_search(const struct admin_call *call, struct search *search)
 	assert(search->id.length);
 	if (!slice_to_u64(search->id, &search->entry_id))
 		search->entry_id = 0;
-	search->walk.need = NEED_HEAD;
-	search->walk.visit = examine;
-	walk_queues(&search->walk, call->admin->broker, call->principal, has_messages,
-		    &(struct filter_spec){0}, &unused);
+	search->multi_scan.need = NEED_HEAD;
+	search->multi_scan.visit = examine;
+	multi_scan_all(&search->multi_scan, call->admin->broker, call->principal, has_messages,
+		       &(struct filter_spec){0}, &unused);
 }
 
 static void add_place(struct buffer *key, struct queue_ref place)
@@ -118,10 +121,11 @@ static struct dead_letter_group *add_group(struct dead_letters *dead_letters)
 	return group;
 }
 
-static bool sort_into_group(struct walk *walk, const struct queue *queue,
+static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *queue,
 			    const struct envelope *envelope)
 {
-	struct dead_letters *dead_letters = CONTAINER_OF(walk, struct dead_letters, walk);
+	struct dead_letters *dead_letters =
+		CONTAINER_OF(multi_scan, struct dead_letters, multi_scan);
 	const struct provenance *provenance = &envelope->provenance;
 	struct buffer *key = &dead_letters->key;
 
@@ -166,12 +170,13 @@ static int compare_groups(const void *a, const void *b)
 	return slice_compare(first->named.name, second->named.name);
 }
 
-static void finish_groups(struct walk *walk)
+static void finish_groups(struct multi_scan *multi_scan)
 {
-	struct dead_letters *dead_letters = CONTAINER_OF(walk, struct dead_letters, walk);
+	struct dead_letters *dead_letters =
+		CONTAINER_OF(multi_scan, struct dead_letters, multi_scan);
 
 	array_each(group, &dead_letters->groups)
-		(*group)->mark = coverage_to_mark(&(*group)->coverage, walk->scan.broker);
+		(*group)->mark = coverage_to_mark(&(*group)->coverage, multi_scan->scan.broker);
 	if (dead_letters->groups.count)
 		qsort(dead_letters->groups.items, dead_letters->groups.count,
 		      sizeof(*dead_letters->groups.items), compare_groups);
@@ -188,15 +193,17 @@ bool admin_group_dead_letters(const struct admin_call *call, struct queue_ref pl
 {
 	const struct filter_spec all = {0};
 
-	dead_letters->walk = (struct walk){.visit = sort_into_group, .done = finish_groups};
-	return place.name.data ? admin_walk(call, place, &all, &dead_letters->walk, status)
-			       : walk_queues(&dead_letters->walk, call->admin->broker,
-					     call->principal, has_dead_letters, &all, status);
+	dead_letters->multi_scan =
+		(struct multi_scan){.visit = sort_into_group, .done = finish_groups};
+	return place.name.data
+		       ? admin_multi_scan(call, place, &all, &dead_letters->multi_scan, status)
+		       : multi_scan_all(&dead_letters->multi_scan, call->admin->broker,
+					call->principal, has_dead_letters, &all, status);
 }
 
 void dead_letters_free(struct dead_letters *dead_letters)
 {
-	walk_cancel(&dead_letters->walk);
+	multi_scan_cancel(&dead_letters->multi_scan);
 	array_each(group, &dead_letters->groups) {
 		name_map_remove(&dead_letters->by_key, &(*group)->named);
 		coverage_free(&(*group)->coverage);

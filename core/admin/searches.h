@@ -1,22 +1,24 @@
 /*
  * Operations that go through many messages and change none: count, export, find, and the groups of
- * dead letters. Loop thread. The asker keeps the walk until its `done`, or walk_cancel().
+ * dead letters. Loop thread. The asker keeps the walk until its `done`, or multi_scan_cancel().
  */
 #pragma once
 
 #include "admin/admin.h"
-#include "broker/walk.h"
+#include "broker/multi_scan.h"
 
-bool admin_walk(const struct admin_call *call, struct queue_ref place,
-		const struct filter_spec *filter, struct walk *walk, struct status *status);
+bool admin_multi_scan(const struct admin_call *call, struct queue_ref place,
+		      const struct filter_spec *filter, struct multi_scan *multi_scan,
+		      struct status *status);
 
 /* The same, but audited, since messages leave the broker. */
 bool admin_export(const struct admin_call *call, struct queue_ref place,
-		  const struct filter_spec *filter, struct walk *walk, struct status *status);
+		  const struct filter_spec *filter, struct multi_scan *multi_scan,
+		  struct status *status);
 
 /* Looks everywhere for a message by its id, its producer's id or its correlation id. */
 struct search {
-	struct walk walk; /* the asker sets `from` and `done`; a page ends at `next` */
+	struct multi_scan multi_scan; /* the asker sets `from` and `done`; a page ends at `next` */
 	struct slice id;
 	size_t limit;
 	void (*item)(struct search *search, struct queue_ref place,
@@ -46,7 +48,7 @@ struct dead_letter_group {
 };
 
 struct dead_letters {
-	struct walk walk;
+	struct multi_scan multi_scan;
 	void (*done)(struct dead_letters *dead_letters);
 
 	/* Results. */

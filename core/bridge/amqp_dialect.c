@@ -287,7 +287,7 @@ static void check_login(struct amqp_remote *self)
 	engine_flush(&self->engine);
 }
 
-static struct intake receive(struct remote *remote, struct slice input)
+static struct receive_result receive(struct remote *remote, struct slice input)
 {
 	struct amqp_remote *self = amqp_of(remote);
 	struct slice rest = input;
@@ -313,7 +313,7 @@ static struct intake receive(struct remote *remote, struct slice input)
 	}
 	engine_flush(&self->engine);
 	remote->backed_up = self->engine.backed_up;
-	return (struct intake){input.length - rest.length, .hold = hold};
+	return (struct receive_result){input.length - rest.length, .hold = hold};
 }
 
 static void send_heart_beat(struct remote *remote)

@@ -88,14 +88,14 @@ void remote_hand_over(struct remote *remote, struct parcel *parcel, struct slice
 	message_release(parcel->message);
 }
 
-static struct intake receive(void *state, struct slice input)
+static struct receive_result receive(void *state, struct slice input)
 {
 	struct remote *remote = state;
-	struct intake intake = remote->dialect->receive(remote, input);
+	struct receive_result received = remote->dialect->receive(remote, input);
 
 	if (!remote_is_dropped(remote) && remote->ready)
 		remote->spec.events->progress(remote->spec.owner);
-	return intake;
+	return received;
 }
 
 static void drained(void *state)

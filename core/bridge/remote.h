@@ -72,7 +72,7 @@ struct remote_spec {
 struct dialect {
 	size_t bytes;
 	void (*greet)(struct remote *remote);
-	struct intake (*receive)(struct remote *remote, struct slice input);
+	struct receive_result (*receive)(struct remote *remote, struct slice input);
 	void (*send_heart_beat)(struct remote *remote);
 	void (*take_leave)(struct remote *remote);
 	void (*free)(struct remote *remote); /* if it has greeted */

@@ -281,7 +281,7 @@ static void on_frame(struct stomp_remote *self, const struct stomp_frame *frame)
 		remote->spec.events->answered(remote->spec.owner, tag, NULL);
 }
 
-static struct intake receive(struct remote *remote, struct slice input)
+static struct receive_result receive(struct remote *remote, struct slice input)
 {
 	struct stomp_remote *self = stomp_of(remote);
 	struct slice rest = input;
@@ -311,7 +311,7 @@ static struct intake receive(struct remote *remote, struct slice input)
 		else
 			on_frame(self, &frame);
 	}
-	return (struct intake){input.length - rest.length, .hold = hold};
+	return (struct receive_result){input.length - rest.length, .hold = hold};
 }
 
 static void send_heart_beat(struct remote *remote)

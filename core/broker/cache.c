@@ -53,8 +53,9 @@ void cache_free(struct cache *cache)
 
 static void put(struct cache *cache, struct cached *cached, uint32_t kept, uint32_t lent)
 {
-	journal_claims(cache->journal, CHANGE_PUT_MESSAGE,
-		       (struct claims){cached->id, cached->message, .kept = kept, .lent = lent});
+	journal_change_refs(cache->journal, CHANGE_PUT_MESSAGE,
+			    (struct message_refs){cached->id, cached->message, .durable = kept,
+						  .transient = lent});
 	cached->stored_by_batch = cache->journal->latest_batch;
 }
 
@@ -74,16 +75,17 @@ void cache_share(struct cache *cache, uint64_t message_id, uint32_t durable_entr
 		 uint32_t other_entries)
 {
 	struct cached *cached = id_map_get(&cache->by_id, message_id);
-	struct claims claims = {message_id, .kept = durable_entries, .lent = other_entries};
+	struct message_refs refs = {message_id, .durable = durable_entries,
+				    .transient = other_entries};
 
 	if (cached && cached->entries)
 		cached->entries += durable_entries + other_entries;
 	if (cached && cached->unclaimed) {
 		cached->unclaimed += other_entries;
-		claims.lent = 0;
+		refs.transient = 0;
 	}
-	if (claims.kept || claims.lent)
-		journal_claims(cache->journal, CHANGE_ADD_CLAIMS, claims);
+	if (refs.durable || refs.transient)
+		journal_change_refs(cache->journal, CHANGE_ADD_REFS, refs);
 }
 
 void cache_release(struct cache *cache, const struct entry *entry)
@@ -95,10 +97,11 @@ void cache_release(struct cache *cache, const struct entry *entry)
 	if (!durable && cached && cached->unclaimed)
 		cached->unclaimed--;
 	else
-		journal_claims(cache->journal, CHANGE_DROP_CLAIMS,
-			       (struct claims){entry->message_id, .kept = durable, .lent = !durable,
-					       .sole = durable && alone,
-					       .body_bytes = entry->body_bytes});
+		journal_change_refs(cache->journal, CHANGE_DROP_REFS,
+				    (struct message_refs){entry->message_id, .durable = durable,
+							  .transient = !durable,
+							  .sole = durable && alone,
+							  .body_bytes = entry->body_bytes});
 
 	if (cached && (alone || (cached->entries && --cached->entries == 0)))
 		drop(cache, cached);
@@ -114,10 +117,10 @@ void cache_export(struct cache *cache, struct entry *entry)
 		cached->unclaimed--;
 		put(cache, cached, 1, 0);
 	} else {
-		journal_claims(cache->journal, CHANGE_ADD_CLAIMS,
-			       (struct claims){entry->message_id, .kept = 1});
-		journal_claims(cache->journal, CHANGE_DROP_CLAIMS,
-			       (struct claims){entry->message_id, .lent = 1});
+		journal_change_refs(cache->journal, CHANGE_ADD_REFS,
+				    (struct message_refs){entry->message_id, .durable = 1});
+		journal_change_refs(cache->journal, CHANGE_DROP_REFS,
+				    (struct message_refs){entry->message_id, .transient = 1});
 	}
 	entry->flags |= ENTRY_DURABLE;
 	if (cached && entry->flags & ENTRY_SHARED)

@@ -36,7 +36,7 @@ void batch_clear(struct batch *batch)
 {
 	array_each(change, &batch->changes) {
 		if (change->kind == CHANGE_PUT_MESSAGE)
-			message_release(change->claims.message);
+			message_release(change->refs.message);
 		else if (change->kind == CHANGE_PUT_ENTRY)
 			blob_release(change->row.entry.provenance);
 		else if (change->kind == CHANGE_PUT_RECORD)
@@ -86,12 +86,12 @@ static void add(struct journal *journal, const struct change *change, size_t pay
 	journal->change_count++;
 }
 
-void journal_claims(struct journal *journal, enum change_kind kind, struct claims claims)
+void journal_change_refs(struct journal *journal, enum change_kind kind, struct message_refs refs)
 {
-	assert((kind == CHANGE_PUT_MESSAGE) == (claims.message != NULL));
-	message_retain(claims.message);
-	add(journal, &(struct change){kind, .claims = claims},
-	    claims.message ? message_footprint_bytes(claims.message) : 0);
+	assert((kind == CHANGE_PUT_MESSAGE) == (refs.message != NULL));
+	message_retain(refs.message);
+	add(journal, &(struct change){kind, .refs = refs},
+	    refs.message ? message_footprint_bytes(refs.message) : 0);
 }
 
 void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry)

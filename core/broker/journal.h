@@ -36,7 +36,7 @@ void journal_init(struct journal *journal, struct store_port *store, struct sche
 		  size_t max_uncommitted_bytes);
 
 /* These take their own references. */
-void journal_claims(struct journal *journal, enum change_kind kind, struct claims claims);
+void journal_change_refs(struct journal *journal, enum change_kind kind, struct message_refs refs);
 void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry);
 void journal_delete_entry(struct journal *journal, const struct entry *entry);
 void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,

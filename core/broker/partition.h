@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "broker/calls.h"
+#include "broker/session_ops.h"
 #include "broker/slots.h"
 #include "broker/store_port.h"
 
@@ -22,7 +22,7 @@ enum return_to {
 
 /* What the broker asks of its cluster. */
 struct envoy {
-	const struct calls *calls; /* that protocols are to use */
+	const struct session_ops *calls; /* that protocols are to use */
 	/* In place of the store's. The batch is done once the other nodes have heard of it too. */
 	void (*commit)(struct envoy *envoy, struct batch *batch);
 	/* See distributed_tx.h. */

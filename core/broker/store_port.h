@@ -85,13 +85,13 @@ struct record {
  * Claims on a stored message. The store deletes it with its last claim. Durable entries hold `kept`
  * claims. Entries that a restart forgets hold `lent` ones, which are void once the store reopens.
  */
-struct claims {
+struct message_refs {
 	uint64_t message_id;
 	struct message *message; /* CHANGE_PUT_MESSAGE only */
-	uint32_t kept;
-	uint32_t lent;
+	uint32_t durable;
+	uint32_t transient;
 
-	/* CHANGE_DROP_CLAIMS only: hints that no other claim was ever made, and what that frees. */
+	/* CHANGE_DROP_REFS only: hints that no other claim was ever made, and what that frees. */
 	bool sole;
 	uint32_t body_bytes;
 };
@@ -99,8 +99,8 @@ struct claims {
 /* Stored: never renumber. */
 enum change_kind {
 	CHANGE_PUT_MESSAGE, /* adds the claims, and the message unless it is there */
-	CHANGE_ADD_CLAIMS,
-	CHANGE_DROP_CLAIMS,
+	CHANGE_ADD_REFS,
+	CHANGE_DROP_REFS,
 	CHANGE_PUT_ENTRY, /* adds or replaces, by the entry's id */
 	CHANGE_DELETE_ENTRY,
 	CHANGE_PUT_RECORD,
@@ -110,7 +110,7 @@ enum change_kind {
 struct change {
 	enum change_kind kind;
 	union {
-		struct claims claims;
+		struct message_refs refs;
 		struct entry_row row;
 		uint64_t entry_id;
 		struct record record;

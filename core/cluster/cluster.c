@@ -8,7 +8,8 @@ struct cluster *cluster_create(const struct cluster_options *options)
 {
 	struct cluster *cluster = NEW(struct cluster);
 
-	cluster->envoy = (struct envoy){&proxy_calls, barrier_commit, pacts_gather, pacts_dismiss};
+	cluster->envoy =
+		(struct envoy){&proxy_session_ops, barrier_commit, pacts_gather, pacts_dismiss};
 	cluster->options = *options;
 	cluster->lease_port = options->store->lease_port;
 	cluster->lapsed = true;

@@ -180,9 +180,9 @@ size_t peer_take(struct peer *peer, struct slice input)
 	return input.length - rest.length;
 }
 
-static struct intake on_input(void *peer, struct slice input)
+static struct receive_result on_input(void *peer, struct slice input)
 {
-	return (struct intake){.used_bytes = peer_take(peer, input)};
+	return (struct receive_result){.used_bytes = peer_take(peer, input)};
 }
 
 /* Each session has a window of its own, so a link as a whole holds nothing back. */

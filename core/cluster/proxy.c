@@ -360,7 +360,7 @@ static void synchronise(struct broker *broker, struct session *session, struct r
 		broker_sync(broker, request);
 }
 
-const struct calls proxy_calls = {
+const struct session_ops proxy_session_ops = {
 	.open = open_proxy,
 	.end = end_proxy,
 	.free = free_proxy,

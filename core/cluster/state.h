@@ -212,4 +212,4 @@ void proxies_free(struct cluster *cluster);
 /* steps.c */
 void proxies_retry(struct cluster *cluster);
 
-extern const struct calls proxy_calls;
+extern const struct session_ops proxy_session_ops;

@@ -268,14 +268,14 @@ static size_t pass_on(struct connection *connection, struct slice input)
 		connection->state = detection.protocol->open(
 			&connection->transport, &connection->messaging->options.protocol);
 	}
-	struct intake intake = connection->protocol->receive(connection->state, input);
+	struct receive_result received = connection->protocol->receive(connection->state, input);
 
-	connection->held = intake.hold;
-	connection->owes_answers = intake.owes_answers;
-	connection->unfinished = intake.unfinished;
-	if (intake.used_bytes && !intake.unfinished)
+	connection->held = received.hold;
+	connection->owes_answers = received.owes_answers;
+	connection->unfinished = received.unfinished;
+	if (received.used_bytes && !received.unfinished)
 		timeout_cancel(&connection->timeout);
-	return intake.used_bytes;
+	return received.used_bytes;
 }
 
 /* False once the peer has gone. All that it sent before has been passed on by then. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "broker/calls.h"
+#include "broker/session_ops.h"
 
 /* The same for every connection. */
 struct protocol_options {
@@ -60,7 +60,7 @@ struct transport {
 	bool peer_closed;
 };
 
-struct intake {
+struct receive_result {
 	size_t used_bytes;
 	bool hold;         /* read no more until the protocol wakes the transport */
 	bool unfinished;   /* it keeps part of a message itself, and waits for the rest */
@@ -69,7 +69,7 @@ struct intake {
 
 struct protocol {
 	void *(*open)(struct transport *transport, const struct protocol_options *options);
-	struct intake (*receive)(void *state, struct slice input);
+	struct receive_result (*receive)(void *state, struct slice input);
 
 	/* With who it is, or else a refusal. */
 	void (*logged_in)(void *state, struct principal *principal, const struct status *refusal);

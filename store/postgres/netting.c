@@ -17,12 +17,12 @@ typedef ARRAY_OF(struct balance) balance_list;
 
 static struct balance balance_of(const struct change *change)
 {
-	const struct claims *claims = &change->claims;
-	int64_t sign = change->kind == CHANGE_DROP_CLAIMS ? -1 : 1;
+	const struct message_refs *claims = &change->refs;
+	int64_t sign = change->kind == CHANGE_DROP_REFS ? -1 : 1;
 
 	return (struct balance){claims->message_id, claims->message,
-				sign * ((int64_t)claims->kept + claims->lent), sign * claims->lent,
-				claims->sole};
+				sign * ((int64_t)claims->durable + claims->transient),
+				sign * claims->transient, claims->sole};
 }
 
 static int compare_balances(const void *a, const void *b)
@@ -124,7 +124,7 @@ static uint64_t key_of(const struct change *change)
 		return change->row.entry.id;
 	if (change->kind == CHANGE_DELETE_ENTRY)
 		return change->entry_id;
-	if (change->kind <= CHANGE_DROP_CLAIMS)
+	if (change->kind <= CHANGE_DROP_REFS)
 		return 0;
 	return change->record.id | (uint64_t)change->record.kind << 56;
 }

@@ -18,11 +18,11 @@ enum {
 	ROW_BYTES = 100,
 };
 
-static void add_claims(struct buffer *out, const struct claims *claims)
+static void add_claims(struct buffer *out, const struct message_refs *claims)
 {
 	fields_add_varint(out, claims->message_id);
-	fields_add_varint(out, claims->kept);
-	fields_add_varint(out, (uint64_t)claims->lent * 2 + claims->sole);
+	fields_add_varint(out, claims->durable);
+	fields_add_varint(out, (uint64_t)claims->transient * 2 + claims->sole);
 }
 
 static void add_message(struct buffer *out, uint64_t id, const struct message *message)
@@ -48,12 +48,12 @@ static void add_change(struct buffer *out, const struct change *change)
 	buffer_add_byte(out, (uint8_t)change->kind);
 	switch (change->kind) {
 	case CHANGE_PUT_MESSAGE:
-		add_claims(out, &change->claims);
-		add_message(out, change->claims.message_id, change->claims.message);
+		add_claims(out, &change->refs);
+		add_message(out, change->refs.message_id, change->refs.message);
 		break;
-	case CHANGE_ADD_CLAIMS:
-	case CHANGE_DROP_CLAIMS:
-		add_claims(out, &change->claims);
+	case CHANGE_ADD_REFS:
+	case CHANGE_DROP_REFS:
+		add_claims(out, &change->refs);
 		break;
 	case CHANGE_PUT_ENTRY:
 		add_entry(out, &change->row);
@@ -72,7 +72,7 @@ static void add_change(struct buffer *out, const struct change *change)
 
 static struct slice body_of(const struct change *change)
 {
-	return change->kind == CHANGE_PUT_MESSAGE ? change->claims.message->content
+	return change->kind == CHANGE_PUT_MESSAGE ? change->refs.message->content
 						  : (struct slice){0};
 }
 
@@ -80,8 +80,8 @@ static int64_t growth_of(const struct change *change)
 {
 	if (change->kind == CHANGE_PUT_MESSAGE)
 		return (int64_t)body_of(change).length + ROW_BYTES;
-	if (change->kind == CHANGE_DROP_CLAIMS && change->claims.sole)
-		return -((int64_t)change->claims.body_bytes + ROW_BYTES);
+	if (change->kind == CHANGE_DROP_REFS && change->refs.sole)
+		return -((int64_t)change->refs.body_bytes + ROW_BYTES);
 	return change->kind == CHANGE_PUT_RECORD ? (int64_t)blob_slice(change->record.bytes).length
 						 : 0;
 }
@@ -199,7 +199,7 @@ bool cursor_next_change(struct cursor *cursor, struct stored_change *change)
 		return false;
 	*change = (struct stored_change){.kind = reader_byte(in)};
 	change->id = reader_varint(in);
-	if (change->kind <= CHANGE_DROP_CLAIMS) {
+	if (change->kind <= CHANGE_DROP_REFS) {
 		change->kept = (uint32_t)reader_varint(in);
 
 		uint64_t lent_and_sole = reader_varint(in);

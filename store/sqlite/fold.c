@@ -19,7 +19,7 @@ struct folding {
 
 static struct survivors *survivors_for(struct folding *folding, const struct stored_change *change)
 {
-	struct survivors *survivors = change->kind <= CHANGE_DROP_CLAIMS    ? &folding->messages
+	struct survivors *survivors = change->kind <= CHANGE_DROP_REFS      ? &folding->messages
 				      : change->kind <= CHANGE_DELETE_ENTRY ? &folding->entries
 									    : NULL;
 
@@ -31,9 +31,9 @@ static uintptr_t count_after(const struct stored_change *change, uintptr_t count
 {
 	uintptr_t claims = (uintptr_t)change->kept + change->lent;
 
-	if (change->kind == CHANGE_PUT_MESSAGE || change->kind == CHANGE_ADD_CLAIMS)
+	if (change->kind == CHANGE_PUT_MESSAGE || change->kind == CHANGE_ADD_REFS)
 		return count + claims;
-	if (change->kind == CHANGE_DROP_CLAIMS)
+	if (change->kind == CHANGE_DROP_REFS)
 		return count - MIN(count, claims);
 	return change->kind == CHANGE_PUT_ENTRY;
 }

@@ -174,7 +174,7 @@ bool sqlite_free_leaks(const char *directory, const struct store_report *report,
 		array_each(leak, &report->leaks)
 			writer_apply(writer,
 				     &(struct stored_change){
-					     .kind = CHANGE_DROP_CLAIMS,
+					     .kind = CHANGE_DROP_REFS,
 					     .id = leak->id,
 					     .kept = (uint32_t)(leak->kept - leak->entries)});
 		writer_commit(writer, commits, status);

@@ -100,7 +100,7 @@ static void change_claims(struct references *references, const struct stored_cha
 									 change->body.length});
 
 	struct counted_message *message = references_find(references, change->id);
-	int64_t sign = change->kind == CHANGE_DROP_CLAIMS ? -1 : 1;
+	int64_t sign = change->kind == CHANGE_DROP_REFS ? -1 : 1;
 
 	if (!message || (change->kind != CHANGE_PUT_MESSAGE && !message->kept && !message->lent))
 		return;
@@ -131,7 +131,7 @@ static void verify_change(void *context, const struct stored_change *change)
 	if (change->kind == CHANGE_PUT_MESSAGE &&
 	    codec_checksum(change->id, change->body) != change->body_checksum)
 		note_bad_checksum(verifier, "Message", change->id);
-	if (change->kind <= CHANGE_DROP_CLAIMS)
+	if (change->kind <= CHANGE_DROP_REFS)
 		change_claims(&verifier->references, change);
 	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_OUTBOX)
 		note_override(verifier, change);

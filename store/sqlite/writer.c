@@ -149,10 +149,10 @@ void writer_apply(struct writer *writer, const struct stored_change *change)
 	case CHANGE_PUT_MESSAGE:
 		put_message(writer, change);
 		break;
-	case CHANGE_ADD_CLAIMS:
+	case CHANGE_ADD_REFS:
 		change_claims(writer, id, change->kept, change->lent);
 		break;
-	case CHANGE_DROP_CLAIMS:
+	case CHANGE_DROP_REFS:
 		if (change->sole)
 			run(writer, DELETE_MESSAGE, NUMBERS(id), NO_BLOBS);
 		else

@@ -68,7 +68,7 @@ static void put(table *rows, struct cell row)
 	array_insert(rows, index_of(rows, row.kind, row.id), row);
 }
 
-static void change_claims(table *messages, const struct claims *claims, int sign)
+static void change_claims(table *messages, const struct message_refs *claims, int sign)
 {
 	struct cell *row = find(messages, 0, claims->message_id);
 
@@ -76,8 +76,8 @@ static void change_claims(table *messages, const struct claims *claims, int sign
 	       claims->message_id);
 	expect(!claims->sole || (row->kept == 1 && !row->lent),
 	       "message %" PRIu64 " has more claims than the one", row->id);
-	row->kept += sign * (int64_t)claims->kept;
-	row->lent += sign * (int64_t)claims->lent;
+	row->kept += sign * (int64_t)claims->durable;
+	row->lent += sign * (int64_t)claims->transient;
 	expect(row->kept >= 0 && row->lent >= 0,
 	       "message %" PRIu64 " loses a claim that it never had", row->id);
 	if (!row->kept && !row->lent)
@@ -86,15 +86,15 @@ static void change_claims(table *messages, const struct claims *claims, int sign
 
 static void apply(struct memory_disk *disk, const struct change *change)
 {
-	const struct claims *claims = &change->claims;
+	const struct message_refs *claims = &change->refs;
 	struct buffer fields = {0};
 
 	if (change->kind == CHANGE_PUT_MESSAGE && !find(&disk->messages, 0, claims->message_id))
 		put(&disk->messages,
 		    (struct cell){0, claims->message_id, blob_create(claims->message->head),
 				  .body = blob_create(claims->message->content)});
-	if (change->kind <= CHANGE_DROP_CLAIMS) {
-		change_claims(&disk->messages, claims, change->kind == CHANGE_DROP_CLAIMS ? -1 : 1);
+	if (change->kind <= CHANGE_DROP_REFS) {
+		change_claims(&disk->messages, claims, change->kind == CHANGE_DROP_REFS ? -1 : 1);
 	} else if (change->kind == CHANGE_PUT_ENTRY) {
 		entry_row_encode(&change->row, &fields);
 		put(&disk->entries, (struct cell){0, change->row.entry.id,

@@ -37,13 +37,13 @@ static struct change change_claims(uint64_t *dice, uint64_t id, struct held *hel
 	if (stored && dice_roll(dice, 4)) {
 		lends = held->lent && (lends || !held->kept);
 		--*(lends ? &held->lent : &held->kept);
-		return (struct change){CHANGE_DROP_CLAIMS,
-				       .claims = {id, .kept = !lends, .lent = lends}};
+		return (struct change){CHANGE_DROP_REFS,
+				       .refs = {id, .durable = !lends, .transient = lends}};
 	}
 	*(lends ? &held->lent : &held->kept) += count;
 	return (struct change){
-		stored && dice_roll(dice, 2) ? CHANGE_ADD_CLAIMS : CHANGE_PUT_MESSAGE,
-		.claims = {id, message, lends ? 0 : count, .lent = lends ? count : 0}};
+		stored && dice_roll(dice, 2) ? CHANGE_ADD_REFS : CHANGE_PUT_MESSAGE,
+		.refs = {id, message, lends ? 0 : count, .transient = lends ? count : 0}};
 }
 
 static void compare(void *context, struct database *database)

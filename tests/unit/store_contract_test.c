@@ -77,7 +77,7 @@ static void put_message(struct scratch_store *store, uint64_t id, uint32_t kept,
 		message_create(&(struct headers){.type = SLICE("t")}, SLICE("body"), 1, &status);
 
 	commit(store, (struct change){CHANGE_PUT_MESSAGE,
-				      .claims = {id, message, .kept = kept, .lent = lent}});
+				      .refs = {id, message, .durable = kept, .transient = lent}});
 	message_release(message);
 }
 
@@ -99,10 +99,10 @@ static bool has_message(struct scratch_store *store, uint64_t id, bool with_body
 
 CONTRACT(deletes_a_message_with_its_last_claim)
 {
-	const struct change drop = {CHANGE_DROP_CLAIMS, .claims = {7, .kept = 1}};
+	const struct change drop = {CHANGE_DROP_REFS, .refs = {7, .durable = 1}};
 
 	put_message(store, 7, 1, 0);
-	commit(store, (struct change){CHANGE_ADD_CLAIMS, .claims = {7, .kept = 1}});
+	commit(store, (struct change){CHANGE_ADD_REFS, .refs = {7, .durable = 1}});
 
 	commit(store, drop);
 	assert_true(has_message(store, 7, true));
@@ -122,7 +122,7 @@ CONTRACT(voids_lent_claims_when_it_reopens)
 
 	assert_false(has_message(store, 1, true));
 	assert_true(has_message(store, 2, true));
-	commit(store, (struct change){CHANGE_DROP_CLAIMS, .claims = {2, .kept = 1}});
+	commit(store, (struct change){CHANGE_DROP_REFS, .refs = {2, .durable = 1}});
 	scratch_store_reopen(store);
 	assert_false(has_message(store, 2, true));
 }
@@ -184,17 +184,17 @@ CONTRACT(keeps_only_the_outcome_of_a_batch_that_changes_a_row_often)
 	struct message *message =
 		message_create(&(struct headers){.type = SLICE("t")}, SLICE("body"), 1, &status);
 	struct change changes[] = {
-		{CHANGE_PUT_MESSAGE, .claims = {1, message, .kept = 2}},
-		{CHANGE_PUT_MESSAGE, .claims = {2, message, .kept = 1}},
-		{CHANGE_PUT_MESSAGE, .claims = {2, message, .lent = 1}},
+		{CHANGE_PUT_MESSAGE, .refs = {1, message, .durable = 2}},
+		{CHANGE_PUT_MESSAGE, .refs = {2, message, .durable = 1}},
+		{CHANGE_PUT_MESSAGE, .refs = {2, message, .transient = 1}},
 		{CHANGE_PUT_ENTRY, .row = {5, {1, .position = 1, .message_id = 1}}},
 		{CHANGE_PUT_ENTRY, .row = {5, {2, .position = 2, .message_id = 2}}},
 		{CHANGE_DELETE_ENTRY, .entry_id = 1},
 		{CHANGE_DELETE_ENTRY, .entry_id = 2},
 		{CHANGE_PUT_ENTRY, .row = {6, {2, .position = 9, .message_id = 2}}},
-		{CHANGE_DROP_CLAIMS, .claims = {1, .kept = 1}},
-		{CHANGE_DROP_CLAIMS, .claims = {1, .kept = 1}},
-		{CHANGE_DROP_CLAIMS, .claims = {2, .lent = 1}},
+		{CHANGE_DROP_REFS, .refs = {1, .durable = 1}},
+		{CHANGE_DROP_REFS, .refs = {1, .durable = 1}},
+		{CHANGE_DROP_REFS, .refs = {2, .transient = 1}},
 		{CHANGE_PUT_RECORD, .record = {RECORD_JOB, 1, NULL}},
 		{CHANGE_DELETE_RECORD, .record = {RECORD_JOB, 1, NULL}},
 	};

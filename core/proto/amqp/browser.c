@@ -48,9 +48,9 @@ static bool start_page(struct amqp_browser *browser, uint32_t credit, struct sta
 		.item = on_item,
 		.done = on_page,
 	};
-	browser->reading = link->client->calls->browse(link->client->session, link->address,
-						       buffer_slice(&browser->selector),
-						       &browser->browse, status);
+	browser->reading = link->client->ops->browse(link->client->session, link->address,
+						     buffer_slice(&browser->selector),
+						     &browser->browse, status);
 	return browser->reading;
 }
 
@@ -88,7 +88,7 @@ bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct sta
 	/* No credit has come yet, so this only finds out whether it may browse. */
 	if (!start_page(browser, 1, status))
 		return false;
-	browser->link->client->calls->cancel_browse(&browser->browse);
+	browser->link->client->ops->cancel_browse(&browser->browse);
 	browser->reading = false;
 	amqp_answer_attach(&(struct amqp_answer){.link = link}, NULL);
 	return true;
@@ -98,7 +98,7 @@ void amqp_browser_free(struct amqp_browser *browser)
 {
 	if (!browser)
 		return;
-	browser->link->client->calls->cancel_browse(&browser->browse);
+	browser->link->client->ops->cancel_browse(&browser->browse);
 	buffer_free(&browser->selector);
 	free(browser);
 }

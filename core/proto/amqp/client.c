@@ -44,7 +44,7 @@ static void start_closing(struct amqp_client *client)
 {
 	client->phase = AMQP_CLOSING;
 	if (client->session)
-		client->calls->set_writable(client->session, false);
+		client->ops->set_writable(client->session, false);
 	amqp_wake(client);
 }
 
@@ -108,7 +108,7 @@ static void open_session(struct amqp_client *client)
 	};
 	struct status refusal;
 
-	client->session = client->calls->open(client->options->broker, &spec, &refusal);
+	client->session = client->ops->open(client->options->broker, &spec, &refusal);
 	if (!client->session) {
 		amqp_fail(client, NULL, &refusal);
 		return;
@@ -159,7 +159,7 @@ static void on_close(struct amqp_client *client)
 	client->phase = AMQP_LEAVING;
 	amqp_on_end(client, NULL);
 	client->farewell.done = on_farewell;
-	client->calls->drain(client->session, &client->farewell);
+	client->ops->drain(client->session, &client->farewell);
 }
 
 static void on_link_event(pn_event_t *event, struct amqp_link *link)
@@ -222,7 +222,7 @@ static void end_session(struct amqp_client *client)
 			link->role->stop(link, false, NULL);
 	amqp_forget_links(client);
 	if (client->session)
-		client->calls->end(client->session, client->ending);
+		client->ops->end(client->session, client->ending);
 }
 
 static void close_when_settled(struct amqp_client *client)
@@ -255,7 +255,7 @@ static bool take_unit(struct amqp_client *client, struct slice *input, bool *hol
 	bool valid = gate_peek(&client->engine.gate, *input, &unit, &fault);
 
 	*hold = valid && unit.code == AMQP_TRANSFER && client->session &&
-		!client->engine.transport->peer_closed && !client->calls->may_send(client->session);
+		!client->engine.transport->peer_closed && !client->ops->may_send(client->session);
 	if (*hold || (valid && !unit.bytes.length))
 		return false;
 	*input = slice_skip(*input, unit.bytes.length);
@@ -268,7 +268,7 @@ static bool take_unit(struct amqp_client *client, struct slice *input, bool *hol
 	return true;
 }
 
-static struct intake receive(void *state, struct slice input)
+static struct receive_result receive(void *state, struct slice input)
 {
 	struct amqp_client *client = state;
 	struct slice rest = input;
@@ -281,9 +281,9 @@ static struct intake receive(void *state, struct slice input)
 	catch_up(client);
 	if (client->phase == AMQP_CLOSING)
 		close_when_settled(client);
-	return (struct intake){input.length - rest.length, hold || !is_listening(client),
-			       client->arriving_bytes,
-			       .owes_answers = !list_empty(&client->answers)};
+	return (struct receive_result){input.length - rest.length, hold || !is_listening(client),
+				       client->arriving_bytes,
+				       .owes_answers = !list_empty(&client->answers)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)
@@ -291,7 +291,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	struct amqp_client *client = NEW(struct amqp_client);
 
 	client->options = options;
-	client->calls = calls_of(options->broker);
+	client->ops = session_ops_of(options->broker);
 	list_init(&client->links);
 	list_init(&client->answers);
 	list_init(&client->delivering);
@@ -332,7 +332,7 @@ static void closed(void *state)
 		client->ending = ENDING_LOST;
 	client->phase = AMQP_CLOSED;
 	end_session(client);
-	client->calls->free(client->session);
+	client->ops->free(client->session);
 	request_abandon(&client->farewell);
 	amqp_free_links(client);
 	engine_free(&client->engine);

@@ -19,7 +19,7 @@ enum amqp_phase {
 struct amqp_client {
 	struct engine engine;
 	const struct protocol_options *options;
-	const struct calls *calls;
+	const struct session_ops *ops;
 	enum amqp_phase phase;
 	enum ending ending;
 

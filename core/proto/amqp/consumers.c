@@ -20,7 +20,7 @@ static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct st
 
 	spec->durable_name = subscription_name(link, &suffix);
 	spec->durable_is_global = slice_take_prefix(&suffix, "global");
-	if (!link->client->calls->recall_subscription(link->client->session, spec, status))
+	if (!link->client->ops->recall_subscription(link->client->session, spec, status))
 		return false;
 	amqp_add_address(&text, spec->address);
 	pn_terminus_set_type(source, PN_SOURCE);
@@ -46,7 +46,7 @@ static bool apply_expiry_policy(struct amqp_link *link, struct consumer_spec dur
 
 	/* A subscription that is not durable goes with its last link, even in a crash. */
 	if (expires &&
-	    !link->client->calls->recall_subscription(link->client->session, &durable, &unused))
+	    !link->client->ops->recall_subscription(link->client->session, &durable, &unused))
 		return false;
 	link->durable_expires = expires && !durable.durable_is_shared;
 	if (!link->durable_expires) {
@@ -107,7 +107,7 @@ static void subscribe(struct amqp_link *link, struct consumer_spec *spec)
 						    : ACK_INDIVIDUAL;
 	spec->redelivery_delay_ms = own_delay_ms(link);
 	spec->context = link;
-	link->consumer = link->client->calls->subscribe(
+	link->consumer = link->client->ops->subscribe(
 		link->client->session, spec,
 		amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach}));
 	if (link->consumer)
@@ -149,12 +149,12 @@ static void offer_credit(struct amqp_link *link)
 
 	if (!link->consumer)
 		return;
-	link->client->calls->set_credit(link->consumer, credit,
-					credit && pn_link_get_drain(link->proton));
+	link->client->ops->set_credit(link->consumer, credit,
+				      credit && pn_link_get_drain(link->proton));
 	amqp_settle_for_receiver(link);
 	if (!amqp_close_if_exceeded(link))
 		return;
-	link->client->calls->unsubscribe(link->client->session, link->consumer, NULL);
+	link->client->ops->unsubscribe(link->client->session, link->consumer, NULL);
 	link->consumer = NULL;
 	/* The peer answers by closing the link too, which must not delete its subscription. */
 	link->durable_name.length = 0;
@@ -226,7 +226,7 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 							   .delivery = delivery,
 							   .transaction_id = work->transaction_id,
 							   .then = answer_outcome});
-	link->client->calls->settle(link->client->session, settlement, request);
+	link->client->ops->settle(link->client->session, settlement, request);
 }
 
 static void take_outcome(struct amqp_link *link, pn_delivery_t *delivery)
@@ -280,15 +280,15 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 	link->consumer = NULL;
 	if (consumer) {
 		amqp_settle_for_receiver(link);
-		link->client->calls->unsubscribe(session, consumer, deletes ? NULL : request);
+		link->client->ops->unsubscribe(session, consumer, deletes ? NULL : request);
 	} else if (request) {
 		request->done(request, NULL);
 	}
 	if (deletes && !request)
 		request = amqp_expect((struct amqp_answer){.link = link, .then = answer_expiry});
 	if (deletes)
-		link->client->calls->delete_subscription(session, buffer_slice(&link->durable_name),
-							 link->durable_is_global, request);
+		link->client->ops->delete_subscription(session, buffer_slice(&link->durable_name),
+						       link->durable_is_global, request);
 }
 
 const struct amqp_role amqp_consumer = {

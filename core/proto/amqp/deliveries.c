@@ -65,7 +65,7 @@ void amqp_review_deliveries(struct amqp_client *client)
 
 	bool writable = !client->stalled && !client->engine.backed_up;
 
-	client->calls->set_writable(client->session, writable);
+	client->ops->set_writable(client->session, writable);
 	for (struct amqp_link *link;
 	     writable &&
 	     (link = list_take(&client->delivering, struct amqp_link, among_delivering));)
@@ -80,7 +80,7 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct deliver
 	bool may_settle = pn_link_snd_settle_mode(link->proton) != PN_SND_UNSETTLED;
 	struct amqp_encoded message =
 		amqp_write_message(&client->out, engine->scratch, envelope,
-				   client->calls->now_ms(client->session), NULL);
+				   client->ops->now_ms(client->session), NULL);
 
 	if (amqp_admit_delivery(link, &message, &info) &&
 	    engine_send(engine, link->proton, message, info.tag, info.settled && may_settle))
@@ -89,7 +89,7 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct deliver
 	if (client->out.capacity > LIMIT_HEAD_BYTES)
 		buffer_free(&client->out);
 	if (engine->backed_up || client->stalled)
-		client->calls->set_writable(client->session, false);
+		client->ops->set_writable(client->session, false);
 	list_append_once(&client->delivering, &link->among_delivering);
 	amqp_wake(client);
 }

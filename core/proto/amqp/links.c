@@ -83,11 +83,11 @@ static bool make_temporary(struct amqp_link *link, pn_terminus_t *ours, struct s
 
 	/* With the time in it, a reply address from before a restart finds no new owner. */
 	buffer_printf(&link->name, "temp-%" PRIx64 "-%" PRIu64 ".%" PRIu64,
-		      (uint64_t)client->calls->now_ms(client->session),
-		      client->calls->id(client->session), ++client->last_temporary);
+		      (uint64_t)client->ops->now_ms(client->session),
+		      client->ops->id(client->session), ++client->last_temporary);
 	link->address.name = buffer_slice(&link->name);
 	link->address.temporary = true;
-	link->dynamic = client->calls->create_temporary(client->session, link->address, status);
+	link->dynamic = client->ops->create_temporary(client->session, link->address, status);
 	amqp_add_address(&text, link->address);
 	pn_terminus_set_address(ours, buffer_string(&text));
 	buffer_free(&text);
@@ -171,7 +171,7 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 		request->done(request, NULL);
 	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot count answers_due
 	if (link->dynamic)
-		link->client->calls->delete_temporary(session, address, &unused);
+		link->client->ops->delete_temporary(session, address, &unused);
 	if (!--link->answers_due && !link->proton)
 		link_free(link);
 }

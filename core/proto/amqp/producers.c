@@ -14,7 +14,7 @@ static bool attach(struct amqp_link *link, struct status *status)
 	pn_terminus_set_type(pn_link_target(link->proton), PN_TARGET);
 	request = amqp_expect((struct amqp_answer){.link = link, .then = amqp_answer_attach});
 	if (link->address.name.length)
-		link->client->calls->declare(link->client->session, link->address, request);
+		link->client->ops->declare(link->client->session, link->address, request);
 	else
 		request->done(request, NULL);
 	return true;
@@ -82,7 +82,7 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 				   "Neither the link nor the message has an address; set `to`.");
 	spec->message =
 		amqp_read_message_from(slice_of(client->principal->name), client->engine.scratch,
-				       &sections, client->calls->now_ms(client->session), status);
+				       &sections, client->ops->now_ms(client->session), status);
 	if (spec->message && spec->message->body.length > client->options->message_bytes)
 		return status_fail(
 			status, STATUS_TOO_LARGE,
@@ -106,7 +106,7 @@ static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct
 	}
 	spec.transaction = work.transaction;
 	if (read_send(link, encoded, &key, &spec, &refusal)) {
-		link->client->calls->send(
+		link->client->ops->send(
 			link->client->session, &spec,
 			amqp_expect((struct amqp_answer){.link = link,
 							 .delivery = delivery,
@@ -114,7 +114,7 @@ static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct
 							 .then = answer_send}));
 	} else {
 		if (work.transaction)
-			link->client->calls->set_rollback_only(work.transaction, &refusal);
+			link->client->ops->set_rollback_only(work.transaction, &refusal);
 		amqp_reject(link, delivery,
 			    refusal.code == STATUS_INVALID ? "amqp:decode-error" : NULL, &refusal);
 	}

@@ -51,7 +51,7 @@ bool amqp_admit_delivery(struct amqp_link *link, const struct amqp_encoded *mess
 void amqp_settle_for_receiver(struct amqp_link *link)
 {
 	array_each(settlement, &link->size_limit.settlements)
-		link->client->calls->settle(link->client->session, *settlement, NULL);
+		link->client->ops->settle(link->client->session, *settlement, NULL);
 	link->size_limit.settlements.count = 0;
 }
 

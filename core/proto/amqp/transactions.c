@@ -87,7 +87,7 @@ static void declare(struct amqp_link *link, pn_delivery_t *delivery)
 {
 	struct amqp_client *client = link->client;
 	uint64_t id = ++client->last_transaction_id;
-	struct transaction *transaction = client->calls->begin(
+	struct transaction *transaction = client->ops->begin(
 		client->session, amqp_expect((struct amqp_answer){.link = link,
 								  .delivery = delivery,
 								  .transaction_id = id,
@@ -135,7 +135,7 @@ static void discharge(struct amqp_link *link, pn_delivery_t *delivery, uint64_t 
 		return;
 	}
 	id_set_remove(&link->transaction_ids, id);
-	(fails ? client->calls->rollback : client->calls->commit)(
+	(fails ? client->ops->rollback : client->ops->commit)(
 		client->session, id_map_remove(&client->transactions, id),
 		amqp_expect((struct amqp_answer){
 			.link = link, .delivery = delivery, .then = answer_discharge}));
@@ -172,8 +172,8 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 
 	(void)closes;
 	array_each(id, &link->transaction_ids)
-		client->calls->rollback(client->session, id_map_remove(&client->transactions, *id),
-					NULL);
+		client->ops->rollback(client->session, id_map_remove(&client->transactions, *id),
+				      NULL);
 	if (request)
 		request->done(request, NULL);
 }

@@ -64,7 +64,7 @@ static bool start_page(struct ow_browser *browser, struct status *status)
 		.item = on_item,
 		.done = on_page,
 	};
-	browser->reading = browser->consumer->client->calls->browse(
+	browser->reading = browser->consumer->client->ops->browse(
 		browser->consumer->client->session, browser->address,
 		buffer_slice(&browser->selector), &browser->browse, status);
 	return browser->reading;
@@ -125,7 +125,7 @@ void ow_browser_free(struct ow_browser *browser)
 {
 	if (!browser)
 		return;
-	browser->consumer->client->calls->cancel_browse(&browser->browse);
+	browser->consumer->client->ops->cancel_browse(&browser->browse);
 	link_remove(&browser->link);
 	buffer_free(&browser->name);
 	buffer_free(&browser->selector);

@@ -13,7 +13,7 @@ static void set_backed_up(struct ow_client *client, bool backed_up)
 {
 	client->backed_up = backed_up;
 	if (client->phase == OW_OPEN)
-		client->calls->set_writable(client->session, !backed_up);
+		client->ops->set_writable(client->session, !backed_up);
 }
 
 size_t ow_send(struct ow_client *client, const struct ow_object *command,
@@ -43,7 +43,7 @@ static void start_closing(struct ow_client *client)
 {
 	client->phase = OW_CLOSING;
 	if (client->session)
-		client->calls->set_writable(client->session, false);
+		client->ops->set_writable(client->session, false);
 	client->transport->wake(client->transport);
 }
 
@@ -153,15 +153,14 @@ static struct session *open_session(struct ow_client *client, struct principal *
 
 	free(client->user);
 	client->user = slice_to_string(slice_of(principal->name));
-	return client->calls->open(client->options->broker, &spec, status);
+	return client->ops->open(client->options->broker, &spec, status);
 }
 
 static void welcome(struct ow_client *client)
 {
 	snprintf(client->own_producer, sizeof(client->own_producer),
-		 "ID:penstock-%" PRIx64 "-%" PRIu64,
-		 (uint64_t)client->calls->now_ms(client->session),
-		 client->calls->id(client->session));
+		 "ID:penstock-%" PRIx64 "-%" PRIu64, (uint64_t)client->ops->now_ms(client->session),
+		 client->ops->id(client->session));
 	client->phase = OW_OPEN;
 	client->was_open = true;
 	set_backed_up(client, client->backed_up);
@@ -218,7 +217,7 @@ static bool leave(struct ow_client *client, const struct ow_object *command, int
 	ow_end_transactions(client);
 	ow_close_members(client, last_seen);
 	client->farewell.done = on_farewell;
-	client->calls->drain(client->session, &client->farewell);
+	client->ops->drain(client->session, &client->farewell);
 	return true;
 }
 
@@ -228,11 +227,11 @@ static void end_session(struct ow_client *client)
 
 	if (!session)
 		return;
-	client->calls->end(session, client->ending);
+	client->ops->end(session, client->ending);
 	client->session = NULL;
 	ow_end_transactions(client);
 	ow_close_members(client, OW_SAW_UNKNOWN);
-	client->calls->free(session);
+	client->ops->free(session);
 }
 
 static void finish_leaving(struct ow_client *client)
@@ -393,7 +392,7 @@ static bool is_listening(const struct ow_client *client)
 	return client->phase <= OW_GREETING || client->phase == OW_OPEN;
 }
 
-static struct intake receive(void *state, struct slice input)
+static struct receive_result receive(void *state, struct slice input)
 {
 	struct ow_client *client = state;
 	struct slice rest = input;
@@ -406,7 +405,7 @@ static struct intake receive(void *state, struct slice input)
 	     rest = after) {
 		/* Decoding changes the cache, so a send is held back before that. */
 		hold = frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
-		       !client->transport->peer_closed && !client->calls->may_send(client->session);
+		       !client->transport->peer_closed && !client->ops->may_send(client->session);
 		if (hold)
 			break;
 		take_command(client, frame);
@@ -418,8 +417,9 @@ static struct intake receive(void *state, struct slice input)
 		client->phase = OW_CLOSED;
 		client->transport->close(client->transport);
 	}
-	return (struct intake){input.length - rest.length, .hold = hold || !is_listening(client),
-			       .owes_answers = !list_empty(&client->replies)};
+	return (struct receive_result){input.length - rest.length,
+				       .hold = hold || !is_listening(client),
+				       .owes_answers = !list_empty(&client->replies)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)
@@ -428,7 +428,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 
 	client->transport = transport;
 	client->options = options;
-	client->calls = calls_of(options->broker);
+	client->ops = session_ops_of(options->broker);
 	list_init(&client->replies);
 	list_init(&client->jms_sessions);
 	list_init(&client->browsers);

@@ -52,7 +52,7 @@ struct ow_consumer {
 struct ow_client {
 	struct transport *transport;
 	const struct protocol_options *options;
-	const struct calls *calls;
+	const struct session_ops *ops;
 	enum ow_phase phase;
 	struct ow_decoder decoder;
 	struct ow_encoder encoder;

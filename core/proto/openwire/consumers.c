@@ -52,9 +52,9 @@ void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exa
 	 */
 	if (consumer->consumer && client->session) {
 		if (last_seen > 0 || last_seen == OW_SAW_NOTHING)
-			client->calls->note_last_seen(consumer->consumer,
-						      (uint64_t)MAX(last_seen, 0), exact);
-		client->calls->unsubscribe(client->session, consumer->consumer, NULL);
+			client->ops->note_last_seen(consumer->consumer, (uint64_t)MAX(last_seen, 0),
+						    exact);
+		client->ops->unsubscribe(client->session, consumer->consumer, NULL);
 	}
 	client->consumer_count -= consumer->consumer != NULL;
 	if (link_listed(&consumer->among_watchers))
@@ -81,7 +81,7 @@ static bool subscribe(struct ow_consumer *consumer, const struct ow_consumer_inf
 		.context = consumer,
 	};
 
-	consumer->consumer = client->calls->subscribe(
+	consumer->consumer = client->ops->subscribe(
 		client->session, &spec,
 		&ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
 	client->consumer_count += consumer->consumer != NULL;
@@ -222,8 +222,8 @@ static void settle(struct ow_client *client, struct consumer *consumer,
 	/* Its transaction has been rolled back already, so these go the way of the rest. */
 	if (settlement.outcome == OUTCOME_ACCEPTED && ack->transaction && !transaction)
 		settlement.outcome = OUTCOME_FAILED;
-	client->calls->settle_range(consumer, &settlement,
-				    ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
+	client->ops->settle_range(consumer, &settlement,
+				  ow_request(client, &ack->base, OW_ABOUT_ANYTHING));
 	buffer_free(&cause);
 }
 
@@ -257,7 +257,7 @@ bool ow_take_ack(struct ow_client *client, const struct ow_object *command, stru
 	status_set(status, STATUS_ROLLED_BACK,
 		   "It acknowledged a message of a consumer that had closed; receive that again.");
 	if (transaction)
-		client->calls->set_rollback_only(transaction, status);
+		client->ops->set_rollback_only(transaction, status);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 }
 
@@ -269,8 +269,8 @@ bool ow_take_pull(struct ow_client *client, const struct ow_object *command, str
 	if (!find_consumer(client, pull->consumer, &consumer, status))
 		return false;
 	if (consumer && consumer->consumer)
-		client->calls->pull(consumer->consumer,
-				    pull->timeout_ms ? MAX(pull->timeout_ms, 0) : NEVER_MS);
+		client->ops->pull(consumer->consumer,
+				  pull->timeout_ms ? MAX(pull->timeout_ms, 0) : NEVER_MS);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 }
 
@@ -284,8 +284,7 @@ bool ow_take_control(struct ow_client *client, const struct ow_object *command,
 	if (!find_consumer(client, control->consumer, &consumer, status))
 		return false;
 	if (consumer && consumer->consumer)
-		client->calls->set_prefetch(consumer->consumer,
-					    (uint32_t)MAX(control->prefetch, 0));
+		client->ops->set_prefetch(consumer->consumer, (uint32_t)MAX(control->prefetch, 0));
 	if (consumer && consumer->browser)
 		ow_browser_set_prefetch(consumer->browser, control->prefetch);
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
@@ -297,8 +296,7 @@ bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
 	const struct ow_unsubscribe_info *info = (const void *)command;
 
 	(void)status;
-	client->calls->delete_subscription(
-		client->session, info->name, false,
-		&ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+	client->ops->delete_subscription(client->session, info->name, false,
+					 &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
 	return true;
 }

@@ -91,17 +91,17 @@ bool ow_change_destination(struct ow_client *client, const struct ow_object *com
 	struct address address = ow_read_address(info->destination, &name);
 
 	if (address.temporary) {
-		bool changed = (info->removes ? client->calls->delete_temporary
-					      : client->calls->create_temporary)(client->session,
-										 address, status);
+		bool changed = (info->removes ? client->ops->delete_temporary
+					      : client->ops->create_temporary)(client->session,
+									       address, status);
 
 		ow_answer(client, command, OW_ABOUT_DESTINATION, changed ? NULL : status);
 	} else if (info->removes) {
 		ow_answer_unsupported(client, command, "destroyDestination",
 				      "delete it over REST or with the command line");
 	} else {
-		client->calls->declare(client->session, address,
-				       &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
+		client->ops->declare(client->session, address,
+				     &ow_reply(client, command, OW_ABOUT_DESTINATION)->request);
 	}
 	buffer_free(&name);
 	return true;
@@ -127,14 +127,14 @@ void ow_watch_temporaries(struct ow_consumer *consumer, bool watch)
 	link_remove(&consumer->among_watchers);
 	if (!watch) {
 		if (client->session && list_empty(&client->watchers))
-			client->calls->watch_temporaries(client->session, false);
+			client->ops->watch_temporaries(client->session, false);
 		return;
 	}
 	/* Only the new one is told of those that exist. */
 	list_init(&others);
 	list_append_all(&others, &client->watchers);
 	list_append(&client->watchers, &consumer->among_watchers);
-	client->calls->watch_temporaries(client->session, true);
+	client->ops->watch_temporaries(client->session, true);
 	list_append_all(&client->watchers, &others);
 }
 

@@ -92,7 +92,7 @@ struct message *ow_read_message(struct ow_client *client, const struct ow_messag
 		headers.properties = buffer_slice(&client->properties);
 		headers.content_type = buffer_slice(&scratch.content_type);
 		message = message_create(&headers, scratch.content.body,
-					 client->calls->now_ms(client->session), status);
+					 client->ops->now_ms(client->session), status);
 	}
 	scratch_free(&scratch);
 	return message;

@@ -204,7 +204,7 @@ bool ow_remove(struct ow_client *client, const struct ow_remove_info *info, stru
 	else if (member)
 		close_member(client, member, info->last_seen, true);
 	if (info->base.response_required)
-		client->calls->sync(client->options->broker, client->session,
-				    ow_request(client, &info->base, OW_ABOUT_ANYTHING));
+		client->ops->sync(client->options->broker, client->session,
+				  ow_request(client, &info->base, OW_ABOUT_ANYTHING));
 	return true;
 }

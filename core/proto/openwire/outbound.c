@@ -140,7 +140,7 @@ void ow_deliver(void *context, const struct envelope *envelope, struct delivery_
 		/* The client has no flag apart from this count. */
 		.redeliveries = entry->failures ? entry->failures : entry_is_redelivered(entry),
 		.broker_in_ms = entry->arrived_ms,
-		.broker_out_ms = client->calls->now_ms(client->session),
+		.broker_out_ms = client->ops->now_ms(client->session),
 		.first_of_group = info.first_of_group,
 	};
 	bool own_bytes = write_body(&out, envelope->message, client->spelling, &scratch);

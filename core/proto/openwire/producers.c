@@ -18,9 +18,8 @@ static void declare(struct ow_client *client, const struct ow_producer_info *inf
 	else if (address.temporary)
 		ow_answer(client, &info->base, OW_ABOUT_DESTINATION, NULL);
 	else
-		client->calls->declare(
-			client->session, address,
-			&ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
+		client->ops->declare(client->session, address,
+				     &ow_reply(client, &info->base, OW_ABOUT_DESTINATION)->request);
 	buffer_free(&name);
 }
 
@@ -65,7 +64,7 @@ static void pass_by(struct ow_client *client, const struct ow_message *sent,
 	bool commit_tells = sent->transaction && spec->commit_reports;
 
 	if (spec->transaction && commit_tells)
-		client->calls->set_rollback_only(spec->transaction, refusal);
+		client->ops->set_rollback_only(spec->transaction, refusal);
 	if (refusal->code == STATUS_OK || commit_tells)
 		refusal = NULL;
 	if (request)
@@ -109,7 +108,7 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 	if (client->fault_tolerant)
 		spec.send_id = send_id_of(sent, &producer_name);
 	if (spec.message)
-		client->calls->send(client->session, &spec, request);
+		client->ops->send(client->session, &spec, request);
 	else
 		pass_by(client, sent, request, &spec, refusal);
 	message_release(spec.message);

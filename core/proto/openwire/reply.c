@@ -162,7 +162,7 @@ static void send_xids(struct ow_client *client, int32_t command_id)
 {
 	xa_id_array ids = {0};
 
-	client->calls->xa_recover(client->options->broker, client->session, add_xid, &ids);
+	client->ops->xa_recover(client->options->broker, client->session, add_xid, &ids);
 
 	const struct ow_object **objects = memory_zeroed(ids.count + 1, sizeof(*objects));
 
@@ -206,7 +206,7 @@ static void on_answer(struct request *request, const struct status *refusal)
 	if (refusal && reply->matter >= OW_ABOUT_XA) {
 		reply->refusal = NEW(struct status);
 		*reply->refusal = *refusal;
-		client->calls->sync(client->options->broker, client->session, request);
+		client->ops->sync(client->options->broker, client->session, request);
 		return;
 	}
 	refusal = reply->refusal ? reply->refusal : refusal;

@@ -91,7 +91,7 @@ void ow_end_transactions(struct ow_client *client)
 {
 	list_each(open, &client->transactions, struct open_transaction, link) {
 		if (open->local && client->session)
-			client->calls->rollback(client->session, open->local, NULL);
+			client->ops->rollback(client->session, open->local, NULL);
 		forget(open);
 	}
 }
@@ -100,14 +100,14 @@ static void doom_for_gap(const struct ow_client *client, struct open_transaction
 {
 	struct status reason;
 	struct transaction *transaction =
-		open->local ? open->local
-			    : client->calls->xa_transaction(client->session, watched_xid(open),
-							    &reason);
+		open->local
+			? open->local
+			: client->ops->xa_transaction(client->session, watched_xid(open), &reason);
 
 	status_set(&reason, STATUS_ROLLED_BACK,
 		   "A reconnect may have lost a part of it; do the work again.");
 	if (transaction)
-		client->calls->set_rollback_only(transaction, &reason);
+		client->ops->set_rollback_only(transaction, &reason);
 	open->watched = false;
 	if (!open->local)
 		forget(open);
@@ -154,7 +154,7 @@ struct transaction *ow_transaction(struct ow_client *client, const struct ow_obj
 				   struct status *status)
 {
 	if (id->type == OW_XA_TRANSACTION_ID)
-		return client->calls->xa_transaction(client->session, xid_of(id), status);
+		return client->ops->xa_transaction(client->session, xid_of(id), status);
 
 	const struct open_transaction *open = find(client, id);
 
@@ -168,7 +168,7 @@ static bool begin_local(struct ow_client *client, const struct ow_transaction_in
 	if (find(client, info->id))
 		return ow_answer(client, &info->base, OW_ABOUT_ANYTHING, NULL);
 
-	struct transaction *transaction = client->calls->begin(
+	struct transaction *transaction = client->ops->begin(
 		client->session, ow_request(client, &info->base, OW_ABOUT_ANYTHING));
 
 	client->highest_transaction = MAX(client->highest_transaction, number_of(info->id));
@@ -199,7 +199,7 @@ static bool take_local_step(struct ow_client *client, const struct ow_transactio
 		return status->code != STATUS_INVALID &&
 		       ow_answer(client, &info->base, OW_ABOUT_COMMIT, commits ? status : NULL);
 	}
-	(commits ? client->calls->commit : client->calls->rollback)(
+	(commits ? client->ops->commit : client->ops->rollback)(
 		client->session, open->local, ow_request(client, &info->base, OW_ABOUT_COMMIT));
 	forget(open);
 	return true;
@@ -211,9 +211,8 @@ static void begin_branch(struct ow_client *client, const struct ow_transaction_i
 	struct xid xid = xid_of(info->id);
 	struct status unused;
 
-	client->calls->xa_start(client->session, xid, request);
-	if (!needs_watching(client) ||
-	    !client->calls->xa_transaction(client->session, xid, &unused))
+	client->ops->xa_start(client->session, xid, request);
+	if (!needs_watching(client) || !client->ops->xa_transaction(client->session, xid, &unused))
 		return;
 	struct open_transaction *open = add(client, &info->base);
 
@@ -241,16 +240,16 @@ static bool take_xa_step(struct ow_client *client, const struct ow_transaction_i
 	if (info->step == OW_BEGIN)
 		begin_branch(client, info, &reply->request);
 	else if (info->step == OW_END)
-		client->calls->xa_end(session, xid, &reply->request);
+		client->ops->xa_end(session, xid, &reply->request);
 	else if (info->step == OW_PREPARE)
-		client->calls->xa_prepare(session, xid, &reply->read_only, &reply->request);
+		client->ops->xa_prepare(session, xid, &reply->read_only, &reply->request);
 	else if (info->step == OW_ROLLBACK)
-		client->calls->xa_rollback(session, xid, &reply->request);
+		client->ops->xa_rollback(session, xid, &reply->request);
 	else if (info->step == OW_FORGET)
-		client->calls->xa_forget(session, xid, &reply->request);
+		client->ops->xa_forget(session, xid, &reply->request);
 	else
-		client->calls->xa_commit(session, xid, info->step == OW_COMMIT_ONE_PHASE,
-					 &reply->request);
+		client->ops->xa_commit(session, xid, info->step == OW_COMMIT_ONE_PHASE,
+				       &reply->request);
 	return true;
 }
 
@@ -260,8 +259,8 @@ bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *
 	const struct ow_transaction_info *info = (const void *)command;
 
 	if (info->step == OW_RECOVER) {
-		client->calls->xa_survey(client->options->broker, client->session,
-					 &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
+		client->ops->xa_survey(client->options->broker, client->session,
+				       &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
 		return true;
 	}
 	if (!info->id)

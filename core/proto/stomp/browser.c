@@ -67,8 +67,8 @@ static bool start_page(struct stomp_browser *browser, struct status *status)
 		.done = on_page,
 	};
 	browser->reading =
-		client->calls->browse(client->session, browser->address,
-				      buffer_slice(&browser->selector), &browser->browse, status);
+		client->ops->browse(client->session, browser->address,
+				    buffer_slice(&browser->selector), &browser->browse, status);
 	return browser->reading;
 }
 
@@ -97,7 +97,7 @@ bool stomp_open_browser(struct stomp_subscription *subscription, const struct co
 	/* This only finds out whether it may browse. Its pages wait for their turn. */
 	if (!start_page(browser, status))
 		return false;
-	subscription->client->calls->cancel_browse(&browser->browse);
+	subscription->client->ops->cancel_browse(&browser->browse);
 	browser->reading = false;
 	return true;
 }
@@ -125,7 +125,7 @@ void stomp_browser_free(struct stomp_browser *browser)
 {
 	if (!browser)
 		return;
-	browser->subscription->client->calls->cancel_browse(&browser->browse);
+	browser->subscription->client->ops->cancel_browse(&browser->browse);
 	browser->subscription->client->browser_count--;
 	buffer_free(&browser->name);
 	buffer_free(&browser->selector);

@@ -32,7 +32,7 @@ void stomp_flush(struct stomp_client *client)
 	if (!client->transport->write(client->transport, buffer_slice(&client->out)) &&
 	    client->session) {
 		client->backed_up = true;
-		client->calls->set_writable(client->session, false);
+		client->ops->set_writable(client->session, false);
 	}
 	client->out.length = 0;
 }
@@ -49,7 +49,7 @@ static void start_closing(struct stomp_client *client)
 {
 	client->phase = STOMP_CLOSING;
 	if (client->session)
-		client->calls->set_writable(client->session, false);
+		client->ops->set_writable(client->session, false);
 	client->transport->wake(client->transport);
 }
 
@@ -228,11 +228,11 @@ static bool greet(struct stomp_client *client, const struct stomp_frame *frame,
 
 static void welcome(struct stomp_client *client)
 {
-	uint64_t id = client->calls->id(client->session);
+	uint64_t id = client->ops->id(client->session);
 
 	/* With the time in it, a reply address from before a restart finds no new owner. */
 	snprintf(client->temporary_prefix, sizeof(client->temporary_prefix),
-		 "temp-%" PRIx64 "-%" PRIu64 ".", (uint64_t)client->calls->now_ms(client->session),
+		 "temp-%" PRIx64 "-%" PRIu64 ".", (uint64_t)client->ops->now_ms(client->session),
 		 id);
 	client->phase = STOMP_OPEN;
 	client->parser.max_head_bytes = LIMIT_HEAD_BYTES;
@@ -266,7 +266,7 @@ static void logged_in(void *state, struct principal *principal, const struct sta
 					    .own_temporary_names = true};
 
 		client->user = slice_to_string(slice_of(principal->name));
-		client->session = client->calls->open(client->options->broker, &spec, &status);
+		client->session = client->ops->open(client->options->broker, &spec, &status);
 	}
 	if (client->session)
 		welcome(client);
@@ -294,13 +294,13 @@ static void leave(struct stomp_client *client, const struct stomp_frame *frame)
 	if (receipt.data)
 		client->farewell_receipt = slice_to_string(receipt);
 	list_each(open, &client->transactions, struct stomp_transaction, link) {
-		client->calls->rollback(client->session, open->transaction, NULL);
+		client->ops->rollback(client->session, open->transaction, NULL);
 		stomp_forget_transaction(open);
 	}
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
 		stomp_close_subscription(subscription, NULL);
 	client->farewell.done = on_farewell;
-	client->calls->drain(client->session, &client->farewell);
+	client->ops->drain(client->session, &client->farewell);
 }
 
 static bool handle(struct stomp_client *client, const struct stomp_frame *frame,
@@ -323,7 +323,7 @@ static void end_session(struct stomp_client *client)
 		if (subscription->browser)
 			stomp_forget_subscription(subscription);
 	if (client->session)
-		client->calls->end(client->session, client->ending);
+		client->ops->end(client->session, client->ending);
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link)
 		stomp_forget_subscription(subscription);
 	list_each(open, &client->transactions, struct stomp_transaction, link)
@@ -343,7 +343,7 @@ static void close_when_settled(struct stomp_client *client)
 	client->transport->close(client->transport);
 }
 
-static struct intake receive(void *state, struct slice input)
+static struct receive_result receive(void *state, struct slice input)
 {
 	struct stomp_client *client = state;
 	struct slice rest = input;
@@ -357,7 +357,7 @@ static struct intake receive(void *state, struct slice input)
 
 		hold = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_SEND &&
 		       client->session && !client->transport->peer_closed &&
-		       !client->calls->may_send(client->session);
+		       !client->ops->may_send(client->session);
 		if (hold)
 			break;
 		rest = after;
@@ -370,8 +370,8 @@ static struct intake receive(void *state, struct slice input)
 	if (client->phase == STOMP_CLOSING)
 		close_when_settled(client);
 	hold |= client->phase != STOMP_GREETING && client->phase != STOMP_OPEN;
-	return (struct intake){input.length - rest.length, .hold = hold,
-			       .owes_answers = !list_empty(&client->receipts)};
+	return (struct receive_result){input.length - rest.length, .hold = hold,
+				       .owes_answers = !list_empty(&client->receipts)};
 }
 
 static void *open_client(struct transport *transport, const struct protocol_options *options)
@@ -380,7 +380,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 
 	client->transport = transport;
 	client->options = options;
-	client->calls = calls_of(options->broker);
+	client->ops = session_ops_of(options->broker);
 	client->parser.max_head_bytes = client->parser.max_body_bytes = LIMIT_LOGIN_FRAME_BYTES;
 	list_init(&client->subscriptions);
 	list_init(&client->transactions);
@@ -394,7 +394,7 @@ static void drained(void *state)
 
 	client->backed_up = false;
 	if (client->phase == STOMP_OPEN)
-		client->calls->set_writable(client->session, true);
+		client->ops->set_writable(client->session, true);
 	if (client->browser_count)
 		client->transport->wake(client->transport);
 }
@@ -422,7 +422,7 @@ static void closed(void *state)
 		client->ending = ENDING_LOST;
 	client->phase = STOMP_CLOSED;
 	end_session(client);
-	client->calls->free(client->session);
+	client->ops->free(client->session);
 	request_abandon(&client->farewell);
 	list_each(receipt, &client->receipts, struct receipt, link) {
 		request_abandon(&receipt->request);

@@ -37,7 +37,7 @@ struct stomp_transaction {
 struct stomp_client {
 	struct transport *transport;
 	const struct protocol_options *options;
-	const struct calls *calls;
+	const struct session_ops *ops;
 	enum stomp_phase phase;
 	struct stomp_parser parser;
 	struct buffer out;     /* the frame being written */

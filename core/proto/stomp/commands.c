@@ -81,7 +81,7 @@ static bool begin(struct stomp_client *client, const struct stomp_frame *frame,
 			"The transaction \"%.*s\" is open already; end it, or use another name.",
 			SLICE_ARGS(name));
 	struct transaction *transaction =
-		client->calls->begin(client->session, stomp_receipt(client, frame));
+		client->ops->begin(client->session, stomp_receipt(client, frame));
 
 	if (transaction) {
 		struct stomp_transaction *open = NEW(struct stomp_transaction);
@@ -105,11 +105,11 @@ static bool end_transaction(struct stomp_client *client, const struct stomp_fram
 	if (!open)
 		return false;
 	if (frame->command == STOMP_COMMIT)
-		client->calls->commit(client->session, open->transaction,
-				      stomp_receipt(client, frame));
+		client->ops->commit(client->session, open->transaction,
+				    stomp_receipt(client, frame));
 	else
-		client->calls->rollback(client->session, open->transaction,
-					stomp_receipt(client, frame));
+		client->ops->rollback(client->session, open->transaction,
+				      stomp_receipt(client, frame));
 	stomp_forget_transaction(open);
 	return true;
 }
@@ -138,7 +138,7 @@ static bool send_message(struct stomp_client *client, const struct stomp_frame *
 	    stomp_read_address(client, destination, &name, &spec.address, status) &&
 	    read_sequence(frame, &key, &spec, status) &&
 	    (spec.message = stomp_read_message(client, frame, status)))
-		client->calls->send(client->session, &spec, stomp_receipt(client, frame));
+		client->ops->send(client->session, &spec, stomp_receipt(client, frame));
 
 	bool sent = spec.message;
 
@@ -161,7 +161,7 @@ static struct stomp_subscription *find_subscription(const struct stomp_client *c
 static void confirm(struct stomp_client *client, struct request *request)
 {
 	if (request)
-		client->calls->sync(client->options->broker, client->session, request);
+		client->ops->sync(client->options->broker, client->session, request);
 }
 
 static bool settles_browsed(const struct stomp_client *client, const struct stomp_frame *frame,
@@ -203,7 +203,7 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 				   SLICE_ARGS(text_excerpt(id)));
 	if (!read_transaction(client, frame, &settlement.transaction, status))
 		return false;
-	client->calls->settle(client->session, settlement, stomp_receipt(client, frame));
+	client->ops->settle(client->session, settlement, stomp_receipt(client, frame));
 	return true;
 }
 
@@ -223,7 +223,7 @@ void stomp_close_subscription(struct stomp_subscription *subscription, struct re
 	if (subscription->browser)
 		confirm(client, request);
 	else
-		client->calls->unsubscribe(client->session, subscription->consumer, request);
+		client->ops->unsubscribe(client->session, subscription->consumer, request);
 	stomp_forget_subscription(subscription);
 }
 
@@ -299,8 +299,8 @@ static bool open_subscription(struct stomp_client *client, const struct stomp_fr
 		return true;
 	}
 	if (!browses)
-		subscription->consumer = client->calls->subscribe(client->session, spec,
-								  stomp_receipt(client, frame));
+		subscription->consumer =
+			client->ops->subscribe(client->session, spec, stomp_receipt(client, frame));
 	if (!subscription->consumer)
 		stomp_forget_subscription(subscription);
 	/* The broker's refusal of a consumer comes by the receipt. */
@@ -360,8 +360,8 @@ static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *f
 		stomp_close_subscription(subscription,
 					 durable_name.length ? NULL : stomp_receipt(client, frame));
 	if (durable_name.length)
-		client->calls->delete_subscription(client->session, durable_name, false,
-						   stomp_receipt(client, frame));
+		client->ops->delete_subscription(client->session, durable_name, false,
+						 stomp_receipt(client, frame));
 	return true;
 }
 

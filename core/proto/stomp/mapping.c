@@ -47,7 +47,7 @@ bool stomp_read_address(struct stomp_client *client, struct slice text, struct b
 	buffer_add_string(name, client->temporary_prefix);
 	buffer_add(name, text);
 	address->name = buffer_slice(name);
-	return client->calls->create_temporary(client->session, *address, status);
+	return client->ops->create_temporary(client->session, *address, status);
 }
 
 static void add_address(struct stomp_client *client, struct slice header, struct address address)
@@ -166,7 +166,7 @@ struct message *stomp_read_message(struct stomp_client *client, const struct sto
 		headers.priority = (uint8_t)priority;
 		headers.properties = buffer_slice(&client->scratch);
 		message = message_create(&headers, frame->body,
-					 client->calls->now_ms(client->session), status);
+					 client->ops->now_ms(client->session), status);
 	}
 	buffer_free(&reply_name);
 	return message;

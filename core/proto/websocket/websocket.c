@@ -233,17 +233,18 @@ static bool take_head(struct websocket *socket, struct slice *input)
 	return true;
 }
 
-static struct intake pass_on(struct websocket *socket)
+static struct receive_result pass_on(struct websocket *socket)
 {
-	struct intake intake = stomp_protocol.receive(socket->stomp, buffer_slice(&socket->input));
+	struct receive_result received =
+		stomp_protocol.receive(socket->stomp, buffer_slice(&socket->input));
 
-	buffer_drop_front(&socket->input, intake.used_bytes);
+	buffer_drop_front(&socket->input, received.used_bytes);
 	if (!socket->input.length)
 		buffer_free(&socket->input);
-	return intake;
+	return received;
 }
 
-static struct intake receive(void *state, struct slice input)
+static struct receive_result receive(void *state, struct slice input)
 {
 	struct websocket *socket = state;
 	struct slice rest = input;
@@ -252,16 +253,17 @@ static struct intake receive(void *state, struct slice input)
 	if (!socket->stomp && !socket->closed)
 		take_upgrade(socket, &rest);
 
-	struct intake intake = socket->stomp ? pass_on(socket) : (struct intake){0};
+	struct receive_result received =
+		socket->stomp ? pass_on(socket) : (struct receive_result){0};
 
-	while (socket->stomp && !socket->closed && !intake.hold && rest.length &&
+	while (socket->stomp && !socket->closed && !received.hold && rest.length &&
 	       (socket->payload_left || take_head(socket, &rest))) {
 		unmask(socket, &rest, &socket->input);
-		intake = pass_on(socket);
+		received = pass_on(socket);
 	}
-	intake.used_bytes = input.length - rest.length;
-	intake.unfinished = socket->input.length;
-	return intake;
+	received.used_bytes = input.length - rest.length;
+	received.unfinished = socket->input.length;
+	return received;
 }
 
 static void *open_socket(struct transport *transport, const struct protocol_options *options)

@@ -1,4 +1,4 @@
-#include "broker/calls.h"
+#include "broker/session_ops.h"
 
 #include "broker/broker.h"
 #include "broker/browse.h"
@@ -17,7 +17,7 @@ static void recover(struct broker *broker, struct session *session,
 		xa_recover(session, visit, context);
 }
 
-static const struct calls direct_calls = {
+static const struct session_ops local_session_ops = {
 	.open = session_open,
 	.end = session_end,
 	.free = session_free,
@@ -59,7 +59,7 @@ static const struct calls direct_calls = {
 	.xa_recover = recover,
 };
 
-const struct calls *calls_of(const struct broker *broker)
+const struct session_ops *session_ops_of(const struct broker *broker)
 {
-	return broker->ownership.envoy ? broker->ownership.envoy->calls : &direct_calls;
+	return broker->ownership.envoy ? broker->ownership.envoy->calls : &local_session_ops;
 }

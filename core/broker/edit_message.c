@@ -1,21 +1,21 @@
-#include "broker/replace.h"
+#include "broker/edit_message.h"
 
 #include "broker/broker.h"
 #include "broker/redelivery.h"
 
 #include <inttypes.h>
 
-static struct entry *find_entry(const struct queue *queue, const struct replacement *replacement,
+static struct entry *find_entry(const struct queue *queue, const struct message_edit *edit,
 				struct status *status)
 {
-	struct entry *entry = entry_index_at(&queue->index, replacement->position);
+	struct entry *entry = entry_index_at(&queue->index, edit->position);
 
-	if (!entry || entry->id != replacement->entry_id)
+	if (!entry || entry->id != edit->entry_id)
 		status_set(status, STATUS_NOT_FOUND,
 			   "Message %" PRIu64
 			   " has been consumed or moved meanwhile; nothing was changed.",
-			   replacement->entry_id);
-	else if (entry->message_id != replacement->message_id)
+			   edit->entry_id);
+	else if (entry->message_id != edit->message_id)
 		status_set(status, STATUS_BUSY,
 			   "Message %" PRIu64 " has been edited meanwhile; read it again.",
 			   entry->id);
@@ -87,26 +87,25 @@ static void return_to_origin(struct queue *queue, struct entry *entry, struct qu
 	queue_append(origin, entry);
 }
 
-bool replace_message(struct queue *queue, const struct replacement *replacement,
-		     struct status *status)
+bool queue_edit_message(struct queue *queue, const struct message_edit *edit, struct status *status)
 {
-	struct entry *entry = find_entry(queue, replacement, status);
+	struct entry *entry = find_entry(queue, edit, status);
 
 	if (!entry)
 		return false;
-	struct queue *origin = replacement->retry ? redelivery_origin(queue->broker, entry) : NULL;
+	struct queue *origin = edit->retry ? redelivery_origin(queue->broker, entry) : NULL;
 
-	if (replacement->retry && !origin)
+	if (edit->retry && !origin)
 		return status_fail(status, STATUS_NOT_FOUND,
 				   "Message %" PRIu64 " is no dead letter, or its origin is gone; "
 				   "edit it without `retry`, and then move it.",
 				   entry->id);
-	if (!check(queue, entry, origin, replacement->message, status))
+	if (!check(queue, entry, origin, edit->message, status))
 		return false;
 	if (entry->state == ENTRY_RETRYING)
 		queue_make_due(queue, entry);
 	entry->failures = 0;
-	queue_replace_message(queue, entry, replacement->message);
+	queue_replace_message(queue, entry, edit->message);
 	if (origin)
 		return_to_origin(queue, entry, origin);
 	return true;

@@ -11,24 +11,24 @@
 #include "broker/scan.h"
 
 /* Queues are walked by id. */
-struct walk_point {
+struct multi_scan_point {
 	uint64_t queue_id;
 	uint64_t position;
 };
 
-/* The asker fills in the first part, and keeps it until `done` or walk_cancel(). */
-struct walk {
+/* The asker fills in the first part, and keeps it until `done` or multi_scan_cancel(). */
+struct multi_scan {
 	enum need need;
-	struct walk_point from;
+	struct multi_scan_point from;
 	/* Returns false to end the walk before this message. */
-	bool (*visit)(struct walk *walk, const struct queue *queue,
+	bool (*visit)(struct multi_scan *multi_scan, const struct queue *queue,
 		      const struct envelope *envelope);
-	void (*done)(struct walk *walk);
+	void (*done)(struct multi_scan *multi_scan);
 
 	/* Results. */
 	uint64_t visited;
-	struct walk_point next; /* where `visit` ended it; else zero */
-	bool lost_queue;        /* one was deleted or moved before the walk was through with it */
+	struct multi_scan_point next; /* where `visit` ended it; else zero */
+	bool lost_queue; /* one was deleted or moved before the walk was through with it */
 
 	struct task task;
 	struct scan scan;
@@ -38,16 +38,16 @@ struct walk {
 	bool held;
 };
 
-bool walk_queue(struct walk *walk, const struct queue *queue, const struct filter_spec *filter,
-		struct status *status);
+bool multi_scan_one(struct multi_scan *multi_scan, const struct queue *queue,
+		    const struct filter_spec *filter, struct status *status);
 
 /* Every queue and subscription that is `wanted` now, and that the asker may browse. */
-bool walk_queues(struct walk *walk, struct broker *broker, const struct principal *asker,
-		 bool (*wanted)(const struct queue *queue), const struct filter_spec *filter,
-		 struct status *status);
+bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
+		    const struct principal *asker, bool (*wanted)(const struct queue *queue),
+		    const struct filter_spec *filter, struct status *status);
 
 /* While it is held, it goes no further than the end of its slice. Harmless after its end. */
-void walk_hold(struct walk *walk, bool held);
+void multi_scan_hold(struct multi_scan *multi_scan, bool held);
 
 /* Harmless if it never started or is done. */
-void walk_cancel(struct walk *walk);
+void multi_scan_cancel(struct multi_scan *multi_scan);

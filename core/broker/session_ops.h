@@ -9,7 +9,7 @@
 
 #include "broker/xa.h"
 
-struct calls {
+struct session_ops {
 	__typeof__(session_open) *open;
 	__typeof__(session_end) *end;
 	__typeof__(session_free) *free;
@@ -57,4 +57,4 @@ struct calls {
 			   void (*visit)(void *context, struct xid xid), void *context);
 };
 
-const struct calls *calls_of(const struct broker *broker);
+const struct session_ops *session_ops_of(const struct broker *broker);

@@ -5,7 +5,7 @@
 
 #include "broker/queue.h"
 
-struct replacement {
+struct message_edit {
 	/* The entry as it was read. If it has changed since, nothing is replaced. */
 	uint64_t position;
 	uint64_t entry_id;
@@ -16,5 +16,5 @@ struct replacement {
 };
 
 /* The entry keeps its id and, unless it is retried, its place. It has not failed yet. */
-bool replace_message(struct queue *queue, const struct replacement *replacement,
-		     struct status *status);
+bool queue_edit_message(struct queue *queue, const struct message_edit *edit,
+			struct status *status);
