@@ -50,7 +50,7 @@ UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
 SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c)) tests/support/dice.o \
 	$(filter core/base/% core/broker/% store/%,$(OBJECTS))
 CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
-LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/broker/java_values.o core/broker/property.o \
+LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/property.o \
 	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
 	$(patsubst %,core/base/%.o,buffer clock endpoint fields java_text memory reader slice status \
 		template text tls_client words)

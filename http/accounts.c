@@ -1,6 +1,6 @@
 /* Routes for users and API tokens. */
 #include "admin/accounts.h"
-#include "broker/policy.h"
+#include "broker/queue/policy.h"
 #include "format/timestamp.h"
 #include "http/handlers.h"
 #include "http/output.h"

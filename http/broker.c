@@ -2,7 +2,7 @@
 
 #include "admin/warnings.h"
 #include "base/version.h"
-#include "broker/discards.h"
+#include "broker/queue/discards.h"
 #include "format/timestamp.h"
 #include "http/handlers.h"
 #include "http/merge.h"

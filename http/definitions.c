@@ -4,7 +4,7 @@
 #include "admin/definitions.h"
 #include "auth/verifier.h"
 #include "base/limits.h"
-#include "broker/policy.h"
+#include "broker/queue/policy.h"
 #include "http/handlers.h"
 #include "http/input.h"
 #include "http/network.h"

@@ -1,10 +1,10 @@
 #include "http/message_input.h"
 
-#include "broker/user_id.h"
 #include "format/base64.h"
 #include "format/timestamp.h"
 #include "http/body_text.h"
 #include "http/property_json.h"
+#include "message/user_id.h"
 #include "proto/amqp/revision.h"
 
 #define IMPORT_STATE_FIELDS                                                         \

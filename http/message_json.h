@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "broker/envelope.h"
+#include "message/envelope.h"
 
 /* For reading: a long body is cut, and a map or a stream is shown as JSON. */
 json_t *message_json(const struct envelope *envelope, size_t max_body_bytes);

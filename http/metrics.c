@@ -7,7 +7,7 @@
 #include "admin/bridges.h"
 #include "admin/views.h"
 #include "base/version.h"
-#include "broker/discards.h"
+#include "broker/queue/discards.h"
 #include "http/handlers.h"
 
 enum {

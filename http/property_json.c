@@ -1,9 +1,9 @@
 #include "http/property_json.h"
 
 #include "base/text.h"
-#include "broker/java_values.h"
 #include "format/base64.h"
 #include "http/output.h"
+#include "message/java_values.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 #include "base/status.h"
-#include "broker/rights.h"
+#include "message/rights.h"
 
 struct exchange;
 

@@ -5,8 +5,8 @@
 #include "admin/leases.h"
 #include "admin/views.h"
 #include "bridge/bridge.h"
-#include "broker/discards.h"
-#include "broker/policy.h"
+#include "broker/queue/discards.h"
+#include "broker/queue/policy.h"
 
 #define WORDS(...)                     \
 	.words = (const char *const[]) \

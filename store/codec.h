@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 /* Covers the row's key too, so a row that lands in the wrong place is caught. */
 int64_t codec_checksum(uint64_t key, struct slice bytes);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "broker/outbox.h"
+#include "broker/partition/outbox.h"
 #include "store/census.h"
 
 void references_free(struct references *references)

@@ -2,7 +2,7 @@
 
 #include "admin/call.h"
 #include "base/text.h"
-#include "broker/session_state.h"
+#include "broker/session/session_state.h"
 #include "format/timestamp.h"
 
 #include <inttypes.h>

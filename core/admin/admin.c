@@ -5,7 +5,7 @@
 
 #include "admin/audit.h"
 #include "admin/call.h"
-#include "broker/session_state.h"
+#include "broker/session/session_state.h"
 
 const char *const port_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
 

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/template.h"
-#include "broker/job.h"
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
+#include "broker/repair/job/job.h"
 
 struct admin;
 

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 struct admin;
 

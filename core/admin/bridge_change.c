@@ -5,7 +5,7 @@
 #include "admin/bridge_passwords.h"
 #include "admin/bridge_roster.h"
 #include "admin/call.h"
-#include "broker/subscription.h"
+#include "broker/queue/subscription.h"
 
 bool bridge_password_is_given(struct slice attributes)
 {

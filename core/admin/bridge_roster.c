@@ -4,7 +4,7 @@
 #include "auth/keyring.h"
 #include "base/fields.h"
 #include "base/text.h"
-#include "broker/queue.h"
+#include "broker/queue/queue.h"
 
 enum bridge_tag {
 	TAG_NAME = 1,

@@ -6,7 +6,7 @@
 #include "admin/bridge_change.h"
 #include "admin/bridge_roster.h"
 #include "admin/call.h"
-#include "broker/subscription.h"
+#include "broker/queue/subscription.h"
 
 static struct subject subject_of(struct slice name)
 {

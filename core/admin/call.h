@@ -4,7 +4,7 @@
 #pragma once
 
 #include "admin/admin.h"
-#include "broker/policy.h"
+#include "broker/queue/policy.h"
 
 /* What a deed was done to. */
 struct subject {

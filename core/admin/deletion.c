@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "admin/call.h"
-#include "broker/consumer.h"
-#include "broker/subscription.h"
+#include "broker/queue/subscription.h"
+#include "broker/session/consumer.h"
 
 static struct contents contents_of(const struct destination *destination)
 {

@@ -1,8 +1,8 @@
 /* Operations on destinations and subscriptions. */
 
 #include "admin/call.h"
-#include "broker/catalog.h"
-#include "broker/subscription.h"
+#include "broker/queue/catalog.h"
+#include "broker/queue/subscription.h"
 
 static struct destination *require(const struct admin_call *call, struct queue_ref place,
 				   struct status *status)

@@ -6,7 +6,7 @@
 #include "base/fields.h"
 #include "base/text.h"
 #include "broker/broker.h"
-#include "broker/destination.h"
+#include "broker/queue/destination.h"
 #include "format/keywords.h"
 
 enum factory_tag {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/limits.h"
-#include "broker/attribute_schema.h"
-#include "broker/name.h"
+#include "message/attribute_schema.h"
+#include "message/name.h"
 
 enum {
 	FACTORY_ADDRESSES_BYTES = 1024

@@ -8,7 +8,7 @@
 
 #include "admin/admin.h"
 #include "admin/import_progress.h"
-#include "broker/eviction.h"
+#include "broker/ingress/eviction.h"
 
 /* The asker fills in the first part. */
 struct import {

@@ -4,7 +4,7 @@
 
 #include "admin/call.h"
 #include "base/text.h"
-#include "broker/consumer.h"
+#include "broker/session/consumer.h"
 
 enum {
 	ANSWER_BODY_BYTES = 16 * MIB

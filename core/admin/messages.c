@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "admin/call.h"
-#include "broker/redelivery.h"
-#include "broker/send.h"
+#include "broker/queue/redelivery.h"
+#include "broker/session/send.h"
 
 static bool check_key(struct slice idempotency_key, struct status *status)
 {

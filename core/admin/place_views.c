@@ -1,7 +1,7 @@
 /* Views of destinations and subscriptions, and their lists. */
 #include "admin/views.h"
 
-#include "broker/queue_cursor.h"
+#include "broker/queue/queue_cursor.h"
 
 const char *const place_order_names[] = {
 	"name", "type", "state", "depth", "bytes", "consumers", "producers", "oldest_age_ms", NULL};

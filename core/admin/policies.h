@@ -4,7 +4,7 @@
 #pragma once
 
 #include "admin/admin.h"
-#include "broker/policy.h"
+#include "broker/queue/policy.h"
 
 /* `scope` is an enum policy_scope, or -1 to leave it out. One that `replaces` may be new. */
 void admin_put_policy(struct admin_call *call, struct slice pattern, int scope,

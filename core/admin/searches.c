@@ -2,7 +2,7 @@
 
 #include "admin/call.h"
 #include "base/fields.h"
-#include "broker/redelivery.h"
+#include "broker/queue/redelivery.h"
 
 /* About a third of a second's worth, if all of them are on disk. */
 enum {

@@ -4,7 +4,7 @@
 #include "admin/call.h"
 #include "admin/stored_settings.h"
 #include "base/text.h"
-#include "broker/session_state.h"
+#include "broker/session/session_state.h"
 #include "format/timestamp.h"
 
 struct amendment {

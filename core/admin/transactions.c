@@ -3,8 +3,8 @@
 
 #include "admin/call.h"
 #include "admin/views.h"
-#include "broker/branch.h"
-#include "broker/distributed_tx.h"
+#include "broker/partition/distributed_tx.h"
+#include "broker/session/branch.h"
 
 static struct branch *require(const struct admin_call *call, uint64_t id, struct status *status)
 {

@@ -2,11 +2,11 @@
 #include "admin/views.h"
 
 #include "admin/nodes.h"
-#include "broker/branch.h"
-#include "broker/consumer.h"
-#include "broker/delivery.h"
-#include "broker/queue_cursor.h"
-#include "broker/resources.h"
+#include "broker/queue/queue_cursor.h"
+#include "broker/queue/resources.h"
+#include "broker/session/branch.h"
+#include "broker/session/consumer.h"
+#include "broker/session/delivery.h"
 
 /* A wildcard subscription counts for each topic that it matches. */
 static bool belongs_to(struct queue_ref tapped, struct queue_ref source)

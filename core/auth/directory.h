@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/list.h"
-#include "broker/rights.h"
 #include "config/settings.h"
+#include "message/rights.h"
 
 enum inquiry_kind {
 	INQUIRY_LOGIN,

@@ -7,9 +7,9 @@
 #include "auth/client_certificate.h"
 #include "auth/verifier.h"
 #include "base/name_map.h"
-#include "broker/journal.h"
-#include "broker/rights.h"
+#include "broker/runtime/journal.h"
 #include "config/settings.h"
+#include "message/rights.h"
 
 #define TOKEN_PREFIX "pst_"
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "broker/selector.h"
 #include "format/timestamp.h"
+#include "message/selector/selector.h"
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct bridge_attributes, field)
 #define OPTIONAL .nullable = true, .default_text = "null"

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "base/limits.h"
-#include "broker/attribute_schema.h"
-#include "broker/name.h"
 #include "format/endpoint.h"
+#include "message/attribute_schema.h"
+#include "message/name.h"
 
 enum direction {
 	DIRECTION_PULL,

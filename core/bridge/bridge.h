@@ -7,7 +7,7 @@
 #include "bridge/remote.h"
 #include "bridge/seen.h"
 #include "bridge/totals.h"
-#include "broker/discards.h"
+#include "broker/queue/discards.h"
 
 enum bridge_state {
 	BRIDGE_CONNECTING,

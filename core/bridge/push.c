@@ -4,9 +4,9 @@
 #include <inttypes.h>
 
 #include "broker/broker.h"
-#include "broker/consumer.h"
-#include "broker/diagnosis.h"
-#include "broker/queue_cursor.h"
+#include "broker/queue/queue_cursor.h"
+#include "broker/repair/diagnosis.h"
+#include "broker/session/consumer.h"
 
 enum {
 	/* Links in a row that the other broker ends over one message, before that is dead-lettered.

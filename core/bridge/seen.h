@@ -8,7 +8,7 @@
 #pragma once
 
 #include "base/id_map.h"
-#include "broker/journal.h"
+#include "broker/runtime/journal.h"
 
 struct seen {
 	uint64_t bridge_id;

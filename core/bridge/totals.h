@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/journal.h"
+#include "broker/runtime/journal.h"
 
 struct bridge_totals {
 	uint64_t carried;

@@ -2,15 +2,15 @@
 
 #include <inttypes.h>
 
-#include "broker/branch.h"
-#include "broker/destination.h"
-#include "broker/job.h"
-#include "broker/lease_port.h"
-#include "broker/outbox.h"
-#include "broker/policy.h"
+#include "broker/partition/outbox.h"
+#include "broker/ports/lease_port.h"
+#include "broker/queue/destination.h"
+#include "broker/queue/policy.h"
+#include "broker/queue/redelivery.h"
 #include "broker/recovery.h"
-#include "broker/redelivery.h"
-#include "broker/send.h"
+#include "broker/repair/job/job.h"
+#include "broker/session/branch.h"
+#include "broker/session/send.h"
 
 /* Tags start from the time, so that those of an earlier run are lower than any of this one. */
 enum {

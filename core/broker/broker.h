@@ -7,16 +7,16 @@
 #pragma once
 
 #include "base/log.h"
-#include "broker/cache.h"
-#include "broker/chart_store.h"
-#include "broker/coverage.h"
-#include "broker/dedup.h"
-#include "broker/discards.h"
-#include "broker/meter.h"
-#include "broker/partition.h"
-#include "broker/pause.h"
-#include "broker/registry.h"
-#include "broker/route.h"
+#include "broker/ingress/dedup.h"
+#include "broker/ingress/route.h"
+#include "broker/partition/partition.h"
+#include "broker/queue/chart_store.h"
+#include "broker/queue/discards.h"
+#include "broker/queue/pause.h"
+#include "broker/queue/registry.h"
+#include "broker/repair/job/coverage.h"
+#include "broker/runtime/cache.h"
+#include "broker/runtime/meter.h"
 
 struct job_report;
 

@@ -2,15 +2,15 @@
 
 #include <inttypes.h>
 
-#include "broker/branch.h"
-#include "broker/catalog.h"
-#include "broker/dispatch.h"
-#include "broker/distributed_tx.h"
-#include "broker/job.h"
-#include "broker/outbox.h"
-#include "broker/policy.h"
-#include "broker/resources.h"
+#include "broker/partition/distributed_tx.h"
+#include "broker/partition/outbox.h"
+#include "broker/queue/catalog.h"
+#include "broker/queue/dispatch.h"
+#include "broker/queue/policy.h"
+#include "broker/queue/resources.h"
+#include "broker/repair/job/job.h"
 #include "broker/salvage.h"
+#include "broker/session/branch.h"
 
 struct recovery {
 	struct store_read read;

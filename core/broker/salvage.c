@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "broker/branch.h"
-#include "broker/catalog.h"
+#include "broker/queue/catalog.h"
+#include "broker/session/branch.h"
 
 struct queue *salvage_queue(struct broker *broker, uint64_t id)
 {

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "broker/queue.h"
+#include "broker/queue/queue.h"
 
 /* Makes a queue for entries whose own is gone. */
 struct queue *salvage_queue(struct broker *broker, uint64_t id);

@@ -5,10 +5,10 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/property.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "format/base64.h"
+#include "message/property.h"
 #include "os/file.h"
 
 enum {

@@ -10,9 +10,9 @@
 #include <pthread.h>
 
 #include "base/list.h"
-#include "broker/java_values.h"
 #include "client/penstock.h"
 #include "format/endpoint.h"
+#include "message/java_values.h"
 #include "proto/openwire/codec.h"
 
 #define FOR_EVER INT64_MAX

@@ -1,5 +1,5 @@
 /* A message as the application sees it. */
-#include "broker/message.h"
+#include "message/message.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "client/client.h"

@@ -3,12 +3,12 @@
  * calls on to the owners of their destinations. Loop thread. It does no I/O and reads no clock.
  *
  * The nodes agree on nothing among themselves. The store says who owns what, and refuses the
- * commits of a node that has been replaced; see broker/lease_port.h.
+ * commits of a node that has been replaced; see broker/ports/lease_port.h.
  */
 #pragma once
 
 #include "broker/broker.h"
-#include "broker/lease_port.h"
+#include "broker/ports/lease_port.h"
 #include "cluster/card.h"
 #include "proto/dial.h"
 

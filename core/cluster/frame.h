@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "broker/name.h"
+#include "message/name.h"
 
 enum frame_type {
 	/* Between nodes. */

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/fields.h"
-#include "broker/branch.h"
+#include "broker/session/branch.h"
 
 static inline void key_add_number(struct buffer *key, uint64_t number)
 {

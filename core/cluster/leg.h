@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/consumer.h"
+#include "broker/session/consumer.h"
 #include "cluster/key.h"
 #include "cluster/state.h"
 

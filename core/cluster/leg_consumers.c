@@ -1,5 +1,5 @@
 /* A leg's consumers, and the pages that it browses. */
-#include "broker/browse.h"
+#include "broker/query/browse.h"
 #include "cluster/leg.h"
 
 /* The leg's end of a proxy's tap. */

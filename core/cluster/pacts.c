@@ -1,7 +1,7 @@
-/* The home's side of broker/distributed_tx.h: it has the parts sealed, and stores them in one
- * transaction. */
+/* The home's side of broker/partition/distributed_tx.h: it has the parts sealed, and stores them in
+ * one transaction. */
 #include "base/fields.h"
-#include "broker/branch.h"
+#include "broker/session/branch.h"
 #include "cluster/state.h"
 
 struct gathering {

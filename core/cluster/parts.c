@@ -1,12 +1,12 @@
 /*
- * A part's side of broker/distributed_tx.h.
+ * A part's side of broker/partition/distributed_tx.h.
  *
  * Between its seal and its verdict, a part is in doubt. If a link is lost then, its node raises its
  * gate, after which no home can store the part. If there is still no verdict once it has heard the
  * news up to there, there will be none, and it rolls the part back.
  */
 #include "base/fields.h"
-#include "broker/branch.h"
+#include "broker/session/branch.h"
 #include "cluster/leg.h"
 
 struct sealing {

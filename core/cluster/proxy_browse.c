@@ -1,5 +1,5 @@
 /* A proxy's browsing: each page is one call, whose items come before its answer. */
-#include "broker/browse.h"
+#include "broker/query/browse.h"
 #include "cluster/proxy.h"
 
 void frame_show(const struct frame *frame, void (*show)(void *context, const struct envelope *),

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "broker/distributed_tx.h"
+#include "broker/partition/distributed_tx.h"
 #include "cluster/cluster.h"
 #include "cluster/frame.h"
 

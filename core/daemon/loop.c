@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "broker/session_state.h"
+#include "broker/session/session_state.h"
 #include "daemon/state.h"
 #include "net/dialer.h"
 #include "net/handshake.h"

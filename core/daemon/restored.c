@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "admin/audit.h"
-#include "broker/branch.h"
 #include "broker/broker.h"
+#include "broker/session/branch.h"
 #include "format/timestamp.h"
 
 enum {

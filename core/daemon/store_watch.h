@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 /* Start with only `log` set. */
 struct store_watch {

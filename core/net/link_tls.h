@@ -6,7 +6,7 @@
 
 #include <openssl/ssl.h>
 
-#include "broker/lease_port.h"
+#include "broker/ports/lease_port.h"
 
 /* For either end. It borrows the secret. */
 SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES]);

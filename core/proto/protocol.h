@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/log.h"
-#include "broker/session_ops.h"
+#include "broker/session/session_ops.h"
 
 /* The same for every connection. */
 struct protocol_options {

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "broker/lease_port.h"
+#include "broker/ports/lease_port.h"
 
 void news_encode(const struct batch *batch, struct buffer *out);
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/lease_port.h"
+#include "broker/ports/lease_port.h"
 #include "store/postgres/client.h"
 
 /* Raised by the functions. */

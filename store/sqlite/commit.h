@@ -12,7 +12,7 @@
 #pragma once
 
 #include "base/reader.h"
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 #include "store/sqlite/segment.h"
 
 struct commit_key {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 enum {
 	/* Only a tool that an operator runs on the live file can hold a lock that we need. */

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 #include "store/sqlite/database.h"
 
 struct intake_options {

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 #include "os/file.h"
 #include "store/sqlite/copy.h"
 #include "store/sqlite/high_water.h"

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 #include "os/file.h"
 #include "store/sqlite/copy.h"
 

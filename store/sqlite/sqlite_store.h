@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 /* Creates the database if the directory has none. Writes to the eventfd when poll() has work. */
 struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct status *status);

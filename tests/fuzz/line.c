@@ -1,6 +1,6 @@
 #include "fuzz/line.h"
 
-#include "broker/message.h"
+#include "message/message.h"
 #include "sim/fail.h"
 
 /* Hashing has the sanitizer look at every byte. */

@@ -27,7 +27,7 @@ IMPURE_BASE = {"clock.h", "file.h", "local_socket.h", "worker.h"}
 PURE_SYSTEM = "assert ctype errno inttypes limits math stdarg stdbool stddef stdint stdlib string"
 CODECS = {"zlib", "proton"}
 SESSION_CALLS = set(
-    re.findall(r"__typeof__\((\w+)\)", pathlib.Path("core/broker/session_ops.h").read_text())
+    re.findall(r"__typeof__\((\w+)\)", pathlib.Path("core/broker/session/session_ops.h").read_text())
 )
 SESSION_CALLS -= {"session_id"}  # also a layout of OpenWire
 IMPURE_CALL = re.compile(r"(?<![\w.>])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")

@@ -1,9 +1,9 @@
 /* What applications do as consumers. Each act tells the model what it has asked for. */
-#include "broker/consumer.h"
+#include "broker/session/consumer.h"
 
 #include <stdio.h>
 
-#include "broker/queue_cursor.h"
+#include "broker/queue/queue_cursor.h"
 #include "sim/coverage.h"
 #include "sim/world.h"
 

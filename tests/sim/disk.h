@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 /* After a call has failed, the next is `crash`, as the real broker would exit. */
 struct disk {

@@ -1,6 +1,6 @@
 /* What an operator does. Each act tells the model what it has asked for. */
-#include "broker/policy.h"
-#include "broker/subscription.h"
+#include "broker/queue/policy.h"
+#include "broker/queue/subscription.h"
 #include "sim/world.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Looks into the broker, and says what it holds in the model's terms. */
-#include "broker/provenance.h"
+#include "message/provenance.h"
 #include "sim/world.h"
 
 struct destination *world_destination(const struct world *world, enum sim_place place)

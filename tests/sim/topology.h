@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "broker/name.h"
+#include "message/name.h"
 
 enum {
 	CLIENT_COUNT = 4

@@ -1,6 +1,6 @@
 #include "sim/world.h"
 
-#include "broker/xa.h"
+#include "broker/session/xa.h"
 #include "format/timestamp.h"
 #include "sim/coverage.h"
 #include "support/dice.h"

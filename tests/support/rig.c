@@ -1,6 +1,6 @@
 #include "support/rig.h"
 
-#include "broker/policy.h"
+#include "broker/queue/policy.h"
 #include "format/timestamp.h"
 #include "support/unit.h"
 

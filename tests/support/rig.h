@@ -5,9 +5,9 @@
 #pragma once
 
 #include "broker/broker.h"
-#include "broker/job.h"
-#include "broker/queue.h"
-#include "broker/session.h"
+#include "broker/queue/queue.h"
+#include "broker/repair/job/job.h"
+#include "broker/session/session.h"
 #include "support/scratch_store.h"
 
 #define RIG_START_MS INT64_C(1000000)

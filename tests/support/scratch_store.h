@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/store_port.h"
+#include "broker/ports/store_port.h"
 
 struct scratch_store {
 	struct store_port *port;

@@ -1,7 +1,7 @@
 /* What is left of a chart after a crash, and what saving it costs. */
 #include <stdio.h>
 
-#include "broker/destination.h"
+#include "broker/queue/destination.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

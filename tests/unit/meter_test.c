@@ -1,4 +1,4 @@
-#include "broker/meter.h"
+#include "broker/runtime/meter.h"
 #include "support/unit.h"
 
 enum {

@@ -1,5 +1,5 @@
 /* Well-formed commands in any order, from several connections, with cuts and crashes between. */
-#include "broker/branch.h"
+#include "broker/session/branch.h"
 #include "proto/openwire/codec.h"
 #include "proto/openwire/openwire.h"
 #include "support/rig.h"

@@ -1,8 +1,8 @@
 /* The codec against itself and against damage. The JMS suite holds it against the real client. */
 #include <jansson.h>
 
-#include "broker/java_values.h"
 #include "format/java_text.h"
+#include "message/java_values.h"
 #include "proto/openwire/codec.h"
 #include "support/unit.h"
 

@@ -1,4 +1,4 @@
-#include "broker/selector.h"
+#include "message/selector/selector.h"
 
 #include <fnmatch.h>
 

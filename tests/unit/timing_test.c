@@ -1,5 +1,5 @@
 /* The rules that depend on time, to the millisecond. */
-#include "broker/diagnosis.h"
+#include "broker/repair/diagnosis.h"
 #include "format/timestamp.h"
 #include "support/rig.h"
 #include "support/unit.h"

@@ -1,8 +1,8 @@
 /* Between the body sections of a message and the broker's body. */
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/java_values.h"
 #include "format/java_text.h"
+#include "message/java_values.h"
 #include "proto/amqp/mapping.h"
 
 /* What others get of a body that has no counterpart in JMS. */

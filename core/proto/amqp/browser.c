@@ -1,5 +1,5 @@
 /* Links that get copies of a queue's messages: pages of a browse, sent as credit comes. */
-#include "broker/browse.h"
+#include "broker/query/browse.h"
 #include "proto/amqp/client.h"
 
 enum {

@@ -2,8 +2,8 @@
 #include "base/fields.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/user_id.h"
 #include "format/timestamp.h"
+#include "message/user_id.h"
 #include "proto/amqp/mapping.h"
 #include "proto/amqp/revision.h"
 

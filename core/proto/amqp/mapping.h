@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/envelope.h"
+#include "message/envelope.h"
 #include "proto/amqp/outline.h"
 #include "proto/amqp/values.h"
 

@@ -1,7 +1,7 @@
 /* From a message in the broker's form to the sections that carry it. */
 #include "base/fields.h"
 #include "base/text.h"
-#include "broker/user_id.h"
+#include "message/user_id.h"
 #include "proto/amqp/mapping.h"
 
 struct writer {

@@ -2,7 +2,7 @@
 
 #include "base/fields.h"
 #include "base/text.h"
-#include "broker/user_id.h"
+#include "message/user_id.h"
 #include "proto/amqp/mapping.h"
 
 struct revision {

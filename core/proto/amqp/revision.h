@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "broker/message.h"
+#include "message/message.h"
 
 /* Adds the native form that goes with these headers and this body. `native` need not be sound. */
 bool amqp_revise_native(struct buffer *out, struct slice native, const struct headers *headers,

@@ -2,8 +2,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/java_values.h"
 #include "format/java_text.h"
+#include "message/java_values.h"
 #include "proto/amqp/outline.h"
 
 enum {

@@ -6,7 +6,7 @@
 
 #include <proton/codec.h>
 
-#include "broker/property.h"
+#include "message/property.h"
 
 static inline struct slice slice_of_bytes(pn_bytes_t bytes)
 {

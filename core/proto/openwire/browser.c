@@ -1,6 +1,6 @@
 /* A queue browser: pages of a browse, sent as the client makes room for them. */
 #include "base/limits.h"
-#include "broker/browse.h"
+#include "broker/query/browse.h"
 #include "proto/openwire/client.h"
 
 enum {

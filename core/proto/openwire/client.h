@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/name_map.h"
-#include "broker/java_values.h"
-#include "broker/xa.h"
+#include "broker/session/xa.h"
+#include "message/java_values.h"
 #include "proto/openwire/codec.h"
 #include "proto/protocol.h"
 

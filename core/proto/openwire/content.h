@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "broker/java_values.h"
-#include "broker/message.h"
+#include "message/java_values.h"
+#include "message/message.h"
 #include "proto/openwire/commands.h"
 
 /* Start it zeroed. `body` points into the message or the buffers. */

@@ -1,7 +1,7 @@
 /* The exchange of WireFormatInfo, in which each option takes the lesser of two offers. */
 #include "base/limits.h"
 #include "base/version.h"
-#include "broker/java_values.h"
+#include "message/java_values.h"
 #include "proto/openwire/client.h"
 
 enum {

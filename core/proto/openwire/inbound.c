@@ -1,7 +1,7 @@
 /* From a message as the client sends it to the broker's own form. */
 #include "base/limits.h"
-#include "broker/java_values.h"
-#include "broker/user_id.h"
+#include "message/java_values.h"
+#include "message/user_id.h"
 #include "proto/openwire/client.h"
 #include "proto/openwire/content.h"
 

@@ -1,6 +1,6 @@
 /* From a message in the broker's form to the MessageDispatch that carries it. */
-#include "broker/java_values.h"
 #include "format/java_text.h"
+#include "message/java_values.h"
 #include "proto/openwire/client.h"
 
 /* What the command's slices may point into. */

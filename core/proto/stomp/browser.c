@@ -1,5 +1,5 @@
 /* A subscription with `browser:true`: pages of a browse, sent as fast as the client reads them. */
-#include "broker/browse.h"
+#include "broker/query/browse.h"
 #include "proto/stomp/client.h"
 
 enum {

@@ -1,0 +1,300 @@
+#include "broker/ingress/enqueue.h"
+#include "broker/ingress/eviction.h"
+#include "broker/queue/resources.h"
+
+#include <inttypes.h>
+
+bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
+		  struct message *message, struct status *status)
+{
+	*enqueue = (struct enqueue){.message = message_retain(message)};
+	return route_resolve(broker, address, &enqueue->destination_ids, status);
+}
+
+static struct load load_of_message(const struct message *message)
+{
+	return (struct load){1, message->body.length};
+}
+
+static struct entry model_entry(const struct message *message)
+{
+	return (struct entry){
+		.due_ms = message->headers.deliver_at_ms,
+		.expires_ms = message->headers.expires_ms,
+		.body_bytes = (uint32_t)message->body.length,
+		.priority = message->headers.priority & 0xfU,
+	};
+}
+
+bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status)
+{
+	struct entry model = model_entry(enqueue->message);
+
+	route_clear(&broker->route);
+	broker->route.sender = enqueue->sender;
+	array_each(id, &enqueue->destination_ids) {
+		struct destination *destination = registry_destination(&broker->registry, *id);
+
+		if (!destination)
+			return status_fail(status, STATUS_NOT_FOUND,
+					   "A destination was deleted before the send could "
+					   "finish; send again.");
+		route_add_send(&broker->route, destination, &model, enqueue->message);
+	}
+	return true;
+}
+
+static bool admit_to_destination(struct destination *destination, const struct message *message,
+				 struct admission *admission, struct status *status)
+{
+	const struct attributes *attributes = &destination->attributes;
+
+	if (attributes->max_message_bytes != NO_LIMIT &&
+	    message->body.length > (uint64_t)attributes->max_message_bytes)
+		return status_fail(
+			status, STATUS_TOO_LARGE,
+			"%s takes bodies of up to %" PRId64
+			" bytes, and this has %zu; send less, or raise max_message_bytes.",
+			destination_label(destination).text, attributes->max_message_bytes,
+			message->body.length);
+	if (destination->remote && destination->owner_session_id)
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "%s is temporary, and on another node; send to it alone, while "
+				   "that node is up.",
+				   destination_label(destination).text);
+	if (!list_empty(&destination->parked_sends))
+		admission->waited_for = destination;
+	if (!(pause_of_destination(destination) & PAUSE_PRODUCERS))
+		return true;
+	if (admission->may_wait && attributes->paused_send == PAUSED_SEND_WAIT) {
+		admission->blocker = destination;
+		return false;
+	}
+	return status_fail(status, STATUS_PAUSED, "%s is paused%s; resume it, or send later.",
+			   destination_label(destination).text,
+			   destination->broker->pause.scope ? " with the whole broker" : "");
+}
+
+/* Has the send wait for the queue's destination, if both allow that. */
+static bool hold_back(struct admission *admission, const struct queue *queue)
+{
+	if (!admission->may_wait ||
+	    queue->destination->attributes.limit_behavior == LIMIT_REJECT_NEWEST)
+		return false;
+	admission->blocker = queue->destination;
+	return true;
+}
+
+/* What the targets before this one put in the same queue. A list can reach one several times. */
+static struct load earlier_copies(const struct route *route, size_t target, struct load load)
+{
+	struct load copies = {0};
+
+	for (size_t i = 0; i < target; i++)
+		if (route->targets.items[i].queue == route->targets.items[target].queue)
+			load_add(&copies, load);
+	return copies;
+}
+
+static bool admit_to_queue(const struct route *route, size_t target, struct load load,
+			   struct admission *admission, struct status *status)
+{
+	const struct queue *queue = route->targets.items[target].queue;
+	struct excess excess = queue_excess(queue, eviction_lasting_load(queue), load);
+
+	if (!excess.attribute)
+		return true;
+	struct load own = admission->own_load ? admission->own_load(admission->context, queue)
+					      : (struct load){0};
+	struct load copies = earlier_copies(route, target, load);
+	const char *whole = own.messages      ? "transaction"
+			    : copies.messages ? "send to a list"
+					      : "message";
+
+	load_add(&own, copies);
+
+	struct excess hopeless = queue_excess(queue, own, load);
+
+	if (hopeless.attribute)
+		return status_fail(
+			status, STATUS_FULL,
+			"%s has %s = %" PRIu64
+			", and this %s alone would pass it; send less at once, or raise the limit.",
+			queue_label(queue).text, hopeless.attribute, hopeless.limit, whole);
+	if (hold_back(admission, queue))
+		return false;
+	return status_fail(status, STATUS_FULL,
+			   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
+			   queue_label(queue).text, excess.attribute, excess.limit);
+}
+
+static bool admit_to_broker(const struct queue *queue, const struct message *message,
+			    struct admission *admission, struct status *status)
+{
+	if (resources_admit(queue, message, status))
+		return true;
+	if (hold_back(admission, queue))
+		admission->polls = true;
+	return false;
+}
+
+bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
+		   struct status *status)
+{
+	const struct route *route = &broker->route;
+	struct load load = load_of_message(enqueue->message);
+	size_t fitted = 0;
+
+	if (load.bytes > broker->options.message_bytes)
+		return status_fail(
+			status, STATUS_TOO_LARGE,
+			"The body has %" PRIu64
+			" bytes, and the limit is %zu; send less, or raise limits.message_bytes.",
+			load.bytes, broker->options.message_bytes);
+	if (!enqueue_route(enqueue, broker, status))
+		return false;
+	array_each(destination, &route->destinations)
+		if (!admit_to_destination(*destination, enqueue->message, admission, status))
+			return false;
+
+	array_each(target, &route->targets)
+		if (!admit_to_broker(target->queue, enqueue->message, admission, status))
+			return false;
+
+	/* A list of topics can reach one wildcard subscription twice, so count as we go. */
+	for (; fitted < route->targets.count &&
+	       admit_to_queue(route, fitted, load, admission, status);
+	     fitted++)
+		load_add(&route->targets.items[fitted].queue->reserved, load);
+	for (size_t i = 0; i < fitted; i++)
+		load_subtract(&route->targets.items[i].queue->reserved, load);
+	return fitted == route->targets.count;
+}
+
+void enqueue_reserve(struct enqueue *enqueue, struct broker *broker)
+{
+	enqueue->reserved = true;
+	array_each(id, &enqueue->destination_ids)
+		registry_destination(&broker->registry, *id)->uncommitted_sends++;
+	array_each(target, &broker->route.targets) {
+		queue_reserve(target->queue, load_of_message(enqueue->message));
+		target->queue->uncommitted++;
+		array_push(&enqueue->reserved_queue_ids, target->queue->id);
+	}
+}
+
+static void unreserve(const struct enqueue *enqueue, struct broker *broker)
+{
+	array_each(id, &enqueue->destination_ids) {
+		struct destination *destination = registry_destination(&broker->registry, *id);
+
+		if (destination)
+			destination->uncommitted_sends--;
+	}
+	array_each(id, &enqueue->reserved_queue_ids) {
+		struct queue *queue = registry_queue(&broker->registry, *id);
+
+		if (!queue)
+			continue;
+		queue_unreserve(queue, load_of_message(enqueue->message));
+		queue->uncommitted--;
+	}
+}
+
+void enqueue_free(struct enqueue *enqueue, struct broker *broker)
+{
+	if (enqueue->reserved)
+		unreserve(enqueue, broker);
+	array_free(&enqueue->destination_ids);
+	array_free(&enqueue->reserved_queue_ids);
+	message_release(enqueue->message);
+	blob_release(enqueue->producer);
+}
+
+static bool is_durable_in(const struct queue *queue, const struct message *message)
+{
+	return message->headers.persistent && queue->durable;
+}
+
+static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)
+{
+	const struct route *route = &broker->route;
+	struct message *message = enqueue->message;
+	struct entry model = model_entry(message);
+	struct import_state imported =
+		enqueue->imported ? *enqueue->imported : (struct import_state){0};
+	uint32_t durable = 0;
+
+	model.message_id = journal_take_id(&broker->journal);
+	model.group = message_group(message);
+	model.flags =
+		(route->targets.count > 1 ? ENTRY_SHARED : 0) | (imported.seen ? ENTRY_SEEN : 0);
+	model.failures = imported.failures;
+	if (imported.timeless)
+		model.expires_ms = model.due_ms = 0;
+	array_each(destination, &route->destinations) {
+		(*destination)->totals.received++;
+		destination_touch(*destination);
+	}
+	if (!route->targets.count) {
+		if (enqueue->destination_ids.count)
+			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
+		return model.message_id;
+	}
+
+	/*
+	 * The references are counted before any entry exists. A queue that the send reaches twice
+	 * may evict the first entry to make room for the second, and that drops a reference.
+	 */
+	array_each(target, &route->targets)
+		durable += is_durable_in(target->queue, message);
+	cache_admit(&broker->cache, model.message_id, message, durable,
+		    (uint32_t)route->targets.count - durable);
+	array_each(target, &route->targets) {
+		model.provenance = target->via ? target->via : imported.provenance;
+
+		struct entry *entry = entry_copy(&model);
+
+		entry->id = target == route->targets.items ? model.message_id
+							   : journal_take_id(&broker->journal);
+		if (is_durable_in(target->queue, message))
+			entry->flags |= ENTRY_DURABLE;
+		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_watch);
+		queue_append(target->queue, entry);
+	}
+	return model.message_id;
+}
+
+static struct send_id send_id_of(const struct enqueue *enqueue)
+{
+	return (struct send_id){blob_slice(enqueue->producer), enqueue->number};
+}
+
+bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *broker)
+{
+	return enqueue->producer && dedup_has_seen(broker, send_id_of(enqueue), NULL);
+}
+
+uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
+{
+	uint64_t step = broker->journal.change_count;
+	const struct destination *first =
+		broker->route.destinations.count ? broker->route.destinations.items[0] : NULL;
+	uint64_t id = add_entries(enqueue, broker);
+
+	/* If nothing of the message is stored, a resend after a restart cannot double it. */
+	if (enqueue->producer)
+		dedup_add(broker, send_id_of(enqueue), first, (struct slice){0},
+			  broker->journal.change_count != step);
+	return id;
+}
+
+void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker)
+{
+	for (size_t i = enqueue->destination_ids.count; i-- > 0;) {
+		if (registry_destination(&broker->registry, enqueue->destination_ids.items[i]))
+			continue;
+		array_remove(&enqueue->destination_ids, i);
+		discards_add(broker, DISCARD_DELETED, (struct queue_ref){0}, 1);
+	}
+}

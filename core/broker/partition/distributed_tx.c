@@ -1,0 +1,234 @@
+#include "broker/partition/distributed_tx.h"
+
+#include "base/fields.h"
+#include "broker/session/branch.h"
+
+enum distributed_tx_tag {
+	TAG_PARTICIPANTS = 1, /* varints: the id and the slot of each */
+	TAG_SENDS,
+	TAG_ACKNOWLEDGEMENTS,
+	TAG_USED_IDS, /* varints */
+	TAG_COUNT,
+};
+
+enum decision_tag {
+	DECISION_TAG_KIND = 1,
+	DECISION_TAG_SLOT,
+	DECISION_TAG_CAUSE,
+	DECISION_TAG_RETURN_TO,
+	DECISION_TAG_COUNT,
+};
+
+void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
+			   struct slice key)
+{
+	if (!transaction->distributed)
+		transaction->distributed = NEW(struct distributed_tx);
+	array_each(participant, &transaction->distributed->participants)
+		if (participant->epoch == epoch && participant->session_id == session_id)
+			return;
+	array_push(&transaction->distributed->participants,
+		   (struct participant){epoch, session_id, .key = blob_create(key)});
+}
+
+void distributed_tx_clear(struct distributed_tx *distributed)
+{
+	array_each(participant, &distributed->participants)
+		blob_release(participant->key);
+	array_free(&distributed->participants);
+}
+
+void distributed_tx_free(struct distributed_tx *distributed)
+{
+	if (!distributed)
+		return;
+	distributed_tx_clear(distributed);
+	array_free(&distributed->used_ids);
+	free(distributed);
+}
+
+static void put_decision(struct journal *journal, const struct participant *participant,
+			 struct decision decision)
+{
+	struct buffer record = {0};
+
+	fields_put_number(&record, DECISION_TAG_KIND, decision.kind);
+	fields_put_number(&record, DECISION_TAG_SLOT, participant->slot);
+	fields_put_bytes(&record, DECISION_TAG_CAUSE, slice_of(decision.cause));
+	fields_put_number(&record, DECISION_TAG_RETURN_TO, decision.return_to);
+	journal_put_record(journal, RECORD_DECISION, participant->id, buffer_slice(&record));
+	buffer_free(&record);
+}
+
+void distributed_tx_put_decisions(struct journal *journal, const struct distributed_tx *distributed,
+				  struct decision decision)
+{
+	array_each(participant, &distributed->participants)
+		put_decision(journal, participant, decision);
+}
+
+static void forget_decision(struct broker *broker, uint64_t id)
+{
+	journal_delete_record(&broker->journal, RECORD_DECISION, id);
+	pending_records_put(&broker->ownership.decisions, &(struct record){.id = id}, true);
+}
+
+void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to)
+{
+	branch_roll_back(participant, cause, return_to);
+	branch_forget(participant);
+}
+
+static void carry_out(struct branch *participant, struct decision decision)
+{
+	struct broker *broker = participant->broker;
+	uint64_t id = participant->id;
+
+	if (decision.kind == DECISION_COMMIT)
+		branch_commit(participant);
+	participant_roll_back(participant, decision.cause, decision.return_to);
+	forget_decision(broker, id);
+}
+
+void distributed_tx_decide(struct transaction *transaction, struct decision decision)
+{
+	struct broker *broker = transaction->broker;
+	struct envoy *envoy = broker->ownership.envoy;
+	const struct distributed_tx *distributed = transaction->distributed;
+
+	if (envoy)
+		envoy->dismiss(envoy, transaction, decision.cause, decision.return_to);
+	if (distributed->stage != DISTRIBUTED_TX_STORED)
+		return;
+	array_each(participant, &distributed->participants) {
+		struct branch *here = branch_by_id(broker, participant->id);
+
+		if (here && here->stored)
+			carry_out(here, decision);
+		else
+			put_decision(&broker->journal, participant, decision);
+	}
+}
+
+void distributed_tx_encode(const struct distributed_tx *distributed, struct buffer *out)
+{
+	struct buffer numbers = {0};
+
+	array_each(participant, &distributed->participants) {
+		fields_add_varint(&numbers, participant->id);
+		fields_add_varint(&numbers, participant->slot);
+	}
+	fields_put_bytes(out, TAG_PARTICIPANTS, buffer_slice(&numbers));
+	fields_put_number(out, TAG_SENDS, distributed->sends);
+	fields_put_number(out, TAG_ACKNOWLEDGEMENTS, distributed->acknowledgements);
+	numbers.length = 0;
+	array_each(id, &distributed->used_ids)
+		fields_add_varint(&numbers, *id);
+	fields_put_bytes(out, TAG_USED_IDS, buffer_slice(&numbers));
+	buffer_free(&numbers);
+}
+
+bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(bytes, field, TAG_COUNT))
+		return false;
+
+	struct distributed_tx *distributed = transaction->distributed = NEW(struct distributed_tx);
+	struct reader parts = reader_of(field[TAG_PARTICIPANTS].bytes);
+	struct reader ids = reader_of(field[TAG_USED_IDS].bytes);
+
+	*distributed =
+		(struct distributed_tx){.stage = DISTRIBUTED_TX_STORED,
+					.gathered = true,
+					.sends = field[TAG_SENDS].number,
+					.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number};
+	while (reader_has_more(&parts)) {
+		struct participant participant = {.id = reader_varint(&parts)};
+
+		participant.slot = (unsigned)(reader_varint(&parts) % SLOT_COUNT);
+		array_push(&distributed->participants, participant);
+	}
+	while (reader_has_more(&ids))
+		id_set_add(&distributed->used_ids, reader_varint(&ids));
+	return !parts.failed && !ids.failed;
+}
+
+struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
+				   uint64_t distributed_id, struct status *status)
+{
+	struct broker *broker = transaction->broker;
+
+	transaction->conclusion = (struct conclusion){0};
+	if (!transaction_can_commit(transaction, status) ||
+	    !branch_has_room_to_prepare(transaction, status)) {
+		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
+		return NULL;
+	}
+
+	struct branch *participant = branch_create_participant(broker, id, distributed_id);
+
+	link_remove(&transaction->link);
+	transaction_leave_session_quota(transaction);
+	transaction->branch = participant;
+	participant->transaction = transaction;
+	participant->state = BRANCH_PREPARED;
+	participant->started_ms = participant->prepared_ms = broker_now_ms(broker);
+	branch_claim_queues(participant);
+
+	/* One that uses only temporary destinations has nothing that another node could take over.
+	 */
+	slot_set slots = branch_used_slots(participant);
+
+	participant->slot = slots ? (unsigned)__builtin_ctzll(slots) : MAIN_SLOT;
+	return participant;
+}
+
+/* The part may have gone with a node whose records nobody needs. Its verdict goes too. */
+static bool obey(struct broker *broker, const struct pending_record *pending)
+{
+	struct branch *participant = branch_by_id(broker, pending->record.id);
+	struct field field[DECISION_TAG_COUNT];
+
+	if (!fields_read(blob_slice(pending->record.bytes), field, DECISION_TAG_COUNT) ||
+	    field[DECISION_TAG_KIND].number > DECISION_ROLLBACK)
+		return false;
+
+	char *cause = slice_to_string(field[DECISION_TAG_CAUSE].bytes);
+	struct decision decision = {
+		(enum decision_kind)field[DECISION_TAG_KIND].number, *cause ? cause : NULL,
+		field[DECISION_TAG_RETURN_TO].number ? RETURN_TO_CLIENT : RETURN_TO_QUEUE};
+
+	if (participant)
+		participant->stored = true;
+	if (participant && decision.kind != DECISION_PREPARED)
+		carry_out(participant, decision);
+	else if (decision.kind != DECISION_PREPARED &&
+		 ownership_serves(&broker->ownership, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
+		forget_decision(broker, pending->record.id);
+	free(cause);
+	return true;
+}
+
+bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
+{
+	const struct pending_record *pending =
+		pending_records_put(&broker->ownership.decisions, record, deleted);
+
+	return !pending || obey(broker, pending);
+}
+
+bool decisions_review(struct broker *broker)
+{
+	struct pending_records *decisions = &broker->ownership.decisions;
+
+	list_each(branch, &broker->branches, struct branch, link)
+		if (branch->distributed_id && branch->stored &&
+		    !id_map_get(&decisions->by_id, branch->id))
+			participant_roll_back(branch, NULL, RETURN_TO_QUEUE);
+	list_each(pending, &decisions->all, struct pending_record, link)
+		if (!obey(broker, pending))
+			return false;
+	return true;
+}

@@ -1,0 +1,233 @@
+#include "broker/partition/partition.h"
+
+#include "broker/partition/distributed_tx.h"
+#include "broker/partition/outbox.h"
+#include "broker/queue/catalog.h"
+#include "broker/queue/dispatch.h"
+#include "broker/queue/policy.h"
+#include "broker/repair/job/job.h"
+#include "broker/session/branch.h"
+
+void ownership_init(struct ownership *ownership, struct envoy *envoy, unsigned node_index)
+{
+	*ownership = (struct ownership){envoy, node_index, .served = envoy ? 0 : ALL_SLOTS};
+	list_init(&ownership->outbox_records.all);
+	list_init(&ownership->decisions.all);
+	list_init(&ownership->outbox_batches);
+}
+
+void pending_records_drop(struct pending_records *records, struct pending_record *pending)
+{
+	id_map_remove(&records->by_id, pending->record.id);
+	link_remove(&pending->link);
+	blob_release(pending->record.bytes);
+	free(pending);
+}
+
+struct pending_record *pending_records_put(struct pending_records *records,
+					   const struct record *record, bool deleted)
+{
+	struct pending_record *pending = id_map_get(&records->by_id, record->id);
+
+	if (pending)
+		pending_records_drop(records, pending);
+	if (deleted)
+		return NULL;
+	pending = NEW(struct pending_record);
+	pending->record = (struct record){record->kind, record->id, blob_retain(record->bytes)};
+	list_append(&records->all, &pending->link);
+	id_map_put(&records->by_id, record->id, pending);
+	return pending;
+}
+
+static void pending_records_free(struct pending_records *records)
+{
+	list_each(pending, &records->all, struct pending_record, link)
+		pending_records_drop(records, pending);
+	id_map_free(&records->by_id);
+}
+
+void ownership_free(struct ownership *ownership)
+{
+	assert(list_empty(&ownership->outbox_batches));
+	pending_records_free(&ownership->outbox_records);
+	pending_records_free(&ownership->decisions);
+	id_map_free(&ownership->outbox_batches_by_queue);
+	array_free(&ownership->stuck_session_ids);
+}
+
+bool ownership_lacks(const struct ownership *ownership, const struct destination *destination)
+{
+	if (destination->owner_session_id)
+		return ownership->envoy &&
+		       destination->owner_session_id % MAX_NODES != ownership->node_index;
+	return !ownership_serves(ownership, destination->slot);
+}
+
+static bool is_in(const struct destination *destination, slot_set slots)
+{
+	return !destination->owner_session_id && slots & slot_bit(destination->slot);
+}
+
+void partition_hold(struct broker *broker, slot_set slots)
+{
+	slot_set freed = broker->ownership.held & ~slots;
+
+	broker->ownership.held = slots;
+	if (freed)
+		array_each(destination, &broker->registry.by_name)
+			if (freed & slot_bit((*destination)->slot))
+				pause_changed(*destination);
+}
+
+static bool is_pinned(const struct destination *destination)
+{
+	list_each(queue, &destination->queues, struct queue, link)
+		if (!queue->durable || queue->prepared_ids.count)
+			return true;
+	return destination->job_id;
+}
+
+static bool is_busy(const struct destination *destination)
+{
+	list_each(queue, &destination->queues, struct queue, link) {
+		if (queue->out.messages || queue->uncommitted)
+			return true;
+		/* A call over HTTP that waits for a message. */
+		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+			if (cursor->consumer->pulling && !cursor->consumer->session->relayed)
+				return true;
+	}
+	return destination->uncommitted_sends || !list_empty(&destination->parked_sends);
+}
+
+static slot_set slots_where(const struct broker *broker, bool (*holds)(const struct destination *))
+{
+	slot_set slots = 0;
+
+	array_each(destination, &broker->registry.by_name)
+		if (is_in(*destination, broker->ownership.served & ~slots) && holds(*destination))
+			slots |= slot_bit((*destination)->slot);
+	return slots;
+}
+
+slot_set partition_pinned_slots(const struct broker *broker)
+{
+	slot_set slots = slots_where(broker, is_pinned);
+
+	list_each(branch, &broker->branches, struct branch, link)
+		if (branch->state == BRANCH_PREPARED)
+			slots |= branch_slots(branch);
+	return slots & broker->ownership.served;
+}
+
+slot_set partition_busy_slots(const struct broker *broker)
+{
+	slot_set slots = partition_pinned_slots(broker) | slots_where(broker, is_busy);
+
+	list_each(branch, &broker->branches, struct branch, link)
+		if (branch->state == BRANCH_ACTIVE)
+			slots |= branch_slots(branch);
+	return slots & broker->ownership.served;
+}
+
+void partition_serve(struct broker *broker, slot_set slots)
+{
+	broker->ownership.served |= slots;
+	array_each(item, &broker->registry.by_name) {
+		struct destination *destination = *item;
+
+		if (!destination->remote || !is_in(destination, slots))
+			continue;
+		destination->remote = false;
+		destination->totals = (struct totals){0};
+		destination->has_advertised_consumers = false;
+		destination_touch(destination);
+		if (destination->is_placeholder)
+			catalog_save_destination(destination);
+		destination->is_placeholder = false;
+		list_each(queue, &destination->queues, struct queue, link) {
+			queue->remote_load = (struct load){0};
+			queue->advertised_load.messages = UINT64_MAX;
+			scheduler_wake(&broker->scheduler, &queue->meet_deadlines);
+		}
+		if (destination->type == DESTINATION_QUEUE)
+			consumers_attach_wildcards(destination_own_queue(destination));
+	}
+}
+
+static bool keeps_busy(const struct session *session)
+{
+	list_each(consumer, &session->consumers, struct consumer, link) {
+		if (consumer->unsettled)
+			return true;
+		list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
+			if (!registry_queue(&session->broker->registry, cursor->queue_id)->durable)
+				return true;
+	}
+	list_each(transaction, &session->transactions, struct transaction, link)
+		if (transaction_holds_room(transaction))
+			return true;
+	return !list_empty(&session->parked_sends) || !list_empty(&session->branch_memberships);
+}
+
+void partition_expel_sessions(struct broker *broker, const struct status *reason)
+{
+	sends_store_unconfirmable(broker);
+	list_each(session, &broker->sessions, struct session, link)
+		if (keeps_busy(session))
+			session_expel(session, reason);
+}
+
+void partition_release(struct broker *broker, slot_set slots)
+{
+	struct status moved;
+
+	status_set(&moved, STATUS_UNAVAILABLE,
+		   "Its destination has moved to another node; try again.");
+	charts_save_slots(broker, slots);
+	broker->ownership.served &= ~slots;
+	jobs_release(broker, slots);
+	branches_release(broker, slots);
+	dedup_release(broker, slots);
+	array_each(item, &broker->registry.by_name) {
+		struct destination *destination = *item;
+
+		if (destination->remote || !is_in(destination, slots))
+			continue;
+		list_each(queue, &destination->queues, struct queue, link) {
+			consumers_cancel(queue, &moved);
+			queue_unload(queue);
+		}
+		destination->remote = true;
+	}
+	list_each(queue, &broker->deleted_queues, struct queue, link) {
+		if (queue->durable && slots & slot_bit(queue->slot)) {
+			queue_unload(queue);
+			queue_free(queue);
+		}
+	}
+}
+
+bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own)
+{
+	/* These two are addressed to an owner, which may be their author by now. */
+	if (record->kind == RECORD_OUTBOX)
+		return outbox_follow(broker, record, deleted);
+	if (record->kind == RECORD_DECISION)
+		return decision_follow(broker, record, deleted);
+	if (own)
+		return true;
+	switch (record->kind) {
+	case RECORD_BROKER:
+	case RECORD_DESTINATION:
+	case RECORD_SUBSCRIPTION:
+		return catalog_follow(broker, record, deleted);
+	case RECORD_POLICY:
+		return policy_follow(broker, record, deleted);
+	case RECORD_JOB:
+		return job_follow(broker, record, deleted);
+	default:
+		return broker->options.follow_record(broker->options.context, record, deleted);
+	}
+}

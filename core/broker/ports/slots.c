@@ -1,0 +1,10 @@
+#include "broker/ports/slots.h"
+
+#include "base/quick_hash.h"
+
+unsigned slot_of(enum destination_type type, struct slice name)
+{
+	if (type == DESTINATION_TOPIC || name_is_virtual_consumer(name))
+		return MAIN_SLOT;
+	return (unsigned)(quick_hash(name, 0) % SLOT_COUNT);
+}

@@ -1,0 +1,39 @@
+/*
+ * How a cluster divides its work. Any thread.
+ *
+ * Each destination falls in a slot by its name, and each slot has one owner. The main slot has all
+ * topics, since one send reaches many of them, and also what belongs to no destination.
+ */
+#pragma once
+
+#include "message/name.h"
+
+/* Stored data depends on all three. */
+enum {
+	SLOT_COUNT = 64,
+	MAIN_SLOT = 0,
+	MAX_NODES = 32, /* a node's ids, divided by this, leave its seat */
+};
+
+/* A bit for each slot. */
+typedef uint64_t slot_set;
+
+#define ALL_SLOTS UINT64_MAX
+
+static inline slot_set slot_bit(unsigned slot)
+{
+	return UINT64_C(1) << slot;
+}
+
+static inline unsigned slots_count(slot_set slots)
+{
+	return (unsigned)__builtin_popcountll(slots);
+}
+
+unsigned slot_of(enum destination_type type, struct slice name);
+
+/* The lowest number above `last` that the node in that seat may issue. */
+static inline uint64_t node_next_id(unsigned node_index, uint64_t last)
+{
+	return last + 1 + (node_index + MAX_NODES - (last + 1) % MAX_NODES) % MAX_NODES;
+}

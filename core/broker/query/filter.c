@@ -1,0 +1,165 @@
+#include "broker/query/filter.h"
+
+#include "base/fields.h"
+
+enum filter_tag {
+	TAG_HAS_IDS = 1,
+	TAG_IDS,
+	TAG_SELECTOR,
+	TAG_TEXT,
+	TAG_EXCLUDED_STATES,
+	TAG_EXCLUDED_KINDS,
+	TAG_ORIGIN_HAS_TYPE,
+	TAG_ORIGIN_TYPE,
+	TAG_ORIGIN_NAME,
+	TAG_ORIGIN_SUBSCRIPTION,
+	TAG_BEFORE,
+	TAG_AFTER,
+	TAG_HAS_LIMIT,
+	TAG_LIMIT,
+	TAG_CAUSE,
+	TAG_JOB_ID,
+	TAG_COUNT,
+};
+
+void filter_spec_encode(const struct filter_spec *spec, struct buffer *out)
+{
+	fields_put_number(out, TAG_HAS_IDS, spec->has_ids);
+	fields_put_bytes(out, TAG_IDS, spec->ids);
+	fields_put_bytes(out, TAG_SELECTOR, spec->selector);
+	fields_put_bytes(out, TAG_TEXT, spec->text);
+	fields_put_number(out, TAG_EXCLUDED_STATES, spec->excluded_states);
+	fields_put_number(out, TAG_EXCLUDED_KINDS, spec->excluded_kinds);
+	fields_put_number(out, TAG_ORIGIN_HAS_TYPE, spec->origin_has_type);
+	fields_put_number(out, TAG_ORIGIN_TYPE, spec->origin.type);
+	fields_put_bytes(out, TAG_ORIGIN_NAME, spec->origin.name);
+	fields_put_bytes(out, TAG_ORIGIN_SUBSCRIPTION, spec->origin.subscription);
+	fields_put_number(out, TAG_BEFORE, (uint64_t)spec->before_ms);
+	fields_put_number(out, TAG_AFTER, (uint64_t)spec->after_ms);
+	fields_put_number(out, TAG_HAS_LIMIT, spec->has_limit);
+	fields_put_number(out, TAG_LIMIT, spec->limit);
+	fields_put_bytes(out, TAG_CAUSE, spec->cause);
+	fields_put_number(out, TAG_JOB_ID, spec->job_id);
+}
+
+bool filter_spec_decode(struct slice bytes, struct filter_spec *spec)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(bytes, field, TAG_COUNT) ||
+	    field[TAG_ORIGIN_TYPE].number > DESTINATION_TOPIC)
+		return false;
+	*spec = (struct filter_spec){
+		.has_ids = field[TAG_HAS_IDS].number,
+		.ids = field[TAG_IDS].bytes,
+		.selector = field[TAG_SELECTOR].bytes,
+		.text = field[TAG_TEXT].bytes,
+		.excluded_states = (unsigned)field[TAG_EXCLUDED_STATES].number,
+		.excluded_kinds = (unsigned)field[TAG_EXCLUDED_KINDS].number,
+		.origin_has_type = field[TAG_ORIGIN_HAS_TYPE].number,
+		.origin.type = (enum destination_type)field[TAG_ORIGIN_TYPE].number,
+		.origin.name = field[TAG_ORIGIN_NAME].bytes,
+		.origin.subscription = field[TAG_ORIGIN_SUBSCRIPTION].bytes,
+		.before_ms = (int64_t)field[TAG_BEFORE].number,
+		.after_ms = (int64_t)field[TAG_AFTER].number,
+		.has_limit = field[TAG_HAS_LIMIT].number,
+		.limit = field[TAG_LIMIT].number,
+		.cause = field[TAG_CAUSE].bytes,
+		.job_id = field[TAG_JOB_ID].number,
+	};
+	return true;
+}
+
+static bool compile(struct filter *filter, struct status *status)
+{
+	struct reader ids = reader_of(filter->spec.ids);
+
+	if (filter->spec.text.length > LIMIT_FILTER_TEXT_BYTES)
+		return status_fail(
+			status, STATUS_INVALID,
+			"The text to look for has %zu bytes, and the limit is %d; shorten it.",
+			filter->spec.text.length, LIMIT_FILTER_TEXT_BYTES);
+	for (size_t count = 1; reader_has_more(&ids); count++) {
+		if (count > LIMIT_FILTER_IDS)
+			return status_fail(status, STATUS_TOO_LARGE,
+					   "The filter has more than %d ids; use a selector, or "
+					   "several requests.",
+					   LIMIT_FILTER_IDS);
+		id_set_add(&filter->ids, reader_varint(&ids));
+	}
+	return selector_parse(filter->spec.selector, &filter->selector, status);
+}
+
+struct filter *filter_create(const struct filter_spec *spec, struct status *status)
+{
+	struct filter *filter = NEW(struct filter);
+	struct buffer encoded = {0};
+
+	filter_spec_encode(spec, &encoded);
+	filter->encoded = blob_create(buffer_slice(&encoded));
+	buffer_free(&encoded);
+	filter_spec_decode(blob_slice(filter->encoded), &filter->spec);
+	if (compile(filter, status))
+		return filter;
+	filter_free(filter);
+	return NULL;
+}
+
+void filter_free(struct filter *filter)
+{
+	if (!filter)
+		return;
+	selector_free(filter->selector);
+	array_free(&filter->ids);
+	blob_release(filter->encoded);
+	free(filter);
+}
+
+enum need filter_need(const struct filter *filter)
+{
+	if (filter->spec.text.length)
+		return NEED_BODY;
+	return filter->selector ? NEED_HEAD : NEED_NOTHING;
+}
+
+static bool has_origin(const struct filter_spec *spec, const struct provenance *provenance)
+{
+	if (!provenance->hop_count)
+		return false;
+	struct queue_ref from = provenance->kind == KIND_NORMAL ? provenance->hops[0].from
+								: provenance->origin.from;
+
+	return slice_equal(from.name, spec->origin.name) &&
+	       (!spec->origin_has_type || from.type == spec->origin.type) &&
+	       (!spec->origin.subscription.length ||
+		slice_equal(from.subscription, spec->origin.subscription));
+}
+
+bool filter_admits_entry(const struct filter *filter, const struct entry *entry)
+{
+	const struct filter_spec *spec = &filter->spec;
+	struct provenance provenance;
+
+	if ((spec->has_ids && !id_set_has(&filter->ids, entry->id)) ||
+	    spec->excluded_states & 1U << entry->state ||
+	    (spec->before_ms && entry->arrived_ms >= spec->before_ms) ||
+	    (spec->after_ms && entry->arrived_ms <= spec->after_ms))
+		return false;
+	if (!spec->excluded_kinds && !spec->origin.name.length && !spec->cause.length &&
+	    !spec->job_id)
+		return true;
+	provenance_decode(entry->provenance, &provenance);
+	return !(spec->excluded_kinds & 1U << provenance.kind) &&
+	       (!spec->origin.name.length || has_origin(spec, &provenance)) &&
+	       (!spec->cause.length || slice_equal(provenance.cause, spec->cause)) &&
+	       (!spec->job_id ||
+		(provenance.hop_count && provenance.hops[0].job_id == spec->job_id));
+}
+
+bool filter_admits_message(const struct filter *filter, const struct envelope *envelope)
+{
+	if (filter_need(filter) == NEED_NOTHING)
+		return true;
+	return envelope->message && selector_matches(filter->selector, envelope) &&
+	       slice_contains(envelope->message->body, filter->spec.text);
+}

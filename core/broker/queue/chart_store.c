@@ -1,0 +1,195 @@
+#include "broker/queue/chart_store.h"
+
+#include "base/fields.h"
+#include "broker/queue/destination.h"
+#include "broker/queue/resources.h"
+#include "format/timestamp.h"
+
+enum {
+	SAVE_UNITS = 16 /* of work, for one meter */
+};
+
+enum chart_tag {
+	TAG_STEPS = 1,
+	TAG_DEPTH,
+	TAG_SAVED,
+	TAG_SINCE,
+	TAG_COUNT,
+};
+
+/* A meter, with its record and what its queues hold. */
+struct charted {
+	struct meter *meter;
+	enum record_kind kind;
+	uint64_t id;
+	uint64_t depth;
+};
+
+static struct charted of_queue(struct queue *queue)
+{
+	return (struct charted){.meter = &queue->meter,
+				.kind = RECORD_CHART,
+				.id = queue->id,
+				.depth = queue->load.messages};
+}
+
+static struct charted of_topic(struct destination *topic)
+{
+	struct charted charted = {.meter = &topic->meter, .kind = RECORD_CHART, .id = topic->id};
+
+	list_each(queue, &topic->queues, struct queue, link)
+		charted.depth += queue->load.messages;
+	return charted;
+}
+
+/* A node's depth changes with its slots, so a difference there is no loss to make up for. */
+static struct charted of_broker(struct broker *broker)
+{
+	return (struct charted){.meter = &broker->meter,
+				.kind = RECORD_BROKER_CHART,
+				.id = broker->ownership.node_index,
+				.depth = broker->ownership.envoy ? 0 : broker->entry_count};
+}
+
+static struct meter_moment moment_of(const struct broker *broker)
+{
+	return (struct meter_moment){.now_ms = broker_steady_ms(broker),
+				     .wall_lead_ms = broker->wall_lead_ms};
+}
+
+static uint64_t count_of(const struct meter *meter)
+{
+	return meter->total.in + meter->total.out;
+}
+
+/* Returns the units of work. A disk that is short of room is left to the messages. */
+static size_t save(struct broker *broker, struct charted charted)
+{
+	struct meter *meter = charted.meter;
+	struct buffer steps = {0};
+	struct buffer record = {0};
+
+	if (meter->saved_count == count_of(meter) || !broker->options.chart_save_ms ||
+	    resources_disk_is_full(broker, 0))
+		return 1;
+	meter_encode(meter, moment_of(broker), &steps);
+	fields_put_bytes(&record, TAG_STEPS, buffer_slice(&steps));
+	fields_put_number(&record, TAG_DEPTH, charted.depth);
+	fields_put_number(&record, TAG_SAVED, (uint64_t)broker_now_ms(broker));
+	fields_put_number(&record, TAG_SINCE,
+			  (uint64_t)(broker->charts.since_ms + broker->wall_lead_ms));
+	journal_put_record(&broker->journal, charted.kind, charted.id, buffer_slice(&record));
+	meter->saved_count = count_of(meter);
+	meter->is_stored = true;
+	buffer_free(&steps);
+	buffer_free(&record);
+	return SAVE_UNITS;
+}
+
+static bool is_served(const struct destination *destination, slot_set slots)
+{
+	return !destination->remote && !destination->owner_session_id &&
+	       slots & slot_bit(destination->slot);
+}
+
+static size_t save_destination(struct destination *destination, slot_set slots)
+{
+	size_t units = 1;
+
+	if (!is_served(destination, slots))
+		return units;
+	if (destination->type == DESTINATION_TOPIC)
+		units += save(destination->broker, of_topic(destination));
+	list_each(queue, &destination->queues, struct queue, link)
+		if (queue->durable)
+			units += save(destination->broker, of_queue(queue));
+	return units;
+}
+
+/* Each slice waits for the commit of the one before, so that messages never wait behind many. */
+static size_t save_slice(struct task *task)
+{
+	struct broker *broker = CONTAINER_OF(task, struct broker, charts.save);
+	const struct registry *registry = &broker->registry;
+	struct chart_store *charts = &broker->charts;
+	size_t units = 0;
+
+	while (units < SLICE_UNITS && charts->next_index < registry->by_name.count)
+		units += save_destination(registry->by_name.items[charts->next_index++], ALL_SLOTS);
+	if (charts->next_index >= registry->by_name.count) {
+		units += save(broker, of_broker(broker));
+		charts->next_index = 0;
+		scheduler_wake_at(&broker->scheduler, task,
+				  broker_steady_ms(broker) + broker->options.chart_save_ms);
+	} else if (journal_is_durable(&broker->journal)) {
+		scheduler_wake(&broker->scheduler, task);
+	} else {
+		journal_wake_at_commit(&broker->journal, task);
+	}
+	return units;
+}
+
+void charts_start_saving(struct broker *broker)
+{
+	if (!broker->options.chart_save_ms)
+		return;
+	broker->charts.save.run = save_slice;
+	scheduler_wake_at(&broker->scheduler, &broker->charts.save,
+			  broker_steady_ms(broker) + broker->options.chart_save_ms);
+}
+
+void charts_save_slots(struct broker *broker, slot_set slots)
+{
+	array_each(destination, &broker->registry.by_name)
+		save_destination(*destination, slots);
+}
+
+void charts_stop_saving(struct broker *broker)
+{
+	scheduler_cancel(&broker->scheduler, &broker->charts.save);
+	charts_save_slots(broker, ALL_SLOTS);
+	save(broker, of_broker(broker));
+}
+
+/* A chart that cannot be read is no reason to refuse a start. */
+static void restore(struct broker *broker, struct charted charted, const struct field *field)
+{
+	struct meter *meter = charted.meter;
+	int64_t depth_change = (int64_t)(charted.depth - field[TAG_DEPTH].number);
+	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->wall_lead_ms;
+
+	if (meter_decode(meter, field[TAG_STEPS].bytes, depth_change, moment_of(broker)))
+		broker->charts.since_ms = MIN(broker->charts.since_ms, since_ms);
+	meter->saved_count = depth_change ? UINT64_MAX : count_of(meter);
+	meter->is_stored = true;
+}
+
+void charts_restore(struct broker *broker, const struct record *record, slot_set slots)
+{
+	struct destination *topic = registry_destination(&broker->registry, record->id);
+	struct queue *queue = registry_queue(&broker->registry, record->id);
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
+		return;
+	if (record->kind == RECORD_BROKER_CHART) {
+		if (broker->phase == BROKER_LOADING && record->id == broker->ownership.node_index)
+			restore(broker, of_broker(broker), field);
+	} else if (queue) {
+		if (is_served(queue->destination, slots))
+			restore(broker, of_queue(queue), field);
+	} else if (topic) {
+		if (is_served(topic, slots))
+			restore(broker, of_topic(topic), field);
+	} else if (slots & slot_bit(MAIN_SLOT) &&
+		   (int64_t)field[TAG_SAVED].number < broker_now_ms(broker) - DAY_MS) {
+		/* A younger one may be of a queue that this node has not heard of yet. */
+		journal_delete_record(&broker->journal, RECORD_CHART, record->id);
+	}
+}
+
+void charts_forget(struct broker *broker, const struct meter *meter, uint64_t id)
+{
+	if (meter->is_stored)
+		journal_delete_record(&broker->journal, RECORD_CHART, id);
+}

@@ -1,0 +1,138 @@
+/*
+ * A queue or a topic: its name, attributes and life. Loop thread.
+ *
+ * Messages wait in its `queues`. A queue destination has exactly one, which shares its id. A topic
+ * has one for each subscription. A wildcard subscription belongs to a topic named by its pattern.
+ */
+#pragma once
+
+#include "broker/broker.h"
+#include "broker/runtime/meter.h"
+#include "message/attributes.h"
+
+/* Since the broker started. */
+struct totals {
+	uint64_t received;
+	uint64_t acknowledged;
+	uint64_t expired;
+	uint64_t evicted;
+	uint64_t dead_lettered;
+	uint64_t discarded;
+};
+
+struct forward {
+	struct slice queue;
+	struct selector *selector;
+};
+
+struct destination {
+	struct broker *broker;
+	uint64_t id;
+	enum destination_type type;
+	struct slice name;
+	bool wildcard;
+	unsigned slot;
+	bool remote;                 /* see partition.h */
+	bool is_placeholder;         /* for a foreign one that its owner has yet to create */
+	size_t advertised_consumers; /* by its owner, to the other nodes */
+	bool has_advertised_consumers;
+	uint64_t owner_session_id; /* not 0 if it is temporary */
+	int64_t created_ms;
+
+	struct blob *own_attributes;       /* a list of properties */
+	struct attributes attributes;      /* in force; see policy.h */
+	ARRAY_OF(struct forward) forwards; /* its `forward_to`, parsed */
+	bool configured; /* by an operator, so it is never dropped for being idle */
+	bool takes_dead_letters;
+	struct pause pause;
+
+	struct list queues;
+	struct totals totals;
+	struct meter meter; /* of a topic, over all of its subscriptions */
+	size_t consumers;
+	size_t producers;
+
+	uint64_t job_id; /* of the changing job that runs on it, or 0 */
+	bool held_by_move;
+
+	int64_t used_ms; /* steady */
+	size_t uncommitted_sends;
+	size_t waiting_sends; /* that name it, in whichever line they wait */
+	size_t dead_letters;  /* anywhere, that name it as their origin */
+
+	struct list parked_sends; /* in order of arrival */
+	struct task admit_parked;
+
+	/* Of a topic: who else gets copies, and the trail that wildcard subscriptions give them. */
+	id_set followers;
+	uint64_t followers_version;
+	struct blob *via;
+
+	char name_bytes[];
+};
+
+/* A name for use in sentences, such as `Queue "orders"`. */
+struct label {
+	char text[4 * LIMIT_NAME_BYTES];
+};
+
+struct label label_of_named(const char *noun, struct slice name);
+
+/* Puts one in the registry, without storing it. The name must be valid and free. */
+struct destination *destination_restore(struct broker *broker, uint64_t id,
+					enum destination_type type, struct slice name,
+					uint64_t owner_session_id);
+
+/* Makes and stores a new one. */
+struct destination *destination_create(struct broker *broker, enum destination_type type,
+				       struct slice name, uint64_t owner_session_id);
+
+/* Whether destination_obtain() would succeed. */
+bool destination_is_obtainable(const struct broker *broker, struct address address,
+			       struct status *status);
+
+/* Finds it, or creates it on first use if the broker does that. */
+struct destination *destination_obtain(struct broker *broker, struct address address,
+				       struct status *status);
+
+/* The same, but a wildcard topic is only a home for subscriptions, so it is always created. */
+struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
+						    struct status *status);
+
+/*
+ * Finds or creates a queue that an attribute names, whatever destinations.auto_create says. It is
+ * never a temporary one.
+ */
+struct destination *destination_obtain_lasting_queue(struct broker *broker, struct slice name);
+
+/* Puts attributes in force. What they borrow must last until the next call. */
+void destination_adopt(struct destination *destination, const struct attributes *attributes);
+
+/* Refuses while a job or a prepared branch uses it and, without `force`, while it holds messages.
+ */
+bool destination_may_delete(const struct destination *destination, bool force,
+			    struct status *status);
+
+/* Cancels its consumers, refuses its waiting sends, discards its messages and frees it. */
+void destination_delete(struct destination *destination);
+
+struct queue *destination_own_queue(const struct destination *destination);
+struct address destination_address(const struct destination *destination);
+struct label destination_label(const struct destination *destination);
+uint64_t destination_depth(const struct destination *destination);
+const struct meter *destination_meter(const struct destination *destination);
+
+/* Notes a use, which puts off its being dropped. */
+void destination_touch(struct destination *destination);
+
+/* Has its waiting sends tried again. */
+void destination_wake_producers(struct destination *destination);
+
+/* Refuses because of the job that runs on it. */
+bool destination_refuse_busy(const struct destination *destination, struct status *status);
+
+/* From now on, drops automatic destinations that have been idle for long. */
+void destinations_watch_idle(struct broker *broker);
+
+/* Frees every destination and queue, and changes nothing that is stored. */
+void destinations_free(struct broker *broker);

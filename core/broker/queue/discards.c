@@ -1,0 +1,64 @@
+#include "broker/queue/discards.h"
+
+#include <inttypes.h>
+
+#include "broker/queue/destination.h"
+
+#define DISCARD_NAME(constant, name, level, cause) name,
+#define DISCARD_LOGGING(constant, name, level, cause) {level, cause},
+
+const char *const discard_reason_names[] = {DISCARD_REASONS(DISCARD_NAME) NULL};
+
+static const struct {
+	enum log_level level;
+	const char *cause;
+} logging[] = {DISCARD_REASONS(DISCARD_LOGGING)};
+
+void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref place,
+		  uint64_t messages)
+{
+	struct log_throttle *log = &broker->discards.logs[reason];
+	enum log_level level = logging[reason].level;
+	const char *plural = messages == 1 ? "" : "s";
+
+	if (!messages)
+		return;
+	uint64_t subject = slice_hash(place.name);
+
+	broker->discards.counts[reason] += messages;
+	if (place.subscription.length)
+		log_throttled(broker, log, subject, level,
+			      "Discarded %" PRIu64
+			      " message%s for subscription \"%.*s\" of topic \"%.*s\": %s.",
+			      messages, plural, SLICE_ARGS(place.subscription),
+			      SLICE_ARGS(place.name), logging[reason].cause);
+	else if (place.name.length)
+		log_throttled(broker, log, subject, level,
+			      "Discarded %" PRIu64 " message%s for %s \"%.*s\": %s.", messages,
+			      plural, destination_type_names[place.type], SLICE_ARGS(place.name),
+			      logging[reason].cause);
+	else
+		log_throttled(broker, log, subject, level,
+			      "Discarded %" PRIu64 " message%s for a destination that is gone: %s.",
+			      messages, plural, logging[reason].cause);
+}
+
+void discards_add_send(struct broker *broker, enum discard_reason reason,
+		       const id_set *destination_ids)
+{
+	const struct destination *first =
+		destination_ids->count
+			? registry_destination(&broker->registry, destination_ids->items[0])
+			: NULL;
+	struct queue_ref place = {0};
+
+	if (first)
+		place = (struct queue_ref){.type = first->type, .name = first->name};
+	discards_add(broker, reason, place, 1);
+}
+
+void discards_flush(struct discards *discards)
+{
+	for (enum discard_reason reason = 0; reason < DISCARD_REASON_COUNT; reason++)
+		log_throttle_flush(&discards->logs[reason]);
+}

@@ -1,0 +1,49 @@
+/*
+ * Counts and logs the messages that the broker accepted and that no consumer will get. Loop thread.
+ * Whatever drops such a message says so here. A purge has its job's report instead.
+ */
+#pragma once
+
+#include "base/id_set.h"
+#include "broker/runtime/log_throttle.h"
+#include "message/name.h"
+
+/* The constant, its name in the API, and how it is logged. */
+#define DISCARD_REASONS(X)                                                                      \
+	X(UNDELIVERABLE, "undeliverable", LOG_WARNING,                                          \
+	  "delivery failed for good, and dead_letter_queue is null")                            \
+	X(EXPIRED, "expired", LOG_INFO, "no dead-letter queue takes what expires there")        \
+	X(EVICTED, "evicted", LOG_INFO, "limit_behavior made room for a newer message")         \
+	X(UNROUTED, "unrouted", LOG_INFO, "no subscription or queue takes it from the topic")   \
+	X(ABANDONED, "abandoned", LOG_INFO, "it lasted only as long as its consumer")           \
+	X(DELETED, "deleted", LOG_WARNING, "it was deleted, or replaced by a new subscription") \
+	X(DUPLICATE, "duplicate", LOG_INFO, "the same message had been accepted before")        \
+	X(REFUSED, "refused", LOG_WARNING,                                                      \
+	  "it was refused, and its sender had asked for no confirm")                            \
+	X(UNCONFIRMED, "unconfirmed", LOG_WARNING,                                              \
+	  "its sender's connection ended while it waited for room or a resume")                 \
+	X(ECHO, "echo", LOG_INFO, "bridges had already carried it through this topic")
+
+#define DISCARD_CONSTANT(constant, name, level, cause) DISCARD_##constant,
+enum discard_reason {
+	DISCARD_REASONS(DISCARD_CONSTANT) DISCARD_REASON_COUNT
+};
+#undef DISCARD_CONSTANT
+
+extern const char *const discard_reason_names[];
+
+/* Starts zeroed. */
+struct discards {
+	uint64_t counts[DISCARD_REASON_COUNT]; /* since the broker started */
+	struct log_throttle logs[DISCARD_REASON_COUNT];
+};
+
+void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref place,
+		  uint64_t messages);
+
+/* For one message that was sent to those destinations, which need not exist any more. */
+void discards_add_send(struct broker *broker, enum discard_reason reason,
+		       const id_set *destination_ids);
+
+/* Logs what is still withheld. */
+void discards_flush(struct discards *discards);

@@ -1,0 +1,365 @@
+#include "broker/queue/dispatch.h"
+
+#include "base/fields.h"
+#include "broker/queue/fetch.h"
+#include "broker/queue/redelivery.h"
+#include "broker/session/consumer.h"
+
+/*
+ * Dispatch marks. After a crash, whatever may have gone out must be flagged as redelivered, yet a
+ * write for each delivery would double the cost of one. So each priority has a stored position that
+ * runs a little ahead of dispatch. Nothing beyond it goes out, and recovery flags all up to it.
+ */
+enum {
+	MARK_LEAD = 1024
+};
+
+enum dispatch_result {
+	DISPATCH_PROGRESS, /* an entry was delivered, turned down or found expired */
+	DISPATCH_FETCHING,
+	DISPATCH_NOTHING,
+};
+
+static void save_marks(struct queue *queue)
+{
+	struct buffer record = {0};
+
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
+		fields_put_number(&record, priority, queue->dispatch_marks[priority].latest.level);
+	journal_put_record(&queue->broker->journal, RECORD_DISPATCH_MARKS, queue->id,
+			   buffer_slice(&record));
+	buffer_free(&record);
+}
+
+static bool is_within_mark(struct queue *queue, const struct entry *entry)
+{
+	struct journal *journal = &queue->broker->journal;
+
+	if (!(entry->flags & ENTRY_DURABLE))
+		return true;
+	if (!queue->dispatch_marks)
+		queue->dispatch_marks = memory_zeroed(PRIORITY_COUNT, sizeof(struct watermark));
+
+	struct watermark *mark = &queue->dispatch_marks[entry->priority];
+	uint64_t durable = watermark_durable(mark, journal->durable_batch);
+
+	if (entry->position + MARK_LEAD / 2 > mark->latest.level) {
+		watermark_raise(mark, entry->position + MARK_LEAD, journal_open_batch(journal));
+		save_marks(queue);
+	}
+	return entry->position <= durable;
+}
+
+/* With nothing out, every entry's own flag tells the truth, and a crash need flag no more. */
+void dispatch_drop_marks(struct queue *queue)
+{
+	if (!queue->dispatch_marks || queue->counts[ENTRY_IN_FLIGHT] || queue->counts[ENTRY_HELD])
+		return;
+	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_MARKS, queue->id);
+	free(queue->dispatch_marks);
+	queue->dispatch_marks = NULL;
+}
+
+bool dispatch_recover(struct queue *queue, struct slice record)
+{
+	struct field marks[PRIORITY_COUNT];
+
+	if (!fields_read(record, marks, PRIORITY_COUNT))
+		return false;
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+		for (struct entry *entry =
+			     entry_index_next(&queue->index, MARK_PRIORITY + priority, 0);
+		     entry && entry->position <= marks[priority].number;
+		     entry = entry_index_next(&queue->index, MARK_PRIORITY + priority,
+					      entry->position + 1)) {
+			if (entry->state != ENTRY_READY || entry->flags & ENTRY_SEEN)
+				continue;
+			entry->flags |= ENTRY_SEEN;
+			queue_save(queue, entry);
+		}
+	}
+	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_MARKS, queue->id);
+	return true;
+}
+
+/* A message that is not persistent waits too, if it would pass one that is not yet durable. */
+static bool is_stored(struct queue *queue, const struct entry *entry)
+{
+	return entry->position < queue_first_unstored(queue);
+}
+
+/* A crash would take it back to a priority or a time for which it is not flagged. */
+static bool awaits_promotion(const struct queue *queue, const struct entry *entry)
+{
+	return queue->promoted.batch > queue->broker->journal.durable_batch &&
+	       entry->position >= queue->promoted.first_position &&
+	       entry->position <= queue->promoted.last_position;
+}
+
+static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
+{
+	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;) {
+		struct entry *entry = cursor_candidate(cursor, &queue->index, priority);
+
+		if (!entry)
+			continue;
+		if (is_stored(queue, entry) && !awaits_promotion(queue, entry))
+			return entry;
+		/* Asking now lets the entry and its mark share a commit. */
+		is_within_mark(queue, entry);
+		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
+	}
+	return NULL;
+}
+
+/* What an ordered queue must send next, or NULL. If `*halts`, it may send nothing at all. */
+static struct entry *next_in_order(const struct queue *queue, const struct queue_cursor *cursor,
+				   bool *halts)
+{
+	struct entry *entry = strict_order_applies(queue) ? strict_order_next(queue) : NULL;
+
+	*halts = strict_order_applies(queue) &&
+		 (strict_order_blocks(queue, cursor->consumer) ||
+		  (entry &&
+		   (entry->position == cursor->unselected_position ||
+		    !entry_index_is_marked(&queue->index, entry, MARK_OFFERED + entry->priority))));
+	return entry;
+}
+
+static size_t run(struct task *task);
+
+static void on_fetched(void *context)
+{
+	struct queue *queue = context;
+	struct fetch *fetch = queue->fetch;
+
+	for (size_t i = 0; i < fetch->count; i++) {
+		struct message *message;
+
+		if (fetch_result(fetch, i, queue, &message) && message)
+			cache_keep(&queue->broker->cache, fetch->wanted[i].id, message);
+	}
+	fetch_free(fetch);
+	queue->fetch = NULL;
+	/* At once, before the cache is trimmed: however small it is, the queue then moves. */
+	run(&queue->dispatch);
+}
+
+static bool selects(const struct queue *queue, const struct consumer *consumer,
+		    const struct entry *entry, struct message *message)
+{
+	struct envelope envelope;
+
+	queue_envelope(queue, entry, message, &envelope);
+	return selector_matches(consumer->selector, &envelope);
+}
+
+/* Reads the entry's message and, ahead of need, those that the consumer will want after it. */
+static enum dispatch_result read_ahead(struct queue *queue, const struct queue_cursor *cursor,
+				       const struct entry *entry, enum need need)
+{
+	const struct consumer *consumer = cursor->consumer;
+	const struct cache *cache = &queue->broker->cache;
+	unsigned mark = MARK_OFFERED + entry->priority;
+
+	if (queue->fetch)
+		return DISPATCH_NOTHING;
+	queue->fetch = fetch_create(queue->broker, need);
+	for (size_t seen = 0; entry && seen < FETCH_MESSAGES && !fetch_is_full(queue->fetch);
+	     seen++) {
+		struct message *head = cache_get(cache, entry->message_id, NEED_HEAD);
+		bool wanted = need == NEED_HEAD || !consumer->selector ||
+			      (head && selects(queue, consumer, entry, head));
+
+		if (wanted && (!seen || groups_admit(queue, cursor, entry)) &&
+		    !cache_get(cache, entry->message_id, need))
+			fetch_add(queue->fetch, entry);
+		entry = entry_index_next(&queue->index, mark, entry->position + 1);
+	}
+	fetch_start(queue->fetch, on_fetched, queue);
+	assert(queue->fetch->outstanding);
+	return DISPATCH_FETCHING;
+}
+
+/* A wildcard subscription holds messages of many topics, and each topic's pause still counts. */
+static bool came_by_paused_topic(const struct queue *queue, const struct entry *entry)
+{
+	struct provenance provenance;
+
+	if (!queue->destination->wildcard || !provenance_decode(entry->provenance, &provenance))
+		return false;
+	const struct destination *topic =
+		registry_find(&queue->broker->registry, DESTINATION_TOPIC, provenance.via);
+
+	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
+}
+
+static enum dispatch_result serve(struct queue *queue, struct queue_cursor *cursor)
+{
+	struct consumer *consumer = cursor->consumer;
+	bool halts;
+	struct entry *due = next_in_order(queue, cursor, &halts);
+	struct entry *entry = halts ? NULL : due ? due : next_for(queue, cursor);
+
+	if (!entry)
+		return DISPATCH_NOTHING;
+	if (entry_has_expired(entry, broker_now_ms(queue->broker))) {
+		redelivery_expire(queue, entry);
+		return DISPATCH_PROGRESS;
+	}
+	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
+		groups_pass_over(queue, entry);
+		cursor_skip(cursor, entry);
+		return DISPATCH_PROGRESS;
+	}
+	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
+
+	if (consumer->selector && !message)
+		return read_ahead(queue, cursor, entry, NEED_HEAD);
+	if (came_by_paused_topic(queue, entry) ||
+	    (consumer->selector && !selects(queue, consumer, entry, message))) {
+		if (due)
+			cursor->unselected_position = entry->position;
+		else
+			cursor_skip(cursor, entry);
+		return DISPATCH_PROGRESS;
+	}
+	if (!message || !message->has_body)
+		return read_ahead(queue, cursor, entry, NEED_BODY);
+	if (!is_within_mark(queue, entry)) {
+		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
+		return DISPATCH_NOTHING;
+	}
+	delivery_start(cursor, queue, entry, message);
+	return DISPATCH_PROGRESS;
+}
+
+static bool is_stopped(const struct queue *queue)
+{
+	return list_empty(&queue->cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
+	       queue->broker->ownership.held & slot_bit(queue->slot);
+}
+
+/* Takes the first willing tap of the highest priority. */
+static struct queue_cursor *take_turn(struct queue *queue)
+{
+	struct queue_cursor *best = list_first(&queue->willing_cursors, struct queue_cursor, turn);
+
+	if (!best)
+		return NULL;
+	if (queue->ranked_cursors)
+		list_each(cursor, &queue->willing_cursors, struct queue_cursor, turn)
+			if (cursor->consumer->priority > best->consumer->priority)
+				best = cursor;
+	link_remove(&best->turn);
+	return best;
+}
+
+static size_t run(struct task *task)
+{
+	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch);
+	struct list unserved; /* keep their place at the front of the round */
+	struct list fetching; /* go to its back, so that the next read is another's */
+	size_t used = 0;
+
+	if (is_stopped(queue)) {
+		dispatch_drop_marks(queue);
+		return 0;
+	}
+	list_init(&unserved);
+	list_init(&fetching);
+	for (struct queue_cursor *cursor;
+	     queue->counts[ENTRY_READY] && (cursor = take_turn(queue));) {
+		if (!consumer_has_room(cursor->consumer)) {
+			list_append(&cursor->consumer->starved_cursors, &cursor->turn);
+			continue;
+		}
+		enum dispatch_result result = serve(queue, cursor);
+
+		list_append(result == DISPATCH_NOTHING    ? &unserved
+			    : result == DISPATCH_FETCHING ? &fetching
+							  : &queue->willing_cursors,
+			    &cursor->turn);
+		if (result == DISPATCH_PROGRESS && ++used == SLICE_UNITS) {
+			dispatch_wake(queue);
+			break;
+		}
+	}
+	list_append_all(&unserved, &queue->willing_cursors);
+	list_append_all(&unserved, &fetching);
+	list_append_all(&queue->willing_cursors, &unserved);
+	return used;
+}
+
+void dispatch_init(struct queue *queue)
+{
+	list_init(&queue->cursors);
+	list_init(&queue->willing_cursors);
+	queue->dispatch.run = run;
+}
+
+void dispatch_free(struct queue *queue)
+{
+	assert(list_empty(&queue->cursors));
+	scheduler_cancel(&queue->broker->scheduler, &queue->dispatch);
+	fetch_free(queue->fetch);
+	queue->fetch = NULL;
+	free(queue->dispatch_marks);
+	queue->dispatch_marks = NULL;
+}
+
+void dispatch_wake(struct queue *queue)
+{
+	scheduler_wake(&queue->broker->scheduler, &queue->dispatch);
+}
+
+void dispatch_offer(struct queue *queue, const struct entry *entry)
+{
+	/* No cursor has passed an entry that is only now arriving. */
+	if (entry->position <= queue->last_position)
+		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+			cursor_offer(cursor, entry);
+	if (!list_empty(&queue->willing_cursors))
+		dispatch_wake(queue);
+}
+
+void dispatch_settled(struct queue *queue)
+{
+	if (strict_order_applies(queue) || (queue->dispatch_marks && is_stopped(queue)))
+		dispatch_wake(queue);
+}
+
+void dispatch_willing(struct queue *queue, struct queue_cursor *cursor)
+{
+	list_move_last(&queue->willing_cursors, &cursor->turn);
+	dispatch_wake(queue);
+}
+
+void dispatch_rewind(struct queue *queue)
+{
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		cursor_rewind(cursor);
+	dispatch_wake(queue);
+}
+
+void dispatch_rewind_to(struct queue *queue, uint64_t position)
+{
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		cursor_rewind_to(cursor, position);
+	dispatch_wake(queue);
+}
+
+bool dispatch_has_nothing_for(struct queue *queue, struct queue_cursor *cursor)
+{
+	bool halts;
+	const struct entry *due = next_in_order(queue, cursor, &halts);
+
+	if (pause_of_queue(queue) & PAUSE_CONSUMERS || cursor->stands_by || halts)
+		return true;
+	if (due)
+		return false;
+	for (unsigned priority = PRIORITY_COUNT; priority-- > 0;)
+		if (cursor_candidate(cursor, &queue->index, priority))
+			return false;
+	return true;
+}

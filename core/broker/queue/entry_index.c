@@ -1,0 +1,277 @@
+#include "broker/queue/entry_index.h"
+
+#include <assert.h>
+#include <string.h>
+
+enum {
+	FANOUT_BITS = 6,
+	FANOUT = 1 << FANOUT_BITS,
+};
+
+/*
+ * A node covers the positions from `first`, 2^shift of them for each slot. A leaf has shift 0 and
+ * its slots hold entries. No node is empty, and the root has at least two children or is a leaf,
+ * so a short queue has a low tree however far its positions have run.
+ */
+struct index_node {
+	struct index_node *parent;
+	uint64_t first;
+	unsigned shift;
+	uint64_t lowest_id; /* bounds on the ids below; they only ever widen */
+	uint64_t highest_id;
+	uint64_t marks[MARK_COUNT];
+	uint32_t offered[PRIORITY_COUNT]; /* how many entries below have each MARK_OFFERED */
+	void *slots[FANOUT];
+};
+
+static bool covers(const struct index_node *node, uint64_t position)
+{
+	return position >= node->first && (position - node->first) >> node->shift < FANOUT;
+}
+
+static unsigned slot_of(const struct index_node *node, uint64_t position)
+{
+	return (position >> node->shift) % FANOUT;
+}
+
+static uint64_t bit_of(const struct index_node *node, uint64_t position)
+{
+	return UINT64_C(1) << slot_of(node, position);
+}
+
+static struct index_node *node_create(struct index_node *parent, uint64_t position, unsigned shift)
+{
+	struct index_node *node = NEW(struct index_node);
+
+	node->parent = parent;
+	node->shift = shift;
+	node->first = ((position >> shift) & ~(uint64_t)(FANOUT - 1)) << shift;
+	node->lowest_id = UINT64_MAX;
+	return node;
+}
+
+static void grow_root(struct entry_index *index)
+{
+	struct index_node *child = index->root;
+	struct index_node *root = node_create(NULL, child->first, child->shift + FANOUT_BITS);
+
+	root->slots[slot_of(root, child->first)] = child;
+	root->lowest_id = child->lowest_id;
+	root->highest_id = child->highest_id;
+	for (unsigned mark = 0; mark < MARK_COUNT; mark++)
+		root->marks[mark] = child->marks[mark] ? bit_of(root, child->first) : 0;
+	memcpy(root->offered, child->offered, sizeof(root->offered));
+	child->parent = index->root = root;
+}
+
+static void shrink_root(struct entry_index *index)
+{
+	for (struct index_node *root = index->root; root && root->shift; root = index->root) {
+		uint64_t present = root->marks[MARK_PRESENT];
+
+		if (present & (present - 1))
+			return;
+		index->root = root->slots[__builtin_ctzll(present)];
+		index->root->parent = NULL;
+		free(root);
+	}
+}
+
+static struct index_node *leaf_at(const struct entry_index *index, uint64_t position)
+{
+	struct index_node *node = index->root;
+
+	if (node && !covers(node, position))
+		return NULL;
+	while (node && node->shift)
+		node = node->slots[slot_of(node, position)];
+	return node;
+}
+
+/* Call before an entry of that leaf gains or loses the mark. */
+static void count_mark(struct index_node *node, unsigned mark, bool on)
+{
+	if (mark < MARK_OFFERED || mark >= MARK_OFFERED + PRIORITY_COUNT)
+		return;
+	for (; node; node = node->parent)
+		if (on)
+			node->offered[mark - MARK_OFFERED]++;
+		else
+			node->offered[mark - MARK_OFFERED]--;
+}
+
+/* The entry must have the mark. */
+static void clear_mark(struct index_node *node, uint64_t position, unsigned mark)
+{
+	count_mark(node, mark, false);
+	for (; node; node = node->parent) {
+		node->marks[mark] &= ~bit_of(node, position);
+		if (node->marks[mark])
+			return;
+	}
+}
+
+void entry_index_free(struct entry_index *index)
+{
+	for (struct index_node *node = index->root; node;) {
+		uint64_t *left = &node->marks[MARK_PRESENT];
+
+		if (!*left) {
+			struct index_node *parent = node->parent;
+
+			free(node);
+			node = parent;
+			continue;
+		}
+		void *child = node->slots[__builtin_ctzll(*left)];
+
+		*left &= *left - 1;
+		if (node->shift)
+			node = child;
+		else
+			entry_free(child);
+	}
+	index->root = NULL;
+}
+
+void entry_index_insert(struct entry_index *index, struct entry *entry)
+{
+	uint64_t position = entry->position;
+
+	if (!index->root)
+		index->root = node_create(NULL, position, 0);
+	while (!covers(index->root, position))
+		grow_root(index);
+
+	for (struct index_node *node = index->root;;) {
+		void **slot = &node->slots[slot_of(node, position)];
+
+		node->lowest_id = MIN(node->lowest_id, entry->id);
+		node->highest_id = MAX(node->highest_id, entry->id);
+		node->marks[MARK_PRESENT] |= bit_of(node, position);
+		if (!node->shift) {
+			assert(!*slot);
+			*slot = entry;
+			return;
+		}
+		if (!*slot)
+			*slot = node_create(node, position, node->shift - FANOUT_BITS);
+		node = *slot;
+	}
+}
+
+void entry_index_remove(struct entry_index *index, const struct entry *entry)
+{
+	struct index_node *node = leaf_at(index, entry->position);
+
+	assert(node && node->slots[slot_of(node, entry->position)] == entry);
+
+	uint64_t bit = bit_of(node, entry->position);
+
+	for (unsigned mark = 0; mark < MARK_COUNT; mark++)
+		if (node->marks[mark] & bit)
+			clear_mark(node, entry->position, mark);
+
+	while (node && !node->marks[MARK_PRESENT]) {
+		struct index_node *parent = node->parent;
+
+		free(node);
+		node = parent;
+	}
+	if (node)
+		node->slots[slot_of(node, entry->position)] = NULL;
+	else
+		index->root = NULL;
+	shrink_root(index);
+}
+
+struct entry *entry_index_at(const struct entry_index *index, uint64_t position)
+{
+	const struct index_node *leaf = leaf_at(index, position);
+
+	return leaf ? leaf->slots[slot_of(leaf, position)] : NULL;
+}
+
+void entry_index_mark(struct entry_index *index, const struct entry *entry, unsigned mark, bool on)
+{
+	struct index_node *node = leaf_at(index, entry->position);
+
+	assert(node && mark != MARK_PRESENT);
+	if (on == (bool)(node->marks[mark] & bit_of(node, entry->position)))
+		return;
+	if (!on) {
+		clear_mark(node, entry->position, mark);
+		return;
+	}
+	count_mark(node, mark, true);
+	for (; node && !(node->marks[mark] & bit_of(node, entry->position)); node = node->parent)
+		node->marks[mark] |= bit_of(node, entry->position);
+}
+
+bool entry_index_is_marked(const struct entry_index *index, const struct entry *entry,
+			   unsigned mark)
+{
+	if (!entry_index_any(index, mark))
+		return false;
+	const struct index_node *leaf = leaf_at(index, entry->position);
+
+	return leaf && leaf->marks[mark] & bit_of(leaf, entry->position);
+}
+
+bool entry_index_any(const struct entry_index *index, unsigned mark)
+{
+	return index->root && index->root->marks[mark];
+}
+
+uint64_t entry_index_count_offered(const struct entry_index *index, unsigned priority,
+				   uint64_t before_position)
+{
+	uint64_t count = 0;
+
+	for (const struct index_node *node = index->root; node && before_position > node->first;
+	     node = node->slots[slot_of(node, before_position)]) {
+		if (!covers(node, before_position))
+			return count + node->offered[priority];
+		uint64_t earlier =
+			node->marks[MARK_OFFERED + priority] & (bit_of(node, before_position) - 1);
+
+		if (!node->shift)
+			return count + (uint64_t)__builtin_popcountll(earlier);
+		for (; earlier; earlier &= earlier - 1) {
+			const struct index_node *child = node->slots[__builtin_ctzll(earlier)];
+
+			count += child->offered[priority];
+		}
+	}
+	return count;
+}
+
+struct entry *entry_index_next_near(const struct entry_index *index, unsigned mark,
+				    uint64_t position, const id_set *ids)
+{
+	const struct index_node *node = index->root;
+
+	while (node) {
+		uint64_t ahead = 0;
+
+		position = MAX(position, node->first);
+		if (covers(node, position) &&
+		    (!ids || id_set_overlaps(ids, node->lowest_id, node->highest_id)))
+			ahead = node->marks[mark] & ~(bit_of(node, position) - 1);
+
+		if (ahead && !node->shift)
+			return node->slots[__builtin_ctzll(ahead)];
+		if (ahead) {
+			node = node->slots[__builtin_ctzll(ahead)];
+		} else {
+			position = MAX(position, node->first + ((uint64_t)FANOUT << node->shift));
+			node = node->parent;
+		}
+	}
+	return NULL;
+}
+
+struct entry *entry_index_next(const struct entry_index *index, unsigned mark, uint64_t position)
+{
+	return entry_index_next_near(index, mark, position, NULL);
+}

@@ -1,0 +1,165 @@
+#include "broker/queue/groups.h"
+
+#include "broker/queue/dispatch.h"
+
+struct group {
+	struct named named;
+	uint32_t hash;
+	struct link link; /* among the busy or the idle */
+	struct link in_owner;
+	struct queue_cursor *owner;
+	bool idle;
+	bool closing; /* its last message has gone out, so it is forgotten once it is idle */
+	size_t out;   /* entries in flight or held */
+	size_t retrying;
+	uint64_t passed_from; /* the lowest position that a tap has passed over, or 0 */
+};
+
+void groups_init(struct groups *groups)
+{
+	*groups = (struct groups){0};
+	list_init(&groups->busy);
+	list_init(&groups->idle);
+}
+
+static void group_free(struct groups *groups, struct group *group)
+{
+	groups->idle_count -= group->idle;
+	name_map_remove(&groups->by_hash, &group->named);
+	link_remove(&group->link);
+	link_remove(&group->in_owner);
+	free(group);
+}
+
+void groups_free(struct groups *groups)
+{
+	list_append_all(&groups->busy, &groups->idle);
+	list_each(group, &groups->busy, struct group, link)
+		group_free(groups, group);
+}
+
+static struct slice name_of(const uint32_t *hash)
+{
+	return (struct slice){(const char *)hash, sizeof(*hash)};
+}
+
+static struct group *find(const struct queue *queue, const struct entry *entry)
+{
+	return entry->group
+		       ? name_map_find(&queue->groups.by_hash, name_of(&entry->group), struct group)
+		       : NULL;
+}
+
+static struct group *obtain(struct queue *queue, const struct entry *entry)
+{
+	struct group *group = find(queue, entry);
+
+	if (group)
+		return group;
+	group = NEW(struct group);
+	group->hash = entry->group;
+	group->named.name = name_of(&group->hash);
+	name_map_put(&queue->groups.by_hash, &group->named);
+	list_append(&queue->groups.busy, &group->link);
+	return group;
+}
+
+static void offer_again(struct queue *queue, struct group *group)
+{
+	if (group->passed_from)
+		dispatch_rewind_to(queue, group->passed_from);
+	group->passed_from = 0;
+}
+
+static void forget(struct queue *queue, struct group *group)
+{
+	offer_again(queue, group);
+	group_free(&queue->groups, group);
+}
+
+/* Files the group by what it now is, which may free it. */
+static void review(struct queue *queue, struct group *group)
+{
+	struct groups *groups = &queue->groups;
+	bool idle = !group->out && !group->retrying;
+
+	if (idle && (!group->owner || group->closing)) {
+		forget(queue, group);
+		return;
+	}
+	groups->idle_count = groups->idle_count - group->idle + idle;
+	group->idle = idle;
+	list_move_last(idle ? &groups->idle : &groups->busy, &group->link);
+	if (groups->idle_count > LIMIT_IDLE_GROUPS)
+		forget(queue, CONTAINER_OF(groups->idle.ends.next, struct group, link));
+}
+
+bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
+		  const struct entry *entry)
+{
+	const struct group *group = find(queue, entry);
+
+	return !group || (group->owner == cursor && !group->retrying);
+}
+
+void groups_pass_over(struct queue *queue, const struct entry *entry)
+{
+	struct group *group = obtain(queue, entry);
+
+	if (!group->passed_from || entry->position < group->passed_from)
+		group->passed_from = entry->position;
+}
+
+bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
+		   const struct message *message)
+{
+	int64_t number;
+
+	if (!entry->group)
+		return false;
+	struct group *group = obtain(queue, entry);
+	bool is_new = !group->owner;
+
+	group->owner = cursor;
+	list_append_once(&cursor->groups, &group->in_owner);
+	group->closing = value_to_integer(properties_find(message->headers.properties,
+							  SLICE("JMSXGroupSeq")),
+					  &number) &&
+			 number < 0;
+	return is_new;
+}
+
+static bool is_out(enum entry_state state)
+{
+	return state == ENTRY_IN_FLIGHT || state == ENTRY_HELD;
+}
+
+void groups_enter(struct queue *queue, const struct entry *entry, enum entry_state state)
+{
+	if (!entry->group || !(is_out(state) || state == ENTRY_RETRYING))
+		return;
+	struct group *group = obtain(queue, entry);
+
+	group->out += is_out(state);
+	group->retrying += state == ENTRY_RETRYING;
+}
+
+void groups_leave(struct queue *queue, const struct entry *entry, enum entry_state state)
+{
+	struct group *group = find(queue, entry);
+
+	if (!group)
+		return;
+	group->out -= is_out(state);
+	if (state == ENTRY_RETRYING && --group->retrying == 0)
+		offer_again(queue, group);
+	review(queue, group);
+}
+
+void groups_disown(struct queue *queue, struct queue_cursor *cursor)
+{
+	for (struct group *group; (group = list_take(&cursor->groups, struct group, in_owner));) {
+		group->owner = NULL;
+		review(queue, group);
+	}
+}

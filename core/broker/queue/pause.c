@@ -1,0 +1,151 @@
+#include "broker/queue/pause.h"
+
+#include "base/fields.h"
+#include "broker/queue/catalog.h"
+#include "broker/queue/dispatch.h"
+
+const char *const pause_state_names[] = {"running", "producers_paused", "consumers_paused",
+					 "paused", NULL};
+
+enum pause_tag {
+	TAG_SCOPE = 1,
+	TAG_AT,
+	TAG_BY,
+	TAG_REASON,
+	TAG_COUNT,
+};
+
+void pause_clear(struct pause *pause)
+{
+	free(pause->by);
+	free(pause->reason);
+	*pause = (struct pause){0};
+}
+
+static void pause_set(struct pause *pause, enum pause_scope scope, int64_t at_ms, struct slice by,
+		      struct slice reason)
+{
+	struct pause set = {scope, at_ms, slice_to_string(by), slice_to_string(reason)};
+
+	pause_clear(pause);
+	*pause = set;
+}
+
+void pause_encode(const struct pause *pause, struct buffer *out, unsigned tag)
+{
+	struct buffer encoded = {0};
+
+	fields_put_number(&encoded, TAG_SCOPE, pause->scope);
+	fields_put_number(&encoded, TAG_AT, (uint64_t)pause->at_ms);
+	fields_put_bytes(&encoded, TAG_BY, slice_of(pause->by));
+	fields_put_bytes(&encoded, TAG_REASON, slice_of(pause->reason));
+	fields_put_bytes(out, tag, buffer_slice(&encoded));
+	buffer_free(&encoded);
+}
+
+bool pause_decode(struct pause *pause, struct slice bytes)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(bytes, field, TAG_COUNT) || field[TAG_SCOPE].number > PAUSE_ALL)
+		return false;
+	if (field[TAG_SCOPE].number)
+		pause_set(pause, (enum pause_scope)field[TAG_SCOPE].number,
+			  (int64_t)field[TAG_AT].number, field[TAG_BY].bytes,
+			  field[TAG_REASON].bytes);
+	return true;
+}
+
+static void obey(struct pause *pause, const struct pause_order *order, int64_t now_ms)
+{
+	enum pause_scope widened = pause->scope | order->scope;
+
+	if (order->resume) {
+		pause->scope &= ~order->scope;
+		if (pause->scope == PAUSE_NONE)
+			pause_clear(pause);
+	} else if (order->reason.length && !slice_equal(order->reason, slice_of(pause->reason))) {
+		pause_set(pause, widened, now_ms, order->by, order->reason);
+	} else if (widened != pause->scope) {
+		pause_set(pause, widened, now_ms, order->by, slice_of(pause->reason));
+	}
+}
+
+enum pause_scope pause_of_destination(const struct destination *destination)
+{
+	return destination->held_by_move
+		       ? PAUSE_ALL
+		       : destination->pause.scope | destination->broker->pause.scope;
+}
+
+enum pause_scope pause_of_queue(const struct queue *queue)
+{
+	return queue->held_by_move ? PAUSE_ALL
+				   : queue->pause.scope | pause_of_destination(queue->destination);
+}
+
+static void wake(struct destination *destination)
+{
+	destination_wake_producers(destination);
+	list_each(queue, &destination->queues, struct queue, link)
+		dispatch_wake(queue);
+}
+
+void pause_changed(struct destination *destination)
+{
+	const struct registry *registry = &destination->broker->registry;
+
+	wake(destination);
+	if (destination->type != DESTINATION_TOPIC)
+		return;
+	/* Wildcard subscriptions passed over this topic's messages while it was paused. */
+	array_each(id, &registry->followers) {
+		struct destination *follower = registry_destination(registry, *id);
+
+		if (follower->wildcard && name_matches(follower->name, destination->name))
+			list_each(queue, &follower->queues, struct queue, link)
+				dispatch_rewind(queue);
+	}
+}
+
+void pause_broker(struct broker *broker, const struct pause_order *order)
+{
+	obey(&broker->pause, order, broker_now_ms(broker));
+	catalog_save_broker(broker);
+	array_each(destination, &broker->registry.by_name)
+		wake(*destination);
+}
+
+bool pause_destination(struct destination *destination, const struct pause_order *order,
+		       struct status *status)
+{
+	if (order->resume && destination->held_by_move)
+		return destination_refuse_busy(destination, status);
+	obey(&destination->pause, order, broker_now_ms(destination->broker));
+	destination_touch(destination);
+	catalog_save_destination(destination);
+	pause_changed(destination);
+	return true;
+}
+
+bool pause_subscription(struct queue *queue, const struct pause_order *order, struct status *status)
+{
+	struct pause_order whole = *order;
+
+	if (!queue->durable)
+		return status_fail(
+			status, STATUS_INVALID,
+			"%s is not durable, so it has no pause of its own; pause its topic.",
+			queue_label(queue).text);
+	if (order->scope == PAUSE_PRODUCERS)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A subscription has no producers of its own; use that scope on its topic.");
+	if (order->resume && queue->held_by_move)
+		return destination_refuse_busy(queue->destination, status);
+	whole.scope = PAUSE_ALL;
+	obey(&queue->pause, &whole, broker_now_ms(queue->broker));
+	catalog_save_subscription(queue);
+	dispatch_wake(queue);
+	return true;
+}

@@ -1,0 +1,382 @@
+#include "broker/queue/policy.h"
+
+#include "base/fields.h"
+#include "broker/broker.h"
+#include "broker/queue/catalog.h"
+
+const char *const policy_scope_names[] = {"both", "queue", "topic", NULL};
+
+enum policy_tag {
+	TAG_PATTERN = 1,
+	TAG_SCOPE,
+	TAG_ATTRIBUTES,
+	TAG_COUNT,
+};
+
+static enum policy_scope scope_of(enum destination_type type)
+{
+	return type == DESTINATION_QUEUE ? POLICY_FOR_QUEUES : POLICY_FOR_TOPICS;
+}
+
+static bool covers(const struct policy *policy, enum destination_type type, struct slice name)
+{
+	return (policy->scope == POLICY_FOR_BOTH || policy->scope == scope_of(type)) &&
+	       name_matches(slice_of(policy->pattern), name);
+}
+
+static struct attributes in_force(const struct broker *broker, enum destination_type type,
+				  struct slice name, const struct blob *own)
+{
+	struct attributes attributes;
+	struct status unused;
+
+	schema_init(&destination_schema, &attributes);
+	array_each(policy, &broker->policies)
+		if (covers(*policy, type, name))
+			schema_set(&destination_schema, &attributes,
+				   blob_slice((*policy)->attributes), &unused);
+	schema_set(&destination_schema, &attributes, blob_slice(own), &unused);
+	if (type == DESTINATION_TOPIC)
+		attributes.ordered = false;
+	else
+		attributes.forward_to = (struct slice){0};
+	return attributes;
+}
+
+void policies_resolve(struct destination *destination)
+{
+	struct attributes attributes = in_force(destination->broker, destination->type,
+						destination->name, destination->own_attributes);
+
+	destination_adopt(destination, &attributes);
+}
+
+bool attributes_include(const struct blob *own, const struct attribute *attribute)
+{
+	struct reader reader = reader_of(blob_slice(own));
+
+	for (struct property property; properties_next(&reader, &property);)
+		if (slice_is(property.name, attribute->name))
+			return true;
+	return false;
+}
+
+const struct policy *policies_source(const struct destination *destination,
+				     const struct attribute *attribute)
+{
+	const struct policy *source = NULL;
+
+	array_each(policy, &destination->broker->policies)
+		if (covers(*policy, destination->type, destination->name) &&
+		    attributes_include((*policy)->attributes, attribute))
+			source = *policy;
+	return source;
+}
+
+static bool check_type(const struct attributes *own, enum policy_scope scope, struct status *status)
+{
+	if (scope == POLICY_FOR_TOPICS && own->ordered)
+		return status_fail(
+			status, STATUS_INVALID,
+			"ordered applies only to queues; forward the topic to an ordered queue.");
+	if (scope == POLICY_FOR_QUEUES && own->forward_to.length)
+		return status_fail(status, STATUS_INVALID,
+				   "forward_to applies only to topics; send to a topic, or to a "
+				   "list of queues.");
+	return true;
+}
+
+/*
+ * Checks the queues that a change makes attributes name. What stays as it is stored is not checked,
+ * so that it does not stand in the way of other changes.
+ */
+static bool check_queue_names(const struct blob *present, const struct attributes *own,
+			      struct status *status)
+{
+	struct reader forwards = reader_of(own->forward_to);
+	struct slice dead_letter_queue = slice_of(own->dead_letter_queue);
+	struct attributes before;
+
+	schema_init(&destination_schema, &before);
+	schema_set(&destination_schema, &before, blob_slice(present), status);
+	if (dead_letter_queue.length && !slice_is(dead_letter_queue, before.dead_letter_queue) &&
+	    !address_check_single((struct address){.name = dead_letter_queue}, "dead_letter_queue",
+				  status))
+		return false;
+	if (slice_equal(own->forward_to, before.forward_to))
+		return true;
+	for (struct property forward; properties_next(&forwards, &forward);)
+		if (!address_check_single((struct address){.name = forward.name},
+					  "A queue in forward_to", status))
+			return false;
+	return true;
+}
+
+/* Leaves the changed list in `*changed`, for the caller to release. */
+static bool merge(const struct blob *present, struct attribute_change change,
+		  enum policy_scope scope, struct blob **changed, struct status *status)
+{
+	struct buffer encoded = {0};
+	struct attributes own;
+
+	*changed = NULL;
+	schema_init(&destination_schema, &own);
+	if (!schema_set(&destination_schema, &own, blob_slice(change.replaces ? NULL : present),
+			status) ||
+	    !schema_set(&destination_schema, &own, change.properties, status) ||
+	    !check_type(&own, scope, status) || !check_queue_names(present, &own, status))
+		return false;
+	schema_encode(&destination_schema, &own, &encoded);
+	if (encoded.length)
+		*changed = blob_create(buffer_slice(&encoded));
+	buffer_free(&encoded);
+	return true;
+}
+
+/* `destination` is NULL if it does not exist yet. */
+static bool could_follow(const struct attributes *attributes, const struct destination *destination,
+			 struct status *status)
+{
+	if (!destination_schema.check(attributes, status))
+		return false;
+
+	size_t consumers = !destination          ? 0
+			   : destination->remote ? destination->advertised_consumers
+						 : destination->consumers;
+
+	return !attributes->ordered || consumers <= 1 ||
+	       status_fail(status, STATUS_TOO_MANY_CONSUMERS,
+			   "An ordered queue admits one consumer, and %zu are attached; close the "
+			   "others first.",
+			   consumers);
+}
+
+struct destination *policies_configure(struct broker *broker, struct queue_ref place,
+				       struct attribute_change change, struct status *status)
+{
+	struct destination *destination = registry_find(&broker->registry, place.type, place.name);
+	enum policy_scope scope = scope_of(place.type);
+	struct blob *own;
+
+	if ((!destination &&
+	     !address_check_single((struct address){.type = place.type, .name = place.name},
+				   "The destination's name", status)) ||
+	    !merge(destination ? destination->own_attributes : NULL, change, scope, &own, status))
+		return NULL;
+
+	struct attributes attributes = in_force(broker, place.type, place.name, own);
+
+	if (!could_follow(&attributes, destination, status)) {
+		blob_release(own);
+		return NULL;
+	}
+	if (!destination)
+		destination = destination_create(broker, place.type, place.name, 0);
+	blob_release(destination->own_attributes);
+	destination->own_attributes = own;
+	destination->configured = true;
+	destination_adopt(destination, &attributes);
+	catalog_save_destination(destination);
+	return destination;
+}
+
+/* Takes the next part, and ranks its kind. A pattern that has ended matches the fewest names. */
+static int next_rank(struct slice *pattern)
+{
+	struct slice part;
+
+	if (!slice_next_part(pattern, '.', &part))
+		return 3;
+	return slice_is(part, ">") ? 0 : slice_is(part, "*") ? 1 : 2;
+}
+
+static bool is_less_specific(const char *a, const char *b)
+{
+	for (struct slice left = slice_of(a), right = slice_of(b); left.data || right.data;) {
+		int difference = next_rank(&left) - next_rank(&right);
+
+		if (difference)
+			return difference < 0;
+	}
+	return strcmp(a, b) < 0;
+}
+
+/* "orders*" is a valid name, but as a policy it would silently cover no queue that was meant. */
+static void enlist(struct broker *broker, struct policy *policy)
+{
+	size_t index = 0;
+
+	while (index < broker->policies.count &&
+	       is_less_specific(broker->policies.items[index]->pattern, policy->pattern))
+		index++;
+	array_insert(&broker->policies, index, policy);
+}
+
+static void delist(struct broker *broker, const struct policy *policy)
+{
+	for (size_t i = broker->policies.count; i-- > 0;)
+		if (broker->policies.items[i] == policy)
+			array_remove(&broker->policies, i);
+}
+
+static void policy_free(struct policy *policy)
+{
+	if (!policy)
+		return;
+	blob_release(policy->attributes);
+	free(policy->pattern);
+	free(policy);
+}
+
+struct policy *policy_find(const struct broker *broker, struct slice pattern)
+{
+	array_each(policy, &broker->policies)
+		if (slice_is(pattern, (*policy)->pattern))
+			return *policy;
+	return NULL;
+}
+
+static bool all_could_follow(const struct broker *broker, struct slice pattern,
+			     struct status *status)
+{
+	array_each(item, &broker->registry.by_name) {
+		const struct destination *destination = *item;
+
+		if (!name_matches(pattern, destination->name))
+			continue;
+		struct attributes attributes = in_force(
+			broker, destination->type, destination->name, destination->own_attributes);
+
+		if (!could_follow(&attributes, destination, status)) {
+			status_prefix(status, "%s: ", destination_label(destination).text);
+			return false;
+		}
+	}
+	/* The pattern itself stands for the destinations that are yet to come. */
+	for (enum destination_type type = DESTINATION_QUEUE; type <= DESTINATION_TOPIC; type++) {
+		struct attributes attributes = in_force(broker, type, pattern, NULL);
+
+		if (!could_follow(&attributes, NULL, status))
+			return false;
+	}
+	return true;
+}
+
+static void swap(struct broker *broker, const struct policy *out, struct policy *in)
+{
+	delist(broker, out);
+	if (in)
+		enlist(broker, in);
+}
+
+static void resolve_matching(struct broker *broker, struct slice pattern)
+{
+	array_each(destination, &broker->registry.by_name)
+		if (name_matches(pattern, (*destination)->name))
+			policies_resolve(*destination);
+}
+
+/* Either may be NULL. Frees the one that does not stay. */
+static bool replace(struct broker *broker, struct slice pattern, struct policy *before,
+		    struct policy *after, struct status *status)
+{
+	swap(broker, before, after);
+	if (!all_could_follow(broker, pattern, status)) {
+		swap(broker, after, before);
+		policy_free(after);
+		return false;
+	}
+	resolve_matching(broker, pattern);
+	policy_free(before);
+	return true;
+}
+
+static struct policy *policy_create(uint64_t id, struct slice pattern, enum policy_scope scope,
+				    struct blob *attributes)
+{
+	struct policy *policy = NEW(struct policy);
+
+	*policy = (struct policy){id, slice_to_string(pattern), scope, attributes};
+	return policy;
+}
+
+bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope scope,
+		struct attribute_change change, struct status *status)
+{
+	struct policy *before = policy_find(broker, pattern);
+	struct buffer record = {0};
+	struct blob *attributes;
+
+	if (!before && broker->policies.count >= LIMIT_POLICIES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "There are %d policies, which is the limit; delete one.",
+				   LIMIT_POLICIES);
+	if (!name_check_pattern(pattern, status) ||
+	    !merge(before ? before->attributes : NULL, change, scope, &attributes, status))
+		return false;
+
+	uint64_t id = before ? before->id : journal_take_id(&broker->journal);
+
+	if (!replace(broker, pattern, before, policy_create(id, pattern, scope, attributes),
+		     status))
+		return false;
+	fields_put_bytes(&record, TAG_PATTERN, pattern);
+	fields_put_number(&record, TAG_SCOPE, scope);
+	fields_put_bytes(&record, TAG_ATTRIBUTES, blob_slice(attributes));
+	journal_put_record(&broker->journal, RECORD_POLICY, id, buffer_slice(&record));
+	buffer_free(&record);
+	return true;
+}
+
+bool policy_delete(struct broker *broker, struct policy *policy, struct status *status)
+{
+	uint64_t id = policy->id;
+
+	if (!replace(broker, slice_of(policy->pattern), policy, NULL, status))
+		return false;
+	journal_delete_record(&broker->journal, RECORD_POLICY, id);
+	return true;
+}
+
+bool policy_restore(struct broker *broker, const struct record *record)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    field[TAG_SCOPE].number > POLICY_FOR_TOPICS)
+		return false;
+	enlist(broker, policy_create(record->id, field[TAG_PATTERN].bytes,
+				     (enum policy_scope)field[TAG_SCOPE].number,
+				     blob_create(field[TAG_ATTRIBUTES].bytes)));
+	return true;
+}
+
+static struct policy *policy_by_id(const struct broker *broker, uint64_t id)
+{
+	array_each(policy, &broker->policies)
+		if ((*policy)->id == id)
+			return *policy;
+	return NULL;
+}
+
+bool policy_follow(struct broker *broker, const struct record *record, bool deleted)
+{
+	struct policy *before = policy_by_id(broker, record->id);
+
+	delist(broker, before);
+
+	bool sound = deleted || policy_restore(broker, record);
+	const struct policy *changed = before ? before : policy_by_id(broker, record->id);
+
+	if (changed)
+		resolve_matching(broker, slice_of(changed->pattern));
+	policy_free(before);
+	return sound;
+}
+
+void policies_free(struct broker *broker)
+{
+	array_each(policy, &broker->policies)
+		policy_free(*policy);
+	array_free(&broker->policies);
+}

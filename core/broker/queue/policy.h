@@ -1,0 +1,58 @@
+/*
+ * Policies, and the attributes that are in force for a destination. Loop thread.
+ *
+ * Each attribute comes from the destination itself, else from the most specific matching policy
+ * that sets it, else from the defaults. Of two patterns, the more specific is the one whose first
+ * part that differs in kind is a word rather than `*`, or `*` rather than `>`.
+ */
+#pragma once
+
+#include "broker/ports/store_port.h"
+#include "broker/queue/destination.h"
+
+enum policy_scope {
+	POLICY_FOR_BOTH, /* stored: never renumber */
+	POLICY_FOR_QUEUES,
+	POLICY_FOR_TOPICS,
+};
+
+extern const char *const policy_scope_names[];
+
+struct policy {
+	uint64_t id;
+	char *pattern;
+	enum policy_scope scope;
+	struct blob *attributes; /* a list of properties */
+};
+
+/* A change of attributes: those in `properties`, over the present ones unless it `replaces`. */
+struct attribute_change {
+	struct slice properties;
+	bool replaces;
+};
+
+/* Works out what is in force, and has the destination follow it. */
+void policies_resolve(struct destination *destination);
+
+/* The policy from which the attribute comes if the destination does not set it, or NULL. */
+const struct policy *policies_source(const struct destination *destination,
+				     const struct attribute *attribute);
+
+/* Whether a list of properties sets the attribute. */
+bool attributes_include(const struct blob *own, const struct attribute *attribute);
+
+/* Creates the destination if need be. If the change is refused, nothing is changed or created. */
+struct destination *policies_configure(struct broker *broker, struct queue_ref place,
+				       struct attribute_change change, struct status *status);
+
+struct policy *policy_find(const struct broker *broker, struct slice pattern);
+
+/* Either is refused, and changes nothing, if some destination could not follow. */
+bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope scope,
+		struct attribute_change change, struct status *status);
+bool policy_delete(struct broker *broker, struct policy *policy, struct status *status);
+
+bool policy_restore(struct broker *broker, const struct record *record);
+/* Takes in another node's change. False on damage. */
+bool policy_follow(struct broker *broker, const struct record *record, bool deleted);
+void policies_free(struct broker *broker);

@@ -1,0 +1,473 @@
+#include "broker/queue/queue.h"
+
+#include <stdio.h>
+
+#include "broker/partition/outbox.h"
+#include "broker/queue/catalog.h"
+#include "broker/queue/dispatch.h"
+#include "broker/queue/redelivery.h"
+
+/* A dead letter keeps its origin from being dropped, so that it has somewhere to return to. */
+static void count_dead_letter(struct queue *queue, struct entry *entry, bool arriving)
+{
+	struct provenance provenance;
+
+	if (arriving)
+		entry_clear_flag(entry, ENTRY_DEAD_LETTER);
+	if (!entry->provenance || !provenance_decode(entry->provenance, &provenance) ||
+	    provenance.kind == KIND_NORMAL)
+		return;
+	struct destination *origin =
+		registry_destination(&queue->broker->registry, provenance.origin_destination_id);
+	uint64_t change = arriving ? 1 : UINT64_MAX;
+
+	queue->dead_letters += change;
+	if (origin)
+		origin->dead_letters += change;
+	if (arriving)
+		entry->flags |= ENTRY_DEAD_LETTER;
+}
+
+/* The parts of the load that are counted apart follow from an entry's state and size. */
+static struct load *part_of_load(struct queue *queue, const struct entry *entry)
+{
+	if (!entry_is_waiting(entry))
+		return &queue->out;
+	return entry->flags & ENTRY_DEAD_LETTER ? &queue->waiting_dead_letters : NULL;
+}
+
+static void add_to_load(struct queue *queue, const struct entry *entry)
+{
+	struct load *part = part_of_load(queue, entry);
+
+	load_add(&queue->load, load_of(entry));
+	if (part)
+		load_add(part, load_of(entry));
+}
+
+static void take_from_load(struct queue *queue, const struct entry *entry)
+{
+	struct load *part = part_of_load(queue, entry);
+
+	load_subtract(&queue->load, load_of(entry));
+	if (part)
+		load_subtract(part, load_of(entry));
+}
+
+static void count_flow(struct queue *queue, struct flow flow)
+{
+	int64_t now_ms = broker_steady_ms(queue->broker);
+
+	meter_count(&queue->meter, flow, now_ms);
+	meter_count(&queue->broker->meter, flow, now_ms);
+	if (queue->destination->type == DESTINATION_TOPIC)
+		meter_count(&queue->destination->meter, flow, now_ms);
+	destination_touch(queue->destination);
+}
+
+static void end_entry(struct queue *queue, struct entry *entry)
+{
+	if (entry->flags & ENTRY_DURABLE)
+		journal_delete_entry(&queue->broker->journal, entry);
+	cache_release(&queue->broker->cache, entry);
+	entry_free(entry);
+}
+
+static size_t remove_entries(struct task *task)
+{
+	struct queue *queue = CONTAINER_OF(task, struct queue, remove_entries);
+	struct broker *broker = queue->broker;
+	size_t used = 0;
+
+	if (broker->phase == BROKER_STOPPING && queue->durable)
+		return 0;
+	for (struct entry *entry; (entry = entry_index_next(&queue->index, MARK_PRESENT, 0));) {
+		if (++used > SLICE_UNITS) {
+			if (journal_is_durable(&broker->journal))
+				scheduler_wake(&broker->scheduler, task);
+			else
+				journal_wake_at_commit(&broker->journal, task);
+			return used;
+		}
+		count_dead_letter(queue, entry, false);
+		entry_index_remove(&queue->index, entry);
+		broker->entry_count--;
+		end_entry(queue, entry);
+	}
+	if (queue->durable)
+		journal_delete_record(&broker->journal, RECORD_DELETED_QUEUE, queue->id);
+	queue_free(queue);
+	return used;
+}
+
+void queue_start_removing(struct queue *queue)
+{
+	list_move_last(&queue->broker->deleted_queues, &queue->link);
+	scheduler_wake(&queue->broker->scheduler, &queue->remove_entries);
+}
+
+struct queue *queue_create(struct broker *broker, struct destination *destination, uint64_t id,
+			   bool durable)
+{
+	struct queue *queue = NEW(struct queue);
+
+	queue->broker = broker;
+	queue->destination = destination;
+	queue->id = id;
+	queue->durable = durable;
+	queue->meet_deadlines.run = redelivery_meet_deadlines;
+	queue->remove_entries.run = remove_entries;
+	dispatch_init(queue);
+	groups_init(&queue->groups);
+	if (destination) {
+		queue->slot = destination->slot;
+		list_append(&destination->queues, &queue->link);
+		id_map_put(&broker->registry.queues, id, queue);
+	} else {
+		list_append(&broker->deleted_queues, &queue->link);
+	}
+	return queue;
+}
+
+static void stop_serving(struct queue *queue)
+{
+	dispatch_free(queue);
+	groups_free(&queue->groups);
+	array_free(&queue->strict_order.positions);
+	scheduler_cancel(&queue->broker->scheduler, &queue->meet_deadlines);
+	heap_free(&queue->deadlines);
+}
+
+void queue_delete(struct queue *queue)
+{
+	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
+		     queue_ref_of(queue), queue->load.messages);
+	catalog_forget_queue(queue);
+	/* Its owner removes its entries from the store. */
+	queue->durable &= !queue->destination->remote;
+	count_flow(queue, (struct flow){.out = queue->load.messages});
+	id_map_remove(&queue->broker->registry.queues, queue->id);
+	destination_wake_producers(queue->destination);
+	queue->destination = NULL;
+	stop_serving(queue);
+	queue_start_removing(queue);
+}
+
+void queue_free(struct queue *queue)
+{
+	stop_serving(queue);
+	scheduler_cancel(&queue->broker->scheduler, &queue->remove_entries);
+	link_remove(&queue->link);
+	entry_index_free(&queue->index);
+	pause_clear(&queue->pause);
+	meter_free(&queue->meter);
+	array_free(&queue->prepared_ids);
+	array_free(&queue->unstored);
+	free(queue->subscription.id);
+	free(queue->subscription.client_id);
+	selector_free(queue->subscription.selector);
+	free(queue);
+}
+
+void queue_unload(struct queue *queue)
+{
+	struct broker *broker = queue->broker;
+	struct load load = queue->load;
+
+	for (struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
+	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
+		bool was_durable = entry->flags & ENTRY_DURABLE;
+
+		count_dead_letter(queue, entry, false);
+		cache_export(&broker->cache, entry);
+		if (!was_durable)
+			queue_save(queue, entry);
+		broker->entry_count--;
+	}
+	if (queue->destination)
+		dispatch_drop_marks(queue);
+	stop_serving(queue);
+	groups_init(&queue->groups);
+	entry_index_free(&queue->index);
+	array_free(&queue->unstored);
+	memset(queue->counts, 0, sizeof(queue->counts));
+	queue->strict_order.stored = false;
+	queue->load = queue->out = queue->waiting_dead_letters = (struct load){0};
+	queue->remote_load = load;
+}
+
+struct queue *queue_served(const struct broker *broker, uint64_t id)
+{
+	struct queue *queue = registry_queue(&broker->registry, id);
+
+	return queue && !queue->destination->remote ? queue : NULL;
+}
+
+struct label queue_label(const struct queue *queue)
+{
+	struct label label;
+
+	if (!queue->subscription.id)
+		return destination_label(queue->destination);
+	snprintf(label.text, sizeof(label.text), "Subscription \"%s\" of topic \"%.*s\"",
+		 queue->subscription.id, SLICE_ARGS(queue->destination->name));
+	return label;
+}
+
+struct queue_ref queue_ref_of(const struct queue *queue)
+{
+	return (struct queue_ref){queue->destination->type, queue->destination->name,
+				  slice_of(queue->subscription.id)};
+}
+
+void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,
+		    struct envelope *envelope)
+{
+	envelope_init(envelope, entry, message, destination_address(queue->destination));
+}
+
+static int64_t deadline_ms(const struct entry *entry)
+{
+	int64_t expiry_ms = entry->expires_ms ? entry->expires_ms : NEVER_MS;
+
+	if (!entry_is_waiting(entry))
+		return NEVER_MS;
+	return entry->state == ENTRY_READY ? expiry_ms : MIN(entry->due_ms, expiry_ms);
+}
+
+static void refresh_deadline(struct queue *queue, struct entry *entry)
+{
+	int64_t at_ms = deadline_ms(entry);
+
+	heap_remove(&queue->deadlines, &entry->deadline);
+	if (at_ms == NEVER_MS)
+		return;
+	heap_push(&queue->deadlines, at_ms, &entry->deadline);
+	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
+		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines,
+				  at_ms - queue->broker->wall_lead_ms);
+}
+
+void queue_refresh(struct queue *queue, struct entry *entry)
+{
+	bool withheld = queue->selection.withholds &&
+			entry_index_is_marked(&queue->index, entry, MARK_CHOSEN);
+	bool offered = entry->state == ENTRY_READY && !(entry->flags & ENTRY_DAMAGED) && !withheld;
+
+	refresh_deadline(queue, entry);
+	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, offered);
+	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority,
+			 !offered && entry_is_waiting(entry));
+	entry_index_mark(&queue->index, entry, MARK_EVICTABLE + entry->priority,
+			 entry_is_waiting(entry) && !(entry->flags & ENTRY_DEAD_LETTER));
+	if (offered)
+		dispatch_offer(queue, entry);
+}
+
+void queue_save(struct queue *queue, const struct entry *entry)
+{
+	if (entry->flags & ENTRY_DURABLE)
+		journal_put_entry(&queue->broker->journal, queue->id, entry);
+}
+
+void queue_restore(struct queue *queue, struct entry *entry)
+{
+	entry_index_insert(&queue->index, entry);
+	queue->broker->entry_count++;
+	count_dead_letter(queue, entry, true);
+	if (!queue->destination)
+		return;
+
+	if (entry->due_ms <= broker_now_ms(queue->broker))
+		entry->state = ENTRY_READY;
+	else
+		entry->state = entry->flags & ENTRY_RETRY_DUE ? ENTRY_RETRYING : ENTRY_SCHEDULED;
+	queue->counts[entry->state]++;
+	groups_enter(queue, entry, entry->state);
+	add_to_load(queue, entry);
+	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
+	queue_refresh(queue, entry);
+	queue->last_position = MAX(queue->last_position, entry->position);
+}
+
+uint64_t queue_first_unstored(struct queue *queue)
+{
+	while (queue->unstored.count &&
+	       queue->unstored.items[0].batch <= queue->broker->journal.durable_batch)
+		array_remove(&queue->unstored, 0);
+	return queue->unstored.count ? queue->unstored.items[0].position : UINT64_MAX;
+}
+
+static void note_arrival(struct queue *queue, const struct entry *entry)
+{
+	uint64_t batch = queue->broker->journal.latest_batch;
+
+	if (queue_first_unstored(queue) == UINT64_MAX ||
+	    queue->unstored.items[queue->unstored.count - 1].batch != batch)
+		array_push(&queue->unstored, (struct arrival){batch, entry->position});
+}
+
+void queue_append(struct queue *queue, struct entry *entry)
+{
+	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
+	if (queue->destination->remote) {
+		outbox_send(queue, entry);
+		return;
+	}
+	entry->position = queue->last_position + 1;
+	entry->arrived_ms = broker_now_ms(queue->broker);
+	queue_restore(queue, entry);
+	count_flow(queue, (struct flow){.in = 1});
+	queue_save(queue, entry);
+	if (entry->flags & ENTRY_DURABLE)
+		note_arrival(queue, entry);
+}
+
+void queue_extract(struct queue *queue, struct entry *entry, enum departure departure)
+{
+	struct totals *totals = &queue->destination->totals;
+
+	totals->acknowledged += departure == DEPARTURE_ACKNOWLEDGED;
+	totals->expired += departure == DEPARTURE_EXPIRED;
+	totals->evicted += departure == DEPARTURE_EVICTED;
+	if (departure != DEPARTURE_BY_JOB &&
+	    entry_index_is_marked(&queue->index, entry, MARK_MATCHED)) {
+		queue->selection.expired += departure == DEPARTURE_EXPIRED;
+		queue->selection.consumed += departure != DEPARTURE_EXPIRED;
+	}
+
+	heap_remove(&queue->deadlines, &entry->deadline);
+	strict_order_remove(queue, entry);
+	entry_index_remove(&queue->index, entry);
+	queue->broker->entry_count--;
+	take_from_load(queue, entry);
+	count_dead_letter(queue, entry, false);
+	queue->counts[entry->state]--;
+	groups_leave(queue, entry, entry->state);
+	dispatch_settled(queue);
+	count_flow(queue, (struct flow){.out = 1});
+	destination_wake_producers(queue->destination);
+}
+
+void queue_remove(struct queue *queue, struct entry *entry, enum departure departure)
+{
+	queue_extract(queue, entry, departure);
+	end_entry(queue, entry);
+}
+
+void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state)
+{
+	bool was_out = !entry_is_waiting(entry);
+
+	assert(entry_state_may_change(entry->state, state));
+	if (entry->state != ENTRY_SCHEDULED)
+		strict_order_add(queue, entry);
+	groups_enter(queue, entry, state);
+	groups_leave(queue, entry, entry->state);
+	queue->counts[entry->state]--;
+	take_from_load(queue, entry);
+	entry->state = state & 0xf;
+	add_to_load(queue, entry);
+	queue->counts[entry->state]++;
+	queue_refresh(queue, entry);
+	destination_touch(queue->destination);
+
+	if (was_out && entry_is_waiting(entry)) {
+		dispatch_settled(queue);
+		/* A send may have been waiting for something that it could evict. */
+		destination_wake_producers(queue->destination);
+	}
+}
+
+static void save_promotion(struct queue *queue, const struct entry *entry)
+{
+	const struct journal *journal = &queue->broker->journal;
+	bool widens = queue->promoted.batch > journal->durable_batch;
+
+	if (!(entry->flags & ENTRY_DURABLE))
+		return;
+	queue_save(queue, entry);
+	queue->promoted.batch = journal->latest_batch;
+	queue->promoted.first_position =
+		widens ? MIN(queue->promoted.first_position, entry->position) : entry->position;
+	queue->promoted.last_position =
+		widens ? MAX(queue->promoted.last_position, entry->position) : entry->position;
+}
+
+void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)
+{
+	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, false);
+	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, false);
+	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority, false);
+	entry_index_mark(&queue->index, entry, MARK_EVICTABLE + entry->priority, false);
+	entry->priority = priority & 0xf;
+	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
+	queue_refresh(queue, entry);
+	save_promotion(queue, entry);
+}
+
+void queue_make_due(struct queue *queue, struct entry *entry)
+{
+	entry->due_ms = 0;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+	queue_set_state(queue, entry, ENTRY_READY);
+	save_promotion(queue, entry);
+}
+
+void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message)
+{
+	struct broker *broker = queue->broker;
+	bool durable = entry->flags & ENTRY_DURABLE;
+
+	assert(entry->state == ENTRY_READY || entry->state == ENTRY_SCHEDULED);
+	cache_release(&broker->cache, entry);
+	take_from_load(queue, entry);
+	entry->message_id = journal_take_id(&broker->journal);
+	entry->body_bytes = (uint32_t)message->body.length;
+	entry->group = message_group(message);
+	entry_clear_flag(entry, ENTRY_SHARED);
+	entry_clear_flag(entry, ENTRY_DAMAGED);
+	add_to_load(queue, entry);
+	cache_admit(&broker->cache, entry->message_id, message, durable, !durable);
+	queue_set_priority(queue, entry, message->headers.priority);
+	/* Selectors that turned the old one down may want this one. */
+	dispatch_rewind(queue);
+	destination_wake_producers(queue->destination);
+}
+
+static bool passes(int64_t limit, uint64_t used, uint64_t wanted)
+{
+	return limit != NO_LIMIT && used + wanted > (uint64_t)limit;
+}
+
+struct excess queue_excess(const struct queue *queue, struct load used, struct load wanted)
+{
+	const struct attributes *limits = &queue->destination->attributes;
+
+	if (passes(limits->max_messages, used.messages, wanted.messages))
+		return (struct excess){"max_messages", (uint64_t)limits->max_messages,
+				       used.messages, wanted.messages};
+	if (passes(limits->max_bytes, used.bytes, wanted.bytes))
+		return (struct excess){"max_bytes", (uint64_t)limits->max_bytes, used.bytes,
+				       wanted.bytes};
+	return (struct excess){0};
+}
+
+struct load queue_committed_load(const struct queue *queue)
+{
+	struct load load = queue->destination->remote ? queue->remote_load : queue->load;
+
+	load_add(&load, queue->reserved);
+	return load;
+}
+
+void queue_reserve(struct queue *queue, struct load load)
+{
+	load_add(&queue->reserved, load);
+}
+
+void queue_unreserve(struct queue *queue, struct load load)
+{
+	load_subtract(&queue->reserved, load);
+	destination_wake_producers(queue->destination);
+}

@@ -1,0 +1,86 @@
+#include "broker/queue/resources.h"
+
+enum {
+	/* An entry, with its share of malloc and of the index. */
+	ENTRY_BYTES = 96,
+	BACKLOG_MESSAGES = 100,
+
+	TIDY_EVERY_MS = 1000,
+};
+
+uint64_t resources_memory_bytes(const struct broker *broker)
+{
+	return broker->entry_count * ENTRY_BYTES + broker->transaction_bytes;
+}
+
+bool resources_have_room(const struct broker *broker, uint64_t entries)
+{
+	return !broker->options.memory_bytes ||
+	       resources_memory_bytes(broker) + entries * ENTRY_BYTES <=
+		       broker->options.memory_bytes;
+}
+
+bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
+{
+	const struct broker_options *limits = &broker->options;
+	const struct store_space *space = &broker->journal.store->space;
+	uint64_t coming_bytes =
+		broker->journal.uncommitted_bytes + broker->transaction_bytes + more_bytes;
+
+	/* Each byte is written twice: to the log, and from there to its place. */
+	return (limits->disk_bytes && space->used_bytes + coming_bytes > limits->disk_bytes) ||
+	       (limits->disk_free_bytes &&
+		space->free_bytes < limits->disk_free_bytes + 2 * coming_bytes);
+}
+
+bool resources_memory_is_full(const struct queue *queue)
+{
+	const struct broker *broker = queue->broker;
+
+	return queue->load.messages >= BACKLOG_MESSAGES && broker->options.memory_bytes &&
+	       resources_memory_bytes(broker) >= broker->options.memory_bytes;
+}
+
+bool resources_admit(const struct queue *queue, const struct message *message,
+		     struct status *status)
+{
+	struct broker *broker = queue->broker;
+	bool has_backlog = queue->load.messages >= BACKLOG_MESSAGES;
+
+	/* A backlog of messages that are not persistent spills to disk too. */
+	if ((has_backlog || (message->headers.persistent && queue->durable)) &&
+	    resources_disk_is_full(broker, message_footprint_bytes(message))) {
+		broker->lacked_disk = true;
+		return status_fail(
+			status, STATUS_DISK_FULL,
+			"The broker is short of disk space; consume or purge messages, free some "
+			"space, or change limits.disk_bytes or limits.disk_free_bytes.");
+	}
+	if (resources_memory_is_full(queue))
+		return status_fail(status, STATUS_FULL,
+				   "%s has a backlog, and the broker is at limits.memory_bytes; "
+				   "consume from it, or raise the limit.",
+				   queue_label(queue).text);
+	return true;
+}
+
+static size_t tidy(struct task *task)
+{
+	struct broker *broker = CONTAINER_OF(task, struct broker, tidy);
+	struct store_port *store = broker->journal.store;
+
+	if (broker->phase != BROKER_SERVING)
+		return 0;
+	if (resources_disk_is_full(broker, 0) || broker->lacked_disk)
+		store->tidy(store);
+	broker->lacked_disk = false;
+	scheduler_wake_at(&broker->scheduler, task, broker_steady_ms(broker) + TIDY_EVERY_MS);
+	return 0;
+}
+
+void resources_watch(struct broker *broker)
+{
+	broker->tidy.run = tidy;
+	scheduler_wake_at(&broker->scheduler, &broker->tidy,
+			  broker_steady_ms(broker) + TIDY_EVERY_MS);
+}

@@ -1,0 +1,55 @@
+#include "broker/queue/standby.h"
+
+#include "broker/queue/dispatch.h"
+#include "broker/session/consumer.h"
+
+static bool is_too_far(const struct queue *queue, const struct queue_cursor *cursor)
+{
+	return queue->destination->attributes.local_only && cursor->consumer->session->remote;
+}
+
+/* Of the exclusive ones with the highest priority, the one that came first. */
+static const struct queue_cursor *find_exclusive(const struct queue *queue)
+{
+	const struct queue_cursor *best = NULL;
+
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (cursor->consumer->exclusive && !is_too_far(queue, cursor) &&
+		    (!best || cursor->consumer->priority > best->consumer->priority))
+			best = cursor;
+	return best;
+}
+
+static void set_standing_by(struct queue *queue, struct queue_cursor *cursor, bool stands_by)
+{
+	if (cursor->stands_by == stands_by)
+		return;
+	cursor->stands_by = stands_by;
+	if (stands_by) {
+		queue->standby_cursors++;
+		link_remove(&cursor->turn);
+		groups_disown(queue, cursor);
+	} else {
+		queue->standby_cursors--;
+		dispatch_willing(queue, cursor);
+	}
+}
+
+void standby_review(struct queue *queue)
+{
+	const struct attributes *attributes = &queue->destination->attributes;
+	int64_t limit = attributes->max_active_consumers;
+	int64_t place = 0;
+
+	if (limit == NO_LIMIT && !attributes->local_only && !queue->ranked_cursors &&
+	    !queue->standby_cursors)
+		return;
+
+	const struct queue_cursor *exclusive = find_exclusive(queue);
+
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		set_standing_by(queue, cursor,
+				is_too_far(queue, cursor) ||
+					(exclusive ? cursor != exclusive
+						   : limit != NO_LIMIT && ++place > limit));
+}

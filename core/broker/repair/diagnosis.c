@@ -1,0 +1,342 @@
+#include "broker/repair/diagnosis.h"
+
+#include "broker/broker.h"
+#include "broker/ingress/eviction.h"
+#include "broker/queue/dispatch.h"
+#include "broker/queue/queue_cursor.h"
+#include "broker/queue/resources.h"
+#include "broker/session/branch.h"
+#include "broker/session/consumer.h"
+#include "broker/session/delivery.h"
+
+#define CAUSE_NAME(constant, code, remedy) code,
+#define CAUSE_REMEDY(constant, code, remedy) remedy,
+const char *const cause_names[] = {CAUSES(CAUSE_NAME) NULL};
+const char *const cause_remedies[] = {CAUSES(CAUSE_REMEDY)};
+
+static const struct finding nothing = {.cause = CAUSE_EMPTY};
+
+static bool is_notable(const struct broker *broker, int64_t for_ms)
+{
+	return for_ms >= MIN(NOTABLE_WAIT_MS, broker->options.patience_ms);
+}
+
+static struct finding waiting(const struct queue *queue, enum cause cause, uint64_t messages,
+			      int64_t for_ms)
+{
+	return (struct finding){cause, for_ms >= queue->broker->options.patience_ms,
+				queue_ref_of(queue), messages, .for_ms = for_ms};
+}
+
+static struct finding paused(const struct broker *broker, struct queue_ref place,
+			     const struct pause *pause)
+{
+	return (struct finding){CAUSE_PAUSED, true, place,
+				.for_ms = broker_now_ms(broker) - pause->at_ms, .pause = pause};
+}
+
+/* The narrowest pause that stops that side. `queue` is NULL for a whole topic. */
+static struct finding find_pause(const struct destination *destination, const struct queue *queue,
+				 enum pause_scope side)
+{
+	const struct broker *broker = destination->broker;
+	struct queue_ref place = {destination->type, .name = destination->name};
+
+	if (destination->held_by_move || (queue && queue->held_by_move))
+		return (struct finding){CAUSE_HELD_BY_MOVE, .place = place,
+					.job_id = destination->job_id};
+	if (queue && queue->pause.scope && side == PAUSE_CONSUMERS)
+		return paused(broker, queue_ref_of(queue), &queue->pause);
+	if (destination->pause.scope & side)
+		return paused(broker, place, &destination->pause);
+	return broker->pause.scope & side ? paused(broker, (struct queue_ref){0}, &broker->pause)
+					  : nothing;
+}
+
+static struct finding find_intake(const struct destination *destination, const struct queue *queue)
+{
+	const struct broker *broker = destination->broker;
+	struct finding finding = find_pause(destination, queue, PAUSE_PRODUCERS);
+
+	if (finding.cause != CAUSE_EMPTY || !queue)
+		return finding;
+	struct load typical = {1, MAX(queue->load.bytes / MAX(queue->load.messages, 1), 1)};
+
+	finding = (struct finding){CAUSE_FULL, true, queue_ref_of(queue),
+				   .messages = queue->load.messages};
+	finding.excess = queue_excess(queue, eviction_lasting_load(queue), typical);
+	if (finding.excess.attribute)
+		return finding;
+
+	/* These stop every destination, so only those where a send waits are pointed out. */
+	finding.needs_attention = !list_empty(&destination->parked_sends);
+	if (resources_disk_is_full(broker, 0) || (finding.needs_attention && broker->lacked_disk))
+		finding.cause = CAUSE_DISK_LOW;
+	else if (resources_memory_is_full(queue))
+		finding.cause = CAUSE_MEMORY_LOW;
+	else
+		return nothing;
+	return finding;
+}
+
+static struct finding find_prepared(const struct queue *queue)
+{
+	const struct branch *branch =
+		queue->prepared_ids.count
+			? branch_by_id(queue->broker, queue->prepared_ids.items[0])
+			: NULL;
+
+	if (!branch)
+		return nothing;
+	struct finding finding =
+		waiting(queue, CAUSE_PREPARED, queue->counts[ENTRY_HELD] + queue->uncommitted,
+			broker_now_ms(queue->broker) - branch->prepared_ms);
+
+	finding.branch_id = branch_public_id(branch);
+	return is_notable(queue->broker, finding.for_ms) ? finding : nothing;
+}
+
+static struct finding blame(struct finding finding, const struct consumer *consumer)
+{
+	/* A bridge holds or leaves messages only because the other broker does not take them. */
+	if (consumer->session->bridge) {
+		finding.cause = CAUSE_TARGET_FULL;
+		finding.bridge = consumer->session->bridge;
+		return finding;
+	}
+	finding.session_id = consumer->session->id;
+	finding.peer = consumer->session->peer;
+	return finding;
+}
+
+/* How long the first in the list has been out, if that is one of this queue's; else 0. */
+static int64_t out_for_ms(const struct queue *queue, const struct list *deliveries,
+			  int64_t at_least_since_ms)
+{
+	const struct delivery *oldest = list_first(deliveries, struct delivery, link);
+
+	if (!oldest || oldest->entry.queue_id != queue->id)
+		return 0;
+	return broker_steady_ms(queue->broker) - MAX(oldest->sent_ms, at_least_since_ms);
+}
+
+/* A consumer that works through a long prefetch is slow, not stuck, so its progress counts. */
+static struct finding find_holder(const struct queue *queue)
+{
+	struct finding worst = nothing;
+
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		const struct consumer *consumer = cursor->consumer;
+		int64_t unsettled_ms =
+			out_for_ms(queue, &consumer->deliveries, consumer->advanced_ms);
+		int64_t held_ms = out_for_ms(queue, &consumer->held, consumer->advanced_ms);
+
+		if (unsettled_ms > worst.for_ms)
+			worst = blame(
+				waiting(queue, CAUSE_UNACKNOWLEDGED,
+					MIN(consumer->unsettled, queue->counts[ENTRY_IN_FLIGHT]),
+					unsettled_ms),
+				consumer);
+		if (held_ms > worst.for_ms)
+			worst = blame(waiting(queue, CAUSE_UNCOMMITTED, queue->counts[ENTRY_HELD],
+					      held_ms),
+				      consumer);
+	}
+	return is_notable(queue->broker, worst.for_ms) ? worst : nothing;
+}
+
+/* How long the first offered entry has waited, or -1 if none is offered. */
+static int64_t offered_for_ms(const struct queue *queue)
+{
+	int64_t longest_ms = -1;
+
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+		const struct entry *entry =
+			entry_index_next(&queue->index, MARK_OFFERED + priority, 0);
+
+		if (entry)
+			longest_ms = MAX(MAX(longest_ms, 0),
+					 broker_now_ms(queue->broker) - entry_due_since_ms(entry));
+	}
+	return longest_ms;
+}
+
+static bool all_have_turned_down(struct queue *queue)
+{
+	/* There, a consumer that has nothing may only be waiting for its turn. */
+	if (strict_order_applies(queue) && queue->out.messages)
+		return false;
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (!cursor->stands_by &&
+		    (!cursor->consumer->selector || !dispatch_has_nothing_for(queue, cursor)))
+			return false;
+	return true;
+}
+
+/* The position before which every consumer has turned down the offered entries of that priority. */
+static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
+{
+	uint64_t until = UINT64_MAX;
+
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		if (cursor->stands_by)
+			continue;
+		if (!cursor->consumer->selector)
+			return 0;
+		until = MIN(until, cursor_skipped_until(cursor, &queue->index, priority));
+	}
+	return until == UINT64_MAX ? 0 : until;
+}
+
+/* The messages that every selector has turned down, although consumers may be busy with others. */
+static struct finding find_unmatched(const struct queue *queue)
+{
+	uint64_t messages = 0;
+	int64_t for_ms = 0;
+
+	/* Consumers also pass over the messages of a group that waits for a redelivery. */
+	if (queue->counts[ENTRY_RETRYING] && queue->groups.by_hash.count)
+		return nothing;
+	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
+		const struct entry *first =
+			entry_index_next(&queue->index, MARK_OFFERED + priority, 0);
+		uint64_t until = first ? unmatched_until(queue, priority) : 0;
+
+		if (!first || first->position >= until)
+			continue;
+		messages += entry_index_count_offered(&queue->index, priority, until);
+		for_ms = MAX(for_ms, broker_now_ms(queue->broker) - entry_due_since_ms(first));
+	}
+	return messages ? waiting(queue, CAUSE_NO_MATCH, messages, for_ms) : nothing;
+}
+
+/* A consumer without prefetch that has not asked for anything lately, if all are such. */
+static struct finding find_idler(const struct queue *queue, struct finding ready)
+{
+	const struct consumer *idler = NULL;
+
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		if (cursor->stands_by)
+			continue;
+		idler = cursor->consumer;
+		ready.for_ms =
+			MIN(ready.for_ms, broker_steady_ms(queue->broker) - idler->advanced_ms);
+		if (idler->prefetch || idler->pulling || idler->credit || idler->unsettled)
+			return nothing;
+	}
+	if (!idler || !is_notable(queue->broker, ready.for_ms))
+		return nothing;
+	return blame(waiting(queue, CAUSE_NOT_ASKING, ready.messages, ready.for_ms), idler);
+}
+
+static struct finding find_untaken(struct queue *queue)
+{
+	struct finding finding = waiting(queue, CAUSE_NO_CONSUMER, queue->counts[ENTRY_READY],
+					 offered_for_ms(queue));
+
+	if (finding.for_ms < 0)
+		return queue->destination->job_id
+			       ? nothing
+			       : (struct finding){CAUSE_DAMAGED, true, finding.place,
+						  .messages = finding.messages};
+	if (list_empty(&queue->cursors) && queue->dead_letters)
+		return (struct finding){CAUSE_DEAD_LETTERS, true, finding.place,
+					.messages = queue->dead_letters};
+	if (list_empty(&queue->cursors))
+		return finding;
+	finding.cause = CAUSE_NO_MATCH;
+	return all_have_turned_down(queue) ? finding : find_idler(queue, finding);
+}
+
+static struct finding find_delay(const struct queue *queue)
+{
+	enum entry_state state = queue->counts[ENTRY_RETRYING] ? ENTRY_RETRYING : ENTRY_SCHEDULED;
+	const struct heap_item *top = heap_top(&queue->deadlines);
+	struct finding finding = {state == ENTRY_RETRYING ? CAUSE_REDELIVERY_DELAY
+							  : CAUSE_SCHEDULED,
+				  .place = queue_ref_of(queue), .messages = queue->counts[state]};
+
+	if (!finding.messages || !top)
+		return nothing;
+	const struct entry *next = CONTAINER_OF(top->handle, struct entry, deadline);
+
+	if (next->state == state)
+		finding.until_ms = next->due_ms;
+	finding.needs_attention =
+		state == ENTRY_RETRYING &&
+		MAX(next->due_ms, broker_now_ms(queue->broker)) - next->arrived_ms >=
+			queue->broker->options.patience_ms;
+	return finding;
+}
+
+static struct finding find_outflow(struct queue *queue)
+{
+	struct finding finding = find_pause(queue->destination, queue, PAUSE_CONSUMERS);
+	bool halted = queue->counts[ENTRY_RETRYING] && strict_order_applies(queue);
+
+	if (finding.cause == CAUSE_EMPTY)
+		finding = find_prepared(queue);
+	if (finding.cause == CAUSE_EMPTY)
+		finding = find_holder(queue);
+	if (finding.cause == CAUSE_EMPTY)
+		finding = queue->counts[ENTRY_READY] && !halted ? find_untaken(queue)
+								: find_delay(queue);
+	if (finding.cause == CAUSE_EMPTY)
+		finding = find_unmatched(queue);
+	if (finding.cause == CAUSE_TARGET_FULL)
+		finding.messages = queue->counts[ENTRY_READY] + queue->counts[ENTRY_IN_FLIGHT] -
+				   find_unmatched(queue).messages;
+	if (finding.cause == CAUSE_EMPTY && queue->load.messages)
+		finding = (struct finding){CAUSE_MOVING, .place = queue_ref_of(queue),
+					   .messages = queue->load.messages};
+	return finding;
+}
+
+static bool is_worse(const struct finding *a, const struct finding *b)
+{
+	return a->needs_attention == b->needs_attention ? a->cause < b->cause : a->needs_attention;
+}
+
+static struct diagnosis combine(struct finding intake, struct finding outflow)
+{
+	bool same = intake.cause == outflow.cause && intake.pause == outflow.pause;
+	struct diagnosis diagnosis = is_worse(&intake, &outflow)
+					     ? (struct diagnosis){intake, outflow}
+					     : (struct diagnosis){outflow, intake};
+
+	if (same || diagnosis.also.cause == CAUSE_MOVING)
+		diagnosis.also = nothing;
+	return diagnosis;
+}
+
+struct diagnosis diagnose_queue(struct queue *queue)
+{
+	struct finding other = find_intake(queue->destination, queue);
+	struct finding outflow = find_outflow(queue);
+
+	/* Whatever holds up the other messages, these would stay after it is put right. */
+	if (other.cause == CAUSE_EMPTY && outflow.cause != CAUSE_NO_MATCH)
+		other = find_unmatched(queue);
+	return combine(other, outflow);
+}
+
+struct diagnosis diagnose_destination(const struct destination *destination)
+{
+	if (destination->type == DESTINATION_QUEUE)
+		return diagnose_queue(destination_own_queue(destination));
+	struct diagnosis worst = combine(find_intake(destination, NULL),
+					 find_pause(destination, NULL, PAUSE_CONSUMERS));
+
+	if (worst.main.cause != CAUSE_EMPTY)
+		return worst;
+	list_each(queue, &destination->queues, struct queue, link) {
+		struct diagnosis diagnosis = diagnose_queue(queue);
+
+		if (is_worse(&diagnosis.main, &worst.main))
+			worst = diagnosis;
+	}
+	if (worst.main.cause == CAUSE_MOVING)
+		worst.main =
+			(struct finding){CAUSE_MOVING, .messages = destination_depth(destination)};
+	return worst;
+}

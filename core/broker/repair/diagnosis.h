@@ -1,0 +1,74 @@
+/*
+ * Why messages are not moving. Loop thread. It reads no message and changes nothing, and its time
+ * does not grow with depth, so every destination can be asked at once.
+ */
+#pragma once
+
+#include "broker/queue/queue.h"
+
+/* A shorter wait is a consumer, a transaction or a bridge's target at work. */
+enum {
+	NOTABLE_WAIT_MS = 3000
+};
+
+/* X(constant, code, remedy), the most urgent first. */
+#define CAUSES(X)                                                 \
+	X(DISK_LOW, "disk_low", "free_disk")                      \
+	X(MEMORY_LOW, "memory_low", "free_memory")                \
+	X(FULL, "full", "raise_limit")                            \
+	X(PAUSED, "paused", "resume")                             \
+	X(PREPARED, "prepared_transaction", "decide_transaction") \
+	X(TARGET_FULL, "bridge_target_full", "check_bridge")      \
+	X(UNACKNOWLEDGED, "unacknowledged", "close_connection")   \
+	X(UNCOMMITTED, "open_transaction", "close_connection")    \
+	X(DAMAGED, "damaged", "purge")                            \
+	X(NO_MATCH, "no_selector_matches", "move")                \
+	X(NOT_ASKING, "not_asking", "close_connection")           \
+	X(NO_CONSUMER, "no_consumer", "move")                     \
+	X(DEAD_LETTERS, "dead_letters", "retry")                  \
+	X(REDELIVERY_DELAY, "redelivery_delay", "deliver")        \
+	X(HELD_BY_MOVE, "held_by_move", NULL)                     \
+	X(SCHEDULED, "scheduled", "deliver")                      \
+	X(MOVING, "moving", NULL)                                 \
+	X(EMPTY, "empty", NULL)
+
+#define CAUSE_CONSTANT(constant, code, remedy) CAUSE_##constant,
+enum cause {
+	CAUSES(CAUSE_CONSTANT) CAUSE_COUNT
+};
+#undef CAUSE_CONSTANT
+
+extern const char *const cause_names[];
+extern const char *const cause_remedies[]; /* NULL where nothing is to be done */
+
+/* Borrows from the broker. A member that has no bearing on the cause is zero. */
+struct finding {
+	enum cause cause;
+	bool needs_attention;
+	struct queue_ref place; /* where the remedy applies; without a name, the whole broker */
+	uint64_t messages;
+	int64_t for_ms;   /* how long it has been so */
+	int64_t until_ms; /* wall */
+
+	const struct pause *pause;
+	const char *peer;
+	const char *bridge;
+	uint64_t session_id;
+	uint64_t branch_id;
+	uint64_t job_id;
+	struct excess excess;
+};
+
+/* A queue can be stopped at both ends at once: full, and without a consumer. */
+struct diagnosis {
+	struct finding main;
+	struct finding also; /* CAUSE_EMPTY if there is nothing more to say */
+};
+
+struct diagnosis diagnose_queue(struct queue *queue);
+
+/* A topic's is its own pause, or else that of the subscription that is worst off. */
+struct diagnosis diagnose_destination(const struct destination *destination);
+
+/* Adds the finding as a sentence. */
+void finding_add_sentence(struct buffer *out, const struct finding *finding);

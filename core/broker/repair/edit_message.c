@@ -1,0 +1,112 @@
+#include "broker/repair/edit_message.h"
+
+#include "broker/broker.h"
+#include "broker/queue/redelivery.h"
+
+#include <inttypes.h>
+
+static struct entry *find_entry(const struct queue *queue, const struct message_edit *edit,
+				struct status *status)
+{
+	struct entry *entry = entry_index_at(&queue->index, edit->position);
+
+	if (!entry || entry->id != edit->entry_id)
+		status_set(status, STATUS_NOT_FOUND,
+			   "Message %" PRIu64
+			   " has been consumed or moved meanwhile; nothing was changed.",
+			   edit->entry_id);
+	else if (entry->message_id != edit->message_id)
+		status_set(status, STATUS_BUSY,
+			   "Message %" PRIu64 " has been edited meanwhile; read it again.",
+			   entry->id);
+	else if (!entry_is_waiting(entry))
+		status_set(status, STATUS_BUSY,
+			   "Message %" PRIu64 " is with a consumer or a transaction; pause the "
+			   "consumers and close that connection first.",
+			   entry->id);
+	else
+		return entry;
+	return NULL;
+}
+
+static bool check_room(const struct queue *target, const struct message *message,
+		       struct load wanted, struct status *status)
+{
+	int64_t max_message_bytes = target->destination->attributes.max_message_bytes;
+	struct excess excess = queue_excess(target, queue_committed_load(target), wanted);
+	uint64_t limit = target->broker->options.message_bytes;
+
+	if (max_message_bytes != NO_LIMIT)
+		limit = MIN(limit, (uint64_t)max_message_bytes);
+	if (message->body.length > limit)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "%s takes bodies of up to %" PRIu64
+				   " bytes, and this has %zu; shorten it, or raise the limit.",
+				   queue_label(target).text, limit, message->body.length);
+	if (excess.attribute && excess.wanted)
+		return status_fail(
+			status, STATUS_TARGET_LIMIT,
+			"%s has %s = %" PRIu64
+			", so the edited message does not fit; make room, or raise the limit.",
+			queue_label(target).text, excess.attribute, excess.limit);
+	return !target->destination->job_id || destination_refuse_busy(target->destination, status);
+}
+
+static bool check(const struct queue *queue, const struct entry *entry, const struct queue *origin,
+		  const struct message *message, struct status *status)
+{
+	uint64_t bytes = message->body.length;
+
+	if (queue->destination->job_id)
+		return destination_refuse_busy(queue->destination, status);
+	if (origin)
+		return check_room(origin, message, (struct load){1, bytes}, status);
+	if (queue->destination->attributes.ordered && message->headers.priority != entry->priority)
+		return status_fail(status, STATUS_ORDERED_QUEUE,
+				   "%s is ordered, so its priorities cannot be changed; leave the "
+				   "priority as it is.",
+				   queue_label(queue).text);
+	return check_room(queue, message, (struct load){0, bytes - MIN(bytes, entry->body_bytes)},
+			  status);
+}
+
+static void return_to_origin(struct queue *queue, struct entry *entry, struct queue *origin)
+{
+	struct blob *before = entry->provenance;
+	struct provenance provenance;
+
+	queue_extract(queue, entry, DEPARTURE_BY_JOB);
+	provenance_decode(before, &provenance);
+	provenance_revive(&provenance);
+	provenance_add_hop(&provenance,
+			   (struct hop){queue_ref_of(queue), broker_now_ms(queue->broker),
+					.kind = HOP_RETRIED});
+	entry->provenance = provenance_encode(&provenance);
+	blob_release(before);
+	origin->destination->totals.received++;
+	queue_append(origin, entry);
+}
+
+bool queue_edit_message(struct queue *queue, const struct message_edit *edit, struct status *status)
+{
+	struct entry *entry = find_entry(queue, edit, status);
+
+	if (!entry)
+		return false;
+	struct queue *origin = edit->retry ? redelivery_origin(queue->broker, entry) : NULL;
+
+	if (edit->retry && !origin)
+		return status_fail(status, STATUS_NOT_FOUND,
+				   "Message %" PRIu64 " is no dead letter, or its origin is gone; "
+				   "edit it without `retry`, and then move it.",
+				   entry->id);
+	if (!check(queue, entry, origin, edit->message, status))
+		return false;
+	if (entry->state == ENTRY_RETRYING)
+		queue_make_due(queue, entry);
+	entry->failures = 0;
+	queue_replace_message(queue, entry, edit->message);
+	if (origin)
+		return_to_origin(queue, entry, origin);
+	return true;
+}

@@ -1,0 +1,375 @@
+/* The broker's list of jobs: starting, finding, watching and forgetting them. */
+
+#include <inttypes.h>
+
+#include "broker/repair/job/transfer.h"
+
+const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry",
+					"copy", "deliver",      NULL};
+const char *const job_state_names[] = {"running", "done", "cancelled", "failed", NULL};
+const char *const job_skip_names[] = {
+	"",        "in_flight", "held",  "retrying", "expired", "consumed", "no_subscriber",
+	"damaged", "no_origin", "ready", NULL};
+
+static const struct action *const actions[] = {
+	[JOB_MOVE] = &move_action,   [JOB_REPRIORITIZE] = &reprioritize_action,
+	[JOB_PURGE] = &purge_action, [JOB_RETRY] = &retry_action,
+	[JOB_COPY] = &copy_action,   [JOB_DELIVER] = &deliver_action,
+};
+
+static struct job *job_create(struct broker *broker, uint64_t id)
+{
+	struct job *job = NEW(struct job);
+	struct link *next = &broker->jobs.ends;
+
+	job->broker = broker;
+	job->report.id = id;
+	list_init(&job->watches);
+	while (next->previous != &broker->jobs.ends &&
+	       CONTAINER_OF(next->previous, struct job, link)->report.id > id)
+		next = next->previous;
+	link_insert_before(next, &job->link);
+	return job;
+}
+
+static void job_free(struct job *job)
+{
+	assert(list_empty(&job->watches));
+	job_release_memory(job);
+	link_remove(&job->link);
+	array_free(&job->report.released_session_ids);
+	blob_release(job->encoded_spec);
+	blob_release(job->remote_record);
+	free(job->report.user);
+	free(job->report.peer);
+	free(job->report.reason);
+	free(job->report.token);
+	free(job->report.failure);
+	free(job->report.mark);
+	free(job->idempotency_key);
+	free(job->refusal);
+	free(job);
+}
+
+void job_watch_abandon(struct job_watch *watch)
+{
+	if (!watch->job)
+		return;
+	scheduler_cancel(&watch->job->broker->scheduler, &watch->timeout);
+	link_remove(&watch->link);
+	watch->job = NULL;
+}
+
+static void answer(struct job_watch *watch, const struct status *refusal)
+{
+	const struct job *job = watch->job;
+
+	job_watch_abandon(watch);
+	watch->done(watch, refusal ? NULL : &job->report, refusal);
+}
+
+static void answer_if_due(struct job_watch *watch)
+{
+	const struct job *job = watch->job;
+
+	if (job->phase == PHASE_ENDED ||
+	    (job->accepted && watch->until_ms <= broker_steady_ms(job->broker)))
+		answer(watch, job->refusal);
+}
+
+static size_t on_timeout(struct task *task)
+{
+	answer_if_due(CONTAINER_OF(task, struct job_watch, timeout));
+	return 0;
+}
+
+void job_tell_watches(struct job *job)
+{
+	list_each(watch, &job->watches, struct job_watch, link)
+		answer_if_due(watch);
+}
+
+static void add_watch(struct job *job, struct job_watch *watch)
+{
+	watch->job = job;
+	watch->timeout = (struct task){.run = on_timeout};
+	list_append(&job->watches, &watch->link);
+	scheduler_wake_at(&job->broker->scheduler, &watch->timeout, watch->until_ms);
+	answer_if_due(watch);
+}
+
+void job_retire(struct job *job)
+{
+	struct broker *broker = job->broker;
+
+	job_tell_watches(job);
+	if (!job->stored) {
+		job_free(job);
+		return;
+	}
+	job_release_memory(job);
+	broker->ended_jobs++;
+	list_each(oldest, &broker->jobs, struct job, link) {
+		if (broker->ended_jobs <= LIMIT_ENDED_JOBS)
+			break;
+		if (oldest->phase != PHASE_ENDED || oldest == job)
+			continue;
+		journal_delete_record(&broker->journal, RECORD_JOB, oldest->report.id);
+		job_free(oldest);
+		broker->ended_jobs--;
+	}
+}
+
+static bool keep_to_mark(struct job *job, const struct queue *source, struct status *status)
+{
+	if (!coverage_from_mark(&job->allowed, job->broker, job->report.spec.mark, status))
+		return false;
+	if (job->allowed.queue_id != source->id)
+		return status_fail(status, STATUS_CHANGED,
+				   "%s is not the one that the dry run counted, or was deleted and "
+				   "made again, so nothing was changed; do the dry run again.",
+				   queue_label(source).text);
+	job->arrival_mark = MIN(job->arrival_mark, coverage_last_position(&job->allowed));
+	return true;
+}
+
+static bool prepare(struct job *job, struct status *status)
+{
+	const struct job_spec *spec = &job->report.spec;
+	struct queue *source = registry_require_queue(&job->broker->registry, spec->source, status);
+
+	if (!source)
+		return false;
+	job->filter = filter_create(&spec->filter, status);
+	if (!job->filter)
+		return false;
+	if (source->destination->job_id)
+		return destination_refuse_busy(source->destination, status);
+	job->arrival_mark = source->last_position;
+	if (spec->mark.length && !keep_to_mark(job, source, status))
+		return false;
+	if (job->action->prepare && !job->action->prepare(job, source, status))
+		return false;
+	job->source_queue_id = job->counted.queue_id = source->id;
+	job->report.counting = true;
+	job_run_from_cursor(job, source);
+	return true;
+}
+
+/* A key counts for one user, so that nobody can learn of another's job, or hold it up. */
+static struct job *find_by_key(const struct broker *broker, const struct job_asker *asker)
+{
+	if (!asker->idempotency_key.length)
+		return NULL;
+	list_each(job, &broker->jobs, struct job, link)
+		if (slice_is(asker->idempotency_key, job->idempotency_key) &&
+		    slice_is(asker->user, job->report.user))
+			return job;
+	return NULL;
+}
+
+static void repeat(struct job *first, struct slice encoded_spec, struct job_watch *watch)
+{
+	struct status refusal;
+
+	if (slice_equal(encoded_spec, blob_slice(first->encoded_spec))) {
+		add_watch(first, watch);
+		return;
+	}
+	status_set(&refusal, STATUS_INVALID,
+		   "That Idempotency-Key belongs to job %" PRIu64
+		   ", which was asked to do something else; use a new key.",
+		   first->report.id);
+	watch->done(watch, NULL, &refusal);
+}
+
+static void start_new(struct broker *broker, struct slice encoded_spec,
+		      const struct job_asker *asker, struct job_watch *watch)
+{
+	struct job *job =
+		job_create(broker, ownership_next_id(&broker->ownership, broker->last_job_id));
+	struct status refusal;
+
+	job->encoded_spec = blob_create(encoded_spec);
+	job_spec_decode(blob_slice(job->encoded_spec), &job->report.spec);
+	job->action = actions[job->report.spec.action];
+	job->report.user = slice_to_string(asker->user);
+	job->report.peer = slice_to_string(asker->peer);
+	job->report.reason = slice_to_string(asker->reason);
+	job->report.token = slice_to_string(asker->token);
+	job->report.started_ms = broker_now_ms(broker);
+	job->idempotency_key =
+		slice_to_string(job->report.spec.dry_run ? SLICE("") : asker->idempotency_key);
+	if (prepare(job, &refusal)) {
+		broker->last_job_id = job->report.id;
+		add_watch(job, watch);
+	} else {
+		job_free(job);
+		watch->done(watch, NULL, &refusal);
+	}
+}
+
+void job_start(struct broker *broker, const struct job_spec *spec, const struct job_asker *asker,
+	       struct job_watch *watch)
+{
+	struct job *first = spec->dry_run ? NULL : find_by_key(broker, asker);
+	struct buffer encoded = {0};
+
+	assert(spec->action < JOB_ACTION_COUNT && spec->priority < PRIORITY_COUNT);
+	job_spec_encode(spec, &encoded);
+	if (first)
+		repeat(first, buffer_slice(&encoded), watch);
+	else
+		start_new(broker, buffer_slice(&encoded), asker, watch);
+	buffer_free(&encoded);
+}
+
+struct job *job_by_id(const struct broker *broker, uint64_t id)
+{
+	list_each(job, &broker->jobs, struct job, link)
+		if (job->report.id == id)
+			return job;
+	return NULL;
+}
+
+static struct job *require(const struct broker *broker, uint64_t id, struct status *status)
+{
+	struct job *job = job_by_id(broker, id);
+
+	if (job && !job->report.spec.dry_run)
+		return job;
+	status_set(status, STATUS_NOT_FOUND,
+		   "There is no job %" PRIu64 "; the last %d that ended are listed under jobs.", id,
+		   LIMIT_ENDED_JOBS);
+	return NULL;
+}
+
+const struct job_report *job_require(const struct broker *broker, uint64_t id,
+				     struct status *status)
+{
+	const struct job *job = require(broker, id, status);
+
+	return job ? &job->report : NULL;
+}
+
+static struct job *find_or_refuse(const struct broker *broker, uint64_t id, struct job_watch *watch)
+{
+	struct status refusal;
+	struct job *job = require(broker, id, &refusal);
+
+	if (!job)
+		watch->done(watch, NULL, &refusal);
+	return job;
+}
+
+void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch)
+{
+	struct job *job = find_or_refuse(broker, id, watch);
+
+	if (job)
+		add_watch(job, watch);
+}
+
+void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
+{
+	struct job *job = find_or_refuse(broker, id, watch);
+
+	if (!job)
+		return;
+	if (job->phase <= PHASE_ACTING && !job->remote_record)
+		job_stop(job, JOB_CANCELLED);
+	watch->until_ms = NEVER_MS;
+	add_watch(job, watch);
+}
+
+void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context)
+{
+	for (const struct link *link = broker->jobs.ends.previous; link != &broker->jobs.ends;
+	     link = link->previous) {
+		const struct job *job = CONTAINER_OF(link, struct job, link);
+
+		if (job->report.id < below_id && !job->report.spec.dry_run &&
+		    !item(context, &job->report))
+			return;
+	}
+}
+
+size_t jobs_running(const struct broker *broker)
+{
+	size_t count = 0;
+
+	list_each(job, &broker->jobs, struct job, link)
+		count += job->phase != PHASE_ENDED && !job->report.spec.dry_run &&
+			 !job->remote_record;
+	return count;
+}
+
+bool job_restore(struct broker *broker, const struct record *record)
+{
+	struct job *job = job_create(broker, record->id);
+	struct status unused;
+	struct slice room;
+
+	broker->last_job_id = MAX(broker->last_job_id, record->id);
+	if (!job_decode(job, blob_slice(record->bytes), &room))
+		return false;
+	job->action = actions[job->report.spec.action];
+	if (job->report.state != JOB_RUNNING) {
+		job->phase = PHASE_ENDED;
+		broker->ended_jobs++;
+		return true;
+	}
+	/* A temporary queue or a plain subscription is gone by now, and the job will say so. */
+	struct queue *source = registry_queue(&broker->registry, job->source_queue_id);
+	bool resumed = (!job->action->resume || job->action->resume(job, source)) &&
+		       transfer_restore_room(job, room);
+
+	if (!ownership_serves(&broker->ownership, job_slot(job))) {
+		job->remote_record = blob_retain(record->bytes);
+		job->phase = PHASE_ACTING;
+		if (source) {
+			job->locked_id = source->destination->id;
+			source->destination->job_id = record->id;
+		}
+		return true;
+	}
+	job->filter = filter_create(&job->report.spec.filter, &unused);
+	/* In a cluster its target may have gone, and the job will say that too. */
+	if (!job->filter || (!resumed && !broker->ownership.envoy))
+		return false;
+	job_run_from_cursor(job, source);
+	return true;
+}
+
+void job_discard(struct job *job)
+{
+	struct status reason;
+
+	status_set(&reason, STATUS_UNAVAILABLE, "Its source has moved to another node; try again.");
+	list_each(watch, &job->watches, struct job_watch, link)
+		answer(watch, job->accepted ? NULL : &reason);
+	if (job->phase == PHASE_ENDED)
+		job->broker->ended_jobs--;
+	else
+		job_let_go(job);
+	job_free(job);
+}
+
+void jobs_suspend(struct broker *broker, const struct status *reason)
+{
+	list_each(job, &broker->jobs, struct job, link) {
+		scheduler_cancel(&broker->scheduler, &job->task);
+		scan_stop(&job->scan);
+		list_each(watch, &job->watches, struct job_watch, link)
+			answer(watch, job->accepted ? NULL : reason);
+	}
+}
+
+void jobs_free(struct broker *broker)
+{
+	list_each(job, &broker->jobs, struct job, link) {
+		if (job->phase != PHASE_ENDED && job->action && job->action->finish)
+			job->action->finish(job, NULL);
+		job_free(job);
+	}
+}

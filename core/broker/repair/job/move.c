@@ -1,0 +1,246 @@
+/* Move and copy: their two ends, which a move holds paused, and where each entry goes. */
+#include <inttypes.h>
+
+#include "broker/queue/dispatch.h"
+#include "broker/queue/resources.h"
+#include "broker/repair/job/state.h"
+#include "broker/repair/job/transfer.h"
+
+/* One end of a move: a destination and, unless that is a whole topic, a queue. */
+struct end {
+	struct destination *destination;
+	struct queue *queue;
+};
+
+static struct end target_of(const struct job *job)
+{
+	const struct registry *registry = &job->broker->registry;
+
+	return (struct end){registry_destination(registry, job->target_destination_id),
+			    registry_queue(registry, job->target_queue_id)};
+}
+
+static bool is_subscription(struct end end)
+{
+	return end.queue && end.queue->subscription.id;
+}
+
+static struct label label_of(struct end end)
+{
+	return end.queue ? queue_label(end.queue) : destination_label(end.destination);
+}
+
+/* A copy takes nothing from its source, so production goes on. */
+static bool needs_pause(const struct job *job)
+{
+	return job->report.spec.action == JOB_MOVE;
+}
+
+static void set_hold(const struct job *job, struct end end, bool held)
+{
+	if (!needs_pause(job))
+		return;
+	if (is_subscription(end)) {
+		end.queue->held_by_move = held;
+		dispatch_wake(end.queue);
+	} else {
+		end.destination->held_by_move = held;
+		pause_changed(end.destination);
+	}
+}
+
+static bool check_lasting(struct end end, struct status *status)
+{
+	if (end.destination->owner_session_id || (end.queue && !end.queue->durable))
+		return status_fail(status, STATUS_INVALID,
+				   "%s goes with its connection, so it cannot be an end of a move "
+				   "or a copy; use a lasting queue or a durable subscription.",
+				   label_of(end).text);
+	return true;
+}
+
+static bool check_paused(struct end end, struct status *status)
+{
+	enum pause_scope scope =
+		end.queue ? pause_of_queue(end.queue) : pause_of_destination(end.destination);
+
+	return scope == PAUSE_ALL || status_fail(status, STATUS_NOT_PAUSED,
+						 "%s is %s, and a move needs both ends fully "
+						 "paused; pause it, or use auto_pause.",
+						 label_of(end).text, pause_state_names[scope]);
+}
+
+static bool leads_back(struct end target, const struct queue *source)
+{
+	const struct destination *home = source->destination;
+
+	if (target.queue)
+		return target.queue == source;
+	return target.destination == home ||
+	       (home->wildcard && name_matches(home->name, target.destination->name));
+}
+
+static bool find_target(const struct job *job, struct end *target, struct status *status)
+{
+	const struct registry *registry = &job->broker->registry;
+	struct queue_ref place = job->report.spec.target;
+
+	*target = (struct end){registry_require(registry, place.type, place.name, status), NULL};
+	if (!target->destination || (place.type == DESTINATION_TOPIC && !place.subscription.length))
+		return target->destination;
+	target->queue = registry_require_queue(registry, place, status);
+	return target->queue;
+}
+
+/* The hold is taken even if both are paused, since a pause of the whole broker could be lifted. */
+static bool take_hold(struct job *job, struct queue *source)
+{
+	struct end target = target_of(job);
+
+	if (!source || !target.destination || (job->target_queue_id && !target.queue))
+		return false;
+	job->transfer = NEW(struct transfer);
+	if (job->report.spec.dry_run)
+		return true;
+
+	target.destination->job_id = job->report.id;
+	set_hold(job, (struct end){source->destination, source}, true);
+	set_hold(job, target, true);
+	return true;
+}
+
+static bool prepare(struct job *job, struct queue *source, struct status *status)
+{
+	struct end from = {source->destination, source};
+	struct end target;
+
+	if (!find_target(job, &target, status))
+		return false;
+	if (leads_back(target, source))
+		return status_fail(status, STATUS_INVALID,
+				   "%s would get its own messages back; choose another target.",
+				   label_of(from).text);
+	if (!check_lasting(from, status) || !check_lasting(target, status))
+		return false;
+	if (target.destination->job_id)
+		return destination_refuse_busy(target.destination, status);
+	if (needs_pause(job) && !job->report.spec.auto_pause &&
+	    (!check_paused(from, status) || !check_paused(target, status)))
+		return false;
+	job->target_destination_id = target.destination->id;
+	job->target_queue_id = target.queue ? target.queue->id : 0;
+	return take_hold(job, source);
+}
+
+static void finish(struct job *job, struct queue *source)
+{
+	struct end target = target_of(job);
+
+	if (job->transfer && !job->report.spec.dry_run && source) {
+		set_hold(job, (struct end){source->destination, source}, false);
+		if (target.destination) {
+			target.destination->job_id = 0;
+			set_hold(job, target, false);
+		}
+	}
+	transfer_free(job);
+}
+
+/* Subscriptions of a target topic may have selectors. */
+static enum need need(const struct job *job)
+{
+	return job->target_queue_id ? NEED_NOTHING : NEED_HEAD;
+}
+
+/* As a send would go, but never back to the source, which the topic may feed. */
+static void route_to_topic(struct job *job, struct destination *topic, const struct entry *entry,
+			   struct message *message)
+{
+	struct route *route = &job->transfer->route;
+
+	route_add_send(route, topic, entry, message);
+	for (size_t i = route->targets.count; i-- > 0;)
+		if (route->targets.items[i].queue->id == job->source_queue_id)
+			array_remove(&route->targets, i);
+}
+
+static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
+{
+	struct route *route = &job->transfer->route;
+	struct end target = target_of(job);
+
+	route_clear(route);
+	if (target.queue)
+		array_push(&route->targets, (struct route_target){.queue = target.queue});
+	else if (message)
+		route_to_topic(job, target.destination, entry, message);
+	else
+		return SKIP_DAMAGED;
+	job->transfer->remote_topic =
+		!target.queue && target.destination->remote ? target.destination : NULL;
+	if (job->transfer->remote_topic)
+		job->transfer->head = message->head;
+	return transfer_keeper(route) ? SKIP_NONE : SKIP_NO_SUBSCRIBER;
+}
+
+const struct action move_action = {
+	.prepare = prepare,
+	.resume = take_hold,
+	.finish = finish,
+	.need = need,
+	.assess = assess,
+	.plan = transfer_plan,
+	.reserve = transfer_reserve,
+	.apply = transfer_apply,
+};
+
+static bool reserve_copies(struct job *job, struct status *status)
+{
+	uint64_t copies = 0;
+
+	array_each(share, &job->transfer->shares)
+		copies += (*share)->load.messages;
+	if (copies && !job->accepted && !resources_have_room(job->broker, copies))
+		return status_fail(status, STATUS_FULL,
+				   "The copies would pass limits.memory_bytes, so nothing was "
+				   "changed; select fewer than %" PRIu64 ", or raise the limit.",
+				   copies);
+	return transfer_reserve(job, status);
+}
+
+const struct action copy_action = {
+	.prepare = prepare,
+	.resume = take_hold,
+	.finish = finish,
+	.need = need,
+	.assess = assess,
+	.plan = transfer_plan,
+	.reserve = reserve_copies,
+	.apply = transfer_copy,
+};
+
+bool job_reverse(const struct job_report *report, struct job_spec *spec, struct status *status)
+{
+	const struct job_spec *move = &report->spec;
+
+	if (move->action != JOB_MOVE)
+		return status_fail(status, STATUS_INVALID,
+				   "Job %" PRIu64 " is a %s, and only a move can be undone.",
+				   report->id, job_action_names[move->action]);
+	if (report->state == JOB_RUNNING)
+		return status_fail(status, STATUS_BUSY,
+				   "Job %" PRIu64 " is still running; cancel it first.",
+				   report->id);
+	if (move->target.type == DESTINATION_TOPIC && !move->target.subscription.length)
+		return status_fail(
+			status, STATUS_INVALID,
+			"Job %" PRIu64
+			" gave each subscription of a topic a copy, so undoing it would double "
+			"messages; move them back from one subscription, with the filter `job`.",
+			report->id);
+	spec->action = JOB_MOVE;
+	spec->source = move->target;
+	spec->target = move->source;
+	spec->filter = (struct filter_spec){.job_id = report->id};
+	return true;
+}

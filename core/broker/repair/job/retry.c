@@ -1,0 +1,59 @@
+/* The retry action: each dead letter goes back to where it failed, while production goes on. */
+#include "broker/queue/redelivery.h"
+#include "broker/queue/subscription.h"
+#include "broker/repair/job/transfer.h"
+
+static bool resume(struct job *job, struct queue *source)
+{
+	(void)source;
+	job->transfer = NEW(struct transfer);
+	return true;
+}
+
+static bool prepare(struct job *job, struct queue *source, struct status *status)
+{
+	(void)status;
+	return resume(job, source);
+}
+
+static void finish(struct job *job, struct queue *source)
+{
+	(void)source;
+	transfer_free(job);
+}
+
+static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
+{
+	struct queue *origin = redelivery_origin(job->broker, entry);
+	struct route *route = &job->transfer->route;
+
+	(void)message;
+	route_clear(route);
+	if (!origin)
+		return SKIP_NO_ORIGIN;
+	array_push(&route->targets, (struct route_target){.queue = origin});
+	return SKIP_NONE;
+}
+
+static bool reserve(struct job *job, struct status *status)
+{
+	array_each(share, &job->transfer->shares) {
+		const struct queue *queue =
+			registry_queue(&job->broker->registry, (*share)->queue_id);
+		uint64_t running_id = queue ? queue->destination->job_id : 0;
+
+		if (running_id && running_id != job->report.id && !job->accepted)
+			return destination_refuse_busy(queue->destination, status);
+	}
+	return transfer_reserve(job, status);
+}
+
+const struct action retry_action = {
+	.prepare = prepare,
+	.resume = resume,
+	.finish = finish,
+	.assess = assess,
+	.plan = transfer_plan,
+	.reserve = reserve,
+	.apply = transfer_apply,
+};

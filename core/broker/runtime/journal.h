@@ -1,0 +1,77 @@
+/*
+ * Gathers changes into batches for the store, and tells who waits when they are durable.
+ * It also issues ids, since "never reused" is a promise about what is stored. Loop thread.
+ *
+ * A batch closes only between turns, so all that one call changes is atomic.
+ */
+#pragma once
+
+#include "base/request.h"
+#include "broker/partition/partition.h"
+#include "broker/runtime/scheduler.h"
+#include "broker/runtime/watermark.h"
+
+struct journal {
+	struct store_port *store;
+	struct scheduler *scheduler;
+	const struct ownership *ownership;
+	struct batch
+		*diversion; /* while it is set, it takes the records in place of the open batch */
+
+	struct journal_batch *open;
+	uint64_t latest_batch; /* that holds a change; they count from 1 */
+	uint64_t durable_batch;
+	uint64_t change_count; /* so a caller can tell whether a step changed anything */
+	size_t uncommitted_bytes;
+	size_t max_uncommitted_bytes;
+
+	struct list requests; /* by batch */
+	struct list sleepers; /* tasks woken by the next commit */
+
+	uint64_t next_id;
+	struct watermark id_ceiling; /* after a crash, ids go on from here */
+};
+
+void journal_init(struct journal *journal, struct store_port *store, struct scheduler *scheduler,
+		  size_t max_uncommitted_bytes);
+
+/* These take their own references. */
+void journal_change_refs(struct journal *journal, enum change_kind kind, struct message_refs refs);
+void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry);
+void journal_delete_entry(struct journal *journal, const struct entry *entry);
+void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,
+			struct slice bytes);
+void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id);
+
+/* Gives up the references of its changes, and frees them and its witnesses. */
+void batch_clear(struct batch *batch);
+
+/* The number of the batch that the next change will join. */
+uint64_t journal_open_batch(const struct journal *journal);
+
+/* Hands the open batch to the store. There is no timer: the store groups what it finds waiting. */
+void journal_flush(struct journal *journal);
+
+/* Answers the request once every change so far is durable, and after all earlier requests. */
+void journal_await(struct journal *journal, struct request *request);
+void journal_wake_at_commit(struct journal *journal, struct task *task);
+
+bool journal_is_durable(const struct journal *journal);
+
+/* While it is, producers must wait. */
+bool journal_is_congested(struct journal *journal);
+
+uint64_t journal_take_id(struct journal *journal);
+
+/* Passes over that many for each node, since the store may have been a cluster's. */
+void journal_skip_ids(struct journal *journal, uint64_t count);
+
+/* Issues only higher ones from now on. */
+void journal_pass_id(struct journal *journal, uint64_t id);
+
+/* Takes each RECORD_IDS, and then begins issuing ids after all of theirs. */
+bool journal_restore_ids(struct journal *journal, struct slice record);
+void journal_resume_ids(struct journal *journal);
+
+/* Records that no more ids will be issued, so that a clean restart leaves no gap. */
+void journal_close_ids(struct journal *journal);

@@ -1,0 +1,233 @@
+#include "broker/runtime/meter.h"
+
+#include "base/fields.h"
+
+#include <stdlib.h>
+
+enum {
+	RATE_STEPS = 4,
+	/* Over less than this, one message would read as a flood. */
+	RATE_LEAST_MS = 1000,
+};
+
+const char *const span_names[] = {"minutes", "hour", "day", NULL};
+
+/* Each step is a multiple of the first. */
+static const struct {
+	int64_t step_ms;
+	int64_t steps;
+} spans[] = {
+	[SPAN_MINUTES] = {5000, 60},
+	[SPAN_HOUR] = {30000, 120},
+	[SPAN_DAY] = {600000, METER_MOST_STEPS},
+};
+
+struct step {
+	int64_t number; /* negative if it began before the steady clock did */
+	struct flow flow;
+	int64_t correction; /* a change of depth that no flow explains */
+};
+
+struct series {
+	struct buffer closed; /* four varints for each step */
+	int64_t open_step;
+	struct flow total_before; /* the open step */
+};
+
+void meter_free(struct meter *meter)
+{
+	for (enum span span = 0; meter->series && span < SPAN_COUNT; span++)
+		buffer_free(&meter->series[span].closed);
+	free(meter->series);
+	*meter = (struct meter){0};
+}
+
+static struct step read_step(struct reader *reader)
+{
+	struct step step;
+
+	step.number = (int64_t)reader_varint(reader);
+	step.flow.in = reader_varint(reader);
+	step.flow.out = reader_varint(reader);
+	step.correction = (int64_t)reader_varint(reader);
+	return step;
+}
+
+/* Leaves out a step in which nothing happened. */
+static void write_step(struct buffer *out, struct step step)
+{
+	if (!step.flow.in && !step.flow.out && !step.correction)
+		return;
+	fields_add_varint(out, (uint64_t)step.number);
+	fields_add_varint(out, step.flow.in);
+	fields_add_varint(out, step.flow.out);
+	fields_add_varint(out, (uint64_t)step.correction);
+}
+
+static struct step open_step_of(const struct series *series, struct flow total)
+{
+	return (struct step){.number = series->open_step,
+			     .flow.in = total.in - series->total_before.in,
+			     .flow.out = total.out - series->total_before.out};
+}
+
+static void forget_before(struct series *series, int64_t first_step)
+{
+	struct reader reader = reader_of(buffer_slice(&series->closed));
+	size_t kept = series->closed.length;
+
+	while (reader_has_more(&reader) && read_step(&reader).number < first_step)
+		kept = reader.rest.length;
+	buffer_drop_front(&series->closed, series->closed.length - kept);
+}
+
+static void close_steps(struct meter *meter, int64_t now_ms)
+{
+	if (!meter->series)
+		meter->series = memory_zeroed(SPAN_COUNT, sizeof(*meter->series));
+	for (enum span span = 0; span < SPAN_COUNT; span++) {
+		struct series *series = &meter->series[span];
+		int64_t step = now_ms / spans[span].step_ms;
+
+		if (step == series->open_step)
+			continue;
+		write_step(&series->closed, open_step_of(series, meter->total));
+		forget_before(series, step - spans[span].steps + 1);
+		series->open_step = step;
+		series->total_before = meter->total;
+	}
+	meter->closes_ms = (meter->series->open_step + 1) * spans->step_ms;
+}
+
+void meter_count(struct meter *meter, struct flow flow, int64_t now_ms)
+{
+	if (now_ms >= meter->closes_ms)
+		close_steps(meter, now_ms);
+	meter->total.in += flow.in;
+	meter->total.out += flow.out;
+}
+
+/* It is the clocks' difference, and then for each span the length of its steps, and those. */
+void meter_encode(const struct meter *meter, struct meter_moment moment, struct buffer *out)
+{
+	struct buffer steps = {0};
+
+	fields_add_varint(out, (uint64_t)moment.wall_lead_ms);
+	for (enum span span = 0; meter->series && span < SPAN_COUNT; span++) {
+		steps.length = 0;
+		buffer_add(&steps, buffer_slice(&meter->series[span].closed));
+		write_step(&steps, open_step_of(&meter->series[span], meter->total));
+		fields_add_sized(out, buffer_slice(&steps));
+	}
+	buffer_free(&steps);
+}
+
+static int64_t divide_down(int64_t dividend, int64_t divisor)
+{
+	return dividend / divisor - (dividend % divisor < 0);
+}
+
+/* No step may lie in the future, even if the wall clock has been set back. */
+static bool decode_series(struct series *series, enum span span, struct slice bytes,
+			  int64_t shift_ms)
+{
+	int64_t shift = divide_down(shift_ms + spans[span].step_ms / 2, spans[span].step_ms);
+	struct reader reader = reader_of(bytes);
+
+	series->closed.length = 0;
+	while (reader_has_more(&reader)) {
+		struct step step = read_step(&reader);
+
+		step.number = MIN(step.number + shift, series->open_step);
+		if (step.number > series->open_step - spans[span].steps)
+			write_step(&series->closed, step);
+	}
+	return !reader.failed;
+}
+
+bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
+		  struct meter_moment moment)
+{
+	struct reader reader = reader_of(bytes);
+	int64_t shift_ms = (int64_t)reader_varint(&reader) - moment.wall_lead_ms;
+	bool sound = true;
+
+	close_steps(meter, moment.now_ms);
+	for (enum span span = 0; reader_has_more(&reader) && span < SPAN_COUNT; span++) {
+		struct series *series = &meter->series[span];
+
+		sound &= decode_series(series, span, reader_sized(&reader), shift_ms);
+		series->total_before = meter->total;
+		write_step(&series->closed,
+			   (struct step){.number = series->open_step, .correction = depth_change});
+	}
+	return sound && !reader.failed;
+}
+
+static void add_step(struct chart *chart, int64_t *corrections, struct step step)
+{
+	int64_t index = step.number - chart->first_ms / chart->step_ms;
+
+	if (index < 0)
+		return;
+	chart->flows[index].in += step.flow.in;
+	chart->flows[index].out += step.flow.out;
+	corrections[index] += step.correction;
+}
+
+static void add_series(struct chart *chart, int64_t *corrections, const struct series *series,
+		       struct flow total)
+{
+	struct reader reader = reader_of(buffer_slice(&series->closed));
+
+	while (reader_has_more(&reader))
+		add_step(chart, corrections, read_step(&reader));
+	add_step(chart, corrections, open_step_of(series, total));
+}
+
+void meter_chart(struct meters meters, enum span span, uint64_t depth, int64_t since_ms,
+		 int64_t now_ms, struct chart *chart)
+{
+	int64_t step_ms = spans[span].step_ms;
+	int64_t first_step =
+		MAX(now_ms / step_ms - spans[span].steps + 1, divide_down(since_ms, step_ms));
+	int64_t corrections[METER_MOST_STEPS] = {0};
+
+	*chart = (struct chart){step_ms, first_step * step_ms,
+				.count = (size_t)(now_ms / step_ms - first_step + 1)};
+	for (size_t i = 0; i < meters.count; i++)
+		if (meters.items[i]->series)
+			add_series(chart, corrections, &meters.items[i]->series[span],
+				   meters.items[i]->total);
+	for (size_t i = chart->count; i-- > 0;) {
+		int64_t change =
+			(int64_t)chart->flows[i].in - (int64_t)chart->flows[i].out + corrections[i];
+
+		chart->depths[i] = depth;
+		/* What has gone to another node with its queue was never counted out. */
+		depth = (uint64_t)MAX((int64_t)depth - change, 0);
+	}
+}
+
+struct rates chart_rates(const struct chart *chart, int64_t now_ms)
+{
+	size_t first = chart->count - MIN(chart->count, RATE_STEPS);
+	int64_t elapsed_ms = now_ms - chart->first_ms - (int64_t)first * chart->step_ms;
+	double seconds = (double)MAX(elapsed_ms, RATE_LEAST_MS) / 1000;
+	struct rates rates = {0};
+
+	for (size_t i = first; i < chart->count; i++) {
+		rates.in += (double)chart->flows[i].in / seconds;
+		rates.out += (double)chart->flows[i].out / seconds;
+	}
+	return rates;
+}
+
+struct rates chart_rates_at(const struct chart *chart, size_t index, int64_t now_ms)
+{
+	int64_t elapsed_ms = now_ms - chart->first_ms - (int64_t)index * chart->step_ms;
+	double seconds = (double)MIN(MAX(elapsed_ms, RATE_LEAST_MS), chart->step_ms) / 1000;
+
+	return (struct rates){(double)chart->flows[index].in / seconds,
+			      (double)chart->flows[index].out / seconds};
+}

@@ -1,0 +1,474 @@
+#include "broker/session/branch.h"
+
+#include <inttypes.h>
+
+#include "base/fields.h"
+#include "base/quick_hash.h"
+#include "broker/partition/distributed_tx.h"
+
+const char *const branch_state_names[] = {"active",          "prepared", "forced_commit",
+					  "forced_rollback", "aborted",  NULL};
+
+struct branch_member {
+	struct link in_branch;
+	struct link in_session;
+	struct branch *branch;
+	struct session *session;
+};
+
+/* The two parts of the xid end the encoding. */
+void xid_encode(struct buffer *out, struct xid xid)
+{
+	fields_add_varint(out, (uint32_t)xid.format);
+	fields_add_sized(out, xid.global);
+	buffer_add(out, xid.branch);
+}
+
+struct xid xid_decode(struct slice bytes)
+{
+	struct reader reader = reader_of(bytes);
+	struct xid xid = {.format = (int32_t)reader_varint(&reader)};
+
+	xid.global = reader_sized(&reader);
+	xid.branch = reader.rest;
+	return xid;
+}
+
+unsigned xid_slot(struct xid xid)
+{
+	return (unsigned)(quick_hash(xid.branch, quick_hash(xid.global, 0)) % SLOT_COUNT);
+}
+
+struct branch *branch_find(const struct broker *broker, struct xid xid)
+{
+	struct buffer name = {0};
+
+	xid_encode(&name, xid);
+
+	struct branch *branch =
+		name_map_find(&broker->branches_by_xid, buffer_slice(&name), struct branch);
+
+	buffer_free(&name);
+	return branch;
+}
+
+struct branch *branch_by_id(const struct broker *broker, uint64_t id)
+{
+	return id_map_get(&broker->branches_by_id, id);
+}
+
+static size_t lapse(struct task *task)
+{
+	branch_forget(CONTAINER_OF(task, struct branch, lapse));
+	return 0;
+}
+
+static struct branch *enlist(struct broker *broker, uint64_t id, size_t xid_bytes)
+{
+	struct branch *branch = memory_zeroed(1, sizeof(*branch) + xid_bytes);
+	struct link *next = &broker->branches.ends;
+
+	branch->broker = broker;
+	branch->id = id;
+	branch->lapse.run = lapse;
+	list_init(&branch->members);
+	while (next->previous != &broker->branches.ends &&
+	       CONTAINER_OF(next->previous, struct branch, link)->id > id)
+		next = next->previous;
+	link_insert_before(next, &branch->link);
+	id_map_put(&broker->branches_by_id, id, branch);
+	return branch;
+}
+
+struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
+{
+	struct buffer name = {0};
+
+	xid_encode(&name, xid);
+
+	struct branch *branch = enlist(broker, id, name.length);
+
+	slice_copy(branch->encoded_xid, buffer_slice(&name));
+	branch->named.name = (struct slice){branch->encoded_xid, name.length};
+	branch->xid = xid_decode(branch->named.name);
+	branch->slot = xid_slot(xid);
+	name_map_put(&broker->branches_by_xid, &branch->named);
+	buffer_free(&name);
+	return branch;
+}
+
+struct branch *branch_create_participant(struct broker *broker, uint64_t id,
+					 uint64_t distributed_id)
+{
+	struct branch *participant = enlist(broker, id, 0);
+
+	participant->distributed_id = distributed_id;
+	return participant;
+}
+
+bool branch_begin(struct session *session, struct xid xid, struct status *status)
+{
+	struct broker *broker = session->broker;
+
+	if (xid.global.length > LIMIT_NAME_BYTES || xid.branch.length > LIMIT_NAME_BYTES)
+		return status_fail(status, STATUS_INVALID,
+				   "A part of the xid has more than %d bytes; shorten it.",
+				   LIMIT_NAME_BYTES);
+	if (broker->branches_by_xid.count >= LIMIT_BRANCHES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The broker knows %d XA branches, which is the limit; decide or "
+				   "forget some.",
+				   LIMIT_BRANCHES);
+
+	struct transaction *transaction = transaction_create(broker, session, status);
+
+	if (!transaction)
+		return false;
+	struct branch *branch = branch_create(broker, journal_take_id(&broker->journal), xid);
+
+	transaction->branch = branch;
+	branch->transaction = transaction;
+	branch->user = slice_to_string(slice_of(session->principal->name));
+	branch->client_id = slice_to_string(slice_of(session->client_id));
+	branch->started_ms = broker_now_ms(broker);
+	branch_join(branch, session);
+	return true;
+}
+
+bool branch_has_member(const struct branch *branch, const struct session *session)
+{
+	list_each(member, &branch->members, struct branch_member, in_branch)
+		if (member->session == session)
+			return true;
+	return false;
+}
+
+static bool would_be_resent(const struct branch *branch)
+{
+	list_each(member, &branch->members, struct branch_member, in_branch)
+		if (member->session->resends)
+			return true;
+	return false;
+}
+
+void branch_join(struct branch *branch, struct session *session)
+{
+	if (branch_has_member(branch, session))
+		return;
+	struct branch_member *member = NEW(struct branch_member);
+
+	branch->shared = !list_empty(&branch->members);
+	member->branch = branch;
+	member->session = session;
+	list_append(&branch->members, &member->in_branch);
+	list_append(&session->branch_memberships, &member->in_session);
+	/* After a restart, one client's share must not be taken for the whole branch. */
+	if (branch->shared && !branch->stored && would_be_resent(branch))
+		branch_save(branch);
+}
+
+bool branch_refuse(const struct branch *branch, struct status *status)
+{
+	if (branch_is_forced(branch)) {
+		bool committed = branch->state == BRANCH_FORCED_COMMIT;
+
+		return status_fail(
+			status, committed ? STATUS_FORCED_COMMIT : STATUS_FORCED_ROLLBACK,
+			"XA branch %" PRIu64 " was %s by the operator %s; forget it.", branch->id,
+			committed ? "committed" : "rolled back", branch->forced_by);
+	}
+	if (branch->state == BRANCH_ABORTED)
+		return status_fail(status, STATUS_ROLLED_BACK,
+				   "XA branch %" PRIu64
+				   " was rolled back, by an operator or with one of its "
+				   "connections; do the work again.",
+				   branch->id);
+	return status_fail(status, STATUS_WRONG_STATE, "XA branch %" PRIu64 " is %s.", branch->id,
+			   branch->state == BRANCH_PREPARED
+				   ? "prepared; commit it in two phases, or roll it back"
+				   : "not prepared; let it be prepared, or roll it back");
+}
+
+static void add_queue(const struct broker *broker, uint64_t queue_id, id_set *ids)
+{
+	const struct queue *queue = registry_queue(&broker->registry, queue_id);
+
+	if (!queue)
+		return;
+	id_set_add(ids, queue->id);
+	id_set_add(ids, queue->destination->id);
+}
+
+void branch_add_used_ids(const struct branch *branch, id_set *ids)
+{
+	if (!branch->transaction)
+		return;
+	if (branch->transaction->distributed)
+		array_each(id, &branch->transaction->distributed->used_ids)
+			id_set_add(ids, *id);
+	array_each(enqueue, &branch->transaction->enqueues) {
+		array_each(id, &enqueue->destination_ids)
+			id_set_add(ids, *id);
+		array_each(id, &enqueue->reserved_queue_ids)
+			add_queue(branch->broker, *id, ids);
+	}
+	array_each(held, &branch->transaction->held)
+		add_queue(branch->broker, (*held)->entry.queue_id, ids);
+}
+
+struct branch_summary branch_summarize(const struct branch *branch)
+{
+	const struct transaction *transaction = branch->transaction;
+	struct branch_summary summary = {.sends = branch->ended.sends,
+					 .acknowledgements = branch->ended.acknowledgements};
+	id_set used_ids = {0};
+
+	if (!transaction) {
+		buffer_add(&summary.destinations, buffer_slice(&branch->ended.destinations));
+		return summary;
+	}
+	summary.sends = transaction->distributed ? transaction->distributed->sends
+						 : transaction->enqueues.count;
+	summary.acknowledgements = transaction->distributed
+					   ? transaction->distributed->acknowledgements
+					   : transaction->held.count;
+	branch_add_used_ids(branch, &used_ids);
+	array_each(id, &used_ids) {
+		const struct destination *destination =
+			registry_destination(&branch->broker->registry, *id);
+
+		if (!destination)
+			continue;
+		fields_add_varint(&summary.destinations, destination->type);
+		fields_add_sized(&summary.destinations, destination->name);
+	}
+	array_free(&used_ids);
+	return summary;
+}
+
+bool branch_next_destination(struct reader *destinations, struct queue_ref *place)
+{
+	if (!reader_has_more(destinations))
+		return false;
+	*place = (struct queue_ref){.type = reader_varint(destinations) == DESTINATION_TOPIC
+						    ? DESTINATION_TOPIC
+						    : DESTINATION_QUEUE};
+	place->name = reader_sized(destinations);
+	return !destinations->failed;
+}
+
+slot_set branch_used_slots(const struct branch *branch)
+{
+	slot_set slots = 0;
+
+	array_each(id, &branch->used_ids) {
+		const struct destination *destination =
+			registry_destination(&branch->broker->registry, *id);
+
+		if (destination && !destination->remote && !destination->owner_session_id)
+			slots |= slot_bit(destination->slot);
+	}
+	return slots;
+}
+
+slot_set branch_slots(const struct branch *branch)
+{
+	return branch_used_slots(branch) | slot_bit(branch->slot);
+}
+
+/* What a pact uses, its parts claim. */
+void branch_claim_queues(struct branch *branch)
+{
+	if (branch->transaction && branch->transaction->distributed)
+		return;
+	branch_add_used_ids(branch, &branch->used_ids);
+	array_each(id, &branch->used_ids) {
+		struct queue *queue = registry_queue(&branch->broker->registry, *id);
+
+		if (queue)
+			id_set_add(&queue->prepared_ids, branch->id);
+	}
+}
+
+static void release_queues(struct branch *branch)
+{
+	array_each(id, &branch->used_ids) {
+		struct queue *queue = registry_queue(&branch->broker->registry, *id);
+
+		if (queue)
+			id_set_remove(&queue->prepared_ids, branch->id);
+	}
+	array_free(&branch->used_ids);
+}
+
+bool branch_has_room_to_prepare(const struct transaction *transaction, struct status *status)
+{
+	const struct broker *broker = transaction->broker;
+
+	return broker->prepared_bytes + transaction->bytes <= broker->options.transaction_bytes ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The sends of all prepared branches would pass %zu bytes; "
+			   "decide some, or raise limits.transaction_bytes.",
+			   broker->options.transaction_bytes);
+}
+
+bool branch_prepare(struct branch *branch, struct status *status)
+{
+	if (!branch_has_room_to_prepare(branch->transaction, status))
+		return false;
+	transaction_leave_session_quota(branch->transaction);
+	branch->state = BRANCH_PREPARED;
+	/* A pact's record has been stored with its parts. */
+	if (branch->transaction->distributed)
+		return true;
+	branch->prepared_ms = broker_now_ms(branch->broker);
+	branch_save(branch);
+	branch_save_sends(branch);
+	branch_claim_queues(branch);
+	return true;
+}
+
+static void drop_transaction(struct branch *branch)
+{
+	branch->transaction = NULL;
+	array_each(id, &branch->send_record_ids)
+		journal_delete_record(&branch->broker->journal, RECORD_BRANCH_SEND, *id);
+	array_free(&branch->send_record_ids);
+	release_queues(branch);
+}
+
+void branch_commit(struct branch *branch)
+{
+	transaction_commit(branch->transaction);
+	drop_transaction(branch);
+}
+
+void branch_roll_back(struct branch *branch, const char *cause, enum return_to return_to)
+{
+	struct status reason;
+
+	if (!branch->transaction)
+		return;
+	struct conclusion asked = branch->transaction->conclusion;
+
+	transaction_rollback(branch->transaction, cause, return_to);
+	drop_transaction(branch);
+	if (!asked.run)
+		return;
+	status_set(
+		&reason, STATUS_ROLLED_BACK,
+		"The XA branch was rolled back while its sends were waiting; do the work again.");
+	session_refuse(asked.session, asked.request, &reason);
+}
+
+void branch_let_lapse(struct branch *branch)
+{
+	struct broker *broker = branch->broker;
+
+	branch->state = BRANCH_ABORTED;
+	scheduler_wake_at(&broker->scheduler, &branch->lapse,
+			  broker_steady_ms(broker) + broker->options.resend_window_ms);
+}
+
+static void member_free(struct branch_member *member)
+{
+	link_remove(&member->in_branch);
+	link_remove(&member->in_session);
+	free(member);
+}
+
+static void branch_free(struct branch *branch)
+{
+	if (branch->transaction)
+		transaction_free(branch->transaction);
+	list_each(member, &branch->members, struct branch_member, in_branch)
+		member_free(member);
+	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
+	if (!branch->distributed_id)
+		name_map_remove(&branch->broker->branches_by_xid, &branch->named);
+	id_map_remove(&branch->broker->branches_by_id, branch->id);
+	link_remove(&branch->link);
+	array_free(&branch->send_record_ids);
+	array_free(&branch->used_ids);
+	buffer_free(&branch->ended.destinations);
+	free(branch->user);
+	free(branch->client_id);
+	free(branch->forced_by);
+	free(branch);
+}
+
+void branch_forget(struct branch *branch)
+{
+	assert(!branch->transaction);
+	if (branch->stored)
+		journal_delete_record(&branch->broker->journal, RECORD_BRANCH, branch->id);
+	branch_free(branch);
+}
+
+bool branch_force(struct branch *branch, bool commit, struct slice by, struct status *status)
+{
+	if (!branch->transaction || (commit && branch->state != BRANCH_PREPARED))
+		return branch_refuse(branch, status);
+	branch->ended = branch_summarize(branch);
+	if (commit)
+		branch_commit(branch);
+	else
+		branch_roll_back(branch, NULL, RETURN_TO_QUEUE);
+
+	if (branch->state == BRANCH_ACTIVE)
+		branch_let_lapse(branch);
+	else
+		branch->state = commit ? BRANCH_FORCED_COMMIT : BRANCH_FORCED_ROLLBACK;
+	branch->forced_by = slice_to_string(by);
+	branch_save(branch);
+	return true;
+}
+
+void branches_leave(struct session *session, const char *cause)
+{
+	list_each(member, &session->branch_memberships, struct branch_member, in_session) {
+		struct branch *branch = member->branch;
+
+		member_free(member);
+		if (branch->state != BRANCH_ACTIVE)
+			continue;
+		if (branch->shared)
+			branch->ended = branch_summarize(branch);
+		branch_roll_back(branch, cause, RETURN_TO_QUEUE);
+		if (branch->shared)
+			branch_let_lapse(branch);
+		else
+			branch_forget(branch);
+	}
+}
+
+bool branches_let_go(const struct broker *broker, uint64_t id, const char *label,
+		     struct status *status)
+{
+	list_each(branch, &broker->branches, struct branch, link) {
+		if (id_set_has(&branch->used_ids, id))
+			return status_fail(
+				status, STATUS_BUSY,
+				"%s is part of prepared transaction %" PRIu64
+				"; let its manager decide it, or force its commit or rollback.",
+				label, branch_public_id(branch));
+	}
+	return true;
+}
+
+void branches_release(struct broker *broker, slot_set slots)
+{
+	list_each(branch, &broker->branches, struct branch, link) {
+		if (slots & slot_bit(branch->slot)) {
+			release_queues(branch);
+			branch_free(branch);
+		}
+	}
+}
+
+void branches_free(struct broker *broker)
+{
+	list_each(branch, &broker->branches, struct branch, link)
+		branch_free(branch);
+	id_map_free(&broker->branches_by_id);
+}

@@ -1,0 +1,246 @@
+/*
+ * The stored form of an XA branch. Its held entries stay where they are, and the record names them.
+ * Each of its sends is a record of its own, and becomes a message only at the commit.
+ */
+#include "base/fields.h"
+#include "broker/partition/distributed_tx.h"
+#include "broker/session/branch.h"
+
+enum branch_tag {
+	TAG_STATE = 1,
+	TAG_FORMAT,
+	TAG_GLOBAL,
+	TAG_BRANCH,
+	TAG_USER,
+	TAG_CLIENT_ID,
+	TAG_FORCED_BY,
+	TAG_STARTED,
+	TAG_PREPARED,
+	TAG_HELD, /* varints: the queue's id and the position of each */
+	TAG_EXTENSION,
+	TAG_DISTRIBUTED_ID, /* these two are a part's, which has no xid */
+	TAG_SLOT,
+	TAG_SENDS, /* these three are the summary of a branch that has ended */
+	TAG_ACKNOWLEDGEMENTS,
+	TAG_DESTINATIONS,
+	TAG_COUNT,
+};
+
+enum send_tag {
+	SEND_FORMAT = 1,
+	SEND_GLOBAL,
+	SEND_BRANCH,
+	SEND_DESTINATION_IDS, /* varints */
+	SEND_HEAD,
+	SEND_BODY,
+	SEND_CLIENT_HASH,
+	SEND_PRODUCER,
+	SEND_NUMBER,
+	SEND_PARTICIPANT_ID,
+	SEND_PARTICIPANT_SLOT,
+	SEND_TAG_COUNT,
+};
+
+/* Takes three tags. */
+static void put_xid(struct buffer *out, unsigned first_tag, struct xid xid)
+{
+	fields_put_number(out, first_tag, (uint32_t)xid.format);
+	fields_put_bytes(out, first_tag + 1, xid.global);
+	fields_put_bytes(out, first_tag + 2, xid.branch);
+}
+
+static struct xid read_xid(const struct field *first)
+{
+	return (struct xid){(int32_t)first[0].number, first[1].bytes, first[2].bytes};
+}
+
+static void add_held(struct buffer *out, const struct transaction *transaction)
+{
+	array_each(held, &transaction->held) {
+		struct queue *queue;
+		const struct entry *entry = delivery_entry(transaction->broker, *held, &queue);
+
+		if (!entry || !(entry->flags & ENTRY_DURABLE))
+			continue;
+		fields_add_varint(out, queue->id);
+		fields_add_varint(out, entry->position);
+	}
+}
+
+void branch_save(struct branch *branch)
+{
+	const struct distributed_tx *distributed =
+		branch->transaction ? branch->transaction->distributed : NULL;
+	enum branch_state state = branch->state == BRANCH_ACTIVE ? BRANCH_ABORTED : branch->state;
+	struct buffer record = {0};
+	struct buffer parts = {0};
+	struct buffer held = {0};
+
+	if (distributed && distributed->stage == DISTRIBUTED_TX_STORED) {
+		state = BRANCH_PREPARED;
+		distributed_tx_encode(distributed, &parts);
+	}
+	if (branch->transaction && state == BRANCH_PREPARED)
+		add_held(&held, branch->transaction);
+	fields_put_number(&record, TAG_STATE, state);
+	fields_put_bytes(&record, TAG_EXTENSION, buffer_slice(&parts));
+	fields_put_number(&record, TAG_DISTRIBUTED_ID, branch->distributed_id);
+	fields_put_number(&record, TAG_SLOT, branch->distributed_id ? branch->slot : 0);
+	put_xid(&record, TAG_FORMAT, branch->xid);
+	fields_put_bytes(&record, TAG_USER, slice_of(branch->user));
+	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(branch->client_id));
+	fields_put_bytes(&record, TAG_FORCED_BY, slice_of(branch->forced_by));
+	fields_put_number(&record, TAG_STARTED, (uint64_t)branch->started_ms);
+	fields_put_number(&record, TAG_PREPARED, (uint64_t)branch->prepared_ms);
+	fields_put_bytes(&record, TAG_HELD, buffer_slice(&held));
+	fields_put_number(&record, TAG_SENDS, branch->ended.sends);
+	fields_put_number(&record, TAG_ACKNOWLEDGEMENTS, branch->ended.acknowledgements);
+	fields_put_bytes(&record, TAG_DESTINATIONS, buffer_slice(&branch->ended.destinations));
+	journal_put_record(&branch->broker->journal, RECORD_BRANCH, branch->id,
+			   buffer_slice(&record));
+	branch->stored = true;
+	buffer_free(&record);
+	buffer_free(&parts);
+	buffer_free(&held);
+}
+
+static void save_send(struct branch *branch, const struct enqueue *enqueue)
+{
+	struct journal *journal = &branch->broker->journal;
+	uint64_t record_id = journal_take_id(journal);
+	struct buffer record = {0};
+	struct buffer ids = {0};
+
+	array_each(id, &enqueue->destination_ids)
+		fields_add_varint(&ids, *id);
+	put_xid(&record, SEND_FORMAT, branch->xid);
+	fields_put_bytes(&record, SEND_DESTINATION_IDS, buffer_slice(&ids));
+	fields_put_bytes(&record, SEND_HEAD, enqueue->message->head);
+	fields_put_bytes(&record, SEND_BODY, enqueue->message->content);
+	fields_put_number(&record, SEND_CLIENT_HASH, enqueue->sender.client_hash);
+	fields_put_bytes(&record, SEND_PRODUCER, blob_slice(enqueue->producer));
+	fields_put_number(&record, SEND_NUMBER, enqueue->number);
+	fields_put_number(&record, SEND_PARTICIPANT_ID, branch->distributed_id ? branch->id : 0);
+	fields_put_number(&record, SEND_PARTICIPANT_SLOT,
+			  branch->distributed_id ? branch->slot : 0);
+	journal_put_record(journal, RECORD_BRANCH_SEND, record_id, buffer_slice(&record));
+	id_set_add(&branch->send_record_ids, record_id);
+	buffer_free(&record);
+	buffer_free(&ids);
+}
+
+void branch_save_sends(struct branch *branch)
+{
+	array_each(enqueue, &branch->transaction->enqueues)
+		save_send(branch, enqueue);
+}
+
+static bool restore_held(struct transaction *transaction, struct slice encoded)
+{
+	struct reader reader = reader_of(encoded);
+	bool whole = true;
+
+	while (reader_has_more(&reader)) {
+		struct queue *queue =
+			registry_queue(&transaction->broker->registry, reader_varint(&reader));
+		uint64_t position = reader_varint(&reader);
+		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
+
+		if (entry && entry_is_waiting(entry))
+			array_push(&transaction->held, delivery_restore_held(queue, entry));
+		else
+			whole = false;
+	}
+	return whole && !reader.failed;
+}
+
+static bool is_in(slot_set slots, const struct field *first_of_xid, bool is_part,
+		  uint64_t part_slot)
+{
+	return slots & slot_bit(is_part ? (unsigned)(part_slot % SLOT_COUNT)
+					: xid_slot(read_xid(first_of_xid)));
+}
+
+bool branch_restore(struct broker *broker, const struct record *record, slot_set slots)
+{
+	struct field field[TAG_COUNT];
+	struct status unused;
+
+	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
+	    field[TAG_STATE].number == BRANCH_ACTIVE ||
+	    field[TAG_STATE].number >= BRANCH_STATE_COUNT)
+		return false;
+
+	uint64_t distributed_id = field[TAG_DISTRIBUTED_ID].number;
+
+	/* A part that uses only temporary destinations may be here without its slot. */
+	if (!is_in(slots, &field[TAG_FORMAT], distributed_id, field[TAG_SLOT].number) ||
+	    branch_by_id(broker, record->id))
+		return true;
+	if (!distributed_id && branch_find(broker, read_xid(&field[TAG_FORMAT])))
+		return false;
+
+	struct branch *branch =
+		distributed_id ? branch_create_participant(broker, record->id, distributed_id)
+			       : branch_create(broker, record->id, read_xid(&field[TAG_FORMAT]));
+
+	if (distributed_id)
+		branch->slot = (unsigned)(field[TAG_SLOT].number % SLOT_COUNT);
+	branch->stored = true;
+	branch->state = (enum branch_state)field[TAG_STATE].number;
+	branch->user = slice_to_string(field[TAG_USER].bytes);
+	branch->client_id = slice_to_string(field[TAG_CLIENT_ID].bytes);
+	branch->started_ms = (int64_t)field[TAG_STARTED].number;
+	branch->prepared_ms = (int64_t)field[TAG_PREPARED].number;
+	if (branch->state == BRANCH_ABORTED)
+		branch_let_lapse(branch);
+	if (branch->state != BRANCH_PREPARED) {
+		branch->forced_by = slice_to_string(field[TAG_FORCED_BY].bytes);
+		branch->ended.sends = field[TAG_SENDS].number;
+		branch->ended.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number;
+		buffer_add(&branch->ended.destinations, field[TAG_DESTINATIONS].bytes);
+		return true;
+	}
+	branch->transaction = transaction_create(broker, NULL, &unused);
+	branch->transaction->branch = branch;
+	if (field[TAG_EXTENSION].bytes.length)
+		return distributed_tx_restore(branch->transaction, field[TAG_EXTENSION].bytes);
+	return restore_held(branch->transaction, field[TAG_HELD].bytes);
+}
+
+bool branch_restore_send(struct broker *broker, const struct record *record, slot_set slots)
+{
+	struct field field[SEND_TAG_COUNT];
+	struct status unused;
+
+	if (!fields_read(blob_slice(record->bytes), field, SEND_TAG_COUNT))
+		return false;
+	uint64_t part_id = field[SEND_PARTICIPANT_ID].number;
+	struct branch *branch = part_id ? branch_by_id(broker, part_id)
+					: branch_find(broker, read_xid(&field[SEND_FORMAT]));
+	struct reader ids = reader_of(field[SEND_DESTINATION_IDS].bytes);
+
+	if (!is_in(slots, &field[SEND_FORMAT], part_id, field[SEND_PARTICIPANT_SLOT].number) ||
+	    (branch && id_set_has(&branch->send_record_ids, record->id)))
+		return true;
+	if (!branch || !branch->transaction)
+		return false;
+	struct enqueue enqueue = {
+		.message = message_restore(field[SEND_HEAD].bytes, &field[SEND_BODY].bytes),
+		.sender.client_hash = field[SEND_CLIENT_HASH].number,
+		.number = field[SEND_NUMBER].number,
+	};
+
+	if (!enqueue.message)
+		return false;
+	if (field[SEND_PRODUCER].bytes.length)
+		enqueue.producer = blob_create(field[SEND_PRODUCER].bytes);
+	while (reader_has_more(&ids))
+		id_set_add(&enqueue.destination_ids, reader_varint(&ids));
+	/* Temporary destinations have gone with the restart. */
+	enqueue_drop_deleted(&enqueue, broker);
+	enqueue_route(&enqueue, broker, &unused);
+	transaction_add(branch->transaction, &enqueue, &unused);
+	id_set_add(&branch->send_record_ids, record->id);
+	return !ids.failed;
+}

@@ -1,0 +1,336 @@
+#include "broker/session/consumer.h"
+
+#include <inttypes.h>
+
+#include "broker/queue/dispatch.h"
+#include "broker/queue/standby.h"
+#include "format/timestamp.h"
+
+static bool is_ranked(const struct consumer *consumer)
+{
+	return consumer->exclusive || consumer->priority;
+}
+
+void consumer_attach(struct consumer *consumer, struct queue *queue)
+{
+	struct queue_cursor *cursor = NEW(struct queue_cursor);
+
+	cursor->consumer = consumer;
+	cursor->queue_id = queue->id;
+	list_init(&cursor->groups);
+	list_append(&consumer->cursors, &cursor->in_consumer);
+	list_append(&queue->cursors, &cursor->in_queue);
+	queue->ranked_cursors += is_ranked(consumer);
+	queue->destination->consumers++;
+	destination_touch(queue->destination);
+	dispatch_willing(queue, cursor);
+	standby_review(queue);
+}
+
+static struct queue *queue_of(const struct queue_cursor *cursor)
+{
+	return registry_queue(&cursor->consumer->session->broker->registry, cursor->queue_id);
+}
+
+static void detach(struct queue_cursor *cursor, struct queue *queue)
+{
+	link_remove(&cursor->in_consumer);
+	link_remove(&cursor->in_queue);
+	link_remove(&cursor->turn);
+	groups_disown(queue, cursor);
+	queue->ranked_cursors -= is_ranked(cursor->consumer);
+	queue->standby_cursors -= cursor->stands_by;
+	cursor_rewind(cursor);
+	free(cursor);
+	queue->destination->consumers--;
+	destination_touch(queue->destination);
+	standby_review(queue);
+	dispatch_wake(queue);
+}
+
+void consumer_offer_room(struct consumer *consumer)
+{
+	if (consumer_has_room(consumer))
+		list_each(cursor, &consumer->starved_cursors, struct queue_cursor, turn)
+			dispatch_willing(queue_of(cursor), cursor);
+}
+
+bool consumer_competes(const struct consumer *consumer)
+{
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
+		list_each(other, &queue_of(cursor)->cursors, struct queue_cursor, in_queue)
+			if (other != cursor)
+				return true;
+	return false;
+}
+
+void consumer_resume(struct consumer *consumer)
+{
+	consumer->suspended = false;
+	if (consumer->is_overdue && (consumer->pulling || consumer->draining))
+		scheduler_wake(&consumer->session->broker->scheduler, &consumer->pull_deadline);
+	consumer_offer_room(consumer);
+}
+
+void consumer_end_pull(struct consumer *consumer)
+{
+	consumer->is_overdue &= !consumer->pulling;
+	if (consumer->pulling)
+		scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
+	consumer->pulling = false;
+}
+
+/* A message that is there must be found, even if that takes a read or a long search first. */
+static size_t meet_pull_deadline(struct task *task)
+{
+	struct consumer *consumer = CONTAINER_OF(task, struct consumer, pull_deadline);
+	struct scheduler *scheduler = &consumer->session->broker->scheduler;
+	bool wants_more = consumer->credit || consumer_has_room(consumer);
+
+	consumer->is_overdue = consumer->suspended;
+	if (consumer->suspended)
+		return 0;
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
+		if (wants_more && !dispatch_has_nothing_for(queue_of(cursor), cursor)) {
+			scheduler_wake_at(scheduler, task, scheduler->now_ms + 1);
+			return 0;
+		}
+	}
+	consumer->pulling = consumer->draining = false;
+	consumer->credit = 0;
+	consumer->session->events->exhausted(consumer->context);
+	return 0;
+}
+
+void consumer_pull(struct consumer *consumer, int64_t wait_ms)
+{
+	struct scheduler *scheduler = &consumer->session->broker->scheduler;
+
+	if (consumer->prefetch)
+		return;
+	consumer_end_pull(consumer);
+	consumer->pulling = true;
+	if (wait_ms != NEVER_MS)
+		scheduler_wake_at(scheduler, &consumer->pull_deadline,
+				  scheduler->now_ms + MIN(wait_ms, YEAR_MS));
+	consumer_offer_room(consumer);
+}
+
+void consumer_set_credit(struct consumer *consumer, uint32_t credit, bool drain)
+{
+	struct scheduler *scheduler = &consumer->session->broker->scheduler;
+
+	if (drain && !consumer->draining)
+		scheduler_wake_at(scheduler, &consumer->pull_deadline, scheduler->now_ms);
+	if (!drain && consumer->draining)
+		scheduler_cancel(scheduler, &consumer->pull_deadline);
+	consumer->credit = credit;
+	consumer->draining = drain;
+	consumer_offer_room(consumer);
+}
+
+void consumer_set_prefetch(struct consumer *consumer, uint32_t prefetch)
+{
+	consumer->prefetch = MIN(prefetch, LIMIT_PREFETCH);
+	consumer_offer_room(consumer);
+}
+
+static void set_ack_deadline(struct consumer *consumer, int64_t at_ms)
+{
+	if (at_ms >= consumer->ack_deadline_ms)
+		return;
+	consumer->ack_deadline_ms = at_ms;
+	scheduler_wake_at(&consumer->session->broker->scheduler, &consumer->ack_deadline, at_ms);
+}
+
+void consumer_expect_ack(struct consumer *consumer, const struct queue *queue)
+{
+	int64_t timeout_ms = queue->destination->attributes.ack_timeout_ms;
+
+	if (timeout_ms != NO_LIMIT)
+		set_ack_deadline(consumer, broker_steady_ms(queue->broker) + timeout_ms);
+}
+
+void consumers_review_deadlines(struct queue *queue)
+{
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		set_ack_deadline(cursor->consumer, broker_steady_ms(queue->broker));
+}
+
+static void close_as_too_slow(struct consumer *consumer, const struct queue *queue)
+{
+	struct status reason;
+
+	status_set(&reason, STATUS_WRONG_STATE,
+		   "%s has ack_timeout_ms = %" PRId64
+		   ", and this consumer held a message for longer; acknowledge sooner, lower the "
+		   "prefetch, or raise the limit.",
+		   queue_label(queue).text, queue->destination->attributes.ack_timeout_ms);
+	log_event(queue->broker->log, LOG_WARNING, "Closing a consumer of %s: %s",
+		  consumer->session->peer, reason.detail);
+	consumer->session->events->cancelled(consumer->context, &reason);
+	consumer_close(consumer, CLOSING_TOO_SLOW);
+}
+
+static size_t meet_ack_deadline(struct task *task)
+{
+	struct consumer *consumer = CONTAINER_OF(task, struct consumer, ack_deadline);
+	const struct broker *broker = consumer->session->broker;
+	int64_t next_ms = NEVER_MS;
+
+	list_each(delivery, &consumer->deliveries, struct delivery, link) {
+		const struct queue *queue =
+			registry_queue(&broker->registry, delivery->entry.queue_id);
+
+		if (!queue || queue->destination->attributes.ack_timeout_ms == NO_LIMIT)
+			continue;
+		next_ms = MIN(next_ms,
+			      delivery->sent_ms + queue->destination->attributes.ack_timeout_ms);
+		if (next_ms <= broker_steady_ms(broker)) {
+			close_as_too_slow(consumer, queue);
+			return 0;
+		}
+	}
+	consumer->ack_deadline_ms = NEVER_MS;
+	set_ack_deadline(consumer, next_ms);
+	return consumer->unsettled / 8;
+}
+
+struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec)
+{
+	struct consumer *consumer = NEW(struct consumer);
+
+	consumer->session = session;
+	consumer->context = spec->context;
+	consumer->type = spec->address.type;
+	consumer->name = slice_to_string(spec->address.name);
+	consumer->ack_mode = spec->ack_mode;
+	consumer->prefetch = MIN(spec->prefetch, LIMIT_PREFETCH);
+	consumer->redelivery_delay_ms = spec->redelivery_delay_ms;
+	consumer->exclusive = spec->exclusive;
+	consumer->shares = spec->durable_is_shared || session->shares_client_id;
+	consumer->priority = spec->priority;
+	consumer->unseen_after = UINT64_MAX;
+	consumer->advanced_ms = broker_steady_ms(session->broker);
+	consumer->pull_deadline.run = meet_pull_deadline;
+	consumer->ack_deadline.run = meet_ack_deadline;
+	consumer->ack_deadline_ms = NEVER_MS;
+	list_init(&consumer->cursors);
+	list_init(&consumer->starved_cursors);
+	list_init(&consumer->deliveries);
+	list_init(&consumer->held);
+	list_append(&session->consumers, &consumer->link);
+	session->consumer_count++;
+	return consumer;
+}
+
+struct delivery *consumer_delivery(const struct consumer *consumer, uint64_t tag)
+{
+	struct delivery *delivery = id_map_get(&consumer->session->deliveries, tag);
+
+	return delivery && delivery->consumer == consumer ? delivery : NULL;
+}
+
+void consumer_mark_seen(struct consumer *consumer, uint64_t tag)
+{
+	const struct link *end = &consumer->deliveries.ends;
+	struct delivery *last = consumer_delivery(consumer, tag);
+
+	for (struct link *link = last ? &last->link : end->previous; link != end;
+	     link = link->previous) {
+		struct delivery *delivery = CONTAINER_OF(link, struct delivery, link);
+
+		if (delivery->seen)
+			return;
+		if (delivery->tag <= tag)
+			delivery_mark_seen(delivery);
+	}
+}
+
+void consumer_note_last_seen(struct consumer *consumer, uint64_t tag, bool exact)
+{
+	consumer->unseen_after = tag;
+	if (exact || consumer_delivery(consumer, tag))
+		consumer_mark_seen(consumer, tag);
+}
+
+static void give_back_all(struct consumer *consumer, enum closing closing)
+{
+	static const char *const causes[] = {
+		[CLOSING_ASKED] = "The consumer closed without acknowledging it.",
+		[CLOSING_LOST] = "The consumer's connection was lost while it held the message.",
+		[CLOSING_TOO_SLOW] = "The consumer held it for longer than it may.",
+	};
+	struct broker *broker = consumer->session->broker;
+
+	/* Only the oldest can have reached the application for sure; the rest were its prefetch. */
+	if (closing >= CLOSING_LOST && consumer->unsettled && !consumer->seen)
+		delivery_mark_seen(
+			CONTAINER_OF(consumer->deliveries.ends.next, struct delivery, link));
+
+	list_each(delivery, &consumer->deliveries, struct delivery, link) {
+		bool fails = closing != CLOSING_FORCED && delivery->seen &&
+			     !delivery->has_pending_failure && !delivery->counted;
+
+		if (fails)
+			delivery_count_failure(broker, delivery, 0);
+		if (!delivery->seen && delivery->tag > consumer->unseen_after)
+			delivery_undo(broker, delivery);
+		else
+			delivery_give_back(broker, delivery, fails ? causes[closing] : NULL);
+	}
+}
+
+void consumer_close(struct consumer *consumer, enum closing closing)
+{
+	link_remove(&consumer->among_wildcards);
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
+		struct queue *queue = queue_of(cursor);
+
+		detach(cursor, queue);
+		if (queue->subscription.id && !queue->durable && list_empty(&queue->cursors))
+			queue_delete(queue);
+	}
+	give_back_all(consumer, closing);
+	for (struct delivery *held; (held = list_take(&consumer->held, struct delivery, link));)
+		held->consumer = NULL;
+
+	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
+	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->ack_deadline);
+	consumer->session->consumer_count--;
+	link_remove(&consumer->link);
+	id_map_free(&consumer->releases);
+	selector_free(consumer->selector);
+	free(consumer->name);
+	free(consumer);
+}
+
+static bool is_wildcard(const struct consumer *consumer)
+{
+	return link_listed(&consumer->among_wildcards);
+}
+
+void consumers_cancel(struct queue *queue, const struct status *reason)
+{
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+		struct consumer *consumer = cursor->consumer;
+
+		detach(cursor, queue);
+		if (is_wildcard(consumer))
+			continue;
+		/* The queue's entries go with it, so none of them may be judged into another. */
+		list_each(delivery, &consumer->deliveries, struct delivery, link)
+			if (delivery->entry.queue_id == queue->id)
+				delivery_free(delivery);
+		consumer->session->events->cancelled(consumer->context, reason);
+		consumer_close(consumer, CLOSING_FORCED);
+	}
+}
+
+bool consumers_use_by_name(const struct queue *queue)
+{
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (!is_wildcard(cursor->consumer))
+			return true;
+	return false;
+}

@@ -1,0 +1,197 @@
+#include "broker/session/deadlock.h"
+
+#include "broker/ingress/eviction.h"
+#include "broker/session/send.h"
+#include "broker/session/session_state.h"
+#include "broker/session/transaction.h"
+
+enum {
+	/* Most waits end by themselves, and a look takes a step for each message of these
+	 * transactions. */
+	LOOK_EVERY_MS = 1000
+};
+
+typedef ARRAY_OF(struct transaction *) transaction_list;
+
+/* What some transactions hold together, by queue. */
+struct holdings {
+	struct id_map by_queue;
+	ARRAY_OF(struct load *) all;
+	id_set halted_ids; /* of the ordered queues that deliver nothing until one of them ends */
+};
+
+static void add_holding(void *context, uint64_t queue_id, struct load more)
+{
+	struct holdings *holdings = context;
+	struct load *load = id_map_get(&holdings->by_queue, queue_id);
+
+	if (!load) {
+		load = NEW(struct load);
+		id_map_put(&holdings->by_queue, queue_id, load);
+		array_push(&holdings->all, load);
+	}
+	load_add(load, more);
+}
+
+static void add_transaction(struct holdings *holdings, const struct transaction *transaction)
+{
+	transaction_visit_load(transaction, add_holding, holdings);
+	array_each(held, &transaction->held) {
+		const struct queue *queue =
+			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
+
+		if (queue && strict_order_applies(queue))
+			id_set_add(&holdings->halted_ids, queue->id);
+	}
+}
+
+/* What waits in the queue, and cannot be evicted from it. */
+static struct load waiting_load(const struct queue *queue)
+{
+	struct load lasting = eviction_lasting_load(queue);
+	struct load load = {.messages = MIN(lasting.messages, queue->load.messages),
+			    .bytes = MIN(lasting.bytes, queue->load.bytes)};
+
+	load_subtract(&load, queue->out);
+	return load;
+}
+
+static struct load holding_in(const void *context, const struct queue *queue)
+{
+	const struct holdings *holdings = context;
+	const struct load *held = id_map_get(&holdings->by_queue, queue->id);
+	struct load load = held ? *held : (struct load){0};
+
+	if (id_set_has(&holdings->halted_ids, queue->id))
+		load_add(&load, waiting_load(queue));
+	return load;
+}
+
+static void holdings_free(struct holdings *holdings)
+{
+	array_each(load, &holdings->all)
+		free(*load);
+	array_free(&holdings->all);
+	array_free(&holdings->halted_ids);
+	id_map_free(&holdings->by_queue);
+}
+
+static struct send *first_waiting(const struct transaction *transaction)
+{
+	return list_first(&transaction->parked, struct send, in_transaction);
+}
+
+static void gather(const struct broker *broker, transaction_list *waiting)
+{
+	list_each(session, &broker->sessions, struct session, link) {
+		list_each(send, &session->parked_sends, struct send, in_session)
+			if (send->transaction && send == first_waiting(send->transaction))
+				array_push(waiting, send->transaction);
+	}
+}
+
+/* Drops those that would get room if none of these ever gave any up. False if it dropped none. */
+static bool drop_the_hopeful(transaction_list *waiting)
+{
+	struct holdings holdings = {0};
+	size_t count = waiting->count;
+	size_t kept = 0;
+
+	array_each(transaction, waiting)
+		add_transaction(&holdings, *transaction);
+	array_each(transaction, waiting)
+		if (transaction_holds_room(*transaction) &&
+		    send_is_hopeless(first_waiting(*transaction), holding_in, &holdings))
+			waiting->items[kept++] = *transaction;
+	waiting->count = kept;
+	holdings_free(&holdings);
+	return kept < count;
+}
+
+static void add_session(struct holdings *holdings, const struct session *session)
+{
+	list_each(transaction, &session->transactions, struct transaction, link)
+		add_transaction(holdings, transaction);
+}
+
+static struct transaction *held_up(const struct session *session, const struct holdings *holdings)
+{
+	list_each(send, &session->parked_sends, struct send, in_session)
+		if (send->transaction && send == first_waiting(send->transaction) &&
+		    send_is_hopeless(send, holding_in, holdings))
+			return send->transaction;
+	return NULL;
+}
+
+static void note_stuck(struct broker *broker)
+{
+	struct holdings holdings = {0};
+
+	list_each(session, &broker->sessions, struct session, link)
+		add_session(&holdings, session);
+	list_each(session, &broker->sessions, struct session, link)
+		if (held_up(session, &holdings))
+			id_set_add(&broker->ownership.stuck_session_ids, session->id);
+	holdings_free(&holdings);
+}
+
+/* In any ring of waits, some session waits for an older one. That one is refused. */
+static struct transaction *find_stuck_across_nodes(const struct broker *broker)
+{
+	struct transaction *found = NULL;
+	struct holdings older = {0};
+
+	list_each(session, &broker->sessions, struct session, link) {
+		if (older.all.count && !found)
+			found = held_up(session, &older);
+		if (broker_steady_ms(broker) < session->stuck_elsewhere_until_ms)
+			add_session(&older, session);
+	}
+	holdings_free(&older);
+	return found;
+}
+
+static size_t look(struct task *task)
+{
+	struct broker *broker = CONTAINER_OF(task, struct broker, break_deadlocks);
+	transaction_list waiting = {0};
+	struct status reason;
+
+	gather(broker, &waiting);
+
+	bool is_shared = waiting.count && broker->ownership.envoy;
+
+	if (waiting.count)
+		deadlock_watch(broker);
+	array_each(transaction, &waiting)
+		if (transaction_holds_room(*transaction))
+			send_pass_line(*transaction);
+	waiting.count = 0;
+	gather(broker, &waiting);
+	while (drop_the_hopeful(&waiting))
+		continue;
+	status_set(&reason, STATUS_FULL,
+		   "The room that this send needs is held by transactions that are waiting for "
+		   "each other; "
+		   "roll back and try again, or raise the destination's limit.");
+
+	struct transaction *victim = waiting.count ? waiting.items[waiting.count - 1] : NULL;
+
+	if (!victim && is_shared)
+		victim = find_stuck_across_nodes(broker);
+	if (victim)
+		send_refuse_transaction(victim, &reason);
+	array_free(&broker->ownership.stuck_session_ids);
+	if (is_shared)
+		note_stuck(broker);
+	array_free(&waiting);
+	return SLICE_UNITS;
+}
+
+void deadlock_watch(struct broker *broker)
+{
+	broker->break_deadlocks.run = look;
+	if (!broker->break_deadlocks.timer)
+		scheduler_wake_at(&broker->scheduler, &broker->break_deadlocks,
+				  broker_steady_ms(broker) + LOOK_EVERY_MS);
+}

@@ -1,0 +1,229 @@
+#include "broker/session/delivery.h"
+
+#include "broker/session/consumer.h"
+
+static void give_to(struct consumer *consumer, struct delivery *delivery, struct link *before)
+{
+	link_insert_before(before, &delivery->link);
+	id_map_put(&consumer->session->deliveries, delivery->tag, delivery);
+	consumer->unsettled++;
+	consumer->seen += delivery->seen;
+}
+
+static void take_from_consumer(struct delivery *delivery)
+{
+	if (!delivery->held && delivery->consumer->deliveries.ends.next == &delivery->link)
+		delivery->consumer->advanced_ms =
+			broker_steady_ms(delivery->consumer->session->broker);
+	link_remove(&delivery->link);
+	if (delivery->held)
+		return;
+	id_map_remove(&delivery->consumer->session->deliveries, delivery->tag);
+	delivery->consumer->unsettled--;
+	delivery->consumer->seen -= delivery->seen;
+}
+
+static void track(struct consumer *consumer, const struct queue *queue, const struct entry *entry,
+		  struct delivery_info info)
+{
+	struct delivery *delivery = memory_allocate(sizeof(*delivery));
+
+	*delivery = (struct delivery){
+		.consumer = consumer,
+		.tag = info.tag,
+		.entry_id = entry->id,
+		.entry = {info.settled ? 0 : queue->id, entry->position},
+		.redelivery_delay_ms = consumer->redelivery_delay_ms,
+		.sent_ms = broker_steady_ms(queue->broker),
+		.only_flagged = entry_is_redelivered(entry) && !entry->failures,
+	};
+	give_to(consumer, delivery, &consumer->deliveries.ends);
+	consumer_expect_ack(consumer, queue);
+}
+
+void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
+		    struct message *message)
+{
+	struct consumer *consumer = cursor->consumer;
+	struct session *session = consumer->session;
+	struct delivery_info info = {
+		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->last_tag : entry->id,
+		.settled = consumer->ack_mode == ACK_NONE ||
+			   (queue->destination->attributes.no_acknowledge &&
+			    consumer->ack_mode != ACK_REQUIRED),
+		.first_of_group = groups_assign(queue, cursor, entry, message),
+	};
+	struct envelope envelope;
+
+	session->delivered++;
+	session->highest_delivered_id = MAX(session->highest_delivered_id, entry->id);
+	consumer_end_pull(consumer);
+	if (consumer->credit)
+		consumer->credit--;
+	queue_envelope(queue, entry, message, &envelope);
+	session->events->deliver(consumer->context, &envelope, info);
+
+	/* Such a client reads all that comes, so even settled messages must count as its prefetch.
+	 */
+	if (!info.settled || consumer->ack_mode == ACK_RANGES)
+		track(consumer, queue, entry, info);
+	if (info.settled)
+		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+	else
+		queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
+}
+
+struct entry *delivery_entry(const struct broker *broker, const struct delivery *delivery,
+			     struct queue **queue)
+{
+	*queue = registry_queue(&broker->registry, delivery->entry.queue_id);
+	return *queue ? entry_index_at(&(*queue)->index, delivery->entry.position) : NULL;
+}
+
+void delivery_mark_seen(struct delivery *delivery)
+{
+	delivery->consumer->seen += !delivery->seen;
+	delivery->seen = true;
+}
+
+static void set_state(const struct delivery *delivery, enum entry_state state)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(delivery->consumer->session->broker, delivery, &queue);
+
+	if (entry)
+		queue_set_state(queue, entry, state);
+}
+
+void delivery_hold(struct delivery *delivery)
+{
+	take_from_consumer(delivery);
+	delivery->held = true;
+	list_append(&delivery->consumer->held, &delivery->link);
+	set_state(delivery, ENTRY_HELD);
+}
+
+struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry)
+{
+	struct delivery *delivery = NEW(struct delivery);
+
+	*delivery = (struct delivery){
+		.entry_id = entry->id,
+		.entry = {queue->id, entry->position},
+		.redelivery_delay_ms = NO_LIMIT,
+		.held = true,
+	};
+	/* It is not ready if the clock has been set back to before its delivery time. */
+	if (entry->state != ENTRY_READY)
+		queue_set_state(queue, entry, ENTRY_READY);
+	queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
+	queue_set_state(queue, entry, ENTRY_HELD);
+	return delivery;
+}
+
+void delivery_resume(struct delivery *delivery)
+{
+	struct consumer *consumer = delivery->consumer;
+	struct link *before = consumer->deliveries.ends.next;
+
+	while (before != &consumer->deliveries.ends &&
+	       CONTAINER_OF(before, struct delivery, link)->tag < delivery->tag)
+		before = before->next;
+	link_remove(&delivery->link);
+	delivery->held = false;
+	delivery->seen = delivery->counted = true;
+	give_to(consumer, delivery, before);
+	set_state(delivery, ENTRY_IN_FLIGHT);
+
+	const struct queue *queue =
+		registry_queue(&consumer->session->broker->registry, delivery->entry.queue_id);
+
+	/* It counts as delivered anew. */
+	delivery->sent_ms = broker_steady_ms(consumer->session->broker);
+	if (queue)
+		consumer_expect_ack(consumer, queue);
+}
+
+void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	delivery->has_pending_failure = true;
+	if (entry)
+		redelivery_count_failure(queue, entry,
+					 number ? number - delivery->only_flagged : 0);
+}
+
+void delivery_free(struct delivery *delivery)
+{
+	const struct consumer *consumer = delivery->consumer;
+
+	if ((!delivery->held || consumer) && consumer->session->events->released)
+		consumer->session->events->released(consumer->context, delivery->tag);
+	take_from_consumer(delivery);
+	free(delivery);
+}
+
+void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (entry)
+		queue_remove(queue, entry, DEPARTURE_ACKNOWLEDGED);
+	delivery_free(delivery);
+}
+
+/* The client's clock decides: if it runs ahead of ours, it would only refuse the message again. */
+void delivery_expire(struct broker *broker, struct delivery *delivery)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (entry && entry->expires_ms)
+		redelivery_expire(queue, entry);
+	else if (entry)
+		redelivery_return(queue, entry);
+	delivery_free(delivery);
+}
+
+void delivery_give_back(struct broker *broker, struct delivery *delivery, const char *cause)
+{
+	struct failure failure = {cause ? cause : "The consumer rolled it back or recovered it.",
+				  .delay_ms = delivery->redelivery_delay_ms};
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (entry && delivery->has_pending_failure)
+		redelivery_retry_or_dead_letter(queue, entry, failure);
+	else if (entry)
+		redelivery_return(queue, entry);
+	delivery_free(delivery);
+}
+
+void delivery_reject(struct broker *broker, struct delivery *delivery, const char *cause)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (entry && entry_has_expired(entry, broker_now_ms(broker))) {
+		redelivery_expire(queue, entry);
+	} else if (entry) {
+		redelivery_count_failure(queue, entry, 0);
+		redelivery_retry_or_dead_letter(
+			queue, entry,
+			(struct failure){cause, delivery->redelivery_delay_ms, .last = true});
+	}
+	delivery_free(delivery);
+}
+
+void delivery_undo(struct broker *broker, struct delivery *delivery)
+{
+	struct queue *queue;
+	struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (entry)
+		queue_set_state(queue, entry, ENTRY_READY);
+	delivery_free(delivery);
+}

@@ -1,0 +1,42 @@
+#include "broker/session/orphans.h"
+
+#include "broker/session/send.h"
+
+/* There is no client to tell, and a refusal is counted among the discards. */
+static void ignore(void *context, const struct status *reason)
+{
+	(void)context;
+	(void)reason;
+}
+
+static const struct session_events events = {.refused = ignore, .expelled = ignore};
+
+static struct session *open_orphaned(const struct session *ending)
+{
+	struct session_spec spec = {ending->protocol, slice_of(ending->peer), ending->principal,
+				    .events = &events, .orphaned = true};
+	struct status unused;
+	struct session *session = session_open(ending->broker, &spec, &unused);
+
+	if (!session)
+		return NULL;
+	array_each(id, &ending->produced_to)
+		id_set_add(&session->produced_to, *id);
+	return session;
+}
+
+void orphans_adopt(struct session *ending)
+{
+	struct session *orphaned = NULL;
+
+	list_each(send, &ending->parked_sends, struct send, in_session) {
+		if (!send->wants_no_confirm)
+			continue;
+		if (!orphaned && !(orphaned = open_orphaned(ending)))
+			return;
+		send_change_session(send, orphaned);
+	}
+	/* Its place among the producers of those destinations has passed on too. */
+	if (orphaned)
+		ending->produced_to.count = 0;
+}

@@ -1,0 +1,63 @@
+#include "broker/session/releases.h"
+
+enum {
+	FREE_RELEASES = 3,
+	/* Where no redelivery delay is set, the wait doubles from the first to the longest. */
+	FIRST_DELAY_MS = 100,
+	MAX_DOUBLINGS = 7,
+	/* The counts of messages that other consumers have taken since are dropped only by this. */
+	MAX_COUNTED_MESSAGES = 2 * LIMIT_PREFETCH,
+};
+
+/* Gives how often the consumer has released the message, this time included. */
+static uintptr_t count_release(const struct delivery *delivery)
+{
+	struct id_map *releases = &delivery->consumer->releases;
+	uintptr_t count = (uintptr_t)id_map_remove(releases, delivery->entry_id) + 1;
+
+	if (releases->count >= MAX_COUNTED_MESSAGES)
+		id_map_free(releases);
+	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map's values are counts
+	id_map_put(releases, delivery->entry_id, (void *)count);
+	return count;
+}
+
+void releases_settle(struct broker *broker, struct delivery *delivery)
+{
+	struct queue *queue;
+	const struct entry *entry = delivery_entry(broker, delivery, &queue);
+
+	if (!entry || count_release(delivery) <= FREE_RELEASES) {
+		delivery_undo(broker, delivery);
+		return;
+	}
+	log_throttled(broker, &broker->release_log, queue->id, LOG_WARNING,
+		      "%s has a message that the consumer at %s releases again and again, so "
+		      "that counts as a failure; look for an exception in its listener.",
+		      queue_label(queue).text, delivery->consumer->session->peer);
+	if (delivery->redelivery_delay_ms == NO_LIMIT &&
+	    !queue->destination->attributes.redelivery_delay_ms)
+		delivery->redelivery_delay_ms =
+			MIN(FIRST_DELAY_MS << MIN(entry->failures, MAX_DOUBLINGS),
+			    queue->destination->attributes.redelivery_max_delay_ms);
+	delivery_count_failure(broker, delivery, 0);
+	delivery_give_back(broker, delivery, "The consumer released it again and again.");
+}
+
+/*
+ * A consumer that reports failures has no need to hide them in releases. One that takes a message
+ * which it had released is working through its prefetch.
+ */
+void releases_note_settlement(const struct delivery *delivery, bool is_plain_ack)
+{
+	struct id_map *releases = &delivery->consumer->releases;
+
+	if (releases->count && (!is_plain_ack || id_map_get(releases, delivery->entry_id)))
+		id_map_free(releases);
+}
+
+void releases_note_rollback(struct session *session)
+{
+	list_each(consumer, &session->consumers, struct consumer, link)
+		id_map_free(&consumer->releases);
+}

@@ -1,0 +1,71 @@
+/* A batch of sends from a caller without a session. */
+#include "base/fields.h"
+#include "broker/session/send.h"
+
+static bool post_all(struct broker *broker, const struct send_batch *batch, struct status *status)
+{
+	struct enqueue *enqueues = memory_zeroed(batch->count, sizeof(*enqueues));
+	bool admitted = true;
+
+	for (size_t i = 0; i < batch->count && admitted; i++) {
+		admitted = enqueue_init(&enqueues[i], broker, batch->address, batch->messages[i],
+					status) &&
+			   enqueue_admit(&enqueues[i], broker, &(struct admission){0}, status);
+		if (admitted)
+			enqueue_reserve(&enqueues[i], broker);
+	}
+	for (size_t i = 0; i < batch->count; i++) {
+		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
+		enqueues[i].eviction_watch = batch->eviction_watch;
+		if (admitted && enqueue_route(&enqueues[i], broker, status))
+			batch->ids[i] = enqueue_apply(&enqueues[i], broker);
+		enqueue_free(&enqueues[i], broker);
+	}
+	free(enqueues);
+	return admitted;
+}
+
+/* Each id is kept as its step from the last, which mostly takes one byte. */
+static void remember_ids(struct broker *broker, const struct send_batch *batch, bool store)
+{
+	struct buffer steps = {0};
+
+	for (size_t i = 0; i < batch->count; i++)
+		fields_add_varint(&steps, batch->ids[i] - (i ? batch->ids[i - 1] : 0));
+	dedup_add(broker, batch->send_id, registry_find_address(&broker->registry, batch->address),
+		  buffer_slice(&steps), store);
+	buffer_free(&steps);
+}
+
+static bool recall_ids(const struct send_batch *batch, struct slice answer, struct status *status)
+{
+	struct reader steps = reader_of(answer);
+
+	for (size_t i = 0; i < batch->count; i++)
+		batch->ids[i] = (i ? batch->ids[i - 1] : 0) + reader_varint(&steps);
+	return (!steps.failed && !reader_has_more(&steps)) ||
+	       status_fail(status, STATUS_INVALID,
+			   "That Idempotency-Key belongs to a send of another number of messages; "
+			   "use a new key.");
+}
+
+bool send_at_once(struct broker *broker, const struct send_batch *batch, struct status *status)
+{
+	bool keyed = batch->send_id.producer.length;
+	uint64_t step = broker->journal.change_count;
+	struct slice answer;
+
+	if (keyed && dedup_has_seen(broker, batch->send_id, &answer)) {
+		struct queue_ref place = {.type = batch->address.type, .name = batch->address.name};
+
+		if (!recall_ids(batch, answer, status))
+			return false;
+		discards_add(broker, DISCARD_DUPLICATE, place, batch->count);
+		return true;
+	}
+	if (!post_all(broker, batch, status))
+		return false;
+	if (keyed)
+		remember_ids(broker, batch, broker->journal.change_count != step);
+	return true;
+}

@@ -1,0 +1,419 @@
+#include "broker/session/session_state.h"
+
+#include <inttypes.h>
+
+#include "base/fields.h"
+#include "broker/session/branch.h"
+#include "broker/session/consumer.h"
+#include "broker/session/orphans.h"
+#include "broker/session/send.h"
+#include "broker/session/temporaries.h"
+#include "broker/session/transaction.h"
+
+enum {
+	FIRST_PRUNE_AT = 64
+};
+
+static size_t resume(struct task *task)
+{
+	struct session *session = CONTAINER_OF(task, struct session, resume);
+	struct request *drain = session->drain;
+
+	if (session->orphaned && list_empty(&session->parked_sends)) {
+		session_end(session, ENDING_CLEAN);
+		session_free(session);
+		return 0;
+	}
+	if (drain && list_empty(&session->parked_sends)) {
+		session->drain = NULL;
+		journal_await(&session->broker->journal, drain);
+	}
+	if (session->held_back) {
+		session->held_back = false;
+		session->events->resumed(session->context);
+	}
+	return 0;
+}
+
+static bool is_shared_id(const struct broker *broker, struct slice client_id)
+{
+	struct slice patterns = slice_of(broker->options.shared_client_ids);
+
+	for (struct slice pattern; client_id.length && slice_next_part(&patterns, ',', &pattern);)
+		if (slice_fits(client_id, slice_trim(pattern)))
+			return true;
+	return false;
+}
+
+static bool check_client_id(const struct broker *broker, struct slice client_id,
+			    struct status *status)
+{
+	if (!client_id.length)
+		return true;
+	if (!name_check(client_id, "The client id", status))
+		return false;
+	if (is_shared_id(broker, client_id))
+		return true;
+	const struct named *named = name_map_get(&broker->sessions_by_client_id, client_id);
+
+	if (!named)
+		return true;
+	const struct session *holder = CONTAINER_OF(named, struct session, by_client_id);
+
+	return status_fail(
+		status, STATUS_CLIENT_ID_IN_USE,
+		"The client id \"%s\" belongs to connection %" PRIu64
+		" from %s; close that one, use another id, or add it to clients.shared_ids.",
+		holder->client_id, holder->id, holder->peer);
+}
+
+/* Orphaned sessions have a count of their own, or they could keep out the consumer that they await.
+ */
+static bool check_room(const struct broker *broker, bool orphaned, struct status *status)
+{
+	size_t count = orphaned ? broker->orphaned_count : broker->session_count;
+
+	return !broker->options.connections || count < broker->options.connections ||
+	       status_fail(
+		       status, STATUS_TOO_MANY_REQUESTS,
+		       "The broker has %zu connections; close some, or raise limits.connections.",
+		       count);
+}
+
+static void add_identity(struct buffer *out, const struct session_spec *spec)
+{
+	if (!spec->identity.length)
+		return;
+	fields_add_sized(out, slice_of(spec->principal->name));
+	buffer_add(out, spec->identity);
+}
+
+static void claim_name(struct name_map *map, struct named *named, struct slice name)
+{
+	if (!name.length || name_map_get(map, name))
+		return;
+	named->name = name;
+	name_map_put(map, named);
+}
+
+static void give_up_name(struct name_map *map, struct named *named)
+{
+	if (named->name.length)
+		name_map_remove(map, named);
+	named->name.length = 0;
+}
+
+void session_yield_client_id(struct session *session)
+{
+	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
+}
+
+/* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
+static void end_predecessor(const struct broker *broker, const struct session_spec *spec)
+{
+	struct buffer identity = {0};
+	struct status reason;
+
+	if (!spec->resumes)
+		return;
+	add_identity(&identity, spec);
+
+	struct named *named = name_map_get(&broker->sessions_by_identity, buffer_slice(&identity));
+
+	buffer_free(&identity);
+	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
+	if (named)
+		session_expel(CONTAINER_OF(named, struct session, by_identity), &reason);
+}
+
+/* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
+static void yield_client_id(struct broker *broker, const struct session_spec *spec)
+{
+	struct named *named = name_map_get(&broker->sessions_by_client_id, spec->client_id);
+
+	if (named && spec->remote_id && CONTAINER_OF(named, struct session, by_client_id)->remote)
+		give_up_name(&broker->sessions_by_client_id, named);
+}
+
+static void enlist(struct broker *broker, struct session *session, uint64_t remote_id)
+{
+	struct link *next = &broker->sessions.ends;
+
+	/* The journal's ids are never reused, by a later run or by another node. */
+	session->id = remote_id ? remote_id : journal_take_id(&broker->journal);
+	session->remote = remote_id;
+	journal_pass_id(&broker->journal, session->id);
+	broker->session_count += !session->remote && !session->orphaned;
+	broker->orphaned_count += session->orphaned;
+	while (next->previous != &broker->sessions.ends &&
+	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)
+		next = next->previous;
+	link_insert_before(next, &session->link);
+}
+
+static bool may_use_messaging(const struct principal *principal)
+{
+	return principal_has(principal, RIGHT_SEND) || principal_has(principal, RIGHT_CONSUME);
+}
+
+struct session *session_open(struct broker *broker, const struct session_spec *spec,
+			     struct status *status)
+{
+	if (broker->phase != BROKER_SERVING) {
+		status_set(status, STATUS_UNAVAILABLE,
+			   "The broker is not serving; connect again later.");
+		return NULL;
+	}
+	if (!may_use_messaging(spec->principal)) {
+		principal_require(spec->principal, RIGHT_CONSUME, (struct queue_ref){0}, status);
+		return NULL;
+	}
+	end_predecessor(broker, spec);
+	yield_client_id(broker, spec);
+	if ((!spec->remote_id && !check_room(broker, spec->orphaned, status)) ||
+	    !check_client_id(broker, spec->client_id, status))
+		return NULL;
+
+	struct session *session = NEW(struct session);
+
+	session->broker = broker;
+	session->orphaned = spec->orphaned;
+	enlist(broker, session, spec->remote_id);
+	session->relayed = spec->relayed;
+	session->events = spec->events;
+	session->context = spec->context;
+	session->protocol = spec->protocol;
+	session->peer = slice_to_string(spec->peer);
+	session->principal = principal_retain(spec->principal);
+	session->own_temporary_names = spec->own_temporary_names;
+	session->client_id = slice_to_string(spec->client_id);
+	session->shares_client_id = is_shared_id(broker, spec->client_id);
+	session->sender = (struct sender){session->id,
+					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
+	add_identity(&session->identity, spec);
+	claim_name(&broker->sessions_by_identity, &session->by_identity,
+		   buffer_slice(&session->identity));
+	if (!session->shares_client_id && !spec->lends_client_id)
+		claim_name(&broker->sessions_by_client_id, &session->by_client_id,
+			   slice_of(session->client_id));
+	session->resends = spec->resends;
+	session->resumes = spec->resumes;
+	session->tags_from = broker->last_tag + 1;
+	session->opened_ms = broker_now_ms(broker);
+	session->writable = true;
+	session->resume.run = resume;
+	session->prune_produced_at = FIRST_PRUNE_AT;
+	list_init(&session->consumers);
+	list_init(&session->transactions);
+	list_init(&session->branch_memberships);
+	list_init(&session->parked_sends);
+	return session;
+}
+
+static void leave_destinations(struct session *session)
+{
+	const struct registry *registry = &session->broker->registry;
+
+	array_each(id, &session->produced_to) {
+		struct destination *destination = registry_destination(registry, *id);
+
+		if (destination)
+			destination->producers--;
+	}
+	temporaries_end(session);
+}
+
+static void end(struct session *session, enum ending ending, bool leaves_orphans)
+{
+	const char *cause = ending == ENDING_LOST
+				    ? "The consumer's connection was lost in a transaction."
+				    : NULL;
+	struct status reason;
+
+	if (!link_listed(&session->link))
+		return;
+	link_remove(&session->link);
+	session->broker->session_count -= !session->remote && !session->orphaned;
+	session->broker->orphaned_count -= session->orphaned;
+	session_yield_client_id(session);
+	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);
+
+	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
+	if (leaves_orphans)
+		orphans_adopt(session);
+	send_refuse_all(session, &reason);
+	if (session->drain)
+		session->drain->done(session->drain, &reason);
+	list_each(transaction, &session->transactions, struct transaction, link)
+		transaction_rollback(transaction, cause, RETURN_TO_QUEUE);
+	branches_leave(session, cause);
+	list_each(consumer, &session->consumers, struct consumer, link)
+		consumer_close(consumer, ending == ENDING_LOST ? CLOSING_LOST : CLOSING_FORCED);
+	leave_destinations(session);
+	scheduler_cancel(&session->broker->scheduler, &session->resume);
+}
+
+void session_end(struct session *session, enum ending ending)
+{
+	end(session, ending, true);
+}
+
+void session_expel(struct session *session, const struct status *reason)
+{
+	/* Told first, the protocol gives this reason and not those of the sends that it ends. */
+	session->events->expelled(session->context, reason);
+	end(session, ENDING_CLEAN, false);
+	if (session->orphaned)
+		session_free(session);
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	assert(!link_listed(&session->link));
+	id_map_free(&session->deliveries);
+	array_free(&session->produced_to);
+	array_free(&session->temporaries);
+	free(session->peer);
+	principal_release(session->principal);
+	free(session->client_id);
+	buffer_free(&session->identity);
+	free(session);
+}
+
+struct session *session_find(const struct broker *broker, uint64_t id)
+{
+	list_each(session, &broker->sessions, struct session, link)
+		if (session->id == id)
+			return session;
+	return NULL;
+}
+
+uint64_t session_id(const struct session *session)
+{
+	return session->id;
+}
+
+int64_t session_now_ms(const struct session *session)
+{
+	return broker_now_ms(session->broker);
+}
+
+void session_set_writable(struct session *session, bool writable)
+{
+	if (session->writable == writable)
+		return;
+	session->writable = writable;
+	if (writable)
+		list_each(consumer, &session->consumers, struct consumer, link)
+			consumer_offer_room(consumer);
+}
+
+void session_answer(struct session *session, uint64_t step, struct request *request)
+{
+	struct journal *journal = &session->broker->journal;
+
+	if (journal->change_count != step)
+		session->latest_batch = journal->latest_batch;
+	if (!request)
+		return;
+	if (session->latest_batch <= journal->durable_batch) {
+		request->done(request, NULL);
+		return;
+	}
+	journal_await(journal, request);
+	session->latest_batch = journal->latest_batch;
+}
+
+void session_answer_repeat(struct session *session, struct request *request)
+{
+	session->latest_batch = session->broker->journal.latest_batch;
+	session_answer(session, session_step(session), request);
+}
+
+void session_refuse(struct session *session, struct request *request, const struct status *reason)
+{
+	if (request)
+		request->done(request, reason);
+	else
+		session->events->refused(session->context, reason);
+}
+
+void session_drain(struct session *session, struct request *request)
+{
+	assert(!session->drain);
+	session->drain = request;
+	branches_leave(session, NULL);
+	/* The client has said goodbye, and may come back while its last sends still wait. */
+	session_yield_client_id(session);
+	scheduler_wake(&session->broker->scheduler, &session->resume);
+}
+
+bool session_may_send(struct session *session)
+{
+	struct broker *broker = session->broker;
+
+	if (journal_is_congested(&broker->journal))
+		journal_wake_at_commit(&broker->journal, &session->resume);
+	else if (session_consumes(session) || session->parked_bytes <= broker->options.parked_bytes)
+		return true;
+	session->held_back = true;
+	return false;
+}
+
+void session_unparked(struct session *session)
+{
+	if (session->held_back || session->drain || session->orphaned)
+		scheduler_wake(&session->broker->scheduler, &session->resume);
+}
+
+/* A responder sends to ever new temporary queues, and must not remember them all. */
+static void prune_produced_to(struct session *session)
+{
+	size_t kept = 0;
+
+	array_each(id, &session->produced_to)
+		if (registry_destination(&session->broker->registry, *id))
+			session->produced_to.items[kept++] = *id;
+	session->produced_to.count = kept;
+	session->prune_produced_at = FIRST_PRUNE_AT + 2 * kept;
+}
+
+bool session_produce_to(struct session *session, const id_set *destination_ids,
+			struct status *status)
+{
+	array_each(id, destination_ids) {
+		if (id_set_has(&session->produced_to, *id))
+			continue;
+		struct destination *destination =
+			registry_destination(&session->broker->registry, *id);
+		int64_t limit = destination->attributes.max_producers;
+
+		if (limit != NO_LIMIT && destination->producers >= (uint64_t)limit)
+			return status_fail(status, STATUS_TOO_MANY_PRODUCERS,
+					   "%s has max_producers = %" PRId64
+					   "; close a producer, or raise the limit.",
+					   destination_label(destination).text, limit);
+		destination->producers++;
+		id_set_add(&session->produced_to, *id);
+		if (session->produced_to.count >= session->prune_produced_at)
+			prune_produced_to(session);
+	}
+	return true;
+}
+
+void session_declare(struct session *session, struct address address, struct request *request)
+{
+	uint64_t step = session_step(session);
+	struct status refusal;
+	id_set ids = {0};
+	bool allowed = session_require(session, RIGHT_CONSUME, address, &refusal) ||
+		       session_require(session, RIGHT_SEND, address, &refusal);
+
+	if (allowed && route_resolve(session->broker, address, &ids, &refusal))
+		session_answer(session, step, request);
+	else
+		session_refuse(session, request, &refusal);
+	array_free(&ids);
+}

@@ -1,0 +1,65 @@
+#include "broker/session/session_ops.h"
+
+#include "broker/broker.h"
+#include "broker/query/browse.h"
+
+static void sync_all(struct broker *broker, struct session *session, struct request *request)
+{
+	(void)session;
+	broker_sync(broker, request);
+}
+
+static void recover(struct broker *broker, struct session *session,
+		    void (*visit)(void *context, struct xid xid), void *context)
+{
+	(void)broker;
+	if (session)
+		xa_recover(session, visit, context);
+}
+
+static const struct session_ops local_session_ops = {
+	.open = session_open,
+	.end = session_end,
+	.free = session_free,
+	.id = session_id,
+	.now_ms = session_now_ms,
+	.set_writable = session_set_writable,
+	.drain = session_drain,
+	.may_send = session_may_send,
+	.send = session_send,
+	.declare = session_declare,
+	.create_temporary = session_create_temporary,
+	.delete_temporary = session_delete_temporary,
+	.watch_temporaries = session_watch_temporaries,
+	.browse = session_browse,
+	.cancel_browse = browse_cancel,
+	.subscribe = session_subscribe,
+	.unsubscribe = session_unsubscribe,
+	.recall_subscription = session_recall_subscription,
+	.delete_subscription = session_delete_subscription,
+	.set_prefetch = consumer_set_prefetch,
+	.pull = consumer_pull,
+	.set_credit = consumer_set_credit,
+	.note_last_seen = consumer_note_last_seen,
+	.settle = session_settle,
+	.settle_range = consumer_settle,
+	.begin = session_begin,
+	.commit = session_commit,
+	.rollback = session_rollback,
+	.set_rollback_only = transaction_set_rollback_only,
+	.xa_start = xa_start,
+	.xa_end = xa_end,
+	.xa_transaction = xa_transaction,
+	.xa_prepare = xa_prepare,
+	.xa_commit = xa_commit,
+	.xa_rollback = xa_rollback,
+	.xa_forget = xa_forget,
+	.sync = sync_all,
+	.xa_survey = sync_all,
+	.xa_recover = recover,
+};
+
+const struct session_ops *session_ops_of(const struct broker *broker)
+{
+	return broker->ownership.envoy ? broker->ownership.envoy->calls : &local_session_ops;
+}

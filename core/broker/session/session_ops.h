@@ -1,0 +1,60 @@
+/*
+ * The calls of session.h and xa.h, as protocols make them. Loop thread.
+ *
+ * A broker that runs alone takes them itself. In a cluster they are passed on to the owner of each
+ * destination, so a protocol's sessions, consumers and transactions fit only this table's calls.
+ * A consumer may then be refused after it was handed out; `cancelled` follows the refusal.
+ */
+#pragma once
+
+#include "broker/session/xa.h"
+
+struct session_ops {
+	__typeof__(session_open) *open;
+	__typeof__(session_end) *end;
+	__typeof__(session_free) *free;
+	__typeof__(session_id) *id;
+	__typeof__(session_now_ms) *now_ms;
+	__typeof__(session_set_writable) *set_writable;
+	__typeof__(session_drain) *drain;
+	__typeof__(session_may_send) *may_send;
+	__typeof__(session_send) *send;
+	__typeof__(session_declare) *declare;
+	__typeof__(session_create_temporary) *create_temporary;
+	__typeof__(session_delete_temporary) *delete_temporary;
+	__typeof__(session_watch_temporaries) *watch_temporaries;
+	__typeof__(session_browse) *browse;
+	void (*cancel_browse)(struct browse *browse);
+
+	__typeof__(session_subscribe) *subscribe;
+	__typeof__(session_unsubscribe) *unsubscribe;
+	__typeof__(session_recall_subscription) *recall_subscription;
+	__typeof__(session_delete_subscription) *delete_subscription;
+	__typeof__(consumer_set_prefetch) *set_prefetch;
+	__typeof__(consumer_pull) *pull;
+	__typeof__(consumer_set_credit) *set_credit;
+	__typeof__(consumer_note_last_seen) *note_last_seen;
+	__typeof__(session_settle) *settle;
+	__typeof__(consumer_settle) *settle_range;
+
+	__typeof__(session_begin) *begin;
+	__typeof__(session_commit) *commit;
+	__typeof__(session_rollback) *rollback;
+	__typeof__(transaction_set_rollback_only) *set_rollback_only;
+	__typeof__(xa_start) *xa_start;
+	__typeof__(xa_end) *xa_end;
+	__typeof__(xa_transaction) *xa_transaction;
+	__typeof__(xa_prepare) *xa_prepare;
+	__typeof__(xa_commit) *xa_commit;
+	__typeof__(xa_rollback) *xa_rollback;
+	__typeof__(xa_forget) *xa_forget;
+
+	/* The session of these three may be NULL. The first two answer as broker_sync() does. */
+	void (*sync)(struct broker *broker, struct session *session, struct request *request);
+	void (*xa_survey)(struct broker *broker, struct session *session, struct request *request);
+	/* As xa_recover(), when a survey has been answered. */
+	void (*xa_recover)(struct broker *broker, struct session *session,
+			   void (*visit)(void *context, struct xid xid), void *context);
+};
+
+const struct session_ops *session_ops_of(const struct broker *broker);

@@ -1,0 +1,76 @@
+/* What a session may do, when it asks and when its rights change. */
+#include "broker/queue/queue_cursor.h"
+#include "broker/session/consumer.h"
+#include "broker/session/session_state.h"
+
+bool session_require(const struct session *session, enum right right, struct address address,
+		     struct status *status)
+{
+	const struct principal *principal = session->principal;
+
+	/* Whether it is the owner is checked where the destination is found. */
+	if (address.temporary && principal_has(principal, right))
+		return true;
+	return principal_require_each(principal, right, session->broker, address, status);
+}
+
+static bool may_go_on_consuming(const struct consumer *consumer, struct status *status)
+{
+	const struct session *session = consumer->session;
+
+	if (link_listed(&consumer->among_wildcards))
+		return session_require(
+			session, RIGHT_CONSUME,
+			(struct address){consumer->type, .name = slice_of(consumer->name)}, status);
+	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
+		const struct queue *queue =
+			registry_queue(&session->broker->registry, cursor->queue_id);
+
+		if (!session_require(session, RIGHT_CONSUME,
+				     destination_address(queue->destination), status))
+			return false;
+	}
+	return true;
+}
+
+/* A later send is checked when it comes, but one that waits or is uncommitted is past that. */
+static bool may_go_on(const struct session *session, struct status *status)
+{
+	const struct principal *principal = session->principal;
+
+	if (principal_is_revoked(principal))
+		return status_fail(status, STATUS_UNAUTHORIZED,
+				   "The login of user \"%s\" was withdrawn; ask an administrator.",
+				   principal->name);
+	if (!principal_has(principal, RIGHT_SEND))
+		return principal_require(principal, RIGHT_SEND, (struct queue_ref){0}, status);
+	list_each(consumer, &session->consumers, struct consumer, link)
+		if (!may_go_on_consuming(consumer, status))
+			return false;
+	if (list_empty(&session->parked_sends) && !session->transaction_count)
+		return true;
+	array_each(id, &session->produced_to) {
+		const struct destination *destination =
+			registry_destination(&session->broker->registry, *id);
+
+		if (destination &&
+		    !session_require(session, RIGHT_SEND, destination_address(destination), status))
+			return false;
+	}
+	return true;
+}
+
+void session_review(struct session *session)
+{
+	struct status reason;
+
+	if (!may_go_on(session, &reason))
+		session_expel(session, &reason);
+}
+
+void sessions_review(struct broker *broker)
+{
+	broker->ownership.rights_version++;
+	list_each(session, &broker->sessions, struct session, link)
+		session_review(session);
+}

@@ -1,0 +1,247 @@
+/* From what a client asks to consume or browse, to the queues that can meet it. */
+#include <inttypes.h>
+
+#include "broker/query/browse.h"
+#include "broker/queue/subscription.h"
+#include "broker/session/consumer.h"
+
+static bool check_owner(const struct destination *destination, const struct session *session,
+			struct status *status)
+{
+	return !destination->owner_session_id || destination->owner_session_id == session->id ||
+	       status_fail(status, STATUS_FORBIDDEN,
+			   "%s is temporary: only the connection that made it can consume from it.",
+			   destination_label(destination).text);
+}
+
+static bool admits(const struct destination *destination, const struct session *session,
+		   struct status *status)
+{
+	int64_t limit = destination->attributes.max_consumers;
+
+	if (!check_owner(destination, session, status))
+		return false;
+	if (destination->remote)
+		return status_fail(status, STATUS_UNAVAILABLE,
+				   "%s is served by another node now; try again.",
+				   destination_label(destination).text);
+	if (destination->attributes.ordered && destination->consumers)
+		return status_fail(
+			status, STATUS_TOO_MANY_CONSUMERS,
+			"%s is ordered, so it admits one consumer; close the other first.",
+			destination_label(destination).text);
+	if (limit != NO_LIMIT && destination->consumers >= (uint64_t)limit)
+		return status_fail(status, STATUS_TOO_MANY_CONSUMERS,
+				   "%s has max_consumers = %" PRId64
+				   "; close a consumer, or raise the limit.",
+				   destination_label(destination).text, limit);
+	return true;
+}
+
+static void attach_if_matching(struct consumer *consumer, struct destination *destination)
+{
+	struct status unused;
+
+	if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id &&
+	    name_matches(slice_of(consumer->name), destination->name) &&
+	    admits(destination, consumer->session, &unused))
+		consumer_attach(consumer, destination_own_queue(destination));
+}
+
+void consumers_attach_wildcards(struct queue *queue)
+{
+	list_each(consumer, &queue->broker->wildcard_consumers, struct consumer, among_wildcards)
+		attach_if_matching(consumer, queue->destination);
+}
+
+static void attach_by_wildcard(struct consumer *consumer)
+{
+	struct broker *broker = consumer->session->broker;
+
+	list_append(&broker->wildcard_consumers, &consumer->among_wildcards);
+	array_each(destination, &broker->registry.by_name)
+		attach_if_matching(consumer, *destination);
+}
+
+static struct queue *subscribe_to_topic(const struct session *session, struct destination *topic,
+					const struct consumer_spec *spec, struct status *status)
+{
+	struct selector *selector;
+
+	if (spec->subscription_id.length) {
+		struct queue *queue = registry_require_queue(
+			&session->broker->registry,
+			(struct queue_ref){DESTINATION_TOPIC, topic->name, spec->subscription_id},
+			status);
+
+		return queue && subscription_may_join(queue, status) ? queue : NULL;
+	}
+	if (!selector_parse(spec->selector, &selector, status))
+		return NULL;
+	if (spec->durable_name.length)
+		return subscription_open_durable(topic, session, spec, selector, status);
+	if (spec->shared_name.length)
+		return subscription_open_shared(topic, spec->shared_name, selector, status);
+	return subscription_create_plain(topic, selector, spec->no_local ? session->id : 0);
+}
+
+static bool attach_to(struct consumer *consumer, struct destination *destination,
+		      const struct consumer_spec *spec, struct status *status)
+{
+	if (!admits(destination, consumer->session, status))
+		return false;
+	if (destination->attributes.ordered && spec->batches_acks)
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "%s is ordered, so it waits for each acknowledgement; turn off "
+				   "optimizeAcknowledge.",
+				   destination_label(destination).text);
+
+	struct queue *queue =
+		destination->type == DESTINATION_QUEUE
+			? destination_own_queue(destination)
+			: subscribe_to_topic(consumer->session, destination, spec, status);
+
+	if (queue)
+		consumer_attach(consumer, queue);
+	return queue;
+}
+
+bool consumer_check_list(const struct consumer_spec *spec, struct status *status)
+{
+	struct slice rest = spec->address.name;
+
+	if (spec->durable_name.length)
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "Penstock does not support a durable subscription to a list of "
+				   "topics; use a wildcard, or one subscription for each.");
+	for (struct slice part; slice_next_part(&rest, ',', &part);)
+		if (address_is_queue_pattern(route_list_member(spec->address, part)))
+			return status_fail(status, STATUS_UNSUPPORTED,
+					   "Penstock does not support a wildcard in a list of "
+					   "queues; give it a consumer of its own.");
+	return true;
+}
+
+static bool attach_to_list(struct consumer *consumer, const struct consumer_spec *spec,
+			   struct status *status)
+{
+	struct broker *broker = consumer->session->broker;
+	id_set ids = {0};
+	bool attached = consumer_check_list(spec, status) &&
+			route_resolve(broker, spec->address, &ids, status);
+
+	array_each(id, &ids)
+		attached = attached &&
+			   attach_to(consumer, registry_destination(&broker->registry, *id), spec,
+				     status);
+	array_free(&ids);
+	return attached;
+}
+
+bool consumer_check_count(size_t count, struct status *status)
+{
+	return count <= LIMIT_CONNECTION_CONSUMERS ||
+	       status_fail(status, STATUS_TOO_MANY_CONSUMERS,
+			   "The connection has %d consumers, which is the limit; close "
+			   "one, or use a wildcard.",
+			   LIMIT_CONNECTION_CONSUMERS);
+}
+
+static bool connect_consumer(struct consumer *consumer, const struct consumer_spec *spec,
+			     struct status *status)
+{
+	struct broker *broker = consumer->session->broker;
+	struct address address = spec->address;
+
+	if (!consumer_check_count(consumer->session->consumer_count, status) ||
+	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
+	    !selector_parse(spec->selector, &consumer->selector, status))
+		return false;
+	if (route_is_list(address))
+		return attach_to_list(consumer, spec, status);
+	if (!name_check(address.name, "The destination's name", status))
+		return false;
+	if (address_is_queue_pattern(address)) {
+		attach_by_wildcard(consumer);
+		return true;
+	}
+	if (address.type == DESTINATION_TOPIC && !spec->subscription_id.length) {
+		selector_free(consumer->selector);
+		consumer->selector = NULL;
+	}
+	struct destination *destination = destination_obtain_for_consumer(broker, address, status);
+
+	return destination && attach_to(consumer, destination, spec, status);
+}
+
+struct consumer *session_subscribe(struct session *session, const struct consumer_spec *spec,
+				   struct request *request)
+{
+	struct consumer *consumer = consumer_create(session, spec);
+	uint64_t step = session_step(session);
+	struct status refusal;
+
+	if (connect_consumer(consumer, spec, &refusal)) {
+		session_answer(session, step, request);
+		return consumer;
+	}
+	consumer_close(consumer, CLOSING_FORCED);
+	session_refuse(session, request, &refusal);
+	return NULL;
+}
+
+bool session_may_browse(const struct session *session, struct address address,
+			struct slice selector, struct status *status)
+{
+	const struct broker *broker = session->broker;
+	const struct destination *found = registry_find_address(&broker->registry, address);
+	struct selector *parsed = NULL;
+
+	if (address.type != DESTINATION_QUEUE || address_is_queue_pattern(address) ||
+	    route_is_list(address))
+		return status_fail(status, STATUS_UNSUPPORTED,
+				   "Penstock does not support browsing a topic, a wildcard or a "
+				   "list; name one queue.");
+
+	bool allowed = session_require(session, RIGHT_BROWSE, address, status) &&
+		       destination_is_obtainable(broker, address, status) &&
+		       (!found || check_owner(found, session, status)) &&
+		       selector_parse(selector, &parsed, status);
+
+	selector_free(parsed);
+	return allowed;
+}
+
+bool session_browse(struct session *session, struct address address, struct slice selector,
+		    struct browse *browse, struct status *status)
+{
+	struct filter_spec filter = {.selector = selector,
+				     .excluded_states = 1U << ENTRY_SCHEDULED | 1U << ENTRY_HELD};
+
+	return session_may_browse(session, address, selector, status) &&
+	       browse_start(
+		       browse,
+		       destination_own_queue(destination_obtain(session->broker, address, status)),
+		       &filter, status);
+}
+
+void session_unsubscribe(struct session *session, struct consumer *consumer,
+			 struct request *request)
+{
+	uint64_t step = session_step(session);
+
+	consumer_close(consumer, CLOSING_ASKED);
+	session_answer(session, step, request);
+}
+
+void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
+				 struct request *request)
+{
+	uint64_t step = session_step(session);
+	struct status refusal;
+
+	if (subscription_delete_durable(session, durable_name, global, &refusal))
+		session_answer(session, step, request);
+	else
+		session_refuse(session, request, &refusal);
+}

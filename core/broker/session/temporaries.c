@@ -1,0 +1,97 @@
+#include "broker/session/temporaries.h"
+
+void temporaries_announce(const struct destination *destination, bool exists)
+{
+	if (!destination->owner_session_id)
+		return;
+	list_each(watcher, &destination->broker->temporary_watchers, struct session, among_watchers)
+		watcher->events->temporary(watcher->context, destination_address(destination),
+					   exists);
+}
+
+void session_watch_temporaries(struct session *session, bool watch)
+{
+	link_remove(&session->among_watchers);
+	if (!watch)
+		return;
+	list_append(&session->broker->temporary_watchers, &session->among_watchers);
+	array_each(destination, &session->broker->registry.by_name)
+		if ((*destination)->owner_session_id)
+			session->events->temporary(session->context,
+						   destination_address(*destination), true);
+}
+
+static bool check_name(struct address address, struct status *status)
+{
+	bool is_virtual = address.type == DESTINATION_QUEUE ? name_is_virtual_consumer(address.name)
+							    : name_is_virtual_topic(address.name);
+
+	if (is_virtual)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A temporary destination cannot have the name of a virtual topic, "
+			"or of one of its queues; choose another name.");
+	return address_check_single(address, "The temporary destination's name", status);
+}
+
+bool session_create_temporary(struct session *session, struct address address,
+			      struct status *status)
+{
+	struct broker *broker = session->broker;
+	const struct destination *found =
+		registry_find_temporary(&broker->registry, address.type, address.name);
+
+	if (found && found->owner_session_id == session->id)
+		return true;
+	/* Its own node has admitted that of a foreign session, and the others only follow. */
+	if (!found && !session->remote)
+		found = registry_find_lasting(&broker->registry, address.type, address.name);
+	if (found)
+		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
+				   destination_label(found).text);
+	if (!check_name(address, status))
+		return false;
+	/* Under another name, it could catch what is sent to a queue that does not exist yet. */
+	if (!session->own_temporary_names && !slice_is(slice_prefix(address.name, 3), "ID:") &&
+	    !principal_require(session->principal, RIGHT_CONSUME,
+			       (struct queue_ref){address.type, .name = address.name}, status))
+		return false;
+	if (session->temporaries.count >= LIMIT_CONNECTION_TEMPORARIES)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The connection has %d temporary destinations, which is the "
+				   "limit; reuse one.",
+				   LIMIT_CONNECTION_TEMPORARIES);
+	id_set_add(&session->temporaries,
+		   destination_create(broker, address.type, address.name, session->id)->id);
+	return true;
+}
+
+bool session_delete_temporary(struct session *session, struct address address,
+			      struct status *status)
+{
+	struct destination *found =
+		registry_find_temporary(&session->broker->registry, address.type, address.name);
+
+	if (!found)
+		return true;
+	if (found->owner_session_id != session->id)
+		return status_fail(status, STATUS_FORBIDDEN,
+				   "%s is not a temporary destination of this connection; delete "
+				   "it where it was made.",
+				   destination_label(found).text);
+	id_set_remove(&session->temporaries, found->id);
+	destination_delete(found);
+	return true;
+}
+
+void temporaries_end(struct session *session)
+{
+	session_watch_temporaries(session, false);
+	array_each(id, &session->temporaries) {
+		struct destination *destination =
+			registry_destination(&session->broker->registry, *id);
+
+		if (destination)
+			destination_delete(destination);
+	}
+}

@@ -1,0 +1,293 @@
+#include "broker/session/transaction.h"
+
+#include "broker/partition/distributed_tx.h"
+#include "broker/session/releases.h"
+
+bool transaction_check_count(size_t open, struct status *status)
+{
+	return open < LIMIT_CONNECTION_TRANSACTIONS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "The connection has %d open transactions, which is the limit; end one.",
+			   LIMIT_CONNECTION_TRANSACTIONS);
+}
+
+struct transaction *transaction_create(struct broker *broker, struct session *quota_session,
+				       struct status *status)
+{
+	if (quota_session && !transaction_check_count(quota_session->transaction_count, status))
+		return NULL;
+
+	struct transaction *transaction = NEW(struct transaction);
+
+	transaction->broker = broker;
+	transaction->quota_session = quota_session;
+	list_init(&transaction->parked);
+	if (quota_session)
+		quota_session->transaction_count++;
+	return transaction;
+}
+
+static size_t *account_of(const struct transaction *transaction)
+{
+	return transaction->quota_session ? &transaction->quota_session->transaction_bytes
+					  : &transaction->broker->prepared_bytes;
+}
+
+void transaction_leave_session_quota(struct transaction *transaction)
+{
+	if (!transaction->quota_session)
+		return;
+	*account_of(transaction) -= transaction->bytes;
+	transaction->quota_session->transaction_count--;
+	transaction->quota_session = NULL;
+	*account_of(transaction) += transaction->bytes;
+}
+
+void transaction_free(struct transaction *transaction)
+{
+	assert(list_empty(&transaction->parked));
+	array_each(enqueue, &transaction->enqueues)
+		enqueue_free(enqueue, transaction->broker);
+	array_each(held, &transaction->held)
+		delivery_free(*held);
+	transaction_leave_session_quota(transaction);
+	*account_of(transaction) -= transaction->bytes;
+	transaction->broker->transaction_bytes -= transaction->bytes;
+	link_remove(&transaction->link);
+	array_free(&transaction->enqueues);
+	array_free(&transaction->held);
+	distributed_tx_free(transaction->distributed);
+	free(transaction->rollback_only);
+	free(transaction);
+}
+
+bool transaction_has_room(const struct transaction *transaction, size_t bytes,
+			  struct status *status)
+{
+	const struct broker_options *options = &transaction->broker->options;
+	size_t max_bytes = options->transaction_bytes;
+
+	if (transaction->enqueues.count + transaction->held.count >= LIMIT_TRANSACTION_STEPS)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The transaction has %d sends and acknowledgements, which is "
+				   "the limit; commit more often.",
+				   LIMIT_TRANSACTION_STEPS);
+	if (*account_of(transaction) + bytes > max_bytes)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "The connection's uncommitted sends would pass %zu bytes; "
+				   "commit more often, or raise limits.transaction_bytes.",
+				   max_bytes);
+	/* Waiting would not help: others may be waiting for this very transaction to end. */
+	if (bytes && options->memory_bytes &&
+	    transaction->broker->transaction_bytes + bytes > options->memory_bytes / 2)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "All uncommitted sends together would pass half of "
+				   "limits.memory_bytes; commit more often, or raise the limit.");
+	return true;
+}
+
+bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
+		     struct status *status)
+{
+	size_t bytes = message_footprint_bytes(enqueue->message);
+
+	/* A prepared one has been promised its room. */
+	if (transaction->quota_session && !transaction_has_room(transaction, bytes, status))
+		return false;
+	enqueue_reserve(enqueue, transaction->broker);
+	array_push(&transaction->enqueues, *enqueue);
+	*enqueue = (struct enqueue){0};
+	transaction->bytes += bytes;
+	*account_of(transaction) += bytes;
+	transaction->broker->transaction_bytes += bytes;
+	return true;
+}
+
+void transaction_hold(struct transaction *transaction, struct delivery *delivery)
+{
+	delivery_hold(delivery);
+	array_push(&transaction->held, delivery);
+}
+
+void transaction_set_rollback_only(struct transaction *transaction, const struct status *reason)
+{
+	if (transaction->rollback_only)
+		return;
+	transaction->rollback_only = NEW(struct status);
+	*transaction->rollback_only = *reason;
+}
+
+void transaction_visit_load(const struct transaction *transaction,
+			    void (*visit)(void *context, uint64_t queue_id, struct load load),
+			    void *context)
+{
+	array_each(enqueue, &transaction->enqueues) {
+		array_each(id, &enqueue->reserved_queue_ids)
+			visit(context, *id, (struct load){1, enqueue->message->body.length});
+	}
+	array_each(held, &transaction->held) {
+		const struct queue *queue =
+			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
+
+		if (queue)
+			visit(context, queue->id,
+			      load_of(entry_index_at(&queue->index, (*held)->entry.position)));
+	}
+}
+
+struct share {
+	uint64_t queue_id;
+	struct load load;
+};
+
+static void add_to_share(void *context, uint64_t queue_id, struct load load)
+{
+	struct share *share = context;
+
+	if (queue_id == share->queue_id)
+		load_add(&share->load, load);
+}
+
+struct load transaction_load(const void *context, const struct queue *queue)
+{
+	struct share share = {.queue_id = queue->id};
+
+	transaction_visit_load(context, add_to_share, &share);
+	return share.load;
+}
+
+void transaction_rollback(struct transaction *transaction, const char *cause,
+			  enum return_to return_to)
+{
+	id_set replaying = {0}; /* consumers, by address */
+
+	if (transaction->distributed)
+		distributed_tx_decide(transaction,
+				      (struct decision){DECISION_ROLLBACK, cause, return_to});
+	send_withdraw(transaction);
+	/* Newest first, so that each finds its place at the front of its consumer's list at once.
+	 */
+	for (size_t i = transaction->held.count; i-- > 0;) {
+		struct delivery *delivery = transaction->held.items[i];
+		const struct consumer *consumer = delivery->consumer;
+
+		if (cause)
+			delivery_count_failure(transaction->broker, delivery, 0);
+		if (return_to == RETURN_TO_CLIENT && consumer && consumer->ack_mode == ACK_RANGES &&
+		    i >= transaction->replayed_from)
+			id_set_add(&replaying, (uintptr_t)consumer);
+		if (id_set_has(&replaying, (uintptr_t)consumer)) {
+			delivery_resume(delivery);
+			transaction->held.items[i] = NULL;
+		}
+	}
+	array_each(held, &transaction->held)
+		if (*held)
+			delivery_give_back(transaction->broker, *held, cause);
+	array_free(&transaction->held);
+	array_free(&replaying);
+	transaction_free(transaction);
+}
+
+bool transaction_can_commit(const struct transaction *transaction, struct status *status)
+{
+	if (transaction->rollback_only) {
+		*status = *transaction->rollback_only;
+		return false;
+	}
+	array_each(enqueue, &transaction->enqueues)
+		if (!enqueue_route(enqueue, transaction->broker, status))
+			return false;
+	return true;
+}
+
+void transaction_commit(struct transaction *transaction)
+{
+	struct broker *broker = transaction->broker;
+	struct status unused;
+
+	if (transaction->distributed)
+		distributed_tx_decide(transaction, (struct decision){.kind = DECISION_COMMIT});
+	array_each(held, &transaction->held) {
+		if (!(*held)->refused) {
+			delivery_acknowledge(broker, *held);
+			continue;
+		}
+		delivery_count_failure(broker, *held, 0);
+		delivery_give_back(broker, *held, "The consumer refused it.");
+	}
+	array_free(&transaction->held);
+	array_each(enqueue, &transaction->enqueues) {
+		if (enqueue_is_duplicate(enqueue, broker)) {
+			discards_add_send(broker, DISCARD_DUPLICATE, &enqueue->destination_ids);
+			continue;
+		}
+		enqueue_drop_deleted(enqueue, broker);
+		enqueue_route(enqueue, broker, &unused);
+		enqueue_apply(enqueue, broker);
+	}
+	transaction_free(transaction);
+}
+
+void transaction_conclude_if_ready(struct transaction *transaction)
+{
+	struct envoy *envoy = transaction->broker->ownership.envoy;
+
+	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
+		return;
+	if (transaction->distributed && !transaction->distributed->gathered &&
+	    !transaction->rollback_only)
+		envoy->gather(envoy, transaction);
+	else
+		transaction->conclusion.run(transaction);
+}
+
+struct transaction *session_begin(struct session *session, struct request *request)
+{
+	struct status refusal;
+	struct transaction *transaction = transaction_create(session->broker, session, &refusal);
+
+	if (!transaction) {
+		session_refuse(session, request, &refusal);
+		return NULL;
+	}
+	list_append(&session->transactions, &transaction->link);
+	session_answer(session, session_step(session), request);
+	return transaction;
+}
+
+static void commit_local(struct transaction *transaction)
+{
+	struct conclusion asked = transaction->conclusion;
+	uint64_t step = session_step(asked.session);
+	struct status refusal;
+
+	if (transaction_can_commit(transaction, &refusal)) {
+		transaction_commit(transaction);
+		session_answer(asked.session, step, asked.request);
+	} else {
+		/* The application finished with what it held, so none of that is to blame. */
+		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
+		status_prefix(&refusal, "The transaction was rolled back. ");
+		session_refuse(asked.session, asked.request, &refusal);
+	}
+}
+
+void session_commit(struct session *session, struct transaction *transaction,
+		    struct request *request)
+{
+	assert(transaction->quota_session == session && !transaction->branch);
+	transaction->conclusion = (struct conclusion){commit_local, session, .request = request};
+	transaction_conclude_if_ready(transaction);
+}
+
+void session_rollback(struct session *session, struct transaction *transaction,
+		      struct request *request)
+{
+	uint64_t step = session_step(session);
+
+	releases_note_rollback(session);
+	transaction_rollback(transaction, "The consumer rolled back its transaction.",
+			     RETURN_TO_CLIENT);
+	session_answer(session, step, request);
+}

@@ -1,0 +1,235 @@
+#include "broker/session/xa.h"
+
+#include "broker/session/branch.h"
+
+/* A user with grants could otherwise decide the fate of messages that are out of its reach. */
+static bool check_user(const struct session *session, const struct branch *branch,
+		       struct status *status)
+{
+	return strcmp(branch->user, session->principal->name) == 0 ||
+	       principal_require(session->principal, RIGHT_CONSUME, (struct queue_ref){0}, status);
+}
+
+static struct branch *require(const struct session *session, struct xid xid, struct status *status)
+{
+	struct branch *branch = branch_find(session->broker, xid);
+
+	if (!branch)
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no such XA branch; it has ended, or was rolled back with its "
+			   "connection.");
+	return branch && check_user(session, branch, status) ? branch : NULL;
+}
+
+static void answer(struct session *session, bool succeeded, const struct status *refusal,
+		   struct request *request)
+{
+	/* A success may rest on what another session did a moment ago. */
+	if (succeeded)
+		session_answer_repeat(session, request);
+	else
+		session_refuse(session, request, refusal);
+}
+
+/* The client repeats all of a branch that it has not seen the end of, and ignores our answers. */
+static bool is_repeated(const struct session *session, const struct branch *branch)
+{
+	return session->resumes && branch->state != BRANCH_ACTIVE;
+}
+
+static bool start(struct session *session, struct xid xid, struct status *status)
+{
+	struct branch *branch = branch_find(session->broker, xid);
+
+	if (!branch)
+		return branch_begin(session, xid, status);
+	if (!check_user(session, branch, status))
+		return false;
+	if (branch->state != BRANCH_ACTIVE)
+		return is_repeated(session, branch) || branch->state == BRANCH_ABORTED ||
+		       branch_refuse(branch, status);
+	/* On a start, the client drops its plan to deliver again what the branch has taken so far.
+	 */
+	if (branch_has_member(branch, session))
+		branch->transaction->replayed_from = branch->transaction->held.count;
+	branch_join(branch, session);
+	return true;
+}
+
+void xa_start(struct session *session, struct xid xid, struct request *request)
+{
+	struct status refusal;
+
+	answer(session, start(session, xid, &refusal), &refusal, request);
+}
+
+void xa_end(struct session *session, struct xid xid, struct request *request)
+{
+	struct status refusal;
+	const struct branch *branch = require(session, xid, &refusal);
+
+	if (branch && branch->state == BRANCH_ACTIVE && !branch->stored)
+		session_answer(session, session_step(session), request);
+	else
+		answer(session, branch, &refusal, request);
+}
+
+struct transaction *xa_transaction(struct session *session, struct xid xid, struct status *status)
+{
+	struct branch *branch = require(session, xid, status);
+
+	if (!branch)
+		return NULL;
+	if (branch->state == BRANCH_ACTIVE && !branch->transaction->conclusion.run) {
+		branch_join(branch, session);
+		return branch->transaction;
+	}
+	branch_refuse(branch, status);
+	if (is_repeated(session, branch) && branch->state != BRANCH_ABORTED)
+		status->code = STATUS_OK;
+	return NULL;
+}
+
+static enum return_to way_back_for(const struct branch *branch, const struct session *asker)
+{
+	return branch_has_member(branch, asker) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
+}
+
+static void refuse_conclusion(struct branch *branch, struct status *reason)
+{
+	struct conclusion asked = branch->transaction->conclusion;
+
+	branch->transaction->conclusion = (struct conclusion){0};
+	branch_roll_back(branch, NULL, way_back_for(branch, asked.session));
+	branch_forget(branch);
+	status_prefix(reason, "The XA branch was rolled back. ");
+	reason->code = STATUS_ROLLED_BACK;
+	session_refuse(asked.session, asked.request, reason);
+}
+
+static void commit_in_one_phase(struct transaction *transaction)
+{
+	struct conclusion asked = transaction->conclusion;
+	struct branch *branch = transaction->branch;
+	struct status refusal;
+
+	if (!transaction_can_commit(transaction, &refusal)) {
+		refuse_conclusion(branch, &refusal);
+		return;
+	}
+	branch_commit(branch);
+	branch_forget(branch);
+	session_answer_repeat(asked.session, asked.request);
+}
+
+static void prepare(struct transaction *transaction)
+{
+	struct conclusion asked = transaction->conclusion;
+	struct branch *branch = transaction->branch;
+	struct status refusal;
+
+	if (!transaction_can_commit(transaction, &refusal) || !branch_prepare(branch, &refusal)) {
+		refuse_conclusion(branch, &refusal);
+		return;
+	}
+	transaction->conclusion = (struct conclusion){0};
+	session_answer_repeat(asked.session, asked.request);
+}
+
+static void conclude(struct branch *branch, struct conclusion conclusion)
+{
+	struct status refusal;
+
+	if (branch->state == BRANCH_ACTIVE && !branch->transaction->conclusion.run) {
+		branch->transaction->conclusion = conclusion;
+		/* If it has to wait, the asker's end must end the wait. */
+		if (!list_empty(&branch->transaction->parked))
+			branch_join(branch, conclusion.session);
+		transaction_conclude_if_ready(branch->transaction);
+		return;
+	}
+	branch_refuse(branch, &refusal);
+	if (branch->state == BRANCH_ABORTED)
+		branch_forget(branch);
+	session_refuse(conclusion.session, conclusion.request, &refusal);
+}
+
+static bool did_nothing(const struct branch *branch)
+{
+	const struct transaction *transaction = branch->transaction;
+
+	return branch->state == BRANCH_ACTIVE && !transaction->enqueues.count &&
+	       !transaction->held.count && !transaction->distributed &&
+	       list_empty(&transaction->parked);
+}
+
+void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct request *request)
+{
+	struct status refusal;
+	struct branch *branch = require(session, xid, &refusal);
+
+	*read_only = branch && did_nothing(branch);
+	if (!branch || (is_repeated(session, branch) && branch->state != BRANCH_ABORTED))
+		answer(session, branch, &refusal, request);
+	else
+		conclude(branch, (struct conclusion){*read_only ? commit_in_one_phase : prepare,
+						     session, request, !*read_only});
+}
+
+void xa_commit(struct session *session, struct xid xid, bool one_phase, struct request *request)
+{
+	struct status refusal;
+	struct branch *branch = require(session, xid, &refusal);
+
+	if (!branch) {
+		/* A prepared branch ends only by a decision, so this one's answer was lost. */
+		answer(session, session->resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
+		       &refusal, request);
+	} else if (one_phase) {
+		conclude(branch,
+			 (struct conclusion){commit_in_one_phase, session, .request = request});
+	} else if (branch->state == BRANCH_PREPARED) {
+		branch_commit(branch);
+		branch_forget(branch);
+		session_answer_repeat(session, request);
+	} else {
+		answer(session, branch_refuse(branch, &refusal), &refusal, request);
+	}
+}
+
+void xa_rollback(struct session *session, struct xid xid, struct request *request)
+{
+	struct status refusal;
+	struct branch *branch = require(session, xid, &refusal);
+	bool allowed = branch && (!branch_is_forced(branch) || branch_refuse(branch, &refusal));
+
+	if (allowed) {
+		branch_roll_back(branch, "The transaction manager rolled back its transaction.",
+				 way_back_for(branch, session));
+		branch_forget(branch);
+	}
+	answer(session, allowed, &refusal, request);
+}
+
+void xa_forget(struct session *session, struct xid xid, struct request *request)
+{
+	struct status refusal;
+	struct branch *branch = require(session, xid, &refusal);
+	bool allowed = branch && (!branch->transaction || branch_refuse(branch, &refusal));
+
+	if (allowed)
+		branch_forget(branch);
+	answer(session, allowed, &refusal, request);
+}
+
+void xa_recover(const struct session *session, void (*visit)(void *context, struct xid xid),
+		void *context)
+{
+	struct status unused;
+
+	list_each(branch, &session->broker->branches, struct branch, link)
+		if (!branch->distributed_id &&
+		    (branch->state == BRANCH_PREPARED || branch_is_forced(branch)) &&
+		    check_user(session, branch, &unused))
+			visit(context, branch->xid);
+}

@@ -1,0 +1,80 @@
+#include "message/attributes.h"
+
+#include <inttypes.h>
+
+#include "format/timestamp.h"
+
+/* The largest integer that every JSON reader keeps exact. */
+#define HUGE_COUNT ((INT64_C(1) << 53) - 1)
+
+static const char *const limit_behaviors[] = {"flow_control", "reject_newest", "remove_oldest",
+					      "remove_low_priority", NULL};
+static const char *const paused_sends[] = {"wait", "reject", NULL};
+
+#define FIELD(field) .name = #field, .offset = offsetof(struct attributes, field)
+
+static const struct attribute table[] = {
+	{FIELD(max_messages), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
+	 .highest = HUGE_COUNT, .default_text = "null",
+	 .help = "Most messages in the queue, or in each subscription of the topic."},
+	{FIELD(max_bytes), ATTRIBUTE_BYTES, .nullable = true, .lowest = 1, .highest = HUGE_COUNT,
+	 .default_text = "null",
+	 .help = "Most bytes of bodies in the queue, or in each subscription of the topic."},
+	{FIELD(max_message_bytes), ATTRIBUTE_BYTES, .nullable = true, .lowest = 1,
+	 .highest = 512 * MIB, .default_text = "64 MiB",
+	 .help = "Largest body. `limits.message_bytes` applies as well."},
+	{FIELD(max_producers), ATTRIBUTE_INTEGER, .nullable = true, .highest = INT32_MAX,
+	 .default_text = "null", .help = "Most open connections that have sent to it."},
+	{FIELD(max_consumers), ATTRIBUTE_INTEGER, .nullable = true, .highest = INT32_MAX,
+	 .default_text = "null", .help = "Most consumers."},
+	{FIELD(max_active_consumers), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
+	 .highest = INT32_MAX, .default_text = "null",
+	 .help = "Most consumers that get messages. Later ones stand by, and take over in turn."},
+	{FIELD(limit_behavior), ATTRIBUTE_CHOICE, .choices = limit_behaviors,
+	 .default_text = "flow_control",
+	 .help = "At `max_messages` or `max_bytes`, the producer waits or gets an error, or a "
+		 "waiting message is removed."},
+	{FIELD(paused_send), ATTRIBUTE_CHOICE, .choices = paused_sends, .default_text = "wait",
+	 .help = "While producers are paused, a send waits or gets an error."},
+	{FIELD(no_acknowledge), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "Settle each message as it is sent, whatever the consumer asked for."},
+	{FIELD(ordered), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "Of a queue: admit one consumer, and let nothing pass a message that has failed."},
+	{FIELD(local_only), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "In a cluster, deliver only to consumers on its owner."},
+	{FIELD(forward_to), ATTRIBUTE_FORWARDS, .nullable = true, .default_text = "null",
+	 .help = "Of a topic: queues that get a copy, each with an optional selector."},
+	{FIELD(ack_timeout_ms), ATTRIBUTE_INTEGER, .nullable = true, .lowest = 1,
+	 .highest = YEAR_MS, .default_text = "null",
+	 .help = "A consumer that holds a message for longer, in its prefetch too, is closed."},
+	{FIELD(max_redeliveries), ATTRIBUTE_INTEGER, .nullable = true, .highest = UINT16_MAX - 1,
+	 .default_text = "6", .help = "Further attempts after a first delivery fails."},
+	{FIELD(redelivery_delay_ms), ATTRIBUTE_INTEGER, .highest = YEAR_MS, .default_text = "0",
+	 .help = "Wait before the first redelivery."},
+	{FIELD(redelivery_multiplier), ATTRIBUTE_REAL, .lowest = 1, .highest = 1000,
+	 .default_text = "1", .help = "Each further wait is this many times the last."},
+	{FIELD(redelivery_max_delay_ms), ATTRIBUTE_INTEGER, .highest = YEAR_MS,
+	 .default_text = "3600000", .help = "Longest wait before a redelivery."},
+	{FIELD(dead_letter_queue), ATTRIBUTE_NAME, .nullable = true, .default_text = "DLQ",
+	 .help = "Where a message goes that is out of attempts. With null it is discarded."},
+	{FIELD(dead_letter_expired), ATTRIBUTE_BOOLEAN, .default_text = "true",
+	 .help = "Expired messages go to the dead-letter queue too."},
+	{FIELD(dead_letter_evicted), ATTRIBUTE_BOOLEAN, .default_text = "false",
+	 .help = "Messages that a limit removes go to the dead-letter queue too."},
+};
+
+static bool check(const void *values, struct status *status)
+{
+	const struct attributes *attributes = values;
+
+	if (attributes->redelivery_delay_ms > attributes->redelivery_max_delay_ms)
+		return status_fail(status, STATUS_INVALID,
+				   "redelivery_delay_ms (%" PRId64
+				   ") is above redelivery_max_delay_ms (%" PRId64
+				   "); lower the one or raise the other.",
+				   attributes->redelivery_delay_ms,
+				   attributes->redelivery_max_delay_ms);
+	return true;
+}
+
+const struct schema destination_schema = {table, COUNT_OF(table), check};

@@ -1,0 +1,46 @@
+/*
+ * The attributes of a destination, declared once in a table. Any thread.
+ */
+#pragma once
+
+#include "base/limits.h"
+#include "message/attribute_schema.h"
+
+enum limit_behavior {
+	LIMIT_FLOW_CONTROL,
+	LIMIT_REJECT_NEWEST,
+	LIMIT_REMOVE_OLDEST,
+	LIMIT_REMOVE_LOW_PRIORITY,
+};
+
+enum paused_send {
+	PAUSED_SEND_WAIT,
+	PAUSED_SEND_REJECT,
+};
+
+struct attributes {
+	uint64_t own;
+
+	int64_t max_messages;
+	int64_t max_bytes;
+	int64_t max_message_bytes;
+	int64_t max_producers;
+	int64_t max_consumers;
+	int64_t max_active_consumers;
+	int64_t limit_behavior;
+	int64_t paused_send;
+	int64_t no_acknowledge;
+	int64_t ordered;
+	int64_t local_only;
+	struct slice forward_to;
+	int64_t ack_timeout_ms;
+	int64_t max_redeliveries;
+	int64_t redelivery_delay_ms;
+	double redelivery_multiplier;
+	int64_t redelivery_max_delay_ms;
+	char dead_letter_queue[LIMIT_NAME_BYTES + 1]; /* empty for null */
+	int64_t dead_letter_expired;
+	int64_t dead_letter_evicted;
+};
+
+extern const struct schema destination_schema;

@@ -1,0 +1,143 @@
+#include "message/envelope.h"
+
+#include <inttypes.h>
+
+static const struct value absent = {.type = VALUE_NULL};
+
+void envelope_init(struct envelope *envelope, const struct entry *entry, struct message *message,
+		   struct address destination)
+{
+	envelope->entry = entry;
+	envelope->message = message;
+	envelope->destination = destination;
+	provenance_decode(entry->provenance, &envelope->provenance);
+	if (envelope->provenance.via.length)
+		envelope->destination.name = envelope->provenance.via;
+}
+
+int64_t envelope_delivery_number(const struct envelope *envelope)
+{
+	return (int64_t)envelope->entry->failures + 1;
+}
+
+struct slice envelope_message_id(const struct envelope *envelope, const char *broker_identity,
+				 struct buffer *scratch)
+{
+	const struct headers *headers = &envelope->message->headers;
+
+	if (headers->message_id.length)
+		return headers->message_id;
+	if (headers->assigned_id.length)
+		return headers->assigned_id;
+	buffer_printf(scratch, "ID:penstock-%s:%" PRIu64, broker_identity,
+		      envelope->entry->message_id);
+	return buffer_slice(scratch);
+}
+
+static struct value string_if_any(struct slice text)
+{
+	return text.length ? value_string(text) : absent;
+}
+
+static struct value previous_destination(const struct envelope *envelope)
+{
+	return value_string(envelope->provenance.hops[0].from.name);
+}
+
+static struct value dead_letter_kind(const struct envelope *envelope)
+{
+	enum message_kind kind = envelope->provenance.kind;
+
+	return kind == KIND_NORMAL ? absent : value_string(slice_of(message_kind_names[kind]));
+}
+
+static struct value dead_letter_cause(const struct envelope *envelope)
+{
+	return string_if_any(envelope->provenance.cause);
+}
+
+/* What the broker adds to a message that has left a destination. */
+static const struct {
+	const char *name;
+	struct value (*value)(const struct envelope *envelope);
+} added[] = {
+	{"PenstockOriginalDestination", previous_destination},
+	/* So spelled: applications from WebOTX JMS read it. */
+	{"WOJMSOriginalDestinaion", previous_destination},
+	{"PenstockDeadLetterKind", dead_letter_kind},
+	{"PenstockDeadLetterCause", dead_letter_cause},
+};
+
+static struct value added_value(const struct envelope *envelope, struct slice name)
+{
+	for (size_t i = 0; envelope->provenance.hop_count && i < COUNT_OF(added); i++)
+		if (slice_is(name, added[i].name))
+			return added[i].value(envelope);
+	return absent;
+}
+
+static struct value header_value(const struct envelope *envelope, struct slice name)
+{
+	const struct headers *headers = &envelope->message->headers;
+
+	if (!slice_take_prefix(&name, "JMS"))
+		return absent;
+	if (slice_is(name, "Priority"))
+		return value_long(envelope->entry->priority);
+	if (slice_is(name, "DeliveryMode"))
+		return value_string(
+			slice_of(headers->persistent ? "PERSISTENT" : "NON_PERSISTENT"));
+	if (slice_is(name, "MessageID"))
+		return string_if_any(headers->message_id);
+	if (slice_is(name, "CorrelationID"))
+		return string_if_any(headers->correlation_id);
+	if (slice_is(name, "Type"))
+		return string_if_any(headers->type);
+	if (slice_is(name, "Timestamp"))
+		return value_long(headers->timestamp_ms);
+	if (slice_is(name, "Expiration"))
+		return value_long(envelope->entry->expires_ms);
+	if (slice_is(name, "Redelivered"))
+		return value_boolean(entry_is_redelivered(envelope->entry));
+	if (slice_is(name, "XDeliveryCount"))
+		return value_long(envelope_delivery_number(envelope));
+	return absent;
+}
+
+struct value envelope_value(const struct envelope *envelope, struct slice name)
+{
+	struct value value = header_value(envelope, name);
+
+	if (value.type == VALUE_NULL)
+		value = added_value(envelope, name);
+	if (value.type == VALUE_NULL)
+		value = properties_find(envelope->message->headers.properties, name);
+	return value;
+}
+
+struct envelope_properties envelope_properties(const struct envelope *envelope)
+{
+	return (struct envelope_properties){
+		.envelope = envelope,
+		.next_added = envelope->provenance.hop_count ? 0 : COUNT_OF(added),
+		.stored = reader_of(envelope->message->headers.properties),
+	};
+}
+
+bool envelope_next_property(struct envelope_properties *properties, struct property *property)
+{
+	while (properties->next_added < COUNT_OF(added)) {
+		size_t index = properties->next_added++;
+
+		property->name = slice_of(added[index].name);
+		property->value = added[index].value(properties->envelope);
+		if (property->value.type != VALUE_NULL)
+			return true;
+	}
+	properties->is_producers = true;
+	/* A consumer that resends a moved message copies our properties; ours are the newer. */
+	while (properties_next(&properties->stored, property))
+		if (added_value(properties->envelope, property->name).type == VALUE_NULL)
+			return true;
+	return false;
+}

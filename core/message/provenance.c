@@ -1,0 +1,138 @@
+#include "message/provenance.h"
+
+#include <string.h>
+
+#include "base/fields.h"
+
+const char *const message_kind_names[] = {"normal", "undeliverable", "expired", "evicted", NULL};
+
+const char *const hop_kind_names[] = {"moved", "dead_lettered", "retried", "copied", NULL};
+
+enum provenance_tag {
+	TAG_VIA = 1,
+	TAG_KIND,
+	TAG_ORIGIN,
+	TAG_ORIGIN_DESTINATION_ID,
+	TAG_CAUSE,
+	TAG_HOP, /* repeated */
+	TAG_ORIGIN_VIA,
+};
+
+enum hop_tag {
+	HOP_TYPE = 1,
+	HOP_NAME,
+	HOP_SUBSCRIPTION,
+	HOP_AT,
+	HOP_JOB_ID,
+	HOP_KIND,
+	HOP_TAG_COUNT,
+};
+
+static void put_hop(struct buffer *out, unsigned tag, const struct hop *hop)
+{
+	struct buffer encoded = {0};
+
+	fields_put_number(&encoded, HOP_TYPE, hop->from.type);
+	fields_put_bytes(&encoded, HOP_NAME, hop->from.name);
+	fields_put_bytes(&encoded, HOP_SUBSCRIPTION, hop->from.subscription);
+	fields_put_number(&encoded, HOP_AT, (uint64_t)hop->at_ms);
+	fields_put_number(&encoded, HOP_JOB_ID, hop->job_id);
+	fields_put_number(&encoded, HOP_KIND, hop->kind);
+	fields_put_bytes(out, tag, buffer_slice(&encoded));
+	buffer_free(&encoded);
+}
+
+static bool read_hop(struct slice encoded, struct hop *hop)
+{
+	struct field field[HOP_TAG_COUNT];
+
+	if (!fields_read(encoded, field, HOP_TAG_COUNT) ||
+	    field[HOP_TYPE].number > DESTINATION_TOPIC || field[HOP_KIND].number >= HOP_KIND_COUNT)
+		return false;
+	*hop = (struct hop){
+		.from.type = (enum destination_type)field[HOP_TYPE].number,
+		.from.name = field[HOP_NAME].bytes,
+		.from.subscription = field[HOP_SUBSCRIPTION].bytes,
+		.at_ms = (int64_t)field[HOP_AT].number,
+		.job_id = field[HOP_JOB_ID].number,
+		.kind = (enum hop_kind)field[HOP_KIND].number,
+	};
+	return true;
+}
+
+static bool read_field(const struct field *field, struct provenance *provenance)
+{
+	switch (field->tag) {
+	case TAG_VIA:
+		provenance->via = field->bytes;
+		return true;
+	case TAG_KIND:
+		provenance->kind = (enum message_kind)(field->number % KIND_COUNT);
+		return field->number < KIND_COUNT;
+	case TAG_ORIGIN:
+		return read_hop(field->bytes, &provenance->origin);
+	case TAG_ORIGIN_DESTINATION_ID:
+		provenance->origin_destination_id = field->number;
+		return true;
+	case TAG_ORIGIN_VIA:
+		provenance->origin_via = field->bytes;
+		return true;
+	case TAG_CAUSE:
+		provenance->cause = field->bytes;
+		return true;
+	case TAG_HOP:
+		return provenance->hop_count < LIMIT_HISTORY_HOPS &&
+		       read_hop(field->bytes, &provenance->hops[provenance->hop_count++]);
+	default:
+		return true;
+	}
+}
+
+bool provenance_decode(const struct blob *blob, struct provenance *provenance)
+{
+	struct reader reader = reader_of(blob_slice(blob));
+
+	/* This runs for every delivery, and the unused hops are most of the struct. */
+	memset(provenance, 0, offsetof(struct provenance, hops));
+	for (struct field field; fields_next(&reader, &field);)
+		if (!read_field(&field, provenance))
+			reader_fail(&reader);
+	return !reader.failed;
+}
+
+struct blob *provenance_encode(const struct provenance *provenance)
+{
+	struct buffer out = {0};
+
+	fields_put_bytes(&out, TAG_VIA, provenance->via);
+	fields_put_number(&out, TAG_KIND, provenance->kind);
+	put_hop(&out, TAG_ORIGIN, &provenance->origin);
+	fields_put_number(&out, TAG_ORIGIN_DESTINATION_ID, provenance->origin_destination_id);
+	fields_put_bytes(&out, TAG_ORIGIN_VIA, provenance->origin_via);
+	fields_put_bytes(&out, TAG_CAUSE, provenance->cause);
+	for (size_t i = 0; i < provenance->hop_count; i++)
+		put_hop(&out, TAG_HOP, &provenance->hops[i]);
+
+	struct blob *blob = out.length ? blob_create(buffer_slice(&out)) : NULL;
+
+	buffer_free(&out);
+	return blob;
+}
+
+void provenance_add_hop(struct provenance *provenance, struct hop hop)
+{
+	size_t kept = MIN(provenance->hop_count, LIMIT_HISTORY_HOPS - 1);
+
+	memmove(provenance->hops + 1, provenance->hops, kept * sizeof(hop));
+	provenance->hops[0] = hop;
+	provenance->hop_count = kept + 1;
+}
+
+void provenance_revive(struct provenance *provenance)
+{
+	provenance->via = provenance->origin_via;
+	provenance->kind = KIND_NORMAL;
+	provenance->origin = (struct hop){0};
+	provenance->origin_destination_id = 0;
+	provenance->cause = provenance->origin_via = (struct slice){0};
+}

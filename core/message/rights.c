@@ -1,0 +1,387 @@
+#include "message/rights.h"
+
+#include "base/fields.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "broker/broker.h"
+#include "broker/queue/destination.h"
+
+#define BIT(right) (1U << (right))
+
+const char *const role_names[] = {"app", "viewer", "operator", "admin", NULL};
+const char *const right_names[] = {"send",    "consume",    "browse", "manage",
+				   "observe", "administer", NULL};
+const char *const grantable_names[] = {"send", "consume", "browse", "manage", NULL};
+
+static const unsigned rights_of_role[] = {
+	[ROLE_APP] = BIT(RIGHT_SEND) | BIT(RIGHT_CONSUME) | BIT(RIGHT_BROWSE),
+	[ROLE_VIEWER] = BIT(RIGHT_OBSERVE),
+	[ROLE_OPERATOR] =
+		BIT(RIGHT_OBSERVE) | BIT(RIGHT_SEND) | BIT(RIGHT_BROWSE) | BIT(RIGHT_MANAGE),
+	[ROLE_ADMIN] = BIT(RIGHT_COUNT) - 1,
+};
+
+enum rights_tag {
+	TAG_ROLE = 1,
+	TAG_HAS_GRANTS,
+	TAG_GRANTS, /* for each: its pattern, its type plus one, and its rights */
+	TAG_COUNT,
+};
+
+void rights_free(struct rights *rights)
+{
+	array_each(grant, &rights->grants)
+		free(grant->pattern);
+	array_free(&rights->grants);
+}
+
+void rights_add_grant(struct rights *rights, struct slice pattern, int type, unsigned granted)
+{
+	array_push(&rights->grants, (struct grant){slice_to_string(pattern), type, granted});
+}
+
+static bool check_grant(enum role role, const struct grant *grant, struct status *status)
+{
+	if (!name_check_pattern(slice_of(grant->pattern), status))
+		return false;
+	for (enum right right = 0; grantable_names[right]; right++)
+		if (grant->rights & BIT(right) & ~rights_of_role[role])
+			return status_fail(status, STATUS_INVALID,
+					   "The role %s cannot %s, so that cannot be granted on "
+					   "\"%s\"; leave it out, or choose another role.",
+					   role_names[role], right_names[right], grant->pattern);
+	return true;
+}
+
+bool rights_check(const struct rights *rights, struct status *status)
+{
+	if (rights->role == ROLE_ADMIN && rights->has_grants)
+		return status_fail(status, STATUS_INVALID,
+				   "An admin could lift any grants, so takes none; set them to "
+				   "null, or choose the role operator.");
+	if (rights->grants.count > LIMIT_GRANTS)
+		return status_fail(status, STATUS_TOO_LARGE,
+				   "There are more than %d grants; use wildcards.", LIMIT_GRANTS);
+	array_each(grant, &rights->grants)
+		if (!check_grant(rights->role, grant, status))
+			return false;
+	return true;
+}
+
+void rights_encode(const struct rights *rights, struct buffer *out)
+{
+	struct buffer grants = {0};
+
+	array_each(grant, &rights->grants) {
+		fields_add_sized(&grants, slice_of(grant->pattern));
+		fields_add_varint(&grants, (uint64_t)grant->type + 1);
+		fields_add_varint(&grants, grant->rights);
+	}
+	fields_put_number(out, TAG_ROLE, rights->role);
+	fields_put_number(out, TAG_HAS_GRANTS, rights->has_grants);
+	fields_put_bytes(out, TAG_GRANTS, buffer_slice(&grants));
+	buffer_free(&grants);
+}
+
+bool rights_decode(struct rights *rights, struct slice bytes)
+{
+	struct field field[TAG_COUNT];
+
+	if (!fields_read(bytes, field, TAG_COUNT) || field[TAG_ROLE].number >= ROLE_COUNT)
+		return false;
+	struct reader grants = reader_of(field[TAG_GRANTS].bytes);
+
+	*rights = (struct rights){(enum role)field[TAG_ROLE].number,
+				  .has_grants = field[TAG_HAS_GRANTS].number};
+	while (reader_has_more(&grants)) {
+		struct slice pattern = reader_sized(&grants);
+		int type = (int)(reader_varint(&grants) % 3) - 1;
+
+		rights_add_grant(rights, pattern, type, (unsigned)reader_varint(&grants));
+	}
+	return !grants.failed;
+}
+
+void rights_add_text(struct buffer *out, const struct rights *rights)
+{
+	buffer_printf(out, "%s%s", role_names[rights->role],
+		      rights->has_grants && !rights->grants.count ? ", on no destination" : "");
+	array_each(grant, &rights->grants) {
+		buffer_add_string(out, grant == rights->grants.items ? ", with" : ";");
+		for (enum right right = 0; grantable_names[right]; right++)
+			if (grant->rights & BIT(right))
+				buffer_printf(out, " %s", right_names[right]);
+		buffer_printf(out, "%s on %s \"%s\"", grant->rights ? "" : " a view",
+			      grant->type < 0 ? "any" : destination_type_names[grant->type],
+			      grant->pattern);
+	}
+}
+
+struct principal *principal_create(struct slice name, enum role role)
+{
+	struct principal *principal = NEW(struct principal);
+
+	*principal = (struct principal){1, slice_to_string(name), .rights.role = role};
+	return principal;
+}
+
+struct principal *principal_retain(struct principal *principal)
+{
+	if (principal)
+		principal->references++;
+	return principal;
+}
+
+void principal_release(struct principal *principal)
+{
+	while (principal && --principal->references == 0) {
+		struct principal *owner = principal->owner;
+
+		rights_free(&principal->rights);
+		free(principal->name);
+		free(principal);
+		principal = owner;
+	}
+}
+
+static void add_rights(const struct principal *principal, struct buffer *out)
+{
+	struct buffer encoded = {0};
+
+	rights_encode(&principal->rights, &encoded);
+	fields_add_sized(out, buffer_slice(&encoded));
+	buffer_free(&encoded);
+}
+
+void principal_encode(const struct principal *principal, struct buffer *out)
+{
+	buffer_add_byte(out, principal_is_revoked(principal));
+	add_rights(principal, out);
+	if (principal->owner)
+		add_rights(principal->owner, out);
+}
+
+static void take_rights(struct principal *principal, struct reader *reader)
+{
+	rights_free(&principal->rights);
+	principal->rights = (struct rights){0};
+	if (!rights_decode(&principal->rights, reader_sized(reader)))
+		reader_fail(reader);
+}
+
+void principal_decode(struct principal *principal, struct slice bytes)
+{
+	struct reader reader = reader_of(bytes);
+
+	principal->revoked = reader_byte(&reader);
+	take_rights(principal, &reader);
+	if (reader_has_more(&reader)) {
+		if (!principal->owner)
+			principal->owner = principal_create(slice_of(principal->name), ROLE_APP);
+		take_rights(principal->owner, &reader);
+	}
+	principal->revoked |= reader.failed;
+}
+
+bool principal_is_revoked(const struct principal *principal)
+{
+	return principal->revoked || (principal->owner && principal->owner->revoked);
+}
+
+bool principal_has(const struct principal *principal, enum right right)
+{
+	assert(principal);
+	for (; principal; principal = principal->owner)
+		if (principal->revoked || !(rights_of_role[principal->rights.role] & BIT(right)))
+			return false;
+	return true;
+}
+
+/* Whoever can move and edit messages could read and send them anyway. */
+static unsigned rights_of_grant(const struct grant *grant)
+{
+	return grant->rights | BIT(RIGHT_OBSERVE) |
+	       (grant->rights & BIT(RIGHT_MANAGE) ? BIT(RIGHT_SEND) | BIT(RIGHT_BROWSE) : 0);
+}
+
+static bool is_granted(const struct rights *rights, enum right right, struct queue_ref place)
+{
+	struct slice name = place.name.length ? place.name : SLICE(">");
+	int type = place.name.length ? (int)place.type : -1;
+
+	array_each(grant, &rights->grants)
+		if (rights_of_grant(grant) & BIT(right) &&
+		    (grant->type < 0 || grant->type == type) &&
+		    name_covers(slice_of(grant->pattern), name))
+			return true;
+	return !rights->has_grants;
+}
+
+bool principal_may(const struct principal *principal, enum right right, struct queue_ref place)
+{
+	return principal_has(principal, right) && is_granted(&principal->rights, right, place) &&
+	       (!principal->owner || is_granted(&principal->owner->rights, right, place));
+}
+
+/* Adds the pattern of the names that two overlapping patterns both match. */
+static void add_common_pattern(struct buffer *out, struct slice one, struct slice other)
+{
+	while (one.data && other.data) {
+		struct slice rest_of_one = one;
+		struct slice rest_of_other = other;
+		struct slice left;
+		struct slice right;
+
+		slice_next_part(&one, '.', &left);
+		slice_next_part(&other, '.', &right);
+		if (slice_is(left, ">") || slice_is(right, ">")) {
+			buffer_add(out, slice_is(left, ">") ? rest_of_other : rest_of_one);
+			return;
+		}
+		buffer_add(out, slice_is(left, "*") ? right : left);
+		buffer_add_string(out, one.data && other.data ? "." : "");
+	}
+}
+
+/* Returns the rights of the grant that it adds, or 0 if the two have nothing in common. */
+static unsigned add_common_grant(struct rights *out, const struct grant *one,
+				 const struct grant *other, unsigned allowed)
+{
+	unsigned common = rights_of_grant(one) & rights_of_grant(other) & allowed;
+	struct buffer pattern = {0};
+
+	if (!common || (one->type >= 0 && other->type >= 0 && one->type != other->type) ||
+	    !name_overlaps(slice_of(one->pattern), slice_of(other->pattern)))
+		return 0;
+	if (out->grants.count < LIMIT_GRANTS) {
+		add_common_pattern(&pattern, slice_of(one->pattern), slice_of(other->pattern));
+		rights_add_grant(out, buffer_slice(&pattern), MAX(one->type, other->type), common);
+		buffer_free(&pattern);
+	}
+	return common;
+}
+
+unsigned principal_effective_rights(const struct principal *token, struct rights *out)
+{
+	char all[] = ">";
+	struct grant everything = {.pattern = all, .type = -1, .rights = BIT(RIGHT_COUNT) - 1};
+	struct rights unlimited = {.grants = {.items = &everything, .count = 1}};
+	const struct rights *own = &token->rights;
+	const struct rights *owners = &token->owner->rights;
+	unsigned allowed = rights_of_role[own->role] & rights_of_role[owners->role];
+	unsigned held = 0;
+
+	*out = (struct rights){.role = own->role,
+			       .has_grants = own->has_grants || owners->has_grants};
+	if (!out->has_grants)
+		return allowed;
+	array_each(one, &(own->has_grants ? own : &unlimited)->grants)
+		array_each(other, &(owners->has_grants ? owners : &unlimited)->grants)
+			held |= add_common_grant(out, one, other, allowed);
+	return held;
+}
+
+bool principal_require(const struct principal *principal, enum right right, struct queue_ref place,
+		       struct status *status)
+{
+	if (principal_may(principal, right, place))
+		return true;
+	const char *through = principal->owner ? " with this token" : "";
+	struct slice shown = text_prefix(place.name, LIMIT_NAME_BYTES);
+
+	if (!principal_has(principal, right))
+		return status_fail(
+			status, STATUS_FORBIDDEN,
+			"User \"%s\" has no role that may %s%s; ask an administrator for one.",
+			principal->name, right_names[right], through);
+	if (!place.name.length)
+		return status_fail(status, STATUS_FORBIDDEN,
+				   "User \"%s\" may %s only some destinations%s, and this concerns "
+				   "them all; ask an administrator for a grant on \">\".",
+				   principal->name, right_names[right], through);
+	return status_fail(
+		status, STATUS_FORBIDDEN,
+		"User \"%s\" has no grant to %s on %s \"%.*s\"%s; ask an administrator for one.",
+		principal->name, right_names[right], destination_type_names[place.type],
+		SLICE_ARGS(shown), through);
+}
+
+static bool has_overlapping_grant(const struct rights *rights, int type, struct slice pattern)
+{
+	array_each(grant, &rights->grants)
+		if ((grant->type < 0 || type < 0 || grant->type == type) &&
+		    name_overlaps(slice_of(grant->pattern), pattern))
+			return true;
+	return !rights->has_grants;
+}
+
+bool principal_observes_any(const struct principal *principal, int type, struct slice pattern)
+{
+	return principal_has(principal, RIGHT_OBSERVE) &&
+	       has_overlapping_grant(&principal->rights, type, pattern) &&
+	       (!principal->owner ||
+		has_overlapping_grant(&principal->owner->rights, type, pattern));
+}
+
+static bool would_subscribe_to_virtual_topic(enum right right, const struct broker *broker,
+					     struct address address)
+{
+	bool creates = right != RIGHT_OBSERVE &&
+		       !(right == RIGHT_CONSUME && address_is_queue_pattern(address));
+
+	return creates && address.type == DESTINATION_QUEUE &&
+	       name_is_virtual_consumer(address.name) &&
+	       !registry_find(&broker->registry, address.type, address.name);
+}
+
+bool principal_require_one(const struct principal *principal, enum right right,
+			   const struct broker *broker, struct address address,
+			   struct status *status)
+{
+	if (!principal_require(principal, right,
+			       (struct queue_ref){address.type, .name = address.name}, status))
+		return false;
+	if (!would_subscribe_to_virtual_topic(right, broker, address))
+		return true;
+	struct queue_ref topic = {DESTINATION_TOPIC, .name = name_of_virtual_topic(address.name)};
+
+	/* Whoever manages a topic could give it a subscription, and browse that. */
+	if (principal_may(principal, RIGHT_MANAGE, topic) ||
+	    principal_require(principal,
+			      principal_has(principal, RIGHT_CONSUME) ? RIGHT_CONSUME
+								      : RIGHT_MANAGE,
+			      topic, status))
+		return true;
+	status_prefix(status, "Creating that queue would subscribe to its virtual topic. ");
+	return false;
+}
+
+static bool require_member(const struct principal *principal, enum right right,
+			   const struct broker *broker, struct address address,
+			   struct status *status)
+{
+	const struct destination *found =
+		registry_find(&broker->registry, address.type, address.name);
+	bool is_reply =
+		right == RIGHT_SEND && (address.temporary || (found && found->owner_session_id));
+
+	return (is_reply && principal_has(principal, right)) ||
+	       principal_require_one(principal, right, broker, address, status);
+}
+
+bool principal_require_each(const struct principal *principal, enum right right,
+			    const struct broker *broker, struct address address,
+			    struct status *status)
+{
+	struct slice rest = address.name;
+
+	if (!principal->rights.has_grants && !principal->owner && principal_has(principal, right))
+		return true;
+	if (!route_is_list(address))
+		return require_member(principal, right, broker, address, status);
+	for (struct slice part; slice_next_part(&rest, ',', &part);)
+		if (!require_member(principal, right, broker, route_list_member(address, part),
+				    status))
+			return false;
+	return true;
+}

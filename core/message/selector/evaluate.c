@@ -1,0 +1,193 @@
+/*
+ * Runs a parsed selector, with the three-valued logic of JMS. The null value is "unknown".
+ * Comparing with a missing value is unknown; comparing values of unlike types is false.
+ */
+
+#include <assert.h>
+
+#include "message/selector/program.h"
+#include "message/selector/selector.h"
+
+static const struct value unknown = {.type = VALUE_NULL};
+
+static bool is_truth(struct value value, bool truth)
+{
+	return value.type == VALUE_BOOLEAN && value.integer == truth;
+}
+
+static bool is_number(struct value value)
+{
+	return value_is_integer(value) || value_is_real(value);
+}
+
+static double real_of(struct value number)
+{
+	return value_is_real(number) ? number.real : (double)number.integer;
+}
+
+/* AND when false decides, OR when true does. */
+static struct value combine(bool deciding, struct value a, struct value b)
+{
+	if (is_truth(a, deciding) || is_truth(b, deciding))
+		return value_boolean(deciding);
+	if (is_truth(a, !deciding) && is_truth(b, !deciding))
+		return value_boolean(!deciding);
+	return unknown;
+}
+
+/* Overflow wraps, as in Java. */
+static struct value calculate_integers(enum operation operation, int64_t a, int64_t b)
+{
+	if (operation == OP_ADD)
+		return value_long((int64_t)((uint64_t)a + (uint64_t)b));
+	if (operation == OP_SUBTRACT)
+		return value_long((int64_t)((uint64_t)a - (uint64_t)b));
+	if (operation == OP_MULTIPLY || b == -1)
+		return value_long((int64_t)((uint64_t)a * (uint64_t)b));
+	return b ? value_long(a / b) : unknown;
+}
+
+static struct value calculate(enum operation operation, struct value a, struct value b)
+{
+	if (!is_number(a) || !is_number(b))
+		return unknown;
+	if (value_is_integer(a) && value_is_integer(b))
+		return calculate_integers(operation, a.integer, b.integer);
+	if (operation == OP_ADD)
+		return value_double(real_of(a) + real_of(b));
+	if (operation == OP_SUBTRACT)
+		return value_double(real_of(a) - real_of(b));
+	if (operation == OP_MULTIPLY)
+		return value_double(real_of(a) * real_of(b));
+	return value_double(real_of(a) / real_of(b));
+}
+
+/* All three are false when either number is NaN. */
+struct order {
+	bool less;
+	bool equal;
+	bool greater;
+};
+
+static struct order order_numbers(struct value a, struct value b)
+{
+	if (value_is_integer(a) && value_is_integer(b))
+		return (struct order){
+			a.integer<b.integer, a.integer == b.integer, a.integer> b.integer};
+	double x = real_of(a);
+	double y = real_of(b);
+
+	return (struct order){.less = x<y, .equal = x == y, .greater = x> y};
+}
+
+static struct value compare(enum operation operation, struct value a, struct value b)
+{
+	bool for_equality = operation == OP_EQUAL || operation == OP_NOT_EQUAL;
+	struct order order = {0};
+
+	if (a.type == VALUE_NULL || b.type == VALUE_NULL)
+		return unknown;
+	if (is_number(a) && is_number(b))
+		order = order_numbers(a, b);
+	else if (a.type != b.type || !for_equality)
+		return value_boolean(false);
+	else if (a.type == VALUE_BOOLEAN)
+		order.equal = a.integer == b.integer;
+	else
+		order.equal = slice_equal(a.text, b.text);
+
+	switch (operation) {
+	case OP_NOT_EQUAL:
+		return value_boolean(!order.equal);
+	case OP_LESS:
+		return value_boolean(order.less);
+	case OP_LESS_OR_EQUAL:
+		return value_boolean(order.less || order.equal);
+	case OP_GREATER:
+		return value_boolean(order.greater);
+	case OP_GREATER_OR_EQUAL:
+		return value_boolean(order.greater || order.equal);
+	default:
+		return value_boolean(order.equal);
+	}
+}
+
+static bool is_listed(const struct step *in, struct slice text)
+{
+	for (size_t i = 1; i <= in->choices; i++)
+		if (slice_equal(in[i].value.text, text))
+			return true;
+	return false;
+}
+
+static struct value apply_unary(const struct step *step, struct value a)
+{
+	if (step->operation == OP_IS_NULL)
+		return value_boolean(a.type == VALUE_NULL);
+	if (step->operation == OP_NEGATE)
+		return calculate(OP_MULTIPLY, a, value_long(-1));
+	if (step->operation == OP_NOT)
+		return a.type == VALUE_BOOLEAN ? value_boolean(!a.integer) : unknown;
+	/* JMS defines IN and LIKE only for strings. For other values, they are as in ActiveMQ. */
+	if (step->operation == OP_IN)
+		return a.type == VALUE_STRING ? value_boolean(is_listed(step, a.text)) : unknown;
+	if (a.type != VALUE_STRING)
+		return a.type == VALUE_NULL ? unknown : value_boolean(false);
+	return value_boolean(like_matches(a.text, step->value.text, step->escape));
+}
+
+static struct value apply_binary(enum operation operation, struct value a, struct value b)
+{
+	if (operation == OP_AND || operation == OP_OR)
+		return combine(operation == OP_OR, a, b);
+	return operation <= OP_DIVIDE ? calculate(operation, a, b) : compare(operation, a, b);
+}
+
+static struct value apply_between(enum operation operation, struct value a, struct value low,
+				  struct value high)
+{
+	if (operation == OP_NOT_BETWEEN)
+		return combine(true, compare(OP_LESS, a, low), compare(OP_GREATER, a, high));
+	return combine(false, compare(OP_GREATER_OR_EQUAL, a, low),
+		       compare(OP_LESS_OR_EQUAL, a, high));
+}
+
+static size_t operand_count(enum operation operation)
+{
+	return operation >= OP_BETWEEN ? 3 : operation >= OP_AND ? 2 : operation >= OP_NOT;
+}
+
+static struct value apply(const struct step *step, const struct value *operands,
+			  const struct envelope *envelope)
+{
+	switch (operand_count(step->operation)) {
+	case 0:
+		return step->operation == OP_LITERAL ? step->value
+						     : envelope_value(envelope, step->value.text);
+	case 1:
+		return apply_unary(step, operands[0]);
+	case 2:
+		return apply_binary(step->operation, operands[0], operands[1]);
+	default:
+		return apply_between(step->operation, operands[0], operands[1], operands[2]);
+	}
+}
+
+bool selector_matches(const struct selector *selector, const struct envelope *envelope)
+{
+	struct value stack[SELECTOR_STACK_DEPTH];
+	size_t depth = 0;
+
+	if (!selector)
+		return true;
+	for (size_t i = 0; i < selector->steps.count; i += 1 + selector->steps.items[i].choices) {
+		const struct step *step = &selector->steps.items[i];
+
+		assert(depth >= operand_count(step->operation) && depth < SELECTOR_STACK_DEPTH);
+		depth -= operand_count(step->operation);
+		stack[depth] = apply(step, &stack[depth], envelope);
+		depth++;
+	}
+	assert(depth == 1);
+	return is_truth(stack[0], true);
+}

@@ -1,0 +1,61 @@
+/*
+ * Splits a selector into tokens. Private to the selector.
+ */
+#pragma once
+
+#include "base/status.h"
+#include "message/property.h"
+
+enum token_kind {
+	/* In the order of the lexer's table of spellings. */
+	TOKEN_NOT_EQUAL,
+	TOKEN_LESS_OR_EQUAL,
+	TOKEN_GREATER_OR_EQUAL,
+	TOKEN_EQUAL,
+	TOKEN_LESS,
+	TOKEN_GREATER,
+	TOKEN_PLUS,
+	TOKEN_MINUS,
+	TOKEN_TIMES,
+	TOKEN_DIVIDE,
+	TOKEN_OPEN,
+	TOKEN_CLOSE,
+	TOKEN_COMMA,
+	TOKEN_AND,
+	TOKEN_OR,
+	TOKEN_NOT,
+	TOKEN_BETWEEN,
+	TOKEN_IN,
+	TOKEN_LIKE,
+	TOKEN_ESCAPE,
+	TOKEN_IS,
+	TOKEN_NULL,
+	TOKEN_TRUE,
+	TOKEN_FALSE,
+
+	TOKEN_IDENTIFIER,
+	TOKEN_NUMBER,
+	TOKEN_STRING,
+	TOKEN_END,
+};
+
+struct token {
+	enum token_kind kind;
+	struct slice text;
+	struct value value; /* of a number or a string */
+};
+
+/* The first fault sticks: from then on the token is TOKEN_END. */
+struct lexer {
+	struct slice text;
+	struct token token;
+	char *strings; /* where the next literal goes, unquoted; has room for all of `text` */
+	struct status *status;
+	bool failed;
+};
+
+/* Moves to the token after the present one. Start with an empty token at the text's start. */
+void lexer_advance(struct lexer *lexer);
+
+/* Refuses the selector for a fault at `at`, a place in its text. */
+void lexer_fail(struct lexer *lexer, const char *at, const char *fault);

@@ -1,0 +1,83 @@
+/* The LIKE operator: `%` stands for any run of characters, and `_` for one. */
+
+#include "base/text.h"
+#include "message/selector/program.h"
+
+enum element {
+	ELEMENT_END,
+	ELEMENT_CHARACTER,
+	ELEMENT_ANY_ONE,
+	ELEMENT_ANY_RUN,
+	ELEMENT_BAD_ESCAPE,
+};
+
+/* A stray byte counts as a character. */
+static struct slice take_character(struct slice *text)
+{
+	uint32_t point;
+	size_t length = text_character(*text, &point);
+	struct slice character = slice_prefix(*text, MAX(length, 1));
+
+	*text = slice_skip(*text, character.length);
+	return character;
+}
+
+static enum element take_element(struct slice *pattern, struct slice escape,
+				 struct slice *character)
+{
+	*character = take_character(pattern);
+	if (!character->length)
+		return ELEMENT_END;
+	if (slice_equal(*character, escape)) {
+		*character = take_character(pattern);
+		if (slice_is(*character, "%") || slice_is(*character, "_") ||
+		    slice_equal(*character, escape))
+			return ELEMENT_CHARACTER;
+		return ELEMENT_BAD_ESCAPE;
+	}
+	if (character->data[0] == '%')
+		return ELEMENT_ANY_RUN;
+	return character->data[0] == '_' ? ELEMENT_ANY_ONE : ELEMENT_CHARACTER;
+}
+
+bool like_is_well_formed(struct slice pattern, struct slice escape)
+{
+	for (struct slice character; pattern.length;)
+		if (take_element(&pattern, escape, &character) == ELEMENT_BAD_ESCAPE)
+			return false;
+	return true;
+}
+
+/*
+ * On a mismatch only the latest `%` is made to cover one more character; going further back never
+ * helps. So no pattern takes exponential time.
+ */
+bool like_matches(struct slice text, struct slice pattern, struct slice escape)
+{
+	struct slice pattern_after_run = {0};
+	struct slice text_after_run = {0};
+
+	for (;;) {
+		struct slice wanted;
+		enum element element = take_element(&pattern, escape, &wanted);
+
+		if (element == ELEMENT_ANY_RUN) {
+			if (!pattern.length)
+				return true;
+			pattern_after_run = pattern;
+			text_after_run = text;
+			continue;
+		}
+		struct slice found = take_character(&text);
+
+		if (!found.length)
+			return element == ELEMENT_END;
+		if (element == ELEMENT_ANY_ONE || slice_equal(found, wanted))
+			continue;
+		if (!pattern_after_run.length)
+			return false;
+		take_character(&text_after_run);
+		pattern = pattern_after_run;
+		text = text_after_run;
+	}
+}

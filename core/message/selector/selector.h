@@ -1,0 +1,19 @@
+/*
+ * JMS message selectors. Loop thread. One evaluator serves consumers, browsing and jobs.
+ * NULL is the selector that matches every message.
+ */
+#pragma once
+
+#include "base/status.h"
+#include "message/envelope.h"
+
+struct selector;
+
+/* Blank text gives NULL and true. A refusal carries the position of the fault. */
+bool selector_parse(struct slice text, struct selector **selector, struct status *status);
+void selector_free(struct selector *selector);
+
+struct slice selector_text(const struct selector *selector);
+
+/* Whether it evaluates to true; false and unknown both fail to match. */
+bool selector_matches(const struct selector *selector, const struct envelope *envelope);
