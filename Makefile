@@ -48,12 +48,12 @@ OBJECTS := $(SOURCES:.c=.o) assets.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
 SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c)) tests/support/dice.o \
-	$(filter core/base/% core/broker/% store/%,$(OBJECTS))
+	$(filter core/base/% core/format/% core/os/% core/message/% core/broker/% store/%,$(OBJECTS))
 CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
 LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/property.o \
 	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
-	$(patsubst %,core/base/%.o,buffer clock endpoint fields java_text memory reader slice status \
-		template text tls_client words)
+	$(patsubst %,core/base/%.o,buffer fields memory reader slice status template text) \
+	$(patsubst %,core/format/%.o,endpoint java_text keywords) core/os/clock.o core/os/tls_client.o
 FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \
 	$(filter-out core/daemon/% core/cli/% core/net/% store/%,$(OBJECTS)) store/codec.o
 
@@ -151,7 +151,7 @@ build/covered/penstock build/covered/unit-tests build/covered/simulation:
 	@$(CC) --coverage $(LINK) -lcmocka
 
 build/bare-sqlite: $(patsubst %.c,build/release/%.o,tests/bench/bare_sqlite.c store/sqlite/database.c \
-		$(wildcard core/base/*.c))
+		$(wildcard core/base/*.c core/format/*.c core/os/*.c))
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
 
@@ -178,7 +178,7 @@ build/threads/%.o: %.c | build-tools
 build/covered/%.o: %.c | build-tools
 	@echo "compile $< with counters"
 	@mkdir -p $(@D)
-	@$(COMPILE) $(if $(filter core/broker/% store/%,$<),--coverage,-O1)
+	@$(COMPILE) $(if $(filter core/message/% core/broker/% store/%,$<),--coverage,-O1)
 
 build/fuzz/%.o: override CC = $(CLANG)
 build/fuzz/%.o: WARNINGS =

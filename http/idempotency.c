@@ -4,6 +4,7 @@
 #include "auth/users.h"
 #include "base/fields.h"
 #include "broker/broker.h"
+#include "broker/ingress/dedup.h"
 #include "format/timestamp.h"
 #include "http/handlers.h"
 #include "http/request_digest.h"
@@ -136,7 +137,7 @@ void idempotency_save_progress(struct exchange *exchange, struct slice progress)
 		return;
 	fields_put_bytes(&outcome, TAG_PROGRESS, progress);
 	remember(exchange->idempotency, &outcome,
-		 (struct dedup_retention){.destination = registry_find(&admin->broker->registry,
+		 (struct dedup_retention){.destination = registry_find(admin->broker->registry,
 								       exchange->place.type,
 								       exchange->place.name),
 					  .store = true,

@@ -253,8 +253,8 @@ static void replace_kept(struct exchange *exchange)
 
 	if (!is_readable(exchange))
 		return;
-	struct replacement replacement = {entry->position, entry->id, entry->message_id,
-					  .retry = input_bool(&exchange->fields, "retry", false)};
+	struct message_edit replacement = {entry->position, entry->id, entry->message_id,
+					   .retry = input_bool(&exchange->fields, "retry", false)};
 
 	replacement.message =
 		message_from_edit(&exchange->fields, kept_envelope(exchange), &exchange->call);

@@ -6,7 +6,7 @@
 #include <jansson.h>
 
 #include "admin/views.h"
-#include "message/attribute_schema.h"
+#include "broker/attributes/attribute_schema.h"
 
 /* Stray bytes become U+FFFD, since JSON cannot carry them. */
 json_t *output_text(struct slice text);

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "message/attribute_schema.h"
+#include "broker/attributes/attribute_schema.h"
 
 /* Each field is NAME:TYPE, or NAME~TYPE if it may be absent. +NAME takes in another shape. */
 struct shape {

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "broker/partition/outbox.h"
+#include "broker/ports/outbox_record.h"
 #include "store/census.h"
 
 void references_free(struct references *references)

@@ -5,6 +5,7 @@
 
 #include "admin/audit.h"
 #include "admin/call.h"
+#include "broker/ingress/access.h"
 #include "broker/session/session_state.h"
 
 const char *const port_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
@@ -125,8 +126,8 @@ bool admin_require(const struct admin_call *call, enum right right, struct queue
 	 * itself. */
 	if (right != RIGHT_SEND && slice_has(place.name, ','))
 		return principal_require(call->principal, right, place, status);
-	return principal_require_each(call->principal, right, call->admin->broker,
-				      (struct address){place.type, .name = place.name}, status);
+	return access_require_each(call->principal, right, call->admin->broker,
+				   (struct address){place.type, .name = place.name}, status);
 }
 
 void admin_close_connection(struct admin_call *call, uint64_t id)

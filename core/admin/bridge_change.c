@@ -76,7 +76,7 @@ static bool may_subscribe(const struct bridge_change *change, const struct admin
 	struct buffer id = {0};
 	struct queue_ref place = subscription_of(change, &id);
 	const struct destination *topic =
-		registry_find(&admin->broker->registry, place.type, place.name);
+		registry_find(admin->broker->registry, place.type, place.name);
 	bool allowed = call_check_subscription(place, slice_of(change->wanted.selector), status) &&
 		       (!topic || subscription_may_be_durable(topic, status));
 

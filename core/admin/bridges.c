@@ -7,6 +7,7 @@
 #include "admin/bridge_roster.h"
 #include "admin/call.h"
 #include "broker/queue/subscription.h"
+#include "broker/session/delete_checks.h"
 
 static struct subject subject_of(struct slice name)
 {

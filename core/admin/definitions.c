@@ -94,11 +94,11 @@ void admin_list_definitions(const struct admin_call *call,
 	struct definition definition;
 	struct buffer encoded = {0};
 
-	array_each(policy, &broker->policies) {
+	array_each(policy, &broker->queues->policies) {
 		definition = of_policy(*policy);
 		item(context, &definition);
 	}
-	array_each(destination, &broker->registry.by_name) {
+	array_each(destination, &broker->registry->by_name) {
 		definition = of_destination(*destination);
 		if (!(*destination)->owner_session_id && !(*destination)->is_placeholder)
 			item(context, &definition);
@@ -143,10 +143,10 @@ static bool find_present(const struct admin_call *call, const struct definition 
 	if (wanted->kind == DEFINITION_POLICY && (found = policy_find(broker, place.name)))
 		*present = of_policy(found);
 	if (wanted->kind == DEFINITION_DESTINATION &&
-	    (found = registry_find(&broker->registry, place.type, place.name)))
+	    (found = registry_find(broker->registry, place.type, place.name)))
 		*present = of_destination(found);
 	if (wanted->kind == DEFINITION_SUBSCRIPTION &&
-	    (found = registry_find_queue(&broker->registry, place)))
+	    (found = registry_find_queue(broker->registry, place)))
 		*present = of_subscription(found);
 	if (wanted->kind == DEFINITION_FACTORY &&
 	    (found = admin_view_factory(call, place.name, &unused)))
@@ -226,7 +226,7 @@ static bool plan_bridge(const struct admin_call *call, const struct definition *
 /* A subscription's topic is declared with it, even with destinations.auto_create off. */
 static bool declare_topic(struct broker *broker, struct slice name, struct status *status)
 {
-	if (registry_find(&broker->registry, DESTINATION_TOPIC, name))
+	if (registry_find(broker->registry, DESTINATION_TOPIC, name))
 		return true;
 	if (!address_check_single((struct address){.type = DESTINATION_TOPIC, .name = name},
 				  "The topic's name", status))
@@ -277,9 +277,9 @@ static void undo(const struct admin_call *call, const struct step *step)
 	else if (step->after.kind == DEFINITION_POLICY)
 		policy_delete(broker, policy_find(broker, place.name), &unused);
 	else if (step->after.kind == DEFINITION_DESTINATION)
-		destination_delete(registry_find(&broker->registry, place.type, place.name));
+		destination_delete(registry_find(broker->registry, place.type, place.name));
 	else
-		queue_delete(registry_find_queue(&broker->registry, place));
+		queue_delete(registry_find_queue(broker->registry, place));
 }
 
 /* A destination that came by first use is from now on configured, and so never dropped. */
@@ -289,7 +289,7 @@ static bool must_put(const struct admin_call *call, const struct step *step)
 
 	return step->differs ||
 	       (!step->passed_over && step->after.kind == DEFINITION_DESTINATION &&
-		!registry_find(&call->admin->broker->registry, place.type, place.name)->configured);
+		!registry_find(call->admin->broker->registry, place.type, place.name)->configured);
 }
 
 static bool put_all(const struct admin_call *call, const struct step *steps, size_t count,

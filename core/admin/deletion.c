@@ -5,6 +5,7 @@
 #include "admin/call.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/consumer.h"
+#include "broker/session/delete_checks.h"
 
 static struct contents contents_of(const struct destination *destination)
 {
@@ -43,7 +44,7 @@ bool admin_preview_deletion(const struct admin_call *call, struct queue_ref plac
 			    const struct deletion *deletion, struct contents *contents,
 			    struct status *status)
 {
-	const struct registry *registry = &call->admin->broker->registry;
+	const struct registry *registry = call->admin->broker->registry;
 
 	if (place.subscription.data) {
 		const struct queue *queue = registry_require_queue(registry, place, status);
@@ -90,7 +91,7 @@ static void delete_destination(const struct admin_call *call, struct queue_ref p
 void admin_delete_place(struct admin_call *call, struct queue_ref place,
 			const struct deletion *deletion)
 {
-	const struct registry *registry = &call->admin->broker->registry;
+	const struct registry *registry = call->admin->broker->registry;
 	struct contents contents;
 	struct status status;
 	bool allowed = admin_preview_deletion(call, place, deletion, &contents, &status);

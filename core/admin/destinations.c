@@ -1,19 +1,20 @@
 /* Operations on destinations and subscriptions. */
 
 #include "admin/call.h"
+#include "broker/ingress/access.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/subscription.h"
 
 static struct destination *require(const struct admin_call *call, struct queue_ref place,
 				   struct status *status)
 {
-	return registry_require(&call->admin->broker->registry, place.type, place.name, status);
+	return registry_require(call->admin->broker->registry, place.type, place.name, status);
 }
 
 static bool may_send_to(const struct admin_call *call, struct slice queue, struct status *status)
 {
-	return principal_require_one(call->principal, RIGHT_SEND, call->admin->broker,
-				     (struct address){DESTINATION_QUEUE, .name = queue}, status);
+	return access_require_one(call->principal, RIGHT_SEND, call->admin->broker,
+				  (struct address){DESTINATION_QUEUE, .name = queue}, status);
 }
 
 /* These two attributes send messages on, which must not reach further than the caller could. */
@@ -41,7 +42,7 @@ static bool configure(const struct admin_call *call, struct queue_ref place,
 		      struct attribute_change change, struct status *status)
 {
 	struct broker *broker = call->admin->broker;
-	const struct destination *found = registry_find(&broker->registry, place.type, place.name);
+	const struct destination *found = registry_find(broker->registry, place.type, place.name);
 	bool was_configured = found && found->configured;
 	struct blob *before = found ? blob_retain(found->own_attributes) : NULL;
 	const struct destination *destination =
@@ -163,7 +164,7 @@ void admin_put_subscription(struct admin_call *call, struct queue_ref place, str
 {
 	struct buffer attributes = {0};
 	struct status status;
-	const struct queue *found = registry_find_queue(&call->admin->broker->registry, place);
+	const struct queue *found = registry_find_queue(call->admin->broker->registry, place);
 	bool is_unchanged =
 		found && slice_equal(slice_trim(selector),
 				     slice_trim(selector_text(found->subscription.selector)));
@@ -183,14 +184,14 @@ void admin_put_subscription(struct admin_call *call, struct queue_ref place, str
 static const struct pause *pause_at(const struct broker *broker, struct queue_ref place)
 {
 	if (!place.name.data)
-		return &broker->pause;
+		return &broker->queues->pause;
 	if (place.subscription.data) {
-		const struct queue *queue = registry_find_queue(&broker->registry, place);
+		const struct queue *queue = registry_find_queue(broker->registry, place);
 
 		return queue ? &queue->pause : NULL;
 	}
 	const struct destination *destination =
-		registry_find(&broker->registry, place.type, place.name);
+		registry_find(broker->registry, place.type, place.name);
 
 	return destination ? &destination->pause : NULL;
 }
@@ -204,7 +205,7 @@ static bool pause_place(const struct admin_call *call, struct queue_ref place,
 	}
 	if (place.subscription.data) {
 		struct queue *queue =
-			registry_require_queue(&call->admin->broker->registry, place, status);
+			registry_require_queue(call->admin->broker->registry, place, status);
 
 		if (queue)
 			*label = queue_label(queue);

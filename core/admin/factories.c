@@ -229,7 +229,7 @@ void admin_add_factory_url(const struct admin_call *call, const struct factory *
 void admin_add_jndi(const struct admin_call *call, const struct factory *factory, const char *host,
 		    struct buffer *out)
 {
-	const struct registry *registry = &call->admin->broker->registry;
+	const struct registry *registry = call->admin->broker->registry;
 	struct own_address own = own_address_for(call->admin, factory, host);
 
 	factory_add_jndi(out, factory, &own);

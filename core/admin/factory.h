@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/limits.h"
-#include "message/attribute_schema.h"
+#include "broker/attributes/attribute_schema.h"
 #include "message/name.h"
 
 enum {

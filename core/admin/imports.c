@@ -2,6 +2,7 @@
 
 #include "admin/call.h"
 #include "base/fields.h"
+#include "broker/ingress/access.h"
 
 #include <inttypes.h>
 
@@ -18,7 +19,7 @@ static void add_destination_id(struct buffer *out, const struct broker *broker,
 			       struct address address)
 {
 	const struct destination *destination =
-		registry_find(&broker->registry, address.type, address.name);
+		registry_find(broker->registry, address.type, address.name);
 
 	fields_add_varint(out, destination ? destination->id : 0);
 }
@@ -65,21 +66,21 @@ bool import_begin(const struct import *import, struct status *status)
 {
 	const struct broker *broker = import->call->admin->broker;
 	const struct destination *target =
-		registry_find(&broker->registry, import->place.type, import->place.name);
+		registry_find(broker->registry, import->place.type, import->place.name);
 
 	if (route_is_list(address_of(import)))
-		return principal_require_each(import->call->principal, RIGHT_MANAGE, broker,
-					      address_of(import), status) &&
+		return access_require_each(import->call->principal, RIGHT_MANAGE, broker,
+					   address_of(import), status) &&
 		       route_check_list(broker, address_of(import), status);
 	if (!destination_is_obtainable(broker, address_of(import), status))
 		return false;
-	if ((target ? pause_of_destination(target) : broker->pause.scope) & PAUSE_PRODUCERS)
+	if ((target ? pause_of_destination(target) : broker->queues->pause.scope) & PAUSE_PRODUCERS)
 		return status_fail(status, STATUS_PAUSED,
 				   "\"%.*s\" is paused for producers; resume that, and keep only "
 				   "its consumers paused.",
 				   SLICE_ARGS(import->place.name));
 	if (target && target->type == DESTINATION_TOPIC && list_empty(&target->queues) &&
-	    !target->forwards.count && !broker->registry.followers.count)
+	    !target->forwards.count && !broker->registry->followers.count)
 		return status_fail(
 			status, STATUS_INVALID,
 			"%s has no subscription, so it would keep nothing; create one first.",
@@ -91,7 +92,7 @@ bool import_begin(const struct import *import, struct status *status)
 static struct blob *encode_provenance(const struct import *import, struct provenance *provenance)
 {
 	const struct destination *origin =
-		registry_find(&import->call->admin->broker->registry, provenance->origin.from.type,
+		registry_find(import->call->admin->broker->registry, provenance->origin.from.type,
 			      provenance->origin.from.name);
 	struct blob *last =
 		import->import_states.count
@@ -158,7 +159,7 @@ static bool send_and_count(struct import *import, struct status *status)
 {
 	struct broker *broker = import->call->admin->broker;
 	struct import_progress *progress = &import->progress;
-	uint64_t unrouted = broker->discards.counts[DISCARD_UNROUTED];
+	uint64_t unrouted = broker->queues->discards.counts[DISCARD_UNROUTED];
 	struct send_batch batch = {address_of(import),
 				   import->messages.items,
 				   import->messages.count,
@@ -176,7 +177,7 @@ static bool send_and_count(struct import *import, struct status *status)
 		progress->message_ids.items[progress->message_ids.count - 1].last =
 			batch.ids[batch.count - 1];
 		progress->imported += batch.count;
-		progress->unrouted += broker->discards.counts[DISCARD_UNROUTED] - unrouted;
+		progress->unrouted += broker->queues->discards.counts[DISCARD_UNROUTED] - unrouted;
 	} else {
 		progress->message_ids.count--;
 	}

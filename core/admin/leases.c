@@ -143,7 +143,7 @@ static struct queue *obtain_queue(struct broker *broker, struct queue_ref place,
 	}
 	if (place.type == DESTINATION_QUEUE && !destination_obtain(broker, address, status))
 		return NULL;
-	return registry_require_queue(&broker->registry, place, status);
+	return registry_require_queue(broker->registry, place, status);
 }
 
 void admin_receive(const struct admin_call *call, struct queue_ref place,
@@ -229,7 +229,7 @@ static struct lease *require(const struct admin_call *call, struct queue_ref pla
 			     struct status *status)
 {
 	const struct queue *queue =
-		registry_require_queue(&call->admin->broker->registry, place, status);
+		registry_require_queue(call->admin->broker->registry, place, status);
 	struct lease *lease = id_map_get(&call->admin->leases, id);
 
 	if (!queue)

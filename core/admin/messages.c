@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "admin/call.h"
-#include "broker/queue/redelivery.h"
+#include "broker/ingress/dedup.h"
+#include "broker/queue/dead_letter.h"
 #include "broker/session/send.h"
 
 static bool check_key(struct slice idempotency_key, struct status *status)
@@ -47,7 +48,7 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 bool admin_browse(const struct admin_call *call, struct queue_ref place,
 		  const struct filter_spec *filter, struct browse *browse, struct status *status)
 {
-	struct queue *queue = registry_require_queue(&call->admin->broker->registry, place, status);
+	struct queue *queue = registry_require_queue(call->admin->broker->registry, place, status);
 
 	return queue && browse_start(browse, queue, filter, status);
 }
@@ -56,7 +57,7 @@ static bool may_return(const struct admin_call *call, const struct queue *queue,
 		       struct status *status)
 {
 	const struct entry *entry = entry_index_at(&queue->index, position);
-	const struct queue *origin = entry ? redelivery_origin(queue->broker, entry) : NULL;
+	const struct queue *origin = entry ? dead_letter_origin(queue->broker, entry) : NULL;
 
 	return !origin ||
 	       principal_require(call->principal, RIGHT_MANAGE, queue_ref_of(origin), status);
@@ -88,8 +89,7 @@ void admin_replace_message(struct admin_call *call, struct queue_ref place,
 			   const struct message_edit *replacement)
 {
 	struct status status;
-	struct queue *queue =
-		registry_require_queue(&call->admin->broker->registry, place, &status);
+	struct queue *queue = registry_require_queue(call->admin->broker->registry, place, &status);
 	bool replaced =
 		queue &&
 		(!replacement->retry || may_return(call, queue, replacement->position, &status)) &&

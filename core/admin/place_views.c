@@ -76,7 +76,7 @@ static struct place_view view_subscription(struct queue *queue)
 bool admin_view_place(const struct admin_call *call, struct queue_ref place,
 		      struct place_view *view, struct status *status)
 {
-	const struct registry *registry = &call->admin->broker->registry;
+	const struct registry *registry = call->admin->broker->registry;
 
 	if (place.subscription.data) {
 		struct queue *queue = registry_require_queue(registry, place, status);
@@ -98,7 +98,8 @@ void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth
 {
 	const struct broker *broker = admin->broker;
 
-	meter_chart(meters, span, depth, broker->charts.since_ms, broker_steady_ms(broker), chart);
+	meter_chart(meters, span, depth, broker->queues->charts.since_ms, broker_steady_ms(broker),
+		    chart);
 	chart->first_ms += broker->wall_lead_ms;
 }
 
@@ -117,7 +118,7 @@ void admin_pace(const struct admin *admin, const struct meter *meter, uint64_t d
 void admin_each_place(const struct admin_call *call,
 		      void (*item)(void *context, const struct place_view *view), void *context)
 {
-	array_each(destination, &call->admin->broker->registry.by_name) {
+	array_each(destination, &call->admin->broker->registry->by_name) {
 		if (!admin_observes(call, *destination))
 			continue;
 
@@ -136,7 +137,7 @@ void admin_each_place(const struct admin_call *call,
 void admin_list_used(const struct admin_call *call, int64_t since_ms,
 		     bool (*item)(void *context, const struct place_view *view), void *context)
 {
-	array_each(destination, &call->admin->broker->registry.by_name) {
+	array_each(destination, &call->admin->broker->registry->by_name) {
 		if ((*destination)->used_ms < since_ms || !admin_observes(call, *destination))
 			continue;
 		struct place_view view = view_destination(*destination);
@@ -230,7 +231,7 @@ void admin_list_destinations(const struct admin_call *call, struct place_query *
 {
 	row_array rows = {0};
 
-	array_each(item, &call->admin->broker->registry.by_name) {
+	array_each(item, &call->admin->broker->registry->by_name) {
 		const struct destination *destination = *item;
 
 		if ((query->type < 0 || query->type == (int)destination->type) &&
@@ -269,7 +270,7 @@ void admin_list_attention(const struct admin_call *call, struct place_query *que
 {
 	row_array rows = {0};
 
-	array_each(item, &call->admin->broker->registry.by_name) {
+	array_each(item, &call->admin->broker->registry->by_name) {
 		struct row row = {.destination = *item};
 
 		if (!admin_observes(call, *item))
@@ -288,7 +289,7 @@ bool admin_list_subscriptions(const struct admin_call *call, struct queue_ref to
 			      struct place_query *query, struct status *status)
 {
 	const struct destination *destination = registry_require(
-		&call->admin->broker->registry, DESTINATION_TOPIC, topic.name, status);
+		call->admin->broker->registry, DESTINATION_TOPIC, topic.name, status);
 	row_array rows = {0};
 
 	if (!destination)

@@ -40,9 +40,9 @@ const struct policy *admin_next_policy(const struct admin_call *call, size_t *in
 {
 	const struct broker *broker = call->admin->broker;
 
-	for (; *index < broker->policies.count; ++*index) {
+	for (; *index < broker->queues->policies.count; ++*index) {
 		const struct policy *policy =
-			broker->policies.items[broker->policies.count - 1 - *index];
+			broker->queues->policies.items[broker->queues->policies.count - 1 - *index];
 
 		if (is_visible(call, policy))
 			return policy;
@@ -54,7 +54,7 @@ bool admin_attribute_is_own(const struct admin_call *call, struct queue_ref plac
 			    const struct attribute *attribute, const struct policy **policy)
 {
 	const struct destination *destination =
-		registry_find(&call->admin->broker->registry, place.type, place.name);
+		registry_find(call->admin->broker->registry, place.type, place.name);
 
 	*policy = destination ? policies_source(destination, attribute) : NULL;
 	return destination && attributes_include(destination->own_attributes, attribute);

@@ -2,7 +2,7 @@
 
 #include "admin/call.h"
 #include "base/fields.h"
-#include "broker/queue/redelivery.h"
+#include "broker/queue/dead_letter.h"
 
 /* About a third of a second's worth, if all of them are on disk. */
 enum {
@@ -14,7 +14,7 @@ bool admin_multi_scan(const struct admin_call *call, struct queue_ref place,
 		      struct status *status)
 {
 	const struct queue *queue =
-		registry_require_queue(&call->admin->broker->registry, place, status);
+		registry_require_queue(call->admin->broker->registry, place, status);
 
 	return queue && multi_scan_one(multi_scan, queue, filter, status);
 }
@@ -27,7 +27,7 @@ bool admin_export(const struct admin_call *call, struct queue_ref place,
 	if (!admin_multi_scan(call, place, filter, multi_scan, status))
 		return false;
 	call_record(call, "export", subject_of_place(place), "%s had messages exported",
-		    queue_label(registry_find_queue(&call->admin->broker->registry, place)).text);
+		    queue_label(registry_find_queue(call->admin->broker->registry, place)).text);
 	return true;
 }
 
@@ -146,7 +146,7 @@ static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *q
 	}
 	if (!group) {
 		group = add_group(dead_letters);
-		group->origin_exists = redelivery_origin(queue->broker, envelope->entry);
+		group->origin_exists = dead_letter_origin(queue->broker, envelope->entry);
 	}
 	/* A filter cannot ask for an empty cause, so such a group's mark has to leave others out.
 	 */

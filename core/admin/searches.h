@@ -6,6 +6,7 @@
 
 #include "admin/admin.h"
 #include "broker/query/multi_scan.h"
+#include "broker/repair/job/coverage.h"
 
 bool admin_multi_scan(const struct admin_call *call, struct queue_ref place,
 		      const struct filter_spec *filter, struct multi_scan *multi_scan,

@@ -80,7 +80,7 @@ static bool show(const struct branch *branch, transaction_item *item, void *cont
 void admin_list_transactions(const struct admin_call *call, uint64_t first_id,
 			     transaction_item *item, void *context)
 {
-	list_each(branch, &call->admin->broker->branches, struct branch, link)
+	list_each(branch, &call->admin->broker->branches->all, struct branch, link)
 		if (branch->id >= first_id && !branch->distributed_id &&
 		    !show(branch, item, context))
 			return;

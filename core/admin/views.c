@@ -2,6 +2,7 @@
 #include "admin/views.h"
 
 #include "admin/nodes.h"
+#include "broker/ingress/dedup.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/queue/resources.h"
 #include "broker/session/branch.h"
@@ -23,7 +24,7 @@ static bool belongs_to(struct queue_ref tapped, struct queue_ref source)
 static const struct queue_cursor *find_cursor(const struct consumer *consumer,
 					      const struct queue_ref *source)
 {
-	const struct registry *registry = &consumer->session->broker->registry;
+	const struct registry *registry = consumer->session->broker->registry;
 
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
 		if (!source ||
@@ -38,7 +39,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer,
 	const struct delivery *oldest = list_first(&consumer->deliveries, struct delivery, link);
 	struct consumer_view view = {
 		.place = {consumer->type, .name = slice_of(consumer->name)},
-		.selector = selector_text(consumer->selector),
+		.selector = selector_text(consumer->recipient.selector),
 		.prefetch = MAX(consumer->prefetch, consumer->credit),
 		.unsettled = consumer->unsettled,
 		.oldest_unsettled_ms =
@@ -47,7 +48,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer,
 
 	if (cursor && consumer->type == DESTINATION_TOPIC) {
 		const struct queue *queue =
-			registry_queue(&consumer->session->broker->registry, cursor->queue_id);
+			registry_queue(consumer->session->broker->registry, cursor->queue_id);
 
 		view.place = queue_ref_of(queue);
 		view.selector = selector_text(queue->subscription.selector);
@@ -60,7 +61,7 @@ void admin_list_connections(const struct admin_call *call, uint64_t first_id,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context)
 {
-	list_each(session, &call->admin->broker->sessions, struct session, link) {
+	list_each(session, &call->admin->broker->sessions->all, struct session, link) {
 		if (session->id < first_id)
 			continue;
 		struct connection_view view = {
@@ -119,8 +120,8 @@ static size_t count_connections(const struct admin_call *call)
 	size_t count = 0;
 
 	if (admin_observes_all(call))
-		return broker->session_count;
-	list_each(session, &broker->sessions, struct session, link)
+		return broker->sessions->local_count;
+	list_each(session, &broker->sessions->all, struct session, link)
 		count += !session->remote &&
 			 strcmp(session->principal->name, call->principal->name) == 0;
 	return count;
@@ -130,7 +131,7 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 {
 	const struct broker *broker = call->admin->broker;
 	struct broker_view view = {
-		.pause = &broker->pause,
+		.pause = &broker->queues->pause,
 		.started_ms = broker->started_ms,
 		.connections = count_connections(call),
 		.memory_bytes = resources_memory_bytes(broker),
@@ -141,10 +142,10 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 	};
 
 	if (admin_observes_all(call)) {
-		view.discards = broker->discards.counts;
-		view.resends_forgotten = broker->dedup.forgotten_early;
+		view.discards = broker->queues->discards.counts;
+		view.resends_forgotten = broker->dedup->forgotten_early;
 	}
-	array_each(destination, &broker->registry.by_name) {
+	array_each(destination, &broker->registry->by_name) {
 		if (!admin_observes(call, *destination))
 			continue;
 		view.queues += (*destination)->type == DESTINATION_QUEUE;
@@ -154,7 +155,7 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 			view.dead_letters += queue->dead_letters;
 		}
 	}
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		view.prepared_transactions +=
 			branch->state == BRANCH_PREPARED && !branch->distributed_id;
 
@@ -169,9 +170,9 @@ void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum span
 
 	/* The broker's own meter also remembers the destinations that have gone. */
 	if (admin_observes_all(call)) {
-		array_push(&meters, &broker->meter);
+		array_push(&meters, &broker->queues->meter);
 	} else {
-		array_each(destination, &broker->registry.by_name)
+		array_each(destination, &broker->registry->by_name)
 			if (admin_observes(call, *destination))
 				array_push(&meters, destination_meter(*destination));
 	}

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "admin/admin.h"
+#include "broker/api/xa.h"
 #include "broker/ports/store_port.h"
 #include "broker/repair/diagnosis.h"
-#include "broker/session/xa.h"
 
 /* A destination, or one subscription. A topic's figures are the sums over its subscriptions. */
 struct place_view {

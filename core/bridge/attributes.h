@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/limits.h"
+#include "broker/attributes/attribute_schema.h"
 #include "format/endpoint.h"
-#include "message/attribute_schema.h"
 #include "message/name.h"
 
 enum direction {

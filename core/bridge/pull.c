@@ -80,7 +80,7 @@ static bool post(struct bridge *bridge, struct message *message, const char *fau
 {
 	struct address address = bridge_local_address(&bridge->remote->attributes);
 	struct destination *destination = destination_obtain(bridge->broker, address, status);
-	const uint64_t *unrouted = &bridge->broker->discards.counts[DISCARD_UNROUTED];
+	const uint64_t *unrouted = &bridge->broker->queues->discards.counts[DISCARD_UNROUTED];
 	uint64_t unrouted_before = *unrouted;
 	uint64_t id;
 
@@ -97,7 +97,7 @@ static bool post(struct bridge *bridge, struct message *message, const char *fau
 	}
 	if (!fault && status->code != STATUS_TOO_LARGE)
 		return false;
-	redelivery_turn_away(destination, message, fault ? fault : status->detail);
+	enqueue_dead_letter(destination, message, fault ? fault : status->detail);
 	bridge->totals.dead_lettered++;
 	return true;
 }

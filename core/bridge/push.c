@@ -24,7 +24,7 @@ struct queue *push_source(const struct bridge *bridge)
 		bridge_add_subscription_name(&name, slice_of(bridge->name));
 	if (bridge->attributes.direction == DIRECTION_PUSH)
 		queue = registry_find_queue(
-			&bridge->broker->registry,
+			bridge->broker->registry,
 			(struct queue_ref){local.type, local.name, buffer_slice(&name)});
 	buffer_free(&name);
 	return queue;

@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "broker/api/session_ops.h"
+#include "broker/ingress/dedup.h"
 #include "broker/partition/outbox.h"
+#include "broker/partition/partition.h"
 #include "broker/ports/lease_port.h"
 #include "broker/queue/destination.h"
 #include "broker/queue/policy.h"
@@ -10,16 +13,31 @@
 #include "broker/recovery.h"
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"
+#include "broker/session/observer.h"
 #include "broker/session/send.h"
-
-/* Tags start from the time, so that those of an earlier run are lower than any of this one. */
-enum {
-	TAGS_PER_MS = 1 << 20
-};
 
 /* The two clocks are read one after the other, so a smaller change between them means nothing. */
 enum {
 	CLOCK_JUMP_MS = 250
+};
+
+static void commit_alone(struct journal *journal, struct batch *batch)
+{
+	journal->store->commit(journal->store, batch);
+}
+
+static void release_no_participants(struct transaction *transaction, const char *cause,
+				    enum return_to return_to)
+{
+	(void)transaction;
+	(void)cause;
+	(void)return_to;
+}
+
+static const struct cluster_ops single_node_ops = {
+	.session_ops = &local_session_ops,
+	.commit = commit_alone,
+	.release_participants = release_no_participants,
 };
 
 struct broker *broker_create(const struct broker_options *options, struct store_port *store,
@@ -30,34 +48,26 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->options = *options;
 	broker->log = log;
 	broker->started_ms = now.wall_ms;
-	broker->charts.since_ms = now.steady_ms;
 	broker->wall_lead_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
-	ownership_init(&broker->ownership, options->envoy,
-		       store->lease_port ? store->lease_port->node_index : 0);
+	broker->ownership = (struct ownership){
+		.ops = options->cluster ? options->cluster_ops : &single_node_ops,
+		.cluster = options->cluster,
+		.node_index = store->lease_port ? store->lease_port->node_index : 0,
+		.served = options->cluster ? 0 : ALL_SLOTS,
+	};
 	broker->journal.ownership = &broker->ownership;
 	cache_init(&broker->cache, &broker->journal, options->cache_bytes);
-	list_init(&broker->deleted_queues);
-	list_init(&broker->sessions);
-	list_init(&broker->wildcard_consumers);
-	list_init(&broker->temporary_watchers);
-	list_init(&broker->branches);
-	broker->last_tag = (uint64_t)now.wall_ms * TAGS_PER_MS;
-	dedup_init(&broker->dedup);
-	list_init(&broker->jobs);
+	queues_init(broker, &session_observer);
+	broker->route = NEW(struct route);
+	dedup_init(broker);
+	sessions_init(broker);
+	branches_init(broker);
+	jobs_init(broker);
+	partition_init(broker);
 	recovery_start(broker);
 	return broker;
-}
-
-const char *broker_identity(const struct broker *broker)
-{
-	return broker->identity;
-}
-
-void broker_sync(struct broker *broker, struct request *request)
-{
-	journal_await(&broker->journal, request);
 }
 
 void broker_set_time(struct broker *broker, struct instant now)
@@ -72,7 +82,7 @@ void broker_set_time(struct broker *broker, struct instant now)
 	broker->armed_lead_ms = broker->wall_lead_ms;
 	log_event(broker->log, LOG_WARNING, "The wall clock has moved by %+" PRId64 " ms.",
 		  jump_ms);
-	array_each(destination, &broker->registry.by_name) {
+	array_each(destination, &broker->registry->by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			redelivery_follow_clock(queue, jump_ms);
 	}
@@ -125,7 +135,7 @@ void broker_stop(struct broker *broker)
 	sends_store_unconfirmable(broker);
 	broker->phase = BROKER_STOPPING;
 	status_set(&reason, STATUS_UNAVAILABLE, "The broker is stopping; connect again later.");
-	list_each(session, &broker->sessions, struct session, link)
+	list_each(session, &broker->sessions->all, struct session, link)
 		session_expel(session, &reason);
 	jobs_suspend(broker, &reason);
 	charts_stop_saving(broker);
@@ -136,23 +146,17 @@ void broker_free(struct broker *broker)
 {
 	if (!broker)
 		return;
-	list_each(session, &broker->sessions, struct session, link)
-		if (session->orphaned)
-			session_expel(session, &(struct status){.code = STATUS_UNAVAILABLE});
-	assert(list_empty(&broker->sessions) && journal_is_durable(&broker->journal));
-	discards_flush(&broker->discards);
-	log_throttle_flush(&broker->release_log);
+	sessions_expel_orphans(broker);
+	assert(journal_is_durable(&broker->journal));
 	jobs_free(broker);
-	coverage_cache_free(&broker->coverage_cache);
 	branches_free(broker);
+	sessions_free(broker);
 	dedup_free(broker);
-	destinations_free(broker);
-	policies_free(broker);
-	blob_release(broker->last_dead_provenance);
-	route_free(&broker->route);
-	meter_free(&broker->meter);
-	pause_clear(&broker->pause);
-	ownership_free(&broker->ownership);
+	route_free(broker->route);
+	free(broker->route);
+	queues_free(broker);
+	partition_free(broker);
+	array_free(&broker->ownership.stuck_session_ids);
 	cache_free(&broker->cache);
 	scheduler_free(&broker->scheduler);
 	free(broker->identity);

@@ -2,8 +2,10 @@
 
 #include <inttypes.h>
 
+#include "broker/ingress/dedup.h"
 #include "broker/partition/distributed_tx.h"
 #include "broker/partition/outbox.h"
+#include "broker/partition/partition.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
@@ -98,9 +100,9 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 	case RECORD_DEDUP:
 		return dedup_restore(broker, record, recovery->slots);
 	case RECORD_OUTBOX:
-		return pending_records_put(&broker->ownership.outbox_records, record, false);
+		return pending_records_put(&broker->partition->outbox_records, record, false);
 	case RECORD_DECISION:
-		return pending_records_put(&broker->ownership.decisions, record, false);
+		return pending_records_put(&broker->partition->decisions, record, false);
 	default:
 		return record->kind < RECORD_USER || !record_is_shared(record->kind) ||
 		       broker->options.restore_record(broker->options.context, record,
@@ -110,7 +112,7 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 
 static bool restore_of_queue(const struct recovery *recovery, const struct record *record)
 {
-	struct queue *queue = registry_queue(&recovery->broker->registry, record->id);
+	struct queue *queue = registry_queue(recovery->broker->registry, record->id);
 
 	/* That of another node's queue may be newer than the news of the queue. */
 	if (!queue || !(recovery->slots & slot_bit(queue->slot)))
@@ -129,7 +131,7 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 	case RECORD_JOB_SKIPS:
 		return job_restore_skips(broker, record, recovery->slots);
 	case RECORD_BRANCH:
-		return branch_restore(broker, record, recovery->slots);
+		return branch_restore(broker, record, recovery->slots, distributed_tx_restore);
 	case RECORD_BRANCH_SEND:
 		return branch_restore_send(broker, record, recovery->slots);
 	case RECORD_CHART:
@@ -189,7 +191,7 @@ static void on_all_entries(struct recovery *recovery)
 
 	if (sound && !restore_all(recovery, restore_after_entries))
 		return;
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_claim_queues(branch);
 	if (!sound || !decisions_review(broker) || !outbox_review(broker)) {
 		fail(recovery, "a record from another node, in slot",
@@ -208,7 +210,7 @@ static void on_all_entries(struct recovery *recovery)
 
 static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 {
-	struct queue *queue = registry_queue(&recovery->broker->registry, row->queue_id);
+	struct queue *queue = registry_queue(recovery->broker->registry, row->queue_id);
 	struct provenance provenance;
 
 	if (!queue)
@@ -255,7 +257,7 @@ static void list_queues(struct recovery *recovery)
 {
 	id_set *ids = &recovery->queue_ids;
 
-	array_each(destination, &recovery->broker->registry.by_name) {
+	array_each(destination, &recovery->broker->registry->by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			if (queue->durable && recovery->slots & slot_bit(queue->slot))
 				array_push(ids, queue->id);
@@ -281,7 +283,7 @@ static void on_records(struct store_read *read)
 	array_each(record, &read->records)
 		if (record->kind == RECORD_SALVAGED)
 			recovery->salvage_id = record->id;
-	if (recovery->salvage_id && broker->ownership.envoy) {
+	if (recovery->salvage_id && broker->ownership.cluster) {
 		status_set(&broker->failure, STATUS_WRONG_STATE,
 			   "The store has been salvaged; start one broker on it without "
 			   "cluster.listen first.");

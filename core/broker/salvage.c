@@ -37,7 +37,7 @@ void salvage_finish(struct broker *broker, uint64_t salvage_id)
 				    "that were consumed may be delivered again.");
 
 	/* One that has lost a message keeps the others. */
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_save(branch);
 	journal_skip_ids(&broker->journal, salvage_id);
 	journal_delete_record(&broker->journal, RECORD_SALVAGED, salvage_id);

@@ -43,9 +43,8 @@ static void on_stored(struct batch *batch)
 	barrier_review(cluster);
 }
 
-void barrier_commit(struct envoy *envoy, struct batch *batch)
+void barrier_commit(struct cluster *cluster, struct batch *batch)
 {
-	struct cluster *cluster = cluster_of(envoy);
 	struct shipment *shipment = NEW(struct shipment);
 
 	*shipment = (struct shipment){.cluster = cluster, .batch = batch, .done = batch->done};

@@ -1,4 +1,5 @@
 /* A cluster's life, its turn, and what it shows of itself. */
+#include "broker/partition/outbox.h"
 #include "cluster/state.h"
 
 const char *const node_state_names[] = {"serving",     "draining", "drained",
@@ -8,8 +9,6 @@ struct cluster *cluster_create(const struct cluster_options *options)
 {
 	struct cluster *cluster = NEW(struct cluster);
 
-	cluster->envoy =
-		(struct envoy){&proxy_session_ops, barrier_commit, pacts_gather, pacts_dismiss};
 	cluster->options = *options;
 	cluster->lease_port = options->store->lease_port;
 	cluster->lapsed = true;
@@ -25,10 +24,19 @@ struct cluster *cluster_create(const struct cluster_options *options)
 	return cluster;
 }
 
-struct envoy *cluster_envoy(struct cluster *cluster)
+static void commit(struct journal *journal, struct batch *batch)
 {
-	return &cluster->envoy;
+	barrier_commit(journal->ownership->cluster, batch);
 }
+
+const struct cluster_ops clustered_ops = {
+	.session_ops = &proxy_session_ops,
+	.commit = commit,
+	.forward = outbox_send,
+	.publish = outbox_publish,
+	.prepare_participants = pacts_gather,
+	.release_participants = pacts_dismiss,
+};
 
 void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer *dialer)
 {
@@ -208,8 +216,7 @@ int cluster_server_of_slot(const struct cluster *cluster, unsigned slot)
 /* Where a temporary destination is not known, this node says that it is gone. */
 int cluster_server_of(const struct cluster *cluster, struct address address)
 {
-	const struct destination *found =
-		registry_find_address(&cluster->broker->registry, address);
+	const struct destination *found = registry_find_address(cluster->broker->registry, address);
 
 	if (found && found->owner_session_id)
 		return cluster->seats[found->owner_session_id % MAX_NODES].peer

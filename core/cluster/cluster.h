@@ -29,9 +29,10 @@ struct cluster_options {
 	void *context;
 };
 
-/* The broker is created with its envoy, and the cluster started once that broker has loaded. */
+/* The broker is created with these operations, and the cluster started once that broker has loaded.
+ */
 struct cluster *cluster_create(const struct cluster_options *options);
-struct envoy *cluster_envoy(struct cluster *cluster);
+extern const struct cluster_ops clustered_ops;
 void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer *dialer);
 
 /* Turn the loop until it is idle, and free the connections, before it is freed. */

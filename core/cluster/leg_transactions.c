@@ -151,10 +151,10 @@ static bool tell_of_rejoin(struct leg *leg, struct xid xid)
 {
 	const struct branch *branch = branch_find(leg->cluster->broker, xid);
 
-	if (!branch || branch->state != BRANCH_ACTIVE || !branch->transaction->distributed ||
+	if (!branch || branch->state != BRANCH_ACTIVE || !distributed_tx_of(branch->transaction) ||
 	    !branch_has_member(branch, leg->session))
 		return false;
-	array_each(part, &branch->transaction->distributed->participants)
+	array_each(part, &distributed_tx_of(branch->transaction)->participants)
 		peer_send(peer_of_epoch(leg->cluster, part->epoch),
 			  &(struct frame){FRAME_REJOIN, part->session_id,
 					  .key = blob_slice(part->key)});

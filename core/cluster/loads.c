@@ -42,7 +42,7 @@ void loads_tell(struct cluster *cluster)
 	struct buffer origins = {0};
 	struct buffer stuck = {0};
 
-	array_each(item, &cluster->broker->registry.by_name) {
+	array_each(item, &cluster->broker->registry->by_name) {
 		struct destination *destination = *item;
 
 		if (destination->remote && destination->dead_letters)
@@ -68,7 +68,7 @@ void loads_tell(struct cluster *cluster)
 
 void loads_forget_told(struct cluster *cluster)
 {
-	array_each(destination, &cluster->broker->registry.by_name) {
+	array_each(destination, &cluster->broker->registry->by_name) {
 		(*destination)->has_advertised_consumers = false;
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			queue->advertised_load.messages = UINT64_MAX;
@@ -77,7 +77,7 @@ void loads_forget_told(struct cluster *cluster)
 
 void loads_take(struct cluster *cluster, const struct frame *frame)
 {
-	const struct registry *registry = &cluster->broker->registry;
+	const struct registry *registry = cluster->broker->registry;
 
 	for (struct reader loads = reader_of(frame->fields); reader_has_more(&loads);) {
 		struct queue *queue = registry_queue(registry, reader_varint(&loads));

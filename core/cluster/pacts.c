@@ -26,7 +26,7 @@ static void stop_sealing(struct gathering *gathering)
 static void gathering_free(struct gathering *gathering)
 {
 	if (gathering->transaction)
-		gathering->transaction->distributed->gathering = NULL;
+		distributed_tx_of(gathering->transaction)->gathering = NULL;
 	stop_sealing(gathering);
 	batch_clear(&gathering->batch);
 	distributed_tx_clear(&gathering->committed);
@@ -50,10 +50,10 @@ static void conclude(struct gathering *gathering, const struct status *refusal)
 
 	gathering_free(gathering);
 	if (refusal) {
-		transaction->distributed->stage = DISTRIBUTED_TX_PREPARING;
+		distributed_tx_of(transaction)->stage = DISTRIBUTED_TX_PREPARING;
 		transaction_set_rollback_only(transaction, refusal);
 	}
-	transaction->distributed->gathered = true;
+	distributed_tx_of(transaction)->gathered = true;
 	transaction_conclude_if_ready(transaction);
 }
 
@@ -89,7 +89,7 @@ static void on_stored(struct batch *batch)
 static void end_as_committed(struct gathering *gathering)
 {
 	struct transaction *transaction = gathering->transaction;
-	struct distributed_tx *distributed = transaction->distributed;
+	struct distributed_tx *distributed = distributed_tx_of(transaction);
 
 	list_append(&gathering->asker, &transaction->conclusion.request->link);
 	transaction->conclusion.request = NULL;
@@ -110,10 +110,10 @@ static void store(struct gathering *gathering)
 
 	stop_sealing(gathering);
 	broker_close_batch(cluster->broker);
-	transaction->distributed->stage = DISTRIBUTED_TX_STORED;
+	distributed_tx_of(transaction)->stage = DISTRIBUTED_TX_STORED;
 	journal->diversion = &gathering->batch;
 	distributed_tx_put_decisions(
-		journal, transaction->distributed,
+		journal, distributed_tx_of(transaction),
 		(struct decision){.kind = prepares ? DECISION_PREPARED : DECISION_COMMIT});
 	if (prepares) {
 		transaction->branch->prepared_ms = broker_now_ms(cluster->broker);
@@ -123,7 +123,7 @@ static void store(struct gathering *gathering)
 	}
 	journal->diversion = NULL;
 	gathering->batch.done = on_stored;
-	barrier_commit(&cluster->envoy, &gathering->batch);
+	barrier_commit(cluster, &gathering->batch);
 }
 
 static void take_records(struct batch *batch, struct slice encoded)
@@ -153,26 +153,26 @@ void pacts_take_sealed(struct peer *peer, const struct frame *frame)
 		return;
 	}
 
-	struct distributed_tx *distributed = gathering->transaction->distributed;
+	struct distributed_tx *distributed = distributed_tx_of(gathering->transaction);
 
 	array_each(part, &distributed->participants)
 		if (part->id == frame->id)
 			part->slot = frame->node_index % SLOT_COUNT;
-	distributed->sends += frame->count;
-	distributed->acknowledgements += frame->acks;
+	distributed->extension.sends += frame->count;
+	distributed->extension.acknowledgements += frame->acks;
 	for (struct reader ids = reader_of(frame->ids); reader_has_more(&ids);)
-		id_set_add(&distributed->used_ids, reader_varint(&ids));
+		id_set_add(&distributed->extension.used_ids, reader_varint(&ids));
 	take_records(&gathering->batch, frame->body);
 	array_push(&gathering->batch.fences, (struct fence){peer->epoch, frame->fence_counter});
 	if (--gathering->awaited == 0)
 		store(gathering);
 }
 
-void pacts_gather(struct envoy *envoy, struct transaction *transaction)
+void pacts_gather(struct transaction *transaction)
 {
-	struct cluster *cluster = cluster_of(envoy);
+	struct cluster *cluster = transaction->broker->ownership.cluster;
 	struct journal *journal = &cluster->broker->journal;
-	struct distributed_tx *distributed = transaction->distributed;
+	struct distributed_tx *distributed = distributed_tx_of(transaction);
 	struct status refusal;
 
 	if (distributed->gathering)
@@ -205,16 +205,16 @@ void pacts_gather(struct envoy *envoy, struct transaction *transaction)
 	}
 }
 
-void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const char *cause,
-		   enum return_to return_to)
+void pacts_dismiss(struct transaction *transaction, const char *cause, enum return_to return_to)
 {
 	const struct conclusion *asked = &transaction->conclusion;
-	struct distributed_tx *distributed = transaction->distributed;
+	struct distributed_tx *distributed = distributed_tx_of(transaction);
 	struct gathering *gathering = distributed->gathering;
 	struct status reason;
 
 	if (distributed->stage != DISTRIBUTED_TX_STORED)
-		dismiss_parts(cluster_of(envoy), distributed, cause, return_to);
+		dismiss_parts(transaction->broker->ownership.cluster, distributed, cause,
+			      return_to);
 	if (!gathering)
 		return;
 	if (distributed->stage == DISTRIBUTED_TX_STORED)
@@ -230,7 +230,7 @@ void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const c
 
 static bool has_part_on(const struct gathering *gathering, uint64_t epoch)
 {
-	array_each(part, &gathering->transaction->distributed->participants)
+	array_each(part, &distributed_tx_of(gathering->transaction)->participants)
 		if (part->epoch == epoch)
 			return true;
 	return false;

@@ -135,7 +135,7 @@ static void on_raised(struct batch *batch)
 {
 	struct raising *raising = CONTAINER_OF(batch, struct raising, batch);
 
-	list_each(part, &raising->cluster->broker->branches, struct branch, link)
+	list_each(part, &raising->cluster->broker->branches->all, struct branch, link)
 		if (part->distributed_id && !part->stored &&
 		    part->fence_counter < raising->fence_counter)
 			participant_roll_back(part, NULL, RETURN_TO_QUEUE);
@@ -144,7 +144,7 @@ static void on_raised(struct batch *batch)
 
 bool parts_in_doubt(const struct cluster *cluster)
 {
-	list_each(part, &cluster->broker->branches, struct branch, link)
+	list_each(part, &cluster->broker->branches->all, struct branch, link)
 		if (part->distributed_id && !part->stored)
 			return true;
 	return false;
@@ -178,5 +178,5 @@ void parts_lose_peer(struct peer *peer)
 	*raising = (struct raising){{.done = on_raised, .raises_fence_counter = true},
 				    cluster,
 				    ++cluster->fence_counter};
-	barrier_commit(&cluster->envoy, &raising->batch);
+	barrier_commit(cluster, &raising->batch);
 }

@@ -96,7 +96,7 @@ static struct proxy *proxy_create(struct cluster *cluster, uint64_t id,
 static struct session *open_proxy(struct broker *broker, const struct session_spec *spec,
 				  struct status *status)
 {
-	struct cluster *cluster = cluster_of(broker->ownership.envoy);
+	struct cluster *cluster = broker->ownership.cluster;
 	struct frame opening = opening_of(spec);
 	struct buffer encoded = {0};
 
@@ -361,6 +361,7 @@ static void synchronise(struct broker *broker, struct session *session, struct r
 }
 
 const struct session_ops proxy_session_ops = {
+	.identity = broker_identity,
 	.open = open_proxy,
 	.end = end_proxy,
 	.free = free_proxy,

@@ -1,6 +1,6 @@
 /*
  * A proxy: a client's session, on the node that it is connected to. It is what
- * broker/session/session_ops.h hands to a protocol in a cluster. Private to core/cluster.
+ * broker/api/session_ops.h hands to a protocol in a cluster. Private to core/cluster.
  *
  * Each call of the protocol becomes a step, which sends frames to legs. Steps are taken in order,
  * and one that cannot be taken yet, as while its destination changes owner, holds up the rest.

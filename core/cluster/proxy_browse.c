@@ -1,5 +1,5 @@
 /* A proxy's browsing: each page is one call, whose items come before its answer. */
-#include "broker/query/browse.h"
+#include "broker/api/browse_page.h"
 #include "cluster/proxy.h"
 
 void frame_show(const struct frame *frame, void (*show)(void *context, const struct envelope *),
@@ -33,11 +33,11 @@ void proxy_take_item(struct proxy *proxy, const struct frame *frame)
 
 void proxy_cancel_browse(struct browse *browse)
 {
-	struct call *call = browse->relay;
+	struct call *call = browse->running;
 
 	if (call)
 		call->subject = NULL;
-	browse->relay = NULL;
+	browse->running = NULL;
 }
 
 static void on_page(struct proxy *proxy, struct call *call, const struct frame *answer)
@@ -78,7 +78,7 @@ bool proxy_browse(struct session *session, struct address address, struct slice 
 	if (!home || !session_may_browse(home, address, selector, status))
 		return false;
 
-	struct call *call = browse->relay = call_aside(proxy);
+	struct call *call = browse->running = call_aside(proxy);
 
 	call->hear = on_page;
 	call->then = on_finished;

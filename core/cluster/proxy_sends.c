@@ -1,4 +1,5 @@
 /* A proxy's sends, and its temporary destinations. */
+#include "broker/ingress/access.h"
 #include "cluster/proxy.h"
 
 bool proxy_may_send(struct session *session)
@@ -145,7 +146,7 @@ static bool is_sound_list(const struct proxy *proxy, struct address list, enum r
 	const struct broker *broker = proxy->cluster->broker;
 	struct status unused;
 
-	return principal_require_each(proxy->principal, right, broker, list, &unused) &&
+	return access_require_each(proxy->principal, right, broker, list, &unused) &&
 	       route_check_list(broker, list, &unused);
 }
 
@@ -211,7 +212,7 @@ void proxy_tell_temporaries(struct proxy *proxy, unsigned node_index)
 
 	for (size_t i = 0; home && i < home->temporaries.count; i++) {
 		const struct destination *destination =
-			registry_destination(&home->broker->registry, home->temporaries.items[i]);
+			registry_destination(home->broker->registry, home->temporaries.items[i]);
 
 		if (destination)
 			proxy_send(proxy, node_index,
@@ -256,7 +257,7 @@ bool proxy_delete_temporary(struct session *session, struct address address, str
 {
 	struct proxy *proxy = proxy_of(session);
 	struct session *home = proxy_require_home(proxy, status);
-	const struct destination *found = registry_find_temporary(&proxy->cluster->broker->registry,
+	const struct destination *found = registry_find_temporary(proxy->cluster->broker->registry,
 								  address.type, address.name);
 
 	if (!home || !found || found->owner_session_id != proxy->id)

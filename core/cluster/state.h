@@ -8,6 +8,7 @@
 #pragma once
 
 #include "broker/partition/distributed_tx.h"
+#include "broker/partition/partition.h"
 #include "cluster/cluster.h"
 #include "cluster/frame.h"
 
@@ -66,7 +67,6 @@ struct balance {
 };
 
 struct cluster {
-	struct envoy envoy;
 	struct cluster_options options;
 	struct lease_port *lease_port;
 	struct broker *broker; /* once it has started */
@@ -124,11 +124,6 @@ struct cluster {
 	uint64_t last_tag;
 };
 
-static inline struct cluster *cluster_of(struct envoy *envoy)
-{
-	return CONTAINER_OF(envoy, struct cluster, envoy);
-}
-
 static inline int64_t cluster_now_ms(const struct cluster *cluster)
 {
 	return broker_steady_ms(cluster->broker);
@@ -164,7 +159,7 @@ void peers_send(struct cluster *cluster, const struct frame *frame);
 size_t peer_take(struct peer *peer, struct slice input);
 
 /* barrier.c */
-void barrier_commit(struct envoy *envoy, struct batch *batch);
+void barrier_commit(struct cluster *cluster, struct batch *batch);
 void barrier_review(struct cluster *cluster);
 void barrier_take(struct peer *peer, const struct frame *frame);
 
@@ -183,9 +178,8 @@ bool balance_next_gift(const struct cluster *cluster, struct lease_poll *look);
 slot_set balance_open_slots(const struct cluster *cluster);
 
 /* pacts.c */
-void pacts_gather(struct envoy *envoy, struct transaction *transaction);
-void pacts_dismiss(struct envoy *envoy, struct transaction *transaction, const char *cause,
-		   enum return_to return_to);
+void pacts_gather(struct transaction *transaction);
+void pacts_dismiss(struct transaction *transaction, const char *cause, enum return_to return_to);
 void pacts_take_sealed(struct peer *peer, const struct frame *frame);
 void pacts_lose_peer(struct peer *peer);
 

@@ -88,7 +88,7 @@ static void collect_from_threads(struct daemon *daemon)
 /* Of its own accord, malloc gives back only what lies at the very end of its heap. */
 static void give_memory_back(struct daemon *daemon)
 {
-	uint64_t entries = daemon->broker->entry_count;
+	uint64_t entries = daemon->broker->queues->entry_count;
 
 	daemon->most_entries = MAX(daemon->most_entries, entries);
 	if (daemon->most_entries < LARGE_BACKLOG || entries > daemon->most_entries / 8)

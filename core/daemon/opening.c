@@ -16,7 +16,7 @@
 static void announce(const struct daemon *daemon, struct slice generated_password)
 {
 	printf("Penstock " PENSTOCK_VERSION " is %s.\n",
-	       daemon->broker->pause.scope ? "paused" : "serving");
+	       daemon->broker->queues->pause.scope ? "paused" : "serving");
 	ports_print_consoles(&daemon->ports);
 	first_login_explain(daemon->directory, generated_password);
 	ports_print_messaging(&daemon->ports);

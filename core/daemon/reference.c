@@ -6,12 +6,12 @@
 
 #include "admin/factory.h"
 #include "bridge/attributes.h"
+#include "broker/attributes/attributes.h"
 #include "config/settings.h"
 #include "format/keywords.h"
 #include "format/quantity.h"
 #include "http/metrics.h"
 #include "http/routes.h"
-#include "message/attributes.h"
 
 enum {
 	COMMENT_COLUMNS = 78

@@ -13,7 +13,7 @@ enum {
 
 static void list_prepared(struct admin *admin)
 {
-	list_each(branch, &admin->broker->branches, struct branch, link)
+	list_each(branch, &admin->broker->branches->all, struct branch, link)
 		if (branch->state == BRANCH_PREPARED)
 			log_event(admin->log, LOG_WARNING,
 				  "Transaction %" PRIu64 " of user \"%s\" has been prepared since "

@@ -6,6 +6,7 @@
 #include "base/slice.h"
 
 #define DAY_MS (INT64_C(24) * 60 * 60 * 1000)
+#define NEVER_MS INT64_MAX
 #define YEAR_MS (365 * DAY_MS)
 
 /* The last millisecond of the year 9999: the latest time that RFC 3339 can spell. */

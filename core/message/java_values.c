@@ -66,7 +66,7 @@ struct respelling {
 	bool changed;
 };
 
-struct multi_scan {
+struct walk {
 	struct reader reader;
 	struct respelling *respelling; /* or NULL */
 	struct buffer *json;           /* or NULL */
@@ -168,178 +168,174 @@ uint32_t java_value_read_count(struct reader *reader)
 	return (uint32_t)MAX(count, 0);
 }
 
-static void emit(struct multi_scan *multi_scan, const char *text)
+static void emit(struct walk *walk, const char *text)
 {
-	if (multi_scan->json)
-		buffer_add_string(multi_scan->json, text);
+	if (walk->json)
+		buffer_add_string(walk->json, text);
 }
 
-static void emit_scalar(struct multi_scan *multi_scan, struct token token)
+static void emit_scalar(struct walk *walk, struct token token)
 {
 	struct slice text = token.value.type < VALUE_STRING || token.tag == TAG_CHARACTER
 				    ? (struct slice){0}
-				    : slice_prefix(token.value.text, multi_scan->enough_bytes);
+				    : slice_prefix(token.value.text, walk->enough_bytes);
 	bool quoted = token.value.type == VALUE_BYTES ||
 		      (value_is_real(token.value) && !isfinite(token.value.real));
 
 	if (token.value.type == VALUE_NULL) {
-		emit(multi_scan, "null");
+		emit(walk, "null");
 	} else if (token.value.type == VALUE_STRING) {
 		token.value.text = text;
-		text_add_json(multi_scan->json, text_of(token, &multi_scan->scratch));
+		text_add_json(walk->json, text_of(token, &walk->scratch));
 	} else if (token.tag == TAG_CHARACTER) {
-		buffer_printf(multi_scan->json, "\"\\u%04" PRIx64 "\"",
-			      (uint64_t)token.value.integer);
+		buffer_printf(walk->json, "\"\\u%04" PRIx64 "\"", (uint64_t)token.value.integer);
 	} else {
 		if (token.value.type == VALUE_BYTES)
 			token.value.text = text;
-		emit(multi_scan, quoted ? "\"" : "");
-		value_add_plain(multi_scan->json, token.value);
-		emit(multi_scan, quoted ? "\"" : "");
+		emit(walk, quoted ? "\"" : "");
+		value_add_plain(walk->json, token.value);
+		emit(walk, quoted ? "\"" : "");
 	}
 }
 
-static void enter(struct multi_scan *multi_scan, bool is_map, uint32_t count)
+static void enter(struct walk *walk, bool is_map, uint32_t count)
 {
-	if (multi_scan->depth == COUNT_OF(multi_scan->levels)) {
-		reader_fail(&multi_scan->reader);
+	if (walk->depth == COUNT_OF(walk->levels)) {
+		reader_fail(&walk->reader);
 		return;
 	}
-	multi_scan->levels[multi_scan->depth++] = (struct level){is_map, .left = count};
-	emit(multi_scan, is_map ? "{" : "[");
+	walk->levels[walk->depth++] = (struct level){is_map, .left = count};
+	emit(walk, is_map ? "{" : "[");
 }
 
 /* Puts what has been spelled in place of the bytes from `start` to where the walk has come. */
-static void substitute(struct multi_scan *multi_scan, const char *start)
+static void substitute(struct walk *walk, const char *start)
 {
-	struct respelling *respelling = multi_scan->respelling;
-	struct slice old = {start, (size_t)(multi_scan->reader.rest.data - start)};
+	struct respelling *respelling = walk->respelling;
+	struct slice old = {start, (size_t)(walk->reader.rest.data - start)};
 
 	if (!slice_equal(old, buffer_slice(&respelling->spelled))) {
 		buffer_add(respelling->out,
 			   slice_prefix(respelling->uncopied,
 					(size_t)(start - respelling->uncopied.data)));
 		buffer_add(respelling->out, buffer_slice(&respelling->spelled));
-		respelling->uncopied = multi_scan->reader.rest;
+		respelling->uncopied = walk->reader.rest;
 		respelling->changed = true;
 	}
 	respelling->spelled.length = 0;
 }
 
-static void respell_string(struct multi_scan *multi_scan, struct token token, const char *start)
+static void respell_string(struct walk *walk, struct token token, const char *start)
 {
-	struct respelling *respelling = multi_scan->respelling;
-	bool in_outer_map = multi_scan->depth == 1 && multi_scan->levels[0].is_map;
+	struct respelling *respelling = walk->respelling;
+	bool in_outer_map = walk->depth == 1 && walk->levels[0].is_map;
 	struct slice text = token.value.text;
 
-	if (multi_scan->reader.failed || (token.tag != TAG_RAW_STRING && java_text_is_plain(text)))
+	if (walk->reader.failed || (token.tag != TAG_RAW_STRING && java_text_is_plain(text)))
 		return;
 	if (!respelling->to_stored)
-		add_string(&respelling->spelled, text_of(token, &multi_scan->scratch),
+		add_string(&respelling->spelled, text_of(token, &walk->scratch),
 			   respelling->spelling == SPELLING_PLAIN && !in_outer_map
 				   ? SPELLING_JAVA
 				   : respelling->spelling);
-	else if (!slice_equal(decoded(text, &multi_scan->scratch), text))
+	else if (!slice_equal(decoded(text, &walk->scratch), text))
 		add_sized(&respelling->spelled, TAG_RAW_STRING, text);
 	else
 		return;
-	substitute(multi_scan, start);
+	substitute(walk, start);
 }
 
-static void respell_name(struct multi_scan *multi_scan, struct slice name, const char *start)
+static void respell_name(struct walk *walk, struct slice name, const char *start)
 {
-	struct respelling *respelling = multi_scan->respelling;
-	struct slice java = {start + 2, (size_t)(multi_scan->reader.rest.data - start) - 2};
+	struct respelling *respelling = walk->respelling;
+	struct slice java = {start + 2, (size_t)(walk->reader.rest.data - start) - 2};
 
 	if (respelling->spelling != SPELLING_BYTES || java_text_is_plain(java))
 		return;
 	if (respelling->to_stored) {
-		multi_scan->scratch.length = 0;
-		java_text_decode_bytewise(&multi_scan->scratch, java);
-		java_text_add_short(&respelling->spelled, buffer_slice(&multi_scan->scratch));
+		walk->scratch.length = 0;
+		java_text_decode_bytewise(&walk->scratch, java);
+		java_text_add_short(&respelling->spelled, buffer_slice(&walk->scratch));
 	} else {
 		java_text_add_short_bytewise(&respelling->spelled, name);
 	}
-	substitute(multi_scan, start);
+	substitute(walk, start);
 }
 
-static void visit_value(struct multi_scan *multi_scan)
+static void visit_value(struct walk *walk)
 {
-	const char *start = multi_scan->reader.rest.data;
-	struct token token = read_token(&multi_scan->reader);
+	const char *start = walk->reader.rest.data;
+	struct token token = read_token(&walk->reader);
 
 	if (token.tag == TAG_MAP || token.tag == TAG_LIST)
-		enter(multi_scan, token.tag == TAG_MAP, count_of(token));
-	else if (multi_scan->json)
-		emit_scalar(multi_scan, token);
-	else if (multi_scan->respelling && token.value.type == VALUE_STRING)
-		respell_string(multi_scan, token, start);
+		enter(walk, token.tag == TAG_MAP, count_of(token));
+	else if (walk->json)
+		emit_scalar(walk, token);
+	else if (walk->respelling && token.value.type == VALUE_STRING)
+		respell_string(walk, token, start);
 }
 
-static void visit_member(struct multi_scan *multi_scan, struct level *level)
+static void visit_member(struct walk *walk, struct level *level)
 {
-	emit(multi_scan, level->has_members ? "," : "");
+	emit(walk, level->has_members ? "," : "");
 	level->has_members = true;
 	level->left--;
 	if (level->is_map) {
-		const char *start = multi_scan->reader.rest.data;
-		struct slice name = java_value_read_name(&multi_scan->reader, &multi_scan->scratch);
+		const char *start = walk->reader.rest.data;
+		struct slice name = java_value_read_name(&walk->reader, &walk->scratch);
 
-		if (multi_scan->json)
-			text_add_json(multi_scan->json, name);
-		else if (multi_scan->respelling && !multi_scan->reader.failed)
-			respell_name(multi_scan, name, start);
-		emit(multi_scan, ":");
+		if (walk->json)
+			text_add_json(walk->json, name);
+		else if (walk->respelling && !walk->reader.failed)
+			respell_name(walk, name, start);
+		emit(walk, ":");
 	}
-	visit_value(multi_scan);
+	visit_value(walk);
 }
 
-static void run(struct multi_scan *multi_scan, enum java_values_shape shape)
+static void run(struct walk *walk, enum java_values_shape shape)
 {
 	if (shape == JAVA_VALUES_ONE)
-		visit_value(multi_scan);
+		visit_value(walk);
 	else if (shape == JAVA_VALUES_MAP)
-		enter(multi_scan, true, java_value_read_count(&multi_scan->reader));
+		enter(walk, true, java_value_read_count(&walk->reader));
 	else
-		enter(multi_scan, false, UINT32_MAX);
+		enter(walk, false, UINT32_MAX);
 
-	while (multi_scan->depth && !multi_scan->reader.failed &&
-	       (!multi_scan->json || multi_scan->json->length <= multi_scan->enough_bytes)) {
-		struct level *level = &multi_scan->levels[multi_scan->depth - 1];
-		bool stream_ends = shape == JAVA_VALUES_STREAM && multi_scan->depth == 1 &&
-				   !reader_has_more(&multi_scan->reader);
+	while (walk->depth && !walk->reader.failed &&
+	       (!walk->json || walk->json->length <= walk->enough_bytes)) {
+		struct level *level = &walk->levels[walk->depth - 1];
+		bool stream_ends = shape == JAVA_VALUES_STREAM && walk->depth == 1 &&
+				   !reader_has_more(&walk->reader);
 
 		if (level->left && !stream_ends) {
-			visit_member(multi_scan, level);
+			visit_member(walk, level);
 		} else {
-			emit(multi_scan, level->is_map ? "}" : "]");
-			multi_scan->depth--;
+			emit(walk, level->is_map ? "}" : "]");
+			walk->depth--;
 		}
 	}
-	buffer_free(&multi_scan->scratch);
+	buffer_free(&walk->scratch);
 }
 
 bool java_values_check(struct slice bytes, enum java_values_shape shape)
 {
-	struct multi_scan multi_scan = {.reader = reader_of(bytes)};
+	struct walk walk = {.reader = reader_of(bytes)};
 
-	run(&multi_scan, shape);
-	return !multi_scan.reader.failed && !reader_has_more(&multi_scan.reader);
+	run(&walk, shape);
+	return !walk.reader.failed && !reader_has_more(&walk.reader);
 }
 
 void java_values_add_json(struct buffer *out, struct slice bytes, enum java_values_shape shape,
 			  size_t enough_bytes)
 {
-	run(&(struct multi_scan){.reader = reader_of(bytes),
-				 .json = out,
-				 .enough_bytes = enough_bytes},
+	run(&(struct walk){.reader = reader_of(bytes), .json = out, .enough_bytes = enough_bytes},
 	    shape);
 }
 
 static bool respell(struct respelling respelling, enum java_values_shape shape)
 {
-	run(&(struct multi_scan){.reader = reader_of(respelling.uncopied),
-				 .respelling = &respelling},
+	run(&(struct walk){.reader = reader_of(respelling.uncopied), .respelling = &respelling},
 	    shape);
 	if (respelling.changed)
 		buffer_add(respelling.out, respelling.uncopied);
@@ -375,10 +371,10 @@ struct value java_value_read(struct reader *reader, struct buffer *scratch)
 	if (value.type != VALUE_NESTED)
 		return value;
 
-	struct multi_scan multi_scan = {.reader = reader_of(start)};
+	struct walk walk = {.reader = reader_of(start)};
 
-	run(&multi_scan, JAVA_VALUES_ONE);
-	*reader = multi_scan.reader;
+	run(&walk, JAVA_VALUES_ONE);
+	*reader = walk.reader;
 	value.text = slice_prefix(start, start.length - reader->rest.length);
 	return value;
 }

@@ -11,8 +11,6 @@
 #include "base/buffer.h"
 #include "message/name.h"
 
-struct broker;
-
 /* Stored: never renumber. */
 enum role {
 	ROLE_APP,
@@ -98,16 +96,3 @@ bool principal_require(const struct principal *principal, enum right right, stru
 
 /* Whether it may observe any of the destinations that a pattern stands for. -1 is either type. */
 bool principal_observes_any(const struct principal *principal, int type, struct slice pattern);
-
-/*
- * On one destination, which is created if it is missing. A new queue of a virtual topic starts to
- * receive that topic's messages, so that also takes the right to read them there.
- */
-bool principal_require_one(const struct principal *principal, enum right right,
-			   const struct broker *broker, struct address address,
-			   struct status *status);
-
-/* On each destination of an address, which may be a list. Anyone may send to a temporary one. */
-bool principal_require_each(const struct principal *principal, enum right right,
-			    const struct broker *broker, struct address address,
-			    struct status *status);

@@ -5,11 +5,12 @@
 #pragma once
 
 #include "base/log.h"
-#include "broker/session/session_ops.h"
+#include "broker/api/session_ops.h"
 
 /* The same for every connection. */
 struct protocol_options {
 	struct broker *broker;
+	const struct session_ops *session_ops;
 	struct log *log;
 	size_t message_bytes;
 	int64_t stomp_heart_beat_ms;

@@ -2,7 +2,7 @@
 
 export const SHOWN_FILES = new RegExp(
 	[
-		"^(http|store|core/(admin|auth|base|bridge|broker|cluster|config))/",
+		"^(http|store|core/(admin|auth|base|bridge|broker|cluster|config|format|message|os))/",
 		"/(dialer|restored|amqp/(consumers|engine|gate|inbound|revision))\\.c$",
 	].join("|"),
 );

@@ -61,8 +61,13 @@ static void speak(const struct protocol *protocol, struct slice input)
 	peer.transport.close = note_close;
 	stage_open(&stage);
 
-	struct protocol_options options = {stage.broker, &stage.log, 64 * KIB,
-					   500,          60000,      "https://*"};
+	struct protocol_options options = {.broker = stage.broker,
+					   .session_ops = session_ops_of(stage.broker),
+					   .log = &stage.log,
+					   .message_bytes = 64 * KIB,
+					   .stomp_heart_beat_ms = 500,
+					   .amqp_idle_ms = 60000,
+					   .websocket_origins = "https://*"};
 
 	peer.state = protocol->open(&peer.transport, &options);
 	for (size_t from = 1, to = 1; to < input.length + 2 * piece && !peer.closed; to += piece) {

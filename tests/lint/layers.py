@@ -1,70 +1,133 @@
-"""Checks that includes point one way, and that the broker's core stays free of I/O and clocks."""
+"""Checks the layout of the C source: layers, freedom from I/O, sizes of folders, and tags."""
 
+import collections
 import pathlib
 import re
 import sys
+from collections.abc import Iterator
 
-# What each folder may include, besides itself and `base`.
-BELOW = {
-    "base": "",
-    "config": "",
-    "broker": "",
-    "auth": "config broker",
-    "proto": "broker",
-    "bridge": "broker proto",
-    "cluster": "broker proto",
-    "store": "broker",
-    "admin": "config broker auth bridge cluster",
-    "net": "broker auth proto",
-    "http": "config broker auth proto bridge cluster admin",
-    "cli": "broker net",
-    "client": "broker proto",
-    "daemon": "config broker auth proto bridge cluster store admin net http cli",
+# Each folder, with the folders that it builds on. It may include and call those, and all that they
+# build on in turn. A folder can name only earlier ones, so no cycle can cross a folder.
+LAYERS = {
+    "core/base": "",
+    "core/format": "core/base",
+    "core/os": "core/format",
+    "core/config": "core/os",
+    "core/message": "core/format",
+    "core/message/selector": "core/message",
+    # The broker.
+    "core/broker/api": "core/message",
+    "core/broker/ports": "core/message",
+    "core/broker/attributes": "core/message/selector",
+    "core/broker/runtime": "core/broker/ports",
+    "core/broker/queue": "core/broker/runtime core/broker/attributes",
+    "core/broker/ingress": "core/broker/queue",
+    "core/broker/query": "core/broker/queue core/broker/api",
+    "core/broker/session": "core/broker/ingress core/broker/query",
+    "core/broker/repair/job": "core/broker/session",
+    "core/broker/repair": "core/broker/repair/job",
+    "core/broker/partition": "core/broker/repair",
+    "core/broker": "core/broker/partition",
+    # Protocols, and those who speak them.
+    "core/proto": "core/broker/api",
+    "core/client": "core/proto core/os",
+    "core/bridge": "core/proto core/broker",
+    # The cluster.
+    "core/cluster": "core/proto core/broker",
+    # The stores.
+    "store": "core/broker/ports core/os",
+    # Management.
+    "core/auth": "core/config core/broker/runtime",
+    "core/net": "core/auth core/proto",
+    "core/admin": "core/auth core/bridge core/cluster",
+    # The REST service.
+    "http": "core/admin",
+    # The program.
+    "core/cli": "core/net",
+    "core/daemon": "core/cli http store",
 }
-# These layers are given bytes and time as arguments.
-PURE = {"broker", "proto", "bridge", "cluster"}
-IMPURE_BASE = {"clock.h", "file.h", "local_socket.h", "worker.h"}
-PURE_SYSTEM = "assert ctype errno inttypes limits math stdarg stdbool stddef stdint stdlib string"
-CODECS = {"zlib", "proton"}
-SESSION_CALLS = set(
-    re.findall(r"__typeof__\((\w+)\)", pathlib.Path("core/broker/session/session_ops.h").read_text())
+MAX_FOLDER_FILES = 40
+
+# A folder that does not build on core/os is given bytes and time as arguments.
+PURE_SYSTEM = (
+    "assert ctype errno inttypes limits math stdarg stdbool stddef stdint stdio stdlib string"
 )
-SESSION_CALLS -= {"session_id"}  # also a layout of OpenWire
+CODECS = {"zlib", "proton"}
 IMPURE_CALL = re.compile(r"(?<![\w.>])(f?printf|f?open|f?puts|time|clock|getenv|rand|random)\(")
+
+COMMENT_OR_STRING = re.compile(r"/\*.*?\*/|//[^\n]*|\"(?:\\.|[^\"\\\n])*\"|'(?:\\.|[^'\\])'", re.S)
+DEFINITION = re.compile(r"^(static )?[a-z][\w *]*?\b(\w+)\([^;{]*\)\n\{", re.M)
+TAG = re.compile(r"^(?:static |typedef |const )*(?:struct|enum|union) (\w+) \{", re.M)
 
 
 def layer_of(path: pathlib.Path) -> str:
-    return path.parts[1] if path.parts[0] == "core" else path.parts[0]
+    return next(str(folder) for folder in path.parents if str(folder) in LAYERS)
+
+
+def reachable_layers() -> dict[str, set[str]]:
+    reach: dict[str, set[str]] = {}
+    for layer, bases in LAYERS.items():
+        reach[layer] = {layer}.union(*(reach[base] for base in bases.split()))
+    return reach
 
 
 def find(header: str, source: pathlib.Path) -> pathlib.Path:
-    folders = [source.parent, *map(pathlib.Path, [".", "core", "tests"])]
-    found = next(folder / header for folder in folders if (folder / header).exists())
-    return found.resolve().relative_to(pathlib.Path.cwd())
+    folders = [source.parent, pathlib.Path(), pathlib.Path("core")]
+    return next(folder / header for folder in folders if (folder / header).exists())
 
 
-def faults(source: pathlib.Path):
-    layer, text = layer_of(source), source.read_text()
-    for header in re.findall(r'^#include "(.*)"', text, re.M):
-        path = find(header, source)
-        if layer_of(path) not in [layer, "base", *BELOW[layer].split()]:
-            yield f"{layer} may not include {path}"
-        if layer in PURE and layer_of(path) == "base" and path.name in IMPURE_BASE:
-            yield f"{layer} does no I/O and reads no clock, so it may not include {path}"
-    if layer == "proto":
-        for name in set(re.findall(r"(?<!struct )(?<!->)\b\w+", text)) & SESSION_CALLS:
-            yield f"a session may be another node's, so call {name}() through its table of calls"
-    if layer not in PURE:
-        return
-    for header in re.findall(r"^#include <(.*)\.h>", text, re.M):
-        is_codec = layer != "broker" and header.split("/")[0] in CODECS
-        if header not in [*PURE_SYSTEM.split(), "stdio"] and not is_codec:
-            yield f"{layer} may not include <{header}.h>"
-    for name in IMPURE_CALL.findall(text):
-        yield f"{layer} does no I/O and reads no clock, so it may not call {name}()"
+def wrong_way_uses(code: dict[pathlib.Path, str]) -> Iterator[str]:
+    reach = reachable_layers()
+    defined_in = {
+        name: layer_of(source)
+        for source, text in code.items()
+        for static, name in DEFINITION.findall(text)
+        if not static
+    }
+    for source, text in code.items():
+        layer = layer_of(source)
+        for header in re.findall(r'^#include "(.*)"', source.read_text(), re.M):
+            if layer_of(find(header, source)) not in reach[layer]:
+                yield f"{source}: {layer} may not include {header}"
+        bodies = "".join(re.findall(r"^\t.*", text, re.M)) if source.suffix == ".c" else ""
+        local = {name for _, name in DEFINITION.findall(text)}
+        for name in sorted(set(re.findall(r"(?<![\w.>])(\w+)\(", bodies)) - local):
+            if defined_in.get(name, layer) not in reach[layer]:
+                yield f"{source}: {layer} may not call {name}(), which is in {defined_in[name]}"
+
+
+def impurities(code: dict[pathlib.Path, str]) -> Iterator[str]:
+    reach = reachable_layers()
+    for source, text in code.items():
+        layer = layer_of(source)
+        if "core/os" in reach[layer] or "core/message" not in reach[layer]:
+            continue
+        for header in re.findall(r"^#include <(.*)\.h>", text, re.M):
+            is_codec = "core/proto" in reach[layer] and header.split("/")[0] in CODECS
+            if header not in PURE_SYSTEM.split() and not is_codec:
+                yield f"{source}: {layer} does no I/O, so it may not include <{header}.h>"
+        for name in IMPURE_CALL.findall(text):
+            yield f"{source}: {layer} does no I/O and reads no clock, so it may not call {name}()"
+
+
+def crowded_folders(code: dict[pathlib.Path, str]) -> Iterator[str]:
+    for folder, count in collections.Counter(source.parent for source in code).items():
+        if count > MAX_FOLDER_FILES:
+            yield f"{folder}: {count} source files are more than {MAX_FOLDER_FILES}; split it"
+
+
+def repeated_tags(code: dict[pathlib.Path, str]) -> Iterator[str]:
+    definitions = collections.defaultdict(list)
+    for source, text in code.items():
+        for tag in TAG.findall(text):
+            definitions[tag].append(str(source))
+    for tag, sources in definitions.items():
+        if len(sources) > 1:
+            yield f"the tag {tag} is defined more than once: {', '.join(sources)}"
 
 
 if __name__ == "__main__":
     sources = [p for top in ["core", "http", "store"] for p in pathlib.Path(top).rglob("*.[ch]")]
-    found = [f"{source}: {fault}" for source in sorted(sources) for fault in faults(source)]
-    sys.exit("\n".join(found) or 0)
+    stripped = {path: COMMENT_OR_STRING.sub("", path.read_text()) for path in sorted(sources)}
+    checks = [wrong_way_uses, impurities, crowded_folders, repeated_tags]
+    sys.exit("\n".join(fault for check in checks for fault in check(stripped)) or 0)

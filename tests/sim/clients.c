@@ -1,6 +1,6 @@
 /* What applications do: connect, send, and end transactions. Each act tells the model what it has
  * asked for. */
-#include "broker/session/xa.h"
+#include "broker/api/xa.h"
 #include "sim/world.h"
 
 int client_index(const struct client *client)

@@ -17,7 +17,7 @@ static void note_plain_subscriptions(const struct client *client)
 	struct world *world = client->world;
 
 	list_each(tap, &client->consumer->cursors, struct queue_cursor, in_consumer) {
-		const struct queue *queue = registry_queue(&world->broker->registry, tap->queue_id);
+		const struct queue *queue = registry_queue(world->broker->registry, tap->queue_id);
 
 		if (queue->durable)
 			continue;

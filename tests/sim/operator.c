@@ -1,6 +1,7 @@
 /* What an operator does. Each act tells the model what it has asked for. */
 #include "broker/queue/policy.h"
 #include "broker/queue/subscription.h"
+#include "broker/repair/job/state.h"
 #include "sim/world.h"
 
 enum {
@@ -185,5 +186,5 @@ void operator_cancel_job(struct world *world)
 
 	sim_trace("cancel");
 	*watch = (struct job_watch){.until_ms = NEVER_MS, .done = ignore};
-	job_cancel(world->broker, world->broker->last_job_id, watch);
+	job_cancel(world->broker, world->broker->jobs->last_id, watch);
 }

@@ -1,4 +1,5 @@
 /* One run: random steps, and then the drain. */
+#include "broker/session/session_state.h"
 #include "sim/world.h"
 
 static enum outcome roll_outcome(struct world *world)
@@ -188,8 +189,8 @@ static void drain(struct world *world)
 				  !queue->uncommitted),
 		       "%s has room reserved for nothing", place_label(place));
 	}
-	expect(!world->broker->entry_count && !world->broker->transaction_bytes &&
-		       !world->broker->prepared_bytes,
+	expect(!world->broker->queues->entry_count && !world->broker->transaction_bytes &&
+		       !world->broker->sessions->prepared_bytes,
 	       "memory is counted for nothing");
 	expect(!world->disk->count_messages(world->disk),
 	       "the store keeps bodies that nothing needs");

@@ -6,12 +6,12 @@ struct destination *world_destination(const struct world *world, enum sim_place 
 {
 	struct queue_ref named = place_named(place);
 
-	return registry_find(&world->broker->registry, named.type, named.name);
+	return registry_find(world->broker->registry, named.type, named.name);
 }
 
 struct queue *world_queue(const struct world *world, enum sim_place place)
 {
-	const struct registry *registry = &world->broker->registry;
+	const struct registry *registry = world->broker->registry;
 
 	if (place >= FIRST_PLAIN)
 		return world->plain[place].queue_id
@@ -106,7 +106,7 @@ const struct survey *world_survey(struct world *world)
 		survey->destinations[place].stops_consumers = scope & PAUSE_CONSUMERS;
 		known += destination != NULL;
 	}
-	expect(known == world->broker->registry.by_name.count,
+	expect(known == world->broker->registry->by_name.count,
 	       "a list or a pattern has become a destination");
 	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
 		const struct queue *queue = world_queue(world, place);

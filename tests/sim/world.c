@@ -1,6 +1,7 @@
 #include "sim/world.h"
 
-#include "broker/session/xa.h"
+#include "broker/api/xa.h"
+#include "broker/broker.h"
 #include "format/timestamp.h"
 #include "sim/coverage.h"
 #include "support/dice.h"

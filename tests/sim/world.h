@@ -3,9 +3,9 @@
  */
 #pragma once
 
+#include "broker/api/session.h"
 #include "broker/queue/queue.h"
 #include "broker/repair/job/job.h"
-#include "broker/session/session.h"
 #include "sim/disk.h"
 #include "sim/fail.h"
 #include "sim/model.h"

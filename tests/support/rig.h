@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "broker/api/session.h"
 #include "broker/broker.h"
 #include "broker/queue/queue.h"
 #include "broker/repair/job/job.h"
-#include "broker/session/session.h"
 #include "support/scratch_store.h"
 
 #define RIG_START_MS INT64_C(1000000)

@@ -2,7 +2,7 @@
 #include "base/heap.h"
 #include "base/id_map.h"
 #include "base/id_set.h"
-#include "broker/queue/entry_index.h"
+#include "message/entry_index.h"
 #include "support/unit.h"
 
 enum {

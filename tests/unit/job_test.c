@@ -1,4 +1,5 @@
 /* What a job reports while it selects, and how many marks the broker remembers. */
+#include "broker/repair/job/coverage.h"
 #include "support/rig.h"
 #include "support/unit.h"
 

@@ -1,5 +1,6 @@
 /* Well-formed commands in any order, from several connections, with cuts and crashes between. */
 #include "broker/session/branch.h"
+#include "broker/session/delete_checks.h"
 #include "proto/openwire/codec.h"
 #include "proto/openwire/openwire.h"
 #include "support/rig.h"
@@ -163,9 +164,9 @@ static void send_one(struct chaos *chaos, struct peer *peer, const struct names 
 
 static void acknowledge(struct chaos *chaos, struct peer *peer, const struct names *names)
 {
-	struct ow_message_id last = {{.type = OW_MESSAGE_ID},
-				     .broker_sequence =
-					     (int64_t)chaos->rig.broker->last_tag - roll(chaos, 4)};
+	struct ow_message_id last = {
+		{.type = OW_MESSAGE_ID},
+		.broker_sequence = (int64_t)chaos->rig.broker->sessions->last_tag - roll(chaos, 4)};
 	struct ow_message_id first = last;
 
 	first.broker_sequence -= roll(chaos, 20) - 1;
@@ -212,11 +213,11 @@ static void change_members(struct chaos *chaos, struct peer *peer, const struct 
 					       .priority = (int8_t)roll(chaos, 2)}
 			     .base);
 	else if (choice == 6)
-		say(peer,
-		    &(struct ow_remove_info){{.type = OW_REMOVE_INFO},
-					     removable[roll(chaos, COUNT_OF(removable))],
-					     (int64_t)chaos->rig.broker->last_tag - roll(chaos, 4)}
-			     .base);
+		say(peer, &(struct ow_remove_info){{.type = OW_REMOVE_INFO},
+						   removable[roll(chaos, COUNT_OF(removable))],
+						   (int64_t)chaos->rig.broker->sessions->last_tag -
+							   roll(chaos, 4)}
+				   .base);
 	else if (choice == 7)
 		say(peer, &(struct ow_destination_info){{.type = OW_DESTINATION_INFO},
 							NULL,
@@ -252,7 +253,7 @@ static void play_operator(struct chaos *chaos)
 {
 	const char *name = roll(chaos, 2) ? "a" : "b";
 	struct destination *destination = rig_queue(&chaos->rig, name)->destination;
-	struct branch *branch = list_first(&chaos->rig.broker->branches, struct branch, link);
+	struct branch *branch = list_first(&chaos->rig.broker->branches->all, struct branch, link);
 	int64_t choice = roll(chaos, 12);
 	struct status status;
 
@@ -301,8 +302,8 @@ static void take_a_step(struct chaos *chaos)
 
 static void assert_nothing_is_left_out(const struct broker *broker)
 {
-	assert_int_equal(broker->prepared_bytes, 0);
-	array_each(destination, &broker->registry.by_name) {
+	assert_int_equal(broker->sessions->prepared_bytes, 0);
+	array_each(destination, &broker->registry->by_name) {
 		assert_int_equal((*destination)->consumers + (*destination)->producers +
 					 (*destination)->uncommitted_sends,
 				 0);
@@ -323,13 +324,15 @@ TEST(whatever_clients_do_nothing_stays_held_or_reserved_once_they_have_gone)
 	struct status status;
 
 	rig_start(&chaos.rig);
-	chaos.options =
-		(struct protocol_options){chaos.rig.broker, &chaos.rig.log, .message_bytes = MIB};
+	chaos.options = (struct protocol_options){.broker = chaos.rig.broker,
+						  .session_ops = &local_session_ops,
+						  .log = &chaos.rig.log,
+						  .message_bytes = MIB};
 	for (int step = 0; step < 12000; step++)
 		take_a_step(&chaos);
 
 	disconnect_all(&chaos);
-	list_each(branch, &chaos.rig.broker->branches, struct branch, link)
+	list_each(branch, &chaos.rig.broker->branches->all, struct branch, link)
 		branch_force(branch, false, SLICE("operator"), &status);
 	rig_advance(&chaos.rig, 1000);
 

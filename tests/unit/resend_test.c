@@ -1,4 +1,5 @@
 /* Which sends are known for repeats, for how long, and what a crash leaves of that and of XA. */
+#include "broker/ingress/dedup.h"
 #include "broker/session/branch.h"
 #include "support/rig.h"
 #include "support/unit.h"
@@ -82,12 +83,12 @@ TEST(producer_is_forgotten_after_the_window_or_when_memory_runs_short)
 	send_number(&client, "p", 1, NULL);
 	assert_int_equal(depth(&rig), 2);
 
-	rig.broker->options.resend_bytes = rig.broker->dedup.shares.bytes;
+	rig.broker->options.resend_bytes = rig.broker->dedup->shares.bytes;
 	send_number(&client, "r", 1, NULL);
 	rig_settle(&rig);
 	client_close(&client);
 	rig_crash(&rig);
-	assert_int_equal(rig.broker->dedup.producers.count, 1);
+	assert_int_equal(rig.broker->dedup->producers.count, 1);
 	rig_stop(&rig);
 }
 
@@ -113,7 +114,7 @@ TEST(every_run_of_numbers_is_known_however_many_gaps_there_are)
 	rig_advance(&rig, rig.options.resend_window_ms);
 	rig_settle(&rig);
 	rig_crash(&rig);
-	assert_int_equal(rig.broker->dedup.shares.bytes, 0);
+	assert_int_equal(rig.broker->dedup->shares.bytes, 0);
 	rig_stop(&rig);
 }
 
@@ -160,7 +161,7 @@ TEST(crash_at_each_step_of_two_phase_commit_leaves_what_was_answered)
 		client_close(&client);
 		rig_crash(&rig);
 
-		assert_int_equal(rig.broker->branches_by_xid.count, commits == 1);
+		assert_int_equal(rig.broker->branches->by_xid.count, commits == 1);
 		assert_int_equal(rig_queue(&rig, "in")->counts[ENTRY_READY], commits == 0);
 		assert_int_equal(rig_queue(&rig, "in")->counts[ENTRY_HELD], commits == 1);
 		assert_int_equal(depth(&rig), commits == 2);

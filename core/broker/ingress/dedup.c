@@ -55,17 +55,10 @@ struct producer {
 	char name[];
 };
 
-struct send_id send_id_of_user(struct buffer *name, struct slice user, struct send_id send_id)
-{
-	fields_add_sized(name, user);
-	buffer_add(name, send_id.producer);
-	return (struct send_id){buffer_slice(name), send_id.number};
-}
-
 struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
 			       struct send_id send_id, struct address address)
 {
-	if (broker->ownership.envoy)
+	if (broker->ownership.cluster)
 		buffer_add_byte(name, (uint8_t)slot_of(address.type, address.name));
 	return (struct send_id){buffer_slice(name), send_id.number};
 }
@@ -74,16 +67,6 @@ struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
 static bool is_in(struct slice name, slot_set slots)
 {
 	return slots & slot_bit(name.length ? (uint8_t)name.data[name.length - 1] % SLOT_COUNT : 0);
-}
-
-struct send_id send_id_of_key(struct buffer *name, const char *protocol, struct address address,
-			      struct slice key)
-{
-	fields_add_sized(name, slice_of(protocol));
-	fields_add_varint(name, address.type);
-	fields_add_sized(name, address.name);
-	buffer_add(name, key);
-	return (struct send_id){buffer_slice(name), 0};
 }
 
 static void producer_free(struct dedup *dedup, struct producer *producer)
@@ -105,7 +88,7 @@ static void producer_free(struct dedup *dedup, struct producer *producer)
 /* The budget that is exceeded, or NULL. */
 static const struct fair_shares *exceeded_budget(const struct broker *broker)
 {
-	const struct dedup *dedup = &broker->dedup;
+	const struct dedup *dedup = broker->dedup;
 	size_t limit = broker->options.resend_bytes;
 
 	if (dedup->shares.bytes > limit)
@@ -117,11 +100,11 @@ static const struct fair_shares *exceeded_budget(const struct broker *broker)
 
 static struct producer *choose_early_victim(struct broker *broker)
 {
-	struct dedup *dedup = &broker->dedup;
+	struct dedup *dedup = broker->dedup;
 	const struct fair_share *share = fair_shares_largest(exceeded_budget(broker));
 	struct producer *victim = list_first(&share->members, struct producer, in_share);
 	const struct destination *destination =
-		registry_destination(&broker->registry, share->destination_id);
+		registry_destination(broker->registry, share->destination_id);
 	struct slice name = destination ? destination->name : SLICE("other destinations");
 	struct slice user = fair_share_user(share);
 
@@ -139,20 +122,20 @@ static void producer_delete(struct broker *broker, struct producer *producer)
 {
 	if (producer->record_id)
 		journal_delete_record(&broker->journal, RECORD_DEDUP, producer->record_id);
-	producer_free(&broker->dedup, producer);
+	producer_free(broker->dedup, producer);
 }
 
 static void restart_window(struct broker *broker, struct producer *producer)
 {
 	producer->used_ms = broker_steady_ms(broker);
-	list_move_last(&broker->dedup.by_use, &producer->by_use);
+	list_move_last(&broker->dedup->by_use, &producer->by_use);
 	list_move_last(&producer->share->members, &producer->in_share);
 }
 
 static size_t forget(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, dedup.forget);
-	struct dedup *dedup = &broker->dedup;
+	struct broker *broker = CONTAINER_OF(task, struct dedup, forget)->broker;
+	struct dedup *dedup = broker->dedup;
 	size_t used = 0;
 
 	for (struct producer *producer;
@@ -177,18 +160,23 @@ static size_t forget(struct task *task)
 	return used;
 }
 
-void dedup_init(struct dedup *dedup)
+void dedup_init(struct broker *broker)
 {
-	*dedup = (struct dedup){.forget.run = forget};
+	struct dedup *dedup = broker->dedup = NEW(struct dedup);
+
+	dedup->broker = broker;
+	dedup->forget.run = forget;
 	list_init(&dedup->by_use);
 	list_init(&dedup->unsaved);
 }
 
 void dedup_free(struct broker *broker)
 {
-	log_throttle_flush(&broker->dedup.forgotten_log);
-	list_each(producer, &broker->dedup.by_use, struct producer, by_use)
-		producer_free(&broker->dedup, producer);
+	log_throttle_flush(&broker->dedup->forgotten_log);
+	list_each(producer, &broker->dedup->by_use, struct producer, by_use)
+		producer_free(broker->dedup, producer);
+	scheduler_cancel(&broker->scheduler, &broker->dedup->forget);
+	free(broker->dedup);
 }
 
 /* How many ranges start at or below the number. */
@@ -217,7 +205,7 @@ static bool has_number(const struct producer *producer, uint64_t number)
 bool dedup_has_seen(const struct broker *broker, struct send_id send_id, struct slice *answer)
 {
 	const struct producer *producer =
-		name_map_find(&broker->dedup.producers, send_id.producer, struct producer);
+		name_map_find(&broker->dedup->producers, send_id.producer, struct producer);
 
 	if (!producer)
 		return false;
@@ -280,7 +268,7 @@ static void add_number(struct producer *producer, uint64_t number)
 
 static void note_use(struct broker *broker, struct producer *producer, struct slice answer)
 {
-	struct dedup *dedup = &broker->dedup;
+	struct dedup *dedup = broker->dedup;
 	size_t bytes = OVERHEAD_BYTES + sizeof(*producer) + producer->named.name.length +
 		       producer->ranges.capacity * sizeof(struct range) + answer.length;
 
@@ -318,7 +306,7 @@ static void archive_lower_half(struct broker *broker, struct producer *producer)
 	producer->ranges.count -= count;
 	memmove(ranges, ranges + count, producer->ranges.count * sizeof(*ranges));
 	if (producer->record_id || link_listed(&producer->unsaved))
-		list_append(&broker->dedup.unsaved, &archive->unsaved);
+		list_append(&broker->dedup->unsaved, &archive->unsaved);
 }
 
 /* Temporary destinations have one share, or a flood of them would outlast any other. */
@@ -331,11 +319,11 @@ void dedup_add(struct broker *broker, struct send_id send_id, const struct desti
 	       struct slice answer, bool store)
 {
 	struct producer *producer =
-		obtain(&broker->dedup, send_id.producer, share_id_of(destination), false);
+		obtain(broker->dedup, send_id.producer, share_id_of(destination), false);
 
 	add_number(producer, send_id.number);
 	if (store)
-		list_append_once(&broker->dedup.unsaved, &producer->unsaved);
+		list_append_once(&broker->dedup->unsaved, &producer->unsaved);
 	if (producer->ranges.count >= MAX_RANGES)
 		archive_lower_half(broker, producer);
 	note_use(broker, producer, answer);
@@ -366,7 +354,7 @@ static void save(struct journal *journal, struct producer *producer)
 void dedup_put(struct broker *broker, struct send_id send_id, struct slice answer,
 	       struct dedup_retention keeping)
 {
-	struct producer *producer = obtain(&broker->dedup, send_id.producer,
+	struct producer *producer = obtain(broker->dedup, send_id.producer,
 					   share_id_of(keeping.destination), keeping.until_ms != 0);
 
 	if (!has_number(producer, send_id.number))
@@ -380,7 +368,7 @@ void dedup_put(struct broker *broker, struct send_id send_id, struct slice answe
 void dedup_forget(struct broker *broker, struct send_id send_id)
 {
 	struct producer *producer =
-		name_map_find(&broker->dedup.producers, send_id.producer, struct producer);
+		name_map_find(&broker->dedup->producers, send_id.producer, struct producer);
 
 	if (producer)
 		producer_delete(broker, producer);
@@ -389,7 +377,7 @@ void dedup_forget(struct broker *broker, struct send_id send_id)
 void dedup_save(struct broker *broker)
 {
 	for (struct producer *producer;
-	     (producer = list_take(&broker->dedup.unsaved, struct producer, unsaved));)
+	     (producer = list_take(&broker->dedup->unsaved, struct producer, unsaved));)
 		save(&broker->journal, producer);
 }
 
@@ -404,7 +392,7 @@ bool dedup_restore(struct broker *broker, const struct record *record, slot_set 
 		return true;
 	struct reader reader = reader_of(field[TAG_RANGES].bytes);
 	struct producer *producer =
-		obtain(&broker->dedup, field[TAG_PRODUCER].bytes, field[TAG_DESTINATION_ID].number,
+		obtain(broker->dedup, field[TAG_PRODUCER].bytes, field[TAG_DESTINATION_ID].number,
 		       field[TAG_KEPT_UNTIL].number != 0);
 	range_array ranges = {0};
 
@@ -430,7 +418,7 @@ bool dedup_restore(struct broker *broker, const struct record *record, slot_set 
 void dedup_release(struct broker *broker, slot_set slots)
 {
 	dedup_save(broker);
-	list_each(producer, &broker->dedup.by_use, struct producer, by_use)
+	list_each(producer, &broker->dedup->by_use, struct producer, by_use)
 		if (is_in(producer->named.name, slots))
-			producer_free(&broker->dedup, producer);
+			producer_free(broker->dedup, producer);
 }

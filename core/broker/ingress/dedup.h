@@ -12,17 +12,13 @@
 #include "broker/ports/slots.h"
 #include "broker/ports/store_port.h"
 #include "broker/runtime/log_throttle.h"
+#include "message/send_id.h"
 
 struct broker;
 struct destination;
 
-/* Names a send. A key that is used once is a producer with the single number 0. */
-struct send_id {
-	struct slice producer;
-	uint64_t number;
-};
-
 struct dedup {
+	struct broker *broker;
 	struct name_map producers;
 	struct list by_use; /* longest silent first */
 	struct list unsaved;
@@ -33,19 +29,12 @@ struct dedup {
 	struct log_throttle forgotten_log;
 };
 
-void dedup_init(struct dedup *dedup);
+void dedup_init(struct broker *broker);
 void dedup_free(struct broker *broker);
-
-/* Builds a producer's name from a user's, so that no user can make another's sends look old. */
-struct send_id send_id_of_user(struct buffer *name, struct slice user, struct send_id send_id);
 
 /* In a cluster, ends a name that has been built with the slot of the address that it is sent to. */
 struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
 			       struct send_id send_id, struct address address);
-
-/* Builds the sequence of an Idempotency-Key, which counts for one protocol and one address. */
-struct send_id send_id_of_key(struct buffer *name, const char *protocol, struct address address,
-			      struct slice key);
 
 /* `answer` may be NULL; else it gets what was given with the producer's last send. */
 bool dedup_has_seen(const struct broker *broker, struct send_id send_id, struct slice *answer);

@@ -1,5 +1,7 @@
 #include "broker/ingress/enqueue.h"
+#include "broker/ingress/dedup.h"
 #include "broker/ingress/eviction.h"
+#include "broker/queue/dead_letter.h"
 #include "broker/queue/resources.h"
 
 #include <inttypes.h>
@@ -30,16 +32,16 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 {
 	struct entry model = model_entry(enqueue->message);
 
-	route_clear(&broker->route);
-	broker->route.sender = enqueue->sender;
+	route_clear(broker->route);
+	broker->route->sender = enqueue->sender;
 	array_each(id, &enqueue->destination_ids) {
-		struct destination *destination = registry_destination(&broker->registry, *id);
+		struct destination *destination = registry_destination(broker->registry, *id);
 
 		if (!destination)
 			return status_fail(status, STATUS_NOT_FOUND,
 					   "A destination was deleted before the send could "
 					   "finish; send again.");
-		route_add_send(&broker->route, destination, &model, enqueue->message);
+		route_add_send(broker->route, destination, &model, enqueue->message);
 	}
 	return true;
 }
@@ -72,7 +74,8 @@ static bool admit_to_destination(struct destination *destination, const struct m
 	}
 	return status_fail(status, STATUS_PAUSED, "%s is paused%s; resume it, or send later.",
 			   destination_label(destination).text,
-			   destination->broker->pause.scope ? " with the whole broker" : "");
+			   destination->broker->queues->pause.scope ? " with the whole broker"
+								    : "");
 }
 
 /* Has the send wait for the queue's destination, if both allow that. */
@@ -141,7 +144,7 @@ static bool admit_to_broker(const struct queue *queue, const struct message *mes
 bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
 		   struct status *status)
 {
-	const struct route *route = &broker->route;
+	const struct route *route = broker->route;
 	struct load load = load_of_message(enqueue->message);
 	size_t fitted = 0;
 
@@ -175,8 +178,8 @@ void enqueue_reserve(struct enqueue *enqueue, struct broker *broker)
 {
 	enqueue->reserved = true;
 	array_each(id, &enqueue->destination_ids)
-		registry_destination(&broker->registry, *id)->uncommitted_sends++;
-	array_each(target, &broker->route.targets) {
+		registry_destination(broker->registry, *id)->uncommitted_sends++;
+	array_each(target, &broker->route->targets) {
 		queue_reserve(target->queue, load_of_message(enqueue->message));
 		target->queue->uncommitted++;
 		array_push(&enqueue->reserved_queue_ids, target->queue->id);
@@ -186,13 +189,13 @@ void enqueue_reserve(struct enqueue *enqueue, struct broker *broker)
 static void unreserve(const struct enqueue *enqueue, struct broker *broker)
 {
 	array_each(id, &enqueue->destination_ids) {
-		struct destination *destination = registry_destination(&broker->registry, *id);
+		struct destination *destination = registry_destination(broker->registry, *id);
 
 		if (destination)
 			destination->uncommitted_sends--;
 	}
 	array_each(id, &enqueue->reserved_queue_ids) {
-		struct queue *queue = registry_queue(&broker->registry, *id);
+		struct queue *queue = registry_queue(broker->registry, *id);
 
 		if (!queue)
 			continue;
@@ -218,7 +221,7 @@ static bool is_durable_in(const struct queue *queue, const struct message *messa
 
 static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker)
 {
-	const struct route *route = &broker->route;
+	const struct route *route = broker->route;
 	struct message *message = enqueue->message;
 	struct entry model = model_entry(message);
 	struct import_state imported =
@@ -279,7 +282,7 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 {
 	uint64_t step = broker->journal.change_count;
 	const struct destination *first =
-		broker->route.destinations.count ? broker->route.destinations.items[0] : NULL;
+		broker->route->destinations.count ? broker->route->destinations.items[0] : NULL;
 	uint64_t id = add_entries(enqueue, broker);
 
 	/* If nothing of the message is stored, a resend after a restart cannot double it. */
@@ -292,9 +295,35 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker)
 {
 	for (size_t i = enqueue->destination_ids.count; i-- > 0;) {
-		if (registry_destination(&broker->registry, enqueue->destination_ids.items[i]))
+		if (registry_destination(broker->registry, enqueue->destination_ids.items[i]))
 			continue;
 		array_remove(&enqueue->destination_ids, i);
 		discards_add(broker, DISCARD_DELETED, (struct queue_ref){0}, 1);
 	}
+}
+
+void enqueue_dead_letter(struct destination *destination, struct message *message,
+			 const char *cause)
+{
+	struct destination *target = dead_letter_queue_of(destination);
+	struct broker *broker = destination->broker;
+	struct queue_ref place = {destination->type, .name = destination->name};
+	struct status unused;
+
+	if (!target) {
+		destination->totals.discarded++;
+		discards_add(broker, DISCARD_UNDELIVERABLE, place, 1);
+		return;
+	}
+	struct import_state imported = {
+		dead_letter_provenance(NULL, destination, place, KIND_UNDELIVERABLE, cause),
+		.timeless = true};
+	struct enqueue enqueue = {.message = message_retain(message), .imported = &imported};
+
+	destination->totals.dead_lettered++;
+	id_set_add(&enqueue.destination_ids, target->id);
+	enqueue_route(&enqueue, broker, &unused);
+	enqueue_apply(&enqueue, broker);
+	enqueue_free(&enqueue, broker);
+	blob_release(imported.provenance);
 }

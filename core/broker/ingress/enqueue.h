@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "broker/ingress/route.h"
 #include "broker/queue/queue.h"
 
 /* What an imported message has been through. */
@@ -64,3 +65,7 @@ void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker);
 
 /* Directly after it is admitted or routed. Returns the id of its first entry. */
 uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker);
+
+/* Makes a dead letter of a message that could not enter the destination. */
+void enqueue_dead_letter(struct destination *destination, struct message *message,
+			 const char *cause);

@@ -1,6 +1,6 @@
 #include "broker/ingress/eviction.h"
 
-#include "broker/queue/redelivery.h"
+#include "broker/queue/dead_letter.h"
 
 /* A queue that would get its evicted messages back as dead letters gains no room by evicting. */
 static bool eviction_applies(const struct queue *queue)
@@ -61,6 +61,6 @@ void eviction_make_room(struct queue *queue, struct load wanted, struct eviction
 			return;
 		if (watch)
 			watch->evicting(watch, victim);
-		redelivery_evict(queue, victim);
+		dead_letter_evicted(queue, victim);
 	}
 }

@@ -1,7 +1,5 @@
 #include "broker/ingress/route.h"
 
-#include "broker/queue/queue.h"
-
 void route_free(struct route *route)
 {
 	array_free(&route->destinations);
@@ -11,13 +9,6 @@ void route_free(struct route *route)
 void route_clear(struct route *route)
 {
 	route->destinations.count = route->targets.count = 0;
-}
-
-bool route_is_follower(const struct destination *destination)
-{
-	if (destination->type == DESTINATION_TOPIC)
-		return destination->wildcard;
-	return !destination->owner_session_id && name_is_virtual_consumer(destination->name);
 }
 
 static bool follows(const struct destination *follower, const struct destination *topic)
@@ -31,7 +22,7 @@ static bool follows(const struct destination *follower, const struct destination
 
 static const id_set *followers_of(struct destination *topic)
 {
-	const struct registry *registry = &topic->broker->registry;
+	const struct registry *registry = topic->broker->registry;
 
 	if (topic->followers_version != registry->followers_version) {
 		topic->followers_version = registry->followers_version;
@@ -132,7 +123,7 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 	array_push(&route->destinations, topic);
 	add_wanting(route, topic, NULL, entry, message);
 	array_each(id, followers) {
-		struct destination *follower = registry_destination(&topic->broker->registry, *id);
+		struct destination *follower = registry_destination(topic->broker->registry, *id);
 
 		if (!follower->wildcard)
 			continue;
@@ -189,7 +180,7 @@ void route_add_send(struct route *route, struct destination *destination, const 
 
 	array_each(id, &destination->followers) {
 		struct destination *follower =
-			registry_destination(&destination->broker->registry, *id);
+			registry_destination(destination->broker->registry, *id);
 
 		if (!follower->wildcard)
 			add_queue(route, follower);

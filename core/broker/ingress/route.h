@@ -4,19 +4,7 @@
  */
 #pragma once
 
-#include "base/id_set.h"
-#include "message/entry.h"
-#include "message/message.h"
-
-struct broker;
-struct destination;
-struct queue;
-
-/* Who sent a message, as far as a subscription may leave it out for that. 0 stands for no one. */
-struct sender {
-	uint64_t session_id;
-	uint64_t client_hash; /* of its client id */
-};
+#include "broker/queue/queue.h"
 
 struct route_target {
 	struct queue *queue;
@@ -31,9 +19,6 @@ struct route {
 
 void route_free(struct route *route);
 void route_clear(struct route *route);
-
-/* Whether it gets copies from other topics: a wildcard topic, or a virtual topic's queue. */
-bool route_is_follower(const struct destination *destination);
 
 /* Whether it is a list. That depends only on the address, never on which destinations exist. */
 bool route_is_list(struct address address);

@@ -1,6 +1,7 @@
 #include "broker/partition/distributed_tx.h"
 
 #include "base/fields.h"
+#include "broker/partition/partition.h"
 #include "broker/session/branch.h"
 
 enum distributed_tx_tag {
@@ -19,18 +20,6 @@ enum decision_tag {
 	DECISION_TAG_COUNT,
 };
 
-void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
-			   struct slice key)
-{
-	if (!transaction->distributed)
-		transaction->distributed = NEW(struct distributed_tx);
-	array_each(participant, &transaction->distributed->participants)
-		if (participant->epoch == epoch && participant->session_id == session_id)
-			return;
-	array_push(&transaction->distributed->participants,
-		   (struct participant){epoch, session_id, .key = blob_create(key)});
-}
-
 void distributed_tx_clear(struct distributed_tx *distributed)
 {
 	array_each(participant, &distributed->participants)
@@ -38,12 +27,13 @@ void distributed_tx_clear(struct distributed_tx *distributed)
 	array_free(&distributed->participants);
 }
 
-void distributed_tx_free(struct distributed_tx *distributed)
+static void free_extension(struct tx_extension *extension)
 {
-	if (!distributed)
-		return;
+	struct distributed_tx *distributed =
+		CONTAINER_OF(extension, struct distributed_tx, extension);
+
 	distributed_tx_clear(distributed);
-	array_free(&distributed->used_ids);
+	array_free(&extension->used_ids);
 	free(distributed);
 }
 
@@ -70,7 +60,7 @@ void distributed_tx_put_decisions(struct journal *journal, const struct distribu
 static void forget_decision(struct broker *broker, uint64_t id)
 {
 	journal_delete_record(&broker->journal, RECORD_DECISION, id);
-	pending_records_put(&broker->ownership.decisions, &(struct record){.id = id}, true);
+	pending_records_put(&broker->partition->decisions, &(struct record){.id = id}, true);
 }
 
 void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to)
@@ -90,14 +80,13 @@ static void carry_out(struct branch *participant, struct decision decision)
 	forget_decision(broker, id);
 }
 
-void distributed_tx_decide(struct transaction *transaction, struct decision decision)
+static void decide(struct transaction *transaction, struct decision decision)
 {
 	struct broker *broker = transaction->broker;
-	struct envoy *envoy = broker->ownership.envoy;
-	const struct distributed_tx *distributed = transaction->distributed;
+	const struct distributed_tx *distributed = distributed_tx_of(transaction);
 
-	if (envoy)
-		envoy->dismiss(envoy, transaction, decision.cause, decision.return_to);
+	broker->ownership.ops->release_participants(transaction, decision.cause,
+						    decision.return_to);
 	if (distributed->stage != DISTRIBUTED_TX_STORED)
 		return;
 	array_each(participant, &distributed->participants) {
@@ -110,22 +99,76 @@ void distributed_tx_decide(struct transaction *transaction, struct decision deci
 	}
 }
 
-void distributed_tx_encode(const struct distributed_tx *distributed, struct buffer *out)
+static bool prepare(struct transaction *transaction)
 {
+	if (distributed_tx_of(transaction)->gathered)
+		return true;
+	transaction->broker->ownership.ops->prepare_participants(transaction);
+	return false;
+}
+
+static void commit(struct transaction *transaction)
+{
+	decide(transaction, (struct decision){.kind = DECISION_COMMIT});
+}
+
+static void roll_back(struct transaction *transaction, const char *cause, enum return_to return_to)
+{
+	decide(transaction, (struct decision){.kind = DECISION_ROLLBACK,
+					      .cause = cause,
+					      .return_to = return_to});
+}
+
+static bool encode(const struct transaction *transaction, struct buffer *out)
+{
+	const struct distributed_tx *distributed = distributed_tx_of(transaction);
 	struct buffer numbers = {0};
 
+	if (distributed->stage != DISTRIBUTED_TX_STORED)
+		return false;
 	array_each(participant, &distributed->participants) {
 		fields_add_varint(&numbers, participant->id);
 		fields_add_varint(&numbers, participant->slot);
 	}
 	fields_put_bytes(out, TAG_PARTICIPANTS, buffer_slice(&numbers));
-	fields_put_number(out, TAG_SENDS, distributed->sends);
-	fields_put_number(out, TAG_ACKNOWLEDGEMENTS, distributed->acknowledgements);
+	fields_put_number(out, TAG_SENDS, distributed->extension.sends);
+	fields_put_number(out, TAG_ACKNOWLEDGEMENTS, distributed->extension.acknowledgements);
 	numbers.length = 0;
-	array_each(id, &distributed->used_ids)
+	array_each(id, &distributed->extension.used_ids)
 		fields_add_varint(&numbers, *id);
 	fields_put_bytes(out, TAG_USED_IDS, buffer_slice(&numbers));
 	buffer_free(&numbers);
+	return true;
+}
+
+static const struct tx_extension_ops distributed_ops = {
+	.prepare = prepare,
+	.commit = commit,
+	.roll_back = roll_back,
+	.encode = encode,
+	.free = free_extension,
+};
+
+static struct distributed_tx *distribute(struct transaction *transaction)
+{
+	struct distributed_tx *distributed = NEW(struct distributed_tx);
+
+	distributed->extension.ops = &distributed_ops;
+	transaction->extension = &distributed->extension;
+	return distributed;
+}
+
+void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
+			   struct slice key)
+{
+	struct distributed_tx *distributed =
+		transaction->extension ? distributed_tx_of(transaction) : distribute(transaction);
+
+	array_each(participant, &distributed->participants)
+		if (participant->epoch == epoch && participant->session_id == session_id)
+			return;
+	array_push(&distributed->participants,
+		   (struct participant){epoch, session_id, .key = blob_create(key)});
 }
 
 bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
@@ -135,15 +178,14 @@ bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
 	if (!fields_read(bytes, field, TAG_COUNT))
 		return false;
 
-	struct distributed_tx *distributed = transaction->distributed = NEW(struct distributed_tx);
+	struct distributed_tx *distributed = distribute(transaction);
 	struct reader parts = reader_of(field[TAG_PARTICIPANTS].bytes);
 	struct reader ids = reader_of(field[TAG_USED_IDS].bytes);
 
-	*distributed =
-		(struct distributed_tx){.stage = DISTRIBUTED_TX_STORED,
-					.gathered = true,
-					.sends = field[TAG_SENDS].number,
-					.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number};
+	distributed->stage = DISTRIBUTED_TX_STORED;
+	distributed->gathered = true;
+	distributed->extension.sends = field[TAG_SENDS].number;
+	distributed->extension.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number;
 	while (reader_has_more(&parts)) {
 		struct participant participant = {.id = reader_varint(&parts)};
 
@@ -151,7 +193,7 @@ bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
 		array_push(&distributed->participants, participant);
 	}
 	while (reader_has_more(&ids))
-		id_set_add(&distributed->used_ids, reader_varint(&ids));
+		id_set_add(&distributed->extension.used_ids, reader_varint(&ids));
 	return !parts.failed && !ids.failed;
 }
 
@@ -214,16 +256,16 @@ static bool obey(struct broker *broker, const struct pending_record *pending)
 bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
 {
 	const struct pending_record *pending =
-		pending_records_put(&broker->ownership.decisions, record, deleted);
+		pending_records_put(&broker->partition->decisions, record, deleted);
 
 	return !pending || obey(broker, pending);
 }
 
 bool decisions_review(struct broker *broker)
 {
-	struct pending_records *decisions = &broker->ownership.decisions;
+	struct pending_records *decisions = &broker->partition->decisions;
 
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		if (branch->distributed_id && branch->stored &&
 		    !id_map_get(&decisions->by_id, branch->id))
 			participant_roll_back(branch, NULL, RETURN_TO_QUEUE);

@@ -28,16 +28,20 @@ enum distributed_tx_stage {
 };
 
 struct distributed_tx {
+	struct tx_extension extension;
 	ARRAY_OF(struct participant) participants;
 	enum distributed_tx_stage stage;
 	bool gathered;   /* so its conclusion may run */
 	void *gathering; /* the envoy's */
-
-	/* Of the sealed parts, for operators. */
-	uint64_t sends;
-	uint64_t acknowledgements;
-	id_set used_ids;
 };
+
+/* NULL if all of the transaction's work is on this node. */
+static inline struct distributed_tx *distributed_tx_of(const struct transaction *transaction)
+{
+	return transaction->extension
+		       ? CONTAINER_OF(transaction->extension, struct distributed_tx, extension)
+		       : NULL;
+}
 
 /* Adds a part, unless the transaction has it. */
 void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
@@ -45,7 +49,6 @@ void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint
 
 /* Forgets the parts, which have been dealt with. */
 void distributed_tx_clear(struct distributed_tx *distributed);
-void distributed_tx_free(struct distributed_tx *distributed);
 
 /* Stored: never renumber. */
 enum decision_kind {
@@ -64,11 +67,7 @@ struct decision {
 void distributed_tx_put_decisions(struct journal *journal, const struct distributed_tx *distributed,
 				  struct decision decision);
 
-/* As its transaction ends. */
-void distributed_tx_decide(struct transaction *transaction, struct decision decision);
-
-/* Of one that is stored, as part of its branch's record. False on damage. */
-void distributed_tx_encode(const struct distributed_tx *distributed, struct buffer *out);
+/* Takes what the record of a prepared branch holds of it. False on damage. */
 bool distributed_tx_restore(struct transaction *transaction, struct slice bytes);
 
 /* Makes a part of a local transaction. If that is refused, the transaction is rolled back. */

@@ -2,18 +2,10 @@
 
 #include "base/fields.h"
 #include "broker/ingress/eviction.h"
+#include "broker/ingress/route.h"
+#include "broker/partition/partition.h"
+#include "broker/ports/outbox_record.h"
 #include "broker/queue/catalog.h"
-
-enum outbox_tag {
-	TAG_QUEUE_ID = 1,
-	TAG_TYPE,
-	TAG_NAME,
-	TAG_SUBSCRIPTION,
-	TAG_TAKES_DEAD_LETTERS,
-	TAG_ENTRIES, /* of each, its id and then its fields with their size */
-	TAG_HEADS,   /* for a whole topic: the head of each entry's message, with its size */
-	TAG_COUNT,
-};
 
 /* What one batch sends to one queue, or to one topic. */
 struct outbox_batch {
@@ -27,20 +19,20 @@ struct outbox_batch {
 static struct outbox_batch *batch_for(const struct destination *target, uint64_t id,
 				      struct queue_ref place)
 {
-	struct ownership *ownership = &target->broker->ownership;
-	struct outbox_batch *batch = id_map_get(&ownership->outbox_batches_by_queue, id);
+	struct partition *partition = target->broker->partition;
+	struct outbox_batch *batch = id_map_get(&partition->outbox_batches_by_queue, id);
 
 	if (batch)
 		return batch;
 	batch = NEW(struct outbox_batch);
 	batch->queue_id = id;
-	fields_put_number(&batch->record, TAG_QUEUE_ID, id);
-	fields_put_number(&batch->record, TAG_TYPE, place.type);
-	fields_put_bytes(&batch->record, TAG_NAME, place.name);
-	fields_put_bytes(&batch->record, TAG_SUBSCRIPTION, place.subscription);
-	fields_put_number(&batch->record, TAG_TAKES_DEAD_LETTERS, target->takes_dead_letters);
-	list_append(&ownership->outbox_batches, &batch->link);
-	id_map_put(&ownership->outbox_batches_by_queue, id, batch);
+	fields_put_number(&batch->record, OUTBOX_QUEUE_ID, id);
+	fields_put_number(&batch->record, OUTBOX_TYPE, place.type);
+	fields_put_bytes(&batch->record, OUTBOX_NAME, place.name);
+	fields_put_bytes(&batch->record, OUTBOX_SUBSCRIPTION, place.subscription);
+	fields_put_number(&batch->record, OUTBOX_TAKES_DEAD_LETTERS, target->takes_dead_letters);
+	list_append(&partition->outbox_batches, &batch->link);
+	id_map_put(&partition->outbox_batches_by_queue, id, batch);
 	return batch;
 }
 
@@ -78,8 +70,8 @@ static void save(struct broker *broker, struct outbox_batch *batch)
 		fields_add_sized(&entries, buffer_slice(&fields));
 		entry_free(*entry);
 	}
-	fields_put_bytes(&batch->record, TAG_ENTRIES, buffer_slice(&entries));
-	fields_put_bytes(&batch->record, TAG_HEADS, buffer_slice(&batch->heads));
+	fields_put_bytes(&batch->record, OUTBOX_ENTRIES, buffer_slice(&entries));
+	fields_put_bytes(&batch->record, OUTBOX_HEADS, buffer_slice(&batch->heads));
 	journal_put_record(&broker->journal, RECORD_OUTBOX, journal_take_id(&broker->journal),
 			   buffer_slice(&batch->record));
 	buffer_free(&entries);
@@ -88,12 +80,12 @@ static void save(struct broker *broker, struct outbox_batch *batch)
 
 void outbox_save(struct broker *broker)
 {
-	struct ownership *ownership = &broker->ownership;
+	struct partition *partition = broker->partition;
 
 	for (struct outbox_batch *batch;
-	     (batch = list_take(&ownership->outbox_batches, struct outbox_batch, link));) {
+	     (batch = list_take(&partition->outbox_batches, struct outbox_batch, link));) {
 		save(broker, batch);
-		id_map_remove(&ownership->outbox_batches_by_queue, batch->queue_id);
+		id_map_remove(&partition->outbox_batches_by_queue, batch->queue_id);
 		array_free(&batch->entries);
 		buffer_free(&batch->record);
 		buffer_free(&batch->heads);
@@ -105,13 +97,13 @@ void outbox_save(struct broker *broker)
 static struct queue *find_target(struct broker *broker, const struct field *field,
 				 struct queue_ref place)
 {
-	struct queue *queue = registry_queue(&broker->registry, field[TAG_QUEUE_ID].number);
+	struct queue *queue = registry_queue(broker->registry, field[OUTBOX_QUEUE_ID].number);
 
 	if (!queue && place.type == DESTINATION_QUEUE)
 		queue = destination_own_queue(destination_obtain_lasting_queue(broker, place.name));
 	if (!queue)
-		queue = registry_find_queue(&broker->registry, place);
-	if (queue && field[TAG_TAKES_DEAD_LETTERS].number &&
+		queue = registry_find_queue(broker->registry, place);
+	if (queue && field[OUTBOX_TAKES_DEAD_LETTERS].number &&
 	    !queue->destination->takes_dead_letters) {
 		queue->destination->takes_dead_letters = true;
 		catalog_save_destination(queue->destination);
@@ -130,28 +122,7 @@ static void arrive(struct queue *queue, struct entry *entry)
 	queue_append(queue, entry);
 }
 
-bool outbox_record_each_entry(struct slice record,
-			      void (*visit)(void *context, struct entry *entry,
-					    struct slice provenance),
-			      void *context)
-{
-	struct field field[TAG_COUNT];
-
-	if (!fields_read(record, field, TAG_COUNT))
-		return false;
-	for (struct reader reader = reader_of(field[TAG_ENTRIES].bytes);
-	     reader_has_more(&reader);) {
-		struct entry_row row = {.entry.id = reader_varint(&reader)};
-		struct slice provenance;
-
-		if (!entry_row_decode(reader_sized(&reader), &row, &provenance) || reader.failed)
-			return false;
-		visit(context, &row.entry, provenance);
-	}
-	return true;
-}
-
-struct receiver {
+struct outbox_arrival {
 	struct broker *broker;
 	struct queue *queue; /* NULL for a whole topic, or a subscription that has been deleted */
 	struct queue_ref place;
@@ -180,11 +151,11 @@ static void copy_to_subscription(const struct route_target *target, const struct
 }
 
 /* The durable subscriptions have each been sent an entry of their own. */
-static void publish(struct receiver *receiver, const struct entry *entry)
+static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 {
-	struct destination *topic = registry_find_lasting(&receiver->broker->registry,
-							  DESTINATION_TOPIC, receiver->place.name);
-	struct message *head = message_restore(reader_sized(&receiver->heads), NULL);
+	struct destination *topic = registry_find_lasting(arrival->broker->registry,
+							  DESTINATION_TOPIC, arrival->place.name);
+	struct message *head = message_restore(reader_sized(&arrival->heads), NULL);
 	struct route route = {0};
 
 	if (topic && head)
@@ -198,34 +169,34 @@ static void publish(struct receiver *receiver, const struct entry *entry)
 
 static void take_entry(void *context, struct entry *entry, struct slice provenance)
 {
-	struct receiver *receiver = context;
+	struct outbox_arrival *arrival = context;
 
-	if (!slice_equal(provenance, blob_slice(receiver->provenance))) {
-		blob_release(receiver->provenance);
-		receiver->provenance = provenance.length ? blob_create(provenance) : NULL;
+	if (!slice_equal(provenance, blob_slice(arrival->provenance))) {
+		blob_release(arrival->provenance);
+		arrival->provenance = provenance.length ? blob_create(provenance) : NULL;
 	}
-	entry->provenance = receiver->provenance;
+	entry->provenance = arrival->provenance;
 	entry->flags |= ENTRY_DURABLE;
-	if (receiver->queue) {
-		arrive(receiver->queue, entry_copy(entry));
+	if (arrival->queue) {
+		arrive(arrival->queue, entry_copy(entry));
 		return;
 	}
-	if (receiver->place.subscription.length)
-		discards_add(receiver->broker, DISCARD_DELETED, receiver->place, 1);
+	if (arrival->place.subscription.length)
+		discards_add(arrival->broker, DISCARD_DELETED, arrival->place, 1);
 	else
-		publish(receiver, entry);
-	cache_release(&receiver->broker->cache, entry);
+		publish(arrival, entry);
+	cache_release(&arrival->broker->cache, entry);
 }
 
 static bool take_in(struct broker *broker, struct pending_record *pending)
 {
-	struct field field[TAG_COUNT];
+	struct field field[OUTBOX_TAG_COUNT];
 
-	if (!fields_read(blob_slice(pending->record.bytes), field, TAG_COUNT))
+	if (!fields_read(blob_slice(pending->record.bytes), field, OUTBOX_TAG_COUNT))
 		return false;
 
-	struct queue_ref place = {field[TAG_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				  field[TAG_NAME].bytes, field[TAG_SUBSCRIPTION].bytes};
+	struct queue_ref place = {field[OUTBOX_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				  field[OUTBOX_NAME].bytes, field[OUTBOX_SUBSCRIPTION].bytes};
 
 	if (!ownership_serves(&broker->ownership, slot_of(place.type, place.name)))
 		return true;
@@ -236,30 +207,30 @@ static bool take_in(struct broker *broker, struct pending_record *pending)
 	if (queue && !queue->durable)
 		return true;
 
-	struct receiver receiver = {.broker = broker,
-				    .queue = queue,
-				    .place = place,
-				    .heads = reader_of(field[TAG_HEADS].bytes)};
+	struct outbox_arrival arrival = {.broker = broker,
+					 .queue = queue,
+					 .place = place,
+					 .heads = reader_of(field[OUTBOX_HEADS].bytes)};
 	bool taken =
-		outbox_record_each_entry(blob_slice(pending->record.bytes), take_entry, &receiver);
+		outbox_record_each_entry(blob_slice(pending->record.bytes), take_entry, &arrival);
 
-	blob_release(receiver.provenance);
+	blob_release(arrival.provenance);
 	journal_delete_record(&broker->journal, RECORD_OUTBOX, pending->record.id);
-	pending_records_drop(&broker->ownership.outbox_records, pending);
+	pending_records_drop(&broker->partition->outbox_records, pending);
 	return taken;
 }
 
 bool outbox_follow(struct broker *broker, const struct record *record, bool deleted)
 {
 	struct pending_record *pending =
-		pending_records_put(&broker->ownership.outbox_records, record, deleted);
+		pending_records_put(&broker->partition->outbox_records, record, deleted);
 
 	return !pending || take_in(broker, pending);
 }
 
 bool outbox_review(struct broker *broker)
 {
-	list_each(pending, &broker->ownership.outbox_records.all, struct pending_record, link)
+	list_each(pending, &broker->partition->outbox_records.all, struct pending_record, link)
 		if (!take_in(broker, pending))
 			return false;
 	return true;

@@ -24,11 +24,5 @@ void outbox_save(struct broker *broker);
 /* Takes in what is for a slot that is served, and keeps the rest. False on damage. */
 bool outbox_follow(struct broker *broker, const struct record *record, bool deleted);
 
-/* Shows each entry of a RECORD_OUTBOX, with its encoded trail. False on damage. Any thread. */
-bool outbox_record_each_entry(struct slice record,
-			      void (*visit)(void *context, struct entry *entry,
-					    struct slice provenance),
-			      void *context);
-
 /* After it has begun to serve more slots. */
 bool outbox_review(struct broker *broker);

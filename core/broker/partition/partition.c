@@ -1,5 +1,6 @@
 #include "broker/partition/partition.h"
 
+#include "broker/ingress/dedup.h"
 #include "broker/partition/distributed_tx.h"
 #include "broker/partition/outbox.h"
 #include "broker/queue/catalog.h"
@@ -8,12 +9,12 @@
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"
 
-void ownership_init(struct ownership *ownership, struct envoy *envoy, unsigned node_index)
+void partition_init(struct broker *broker)
 {
-	*ownership = (struct ownership){envoy, node_index, .served = envoy ? 0 : ALL_SLOTS};
-	list_init(&ownership->outbox_records.all);
-	list_init(&ownership->decisions.all);
-	list_init(&ownership->outbox_batches);
+	broker->partition = NEW(struct partition);
+	list_init(&broker->partition->outbox_records.all);
+	list_init(&broker->partition->decisions.all);
+	list_init(&broker->partition->outbox_batches);
 }
 
 void pending_records_drop(struct pending_records *records, struct pending_record *pending)
@@ -47,21 +48,15 @@ static void pending_records_free(struct pending_records *records)
 	id_map_free(&records->by_id);
 }
 
-void ownership_free(struct ownership *ownership)
+void partition_free(struct broker *broker)
 {
-	assert(list_empty(&ownership->outbox_batches));
-	pending_records_free(&ownership->outbox_records);
-	pending_records_free(&ownership->decisions);
-	id_map_free(&ownership->outbox_batches_by_queue);
-	array_free(&ownership->stuck_session_ids);
-}
+	struct partition *partition = broker->partition;
 
-bool ownership_lacks(const struct ownership *ownership, const struct destination *destination)
-{
-	if (destination->owner_session_id)
-		return ownership->envoy &&
-		       destination->owner_session_id % MAX_NODES != ownership->node_index;
-	return !ownership_serves(ownership, destination->slot);
+	assert(list_empty(&partition->outbox_batches));
+	pending_records_free(&partition->outbox_records);
+	pending_records_free(&partition->decisions);
+	id_map_free(&partition->outbox_batches_by_queue);
+	free(partition);
 }
 
 static bool is_in(const struct destination *destination, slot_set slots)
@@ -75,7 +70,7 @@ void partition_hold(struct broker *broker, slot_set slots)
 
 	broker->ownership.held = slots;
 	if (freed)
-		array_each(destination, &broker->registry.by_name)
+		array_each(destination, &broker->registry->by_name)
 			if (freed & slot_bit((*destination)->slot))
 				pause_changed(*destination);
 }
@@ -95,7 +90,8 @@ static bool is_busy(const struct destination *destination)
 			return true;
 		/* A call over HTTP that waits for a message. */
 		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
-			if (cursor->consumer->pulling && !cursor->consumer->session->relayed)
+			if (cursor->recipient->pulling &&
+			    !cursor_consumer(cursor)->session->relayed)
 				return true;
 	}
 	return destination->uncommitted_sends || !list_empty(&destination->parked_sends);
@@ -105,7 +101,7 @@ static slot_set slots_where(const struct broker *broker, bool (*holds)(const str
 {
 	slot_set slots = 0;
 
-	array_each(destination, &broker->registry.by_name)
+	array_each(destination, &broker->registry->by_name)
 		if (is_in(*destination, broker->ownership.served & ~slots) && holds(*destination))
 			slots |= slot_bit((*destination)->slot);
 	return slots;
@@ -115,7 +111,7 @@ slot_set partition_pinned_slots(const struct broker *broker)
 {
 	slot_set slots = slots_where(broker, is_pinned);
 
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		if (branch->state == BRANCH_PREPARED)
 			slots |= branch_slots(branch);
 	return slots & broker->ownership.served;
@@ -125,7 +121,7 @@ slot_set partition_busy_slots(const struct broker *broker)
 {
 	slot_set slots = partition_pinned_slots(broker) | slots_where(broker, is_busy);
 
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		if (branch->state == BRANCH_ACTIVE)
 			slots |= branch_slots(branch);
 	return slots & broker->ownership.served;
@@ -134,7 +130,7 @@ slot_set partition_busy_slots(const struct broker *broker)
 void partition_serve(struct broker *broker, slot_set slots)
 {
 	broker->ownership.served |= slots;
-	array_each(item, &broker->registry.by_name) {
+	array_each(item, &broker->registry->by_name) {
 		struct destination *destination = *item;
 
 		if (!destination->remote || !is_in(destination, slots))
@@ -162,7 +158,7 @@ static bool keeps_busy(const struct session *session)
 		if (consumer->unsettled)
 			return true;
 		list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
-			if (!registry_queue(&session->broker->registry, cursor->queue_id)->durable)
+			if (!registry_queue(session->broker->registry, cursor->queue_id)->durable)
 				return true;
 	}
 	list_each(transaction, &session->transactions, struct transaction, link)
@@ -174,7 +170,7 @@ static bool keeps_busy(const struct session *session)
 void partition_expel_sessions(struct broker *broker, const struct status *reason)
 {
 	sends_store_unconfirmable(broker);
-	list_each(session, &broker->sessions, struct session, link)
+	list_each(session, &broker->sessions->all, struct session, link)
 		if (keeps_busy(session))
 			session_expel(session, reason);
 }
@@ -190,7 +186,7 @@ void partition_release(struct broker *broker, slot_set slots)
 	jobs_release(broker, slots);
 	branches_release(broker, slots);
 	dedup_release(broker, slots);
-	array_each(item, &broker->registry.by_name) {
+	array_each(item, &broker->registry->by_name) {
 		struct destination *destination = *item;
 
 		if (destination->remote || !is_in(destination, slots))
@@ -201,7 +197,7 @@ void partition_release(struct broker *broker, slot_set slots)
 		}
 		destination->remote = true;
 	}
-	list_each(queue, &broker->deleted_queues, struct queue, link) {
+	list_each(queue, &broker->queues->deleted, struct queue, link) {
 		if (queue->durable && slots & slot_bit(queue->slot)) {
 			queue_unload(queue);
 			queue_free(queue);

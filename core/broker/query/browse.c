@@ -4,57 +4,72 @@ enum {
 	PAGE_BODY_BYTES = 16 * MIB
 };
 
-static bool end_page_at(struct browse *browse, const struct entry *entry)
+struct browse_run {
+	struct browse *browse;
+	struct task task;
+	struct scan scan;
+	struct filter *filter;
+	struct filter page; /* admits the entries that were found, and are still to be listed */
+	size_t listed_bytes;
+	bool has_next;
+	struct scan_point next;
+};
+
+static bool end_page_at(struct browse_run *run, const struct entry *entry)
 {
-	browse->has_next = true;
-	browse->next = (struct scan_point){entry->priority, entry->position};
+	run->has_next = true;
+	run->next = (struct scan_point){entry->priority, entry->position};
 	return false;
 }
 
 static bool find(struct scan *scan, struct queue *queue, struct entry *entry,
 		 struct message *message)
 {
-	struct browse *browse = CONTAINER_OF(scan, struct browse, scan);
+	struct browse_run *run = CONTAINER_OF(scan, struct browse_run, scan);
 
 	(void)queue;
 	(void)message;
-	if (browse->page.ids.count == browse->limit || browse->listed_bytes >= PAGE_BODY_BYTES)
-		return end_page_at(browse, entry);
-	id_set_add(&browse->page.ids, entry->id);
-	browse->listed_bytes += entry->body_bytes;
+	if (run->page.ids.count == run->browse->limit || run->listed_bytes >= PAGE_BODY_BYTES)
+		return end_page_at(run, entry);
+	id_set_add(&run->page.ids, entry->id);
+	run->listed_bytes += entry->body_bytes;
 	return true;
 }
 
 static bool list(struct scan *scan, struct queue *queue, struct entry *entry,
 		 struct message *message)
 {
-	struct browse *browse = CONTAINER_OF(scan, struct browse, scan);
+	struct browse_run *run = CONTAINER_OF(scan, struct browse_run, scan);
 	struct envelope envelope;
 
 	queue_envelope(queue, entry, message, &envelope);
-	browse->item(browse, &envelope);
-	id_set_remove(&browse->page.ids, entry->id);
-	return browse->page.ids.count;
+	run->browse->item(run->browse, &envelope);
+	id_set_remove(&run->page.ids, entry->id);
+	return run->page.ids.count;
 }
 
-static size_t run(struct task *task)
+static size_t step(struct task *task)
 {
-	struct browse *browse = CONTAINER_OF(task, struct browse, task);
-	struct scan *scan = &browse->scan;
+	struct browse_run *run = CONTAINER_OF(task, struct browse_run, task);
+	struct scan *scan = &run->scan;
 	enum scan_result result = scan_step(scan, SLICE_UNITS);
 
 	if (result == SCAN_ENDED && scan->visit == find) {
 		scan->visit = list;
-		scan->filter = &browse->page;
+		scan->filter = &run->page;
 		scan->need = NEED_BODY;
-		scan->next = browse->from;
+		scan->next = run->browse->from;
 		result = SCAN_GOING;
 	}
 	if (result == SCAN_GOING)
 		scheduler_wake(&scan->broker->scheduler, task);
 	if (result == SCAN_ENDED) {
+		struct browse *browse = run->browse;
+		struct scan_point next = run->next;
+		bool has_next = run->has_next;
+
 		browse_cancel(browse);
-		browse->done(browse, browse->has_next ? &browse->next : NULL);
+		browse->done(browse, has_next ? &next : NULL);
 	}
 	return SLICE_UNITS;
 }
@@ -63,34 +78,44 @@ bool browse_start(struct browse *browse, struct queue *queue, const struct filte
 		  struct status *status)
 {
 	assert(browse->limit && browse->from.priority < PRIORITY_COUNT);
-	browse->filter = filter_create(filter, status);
-	if (!browse->filter)
+
+	struct filter *compiled = filter_create(filter, status);
+
+	if (!compiled)
 		return false;
+
+	struct browse_run *run = browse->running = NEW(struct browse_run);
+
+	run->browse = browse;
+	run->filter = compiled;
 	if (!browse->last_position)
 		browse->last_position = queue->last_position;
-	browse->page.spec.has_ids = true;
-	browse->task.run = run;
-	browse->scan = (struct scan){
+	run->page.spec.has_ids = true;
+	run->task.run = step;
+	run->scan = (struct scan){
 		.broker = queue->broker,
-		.task = &browse->task,
+		.task = &run->task,
 		.queue_id = queue->id,
-		.filter = browse->filter,
+		.filter = run->filter,
 		.last_position = browse->last_position,
 		.in_delivery_order = true,
 		.visit = find,
 		.next = browse->from,
 	};
-	scheduler_wake(&queue->broker->scheduler, &browse->task);
+	scheduler_wake(&queue->broker->scheduler, &run->task);
 	return true;
 }
 
 void browse_cancel(struct browse *browse)
 {
-	if (!browse->filter)
+	struct browse_run *run = browse->running;
+
+	if (!run)
 		return;
-	scheduler_cancel(&browse->scan.broker->scheduler, &browse->task);
-	scan_stop(&browse->scan);
-	array_free(&browse->page.ids);
-	filter_free(browse->filter);
-	browse->filter = NULL;
+	scheduler_cancel(&run->scan.broker->scheduler, &run->task);
+	scan_stop(&run->scan);
+	array_free(&run->page.ids);
+	filter_free(run->filter);
+	free(run);
+	browse->running = NULL;
 }

@@ -1,6 +1,6 @@
 #include "broker/query/multi_scan.h"
 
-#include "broker/broker.h"
+#include "broker/runtime/broker_state.h"
 
 /* Whoever needs bodies writes them out, which takes far longer than looking at an entry. */
 enum {
@@ -29,7 +29,7 @@ static void start_next_queue(struct multi_scan *multi_scan, struct broker *broke
 	uint64_t id = multi_scan->queue_ids.count
 			      ? multi_scan->queue_ids.items[multi_scan->started_queues++]
 			      : 0;
-	const struct queue *queue = registry_queue(&broker->registry, id);
+	const struct queue *queue = registry_queue(broker->registry, id);
 
 	multi_scan->scan = (struct scan){
 		.broker = broker,
@@ -99,7 +99,7 @@ bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 {
 	if (!prepare(multi_scan, filter, status))
 		return false;
-	array_each(destination, &broker->registry.by_name) {
+	array_each(destination, &broker->registry->by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			if (queue->id >= multi_scan->from.queue_id && !queue->destination->remote &&
 			    wanted(queue) &&

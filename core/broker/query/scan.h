@@ -4,14 +4,9 @@
  */
 #pragma once
 
+#include "broker/api/browse_page.h"
 #include "broker/query/filter.h"
 #include "broker/queue/fetch.h"
-
-/* A place in delivery order. */
-struct scan_point {
-	unsigned priority;
-	uint64_t position;
-};
 
 struct scan {
 	struct broker *broker;

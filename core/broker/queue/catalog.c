@@ -32,7 +32,7 @@ void catalog_save_broker(struct broker *broker)
 {
 	struct buffer record = {0};
 
-	pause_encode(&broker->pause, &record, TAG_PAUSE);
+	pause_encode(&broker->queues->pause, &record, TAG_PAUSE);
 	fields_put_bytes(&record, TAG_NAME, slice_of(broker->identity));
 	put(broker, RECORD_BROKER, 0, &record);
 }
@@ -43,10 +43,10 @@ bool catalog_restore_broker(struct broker *broker, const struct record *record)
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return false;
-	pause_clear(&broker->pause);
+	pause_clear(&broker->queues->pause);
 	if (field[TAG_NAME].bytes.length && !broker->identity)
 		broker->identity = slice_to_string(field[TAG_NAME].bytes);
-	return pause_decode(&broker->pause, field[TAG_PAUSE].bytes);
+	return pause_decode(&broker->queues->pause, field[TAG_PAUSE].bytes);
 }
 
 void catalog_save_destination(const struct destination *destination)
@@ -86,7 +86,7 @@ static bool describe(struct destination *destination, const struct field *field)
 
 bool catalog_restore_destination(struct broker *broker, const struct record *record)
 {
-	struct destination *known = registry_destination(&broker->registry, record->id);
+	struct destination *known = registry_destination(broker->registry, record->id);
 	struct field field[TAG_COUNT];
 	struct status unused;
 
@@ -98,7 +98,7 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 
 	enum destination_type type = (enum destination_type)field[TAG_TYPE].number;
 	struct slice name = field[TAG_NAME].bytes;
-	struct destination *namesake = registry_find_lasting(&broker->registry, type, name);
+	struct destination *namesake = registry_find_lasting(broker->registry, type, name);
 
 	if (!name_check(name, "", &unused) || (namesake && !namesake->is_placeholder))
 		return false;
@@ -131,14 +131,14 @@ void catalog_save_subscription(const struct queue *queue)
 bool catalog_restore_subscription(struct broker *broker, const struct record *record)
 {
 	struct field field[TAG_COUNT];
-	struct queue *known = registry_queue(&broker->registry, record->id);
+	struct queue *known = registry_queue(broker->registry, record->id);
 	struct selector *selector;
 	struct status unused;
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return false;
 	struct destination *topic =
-		registry_destination(&broker->registry, field[TAG_TOPIC_ID].number);
+		registry_destination(broker->registry, field[TAG_TOPIC_ID].number);
 	struct subscription_spec spec = {field[TAG_NAME].bytes, field[TAG_CLIENT_ID].bytes,
 					 field[TAG_NO_LOCAL].number};
 
@@ -185,15 +185,15 @@ static bool follow_broker(struct broker *broker, const struct record *record)
 {
 	bool sound = catalog_restore_broker(broker, record);
 
-	array_each(destination, &broker->registry.by_name)
+	array_each(destination, &broker->registry->by_name)
 		pause_changed(*destination);
 	return sound;
 }
 
 bool catalog_follow(struct broker *broker, const struct record *record, bool deleted)
 {
-	struct destination *destination = registry_destination(&broker->registry, record->id);
-	struct queue *queue = registry_queue(&broker->registry, record->id);
+	struct destination *destination = registry_destination(broker->registry, record->id);
+	struct queue *queue = registry_queue(broker->registry, record->id);
 
 	if (record->kind == RECORD_BROKER)
 		return follow_broker(broker, record);

@@ -45,10 +45,11 @@ static struct charted of_topic(struct destination *topic)
 /* A node's depth changes with its slots, so a difference there is no loss to make up for. */
 static struct charted of_broker(struct broker *broker)
 {
-	return (struct charted){.meter = &broker->meter,
+	return (struct charted){.meter = &broker->queues->meter,
 				.kind = RECORD_BROKER_CHART,
 				.id = broker->ownership.node_index,
-				.depth = broker->ownership.envoy ? 0 : broker->entry_count};
+				.depth = broker->ownership.cluster ? 0
+								   : broker->queues->entry_count};
 }
 
 static struct meter_moment moment_of(const struct broker *broker)
@@ -77,7 +78,7 @@ static size_t save(struct broker *broker, struct charted charted)
 	fields_put_number(&record, TAG_DEPTH, charted.depth);
 	fields_put_number(&record, TAG_SAVED, (uint64_t)broker_now_ms(broker));
 	fields_put_number(&record, TAG_SINCE,
-			  (uint64_t)(broker->charts.since_ms + broker->wall_lead_ms));
+			  (uint64_t)(broker->queues->charts.since_ms + broker->wall_lead_ms));
 	journal_put_record(&broker->journal, charted.kind, charted.id, buffer_slice(&record));
 	meter->saved_count = count_of(meter);
 	meter->is_stored = true;
@@ -109,9 +110,9 @@ static size_t save_destination(struct destination *destination, slot_set slots)
 /* Each slice waits for the commit of the one before, so that messages never wait behind many. */
 static size_t save_slice(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, charts.save);
-	const struct registry *registry = &broker->registry;
-	struct chart_store *charts = &broker->charts;
+	struct broker *broker = CONTAINER_OF(task, struct queues, charts.save)->broker;
+	const struct registry *registry = broker->registry;
+	struct chart_store *charts = &broker->queues->charts;
 	size_t units = 0;
 
 	while (units < SLICE_UNITS && charts->next_index < registry->by_name.count)
@@ -133,20 +134,20 @@ void charts_start_saving(struct broker *broker)
 {
 	if (!broker->options.chart_save_ms)
 		return;
-	broker->charts.save.run = save_slice;
-	scheduler_wake_at(&broker->scheduler, &broker->charts.save,
+	broker->queues->charts.save.run = save_slice;
+	scheduler_wake_at(&broker->scheduler, &broker->queues->charts.save,
 			  broker_steady_ms(broker) + broker->options.chart_save_ms);
 }
 
 void charts_save_slots(struct broker *broker, slot_set slots)
 {
-	array_each(destination, &broker->registry.by_name)
+	array_each(destination, &broker->registry->by_name)
 		save_destination(*destination, slots);
 }
 
 void charts_stop_saving(struct broker *broker)
 {
-	scheduler_cancel(&broker->scheduler, &broker->charts.save);
+	scheduler_cancel(&broker->scheduler, &broker->queues->charts.save);
 	charts_save_slots(broker, ALL_SLOTS);
 	save(broker, of_broker(broker));
 }
@@ -159,15 +160,15 @@ static void restore(struct broker *broker, struct charted charted, const struct 
 	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->wall_lead_ms;
 
 	if (meter_decode(meter, field[TAG_STEPS].bytes, depth_change, moment_of(broker)))
-		broker->charts.since_ms = MIN(broker->charts.since_ms, since_ms);
+		broker->queues->charts.since_ms = MIN(broker->queues->charts.since_ms, since_ms);
 	meter->saved_count = depth_change ? UINT64_MAX : count_of(meter);
 	meter->is_stored = true;
 }
 
 void charts_restore(struct broker *broker, const struct record *record, slot_set slots)
 {
-	struct destination *topic = registry_destination(&broker->registry, record->id);
-	struct queue *queue = registry_queue(&broker->registry, record->id);
+	struct destination *topic = registry_destination(broker->registry, record->id);
+	struct queue *queue = registry_queue(broker->registry, record->id);
 	struct field field[TAG_COUNT];
 
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT))

@@ -7,10 +7,6 @@
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
 #include "broker/queue/standby.h"
-#include "broker/session/branch.h"
-#include "broker/session/consumer.h"
-#include "broker/session/send.h"
-#include "broker/session/temporaries.h"
 
 struct destination *destination_restore(struct broker *broker, uint64_t id,
 					enum destination_type type, struct slice name,
@@ -27,15 +23,17 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 		type == DESTINATION_TOPIC && !owner_session_id && name_is_pattern(name);
 	destination->owner_session_id = owner_session_id;
 	destination->slot = slot_of(type, name);
-	destination->remote = ownership_lacks(&broker->ownership, destination);
+	destination->remote = owner_session_id
+				      ? !ownership_has_session(&broker->ownership, owner_session_id)
+				      : !ownership_serves(&broker->ownership, destination->slot);
 	destination->created_ms = broker_now_ms(broker);
 	destination->used_ms = broker_steady_ms(broker);
-	destination->admit_parked.run = send_admit_parked;
+	destination->admit_parked.run = broker->queues->observer->admit_parked;
 
 	list_init(&destination->queues);
 	list_init(&destination->parked_sends);
 
-	registry_add(&broker->registry, destination);
+	registry_add(broker->registry, destination);
 	if (type == DESTINATION_QUEUE)
 		queue_create(broker, destination, id, !owner_session_id);
 	policies_resolve(destination);
@@ -55,9 +53,7 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 
 	destination->is_placeholder = destination->remote && !owner_session_id;
 	catalog_save_destination(destination);
-	temporaries_announce(destination, true);
-	if (type == DESTINATION_QUEUE && !owner_session_id)
-		consumers_attach_wildcards(destination_own_queue(destination));
+	broker->queues->observer->created(destination);
 	return destination;
 }
 
@@ -66,7 +62,7 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 {
 	const char *type = destination_type_names[address.type];
 
-	if (registry_find_address(&broker->registry, address))
+	if (registry_find_address(broker->registry, address))
 		return true;
 	if (!address_check_single(address, "The destination's name", status))
 		return false;
@@ -86,7 +82,7 @@ bool destination_is_obtainable(const struct broker *broker, struct address addre
 struct destination *destination_obtain(struct broker *broker, struct address address,
 				       struct status *status)
 {
-	struct destination *found = registry_find_address(&broker->registry, address);
+	struct destination *found = registry_find_address(broker->registry, address);
 
 	if (found || !destination_is_obtainable(broker, address, status))
 		return found;
@@ -96,7 +92,7 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 struct destination *destination_obtain_lasting_queue(struct broker *broker, struct slice name)
 {
 	struct destination *found =
-		registry_find_lasting(&broker->registry, DESTINATION_QUEUE, name);
+		registry_find_lasting(broker->registry, DESTINATION_QUEUE, name);
 
 	return found ? found : destination_create(broker, DESTINATION_QUEUE, name, 0);
 }
@@ -106,7 +102,7 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
 {
 	if (address.type == DESTINATION_TOPIC && !address.temporary &&
 	    name_is_pattern(address.name) &&
-	    !registry_find(&broker->registry, address.type, address.name) &&
+	    !registry_find(broker->registry, address.type, address.name) &&
 	    address_check_single(address, "The destination's name", status))
 		return destination_create(broker, address.type, address.name, 0);
 	return destination_obtain(broker, address, status);
@@ -136,7 +132,7 @@ void destination_adopt(struct destination *destination, const struct attributes 
 	list_each(queue, &destination->queues, struct queue, link) {
 		strict_order_review(queue);
 		standby_review(queue);
-		consumers_review_deadlines(queue);
+		destination->broker->queues->observer->attributes_changed(queue);
 		if (!list_empty(&queue->cursors))
 			dispatch_wake(queue);
 	}
@@ -201,25 +197,6 @@ bool destination_refuse_busy(const struct destination *destination, struct statu
 			   destination_label(destination).text, destination->job_id);
 }
 
-bool destination_may_delete(const struct destination *destination, bool force,
-			    struct status *status)
-{
-	uint64_t messages = destination_depth(destination) + destination->uncommitted_sends;
-
-	if (destination->job_id)
-		return destination_refuse_busy(destination, status);
-	if (!branches_let_go(destination->broker, destination->id,
-			     destination_label(destination).text, status))
-		return false;
-	if (messages && !force)
-		return status_fail(status, STATUS_NOT_EMPTY,
-				   "%s holds %" PRIu64
-				   " message%s; move or purge them first, or delete it with force.",
-				   destination_label(destination).text, messages,
-				   messages == 1 ? "" : "s");
-	return true;
-}
-
 static void destination_free(struct destination *destination)
 {
 	scheduler_cancel(&destination->broker->scheduler, &destination->admit_parked);
@@ -234,21 +211,30 @@ static void destination_free(struct destination *destination)
 
 void destination_delete(struct destination *destination)
 {
+	const struct destination_observer *observer = destination->broker->queues->observer;
 	struct status reason;
 
 	status_set(&reason, destination->owner_session_id ? STATUS_GONE : STATUS_NOT_FOUND,
 		   "%s was deleted.", destination_label(destination).text);
-	send_refuse_parked(destination, &reason);
+	observer->deleting(destination, &reason);
 	list_each(queue, &destination->queues, struct queue, link) {
-		consumers_cancel(queue, &reason);
+		observer->deleting_queue(queue, &reason);
 		queue_delete(queue);
 	}
-	temporaries_announce(destination, false);
+	observer->deleted(destination);
 	catalog_forget_destination(destination);
-	registry_remove(&destination->broker->registry, destination);
+	registry_remove(destination->broker->registry, destination);
 	if (destination->pause.scope)
 		pause_changed(destination);
 	destination_free(destination);
+}
+
+static bool is_consumed_by_name(const struct queue *queue)
+{
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		if (!cursor->recipient->by_wildcard)
+			return true;
+	return false;
 }
 
 static bool is_in_use(const struct destination *destination)
@@ -259,13 +245,13 @@ static bool is_in_use(const struct destination *destination)
 	if (destination->remote)
 		return !destination->is_placeholder || destination->job_id;
 	return destination->configured || destination->owner_session_id ||
-	       destination->pause.scope || destination->broker->pause.scope ||
+	       destination->pause.scope || destination->broker->queues->pause.scope ||
 	       destination->job_id || destination->uncommitted_sends || destination->dead_letters ||
 	       has_subscriptions || destination->waiting_sends ||
 	       !list_empty(&destination->parked_sends) || destination_depth(destination) ||
 	       (destination->type == DESTINATION_QUEUE &&
 		(name_is_virtual_consumer(destination->name) ||
-		 consumers_use_by_name(destination_own_queue(destination))));
+		 is_consumed_by_name(destination_own_queue(destination))));
 }
 
 static void touch_queues_named(struct broker *broker, struct slice forward_to)
@@ -274,7 +260,7 @@ static void touch_queues_named(struct broker *broker, struct slice forward_to)
 
 	for (struct property forward; properties_next(&forwards, &forward);) {
 		struct destination *queue =
-			registry_find_lasting(&broker->registry, DESTINATION_QUEUE, forward.name);
+			registry_find_lasting(broker->registry, DESTINATION_QUEUE, forward.name);
 
 		if (queue)
 			destination_touch(queue);
@@ -284,9 +270,9 @@ static void touch_queues_named(struct broker *broker, struct slice forward_to)
 /* A policy counts too, since the topics that it covers come and go. */
 static void touch_forward_targets(struct broker *broker)
 {
-	array_each(destination, &broker->registry.by_name)
+	array_each(destination, &broker->registry->by_name)
 		touch_queues_named(broker, (*destination)->attributes.forward_to);
-	array_each(policy, &broker->policies)
+	array_each(policy, &broker->queues->policies)
 		touch_queues_named(broker, properties_find(blob_slice((*policy)->attributes),
 							   SLICE("forward_to"))
 						   .text);
@@ -294,14 +280,14 @@ static void touch_forward_targets(struct broker *broker)
 
 static size_t drop_idle(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, drop_idle);
+	struct broker *broker = CONTAINER_OF(task, struct queues, drop_idle)->broker;
 	int64_t idle_ms = broker->options.idle_destination_ms;
-	size_t count = broker->registry.by_name.count;
+	size_t count = broker->registry->by_name.count;
 	size_t dropped = 0;
 
 	touch_forward_targets(broker);
 	for (size_t i = count; i-- > 0 && dropped < SLICE_UNITS;) {
-		struct destination *destination = broker->registry.by_name.items[i];
+		struct destination *destination = broker->registry->by_name.items[i];
 
 		if (is_in_use(destination)) {
 			destination_touch(destination);
@@ -322,18 +308,18 @@ static size_t drop_idle(struct task *task)
 
 void destinations_watch_idle(struct broker *broker)
 {
-	broker->drop_idle.run = drop_idle;
-	scheduler_wake(&broker->scheduler, &broker->drop_idle);
+	broker->queues->drop_idle.run = drop_idle;
+	scheduler_wake(&broker->scheduler, &broker->queues->drop_idle);
 }
 
 void destinations_free(struct broker *broker)
 {
-	array_each(destination, &broker->registry.by_name) {
+	array_each(destination, &broker->registry->by_name) {
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			queue_free(queue);
 		destination_free(*destination);
 	}
-	list_each(queue, &broker->deleted_queues, struct queue, link)
+	list_each(queue, &broker->queues->deleted, struct queue, link)
 		queue_free(queue);
-	registry_free(&broker->registry);
+	registry_free(broker->registry);
 }

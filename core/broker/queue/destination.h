@@ -6,9 +6,11 @@
  */
 #pragma once
 
-#include "broker/broker.h"
+#include "broker/attributes/attributes.h"
+#include "broker/queue/queues.h"
+#include "broker/queue/registry.h"
+#include "broker/runtime/broker_state.h"
 #include "broker/runtime/meter.h"
-#include "message/attributes.h"
 
 /* Since the broker started. */
 struct totals {
@@ -107,11 +109,6 @@ struct destination *destination_obtain_lasting_queue(struct broker *broker, stru
 
 /* Puts attributes in force. What they borrow must last until the next call. */
 void destination_adopt(struct destination *destination, const struct attributes *attributes);
-
-/* Refuses while a job or a prepared branch uses it and, without `force`, while it holds messages.
- */
-bool destination_may_delete(const struct destination *destination, bool force,
-			    struct status *status);
 
 /* Cancels its consumers, refuses its waiting sends, discards its messages and frees it. */
 void destination_delete(struct destination *destination);

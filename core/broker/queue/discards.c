@@ -17,7 +17,7 @@ static const struct {
 void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref place,
 		  uint64_t messages)
 {
-	struct log_throttle *log = &broker->discards.logs[reason];
+	struct log_throttle *log = &broker->queues->discards.logs[reason];
 	enum log_level level = logging[reason].level;
 	const char *plural = messages == 1 ? "" : "s";
 
@@ -25,7 +25,7 @@ void discards_add(struct broker *broker, enum discard_reason reason, struct queu
 		return;
 	uint64_t subject = slice_hash(place.name);
 
-	broker->discards.counts[reason] += messages;
+	broker->queues->discards.counts[reason] += messages;
 	if (place.subscription.length)
 		log_throttled(broker, log, subject, level,
 			      "Discarded %" PRIu64
@@ -48,7 +48,7 @@ void discards_add_send(struct broker *broker, enum discard_reason reason,
 {
 	const struct destination *first =
 		destination_ids->count
-			? registry_destination(&broker->registry, destination_ids->items[0])
+			? registry_destination(broker->registry, destination_ids->items[0])
 			: NULL;
 	struct queue_ref place = {0};
 

@@ -1,9 +1,8 @@
 #include "broker/queue/dispatch.h"
 
 #include "base/fields.h"
+#include "broker/queue/dead_letter.h"
 #include "broker/queue/fetch.h"
-#include "broker/queue/redelivery.h"
-#include "broker/session/consumer.h"
 
 /*
  * Dispatch marks. After a crash, whatever may have gone out must be flagged as redelivered, yet a
@@ -119,7 +118,7 @@ static struct entry *next_in_order(const struct queue *queue, const struct queue
 	struct entry *entry = strict_order_applies(queue) ? strict_order_next(queue) : NULL;
 
 	*halts = strict_order_applies(queue) &&
-		 (strict_order_blocks(queue, cursor->consumer) ||
+		 (strict_order_blocks(queue, cursor->recipient) ||
 		  (entry &&
 		   (entry->position == cursor->unselected_position ||
 		    !entry_index_is_marked(&queue->index, entry, MARK_OFFERED + entry->priority))));
@@ -145,20 +144,20 @@ static void on_fetched(void *context)
 	run(&queue->dispatch);
 }
 
-static bool selects(const struct queue *queue, const struct consumer *consumer,
+static bool selects(const struct queue *queue, const struct recipient *recipient,
 		    const struct entry *entry, struct message *message)
 {
 	struct envelope envelope;
 
 	queue_envelope(queue, entry, message, &envelope);
-	return selector_matches(consumer->selector, &envelope);
+	return selector_matches(recipient->selector, &envelope);
 }
 
 /* Reads the entry's message and, ahead of need, those that the consumer will want after it. */
 static enum dispatch_result read_ahead(struct queue *queue, const struct queue_cursor *cursor,
 				       const struct entry *entry, enum need need)
 {
-	const struct consumer *consumer = cursor->consumer;
+	const struct recipient *recipient = cursor->recipient;
 	const struct cache *cache = &queue->broker->cache;
 	unsigned mark = MARK_OFFERED + entry->priority;
 
@@ -168,8 +167,8 @@ static enum dispatch_result read_ahead(struct queue *queue, const struct queue_c
 	for (size_t seen = 0; entry && seen < FETCH_MESSAGES && !fetch_is_full(queue->fetch);
 	     seen++) {
 		struct message *head = cache_get(cache, entry->message_id, NEED_HEAD);
-		bool wanted = need == NEED_HEAD || !consumer->selector ||
-			      (head && selects(queue, consumer, entry, head));
+		bool wanted = need == NEED_HEAD || !recipient->selector ||
+			      (head && selects(queue, recipient, entry, head));
 
 		if (wanted && (!seen || groups_admit(queue, cursor, entry)) &&
 		    !cache_get(cache, entry->message_id, need))
@@ -189,14 +188,14 @@ static bool came_by_paused_topic(const struct queue *queue, const struct entry *
 	if (!queue->destination->wildcard || !provenance_decode(entry->provenance, &provenance))
 		return false;
 	const struct destination *topic =
-		registry_find(&queue->broker->registry, DESTINATION_TOPIC, provenance.via);
+		registry_find(queue->broker->registry, DESTINATION_TOPIC, provenance.via);
 
 	return topic && pause_of_destination(topic) & PAUSE_CONSUMERS;
 }
 
 static enum dispatch_result serve(struct queue *queue, struct queue_cursor *cursor)
 {
-	struct consumer *consumer = cursor->consumer;
+	struct recipient *recipient = cursor->recipient;
 	bool halts;
 	struct entry *due = next_in_order(queue, cursor, &halts);
 	struct entry *entry = halts ? NULL : due ? due : next_for(queue, cursor);
@@ -204,7 +203,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	if (!entry)
 		return DISPATCH_NOTHING;
 	if (entry_has_expired(entry, broker_now_ms(queue->broker))) {
-		redelivery_expire(queue, entry);
+		dead_letter_expired(queue, entry);
 		return DISPATCH_PROGRESS;
 	}
 	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
@@ -214,10 +213,10 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	}
 	struct message *message = cache_get(&queue->broker->cache, entry->message_id, NEED_HEAD);
 
-	if (consumer->selector && !message)
+	if (recipient->selector && !message)
 		return read_ahead(queue, cursor, entry, NEED_HEAD);
 	if (came_by_paused_topic(queue, entry) ||
-	    (consumer->selector && !selects(queue, consumer, entry, message))) {
+	    (recipient->selector && !selects(queue, recipient, entry, message))) {
 		if (due)
 			cursor->unselected_position = entry->position;
 		else
@@ -230,7 +229,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
 		return DISPATCH_NOTHING;
 	}
-	delivery_start(cursor, queue, entry, message);
+	recipient->deliver(cursor, queue, entry, message);
 	return DISPATCH_PROGRESS;
 }
 
@@ -249,7 +248,7 @@ static struct queue_cursor *take_turn(struct queue *queue)
 		return NULL;
 	if (queue->ranked_cursors)
 		list_each(cursor, &queue->willing_cursors, struct queue_cursor, turn)
-			if (cursor->consumer->priority > best->consumer->priority)
+			if (cursor->recipient->priority > best->recipient->priority)
 				best = cursor;
 	link_remove(&best->turn);
 	return best;
@@ -270,8 +269,8 @@ static size_t run(struct task *task)
 	list_init(&fetching);
 	for (struct queue_cursor *cursor;
 	     queue->counts[ENTRY_READY] && (cursor = take_turn(queue));) {
-		if (!consumer_has_room(cursor->consumer)) {
-			list_append(&cursor->consumer->starved_cursors, &cursor->turn);
+		if (!cursor->recipient->has_room(cursor->recipient)) {
+			list_append(&cursor->recipient->starved_cursors, &cursor->turn);
 			continue;
 		}
 		enum dispatch_result result = serve(queue, cursor);

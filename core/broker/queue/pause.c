@@ -75,7 +75,7 @@ enum pause_scope pause_of_destination(const struct destination *destination)
 {
 	return destination->held_by_move
 		       ? PAUSE_ALL
-		       : destination->pause.scope | destination->broker->pause.scope;
+		       : destination->pause.scope | destination->broker->queues->pause.scope;
 }
 
 enum pause_scope pause_of_queue(const struct queue *queue)
@@ -93,7 +93,7 @@ static void wake(struct destination *destination)
 
 void pause_changed(struct destination *destination)
 {
-	const struct registry *registry = &destination->broker->registry;
+	const struct registry *registry = destination->broker->registry;
 
 	wake(destination);
 	if (destination->type != DESTINATION_TOPIC)
@@ -110,9 +110,9 @@ void pause_changed(struct destination *destination)
 
 void pause_broker(struct broker *broker, const struct pause_order *order)
 {
-	obey(&broker->pause, order, broker_now_ms(broker));
+	obey(&broker->queues->pause, order, broker_now_ms(broker));
 	catalog_save_broker(broker);
-	array_each(destination, &broker->registry.by_name)
+	array_each(destination, &broker->registry->by_name)
 		wake(*destination);
 }
 

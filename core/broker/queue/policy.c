@@ -1,8 +1,8 @@
 #include "broker/queue/policy.h"
 
 #include "base/fields.h"
-#include "broker/broker.h"
 #include "broker/queue/catalog.h"
+#include "broker/runtime/broker_state.h"
 
 const char *const policy_scope_names[] = {"both", "queue", "topic", NULL};
 
@@ -31,7 +31,7 @@ static struct attributes in_force(const struct broker *broker, enum destination_
 	struct status unused;
 
 	schema_init(&destination_schema, &attributes);
-	array_each(policy, &broker->policies)
+	array_each(policy, &broker->queues->policies)
 		if (covers(*policy, type, name))
 			schema_set(&destination_schema, &attributes,
 				   blob_slice((*policy)->attributes), &unused);
@@ -66,7 +66,7 @@ const struct policy *policies_source(const struct destination *destination,
 {
 	const struct policy *source = NULL;
 
-	array_each(policy, &destination->broker->policies)
+	array_each(policy, &destination->broker->queues->policies)
 		if (covers(*policy, destination->type, destination->name) &&
 		    attributes_include((*policy)->attributes, attribute))
 			source = *policy;
@@ -154,7 +154,7 @@ static bool could_follow(const struct attributes *attributes, const struct desti
 struct destination *policies_configure(struct broker *broker, struct queue_ref place,
 				       struct attribute_change change, struct status *status)
 {
-	struct destination *destination = registry_find(&broker->registry, place.type, place.name);
+	struct destination *destination = registry_find(broker->registry, place.type, place.name);
 	enum policy_scope scope = scope_of(place.type);
 	struct blob *own;
 
@@ -206,17 +206,17 @@ static void enlist(struct broker *broker, struct policy *policy)
 {
 	size_t index = 0;
 
-	while (index < broker->policies.count &&
-	       is_less_specific(broker->policies.items[index]->pattern, policy->pattern))
+	while (index < broker->queues->policies.count &&
+	       is_less_specific(broker->queues->policies.items[index]->pattern, policy->pattern))
 		index++;
-	array_insert(&broker->policies, index, policy);
+	array_insert(&broker->queues->policies, index, policy);
 }
 
 static void delist(struct broker *broker, const struct policy *policy)
 {
-	for (size_t i = broker->policies.count; i-- > 0;)
-		if (broker->policies.items[i] == policy)
-			array_remove(&broker->policies, i);
+	for (size_t i = broker->queues->policies.count; i-- > 0;)
+		if (broker->queues->policies.items[i] == policy)
+			array_remove(&broker->queues->policies, i);
 }
 
 static void policy_free(struct policy *policy)
@@ -230,7 +230,7 @@ static void policy_free(struct policy *policy)
 
 struct policy *policy_find(const struct broker *broker, struct slice pattern)
 {
-	array_each(policy, &broker->policies)
+	array_each(policy, &broker->queues->policies)
 		if (slice_is(pattern, (*policy)->pattern))
 			return *policy;
 	return NULL;
@@ -239,7 +239,7 @@ struct policy *policy_find(const struct broker *broker, struct slice pattern)
 static bool all_could_follow(const struct broker *broker, struct slice pattern,
 			     struct status *status)
 {
-	array_each(item, &broker->registry.by_name) {
+	array_each(item, &broker->registry->by_name) {
 		const struct destination *destination = *item;
 
 		if (!name_matches(pattern, destination->name))
@@ -271,7 +271,7 @@ static void swap(struct broker *broker, const struct policy *out, struct policy 
 
 static void resolve_matching(struct broker *broker, struct slice pattern)
 {
-	array_each(destination, &broker->registry.by_name)
+	array_each(destination, &broker->registry->by_name)
 		if (name_matches(pattern, (*destination)->name))
 			policies_resolve(*destination);
 }
@@ -307,7 +307,7 @@ bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope s
 	struct buffer record = {0};
 	struct blob *attributes;
 
-	if (!before && broker->policies.count >= LIMIT_POLICIES)
+	if (!before && broker->queues->policies.count >= LIMIT_POLICIES)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "There are %d policies, which is the limit; delete one.",
 				   LIMIT_POLICIES);
@@ -353,7 +353,7 @@ bool policy_restore(struct broker *broker, const struct record *record)
 
 static struct policy *policy_by_id(const struct broker *broker, uint64_t id)
 {
-	array_each(policy, &broker->policies)
+	array_each(policy, &broker->queues->policies)
 		if ((*policy)->id == id)
 			return *policy;
 	return NULL;
@@ -376,7 +376,7 @@ bool policy_follow(struct broker *broker, const struct record *record, bool dele
 
 void policies_free(struct broker *broker)
 {
-	array_each(policy, &broker->policies)
+	array_each(policy, &broker->queues->policies)
 		policy_free(*policy);
-	array_free(&broker->policies);
+	array_free(&broker->queues->policies);
 }

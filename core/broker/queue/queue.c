@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "broker/partition/outbox.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/redelivery.h"
@@ -18,7 +17,7 @@ static void count_dead_letter(struct queue *queue, struct entry *entry, bool arr
 	    provenance.kind == KIND_NORMAL)
 		return;
 	struct destination *origin =
-		registry_destination(&queue->broker->registry, provenance.origin_destination_id);
+		registry_destination(queue->broker->registry, provenance.origin_destination_id);
 	uint64_t change = arriving ? 1 : UINT64_MAX;
 
 	queue->dead_letters += change;
@@ -59,7 +58,7 @@ static void count_flow(struct queue *queue, struct flow flow)
 	int64_t now_ms = broker_steady_ms(queue->broker);
 
 	meter_count(&queue->meter, flow, now_ms);
-	meter_count(&queue->broker->meter, flow, now_ms);
+	meter_count(&queue->broker->queues->meter, flow, now_ms);
 	if (queue->destination->type == DESTINATION_TOPIC)
 		meter_count(&queue->destination->meter, flow, now_ms);
 	destination_touch(queue->destination);
@@ -91,7 +90,7 @@ static size_t remove_entries(struct task *task)
 		}
 		count_dead_letter(queue, entry, false);
 		entry_index_remove(&queue->index, entry);
-		broker->entry_count--;
+		broker->queues->entry_count--;
 		end_entry(queue, entry);
 	}
 	if (queue->durable)
@@ -102,7 +101,7 @@ static size_t remove_entries(struct task *task)
 
 void queue_start_removing(struct queue *queue)
 {
-	list_move_last(&queue->broker->deleted_queues, &queue->link);
+	list_move_last(&queue->broker->queues->deleted, &queue->link);
 	scheduler_wake(&queue->broker->scheduler, &queue->remove_entries);
 }
 
@@ -122,9 +121,9 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	if (destination) {
 		queue->slot = destination->slot;
 		list_append(&destination->queues, &queue->link);
-		id_map_put(&broker->registry.queues, id, queue);
+		id_map_put(&broker->registry->queues, id, queue);
 	} else {
-		list_append(&broker->deleted_queues, &queue->link);
+		list_append(&broker->queues->deleted, &queue->link);
 	}
 	return queue;
 }
@@ -146,7 +145,7 @@ void queue_delete(struct queue *queue)
 	/* Its owner removes its entries from the store. */
 	queue->durable &= !queue->destination->remote;
 	count_flow(queue, (struct flow){.out = queue->load.messages});
-	id_map_remove(&queue->broker->registry.queues, queue->id);
+	id_map_remove(&queue->broker->registry->queues, queue->id);
 	destination_wake_producers(queue->destination);
 	queue->destination = NULL;
 	stop_serving(queue);
@@ -182,7 +181,7 @@ void queue_unload(struct queue *queue)
 		cache_export(&broker->cache, entry);
 		if (!was_durable)
 			queue_save(queue, entry);
-		broker->entry_count--;
+		broker->queues->entry_count--;
 	}
 	if (queue->destination)
 		dispatch_drop_marks(queue);
@@ -198,7 +197,7 @@ void queue_unload(struct queue *queue)
 
 struct queue *queue_served(const struct broker *broker, uint64_t id)
 {
-	struct queue *queue = registry_queue(&broker->registry, id);
+	struct queue *queue = registry_queue(broker->registry, id);
 
 	return queue && !queue->destination->remote ? queue : NULL;
 }
@@ -273,7 +272,7 @@ void queue_save(struct queue *queue, const struct entry *entry)
 void queue_restore(struct queue *queue, struct entry *entry)
 {
 	entry_index_insert(&queue->index, entry);
-	queue->broker->entry_count++;
+	queue->broker->queues->entry_count++;
 	count_dead_letter(queue, entry, true);
 	if (!queue->destination)
 		return;
@@ -311,7 +310,7 @@ void queue_append(struct queue *queue, struct entry *entry)
 {
 	assert(queue->durable || !(entry->flags & ENTRY_DURABLE));
 	if (queue->destination->remote) {
-		outbox_send(queue, entry);
+		queue->broker->ownership.ops->forward(queue, entry);
 		return;
 	}
 	entry->position = queue->last_position + 1;
@@ -339,7 +338,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	heap_remove(&queue->deadlines, &entry->deadline);
 	strict_order_remove(queue, entry);
 	entry_index_remove(&queue->index, entry);
-	queue->broker->entry_count--;
+	queue->broker->queues->entry_count--;
 	take_from_load(queue, entry);
 	count_dead_letter(queue, entry, false);
 	queue->counts[entry->state]--;

@@ -6,17 +6,22 @@
  */
 #pragma once
 
-#include "broker/ingress/route.h"
 #include "broker/queue/destination.h"
-#include "broker/queue/entry_index.h"
 #include "broker/queue/groups.h"
 #include "broker/queue/strict_order.h"
 #include "broker/runtime/meter.h"
+#include "message/entry_index.h"
 #include "message/selector/selector.h"
 
 struct load {
 	uint64_t messages;
 	uint64_t bytes; /* of bodies */
+};
+
+/* Who sent a message, as far as a subscription may leave it out for that. 0 stands for no one. */
+struct sender {
+	uint64_t session_id;
+	uint64_t client_hash; /* of its client id */
 };
 
 struct subscription {

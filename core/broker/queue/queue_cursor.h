@@ -8,13 +8,32 @@
 
 #include "base/heap.h"
 #include "base/list.h"
-#include "broker/queue/entry_index.h"
+#include "message/entry_index.h"
+
+struct queue;
+struct queue_cursor;
+
+/* What a queue knows of a consumer. The session layer embeds it, and fills in the two functions. */
+struct recipient {
+	bool (*has_room)(const struct recipient *recipient);
+	/* Sends the entry, which is ready, and changes its state. */
+	void (*deliver)(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
+			struct message *message);
+
+	struct selector *selector; /* on a topic, the subscription has it instead */
+	int8_t priority;
+	bool exclusive;
+	bool pulling;                /* it has asked for one message, and has no prefetch */
+	bool by_wildcard;            /* it reaches its queues by a pattern */
+	bool remote;                 /* its client is on another node */
+	struct list starved_cursors; /* whose queues found it without room */
+};
 
 struct queue_cursor {
 	struct link in_queue;
 	struct link in_consumer;
 	struct link turn; /* among the queue's willing taps, or else the consumer's starved ones */
-	struct consumer *consumer;
+	struct recipient *recipient;
 	uint64_t queue_id;
 	bool stands_by;     /* and so is in neither of those lists */
 	struct list groups; /* that it owns */

@@ -1,6 +1,6 @@
 /*
- * What becomes of an entry that comes back, comes due or expires: another try, the dead-letter
- * queue, or the bin. Loop thread. Each of these may free the entry or move it to another queue.
+ * Redelivery: when an entry that a consumer has returned is offered again, and the timers that make
+ * entries due or expire them. Loop thread. Each function may free the entry or dead-letter it.
  */
 #pragma once
 
@@ -22,16 +22,6 @@ void redelivery_retry_or_dead_letter(struct queue *queue, struct entry *entry,
 
 /* The entry returns at once, flagged as redelivered but with no failure counted. */
 void redelivery_return(struct queue *queue, struct entry *entry);
-
-void redelivery_expire(struct queue *queue, struct entry *entry);
-void redelivery_evict(struct queue *queue, struct entry *entry);
-
-/* Makes a dead letter of a message that could not enter the destination. */
-void redelivery_turn_away(struct destination *destination, struct message *message,
-			  const char *cause);
-
-/* Where a dead letter can return to, or NULL. It goes by name, so an origin made anew counts. */
-struct queue *redelivery_origin(const struct broker *broker, const struct entry *entry);
 
 /* The wall clock has been set. Delivery times and expiry follow it, and delays keep their length.
  */

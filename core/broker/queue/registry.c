@@ -1,7 +1,6 @@
 #include "broker/queue/registry.h"
 
 #include "base/text.h"
-#include "broker/ingress/route.h"
 #include "broker/queue/subscription.h"
 
 void registry_free(struct registry *registry)
@@ -52,13 +51,21 @@ static size_t index_of(const struct registry *registry, struct address address)
 	return index + (address.temporary && first && !first->owner_session_id);
 }
 
+/* Whether it gets copies from other topics: a wildcard topic, or a virtual topic's queue. */
+static bool is_follower(const struct destination *destination)
+{
+	if (destination->type == DESTINATION_TOPIC)
+		return destination->wildcard;
+	return !destination->owner_session_id && name_is_virtual_consumer(destination->name);
+}
+
 void registry_add(struct registry *registry, struct destination *destination)
 {
 	size_t index = index_of(registry, destination_address(destination));
 
 	array_insert(&registry->by_name, index, destination);
 	id_map_put(&registry->destinations, destination->id, destination);
-	if (route_is_follower(destination)) {
+	if (is_follower(destination)) {
 		id_set_add(&registry->followers, destination->id);
 		registry->followers_version++;
 	}

@@ -10,7 +10,7 @@ enum {
 
 uint64_t resources_memory_bytes(const struct broker *broker)
 {
-	return broker->entry_count * ENTRY_BYTES + broker->transaction_bytes;
+	return broker->queues->entry_count * ENTRY_BYTES + broker->transaction_bytes;
 }
 
 bool resources_have_room(const struct broker *broker, uint64_t entries)
@@ -50,7 +50,7 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 	/* A backlog of messages that are not persistent spills to disk too. */
 	if ((has_backlog || (message->headers.persistent && queue->durable)) &&
 	    resources_disk_is_full(broker, message_footprint_bytes(message))) {
-		broker->lacked_disk = true;
+		broker->queues->lacked_disk = true;
 		return status_fail(
 			status, STATUS_DISK_FULL,
 			"The broker is short of disk space; consume or purge messages, free some "
@@ -66,21 +66,21 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 
 static size_t tidy(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, tidy);
+	struct broker *broker = CONTAINER_OF(task, struct queues, tidy)->broker;
 	struct store_port *store = broker->journal.store;
 
 	if (broker->phase != BROKER_SERVING)
 		return 0;
-	if (resources_disk_is_full(broker, 0) || broker->lacked_disk)
+	if (resources_disk_is_full(broker, 0) || broker->queues->lacked_disk)
 		store->tidy(store);
-	broker->lacked_disk = false;
+	broker->queues->lacked_disk = false;
 	scheduler_wake_at(&broker->scheduler, task, broker_steady_ms(broker) + TIDY_EVERY_MS);
 	return 0;
 }
 
 void resources_watch(struct broker *broker)
 {
-	broker->tidy.run = tidy;
-	scheduler_wake_at(&broker->scheduler, &broker->tidy,
+	broker->queues->tidy.run = tidy;
+	scheduler_wake_at(&broker->scheduler, &broker->queues->tidy,
 			  broker_steady_ms(broker) + TIDY_EVERY_MS);
 }

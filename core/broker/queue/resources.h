@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "broker/broker.h"
 #include "broker/queue/queue.h"
+#include "broker/runtime/broker_state.h"
 
 /* What is counted against the limit on memory. */
 uint64_t resources_memory_bytes(const struct broker *broker);

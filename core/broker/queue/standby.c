@@ -1,11 +1,10 @@
 #include "broker/queue/standby.h"
 
 #include "broker/queue/dispatch.h"
-#include "broker/session/consumer.h"
 
 static bool is_too_far(const struct queue *queue, const struct queue_cursor *cursor)
 {
-	return queue->destination->attributes.local_only && cursor->consumer->session->remote;
+	return queue->destination->attributes.local_only && cursor->recipient->remote;
 }
 
 /* Of the exclusive ones with the highest priority, the one that came first. */
@@ -14,8 +13,8 @@ static const struct queue_cursor *find_exclusive(const struct queue *queue)
 	const struct queue_cursor *best = NULL;
 
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
-		if (cursor->consumer->exclusive && !is_too_far(queue, cursor) &&
-		    (!best || cursor->consumer->priority > best->consumer->priority))
+		if (cursor->recipient->exclusive && !is_too_far(queue, cursor) &&
+		    (!best || cursor->recipient->priority > best->recipient->priority))
 			best = cursor;
 	return best;
 }

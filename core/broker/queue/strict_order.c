@@ -1,7 +1,7 @@
 #include "broker/queue/strict_order.h"
 
 #include "base/fields.h"
-#include "broker/session/consumer.h"
+#include "broker/queue/dispatch.h"
 
 bool strict_order_applies(const struct queue *queue)
 {
@@ -65,10 +65,10 @@ void strict_order_review(struct queue *queue)
 	save(queue);
 }
 
-bool strict_order_blocks(const struct queue *queue, const struct consumer *consumer)
+bool strict_order_blocks(const struct queue *queue, const struct recipient *recipient)
 {
 	return queue->counts[ENTRY_RETRYING] || queue->counts[ENTRY_HELD] ||
-	       queue->counts[ENTRY_IN_FLIGHT] >= (consumer->pulling ? LIMIT_ORDERED_TAKEN : 1);
+	       queue->counts[ENTRY_IN_FLIGHT] >= (recipient->pulling ? LIMIT_ORDERED_TAKEN : 1);
 }
 
 struct entry *strict_order_next(const struct queue *queue)

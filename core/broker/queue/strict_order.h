@@ -7,7 +7,7 @@
 #include "base/array.h"
 #include "message/entry.h"
 
-struct consumer;
+struct recipient;
 struct queue;
 
 struct strict_order {
@@ -29,7 +29,7 @@ void strict_order_review(struct queue *queue);
  * Whether the consumer must wait, since a message sent now could pass one that is yet to fail.
  * One that pulls may take several, because nothing lies in a buffer between.
  */
-bool strict_order_blocks(const struct queue *queue, const struct consumer *consumer);
+bool strict_order_blocks(const struct queue *queue, const struct recipient *recipient);
 
 /* The first of its entries that has come back, or NULL. */
 struct entry *strict_order_next(const struct queue *queue);

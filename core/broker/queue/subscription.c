@@ -3,8 +3,6 @@
 #include <inttypes.h>
 
 #include "broker/queue/catalog.h"
-#include "broker/session/branch.h"
-#include "broker/session/consumer.h"
 
 struct queue *subscription_find(const struct destination *topic, struct slice id)
 {
@@ -12,31 +10,6 @@ struct queue *subscription_find(const struct destination *topic, struct slice id
 		if (slice_is(id, queue->subscription.id))
 			return queue;
 	return NULL;
-}
-
-static struct queue *find_anywhere(const struct broker *broker,
-				   const struct subscription_spec *spec)
-{
-	array_each(destination, &broker->registry.by_name) {
-		if ((*destination)->type != DESTINATION_TOPIC)
-			continue;
-		struct queue *queue = subscription_find(*destination, spec->id);
-
-		if (queue && queue->durable &&
-		    slice_is(spec->client_id, queue->subscription.client_id))
-			return queue;
-	}
-	return NULL;
-}
-
-static struct subscription_spec spec_of(struct buffer *out, struct slice client_id,
-					struct slice name)
-{
-	buffer_add(out, client_id);
-	if (client_id.length)
-		buffer_add_byte(out, ':');
-	buffer_add(out, name);
-	return (struct subscription_spec){buffer_slice(out), .client_id = client_id};
 }
 
 struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
@@ -114,148 +87,4 @@ struct queue *subscription_create_durable(struct destination *topic,
 
 	catalog_save_subscription(queue);
 	return queue;
-}
-
-static bool check_unused(const struct queue *queue, struct status *status)
-{
-	return list_empty(&queue->cursors) ||
-	       status_fail(status, STATUS_BUSY, "%s has a consumer; close that first.",
-			   queue_label(queue).text);
-}
-
-bool subscription_may_join(const struct queue *queue, struct status *status)
-{
-	const struct queue_cursor *first =
-		list_first(&queue->cursors, struct queue_cursor, in_queue);
-
-	if (!queue->durable)
-		return status_fail(status, STATUS_FORBIDDEN,
-				   "%s is not durable, so only the connections that made it can "
-				   "consume from it; create a durable subscription.",
-				   queue_label(queue).text);
-	/* A consumer that does not share is alone, so the first stands for all. */
-	return !*queue->subscription.client_id || (first && first->consumer->shares) ||
-	       check_unused(queue, status);
-}
-
-bool subscription_is_free(const struct queue *queue, struct status *status)
-{
-	if (queue->destination->job_id)
-		return destination_refuse_busy(queue->destination, status);
-	return branches_let_go(queue->broker, queue->id, queue_label(queue).text, status);
-}
-
-bool subscription_may_delete(const struct queue *queue, struct status *status)
-{
-	return subscription_is_free(queue, status) && check_unused(queue, status);
-}
-
-/* Any client can claim any client id, so it must also be one that may consume there. */
-static bool may_give_up(const struct session *session, const struct queue *queue,
-			struct status *status)
-{
-	return session_require(session, RIGHT_CONSUME, destination_address(queue->destination),
-			       status) &&
-	       subscription_may_delete(queue, status);
-}
-
-/* Leaves `*kept` at the subscription to use, or at NULL once the way is clear for a new one. */
-static bool reconcile(const struct session *session, struct destination *topic,
-		      const struct subscription_spec *spec, struct slice selector, bool shared,
-		      struct queue **kept, struct status *status)
-{
-	struct queue *found = subscription_find(topic, spec->id);
-
-	*kept = NULL;
-	if (found && (!found->durable || !slice_is(spec->client_id, found->subscription.client_id)))
-		return status_fail(status, STATUS_BUSY,
-				   "%s belongs to another client; choose another name.",
-				   queue_label(found).text);
-	if (found && slice_equal(selector, selector_text(found->subscription.selector)) &&
-	    spec->no_local == (found->subscription.unwanted.client_hash != 0)) {
-		*kept = found;
-		return shared ? subscription_may_join(found, status) : check_unused(found, status);
-	}
-	if (!found)
-		found = find_anywhere(topic->broker, spec);
-	if (found && !may_give_up(session, found, status))
-		return false;
-	if (found)
-		queue_delete(found);
-	return true;
-}
-
-static struct slice owner_of(const struct session *session, bool global)
-{
-	return slice_of(global ? "" : session->client_id);
-}
-
-struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
-					const struct consumer_spec *wish, struct selector *selector,
-					struct status *status)
-{
-	struct buffer id = {0};
-	struct subscription_spec spec =
-		spec_of(&id, owner_of(session, wish->durable_is_global), wish->durable_name);
-	bool shared =
-		wish->durable_is_shared || !spec.client_id.length || session->shares_client_id;
-	struct queue *queue = NULL;
-
-	spec.no_local = wish->no_local && spec.client_id.length;
-
-	bool allowed =
-		name_check(wish->durable_name, "The subscription's name", status) &&
-		subscription_may_be_durable(topic, status) &&
-		reconcile(session, topic, &spec, selector_text(selector), shared, &queue, status);
-
-	if (allowed && !queue)
-		queue = subscription_create_durable(topic, &spec, selector);
-	else
-		selector_free(selector);
-	buffer_free(&id);
-	return allowed ? queue : NULL;
-}
-
-static struct queue *require_durable(const struct session *session, struct slice name, bool global,
-				     struct status *status)
-{
-	if (!name_check(name, "The subscription's name", status))
-		return NULL;
-	struct buffer id = {0};
-	struct subscription_spec spec = spec_of(&id, owner_of(session, global), name);
-	struct queue *queue = find_anywhere(session->broker, &spec);
-
-	buffer_free(&id);
-	if (!queue)
-		status_set(status, STATUS_NOT_FOUND,
-			   "This client has no durable subscription \"%.*s\"; check its "
-			   "name and the client id.",
-			   SLICE_ARGS(name));
-	return queue;
-}
-
-bool session_recall_subscription(const struct session *session, struct consumer_spec *spec,
-				 struct status *status)
-{
-	const struct queue *queue =
-		require_durable(session, spec->durable_name, spec->durable_is_global, status);
-
-	if (!queue || !session_require(session, RIGHT_CONSUME,
-				       destination_address(queue->destination), status))
-		return false;
-	spec->address = destination_address(queue->destination);
-	spec->selector = selector_text(queue->subscription.selector);
-	spec->no_local = queue->subscription.unwanted.client_hash;
-	return true;
-}
-
-bool subscription_delete_durable(const struct session *session, struct slice name, bool global,
-				 struct status *status)
-{
-	struct queue *queue = require_durable(session, name, global, status);
-
-	if (!queue || !may_give_up(session, queue, status))
-		return false;
-	queue_delete(queue);
-	return true;
 }

@@ -1,10 +1,10 @@
 #include "broker/repair/diagnosis.h"
 
-#include "broker/broker.h"
 #include "broker/ingress/eviction.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/queue/resources.h"
+#include "broker/runtime/broker_state.h"
 #include "broker/session/branch.h"
 #include "broker/session/consumer.h"
 #include "broker/session/delivery.h"
@@ -49,8 +49,9 @@ static struct finding find_pause(const struct destination *destination, const st
 		return paused(broker, queue_ref_of(queue), &queue->pause);
 	if (destination->pause.scope & side)
 		return paused(broker, place, &destination->pause);
-	return broker->pause.scope & side ? paused(broker, (struct queue_ref){0}, &broker->pause)
-					  : nothing;
+	return broker->queues->pause.scope & side
+		       ? paused(broker, (struct queue_ref){0}, &broker->queues->pause)
+		       : nothing;
 }
 
 static struct finding find_intake(const struct destination *destination, const struct queue *queue)
@@ -70,7 +71,8 @@ static struct finding find_intake(const struct destination *destination, const s
 
 	/* These stop every destination, so only those where a send waits are pointed out. */
 	finding.needs_attention = !list_empty(&destination->parked_sends);
-	if (resources_disk_is_full(broker, 0) || (finding.needs_attention && broker->lacked_disk))
+	if (resources_disk_is_full(broker, 0) ||
+	    (finding.needs_attention && broker->queues->lacked_disk))
 		finding.cause = CAUSE_DISK_LOW;
 	else if (resources_memory_is_full(queue))
 		finding.cause = CAUSE_MEMORY_LOW;
@@ -126,7 +128,7 @@ static struct finding find_holder(const struct queue *queue)
 	struct finding worst = nothing;
 
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
-		const struct consumer *consumer = cursor->consumer;
+		const struct consumer *consumer = cursor_consumer(cursor);
 		int64_t unsettled_ms =
 			out_for_ms(queue, &consumer->deliveries, consumer->advanced_ms);
 		int64_t held_ms = out_for_ms(queue, &consumer->held, consumer->advanced_ms);
@@ -168,7 +170,7 @@ static bool all_have_turned_down(struct queue *queue)
 		return false;
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
 		if (!cursor->stands_by &&
-		    (!cursor->consumer->selector || !dispatch_has_nothing_for(queue, cursor)))
+		    (!cursor->recipient->selector || !dispatch_has_nothing_for(queue, cursor)))
 			return false;
 	return true;
 }
@@ -181,7 +183,7 @@ static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
 		if (cursor->stands_by)
 			continue;
-		if (!cursor->consumer->selector)
+		if (!cursor->recipient->selector)
 			return 0;
 		until = MIN(until, cursor_skipped_until(cursor, &queue->index, priority));
 	}
@@ -218,10 +220,11 @@ static struct finding find_idler(const struct queue *queue, struct finding ready
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
 		if (cursor->stands_by)
 			continue;
-		idler = cursor->consumer;
+		idler = cursor_consumer(cursor);
 		ready.for_ms =
 			MIN(ready.for_ms, broker_steady_ms(queue->broker) - idler->advanced_ms);
-		if (idler->prefetch || idler->pulling || idler->credit || idler->unsettled)
+		if (idler->prefetch || idler->recipient.pulling || idler->credit ||
+		    idler->unsettled)
 			return nothing;
 	}
 	if (!idler || !is_notable(queue->broker, ready.for_ms))

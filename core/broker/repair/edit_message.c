@@ -1,7 +1,7 @@
 #include "broker/repair/edit_message.h"
 
-#include "broker/broker.h"
-#include "broker/queue/redelivery.h"
+#include "broker/queue/dead_letter.h"
+#include "broker/runtime/broker_state.h"
 
 #include <inttypes.h>
 
@@ -93,7 +93,7 @@ bool queue_edit_message(struct queue *queue, const struct message_edit *edit, st
 
 	if (!entry)
 		return false;
-	struct queue *origin = edit->retry ? redelivery_origin(queue->broker, entry) : NULL;
+	struct queue *origin = edit->retry ? dead_letter_origin(queue->broker, entry) : NULL;
 
 	if (edit->retry && !origin)
 		return status_fail(status, STATUS_NOT_FOUND,

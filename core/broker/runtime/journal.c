@@ -125,13 +125,10 @@ uint64_t journal_open_batch(const struct journal *journal)
 void journal_flush(struct journal *journal)
 {
 	struct journal_batch *closed = journal->open;
-	struct envoy *envoy = journal->ownership->envoy;
 
 	journal->open = NULL;
-	if (closed && envoy)
-		envoy->commit(envoy, &closed->batch);
-	else if (closed)
-		journal->store->commit(journal->store, &closed->batch);
+	if (closed)
+		journal->ownership->ops->commit(journal, &closed->batch);
 }
 
 bool journal_is_durable(const struct journal *journal)
@@ -157,7 +154,7 @@ void journal_wake_at_commit(struct journal *journal, struct task *task)
 /* A node of a cluster issues only its seat's share of the numbers. */
 static uint64_t id_lead(const struct journal *journal)
 {
-	return (uint64_t)ID_LEAD * (journal->ownership->envoy ? MAX_NODES : 1);
+	return (uint64_t)ID_LEAD * (journal->ownership->cluster ? MAX_NODES : 1);
 }
 
 bool journal_is_congested(struct journal *journal)
@@ -173,7 +170,7 @@ static void put_id_ceiling(struct journal *journal, uint64_t ceiling)
 	struct buffer record = {0};
 
 	fields_put_number(&record, TAG_ID_CEILING, ceiling);
-	journal_put_record(journal, RECORD_IDS, ownership->envoy ? ownership->node_index + 1 : 0,
+	journal_put_record(journal, RECORD_IDS, ownership->cluster ? ownership->node_index + 1 : 0,
 			   buffer_slice(&record));
 	buffer_free(&record);
 }

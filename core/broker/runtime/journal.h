@@ -7,7 +7,8 @@
 #pragma once
 
 #include "base/request.h"
-#include "broker/partition/partition.h"
+#include "broker/ports/store_port.h"
+#include "broker/runtime/ownership.h"
 #include "broker/runtime/scheduler.h"
 #include "broker/runtime/watermark.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "broker/broker.h"
+#include "broker/runtime/broker_state.h"
 
 enum {
 	INTERVAL_MS = 60 * 1000,

@@ -7,8 +7,7 @@
 
 #include "base/heap.h"
 #include "base/list.h"
-
-#define NEVER_MS INT64_MAX
+#include "format/timestamp.h"
 
 enum {
 	/* A unit is about one entry's worth of work, so a slice is well under a millisecond. */

@@ -4,7 +4,6 @@
 
 #include "base/fields.h"
 #include "base/quick_hash.h"
-#include "broker/partition/distributed_tx.h"
 
 const char *const branch_state_names[] = {"active",          "prepared", "forced_commit",
 					  "forced_rollback", "aborted",  NULL};
@@ -46,7 +45,7 @@ struct branch *branch_find(const struct broker *broker, struct xid xid)
 	xid_encode(&name, xid);
 
 	struct branch *branch =
-		name_map_find(&broker->branches_by_xid, buffer_slice(&name), struct branch);
+		name_map_find(&broker->branches->by_xid, buffer_slice(&name), struct branch);
 
 	buffer_free(&name);
 	return branch;
@@ -54,7 +53,7 @@ struct branch *branch_find(const struct broker *broker, struct xid xid)
 
 struct branch *branch_by_id(const struct broker *broker, uint64_t id)
 {
-	return id_map_get(&broker->branches_by_id, id);
+	return id_map_get(&broker->branches->by_id, id);
 }
 
 static size_t lapse(struct task *task)
@@ -66,17 +65,17 @@ static size_t lapse(struct task *task)
 static struct branch *enlist(struct broker *broker, uint64_t id, size_t xid_bytes)
 {
 	struct branch *branch = memory_zeroed(1, sizeof(*branch) + xid_bytes);
-	struct link *next = &broker->branches.ends;
+	struct link *next = &broker->branches->all.ends;
 
 	branch->broker = broker;
 	branch->id = id;
 	branch->lapse.run = lapse;
 	list_init(&branch->members);
-	while (next->previous != &broker->branches.ends &&
+	while (next->previous != &broker->branches->all.ends &&
 	       CONTAINER_OF(next->previous, struct branch, link)->id > id)
 		next = next->previous;
 	link_insert_before(next, &branch->link);
-	id_map_put(&broker->branches_by_id, id, branch);
+	id_map_put(&broker->branches->by_id, id, branch);
 	return branch;
 }
 
@@ -92,7 +91,7 @@ struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
 	branch->named.name = (struct slice){branch->encoded_xid, name.length};
 	branch->xid = xid_decode(branch->named.name);
 	branch->slot = xid_slot(xid);
-	name_map_put(&broker->branches_by_xid, &branch->named);
+	name_map_put(&broker->branches->by_xid, &branch->named);
 	buffer_free(&name);
 	return branch;
 }
@@ -114,7 +113,7 @@ bool branch_begin(struct session *session, struct xid xid, struct status *status
 		return status_fail(status, STATUS_INVALID,
 				   "A part of the xid has more than %d bytes; shorten it.",
 				   LIMIT_NAME_BYTES);
-	if (broker->branches_by_xid.count >= LIMIT_BRANCHES)
+	if (broker->branches->by_xid.count >= LIMIT_BRANCHES)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "The broker knows %d XA branches, which is the limit; decide or "
 				   "forget some.",
@@ -191,7 +190,7 @@ bool branch_refuse(const struct branch *branch, struct status *status)
 
 static void add_queue(const struct broker *broker, uint64_t queue_id, id_set *ids)
 {
-	const struct queue *queue = registry_queue(&broker->registry, queue_id);
+	const struct queue *queue = registry_queue(broker->registry, queue_id);
 
 	if (!queue)
 		return;
@@ -203,8 +202,8 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids)
 {
 	if (!branch->transaction)
 		return;
-	if (branch->transaction->distributed)
-		array_each(id, &branch->transaction->distributed->used_ids)
+	if (branch->transaction->extension)
+		array_each(id, &branch->transaction->extension->used_ids)
 			id_set_add(ids, *id);
 	array_each(enqueue, &branch->transaction->enqueues) {
 		array_each(id, &enqueue->destination_ids)
@@ -227,15 +226,14 @@ struct branch_summary branch_summarize(const struct branch *branch)
 		buffer_add(&summary.destinations, buffer_slice(&branch->ended.destinations));
 		return summary;
 	}
-	summary.sends = transaction->distributed ? transaction->distributed->sends
-						 : transaction->enqueues.count;
-	summary.acknowledgements = transaction->distributed
-					   ? transaction->distributed->acknowledgements
-					   : transaction->held.count;
+	summary.sends = transaction->extension ? transaction->extension->sends
+					       : transaction->enqueues.count;
+	summary.acknowledgements = transaction->extension ? transaction->extension->acknowledgements
+							  : transaction->held.count;
 	branch_add_used_ids(branch, &used_ids);
 	array_each(id, &used_ids) {
 		const struct destination *destination =
-			registry_destination(&branch->broker->registry, *id);
+			registry_destination(branch->broker->registry, *id);
 
 		if (!destination)
 			continue;
@@ -263,7 +261,7 @@ slot_set branch_used_slots(const struct branch *branch)
 
 	array_each(id, &branch->used_ids) {
 		const struct destination *destination =
-			registry_destination(&branch->broker->registry, *id);
+			registry_destination(branch->broker->registry, *id);
 
 		if (destination && !destination->remote && !destination->owner_session_id)
 			slots |= slot_bit(destination->slot);
@@ -279,11 +277,11 @@ slot_set branch_slots(const struct branch *branch)
 /* What a pact uses, its parts claim. */
 void branch_claim_queues(struct branch *branch)
 {
-	if (branch->transaction && branch->transaction->distributed)
+	if (branch->transaction && branch->transaction->extension)
 		return;
 	branch_add_used_ids(branch, &branch->used_ids);
 	array_each(id, &branch->used_ids) {
-		struct queue *queue = registry_queue(&branch->broker->registry, *id);
+		struct queue *queue = registry_queue(branch->broker->registry, *id);
 
 		if (queue)
 			id_set_add(&queue->prepared_ids, branch->id);
@@ -293,7 +291,7 @@ void branch_claim_queues(struct branch *branch)
 static void release_queues(struct branch *branch)
 {
 	array_each(id, &branch->used_ids) {
-		struct queue *queue = registry_queue(&branch->broker->registry, *id);
+		struct queue *queue = registry_queue(branch->broker->registry, *id);
 
 		if (queue)
 			id_set_remove(&queue->prepared_ids, branch->id);
@@ -305,7 +303,8 @@ bool branch_has_room_to_prepare(const struct transaction *transaction, struct st
 {
 	const struct broker *broker = transaction->broker;
 
-	return broker->prepared_bytes + transaction->bytes <= broker->options.transaction_bytes ||
+	return broker->sessions->prepared_bytes + transaction->bytes <=
+		       broker->options.transaction_bytes ||
 	       status_fail(status, STATUS_TOO_LARGE,
 			   "The sends of all prepared branches would pass %zu bytes; "
 			   "decide some, or raise limits.transaction_bytes.",
@@ -319,7 +318,7 @@ bool branch_prepare(struct branch *branch, struct status *status)
 	transaction_leave_session_quota(branch->transaction);
 	branch->state = BRANCH_PREPARED;
 	/* A pact's record has been stored with its parts. */
-	if (branch->transaction->distributed)
+	if (branch->transaction->extension)
 		return true;
 	branch->prepared_ms = broker_now_ms(branch->broker);
 	branch_save(branch);
@@ -385,8 +384,8 @@ static void branch_free(struct branch *branch)
 		member_free(member);
 	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
 	if (!branch->distributed_id)
-		name_map_remove(&branch->broker->branches_by_xid, &branch->named);
-	id_map_remove(&branch->broker->branches_by_id, branch->id);
+		name_map_remove(&branch->broker->branches->by_xid, &branch->named);
+	id_map_remove(&branch->broker->branches->by_id, branch->id);
 	link_remove(&branch->link);
 	array_free(&branch->send_record_ids);
 	array_free(&branch->used_ids);
@@ -442,23 +441,9 @@ void branches_leave(struct session *session, const char *cause)
 	}
 }
 
-bool branches_let_go(const struct broker *broker, uint64_t id, const char *label,
-		     struct status *status)
-{
-	list_each(branch, &broker->branches, struct branch, link) {
-		if (id_set_has(&branch->used_ids, id))
-			return status_fail(
-				status, STATUS_BUSY,
-				"%s is part of prepared transaction %" PRIu64
-				"; let its manager decide it, or force its commit or rollback.",
-				label, branch_public_id(branch));
-	}
-	return true;
-}
-
 void branches_release(struct broker *broker, slot_set slots)
 {
-	list_each(branch, &broker->branches, struct branch, link) {
+	list_each(branch, &broker->branches->all, struct branch, link) {
 		if (slots & slot_bit(branch->slot)) {
 			release_queues(branch);
 			branch_free(branch);
@@ -466,9 +451,16 @@ void branches_release(struct broker *broker, slot_set slots)
 	}
 }
 
+void branches_init(struct broker *broker)
+{
+	broker->branches = NEW(struct branches);
+	list_init(&broker->branches->all);
+}
+
 void branches_free(struct broker *broker)
 {
-	list_each(branch, &broker->branches, struct branch, link)
+	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_free(branch);
-	id_map_free(&broker->branches_by_id);
+	id_map_free(&broker->branches->by_id);
+	free(broker->branches);
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "broker/api/xa.h"
 #include "broker/session/transaction.h"
-#include "broker/session/xa.h"
 
 /* Stored: never renumber. Only the first two have a transaction. */
 enum branch_state {
@@ -56,6 +56,13 @@ struct branch {
 	struct branch_summary ended; /* of one that is kept after its transaction has ended */
 
 	char encoded_xid[];
+};
+
+/* All branches of a broker. */
+struct branches {
+	struct list all; /* by id */
+	struct name_map by_xid;
+	struct id_map by_id;
 };
 
 static inline bool branch_is_forced(const struct branch *branch)
@@ -128,9 +135,7 @@ void branch_claim_queues(struct branch *branch);
 /* Rolls back each branch of an ending session that is not prepared. */
 void branches_leave(struct session *session, const char *cause);
 
-/* Refuses if a prepared branch uses the destination or queue, which `label` names. */
-bool branches_let_go(const struct broker *broker, uint64_t id, const char *label,
-		     struct status *status);
+void branches_init(struct broker *broker);
 
 /* These change nothing that is stored. */
 void branches_release(struct broker *broker, slot_set slots);
@@ -143,5 +148,6 @@ void branch_save(struct branch *branch);
 void branch_save_sends(struct branch *branch);
 
 /* Each passes over what belongs to none of those slots. */
-bool branch_restore(struct broker *broker, const struct record *record, slot_set slots);
+bool branch_restore(struct broker *broker, const struct record *record, slot_set slots,
+		    bool (*restore_extension)(struct transaction *transaction, struct slice bytes));
 bool branch_restore_send(struct broker *broker, const struct record *record, slot_set slots);

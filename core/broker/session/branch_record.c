@@ -3,7 +3,6 @@
  * Each of its sends is a record of its own, and becomes a message only at the commit.
  */
 #include "base/fields.h"
-#include "broker/partition/distributed_tx.h"
 #include "broker/session/branch.h"
 
 enum branch_tag {
@@ -69,21 +68,19 @@ static void add_held(struct buffer *out, const struct transaction *transaction)
 
 void branch_save(struct branch *branch)
 {
-	const struct distributed_tx *distributed =
-		branch->transaction ? branch->transaction->distributed : NULL;
+	const struct tx_extension *extension =
+		branch->transaction ? branch->transaction->extension : NULL;
 	enum branch_state state = branch->state == BRANCH_ACTIVE ? BRANCH_ABORTED : branch->state;
 	struct buffer record = {0};
-	struct buffer parts = {0};
+	struct buffer extended = {0};
 	struct buffer held = {0};
 
-	if (distributed && distributed->stage == DISTRIBUTED_TX_STORED) {
+	if (extension && extension->ops->encode(branch->transaction, &extended))
 		state = BRANCH_PREPARED;
-		distributed_tx_encode(distributed, &parts);
-	}
 	if (branch->transaction && state == BRANCH_PREPARED)
 		add_held(&held, branch->transaction);
 	fields_put_number(&record, TAG_STATE, state);
-	fields_put_bytes(&record, TAG_EXTENSION, buffer_slice(&parts));
+	fields_put_bytes(&record, TAG_EXTENSION, buffer_slice(&extended));
 	fields_put_number(&record, TAG_DISTRIBUTED_ID, branch->distributed_id);
 	fields_put_number(&record, TAG_SLOT, branch->distributed_id ? branch->slot : 0);
 	put_xid(&record, TAG_FORMAT, branch->xid);
@@ -100,7 +97,7 @@ void branch_save(struct branch *branch)
 			   buffer_slice(&record));
 	branch->stored = true;
 	buffer_free(&record);
-	buffer_free(&parts);
+	buffer_free(&extended);
 	buffer_free(&held);
 }
 
@@ -142,7 +139,7 @@ static bool restore_held(struct transaction *transaction, struct slice encoded)
 
 	while (reader_has_more(&reader)) {
 		struct queue *queue =
-			registry_queue(&transaction->broker->registry, reader_varint(&reader));
+			registry_queue(transaction->broker->registry, reader_varint(&reader));
 		uint64_t position = reader_varint(&reader);
 		struct entry *entry = queue ? entry_index_at(&queue->index, position) : NULL;
 
@@ -161,7 +158,8 @@ static bool is_in(slot_set slots, const struct field *first_of_xid, bool is_part
 					: xid_slot(read_xid(first_of_xid)));
 }
 
-bool branch_restore(struct broker *broker, const struct record *record, slot_set slots)
+bool branch_restore(struct broker *broker, const struct record *record, slot_set slots,
+		    bool (*restore_extension)(struct transaction *transaction, struct slice bytes))
 {
 	struct field field[TAG_COUNT];
 	struct status unused;
@@ -204,7 +202,7 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 	branch->transaction = transaction_create(broker, NULL, &unused);
 	branch->transaction->branch = branch;
 	if (field[TAG_EXTENSION].bytes.length)
-		return distributed_tx_restore(branch->transaction, field[TAG_EXTENSION].bytes);
+		return restore_extension(branch->transaction, field[TAG_EXTENSION].bytes);
 	return restore_held(branch->transaction, field[TAG_HELD].bytes);
 }
 

@@ -8,14 +8,14 @@
 
 static bool is_ranked(const struct consumer *consumer)
 {
-	return consumer->exclusive || consumer->priority;
+	return consumer->recipient.exclusive || consumer->recipient.priority;
 }
 
 void consumer_attach(struct consumer *consumer, struct queue *queue)
 {
 	struct queue_cursor *cursor = NEW(struct queue_cursor);
 
-	cursor->consumer = consumer;
+	cursor->recipient = &consumer->recipient;
 	cursor->queue_id = queue->id;
 	list_init(&cursor->groups);
 	list_append(&consumer->cursors, &cursor->in_consumer);
@@ -29,7 +29,7 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 
 static struct queue *queue_of(const struct queue_cursor *cursor)
 {
-	return registry_queue(&cursor->consumer->session->broker->registry, cursor->queue_id);
+	return registry_queue(cursor_consumer(cursor)->session->broker->registry, cursor->queue_id);
 }
 
 static void detach(struct queue_cursor *cursor, struct queue *queue)
@@ -38,7 +38,7 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 	link_remove(&cursor->in_queue);
 	link_remove(&cursor->turn);
 	groups_disown(queue, cursor);
-	queue->ranked_cursors -= is_ranked(cursor->consumer);
+	queue->ranked_cursors -= is_ranked(cursor_consumer(cursor));
 	queue->standby_cursors -= cursor->stands_by;
 	cursor_rewind(cursor);
 	free(cursor);
@@ -51,7 +51,7 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 void consumer_offer_room(struct consumer *consumer)
 {
 	if (consumer_has_room(consumer))
-		list_each(cursor, &consumer->starved_cursors, struct queue_cursor, turn)
+		list_each(cursor, &consumer->recipient.starved_cursors, struct queue_cursor, turn)
 			dispatch_willing(queue_of(cursor), cursor);
 }
 
@@ -67,17 +67,17 @@ bool consumer_competes(const struct consumer *consumer)
 void consumer_resume(struct consumer *consumer)
 {
 	consumer->suspended = false;
-	if (consumer->is_overdue && (consumer->pulling || consumer->draining))
+	if (consumer->is_overdue && (consumer->recipient.pulling || consumer->draining))
 		scheduler_wake(&consumer->session->broker->scheduler, &consumer->pull_deadline);
 	consumer_offer_room(consumer);
 }
 
 void consumer_end_pull(struct consumer *consumer)
 {
-	consumer->is_overdue &= !consumer->pulling;
-	if (consumer->pulling)
+	consumer->is_overdue &= !consumer->recipient.pulling;
+	if (consumer->recipient.pulling)
 		scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
-	consumer->pulling = false;
+	consumer->recipient.pulling = false;
 }
 
 /* A message that is there must be found, even if that takes a read or a long search first. */
@@ -96,7 +96,7 @@ static size_t meet_pull_deadline(struct task *task)
 			return 0;
 		}
 	}
-	consumer->pulling = consumer->draining = false;
+	consumer->recipient.pulling = consumer->draining = false;
 	consumer->credit = 0;
 	consumer->session->events->exhausted(consumer->context);
 	return 0;
@@ -109,7 +109,7 @@ void consumer_pull(struct consumer *consumer, int64_t wait_ms)
 	if (consumer->prefetch)
 		return;
 	consumer_end_pull(consumer);
-	consumer->pulling = true;
+	consumer->recipient.pulling = true;
 	if (wait_ms != NEVER_MS)
 		scheduler_wake_at(scheduler, &consumer->pull_deadline,
 				  scheduler->now_ms + MIN(wait_ms, YEAR_MS));
@@ -154,7 +154,7 @@ void consumer_expect_ack(struct consumer *consumer, const struct queue *queue)
 void consumers_review_deadlines(struct queue *queue)
 {
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
-		set_ack_deadline(cursor->consumer, broker_steady_ms(queue->broker));
+		set_ack_deadline(cursor_consumer(cursor), broker_steady_ms(queue->broker));
 }
 
 static void close_as_too_slow(struct consumer *consumer, const struct queue *queue)
@@ -180,7 +180,7 @@ static size_t meet_ack_deadline(struct task *task)
 
 	list_each(delivery, &consumer->deliveries, struct delivery, link) {
 		const struct queue *queue =
-			registry_queue(&broker->registry, delivery->entry.queue_id);
+			registry_queue(broker->registry, delivery->entry.queue_id);
 
 		if (!queue || queue->destination->attributes.ack_timeout_ms == NO_LIMIT)
 			continue;
@@ -196,10 +196,18 @@ static size_t meet_ack_deadline(struct task *task)
 	return consumer->unsettled / 8;
 }
 
+static bool has_room(const struct recipient *recipient)
+{
+	return consumer_has_room(CONTAINER_OF(recipient, struct consumer, recipient));
+}
+
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec)
 {
 	struct consumer *consumer = NEW(struct consumer);
 
+	consumer->recipient.has_room = has_room;
+	consumer->recipient.deliver = delivery_start;
+	consumer->recipient.remote = session->remote;
 	consumer->session = session;
 	consumer->context = spec->context;
 	consumer->type = spec->address.type;
@@ -207,16 +215,16 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->ack_mode = spec->ack_mode;
 	consumer->prefetch = MIN(spec->prefetch, LIMIT_PREFETCH);
 	consumer->redelivery_delay_ms = spec->redelivery_delay_ms;
-	consumer->exclusive = spec->exclusive;
+	consumer->recipient.exclusive = spec->exclusive;
 	consumer->shares = spec->durable_is_shared || session->shares_client_id;
-	consumer->priority = spec->priority;
+	consumer->recipient.priority = spec->priority;
 	consumer->unseen_after = UINT64_MAX;
 	consumer->advanced_ms = broker_steady_ms(session->broker);
 	consumer->pull_deadline.run = meet_pull_deadline;
 	consumer->ack_deadline.run = meet_ack_deadline;
 	consumer->ack_deadline_ms = NEVER_MS;
 	list_init(&consumer->cursors);
-	list_init(&consumer->starved_cursors);
+	list_init(&consumer->recipient.starved_cursors);
 	list_init(&consumer->deliveries);
 	list_init(&consumer->held);
 	list_append(&session->consumers, &consumer->link);
@@ -300,23 +308,18 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 	consumer->session->consumer_count--;
 	link_remove(&consumer->link);
 	id_map_free(&consumer->releases);
-	selector_free(consumer->selector);
+	selector_free(consumer->recipient.selector);
 	free(consumer->name);
 	free(consumer);
-}
-
-static bool is_wildcard(const struct consumer *consumer)
-{
-	return link_listed(&consumer->among_wildcards);
 }
 
 void consumers_cancel(struct queue *queue, const struct status *reason)
 {
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
-		struct consumer *consumer = cursor->consumer;
+		struct consumer *consumer = cursor_consumer(cursor);
 
 		detach(cursor, queue);
-		if (is_wildcard(consumer))
+		if (consumer->recipient.by_wildcard)
 			continue;
 		/* The queue's entries go with it, so none of them may be judged into another. */
 		list_each(delivery, &consumer->deliveries, struct delivery, link)
@@ -325,12 +328,4 @@ void consumers_cancel(struct queue *queue, const struct status *reason)
 		consumer->session->events->cancelled(consumer->context, reason);
 		consumer_close(consumer, CLOSING_FORCED);
 	}
-}
-
-bool consumers_use_by_name(const struct queue *queue)
-{
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
-		if (!is_wildcard(cursor->consumer))
-			return true;
-	return false;
 }

@@ -8,6 +8,7 @@
 #include "broker/session/session_state.h"
 
 struct consumer {
+	struct recipient recipient;
 	struct link link;            /* in its session */
 	struct link among_wildcards; /* if it is one */
 	struct session *session;
@@ -15,18 +16,14 @@ struct consumer {
 	enum destination_type type;
 	char *name; /* as it asked */
 
-	struct selector *selector; /* on a topic, the subscription has it instead */
 	enum ack_mode ack_mode;
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
 	bool suspended;  /* it gets nothing for now, and a pull or a drain waits */
 	bool is_overdue; /* the deadline of its pull or drain came while it was suspended */
-	bool exclusive;
-	bool shares; /* it lets other consumers use its durable subscription at the same time */
-	int8_t priority;
+	bool shares;     /* it lets other consumers use its durable subscription at the same time */
 
 	struct list cursors;
-	struct list starved_cursors; /* whose queues found it without room */
 	struct list deliveries;
 	uint32_t unsettled;
 	uint32_t seen;          /* of those */
@@ -37,7 +34,6 @@ struct consumer {
 
 	uint32_t credit;
 	bool draining;
-	bool pulling;
 	struct task pull_deadline; /* or that of a drain */
 	struct task ack_deadline;
 	int64_t ack_deadline_ms; /* when that is due, or NEVER_MS */
@@ -50,11 +46,16 @@ enum closing {
 	CLOSING_TOO_SLOW, /* which is much the same */
 };
 
+static inline struct consumer *cursor_consumer(const struct queue_cursor *cursor)
+{
+	return CONTAINER_OF(cursor->recipient, struct consumer, recipient);
+}
+
 static inline bool consumer_has_room(const struct consumer *consumer)
 {
 	return consumer->session->writable && !consumer->suspended &&
 	       consumer->unsettled < LIMIT_TRANSACTION_STEPS &&
-	       (consumer->pulling || consumer->credit ||
+	       (consumer->recipient.pulling || consumer->credit ||
 		consumer->unsettled - consumer->seen < consumer->prefetch);
 }
 
@@ -101,6 +102,3 @@ void consumers_attach_wildcards(struct queue *queue);
 
 /* Takes every tap off a queue that is going. Consumers that named it are cancelled. */
 void consumers_cancel(struct queue *queue, const struct status *reason);
-
-/* Whether it has a consumer other than by wildcard. */
-bool consumers_use_by_name(const struct queue *queue);

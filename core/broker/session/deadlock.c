@@ -38,7 +38,7 @@ static void add_transaction(struct holdings *holdings, const struct transaction 
 	transaction_visit_load(transaction, add_holding, holdings);
 	array_each(held, &transaction->held) {
 		const struct queue *queue =
-			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
+			registry_queue(transaction->broker->registry, (*held)->entry.queue_id);
 
 		if (queue && strict_order_applies(queue))
 			id_set_add(&holdings->halted_ids, queue->id);
@@ -83,7 +83,7 @@ static struct send *first_waiting(const struct transaction *transaction)
 
 static void gather(const struct broker *broker, transaction_list *waiting)
 {
-	list_each(session, &broker->sessions, struct session, link) {
+	list_each(session, &broker->sessions->all, struct session, link) {
 		list_each(send, &session->parked_sends, struct send, in_session)
 			if (send->transaction && send == first_waiting(send->transaction))
 				array_push(waiting, send->transaction);
@@ -127,9 +127,9 @@ static void note_stuck(struct broker *broker)
 {
 	struct holdings holdings = {0};
 
-	list_each(session, &broker->sessions, struct session, link)
+	list_each(session, &broker->sessions->all, struct session, link)
 		add_session(&holdings, session);
-	list_each(session, &broker->sessions, struct session, link)
+	list_each(session, &broker->sessions->all, struct session, link)
 		if (held_up(session, &holdings))
 			id_set_add(&broker->ownership.stuck_session_ids, session->id);
 	holdings_free(&holdings);
@@ -141,7 +141,7 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 	struct transaction *found = NULL;
 	struct holdings older = {0};
 
-	list_each(session, &broker->sessions, struct session, link) {
+	list_each(session, &broker->sessions->all, struct session, link) {
 		if (older.all.count && !found)
 			found = held_up(session, &older);
 		if (broker_steady_ms(broker) < session->stuck_elsewhere_until_ms)
@@ -153,13 +153,13 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 
 static size_t look(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct broker, break_deadlocks);
+	struct broker *broker = CONTAINER_OF(task, struct sessions, break_deadlocks)->broker;
 	transaction_list waiting = {0};
 	struct status reason;
 
 	gather(broker, &waiting);
 
-	bool is_shared = waiting.count && broker->ownership.envoy;
+	bool is_shared = waiting.count && broker->ownership.cluster;
 
 	if (waiting.count)
 		deadlock_watch(broker);
@@ -190,8 +190,8 @@ static size_t look(struct task *task)
 
 void deadlock_watch(struct broker *broker)
 {
-	broker->break_deadlocks.run = look;
-	if (!broker->break_deadlocks.timer)
-		scheduler_wake_at(&broker->scheduler, &broker->break_deadlocks,
+	broker->sessions->break_deadlocks.run = look;
+	if (!broker->sessions->break_deadlocks.timer)
+		scheduler_wake_at(&broker->scheduler, &broker->sessions->break_deadlocks,
 				  broker_steady_ms(broker) + LOOK_EVERY_MS);
 }

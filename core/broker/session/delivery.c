@@ -1,5 +1,6 @@
 #include "broker/session/delivery.h"
 
+#include "broker/queue/dead_letter.h"
 #include "broker/session/consumer.h"
 
 static void give_to(struct consumer *consumer, struct delivery *delivery, struct link *before)
@@ -44,10 +45,11 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message)
 {
-	struct consumer *consumer = cursor->consumer;
+	struct consumer *consumer = cursor_consumer(cursor);
 	struct session *session = consumer->session;
 	struct delivery_info info = {
-		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->last_tag : entry->id,
+		.tag = consumer->ack_mode == ACK_RANGES ? ++session->broker->sessions->last_tag
+							: entry->id,
 		.settled = consumer->ack_mode == ACK_NONE ||
 			   (queue->destination->attributes.no_acknowledge &&
 			    consumer->ack_mode != ACK_REQUIRED),
@@ -76,7 +78,7 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 struct entry *delivery_entry(const struct broker *broker, const struct delivery *delivery,
 			     struct queue **queue)
 {
-	*queue = registry_queue(&broker->registry, delivery->entry.queue_id);
+	*queue = registry_queue(broker->registry, delivery->entry.queue_id);
 	return *queue ? entry_index_at(&(*queue)->index, delivery->entry.position) : NULL;
 }
 
@@ -136,7 +138,7 @@ void delivery_resume(struct delivery *delivery)
 	set_state(delivery, ENTRY_IN_FLIGHT);
 
 	const struct queue *queue =
-		registry_queue(&consumer->session->broker->registry, delivery->entry.queue_id);
+		registry_queue(consumer->session->broker->registry, delivery->entry.queue_id);
 
 	/* It counts as delivered anew. */
 	delivery->sent_ms = broker_steady_ms(consumer->session->broker);
@@ -182,7 +184,7 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	if (entry && entry->expires_ms)
-		redelivery_expire(queue, entry);
+		dead_letter_expired(queue, entry);
 	else if (entry)
 		redelivery_return(queue, entry);
 	delivery_free(delivery);
@@ -208,7 +210,7 @@ void delivery_reject(struct broker *broker, struct delivery *delivery, const cha
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	if (entry && entry_has_expired(entry, broker_now_ms(broker))) {
-		redelivery_expire(queue, entry);
+		dead_letter_expired(queue, entry);
 	} else if (entry) {
 		redelivery_count_failure(queue, entry, 0);
 		redelivery_retry_or_dead_letter(

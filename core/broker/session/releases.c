@@ -31,7 +31,7 @@ void releases_settle(struct broker *broker, struct delivery *delivery)
 		delivery_undo(broker, delivery);
 		return;
 	}
-	log_throttled(broker, &broker->release_log, queue->id, LOG_WARNING,
+	log_throttled(broker, &broker->sessions->release_log, queue->id, LOG_WARNING,
 		      "%s has a message that the consumer at %s releases again and again, so "
 		      "that counts as a failure; look for an exception in its listener.",
 		      queue_label(queue).text, delivery->consumer->session->peer);

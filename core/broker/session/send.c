@@ -1,5 +1,6 @@
 #include "broker/session/send.h"
 
+#include "broker/ingress/dedup.h"
 #include "broker/session/deadlock.h"
 #include "broker/session/transaction.h"
 
@@ -17,7 +18,7 @@ static void count_waiting(const struct send *send, bool waits)
 {
 	array_each(id, &send->enqueue.destination_ids) {
 		struct destination *named =
-			registry_destination(&send->session->broker->registry, *id);
+			registry_destination(send->session->broker->registry, *id);
 
 		if (named && waits)
 			named->waiting_sends++;
@@ -61,7 +62,7 @@ static void unpark(struct send *send)
 static void leave_line(struct send *send)
 {
 	struct destination *destination =
-		registry_destination(&send->session->broker->registry, send->waits_for_id);
+		registry_destination(send->session->broker->registry, send->waits_for_id);
 
 	unpark(send);
 	if (destination)
@@ -140,7 +141,7 @@ static bool has_rivals(const struct send *send)
 {
 	array_each(id, &send->enqueue.destination_ids) {
 		const struct destination *named =
-			registry_destination(&send->session->broker->registry, *id);
+			registry_destination(send->session->broker->registry, *id);
 
 		if (named && named->waiting_sends > (link_listed(&send->in_session) ? 1 : 0))
 			return true;
@@ -172,7 +173,7 @@ static struct destination *line_of_earlier_send(const struct send *send)
 		const struct send *earlier = CONTAINER_OF(link, struct send, in_session);
 
 		if (earlier->transaction == send->transaction && share_destination(earlier, send))
-			return registry_destination(&send->session->broker->registry,
+			return registry_destination(send->session->broker->registry,
 						    earlier->waits_for_id);
 	}
 	return NULL;
@@ -312,7 +313,7 @@ void sends_store_unconfirmable(struct broker *broker)
 {
 	struct status refusal;
 
-	list_each(session, &broker->sessions, struct session, link) {
+	list_each(session, &broker->sessions->all, struct session, link) {
 		list_each(send, &session->parked_sends, struct send, in_session) {
 			if (!send->wants_no_confirm)
 				continue;

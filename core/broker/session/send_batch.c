@@ -1,5 +1,6 @@
 /* A batch of sends from a caller without a session. */
 #include "base/fields.h"
+#include "broker/ingress/dedup.h"
 #include "broker/session/send.h"
 
 static bool post_all(struct broker *broker, const struct send_batch *batch, struct status *status)
@@ -32,7 +33,7 @@ static void remember_ids(struct broker *broker, const struct send_batch *batch, 
 
 	for (size_t i = 0; i < batch->count; i++)
 		fields_add_varint(&steps, batch->ids[i] - (i ? batch->ids[i - 1] : 0));
-	dedup_add(broker, batch->send_id, registry_find_address(&broker->registry, batch->address),
+	dedup_add(broker, batch->send_id, registry_find_address(broker->registry, batch->address),
 		  buffer_slice(&steps), store);
 	buffer_free(&steps);
 }

@@ -54,7 +54,7 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 		return false;
 	if (is_shared_id(broker, client_id))
 		return true;
-	const struct named *named = name_map_get(&broker->sessions_by_client_id, client_id);
+	const struct named *named = name_map_get(&broker->sessions->by_client_id, client_id);
 
 	if (!named)
 		return true;
@@ -71,7 +71,7 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
  */
 static bool check_room(const struct broker *broker, bool orphaned, struct status *status)
 {
-	size_t count = orphaned ? broker->orphaned_count : broker->session_count;
+	size_t count = orphaned ? broker->sessions->orphaned_count : broker->sessions->local_count;
 
 	return !broker->options.connections || count < broker->options.connections ||
 	       status_fail(
@@ -105,7 +105,7 @@ static void give_up_name(struct name_map *map, struct named *named)
 
 void session_yield_client_id(struct session *session)
 {
-	give_up_name(&session->broker->sessions_by_client_id, &session->by_client_id);
+	give_up_name(&session->broker->sessions->by_client_id, &session->by_client_id);
 }
 
 /* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
@@ -118,7 +118,7 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 		return;
 	add_identity(&identity, spec);
 
-	struct named *named = name_map_get(&broker->sessions_by_identity, buffer_slice(&identity));
+	struct named *named = name_map_get(&broker->sessions->by_identity, buffer_slice(&identity));
 
 	buffer_free(&identity);
 	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
@@ -129,23 +129,23 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 /* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
 static void yield_client_id(struct broker *broker, const struct session_spec *spec)
 {
-	struct named *named = name_map_get(&broker->sessions_by_client_id, spec->client_id);
+	struct named *named = name_map_get(&broker->sessions->by_client_id, spec->client_id);
 
 	if (named && spec->remote_id && CONTAINER_OF(named, struct session, by_client_id)->remote)
-		give_up_name(&broker->sessions_by_client_id, named);
+		give_up_name(&broker->sessions->by_client_id, named);
 }
 
 static void enlist(struct broker *broker, struct session *session, uint64_t remote_id)
 {
-	struct link *next = &broker->sessions.ends;
+	struct link *next = &broker->sessions->all.ends;
 
 	/* The journal's ids are never reused, by a later run or by another node. */
 	session->id = remote_id ? remote_id : journal_take_id(&broker->journal);
 	session->remote = remote_id;
 	journal_pass_id(&broker->journal, session->id);
-	broker->session_count += !session->remote && !session->orphaned;
-	broker->orphaned_count += session->orphaned;
-	while (next->previous != &broker->sessions.ends &&
+	broker->sessions->local_count += !session->remote && !session->orphaned;
+	broker->sessions->orphaned_count += session->orphaned;
+	while (next->previous != &broker->sessions->all.ends &&
 	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)
 		next = next->previous;
 	link_insert_before(next, &session->link);
@@ -191,14 +191,14 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->sender = (struct sender){session->id,
 					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
 	add_identity(&session->identity, spec);
-	claim_name(&broker->sessions_by_identity, &session->by_identity,
+	claim_name(&broker->sessions->by_identity, &session->by_identity,
 		   buffer_slice(&session->identity));
 	if (!session->shares_client_id && !spec->lends_client_id)
-		claim_name(&broker->sessions_by_client_id, &session->by_client_id,
+		claim_name(&broker->sessions->by_client_id, &session->by_client_id,
 			   slice_of(session->client_id));
 	session->resends = spec->resends;
 	session->resumes = spec->resumes;
-	session->tags_from = broker->last_tag + 1;
+	session->tags_from = broker->sessions->last_tag + 1;
 	session->opened_ms = broker_now_ms(broker);
 	session->writable = true;
 	session->resume.run = resume;
@@ -212,7 +212,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 
 static void leave_destinations(struct session *session)
 {
-	const struct registry *registry = &session->broker->registry;
+	const struct registry *registry = session->broker->registry;
 
 	array_each(id, &session->produced_to) {
 		struct destination *destination = registry_destination(registry, *id);
@@ -233,10 +233,10 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	if (!link_listed(&session->link))
 		return;
 	link_remove(&session->link);
-	session->broker->session_count -= !session->remote && !session->orphaned;
-	session->broker->orphaned_count -= session->orphaned;
+	session->broker->sessions->local_count -= !session->remote && !session->orphaned;
+	session->broker->sessions->orphaned_count -= session->orphaned;
 	session_yield_client_id(session);
-	give_up_name(&session->broker->sessions_by_identity, &session->by_identity);
+	give_up_name(&session->broker->sessions->by_identity, &session->by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	if (leaves_orphans)
@@ -284,7 +284,7 @@ void session_free(struct session *session)
 
 struct session *session_find(const struct broker *broker, uint64_t id)
 {
-	list_each(session, &broker->sessions, struct session, link)
+	list_each(session, &broker->sessions->all, struct session, link)
 		if (session->id == id)
 			return session;
 	return NULL;
@@ -374,7 +374,7 @@ static void prune_produced_to(struct session *session)
 	size_t kept = 0;
 
 	array_each(id, &session->produced_to)
-		if (registry_destination(&session->broker->registry, *id))
+		if (registry_destination(session->broker->registry, *id))
 			session->produced_to.items[kept++] = *id;
 	session->produced_to.count = kept;
 	session->prune_produced_at = FIRST_PRUNE_AT + 2 * kept;
@@ -387,7 +387,7 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 		if (id_set_has(&session->produced_to, *id))
 			continue;
 		struct destination *destination =
-			registry_destination(&session->broker->registry, *id);
+			registry_destination(session->broker->registry, *id);
 		int64_t limit = destination->attributes.max_producers;
 
 		if (limit != NO_LIMIT && destination->producers >= (uint64_t)limit)

@@ -1,7 +1,7 @@
-#include "broker/session/session_ops.h"
+#include "broker/api/session_ops.h"
 
-#include "broker/broker.h"
 #include "broker/query/browse.h"
+#include "broker/runtime/broker_state.h"
 
 static void sync_all(struct broker *broker, struct session *session, struct request *request)
 {
@@ -17,7 +17,8 @@ static void recover(struct broker *broker, struct session *session,
 		xa_recover(session, visit, context);
 }
 
-static const struct session_ops local_session_ops = {
+const struct session_ops local_session_ops = {
+	.identity = broker_identity,
 	.open = session_open,
 	.end = session_end,
 	.free = session_free,
@@ -61,5 +62,15 @@ static const struct session_ops local_session_ops = {
 
 const struct session_ops *session_ops_of(const struct broker *broker)
 {
-	return broker->ownership.envoy ? broker->ownership.envoy->calls : &local_session_ops;
+	return broker->ownership.ops->session_ops;
+}
+
+const char *broker_identity(const struct broker *broker)
+{
+	return broker->identity;
+}
+
+void broker_sync(struct broker *broker, struct request *request)
+{
+	journal_await(&broker->journal, request);
 }

@@ -1,4 +1,5 @@
 /* What a session may do, when it asks and when its rights change. */
+#include "broker/ingress/access.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/session/consumer.h"
 #include "broker/session/session_state.h"
@@ -11,20 +12,20 @@ bool session_require(const struct session *session, enum right right, struct add
 	/* Whether it is the owner is checked where the destination is found. */
 	if (address.temporary && principal_has(principal, right))
 		return true;
-	return principal_require_each(principal, right, session->broker, address, status);
+	return access_require_each(principal, right, session->broker, address, status);
 }
 
 static bool may_go_on_consuming(const struct consumer *consumer, struct status *status)
 {
 	const struct session *session = consumer->session;
 
-	if (link_listed(&consumer->among_wildcards))
+	if (consumer->recipient.by_wildcard)
 		return session_require(
 			session, RIGHT_CONSUME,
 			(struct address){consumer->type, .name = slice_of(consumer->name)}, status);
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
 		const struct queue *queue =
-			registry_queue(&session->broker->registry, cursor->queue_id);
+			registry_queue(session->broker->registry, cursor->queue_id);
 
 		if (!session_require(session, RIGHT_CONSUME,
 				     destination_address(queue->destination), status))
@@ -51,7 +52,7 @@ static bool may_go_on(const struct session *session, struct status *status)
 		return true;
 	array_each(id, &session->produced_to) {
 		const struct destination *destination =
-			registry_destination(&session->broker->registry, *id);
+			registry_destination(session->broker->registry, *id);
 
 		if (destination &&
 		    !session_require(session, RIGHT_SEND, destination_address(destination), status))
@@ -71,6 +72,6 @@ void session_review(struct session *session)
 void sessions_review(struct broker *broker)
 {
 	broker->ownership.rights_version++;
-	list_each(session, &broker->sessions, struct session, link)
+	list_each(session, &broker->sessions->all, struct session, link)
 		session_review(session);
 }

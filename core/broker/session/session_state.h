@@ -4,8 +4,24 @@
  */
 #pragma once
 
-#include "broker/broker.h"
-#include "broker/session/session.h"
+#include "broker/api/session.h"
+#include "broker/queue/queue.h"
+
+/* What the session layer keeps for the broker as a whole. */
+struct sessions {
+	struct broker *broker;
+	struct list all;    /* by id */
+	size_t local_count; /* of those with a client on this node */
+	size_t orphaned_count;
+	struct name_map by_client_id;
+	struct name_map by_identity;
+	struct list wildcard_consumers; /* of queues */
+	struct list temporary_watchers;
+	uint64_t last_tag;
+	size_t prepared_bytes; /* of the sends in prepared transactions */
+	struct task break_deadlocks;
+	struct log_throttle release_log; /* see releases.h */
+};
 
 struct session {
 	struct link link; /* in the broker, until it ends */
@@ -60,6 +76,14 @@ struct session {
 	struct link among_watchers; /* of temporary destinations */
 	uint64_t latest_batch;      /* that holds one of its changes */
 };
+
+void sessions_init(struct broker *broker);
+
+/* Before the broker is freed: ends the sessions that have no client. */
+void sessions_expel_orphans(struct broker *broker);
+
+/* No session may be left. */
+void sessions_free(struct broker *broker);
 
 static inline bool session_consumes(const struct session *session)
 {

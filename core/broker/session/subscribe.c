@@ -1,9 +1,10 @@
 /* From what a client asks to consume or browse, to the queues that can meet it. */
 #include <inttypes.h>
 
+#include "broker/ingress/route.h"
 #include "broker/query/browse.h"
-#include "broker/queue/subscription.h"
 #include "broker/session/consumer.h"
+#include "broker/session/durable_subscription.h"
 
 static bool check_owner(const struct destination *destination, const struct session *session,
 			struct status *status)
@@ -50,7 +51,8 @@ static void attach_if_matching(struct consumer *consumer, struct destination *de
 
 void consumers_attach_wildcards(struct queue *queue)
 {
-	list_each(consumer, &queue->broker->wildcard_consumers, struct consumer, among_wildcards)
+	list_each(consumer, &queue->broker->sessions->wildcard_consumers, struct consumer,
+		  among_wildcards)
 		attach_if_matching(consumer, queue->destination);
 }
 
@@ -58,8 +60,9 @@ static void attach_by_wildcard(struct consumer *consumer)
 {
 	struct broker *broker = consumer->session->broker;
 
-	list_append(&broker->wildcard_consumers, &consumer->among_wildcards);
-	array_each(destination, &broker->registry.by_name)
+	consumer->recipient.by_wildcard = true;
+	list_append(&broker->sessions->wildcard_consumers, &consumer->among_wildcards);
+	array_each(destination, &broker->registry->by_name)
 		attach_if_matching(consumer, *destination);
 }
 
@@ -70,7 +73,7 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 
 	if (spec->subscription_id.length) {
 		struct queue *queue = registry_require_queue(
-			&session->broker->registry,
+			session->broker->registry,
 			(struct queue_ref){DESTINATION_TOPIC, topic->name, spec->subscription_id},
 			status);
 
@@ -131,9 +134,9 @@ static bool attach_to_list(struct consumer *consumer, const struct consumer_spec
 			route_resolve(broker, spec->address, &ids, status);
 
 	array_each(id, &ids)
-		attached = attached &&
-			   attach_to(consumer, registry_destination(&broker->registry, *id), spec,
-				     status);
+		attached =
+			attached && attach_to(consumer, registry_destination(broker->registry, *id),
+					      spec, status);
 	array_free(&ids);
 	return attached;
 }
@@ -155,7 +158,7 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 
 	if (!consumer_check_count(consumer->session->consumer_count, status) ||
 	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
-	    !selector_parse(spec->selector, &consumer->selector, status))
+	    !selector_parse(spec->selector, &consumer->recipient.selector, status))
 		return false;
 	if (route_is_list(address))
 		return attach_to_list(consumer, spec, status);
@@ -166,8 +169,8 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 		return true;
 	}
 	if (address.type == DESTINATION_TOPIC && !spec->subscription_id.length) {
-		selector_free(consumer->selector);
-		consumer->selector = NULL;
+		selector_free(consumer->recipient.selector);
+		consumer->recipient.selector = NULL;
 	}
 	struct destination *destination = destination_obtain_for_consumer(broker, address, status);
 
@@ -194,7 +197,7 @@ bool session_may_browse(const struct session *session, struct address address,
 			struct slice selector, struct status *status)
 {
 	const struct broker *broker = session->broker;
-	const struct destination *found = registry_find_address(&broker->registry, address);
+	const struct destination *found = registry_find_address(broker->registry, address);
 	struct selector *parsed = NULL;
 
 	if (address.type != DESTINATION_QUEUE || address_is_queue_pattern(address) ||

@@ -4,7 +4,8 @@ void temporaries_announce(const struct destination *destination, bool exists)
 {
 	if (!destination->owner_session_id)
 		return;
-	list_each(watcher, &destination->broker->temporary_watchers, struct session, among_watchers)
+	list_each(watcher, &destination->broker->sessions->temporary_watchers, struct session,
+		  among_watchers)
 		watcher->events->temporary(watcher->context, destination_address(destination),
 					   exists);
 }
@@ -14,8 +15,8 @@ void session_watch_temporaries(struct session *session, bool watch)
 	link_remove(&session->among_watchers);
 	if (!watch)
 		return;
-	list_append(&session->broker->temporary_watchers, &session->among_watchers);
-	array_each(destination, &session->broker->registry.by_name)
+	list_append(&session->broker->sessions->temporary_watchers, &session->among_watchers);
+	array_each(destination, &session->broker->registry->by_name)
 		if ((*destination)->owner_session_id)
 			session->events->temporary(session->context,
 						   destination_address(*destination), true);
@@ -39,13 +40,13 @@ bool session_create_temporary(struct session *session, struct address address,
 {
 	struct broker *broker = session->broker;
 	const struct destination *found =
-		registry_find_temporary(&broker->registry, address.type, address.name);
+		registry_find_temporary(broker->registry, address.type, address.name);
 
 	if (found && found->owner_session_id == session->id)
 		return true;
 	/* Its own node has admitted that of a foreign session, and the others only follow. */
 	if (!found && !session->remote)
-		found = registry_find_lasting(&broker->registry, address.type, address.name);
+		found = registry_find_lasting(broker->registry, address.type, address.name);
 	if (found)
 		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
 				   destination_label(found).text);
@@ -70,7 +71,7 @@ bool session_delete_temporary(struct session *session, struct address address,
 			      struct status *status)
 {
 	struct destination *found =
-		registry_find_temporary(&session->broker->registry, address.type, address.name);
+		registry_find_temporary(session->broker->registry, address.type, address.name);
 
 	if (!found)
 		return true;
@@ -89,7 +90,7 @@ void temporaries_end(struct session *session)
 	session_watch_temporaries(session, false);
 	array_each(id, &session->temporaries) {
 		struct destination *destination =
-			registry_destination(&session->broker->registry, *id);
+			registry_destination(session->broker->registry, *id);
 
 		if (destination)
 			destination_delete(destination);

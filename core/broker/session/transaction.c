@@ -1,6 +1,5 @@
 #include "broker/session/transaction.h"
 
-#include "broker/partition/distributed_tx.h"
 #include "broker/session/releases.h"
 
 bool transaction_check_count(size_t open, struct status *status)
@@ -30,7 +29,7 @@ struct transaction *transaction_create(struct broker *broker, struct session *qu
 static size_t *account_of(const struct transaction *transaction)
 {
 	return transaction->quota_session ? &transaction->quota_session->transaction_bytes
-					  : &transaction->broker->prepared_bytes;
+					  : &transaction->broker->sessions->prepared_bytes;
 }
 
 void transaction_leave_session_quota(struct transaction *transaction)
@@ -56,7 +55,8 @@ void transaction_free(struct transaction *transaction)
 	link_remove(&transaction->link);
 	array_free(&transaction->enqueues);
 	array_free(&transaction->held);
-	distributed_tx_free(transaction->distributed);
+	if (transaction->extension)
+		transaction->extension->ops->free(transaction->extension);
 	free(transaction->rollback_only);
 	free(transaction);
 }
@@ -127,7 +127,7 @@ void transaction_visit_load(const struct transaction *transaction,
 	}
 	array_each(held, &transaction->held) {
 		const struct queue *queue =
-			registry_queue(&transaction->broker->registry, (*held)->entry.queue_id);
+			registry_queue(transaction->broker->registry, (*held)->entry.queue_id);
 
 		if (queue)
 			visit(context, queue->id,
@@ -161,9 +161,8 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 {
 	id_set replaying = {0}; /* consumers, by address */
 
-	if (transaction->distributed)
-		distributed_tx_decide(transaction,
-				      (struct decision){DECISION_ROLLBACK, cause, return_to});
+	if (transaction->extension)
+		transaction->extension->ops->roll_back(transaction, cause, return_to);
 	send_withdraw(transaction);
 	/* Newest first, so that each finds its place at the front of its consumer's list at once.
 	 */
@@ -206,8 +205,8 @@ void transaction_commit(struct transaction *transaction)
 	struct broker *broker = transaction->broker;
 	struct status unused;
 
-	if (transaction->distributed)
-		distributed_tx_decide(transaction, (struct decision){.kind = DECISION_COMMIT});
+	if (transaction->extension)
+		transaction->extension->ops->commit(transaction);
 	array_each(held, &transaction->held) {
 		if (!(*held)->refused) {
 			delivery_acknowledge(broker, *held);
@@ -231,14 +230,11 @@ void transaction_commit(struct transaction *transaction)
 
 void transaction_conclude_if_ready(struct transaction *transaction)
 {
-	struct envoy *envoy = transaction->broker->ownership.envoy;
+	const struct tx_extension *extension = transaction->extension;
 
 	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
 		return;
-	if (transaction->distributed && !transaction->distributed->gathered &&
-	    !transaction->rollback_only)
-		envoy->gather(envoy, transaction);
-	else
+	if (!extension || transaction->rollback_only || extension->ops->prepare(transaction))
 		transaction->conclusion.run(transaction);
 }
 

@@ -16,6 +16,31 @@ struct conclusion {
 	bool prepares; /* and does not commit */
 };
 
+/* Work of a transaction that lies on other nodes. partition/distributed_tx.h has the only kind. */
+struct tx_extension {
+	const struct tx_extension_ops *ops;
+
+	/* What that work amounts to once it is prepared, for operators. */
+	uint64_t sends;
+	uint64_t acknowledgements;
+	id_set used_ids;
+};
+
+struct tx_extension_ops {
+	/*
+	 * Whether the transaction's conclusion may run. If not, this starts to prepare the work,
+	 * and calls transaction_conclude_if_ready() when that is done.
+	 */
+	bool (*prepare)(struct transaction *transaction);
+	void (*commit)(struct transaction *transaction);
+	void (*roll_back)(struct transaction *transaction, const char *cause,
+			  enum return_to return_to);
+
+	/* Adds its stored form. False, and adds nothing, unless it is prepared. */
+	bool (*encode)(const struct transaction *transaction, struct buffer *out);
+	void (*free)(struct tx_extension *extension);
+};
+
 struct transaction {
 	struct link link; /* in its session, if it is local */
 	struct broker *broker;
@@ -30,8 +55,8 @@ struct transaction {
 
 	struct list parked;
 	struct conclusion conclusion;
-	struct distributed_tx *distributed; /* NULL unless it has parts on nodes of a cluster */
-	struct status *rollback_only;       /* why it can only roll back, or NULL */
+	struct tx_extension *extension; /* NULL if all of its work is on this node */
+	struct status *rollback_only;   /* why it can only roll back, or NULL */
 };
 
 /* Whether a session with that many may have one more. */

@@ -1,4 +1,4 @@
-#include "broker/session/xa.h"
+#include "broker/api/xa.h"
 
 #include "broker/session/branch.h"
 
@@ -159,7 +159,7 @@ static bool did_nothing(const struct branch *branch)
 	const struct transaction *transaction = branch->transaction;
 
 	return branch->state == BRANCH_ACTIVE && !transaction->enqueues.count &&
-	       !transaction->held.count && !transaction->distributed &&
+	       !transaction->held.count && !transaction->extension &&
 	       list_empty(&transaction->parked);
 }
 
@@ -227,7 +227,7 @@ void xa_recover(const struct session *session, void (*visit)(void *context, stru
 {
 	struct status unused;
 
-	list_each(branch, &session->broker->branches, struct branch, link)
+	list_each(branch, &session->broker->branches->all, struct branch, link)
 		if (!branch->distributed_id &&
 		    (branch->state == BRANCH_PREPARED || branch_is_forced(branch)) &&
 		    check_user(session, branch, &unused))

@@ -1,5 +1,5 @@
 /* Links that get copies of a queue's messages: pages of a browse, sent as credit comes. */
-#include "broker/query/browse.h"
+#include "broker/api/browse_page.h"
 #include "proto/amqp/client.h"
 
 enum {

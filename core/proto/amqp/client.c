@@ -25,7 +25,7 @@ static void open_our_end(struct amqp_client *client, bool fails)
 	pn_connection_t *connection = client->engine.driver.connection;
 	pn_data_t *properties = pn_connection_properties(connection);
 
-	pn_connection_set_container(connection, broker_identity(client->options->broker));
+	pn_connection_set_container(connection, client->ops->identity(client->options->broker));
 	amqp_put_symbols(pn_connection_offered_capabilities(connection),
 			 "ANONYMOUS-RELAY DELAYED_DELIVERY SHARED-SUBS " SOLE_CONNECTION);
 	pn_data_put_map(properties);
@@ -291,7 +291,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 	struct amqp_client *client = NEW(struct amqp_client);
 
 	client->options = options;
-	client->ops = session_ops_of(options->broker);
+	client->ops = options->session_ops;
 	list_init(&client->links);
 	list_init(&client->answers);
 	list_init(&client->delivering);

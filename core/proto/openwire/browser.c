@@ -1,6 +1,6 @@
 /* A queue browser: pages of a browse, sent as the client makes room for them. */
 #include "base/limits.h"
-#include "broker/query/browse.h"
+#include "broker/api/browse_page.h"
 #include "proto/openwire/client.h"
 
 enum {

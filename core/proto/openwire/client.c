@@ -428,7 +428,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 
 	client->transport = transport;
 	client->options = options;
-	client->ops = session_ops_of(options->broker);
+	client->ops = options->session_ops;
 	list_init(&client->replies);
 	list_init(&client->jms_sessions);
 	list_init(&client->browsers);

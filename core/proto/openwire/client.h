@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/name_map.h"
-#include "broker/session/xa.h"
+#include "broker/api/xa.h"
 #include "message/java_values.h"
 #include "proto/openwire/codec.h"
 #include "proto/protocol.h"

@@ -1,7 +1,7 @@
 /* Consumers: opening and closing them, and what the client says about their messages. */
 #include "base/limits.h"
 #include "base/text.h"
-#include "broker/runtime/scheduler.h"
+#include "format/timestamp.h"
 #include "proto/openwire/client.h"
 
 struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer)

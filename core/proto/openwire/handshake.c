@@ -163,7 +163,7 @@ static void send_broker_info(struct ow_client *client)
 {
 	struct buffer name = {0};
 
-	buffer_printf(&name, "ID:penstock-%s", broker_identity(client->options->broker));
+	buffer_printf(&name, "ID:penstock-%s", client->ops->identity(client->options->broker));
 
 	struct ow_broker_id id = {{.type = OW_BROKER_ID}, buffer_slice(&name)};
 

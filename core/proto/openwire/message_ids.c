@@ -115,7 +115,7 @@ struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *
 			       struct ow_producer_id *producer, struct buffer *text)
 {
 	struct slice original =
-		envelope_message_id(envelope, broker_identity(client->options->broker), text);
+		envelope_message_id(envelope, client->ops->identity(client->options->broker), text);
 	bool comes_again = entry_is_redelivered(envelope->entry) || envelope->provenance.hop_count;
 	struct ow_message_id id;
 	bool has_numbers = parse_id(original, &id, producer);

@@ -1,5 +1,5 @@
 /* A subscription with `browser:true`: pages of a browse, sent as fast as the client reads them. */
-#include "broker/query/browse.h"
+#include "broker/api/browse_page.h"
 #include "proto/stomp/client.h"
 
 enum {

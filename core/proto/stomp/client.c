@@ -380,7 +380,7 @@ static void *open_client(struct transport *transport, const struct protocol_opti
 
 	client->transport = transport;
 	client->options = options;
-	client->ops = session_ops_of(options->broker);
+	client->ops = options->session_ops;
 	client->parser.max_head_bytes = client->parser.max_body_bytes = LIMIT_LOGIN_FRAME_BYTES;
 	list_init(&client->subscriptions);
 	list_init(&client->transactions);

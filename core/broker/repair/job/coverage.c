@@ -3,7 +3,7 @@
 #include "base/fields.h"
 #include "base/quick_hash.h"
 #include "broker/queue/queue.h"
-#include "broker/repair/job/job.h"
+#include "broker/repair/job/state.h"
 #include "format/base64.h"
 
 enum {
@@ -175,7 +175,7 @@ char *coverage_to_mark(struct coverage *coverage, struct broker *broker)
 	if (encoded.length <= MOST_BYTES_IN_MARK)
 		buffer_add(&bytes, buffer_slice(&encoded));
 	else
-		keep(&broker->coverage_cache, hash, buffer_slice(&encoded));
+		keep(&broker->jobs->coverage_cache, hash, buffer_slice(&encoded));
 	base64_encode(&text, buffer_slice(&bytes));
 
 	char *mark = slice_to_string(buffer_slice(&text));
@@ -197,7 +197,7 @@ static bool read_mark(struct coverage *coverage, const struct broker *broker, st
 {
 	struct reader reader = reader_of(bytes);
 	uint64_t hash = reader_big_endian(&reader, HASH_BYTES);
-	const struct kept_coverage *kept = find_kept(&broker->coverage_cache, hash);
+	const struct kept_coverage *kept = find_kept(&broker->jobs->coverage_cache, hash);
 
 	if (reader.failed || (reader.rest.length && hash_of(broker, reader.rest) != hash))
 		return refuse_malformed(status);

@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "broker/broker.h"
 #include "broker/query/filter.h"
+#include "broker/runtime/broker_state.h"
 
 /* All three are stored: never renumber. */
 enum job_action {
@@ -131,6 +131,7 @@ void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, v
 size_t jobs_running(const struct broker *broker);
 
 /* For the broker itself. */
+void jobs_init(struct broker *broker);
 bool job_restore(struct broker *broker, const struct record *record);
 bool job_restore_skips(struct broker *broker, const struct record *record, slot_set slots);
 /* In a cluster, the owner of a job's source runs it, and the other nodes follow its record. */

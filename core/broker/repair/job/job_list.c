@@ -20,12 +20,12 @@ static const struct action *const actions[] = {
 static struct job *job_create(struct broker *broker, uint64_t id)
 {
 	struct job *job = NEW(struct job);
-	struct link *next = &broker->jobs.ends;
+	struct link *next = &broker->jobs->all.ends;
 
 	job->broker = broker;
 	job->report.id = id;
 	list_init(&job->watches);
-	while (next->previous != &broker->jobs.ends &&
+	while (next->previous != &broker->jobs->all.ends &&
 	       CONTAINER_OF(next->previous, struct job, link)->report.id > id)
 		next = next->previous;
 	link_insert_before(next, &job->link);
@@ -108,15 +108,15 @@ void job_retire(struct job *job)
 		return;
 	}
 	job_release_memory(job);
-	broker->ended_jobs++;
-	list_each(oldest, &broker->jobs, struct job, link) {
-		if (broker->ended_jobs <= LIMIT_ENDED_JOBS)
+	broker->jobs->ended_count++;
+	list_each(oldest, &broker->jobs->all, struct job, link) {
+		if (broker->jobs->ended_count <= LIMIT_ENDED_JOBS)
 			break;
 		if (oldest->phase != PHASE_ENDED || oldest == job)
 			continue;
 		journal_delete_record(&broker->journal, RECORD_JOB, oldest->report.id);
 		job_free(oldest);
-		broker->ended_jobs--;
+		broker->jobs->ended_count--;
 	}
 }
 
@@ -136,7 +136,7 @@ static bool keep_to_mark(struct job *job, const struct queue *source, struct sta
 static bool prepare(struct job *job, struct status *status)
 {
 	const struct job_spec *spec = &job->report.spec;
-	struct queue *source = registry_require_queue(&job->broker->registry, spec->source, status);
+	struct queue *source = registry_require_queue(job->broker->registry, spec->source, status);
 
 	if (!source)
 		return false;
@@ -161,7 +161,7 @@ static struct job *find_by_key(const struct broker *broker, const struct job_ask
 {
 	if (!asker->idempotency_key.length)
 		return NULL;
-	list_each(job, &broker->jobs, struct job, link)
+	list_each(job, &broker->jobs->all, struct job, link)
 		if (slice_is(asker->idempotency_key, job->idempotency_key) &&
 		    slice_is(asker->user, job->report.user))
 			return job;
@@ -187,7 +187,7 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 		      const struct job_asker *asker, struct job_watch *watch)
 {
 	struct job *job =
-		job_create(broker, ownership_next_id(&broker->ownership, broker->last_job_id));
+		job_create(broker, ownership_next_id(&broker->ownership, broker->jobs->last_id));
 	struct status refusal;
 
 	job->encoded_spec = blob_create(encoded_spec);
@@ -201,7 +201,7 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 	job->idempotency_key =
 		slice_to_string(job->report.spec.dry_run ? SLICE("") : asker->idempotency_key);
 	if (prepare(job, &refusal)) {
-		broker->last_job_id = job->report.id;
+		broker->jobs->last_id = job->report.id;
 		add_watch(job, watch);
 	} else {
 		job_free(job);
@@ -226,7 +226,7 @@ void job_start(struct broker *broker, const struct job_spec *spec, const struct 
 
 struct job *job_by_id(const struct broker *broker, uint64_t id)
 {
-	list_each(job, &broker->jobs, struct job, link)
+	list_each(job, &broker->jobs->all, struct job, link)
 		if (job->report.id == id)
 			return job;
 	return NULL;
@@ -284,8 +284,8 @@ void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
 
 void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context)
 {
-	for (const struct link *link = broker->jobs.ends.previous; link != &broker->jobs.ends;
-	     link = link->previous) {
+	for (const struct link *link = broker->jobs->all.ends.previous;
+	     link != &broker->jobs->all.ends; link = link->previous) {
 		const struct job *job = CONTAINER_OF(link, struct job, link);
 
 		if (job->report.id < below_id && !job->report.spec.dry_run &&
@@ -298,7 +298,7 @@ size_t jobs_running(const struct broker *broker)
 {
 	size_t count = 0;
 
-	list_each(job, &broker->jobs, struct job, link)
+	list_each(job, &broker->jobs->all, struct job, link)
 		count += job->phase != PHASE_ENDED && !job->report.spec.dry_run &&
 			 !job->remote_record;
 	return count;
@@ -310,17 +310,17 @@ bool job_restore(struct broker *broker, const struct record *record)
 	struct status unused;
 	struct slice room;
 
-	broker->last_job_id = MAX(broker->last_job_id, record->id);
+	broker->jobs->last_id = MAX(broker->jobs->last_id, record->id);
 	if (!job_decode(job, blob_slice(record->bytes), &room))
 		return false;
 	job->action = actions[job->report.spec.action];
 	if (job->report.state != JOB_RUNNING) {
 		job->phase = PHASE_ENDED;
-		broker->ended_jobs++;
+		broker->jobs->ended_count++;
 		return true;
 	}
 	/* A temporary queue or a plain subscription is gone by now, and the job will say so. */
-	struct queue *source = registry_queue(&broker->registry, job->source_queue_id);
+	struct queue *source = registry_queue(broker->registry, job->source_queue_id);
 	bool resumed = (!job->action->resume || job->action->resume(job, source)) &&
 		       transfer_restore_room(job, room);
 
@@ -335,7 +335,7 @@ bool job_restore(struct broker *broker, const struct record *record)
 	}
 	job->filter = filter_create(&job->report.spec.filter, &unused);
 	/* In a cluster its target may have gone, and the job will say that too. */
-	if (!job->filter || (!resumed && !broker->ownership.envoy))
+	if (!job->filter || (!resumed && !broker->ownership.cluster))
 		return false;
 	job_run_from_cursor(job, source);
 	return true;
@@ -349,7 +349,7 @@ void job_discard(struct job *job)
 	list_each(watch, &job->watches, struct job_watch, link)
 		answer(watch, job->accepted ? NULL : &reason);
 	if (job->phase == PHASE_ENDED)
-		job->broker->ended_jobs--;
+		job->broker->jobs->ended_count--;
 	else
 		job_let_go(job);
 	job_free(job);
@@ -357,7 +357,7 @@ void job_discard(struct job *job)
 
 void jobs_suspend(struct broker *broker, const struct status *reason)
 {
-	list_each(job, &broker->jobs, struct job, link) {
+	list_each(job, &broker->jobs->all, struct job, link) {
 		scheduler_cancel(&broker->scheduler, &job->task);
 		scan_stop(&job->scan);
 		list_each(watch, &job->watches, struct job_watch, link)
@@ -365,11 +365,19 @@ void jobs_suspend(struct broker *broker, const struct status *reason)
 	}
 }
 
+void jobs_init(struct broker *broker)
+{
+	broker->jobs = NEW(struct jobs);
+	list_init(&broker->jobs->all);
+}
+
 void jobs_free(struct broker *broker)
 {
-	list_each(job, &broker->jobs, struct job, link) {
+	list_each(job, &broker->jobs->all, struct job, link) {
 		if (job->phase != PHASE_ENDED && job->action && job->action->finish)
 			job->action->finish(job, NULL);
 		job_free(job);
 	}
+	coverage_cache_free(&broker->jobs->coverage_cache);
+	free(broker->jobs);
 }

@@ -14,7 +14,7 @@ struct end {
 
 static struct end target_of(const struct job *job)
 {
-	const struct registry *registry = &job->broker->registry;
+	const struct registry *registry = job->broker->registry;
 
 	return (struct end){registry_destination(registry, job->target_destination_id),
 			    registry_queue(registry, job->target_queue_id)};
@@ -82,7 +82,7 @@ static bool leads_back(struct end target, const struct queue *source)
 
 static bool find_target(const struct job *job, struct end *target, struct status *status)
 {
-	const struct registry *registry = &job->broker->registry;
+	const struct registry *registry = job->broker->registry;
 	struct queue_ref place = job->report.spec.target;
 
 	*target = (struct end){registry_require(registry, place.type, place.name, status), NULL};

@@ -1,5 +1,5 @@
 /* The retry action: each dead letter goes back to where it failed, while production goes on. */
-#include "broker/queue/redelivery.h"
+#include "broker/queue/dead_letter.h"
 #include "broker/queue/subscription.h"
 #include "broker/repair/job/transfer.h"
 
@@ -24,7 +24,7 @@ static void finish(struct job *job, struct queue *source)
 
 static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
 {
-	struct queue *origin = redelivery_origin(job->broker, entry);
+	struct queue *origin = dead_letter_origin(job->broker, entry);
 	struct route *route = &job->transfer->route;
 
 	(void)message;
@@ -39,7 +39,7 @@ static bool reserve(struct job *job, struct status *status)
 {
 	array_each(share, &job->transfer->shares) {
 		const struct queue *queue =
-			registry_queue(&job->broker->registry, (*share)->queue_id);
+			registry_queue(job->broker->registry, (*share)->queue_id);
 		uint64_t running_id = queue ? queue->destination->job_id : 0;
 
 		if (running_id && running_id != job->report.id && !job->accepted)

@@ -22,7 +22,7 @@ enum {
 
 static struct queue *source_of(const struct job *job)
 {
-	return registry_queue(&job->broker->registry, job->source_queue_id);
+	return registry_queue(job->broker->registry, job->source_queue_id);
 }
 
 static void wake(struct job *job)
@@ -156,10 +156,10 @@ static void start_scan(struct job *job, enum job_phase phase)
 static void find_holders(struct job *job, const struct queue *source)
 {
 	list_each(cursor, &source->cursors, struct queue_cursor, in_queue) {
-		list_each(delivery, &cursor->consumer->deliveries, struct delivery, link)
+		list_each(delivery, &cursor_consumer(cursor)->deliveries, struct delivery, link)
 			if (id_set_has(&job->chosen_in_flight, delivery->entry_id))
 				id_set_add(&job->report.released_session_ids,
-					   cursor->consumer->session->id);
+					   cursor_consumer(cursor)->session->id);
 	}
 }
 
@@ -171,7 +171,7 @@ static void release_holders(struct job *job)
 		   "An operator closed this connection to release its messages for job %" PRIu64
 		   "; connect again.",
 		   job->report.id);
-	list_each(session, &job->broker->sessions, struct session, link)
+	list_each(session, &job->broker->sessions->all, struct session, link)
 		if (id_set_has(&job->report.released_session_ids, session->id))
 			session_expel(session, &reason);
 }
@@ -303,7 +303,7 @@ void job_stop(struct job *job, enum job_state outcome)
 
 void job_let_go(struct job *job)
 {
-	struct destination *locked = registry_destination(&job->broker->registry, job->locked_id);
+	struct destination *locked = registry_destination(job->broker->registry, job->locked_id);
 	struct queue *source = source_of(job);
 
 	if (locked)
@@ -325,7 +325,7 @@ static void end(struct job *job)
 /* Another node can delete it before it hears of the job. */
 static bool has_lost_target(const struct job *job)
 {
-	const struct registry *registry = &job->broker->registry;
+	const struct registry *registry = job->broker->registry;
 
 	return (job->target_destination_id &&
 		!registry_destination(registry, job->target_destination_id)) ||

@@ -4,7 +4,16 @@
 #pragma once
 
 #include "broker/query/scan.h"
+#include "broker/repair/job/coverage.h"
 #include "broker/repair/job/job.h"
+
+/* All jobs that a broker knows. */
+struct jobs {
+	struct list all; /* by id */
+	uint64_t last_id;
+	size_t ended_count;
+	struct coverage_cache coverage_cache;
+};
 
 enum job_phase {
 	PHASE_SELECTING, /* marks what matches, and what will change */

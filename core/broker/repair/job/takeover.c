@@ -25,7 +25,7 @@ static bool renew(struct job *job, struct blob *bytes)
 
 bool jobs_take_over(struct broker *broker)
 {
-	list_each(job, &broker->jobs, struct job, link)
+	list_each(job, &broker->jobs->all, struct job, link)
 		if (job->remote_record && ownership_serves(&broker->ownership, job_slot(job)) &&
 		    !renew(job, blob_retain(job->remote_record)))
 			return false;
@@ -36,7 +36,7 @@ void jobs_release(struct broker *broker, slot_set slots)
 {
 	struct buffer record = {0};
 
-	list_each(job, &broker->jobs, struct job, link) {
+	list_each(job, &broker->jobs->all, struct job, link) {
 		if (job->phase == PHASE_ENDED || job->remote_record ||
 		    !(slots & slot_bit(job_slot(job))))
 			continue;

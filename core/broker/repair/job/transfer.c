@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/fields.h"
-#include "broker/partition/outbox.h"
 
 struct route_target *transfer_keeper(const struct route *route)
 {
@@ -59,7 +58,7 @@ void transfer_encode_room(const struct job *job, struct buffer *out)
 		return;
 	array_each(share, &job->transfer->shares) {
 		const struct queue *queue =
-			registry_queue(&job->broker->registry, (*share)->queue_id);
+			registry_queue(job->broker->registry, (*share)->queue_id);
 
 		if (!queue || (queue->destination->attributes.max_messages == NO_LIMIT &&
 			       queue->destination->attributes.max_bytes == NO_LIMIT))
@@ -76,7 +75,7 @@ bool transfer_restore_room(struct job *job, struct slice bytes)
 
 	while (job->transfer && reader_has_more(&reader)) {
 		struct share share = {.queue_id = reader_varint(&reader)};
-		struct queue *queue = registry_queue(&job->broker->registry, share.queue_id);
+		struct queue *queue = registry_queue(job->broker->registry, share.queue_id);
 
 		share.load.messages = reader_varint(&reader);
 		share.load.bytes = reader_varint(&reader);
@@ -90,7 +89,7 @@ bool transfer_restore_room(struct job *job, struct slice bytes)
 
 static void release_share(const struct job *job, const struct share *share)
 {
-	struct queue *queue = registry_queue(&job->broker->registry, share->queue_id);
+	struct queue *queue = registry_queue(job->broker->registry, share->queue_id);
 
 	if (queue)
 		queue_unreserve(queue, share->load);
@@ -105,7 +104,7 @@ static void release_kept_room(struct job *job)
 
 bool transfer_reserve(struct job *job, struct status *status)
 {
-	const struct registry *registry = &job->broker->registry;
+	const struct registry *registry = job->broker->registry;
 	struct transfer *transfer = job->transfer;
 
 	/* A job that was accepted before a restart has been promised its room. */
@@ -214,7 +213,7 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	blob_release(copy->provenance);
 	copy->provenance = blob_retain(extended_provenance(job, source, entry->provenance, NULL));
 	entry_start_afresh(copy);
-	outbox_publish(transfer->remote_topic, copy, transfer->head);
+	job->broker->ownership.ops->publish(transfer->remote_topic, copy, transfer->head);
 	cache_share(&job->broker->cache, entry->message_id, durable, !durable);
 }
 

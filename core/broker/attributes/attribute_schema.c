@@ -1,4 +1,4 @@
-#include "message/attribute_schema.h"
+#include "broker/attributes/attribute_schema.h"
 
 #include <inttypes.h>
 #include <math.h>

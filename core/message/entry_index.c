@@ -1,4 +1,4 @@
-#include "broker/queue/entry_index.h"
+#include "message/entry_index.h"
 
 #include <assert.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "message/attributes.h"
+#include "broker/attributes/attributes.h"
 
 #include <inttypes.h>
 

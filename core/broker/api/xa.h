@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "broker/session/session.h"
+#include "broker/api/session.h"
 
 struct xid {
 	int32_t format;

@@ -7,9 +7,10 @@
  */
 #pragma once
 
-#include "broker/session/xa.h"
+#include "broker/api/xa.h"
 
 struct session_ops {
+	__typeof__(broker_identity) *identity;
 	__typeof__(session_open) *open;
 	__typeof__(session_end) *end;
 	__typeof__(session_free) *free;
@@ -56,5 +57,8 @@ struct session_ops {
 	void (*xa_recover)(struct broker *broker, struct session *session,
 			   void (*visit)(void *context, struct xid xid), void *context);
 };
+
+/* Acts on this broker directly. */
+extern const struct session_ops local_session_ops;
 
 const struct session_ops *session_ops_of(const struct broker *broker);

@@ -8,9 +8,9 @@
 #pragma once
 
 #include "base/request.h"
-#include "broker/ingress/dedup.h"
 #include "message/envelope.h"
 #include "message/rights.h"
+#include "message/send_id.h"
 
 struct broker;
 struct browse;

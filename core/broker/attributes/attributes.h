@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/limits.h"
-#include "message/attribute_schema.h"
+#include "broker/attributes/attribute_schema.h"
 
 enum limit_behavior {
 	LIMIT_FLOW_CONTROL,

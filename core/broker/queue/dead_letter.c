@@ -1,0 +1,118 @@
+#include "broker/queue/dead_letter.h"
+
+#include "base/text.h"
+#include "broker/queue/catalog.h"
+
+struct destination *dead_letter_queue_of(const struct destination *origin)
+{
+	struct slice name = slice_of(origin->attributes.dead_letter_queue);
+
+	if (!name.length)
+		return NULL;
+	struct destination *found = destination_obtain_lasting_queue(origin->broker, name);
+
+	if (!found->takes_dead_letters) {
+		found->takes_dead_letters = true;
+		catalog_save_destination(found);
+	}
+	return found;
+}
+
+/* Takes the trail. Without this, a mass expiry would triple the memory that its messages take. */
+static struct blob *shared_if_possible(struct broker *broker, struct blob *provenance)
+{
+	if (slice_equal(blob_slice(provenance), blob_slice(broker->queues->last_dead_provenance))) {
+		blob_release(provenance);
+	} else {
+		blob_release(broker->queues->last_dead_provenance);
+		broker->queues->last_dead_provenance = provenance;
+	}
+	return blob_retain(broker->queues->last_dead_provenance);
+}
+
+struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
+				    struct queue_ref place, enum message_kind kind,
+				    const char *cause)
+{
+	struct provenance provenance;
+
+	provenance_decode(before, &provenance);
+	provenance.origin_via = provenance.via;
+	provenance.via = (struct slice){0};
+	provenance.kind = kind;
+	provenance.origin =
+		(struct hop){place, broker_now_ms(origin->broker), .kind = HOP_DEAD_LETTERED};
+	provenance.origin_destination_id = origin->id;
+	provenance.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
+	provenance_add_hop(&provenance, provenance.origin);
+	return shared_if_possible(origin->broker, provenance_encode(&provenance));
+}
+
+static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
+			      enum message_kind kind, const char *cause)
+{
+	struct blob *before = entry->provenance;
+
+	entry->provenance = dead_letter_provenance(before, origin->destination,
+						   queue_ref_of(origin), kind, cause);
+	blob_release(before);
+	entry->expires_ms = entry->due_ms = 0;
+	entry_clear_flag(entry, ENTRY_RETRY_DUE);
+}
+
+void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
+		      const char *cause)
+{
+	static const enum departure departures[KIND_COUNT] = {
+		[KIND_UNDELIVERABLE] = DEPARTURE_UNDELIVERABLE,
+		[KIND_EXPIRED] = DEPARTURE_EXPIRED,
+		[KIND_EVICTED] = DEPARTURE_EVICTED,
+	};
+	static const enum discard_reason reasons[KIND_COUNT] = {
+		[KIND_UNDELIVERABLE] = DISCARD_UNDELIVERABLE,
+		[KIND_EXPIRED] = DISCARD_EXPIRED,
+		[KIND_EVICTED] = DISCARD_EVICTED,
+	};
+	struct destination *origin = queue->destination;
+	enum departure departure = departures[kind];
+	bool kept = (kind != KIND_EXPIRED || origin->attributes.dead_letter_expired) &&
+		    (kind != KIND_EVICTED || origin->attributes.dead_letter_evicted);
+	struct destination *target = kept ? dead_letter_queue_of(origin) : NULL;
+
+	if (!target) {
+		origin->totals.discarded++;
+		discards_add(queue->broker, reasons[kind], queue_ref_of(queue), 1);
+		queue_remove(queue, entry, departure);
+		return;
+	}
+	origin->totals.dead_lettered++;
+	target->totals.received++;
+	queue_extract(queue, entry, departure);
+	stamp_dead_letter(queue, entry, kind, cause);
+	queue_append(destination_own_queue(target), entry);
+}
+
+void dead_letter_expired(struct queue *queue, struct entry *entry)
+{
+	dead_letter_send(queue, entry, KIND_EXPIRED, "It expired before a consumer took it.");
+}
+
+void dead_letter_evicted(struct queue *queue, struct entry *entry)
+{
+	dead_letter_send(queue, entry, KIND_EVICTED,
+			 "It was removed to make room for a newer message.");
+}
+
+struct queue *dead_letter_origin(const struct broker *broker, const struct entry *entry)
+{
+	struct provenance provenance;
+
+	provenance_decode(entry->provenance, &provenance);
+
+	struct queue *origin =
+		provenance.kind == KIND_NORMAL
+			? NULL
+			: registry_find_queue(broker->registry, provenance.origin.from);
+
+	return origin && origin->durable ? origin : NULL;
+}

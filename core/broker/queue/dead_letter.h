@@ -1,0 +1,25 @@
+/*
+ * Dead-lettering: moves an entry that is out of attempts, expired or evicted to its destination's
+ * dead-letter queue, or discards it if there is none. Loop thread.
+ */
+#pragma once
+
+#include "broker/queue/queue.h"
+
+/* Each of these three takes the entry out of the queue, and may free it. */
+void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
+		      const char *cause);
+void dead_letter_expired(struct queue *queue, struct entry *entry);
+void dead_letter_evicted(struct queue *queue, struct entry *entry);
+
+/* Finds or creates the queue that takes the destination's dead letters. NULL if it has none. */
+struct destination *dead_letter_queue_of(const struct destination *origin);
+
+/* Adds a failure at `place` to the provenance `before`. The caller releases the result. */
+struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
+				    struct queue_ref place, enum message_kind kind,
+				    const char *cause);
+
+/* The queue to which a dead letter can return, or NULL. It is found by name, so one that was
+ * deleted and created again counts. */
+struct queue *dead_letter_origin(const struct broker *broker, const struct entry *entry);

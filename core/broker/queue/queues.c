@@ -1,0 +1,31 @@
+#include "broker/queue/queues.h"
+
+#include "broker/queue/policy.h"
+
+void queues_init(struct broker *broker, const struct destination_observer *observer)
+{
+	struct queues *queues = broker->queues = NEW(struct queues);
+
+	broker->registry = NEW(struct registry);
+	queues->broker = broker;
+	queues->observer = observer;
+	queues->charts.since_ms = broker_steady_ms(broker);
+	list_init(&queues->deleted);
+}
+
+void queues_free(struct broker *broker)
+{
+	struct queues *queues = broker->queues;
+
+	discards_flush(&queues->discards);
+	destinations_free(broker);
+	policies_free(broker);
+	scheduler_cancel(&broker->scheduler, &queues->drop_idle);
+	scheduler_cancel(&broker->scheduler, &queues->tidy);
+	scheduler_cancel(&broker->scheduler, &queues->charts.save);
+	blob_release(queues->last_dead_provenance);
+	meter_free(&queues->meter);
+	pause_clear(&queues->pause);
+	free(broker->registry);
+	free(queues);
+}

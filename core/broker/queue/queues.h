@@ -1,0 +1,47 @@
+/*
+ * What the queue layer keeps for the broker as a whole. Loop thread.
+ */
+#pragma once
+
+#include "broker/queue/chart_store.h"
+#include "broker/queue/discards.h"
+#include "broker/queue/pause.h"
+
+struct destination;
+struct queue;
+
+/* How the layers above hear of what happens to destinations. */
+struct destination_observer {
+	void (*created)(struct destination *destination);
+	void (*attributes_changed)(struct queue *queue);
+
+	/* A deletion calls these in order, the second once for each queue of the destination. */
+	void (*deleting)(struct destination *destination, const struct status *reason);
+	void (*deleting_queue)(struct queue *queue, const struct status *reason);
+	void (*deleted)(struct destination *destination);
+
+	/* Runs as a destination's `admit_parked` task, when its waiting sends may have room. */
+	size_t (*admit_parked)(struct task *task);
+};
+
+struct queues {
+	struct broker *broker;
+	const struct destination_observer *observer;
+	struct pause pause;                 /* of the whole broker */
+	ARRAY_OF(struct policy *) policies; /* least specific first */
+	struct list deleted;                /* queues whose entries are still being removed */
+	struct task drop_idle;
+	struct blob *last_dead_provenance; /* messages that are dead-lettered together share it */
+
+	uint64_t entry_count;
+	struct meter meter;
+	struct chart_store charts;
+	struct discards discards;
+
+	struct task tidy;
+	bool lacked_disk; /* a send has found the disk full since `tidy` last ran */
+};
+
+/* These two also create and free the registry. Freeing changes nothing that is stored. */
+void queues_init(struct broker *broker, const struct destination_observer *observer);
+void queues_free(struct broker *broker);

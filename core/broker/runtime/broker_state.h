@@ -1,0 +1,96 @@
+/*
+ * The state that every layer of the broker shares: its options, its time, and its way to the
+ * store. Loop thread.
+ */
+#pragma once
+
+#include "base/log.h"
+#include "broker/runtime/cache.h"
+#include "broker/runtime/ownership.h"
+
+struct job_report;
+
+/* Durations are measured on the steady clock, so setting the wall clock changes none of them. */
+struct instant {
+	int64_t wall_ms;   /* since 1970 */
+	int64_t steady_ms; /* since any start */
+};
+
+struct broker_options {
+	bool auto_create;
+	int64_t idle_destination_ms;
+	int64_t patience_ms; /* a wait that is longer needs attention */
+	size_t message_bytes;
+	size_t cache_bytes;
+	size_t uncommitted_bytes;
+	size_t parked_bytes;      /* of one session's waiting sends */
+	size_t transaction_bytes; /* of one session's uncommitted sends */
+	size_t memory_bytes;      /* these four are not limits if they are 0 */
+	uint64_t disk_bytes;
+	uint64_t disk_free_bytes;
+	size_t connections;
+	int64_t resend_window_ms;
+	size_t resend_bytes;
+	int64_t chart_save_ms;         /* with 0, charts are not stored */
+	const char *shared_client_ids; /* patterns with commas between, or NULL */
+	const char *fresh_identity;    /* random; taken if the store has none yet */
+
+	/* Gets each record that the broker keeps for others, while it loads those slots. False on
+	 * damage. */
+	bool (*restore_record)(void *context, const struct record *record, slot_set slots);
+	/* Only in a cluster. The first gets another node's changes to such records. */
+	bool (*follow_record)(void *context, const struct record *record, bool deleted);
+	const struct cluster_ops *cluster_ops;
+	struct cluster *cluster;
+	/* Is told, in the batch that stores it, that a job is accepted or has ended. May be NULL.
+	 */
+	void (*note_job)(void *context, const struct job_report *report);
+	void *context;
+};
+
+enum broker_phase {
+	BROKER_LOADING,
+	BROKER_SERVING,
+	BROKER_STOPPING,
+	BROKER_FAILED, /* could not load; see `failure` */
+};
+
+struct broker {
+	struct broker_options options;
+	struct log *log;
+	enum broker_phase phase;
+	struct status failure;
+	int64_t started_ms;
+	char *identity; /* stays with the store */
+
+	struct scheduler scheduler;
+	int64_t wall_lead_ms;  /* of the wall clock over the steady one */
+	int64_t armed_lead_ms; /* what it was when the queues last set their timers */
+	struct journal journal;
+	struct ownership ownership;
+	struct cache cache;
+	size_t reads_outstanding;
+	size_t transaction_bytes; /* of all sends that are not committed */
+
+	/* The state of the layers above this one, each defined in its own folder. */
+	struct registry *registry;
+	struct queues *queues;
+	struct route *route; /* of the message that is being routed */
+	struct dedup *dedup;
+	struct sessions *sessions;
+	struct branches *branches;
+	struct jobs *jobs;
+	struct partition *partition;
+};
+
+/* For times that people and messages name. */
+static inline int64_t broker_now_ms(const struct broker *broker)
+{
+	return broker->scheduler.now_ms + broker->wall_lead_ms;
+}
+
+/* For the scheduler, and for durations. */
+static inline int64_t broker_steady_ms(const struct broker *broker)
+{
+	return broker->scheduler.now_ms;
+}

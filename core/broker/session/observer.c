@@ -1,0 +1,26 @@
+#include "broker/session/observer.h"
+
+#include "broker/session/consumer.h"
+#include "broker/session/send.h"
+#include "broker/session/temporaries.h"
+
+static void on_created(struct destination *destination)
+{
+	temporaries_announce(destination, true);
+	if (destination->type == DESTINATION_QUEUE && !destination->owner_session_id)
+		consumers_attach_wildcards(destination_own_queue(destination));
+}
+
+static void on_deleted(struct destination *destination)
+{
+	temporaries_announce(destination, false);
+}
+
+const struct destination_observer session_observer = {
+	.created = on_created,
+	.attributes_changed = consumers_review_deadlines,
+	.deleting = send_refuse_parked,
+	.deleting_queue = consumers_cancel,
+	.deleted = on_deleted,
+	.admit_parked = send_admit_parked,
+};

@@ -1,0 +1,33 @@
+/* The life of the state that all sessions of a broker share. */
+#include "broker/session/session_state.h"
+
+/* Tags start from the time, so that those of an earlier run are lower than any of this one. */
+enum {
+	TAGS_PER_MS = 1 << 20
+};
+
+void sessions_init(struct broker *broker)
+{
+	struct sessions *sessions = broker->sessions = NEW(struct sessions);
+
+	sessions->broker = broker;
+	sessions->last_tag = (uint64_t)broker_now_ms(broker) * TAGS_PER_MS;
+	list_init(&sessions->all);
+	list_init(&sessions->wildcard_consumers);
+	list_init(&sessions->temporary_watchers);
+}
+
+void sessions_expel_orphans(struct broker *broker)
+{
+	list_each(session, &broker->sessions->all, struct session, link)
+		if (session->orphaned)
+			session_expel(session, &(struct status){.code = STATUS_UNAVAILABLE});
+}
+
+void sessions_free(struct broker *broker)
+{
+	assert(list_empty(&broker->sessions->all));
+	log_throttle_flush(&broker->sessions->release_log);
+	scheduler_cancel(&broker->scheduler, &broker->sessions->break_deadlocks);
+	free(broker->sessions);
+}
