@@ -9,7 +9,7 @@
 /* Each of these three takes the entry out of the queue, and may free it. */
 void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
 		      const char *cause);
-void dead_letter_expired(struct queue *queue, struct entry *entry);
+void dead_letter_expire(struct queue *queue, struct entry *entry);
 void dead_letter_evicted(struct queue *queue, struct entry *entry);
 
 /* Finds or creates the queue that takes the destination's dead letters. NULL if it has none. */

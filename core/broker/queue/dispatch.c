@@ -203,7 +203,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	if (!entry)
 		return DISPATCH_NOTHING;
 	if (entry_has_expired(entry, broker_now_ms(queue->broker))) {
-		dead_letter_expired(queue, entry);
+		dead_letter_expire(queue, entry);
 		return DISPATCH_PROGRESS;
 	}
 	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {

@@ -96,7 +96,7 @@ size_t redelivery_meet_deadlines(struct task *task)
 		struct entry *entry = CONTAINER_OF(top->handle, struct entry, deadline);
 
 		if (entry_has_expired(entry, now_ms))
-			dead_letter_expired(queue, entry);
+			dead_letter_expire(queue, entry);
 		else
 			queue_set_state(queue, entry, ENTRY_READY);
 	}

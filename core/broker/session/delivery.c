@@ -184,7 +184,7 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	if (entry && entry->expires_ms)
-		dead_letter_expired(queue, entry);
+		dead_letter_expire(queue, entry);
 	else if (entry)
 		redelivery_return(queue, entry);
 	delivery_free(delivery);
@@ -210,7 +210,7 @@ void delivery_reject(struct broker *broker, struct delivery *delivery, const cha
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	if (entry && entry_has_expired(entry, broker_now_ms(broker))) {
-		dead_letter_expired(queue, entry);
+		dead_letter_expire(queue, entry);
 	} else if (entry) {
 		redelivery_count_failure(queue, entry, 0);
 		redelivery_retry_or_dead_letter(
