@@ -61,6 +61,6 @@ void eviction_make_room(struct queue *queue, struct load wanted, struct eviction
 			return;
 		if (watch)
 			watch->evicting(watch, victim);
-		dead_letter_evicted(queue, victim);
+		dead_letter_evict(queue, victim);
 	}
 }

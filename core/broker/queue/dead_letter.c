@@ -92,12 +92,12 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 	queue_append(destination_own_queue(target), entry);
 }
 
-void dead_letter_expired(struct queue *queue, struct entry *entry)
+void dead_letter_expire(struct queue *queue, struct entry *entry)
 {
 	dead_letter_send(queue, entry, KIND_EXPIRED, "It expired before a consumer took it.");
 }
 
-void dead_letter_evicted(struct queue *queue, struct entry *entry)
+void dead_letter_evict(struct queue *queue, struct entry *entry)
 {
 	dead_letter_send(queue, entry, KIND_EVICTED,
 			 "It was removed to make room for a newer message.");

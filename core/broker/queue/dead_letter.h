@@ -10,7 +10,7 @@
 void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
 		      const char *cause);
 void dead_letter_expire(struct queue *queue, struct entry *entry);
-void dead_letter_evicted(struct queue *queue, struct entry *entry);
+void dead_letter_evict(struct queue *queue, struct entry *entry);
 
 /* Finds or creates the queue that takes the destination's dead letters. NULL if it has none. */
 struct destination *dead_letter_queue_of(const struct destination *origin);
