@@ -24,7 +24,7 @@ void exchange_stop_waiting(struct exchange *exchange)
 	commission_end(exchange);
 	login_abandon(&exchange->login);
 	request_abandon(&exchange->call.request);
-	job_watch_abandon(&exchange->watch);
+	job_waiter_cancel(&exchange->watch);
 	browse_cancel(&exchange->browse);
 	receiving_abandon(&exchange->receiving);
 	if (exchange->fate != ANSWER_WRITTEN)

@@ -103,7 +103,7 @@ struct exchange {
 	json_t *result;
 	size_t max_body_bytes;
 	struct browse browse;
-	struct job_watch watch;
+	struct job_waiter watch;
 	struct receiving receiving;
 	uint64_t *ids;
 	size_t id_count;

@@ -4,7 +4,7 @@
 #include "auth/users.h"
 #include "base/fields.h"
 #include "broker/broker.h"
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "format/timestamp.h"
 #include "http/handlers.h"
 #include "http/request_digest.h"

@@ -61,7 +61,7 @@ json_t *job_json(const struct job_report *report)
 	return job;
 }
 
-static void on_report(struct job_watch *watch, const struct job_report *report,
+static void on_report(struct job_waiter *watch, const struct job_report *report,
 		      const struct status *refusal)
 {
 	struct exchange *exchange = CONTAINER_OF(watch, struct exchange, watch);
@@ -81,7 +81,7 @@ static void on_report(struct job_watch *watch, const struct job_report *report,
 }
 
 /* NULL if the request has been refused. */
-static struct job_watch *prepare_watch(struct exchange *exchange)
+static struct job_waiter *prepare_watch(struct exchange *exchange)
 {
 	exchange->watch.until_ms =
 		admin_steady_ms(exchange->call.admin) + input_wait_ms(&exchange->query);

@@ -68,7 +68,7 @@ static bool add_line(struct multi_scan *multi_scan, const struct queue *queue,
 
 	output_add_line(&exchange->stream.pending,
 			message_exact_json(envelope, broker_identity(queue->broker)));
-	multi_scan_hold(multi_scan, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
+	multi_scan_set_paused(multi_scan, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
 	exchange_resume(exchange);
 	return true;
 }
@@ -85,7 +85,7 @@ static void go_on_exporting(struct exchange *exchange)
 	struct status unused;
 
 	if (gate_allows(exchange, &unused)) {
-		multi_scan_hold(multi_scan, false);
+		multi_scan_set_paused(multi_scan, false);
 	} else {
 		multi_scan_cancel(multi_scan);
 		reply_stream_end(exchange, false);

@@ -221,7 +221,7 @@ void admin_put_user(struct admin_call *call, struct slice name, struct user_chan
 		apply(call, user, &change);
 		auth_follow_user(admin->auth, name);
 		record_user(call, user, &change, *created);
-		sessions_review(admin->broker);
+		sessions_recheck_rights(admin->broker);
 	}
 	rights_free(&change.rights);
 	call_finish(call, allowed, &status);
@@ -238,7 +238,7 @@ void admin_delete_user(struct admin_call *call, struct slice name)
 			    "%s was deleted", label_of_named("User", name).text);
 		auth_follow_user(call->admin->auth, name);
 		users_remove(users_of(call), &call->admin->broker->journal, user);
-		sessions_review(call->admin->broker);
+		sessions_recheck_rights(call->admin->broker);
 	}
 	call_finish(call, allowed, &status);
 }
@@ -349,7 +349,7 @@ void admin_revoke_token(struct admin_call *call, uint64_t id)
 			    "Token \"%s\" of user \"%s\" was deleted", found->name,
 			    found->principal->name);
 		tokens_revoke(users_of(call), &call->admin->broker->journal, found);
-		sessions_review(call->admin->broker);
+		sessions_recheck_rights(call->admin->broker);
 	}
 	call_finish(call, exists, &status);
 }
@@ -386,7 +386,7 @@ static void save_link(const struct admin_call *call, struct user *user)
 		list_each(token, &users_of(call)->tokens, struct token, link)
 			if (token->user == user)
 				tokens_revoke(users_of(call), journal, token);
-		sessions_review(call->admin->broker);
+		sessions_recheck_rights(call->admin->broker);
 	}
 	user->saved_link = user->link;
 	if (is_same_account && !ends_tokens)
@@ -424,6 +424,6 @@ bool admin_follow_account(struct admin *admin, const struct record *record, bool
 		auth_follow_user(admin->auth, user->named.name);
 	if (user && !verifier_equal(&before, &user->verifier))
 		tickets_revoke_all(admin->tickets, user->principal);
-	sessions_review(admin->broker);
+	sessions_recheck_rights(admin->broker);
 	return sound;
 }

@@ -140,7 +140,7 @@ void admin_close_connection(struct admin_call *call, uint64_t id)
 			    "Connection %" PRIu64 " from %s was closed", id, session->peer);
 		status_set(&status, STATUS_UNAVAILABLE,
 			   "An operator closed this connection; connect again.");
-		session_expel(session, &status);
+		session_terminate(session, &status);
 	} else {
 		status_set(&status, STATUS_NOT_FOUND,
 			   "There is no connection %" PRIu64 "; it may have closed already.", id);

@@ -111,13 +111,13 @@ bool admin_browse(const struct admin_call *call, struct queue_ref place,
 		  const struct filter_spec *filter, struct browse *browse, struct status *status);
 
 void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
-		     struct slice idempotency_key, struct job_watch *watch);
-void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
-void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch);
+		     struct slice idempotency_key, struct job_waiter *watch);
+void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_waiter *watch);
+void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_waiter *watch);
 
 /* Starts the move that takes back what that one moved. Of `manner`, only the options count. */
 void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec manner,
-		    struct slice idempotency_key, struct job_watch *watch);
+		    struct slice idempotency_key, struct job_waiter *watch);
 
 void admin_replace_message(struct admin_call *call, struct queue_ref place,
 			   const struct message_edit *replacement);

@@ -140,9 +140,9 @@ bool import_has_batch(const struct import *import)
 	return import->in_batches && import->bytes >= BATCH_BYTES;
 }
 
-static void count_eviction(struct eviction_watch *watch, const struct entry *entry)
+static void count_eviction(struct eviction_observer *watch, const struct entry *entry)
 {
-	struct import *import = CONTAINER_OF(watch, struct import, eviction_watch);
+	struct import *import = CONTAINER_OF(watch, struct import, eviction_observer);
 
 	if (entry->flags & ENTRY_SHARED) {
 		if (id_set_has(&import->evicted_shared_ids, entry->message_id))
@@ -165,13 +165,13 @@ static bool send_and_count(struct import *import, struct status *status)
 				   import->messages.count,
 				   import->import_states.items,
 				   .ids = memory_zeroed(import->messages.count, sizeof(uint64_t)),
-				   .eviction_watch = &import->eviction_watch};
+				   .eviction_observer = &import->eviction_observer};
 
-	import->eviction_watch.evicting = count_eviction;
+	import->eviction_observer.evicting = count_eviction;
 	/* Until the batch has been sent, every new id is one of its own. */
 	array_push(&progress->message_ids, (struct id_range){broker->journal.next_id, UINT64_MAX});
 
-	bool sent = send_at_once(broker, &batch, status);
+	bool sent = send_batch_apply(broker, &batch, status);
 
 	if (sent && batch.count) {
 		progress->message_ids.items[progress->message_ids.count - 1].last =

@@ -19,7 +19,7 @@ struct import {
 	struct import_progress progress; /* the asker keeps what it says of lines up to date */
 
 	bool is_unfinished; /* it has sent a batch, and the audit trail lacks its end */
-	struct eviction_watch eviction_watch;
+	struct eviction_observer eviction_observer;
 	id_set evicted_shared_ids; /* so that a message that several queues evict counts once */
 
 	ARRAY_OF(struct message *) messages;

@@ -88,7 +88,7 @@ static const struct session_events events = {
 	.exhausted = on_exhausted,
 	.cancelled = on_taken_away,
 	.refused = on_taken_away,
-	.expelled = on_taken_away,
+	.terminated = on_taken_away,
 };
 
 static void extend(struct lease *lease, int64_t lease_ms)
@@ -183,7 +183,7 @@ static void return_unseen(struct lease *lease)
 {
 	if (lease->consumer)
 		list_each(delivery, &lease->consumer->deliveries, struct delivery, link)
-			delivery_undo(lease->admin->broker, delivery);
+			delivery_return_unseen(lease->admin->broker, delivery);
 }
 
 void receiving_abandon(struct receiving *receiving)

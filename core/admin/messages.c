@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/call.h"
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/session/send.h"
 
@@ -30,7 +30,7 @@ void admin_send(struct admin_call *call, struct send_batch batch, struct slice i
 	bool is_repeat =
 		idempotency_key.length && dedup_has_seen(call->admin->broker, batch.send_id, NULL);
 	bool sent = check_key(idempotency_key, &status) &&
-		    send_at_once(call->admin->broker, &batch, &status);
+		    send_batch_apply(call->admin->broker, &batch, &status);
 
 	if (sent && !is_repeat && batch.count && (call->by_hand || call->reason.length))
 		call_record(call, "send",
@@ -104,10 +104,10 @@ void admin_replace_message(struct admin_call *call, struct queue_ref place,
 
 /* The job itself is audited once it is accepted; see audit_note_job(). */
 void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
-		     struct slice idempotency_key, struct job_watch *watch)
+		     struct slice idempotency_key, struct job_waiter *watch)
 {
-	struct job_asker asker = {slice_of(call->principal->name), slice_of(call->peer),
-				  call->reason, idempotency_key, call_token_name(call)};
+	struct job_requester asker = {slice_of(call->principal->name), slice_of(call->peer),
+				      call->reason, idempotency_key, call_token_name(call)};
 	struct status status;
 
 	if (may_run(call, spec, &status) && check_key(idempotency_key, &status))
@@ -118,7 +118,7 @@ void admin_start_job(const struct admin_call *call, const struct job_spec *spec,
 
 /* NULL once the watch has been refused. */
 static const struct job_report *require_job(const struct admin_call *call, uint64_t id,
-					    enum right right, struct job_watch *watch)
+					    enum right right, struct job_waiter *watch)
 {
 	struct status status;
 	const struct job_report *report = job_require(call->admin->broker, id, &status);
@@ -136,26 +136,26 @@ static const struct job_report *require_job(const struct admin_call *call, uint6
 }
 
 void admin_undo_job(const struct admin_call *call, uint64_t id, struct job_spec manner,
-		    struct slice idempotency_key, struct job_watch *watch)
+		    struct slice idempotency_key, struct job_waiter *watch)
 {
 	struct status status;
 	const struct job_report *report = require_job(call, id, RIGHT_MANAGE, watch);
 
 	if (!report)
 		return;
-	if (job_reverse(report, &manner, &status))
+	if (job_spec_to_undo(report, &manner, &status))
 		admin_start_job(call, &manner, idempotency_key, watch);
 	else
 		watch->done(watch, NULL, &status);
 }
 
-void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_watch *watch)
+void admin_watch_job(const struct admin_call *call, uint64_t id, struct job_waiter *watch)
 {
 	if (require_job(call, id, RIGHT_OBSERVE, watch))
-		job_watch(call->admin->broker, id, watch);
+		job_await(call->admin->broker, id, watch);
 }
 
-void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_watch *watch)
+void admin_cancel_job(const struct admin_call *call, uint64_t id, struct job_waiter *watch)
 {
 	const struct job_report *report = require_job(call, id, RIGHT_MANAGE, watch);
 

@@ -156,7 +156,7 @@ static void put_in_force(struct amendment *amendment, struct assignments *assign
 			  buffer_string(&report->needs_restart));
 	if (logins_change)
 		auth_follow_settings(admin->auth);
-	sessions_review(admin->broker);
+	sessions_recheck_rights(admin->broker);
 	admin->follow_settings(admin);
 	reload_report_free(&own_report);
 }

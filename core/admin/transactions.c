@@ -3,7 +3,7 @@
 
 #include "admin/call.h"
 #include "admin/views.h"
-#include "broker/partition/distributed_tx.h"
+#include "broker/partition/two_phase_commit.h"
 #include "broker/session/branch.h"
 
 static struct branch *require(const struct admin_call *call, uint64_t id, struct status *status)

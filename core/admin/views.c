@@ -2,7 +2,7 @@
 #include "admin/views.h"
 
 #include "admin/nodes.h"
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/queue/resources.h"
 #include "broker/session/branch.h"

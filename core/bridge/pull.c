@@ -87,8 +87,8 @@ static bool post(struct bridge *bridge, struct message *message, const char *fau
 	if (!destination)
 		return false;
 	if (!fault &&
-	    send_at_once(bridge->broker, &(struct send_batch){address, &message, 1, .ids = &id},
-			 status)) {
+	    send_batch_apply(bridge->broker, &(struct send_batch){address, &message, 1, .ids = &id},
+			     status)) {
 		bridge->totals.carried++;
 		bridge->totals.unrouted += *unrouted - unrouted_before;
 		bridge->pulled_ms = broker_steady_ms(bridge->broker);

@@ -185,7 +185,7 @@ bool push_start(struct bridge *bridge, struct status *status)
 						     .cancelled = on_cancelled,
 						     .refused = on_cancelled,
 						     .resumed = on_resumed,
-						     .expelled = on_cancelled};
+						     .terminated = on_cancelled};
 	const struct bridge_attributes *attributes = &bridge->remote->attributes;
 	struct buffer name = {0};
 

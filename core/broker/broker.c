@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "broker/api/session_ops.h"
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/partition/outbox.h"
 #include "broker/partition/partition.h"
 #include "broker/ports/lease_port.h"
@@ -132,11 +132,11 @@ void broker_stop(struct broker *broker)
 
 	if (broker->phase != BROKER_SERVING)
 		return;
-	sends_store_unconfirmable(broker);
+	flow_control_flush_unconfirmed(broker);
 	broker->phase = BROKER_STOPPING;
 	status_set(&reason, STATUS_UNAVAILABLE, "The broker is stopping; connect again later.");
 	list_each(session, &broker->sessions->all, struct session, link)
-		session_expel(session, &reason);
+		session_terminate(session, &reason);
 	jobs_suspend(broker, &reason);
 	charts_stop_saving(broker);
 	journal_close_ids(&broker->journal);
@@ -146,7 +146,7 @@ void broker_free(struct broker *broker)
 {
 	if (!broker)
 		return;
-	sessions_expel_orphans(broker);
+	sessions_terminate_orphans(broker);
 	assert(journal_is_durable(&broker->journal));
 	jobs_free(broker);
 	branches_free(broker);

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "broker/ingress/dedup.h"
-#include "broker/partition/distributed_tx.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/partition/outbox.h"
 #include "broker/partition/partition.h"
+#include "broker/partition/two_phase_commit.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
@@ -192,8 +192,8 @@ static void on_all_entries(struct recovery *recovery)
 	if (sound && !restore_all(recovery, restore_after_entries))
 		return;
 	list_each(branch, &broker->branches->all, struct branch, link)
-		branch_claim_queues(branch);
-	if (!sound || !decisions_review(broker) || !outbox_review(broker)) {
+		branch_pin_queues(branch);
+	if (!sound || !decisions_apply_pending(broker) || !outbox_receive_pending(broker)) {
 		fail(recovery, "a record from another node, in slot",
 		     (uint64_t)__builtin_ctzll(recovery->slots | slot_bit(SLOT_COUNT - 1)));
 		return;
@@ -300,7 +300,7 @@ static void on_records(struct store_read *read)
 		on_all_entries(recovery);
 }
 
-void recovery_adopt(struct broker *broker, slot_set slots, struct request *request)
+void recovery_load_slots(struct broker *broker, slot_set slots, struct request *request)
 {
 	struct recovery *recovery = NEW(struct recovery);
 
@@ -312,5 +312,5 @@ void recovery_adopt(struct broker *broker, slot_set slots, struct request *reque
 
 void recovery_start(struct broker *broker)
 {
-	recovery_adopt(broker, broker->ownership.served, NULL);
+	recovery_load_slots(broker, broker->ownership.served, NULL);
 }

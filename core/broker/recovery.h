@@ -10,4 +10,4 @@
 void recovery_start(struct broker *broker);
 
 /* It has had all the news of their last owner. If it fails, so has the broker. */
-void recovery_adopt(struct broker *broker, slot_set slots, struct request *request);
+void recovery_load_slots(struct broker *broker, slot_set slots, struct request *request);

@@ -170,7 +170,7 @@ static void release(struct cluster *cluster)
 			&reason, STATUS_UNAVAILABLE,
 			"A node that this connection was using is being drained; connect again.");
 		tell_slots(cluster);
-		partition_expel_sessions(broker, &reason);
+		partition_terminate_sessions(broker, &reason);
 		if (parts_in_doubt(cluster))
 			return;
 		unite_busy(balance, partition_busy_slots(broker));
@@ -260,7 +260,7 @@ static size_t run(struct task *task)
 	if (balance->stage == HANDOVER_NONE && !cluster->lapsed) {
 		balance->adopting = roster_owned(cluster) & ~broker->ownership.served;
 		if (balance->adopting)
-			recovery_adopt(broker, balance->adopting, &balance->adoption);
+			recovery_load_slots(broker, balance->adopting, &balance->adoption);
 		else if (cluster_now_ms(cluster) >= balance->next_try_ms)
 			plan(cluster);
 	}
@@ -298,7 +298,7 @@ void cluster_drain(struct cluster *cluster, struct request *request)
 
 	cluster->draining = true;
 	cluster_admits(cluster, &reason);
-	proxies_expel(cluster, &reason);
+	proxies_terminate(cluster, &reason);
 	list_append(&cluster->balance.drains, &request->link);
 	peers_announce(cluster);
 	balance_try_again(cluster);

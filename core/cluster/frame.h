@@ -64,7 +64,7 @@ enum frame_type {
 	FRAME_PARKED, /* call */
 	FRAME_TAKEN,  /* count: of bytes in sends */
 	FRAME_REFUSED,
-	FRAME_EXPELLED,
+	FRAME_TERMINATED,
 	FRAME_WATCHED, /* a temporary destination has come or gone */
 	FRAME_ITEM,    /* of a browse */
 	FRAME_XID,     /* of a survey */

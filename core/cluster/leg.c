@@ -59,7 +59,7 @@ void leg_answer(struct leg *leg, const struct frame *frame, const struct status 
 	if (refusal)
 		session_refuse(leg->session, request, refusal);
 	else
-		session_answer(leg->session, session_step(leg->session), request);
+		session_answer(leg->session, session_change_count(leg->session), request);
 }
 
 static void tell(struct leg *leg, enum frame_type type, const struct status *status)
@@ -117,9 +117,9 @@ static void reopen_window(void *context)
 	}
 }
 
-static void on_expelled(void *leg, const struct status *reason)
+static void on_terminated(void *leg, const struct status *reason)
 {
-	tell(leg, FRAME_EXPELLED, reason);
+	tell(leg, FRAME_TERMINATED, reason);
 	retire(leg);
 }
 
@@ -131,7 +131,7 @@ static const struct session_events events = {
 	.released = leg_released,
 	.refused = on_refused,
 	.resumed = reopen_window,
-	.expelled = on_expelled,
+	.terminated = on_terminated,
 };
 
 /* A session borrows the name of its protocol for good. */
@@ -185,13 +185,13 @@ struct leg *leg_open(struct peer *peer, const struct frame *frame, struct princi
 static void open_for_peer(struct peer *peer, const struct frame *frame)
 {
 	struct principal *principal = principal_create(frame->user, ROLE_APP);
-	struct frame expelled = {FRAME_EXPELLED, .session = frame->session};
+	struct frame terminated = {FRAME_TERMINATED, .session = frame->session};
 	struct status refusal;
 
 	principal_decode(principal, frame->rights);
 	if (!leg_open(peer, frame, principal, &refusal)) {
-		frame_set_status(&expelled, &refusal);
-		peer_send(peer, &expelled);
+		frame_set_status(&terminated, &refusal);
+		peer_send(peer, &terminated);
 	}
 	principal_release(principal);
 }
@@ -199,7 +199,7 @@ static void open_for_peer(struct peer *peer, const struct frame *frame)
 static void change_rights(struct leg *leg, const struct frame *frame)
 {
 	principal_decode(leg->session->principal, frame->rights);
-	session_review(leg->session);
+	session_recheck_rights(leg->session);
 }
 
 static void end(struct leg *leg, const struct frame *frame)

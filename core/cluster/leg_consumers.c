@@ -220,8 +220,8 @@ void leg_retract(struct leg *leg, const struct frame *frame)
 
 	for (; outlet->sent_to_settle > frame->count && !list_empty(deliveries);
 	     outlet->sent_to_settle--)
-		delivery_undo(leg->cluster->broker,
-			      CONTAINER_OF(deliveries->ends.previous, struct delivery, link));
+		delivery_return_unseen(leg->cluster->broker, CONTAINER_OF(deliveries->ends.previous,
+									  struct delivery, link));
 	outlet->consumer->prefetch = outlet->consumer->credit = 0;
 	consumer_end_pull(outlet->consumer);
 }
@@ -269,7 +269,7 @@ void leg_settle_range(struct leg *leg, const struct frame *frame)
 	} else {
 		if (settlement.transaction)
 			transaction_set_rollback_only(settlement.transaction,
-						      settlement_is_stale(&reason));
+						      settlement_stale_refusal(&reason));
 		leg_answer(leg, frame, NULL);
 	}
 	free(cause);

@@ -25,7 +25,7 @@ void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause,
 		     enum return_to return_to)
 {
 	struct transaction *transaction = stake->transaction;
-	struct request *sealer = transaction->conclusion.request;
+	struct request *sealer = transaction->completion.request;
 	struct status reason;
 
 	stake_free(leg, stake);
@@ -54,7 +54,7 @@ void leg_begin(struct leg *leg, const struct frame *frame)
 	struct request *request = reply_request(reply_to(leg, frame));
 
 	if (stake_find(leg, frame->key)) {
-		session_answer(leg->session, session_step(leg->session), request);
+		session_answer(leg->session, session_change_count(leg->session), request);
 		return;
 	}
 
@@ -113,7 +113,7 @@ void leg_rollback(struct leg *leg, const struct frame *frame)
 {
 	struct stake *stake = stake_find(leg, frame->key);
 
-	if (stake && (frame->return_to || stake->transaction->conclusion.run)) {
+	if (stake && (frame->return_to || stake->transaction->completion.run)) {
 		stake_roll_back(leg, stake, NULL, RETURN_TO_QUEUE);
 	} else if (stake) {
 		struct transaction *transaction = stake->transaction;

@@ -1,5 +1,5 @@
-/* The home's side of broker/partition/distributed_tx.h: it has the parts sealed, and stores them in
- * one transaction. */
+/* The home's side of broker/partition/two_phase_commit.h: it has the parts sealed, and stores them
+ * in one transaction. */
 #include "base/fields.h"
 #include "broker/session/branch.h"
 #include "cluster/state.h"
@@ -26,7 +26,7 @@ static void stop_sealing(struct gathering *gathering)
 static void gathering_free(struct gathering *gathering)
 {
 	if (gathering->transaction)
-		distributed_tx_of(gathering->transaction)->gathering = NULL;
+		distributed_tx_of(gathering->transaction)->prepare_round = NULL;
 	stop_sealing(gathering);
 	batch_clear(&gathering->batch);
 	distributed_tx_clear(&gathering->committed);
@@ -53,8 +53,8 @@ static void conclude(struct gathering *gathering, const struct status *refusal)
 		distributed_tx_of(transaction)->stage = DISTRIBUTED_TX_PREPARING;
 		transaction_set_rollback_only(transaction, refusal);
 	}
-	distributed_tx_of(transaction)->gathered = true;
-	transaction_conclude_if_ready(transaction);
+	distributed_tx_of(transaction)->prepare_finished = true;
+	transaction_complete_if_ready(transaction);
 }
 
 static const struct status *lost_part(struct status *status)
@@ -91,14 +91,14 @@ static void end_as_committed(struct gathering *gathering)
 	struct transaction *transaction = gathering->transaction;
 	struct distributed_tx *distributed = distributed_tx_of(transaction);
 
-	list_append(&gathering->asker, &transaction->conclusion.request->link);
-	transaction->conclusion.request = NULL;
+	list_append(&gathering->asker, &transaction->completion.request->link);
+	transaction->completion.request = NULL;
 	gathering->committed.participants = distributed->participants;
 	gathering->transaction = NULL;
 	memset(&distributed->participants, 0, sizeof(distributed->participants));
-	distributed->gathering = NULL;
-	distributed->gathered = true;
-	transaction_conclude_if_ready(transaction);
+	distributed->prepare_round = NULL;
+	distributed->prepare_finished = true;
+	transaction_complete_if_ready(transaction);
 }
 
 static void store(struct gathering *gathering)
@@ -106,7 +106,7 @@ static void store(struct gathering *gathering)
 	struct transaction *transaction = gathering->transaction;
 	struct cluster *cluster = gathering->cluster;
 	struct journal *journal = &cluster->broker->journal;
-	bool prepares = transaction->conclusion.prepares;
+	bool prepares = transaction->completion.prepares;
 
 	stop_sealing(gathering);
 	broker_close_batch(cluster->broker);
@@ -175,10 +175,10 @@ void pacts_gather(struct transaction *transaction)
 	struct distributed_tx *distributed = distributed_tx_of(transaction);
 	struct status refusal;
 
-	if (distributed->gathering)
+	if (distributed->prepare_round)
 		return;
 
-	struct gathering *gathering = distributed->gathering = NEW(struct gathering);
+	struct gathering *gathering = distributed->prepare_round = NEW(struct gathering);
 	uint64_t distributed_id =
 		transaction->branch ? transaction->branch->id : journal_take_id(journal);
 
@@ -207,9 +207,9 @@ void pacts_gather(struct transaction *transaction)
 
 void pacts_dismiss(struct transaction *transaction, const char *cause, enum return_to return_to)
 {
-	const struct conclusion *asked = &transaction->conclusion;
+	const struct tx_completion *asked = &transaction->completion;
 	struct distributed_tx *distributed = distributed_tx_of(transaction);
-	struct gathering *gathering = distributed->gathering;
+	struct gathering *gathering = distributed->prepare_round;
 	struct status reason;
 
 	if (distributed->stage != DISTRIBUTED_TX_STORED)

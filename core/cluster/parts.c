@@ -1,5 +1,5 @@
 /*
- * A part's side of broker/partition/distributed_tx.h.
+ * A part's side of broker/partition/two_phase_commit.h.
  *
  * Between its seal and its verdict, a part is in doubt. If a link is lost then, its node raises its
  * gate, after which no home can store the part. If there is still no verdict once it has heard the
@@ -62,7 +62,7 @@ static void describe(struct sealing *sealing, struct branch *part)
 static void seal(struct transaction *transaction)
 {
 	struct sealing *sealing =
-		CONTAINER_OF(transaction->conclusion.request, struct sealing, request);
+		CONTAINER_OF(transaction->completion.request, struct sealing, request);
 	struct broker *broker = transaction->broker;
 	struct status refusal;
 
@@ -97,13 +97,13 @@ static void start_sealing(struct peer *home, struct leg *leg, struct stake *stak
 		home->epoch,
 		frame->distributed,
 		.answer = {FRAME_SEALED, .number = frame->number, .id = frame->id}};
-	if (!stake || stake->transaction->conclusion.run) {
+	if (!stake || stake->transaction->completion.run) {
 		answer(&sealing->request, stake_missing(&refusal));
 		return;
 	}
-	stake->transaction->conclusion =
-		(struct conclusion){seal, leg->session, .request = &sealing->request};
-	transaction_conclude_if_ready(stake->transaction);
+	stake->transaction->completion =
+		(struct tx_completion){seal, leg->session, .request = &sealing->request};
+	transaction_complete_if_ready(stake->transaction);
 }
 
 void parts_take(struct peer *peer, const struct frame *frame)

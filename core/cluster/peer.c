@@ -51,7 +51,8 @@ void peers_announce(struct cluster *cluster)
 {
 	slot_set slots = cluster->lapsed ? 0 : balance_open_slots(cluster);
 
-	partition_hold(cluster->broker, cluster->lapsed ? ALL_SLOTS : cluster->balance.moving);
+	partition_suspend_delivery(cluster->broker,
+				   cluster->lapsed ? ALL_SLOTS : cluster->balance.moving);
 	if (slots == cluster->self.serving && cluster->draining == cluster->self.draining)
 		return;
 	cluster->self.draining = cluster->draining;

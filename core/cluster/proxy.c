@@ -131,7 +131,7 @@ static void depart(struct proxy *proxy, bool lost)
 
 	/* Its own leg hears of it only later in this turn, and the client may be back by then. */
 	if (home)
-		session_yield_client_id(home);
+		session_release_client_id(home);
 	consumers_free(proxy);
 	send_to_all_legs(proxy, &(struct frame){FRAME_END, .lost = lost}, NULL);
 	memset(proxy->limbs, 0, sizeof(proxy->limbs));
@@ -165,10 +165,10 @@ static void free_proxy(struct session *session)
 }
 
 /* Its client learns of no outcome from here on, so all that it has not heard of is in doubt. */
-void proxy_expel(struct proxy *proxy, const struct status *reason)
+void proxy_terminate(struct proxy *proxy, const struct status *reason)
 {
 	if (!proxy->ended) {
-		proxy->events->expelled(proxy->context, reason);
+		proxy->events->terminated(proxy->context, reason);
 		proxy->ended = true;
 	}
 	if (!proxy->departed)
@@ -177,11 +177,11 @@ void proxy_expel(struct proxy *proxy, const struct status *reason)
 	proxy_wake(proxy);
 }
 
-void proxies_expel(struct cluster *cluster, const struct status *reason)
+void proxies_terminate(struct cluster *cluster, const struct status *reason)
 {
 	list_each(proxy, &cluster->proxies, struct proxy, link)
 		if (!proxy->ended)
-			proxy_expel(proxy, reason);
+			proxy_terminate(proxy, reason);
 }
 
 static void proxy_free(struct proxy *proxy)
@@ -244,8 +244,8 @@ void proxies_take(struct peer *peer, const struct frame *frame)
 
 	if (frame->type == FRAME_ANSWER || frame->type == FRAME_PARKED) {
 		steps_take_answer(proxy, peer->node_index, frame);
-	} else if (frame->type == FRAME_EXPELLED && frame->code) {
-		proxy_expel(proxy, frame_status(frame, &room));
+	} else if (frame->type == FRAME_TERMINATED && frame->code) {
+		proxy_terminate(proxy, frame_status(frame, &room));
 	} else if (frame->type == FRAME_REFUSED && frame->code) {
 		call_refuse(proxy, NULL, frame_status(frame, &room));
 	} else if (frame->type == FRAME_TAKEN) {
@@ -289,7 +289,7 @@ void proxies_lose_peer(struct peer *peer)
 		if (!consumers_lose_seat(proxy, peer->node_index) || had_blind_sends ||
 		    steps_await_seat(proxy, peer->node_index) ||
 		    ventures_use_seat(proxy, peer->node_index))
-			proxy_expel(proxy, &reason);
+			proxy_terminate(proxy, &reason);
 		proxy_wake(proxy);
 	}
 }

@@ -76,7 +76,7 @@ struct session *proxy_home(const struct proxy *proxy);
 struct session *proxy_require_home(const struct proxy *proxy, struct status *status);
 
 void proxy_wake(struct proxy *proxy);
-void proxy_expel(struct proxy *proxy, const struct status *reason);
+void proxy_terminate(struct proxy *proxy, const struct status *reason);
 
 /* Opens the leg in that seat, unless it is open. */
 void proxy_reach(struct proxy *proxy, unsigned node_index, bool supersedes);

@@ -152,7 +152,7 @@ static bool take_range(struct proxy *proxy, struct step *step)
 	if (step->venture &&
 	    (!consumer || !find(consumer, range->tag) ||
 	     (range->first_tag && !is_of_this_connection(proxy, range->first_tag))))
-		venture_doom(step->venture, settlement_is_stale(&reason));
+		venture_doom(step->venture, settlement_stale_refusal(&reason));
 	return !consumer || send_gathered(proxy, step, consumer, gather_range(consumer, range));
 }
 

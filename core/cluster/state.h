@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "broker/partition/distributed_tx.h"
 #include "broker/partition/partition.h"
+#include "broker/partition/two_phase_commit.h"
 #include "cluster/cluster.h"
 #include "cluster/frame.h"
 
@@ -199,7 +199,7 @@ void proxies_gain_peer(struct peer *peer);
 void proxies_lose_peer(struct peer *peer);
 void proxies_review_rights(struct cluster *cluster);
 void proxies_tell_nodes(struct cluster *cluster);
-void proxies_expel(struct cluster *cluster, const struct status *reason);
+void proxies_terminate(struct cluster *cluster, const struct status *reason);
 void proxies_run(struct cluster *cluster);
 void proxies_free(struct cluster *cluster);
 

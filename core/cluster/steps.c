@@ -296,5 +296,5 @@ void steps_run(struct proxy *proxy)
 	}
 	finish_due(proxy);
 	if (has_waited_too_long(proxy, &reason))
-		proxy_expel(proxy, &reason);
+		proxy_terminate(proxy, &reason);
 }

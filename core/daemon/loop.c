@@ -160,7 +160,7 @@ void loop_turn(struct daemon *daemon)
 	tend_store(daemon);
 	upkeep_run(&daemon->upkeep);
 	if (auth_run(daemon->admin.auth))
-		sessions_review(daemon->broker);
+		sessions_recheck_rights(daemon->broker);
 	handshakes_run(daemon->ports.handshakes);
 	dialer_run(daemon->admin.dialer);
 	messaging_receive(daemon->messaging);

@@ -38,10 +38,10 @@ static void fill(struct stage *stage)
 	struct message *messages[] = {message, message, message};
 	uint64_t ids[COUNT_OF(messages)];
 
-	send_at_once(stage->broker,
-		     &(struct send_batch){
-			     {.name = SLICE("q")}, messages, COUNT_OF(messages), .ids = ids},
-		     &status);
+	send_batch_apply(stage->broker,
+			 &(struct send_batch){
+				 {.name = SLICE("q")}, messages, COUNT_OF(messages), .ids = ids},
+			 &status);
 	message_release(message);
 }
 

@@ -58,12 +58,12 @@ static void note_end(struct client *client)
 		model_roll_back(model, client->unit);
 }
 
-static void on_expelled(void *context, const struct status *reason)
+static void on_terminated(void *context, const struct status *reason)
 {
 	struct client *client = context;
 
 	sim_trace("client %d is expelled: %s", client_index(client), reason->detail);
-	client->expelled = true;
+	client->terminated = true;
 	note_end(client);
 }
 
@@ -73,7 +73,7 @@ void client_connect(struct client *client)
 						     .cancelled = on_surprise,
 						     .refused = on_surprise,
 						     .resumed = on_resumed,
-						     .expelled = on_expelled};
+						     .terminated = on_terminated};
 	struct session_spec spec = {"sim", .principal = client->world->principal, .events = &events,
 				    .context = client};
 	struct status status;

@@ -169,10 +169,11 @@ void operator_start_job(struct world *world)
 		  job.only_odd ? ", odd" : "");
 	model_start_job(&world->model, job);
 	world_watch_job(world);
-	job_start(world->broker, &spec, &(struct job_asker){.user = SLICE("sim")}, &world->watch);
+	job_start(world->broker, &spec, &(struct job_requester){.user = SLICE("sim")},
+		  &world->watch);
 }
 
-static void ignore(struct job_watch *watch, const struct job_report *report,
+static void ignore(struct job_waiter *watch, const struct job_report *report,
 		   const struct status *refusal)
 {
 	(void)report;
@@ -182,9 +183,9 @@ static void ignore(struct job_watch *watch, const struct job_report *report,
 
 void operator_cancel_job(struct world *world)
 {
-	struct job_watch *watch = NEW(struct job_watch);
+	struct job_waiter *watch = NEW(struct job_waiter);
 
 	sim_trace("cancel");
-	*watch = (struct job_watch){.until_ms = NEVER_MS, .done = ignore};
+	*watch = (struct job_waiter){.until_ms = NEVER_MS, .done = ignore};
 	job_cancel(world->broker, world->broker->jobs->last_id, watch);
 }

@@ -127,12 +127,12 @@ void world_observe(struct world *world)
 {
 	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
 	     client++)
-		if (client->expelled)
+		if (client->terminated)
 			client_leave(client, ENDING_CLEAN);
 	world_follow(world);
 }
 
-static void on_job_end(struct job_watch *watch, const struct job_report *report,
+static void on_job_end(struct job_waiter *watch, const struct job_report *report,
 		       const struct status *refusal)
 {
 	struct world *world = CONTAINER_OF(watch, struct world, watch);
@@ -153,7 +153,7 @@ static void on_job_end(struct job_watch *watch, const struct job_report *report,
 
 void world_watch_job(struct world *world)
 {
-	world->watch = (struct job_watch){.until_ms = NEVER_MS, .done = on_job_end};
+	world->watch = (struct job_waiter){.until_ms = NEVER_MS, .done = on_job_end};
 }
 
 static void hold_batch(struct store_port *port, struct batch *batch)
@@ -373,7 +373,7 @@ static void recover(struct world *world)
 	world->model.turn++;
 	world_watch_job(world);
 	if (unreported_job(world))
-		job_watch(world->broker, unreported_job(world)->id, &world->watch);
+		job_await(world->broker, unreported_job(world)->id, &world->watch);
 	else
 		model_start_job(&world->model, (struct job_model){0});
 }

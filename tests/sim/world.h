@@ -17,7 +17,7 @@ struct client {
 	struct world *world;
 	struct session *session;
 	struct consumer *consumer;
-	bool expelled;
+	bool terminated;
 	int unit;                        /* that it works in, or 0 */
 	bool concluding;                 /* it has asked to commit that */
 	struct transaction *transaction; /* NULL for an XA branch */
@@ -77,7 +77,7 @@ struct world {
 	unsigned last_number;
 	int last_unit;
 
-	struct job_watch watch;
+	struct job_waiter watch;
 	uint64_t reported_job_id;
 	struct {
 		bool came, ran_to_its_end;

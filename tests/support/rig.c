@@ -188,7 +188,7 @@ void client_open(struct client *client, struct rig *rig)
 		.deliver = on_delivery,
 		.cancelled = on_cancelled,
 		.refused = on_surprise,
-		.expelled = on_surprise,
+		.terminated = on_surprise,
 	};
 	struct session_spec spec = {"test", .principal = principal_create(SLICE("test"), ROLE_APP),
 				    .events = &events, .context = client};

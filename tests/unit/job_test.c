@@ -7,7 +7,7 @@ enum {
 	MESSAGES = 3000
 };
 
-static void ignore_report(struct job_watch *watch, const struct job_report *report,
+static void ignore_report(struct job_waiter *watch, const struct job_report *report,
 			  const struct status *refusal)
 {
 	(void)watch;
@@ -50,12 +50,12 @@ TEST(job_reports_its_whole_total_or_none)
 		.source.name = SLICE("q"),
 		.filter.selector = SLICE("JMSPriority = 0"),
 	};
-	struct job_watch watch = {.done = ignore_report};
+	struct job_waiter watch = {.done = ignore_report};
 	unsigned turns = 0;
 	struct rig rig;
 
 	start_with_messages(&rig);
-	job_start(rig.broker, &purge, &(struct job_asker){.user = SLICE("test")}, &watch);
+	job_start(rig.broker, &purge, &(struct job_requester){.user = SLICE("test")}, &watch);
 	for (; first_job(&rig)->counting; turns++) {
 		assert_int_equal(first_job(&rig)->matched, 0);
 		turn_once(&rig);

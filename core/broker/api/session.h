@@ -49,7 +49,7 @@ struct session_events {
 	void (*resumed)(void *context);
 
 	/* The broker has ended the session, and freed its consumers and transactions. */
-	void (*expelled)(void *context, const struct status *reason);
+	void (*terminated)(void *context, const struct status *reason);
 };
 
 struct session_spec {
@@ -68,7 +68,7 @@ struct session_spec {
 	bool lends_client_id;     /* other connections that lend it too may have the same */
 	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
 	bool relayed;             /* it is one node's share of a session of the cluster */
-	bool orphaned;            /* it has no client; see orphans.h */
+	bool orphaned;            /* it has no client; see orphaned_sends.h */
 	uint64_t remote_id;       /* of that session, if its client is on another node */
 };
 
@@ -228,7 +228,7 @@ enum outcome {
 	OUTCOME_SEEN,     /* settles nothing, but makes room in the prefetch */
 	OUTCOME_REPLAYED, /* it failed, and the client is delivering it again by itself */
 
-	/* As OUTCOME_UNSEEN, as long as that is credible; see releases.h. */
+	/* As OUTCOME_UNSEEN, as long as that is credible; see release_loop.h. */
 	OUTCOME_RELEASED,
 };
 

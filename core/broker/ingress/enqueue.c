@@ -1,5 +1,5 @@
 #include "broker/ingress/enqueue.h"
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/eviction.h"
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/resources.h"
@@ -103,7 +103,7 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 			   struct admission *admission, struct status *status)
 {
 	const struct queue *queue = route->targets.items[target].queue;
-	struct excess excess = queue_excess(queue, eviction_lasting_load(queue), load);
+	struct excess excess = queue_excess(queue, eviction_protected_load(queue), load);
 
 	if (!excess.attribute)
 		return true;
@@ -262,7 +262,7 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 							   : journal_take_id(&broker->journal);
 		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
-		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_watch);
+		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
 		queue_append(target->queue, entry);
 	}
 	return model.message_id;

@@ -17,8 +17,8 @@ struct import_state {
 
 struct enqueue {
 	struct message *message;
-	const struct import_state *imported;   /* or NULL */
-	struct eviction_watch *eviction_watch; /* or NULL */
+	const struct import_state *imported;         /* or NULL */
+	struct eviction_observer *eviction_observer; /* or NULL */
 	id_set destination_ids;
 	struct sender sender;
 	struct blob *producer; /* of its sequence, or NULL */

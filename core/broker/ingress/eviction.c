@@ -13,7 +13,7 @@ static bool eviction_applies(const struct queue *queue)
 		 slice_is(destination->name, attributes->dead_letter_queue));
 }
 
-struct load eviction_lasting_load(const struct queue *queue)
+struct load eviction_protected_load(const struct queue *queue)
 {
 	struct load load = queue->out;
 
@@ -46,7 +46,7 @@ static bool grows_past(int64_t limit, uint64_t before, uint64_t after)
 	return limit != NO_LIMIT && after > MAX((uint64_t)limit, before);
 }
 
-void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_watch *watch)
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *watch)
 {
 	const struct attributes *limits = &queue->destination->attributes;
 	struct load before = queue->load;

@@ -11,13 +11,13 @@
  * What a new message has to fit beside. In a queue that evicts, that is only what cannot be
  * removed: dead letters, and what is in flight or held.
  */
-struct load eviction_lasting_load(const struct queue *queue);
+struct load eviction_protected_load(const struct queue *queue);
 
 /* Hears of each entry just before it is evicted. */
-struct eviction_watch {
-	void (*evicting)(struct eviction_watch *watch, const struct entry *entry);
+struct eviction_observer {
+	void (*evicting)(struct eviction_observer *watch, const struct entry *entry);
 };
 
 /* Removes waiting entries until the load fits or, in a queue that is over its limit, adds nothing.
  * `watch` may be NULL. */
-void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_watch *watch);
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *watch);

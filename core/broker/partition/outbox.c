@@ -228,7 +228,7 @@ bool outbox_follow(struct broker *broker, const struct record *record, bool dele
 	return !pending || take_in(broker, pending);
 }
 
-bool outbox_review(struct broker *broker)
+bool outbox_receive_pending(struct broker *broker)
 {
 	list_each(pending, &broker->partition->outbox_records.all, struct pending_record, link)
 		if (!take_in(broker, pending))

@@ -25,4 +25,4 @@ void outbox_save(struct broker *broker);
 bool outbox_follow(struct broker *broker, const struct record *record, bool deleted);
 
 /* After it has begun to serve more slots. */
-bool outbox_review(struct broker *broker);
+bool outbox_receive_pending(struct broker *broker);

@@ -1,8 +1,8 @@
 #include "broker/partition/partition.h"
 
-#include "broker/ingress/dedup.h"
-#include "broker/partition/distributed_tx.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/partition/outbox.h"
+#include "broker/partition/two_phase_commit.h"
 #include "broker/queue/catalog.h"
 #include "broker/queue/dispatch.h"
 #include "broker/queue/policy.h"
@@ -64,7 +64,7 @@ static bool is_in(const struct destination *destination, slot_set slots)
 	return !destination->owner_session_id && slots & slot_bit(destination->slot);
 }
 
-void partition_hold(struct broker *broker, slot_set slots)
+void partition_suspend_delivery(struct broker *broker, slot_set slots)
 {
 	slot_set freed = broker->ownership.held & ~slots;
 
@@ -167,12 +167,12 @@ static bool keeps_busy(const struct session *session)
 	return !list_empty(&session->parked_sends) || !list_empty(&session->branch_memberships);
 }
 
-void partition_expel_sessions(struct broker *broker, const struct status *reason)
+void partition_terminate_sessions(struct broker *broker, const struct status *reason)
 {
-	sends_store_unconfirmable(broker);
+	flow_control_flush_unconfirmed(broker);
 	list_each(session, &broker->sessions->all, struct session, link)
 		if (keeps_busy(session))
-			session_expel(session, reason);
+			session_terminate(session, reason);
 }
 
 void partition_release(struct broker *broker, slot_set slots)

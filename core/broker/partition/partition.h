@@ -28,7 +28,7 @@ void partition_init(struct broker *broker);
 void partition_free(struct broker *broker);
 
 /* Delivers nothing more from those slots, and resumes delivery from all others. */
-void partition_hold(struct broker *broker, slot_set slots);
+void partition_suspend_delivery(struct broker *broker, slot_set slots);
 
 /* The slots that could not change owner now without some client noticing. */
 slot_set partition_busy_slots(const struct broker *broker);
@@ -40,7 +40,7 @@ slot_set partition_pinned_slots(const struct broker *broker);
 void partition_serve(struct broker *broker, slot_set slots);
 
 /* Ends each session that keeps a slot busy. */
-void partition_expel_sessions(struct broker *broker, const struct status *reason);
+void partition_terminate_sessions(struct broker *broker, const struct status *reason);
 
 /*
  * Forgets what is in those slots, and stores all that their next owner needs. No session may keep

@@ -135,7 +135,7 @@ static bool has_origin(const struct filter_spec *spec, const struct provenance *
 		slice_equal(from.subscription, spec->origin.subscription));
 }
 
-bool filter_admits_entry(const struct filter *filter, const struct entry *entry)
+bool filter_matches_entry(const struct filter *filter, const struct entry *entry)
 {
 	const struct filter_spec *spec = &filter->spec;
 	struct provenance provenance;
@@ -156,7 +156,7 @@ bool filter_admits_entry(const struct filter *filter, const struct entry *entry)
 		(provenance.hop_count && provenance.hops[0].job_id == spec->job_id));
 }
 
-bool filter_admits_message(const struct filter *filter, const struct envelope *envelope)
+bool filter_matches_message(const struct filter *filter, const struct envelope *envelope)
 {
 	if (filter_need(filter) == NEED_NOTHING)
 		return true;

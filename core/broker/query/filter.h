@@ -46,7 +46,7 @@ void filter_free(struct filter *filter);
 enum need filter_need(const struct filter *filter);
 
 /* The parts that the entry alone decides. */
-bool filter_admits_entry(const struct filter *filter, const struct entry *entry);
+bool filter_matches_entry(const struct filter *filter, const struct entry *entry);
 
 /* The other parts. The envelope has as much of the message as the filter needs, unless damaged. */
-bool filter_admits_message(const struct filter *filter, const struct envelope *envelope);
+bool filter_matches_message(const struct filter *filter, const struct envelope *envelope);

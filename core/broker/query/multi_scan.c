@@ -111,7 +111,7 @@ bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 	return true;
 }
 
-void multi_scan_hold(struct multi_scan *multi_scan, bool held)
+void multi_scan_set_paused(struct multi_scan *multi_scan, bool held)
 {
 	if (multi_scan->filter && multi_scan->held && !held)
 		scheduler_wake(&multi_scan->scan.broker->scheduler, &multi_scan->task);

@@ -47,7 +47,7 @@ bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 		    const struct filter_spec *filter, struct status *status);
 
 /* While it is held, it goes no further than the end of its slice. Harmless after its end. */
-void multi_scan_hold(struct multi_scan *multi_scan, bool held);
+void multi_scan_set_paused(struct multi_scan *multi_scan, bool held);
 
 /* Harmless if it never started or is done. */
 void multi_scan_cancel(struct multi_scan *multi_scan);

@@ -28,7 +28,7 @@ static struct entry *take_next(struct scan *scan, const struct queue *queue)
 
 static bool admits_entry(const struct scan *scan, const struct entry *entry)
 {
-	return !scan->filter || filter_admits_entry(scan->filter, entry);
+	return !scan->filter || filter_matches_entry(scan->filter, entry);
 }
 
 static bool admits_message(const struct scan *scan, const struct queue *queue,
@@ -39,7 +39,7 @@ static bool admits_message(const struct scan *scan, const struct queue *queue,
 	if (!scan->filter)
 		return true;
 	queue_envelope(queue, entry, message, &envelope);
-	return filter_admits_message(scan->filter, &envelope);
+	return filter_matches_message(scan->filter, &envelope);
 }
 
 static void on_fetched(void *context)

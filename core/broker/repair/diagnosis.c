@@ -65,7 +65,7 @@ static struct finding find_intake(const struct destination *destination, const s
 
 	finding = (struct finding){CAUSE_FULL, true, queue_ref_of(queue),
 				   .messages = queue->load.messages};
-	finding.excess = queue_excess(queue, eviction_lasting_load(queue), typical);
+	finding.excess = queue_excess(queue, eviction_protected_load(queue), typical);
 	if (finding.excess.attribute)
 		return finding;
 

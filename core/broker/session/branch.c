@@ -275,7 +275,7 @@ slot_set branch_slots(const struct branch *branch)
 }
 
 /* What a pact uses, its parts claim. */
-void branch_claim_queues(struct branch *branch)
+void branch_pin_queues(struct branch *branch)
 {
 	if (branch->transaction && branch->transaction->extension)
 		return;
@@ -323,7 +323,7 @@ bool branch_prepare(struct branch *branch, struct status *status)
 	branch->prepared_ms = broker_now_ms(branch->broker);
 	branch_save(branch);
 	branch_save_sends(branch);
-	branch_claim_queues(branch);
+	branch_pin_queues(branch);
 	return true;
 }
 
@@ -348,7 +348,7 @@ void branch_roll_back(struct branch *branch, const char *cause, enum return_to r
 
 	if (!branch->transaction)
 		return;
-	struct conclusion asked = branch->transaction->conclusion;
+	struct tx_completion asked = branch->transaction->completion;
 
 	transaction_rollback(branch->transaction, cause, return_to);
 	drop_transaction(branch);
@@ -360,7 +360,7 @@ void branch_roll_back(struct branch *branch, const char *cause, enum return_to r
 	session_refuse(asked.session, asked.request, &reason);
 }
 
-void branch_let_lapse(struct branch *branch)
+void branch_mark_aborted(struct branch *branch)
 {
 	struct broker *broker = branch->broker;
 
@@ -415,7 +415,7 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 		branch_roll_back(branch, NULL, RETURN_TO_QUEUE);
 
 	if (branch->state == BRANCH_ACTIVE)
-		branch_let_lapse(branch);
+		branch_mark_aborted(branch);
 	else
 		branch->state = commit ? BRANCH_FORCED_COMMIT : BRANCH_FORCED_ROLLBACK;
 	branch->forced_by = slice_to_string(by);
@@ -435,7 +435,7 @@ void branches_leave(struct session *session, const char *cause)
 			branch->ended = branch_summarize(branch);
 		branch_roll_back(branch, cause, RETURN_TO_QUEUE);
 		if (branch->shared)
-			branch_let_lapse(branch);
+			branch_mark_aborted(branch);
 		else
 			branch_forget(branch);
 	}

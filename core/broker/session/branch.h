@@ -34,7 +34,8 @@ struct branch {
 	uint64_t id;
 	struct xid xid;
 	unsigned slot;           /* in a cluster, it goes with that */
-	uint64_t distributed_id; /* not 0 if it is only a part, and has no xid; see distributed_tx.h
+	uint64_t distributed_id; /* not 0 if it is only a part, and has no xid; see
+				  * two_phase_commit.h
 				  */
 	uint64_t fence_counter;  /* of a part that is not stored: its node's, when it was sealed */
 	enum branch_state state;
@@ -108,7 +109,7 @@ void branch_commit(struct branch *branch);
 void branch_roll_back(struct branch *branch, const char *cause, enum return_to return_to);
 
 /* Has an aborted one forgotten once the resend window has passed. */
-void branch_let_lapse(struct branch *branch);
+void branch_mark_aborted(struct branch *branch);
 
 /* Frees one that has no transaction, and deletes it from the store. */
 void branch_forget(struct branch *branch);
@@ -130,7 +131,7 @@ slot_set branch_used_slots(const struct branch *branch);
 slot_set branch_slots(const struct branch *branch);
 
 /* Notes what one that is prepared uses, in it and in those queues. */
-void branch_claim_queues(struct branch *branch);
+void branch_pin_queues(struct branch *branch);
 
 /* Rolls back each branch of an ending session that is not prepared. */
 void branches_leave(struct session *session, const char *cause);

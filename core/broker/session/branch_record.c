@@ -191,7 +191,7 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 	branch->started_ms = (int64_t)field[TAG_STARTED].number;
 	branch->prepared_ms = (int64_t)field[TAG_PREPARED].number;
 	if (branch->state == BRANCH_ABORTED)
-		branch_let_lapse(branch);
+		branch_mark_aborted(branch);
 	if (branch->state != BRANCH_PREPARED) {
 		branch->forced_by = slice_to_string(field[TAG_FORCED_BY].bytes);
 		branch->ended.sends = field[TAG_SENDS].number;

@@ -151,7 +151,7 @@ void consumer_expect_ack(struct consumer *consumer, const struct queue *queue)
 		set_ack_deadline(consumer, broker_steady_ms(queue->broker) + timeout_ms);
 }
 
-void consumers_review_deadlines(struct queue *queue)
+void consumers_recheck_ack_deadlines(struct queue *queue)
 {
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
 		set_ack_deadline(cursor_consumer(cursor), broker_steady_ms(queue->broker));
@@ -283,9 +283,9 @@ static void give_back_all(struct consumer *consumer, enum closing closing)
 		if (fails)
 			delivery_count_failure(broker, delivery, 0);
 		if (!delivery->seen && delivery->tag > consumer->unseen_after)
-			delivery_undo(broker, delivery);
+			delivery_return_unseen(broker, delivery);
 		else
-			delivery_give_back(broker, delivery, fails ? causes[closing] : NULL);
+			delivery_return(broker, delivery, fails ? causes[closing] : NULL);
 	}
 }
 

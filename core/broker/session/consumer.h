@@ -30,7 +30,7 @@ struct consumer {
 	struct list held;       /* by transactions */
 	uint64_t unseen_after;  /* a tag */
 	int64_t advanced_ms;    /* steady: when it came, or last settled its oldest delivery */
-	struct id_map releases; /* see releases.h */
+	struct id_map releases; /* see release_loop.h */
 
 	uint32_t credit;
 	bool draining;
@@ -65,7 +65,7 @@ bool consumer_check_list(const struct consumer_spec *spec, struct status *status
 
 /* Refusals of settlements. The second returns the status. */
 bool settlement_check_id(uint64_t entry_id, uint64_t highest_delivered_id, struct status *status);
-const struct status *settlement_is_stale(struct status *status);
+const struct status *settlement_stale_refusal(struct status *status);
 
 /* It has no tap yet. */
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec);
@@ -89,7 +89,7 @@ void consumer_end_pull(struct consumer *consumer);
 void consumer_expect_ack(struct consumer *consumer, const struct queue *queue);
 
 /* After that attribute may have changed. */
-void consumers_review_deadlines(struct queue *queue);
+void consumers_recheck_ack_deadlines(struct queue *queue);
 
 /* If it has room, tells the queues that found it without. */
 void consumer_offer_room(struct consumer *consumer);

@@ -48,7 +48,7 @@ static void add_transaction(struct holdings *holdings, const struct transaction 
 /* What waits in the queue, and cannot be evicted from it. */
 static struct load waiting_load(const struct queue *queue)
 {
-	struct load lasting = eviction_lasting_load(queue);
+	struct load lasting = eviction_protected_load(queue);
 	struct load load = {.messages = MIN(lasting.messages, queue->load.messages),
 			    .bytes = MIN(lasting.bytes, queue->load.bytes)};
 
@@ -101,7 +101,8 @@ static bool drop_the_hopeful(transaction_list *waiting)
 		add_transaction(&holdings, *transaction);
 	array_each(transaction, waiting)
 		if (transaction_holds_room(*transaction) &&
-		    send_is_hopeless(first_waiting(*transaction), holding_in, &holdings))
+		    flow_control_can_never_admit(first_waiting(*transaction), holding_in,
+						 &holdings))
 			waiting->items[kept++] = *transaction;
 	waiting->count = kept;
 	holdings_free(&holdings);
@@ -118,7 +119,7 @@ static struct transaction *held_up(const struct session *session, const struct h
 {
 	list_each(send, &session->parked_sends, struct send, in_session)
 		if (send->transaction && send == first_waiting(send->transaction) &&
-		    send_is_hopeless(send, holding_in, holdings))
+		    flow_control_can_never_admit(send, holding_in, holdings))
 			return send->transaction;
 	return NULL;
 }
@@ -165,7 +166,7 @@ static size_t look(struct task *task)
 		deadlock_watch(broker);
 	array_each(transaction, &waiting)
 		if (transaction_holds_room(*transaction))
-			send_pass_line(*transaction);
+			flow_control_admit_out_of_turn(*transaction);
 	waiting.count = 0;
 	gather(broker, &waiting);
 	while (drop_the_hopeful(&waiting))
@@ -180,7 +181,7 @@ static size_t look(struct task *task)
 	if (!victim && is_shared)
 		victim = find_stuck_across_nodes(broker);
 	if (victim)
-		send_refuse_transaction(victim, &reason);
+		flow_control_refuse_transaction(victim, &reason);
 	array_free(&broker->ownership.stuck_session_ids);
 	if (is_shared)
 		note_stuck(broker);

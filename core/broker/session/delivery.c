@@ -190,7 +190,7 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 	delivery_free(delivery);
 }
 
-void delivery_give_back(struct broker *broker, struct delivery *delivery, const char *cause)
+void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause)
 {
 	struct failure failure = {cause ? cause : "The consumer rolled it back or recovered it.",
 				  .delay_ms = delivery->redelivery_delay_ms};
@@ -220,7 +220,7 @@ void delivery_reject(struct broker *broker, struct delivery *delivery, const cha
 	delivery_free(delivery);
 }
 
-void delivery_undo(struct broker *broker, struct delivery *delivery)
+void delivery_return_unseen(struct broker *broker, struct delivery *delivery)
 {
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);

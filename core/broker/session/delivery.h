@@ -62,13 +62,13 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery);
 void delivery_expire(struct broker *broker, struct delivery *delivery);
 
 /* If it has been blamed it is judged, for that cause or a general one. Else it returns flagged. */
-void delivery_give_back(struct broker *broker, struct delivery *delivery, const char *cause);
+void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause);
 
 /* It has failed, and gets no further attempt. */
 void delivery_reject(struct broker *broker, struct delivery *delivery, const char *cause);
 
 /* It never reached the application, so it returns as it was. */
-void delivery_undo(struct broker *broker, struct delivery *delivery);
+void delivery_return_unseen(struct broker *broker, struct delivery *delivery);
 
 /* Leaves the entry as it is. */
 void delivery_free(struct delivery *delivery);

@@ -18,9 +18,9 @@ static void on_deleted(struct destination *destination)
 
 const struct destination_observer session_observer = {
 	.created = on_created,
-	.attributes_changed = consumers_review_deadlines,
-	.deleting = send_refuse_parked,
+	.attributes_changed = consumers_recheck_ack_deadlines,
+	.deleting = flow_control_refuse_destination,
 	.deleting_queue = consumers_cancel,
 	.deleted = on_deleted,
-	.admit_parked = send_admit_parked,
+	.admit_parked = flow_control_admit_parked,
 };

@@ -1,6 +1,6 @@
 #include "broker/session/send.h"
 
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/session/deadlock.h"
 #include "broker/session/transaction.h"
 
@@ -82,15 +82,15 @@ static void refuse(struct send *send, const struct status *reason)
 				  &send->enqueue.destination_ids);
 	/* The client may not hear of this before it commits. */
 	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
-			    transaction->conclusion.run))
+			    transaction->completion.run))
 		transaction_set_rollback_only(transaction, reason);
 	if (send->commit_reports)
-		session_answer(send->session, session_step(send->session), send->request);
+		session_answer(send->session, session_change_count(send->session), send->request);
 	else
 		session_refuse(send->session, send->request, reason);
 	send_free(send);
 	if (transaction)
-		transaction_conclude_if_ready(transaction);
+		transaction_complete_if_ready(transaction);
 }
 
 static void complete(struct send *send, uint64_t step)
@@ -103,7 +103,7 @@ static void complete(struct send *send, uint64_t step)
 	if (enqueue_is_duplicate(&send->enqueue, session->broker)) {
 		discards_add_send(session->broker, DISCARD_DUPLICATE,
 				  &send->enqueue.destination_ids);
-		session_answer_repeat(session, send->request);
+		session_answer_when_durable(session, send->request);
 	} else if (transaction && !transaction_add(transaction, &send->enqueue, &refusal)) {
 		refuse(send, &refusal);
 		return;
@@ -115,7 +115,7 @@ static void complete(struct send *send, uint64_t step)
 	}
 	send_free(send);
 	if (transaction)
-		transaction_conclude_if_ready(transaction);
+		transaction_complete_if_ready(transaction);
 }
 
 static bool admit(struct send *send, struct admission *admission, struct status *status)
@@ -226,7 +226,7 @@ static void sign(struct enqueue *enqueue, const struct session *session,
 
 void session_send(struct session *session, const struct send_spec *spec, struct request *request)
 {
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 	struct admission admission = {0};
 	struct send *send = NEW(struct send);
 	struct status refusal;
@@ -259,7 +259,7 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 		refuse(send, &refusal);
 }
 
-size_t send_admit_parked(struct task *task)
+size_t flow_control_admit_parked(struct task *task)
 {
 	struct destination *destination = CONTAINER_OF(task, struct destination, admit_parked);
 	struct journal *journal = &destination->broker->journal;
@@ -284,7 +284,7 @@ size_t send_admit_parked(struct task *task)
 		if (behind)
 			join_line(send, behind);
 		else if (admit(send, &admission, &refusal))
-			complete(send, session_step(send->session));
+			complete(send, session_change_count(send->session));
 		else if (!admission.blocker)
 			refuse(send, &refusal);
 		else if (admission.blocker == destination)
@@ -309,7 +309,7 @@ void send_change_session(struct send *send, struct session *session)
 		request->done(request, NULL);
 }
 
-void sends_store_unconfirmable(struct broker *broker)
+void flow_control_flush_unconfirmed(struct broker *broker)
 {
 	struct status refusal;
 
@@ -319,7 +319,7 @@ void sends_store_unconfirmable(struct broker *broker)
 				continue;
 			if (enqueue_route(&send->enqueue, broker, &refusal)) {
 				leave_line(send);
-				complete(send, session_step(session));
+				complete(send, session_change_count(session));
 			} else {
 				refuse(send, &refusal);
 			}
@@ -327,26 +327,26 @@ void sends_store_unconfirmable(struct broker *broker)
 	}
 }
 
-void send_refuse_parked(struct destination *destination, const struct status *reason)
+void flow_control_refuse_destination(struct destination *destination, const struct status *reason)
 {
 	for (struct send *send;
 	     (send = list_take(&destination->parked_sends, struct send, in_line));)
 		refuse(send, reason);
 }
 
-void send_refuse_all(struct session *session, const struct status *reason)
+void flow_control_refuse_session(struct session *session, const struct status *reason)
 {
 	list_each(send, &session->parked_sends, struct send, in_session)
 		refuse(send, reason);
 }
 
-void send_refuse_transaction(struct transaction *transaction, const struct status *reason)
+void flow_control_refuse_transaction(struct transaction *transaction, const struct status *reason)
 {
 	list_each(send, &transaction->parked, struct send, in_transaction)
 		refuse(send, reason);
 }
 
-void send_pass_line(struct transaction *transaction)
+void flow_control_admit_out_of_turn(struct transaction *transaction)
 {
 	struct admission admission;
 	struct status refusal;
@@ -354,7 +354,7 @@ void send_pass_line(struct transaction *transaction)
 	list_each(send, &transaction->parked, struct send, in_transaction) {
 		if (admit(send, &admission, &refusal)) {
 			leave_line(send);
-			complete(send, session_step(send->session));
+			complete(send, session_change_count(send->session));
 		} else if (!admission.blocker) {
 			refuse(send, &refusal);
 		} else {
@@ -363,9 +363,10 @@ void send_pass_line(struct transaction *transaction)
 	}
 }
 
-bool send_is_hopeless(struct send *send,
-		      struct load (*load)(const void *context, const struct queue *queue),
-		      const void *context)
+bool flow_control_can_never_admit(struct send *send,
+				  struct load (*load)(const void *context,
+						      const struct queue *queue),
+				  const void *context)
 {
 	struct admission admission = {true, load, .context = context};
 	struct status unused;
@@ -374,12 +375,12 @@ bool send_is_hopeless(struct send *send,
 	       !admission.blocker;
 }
 
-void send_withdraw(struct transaction *transaction)
+void flow_control_withdraw(struct transaction *transaction)
 {
 	list_each(send, &transaction->parked, struct send, in_transaction) {
 		/* Like the transaction's other sends, it was taken, and is now undone. */
 		leave_line(send);
-		session_answer(send->session, session_step(send->session), send->request);
+		session_answer(send->session, session_change_count(send->session), send->request);
 		send_free(send);
 	}
 }

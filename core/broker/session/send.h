@@ -25,7 +25,7 @@ struct send {
 };
 
 /* A destination's `admit_parked` task. */
-size_t send_admit_parked(struct task *task);
+size_t flow_control_admit_parked(struct task *task);
 
 /* A waiting send that wants no confirm keeps its place in line. Its request is answered. */
 void send_change_session(struct send *send, struct session *session);
@@ -34,26 +34,27 @@ void send_change_session(struct send *send, struct session *session);
  * For when the broker stops serving: stores the waiting sends that asked for no confirm, past any
  * pause or limit, since their senders take them for sent.
  */
-void sends_store_unconfirmable(struct broker *broker);
+void flow_control_flush_unconfirmed(struct broker *broker);
 
 /* These refuse what is waiting. */
-void send_refuse_parked(struct destination *destination, const struct status *reason);
-void send_refuse_all(struct session *session, const struct status *reason);
+void flow_control_refuse_destination(struct destination *destination, const struct status *reason);
+void flow_control_refuse_session(struct session *session, const struct status *reason);
 
 /* The same for a transaction, which may have ended afterwards. */
-void send_refuse_transaction(struct transaction *transaction, const struct status *reason);
+void flow_control_refuse_transaction(struct transaction *transaction, const struct status *reason);
 
 /* Settles those of its waiting sends that wait only for their turn. It may have ended afterwards.
  */
-void send_pass_line(struct transaction *transaction);
+void flow_control_admit_out_of_turn(struct transaction *transaction);
 
 /* Whether a waiting send could never fit beside what `load` gives for each queue. */
-bool send_is_hopeless(struct send *send,
-		      struct load (*load)(const void *context, const struct queue *queue),
-		      const void *context);
+bool flow_control_can_never_admit(struct send *send,
+				  struct load (*load)(const void *context,
+						      const struct queue *queue),
+				  const void *context);
 
 /* Drops the waiting sends of a transaction that rolls back. */
-void send_withdraw(struct transaction *transaction);
+void flow_control_withdraw(struct transaction *transaction);
 
 struct send_batch {
 	struct address address;
@@ -62,9 +63,9 @@ struct send_batch {
 	const struct import_state *import_states; /* one for each message, or NULL */
 	struct send_id send_id; /* if it repeats an earlier batch's, it gets that one's ids */
 	uint64_t *ids;          /* gets one for each message */
-	struct eviction_watch *eviction_watch; /* or NULL */
+	struct eviction_observer *eviction_observer; /* or NULL */
 };
 
 /* Sends all or none, for a caller without a session, and never waits. The caller awaits the
  * journal. */
-bool send_at_once(struct broker *broker, const struct send_batch *batch, struct status *status);
+bool send_batch_apply(struct broker *broker, const struct send_batch *batch, struct status *status);

@@ -1,6 +1,6 @@
 /* A batch of sends from a caller without a session. */
 #include "base/fields.h"
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/session/send.h"
 
 static bool post_all(struct broker *broker, const struct send_batch *batch, struct status *status)
@@ -17,7 +17,7 @@ static bool post_all(struct broker *broker, const struct send_batch *batch, stru
 	}
 	for (size_t i = 0; i < batch->count; i++) {
 		enqueues[i].imported = batch->import_states ? &batch->import_states[i] : NULL;
-		enqueues[i].eviction_watch = batch->eviction_watch;
+		enqueues[i].eviction_observer = batch->eviction_observer;
 		if (admitted && enqueue_route(&enqueues[i], broker, status))
 			batch->ids[i] = enqueue_apply(&enqueues[i], broker);
 		enqueue_free(&enqueues[i], broker);
@@ -50,7 +50,7 @@ static bool recall_ids(const struct send_batch *batch, struct slice answer, stru
 			   "use a new key.");
 }
 
-bool send_at_once(struct broker *broker, const struct send_batch *batch, struct status *status)
+bool send_batch_apply(struct broker *broker, const struct send_batch *batch, struct status *status)
 {
 	bool keyed = batch->send_id.producer.length;
 	uint64_t step = broker->journal.change_count;

@@ -5,7 +5,7 @@
 #include "base/fields.h"
 #include "broker/session/branch.h"
 #include "broker/session/consumer.h"
-#include "broker/session/orphans.h"
+#include "broker/session/orphaned_sends.h"
 #include "broker/session/send.h"
 #include "broker/session/temporaries.h"
 #include "broker/session/transaction.h"
@@ -103,7 +103,7 @@ static void give_up_name(struct name_map *map, struct named *named)
 	named->name.length = 0;
 }
 
-void session_yield_client_id(struct session *session)
+void session_release_client_id(struct session *session)
 {
 	give_up_name(&session->broker->sessions->by_client_id, &session->by_client_id);
 }
@@ -123,7 +123,7 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 	buffer_free(&identity);
 	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
 	if (named)
-		session_expel(CONTAINER_OF(named, struct session, by_identity), &reason);
+		session_terminate(CONTAINER_OF(named, struct session, by_identity), &reason);
 }
 
 /* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
@@ -235,13 +235,13 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	link_remove(&session->link);
 	session->broker->sessions->local_count -= !session->remote && !session->orphaned;
 	session->broker->sessions->orphaned_count -= session->orphaned;
-	session_yield_client_id(session);
+	session_release_client_id(session);
 	give_up_name(&session->broker->sessions->by_identity, &session->by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	if (leaves_orphans)
 		orphans_adopt(session);
-	send_refuse_all(session, &reason);
+	flow_control_refuse_session(session, &reason);
 	if (session->drain)
 		session->drain->done(session->drain, &reason);
 	list_each(transaction, &session->transactions, struct transaction, link)
@@ -258,10 +258,10 @@ void session_end(struct session *session, enum ending ending)
 	end(session, ending, true);
 }
 
-void session_expel(struct session *session, const struct status *reason)
+void session_terminate(struct session *session, const struct status *reason)
 {
 	/* Told first, the protocol gives this reason and not those of the sends that it ends. */
-	session->events->expelled(session->context, reason);
+	session->events->terminated(session->context, reason);
 	end(session, ENDING_CLEAN, false);
 	if (session->orphaned)
 		session_free(session);
@@ -326,10 +326,10 @@ void session_answer(struct session *session, uint64_t step, struct request *requ
 	session->latest_batch = journal->latest_batch;
 }
 
-void session_answer_repeat(struct session *session, struct request *request)
+void session_answer_when_durable(struct session *session, struct request *request)
 {
 	session->latest_batch = session->broker->journal.latest_batch;
-	session_answer(session, session_step(session), request);
+	session_answer(session, session_change_count(session), request);
 }
 
 void session_refuse(struct session *session, struct request *request, const struct status *reason)
@@ -346,7 +346,7 @@ void session_drain(struct session *session, struct request *request)
 	session->drain = request;
 	branches_leave(session, NULL);
 	/* The client has said goodbye, and may come back while its last sends still wait. */
-	session_yield_client_id(session);
+	session_release_client_id(session);
 	scheduler_wake(&session->broker->scheduler, &session->resume);
 }
 
@@ -405,7 +405,7 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 
 void session_declare(struct session *session, struct address address, struct request *request)
 {
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 	struct status refusal;
 	id_set ids = {0};
 	bool allowed = session_require(session, RIGHT_CONSUME, address, &refusal) ||

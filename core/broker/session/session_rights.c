@@ -61,17 +61,17 @@ static bool may_go_on(const struct session *session, struct status *status)
 	return true;
 }
 
-void session_review(struct session *session)
+void session_recheck_rights(struct session *session)
 {
 	struct status reason;
 
 	if (!may_go_on(session, &reason))
-		session_expel(session, &reason);
+		session_terminate(session, &reason);
 }
 
-void sessions_review(struct broker *broker)
+void sessions_recheck_rights(struct broker *broker)
 {
 	broker->ownership.rights_version++;
 	list_each(session, &broker->sessions->all, struct session, link)
-		session_review(session);
+		session_recheck_rights(session);
 }

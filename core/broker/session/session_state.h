@@ -20,7 +20,7 @@ struct sessions {
 	uint64_t last_tag;
 	size_t prepared_bytes; /* of the sends in prepared transactions */
 	struct task break_deadlocks;
-	struct log_throttle release_log; /* see releases.h */
+	struct log_throttle release_log; /* see release_loop.h */
 };
 
 struct session {
@@ -44,9 +44,9 @@ struct session {
 	bool resends;
 	bool resumes;
 	bool relayed;
-	bool orphaned;                    /* it has no client, and frees itself; see orphans.h */
-	bool remote;                      /* its client is on another node */
-	bool consumes_elsewhere;          /* on other nodes */
+	bool orphaned;           /* it has no client, and frees itself; see orphaned_sends.h */
+	bool remote;             /* its client is on another node */
+	bool consumes_elsewhere; /* on other nodes */
 	int64_t stuck_elsewhere_until_ms; /* steady; see deadlock.h */
 	int64_t opened_ms;
 	uint64_t sent;
@@ -80,7 +80,7 @@ struct session {
 void sessions_init(struct broker *broker);
 
 /* Before the broker is freed: ends the sessions that have no client. */
-void sessions_expel_orphans(struct broker *broker);
+void sessions_terminate_orphans(struct broker *broker);
 
 /* No session may be left. */
 void sessions_free(struct broker *broker);
@@ -91,7 +91,7 @@ static inline bool session_consumes(const struct session *session)
 }
 
 /* Notes the journal's state at the start of a step, for session_answer(). */
-static inline uint64_t session_step(const struct session *session)
+static inline uint64_t session_change_count(const struct session *session)
 {
 	return session->broker->journal.change_count;
 }
@@ -100,7 +100,7 @@ static inline uint64_t session_step(const struct session *session)
 void session_answer(struct session *session, uint64_t step, struct request *request);
 
 /* Answers a step that repeats an earlier one, whose changes may still be on their way to disk. */
-void session_answer_repeat(struct session *session, struct request *request);
+void session_answer_when_durable(struct session *session, struct request *request);
 
 void session_refuse(struct session *session, struct request *request, const struct status *reason);
 
@@ -112,10 +112,10 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 void session_unparked(struct session *session);
 
 /* Another session may have it from now on. */
-void session_yield_client_id(struct session *session);
+void session_release_client_id(struct session *session);
 
 /* Ends the session, blaming no message, and tells its protocol why. */
-void session_expel(struct session *session, const struct status *reason);
+void session_terminate(struct session *session, const struct status *reason);
 
 struct session *session_find(const struct broker *broker, uint64_t id);
 
@@ -124,5 +124,5 @@ bool session_require(const struct session *session, enum right right, struct add
 		     struct status *status);
 
 /* After a change of rights: ends each session that is doing what it no longer may. */
-void sessions_review(struct broker *broker);
-void session_review(struct session *session);
+void sessions_recheck_rights(struct broker *broker);
+void session_recheck_rights(struct session *session);

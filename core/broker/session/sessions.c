@@ -17,11 +17,11 @@ void sessions_init(struct broker *broker)
 	list_init(&sessions->temporary_watchers);
 }
 
-void sessions_expel_orphans(struct broker *broker)
+void sessions_terminate_orphans(struct broker *broker)
 {
 	list_each(session, &broker->sessions->all, struct session, link)
 		if (session->orphaned)
-			session_expel(session, &(struct status){.code = STATUS_UNAVAILABLE});
+			session_terminate(session, &(struct status){.code = STATUS_UNAVAILABLE});
 }
 
 void sessions_free(struct broker *broker)

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "broker/session/ack_order.h"
-#include "broker/session/releases.h"
+#include "broker/session/release_loop.h"
 #include "broker/session/transaction.h"
 
 static void apply(struct delivery *delivery, const struct range_settlement *settlement)
@@ -29,13 +29,13 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 	else if (outcome == OUTCOME_REJECTED)
 		delivery_reject(broker, delivery, settlement->cause);
 	else if (outcome == OUTCOME_UNSEEN)
-		delivery_undo(broker, delivery);
+		delivery_return_unseen(broker, delivery);
 	else if (outcome == OUTCOME_RELEASED)
 		releases_settle(broker, delivery);
 	else if (outcome == OUTCOME_REPLAYED)
 		delivery_mark_seen(delivery);
 	else
-		delivery_give_back(broker, delivery, settlement->cause);
+		delivery_return(broker, delivery, settlement->cause);
 }
 
 static struct delivery *next_of(const struct delivery *delivery)
@@ -97,7 +97,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 		.cause = settlement.cause,
 		.transaction = settlement.transaction,
 	};
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 	struct status refusal;
 
 	if (!settlement_check_id(settlement.entry_id, session->highest_delivered_id, &refusal)) {
@@ -174,7 +174,7 @@ static bool settle_range(struct consumer *consumer, const struct range_settlemen
 	return true;
 }
 
-const struct status *settlement_is_stale(struct status *status)
+const struct status *settlement_stale_refusal(struct status *status)
 {
 	status_set(status, STATUS_ROLLED_BACK,
 		   "It acknowledged a message that had returned to its queue; receive that again.");
@@ -191,14 +191,14 @@ static void doom_if_stale(const struct consumer *consumer,
 	    (!settlement->first_tag ||
 	     is_of_this_connection(consumer->session, settlement->first_tag)))
 		return;
-	transaction_set_rollback_only(settlement->transaction, settlement_is_stale(&reason));
+	transaction_set_rollback_only(settlement->transaction, settlement_stale_refusal(&reason));
 }
 
 void consumer_settle(struct consumer *consumer, const struct range_settlement *settlement,
 		     struct request *request)
 {
 	struct session *session = consumer->session;
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 	struct status refusal;
 
 	assert(consumer->ack_mode == ACK_RANGES);

@@ -181,7 +181,7 @@ struct consumer *session_subscribe(struct session *session, const struct consume
 				   struct request *request)
 {
 	struct consumer *consumer = consumer_create(session, spec);
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 	struct status refusal;
 
 	if (connect_consumer(consumer, spec, &refusal)) {
@@ -231,7 +231,7 @@ bool session_browse(struct session *session, struct address address, struct slic
 void session_unsubscribe(struct session *session, struct consumer *consumer,
 			 struct request *request)
 {
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 
 	consumer_close(consumer, CLOSING_ASKED);
 	session_answer(session, step, request);
@@ -240,7 +240,7 @@ void session_unsubscribe(struct session *session, struct consumer *consumer,
 void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request)
 {
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 	struct status refusal;
 
 	if (subscription_delete_durable(session, durable_name, global, &refusal))

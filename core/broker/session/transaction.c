@@ -1,6 +1,6 @@
 #include "broker/session/transaction.h"
 
-#include "broker/session/releases.h"
+#include "broker/session/release_loop.h"
 
 bool transaction_check_count(size_t open, struct status *status)
 {
@@ -163,7 +163,7 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 
 	if (transaction->extension)
 		transaction->extension->ops->roll_back(transaction, cause, return_to);
-	send_withdraw(transaction);
+	flow_control_withdraw(transaction);
 	/* Newest first, so that each finds its place at the front of its consumer's list at once.
 	 */
 	for (size_t i = transaction->held.count; i-- > 0;) {
@@ -182,7 +182,7 @@ void transaction_rollback(struct transaction *transaction, const char *cause,
 	}
 	array_each(held, &transaction->held)
 		if (*held)
-			delivery_give_back(transaction->broker, *held, cause);
+			delivery_return(transaction->broker, *held, cause);
 	array_free(&transaction->held);
 	array_free(&replaying);
 	transaction_free(transaction);
@@ -213,7 +213,7 @@ void transaction_commit(struct transaction *transaction)
 			continue;
 		}
 		delivery_count_failure(broker, *held, 0);
-		delivery_give_back(broker, *held, "The consumer refused it.");
+		delivery_return(broker, *held, "The consumer refused it.");
 	}
 	array_free(&transaction->held);
 	array_each(enqueue, &transaction->enqueues) {
@@ -228,14 +228,14 @@ void transaction_commit(struct transaction *transaction)
 	transaction_free(transaction);
 }
 
-void transaction_conclude_if_ready(struct transaction *transaction)
+void transaction_complete_if_ready(struct transaction *transaction)
 {
 	const struct tx_extension *extension = transaction->extension;
 
-	if (!transaction->conclusion.run || !list_empty(&transaction->parked))
+	if (!transaction->completion.run || !list_empty(&transaction->parked))
 		return;
 	if (!extension || transaction->rollback_only || extension->ops->prepare(transaction))
-		transaction->conclusion.run(transaction);
+		transaction->completion.run(transaction);
 }
 
 struct transaction *session_begin(struct session *session, struct request *request)
@@ -248,14 +248,14 @@ struct transaction *session_begin(struct session *session, struct request *reque
 		return NULL;
 	}
 	list_append(&session->transactions, &transaction->link);
-	session_answer(session, session_step(session), request);
+	session_answer(session, session_change_count(session), request);
 	return transaction;
 }
 
 static void commit_local(struct transaction *transaction)
 {
-	struct conclusion asked = transaction->conclusion;
-	uint64_t step = session_step(asked.session);
+	struct tx_completion asked = transaction->completion;
+	uint64_t step = session_change_count(asked.session);
 	struct status refusal;
 
 	if (transaction_can_commit(transaction, &refusal)) {
@@ -273,14 +273,14 @@ void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request)
 {
 	assert(transaction->quota_session == session && !transaction->branch);
-	transaction->conclusion = (struct conclusion){commit_local, session, .request = request};
-	transaction_conclude_if_ready(transaction);
+	transaction->completion = (struct tx_completion){commit_local, session, .request = request};
+	transaction_complete_if_ready(transaction);
 }
 
 void session_rollback(struct session *session, struct transaction *transaction,
 		      struct request *request)
 {
-	uint64_t step = session_step(session);
+	uint64_t step = session_change_count(session);
 
 	releases_note_rollback(session);
 	transaction_rollback(transaction, "The consumer rolled back its transaction.",

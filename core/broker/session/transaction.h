@@ -9,7 +9,7 @@
 #include "broker/session/send.h"
 
 /* A commit or prepare that was asked for. It comes after the sends that still wait. */
-struct conclusion {
+struct tx_completion {
 	void (*run)(struct transaction *transaction);
 	struct session *session;
 	struct request *request;
@@ -29,7 +29,7 @@ struct tx_extension {
 struct tx_extension_ops {
 	/*
 	 * Whether the transaction's conclusion may run. If not, this starts to prepare the work,
-	 * and calls transaction_conclude_if_ready() when that is done.
+	 * and calls transaction_complete_if_ready() when that is done.
 	 */
 	bool (*prepare)(struct transaction *transaction);
 	void (*commit)(struct transaction *transaction);
@@ -54,7 +54,7 @@ struct transaction {
 	size_t replayed_from; /* a consumer with none held from here on has forgotten the rest */
 
 	struct list parked;
-	struct conclusion conclusion;
+	struct tx_completion completion;
 	struct tx_extension *extension; /* NULL if all of its work is on this node */
 	struct status *rollback_only;   /* why it can only roll back, or NULL */
 };
@@ -81,7 +81,7 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 		     struct status *status);
 void transaction_hold(struct transaction *transaction, struct delivery *delivery);
 
-void transaction_conclude_if_ready(struct transaction *transaction);
+void transaction_complete_if_ready(struct transaction *transaction);
 
 bool transaction_can_commit(const struct transaction *transaction, struct status *status);
 

@@ -26,7 +26,7 @@ static void answer(struct session *session, bool succeeded, const struct status 
 {
 	/* A success may rest on what another session did a moment ago. */
 	if (succeeded)
-		session_answer_repeat(session, request);
+		session_answer_when_durable(session, request);
 	else
 		session_refuse(session, request, refusal);
 }
@@ -69,7 +69,7 @@ void xa_end(struct session *session, struct xid xid, struct request *request)
 	const struct branch *branch = require(session, xid, &refusal);
 
 	if (branch && branch->state == BRANCH_ACTIVE && !branch->stored)
-		session_answer(session, session_step(session), request);
+		session_answer(session, session_change_count(session), request);
 	else
 		answer(session, branch, &refusal, request);
 }
@@ -80,7 +80,7 @@ struct transaction *xa_transaction(struct session *session, struct xid xid, stru
 
 	if (!branch)
 		return NULL;
-	if (branch->state == BRANCH_ACTIVE && !branch->transaction->conclusion.run) {
+	if (branch->state == BRANCH_ACTIVE && !branch->transaction->completion.run) {
 		branch_join(branch, session);
 		return branch->transaction;
 	}
@@ -95,11 +95,11 @@ static enum return_to way_back_for(const struct branch *branch, const struct ses
 	return branch_has_member(branch, asker) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
 }
 
-static void refuse_conclusion(struct branch *branch, struct status *reason)
+static void refuse_completion(struct branch *branch, struct status *reason)
 {
-	struct conclusion asked = branch->transaction->conclusion;
+	struct tx_completion asked = branch->transaction->completion;
 
-	branch->transaction->conclusion = (struct conclusion){0};
+	branch->transaction->completion = (struct tx_completion){0};
 	branch_roll_back(branch, NULL, way_back_for(branch, asked.session));
 	branch_forget(branch);
 	status_prefix(reason, "The XA branch was rolled back. ");
@@ -109,49 +109,49 @@ static void refuse_conclusion(struct branch *branch, struct status *reason)
 
 static void commit_in_one_phase(struct transaction *transaction)
 {
-	struct conclusion asked = transaction->conclusion;
+	struct tx_completion asked = transaction->completion;
 	struct branch *branch = transaction->branch;
 	struct status refusal;
 
 	if (!transaction_can_commit(transaction, &refusal)) {
-		refuse_conclusion(branch, &refusal);
+		refuse_completion(branch, &refusal);
 		return;
 	}
 	branch_commit(branch);
 	branch_forget(branch);
-	session_answer_repeat(asked.session, asked.request);
+	session_answer_when_durable(asked.session, asked.request);
 }
 
 static void prepare(struct transaction *transaction)
 {
-	struct conclusion asked = transaction->conclusion;
+	struct tx_completion asked = transaction->completion;
 	struct branch *branch = transaction->branch;
 	struct status refusal;
 
 	if (!transaction_can_commit(transaction, &refusal) || !branch_prepare(branch, &refusal)) {
-		refuse_conclusion(branch, &refusal);
+		refuse_completion(branch, &refusal);
 		return;
 	}
-	transaction->conclusion = (struct conclusion){0};
-	session_answer_repeat(asked.session, asked.request);
+	transaction->completion = (struct tx_completion){0};
+	session_answer_when_durable(asked.session, asked.request);
 }
 
-static void conclude(struct branch *branch, struct conclusion conclusion)
+static void conclude(struct branch *branch, struct tx_completion completion)
 {
 	struct status refusal;
 
-	if (branch->state == BRANCH_ACTIVE && !branch->transaction->conclusion.run) {
-		branch->transaction->conclusion = conclusion;
+	if (branch->state == BRANCH_ACTIVE && !branch->transaction->completion.run) {
+		branch->transaction->completion = completion;
 		/* If it has to wait, the asker's end must end the wait. */
 		if (!list_empty(&branch->transaction->parked))
-			branch_join(branch, conclusion.session);
-		transaction_conclude_if_ready(branch->transaction);
+			branch_join(branch, completion.session);
+		transaction_complete_if_ready(branch->transaction);
 		return;
 	}
 	branch_refuse(branch, &refusal);
 	if (branch->state == BRANCH_ABORTED)
 		branch_forget(branch);
-	session_refuse(conclusion.session, conclusion.request, &refusal);
+	session_refuse(completion.session, completion.request, &refusal);
 }
 
 static bool did_nothing(const struct branch *branch)
@@ -172,8 +172,8 @@ void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct
 	if (!branch || (is_repeated(session, branch) && branch->state != BRANCH_ABORTED))
 		answer(session, branch, &refusal, request);
 	else
-		conclude(branch, (struct conclusion){*read_only ? commit_in_one_phase : prepare,
-						     session, request, !*read_only});
+		conclude(branch, (struct tx_completion){*read_only ? commit_in_one_phase : prepare,
+							session, request, !*read_only});
 }
 
 void xa_commit(struct session *session, struct xid xid, bool one_phase, struct request *request)
@@ -187,11 +187,11 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 		       &refusal, request);
 	} else if (one_phase) {
 		conclude(branch,
-			 (struct conclusion){commit_in_one_phase, session, .request = request});
+			 (struct tx_completion){commit_in_one_phase, session, .request = request});
 	} else if (branch->state == BRANCH_PREPARED) {
 		branch_commit(branch);
 		branch_forget(branch);
-		session_answer_repeat(session, request);
+		session_answer_when_durable(session, request);
 	} else {
 		answer(session, branch_refuse(branch, &refusal), &refusal, request);
 	}

@@ -68,7 +68,7 @@ static void on_refused(void *context, const struct status *reason)
 	amqp_fail(context, NULL, reason);
 }
 
-static void on_expelled(void *context, const struct status *reason)
+static void on_terminated(void *context, const struct status *reason)
 {
 	amqp_fail(context,
 		  reason->code == STATUS_FORBIDDEN || reason->code == STATUS_UNAUTHORIZED
@@ -89,7 +89,7 @@ static const struct session_events events = {
 	.cancelled = amqp_cancelled,
 	.refused = on_refused,
 	.resumed = on_resumed,
-	.expelled = on_expelled,
+	.terminated = on_terminated,
 };
 
 static void open_session(struct amqp_client *client)

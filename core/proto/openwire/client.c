@@ -67,7 +67,7 @@ void ow_fail(struct ow_client *client, const struct status *reason)
 	start_closing(client);
 }
 
-static void on_expelled(void *context, const struct status *reason)
+static void on_terminated(void *context, const struct status *reason)
 {
 	ow_fail(context, reason);
 }
@@ -112,7 +112,7 @@ static const struct session_events events = {
 	.nodes = on_nodes,
 	.refused = on_refused,
 	.resumed = on_resumed,
-	.expelled = on_expelled,
+	.terminated = on_terminated,
 };
 
 static bool greet(struct ow_client *client, const struct ow_connection_info *info,

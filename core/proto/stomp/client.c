@@ -121,7 +121,7 @@ static void on_cancelled(void *context, const struct status *reason)
 	stomp_forget_subscription(subscription);
 }
 
-static void on_expelled(void *context, const struct status *reason)
+static void on_terminated(void *context, const struct status *reason)
 {
 	stomp_fail(context, reason, (struct slice){0});
 }
@@ -151,7 +151,7 @@ static const struct session_events events = {
 	.cancelled = on_cancelled,
 	.refused = on_refused,
 	.resumed = on_resumed,
-	.expelled = on_expelled,
+	.terminated = on_terminated,
 };
 
 static bool choose_version(struct stomp_client *client, struct slice offered, struct status *status)

@@ -62,7 +62,7 @@ struct job_spec {
 };
 
 /* Who asks for a job. Borrows its slices. */
-struct job_asker {
+struct job_requester {
 	struct slice user;
 	struct slice peer;
 	struct slice reason;
@@ -91,7 +91,7 @@ struct job_report {
 };
 
 /* A wait for a job. The asker owns it, and fills in the last two members. */
-struct job_watch {
+struct job_waiter {
 	struct link link;
 	struct task timeout;
 	struct job *job;
@@ -100,28 +100,29 @@ struct job_watch {
 	 * come. */
 	int64_t until_ms;
 	/* Gets a report that lasts for the call, or else a refusal. It may free the watch. */
-	void (*done)(struct job_watch *watch, const struct job_report *report,
+	void (*done)(struct job_waiter *watch, const struct job_report *report,
 		     const struct status *refusal);
 };
 
 /* With the `idempotency_key` of an earlier job, it watches that job instead. */
-void job_start(struct broker *broker, const struct job_spec *spec, const struct job_asker *asker,
-	       struct job_watch *watch);
+void job_start(struct broker *broker, const struct job_spec *spec,
+	       const struct job_requester *asker, struct job_waiter *watch);
 
 /* NULL, and a refusal, if there is none. Dry runs are not found. */
 const struct job_report *job_require(const struct broker *broker, uint64_t id,
 				     struct status *status);
 
 /* The move that takes back what an ended move has brought, as far as that still waits there. */
-bool job_reverse(const struct job_report *report, struct job_spec *spec, struct status *status);
+bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec,
+		      struct status *status);
 
-void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch);
+void job_await(struct broker *broker, uint64_t id, struct job_waiter *watch);
 
 /* The watch is answered once the job has ended. What was done stays done. */
-void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch);
+void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *watch);
 
 /* Harmless if it has been answered. */
-void job_watch_abandon(struct job_watch *watch);
+void job_waiter_cancel(struct job_waiter *watch);
 
 /* Returns false to end the list. */
 typedef bool job_item(void *context, const struct job_report *report);

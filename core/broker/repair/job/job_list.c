@@ -51,7 +51,7 @@ static void job_free(struct job *job)
 	free(job);
 }
 
-void job_watch_abandon(struct job_watch *watch)
+void job_waiter_cancel(struct job_waiter *watch)
 {
 	if (!watch->job)
 		return;
@@ -60,15 +60,15 @@ void job_watch_abandon(struct job_watch *watch)
 	watch->job = NULL;
 }
 
-static void answer(struct job_watch *watch, const struct status *refusal)
+static void answer(struct job_waiter *watch, const struct status *refusal)
 {
 	const struct job *job = watch->job;
 
-	job_watch_abandon(watch);
+	job_waiter_cancel(watch);
 	watch->done(watch, refusal ? NULL : &job->report, refusal);
 }
 
-static void answer_if_due(struct job_watch *watch)
+static void answer_if_due(struct job_waiter *watch)
 {
 	const struct job *job = watch->job;
 
@@ -79,17 +79,17 @@ static void answer_if_due(struct job_watch *watch)
 
 static size_t on_timeout(struct task *task)
 {
-	answer_if_due(CONTAINER_OF(task, struct job_watch, timeout));
+	answer_if_due(CONTAINER_OF(task, struct job_waiter, timeout));
 	return 0;
 }
 
 void job_tell_watches(struct job *job)
 {
-	list_each(watch, &job->watches, struct job_watch, link)
+	list_each(watch, &job->watches, struct job_waiter, link)
 		answer_if_due(watch);
 }
 
-static void add_watch(struct job *job, struct job_watch *watch)
+static void add_watch(struct job *job, struct job_waiter *watch)
 {
 	watch->job = job;
 	watch->timeout = (struct task){.run = on_timeout};
@@ -157,7 +157,7 @@ static bool prepare(struct job *job, struct status *status)
 }
 
 /* A key counts for one user, so that nobody can learn of another's job, or hold it up. */
-static struct job *find_by_key(const struct broker *broker, const struct job_asker *asker)
+static struct job *find_by_key(const struct broker *broker, const struct job_requester *asker)
 {
 	if (!asker->idempotency_key.length)
 		return NULL;
@@ -168,7 +168,7 @@ static struct job *find_by_key(const struct broker *broker, const struct job_ask
 	return NULL;
 }
 
-static void repeat(struct job *first, struct slice encoded_spec, struct job_watch *watch)
+static void repeat(struct job *first, struct slice encoded_spec, struct job_waiter *watch)
 {
 	struct status refusal;
 
@@ -184,7 +184,7 @@ static void repeat(struct job *first, struct slice encoded_spec, struct job_watc
 }
 
 static void start_new(struct broker *broker, struct slice encoded_spec,
-		      const struct job_asker *asker, struct job_watch *watch)
+		      const struct job_requester *asker, struct job_waiter *watch)
 {
 	struct job *job =
 		job_create(broker, ownership_next_id(&broker->ownership, broker->jobs->last_id));
@@ -209,8 +209,8 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 	}
 }
 
-void job_start(struct broker *broker, const struct job_spec *spec, const struct job_asker *asker,
-	       struct job_watch *watch)
+void job_start(struct broker *broker, const struct job_spec *spec,
+	       const struct job_requester *asker, struct job_waiter *watch)
 {
 	struct job *first = spec->dry_run ? NULL : find_by_key(broker, asker);
 	struct buffer encoded = {0};
@@ -252,7 +252,8 @@ const struct job_report *job_require(const struct broker *broker, uint64_t id,
 	return job ? &job->report : NULL;
 }
 
-static struct job *find_or_refuse(const struct broker *broker, uint64_t id, struct job_watch *watch)
+static struct job *find_or_refuse(const struct broker *broker, uint64_t id,
+				  struct job_waiter *watch)
 {
 	struct status refusal;
 	struct job *job = require(broker, id, &refusal);
@@ -262,7 +263,7 @@ static struct job *find_or_refuse(const struct broker *broker, uint64_t id, stru
 	return job;
 }
 
-void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch)
+void job_await(struct broker *broker, uint64_t id, struct job_waiter *watch)
 {
 	struct job *job = find_or_refuse(broker, id, watch);
 
@@ -270,7 +271,7 @@ void job_watch(struct broker *broker, uint64_t id, struct job_watch *watch)
 		add_watch(job, watch);
 }
 
-void job_cancel(struct broker *broker, uint64_t id, struct job_watch *watch)
+void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *watch)
 {
 	struct job *job = find_or_refuse(broker, id, watch);
 
@@ -346,7 +347,7 @@ void job_discard(struct job *job)
 	struct status reason;
 
 	status_set(&reason, STATUS_UNAVAILABLE, "Its source has moved to another node; try again.");
-	list_each(watch, &job->watches, struct job_watch, link)
+	list_each(watch, &job->watches, struct job_waiter, link)
 		answer(watch, job->accepted ? NULL : &reason);
 	if (job->phase == PHASE_ENDED)
 		job->broker->jobs->ended_count--;
@@ -360,7 +361,7 @@ void jobs_suspend(struct broker *broker, const struct status *reason)
 	list_each(job, &broker->jobs->all, struct job, link) {
 		scheduler_cancel(&broker->scheduler, &job->task);
 		scan_stop(&job->scan);
-		list_each(watch, &job->watches, struct job_watch, link)
+		list_each(watch, &job->watches, struct job_waiter, link)
 			answer(watch, job->accepted ? NULL : reason);
 	}
 }

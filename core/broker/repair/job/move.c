@@ -219,7 +219,7 @@ const struct action copy_action = {
 	.apply = transfer_copy,
 };
 
-bool job_reverse(const struct job_report *report, struct job_spec *spec, struct status *status)
+bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec, struct status *status)
 {
 	const struct job_spec *move = &report->spec;
 

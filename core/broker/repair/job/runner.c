@@ -173,7 +173,7 @@ static void release_holders(struct job *job)
 		   job->report.id);
 	list_each(session, &job->broker->sessions->all, struct session, link)
 		if (id_set_has(&job->report.released_session_ids, session->id))
-			session_expel(session, &reason);
+			session_terminate(session, &reason);
 }
 
 /* Stores the job, and has its start and its end noted in the batch that stores each. */

@@ -1,4 +1,4 @@
-#include "broker/partition/distributed_tx.h"
+#include "broker/partition/two_phase_commit.h"
 
 #include "base/fields.h"
 #include "broker/partition/partition.h"
@@ -101,7 +101,7 @@ static void decide(struct transaction *transaction, struct decision decision)
 
 static bool prepare(struct transaction *transaction)
 {
-	if (distributed_tx_of(transaction)->gathered)
+	if (distributed_tx_of(transaction)->prepare_finished)
 		return true;
 	transaction->broker->ownership.ops->prepare_participants(transaction);
 	return false;
@@ -183,7 +183,7 @@ bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
 	struct reader ids = reader_of(field[TAG_USED_IDS].bytes);
 
 	distributed->stage = DISTRIBUTED_TX_STORED;
-	distributed->gathered = true;
+	distributed->prepare_finished = true;
 	distributed->extension.sends = field[TAG_SENDS].number;
 	distributed->extension.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number;
 	while (reader_has_more(&parts)) {
@@ -202,7 +202,7 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 {
 	struct broker *broker = transaction->broker;
 
-	transaction->conclusion = (struct conclusion){0};
+	transaction->completion = (struct tx_completion){0};
 	if (!transaction_can_commit(transaction, status) ||
 	    !branch_has_room_to_prepare(transaction, status)) {
 		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
@@ -217,7 +217,7 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 	participant->transaction = transaction;
 	participant->state = BRANCH_PREPARED;
 	participant->started_ms = participant->prepared_ms = broker_now_ms(broker);
-	branch_claim_queues(participant);
+	branch_pin_queues(participant);
 
 	/* One that uses only temporary destinations has nothing that another node could take over.
 	 */
@@ -261,7 +261,7 @@ bool decision_follow(struct broker *broker, const struct record *record, bool de
 	return !pending || obey(broker, pending);
 }
 
-bool decisions_review(struct broker *broker)
+bool decisions_apply_pending(struct broker *broker)
 {
 	struct pending_records *decisions = &broker->partition->decisions;
 

@@ -1,4 +1,4 @@
-#include "broker/session/releases.h"
+#include "broker/session/release_loop.h"
 
 enum {
 	FREE_RELEASES = 3,
@@ -28,7 +28,7 @@ void releases_settle(struct broker *broker, struct delivery *delivery)
 	const struct entry *entry = delivery_entry(broker, delivery, &queue);
 
 	if (!entry || count_release(delivery) <= FREE_RELEASES) {
-		delivery_undo(broker, delivery);
+		delivery_return_unseen(broker, delivery);
 		return;
 	}
 	log_throttled(broker, &broker->sessions->release_log, queue->id, LOG_WARNING,
@@ -41,7 +41,7 @@ void releases_settle(struct broker *broker, struct delivery *delivery)
 			MIN(FIRST_DELAY_MS << MIN(entry->failures, MAX_DOUBLINGS),
 			    queue->destination->attributes.redelivery_max_delay_ms);
 	delivery_count_failure(broker, delivery, 0);
-	delivery_give_back(broker, delivery, "The consumer released it again and again.");
+	delivery_return(broker, delivery, "The consumer released it again and again.");
 }
 
 /*

@@ -1,4 +1,4 @@
-#include "broker/session/orphans.h"
+#include "broker/session/orphaned_sends.h"
 
 #include "broker/session/send.h"
 
@@ -9,7 +9,7 @@ static void ignore(void *context, const struct status *reason)
 	(void)reason;
 }
 
-static const struct session_events events = {.refused = ignore, .expelled = ignore};
+static const struct session_events events = {.refused = ignore, .terminated = ignore};
 
 static struct session *open_orphaned(const struct session *ending)
 {

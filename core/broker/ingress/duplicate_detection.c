@@ -1,4 +1,4 @@
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,5 @@
 /* Which sends are known for repeats, for how long, and what a crash leaves of that and of XA. */
-#include "broker/ingress/dedup.h"
+#include "broker/ingress/duplicate_detection.h"
 #include "broker/session/branch.h"
 #include "support/rig.h"
 #include "support/unit.h"

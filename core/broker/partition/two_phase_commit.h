@@ -31,8 +31,8 @@ struct distributed_tx {
 	struct tx_extension extension;
 	ARRAY_OF(struct participant) participants;
 	enum distributed_tx_stage stage;
-	bool gathered;   /* so its conclusion may run */
-	void *gathering; /* the envoy's */
+	bool prepare_finished; /* so its conclusion may run */
+	void *prepare_round;   /* the envoy's */
 };
 
 /* NULL if all of the transaction's work is on this node. */
@@ -80,4 +80,4 @@ void participant_roll_back(struct branch *participant, const char *cause, enum r
 bool decision_follow(struct broker *broker, const struct record *record, bool deleted);
 
 /* After it has begun to serve more slots. */
-bool decisions_review(struct broker *broker);
+bool decisions_apply_pending(struct broker *broker);
