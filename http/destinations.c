@@ -192,7 +192,8 @@ void list_attention(struct exchange *exchange)
 
 void show_history(struct exchange *exchange)
 {
-	enum span span = (enum span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
+	enum chart_span span =
+		(enum chart_span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
 	struct admin *admin = exchange->call.admin;
 	const struct admin_call *call = &exchange->call;
 	struct place_view view;
@@ -322,7 +323,7 @@ static void change_pause(struct exchange *exchange, bool resume)
 {
 	static const char *const words[] = {"all", "producers", "consumers", NULL};
 	static const enum pause_scope scopes[] = {PAUSE_ALL, PAUSE_PRODUCERS, PAUSE_CONSUMERS};
-	struct pause_order order = {
+	struct pause_command order = {
 		.resume = resume,
 		.scope = scopes[input_choice(&exchange->fields, "scope", words, 0)],
 

@@ -284,10 +284,11 @@ static void read_import_state(const struct input *input, struct provenance *prov
 		.failures = (uint16_t)MIN(MAX(deliveries - was_out, 0), UINT16_MAX),
 		.seen = input_bool(input, "redelivered", false) || was_out,
 	};
-	*provenance = (struct provenance){.kind = (enum message_kind)input_choice(
-						  input, "kind", message_kind_names, KIND_NORMAL)};
+	*provenance = (struct provenance){
+		.kind = (enum message_kind)input_choice(input, "kind", message_kind_names,
+							MESSAGE_KIND_NORMAL)};
 	read_history(input, provenance);
-	if (provenance->kind == KIND_NORMAL)
+	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;
 	provenance->origin =
 		(struct hop){read_named_place(input, "origin"),

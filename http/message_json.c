@@ -38,7 +38,7 @@ static void add_entry(json_t *object, const struct envelope *envelope)
 	output_set(object, "history", history_json(provenance));
 	if (provenance->via.length)
 		output_set(object, "topic", output_text(provenance->via));
-	if (provenance->kind == KIND_NORMAL)
+	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;
 	output_set(object, "origin", output_place(provenance->origin.from));
 	output_set(object, "cause", output_text(provenance->cause));

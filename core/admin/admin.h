@@ -100,7 +100,7 @@ void admin_put_subscription(struct admin_call *call, struct queue_ref place, str
 			    bool *created);
 
 /* A place without a name is the whole broker. `by` and `reason` come from the call. */
-void admin_pause(struct admin_call *call, struct queue_ref place, struct pause_order order);
+void admin_pause(struct admin_call *call, struct queue_ref place, struct pause_command order);
 
 /* Messages and jobs. */
 

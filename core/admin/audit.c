@@ -107,7 +107,7 @@ void audit_list_since(const struct admin *admin, uint64_t count,
 
 void audit_follow(struct admin *admin, const struct record *record)
 {
-	journal_pass_id(&admin->broker->journal, record->id);
+	journal_advance_past_id(&admin->broker->journal, record->id);
 	remember(admin->audit, record->id, blob_slice(record->bytes));
 }
 

@@ -78,7 +78,7 @@ static void on_page(struct store_read *read)
 
 	retention->admin->broker->reads_outstanding--;
 	retention->reading = false;
-	if (read->cut_short)
+	if (read->truncated)
 		log_event(retention->admin->log, LOG_ERROR,
 			  "A part of the audit trail cannot be read; " DAMAGE_REMEDY ".");
 	if (retention->read_is_void)

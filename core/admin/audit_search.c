@@ -142,9 +142,9 @@ static void on_page(struct store_read *read)
 	bool is_full = read->records.count == AUDIT_PAGE_RECORDS;
 	struct status refusal;
 
-	if (!visit_page(scan) || (!is_full && !read->cut_short)) {
+	if (!visit_page(scan) || (!is_full && !read->truncated)) {
 		finish(scan, NULL);
-	} else if (read->cut_short) {
+	} else if (read->truncated) {
 		status_set(&refusal, STATUS_DAMAGED,
 			   "A part of the audit trail cannot be read; " DAMAGE_REMEDY ".");
 		finish(scan, &refusal);

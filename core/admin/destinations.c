@@ -197,7 +197,8 @@ static const struct pause *pause_at(const struct broker *broker, struct queue_re
 }
 
 static bool pause_place(const struct admin_call *call, struct queue_ref place,
-			const struct pause_order *order, struct label *label, struct status *status)
+			const struct pause_command *order, struct label *label,
+			struct status *status)
 {
 	if (!place.name.data) {
 		pause_broker(call->admin->broker, order);
@@ -218,7 +219,7 @@ static bool pause_place(const struct admin_call *call, struct queue_ref place,
 	return destination && pause_destination(destination, order, status);
 }
 
-void admin_pause(struct admin_call *call, struct queue_ref place, struct pause_order order)
+void admin_pause(struct admin_call *call, struct queue_ref place, struct pause_command order)
 {
 	static const char *const scopes[] = {[PAUSE_PRODUCERS] = " for producers",
 					     [PAUSE_CONSUMERS] = " for consumers",

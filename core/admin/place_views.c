@@ -15,7 +15,7 @@ bool admin_observes(const struct admin_call *call, const struct destination *des
 
 static void add_queue(struct place_view *view, const struct queue *queue)
 {
-	const struct entry *oldest = entry_index_next(&queue->index, MARK_PRESENT, 0);
+	const struct entry *oldest = entry_index_next(&queue->index, INDEX_PRESENT, 0);
 
 	load_add(&view->load, queue->load);
 	view->uncommitted += queue->uncommitted;
@@ -31,7 +31,7 @@ static struct place_view view_destination(const struct destination *destination)
 {
 	struct place_view view = {
 		.place = {destination->type, .name = destination->name},
-		.state = destination->held_by_move ? PAUSE_ALL : destination->pause.scope,
+		.state = destination->paused_by_move ? PAUSE_ALL : destination->pause.scope,
 		.pause = &destination->pause,
 		.job_id = destination->job_id,
 		.oldest_age_ms = -1,
@@ -56,7 +56,7 @@ static struct place_view view_subscription(struct queue *queue)
 {
 	struct place_view view = {
 		.place = queue_ref_of(queue),
-		.state = queue->held_by_move ? PAUSE_ALL : queue->pause.scope,
+		.state = queue->paused_by_move ? PAUSE_ALL : queue->pause.scope,
 		.pause = &queue->pause,
 		.job_id = queue->destination->job_id,
 		.oldest_age_ms = -1,
@@ -93,14 +93,14 @@ bool admin_view_place(const struct admin_call *call, struct queue_ref place,
 	return destination;
 }
 
-void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth, enum span span,
-		 struct chart *chart)
+void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth,
+		 enum chart_span span, struct chart *chart)
 {
 	const struct broker *broker = admin->broker;
 
 	meter_chart(meters, span, depth, broker->queues->charts.since_ms, broker_steady_ms(broker),
 		    chart);
-	chart->first_ms += broker->wall_lead_ms;
+	chart->first_ms += broker->wall_offset_ms;
 }
 
 void admin_pace(const struct admin *admin, const struct meter *meter, uint64_t depth,

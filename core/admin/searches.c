@@ -129,7 +129,7 @@ static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *q
 	const struct provenance *provenance = &envelope->provenance;
 	struct buffer *key = &dead_letters->key;
 
-	if (provenance->kind == KIND_NORMAL)
+	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return true;
 	key->length = 0;
 	add_place(key, queue_ref_of(queue));

@@ -162,7 +162,7 @@ struct broker_view admin_view_broker(const struct admin_call *call)
 	return view;
 }
 
-void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum span span,
+void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum chart_span span,
 			struct chart *chart)
 {
 	const struct broker *broker = call->admin->broker;

@@ -51,8 +51,8 @@ bool admin_view_place(const struct admin_call *call, struct queue_ref place,
 		      struct place_view *view, struct status *status);
 
 /* `first_ms` is by the wall clock here. A meter and its depth come from a view. */
-void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth, enum span span,
-		 struct chart *chart);
+void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth,
+		 enum chart_span span, struct chart *chart);
 
 /* How fast something fills or drains. */
 struct pace {
@@ -203,5 +203,5 @@ struct broker_view {
 struct broker_view admin_view_broker(const struct admin_call *call);
 
 /* Charts the sum of the destinations that the caller observes, given their depth now. */
-void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum span span,
+void admin_chart_broker(const struct admin_call *call, uint64_t depth, enum chart_span span,
 			struct chart *chart);

@@ -69,8 +69,8 @@ static void warn_of_store(const struct store_port *store, warning_item *item, vo
 		item(context,
 		     &(struct warning){health->state == STORE_AWAY ? "store_away" : "store_slow",
 				       health->detail, .subject = SLICE("store.url")});
-	if (store->weakness)
-		item(context, &(struct warning){"store_unsafe", store->weakness,
+	if (store->safety_warning)
+		item(context, &(struct warning){"store_unsafe", store->safety_warning,
 						.subject = SLICE("store.url")});
 }
 

@@ -72,8 +72,9 @@ int64_t push_lag_ms(const struct bridge *bridge)
 	if (unconfirmed)
 		lag_ms = due_for_ms(bridge, delivery_entry(bridge->broker, unconfirmed, &unused));
 	for (unsigned priority = 0; source && priority < PRIORITY_COUNT; priority++) {
-		const struct entry *next = entry_index_next(&source->index, MARK_OFFERED + priority,
-							    first_wanted(bridge, source, priority));
+		const struct entry *next =
+			entry_index_next(&source->index, INDEX_OFFERED + priority,
+					 first_wanted(bridge, source, priority));
 
 		lag_ms = MAX(lag_ms, due_for_ms(bridge, next));
 	}

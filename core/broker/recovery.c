@@ -136,9 +136,9 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 		return branch_restore_send(broker, record, recovery->slots);
 	case RECORD_CHART:
 	case RECORD_BROKER_CHART:
-		charts_restore(broker, record, recovery->slots);
+		chart_store_restore(broker, record, recovery->slots);
 		return true;
-	case RECORD_DISPATCH_MARKS:
+	case RECORD_DISPATCH_WATERMARKS:
 	case RECORD_STRICT_ORDER:
 		return restore_of_queue(recovery, record);
 	default:
@@ -172,7 +172,7 @@ static void on_durable(struct request *request, const struct status *refusal)
 	if (!recovery->asker) {
 		destinations_watch_idle(recovery->broker);
 		resources_watch(recovery->broker);
-		charts_start_saving(recovery->broker);
+		chart_store_start(recovery->broker);
 	}
 	finish(recovery, NULL);
 }

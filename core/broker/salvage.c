@@ -41,8 +41,8 @@ void salvage_finish(struct broker *broker, uint64_t salvage_id)
 		branch_save(branch);
 	journal_skip_ids(&broker->journal, salvage_id);
 	journal_delete_record(&broker->journal, RECORD_SALVAGED, salvage_id);
-	pause_broker(broker, &(struct pause_order){.scope = PAUSE_ALL,
-						   .by = SLICE("store check --salvage"),
-						   .reason = reason});
+	pause_broker(broker, &(struct pause_command){.scope = PAUSE_ALL,
+						     .by = SLICE("store check --salvage"),
+						     .reason = reason});
 	log_event(broker->log, LOG_WARNING, "%.*s", SLICE_ARGS(reason));
 }

@@ -423,8 +423,8 @@ struct marshalled {
 };
 
 /* Fills in all but the ids. */
-penstock_status marshal(const penstock_message *message, enum spelling spelling, int64_t delay_ms,
-			struct marshalled *out);
+penstock_status marshal(const penstock_message *message, enum string_encoding spelling,
+			int64_t delay_ms, struct marshalled *out);
 void marshalled_free(struct marshalled *marshalled);
 penstock_status unmarshal(const struct ow_message *sent, size_t max_bytes,
 			  penstock_message **message);

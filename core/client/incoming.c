@@ -29,7 +29,7 @@ void incoming_greet(penstock_connection *connection)
 
 	buffer_add_big_endian(&encoded, COUNT_OF(offer), 4);
 	for (size_t i = 0; i < COUNT_OF(offer); i++)
-		java_value_add_named(&encoded, offer[i], SPELLING_JAVA);
+		java_value_add_named(&encoded, offer[i], STRING_ENCODING_JAVA);
 	connection->state = STATE_GREETING;
 	connection->heart_beat_ms = 0;
 	connection->encoder.format = (struct ow_format){0};

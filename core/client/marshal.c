@@ -38,8 +38,8 @@ static bool add_as_header(struct ow_message *wire, const struct field_entry *ent
 }
 
 /* `wire` is NULL for a map. False if a name or a string will not do. */
-static bool add_fields(struct buffer *out, const penstock_fields *fields, enum spelling spelling,
-		       struct ow_message *wire, int64_t delay_ms)
+static bool add_fields(struct buffer *out, const penstock_fields *fields,
+		       enum string_encoding spelling, struct ow_message *wire, int64_t delay_ms)
 {
 	struct property delay = {SLICE("AMQ_SCHEDULED_DELAY"), value_long(delay_ms)};
 	uint32_t count = delay_ms > 0;
@@ -62,7 +62,7 @@ static bool add_fields(struct buffer *out, const penstock_fields *fields, enum s
 	return true;
 }
 
-static penstock_status add_body(const penstock_message *message, enum spelling spelling,
+static penstock_status add_body(const penstock_message *message, enum string_encoding spelling,
 				struct marshalled *out)
 {
 	struct slice body = buffer_slice(&message->body);
@@ -87,8 +87,8 @@ static penstock_status add_body(const penstock_message *message, enum spelling s
 	return PENSTOCK_OK;
 }
 
-penstock_status marshal(const penstock_message *message, enum spelling spelling, int64_t delay_ms,
-			struct marshalled *out)
+penstock_status marshal(const penstock_message *message, enum string_encoding spelling,
+			int64_t delay_ms, struct marshalled *out)
 {
 	penstock_status status = message->reply_to.name
 					 ? place_check(penstock_message_reply_to(message))
@@ -187,7 +187,7 @@ penstock_status unmarshal(const struct ow_message *sent, size_t max_bytes,
 {
 	struct ow_content content = {0};
 	struct status unused;
-	bool read = ow_read_content(sent, SPELLING_JAVA, max_bytes, &content, &unused);
+	bool read = ow_read_content(sent, STRING_ENCODING_JAVA, max_bytes, &content, &unused);
 	bool is_map = content.type == BODY_MAP;
 
 	*message = message_of(sent->base.type, read && !is_map ? content.body : SLICE(""));

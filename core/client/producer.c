@@ -167,7 +167,9 @@ static penstock_status send_locked(penstock_producer *producer, penstock_message
 		status = work_join(producer->session);
 	/* ActiveMQ passes these bytes on as they are, to clients that read them as plain UTF-8. */
 	if (!status)
-		status = marshal(message, connection->is_penstock ? SPELLING_JAVA : SPELLING_PLAIN,
+		status = marshal(message,
+				 connection->is_penstock ? STRING_ENCODING_JAVA
+							 : STRING_ENCODING_UTF8,
 				 producer->delay_ms, &marshalled);
 	if (!status) {
 		marshalled.wire.producer = &producer_id;

@@ -29,7 +29,7 @@ static bool has_news_for_others(const struct batch *batch)
 
 static void on_stored(struct batch *batch)
 {
-	struct shipment *shipment = batch->sponsor;
+	struct shipment *shipment = batch->cluster_context;
 	struct cluster *cluster = shipment->cluster;
 
 	shipment->stored = true;
@@ -48,7 +48,7 @@ void barrier_commit(struct cluster *cluster, struct batch *batch)
 	struct shipment *shipment = NEW(struct shipment);
 
 	*shipment = (struct shipment){.cluster = cluster, .batch = batch, .done = batch->done};
-	batch->sponsor = shipment;
+	batch->cluster_context = shipment;
 	batch->done = on_stored;
 	list_append(&cluster->shipments, &shipment->link);
 	cluster->options.store->commit(cluster->options.store, batch);

@@ -57,7 +57,7 @@ enum frame_type {
 	FRAME_XA_COMMIT,
 	FRAME_XA_ROLLBACK,
 	FRAME_XA_FORGET,
-	FRAME_XA_SURVEY,
+	FRAME_XA_COLLECT,
 
 	/* From a leg to its proxy. Each has `session`. */
 	FRAME_ANSWER, /* call; code and text if it is refused */
@@ -82,7 +82,7 @@ enum frame_type {
 	/* An address. */ NUMBER(topic) NUMBER(temporary) BYTES(name) \
 	/* A message, and its entry. */ BYTES(head) BYTES(body) BYTES(fields) \
 	NUMBER(settled) NUMBER(first_of_group) \
-	/* A send. */ BYTES(key) BYTES(producer) NUMBER(commit_reports) NUMBER(commit_repeats) \
+	/* A send. */ BYTES(key) BYTES(producer) NUMBER(refuse_at_commit) NUMBER(refusal_fails_commit) \
 	NUMBER(consumes) \
 	/* A settlement. */ NUMBER(outcome) NUMBER(first_tag) NUMBER(has_delay) NUMBER(delay_ms) \
 	/* What a consumer wants. */ NUMBER(prefetch) NUMBER(credit) NUMBER(draining) \
@@ -91,7 +91,7 @@ enum frame_type {
 	NUMBER(global) NUMBER(ack_mode) NUMBER(batches_acks) NUMBER(no_local) NUMBER(exclusive) \
 	NUMBER(priority) \
 	/* A session. */ BYTES(protocol) BYTES(peer) BYTES(user) BYTES(rights) BYTES(client_id) \
-	BYTES(identity) NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(lends_client_id) \
+	BYTES(identity) NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(allows_shared_client_id) \
 	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
 	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(distributed) \
 	NUMBER(fence_counter) NUMBER(acks) NUMBER(return_to) BYTES(ids) \

@@ -159,9 +159,9 @@ struct leg *leg_open(struct peer *peer, const struct frame *frame, struct princi
 		.identity = frame->identity,
 		.resends = frame->resends,
 		.resumes = frame->supersedes,
-		.lends_client_id = frame->lends_client_id,
+		.allows_shared_client_id = frame->allows_shared_client_id,
 		.own_temporary_names = frame->own_temporary_names,
-		.relayed = true,
+		.is_node_session = true,
 		.remote_id = frame->session,
 	};
 
@@ -221,8 +221,8 @@ static void synchronise(struct leg *leg, const struct frame *frame)
 
 static void send_message(struct leg *leg, const struct frame *frame)
 {
-	struct send_spec spec = {frame_address(frame), .commit_reports = frame->commit_reports,
-				 .commit_repeats = frame->commit_repeats,
+	struct send_spec spec = {frame_address(frame), .refuse_at_commit = frame->refuse_at_commit,
+				 .refusal_fails_commit = frame->refusal_fails_commit,
 				 .unconfirmed = frame->unconfirmed,
 				 .send_id = {frame->producer, frame->number}};
 
@@ -291,7 +291,7 @@ static leg_handler *const handlers[FRAME_ANSWER] = {
 	[FRAME_XA_COMMIT] = leg_xa_step,
 	[FRAME_XA_ROLLBACK] = leg_xa_step,
 	[FRAME_XA_FORGET] = leg_xa_step,
-	[FRAME_XA_SURVEY] = leg_xa_survey,
+	[FRAME_XA_COLLECT] = leg_xa_collect,
 };
 
 /* A send, or a commit behind one, that the broker neither has answered nor has in its journal. */

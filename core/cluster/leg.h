@@ -92,7 +92,7 @@ const struct status *stake_missing(struct status *status);
 bool leg_find_transaction(struct leg *leg, const struct frame *frame,
 			  struct transaction **transaction);
 
-leg_handler leg_begin, leg_commit, leg_rollback, leg_xa_enlist, leg_xa_step, leg_xa_survey;
+leg_handler leg_begin, leg_commit, leg_rollback, leg_xa_enlist, leg_xa_step, leg_xa_collect;
 
 /* Bits of a reply's `waits`. */
 enum {

@@ -45,7 +45,7 @@ bool leg_find_transaction(struct leg *leg, const struct frame *frame,
 		return true;
 	/* The commit or the prepare will find it missing too. */
 	leg_answer(leg, frame,
-		   frame->call && !frame->commit_reports ? stake_missing(&refusal) : NULL);
+		   frame->call && !frame->refuse_at_commit ? stake_missing(&refusal) : NULL);
 	return false;
 }
 
@@ -196,7 +196,7 @@ static void send_xid(void *leg, struct xid xid)
 	buffer_free(&key);
 }
 
-void leg_xa_survey(struct leg *leg, const struct frame *frame)
+void leg_xa_collect(struct leg *leg, const struct frame *frame)
 {
 	xa_recover(leg->session, send_xid, leg);
 	broker_sync(leg->cluster->broker, reply_request(reply_to(leg, frame)));

@@ -111,7 +111,7 @@ static void store(struct gathering *gathering)
 	stop_sealing(gathering);
 	broker_close_batch(cluster->broker);
 	distributed_tx_of(transaction)->stage = DISTRIBUTED_TX_STORED;
-	journal->diversion = &gathering->batch;
+	journal->capture_batch = &gathering->batch;
 	distributed_tx_put_decisions(
 		journal, distributed_tx_of(transaction),
 		(struct decision){.kind = prepares ? DECISION_PREPARED : DECISION_COMMIT});
@@ -121,7 +121,7 @@ static void store(struct gathering *gathering)
 	} else {
 		end_as_committed(gathering);
 	}
-	journal->diversion = NULL;
+	journal->capture_batch = NULL;
 	gathering->batch.done = on_stored;
 	barrier_commit(cluster, &gathering->batch);
 }

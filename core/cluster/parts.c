@@ -39,10 +39,10 @@ static void describe(struct sealing *sealing, struct branch *part)
 	struct journal *journal = &part->broker->journal;
 	struct batch records = {0};
 
-	journal->diversion = &records;
+	journal->capture_batch = &records;
 	branch_save(part);
 	branch_save_sends(part);
-	journal->diversion = NULL;
+	journal->capture_batch = NULL;
 	part->stored = false;
 	array_each(change, &records.changes) {
 		fields_add_varint(&sealing->records, change->record.kind);

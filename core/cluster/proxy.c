@@ -62,7 +62,7 @@ static struct frame opening_of(const struct session_spec *spec)
 			      .resends = spec->resends,
 			      .resumes = spec->resumes,
 			      .supersedes = spec->resumes,
-			      .lends_client_id = spec->lends_client_id,
+			      .allows_shared_client_id = spec->allows_shared_client_id,
 			      .own_temporary_names = spec->own_temporary_names};
 }
 
@@ -398,7 +398,7 @@ const struct session_ops proxy_session_ops = {
 	.xa_commit = proxy_xa_commit,
 	.xa_rollback = proxy_xa_rollback,
 	.xa_forget = proxy_xa_forget,
-	.xa_survey = proxy_xa_survey,
+	.xa_collect = proxy_xa_collect,
 	.xa_recover = proxy_xa_recover,
 	.sync = synchronise,
 };

@@ -320,6 +320,6 @@ __typeof__(xa_start) proxy_xa_start, proxy_xa_end, proxy_xa_rollback, proxy_xa_f
 __typeof__(xa_transaction) proxy_xa_transaction;
 __typeof__(xa_prepare) proxy_xa_prepare;
 __typeof__(xa_commit) proxy_xa_commit;
-void proxy_xa_survey(struct broker *broker, struct session *session, struct request *request);
+void proxy_xa_collect(struct broker *broker, struct session *session, struct request *request);
 void proxy_xa_recover(struct broker *broker, struct session *session,
 		      void (*visit)(void *context, struct xid xid), void *context);

@@ -88,8 +88,8 @@ static void send_to_members(struct proxy *proxy, struct step *step, const struct
 	struct frame frame = step->frame;
 
 	frame.key = venture_key(venture);
-	frame.commit_reports |= venture != step->venture;
-	frame.commit_repeats = true;
+	frame.refuse_at_commit |= venture != step->venture;
+	frame.refusal_fails_commit = true;
 	for (size_t i = 0; i < members->count; i++) {
 		producer.length = 0;
 		buffer_add(&producer, step->frame.producer);
@@ -162,8 +162,8 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 		{FRAME_SEND, FRAME_ADDRESS(spec->address), .head = spec->message->head,
 		 .body = spec->message->content, .producer = spec->send_id.producer,
 		 .number = spec->send_id.number,
-		 .commit_reports = spec->transaction && spec->commit_reports,
-		 .commit_repeats = spec->commit_repeats,
+		 .refuse_at_commit = spec->transaction && spec->refuse_at_commit,
+		 .refusal_fails_commit = spec->refusal_fails_commit,
 		 .unconfirmed = !request || spec->unconfirmed},
 		.venture = venture_of(spec->transaction),
 	};

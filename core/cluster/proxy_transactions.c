@@ -90,7 +90,7 @@ bool venture_excuses(struct proxy *proxy, const struct step *step)
 		return false;
 	if (venture->refusal)
 		venture_doom(venture, venture->refusal);
-	if (venture->refusal && step->call && !step->frame.commit_reports)
+	if (venture->refusal && step->call && !step->frame.refuse_at_commit)
 		call_refuse(proxy, step->call, venture->refusal);
 	return true;
 }

@@ -223,13 +223,13 @@ static bool take_survey(struct proxy *proxy, struct step *step)
 	return true;
 }
 
-void proxy_xa_survey(struct broker *broker, struct session *session, struct request *request)
+void proxy_xa_collect(struct broker *broker, struct session *session, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
 
 	(void)broker;
 	proxy_step(proxy, &(struct step){take_survey, call_always(proxy, request),
-					 .frame.type = FRAME_XA_SURVEY});
+					 .frame.type = FRAME_XA_COLLECT});
 }
 
 void proxy_xa_recover(struct broker *broker, struct session *session,

@@ -105,16 +105,16 @@ static void limit_stop(struct daemon *daemon, int64_t now_ms)
 				       now_ms);
 }
 
-static void tend_store(struct daemon *daemon)
+static void tick_store(struct daemon *daemon)
 {
 	struct store_port *store = daemon->store;
 	int64_t now_ms = broker_steady_ms(daemon->broker);
 
-	if (store->tend)
-		store->tend(store, now_ms);
+	if (store->tick)
+		store->tick(store, now_ms);
 	store_watch_review(&daemon->store_watch, store, now_ms);
 	/* A weakness that is there from the start is logged with the other warnings. */
-	store_watch_note_weakness(&daemon->store_watch, store, !daemon->upkeep.call.admin);
+	store_watch_note_safety_warning(&daemon->store_watch, store, !daemon->upkeep.call.admin);
 	limit_stop(daemon, now_ms);
 }
 
@@ -157,7 +157,7 @@ void loop_turn(struct daemon *daemon)
 	if (daemon->woken)
 		collect_from_threads(daemon);
 	supervisor_beat(&daemon->supervisor, broker_steady_ms(daemon->broker));
-	tend_store(daemon);
+	tick_store(daemon);
 	upkeep_run(&daemon->upkeep);
 	if (auth_run(daemon->admin.auth))
 		sessions_recheck_rights(daemon->broker);

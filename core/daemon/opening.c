@@ -76,8 +76,8 @@ static bool pause_all(struct daemon *daemon, struct status *status)
 
 	if (!daemon->admin.cluster)
 		pause_broker(daemon->broker,
-			     &(struct pause_order){.scope = PAUSE_ALL,
-						   .by = slice_of(call.principal->name)});
+			     &(struct pause_command){.scope = PAUSE_ALL,
+						     .by = slice_of(call.principal->name)});
 	principal_release(call.principal);
 	return paused;
 }

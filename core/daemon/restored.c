@@ -38,9 +38,9 @@ void restored_take_over(struct admin *admin, int64_t taken_ms)
 	journal_skip_ids(journal, (uint64_t)MAX(admin_now_ms(admin) - taken_ms, 0) * IDS_PER_MS);
 	journal_delete_record(journal, RECORD_BACKUP, (uint64_t)taken_ms);
 	tickets_discard_records(admin->tickets, journal);
-	pause_broker(admin->broker, &(struct pause_order){.scope = PAUSE_ALL,
-							  .by = SLICE("store restore"),
-							  .reason = buffer_slice(&reason)});
+	pause_broker(admin->broker, &(struct pause_command){.scope = PAUSE_ALL,
+							    .by = SLICE("store restore"),
+							    .reason = buffer_slice(&reason)});
 	audit_add(admin,
 		  (struct deed){.user = SLICE("local"),
 				.peer = SLICE("store restore"),

@@ -53,7 +53,7 @@ static bool restore_record(void *context, const struct record *record, slot_set 
 	return true;
 }
 
-static bool follow_record(void *admin, const struct record *record, bool deleted)
+static bool apply_remote_record(void *admin, const struct record *record, bool deleted)
 {
 	return admin_follow_record(admin, record, deleted);
 }
@@ -85,7 +85,7 @@ static struct broker_options options_of(struct daemon *daemon)
 		.shared_client_ids = settings->clients_shared_ids,
 		.fresh_identity = buffer_string(&daemon->fresh_identity),
 		.restore_record = restore_record,
-		.follow_record = follow_record,
+		.apply_remote_record = apply_remote_record,
 		.cluster_ops = daemon->admin.cluster ? &clustered_ops : NULL,
 		.cluster = daemon->admin.cluster,
 		.note_job = audit_note_job,

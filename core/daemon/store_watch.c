@@ -36,12 +36,12 @@ void store_watch_review(struct store_watch *watch, struct store_port *store, int
 		log_event(watch->log, LOG_INFO, "The store is back.");
 }
 
-void store_watch_note_weakness(struct store_watch *watch, const struct store_port *store,
-			       bool quietly)
+void store_watch_note_safety_warning(struct store_watch *watch, const struct store_port *store,
+				     bool quietly)
 {
-	if (store->weakness && store->weakness != watch->weakness && !quietly)
-		log_event(watch->log, LOG_WARNING, "%s", store->weakness);
-	watch->weakness = store->weakness;
+	if (store->safety_warning && store->safety_warning != watch->safety_warning && !quietly)
+		log_event(watch->log, LOG_WARNING, "%s", store->safety_warning);
+	watch->safety_warning = store->safety_warning;
 }
 
 void store_watch_await(struct store_watch *watch, const char *step, int64_t since_ms,

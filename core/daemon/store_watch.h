@@ -11,16 +11,16 @@
 struct store_watch {
 	struct log *log;
 	bool in_outage;
-	int64_t stop_since_ms; /* steady; 0 until a stop is asked for */
-	const char *weakness;  /* the store's, as of the last review */
+	int64_t stop_since_ms;      /* steady; 0 until a stop is asked for */
+	const char *safety_warning; /* the store's, as of the last review */
 };
 
 /* For each turn of the loop. It sets the store's `health`. */
 void store_watch_review(struct store_watch *watch, struct store_port *store, int64_t now_ms);
 
 /* Logs the store's weakness if that is new since the last call, unless `quietly`. */
-void store_watch_note_weakness(struct store_watch *watch, const struct store_port *store,
-			       bool quietly);
+void store_watch_note_safety_warning(struct store_watch *watch, const struct store_port *store,
+				     bool quietly);
 
 /* In place of a review, while the store is opened or closed. `step` is "open" or "close". */
 void store_watch_await(struct store_watch *watch, const char *step, int64_t since_ms,

@@ -80,7 +80,7 @@ static inline void entry_clear_flag(struct entry *entry, enum entry_flag flag)
  * redelivered. A dead letter does not, since an ActiveMQ client that allows no redelivery would
  * refuse it unseen.
  */
-static inline void entry_start_afresh(struct entry *entry)
+static inline void entry_reset_failures(struct entry *entry)
 {
 	if (entry->failures && !(entry->flags & ENTRY_DEAD_LETTER))
 		entry->flags |= ENTRY_SEEN;

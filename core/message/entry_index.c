@@ -19,8 +19,8 @@ struct index_node {
 	unsigned shift;
 	uint64_t lowest_id; /* bounds on the ids below; they only ever widen */
 	uint64_t highest_id;
-	uint64_t marks[MARK_COUNT];
-	uint32_t offered[PRIORITY_COUNT]; /* how many entries below have each MARK_OFFERED */
+	uint64_t marks[INDEX_TAG_COUNT];
+	uint32_t offered[PRIORITY_COUNT]; /* how many entries below have each INDEX_OFFERED */
 	void *slots[FANOUT];
 };
 
@@ -58,7 +58,7 @@ static void grow_root(struct entry_index *index)
 	root->slots[slot_of(root, child->first)] = child;
 	root->lowest_id = child->lowest_id;
 	root->highest_id = child->highest_id;
-	for (unsigned mark = 0; mark < MARK_COUNT; mark++)
+	for (unsigned mark = 0; mark < INDEX_TAG_COUNT; mark++)
 		root->marks[mark] = child->marks[mark] ? bit_of(root, child->first) : 0;
 	memcpy(root->offered, child->offered, sizeof(root->offered));
 	child->parent = index->root = root;
@@ -67,7 +67,7 @@ static void grow_root(struct entry_index *index)
 static void shrink_root(struct entry_index *index)
 {
 	for (struct index_node *root = index->root; root && root->shift; root = index->root) {
-		uint64_t present = root->marks[MARK_PRESENT];
+		uint64_t present = root->marks[INDEX_PRESENT];
 
 		if (present & (present - 1))
 			return;
@@ -91,13 +91,13 @@ static struct index_node *leaf_at(const struct entry_index *index, uint64_t posi
 /* Call before an entry of that leaf gains or loses the mark. */
 static void count_mark(struct index_node *node, unsigned mark, bool on)
 {
-	if (mark < MARK_OFFERED || mark >= MARK_OFFERED + PRIORITY_COUNT)
+	if (mark < INDEX_OFFERED || mark >= INDEX_OFFERED + PRIORITY_COUNT)
 		return;
 	for (; node; node = node->parent)
 		if (on)
-			node->offered[mark - MARK_OFFERED]++;
+			node->offered[mark - INDEX_OFFERED]++;
 		else
-			node->offered[mark - MARK_OFFERED]--;
+			node->offered[mark - INDEX_OFFERED]--;
 }
 
 /* The entry must have the mark. */
@@ -114,7 +114,7 @@ static void clear_mark(struct index_node *node, uint64_t position, unsigned mark
 void entry_index_free(struct entry_index *index)
 {
 	for (struct index_node *node = index->root; node;) {
-		uint64_t *left = &node->marks[MARK_PRESENT];
+		uint64_t *left = &node->marks[INDEX_PRESENT];
 
 		if (!*left) {
 			struct index_node *parent = node->parent;
@@ -148,7 +148,7 @@ void entry_index_insert(struct entry_index *index, struct entry *entry)
 
 		node->lowest_id = MIN(node->lowest_id, entry->id);
 		node->highest_id = MAX(node->highest_id, entry->id);
-		node->marks[MARK_PRESENT] |= bit_of(node, position);
+		node->marks[INDEX_PRESENT] |= bit_of(node, position);
 		if (!node->shift) {
 			assert(!*slot);
 			*slot = entry;
@@ -168,11 +168,11 @@ void entry_index_remove(struct entry_index *index, const struct entry *entry)
 
 	uint64_t bit = bit_of(node, entry->position);
 
-	for (unsigned mark = 0; mark < MARK_COUNT; mark++)
+	for (unsigned mark = 0; mark < INDEX_TAG_COUNT; mark++)
 		if (node->marks[mark] & bit)
 			clear_mark(node, entry->position, mark);
 
-	while (node && !node->marks[MARK_PRESENT]) {
+	while (node && !node->marks[INDEX_PRESENT]) {
 		struct index_node *parent = node->parent;
 
 		free(node);
@@ -192,11 +192,12 @@ struct entry *entry_index_at(const struct entry_index *index, uint64_t position)
 	return leaf ? leaf->slots[slot_of(leaf, position)] : NULL;
 }
 
-void entry_index_mark(struct entry_index *index, const struct entry *entry, unsigned mark, bool on)
+void entry_index_set_tag(struct entry_index *index, const struct entry *entry, unsigned mark,
+			 bool on)
 {
 	struct index_node *node = leaf_at(index, entry->position);
 
-	assert(node && mark != MARK_PRESENT);
+	assert(node && mark != INDEX_PRESENT);
 	if (on == (bool)(node->marks[mark] & bit_of(node, entry->position)))
 		return;
 	if (!on) {
@@ -208,8 +209,7 @@ void entry_index_mark(struct entry_index *index, const struct entry *entry, unsi
 		node->marks[mark] |= bit_of(node, entry->position);
 }
 
-bool entry_index_is_marked(const struct entry_index *index, const struct entry *entry,
-			   unsigned mark)
+bool entry_index_has_tag(const struct entry_index *index, const struct entry *entry, unsigned mark)
 {
 	if (!entry_index_any(index, mark))
 		return false;
@@ -233,7 +233,7 @@ uint64_t entry_index_count_offered(const struct entry_index *index, unsigned pri
 		if (!covers(node, before_position))
 			return count + node->offered[priority];
 		uint64_t earlier =
-			node->marks[MARK_OFFERED + priority] & (bit_of(node, before_position) - 1);
+			node->marks[INDEX_OFFERED + priority] & (bit_of(node, before_position) - 1);
 
 		if (!node->shift)
 			return count + (uint64_t)__builtin_popcountll(earlier);

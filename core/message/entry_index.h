@@ -12,16 +12,16 @@
 #include "message/message.h"
 
 enum {
-	MARK_PRESENT,                                  /* every entry */
-	MARK_MATCHED,                                  /* the running job has yet to deal with it */
-	MARK_CHOSEN,                                   /* the running job means to change it */
-	MARK_PRIORITY,                                 /* plus its priority: every entry */
-	MARK_OFFERED = MARK_PRIORITY + PRIORITY_COUNT, /* plus its priority: may be dispatched */
-	MARK_DEFERRED =
-		MARK_OFFERED + PRIORITY_COUNT, /* plus its priority: waits, but is not offered */
-	MARK_EVICTABLE = MARK_DEFERRED +
-			 PRIORITY_COUNT, /* plus its priority: waits, and is no dead letter */
-	MARK_COUNT = MARK_EVICTABLE + PRIORITY_COUNT,
+	INDEX_PRESENT,  /* every entry */
+	INDEX_MATCHED,  /* the running job has yet to deal with it */
+	INDEX_CHOSEN,   /* the running job means to change it */
+	INDEX_PRIORITY, /* plus its priority: every entry */
+	INDEX_OFFERED = INDEX_PRIORITY + PRIORITY_COUNT, /* plus its priority: may be dispatched */
+	INDEX_DEFERRED =
+		INDEX_OFFERED + PRIORITY_COUNT, /* plus its priority: waits, but is not offered */
+	INDEX_EVICTABLE = INDEX_DEFERRED +
+			  PRIORITY_COUNT, /* plus its priority: waits, and is no dead letter */
+	INDEX_TAG_COUNT = INDEX_EVICTABLE + PRIORITY_COUNT,
 };
 
 struct entry_index {
@@ -31,15 +31,15 @@ struct entry_index {
 /* Frees the entries too. */
 void entry_index_free(struct entry_index *index);
 
-/* The entry's position must be free. It gets MARK_PRESENT and no other. */
+/* The entry's position must be free. It gets INDEX_PRESENT and no other. */
 void entry_index_insert(struct entry_index *index, struct entry *entry);
 void entry_index_remove(struct entry_index *index, const struct entry *entry);
 
 struct entry *entry_index_at(const struct entry_index *index, uint64_t position);
 
-void entry_index_mark(struct entry_index *index, const struct entry *entry, unsigned mark, bool on);
-bool entry_index_is_marked(const struct entry_index *index, const struct entry *entry,
-			   unsigned mark);
+void entry_index_set_tag(struct entry_index *index, const struct entry *entry, unsigned mark,
+			 bool on);
+bool entry_index_has_tag(const struct entry_index *index, const struct entry *entry, unsigned mark);
 bool entry_index_any(const struct entry_index *index, unsigned mark);
 
 /* How many offered entries of that priority stand before the position. */

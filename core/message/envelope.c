@@ -48,7 +48,8 @@ static struct value dead_letter_kind(const struct envelope *envelope)
 {
 	enum message_kind kind = envelope->provenance.kind;
 
-	return kind == KIND_NORMAL ? absent : value_string(slice_of(message_kind_names[kind]));
+	return kind == MESSAGE_KIND_NORMAL ? absent
+					   : value_string(slice_of(message_kind_names[kind]));
 }
 
 static struct value dead_letter_cause(const struct envelope *envelope)

@@ -60,8 +60,8 @@ struct level {
 struct respelling {
 	struct buffer *out;
 	struct slice uncopied;
-	enum spelling spelling;
-	bool to_stored; /* from SPELLING_BYTES */
+	enum string_encoding spelling;
+	bool to_stored; /* from STRING_ENCODING_BYTES */
 	struct buffer spelled;
 	bool changed;
 };
@@ -141,17 +141,17 @@ static void add_sized(struct buffer *out, enum tag tag, struct slice bytes)
 	buffer_add(out, bytes);
 }
 
-static void add_string(struct buffer *out, struct slice text, enum spelling spelling)
+static void add_string(struct buffer *out, struct slice text, enum string_encoding spelling)
 {
 	enum tag tag = text.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES ? TAG_STRING : TAG_LONG_STRING;
 	struct buffer java = {0};
 
-	if (spelling == SPELLING_BYTES || java_text_is_plain(text))
+	if (spelling == STRING_ENCODING_BYTES || java_text_is_plain(text))
 		add_sized(out, tag, text);
 	else if (!java_text_encode(&java, text))
 		add_sized(out, TAG_BYTES, text);
 	else
-		add_sized(out, tag, spelling == SPELLING_JAVA ? buffer_slice(&java) : text);
+		add_sized(out, tag, spelling == STRING_ENCODING_JAVA ? buffer_slice(&java) : text);
 	buffer_free(&java);
 }
 
@@ -235,8 +235,8 @@ static void respell_string(struct walk *walk, struct token token, const char *st
 		return;
 	if (!respelling->to_stored)
 		add_string(&respelling->spelled, text_of(token, &walk->scratch),
-			   respelling->spelling == SPELLING_PLAIN && !in_outer_map
-				   ? SPELLING_JAVA
+			   respelling->spelling == STRING_ENCODING_UTF8 && !in_outer_map
+				   ? STRING_ENCODING_JAVA
 				   : respelling->spelling);
 	else if (!slice_equal(decoded(text, &walk->scratch), text))
 		add_sized(&respelling->spelled, TAG_RAW_STRING, text);
@@ -250,7 +250,7 @@ static void respell_name(struct walk *walk, struct slice name, const char *start
 	struct respelling *respelling = walk->respelling;
 	struct slice java = {start + 2, (size_t)(walk->reader.rest.data - start) - 2};
 
-	if (respelling->spelling != SPELLING_BYTES || java_text_is_plain(java))
+	if (respelling->spelling != STRING_ENCODING_BYTES || java_text_is_plain(java))
 		return;
 	if (respelling->to_stored) {
 		walk->scratch.length = 0;
@@ -343,19 +343,19 @@ static bool respell(struct respelling respelling, enum java_values_shape shape)
 	return respelling.changed;
 }
 
-bool java_values_respell(struct buffer *out, struct slice bytes, enum java_values_shape shape,
-			 enum spelling spelling)
+bool java_values_reencode(struct buffer *out, struct slice bytes, enum java_values_shape shape,
+			  enum string_encoding spelling)
 {
 	return respell((struct respelling){.out = out, .uncopied = bytes, .spelling = spelling},
 		       shape);
 }
 
-bool java_values_respell_from_bytes(struct buffer *out, struct slice bytes,
-				    enum java_values_shape shape)
+bool java_values_reencode_from_bytes(struct buffer *out, struct slice bytes,
+				     enum java_values_shape shape)
 {
 	return respell((struct respelling){.out = out,
 					   .uncopied = bytes,
-					   .spelling = SPELLING_BYTES,
+					   .spelling = STRING_ENCODING_BYTES,
 					   .to_stored = true},
 		       shape);
 }
@@ -409,7 +409,7 @@ static uint64_t opening_number(struct value value)
 	return bits;
 }
 
-static void add_value(struct buffer *out, struct value value, enum spelling spelling)
+static void add_value(struct buffer *out, struct value value, enum string_encoding spelling)
 {
 	enum tag tag = TAG_NULL;
 
@@ -435,22 +435,23 @@ void java_value_add_start(struct buffer *out, struct java_value java_value)
 	enum tag tag = tags[java_value.kind];
 
 	if (java_value.kind == JAVA_VALUE_PLAIN) {
-		add_value(out, java_value.value, SPELLING_JAVA);
+		add_value(out, java_value.value, STRING_ENCODING_JAVA);
 		return;
 	}
 	buffer_add_byte(out, (uint8_t)tag);
 	buffer_add_big_endian(out, (uint64_t)java_value.value.integer, forms[tag].width);
 }
 
-void java_value_add_named(struct buffer *out, struct property member, enum spelling spelling)
+void java_value_add_named(struct buffer *out, struct property member, enum string_encoding spelling)
 {
-	if (spelling == SPELLING_BYTES)
+	if (spelling == STRING_ENCODING_BYTES)
 		java_text_add_short_bytewise(out, member.name);
 	else
 		java_text_add_short(out, member.name);
 	/* A nested value does not stand directly in the map. */
 	if (member.value.type != VALUE_NESTED ||
-	    !java_values_respell(out, member.value.text, JAVA_VALUES_ONE,
-				 spelling == SPELLING_PLAIN ? SPELLING_JAVA : spelling))
+	    !java_values_reencode(out, member.value.text, JAVA_VALUES_ONE,
+				  spelling == STRING_ENCODING_UTF8 ? STRING_ENCODING_JAVA
+								   : spelling))
 		add_value(out, member.value, spelling);
 }

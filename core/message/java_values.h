@@ -38,19 +38,20 @@ struct slice java_value_read_name(struct reader *reader, struct buffer *scratch)
 uint32_t java_value_read_count(struct reader *reader);
 
 /* How a client reads strings. Those that are stored may be spelled in any of these ways. */
-enum spelling {
-	SPELLING_JAVA,
+enum string_encoding {
+	STRING_ENCODING_JAVA,
 	/*
 	 * ActiveMQ's Java client writes every string in Java's encoding, but reads those that stand
 	 * directly in a map as plain UTF-8. An emoji or a NUL survives only if it is sent that way.
 	 */
-	SPELLING_PLAIN,
+	STRING_ENCODING_UTF8,
 	/* ActiveMQ's C++ client takes a value's bytes as they are. For names, see java_text.h. */
-	SPELLING_BYTES,
+	STRING_ENCODING_BYTES,
 };
 
 /* A member of a map. A string that the spelling cannot express is added as a byte array. */
-void java_value_add_named(struct buffer *out, struct property member, enum spelling spelling);
+void java_value_add_named(struct buffer *out, struct property member,
+			  enum string_encoding spelling);
 
 enum java_values_shape {
 	JAVA_VALUES_ONE,
@@ -62,12 +63,12 @@ enum java_values_shape {
 bool java_values_check(struct slice bytes, enum java_values_shape shape);
 
 /* Adds checked values as a client reads them. False, and adds nothing, if they need no change. */
-bool java_values_respell(struct buffer *out, struct slice bytes, enum java_values_shape shape,
-			 enum spelling spelling);
+bool java_values_reencode(struct buffer *out, struct slice bytes, enum java_values_shape shape,
+			  enum string_encoding spelling);
 
-/* The same from SPELLING_BYTES to the stored form. Malformed values stay malformed. */
-bool java_values_respell_from_bytes(struct buffer *out, struct slice bytes,
-				    enum java_values_shape shape);
+/* The same from STRING_ENCODING_BYTES to the stored form. Malformed values stay malformed. */
+bool java_values_reencode_from_bytes(struct buffer *out, struct slice bytes,
+				     enum java_values_shape shape);
 
 /* Adds them as JSON, with bytes in hex. It stops soon after `out` has passed `enough_bytes`. */
 void java_values_add_json(struct buffer *out, struct slice bytes, enum java_values_shape shape,

@@ -67,8 +67,8 @@ static bool read_field(const struct field *field, struct provenance *provenance)
 		provenance->via = field->bytes;
 		return true;
 	case TAG_KIND:
-		provenance->kind = (enum message_kind)(field->number % KIND_COUNT);
-		return field->number < KIND_COUNT;
+		provenance->kind = (enum message_kind)(field->number % MESSAGE_KIND_COUNT);
+		return field->number < MESSAGE_KIND_COUNT;
 	case TAG_ORIGIN:
 		return read_hop(field->bytes, &provenance->origin);
 	case TAG_ORIGIN_DESTINATION_ID:
@@ -128,10 +128,10 @@ void provenance_add_hop(struct provenance *provenance, struct hop hop)
 	provenance->hop_count = kept + 1;
 }
 
-void provenance_revive(struct provenance *provenance)
+void provenance_clear_dead_letter(struct provenance *provenance)
 {
 	provenance->via = provenance->origin_via;
-	provenance->kind = KIND_NORMAL;
+	provenance->kind = MESSAGE_KIND_NORMAL;
 	provenance->origin = (struct hop){0};
 	provenance->origin_destination_id = 0;
 	provenance->cause = provenance->origin_via = (struct slice){0};

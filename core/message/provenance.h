@@ -12,11 +12,11 @@
 
 /* Stored: never renumber. */
 enum message_kind {
-	KIND_NORMAL,
-	KIND_UNDELIVERABLE,
-	KIND_EXPIRED,
-	KIND_EVICTED,
-	KIND_COUNT,
+	MESSAGE_KIND_NORMAL,
+	MESSAGE_KIND_UNDELIVERABLE,
+	MESSAGE_KIND_EXPIRED,
+	MESSAGE_KIND_EVICTED,
+	MESSAGE_KIND_COUNT,
 };
 
 extern const char *const message_kind_names[];
@@ -67,4 +67,4 @@ void provenance_add_hop(struct provenance *provenance, struct hop hop);
 
 /* A dead letter becomes an ordinary message again, with the redelivery limit that goes with that.
  */
-void provenance_revive(struct provenance *provenance);
+void provenance_clear_dead_letter(struct provenance *provenance);

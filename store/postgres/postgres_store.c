@@ -30,7 +30,7 @@ struct postgres_store {
 	struct worker *reading;
 	struct worker *looking;
 	struct snapshot snapshot;
-	const char *server_weakness;
+	const char *server_safety_warning;
 
 	/* The station's, as of the last poll. */
 	struct status outage;
@@ -85,7 +85,7 @@ static void store_back_up(struct store_port *port, struct store_backup *asker)
 }
 
 /* The server does that by itself. */
-static void store_tidy(struct store_port *port)
+static void store_reclaim_space(struct store_port *port)
 {
 	(void)port;
 }
@@ -96,7 +96,7 @@ static void on_beat(struct lease_poll *look)
 	CONTAINER_OF(look, struct postgres_store, beat)->beat_at_ms = 0;
 }
 
-static void store_tend(struct store_port *port, int64_t now_ms)
+static void store_tick(struct store_port *port, int64_t now_ms)
 {
 	struct postgres_store *store = store_of(port);
 
@@ -147,7 +147,7 @@ static bool review(struct postgres_store *store, struct status *status)
 		port->outage = copy_fault(&store->outage, &station->outages[part]);
 	pthread_mutex_unlock(&station->lock);
 	store->lease_port.revoked = station->tenure.deposed;
-	port->weakness = takeover ? takeover : store->server_weakness;
+	port->safety_warning = takeover ? takeover : store->server_safety_warning;
 	port->space.used_bytes = (uint64_t)MAX(station->own_bytes + station->other_bytes, 0);
 	return !failed;
 }
@@ -240,7 +240,7 @@ static bool take_lease(struct postgres_store *store, const struct postgres_optio
 	struct tenure tenure = {0};
 
 	pg_connect(&client);
-	store->port.weakness = store->server_weakness = pg_check_server(&client);
+	store->port.safety_warning = store->server_safety_warning = pg_check_server(&client);
 
 	struct charter charter = pg_read_charter(&client);
 
@@ -296,10 +296,10 @@ struct store_port *postgres_store_open(const struct postgres_options *options,
 	store->port = (struct store_port){.commit = store_commit,
 					  .read = store_read,
 					  .back_up = store_back_up,
-					  .tidy = store_tidy,
+					  .reclaim_space = store_reclaim_space,
 					  .poll = store_poll,
 					  .close = store_close,
-					  .tend = alone ? store_tend : NULL,
+					  .tick = alone ? store_tick : NULL,
 					  .busy_since_ms = store_busy_since_ms,
 					  .slowness = slowness,
 					  .lease_port = alone ? NULL : &store->lease_port,

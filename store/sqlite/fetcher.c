@@ -99,8 +99,8 @@ static void read_audit(struct fetcher *fetcher, struct store_read *read)
 		codec_take_audit(read, &row);
 	}
 	sqlite3_reset(rows);
-	read->cut_short = fetcher->database.failure.code == STATUS_DAMAGED;
-	if (read->cut_short)
+	read->truncated = fetcher->database.failure.code == STATUS_DAMAGED;
+	if (read->truncated)
 		fetcher->database.failure.code = STATUS_OK;
 }
 

@@ -178,8 +178,9 @@ static void take_table(struct salvage *salvage, const char *select, row_taker *t
 /* What only says where some work had got to is of no use without all that it refers to. */
 static bool is_worth_keeping(enum record_kind kind)
 {
-	return kind != RECORD_JOB && kind != RECORD_JOB_SKIPS && kind != RECORD_DISPATCH_MARKS &&
-	       kind != RECORD_STRICT_ORDER && kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
+	return kind != RECORD_JOB && kind != RECORD_JOB_SKIPS &&
+	       kind != RECORD_DISPATCH_WATERMARKS && kind != RECORD_STRICT_ORDER &&
+	       kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
 }
 
 /* Claims are counted afresh at the end. */

@@ -124,7 +124,7 @@ static void store_erase_old_records(struct store_port *port)
 	intake_with_tables(store_of(port)->intake, rewrite_records, NULL);
 }
 
-static void store_tidy(struct store_port *port)
+static void store_reclaim_space(struct store_port *port)
 {
 	tender_urge(store_of(port)->tender);
 }
@@ -157,7 +157,7 @@ static bool store_poll(struct store_port *port, struct status *status)
 		return false;
 	}
 	port->space = state.space;
-	port->weakness = reserve_fault(&store->reserve);
+	port->safety_warning = reserve_fault(&store->reserve);
 	tender_poll(store->tender, &state);
 	for (struct batch *batch; (batch = list_take(&batches, struct batch, link));)
 		batch->done(batch);
@@ -209,7 +209,7 @@ struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct 
 	store->port = (struct store_port){.commit = store_commit,
 					  .read = store_read,
 					  .back_up = store_back_up,
-					  .tidy = store_tidy,
+					  .reclaim_space = store_reclaim_space,
 					  .erase_old_records = store_erase_old_records,
 					  .poll = store_poll,
 					  .close = store_close,

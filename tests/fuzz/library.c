@@ -13,7 +13,7 @@ static void take_all(penstock_session *session)
 		if (dispatch_take(consumer, &message))
 			continue;
 		marshalled = (struct marshalled){0};
-		marshal(message, SPELLING_JAVA, 1, &marshalled);
+		marshal(message, STRING_ENCODING_JAVA, 1, &marshalled);
 		marshalled_free(&marshalled);
 		dispatch_finish(consumer, message, penstock_message_persistent(message));
 		penstock_message_free(message);

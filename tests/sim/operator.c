@@ -108,7 +108,7 @@ void operator_furnish(struct world *world)
 		create_subscription(world, place);
 }
 
-void operator_pause(struct world *world, enum sim_place place, struct pause_order order)
+void operator_pause(struct world *world, enum sim_place place, struct pause_command order)
 {
 	struct destination_model *rules = &world->model.destinations[place];
 	struct destination *destination = world_destination(world, place);

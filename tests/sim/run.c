@@ -47,9 +47,9 @@ static void operator_acts(struct world *world)
 
 	if (choice < 4)
 		operator_pause(world, place,
-			       (struct pause_order){choice > 0,
-						    PAUSE_PRODUCERS + world_roll(world, 3),
-						    .by = SLICE("sim")});
+			       (struct pause_command){choice > 0,
+						      PAUSE_PRODUCERS + world_roll(world, 3),
+						      .by = SLICE("sim")});
 	else if (!world->model.job.action)
 		operator_start_job(world);
 	else if (choice == 4)
@@ -152,7 +152,7 @@ static void work_off(struct world *world)
 		if (world->model.destinations[place].stops_producers ||
 		    world->model.destinations[place].stops_consumers)
 			operator_pause(world, place,
-				       (struct pause_order){true, PAUSE_ALL, .by = SLICE("sim")});
+				       (struct pause_command){true, PAUSE_ALL, .by = SLICE("sim")});
 	for (enum sim_place place = 0; place < FIRST_PLAIN && !world->disk_failed; place++)
 		if (world_queue(world, place) && world_queue(world, place)->load.messages)
 			consume_all(client, place);

@@ -40,7 +40,7 @@ static void read_provenance(const struct world *world, const struct entry *entry
 		return;
 	expect(provenance_decode(entry->provenance, &provenance), "message %u has a damaged trail",
 	       seen->number);
-	seen->is_dead_letter = provenance.kind != KIND_NORMAL;
+	seen->is_dead_letter = provenance.kind != MESSAGE_KIND_NORMAL;
 	if (seen->is_dead_letter)
 		seen->origin = find_origin(world, provenance.origin.from);
 
@@ -68,8 +68,8 @@ static void survey_queue(struct world *world, const struct queue *queue, enum si
 	uint64_t counts[ENTRY_STATE_COUNT] = {0};
 	struct load load = {0};
 
-	for (const struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
-	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
+	for (const struct entry *entry = entry_index_next(&queue->index, INDEX_PRESENT, 0); entry;
+	     entry = entry_index_next(&queue->index, INDEX_PRESENT, entry->position + 1)) {
 		struct sighting seen = {
 			.id = entry->id,
 			.number = entry->body_bytes,

@@ -150,7 +150,7 @@ void client_settle(struct client *client, enum outcome outcome);
 /* operator.c */
 
 void operator_furnish(struct world *world);
-void operator_pause(struct world *world, enum sim_place place, struct pause_order order);
+void operator_pause(struct world *world, enum sim_place place, struct pause_command order);
 void operator_start_job(struct world *world);
 void operator_cancel_job(struct world *world);
 

@@ -25,7 +25,7 @@ static void fail_on_error(struct log *log, enum log_level level, struct slice li
 
 static struct instant instant_of(const struct rig *rig)
 {
-	return (struct instant){rig->now_ms + rig->wall_lead_ms, rig->now_ms};
+	return (struct instant){rig->now_ms + rig->wall_offset_ms, rig->now_ms};
 }
 
 static void load(struct rig *rig)

@@ -20,7 +20,7 @@ struct rig {
 	struct broker_options options;
 	struct broker *broker;
 	int64_t now_ms;
-	int64_t wall_lead_ms; /* change it, and advance, to set the wall clock */
+	int64_t wall_offset_ms; /* change it, and advance, to set the wall clock */
 };
 
 /* A request that remembers its answer. */

@@ -70,7 +70,7 @@ TEST(chart_keeps_its_wall_clock_times_when_the_steady_clock_starts_anew)
 	start_saving(&rig);
 	send_one(&rig, true);
 	pass(&rig, SAVE_MS);
-	rig.wall_lead_ms += 4 * SAVE_MS;
+	rig.wall_offset_ms += 4 * SAVE_MS;
 	rig.now_ms -= 4 * SAVE_MS;
 	rig_crash(&rig);
 
@@ -114,7 +114,7 @@ TEST(charts_of_many_queues_are_saved_a_few_in_each_commit)
 	rig_settle(&rig);
 
 	rig.now_ms += SAVE_MS;
-	broker_set_time(rig.broker, (struct instant){.wall_ms = rig.now_ms + rig.wall_lead_ms,
+	broker_set_time(rig.broker, (struct instant){.wall_ms = rig.now_ms + rig.wall_offset_ms,
 						     .steady_ms = rig.now_ms});
 	for (rig_run(&rig); rig_commit(&rig);)
 		commits++;

@@ -86,7 +86,7 @@ TEST(entry_index_finds_and_counts_marked_entries)
 		}
 		marked[slot] = entries[slot] && dice_roll(&seed, 2);
 		if (entries[slot])
-			entry_index_mark(&index, entries[slot], MARK_OFFERED, marked[slot]);
+			entry_index_set_tag(&index, entries[slot], INDEX_OFFERED, marked[slot]);
 
 		uint64_t from = dice_roll(&seed, SLOTS);
 		uint64_t next = from;
@@ -97,7 +97,7 @@ TEST(entry_index_finds_and_counts_marked_entries)
 		while (next < SLOTS && !marked[next])
 			next++;
 		assert_ptr_equal(entry_index_at(&index, position_of(from)), entries[from]);
-		assert_ptr_equal(entry_index_next(&index, MARK_OFFERED, position_of(from)),
+		assert_ptr_equal(entry_index_next(&index, INDEX_OFFERED, position_of(from)),
 				 entries[next]);
 		assert_int_equal(entry_index_count_offered(&index, 0, position_of(from)), earlier);
 	}

@@ -87,8 +87,8 @@ static void assert_in_arrival_order(const struct queue *queue)
 {
 	uint64_t last_id = 0;
 
-	for (const struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
-	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
+	for (const struct entry *entry = entry_index_next(&queue->index, INDEX_PRESENT, 0); entry;
+	     entry = entry_index_next(&queue->index, INDEX_PRESENT, entry->position + 1)) {
 		assert_true(entry->id > last_id);
 		last_id = entry->id;
 	}

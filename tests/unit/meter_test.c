@@ -33,7 +33,7 @@ TEST(meter_keeps_a_day_and_forgets_what_is_older)
 	for (; now_ms < INT64_C(50) * HOUR_MS; now_ms += 1000)
 		meter_count(&meter, (struct flow){.in = 3, .out = 2}, now_ms);
 
-	for (enum span span = 0; span < SPAN_COUNT; span++) {
+	for (enum chart_span span = 0; span < SPAN_COUNT; span++) {
 		static const int64_t lengths_ms[] = {300 * 1000, HOUR_MS, 24 * HOUR_MS};
 
 		meter_chart(ONE_METER(&meter), span, 1000000, 0, now_ms - 1, &chart);

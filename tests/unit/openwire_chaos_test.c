@@ -259,7 +259,7 @@ static void play_operator(struct chaos *chaos)
 
 	if (choice < 4)
 		pause_destination(destination,
-				  &(struct pause_order){.resume = choice, .scope = PAUSE_ALL},
+				  &(struct pause_command){.resume = choice, .scope = PAUSE_ALL},
 				  &status);
 	else if (choice == 4 && destination_may_delete(destination, true, &status))
 		destination_delete(destination);

@@ -106,7 +106,7 @@ TEST(idle_destination_is_dropped_no_sooner_than_its_time)
 
 static void set_wall_clock_by(struct rig *rig, int64_t ms)
 {
-	rig->wall_lead_ms += ms;
+	rig->wall_offset_ms += ms;
 	rig_advance(rig, 0);
 }
 
@@ -241,7 +241,7 @@ TEST(consumer_that_works_through_a_long_prefetch_is_slow_and_not_stuck)
 	client_settle_last(&client, NULL, NULL);
 	rig_advance(&rig, 1);
 	assert_true(diagnose_queue(queue).main.needs_attention);
-	client.last_id = entry_index_next(&queue->index, MARK_PRESENT, 0)->id;
+	client.last_id = entry_index_next(&queue->index, INDEX_PRESENT, 0)->id;
 	client_settle_last(&client, NULL, NULL);
 	assert_int_equal(diagnose_queue(queue).main.cause, CAUSE_MOVING);
 	client_close(&client);

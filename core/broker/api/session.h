@@ -63,11 +63,11 @@ struct session_spec {
 	/* The client's own name for the connection. It ends the same user's session of that name.
 	 */
 	struct slice identity;
-	bool resends;             /* after a lost connection it would repeat what it had begun */
-	bool resumes;             /* and this is such a return */
-	bool lends_client_id;     /* other connections that lend it too may have the same */
+	bool resends; /* after a lost connection it would repeat what it had begun */
+	bool resumes; /* and this is such a return */
+	bool allows_shared_client_id; /* other connections that lend it too may have the same */
 	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
-	bool relayed;             /* it is one node's share of a session of the cluster */
+	bool is_node_session;     /* it is one node's share of a session of the cluster */
 	bool orphaned;            /* it has no client; see orphaned_sends.h */
 	uint64_t remote_id;       /* of that session, if its client is on another node */
 };
@@ -114,9 +114,9 @@ struct send_spec {
 	struct address address;
 	struct message *message;         /* the broker takes its own reference */
 	struct transaction *transaction; /* or NULL */
-	bool commit_reports; /* a refusal is told only by failing the transaction's commit */
-	bool commit_repeats; /* it is told at once, and fails the commit as well */
-	bool unconfirmed;    /* its request only paces the client, or tells it of a refusal */
+	bool refuse_at_commit;     /* a refusal is told only by failing the transaction's commit */
+	bool refusal_fails_commit; /* it is told at once, and fails the commit as well */
+	bool unconfirmed;          /* its request only paces the client, or tells it of a refusal */
 
 	/* A send that repeats an accepted one is confirmed and dropped. No producer: never. */
 	struct send_id send_id;

@@ -52,7 +52,7 @@ struct session_ops {
 
 	/* The session of these three may be NULL. The first two answer as broker_sync() does. */
 	void (*sync)(struct broker *broker, struct session *session, struct request *request);
-	void (*xa_survey)(struct broker *broker, struct session *session, struct request *request);
+	void (*xa_collect)(struct broker *broker, struct session *session, struct request *request);
 	/* As xa_recover(), when a survey has been answered. */
 	void (*xa_recover)(struct broker *broker, struct session *session,
 			   void (*visit)(void *context, struct xid xid), void *context);

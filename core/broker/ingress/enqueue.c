@@ -103,7 +103,8 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 			   struct admission *admission, struct status *status)
 {
 	const struct queue *queue = route->targets.items[target].queue;
-	struct excess excess = queue_excess(queue, eviction_protected_load(queue), load);
+	struct limit_violation excess =
+		queue_check_limits(queue, eviction_protected_load(queue), load);
 
 	if (!excess.attribute)
 		return true;
@@ -116,7 +117,7 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 
 	load_add(&own, copies);
 
-	struct excess hopeless = queue_excess(queue, own, load);
+	struct limit_violation hopeless = queue_check_limits(queue, own, load);
 
 	if (hopeless.attribute)
 		return status_fail(
@@ -316,7 +317,7 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 		return;
 	}
 	struct import_state imported = {
-		dead_letter_provenance(NULL, destination, place, KIND_UNDELIVERABLE, cause),
+		dead_letter_provenance(NULL, destination, place, MESSAGE_KIND_UNDELIVERABLE, cause),
 		.timeless = true};
 	struct enqueue enqueue = {.message = message_retain(message), .imported = &imported};
 

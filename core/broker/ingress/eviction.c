@@ -18,7 +18,7 @@ struct load eviction_protected_load(const struct queue *queue)
 	struct load load = queue->out;
 
 	if (!eviction_applies(queue))
-		return queue_committed_load(queue);
+		return queue_load_with_reserved(queue);
 	load_add(&load, queue->waiting_dead_letters);
 	return load;
 }
@@ -37,7 +37,7 @@ static struct entry *choose_victim(const struct queue *queue)
 	for (unsigned priority = 0; priority < PRIORITY_COUNT && !(victim && by_priority);
 	     priority++)
 		victim = older(victim,
-			       entry_index_next(&queue->index, MARK_EVICTABLE + priority, 0));
+			       entry_index_next(&queue->index, INDEX_EVICTABLE + priority, 0));
 	return victim;
 }
 

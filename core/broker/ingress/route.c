@@ -160,7 +160,7 @@ static void add_forwards(struct route *route, size_t first, const struct destina
 		if (!selector_matches(forward->selector, &envelope))
 			continue;
 		struct destination *queue =
-			destination_obtain_lasting_queue(topic->broker, forward->queue);
+			destination_obtain_permanent_queue(topic->broker, forward->queue);
 
 		if (!has_queue(route, first, queue))
 			add_queue(route, queue);

@@ -100,7 +100,8 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 	struct queue *queue = registry_queue(broker->registry, field[OUTBOX_QUEUE_ID].number);
 
 	if (!queue && place.type == DESTINATION_QUEUE)
-		queue = destination_own_queue(destination_obtain_lasting_queue(broker, place.name));
+		queue = destination_own_queue(
+			destination_obtain_permanent_queue(broker, place.name));
 	if (!queue)
 		queue = registry_find_queue(broker->registry, place);
 	if (queue && field[OUTBOX_TAKES_DEAD_LETTERS].number &&
@@ -153,8 +154,8 @@ static void copy_to_subscription(const struct route_target *target, const struct
 /* The durable subscriptions have each been sent an entry of their own. */
 static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 {
-	struct destination *topic = registry_find_lasting(arrival->broker->registry,
-							  DESTINATION_TOPIC, arrival->place.name);
+	struct destination *topic = registry_find_permanent(arrival->broker->registry,
+							    DESTINATION_TOPIC, arrival->place.name);
 	struct message *head = message_restore(reader_sized(&arrival->heads), NULL);
 	struct route route = {0};
 

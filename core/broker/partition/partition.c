@@ -91,7 +91,7 @@ static bool is_busy(const struct destination *destination)
 		/* A call over HTTP that waits for a message. */
 		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
 			if (cursor->recipient->pulling &&
-			    !cursor_consumer(cursor)->session->relayed)
+			    !cursor_consumer(cursor)->session->is_node_session)
 				return true;
 	}
 	return destination->uncommitted_sends || !list_empty(&destination->parked_sends);
@@ -181,7 +181,7 @@ void partition_release(struct broker *broker, slot_set slots)
 
 	status_set(&moved, STATUS_UNAVAILABLE,
 		   "Its destination has moved to another node; try again.");
-	charts_save_slots(broker, slots);
+	chart_store_save_slots(broker, slots);
 	broker->ownership.served &= ~slots;
 	jobs_release(broker, slots);
 	branches_release(broker, slots);
@@ -218,12 +218,13 @@ bool partition_follow(struct broker *broker, const struct record *record, bool d
 	case RECORD_BROKER:
 	case RECORD_DESTINATION:
 	case RECORD_SUBSCRIPTION:
-		return catalog_follow(broker, record, deleted);
+		return catalog_apply_remote(broker, record, deleted);
 	case RECORD_POLICY:
-		return policy_follow(broker, record, deleted);
+		return policy_apply_remote(broker, record, deleted);
 	case RECORD_JOB:
 		return job_follow(broker, record, deleted);
 	default:
-		return broker->options.follow_record(broker->options.context, record, deleted);
+		return broker->options.apply_remote_record(broker->options.context, record,
+							   deleted);
 	}
 }

@@ -22,7 +22,7 @@ enum record_kind {
 	RECORD_DESTINATION,
 	RECORD_SUBSCRIPTION,
 	RECORD_DELETED_QUEUE,
-	RECORD_DISPATCH_MARKS,
+	RECORD_DISPATCH_WATERMARKS,
 	RECORD_JOB,
 	RECORD_DEDUP,
 	RECORD_BRANCH,
@@ -137,8 +137,8 @@ struct batch {
 	/* Only in a cluster. */
 	ARRAY_OF(struct fence) fences; /* it is stored only if each is still as it was */
 	bool raises_fence_counter;
-	void *sponsor; /* for the use of whoever stands between the journal and the store */
-	bool refused;  /* result: a witness was not, so none of it is stored */
+	void *cluster_context; /* for the use of whoever stands between the journal and the store */
+	bool refused;          /* result: a witness was not, so none of it is stored */
 	uint64_t changelog_number; /* result: of its shared records or its gate; else 0 */
 };
 
@@ -185,7 +185,7 @@ struct store_read {
 	uint64_t beyond_id;
 	bool falling;
 	bool is_later_page; /* of one scan, so it need not see what was done since the first */
-	bool cut_short;     /* result: damage to the store hides the rest */
+	bool truncated;     /* result: damage to the store hides the rest */
 
 	/* READ_MESSAGES */
 	struct wanted_message *wanted;
@@ -230,7 +230,7 @@ struct store_port {
 	void (*close)(struct store_port *store);
 
 	/* Room is short: it is to give back what it can spare, and look at the disk again. */
-	void (*tidy)(struct store_port *store);
+	void (*reclaim_space)(struct store_port *store);
 
 	/*
 	 * Overwrites what deleted and replaced records have left behind, so that no backup has it.
@@ -239,7 +239,7 @@ struct store_port {
 	void (*erase_old_records)(struct store_port *store);
 
 	/* For each turn of the loop, with the steady time. It may be NULL. */
-	void (*tend)(struct store_port *store, int64_t now_ms);
+	void (*tick)(struct store_port *store, int64_t now_ms);
 
 	/* The steady time since which a commit or a read has made no progress, or INT64_MAX. */
 	int64_t (*busy_since_ms)(struct store_port *store);
@@ -248,7 +248,7 @@ struct store_port {
 	struct lease_port *lease_port; /* NULL unless this is a node of a cluster */
 	const char *outage;            /* why it is waiting for its database, or NULL */
 	const char *slowness;          /* what to say when it is slow */
-	const char *weakness;          /* what could cost messages or cause an outage, or NULL */
+	const char *safety_warning;    /* what could cost messages or cause an outage, or NULL */
 	struct store_space space;   /* as of the last poll, and so with every batch that is done */
 	struct store_health health; /* kept by the loop, from `outage` and `busy_since_ms` */
 };

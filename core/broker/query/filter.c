@@ -126,8 +126,8 @@ static bool has_origin(const struct filter_spec *spec, const struct provenance *
 {
 	if (!provenance->hop_count)
 		return false;
-	struct queue_ref from = provenance->kind == KIND_NORMAL ? provenance->hops[0].from
-								: provenance->origin.from;
+	struct queue_ref from = provenance->kind == MESSAGE_KIND_NORMAL ? provenance->hops[0].from
+									: provenance->origin.from;
 
 	return slice_equal(from.name, spec->origin.name) &&
 	       (!spec->origin_has_type || from.type == spec->origin.type) &&

@@ -40,7 +40,7 @@ static void start_next_queue(struct multi_scan *multi_scan, struct broker *broke
 		.first_position = id == multi_scan->from.queue_id ? multi_scan->from.position : 0,
 		.last_position = queue ? queue->last_position : 0,
 		.in_delivery_order = multi_scan->filter->spec.has_limit,
-		.mark = MARK_PRESENT,
+		.mark = INDEX_PRESENT,
 		.visit = visit,
 		.next.priority = PRIORITY_COUNT - 1,
 	};
@@ -64,7 +64,7 @@ static size_t run(struct task *task)
 		return SLICE_UNITS;
 
 	multi_scan->lost_queue |=
-		multi_scan->scan.queue_id && !queue_served(broker, multi_scan->scan.queue_id);
+		multi_scan->scan.queue_id && !queue_find_local(broker, multi_scan->scan.queue_id);
 	if (!multi_scan->next.queue_id &&
 	    multi_scan->started_queues < multi_scan->queue_ids.count) {
 		start_next_queue(multi_scan, broker);

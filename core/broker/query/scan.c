@@ -13,7 +13,7 @@ static struct entry *take_next(struct scan *scan, const struct queue *queue)
 
 	for (;; scan->next = (struct scan_point){scan->next.priority - 1, 0}) {
 		unsigned mark =
-			scan->in_delivery_order ? MARK_PRIORITY + scan->next.priority : scan->mark;
+			scan->in_delivery_order ? INDEX_PRIORITY + scan->next.priority : scan->mark;
 		struct entry *entry = entry_index_next_near(
 			&queue->index, mark, MAX(scan->next.position, scan->first_position), ids);
 
@@ -106,7 +106,7 @@ static bool start_fetch(struct scan *scan, const struct queue *queue)
 
 static enum scan_result advance(struct scan *scan, size_t units)
 {
-	struct queue *queue = queue_served(scan->broker, scan->queue_id);
+	struct queue *queue = queue_find_local(scan->broker, scan->queue_id);
 
 	if (!queue)
 		return SCAN_ENDED;

@@ -98,7 +98,7 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 
 	enum destination_type type = (enum destination_type)field[TAG_TYPE].number;
 	struct slice name = field[TAG_NAME].bytes;
-	struct destination *namesake = registry_find_lasting(broker->registry, type, name);
+	struct destination *namesake = registry_find_permanent(broker->registry, type, name);
 
 	if (!name_check(name, "", &unused) || (namesake && !namesake->is_placeholder))
 		return false;
@@ -107,12 +107,12 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 	return describe(destination_restore(broker, record->id, type, name, 0), field);
 }
 
-void catalog_forget_destination(const struct destination *destination)
+void catalog_delete_destination(const struct destination *destination)
 {
 	if (destination->owner_session_id || destination->remote)
 		return;
 	journal_delete_record(&destination->broker->journal, RECORD_DESTINATION, destination->id);
-	charts_forget(destination->broker, &destination->meter, destination->id);
+	chart_store_delete(destination->broker, &destination->meter, destination->id);
 }
 
 void catalog_save_subscription(const struct queue *queue)
@@ -155,7 +155,7 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 	return pause_decode(&known->pause, field[TAG_PAUSE].bytes);
 }
 
-void catalog_forget_queue(const struct queue *queue)
+void catalog_delete_queue(const struct queue *queue)
 {
 	struct journal *journal = &queue->broker->journal;
 	struct buffer record = {0};
@@ -165,10 +165,10 @@ void catalog_forget_queue(const struct queue *queue)
 	if (queue->subscription.id)
 		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);
 	if (queue->dispatch_marks)
-		journal_delete_record(journal, RECORD_DISPATCH_MARKS, queue->id);
+		journal_delete_record(journal, RECORD_DISPATCH_WATERMARKS, queue->id);
 	if (queue->strict_order.stored)
 		journal_delete_record(journal, RECORD_STRICT_ORDER, queue->id);
-	charts_forget(queue->broker, &queue->meter, queue->id);
+	chart_store_delete(queue->broker, &queue->meter, queue->id);
 	fields_put_number(&record, TAG_SLOT, queue->slot);
 	put(queue->broker, RECORD_DELETED_QUEUE, queue->id, &record);
 }
@@ -190,7 +190,7 @@ static bool follow_broker(struct broker *broker, const struct record *record)
 	return sound;
 }
 
-bool catalog_follow(struct broker *broker, const struct record *record, bool deleted)
+bool catalog_apply_remote(struct broker *broker, const struct record *record, bool deleted)
 {
 	struct destination *destination = registry_destination(broker->registry, record->id);
 	struct queue *queue = registry_queue(broker->registry, record->id);

@@ -10,10 +10,10 @@ void catalog_save_broker(struct broker *broker);
 void catalog_save_destination(const struct destination *destination);
 void catalog_save_subscription(const struct queue *queue);
 
-void catalog_forget_destination(const struct destination *destination);
+void catalog_delete_destination(const struct destination *destination);
 
 /* Leaves a record by which recovery finishes removing the queue's entries. */
-void catalog_forget_queue(const struct queue *queue);
+void catalog_delete_queue(const struct queue *queue);
 
 /* These are false if the record is damaged. */
 bool catalog_restore_broker(struct broker *broker, const struct record *record);
@@ -24,4 +24,4 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 unsigned catalog_slot_of_deleted(const struct record *record);
 
 /* Takes in another node's change to one of the first three. False on damage. */
-bool catalog_follow(struct broker *broker, const struct record *record, bool deleted);
+bool catalog_apply_remote(struct broker *broker, const struct record *record, bool deleted);

@@ -55,7 +55,7 @@ static struct charted of_broker(struct broker *broker)
 static struct meter_moment moment_of(const struct broker *broker)
 {
 	return (struct meter_moment){.now_ms = broker_steady_ms(broker),
-				     .wall_lead_ms = broker->wall_lead_ms};
+				     .wall_offset_ms = broker->wall_offset_ms};
 }
 
 static uint64_t count_of(const struct meter *meter)
@@ -78,7 +78,7 @@ static size_t save(struct broker *broker, struct charted charted)
 	fields_put_number(&record, TAG_DEPTH, charted.depth);
 	fields_put_number(&record, TAG_SAVED, (uint64_t)broker_now_ms(broker));
 	fields_put_number(&record, TAG_SINCE,
-			  (uint64_t)(broker->queues->charts.since_ms + broker->wall_lead_ms));
+			  (uint64_t)(broker->queues->charts.since_ms + broker->wall_offset_ms));
 	journal_put_record(&broker->journal, charted.kind, charted.id, buffer_slice(&record));
 	meter->saved_count = count_of(meter);
 	meter->is_stored = true;
@@ -130,7 +130,7 @@ static size_t save_slice(struct task *task)
 	return units;
 }
 
-void charts_start_saving(struct broker *broker)
+void chart_store_start(struct broker *broker)
 {
 	if (!broker->options.chart_save_ms)
 		return;
@@ -139,16 +139,16 @@ void charts_start_saving(struct broker *broker)
 			  broker_steady_ms(broker) + broker->options.chart_save_ms);
 }
 
-void charts_save_slots(struct broker *broker, slot_set slots)
+void chart_store_save_slots(struct broker *broker, slot_set slots)
 {
 	array_each(destination, &broker->registry->by_name)
 		save_destination(*destination, slots);
 }
 
-void charts_stop_saving(struct broker *broker)
+void chart_store_stop(struct broker *broker)
 {
 	scheduler_cancel(&broker->scheduler, &broker->queues->charts.save);
-	charts_save_slots(broker, ALL_SLOTS);
+	chart_store_save_slots(broker, ALL_SLOTS);
 	save(broker, of_broker(broker));
 }
 
@@ -157,7 +157,7 @@ static void restore(struct broker *broker, struct charted charted, const struct 
 {
 	struct meter *meter = charted.meter;
 	int64_t depth_change = (int64_t)(charted.depth - field[TAG_DEPTH].number);
-	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->wall_lead_ms;
+	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->wall_offset_ms;
 
 	if (meter_decode(meter, field[TAG_STEPS].bytes, depth_change, moment_of(broker)))
 		broker->queues->charts.since_ms = MIN(broker->queues->charts.since_ms, since_ms);
@@ -165,7 +165,7 @@ static void restore(struct broker *broker, struct charted charted, const struct 
 	meter->is_stored = true;
 }
 
-void charts_restore(struct broker *broker, const struct record *record, slot_set slots)
+void chart_store_restore(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct destination *topic = registry_destination(broker->registry, record->id);
 	struct queue *queue = registry_queue(broker->registry, record->id);
@@ -189,7 +189,7 @@ void charts_restore(struct broker *broker, const struct record *record, slot_set
 	}
 }
 
-void charts_forget(struct broker *broker, const struct meter *meter, uint64_t id)
+void chart_store_delete(struct broker *broker, const struct meter *meter, uint64_t id)
 {
 	if (meter->is_stored)
 		journal_delete_record(&broker->journal, RECORD_CHART, id);

@@ -22,16 +22,16 @@ struct chart_store {
 };
 
 /* Call once the broker is loaded. */
-void charts_start_saving(struct broker *broker);
+void chart_store_start(struct broker *broker);
 
 /* Saves at once the meters of those slots, before another node takes them. */
-void charts_save_slots(struct broker *broker, slot_set slots);
+void chart_store_save_slots(struct broker *broker, slot_set slots);
 
 /* Saves all that have changed, and ends the periodic saving. */
-void charts_stop_saving(struct broker *broker);
+void chart_store_stop(struct broker *broker);
 
 /* Takes a RECORD_CHART or RECORD_BROKER_CHART, once the entries of those slots are loaded. */
-void charts_restore(struct broker *broker, const struct record *record, slot_set slots);
+void chart_store_restore(struct broker *broker, const struct record *record, slot_set slots);
 
 /* For the meter of the queue or topic with that id, which is being deleted. */
-void charts_forget(struct broker *broker, const struct meter *meter, uint64_t id);
+void chart_store_delete(struct broker *broker, const struct meter *meter, uint64_t id);

@@ -9,7 +9,7 @@ struct destination *dead_letter_queue_of(const struct destination *origin)
 
 	if (!name.length)
 		return NULL;
-	struct destination *found = destination_obtain_lasting_queue(origin->broker, name);
+	struct destination *found = destination_obtain_permanent_queue(origin->broker, name);
 
 	if (!found->takes_dead_letters) {
 		found->takes_dead_letters = true;
@@ -63,20 +63,20 @@ static void stamp_dead_letter(const struct queue *origin, struct entry *entry,
 void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
 		      const char *cause)
 {
-	static const enum departure departures[KIND_COUNT] = {
-		[KIND_UNDELIVERABLE] = DEPARTURE_UNDELIVERABLE,
-		[KIND_EXPIRED] = DEPARTURE_EXPIRED,
-		[KIND_EVICTED] = DEPARTURE_EVICTED,
+	static const enum departure departures[MESSAGE_KIND_COUNT] = {
+		[MESSAGE_KIND_UNDELIVERABLE] = DEPARTURE_UNDELIVERABLE,
+		[MESSAGE_KIND_EXPIRED] = DEPARTURE_EXPIRED,
+		[MESSAGE_KIND_EVICTED] = DEPARTURE_EVICTED,
 	};
-	static const enum discard_reason reasons[KIND_COUNT] = {
-		[KIND_UNDELIVERABLE] = DISCARD_UNDELIVERABLE,
-		[KIND_EXPIRED] = DISCARD_EXPIRED,
-		[KIND_EVICTED] = DISCARD_EVICTED,
+	static const enum discard_reason reasons[MESSAGE_KIND_COUNT] = {
+		[MESSAGE_KIND_UNDELIVERABLE] = DISCARD_UNDELIVERABLE,
+		[MESSAGE_KIND_EXPIRED] = DISCARD_EXPIRED,
+		[MESSAGE_KIND_EVICTED] = DISCARD_EVICTED,
 	};
 	struct destination *origin = queue->destination;
 	enum departure departure = departures[kind];
-	bool kept = (kind != KIND_EXPIRED || origin->attributes.dead_letter_expired) &&
-		    (kind != KIND_EVICTED || origin->attributes.dead_letter_evicted);
+	bool kept = (kind != MESSAGE_KIND_EXPIRED || origin->attributes.dead_letter_expired) &&
+		    (kind != MESSAGE_KIND_EVICTED || origin->attributes.dead_letter_evicted);
 	struct destination *target = kept ? dead_letter_queue_of(origin) : NULL;
 
 	if (!target) {
@@ -94,12 +94,13 @@ void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kin
 
 void dead_letter_expire(struct queue *queue, struct entry *entry)
 {
-	dead_letter_send(queue, entry, KIND_EXPIRED, "It expired before a consumer took it.");
+	dead_letter_send(queue, entry, MESSAGE_KIND_EXPIRED,
+			 "It expired before a consumer took it.");
 }
 
 void dead_letter_evict(struct queue *queue, struct entry *entry)
 {
-	dead_letter_send(queue, entry, KIND_EVICTED,
+	dead_letter_send(queue, entry, MESSAGE_KIND_EVICTED,
 			 "It was removed to make room for a newer message.");
 }
 
@@ -110,7 +111,7 @@ struct queue *dead_letter_origin(const struct broker *broker, const struct entry
 	provenance_decode(entry->provenance, &provenance);
 
 	struct queue *origin =
-		provenance.kind == KIND_NORMAL
+		provenance.kind == MESSAGE_KIND_NORMAL
 			? NULL
 			: registry_find_queue(broker->registry, provenance.origin.from);
 

@@ -89,10 +89,10 @@ struct destination *destination_obtain(struct broker *broker, struct address add
 	return destination_create(broker, address.type, address.name, 0);
 }
 
-struct destination *destination_obtain_lasting_queue(struct broker *broker, struct slice name)
+struct destination *destination_obtain_permanent_queue(struct broker *broker, struct slice name)
 {
 	struct destination *found =
-		registry_find_lasting(broker->registry, DESTINATION_QUEUE, name);
+		registry_find_permanent(broker->registry, DESTINATION_QUEUE, name);
 
 	return found ? found : destination_create(broker, DESTINATION_QUEUE, name, 0);
 }
@@ -115,7 +115,8 @@ static void free_forwards(struct destination *destination)
 	array_free(&destination->forwards);
 }
 
-void destination_adopt(struct destination *destination, const struct attributes *attributes)
+void destination_set_attributes(struct destination *destination,
+				const struct attributes *attributes)
 {
 	struct reader forwards = reader_of(attributes->forward_to);
 	struct status unused;
@@ -222,7 +223,7 @@ void destination_delete(struct destination *destination)
 		queue_delete(queue);
 	}
 	observer->deleted(destination);
-	catalog_forget_destination(destination);
+	catalog_delete_destination(destination);
 	registry_remove(destination->broker->registry, destination);
 	if (destination->pause.scope)
 		pause_changed(destination);
@@ -260,7 +261,7 @@ static void touch_queues_named(struct broker *broker, struct slice forward_to)
 
 	for (struct property forward; properties_next(&forwards, &forward);) {
 		struct destination *queue =
-			registry_find_lasting(broker->registry, DESTINATION_QUEUE, forward.name);
+			registry_find_permanent(broker->registry, DESTINATION_QUEUE, forward.name);
 
 		if (queue)
 			destination_touch(queue);

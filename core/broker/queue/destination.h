@@ -55,7 +55,7 @@ struct destination {
 	size_t producers;
 
 	uint64_t job_id; /* of the changing job that runs on it, or 0 */
-	bool held_by_move;
+	bool paused_by_move;
 
 	int64_t used_ms; /* steady */
 	size_t uncommitted_sends;
@@ -105,10 +105,11 @@ struct destination *destination_obtain_for_consumer(struct broker *broker, struc
  * Finds or creates a queue that an attribute names, whatever destinations.auto_create says. It is
  * never a temporary one.
  */
-struct destination *destination_obtain_lasting_queue(struct broker *broker, struct slice name);
+struct destination *destination_obtain_permanent_queue(struct broker *broker, struct slice name);
 
 /* Puts attributes in force. What they borrow must last until the next call. */
-void destination_adopt(struct destination *destination, const struct attributes *attributes);
+void destination_set_attributes(struct destination *destination,
+				const struct attributes *attributes);
 
 /* Cancels its consumers, refuses its waiting sends, discards its messages and frees it. */
 void destination_delete(struct destination *destination);

@@ -10,7 +10,7 @@
  * runs a little ahead of dispatch. Nothing beyond it goes out, and recovery flags all up to it.
  */
 enum {
-	MARK_LEAD = 1024
+	WATERMARK_LEAD = 1024
 };
 
 enum dispatch_result {
@@ -25,7 +25,7 @@ static void save_marks(struct queue *queue)
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
 		fields_put_number(&record, priority, queue->dispatch_marks[priority].latest.level);
-	journal_put_record(&queue->broker->journal, RECORD_DISPATCH_MARKS, queue->id,
+	journal_put_record(&queue->broker->journal, RECORD_DISPATCH_WATERMARKS, queue->id,
 			   buffer_slice(&record));
 	buffer_free(&record);
 }
@@ -42,19 +42,20 @@ static bool is_within_mark(struct queue *queue, const struct entry *entry)
 	struct watermark *mark = &queue->dispatch_marks[entry->priority];
 	uint64_t durable = watermark_durable(mark, journal->durable_batch);
 
-	if (entry->position + MARK_LEAD / 2 > mark->latest.level) {
-		watermark_raise(mark, entry->position + MARK_LEAD, journal_open_batch(journal));
+	if (entry->position + WATERMARK_LEAD / 2 > mark->latest.level) {
+		watermark_raise(mark, entry->position + WATERMARK_LEAD,
+				journal_open_batch(journal));
 		save_marks(queue);
 	}
 	return entry->position <= durable;
 }
 
 /* With nothing out, every entry's own flag tells the truth, and a crash need flag no more. */
-void dispatch_drop_marks(struct queue *queue)
+void dispatch_drop_watermarks(struct queue *queue)
 {
 	if (!queue->dispatch_marks || queue->counts[ENTRY_IN_FLIGHT] || queue->counts[ENTRY_HELD])
 		return;
-	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_MARKS, queue->id);
+	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_WATERMARKS, queue->id);
 	free(queue->dispatch_marks);
 	queue->dispatch_marks = NULL;
 }
@@ -67,9 +68,9 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 		return false;
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
 		for (struct entry *entry =
-			     entry_index_next(&queue->index, MARK_PRIORITY + priority, 0);
+			     entry_index_next(&queue->index, INDEX_PRIORITY + priority, 0);
 		     entry && entry->position <= marks[priority].number;
-		     entry = entry_index_next(&queue->index, MARK_PRIORITY + priority,
+		     entry = entry_index_next(&queue->index, INDEX_PRIORITY + priority,
 					      entry->position + 1)) {
 			if (entry->state != ENTRY_READY || entry->flags & ENTRY_SEEN)
 				continue;
@@ -77,7 +78,7 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 			queue_save(queue, entry);
 		}
 	}
-	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_MARKS, queue->id);
+	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_WATERMARKS, queue->id);
 	return true;
 }
 
@@ -121,7 +122,7 @@ static struct entry *next_in_order(const struct queue *queue, const struct queue
 		 (strict_order_blocks(queue, cursor->recipient) ||
 		  (entry &&
 		   (entry->position == cursor->unselected_position ||
-		    !entry_index_is_marked(&queue->index, entry, MARK_OFFERED + entry->priority))));
+		    !entry_index_has_tag(&queue->index, entry, INDEX_OFFERED + entry->priority))));
 	return entry;
 }
 
@@ -136,7 +137,7 @@ static void on_fetched(void *context)
 		struct message *message;
 
 		if (fetch_result(fetch, i, queue, &message) && message)
-			cache_keep(&queue->broker->cache, fetch->wanted[i].id, message);
+			cache_add_fetched(&queue->broker->cache, fetch->wanted[i].id, message);
 	}
 	fetch_free(fetch);
 	queue->fetch = NULL;
@@ -159,7 +160,7 @@ static enum dispatch_result read_ahead(struct queue *queue, const struct queue_c
 {
 	const struct recipient *recipient = cursor->recipient;
 	const struct cache *cache = &queue->broker->cache;
-	unsigned mark = MARK_OFFERED + entry->priority;
+	unsigned mark = INDEX_OFFERED + entry->priority;
 
 	if (queue->fetch)
 		return DISPATCH_NOTHING;
@@ -207,7 +208,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 		return DISPATCH_PROGRESS;
 	}
 	if (!strict_order_applies(queue) && !groups_admit(queue, cursor, entry)) {
-		groups_pass_over(queue, entry);
+		groups_note_skipped(queue, entry);
 		cursor_skip(cursor, entry);
 		return DISPATCH_PROGRESS;
 	}
@@ -262,7 +263,7 @@ static size_t run(struct task *task)
 	size_t used = 0;
 
 	if (is_stopped(queue)) {
-		dispatch_drop_marks(queue);
+		dispatch_drop_watermarks(queue);
 		return 0;
 	}
 	list_init(&unserved);
@@ -328,7 +329,7 @@ void dispatch_settled(struct queue *queue)
 		dispatch_wake(queue);
 }
 
-void dispatch_willing(struct queue *queue, struct queue_cursor *cursor)
+void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor)
 {
 	list_move_last(&queue->willing_cursors, &cursor->turn);
 	dispatch_wake(queue);

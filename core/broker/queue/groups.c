@@ -102,7 +102,7 @@ bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 	return !group || (group->owner == cursor && !group->retrying);
 }
 
-void groups_pass_over(struct queue *queue, const struct entry *entry)
+void groups_note_skipped(struct queue *queue, const struct entry *entry)
 {
 	struct group *group = obtain(queue, entry);
 
@@ -156,7 +156,7 @@ void groups_leave(struct queue *queue, const struct entry *entry, enum entry_sta
 	review(queue, group);
 }
 
-void groups_disown(struct queue *queue, struct queue_cursor *cursor)
+void groups_unassign(struct queue *queue, struct queue_cursor *cursor)
 {
 	for (struct group *group; (group = list_take(&cursor->groups, struct group, in_owner));) {
 		group->owner = NULL;

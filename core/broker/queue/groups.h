@@ -28,7 +28,7 @@ bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 		  const struct entry *entry);
 
 /* A tap was not admitted, and must look at the entry again when its group changes. */
-void groups_pass_over(struct queue *queue, const struct entry *entry);
+void groups_note_skipped(struct queue *queue, const struct entry *entry);
 
 /* Gives the entry's group to the tap that is getting it. True if the group is new to that tap. */
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
@@ -39,4 +39,4 @@ void groups_enter(struct queue *queue, const struct entry *entry, enum entry_sta
 void groups_leave(struct queue *queue, const struct entry *entry, enum entry_state state);
 
 /* The tap is going, or is to stand by. */
-void groups_disown(struct queue *queue, struct queue_cursor *cursor);
+void groups_unassign(struct queue *queue, struct queue_cursor *cursor);

@@ -56,7 +56,7 @@ bool pause_decode(struct pause *pause, struct slice bytes)
 	return true;
 }
 
-static void obey(struct pause *pause, const struct pause_order *order, int64_t now_ms)
+static void obey(struct pause *pause, const struct pause_command *order, int64_t now_ms)
 {
 	enum pause_scope widened = pause->scope | order->scope;
 
@@ -73,15 +73,16 @@ static void obey(struct pause *pause, const struct pause_order *order, int64_t n
 
 enum pause_scope pause_of_destination(const struct destination *destination)
 {
-	return destination->held_by_move
+	return destination->paused_by_move
 		       ? PAUSE_ALL
 		       : destination->pause.scope | destination->broker->queues->pause.scope;
 }
 
 enum pause_scope pause_of_queue(const struct queue *queue)
 {
-	return queue->held_by_move ? PAUSE_ALL
-				   : queue->pause.scope | pause_of_destination(queue->destination);
+	return queue->paused_by_move
+		       ? PAUSE_ALL
+		       : queue->pause.scope | pause_of_destination(queue->destination);
 }
 
 static void wake(struct destination *destination)
@@ -108,7 +109,7 @@ void pause_changed(struct destination *destination)
 	}
 }
 
-void pause_broker(struct broker *broker, const struct pause_order *order)
+void pause_broker(struct broker *broker, const struct pause_command *order)
 {
 	obey(&broker->queues->pause, order, broker_now_ms(broker));
 	catalog_save_broker(broker);
@@ -116,10 +117,10 @@ void pause_broker(struct broker *broker, const struct pause_order *order)
 		wake(*destination);
 }
 
-bool pause_destination(struct destination *destination, const struct pause_order *order,
+bool pause_destination(struct destination *destination, const struct pause_command *order,
 		       struct status *status)
 {
-	if (order->resume && destination->held_by_move)
+	if (order->resume && destination->paused_by_move)
 		return destination_refuse_busy(destination, status);
 	obey(&destination->pause, order, broker_now_ms(destination->broker));
 	destination_touch(destination);
@@ -128,9 +129,10 @@ bool pause_destination(struct destination *destination, const struct pause_order
 	return true;
 }
 
-bool pause_subscription(struct queue *queue, const struct pause_order *order, struct status *status)
+bool pause_subscription(struct queue *queue, const struct pause_command *order,
+			struct status *status)
 {
-	struct pause_order whole = *order;
+	struct pause_command whole = *order;
 
 	if (!queue->durable)
 		return status_fail(
@@ -141,7 +143,7 @@ bool pause_subscription(struct queue *queue, const struct pause_order *order, st
 		return status_fail(
 			status, STATUS_INVALID,
 			"A subscription has no producers of its own; use that scope on its topic.");
-	if (order->resume && queue->held_by_move)
+	if (order->resume && queue->paused_by_move)
 		return destination_refuse_busy(queue->destination, status);
 	whole.scope = PAUSE_ALL;
 	obey(&queue->pause, &whole, broker_now_ms(queue->broker));

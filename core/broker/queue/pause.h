@@ -31,7 +31,7 @@ struct pause {
 	char *reason;
 };
 
-struct pause_order {
+struct pause_command {
 	bool resume;
 	enum pause_scope scope;
 	struct slice by;
@@ -42,10 +42,10 @@ void pause_clear(struct pause *pause);
 void pause_encode(const struct pause *pause, struct buffer *out, unsigned tag);
 bool pause_decode(struct pause *pause, struct slice bytes);
 
-void pause_broker(struct broker *broker, const struct pause_order *order);
-bool pause_destination(struct destination *destination, const struct pause_order *order,
+void pause_broker(struct broker *broker, const struct pause_command *order);
+bool pause_destination(struct destination *destination, const struct pause_command *order,
 		       struct status *status);
-bool pause_subscription(struct queue *queue, const struct pause_order *order,
+bool pause_subscription(struct queue *queue, const struct pause_command *order,
 			struct status *status);
 
 /* What is in force, whoever set it: the operator, a move, or a pause of something larger. */

@@ -48,7 +48,7 @@ void policies_resolve(struct destination *destination)
 	struct attributes attributes = in_force(destination->broker, destination->type,
 						destination->name, destination->own_attributes);
 
-	destination_adopt(destination, &attributes);
+	destination_set_attributes(destination, &attributes);
 }
 
 bool attributes_include(const struct blob *own, const struct attribute *attribute)
@@ -175,7 +175,7 @@ struct destination *policies_configure(struct broker *broker, struct queue_ref p
 	blob_release(destination->own_attributes);
 	destination->own_attributes = own;
 	destination->configured = true;
-	destination_adopt(destination, &attributes);
+	destination_set_attributes(destination, &attributes);
 	catalog_save_destination(destination);
 	return destination;
 }
@@ -359,7 +359,7 @@ static struct policy *policy_by_id(const struct broker *broker, uint64_t id)
 	return NULL;
 }
 
-bool policy_follow(struct broker *broker, const struct record *record, bool deleted)
+bool policy_apply_remote(struct broker *broker, const struct record *record, bool deleted)
 {
 	struct policy *before = policy_by_id(broker, record->id);
 

@@ -54,5 +54,5 @@ bool policy_delete(struct broker *broker, struct policy *policy, struct status *
 
 bool policy_restore(struct broker *broker, const struct record *record);
 /* Takes in another node's change. False on damage. */
-bool policy_follow(struct broker *broker, const struct record *record, bool deleted);
+bool policy_apply_remote(struct broker *broker, const struct record *record, bool deleted);
 void policies_free(struct broker *broker);

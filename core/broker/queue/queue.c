@@ -14,7 +14,7 @@ static void count_dead_letter(struct queue *queue, struct entry *entry, bool arr
 	if (arriving)
 		entry_clear_flag(entry, ENTRY_DEAD_LETTER);
 	if (!entry->provenance || !provenance_decode(entry->provenance, &provenance) ||
-	    provenance.kind == KIND_NORMAL)
+	    provenance.kind == MESSAGE_KIND_NORMAL)
 		return;
 	struct destination *origin =
 		registry_destination(queue->broker->registry, provenance.origin_destination_id);
@@ -80,7 +80,7 @@ static size_t remove_entries(struct task *task)
 
 	if (broker->phase == BROKER_STOPPING && queue->durable)
 		return 0;
-	for (struct entry *entry; (entry = entry_index_next(&queue->index, MARK_PRESENT, 0));) {
+	for (struct entry *entry; (entry = entry_index_next(&queue->index, INDEX_PRESENT, 0));) {
 		if (++used > SLICE_UNITS) {
 			if (journal_is_durable(&broker->journal))
 				scheduler_wake(&broker->scheduler, task);
@@ -114,7 +114,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	queue->destination = destination;
 	queue->id = id;
 	queue->durable = durable;
-	queue->meet_deadlines.run = redelivery_meet_deadlines;
+	queue->meet_deadlines.run = redelivery_run_deadlines;
 	queue->remove_entries.run = remove_entries;
 	dispatch_init(queue);
 	groups_init(&queue->groups);
@@ -141,7 +141,7 @@ void queue_delete(struct queue *queue)
 {
 	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
 		     queue_ref_of(queue), queue->load.messages);
-	catalog_forget_queue(queue);
+	catalog_delete_queue(queue);
 	/* Its owner removes its entries from the store. */
 	queue->durable &= !queue->destination->remote;
 	count_flow(queue, (struct flow){.out = queue->load.messages});
@@ -173,8 +173,8 @@ void queue_unload(struct queue *queue)
 	struct broker *broker = queue->broker;
 	struct load load = queue->load;
 
-	for (struct entry *entry = entry_index_next(&queue->index, MARK_PRESENT, 0); entry;
-	     entry = entry_index_next(&queue->index, MARK_PRESENT, entry->position + 1)) {
+	for (struct entry *entry = entry_index_next(&queue->index, INDEX_PRESENT, 0); entry;
+	     entry = entry_index_next(&queue->index, INDEX_PRESENT, entry->position + 1)) {
 		bool was_durable = entry->flags & ENTRY_DURABLE;
 
 		count_dead_letter(queue, entry, false);
@@ -184,7 +184,7 @@ void queue_unload(struct queue *queue)
 		broker->queues->entry_count--;
 	}
 	if (queue->destination)
-		dispatch_drop_marks(queue);
+		dispatch_drop_watermarks(queue);
 	stop_serving(queue);
 	groups_init(&queue->groups);
 	entry_index_free(&queue->index);
@@ -195,7 +195,7 @@ void queue_unload(struct queue *queue)
 	queue->remote_load = load;
 }
 
-struct queue *queue_served(const struct broker *broker, uint64_t id)
+struct queue *queue_find_local(const struct broker *broker, uint64_t id)
 {
 	struct queue *queue = registry_queue(broker->registry, id);
 
@@ -244,21 +244,21 @@ static void refresh_deadline(struct queue *queue, struct entry *entry)
 	heap_push(&queue->deadlines, at_ms, &entry->deadline);
 	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
 		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines,
-				  at_ms - queue->broker->wall_lead_ms);
+				  at_ms - queue->broker->wall_offset_ms);
 }
 
 void queue_refresh(struct queue *queue, struct entry *entry)
 {
-	bool withheld = queue->selection.withholds &&
-			entry_index_is_marked(&queue->index, entry, MARK_CHOSEN);
+	bool withheld = queue->selection.blocks_chosen &&
+			entry_index_has_tag(&queue->index, entry, INDEX_CHOSEN);
 	bool offered = entry->state == ENTRY_READY && !(entry->flags & ENTRY_DAMAGED) && !withheld;
 
 	refresh_deadline(queue, entry);
-	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, offered);
-	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority,
-			 !offered && entry_is_waiting(entry));
-	entry_index_mark(&queue->index, entry, MARK_EVICTABLE + entry->priority,
-			 entry_is_waiting(entry) && !(entry->flags & ENTRY_DEAD_LETTER));
+	entry_index_set_tag(&queue->index, entry, INDEX_OFFERED + entry->priority, offered);
+	entry_index_set_tag(&queue->index, entry, INDEX_DEFERRED + entry->priority,
+			    !offered && entry_is_waiting(entry));
+	entry_index_set_tag(&queue->index, entry, INDEX_EVICTABLE + entry->priority,
+			    entry_is_waiting(entry) && !(entry->flags & ENTRY_DEAD_LETTER));
 	if (offered)
 		dispatch_offer(queue, entry);
 }
@@ -284,7 +284,7 @@ void queue_restore(struct queue *queue, struct entry *entry)
 	queue->counts[entry->state]++;
 	groups_enter(queue, entry, entry->state);
 	add_to_load(queue, entry);
-	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
+	entry_index_set_tag(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	queue->last_position = MAX(queue->last_position, entry->position);
 }
@@ -330,7 +330,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	totals->expired += departure == DEPARTURE_EXPIRED;
 	totals->evicted += departure == DEPARTURE_EVICTED;
 	if (departure != DEPARTURE_BY_JOB &&
-	    entry_index_is_marked(&queue->index, entry, MARK_MATCHED)) {
+	    entry_index_has_tag(&queue->index, entry, INDEX_MATCHED)) {
 		queue->selection.expired += departure == DEPARTURE_EXPIRED;
 		queue->selection.consumed += departure != DEPARTURE_EXPIRED;
 	}
@@ -395,12 +395,12 @@ static void save_promotion(struct queue *queue, const struct entry *entry)
 
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)
 {
-	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, false);
-	entry_index_mark(&queue->index, entry, MARK_OFFERED + entry->priority, false);
-	entry_index_mark(&queue->index, entry, MARK_DEFERRED + entry->priority, false);
-	entry_index_mark(&queue->index, entry, MARK_EVICTABLE + entry->priority, false);
+	entry_index_set_tag(&queue->index, entry, INDEX_PRIORITY + entry->priority, false);
+	entry_index_set_tag(&queue->index, entry, INDEX_OFFERED + entry->priority, false);
+	entry_index_set_tag(&queue->index, entry, INDEX_DEFERRED + entry->priority, false);
+	entry_index_set_tag(&queue->index, entry, INDEX_EVICTABLE + entry->priority, false);
 	entry->priority = priority & 0xf;
-	entry_index_mark(&queue->index, entry, MARK_PRIORITY + entry->priority, true);
+	entry_index_set_tag(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	save_promotion(queue, entry);
 }
@@ -439,20 +439,21 @@ static bool passes(int64_t limit, uint64_t used, uint64_t wanted)
 	return limit != NO_LIMIT && used + wanted > (uint64_t)limit;
 }
 
-struct excess queue_excess(const struct queue *queue, struct load used, struct load wanted)
+struct limit_violation queue_check_limits(const struct queue *queue, struct load used,
+					  struct load wanted)
 {
 	const struct attributes *limits = &queue->destination->attributes;
 
 	if (passes(limits->max_messages, used.messages, wanted.messages))
-		return (struct excess){"max_messages", (uint64_t)limits->max_messages,
-				       used.messages, wanted.messages};
+		return (struct limit_violation){"max_messages", (uint64_t)limits->max_messages,
+						used.messages, wanted.messages};
 	if (passes(limits->max_bytes, used.bytes, wanted.bytes))
-		return (struct excess){"max_bytes", (uint64_t)limits->max_bytes, used.bytes,
-				       wanted.bytes};
-	return (struct excess){0};
+		return (struct limit_violation){"max_bytes", (uint64_t)limits->max_bytes,
+						used.bytes, wanted.bytes};
+	return (struct limit_violation){0};
 }
 
-struct load queue_committed_load(const struct queue *queue)
+struct load queue_load_with_reserved(const struct queue *queue)
 {
 	struct load load = queue->destination->remote ? queue->remote_load : queue->load;
 

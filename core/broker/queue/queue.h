@@ -32,9 +32,9 @@ struct subscription {
 };
 
 /* What the queue does for the job that has it as its source. */
-struct selection {
-	bool withholds;   /* entries with MARK_CHOSEN are offered to no consumer */
-	uint64_t expired; /* entries with MARK_MATCHED that left by themselves */
+struct job_selection {
+	bool blocks_chosen; /* entries with INDEX_CHOSEN are offered to no consumer */
+	uint64_t expired;   /* entries with INDEX_MATCHED that left by themselves */
 	uint64_t consumed;
 };
 
@@ -53,8 +53,8 @@ struct queue {
 	unsigned slot;
 	struct subscription subscription; /* zero for a queue destination */
 	struct pause pause;               /* a subscription's own */
-	bool held_by_move;
-	struct selection selection;
+	bool paused_by_move;
+	struct job_selection selection;
 
 	struct entry_index index;
 	uint64_t last_position;
@@ -123,7 +123,7 @@ void queue_free(struct queue *queue);
 void queue_unload(struct queue *queue);
 
 /* NULL unless it is there, and this node has its entries. */
-struct queue *queue_served(const struct broker *broker, uint64_t id);
+struct queue *queue_find_local(const struct broker *broker, uint64_t id);
 
 struct label queue_label(const struct queue *queue);
 struct queue_ref queue_ref_of(const struct queue *queue);
@@ -161,17 +161,18 @@ void queue_save(struct queue *queue, const struct entry *entry);
 void queue_refresh(struct queue *queue, struct entry *entry);
 
 /* Which limit a further load would pass. */
-struct excess {
+struct limit_violation {
 	const char *attribute; /* NULL if it fits */
 	uint64_t limit;
 	uint64_t used;
 	uint64_t wanted;
 };
 
-struct excess queue_excess(const struct queue *queue, struct load used, struct load wanted);
+struct limit_violation queue_check_limits(const struct queue *queue, struct load used,
+					  struct load wanted);
 
 /* What counts against the limits: its entries and its reservations. */
-struct load queue_committed_load(const struct queue *queue);
+struct load queue_load_with_reserved(const struct queue *queue);
 
 void queue_reserve(struct queue *queue, struct load load);
 void queue_unreserve(struct queue *queue, struct load load);

@@ -48,7 +48,7 @@ static struct entry *first_offered_again(struct queue_cursor *cursor,
 		unsigned priority = priority_of(top->key);
 
 		if (entry && entry->position < cursor->positions[priority] &&
-		    entry_index_is_marked(index, entry, MARK_OFFERED + priority))
+		    entry_index_has_tag(index, entry, INDEX_OFFERED + priority))
 			return entry;
 		heap_pop(&cursor->offered_again);
 	}
@@ -58,7 +58,7 @@ static struct entry *first_offered_again(struct queue_cursor *cursor,
 struct entry *cursor_candidate(struct queue_cursor *cursor, const struct entry_index *index,
 			       unsigned priority)
 {
-	if (!entry_index_any(index, MARK_OFFERED + priority))
+	if (!entry_index_any(index, INDEX_OFFERED + priority))
 		return NULL;
 	struct entry *again = first_offered_again(cursor, index);
 
@@ -67,7 +67,7 @@ struct entry *cursor_candidate(struct queue_cursor *cursor, const struct entry_i
 		return NULL;
 	if (again && again->priority == priority)
 		return again;
-	return entry_index_next(index, MARK_OFFERED + priority, cursor->positions[priority]);
+	return entry_index_next(index, INDEX_OFFERED + priority, cursor->positions[priority]);
 }
 
 uint64_t cursor_skipped_until(struct queue_cursor *cursor, const struct entry_index *index,

@@ -21,7 +21,7 @@ void queues_free(struct broker *broker)
 	destinations_free(broker);
 	policies_free(broker);
 	scheduler_cancel(&broker->scheduler, &queues->drop_idle);
-	scheduler_cancel(&broker->scheduler, &queues->tidy);
+	scheduler_cancel(&broker->scheduler, &queues->reclaim_space);
 	scheduler_cancel(&broker->scheduler, &queues->charts.save);
 	blob_release(queues->last_dead_provenance);
 	meter_free(&queues->meter);

@@ -38,7 +38,7 @@ struct queues {
 	struct chart_store charts;
 	struct discards discards;
 
-	struct task tidy;
+	struct task reclaim_space;
 	bool lacked_disk; /* a send has found the disk full since `tidy` last ran */
 };
 

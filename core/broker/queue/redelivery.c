@@ -12,7 +12,7 @@ static bool is_out_of_attempts(const struct queue *queue, const struct entry *en
 	if (!last && (limit == NO_LIMIT || entry->failures <= limit))
 		return false;
 	provenance_decode(entry->provenance, &provenance);
-	return provenance.kind == KIND_NORMAL || !queue->destination->takes_dead_letters;
+	return provenance.kind == MESSAGE_KIND_NORMAL || !queue->destination->takes_dead_letters;
 }
 
 static int64_t backed_off_delay_ms(const struct attributes *attributes, unsigned failures)
@@ -35,7 +35,7 @@ void redelivery_retry_or_dead_letter(struct queue *queue, struct entry *entry,
 				     struct failure failure)
 {
 	if (is_out_of_attempts(queue, entry, failure.last)) {
-		dead_letter_send(queue, entry, KIND_UNDELIVERABLE, failure.cause);
+		dead_letter_send(queue, entry, MESSAGE_KIND_UNDELIVERABLE, failure.cause);
 		return;
 	}
 	int64_t delay_ms = failure.delay_ms;
@@ -60,10 +60,10 @@ void redelivery_return(struct queue *queue, struct entry *entry)
 		queue_save(queue, entry);
 }
 
-void redelivery_follow_clock(struct queue *queue, int64_t jump_ms)
+void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms)
 {
-	for (unsigned mark = MARK_DEFERRED;
-	     queue->counts[ENTRY_RETRYING] && mark < MARK_DEFERRED + PRIORITY_COUNT; mark++) {
+	for (unsigned mark = INDEX_DEFERRED;
+	     queue->counts[ENTRY_RETRYING] && mark < INDEX_DEFERRED + PRIORITY_COUNT; mark++) {
 		for (struct entry *entry = entry_index_next(&queue->index, mark, 0); entry;
 		     entry = entry_index_next(&queue->index, mark, entry->position + 1)) {
 			if (entry->state != ENTRY_RETRYING)
@@ -77,7 +77,7 @@ void redelivery_follow_clock(struct queue *queue, int64_t jump_ms)
 		scheduler_wake(&queue->broker->scheduler, &queue->meet_deadlines);
 }
 
-size_t redelivery_meet_deadlines(struct task *task)
+size_t redelivery_run_deadlines(struct task *task)
 {
 	struct queue *queue = CONTAINER_OF(task, struct queue, meet_deadlines);
 	struct broker *broker = queue->broker;
@@ -101,6 +101,6 @@ size_t redelivery_meet_deadlines(struct task *task)
 			queue_set_state(queue, entry, ENTRY_READY);
 	}
 	if (top)
-		scheduler_wake_at(&broker->scheduler, task, top->key - broker->wall_lead_ms);
+		scheduler_wake_at(&broker->scheduler, task, top->key - broker->wall_offset_ms);
 	return used;
 }

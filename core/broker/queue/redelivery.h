@@ -25,7 +25,7 @@ void redelivery_return(struct queue *queue, struct entry *entry);
 
 /* The wall clock has been set. Delivery times and expiry follow it, and delays keep their length.
  */
-void redelivery_follow_clock(struct queue *queue, int64_t jump_ms);
+void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms);
 
 /* The queue's `meet_deadlines` task. */
-size_t redelivery_meet_deadlines(struct task *task);
+size_t redelivery_run_deadlines(struct task *task);

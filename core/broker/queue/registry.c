@@ -85,8 +85,8 @@ struct destination *registry_find(const struct registry *registry, enum destinat
 	return named_at(registry, first_not_before(registry, type, name), type, name);
 }
 
-struct destination *registry_find_lasting(const struct registry *registry,
-					  enum destination_type type, struct slice name)
+struct destination *registry_find_permanent(const struct registry *registry,
+					    enum destination_type type, struct slice name)
 {
 	struct destination *found = registry_find(registry, type, name);
 

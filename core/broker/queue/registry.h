@@ -33,8 +33,8 @@ struct destination *registry_find(const struct registry *registry, enum destinat
 				  struct slice name);
 
 /* These two never give one of the other sort, which can have the same name. */
-struct destination *registry_find_lasting(const struct registry *registry,
-					  enum destination_type type, struct slice name);
+struct destination *registry_find_permanent(const struct registry *registry,
+					    enum destination_type type, struct slice name);
 struct destination *registry_find_temporary(const struct registry *registry,
 					    enum destination_type type, struct slice name);
 

@@ -5,7 +5,7 @@ enum {
 	ENTRY_BYTES = 96,
 	BACKLOG_MESSAGES = 100,
 
-	TIDY_EVERY_MS = 1000,
+	RECLAIM_EVERY_MS = 1000,
 };
 
 uint64_t resources_memory_bytes(const struct broker *broker)
@@ -64,23 +64,23 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 	return true;
 }
 
-static size_t tidy(struct task *task)
+static size_t reclaim_space(struct task *task)
 {
-	struct broker *broker = CONTAINER_OF(task, struct queues, tidy)->broker;
+	struct broker *broker = CONTAINER_OF(task, struct queues, reclaim_space)->broker;
 	struct store_port *store = broker->journal.store;
 
 	if (broker->phase != BROKER_SERVING)
 		return 0;
 	if (resources_disk_is_full(broker, 0) || broker->queues->lacked_disk)
-		store->tidy(store);
+		store->reclaim_space(store);
 	broker->queues->lacked_disk = false;
-	scheduler_wake_at(&broker->scheduler, task, broker_steady_ms(broker) + TIDY_EVERY_MS);
+	scheduler_wake_at(&broker->scheduler, task, broker_steady_ms(broker) + RECLAIM_EVERY_MS);
 	return 0;
 }
 
 void resources_watch(struct broker *broker)
 {
-	broker->queues->tidy.run = tidy;
-	scheduler_wake_at(&broker->scheduler, &broker->queues->tidy,
-			  broker_steady_ms(broker) + TIDY_EVERY_MS);
+	broker->queues->reclaim_space.run = reclaim_space;
+	scheduler_wake_at(&broker->scheduler, &broker->queues->reclaim_space,
+			  broker_steady_ms(broker) + RECLAIM_EVERY_MS);
 }

@@ -27,10 +27,10 @@ static void set_standing_by(struct queue *queue, struct queue_cursor *cursor, bo
 	if (stands_by) {
 		queue->standby_cursors++;
 		link_remove(&cursor->turn);
-		groups_disown(queue, cursor);
+		groups_unassign(queue, cursor);
 	} else {
 		queue->standby_cursors--;
-		dispatch_willing(queue, cursor);
+		dispatch_enable_cursor(queue, cursor);
 	}
 }
 

@@ -26,8 +26,8 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 	return queue;
 }
 
-struct queue *subscription_create_plain(struct destination *topic, struct selector *selector,
-					uint64_t unwanted_session_id)
+struct queue *subscription_create_nondurable(struct destination *topic, struct selector *selector,
+					     uint64_t unwanted_session_id)
 {
 	uint64_t queue_id = journal_take_id(&topic->broker->journal);
 	struct buffer id = {0};

@@ -19,8 +19,8 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 				   const struct subscription_spec *spec, struct selector *selector);
 
 /* Makes one that lasts as long as its consumer. Takes the selector. */
-struct queue *subscription_create_plain(struct destination *topic, struct selector *selector,
-					uint64_t unwanted_session_id);
+struct queue *subscription_create_nondurable(struct destination *topic, struct selector *selector,
+					     uint64_t unwanted_session_id);
 
 /* Finds or makes one, with the id `shared-NAME`, that lasts as long as any of its consumers. */
 struct queue *subscription_open_shared(struct destination *topic, struct slice name,

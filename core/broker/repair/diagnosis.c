@@ -42,7 +42,7 @@ static struct finding find_pause(const struct destination *destination, const st
 	const struct broker *broker = destination->broker;
 	struct queue_ref place = {destination->type, .name = destination->name};
 
-	if (destination->held_by_move || (queue && queue->held_by_move))
+	if (destination->paused_by_move || (queue && queue->paused_by_move))
 		return (struct finding){CAUSE_HELD_BY_MOVE, .place = place,
 					.job_id = destination->job_id};
 	if (queue && queue->pause.scope && side == PAUSE_CONSUMERS)
@@ -65,7 +65,7 @@ static struct finding find_intake(const struct destination *destination, const s
 
 	finding = (struct finding){CAUSE_FULL, true, queue_ref_of(queue),
 				   .messages = queue->load.messages};
-	finding.excess = queue_excess(queue, eviction_protected_load(queue), typical);
+	finding.excess = queue_check_limits(queue, eviction_protected_load(queue), typical);
 	if (finding.excess.attribute)
 		return finding;
 
@@ -154,7 +154,7 @@ static int64_t offered_for_ms(const struct queue *queue)
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
 		const struct entry *entry =
-			entry_index_next(&queue->index, MARK_OFFERED + priority, 0);
+			entry_index_next(&queue->index, INDEX_OFFERED + priority, 0);
 
 		if (entry)
 			longest_ms = MAX(MAX(longest_ms, 0),
@@ -201,7 +201,7 @@ static struct finding find_unmatched(const struct queue *queue)
 		return nothing;
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
 		const struct entry *first =
-			entry_index_next(&queue->index, MARK_OFFERED + priority, 0);
+			entry_index_next(&queue->index, INDEX_OFFERED + priority, 0);
 		uint64_t until = first ? unmatched_until(queue, priority) : 0;
 
 		if (!first || first->position >= until)

@@ -56,7 +56,7 @@ struct finding {
 	uint64_t session_id;
 	uint64_t branch_id;
 	uint64_t job_id;
-	struct excess excess;
+	struct limit_violation excess;
 };
 
 /* A queue can be stopped at both ends at once: full, and without a consumer. */

@@ -33,7 +33,8 @@ static bool check_room(const struct queue *target, const struct message *message
 		       struct load wanted, struct status *status)
 {
 	int64_t max_message_bytes = target->destination->attributes.max_message_bytes;
-	struct excess excess = queue_excess(target, queue_committed_load(target), wanted);
+	struct limit_violation excess =
+		queue_check_limits(target, queue_load_with_reserved(target), wanted);
 	uint64_t limit = target->broker->options.message_bytes;
 
 	if (max_message_bytes != NO_LIMIT)
@@ -77,7 +78,7 @@ static void return_to_origin(struct queue *queue, struct entry *entry, struct qu
 
 	queue_extract(queue, entry, DEPARTURE_BY_JOB);
 	provenance_decode(before, &provenance);
-	provenance_revive(&provenance);
+	provenance_clear_dead_letter(&provenance);
 	provenance_add_hop(&provenance,
 			   (struct hop){queue_ref_of(queue), broker_now_ms(queue->broker),
 					.kind = HOP_RETRIED});

@@ -39,7 +39,7 @@ struct broker_options {
 	 * damage. */
 	bool (*restore_record)(void *context, const struct record *record, slot_set slots);
 	/* Only in a cluster. The first gets another node's changes to such records. */
-	bool (*follow_record)(void *context, const struct record *record, bool deleted);
+	bool (*apply_remote_record)(void *context, const struct record *record, bool deleted);
 	const struct cluster_ops *cluster_ops;
 	struct cluster *cluster;
 	/* Is told, in the batch that stores it, that a job is accepted or has ended. May be NULL.
@@ -64,8 +64,8 @@ struct broker {
 	char *identity; /* stays with the store */
 
 	struct scheduler scheduler;
-	int64_t wall_lead_ms;  /* of the wall clock over the steady one */
-	int64_t armed_lead_ms; /* what it was when the queues last set their timers */
+	int64_t wall_offset_ms; /* of the wall clock over the steady one */
+	int64_t armed_lead_ms;  /* what it was when the queues last set their timers */
 	struct journal journal;
 	struct ownership ownership;
 	struct cache cache;
@@ -86,7 +86,7 @@ struct broker {
 /* For times that people and messages name. */
 static inline int64_t broker_now_ms(const struct broker *broker)
 {
-	return broker->scheduler.now_ms + broker->wall_lead_ms;
+	return broker->scheduler.now_ms + broker->wall_offset_ms;
 }
 
 /* For the scheduler, and for durations. */

@@ -136,7 +136,7 @@ struct message *cache_get(const struct cache *cache, uint64_t message_id, enum n
 	return cached && (need < NEED_BODY || cached->message->has_body) ? cached->message : NULL;
 }
 
-void cache_keep(struct cache *cache, uint64_t message_id, struct message *message)
+void cache_add_fetched(struct cache *cache, uint64_t message_id, struct message *message)
 {
 	struct cached *cached = id_map_get(&cache->by_id, message_id);
 

@@ -47,7 +47,7 @@ void cache_export(struct cache *cache, struct entry *entry);
 struct message *cache_get(const struct cache *cache, uint64_t message_id, enum need need);
 
 /* Keeps a message that was read back. */
-void cache_keep(struct cache *cache, uint64_t message_id, struct message *message);
+void cache_add_fetched(struct cache *cache, uint64_t message_id, struct message *message);
 
 /* Returns to the bound. Call it between turns, so that what was just read gets used first. */
 void cache_trim(struct cache *cache);

@@ -69,9 +69,9 @@ static void on_durable(struct batch *batch)
 static void add(struct journal *journal, const struct change *change, size_t payload_bytes)
 {
 	/* The ceiling on ids is this node's own, whatever they are taken for. */
-	if (journal->diversion && change->record.kind != RECORD_IDS) {
+	if (journal->capture_batch && change->record.kind != RECORD_IDS) {
 		assert(change->kind >= CHANGE_PUT_RECORD);
-		array_push(&journal->diversion->changes, *change);
+		array_push(&journal->capture_batch->changes, *change);
 		return;
 	}
 	if (!journal->open) {
@@ -198,7 +198,7 @@ uint64_t journal_take_id(struct journal *journal)
 	return id;
 }
 
-void journal_pass_id(struct journal *journal, uint64_t id)
+void journal_advance_past_id(struct journal *journal, uint64_t id)
 {
 	if (id < journal->next_id)
 		return;

@@ -16,8 +16,8 @@ struct journal {
 	struct store_port *store;
 	struct scheduler *scheduler;
 	const struct ownership *ownership;
-	struct batch
-		*diversion; /* while it is set, it takes the records in place of the open batch */
+	struct batch *capture_batch; /* while it is set, it takes the records in place of the open
+					batch */
 
 	struct journal_batch *open;
 	uint64_t latest_batch; /* that holds a change; they count from 1 */
@@ -68,7 +68,7 @@ uint64_t journal_take_id(struct journal *journal);
 void journal_skip_ids(struct journal *journal, uint64_t count);
 
 /* Issues only higher ones from now on. */
-void journal_pass_id(struct journal *journal, uint64_t id);
+void journal_advance_past_id(struct journal *journal, uint64_t id);
 
 /* Takes each RECORD_IDS, and then begins issuing ids after all of theirs. */
 bool journal_restore_ids(struct journal *journal, struct slice record);

@@ -36,7 +36,7 @@ struct series {
 
 void meter_free(struct meter *meter)
 {
-	for (enum span span = 0; meter->series && span < SPAN_COUNT; span++)
+	for (enum chart_span span = 0; meter->series && span < SPAN_COUNT; span++)
 		buffer_free(&meter->series[span].closed);
 	free(meter->series);
 	*meter = (struct meter){0};
@@ -85,7 +85,7 @@ static void close_steps(struct meter *meter, int64_t now_ms)
 {
 	if (!meter->series)
 		meter->series = memory_zeroed(SPAN_COUNT, sizeof(*meter->series));
-	for (enum span span = 0; span < SPAN_COUNT; span++) {
+	for (enum chart_span span = 0; span < SPAN_COUNT; span++) {
 		struct series *series = &meter->series[span];
 		int64_t step = now_ms / spans[span].step_ms;
 
@@ -112,8 +112,8 @@ void meter_encode(const struct meter *meter, struct meter_moment moment, struct 
 {
 	struct buffer steps = {0};
 
-	fields_add_varint(out, (uint64_t)moment.wall_lead_ms);
-	for (enum span span = 0; meter->series && span < SPAN_COUNT; span++) {
+	fields_add_varint(out, (uint64_t)moment.wall_offset_ms);
+	for (enum chart_span span = 0; meter->series && span < SPAN_COUNT; span++) {
 		steps.length = 0;
 		buffer_add(&steps, buffer_slice(&meter->series[span].closed));
 		write_step(&steps, open_step_of(&meter->series[span], meter->total));
@@ -128,7 +128,7 @@ static int64_t divide_down(int64_t dividend, int64_t divisor)
 }
 
 /* No step may lie in the future, even if the wall clock has been set back. */
-static bool decode_series(struct series *series, enum span span, struct slice bytes,
+static bool decode_series(struct series *series, enum chart_span span, struct slice bytes,
 			  int64_t shift_ms)
 {
 	int64_t shift = divide_down(shift_ms + spans[span].step_ms / 2, spans[span].step_ms);
@@ -149,11 +149,11 @@ bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
 		  struct meter_moment moment)
 {
 	struct reader reader = reader_of(bytes);
-	int64_t shift_ms = (int64_t)reader_varint(&reader) - moment.wall_lead_ms;
+	int64_t shift_ms = (int64_t)reader_varint(&reader) - moment.wall_offset_ms;
 	bool sound = true;
 
 	close_steps(meter, moment.now_ms);
-	for (enum span span = 0; reader_has_more(&reader) && span < SPAN_COUNT; span++) {
+	for (enum chart_span span = 0; reader_has_more(&reader) && span < SPAN_COUNT; span++) {
 		struct series *series = &meter->series[span];
 
 		sound &= decode_series(series, span, reader_sized(&reader), shift_ms);
@@ -185,7 +185,7 @@ static void add_series(struct chart *chart, int64_t *corrections, const struct s
 	add_step(chart, corrections, open_step_of(series, total));
 }
 
-void meter_chart(struct meters meters, enum span span, uint64_t depth, int64_t since_ms,
+void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart)
 {
 	int64_t step_ms = spans[span].step_ms;

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 
-enum span {
+enum chart_span {
 	SPAN_MINUTES,
 	SPAN_HOUR,
 	SPAN_DAY,
@@ -47,7 +47,7 @@ void meter_count(struct meter *meter, struct flow flow, int64_t now_ms);
 /* The moment at which a meter is saved or restored. */
 struct meter_moment {
 	int64_t now_ms;
-	int64_t wall_lead_ms; /* of the wall clock over the steady one */
+	int64_t wall_offset_ms; /* of the wall clock over the steady one */
 };
 
 /* Adds its steps, in a form that does not depend on this run's steady clock. */
@@ -70,7 +70,7 @@ struct chart {
 };
 
 /* What the meters together have seen since `since_ms`, given their depth now. */
-void meter_chart(struct meters meters, enum span span, uint64_t depth, int64_t since_ms,
+void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart);
 
 /* Messages a second, over the last 15 to 20 seconds of a chart of SPAN_MINUTES. */

@@ -23,7 +23,7 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 	queue->ranked_cursors += is_ranked(consumer);
 	queue->destination->consumers++;
 	destination_touch(queue->destination);
-	dispatch_willing(queue, cursor);
+	dispatch_enable_cursor(queue, cursor);
 	standby_review(queue);
 }
 
@@ -37,7 +37,7 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 	link_remove(&cursor->in_consumer);
 	link_remove(&cursor->in_queue);
 	link_remove(&cursor->turn);
-	groups_disown(queue, cursor);
+	groups_unassign(queue, cursor);
 	queue->ranked_cursors -= is_ranked(cursor_consumer(cursor));
 	queue->standby_cursors -= cursor->stands_by;
 	cursor_rewind(cursor);
@@ -52,7 +52,7 @@ void consumer_offer_room(struct consumer *consumer)
 {
 	if (consumer_has_room(consumer))
 		list_each(cursor, &consumer->recipient.starved_cursors, struct queue_cursor, turn)
-			dispatch_willing(queue_of(cursor), cursor);
+			dispatch_enable_cursor(queue_of(cursor), cursor);
 }
 
 bool consumer_competes(const struct consumer *consumer)

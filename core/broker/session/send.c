@@ -81,10 +81,10 @@ static void refuse(struct send *send, const struct status *reason)
 		discards_add_send(send->session->broker, DISCARD_REFUSED,
 				  &send->enqueue.destination_ids);
 	/* The client may not hear of this before it commits. */
-	if (transaction && (!send->request || send->commit_reports || send->commit_repeats ||
-			    transaction->completion.run))
+	if (transaction && (!send->request || send->refuse_at_commit ||
+			    send->refusal_fails_commit || transaction->completion.run))
 		transaction_set_rollback_only(transaction, reason);
-	if (send->commit_reports)
+	if (send->refuse_at_commit)
 		session_answer(send->session, session_change_count(send->session), send->request);
 	else
 		session_refuse(send->session, send->request, reason);
@@ -233,8 +233,8 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 
 	send->session = session;
 	send->transaction = spec->transaction;
-	send->commit_reports = spec->transaction && spec->commit_reports;
-	send->commit_repeats = spec->commit_repeats;
+	send->refuse_at_commit = spec->transaction && spec->refuse_at_commit;
+	send->refusal_fails_commit = spec->refusal_fails_commit;
 	send->wants_no_confirm = !spec->transaction && (!request || spec->unconfirmed);
 	send->request = request;
 

@@ -17,8 +17,8 @@ struct send {
 
 	struct session *session;
 	struct transaction *transaction;
-	bool commit_repeats;
-	bool commit_reports;
+	bool refusal_fails_commit;
+	bool refuse_at_commit;
 	bool wants_no_confirm; /* so its sender takes it for sent; never so in a transaction */
 	struct request *request;
 	struct enqueue enqueue;

@@ -142,7 +142,7 @@ static void enlist(struct broker *broker, struct session *session, uint64_t remo
 	/* The journal's ids are never reused, by a later run or by another node. */
 	session->id = remote_id ? remote_id : journal_take_id(&broker->journal);
 	session->remote = remote_id;
-	journal_pass_id(&broker->journal, session->id);
+	journal_advance_past_id(&broker->journal, session->id);
 	broker->sessions->local_count += !session->remote && !session->orphaned;
 	broker->sessions->orphaned_count += session->orphaned;
 	while (next->previous != &broker->sessions->all.ends &&
@@ -179,7 +179,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->broker = broker;
 	session->orphaned = spec->orphaned;
 	enlist(broker, session, spec->remote_id);
-	session->relayed = spec->relayed;
+	session->is_node_session = spec->is_node_session;
 	session->events = spec->events;
 	session->context = spec->context;
 	session->protocol = spec->protocol;
@@ -193,7 +193,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	add_identity(&session->identity, spec);
 	claim_name(&broker->sessions->by_identity, &session->by_identity,
 		   buffer_slice(&session->identity));
-	if (!session->shares_client_id && !spec->lends_client_id)
+	if (!session->shares_client_id && !spec->allows_shared_client_id)
 		claim_name(&broker->sessions->by_client_id, &session->by_client_id,
 			   slice_of(session->client_id));
 	session->resends = spec->resends;

@@ -56,7 +56,7 @@ const struct session_ops local_session_ops = {
 	.xa_rollback = xa_rollback,
 	.xa_forget = xa_forget,
 	.sync = sync_all,
-	.xa_survey = sync_all,
+	.xa_collect = sync_all,
 	.xa_recover = recover,
 };
 

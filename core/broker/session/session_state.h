@@ -43,7 +43,7 @@ struct session {
 	struct buffer identity; /* with its user */
 	bool resends;
 	bool resumes;
-	bool relayed;
+	bool is_node_session;
 	bool orphaned;           /* it has no client, and frees itself; see orphaned_sends.h */
 	bool remote;             /* its client is on another node */
 	bool consumes_elsewhere; /* on other nodes */

@@ -85,7 +85,7 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 		return subscription_open_durable(topic, session, spec, selector, status);
 	if (spec->shared_name.length)
 		return subscription_open_shared(topic, spec->shared_name, selector, status);
-	return subscription_create_plain(topic, selector, spec->no_local ? session->id : 0);
+	return subscription_create_nondurable(topic, selector, spec->no_local ? session->id : 0);
 }
 
 static bool attach_to(struct consumer *consumer, struct destination *destination,

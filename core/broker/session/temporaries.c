@@ -46,7 +46,7 @@ bool session_create_temporary(struct session *session, struct address address,
 		return true;
 	/* Its own node has admitted that of a foreign session, and the others only follow. */
 	if (!found && !session->remote)
-		found = registry_find_lasting(broker->registry, address.type, address.name);
+		found = registry_find_permanent(broker->registry, address.type, address.name);
 	if (found)
 		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
 				   destination_label(found).text);

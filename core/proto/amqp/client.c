@@ -102,7 +102,7 @@ static void open_session(struct amqp_client *client)
 		slice_of(pn_connection_remote_container(connection)),
 		&events,
 		.context = client,
-		.lends_client_id = !amqp_has_symbol(
+		.allows_shared_client_id = !amqp_has_symbol(
 			pn_connection_remote_desired_capabilities(connection), SOLE_CONNECTION),
 		.own_temporary_names = true,
 	};

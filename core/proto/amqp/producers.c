@@ -94,7 +94,7 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
 {
 	/* Clients do not wait for each send of a transaction, and may commit without looking. */
-	struct send_spec spec = {.commit_repeats = true,
+	struct send_spec spec = {.refusal_fails_commit = true,
 				 .unconfirmed = pn_delivery_settled(delivery)};
 	struct buffer key = {0};
 	struct amqp_work work;

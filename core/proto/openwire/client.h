@@ -59,7 +59,7 @@ struct ow_client {
 	bool jakarta; /* its exceptions are in jakarta.jms, and not javax.jms */
 	/* It spells a message's id from the numbers, and can say that it drops a duplicate. */
 	bool keeps_id_numbers;
-	enum spelling spelling;
+	enum string_encoding spelling;
 	size_t partial_bytes; /* of a command that has not all come */
 	bool backed_up;
 

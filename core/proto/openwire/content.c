@@ -37,19 +37,19 @@ static bool inflate_body(struct slice compressed, size_t max_bytes, struct buffe
 						     "again, or turn off useCompression.");
 }
 
-static void read_text(struct ow_content *content, enum spelling spelling)
+static void read_text(struct ow_content *content, enum string_encoding spelling)
 {
 	/* A null text has no content, or the length -1. */
 	if (!content->body.length || content->body.data[0] & 0x80)
 		content->type = BODY_NULL_TEXT;
 	content->body = slice_skip(content->body, LENGTH_BYTES);
-	if (spelling != SPELLING_BYTES && !java_text_is_plain(content->body)) {
+	if (spelling != STRING_ENCODING_BYTES && !java_text_is_plain(content->body)) {
 		java_text_decode(&content->text, content->body);
 		content->body = buffer_slice(&content->text);
 	}
 }
 
-bool ow_read_content(const struct ow_message *sent, enum spelling spelling, size_t max_bytes,
+bool ow_read_content(const struct ow_message *sent, enum string_encoding spelling, size_t max_bytes,
 		     struct ow_content *content, struct status *status)
 {
 	static const enum body_type types[] = {BODY_NONE,   BODY_BYTES,  BODY_MAP,
@@ -76,11 +76,11 @@ bool ow_read_content(const struct ow_message *sent, enum spelling spelling, size
 	}
 	if (content->type == BODY_TEXT)
 		read_text(content, spelling);
-	else if (spelling == SPELLING_BYTES &&
+	else if (spelling == STRING_ENCODING_BYTES &&
 		 (content->type == BODY_MAP || content->type == BODY_STREAM) &&
-		 java_values_respell_from_bytes(&content->text, content->body,
-						content->type == BODY_MAP ? JAVA_VALUES_MAP
-									  : JAVA_VALUES_STREAM))
+		 java_values_reencode_from_bytes(&content->text, content->body,
+						 content->type == BODY_MAP ? JAVA_VALUES_MAP
+									   : JAVA_VALUES_STREAM))
 		content->body = buffer_slice(&content->text);
 	return true;
 }

@@ -15,7 +15,7 @@ struct ow_content {
 	struct buffer text;
 };
 
-bool ow_read_content(const struct ow_message *sent, enum spelling spelling, size_t max_bytes,
+bool ow_read_content(const struct ow_message *sent, enum string_encoding spelling, size_t max_bytes,
 		     struct ow_content *content, struct status *status);
 void ow_content_free(struct ow_content *content);
 

@@ -83,9 +83,9 @@ static void adapt_to_library(struct ow_client *client, const struct offer *offer
 			       version >= FIRST_VERSION_WITH_TEXT_VIEW;
 
 	client->jakarta = offer->jakarta;
-	client->spelling = library == LIBRARY_JAVA  ? SPELLING_PLAIN
-			   : library == LIBRARY_CPP ? SPELLING_BYTES
-						    : SPELLING_JAVA;
+	client->spelling = library == LIBRARY_JAVA  ? STRING_ENCODING_UTF8
+			   : library == LIBRARY_CPP ? STRING_ENCODING_BYTES
+						    : STRING_ENCODING_JAVA;
 	client->keeps_id_numbers = !shows_text_view && version >= FIRST_VERSION_WITH_CAUSE;
 }
 
@@ -147,7 +147,7 @@ static void send_offer(struct ow_client *client, int64_t inactivity_ms)
 
 	buffer_add_big_endian(&encoded, COUNT_OF(options), 4);
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		java_value_add_named(&encoded, options[i], SPELLING_JAVA);
+		java_value_add_named(&encoded, options[i], STRING_ENCODING_JAVA);
 	ow_send(client,
 		&(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
 					      SLICE("ActiveMQ"),
@@ -194,7 +194,7 @@ bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *of
 					      : LARGEST_CACHE_PLACES;
 	send_offer(client, inactivity_ms);
 	adapt_to_library(client, &offer, format.version);
-	format.bytewise = client->spelling == SPELLING_BYTES;
+	format.bytewise = client->spelling == STRING_ENCODING_BYTES;
 	client->decoder.format = client->encoder.format = format;
 	client->phase = OW_GREETING;
 	send_broker_info(client);

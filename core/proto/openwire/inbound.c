@@ -17,7 +17,7 @@ struct scratch {
 };
 
 /* As in ActiveMQ, the property "content-type" is what other protocols have as a header. */
-static bool read_properties(const struct ow_message *sent, enum spelling spelling,
+static bool read_properties(const struct ow_message *sent, enum string_encoding spelling,
 			    struct buffer *out, struct scratch *scratch, struct status *status)
 {
 	struct reader reader = reader_of(sent->properties);
@@ -27,8 +27,9 @@ static bool read_properties(const struct ow_message *sent, enum spelling spellin
 				   "The properties take %zu bytes, and the limit is %d; put the "
 				   "data in the body.",
 				   sent->properties.length, LIMIT_HEAD_BYTES);
-	if (spelling == SPELLING_BYTES &&
-	    java_values_respell_from_bytes(&scratch->properties, sent->properties, JAVA_VALUES_MAP))
+	if (spelling == STRING_ENCODING_BYTES &&
+	    java_values_reencode_from_bytes(&scratch->properties, sent->properties,
+					    JAVA_VALUES_MAP))
 		reader = reader_of(buffer_slice(&scratch->properties));
 	if (sent->group.data)
 		properties_add(out, SLICE("JMSXGroupID"), value_string(sent->group));

@@ -14,7 +14,7 @@ struct scratch {
 
 /* Says whether the body's bulk is still the message's own bytes. */
 static bool write_body(struct ow_message *out, const struct message *message,
-		       enum spelling spelling, struct scratch *scratch)
+		       enum string_encoding spelling, struct scratch *scratch)
 {
 	static const uint8_t types[BODY_TYPE_COUNT] = {
 		[BODY_BYTES] = OW_BYTES_MESSAGE,    [BODY_TEXT] = OW_TEXT_MESSAGE,
@@ -23,15 +23,15 @@ static bool write_body(struct ow_message *out, const struct message *message,
 		[BODY_NULL_TEXT] = OW_TEXT_MESSAGE,
 	};
 	enum body_type type = message->headers.body_type;
-	bool converts = type == BODY_TEXT && spelling != SPELLING_BYTES &&
+	bool converts = type == BODY_TEXT && spelling != STRING_ENCODING_BYTES &&
 			!java_text_is_plain(message->body);
 
 	out->base.type = types[type];
 	out->content.bulk = message->body;
 	if ((type == BODY_MAP || type == BODY_STREAM) &&
-	    java_values_respell(&scratch->text, message->body,
-				type == BODY_MAP ? JAVA_VALUES_MAP : JAVA_VALUES_STREAM,
-				spelling)) {
+	    java_values_reencode(&scratch->text, message->body,
+				 type == BODY_MAP ? JAVA_VALUES_MAP : JAVA_VALUES_STREAM,
+				 spelling)) {
 		out->content.bulk = buffer_slice(&scratch->text);
 		return false;
 	}
@@ -76,7 +76,7 @@ static bool has_new_id(const struct ow_client *client, const struct ow_message *
 static void write_properties(struct ow_client *client, struct ow_message *out,
 			     const struct envelope *envelope)
 {
-	enum spelling spelling = client->spelling;
+	enum string_encoding spelling = client->spelling;
 	struct buffer *encoded = &client->properties;
 	struct envelope_properties properties = envelope_properties(envelope);
 	struct slice content_type = envelope->message->headers.content_type;

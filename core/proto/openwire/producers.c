@@ -61,7 +61,7 @@ static void pass_by(struct ow_client *client, const struct ow_message *sent,
 		    struct request *request, const struct send_spec *spec,
 		    const struct status *refusal)
 {
-	bool commit_tells = sent->transaction && spec->commit_reports;
+	bool commit_tells = sent->transaction && spec->refuse_at_commit;
 
 	if (spec->transaction && commit_tells)
 		client->ops->set_rollback_only(spec->transaction, refusal);
@@ -91,7 +91,7 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 	struct send_spec spec = {
 		.address = ow_read_address(sent->destination, &name),
 		.transaction = transaction,
-		.commit_reports = !sent->base.response_required,
+		.refuse_at_commit = !sent->base.response_required,
 		.unconfirmed = !sent->base.response_required,
 	};
 	bool may_go = transaction || !sent->transaction;

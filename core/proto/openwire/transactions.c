@@ -259,8 +259,8 @@ bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *
 	const struct ow_transaction_info *info = (const void *)command;
 
 	if (info->step == OW_RECOVER) {
-		client->ops->xa_survey(client->options->broker, client->session,
-				       &ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
+		client->ops->xa_collect(client->options->broker, client->session,
+					&ow_reply(client, command, OW_ABOUT_XA_RECOVER)->request);
 		return true;
 	}
 	if (!info->id)

@@ -39,7 +39,7 @@ void coverage_add(struct coverage *coverage, const struct queue *queue, const st
 	struct coverage_run *run = last_run(coverage);
 	bool continues =
 		run && run->outcome == outcome &&
-		entry_index_next(&queue->index, MARK_PRESENT, run->last_position + 1) == entry;
+		entry_index_next(&queue->index, INDEX_PRESENT, run->last_position + 1) == entry;
 
 	cover(coverage, continues ? run : NULL, queue, entry, outcome);
 }

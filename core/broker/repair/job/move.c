@@ -41,10 +41,10 @@ static void set_hold(const struct job *job, struct end end, bool held)
 	if (!needs_pause(job))
 		return;
 	if (is_subscription(end)) {
-		end.queue->held_by_move = held;
+		end.queue->paused_by_move = held;
 		dispatch_wake(end.queue);
 	} else {
-		end.destination->held_by_move = held;
+		end.destination->paused_by_move = held;
 		pause_changed(end.destination);
 	}
 }

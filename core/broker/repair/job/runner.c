@@ -1,10 +1,10 @@
 /*
  * Takes a job through its phases, a slice at a time.
  *
- * Selecting puts MARK_MATCHED on what the filter admits, and MARK_CHOSEN on the part of that which
- * will change. Acting goes over the matches in order of arrival and counts each as done or skipped,
- * so the stored cursor and counts always agree. After a crash the job selects again past its
- * cursor.
+ * Selecting puts INDEX_MATCHED on what the filter admits, and INDEX_CHOSEN on the part of that
+ * which will change. Acting goes over the matches in order of arrival and counts each as done or
+ * skipped, so the stored cursor and counts always agree. After a crash the job selects again past
+ * its cursor.
  *
  * A dry run only selects, and notes what it counted. A job that is given its mark matches nothing
  * else, and skips what the dry run skipped.
@@ -60,8 +60,8 @@ static void choose(struct job *job, struct queue *source, struct entry *entry)
 		id_set_add(&job->chosen_in_flight, entry->id);
 	if (job->report.spec.dry_run)
 		return;
-	entry_index_mark(&source->index, entry, MARK_CHOSEN, true);
-	if (source->selection.withholds)
+	entry_index_set_tag(&source->index, entry, INDEX_CHOSEN, true);
+	if (source->selection.blocks_chosen)
 		queue_refresh(source, entry);
 }
 
@@ -110,7 +110,7 @@ static bool select_entry(struct scan *scan, struct queue *source, struct entry *
 		count(job, skip);
 		return true;
 	}
-	entry_index_mark(&source->index, entry, MARK_MATCHED, true);
+	entry_index_set_tag(&source->index, entry, INDEX_MATCHED, true);
 	if (skip == SKIP_IN_FLIGHT || skip == SKIP_HELD || skip == SKIP_RETRYING)
 		job_pass_over(job, entry->id, skip);
 	return true;
@@ -122,9 +122,9 @@ static bool act_on_entry(struct scan *scan, struct queue *source, struct entry *
 	struct job *job = CONTAINER_OF(scan, struct job, scan);
 	enum job_skip skip = assess(job, entry, message);
 
-	if (skip == SKIP_NONE && !entry_index_is_marked(&source->index, entry, MARK_CHOSEN))
+	if (skip == SKIP_NONE && !entry_index_has_tag(&source->index, entry, INDEX_CHOSEN))
 		skip = why_passed_over(job, entry);
-	entry_index_mark(&source->index, entry, MARK_MATCHED, false);
+	entry_index_set_tag(&source->index, entry, INDEX_MATCHED, false);
 	job->cursor = entry->position;
 	count(job, skip);
 	if (skip == SKIP_NONE)
@@ -146,7 +146,7 @@ static void start_scan(struct job *job, enum job_phase phase)
 		.first_position = job->cursor + 1,
 		.last_position = job->arrival_mark,
 		.in_delivery_order = selecting && job->report.spec.filter.has_limit,
-		.mark = selecting ? MARK_PRESENT : MARK_MATCHED,
+		.mark = selecting ? INDEX_PRESENT : INDEX_MATCHED,
 		.visit = selecting ? select_entry : act_on_entry,
 		.next.priority = PRIORITY_COUNT - 1,
 	};
@@ -249,7 +249,7 @@ static size_t paced_units(const struct job *job)
 static void act_slice(struct job *job, struct queue *source)
 {
 	struct scheduler *scheduler = &job->broker->scheduler;
-	bool finished = !entry_index_any(&source->index, MARK_MATCHED);
+	bool finished = !entry_index_any(&source->index, INDEX_MATCHED);
 	size_t units = paced_units(job);
 
 	if (finished) {
@@ -271,15 +271,15 @@ static void act_slice(struct job *job, struct queue *source)
 static bool sweep_slice(struct queue *source)
 {
 	for (size_t units = 0; units < SLICE_UNITS; units++) {
-		struct entry *entry = entry_index_next(&source->index, MARK_MATCHED, 0);
+		struct entry *entry = entry_index_next(&source->index, INDEX_MATCHED, 0);
 
 		if (!entry)
-			entry = entry_index_next(&source->index, MARK_CHOSEN, 0);
+			entry = entry_index_next(&source->index, INDEX_CHOSEN, 0);
 		if (!entry)
 			return true;
-		entry_index_mark(&source->index, entry, MARK_MATCHED, false);
-		entry_index_mark(&source->index, entry, MARK_CHOSEN, false);
-		if (source->selection.withholds)
+		entry_index_set_tag(&source->index, entry, INDEX_MATCHED, false);
+		entry_index_set_tag(&source->index, entry, INDEX_CHOSEN, false);
+		if (source->selection.blocks_chosen)
 			queue_refresh(source, entry);
 	}
 	return false;
@@ -309,7 +309,7 @@ void job_let_go(struct job *job)
 	if (locked)
 		locked->job_id = 0;
 	if (source && !job->report.spec.dry_run)
-		source->selection = (struct selection){0};
+		source->selection = (struct job_selection){0};
 	if (job->action->finish)
 		job->action->finish(job, source);
 }
@@ -375,7 +375,7 @@ void job_run_from_cursor(struct job *job, struct queue *source)
 	if (source && !report->spec.dry_run) {
 		job->locked_id = source->destination->id;
 		source->destination->job_id = report->id;
-		source->selection.withholds = report->spec.release;
+		source->selection.blocks_chosen = report->spec.release;
 		/* After a restart, positions must not run over the mark a second time. */
 		source->last_position = MAX(source->last_position, job->arrival_mark);
 	}

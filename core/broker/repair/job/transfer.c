@@ -32,7 +32,8 @@ void transfer_plan(struct job *job, const struct entry *entry)
 
 static bool check_share(const struct queue *queue, const struct share *share, struct status *status)
 {
-	struct excess excess = queue_excess(queue, queue_committed_load(queue), share->load);
+	struct limit_violation excess =
+		queue_check_limits(queue, queue_load_with_reserved(queue), share->load);
 	int64_t max_message_bytes = queue->destination->attributes.max_message_bytes;
 
 	if (excess.attribute)
@@ -142,7 +143,7 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 	provenance_decode(via, &by);
 	provenance.via = by.via;
 	if (action == JOB_RETRY)
-		provenance_revive(&provenance);
+		provenance_clear_dead_letter(&provenance);
 	provenance_add_hop(&provenance, (struct hop){queue_ref_of(source), job->report.started_ms,
 						     job->report.id, ways[action]});
 
@@ -168,7 +169,7 @@ static void hand_over(struct job *job, const struct queue *source, struct entry 
 	}
 	blob_release(entry->provenance);
 	entry->provenance = provenance;
-	entry_start_afresh(entry);
+	entry_reset_failures(entry);
 	target->queue->destination->totals.received++;
 	queue_append(target->queue, entry);
 }
@@ -212,7 +213,7 @@ static void publish_on_owner(struct job *job, const struct queue *source, struct
 	copy->id = journal_take_id(&job->broker->journal);
 	blob_release(copy->provenance);
 	copy->provenance = blob_retain(extended_provenance(job, source, entry->provenance, NULL));
-	entry_start_afresh(copy);
+	entry_reset_failures(copy);
 	job->broker->ownership.ops->publish(transfer->remote_topic, copy, transfer->head);
 	cache_share(&job->broker->cache, entry->message_id, durable, !durable);
 }
