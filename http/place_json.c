@@ -76,7 +76,7 @@ static json_t *finding_json(const struct finding *finding)
 		"{s:s, s:o, s:b, s:s?, s:o, s:o, s:o}", "cause", cause_names[finding->cause],
 		"sentence", output_text(buffer_slice(&sentence)), "attention",
 		finding->needs_attention, "remedy", cause_remedies[finding->cause], "place",
-		finding->place.name.length ? output_place(finding->place) : json_null(), "messages",
+		finding->ref.name.length ? output_place(finding->ref) : json_null(), "messages",
 		output_count(finding->messages), "for_ms", json_integer(MAX(finding->for_ms, 0)));
 
 	buffer_free(&sentence);

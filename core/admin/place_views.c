@@ -256,8 +256,8 @@ static void consider_urgency(row_array *rows, struct row row, struct finding fin
 		row.subscription ? queue_ref_of(row.subscription) : (struct queue_ref){0};
 
 	/* A pause is listed once, at what was paused. */
-	if (!finding.needs_attention || !finding.place.name.length ||
-	    !slice_equal(finding.place.subscription, place.subscription))
+	if (!finding.needs_attention || !finding.ref.name.length ||
+	    !slice_equal(finding.ref.subscription, place.subscription))
 		return;
 	query->total++;
 	row.key.rank = (int64_t)((uint64_t)finding.cause << ID_BITS |

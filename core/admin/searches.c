@@ -151,9 +151,9 @@ static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *q
 	/* A filter cannot ask for an empty cause, so such a group's mark has to leave others out.
 	 */
 	if (group->cause.length)
-		coverage_extend(&group->coverage, queue, envelope->entry);
+		match_set_extend(&group->match_set, queue, envelope->entry);
 	else
-		coverage_add(&group->coverage, queue, envelope->entry, SKIP_NONE);
+		match_set_add(&group->match_set, queue, envelope->entry, SKIP_NONE);
 	group->count++;
 	group->first_ms = MIN(group->first_ms, provenance->origin.at_ms);
 	group->last_ms = MAX(group->last_ms, provenance->origin.at_ms);
@@ -176,7 +176,7 @@ static void finish_groups(struct multi_scan *multi_scan)
 		CONTAINER_OF(multi_scan, struct dead_letters, multi_scan);
 
 	array_each(group, &dead_letters->groups)
-		(*group)->mark = coverage_to_mark(&(*group)->coverage, multi_scan->scan.broker);
+		(*group)->mark = match_set_to_mark(&(*group)->match_set, multi_scan->scan.broker);
 	if (dead_letters->groups.count)
 		qsort(dead_letters->groups.items, dead_letters->groups.count,
 		      sizeof(*dead_letters->groups.items), compare_groups);
@@ -206,7 +206,7 @@ void dead_letters_free(struct dead_letters *dead_letters)
 	multi_scan_cancel(&dead_letters->multi_scan);
 	array_each(group, &dead_letters->groups) {
 		name_map_remove(&dead_letters->by_key, &(*group)->named);
-		coverage_free(&(*group)->coverage);
+		match_set_free(&(*group)->match_set);
 		free((*group)->mark);
 		free(*group);
 	}

@@ -6,7 +6,7 @@
 
 #include "admin/admin.h"
 #include "broker/query/multi_scan.h"
-#include "broker/repair/job/coverage.h"
+#include "broker/repair/job/match_set.h"
 
 bool admin_multi_scan(const struct admin_call *call, struct queue_ref place,
 		      const struct filter_spec *filter, struct multi_scan *multi_scan,
@@ -43,7 +43,7 @@ struct dead_letter_group {
 	uint64_t count;
 	int64_t first_ms;
 	int64_t last_ms;
-	struct coverage coverage;
+	struct match_set match_set;
 	char *mark; /* keeps a job with the group's filter to the messages that were counted */
 	char key[];
 };

@@ -18,7 +18,7 @@ struct recovery {
 	struct store_read read;
 	struct request durable;
 	struct broker *broker;
-	struct request *asker; /* NULL for the first load */
+	struct request *request; /* NULL for the first load */
 	slot_set slots;
 	uint64_t salvage_id; /* of the RECORD_SALVAGED, or 0 */
 	uint64_t damaged_id; /* of an entry, or 0 */
@@ -30,12 +30,12 @@ struct recovery {
 static void finish(struct recovery *recovery, const struct status *failure)
 {
 	struct broker *broker = recovery->broker;
-	struct request *asker = recovery->asker;
+	struct request *request = recovery->request;
 
 	broker->reads_outstanding--;
 	if (failure)
 		broker->phase = BROKER_FAILED;
-	else if (!asker)
+	else if (!request)
 		broker->phase = BROKER_SERVING;
 	array_each(record, &recovery->read.records)
 		blob_release(record->bytes);
@@ -45,8 +45,8 @@ static void finish(struct recovery *recovery, const struct status *failure)
 	array_free(&recovery->deleted_ids);
 	id_map_free(&recovery->deleted_queues);
 	free(recovery);
-	if (asker)
-		asker->done(asker, failure);
+	if (request)
+		request->done(request, failure);
 }
 
 static void fail(struct recovery *recovery, const char *what, uint64_t id)
@@ -56,7 +56,8 @@ static void fail(struct recovery *recovery, const char *what, uint64_t id)
 	finish(recovery, &recovery->broker->failure);
 }
 
-static void ask(struct recovery *recovery, enum read_kind kind, void (*done)(struct store_read *))
+static void start_read(struct recovery *recovery, enum read_kind kind,
+		       void (*done)(struct store_read *))
 {
 	struct store_port *store = recovery->broker->journal.store;
 
@@ -86,7 +87,7 @@ static bool restore_before_entries(struct recovery *recovery, const struct recor
 
 	switch (record->kind) {
 	case RECORD_IDS:
-		return recovery->asker ||
+		return recovery->request ||
 		       journal_restore_ids(&broker->journal, blob_slice(record->bytes));
 	case RECORD_BROKER:
 		return catalog_restore_broker(broker, record);
@@ -169,7 +170,7 @@ static void on_durable(struct request *request, const struct status *refusal)
 	struct recovery *recovery = CONTAINER_OF(request, struct recovery, durable);
 
 	(void)refusal;
-	if (!recovery->asker) {
+	if (!recovery->request) {
 		destinations_watch_idle(recovery->broker);
 		resources_watch(recovery->broker);
 		chart_store_start(recovery->broker);
@@ -181,19 +182,19 @@ static void on_all_entries(struct recovery *recovery)
 {
 	struct broker *broker = recovery->broker;
 
-	if (!recovery->asker)
+	if (!recovery->request)
 		journal_resume_ids(&broker->journal);
 	partition_serve(broker, recovery->slots);
 	array_each(id, &recovery->deleted_ids)
 		queue_start_removing(id_map_get(&recovery->deleted_queues, *id));
 
-	bool sound = jobs_take_over(broker);
+	bool intact = jobs_take_over(broker);
 
-	if (sound && !restore_all(recovery, restore_after_entries))
+	if (intact && !restore_all(recovery, restore_after_entries))
 		return;
 	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_pin_queues(branch);
-	if (!sound || !decisions_apply_pending(broker) || !outbox_receive_pending(broker)) {
+	if (!intact || !decisions_apply_pending(broker) || !outbox_receive_pending(broker)) {
 		fail(recovery, "a record from another node, in slot",
 		     (uint64_t)__builtin_ctzll(recovery->slots | slot_bit(SLOT_COUNT - 1)));
 		return;
@@ -244,7 +245,7 @@ static void on_entries(struct store_read *read)
 	}
 	read->after_entry_id = page.items[page.count - 1].entry.id;
 	memset(&read->rows, 0, sizeof(read->rows));
-	ask(recovery, READ_ENTRIES, on_entries);
+	start_read(recovery, READ_ENTRIES, on_entries);
 	array_each(row, &page) {
 		if (!restore_entry(recovery, row))
 			recovery->damaged_id = row->entry.id;
@@ -275,7 +276,7 @@ static void on_records(struct store_read *read)
 	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);
 	struct broker *broker = recovery->broker;
 
-	if (!recovery->asker)
+	if (!recovery->request)
 		broker->ownership.changelog_number = read->changelog_number;
 	/* Policies come first, since each destination takes its attributes from them. */
 	if (!restore_all(recovery, restore_first))
@@ -295,7 +296,7 @@ static void on_records(struct store_read *read)
 	list_queues(recovery);
 	read->queue_ids = recovery->salvage_id ? NULL : &recovery->queue_ids;
 	if (recovery->queue_ids.count || recovery->salvage_id)
-		ask(recovery, READ_ENTRIES, on_entries);
+		start_read(recovery, READ_ENTRIES, on_entries);
 	else
 		on_all_entries(recovery);
 }
@@ -304,10 +305,12 @@ void recovery_load_slots(struct broker *broker, slot_set slots, struct request *
 {
 	struct recovery *recovery = NEW(struct recovery);
 
-	*recovery = (struct recovery){
-		.read.unshared_only = request, .broker = broker, .asker = request, .slots = slots};
+	*recovery = (struct recovery){.read.unshared_only = request,
+				      .broker = broker,
+				      .request = request,
+				      .slots = slots};
 	broker->reads_outstanding++;
-	ask(recovery, READ_RECORDS, on_records);
+	start_read(recovery, READ_RECORDS, on_records);
 }
 
 void recovery_start(struct broker *broker)

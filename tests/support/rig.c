@@ -134,13 +134,13 @@ struct queue *rig_queue(struct rig *rig, const char *name)
 
 void rig_configure(struct rig *rig, const char *name, const char *attribute, const char *value)
 {
-	struct queue_ref place = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct queue_ref ref = {DESTINATION_QUEUE, .name = slice_of(name)};
 	struct buffer properties = {0};
 	struct status status;
 
 	properties_add(&properties, slice_of(attribute), value_string(slice_of(value)));
 	assert_non_null(policies_configure(
-		rig->broker, place, (struct attribute_change){buffer_slice(&properties), false},
+		rig->broker, ref, (struct attribute_change){buffer_slice(&properties), false},
 		&status));
 	buffer_free(&properties);
 }

@@ -11,9 +11,9 @@ enum {
 	SEEDS = 12,
 };
 
-struct held {
-	uint32_t kept;
-	uint32_t lent;
+struct ref_counts {
+	uint32_t durable;
+	uint32_t transient;
 };
 
 static void commit(struct intake *intake, struct change change)
@@ -27,28 +27,28 @@ static void commit(struct intake *intake, struct change change)
 }
 
 /* As the broker does, it may put a message again after its last claim has gone. */
-static struct change change_claims(uint64_t *dice, uint64_t id, struct held *held,
-				   struct message *message)
+static struct change change_refs(uint64_t *dice, uint64_t id, struct ref_counts *counts,
+				 struct message *message)
 {
-	bool stored = held->kept || held->lent;
-	bool lends = dice_roll(dice, 2);
+	bool stored = counts->durable || counts->transient;
+	bool is_transient = dice_roll(dice, 2);
 	uint32_t count = 1 + (uint32_t)dice_roll(dice, 2);
 
 	if (stored && dice_roll(dice, 4)) {
-		lends = held->lent && (lends || !held->kept);
-		--*(lends ? &held->lent : &held->kept);
-		return (struct change){CHANGE_DROP_REFS,
-				       .refs = {id, .durable = !lends, .transient = lends}};
+		is_transient = counts->transient && (is_transient || !counts->durable);
+		--*(is_transient ? &counts->transient : &counts->durable);
+		return (struct change){CHANGE_DROP_REFS, .refs = {id, .durable = !is_transient,
+								  .transient = is_transient}};
 	}
-	*(lends ? &held->lent : &held->kept) += count;
-	return (struct change){
-		stored && dice_roll(dice, 2) ? CHANGE_ADD_REFS : CHANGE_PUT_MESSAGE,
-		.refs = {id, message, lends ? 0 : count, .transient = lends ? count : 0}};
+	*(is_transient ? &counts->transient : &counts->durable) += count;
+	return (struct change){stored && dice_roll(dice, 2) ? CHANGE_ADD_REFS : CHANGE_PUT_MESSAGE,
+			       .refs = {id, message, is_transient ? 0 : count,
+					.transient = is_transient ? count : 0}};
 }
 
 static void compare(void *context, struct database *database)
 {
-	const struct held *held = context;
+	const struct ref_counts *counts = context;
 	struct buffer sql = {0};
 
 	for (unsigned id = 1; id <= MESSAGES; id++) {
@@ -58,7 +58,7 @@ static void compare(void *context, struct database *database)
 			      "message_id = %u), (SELECT 1000 FROM messages WHERE id = %u))",
 			      id, id);
 		assert_int_equal(database_query_number(database, buffer_string(&sql)),
-				 1000 * held[id].kept + held[id].lent);
+				 1000 * counts[id].durable + counts[id].transient);
 	}
 	assert_false(database_query_number(
 		database,
@@ -66,13 +66,13 @@ static void compare(void *context, struct database *database)
 	buffer_free(&sql);
 }
 
-TEST(claims_come_out_right_however_folds_fall_between_commits)
+TEST(reference_counts_come_out_right_whenever_the_log_is_applied)
 {
 	struct status status;
 	struct message *message = message_create(&(struct headers){0}, SLICE("body"), 1, &status);
 
 	for (uint64_t seed = 1; seed <= SEEDS; seed++) {
-		struct held held[MESSAGES + 1] = {0};
+		struct ref_counts counts[MESSAGES + 1] = {0};
 		struct scratch_store store;
 		uint64_t dice = seed;
 
@@ -85,13 +85,13 @@ TEST(claims_come_out_right_however_folds_fall_between_commits)
 		for (uint64_t step = 0; step < STEPS; step++) {
 			uint64_t id = 1 + step * (MESSAGES - 2) / STEPS + dice_roll(&dice, 2);
 
-			commit(intake, change_claims(&dice, id, &held[id], message));
+			commit(intake, change_refs(&dice, id, &counts[id], message));
 			if (!dice_roll(&dice, 4))
 				intake_fold(intake);
 			if (!dice_roll(&dice, 2))
 				intake_seal(intake);
 		}
-		assert_true(intake_with_tables(intake, compare, held));
+		assert_true(intake_with_tables(intake, compare, counts));
 		intake_close(intake);
 		scratch_store_open(&store);
 		scratch_store_destroy(&store);

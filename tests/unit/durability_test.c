@@ -75,10 +75,10 @@ TEST(non_persistent_message_does_not_pass_one_that_waits_for_its_commit)
 	rig_stop(&rig);
 }
 
-static void ignore_report(struct job_waiter *watch, const struct job_report *report,
+static void ignore_report(struct job_waiter *waiter, const struct job_report *report,
 			  const struct status *refusal)
 {
-	(void)watch;
+	(void)waiter;
 	(void)report;
 	(void)refusal;
 }
@@ -108,7 +108,7 @@ static bool crash_a_move_after(unsigned commits)
 		.auto_pause = true,
 		.filter.selector = SLICE("JMSPriority > 0"),
 	};
-	struct job_waiter watch = {.done = ignore_report};
+	struct job_waiter waiter = {.done = ignore_report};
 	bool interrupted = true;
 	struct client client;
 	struct rig rig;
@@ -122,7 +122,7 @@ static bool crash_a_move_after(unsigned commits)
 			    NULL);
 	client_close(&client);
 	rig_settle(&rig);
-	job_start(rig.broker, &move, &(struct job_requester){.user = SLICE("test")}, &watch);
+	job_start(rig.broker, &move, &(struct job_requester){.user = SLICE("test")}, &waiter);
 	rig_run(&rig);
 	for (unsigned i = 0; i < commits; i++)
 		interrupted = rig_commit(&rig);

@@ -1,5 +1,5 @@
 /* What a job reports while it selects, and how many marks the broker remembers. */
-#include "broker/repair/job/coverage.h"
+#include "broker/repair/job/match_set.h"
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -7,10 +7,10 @@ enum {
 	MESSAGES = 3000
 };
 
-static void ignore_report(struct job_waiter *watch, const struct job_report *report,
+static void ignore_report(struct job_waiter *waiter, const struct job_report *report,
 			  const struct status *refusal)
 {
-	(void)watch;
+	(void)waiter;
 	(void)report;
 	(void)refusal;
 }
@@ -50,12 +50,12 @@ TEST(job_reports_its_whole_total_or_none)
 		.source.name = SLICE("q"),
 		.filter.selector = SLICE("JMSPriority = 0"),
 	};
-	struct job_waiter watch = {.done = ignore_report};
+	struct job_waiter waiter = {.done = ignore_report};
 	unsigned turns = 0;
 	struct rig rig;
 
 	start_with_messages(&rig);
-	job_start(rig.broker, &purge, &(struct job_requester){.user = SLICE("test")}, &watch);
+	job_start(rig.broker, &purge, &(struct job_requester){.user = SLICE("test")}, &waiter);
 	for (; first_job(&rig)->counting; turns++) {
 		assert_int_equal(first_job(&rig)->matched, 0);
 		turn_once(&rig);
@@ -78,21 +78,21 @@ TEST(job_reports_its_whole_total_or_none)
 static char *scattered_mark(struct rig *rig, uint64_t first_position)
 {
 	const struct queue *queue = rig_queue(rig, "q");
-	struct coverage coverage = {0};
+	struct match_set match_set = {0};
 
 	for (uint64_t i = 0; i < 100; i++)
-		coverage_add(&coverage, queue,
-			     entry_index_at(&queue->index, first_position + 2 * i), SKIP_NONE);
+		match_set_add(&match_set, queue,
+			      entry_index_at(&queue->index, first_position + 2 * i), SKIP_NONE);
 
-	char *mark = coverage_to_mark(&coverage, rig->broker);
+	char *mark = match_set_to_mark(&match_set, rig->broker);
 
-	coverage_free(&coverage);
+	match_set_free(&match_set);
 	return mark;
 }
 
 TEST(job_marks_are_forgotten_oldest_first)
 {
-	struct coverage coverage = {0};
+	struct match_set match_set = {0};
 	struct status status;
 	struct rig rig;
 
@@ -105,11 +105,11 @@ TEST(job_marks_are_forgotten_oldest_first)
 	for (uint64_t position = 3; position <= LIMIT_KEPT_MARKS + 1; position++)
 		free(scattered_mark(&rig, position));
 
-	assert_false(coverage_from_mark(&coverage, rig.broker, slice_of(oldest), &status));
+	assert_false(match_set_from_mark(&match_set, rig.broker, slice_of(oldest), &status));
 	assert_int_equal(status.code, STATUS_CHANGED);
-	assert_true(coverage_from_mark(&coverage, rig.broker, slice_of(renewed), &status));
-	assert_int_equal(coverage_last_position(&coverage), 199);
-	coverage_free(&coverage);
+	assert_true(match_set_from_mark(&match_set, rig.broker, slice_of(renewed), &status));
+	assert_int_equal(match_set_last_position(&match_set), 199);
+	match_set_free(&match_set);
 	free(oldest);
 	free(renewed);
 	rig_stop(&rig);

@@ -70,14 +70,15 @@ static struct store_read perform(struct scratch_store *store, struct store_read 
 	return waited.read;
 }
 
-static void put_message(struct scratch_store *store, uint64_t id, uint32_t kept, uint32_t lent)
+static void put_message(struct scratch_store *store, uint64_t id, uint32_t durable,
+			uint32_t transient)
 {
 	struct status status;
 	struct message *message =
 		message_create(&(struct headers){.type = SLICE("t")}, SLICE("body"), 1, &status);
 
-	commit(store, (struct change){CHANGE_PUT_MESSAGE,
-				      .refs = {id, message, .durable = kept, .transient = lent}});
+	commit(store, (struct change){CHANGE_PUT_MESSAGE, .refs = {id, message, .durable = durable,
+								   .transient = transient}});
 	message_release(message);
 }
 
@@ -97,7 +98,7 @@ static bool has_message(struct scratch_store *store, uint64_t id, bool with_body
 	return true;
 }
 
-CONTRACT(deletes_a_message_with_its_last_claim)
+CONTRACT(deletes_a_message_with_its_last_reference)
 {
 	const struct change drop = {CHANGE_DROP_REFS, .refs = {7, .durable = 1}};
 

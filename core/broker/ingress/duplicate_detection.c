@@ -11,7 +11,7 @@ enum {
 	/* What malloc and the tree add for each producer. */
 	OVERHEAD_BYTES = 96,
 	/* The least budget for lasting keys, one of which may be larger than that for sends. */
-	MIN_LASTING_BYTES = MIB,
+	MIN_PINNED_BYTES = MIB,
 };
 
 enum dedup_tag {
@@ -93,8 +93,8 @@ static const struct fair_shares *exceeded_budget(const struct broker *broker)
 
 	if (dedup->shares.bytes > limit)
 		return &dedup->shares;
-	if (dedup->lasting_shares.bytes > MAX(limit, (size_t)MIN_LASTING_BYTES))
-		return &dedup->lasting_shares;
+	if (dedup->pinned_shares.bytes > MAX(limit, (size_t)MIN_PINNED_BYTES))
+		return &dedup->pinned_shares;
 	return NULL;
 }
 
@@ -236,13 +236,13 @@ static struct producer *producer_create(struct fair_shares *budget, struct slice
 }
 
 static struct producer *obtain(struct dedup *dedup, struct slice name, uint64_t destination_id,
-			       bool is_lasting)
+			       bool is_pinned)
 {
 	struct producer *producer = name_map_find(&dedup->producers, name, struct producer);
 
 	if (producer)
 		return producer;
-	producer = producer_create(is_lasting ? &dedup->lasting_shares : &dedup->shares, name,
+	producer = producer_create(is_pinned ? &dedup->pinned_shares : &dedup->shares, name,
 				   destination_id);
 	name_map_put(&dedup->producers, &producer->named);
 	return producer;
@@ -352,16 +352,17 @@ static void save(struct journal *journal, struct producer *producer)
 }
 
 void dedup_put(struct broker *broker, struct send_id send_id, struct slice answer,
-	       struct dedup_retention keeping)
+	       struct dedup_retention retention)
 {
-	struct producer *producer = obtain(broker->dedup, send_id.producer,
-					   share_id_of(keeping.destination), keeping.until_ms != 0);
+	struct producer *producer =
+		obtain(broker->dedup, send_id.producer, share_id_of(retention.destination),
+		       retention.until_ms != 0);
 
 	if (!has_number(producer, send_id.number))
 		add_number(producer, send_id.number);
-	producer->kept_until_ms = keeping.until_ms;
+	producer->kept_until_ms = retention.until_ms;
 	note_use(broker, producer, answer);
-	if (keeping.store)
+	if (retention.store)
 		save(&broker->journal, producer);
 }
 

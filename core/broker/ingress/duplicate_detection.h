@@ -23,7 +23,7 @@ struct dedup {
 	struct list by_use; /* longest silent first */
 	struct list unsaved;
 	struct fair_shares shares;
-	struct fair_shares lasting_shares; /* of those with an `until_ms` */
+	struct fair_shares pinned_shares; /* of those with an `until_ms` */
 	struct task forget;
 	uint64_t forgotten_early; /* since the broker started */
 	struct log_throttle forgotten_log;
@@ -58,7 +58,7 @@ struct dedup_retention {
 
 /* Adds the sequence of a key to the open batch, or replaces its answer. */
 void dedup_put(struct broker *broker, struct send_id send_id, struct slice answer,
-	       struct dedup_retention keeping);
+	       struct dedup_retention retention);
 
 /* Forgets the sequence's producer, if it is known. */
 void dedup_forget(struct broker *broker, struct send_id send_id);

@@ -18,7 +18,7 @@ static struct load load_of_message(const struct message *message)
 	return (struct load){1, message->body.length};
 }
 
-static struct entry model_entry(const struct message *message)
+static struct entry prototype_entry(const struct message *message)
 {
 	return (struct entry){
 		.due_ms = message->headers.deliver_at_ms,
@@ -30,7 +30,7 @@ static struct entry model_entry(const struct message *message)
 
 bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status)
 {
-	struct entry model = model_entry(enqueue->message);
+	struct entry prototype = prototype_entry(enqueue->message);
 
 	route_clear(broker->route);
 	broker->route->sender = enqueue->sender;
@@ -41,7 +41,7 @@ bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct 
 			return status_fail(status, STATUS_NOT_FOUND,
 					   "A destination was deleted before the send could "
 					   "finish; send again.");
-		route_add_send(broker->route, destination, &model, enqueue->message);
+		route_add_send(broker->route, destination, &prototype, enqueue->message);
 	}
 	return true;
 }
@@ -79,7 +79,7 @@ static bool admit_to_destination(struct destination *destination, const struct m
 }
 
 /* Has the send wait for the queue's destination, if both allow that. */
-static bool hold_back(struct admission *admission, const struct queue *queue)
+static bool block_on(struct admission *admission, const struct queue *queue)
 {
 	if (!admission->may_wait ||
 	    queue->destination->attributes.limit_behavior == LIMIT_REJECT_NEWEST)
@@ -117,15 +117,15 @@ static bool admit_to_queue(const struct route *route, size_t target, struct load
 
 	load_add(&own, copies);
 
-	struct limit_violation hopeless = queue_check_limits(queue, own, load);
+	struct limit_violation excess_alone = queue_check_limits(queue, own, load);
 
-	if (hopeless.attribute)
+	if (excess_alone.attribute)
 		return status_fail(
 			status, STATUS_FULL,
 			"%s has %s = %" PRIu64
 			", and this %s alone would pass it; send less at once, or raise the limit.",
-			queue_label(queue).text, hopeless.attribute, hopeless.limit, whole);
-	if (hold_back(admission, queue))
+			queue_label(queue).text, excess_alone.attribute, excess_alone.limit, whole);
+	if (block_on(admission, queue))
 		return false;
 	return status_fail(status, STATUS_FULL,
 			   "%s is full at %s = %" PRIu64 "; consume from it, or raise the limit.",
@@ -137,7 +137,7 @@ static bool admit_to_broker(const struct queue *queue, const struct message *mes
 {
 	if (resources_admit(queue, message, status))
 		return true;
-	if (hold_back(admission, queue))
+	if (block_on(admission, queue))
 		admission->polls = true;
 	return false;
 }
@@ -224,18 +224,18 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 {
 	const struct route *route = broker->route;
 	struct message *message = enqueue->message;
-	struct entry model = model_entry(message);
+	struct entry prototype = prototype_entry(message);
 	struct import_state imported =
 		enqueue->imported ? *enqueue->imported : (struct import_state){0};
 	uint32_t durable = 0;
 
-	model.message_id = journal_take_id(&broker->journal);
-	model.group = message_group(message);
-	model.flags =
+	prototype.message_id = journal_take_id(&broker->journal);
+	prototype.group = message_group(message);
+	prototype.flags =
 		(route->targets.count > 1 ? ENTRY_SHARED : 0) | (imported.seen ? ENTRY_SEEN : 0);
-	model.failures = imported.failures;
+	prototype.failures = imported.failures;
 	if (imported.timeless)
-		model.expires_ms = model.due_ms = 0;
+		prototype.expires_ms = prototype.due_ms = 0;
 	array_each(destination, &route->destinations) {
 		(*destination)->totals.received++;
 		destination_touch(*destination);
@@ -243,7 +243,7 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 	if (!route->targets.count) {
 		if (enqueue->destination_ids.count)
 			discards_add_send(broker, DISCARD_UNROUTED, &enqueue->destination_ids);
-		return model.message_id;
+		return prototype.message_id;
 	}
 
 	/*
@@ -252,21 +252,21 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 	 */
 	array_each(target, &route->targets)
 		durable += is_durable_in(target->queue, message);
-	cache_admit(&broker->cache, model.message_id, message, durable,
+	cache_admit(&broker->cache, prototype.message_id, message, durable,
 		    (uint32_t)route->targets.count - durable);
 	array_each(target, &route->targets) {
-		model.provenance = target->via ? target->via : imported.provenance;
+		prototype.provenance = target->via ? target->via : imported.provenance;
 
-		struct entry *entry = entry_copy(&model);
+		struct entry *entry = entry_copy(&prototype);
 
-		entry->id = target == route->targets.items ? model.message_id
+		entry->id = target == route->targets.items ? prototype.message_id
 							   : journal_take_id(&broker->journal);
 		if (is_durable_in(target->queue, message))
 			entry->flags |= ENTRY_DURABLE;
 		eviction_make_room(target->queue, load_of(entry), enqueue->eviction_observer);
 		queue_append(target->queue, entry);
 	}
-	return model.message_id;
+	return prototype.message_id;
 }
 
 static struct send_id send_id_of(const struct enqueue *enqueue)
@@ -281,7 +281,7 @@ bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *br
 
 uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 {
-	uint64_t step = broker->journal.change_count;
+	uint64_t changes_before = broker->journal.change_count;
 	const struct destination *first =
 		broker->route->destinations.count ? broker->route->destinations.items[0] : NULL;
 	uint64_t id = add_entries(enqueue, broker);
@@ -289,7 +289,7 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 	/* If nothing of the message is stored, a resend after a restart cannot double it. */
 	if (enqueue->producer)
 		dedup_add(broker, send_id_of(enqueue), first, (struct slice){0},
-			  broker->journal.change_count != step);
+			  broker->journal.change_count != changes_before);
 	return id;
 }
 
@@ -308,16 +308,16 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 {
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
-	struct queue_ref place = {destination->type, .name = destination->name};
+	struct queue_ref ref = {destination->type, .name = destination->name};
 	struct status unused;
 
 	if (!target) {
 		destination->totals.discarded++;
-		discards_add(broker, DISCARD_UNDELIVERABLE, place, 1);
+		discards_add(broker, DISCARD_UNDELIVERABLE, ref, 1);
 		return;
 	}
 	struct import_state imported = {
-		dead_letter_provenance(NULL, destination, place, MESSAGE_KIND_UNDELIVERABLE, cause),
+		dead_letter_provenance(NULL, destination, ref, MESSAGE_KIND_UNDELIVERABLE, cause),
 		.timeless = true};
 	struct enqueue enqueue = {.message = message_retain(message), .imported = &imported};
 

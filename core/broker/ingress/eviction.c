@@ -46,7 +46,7 @@ static bool grows_past(int64_t limit, uint64_t before, uint64_t after)
 	return limit != NO_LIMIT && after > MAX((uint64_t)limit, before);
 }
 
-void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *watch)
+void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *observer)
 {
 	const struct attributes *limits = &queue->destination->attributes;
 	struct load before = queue->load;
@@ -59,8 +59,8 @@ void eviction_make_room(struct queue *queue, struct load wanted, struct eviction
 
 		if (!victim)
 			return;
-		if (watch)
-			watch->evicting(watch, victim);
+		if (observer)
+			observer->evicting(observer, victim);
 		dead_letter_evict(queue, victim);
 	}
 }

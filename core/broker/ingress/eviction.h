@@ -15,9 +15,10 @@ struct load eviction_protected_load(const struct queue *queue);
 
 /* Hears of each entry just before it is evicted. */
 struct eviction_observer {
-	void (*evicting)(struct eviction_observer *watch, const struct entry *entry);
+	void (*evicting)(struct eviction_observer *observer, const struct entry *entry);
 };
 
 /* Removes waiting entries until the load fits or, in a queue that is over its limit, adds nothing.
  * `watch` may be NULL. */
-void eviction_make_room(struct queue *queue, struct load wanted, struct eviction_observer *watch);
+void eviction_make_room(struct queue *queue, struct load wanted,
+			struct eviction_observer *observer);

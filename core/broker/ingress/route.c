@@ -101,8 +101,8 @@ static bool is_unwanted(struct sender sender, struct sender unwanted)
 	       (unwanted.client_hash && sender.client_hash == unwanted.client_hash);
 }
 
-static bool add_wanting(struct route *route, const struct destination *owner, struct blob *via,
-			const struct entry *entry, struct message *message)
+static bool add_matching(struct route *route, const struct destination *owner, struct blob *via,
+			 const struct entry *entry, struct message *message)
 {
 	size_t before = route->targets.count;
 	struct envelope envelope;
@@ -121,7 +121,7 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 	const id_set *followers = followers_of(topic);
 
 	array_push(&route->destinations, topic);
-	add_wanting(route, topic, NULL, entry, message);
+	add_matching(route, topic, NULL, entry, message);
 	array_each(id, followers) {
 		struct destination *follower = registry_destination(topic->broker->registry, *id);
 
@@ -129,7 +129,7 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 			continue;
 		if (!topic->via)
 			topic->via = provenance_encode(&(struct provenance){.via = topic->name});
-		if (add_wanting(route, follower, topic->via, entry, message))
+		if (add_matching(route, follower, topic->via, entry, message))
 			array_push(&route->destinations, follower);
 	}
 }

@@ -17,7 +17,7 @@ struct outbox_batch {
 };
 
 static struct outbox_batch *batch_for(const struct destination *target, uint64_t id,
-				      struct queue_ref place)
+				      struct queue_ref ref)
 {
 	struct partition *partition = target->broker->partition;
 	struct outbox_batch *batch = id_map_get(&partition->outbox_batches_by_queue, id);
@@ -27,9 +27,9 @@ static struct outbox_batch *batch_for(const struct destination *target, uint64_t
 	batch = NEW(struct outbox_batch);
 	batch->queue_id = id;
 	fields_put_number(&batch->record, OUTBOX_QUEUE_ID, id);
-	fields_put_number(&batch->record, OUTBOX_TYPE, place.type);
-	fields_put_bytes(&batch->record, OUTBOX_NAME, place.name);
-	fields_put_bytes(&batch->record, OUTBOX_SUBSCRIPTION, place.subscription);
+	fields_put_number(&batch->record, OUTBOX_TYPE, ref.type);
+	fields_put_bytes(&batch->record, OUTBOX_NAME, ref.name);
+	fields_put_bytes(&batch->record, OUTBOX_SUBSCRIPTION, ref.subscription);
 	fields_put_number(&batch->record, OUTBOX_TAKES_DEAD_LETTERS, target->takes_dead_letters);
 	list_append(&partition->outbox_batches, &batch->link);
 	id_map_put(&partition->outbox_batches_by_queue, id, batch);
@@ -95,15 +95,14 @@ void outbox_save(struct broker *broker)
 
 /* A queue that has been deleted meanwhile comes back. A subscription takes its messages with it. */
 static struct queue *find_target(struct broker *broker, const struct field *field,
-				 struct queue_ref place)
+				 struct queue_ref ref)
 {
 	struct queue *queue = registry_queue(broker->registry, field[OUTBOX_QUEUE_ID].number);
 
-	if (!queue && place.type == DESTINATION_QUEUE)
-		queue = destination_own_queue(
-			destination_obtain_permanent_queue(broker, place.name));
+	if (!queue && ref.type == DESTINATION_QUEUE)
+		queue = destination_own_queue(destination_obtain_permanent_queue(broker, ref.name));
 	if (!queue)
-		queue = registry_find_queue(broker->registry, place);
+		queue = registry_find_queue(broker->registry, ref);
 	if (queue && field[OUTBOX_TAKES_DEAD_LETTERS].number &&
 	    !queue->destination->takes_dead_letters) {
 		queue->destination->takes_dead_letters = true;
@@ -113,7 +112,7 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 }
 
 /* Each was moved or copied with its room reserved, or admitted as far as its sender could tell. */
-static void arrive(struct queue *queue, struct entry *entry)
+static void append(struct queue *queue, struct entry *entry)
 {
 	struct provenance provenance;
 
@@ -126,7 +125,7 @@ static void arrive(struct queue *queue, struct entry *entry)
 struct outbox_arrival {
 	struct broker *broker;
 	struct queue *queue; /* NULL for a whole topic, or a subscription that has been deleted */
-	struct queue_ref place;
+	struct queue_ref ref;
 	struct reader heads;     /* of the entries that are for a whole topic */
 	struct blob *provenance; /* of the last entry, which the next may share */
 };
@@ -148,14 +147,14 @@ static void copy_to_subscription(const struct route_target *target, const struct
 	copy->id = journal_take_id(&target->queue->broker->journal);
 	entry_clear_flag(copy, ENTRY_DURABLE);
 	cache_share(&target->queue->broker->cache, entry->message_id, 0, 1);
-	arrive(target->queue, copy);
+	append(target->queue, copy);
 }
 
 /* The durable subscriptions have each been sent an entry of their own. */
 static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 {
 	struct destination *topic = registry_find_permanent(arrival->broker->registry,
-							    DESTINATION_TOPIC, arrival->place.name);
+							    DESTINATION_TOPIC, arrival->ref.name);
 	struct message *head = message_restore(reader_sized(&arrival->heads), NULL);
 	struct route route = {0};
 
@@ -168,7 +167,7 @@ static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 	message_release(head);
 }
 
-static void take_entry(void *context, struct entry *entry, struct slice provenance)
+static void receive_entry(void *context, struct entry *entry, struct slice provenance)
 {
 	struct outbox_arrival *arrival = context;
 
@@ -179,30 +178,30 @@ static void take_entry(void *context, struct entry *entry, struct slice provenan
 	entry->provenance = arrival->provenance;
 	entry->flags |= ENTRY_DURABLE;
 	if (arrival->queue) {
-		arrive(arrival->queue, entry_copy(entry));
+		append(arrival->queue, entry_copy(entry));
 		return;
 	}
-	if (arrival->place.subscription.length)
-		discards_add(arrival->broker, DISCARD_DELETED, arrival->place, 1);
+	if (arrival->ref.subscription.length)
+		discards_add(arrival->broker, DISCARD_DELETED, arrival->ref, 1);
 	else
 		publish(arrival, entry);
 	cache_release(&arrival->broker->cache, entry);
 }
 
-static bool take_in(struct broker *broker, struct pending_record *pending)
+static bool receive(struct broker *broker, struct pending_record *pending)
 {
 	struct field field[OUTBOX_TAG_COUNT];
 
 	if (!fields_read(blob_slice(pending->record.bytes), field, OUTBOX_TAG_COUNT))
 		return false;
 
-	struct queue_ref place = {field[OUTBOX_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				  field[OUTBOX_NAME].bytes, field[OUTBOX_SUBSCRIPTION].bytes};
+	struct queue_ref ref = {field[OUTBOX_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				field[OUTBOX_NAME].bytes, field[OUTBOX_SUBSCRIPTION].bytes};
 
-	if (!ownership_serves(&broker->ownership, slot_of(place.type, place.name)))
+	if (!ownership_serves(&broker->ownership, slot_of(ref.type, ref.name)))
 		return true;
 
-	struct queue *queue = find_target(broker, field, place);
+	struct queue *queue = find_target(broker, field, ref);
 
 	/* Something that goes with a connection has taken the name, so the entries wait. */
 	if (queue && !queue->durable)
@@ -210,10 +209,10 @@ static bool take_in(struct broker *broker, struct pending_record *pending)
 
 	struct outbox_arrival arrival = {.broker = broker,
 					 .queue = queue,
-					 .place = place,
+					 .ref = ref,
 					 .heads = reader_of(field[OUTBOX_HEADS].bytes)};
-	bool taken =
-		outbox_record_each_entry(blob_slice(pending->record.bytes), take_entry, &arrival);
+	bool taken = outbox_record_each_entry(blob_slice(pending->record.bytes), receive_entry,
+					      &arrival);
 
 	blob_release(arrival.provenance);
 	journal_delete_record(&broker->journal, RECORD_OUTBOX, pending->record.id);
@@ -226,13 +225,13 @@ bool outbox_follow(struct broker *broker, const struct record *record, bool dele
 	struct pending_record *pending =
 		pending_records_put(&broker->partition->outbox_records, record, deleted);
 
-	return !pending || take_in(broker, pending);
+	return !pending || receive(broker, pending);
 }
 
 bool outbox_receive_pending(struct broker *broker)
 {
 	list_each(pending, &broker->partition->outbox_records.all, struct pending_record, link)
-		if (!take_in(broker, pending))
+		if (!receive(broker, pending))
 			return false;
 	return true;
 }

@@ -57,7 +57,7 @@ void distributed_tx_put_decisions(struct journal *journal, const struct distribu
 		put_decision(journal, participant, decision);
 }
 
-static void forget_decision(struct broker *broker, uint64_t id)
+static void delete_decision(struct broker *broker, uint64_t id)
 {
 	journal_delete_record(&broker->journal, RECORD_DECISION, id);
 	pending_records_put(&broker->partition->decisions, &(struct record){.id = id}, true);
@@ -69,7 +69,7 @@ void participant_roll_back(struct branch *participant, const char *cause, enum r
 	branch_forget(participant);
 }
 
-static void carry_out(struct branch *participant, struct decision decision)
+static void apply_decision(struct branch *participant, struct decision decision)
 {
 	struct broker *broker = participant->broker;
 	uint64_t id = participant->id;
@@ -77,7 +77,7 @@ static void carry_out(struct branch *participant, struct decision decision)
 	if (decision.kind == DECISION_COMMIT)
 		branch_commit(participant);
 	participant_roll_back(participant, decision.cause, decision.return_to);
-	forget_decision(broker, id);
+	delete_decision(broker, id);
 }
 
 static void decide(struct transaction *transaction, struct decision decision)
@@ -90,10 +90,10 @@ static void decide(struct transaction *transaction, struct decision decision)
 	if (distributed->stage != DISTRIBUTED_TX_STORED)
 		return;
 	array_each(participant, &distributed->participants) {
-		struct branch *here = branch_by_id(broker, participant->id);
+		struct branch *local = branch_by_id(broker, participant->id);
 
-		if (here && here->stored)
-			carry_out(here, decision);
+		if (local && local->stored)
+			apply_decision(local, decision);
 		else
 			put_decision(&broker->journal, participant, decision);
 	}
@@ -179,22 +179,22 @@ bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
 		return false;
 
 	struct distributed_tx *distributed = distribute(transaction);
-	struct reader parts = reader_of(field[TAG_PARTICIPANTS].bytes);
+	struct reader participants = reader_of(field[TAG_PARTICIPANTS].bytes);
 	struct reader ids = reader_of(field[TAG_USED_IDS].bytes);
 
 	distributed->stage = DISTRIBUTED_TX_STORED;
 	distributed->prepare_finished = true;
 	distributed->extension.sends = field[TAG_SENDS].number;
 	distributed->extension.acknowledgements = field[TAG_ACKNOWLEDGEMENTS].number;
-	while (reader_has_more(&parts)) {
-		struct participant participant = {.id = reader_varint(&parts)};
+	while (reader_has_more(&participants)) {
+		struct participant participant = {.id = reader_varint(&participants)};
 
-		participant.slot = (unsigned)(reader_varint(&parts) % SLOT_COUNT);
+		participant.slot = (unsigned)(reader_varint(&participants) % SLOT_COUNT);
 		array_push(&distributed->participants, participant);
 	}
 	while (reader_has_more(&ids))
 		id_set_add(&distributed->extension.used_ids, reader_varint(&ids));
-	return !parts.failed && !ids.failed;
+	return !participants.failed && !ids.failed;
 }
 
 struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
@@ -228,7 +228,7 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 }
 
 /* The part may have gone with a node whose records nobody needs. Its verdict goes too. */
-static bool obey(struct broker *broker, const struct pending_record *pending)
+static bool apply_decision_record(struct broker *broker, const struct pending_record *pending)
 {
 	struct branch *participant = branch_by_id(broker, pending->record.id);
 	struct field field[DECISION_TAG_COUNT];
@@ -245,10 +245,10 @@ static bool obey(struct broker *broker, const struct pending_record *pending)
 	if (participant)
 		participant->stored = true;
 	if (participant && decision.kind != DECISION_PREPARED)
-		carry_out(participant, decision);
+		apply_decision(participant, decision);
 	else if (decision.kind != DECISION_PREPARED &&
 		 ownership_serves(&broker->ownership, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
-		forget_decision(broker, pending->record.id);
+		delete_decision(broker, pending->record.id);
 	free(cause);
 	return true;
 }
@@ -258,7 +258,7 @@ bool decision_follow(struct broker *broker, const struct record *record, bool de
 	const struct pending_record *pending =
 		pending_records_put(&broker->partition->decisions, record, deleted);
 
-	return !pending || obey(broker, pending);
+	return !pending || apply_decision_record(broker, pending);
 }
 
 bool decisions_apply_pending(struct broker *broker)
@@ -270,7 +270,7 @@ bool decisions_apply_pending(struct broker *broker)
 		    !id_map_get(&decisions->by_id, branch->id))
 			participant_roll_back(branch, NULL, RETURN_TO_QUEUE);
 	list_each(pending, &decisions->all, struct pending_record, link)
-		if (!obey(broker, pending))
+		if (!apply_decision_record(broker, pending))
 			return false;
 	return true;
 }

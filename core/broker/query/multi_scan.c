@@ -53,7 +53,7 @@ static size_t run(struct task *task)
 	struct broker *broker = multi_scan->scan.broker;
 	uint64_t visited_before = multi_scan->visited;
 
-	if (multi_scan->held)
+	if (multi_scan->paused)
 		return 0;
 	enum scan_result result = scan_step(
 		&multi_scan->scan, multi_scan->need == NEED_BODY ? SLICE_BODIES : SLICE_UNITS);
@@ -94,7 +94,7 @@ bool multi_scan_one(struct multi_scan *multi_scan, const struct queue *queue,
 }
 
 bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
-		    const struct principal *asker, bool (*wanted)(const struct queue *queue),
+		    const struct principal *principal, bool (*wanted)(const struct queue *queue),
 		    const struct filter_spec *filter, struct status *status)
 {
 	if (!prepare(multi_scan, filter, status))
@@ -103,7 +103,7 @@ bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			if (queue->id >= multi_scan->from.queue_id && !queue->destination->remote &&
 			    wanted(queue) &&
-			    principal_may(asker, RIGHT_BROWSE, queue_ref_of(queue)))
+			    principal_may(principal, RIGHT_BROWSE, queue_ref_of(queue)))
 				array_push(&multi_scan->queue_ids, queue->id);
 	}
 	id_set_sort(&multi_scan->queue_ids);
@@ -111,11 +111,11 @@ bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 	return true;
 }
 
-void multi_scan_set_paused(struct multi_scan *multi_scan, bool held)
+void multi_scan_set_paused(struct multi_scan *multi_scan, bool paused)
 {
-	if (multi_scan->filter && multi_scan->held && !held)
+	if (multi_scan->filter && multi_scan->paused && !paused)
 		scheduler_wake(&multi_scan->scan.broker->scheduler, &multi_scan->task);
-	multi_scan->held = held;
+	multi_scan->paused = paused;
 }
 
 void multi_scan_cancel(struct multi_scan *multi_scan)

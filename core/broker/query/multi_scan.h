@@ -35,7 +35,7 @@ struct multi_scan {
 	struct filter *filter;
 	id_set queue_ids;
 	size_t started_queues;
-	bool held;
+	bool paused;
 };
 
 bool multi_scan_one(struct multi_scan *multi_scan, const struct queue *queue,
@@ -43,11 +43,11 @@ bool multi_scan_one(struct multi_scan *multi_scan, const struct queue *queue,
 
 /* Every queue and subscription that is `wanted` now, and that the asker may browse. */
 bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
-		    const struct principal *asker, bool (*wanted)(const struct queue *queue),
+		    const struct principal *principal, bool (*wanted)(const struct queue *queue),
 		    const struct filter_spec *filter, struct status *status);
 
 /* While it is held, it goes no further than the end of its slice. Harmless after its end. */
-void multi_scan_set_paused(struct multi_scan *multi_scan, bool held);
+void multi_scan_set_paused(struct multi_scan *multi_scan, bool paused);
 
 /* Harmless if it never started or is done. */
 void multi_scan_cancel(struct multi_scan *multi_scan);

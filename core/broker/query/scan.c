@@ -26,13 +26,13 @@ static struct entry *take_next(struct scan *scan, const struct queue *queue)
 	}
 }
 
-static bool admits_entry(const struct scan *scan, const struct entry *entry)
+static bool matches_entry(const struct scan *scan, const struct entry *entry)
 {
 	return !scan->filter || filter_matches_entry(scan->filter, entry);
 }
 
-static bool admits_message(const struct scan *scan, const struct queue *queue,
-			   const struct entry *entry, struct message *message)
+static bool matches_message(const struct scan *scan, const struct queue *queue,
+			    const struct entry *entry, struct message *message)
 {
 	struct envelope envelope;
 
@@ -54,7 +54,8 @@ static enum scan_result visit_directly(struct scan *scan, struct queue *queue, s
 	for (; units; units--) {
 		struct entry *entry = take_next(scan, queue);
 
-		if (!entry || (admits_entry(scan, entry) && !scan->visit(scan, queue, entry, NULL)))
+		if (!entry ||
+		    (matches_entry(scan, entry) && !scan->visit(scan, queue, entry, NULL)))
 			return SCAN_ENDED;
 	}
 	return SCAN_GOING;
@@ -76,8 +77,8 @@ static enum scan_result visit_fetched(struct scan *scan, struct queue *queue, si
 			break;
 		}
 		/* The entry may have changed while its message was read. */
-		if (entry && admits_entry(scan, entry) &&
-		    admits_message(scan, queue, entry, message) &&
+		if (entry && matches_entry(scan, entry) &&
+		    matches_message(scan, queue, entry, message) &&
 		    !scan->visit(scan, queue, entry, message))
 			return SCAN_ENDED;
 	}
@@ -95,7 +96,7 @@ static bool start_fetch(struct scan *scan, const struct queue *queue)
 	scan->fetch = fetch_create(scan->broker, need_of(scan));
 	scan->next_result = 0;
 	for (size_t seen = 1; entry; entry = take_next(scan, queue)) {
-		if (admits_entry(scan, entry))
+		if (matches_entry(scan, entry))
 			fetch_add(scan->fetch, entry);
 		if (fetch_is_full(scan->fetch) || ++seen > SLICE_UNITS)
 			break;

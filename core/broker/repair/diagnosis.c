@@ -28,10 +28,10 @@ static struct finding waiting(const struct queue *queue, enum cause cause, uint6
 				queue_ref_of(queue), messages, .for_ms = for_ms};
 }
 
-static struct finding paused(const struct broker *broker, struct queue_ref place,
+static struct finding paused(const struct broker *broker, struct queue_ref ref,
 			     const struct pause *pause)
 {
-	return (struct finding){CAUSE_PAUSED, true, place,
+	return (struct finding){CAUSE_PAUSED, true, ref,
 				.for_ms = broker_now_ms(broker) - pause->at_ms, .pause = pause};
 }
 
@@ -40,21 +40,21 @@ static struct finding find_pause(const struct destination *destination, const st
 				 enum pause_scope side)
 {
 	const struct broker *broker = destination->broker;
-	struct queue_ref place = {destination->type, .name = destination->name};
+	struct queue_ref ref = {destination->type, .name = destination->name};
 
 	if (destination->paused_by_move || (queue && queue->paused_by_move))
-		return (struct finding){CAUSE_HELD_BY_MOVE, .place = place,
+		return (struct finding){CAUSE_HELD_BY_MOVE, .ref = ref,
 					.job_id = destination->job_id};
 	if (queue && queue->pause.scope && side == PAUSE_CONSUMERS)
 		return paused(broker, queue_ref_of(queue), &queue->pause);
 	if (destination->pause.scope & side)
-		return paused(broker, place, &destination->pause);
+		return paused(broker, ref, &destination->pause);
 	return broker->queues->pause.scope & side
 		       ? paused(broker, (struct queue_ref){0}, &broker->queues->pause)
 		       : nothing;
 }
 
-static struct finding find_intake(const struct destination *destination, const struct queue *queue)
+static struct finding find_inflow(const struct destination *destination, const struct queue *queue)
 {
 	const struct broker *broker = destination->broker;
 	struct finding finding = find_pause(destination, queue, PAUSE_PRODUCERS);
@@ -98,7 +98,7 @@ static struct finding find_prepared(const struct queue *queue)
 	return is_notable(queue->broker, finding.for_ms) ? finding : nothing;
 }
 
-static struct finding blame(struct finding finding, const struct consumer *consumer)
+static struct finding attribute_to(struct finding finding, const struct consumer *consumer)
 {
 	/* A bridge holds or leaves messages only because the other broker does not take them. */
 	if (consumer->session->bridge) {
@@ -130,19 +130,19 @@ static struct finding find_holder(const struct queue *queue)
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
 		const struct consumer *consumer = cursor_consumer(cursor);
 		int64_t unsettled_ms =
-			out_for_ms(queue, &consumer->deliveries, consumer->advanced_ms);
-		int64_t held_ms = out_for_ms(queue, &consumer->held, consumer->advanced_ms);
+			out_for_ms(queue, &consumer->deliveries, consumer->progress_ms);
+		int64_t held_ms = out_for_ms(queue, &consumer->held, consumer->progress_ms);
 
 		if (unsettled_ms > worst.for_ms)
-			worst = blame(
+			worst = attribute_to(
 				waiting(queue, CAUSE_UNACKNOWLEDGED,
 					MIN(consumer->unsettled, queue->counts[ENTRY_IN_FLIGHT]),
 					unsettled_ms),
 				consumer);
 		if (held_ms > worst.for_ms)
-			worst = blame(waiting(queue, CAUSE_UNCOMMITTED, queue->counts[ENTRY_HELD],
-					      held_ms),
-				      consumer);
+			worst = attribute_to(waiting(queue, CAUSE_UNCOMMITTED,
+						     queue->counts[ENTRY_HELD], held_ms),
+					     consumer);
 	}
 	return is_notable(queue->broker, worst.for_ms) ? worst : nothing;
 }
@@ -163,7 +163,7 @@ static int64_t offered_for_ms(const struct queue *queue)
 	return longest_ms;
 }
 
-static bool all_have_turned_down(struct queue *queue)
+static bool no_selector_matches(struct queue *queue)
 {
 	/* There, a consumer that has nothing may only be waiting for its turn. */
 	if (strict_order_applies(queue) && queue->out.messages)
@@ -213,26 +213,25 @@ static struct finding find_unmatched(const struct queue *queue)
 }
 
 /* A consumer without prefetch that has not asked for anything lately, if all are such. */
-static struct finding find_idler(const struct queue *queue, struct finding ready)
+static struct finding find_idle_consumer(const struct queue *queue, struct finding ready)
 {
-	const struct consumer *idler = NULL;
+	const struct consumer *idle = NULL;
 
 	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
 		if (cursor->stands_by)
 			continue;
-		idler = cursor_consumer(cursor);
+		idle = cursor_consumer(cursor);
 		ready.for_ms =
-			MIN(ready.for_ms, broker_steady_ms(queue->broker) - idler->advanced_ms);
-		if (idler->prefetch || idler->recipient.pulling || idler->credit ||
-		    idler->unsettled)
+			MIN(ready.for_ms, broker_steady_ms(queue->broker) - idle->progress_ms);
+		if (idle->prefetch || idle->recipient.pulling || idle->credit || idle->unsettled)
 			return nothing;
 	}
-	if (!idler || !is_notable(queue->broker, ready.for_ms))
+	if (!idle || !is_notable(queue->broker, ready.for_ms))
 		return nothing;
-	return blame(waiting(queue, CAUSE_NOT_ASKING, ready.messages, ready.for_ms), idler);
+	return attribute_to(waiting(queue, CAUSE_NOT_ASKING, ready.messages, ready.for_ms), idle);
 }
 
-static struct finding find_untaken(struct queue *queue)
+static struct finding find_undispatched(struct queue *queue)
 {
 	struct finding finding = waiting(queue, CAUSE_NO_CONSUMER, queue->counts[ENTRY_READY],
 					 offered_for_ms(queue));
@@ -240,15 +239,15 @@ static struct finding find_untaken(struct queue *queue)
 	if (finding.for_ms < 0)
 		return queue->destination->job_id
 			       ? nothing
-			       : (struct finding){CAUSE_DAMAGED, true, finding.place,
+			       : (struct finding){CAUSE_DAMAGED, true, finding.ref,
 						  .messages = finding.messages};
 	if (list_empty(&queue->cursors) && queue->dead_letters)
-		return (struct finding){CAUSE_DEAD_LETTERS, true, finding.place,
+		return (struct finding){CAUSE_DEAD_LETTERS, true, finding.ref,
 					.messages = queue->dead_letters};
 	if (list_empty(&queue->cursors))
 		return finding;
 	finding.cause = CAUSE_NO_MATCH;
-	return all_have_turned_down(queue) ? finding : find_idler(queue, finding);
+	return no_selector_matches(queue) ? finding : find_idle_consumer(queue, finding);
 }
 
 static struct finding find_delay(const struct queue *queue)
@@ -257,7 +256,7 @@ static struct finding find_delay(const struct queue *queue)
 	const struct heap_item *top = heap_top(&queue->deadlines);
 	struct finding finding = {state == ENTRY_RETRYING ? CAUSE_REDELIVERY_DELAY
 							  : CAUSE_SCHEDULED,
-				  .place = queue_ref_of(queue), .messages = queue->counts[state]};
+				  .ref = queue_ref_of(queue), .messages = queue->counts[state]};
 
 	if (!finding.messages || !top)
 		return nothing;
@@ -282,7 +281,7 @@ static struct finding find_outflow(struct queue *queue)
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_holder(queue);
 	if (finding.cause == CAUSE_EMPTY)
-		finding = queue->counts[ENTRY_READY] && !halted ? find_untaken(queue)
+		finding = queue->counts[ENTRY_READY] && !halted ? find_undispatched(queue)
 								: find_delay(queue);
 	if (finding.cause == CAUSE_EMPTY)
 		finding = find_unmatched(queue);
@@ -290,7 +289,7 @@ static struct finding find_outflow(struct queue *queue)
 		finding.messages = queue->counts[ENTRY_READY] + queue->counts[ENTRY_IN_FLIGHT] -
 				   find_unmatched(queue).messages;
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages)
-		finding = (struct finding){CAUSE_MOVING, .place = queue_ref_of(queue),
+		finding = (struct finding){CAUSE_MOVING, .ref = queue_ref_of(queue),
 					   .messages = queue->load.messages};
 	return finding;
 }
@@ -300,12 +299,12 @@ static bool is_worse(const struct finding *a, const struct finding *b)
 	return a->needs_attention == b->needs_attention ? a->cause < b->cause : a->needs_attention;
 }
 
-static struct diagnosis combine(struct finding intake, struct finding outflow)
+static struct diagnosis combine(struct finding inflow, struct finding outflow)
 {
-	bool same = intake.cause == outflow.cause && intake.pause == outflow.pause;
-	struct diagnosis diagnosis = is_worse(&intake, &outflow)
-					     ? (struct diagnosis){intake, outflow}
-					     : (struct diagnosis){outflow, intake};
+	bool same = inflow.cause == outflow.cause && inflow.pause == outflow.pause;
+	struct diagnosis diagnosis = is_worse(&inflow, &outflow)
+					     ? (struct diagnosis){inflow, outflow}
+					     : (struct diagnosis){outflow, inflow};
 
 	if (same || diagnosis.also.cause == CAUSE_MOVING)
 		diagnosis.also = nothing;
@@ -314,7 +313,7 @@ static struct diagnosis combine(struct finding intake, struct finding outflow)
 
 struct diagnosis diagnose_queue(struct queue *queue)
 {
-	struct finding other = find_intake(queue->destination, queue);
+	struct finding other = find_inflow(queue->destination, queue);
 	struct finding outflow = find_outflow(queue);
 
 	/* Whatever holds up the other messages, these would stay after it is put right. */
@@ -327,7 +326,7 @@ struct diagnosis diagnose_destination(const struct destination *destination)
 {
 	if (destination->type == DESTINATION_QUEUE)
 		return diagnose_queue(destination_own_queue(destination));
-	struct diagnosis worst = combine(find_intake(destination, NULL),
+	struct diagnosis worst = combine(find_inflow(destination, NULL),
 					 find_pause(destination, NULL, PAUSE_CONSUMERS));
 
 	if (worst.main.cause != CAUSE_EMPTY)

@@ -45,7 +45,7 @@ extern const char *const cause_remedies[]; /* NULL where nothing is to be done *
 struct finding {
 	enum cause cause;
 	bool needs_attention;
-	struct queue_ref place; /* where the remedy applies; without a name, the whole broker */
+	struct queue_ref ref; /* where the remedy applies; without a name, the whole broker */
 	uint64_t messages;
 	int64_t for_ms;   /* how long it has been so */
 	int64_t until_ms; /* wall */

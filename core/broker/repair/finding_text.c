@@ -36,7 +36,7 @@ static void add_pause(struct buffer *out, const struct finding *finding)
 	const struct pause *pause = finding->pause;
 
 	buffer_printf(out, "%s paused %s%s ", pause->by,
-		      finding->place.name.length ? "it" : "the whole broker",
+		      finding->ref.name.length ? "it" : "the whole broker",
 		      pause->scope == PAUSE_ALL         ? ""
 		      : pause->scope == PAUSE_PRODUCERS ? " for producers"
 							: " for consumers");

@@ -56,20 +56,20 @@ struct branch *branch_by_id(const struct broker *broker, uint64_t id)
 	return id_map_get(&broker->branches->by_id, id);
 }
 
-static size_t lapse(struct task *task)
+static size_t expiry(struct task *task)
 {
-	branch_forget(CONTAINER_OF(task, struct branch, lapse));
+	branch_forget(CONTAINER_OF(task, struct branch, expiry));
 	return 0;
 }
 
-static struct branch *enlist(struct broker *broker, uint64_t id, size_t xid_bytes)
+static struct branch *insert(struct broker *broker, uint64_t id, size_t xid_bytes)
 {
 	struct branch *branch = memory_zeroed(1, sizeof(*branch) + xid_bytes);
 	struct link *next = &broker->branches->all.ends;
 
 	branch->broker = broker;
 	branch->id = id;
-	branch->lapse.run = lapse;
+	branch->expiry.run = expiry;
 	list_init(&branch->members);
 	while (next->previous != &broker->branches->all.ends &&
 	       CONTAINER_OF(next->previous, struct branch, link)->id > id)
@@ -85,7 +85,7 @@ struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
 
 	xid_encode(&name, xid);
 
-	struct branch *branch = enlist(broker, id, name.length);
+	struct branch *branch = insert(broker, id, name.length);
 
 	slice_copy(branch->encoded_xid, buffer_slice(&name));
 	branch->named.name = (struct slice){branch->encoded_xid, name.length};
@@ -99,7 +99,7 @@ struct branch *branch_create(struct broker *broker, uint64_t id, struct xid xid)
 struct branch *branch_create_participant(struct broker *broker, uint64_t id,
 					 uint64_t distributed_id)
 {
-	struct branch *participant = enlist(broker, id, 0);
+	struct branch *participant = insert(broker, id, 0);
 
 	participant->distributed_id = distributed_id;
 	return participant;
@@ -244,14 +244,14 @@ struct branch_summary branch_summarize(const struct branch *branch)
 	return summary;
 }
 
-bool branch_next_destination(struct reader *destinations, struct queue_ref *place)
+bool branch_next_destination(struct reader *destinations, struct queue_ref *ref)
 {
 	if (!reader_has_more(destinations))
 		return false;
-	*place = (struct queue_ref){.type = reader_varint(destinations) == DESTINATION_TOPIC
-						    ? DESTINATION_TOPIC
-						    : DESTINATION_QUEUE};
-	place->name = reader_sized(destinations);
+	*ref = (struct queue_ref){.type = reader_varint(destinations) == DESTINATION_TOPIC
+						  ? DESTINATION_TOPIC
+						  : DESTINATION_QUEUE};
+	ref->name = reader_sized(destinations);
 	return !destinations->failed;
 }
 
@@ -288,7 +288,7 @@ void branch_pin_queues(struct branch *branch)
 	}
 }
 
-static void release_queues(struct branch *branch)
+static void unpin_queues(struct branch *branch)
 {
 	array_each(id, &branch->used_ids) {
 		struct queue *queue = registry_queue(branch->broker->registry, *id);
@@ -333,7 +333,7 @@ static void drop_transaction(struct branch *branch)
 	array_each(id, &branch->send_record_ids)
 		journal_delete_record(&branch->broker->journal, RECORD_BRANCH_SEND, *id);
 	array_free(&branch->send_record_ids);
-	release_queues(branch);
+	unpin_queues(branch);
 }
 
 void branch_commit(struct branch *branch)
@@ -348,16 +348,16 @@ void branch_roll_back(struct branch *branch, const char *cause, enum return_to r
 
 	if (!branch->transaction)
 		return;
-	struct tx_completion asked = branch->transaction->completion;
+	struct tx_completion completion = branch->transaction->completion;
 
 	transaction_rollback(branch->transaction, cause, return_to);
 	drop_transaction(branch);
-	if (!asked.run)
+	if (!completion.run)
 		return;
 	status_set(
 		&reason, STATUS_ROLLED_BACK,
 		"The XA branch was rolled back while its sends were waiting; do the work again.");
-	session_refuse(asked.session, asked.request, &reason);
+	session_refuse(completion.session, completion.request, &reason);
 }
 
 void branch_mark_aborted(struct branch *branch)
@@ -365,7 +365,7 @@ void branch_mark_aborted(struct branch *branch)
 	struct broker *broker = branch->broker;
 
 	branch->state = BRANCH_ABORTED;
-	scheduler_wake_at(&broker->scheduler, &branch->lapse,
+	scheduler_wake_at(&broker->scheduler, &branch->expiry,
 			  broker_steady_ms(broker) + broker->options.resend_window_ms);
 }
 
@@ -382,7 +382,7 @@ static void branch_free(struct branch *branch)
 		transaction_free(branch->transaction);
 	list_each(member, &branch->members, struct branch_member, in_branch)
 		member_free(member);
-	scheduler_cancel(&branch->broker->scheduler, &branch->lapse);
+	scheduler_cancel(&branch->broker->scheduler, &branch->expiry);
 	if (!branch->distributed_id)
 		name_map_remove(&branch->broker->branches->by_xid, &branch->named);
 	id_map_remove(&branch->broker->branches->by_id, branch->id);
@@ -445,7 +445,7 @@ void branches_release(struct broker *broker, slot_set slots)
 {
 	list_each(branch, &broker->branches->all, struct branch, link) {
 		if (slots & slot_bit(branch->slot)) {
-			release_queues(branch);
+			unpin_queues(branch);
 			branch_free(branch);
 		}
 	}

@@ -42,8 +42,8 @@ struct branch {
 	struct transaction *transaction;
 
 	struct list members;
-	bool shared;       /* it has had more than one */
-	struct task lapse; /* of one that is aborted */
+	bool shared;        /* it has had more than one */
+	struct task expiry; /* of one that is aborted */
 
 	bool stored;
 	id_set send_record_ids;
@@ -124,7 +124,7 @@ void branch_add_used_ids(const struct branch *branch, id_set *ids);
 struct branch_summary branch_summarize(const struct branch *branch);
 
 /* Reads the next of a summary's destinations, and borrows its name. False at the end. */
-bool branch_next_destination(struct reader *destinations, struct queue_ref *place);
+bool branch_next_destination(struct reader *destinations, struct queue_ref *ref);
 
 /* The slots of the lasting destinations among those. The second adds its own. */
 slot_set branch_used_slots(const struct branch *branch);

@@ -151,11 +151,11 @@ static bool restore_held(struct transaction *transaction, struct slice encoded)
 	return whole && !reader.failed;
 }
 
-static bool is_in(slot_set slots, const struct field *first_of_xid, bool is_part,
-		  uint64_t part_slot)
+static bool is_in(slot_set slots, const struct field *first_of_xid, bool is_participant,
+		  uint64_t participant_slot)
 {
-	return slots & slot_bit(is_part ? (unsigned)(part_slot % SLOT_COUNT)
-					: xid_slot(read_xid(first_of_xid)));
+	return slots & slot_bit(is_participant ? (unsigned)(participant_slot % SLOT_COUNT)
+					       : xid_slot(read_xid(first_of_xid)));
 }
 
 bool branch_restore(struct broker *broker, const struct record *record, slot_set slots,
@@ -213,12 +213,13 @@ bool branch_restore_send(struct broker *broker, const struct record *record, slo
 
 	if (!fields_read(blob_slice(record->bytes), field, SEND_TAG_COUNT))
 		return false;
-	uint64_t part_id = field[SEND_PARTICIPANT_ID].number;
-	struct branch *branch = part_id ? branch_by_id(broker, part_id)
-					: branch_find(broker, read_xid(&field[SEND_FORMAT]));
+	uint64_t participant_id = field[SEND_PARTICIPANT_ID].number;
+	struct branch *branch = participant_id ? branch_by_id(broker, participant_id)
+					       : branch_find(broker, read_xid(&field[SEND_FORMAT]));
 	struct reader ids = reader_of(field[SEND_DESTINATION_IDS].bytes);
 
-	if (!is_in(slots, &field[SEND_FORMAT], part_id, field[SEND_PARTICIPANT_SLOT].number) ||
+	if (!is_in(slots, &field[SEND_FORMAT], participant_id,
+		   field[SEND_PARTICIPANT_SLOT].number) ||
 	    (branch && id_set_has(&branch->send_record_ids, record->id)))
 		return true;
 	if (!branch || !branch->transaction)

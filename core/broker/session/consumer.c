@@ -67,14 +67,14 @@ bool consumer_competes(const struct consumer *consumer)
 void consumer_resume(struct consumer *consumer)
 {
 	consumer->suspended = false;
-	if (consumer->is_overdue && (consumer->recipient.pulling || consumer->draining))
+	if (consumer->pull_is_overdue && (consumer->recipient.pulling || consumer->draining))
 		scheduler_wake(&consumer->session->broker->scheduler, &consumer->pull_deadline);
 	consumer_offer_room(consumer);
 }
 
 void consumer_end_pull(struct consumer *consumer)
 {
-	consumer->is_overdue &= !consumer->recipient.pulling;
+	consumer->pull_is_overdue &= !consumer->recipient.pulling;
 	if (consumer->recipient.pulling)
 		scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
 	consumer->recipient.pulling = false;
@@ -87,7 +87,7 @@ static size_t meet_pull_deadline(struct task *task)
 	struct scheduler *scheduler = &consumer->session->broker->scheduler;
 	bool wants_more = consumer->credit || consumer_has_room(consumer);
 
-	consumer->is_overdue = consumer->suspended;
+	consumer->pull_is_overdue = consumer->suspended;
 	if (consumer->suspended)
 		return 0;
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
@@ -216,10 +216,10 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->prefetch = MIN(spec->prefetch, LIMIT_PREFETCH);
 	consumer->redelivery_delay_ms = spec->redelivery_delay_ms;
 	consumer->recipient.exclusive = spec->exclusive;
-	consumer->shares = spec->durable_is_shared || session->shares_client_id;
+	consumer->shares_subscription = spec->durable_is_shared || session->shares_client_id;
 	consumer->recipient.priority = spec->priority;
 	consumer->unseen_after = UINT64_MAX;
-	consumer->advanced_ms = broker_steady_ms(session->broker);
+	consumer->progress_ms = broker_steady_ms(session->broker);
 	consumer->pull_deadline.run = meet_pull_deadline;
 	consumer->ack_deadline.run = meet_ack_deadline;
 	consumer->ack_deadline_ms = NEVER_MS;
@@ -262,7 +262,7 @@ void consumer_note_last_seen(struct consumer *consumer, uint64_t tag, bool exact
 		consumer_mark_seen(consumer, tag);
 }
 
-static void give_back_all(struct consumer *consumer, enum closing closing)
+static void return_all(struct consumer *consumer, enum closing closing)
 {
 	static const char *const causes[] = {
 		[CLOSING_ASKED] = "The consumer closed without acknowledging it.",
@@ -278,7 +278,7 @@ static void give_back_all(struct consumer *consumer, enum closing closing)
 
 	list_each(delivery, &consumer->deliveries, struct delivery, link) {
 		bool fails = closing != CLOSING_FORCED && delivery->seen &&
-			     !delivery->has_pending_failure && !delivery->counted;
+			     !delivery->has_pending_failure && !delivery->failure_counted;
 
 		if (fails)
 			delivery_count_failure(broker, delivery, 0);
@@ -299,7 +299,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 		if (queue->subscription.id && !queue->durable && list_empty(&queue->cursors))
 			queue_delete(queue);
 	}
-	give_back_all(consumer, closing);
+	return_all(consumer, closing);
 	for (struct delivery *held; (held = list_take(&consumer->held, struct delivery, link));)
 		held->consumer = NULL;
 
@@ -307,7 +307,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->ack_deadline);
 	consumer->session->consumer_count--;
 	link_remove(&consumer->link);
-	id_map_free(&consumer->releases);
+	id_map_free(&consumer->release_counts);
 	selector_free(consumer->recipient.selector);
 	free(consumer->name);
 	free(consumer);

@@ -19,18 +19,19 @@ struct consumer {
 	enum ack_mode ack_mode;
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
-	bool suspended;  /* it gets nothing for now, and a pull or a drain waits */
-	bool is_overdue; /* the deadline of its pull or drain came while it was suspended */
-	bool shares;     /* it lets other consumers use its durable subscription at the same time */
+	bool suspended;       /* it gets nothing for now, and a pull or a drain waits */
+	bool pull_is_overdue; /* the deadline of its pull or drain came while it was suspended */
+	bool shares_subscription; /* it lets other consumers use its durable subscription at the
+				     same time */
 
 	struct list cursors;
 	struct list deliveries;
 	uint32_t unsettled;
-	uint32_t seen;          /* of those */
-	struct list held;       /* by transactions */
-	uint64_t unseen_after;  /* a tag */
-	int64_t advanced_ms;    /* steady: when it came, or last settled its oldest delivery */
-	struct id_map releases; /* see release_loop.h */
+	uint32_t seen;         /* of those */
+	struct list held;      /* by transactions */
+	uint64_t unseen_after; /* a tag */
+	int64_t progress_ms;   /* steady: when it came, or last settled its oldest delivery */
+	struct id_map release_counts; /* see release_loop.h */
 
 	uint32_t credit;
 	bool draining;

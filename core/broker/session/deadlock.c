@@ -8,7 +8,7 @@
 enum {
 	/* Most waits end by themselves, and a look takes a step for each message of these
 	 * transactions. */
-	LOOK_EVERY_MS = 1000
+	CHECK_EVERY_MS = 1000
 };
 
 typedef ARRAY_OF(struct transaction *) transaction_list;
@@ -48,9 +48,9 @@ static void add_transaction(struct holdings *holdings, const struct transaction 
 /* What waits in the queue, and cannot be evicted from it. */
 static struct load waiting_load(const struct queue *queue)
 {
-	struct load lasting = eviction_protected_load(queue);
-	struct load load = {.messages = MIN(lasting.messages, queue->load.messages),
-			    .bytes = MIN(lasting.bytes, queue->load.bytes)};
+	struct load protected = eviction_protected_load(queue);
+	struct load load = {.messages = MIN(protected.messages, queue->load.messages),
+			    .bytes = MIN(protected.bytes, queue->load.bytes)};
 
 	load_subtract(&load, queue->out);
 	return load;
@@ -76,22 +76,22 @@ static void holdings_free(struct holdings *holdings)
 	id_map_free(&holdings->by_queue);
 }
 
-static struct send *first_waiting(const struct transaction *transaction)
+static struct send *first_parked(const struct transaction *transaction)
 {
 	return list_first(&transaction->parked, struct send, in_transaction);
 }
 
-static void gather(const struct broker *broker, transaction_list *waiting)
+static void collect_blocked(const struct broker *broker, transaction_list *waiting)
 {
 	list_each(session, &broker->sessions->all, struct session, link) {
 		list_each(send, &session->parked_sends, struct send, in_session)
-			if (send->transaction && send == first_waiting(send->transaction))
+			if (send->transaction && send == first_parked(send->transaction))
 				array_push(waiting, send->transaction);
 	}
 }
 
 /* Drops those that would get room if none of these ever gave any up. False if it dropped none. */
-static bool drop_the_hopeful(transaction_list *waiting)
+static bool drop_those_that_can_proceed(transaction_list *waiting)
 {
 	struct holdings holdings = {0};
 	size_t count = waiting->count;
@@ -101,8 +101,7 @@ static bool drop_the_hopeful(transaction_list *waiting)
 		add_transaction(&holdings, *transaction);
 	array_each(transaction, waiting)
 		if (transaction_holds_room(*transaction) &&
-		    flow_control_can_never_admit(first_waiting(*transaction), holding_in,
-						 &holdings))
+		    flow_control_can_never_admit(first_parked(*transaction), holding_in, &holdings))
 			waiting->items[kept++] = *transaction;
 	waiting->count = kept;
 	holdings_free(&holdings);
@@ -115,10 +114,11 @@ static void add_session(struct holdings *holdings, const struct session *session
 		add_transaction(holdings, transaction);
 }
 
-static struct transaction *held_up(const struct session *session, const struct holdings *holdings)
+static struct transaction *blocked_by(const struct session *session,
+				      const struct holdings *holdings)
 {
 	list_each(send, &session->parked_sends, struct send, in_session)
-		if (send->transaction && send == first_waiting(send->transaction) &&
+		if (send->transaction && send == first_parked(send->transaction) &&
 		    flow_control_can_never_admit(send, holding_in, holdings))
 			return send->transaction;
 	return NULL;
@@ -131,7 +131,7 @@ static void note_stuck(struct broker *broker)
 	list_each(session, &broker->sessions->all, struct session, link)
 		add_session(&holdings, session);
 	list_each(session, &broker->sessions->all, struct session, link)
-		if (held_up(session, &holdings))
+		if (blocked_by(session, &holdings))
 			id_set_add(&broker->ownership.stuck_session_ids, session->id);
 	holdings_free(&holdings);
 }
@@ -144,7 +144,7 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 
 	list_each(session, &broker->sessions->all, struct session, link) {
 		if (older.all.count && !found)
-			found = held_up(session, &older);
+			found = blocked_by(session, &older);
 		if (broker_steady_ms(broker) < session->stuck_elsewhere_until_ms)
 			add_session(&older, session);
 	}
@@ -152,15 +152,15 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 	return found;
 }
 
-static size_t look(struct task *task)
+static size_t detect(struct task *task)
 {
 	struct broker *broker = CONTAINER_OF(task, struct sessions, break_deadlocks)->broker;
 	transaction_list waiting = {0};
 	struct status reason;
 
-	gather(broker, &waiting);
+	collect_blocked(broker, &waiting);
 
-	bool is_shared = waiting.count && broker->ownership.cluster;
+	bool spans_nodes = waiting.count && broker->ownership.cluster;
 
 	if (waiting.count)
 		deadlock_watch(broker);
@@ -168,8 +168,8 @@ static size_t look(struct task *task)
 		if (transaction_holds_room(*transaction))
 			flow_control_admit_out_of_turn(*transaction);
 	waiting.count = 0;
-	gather(broker, &waiting);
-	while (drop_the_hopeful(&waiting))
+	collect_blocked(broker, &waiting);
+	while (drop_those_that_can_proceed(&waiting))
 		continue;
 	status_set(&reason, STATUS_FULL,
 		   "The room that this send needs is held by transactions that are waiting for "
@@ -178,12 +178,12 @@ static size_t look(struct task *task)
 
 	struct transaction *victim = waiting.count ? waiting.items[waiting.count - 1] : NULL;
 
-	if (!victim && is_shared)
+	if (!victim && spans_nodes)
 		victim = find_stuck_across_nodes(broker);
 	if (victim)
 		flow_control_refuse_transaction(victim, &reason);
 	array_free(&broker->ownership.stuck_session_ids);
-	if (is_shared)
+	if (spans_nodes)
 		note_stuck(broker);
 	array_free(&waiting);
 	return SLICE_UNITS;
@@ -191,8 +191,8 @@ static size_t look(struct task *task)
 
 void deadlock_watch(struct broker *broker)
 {
-	broker->sessions->break_deadlocks.run = look;
+	broker->sessions->break_deadlocks.run = detect;
 	if (!broker->sessions->break_deadlocks.timer)
 		scheduler_wake_at(&broker->scheduler, &broker->sessions->break_deadlocks,
-				  broker_steady_ms(broker) + LOOK_EVERY_MS);
+				  broker_steady_ms(broker) + CHECK_EVERY_MS);
 }

@@ -14,7 +14,7 @@ static void give_to(struct consumer *consumer, struct delivery *delivery, struct
 static void take_from_consumer(struct delivery *delivery)
 {
 	if (!delivery->held && delivery->consumer->deliveries.ends.next == &delivery->link)
-		delivery->consumer->advanced_ms =
+		delivery->consumer->progress_ms =
 			broker_steady_ms(delivery->consumer->session->broker);
 	link_remove(&delivery->link);
 	if (delivery->held)
@@ -36,7 +36,7 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 		.entry = {info.settled ? 0 : queue->id, entry->position},
 		.redelivery_delay_ms = consumer->redelivery_delay_ms,
 		.sent_ms = broker_steady_ms(queue->broker),
-		.only_flagged = entry_is_redelivered(entry) && !entry->failures,
+		.flagged_without_failure = entry_is_redelivered(entry) && !entry->failures,
 	};
 	give_to(consumer, delivery, &consumer->deliveries.ends);
 	consumer_expect_ack(consumer, queue);
@@ -133,7 +133,7 @@ void delivery_resume(struct delivery *delivery)
 		before = before->next;
 	link_remove(&delivery->link);
 	delivery->held = false;
-	delivery->seen = delivery->counted = true;
+	delivery->seen = delivery->failure_counted = true;
 	give_to(consumer, delivery, before);
 	set_state(delivery, ENTRY_IN_FLIGHT);
 
@@ -154,7 +154,7 @@ void delivery_count_failure(struct broker *broker, struct delivery *delivery, ui
 	delivery->has_pending_failure = true;
 	if (entry)
 		redelivery_count_failure(queue, entry,
-					 number ? number - delivery->only_flagged : 0);
+					 number ? number - delivery->flagged_without_failure : 0);
 }
 
 void delivery_free(struct delivery *delivery)

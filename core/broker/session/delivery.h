@@ -29,9 +29,10 @@ struct delivery {
 	/* For a client that delivers again by itself, and reports a failure in more ways than one.
 	 */
 	bool has_pending_failure; /* it has failures that were counted and not yet judged */
-	bool counted;      /* the client's next report is of the attempt that a rollback ended */
-	bool only_flagged; /* it went out flagged without a failure, so the client counts one more
-			    */
+	bool failure_counted; /* the client's next report is of the attempt that a rollback ended */
+	bool flagged_without_failure; /* it went out flagged without a failure, so the client counts
+				       * one more
+				       */
 };
 
 /* Sends the entry, which is ready, to the tap's consumer. */

@@ -39,13 +39,14 @@ bool subscription_may_join(const struct queue *queue, struct status *status)
 				   "consume from it; create a durable subscription.",
 				   queue_label(queue).text);
 	/* A consumer that does not share is alone, so the first stands for all. */
-	return !*queue->subscription.client_id || (first && cursor_consumer(first)->shares) ||
+	return !*queue->subscription.client_id ||
+	       (first && cursor_consumer(first)->shares_subscription) ||
 	       subscription_is_unused(queue, status);
 }
 
 /* Any client can claim any client id, so it must also be one that may consume there. */
-static bool may_give_up(const struct session *session, const struct queue *queue,
-			struct status *status)
+static bool session_may_delete(const struct session *session, const struct queue *queue,
+			       struct status *status)
 {
 	return session_require(session, RIGHT_CONSUME, destination_address(queue->destination),
 			       status) &&
@@ -72,7 +73,7 @@ static bool reconcile(const struct session *session, struct destination *topic,
 	}
 	if (!found)
 		found = find_anywhere(topic->broker, spec);
-	if (found && !may_give_up(session, found, status))
+	if (found && !session_may_delete(session, found, status))
 		return false;
 	if (found)
 		queue_delete(found);
@@ -85,20 +86,20 @@ static struct slice owner_of(const struct session *session, bool global)
 }
 
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
-					const struct consumer_spec *wish, struct selector *selector,
-					struct status *status)
+					const struct consumer_spec *request,
+					struct selector *selector, struct status *status)
 {
 	struct buffer id = {0};
 	struct subscription_spec spec =
-		spec_of(&id, owner_of(session, wish->durable_is_global), wish->durable_name);
+		spec_of(&id, owner_of(session, request->durable_is_global), request->durable_name);
 	bool shared =
-		wish->durable_is_shared || !spec.client_id.length || session->shares_client_id;
+		request->durable_is_shared || !spec.client_id.length || session->shares_client_id;
 	struct queue *queue = NULL;
 
-	spec.no_local = wish->no_local && spec.client_id.length;
+	spec.no_local = request->no_local && spec.client_id.length;
 
 	bool allowed =
-		name_check(wish->durable_name, "The subscription's name", status) &&
+		name_check(request->durable_name, "The subscription's name", status) &&
 		subscription_may_be_durable(topic, status) &&
 		reconcile(session, topic, &spec, selector_text(selector), shared, &queue, status);
 
@@ -148,7 +149,7 @@ bool subscription_delete_durable(const struct session *session, struct slice nam
 {
 	struct queue *queue = require_durable(session, name, global, status);
 
-	if (!queue || !may_give_up(session, queue, status))
+	if (!queue || !session_may_delete(session, queue, status))
 		return false;
 	queue_delete(queue);
 	return true;

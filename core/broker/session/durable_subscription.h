@@ -11,8 +11,8 @@
  * topic, selector or `no_local` replaces it, messages and all. Takes the selector.
  */
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
-					const struct consumer_spec *wish, struct selector *selector,
-					struct status *status);
+					const struct consumer_spec *request,
+					struct selector *selector, struct status *status);
 
 /* Refuses to add a consumer unless it is durable, and either is shared or has no consumer. */
 bool subscription_may_join(const struct queue *queue, struct status *status);

@@ -25,7 +25,7 @@ static struct session *open_orphaned(const struct session *ending)
 	return session;
 }
 
-void orphans_adopt(struct session *ending)
+void orphaned_sends_adopt(struct session *ending)
 {
 	struct session *orphaned = NULL;
 

@@ -10,4 +10,4 @@
 #include "broker/session/session_state.h"
 
 /* Takes those waiting sends of a session that is ending which are to stay. */
-void orphans_adopt(struct session *ending);
+void orphaned_sends_adopt(struct session *ending);

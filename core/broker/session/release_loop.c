@@ -12,17 +12,17 @@ enum {
 /* Gives how often the consumer has released the message, this time included. */
 static uintptr_t count_release(const struct delivery *delivery)
 {
-	struct id_map *releases = &delivery->consumer->releases;
-	uintptr_t count = (uintptr_t)id_map_remove(releases, delivery->entry_id) + 1;
+	struct id_map *release_counts = &delivery->consumer->release_counts;
+	uintptr_t count = (uintptr_t)id_map_remove(release_counts, delivery->entry_id) + 1;
 
-	if (releases->count >= MAX_COUNTED_MESSAGES)
-		id_map_free(releases);
+	if (release_counts->count >= MAX_COUNTED_MESSAGES)
+		id_map_free(release_counts);
 	// NOLINTNEXTLINE(performance-no-int-to-ptr): the map's values are counts
-	id_map_put(releases, delivery->entry_id, (void *)count);
+	id_map_put(release_counts, delivery->entry_id, (void *)count);
 	return count;
 }
 
-void releases_settle(struct broker *broker, struct delivery *delivery)
+void release_loop_settle(struct broker *broker, struct delivery *delivery)
 {
 	struct queue *queue;
 	const struct entry *entry = delivery_entry(broker, delivery, &queue);
@@ -48,16 +48,17 @@ void releases_settle(struct broker *broker, struct delivery *delivery)
  * A consumer that reports failures has no need to hide them in releases. One that takes a message
  * which it had released is working through its prefetch.
  */
-void releases_note_settlement(const struct delivery *delivery, bool is_plain_ack)
+void release_loop_note_settlement(const struct delivery *delivery, bool is_plain_ack)
 {
-	struct id_map *releases = &delivery->consumer->releases;
+	struct id_map *release_counts = &delivery->consumer->release_counts;
 
-	if (releases->count && (!is_plain_ack || id_map_get(releases, delivery->entry_id)))
-		id_map_free(releases);
+	if (release_counts->count &&
+	    (!is_plain_ack || id_map_get(release_counts, delivery->entry_id)))
+		id_map_free(release_counts);
 }
 
-void releases_note_rollback(struct session *session)
+void release_loop_note_rollback(struct session *session)
 {
 	list_each(consumer, &session->consumers, struct consumer, link)
-		id_map_free(&consumer->releases);
+		id_map_free(&consumer->release_counts);
 }

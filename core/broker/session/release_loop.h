@@ -10,10 +10,10 @@
 #include "broker/session/consumer.h"
 
 /* The message returns as it was or, once it has been released too often, as a failure. Frees it. */
-void releases_settle(struct broker *broker, struct delivery *delivery);
+void release_loop_settle(struct broker *broker, struct delivery *delivery);
 
 /* Call before any other settlement. `is_plain_ack` is false for a failure, or in a transaction. */
-void releases_note_settlement(const struct delivery *delivery, bool is_plain_ack);
+void release_loop_note_settlement(const struct delivery *delivery, bool is_plain_ack);
 
 /* Clients release the prefetch of all their consumers when a transaction rolls back. */
-void releases_note_rollback(struct session *session);
+void release_loop_note_rollback(struct session *session);

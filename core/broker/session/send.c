@@ -14,7 +14,7 @@ static void send_free(struct send *send)
 	free(send);
 }
 
-static void count_waiting(const struct send *send, bool waits)
+static void count_parked(const struct send *send, bool waits)
 {
 	array_each(id, &send->enqueue.destination_ids) {
 		struct destination *named =
@@ -37,7 +37,7 @@ static void join_line(struct send *send, struct destination *destination)
 static void park(struct send *send, struct destination *destination)
 {
 	join_line(send, destination);
-	count_waiting(send, true);
+	count_parked(send, true);
 	list_append(&send->session->parked_sends, &send->in_session);
 	send->session->parked_bytes += message_footprint_bytes(send->enqueue.message);
 	if (!send->transaction)
@@ -50,7 +50,7 @@ static void unpark(struct send *send)
 {
 	if (!link_listed(&send->in_session))
 		return;
-	count_waiting(send, false);
+	count_parked(send, false);
 	link_remove(&send->in_line);
 	link_remove(&send->in_session);
 	send->session->parked_bytes -= message_footprint_bytes(send->enqueue.message);
@@ -93,7 +93,7 @@ static void refuse(struct send *send, const struct status *reason)
 		transaction_complete_if_ready(transaction);
 }
 
-static void complete(struct send *send, uint64_t step)
+static void complete(struct send *send, uint64_t changes_before)
 {
 	struct session *session = send->session;
 	struct transaction *transaction = send->transaction;
@@ -111,7 +111,7 @@ static void complete(struct send *send, uint64_t step)
 		if (!transaction)
 			enqueue_apply(&send->enqueue, session->broker);
 		session->sent++;
-		session_answer(session, step, send->request);
+		session_answer(session, changes_before, send->request);
 	}
 	send_free(send);
 	if (transaction)
@@ -137,7 +137,7 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 }
 
 /* Whether any other waiting send names one of its destinations. */
-static bool has_rivals(const struct send *send)
+static bool has_other_parked_sends(const struct send *send)
 {
 	array_each(id, &send->enqueue.destination_ids) {
 		const struct destination *named =
@@ -167,7 +167,7 @@ static struct destination *line_of_earlier_send(const struct send *send)
 	const struct link *end = &send->session->parked_sends.ends;
 	const struct link *own = link_listed(&send->in_session) ? &send->in_session : end;
 
-	if (own->previous == end || !has_rivals(send))
+	if (own->previous == end || !has_other_parked_sends(send))
 		return NULL;
 	for (const struct link *link = own->previous; link != end; link = link->previous) {
 		const struct send *earlier = CONTAINER_OF(link, struct send, in_session);
@@ -180,7 +180,7 @@ static struct destination *line_of_earlier_send(const struct send *send)
 }
 
 /* Those in line may be waiting for the very room that this transaction holds. */
-static bool may_pass_line(const struct send *send)
+static bool may_go_out_of_turn(const struct send *send)
 {
 	return send->transaction && list_empty(&send->transaction->parked) &&
 	       transaction_holds_room(send->transaction);
@@ -206,8 +206,8 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	refuse(send, &refusal);
 }
 
-static void sign(struct enqueue *enqueue, const struct session *session,
-		 const struct send_spec *spec)
+static void set_sender(struct enqueue *enqueue, const struct session *session,
+		       const struct send_spec *spec)
 {
 	struct buffer name = {0};
 
@@ -226,7 +226,7 @@ static void sign(struct enqueue *enqueue, const struct session *session,
 
 void session_send(struct session *session, const struct send_spec *spec, struct request *request)
 {
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 	struct admission admission = {0};
 	struct send *send = NEW(struct send);
 	struct status refusal;
@@ -242,7 +242,7 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 			enqueue_init(&send->enqueue, session->broker, spec->address, spec->message,
 				     &refusal);
 
-	sign(&send->enqueue, session, spec);
+	set_sender(&send->enqueue, session, spec);
 
 	bool repeats = enqueue_is_duplicate(&send->enqueue, session->broker);
 	bool admitted = !repeats && resolved &&
@@ -251,8 +251,8 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 
 	if (admitted && !admission.waited_for)
 		admission.waited_for = line_of_earlier_send(send);
-	if (repeats || (admitted && (!admission.waited_for || may_pass_line(send))))
-		complete(send, step);
+	if (repeats || (admitted && (!admission.waited_for || may_go_out_of_turn(send))))
+		complete(send, changes_before);
 	else if (admitted || admission.blocker)
 		wait_or_refuse(send, admitted ? admission.waited_for : admission.blocker);
 	else

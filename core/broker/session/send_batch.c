@@ -3,7 +3,8 @@
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/session/send.h"
 
-static bool post_all(struct broker *broker, const struct send_batch *batch, struct status *status)
+static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
+			struct status *status)
 {
 	struct enqueue *enqueues = memory_zeroed(batch->count, sizeof(*enqueues));
 	bool admitted = true;
@@ -29,22 +30,22 @@ static bool post_all(struct broker *broker, const struct send_batch *batch, stru
 /* Each id is kept as its step from the last, which mostly takes one byte. */
 static void remember_ids(struct broker *broker, const struct send_batch *batch, bool store)
 {
-	struct buffer steps = {0};
+	struct buffer deltas = {0};
 
 	for (size_t i = 0; i < batch->count; i++)
-		fields_add_varint(&steps, batch->ids[i] - (i ? batch->ids[i - 1] : 0));
+		fields_add_varint(&deltas, batch->ids[i] - (i ? batch->ids[i - 1] : 0));
 	dedup_add(broker, batch->send_id, registry_find_address(broker->registry, batch->address),
-		  buffer_slice(&steps), store);
-	buffer_free(&steps);
+		  buffer_slice(&deltas), store);
+	buffer_free(&deltas);
 }
 
 static bool recall_ids(const struct send_batch *batch, struct slice answer, struct status *status)
 {
-	struct reader steps = reader_of(answer);
+	struct reader deltas = reader_of(answer);
 
 	for (size_t i = 0; i < batch->count; i++)
-		batch->ids[i] = (i ? batch->ids[i - 1] : 0) + reader_varint(&steps);
-	return (!steps.failed && !reader_has_more(&steps)) ||
+		batch->ids[i] = (i ? batch->ids[i - 1] : 0) + reader_varint(&deltas);
+	return (!deltas.failed && !reader_has_more(&deltas)) ||
 	       status_fail(status, STATUS_INVALID,
 			   "That Idempotency-Key belongs to a send of another number of messages; "
 			   "use a new key.");
@@ -53,20 +54,20 @@ static bool recall_ids(const struct send_batch *batch, struct slice answer, stru
 bool send_batch_apply(struct broker *broker, const struct send_batch *batch, struct status *status)
 {
 	bool keyed = batch->send_id.producer.length;
-	uint64_t step = broker->journal.change_count;
+	uint64_t changes_before = broker->journal.change_count;
 	struct slice answer;
 
 	if (keyed && dedup_has_seen(broker, batch->send_id, &answer)) {
-		struct queue_ref place = {.type = batch->address.type, .name = batch->address.name};
+		struct queue_ref ref = {.type = batch->address.type, .name = batch->address.name};
 
 		if (!recall_ids(batch, answer, status))
 			return false;
-		discards_add(broker, DISCARD_DUPLICATE, place, batch->count);
+		discards_add(broker, DISCARD_DUPLICATE, ref, batch->count);
 		return true;
 	}
-	if (!post_all(broker, batch, status))
+	if (!enqueue_all(broker, batch, status))
 		return false;
 	if (keyed)
-		remember_ids(broker, batch, broker->journal.change_count != step);
+		remember_ids(broker, batch, broker->journal.change_count != changes_before);
 	return true;
 }

@@ -88,7 +88,7 @@ static void add_identity(struct buffer *out, const struct session_spec *spec)
 	buffer_add(out, spec->identity);
 }
 
-static void claim_name(struct name_map *map, struct named *named, struct slice name)
+static void register_name(struct name_map *map, struct named *named, struct slice name)
 {
 	if (!name.length || name_map_get(map, name))
 		return;
@@ -96,7 +96,7 @@ static void claim_name(struct name_map *map, struct named *named, struct slice n
 	name_map_put(map, named);
 }
 
-static void give_up_name(struct name_map *map, struct named *named)
+static void unregister_name(struct name_map *map, struct named *named)
 {
 	if (named->name.length)
 		name_map_remove(map, named);
@@ -105,7 +105,7 @@ static void give_up_name(struct name_map *map, struct named *named)
 
 void session_release_client_id(struct session *session)
 {
-	give_up_name(&session->broker->sessions->by_client_id, &session->by_client_id);
+	unregister_name(&session->broker->sessions->by_client_id, &session->by_client_id);
 }
 
 /* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
@@ -127,15 +127,15 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 }
 
 /* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
-static void yield_client_id(struct broker *broker, const struct session_spec *spec)
+static void take_over_remote_client_id(struct broker *broker, const struct session_spec *spec)
 {
 	struct named *named = name_map_get(&broker->sessions->by_client_id, spec->client_id);
 
 	if (named && spec->remote_id && CONTAINER_OF(named, struct session, by_client_id)->remote)
-		give_up_name(&broker->sessions->by_client_id, named);
+		unregister_name(&broker->sessions->by_client_id, named);
 }
 
-static void enlist(struct broker *broker, struct session *session, uint64_t remote_id)
+static void insert(struct broker *broker, struct session *session, uint64_t remote_id)
 {
 	struct link *next = &broker->sessions->all.ends;
 
@@ -169,7 +169,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 		return NULL;
 	}
 	end_predecessor(broker, spec);
-	yield_client_id(broker, spec);
+	take_over_remote_client_id(broker, spec);
 	if ((!spec->remote_id && !check_room(broker, spec->orphaned, status)) ||
 	    !check_client_id(broker, spec->client_id, status))
 		return NULL;
@@ -178,7 +178,7 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 
 	session->broker = broker;
 	session->orphaned = spec->orphaned;
-	enlist(broker, session, spec->remote_id);
+	insert(broker, session, spec->remote_id);
 	session->is_node_session = spec->is_node_session;
 	session->events = spec->events;
 	session->context = spec->context;
@@ -191,11 +191,11 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->sender = (struct sender){session->id,
 					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
 	add_identity(&session->identity, spec);
-	claim_name(&broker->sessions->by_identity, &session->by_identity,
-		   buffer_slice(&session->identity));
+	register_name(&broker->sessions->by_identity, &session->by_identity,
+		      buffer_slice(&session->identity));
 	if (!session->shares_client_id && !spec->allows_shared_client_id)
-		claim_name(&broker->sessions->by_client_id, &session->by_client_id,
-			   slice_of(session->client_id));
+		register_name(&broker->sessions->by_client_id, &session->by_client_id,
+			      slice_of(session->client_id));
 	session->resends = spec->resends;
 	session->resumes = spec->resumes;
 	session->tags_from = broker->sessions->last_tag + 1;
@@ -236,11 +236,11 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	session->broker->sessions->local_count -= !session->remote && !session->orphaned;
 	session->broker->sessions->orphaned_count -= session->orphaned;
 	session_release_client_id(session);
-	give_up_name(&session->broker->sessions->by_identity, &session->by_identity);
+	unregister_name(&session->broker->sessions->by_identity, &session->by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	if (leaves_orphans)
-		orphans_adopt(session);
+		orphaned_sends_adopt(session);
 	flow_control_refuse_session(session, &reason);
 	if (session->drain)
 		session->drain->done(session->drain, &reason);
@@ -310,11 +310,11 @@ void session_set_writable(struct session *session, bool writable)
 			consumer_offer_room(consumer);
 }
 
-void session_answer(struct session *session, uint64_t step, struct request *request)
+void session_answer(struct session *session, uint64_t changes_before, struct request *request)
 {
 	struct journal *journal = &session->broker->journal;
 
-	if (journal->change_count != step)
+	if (journal->change_count != changes_before)
 		session->latest_batch = journal->latest_batch;
 	if (!request)
 		return;
@@ -405,14 +405,14 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 
 void session_declare(struct session *session, struct address address, struct request *request)
 {
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 	struct status refusal;
 	id_set ids = {0};
 	bool allowed = session_require(session, RIGHT_CONSUME, address, &refusal) ||
 		       session_require(session, RIGHT_SEND, address, &refusal);
 
 	if (allowed && route_resolve(session->broker, address, &ids, &refusal))
-		session_answer(session, step, request);
+		session_answer(session, changes_before, request);
 	else
 		session_refuse(session, request, &refusal);
 	array_free(&ids);

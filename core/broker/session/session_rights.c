@@ -15,7 +15,7 @@ bool session_require(const struct session *session, enum right right, struct add
 	return access_require_each(principal, right, session->broker, address, status);
 }
 
-static bool may_go_on_consuming(const struct consumer *consumer, struct status *status)
+static bool may_continue_consuming(const struct consumer *consumer, struct status *status)
 {
 	const struct session *session = consumer->session;
 
@@ -35,7 +35,7 @@ static bool may_go_on_consuming(const struct consumer *consumer, struct status *
 }
 
 /* A later send is checked when it comes, but one that waits or is uncommitted is past that. */
-static bool may_go_on(const struct session *session, struct status *status)
+static bool may_continue(const struct session *session, struct status *status)
 {
 	const struct principal *principal = session->principal;
 
@@ -46,7 +46,7 @@ static bool may_go_on(const struct session *session, struct status *status)
 	if (!principal_has(principal, RIGHT_SEND))
 		return principal_require(principal, RIGHT_SEND, (struct queue_ref){0}, status);
 	list_each(consumer, &session->consumers, struct consumer, link)
-		if (!may_go_on_consuming(consumer, status))
+		if (!may_continue_consuming(consumer, status))
 			return false;
 	if (list_empty(&session->parked_sends) && !session->transaction_count)
 		return true;
@@ -65,7 +65,7 @@ void session_recheck_rights(struct session *session)
 {
 	struct status reason;
 
-	if (!may_go_on(session, &reason))
+	if (!may_continue(session, &reason))
 		session_terminate(session, &reason);
 }
 

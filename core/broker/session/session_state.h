@@ -97,7 +97,7 @@ static inline uint64_t session_change_count(const struct session *session)
 }
 
 /* Answers a step that succeeded. If it changed nothing stored, it waits only for earlier ones. */
-void session_answer(struct session *session, uint64_t step, struct request *request);
+void session_answer(struct session *session, uint64_t changes_before, struct request *request);
 
 /* Answers a step that repeats an earlier one, whose changes may still be on their way to disk. */
 void session_answer_when_durable(struct session *session, struct request *request);

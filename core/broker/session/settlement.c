@@ -11,16 +11,17 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 	enum outcome outcome = settlement->outcome;
 
 	if (outcome != OUTCOME_RELEASED && outcome != OUTCOME_UNSEEN)
-		releases_note_settlement(delivery,
-					 outcome == OUTCOME_ACCEPTED && !settlement->transaction);
+		release_loop_note_settlement(delivery, outcome == OUTCOME_ACCEPTED &&
+							       !settlement->transaction);
 	if (settlement->transaction) {
 		delivery->refused = outcome == OUTCOME_FAILED;
 		transaction_hold(settlement->transaction, delivery);
 		return;
 	}
-	if ((outcome == OUTCOME_FAILED || outcome == OUTCOME_REPLAYED) && !delivery->counted)
+	if ((outcome == OUTCOME_FAILED || outcome == OUTCOME_REPLAYED) &&
+	    !delivery->failure_counted)
 		delivery_count_failure(broker, delivery, settlement->delivery_number);
-	delivery->counted = false;
+	delivery->failure_counted = false;
 
 	if (outcome == OUTCOME_ACCEPTED)
 		delivery_acknowledge(broker, delivery);
@@ -31,7 +32,7 @@ static void apply(struct delivery *delivery, const struct range_settlement *sett
 	else if (outcome == OUTCOME_UNSEEN)
 		delivery_return_unseen(broker, delivery);
 	else if (outcome == OUTCOME_RELEASED)
-		releases_settle(broker, delivery);
+		release_loop_settle(broker, delivery);
 	else if (outcome == OUTCOME_REPLAYED)
 		delivery_mark_seen(delivery);
 	else
@@ -97,7 +98,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 		.cause = settlement.cause,
 		.transaction = settlement.transaction,
 	};
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 	struct status refusal;
 
 	if (!settlement_check_id(settlement.entry_id, session->highest_delivered_id, &refusal)) {
@@ -109,7 +110,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 			delivery->redelivery_delay_ms = *settlement.delay_ms;
 		if (delivery)
 			settle_up_to(delivery, &each);
-		session_answer(session, step, request);
+		session_answer(session, changes_before, request);
 	}
 }
 
@@ -182,8 +183,8 @@ const struct status *settlement_stale_refusal(struct status *status)
 }
 
 /* Committing would keep the work on a message that has gone back to its queue. */
-static void doom_if_stale(const struct consumer *consumer,
-			  const struct range_settlement *settlement)
+static void set_rollback_only_if_stale(const struct consumer *consumer,
+				       const struct range_settlement *settlement)
 {
 	struct status reason;
 
@@ -198,12 +199,12 @@ void consumer_settle(struct consumer *consumer, const struct range_settlement *s
 		     struct request *request)
 {
 	struct session *session = consumer->session;
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 	struct status refusal;
 
 	assert(consumer->ack_mode == ACK_RANGES);
 	if (settlement->transaction)
-		doom_if_stale(consumer, settlement);
+		set_rollback_only_if_stale(consumer, settlement);
 	if (settlement->outcome == OUTCOME_SEEN) {
 		if (is_of_this_connection(session, settlement->last_tag))
 			consumer_mark_seen(consumer, settlement->last_tag);
@@ -213,5 +214,5 @@ void consumer_settle(struct consumer *consumer, const struct range_settlement *s
 		return;
 	}
 	consumer_offer_room(consumer);
-	session_answer(session, step, request);
+	session_answer(session, changes_before, request);
 }

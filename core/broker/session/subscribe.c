@@ -181,11 +181,11 @@ struct consumer *session_subscribe(struct session *session, const struct consume
 				   struct request *request)
 {
 	struct consumer *consumer = consumer_create(session, spec);
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 	struct status refusal;
 
 	if (connect_consumer(consumer, spec, &refusal)) {
-		session_answer(session, step, request);
+		session_answer(session, changes_before, request);
 		return consumer;
 	}
 	consumer_close(consumer, CLOSING_FORCED);
@@ -231,20 +231,20 @@ bool session_browse(struct session *session, struct address address, struct slic
 void session_unsubscribe(struct session *session, struct consumer *consumer,
 			 struct request *request)
 {
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 
 	consumer_close(consumer, CLOSING_ASKED);
-	session_answer(session, step, request);
+	session_answer(session, changes_before, request);
 }
 
 void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request)
 {
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 	struct status refusal;
 
 	if (subscription_delete_durable(session, durable_name, global, &refusal))
-		session_answer(session, step, request);
+		session_answer(session, changes_before, request);
 	else
 		session_refuse(session, request, &refusal);
 }

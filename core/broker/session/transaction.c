@@ -26,7 +26,7 @@ struct transaction *transaction_create(struct broker *broker, struct session *qu
 	return transaction;
 }
 
-static size_t *account_of(const struct transaction *transaction)
+static size_t *quota_of(const struct transaction *transaction)
 {
 	return transaction->quota_session ? &transaction->quota_session->transaction_bytes
 					  : &transaction->broker->sessions->prepared_bytes;
@@ -36,10 +36,10 @@ void transaction_leave_session_quota(struct transaction *transaction)
 {
 	if (!transaction->quota_session)
 		return;
-	*account_of(transaction) -= transaction->bytes;
+	*quota_of(transaction) -= transaction->bytes;
 	transaction->quota_session->transaction_count--;
 	transaction->quota_session = NULL;
-	*account_of(transaction) += transaction->bytes;
+	*quota_of(transaction) += transaction->bytes;
 }
 
 void transaction_free(struct transaction *transaction)
@@ -50,7 +50,7 @@ void transaction_free(struct transaction *transaction)
 	array_each(held, &transaction->held)
 		delivery_free(*held);
 	transaction_leave_session_quota(transaction);
-	*account_of(transaction) -= transaction->bytes;
+	*quota_of(transaction) -= transaction->bytes;
 	transaction->broker->transaction_bytes -= transaction->bytes;
 	link_remove(&transaction->link);
 	array_free(&transaction->enqueues);
@@ -72,7 +72,7 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 				   "The transaction has %d sends and acknowledgements, which is "
 				   "the limit; commit more often.",
 				   LIMIT_TRANSACTION_STEPS);
-	if (*account_of(transaction) + bytes > max_bytes)
+	if (*quota_of(transaction) + bytes > max_bytes)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "The connection's uncommitted sends would pass %zu bytes; "
 				   "commit more often, or raise limits.transaction_bytes.",
@@ -98,7 +98,7 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 	array_push(&transaction->enqueues, *enqueue);
 	*enqueue = (struct enqueue){0};
 	transaction->bytes += bytes;
-	*account_of(transaction) += bytes;
+	*quota_of(transaction) += bytes;
 	transaction->broker->transaction_bytes += bytes;
 	return true;
 }
@@ -135,25 +135,25 @@ void transaction_visit_load(const struct transaction *transaction,
 	}
 }
 
-struct share {
+struct queue_load_sum {
 	uint64_t queue_id;
 	struct load load;
 };
 
-static void add_to_share(void *context, uint64_t queue_id, struct load load)
+static void add_to_sum(void *context, uint64_t queue_id, struct load load)
 {
-	struct share *share = context;
+	struct queue_load_sum *sum = context;
 
-	if (queue_id == share->queue_id)
-		load_add(&share->load, load);
+	if (queue_id == sum->queue_id)
+		load_add(&sum->load, load);
 }
 
 struct load transaction_load(const void *context, const struct queue *queue)
 {
-	struct share share = {.queue_id = queue->id};
+	struct queue_load_sum sum = {.queue_id = queue->id};
 
-	transaction_visit_load(context, add_to_share, &share);
-	return share.load;
+	transaction_visit_load(context, add_to_sum, &sum);
+	return sum.load;
 }
 
 void transaction_rollback(struct transaction *transaction, const char *cause,
@@ -254,18 +254,18 @@ struct transaction *session_begin(struct session *session, struct request *reque
 
 static void commit_local(struct transaction *transaction)
 {
-	struct tx_completion asked = transaction->completion;
-	uint64_t step = session_change_count(asked.session);
+	struct tx_completion completion = transaction->completion;
+	uint64_t changes_before = session_change_count(completion.session);
 	struct status refusal;
 
 	if (transaction_can_commit(transaction, &refusal)) {
 		transaction_commit(transaction);
-		session_answer(asked.session, step, asked.request);
+		session_answer(completion.session, changes_before, completion.request);
 	} else {
 		/* The application finished with what it held, so none of that is to blame. */
 		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
 		status_prefix(&refusal, "The transaction was rolled back. ");
-		session_refuse(asked.session, asked.request, &refusal);
+		session_refuse(completion.session, completion.request, &refusal);
 	}
 }
 
@@ -280,10 +280,10 @@ void session_commit(struct session *session, struct transaction *transaction,
 void session_rollback(struct session *session, struct transaction *transaction,
 		      struct request *request)
 {
-	uint64_t step = session_change_count(session);
+	uint64_t changes_before = session_change_count(session);
 
-	releases_note_rollback(session);
+	release_loop_note_rollback(session);
 	transaction_rollback(transaction, "The consumer rolled back its transaction.",
 			     RETURN_TO_CLIENT);
-	session_answer(session, step, request);
+	session_answer(session, changes_before, request);
 }

@@ -90,26 +90,26 @@ struct transaction *xa_transaction(struct session *session, struct xid xid, stru
 	return NULL;
 }
 
-static enum return_to way_back_for(const struct branch *branch, const struct session *asker)
+static enum return_to return_to_for(const struct branch *branch, const struct session *session)
 {
-	return branch_has_member(branch, asker) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
+	return branch_has_member(branch, session) ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
 }
 
 static void refuse_completion(struct branch *branch, struct status *reason)
 {
-	struct tx_completion asked = branch->transaction->completion;
+	struct tx_completion completion = branch->transaction->completion;
 
 	branch->transaction->completion = (struct tx_completion){0};
-	branch_roll_back(branch, NULL, way_back_for(branch, asked.session));
+	branch_roll_back(branch, NULL, return_to_for(branch, completion.session));
 	branch_forget(branch);
 	status_prefix(reason, "The XA branch was rolled back. ");
 	reason->code = STATUS_ROLLED_BACK;
-	session_refuse(asked.session, asked.request, reason);
+	session_refuse(completion.session, completion.request, reason);
 }
 
 static void commit_in_one_phase(struct transaction *transaction)
 {
-	struct tx_completion asked = transaction->completion;
+	struct tx_completion completion = transaction->completion;
 	struct branch *branch = transaction->branch;
 	struct status refusal;
 
@@ -119,12 +119,12 @@ static void commit_in_one_phase(struct transaction *transaction)
 	}
 	branch_commit(branch);
 	branch_forget(branch);
-	session_answer_when_durable(asked.session, asked.request);
+	session_answer_when_durable(completion.session, completion.request);
 }
 
 static void prepare(struct transaction *transaction)
 {
-	struct tx_completion asked = transaction->completion;
+	struct tx_completion completion = transaction->completion;
 	struct branch *branch = transaction->branch;
 	struct status refusal;
 
@@ -133,10 +133,10 @@ static void prepare(struct transaction *transaction)
 		return;
 	}
 	transaction->completion = (struct tx_completion){0};
-	session_answer_when_durable(asked.session, asked.request);
+	session_answer_when_durable(completion.session, completion.request);
 }
 
-static void conclude(struct branch *branch, struct tx_completion completion)
+static void request_completion(struct branch *branch, struct tx_completion completion)
 {
 	struct status refusal;
 
@@ -172,8 +172,9 @@ void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct
 	if (!branch || (is_repeated(session, branch) && branch->state != BRANCH_ABORTED))
 		answer(session, branch, &refusal, request);
 	else
-		conclude(branch, (struct tx_completion){*read_only ? commit_in_one_phase : prepare,
-							session, request, !*read_only});
+		request_completion(
+			branch, (struct tx_completion){*read_only ? commit_in_one_phase : prepare,
+						       session, request, !*read_only});
 }
 
 void xa_commit(struct session *session, struct xid xid, bool one_phase, struct request *request)
@@ -186,8 +187,8 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 		answer(session, session->resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
 		       &refusal, request);
 	} else if (one_phase) {
-		conclude(branch,
-			 (struct tx_completion){commit_in_one_phase, session, .request = request});
+		request_completion(branch, (struct tx_completion){commit_in_one_phase, session,
+								  .request = request});
 	} else if (branch->state == BRANCH_PREPARED) {
 		branch_commit(branch);
 		branch_forget(branch);
@@ -205,7 +206,7 @@ void xa_rollback(struct session *session, struct xid xid, struct request *reques
 
 	if (allowed) {
 		branch_roll_back(branch, "The transaction manager rolled back its transaction.",
-				 way_back_for(branch, session));
+				 return_to_for(branch, session));
 		branch_forget(branch);
 	}
 	answer(session, allowed, &refusal, request);

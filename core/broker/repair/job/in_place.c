@@ -47,7 +47,7 @@ static void purge(struct job *job, struct queue *source, struct entry *entry)
 	queue_remove(source, entry, DEPARTURE_BY_JOB);
 }
 
-const struct action reprioritize_action = {
+const struct job_action_ops reprioritize_action = {
 	.prepare = check_not_ordered, .assess = assess_reprioritize, .apply = reprioritize};
-const struct action deliver_action = {.assess = assess_deliver, .apply = deliver};
-const struct action purge_action = {.apply = purge};
+const struct job_action_ops deliver_action = {.assess = assess_deliver, .apply = deliver};
+const struct job_action_ops purge_action = {.apply = purge};

@@ -87,7 +87,7 @@ struct job_report {
 	uint64_t done;
 	uint64_t skipped[SKIP_COUNT];
 	id_set released_session_ids; /* for a dry run, those that would be */
-	char *mark;                  /* of a dry run that has ended; see coverage.h */
+	char *mark;                  /* of a dry run that has ended; see match_set.h */
 };
 
 /* A wait for a job. The asker owns it, and fills in the last two members. */
@@ -100,13 +100,13 @@ struct job_waiter {
 	 * come. */
 	int64_t until_ms;
 	/* Gets a report that lasts for the call, or else a refusal. It may free the watch. */
-	void (*done)(struct job_waiter *watch, const struct job_report *report,
+	void (*done)(struct job_waiter *waiter, const struct job_report *report,
 		     const struct status *refusal);
 };
 
 /* With the `idempotency_key` of an earlier job, it watches that job instead. */
 void job_start(struct broker *broker, const struct job_spec *spec,
-	       const struct job_requester *asker, struct job_waiter *watch);
+	       const struct job_requester *requester, struct job_waiter *waiter);
 
 /* NULL, and a refusal, if there is none. Dry runs are not found. */
 const struct job_report *job_require(const struct broker *broker, uint64_t id,
@@ -116,13 +116,13 @@ const struct job_report *job_require(const struct broker *broker, uint64_t id,
 bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec,
 		      struct status *status);
 
-void job_await(struct broker *broker, uint64_t id, struct job_waiter *watch);
+void job_await(struct broker *broker, uint64_t id, struct job_waiter *waiter);
 
 /* The watch is answered once the job has ended. What was done stays done. */
-void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *watch);
+void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *waiter);
 
 /* Harmless if it has been answered. */
-void job_waiter_cancel(struct job_waiter *watch);
+void job_waiter_cancel(struct job_waiter *waiter);
 
 /* Returns false to end the list. */
 typedef bool job_item(void *context, const struct job_report *report);

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "broker/repair/job/transfer.h"
+#include "broker/repair/job/job_targets.h"
 
 const char *const job_action_names[] = {"move", "reprioritize", "purge", "retry",
 					"copy", "deliver",      NULL};
@@ -11,7 +11,7 @@ const char *const job_skip_names[] = {
 	"",        "in_flight", "held",  "retrying", "expired", "consumed", "no_subscriber",
 	"damaged", "no_origin", "ready", NULL};
 
-static const struct action *const actions[] = {
+static const struct job_action_ops *const actions[] = {
 	[JOB_MOVE] = &move_action,   [JOB_REPRIORITIZE] = &reprioritize_action,
 	[JOB_PURGE] = &purge_action, [JOB_RETRY] = &retry_action,
 	[JOB_COPY] = &copy_action,   [JOB_DELIVER] = &deliver_action,
@@ -24,7 +24,7 @@ static struct job *job_create(struct broker *broker, uint64_t id)
 
 	job->broker = broker;
 	job->report.id = id;
-	list_init(&job->watches);
+	list_init(&job->waiters);
 	while (next->previous != &broker->jobs->all.ends &&
 	       CONTAINER_OF(next->previous, struct job, link)->report.id > id)
 		next = next->previous;
@@ -34,7 +34,7 @@ static struct job *job_create(struct broker *broker, uint64_t id)
 
 static void job_free(struct job *job)
 {
-	assert(list_empty(&job->watches));
+	assert(list_empty(&job->waiters));
 	job_release_memory(job);
 	link_remove(&job->link);
 	array_free(&job->report.released_session_ids);
@@ -51,30 +51,30 @@ static void job_free(struct job *job)
 	free(job);
 }
 
-void job_waiter_cancel(struct job_waiter *watch)
+void job_waiter_cancel(struct job_waiter *waiter)
 {
-	if (!watch->job)
+	if (!waiter->job)
 		return;
-	scheduler_cancel(&watch->job->broker->scheduler, &watch->timeout);
-	link_remove(&watch->link);
-	watch->job = NULL;
+	scheduler_cancel(&waiter->job->broker->scheduler, &waiter->timeout);
+	link_remove(&waiter->link);
+	waiter->job = NULL;
 }
 
-static void answer(struct job_waiter *watch, const struct status *refusal)
+static void answer(struct job_waiter *waiter, const struct status *refusal)
 {
-	const struct job *job = watch->job;
+	const struct job *job = waiter->job;
 
-	job_waiter_cancel(watch);
-	watch->done(watch, refusal ? NULL : &job->report, refusal);
+	job_waiter_cancel(waiter);
+	waiter->done(waiter, refusal ? NULL : &job->report, refusal);
 }
 
-static void answer_if_due(struct job_waiter *watch)
+static void answer_if_due(struct job_waiter *waiter)
 {
-	const struct job *job = watch->job;
+	const struct job *job = waiter->job;
 
 	if (job->phase == PHASE_ENDED ||
-	    (job->accepted && watch->until_ms <= broker_steady_ms(job->broker)))
-		answer(watch, job->refusal);
+	    (job->accepted && waiter->until_ms <= broker_steady_ms(job->broker)))
+		answer(waiter, job->refusal);
 }
 
 static size_t on_timeout(struct task *task)
@@ -83,26 +83,26 @@ static size_t on_timeout(struct task *task)
 	return 0;
 }
 
-void job_tell_watches(struct job *job)
+void job_notify_waiters(struct job *job)
 {
-	list_each(watch, &job->watches, struct job_waiter, link)
-		answer_if_due(watch);
+	list_each(waiter, &job->waiters, struct job_waiter, link)
+		answer_if_due(waiter);
 }
 
-static void add_watch(struct job *job, struct job_waiter *watch)
+static void add_waiter(struct job *job, struct job_waiter *waiter)
 {
-	watch->job = job;
-	watch->timeout = (struct task){.run = on_timeout};
-	list_append(&job->watches, &watch->link);
-	scheduler_wake_at(&job->broker->scheduler, &watch->timeout, watch->until_ms);
-	answer_if_due(watch);
+	waiter->job = job;
+	waiter->timeout = (struct task){.run = on_timeout};
+	list_append(&job->waiters, &waiter->link);
+	scheduler_wake_at(&job->broker->scheduler, &waiter->timeout, waiter->until_ms);
+	answer_if_due(waiter);
 }
 
-void job_retire(struct job *job)
+void job_move_to_history(struct job *job)
 {
 	struct broker *broker = job->broker;
 
-	job_tell_watches(job);
+	job_notify_waiters(job);
 	if (!job->stored) {
 		job_free(job);
 		return;
@@ -120,16 +120,16 @@ void job_retire(struct job *job)
 	}
 }
 
-static bool keep_to_mark(struct job *job, const struct queue *source, struct status *status)
+static bool restrict_to_mark(struct job *job, const struct queue *source, struct status *status)
 {
-	if (!coverage_from_mark(&job->allowed, job->broker, job->report.spec.mark, status))
+	if (!match_set_from_mark(&job->allowed, job->broker, job->report.spec.mark, status))
 		return false;
 	if (job->allowed.queue_id != source->id)
 		return status_fail(status, STATUS_CHANGED,
 				   "%s is not the one that the dry run counted, or was deleted and "
 				   "made again, so nothing was changed; do the dry run again.",
 				   queue_label(source).text);
-	job->arrival_mark = MIN(job->arrival_mark, coverage_last_position(&job->allowed));
+	job->arrival_mark = MIN(job->arrival_mark, match_set_last_position(&job->allowed));
 	return true;
 }
 
@@ -146,7 +146,7 @@ static bool prepare(struct job *job, struct status *status)
 	if (source->destination->job_id)
 		return destination_refuse_busy(source->destination, status);
 	job->arrival_mark = source->last_position;
-	if (spec->mark.length && !keep_to_mark(job, source, status))
+	if (spec->mark.length && !restrict_to_mark(job, source, status))
 		return false;
 	if (job->action->prepare && !job->action->prepare(job, source, status))
 		return false;
@@ -157,34 +157,34 @@ static bool prepare(struct job *job, struct status *status)
 }
 
 /* A key counts for one user, so that nobody can learn of another's job, or hold it up. */
-static struct job *find_by_key(const struct broker *broker, const struct job_requester *asker)
+static struct job *find_by_key(const struct broker *broker, const struct job_requester *requester)
 {
-	if (!asker->idempotency_key.length)
+	if (!requester->idempotency_key.length)
 		return NULL;
 	list_each(job, &broker->jobs->all, struct job, link)
-		if (slice_is(asker->idempotency_key, job->idempotency_key) &&
-		    slice_is(asker->user, job->report.user))
+		if (slice_is(requester->idempotency_key, job->idempotency_key) &&
+		    slice_is(requester->user, job->report.user))
 			return job;
 	return NULL;
 }
 
-static void repeat(struct job *first, struct slice encoded_spec, struct job_waiter *watch)
+static void await_original(struct job *first, struct slice encoded_spec, struct job_waiter *waiter)
 {
 	struct status refusal;
 
 	if (slice_equal(encoded_spec, blob_slice(first->encoded_spec))) {
-		add_watch(first, watch);
+		add_waiter(first, waiter);
 		return;
 	}
 	status_set(&refusal, STATUS_INVALID,
 		   "That Idempotency-Key belongs to job %" PRIu64
 		   ", which was asked to do something else; use a new key.",
 		   first->report.id);
-	watch->done(watch, NULL, &refusal);
+	waiter->done(waiter, NULL, &refusal);
 }
 
 static void start_new(struct broker *broker, struct slice encoded_spec,
-		      const struct job_requester *asker, struct job_waiter *watch)
+		      const struct job_requester *requester, struct job_waiter *waiter)
 {
 	struct job *job =
 		job_create(broker, ownership_next_id(&broker->ownership, broker->jobs->last_id));
@@ -193,34 +193,34 @@ static void start_new(struct broker *broker, struct slice encoded_spec,
 	job->encoded_spec = blob_create(encoded_spec);
 	job_spec_decode(blob_slice(job->encoded_spec), &job->report.spec);
 	job->action = actions[job->report.spec.action];
-	job->report.user = slice_to_string(asker->user);
-	job->report.peer = slice_to_string(asker->peer);
-	job->report.reason = slice_to_string(asker->reason);
-	job->report.token = slice_to_string(asker->token);
+	job->report.user = slice_to_string(requester->user);
+	job->report.peer = slice_to_string(requester->peer);
+	job->report.reason = slice_to_string(requester->reason);
+	job->report.token = slice_to_string(requester->token);
 	job->report.started_ms = broker_now_ms(broker);
 	job->idempotency_key =
-		slice_to_string(job->report.spec.dry_run ? SLICE("") : asker->idempotency_key);
+		slice_to_string(job->report.spec.dry_run ? SLICE("") : requester->idempotency_key);
 	if (prepare(job, &refusal)) {
 		broker->jobs->last_id = job->report.id;
-		add_watch(job, watch);
+		add_waiter(job, waiter);
 	} else {
 		job_free(job);
-		watch->done(watch, NULL, &refusal);
+		waiter->done(waiter, NULL, &refusal);
 	}
 }
 
 void job_start(struct broker *broker, const struct job_spec *spec,
-	       const struct job_requester *asker, struct job_waiter *watch)
+	       const struct job_requester *requester, struct job_waiter *waiter)
 {
-	struct job *first = spec->dry_run ? NULL : find_by_key(broker, asker);
+	struct job *first = spec->dry_run ? NULL : find_by_key(broker, requester);
 	struct buffer encoded = {0};
 
 	assert(spec->action < JOB_ACTION_COUNT && spec->priority < PRIORITY_COUNT);
 	job_spec_encode(spec, &encoded);
 	if (first)
-		repeat(first, buffer_slice(&encoded), watch);
+		await_original(first, buffer_slice(&encoded), waiter);
 	else
-		start_new(broker, buffer_slice(&encoded), asker, watch);
+		start_new(broker, buffer_slice(&encoded), requester, waiter);
 	buffer_free(&encoded);
 }
 
@@ -253,34 +253,34 @@ const struct job_report *job_require(const struct broker *broker, uint64_t id,
 }
 
 static struct job *find_or_refuse(const struct broker *broker, uint64_t id,
-				  struct job_waiter *watch)
+				  struct job_waiter *waiter)
 {
 	struct status refusal;
 	struct job *job = require(broker, id, &refusal);
 
 	if (!job)
-		watch->done(watch, NULL, &refusal);
+		waiter->done(waiter, NULL, &refusal);
 	return job;
 }
 
-void job_await(struct broker *broker, uint64_t id, struct job_waiter *watch)
+void job_await(struct broker *broker, uint64_t id, struct job_waiter *waiter)
 {
-	struct job *job = find_or_refuse(broker, id, watch);
+	struct job *job = find_or_refuse(broker, id, waiter);
 
 	if (job)
-		add_watch(job, watch);
+		add_waiter(job, waiter);
 }
 
-void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *watch)
+void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *waiter)
 {
-	struct job *job = find_or_refuse(broker, id, watch);
+	struct job *job = find_or_refuse(broker, id, waiter);
 
 	if (!job)
 		return;
 	if (job->phase <= PHASE_ACTING && !job->remote_record)
 		job_stop(job, JOB_CANCELLED);
-	watch->until_ms = NEVER_MS;
-	add_watch(job, watch);
+	waiter->until_ms = NEVER_MS;
+	add_waiter(job, waiter);
 }
 
 void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context)
@@ -309,10 +309,10 @@ bool job_restore(struct broker *broker, const struct record *record)
 {
 	struct job *job = job_create(broker, record->id);
 	struct status unused;
-	struct slice room;
+	struct slice reservations;
 
 	broker->jobs->last_id = MAX(broker->jobs->last_id, record->id);
-	if (!job_decode(job, blob_slice(record->bytes), &room))
+	if (!job_decode(job, blob_slice(record->bytes), &reservations))
 		return false;
 	job->action = actions[job->report.spec.action];
 	if (job->report.state != JOB_RUNNING) {
@@ -323,7 +323,7 @@ bool job_restore(struct broker *broker, const struct record *record)
 	/* A temporary queue or a plain subscription is gone by now, and the job will say so. */
 	struct queue *source = registry_queue(broker->registry, job->source_queue_id);
 	bool resumed = (!job->action->resume || job->action->resume(job, source)) &&
-		       transfer_restore_room(job, room);
+		       job_targets_restore_reservations(job, reservations);
 
 	if (!ownership_serves(&broker->ownership, job_slot(job))) {
 		job->remote_record = blob_retain(record->bytes);
@@ -347,12 +347,12 @@ void job_discard(struct job *job)
 	struct status reason;
 
 	status_set(&reason, STATUS_UNAVAILABLE, "Its source has moved to another node; try again.");
-	list_each(watch, &job->watches, struct job_waiter, link)
-		answer(watch, job->accepted ? NULL : &reason);
+	list_each(waiter, &job->waiters, struct job_waiter, link)
+		answer(waiter, job->accepted ? NULL : &reason);
 	if (job->phase == PHASE_ENDED)
 		job->broker->jobs->ended_count--;
 	else
-		job_let_go(job);
+		job_unlock(job);
 	job_free(job);
 }
 
@@ -361,8 +361,8 @@ void jobs_suspend(struct broker *broker, const struct status *reason)
 	list_each(job, &broker->jobs->all, struct job, link) {
 		scheduler_cancel(&broker->scheduler, &job->task);
 		scan_stop(&job->scan);
-		list_each(watch, &job->watches, struct job_waiter, link)
-			answer(watch, job->accepted ? NULL : reason);
+		list_each(waiter, &job->waiters, struct job_waiter, link)
+			answer(waiter, job->accepted ? NULL : reason);
 	}
 }
 
@@ -379,6 +379,6 @@ void jobs_free(struct broker *broker)
 			job->action->finish(job, NULL);
 		job_free(job);
 	}
-	coverage_cache_free(&broker->jobs->coverage_cache);
+	match_set_cache_free(&broker->jobs->match_set_cache);
 	free(broker->jobs);
 }

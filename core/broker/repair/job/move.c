@@ -3,29 +3,29 @@
 
 #include "broker/queue/dispatch.h"
 #include "broker/queue/resources.h"
+#include "broker/repair/job/job_targets.h"
 #include "broker/repair/job/state.h"
-#include "broker/repair/job/transfer.h"
 
 /* One end of a move: a destination and, unless that is a whole topic, a queue. */
-struct end {
+struct move_end {
 	struct destination *destination;
 	struct queue *queue;
 };
 
-static struct end target_of(const struct job *job)
+static struct move_end target_of(const struct job *job)
 {
 	const struct registry *registry = job->broker->registry;
 
-	return (struct end){registry_destination(registry, job->target_destination_id),
-			    registry_queue(registry, job->target_queue_id)};
+	return (struct move_end){registry_destination(registry, job->target_destination_id),
+				 registry_queue(registry, job->target_queue_id)};
 }
 
-static bool is_subscription(struct end end)
+static bool is_subscription(struct move_end end)
 {
 	return end.queue && end.queue->subscription.id;
 }
 
-static struct label label_of(struct end end)
+static struct label label_of(struct move_end end)
 {
 	return end.queue ? queue_label(end.queue) : destination_label(end.destination);
 }
@@ -36,7 +36,7 @@ static bool needs_pause(const struct job *job)
 	return job->report.spec.action == JOB_MOVE;
 }
 
-static void set_hold(const struct job *job, struct end end, bool held)
+static void set_hold(const struct job *job, struct move_end end, bool held)
 {
 	if (!needs_pause(job))
 		return;
@@ -49,7 +49,7 @@ static void set_hold(const struct job *job, struct end end, bool held)
 	}
 }
 
-static bool check_lasting(struct end end, struct status *status)
+static bool check_durable(struct move_end end, struct status *status)
 {
 	if (end.destination->owner_session_id || (end.queue && !end.queue->durable))
 		return status_fail(status, STATUS_INVALID,
@@ -59,7 +59,7 @@ static bool check_lasting(struct end end, struct status *status)
 	return true;
 }
 
-static bool check_paused(struct end end, struct status *status)
+static bool check_paused(struct move_end end, struct status *status)
 {
 	enum pause_scope scope =
 		end.queue ? pause_of_queue(end.queue) : pause_of_destination(end.destination);
@@ -70,49 +70,50 @@ static bool check_paused(struct end end, struct status *status)
 						 label_of(end).text, pause_state_names[scope]);
 }
 
-static bool leads_back(struct end target, const struct queue *source)
+static bool leads_back(struct move_end target, const struct queue *source)
 {
-	const struct destination *home = source->destination;
+	const struct destination *source_destination = source->destination;
 
 	if (target.queue)
 		return target.queue == source;
-	return target.destination == home ||
-	       (home->wildcard && name_matches(home->name, target.destination->name));
+	return target.destination == source_destination ||
+	       (source_destination->wildcard &&
+		name_matches(source_destination->name, target.destination->name));
 }
 
-static bool find_target(const struct job *job, struct end *target, struct status *status)
+static bool find_target(const struct job *job, struct move_end *target, struct status *status)
 {
 	const struct registry *registry = job->broker->registry;
-	struct queue_ref place = job->report.spec.target;
+	struct queue_ref ref = job->report.spec.target;
 
-	*target = (struct end){registry_require(registry, place.type, place.name, status), NULL};
-	if (!target->destination || (place.type == DESTINATION_TOPIC && !place.subscription.length))
+	*target = (struct move_end){registry_require(registry, ref.type, ref.name, status), NULL};
+	if (!target->destination || (ref.type == DESTINATION_TOPIC && !ref.subscription.length))
 		return target->destination;
-	target->queue = registry_require_queue(registry, place, status);
+	target->queue = registry_require_queue(registry, ref, status);
 	return target->queue;
 }
 
 /* The hold is taken even if both are paused, since a pause of the whole broker could be lifted. */
-static bool take_hold(struct job *job, struct queue *source)
+static bool lock_ends(struct job *job, struct queue *source)
 {
-	struct end target = target_of(job);
+	struct move_end target = target_of(job);
 
 	if (!source || !target.destination || (job->target_queue_id && !target.queue))
 		return false;
-	job->transfer = NEW(struct transfer);
+	job->targets = NEW(struct job_targets);
 	if (job->report.spec.dry_run)
 		return true;
 
 	target.destination->job_id = job->report.id;
-	set_hold(job, (struct end){source->destination, source}, true);
+	set_hold(job, (struct move_end){source->destination, source}, true);
 	set_hold(job, target, true);
 	return true;
 }
 
 static bool prepare(struct job *job, struct queue *source, struct status *status)
 {
-	struct end from = {source->destination, source};
-	struct end target;
+	struct move_end from = {source->destination, source};
+	struct move_end target;
 
 	if (!find_target(job, &target, status))
 		return false;
@@ -120,7 +121,7 @@ static bool prepare(struct job *job, struct queue *source, struct status *status
 		return status_fail(status, STATUS_INVALID,
 				   "%s would get its own messages back; choose another target.",
 				   label_of(from).text);
-	if (!check_lasting(from, status) || !check_lasting(target, status))
+	if (!check_durable(from, status) || !check_durable(target, status))
 		return false;
 	if (target.destination->job_id)
 		return destination_refuse_busy(target.destination, status);
@@ -129,21 +130,21 @@ static bool prepare(struct job *job, struct queue *source, struct status *status
 		return false;
 	job->target_destination_id = target.destination->id;
 	job->target_queue_id = target.queue ? target.queue->id : 0;
-	return take_hold(job, source);
+	return lock_ends(job, source);
 }
 
 static void finish(struct job *job, struct queue *source)
 {
-	struct end target = target_of(job);
+	struct move_end target = target_of(job);
 
-	if (job->transfer && !job->report.spec.dry_run && source) {
-		set_hold(job, (struct end){source->destination, source}, false);
+	if (job->targets && !job->report.spec.dry_run && source) {
+		set_hold(job, (struct move_end){source->destination, source}, false);
 		if (target.destination) {
 			target.destination->job_id = 0;
 			set_hold(job, target, false);
 		}
 	}
-	transfer_free(job);
+	job_targets_free(job);
 }
 
 /* Subscriptions of a target topic may have selectors. */
@@ -156,7 +157,7 @@ static enum need need(const struct job *job)
 static void route_to_topic(struct job *job, struct destination *topic, const struct entry *entry,
 			   struct message *message)
 {
-	struct route *route = &job->transfer->route;
+	struct route *route = &job->targets->route;
 
 	route_add_send(route, topic, entry, message);
 	for (size_t i = route->targets.count; i-- > 0;)
@@ -166,8 +167,8 @@ static void route_to_topic(struct job *job, struct destination *topic, const str
 
 static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
 {
-	struct route *route = &job->transfer->route;
-	struct end target = target_of(job);
+	struct route *route = &job->targets->route;
+	struct move_end target = target_of(job);
 
 	route_clear(route);
 	if (target.queue)
@@ -176,47 +177,47 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 		route_to_topic(job, target.destination, entry, message);
 	else
 		return SKIP_DAMAGED;
-	job->transfer->remote_topic =
+	job->targets->remote_topic =
 		!target.queue && target.destination->remote ? target.destination : NULL;
-	if (job->transfer->remote_topic)
-		job->transfer->head = message->head;
-	return transfer_keeper(route) ? SKIP_NONE : SKIP_NO_SUBSCRIBER;
+	if (job->targets->remote_topic)
+		job->targets->head = message->head;
+	return job_targets_primary(route) ? SKIP_NONE : SKIP_NO_SUBSCRIBER;
 }
 
-const struct action move_action = {
+const struct job_action_ops move_action = {
 	.prepare = prepare,
-	.resume = take_hold,
+	.resume = lock_ends,
 	.finish = finish,
 	.need = need,
 	.assess = assess,
-	.plan = transfer_plan,
-	.reserve = transfer_reserve,
-	.apply = transfer_apply,
+	.plan = job_targets_plan,
+	.reserve = job_targets_reserve,
+	.apply = job_targets_move,
 };
 
 static bool reserve_copies(struct job *job, struct status *status)
 {
 	uint64_t copies = 0;
 
-	array_each(share, &job->transfer->shares)
-		copies += (*share)->load.messages;
+	array_each(reservation, &job->targets->reservations)
+		copies += (*reservation)->load.messages;
 	if (copies && !job->accepted && !resources_have_room(job->broker, copies))
 		return status_fail(status, STATUS_FULL,
 				   "The copies would pass limits.memory_bytes, so nothing was "
 				   "changed; select fewer than %" PRIu64 ", or raise the limit.",
 				   copies);
-	return transfer_reserve(job, status);
+	return job_targets_reserve(job, status);
 }
 
-const struct action copy_action = {
+const struct job_action_ops copy_action = {
 	.prepare = prepare,
-	.resume = take_hold,
+	.resume = lock_ends,
 	.finish = finish,
 	.need = need,
 	.assess = assess,
-	.plan = transfer_plan,
+	.plan = job_targets_plan,
 	.reserve = reserve_copies,
-	.apply = transfer_copy,
+	.apply = job_targets_copy,
 };
 
 bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec, struct status *status)

@@ -1,7 +1,7 @@
 /* The stored form of a job: what was asked, and how far it has come. */
 
 #include "base/fields.h"
-#include "broker/repair/job/transfer.h"
+#include "broker/repair/job/job_targets.h"
 
 enum spec_tag {
 	SPEC_ACTION = 1,
@@ -34,7 +34,7 @@ enum job_tag {
 	TAG_CURSOR,
 	TAG_PEER,
 	TAG_REASON,
-	TAG_ROOM,
+	TAG_RESERVATIONS,
 	TAG_TOKEN,
 	TAG_SKIPPED = 32, /* plus the reason */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
@@ -42,17 +42,17 @@ enum job_tag {
 
 /* A RECORD_JOB_SKIPS has pairs of an entry's id and a reason. After this id, it has coverage. */
 enum {
-	COVERAGE_FOLLOWS = 0
+	MATCH_SET_FOLLOWS = 0
 };
 
-static void put_place(struct buffer *out, unsigned first_tag, struct queue_ref place)
+static void put_queue_ref(struct buffer *out, unsigned first_tag, struct queue_ref ref)
 {
-	fields_put_number(out, first_tag, place.type);
-	fields_put_bytes(out, first_tag + 1, place.name);
-	fields_put_bytes(out, first_tag + 2, place.subscription);
+	fields_put_number(out, first_tag, ref.type);
+	fields_put_bytes(out, first_tag + 1, ref.name);
+	fields_put_bytes(out, first_tag + 2, ref.subscription);
 }
 
-static struct queue_ref read_place(const struct field *first)
+static struct queue_ref read_queue_ref(const struct field *first)
 {
 	return (struct queue_ref){first[0].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
 				  first[1].bytes, first[2].bytes};
@@ -70,8 +70,8 @@ void job_spec_encode(const struct job_spec *spec, struct buffer *out)
 	fields_put_number(out, SPEC_RATE, spec->rate);
 	fields_put_number(out, SPEC_AUTO_PAUSE, spec->auto_pause);
 	fields_put_number(out, SPEC_PRIORITY, spec->priority);
-	put_place(out, SPEC_SOURCE, spec->source);
-	put_place(out, SPEC_TARGET, spec->target);
+	put_queue_ref(out, SPEC_SOURCE, spec->source);
+	put_queue_ref(out, SPEC_TARGET, spec->target);
 	fields_put_bytes(out, SPEC_MARK, spec->mark);
 	buffer_free(&filter);
 }
@@ -86,12 +86,12 @@ bool job_spec_decode(struct slice bytes, struct job_spec *spec)
 		return false;
 	*spec = (struct job_spec){
 		.action = (enum job_action)field[SPEC_ACTION].number,
-		.source = read_place(&field[SPEC_SOURCE]),
+		.source = read_queue_ref(&field[SPEC_SOURCE]),
 		.mark = field[SPEC_MARK].bytes,
 		.dry_run = field[SPEC_DRY_RUN].number,
 		.release = field[SPEC_RELEASE].number,
 		.rate = (uint32_t)field[SPEC_RATE].number,
-		.target = read_place(&field[SPEC_TARGET]),
+		.target = read_queue_ref(&field[SPEC_TARGET]),
 		.auto_pause = field[SPEC_AUTO_PAUSE].number,
 		.priority = (unsigned)field[SPEC_PRIORITY].number,
 	};
@@ -101,11 +101,11 @@ bool job_spec_decode(struct slice bytes, struct job_spec *spec)
 void job_encode(const struct job *job, struct buffer *out)
 {
 	const struct job_report *report = &job->report;
-	struct buffer room = {0};
+	struct buffer reservations = {0};
 
-	transfer_encode_room(job, &room);
-	fields_put_bytes(out, TAG_ROOM, buffer_slice(&room));
-	buffer_free(&room);
+	job_targets_encode_reservations(job, &reservations);
+	fields_put_bytes(out, TAG_RESERVATIONS, buffer_slice(&reservations));
+	buffer_free(&reservations);
 	fields_put_bytes(out, TAG_SPEC, blob_slice(job->encoded_spec));
 	fields_put_bytes(out, TAG_USER, slice_of(report->user));
 	fields_put_bytes(out, TAG_PEER, slice_of(report->peer));
@@ -138,7 +138,7 @@ void job_save(struct job *job)
 	job->batch = job->broker->journal.latest_batch;
 }
 
-bool job_decode(struct job *job, struct slice record, struct slice *room)
+bool job_decode(struct job *job, struct slice record, struct slice *reservations)
 {
 	struct job_report *report = &job->report;
 	struct field field[TAG_COUNT];
@@ -165,16 +165,16 @@ bool job_decode(struct job *job, struct slice record, struct slice *room)
 	job->cursor = field[TAG_CURSOR].number;
 	for (unsigned skip = 0; skip < SKIP_COUNT; skip++)
 		report->skipped[skip] = field[TAG_SKIPPED + skip].number;
-	*room = field[TAG_ROOM].bytes;
+	*reservations = field[TAG_RESERVATIONS].bytes;
 	job->stored = job->accepted = true;
 	return job_spec_decode(blob_slice(job->encoded_spec), &report->spec);
 }
 
-void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why)
+void job_remember_skip(struct job *job, uint64_t entry_id, enum job_skip why)
 {
-	if (id_map_get(&job->passed_over, entry_id))
+	if (id_map_get(&job->remembered_skips, entry_id))
 		return;
-	id_map_put(&job->passed_over, entry_id, (void *)&job_skip_names[why]);
+	id_map_put(&job->remembered_skips, entry_id, (void *)&job_skip_names[why]);
 	fields_add_varint(&job->skips, entry_id);
 	fields_add_varint(&job->skips, why);
 }
@@ -192,8 +192,8 @@ void job_save_skips(const struct job *job)
 	}
 	buffer_add(&out, buffer_slice(&job->skips));
 	if (job->report.spec.mark.length) {
-		fields_add_varint(&out, COVERAGE_FOLLOWS);
-		coverage_encode(&job->allowed, &out);
+		fields_add_varint(&out, MATCH_SET_FOLLOWS);
+		match_set_encode(&job->allowed, &out);
 	}
 	journal_put_record(journal, RECORD_JOB_SKIPS, job->report.id, buffer_slice(&out));
 	buffer_free(&out);
@@ -210,9 +210,10 @@ bool job_restore_skips(struct broker *broker, const struct record *record, slot_
 	while (reader_has_more(&reader)) {
 		uint64_t entry_id = reader_varint(&reader);
 
-		if (entry_id == COVERAGE_FOLLOWS)
-			return coverage_decode(&job->allowed, reader.rest);
-		job_pass_over(job, entry_id, (enum job_skip)(reader_varint(&reader) % SKIP_COUNT));
+		if (entry_id == MATCH_SET_FOLLOWS)
+			return match_set_decode(&job->allowed, reader.rest);
+		job_remember_skip(job, entry_id,
+				  (enum job_skip)(reader_varint(&reader) % SKIP_COUNT));
 	}
 	return !reader.failed;
 }

@@ -1,12 +1,12 @@
 /* The retry action: each dead letter goes back to where it failed, while production goes on. */
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/subscription.h"
-#include "broker/repair/job/transfer.h"
+#include "broker/repair/job/job_targets.h"
 
 static bool resume(struct job *job, struct queue *source)
 {
 	(void)source;
-	job->transfer = NEW(struct transfer);
+	job->targets = NEW(struct job_targets);
 	return true;
 }
 
@@ -19,13 +19,13 @@ static bool prepare(struct job *job, struct queue *source, struct status *status
 static void finish(struct job *job, struct queue *source)
 {
 	(void)source;
-	transfer_free(job);
+	job_targets_free(job);
 }
 
 static enum job_skip assess(struct job *job, const struct entry *entry, struct message *message)
 {
 	struct queue *origin = dead_letter_origin(job->broker, entry);
-	struct route *route = &job->transfer->route;
+	struct route *route = &job->targets->route;
 
 	(void)message;
 	route_clear(route);
@@ -37,23 +37,23 @@ static enum job_skip assess(struct job *job, const struct entry *entry, struct m
 
 static bool reserve(struct job *job, struct status *status)
 {
-	array_each(share, &job->transfer->shares) {
+	array_each(reservation, &job->targets->reservations) {
 		const struct queue *queue =
-			registry_queue(job->broker->registry, (*share)->queue_id);
+			registry_queue(job->broker->registry, (*reservation)->queue_id);
 		uint64_t running_id = queue ? queue->destination->job_id : 0;
 
 		if (running_id && running_id != job->report.id && !job->accepted)
 			return destination_refuse_busy(queue->destination, status);
 	}
-	return transfer_reserve(job, status);
+	return job_targets_reserve(job, status);
 }
 
-const struct action retry_action = {
+const struct job_action_ops retry_action = {
 	.prepare = prepare,
 	.resume = resume,
 	.finish = finish,
 	.assess = assess,
-	.plan = transfer_plan,
+	.plan = job_targets_plan,
 	.reserve = reserve,
-	.apply = transfer_apply,
+	.apply = job_targets_move,
 };

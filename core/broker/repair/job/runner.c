@@ -68,8 +68,8 @@ static void choose(struct job *job, struct queue *source, struct entry *entry)
 /* The reason that the dry run, or the job before a restart, had to skip the entry, if any. */
 static enum job_skip earlier_skip(const struct job *job, const struct entry *entry)
 {
-	const struct coverage_run *run = coverage_find(&job->allowed, entry);
-	const char *const *name = id_map_get(&job->passed_over, entry->id);
+	const struct match_range *run = match_set_find(&job->allowed, entry);
+	const char *const *name = id_map_get(&job->remembered_skips, entry->id);
 
 	if (name)
 		return (enum job_skip)(name - job_skip_names);
@@ -77,7 +77,7 @@ static enum job_skip earlier_skip(const struct job *job, const struct entry *ent
 }
 
 /* What was not chosen stays, even if it could change by now: no room was reserved for it. */
-static enum job_skip why_passed_over(const struct job *job, const struct entry *entry)
+static enum job_skip why_not_chosen(const struct job *job, const struct entry *entry)
 {
 	enum job_skip skip = earlier_skip(job, entry);
 
@@ -96,7 +96,7 @@ static bool select_entry(struct scan *scan, struct queue *source, struct entry *
 
 	if (spec->filter.has_limit && job->chosen >= spec->filter.limit)
 		return false;
-	if (spec->mark.length && !coverage_find(&job->allowed, entry))
+	if (spec->mark.length && !match_set_find(&job->allowed, entry))
 		return true;
 	enum job_skip skip = earlier_skip(job, entry);
 
@@ -106,13 +106,13 @@ static bool select_entry(struct scan *scan, struct queue *source, struct entry *
 	if (skip == SKIP_NONE)
 		choose(job, source, entry);
 	if (spec->dry_run) {
-		coverage_add(&job->counted, source, entry, skip);
+		match_set_add(&job->counted, source, entry, skip);
 		count(job, skip);
 		return true;
 	}
 	entry_index_set_tag(&source->index, entry, INDEX_MATCHED, true);
 	if (skip == SKIP_IN_FLIGHT || skip == SKIP_HELD || skip == SKIP_RETRYING)
-		job_pass_over(job, entry->id, skip);
+		job_remember_skip(job, entry->id, skip);
 	return true;
 }
 
@@ -123,7 +123,7 @@ static bool act_on_entry(struct scan *scan, struct queue *source, struct entry *
 	enum job_skip skip = assess(job, entry, message);
 
 	if (skip == SKIP_NONE && !entry_index_has_tag(&source->index, entry, INDEX_CHOSEN))
-		skip = why_passed_over(job, entry);
+		skip = why_not_chosen(job, entry);
 	entry_index_set_tag(&source->index, entry, INDEX_MATCHED, false);
 	job->cursor = entry->position;
 	count(job, skip);
@@ -177,7 +177,7 @@ static void release_holders(struct job *job)
 }
 
 /* Stores the job, and has its start and its end noted in the batch that stores each. */
-static void save_and_note(struct job *job)
+static void save_and_report(struct job *job)
 {
 	const struct broker_options *options = &job->broker->options;
 	struct job_report noted = job->report;
@@ -205,12 +205,12 @@ static void on_selected(struct job *job, const struct queue *source)
 	}
 	find_holders(job, source);
 	if (job->report.spec.dry_run) {
-		job->report.mark = coverage_to_mark(&job->counted, job->broker);
+		job->report.mark = match_set_to_mark(&job->counted, job->broker);
 		job_stop(job, JOB_DONE);
 		return;
 	}
 	release_holders(job);
-	save_and_note(job);
+	save_and_report(job);
 	job->paced_from_ms = broker_steady_ms(job->broker);
 	job->paced_from_done = job->report.done;
 	start_scan(job, PHASE_ACTING);
@@ -297,11 +297,11 @@ void job_stop(struct job *job, enum job_state outcome)
 	if (!job->report.spec.dry_run && source)
 		count_departed(job, source);
 	if (!job->report.spec.dry_run && !job->refusal)
-		save_and_note(job);
+		save_and_report(job);
 	wake(job);
 }
 
-void job_let_go(struct job *job)
+void job_unlock(struct job *job)
 {
 	struct destination *locked = registry_destination(job->broker->registry, job->locked_id);
 	struct queue *source = source_of(job);
@@ -316,10 +316,10 @@ void job_let_go(struct job *job)
 
 static void end(struct job *job)
 {
-	job_let_go(job);
+	job_unlock(job);
 	job->phase = PHASE_ENDED;
 	job->report.state = job->outcome;
-	job_retire(job);
+	job_move_to_history(job);
 }
 
 /* Another node can delete it before it hears of the job. */
@@ -345,7 +345,7 @@ static size_t run(struct task *task)
 	}
 	if (job->stored && !job->accepted) {
 		job->accepted = true;
-		job_tell_watches(job);
+		job_notify_waiters(job);
 	}
 	if (job->phase == PHASE_ENDING) {
 		if (!source || job->report.spec.dry_run || sweep_slice(source))
@@ -389,9 +389,9 @@ void job_release_memory(struct job *job)
 	scan_stop(&job->scan);
 	filter_free(job->filter);
 	job->filter = NULL;
-	coverage_free(&job->allowed);
-	coverage_free(&job->counted);
+	match_set_free(&job->allowed);
+	match_set_free(&job->counted);
 	array_free(&job->chosen_in_flight);
-	id_map_free(&job->passed_over);
+	id_map_free(&job->remembered_skips);
 	buffer_free(&job->skips);
 }

@@ -4,15 +4,15 @@
 #pragma once
 
 #include "broker/query/scan.h"
-#include "broker/repair/job/coverage.h"
 #include "broker/repair/job/job.h"
+#include "broker/repair/job/match_set.h"
 
 /* All jobs that a broker knows. */
 struct jobs {
 	struct list all; /* by id */
 	uint64_t last_id;
 	size_t ended_count;
-	struct coverage_cache coverage_cache;
+	struct match_set_cache match_set_cache;
 };
 
 enum job_phase {
@@ -26,10 +26,10 @@ struct job {
 	struct job_report report;
 	struct link link;
 	struct broker *broker;
-	const struct action *action;
+	const struct job_action_ops *action;
 	struct blob *encoded_spec; /* the report's spec points into it */
 	char *idempotency_key;
-	struct list watches;
+	struct list waiters;
 
 	/* Stored with the report. */
 	uint64_t source_queue_id;
@@ -50,21 +50,21 @@ struct job {
 
 	struct filter *filter;
 	struct scan scan;
-	struct coverage allowed; /* by the spec's mark, if it has one */
-	struct coverage counted; /* by a dry run */
-	uint64_t matched;        /* so far; the report gets only the whole */
+	struct match_set allowed; /* by the spec's mark, if it has one */
+	struct match_set counted; /* by a dry run */
+	uint64_t matched;         /* so far; the report gets only the whole */
 	uint64_t chosen;
 	id_set chosen_in_flight;
-	struct id_map passed_over; /* entry id to why, for reasons that may not last */
-	struct buffer skips;       /* the same, encoded */
+	struct id_map remembered_skips; /* entry id to why, for reasons that may not last */
+	struct buffer skips;            /* the same, encoded */
 	int64_t paced_from_ms;
 	uint64_t paced_from_done;
 
-	struct transfer *transfer;
+	struct job_targets *targets;
 };
 
 /* Any but `apply` may be NULL. */
-struct action {
+struct job_action_ops {
 	/* Checks what it can before selecting, and takes hold of what it needs. */
 	bool (*prepare)(struct job *job, struct queue *source, struct status *status);
 	/* The same after a restart, where nothing can be refused. False if the record is wrong. */
@@ -85,22 +85,22 @@ struct action {
 	void (*apply)(struct job *job, struct queue *source, struct entry *entry);
 };
 
-extern const struct action move_action;
-extern const struct action copy_action;
-extern const struct action retry_action;
-extern const struct action reprioritize_action;
-extern const struct action purge_action;
-extern const struct action deliver_action;
+extern const struct job_action_ops move_action;
+extern const struct job_action_ops copy_action;
+extern const struct job_action_ops retry_action;
+extern const struct job_action_ops reprioritize_action;
+extern const struct job_action_ops purge_action;
+extern const struct job_action_ops deliver_action;
 
 /* record.c */
 void job_spec_encode(const struct job_spec *spec, struct buffer *out);
 bool job_spec_decode(struct slice bytes, struct job_spec *spec);
 void job_encode(const struct job *job, struct buffer *out);
 void job_save(struct job *job);
-bool job_decode(struct job *job, struct slice record, struct slice *room);
+bool job_decode(struct job *job, struct slice record, struct slice *reservations);
 
 /* A restart would end such a reason, and the job would then take more than it has room for. */
-void job_pass_over(struct job *job, uint64_t entry_id, enum job_skip why);
+void job_remember_skip(struct job *job, uint64_t entry_id, enum job_skip why);
 
 /* Stores those reasons and what its mark allows while the job runs, and deletes them at its end. */
 void job_save_skips(const struct job *job);
@@ -111,11 +111,11 @@ void job_stop(struct job *job, enum job_state outcome);
 void job_release_memory(struct job *job);
 
 /* Gives up its hold on its source and its targets. */
-void job_let_go(struct job *job);
+void job_unlock(struct job *job);
 
 /* job_list.c */
-void job_tell_watches(struct job *job);
-void job_retire(struct job *job);
+void job_notify_waiters(struct job *job);
+void job_move_to_history(struct job *job);
 struct job *job_by_id(const struct broker *broker, uint64_t id);
 
 /* Frees it, whatever its phase, and changes nothing that is stored. */

@@ -14,20 +14,20 @@ bool job_follow(struct broker *broker, const struct record *record, bool deleted
 }
 
 /* Takes the bytes. */
-static bool renew(struct job *job, struct blob *bytes)
+static bool reload(struct job *job, struct blob *bytes)
 {
-	bool sound =
+	bool intact =
 		job_follow(job->broker, &(struct record){RECORD_JOB, job->report.id, bytes}, false);
 
 	blob_release(bytes);
-	return sound;
+	return intact;
 }
 
 bool jobs_take_over(struct broker *broker)
 {
 	list_each(job, &broker->jobs->all, struct job, link)
 		if (job->remote_record && ownership_serves(&broker->ownership, job_slot(job)) &&
-		    !renew(job, blob_retain(job->remote_record)))
+		    !reload(job, blob_retain(job->remote_record)))
 			return false;
 	return true;
 }
@@ -48,7 +48,7 @@ void jobs_release(struct broker *broker, slot_set slots)
 		job->accepted = true;
 		record.length = 0;
 		job_encode(job, &record);
-		renew(job, blob_create(buffer_slice(&record)));
+		reload(job, blob_create(buffer_slice(&record)));
 	}
 	buffer_free(&record);
 }

@@ -20,52 +20,52 @@ struct broker;
 struct queue;
 
 /* The entries at these positions, for which the preview foresaw one outcome. */
-struct coverage_run {
+struct match_range {
 	uint64_t first_position;
 	uint64_t last_position;
 	unsigned outcome; /* an enum job_skip */
 };
 
 /* The zero coverage covers nothing. */
-struct coverage {
+struct match_set {
 	uint64_t queue_id;
 	uint64_t highest_id;
 	int64_t latest_arrival_ms;
-	ARRAY_OF(struct coverage_run) runs;
+	ARRAY_OF(struct match_range) ranges;
 };
 
-struct kept_coverage {
+struct cached_match_set {
 	uint64_t hash;
 	struct blob *encoded;
 };
 
 /* The coverage of the marks that are too short to hold it. */
-struct coverage_cache {
-	ARRAY_OF(struct kept_coverage) kept; /* oldest first */
+struct match_set_cache {
+	ARRAY_OF(struct cached_match_set) cached; /* oldest first */
 	size_t bytes;
 };
 
 /* Entries may be added in any order, until the mark is made. */
-void coverage_add(struct coverage *coverage, const struct queue *queue, const struct entry *entry,
-		  unsigned outcome);
+void match_set_add(struct match_set *match_set, const struct queue *queue,
+		   const struct entry *entry, unsigned outcome);
 
 /* Also covers all between the entry that was added last and this later one. */
-void coverage_extend(struct coverage *coverage, const struct queue *queue,
-		     const struct entry *entry);
+void match_set_extend(struct match_set *match_set, const struct queue *queue,
+		      const struct entry *entry);
 
 /* For the caller to free. */
-NEVER_NULL char *coverage_to_mark(struct coverage *coverage, struct broker *broker);
-bool coverage_from_mark(struct coverage *coverage, const struct broker *broker, struct slice mark,
-			struct status *status);
+NEVER_NULL char *match_set_to_mark(struct match_set *match_set, struct broker *broker);
+bool match_set_from_mark(struct match_set *match_set, const struct broker *broker,
+			 struct slice mark, struct status *status);
 
 /* NULL if the entry is not covered. Like the next two, it needs coverage that came from a mark. */
-const struct coverage_run *coverage_find(const struct coverage *coverage,
+const struct match_range *match_set_find(const struct match_set *match_set,
 					 const struct entry *entry);
-uint64_t coverage_last_position(const struct coverage *coverage);
-void coverage_encode(const struct coverage *coverage, struct buffer *out);
+uint64_t match_set_last_position(const struct match_set *match_set);
+void match_set_encode(const struct match_set *match_set, struct buffer *out);
 
 /* False on damage. */
-bool coverage_decode(struct coverage *coverage, struct slice bytes);
+bool match_set_decode(struct match_set *match_set, struct slice bytes);
 
-void coverage_free(struct coverage *coverage);
-void coverage_cache_free(struct coverage_cache *cache);
+void match_set_free(struct match_set *match_set);
+void match_set_cache_free(struct match_set_cache *cache);

@@ -1,0 +1,266 @@
+#include "broker/repair/job/job_targets.h"
+
+#include <inttypes.h>
+
+#include "base/fields.h"
+
+struct route_target *job_targets_primary(const struct route *route)
+{
+	array_each(target, &route->targets)
+		if (target->queue->durable)
+			return target;
+	return NULL;
+}
+
+void job_targets_plan(struct job *job, const struct entry *entry)
+{
+	struct job_targets *targets = job->targets;
+
+	array_each(target, &targets->route.targets) {
+		struct target_reservation *reservation =
+			id_map_get(&targets->reservations_by_queue, target->queue->id);
+
+		if (!reservation) {
+			reservation = NEW(struct target_reservation);
+			reservation->queue_id = target->queue->id;
+			id_map_put(&targets->reservations_by_queue, reservation->queue_id,
+				   reservation);
+			array_push(&targets->reservations, reservation);
+		}
+		load_add(&reservation->load, load_of(entry));
+		reservation->largest_bytes = MAX(reservation->largest_bytes, entry->body_bytes);
+	}
+}
+
+static bool check_fits(const struct queue *queue, const struct target_reservation *reservation,
+		       struct status *status)
+{
+	struct limit_violation excess =
+		queue_check_limits(queue, queue_load_with_reserved(queue), reservation->load);
+	int64_t max_message_bytes = queue->destination->attributes.max_message_bytes;
+
+	if (excess.attribute)
+		return status_fail(status, STATUS_TARGET_LIMIT,
+				   "%s has %s = %" PRIu64 " and holds %" PRIu64 ", so %" PRIu64
+				   " more do not fit, and nothing was changed; select fewer, or "
+				   "raise the limit.",
+				   queue_label(queue).text, excess.attribute, excess.limit,
+				   excess.used, excess.wanted);
+	if (max_message_bytes != NO_LIMIT && reservation->largest_bytes > max_message_bytes)
+		return status_fail(status, STATUS_TARGET_LIMIT,
+				   "%s has max_message_bytes = %" PRId64
+				   ", and a selected message has %" PRIu32
+				   ", so nothing was changed; leave it out, or raise the limit.",
+				   queue_label(queue).text, max_message_bytes,
+				   reservation->largest_bytes);
+	return true;
+}
+
+void job_targets_encode_reservations(const struct job *job, struct buffer *out)
+{
+	if (!job->targets || job->outcome != JOB_RUNNING)
+		return;
+	array_each(reservation, &job->targets->reservations) {
+		const struct queue *queue =
+			registry_queue(job->broker->registry, (*reservation)->queue_id);
+
+		if (!queue || (queue->destination->attributes.max_messages == NO_LIMIT &&
+			       queue->destination->attributes.max_bytes == NO_LIMIT))
+			continue;
+		fields_add_varint(out, queue->id);
+		fields_add_varint(out, (*reservation)->load.messages);
+		fields_add_varint(out, (*reservation)->load.bytes);
+	}
+}
+
+bool job_targets_restore_reservations(struct job *job, struct slice bytes)
+{
+	struct reader reader = reader_of(bytes);
+
+	while (job->targets && reader_has_more(&reader)) {
+		struct target_reservation reservation = {.queue_id = reader_varint(&reader)};
+		struct queue *queue = registry_queue(job->broker->registry, reservation.queue_id);
+
+		reservation.load.messages = reader_varint(&reader);
+		reservation.load.bytes = reader_varint(&reader);
+		if (!queue)
+			continue;
+		queue_reserve(queue, reservation.load);
+		array_push(&job->targets->restored, reservation);
+	}
+	return !reader.failed && !reader_has_more(&reader);
+}
+
+static void release_reservation(const struct job *job, const struct target_reservation *reservation)
+{
+	struct queue *queue = registry_queue(job->broker->registry, reservation->queue_id);
+
+	if (queue)
+		queue_unreserve(queue, reservation->load);
+}
+
+static void release_restored(struct job *job)
+{
+	array_each(reservation, &job->targets->restored)
+		release_reservation(job, reservation);
+	array_free(&job->targets->restored);
+}
+
+bool job_targets_reserve(struct job *job, struct status *status)
+{
+	const struct registry *registry = job->broker->registry;
+	struct job_targets *targets = job->targets;
+
+	/* A job that was accepted before a restart has been promised its room. */
+	array_each(reservation, &targets->reservations) {
+		const struct queue *queue = registry_queue(registry, (*reservation)->queue_id);
+
+		if (queue && !job->accepted && !check_fits(queue, *reservation, status))
+			return false;
+	}
+	targets->reserved = !job->report.spec.dry_run;
+	array_each(reservation, &targets->reservations) {
+		struct queue *queue = registry_queue(registry, (*reservation)->queue_id);
+
+		if (queue && targets->reserved)
+			queue_reserve(queue, (*reservation)->load);
+	}
+	release_restored(job);
+	return true;
+}
+
+/* Borrowed from the memo. */
+static struct blob *extended_provenance(struct job *job, const struct queue *source,
+					struct blob *before, const struct blob *via)
+{
+	static const enum hop_kind hop_kinds[JOB_ACTION_COUNT] = {
+		[JOB_MOVE] = HOP_MOVED, [JOB_RETRY] = HOP_RETRIED, [JOB_COPY] = HOP_COPIED};
+	enum job_action action = job->report.spec.action;
+	struct provenance_cache *cache = &job->targets->provenance_caches[via != NULL];
+	struct provenance by;
+	struct provenance provenance;
+
+	if (cache->after && cache->before == before)
+		return cache->after;
+	provenance_decode(before, &provenance);
+	provenance_decode(via, &by);
+	provenance.via = by.via;
+	if (action == JOB_RETRY)
+		provenance_clear_dead_letter(&provenance);
+	provenance_add_hop(&provenance, (struct hop){queue_ref_of(source), job->report.started_ms,
+						     job->report.id, hop_kinds[action]});
+
+	struct provenance_cache fresh = {blob_retain(before), provenance_encode(&provenance)};
+
+	blob_release(cache->before);
+	blob_release(cache->after);
+	*cache = fresh;
+	return cache->after;
+}
+
+static void append_to_target(struct job *job, const struct queue *source, struct entry *entry,
+			     const struct route_target *target)
+{
+	struct target_reservation *reservation =
+		id_map_get(&job->targets->reservations_by_queue, target->queue->id);
+	struct blob *provenance =
+		blob_retain(extended_provenance(job, source, entry->provenance, target->via));
+
+	/* A subscription that came after the plan has no share. */
+	if (reservation && reservation->load.messages &&
+	    reservation->load.bytes >= entry->body_bytes) {
+		load_subtract(&reservation->load, load_of(entry));
+		queue_unreserve(target->queue, load_of(entry));
+	}
+	blob_release(entry->provenance);
+	entry->provenance = provenance;
+	entry_reset_failures(entry);
+	target->queue->destination->totals.received++;
+	queue_append(target->queue, entry);
+}
+
+/* To each target but the keeper, which may be NULL. */
+static void append_copies(struct job *job, const struct queue *source, struct entry *entry,
+			  const struct route_target *primary)
+{
+	const struct route *route = &job->targets->route;
+	uint32_t copies = (uint32_t)route->targets.count - (primary != NULL);
+	uint32_t durable = 0;
+
+	entry->flags |= ENTRY_SHARED;
+	array_each(target, &route->targets) {
+		if (target == primary)
+			continue;
+		struct entry *copy = entry_copy(entry);
+
+		copy->id = journal_take_id(&job->broker->journal);
+
+		if (!target->queue->durable)
+			entry_clear_flag(copy, ENTRY_DURABLE);
+		durable += (copy->flags & ENTRY_DURABLE) != 0;
+		append_to_target(job, source, copy, target);
+	}
+	cache_share(&job->broker->cache, entry->message_id, durable, copies - durable);
+}
+
+/* This node does not know the subscriptions of another node's topic that are not durable. */
+static void publish_on_owner(struct job *job, const struct queue *source, struct entry *entry)
+{
+	const struct job_targets *targets = job->targets;
+	bool durable = entry->flags & ENTRY_DURABLE;
+
+	if (!targets->remote_topic)
+		return;
+	entry->flags |= ENTRY_SHARED;
+
+	struct entry *copy = entry_copy(entry);
+
+	copy->id = journal_take_id(&job->broker->journal);
+	blob_release(copy->provenance);
+	copy->provenance = blob_retain(extended_provenance(job, source, entry->provenance, NULL));
+	entry_reset_failures(copy);
+	job->broker->ownership.ops->publish(targets->remote_topic, copy, targets->head);
+	cache_share(&job->broker->cache, entry->message_id, durable, !durable);
+}
+
+void job_targets_move(struct job *job, struct queue *source, struct entry *entry)
+{
+	const struct route_target *primary = job_targets_primary(&job->targets->route);
+
+	publish_on_owner(job, source, entry);
+	queue_extract(source, entry, DEPARTURE_BY_JOB);
+
+	if (job->targets->route.targets.count > 1)
+		append_copies(job, source, entry, primary);
+	append_to_target(job, source, entry, primary);
+}
+
+void job_targets_copy(struct job *job, struct queue *source, struct entry *entry)
+{
+	publish_on_owner(job, source, entry);
+	append_copies(job, source, entry, NULL);
+	queue_save(source, entry);
+}
+
+void job_targets_free(struct job *job)
+{
+	struct job_targets *targets = job->targets;
+
+	if (!targets)
+		return;
+	release_restored(job);
+	array_each(reservation, &targets->reservations) {
+		if (targets->reserved)
+			release_reservation(job, *reservation);
+		free(*reservation);
+	}
+	for (size_t i = 0; i < COUNT_OF(targets->provenance_caches); i++) {
+		blob_release(targets->provenance_caches[i].before);
+		blob_release(targets->provenance_caches[i].after);
+	}
+	array_free(&targets->reservations);
+	id_map_free(&targets->reservations_by_queue);
+	route_free(&targets->route);
+	free(targets);
+	job->targets = NULL;
+}
