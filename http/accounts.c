@@ -1,5 +1,5 @@
 /* Routes for users and API tokens. */
-#include "admin/accounts.h"
+#include "admin/accounts/accounts.h"
 #include "broker/queue/policy.h"
 #include "format/timestamp.h"
 #include "http/handlers.h"
@@ -116,7 +116,7 @@ static struct slice name_of_user(const struct exchange *exchange)
 }
 
 /* Hashing took a while, in which the caller may have lost its rights, or the broker stopped. */
-static void store_user(struct exchange *exchange, const struct verifier *verifier)
+static void store_user(struct exchange *exchange, const struct password_verifier *verifier)
 {
 	const struct input *fields = &exchange->fields;
 	bool is_own = !exchange->place.name.data;
@@ -160,7 +160,7 @@ void put_user(struct exchange *exchange)
 		auth_hash(exchange->call.admin->auth, exchange->peer.text, password,
 			  user ? &user->verifier : NULL, &exchange->login);
 	else if (json_is_null(json_object_get(exchange->fields.object, "password")))
-		store_user(exchange, &(struct verifier){0});
+		store_user(exchange, &(struct password_verifier){0});
 	else
 		store_user(exchange, NULL);
 }
@@ -186,7 +186,7 @@ void delete_user(struct exchange *exchange)
 	admin_delete_user(exchange_call(exchange, reply_no_content), exchange->place.name);
 }
 
-static json_t *effective_json(const struct token *token)
+static json_t *effective_json(const struct api_token *token)
 {
 	struct rights common;
 	unsigned held = principal_effective_rights(token->principal, &common);
@@ -202,7 +202,7 @@ static json_t *effective_json(const struct token *token)
 	return json;
 }
 
-static json_t *token_json(const struct token *token)
+static json_t *token_json(const struct api_token *token)
 {
 	json_t *json = json_pack("{s:o, s:s, s:s}", "id", output_id(token->id), "name", token->name,
 				 "owner", token->principal->name);
@@ -214,7 +214,7 @@ static json_t *token_json(const struct token *token)
 	return json;
 }
 
-static bool add_token(void *page, const struct token *token)
+static bool add_token(void *page, const struct api_token *token)
 {
 	return id_page_has_room(page, token->id) && id_page_add(page, token_json(token));
 }
@@ -239,9 +239,9 @@ void issue_token(struct exchange *exchange)
 {
 	const struct input *fields = &exchange->fields;
 	int64_t life_ms = input_integer(fields, "ttl_ms", 1, 10 * YEAR_MS, DEFAULT_TOKEN_LIFE_MS);
-	struct token_wish wish = {input_string(fields, "owner"), input_string(fields, "name"),
-				  input_value(fields, "role"), read_rights(fields),
-				  input_time(fields, "expires_at")};
+	struct token_request wish = {input_string(fields, "owner"), input_string(fields, "name"),
+				     input_value(fields, "role"), read_rights(fields),
+				     input_time(fields, "expires_at")};
 	struct buffer secret = {0};
 
 	if (wish.expires_ms && input_value(fields, "ttl_ms"))
@@ -253,7 +253,7 @@ void issue_token(struct exchange *exchange)
 	if (!wish.expires_ms)
 		wish.expires_ms = admin_now_ms(exchange->call.admin) + life_ms;
 
-	const struct token *token =
+	const struct api_token *token =
 		admin_issue_token(&exchange->call, wish, &secret, &exchange->fault);
 
 	if (!exchange_input_is_valid(exchange))
@@ -261,7 +261,7 @@ void issue_token(struct exchange *exchange)
 	exchange->result = token_json(token);
 	output_set(exchange->result, "token", output_text(buffer_slice(&secret)));
 	buffer_free(&secret);
-	admin_await(exchange_call(exchange, reply_token));
+	admin_op_await_commit(exchange_call(exchange, reply_token));
 }
 
 void revoke_token(struct exchange *exchange)

@@ -1,9 +1,9 @@
 /* The route for the audit trail. */
-#include "admin/audit_search.h"
+#include "admin/audit/audit_search.h"
 #include "http/handlers.h"
 #include "http/output.h"
 
-json_t *deed_json(const struct deed *deed)
+json_t *deed_json(const struct audit_entry *deed)
 {
 	json_t *json = json_object();
 	struct argument_spans spans;
@@ -46,7 +46,7 @@ static void drop_page(void *work)
 	}
 }
 
-static bool add_deed(struct audit_search *search, const struct deed *deed)
+static bool add_deed(struct audit_search *search, const struct audit_entry *deed)
 {
 	struct id_page *page = &CONTAINER_OF(search, struct audit_page, search)->page;
 

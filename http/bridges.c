@@ -1,5 +1,5 @@
 /* Routes for bridges. */
-#include "admin/bridges.h"
+#include "admin/bridges/bridges.h"
 
 #include "http/handlers.h"
 #include "http/merge.h"

@@ -1,6 +1,6 @@
 /* Routes for the broker itself. */
 
-#include "admin/warnings.h"
+#include "admin/server/warnings.h"
 #include "base/version.h"
 #include "broker/queue/discards.h"
 #include "format/timestamp.h"
@@ -38,7 +38,7 @@ void show_readiness(struct exchange *exchange)
 		reply_refusal(exchange, &refusal);
 }
 
-static void add_warning(void *warnings, const struct warning *warning)
+static void add_warning(void *warnings, const struct admin_warning *warning)
 {
 	json_array_append_new(warnings, json_pack("{s:s, s:o, s:o, s:o}", "code", warning->code,
 						  "detail", output_text(slice_of(warning->detail)),
@@ -47,7 +47,7 @@ static void add_warning(void *warnings, const struct warning *warning)
 }
 
 /* Of the warnings, only those about the store concern a user who has just some destinations. */
-static void add_store_warning(void *warnings, const struct warning *warning)
+static void add_store_warning(void *warnings, const struct admin_warning *warning)
 {
 	if (slice_fits(slice_of(warning->code), SLICE("store_*")))
 		add_warning(warnings, warning);
@@ -62,7 +62,7 @@ static json_t *discards_json(const uint64_t *counts)
 	return discards;
 }
 
-json_t *broker_json(const struct admin_call *call)
+json_t *broker_json(const struct admin_op *call)
 {
 	const struct admin *admin = call->admin;
 	struct broker_view view = admin_view_broker(call);
@@ -146,7 +146,7 @@ const json_t *broker_among(const json_t *shares, const char *name)
 /* What is no sum is this node's own. */
 json_t *brokers_json(const struct exchange *exchange, const json_t *shares)
 {
-	static const struct warning partial = {
+	static const struct admin_warning partial = {
 		"figures_partial",
 		.detail = "Some destinations are changing owner or out of reach, so the totals may "
 			  "leave them out; see the nodes, and ask again."};

@@ -95,7 +95,7 @@ static void describe_caller(const struct exchange *exchange, struct note *note,
 	const struct principal *principal = exchange->call.principal;
 	const struct users *users = auth_users(exchange->call.admin->auth);
 	const struct user *user = users_find(users, slice_of(principal->name));
-	const struct token *token = admin_token_of(&exchange->call);
+	const struct api_token *token = admin_op_token(&exchange->call);
 
 	principal_encode(principal, rights);
 	note->peer = slice_of(exchange->peer.text);
@@ -224,7 +224,7 @@ void commission_redirect(struct exchange *exchange, const struct http_route *rou
 	/* The other nodes hear of the change only with its commit. */
 	exchange->call.answers_before_commit = false;
 	exchange->call.request.done = on_redirect_due;
-	admin_await(&exchange->call);
+	admin_op_await_commit(&exchange->call);
 }
 
 void commissions_retry(struct network *network)

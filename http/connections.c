@@ -1,5 +1,5 @@
 /* Routes for messaging connections. */
-#include "admin/views.h"
+#include "admin/server/server.h"
 #include "http/handlers.h"
 #include "http/merge.h"
 #include "http/output.h"
@@ -7,7 +7,7 @@
 
 static json_t *consumer_json(const struct consumer_view *view)
 {
-	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "destination", output_place(view->place),
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "destination", output_place(view->ref),
 			 "selector", output_text_or_null(view->selector), "prefetch",
 			 output_count(view->prefetch), "in_flight", output_count(view->unsettled),
 			 "oldest_in_flight_ms", output_duration(view->oldest_unsettled_ms));
@@ -44,7 +44,7 @@ struct connection_page {
 static bool consumes_from(const struct connection_view *view, struct slice name)
 {
 	array_each(consumer, &view->consumers)
-		if (name_matches(consumer->place.name, name))
+		if (name_matches(consumer->ref.name, name))
 			return true;
 	return false;
 }

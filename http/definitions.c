@@ -2,7 +2,7 @@
 #include "http/definitions.h"
 
 #include "admin/definitions.h"
-#include "auth/verifier.h"
+#include "auth/crypto/password_verifier.h"
 #include "base/limits.h"
 #include "broker/queue/policy.h"
 #include "http/handlers.h"
@@ -46,19 +46,18 @@ static struct definition read_definition(const struct input *input, enum definit
 		input_fail(input, "It must be an object, such as {\"name\": \"orders\"}.");
 	if (kind == DEFINITION_SUBSCRIPTION) {
 		input_allow(input, "topic id selector no_local");
-		definition.place.type = DESTINATION_TOPIC;
-		definition.place.name = require_string(input, "topic");
-		definition.place.subscription = require_string(input, "id");
+		definition.ref.type = DESTINATION_TOPIC;
+		definition.ref.name = require_string(input, "topic");
+		definition.ref.subscription = require_string(input, "id");
 		definition.selector = input_string(input, "selector");
 		definition.no_local = input_bool(input, "no_local", false);
 		return definition;
 	}
-	definition.place.name =
-		require_string(input, kind == DEFINITION_POLICY ? "pattern" : "name");
+	definition.ref.name = require_string(input, kind == DEFINITION_POLICY ? "pattern" : "name");
 	if (kind == DEFINITION_POLICY)
 		definition.scope = input_choice(input, "type", policy_scope_names, -1);
 	if (kind == DEFINITION_DESTINATION)
-		definition.place.type = (enum destination_type)input_choice(
+		definition.ref.type = (enum destination_type)input_choice(
 			input, "type", destination_type_names, DESTINATION_QUEUE);
 	input_attributes(input, own_fields[kind], attributes);
 	definition.attributes = buffer_slice(attributes);
@@ -70,9 +69,8 @@ static bool check_first(const struct definition *definition, json_t *seen, struc
 {
 	struct buffer key = {0};
 
-	buffer_printf(&key, "%d %.*s\n%.*s", definition->place.type,
-		      SLICE_ARGS(definition->place.name),
-		      SLICE_ARGS(definition->place.subscription));
+	buffer_printf(&key, "%d %.*s\n%.*s", definition->ref.type, SLICE_ARGS(definition->ref.name),
+		      SLICE_ARGS(definition->ref.subscription));
 
 	bool is_first = !json_object_get(seen, buffer_string(&key));
 
@@ -114,7 +112,7 @@ static bool read_list(const struct input *file, enum definition_kind kind,
 }
 
 /* Without a call it only checks. */
-static bool apply(json_t *root, const struct admin_call *call, struct definitions_order order,
+static bool apply(json_t *root, const struct admin_op *call, struct definitions_request order,
 		  struct status *status)
 {
 	struct input file = {root, "", false, status};
@@ -150,12 +148,12 @@ static bool apply(json_t *root, const struct admin_call *call, struct definition
 	return applied;
 }
 
-bool definitions_load(const char *path, const struct admin_call *call, struct status *status)
+bool definitions_load(const char *path, const struct admin_op *call, struct status *status)
 {
 	struct buffer text = {0};
 	bool read = file_read(path, LIMIT_DEFINITIONS_BYTES, &text, status);
 	json_t *root = read ? input_parse(buffer_slice(&text), "file", status) : NULL;
-	bool loaded = root && apply(root, call, (struct definitions_order){0}, status);
+	bool loaded = root && apply(root, call, (struct definitions_request){0}, status);
 
 	if (read && !loaded)
 		status_prefix(status, "%s: ", path);
@@ -180,13 +178,13 @@ static json_t *contents_json(const struct definition *definition)
 
 static void add_definition(void *lists, const struct definition *definition)
 {
-	json_t *name = output_text(definition->place.name);
+	json_t *name = output_text(definition->ref.name);
 	json_t *contents = contents_json(definition);
 	json_t *item;
 
 	if (definition->kind == DEFINITION_SUBSCRIPTION) {
 		item = json_pack("{s:o, s:o}", "topic", name, "id",
-				 output_text(definition->place.subscription));
+				 output_text(definition->ref.subscription));
 		json_object_update_new(item, contents);
 	} else if (definition->kind == DEFINITION_POLICY) {
 		item = json_pack("{s:o, s:s, s:o}", "pattern", name, "type",
@@ -195,7 +193,7 @@ static void add_definition(void *lists, const struct definition *definition)
 		item = json_pack("{s:o, s:s*, s:o}", "name", name, "type",
 				 definition->kind != DEFINITION_DESTINATION
 					 ? NULL
-					 : destination_type_names[definition->place.type],
+					 : destination_type_names[definition->ref.type],
 				 "attributes", contents);
 	}
 	json_array_append_new(json_object_get(lists, list_names[definition->kind]), item);
@@ -248,13 +246,13 @@ static void add_difference(void *differences, const struct definition *before,
 			   const struct definition *after)
 {
 	const char *kind = after->kind == DEFINITION_DESTINATION
-				   ? destination_type_names[after->place.type]
+				   ? destination_type_names[after->ref.type]
 				   : definition_kind_names[after->kind];
 	struct buffer name = {0};
 
-	buffer_printf(&name, "%.*s%s%.*s", SLICE_ARGS(after->place.name),
-		      after->place.subscription.length ? " / " : "",
-		      SLICE_ARGS(after->place.subscription));
+	buffer_printf(&name, "%.*s%s%.*s", SLICE_ARGS(after->ref.name),
+		      after->ref.subscription.length ? " / " : "",
+		      SLICE_ARGS(after->ref.subscription));
 	json_array_append_new(
 		differences,
 		json_pack("{s:s, s:o, s:b, s:o}", "kind", kind, "name",
@@ -303,12 +301,12 @@ static void reply_applied(struct exchange *exchange)
 
 void apply_share(struct exchange *exchange)
 {
-	struct definitions_order order = {
+	struct definitions_request order = {
 		.only_share = true, .replace = input_bool(&exchange->fields, "replace", false)};
 
 	if (apply(input_value(&exchange->fields, "definitions"), &exchange->call, order,
 		  &exchange->fault))
-		admin_await(exchange_call(exchange, reply_applied));
+		admin_op_await_commit(exchange_call(exchange, reply_applied));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
@@ -326,7 +324,7 @@ static void ask_owners(struct exchange *exchange)
 }
 
 /* Refuses an order whose differences are not those of the dry run that gave this digest. */
-static bool check_digest(struct exchange *exchange, struct definitions_order order,
+static bool check_digest(struct exchange *exchange, struct definitions_request order,
 			 struct slice expected)
 {
 	order.dry_run = true;
@@ -347,7 +345,7 @@ static bool check_digest(struct exchange *exchange, struct definitions_order ord
 void apply_definitions(struct exchange *exchange)
 {
 	struct slice expected = input_string(&exchange->query, "expect_digest");
-	struct definitions_order order = {
+	struct definitions_request order = {
 		.dry_run = input_bool(&exchange->query, "dry_run", false),
 		.replace = input_bool(&exchange->query, "replace", false),
 		.difference = add_difference,
@@ -358,9 +356,9 @@ void apply_definitions(struct exchange *exchange)
 		return;
 	if ((!expected.data || check_digest(exchange, order, expected)) &&
 	    apply(exchange->fields.object, &exchange->call, order, &exchange->fault))
-		admin_await(exchange_call(exchange, exchange->server->network && !order.dry_run
-							    ? ask_owners
-							    : reply_differences));
+		admin_op_await_commit(exchange_call(
+			exchange, exchange->server->network && !order.dry_run ? ask_owners
+									      : reply_differences));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }

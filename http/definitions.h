@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 
 /* Checks all of it, and then applies it unless `call` is NULL. A refusal names the file and item.
  */
-bool definitions_load(const char *path, const struct admin_call *call, struct status *status);
+bool definitions_load(const char *path, const struct admin_op *call, struct status *status);

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "admin/definitions.h"
-#include "admin/deletion.h"
-#include "admin/policies.h"
+#include "admin/destinations/deletion.h"
+#include "admin/destinations/policies.h"
 #include "format/keywords.h"
 #include "http/handlers.h"
 #include "http/merge.h"
@@ -31,9 +31,9 @@ static json_t *sources_json(const struct exchange *exchange)
 
 void show_place(struct exchange *exchange)
 {
-	struct place_view view;
+	struct queue_view view;
 
-	if (!admin_view_place(&exchange->call, exchange->place, &view, &exchange->fault)) {
+	if (!admin_view_queue(&exchange->call, exchange->place, &view, &exchange->fault)) {
 		reply_refusal(exchange, &exchange->fault);
 		return;
 	}
@@ -45,7 +45,7 @@ void show_place(struct exchange *exchange)
 }
 
 /* A cursor is RANK.TYPE.NAME with the name in hex, so it is safe in a URL as it stands. */
-static json_t *cursor_json(const struct place_key *key)
+static json_t *cursor_json(const struct queue_sort_key *key)
 {
 	struct buffer cursor = {0};
 
@@ -58,7 +58,7 @@ static json_t *cursor_json(const struct place_key *key)
 	return json;
 }
 
-static bool read_cursor(struct slice cursor, struct place_key *key, struct buffer *name)
+static bool read_cursor(struct slice cursor, struct queue_sort_key *key, struct buffer *name)
 {
 	struct slice rank;
 	struct slice type;
@@ -71,15 +71,15 @@ static bool read_cursor(struct slice cursor, struct place_key *key, struct buffe
 	return true;
 }
 
-static void read_order(const struct input *parameters, struct place_query *query)
+static void read_order(const struct input *parameters, struct queue_view_query *query)
 {
 	struct slice sort = input_string(parameters, "sort");
 	int order = ORDER_NAME;
 
 	query->descending = slice_take_prefix(&sort, "-");
 	if (sort.length && parameters->fault->code == STATUS_OK)
-		keywords_choose(place_order_names, sort, "sort", &order, parameters->fault);
-	query->order = (enum place_order)MAX(order, 0);
+		keywords_choose(queue_sort_order_names, sort, "sort", &order, parameters->fault);
+	query->order = (enum queue_sort_order)MAX(order, 0);
 }
 
 enum place_list {
@@ -91,11 +91,11 @@ enum place_list {
 struct listing {
 	struct exchange *exchange;
 	enum place_list list;
-	const struct place_query *query;
+	const struct queue_view_query *query;
 	json_t *keys; /* of a share */
 };
 
-static void add_place(void *context, const struct place_view *view)
+static void add_place(void *context, const struct queue_view *view)
 {
 	const struct listing *listing = context;
 	const struct exchange *exchange = listing->exchange;
@@ -112,8 +112,8 @@ static void list_places(struct exchange *exchange, enum place_list list)
 	const struct input *parameters = &exchange->query;
 	struct slice cursor = input_string(parameters, "cursor");
 	struct buffer name = {0};
-	struct place_key after;
-	struct place_query query = {
+	struct queue_sort_key after;
+	struct queue_view_query query = {
 		.type = input_choice(parameters, "type", destination_type_names, -1),
 		.text = input_string(parameters, "q"),
 		.after = cursor.length ? &after : NULL,
@@ -151,13 +151,13 @@ static void list_places(struct exchange *exchange, enum place_list list)
 
 static int compare_cursors(struct slice a, struct slice b, void *query)
 {
-	struct place_key keys[2] = {0};
+	struct queue_sort_key keys[2] = {0};
 	struct buffer names[2] = {0};
 
 	read_cursor(a, &keys[0], &names[0]);
 	read_cursor(b, &keys[1], &names[1]);
 
-	int order = place_keys_compare(&keys[0], &keys[1], query);
+	int order = queue_sort_keys_compare(&keys[0], &keys[1], query);
 
 	buffer_free(&names[0]);
 	buffer_free(&names[1]);
@@ -166,7 +166,7 @@ static int compare_cursors(struct slice a, struct slice b, void *query)
 
 void merge_places(struct exchange *exchange, json_t *shares)
 {
-	struct place_query query = {0};
+	struct queue_view_query query = {0};
 
 	read_order(&exchange->query, &query);
 	reply_json(exchange, MHD_HTTP_OK,
@@ -195,15 +195,15 @@ void show_history(struct exchange *exchange)
 	enum chart_span span =
 		(enum chart_span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
 	struct admin *admin = exchange->call.admin;
-	const struct admin_call *call = &exchange->call;
-	struct place_view view;
+	const struct admin_op *call = &exchange->call;
+	struct queue_view view;
 	struct chart chart;
 
 	if (!exchange_input_is_valid(exchange))
 		return;
 	if (!exchange->place.name.data) {
 		admin_chart_broker(call, admin_view_broker(call).load.messages, span, &chart);
-	} else if (admin_view_place(call, exchange->place, &view, &exchange->fault)) {
+	} else if (admin_view_queue(call, exchange->place, &view, &exchange->fault)) {
 		admin_chart(admin, ONE_METER(view.meter), view.load.messages, span, &chart);
 	} else {
 		reply_refusal(exchange, &exchange->fault);
@@ -271,7 +271,7 @@ void change_destination(struct exchange *exchange)
 	buffer_free(&attributes);
 }
 
-static json_t *contents_json(const struct contents *contents)
+static json_t *contents_json(const struct deletion_preview *contents)
 {
 	json_t *names = json_array();
 
@@ -291,18 +291,18 @@ void delete_place(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
 	bool dry_run = input_bool(query, "dry_run", false);
-	struct deletion deletion = {
+	struct deletion_options deletion = {
 		.force = input_bool(query, "force", false),
 		.expected_messages = read_expected(query, "expect_messages"),
 		.expected_subscriptions = read_expected(query, "expect_subscriptions"),
 	};
-	struct contents contents;
+	struct deletion_preview contents;
 
 	if (!exchange_input_is_valid(exchange))
 		return;
 	if (!dry_run)
-		admin_delete_place(exchange_call(exchange, reply_no_content), exchange->place,
-				   &deletion);
+		admin_delete_destination(exchange_call(exchange, reply_no_content), exchange->place,
+					 &deletion);
 	else if (admin_preview_deletion(&exchange->call, exchange->place, &deletion, &contents,
 					&exchange->fault))
 		reply_json(exchange, MHD_HTTP_OK, contents_json(&contents));

@@ -54,7 +54,8 @@ void errand_decline(struct errand *errand)
 /* A stored user is that very user here too, since some operations are on the caller's account. */
 static struct principal *caller_of(const struct admin *admin, const struct note *request)
 {
-	const struct token *token = tokens_by_id(auth_users(admin->auth), request->token_id);
+	const struct api_token *token =
+		api_tokens_by_id(auth_users(admin->auth), request->token_id);
 	const struct user *user = users_by_id(auth_users(admin->auth), request->user_id);
 
 	if (token || user)

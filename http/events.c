@@ -46,7 +46,7 @@ struct gathering {
 	bool has_more;
 };
 
-static bool gather_destination(void *context, const struct place_view *view)
+static bool gather_destination(void *context, const struct queue_view *view)
 {
 	struct gathering *gathering = context;
 
@@ -57,7 +57,7 @@ static bool gather_destination(void *context, const struct place_view *view)
 }
 
 /* What changes all the time: the broker, and the destinations that were used since then. */
-static json_t *pulse_json(const struct admin_call *call, int64_t since_ms)
+static json_t *pulse_json(const struct admin_op *call, int64_t since_ms)
 {
 	struct gathering gathering = {call->admin, .items = json_array()};
 
@@ -84,7 +84,7 @@ static bool add_job(void *context, const struct job_report *report)
 	return true;
 }
 
-static void add_deed(void *out, const struct deed *deed)
+static void add_deed(void *out, const struct audit_entry *deed)
 {
 	add_event(out, "audit", deed_json(deed));
 }

@@ -11,7 +11,7 @@ struct http_server;
 #include <event2/event.h>
 #include <stdbool.h>
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 
 struct event_feed *event_feed_create(struct event_base *events);
 

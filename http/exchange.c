@@ -13,7 +13,7 @@ struct exchange *exchange_create(struct http_server *server)
 	struct exchange *exchange = NEW(struct exchange);
 
 	exchange->server = server;
-	exchange->call = (struct admin_call){server->admin, .peer = exchange->peer.text};
+	exchange->call = (struct admin_op){server->admin, .peer = exchange->peer.text};
 	exchange->query = (struct input){memory_require(json_object()), "", true, &exchange->fault};
 	exchange->fields = (struct input){NULL, "", false, &exchange->fault};
 	return exchange;
@@ -26,10 +26,10 @@ void exchange_stop_waiting(struct exchange *exchange)
 	request_abandon(&exchange->call.request);
 	job_waiter_cancel(&exchange->watch);
 	browse_cancel(&exchange->browse);
-	receiving_abandon(&exchange->receiving);
+	receive_request_abandon(&exchange->receiving);
 	if (exchange->fate != ANSWER_WRITTEN)
-		receiving_retract(exchange->call.admin, &exchange->receiving,
-				  exchange->fate == ANSWER_CUT_SHORT);
+		receive_request_retract(exchange->call.admin, &exchange->receiving,
+					exchange->fate == ANSWER_CUT_SHORT);
 	if (exchange->work)
 		exchange->drop_work(exchange->work);
 	free(exchange->work);
@@ -142,7 +142,7 @@ static void on_answer(struct request *request, const struct status *refusal)
 		exchange->when_done(exchange);
 }
 
-struct admin_call *exchange_call(struct exchange *exchange, void (*when_done)(struct exchange *))
+struct admin_op *exchange_call(struct exchange *exchange, void (*when_done)(struct exchange *))
 {
 	exchange->when_done = when_done;
 	exchange->call.request.done = on_answer;

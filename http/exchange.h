@@ -9,8 +9,8 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
-#include "admin/leases.h"
-#include "admin/views.h"
+#include "admin/messages/receive.h"
+#include "admin/server/server.h"
 #include "format/endpoint.h"
 #include "http/input.h"
 #include "http/visitors.h"
@@ -60,7 +60,7 @@ struct stream {
 };
 
 struct exchange {
-	struct admin_call call;
+	struct admin_op call;
 	struct http_server *server;
 	struct MHD_Connection *connection; /* NULL for an errand, as is the next */
 	struct visitor *visitor;
@@ -104,7 +104,7 @@ struct exchange {
 	size_t max_body_bytes;
 	struct browse browse;
 	struct job_waiter watch;
-	struct receiving receiving;
+	struct receive_request receiving;
 	uint64_t *ids;
 	size_t id_count;
 
@@ -151,7 +151,7 @@ void exchange_suspend(struct exchange *exchange);
 void exchange_resume(struct exchange *exchange);
 
 /* The call to pass to an operation. A refusal is answered here; on success `when_done` runs. */
-struct admin_call *exchange_call(struct exchange *exchange, void (*when_done)(struct exchange *));
+struct admin_op *exchange_call(struct exchange *exchange, void (*when_done)(struct exchange *));
 
 /* Answers with the fault, if reading the query or the fields met one. */
 bool exchange_input_is_valid(struct exchange *exchange);

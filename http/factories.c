@@ -1,5 +1,5 @@
 /* Routes for connection factories. */
-#include "admin/factories.h"
+#include "admin/factories/factories.h"
 
 #include <microhttpd.h>
 

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "admin/accounts.h"
-#include "admin/audit_logins.h"
-#include "admin/sessions.h"
+#include "admin/accounts/accounts.h"
+#include "admin/accounts/logins.h"
+#include "admin/audit/audit_logins.h"
 #include "base/text.h"
 #include "format/base64.h"
 #include "format/keywords.h"
@@ -143,7 +143,8 @@ bool gate_allows(const struct exchange *exchange, struct status *status)
 	struct rule rule = exchange->route->rule;
 
 	if (principal_is_revoked(principal) ||
-	    (exchange->has_bearer && !admin_bearer(exchange->call.admin, ticket_of(exchange))))
+	    (exchange->has_bearer &&
+	     !admin_authenticate_bearer(exchange->call.admin, ticket_of(exchange))))
 		return status_fail(status, STATUS_UNAUTHORIZED,
 				   "The login has ended; log in again.");
 	if (rule.reach == REACH_NO_RULE)
@@ -152,9 +153,9 @@ bool gate_allows(const struct exchange *exchange, struct status *status)
 	if (rule.reach == REACH_LOGIN ||
 	    (rule.reach == REACH_SOMEWHERE && principal_has(principal, rule.right)))
 		return true;
-	return admin_require(&exchange->call, rule.right,
-			     rule.reach == REACH_PLACE ? exchange->place : (struct queue_ref){0},
-			     status);
+	return admin_op_require(&exchange->call, rule.right,
+				rule.reach == REACH_PLACE ? exchange->place : (struct queue_ref){0},
+				status);
 }
 
 static void let_in(struct exchange *exchange, struct principal *principal)
@@ -219,7 +220,7 @@ static void show_ticket(struct exchange *exchange, struct slice ticket)
 	static const struct status unknown = {
 		STATUS_UNAUTHORIZED,
 		.detail = "The session or token is unknown or has expired; log in again."};
-	struct principal *principal = admin_bearer(exchange->call.admin, ticket);
+	struct principal *principal = admin_authenticate_bearer(exchange->call.admin, ticket);
 	bool only_cookie =
 		!credentials(exchange, "Bearer").data && !exchange_is_from_console(exchange);
 
@@ -311,12 +312,12 @@ void open_session(struct exchange *exchange)
 		       "A token cannot renew itself; log in with the password.");
 		return;
 	}
-	admin_open_session(&exchange->call, gate_saw_password(exchange), &ticket);
+	admin_open_login_session(&exchange->call, gate_saw_password(exchange), &ticket);
 	if (!exchange_is_from_console(exchange))
 		output_set(session, "token", output_text(buffer_slice(&ticket)));
 	reply_json(exchange, MHD_HTTP_CREATED, session);
 	if (exchange_is_from_console(exchange))
-		set_cookie(exchange, buffer_string(&ticket), TICKET_LIFE_SECONDS);
+		set_cookie(exchange, buffer_string(&ticket), LOGIN_SESSION_LIFE_SECONDS);
 	buffer_free(&ticket);
 }
 
@@ -328,5 +329,5 @@ static void reply_closed(struct exchange *exchange)
 
 void close_session(struct exchange *exchange)
 {
-	admin_close_session(exchange_call(exchange, reply_closed), ticket_of(exchange));
+	admin_close_login_session(exchange_call(exchange, reply_closed), ticket_of(exchange));
 }

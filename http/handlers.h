@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/audit.h"
+#include "admin/audit/audit.h"
 #include "http/exchange.h"
 
 typedef void handler_fn(struct exchange *exchange);
@@ -81,9 +81,9 @@ handler_fn apply_share, show_pulse;
 
 /* What the events share with the routes. */
 json_t *brokers_json(const struct exchange *exchange, const json_t *shares);
-json_t *broker_json(const struct admin_call *call);
+json_t *broker_json(const struct admin_op *call);
 json_t *job_json(const struct job_report *report);
-json_t *deed_json(const struct deed *deed);
+json_t *deed_json(const struct audit_entry *deed);
 
 /* The share of the node with that name, or NULL. */
 const json_t *broker_among(const json_t *shares, const char *name);

@@ -1,7 +1,7 @@
 /* Which node a request belongs to: its seat, or -1 while there is none. */
-#include "admin/bridges.h"
-#include "admin/nodes.h"
-#include "admin/settings.h"
+#include "admin/bridges/bridges.h"
+#include "admin/server/nodes.h"
+#include "admin/settings/settings.h"
 #include "http/handlers.h"
 
 static const struct cluster *cluster_of(const struct exchange *exchange)

@@ -1,7 +1,7 @@
 #include "http/idempotency.h"
 
 #include "auth/auth.h"
-#include "auth/users.h"
+#include "auth/users/users.h"
 #include "base/fields.h"
 #include "broker/broker.h"
 #include "broker/ingress/duplicate_detection.h"
@@ -183,7 +183,8 @@ static bool is_outdated(const struct admin *admin, const struct field *outcome)
 {
 	uint64_t lease_id = outcome[TAG_LEASE_ID].number;
 
-	return lease_id && lease_held_count(admin, lease_id) != outcome[TAG_LEASED_COUNT].number;
+	return lease_id &&
+	       receive_lease_held_count(admin, lease_id) != outcome[TAG_LEASED_COUNT].number;
 }
 
 static void carry_out(struct idempotency *idempotency)

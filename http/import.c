@@ -3,7 +3,7 @@
  * repeats an Idempotency-Key passes over the lines that are imported, and checks that they are the
  * same.
  */
-#include "admin/imports.h"
+#include "admin/messages/imports.h"
 #include "base/text.h"
 #include "http/handlers.h"
 #include "http/idempotency.h"
@@ -47,8 +47,8 @@ void begin_import(struct exchange *exchange)
 	struct import_progress progress = stored_progress(exchange);
 
 	*importing = (struct importing){
-		.import = {.call = &exchange->call,
-			   .place = exchange->place,
+		.import = {.op = &exchange->call,
+			   .ref = exchange->place,
 			   .dry_run = input_bool(query, "dry_run", false),
 			   .in_batches = input_bool(query, "in_batches", false),
 			   .progress = progress},
@@ -83,7 +83,7 @@ void show_import_progress(struct exchange *exchange)
 		input_fail(&exchange->query,
 			   "The Idempotency-Key is missing; give the one that the import had.");
 	if (exchange_input_is_valid(exchange))
-		admin_await(exchange_call(exchange, reply_result));
+		admin_op_await_commit(exchange_call(exchange, reply_result));
 }
 
 static void refuse(struct exchange *exchange, struct status refusal)
@@ -242,7 +242,7 @@ static void send_batch(struct exchange *exchange)
 	}
 	importing->sending = true;
 	request_abandon(&exchange->call.request);
-	admin_await(exchange_call(exchange, on_durable));
+	admin_op_await_commit(exchange_call(exchange, on_durable));
 	if (importing->sending)
 		exchange_suspend(exchange);
 }

@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 
 struct input {
 	json_t *object;     /* NULL has no fields */

@@ -11,12 +11,12 @@ enum {
 	DEFAULT_LEASE_MS = 30000
 };
 
-static struct exchange *exchange_of(struct receiving *receiving)
+static struct exchange *exchange_of(struct receive_request *receiving)
 {
 	return CONTAINER_OF(receiving, struct exchange, receiving);
 }
 
-static void add_message(struct receiving *receiving, const struct envelope *envelope)
+static void add_message(struct receive_request *receiving, const struct envelope *envelope)
 {
 	json_t *message = message_json(envelope, SIZE_MAX);
 
@@ -26,7 +26,7 @@ static void add_message(struct receiving *receiving, const struct envelope *enve
 	json_array_append_new(exchange_of(receiving)->result, message);
 }
 
-static void reply_lease(struct receiving *receiving, uint64_t lease_id,
+static void reply_lease(struct receive_request *receiving, uint64_t lease_id,
 			const struct status *refusal)
 {
 	struct exchange *exchange = exchange_of(receiving);
@@ -45,7 +45,7 @@ void receive_messages(struct exchange *exchange)
 	const struct input *fields = &exchange->fields;
 
 	exchange->result = json_array();
-	exchange->receiving = (struct receiving){
+	exchange->receiving = (struct receive_request){
 		.selector = input_string(fields, "selector"),
 		.limit = (size_t)input_integer(fields, "limit", 1, LIMIT_LEASE_MESSAGES, 1),
 		.wait_ms = input_wait_ms(&exchange->query),
@@ -62,10 +62,10 @@ void settle_messages(struct exchange *exchange)
 	const struct input *fields = &exchange->fields;
 	const json_t *list = json_object_get(fields->object, "ids");
 	struct buffer ids = {0};
-	struct lease_settlement settlement = {
+	struct receive_settlement settlement = {
 		.has_ids = list,
-		.outcome = (enum lease_outcome)input_choice(fields, "outcome", lease_outcome_names,
-							    LEASE_ACK),
+		.outcome = (enum receive_outcome)input_choice(fields, "outcome",
+							      receive_outcome_names, RECEIVE_ACK),
 		.cause = input_string(fields, "cause"),
 		.delay_ms = input_integer(fields, "delay_ms", 0, YEAR_MS, -1),
 		.lease_ms = input_integer(fields, "lease_ms", 1, DAY_MS, 0),

@@ -153,7 +153,7 @@ static bool may_vouch(const struct principal *principal)
 
 /* A message that says when it was sent has been through a broker, which has read its schedule. */
 static struct message *create(const struct draft *draft, const struct message *original,
-			      const struct admin_call *call, struct status *status)
+			      const struct admin_op *call, struct status *status)
 {
 	struct headers headers = draft->headers;
 	bool is_new = !headers.timestamp_ms && !original;
@@ -180,7 +180,7 @@ static struct message *create(const struct draft *draft, const struct message *o
 }
 
 static struct message *read_whole(const struct input *input, struct draft draft,
-				  const struct message *original, const struct admin_call *call)
+				  const struct message *original, const struct admin_op *call)
 {
 	read_headers(input, &draft);
 	read_body(input, BODY_TEXT, &draft);
@@ -195,7 +195,7 @@ static struct message *read_whole(const struct input *input, struct draft draft,
 	return message;
 }
 
-struct message *message_from_json(const struct input *input, const struct admin_call *sender)
+struct message *message_from_json(const struct input *input, const struct admin_op *sender)
 {
 	input_allow(input, MESSAGE_FIELDS);
 	return read_whole(input, new_draft, NULL, sender);
@@ -217,7 +217,7 @@ static void merge_properties(const struct input *input, struct slice old, struct
 }
 
 struct message *message_from_edit(const struct input *input, const struct envelope *envelope,
-				  const struct admin_call *editor)
+				  const struct admin_op *editor)
 {
 	const struct message *old = envelope->message;
 	struct draft draft = {old->headers, .body = old->body, .native = old->native};
@@ -298,7 +298,7 @@ static void read_import_state(const struct input *input, struct provenance *prov
 		provenance_add_hop(provenance, provenance->origin);
 }
 
-struct message *message_from_import(const struct input *input, const struct admin_call *importer,
+struct message *message_from_import(const struct input *input, const struct admin_op *importer,
 				    struct provenance *provenance, struct import_state *imported)
 {
 	struct input edited = input_object(input, "edited", "edited.");

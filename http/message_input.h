@@ -11,12 +11,12 @@
 	"reply_to properties property_types"
 #define MESSAGE_FIELDS EDITABLE_FIELDS " message_id persistent ttl_ms delay_ms deliver_at"
 
-struct message *message_from_json(const struct input *input, const struct admin_call *sender);
+struct message *message_from_json(const struct input *input, const struct admin_op *sender);
 
 /* The envelope's message, with the fields that are given in place of its own. */
 struct message *message_from_edit(const struct input *input, const struct envelope *envelope,
-				  const struct admin_call *editor);
+				  const struct admin_op *editor);
 
 /* From a line of an export, or of what a send takes. The trail borrows from the input. */
-struct message *message_from_import(const struct input *input, const struct admin_call *importer,
+struct message *message_from_import(const struct input *input, const struct admin_op *importer,
 				    struct provenance *provenance, struct import_state *imported);

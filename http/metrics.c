@@ -4,8 +4,8 @@
  */
 #include "http/metrics.h"
 
-#include "admin/bridges.h"
-#include "admin/views.h"
+#include "admin/bridges/bridges.h"
+#include "admin/server/server.h"
 #include "base/version.h"
 #include "broker/queue/discards.h"
 #include "http/handlers.h"
@@ -123,7 +123,7 @@ static void add_label(struct buffer *out, const char *start, struct slice value)
 	buffer_add_byte(out, '"');
 }
 
-static void take_totals(struct place_figures *figures, const struct place_view *view)
+static void take_totals(struct place_figures *figures, const struct queue_view *view)
 {
 	figures->producers = (double)view->producers;
 	figures->limit = (double)view->attributes->max_messages;
@@ -136,13 +136,13 @@ static void take_totals(struct place_figures *figures, const struct place_view *
 }
 
 /* What goes with a connection is left out: each would be a series that never returns. */
-static void take_place(void *context, const struct place_view *view)
+static void take_place(void *context, const struct queue_view *view)
 {
 	const struct finding *finding = &view->diagnosis.main;
 	struct scrape *scrape = context;
 	struct place_figures figures = {
 		.labels_from = scrape->labels.length,
-		.is_subscription = view->place.subscription.length,
+		.is_subscription = view->ref.subscription.length,
 		.trouble = finding->needs_attention ? cause_names[finding->cause] : NULL,
 		.bytes = (double)view->load.bytes,
 		.dead_letters = (double)view->dead_letters,
@@ -160,17 +160,17 @@ static void take_place(void *context, const struct place_view *view)
 		figures.counts[state] = (double)view->counts[state];
 	add_label(&scrape->labels, "type=\"",
 		  slice_of(figures.is_subscription ? "subscription"
-						   : destination_type_names[view->place.type]));
-	add_label(&scrape->labels, ",name=\"", view->place.name);
+						   : destination_type_names[view->ref.type]));
+	add_label(&scrape->labels, ",name=\"", view->ref.name);
 	if (figures.is_subscription)
-		add_label(&scrape->labels, ",subscription=\"", view->place.subscription);
+		add_label(&scrape->labels, ",subscription=\"", view->ref.subscription);
 	else
 		take_totals(&figures, view);
 	figures.labels_length = scrape->labels.length - figures.labels_from;
 	array_push(&scrape->places, figures);
 }
 
-static struct broker_figures take_broker(const struct admin_call *call)
+static struct broker_figures take_broker(const struct admin_op *call)
 {
 	const struct certificates *certificates = call->admin->certificates;
 	const struct store_health *health = &call->admin->broker->journal.store->health;
@@ -193,10 +193,11 @@ static struct broker_figures take_broker(const struct admin_call *call)
 		.store_up = health->state == STORE_UP,
 		.store_outages = (double)health->outages,
 		.resends_forgotten = (double)view.resends_forgotten,
-		.certificate_end = certificates ? (double)certificate_end_ms(
-							  certificates_first_to_end(certificates)) /
-							  1000
-						: -1,
+		.certificate_end = certificates
+					   ? (double)certificate_end_ms(
+						     certificates_first_to_expire(certificates)) /
+						     1000
+					   : -1,
 	};
 
 	for (enum discard_reason reason = 0; reason < DISCARD_REASON_COUNT; reason++)
@@ -278,6 +279,6 @@ void show_metrics(struct exchange *exchange)
 		scrape->broker.failing_bridges +=
 			state == BRIDGE_RETRYING || state == BRIDGE_WAITING;
 	}
-	admin_each_place(&exchange->call, take_place, scrape);
+	admin_list_queue_views(&exchange->call, take_place, scrape);
 	reply_stream(exchange, "text/plain; version=0.0.4; charset=utf-8", write_piece);
 }

@@ -84,7 +84,7 @@ static void on_posted(struct errand *errand)
 	json_decref(problem);
 }
 
-void http_server_post(struct http_server *server, const struct admin_call *call, const char *route,
+void http_server_post(struct http_server *server, const struct admin_op *call, const char *route,
 		      struct slice body, struct request *request)
 {
 	struct errand *errand =

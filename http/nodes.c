@@ -1,5 +1,5 @@
 /* Routes for the nodes of a cluster. */
-#include "admin/nodes.h"
+#include "admin/server/nodes.h"
 
 #include "http/handlers.h"
 #include "http/merge.h"

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "admin/views.h"
+#include "admin/server/server.h"
 #include "broker/attributes/attribute_schema.h"
 
 /* Stray bytes become U+FFFD, since JSON cannot carry them. */

@@ -8,7 +8,7 @@ enum {
 	TREND_STRIDE = 2
 };
 
-static json_t *counts_json(const struct place_view *view)
+static json_t *counts_json(const struct queue_view *view)
 {
 	json_t *counts = json_object();
 
@@ -101,13 +101,13 @@ static json_t *finding_json(const struct finding *finding)
 	return json;
 }
 
-static json_t *add_figures(json_t *object, const struct admin *admin, const struct place_view *view)
+static json_t *add_figures(json_t *object, const struct admin *admin, const struct queue_view *view)
 {
 	const struct finding *also = &view->diagnosis.also;
 	json_t *diagnosis = finding_json(&view->diagnosis.main);
-	struct pace pace;
+	struct queue_trend pace;
 
-	admin_pace(admin, view->meter, view->load.messages, &pace);
+	admin_view_trend(admin, view->meter, view->load.messages, &pace);
 	output_set(diagnosis, "also",
 		   also->cause == CAUSE_EMPTY ? json_null() : finding_json(also));
 	output_set(object, "state", json_string(pause_state_names[view->state]));
@@ -127,19 +127,19 @@ static json_t *add_figures(json_t *object, const struct admin *admin, const stru
 	return object;
 }
 
-json_t *place_figures_json(const struct admin *admin, const struct place_view *view)
+json_t *place_figures_json(const struct admin *admin, const struct queue_view *view)
 {
-	return add_figures(json_pack("{s:o}", "place", output_place(view->place)), admin, view);
+	return add_figures(json_pack("{s:o}", "place", output_place(view->ref)), admin, view);
 }
 
-json_t *place_json(const struct admin *admin, const struct place_view *view)
+json_t *place_json(const struct admin *admin, const struct queue_view *view)
 {
-	bool subscription = view->place.subscription.data;
-	json_t *object = subscription ? json_object() : output_place(view->place);
+	bool subscription = view->ref.subscription.data;
+	json_t *object = subscription ? json_object() : output_place(view->ref);
 
 	if (subscription) {
-		output_set(object, "id", output_text(view->place.subscription));
-		output_set(object, "topic", output_text(view->place.name));
+		output_set(object, "id", output_text(view->ref.subscription));
+		output_set(object, "topic", output_text(view->ref.name));
 	}
 	add_figures(object, admin, view);
 	if (subscription) {
@@ -150,7 +150,7 @@ json_t *place_json(const struct admin *admin, const struct place_view *view)
 	}
 	output_set(object, "node", output_text(slice_of(admin->node_name)));
 	output_set(object, "producers", output_count(view->producers));
-	if (view->place.type == DESTINATION_TOPIC)
+	if (view->ref.type == DESTINATION_TOPIC)
 		output_set(object, "subscriptions", output_count(view->subscriptions));
 	output_set(object, "temporary", json_boolean(view->temporary));
 	output_set(object, "created_at", output_time(view->created_ms));

@@ -5,12 +5,12 @@
 
 #include <jansson.h>
 
-#include "admin/views.h"
+#include "admin/server/server.h"
 
-json_t *place_json(const struct admin *admin, const struct place_view *view);
+json_t *place_json(const struct admin *admin, const struct queue_view *view);
 
 /* Only its place and its figures. */
-json_t *place_figures_json(const struct admin *admin, const struct place_view *view);
+json_t *place_figures_json(const struct admin *admin, const struct queue_view *view);
 
 json_t *rates_json(struct rates rates);
 json_t *chart_json(const struct chart *chart, int64_t now_ms);

@@ -1,5 +1,5 @@
 /* Routes for policies. */
-#include "admin/policies.h"
+#include "admin/destinations/policies.h"
 
 #include <microhttpd.h>
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "auth/verifier.h"
+#include "auth/crypto/password_verifier.h"
 
 struct exchange;
 

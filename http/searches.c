@@ -1,5 +1,5 @@
 /* Routes that go through many messages and change none: count, export, search, dead letters. */
-#include "admin/searches.h"
+#include "admin/messages/searches.h"
 #include "http/filter_json.h"
 #include "http/handlers.h"
 #include "http/merge.h"
@@ -102,7 +102,7 @@ void export_messages(struct exchange *exchange)
 }
 
 struct searching {
-	struct search search;
+	struct message_search search;
 	struct exchange *exchange;
 	json_t *keys; /* of a share */
 };
@@ -121,7 +121,7 @@ static json_t *cursor_json(struct multi_scan_point point)
 			      : json_null();
 }
 
-static void add_found(struct search *search, struct queue_ref place,
+static void add_found(struct message_search *search, struct queue_ref place,
 		      const struct envelope *envelope)
 {
 	const struct searching *searching = CONTAINER_OF(search, struct searching, search);
@@ -151,15 +151,15 @@ void search_messages(struct exchange *exchange)
 {
 	struct searching *searching = exchange_keep(exchange, sizeof(*searching), drop_searching);
 	const struct input *query = &exchange->query;
-	struct search *search = &searching->search;
+	struct message_search *search = &searching->search;
 
 	searching->exchange = exchange;
 	searching->keys = exchange->is_share ? json_array() : NULL;
 	exchange->result = json_array();
-	*search = (struct search){.multi_scan.done = reply_found,
-				  .id = input_string(query, "id"),
-				  .limit = input_page_limit(query),
-				  .item = add_found};
+	*search = (struct message_search){.multi_scan.done = reply_found,
+					  .id = input_string(query, "id"),
+					  .limit = input_page_limit(query),
+					  .item = add_found};
 	input_pair_cursor(query, &search->multi_scan.from.queue_id,
 			  &search->multi_scan.from.position);
 	if (!search->id.length)
@@ -182,7 +182,7 @@ static json_t *group_json(const struct dead_letter_group *group)
 {
 	json_t *json = json_object();
 
-	output_set(json, "place", output_place(group->place));
+	output_set(json, "place", output_place(group->ref));
 	output_set(json, "origin", output_place(group->origin));
 	output_set(json, "origin_exists", json_boolean(group->origin_exists));
 	output_set(json, "kind", json_string(message_kind_names[group->kind]));

@@ -8,7 +8,7 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 
 struct http_server *http_server_create(struct event_base *events, struct admin *admin,
 				       struct status *status);
@@ -20,7 +20,7 @@ void http_server_free(struct http_server *server);
 void http_server_join(struct http_server *server);
 
 /* In a cluster: makes a POST to a route without variables, in the caller's name. */
-void http_server_post(struct http_server *server, const struct admin_call *call, const char *route,
+void http_server_post(struct http_server *server, const struct admin_op *call, const char *route,
 		      struct slice body, struct request *request);
 
 struct http_arrival {

@@ -1,7 +1,7 @@
 /* Routes for the settings, and for the certificates that they name. */
-#include "admin/settings.h"
+#include "admin/settings/settings.h"
 
-#include "admin/stored_settings.h"
+#include "admin/settings/stored_settings.h"
 #include "format/keywords.h"
 #include "http/handlers.h"
 #include "http/output.h"

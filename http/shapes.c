@@ -1,9 +1,9 @@
 #include "http/shapes.h"
 
-#include "admin/audit.h"
+#include "admin/audit/audit.h"
 #include "admin/definitions.h"
-#include "admin/leases.h"
-#include "admin/views.h"
+#include "admin/messages/receive.h"
+#include "admin/server/server.h"
 #include "bridge/bridge.h"
 #include "broker/queue/discards.h"
 #include "broker/queue/policy.h"
@@ -28,7 +28,7 @@ const struct shape shape_table[] = {
 	{"AuditAction", .words = audit_action_names},
 	{"PolicyType", .words = policy_scope_names},
 
-	{"Outcome", .words = lease_outcome_names},
+	{"Outcome", .words = receive_outcome_names},
 	{"Role", .words = role_names},
 	{"Right", .words = grantable_names},
 	{"Span", .words = span_names},

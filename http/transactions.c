@@ -1,7 +1,7 @@
 /* Routes for XA branches. */
 #include <microhttpd.h>
 
-#include "admin/views.h"
+#include "admin/server/server.h"
 #include "http/handlers.h"
 #include "http/output.h"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "auth/client_certificate.h"
+#include "auth/tls/client_certificate.h"
 #include "base/id_map.h"
 #include "base/timeout_list.h"
 #include "config/settings.h"

@@ -1,10 +1,10 @@
 #include "admin/definitions.h"
 
-#include "admin/bridge_change.h"
-#include "admin/bridge_passwords.h"
-#include "admin/bridge_roster.h"
-#include "admin/call.h"
-#include "admin/factories.h"
+#include "admin/bridges/bridge_change.h"
+#include "admin/bridges/bridge_list.h"
+#include "admin/bridges/bridge_passwords.h"
+#include "admin/factories/factories.h"
+#include "admin/operation/admin_op.h"
 
 enum {
 	NAMES_IN_AUDIT = 10
@@ -28,15 +28,15 @@ bool definition_check(const struct definition *definition, struct status *status
 	union attribute_values values;
 
 	if (!schema)
-		return call_check_subscription(definition->place, definition->selector, status);
+		return durable_subscription_check(definition->ref, definition->selector, status);
 	schema_init(schema, &values);
 	if (definition->kind == DEFINITION_FACTORY)
-		return factory_check_name(definition->place.name, status) &&
+		return factory_check_name(definition->ref.name, status) &&
 		       schema_apply(schema, &values, definition->attributes, status);
 	if (definition->kind == DEFINITION_BRIDGE)
-		return bridges_check_name(definition->place.name, status) &&
+		return bridges_check_name(definition->ref.name, status) &&
 		       schema_apply(schema, &values, definition->attributes, status);
-	return name_check(definition->place.name, "The name", status) &&
+	return name_check(definition->ref.name, "The name", status) &&
 	       schema_set(schema, &values, definition->attributes, status);
 }
 
@@ -80,17 +80,17 @@ static struct definition of_bridge(struct slice name, const struct bridge_attrib
 		DEFINITION_BRIDGE, {.name = name}, .attributes = buffer_slice(encoded)};
 }
 
-void admin_record_definitions_export(const struct admin_call *call)
+void admin_record_definitions_export(const struct admin_op *op)
 {
-	call_record(call, "export", (struct subject){.kind = "definitions"},
-		    "The definitions were exported");
+	admin_op_audit(op, "export", (struct audit_subject){.kind = "definitions"},
+		       "The definitions were exported");
 }
 
-void admin_list_definitions(const struct admin_call *call,
+void admin_list_definitions(const struct admin_op *op,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context)
 {
-	const struct broker *broker = call->admin->broker;
+	const struct broker *broker = op->admin->broker;
 	struct definition definition;
 	struct buffer encoded = {0};
 
@@ -105,15 +105,15 @@ void admin_list_definitions(const struct admin_call *call,
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			definition = of_subscription(queue);
 			if (queue->subscription.id && queue->durable &&
-			    !bridges_push_from(call->admin, queue))
+			    !bridges_push_from(op->admin, queue))
 				item(context, &definition);
 		}
 	}
-	array_each(factory, &call->admin->factories) {
+	array_each(factory, &op->admin->factories) {
 		definition = of_factory(*factory, &encoded);
 		item(context, &definition);
 	}
-	array_each(bridge, &call->admin->bridges) {
+	array_each(bridge, &op->admin->bridges) {
 		definition = of_bridge(slice_of((*bridge)->name), &(*bridge)->attributes, &encoded);
 		item(context, &definition);
 	}
@@ -121,7 +121,7 @@ void admin_list_definitions(const struct admin_call *call,
 }
 
 /* One definition as it is and as it is to be. It owns their text, so it can be undone. */
-struct step {
+struct definition_change {
 	bool existed;
 	bool differs;
 	bool passed_over;
@@ -132,30 +132,30 @@ struct step {
 	struct bridge_change *bridge_change; /* NULL unless it is a bridge */
 };
 
-static bool find_present(const struct admin_call *call, const struct definition *wanted,
+static bool find_present(const struct admin_op *op, const struct definition *wanted,
 			 struct definition *present, struct buffer *scratch)
 {
-	const struct broker *broker = call->admin->broker;
-	struct queue_ref place = wanted->place;
+	const struct broker *broker = op->admin->broker;
+	struct queue_ref ref = wanted->ref;
 	const void *found = NULL;
 	struct status unused;
 
-	if (wanted->kind == DEFINITION_POLICY && (found = policy_find(broker, place.name)))
+	if (wanted->kind == DEFINITION_POLICY && (found = policy_find(broker, ref.name)))
 		*present = of_policy(found);
 	if (wanted->kind == DEFINITION_DESTINATION &&
-	    (found = registry_find(broker->registry, place.type, place.name)))
+	    (found = registry_find(broker->registry, ref.type, ref.name)))
 		*present = of_destination(found);
 	if (wanted->kind == DEFINITION_SUBSCRIPTION &&
-	    (found = registry_find_queue(broker->registry, place)))
+	    (found = registry_find_queue(broker->registry, ref)))
 		*present = of_subscription(found);
 	if (wanted->kind == DEFINITION_FACTORY &&
-	    (found = admin_view_factory(call, place.name, &unused)))
+	    (found = admin_view_factory(op, ref.name, &unused)))
 		*present = of_factory(found, scratch);
 	return found;
 }
 
-static void plan(const struct admin_call *call, const struct definition *wanted, bool replace,
-		 struct step *step)
+static void plan(const struct admin_op *op, const struct definition *wanted, bool replace,
+		 struct definition_change *step)
 {
 	const struct schema *schema = definition_schema(wanted->kind);
 	struct slice *text = schema ? &step->before.attributes : &step->before.selector;
@@ -163,11 +163,11 @@ static void plan(const struct admin_call *call, const struct definition *wanted,
 	struct buffer scratch = {0};
 	struct status unused;
 
-	step->existed = find_present(call, wanted, &step->before, &scratch);
+	step->existed = find_present(op, wanted, &step->before, &scratch);
 	buffer_add(&step->text_before, *text);
 	buffer_free(&scratch);
 	*text = buffer_slice(&step->text_before);
-	step->before.place = wanted->place;
+	step->before.ref = wanted->ref;
 	step->after = *wanted;
 	if (wanted->scope < 0)
 		step->after.scope = replace ? POLICY_FOR_BOTH : step->before.scope;
@@ -185,30 +185,30 @@ static void plan(const struct admin_call *call, const struct definition *wanted,
 }
 
 /* What an operator has since made of a bridge must not stop a start. */
-static bool may_keep_bridge(const struct admin_call *call, struct slice name,
+static bool may_keep_bridge(const struct admin_op *op, struct slice name,
 			    const struct status *refusal)
 {
 	struct status unused;
 
-	if (strcmp(call->principal->name, DEFINITIONS_FILE_USER) != 0 ||
-	    !bridges_require(call->admin, name, &unused))
+	if (strcmp(op->principal->name, DEFINITIONS_FILE_USER) != 0 ||
+	    !bridges_require(op->admin, name, &unused))
 		return false;
-	log_event(call->admin->log, LOG_WARNING,
+	log_event(op->admin->log, LOG_WARNING,
 		  "Bridge \"%.*s\" stays as it is stored, and not as definitions.file has it: %s",
 		  SLICE_ARGS(name), refusal->detail);
 	return true;
 }
 
 /* A bridge starts work at once and cannot be undone, so all that can refuse it is checked here. */
-static bool plan_bridge(const struct admin_call *call, const struct definition *wanted,
-			bool replace, struct step *step, struct status *status)
+static bool plan_bridge(const struct admin_op *op, const struct definition *wanted, bool replace,
+			struct definition_change *step, struct status *status)
 {
-	struct slice name = wanted->place.name;
+	struct slice name = wanted->ref.name;
 	struct bridge_change *change = step->bridge_change = NEW(struct bridge_change);
 
-	if (!bridge_change_plan(change, call->admin, name, wanted->attributes, replace, status) &&
-	    !(may_keep_bridge(call, name, status) &&
-	      bridge_change_plan(change, call->admin, name, SLICE(""), false, status)))
+	if (!bridge_change_plan(change, op->admin, name, wanted->attributes, replace, status) &&
+	    !(may_keep_bridge(op, name, status) &&
+	      bridge_change_plan(change, op->admin, name, SLICE(""), false, status)))
 		return false;
 	step->existed = change->bridge;
 	step->differs = change->differs;
@@ -235,98 +235,99 @@ static bool declare_topic(struct broker *broker, struct slice name, struct statu
 	return true;
 }
 
-static void put_bridge(const struct admin_call *call, const struct bridge_change *change)
+static void put_bridge(const struct admin_op *op, const struct bridge_change *change)
 {
 	struct status unused;
 
 	if (bridge_pushes_from_topic(&change->wanted))
-		declare_topic(call->admin->broker, slice_of(change->wanted.local), &unused);
-	bridge_change_apply(change, call, &unused);
+		declare_topic(op->admin->broker, slice_of(change->wanted.local), &unused);
+	bridge_change_apply(change, op, &unused);
 }
 
-static bool put(const struct admin_call *call, const struct definition *definition,
+static bool put(const struct admin_op *op, const struct definition *definition,
 		struct status *status)
 {
 	struct attribute_change change = {definition->attributes, true};
-	struct broker *broker = call->admin->broker;
-	struct queue_ref place = definition->place;
+	struct broker *broker = op->admin->broker;
+	struct queue_ref ref = definition->ref;
 
 	if (definition->kind == DEFINITION_FACTORY)
-		return call_put_factory(call, place.name, definition->attributes, true, status);
+		return factories_put(op, ref.name, definition->attributes, true, status);
 	if (definition->kind == DEFINITION_POLICY)
-		return policy_put(broker, place.name, (enum policy_scope)definition->scope, change,
+		return policy_put(broker, ref.name, (enum policy_scope)definition->scope, change,
 				  status);
 	if (definition->kind == DEFINITION_DESTINATION)
-		return policies_configure(broker, place, change, status);
-	return declare_topic(broker, place.name, status) &&
-	       call_put_subscription(call, place, definition->selector, definition->no_local,
-				     status);
+		return policies_configure(broker, ref, change, status);
+	return declare_topic(broker, ref.name, status) &&
+	       durable_subscription_put(op, ref, definition->selector, definition->no_local,
+					status);
 }
 
 /* Nothing has run since the step, so what it made is still empty and unused. */
-static void undo(const struct admin_call *call, const struct step *step)
+static void undo(const struct admin_op *op, const struct definition_change *step)
 {
-	struct broker *broker = call->admin->broker;
-	struct queue_ref place = step->after.place;
+	struct broker *broker = op->admin->broker;
+	struct queue_ref ref = step->after.ref;
 	struct status unused;
 
 	if (step->existed)
-		put(call, &step->before, &unused);
+		put(op, &step->before, &unused);
 	else if (step->after.kind == DEFINITION_FACTORY)
-		call_delete_factory(call, place.name);
+		factories_delete(op, ref.name);
 	else if (step->after.kind == DEFINITION_POLICY)
-		policy_delete(broker, policy_find(broker, place.name), &unused);
+		policy_delete(broker, policy_find(broker, ref.name), &unused);
 	else if (step->after.kind == DEFINITION_DESTINATION)
-		destination_delete(registry_find(broker->registry, place.type, place.name));
+		destination_delete(registry_find(broker->registry, ref.type, ref.name));
 	else
-		queue_delete(registry_find_queue(broker->registry, place));
+		queue_delete(registry_find_queue(broker->registry, ref));
 }
 
 /* A destination that came by first use is from now on configured, and so never dropped. */
-static bool must_put(const struct admin_call *call, const struct step *step)
+static bool must_put(const struct admin_op *op, const struct definition_change *step)
 {
-	struct queue_ref place = step->after.place;
+	struct queue_ref ref = step->after.ref;
 
 	return step->differs ||
 	       (!step->passed_over && step->after.kind == DEFINITION_DESTINATION &&
-		!registry_find(call->admin->broker->registry, place.type, place.name)->configured);
+		!registry_find(op->admin->broker->registry, ref.type, ref.name)->configured);
 }
 
-static bool put_all(const struct admin_call *call, const struct step *steps, size_t count,
+static bool put_all(const struct admin_op *op, const struct definition_change *steps, size_t count,
 		    size_t *refused, struct status *status)
 {
 	for (*refused = 0; *refused < count; ++*refused)
-		if (must_put(call, &steps[*refused]) && !put(call, &steps[*refused].after, status))
+		if (must_put(op, &steps[*refused]) && !put(op, &steps[*refused].after, status))
 			break;
 	for (size_t i = *refused; *refused < count && i-- > 0;)
 		if (steps[i].differs)
-			undo(call, &steps[i]);
+			undo(op, &steps[i]);
 	return *refused == count;
 }
 
-static bool is_served(const struct admin_call *call, const struct definition *definition)
+static bool is_served(const struct admin_op *op, const struct definition *definition)
 {
-	return ownership_serves(&call->admin->broker->ownership,
+	return ownership_serves(&op->admin->broker->ownership,
 				definition->kind == DEFINITION_DESTINATION
-					? slot_of(definition->place.type, definition->place.name)
+					? slot_of(definition->ref.type, definition->ref.name)
 					: MAIN_SLOT);
 }
 
 /* Another node's queue was put only to see whether it would be refused. Nothing of it is stored. */
-static void undo_rehearsal(const struct admin_call *call, const struct step *steps, size_t count)
+static void undo_rehearsal(const struct admin_op *op, const struct definition_change *steps,
+			   size_t count)
 {
 	for (size_t i = count; i-- > 0;)
-		if (steps[i].differs && !is_served(call, &steps[i].after))
-			undo(call, &steps[i]);
+		if (steps[i].differs && !is_served(op, &steps[i].after))
+			undo(op, &steps[i]);
 }
 
-static void report(const struct admin_call *call, const struct definitions_order *order,
-		   const struct step *steps)
+static void report(const struct admin_op *op, const struct definitions_request *order,
+		   const struct definition_change *steps)
 {
 	struct buffer names = {0};
 	size_t count = 0;
 
-	for (const struct step *step = steps; step < steps + order->count; step++) {
+	for (const struct definition_change *step = steps; step < steps + order->count; step++) {
 		if (!step->differs)
 			continue;
 		if (order->difference)
@@ -335,33 +336,33 @@ static void report(const struct admin_call *call, const struct definitions_order
 		if (count++ < NAMES_IN_AUDIT)
 			buffer_printf(&names, "%s%s \"%.*s\"", names.length ? ", " : "",
 				      definition_kind_names[step->after.kind],
-				      SLICE_ARGS(step->after.place.name));
+				      SLICE_ARGS(step->after.ref.name));
 	}
 	if (count > NAMES_IN_AUDIT)
 		buffer_printf(&names, " and %zu more", count - NAMES_IN_AUDIT);
 	if (count && !order->dry_run)
-		call_record(call, "apply", (struct subject){.kind = "definitions"},
-			    "Definitions were applied to %s", buffer_string(&names));
+		admin_op_audit(op, "apply", (struct audit_subject){.kind = "definitions"},
+			       "Definitions were applied to %s", buffer_string(&names));
 	buffer_free(&names);
 }
 
-static bool plan_all(const struct admin_call *call, const struct definitions_order *order,
-		     struct step *steps, size_t *refused, struct status *status)
+static bool plan_all(const struct admin_op *op, const struct definitions_request *order,
+		     struct definition_change *steps, size_t *refused, struct status *status)
 {
 	size_t new_bridges = 0;
 
 	for (*refused = 0; *refused < order->count; ++*refused) {
 		const struct definition *wanted = &order->items[*refused];
-		struct step *step = &steps[*refused];
+		struct definition_change *step = &steps[*refused];
 
-		step->passed_over = order->only_share && !is_served(call, wanted);
+		step->passed_over = order->only_share && !is_served(op, wanted);
 		if (wanted->kind != DEFINITION_BRIDGE) {
-			plan(call, wanted, order->replace, step);
+			plan(op, wanted, order->replace, step);
 			step->differs &= !step->passed_over;
 		} else if (!order->only_share &&
-			   (!plan_bridge(call, wanted, order->replace, step, status) ||
+			   (!plan_bridge(op, wanted, order->replace, step, status) ||
 			    (!step->existed &&
-			     !bridges_have_room(call->admin, ++new_bridges, status)))) {
+			     !bridges_have_room(op->admin, ++new_bridges, status)))) {
 			return false;
 		}
 	}
@@ -369,31 +370,31 @@ static bool plan_all(const struct admin_call *call, const struct definitions_ord
 }
 
 /* The bridges come last, once nothing can be refused any more. */
-static bool carry_out(const struct admin_call *call, const struct definitions_order *order,
-		      const struct step *steps, size_t *refused, struct status *status)
+static bool carry_out(const struct admin_op *op, const struct definitions_request *order,
+		      const struct definition_change *steps, size_t *refused, struct status *status)
 {
 	size_t first_bridge = 0;
 
 	while (first_bridge < order->count && order->items[first_bridge].kind != DEFINITION_BRIDGE)
 		first_bridge++;
-	if (!put_all(call, steps, first_bridge, refused, status))
+	if (!put_all(op, steps, first_bridge, refused, status))
 		return false;
-	undo_rehearsal(call, steps, first_bridge);
+	undo_rehearsal(op, steps, first_bridge);
 	for (size_t i = first_bridge; i < order->count; i++)
 		if (steps[i].bridge_change)
-			put_bridge(call, steps[i].bridge_change);
+			put_bridge(op, steps[i].bridge_change);
 	return true;
 }
 
-bool admin_apply_definitions(const struct admin_call *call, const struct definitions_order *order,
+bool admin_apply_definitions(const struct admin_op *op, const struct definitions_request *order,
 			     size_t *refused, struct status *status)
 {
-	struct step *steps = memory_zeroed(order->count, sizeof(*steps));
-	bool applied = plan_all(call, order, steps, refused, status) &&
-		       (order->dry_run || carry_out(call, order, steps, refused, status));
+	struct definition_change *steps = memory_zeroed(order->count, sizeof(*steps));
+	bool applied = plan_all(op, order, steps, refused, status) &&
+		       (order->dry_run || carry_out(op, order, steps, refused, status));
 
 	if (applied && !order->only_share)
-		report(call, order, steps);
+		report(op, order, steps);
 	for (size_t i = 0; i < order->count; i++) {
 		buffer_free(&steps[i].text_before);
 		buffer_free(&steps[i].text_after);

@@ -6,8 +6,8 @@
  */
 #pragma once
 
-#include "admin/admin.h"
-#include "admin/factory.h"
+#include "admin/factories/factory.h"
+#include "admin/state/admin.h"
 #include "bridge/attributes.h"
 
 /* In the order in which they are applied. */
@@ -24,7 +24,7 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct queue_ref place;  /* a policy, factory or bridge has only the name */
+	struct queue_ref ref;    /* a policy, factory or bridge has only the name */
 	int scope;               /* of a policy, or -1 */
 	struct slice attributes; /* a list of properties */
 	struct slice selector;
@@ -45,17 +45,17 @@ const struct schema *definition_schema(enum definition_kind kind);
 bool definition_check(const struct definition *definition, struct status *status);
 
 /* Leaves in the audit trail that the caller has taken all of them. */
-void admin_record_definitions_export(const struct admin_call *call);
+void admin_record_definitions_export(const struct admin_op *op);
 
 /* Visits all that is defined now, without passwords. Each lasts for the call. */
-void admin_list_definitions(const struct admin_call *call,
+void admin_list_definitions(const struct admin_op *op,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context);
 
 /* The caller's name when a start applies the file. No user can have it. */
 #define DEFINITIONS_FILE_USER "definitions.file"
 
-struct definitions_order {
+struct definitions_request {
 	const struct definition *items; /* checked, and by kind */
 	size_t count;
 	bool dry_run;
@@ -71,5 +71,5 @@ struct definitions_order {
 };
 
 /* All or none. If one is refused, `*refused` is its index. The caller awaits the journal. */
-bool admin_apply_definitions(const struct admin_call *call, const struct definitions_order *order,
+bool admin_apply_definitions(const struct admin_op *op, const struct definitions_request *order,
 			     size_t *refused, struct status *status);

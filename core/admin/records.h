@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 
 bool admin_restore_record(struct admin *admin, const struct record *record, slot_set slots);
 
 /* Of another node's change. */
-bool admin_follow_record(struct admin *admin, const struct record *record, bool deleted);
+bool admin_apply_remote_change(struct admin *admin, const struct record *record, bool deleted);

@@ -1,9 +1,9 @@
 #include "auth/auth.h"
 
-#include "auth/certificate_logins.h"
-#include "auth/linked_users.h"
-#include "auth/members.h"
 #include "auth/throttle.h"
+#include "auth/users/account_sync.h"
+#include "auth/users/certificate_logins.h"
+#include "auth/users/directory_users.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/endpoint.h"
@@ -36,7 +36,7 @@ struct password_check {
 	bool met_outage;
 
 	/* The worker uses only these, and whether there is a name. */
-	struct verifier verifier;
+	struct password_verifier verifier;
 	struct buffer password;
 	bool may_keep_verifier;
 	bool right;
@@ -44,11 +44,11 @@ struct password_check {
 
 struct auth {
 	struct worker *worker;
-	struct directories *directories;
+	struct directory_worker *directories;
 	const struct settings *settings;
 	struct users users;
-	struct members members;
-	struct linked_users linked;
+	struct directory_users members;
+	struct account_sync linked;
 	struct certificate_logins certified;
 	struct throttle throttle;
 	struct digest key;
@@ -65,9 +65,10 @@ static void run_checks(void *context, struct list *checks)
 		struct slice password = buffer_slice(&check->password);
 
 		check->right = (check->name || check->may_keep_verifier) &&
-			       verifier_accepts(&check->verifier, password);
+			       password_verifier_accepts(&check->verifier, password);
 		if (!check->name && !check->right)
-			verifier_make(&check->verifier, password, check->verifier.iterations);
+			password_verifier_make(&check->verifier, password,
+					       check->verifier.iterations);
 	}
 }
 
@@ -78,42 +79,42 @@ struct auth *auth_create(int wake_fd, const struct settings *settings, struct lo
 	struct auth *auth = NEW(struct auth);
 
 	*auth = (struct auth){.settings = settings, .worker = worker_start(&spec, status)};
-	auth->directories = auth->worker ? directories_create(wake_fd, log, status) : NULL;
+	auth->directories = auth->worker ? directory_worker_create(wake_fd, log, status) : NULL;
 	random_fill(&auth->key, sizeof(auth->key));
 	users_init(&auth->users);
-	members_init(&auth->members, auth->directories, settings);
-	auth->linked = (struct linked_users){
+	directory_users_init(&auth->members, auth->directories, settings);
+	auth->linked = (struct account_sync){
 		.directories = auth->directories, .settings = settings, .users = &auth->users};
 	auth->certified.users = &auth->users;
 	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
-	auth_follow_settings(auth);
+	auth_settings_changed(auth);
 	if (auth->directories)
 		return auth;
 	auth_free(auth);
 	return NULL;
 }
 
-void auth_follow_settings(struct auth *auth)
+void auth_settings_changed(struct auth *auth)
 {
 	random_fill(&auth->epoch, sizeof(auth->epoch));
 	free(auth->sources);
 	auth->sources = slice_to_string(slice_of(auth->settings->auth_source));
-	members_doubt(&auth->members);
-	linked_users_doubt(&auth->linked);
+	directory_users_invalidate(&auth->members);
+	account_sync_invalidate(&auth->linked);
 }
 
-void auth_follow_user(struct auth *auth, struct slice name)
+void auth_user_changed(struct auth *auth, struct slice name)
 {
-	members_forget(&auth->members, name);
+	directory_users_forget(&auth->members, name);
 }
 
 bool auth_run(struct auth *auth)
 {
 	int64_t now_ms = clock_steady_ms();
 
-	members_run(&auth->members, now_ms);
-	linked_users_run(&auth->linked, now_ms);
+	directory_users_run(&auth->members, now_ms);
+	account_sync_run(&auth->linked, now_ms);
 
 	bool changed = auth->members.rights_changed || auth->linked.logins_ended;
 
@@ -141,11 +142,11 @@ void auth_free(struct auth *auth)
 		return;
 	list_init(&done);
 	worker_stop(auth->worker, &done);
-	directories_free(auth->directories);
+	directory_worker_free(auth->directories);
 	list_each(check, &auth->checks, struct password_check, among_checks)
 		check_free(auth, check);
 	certificate_logins_free(&auth->certified);
-	members_free(&auth->members);
+	directory_users_free(&auth->members);
 	users_free(&auth->users);
 	free(auth->sources);
 	throttle_free(&auth->throttle);
@@ -157,7 +158,7 @@ struct users *auth_users(struct auth *auth)
 	return &auth->users;
 }
 
-struct members *auth_members(struct auth *auth)
+struct directory_users *auth_directory_users(struct auth *auth)
 {
 	return &auth->members;
 }
@@ -168,8 +169,8 @@ void auth_add_admin(struct auth *auth, struct journal *journal, struct slice nam
 	struct user *user = users_add(&auth->users, journal, name, now_ms);
 
 	user->principal->rights.role = ROLE_ADMIN;
-	verifier_make(&user->verifier, password,
-		      (uint32_t)auth->settings->auth_password_iterations);
+	password_verifier_make(&user->verifier, password,
+			       (uint32_t)auth->settings->auth_password_iterations);
 	user_save(user, journal);
 }
 
@@ -222,7 +223,7 @@ static void finish(struct password_check *check, struct principal *principal,
 		   const struct status *refusal)
 {
 	if (check->name)
-		throttle_judge(&check->auth->throttle, &check->guess, refusal == &wrong);
+		throttle_settle(&check->auth->throttle, &check->guess, refusal == &wrong);
 	for (struct login *login; (login = list_take(&check->logins, struct login, link));) {
 		login->verifier = &check->verifier;
 		login->principal = principal;
@@ -288,7 +289,7 @@ static bool hold_back(const struct auth *auth, const struct guess *guess, struct
 	return true;
 }
 
-static void on_directory(struct inquiry *inquiry);
+static void on_directory(struct directory_query *query);
 
 /* The store decides for a user with a password there, so that password never goes to a directory
  * after it. */
@@ -300,13 +301,13 @@ static void try_next_source(struct password_check *check)
 
 	for (enum auth_source source; auth_source_next(&check->sources, &source);) {
 		if (source != SOURCE_LOCAL) {
-			struct inquiry *inquiry =
-				inquiry_create(INQUIRY_LOGIN, auth->settings, on_directory, check);
+			struct directory_query *query = directory_query_create(
+				DIRECTORY_QUERY_LOGIN, auth->settings, on_directory, check);
 
-			inquiry->source = source;
-			inquiry->name = slice_to_string(slice_of(check->name));
-			inquiry->password = slice_to_string(buffer_slice(&check->password));
-			directories_ask(auth->directories, inquiry);
+			query->source = source;
+			query->name = slice_to_string(slice_of(check->name));
+			query->password = slice_to_string(buffer_slice(&check->password));
+			directory_worker_submit(auth->directories, query);
 			return;
 		}
 		if (is_local)
@@ -329,31 +330,31 @@ static void begin_sources(struct password_check *check)
 }
 
 /* The directory has found the password right. */
-static void admit(struct password_check *check, const struct inquiry *inquiry)
+static void admit(struct password_check *check, const struct directory_query *query)
 {
 	struct auth *auth = check->auth;
-	struct user *stored = users_find(&auth->users, slice_of(inquiry->known_as));
+	struct user *stored = users_find(&auth->users, slice_of(query->known_as));
 	int64_t now_ms = clock_steady_ms();
 	struct status refusal;
 
 	/* One with a password of its own is somebody else of the same name. */
 	if (stored && user_has_password(stored))
 		stored = NULL;
-	if (inquiry->failure.code && !stored) {
+	if (query->failure.code && !stored) {
 		finish(check, NULL, &unavailable);
 		return;
 	}
 	if (stored)
-		linked_users_note_login(&auth->linked, stored, inquiry, now_ms);
+		account_sync_note_login(&auth->linked, stored, query, now_ms);
 
 	struct principal *principal =
-		members_admit(&auth->members, inquiry, stored, &check->guess.attempt, now_ms);
+		directory_users_admit(&auth->members, query, stored, &check->guess.attempt, now_ms);
 
-	if (inquiry->disabled)
+	if (query->disabled)
 		status_set(
 			&refusal, STATUS_UNAUTHORIZED,
 			"The password is right, but the account %s; see to that in the directory.",
-			inquiry->disabled);
+			query->disabled);
 	else
 		status_set(&refusal, STATUS_FORBIDDEN,
 			   "The password is right, but the user is in no group that has a role "
@@ -361,18 +362,18 @@ static void admit(struct password_check *check, const struct inquiry *inquiry)
 	finish(check, principal, principal ? NULL : &refusal);
 }
 
-static void on_directory(struct inquiry *inquiry)
+static void on_directory(struct directory_query *query)
 {
-	struct password_check *check = inquiry->context;
+	struct password_check *check = query->context;
 
 	if (!digest_equal(&check->epoch, &check->auth->epoch)) {
 		begin_sources(check);
-	} else if (inquiry->known_as && user_name_is_reserved(slice_of(inquiry->known_as))) {
+	} else if (query->known_as && user_name_is_reserved(slice_of(query->known_as))) {
 		finish(check, NULL, &reserved_name);
-	} else if (inquiry->known_as) {
-		admit(check, inquiry);
+	} else if (query->known_as) {
+		admit(check, query);
 	} else {
-		check->met_outage |= inquiry->failure.code != STATUS_OK;
+		check->met_outage |= query->failure.code != STATUS_OK;
 		try_next_source(check);
 	}
 }
@@ -382,7 +383,8 @@ static struct principal *recall(const struct auth *auth, const struct user *user
 {
 	if (user && user->has_accepted && digest_equal(&guess->attempt, &user->accepted))
 		return user->principal;
-	return members_recall(&auth->members, name, &guess->attempt, clock_steady_ms());
+	return directory_users_find_cached(&auth->members, name, &guess->attempt,
+					   clock_steady_ms());
 }
 
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
@@ -424,9 +426,9 @@ void auth_login_certified(struct auth *auth, const struct client_certificate *ce
 	login->done(login, login->principal ? NULL : &refusal);
 }
 
-void auth_follow_revocations(struct auth *auth, const struct pem *revocations)
+void auth_set_revocations(struct auth *auth, const struct pem *revocations)
 {
-	certificate_logins_follow(&auth->certified, revocations);
+	certificate_logins_set_revocations(&auth->certified, revocations);
 }
 
 bool auth_offers_scram(const struct auth *auth)
@@ -453,15 +455,15 @@ static void challenge(const struct auth *auth, struct scram *scram, struct buffe
 {
 	const struct user *user = find_with_password(auth, scram_name(scram));
 	struct digest salts = digest_of(&auth->key, SLICE("salts"));
-	struct verifier made_up = {.iterations =
-					   (uint32_t)auth->settings->auth_password_iterations};
+	struct password_verifier made_up = {
+		.iterations = (uint32_t)auth->settings->auth_password_iterations};
 
 	memcpy(made_up.salt, digest_of(&salts, scram_name(scram)).bytes, SALT_BYTES);
 	scram_challenge(scram, user ? &user->verifier : &made_up, reply);
 }
 
-void auth_prove(struct auth *auth, const char *peer, struct scram **scram, struct slice message,
-		struct buffer *reply, struct login *login)
+void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
+		     struct slice message, struct buffer *reply, struct login *login)
 {
 	struct status refusal;
 
@@ -481,20 +483,20 @@ void auth_prove(struct auth *auth, const char *peer, struct scram **scram, struc
 	if (hold_back(auth, &guess, login))
 		return;
 
-	bool right = scram_finish(*scram, user ? &user->verifier : &(struct verifier){0}, message,
-				  reply);
+	bool right = scram_finish(*scram, user ? &user->verifier : &(struct password_verifier){0},
+				  message, reply);
 
 	throttle_count(&auth->throttle, &guess, clock_steady_ms());
-	throttle_judge(&auth->throttle, &guess, !right);
+	throttle_settle(&auth->throttle, &guess, !right);
 	if (right && user)
 		let_in(login, user->principal);
 	else
 		login->done(login, &wrong);
 }
 
-static void on_tested(struct inquiry *inquiry)
+static void on_tested(struct directory_query *query)
 {
-	finish(inquiry->context, NULL, inquiry->failure.code ? &inquiry->failure : NULL);
+	finish(query->context, NULL, query->failure.code ? &query->failure : NULL);
 }
 
 void auth_test(struct auth *auth, const struct settings *settings, struct login *login)
@@ -502,12 +504,13 @@ void auth_test(struct auth *auth, const struct settings *settings, struct login 
 	struct password_check *check = open_check(auth, host_of(auth, ""), SLICE(""), login);
 
 	if (check)
-		directories_ask(auth->directories,
-				inquiry_create(INQUIRY_TEST, settings, on_tested, check));
+		directory_worker_submit(
+			auth->directories,
+			directory_query_create(DIRECTORY_QUERY_TEST, settings, on_tested, check));
 }
 
 void auth_hash(struct auth *auth, const char *peer, struct slice password,
-	       const struct verifier *present, struct login *login)
+	       const struct password_verifier *present, struct login *login)
 {
 	struct status refusal;
 
@@ -556,5 +559,5 @@ void auth_poll(struct auth *auth)
 			judge(auth, check);
 		else
 			finish(check, NULL, NULL);
-	directories_poll(auth->directories);
+	directory_worker_poll(auth->directories);
 }

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "auth/scram.h"
-#include "auth/users.h"
+#include "auth/crypto/scram.h"
+#include "auth/users/users.h"
 #include "config/settings.h"
 
 /* Borrows the settings. */
@@ -17,7 +17,7 @@ struct auth *auth_create(int wake_fd, const struct settings *settings, struct lo
 void auth_free(struct auth *auth);
 
 struct users *auth_users(struct auth *auth);
-struct members *auth_members(struct auth *auth);
+struct directory_users *auth_directory_users(struct auth *auth);
 
 /* Hashes on the calling thread, so it is for start-up. */
 void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,
@@ -29,8 +29,8 @@ struct login {
 	struct link link;
 
 	/* Results, which last for the call of `done`. */
-	struct principal *principal;     /* of auth_login() */
-	const struct verifier *verifier; /* of auth_hash() */
+	struct principal *principal;              /* of auth_login() */
+	const struct password_verifier *verifier; /* of auth_hash() */
 };
 
 /* How a login has ended, for the audit trail. Borrows all of it. */
@@ -50,7 +50,7 @@ void auth_login_certified(struct auth *auth, const struct client_certificate *ce
 			  struct login *login);
 
 /* After `tls.client_crl` was read again. It may end logins, so review the sessions afterwards. */
-void auth_follow_revocations(struct auth *auth, const struct pem *revocations);
+void auth_set_revocations(struct auth *auth, const struct pem *revocations);
 
 /* Whether SCRAM-SHA-256 is to be offered. It needs the stored verifier, so no directory can do it.
  */
@@ -60,8 +60,8 @@ bool auth_offers_scram(const struct auth *auth);
  * Takes a client's next message of SCRAM, and adds the reply. `*scram` starts as NULL, and is the
  * caller's to free. The second message, or one that is wrong, answers the login at once.
  */
-void auth_prove(struct auth *auth, const char *peer, struct scram **scram, struct slice message,
-		struct buffer *reply, struct login *login);
+void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
+		     struct slice message, struct buffer *reply, struct login *login);
 
 /* Tries the directories that those settings name. */
 void auth_test(struct auth *auth, const struct settings *settings, struct login *login);
@@ -71,7 +71,7 @@ void auth_test(struct auth *auth, const struct settings *settings, struct login 
  * be NULL, the result is that same verifier.
  */
 void auth_hash(struct auth *auth, const char *peer, struct slice password,
-	       const struct verifier *present, struct login *login);
+	       const struct password_verifier *present, struct login *login);
 
 /* Harmless if it is done or never began. */
 static inline void login_abandon(struct login *login)
@@ -80,10 +80,10 @@ static inline void login_abandon(struct login *login)
 }
 
 /* After a setting on sources or directories has changed. */
-void auth_follow_settings(struct auth *auth);
+void auth_settings_changed(struct auth *auth);
 
 /* After the stored user of that name was made, changed or deleted. */
-void auth_follow_user(struct auth *auth, struct slice name);
+void auth_user_changed(struct auth *auth, struct slice name);
 
 /* Answers the logins that the workers have finished. */
 void auth_poll(struct auth *auth);

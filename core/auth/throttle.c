@@ -94,7 +94,7 @@ void throttle_count(struct throttle *throttle, const struct guess *guess, int64_
 }
 
 /* A right one takes back only itself: a busy client must not renew a neighbour's guesses. */
-void throttle_judge(struct throttle *throttle, const struct guess *guess, bool wrong)
+void throttle_settle(struct throttle *throttle, const struct guess *guess, bool wrong)
 {
 	struct guesser *guesser = find(throttle, guess);
 

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "auth/verifier.h"
+#include "auth/crypto/password_verifier.h"
 #include "base/list.h"
 #include "base/name_map.h"
 
@@ -36,4 +36,4 @@ bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *g
 void throttle_count(struct throttle *throttle, const struct guess *guess, int64_t now_ms);
 
 /* Takes it back, unless it was wrong and new. */
-void throttle_judge(struct throttle *throttle, const struct guess *guess, bool wrong);
+void throttle_settle(struct throttle *throttle, const struct guess *guess, bool wrong);

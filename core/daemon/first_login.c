@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "auth/verifier.h"
+#include "auth/crypto/password_verifier.h"
 #include "base/limits.h"
 #include "os/clock.h"
 #include "os/file.h"

@@ -167,8 +167,9 @@ void loop_turn(struct daemon *daemon)
 	http_server_run(daemon->http);
 	if (cluster)
 		cluster_pump(cluster);
-	tickets_review(daemon->admin.tickets, daemon->broker->ownership.rights_version,
-		       broker_now_ms(daemon->broker));
+	login_sessions_review(daemon->admin.login_sessions,
+			      daemon->broker->ownership.rights_version,
+			      broker_now_ms(daemon->broker));
 	broker_run(daemon->broker);
 	if (cluster)
 		cluster_end_turn(cluster);

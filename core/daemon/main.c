@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "auth/certificates.h"
-#include "auth/directory.h"
+#include "auth/directory/directory.h"
+#include "auth/tls/certificates.h"
 #include "cli/commands.h"
 #include "daemon/invocation.h"
 #include "daemon/log_sink.h"
@@ -52,7 +52,7 @@ static bool check_settings(const struct settings *settings, struct status *statu
 {
 	struct certificates *certificates = certificates_load(settings, NULL, status);
 	bool valid = certificates && check_definitions(settings, status) &&
-		     directories_test(settings, status);
+		     directory_test_settings(settings, status);
 
 	certificates_free(certificates);
 	return valid;

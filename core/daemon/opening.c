@@ -1,11 +1,11 @@
 /* What comes between loading the store and letting clients in. */
 #include <stdio.h>
 
-#include "admin/audit.h"
-#include "admin/bridge_roster.h"
+#include "admin/accounts/logins.h"
+#include "admin/audit/audit.h"
+#include "admin/bridges/bridge_list.h"
 #include "admin/definitions.h"
-#include "admin/sessions.h"
-#include "admin/stored_settings.h"
+#include "admin/settings/stored_settings.h"
 #include "base/version.h"
 #include "daemon/first_login.h"
 #include "daemon/restored.h"
@@ -33,12 +33,12 @@ void opening_follow_slots(void *context, slot_set slots)
 	if (daemon->backup_taken_ms)
 		restored_take_over(&daemon->admin, daemon->backup_taken_ms);
 	daemon->backup_taken_ms = 0;
-	admin_place_bridges(&daemon->admin, slots);
-	audit_follow_slots(&daemon->admin);
+	bridges_assign_slots(&daemon->admin, slots);
+	audit_slots_changed(&daemon->admin);
 }
 
 /* In a cluster, such a change is its owner's to make, so it goes the way of any other. */
-static bool post(struct daemon *daemon, const struct admin_call *call, const char *route,
+static bool post(struct daemon *daemon, const struct admin_op *call, const char *route,
 		 struct slice body, struct status *status)
 {
 	struct awaited awaited;
@@ -50,9 +50,9 @@ static bool post(struct daemon *daemon, const struct admin_call *call, const cha
 static bool load_definitions(struct daemon *daemon, struct status *status)
 {
 	const char *path = daemon->settings->definitions_file;
-	struct admin_call call = {&daemon->admin,
-				  principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
-				  .peer = path};
+	struct admin_op call = {&daemon->admin,
+				principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
+				.peer = path};
 	struct buffer text = {0};
 	bool loaded =
 		!*path ||
@@ -68,9 +68,9 @@ static bool load_definitions(struct daemon *daemon, struct status *status)
 
 static bool pause_all(struct daemon *daemon, struct status *status)
 {
-	struct admin_call call = {&daemon->admin,
-				  principal_create(SLICE("serve --paused"), ROLE_ADMIN),
-				  .peer = daemon->admin.node_name};
+	struct admin_op call = {&daemon->admin,
+				principal_create(SLICE("serve --paused"), ROLE_ADMIN),
+				.peer = daemon->admin.node_name};
 	bool paused =
 		!daemon->admin.cluster || post(daemon, &call, "broker/pause", SLICE(""), status);
 
@@ -132,7 +132,7 @@ static bool prepare(struct daemon *daemon, bool paused, struct buffer *password,
 	if (!daemon->admin.cluster)
 		opening_follow_slots(daemon, ALL_SLOTS);
 	stored_settings_finish_start(&daemon->admin);
-	admin_resume_sessions(&daemon->admin);
+	admin_resume_login_sessions(&daemon->admin);
 	return load_definitions(daemon, status) && furnish(daemon, password, status) &&
 	       (!paused || pause_all(daemon, status));
 }

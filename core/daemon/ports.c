@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "auth/issuer.h"
+#include "auth/tls/local_ca.h"
 #include "format/keywords.h"
 #include "net/handshake.h"
 #include "net/listener.h"

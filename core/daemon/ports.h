@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 #include "http/server.h"
 #include "net/messaging.h"
 

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "admin/factory.h"
+#include "admin/factories/factory.h"
 #include "bridge/attributes.h"
 #include "broker/attributes/attributes.h"
 #include "config/settings.h"

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "admin/audit.h"
+#include "admin/audit/audit.h"
 #include "broker/broker.h"
 #include "broker/session/branch.h"
 #include "format/timestamp.h"
@@ -37,15 +37,15 @@ void restored_take_over(struct admin *admin, int64_t taken_ms)
 	 * for repeats. */
 	journal_skip_ids(journal, (uint64_t)MAX(admin_now_ms(admin) - taken_ms, 0) * IDS_PER_MS);
 	journal_delete_record(journal, RECORD_BACKUP, (uint64_t)taken_ms);
-	tickets_discard_records(admin->tickets, journal);
+	login_sessions_discard_records(admin->login_sessions, journal);
 	pause_broker(admin->broker, &(struct pause_command){.scope = PAUSE_ALL,
 							    .by = SLICE("store restore"),
 							    .reason = buffer_slice(&reason)});
 	audit_add(admin,
-		  (struct deed){.user = SLICE("local"),
-				.peer = SLICE("store restore"),
-				.action = SLICE("restore"),
-				.kind = SLICE("broker")},
+		  (struct audit_entry){.user = SLICE("local"),
+				       .peer = SLICE("store restore"),
+				       .action = SLICE("restore"),
+				       .kind = SLICE("broker")},
 		  "The store was restored");
 	log_event(admin->log, LOG_WARNING,
 		  "%s The broker stays paused until \"penstock broker resume\".",

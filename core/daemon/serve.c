@@ -5,15 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "admin/audit.h"
-#include "admin/audit_logins.h"
-#include "admin/bridge_roster.h"
-#include "admin/factories.h"
+#include "admin/audit/audit.h"
+#include "admin/audit/audit_logins.h"
+#include "admin/bridges/bridge_list.h"
+#include "admin/factories/factories.h"
 #include "admin/records.h"
-#include "admin/settings.h"
-#include "admin/stored_settings.h"
-#include "auth/keyring.h"
-#include "auth/verifier.h"
+#include "admin/settings/settings.h"
+#include "admin/settings/stored_settings.h"
+#include "auth/crypto/keyring.h"
+#include "auth/crypto/password_verifier.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
 #include "daemon/state.h"
@@ -47,7 +47,7 @@ static bool restore_record(void *context, const struct record *record, slot_set 
 
 	if (record->kind != RECORD_BACKUP)
 		return admin_restore_record(admin, record, slots);
-	tickets_distrust_records(admin->tickets);
+	login_sessions_distrust_records(admin->login_sessions);
 	if (slots & slot_bit(MAIN_SLOT))
 		CONTAINER_OF(admin, struct daemon, admin)->backup_taken_ms = (int64_t)record->id;
 	return true;
@@ -55,7 +55,7 @@ static bool restore_record(void *context, const struct record *record, slot_set 
 
 static bool apply_remote_record(void *admin, const struct record *record, bool deleted)
 {
-	return admin_follow_record(admin, record, deleted);
+	return admin_apply_remote_change(admin, record, deleted);
 }
 
 static struct broker_options options_of(struct daemon *daemon)
@@ -231,7 +231,7 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	admin->follow_settings = follow_settings;
 	admin->audit = audit_create(admin);
 	admin->audit_logins = audit_logins_create(admin);
-	admin->tickets = tickets_create();
+	admin->login_sessions = login_sessions_create();
 	admin->local = principal_create(SLICE("local"), ROLE_ADMIN);
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
@@ -256,12 +256,12 @@ static void wind_down(struct daemon *daemon)
 	daemon->admin.stop_requested = true;
 	supervisor_tell(&daemon->supervisor, "STOPPING=1");
 	audit_logins_flush(daemon->admin.audit_logins);
-	admin_stop_bridges(&daemon->admin);
-	while (admin_has_connected_bridge(&daemon->admin))
+	bridges_stop(&daemon->admin);
+	while (bridges_any_connected(&daemon->admin))
 		loop_turn(daemon);
 	if (cluster)
 		membership_leave(daemon);
-	admin_place_bridges(&daemon->admin, 0);
+	bridges_assign_slots(&daemon->admin, 0);
 	broker_stop(daemon->broker);
 	while (!broker_is_idle(daemon->broker) || messaging_has_work(daemon->messaging) ||
 	       (cluster && !cluster_is_idle(cluster)))
@@ -273,17 +273,17 @@ static void take_apart(struct daemon *daemon)
 	upkeep_stop(&daemon->upkeep);
 	http_server_free(daemon->http);
 	ports_free(&daemon->ports);
-	admin_free_bridges(&daemon->admin);
+	bridges_free(&daemon->admin);
 	messaging_free(daemon->messaging);
 	cluster_free(daemon->admin.cluster);
 	dialer_free(daemon->admin.dialer);
 	stored_settings_free(&daemon->admin);
-	admin_drop_amendment(&daemon->admin);
+	admin_abandon_settings_change(&daemon->admin);
 	certificates_free(daemon->admin.certificates);
 	auth_free(daemon->admin.auth);
-	tickets_free(daemon->admin.tickets);
+	login_sessions_free(daemon->admin.login_sessions);
 	principal_release(daemon->admin.local);
-	admin_free_factories(&daemon->admin);
+	factories_free(&daemon->admin);
 	keyring_free(daemon->admin.keyring);
 	audit_logins_free(daemon->admin.audit_logins);
 	audit_free(daemon->admin.audit);

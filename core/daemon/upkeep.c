@@ -1,8 +1,8 @@
 #include "daemon/upkeep.h"
 
-#include "admin/accounts.h"
-#include "admin/settings.h"
-#include "admin/warnings.h"
+#include "admin/accounts/accounts.h"
+#include "admin/server/warnings.h"
+#include "admin/settings/settings.h"
 #include "format/timestamp.h"
 
 static void on_reloaded(struct request *request, const struct status *refusal)
@@ -28,11 +28,11 @@ static void on_trial(struct login *trial, const struct status *refusal)
 void upkeep_start(struct upkeep *upkeep, struct admin *admin)
 {
 	upkeep->call =
-		(struct admin_call){admin, admin->local, "SIGHUP", .request.done = on_reloaded};
+		(struct admin_op){admin, admin->local, "SIGHUP", .request.done = on_reloaded};
 	upkeep->trial.done = on_trial;
 	if (settings_use_directory(admin->settings))
 		auth_test(admin->auth, admin->settings, &upkeep->trial);
-	admin_inspect(admin);
+	admin_run_daily_checks(admin);
 	upkeep->inspect_at_ms = admin_steady_ms(admin) + DAY_MS;
 }
 
@@ -43,14 +43,14 @@ void upkeep_run(struct upkeep *upkeep)
 	if (!admin || !admin_is_serving(admin))
 		return;
 	admin_save_directory_links(admin);
-	if (upkeep->reload_wanted && !upkeep->reloading && !admin->amendment) {
+	if (upkeep->reload_wanted && !upkeep->reloading && !admin->settings_change) {
 		upkeep->reload_wanted = false;
 		upkeep->reloading = true;
 		admin_reload(&upkeep->call, NULL);
 	}
 	if (admin_steady_ms(admin) >= upkeep->inspect_at_ms) {
 		upkeep->inspect_at_ms += DAY_MS;
-		admin_inspect(admin);
+		admin_run_daily_checks(admin);
 	}
 }
 

@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "admin/admin.h"
+#include "admin/state/admin.h"
 
 struct upkeep {
 	bool reload_wanted; /* the owner sets it */
 	bool reloading;
-	struct admin_call call;
+	struct admin_op call;
 	struct login trial;
 	int64_t inspect_at_ms; /* steady */
 };

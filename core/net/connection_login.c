@@ -1,5 +1,5 @@
 /* How a messaging client logs in: by password, SCRAM or certificate, or anonymously. */
-#include "auth/certificates.h"
+#include "auth/tls/certificates.h"
 #include "net/connection.h"
 
 static void note(struct connection *connection, const struct status *refusal)
@@ -60,8 +60,8 @@ void connection_prove(struct transport *transport, struct slice message, struct 
 	struct connection *connection = connection_of(transport);
 
 	connection->login.done = on_login;
-	auth_prove(connection->messaging->options.auth, connection->peer.text, &connection->scram,
-		   message, reply, &connection->login);
+	auth_step_scram(connection->messaging->options.auth, connection->peer.text,
+			&connection->scram, message, reply, &connection->login);
 }
 
 struct login_ways connection_login_ways(struct transport *transport)

@@ -4,7 +4,7 @@
 #include <openssl/ssl.h>
 #include <unistd.h>
 
-#include "auth/pem.h"
+#include "auth/tls/pem.h"
 #include "base/limits.h"
 #include "base/timeout_list.h"
 #include "format/endpoint.h"
@@ -75,7 +75,7 @@ static const char *explain(const struct handshake *handshake)
 	case 0:
 		return "it closed the connection";
 	default:
-		return pem_last_fault();
+		return pem_last_error();
 	}
 }
 

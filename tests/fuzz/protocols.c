@@ -1,5 +1,5 @@
 /* A client's bytes, cut into pieces of the size that the first byte gives. */
-#include "auth/scram.h"
+#include "auth/crypto/scram.h"
 #include "base/limits.h"
 #include "fuzz/line.h"
 #include "fuzz/stage.h"

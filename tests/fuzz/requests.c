@@ -3,11 +3,11 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "admin/audit.h"
-#include "admin/audit_logins.h"
-#include "admin/bridge_roster.h"
-#include "admin/factories.h"
-#include "auth/keyring.h"
+#include "admin/audit/audit.h"
+#include "admin/audit/audit_logins.h"
+#include "admin/bridges/bridge_list.h"
+#include "admin/factories/factories.h"
+#include "auth/crypto/keyring.h"
 #include "fuzz/stage.h"
 #include "http/routes.h"
 #include "http/server.h"
@@ -54,12 +54,12 @@ static void open_service(struct service *service)
 		shared.auth =
 			auth_create(eventfd(0, EFD_NONBLOCK), &shared.settings, NULL, &status);
 	}
-	service->admin =
-		(struct admin){service->stage.broker, shared.auth,
-			       tickets_create(),      principal_create(SLICE("local"), ROLE_ADMIN),
-			       &service->stage.log,   &shared.settings,
-			       .dialer = &dialer,     .node_name = "fuzz",
-			       .host_name = "fuzz",   .addresses = {"[::1]:1", "", "", ""}};
+	service->admin = (struct admin){
+		service->stage.broker,   shared.auth,
+		login_sessions_create(), principal_create(SLICE("local"), ROLE_ADMIN),
+		&service->stage.log,     &shared.settings,
+		.dialer = &dialer,       .node_name = "fuzz",
+		.host_name = "fuzz",     .addresses = {"[::1]:1", "", "", ""}};
 	service->admin.audit = audit_create(&service->admin);
 	service->admin.audit_logins = audit_logins_create(&service->admin);
 	service->admin.keyring = keyring_open("/nonexistent", SLICE("secret"), service->admin.log);
@@ -72,10 +72,10 @@ static void close_service(struct service *service)
 	broker_stop(service->stage.broker);
 	stage_run(&service->stage, 0);
 	http_server_free(service->http);
-	tickets_free(service->admin.tickets);
+	login_sessions_free(service->admin.login_sessions);
 	principal_release(service->admin.local);
-	admin_free_bridges(&service->admin);
-	admin_free_factories(&service->admin);
+	bridges_free(&service->admin);
+	factories_free(&service->admin);
 	keyring_free(service->admin.keyring);
 	audit_logins_free(service->admin.audit_logins);
 	audit_free(service->admin.audit);

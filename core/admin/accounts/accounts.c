@@ -1,0 +1,425 @@
+#include "admin/accounts/accounts.h"
+
+#include "admin/operation/admin_op.h"
+#include "base/text.h"
+#include "broker/session/session_state.h"
+#include "format/timestamp.h"
+
+#include <inttypes.h>
+
+static struct users *users_of(const struct admin_op *op)
+{
+	return auth_users(op->admin->auth);
+}
+
+struct user *admin_view_user(const struct admin_op *op, struct slice name, struct status *status)
+{
+	struct user *user = users_find(users_of(op), name);
+	struct slice shown = text_excerpt(name);
+
+	if (!user)
+		status_set(status, STATUS_NOT_FOUND,
+			   "There is no user \"%.*s\"; check the name, or create it first.",
+			   SLICE_ARGS(shown));
+	return user;
+}
+
+static bool check_new_user(const struct admin_op *op, struct slice name,
+			   const struct user_change *change, struct status *status)
+{
+	if (!name_check(name, "The user's name", status))
+		return false;
+	if (slice_has(name, ':') || slice_trim(name).length != name.length)
+		return status_fail(status, STATUS_INVALID,
+				   "A login cannot carry a name with a colon, or a space at either "
+				   "end; leave that out.");
+	if (user_name_is_reserved(name))
+		return status_fail(status, STATUS_INVALID,
+				   "The audit trail uses the name \"%.*s\" for those without a "
+				   "login; choose another.",
+				   SLICE_ARGS(name));
+	if (!change->has_role || !change->verifier)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A new user needs a role and a password; give both. For one that logs in "
+			"by a certificate or a directory, the password is null.");
+	return users_of(op)->all.count < LIMIT_USERS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
+}
+
+/* Only a way that is known to work counts. A token does not, since it expires. */
+static bool can_log_in(const struct user *user, bool has_password, const struct settings *settings)
+{
+	if (user->link.is_suspended && !has_password)
+		return false;
+	if (user->certificates.count && *settings->tls_client_ca)
+		return true;
+	return has_password
+		       ? settings_use_source(settings, SOURCE_LOCAL)
+		       : user_is_linked(user) && settings_use_source(settings, user->link.source);
+}
+
+static bool is_working_admin(const struct user *user, const struct settings *settings)
+{
+	return user->principal->rights.role == ROLE_ADMIN &&
+	       can_log_in(user, user_has_password(user), settings);
+}
+
+/* For a change after which the user is no admin that can log in. */
+static bool check_not_last_admin(const struct admin_op *op, const struct user *user,
+				 bool keeps_role, struct status *status)
+{
+	const struct settings *settings = op->admin->settings;
+	const struct user *unable = NULL;
+
+	if (user->principal->rights.role != ROLE_ADMIN)
+		return true;
+	array_each(other, &users_of(op)->all) {
+		if (*other == user || (*other)->principal->rights.role != ROLE_ADMIN)
+			continue;
+		if (is_working_admin(*other, settings) || (*other)->principal == op->principal)
+			return true;
+		unable = *other;
+	}
+	/* One that cannot log in is no loss, as long as some user has the role. */
+	if (!is_working_admin(user, settings) && (unable || keeps_role))
+		return true;
+	if (!unable)
+		return status_fail(
+			status, STATUS_LAST_ADMIN,
+			"User \"%s\" is the last admin; give another user that role first.",
+			user->principal->name);
+	return status_fail(
+		status, STATUS_LAST_ADMIN,
+		"User \"%s\" is the last admin that is known to be able to log in; first "
+		"give \"%s\" a password, or have it log in by its certificate or "
+		"directory.",
+		user->principal->name, unable->principal->name);
+}
+
+static bool has_way_in_for_admin(const struct admin *admin, const struct settings *settings)
+{
+	struct slice groups = slice_of(settings->directory_admin_groups);
+	struct slice group;
+
+	array_each(user, &auth_users(admin->auth)->all)
+		if (is_working_admin(*user, settings))
+			return true;
+	return settings_use_directory(settings) && group_next(&groups, &group);
+}
+
+bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,
+			       struct status *status)
+{
+	return has_way_in_for_admin(admin, wanted) ||
+	       !has_way_in_for_admin(admin, admin->settings) ||
+	       status_fail(status, STATUS_LAST_ADMIN,
+			   "No admin could log in with these settings; keep local in auth.source "
+			   "and an admin with a password, or set directory.admin_groups.");
+}
+
+static void record_user(const struct admin_op *op, const struct user *user,
+			const struct user_change *change, bool created)
+{
+	struct buffer what = {0};
+
+	if (change->has_role || change->sets_grants)
+		rights_add_text(&what, &user->principal->rights);
+	if (change->verifier && !created)
+		buffer_printf(&what, "%s%s password", what.length ? ", and " : "",
+			      user_has_password(user) ? "a new" : "no");
+	if (what.length)
+		admin_op_audit(op, created ? "create" : "configure",
+			       (struct audit_subject){"user", .name = user->named.name},
+			       "User \"%s\" was %s: %s", user->principal->name,
+			       created ? "created" : "changed", buffer_string(&what));
+	buffer_free(&what);
+}
+
+/* Leaves in the change the grants that are no longer needed. */
+static void apply(const struct admin_op *op, struct user *user, struct user_change *change)
+{
+	struct rights *rights = &user->principal->rights;
+	struct rights before = *rights;
+
+	if (change->sets_grants) {
+		*rights = change->rights;
+		change->rights.grants = before.grants;
+	}
+	rights->role = change->has_role ? change->rights.role : before.role;
+	if (change->verifier) {
+		user_set_verifier(user, change->verifier);
+		login_sessions_revoke_all(op->admin->login_sessions, user->principal);
+	}
+	user_save(user, &op->admin->broker->journal);
+}
+
+static bool check_change(const struct admin_op *op, const struct user *user,
+			 const struct user_change *change, struct status *status)
+{
+	struct rights wanted =
+		change->sets_grants || !user ? change->rights : user->principal->rights;
+
+	wanted.role =
+		change->has_role || !user ? change->rights.role : user->principal->rights.role;
+	if (!rights_check(&wanted, status))
+		return false;
+	if (!user)
+		return true;
+
+	bool keeps_role = wanted.role == ROLE_ADMIN;
+	bool has_password =
+		change->verifier ? change->verifier->iterations : user_has_password(user);
+
+	return (keeps_role && can_log_in(user, has_password, op->admin->settings)) ||
+	       check_not_last_admin(op, user, keeps_role, status);
+}
+
+static bool changes_rights(const struct user *user, const struct user_change *change)
+{
+	const struct rights *present = &user->principal->rights;
+	struct rights wanted = change->sets_grants ? change->rights : *present;
+	struct buffer encoded[2] = {0};
+
+	wanted.role = change->has_role ? change->rights.role : present->role;
+	rights_encode(present, &encoded[0]);
+	rights_encode(&wanted, &encoded[1]);
+
+	bool differ = !slice_equal(buffer_slice(&encoded[0]), buffer_slice(&encoded[1]));
+
+	buffer_free(&encoded[0]);
+	buffer_free(&encoded[1]);
+	return differ;
+}
+
+/* Takes out of the change what the user has already. Returns whether anything is left. */
+static bool reduce(const struct user *user, struct user_change *change)
+{
+	if (!changes_rights(user, change))
+		change->has_role = change->sets_grants = false;
+	if (change->verifier && password_verifier_equal(change->verifier, &user->verifier))
+		change->verifier = NULL;
+	return change->has_role || change->sets_grants || change->verifier;
+}
+
+void admin_put_user(struct admin_op *op, struct slice name, struct user_change change,
+		    bool may_create, bool *created)
+{
+	struct admin *admin = op->admin;
+	struct status status;
+	struct user *user = admin_view_user(op, name, &status);
+	bool allowed = (user || (may_create && check_new_user(op, name, &change, &status))) &&
+		       check_change(op, user, &change, &status);
+
+	*created = !user;
+	if (allowed && !user)
+		user = users_add(users_of(op), &admin->broker->journal, name, admin_now_ms(admin));
+	if (allowed && (*created || reduce(user, &change))) {
+		apply(op, user, &change);
+		auth_user_changed(admin->auth, name);
+		record_user(op, user, &change, *created);
+		sessions_recheck_rights(admin->broker);
+	}
+	rights_free(&change.rights);
+	admin_op_finish(op, allowed, &status);
+}
+
+void admin_delete_user(struct admin_op *op, struct slice name)
+{
+	struct status status;
+	struct user *user = admin_view_user(op, name, &status);
+	bool allowed = user && check_not_last_admin(op, user, false, &status);
+
+	if (allowed) {
+		admin_op_audit(op, "delete", (struct audit_subject){"user", .name = name},
+			       "%s was deleted", label_of_named("User", name).text);
+		auth_user_changed(op->admin->auth, name);
+		users_remove(users_of(op), &op->admin->broker->journal, user);
+		sessions_recheck_rights(op->admin->broker);
+	}
+	admin_op_finish(op, allowed, &status);
+}
+
+struct user *admin_own_user(const struct admin_op *op, struct status *status)
+{
+	struct user *user = users_find(users_of(op), slice_of(op->principal->name));
+
+	if (user && user->principal == op->principal)
+		return user;
+	status_set(status, STATUS_INVALID,
+		   "This needs a stored user, and \"%s\" is none; name an owner, or have an "
+		   "administrator create one without a password.",
+		   op->principal->name);
+	return NULL;
+}
+
+/* A token that could make others would outlive its own end. */
+static struct user *find_owner(const struct admin_op *op, struct slice name, struct status *status)
+{
+	bool is_admin = principal_has(op->principal, RIGHT_ADMINISTER);
+
+	if (op->principal->owner)
+		status_set(status, STATUS_FORBIDDEN,
+			   "A token cannot make a token; log in with the password.");
+	else if (!name.length || (!is_admin && slice_is(name, op->principal->name)))
+		return admin_own_user(op, status);
+	else if (principal_require(op->principal, RIGHT_ADMINISTER, (struct queue_ref){0}, status))
+		return admin_view_user(op, name, status);
+	return NULL;
+}
+
+static bool check_wish(const struct admin_op *op, const struct user *owner,
+		       const struct token_request *wish, struct status *status)
+{
+	struct principal scope = {.rights = wish->rights};
+	int64_t life_ms = wish->expires_ms - admin_now_ms(op->admin);
+
+	if (!name_check(wish->name, "The token's name", status) ||
+	    !rights_check(&wish->rights, status))
+		return false;
+	for (enum right right = 0; right < RIGHT_COUNT; right++)
+		if (principal_has(&scope, right) && !principal_has(owner->principal, right))
+			return status_fail(status, STATUS_INVALID,
+					   "The role %s may %s, which user \"%s\" may not; choose "
+					   "a lesser role.",
+					   role_names[wish->rights.role], right_names[right],
+					   owner->principal->name);
+	if (life_ms <= 0 || life_ms > 10 * YEAR_MS)
+		return status_fail(
+			status, STATUS_INVALID,
+			"A token has to expire within ten years from now; choose another time.");
+	return owner->token_count < LIMIT_USER_TOKENS ||
+	       status_fail(status, STATUS_TOO_LARGE,
+			   "User \"%s\" has %d tokens, which is the limit; delete one.",
+			   owner->principal->name, LIMIT_USER_TOKENS);
+}
+
+const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request wish,
+					  struct buffer *secret, struct status *status)
+{
+	struct user *owner = find_owner(op, wish.owner, status);
+	struct buffer scope = {0};
+
+	/* A change of password that is already known must not delete this token afterwards. */
+	admin_save_directory_links(op->admin);
+	if (owner && !wish.has_role)
+		wish.rights.role = owner->principal->rights.role;
+	if (!owner || !check_wish(op, owner, &wish, status)) {
+		rights_free(&wish.rights);
+		return NULL;
+	}
+	struct api_token_spec spec = {owner, wish.name, wish.rights, admin_now_ms(op->admin),
+				      wish.expires_ms};
+	const struct api_token *token =
+		api_tokens_issue(users_of(op), &op->admin->broker->journal, &spec, secret);
+
+	rights_add_text(&scope, &wish.rights);
+	admin_op_audit(op, "create", (struct audit_subject){"token", .id = token->id},
+		       "Token \"%s\" of user \"%s\" was created, until %s: %s", token->name,
+		       owner->principal->name, timestamp_format(wish.expires_ms).text,
+		       buffer_string(&scope));
+	buffer_free(&scope);
+	return token;
+}
+
+/* Through a lesser token, only that token itself. */
+static bool may_handle(const struct admin_op *op, const struct api_token *token)
+{
+	return token->user->principal == op->principal || token->principal == op->principal ||
+	       principal_has(op->principal, RIGHT_ADMINISTER);
+}
+
+void admin_revoke_token(struct admin_op *op, uint64_t id)
+{
+	struct api_token *found = api_tokens_by_id(users_of(op), id);
+	struct status status;
+
+	status_set(&status, STATUS_NOT_FOUND,
+		   "You have no token %" PRIu64 "; list the tokens for their ids.", id);
+
+	bool exists = found && may_handle(op, found);
+
+	if (exists) {
+		admin_op_audit(op, "delete", (struct audit_subject){"token", .id = id},
+			       "Token \"%s\" of user \"%s\" was deleted", found->name,
+			       found->principal->name);
+		api_tokens_revoke(users_of(op), &op->admin->broker->journal, found);
+		sessions_recheck_rights(op->admin->broker);
+	}
+	admin_op_finish(op, exists, &status);
+}
+
+void admin_list_tokens(const struct admin_op *op, uint64_t first_id,
+		       bool (*item)(void *context, const struct api_token *token), void *context)
+{
+	list_each(token, &users_of(op)->tokens, struct api_token, link)
+		if (token->id >= first_id && may_handle(op, token) && !item(context, token))
+			return;
+}
+
+static void save_link(const struct admin_op *op, struct user *user)
+{
+	struct audit_subject subject = {"user", .name = user->named.name};
+	struct journal *journal = &op->admin->broker->journal;
+	struct directory_link saved = user->saved_link;
+	bool is_same_account = user->link.source == saved.source;
+	/* An account in another directory must not revive the tokens of a suspended one. */
+	bool ends_tokens = is_same_account
+				   ? user->link.password_changed_ms > saved.password_changed_ms
+				   : saved.is_suspended;
+
+	if (user->link.is_suspended != saved.is_suspended)
+		admin_op_audit(op, "configure", subject, "User \"%s\" %s", user->principal->name,
+			       user->link.is_suspended
+				       ? "was suspended, as the directory no longer admits it"
+				       : "was resumed, as the directory admits it again");
+	if (ends_tokens && user->token_count) {
+		admin_op_audit(op, "configure", subject,
+			       "The tokens of user \"%s\" were deleted, as its password in the "
+			       "directory has changed",
+			       user->principal->name);
+		list_each(token, &users_of(op)->tokens, struct api_token, link)
+			if (token->user == user)
+				api_tokens_revoke(users_of(op), journal, token);
+		sessions_recheck_rights(op->admin->broker);
+	}
+	user->saved_link = user->link;
+	if (is_same_account && !ends_tokens)
+		user->saved_link.password_changed_ms = saved.password_changed_ms;
+	user_save(user, journal);
+}
+
+/* In a cluster, users' records are written by the node that has the main slot. */
+void admin_save_directory_links(struct admin *admin)
+{
+	struct admin_op op = {.admin = admin, .principal = admin->local, .peer = "directory"};
+	struct users *users = auth_users(admin->auth);
+
+	if (!users->has_unsaved_links || !ownership_serves(&admin->broker->ownership, MAIN_SLOT))
+		return;
+	users->has_unsaved_links = false;
+	array_each(user, &users->all)
+		if (user_link_is_unsaved(*user))
+			save_link(&op, *user);
+}
+
+bool accounts_apply_remote_change(struct admin *admin, const struct record *record, bool deleted)
+{
+	struct users *users = auth_users(admin->auth);
+	const struct user *user = users_by_id(users, record->id);
+	struct password_verifier before = user ? user->verifier : (struct password_verifier){0};
+
+	if (user)
+		auth_user_changed(admin->auth, user->named.name);
+
+	bool sound = users_apply_remote_change(users, record, deleted);
+
+	user = users_by_id(users, record->id);
+	if (user)
+		auth_user_changed(admin->auth, user->named.name);
+	if (user && !password_verifier_equal(&before, &user->verifier))
+		login_sessions_revoke_all(admin->login_sessions, user->principal);
+	sessions_recheck_rights(admin->broker);
+	return sound;
+}

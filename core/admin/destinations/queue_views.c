@@ -1,0 +1,307 @@
+/* Views of destinations and subscriptions, and their lists. */
+#include "admin/server/server.h"
+
+#include "broker/queue/queue_cursor.h"
+
+const char *const queue_sort_order_names[] = {
+	"name", "type", "state", "depth", "bytes", "consumers", "producers", "oldest_age_ms", NULL};
+
+bool admin_observes(const struct admin_op *op, const struct destination *destination)
+{
+	return !destination->remote &&
+	       principal_may(op->principal, RIGHT_OBSERVE,
+			     (struct queue_ref){destination->type, .name = destination->name});
+}
+
+static void add_queue(struct queue_view *view, const struct queue *queue)
+{
+	const struct entry *oldest = entry_index_next(&queue->index, INDEX_PRESENT, 0);
+
+	load_add(&view->load, queue->load);
+	view->uncommitted += queue->uncommitted;
+	view->dead_letters += queue->dead_letters;
+	for (enum entry_state state = 0; state < ENTRY_STATE_COUNT; state++)
+		view->counts[state] += queue->counts[state];
+	if (oldest)
+		view->oldest_age_ms = MAX(MAX(view->oldest_age_ms, 0),
+					  broker_now_ms(queue->broker) - oldest->arrived_ms);
+}
+
+static struct queue_view view_destination(const struct destination *destination)
+{
+	struct queue_view view = {
+		.ref = {destination->type, .name = destination->name},
+		.state = destination->paused_by_move ? PAUSE_ALL : destination->pause.scope,
+		.pause = &destination->pause,
+		.job_id = destination->job_id,
+		.oldest_age_ms = -1,
+		.consumers = destination->consumers,
+		.temporary = destination->owner_session_id,
+		.created_ms = destination->created_ms,
+		.producers = destination->producers,
+		.attributes = &destination->attributes,
+		.totals = &destination->totals,
+		.meter = destination_meter(destination),
+		.diagnosis = diagnose_destination(destination),
+	};
+
+	list_each(queue, &destination->queues, struct queue, link) {
+		add_queue(&view, queue);
+		view.subscriptions += destination->type == DESTINATION_TOPIC;
+	}
+	return view;
+}
+
+static struct queue_view view_subscription(struct queue *queue)
+{
+	struct queue_view view = {
+		.ref = queue_ref_of(queue),
+		.state = queue->paused_by_move ? PAUSE_ALL : queue->pause.scope,
+		.pause = &queue->pause,
+		.job_id = queue->destination->job_id,
+		.oldest_age_ms = -1,
+		.durable = queue->durable,
+		.meter = &queue->meter,
+		.diagnosis = diagnose_queue(queue),
+		.client_id = queue->subscription.client_id,
+		.selector = selector_text(queue->subscription.selector),
+	};
+
+	add_queue(&view, queue);
+	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		view.consumers++;
+	return view;
+}
+
+bool admin_view_queue(const struct admin_op *op, struct queue_ref ref, struct queue_view *view,
+		      struct status *status)
+{
+	const struct registry *registry = op->admin->broker->registry;
+
+	if (ref.subscription.data) {
+		struct queue *queue = registry_require_queue(registry, ref, status);
+
+		if (queue)
+			*view = view_subscription(queue);
+		return queue;
+	}
+	const struct destination *destination =
+		registry_require(registry, ref.type, ref.name, status);
+
+	if (destination)
+		*view = view_destination(destination);
+	return destination;
+}
+
+void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth,
+		 enum chart_span span, struct chart *chart)
+{
+	const struct broker *broker = admin->broker;
+
+	meter_chart(meters, span, depth, broker->queues->charts.since_ms, broker_steady_ms(broker),
+		    chart);
+	chart->first_ms += broker->wall_offset_ms;
+}
+
+void admin_view_trend(const struct admin *admin, const struct meter *meter, uint64_t depth,
+		      struct queue_trend *pace)
+{
+	admin_chart(admin, ONE_METER(meter), depth, SPAN_MINUTES, &pace->recent);
+	pace->rates = chart_rates(&pace->recent, admin_now_ms(admin));
+
+	double net = pace->rates.out - pace->rates.in;
+
+	/* Rates that are equal but for rounding would promise a date in the far future. */
+	pace->drain_ms = !depth ? 0 : net > 0.001 ? (int64_t)((double)depth / net * 1000) : -1;
+}
+
+void admin_list_queue_views(const struct admin_op *op,
+			    void (*item)(void *context, const struct queue_view *view),
+			    void *context)
+{
+	array_each(destination, &op->admin->broker->registry->by_name) {
+		if (!admin_observes(op, *destination))
+			continue;
+
+		struct queue_view view = view_destination(*destination);
+
+		item(context, &view);
+		list_each(queue, &(*destination)->queues, struct queue, link) {
+			if (!queue->subscription.id)
+				continue;
+			view = view_subscription(queue);
+			item(context, &view);
+		}
+	}
+}
+
+void admin_list_used(const struct admin_op *op, int64_t since_ms,
+		     bool (*item)(void *context, const struct queue_view *view), void *context)
+{
+	array_each(destination, &op->admin->broker->registry->by_name) {
+		if ((*destination)->used_ms < since_ms || !admin_observes(op, *destination))
+			continue;
+		struct queue_view view = view_destination(*destination);
+
+		if (!item(context, &view))
+			return;
+	}
+}
+
+struct sorted_view {
+	struct queue_sort_key key;
+	const struct destination *destination;
+	struct queue *subscription; /* or NULL */
+};
+
+typedef ARRAY_OF(struct sorted_view) row_array;
+
+static struct queue_view view_row(const struct sorted_view *row)
+{
+	return row->subscription ? view_subscription(row->subscription)
+				 : view_destination(row->destination);
+}
+
+static int64_t rank_of(const struct sorted_view *row, enum queue_sort_order order)
+{
+	if (order == ORDER_NAME)
+		return 0;
+	struct queue_view view = view_row(row);
+	const int64_t ranks[] = {
+		[ORDER_TYPE] = view.ref.type,
+		[ORDER_STATE] = view.state,
+		[ORDER_DEPTH] = (int64_t)view.load.messages,
+		[ORDER_BYTES] = (int64_t)view.load.bytes,
+		[ORDER_CONSUMERS] = (int64_t)view.consumers,
+		[ORDER_PRODUCERS] = (int64_t)view.producers,
+		/* By time of arrival, which does not change between one page and the next. */
+		[ORDER_OLDEST_AGE] =
+			view.oldest_age_ms < 0
+				? INT64_MIN
+				: view.oldest_age_ms - broker_now_ms(row->destination->broker),
+	};
+
+	return ranks[order];
+}
+
+int queue_sort_keys_compare(const struct queue_sort_key *a, const struct queue_sort_key *b,
+			    const struct queue_view_query *query)
+{
+	int direction = query->descending ? -1 : 1;
+	int by_name = slice_compare(a->name, b->name);
+
+	if (a->rank != b->rank)
+		return a->rank < b->rank ? -direction : direction;
+	if (!by_name)
+		return (int)a->type - (int)b->type;
+	return (by_name < 0 ? -1 : 1) * (query->order == ORDER_NAME ? direction : 1);
+}
+
+static int compare_rows(const void *a, const void *b, void *query)
+{
+	return queue_sort_keys_compare(&((const struct sorted_view *)a)->key,
+				       &((const struct sorted_view *)b)->key, query);
+}
+
+static void consider(row_array *rows, struct sorted_view row, struct queue_view_query *query)
+{
+	if (!slice_contains_any_case(row.key.name, query->text))
+		return;
+	query->total++;
+	row.key.rank = rank_of(&row, query->order);
+	if (!query->after || queue_sort_keys_compare(&row.key, query->after, query) > 0)
+		array_push(rows, row);
+}
+
+static void list_rows(row_array *rows, struct queue_view_query *query)
+{
+	if (rows->count)
+		qsort_r(rows->items, rows->count, sizeof(*rows->items), compare_rows, query);
+	query->has_more = rows->count > query->limit;
+	rows->count = MIN(rows->count, query->limit);
+	array_each(row, rows) {
+		struct queue_view view = view_row(row);
+
+		query->last = row->key;
+		query->item(query->context, &view);
+	}
+	array_free(rows);
+}
+
+void admin_list_destinations(const struct admin_op *op, struct queue_view_query *query)
+{
+	row_array rows = {0};
+
+	array_each(item, &op->admin->broker->registry->by_name) {
+		const struct destination *destination = *item;
+
+		if ((query->type < 0 || query->type == (int)destination->type) &&
+		    admin_observes(op, destination))
+			consider(&rows,
+				 (struct sorted_view){{0, destination->type, destination->name},
+						      destination,
+						      NULL},
+				 query);
+	}
+	list_rows(&rows, query);
+}
+
+/* Ids part equal causes, so that a row stays where it is for as long as its cause does. */
+static void consider_urgency(row_array *rows, struct sorted_view row, struct finding finding,
+			     struct queue_view_query *query)
+{
+	enum {
+		ID_BITS = 56
+	};
+	struct queue_ref ref =
+		row.subscription ? queue_ref_of(row.subscription) : (struct queue_ref){0};
+
+	/* A pause is listed once, at what was paused. */
+	if (!finding.needs_attention || !finding.ref.name.length ||
+	    !slice_equal(finding.ref.subscription, ref.subscription))
+		return;
+	query->total++;
+	row.key.rank = (int64_t)((uint64_t)finding.cause << ID_BITS |
+				 (row.subscription ? row.subscription->id : row.destination->id));
+	if (!query->after || row.key.rank > query->after->rank)
+		array_push(rows, row);
+}
+
+void admin_list_attention(const struct admin_op *op, struct queue_view_query *query)
+{
+	row_array rows = {0};
+
+	array_each(item, &op->admin->broker->registry->by_name) {
+		struct sorted_view row = {.destination = *item};
+
+		if (!admin_observes(op, *item))
+			continue;
+		consider_urgency(&rows, row, diagnose_destination(*item).main, query);
+		list_each(queue, &(*item)->queues, struct queue, link) {
+			row.subscription = queue;
+			if (queue->subscription.id)
+				consider_urgency(&rows, row, diagnose_queue(queue).main, query);
+		}
+	}
+	list_rows(&rows, query);
+}
+
+bool admin_list_subscriptions(const struct admin_op *op, struct queue_ref topic,
+			      struct queue_view_query *query, struct status *status)
+{
+	const struct destination *destination = registry_require(
+		op->admin->broker->registry, DESTINATION_TOPIC, topic.name, status);
+	row_array rows = {0};
+
+	if (!destination)
+		return false;
+	list_each(queue, &destination->queues, struct queue, link)
+		consider(&rows,
+			 (struct sorted_view){
+				 {0, DESTINATION_TOPIC, slice_of(queue->subscription.id)},
+				 destination,
+				 queue},
+			 query);
+	list_rows(&rows, query);
+	return true;
+}

@@ -1,0 +1,67 @@
+/*
+ * Operations that go through many messages and change none: count, export, find, and the groups of
+ * dead letters. Loop thread. The asker keeps the walk until its `done`, or multi_scan_cancel().
+ */
+#pragma once
+
+#include "admin/state/admin.h"
+#include "broker/query/multi_scan.h"
+#include "broker/repair/job/match_set.h"
+
+bool admin_multi_scan(const struct admin_op *op, struct queue_ref ref,
+		      const struct filter_spec *filter, struct multi_scan *multi_scan,
+		      struct status *status);
+
+/* The same, but audited, since messages leave the broker. */
+bool admin_export(const struct admin_op *op, struct queue_ref ref, const struct filter_spec *filter,
+		  struct multi_scan *multi_scan, struct status *status);
+
+/* Looks everywhere for a message by its id, its producer's id or its correlation id. */
+struct message_search {
+	struct multi_scan multi_scan; /* the asker sets `from` and `done`; a page ends at `next` */
+	struct slice id;
+	size_t limit;
+	void (*item)(struct message_search *search, struct queue_ref ref,
+		     const struct envelope *envelope);
+
+	size_t found;
+	uint64_t entry_id;
+};
+
+/* A page looks at only so many messages, so it may be empty and still have a next. */
+void admin_search(const struct admin_op *op, struct message_search *search);
+
+/* The dead letters of one queue that have the same origin, kind and cause. */
+struct dead_letter_group {
+	struct named named;
+	struct queue_ref ref;
+	struct queue_ref origin;
+	enum message_kind kind;
+	struct slice cause;
+	bool origin_exists;
+	uint64_t count;
+	int64_t first_ms;
+	int64_t last_ms;
+	struct match_set match_set;
+	char *mark; /* keeps a job with the group's filter to the messages that were counted */
+	char key[];
+};
+
+struct dead_letters {
+	struct multi_scan multi_scan;
+	void (*done)(struct dead_letters *dead_letters);
+
+	/* Results. */
+	ARRAY_OF(struct dead_letter_group *) groups; /* largest first */
+	uint64_t ungrouped;                          /* past LIMIT_DEAD_LETTER_GROUPS */
+
+	struct name_map by_key;
+	struct buffer key;
+};
+
+/* Of one place or, if that has no name, of the whole broker. */
+bool admin_group_dead_letters(const struct admin_op *op, struct queue_ref ref,
+			      struct dead_letters *dead_letters, struct status *status);
+
+/* Also cancels. Harmless if it never started. */
+void dead_letters_free(struct dead_letters *dead_letters);

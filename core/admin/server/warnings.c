@@ -1,0 +1,141 @@
+#include "admin/server/warnings.h"
+
+#include "admin/server/nodes.h"
+#include "auth/tls/local_ca.h"
+#include "bridge/bridge.h"
+#include "format/keywords.h"
+#include "format/timestamp.h"
+
+typedef void warning_item(void *context, const struct admin_warning *warning);
+
+static void warn_of_port(const struct admin *admin, enum port port, enum port secure,
+			 warning_item *item, void *context)
+{
+	struct slice rest = slice_of(admin->addresses[port]);
+	struct buffer detail = {0};
+
+	for (struct slice address; keywords_next(&rest, &address); detail.length = 0) {
+		if (slice_fits(address, SLICE("127.*")) || slice_fits(address, SLICE("[::1]:*")))
+			continue;
+		buffer_printf(
+			&detail,
+			"%.*s is open to the network without TLS, so passwords and messages can be "
+			"read on their way; use listen.%s, and keep listen.%s on loopback.",
+			SLICE_ARGS(address), port_names[secure], port_names[port]);
+		item(context, &(struct admin_warning){"open_without_tls", buffer_string(&detail),
+						      .subject = address});
+	}
+	buffer_free(&detail);
+}
+
+static void warn_of_expiry(const struct admin *admin, const X509 *certificate, const char *path,
+			   warning_item *item, void *context)
+{
+	int64_t end_ms = certificate_end_ms(certificate);
+	int64_t now_ms = admin_now_ms(admin);
+	struct buffer detail = {0};
+
+	if (end_ms - now_ms > RENEW_DAYS * DAY_MS)
+		return;
+	buffer_printf(
+		&detail,
+		"A certificate in %s %s at %s; replace it, and run \"penstock broker reload\".",
+		path, end_ms > now_ms ? "expires" : "expired", timestamp_format(end_ms).text);
+	item(context, &(struct admin_warning){"certificate_expiry", buffer_string(&detail),
+					      slice_of(path), end_ms});
+	buffer_free(&detail);
+}
+
+static void warn_of_bridge(const struct admin *admin, const struct bridge *bridge,
+			   warning_item *item, void *context)
+{
+	struct buffer detail = {0};
+
+	if (!bridge->failing_since_ms ||
+	    admin_steady_ms(admin) - bridge->failing_since_ms < admin->settings->attention_after_ms)
+		return;
+	buffer_printf(&detail, "Bridge \"%s\" carries nothing. %s", bridge->name,
+		      bridge->last_error);
+	item(context, &(struct admin_warning){"bridge_down", buffer_string(&detail),
+					      .subject = slice_of(bridge->name)});
+	buffer_free(&detail);
+}
+
+static void warn_of_store(const struct store_port *store, warning_item *item, void *context)
+{
+	const struct store_health *health = &store->health;
+
+	if (health->state != STORE_UP)
+		item(context, &(struct admin_warning){
+				      health->state == STORE_AWAY ? "store_away" : "store_slow",
+				      health->detail, .subject = SLICE("store.url")});
+	if (store->safety_warning)
+		item(context, &(struct admin_warning){"store_unsafe", store->safety_warning,
+						      .subject = SLICE("store.url")});
+}
+
+static void warn_of_nodes(const struct admin *admin, warning_item *item, void *context)
+{
+	struct buffer detail = {0};
+	struct node_view node;
+	bool has_outage = admin->broker->journal.store->health.state != STORE_UP;
+
+	for (size_t i = 0; admin_view_node(admin, i, &node); i++, detail.length = 0) {
+		/* A node without its store counts as unreachable, which has been said already. */
+		if (node.state < NODE_UNREACHABLE ||
+		    (has_outage && strcmp(node.name, admin->node_name) == 0))
+			continue;
+		buffer_printf(
+			&detail, "Node \"%s\" is %s; %s.", node.name, node_state_names[node.state],
+			node.state == NODE_DOWN
+				? "start it, or run \"penstock node forget\" if it is gone for good"
+				: "check the network, and its cluster.address");
+		item(context, &(struct admin_warning){"node_down", buffer_string(&detail),
+						      .subject = slice_of(node.name)});
+	}
+	buffer_free(&detail);
+}
+
+void admin_list_warnings(const struct admin *admin, warning_item *item, void *context)
+{
+	const struct certificates *certificates = admin->certificates;
+
+	warn_of_store(admin->broker->journal.store, item, context);
+	warn_of_nodes(admin, item, context);
+	warn_of_port(admin, PORT_MESSAGING, PORT_MESSAGING_TLS, item, context);
+	warn_of_port(admin, PORT_HTTP, PORT_HTTPS, item, context);
+	array_each(bridge, &admin->bridges)
+		warn_of_bridge(admin, *bridge, item, context);
+	if (!certificates)
+		return;
+	warn_of_expiry(admin, certificates_first_to_expire(certificates), certificates->path.text,
+		       item, context);
+	array_each(authority, &certificates->client_authorities.certificates)
+		warn_of_expiry(admin, *authority, admin->settings->tls_client_ca, item, context);
+}
+
+static void log_warning(void *log, const struct admin_warning *warning)
+{
+	log_event(log, LOG_WARNING, "%s", warning->detail);
+}
+
+static void renew(struct admin *admin)
+{
+	struct status failure;
+	struct certificates *fresh = certificates_load(admin->settings, admin->directory, &failure);
+
+	if (!fresh) {
+		log_event(admin->log, LOG_ERROR, "The certificate was not renewed. %s",
+			  failure.detail);
+		return;
+	}
+	certificates_free(admin->certificates);
+	admin->certificates = fresh;
+}
+
+void admin_run_daily_checks(struct admin *admin)
+{
+	if (admin->certificates && admin->certificates->generated)
+		renew(admin);
+	admin_list_warnings(admin, log_warning, admin->log);
+}
