@@ -54,7 +54,7 @@ static void wait_for_work(struct daemon *daemon)
 	int64_t delay_ms = broker_next_ms(daemon->broker) - clock_steady_ms();
 
 	if (delay_ms <= 0 || messaging_has_work(daemon->messaging) ||
-	    http_server_has_work(daemon->http) ||
+	    http_service_has_work(daemon->http) ||
 	    (daemon->admin.cluster && cluster_has_work(daemon->admin.cluster))) {
 		event_base_loop(daemon->events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
 		return;
@@ -164,7 +164,7 @@ void loop_turn(struct daemon *daemon)
 	handshakes_run(daemon->ports.handshakes);
 	dialer_run(daemon->admin.dialer);
 	messaging_receive(daemon->messaging);
-	http_server_run(daemon->http);
+	http_service_run(daemon->http);
 	if (cluster)
 		cluster_pump(cluster);
 	login_sessions_review(daemon->admin.login_sessions,

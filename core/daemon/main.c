@@ -13,7 +13,7 @@
 #include "daemon/manual.h"
 #include "daemon/reference.h"
 #include "daemon/serve.h"
-#include "http/definitions.h"
+#include "http/api/definitions.h"
 #include "os/file.h"
 #include "os/local_socket.h"
 

@@ -10,7 +10,7 @@
 #include "daemon/first_login.h"
 #include "daemon/restored.h"
 #include "daemon/state.h"
-#include "http/definitions.h"
+#include "http/api/definitions.h"
 #include "os/file.h"
 
 static void announce(const struct daemon *daemon, struct slice generated_password)
@@ -43,7 +43,7 @@ static bool post(struct daemon *daemon, const struct admin_op *call, const char 
 {
 	struct awaited awaited;
 
-	http_server_post(daemon->http, call, route, body, awaited_request(&awaited));
+	http_service_post(daemon->http, call, route, body, awaited_request(&awaited));
 	return loop_await(daemon, &awaited, NEVER_MS, status);
 }
 

@@ -26,7 +26,7 @@ static void accept_http(void *context, struct channel channel, const struct peer
 		arrival.fd = relay_open(ports->relays, channel);
 	}
 	if (arrival.fd >= 0)
-		http_server_accept(ports->http, arrival);
+		http_service_accept(ports->http, arrival);
 	else
 		client_certificate_free(arrival.certificate);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "admin/state/admin.h"
-#include "http/server.h"
+#include "http/service.h"
 #include "net/messaging.h"
 
 struct ports {
@@ -17,7 +17,7 @@ struct ports {
 
 	/* The owner sets these before it starts them. */
 	struct messaging *messaging;
-	struct http_server *http;
+	struct http_service *http;
 	SSL_CTX *link_tls; /* they take it */
 };
 

@@ -10,8 +10,8 @@
 #include "config/settings.h"
 #include "format/keywords.h"
 #include "format/quantity.h"
-#include "http/metrics.h"
-#include "http/routes.h"
+#include "http/api/metrics.h"
+#include "http/server/route.h"
 
 enum {
 	COMMENT_COLUMNS = 78

@@ -179,7 +179,7 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	admin->cluster = cluster_create(&(struct cluster_options){daemon->store, admin->log,
 								  settings->cluster_lease_ms,
 								  opening_follow_slots, daemon});
-	http_server_join(daemon->http);
+	http_service_join(daemon->http);
 	return true;
 }
 
@@ -241,7 +241,7 @@ static bool assemble(struct daemon *daemon, struct status *status)
 		loop_start(daemon, status) && open_settings(daemon, status) &&
 		ports_bind(&daemon->ports, daemon->events, admin, status) &&
 		(admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
-		(daemon->http = http_server_create(daemon->events, admin, status)) &&
+		(daemon->http = http_service_create(daemon->events, admin, status)) &&
 		open_store(daemon, status);
 
 	if (assembled)
@@ -271,7 +271,7 @@ static void wind_down(struct daemon *daemon)
 static void take_apart(struct daemon *daemon)
 {
 	upkeep_stop(&daemon->upkeep);
-	http_server_free(daemon->http);
+	http_service_free(daemon->http);
 	ports_free(&daemon->ports);
 	bridges_free(&daemon->admin);
 	messaging_free(daemon->messaging);

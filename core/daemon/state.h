@@ -35,7 +35,7 @@ struct daemon {
 	struct broker *broker;
 	struct admin admin;
 	struct messaging *messaging;
-	struct http_server *http;
+	struct http_service *http;
 	struct ports ports;
 	struct buffer card;
 };

@@ -9,8 +9,8 @@
 #include "admin/factories/factories.h"
 #include "auth/crypto/keyring.h"
 #include "fuzz/stage.h"
-#include "http/routes.h"
-#include "http/server.h"
+#include "http/server/route.h"
+#include "http/service.h"
 #include "os/file.h"
 #include "sim/fail.h"
 
@@ -21,7 +21,7 @@ enum {
 struct service {
 	struct stage stage;
 	struct admin admin;
-	struct http_server *http;
+	struct http_service *http;
 };
 
 /* What is the same for every input. */
@@ -63,7 +63,7 @@ static void open_service(struct service *service)
 	service->admin.audit = audit_create(&service->admin);
 	service->admin.audit_logins = audit_logins_create(&service->admin);
 	service->admin.keyring = keyring_open("/nonexistent", SLICE("secret"), service->admin.log);
-	service->http = http_server_create(shared.events, &service->admin, &status);
+	service->http = http_service_create(shared.events, &service->admin, &status);
 	expect(service->http, "%s", status.detail);
 }
 
@@ -71,7 +71,7 @@ static void close_service(struct service *service)
 {
 	broker_stop(service->stage.broker);
 	stage_run(&service->stage, 0);
-	http_server_free(service->http);
+	http_service_free(service->http);
 	login_sessions_free(service->admin.login_sessions);
 	principal_release(service->admin.local);
 	bridges_free(&service->admin);
@@ -96,12 +96,12 @@ static unsigned ask(struct service *service, const char *line, struct slice body
 		      line, body.length);
 	buffer_add(&request, body);
 	file_write_all(pair[0], buffer_slice(&request));
-	http_server_accept(service->http, (struct http_arrival){pair[1], (struct sockaddr *)&local,
-								.peer_length = sizeof(local)});
-	for (int turn = 0; turn < MOST_TURNS && (!*answer || http_server_has_work(service->http));
+	http_service_accept(service->http, (struct http_arrival){pair[1], (struct sockaddr *)&local,
+								 .peer_length = sizeof(local)});
+	for (int turn = 0; turn < MOST_TURNS && (!*answer || http_service_has_work(service->http));
 	     turn++) {
 		event_base_loop(shared.events, EVLOOP_ONCE | EVLOOP_NONBLOCK);
-		http_server_run(service->http);
+		http_service_run(service->http);
 		stage_run(&service->stage, 10);
 		if (!*answer)
 			(void)!read(pair[0], answer, sizeof(answer) - 1);

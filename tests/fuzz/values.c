@@ -1,7 +1,7 @@
 /* The parsers that need no broker: selectors, and what the store hands back. */
 #include "base/limits.h"
 #include "fuzz/stage.h"
-#include "http/message_json.h"
+#include "http/json/message_json.h"
 #include "message/selector/selector.h"
 #include "sim/fail.h"
 #include "store/codec.h"

@@ -78,7 +78,7 @@ int64_t admin_now_ms(const struct admin *admin);
 int64_t admin_steady_ms(const struct admin *admin);
 bool admin_is_serving(const struct admin *admin);
 
-/* An operation's route checks the right on its own place; see routes.h. This is for any other. */
+/* An operation's route checks the right on its own place; see route.h. This is for any other. */
 bool admin_op_require(const struct admin_op *op, enum right right, struct queue_ref ref,
 		      struct status *status);
 

@@ -1,0 +1,270 @@
+/* Routes for users and API tokens. */
+#include "admin/accounts/accounts.h"
+#include "broker/queue/policy.h"
+#include "format/timestamp.h"
+#include "http/api/handlers.h"
+#include "http/json/output.h"
+#include "http/server/route.h"
+
+#define DEFAULT_TOKEN_LIFE_MS (90 * DAY_MS)
+
+static json_t *grant_json(const struct grant *grant)
+{
+	json_t *rights = json_array();
+
+	for (enum right right = 0; grantable_names[right]; right++)
+		if (grant->rights & 1U << right)
+			json_array_append_new(rights, json_string(right_names[right]));
+	return json_pack("{s:s, s:s, s:o}", "pattern", grant->pattern, "type",
+			 policy_scope_names[grant->type + 1], "rights", rights);
+}
+
+json_t *grants_json(const struct rights *rights)
+{
+	json_t *grants = rights->has_grants ? json_array() : json_null();
+
+	array_each(grant, &rights->grants)
+		json_array_append_new(grants, grant_json(grant));
+	return grants;
+}
+
+static json_t *add_rights(json_t *object, const struct rights *rights)
+{
+	output_set(object, "role", json_string(role_names[rights->role]));
+	output_set(object, "grants", grants_json(rights));
+	return object;
+}
+
+static void read_grant(const struct input *input, struct rights *rights)
+{
+	struct slice pattern = input_string(input, "pattern");
+	unsigned granted = input_value(input, "rights")
+				   ? ~input_excluded(input, "rights", grantable_names)
+				   : 0;
+	int type = input_choice(input, "type", policy_scope_names, POLICY_FOR_BOTH) - 1;
+
+	input_allow(input, "pattern type rights");
+	if (!pattern.data)
+		input_fail(input, "Each grant must be such as {\"pattern\": \"orders.>\", "
+				  "\"rights\": [\"send\"]}.");
+	else if (input->fault->code == STATUS_OK &&
+		 name_check(pattern, "A grant's pattern", input->fault))
+		rights_add_grant(rights, pattern, type, granted);
+}
+
+/* The caller frees them, whatever the fault. */
+static struct rights read_rights(const struct input *fields)
+{
+	const json_t *grants = input_value(fields, "grants");
+	struct rights rights = {(enum role)input_choice(fields, "role", role_names, ROLE_VIEWER),
+				.has_grants = grants};
+
+	if (grants && !json_is_array(grants))
+		input_fail(fields, "grants must be a list, or null for every destination.");
+	for (size_t i = 0; i < json_array_size(grants); i++)
+		read_grant(
+			&(struct input){json_array_get(grants, i), "grants.", false, fields->fault},
+			&rights);
+	return rights;
+}
+
+static json_t *user_json(const struct user *user)
+{
+	json_t *json = add_rights(json_pack("{s:o}", "name", output_text(user->named.name)),
+				  &user->principal->rights);
+
+	output_set(json, "has_password", json_boolean(user_has_password(user)));
+	output_set(json, "tokens", output_count(user->token_count));
+	output_set(json, "created_at", output_time(user->created_ms));
+	return json;
+}
+
+void list_users(struct exchange *exchange)
+{
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
+	uint64_t first_id = input_id_cursor(&exchange->query, 0);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	array_each(user, &auth_users(exchange->call.admin->auth)->all)
+		if ((*user)->id >= first_id && !page.next_id &&
+		    id_page_has_room(&page, (*user)->id))
+			id_page_add(&page, user_json(*user));
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
+}
+
+void show_user(struct exchange *exchange)
+{
+	const struct user *user =
+		admin_view_user(&exchange->call, exchange->place.name, &exchange->fault);
+
+	if (exchange_input_is_valid(exchange))
+		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+			   user_json(user));
+}
+
+static bool is_method(const struct exchange *exchange, const char *method)
+{
+	return strcmp(exchange->route->method, method) == 0;
+}
+
+/* A route without a name is about the caller. */
+static struct slice name_of_user(const struct exchange *exchange)
+{
+	return exchange->place.name.data ? exchange->place.name
+					 : slice_of(exchange->call.principal->name);
+}
+
+/* Hashing took a while, in which the caller may have lost its rights, or the broker stopped. */
+static void store_user(struct exchange *exchange, const struct password_verifier *verifier)
+{
+	const struct input *fields = &exchange->fields;
+	bool is_own = !exchange->place.name.data;
+	struct user_change change = {input_value(fields, "role"),
+				     is_method(exchange, "PUT") ||
+					     json_object_get(fields->object, "grants"),
+				     read_rights(fields), verifier};
+
+	if (is_method(exchange, "PUT") && !change.has_role)
+		input_fail(fields, "role is missing; give admin, operator, viewer or app.");
+	if (exchange->fault.code == STATUS_OK && exchange_authorize(exchange, &exchange->fault) &&
+	    !admin_is_serving(exchange->call.admin))
+		status_set(&exchange->fault, STATUS_UNAVAILABLE,
+			   "The broker is stopping; try again once it is back.");
+	if (exchange_input_is_valid(exchange))
+		admin_put_user(exchange_call(exchange, is_own ? reply_no_content : show_user),
+			       name_of_user(exchange), change, is_method(exchange, "PUT"),
+			       &exchange->created);
+	else
+		rights_free(&change.rights);
+}
+
+static void on_hashed(struct login *login, const struct status *refusal)
+{
+	struct exchange *exchange = CONTAINER_OF(login, struct exchange, login);
+
+	if (refusal)
+		reply_refusal(exchange, refusal);
+	else
+		store_user(exchange, login->verifier);
+}
+
+void put_user(struct exchange *exchange)
+{
+	struct slice password = input_string(&exchange->fields, "password");
+	const struct user *user =
+		users_find(auth_users(exchange->call.admin->auth), name_of_user(exchange));
+
+	exchange->login.done = on_hashed;
+	if (password.data)
+		auth_hash(exchange->call.admin->auth, exchange->peer.text, password,
+			  user ? &user->verifier : NULL, &exchange->login);
+	else if (json_is_null(json_object_get(exchange->fields.object, "password")))
+		store_user(exchange, &(struct password_verifier){0});
+	else
+		store_user(exchange, NULL);
+}
+
+/* So that whoever finds a session open, or a token, cannot take the account. */
+void change_own_password(struct exchange *exchange)
+{
+	const struct user *user = admin_own_user(&exchange->call, &(struct status){0});
+
+	if (!gate_saw_password(exchange))
+		status_set(&exchange->fault, STATUS_FORBIDDEN,
+			   "This needs the old password; send it by Basic.");
+	else if (!user || !user_has_password(user))
+		input_fail(&exchange->fields, "Your password is the directory's; change it there.");
+	else if (!input_value(&exchange->fields, "password"))
+		input_fail(&exchange->fields, "password is missing; give the new one.");
+	if (exchange_input_is_valid(exchange))
+		put_user(exchange);
+}
+
+void delete_user(struct exchange *exchange)
+{
+	admin_delete_user(exchange_call(exchange, reply_no_content), exchange->place.name);
+}
+
+static json_t *effective_json(const struct api_token *token)
+{
+	struct rights common;
+	unsigned held = principal_effective_rights(token->principal, &common);
+	json_t *rights = json_array();
+
+	for (enum right right = 0; right < RIGHT_COUNT; right++)
+		if (held & 1U << right && !token->user->link.is_suspended)
+			json_array_append_new(rights, json_string(right_names[right]));
+
+	json_t *json = json_pack("{s:o, s:o}", "rights", rights, "grants", grants_json(&common));
+
+	rights_free(&common);
+	return json;
+}
+
+static json_t *token_json(const struct api_token *token)
+{
+	json_t *json = json_pack("{s:o, s:s, s:s}", "id", output_id(token->id), "name", token->name,
+				 "owner", token->principal->name);
+
+	add_rights(json, &token->principal->rights);
+	output_set(json, "effective", effective_json(token));
+	output_set(json, "created_at", output_time(token->created_ms));
+	output_set(json, "expires_at", output_time(token->expires_ms));
+	return json;
+}
+
+static bool add_token(void *page, const struct api_token *token)
+{
+	return id_page_has_room(page, token->id) && id_page_add(page, token_json(token));
+}
+
+void list_tokens(struct exchange *exchange)
+{
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
+	uint64_t first_id = input_id_cursor(&exchange->query, 0);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	admin_list_tokens(&exchange->call, first_id, add_token, &page);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
+}
+
+static void reply_token(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_CREATED, json_incref(exchange->result));
+}
+
+void issue_token(struct exchange *exchange)
+{
+	const struct input *fields = &exchange->fields;
+	int64_t life_ms = input_integer(fields, "ttl_ms", 1, 10 * YEAR_MS, DEFAULT_TOKEN_LIFE_MS);
+	struct token_request wish = {input_string(fields, "owner"), input_string(fields, "name"),
+				     input_value(fields, "role"), read_rights(fields),
+				     input_time(fields, "expires_at")};
+	struct buffer secret = {0};
+
+	if (wish.expires_ms && input_value(fields, "ttl_ms"))
+		input_fail(fields, "expires_at stands in place of ttl_ms; give one of them.");
+	if (!exchange_input_is_valid(exchange)) {
+		rights_free(&wish.rights);
+		return;
+	}
+	if (!wish.expires_ms)
+		wish.expires_ms = admin_now_ms(exchange->call.admin) + life_ms;
+
+	const struct api_token *token =
+		admin_issue_token(&exchange->call, wish, &secret, &exchange->fault);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	exchange->result = token_json(token);
+	output_set(exchange->result, "token", output_text(buffer_slice(&secret)));
+	buffer_free(&secret);
+	admin_op_await_commit(exchange_call(exchange, reply_token));
+}
+
+void revoke_token(struct exchange *exchange)
+{
+	admin_revoke_token(exchange_call(exchange, reply_no_content), exchange->id);
+}

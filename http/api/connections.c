@@ -1,0 +1,148 @@
+/* Routes for messaging connections. */
+#include "admin/server/server.h"
+#include "http/api/handlers.h"
+#include "http/cluster/merge.h"
+#include "http/json/output.h"
+#include <inttypes.h>
+
+static json_t *consumer_json(const struct consumer_view *view)
+{
+	return json_pack("{s:o, s:o, s:o, s:o, s:o}", "destination", output_ref(view->ref),
+			 "selector", output_text_or_null(view->selector), "prefetch",
+			 output_count(view->prefetch), "in_flight", output_count(view->unsettled),
+			 "oldest_in_flight_ms", output_duration(view->oldest_unsettled_ms));
+}
+
+static json_t *connection_json(const struct connection_view *view)
+{
+	json_t *connection = json_object();
+	json_t *consumers = json_array();
+
+	array_each(consumer, &view->consumers)
+		json_array_append_new(consumers, consumer_json(consumer));
+	output_set(connection, "id", output_id(view->id));
+	output_set(connection, "node", output_text(slice_of(view->node)));
+	output_set(connection, "protocol", json_string(view->protocol));
+	output_set(connection, "peer", json_string(view->peer));
+	output_set(connection, "user", output_text(slice_of(view->user)));
+	output_set(connection, "client_id", output_text_or_null(slice_of(view->client_id)));
+	output_set(connection, "opened_at", output_time(view->opened_ms));
+	output_set(connection, "sent", output_count(view->sent));
+	output_set(connection, "delivered", output_count(view->delivered));
+	output_set(connection, "transactions", output_count(view->transactions));
+	output_set(connection, "waiting_bytes", output_count(view->waiting_bytes));
+	output_set(connection, "consumers", consumers);
+	return connection;
+}
+
+struct connection_page {
+	struct id_page page;
+	struct queue_ref source; /* without a name, every connection is wanted */
+	bool is_exact;           /* or else only the name counts */
+};
+
+static bool consumes_from(const struct connection_view *view, struct slice name)
+{
+	array_each(consumer, &view->consumers)
+		if (name_matches(consumer->ref.name, name))
+			return true;
+	return false;
+}
+
+static bool add_connection(void *context, const struct connection_view *view)
+{
+	struct connection_page *wanted = context;
+
+	if (wanted->is_exact
+		    ? !view->consumers.count
+		    : wanted->source.name.length && !consumes_from(view, wanted->source.name))
+		return true;
+	return id_page_has_room(&wanted->page, view->id) &&
+	       id_page_add(&wanted->page, connection_json(view));
+}
+
+static struct connection_page read_wanted(const struct input *query)
+{
+	struct slice subscription = input_string(query, "subscription");
+	int type = input_choice(query, "type", destination_type_names,
+				subscription.length ? DESTINATION_TOPIC : -1);
+	struct connection_page wanted = {
+		.page.limit = input_page_limit(query),
+		.source = {.type = type == DESTINATION_TOPIC ? DESTINATION_TOPIC
+							     : DESTINATION_QUEUE,
+			   .name = input_string(query, "destination"),
+			   .subscription = subscription},
+		.is_exact = type >= 0,
+	};
+
+	if (wanted.is_exact && !wanted.source.name.length)
+		input_fail(query, "type and subscription need destination; add it.");
+	if (subscription.length && type == DESTINATION_QUEUE)
+		input_fail(query,
+			   "Only a topic has subscriptions; leave out type or subscription.");
+	return wanted;
+}
+
+void list_connections(struct exchange *exchange)
+{
+	struct connection_page wanted = read_wanted(&exchange->query);
+	uint64_t first_id = input_id_cursor(&exchange->query, 0);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+
+	admin_list_connections(&exchange->call, first_id, wanted.is_exact ? &wanted.source : NULL,
+			       add_connection, &wanted);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&wanted.page));
+}
+
+static bool keep_connection(void *context, const struct connection_view *view)
+{
+	struct exchange *exchange = context;
+
+	if (view->id == exchange->id)
+		exchange->result = connection_json(view);
+	return false;
+}
+
+void show_connection(struct exchange *exchange)
+{
+	admin_list_connections(&exchange->call, exchange->id, NULL, keep_connection, exchange);
+	if (!exchange->result)
+		status_set(&exchange->fault, STATUS_NOT_FOUND,
+			   "There is no connection %" PRIu64 "; it may have closed.", exchange->id);
+	if (exchange_input_is_valid(exchange))
+		reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+}
+
+/* A connection has a part on each node whose destinations it uses. */
+static void unite(json_t *connection, const json_t *part)
+{
+	json_t *open = json_object_get(part, "transactions");
+
+	merge_add(connection, part, "sent delivered waiting_bytes");
+	if (json_integer_value(open) >
+	    json_integer_value(json_object_get(connection, "transactions")))
+		json_object_set(connection, "transactions", open);
+	json_array_extend(json_object_get(connection, "consumers"),
+			  json_object_get(part, "consumers"));
+}
+
+void merge_connections(struct exchange *exchange, json_t *partials)
+{
+	reply_json(exchange, MHD_HTTP_OK,
+		   merge_pages(partials, &(struct paging){input_page_limit(&exchange->query),
+							  merge_compare_numbers, .unite = unite}));
+}
+
+void merge_connection(struct exchange *exchange, json_t *partials)
+{
+	for (size_t i = 1; i < json_array_size(partials); i++)
+		unite(json_array_get(partials, 0), json_array_get(partials, i));
+	merge_single(exchange, partials);
+}
+
+void close_connection(struct exchange *exchange)
+{
+	admin_close_connection(exchange_call(exchange, reply_no_content), exchange->id);
+}

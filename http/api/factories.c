@@ -1,0 +1,109 @@
+/* Routes for connection factories. */
+#include "admin/factories/factories.h"
+
+#include <microhttpd.h>
+
+#include "http/api/handlers.h"
+#include "http/json/output.h"
+
+static const char *host_of(const struct exchange *exchange)
+{
+	return exchange->local ? NULL : exchange_header(exchange, "Host");
+}
+
+static json_t *factory_json(const struct exchange *exchange, const struct factory *factory)
+{
+	struct buffer url = {0};
+
+	admin_add_factory_url(&exchange->call, factory, host_of(exchange), &url);
+
+	json_t *object = json_pack("{s:o, s:o}", "name", output_text(slice_of(factory->name)),
+				   "url", output_text(buffer_slice(&url)));
+
+	buffer_free(&url);
+	return output_attributes(object, &factory_schema, &factory->attributes);
+}
+
+/* A cursor is the last name in hex, so it is safe in a URL as it stands. */
+void list_factories(struct exchange *exchange)
+{
+	size_t limit = input_page_limit(&exchange->query);
+	struct buffer cursor = {0};
+
+	if (!buffer_add_from_hex(&cursor, input_string(&exchange->query, "cursor")))
+		input_fail_cursor(&exchange->query);
+	if (exchange_input_is_valid(exchange)) {
+		struct slice last = buffer_slice(&cursor);
+		const struct factory *next;
+		json_t *items = json_array();
+
+		while ((next = admin_factory_after(&exchange->call, last)) &&
+		       json_array_size(items) < limit) {
+			json_array_append_new(items, factory_json(exchange, next));
+			last = slice_of(next->name);
+		}
+		reply_json(exchange, MHD_HTTP_OK,
+			   output_page(items, next ? output_value((struct value){VALUE_BYTES,
+										 .text = last})
+						   : json_null()));
+	}
+	buffer_free(&cursor);
+}
+
+static const struct factory *require(struct exchange *exchange)
+{
+	const struct factory *factory =
+		admin_view_factory(&exchange->call, exchange->place.name, &exchange->fault);
+
+	if (!factory)
+		reply_refusal(exchange, &exchange->fault);
+	return factory;
+}
+
+void show_factory(struct exchange *exchange)
+{
+	const struct factory *factory = require(exchange);
+
+	if (factory)
+		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+			   factory_json(exchange, factory));
+}
+
+void show_factory_jndi(struct exchange *exchange)
+{
+	const struct factory *factory = require(exchange);
+	struct buffer file = {0};
+
+	if (!factory)
+		return;
+	admin_add_jndi(&exchange->call, factory, host_of(exchange), &file);
+	reply_bytes(exchange, MHD_HTTP_OK, "text/plain; charset=us-ascii", buffer_slice(&file));
+	buffer_free(&file);
+}
+
+/* What GET gave can be put back as it is. */
+static void configure(struct exchange *exchange, bool replace)
+{
+	struct buffer attributes = {0};
+
+	input_attributes(&exchange->fields, "name url", &attributes);
+	if (exchange_input_is_valid(exchange))
+		admin_put_factory(exchange_call(exchange, show_factory), exchange->place.name,
+				  buffer_slice(&attributes), replace, &exchange->created);
+	buffer_free(&attributes);
+}
+
+void put_factory(struct exchange *exchange)
+{
+	configure(exchange, true);
+}
+
+void change_factory(struct exchange *exchange)
+{
+	configure(exchange, false);
+}
+
+void delete_factory(struct exchange *exchange)
+{
+	admin_delete_factory(exchange_call(exchange, reply_no_content), exchange->place.name);
+}

@@ -1,0 +1,297 @@
+/*
+ * The routes that import JSON Lines. The body is read as it comes, a line at a time. A request that
+ * repeats an Idempotency-Key passes over the lines that are imported, and checks that they are the
+ * same.
+ */
+#include "admin/messages/imports.h"
+#include "base/text.h"
+#include "http/api/handlers.h"
+#include "http/json/message_input.h"
+#include "http/json/output.h"
+#include "http/server/idempotency.h"
+
+#include <inttypes.h>
+#include <openssl/evp.h>
+
+struct importing {
+	struct import import;
+	bool skips_bad;
+	bool sending;
+	bool at_end;
+
+	struct buffer line; /* that has begun */
+	uint64_t line_number;
+	EVP_MD_CTX *lines_read; /* their digest */
+	uint64_t skipped;
+};
+
+static void drop_importing(void *work)
+{
+	struct importing *importing = work;
+
+	import_free(&importing->import);
+	buffer_free(&importing->line);
+	EVP_MD_CTX_free(importing->lines_read);
+}
+
+static struct import_progress stored_progress(const struct exchange *exchange)
+{
+	return import_restore_progress(exchange->call.admin->broker, exchange->place,
+				       idempotency_progress(exchange));
+}
+
+void begin_import(struct exchange *exchange)
+{
+	const struct input *query = &exchange->query;
+	struct importing *importing =
+		exchange_new_state(exchange, sizeof(*importing), drop_importing);
+	struct import_progress progress = stored_progress(exchange);
+
+	*importing = (struct importing){
+		.import = {.op = &exchange->call,
+			   .ref = exchange->place,
+			   .dry_run = input_bool(query, "dry_run", false),
+			   .in_batches = input_bool(query, "in_batches", false),
+			   .progress = progress},
+		.skips_bad = input_bool(query, "skip_bad", false),
+		.lines_read = memory_require(EVP_MD_CTX_new()),
+		.skipped = progress.skipped,
+	};
+	EVP_DigestInit(importing->lines_read, EVP_sha256());
+	exchange->result = progress.bad_lines.length
+				   ? json_loadb(progress.bad_lines.data, progress.bad_lines.length,
+						JSON_ALLOW_NUL, NULL)
+				   : json_array();
+	if (exchange->fault.code == STATUS_OK && !progress.finished)
+		import_begin(&importing->import, &exchange->fault);
+	exchange_input_is_valid(exchange);
+}
+
+static void reply_result(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+}
+
+void show_import_progress(struct exchange *exchange)
+{
+	struct import_progress progress = stored_progress(exchange);
+
+	exchange->result =
+		json_pack("{s:o, s:o, s:b}", "line", output_count(progress.line), "imported",
+			  output_count(progress.imported), "finished", progress.finished);
+	import_progress_free(&progress);
+	if (!exchange->idempotency)
+		input_fail(&exchange->query,
+			   "The Idempotency-Key is missing; give the one that the import had.");
+	if (exchange_input_is_valid(exchange))
+		admin_op_await_commit(exchange_call(exchange, reply_result));
+}
+
+static void refuse(struct exchange *exchange, struct status refusal)
+{
+	struct importing *importing = exchange->work;
+
+	if (importing->import.progress.line)
+		status_prefix(&refusal, "Lines 1 to %" PRIu64 " were imported, and no others. ",
+			      importing->import.progress.line);
+	else
+		status_prefix(&refusal, "Nothing was imported. ");
+	import_stop(&importing->import);
+	reply_refusal(exchange, &refusal);
+}
+
+static void refuse_other_lines(struct exchange *exchange)
+{
+	struct status refusal;
+
+	status_set(&refusal, STATUS_OTHER_LINES,
+		   "That Idempotency-Key belongs to an import of other lines; send the same file, "
+		   "or use a new key.");
+	reply_refusal(exchange, &refusal);
+}
+
+static struct digest digest_of_lines(const struct importing *importing)
+{
+	EVP_MD_CTX *copy = memory_require(EVP_MD_CTX_new());
+	struct digest digest;
+
+	EVP_MD_CTX_copy(copy, importing->lines_read);
+	EVP_DigestFinal(copy, digest.bytes, NULL);
+	EVP_MD_CTX_free(copy);
+	return digest;
+}
+
+/* False for a line that an earlier request with the same key has imported. */
+static bool count_line(struct exchange *exchange, struct slice line)
+{
+	struct importing *importing = exchange->work;
+	const struct import_progress *progress = &importing->import.progress;
+
+	EVP_DigestUpdate(importing->lines_read, line.data, line.length);
+	EVP_DigestUpdate(importing->lines_read, "\n", 1);
+	if (++importing->line_number == progress->line) {
+		struct digest digest = digest_of_lines(importing);
+
+		if (!digest_equal(&digest, &progress->digest))
+			refuse_other_lines(exchange);
+	} else if (importing->line_number > progress->line && progress->finished) {
+		refuse_other_lines(exchange);
+	}
+	return importing->line_number > progress->line && !progress->finished;
+}
+
+static void on_bad_line(struct exchange *exchange, struct status *fault)
+{
+	struct importing *importing = exchange->work;
+
+	if (!importing->skips_bad) {
+		status_prefix(fault, "Line %" PRIu64 ": ", importing->line_number);
+		refuse(exchange, *fault);
+	} else if (importing->skipped++ < LIMIT_IMPORT_FAULTS) {
+		json_array_append_new(exchange->result,
+				      json_pack("{s:o, s:o}", "line",
+						output_count(importing->line_number), "detail",
+						output_text(slice_of(fault->detail))));
+	}
+}
+
+static void take_line(struct exchange *exchange, struct slice line)
+{
+	struct importing *importing = exchange->work;
+	struct status fault = {.code = STATUS_OK};
+	struct message *message = NULL;
+	struct provenance provenance;
+	struct import_state imported;
+
+	line = slice_trim(text_skip_bom(line));
+	if (!count_line(exchange, line) || !line.length)
+		return;
+	struct input input = {NULL, "", false, &fault};
+
+	if (slice_is(slice_prefix(line, 1), "{") || slice_has(slice_prefix(line, 4), '\0'))
+		input.object = input_parse(line, "line", &fault);
+	if (json_is_object(input.object))
+		message = message_from_import(&input, &exchange->call, &provenance, &imported);
+	else
+		input_fail(&input, "Each line must be one object, such as {\"body\": \"text\"}, "
+				   "with no list or comment around it.");
+	if (!message)
+		on_bad_line(exchange, &fault);
+	else if (!import_add(&importing->import, message, &provenance, imported, &fault))
+		refuse(exchange, fault);
+	message_release(message);
+	json_decref(input.object);
+}
+
+static json_t *report_json(const struct importing *importing, json_t *bad_lines)
+{
+	const struct import_progress *progress = &importing->import.progress;
+	json_t *report = json_pack("{s:o}", "imported", output_count(progress->imported));
+
+	if (!importing->import.dry_run) {
+		output_set(report, "kept", output_count(import_progress_kept(progress)));
+		output_set(report, "unrouted", output_count(progress->unrouted));
+		output_set(report, "evicted", output_count(progress->evicted));
+		output_set(report, "displaced", output_count(progress->displaced));
+	}
+	output_set(report, "skipped", output_count(importing->skipped));
+	output_set(report, "dry_run", json_boolean(importing->import.dry_run));
+	output_set(report, "bad_lines", json_incref(bad_lines));
+	return report;
+}
+
+static void on_durable(struct exchange *exchange)
+{
+	struct importing *importing = exchange->work;
+
+	importing->sending = false;
+	exchange_resume(exchange);
+	if (importing->at_end && !exchange->response)
+		reply_json(exchange, MHD_HTTP_OK, report_json(importing, exchange->result));
+}
+
+/* The progress joins the commit of the messages that it counts. */
+static void save_progress(struct exchange *exchange)
+{
+	struct importing *importing = exchange->work;
+	struct import_progress *progress = &importing->import.progress;
+	struct buffer encoded = {0};
+
+	progress->line = importing->line_number;
+	progress->digest = digest_of_lines(importing);
+	progress->finished = importing->at_end;
+	progress->skipped = importing->skipped;
+	progress->bad_lines.length = 0;
+	output_add_line(&progress->bad_lines, json_incref(exchange->result));
+	import_progress_encode(progress, &encoded);
+	idempotency_save_progress(exchange, buffer_slice(&encoded));
+	buffer_free(&encoded);
+}
+
+/* No more is read until the batch is durable, so the disk sets the pace. */
+static void send_batch(struct exchange *exchange)
+{
+	struct importing *importing = exchange->work;
+	struct status refusal;
+
+	if (!importing->import.progress.finished) {
+		if (!import_send(&importing->import, importing->at_end, &refusal)) {
+			refuse(exchange, refusal);
+			return;
+		}
+		save_progress(exchange);
+	}
+	importing->sending = true;
+	request_abandon(&exchange->call.request);
+	admin_op_await_commit(exchange_call(exchange, on_durable));
+	if (importing->sending)
+		exchange_suspend(exchange);
+}
+
+/* Keeps the start of a line that is not complete. */
+static void take_lines(struct exchange *exchange, struct slice part)
+{
+	struct importing *importing = exchange->work;
+	struct buffer *line = &importing->line;
+	struct slice piece = {0};
+	struct status refusal;
+
+	while (!exchange->response && slice_cut(part, '\n', &piece, &part)) {
+		if (line->length)
+			buffer_add(line, piece);
+		take_line(exchange, line->length ? buffer_slice(line) : piece);
+		line->length = 0;
+	}
+	if (exchange->response)
+		return;
+	buffer_add(line, piece);
+	if (line->length <= LIMIT_IMPORT_LINE_BYTES)
+		return;
+	status_set(&refusal, STATUS_TOO_LARGE,
+		   "Line %" PRIu64
+		   " passes the limit of %d bytes; put each message on a line of its own.",
+		   importing->line_number + 1, LIMIT_IMPORT_LINE_BYTES);
+	refuse(exchange, refusal);
+}
+
+void take_upload(struct exchange *exchange, struct slice part)
+{
+	struct importing *importing = exchange->work;
+	struct status refusal;
+
+	status_set(&refusal, STATUS_UNAVAILABLE,
+		   "The broker is stopping; try again once it is back.");
+	if (!admin_is_serving(exchange->call.admin) || !exchange_authorize(exchange, &refusal)) {
+		refuse(exchange, refusal);
+		return;
+	}
+	importing->at_end = !part.data;
+	if (part.data || importing->line.length)
+		take_lines(exchange, part.data ? part : SLICE("\n"));
+	if (exchange->response)
+		return;
+	if (importing->at_end && importing->line_number < importing->import.progress.line)
+		refuse_other_lines(exchange);
+	else if (importing->at_end || import_has_batch(&importing->import))
+		send_batch(exchange);
+}

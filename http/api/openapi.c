@@ -1,0 +1,337 @@
+/* The OpenAPI 3.1 document, from the tables of routes and shapes. */
+#include "base/version.h"
+#include "http/api/handlers.h"
+#include "http/json/output.h"
+#include "http/json/shape.h"
+#include "http/server/route.h"
+
+#include <ctype.h>
+
+#define SUBSCRIPTION_PATH "topics/{name}/subscriptions/{subscription}"
+
+static json_t *or_null(json_t *schema)
+{
+	return json_pack("{s:[o, {s:s}]}", "anyOf", schema, "type", "null");
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): one level for each sign on the type
+static json_t *type_json(struct slice type)
+{
+	if (type.data[type.length - 1] == '?')
+		return or_null(type_json(slice_prefix(type, type.length - 1)));
+	if (slice_take_prefix(&type, "[]"))
+		return json_pack("{s:s, s:o}", "type", "array", "items", type_json(type));
+	if (slice_take_prefix(&type, "{}"))
+		return json_pack("{s:s, s:o}", "type", "object", "additionalProperties",
+				 type_json(type));
+	if (isupper((uint8_t)type.data[0]))
+		return json_pack("{s:o}", "$ref",
+				 json_sprintf("#/components/schemas/%.*s", SLICE_ARGS(type)));
+	if (slice_is(type, "id"))
+		return json_pack("{s:s, s:s}", "type", "string", "pattern", "^[0-9]+$");
+	if (slice_is(type, "priority"))
+		return json_pack("{s:s, s:i, s:i}", "type", "integer", "minimum", 0, "maximum",
+				 PRIORITY_COUNT - 1);
+	if (slice_is(type, "time"))
+		return json_pack("{s:s, s:s}", "type", "string", "format", "date-time");
+	return slice_is(type, "any") ? json_object()
+				     : json_pack("{s:o}", "type", output_text(type));
+}
+
+static json_t *attribute_json(const struct attribute *attribute)
+{
+	static const char *const types[] = {
+		[ATTRIBUTE_REAL] = "number",   [ATTRIBUTE_INTEGER] = "integer",
+		[ATTRIBUTE_BYTES] = "integer", [ATTRIBUTE_BOOLEAN] = "boolean",
+		[ATTRIBUTE_CHOICE] = "string", [ATTRIBUTE_FORWARDS] = "[]Forward",
+		[ATTRIBUTE_NAME] = "string",   [ATTRIBUTE_TEXT] = "string",
+	};
+	json_t *schema = type_json(slice_of(types[attribute->type]));
+
+	if (attribute->choices)
+		output_set(schema, "enum", output_words(attribute->choices));
+	if (attribute->type <= ATTRIBUTE_BYTES) {
+		output_set(schema, "minimum", json_integer(attribute->lowest));
+		output_set(schema, "maximum", json_integer(attribute->highest));
+	}
+	if (attribute->nullable)
+		schema = or_null(schema);
+	output_set(schema, "description", json_string(attribute->help));
+	return schema;
+}
+
+static json_t *empty_object_json(void)
+{
+	return json_pack("{s:s, s:{}, s:[]}", "type", "object", "properties", "required");
+}
+
+static void add_property(json_t *object, struct slice name, json_t *schema, bool required)
+{
+	json_object_setn_new(json_object_get(object, "properties"), name.data, name.length, schema);
+	if (required)
+		json_array_append_new(json_object_get(object, "required"), output_text(name));
+}
+
+static void add_field(void *object, const struct shape_field *field)
+{
+	add_property(object, field->name,
+		     field->attribute ? attribute_json(field->attribute) : type_json(field->type),
+		     !field->optional);
+}
+
+static json_t *shapes_json(void)
+{
+	json_t *shapes = json_object();
+
+	for (const struct shape *shape = shape_table; shape->name; shape++) {
+		json_t *schema = shape->words ? json_pack("{s:s, s:o}", "type", "string", "enum",
+							  output_words(shape->words))
+					      : empty_object_json();
+
+		shape_each_field(shape, add_field, schema);
+		output_set(shapes, shape->name, schema);
+	}
+	return shapes;
+}
+
+static json_t *content_json(const char *content_type, json_t *schema)
+{
+	return json_pack("{s:{s:o}}", content_type, "schema", schema);
+}
+
+static json_t *text_json(void)
+{
+	return type_json(SLICE("string"));
+}
+
+static json_t *key_parameter_json(const struct http_route *route)
+{
+	static const char *const descriptions[] = {
+		[KEY_REPLAYS_RESPONSE] = "A request that repeats it gets the first one's answer.",
+		[KEY_REFUSES_REPEAT] = "A request that repeats it is refused as `already_done`.",
+		[KEY_NAMES_PROGRESS] = "Names an import, which goes on from where it stopped.",
+		[KEY_OF_HANDLER] =
+			"A request that repeats it gets the first one's ids, or its job.",
+	};
+
+	return json_pack("{s:s, s:s, s:b, s:s, s:o}", "name", "Idempotency-Key", "in", "header",
+			 "required", strcmp(route->method, "GET") == 0, "description",
+			 descriptions[route_key_use(route)], "schema", text_json());
+}
+
+static json_t *parameters_json(const struct http_route *route, const char *path)
+{
+	static const char *const variables[] = {"{name}", "{subscription}", "{id}"};
+	json_t *parameters = json_array();
+	struct buffer names = {0};
+
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		if (strstr(path, variables[i]))
+			json_array_append_new(
+				parameters,
+				json_pack("{s:s%, s:s, s:b, s:o}", "name", variables[i] + 1,
+					  strlen(variables[i]) - 2, "in", "path", "required", true,
+					  "schema",
+					  i == 2 ? type_json(SLICE("id"))
+						 : json_pack("{s:s, s:i}", "type", "string",
+							     "minLength", 1)));
+	route_add_parameters(&names, route);
+
+	struct slice rest = buffer_slice(&names);
+
+	for (struct slice name; slice_next_part(&rest, ' ', &name);) {
+		const struct parameter *parameter = parameter_find(name);
+
+		json_array_append_new(parameters,
+				      json_pack("{s:s, s:s, s:b, s:b, s:s, s:o}", "name",
+						parameter->name, "in", "query", "required",
+						input_is_among(parameter->name, route->required),
+						"explode", false, "description", parameter->help,
+						"schema", type_json(slice_of(parameter->type))));
+	}
+	buffer_free(&names);
+	if (route_key_use(route) != KEY_UNUSED)
+		json_array_append_new(parameters, key_parameter_json(route));
+	return parameters;
+}
+
+static json_t *fields_json(const struct http_route *route)
+{
+	struct slice rest = slice_of(route->fields);
+	json_t *object = empty_object_json();
+
+	for (struct slice name; slice_next_part(&rest, ' ', &name);) {
+		const struct parameter *parameter = parameter_find(name);
+		json_t *schema = type_json(slice_of(parameter->type));
+
+		output_set(schema, "description", json_string(parameter->help));
+		add_property(object, name, schema,
+			     input_is_among(parameter->name, route->required));
+	}
+	output_set(object, "additionalProperties", json_false());
+	return object;
+}
+
+/* NULL if it takes none. */
+static json_t *request_json(const struct http_route *route)
+{
+	if (route->upload)
+		return json_pack(
+			"{s:s, s:o}", "description",
+			"On each line, a message as a send takes it or an export gives it.",
+			"content",
+			content_json("application/x-ndjson", type_json(SLICE("NewMessage"))));
+	if (!route->body && !route->fields)
+		return NULL;
+	json_t *schema = route->body ? type_json(slice_of(route->body)) : fields_json(route);
+
+	if (route->takes_list)
+		schema = json_pack("{s:[o, {s:s, s:O}]}", "anyOf", schema, "type", "array", "items",
+				   schema);
+	return json_pack("{s:b, s:o}", "required", route->required || route->takes_list, "content",
+			 content_json("application/json", schema));
+}
+
+static json_t *page_json(const char *item)
+{
+	json_t *page = empty_object_json();
+
+	add_property(page, SLICE("items"),
+		     json_pack("{s:s, s:o}", "type", "array", "items", type_json(slice_of(item))),
+		     true);
+	add_property(page, SLICE("next"), type_json(SLICE("string?")), true);
+	add_property(page, SLICE("total"), type_json(SLICE("integer")), false);
+
+	json_t *content = content_json("application/json", page);
+
+	json_object_update_new(content, content_json("text/csv", text_json()));
+	return content;
+}
+
+/* NULL if there is none. */
+static json_t *answer_json(const struct http_route *route, const char *path)
+{
+	const char *answer = route->answer;
+
+	if (route->item)
+		return page_json(route->item);
+	if (route->content_type)
+		return content_json(route->content_type, json_object());
+	if (answer && strcmp(answer, "P") == 0)
+		answer = strstr(path, "{subscription}") ? "Subscription" : "Destination";
+	return answer ? content_json("application/json", type_json(slice_of(answer))) : NULL;
+}
+
+static json_t *responses_json(const struct http_route *route, const char *path)
+{
+	json_t *responses =
+		json_pack("{s:{s:s}, s:{s:s}}", "4XX", "$ref", "#/components/responses/Refusal",
+			  "5XX", "$ref", "#/components/responses/Refusal");
+	json_t *content = answer_json(route, path);
+	struct slice rest = slice_of(route->statuses ? route->statuses : content ? "200" : "204");
+
+	for (struct slice status; slice_next_part(&rest, ' ', &status);) {
+		unsigned code = (unsigned)strtoul(status.data, NULL, 10);
+
+		json_object_setn_new(responses, status.data, status.length,
+				     json_pack("{s:s, s:O*}", "description",
+					       MHD_get_reason_phrase_for(code), "content",
+					       code == MHD_HTTP_NO_CONTENT ? NULL : content));
+	}
+	json_decref(content);
+	return responses;
+}
+
+/* Such as post_queues_name_move. */
+static json_t *operation_id_json(const char *method, const char *path)
+{
+	struct buffer id = {0};
+
+	for (; *method; method++)
+		buffer_add_byte(&id, (uint8_t)tolower(*method));
+	for (; *path; path++)
+		if (*path != '{' && *path != '}')
+			buffer_add_byte(&id, isalpha(*path) ? (uint8_t)*path : '_');
+
+	json_t *json = output_text(buffer_slice(&id));
+
+	buffer_free(&id);
+	return json;
+}
+
+static json_t *rule_json(const struct http_route *route)
+{
+	struct buffer rule = {0};
+
+	route_add_rule(&rule, route);
+
+	json_t *json = json_sprintf("It needs: %s.", buffer_string(&rule));
+
+	buffer_free(&rule);
+	return json;
+}
+
+/* `start` stands in place of the first letter of the route's path, unless it is empty. */
+static void add_operation(json_t *paths, const struct http_route *route, const char *start)
+{
+	const char *prefix = route->path[0] == '/' ? "" : API_PREFIX;
+	json_t *whole = json_sprintf("%s%s%s", prefix, start, route->path + (*start != '\0'));
+	const char *path = json_string_value(whole);
+	const char *own = path + (*prefix ? strlen(prefix) - 1 : 0);
+	json_t *id = operation_id_json(route->method, own);
+
+	if (!json_object_get(paths, path))
+		output_set(paths, path, json_object());
+	json_object_setn_new(
+		json_object_get(paths, path), json_string_value(id), strlen(route->method),
+		json_pack("{s:O, s:[s%], s:s, s:o, s:o, s:o*, s:o, s:o*}", "operationId", id,
+			  "tags", own + 1, strcspn(own + 1, "/."), "summary", route->summary,
+			  "description", rule_json(route), "parameters",
+			  parameters_json(route, path), "requestBody", request_json(route),
+			  "responses", responses_json(route, path), "security",
+			  route->rule.scope == SCOPE_OPEN ? json_array() : NULL));
+	json_decref(id);
+	json_decref(whole);
+}
+
+static json_t *paths_json(void)
+{
+	json_t *paths = json_object();
+
+	for (const struct http_route *route = route_table; route < route_table + route_count;
+	     route++) {
+		char letter = route->path[0];
+
+		if (!isupper(letter)) {
+			add_operation(paths, route, "");
+			continue;
+		}
+		add_operation(paths, route, "queues/{name}");
+		if (letter != 'S')
+			add_operation(paths, route, "topics/{name}");
+		if (letter != 'D')
+			add_operation(paths, route, SUBSCRIPTION_PATH);
+	}
+	return paths;
+}
+
+void show_openapi(struct exchange *exchange)
+{
+	static const char about[] = "Names in a path are percent-encoded. One that a client would "
+				    "fold out of the path, such as `..`, goes in the parameter "
+				    "`name` or `subscription`, with `_` in its place.";
+	json_t *refusal = json_pack(
+		"{s:s, s:o}", "description", "Refused. The detail names the remedy.", "content",
+		content_json("application/problem+json", type_json(SLICE("Problem"))));
+	json_t *logins = json_pack("{s:{s:s, s:s}, s:{s:s, s:s}}", "basic", "type", "http",
+				   "scheme", "basic", "bearer", "type", "http", "scheme", "bearer");
+
+	reply_json(
+		exchange, MHD_HTTP_OK,
+		json_pack(
+			"{s:s, s:{s:s, s:s, s:s}, s:[{s:[]}, {s:[]}], s:o, s:{s:o, s:{s:o}, s:o}}",
+			"openapi", "3.1.0", "info", "title", "Penstock", "version",
+			PENSTOCK_VERSION, "description", about, "security", "basic", "bearer",
+			"paths", paths_json(), "components", "schemas", shapes_json(), "responses",
+			"Refusal", refusal, "securitySchemes", logins));
+}

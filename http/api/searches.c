@@ -1,0 +1,250 @@
+/* Routes that go through many messages and change none: count, export, search, dead letters. */
+#include "admin/messages/searches.h"
+#include "http/api/handlers.h"
+#include "http/cluster/merge.h"
+#include "http/json/filter_json.h"
+#include "http/json/message_json.h"
+#include "http/json/output.h"
+
+#include <inttypes.h>
+
+enum {
+	EXPORT_AHEAD_BYTES = MIB
+};
+
+struct walking {
+	struct multi_scan multi_scan;
+	struct exchange *exchange;
+	uint64_t bytes;
+};
+
+static void drop_walking(void *work)
+{
+	multi_scan_cancel(&((struct walking *)work)->multi_scan);
+}
+
+static bool start_walking(struct exchange *exchange, struct multi_scan multi_scan,
+			  __typeof__(admin_multi_scan) *start)
+{
+	struct walking *walking = exchange_new_state(exchange, sizeof(*walking), drop_walking);
+	struct buffer ids = {0};
+	struct filter_spec filter = filter_from_query(&exchange->query, true, &ids);
+
+	*walking = (struct walking){multi_scan, .exchange = exchange};
+	if (exchange->fault.code == STATUS_OK)
+		start(&exchange->call, exchange->place, &filter, &walking->multi_scan,
+		      &exchange->fault);
+	buffer_free(&ids);
+	return exchange_input_is_valid(exchange);
+}
+
+static bool add_bytes(struct multi_scan *multi_scan, const struct queue *queue,
+		      const struct envelope *envelope)
+{
+	(void)queue;
+	CONTAINER_OF(multi_scan, struct walking, multi_scan)->bytes += envelope->entry->body_bytes;
+	return true;
+}
+
+static void reply_count(struct multi_scan *multi_scan)
+{
+	const struct walking *walking = CONTAINER_OF(multi_scan, struct walking, multi_scan);
+
+	reply_json(walking->exchange, MHD_HTTP_OK,
+		   json_pack("{s:o, s:o}", "count", output_count(multi_scan->visited), "bytes",
+			     output_count(walking->bytes)));
+}
+
+void count_messages(struct exchange *exchange)
+{
+	start_walking(exchange, (struct multi_scan){.visit = add_bytes, .done = reply_count},
+		      admin_multi_scan);
+}
+
+static bool add_line(struct multi_scan *multi_scan, const struct queue *queue,
+		     const struct envelope *envelope)
+{
+	struct exchange *exchange = CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange;
+
+	output_add_line(&exchange->stream.pending,
+			message_exact_json(envelope, broker_identity(queue->broker)));
+	multi_scan_set_paused(multi_scan, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
+	exchange_resume(exchange);
+	return true;
+}
+
+static void end_export(struct multi_scan *multi_scan)
+{
+	reply_stream_end(CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange,
+			 !multi_scan->lost_queue);
+}
+
+static void go_on_exporting(struct exchange *exchange)
+{
+	struct multi_scan *multi_scan = &((struct walking *)exchange->work)->multi_scan;
+	struct status unused;
+
+	if (exchange_authorize(exchange, &unused)) {
+		multi_scan_set_paused(multi_scan, false);
+	} else {
+		multi_scan_cancel(multi_scan);
+		reply_stream_end(exchange, false);
+	}
+}
+
+void export_messages(struct exchange *exchange)
+{
+	if (!start_walking(exchange, (struct multi_scan){.visit = add_line, .done = end_export},
+			   admin_export))
+		return;
+	reply_stream(exchange, "application/x-ndjson", go_on_exporting);
+	reply_header(exchange, "Content-Disposition", "attachment");
+}
+
+struct searching {
+	struct message_search search;
+	struct exchange *exchange;
+	json_t *keys; /* of a share */
+};
+
+static void drop_searching(void *work)
+{
+	struct searching *searching = work;
+
+	multi_scan_cancel(&searching->search.multi_scan);
+	json_decref(searching->keys);
+}
+
+static json_t *cursor_json(struct multi_scan_point point)
+{
+	return point.queue_id ? json_sprintf("%" PRIu64 ".%" PRIu64, point.queue_id, point.position)
+			      : json_null();
+}
+
+static void add_found(struct message_search *search, struct queue_ref place,
+		      const struct envelope *envelope)
+{
+	const struct searching *searching = CONTAINER_OF(search, struct searching, search);
+	json_t *found = json_pack("{s:o}", "place", output_ref(place));
+
+	json_object_update_new(found, message_head_json(envelope));
+	json_array_append_new(searching->exchange->result, found);
+	if (searching->keys)
+		json_array_append_new(searching->keys, cursor_json((struct multi_scan_point){
+							       search->multi_scan.scan.queue_id,
+							       envelope->entry->position}));
+}
+
+static void reply_found(struct multi_scan *multi_scan)
+{
+	const struct searching *searching =
+		CONTAINER_OF(multi_scan, struct searching, search.multi_scan);
+	json_t *page = output_page(json_incref(searching->exchange->result),
+				   cursor_json(multi_scan->next));
+
+	if (searching->keys)
+		json_object_set(page, "keys", searching->keys);
+	reply_json(searching->exchange, MHD_HTTP_OK, page);
+}
+
+void search_messages(struct exchange *exchange)
+{
+	struct searching *searching =
+		exchange_new_state(exchange, sizeof(*searching), drop_searching);
+	const struct input *query = &exchange->query;
+	struct message_search *search = &searching->search;
+
+	searching->exchange = exchange;
+	searching->keys = exchange->is_partial ? json_array() : NULL;
+	exchange->result = json_array();
+	*search = (struct message_search){.multi_scan.done = reply_found,
+					  .id = input_string(query, "id"),
+					  .limit = input_page_limit(query),
+					  .item = add_found};
+	input_pair_cursor(query, &search->multi_scan.from.queue_id,
+			  &search->multi_scan.from.position);
+	if (!search->id.length)
+		input_fail(query, "id is missing; give a message id or a correlation id.");
+	if (exchange_input_is_valid(exchange))
+		admin_search(&exchange->call, search);
+}
+
+struct grouping {
+	struct dead_letters dead_letters;
+	struct exchange *exchange;
+};
+
+static void drop_grouping(void *work)
+{
+	dead_letters_free(&((struct grouping *)work)->dead_letters);
+}
+
+static json_t *group_json(const struct dead_letter_group *group)
+{
+	json_t *json = json_object();
+
+	output_set(json, "place", output_ref(group->ref));
+	output_set(json, "origin", output_ref(group->origin));
+	output_set(json, "origin_exists", json_boolean(group->origin_exists));
+	output_set(json, "kind", json_string(message_kind_names[group->kind]));
+	output_set(json, "cause", output_text(group->cause));
+	output_set(json, "count", output_count(group->count));
+	output_set(json, "first_at", output_time(group->first_ms));
+	output_set(json, "last_at", output_time(group->last_ms));
+	output_set(json, "mark", json_string(group->mark));
+	return json;
+}
+
+static void reply_groups(struct dead_letters *dead_letters)
+{
+	uint64_t total = dead_letters->ungrouped;
+	json_t *items = json_array();
+	json_t *page = output_page(items, json_null());
+
+	array_each(group, &dead_letters->groups) {
+		json_array_append_new(items, group_json(*group));
+		total += (*group)->count;
+	}
+	output_set(page, "total", output_count(total));
+	reply_paged(CONTAINER_OF(dead_letters, struct grouping, dead_letters)->exchange, page);
+}
+
+void list_dead_letters(struct exchange *exchange)
+{
+	struct grouping *grouping = exchange_new_state(exchange, sizeof(*grouping), drop_grouping);
+
+	grouping->exchange = exchange;
+	grouping->dead_letters.done = reply_groups;
+	admin_group_dead_letters(&exchange->call, exchange->place, &grouping->dead_letters,
+				 &exchange->fault);
+	exchange_input_is_valid(exchange);
+}
+
+/* Ties keep one order from page to page. */
+static int compare_groups(const json_t *a, const json_t *b, void *context)
+{
+	json_int_t more = json_integer_value(json_object_get(b, "count")) -
+			  json_integer_value(json_object_get(a, "count"));
+
+	(void)context;
+	if (more)
+		return more < 0 ? -1 : 1;
+
+	char *first = memory_require(json_dumps(a, JSON_COMPACT));
+	char *second = memory_require(json_dumps(b, JSON_COMPACT));
+	int order = strcmp(first, second);
+
+	free(first);
+	free(second);
+	return order;
+}
+
+void merge_dead_letters(struct exchange *exchange, json_t *partials)
+{
+	json_t *page = output_page(merge_sort(merge_lists(partials, "items"), compare_groups, NULL),
+				   json_null());
+
+	for (size_t i = 0; i < json_array_size(partials); i++)
+		merge_add(page, json_array_get(partials, i), "total");
+	reply_paged(exchange, page);
+}

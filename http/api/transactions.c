@@ -1,0 +1,98 @@
+/* Routes for XA branches. */
+#include <microhttpd.h>
+
+#include "admin/server/server.h"
+#include "http/api/handlers.h"
+#include "http/json/output.h"
+
+static json_t *hex_json(struct slice bytes)
+{
+	return output_value((struct value){VALUE_BYTES, .text = bytes});
+}
+
+static json_t *transaction_json(const struct transaction_view *view)
+{
+	json_t *transaction = json_object();
+	json_t *destinations = json_array();
+
+	array_each(place, &view->destinations)
+		json_array_append_new(destinations, output_ref(*place));
+	output_set(transaction, "id", output_id(view->id));
+	output_set(transaction, "state", json_string(view->state));
+	output_set(transaction, "xid",
+		   json_pack("{s:i, s:o, s:o}", "format", view->xid.format, "global",
+			     hex_json(view->xid.global), "branch", hex_json(view->xid.branch)));
+	output_set(transaction, "user", output_text(slice_of(view->user)));
+	output_set(transaction, "client_id", output_text_or_null(slice_of(view->client_id)));
+	output_set(transaction, "started_at", output_time(view->started_ms));
+	output_set(transaction, "prepared_at", output_time(view->prepared_ms));
+	output_set(transaction, "forced_by", output_text_or_null(slice_of(view->forced_by)));
+	output_set(transaction, "sends", output_count(view->sends));
+	output_set(transaction, "acknowledgements", output_count(view->acknowledgements));
+	output_set(transaction, "destinations", destinations);
+	return transaction;
+}
+
+static bool add_transaction(void *page, const struct transaction_view *view)
+{
+	return id_page_has_room(page, view->id) && id_page_add(page, transaction_json(view));
+}
+
+void list_transactions(struct exchange *exchange)
+{
+	struct id_page page = {.limit = input_page_limit(&exchange->query)};
+	uint64_t first_id = input_id_cursor(&exchange->query, 0);
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+
+	admin_list_transactions(&exchange->call, first_id, add_transaction, &page);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
+}
+
+static bool keep_transaction(void *exchange, const struct transaction_view *view)
+{
+	((struct exchange *)exchange)->result = transaction_json(view);
+	return false;
+}
+
+static void reply_kept(struct exchange *exchange)
+{
+	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+}
+
+void show_transaction(struct exchange *exchange)
+{
+	if (admin_view_transaction(&exchange->call, exchange->id, keep_transaction, exchange,
+				   &exchange->fault))
+		reply_kept(exchange);
+	else
+		reply_refusal(exchange, &exchange->fault);
+}
+
+/* Its manager may have had it forgotten while the decision was on its way to disk. */
+static void reply_forced(struct exchange *exchange)
+{
+	struct status unused;
+
+	if (admin_view_transaction(&exchange->call, exchange->id, keep_transaction, exchange,
+				   &unused))
+		reply_kept(exchange);
+	else
+		reply_no_content(exchange);
+}
+
+void commit_transaction(struct exchange *exchange)
+{
+	admin_force_transaction(exchange_call(exchange, reply_forced), exchange->id, true);
+}
+
+void roll_back_transaction(struct exchange *exchange)
+{
+	admin_force_transaction(exchange_call(exchange, reply_forced), exchange->id, false);
+}
+
+void forget_transaction(struct exchange *exchange)
+{
+	admin_forget_transaction(exchange_call(exchange, reply_no_content), exchange->id);
+}

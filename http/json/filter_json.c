@@ -1,0 +1,141 @@
+#include "http/json/filter_json.h"
+
+#include "base/fields.h"
+#include "http/json/output.h"
+
+static uint64_t read_job(const struct input *input)
+{
+	const json_t *value = input_value(input, "job");
+	uint64_t id = (uint64_t)MAX(json_integer_value(value), 0);
+
+	if (value && !id && (!slice_to_u64(input_slice(value), &id) || !id))
+		input_fail(input, "%sjob is no id; use the `id` of a job.", input->prefix);
+	return id;
+}
+
+static struct filter_spec read_parts(const struct input *input, bool limited)
+{
+	return (struct filter_spec){
+		.selector = input_string(input, "selector"),
+		.text = input_string(input, "text"),
+		.excluded_states = input_excluded(input, "states", entry_state_names),
+		.excluded_kinds = input_excluded(input, "kinds", message_kind_names),
+		.origin = input_ref(input, "origin", "filter.origin."),
+		.origin_has_type = json_is_object(input_value(input, "origin")),
+		.cause = input_string(input, "cause"),
+		.job_id = read_job(input),
+		.before_ms = input_time(input, "before"),
+		.after_ms = input_time(input, "after"),
+		.has_limit = limited && input_value(input, "limit"),
+		.limit = limited ? (uint64_t)input_integer(input, "limit", 0, INT64_MAX, 0) : 0,
+	};
+}
+
+struct filter_spec filter_from_query(const struct input *input, bool limited, struct buffer *ids)
+{
+	struct filter_spec spec = read_parts(input, limited);
+	int origin_type = input_choice(input, "origin_type", destination_type_names, -1);
+	struct slice rest = input_string(input, "ids");
+
+	spec.origin.subscription = input_string(input, "origin_subscription");
+	spec.origin.type = origin_type < 0 ? DESTINATION_QUEUE : (enum destination_type)origin_type;
+	spec.origin_has_type = origin_type >= 0;
+	if (!spec.origin.name.length && (spec.origin_has_type || spec.origin.subscription.length))
+		input_fail(input, "origin is missing; give the name of the destination too.");
+	spec.has_ids = rest.data;
+	for (struct slice text; slice_next_part(&rest, ',', &text);) {
+		uint64_t id = 0;
+
+		if (!slice_to_u64(slice_trim(text), &id))
+			input_fail(input,
+				   "ids must be ids as browsing gives them, with commas between.");
+		fields_add_varint(ids, id);
+	}
+	spec.ids = buffer_slice(ids);
+	return spec;
+}
+
+/* Here null is not taken for absent: a script's unset variable must not select every message. */
+void filter_read_ids(const struct input *input, const json_t *list, struct buffer *ids)
+{
+	if (!json_is_array(list))
+		input_fail(input, "%sids must be a list of ids.", input->prefix);
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		const json_t *item = json_array_get(list, i);
+		uint64_t id = (uint64_t)json_integer_value(item);
+
+		if (json_is_integer(item) ? json_integer_value(item) < 0
+					  : !slice_to_u64(input_slice(item), &id))
+			input_fail(input,
+				   "%sids[%zu] is no id; use each `id` as browsing gives it.",
+				   input->prefix, i);
+		fields_add_varint(ids, id);
+	}
+}
+
+struct filter_spec filter_from_object(const struct input *input, struct buffer *ids)
+{
+	const json_t *list = json_object_get(input->object, "ids");
+
+	input_allow(input, "ids selector text states kinds origin cause job before after limit");
+
+	struct filter_spec spec = read_parts(input, true);
+
+	if (list)
+		filter_read_ids(input, list, ids);
+	spec.has_ids = list;
+	spec.ids = buffer_slice(ids);
+	return spec;
+}
+
+static json_t *included_json(unsigned excluded, const char *const *words)
+{
+	json_t *list = json_array();
+
+	for (unsigned i = 0; words[i]; i++)
+		if (!(excluded & 1U << i))
+			json_array_append_new(list, json_string(words[i]));
+	return list;
+}
+
+static json_t *ids_json(struct slice varints)
+{
+	json_t *list = json_array();
+
+	for (struct reader ids = reader_of(varints); reader_has_more(&ids);)
+		json_array_append_new(list, output_id(reader_varint(&ids)));
+	return list;
+}
+
+json_t *filter_json(const struct filter_spec *spec)
+{
+	json_t *filter = json_object();
+
+	if (spec->has_ids)
+		output_set(filter, "ids", ids_json(spec->ids));
+	if (spec->selector.length)
+		output_set(filter, "selector", output_text(spec->selector));
+	if (spec->text.length)
+		output_set(filter, "text", output_text(spec->text));
+	if (spec->excluded_states)
+		output_set(filter, "states",
+			   included_json(spec->excluded_states, entry_state_names));
+	if (spec->excluded_kinds)
+		output_set(filter, "kinds",
+			   included_json(spec->excluded_kinds, message_kind_names));
+	if (spec->origin.name.length)
+		output_set(filter, "origin",
+			   spec->origin_has_type ? output_ref(spec->origin)
+						 : output_text(spec->origin.name));
+	if (spec->cause.length)
+		output_set(filter, "cause", output_text(spec->cause));
+	if (spec->job_id)
+		output_set(filter, "job", output_id(spec->job_id));
+	if (spec->before_ms)
+		output_set(filter, "before", output_time(spec->before_ms));
+	if (spec->after_ms)
+		output_set(filter, "after", output_time(spec->after_ms));
+	if (spec->has_limit)
+		output_set(filter, "limit", output_count(spec->limit));
+	return filter;
+}

@@ -1,0 +1,75 @@
+/* Serves the console's files. */
+
+#include <openssl/sha.h>
+
+#include "base/text.h"
+#include "format/base64.h"
+#include "http/api/handlers.h"
+#include "http/server/assets.h"
+
+#define IMPORT_MAP_TAG "<script type=\"importmap\">"
+
+static const struct asset *find_asset(const char *path)
+{
+	for (const struct asset *asset = asset_table; asset->path; asset++)
+		if (strcmp(asset->path, path) == 0)
+			return asset;
+	return NULL;
+}
+
+static const char *content_type_of(const char *path)
+{
+	static const char *const types[][2] = {
+		{".html", "text/html; charset=utf-8"},
+		{".js", "text/javascript; charset=utf-8"},
+		{".css", "text/css; charset=utf-8"},
+		{".svg", "image/svg+xml"},
+	};
+	const char *ending = strrchr(path, '.');
+
+	for (size_t i = 0; ending && i < COUNT_OF(types); i++)
+		if (strcmp(ending, types[i][0]) == 0)
+			return types[i][1];
+	return "text/plain; charset=utf-8";
+}
+
+/* An import map has to be inline, so the policy allows that one script by its hash. */
+char *console_page_policy(void)
+{
+	const struct asset *page = find_asset("/index.html");
+	const char *tag = page ? strstr(page->start, IMPORT_MAP_TAG) : NULL;
+	uint8_t hash[SHA256_DIGEST_LENGTH];
+	struct buffer policy = {0};
+
+	assert(tag);
+
+	const char *map = tag + strlen(IMPORT_MAP_TAG);
+
+	SHA256((const uint8_t *)map, strcspn(map, "<"), hash);
+	buffer_add_string(&policy, "default-src 'self'; base-uri 'none'; form-action 'none'; "
+				   "frame-ancestors 'none'; script-src 'self' 'sha256-");
+	base64_encode(&policy, (struct slice){(const char *)hash, sizeof(hash)});
+	buffer_add_byte(&policy, '\'');
+	return buffer_string(&policy);
+}
+
+void serve_console(struct exchange *exchange)
+{
+	const struct asset *asset =
+		find_asset(strcmp(exchange->path, "/") == 0 ? "/index.html" : exchange->path);
+	struct slice shown = text_excerpt(slice_of(exchange->path));
+	struct status refusal;
+
+	if (!asset) {
+		status_set(
+			&refusal, STATUS_NOT_FOUND,
+			"There is nothing at %.*s; the console is at /, and the API under /api/v1.",
+			SLICE_ARGS(shown));
+		reply_refusal(exchange, &refusal);
+		return;
+	}
+	reply_bytes(exchange, MHD_HTTP_OK, content_type_of(asset->path),
+		    (struct slice){asset->start,
+				   (size_t)((uintptr_t)asset->end - (uintptr_t)asset->start)});
+	reply_header(exchange, "Content-Security-Policy", exchange->server->page_policy);
+}

@@ -1,0 +1,194 @@
+/* Finds the route of a request. */
+#include "http/server/route.h"
+
+#include "base/text.h"
+#include "http/api/handlers.h"
+
+static const struct http_route console_route = {"GET", "/", serve_console,
+						.rule.scope = SCOPE_OPEN};
+
+/* What a path's variable parts hold, still percent-encoded. */
+struct captures {
+	struct queue_ref place;
+	struct slice id;
+};
+
+static bool take_word(struct slice *path, const char *word)
+{
+	struct slice rest = *path;
+	struct slice part;
+
+	if (!slice_next_part(&rest, '/', &part) || !slice_is(part, word))
+		return false;
+	*path = rest;
+	return true;
+}
+
+static bool take_variable(struct slice *path, struct slice *value)
+{
+	return slice_next_part(path, '/', value) && value->length;
+}
+
+static bool take_place(struct slice *path, char kind, struct queue_ref *place)
+{
+	place->type = take_word(path, "topics") ? DESTINATION_TOPIC : DESTINATION_QUEUE;
+	if (place->type == DESTINATION_QUEUE)
+		return take_word(path, "queues") && take_variable(path, &place->name);
+	if (!take_variable(path, &place->name))
+		return false;
+	if (kind != 'D' && take_word(path, "subscriptions"))
+		return take_variable(path, &place->subscription);
+	return kind != 'S';
+}
+
+static bool upload(struct slice *path, struct slice wanted, struct captures *captures)
+{
+	struct slice part;
+
+	if (wanted.length == 1)
+		return take_place(path, wanted.data[0], &captures->place);
+	if (slice_is(wanted, "{id}"))
+		return take_variable(path, &captures->id);
+	if (slice_is(wanted, "{subscription}"))
+		return take_variable(path, &captures->place.subscription);
+	if (slice_is(wanted, "{name}")) {
+		captures->place.type = DESTINATION_TOPIC;
+		return take_variable(path, &captures->place.name);
+	}
+	return slice_next_part(path, '/', &part) && slice_equal(part, wanted);
+}
+
+static bool matches(const struct http_route *route, struct slice path, struct captures *captures)
+{
+	struct slice pattern = slice_of(route->path);
+
+	*captures = (struct captures){0};
+	if (route->path[0] == '/')
+		return slice_equal(path, pattern);
+	if (!slice_take_prefix(&path, API_PREFIX))
+		return false;
+	for (struct slice wanted; slice_next_part(&pattern, '/', &wanted);)
+		if (!upload(&path, wanted, captures))
+			return false;
+	return !path.data;
+}
+
+/* Browsers and proxies fold "." and ".." out of a path, so a parameter can give the name. */
+static bool decode_part(struct exchange *exchange, struct slice raw, const char *parameter,
+			struct buffer *out, struct slice *decoded, struct status *status)
+{
+	if (!raw.data)
+		return true;
+	struct slice given = input_string(&exchange->query, parameter);
+
+	if (given.data && slice_is(raw, "_")) {
+		buffer_add(out, given);
+		json_object_del(exchange->query.object, parameter);
+	} else if (!input_unescape(raw, out, status)) {
+		return false;
+	}
+	*decoded = buffer_slice(out);
+	return true;
+}
+
+static bool adopt(struct exchange *exchange, const struct http_route *route,
+		  const struct captures *captures, struct status *status)
+{
+	struct slice shown = text_excerpt(captures->id);
+	struct queue_ref *place = &exchange->place;
+
+	exchange->route = route;
+	place->type = captures->place.type;
+	if (captures->id.data && !slice_to_u64(captures->id, &exchange->id))
+		return status_fail(status, STATUS_NOT_FOUND,
+				   "Nothing has the id \"%.*s\"; use an id as the API gave it.",
+				   SLICE_ARGS(shown));
+	return decode_part(exchange, captures->place.name, "name", &exchange->name, &place->name,
+			   status) &&
+	       decode_part(exchange, captures->place.subscription, "subscription",
+			   &exchange->subscription, &place->subscription, status);
+}
+
+bool routes_match(struct exchange *exchange, const char *method, struct status *status)
+{
+	struct slice path = slice_of(exchange->path);
+	struct slice shown = text_prefix(path, STATUS_DETAIL_BYTES / 2);
+	struct captures captures;
+
+	if (strcmp(method, "HEAD") == 0)
+		method = "GET";
+	for (size_t i = 0; i < route_count; i++) {
+		if (!matches(&route_table[i], path, &captures))
+			continue;
+		if (strcmp(method, route_table[i].method) == 0)
+			return adopt(exchange, &route_table[i], &captures, status);
+		buffer_printf(&exchange->allowed, "%s%s", exchange->allowed.length ? ", " : "",
+			      route_table[i].method);
+	}
+	if (exchange->allowed.length)
+		return status_fail(status, STATUS_METHOD_NOT_ALLOWED,
+				   "%.*s takes only %s; use that.", SLICE_ARGS(shown),
+				   buffer_string(&exchange->allowed));
+	if (strcmp(method, "GET") == 0 && !slice_take_prefix(&path, "/api/")) {
+		exchange->route = &console_route;
+		return true;
+	}
+	return status_fail(
+		status, STATUS_NOT_FOUND,
+		"There is no route %.*s; check the path, and write a slash in a name as %%2F.",
+		SLICE_ARGS(shown));
+}
+
+static bool is_route(const struct http_route *route, struct slice method, struct slice path)
+{
+	return slice_is(method, route->method) && slice_is(path, route->path);
+}
+
+const struct http_route *route_find(struct slice method, struct slice path)
+{
+	for (size_t i = 0; i < route_count; i++)
+		if (is_route(&route_table[i], method, path))
+			return &route_table[i];
+	if (is_route(&share_route, method, path))
+		return &share_route;
+	return is_route(&snapshot_route, method, path) ? &snapshot_route : NULL;
+}
+
+enum key_use route_key_use(const struct http_route *route)
+{
+	if (route->key_use != KEY_REPLAYS_RESPONSE)
+		return route->key_use;
+	if (strcmp(route->method, "GET") == 0)
+		return KEY_UNUSED;
+
+	bool starts_job = input_is_among("dry_run", route->fields);
+
+	return route->takes_list || starts_job ? KEY_OF_HANDLER : KEY_REPLAYS_RESPONSE;
+}
+
+static void add_names(struct buffer *out, const char *names)
+{
+	if (names)
+		buffer_printf(out, "%s%s", out->length ? " " : "", names);
+}
+
+void route_add_parameters(struct buffer *out, const struct http_route *route)
+{
+	add_names(out, route->parameters);
+	add_names(out, route->item ? "format" : NULL);
+	add_names(out, route->audited ? "reason" : NULL);
+}
+
+void route_add_rule(struct buffer *out, const struct http_route *route)
+{
+	static const char *const scopes[] = {
+		[SCOPE_NO_RULE] = "nobody",     [SCOPE_OPEN] = "nothing",
+		[SCOPE_LOGIN] = "a login",      [SCOPE_SOMEWHERE] = ", where granted",
+		[SCOPE_DESTINATION] = " on it", [SCOPE_ALL] = " on all",
+	};
+
+	if (route->rule.scope >= SCOPE_SOMEWHERE)
+		buffer_add_string(out, right_names[route->rule.right]);
+	if (route->rule.right != RIGHT_ADMINISTER)
+		buffer_add_string(out, scopes[route->rule.scope]);
+}
