@@ -127,7 +127,7 @@ static bool lacks_link(const struct cluster *cluster, const struct lease_row *le
 	return lease->live && !peer_of_epoch(cluster, lease->epoch);
 }
 
-bool cluster_is_settled(const struct cluster *cluster)
+bool cluster_has_joined(const struct cluster *cluster)
 {
 	if (cluster->lapsed)
 		return false;
@@ -139,7 +139,7 @@ bool cluster_is_settled(const struct cluster *cluster)
 }
 
 /* When the store is away from all, clients wait. A node that is cut off sends them elsewhere. */
-bool cluster_admits(const struct cluster *cluster, struct status *status)
+bool cluster_accepts_clients(const struct cluster *cluster, struct status *status)
 {
 	bool has_company = false;
 
@@ -150,7 +150,7 @@ bool cluster_admits(const struct cluster *cluster, struct status *status)
 	array_each(lease, &cluster->leases)
 		has_company |= lacks_link(cluster, lease);
 	return !cluster->lapsed || !has_company ||
-	       cluster_linked_seats(cluster) != node_bit(cluster->lease_port->node_index) ||
+	       cluster_linked_nodes(cluster) != node_bit(cluster->lease_port->node_index) ||
 	       status_fail(
 		       status, STATUS_UNAVAILABLE,
 		       "This node is cut off from its store and its cluster; connect to another.");
@@ -182,18 +182,18 @@ bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_
 				   lease->epoch,
 				   state_of(cluster, lease),
 				   peer ? peer->serving : lease->slots,
-				   card_decode(blob_slice(lease->node_info))};
+				   node_info_decode(blob_slice(lease->node_info))};
 	return true;
 }
 
-const char *cluster_name_in_seat(const struct cluster *cluster, unsigned node_index)
+const char *cluster_node_name(const struct cluster *cluster, unsigned node_index)
 {
 	const struct lease_row *lease = roster_lease(cluster, node_index);
 
 	return lease ? lease->name : "";
 }
 
-unsigned cluster_own_seat(const struct cluster *cluster)
+unsigned cluster_own_index(const struct cluster *cluster)
 {
 	return cluster->lease_port->node_index;
 }
@@ -208,13 +208,13 @@ struct slice cluster_addresses(const struct cluster *cluster, bool secure)
 	return buffer_slice(secure ? &cluster->secure_addresses : &cluster->plain_addresses);
 }
 
-int cluster_server_of_slot(const struct cluster *cluster, unsigned slot)
+int cluster_route_slot(const struct cluster *cluster, unsigned slot)
 {
 	return cluster->servers[slot] ? (int)cluster->servers[slot]->node_index : -1;
 }
 
 /* Where a temporary destination is not known, this node says that it is gone. */
-int cluster_server_of(const struct cluster *cluster, struct address address)
+int cluster_route_address(const struct cluster *cluster, struct address address)
 {
 	const struct destination *found = registry_find_address(cluster->broker->registry, address);
 
@@ -224,10 +224,10 @@ int cluster_server_of(const struct cluster *cluster, struct address address)
 			       : -1;
 	if (address.temporary)
 		return (int)cluster->lease_port->node_index;
-	return cluster_server_of_slot(cluster, slot_of(address.type, address.name));
+	return cluster_route_slot(cluster, slot_of(address.type, address.name));
 }
 
-node_set cluster_linked_seats(const struct cluster *cluster)
+node_set cluster_linked_nodes(const struct cluster *cluster)
 {
 	node_set seats = 0;
 
@@ -235,17 +235,17 @@ node_set cluster_linked_seats(const struct cluster *cluster)
 	return seats;
 }
 
-int64_t cluster_patience_ms(const struct cluster *cluster)
+int64_t cluster_route_timeout_ms(const struct cluster *cluster)
 {
 	return 5 * cluster->options.lease_ms;
 }
 
-void cluster_set_courier(struct cluster *cluster, struct courier *courier)
+void cluster_set_rpc_channel(struct cluster *cluster, struct rpc_channel *courier)
 {
 	cluster->courier = courier;
 }
 
-void cluster_post(struct cluster *cluster, unsigned node_index, struct slice bytes)
+void cluster_send_rpc(struct cluster *cluster, unsigned node_index, struct slice bytes)
 {
-	peer_send(cluster->seats[node_index].peer, &(struct frame){FRAME_ERRAND, .body = bytes});
+	peer_send(cluster->seats[node_index].peer, &(struct frame){FRAME_RPC, .body = bytes});
 }

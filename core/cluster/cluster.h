@@ -9,7 +9,7 @@
 
 #include "broker/broker.h"
 #include "broker/ports/lease_port.h"
-#include "cluster/card.h"
+#include "cluster/membership/node_info.h"
 #include "proto/dial.h"
 
 /* A bit for each seat. */
@@ -41,7 +41,7 @@ bool cluster_is_idle(const struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
 
 /* For a link that another node has opened, and that knows the store's secret. */
-struct dial *cluster_reception(struct cluster *cluster);
+struct dial *cluster_link_acceptor(struct cluster *cluster);
 
 /* In each turn: before sockets are read, before the broker runs, and before sockets are written. */
 void cluster_begin_turn(struct cluster *cluster);
@@ -50,14 +50,14 @@ void cluster_end_turn(struct cluster *cluster);
 bool cluster_has_work(const struct cluster *cluster);
 
 /* Whether it has a link to each live node, or has tried for long enough. */
-bool cluster_is_settled(const struct cluster *cluster);
+bool cluster_has_joined(const struct cluster *cluster);
 
 /* Refuses while it takes no clients. */
-bool cluster_admits(const struct cluster *cluster, struct status *status);
+bool cluster_accepts_clients(const struct cluster *cluster, struct status *status);
 
 /* Gives its slots to the others, and sends its clients there. It answers once it has none. */
 void cluster_drain(struct cluster *cluster, struct request *request);
-bool cluster_has_heir(const struct cluster *cluster);
+bool cluster_can_transfer_slots(const struct cluster *cluster);
 void cluster_resume(struct cluster *cluster);
 
 /* Takes a node that is down off the list. */
@@ -80,40 +80,40 @@ struct node_view {
 	uint64_t epoch;
 	enum node_state state;
 	slot_set slots;
-	struct card card;
+	struct node_info info;
 };
 
 /* By name, from 0. False after the last. */
 bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_view *view);
 
 /* Empty if nobody has that seat. */
-const char *cluster_name_in_seat(const struct cluster *cluster, unsigned node_index);
-unsigned cluster_own_seat(const struct cluster *cluster);
+const char *cluster_node_name(const struct cluster *cluster, unsigned node_index);
+unsigned cluster_own_index(const struct cluster *cluster);
 bool cluster_is_draining(const struct cluster *cluster);
 
 /* Where clients reach the nodes, with commas between. */
 struct slice cluster_addresses(const struct cluster *cluster, bool secure);
 
 /* The seat of the node that serves it, as far as this one can reach that; else -1. */
-int cluster_server_of_slot(const struct cluster *cluster, unsigned slot);
-int cluster_server_of(const struct cluster *cluster, struct address address);
+int cluster_route_slot(const struct cluster *cluster, unsigned slot);
+int cluster_route_address(const struct cluster *cluster, struct address address);
 
 /* Those that it has a link to, and its own. */
-node_set cluster_linked_seats(const struct cluster *cluster);
+node_set cluster_linked_nodes(const struct cluster *cluster);
 
 /* How long a call waits for a server, which is some times as long as a takeover. */
-int64_t cluster_patience_ms(const struct cluster *cluster);
+int64_t cluster_route_timeout_ms(const struct cluster *cluster);
 
 /* Answers once every linked node has taken in all that was sent to it, and told its loads. */
-void cluster_roll_call(struct cluster *cluster, struct request *request);
+void cluster_barrier(struct cluster *cluster, struct request *request);
 
 /* Carries the management service's own talk between nodes, in order. */
-struct courier {
-	void (*receive)(struct courier *courier, unsigned node_index, struct slice bytes);
-	void (*lost)(struct courier *courier, unsigned node_index);
+struct rpc_channel {
+	void (*receive)(struct rpc_channel *courier, unsigned node_index, struct slice bytes);
+	void (*lost)(struct rpc_channel *courier, unsigned node_index);
 };
 
-void cluster_set_courier(struct cluster *cluster, struct courier *courier);
+void cluster_set_rpc_channel(struct cluster *cluster, struct rpc_channel *courier);
 
 /* Without a link to that seat, it is dropped. */
-void cluster_post(struct cluster *cluster, unsigned node_index, struct slice bytes);
+void cluster_send_rpc(struct cluster *cluster, unsigned node_index, struct slice bytes);

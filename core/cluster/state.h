@@ -10,7 +10,7 @@
 #include "broker/partition/partition.h"
 #include "broker/partition/two_phase_commit.h"
 #include "cluster/cluster.h"
-#include "cluster/frame.h"
+#include "cluster/link/frame.h"
 
 /* A link to a node, which may be this one. */
 struct peer {
@@ -71,12 +71,12 @@ struct cluster {
 	struct lease_port *lease_port;
 	struct broker *broker; /* once it has started */
 	struct dialer *dialer;
-	struct courier *courier;
+	struct rpc_channel *courier;
 	int64_t started_ms; /* steady, as are all its times */
 	bool draining;
 	bool stopping;
 
-	/* See roster.c. */
+	/* See lease.c. */
 	struct task tick;
 	struct lease_poll look;
 	bool looking;
@@ -98,7 +98,7 @@ struct cluster {
 	struct dial reception;
 	struct peer *servers[SLOT_COUNT];
 
-	/* See barrier.c. */
+	/* See changelog_commit.c. */
 	struct list shipments;
 	uint64_t published;
 	uint64_t roll_number;
@@ -106,7 +106,7 @@ struct cluster {
 
 	struct balance balance;
 
-	/* See pacts.c. */
+	/* See coordinator.c. */
 	uint64_t fence_counter;
 	struct id_map gatherings;
 	struct list sealing;
@@ -135,7 +135,7 @@ static inline int64_t cluster_now_ms(const struct cluster *cluster)
 		for (struct peer * (each) = (cluster)->seats[each##_seat].peer; (each); \
 		     (each) = NULL)
 
-/* roster.c */
+/* lease.c */
 void roster_start(struct cluster *cluster);
 void roster_want_look(struct cluster *cluster);
 void roster_review_lease(struct cluster *cluster);
@@ -158,17 +158,17 @@ void peer_send(struct peer *peer, const struct frame *frame);
 void peers_send(struct cluster *cluster, const struct frame *frame);
 size_t peer_take(struct peer *peer, struct slice input);
 
-/* barrier.c */
+/* changelog_commit.c */
 void barrier_commit(struct cluster *cluster, struct batch *batch);
 void barrier_review(struct cluster *cluster);
 void barrier_take(struct peer *peer, const struct frame *frame);
 
-/* loads.c */
+/* load_report.c */
 void loads_tell(struct cluster *cluster);
 void loads_forget_told(struct cluster *cluster);
 void loads_take(struct cluster *cluster, const struct frame *frame);
 
-/* balance.c */
+/* rebalance.c */
 void balance_start(struct cluster *cluster);
 void balance_wake(struct cluster *cluster);
 void balance_try_again(struct cluster *cluster);
@@ -177,18 +177,18 @@ bool balance_next_gift(const struct cluster *cluster, struct lease_poll *look);
 /* The slots that it takes calls for. */
 slot_set balance_open_slots(const struct cluster *cluster);
 
-/* pacts.c */
+/* coordinator.c */
 void pacts_gather(struct transaction *transaction);
 void pacts_dismiss(struct transaction *transaction, const char *cause, enum return_to return_to);
 void pacts_take_sealed(struct peer *peer, const struct frame *frame);
 void pacts_lose_peer(struct peer *peer);
 
-/* parts.c */
+/* participant.c */
 void parts_take(struct peer *peer, const struct frame *frame);
 void parts_lose_peer(struct peer *peer);
 bool parts_in_doubt(const struct cluster *cluster);
 
-/* leg.c */
+/* node_session.c */
 void legs_take(struct peer *peer, const struct frame *frame);
 void legs_lose_peer(struct peer *peer);
 void legs_sweep(struct cluster *cluster);
@@ -203,7 +203,7 @@ void proxies_terminate(struct cluster *cluster, const struct status *reason);
 void proxies_run(struct cluster *cluster);
 void proxies_free(struct cluster *cluster);
 
-/* steps.c */
+/* pipeline.c */
 void proxies_retry(struct cluster *cluster);
 
 extern const struct session_ops proxy_session_ops;

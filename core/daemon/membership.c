@@ -33,8 +33,8 @@ struct slice membership_card(struct daemon *daemon)
 	const char *host = is_given ? endpoint.host : daemon->host_name;
 
 	buffer_printf(&texts[0], "%s://", port_names[console]);
-	card_encode(
-		&(struct card){
+	node_info_encode(
+		&(struct node_info){
 			.console = publish(&texts[0], bound[console], host),
 			.address = is_given ? given
 					    : publish(&texts[1], daemon->ports.link_address, host),
@@ -57,7 +57,7 @@ void membership_leave(struct daemon *daemon)
 	struct status unused;
 
 	cluster_stop(cluster);
-	if (daemon->broker->phase != BROKER_SERVING || !cluster_has_heir(cluster))
+	if (daemon->broker->phase != BROKER_SERVING || !cluster_can_transfer_slots(cluster))
 		return;
 	cluster_drain(cluster, awaited_request(&drained));
 	loop_await(daemon, &drained, daemon->settings->cluster_lease_ms, &unused);

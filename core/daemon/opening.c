@@ -108,7 +108,7 @@ static bool join(struct daemon *daemon, struct buffer *password, struct status *
 
 	cluster_start(admin->cluster, daemon->broker, admin->dialer);
 	ports_start_link(&daemon->ports);
-	while (!cluster_is_settled(admin->cluster) || !daemon->broker->identity ||
+	while (!cluster_has_joined(admin->cluster) || !daemon->broker->identity ||
 	       !stored_settings_are_seeded(admin) || !auth_users(admin->auth)->all.count) {
 		loop_turn(daemon);
 		if (has_failed(daemon, status) || !furnish(daemon, password, status))

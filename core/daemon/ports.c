@@ -53,7 +53,7 @@ static void accept_node(void *context, struct channel channel, const struct peer
 	struct ports *ports = context;
 
 	messaging_adopt(ports->messaging, channel, (const struct sockaddr *)&peer->socket,
-			cluster_reception(ports->admin->cluster));
+			cluster_link_acceptor(ports->admin->cluster));
 }
 
 static void accept_link(void *context, struct channel channel, const struct peer_address *peer)

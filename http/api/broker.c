@@ -25,7 +25,7 @@ static bool is_ready(const struct admin *admin, struct status *refusal)
 	if (admin->broker->journal.store->health.state != STORE_UP)
 		return status_fail(refusal, STATUS_UNAVAILABLE,
 				   "The broker's store is away or slow; see its log or console.");
-	return !admin->cluster || cluster_admits(admin->cluster, refusal);
+	return !admin->cluster || cluster_accepts_clients(admin->cluster, refusal);
 }
 
 void show_readiness(struct exchange *exchange)

@@ -14,7 +14,7 @@ static const char *const figure_names[] = {"queues", "topics", "connections", "d
 static json_t *node_json(const struct admin *admin, const struct node_view *node,
 			 const json_t *figures)
 {
-	const struct card *card = &node->card;
+	const struct node_info *card = &node->info;
 	json_t *json = json_pack(
 		"{s:o, s:s, s:b, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
 		output_text(slice_of(node->name)), "state", node_state_names[node->state], "asked",

@@ -76,7 +76,7 @@ static bool may_wait(const struct forward_out *forward, int64_t patience_ms)
 
 static void stall(struct forward_out *forward)
 {
-	if (!may_wait(forward, cluster_patience_ms(forwarder_of(forward)->cluster))) {
+	if (!may_wait(forward, cluster_route_timeout_ms(forwarder_of(forward)->cluster))) {
 		refuse(forward, "No node that serves this can be reached; see the nodes and the "
 				"broker's warnings, and try again.");
 		return;
@@ -139,7 +139,7 @@ static void ask(struct forward_out *forward, node_set seats)
 
 	describe_caller(exchange, &frame, &rights);
 	forward->number = forwarder->last_number =
-		node_next_id(cluster_own_seat(forwarder->cluster), forwarder->last_number);
+		node_next_id(cluster_own_index(forwarder->cluster), forwarder->last_number);
 	forward->awaited = seats;
 	id_map_put(&forwarder->outgoing_by_number, forward->number, forward);
 	tell(forward, frame);
@@ -154,13 +154,13 @@ static void attempt(struct forward_out *forward, bool passed_barrier)
 	const struct http_route *route = exchange->route;
 	struct cluster *cluster = forwarder_of(forward)->cluster;
 	int owner = route->merge ? -1 : route->owner(exchange);
-	bool is_here = owner == (int)cluster_own_seat(cluster);
+	bool is_here = owner == (int)cluster_own_index(cluster);
 
 	forward->stalled = false;
 	if (route->merge) {
-		ask(forward, cluster_linked_seats(cluster));
+		ask(forward, cluster_linked_nodes(cluster));
 	} else if (is_here && route->needs_barrier && !passed_barrier) {
-		cluster_roll_call(cluster, &forward->barrier);
+		cluster_barrier(cluster, &forward->barrier);
 	} else if (is_here) {
 		forward_out_end(exchange);
 		exchange_handle(exchange);

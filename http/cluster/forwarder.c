@@ -3,12 +3,12 @@
 #include "http/server/route.h"
 #include "http/service.h"
 
-static struct forwarder *forwarder_of(struct courier *courier)
+static struct forwarder *forwarder_of(struct rpc_channel *courier)
 {
 	return CONTAINER_OF(courier, struct forwarder, courier);
 }
 
-static void on_frame(struct courier *courier, unsigned node_index, struct slice bytes)
+static void on_frame(struct rpc_channel *courier, unsigned node_index, struct slice bytes)
 {
 	struct rpc_frame frame = rpc_frame_decode(bytes);
 
@@ -18,7 +18,7 @@ static void on_frame(struct courier *courier, unsigned node_index, struct slice 
 		forward_in_receive(forwarder_of(courier), &frame);
 }
 
-static void on_lost(struct courier *courier, unsigned node_index)
+static void on_lost(struct rpc_channel *courier, unsigned node_index)
 {
 	forward_in_node_lost(forwarder_of(courier), node_index);
 	forward_out_node_lost(forwarder_of(courier), node_index);
@@ -42,13 +42,13 @@ struct forwarder *forwarder_create(struct http_service *server)
 	list_init(&forwarder->outgoing);
 	list_init(&forwarder->incoming);
 	list_init(&forwarder->due_incoming);
-	cluster_set_courier(forwarder->cluster, &forwarder->courier);
+	cluster_set_rpc_channel(forwarder->cluster, &forwarder->courier);
 	return forwarder;
 }
 
 void forwarder_close(struct forwarder *forwarder)
 {
-	cluster_set_courier(forwarder->cluster, NULL);
+	cluster_set_rpc_channel(forwarder->cluster, NULL);
 	list_each(incoming, &forwarder->incoming, struct forward_in, link)
 		forward_in_free(incoming);
 }

@@ -13,7 +13,7 @@
 #include "http/server/exchange.h"
 
 struct forwarder {
-	struct courier courier;
+	struct rpc_channel courier;
 	struct http_service *server;
 	struct cluster *cluster;
 

@@ -11,20 +11,20 @@ static const struct cluster *cluster_of(const struct exchange *exchange)
 
 static int here(const struct exchange *exchange)
 {
-	return (int)cluster_own_seat(cluster_of(exchange));
+	return (int)cluster_own_index(cluster_of(exchange));
 }
 
 /* One that cannot be reached is left to this node, which has the words for that. */
 static int seat_or_here(const struct exchange *exchange, unsigned node_index)
 {
-	return cluster_linked_seats(cluster_of(exchange)) & node_bit(node_index) ? (int)node_index
+	return cluster_linked_nodes(cluster_of(exchange)) & node_bit(node_index) ? (int)node_index
 										 : here(exchange);
 }
 
 static int server_of(const struct exchange *exchange, struct queue_ref place)
 {
-	return cluster_server_of(cluster_of(exchange),
-				 (struct address){place.type, .name = place.name});
+	return cluster_route_address(cluster_of(exchange),
+				     (struct address){place.type, .name = place.name});
 }
 
 int home_of_place(const struct exchange *exchange)
@@ -34,7 +34,7 @@ int home_of_place(const struct exchange *exchange)
 
 int home_of_all(const struct exchange *exchange)
 {
-	return cluster_server_of_slot(cluster_of(exchange), MAIN_SLOT);
+	return cluster_route_slot(cluster_of(exchange), MAIN_SLOT);
 }
 
 int home_of_settings(const struct exchange *exchange)
@@ -93,6 +93,6 @@ int home_of_bridge(const struct exchange *exchange)
 	struct status unused;
 
 	return admin_view_bridge(exchange->call.admin, exchange->place.name, &view, &unused)
-		       ? cluster_server_of_slot(cluster_of(exchange), bridge_slot(view.bridge))
+		       ? cluster_route_slot(cluster_of(exchange), bridge_slot(view.bridge))
 		       : here(exchange);
 }

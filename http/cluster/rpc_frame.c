@@ -15,7 +15,7 @@ void rpc_frame_send(struct cluster *cluster, unsigned node_index, const struct r
 #define PUT_NUMBER(name) fields_put_number(&out, TAG_##name, frame->name);
 #define PUT_BYTES(name) fields_put_bytes(&out, TAG_##name, frame->name);
 	RPC_FIELDS(PUT_NUMBER, PUT_BYTES)
-	cluster_post(cluster, node_index, buffer_slice(&out));
+	cluster_send_rpc(cluster, node_index, buffer_slice(&out));
 	buffer_free(&out);
 }
 

@@ -313,7 +313,7 @@ static bool is_still_at_home(struct exchange *exchange)
 	const struct cluster *cluster = exchange->call.admin->cluster;
 
 	if (cluster && exchange->route->owner && exchange->route->owner != home_of_settings &&
-	    exchange->route->owner(exchange) != (int)cluster_own_seat(cluster))
+	    exchange->route->owner(exchange) != (int)cluster_own_index(cluster))
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,
 			   "Another node has taken this over; repeat the request with its "
 			   "Idempotency-Key.");

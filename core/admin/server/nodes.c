@@ -10,7 +10,7 @@ bool admin_view_node(const struct admin *admin, size_t index, struct node_view *
 		return cluster_view_node(admin->cluster, index, view);
 	*view = (struct node_view){
 		admin->node_name, .state = NODE_SERVING, .slots = ALL_SLOTS,
-		.card = {.messaging = slice_of(admin->addresses[PORT_MESSAGING]),
+		.info = {.messaging = slice_of(admin->addresses[PORT_MESSAGING]),
 			 .messaging_tls = slice_of(admin->addresses[PORT_MESSAGING_TLS]),
 			 .version = SLICE(PENSTOCK_VERSION),
 			 .started_ms = admin->broker->started_ms}};
@@ -30,7 +30,7 @@ bool admin_find_node(const struct admin *admin, struct slice name, struct node_v
 
 const char *admin_node_of(const struct admin *admin, uint64_t session_id)
 {
-	return admin->cluster ? cluster_name_in_seat(admin->cluster, session_id % MAX_NODES)
+	return admin->cluster ? cluster_node_name(admin->cluster, session_id % MAX_NODES)
 			      : admin->node_name;
 }
 
@@ -43,7 +43,7 @@ static bool is_this_node(const struct admin *admin, struct slice name, struct st
 	if (!admin->cluster)
 		return status_fail(status, STATUS_WRONG_STATE,
 				   "This broker runs alone; set cluster.listen to join a cluster.");
-	return node.node_index == cluster_own_seat(admin->cluster) ||
+	return node.node_index == cluster_own_index(admin->cluster) ||
 	       status_fail(status, STATUS_WRONG_STATE,
 			   "Node \"%s\" is %s; start it, or ask it itself.", node.name,
 			   node_state_names[node.state]);
@@ -62,7 +62,7 @@ void admin_drain_node(struct admin_op *op, struct slice name)
 	struct status status;
 
 	if (!is_this_node(op->admin, name, &status) ||
-	    !(cluster_has_heir(cluster) ||
+	    !(cluster_can_transfer_slots(cluster) ||
 	      status_fail(&status, STATUS_WRONG_STATE,
 			  "No other node could take its destinations; start or resume one."))) {
 		admin_op_finish(op, false, &status);

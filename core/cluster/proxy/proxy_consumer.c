@@ -3,7 +3,7 @@
  * member, and a wildcard over queues one on every node. A tap follows its destination to a new
  * owner.
  */
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 void handout_free(struct proxy *proxy, struct handout *handout)
 {
@@ -62,7 +62,7 @@ static void tell_wish(struct proxy_tap *tap)
 	if (tap->node_index >= 0)
 		proxy_send(consumer->proxy, (unsigned)tap->node_index,
 			   &(struct frame){
-				   FRAME_WANT, .tap = tap->number, .number = consumer->round,
+				   FRAME_DEMAND, .tap = tap->number, .number = consumer->round,
 				   .count = tap->received, .prefetch = consumer->prefetch,
 				   .credit = consumer->credit, .draining = consumer->draining,
 				   .pulling = consumer->pulling, .delay_ms = (uint64_t)wait_ms},

@@ -6,7 +6,7 @@
 #include "base/buffer.h"
 
 /* Borrows its slices. An address that it does not have is empty. */
-struct card {
+struct node_info {
 	struct slice address; /* for other nodes */
 	struct slice messaging;
 	struct slice messaging_tls;
@@ -16,5 +16,5 @@ struct card {
 	int64_t lease_ms; /* it serves for less than this after it has renewed its lease */
 };
 
-void card_encode(const struct card *card, struct buffer *out);
-struct card card_decode(struct slice bytes);
+void node_info_encode(const struct node_info *card, struct buffer *out);
+struct node_info node_info_decode(struct slice bytes);

@@ -1,6 +1,6 @@
 /* A proxy's browsing: each page is one call, whose items come before its answer. */
 #include "broker/api/browse_page.h"
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 void frame_show(const struct frame *frame, void (*show)(void *context, const struct envelope *),
 		void *context)

@@ -12,19 +12,19 @@
 enum frame_type {
 	/* Between nodes. */
 	FRAME_HELLO, /* epoch, seat; id: the epoch that it believes it has reached */
-	FRAME_BEAT,
-	FRAME_SERVING,   /* slots, draining */
-	FRAME_LOOK,      /* number: of news that it should hear, if any */
-	FRAME_HEARD,     /* number */
-	FRAME_ROLL_CALL, /* number */
-	FRAME_PRESENT,   /* number */
-	FRAME_LOADS,     /* fields, head, ids, key; see loads.c */
-	FRAME_ERRAND,    /* body */
+	FRAME_HEARTBEAT,
+	FRAME_SERVING,       /* slots, draining */
+	FRAME_POLL_NOW,      /* number: of news that it should hear, if any */
+	FRAME_CHANGELOG_ACK, /* number */
+	FRAME_BARRIER,       /* number */
+	FRAME_BARRIER_ACK,   /* number */
+	FRAME_LOAD_REPORT,   /* fields, head, ids, key; see load_report.c */
+	FRAME_RPC,           /* body */
 
 	/* From a pact's home to its parts, and back. */
-	FRAME_SEAL,    /* session, key, id, pact, number */
-	FRAME_SEALED,  /* number, id, seat: its slot, gate, count, acks, ids, body: records */
-	FRAME_DISMISS, /* session, key, id, text: the cause, way */
+	FRAME_PREPARE, /* session, key, id, pact, number */
+	FRAME_VOTE,    /* number, id, seat: its slot, gate, count, acks, ids, body: records */
+	FRAME_ABORT,   /* session, key, id, text: the cause, way */
 	FRAME_REJOIN,  /* session, key */
 
 	/* From a proxy to its legs. Each has `session`, and `call` if it wants an answer. */
@@ -33,7 +33,7 @@ enum frame_type {
 	FRAME_END,
 	FRAME_DRAIN,
 	FRAME_SYNC,
-	FRAME_RECEIVED, /* count: of bytes in deliveries */
+	FRAME_DELIVERY_WINDOW, /* count: of bytes in deliveries */
 	FRAME_SEND,
 	FRAME_DECLARE,
 	FRAME_TEMPORARY, /* it is deleted unless `exists` */
@@ -41,7 +41,7 @@ enum frame_type {
 	FRAME_BROWSE,
 	FRAME_DELETE_SUBSCRIPTION,
 	FRAME_SUBSCRIBE,
-	FRAME_WANT,
+	FRAME_DEMAND,
 	FRAME_LAST_SEEN,
 	FRAME_RETRACT, /* count: of deliveries to be settled that have reached the proxy */
 	FRAME_UNSUBSCRIBE,
@@ -60,14 +60,14 @@ enum frame_type {
 	FRAME_XA_COLLECT,
 
 	/* From a leg to its proxy. Each has `session`. */
-	FRAME_ANSWER, /* call; code and text if it is refused */
-	FRAME_PARKED, /* call */
-	FRAME_TAKEN,  /* count: of bytes in sends */
+	FRAME_REPLY,       /* call; code and text if it is refused */
+	FRAME_PARKED,      /* call */
+	FRAME_SEND_WINDOW, /* count: of bytes in sends */
 	FRAME_REFUSED,
 	FRAME_TERMINATED,
-	FRAME_WATCHED, /* a temporary destination has come or gone */
-	FRAME_ITEM,    /* of a browse */
-	FRAME_XID,     /* of a survey */
+	FRAME_TEMPORARY_EVENT, /* a temporary destination has come or gone */
+	FRAME_BROWSE_ITEM,     /* of a browse */
+	FRAME_XID,             /* of a survey */
 	FRAME_DELIVER,
 	FRAME_RELEASED,
 	FRAME_EXHAUSTED,
@@ -111,14 +111,14 @@ struct frame {
 
 void frame_encode(const struct frame *frame, struct buffer *out);
 
-enum frame_found {
-	FRAME_PART, /* more has to come */
-	FRAME_WHOLE,
+enum frame_decode_result {
+	FRAME_INCOMPLETE, /* more has to come */
+	FRAME_COMPLETE,
 	FRAME_DAMAGED,
 };
 
 /* Takes the next frame off the input, if it is whole. */
-enum frame_found frame_decode(struct slice *input, struct frame *frame);
+enum frame_decode_result frame_decode(struct slice *input, struct frame *frame);
 
 /* For a designated initialiser. */
 #define FRAME_ADDRESS(address)                                                          \

@@ -41,7 +41,7 @@ static int preferred_owner(const struct cluster *cluster, unsigned slot)
 	return best;
 }
 
-bool cluster_has_heir(const struct cluster *cluster)
+bool cluster_can_transfer_slots(const struct cluster *cluster)
 {
 	array_each(lease, &cluster->leases)
 		if (lease->epoch != cluster->lease_port->epoch && may_inherit(cluster, lease))
@@ -137,7 +137,7 @@ static void hold(struct cluster *cluster)
 	if (!cluster->draining)
 		keep(balance, busy);
 	enter(cluster, HANDOVER_ANNOUNCING);
-	cluster_roll_call(cluster, &balance->waiting);
+	cluster_barrier(cluster, &balance->waiting);
 }
 
 /* Whatever is busy reaches only slots that are served here, and a drain moves all of those. */
@@ -236,11 +236,12 @@ static void answer_drains(struct cluster *cluster)
 	if (!cluster->draining)
 		status_set(&refusal, STATUS_WRONG_STATE,
 			   "The node was resumed before it was drained.");
-	else if (roster_owned(cluster) && !cluster_has_heir(cluster))
+	else if (roster_owned(cluster) && !cluster_can_transfer_slots(cluster))
 		status_set(&refusal, STATUS_WRONG_STATE,
 			   "No other node is left to take its destinations; start or resume one.");
 	else if (roster_owned(cluster) ||
-		 (!cluster->stopping && cluster_has_heir(cluster) && !is_served_by_others(cluster)))
+		 (!cluster->stopping && cluster_can_transfer_slots(cluster) &&
+		  !is_served_by_others(cluster)))
 		return;
 	for (struct request *request;
 	     (request = list_take(&cluster->balance.drains, struct request, link));)
@@ -297,7 +298,7 @@ void cluster_drain(struct cluster *cluster, struct request *request)
 	struct status reason;
 
 	cluster->draining = true;
-	cluster_admits(cluster, &reason);
+	cluster_accepts_clients(cluster, &reason);
 	proxies_terminate(cluster, &reason);
 	list_append(&cluster->balance.drains, &request->link);
 	peers_announce(cluster);

@@ -1,4 +1,4 @@
-#include "cluster/leg.h"
+#include "cluster/node_session/node_session.h"
 
 void leg_send(const struct leg *leg, struct frame *frame)
 {
@@ -29,7 +29,7 @@ static void on_answer(struct request *request, const struct status *refusal)
 		broker_sync(reply->peer->cluster->broker, request);
 	} else if (waits & WAIT_FOR_NODES) {
 		reply->waits = 0;
-		cluster_roll_call(reply->peer->cluster, request);
+		cluster_barrier(reply->peer->cluster, request);
 	} else {
 		reply->answer.read_only = reply->read_only;
 		frame_set_status(&reply->answer, reply->refusal ? reply->refusal : refusal);
@@ -47,7 +47,7 @@ struct reply *reply_to(struct leg *leg, const struct frame *frame)
 
 	reply->request.done = on_answer;
 	reply->peer = leg->peer;
-	reply->answer = (struct frame){FRAME_ANSWER, frame->session, .call = frame->call};
+	reply->answer = (struct frame){FRAME_REPLY, frame->session, .call = frame->call};
 	list_append(&leg->peer->replies, &reply->link);
 	return reply;
 }
@@ -99,7 +99,8 @@ void legs_sweep(struct cluster *cluster)
 
 static void on_temporary(void *leg, struct address address, bool exists)
 {
-	leg_send(leg, &(struct frame){FRAME_WATCHED, FRAME_ADDRESS(address), .exists = exists});
+	leg_send(leg,
+		 &(struct frame){FRAME_TEMPORARY_EVENT, FRAME_ADDRESS(address), .exists = exists});
 }
 
 static void on_refused(void *leg, const struct status *reason)
@@ -112,7 +113,7 @@ static void reopen_window(void *context)
 	struct leg *leg = context;
 
 	if (leg->taken_bytes >= WINDOW_STEP_BYTES && session_may_send(leg->session)) {
-		leg_send(leg, &(struct frame){FRAME_TAKEN, .count = leg->taken_bytes});
+		leg_send(leg, &(struct frame){FRAME_SEND_WINDOW, .count = leg->taken_bytes});
 		leg->taken_bytes = 0;
 	}
 }
@@ -262,12 +263,12 @@ static void delete_subscription(struct leg *leg, const struct frame *frame)
 				    reply_request(reply_to(leg, frame)));
 }
 
-static leg_handler *const handlers[FRAME_ANSWER] = {
+static leg_handler *const handlers[FRAME_REPLY] = {
 	[FRAME_RIGHTS] = change_rights,
 	[FRAME_END] = end,
 	[FRAME_DRAIN] = drain,
 	[FRAME_SYNC] = synchronise,
-	[FRAME_RECEIVED] = leg_received,
+	[FRAME_DELIVERY_WINDOW] = leg_received,
 	[FRAME_SEND] = send_message,
 	[FRAME_DECLARE] = declare,
 	[FRAME_TEMPORARY] = follow_temporary,
@@ -275,7 +276,7 @@ static leg_handler *const handlers[FRAME_ANSWER] = {
 	[FRAME_BROWSE] = leg_browse,
 	[FRAME_DELETE_SUBSCRIPTION] = delete_subscription,
 	[FRAME_SUBSCRIBE] = leg_subscribe,
-	[FRAME_WANT] = leg_want,
+	[FRAME_DEMAND] = leg_want,
 	[FRAME_LAST_SEEN] = leg_last_seen,
 	[FRAME_RETRACT] = leg_retract,
 	[FRAME_UNSUBSCRIBE] = leg_unsubscribe,

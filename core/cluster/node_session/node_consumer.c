@@ -1,6 +1,6 @@
 /* A leg's consumers, and the pages that it browses. */
 #include "broker/query/browse.h"
-#include "cluster/leg.h"
+#include "cluster/node_session/node_session.h"
 
 /* The leg's end of a proxy's tap. */
 struct outlet {
@@ -54,7 +54,7 @@ static void on_roll_called(struct request *request, const struct status *refusal
 
 	(void)refusal;
 	if (--outlet->roll_calls_left) {
-		cluster_roll_call(outlet->leg->cluster, request);
+		cluster_barrier(outlet->leg->cluster, request);
 		return;
 	}
 	consumer_resume(outlet->consumer);
@@ -70,7 +70,7 @@ static void await_departures(struct outlet *outlet)
 	outlet->consumer->suspended = true;
 	outlet->roll_calls_left = 2;
 	outlet->roll_call.done = on_roll_called;
-	cluster_roll_call(outlet->leg->cluster, &outlet->roll_call);
+	cluster_barrier(outlet->leg->cluster, &outlet->roll_call);
 }
 
 void leg_subscribe(struct leg *leg, const struct frame *frame)
@@ -294,18 +294,18 @@ static void on_item(struct browse *browse, const struct envelope *envelope)
 	const struct page *page = CONTAINER_OF(browse, struct page, browse);
 
 	if (envelope->message)
-		send_envelope(page->leg, &(struct frame){FRAME_ITEM, .call = page->call}, envelope);
+		send_envelope(page->leg, &(struct frame){FRAME_BROWSE_ITEM, .call = page->call},
+			      envelope);
 }
 
 static void on_page(struct browse *browse, const struct scan_point *next)
 {
 	struct page *page = CONTAINER_OF(browse, struct page, browse);
 
-	leg_send(page->leg,
-		 &(struct frame){FRAME_ANSWER, .call = page->call, .exists = next != NULL,
-				 .priority = next ? next->priority : 0,
-				 .first_tag = next ? next->position : 0,
-				 .tag = browse->last_position});
+	leg_send(page->leg, &(struct frame){FRAME_REPLY, .call = page->call, .exists = next != NULL,
+					    .priority = next ? next->priority : 0,
+					    .first_tag = next ? next->position : 0,
+					    .tag = browse->last_position});
 	page_free(page);
 }
 
@@ -336,7 +336,7 @@ void leg_stop_pages(struct leg *leg)
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	list_each(page, &leg->pages, struct page, link) {
-		struct frame frame = {FRAME_ANSWER, .call = page->call};
+		struct frame frame = {FRAME_REPLY, .call = page->call};
 
 		frame_set_status(&frame, &reason);
 		leg_send(leg, &frame);

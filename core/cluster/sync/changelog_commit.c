@@ -37,7 +37,7 @@ static void on_stored(struct batch *batch)
 		shipment->changelog_number = batch->changelog_number;
 	if (shipment->changelog_number > cluster->published) {
 		cluster->published = shipment->changelog_number;
-		peers_send(cluster, &(struct frame){FRAME_LOOK, .number = cluster->published});
+		peers_send(cluster, &(struct frame){FRAME_POLL_NOW, .number = cluster->published});
 		roster_want_look(cluster);
 	}
 	barrier_review(cluster);
@@ -71,8 +71,8 @@ static bool are_present(const struct cluster *cluster, uint64_t roll_number)
 static void tell_heard(struct peer *peer)
 {
 	if (peer->owed_news && peer->owed_news <= peer->cluster->changelog_number) {
-		peer_send(peer,
-			  &(struct frame){FRAME_HEARD, .number = peer->cluster->changelog_number});
+		peer_send(peer, &(struct frame){FRAME_CHANGELOG_ACK,
+						.number = peer->cluster->changelog_number});
 		peer->owed_news = 0;
 	}
 }
@@ -96,27 +96,27 @@ void barrier_review(struct cluster *cluster)
 	}
 }
 
-void cluster_roll_call(struct cluster *cluster, struct request *request)
+void cluster_barrier(struct cluster *cluster, struct request *request)
 {
 	request->batch = ++cluster->roll_number;
 	list_append(&cluster->roll_calls, &request->link);
 	cluster_each_peer(peer, cluster)
-		peer_send(peer, &(struct frame){FRAME_ROLL_CALL, .number = request->batch});
+		peer_send(peer, &(struct frame){FRAME_BARRIER, .number = request->batch});
 }
 
 void barrier_take(struct peer *peer, const struct frame *frame)
 {
 	struct cluster *cluster = peer->cluster;
 
-	if (frame->type == FRAME_LOOK) {
+	if (frame->type == FRAME_POLL_NOW) {
 		peer->owed_news = MAX(peer->owed_news, frame->number);
 		if (!frame->number || frame->number > cluster->changelog_number)
 			roster_want_look(cluster);
-	} else if (frame->type == FRAME_HEARD) {
+	} else if (frame->type == FRAME_CHANGELOG_ACK) {
 		peer->heard = frame->number;
-	} else if (frame->type == FRAME_ROLL_CALL) {
+	} else if (frame->type == FRAME_BARRIER) {
 		loads_tell(cluster);
-		peer_send(peer, &(struct frame){FRAME_PRESENT, .number = frame->number});
+		peer_send(peer, &(struct frame){FRAME_BARRIER_ACK, .number = frame->number});
 	} else {
 		peer->present_at = frame->number;
 	}

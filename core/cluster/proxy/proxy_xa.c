@@ -3,7 +3,7 @@
  * slot, since any connection to any node may decide it.
  */
 #include "base/fields.h"
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 static int route_home(const struct venture *venture)
 {

@@ -1,5 +1,5 @@
 /* A proxy's steps, which go out in order, and its calls, which are answered in order. */
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 enum {
 	/* Sends stop long before. This bounds what else a client can pile up. */
@@ -154,19 +154,19 @@ static int note_route(struct proxy *proxy, int node_index)
 
 int proxy_route(struct proxy *proxy, struct address address)
 {
-	return note_route(proxy, cluster_server_of(proxy->cluster, address));
+	return note_route(proxy, cluster_route_address(proxy->cluster, address));
 }
 
 int proxy_route_slot(struct proxy *proxy, unsigned slot)
 {
-	return note_route(proxy, cluster_server_of_slot(proxy->cluster, slot));
+	return note_route(proxy, cluster_route_slot(proxy->cluster, slot));
 }
 
 /* While the store is away, nobody has a server, and clients wait for as long as that takes. */
 void proxies_retry(struct cluster *cluster)
 {
 	struct status reason;
-	bool all_wait = cluster->lapsed && cluster_admits(cluster, &reason);
+	bool all_wait = cluster->lapsed && cluster_accepts_clients(cluster, &reason);
 
 	list_each(proxy, &cluster->blocked_proxies, struct proxy, blocked) {
 		if (all_wait)
@@ -266,7 +266,7 @@ static bool has_waited_too_long(const struct proxy *proxy, struct status *reason
 				    "again, and wait for confirms.");
 	return proxy->unrouted_since_ms &&
 	       cluster_now_ms(proxy->cluster) - proxy->unrouted_since_ms >
-		       cluster_patience_ms(proxy->cluster) &&
+		       cluster_route_timeout_ms(proxy->cluster) &&
 	       !status_fail(
 		       reason, STATUS_UNAVAILABLE,
 		       "This node cannot reach the owner of a destination; connect to another.");

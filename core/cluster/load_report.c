@@ -4,7 +4,7 @@
  * are not idle, and which sessions are stuck here.
  */
 #include "base/fields.h"
-#include "cluster/leg.h"
+#include "cluster/node_session/node_session.h"
 
 static void add_load(struct buffer *loads, struct queue *queue)
 {
@@ -56,10 +56,11 @@ void loads_tell(struct cluster *cluster)
 	array_each(id, &cluster->broker->ownership.stuck_session_ids)
 		fields_add_varint(&stuck, *id);
 	if (loads.length || counts.length || origins.length || stuck.length)
-		peers_send(cluster, &(struct frame){FRAME_LOADS, .fields = buffer_slice(&loads),
-						    .head = buffer_slice(&counts),
-						    .ids = buffer_slice(&origins),
-						    .key = buffer_slice(&stuck)});
+		peers_send(cluster,
+			   &(struct frame){FRAME_LOAD_REPORT, .fields = buffer_slice(&loads),
+					   .head = buffer_slice(&counts),
+					   .ids = buffer_slice(&origins),
+					   .key = buffer_slice(&stuck)});
 	buffer_free(&loads);
 	buffer_free(&counts);
 	buffer_free(&origins);

@@ -1,8 +1,8 @@
-#include "cluster/card.h"
+#include "cluster/membership/node_info.h"
 
 #include "base/fields.h"
 
-enum card_tag {
+enum node_info_tag {
 	TAG_ADDRESS = 1,
 	TAG_MESSAGING,
 	TAG_MESSAGING_TLS,
@@ -13,7 +13,7 @@ enum card_tag {
 	TAG_COUNT,
 };
 
-void card_encode(const struct card *card, struct buffer *out)
+void node_info_encode(const struct node_info *card, struct buffer *out)
 {
 	fields_put_bytes(out, TAG_ADDRESS, card->address);
 	fields_put_bytes(out, TAG_MESSAGING, card->messaging);
@@ -24,13 +24,14 @@ void card_encode(const struct card *card, struct buffer *out)
 	fields_put_number(out, TAG_LEASE, (uint64_t)card->lease_ms);
 }
 
-struct card card_decode(struct slice bytes)
+struct node_info node_info_decode(struct slice bytes)
 {
 	struct field field[TAG_COUNT];
 
 	fields_read(bytes, field, TAG_COUNT);
-	return (struct card){field[TAG_ADDRESS].bytes,        field[TAG_MESSAGING].bytes,
-			     field[TAG_MESSAGING_TLS].bytes,  field[TAG_CONSOLE].bytes,
-			     field[TAG_VERSION].bytes,        (int64_t)field[TAG_STARTED].number,
-			     (int64_t)field[TAG_LEASE].number};
+	return (struct node_info){
+		field[TAG_ADDRESS].bytes,        field[TAG_MESSAGING].bytes,
+		field[TAG_MESSAGING_TLS].bytes,  field[TAG_CONSOLE].bytes,
+		field[TAG_VERSION].bytes,        (int64_t)field[TAG_STARTED].number,
+		(int64_t)field[TAG_LEASE].number};
 }

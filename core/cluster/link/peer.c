@@ -129,7 +129,7 @@ static void join(struct peer *peer, const struct frame *hello)
 	struct frame serving = serving_frame(cluster);
 
 	peer_send(peer, &serving);
-	peer_send(peer, &(struct frame){FRAME_LOOK, .number = cluster->published});
+	peer_send(peer, &(struct frame){FRAME_POLL_NOW, .number = cluster->published});
 	loads_forget_told(cluster);
 	proxies_gain_peer(peer);
 	balance_try_again(cluster);
@@ -139,20 +139,20 @@ static void take_frame(struct peer *peer, const struct frame *frame)
 {
 	struct cluster *cluster = peer->cluster;
 
-	if (frame->type >= FRAME_TYPE_COUNT || frame->type <= FRAME_BEAT)
+	if (frame->type >= FRAME_TYPE_COUNT || frame->type <= FRAME_HEARTBEAT)
 		return;
-	if (frame->type >= FRAME_ANSWER) {
+	if (frame->type >= FRAME_REPLY) {
 		proxies_take(peer, frame);
 	} else if (frame->type >= FRAME_OPEN) {
 		legs_take(peer, frame);
-	} else if (frame->type == FRAME_SEALED) {
+	} else if (frame->type == FRAME_VOTE) {
 		pacts_take_sealed(peer, frame);
-	} else if (frame->type >= FRAME_SEAL) {
+	} else if (frame->type >= FRAME_PREPARE) {
 		parts_take(peer, frame);
-	} else if (frame->type == FRAME_ERRAND) {
+	} else if (frame->type == FRAME_RPC) {
 		if (cluster->courier)
 			cluster->courier->receive(cluster->courier, peer->node_index, frame->body);
-	} else if (frame->type == FRAME_LOADS) {
+	} else if (frame->type == FRAME_LOAD_REPORT) {
 		loads_take(cluster, frame);
 	} else if (frame->type == FRAME_SERVING) {
 		if (peer->draining != (bool)frame->draining)
@@ -170,7 +170,8 @@ size_t peer_take(struct peer *peer, struct slice input)
 	struct slice rest = input;
 	struct frame frame;
 
-	for (enum frame_found found; !peer->dropped && (found = frame_decode(&rest, &frame));) {
+	for (enum frame_decode_result found;
+	     !peer->dropped && (found = frame_decode(&rest, &frame));) {
 		if (found == FRAME_DAMAGED)
 			hang_up(peer);
 		else if (peer->joined)
@@ -194,7 +195,7 @@ static void on_drained(void *peer)
 
 static void send_beat(void *peer)
 {
-	peer_send(peer, &(struct frame){.type = FRAME_BEAT});
+	peer_send(peer, &(struct frame){.type = FRAME_HEARTBEAT});
 }
 
 static void on_timeout(void *peer, const struct status *reason)
@@ -239,7 +240,7 @@ static void *on_called(struct dial *dial, struct transport *transport)
 	return peer_create(CONTAINER_OF(dial, struct cluster, reception), transport);
 }
 
-struct dial *cluster_reception(struct cluster *cluster)
+struct dial *cluster_link_acceptor(struct cluster *cluster)
 {
 	cluster->reception =
 		(struct dial){.protocol = &link_protocol, .connected = on_called, .is_link = true};
@@ -281,7 +282,7 @@ static void call(struct cluster *cluster, const struct lease_row *lease)
 					 .protocol = &link_protocol,
 					 .connected = on_connected,
 					 .failed = on_dial_failed};
-	node_index->dialing = endpoint_parse(card_decode(blob_slice(lease->node_info)).address,
+	node_index->dialing = endpoint_parse(node_info_decode(blob_slice(lease->node_info)).address,
 					     &node_index->dial.endpoint, &unused);
 	if (node_index->dialing)
 		cluster->dialer->start(cluster->dialer, &node_index->dial);

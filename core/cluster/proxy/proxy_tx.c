@@ -3,7 +3,7 @@
  * commits it; with more, it becomes a pact, whose home is this node.
  */
 #include "base/fields.h"
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 struct venture *venture_create(struct proxy *proxy, struct buffer *key)
 {

@@ -7,7 +7,7 @@
  */
 #include "base/fields.h"
 #include "broker/session/branch.h"
-#include "cluster/leg.h"
+#include "cluster/node_session/node_session.h"
 
 struct sealing {
 	struct request request;
@@ -89,14 +89,14 @@ static void start_sealing(struct peer *home, struct leg *leg, struct stake *stak
 	struct sealing *sealing = NEW(struct sealing);
 	struct status refusal;
 
-	*sealing = (struct sealing){
-		{.done = answer},
-		home->cluster,
-		leg,
-		stake,
-		home->epoch,
-		frame->distributed,
-		.answer = {FRAME_SEALED, .number = frame->number, .id = frame->id}};
+	*sealing =
+		(struct sealing){{.done = answer},
+				 home->cluster,
+				 leg,
+				 stake,
+				 home->epoch,
+				 frame->distributed,
+				 .answer = {FRAME_VOTE, .number = frame->number, .id = frame->id}};
 	if (!stake || stake->transaction->completion.run) {
 		answer(&sealing->request, stake_missing(&refusal));
 		return;
@@ -114,13 +114,13 @@ void parts_take(struct peer *peer, const struct frame *frame)
 	enum return_to return_to = frame->return_to ? RETURN_TO_CLIENT : RETURN_TO_QUEUE;
 	char *cause = frame->text.length ? slice_to_string(frame->text) : NULL;
 
-	if (frame->type == FRAME_SEAL)
+	if (frame->type == FRAME_PREPARE)
 		start_sealing(peer, leg, stake, frame);
 	else if (frame->type == FRAME_REJOIN && stake)
 		stake->transaction->replayed_from = stake->transaction->held.count;
-	else if (frame->type == FRAME_DISMISS && part && part->distributed_id && !part->stored)
+	else if (frame->type == FRAME_ABORT && part && part->distributed_id && !part->stored)
 		participant_roll_back(part, cause, return_to);
-	else if (frame->type == FRAME_DISMISS && stake)
+	else if (frame->type == FRAME_ABORT && stake)
 		stake_roll_back(leg, stake, cause, return_to);
 	free(cause);
 }

@@ -1,5 +1,5 @@
 /* A proxy's life, and the table of its calls. */
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 #include "base/fields.h"
 
@@ -100,9 +100,10 @@ static struct session *open_proxy(struct broker *broker, const struct session_sp
 	struct frame opening = opening_of(spec);
 	struct buffer encoded = {0};
 
-	const struct leg *leg = cluster_admits(cluster, status) ? leg_open(&cluster->self, &opening,
-									   spec->principal, status)
-								: NULL;
+	const struct leg *leg =
+		cluster_accepts_clients(cluster, status)
+			? leg_open(&cluster->self, &opening, spec->principal, status)
+			: NULL;
 
 	if (!leg)
 		return NULL;
@@ -242,18 +243,18 @@ void proxies_take(struct peer *peer, const struct frame *frame)
 
 	struct limb *limb = &proxy->limbs[peer->node_index];
 
-	if (frame->type == FRAME_ANSWER || frame->type == FRAME_PARKED) {
+	if (frame->type == FRAME_REPLY || frame->type == FRAME_PARKED) {
 		steps_take_answer(proxy, peer->node_index, frame);
 	} else if (frame->type == FRAME_TERMINATED && frame->code) {
 		proxy_terminate(proxy, frame_status(frame, &room));
 	} else if (frame->type == FRAME_REFUSED && frame->code) {
 		call_refuse(proxy, NULL, frame_status(frame, &room));
-	} else if (frame->type == FRAME_TAKEN) {
+	} else if (frame->type == FRAME_SEND_WINDOW) {
 		limb->untaken_bytes -= (uint32_t)MIN(frame->count, limb->untaken_bytes);
 		proxy_wake(proxy);
-	} else if (frame->type == FRAME_WATCHED && !proxy->ended) {
+	} else if (frame->type == FRAME_TEMPORARY_EVENT && !proxy->ended) {
 		proxy->events->temporary(proxy->context, frame_address(frame), frame->exists);
-	} else if (frame->type == FRAME_ITEM) {
+	} else if (frame->type == FRAME_BROWSE_ITEM) {
 		proxy_take_item(proxy, frame);
 	} else if (frame->type == FRAME_XID) {
 		fields_add_sized(&proxy->surveyed, frame->key);

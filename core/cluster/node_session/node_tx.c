@@ -1,5 +1,5 @@
 /* A leg's transactions, and its calls on the XA branches whose home this node is. */
-#include "cluster/leg.h"
+#include "cluster/node_session/node_session.h"
 
 struct stake *stake_find(const struct leg *leg, struct slice key)
 {

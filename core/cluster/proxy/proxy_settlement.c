@@ -1,6 +1,6 @@
 /* What a client says of the messages that it holds, put in the terms of the legs that they came by.
  */
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 /* Leaves in each tap its first and its last handout from `first` up to that tag, and their count.
  */

@@ -1,4 +1,4 @@
-#include "cluster/frame.h"
+#include "cluster/link/frame.h"
 
 #include "base/fields.h"
 
@@ -40,19 +40,19 @@ static void take_field(struct frame *frame, const struct field *field)
 	}
 }
 
-enum frame_found frame_decode(struct slice *input, struct frame *frame)
+enum frame_decode_result frame_decode(struct slice *input, struct frame *frame)
 {
 	struct reader outer = reader_of(*input);
 	struct reader inner =
 		reader_of(reader_bytes(&outer, reader_big_endian(&outer, LENGTH_BYTES)));
 
 	if (outer.failed)
-		return FRAME_PART;
+		return FRAME_INCOMPLETE;
 	*input = outer.rest;
 	*frame = (struct frame){.type = (enum frame_type)reader_byte(&inner)};
 	for (struct field field; fields_next(&inner, &field);)
 		take_field(frame, &field);
-	return inner.failed ? FRAME_DAMAGED : FRAME_WHOLE;
+	return inner.failed ? FRAME_DAMAGED : FRAME_COMPLETE;
 }
 
 struct address frame_address(const struct frame *frame)

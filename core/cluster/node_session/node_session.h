@@ -5,7 +5,7 @@
 #pragma once
 
 #include "broker/session/consumer.h"
-#include "cluster/key.h"
+#include "cluster/link/tx_key.h"
 #include "cluster/state.h"
 
 enum {
@@ -60,7 +60,7 @@ static inline struct request *reply_request(struct reply *reply)
 /* Answers a call that has nothing to wait for but the earlier ones. `refusal` may be NULL. */
 void leg_answer(struct leg *leg, const struct frame *frame, const struct status *refusal);
 
-/* leg_consumers.c */
+/* node_consumer.c */
 typedef void leg_handler(struct leg *leg, const struct frame *frame);
 leg_handler leg_subscribe, leg_want, leg_last_seen, leg_retract, leg_unsubscribe, leg_settle;
 leg_handler leg_settle_range, leg_received, leg_browse;
@@ -72,7 +72,7 @@ void leg_stop_pages(struct leg *leg);
 void leg_close_outlets(struct leg *leg);
 void leg_free_outlets(struct leg *leg);
 
-/* leg_transactions.c */
+/* node_tx.c */
 
 /* A transaction of the leg. It is the whole of a client's, or a part. */
 struct stake {

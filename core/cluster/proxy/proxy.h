@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "cluster/leg.h"
+#include "cluster/node_session/node_session.h"
 
 /* What a proxy knows of its leg on one node. */
 struct limb {
@@ -38,7 +38,7 @@ struct proxy {
 	bool departed;  /* its legs have been ended */
 	bool abandoned; /* by the protocol */
 
-	/* See steps.c. */
+	/* See pipeline.c. */
 	struct list backlog;
 	size_t backlog_bytes;
 	int64_t unrouted_since_ms; /* 0 unless the first of those finds no server */
@@ -48,7 +48,7 @@ struct proxy {
 	uint64_t last_number; /* of calls, consumers, taps and transactions */
 	unsigned fences;      /* calls that no later send may overtake */
 
-	/* See proxy_consumers.c. */
+	/* See proxy_consumer.c. */
 	struct list consumers;
 	struct id_map consumers_by_number;
 	struct id_map taps_by_number;
@@ -58,7 +58,7 @@ struct proxy {
 	uint64_t tags_from;
 	uint64_t highest_delivered_id;
 
-	/* See proxy_transactions.c. */
+	/* See proxy_tx.c. */
 	struct list ventures;
 	struct name_map ventures_by_key;
 	size_t venture_count;
@@ -81,7 +81,7 @@ void proxy_terminate(struct proxy *proxy, const struct status *reason);
 /* Opens the leg in that seat, unless it is open. */
 void proxy_reach(struct proxy *proxy, unsigned node_index, bool supersedes);
 
-/* steps.c */
+/* pipeline.c */
 
 struct call {
 	struct link link;
@@ -146,7 +146,7 @@ bool steps_await_seat(const struct proxy *proxy, unsigned node_index);
 /* Drops the steps that wait, and refuses every call. */
 void steps_give_up(struct proxy *proxy, const struct status *reason);
 
-/* proxy_sends.c */
+/* proxy_send.c */
 __typeof__(session_may_send) proxy_may_send;
 __typeof__(session_send) proxy_send_message;
 __typeof__(session_declare) proxy_declare;
@@ -164,7 +164,7 @@ void proxy_take_item(struct proxy *proxy, const struct frame *frame);
 void frame_show(const struct frame *frame, void (*show)(void *context, const struct envelope *),
 		void *context);
 
-/* proxy_consumers.c */
+/* proxy_consumer.c */
 
 /* A consumer's attachment to one leg. */
 struct proxy_tap {
@@ -247,7 +247,7 @@ void wish_review(struct proxy_consumer *consumer);
 bool proxy_consumer_is_open(const struct proxy_consumer *consumer);
 void proxy_consumer_cancel(struct proxy_consumer *consumer, const struct status *reason);
 
-/* proxy_deliveries.c */
+/* proxy_delivery.c */
 void consumers_take(struct proxy *proxy, unsigned node_index, const struct frame *frame);
 void proxy_reopen_window(struct proxy *proxy, unsigned node_index);
 
@@ -256,7 +256,7 @@ __typeof__(session_settle) proxy_settle;
 __typeof__(consumer_settle) proxy_settle_range;
 __typeof__(consumer_note_last_seen) proxy_note_last_seen;
 
-/* proxy_transactions.c */
+/* proxy_tx.c */
 
 /* A client's transaction, or its share of an XA branch. */
 struct venture {

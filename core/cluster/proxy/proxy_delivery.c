@@ -1,5 +1,5 @@
 /* What legs send to a proxy's consumers. */
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 void proxy_reopen_window(struct proxy *proxy, unsigned node_index)
 {
@@ -7,7 +7,8 @@ void proxy_reopen_window(struct proxy *proxy, unsigned node_index)
 
 	if (proxy->writable && limb->received_bytes >= WINDOW_STEP_BYTES) {
 		proxy_send(proxy, node_index,
-			   &(struct frame){FRAME_RECEIVED, .count = limb->received_bytes}, NULL);
+			   &(struct frame){FRAME_DELIVERY_WINDOW, .count = limb->received_bytes},
+			   NULL);
 		limb->received_bytes = 0;
 	}
 }

@@ -1,6 +1,6 @@
 /* A proxy's sends, and its temporary destinations. */
 #include "broker/ingress/access.h"
-#include "cluster/proxy.h"
+#include "cluster/proxy/proxy.h"
 
 bool proxy_may_send(struct session *session)
 {

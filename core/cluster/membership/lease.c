@@ -40,7 +40,7 @@ static bool is_overdue(const struct cluster *cluster, const struct lease_row *le
 {
 	return lease->live && lease->epoch != cluster->lease_port->epoch &&
 	       cluster->answered_ms - cluster->seats[lease->node_index].beat_seen_ms >=
-		       card_decode(blob_slice(lease->node_info)).lease_ms;
+		       node_info_decode(blob_slice(lease->node_info)).lease_ms;
 }
 
 /* One that is drained takes slots only if nobody else would. */
@@ -89,7 +89,7 @@ static void review_addresses(struct cluster *cluster)
 	struct buffer secure = {0};
 
 	array_each(lease, &cluster->leases) {
-		struct card card = card_decode(blob_slice(lease->node_info));
+		struct node_info card = node_info_decode(blob_slice(lease->node_info));
 
 		add_address(&plain, card.messaging);
 		add_address(&secure, card.messaging_tls);
@@ -162,10 +162,10 @@ static void tell_forgetters(struct cluster *cluster)
 		if (lease->epoch == cluster->forgotten_epoch)
 			return;
 	cluster->forgotten_epoch = 0;
-	peers_send(cluster, &(struct frame){.type = FRAME_LOOK});
+	peers_send(cluster, &(struct frame){.type = FRAME_POLL_NOW});
 	list_each(request, &cluster->forgetters, struct request, link) {
 		link_remove(&request->link);
-		cluster_roll_call(cluster, request);
+		cluster_barrier(cluster, request);
 	}
 }
 
@@ -185,7 +185,7 @@ static void on_look(struct lease_poll *look)
 		barrier_review(cluster);
 		balance_wake(cluster);
 		if (look->action != LEASE_ACTION_NONE)
-			peers_send(cluster, &(struct frame){.type = FRAME_LOOK});
+			peers_send(cluster, &(struct frame){.type = FRAME_POLL_NOW});
 		if (cluster->forgotten_epoch)
 			tell_forgetters(cluster);
 		choose_act(cluster, &next);

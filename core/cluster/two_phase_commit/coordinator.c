@@ -38,7 +38,7 @@ static void dismiss_parts(struct cluster *cluster, const struct distributed_tx *
 {
 	array_each(part, &distributed->participants)
 		peer_send(peer_of_epoch(cluster, part->epoch),
-			  &(struct frame){FRAME_DISMISS, .session = part->session_id,
+			  &(struct frame){FRAME_ABORT, .session = part->session_id,
 					  .key = blob_slice(part->key), .id = part->id,
 					  .text = slice_of(cause), .return_to = return_to});
 }
@@ -144,7 +144,7 @@ void pacts_take_sealed(struct peer *peer, const struct frame *frame)
 	const struct status *refusal = frame_status(frame, &room);
 
 	if (!gathering) {
-		peer_send(peer, &(struct frame){FRAME_DISMISS, .id = frame->id,
+		peer_send(peer, &(struct frame){FRAME_ABORT, .id = frame->id,
 						.return_to = RETURN_TO_CLIENT});
 		return;
 	}
@@ -198,7 +198,7 @@ void pacts_gather(struct transaction *transaction)
 			return;
 		}
 		part->id = journal_take_id(journal);
-		peer_send(peer, &(struct frame){FRAME_SEAL, .session = part->session_id,
+		peer_send(peer, &(struct frame){FRAME_PREPARE, .session = part->session_id,
 						.key = blob_slice(part->key), .id = part->id,
 						.distributed = distributed_id,
 						.number = gathering->number});
