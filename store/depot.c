@@ -1,7 +1,7 @@
 #include "store/depot.h"
 
-#include "store/postgres/sheets.h"
-#include "store/postgres/tenure.h"
+#include "store/postgres/bulk.h"
+#include "store/postgres/lease.h"
 #include "store/sqlite/database.h"
 
 /* What a data directory knows of the store's commits then counts no more. */
@@ -12,29 +12,29 @@ bool depot_init(struct depot *depot, const char *url, const char *directory, str
 	*depot = (struct depot){directory, url_is_postgres(slice_of(url)),
 				.path = path_in(directory, DATABASE_FILE)};
 	depot->sqlite = sqlite_source_of(depot->path.text);
-	depot->client.site = &depot->site;
+	depot->client.url = &depot->url;
 	depot->postgres = pg_source_of(&depot->client);
 
-	bool valid = !depot->is_postgres || site_parse(&depot->site, url, status);
+	bool valid = !depot->is_postgres || pg_url_parse(&depot->url, url, status);
 
-	depot->label = depot->is_postgres ? depot->site.label : depot->path.text;
+	depot->label = depot->is_postgres ? depot->url.label : depot->path.text;
 	return valid;
 }
 
 void depot_close(struct depot *depot)
 {
 	pg_close(&depot->client);
-	site_free(&depot->site);
+	pg_url_free(&depot->url);
 }
 
 static void take(struct depot *depot, int64_t lease_ms)
 {
-	struct applicant tool = {"", true, .lease_ms = lease_ms};
-	struct home before = home_read(depot->directory);
+	struct lease_request tool = {"", true, .lease_ms = lease_ms};
+	struct home last_run = home_read(depot->directory);
 	struct pg_client *client = &depot->client;
 
 	pg_upgrade_schema(client);
-	tenure_clear_way(client, &tool, &depot->charter, &before);
+	pg_lease_end_stale(client, &tool, &depot->metadata, &last_run);
 	pg_execute(client, BEGIN_SNAPSHOT "; SELECT FROM store FOR UPDATE");
 	if (client->failure.code == STATUS_BUSY ||
 	    pg_query_number(client, "SELECT count(*) FROM beats", PG_NONE))
@@ -59,13 +59,13 @@ bool depot_open(struct depot *depot, enum depot_access access, int64_t lease_ms,
 		pg_check_server(client);
 		pg_create_schema(client);
 	}
-	depot->charter = pg_read_charter(client);
-	depot->rows = depot->charter.exists ? &depot->postgres.source : NULL;
+	depot->metadata = pg_read_metadata(client);
+	depot->rows = depot->metadata.exists ? &depot->postgres.source : NULL;
 	if (access == DEPOT_LOOK)
 		pg_execute(client, BEGIN_SNAPSHOT);
-	else if (depot->charter.exists)
+	else if (depot->metadata.exists)
 		take(depot, lease_ms);
-	return pg_tell(client, status);
+	return pg_report(client, status);
 }
 
 bool depot_require(const struct depot *depot, struct status *status)
@@ -84,7 +84,7 @@ bool depot_require(const struct depot *depot, struct status *status)
 
 bool depot_is_empty(const struct depot *depot)
 {
-	return depot->is_postgres ? depot->charter.is_empty : !sqlite_holds_data(depot->directory);
+	return depot->is_postgres ? depot->metadata.is_empty : !sqlite_holds_data(depot->directory);
 }
 
 /* The shipment's source, with a census on the way. */
@@ -145,8 +145,8 @@ static bool replace_sqlite(struct depot *depot, struct loading *loading, struct 
 static bool commit_new_history(struct depot *depot, struct status *status)
 {
 	pg_execute(&depot->client, BEGIN_NEW_HISTORY "COMMIT");
-	depot->charter = pg_read_charter(&depot->client);
-	return pg_tell(&depot->client, status);
+	depot->metadata = pg_read_metadata(&depot->client);
+	return pg_report(&depot->client, status);
 }
 
 bool depot_replace(struct depot *depot, struct shipment *shipment, struct status *status)
@@ -163,7 +163,7 @@ bool depot_replace(struct depot *depot, struct shipment *shipment, struct status
 bool depot_move_in(const struct depot *depot, const char *directory, bool in_step,
 		   struct status *status)
 {
-	struct home home = {depot->charter.identity, depot->charter.history, .in_step = in_step};
+	struct home home = {depot->metadata.identity, depot->metadata.history, .in_step = in_step};
 
 	return depot->is_postgres ? home_write(directory, &home, status)
 				  : home_remove(directory, status);
@@ -177,25 +177,25 @@ bool depot_accept_loss(struct depot *depot, struct status *status)
 bool depot_free_leaks(struct depot *depot, const struct store_report *report, struct status *status)
 {
 	struct pg_client *client = &depot->client;
-	struct sheets sheets = {.client = client};
+	struct bulk_writer bulk = {.client = client};
 	int64_t sums[2] = {0};
 
 	if (!depot->is_postgres)
 		return sqlite_free_leaks(depot->directory, report, status);
-	sheets_prepare(client);
+	bulk_prepare(client);
 	array_each(leak, &report->leaks) {
 		int64_t id = (int64_t)leak->id;
 
-		sheets_add(&sheets, SHEET_CHANGE_CLAIMS,
-			   (struct parameters){PG_NUMBERS(id, leak->entries - leak->kept)});
-		sheets_add(&sheets, SHEET_DROP_MESSAGES, (struct parameters){PG_NUMBERS(id)});
+		bulk_add(&bulk, BULK_CHANGE_CLAIMS,
+			 (struct parameters){PG_NUMBERS(id, leak->entries - leak->kept)});
+		bulk_add(&bulk, BULK_DELETE_UNREFERENCED, (struct parameters){PG_NUMBERS(id)});
 	}
-	sheets_send(&sheets);
+	bulk_flush(&bulk);
 	pg_finish(client, sums);
 	PQclear(pg_query(client, "UPDATE store SET bytes = bytes + $1",
 			 (struct parameters){PG_NUMBERS(sums[SUM_GROWTH_BYTES])}));
 	pg_execute(client, "COMMIT");
-	return pg_tell(client, status);
+	return pg_report(client, status);
 }
 
 bool depot_drop(struct depot *depot, struct buffer *kept, struct status *status)
@@ -205,7 +205,7 @@ bool depot_drop(struct depot *depot, struct buffer *kept, struct status *status)
 		       sqlite_count_anew(depot->directory, status);
 	pg_drop_schema(&depot->client);
 	pg_execute(&depot->client, "COMMIT");
-	return pg_tell(&depot->client, status) &&
-	       (home_read(depot->directory).identity != depot->charter.identity ||
+	return pg_report(&depot->client, status) &&
+	       (home_read(depot->directory).identity != depot->metadata.identity ||
 		home_remove(depot->directory, status));
 }

@@ -20,9 +20,9 @@ struct depot {
 	struct path path; /* of SQLite's file */
 	struct sqlite_source sqlite;
 
-	struct site site;
+	struct pg_url url;
 	struct pg_client client;
-	struct charter charter;
+	struct store_metadata metadata;
 	struct pg_source postgres;
 };
 

@@ -2,7 +2,7 @@
 
 #include "store/sqlite/sqlite_store.h"
 
-struct store_port *store_open(const struct postgres_options *options, struct status *status)
+struct store_port *store_open(const struct store_options *options, struct status *status)
 {
 	if (url_is_postgres(slice_of(options->url)))
 		return postgres_store_open(options, status);

@@ -6,4 +6,4 @@
 #include "store/postgres/postgres_store.h"
 
 /* A URL that is not PostgreSQL's stands for the SQLite store of the directory. */
-struct store_port *store_open(const struct postgres_options *options, struct status *status);
+struct store_port *store_open(const struct store_options *options, struct status *status);

@@ -42,11 +42,12 @@ static bool find_source(struct migration *migration, struct status *status)
 {
 	struct depot *source = migration->source;
 	const struct depot *target = &migration->target;
-	bool is_target = source->is_postgres
-				 ? target->is_postgres &&
-					   strcmp(source->site.url, target->site.url) == 0 &&
-					   strcmp(source->site.schema, target->site.schema) == 0
-				 : !target->is_postgres && is_same_file(source, target);
+	bool is_target =
+		source->is_postgres
+			? target->is_postgres &&
+				  strcmp(source->url.conninfo, target->url.conninfo) == 0 &&
+				  strcmp(source->url.schema, target->url.schema) == 0
+			: !target->is_postgres && is_same_file(source, target);
 
 	if (is_target && (!source->is_postgres || !sqlite_store_exists(source->directory)))
 		return status_fail(status, STATUS_INVALID,
@@ -81,7 +82,7 @@ static bool open_target(struct migration *migration, struct status *status)
 	if (source->is_postgres && target->is_postgres) {
 		if (!offline_open(migration->offline, target, DEPOT_LOOK, status))
 			return false;
-		if (target->charter.identity == source->charter.identity)
+		if (target->metadata.identity == source->metadata.identity)
 			return status_fail(
 				status, STATUS_INVALID,
 				"%s is the source under another URL; choose another schema.",
@@ -113,7 +114,7 @@ static bool copy(struct migration *migration, struct store_report *report, struc
 	struct shipment shipment = {source->rows, .source_label = source->label};
 	/* The file that an earlier migration left behind is only moved aside. */
 	bool is_left_behind = !target->is_postgres && source->is_postgres &&
-			      home_read(target->directory).identity == source->charter.identity;
+			      home_read(target->directory).identity == source->metadata.identity;
 
 	if (!depot_is_empty(target) && !is_left_behind &&
 	    !arguments_has(migration->offline->arguments, OPTION_FORCE))

@@ -128,7 +128,7 @@ static void follow_settings(struct admin *admin)
 }
 
 struct store_opening {
-	struct postgres_options options;
+	struct store_options options;
 	struct store_port *store;
 	struct status *status;
 };
@@ -163,11 +163,11 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	const struct settings *settings = daemon->settings;
 	struct admin *admin = &daemon->admin;
 	bool alone = !settings_use_cluster(settings);
-	struct applicant applicant = {admin->node_name, alone,
-				      alone ? SLICE("") : membership_card(daemon),
-				      settings->cluster_lease_ms};
+	struct lease_request lease_request = {admin->node_name, alone,
+					      alone ? SLICE("") : membership_card(daemon),
+					      settings->cluster_lease_ms};
 	struct store_opening opening = {
-		{settings->store_url, daemon->directory, applicant, daemon->wake_fd},
+		{settings->store_url, daemon->directory, lease_request, daemon->wake_fd},
 		.status = status};
 
 	daemon->store_watch.log = admin->log;

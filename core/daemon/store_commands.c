@@ -7,8 +7,8 @@
 #include "daemon/data_directory.h"
 #include "daemon/offline.h"
 #include "os/local_socket.h"
-#include "store/postgres/snapshot.h"
-#include "store/postgres/tenure.h"
+#include "store/postgres/backup.h"
+#include "store/postgres/lease.h"
 
 static bool init(struct offline *offline, struct status *status)
 {
@@ -45,8 +45,8 @@ static bool check_postgres(struct offline *offline, struct store_report *report,
 	    !depot_require(depot, status) || !census_take(&census, depot->rows, status) ||
 	    (accepts && !depot_accept_loss(depot, status)))
 		return false;
-	tenure_check_home(&depot->client, &depot->charter, &home);
-	return pg_tell(&depot->client, status) && report_is_clean(report, depot->label, status);
+	pg_lease_check_home(&depot->client, &depot->metadata, &home);
+	return pg_report(&depot->client, status) && report_is_clean(report, depot->label, status);
 }
 
 static bool inspect(struct offline *offline, struct store_report *report, struct status *status)
@@ -158,8 +158,8 @@ static bool back_up(struct offline *offline, struct status *status)
 	return offline_open(offline, depot, DEPOT_LOOK, status) && depot_require(depot, status) &&
 	       file_begin(&file, path, status) &&
 	       file_end(&file,
-			snapshot_write(&depot->site, buffer_string(&file.draft), &never_abandoned,
-				       status),
+			pg_backup_write(&depot->url, buffer_string(&file.draft), &never_abandoned,
+					status),
 			status);
 }
 

@@ -46,7 +46,7 @@ static const char session_settings[] =
 	" WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);";
 
 /* A lost connection, a conflict, a lack of resources, a shutdown, a standby, or a time-out. */
-static bool may_pass(const char *sqlstate)
+static bool is_transient_error(const char *sqlstate)
 {
 	static const char *const starts[] = {"08", "40",    "53",    "55P03",
 					     "57", "25006", "25P03", "25P04"};
@@ -61,7 +61,7 @@ static void note_failure(struct pg_client *client, const PGresult *result)
 {
 	const char *sqlstate = PQresultErrorField(result, PG_DIAG_SQLSTATE);
 	const char *primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
-	struct slice lines = slice_of(primary ? primary : PQerrorMessage(client->connection));
+	struct slice lines = slice_of(primary ? primary : PQerrorMessage(client->handle));
 	struct buffer sentence = {0};
 
 	if (pg_failed(client))
@@ -73,7 +73,7 @@ static void note_failure(struct pg_client *client, const PGresult *result)
 				      SLICE_ARGS(line));
 	snprintf(client->sqlstate, sizeof(client->sqlstate), "%s", sqlstate ? sqlstate : "");
 	status_set(&client->failure,
-		   may_pass(client->sqlstate) ? STATUS_UNAVAILABLE : STATUS_SYSTEM, "%s",
+		   is_transient_error(client->sqlstate) ? STATUS_UNAVAILABLE : STATUS_SYSTEM, "%s",
 		   buffer_string(&sentence));
 	buffer_free(&sentence);
 }
@@ -101,18 +101,18 @@ static void on_notice(void *context, const PGresult *notice)
 bool pg_connect(struct pg_client *client)
 {
 	const char *const keywords[] = {DEFAULT_KEYWORDS, "dbname", NULL};
-	const char *const values[] = {DEFAULT_VALUES, client->site->url, NULL};
+	const char *const values[] = {DEFAULT_VALUES, client->url->conninfo, NULL};
 	struct buffer sql = {0};
 
 	pg_close(client);
-	pg_forgive(client);
-	client->connection = memory_require(PQconnectdbParams(keywords, values, true));
-	if (PQstatus(client->connection) != CONNECTION_OK)
+	pg_clear_error(client);
+	client->handle = memory_require(PQconnectdbParams(keywords, values, true));
+	if (PQstatus(client->handle) != CONNECTION_OK)
 		note_failure(client, NULL);
-	PQsetNoticeReceiver(client->connection, on_notice, client);
-	if (PQserverVersion(client->connection) >= FIRST_WITH_TRANSACTION_TIMEOUT)
+	PQsetNoticeReceiver(client->handle, on_notice, client);
+	if (PQserverVersion(client->handle) >= FIRST_WITH_TRANSACTION_TIMEOUT)
 		buffer_add_string(&sql, "SET transaction_timeout = 0;");
-	buffer_printf(&sql, "SET search_path = \"%s\"; %s", client->site->schema, session_settings);
+	buffer_printf(&sql, "SET search_path = \"%s\"; %s", client->url->schema, session_settings);
 	pg_execute(client, buffer_string(&sql));
 	buffer_free(&sql);
 	return !pg_failed(client);
@@ -120,18 +120,18 @@ bool pg_connect(struct pg_client *client)
 
 void pg_close(struct pg_client *client)
 {
-	PQfinish(client->connection);
-	client->connection = NULL;
+	PQfinish(client->handle);
+	client->handle = NULL;
 	client->in_pipeline = false;
 }
 
-void pg_forgive(struct pg_client *client)
+void pg_clear_error(struct pg_client *client)
 {
 	client->failure.code = STATUS_OK;
 	*client->sqlstate = '\0';
 }
 
-bool pg_tell(const struct pg_client *client, struct status *status)
+bool pg_report(const struct pg_client *client, struct status *status)
 {
 	if (!pg_failed(client))
 		return true;
@@ -143,7 +143,7 @@ bool pg_tell(const struct pg_client *client, struct status *status)
 	return status_fail(status, client->failure.code,
 			   "Cannot use the store %s: %s; check the server, the URL and the user's "
 			   "rights.",
-			   client->site->label, client->failure.detail);
+			   client->url->label, client->failure.detail);
 }
 
 struct encoded {
@@ -176,7 +176,7 @@ static void encode(struct encoded *out, struct parameters parameters)
 void pg_execute(struct pg_client *client, const char *sql)
 {
 	if (!pg_failed(client))
-		PQclear(checked(client, PQexec(client->connection, sql)));
+		PQclear(checked(client, PQexec(client->handle, sql)));
 }
 
 PGresult *pg_query(struct pg_client *client, const char *sql, struct parameters parameters)
@@ -186,7 +186,7 @@ PGresult *pg_query(struct pg_client *client, const char *sql, struct parameters 
 	if (pg_failed(client))
 		return NULL;
 	encode(&in, parameters);
-	return checked(client, PQexecParams(client->connection, sql, in.count, NULL, in.values,
+	return checked(client, PQexecParams(client->handle, sql, in.count, NULL, in.values,
 					    in.lengths, in.formats, BINARY));
 }
 
@@ -204,10 +204,10 @@ bool pg_stream(struct pg_client *client, const char *sql,
 {
 	if (pg_failed(client))
 		return true;
-	if (!PQsendQueryParams(client->connection, sql, 0, NULL, NULL, NULL, NULL, BINARY) ||
-	    !PQsetSingleRowMode(client->connection))
+	if (!PQsendQueryParams(client->handle, sql, 0, NULL, NULL, NULL, NULL, BINARY) ||
+	    !PQsetSingleRowMode(client->handle))
 		note_failure(client, NULL);
-	for (PGresult *result; (result = PQgetResult(client->connection));) {
+	for (PGresult *result; (result = PQgetResult(client->handle));) {
 		result = checked(client, result);
 
 		bool taken = !PQntuples(result) || visit(context, result);
@@ -237,7 +237,7 @@ void pg_prepare(struct pg_client *client, const char *const *sql, size_t count)
 {
 	for (size_t i = 0; i < count && !pg_failed(client); i++)
 		PQclear(checked(client,
-				PQprepare(client->connection, name_of(i).text, sql[i], 0, NULL)));
+				PQprepare(client->handle, name_of(i).text, sql[i], 0, NULL)));
 }
 
 PGresult *pg_run(struct pg_client *client, size_t statement, struct parameters parameters)
@@ -247,7 +247,7 @@ PGresult *pg_run(struct pg_client *client, size_t statement, struct parameters p
 	if (pg_failed(client))
 		return NULL;
 	encode(&in, parameters);
-	return checked(client, PQexecPrepared(client->connection, name_of(statement).text, in.count,
+	return checked(client, PQexecPrepared(client->handle, name_of(statement).text, in.count,
 					      in.values, in.lengths, in.formats, BINARY));
 }
 
@@ -258,8 +258,8 @@ void pg_send(struct pg_client *client, size_t statement, struct parameters param
 	if (pg_failed(client))
 		return;
 	encode(&in, parameters);
-	client->in_pipeline = client->in_pipeline || PQenterPipelineMode(client->connection);
-	if (!PQsendQueryPrepared(client->connection, name_of(statement).text, in.count, in.values,
+	client->in_pipeline = client->in_pipeline || PQenterPipelineMode(client->handle);
+	if (!PQsendQueryPrepared(client->handle, name_of(statement).text, in.count, in.values,
 				 in.lengths, in.formats, BINARY))
 		note_failure(client, NULL);
 }
@@ -269,7 +269,7 @@ void pg_finish(struct pg_client *client, int64_t sums[2])
 	if (!client->in_pipeline)
 		return;
 	/* After a part that could not be sent, the end must not be, since that would commit. */
-	if (pg_failed(client) || !PQpipelineSync(client->connection)) {
+	if (pg_failed(client) || !PQpipelineSync(client->handle)) {
 		note_failure(client, NULL);
 		pg_close(client);
 		return;
@@ -277,11 +277,11 @@ void pg_finish(struct pg_client *client, int64_t sums[2])
 	/* Each statement's results end with a NULL, so two in a row mean that nothing more comes.
 	 */
 	for (unsigned nulls = 0; nulls < 2;) {
-		PGresult *result = PQgetResult(client->connection);
+		PGresult *result = PQgetResult(client->handle);
 
 		if (PQresultStatus(result) == PGRES_PIPELINE_SYNC) {
 			PQclear(result);
-			client->in_pipeline = !PQexitPipelineMode(client->connection);
+			client->in_pipeline = !PQexitPipelineMode(client->handle);
 			return;
 		}
 		nulls = result ? 0 : nulls + 1;
@@ -289,7 +289,7 @@ void pg_finish(struct pg_client *client, int64_t sums[2])
 		for (int column = 0; PQntuples(result) && column < PQnfields(result); column++)
 			sums[column] += result_number(result, 0, column);
 		PQclear(result);
-		if (PQstatus(client->connection) != CONNECTION_OK)
+		if (PQstatus(client->handle) != CONNECTION_OK)
 			break;
 	}
 	note_failure(client, NULL);
@@ -309,7 +309,7 @@ int64_t result_number(const PGresult *result, int row, int column)
 	return (int64_t)reader_big_endian(&reader, reader.rest.length);
 }
 
-static void begin_array(struct column *column, uint32_t type)
+static void begin_array(struct pg_array *column, uint32_t type)
 {
 	const uint32_t header[] = {1, 0, type, 0, 1};
 
@@ -317,7 +317,7 @@ static void begin_array(struct column *column, uint32_t type)
 		buffer_add_big_endian(&column->encoded, header[i], WORD);
 }
 
-void column_add_number(struct column *column, int64_t number)
+void pg_array_add_number(struct pg_array *column, int64_t number)
 {
 	begin_array(column, BIGINT_OID);
 	buffer_add_big_endian(&column->encoded, sizeof(number), WORD);
@@ -325,7 +325,7 @@ void column_add_number(struct column *column, int64_t number)
 	column->count++;
 }
 
-void column_add_bytes(struct column *column, struct slice bytes)
+void pg_array_add_bytes(struct pg_array *column, struct slice bytes)
 {
 	begin_array(column, BYTEA_OID);
 	buffer_add_big_endian(&column->encoded, bytes.length, WORD);
@@ -333,7 +333,7 @@ void column_add_bytes(struct column *column, struct slice bytes)
 	column->count++;
 }
 
-struct slice column_slice(struct column *column)
+struct slice pg_array_slice(struct pg_array *column)
 {
 	if (!column->encoded.length)
 		begin_array(column, BIGINT_OID);
@@ -341,7 +341,7 @@ struct slice column_slice(struct column *column)
 	return buffer_slice(&column->encoded);
 }
 
-void column_clear(struct column *column)
+void pg_array_clear(struct pg_array *column)
 {
 	buffer_free(&column->encoded);
 	column->count = 0;

@@ -8,7 +8,7 @@
 
 #include <libpq-fe.h>
 
-#include "store/postgres/site.h"
+#include "store/postgres/url.h"
 
 #define SQLSTATE_LOCK_TIMEOUT "55P03"
 
@@ -19,8 +19,8 @@ enum {
 
 /* Start with only `site` set. */
 struct pg_client {
-	const struct site *site;
-	PGconn *connection;
+	const struct pg_url *url;
+	PGconn *handle;
 	struct status failure; /* STATUS_UNAVAILABLE if trying again may help */
 	char sqlstate[SQLSTATE_BYTES];
 	char warning[WARNING_BYTES]; /* the server's latest, until the owner clears it */
@@ -37,10 +37,10 @@ static inline bool pg_failed(const struct pg_client *client)
 }
 
 /* After an error that has left the connection usable. */
-void pg_forgive(struct pg_client *client);
+void pg_clear_error(struct pg_client *client);
 
 /* False, with its error as a sentence about the store, if it has failed. */
-bool pg_tell(const struct pg_client *client, struct status *status);
+bool pg_report(const struct pg_client *client, struct status *status);
 
 /* The numbers are the first parameters, and the bytes are the next. */
 struct parameters {
@@ -87,14 +87,14 @@ int64_t result_number(const PGresult *result, int row, int column);
 struct slice result_bytes(const PGresult *result, int row, int column);
 
 /* An array as a parameter. The zero column is empty. */
-struct column {
+struct pg_array {
 	struct buffer encoded;
 	uint32_t count;
 };
 
-void column_add_number(struct column *column, int64_t number);
-void column_add_bytes(struct column *column, struct slice bytes);
+void pg_array_add_number(struct pg_array *column, int64_t number);
+void pg_array_add_bytes(struct pg_array *column, struct slice bytes);
 
 /* Valid until the column next changes. One that is empty is an array of numbers. */
-struct slice column_slice(struct column *column);
-void column_clear(struct column *column);
+struct slice pg_array_slice(struct pg_array *column);
+void pg_array_clear(struct pg_array *column);

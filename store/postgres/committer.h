@@ -6,15 +6,16 @@
  */
 #pragma once
 
-#include "store/postgres/station.h"
+#include "store/postgres/connection.h"
 
 struct committer {
-	struct tether tether;
+	struct pg_connection connection;
 	int home_fd;
-	int64_t untold_bytes; /* the growth of the last commit, which the next adds to the lease */
+	int64_t unrecorded_bytes; /* the growth of the last commit, which the next adds to the lease
+				   */
 };
 
-void committer_init(struct committer *committer, struct station *station, int home_fd);
+void committer_init(struct committer *committer, struct pg_shared *shared, int home_fd);
 
 /* Returns once they are durable or refused, or the store has failed. */
 void committer_commit(struct committer *committer, struct list *batches);

@@ -4,15 +4,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "store/postgres/backup.h"
 #include "store/postgres/committer.h"
-#include "store/postgres/looks.h"
+#include "store/postgres/fencing.h"
+#include "store/postgres/lease_polls.h"
 #include "store/postgres/reads.h"
-#include "store/postgres/snapshot.h"
-#include "store/postgres/takeover.h"
 #include "store/sqlite/offline.h"
 
 enum {
-	LONE_BEAT_MS = 250
+	LONE_RENEWAL_MS = 250
 };
 
 static const char slowness[] = "PostgreSQL is slow to answer; check that its synchronous standby "
@@ -22,14 +22,14 @@ static const char slowness[] = "PostgreSQL is slow to answer; check that its syn
 struct postgres_store {
 	struct store_port port;
 	struct lease_port lease_port;
-	struct station station;
+	struct pg_shared shared;
 	struct committer committer;
-	struct tether reader;
-	struct tether looker;
+	struct pg_connection reader;
+	struct pg_connection lease_poller;
 	struct worker *writing;
 	struct worker *reading;
-	struct worker *looking;
-	struct snapshot snapshot;
+	struct worker *polling;
+	struct pg_backup backup;
 	const char *server_safety_warning;
 
 	/* The station's, as of the last poll. */
@@ -37,8 +37,8 @@ struct postgres_store {
 	struct status failed_takeover;
 
 	/* A broker that runs alone renews its lease only to show that it is there. */
-	struct lease_poll beat;
-	int64_t beat_at_ms; /* INT64_MAX while it is under way */
+	struct lease_poll renewal;
+	int64_t renewal_at_ms; /* INT64_MAX while it is under way */
 };
 
 static struct postgres_store *store_of(struct store_port *port)
@@ -57,10 +57,10 @@ static void serve_reads(void *store, struct list *reads)
 		reads_serve(&((struct postgres_store *)store)->reader, read);
 }
 
-static void serve_looks(void *store, struct list *looks)
+static void serve_lease_polls(void *store, struct list *polls)
 {
-	list_each(look, looks, struct lease_poll, link)
-		looks_serve(&((struct postgres_store *)store)->looker, look);
+	list_each(poll, polls, struct lease_poll, link)
+		lease_polls_serve(&((struct postgres_store *)store)->lease_poller, poll);
 }
 
 static void store_commit(struct store_port *port, struct batch *batch)
@@ -73,15 +73,15 @@ static void store_read(struct store_port *port, struct store_read *read)
 	worker_submit(store_of(port)->reading, &read->link);
 }
 
-static void store_look(struct lease_port *lease_port, struct lease_poll *look)
+static void store_poll_leases(struct lease_port *lease_port, struct lease_poll *poll)
 {
-	worker_submit(CONTAINER_OF(lease_port, struct postgres_store, lease_port)->looking,
-		      &look->link);
+	worker_submit(CONTAINER_OF(lease_port, struct postgres_store, lease_port)->polling,
+		      &poll->link);
 }
 
 static void store_back_up(struct store_port *port, struct store_backup *asker)
 {
-	snapshot_start(&store_of(port)->snapshot, asker);
+	pg_backup_start(&store_of(port)->backup, asker);
 }
 
 /* The server does that by itself. */
@@ -90,23 +90,23 @@ static void store_reclaim_space(struct store_port *port)
 	(void)port;
 }
 
-static void on_beat(struct lease_poll *look)
+static void on_renewal(struct lease_poll *poll)
 {
-	lease_poll_clear(look);
-	CONTAINER_OF(look, struct postgres_store, beat)->beat_at_ms = 0;
+	lease_poll_clear(poll);
+	CONTAINER_OF(poll, struct postgres_store, renewal)->renewal_at_ms = 0;
 }
 
 static void store_tick(struct store_port *port, int64_t now_ms)
 {
 	struct postgres_store *store = store_of(port);
 
-	if (!store->beat_at_ms)
-		store->beat_at_ms = now_ms + LONE_BEAT_MS;
-	if (now_ms < store->beat_at_ms)
+	if (!store->renewal_at_ms)
+		store->renewal_at_ms = now_ms + LONE_RENEWAL_MS;
+	if (now_ms < store->renewal_at_ms)
 		return;
-	store->beat_at_ms = INT64_MAX;
-	store->beat = (struct lease_poll){.done = on_beat, .changelog_number = INT64_MAX};
-	store_look(&store->lease_port, &store->beat);
+	store->renewal_at_ms = INT64_MAX;
+	store->renewal = (struct lease_poll){.done = on_renewal, .changelog_number = INT64_MAX};
+	store_poll_leases(&store->lease_port, &store->renewal);
 }
 
 /* Each look at the leases is tried only once, so a series of failed ones counts as one wait. */
@@ -115,7 +115,7 @@ static int64_t store_busy_since_ms(struct store_port *port)
 	struct postgres_store *store = store_of(port);
 	const int64_t times[] = {
 		worker_busy_since_ms(store->writing), worker_busy_since_ms(store->reading),
-		worker_busy_since_ms(store->looking), store->station.unrenewed_since_ms};
+		worker_busy_since_ms(store->polling), store->shared.unrenewed_since_ms};
 	int64_t earliest = INT64_MAX;
 
 	for (size_t i = 0; i < COUNT_OF(times); i++)
@@ -132,23 +132,23 @@ static const char *copy_fault(struct status *copy, const struct status *original
 	return copy->detail;
 }
 
-static bool review(struct postgres_store *store, struct status *status)
+static bool copy_shared_state(struct postgres_store *store, struct status *status)
 {
-	struct station *station = &store->station;
+	struct pg_shared *shared = &store->shared;
 	struct store_port *port = &store->port;
 
-	pthread_mutex_lock(&station->lock);
+	pthread_mutex_lock(&shared->lock);
 
-	bool failed = copy_fault(status, &station->failure);
-	const char *takeover = copy_fault(&store->failed_takeover, &station->failed_takeover);
+	bool failed = copy_fault(status, &shared->failure);
+	const char *takeover = copy_fault(&store->failed_takeover, &shared->failed_takeover);
 
 	port->outage = NULL;
-	for (enum station_part part = 0; part < PART_COUNT && !port->outage; part++)
-		port->outage = copy_fault(&store->outage, &station->outages[part]);
-	pthread_mutex_unlock(&station->lock);
-	store->lease_port.revoked = station->tenure.deposed;
+	for (enum pg_thread thread = 0; thread < THREAD_COUNT && !port->outage; thread++)
+		port->outage = copy_fault(&store->outage, &shared->outages[thread]);
+	pthread_mutex_unlock(&shared->lock);
+	store->lease_port.revoked = shared->lease.revoked;
 	port->safety_warning = takeover ? takeover : store->server_safety_warning;
-	port->space.used_bytes = (uint64_t)MAX(station->own_bytes + station->other_bytes, 0);
+	port->space.used_bytes = (uint64_t)MAX(shared->own_bytes + shared->other_bytes, 0);
 	return !failed;
 }
 
@@ -159,71 +159,72 @@ static bool store_poll(struct store_port *port, struct status *status)
 	struct postgres_store *store = store_of(port);
 	struct list batches;
 	struct list reads;
-	struct list looks;
+	struct list polls;
 
 	list_init(&batches);
 	list_init(&reads);
-	list_init(&looks);
+	list_init(&polls);
 	worker_collect(store->writing, &batches);
 	worker_collect(store->reading, &reads);
-	worker_collect(store->looking, &looks);
-	if (!review(store, status))
+	worker_collect(store->polling, &polls);
+	if (!copy_shared_state(store, status))
 		return false;
 	for (struct batch *batch; (batch = list_take(&batches, struct batch, link));)
 		batch->done(batch);
 	for (struct store_read *read; (read = list_take(&reads, struct store_read, link));)
 		read->done(read);
-	for (struct lease_poll *look; (look = list_take(&looks, struct lease_poll, link));)
-		look->done(look);
-	snapshot_poll(&store->snapshot);
+	for (struct lease_poll *poll; (poll = list_take(&polls, struct lease_poll, link));)
+		poll->done(poll);
+	pg_backup_poll(&store->backup);
 	return true;
 }
 
 static void store_close(struct store_port *port)
 {
 	struct postgres_store *store = store_of(port);
-	struct station *station = &store->station;
+	struct pg_shared *shared = &store->shared;
 	struct list unanswered;
 
 	list_init(&unanswered);
-	worker_stop(store->looking, &unanswered);
+	worker_stop(store->polling, &unanswered);
 	worker_stop(store->reading, &unanswered);
 	worker_stop(store->writing, &unanswered);
-	snapshot_cancel(&store->snapshot);
-	lease_poll_clear(&store->beat);
+	pg_backup_cancel(&store->backup);
+	lease_poll_clear(&store->renewal);
 	pg_close(&store->reader.client);
-	pg_close(&store->committer.tether.client);
-	pg_close(&store->looker.client);
-	if (station->tenure.name && pg_connect(&store->looker.client)) {
-		PQclear(pg_query(&store->looker.client,
-				 "UPDATE leases SET bytes = bytes + $2 WHERE epoch = $1 AND live",
-				 (struct parameters){PG_NUMBERS((int64_t)store->lease_port.epoch,
-								store->committer.untold_bytes)}));
-		tenure_give_up(&station->tenure, &store->looker.client);
+	pg_close(&store->committer.connection.client);
+	pg_close(&store->lease_poller.client);
+	if (shared->lease.name && pg_connect(&store->lease_poller.client)) {
+		PQclear(pg_query(
+			&store->lease_poller.client,
+			"UPDATE leases SET bytes = bytes + $2 WHERE epoch = $1 AND live",
+			(struct parameters){PG_NUMBERS((int64_t)store->lease_port.epoch,
+						       store->committer.unrecorded_bytes)}));
+		pg_lease_release(&shared->lease, &store->lease_poller.client);
 	}
-	pg_close(&store->looker.client);
+	pg_close(&store->lease_poller.client);
 	if (store->committer.home_fd >= 0)
 		close(store->committer.home_fd);
-	tenure_free(&station->tenure);
-	site_free(&station->site);
-	pthread_mutex_destroy(&station->lock);
+	pg_lease_free(&shared->lease);
+	pg_url_free(&shared->url);
+	pthread_mutex_destroy(&shared->lock);
 	free(store);
 }
 
-static void check_change_of_store(struct pg_client *client, const struct charter *charter,
-				  const struct home *before, const char *directory)
+static void check_change_of_store(struct pg_client *client, const struct store_metadata *metadata,
+				  const struct home *last_run, const char *directory)
 {
-	const char *label = client->site->label;
+	const char *label = client->url->label;
 
-	if (pg_failed(client) || (charter->exists && before->identity == charter->identity))
+	if (pg_failed(client) || (metadata->exists && last_run->identity == metadata->identity))
 		return;
-	if (before->identity && charter->is_empty)
+	if (last_run->identity && metadata->is_empty)
 		status_set(&client->failure, STATUS_NOT_EMPTY,
 			   "%s is empty, and this broker last ran on another PostgreSQL store; set "
 			   "store.url back and run \"penstock store migrate --to URL\", or run "
 			   "\"penstock store init\" to begin without its data.",
 			   label);
-	else if (!before->identity && sqlite_holds_data(directory))
+	else if (!last_run->identity && sqlite_holds_data(directory))
 		status_set(&client->failure, STATUS_NOT_EMPTY,
 			   "The SQLite store in %s holds data that %s lacks; run \"penstock store "
 			   "migrate --to URL\" to copy it, or \"penstock store init\" to go on "
@@ -231,46 +232,46 @@ static void check_change_of_store(struct pg_client *client, const struct charter
 			   directory, label);
 }
 
-static bool take_lease(struct postgres_store *store, const struct postgres_options *options,
+static bool take_lease(struct postgres_store *store, const struct store_options *options,
 		       struct status *status)
 {
-	struct station *station = &store->station;
-	struct home before = home_read(options->directory);
-	struct pg_client client = {.site = &station->site};
-	struct tenure tenure = {0};
+	struct pg_shared *shared = &store->shared;
+	struct home last_run = home_read(options->directory);
+	struct pg_client client = {.url = &shared->url};
+	struct pg_lease lease = {0};
 
 	pg_connect(&client);
 	store->port.safety_warning = store->server_safety_warning = pg_check_server(&client);
 
-	struct charter charter = pg_read_charter(&client);
+	struct store_metadata metadata = pg_read_metadata(&client);
 
-	check_change_of_store(&client, &charter, &before, options->directory);
-	if (!charter.exists) {
+	check_change_of_store(&client, &metadata, &last_run, options->directory);
+	if (!metadata.exists) {
 		pg_create_schema(&client);
-		charter = pg_read_charter(&client);
+		metadata = pg_read_metadata(&client);
 	}
 	pg_upgrade_schema(&client);
-	tenure_check_home(&client, &charter, &before);
-	tenure_clear_way(&client, &options->applicant, &charter, &before);
-	if (!options->applicant.alone)
-		takeover_check_rights(&client, charter.identity);
-	tenure_take(&tenure, &client, &options->applicant, &charter);
+	pg_lease_check_home(&client, &metadata, &last_run);
+	pg_lease_end_stale(&client, &options->lease_request, &metadata, &last_run);
+	if (!options->lease_request.alone)
+		fencing_check_rights(&client, metadata.identity);
+	pg_lease_acquire(&lease, &client, &options->lease_request, &metadata);
 	pg_raise_format(&client);
-	station->other_bytes = pg_query_number(
+	shared->other_bytes = pg_query_number(
 		&client, "SELECT (bytes + (SELECT sum(bytes) FROM leases))::int8 FROM store",
 		PG_NONE);
 	pg_close(&client);
-	if (!pg_tell(&client, status)) {
-		tenure_free(&tenure);
+	if (!pg_report(&client, status)) {
+		pg_lease_free(&lease);
 		return false;
 	}
-	station->tenure = tenure;
-	store->lease_port =
-		(struct lease_port){store_look, tenure.home.epoch, .node_index = tenure.node_index};
-	memcpy(store->lease_port.secret, charter.secret, sizeof(charter.secret));
+	shared->lease = lease;
+	store->lease_port = (struct lease_port){store_poll_leases, lease.home.epoch,
+						.node_index = lease.node_index};
+	memcpy(store->lease_port.secret, metadata.secret, sizeof(metadata.secret));
 	store->port.secret =
 		(struct slice){store->lease_port.secret, sizeof(store->lease_port.secret)};
-	store->committer.home_fd = home_open(options->directory, &tenure.home, status);
+	store->committer.home_fd = home_open(options->directory, &lease.home, status);
 	return store->committer.home_fd >= 0;
 }
 
@@ -279,19 +280,18 @@ static bool start_threads(struct postgres_store *store, int wake_fd, struct stat
 	/* Group commit: the writer takes all that is waiting, and what comes meanwhile is next. */
 	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
 	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
-	struct worker_spec looking = {"store ledger", wake_fd, false, serve_looks, store};
+	struct worker_spec polling = {"store ledger", wake_fd, false, serve_lease_polls, store};
 
 	return (store->writing = worker_start(&writing, status)) &&
 	       (store->reading = worker_start(&reading, status)) &&
-	       (store->looking = worker_start(&looking, status));
+	       (store->polling = worker_start(&polling, status));
 }
 
-struct store_port *postgres_store_open(const struct postgres_options *options,
-				       struct status *status)
+struct store_port *postgres_store_open(const struct store_options *options, struct status *status)
 {
 	struct postgres_store *store = NEW(struct postgres_store);
-	struct station *station = &store->station;
-	bool alone = options->applicant.alone;
+	struct pg_shared *shared = &store->shared;
+	bool alone = options->lease_request.alone;
 
 	store->port = (struct store_port){.commit = store_commit,
 					  .read = store_read,
@@ -304,14 +304,14 @@ struct store_port *postgres_store_open(const struct postgres_options *options,
 					  .slowness = slowness,
 					  .lease_port = alone ? NULL : &store->lease_port,
 					  .space.free_bytes = UINT64_MAX};
-	station->wake_fd = options->wake_fd;
-	station->unrenewed_since_ms = INT64_MAX;
-	pthread_mutex_init(&station->lock, NULL);
-	committer_init(&store->committer, station, -1);
-	store->reader = reads_tether(station);
-	store->looker = looks_tether(station);
-	snapshot_init(&store->snapshot, &station->site, options->directory, options->wake_fd);
-	if (site_parse(&station->site, options->url, status) &&
+	shared->wake_fd = options->wake_fd;
+	shared->unrenewed_since_ms = INT64_MAX;
+	pthread_mutex_init(&shared->lock, NULL);
+	committer_init(&store->committer, shared, -1);
+	store->reader = reads_connection(shared);
+	store->lease_poller = lease_polls_connection(shared);
+	pg_backup_init(&store->backup, &shared->url, options->directory, options->wake_fd);
+	if (pg_url_parse(&shared->url, options->url, status) &&
 	    take_lease(store, options, status) && start_threads(store, options->wake_fd, status))
 		return &store->port;
 	store_close(&store->port);

@@ -5,15 +5,14 @@
  */
 #pragma once
 
-#include "store/postgres/tenure.h"
+#include "store/postgres/lease.h"
 
-struct postgres_options {
+struct store_options {
 	const char *url;
 	const char *directory;
-	struct applicant applicant;
+	struct lease_request lease_request;
 	int wake_fd; /* an eventfd, written to when poll() has work */
 };
 
 /* Creates the tables if the schema has none, and takes a lease. */
-struct store_port *postgres_store_open(const struct postgres_options *options,
-				       struct status *status);
+struct store_port *postgres_store_open(const struct store_options *options, struct status *status);

@@ -2,7 +2,7 @@
 
 #include "store/codec.h"
 
-enum statement {
+enum pg_read_statement {
 	GET_RECORDS,
 	GET_AUDIT_RISING,
 	GET_AUDIT_FALLING,
@@ -34,9 +34,9 @@ static void prepare(struct pg_client *client)
 	pg_prepare(client, sql, STATEMENT_COUNT);
 }
 
-struct tether reads_tether(struct station *station)
+struct pg_connection reads_connection(struct pg_shared *shared)
 {
-	return (struct tether){{.site = &station->site}, station, PART_READER, prepare};
+	return (struct pg_connection){{.url = &shared->url}, shared, THREAD_READER, prepare};
 }
 
 static struct row row_at(const PGresult *rows, int at, enum row_type type)
@@ -47,14 +47,14 @@ static struct row row_at(const PGresult *rows, int at, enum row_type type)
 
 static void read_records(struct pg_client *client, struct store_read *read)
 {
-	struct column kinds = {0};
+	struct pg_array kinds = {0};
 
 	for (enum record_kind kind = 0; kind < RECORD_KIND_END; kind++)
 		if (kind != RECORD_AUDIT && !(read->unshared_only && record_is_shared(kind)))
-			column_add_number(&kinds, kind);
+			pg_array_add_number(&kinds, kind);
 
 	PGresult *rows =
-		pg_run(client, GET_RECORDS, (struct parameters){PG_BYTES(column_slice(&kinds))});
+		pg_run(client, GET_RECORDS, (struct parameters){PG_BYTES(pg_array_slice(&kinds))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
 		struct row row = row_at(rows, at, ROW_RECORD);
@@ -64,7 +64,7 @@ static void read_records(struct pg_client *client, struct store_read *read)
 			codec_take_record(read, &row, &client->failure);
 	}
 	PQclear(rows);
-	column_clear(&kinds);
+	pg_array_clear(&kinds);
 }
 
 static void read_audit(struct pg_client *client, struct store_read *read)
@@ -84,15 +84,15 @@ static void read_audit(struct pg_client *client, struct store_read *read)
 
 static void read_entries(struct pg_client *client, struct store_read *read)
 {
-	struct column ids = {0};
+	struct pg_array ids = {0};
 
 	for (size_t i = 0; read->queue_ids && i < read->queue_ids->count; i++)
-		column_add_number(&ids, (int64_t)read->queue_ids->items[i]);
+		pg_array_add_number(&ids, (int64_t)read->queue_ids->items[i]);
 
 	PGresult *rows = pg_run(
 		client, GET_ENTRIES,
 		(struct parameters){PG_NUMBERS((int64_t)read->after_entry_id, !read->queue_ids),
-				    PG_BYTES(column_slice(&ids))});
+				    PG_BYTES(pg_array_slice(&ids))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
 		struct row row = row_at(rows, at, ROW_ENTRY);
@@ -100,20 +100,21 @@ static void read_entries(struct pg_client *client, struct store_read *read)
 		codec_take_entry(read, &row, &client->failure);
 	}
 	PQclear(rows);
-	column_clear(&ids);
+	pg_array_clear(&ids);
 }
 
 static void read_messages(struct pg_client *client, struct store_read *read)
 {
-	struct column ids = {0};
+	struct pg_array ids = {0};
 
 	/* No message has the id 0. */
 	for (size_t i = 0; i < read->wanted_count; i++)
-		column_add_number(&ids, read->wanted[i].message ? 0 : (int64_t)read->wanted[i].id);
+		pg_array_add_number(&ids,
+				    read->wanted[i].message ? 0 : (int64_t)read->wanted[i].id);
 
 	PGresult *rows = pg_run(
 		client, GET_MESSAGES,
-		(struct parameters){PG_NUMBERS(read->with_bodies), PG_BYTES(column_slice(&ids))});
+		(struct parameters){PG_NUMBERS(read->with_bodies), PG_BYTES(pg_array_slice(&ids))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
 		struct row row = row_at(rows, at, ROW_MESSAGE);
@@ -126,24 +127,24 @@ static void read_messages(struct pg_client *client, struct store_read *read)
 				message_restore(row.bytes, read->with_bodies ? &row.body : NULL);
 	}
 	PQclear(rows);
-	column_clear(&ids);
+	pg_array_clear(&ids);
 }
 
-static void attempt(struct tether *tether, void *context)
+static void attempt(struct pg_connection *connection, void *context)
 {
 	struct store_read *read = context;
 
 	if (read->kind == READ_RECORDS)
-		read_records(&tether->client, read);
+		read_records(&connection->client, read);
 	else if (read->kind == READ_AUDIT)
-		read_audit(&tether->client, read);
+		read_audit(&connection->client, read);
 	else if (read->kind == READ_ENTRIES)
-		read_entries(&tether->client, read);
+		read_entries(&connection->client, read);
 	else
-		read_messages(&tether->client, read);
+		read_messages(&connection->client, read);
 }
 
-void reads_serve(struct tether *tether, struct store_read *read)
+void reads_serve(struct pg_connection *connection, struct store_read *read)
 {
-	tether_insist(tether, attempt, read);
+	pg_connection_retry(connection, attempt, read);
 }

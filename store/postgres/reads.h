@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "store/postgres/station.h"
+#include "store/postgres/connection.h"
 
-struct tether reads_tether(struct station *station);
+struct pg_connection reads_connection(struct pg_shared *shared);
 
 /* Returns once it is served, or the store has failed. A damaged message is only left out. */
-void reads_serve(struct tether *tether, struct store_read *read);
+void reads_serve(struct pg_connection *connection, struct store_read *read);

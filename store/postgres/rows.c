@@ -1,6 +1,6 @@
 #include "store/postgres/rows.h"
 
-#include "store/postgres/sheets.h"
+#include "store/postgres/bulk.h"
 
 /* Each gives the members of a row, in their order. */
 static const char *const queries[] = {
@@ -14,7 +14,7 @@ static const char *const queries[] = {
 	[ROW_ENTRY] = "SELECT id, NULL, checksum, fields, NULL, NULL FROM entries ORDER BY id",
 };
 
-struct reading {
+struct row_stream {
 	enum row_type type;
 	struct row_sink *sink;
 	struct status *status;
@@ -22,14 +22,14 @@ struct reading {
 
 static bool pass_on(void *context, const PGresult *at)
 {
-	struct reading *reading = context;
+	struct row_stream *stream = context;
 
-	return reading->sink->put(reading->sink,
-				  &(struct row){reading->type, (uint64_t)result_number(at, 0, 0),
-						result_number(at, 0, 1), result_number(at, 0, 2),
-						result_bytes(at, 0, 3), result_number(at, 0, 4),
-						result_bytes(at, 0, 5)},
-				  reading->status);
+	return stream->sink->put(stream->sink,
+				 &(struct row){stream->type, (uint64_t)result_number(at, 0, 0),
+					       result_number(at, 0, 1), result_number(at, 0, 2),
+					       result_bytes(at, 0, 3), result_number(at, 0, 4),
+					       result_bytes(at, 0, 5)},
+				 stream->status);
 }
 
 static bool read_rows(struct row_source *source, struct row_sink *sink, struct status *status)
@@ -38,9 +38,9 @@ static bool read_rows(struct row_source *source, struct row_sink *sink, struct s
 
 	for (enum row_type type = 0; type < ROW_TYPE_COUNT; type++)
 		if (!pg_stream(client, queries[type], pass_on,
-			       &(struct reading){type, sink, status}))
+			       &(struct row_stream){type, sink, status}))
 			return false;
-	return pg_tell(client, status);
+	return pg_report(client, status);
 }
 
 struct pg_source pg_source_of(struct pg_client *client)
@@ -48,37 +48,37 @@ struct pg_source pg_source_of(struct pg_client *client)
 	return (struct pg_source){{read_rows}, client};
 }
 
-struct filling {
+struct pg_loader {
 	struct row_sink sink;
-	struct sheets sheets;
+	struct bulk_writer bulk;
 	int64_t sums[2];
 };
 
 static bool put_row(struct row_sink *sink, const struct row *row, struct status *status)
 {
-	struct filling *filling = CONTAINER_OF(sink, struct filling, sink);
+	struct pg_loader *filling = CONTAINER_OF(sink, struct pg_loader, sink);
 	struct entry_row entry = {.entry.id = row->id};
 	struct slice provenance;
 
 	if (row->type == ROW_ENTRY)
 		entry_row_decode(row->bytes, &entry, &provenance);
-	sheets_put(&filling->sheets, row, entry.queue_id);
-	pg_finish(filling->sheets.client, filling->sums);
-	return pg_tell(filling->sheets.client, status);
+	bulk_put_row(&filling->bulk, row, entry.queue_id);
+	pg_finish(filling->bulk.client, filling->sums);
+	return pg_report(filling->bulk.client, status);
 }
 
 bool pg_fill(struct pg_client *client, struct row_source *source, struct status *status)
 {
-	struct filling filling = {{put_row}, .sheets.client = client};
+	struct pg_loader filling = {{put_row}, .bulk.client = client};
 
 	pg_execute(client, "TRUNCATE records, entries, messages, loans, news");
-	sheets_prepare(client);
+	bulk_prepare(client);
 
-	bool read = pg_tell(client, status) && source->read(source, &filling.sink, status);
+	bool read = pg_report(client, status) && source->read(source, &filling.sink, status);
 
-	sheets_send(&filling.sheets);
+	bulk_flush(&filling.bulk);
 	pg_finish(client, filling.sums);
 	PQclear(pg_query(client, "UPDATE store SET bytes = $1",
 			 (struct parameters){PG_NUMBERS(filling.sums[SUM_GROWTH_BYTES])}));
-	return read && pg_tell(client, status);
+	return read && pg_report(client, status);
 }

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Rows here live for moments, so they are cleared away by their number and not by their share. */
-#define BUSY                                                                          \
+#define EAGER_VACUUM                                                                  \
 	"autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 20000," \
 	" autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false"
 
@@ -34,17 +34,17 @@ static const char tables[] =
 	"CREATE TABLE beats (epoch bigint PRIMARY KEY, beat bigint NOT NULL, heard bigint NOT NULL,"
 	" draining boolean NOT NULL) WITH (fillfactor = 10);"
 	"CREATE TABLE news (number bigint PRIMARY KEY, epoch bigint NOT NULL, bytes bytea NOT NULL)"
-	" WITH (" BUSY ");"
+	" WITH (" EAGER_VACUUM ");"
 	"CREATE TABLE records (kind bigint, id bigint, checksum bigint NOT NULL,"
-	" bytes bytea NOT NULL, PRIMARY KEY (kind, id)) WITH (" BUSY ");"
+	" bytes bytea NOT NULL, PRIMARY KEY (kind, id)) WITH (" EAGER_VACUUM ");"
 	"CREATE TABLE entries (id bigint PRIMARY KEY, queue_id bigint NOT NULL,"
-	" checksum bigint NOT NULL, fields bytea NOT NULL) WITH (" BUSY ");"
+	" checksum bigint NOT NULL, fields bytea NOT NULL) WITH (" EAGER_VACUUM ");"
 	"CREATE TABLE messages (id bigint PRIMARY KEY, claims bigint NOT NULL,"
 	" head_checksum bigint NOT NULL, body_checksum bigint NOT NULL, head bytea NOT NULL,"
-	" body bytea NOT NULL) WITH (toast_tuple_target = 8160, " BUSY ");"
+	" body bytea NOT NULL) WITH (toast_tuple_target = 8160, " EAGER_VACUUM ");"
 	"ALTER TABLE messages ALTER head SET STORAGE EXTERNAL, ALTER body SET STORAGE EXTERNAL;"
 	"CREATE TABLE loans (epoch bigint, message_id bigint, claims bigint NOT NULL,"
-	" PRIMARY KEY (epoch, message_id)) WITH (" BUSY ");"
+	" PRIMARY KEY (epoch, message_id)) WITH (" EAGER_VACUUM ");"
 	"INSERT INTO store VALUES (1, ('x' || md5(gen_random_uuid()::text))::bit(62)::bigint + 1, "
 	"0,"
 	" sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 0, 0, 0, false);";
@@ -69,7 +69,7 @@ static const char commit_functions[] =
 	"  RETURN taken;"
 	" END $$;";
 
-/* A frozen node may hold locks that end_lease() waits for; see takeover.h. */
+/* A frozen node may hold locks that end_lease() waits for; see fencing.h. */
 static const char lease_functions[] =
 	"CREATE FUNCTION end_lease(its_epoch bigint, its_beat bigint) RETURNS void"
 	" LANGUAGE plpgsql AS $$ DECLARE freed bigint; BEGIN"
@@ -103,7 +103,7 @@ static const char lease_functions[] =
 
 static struct parameters schema_of(const struct pg_client *client, struct slice *name)
 {
-	*name = slice_of(client->site->schema);
+	*name = slice_of(client->url->schema);
 	return (struct parameters){.bytes = name, .bytes_count = 1};
 }
 
@@ -117,12 +117,12 @@ static void check_schema_usage(struct pg_client *client)
 		status_set(&client->failure, STATUS_FORBIDDEN,
 			   "The login \"%s\" may not use the schema of %s; make it a member of the "
 			   "role that owns the store.",
-			   PQuser(client->connection), client->site->label);
+			   PQuser(client->handle), client->url->label);
 }
 
-struct charter pg_read_charter(struct pg_client *client)
+struct store_metadata pg_read_metadata(struct pg_client *client)
 {
-	struct charter charter = {.is_empty = true};
+	struct store_metadata metadata = {.is_empty = true};
 	struct slice name;
 	PGresult *found = pg_query(
 		client,
@@ -131,15 +131,15 @@ struct charter pg_read_charter(struct pg_client *client)
 		" WHERE nspname = $1::text",
 		schema_of(client, &name));
 
-	charter.exists = found && result_number(found, 0, 0);
-	if (charter.exists && result_number(found, 0, 1) != 3)
+	metadata.exists = found && result_number(found, 0, 0);
+	if (metadata.exists && result_number(found, 0, 1) != 3)
 		status_set(&client->failure, STATUS_INVALID,
 			   "The schema of %s holds tables that are not Penstock's; choose another "
 			   "with schema=NAME in the URL.",
-			   client->site->label);
+			   client->url->label);
 	PQclear(found);
-	if (!charter.exists)
-		return charter;
+	if (!metadata.exists)
+		return metadata;
 
 	check_schema_usage(client);
 
@@ -150,29 +150,29 @@ struct charter pg_read_charter(struct pg_client *client)
 			   "The store %s has format %" PRId64
 			   ", and this Penstock reads format %d; "
 			   "run the newer Penstock that wrote it.",
-			   client->site->label, format, FORMAT_VERSION);
+			   client->url->label, format, FORMAT_VERSION);
 	found = pg_query(client,
 			 "SELECT NOT EXISTS (SELECT FROM records), lacks_commits, identity,"
 			 " history, last_epoch, secret FROM store",
 			 PG_NONE);
 	if (PQntuples(found)) {
-		charter.is_empty = result_number(found, 0, 0);
-		charter.lacks_commits = result_number(found, 0, 1);
-		charter.identity = (uint64_t)result_number(found, 0, 2);
-		charter.history = (uint64_t)result_number(found, 0, 3);
-		charter.last_epoch = (uint64_t)result_number(found, 0, 4);
-		slice_copy(charter.secret,
+		metadata.is_empty = result_number(found, 0, 0);
+		metadata.lacks_commits = result_number(found, 0, 1);
+		metadata.identity = (uint64_t)result_number(found, 0, 2);
+		metadata.history = (uint64_t)result_number(found, 0, 3);
+		metadata.last_epoch = (uint64_t)result_number(found, 0, 4);
+		slice_copy(metadata.secret,
 			   slice_prefix(result_bytes(found, 0, 5), CLUSTER_SECRET_BYTES));
 	}
 	PQclear(found);
-	return charter;
+	return metadata;
 }
 
 static void execute_on_schema(struct pg_client *client, const char *verb)
 {
 	struct buffer sql = {0};
 
-	buffer_printf(&sql, "%s \"%s\"", verb, client->site->schema);
+	buffer_printf(&sql, "%s \"%s\"", verb, client->url->schema);
 	pg_execute(client, buffer_string(&sql));
 	buffer_free(&sql);
 }
@@ -188,7 +188,7 @@ void pg_create_schema(struct pg_client *client)
 	if (!pg_query_number(client, "SELECT count(*) FROM pg_namespace WHERE nspname = $1::text",
 			     schema_of(client, &name)))
 		execute_on_schema(client, "CREATE SCHEMA");
-	if (!pg_read_charter(client).exists) {
+	if (!pg_read_metadata(client).exists) {
 		pg_execute(client, tables);
 		pg_execute(client, commit_functions);
 		pg_execute(client, lease_functions);
@@ -206,7 +206,7 @@ void pg_upgrade_schema(struct pg_client *client)
 	/* Running nodes queue up behind this lock. If it is not to be had, a later start tries. */
 	pg_execute(client, "SET LOCAL lock_timeout = '200ms';" GIVE_STORE_REPLICA_IDENTITY);
 	if (strcmp(client->sqlstate, SQLSTATE_LOCK_TIMEOUT) == 0)
-		pg_forgive(client);
+		pg_clear_error(client);
 }
 
 void pg_raise_format(struct pg_client *client)
@@ -231,20 +231,20 @@ static bool server_has(struct pg_client *client, const char *setting, const char
 
 const char *pg_check_server(struct pg_client *client)
 {
-	if (!pg_failed(client) && PQserverVersion(client->connection) < OLDEST_SERVER)
+	if (!pg_failed(client) && PQserverVersion(client->handle) < OLDEST_SERVER)
 		status_set(&client->failure, STATUS_UNSUPPORTED,
 			   "The server of %s is older than PostgreSQL 14; upgrade it.",
-			   client->site->label);
+			   client->url->label);
 	if (server_has(client, "fsync", "off"))
 		status_set(&client->failure, STATUS_INVALID,
 			   "The server of %s has fsync = off, so a power cut would lose confirmed "
 			   "messages; turn that on.",
-			   client->site->label);
+			   client->url->label);
 	if (server_has(client, "full_page_writes", "off"))
 		return "PostgreSQL has full_page_writes = off, so a power cut can damage the "
 		       "store; "
 		       "turn that on, unless its file system never writes part of a page.";
-	if (client->site->has_several_hosts && server_has(client, "synchronous_standby_names", ""))
+	if (client->url->has_several_hosts && server_has(client, "synchronous_standby_names", ""))
 		return "store.url has several hosts, but PostgreSQL waits for no standby, so a "
 		       "promoted one may lack confirmed messages; set synchronous_standby_names.";
 	if (server_has(client, "autovacuum", "off"))

@@ -12,7 +12,7 @@
 #define SQLSTATE_FENCED "PS002"
 
 /* The one row of the table `store`, and what goes with it. */
-struct charter {
+struct store_metadata {
 	bool exists;
 	bool is_empty;
 	bool lacks_commits;
@@ -23,7 +23,7 @@ struct charter {
 };
 
 /* Fails the client if the schema is somebody else's, or has a newer format. */
-struct charter pg_read_charter(struct pg_client *client);
+struct store_metadata pg_read_metadata(struct pg_client *client);
 
 /* Creates the schema and its tables, unless they are there. */
 void pg_create_schema(struct pg_client *client);

@@ -12,10 +12,10 @@ void scratch_store_open(struct scratch_store *store)
 {
 	struct status status;
 
-	store->port = store_open(&(struct postgres_options){store->url,
-							    store->directory,
-							    {"test", .alone = true},
-							    .wake_fd = store->wake_fd},
+	store->port = store_open(&(struct store_options){store->url,
+							 store->directory,
+							 {"test", .alone = true},
+							 .wake_fd = store->wake_fd},
 				 &status);
 	if (!store->port)
 		fail_msg("%s", status.detail);

@@ -13,41 +13,41 @@
 	"bring back the server that has them, or run \"penstock store check --accept-loss\" " \
 	"to go on without them"
 
-struct applicant {
+struct lease_request {
 	const char *name;
 	bool alone; /* it is no node of a cluster, and so admits no other broker */
-	struct slice card;
+	struct slice node_info;
 	int64_t lease_ms; /* a lease that is not renewed for this long has been given up */
 };
 
-struct tenure {
+struct pg_lease {
 	char *name;
 	bool alone;
 	unsigned node_index;
 	struct home home; /* its count of commits is the writer's */
 	_Atomic uint64_t commits;
-	atomic_bool deposed;
+	atomic_bool revoked;
 };
 
 /*
  * Ends the leases that stand in the way, if their brokers are gone, and fails the client if one is
  * not. `before` is what the data directory knows; its broker is gone for sure.
  */
-void tenure_clear_way(struct pg_client *client, const struct applicant *applicant,
-		      const struct charter *charter, const struct home *before);
+void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
+			const struct store_metadata *metadata, const struct home *last_run);
 
 /* Fails the client if the store lacks commits that the data directory knows of. */
-void tenure_check_home(struct pg_client *client, const struct charter *charter,
-		       const struct home *before);
+void pg_lease_check_home(struct pg_client *client, const struct store_metadata *metadata,
+			 const struct home *last_run);
 
 /* Free it whatever the result. */
-void tenure_take(struct tenure *tenure, struct pg_client *client, const struct applicant *applicant,
-		 const struct charter *charter);
-void tenure_give_up(const struct tenure *tenure, struct pg_client *client);
-void tenure_free(struct tenure *tenure);
+void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
+		      const struct lease_request *request, const struct store_metadata *metadata);
+void pg_lease_release(const struct pg_lease *lease, struct pg_client *client);
+void pg_lease_free(struct pg_lease *lease);
 
 /* Connects as that part of the broker, ends that part's earlier connection, and verifies. */
-bool tenure_connect(struct tenure *tenure, struct pg_client *client, const char *part);
+bool pg_lease_connect(struct pg_lease *lease, struct pg_client *client, const char *thread);
 
 /* Fails the client for good if the lease has ended, or the store lacks commits. */
-void tenure_verify(struct tenure *tenure, struct pg_client *client);
+void pg_lease_verify(struct pg_lease *lease, struct pg_client *client);

@@ -5,7 +5,7 @@
 
 #include "broker/ports/lease_port.h"
 
-void news_encode(const struct batch *batch, struct buffer *out);
+void changelog_encode(const struct batch *batch, struct buffer *out);
 
 /* Adds them to the look's results. False on damage. */
-bool news_decode(struct slice bytes, uint64_t epoch, struct lease_poll *look);
+bool changelog_decode(struct slice bytes, uint64_t epoch, struct lease_poll *poll);

@@ -9,12 +9,12 @@
 #include "os/file.h"
 #include "os/worker.h"
 #include "store/codec.h"
-#include "store/postgres/site.h"
+#include "store/postgres/url.h"
 
-/* Start with snapshot_init(). */
-struct snapshot {
+/* Start with pg_backup_init(). */
+struct pg_backup {
 	struct link link; /* the worker's */
-	const struct site *site;
+	const struct pg_url *url;
 	struct path path;
 	int wake_fd;
 	struct worker *worker; /* while one is being made */
@@ -24,12 +24,12 @@ struct snapshot {
 	struct status failure;
 };
 
-void snapshot_init(struct snapshot *snapshot, const struct site *site, const char *directory,
-		   int wake_fd);
-void snapshot_start(struct snapshot *snapshot, struct store_backup *asker);
-void snapshot_poll(struct snapshot *snapshot);
-void snapshot_cancel(struct snapshot *snapshot);
+void pg_backup_init(struct pg_backup *backup, const struct pg_url *url, const char *directory,
+		    int wake_fd);
+void pg_backup_start(struct pg_backup *backup, struct store_backup *asker);
+void pg_backup_poll(struct pg_backup *backup);
+void pg_backup_cancel(struct pg_backup *backup);
 
 /* The same at once, into the empty file at `path`. It gives up once `*abandoned`. */
-bool snapshot_write(const struct site *site, const char *path, const atomic_bool *abandoned,
-		    struct status *status);
+bool pg_backup_write(const struct pg_url *url, const char *path, const atomic_bool *abandoned,
+		     struct status *status);

@@ -1,38 +1,38 @@
-#include "store/postgres/tenure.h"
+#include "store/postgres/lease.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "os/clock.h"
-#include "store/postgres/takeover.h"
+#include "store/postgres/fencing.h"
 
 enum {
 	WATCH_STEP_US = 100 * 1000,
-	ANY_BEAT = -1,
+	ANY_RENEWALS = -1,
 };
 
-#define RIVALS \
+#define CONFLICTING_LEASES \
 	"FROM leases l JOIN beats b USING (epoch) WHERE name = $2::text OR alone OR $1::int8 <> 0"
 
-static PGresult *find_rivals(struct pg_client *client, const struct applicant *applicant)
+static PGresult *find_conflicts(struct pg_client *client, const struct lease_request *request)
 {
-	return pg_query(client, "SELECT epoch, beat, name, alone " RIVALS,
-			(struct parameters){PG_NUMBERS(applicant->alone),
-					    PG_BYTES(slice_of(applicant->name))});
+	return pg_query(
+		client, "SELECT epoch, beat, name, alone " CONFLICTING_LEASES,
+		(struct parameters){PG_NUMBERS(request->alone), PG_BYTES(slice_of(request->name))});
 }
 
-static void refuse_for_rival(struct pg_client *client, const struct applicant *applicant,
-			     const PGresult *rivals, int row)
+static void refuse_for_conflict(struct pg_client *client, const struct lease_request *request,
+				const PGresult *conflicts, int row)
 {
-	struct slice name = result_bytes(rivals, row, 2);
-	const char *label = client->site->label;
+	struct slice name = result_bytes(conflicts, row, 2);
+	const char *label = client->url->label;
 
-	if (result_number(rivals, row, 3))
+	if (result_number(conflicts, row, 3))
 		status_set(&client->failure, STATUS_BUSY,
 			   "The broker \"%.*s\" is running alone on %s; stop it, or choose another "
 			   "schema. To share a store, each broker needs cluster.listen.",
 			   SLICE_ARGS(name), label);
-	else if (applicant->alone)
+	else if (request->alone)
 		status_set(
 			&client->failure, STATUS_BUSY,
 			"Node \"%.*s\" of a cluster is running on %s; stop the cluster first, or "
@@ -45,11 +45,11 @@ static void refuse_for_rival(struct pg_client *client, const struct applicant *a
 			   label, SLICE_ARGS(name));
 }
 
-static void end_lease(struct pg_client *client, int64_t epoch, int64_t beat)
+static void end_lease(struct pg_client *client, int64_t epoch, int64_t renewals)
 {
-	takeover_end_connections(client, epoch, beat);
+	fencing_terminate_connections(client, epoch, renewals);
 	PQclear(pg_query(client, "SELECT end_lease($1, $2)",
-			 (struct parameters){PG_NUMBERS(epoch, beat)}));
+			 (struct parameters){PG_NUMBERS(epoch, renewals)}));
 }
 
 static bool is_unchanged(const PGresult *first, const PGresult *now, int row)
@@ -60,25 +60,25 @@ static bool is_unchanged(const PGresult *first, const PGresult *now, int row)
 	return false;
 }
 
-void tenure_clear_way(struct pg_client *client, const struct applicant *applicant,
-		      const struct charter *charter, const struct home *before)
+void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
+			const struct store_metadata *metadata, const struct home *last_run)
 {
-	if (before->identity == charter->identity && before->history == charter->history)
-		end_lease(client, (int64_t)before->epoch, ANY_BEAT);
+	if (last_run->identity == metadata->identity && last_run->history == metadata->history)
+		end_lease(client, (int64_t)last_run->epoch, ANY_RENEWALS);
 
-	PGresult *first = find_rivals(client, applicant);
-	int64_t until_ms = clock_steady_ms() + applicant->lease_ms;
+	PGresult *first = find_conflicts(client, request);
+	int64_t until_ms = clock_steady_ms() + request->lease_ms;
 
 	for (int left = PQntuples(first); left && !pg_failed(client);) {
 		usleep(WATCH_STEP_US);
 
 		bool overdue = clock_steady_ms() > until_ms;
-		PGresult *now = find_rivals(client, applicant);
+		PGresult *now = find_conflicts(client, request);
 
 		left = PQntuples(now);
 		for (int row = 0; row < left && !pg_failed(client); row++) {
 			if (!is_unchanged(first, now, row))
-				refuse_for_rival(client, applicant, now, row);
+				refuse_for_conflict(client, request, now, row);
 			else if (overdue)
 				end_lease(client, result_number(now, row, 0),
 					  result_number(now, row, 1));
@@ -89,33 +89,34 @@ void tenure_clear_way(struct pg_client *client, const struct applicant *applican
 }
 
 /* The mark stops the other nodes too, and keeps them all from starting. */
-static void refuse_as_lacking(struct pg_client *client)
+static void fail_missing_commits(struct pg_client *client)
 {
 	pg_execute(client, "UPDATE store SET lacks_commits = true WHERE NOT lacks_commits");
 	status_set(&client->failure, STATUS_DAMAGED,
 		   "The store %s is missing confirmed commits, as a standby that was behind would "
 		   "be; " LOSS_REMEDY ".",
-		   client->site->label);
+		   client->url->label);
 }
 
-void tenure_check_home(struct pg_client *client, const struct charter *charter,
-		       const struct home *before)
+void pg_lease_check_home(struct pg_client *client, const struct store_metadata *metadata,
+			 const struct home *last_run)
 {
-	bool is_same = before->identity == charter->identity && before->history == charter->history;
+	bool is_same =
+		last_run->identity == metadata->identity && last_run->history == metadata->history;
 	bool is_behind =
 		is_same &&
-		(charter->last_epoch < before->epoch ||
+		(metadata->last_epoch < last_run->epoch ||
 		 pg_query_number(client,
 				 "SELECT count(*) FROM leases WHERE epoch = $1 AND commits < $2",
-				 (struct parameters){PG_NUMBERS((int64_t)before->epoch,
-								(int64_t)before->commits)}));
+				 (struct parameters){PG_NUMBERS((int64_t)last_run->epoch,
+								(int64_t)last_run->commits)}));
 
-	if (!pg_failed(client) && (is_behind || charter->lacks_commits))
-		refuse_as_lacking(client);
+	if (!pg_failed(client) && (is_behind || metadata->lacks_commits))
+		fail_missing_commits(client);
 }
 
 /* A name keeps its seat. A new one takes a free seat, or else that of the longest gone. */
-static int64_t find_seat(struct pg_client *client, const char *name)
+static int64_t find_node_index(struct pg_client *client, const char *name)
 {
 	PGresult *found = pg_query(
 		client,
@@ -135,21 +136,21 @@ static int64_t find_seat(struct pg_client *client, const char *name)
 	return node_index;
 }
 
-void tenure_take(struct tenure *tenure, struct pg_client *client, const struct applicant *applicant,
-		 const struct charter *charter)
+void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
+		      const struct lease_request *request, const struct store_metadata *metadata)
 {
 	pg_execute(client, "BEGIN");
 
 	int64_t epoch = pg_query_number(
 		client, "UPDATE store SET last_epoch = last_epoch + 1 RETURNING last_epoch",
 		PG_NONE);
-	PGresult *rivals = find_rivals(client, applicant);
+	PGresult *conflicts = find_conflicts(client, request);
 
-	if (PQntuples(rivals))
-		refuse_for_rival(client, applicant, rivals, 0);
-	PQclear(rivals);
+	if (PQntuples(conflicts))
+		refuse_for_conflict(client, request, conflicts, 0);
+	PQclear(conflicts);
 
-	int64_t node_index = find_seat(client, applicant->name);
+	int64_t node_index = find_node_index(client, request->name);
 
 	PQclear(pg_query(client, "DELETE FROM leases WHERE seat = $1",
 			 (struct parameters){PG_NUMBERS(node_index)}));
@@ -157,32 +158,32 @@ void tenure_take(struct tenure *tenure, struct pg_client *client, const struct a
 		client,
 		"INSERT INTO leases VALUES ($4, $1, $2, true, $3::int8 <> 0, 0, 0, 0, 0,"
 		" 0, $5)",
-		(struct parameters){PG_NUMBERS(node_index, epoch, applicant->alone),
-				    PG_BYTES(slice_of(applicant->name), applicant->card)}));
+		(struct parameters){PG_NUMBERS(node_index, epoch, request->alone),
+				    PG_BYTES(slice_of(request->name), request->node_info)}));
 	PQclear(pg_query(client, "INSERT INTO beats SELECT $1, 0, last_news, false FROM store",
 			 (struct parameters){PG_NUMBERS(epoch)}));
 	/* A crash loses the last commit's part of the count of bytes, so this is a chance to mend
 	 * it. */
 	pg_execute(client, "UPDATE store SET bytes = -(SELECT sum(bytes) FROM leases)"
 			   " WHERE NOT EXISTS (SELECT FROM messages); COMMIT");
-	*tenure = (struct tenure){
-		slice_to_string(slice_of(applicant->name)), applicant->alone, (unsigned)node_index,
-		.home = {charter->identity, charter->history, .epoch = (uint64_t)epoch}};
+	*lease = (struct pg_lease){
+		slice_to_string(slice_of(request->name)), request->alone, (unsigned)node_index,
+		.home = {metadata->identity, metadata->history, .epoch = (uint64_t)epoch}};
 }
 
-void tenure_give_up(const struct tenure *tenure, struct pg_client *client)
+void pg_lease_release(const struct pg_lease *lease, struct pg_client *client)
 {
-	end_lease(client, (int64_t)tenure->home.epoch, ANY_BEAT);
+	end_lease(client, (int64_t)lease->home.epoch, ANY_RENEWALS);
 }
 
-void tenure_free(struct tenure *tenure)
+void pg_lease_free(struct pg_lease *lease)
 {
-	free(tenure->name);
+	free(lease->name);
 }
 
-void tenure_verify(struct tenure *tenure, struct pg_client *client)
+void pg_lease_verify(struct pg_lease *lease, struct pg_client *client)
 {
-	const struct home *home = &tenure->home;
+	const struct home *home = &lease->home;
 	PGresult *found = pg_query(
 		client,
 		"SELECT identity = $1 AND history = $2, lacks_commits OR last_epoch < $3"
@@ -191,8 +192,8 @@ void tenure_verify(struct tenure *tenure, struct pg_client *client)
 		" EXISTS (SELECT FROM leases WHERE epoch = $3 AND name = $5::text AND live) FROM "
 		"store",
 		(struct parameters){PG_NUMBERS((int64_t)home->identity, (int64_t)home->history,
-					       (int64_t)home->epoch, (int64_t)tenure->commits),
-				    PG_BYTES(slice_of(tenure->name))});
+					       (int64_t)home->epoch, (int64_t)lease->commits),
+				    PG_BYTES(slice_of(lease->name))});
 
 	if (!PQntuples(found)) {
 		/* The client has failed. */
@@ -200,25 +201,25 @@ void tenure_verify(struct tenure *tenure, struct pg_client *client)
 		status_set(&client->failure, STATUS_WRONG_STATE,
 			   "The store %s has been replaced under this broker; check that its URL "
 			   "leads to the right server, and start again.",
-			   client->site->label);
+			   client->url->label);
 	} else if (result_number(found, 0, 1)) {
-		refuse_as_lacking(client);
+		fail_missing_commits(client);
 	} else if (!result_number(found, 0, 2)) {
-		tenure->deposed = true;
+		lease->revoked = true;
 		status_set(
 			&client->failure, STATUS_WRONG_STATE,
 			"This broker's lease on %s was ended while it did not answer, and another "
 			"has taken its place.",
-			client->site->label);
+			client->url->label);
 	}
 	PQclear(found);
 }
 
-bool tenure_connect(struct tenure *tenure, struct pg_client *client, const char *part)
+bool pg_lease_connect(struct pg_lease *lease, struct pg_client *client, const char *thread)
 {
 	pg_connect(client);
-	takeover_name_connection(client, tenure->home.identity, tenure->home.epoch, part);
+	fencing_name_connection(client, lease->home.identity, lease->home.epoch, thread);
 	pg_check_server(client);
-	tenure_verify(tenure, client);
+	pg_lease_verify(lease, client);
 	return !pg_failed(client);
 }

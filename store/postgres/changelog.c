@@ -1,8 +1,8 @@
-#include "store/postgres/news.h"
+#include "store/postgres/changelog.h"
 
 #include "base/fields.h"
 
-void news_encode(const struct batch *batch, struct buffer *out)
+void changelog_encode(const struct batch *batch, struct buffer *out)
 {
 	array_each(change, &batch->changes) {
 		if (change->kind < CHANGE_PUT_RECORD || !record_is_shared(change->record.kind))
@@ -14,18 +14,18 @@ void news_encode(const struct batch *batch, struct buffer *out)
 	}
 }
 
-bool news_decode(struct slice bytes, uint64_t epoch, struct lease_poll *look)
+bool changelog_decode(struct slice bytes, uint64_t epoch, struct lease_poll *poll)
 {
 	struct reader reader = reader_of(bytes);
 
 	while (reader_has_more(&reader)) {
-		struct changelog_entry news = {.epoch = epoch};
+		struct changelog_entry entry = {.epoch = epoch};
 
-		news.record.kind = (enum record_kind)reader_varint(&reader);
-		news.record.id = reader_varint(&reader);
-		news.deleted = reader_byte(&reader);
-		news.record.bytes = blob_create(reader_sized(&reader));
-		array_push(&look->changelog, news);
+		entry.record.kind = (enum record_kind)reader_varint(&reader);
+		entry.record.id = reader_varint(&reader);
+		entry.deleted = reader_byte(&reader);
+		entry.record.bytes = blob_create(reader_sized(&reader));
+		array_push(&poll->changelog, entry);
 	}
 	return !reader.failed;
 }

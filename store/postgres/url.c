@@ -1,4 +1,4 @@
-#include "store/postgres/site.h"
+#include "store/postgres/url.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -25,24 +25,24 @@ static bool check_schema(struct slice schema, struct status *status)
 			   SCHEMA_BYTES);
 }
 
-bool site_parse(struct site *site, const char *text, struct status *status)
+bool pg_url_parse(struct pg_url *url, const char *text, struct status *status)
 {
-	struct postgres_url url;
-	bool parsed = postgres_url_parse(&url, slice_of(text), status);
-	struct slice schema = url.schema.data ? url.schema : SLICE("penstock");
+	struct postgres_url parts;
+	bool parsed = postgres_url_parse(&parts, slice_of(text), status);
+	struct slice schema = parts.schema.data ? parts.schema : SLICE("penstock");
 
-	*site = (struct site){.url = slice_to_string(buffer_slice(&url.for_libpq)),
-			      .schema = slice_to_string(schema),
-			      .label = slice_to_string(buffer_slice(&url.shown)),
-			      .has_several_hosts = url.has_several_hosts};
-	postgres_url_free(&url);
+	*url = (struct pg_url){.conninfo = slice_to_string(buffer_slice(&parts.for_libpq)),
+			       .schema = slice_to_string(schema),
+			       .label = slice_to_string(buffer_slice(&parts.shown)),
+			       .has_several_hosts = parts.has_several_hosts};
+	postgres_url_free(&parts);
 	return parsed && check_schema(schema, status);
 }
 
-void site_free(struct site *site)
+void pg_url_free(struct pg_url *url)
 {
-	free(site->url);
-	free(site->schema);
-	free(site->label);
-	*site = (struct site){0};
+	free(url->conninfo);
+	free(url->schema);
+	free(url->label);
+	*url = (struct pg_url){0};
 }

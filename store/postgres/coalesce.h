@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/postgres/sheets.h"
+#include "store/postgres/bulk.h"
 
 /* Lent claims are noted as loans of that epoch. */
-void netting_add(struct sheets *sheets, struct list *batches, uint64_t epoch);
+void coalesce_batches(struct bulk_writer *bulk, struct list *batches, uint64_t epoch);

@@ -1,4 +1,4 @@
-#include "store/postgres/takeover.h"
+#include "store/postgres/fencing.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -21,7 +21,8 @@ static const char missing_right[] =
 	"  OR pg_has_role(actor, 'pg_signal_backend', 'USAGE')))";
 
 /* `part` is a pattern of LIKE. */
-static void terminate(struct pg_client *client, uint64_t identity, uint64_t epoch, const char *part)
+static void terminate(struct pg_client *client, uint64_t identity, uint64_t epoch,
+		      const char *thread)
 {
 	struct buffer sql = {0};
 
@@ -29,29 +30,29 @@ static void terminate(struct pg_client *client, uint64_t identity, uint64_t epoc
 		&sql,
 		"SET LOCAL ROLE NONE; SELECT pg_terminate_backend(pid) FROM " OTHER_CONNECTIONS
 		" AND application_name LIKE 'penstock %" PRIu64 " %" PRIu64 " %s'",
-		identity, epoch, part);
+		identity, epoch, thread);
 	pg_execute(client, buffer_string(&sql));
 	buffer_free(&sql);
 }
 
-void takeover_name_connection(struct pg_client *client, uint64_t identity, uint64_t epoch,
-			      const char *part)
+void fencing_name_connection(struct pg_client *client, uint64_t identity, uint64_t epoch,
+			     const char *thread)
 {
 	struct buffer sql = {0};
 
 	buffer_printf(&sql, "SET application_name = 'penstock %" PRIu64 " %" PRIu64 " %s'",
-		      identity, epoch, part);
+		      identity, epoch, thread);
 	pg_execute(client, buffer_string(&sql));
 	buffer_free(&sql);
-	terminate(client, identity, epoch, part);
+	terminate(client, identity, epoch, thread);
 }
 
-void takeover_end_connections(struct pg_client *client, int64_t epoch, int64_t beat)
+void fencing_terminate_connections(struct pg_client *client, int64_t epoch, int64_t renewals)
 {
 	int64_t identity = pg_query_number(client,
 					   "SELECT identity FROM store, beats WHERE epoch = $1"
 					   " AND (beat = $2 OR $2 < 0)",
-					   (struct parameters){PG_NUMBERS(epoch, beat)});
+					   (struct parameters){PG_NUMBERS(epoch, renewals)});
 
 	if (!identity)
 		return;
@@ -62,10 +63,10 @@ void takeover_end_connections(struct pg_client *client, int64_t epoch, int64_t b
 			"The login \"%s\" may not end the connections of a broker that has stopped "
 			"answering on %s; grant it pg_signal_backend, or give every broker the "
 			"same login.",
-			PQuser(client->connection), client->site->label);
+			PQuser(client->handle), client->url->label);
 }
 
-void takeover_check_rights(struct pg_client *client, uint64_t identity)
+void fencing_check_rights(struct pg_client *client, uint64_t identity)
 {
 	PGresult *found =
 		pg_query(client, missing_right, (struct parameters){PG_NUMBERS((int64_t)identity)});
@@ -86,7 +87,7 @@ void takeover_check_rights(struct pg_client *client, uint64_t identity)
 		status_prefix(&client->failure,
 			      "A node that logs in to %s as %s could not replace a frozen one that "
 			      "logs in as %s. ",
-			      client->site->label, actor, target);
+			      client->url->label, actor, target);
 	}
 	PQclear(found);
 }

@@ -1,0 +1,113 @@
+#include "store/postgres/bulk.h"
+
+#include "base/limits.h"
+
+enum {
+	BULK_FLUSH_BYTES = 4 * MIB
+};
+
+#define SIZE "octet_length(head) + octet_length(body)"
+#define DELETE_MESSAGES(which)                                                                    \
+	"WITH gone AS (DELETE FROM messages WHERE id = ANY ($1::int8[])" which " RETURNING " SIZE \
+	" AS bytes) SELECT -sum(bytes)::int8 FROM gone"
+
+/* Claims are changed and then looked at, so two nodes that each drop one cannot both miss the last.
+ */
+static const char *const sql[] = {
+	[BULK_PUT_MESSAGES] =
+		("WITH put AS (INSERT INTO messages SELECT * FROM unnest($1::int8[], $2::int8[],"
+		 " $3::int8[], $4::int8[], $5::bytea[], $6::bytea[]) ON CONFLICT (id) DO UPDATE"
+		 " SET claims = messages.claims + excluded.claims"
+		 " RETURNING CASE WHEN xmax = 0 THEN " SIZE " END AS bytes)"
+		 " SELECT sum(bytes)::int8 FROM put"),
+	[BULK_CHANGE_CLAIMS] = ("UPDATE messages m SET claims = m.claims + c.step"
+				" FROM unnest($1::int8[], $2::int8[]) AS c (id, step)"
+				" WHERE m.id = c.id"),
+	[BULK_DELETE_UNREFERENCED] = DELETE_MESSAGES(" AND claims <= 0"),
+	[BULK_DELETE_MESSAGES] = DELETE_MESSAGES(""),
+	[BULK_CHANGE_TRANSIENT_REFS] =
+		("INSERT INTO loans SELECT * FROM unnest($1::int8[], $2::int8[], $3::int8[])"
+		 " ON CONFLICT (epoch, message_id) DO UPDATE"
+		 " SET claims = loans.claims + excluded.claims"),
+	[BULK_DELETE_TRANSIENT_REFS] =
+		("DELETE FROM loans l USING unnest($1::int8[], $2::int8[]) AS d (epoch, id)"
+		 " WHERE l.epoch = d.epoch AND message_id = d.id AND claims <= 0"),
+	[BULK_PUT_ENTRIES] =
+		("INSERT INTO entries SELECT * FROM unnest($1::int8[], $2::int8[], $3::int8[],"
+		 " $4::bytea[]) ON CONFLICT (id) DO UPDATE SET queue_id = excluded.queue_id,"
+		 " checksum = excluded.checksum, fields = excluded.fields"),
+	[BULK_DELETE_ENTRIES] = "DELETE FROM entries WHERE id = ANY ($1::int8[])",
+	[BULK_PUT_RECORDS] =
+		("INSERT INTO records SELECT * FROM unnest($1::int8[], $2::int8[], $3::int8[],"
+		 " $4::bytea[]) ON CONFLICT (kind, id) DO UPDATE"
+		 " SET checksum = excluded.checksum, bytes = excluded.bytes"),
+	[BULK_DELETE_RECORDS] =
+		("DELETE FROM records r USING unnest($1::int8[], $2::int8[]) AS d (kind, id)"
+		 " WHERE r.kind = d.kind AND r.id = d.id"),
+	[STATEMENT_BEGIN_COMMIT] = "SELECT begin_commit($1, $2, $3, $4, $5)",
+	[STATEMENT_PUBLISH] = "SELECT 0::int8, publish($1, $2, $3, $4)",
+};
+
+void bulk_prepare(struct pg_client *client)
+{
+	pg_prepare(client, sql, COUNT_OF(sql));
+}
+
+static void send_up_to(struct bulk_writer *bulk, enum bulk_kind last)
+{
+	for (enum bulk_kind kind = 0; kind <= last; kind++) {
+		struct bulk_statement *statement = &bulk->statements[kind];
+		struct slice arrays[BULK_COLUMNS];
+
+		for (size_t i = 0; i < statement->width; i++)
+			arrays[i] = pg_array_slice(&statement->columns[i]);
+		if (statement->width)
+			pg_send(bulk->client, kind,
+				(struct parameters){.bytes = arrays,
+						    .bytes_count = statement->width});
+		for (size_t i = 0; i < statement->width; i++)
+			pg_array_clear(&statement->columns[i]);
+		statement->width = statement->bytes = 0;
+	}
+}
+
+void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters row)
+{
+	struct bulk_statement *statement = &bulk->statements[kind];
+	struct pg_array *column = statement->columns;
+
+	for (size_t i = 0; i < row.number_count; i++)
+		pg_array_add_number(column++, row.numbers[i]);
+	statement->bytes += row.number_count * sizeof(*row.numbers);
+	for (size_t i = 0; i < row.bytes_count; i++) {
+		pg_array_add_bytes(column++, row.bytes[i]);
+		statement->bytes += row.bytes[i].length;
+	}
+	statement->width = row.number_count + row.bytes_count;
+	if (statement->bytes > BULK_FLUSH_BYTES)
+		send_up_to(bulk, kind);
+}
+
+void bulk_put_row(struct bulk_writer *bulk, const struct row *row, uint64_t queue_id)
+{
+	int64_t id = (int64_t)row->id;
+
+	if (row->type == ROW_RECORD)
+		bulk_add(bulk, BULK_PUT_RECORDS,
+			 (struct parameters){PG_NUMBERS(row->number, id, row->checksum),
+					     PG_BYTES(row->bytes)});
+	else if (row->type == ROW_ENTRY)
+		bulk_add(bulk, BULK_PUT_ENTRIES,
+			 (struct parameters){PG_NUMBERS(id, (int64_t)queue_id, row->checksum),
+					     PG_BYTES(row->bytes)});
+	else
+		bulk_add(bulk, BULK_PUT_MESSAGES,
+			 (struct parameters){
+				 PG_NUMBERS(id, row->number, row->checksum, row->body_checksum),
+				 PG_BYTES(row->bytes, row->body)});
+}
+
+void bulk_flush(struct bulk_writer *bulk)
+{
+	send_up_to(bulk, BULK_COUNT - 1);
+}

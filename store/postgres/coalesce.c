@@ -1,0 +1,163 @@
+#include "store/postgres/coalesce.h"
+
+#include <stdlib.h>
+
+#include "base/id_map.h"
+
+/* Of all changes to the claims on one message. */
+struct ref_delta {
+	uint64_t id;
+	const struct message *message;
+	int64_t claims;
+	int64_t lent;
+	bool is_sole_drop; /* its only claim was dropped */
+};
+
+typedef ARRAY_OF(struct ref_delta) delta_list;
+
+static struct ref_delta delta_of(const struct change *change)
+{
+	const struct message_refs *claims = &change->refs;
+	int64_t sign = change->kind == CHANGE_DROP_REFS ? -1 : 1;
+
+	return (struct ref_delta){claims->message_id, claims->message,
+				  sign * ((int64_t)claims->durable + claims->transient),
+				  sign * claims->transient, claims->sole};
+}
+
+static int compare_deltas(const void *a, const void *b)
+{
+	uint64_t one = ((const struct ref_delta *)a)->id;
+	uint64_t other = ((const struct ref_delta *)b)->id;
+
+	return (one > other) - (one < other);
+}
+
+static void put_message(struct bulk_writer *bulk, const struct ref_delta *net)
+{
+	const struct message *message = net->message;
+
+	bulk_put_row(bulk,
+		     &(struct row){ROW_MESSAGE, net->id, net->claims,
+				   codec_checksum(net->id, message->head), message->head,
+				   codec_checksum(net->id, message->content), message->content},
+		     0);
+}
+
+static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int64_t epoch)
+{
+	int64_t id = (int64_t)net->id;
+
+	if (net->is_sole_drop) {
+		bulk_add(bulk, BULK_DELETE_MESSAGES, (struct parameters){PG_NUMBERS(id)});
+	} else if (net->message && net->claims > 0) {
+		put_message(bulk, net);
+	} else if (net->claims) {
+		bulk_add(bulk, BULK_CHANGE_CLAIMS,
+			 (struct parameters){PG_NUMBERS(id, net->claims)});
+		if (net->claims < 0)
+			bulk_add(bulk, BULK_DELETE_UNREFERENCED,
+				 (struct parameters){PG_NUMBERS(id)});
+	}
+	if (net->lent)
+		bulk_add(bulk, BULK_CHANGE_TRANSIENT_REFS,
+			 (struct parameters){PG_NUMBERS(epoch, id, net->lent)});
+	if (net->lent < 0)
+		bulk_add(bulk, BULK_DELETE_TRANSIENT_REFS,
+			 (struct parameters){PG_NUMBERS(epoch, id)});
+}
+
+/* By id, so that nodes which share messages lock them in the same order. */
+static void add_deltas(struct bulk_writer *bulk, delta_list *all, uint64_t epoch)
+{
+	if (all->count)
+		qsort(all->items, all->count, sizeof(*all->items), compare_deltas);
+	for (size_t i = 0; i < all->count;) {
+		struct ref_delta net = {.id = all->items[i].id};
+
+		for (; i < all->count && all->items[i].id == net.id; i++) {
+			const struct ref_delta *next = &all->items[i];
+
+			net.message = next->message ? next->message : net.message;
+			net.claims += next->claims;
+			net.lent += next->lent;
+			net.is_sole_drop |= next->is_sole_drop;
+		}
+		add_delta(bulk, &net, (int64_t)epoch);
+	}
+}
+
+static void add_entry(struct bulk_writer *bulk, const struct change *change, struct buffer *fields)
+{
+	if (change->kind == CHANGE_DELETE_ENTRY) {
+		bulk_add(bulk, BULK_DELETE_ENTRIES,
+			 (struct parameters){PG_NUMBERS((int64_t)change->entry_id)});
+		return;
+	}
+	fields->length = 0;
+	entry_row_encode(&change->row, fields);
+
+	struct row row = {ROW_ENTRY, change->row.entry.id, .bytes = buffer_slice(fields)};
+
+	row.checksum = codec_checksum(row.id, row.bytes);
+	bulk_put_row(bulk, &row, change->row.queue_id);
+}
+
+static void add_record(struct bulk_writer *bulk, const struct change *change)
+{
+	const struct record *record = &change->record;
+	struct slice bytes = blob_slice(record->bytes);
+
+	if (change->kind == CHANGE_DELETE_RECORD)
+		bulk_add(bulk, BULK_DELETE_RECORDS,
+			 (struct parameters){PG_NUMBERS(record->kind, (int64_t)record->id)});
+	else
+		bulk_put_row(bulk,
+			     &(struct row){ROW_RECORD, record->id, record->kind,
+					   codec_record_checksum(record, bytes), .bytes = bytes},
+			     0);
+}
+
+/* An entry's id, or a record's with its kind above every id. 0 for claims. */
+static uint64_t key_of(const struct change *change)
+{
+	if (change->kind == CHANGE_PUT_ENTRY)
+		return change->row.entry.id;
+	if (change->kind == CHANGE_DELETE_ENTRY)
+		return change->entry_id;
+	if (change->kind <= CHANGE_DROP_REFS)
+		return 0;
+	return change->record.id | (uint64_t)change->record.kind << 56;
+}
+
+void coalesce_batches(struct bulk_writer *bulk, struct list *batches, uint64_t epoch)
+{
+	delta_list deltas = {0};
+	struct id_map last = {0};
+	struct buffer fields = {0};
+
+	list_each(batch, batches, struct batch, link) {
+		array_each(change, &batch->changes) {
+			if (!key_of(change)) {
+				array_push(&deltas, delta_of(change));
+				continue;
+			}
+			id_map_remove(&last, key_of(change));
+			id_map_put(&last, key_of(change), change);
+		}
+	}
+	add_deltas(bulk, &deltas, epoch);
+	list_each(batch, batches, struct batch, link) {
+		array_each(change, &batch->changes) {
+			if (!key_of(change) || id_map_get(&last, key_of(change)) != change)
+				continue;
+			if (change->kind <= CHANGE_DELETE_ENTRY)
+				add_entry(bulk, change, &fields);
+			else
+				add_record(bulk, change);
+		}
+	}
+	array_free(&deltas);
+	id_map_free(&last);
+	buffer_free(&fields);
+}
