@@ -164,7 +164,7 @@ void catalog_delete_queue(const struct queue *queue)
 		return;
 	if (queue->subscription.id)
 		journal_delete_record(journal, RECORD_SUBSCRIPTION, queue->id);
-	if (queue->dispatch_marks)
+	if (queue->dispatch.watermarks)
 		journal_delete_record(journal, RECORD_DISPATCH_WATERMARKS, queue->id);
 	if (queue->strict_order.stored)
 		journal_delete_record(journal, RECORD_STRICT_ORDER, queue->id);

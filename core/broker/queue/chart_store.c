@@ -55,7 +55,7 @@ static struct charted of_broker(struct broker *broker)
 static struct meter_moment moment_of(const struct broker *broker)
 {
 	return (struct meter_moment){.now_ms = broker_steady_ms(broker),
-				     .wall_offset_ms = broker->wall_offset_ms};
+				     .wall_offset_ms = broker->clock.wall_offset_ms};
 }
 
 static uint64_t count_of(const struct meter *meter)
@@ -77,8 +77,9 @@ static size_t save(struct broker *broker, struct charted charted)
 	fields_put_bytes(&record, TAG_STEPS, buffer_slice(&steps));
 	fields_put_number(&record, TAG_DEPTH, charted.depth);
 	fields_put_number(&record, TAG_SAVED, (uint64_t)broker_now_ms(broker));
-	fields_put_number(&record, TAG_SINCE,
-			  (uint64_t)(broker->queues->charts.since_ms + broker->wall_offset_ms));
+	fields_put_number(
+		&record, TAG_SINCE,
+		(uint64_t)(broker->queues->charts.since_ms + broker->clock.wall_offset_ms));
 	journal_put_record(&broker->journal, charted.kind, charted.id, buffer_slice(&record));
 	meter->saved_count = count_of(meter);
 	meter->is_stored = true;
@@ -157,7 +158,7 @@ static void restore(struct broker *broker, struct charted charted, const struct 
 {
 	struct meter *meter = charted.meter;
 	int64_t depth_change = (int64_t)(charted.depth - field[TAG_DEPTH].number);
-	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->wall_offset_ms;
+	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->clock.wall_offset_ms;
 
 	if (meter_decode(meter, field[TAG_STEPS].bytes, depth_change, moment_of(broker)))
 		broker->queues->charts.since_ms = MIN(broker->queues->charts.since_ms, since_ms);

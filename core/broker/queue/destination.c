@@ -134,7 +134,7 @@ void destination_set_attributes(struct destination *destination,
 		strict_order_review(queue);
 		standby_review(queue);
 		destination->broker->queues->observer->attributes_changed(queue);
-		if (!list_empty(&queue->cursors))
+		if (!list_empty(&queue->dispatch.cursors))
 			dispatch_wake(queue);
 	}
 }
@@ -205,8 +205,8 @@ static void destination_free(struct destination *destination)
 	free_forwards(destination);
 	blob_release(destination->own_attributes);
 	meter_free(&destination->meter);
-	array_free(&destination->followers);
-	blob_release(destination->via);
+	array_free(&destination->fanout.target_ids);
+	blob_release(destination->fanout.provenance);
 	free(destination);
 }
 
@@ -232,7 +232,7 @@ void destination_delete(struct destination *destination)
 
 static bool is_consumed_by_name(const struct queue *queue)
 {
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		if (!cursor->recipient->by_wildcard)
 			return true;
 	return false;

@@ -27,48 +27,66 @@ struct forward {
 	struct selector *selector;
 };
 
+/* What keeps an auto-created destination from being dropped as idle, besides its messages. */
+struct destination_usage {
+	int64_t last_ms;          /* the steady time of the last use */
+	size_t uncommitted_sends; /* in open transactions */
+	size_t waiting_sends;     /* that name it, even if they are parked on another destination */
+	size_t dead_letters;      /* in any queue, that name it as their origin */
+};
+
+/* A topic's cache of the wildcard topics and virtual topic queues that get copies of its messages.
+ */
+struct destination_fanout {
+	id_set target_ids;
+	uint64_t version; /* the registry's `fanout_version` when `target_ids` was computed */
+	struct blob
+		*provenance; /* names the topic, for copies in wildcard subscriptions; or NULL */
+};
+
+/* Unused by a broker that runs alone. */
+struct destination_cluster {
+	bool is_placeholder; /* stands in for a remote destination that its owner has yet to create
+			      */
+	bool has_advertised_consumers;
+	size_t advertised_consumers; /* the count that the owner last sent to the other nodes */
+};
+
 struct destination {
 	struct broker *broker;
 	uint64_t id;
 	enum destination_type type;
 	struct slice name;
-	bool wildcard;
-	unsigned slot;
-	bool remote;                 /* see partition.h */
-	bool is_placeholder;         /* for a foreign one that its owner has yet to create */
-	size_t advertised_consumers; /* by its owner, to the other nodes */
-	bool has_advertised_consumers;
-	uint64_t owner_session_id; /* not 0 if it is temporary */
+	bool wildcard;             /* a topic whose name is a pattern */
+	unsigned slot;             /* see ports/slots.h */
+	bool remote;               /* another node has its messages; see runtime/ownership.h */
+	uint64_t owner_session_id; /* 0 unless the destination is temporary */
 	int64_t created_ms;
 
-	struct blob *own_attributes;       /* a list of properties */
-	struct attributes attributes;      /* in force; see policy.h */
-	ARRAY_OF(struct forward) forwards; /* its `forward_to`, parsed */
-	bool configured; /* by an operator, so it is never dropped for being idle */
-	bool takes_dead_letters;
+	/* Configuration. */
+	struct blob *own_attributes;       /* those set on the destination itself, as properties */
+	struct attributes attributes;      /* those in force; see policy.h */
+	ARRAY_OF(struct forward) forwards; /* `attributes.forward_to`, parsed */
+	bool configured;                   /* by an operator, so it is never dropped as idle */
+	bool takes_dead_letters;           /* it has been used as a dead-letter queue */
+
 	struct pause pause;
+	bool paused_by_move;
+	uint64_t job_id; /* of the job that is changing its messages, or 0 */
 
 	struct list queues;
-	struct totals totals;
-	struct meter meter; /* of a topic, over all of its subscriptions */
 	size_t consumers;
 	size_t producers;
+	struct totals totals;
+	struct meter meter; /* only of a topic: the sum over its subscriptions */
 
-	uint64_t job_id; /* of the changing job that runs on it, or 0 */
-	bool paused_by_move;
-
-	int64_t used_ms; /* steady */
-	size_t uncommitted_sends;
-	size_t waiting_sends; /* that name it, in whichever line they wait */
-	size_t dead_letters;  /* anywhere, that name it as their origin */
-
-	struct list parked_sends; /* in order of arrival */
+	/* Flow control: the sends that wait for room or for a resume, in order of arrival. */
+	struct list parked_sends;
 	struct task admit_parked;
 
-	/* Of a topic: who else gets copies, and the trail that wildcard subscriptions give them. */
-	id_set followers;
-	uint64_t followers_version;
-	struct blob *via;
+	struct destination_usage usage;
+	struct destination_fanout fanout;
+	struct destination_cluster cluster;
 
 	char name_bytes[];
 };

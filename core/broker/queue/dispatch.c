@@ -24,7 +24,8 @@ static void save_marks(struct queue *queue)
 	struct buffer record = {0};
 
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++)
-		fields_put_number(&record, priority, queue->dispatch_marks[priority].latest.level);
+		fields_put_number(&record, priority,
+				  queue->dispatch.watermarks[priority].latest.level);
 	journal_put_record(&queue->broker->journal, RECORD_DISPATCH_WATERMARKS, queue->id,
 			   buffer_slice(&record));
 	buffer_free(&record);
@@ -36,10 +37,11 @@ static bool is_within_mark(struct queue *queue, const struct entry *entry)
 
 	if (!(entry->flags & ENTRY_DURABLE))
 		return true;
-	if (!queue->dispatch_marks)
-		queue->dispatch_marks = memory_zeroed(PRIORITY_COUNT, sizeof(struct watermark));
+	if (!queue->dispatch.watermarks)
+		queue->dispatch.watermarks =
+			memory_zeroed(PRIORITY_COUNT, sizeof(struct watermark));
 
-	struct watermark *mark = &queue->dispatch_marks[entry->priority];
+	struct watermark *mark = &queue->dispatch.watermarks[entry->priority];
 	uint64_t durable = watermark_durable(mark, journal->durable_batch);
 
 	if (entry->position + WATERMARK_LEAD / 2 > mark->latest.level) {
@@ -53,11 +55,12 @@ static bool is_within_mark(struct queue *queue, const struct entry *entry)
 /* With nothing out, every entry's own flag tells the truth, and a crash need flag no more. */
 void dispatch_drop_watermarks(struct queue *queue)
 {
-	if (!queue->dispatch_marks || queue->counts[ENTRY_IN_FLIGHT] || queue->counts[ENTRY_HELD])
+	if (!queue->dispatch.watermarks || queue->counts[ENTRY_IN_FLIGHT] ||
+	    queue->counts[ENTRY_HELD])
 		return;
 	journal_delete_record(&queue->broker->journal, RECORD_DISPATCH_WATERMARKS, queue->id);
-	free(queue->dispatch_marks);
-	queue->dispatch_marks = NULL;
+	free(queue->dispatch.watermarks);
+	queue->dispatch.watermarks = NULL;
 }
 
 bool dispatch_recover(struct queue *queue, struct slice record)
@@ -91,9 +94,9 @@ static bool is_stored(struct queue *queue, const struct entry *entry)
 /* A crash would take it back to a priority or a time for which it is not flagged. */
 static bool awaits_promotion(const struct queue *queue, const struct entry *entry)
 {
-	return queue->promoted.batch > queue->broker->journal.durable_batch &&
-	       entry->position >= queue->promoted.first_position &&
-	       entry->position <= queue->promoted.last_position;
+	return queue->dispatch.promoted.batch > queue->broker->journal.durable_batch &&
+	       entry->position >= queue->dispatch.promoted.first_position &&
+	       entry->position <= queue->dispatch.promoted.last_position;
 }
 
 static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
@@ -107,7 +110,7 @@ static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
 			return entry;
 		/* Asking now lets the entry and its mark share a commit. */
 		is_within_mark(queue, entry);
-		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
+		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
 	}
 	return NULL;
 }
@@ -131,7 +134,7 @@ static size_t run(struct task *task);
 static void on_fetched(void *context)
 {
 	struct queue *queue = context;
-	struct fetch *fetch = queue->fetch;
+	struct fetch *fetch = queue->dispatch.fetch;
 
 	for (size_t i = 0; i < fetch->count; i++) {
 		struct message *message;
@@ -140,9 +143,9 @@ static void on_fetched(void *context)
 			cache_add_fetched(&queue->broker->cache, fetch->wanted[i].id, message);
 	}
 	fetch_free(fetch);
-	queue->fetch = NULL;
+	queue->dispatch.fetch = NULL;
 	/* At once, before the cache is trimmed: however small it is, the queue then moves. */
-	run(&queue->dispatch);
+	run(&queue->dispatch.task);
 }
 
 static bool selects(const struct queue *queue, const struct recipient *recipient,
@@ -162,22 +165,22 @@ static enum dispatch_result read_ahead(struct queue *queue, const struct queue_c
 	const struct cache *cache = &queue->broker->cache;
 	unsigned mark = INDEX_OFFERED + entry->priority;
 
-	if (queue->fetch)
+	if (queue->dispatch.fetch)
 		return DISPATCH_NOTHING;
-	queue->fetch = fetch_create(queue->broker, need);
-	for (size_t seen = 0; entry && seen < FETCH_MESSAGES && !fetch_is_full(queue->fetch);
-	     seen++) {
+	queue->dispatch.fetch = fetch_create(queue->broker, need);
+	for (size_t seen = 0;
+	     entry && seen < FETCH_MESSAGES && !fetch_is_full(queue->dispatch.fetch); seen++) {
 		struct message *head = cache_get(cache, entry->message_id, NEED_HEAD);
 		bool wanted = need == NEED_HEAD || !recipient->selector ||
 			      (head && selects(queue, recipient, entry, head));
 
 		if (wanted && (!seen || groups_admit(queue, cursor, entry)) &&
 		    !cache_get(cache, entry->message_id, need))
-			fetch_add(queue->fetch, entry);
+			fetch_add(queue->dispatch.fetch, entry);
 		entry = entry_index_next(&queue->index, mark, entry->position + 1);
 	}
-	fetch_start(queue->fetch, on_fetched, queue);
-	assert(queue->fetch->outstanding);
+	fetch_start(queue->dispatch.fetch, on_fetched, queue);
+	assert(queue->dispatch.fetch->outstanding);
 	return DISPATCH_FETCHING;
 }
 
@@ -227,7 +230,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	if (!message || !message->has_body)
 		return read_ahead(queue, cursor, entry, NEED_BODY);
 	if (!is_within_mark(queue, entry)) {
-		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch);
+		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
 		return DISPATCH_NOTHING;
 	}
 	recipient->deliver(cursor, queue, entry, message);
@@ -236,19 +239,20 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 
 static bool is_stopped(const struct queue *queue)
 {
-	return list_empty(&queue->cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
+	return list_empty(&queue->dispatch.cursors) || pause_of_queue(queue) & PAUSE_CONSUMERS ||
 	       queue->broker->ownership.held & slot_bit(queue->slot);
 }
 
 /* Takes the first willing tap of the highest priority. */
 static struct queue_cursor *take_turn(struct queue *queue)
 {
-	struct queue_cursor *best = list_first(&queue->willing_cursors, struct queue_cursor, turn);
+	struct queue_cursor *best =
+		list_first(&queue->dispatch.rotation, struct queue_cursor, turn);
 
 	if (!best)
 		return NULL;
 	if (queue->ranked_cursors)
-		list_each(cursor, &queue->willing_cursors, struct queue_cursor, turn)
+		list_each(cursor, &queue->dispatch.rotation, struct queue_cursor, turn)
 			if (cursor->recipient->priority > best->recipient->priority)
 				best = cursor;
 	link_remove(&best->turn);
@@ -257,7 +261,7 @@ static struct queue_cursor *take_turn(struct queue *queue)
 
 static size_t run(struct task *task)
 {
-	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch);
+	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch.task);
 	struct list unserved; /* keep their place at the front of the round */
 	struct list fetching; /* go to its back, so that the next read is another's */
 	size_t used = 0;
@@ -278,73 +282,73 @@ static size_t run(struct task *task)
 
 		list_append(result == DISPATCH_NOTHING    ? &unserved
 			    : result == DISPATCH_FETCHING ? &fetching
-							  : &queue->willing_cursors,
+							  : &queue->dispatch.rotation,
 			    &cursor->turn);
 		if (result == DISPATCH_PROGRESS && ++used == SLICE_UNITS) {
 			dispatch_wake(queue);
 			break;
 		}
 	}
-	list_append_all(&unserved, &queue->willing_cursors);
+	list_append_all(&unserved, &queue->dispatch.rotation);
 	list_append_all(&unserved, &fetching);
-	list_append_all(&queue->willing_cursors, &unserved);
+	list_append_all(&queue->dispatch.rotation, &unserved);
 	return used;
 }
 
 void dispatch_init(struct queue *queue)
 {
-	list_init(&queue->cursors);
-	list_init(&queue->willing_cursors);
-	queue->dispatch.run = run;
+	list_init(&queue->dispatch.cursors);
+	list_init(&queue->dispatch.rotation);
+	queue->dispatch.task.run = run;
 }
 
 void dispatch_free(struct queue *queue)
 {
-	assert(list_empty(&queue->cursors));
-	scheduler_cancel(&queue->broker->scheduler, &queue->dispatch);
-	fetch_free(queue->fetch);
-	queue->fetch = NULL;
-	free(queue->dispatch_marks);
-	queue->dispatch_marks = NULL;
+	assert(list_empty(&queue->dispatch.cursors));
+	scheduler_cancel(&queue->broker->scheduler, &queue->dispatch.task);
+	fetch_free(queue->dispatch.fetch);
+	queue->dispatch.fetch = NULL;
+	free(queue->dispatch.watermarks);
+	queue->dispatch.watermarks = NULL;
 }
 
 void dispatch_wake(struct queue *queue)
 {
-	scheduler_wake(&queue->broker->scheduler, &queue->dispatch);
+	scheduler_wake(&queue->broker->scheduler, &queue->dispatch.task);
 }
 
 void dispatch_offer(struct queue *queue, const struct entry *entry)
 {
 	/* No cursor has passed an entry that is only now arriving. */
 	if (entry->position <= queue->last_position)
-		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 			cursor_offer(cursor, entry);
-	if (!list_empty(&queue->willing_cursors))
+	if (!list_empty(&queue->dispatch.rotation))
 		dispatch_wake(queue);
 }
 
 void dispatch_settled(struct queue *queue)
 {
-	if (strict_order_applies(queue) || (queue->dispatch_marks && is_stopped(queue)))
+	if (strict_order_applies(queue) || (queue->dispatch.watermarks && is_stopped(queue)))
 		dispatch_wake(queue);
 }
 
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor)
 {
-	list_move_last(&queue->willing_cursors, &cursor->turn);
+	list_move_last(&queue->dispatch.rotation, &cursor->turn);
 	dispatch_wake(queue);
 }
 
 void dispatch_rewind(struct queue *queue)
 {
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		cursor_rewind(cursor);
 	dispatch_wake(queue);
 }
 
 void dispatch_rewind_to(struct queue *queue, uint64_t position)
 {
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		cursor_rewind_to(cursor, position);
 	dispatch_wake(queue);
 }

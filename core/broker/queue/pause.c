@@ -100,7 +100,7 @@ void pause_changed(struct destination *destination)
 	if (destination->type != DESTINATION_TOPIC)
 		return;
 	/* Wildcard subscriptions passed over this topic's messages while it was paused. */
-	array_each(id, &registry->followers) {
+	array_each(id, &registry->fanout_ids) {
 		struct destination *follower = registry_destination(registry, *id);
 
 		if (follower->wildcard && name_matches(follower->name, destination->name))

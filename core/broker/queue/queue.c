@@ -244,7 +244,7 @@ static void refresh_deadline(struct queue *queue, struct entry *entry)
 	heap_push(&queue->deadlines, at_ms, &entry->deadline);
 	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
 		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines,
-				  at_ms - queue->broker->wall_offset_ms);
+				  at_ms - queue->broker->clock.wall_offset_ms);
 }
 
 void queue_refresh(struct queue *queue, struct entry *entry)
@@ -381,16 +381,18 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 static void save_promotion(struct queue *queue, const struct entry *entry)
 {
 	const struct journal *journal = &queue->broker->journal;
-	bool widens = queue->promoted.batch > journal->durable_batch;
+	bool widens = queue->dispatch.promoted.batch > journal->durable_batch;
 
 	if (!(entry->flags & ENTRY_DURABLE))
 		return;
 	queue_save(queue, entry);
-	queue->promoted.batch = journal->latest_batch;
-	queue->promoted.first_position =
-		widens ? MIN(queue->promoted.first_position, entry->position) : entry->position;
-	queue->promoted.last_position =
-		widens ? MAX(queue->promoted.last_position, entry->position) : entry->position;
+	queue->dispatch.promoted.batch = journal->latest_batch;
+	queue->dispatch.promoted.first_position =
+		widens ? MIN(queue->dispatch.promoted.first_position, entry->position)
+		       : entry->position;
+	queue->dispatch.promoted.last_position =
+		widens ? MAX(queue->dispatch.promoted.last_position, entry->position)
+		       : entry->position;
 }
 
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)

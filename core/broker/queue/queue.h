@@ -44,57 +44,72 @@ struct arrival {
 	uint64_t position;
 };
 
-struct queue {
-	struct link link; /* in its destination, or among the deleted */
-	struct broker *broker;
-	struct destination *destination; /* NULL once deleted */
-	uint64_t id;
-	bool durable;
-	unsigned slot;
-	struct subscription subscription; /* zero for a queue destination */
-	struct pause pause;               /* a subscription's own */
-	bool paused_by_move;
-	struct job_selection selection;
+/* How a queue hands entries to its consumers; see dispatch.h and standby.h. */
+struct queue_dispatch {
+	struct task task;
+	struct list cursors;  /* one for each consumer, in the order that they attached */
+	struct list rotation; /* the cursors that may have room, in round-robin order */
+	size_t ranked_count;  /* cursors that are exclusive or have a priority */
+	size_t standby_count;
+	struct fetch *fetch;          /* the read-ahead in progress, or NULL */
+	struct watermark *watermarks; /* one for each priority, or NULL; see dispatch.c */
 
-	struct entry_index index;
-	uint64_t last_position;
-	ARRAY_OF(struct arrival) unstored; /* oldest first; the first few may be durable by now */
-	struct load load;
-	struct load out;                  /* the part of that which is in flight or held */
-	struct load waiting_dead_letters; /* the part which is dead letters, and is not out */
-	struct load reserved;             /* by open transactions and moves */
-	struct load remote_load; /* of a foreign one with a limit: what its owner holds, as far as
-				    known */
-	struct load advertised_load;  /* what the other nodes were last told of that */
-	uint64_t advertised_arrivals; /* and how many had entered it by then */
-	uint64_t uncommitted;         /* the transactions' part of what is reserved */
-	uint64_t counts[ENTRY_STATE_COUNT];
-	uint64_t dead_letters;
-	id_set prepared_ids; /* of the prepared branches that send to it or take from it */
-	struct meter meter;
-
-	struct heap deadlines; /* of waiting entries that will come due or expire */
-	struct task meet_deadlines;
-	struct task remove_entries; /* once deleted */
-
-	/* See dispatch.c. */
-	struct list cursors;
-	struct list willing_cursors;
-	struct task dispatch;
-	struct fetch *fetch;
-	struct watermark *dispatch_marks; /* one for each priority, or NULL */
+	/* Entries in this range were reprioritised or made due, and wait until `batch` is durable.
+	 */
 	struct {
 		uint64_t batch;
 		uint64_t first_position;
 		uint64_t last_position;
-	} promoted; /* entries that were given another priority or time in a batch that may not be
-		       durable */
+	} promoted;
+};
+
+/* Lets every node of a cluster enforce a queue's limits. Unused by a broker that runs alone. */
+struct queue_cluster {
+	struct load owner_load;       /* of a remote queue: what its owner last advertised */
+	struct load advertised_load;  /* of a local queue: what this node last advertised */
+	uint64_t advertised_arrivals; /* `meter.total.in` at that time */
+};
+
+struct queue {
+	struct link link; /* in its destination's `queues`, or in the list of deleted queues */
+	struct broker *broker;
+	struct destination *destination; /* NULL once the queue is deleted */
+	uint64_t id;
+	bool durable;                     /* survives a restart */
+	unsigned slot;                    /* see ports/slots.h */
+	struct subscription subscription; /* zero for a queue destination */
+	struct pause pause;               /* only a subscription has its own */
+	bool paused_by_move;
+
+	/* The entries. */
+	struct entry_index index;
+	uint64_t last_position;
+	ARRAY_OF(struct arrival) unstored; /* oldest first; the first few may be durable by now */
+	struct task remove_entries;        /* runs once the queue is deleted */
+
+	/* Sums over the entries. */
+	struct load load;
+	struct load out;                  /* the part of `load` that is in flight or held */
+	struct load waiting_dead_letters; /* the part of `load` that is dead letters and not out */
+	uint64_t counts[ENTRY_STATE_COUNT];
+	uint64_t dead_letters;
+	struct meter meter;
+
+	/* What transactions and moves have yet to commit. */
+	struct load reserved; /* room that counts against the limits already */
+	uint64_t uncommitted; /* the messages of `reserved` that transactions have sent */
+	id_set prepared_ids;  /* of the prepared XA branches that send to or consume from the queue
+			       */
+
+	/* The waiting entries that will come due or expire, by wall-clock time. */
+	struct heap deadlines;
+	struct task deadline_task;
+
+	struct queue_dispatch dispatch;
 	struct groups groups;
 	struct strict_order strict_order;
-
-	/* See standby.c. */
-	size_t ranked_cursors; /* that are exclusive, or have a priority */
-	size_t standby_cursors;
+	struct job_selection selection;
+	struct queue_cluster cluster;
 };
 
 /* Why an entry leaves its queue. */

@@ -101,6 +101,7 @@ size_t redelivery_run_deadlines(struct task *task)
 			queue_set_state(queue, entry, ENTRY_READY);
 	}
 	if (top)
-		scheduler_wake_at(&broker->scheduler, task, top->key - broker->wall_offset_ms);
+		scheduler_wake_at(&broker->scheduler, task,
+				  top->key - broker->clock.wall_offset_ms);
 	return used;
 }

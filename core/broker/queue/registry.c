@@ -8,7 +8,7 @@ void registry_free(struct registry *registry)
 	array_free(&registry->by_name);
 	id_map_free(&registry->destinations);
 	id_map_free(&registry->queues);
-	array_free(&registry->followers);
+	array_free(&registry->fanout_ids);
 }
 
 static int compare(const struct destination *destination, enum destination_type type,
@@ -66,8 +66,8 @@ void registry_add(struct registry *registry, struct destination *destination)
 	array_insert(&registry->by_name, index, destination);
 	id_map_put(&registry->destinations, destination->id, destination);
 	if (is_follower(destination)) {
-		id_set_add(&registry->followers, destination->id);
-		registry->followers_version++;
+		id_set_add(&registry->fanout_ids, destination->id);
+		registry->fanout_version++;
 	}
 }
 
@@ -75,8 +75,8 @@ void registry_remove(struct registry *registry, const struct destination *destin
 {
 	array_remove(&registry->by_name, index_of(registry, destination_address(destination)));
 	id_map_remove(&registry->destinations, destination->id);
-	if (id_set_remove(&registry->followers, destination->id))
-		registry->followers_version++;
+	if (id_set_remove(&registry->fanout_ids, destination->id))
+		registry->fanout_version++;
 }
 
 struct destination *registry_find(const struct registry *registry, enum destination_type type,

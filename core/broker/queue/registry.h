@@ -19,8 +19,8 @@ struct registry {
 	struct id_map queues;
 
 	/* Destinations that get copies of what is sent to other topics, and a count of changes. */
-	id_set followers;
-	uint64_t followers_version;
+	id_set fanout_ids;
+	uint64_t fanout_version;
 };
 
 void registry_free(struct registry *registry);

@@ -12,7 +12,7 @@ static const struct queue_cursor *find_exclusive(const struct queue *queue)
 {
 	const struct queue_cursor *best = NULL;
 
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		if (cursor->recipient->exclusive && !is_too_far(queue, cursor) &&
 		    (!best || cursor->recipient->priority > best->recipient->priority))
 			best = cursor;
@@ -46,7 +46,7 @@ void standby_review(struct queue *queue)
 
 	const struct queue_cursor *exclusive = find_exclusive(queue);
 
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		set_standing_by(queue, cursor,
 				is_too_far(queue, cursor) ||
 					(exclusive ? cursor != exclusive

@@ -55,22 +55,29 @@ enum broker_phase {
 	BROKER_FAILED, /* could not load; see `failure` */
 };
 
+/* Relates the wall clock to the steady clock, whose time the scheduler holds. */
+struct broker_clock {
+	int64_t wall_offset_ms;  /* wall-clock time minus steady time */
+	int64_t armed_offset_ms; /* `wall_offset_ms` when the queues last set their timers */
+};
+
 struct broker {
 	struct broker_options options;
 	struct log *log;
+	char *identity; /* is stored, so it survives restarts */
+
 	enum broker_phase phase;
-	struct status failure;
+	struct status failure; /* why the phase is BROKER_FAILED */
 	int64_t started_ms;
-	char *identity; /* stays with the store */
 
 	struct scheduler scheduler;
-	int64_t wall_offset_ms; /* of the wall clock over the steady one */
-	int64_t armed_lead_ms;  /* what it was when the queues last set their timers */
+	struct broker_clock clock;
+
 	struct journal journal;
-	struct ownership ownership;
 	struct cache cache;
-	size_t reads_outstanding;
-	size_t transaction_bytes; /* of all sends that are not committed */
+	struct ownership ownership;
+	size_t reads_outstanding; /* that the store has yet to answer */
+	size_t transaction_bytes; /* of all sends in open transactions */
 
 	/* The state of the layers above this one, each defined in its own folder. */
 	struct registry *registry;
@@ -86,7 +93,7 @@ struct broker {
 /* For times that people and messages name. */
 static inline int64_t broker_now_ms(const struct broker *broker)
 {
-	return broker->scheduler.now_ms + broker->wall_offset_ms;
+	return broker->scheduler.now_ms + broker->clock.wall_offset_ms;
 }
 
 /* For the scheduler, and for durations. */
