@@ -59,7 +59,7 @@ static struct definition of_subscription(const struct queue *queue)
 {
 	return (struct definition){DEFINITION_SUBSCRIPTION, queue_ref_of(queue),
 				   .selector = selector_text(queue->subscription.selector),
-				   .no_local = queue->subscription.unwanted.client_hash};
+				   .no_local = queue->subscription.no_local.client_hash};
 }
 
 static struct definition of_factory(const struct factory *factory, struct buffer *encoded)
@@ -100,7 +100,7 @@ void admin_list_definitions(const struct admin_op *op,
 	}
 	array_each(destination, &broker->registry->by_name) {
 		definition = of_destination(*destination);
-		if (!(*destination)->owner_session_id && !(*destination)->is_placeholder)
+		if (!(*destination)->owner_session_id && !(*destination)->cluster.is_placeholder)
 			item(context, &definition);
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			definition = of_subscription(queue);

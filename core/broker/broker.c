@@ -48,7 +48,7 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 	broker->options = *options;
 	broker->log = log;
 	broker->started_ms = now.wall_ms;
-	broker->wall_offset_ms = broker->armed_lead_ms = now.wall_ms - now.steady_ms;
+	broker->clock.wall_offset_ms = broker->clock.armed_offset_ms = now.wall_ms - now.steady_ms;
 	scheduler_init(&broker->scheduler, now.steady_ms);
 	journal_init(&broker->journal, store, &broker->scheduler, options->uncommitted_bytes);
 	broker->ownership = (struct ownership){
@@ -73,13 +73,13 @@ struct broker *broker_create(const struct broker_options *options, struct store_
 void broker_set_time(struct broker *broker, struct instant now)
 {
 	broker->scheduler.now_ms = now.steady_ms;
-	broker->wall_offset_ms = now.wall_ms - now.steady_ms;
+	broker->clock.wall_offset_ms = now.wall_ms - now.steady_ms;
 
-	int64_t jump_ms = broker->wall_offset_ms - broker->armed_lead_ms;
+	int64_t jump_ms = broker->clock.wall_offset_ms - broker->clock.armed_offset_ms;
 
 	if (jump_ms > -CLOCK_JUMP_MS && jump_ms < CLOCK_JUMP_MS)
 		return;
-	broker->armed_lead_ms = broker->wall_offset_ms;
+	broker->clock.armed_offset_ms = broker->clock.wall_offset_ms;
 	log_event(broker->log, LOG_WARNING, "The wall clock has moved by %+" PRId64 " ms.",
 		  jump_ms);
 	array_each(destination, &broker->registry->by_name) {

@@ -13,12 +13,12 @@ static void add_load(struct buffer *loads, struct queue *queue)
 
 	if (!queue->durable || (limits->max_messages == NO_LIMIT && limits->max_bytes == NO_LIMIT))
 		return;
-	if (load.messages == queue->advertised_load.messages &&
-	    load.bytes == queue->advertised_load.bytes &&
-	    queue->advertised_arrivals == queue->meter.total.in)
+	if (load.messages == queue->cluster.advertised_load.messages &&
+	    load.bytes == queue->cluster.advertised_load.bytes &&
+	    queue->cluster.advertised_arrivals == queue->meter.total.in)
 		return;
-	queue->advertised_load = load;
-	queue->advertised_arrivals = queue->meter.total.in;
+	queue->cluster.advertised_load = load;
+	queue->cluster.advertised_arrivals = queue->meter.total.in;
 	fields_add_varint(loads, queue->id);
 	fields_add_varint(loads, load.messages);
 	fields_add_varint(loads, load.bytes);
@@ -26,11 +26,11 @@ static void add_load(struct buffer *loads, struct queue *queue)
 
 static void add_consumers(struct buffer *counts, struct destination *destination)
 {
-	if (destination->has_advertised_consumers &&
-	    destination->advertised_consumers == destination->consumers)
+	if (destination->cluster.has_advertised_consumers &&
+	    destination->cluster.advertised_consumers == destination->consumers)
 		return;
-	destination->has_advertised_consumers = true;
-	destination->advertised_consumers = destination->consumers;
+	destination->cluster.has_advertised_consumers = true;
+	destination->cluster.advertised_consumers = destination->consumers;
 	fields_add_varint(counts, destination->id);
 	fields_add_varint(counts, destination->consumers);
 }
@@ -45,7 +45,7 @@ void loads_tell(struct cluster *cluster)
 	array_each(item, &cluster->broker->registry->by_name) {
 		struct destination *destination = *item;
 
-		if (destination->remote && destination->dead_letters)
+		if (destination->remote && destination->usage.dead_letters)
 			fields_add_varint(&origins, destination->id);
 		if (destination->remote)
 			continue;
@@ -70,9 +70,9 @@ void loads_tell(struct cluster *cluster)
 void loads_forget_told(struct cluster *cluster)
 {
 	array_each(destination, &cluster->broker->registry->by_name) {
-		(*destination)->has_advertised_consumers = false;
+		(*destination)->cluster.has_advertised_consumers = false;
 		list_each(queue, &(*destination)->queues, struct queue, link)
-			queue->advertised_load.messages = UINT64_MAX;
+			queue->cluster.advertised_load.messages = UINT64_MAX;
 	}
 }
 
@@ -86,7 +86,7 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 
 		load.bytes = reader_varint(&loads);
 		if (queue && queue->destination->remote) {
-			queue->remote_load = load;
+			queue->cluster.owner_load = load;
 			destination_wake_producers(queue->destination);
 		}
 	}
@@ -102,7 +102,7 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 		size_t consumers = reader_varint(&counts);
 
 		if (destination && destination->remote)
-			destination->advertised_consumers = consumers;
+			destination->cluster.advertised_consumers = consumers;
 	}
 	for (struct reader ids = reader_of(frame->key); reader_has_more(&ids);) {
 		const struct leg *leg = id_map_get(&cluster->legs, reader_varint(&ids));

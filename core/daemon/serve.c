@@ -67,7 +67,7 @@ static struct broker_options options_of(struct daemon *daemon)
 	return (struct broker_options){
 		.auto_create = settings->destinations_auto_create,
 		.idle_destination_ms = MAX(settings->destinations_idle_ms, least_idle_ms),
-		.patience_ms = settings->attention_after_ms,
+		.attention_after_ms = settings->attention_after_ms,
 		.message_bytes = (size_t)settings->limits_message_bytes,
 		.cache_bytes = (size_t)settings->memory_cache_bytes,
 		.uncommitted_bytes = (size_t)settings->memory_uncommitted_bytes,

@@ -19,7 +19,7 @@ struct index_node {
 	unsigned shift;
 	uint64_t lowest_id; /* bounds on the ids below; they only ever widen */
 	uint64_t highest_id;
-	uint64_t marks[INDEX_TAG_COUNT];
+	uint64_t marks[INDEX_BIT_COUNT];
 	uint32_t offered[PRIORITY_COUNT]; /* how many entries below have each INDEX_OFFERED */
 	void *slots[FANOUT];
 };
@@ -58,7 +58,7 @@ static void grow_root(struct entry_index *index)
 	root->slots[slot_of(root, child->first)] = child;
 	root->lowest_id = child->lowest_id;
 	root->highest_id = child->highest_id;
-	for (unsigned mark = 0; mark < INDEX_TAG_COUNT; mark++)
+	for (unsigned mark = 0; mark < INDEX_BIT_COUNT; mark++)
 		root->marks[mark] = child->marks[mark] ? bit_of(root, child->first) : 0;
 	memcpy(root->offered, child->offered, sizeof(root->offered));
 	child->parent = index->root = root;
@@ -168,7 +168,7 @@ void entry_index_remove(struct entry_index *index, const struct entry *entry)
 
 	uint64_t bit = bit_of(node, entry->position);
 
-	for (unsigned mark = 0; mark < INDEX_TAG_COUNT; mark++)
+	for (unsigned mark = 0; mark < INDEX_BIT_COUNT; mark++)
 		if (node->marks[mark] & bit)
 			clear_mark(node, entry->position, mark);
 
@@ -192,7 +192,7 @@ struct entry *entry_index_at(const struct entry_index *index, uint64_t position)
 	return leaf ? leaf->slots[slot_of(leaf, position)] : NULL;
 }
 
-void entry_index_set_tag(struct entry_index *index, const struct entry *entry, unsigned mark,
+void entry_index_set_bit(struct entry_index *index, const struct entry *entry, unsigned mark,
 			 bool on)
 {
 	struct index_node *node = leaf_at(index, entry->position);
@@ -209,7 +209,7 @@ void entry_index_set_tag(struct entry_index *index, const struct entry *entry, u
 		node->marks[mark] |= bit_of(node, entry->position);
 }
 
-bool entry_index_has_tag(const struct entry_index *index, const struct entry *entry, unsigned mark)
+bool entry_index_has_bit(const struct entry_index *index, const struct entry *entry, unsigned mark)
 {
 	if (!entry_index_any(index, mark))
 		return false;

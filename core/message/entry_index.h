@@ -21,7 +21,7 @@ enum {
 		INDEX_OFFERED + PRIORITY_COUNT, /* plus its priority: waits, but is not offered */
 	INDEX_EVICTABLE = INDEX_DEFERRED +
 			  PRIORITY_COUNT, /* plus its priority: waits, and is no dead letter */
-	INDEX_TAG_COUNT = INDEX_EVICTABLE + PRIORITY_COUNT,
+	INDEX_BIT_COUNT = INDEX_EVICTABLE + PRIORITY_COUNT,
 };
 
 struct entry_index {
@@ -37,9 +37,9 @@ void entry_index_remove(struct entry_index *index, const struct entry *entry);
 
 struct entry *entry_index_at(const struct entry_index *index, uint64_t position);
 
-void entry_index_set_tag(struct entry_index *index, const struct entry *entry, unsigned mark,
+void entry_index_set_bit(struct entry_index *index, const struct entry *entry, unsigned mark,
 			 bool on);
-bool entry_index_has_tag(const struct entry_index *index, const struct entry *entry, unsigned mark);
+bool entry_index_has_bit(const struct entry_index *index, const struct entry *entry, unsigned mark);
 bool entry_index_any(const struct entry_index *index, unsigned mark);
 
 /* How many offered entries of that priority stand before the position. */

@@ -70,7 +70,7 @@ static void read_records(struct pg_client *client, struct store_read *read)
 static void read_audit(struct pg_client *client, struct store_read *read)
 {
 	PGresult *rows =
-		pg_run(client, read->falling ? GET_AUDIT_FALLING : GET_AUDIT_RISING,
+		pg_run(client, read->descending ? GET_AUDIT_FALLING : GET_AUDIT_RISING,
 		       (struct parameters){PG_NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id,
 						      AUDIT_PAGE_RECORDS)});
 

@@ -89,7 +89,7 @@ static void read_records(struct fetcher *fetcher, struct store_read *read, int64
 static void read_audit(struct fetcher *fetcher, struct store_read *read)
 {
 	sqlite3_stmt *rows =
-		fetcher->statements[read->falling ? GET_AUDIT_FALLING : GET_AUDIT_RISING];
+		fetcher->statements[read->descending ? GET_AUDIT_FALLING : GET_AUDIT_RISING];
 
 	database_bind(rows, NUMBERS(RECORD_AUDIT, (int64_t)read->beyond_id, AUDIT_PAGE_RECORDS),
 		      NO_BLOBS);

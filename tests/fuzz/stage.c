@@ -50,7 +50,7 @@ static void load(struct stage *stage)
 	static const struct broker_options options = {
 		.auto_create = true,
 		.idle_destination_ms = DAY_MS,
-		.patience_ms = 1000,
+		.attention_after_ms = 1000,
 		.message_bytes = 64 * KIB,
 		.cache_bytes = KIB,
 		.uncommitted_bytes = 16 * KIB,

@@ -86,7 +86,7 @@ TEST(entry_index_finds_and_counts_marked_entries)
 		}
 		marked[slot] = entries[slot] && dice_roll(&seed, 2);
 		if (entries[slot])
-			entry_index_set_tag(&index, entries[slot], INDEX_OFFERED, marked[slot]);
+			entry_index_set_bit(&index, entries[slot], INDEX_OFFERED, marked[slot]);
 
 		uint64_t from = dice_roll(&seed, SLOTS);
 		uint64_t next = from;

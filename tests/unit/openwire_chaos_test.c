@@ -305,13 +305,13 @@ static void assert_nothing_is_left_out(const struct broker *broker)
 	assert_int_equal(broker->sessions->prepared_bytes, 0);
 	array_each(destination, &broker->registry->by_name) {
 		assert_int_equal((*destination)->consumers + (*destination)->producers +
-					 (*destination)->uncommitted_sends,
+					 (*destination)->usage.uncommitted_sends,
 				 0);
 		list_each(queue, &(*destination)->queues, struct queue, link) {
 			assert_int_equal(queue->counts[ENTRY_IN_FLIGHT] + queue->counts[ENTRY_HELD],
 					 0);
-			assert_int_equal(queue->reserved.messages + queue->ranked_cursors +
-						 queue->standby_cursors,
+			assert_int_equal(queue->reserved.messages + queue->dispatch.ranked_count +
+						 queue->dispatch.standby_count,
 					 0);
 			assert_int_equal(queue->groups.by_hash.count, 0);
 		}

@@ -226,7 +226,7 @@ TEST(consumer_that_works_through_a_long_prefetch_is_slow_and_not_stuck)
 	struct rig rig;
 
 	rig_start(&rig);
-	rig.broker->options.patience_ms = 30000;
+	rig.broker->options.attention_after_ms = 30000;
 	client_open(&client, &rig);
 	for (int i = 0; i < 3; i++)
 		client_send(&client, "q", "m", (struct headers){0}, NULL);
@@ -254,7 +254,7 @@ TEST(consumer_without_prefetch_that_stops_asking_is_named)
 	struct rig rig;
 
 	rig_start(&rig);
-	rig.broker->options.patience_ms = 30000;
+	rig.broker->options.attention_after_ms = 30000;
 	client_open(&client, &rig);
 	client_send(&client, "q", "m", (struct headers){0}, NULL);
 	client_consume(&client, "q", 0);

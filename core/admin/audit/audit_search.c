@@ -177,7 +177,7 @@ void audit_search_start(struct admin *admin, struct audit_search *search)
 		.read = {.kind = READ_AUDIT,
 			 .done = on_page,
 			 .beyond_id = MIN(below_id, (uint64_t)INT64_MAX),
-			 .falling = true},
+			 .descending = true},
 	};
 	admin->broker->reads_outstanding++;
 	journal_await(&admin->broker->journal, &scan->durable);

@@ -104,7 +104,7 @@ void admin_delete_bridge(struct admin_op *op, struct slice name, bool force,
 	record_deletion(op, bridge, subscription);
 	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
 	bridges_discard(admin, bridge);
-	if (subscription && list_empty(&subscription->cursors))
+	if (subscription && list_empty(&subscription->dispatch.cursors))
 		queue_delete(subscription);
 	admin_op_finish(op, true, NULL);
 }

@@ -10,7 +10,7 @@
 static struct deletion_preview contents_of(const struct destination *destination)
 {
 	struct deletion_preview contents = {.messages = destination_depth(destination) +
-							destination->uncommitted_sends};
+							destination->usage.uncommitted_sends};
 
 	list_each(queue, &destination->queues, struct queue, link) {
 		if (!queue->subscription.id || !queue->durable)

@@ -68,7 +68,7 @@ static struct queue_view view_subscription(struct queue *queue)
 	};
 
 	add_queue(&view, queue);
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		view.consumers++;
 	return view;
 }
@@ -100,7 +100,7 @@ void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth
 
 	meter_chart(meters, span, depth, broker->queues->charts.since_ms, broker_steady_ms(broker),
 		    chart);
-	chart->first_ms += broker->wall_offset_ms;
+	chart->first_ms += broker->clock.wall_offset_ms;
 }
 
 void admin_view_trend(const struct admin *admin, const struct meter *meter, uint64_t depth,
@@ -139,7 +139,7 @@ void admin_list_used(const struct admin_op *op, int64_t since_ms,
 		     bool (*item)(void *context, const struct queue_view *view), void *context)
 {
 	array_each(destination, &op->admin->broker->registry->by_name) {
-		if ((*destination)->used_ms < since_ms || !admin_observes(op, *destination))
+		if ((*destination)->usage.last_ms < since_ms || !admin_observes(op, *destination))
 			continue;
 		struct queue_view view = view_destination(*destination);
 

@@ -179,7 +179,7 @@ void enqueue_reserve(struct enqueue *enqueue, struct broker *broker)
 {
 	enqueue->reserved = true;
 	array_each(id, &enqueue->destination_ids)
-		registry_destination(broker->registry, *id)->uncommitted_sends++;
+		registry_destination(broker->registry, *id)->usage.uncommitted_sends++;
 	array_each(target, &broker->route->targets) {
 		queue_reserve(target->queue, load_of_message(enqueue->message));
 		target->queue->uncommitted++;
@@ -193,7 +193,7 @@ static void unreserve(const struct enqueue *enqueue, struct broker *broker)
 		struct destination *destination = registry_destination(broker->registry, *id);
 
 		if (destination)
-			destination->uncommitted_sends--;
+			destination->usage.uncommitted_sends--;
 	}
 	array_each(id, &enqueue->reserved_queue_ids) {
 		struct queue *queue = registry_queue(broker->registry, *id);

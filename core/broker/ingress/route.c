@@ -24,14 +24,14 @@ static const id_set *followers_of(struct destination *topic)
 {
 	const struct registry *registry = topic->broker->registry;
 
-	if (topic->followers_version != registry->followers_version) {
-		topic->followers_version = registry->followers_version;
-		topic->followers.count = 0;
-		array_each(id, &registry->followers)
+	if (topic->fanout.version != registry->fanout_version) {
+		topic->fanout.version = registry->fanout_version;
+		topic->fanout.target_ids.count = 0;
+		array_each(id, &registry->fanout_ids)
 			if (follows(registry_destination(registry, *id), topic))
-				id_set_add(&topic->followers, *id);
+				id_set_add(&topic->fanout.target_ids, *id);
 	}
-	return &topic->followers;
+	return &topic->fanout.target_ids;
 }
 
 bool route_is_list(struct address address)
@@ -109,7 +109,7 @@ static bool add_matching(struct route *route, const struct destination *owner, s
 
 	envelope_init(&envelope, entry, message, destination_address(owner));
 	list_each(queue, &owner->queues, struct queue, link)
-		if (!is_unwanted(route->sender, queue->subscription.unwanted) &&
+		if (!is_unwanted(route->sender, queue->subscription.no_local) &&
 		    selector_matches(queue->subscription.selector, &envelope))
 			array_push(&route->targets, (struct route_target){queue, via});
 	return route->targets.count > before;
@@ -127,9 +127,10 @@ void route_add_subscriptions(struct route *route, struct destination *topic,
 
 		if (!follower->wildcard)
 			continue;
-		if (!topic->via)
-			topic->via = provenance_encode(&(struct provenance){.via = topic->name});
-		if (add_matching(route, follower, topic->via, entry, message))
+		if (!topic->fanout.provenance)
+			topic->fanout.provenance =
+				provenance_encode(&(struct provenance){.via = topic->name});
+		if (add_matching(route, follower, topic->fanout.provenance, entry, message))
 			array_push(&route->destinations, follower);
 	}
 }
@@ -178,7 +179,7 @@ void route_add_send(struct route *route, struct destination *destination, const 
 
 	size_t first_queue = route->targets.count;
 
-	array_each(id, &destination->followers) {
+	array_each(id, &destination->fanout.target_ids) {
 		struct destination *follower =
 			registry_destination(destination->broker->registry, *id);
 

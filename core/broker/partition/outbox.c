@@ -43,7 +43,7 @@ void outbox_send(struct queue *target, struct entry *entry)
 		batch_for(target->destination, target->id, queue_ref_of(target));
 
 	array_push(&batch->entries, entry);
-	load_add(&target->remote_load, load_of(entry));
+	load_add(&target->cluster.owner_load, load_of(entry));
 	journal_delete_entry(&target->broker->journal, entry);
 }
 

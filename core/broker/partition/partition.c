@@ -89,12 +89,12 @@ static bool is_busy(const struct destination *destination)
 		if (queue->out.messages || queue->uncommitted)
 			return true;
 		/* A call over HTTP that waits for a message. */
-		list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+		list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 			if (cursor->recipient->pulling &&
 			    !cursor_consumer(cursor)->session->is_node_session)
 				return true;
 	}
-	return destination->uncommitted_sends || !list_empty(&destination->parked_sends);
+	return destination->usage.uncommitted_sends || !list_empty(&destination->parked_sends);
 }
 
 static slot_set slots_where(const struct broker *broker, bool (*holds)(const struct destination *))
@@ -137,15 +137,15 @@ void partition_serve(struct broker *broker, slot_set slots)
 			continue;
 		destination->remote = false;
 		destination->totals = (struct totals){0};
-		destination->has_advertised_consumers = false;
+		destination->cluster.has_advertised_consumers = false;
 		destination_touch(destination);
-		if (destination->is_placeholder)
+		if (destination->cluster.is_placeholder)
 			catalog_save_destination(destination);
-		destination->is_placeholder = false;
+		destination->cluster.is_placeholder = false;
 		list_each(queue, &destination->queues, struct queue, link) {
-			queue->remote_load = (struct load){0};
-			queue->advertised_load.messages = UINT64_MAX;
-			scheduler_wake(&broker->scheduler, &queue->meet_deadlines);
+			queue->cluster.owner_load = (struct load){0};
+			queue->cluster.advertised_load.messages = UINT64_MAX;
+			scheduler_wake(&broker->scheduler, &queue->deadline_task);
 		}
 		if (destination->type == DESTINATION_QUEUE)
 			consumers_attach_wildcards(destination_own_queue(destination));

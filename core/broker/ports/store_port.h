@@ -183,7 +183,7 @@ struct store_read {
 	 * that fails its checksum has no bytes. A page that is not full is the last.
 	 */
 	uint64_t beyond_id;
-	bool falling;
+	bool descending;
 	bool is_later_page; /* of one scan, so it need not see what was done since the first */
 	bool truncated;     /* result: damage to the store hides the rest */
 

@@ -100,7 +100,7 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 	struct slice name = field[TAG_NAME].bytes;
 	struct destination *namesake = registry_find_permanent(broker->registry, type, name);
 
-	if (!name_check(name, "", &unused) || (namesake && !namesake->is_placeholder))
+	if (!name_check(name, "", &unused) || (namesake && !namesake->cluster.is_placeholder))
 		return false;
 	if (namesake)
 		destination_delete(namesake);
@@ -124,7 +124,7 @@ void catalog_save_subscription(const struct queue *queue)
 	fields_put_bytes(&record, TAG_NAME, slice_of(queue->subscription.id));
 	fields_put_bytes(&record, TAG_CLIENT_ID, slice_of(queue->subscription.client_id));
 	fields_put_bytes(&record, TAG_SELECTOR, selector_text(queue->subscription.selector));
-	fields_put_number(&record, TAG_NO_LOCAL, queue->subscription.unwanted.client_hash != 0);
+	fields_put_number(&record, TAG_NO_LOCAL, queue->subscription.no_local.client_hash != 0);
 	put(queue->broker, RECORD_SUBSCRIPTION, queue->id, &record);
 }
 

@@ -27,7 +27,7 @@ struct destination *destination_restore(struct broker *broker, uint64_t id,
 				      ? !ownership_has_session(&broker->ownership, owner_session_id)
 				      : !ownership_serves(&broker->ownership, destination->slot);
 	destination->created_ms = broker_now_ms(broker);
-	destination->used_ms = broker_steady_ms(broker);
+	destination->usage.last_ms = broker_steady_ms(broker);
 	destination->admit_parked.run = broker->queues->observer->admit_parked;
 
 	list_init(&destination->queues);
@@ -51,7 +51,7 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 	struct destination *destination = destination_restore(
 		broker, journal_take_id(&broker->journal), type, name, owner_session_id);
 
-	destination->is_placeholder = destination->remote && !owner_session_id;
+	destination->cluster.is_placeholder = destination->remote && !owner_session_id;
 	catalog_save_destination(destination);
 	broker->queues->observer->created(destination);
 	return destination;
@@ -182,7 +182,7 @@ const struct meter *destination_meter(const struct destination *destination)
 
 void destination_touch(struct destination *destination)
 {
-	destination->used_ms = broker_steady_ms(destination->broker);
+	destination->usage.last_ms = broker_steady_ms(destination->broker);
 }
 
 void destination_wake_producers(struct destination *destination)
@@ -244,12 +244,13 @@ static bool is_in_use(const struct destination *destination)
 		destination->type == DESTINATION_TOPIC && !list_empty(&destination->queues);
 
 	if (destination->remote)
-		return !destination->is_placeholder || destination->job_id;
+		return !destination->cluster.is_placeholder || destination->job_id;
 	return destination->configured || destination->owner_session_id ||
 	       destination->pause.scope || destination->broker->queues->pause.scope ||
-	       destination->job_id || destination->uncommitted_sends || destination->dead_letters ||
-	       has_subscriptions || destination->waiting_sends ||
-	       !list_empty(&destination->parked_sends) || destination_depth(destination) ||
+	       destination->job_id || destination->usage.uncommitted_sends ||
+	       destination->usage.dead_letters || has_subscriptions ||
+	       destination->usage.waiting_sends || !list_empty(&destination->parked_sends) ||
+	       destination_depth(destination) ||
 	       (destination->type == DESTINATION_QUEUE &&
 		(name_is_virtual_consumer(destination->name) ||
 		 is_consumed_by_name(destination_own_queue(destination))));
@@ -292,8 +293,9 @@ static size_t drop_idle(struct task *task)
 
 		if (is_in_use(destination)) {
 			destination_touch(destination);
-		} else if (broker_steady_ms(broker) - destination->used_ms >= idle_ms) {
-			log_event(broker->log, destination->is_placeholder ? LOG_DEBUG : LOG_INFO,
+		} else if (broker_steady_ms(broker) - destination->usage.last_ms >= idle_ms) {
+			log_event(broker->log,
+				  destination->cluster.is_placeholder ? LOG_DEBUG : LOG_INFO,
 				  "%s was dropped, since it was empty and unused for "
 				  "destinations.idle_ms.",
 				  destination_label(destination).text);

@@ -125,7 +125,7 @@ static struct entry *next_in_order(const struct queue *queue, const struct queue
 		 (strict_order_blocks(queue, cursor->recipient) ||
 		  (entry &&
 		   (entry->position == cursor->unselected_position ||
-		    !entry_index_has_tag(&queue->index, entry, INDEX_OFFERED + entry->priority))));
+		    !entry_index_has_bit(&queue->index, entry, INDEX_OFFERED + entry->priority))));
 	return entry;
 }
 
@@ -247,15 +247,15 @@ static bool is_stopped(const struct queue *queue)
 static struct queue_cursor *take_turn(struct queue *queue)
 {
 	struct queue_cursor *best =
-		list_first(&queue->dispatch.rotation, struct queue_cursor, turn);
+		list_first(&queue->dispatch.rotation, struct queue_cursor, in_rotation);
 
 	if (!best)
 		return NULL;
-	if (queue->ranked_cursors)
-		list_each(cursor, &queue->dispatch.rotation, struct queue_cursor, turn)
+	if (queue->dispatch.ranked_count)
+		list_each(cursor, &queue->dispatch.rotation, struct queue_cursor, in_rotation)
 			if (cursor->recipient->priority > best->recipient->priority)
 				best = cursor;
-	link_remove(&best->turn);
+	link_remove(&best->in_rotation);
 	return best;
 }
 
@@ -275,7 +275,7 @@ static size_t run(struct task *task)
 	for (struct queue_cursor *cursor;
 	     queue->counts[ENTRY_READY] && (cursor = take_turn(queue));) {
 		if (!cursor->recipient->has_room(cursor->recipient)) {
-			list_append(&cursor->recipient->starved_cursors, &cursor->turn);
+			list_append(&cursor->recipient->starved_cursors, &cursor->in_rotation);
 			continue;
 		}
 		enum dispatch_result result = serve(queue, cursor);
@@ -283,7 +283,7 @@ static size_t run(struct task *task)
 		list_append(result == DISPATCH_NOTHING    ? &unserved
 			    : result == DISPATCH_FETCHING ? &fetching
 							  : &queue->dispatch.rotation,
-			    &cursor->turn);
+			    &cursor->in_rotation);
 		if (result == DISPATCH_PROGRESS && ++used == SLICE_UNITS) {
 			dispatch_wake(queue);
 			break;
@@ -335,7 +335,7 @@ void dispatch_settled(struct queue *queue)
 
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor)
 {
-	list_move_last(&queue->dispatch.rotation, &cursor->turn);
+	list_move_last(&queue->dispatch.rotation, &cursor->in_rotation);
 	dispatch_wake(queue);
 }
 

@@ -141,7 +141,7 @@ static bool could_follow(const struct attributes *attributes, const struct desti
 		return false;
 
 	size_t consumers = !destination          ? 0
-			   : destination->remote ? destination->advertised_consumers
+			   : destination->remote ? destination->cluster.advertised_consumers
 						 : destination->consumers;
 
 	return !attributes->ordered || consumers <= 1 ||

@@ -22,7 +22,7 @@ static void count_dead_letter(struct queue *queue, struct entry *entry, bool arr
 
 	queue->dead_letters += change;
 	if (origin)
-		origin->dead_letters += change;
+		origin->usage.dead_letters += change;
 	if (arriving)
 		entry->flags |= ENTRY_DEAD_LETTER;
 }
@@ -114,7 +114,7 @@ struct queue *queue_create(struct broker *broker, struct destination *destinatio
 	queue->destination = destination;
 	queue->id = id;
 	queue->durable = durable;
-	queue->meet_deadlines.run = redelivery_run_deadlines;
+	queue->deadline_task.run = redelivery_run_deadlines;
 	queue->remove_entries.run = remove_entries;
 	dispatch_init(queue);
 	groups_init(&queue->groups);
@@ -133,7 +133,7 @@ static void stop_serving(struct queue *queue)
 	dispatch_free(queue);
 	groups_free(&queue->groups);
 	array_free(&queue->strict_order.positions);
-	scheduler_cancel(&queue->broker->scheduler, &queue->meet_deadlines);
+	scheduler_cancel(&queue->broker->scheduler, &queue->deadline_task);
 	heap_free(&queue->deadlines);
 }
 
@@ -192,7 +192,7 @@ void queue_unload(struct queue *queue)
 	memset(queue->counts, 0, sizeof(queue->counts));
 	queue->strict_order.stored = false;
 	queue->load = queue->out = queue->waiting_dead_letters = (struct load){0};
-	queue->remote_load = load;
+	queue->cluster.owner_load = load;
 }
 
 struct queue *queue_find_local(const struct broker *broker, uint64_t id)
@@ -243,21 +243,21 @@ static void refresh_deadline(struct queue *queue, struct entry *entry)
 		return;
 	heap_push(&queue->deadlines, at_ms, &entry->deadline);
 	if (heap_top(&queue->deadlines)->handle == &entry->deadline)
-		scheduler_wake_at(&queue->broker->scheduler, &queue->meet_deadlines,
+		scheduler_wake_at(&queue->broker->scheduler, &queue->deadline_task,
 				  at_ms - queue->broker->clock.wall_offset_ms);
 }
 
 void queue_refresh(struct queue *queue, struct entry *entry)
 {
 	bool withheld = queue->selection.blocks_chosen &&
-			entry_index_has_tag(&queue->index, entry, INDEX_CHOSEN);
+			entry_index_has_bit(&queue->index, entry, INDEX_CHOSEN);
 	bool offered = entry->state == ENTRY_READY && !(entry->flags & ENTRY_DAMAGED) && !withheld;
 
 	refresh_deadline(queue, entry);
-	entry_index_set_tag(&queue->index, entry, INDEX_OFFERED + entry->priority, offered);
-	entry_index_set_tag(&queue->index, entry, INDEX_DEFERRED + entry->priority,
+	entry_index_set_bit(&queue->index, entry, INDEX_OFFERED + entry->priority, offered);
+	entry_index_set_bit(&queue->index, entry, INDEX_DEFERRED + entry->priority,
 			    !offered && entry_is_waiting(entry));
-	entry_index_set_tag(&queue->index, entry, INDEX_EVICTABLE + entry->priority,
+	entry_index_set_bit(&queue->index, entry, INDEX_EVICTABLE + entry->priority,
 			    entry_is_waiting(entry) && !(entry->flags & ENTRY_DEAD_LETTER));
 	if (offered)
 		dispatch_offer(queue, entry);
@@ -284,7 +284,7 @@ void queue_restore(struct queue *queue, struct entry *entry)
 	queue->counts[entry->state]++;
 	groups_enter(queue, entry, entry->state);
 	add_to_load(queue, entry);
-	entry_index_set_tag(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
+	entry_index_set_bit(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	queue->last_position = MAX(queue->last_position, entry->position);
 }
@@ -330,7 +330,7 @@ void queue_extract(struct queue *queue, struct entry *entry, enum departure depa
 	totals->expired += departure == DEPARTURE_EXPIRED;
 	totals->evicted += departure == DEPARTURE_EVICTED;
 	if (departure != DEPARTURE_BY_JOB &&
-	    entry_index_has_tag(&queue->index, entry, INDEX_MATCHED)) {
+	    entry_index_has_bit(&queue->index, entry, INDEX_MATCHED)) {
 		queue->selection.expired += departure == DEPARTURE_EXPIRED;
 		queue->selection.consumed += departure != DEPARTURE_EXPIRED;
 	}
@@ -397,12 +397,12 @@ static void save_promotion(struct queue *queue, const struct entry *entry)
 
 void queue_set_priority(struct queue *queue, struct entry *entry, unsigned priority)
 {
-	entry_index_set_tag(&queue->index, entry, INDEX_PRIORITY + entry->priority, false);
-	entry_index_set_tag(&queue->index, entry, INDEX_OFFERED + entry->priority, false);
-	entry_index_set_tag(&queue->index, entry, INDEX_DEFERRED + entry->priority, false);
-	entry_index_set_tag(&queue->index, entry, INDEX_EVICTABLE + entry->priority, false);
+	entry_index_set_bit(&queue->index, entry, INDEX_PRIORITY + entry->priority, false);
+	entry_index_set_bit(&queue->index, entry, INDEX_OFFERED + entry->priority, false);
+	entry_index_set_bit(&queue->index, entry, INDEX_DEFERRED + entry->priority, false);
+	entry_index_set_bit(&queue->index, entry, INDEX_EVICTABLE + entry->priority, false);
 	entry->priority = priority & 0xf;
-	entry_index_set_tag(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
+	entry_index_set_bit(&queue->index, entry, INDEX_PRIORITY + entry->priority, true);
 	queue_refresh(queue, entry);
 	save_promotion(queue, entry);
 }
@@ -457,7 +457,7 @@ struct limit_violation queue_check_limits(const struct queue *queue, struct load
 
 struct load queue_load_with_reserved(const struct queue *queue)
 {
-	struct load load = queue->destination->remote ? queue->remote_load : queue->load;
+	struct load load = queue->destination->remote ? queue->cluster.owner_load : queue->load;
 
 	load_add(&load, queue->reserved);
 	return load;

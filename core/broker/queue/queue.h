@@ -28,7 +28,7 @@ struct subscription {
 	char *id;
 	char *client_id; /* empty if it belongs to no client */
 	struct selector *selector;
-	struct sender unwanted; /* JMS's noLocal */
+	struct sender no_local; /* JMS's noLocal */
 };
 
 /* What the queue does for the job that has it as its source. */

@@ -48,7 +48,7 @@ static struct entry *first_offered_again(struct queue_cursor *cursor,
 		unsigned priority = priority_of(top->key);
 
 		if (entry && entry->position < cursor->positions[priority] &&
-		    entry_index_has_tag(index, entry, INDEX_OFFERED + priority))
+		    entry_index_has_bit(index, entry, INDEX_OFFERED + priority))
 			return entry;
 		heap_pop(&cursor->offered_again);
 	}

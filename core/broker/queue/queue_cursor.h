@@ -32,7 +32,8 @@ struct recipient {
 struct queue_cursor {
 	struct link in_queue;
 	struct link in_consumer;
-	struct link turn; /* among the queue's willing taps, or else the consumer's starved ones */
+	struct link in_rotation; /* among the queue's willing taps, or else the consumer's starved
+				    ones */
 	struct recipient *recipient;
 	uint64_t queue_id;
 	bool stands_by;     /* and so is in neither of those lists */

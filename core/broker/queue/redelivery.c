@@ -74,12 +74,12 @@ void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms)
 		}
 	}
 	if (heap_count(&queue->deadlines))
-		scheduler_wake(&queue->broker->scheduler, &queue->meet_deadlines);
+		scheduler_wake(&queue->broker->scheduler, &queue->deadline_task);
 }
 
 size_t redelivery_run_deadlines(struct task *task)
 {
-	struct queue *queue = CONTAINER_OF(task, struct queue, meet_deadlines);
+	struct queue *queue = CONTAINER_OF(task, struct queue, deadline_task);
 	struct broker *broker = queue->broker;
 	int64_t now_ms = broker_now_ms(broker);
 	const struct heap_item *top;

@@ -27,5 +27,5 @@ void redelivery_return(struct queue *queue, struct entry *entry);
  */
 void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms);
 
-/* The queue's `meet_deadlines` task. */
+/* The queue's `deadline_task` task. */
 size_t redelivery_run_deadlines(struct task *task);

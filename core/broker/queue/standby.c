@@ -25,11 +25,11 @@ static void set_standing_by(struct queue *queue, struct queue_cursor *cursor, bo
 		return;
 	cursor->stands_by = stands_by;
 	if (stands_by) {
-		queue->standby_cursors++;
-		link_remove(&cursor->turn);
+		queue->dispatch.standby_count++;
+		link_remove(&cursor->in_rotation);
 		groups_unassign(queue, cursor);
 	} else {
-		queue->standby_cursors--;
+		queue->dispatch.standby_count--;
 		dispatch_enable_cursor(queue, cursor);
 	}
 }
@@ -40,8 +40,8 @@ void standby_review(struct queue *queue)
 	int64_t limit = attributes->max_active_consumers;
 	int64_t place = 0;
 
-	if (limit == NO_LIMIT && !attributes->local_only && !queue->ranked_cursors &&
-	    !queue->standby_cursors)
+	if (limit == NO_LIMIT && !attributes->local_only && !queue->dispatch.ranked_count &&
+	    !queue->dispatch.standby_count)
 		return;
 
 	const struct queue_cursor *exclusive = find_exclusive(queue);

@@ -21,7 +21,7 @@ struct queue *subscription_restore(struct destination *topic, uint64_t queue_id,
 		.id = slice_to_string(spec->id),
 		.client_id = slice_to_string(spec->client_id),
 		.selector = selector,
-		.unwanted.client_hash = spec->no_local ? slice_hash(spec->client_id) : 0,
+		.no_local.client_hash = spec->no_local ? slice_hash(spec->client_id) : 0,
 	};
 	return queue;
 }
@@ -37,7 +37,7 @@ struct queue *subscription_create_nondurable(struct destination *topic, struct s
 	struct subscription_spec spec = {.id = buffer_slice(&id)};
 	struct queue *queue = subscription_restore(topic, queue_id, false, &spec, selector);
 
-	queue->subscription.unwanted.session_id = unwanted_session_id;
+	queue->subscription.no_local.session_id = unwanted_session_id;
 	buffer_free(&id);
 	return queue;
 }

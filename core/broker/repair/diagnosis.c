@@ -18,13 +18,13 @@ static const struct finding nothing = {.cause = CAUSE_EMPTY};
 
 static bool is_notable(const struct broker *broker, int64_t for_ms)
 {
-	return for_ms >= MIN(NOTABLE_WAIT_MS, broker->options.patience_ms);
+	return for_ms >= MIN(NOTABLE_WAIT_MS, broker->options.attention_after_ms);
 }
 
 static struct finding waiting(const struct queue *queue, enum cause cause, uint64_t messages,
 			      int64_t for_ms)
 {
-	return (struct finding){cause, for_ms >= queue->broker->options.patience_ms,
+	return (struct finding){cause, for_ms >= queue->broker->options.attention_after_ms,
 				queue_ref_of(queue), messages, .for_ms = for_ms};
 }
 
@@ -127,7 +127,7 @@ static struct finding find_holder(const struct queue *queue)
 {
 	struct finding worst = nothing;
 
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue) {
 		const struct consumer *consumer = cursor_consumer(cursor);
 		int64_t unsettled_ms =
 			out_for_ms(queue, &consumer->deliveries, consumer->progress_ms);
@@ -168,7 +168,7 @@ static bool no_selector_matches(struct queue *queue)
 	/* There, a consumer that has nothing may only be waiting for its turn. */
 	if (strict_order_applies(queue) && queue->out.messages)
 		return false;
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		if (!cursor->stands_by &&
 		    (!cursor->recipient->selector || !dispatch_has_nothing_for(queue, cursor)))
 			return false;
@@ -180,7 +180,7 @@ static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
 {
 	uint64_t until = UINT64_MAX;
 
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue) {
 		if (cursor->stands_by)
 			continue;
 		if (!cursor->recipient->selector)
@@ -217,7 +217,7 @@ static struct finding find_idle_consumer(const struct queue *queue, struct findi
 {
 	const struct consumer *idle = NULL;
 
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue) {
 		if (cursor->stands_by)
 			continue;
 		idle = cursor_consumer(cursor);
@@ -241,10 +241,10 @@ static struct finding find_undispatched(struct queue *queue)
 			       ? nothing
 			       : (struct finding){CAUSE_DAMAGED, true, finding.ref,
 						  .messages = finding.messages};
-	if (list_empty(&queue->cursors) && queue->dead_letters)
+	if (list_empty(&queue->dispatch.cursors) && queue->dead_letters)
 		return (struct finding){CAUSE_DEAD_LETTERS, true, finding.ref,
 					.messages = queue->dead_letters};
-	if (list_empty(&queue->cursors))
+	if (list_empty(&queue->dispatch.cursors))
 		return finding;
 	finding.cause = CAUSE_NO_MATCH;
 	return no_selector_matches(queue) ? finding : find_idle_consumer(queue, finding);
@@ -267,7 +267,7 @@ static struct finding find_delay(const struct queue *queue)
 	finding.needs_attention =
 		state == ENTRY_RETRYING &&
 		MAX(next->due_ms, broker_now_ms(queue->broker)) - next->arrived_ms >=
-			queue->broker->options.patience_ms;
+			queue->broker->options.attention_after_ms;
 	return finding;
 }
 

@@ -19,7 +19,7 @@ struct instant {
 struct broker_options {
 	bool auto_create;
 	int64_t idle_destination_ms;
-	int64_t patience_ms; /* a wait that is longer needs attention */
+	int64_t attention_after_ms; /* a wait that is longer needs attention */
 	size_t message_bytes;
 	size_t cache_bytes;
 	size_t uncommitted_bytes;

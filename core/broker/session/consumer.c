@@ -19,8 +19,8 @@ void consumer_attach(struct consumer *consumer, struct queue *queue)
 	cursor->queue_id = queue->id;
 	list_init(&cursor->groups);
 	list_append(&consumer->cursors, &cursor->in_consumer);
-	list_append(&queue->cursors, &cursor->in_queue);
-	queue->ranked_cursors += is_ranked(consumer);
+	list_append(&queue->dispatch.cursors, &cursor->in_queue);
+	queue->dispatch.ranked_count += is_ranked(consumer);
 	queue->destination->consumers++;
 	destination_touch(queue->destination);
 	dispatch_enable_cursor(queue, cursor);
@@ -36,10 +36,10 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 {
 	link_remove(&cursor->in_consumer);
 	link_remove(&cursor->in_queue);
-	link_remove(&cursor->turn);
+	link_remove(&cursor->in_rotation);
 	groups_unassign(queue, cursor);
-	queue->ranked_cursors -= is_ranked(cursor_consumer(cursor));
-	queue->standby_cursors -= cursor->stands_by;
+	queue->dispatch.ranked_count -= is_ranked(cursor_consumer(cursor));
+	queue->dispatch.standby_count -= cursor->stands_by;
 	cursor_rewind(cursor);
 	free(cursor);
 	queue->destination->consumers--;
@@ -51,14 +51,15 @@ static void detach(struct queue_cursor *cursor, struct queue *queue)
 void consumer_offer_room(struct consumer *consumer)
 {
 	if (consumer_has_room(consumer))
-		list_each(cursor, &consumer->recipient.starved_cursors, struct queue_cursor, turn)
+		list_each(cursor, &consumer->recipient.starved_cursors, struct queue_cursor,
+			  in_rotation)
 			dispatch_enable_cursor(queue_of(cursor), cursor);
 }
 
 bool consumer_competes(const struct consumer *consumer)
 {
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
-		list_each(other, &queue_of(cursor)->cursors, struct queue_cursor, in_queue)
+		list_each(other, &queue_of(cursor)->dispatch.cursors, struct queue_cursor, in_queue)
 			if (other != cursor)
 				return true;
 	return false;
@@ -153,7 +154,7 @@ void consumer_expect_ack(struct consumer *consumer, const struct queue *queue)
 
 void consumers_recheck_ack_deadlines(struct queue *queue)
 {
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue)
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		set_ack_deadline(cursor_consumer(cursor), broker_steady_ms(queue->broker));
 }
 
@@ -296,7 +297,8 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 		struct queue *queue = queue_of(cursor);
 
 		detach(cursor, queue);
-		if (queue->subscription.id && !queue->durable && list_empty(&queue->cursors))
+		if (queue->subscription.id && !queue->durable &&
+		    list_empty(&queue->dispatch.cursors))
 			queue_delete(queue);
 	}
 	return_all(consumer, closing);
@@ -315,7 +317,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 
 void consumers_cancel(struct queue *queue, const struct status *reason)
 {
-	list_each(cursor, &queue->cursors, struct queue_cursor, in_queue) {
+	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue) {
 		struct consumer *consumer = cursor_consumer(cursor);
 
 		detach(cursor, queue);

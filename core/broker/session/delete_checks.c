@@ -22,7 +22,7 @@ static bool check_not_prepared(const struct broker *broker, uint64_t id, const c
 bool destination_may_delete(const struct destination *destination, bool force,
 			    struct status *status)
 {
-	uint64_t messages = destination_depth(destination) + destination->uncommitted_sends;
+	uint64_t messages = destination_depth(destination) + destination->usage.uncommitted_sends;
 
 	if (destination->job_id)
 		return destination_refuse_busy(destination, status);
@@ -40,7 +40,7 @@ bool destination_may_delete(const struct destination *destination, bool force,
 
 bool subscription_is_unused(const struct queue *queue, struct status *status)
 {
-	return list_empty(&queue->cursors) ||
+	return list_empty(&queue->dispatch.cursors) ||
 	       status_fail(status, STATUS_BUSY, "%s has a consumer; close that first.",
 			   queue_label(queue).text);
 }

@@ -31,7 +31,7 @@ static struct subscription_spec spec_of(struct buffer *out, struct slice client_
 bool subscription_may_join(const struct queue *queue, struct status *status)
 {
 	const struct queue_cursor *first =
-		list_first(&queue->cursors, struct queue_cursor, in_queue);
+		list_first(&queue->dispatch.cursors, struct queue_cursor, in_queue);
 
 	if (!queue->durable)
 		return status_fail(status, STATUS_FORBIDDEN,
@@ -66,7 +66,7 @@ static bool reconcile(const struct session *session, struct destination *topic,
 				   "%s belongs to another client; choose another name.",
 				   queue_label(found).text);
 	if (found && slice_equal(selector, selector_text(found->subscription.selector)) &&
-	    spec->no_local == (found->subscription.unwanted.client_hash != 0)) {
+	    spec->no_local == (found->subscription.no_local.client_hash != 0)) {
 		*kept = found;
 		return shared ? subscription_may_join(found, status)
 			      : subscription_is_unused(found, status);
@@ -140,7 +140,7 @@ bool session_recall_subscription(const struct session *session, struct consumer_
 		return false;
 	spec->address = destination_address(queue->destination);
 	spec->selector = selector_text(queue->subscription.selector);
-	spec->no_local = queue->subscription.unwanted.client_hash;
+	spec->no_local = queue->subscription.no_local.client_hash;
 	return true;
 }
 

@@ -21,9 +21,9 @@ static void count_parked(const struct send *send, bool waits)
 			registry_destination(send->session->broker->registry, *id);
 
 		if (named && waits)
-			named->waiting_sends++;
+			named->usage.waiting_sends++;
 		else if (named)
-			named->waiting_sends--;
+			named->usage.waiting_sends--;
 	}
 }
 
@@ -143,7 +143,7 @@ static bool has_other_parked_sends(const struct send *send)
 		const struct destination *named =
 			registry_destination(send->session->broker->registry, *id);
 
-		if (named && named->waiting_sends > (link_listed(&send->in_session) ? 1 : 0))
+		if (named && named->usage.waiting_sends > (link_listed(&send->in_session) ? 1 : 0))
 			return true;
 	}
 	return false;

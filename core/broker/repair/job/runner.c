@@ -60,7 +60,7 @@ static void choose(struct job *job, struct queue *source, struct entry *entry)
 		id_set_add(&job->chosen_in_flight, entry->id);
 	if (job->report.spec.dry_run)
 		return;
-	entry_index_set_tag(&source->index, entry, INDEX_CHOSEN, true);
+	entry_index_set_bit(&source->index, entry, INDEX_CHOSEN, true);
 	if (source->selection.blocks_chosen)
 		queue_refresh(source, entry);
 }
@@ -110,7 +110,7 @@ static bool select_entry(struct scan *scan, struct queue *source, struct entry *
 		count(job, skip);
 		return true;
 	}
-	entry_index_set_tag(&source->index, entry, INDEX_MATCHED, true);
+	entry_index_set_bit(&source->index, entry, INDEX_MATCHED, true);
 	if (skip == SKIP_IN_FLIGHT || skip == SKIP_HELD || skip == SKIP_RETRYING)
 		job_remember_skip(job, entry->id, skip);
 	return true;
@@ -122,9 +122,9 @@ static bool act_on_entry(struct scan *scan, struct queue *source, struct entry *
 	struct job *job = CONTAINER_OF(scan, struct job, scan);
 	enum job_skip skip = assess(job, entry, message);
 
-	if (skip == SKIP_NONE && !entry_index_has_tag(&source->index, entry, INDEX_CHOSEN))
+	if (skip == SKIP_NONE && !entry_index_has_bit(&source->index, entry, INDEX_CHOSEN))
 		skip = why_not_chosen(job, entry);
-	entry_index_set_tag(&source->index, entry, INDEX_MATCHED, false);
+	entry_index_set_bit(&source->index, entry, INDEX_MATCHED, false);
 	job->cursor = entry->position;
 	count(job, skip);
 	if (skip == SKIP_NONE)
@@ -155,7 +155,7 @@ static void start_scan(struct job *job, enum job_phase phase)
 
 static void find_holders(struct job *job, const struct queue *source)
 {
-	list_each(cursor, &source->cursors, struct queue_cursor, in_queue) {
+	list_each(cursor, &source->dispatch.cursors, struct queue_cursor, in_queue) {
 		list_each(delivery, &cursor_consumer(cursor)->deliveries, struct delivery, link)
 			if (id_set_has(&job->chosen_in_flight, delivery->entry_id))
 				id_set_add(&job->report.released_session_ids,
@@ -277,8 +277,8 @@ static bool sweep_slice(struct queue *source)
 			entry = entry_index_next(&source->index, INDEX_CHOSEN, 0);
 		if (!entry)
 			return true;
-		entry_index_set_tag(&source->index, entry, INDEX_MATCHED, false);
-		entry_index_set_tag(&source->index, entry, INDEX_CHOSEN, false);
+		entry_index_set_bit(&source->index, entry, INDEX_MATCHED, false);
+		entry_index_set_bit(&source->index, entry, INDEX_CHOSEN, false);
 		if (source->selection.blocks_chosen)
 			queue_refresh(source, entry);
 	}
