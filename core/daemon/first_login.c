@@ -23,11 +23,11 @@ static bool generate(const char *directory, struct buffer *password, struct stat
 	random_add_text(password, PASSWORD_CHARACTERS);
 	buffer_add_byte(password, '\n');
 
-	bool kept = file_write_private(buffer_string(&path), buffer_slice(password), status);
+	bool written = file_write_private(buffer_string(&path), buffer_slice(password), status);
 
 	password->length--;
 	buffer_free(&path);
-	return kept;
+	return written;
 }
 
 bool first_login_create(struct auth *auth, struct journal *journal, const char *directory,

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "broker/session/session_state.h"
-#include "daemon/state.h"
+#include "daemon/daemon.h"
 #include "net/dialer.h"
 #include "net/handshake.h"
 #include "os/clock.h"
@@ -25,7 +25,7 @@ static void on_event(evutil_socket_t fd, short what, void *context)
 	struct daemon *daemon = context;
 
 	daemon->woken |= (what & EV_READ) != 0;
-	daemon->upkeep.reload_wanted |= what & EV_SIGNAL && fd == SIGHUP;
+	daemon->housekeeping.reload_wanted |= what & EV_SIGNAL && fd == SIGHUP;
 	daemon->admin.stop_requested |= what & EV_SIGNAL && fd != SIGHUP;
 }
 
@@ -77,7 +77,7 @@ static void collect_from_threads(struct daemon *daemon)
 	    !daemon->admin.stop_requested) {
 		log_event(&daemon->sink.log, LOG_WARNING, "%s Joining the cluster anew.",
 			  failure.detail);
-		membership_rejoin();
+		cluster_node_restart();
 	}
 	/* What was not confirmed may or may not be on disk. Only recovery can tell. */
 	log_event(&daemon->sink.log, LOG_ERROR,
@@ -86,15 +86,15 @@ static void collect_from_threads(struct daemon *daemon)
 }
 
 /* Of its own accord, malloc gives back only what lies at the very end of its heap. */
-static void give_memory_back(struct daemon *daemon)
+static void trim_heap(struct daemon *daemon)
 {
 	uint64_t entries = daemon->broker->queues->entry_count;
 
-	daemon->most_entries = MAX(daemon->most_entries, entries);
-	if (daemon->most_entries < LARGE_BACKLOG || entries > daemon->most_entries / 8)
+	daemon->peak_entries = MAX(daemon->peak_entries, entries);
+	if (daemon->peak_entries < LARGE_BACKLOG || entries > daemon->peak_entries / 8)
 		return;
 	malloc_trim(0);
-	daemon->most_entries = entries;
+	daemon->peak_entries = entries;
 }
 
 static void limit_stop(struct daemon *daemon, int64_t now_ms)
@@ -114,7 +114,8 @@ static void tick_store(struct daemon *daemon)
 		store->tick(store, now_ms);
 	store_watch_review(&daemon->store_watch, store, now_ms);
 	/* A weakness that is there from the start is logged with the other warnings. */
-	store_watch_note_safety_warning(&daemon->store_watch, store, !daemon->upkeep.call.admin);
+	store_watch_note_safety_warning(&daemon->store_watch, store,
+					!daemon->housekeeping.call.admin);
 	limit_stop(daemon, now_ms);
 }
 
@@ -134,14 +135,14 @@ bool loop_await_store(struct daemon *daemon, const char *step,
 		return false;
 	list_init(&done);
 	for (worker_submit(worker, &item); list_empty(&done); worker_collect(worker, &done)) {
-		store_watch_await(&daemon->store_watch, step, since_ms, clock_steady_ms());
+		store_watch_review_step(&daemon->store_watch, step, since_ms, clock_steady_ms());
 		limit_stop(daemon, clock_steady_ms());
 		wait_for_event(daemon, LONGEST_SLEEP_MS);
 		/* Another thread may have written to it too, so the next turn has to look. */
 		daemon->woken |= !eventfd_read(daemon->wake_fd, &count);
 	}
 	worker_stop(worker, &done);
-	store_watch_end_await(&daemon->store_watch);
+	store_watch_end_step(&daemon->store_watch);
 	return true;
 }
 
@@ -156,9 +157,9 @@ void loop_turn(struct daemon *daemon)
 		cluster_begin_turn(cluster);
 	if (daemon->woken)
 		collect_from_threads(daemon);
-	supervisor_beat(&daemon->supervisor, broker_steady_ms(daemon->broker));
+	systemd_feed_watchdog(&daemon->systemd, broker_steady_ms(daemon->broker));
 	tick_store(daemon);
-	upkeep_run(&daemon->upkeep);
+	housekeeping_run(&daemon->housekeeping);
 	if (auth_run(daemon->admin.auth))
 		sessions_recheck_rights(daemon->broker);
 	handshakes_run(daemon->ports.handshakes);
@@ -174,7 +175,7 @@ void loop_turn(struct daemon *daemon)
 	if (cluster)
 		cluster_end_turn(cluster);
 	messaging_flush(daemon->messaging);
-	give_memory_back(daemon);
+	trim_heap(daemon);
 }
 
 bool loop_start(struct daemon *daemon, struct status *status)
@@ -214,24 +215,24 @@ void loop_free(struct daemon *daemon)
 
 static void on_answer(struct request *request, const struct status *refusal)
 {
-	struct awaited *awaited = CONTAINER_OF(request, struct awaited, request);
+	struct awaited_request *awaited = CONTAINER_OF(request, struct awaited_request, request);
 
 	awaited->answered = true;
 	if (refusal)
 		awaited->refusal = *refusal;
 }
 
-struct request *awaited_request(struct awaited *awaited)
+struct request *awaited_request_init(struct awaited_request *awaited)
 {
-	*awaited = (struct awaited){.request.done = on_answer};
+	*awaited = (struct awaited_request){.request.done = on_answer};
 	return &awaited->request;
 }
 
-bool loop_await(struct daemon *daemon, struct awaited *awaited, int64_t patience_ms,
+bool loop_await(struct daemon *daemon, struct awaited_request *awaited, int64_t timeout_ms,
 		struct status *status)
 {
 	for (int64_t since_ms = clock_steady_ms();
-	     !awaited->answered && clock_steady_ms() - since_ms < patience_ms;)
+	     !awaited->answered && clock_steady_ms() - since_ms < timeout_ms;)
 		loop_turn(daemon);
 	request_abandon(&awaited->request);
 	if (!awaited->answered)

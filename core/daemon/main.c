@@ -8,9 +8,9 @@
 #include "auth/directory/directory.h"
 #include "auth/tls/certificates.h"
 #include "cli/commands.h"
-#include "daemon/invocation.h"
+#include "daemon/local_config.h"
 #include "daemon/log_sink.h"
-#include "daemon/manual.h"
+#include "daemon/man_pages.h"
 #include "daemon/reference.h"
 #include "daemon/serve.h"
 #include "http/api/definitions.h"
@@ -25,16 +25,15 @@ static bool check_definitions(const struct settings *settings, struct status *st
 
 static enum exit_status run_serve(const struct arguments *arguments)
 {
-	struct invocation invocation;
-	enum exit_status result = invocation_read(&invocation, arguments);
+	struct local_config config;
+	enum exit_status result = local_config_read(&config, arguments);
 	struct status status;
 
-	if (!result &&
-	    !(check_definitions(&invocation.settings, &status) &&
-	      serve(&invocation.settings, &invocation.origin, buffer_string(&invocation.directory),
-		    arguments_has(arguments, OPTION_PAUSED), &status)))
+	if (!result && !(check_definitions(&config.settings, &status) &&
+			 serve(&config.settings, &config.origin, buffer_string(&config.directory),
+			       arguments_has(arguments, OPTION_PAUSED), &status)))
 		result = cli_complain(EXIT_REFUSED, status.detail);
-	invocation_free(&invocation);
+	local_config_free(&config);
 	return result;
 }
 
@@ -99,10 +98,10 @@ static enum exit_status ask_for_stored(const struct arguments *arguments, const 
 }
 
 /* Puts the stored values into the invocation's settings, and warns of those that they override. */
-static enum exit_status add_stored(const struct arguments *arguments, struct invocation *invocation,
+static enum exit_status add_stored(const struct arguments *arguments, struct local_config *config,
 				   struct log *log)
 {
-	const char *directory = buffer_string(&invocation->directory);
+	const char *directory = buffer_string(&config->directory);
 	struct settings configured;
 	struct settings stored;
 	struct status status;
@@ -110,10 +109,10 @@ static enum exit_status add_stored(const struct arguments *arguments, struct inv
 					  ? ask_for_stored(arguments, directory, &stored, log)
 					  : cli_complain(EXIT_REFUSED, status.detail);
 
-	settings_copy(&configured, &invocation->settings);
-	settings_overlay(&invocation->settings, &stored);
+	settings_copy(&configured, &config->settings);
+	settings_overlay(&config->settings, &stored);
 	if (!result)
-		settings_warn_of_overrides(&configured, &invocation->settings, log);
+		settings_warn_of_overrides(&configured, &config->settings, log);
 	settings_free(&configured);
 	settings_free(&stored);
 	return result;
@@ -121,23 +120,23 @@ static enum exit_status add_stored(const struct arguments *arguments, struct inv
 
 static enum exit_status run_config(const struct arguments *arguments)
 {
-	struct invocation invocation;
-	enum exit_status result = invocation_read(&invocation, arguments);
+	struct local_config config;
+	enum exit_status result = local_config_read(&config, arguments);
 	struct log_sink sink;
 	struct status status;
 
 	if (!result) {
-		log_sink_configure(&sink, &invocation.settings);
+		log_sink_configure(&sink, &config.settings);
 		settings_check_environment(&sink.log);
-		result = add_stored(arguments, &invocation, &sink.log);
+		result = add_stored(arguments, &config, &sink.log);
 	}
 	if (!result && strcmp(arguments->command->verb, "show") == 0)
-		print_settings(&invocation.settings);
-	else if (!result && check_settings(&invocation.settings, &status))
+		print_settings(&config.settings);
+	else if (!result && check_settings(&config.settings, &status))
 		puts("The settings are valid.");
 	else if (!result)
 		result = cli_complain(EXIT_REFUSED, status.detail);
-	invocation_free(&invocation);
+	local_config_free(&config);
 	return result;
 }
 
@@ -158,9 +157,9 @@ static enum exit_status run_reference(const struct arguments *arguments)
 static enum exit_status run_manual(const struct arguments *arguments)
 {
 	if (strcmp(arguments->operands.items[0], "5") == 0)
-		manual_print_settings();
+		man_pages_print_settings();
 	else
-		manual_print_commands(arguments->commands);
+		man_pages_print_commands(arguments->commands);
 	return EXIT_DONE;
 }
 

@@ -5,11 +5,11 @@
 #include <unistd.h>
 
 #include "daemon/data_directory.h"
-#include "daemon/offline.h"
+#include "daemon/offline_command.h"
 #include "store/home.h"
 
 struct migration {
-	struct offline *offline;
+	struct offline_command *command;
 	struct depot *source;
 	struct depot target;
 	int lock_fd; /* of the target's directory, if that is another */
@@ -56,7 +56,7 @@ static bool find_source(struct migration *migration, struct status *status)
 				   target->label);
 	if (is_target) {
 		depot_close(source);
-		depot_init(source, "", migration->offline->directory, status);
+		depot_init(source, "", migration->command->directory, status);
 	}
 
 	struct home home = home_read(source->directory);
@@ -66,7 +66,7 @@ static bool find_source(struct migration *migration, struct status *status)
 				   "The broker of %s has run on PostgreSQL since, so its SQLite "
 				   "store is out of date; set store.url to the one that it ran on.",
 				   source->directory);
-	return offline_open(migration->offline, source, DEPOT_TAKE, status) &&
+	return offline_open(migration->command, source, DEPOT_TAKE, status) &&
 	       depot_require(source, status) &&
 	       (source->is_postgres || sqlite_settle(source->directory, status));
 }
@@ -80,7 +80,7 @@ static bool open_target(struct migration *migration, struct status *status)
 	    (migration->lock_fd = data_directory_lock(target->directory, status)) < 0)
 		return false;
 	if (source->is_postgres && target->is_postgres) {
-		if (!offline_open(migration->offline, target, DEPOT_LOOK, status))
+		if (!offline_open(migration->command, target, DEPOT_LOOK, status))
 			return false;
 		if (target->metadata.identity == source->metadata.identity)
 			return status_fail(
@@ -88,7 +88,7 @@ static bool open_target(struct migration *migration, struct status *status)
 				"%s is the source under another URL; choose another schema.",
 				target->label);
 	}
-	return offline_open(migration->offline, target, DEPOT_MAKE, status);
+	return offline_open(migration->command, target, DEPOT_MAKE, status);
 }
 
 /* As it is after a run that was interrupted at its very end. */
@@ -117,14 +117,14 @@ static bool copy(struct migration *migration, struct store_report *report, struc
 			      home_read(target->directory).identity == source->metadata.identity;
 
 	if (!depot_is_empty(target) && !is_left_behind &&
-	    !arguments_has(migration->offline->arguments, OPTION_FORCE))
+	    !arguments_has(migration->command->arguments, OPTION_FORCE))
 		return is_copied(migration, report) ||
 		       status_fail(status, STATUS_NOT_EMPTY,
 				   "%s holds other data; choose an empty store, or add --force to "
 				   "replace it.",
 				   target->label);
 
-	bool copied = offline_replace(migration->offline, target, &shipment, status);
+	bool copied = offline_replace(migration->command, target, &shipment, status);
 
 	*report = shipment.report;
 	return copied;
@@ -141,14 +141,14 @@ static bool note_move(const struct migration *migration, struct status *status)
 	return depot_move_in(source, target->directory, true, status);
 }
 
-static bool migrate(struct offline *offline, struct status *status)
+static bool migrate(struct offline_command *command, struct status *status)
 {
-	const char *to = arguments_text(offline->arguments, OPTION_TO);
-	const char *directory = sqlite_directory(to, offline->directory);
-	struct migration migration = {offline, &offline->depot, .lock_fd = -1};
+	const char *to = arguments_text(command->arguments, OPTION_TO);
+	const char *directory = sqlite_directory(to, command->directory);
+	struct migration migration = {command, &command->depot, .lock_fd = -1};
 	struct store_report report = {0};
 	bool migrated = depot_init(&migration.target, to,
-				   directory ? directory : offline->directory, status) &&
+				   directory ? directory : command->directory, status) &&
 			find_source(&migration, status) && open_target(&migration, status) &&
 			copy(&migration, &report, status) && note_move(&migration, status);
 
@@ -163,7 +163,7 @@ static bool migrate(struct offline *offline, struct status *status)
 	return migrated;
 }
 
-enum exit_status run_migrate(const struct arguments *arguments)
+enum exit_status migration_run(const struct arguments *arguments)
 {
 	const char *to = arguments_text(arguments, OPTION_TO);
 
@@ -172,5 +172,5 @@ enum exit_status run_migrate(const struct arguments *arguments)
 			arguments,
 			"--to needs the new store: a postgresql:// URL, sqlite for the data "
 			"directory's own, or sqlite:DIR.");
-	return offline_run(arguments, migrate, true);
+	return offline_command_run(arguments, migrate, true);
 }

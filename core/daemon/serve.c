@@ -14,9 +14,9 @@
 #include "admin/settings/stored_settings.h"
 #include "auth/crypto/keyring.h"
 #include "auth/crypto/password_verifier.h"
+#include "daemon/daemon.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
-#include "daemon/state.h"
 #include "net/dialer.h"
 #include "net/handshake.h"
 #include "net/link_tls.h"
@@ -127,7 +127,7 @@ static void follow_settings(struct admin *admin)
 	handshakes_set_patience(daemon->ports.handshakes, daemon->settings->limits_login_ms);
 }
 
-struct store_opening {
+struct store_open_call {
 	struct store_options options;
 	struct store_port *store;
 	struct status *status;
@@ -135,10 +135,10 @@ struct store_opening {
 
 static void open_store_blocking(void *context, struct list *unused)
 {
-	struct store_opening *opening = context;
+	struct store_open_call *call = context;
 
 	(void)unused;
-	opening->store = store_open(&opening->options, opening->status);
+	call->store = store_open(&call->options, call->status);
 }
 
 static void close_store_blocking(void *context, struct list *unused)
@@ -164,21 +164,21 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	struct admin *admin = &daemon->admin;
 	bool alone = !settings_use_cluster(settings);
 	struct lease_request lease_request = {admin->node_name, alone,
-					      alone ? SLICE("") : membership_card(daemon),
+					      alone ? SLICE("") : cluster_node_describe(daemon),
 					      settings->cluster_lease_ms};
-	struct store_opening opening = {
+	struct store_open_call call = {
 		{settings->store_url, daemon->directory, lease_request, daemon->wake_fd},
 		.status = status};
 
 	daemon->store_watch.log = admin->log;
-	loop_await_store(daemon, "open", open_store_blocking, &opening, status);
-	daemon->store = opening.store;
+	loop_await_store(daemon, "open", open_store_blocking, &call, status);
+	daemon->store = call.store;
 	if (!daemon->store || alone)
 		return daemon->store;
 	daemon->ports.link_tls = link_tls_create(daemon->store->lease_port->secret);
-	admin->cluster = cluster_create(&(struct cluster_options){daemon->store, admin->log,
-								  settings->cluster_lease_ms,
-								  opening_follow_slots, daemon});
+	admin->cluster = cluster_create(
+		&(struct cluster_options){daemon->store, admin->log, settings->cluster_lease_ms,
+					  startup_on_slots_changed, daemon});
 	http_service_join(daemon->http);
 	return true;
 }
@@ -217,7 +217,7 @@ static bool open_settings(struct daemon *daemon, struct status *status)
 	return admin->certificates;
 }
 
-static bool assemble(struct daemon *daemon, struct status *status)
+static bool create_daemon(struct daemon *daemon, struct status *status)
 {
 	const struct settings *settings = daemon->settings;
 	struct admin *admin = &daemon->admin;
@@ -236,31 +236,30 @@ static bool assemble(struct daemon *daemon, struct status *status)
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
 	/* The store comes last, so that a port in use leaves a new data directory without one. */
-	bool assembled =
-		(daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
-		loop_start(daemon, status) && open_settings(daemon, status) &&
-		ports_bind(&daemon->ports, daemon->events, admin, status) &&
-		(admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
-		(daemon->http = http_service_create(daemon->events, admin, status)) &&
-		open_store(daemon, status);
+	bool created = (daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
+		       loop_start(daemon, status) && open_settings(daemon, status) &&
+		       listen_ports_bind(&daemon->ports, daemon->events, admin, status) &&
+		       (admin->auth = auth_create(daemon->wake_fd, settings, admin->log, status)) &&
+		       (daemon->http = http_service_create(daemon->events, admin, status)) &&
+		       open_store(daemon, status);
 
-	if (assembled)
+	if (created)
 		create_broker(daemon);
-	return assembled;
+	return created;
 }
 
-static void wind_down(struct daemon *daemon)
+static void shut_down(struct daemon *daemon)
 {
 	struct cluster *cluster = daemon->admin.cluster;
 
 	daemon->admin.stop_requested = true;
-	supervisor_tell(&daemon->supervisor, "STOPPING=1");
+	systemd_notify(&daemon->systemd, "STOPPING=1");
 	audit_logins_flush(daemon->admin.audit_logins);
 	bridges_stop(&daemon->admin);
 	while (bridges_any_connected(&daemon->admin))
 		loop_turn(daemon);
 	if (cluster)
-		membership_leave(daemon);
+		cluster_node_leave(daemon);
 	bridges_assign_slots(&daemon->admin, 0);
 	broker_stop(daemon->broker);
 	while (!broker_is_idle(daemon->broker) || messaging_has_work(daemon->messaging) ||
@@ -268,11 +267,11 @@ static void wind_down(struct daemon *daemon)
 		loop_turn(daemon);
 }
 
-static void take_apart(struct daemon *daemon)
+static void free_daemon(struct daemon *daemon)
 {
-	upkeep_stop(&daemon->upkeep);
+	housekeeping_stop(&daemon->housekeeping);
 	http_service_free(daemon->http);
-	ports_free(&daemon->ports);
+	listen_ports_free(&daemon->ports);
 	bridges_free(&daemon->admin);
 	messaging_free(daemon->messaging);
 	cluster_free(daemon->admin.cluster);
@@ -313,9 +312,9 @@ bool serve(struct settings *settings, const struct settings_origin *origin, cons
 	prepare_process();
 	log_sink_configure(&daemon.sink, settings);
 	settings_check_environment(&daemon.sink.log);
-	supervisor_open(&daemon.supervisor);
+	systemd_open(&daemon.systemd);
 
-	bool served = assemble(&daemon, status) && open_for_business(&daemon, paused, status);
+	bool served = create_daemon(&daemon, status) && startup_run(&daemon, paused, status);
 
 	while (served && !daemon.admin.stop_requested && daemon.broker->phase != BROKER_FAILED)
 		loop_turn(&daemon);
@@ -324,9 +323,9 @@ bool serve(struct settings *settings, const struct settings_origin *origin, cons
 		served = false;
 	}
 	if (daemon.broker)
-		wind_down(&daemon);
-	take_apart(&daemon);
-	supervisor_close(&daemon.supervisor);
+		shut_down(&daemon);
+	free_daemon(&daemon);
+	systemd_close(&daemon.systemd);
 	if (served)
 		log_event(&daemon.sink.log, LOG_INFO, "Stopped cleanly.");
 	return served;

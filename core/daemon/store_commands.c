@@ -5,43 +5,43 @@
 
 #include "cli/commands.h"
 #include "daemon/data_directory.h"
-#include "daemon/offline.h"
+#include "daemon/offline_command.h"
 #include "os/local_socket.h"
 #include "store/postgres/backup.h"
 #include "store/postgres/lease.h"
 
-static bool init(struct offline *offline, struct status *status)
+static bool init(struct offline_command *command, struct status *status)
 {
-	struct depot *depot = &offline->depot;
+	struct depot *depot = &command->depot;
 
-	if (!offline_open(offline, depot, DEPOT_LOOK, status))
+	if (!offline_open(command, depot, DEPOT_LOOK, status))
 		return false;
 
 	bool existed = depot->rows;
 
-	if ((!existed && !offline_open(offline, depot, DEPOT_MAKE, status)) ||
-	    !depot_move_in(depot, offline->directory, false, status))
+	if ((!existed && !offline_open(command, depot, DEPOT_MAKE, status)) ||
+	    !depot_move_in(depot, command->directory, false, status))
 		return false;
-	printf("The broker of %s may start on %s, which %s.\n", offline->directory, depot->label,
+	printf("The broker of %s may start on %s, which %s.\n", command->directory, depot->label,
 	       existed ? "was there already and is unchanged" : "is empty");
 	return true;
 }
 
 static enum exit_status run_init(const struct arguments *arguments)
 {
-	return offline_run(arguments, init, false);
+	return offline_command_run(arguments, init, false);
 }
 
-static bool check_postgres(struct offline *offline, struct store_report *report,
+static bool check_postgres(struct offline_command *command, struct store_report *report,
 			   struct status *status)
 {
-	bool accepts = arguments_has(offline->arguments, OPTION_ACCEPT_LOSS);
-	bool writes = accepts || arguments_has(offline->arguments, OPTION_REPAIR);
-	struct home home = home_read(offline->directory);
+	bool accepts = arguments_has(command->arguments, OPTION_ACCEPT_LOSS);
+	bool writes = accepts || arguments_has(command->arguments, OPTION_REPAIR);
+	struct home home = home_read(command->directory);
 	struct census census = census_of(report, NULL);
-	struct depot *depot = &offline->depot;
+	struct depot *depot = &command->depot;
 
-	if (!offline_open(offline, depot, writes ? DEPOT_TAKE : DEPOT_LOOK, status) ||
+	if (!offline_open(command, depot, writes ? DEPOT_TAKE : DEPOT_LOOK, status) ||
 	    !depot_require(depot, status) || !census_take(&census, depot->rows, status) ||
 	    (accepts && !depot_accept_loss(depot, status)))
 		return false;
@@ -49,10 +49,11 @@ static bool check_postgres(struct offline *offline, struct store_report *report,
 	return pg_report(&depot->client, status) && report_is_clean(report, depot->label, status);
 }
 
-static bool inspect(struct offline *offline, struct store_report *report, struct status *status)
+static bool inspect(struct offline_command *command, struct store_report *report,
+		    struct status *status)
 {
-	return offline->depot.is_postgres ? check_postgres(offline, report, status)
-					  : sqlite_check_store(offline->directory, report, status);
+	return command->depot.is_postgres ? check_postgres(command, report, status)
+					  : sqlite_check_store(command->directory, report, status);
 }
 
 /* Leaks fail a check, though they keep no store from being used, restored or migrated. */
@@ -67,18 +68,18 @@ static bool conclude_check(struct store_report *report, bool usable, struct stat
 			    "run \"penstock store check --repair\" on its store."));
 }
 
-static bool check_store(struct offline *offline, struct status *status)
+static bool check_store(struct offline_command *command, struct status *status)
 {
 	struct store_report report = {0};
 
-	return conclude_check(&report, inspect(offline, &report, status), status);
+	return conclude_check(&report, inspect(command, &report, status), status);
 }
 
-static bool repair(struct offline *offline, struct status *status)
+static bool repair(struct offline_command *command, struct status *status)
 {
 	struct store_report report = {0};
-	bool sound = inspect(offline, &report, status) &&
-		     (!report.leaks.count || depot_free_leaks(&offline->depot, &report, status));
+	bool sound = inspect(command, &report, status) &&
+		     (!report.leaks.count || depot_free_leaks(&command->depot, &report, status));
 
 	if (sound) {
 		printf("Messages whose references were corrected: %zu.\n", report.leaks.count);
@@ -87,12 +88,12 @@ static bool repair(struct offline *offline, struct status *status)
 	return offline_print_report(&report, sound);
 }
 
-static bool salvage(struct offline *offline, struct status *status)
+static bool salvage(struct offline_command *command, struct status *status)
 {
-	const char *target = arguments_text(offline->arguments, OPTION_SALVAGE);
+	const char *target = arguments_text(command->arguments, OPTION_SALVAGE);
 	struct store_report report = {0};
 
-	if (offline->depot.is_postgres)
+	if (command->depot.is_postgres)
 		return status_fail(
 			status, STATUS_UNSUPPORTED,
 			"--salvage is for SQLite; take a backup, and copy that into a new "
@@ -105,10 +106,10 @@ static bool salvage(struct offline *offline, struct status *status)
 
 	if (lock_fd < 0)
 		return false;
-	if (!check_store(offline, status))
+	if (!check_store(command, status))
 		cli_complain(EXIT_REFUSED, status->detail);
 
-	bool saved = sqlite_salvage(offline->directory, target, &report, status);
+	bool saved = sqlite_salvage(command->directory, target, &report, status);
 
 	if (saved)
 		printf("Messages saved: %" PRIu64 ". Start the broker with --data %s, and it waits "
@@ -134,11 +135,11 @@ static enum exit_status run_check(const struct arguments *arguments)
 				  "--repair is for a stopped broker's own store; give no "
 				  "backup, --salvage or --accept-loss with it.");
 	if (!arguments->operands.count)
-		return offline_run(arguments,
-				   salvages  ? salvage
-				   : repairs ? repair
-					     : check_store,
-				   true);
+		return offline_command_run(arguments,
+					   salvages  ? salvage
+					   : repairs ? repair
+						     : check_store,
+					   true);
 	return conclude_check(&report,
 			      sqlite_check_backup(arguments->operands.items[0], &report, &status),
 			      &status)
@@ -146,16 +147,16 @@ static enum exit_status run_check(const struct arguments *arguments)
 		       : cli_complain(EXIT_REFUSED, status.detail);
 }
 
-static bool back_up(struct offline *offline, struct status *status)
+static bool back_up(struct offline_command *command, struct status *status)
 {
-	const char *path = offline->arguments->operands.items[0];
-	struct depot *depot = &offline->depot;
+	const char *path = command->arguments->operands.items[0];
+	struct depot *depot = &command->depot;
 	atomic_bool never_abandoned = false;
 	struct new_file file;
 
 	if (!depot->is_postgres)
-		return sqlite_back_up(offline->directory, path, status);
-	return offline_open(offline, depot, DEPOT_LOOK, status) && depot_require(depot, status) &&
+		return sqlite_back_up(command->directory, path, status);
+	return offline_open(command, depot, DEPOT_LOOK, status) && depot_require(depot, status) &&
 	       file_begin(&file, path, status) &&
 	       file_end(&file,
 			pg_backup_write(&depot->url, buffer_string(&file.draft), &never_abandoned,
@@ -196,57 +197,59 @@ static enum exit_status run_backup(const struct arguments *arguments)
 	if (!may_write(path, &status))
 		return cli_complain(EXIT_REFUSED, status.detail);
 	if (!finds_a_broker(arguments))
-		return offline_run(arguments, back_up, true);
+		return offline_command_run(arguments, back_up, true);
 	rest_path(&rest, "backup");
 	rest_option_parameters(&rest, WITH(OPTION_REASON));
 	download_to(&rest, path);
 	return rest_drop(&rest);
 }
 
-static bool restore_postgres(struct offline *offline, const char *path, struct status *status)
+static bool restore_postgres(struct offline_command *command, const char *path,
+			     struct status *status)
 {
 	struct sqlite_source backup = sqlite_source_of(path);
 	struct shipment shipment = {&backup.source, .source_label = path};
-	struct depot *depot = &offline->depot;
+	struct depot *depot = &command->depot;
 	struct store_report report = {0};
 
 	if (!offline_print_report(&report, sqlite_check_backup(path, &report, status)) ||
-	    !offline_open(offline, depot, DEPOT_MAKE, status))
+	    !offline_open(command, depot, DEPOT_MAKE, status))
 		return false;
-	if (!depot_is_empty(depot) && !arguments_has(offline->arguments, OPTION_FORCE))
+	if (!depot_is_empty(depot) && !arguments_has(command->arguments, OPTION_FORCE))
 		return status_fail(status, STATUS_NOT_EMPTY,
 				   "%s holds data; add --force, which replaces it for good, or "
 				   "choose another schema.",
 				   depot->label);
-	return offline_replace(offline, depot, &shipment, status);
+	return offline_replace(command, depot, &shipment, status);
 }
 
-static bool restore_sqlite(const struct offline *offline, const char *path, struct status *status)
+static bool restore_sqlite(const struct offline_command *command, const char *path,
+			   struct status *status)
 {
 	struct store_report report = {0};
 	struct buffer kept = {0};
 
-	if (sqlite_store_exists(offline->directory) &&
-	    !arguments_has(offline->arguments, OPTION_FORCE))
+	if (sqlite_store_exists(command->directory) &&
+	    !arguments_has(command->arguments, OPTION_FORCE))
 		return status_fail(status, STATUS_NOT_EMPTY,
 				   "%s has a store; add --force, which moves it to a folder there, "
 				   "or choose another directory with --data.",
-				   offline->directory);
+				   command->directory);
 
 	bool restored = offline_print_report(
-		&report, sqlite_restore(offline->directory, path, &report, &kept, status));
+		&report, sqlite_restore(command->directory, path, &report, &kept, status));
 
 	offline_print_kept(&kept);
 	return restored;
 }
 
-static bool restore(struct offline *offline, struct status *status)
+static bool restore(struct offline_command *command, struct status *status)
 {
-	const char *path = offline->arguments->operands.items[0];
+	const char *path = command->arguments->operands.items[0];
 
-	if (!(offline->depot.is_postgres ? restore_postgres(offline, path, status)
-					 : restore_sqlite(offline, path, status)) ||
-	    !depot_move_in(&offline->depot, offline->directory, false, status))
+	if (!(command->depot.is_postgres ? restore_postgres(command, path, status)
+					 : restore_sqlite(command, path, status)) ||
+	    !depot_move_in(&command->depot, command->directory, false, status))
 		return false;
 	puts("Restored. The broker will start paused, since messages that were consumed "
 	     "after the backup will be delivered again.\n"
@@ -256,17 +259,17 @@ static bool restore(struct offline *offline, struct status *status)
 
 static enum exit_status run_restore(const struct arguments *arguments)
 {
-	return offline_run(arguments, restore, false);
+	return offline_command_run(arguments, restore, false);
 }
 
-static bool drop(struct offline *offline, struct status *status)
+static bool drop(struct offline_command *command, struct status *status)
 {
-	struct depot *depot = &offline->depot;
+	struct depot *depot = &command->depot;
 	struct buffer kept = {0};
 
-	if (!offline_open(offline, depot, DEPOT_TAKE, status) || !depot_require(depot, status))
+	if (!offline_open(command, depot, DEPOT_TAKE, status) || !depot_require(depot, status))
 		return false;
-	if (!depot_is_empty(depot) && !arguments_has(offline->arguments, OPTION_FORCE))
+	if (!depot_is_empty(depot) && !arguments_has(command->arguments, OPTION_FORCE))
 		return status_fail(
 			status, STATUS_NOT_EMPTY,
 			"%s holds data; take a backup if you may want it, and add --force.",
@@ -282,7 +285,7 @@ static bool drop(struct offline *offline, struct status *status)
 
 static enum exit_status run_drop(const struct arguments *arguments)
 {
-	return offline_run(arguments, drop, true);
+	return offline_command_run(arguments, drop, true);
 }
 
 const struct command store_commands[] = {
@@ -296,7 +299,7 @@ const struct command store_commands[] = {
 	{"store", "restore", "BACKUP", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_restore,
 	 "Make it the store of a stopped broker."},
 	{"store", "migrate", "", SETTINGS_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_FORCE),
-	 run_migrate, "Copy all of it --to a postgresql:// URL, or to sqlite."},
+	 migration_run, "Copy all of it --to a postgresql:// URL, or to sqlite."},
 	{"store", "drop", "", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_drop,
 	 "Remove the store that store.url names."},
 	{0},

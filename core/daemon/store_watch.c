@@ -8,7 +8,7 @@ enum {
 	/* A store is slow once one commit or read has waited this long. */
 	SLOW_AFTER_MS = 5000,
 	/* Less than the ten seconds after which container engines kill. */
-	STOP_PATIENCE_MS = 8000,
+	STOP_TIMEOUT_MS = 8000,
 };
 
 static enum store_state state_of(struct store_port *store, int64_t now_ms)
@@ -44,8 +44,8 @@ void store_watch_note_safety_warning(struct store_watch *watch, const struct sto
 	watch->safety_warning = store->safety_warning;
 }
 
-void store_watch_await(struct store_watch *watch, const char *step, int64_t since_ms,
-		       int64_t now_ms)
+void store_watch_review_step(struct store_watch *watch, const char *step, int64_t since_ms,
+			     int64_t now_ms)
 {
 	if (watch->in_outage || now_ms - since_ms < SLOW_AFTER_MS)
 		return;
@@ -56,7 +56,7 @@ void store_watch_await(struct store_watch *watch, const char *step, int64_t sinc
 		  step);
 }
 
-void store_watch_end_await(struct store_watch *watch)
+void store_watch_end_step(struct store_watch *watch)
 {
 	watch->in_outage = false;
 }
@@ -68,7 +68,7 @@ void store_watch_limit_stop(struct store_watch *watch, int64_t limit_ms, int64_t
 
 	int64_t waited_ms = now_ms - watch->stop_since_ms;
 
-	if (waited_ms < (watch->in_outage ? STOP_PATIENCE_MS : limit_ms))
+	if (waited_ms < (watch->in_outage ? STOP_TIMEOUT_MS : limit_ms))
 		return;
 	log_event(watch->log, LOG_ERROR,
 		  "Stopping after %" PRId64 " s without waiting longer for %s; all that was "

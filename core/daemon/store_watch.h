@@ -23,9 +23,9 @@ void store_watch_note_safety_warning(struct store_watch *watch, const struct sto
 				     bool quietly);
 
 /* In place of a review, while the store is opened or closed. `step` is "open" or "close". */
-void store_watch_await(struct store_watch *watch, const char *step, int64_t since_ms,
-		       int64_t now_ms);
-void store_watch_end_await(struct store_watch *watch);
+void store_watch_review_step(struct store_watch *watch, const char *step, int64_t since_ms,
+			     int64_t now_ms);
+void store_watch_end_step(struct store_watch *watch);
 
 /*
  * For each turn once a stop has been asked for. It exits if the stop has waited some seconds for a

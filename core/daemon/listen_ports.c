@@ -1,4 +1,4 @@
-#include "daemon/ports.h"
+#include "daemon/listen_ports.h"
 
 #include <stdio.h>
 
@@ -11,13 +11,13 @@
 
 static void accept_messaging(void *ports, struct channel channel, const struct peer_address *peer)
 {
-	messaging_accept(((struct ports *)ports)->messaging, channel,
+	messaging_accept(((struct listen_ports *)ports)->messaging, channel,
 			 (const struct sockaddr *)&peer->socket);
 }
 
 static void accept_http(void *context, struct channel channel, const struct peer_address *peer)
 {
-	struct ports *ports = context;
+	struct listen_ports *ports = context;
 	struct http_arrival arrival = {channel.fd, (const struct sockaddr *)&peer->socket,
 				       peer->length, .secure = channel.tls};
 
@@ -34,7 +34,7 @@ static void accept_http(void *context, struct channel channel, const struct peer
 static void accept_messaging_tls(void *context, struct channel channel,
 				 const struct peer_address *peer)
 {
-	struct ports *ports = context;
+	struct listen_ports *ports = context;
 
 	handshake_begin(ports->handshakes, ports->admin->certificates->context, channel.fd, peer,
 			(struct acceptor){accept_messaging, ports});
@@ -42,7 +42,7 @@ static void accept_messaging_tls(void *context, struct channel channel,
 
 static void accept_https(void *context, struct channel channel, const struct peer_address *peer)
 {
-	struct ports *ports = context;
+	struct listen_ports *ports = context;
 
 	handshake_begin(ports->handshakes, ports->admin->certificates->context, channel.fd, peer,
 			(struct acceptor){accept_http, ports});
@@ -50,7 +50,7 @@ static void accept_https(void *context, struct channel channel, const struct pee
 
 static void accept_node(void *context, struct channel channel, const struct peer_address *peer)
 {
-	struct ports *ports = context;
+	struct listen_ports *ports = context;
 
 	messaging_adopt(ports->messaging, channel, (const struct sockaddr *)&peer->socket,
 			cluster_link_acceptor(ports->admin->cluster));
@@ -58,14 +58,14 @@ static void accept_node(void *context, struct channel channel, const struct peer
 
 static void accept_link(void *context, struct channel channel, const struct peer_address *peer)
 {
-	struct ports *ports = context;
+	struct listen_ports *ports = context;
 
 	handshake_begin(ports->handshakes, ports->link_tls, channel.fd, peer,
 			(struct acceptor){accept_node, ports});
 }
 
-bool ports_bind(struct ports *ports, struct event_base *events, struct admin *admin,
-		struct status *status)
+bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, struct admin *admin,
+		       struct status *status)
 {
 	const struct settings *settings = admin->settings;
 	const struct {
@@ -83,7 +83,7 @@ bool ports_bind(struct ports *ports, struct event_base *events, struct admin *ad
 		[PORT_HTTPS] = {"listen.https", settings->listen_https, {accept_https, ports}},
 	};
 
-	*ports = (struct ports){
+	*ports = (struct listen_ports){
 		admin,
 		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
 		.relays = relays_create(events)};
@@ -108,18 +108,18 @@ bool ports_bind(struct ports *ports, struct event_base *events, struct admin *ad
 	return fd >= 0;
 }
 
-void ports_start_link(struct ports *ports)
+void listen_ports_start_link(struct listen_ports *ports)
 {
 	listeners_start(ports->link);
 }
 
-void ports_start(struct ports *ports)
+void listen_ports_start(struct listen_ports *ports)
 {
 	for (enum port port = 0; port < PORT_COUNT; port++)
 		listeners_start(ports->listeners[port]);
 }
 
-void ports_free(struct ports *ports)
+void listen_ports_free(struct listen_ports *ports)
 {
 	for (enum port port = 0; port < PORT_COUNT; port++)
 		listeners_free(ports->listeners[port]);
@@ -143,13 +143,13 @@ static void print_console(const struct admin *admin, const char *scheme, enum po
 	       SLICE_ARGS(first));
 }
 
-void ports_print_consoles(const struct ports *ports)
+void listen_ports_print_consoles(const struct listen_ports *ports)
 {
 	print_console(ports->admin, "http", PORT_HTTP);
 	print_console(ports->admin, "https", PORT_HTTPS);
 }
 
-void ports_print_messaging(const struct ports *ports)
+void listen_ports_print_messaging(const struct listen_ports *ports)
 {
 	const struct admin *admin = ports->admin;
 

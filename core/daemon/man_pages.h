@@ -5,5 +5,5 @@
 
 #include "cli/arguments.h"
 
-void manual_print_commands(const command_list *commands);
-void manual_print_settings(void);
+void man_pages_print_commands(const command_list *commands);
+void man_pages_print_settings(void);

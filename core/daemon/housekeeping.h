@@ -6,15 +6,15 @@
 
 #include "admin/state/admin.h"
 
-struct upkeep {
+struct housekeeping {
 	bool reload_wanted; /* the owner sets it */
 	bool reloading;
 	struct admin_op call;
-	struct login trial;
+	struct login directory_test;
 	int64_t inspect_at_ms; /* steady */
 };
 
 /* Once the broker serves. */
-void upkeep_start(struct upkeep *upkeep, struct admin *admin);
-void upkeep_run(struct upkeep *upkeep);
-void upkeep_stop(struct upkeep *upkeep);
+void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin);
+void housekeeping_run(struct housekeeping *housekeeping);
+void housekeeping_stop(struct housekeeping *housekeeping);

@@ -8,14 +8,14 @@
 
 #define SETTINGS_OPTIONS (WITH(OPTION_DATA) | WITH(OPTION_CONFIG) | WITH(OPTION_SET))
 
-struct invocation {
+struct local_config {
 	struct buffer directory;
 	struct settings_origin origin;
 	struct settings settings;
 };
 
 /* It says what is wrong. Free it whatever the result. */
-enum exit_status invocation_read(struct invocation *invocation, const struct arguments *arguments);
-void invocation_free(struct invocation *invocation);
+enum exit_status local_config_read(struct local_config *config, const struct arguments *arguments);
+void local_config_free(struct local_config *config);
 
 extern const struct command store_commands[];

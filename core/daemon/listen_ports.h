@@ -7,7 +7,7 @@
 #include "http/service.h"
 #include "net/messaging.h"
 
-struct ports {
+struct listen_ports {
 	struct admin *admin;
 	struct listeners *listeners[PORT_COUNT];
 	struct listeners *link; /* for the other nodes of its cluster */
@@ -22,14 +22,14 @@ struct ports {
 };
 
 /* Also notes the addresses in `admin`. Free them whatever the result. */
-bool ports_bind(struct ports *ports, struct event_base *events, struct admin *admin,
-		struct status *status);
-void ports_start_link(struct ports *ports);
-void ports_start(struct ports *ports);
+bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, struct admin *admin,
+		       struct status *status);
+void listen_ports_start_link(struct listen_ports *ports);
+void listen_ports_start(struct listen_ports *ports);
 
 /* After `http` is freed, so that its last words get out. */
-void ports_free(struct ports *ports);
+void listen_ports_free(struct listen_ports *ports);
 
 /* Prints where the broker can be reached. */
-void ports_print_consoles(const struct ports *ports);
-void ports_print_messaging(const struct ports *ports);
+void listen_ports_print_consoles(const struct listen_ports *ports);
+void listen_ports_print_messaging(const struct listen_ports *ports);

@@ -6,4 +6,4 @@
 #include "admin/state/admin.h"
 
 /* Pauses the broker, warns of what will repeat, and takes the backup's mark off the store. */
-void restored_take_over(struct admin *admin, int64_t taken_ms);
+void after_restore_pause(struct admin *admin, int64_t taken_ms);

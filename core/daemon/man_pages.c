@@ -1,4 +1,4 @@
-#include "daemon/manual.h"
+#include "daemon/man_pages.h"
 
 #include <stdio.h>
 
@@ -51,7 +51,7 @@ static void print_command(const struct command *command)
 	buffer_free(&text);
 }
 
-void manual_print_commands(const command_list *commands)
+void man_pages_print_commands(const command_list *commands)
 {
 	puts(TITLE(
 		"PENSTOCK",
@@ -79,7 +79,7 @@ void manual_print_commands(const command_list *commands)
 	     ".SH SEE ALSO\n.BR penstock.conf (5),\nand the manual in /usr/share/doc/penstock.");
 }
 
-void manual_print_settings(void)
+void man_pages_print_settings(void)
 {
 	puts(TITLE(
 		"PENSTOCK.CONF",

@@ -1,4 +1,4 @@
-#include "daemon/restored.h"
+#include "daemon/after_restore.h"
 
 #include <inttypes.h>
 
@@ -24,7 +24,7 @@ static void list_prepared(struct admin *admin)
 				  timestamp_format(branch->prepared_ms).text);
 }
 
-void restored_take_over(struct admin *admin, int64_t taken_ms)
+void after_restore_pause(struct admin *admin, int64_t taken_ms)
 {
 	struct journal *journal = &admin->broker->journal;
 	struct buffer reason = {0};

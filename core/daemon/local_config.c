@@ -1,4 +1,4 @@
-#include "daemon/invocation.h"
+#include "daemon/local_config.h"
 
 #include <unistd.h>
 
@@ -21,28 +21,28 @@ static const char *find_configuration(const struct arguments *arguments, struct 
 		       : NULL;
 }
 
-enum exit_status invocation_read(struct invocation *invocation, const struct arguments *arguments)
+enum exit_status local_config_read(struct local_config *config, const struct arguments *arguments)
 {
 	const char *chosen = arguments_text(arguments, OPTION_DATA);
 	struct status status;
 
-	*invocation = (struct invocation){0};
+	*config = (struct local_config){0};
 	if (chosen && !*chosen)
 		return cli_misuse(arguments, "--data is empty; give a directory.");
 	if (chosen)
-		buffer_add_string(&invocation->directory, chosen);
+		buffer_add_string(&config->directory, chosen);
 	else
-		data_directory_default(&invocation->directory);
-	invocation->origin = (struct settings_origin){
-		find_configuration(arguments, buffer_slice(&invocation->directory)),
+		data_directory_default(&config->directory);
+	config->origin = (struct settings_origin){
+		find_configuration(arguments, buffer_slice(&config->directory)),
 		arguments->values[OPTION_SET].items, arguments->values[OPTION_SET].count};
-	return settings_load(&invocation->settings, &invocation->origin, &status)
+	return settings_load(&config->settings, &config->origin, &status)
 		       ? EXIT_DONE
 		       : cli_complain(EXIT_REFUSED, status.detail);
 }
 
-void invocation_free(struct invocation *invocation)
+void local_config_free(struct local_config *config)
 {
-	settings_free(&invocation->settings);
-	buffer_free(&invocation->directory);
+	settings_free(&config->settings);
+	buffer_free(&config->directory);
 }

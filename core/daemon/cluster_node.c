@@ -2,13 +2,13 @@
 #include <unistd.h>
 
 #include "base/version.h"
-#include "daemon/state.h"
+#include "daemon/daemon.h"
 #include "format/keywords.h"
 #include "os/clock.h"
 #include "os/file.h"
 
 /* Adds the first of the bound addresses. Nobody can connect to "every interface". */
-static struct slice publish(struct buffer *out, const char *bound, const char *host)
+static struct slice advertised_address(struct buffer *out, const char *bound, const char *host)
 {
 	struct slice addresses = slice_of(bound);
 	struct slice first;
@@ -21,7 +21,7 @@ static struct slice publish(struct buffer *out, const char *bound, const char *h
 	return buffer_slice(out);
 }
 
-struct slice membership_card(struct daemon *daemon)
+struct slice cluster_node_describe(struct daemon *daemon)
 {
 	const char *const *bound = daemon->admin.addresses;
 	struct slice given = slice_of(daemon->settings->cluster_address);
@@ -35,11 +35,13 @@ struct slice membership_card(struct daemon *daemon)
 	buffer_printf(&texts[0], "%s://", port_names[console]);
 	node_info_encode(
 		&(struct node_info){
-			.console = publish(&texts[0], bound[console], host),
+			.console = advertised_address(&texts[0], bound[console], host),
 			.address = is_given ? given
-					    : publish(&texts[1], daemon->ports.link_address, host),
-			.messaging = publish(&texts[2], bound[PORT_MESSAGING], host),
-			.messaging_tls = publish(&texts[3], bound[PORT_MESSAGING_TLS], host),
+					    : advertised_address(&texts[1],
+								 daemon->ports.link_address, host),
+			.messaging = advertised_address(&texts[2], bound[PORT_MESSAGING], host),
+			.messaging_tls =
+				advertised_address(&texts[3], bound[PORT_MESSAGING_TLS], host),
 			.version = SLICE(PENSTOCK_VERSION),
 			.started_ms = clock_wall_ms(),
 			.lease_ms = daemon->settings->cluster_lease_ms,
@@ -50,21 +52,21 @@ struct slice membership_card(struct daemon *daemon)
 	return buffer_slice(&daemon->card);
 }
 
-void membership_leave(struct daemon *daemon)
+void cluster_node_leave(struct daemon *daemon)
 {
 	struct cluster *cluster = daemon->admin.cluster;
-	struct awaited drained;
+	struct awaited_request drained;
 	struct status unused;
 
 	cluster_stop(cluster);
 	if (daemon->broker->phase != BROKER_SERVING || !cluster_can_transfer_slots(cluster))
 		return;
-	cluster_drain(cluster, awaited_request(&drained));
+	cluster_drain(cluster, awaited_request_init(&drained));
 	loop_await(daemon, &drained, daemon->settings->cluster_lease_ms, &unused);
 }
 
 /* The cluster has been paused once, and may have been resumed since. */
-void membership_rejoin(void)
+void cluster_node_restart(void)
 {
 	ARRAY_OF(char *) words = {0};
 	struct buffer line = {0};

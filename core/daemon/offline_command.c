@@ -1,4 +1,4 @@
-#include "daemon/offline.h"
+#include "daemon/offline_command.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,68 +9,69 @@
 #include "daemon/data_directory.h"
 #include "format/timestamp.h"
 
-static bool run_locked(struct offline *offline, offline_work *work, bool needs_store,
+static bool run_locked(struct offline_command *command, offline_work *work, bool needs_store,
 		       struct status *status)
 {
-	struct depot *depot = &offline->depot;
+	struct depot *depot = &command->depot;
 
-	if (!depot_init(depot, offline->settings->store_url, offline->directory, status))
+	if (!depot_init(depot, command->settings->store_url, command->directory, status))
 		return false;
 	if (needs_store && !depot->is_postgres &&
 	    !(depot_open(depot, DEPOT_LOOK, 0, status) && depot_require(depot, status)))
 		return false;
 
-	int lock_fd = data_directory_lock(offline->directory, status);
-	bool done = lock_fd >= 0 && work(offline, status);
+	int lock_fd = data_directory_lock(command->directory, status);
+	bool done = lock_fd >= 0 && work(command, status);
 
 	if (lock_fd >= 0)
 		close(lock_fd);
 	return done;
 }
 
-enum exit_status offline_run(const struct arguments *arguments, offline_work *work,
-			     bool needs_store)
+enum exit_status offline_command_run(const struct arguments *arguments, offline_work *work,
+				     bool needs_store)
 {
-	struct invocation invocation;
-	enum exit_status result = invocation_read(&invocation, arguments);
-	struct offline offline = {arguments, &invocation.settings,
-				  buffer_string(&invocation.directory), .progress.label = "rows"};
+	struct local_config config;
+	enum exit_status result = local_config_read(&config, arguments);
+	struct offline_command command = {arguments, &config.settings,
+					  buffer_string(&config.directory),
+					  .progress.label = "rows"};
 	struct status status;
 
 	umask(077);
-	if (!result && !run_locked(&offline, work, needs_store, &status))
+	if (!result && !run_locked(&command, work, needs_store, &status))
 		result = cli_complain(EXIT_REFUSED, status.detail);
-	depot_close(&offline.depot);
-	invocation_free(&invocation);
+	depot_close(&command.depot);
+	local_config_free(&config);
 	return result;
 }
 
-bool offline_open(const struct offline *offline, struct depot *depot, enum depot_access access,
-		  struct status *status)
+bool offline_open(const struct offline_command *command, struct depot *depot,
+		  enum depot_access access, struct status *status)
 {
-	return depot_open(depot, access, offline->settings->cluster_lease_ms, status);
+	return depot_open(depot, access, command->settings->cluster_lease_ms, status);
 }
 
 /* The count starts again once they are all copied. */
 static void show_progress(void *context, uint64_t rows)
 {
 	static const char *const labels[] = {"rows copied", "rows verified"};
-	struct offline *offline = context;
+	struct offline_command *command = context;
 
 	if (rows == 1)
-		offline->progress.label = labels[offline->progress.label == labels[0]];
-	progress_show(&offline->progress, rows, 0);
+		command->progress.label = labels[command->progress.label == labels[0]];
+	progress_show(&command->progress, rows, 0);
 }
 
-bool offline_replace(struct offline *offline, struct depot *depot, struct shipment *shipment,
-		     struct status *status)
+bool offline_replace(struct offline_command *command, struct depot *depot,
+		     struct shipment *shipment, struct status *status)
 {
 	shipment->progress = show_progress;
-	shipment->context = offline;
+	shipment->context = command;
 
 	bool replaced = depot_replace(depot, shipment, status);
 
-	progress_end(&offline->progress);
+	progress_end(&command->progress);
 	offline_print_faults(&shipment->report);
 	offline_print_kept(&shipment->kept);
 	return replaced;

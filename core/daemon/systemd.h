@@ -6,17 +6,17 @@
 
 #include <stdint.h>
 
-struct supervisor {
+struct systemd {
 	int fd; /* -1 without one */
-	int64_t beat_every_ms;
-	int64_t beat_ms;
+	int64_t watchdog_interval_ms;
+	int64_t watchdog_fed_ms;
 };
 
-void supervisor_open(struct supervisor *supervisor);
-void supervisor_close(struct supervisor *supervisor);
+void systemd_open(struct systemd *systemd);
+void systemd_close(struct systemd *systemd);
 
 /* Such as "READY=1". */
-void supervisor_tell(const struct supervisor *supervisor, const char *state);
+void systemd_notify(const struct systemd *systemd, const char *state);
 
 /* Feeds the watchdog when that is due. The time is steady. */
-void supervisor_beat(struct supervisor *supervisor, int64_t now_ms);
+void systemd_feed_watchdog(struct systemd *systemd, int64_t now_ms);

@@ -4,10 +4,10 @@
 #pragma once
 
 #include "cli/progress.h"
-#include "daemon/invocation.h"
+#include "daemon/local_config.h"
 #include "store/depot.h"
 
-struct offline {
+struct offline_command {
 	const struct arguments *arguments;
 	const struct settings *settings;
 	const char *directory;
@@ -15,19 +15,19 @@ struct offline {
 	struct progress progress;
 };
 
-typedef bool offline_work(struct offline *offline, struct status *status);
+typedef bool offline_work(struct offline_command *command, struct status *status);
 
 /* With `needs_store`, it makes no data directory for a SQLite store that is not there. */
-enum exit_status offline_run(const struct arguments *arguments, offline_work *work,
-			     bool needs_store);
+enum exit_status offline_command_run(const struct arguments *arguments, offline_work *work,
+				     bool needs_store);
 
 /* Opens a depot with the patience of these settings. */
-bool offline_open(const struct offline *offline, struct depot *depot, enum depot_access access,
-		  struct status *status);
+bool offline_open(const struct offline_command *command, struct depot *depot,
+		  enum depot_access access, struct status *status);
 
 /* Fills the depot, showing progress, and says where a SQLite store that was there has gone. */
-bool offline_replace(struct offline *offline, struct depot *depot, struct shipment *shipment,
-		     struct status *status);
+bool offline_replace(struct offline_command *command, struct depot *depot,
+		     struct shipment *shipment, struct status *status);
 
 /* Prints its faults and leaks, or that it is sound, and frees them. Returns `usable`. */
 bool offline_print_report(struct store_report *report, bool usable);
@@ -37,4 +37,4 @@ void offline_print_faults(struct store_report *report);
 void offline_print_kept(struct buffer *kept);
 
 /* migration.c */
-enum exit_status run_migrate(const struct arguments *arguments);
+enum exit_status migration_run(const struct arguments *arguments);

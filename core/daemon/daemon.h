@@ -5,11 +5,11 @@
 
 #include <limits.h>
 
+#include "daemon/housekeeping.h"
+#include "daemon/listen_ports.h"
 #include "daemon/log_sink.h"
-#include "daemon/ports.h"
 #include "daemon/store_watch.h"
-#include "daemon/supervisor.h"
-#include "daemon/upkeep.h"
+#include "daemon/systemd.h"
 
 struct daemon {
 	struct settings *settings;
@@ -17,8 +17,8 @@ struct daemon {
 	char host_name[HOST_NAME_MAX + 1];
 	struct buffer fresh_identity;
 	struct log_sink sink;
-	struct supervisor supervisor;
-	struct upkeep upkeep;
+	struct systemd systemd;
+	struct housekeeping housekeeping;
 	int64_t backup_taken_ms; /* if the store was restored */
 	int lock_fd;
 	int wake_fd; /* the other threads' way to wake the loop */
@@ -28,7 +28,7 @@ struct daemon {
 	struct event *on_signals[3];
 	struct event *on_deadline;
 	bool woken;
-	uint64_t most_entries; /* since memory was last given back */
+	uint64_t peak_entries; /* since memory was last given back */
 
 	struct store_port *store;
 	struct store_watch store_watch;
@@ -36,7 +36,7 @@ struct daemon {
 	struct admin admin;
 	struct messaging *messaging;
 	struct http_service *http;
-	struct ports ports;
+	struct listen_ports ports;
 	struct buffer card;
 };
 
@@ -55,29 +55,29 @@ bool loop_await_store(struct daemon *daemon, const char *step,
 		      struct status *status);
 
 /* An answer that the daemon turns the loop for. */
-struct awaited {
+struct awaited_request {
 	struct request request;
 	bool answered;
 	struct status refusal;
 };
 
-struct request *awaited_request(struct awaited *awaited);
+struct request *awaited_request_init(struct awaited_request *awaited);
 
 /* False if it is refused, or has not come after that long. */
-bool loop_await(struct daemon *daemon, struct awaited *awaited, int64_t patience_ms,
+bool loop_await(struct daemon *daemon, struct awaited_request *awaited, int64_t timeout_ms,
 		struct status *status);
 
-/* opening.c */
-bool open_for_business(struct daemon *daemon, bool paused, struct status *status);
-void opening_follow_slots(void *context, slot_set slots);
+/* startup.c */
+bool startup_run(struct daemon *daemon, bool paused, struct status *status);
+void startup_on_slots_changed(void *context, slot_set slots);
 
-/* membership.c */
+/* cluster_node.c */
 
 /* What the node's lease is to say of it. */
-struct slice membership_card(struct daemon *daemon);
+struct slice cluster_node_describe(struct daemon *daemon);
 
 /* Hands its slots to the other nodes, if there are any. */
-void membership_leave(struct daemon *daemon);
+void cluster_node_leave(struct daemon *daemon);
 
 /* Starts the program anew in this process, since all that it has in memory is stale. */
-void membership_rejoin(void);
+void cluster_node_restart(void);

@@ -7,9 +7,9 @@
 #include "admin/definitions.h"
 #include "admin/settings/stored_settings.h"
 #include "base/version.h"
+#include "daemon/after_restore.h"
+#include "daemon/daemon.h"
 #include "daemon/first_login.h"
-#include "daemon/restored.h"
-#include "daemon/state.h"
 #include "http/api/definitions.h"
 #include "os/file.h"
 
@@ -17,21 +17,21 @@ static void announce(const struct daemon *daemon, struct slice generated_passwor
 {
 	printf("Penstock " PENSTOCK_VERSION " is %s.\n",
 	       daemon->broker->queues->pause.scope ? "paused" : "serving");
-	ports_print_consoles(&daemon->ports);
+	listen_ports_print_consoles(&daemon->ports);
 	first_login_explain(daemon->directory, generated_password);
-	ports_print_messaging(&daemon->ports);
+	listen_ports_print_messaging(&daemon->ports);
 	printf("  Data       %s\n", daemon->directory);
 	fflush(stdout);
-	supervisor_tell(&daemon->supervisor, "READY=1");
+	systemd_notify(&daemon->systemd, "READY=1");
 }
 
 /* The node that gets the main slot of a restored store pauses all, before it serves any. */
-void opening_follow_slots(void *context, slot_set slots)
+void startup_on_slots_changed(void *context, slot_set slots)
 {
 	struct daemon *daemon = context;
 
 	if (daemon->backup_taken_ms)
-		restored_take_over(&daemon->admin, daemon->backup_taken_ms);
+		after_restore_pause(&daemon->admin, daemon->backup_taken_ms);
 	daemon->backup_taken_ms = 0;
 	bridges_assign_slots(&daemon->admin, slots);
 	audit_slots_changed(&daemon->admin);
@@ -41,9 +41,9 @@ void opening_follow_slots(void *context, slot_set slots)
 static bool post(struct daemon *daemon, const struct admin_op *call, const char *route,
 		 struct slice body, struct status *status)
 {
-	struct awaited awaited;
+	struct awaited_request awaited;
 
-	http_service_post(daemon->http, call, route, body, awaited_request(&awaited));
+	http_service_post(daemon->http, call, route, body, awaited_request_init(&awaited));
 	return loop_await(daemon, &awaited, NEVER_MS, status);
 }
 
@@ -83,7 +83,7 @@ static bool pause_all(struct daemon *daemon, struct status *status)
 }
 
 /* What a new store lacks is added by whoever has its main slot. */
-static bool furnish(struct daemon *daemon, struct buffer *password, struct status *status)
+static bool seed_new_store(struct daemon *daemon, struct buffer *password, struct status *status)
 {
 	struct admin *admin = &daemon->admin;
 
@@ -107,11 +107,11 @@ static bool join(struct daemon *daemon, struct buffer *password, struct status *
 	struct admin *admin = &daemon->admin;
 
 	cluster_start(admin->cluster, daemon->broker, admin->dialer);
-	ports_start_link(&daemon->ports);
+	listen_ports_start_link(&daemon->ports);
 	while (!cluster_has_joined(admin->cluster) || !daemon->broker->identity ||
 	       !stored_settings_are_seeded(admin) || !auth_users(admin->auth)->all.count) {
 		loop_turn(daemon);
-		if (has_failed(daemon, status) || !furnish(daemon, password, status))
+		if (has_failed(daemon, status) || !seed_new_store(daemon, password, status))
 			return false;
 		if (admin->stop_requested)
 			return status_fail(
@@ -130,14 +130,14 @@ static bool prepare(struct daemon *daemon, bool paused, struct buffer *password,
 	    (daemon->admin.cluster && !join(daemon, password, status)))
 		return false;
 	if (!daemon->admin.cluster)
-		opening_follow_slots(daemon, ALL_SLOTS);
+		startup_on_slots_changed(daemon, ALL_SLOTS);
 	stored_settings_finish_start(&daemon->admin);
 	admin_resume_login_sessions(&daemon->admin);
-	return load_definitions(daemon, status) && furnish(daemon, password, status) &&
+	return load_definitions(daemon, status) && seed_new_store(daemon, password, status) &&
 	       (!paused || pause_all(daemon, status));
 }
 
-bool open_for_business(struct daemon *daemon, bool paused, struct status *status)
+bool startup_run(struct daemon *daemon, bool paused, struct status *status)
 {
 	const struct journal *journal = &daemon->broker->journal;
 	struct buffer password = {0};
@@ -148,8 +148,8 @@ bool open_for_business(struct daemon *daemon, bool paused, struct status *status
 	if (prepared && daemon->admin.had_clear_passwords && daemon->store->erase_old_records)
 		daemon->store->erase_old_records(daemon->store);
 	if (prepared) {
-		ports_start(&daemon->ports);
-		upkeep_start(&daemon->upkeep, &daemon->admin);
+		listen_ports_start(&daemon->ports);
+		housekeeping_start(&daemon->housekeeping, &daemon->admin);
 		announce(daemon, buffer_slice(&password));
 	}
 	buffer_free(&password);

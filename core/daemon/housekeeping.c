@@ -1,0 +1,64 @@
+#include "daemon/housekeeping.h"
+
+#include "admin/accounts/accounts.h"
+#include "admin/server/warnings.h"
+#include "admin/settings/settings.h"
+#include "format/timestamp.h"
+
+static void on_reloaded(struct request *request, const struct status *refusal)
+{
+	struct housekeeping *housekeeping =
+		CONTAINER_OF(request, struct housekeeping, call.request);
+
+	housekeeping->reloading = false;
+	if (refusal)
+		log_event(housekeeping->call.admin->log, LOG_ERROR, "The reload failed. %s",
+			  refusal->detail);
+}
+
+/* The broker runs all the same, or its administrator could not put it right. */
+static void on_directory_test(struct login *directory_test, const struct status *refusal)
+{
+	if (refusal)
+		log_event(CONTAINER_OF(directory_test, struct housekeeping, directory_test)
+				  ->call.admin->log,
+			  LOG_ERROR,
+			  "%s To do without it, run \"penstock config set auth.source=local\" on "
+			  "this machine.",
+			  refusal->detail);
+}
+
+void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
+{
+	housekeeping->call =
+		(struct admin_op){admin, admin->local, "SIGHUP", .request.done = on_reloaded};
+	housekeeping->directory_test.done = on_directory_test;
+	if (settings_use_directory(admin->settings))
+		auth_test(admin->auth, admin->settings, &housekeeping->directory_test);
+	admin_run_daily_checks(admin);
+	housekeeping->inspect_at_ms = admin_steady_ms(admin) + DAY_MS;
+}
+
+void housekeeping_run(struct housekeeping *housekeeping)
+{
+	struct admin *admin = housekeeping->call.admin;
+
+	if (!admin || !admin_is_serving(admin))
+		return;
+	admin_save_directory_links(admin);
+	if (housekeeping->reload_wanted && !housekeeping->reloading && !admin->settings_change) {
+		housekeeping->reload_wanted = false;
+		housekeeping->reloading = true;
+		admin_reload(&housekeeping->call, NULL);
+	}
+	if (admin_steady_ms(admin) >= housekeeping->inspect_at_ms) {
+		housekeeping->inspect_at_ms += DAY_MS;
+		admin_run_daily_checks(admin);
+	}
+}
+
+void housekeeping_stop(struct housekeeping *housekeeping)
+{
+	login_abandon(&housekeeping->directory_test);
+	request_abandon(&housekeeping->call.request);
+}
