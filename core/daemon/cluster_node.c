@@ -25,23 +25,23 @@ struct slice cluster_node_describe(struct daemon *daemon)
 {
 	const char *const *bound = daemon->admin.addresses;
 	struct slice given = slice_of(daemon->settings->cluster_address);
-	enum port console = *bound[PORT_HTTPS] ? PORT_HTTPS : PORT_HTTP;
+	enum listener_kind console = *bound[LISTENER_HTTPS] ? LISTENER_HTTPS : LISTENER_HTTP;
 	struct buffer texts[4] = {0};
 	struct endpoint endpoint;
 	struct status unused;
 	bool is_given = endpoint_parse(given, &endpoint, &unused);
 	const char *host = is_given ? endpoint.host : daemon->host_name;
 
-	buffer_printf(&texts[0], "%s://", port_names[console]);
+	buffer_printf(&texts[0], "%s://", listener_kind_names[console]);
 	node_info_encode(
 		&(struct node_info){
 			.console = advertised_address(&texts[0], bound[console], host),
 			.address = is_given ? given
 					    : advertised_address(&texts[1],
 								 daemon->ports.link_address, host),
-			.messaging = advertised_address(&texts[2], bound[PORT_MESSAGING], host),
+			.messaging = advertised_address(&texts[2], bound[LISTENER_MESSAGING], host),
 			.messaging_tls =
-				advertised_address(&texts[3], bound[PORT_MESSAGING_TLS], host),
+				advertised_address(&texts[3], bound[LISTENER_MESSAGING_TLS], host),
 			.version = SLICE(PENSTOCK_VERSION),
 			.started_ms = clock_wall_ms(),
 			.lease_ms = daemon->settings->cluster_lease_ms,

@@ -72,22 +72,22 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 		const char *setting;
 		const char *addresses;
 		struct acceptor acceptor;
-	} kinds[PORT_COUNT] = {
-		[PORT_MESSAGING] = {"listen.messaging",
-				    settings->listen_messaging,
-				    {accept_messaging, ports}},
-		[PORT_HTTP] = {"listen.http", settings->listen_http, {accept_http, ports}},
-		[PORT_MESSAGING_TLS] = {"listen.messaging_tls",
-					settings->listen_messaging_tls,
-					{accept_messaging_tls, ports}},
-		[PORT_HTTPS] = {"listen.https", settings->listen_https, {accept_https, ports}},
+	} kinds[LISTENER_KIND_COUNT] = {
+		[LISTENER_MESSAGING] = {"listen.messaging",
+					settings->listen_messaging,
+					{accept_messaging, ports}},
+		[LISTENER_HTTP] = {"listen.http", settings->listen_http, {accept_http, ports}},
+		[LISTENER_MESSAGING_TLS] = {"listen.messaging_tls",
+					    settings->listen_messaging_tls,
+					    {accept_messaging_tls, ports}},
+		[LISTENER_HTTPS] = {"listen.https", settings->listen_https, {accept_https, ports}},
 	};
 
 	*ports = (struct listen_ports){
 		admin,
 		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
 		.relays = relays_create(events)};
-	for (enum port port = 0; port < PORT_COUNT; port++) {
+	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++) {
 		ports->listeners[port] = listeners_create(
 			&(struct listeners_spec){events, admin->log, kinds[port].acceptor});
 		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
@@ -104,7 +104,7 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 	int fd = local_socket_listen(admin->directory, status);
 
 	if (fd >= 0)
-		listeners_adopt(ports->listeners[PORT_HTTP], fd);
+		listeners_adopt(ports->listeners[LISTENER_HTTP], fd);
 	return fd >= 0;
 }
 
@@ -115,13 +115,13 @@ void listen_ports_start_link(struct listen_ports *ports)
 
 void listen_ports_start(struct listen_ports *ports)
 {
-	for (enum port port = 0; port < PORT_COUNT; port++)
+	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
 		listeners_start(ports->listeners[port]);
 }
 
 void listen_ports_free(struct listen_ports *ports)
 {
-	for (enum port port = 0; port < PORT_COUNT; port++)
+	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
 		listeners_free(ports->listeners[port]);
 	listeners_free(ports->link);
 	handshakes_free(ports->handshakes);
@@ -129,7 +129,7 @@ void listen_ports_free(struct listen_ports *ports)
 	relays_free(ports->relays);
 }
 
-static void print_console(const struct admin *admin, const char *scheme, enum port port)
+static void print_console(const struct admin *admin, const char *scheme, enum listener_kind port)
 {
 	struct slice addresses = slice_of(admin->addresses[port]);
 	struct slice first;
@@ -145,18 +145,18 @@ static void print_console(const struct admin *admin, const char *scheme, enum po
 
 void listen_ports_print_consoles(const struct listen_ports *ports)
 {
-	print_console(ports->admin, "http", PORT_HTTP);
-	print_console(ports->admin, "https", PORT_HTTPS);
+	print_console(ports->admin, "http", LISTENER_HTTP);
+	print_console(ports->admin, "https", LISTENER_HTTPS);
 }
 
 void listen_ports_print_messaging(const struct listen_ports *ports)
 {
 	const struct admin *admin = ports->admin;
 
-	if (*admin->addresses[PORT_MESSAGING])
-		printf("  Messaging  %s\n", admin->addresses[PORT_MESSAGING]);
-	if (*admin->addresses[PORT_MESSAGING_TLS])
-		printf("  Over TLS   %s\n", admin->addresses[PORT_MESSAGING_TLS]);
+	if (*admin->addresses[LISTENER_MESSAGING])
+		printf("  Messaging  %s\n", admin->addresses[LISTENER_MESSAGING]);
+	if (*admin->addresses[LISTENER_MESSAGING_TLS])
+		printf("  Over TLS   %s\n", admin->addresses[LISTENER_MESSAGING_TLS]);
 	if (admin->cluster)
 		printf("  Cluster    %s, as node %s\n", ports->link_address, admin->node_name);
 	if (admin->certificates && admin->certificates->generated)

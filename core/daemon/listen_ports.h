@@ -9,7 +9,7 @@
 
 struct listen_ports {
 	struct admin *admin;
-	struct listeners *listeners[PORT_COUNT];
+	struct listeners *listeners[LISTENER_KIND_COUNT];
 	struct listeners *link; /* for the other nodes of its cluster */
 	const char *link_address;
 	struct handshakes *handshakes;

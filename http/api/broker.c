@@ -97,8 +97,8 @@ json_t *broker_json(const struct admin_op *call)
 				     ? json_null()
 				     : output_count(view.space.free_bytes),
 			     "full", view.disk_full));
-	for (enum port port = 0; port < PORT_COUNT; port++)
-		output_set(listen, port_names[port], json_string(admin->addresses[port]));
+	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
+		output_set(listen, listener_kind_names[port], json_string(admin->addresses[port]));
 	output_set(broker, "listen", listen);
 	admin_list_warnings(admin, admin_observes_all(call) ? add_warning : add_store_warning,
 			    warnings);

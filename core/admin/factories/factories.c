@@ -123,7 +123,7 @@ bool factories_put(const struct admin_op *op, struct slice name, struct slice at
 	if (!factory_check_name(name, status) ||
 	    !schema_apply(&factory_schema, &wanted, attributes, status))
 		return false;
-	if (wanted.tls == true && !*wanted.addresses && !*admin->addresses[PORT_MESSAGING_TLS])
+	if (wanted.tls == true && !*wanted.addresses && !*admin->addresses[LISTENER_MESSAGING_TLS])
 		return status_fail(status, STATUS_INVALID,
 				   "tls is true, and this broker has no port for that; set "
 				   "listen.messaging_tls, or give addresses.");
@@ -195,7 +195,7 @@ static struct slice plain_host(const char *host)
 static struct own_address own_address_for(const struct admin *admin, const struct factory *factory,
 					  const char *host)
 {
-	struct own_address own = {.tls = *admin->addresses[PORT_MESSAGING_TLS] &&
+	struct own_address own = {.tls = *admin->addresses[LISTENER_MESSAGING_TLS] &&
 					 factory->attributes.tls};
 	struct slice aliases = slice_of(admin->settings->node_aliases);
 	struct slice name = plain_host(host);
@@ -209,8 +209,8 @@ static struct own_address own_address_for(const struct admin *admin, const struc
 	for (struct slice alias; !name.length && keywords_next(&aliases, &alias);)
 		if (!slice_has(alias, '*') && !slice_has(alias, ':'))
 			name = alias;
-	slice_cut(slice_of(admin->addresses[own.tls ? PORT_MESSAGING_TLS : PORT_MESSAGING]), ',',
-		  &address, &others);
+	slice_cut(slice_of(admin->addresses[own.tls ? LISTENER_MESSAGING_TLS : LISTENER_MESSAGING]),
+		  ',', &address, &others);
 	/* No client can connect to "every interface". */
 	if (slice_take_prefix(&address, "0.0.0.0") || slice_take_prefix(&address, "[::]"))
 		buffer_add(&own.text, name.length ? name : slice_of(admin->host_name));

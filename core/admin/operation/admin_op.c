@@ -8,7 +8,7 @@
 #include "broker/ingress/access.h"
 #include "broker/session/session_state.h"
 
-const char *const port_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
+const char *const listener_kind_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
 
 struct audit_subject audit_subject_of(struct queue_ref ref)
 {

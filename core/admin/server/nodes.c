@@ -10,8 +10,8 @@ bool admin_view_node(const struct admin *admin, size_t index, struct node_view *
 		return cluster_view_node(admin->cluster, index, view);
 	*view = (struct node_view){
 		admin->node_name, .state = NODE_SERVING, .slots = ALL_SLOTS,
-		.info = {.messaging = slice_of(admin->addresses[PORT_MESSAGING]),
-			 .messaging_tls = slice_of(admin->addresses[PORT_MESSAGING_TLS]),
+		.info = {.messaging = slice_of(admin->addresses[LISTENER_MESSAGING]),
+			 .messaging_tls = slice_of(admin->addresses[LISTENER_MESSAGING_TLS]),
 			 .version = SLICE(PENSTOCK_VERSION),
 			 .started_ms = admin->broker->started_ms}};
 	return index == 0;

@@ -8,8 +8,8 @@
 
 typedef void warning_item(void *context, const struct admin_warning *warning);
 
-static void warn_of_port(const struct admin *admin, enum port port, enum port secure,
-			 warning_item *item, void *context)
+static void warn_of_port(const struct admin *admin, enum listener_kind port,
+			 enum listener_kind secure, warning_item *item, void *context)
 {
 	struct slice rest = slice_of(admin->addresses[port]);
 	struct buffer detail = {0};
@@ -21,7 +21,8 @@ static void warn_of_port(const struct admin *admin, enum port port, enum port se
 			&detail,
 			"%.*s is open to the network without TLS, so passwords and messages can be "
 			"read on their way; use listen.%s, and keep listen.%s on loopback.",
-			SLICE_ARGS(address), port_names[secure], port_names[port]);
+			SLICE_ARGS(address), listener_kind_names[secure],
+			listener_kind_names[port]);
 		item(context, &(struct admin_warning){"open_without_tls", buffer_string(&detail),
 						      .subject = address});
 	}
@@ -102,8 +103,8 @@ void admin_list_warnings(const struct admin *admin, warning_item *item, void *co
 
 	warn_of_store(admin->broker->journal.store, item, context);
 	warn_of_nodes(admin, item, context);
-	warn_of_port(admin, PORT_MESSAGING, PORT_MESSAGING_TLS, item, context);
-	warn_of_port(admin, PORT_HTTP, PORT_HTTPS, item, context);
+	warn_of_port(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);
+	warn_of_port(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)
 		warn_of_bridge(admin, *bridge, item, context);
 	if (!certificates)

@@ -18,16 +18,16 @@
 #include "config/settings.h"
 
 /* The kinds of listener. */
-enum port {
-	PORT_MESSAGING,
-	PORT_HTTP,
-	PORT_MESSAGING_TLS,
-	PORT_HTTPS,
-	PORT_COUNT,
+enum listener_kind {
+	LISTENER_MESSAGING,
+	LISTENER_HTTP,
+	LISTENER_MESSAGING_TLS,
+	LISTENER_HTTPS,
+	LISTENER_KIND_COUNT,
 };
 
 /* Each is also its setting's name, after "listen.". */
-extern const char *const port_names[];
+extern const char *const listener_kind_names[];
 
 struct admin {
 	struct broker *broker;
@@ -45,7 +45,7 @@ struct admin {
 	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
 	const char *node_name;
 	const char *host_name;
-	const char *addresses[PORT_COUNT]; /* as bound, with commas between */
+	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, with commas between */
 	bool stop_requested;
 	ARRAY_OF(struct factory *) factories; /* by name */
 	ARRAY_OF(struct bridge *) bridges;    /* the same */
