@@ -55,7 +55,7 @@ LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/pro
 	$(patsubst %,core/base/%.o,buffer fields memory reader slice status template text) \
 	$(patsubst %,core/format/%.o,endpoint java_text keywords) core/os/clock.o core/os/tls_client.o
 FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \
-	$(filter-out core/daemon/% core/cli/% core/net/% store/%,$(OBJECTS)) store/codec.o
+	$(filter-out core/daemon/% core/cli/% core/net/% store/%,$(OBJECTS)) store/common/codec.o
 
 # A source tarball brings these along. A clone gets them from npm.
 VENDOR := $(or $(wildcard webui/vendor),webui/node_modules)
@@ -150,7 +150,7 @@ build/covered/penstock build/covered/unit-tests build/covered/simulation:
 	@echo "link    $@"
 	@$(CC) --coverage $(LINK) -lcmocka
 
-build/bare-sqlite: $(patsubst %.c,build/release/%.o,tests/bench/bare_sqlite.c store/sqlite/database.c \
+build/bare-sqlite: $(patsubst %.c,build/release/%.o,tests/bench/bare_sqlite.c store/sqlite/tables/database.c \
 		$(wildcard core/base/*.c core/format/*.c core/os/*.c))
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)

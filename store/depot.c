@@ -2,7 +2,7 @@
 
 #include "store/postgres/bulk.h"
 #include "store/postgres/lease.h"
-#include "store/sqlite/database.h"
+#include "store/sqlite/tables/database.h"
 
 /* What a data directory knows of the store's commits then counts no more. */
 #define BEGIN_NEW_HISTORY "UPDATE store SET history = history + 1, lacks_commits = false;"
@@ -30,7 +30,7 @@ void depot_close(struct depot *depot)
 static void take(struct depot *depot, int64_t lease_ms)
 {
 	struct lease_request tool = {"", true, .lease_ms = lease_ms};
-	struct home last_run = home_read(depot->directory);
+	struct store_marker last_run = marker_read(depot->directory);
 	struct pg_client *client = &depot->client;
 
 	pg_upgrade_schema(client);
@@ -91,7 +91,7 @@ bool depot_is_empty(const struct depot *depot)
 struct loading {
 	struct row_source source;
 	struct shipment *shipment;
-	struct census census;
+	struct row_check check;
 };
 
 static bool load(struct row_source *source, struct row_sink *sink, struct status *status)
@@ -99,10 +99,10 @@ static bool load(struct row_source *source, struct row_sink *sink, struct status
 	struct loading *loading = CONTAINER_OF(source, struct loading, source);
 	struct shipment *shipment = loading->shipment;
 
-	loading->census = census_of(&shipment->report, sink);
-	loading->census.progress = shipment->progress;
-	loading->census.context = shipment->context;
-	return census_take(&loading->census, shipment->source, status) &&
+	loading->check = row_check_of(&shipment->report, sink);
+	loading->check.progress = shipment->progress;
+	loading->check.context = shipment->context;
+	return row_check_run(&loading->check, shipment->source, status) &&
 	       report_is_clean(&shipment->report, shipment->source_label, status);
 }
 
@@ -110,13 +110,13 @@ static bool verify(const struct loading *loading, struct row_source *copy, const
 		   struct status *status)
 {
 	struct store_report report = {0};
-	struct census census = census_of(&report, NULL);
+	struct row_check check = row_check_of(&report, NULL);
 
-	census.progress = loading->shipment->progress;
-	census.context = loading->shipment->context;
+	check.progress = loading->shipment->progress;
+	check.context = loading->shipment->context;
 
-	bool same = census_take(&census, copy, status) &&
-		    ((!report.fault_count && census_equal(&census, &loading->census)) ||
+	bool same = row_check_run(&check, copy, status) &&
+		    ((!report.fault_count && row_check_equal(&check, &loading->check)) ||
 		     status_fail(status, STATUS_DAMAGED,
 				 "What was read back from %s differs from what was written, so "
 				 "nothing was changed; check its disk, and try again.",
@@ -137,9 +137,10 @@ static bool replace_sqlite(struct depot *depot, struct loading *loading, struct 
 	struct sqlite_source draft = sqlite_source_of(buffer_string(&file.draft));
 	bool ready = sqlite_fill(draft.path, &loading->source, 0, status) &&
 		     verify(loading, &draft.source, depot->label, status) &&
-		     sqlite_set_aside(depot->directory, &loading->shipment->kept, status);
+		     sqlite_move_aside(depot->directory, &loading->shipment->kept, status);
 
-	return file_end(&file, ready, status) && sqlite_count_anew(depot->directory, status);
+	return file_end(&file, ready, status) &&
+	       sqlite_reset_commit_counter(depot->directory, status);
 }
 
 static bool commit_new_history(struct depot *depot, struct status *status)
@@ -160,13 +161,14 @@ bool depot_replace(struct depot *depot, struct shipment *shipment, struct status
 	       commit_new_history(depot, status);
 }
 
-bool depot_move_in(const struct depot *depot, const char *directory, bool in_step,
+bool depot_move_in(const struct depot *depot, const char *directory, bool sqlite_is_current,
 		   struct status *status)
 {
-	struct home home = {depot->metadata.identity, depot->metadata.history, .in_step = in_step};
+	struct store_marker marker = {depot->metadata.identity, depot->metadata.history,
+				      .sqlite_is_current = sqlite_is_current};
 
-	return depot->is_postgres ? home_write(directory, &home, status)
-				  : home_remove(directory, status);
+	return depot->is_postgres ? marker_write(directory, &marker, status)
+				  : marker_remove(directory, status);
 }
 
 bool depot_accept_loss(struct depot *depot, struct status *status)
@@ -186,8 +188,8 @@ bool depot_free_leaks(struct depot *depot, const struct store_report *report, st
 	array_each(leak, &report->leaks) {
 		int64_t id = (int64_t)leak->id;
 
-		bulk_add(&bulk, BULK_CHANGE_CLAIMS,
-			 (struct parameters){PG_NUMBERS(id, leak->entries - leak->kept)});
+		bulk_add(&bulk, BULK_CHANGE_REFS,
+			 (struct parameters){PG_NUMBERS(id, leak->entries - leak->durable)});
 		bulk_add(&bulk, BULK_DELETE_UNREFERENCED, (struct parameters){PG_NUMBERS(id)});
 	}
 	bulk_flush(&bulk);
@@ -201,11 +203,11 @@ bool depot_free_leaks(struct depot *depot, const struct store_report *report, st
 bool depot_drop(struct depot *depot, struct buffer *kept, struct status *status)
 {
 	if (!depot->is_postgres)
-		return sqlite_set_aside(depot->directory, kept, status) &&
-		       sqlite_count_anew(depot->directory, status);
+		return sqlite_move_aside(depot->directory, kept, status) &&
+		       sqlite_reset_commit_counter(depot->directory, status);
 	pg_drop_schema(&depot->client);
 	pg_execute(&depot->client, "COMMIT");
 	return pg_report(&depot->client, status) &&
-	       (home_read(depot->directory).identity != depot->metadata.identity ||
-		home_remove(depot->directory, status));
+	       (marker_read(depot->directory).identity != depot->metadata.identity ||
+		marker_remove(depot->directory, status));
 }

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "store/census.h"
+#include "store/common/row_check.h"
 #include "store/postgres/rows.h"
 #include "store/postgres/schema.h"
 #include "store/sqlite/offline.h"
-#include "store/sqlite/rows.h"
+#include "store/sqlite/tables/rows.h"
 
 /* Start with depot_init(), and close it whatever happens. */
 struct depot {
@@ -61,8 +61,9 @@ struct shipment {
 /* Replaces its contents, all or nothing, once they have been read back and found the same. */
 bool depot_replace(struct depot *depot, struct shipment *shipment, struct status *status);
 
-/* Makes it the store that the directory's broker may start on. See home.h for `in_step`. */
-bool depot_move_in(const struct depot *depot, const char *directory, bool in_step,
+/* Makes it the store that the directory's broker may start on. See marker.h for
+ * `sqlite_is_current`. */
+bool depot_move_in(const struct depot *depot, const char *directory, bool sqlite_is_current,
 		   struct status *status);
 
 /* PostgreSQL's only: its brokers may start, though it lacks commits that they have confirmed. */

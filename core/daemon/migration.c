@@ -6,7 +6,7 @@
 
 #include "daemon/data_directory.h"
 #include "daemon/offline_command.h"
-#include "store/home.h"
+#include "store/common/marker.h"
 
 struct migration {
 	struct offline_command *command;
@@ -59,16 +59,16 @@ static bool find_source(struct migration *migration, struct status *status)
 		depot_init(source, "", migration->command->directory, status);
 	}
 
-	struct home home = home_read(source->directory);
+	struct store_marker marker = marker_read(source->directory);
 
-	if (!source->is_postgres && home.identity && !home.in_step)
+	if (!source->is_postgres && marker.identity && !marker.sqlite_is_current)
 		return status_fail(status, STATUS_WRONG_STATE,
 				   "The broker of %s has run on PostgreSQL since, so its SQLite "
 				   "store is out of date; set store.url to the one that it ran on.",
 				   source->directory);
 	return offline_open(migration->command, source, DEPOT_TAKE, status) &&
 	       depot_require(source, status) &&
-	       (source->is_postgres || sqlite_settle(source->directory, status));
+	       (source->is_postgres || sqlite_replay_log(source->directory, status));
 }
 
 static bool open_target(struct migration *migration, struct status *status)
@@ -95,12 +95,12 @@ static bool open_target(struct migration *migration, struct status *status)
 static bool is_copied(struct migration *migration, struct store_report *report)
 {
 	struct store_report other = {0};
-	struct census source = census_of(report, NULL);
-	struct census target = census_of(&other, NULL);
+	struct row_check source = row_check_of(report, NULL);
+	struct row_check target = row_check_of(&other, NULL);
 	struct status unused;
-	bool same = census_take(&source, migration->source->rows, &unused) &&
-		    census_take(&target, migration->target.rows, &unused) &&
-		    census_equal(&source, &target) && !report->fault_count && !other.fault_count;
+	bool same = row_check_run(&source, migration->source->rows, &unused) &&
+		    row_check_run(&target, migration->target.rows, &unused) &&
+		    row_check_equal(&source, &target) && !report->fault_count && !other.fault_count;
 
 	report_free(&other);
 	report_free(report);
@@ -114,7 +114,7 @@ static bool copy(struct migration *migration, struct store_report *report, struc
 	struct shipment shipment = {source->rows, .source_label = source->label};
 	/* The file that an earlier migration left behind is only moved aside. */
 	bool is_left_behind = !target->is_postgres && source->is_postgres &&
-			      home_read(target->directory).identity == source->metadata.identity;
+			      marker_read(target->directory).identity == source->metadata.identity;
 
 	if (!depot_is_empty(target) && !is_left_behind &&
 	    !arguments_has(migration->command->arguments, OPTION_FORCE))

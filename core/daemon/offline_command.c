@@ -86,7 +86,7 @@ static void print_leaks(const struct store_report *report)
 		if (leak < report->leaks.items + NAMED_FAULTS)
 			printf("Message %" PRIu64 " has more references (%" PRId64
 			       ") than entries (%" PRId64 ").\n",
-			       leak->id, leak->kept, leak->entries);
+			       leak->id, leak->durable, leak->entries);
 	}
 	if (report->leaks.count)
 		printf("Messages that would never be deleted: %zu, of %" PRIu64 " bytes in all.\n",

@@ -22,7 +22,7 @@
 #include "net/link_tls.h"
 #include "os/file.h"
 #include "os/local_socket.h"
-#include "store/stores.h"
+#include "store/store.h"
 
 enum {
 	IDENTITY_CHARACTERS = 12,

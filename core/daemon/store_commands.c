@@ -37,15 +37,15 @@ static bool check_postgres(struct offline_command *command, struct store_report 
 {
 	bool accepts = arguments_has(command->arguments, OPTION_ACCEPT_LOSS);
 	bool writes = accepts || arguments_has(command->arguments, OPTION_REPAIR);
-	struct home home = home_read(command->directory);
-	struct census census = census_of(report, NULL);
+	struct store_marker marker = marker_read(command->directory);
+	struct row_check check = row_check_of(report, NULL);
 	struct depot *depot = &command->depot;
 
 	if (!offline_open(command, depot, writes ? DEPOT_TAKE : DEPOT_LOOK, status) ||
-	    !depot_require(depot, status) || !census_take(&census, depot->rows, status) ||
+	    !depot_require(depot, status) || !row_check_run(&check, depot->rows, status) ||
 	    (accepts && !depot_accept_loss(depot, status)))
 		return false;
-	pg_lease_check_home(&depot->client, &depot->metadata, &home);
+	pg_lease_check_marker(&depot->client, &depot->metadata, &marker);
 	return pg_report(&depot->client, status) && report_is_clean(report, depot->label, status);
 }
 

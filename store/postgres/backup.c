@@ -6,7 +6,7 @@
 
 #include "os/clock.h"
 #include "store/postgres/rows.h"
-#include "store/sqlite/rows.h"
+#include "store/sqlite/tables/rows.h"
 
 /* Stands between the store and the file. */
 struct backup_filter {
@@ -18,7 +18,7 @@ struct backup_filter {
 };
 
 /* A store that was restored and has not run yet has a mark already, and gets a new one. */
-static bool pass_on(struct row_sink *sink, const struct row *row, struct status *status)
+static bool pass_on(struct row_sink *sink, const struct stored_row *row, struct status *status)
 {
 	struct backup_filter *filter = CONTAINER_OF(sink, struct backup_filter, sink);
 
@@ -57,7 +57,7 @@ void pg_backup_init(struct pg_backup *backup, const struct pg_url *url, const ch
 {
 	*backup = (struct pg_backup){
 		.url = url, .path = path_in(directory, "backup.partial"), .wake_fd = wake_fd};
-	list_init(&backup->asker);
+	list_init(&backup->requester);
 	unlink(backup->path.text); /* if a crash left it */
 }
 
@@ -72,21 +72,22 @@ static void work(void *context, struct list *items)
 
 static void end(struct pg_backup *backup)
 {
-	struct store_backup *asker = list_take(&backup->asker, struct store_backup, request.link);
+	struct store_backup *requester =
+		list_take(&backup->requester, struct store_backup, request.link);
 	const struct status *refusal = backup->failure.code ? &backup->failure : NULL;
 	struct stat about = {0};
 
 	unlink(backup->path.text);
-	if (backup->fd >= 0 && (!asker || refusal || fstat(backup->fd, &about)))
+	if (backup->fd >= 0 && (!requester || refusal || fstat(backup->fd, &about)))
 		close(backup->fd);
-	if (!asker)
+	if (!requester)
 		return;
-	asker->fd = backup->fd;
-	asker->bytes = (uint64_t)about.st_size;
-	asker->request.done(&asker->request, refusal);
+	requester->fd = backup->fd;
+	requester->bytes = (uint64_t)about.st_size;
+	requester->request.done(&requester->request, refusal);
 }
 
-void pg_backup_start(struct pg_backup *backup, struct store_backup *asker)
+void pg_backup_start(struct pg_backup *backup, struct store_backup *requester)
 {
 	struct worker_spec spec = {"store backup", backup->wake_fd, false, work, backup};
 	struct status refusal;
@@ -94,10 +95,10 @@ void pg_backup_start(struct pg_backup *backup, struct store_backup *asker)
 	if (backup->worker) {
 		status_set(&refusal, STATUS_BUSY,
 			   "Another backup is being made; try again once it is done.");
-		asker->request.done(&asker->request, &refusal);
+		requester->request.done(&requester->request, &refusal);
 		return;
 	}
-	list_append(&backup->asker, &asker->request.link);
+	list_append(&backup->requester, &requester->request.link);
 	backup->abandoned = false;
 	backup->failure.code = STATUS_OK;
 	backup->fd = open(backup->path.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -126,7 +127,7 @@ void pg_backup_poll(struct pg_backup *backup)
 	if (!backup->worker)
 		return;
 	list_init(&done);
-	backup->abandoned = list_empty(&backup->asker);
+	backup->abandoned = list_empty(&backup->requester);
 	worker_collect(backup->worker, &done);
 	if (!list_empty(&done))
 		join(backup, &done);

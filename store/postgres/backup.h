@@ -8,7 +8,7 @@
 
 #include "os/file.h"
 #include "os/worker.h"
-#include "store/codec.h"
+#include "store/common/codec.h"
 #include "store/postgres/url.h"
 
 /* Start with pg_backup_init(). */
@@ -18,7 +18,7 @@ struct pg_backup {
 	struct path path;
 	int wake_fd;
 	struct worker *worker; /* while one is being made */
-	struct list asker;     /* its request, until that is abandoned */
+	struct list requester; /* its request, until that is abandoned */
 	atomic_bool abandoned;
 	int fd;
 	struct status failure;
@@ -26,7 +26,7 @@ struct pg_backup {
 
 void pg_backup_init(struct pg_backup *backup, const struct pg_url *url, const char *directory,
 		    int wake_fd);
-void pg_backup_start(struct pg_backup *backup, struct store_backup *asker);
+void pg_backup_start(struct pg_backup *backup, struct store_backup *requester);
 void pg_backup_poll(struct pg_backup *backup);
 void pg_backup_cancel(struct pg_backup *backup);
 

@@ -20,9 +20,9 @@ static const char *const sql[] = {
 		 " SET claims = messages.claims + excluded.claims"
 		 " RETURNING CASE WHEN xmax = 0 THEN " SIZE " END AS bytes)"
 		 " SELECT sum(bytes)::int8 FROM put"),
-	[BULK_CHANGE_CLAIMS] = ("UPDATE messages m SET claims = m.claims + c.step"
-				" FROM unnest($1::int8[], $2::int8[]) AS c (id, step)"
-				" WHERE m.id = c.id"),
+	[BULK_CHANGE_REFS] = ("UPDATE messages m SET claims = m.claims + c.step"
+			      " FROM unnest($1::int8[], $2::int8[]) AS c (id, step)"
+			      " WHERE m.id = c.id"),
 	[BULK_DELETE_UNREFERENCED] = DELETE_MESSAGES(" AND claims <= 0"),
 	[BULK_DELETE_MESSAGES] = DELETE_MESSAGES(""),
 	[BULK_CHANGE_TRANSIENT_REFS] =
@@ -88,7 +88,7 @@ void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters r
 		send_up_to(bulk, kind);
 }
 
-void bulk_put_row(struct bulk_writer *bulk, const struct row *row, uint64_t queue_id)
+void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64_t queue_id)
 {
 	int64_t id = (int64_t)row->id;
 

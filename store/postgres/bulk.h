@@ -3,13 +3,13 @@
  */
 #pragma once
 
-#include "store/codec.h"
+#include "store/common/codec.h"
 #include "store/postgres/client.h"
 
 /* In the order in which they are sent. */
 enum bulk_kind {
 	BULK_PUT_MESSAGES,
-	BULK_CHANGE_CLAIMS,
+	BULK_CHANGE_REFS,
 	BULK_DELETE_UNREFERENCED, /* those that have no claim left */
 	BULK_DELETE_MESSAGES,
 	BULK_CHANGE_TRANSIENT_REFS,
@@ -55,7 +55,7 @@ void bulk_prepare(struct pg_client *client);
 void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters row);
 
 /* Of a whole store, or of a change. A message that is there already only gains the claims. */
-void bulk_put_row(struct bulk_writer *bulk, const struct row *row, uint64_t queue_id);
+void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64_t queue_id);
 
 /* Sends what is left, and frees it. */
 void bulk_flush(struct bulk_writer *bulk);

@@ -8,8 +8,8 @@
 struct ref_delta {
 	uint64_t id;
 	const struct message *message;
-	int64_t claims;
-	int64_t lent;
+	int64_t refs;
+	int64_t transient;
 	bool is_sole_drop; /* its only claim was dropped */
 };
 
@@ -17,12 +17,12 @@ typedef ARRAY_OF(struct ref_delta) delta_list;
 
 static struct ref_delta delta_of(const struct change *change)
 {
-	const struct message_refs *claims = &change->refs;
+	const struct message_refs *refs = &change->refs;
 	int64_t sign = change->kind == CHANGE_DROP_REFS ? -1 : 1;
 
-	return (struct ref_delta){claims->message_id, claims->message,
-				  sign * ((int64_t)claims->durable + claims->transient),
-				  sign * claims->transient, claims->sole};
+	return (struct ref_delta){refs->message_id, refs->message,
+				  sign * ((int64_t)refs->durable + refs->transient),
+				  sign * refs->transient, refs->sole};
 }
 
 static int compare_deltas(const void *a, const void *b)
@@ -38,9 +38,10 @@ static void put_message(struct bulk_writer *bulk, const struct ref_delta *net)
 	const struct message *message = net->message;
 
 	bulk_put_row(bulk,
-		     &(struct row){ROW_MESSAGE, net->id, net->claims,
-				   codec_checksum(net->id, message->head), message->head,
-				   codec_checksum(net->id, message->content), message->content},
+		     &(struct stored_row){ROW_MESSAGE, net->id, net->refs,
+					  codec_checksum(net->id, message->head), message->head,
+					  codec_checksum(net->id, message->content),
+					  message->content},
 		     0);
 }
 
@@ -50,19 +51,18 @@ static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int
 
 	if (net->is_sole_drop) {
 		bulk_add(bulk, BULK_DELETE_MESSAGES, (struct parameters){PG_NUMBERS(id)});
-	} else if (net->message && net->claims > 0) {
+	} else if (net->message && net->refs > 0) {
 		put_message(bulk, net);
-	} else if (net->claims) {
-		bulk_add(bulk, BULK_CHANGE_CLAIMS,
-			 (struct parameters){PG_NUMBERS(id, net->claims)});
-		if (net->claims < 0)
+	} else if (net->refs) {
+		bulk_add(bulk, BULK_CHANGE_REFS, (struct parameters){PG_NUMBERS(id, net->refs)});
+		if (net->refs < 0)
 			bulk_add(bulk, BULK_DELETE_UNREFERENCED,
 				 (struct parameters){PG_NUMBERS(id)});
 	}
-	if (net->lent)
+	if (net->transient)
 		bulk_add(bulk, BULK_CHANGE_TRANSIENT_REFS,
-			 (struct parameters){PG_NUMBERS(epoch, id, net->lent)});
-	if (net->lent < 0)
+			 (struct parameters){PG_NUMBERS(epoch, id, net->transient)});
+	if (net->transient < 0)
 		bulk_add(bulk, BULK_DELETE_TRANSIENT_REFS,
 			 (struct parameters){PG_NUMBERS(epoch, id)});
 }
@@ -79,8 +79,8 @@ static void add_deltas(struct bulk_writer *bulk, delta_list *all, uint64_t epoch
 			const struct ref_delta *next = &all->items[i];
 
 			net.message = next->message ? next->message : net.message;
-			net.claims += next->claims;
-			net.lent += next->lent;
+			net.refs += next->refs;
+			net.transient += next->transient;
 			net.is_sole_drop |= next->is_sole_drop;
 		}
 		add_delta(bulk, &net, (int64_t)epoch);
@@ -97,7 +97,7 @@ static void add_entry(struct bulk_writer *bulk, const struct change *change, str
 	fields->length = 0;
 	entry_row_encode(&change->row, fields);
 
-	struct row row = {ROW_ENTRY, change->row.entry.id, .bytes = buffer_slice(fields)};
+	struct stored_row row = {ROW_ENTRY, change->row.entry.id, .bytes = buffer_slice(fields)};
 
 	row.checksum = codec_checksum(row.id, row.bytes);
 	bulk_put_row(bulk, &row, change->row.queue_id);
@@ -113,8 +113,9 @@ static void add_record(struct bulk_writer *bulk, const struct change *change)
 			 (struct parameters){PG_NUMBERS(record->kind, (int64_t)record->id)});
 	else
 		bulk_put_row(bulk,
-			     &(struct row){ROW_RECORD, record->id, record->kind,
-					   codec_record_checksum(record, bytes), .bytes = bytes},
+			     &(struct stored_row){ROW_RECORD, record->id, record->kind,
+						  codec_record_checksum(record, bytes),
+						  .bytes = bytes},
 			     0);
 }
 

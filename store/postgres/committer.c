@@ -13,21 +13,22 @@ struct commit_group {
 	int64_t sums[2];
 };
 
-void committer_init(struct committer *committer, struct pg_shared *shared, int home_fd)
+void committer_init(struct committer *committer, struct pg_shared *shared, int marker_fd)
 {
-	*committer = (struct committer){
-		{{.url = &shared->url}, shared, THREAD_WRITER, bulk_prepare}, .home_fd = home_fd};
+	*committer =
+		(struct committer){{{.url = &shared->url}, shared, THREAD_WRITER, bulk_prepare},
+				   .marker_fd = marker_fd};
 }
 
 /* It writes, so it waits for the earlier attempt, and then for the standbys as that would have. */
 static bool was_committed(struct pg_connection *connection, struct commit_group *group)
 {
-	const struct home *home = &connection->shared->lease.home;
+	const struct store_marker *marker = &connection->shared->lease.marker;
 	PGresult *found = pg_query(
 		&connection->client,
 		"UPDATE leases SET commits = commits WHERE epoch = $1 RETURNING commits, news",
-		(struct parameters){PG_NUMBERS((int64_t)home->epoch)});
-	bool happened = PQntuples(found) && (uint64_t)result_number(found, 0, 0) > home->commits;
+		(struct parameters){PG_NUMBERS((int64_t)marker->epoch)});
+	bool happened = PQntuples(found) && (uint64_t)result_number(found, 0, 0) > marker->commits;
 
 	if (happened)
 		group->sums[SUM_CHANGELOG_NUMBER] = result_number(found, 0, 1);
@@ -70,13 +71,13 @@ static void send_group(struct pg_connection *connection, struct commit_group *gr
 		fence_counter_step += batch->raises_fence_counter;
 	pg_send(&connection->client, STATEMENT_BEGIN_COMMIT,
 		(struct parameters){
-			PG_NUMBERS((int64_t)lease->home.epoch, (int64_t)lease->home.commits + 1,
+			PG_NUMBERS((int64_t)lease->marker.epoch, (int64_t)lease->marker.commits + 1,
 				   group->committer->unrecorded_bytes, fence_counter_step),
 			PG_BYTES(slice_of(lease->name))});
-	coalesce_batches(&bulk, &group->batches, lease->home.epoch);
+	coalesce_batches(&bulk, &group->batches, lease->marker.epoch);
 	bulk_flush(&bulk);
 	if (!lease->alone)
-		send_changelog(&connection->client, group, lease->home.epoch, fence_counter_step);
+		send_changelog(&connection->client, group, lease->marker.epoch, fence_counter_step);
 	memset(group->sums, 0, sizeof(group->sums));
 	pg_finish(&connection->client, group->sums);
 }
@@ -117,8 +118,8 @@ static bool commit_one_group(struct commit_group *group)
 		return true;
 	committer->unrecorded_bytes = group->sums[SUM_GROWTH_BYTES];
 	shared->own_bytes += committer->unrecorded_bytes;
-	shared->lease.commits = ++shared->lease.home.commits;
-	home_update(committer->home_fd, &shared->lease.home);
+	shared->lease.commits = ++shared->lease.marker.commits;
+	marker_update(committer->marker_fd, &shared->lease.marker);
 	return true;
 }
 

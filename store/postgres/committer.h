@@ -10,12 +10,12 @@
 
 struct committer {
 	struct pg_connection connection;
-	int home_fd;
+	int marker_fd;
 	int64_t unrecorded_bytes; /* the growth of the last commit, which the next adds to the lease
 				   */
 };
 
-void committer_init(struct committer *committer, struct pg_shared *shared, int home_fd);
+void committer_init(struct committer *committer, struct pg_shared *shared, int marker_fd);
 
 /* Returns once they are durable or refused, or the store has failed. */
 void committer_commit(struct committer *committer, struct list *batches);

@@ -61,7 +61,7 @@ static bool is_unchanged(const PGresult *first, const PGresult *now, int row)
 }
 
 void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
-			const struct store_metadata *metadata, const struct home *last_run)
+			const struct store_metadata *metadata, const struct store_marker *last_run)
 {
 	if (last_run->identity == metadata->identity && last_run->history == metadata->history)
 		end_lease(client, (int64_t)last_run->epoch, ANY_RENEWALS);
@@ -98,8 +98,8 @@ static void fail_missing_commits(struct pg_client *client)
 		   client->url->label);
 }
 
-void pg_lease_check_home(struct pg_client *client, const struct store_metadata *metadata,
-			 const struct home *last_run)
+void pg_lease_check_marker(struct pg_client *client, const struct store_metadata *metadata,
+			   const struct store_marker *last_run)
 {
 	bool is_same =
 		last_run->identity == metadata->identity && last_run->history == metadata->history;
@@ -168,12 +168,12 @@ void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
 			   " WHERE NOT EXISTS (SELECT FROM messages); COMMIT");
 	*lease = (struct pg_lease){
 		slice_to_string(slice_of(request->name)), request->alone, (unsigned)node_index,
-		.home = {metadata->identity, metadata->history, .epoch = (uint64_t)epoch}};
+		.marker = {metadata->identity, metadata->history, .epoch = (uint64_t)epoch}};
 }
 
 void pg_lease_release(const struct pg_lease *lease, struct pg_client *client)
 {
-	end_lease(client, (int64_t)lease->home.epoch, ANY_RENEWALS);
+	end_lease(client, (int64_t)lease->marker.epoch, ANY_RENEWALS);
 }
 
 void pg_lease_free(struct pg_lease *lease)
@@ -183,7 +183,7 @@ void pg_lease_free(struct pg_lease *lease)
 
 void pg_lease_verify(struct pg_lease *lease, struct pg_client *client)
 {
-	const struct home *home = &lease->home;
+	const struct store_marker *marker = &lease->marker;
 	PGresult *found = pg_query(
 		client,
 		"SELECT identity = $1 AND history = $2, lacks_commits OR last_epoch < $3"
@@ -191,8 +191,8 @@ void pg_lease_verify(struct pg_lease *lease, struct pg_client *client)
 		"  WHERE name = $5::text),"
 		" EXISTS (SELECT FROM leases WHERE epoch = $3 AND name = $5::text AND live) FROM "
 		"store",
-		(struct parameters){PG_NUMBERS((int64_t)home->identity, (int64_t)home->history,
-					       (int64_t)home->epoch, (int64_t)lease->commits),
+		(struct parameters){PG_NUMBERS((int64_t)marker->identity, (int64_t)marker->history,
+					       (int64_t)marker->epoch, (int64_t)lease->commits),
 				    PG_BYTES(slice_of(lease->name))});
 
 	if (!PQntuples(found)) {
@@ -218,7 +218,7 @@ void pg_lease_verify(struct pg_lease *lease, struct pg_client *client)
 bool pg_lease_connect(struct pg_lease *lease, struct pg_client *client, const char *thread)
 {
 	pg_connect(client);
-	fencing_name_connection(client, lease->home.identity, lease->home.epoch, thread);
+	fencing_name_connection(client, lease->marker.identity, lease->marker.epoch, thread);
 	pg_check_server(client);
 	pg_lease_verify(lease, client);
 	return !pg_failed(client);

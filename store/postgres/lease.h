@@ -6,7 +6,7 @@
 
 #include <stdatomic.h>
 
-#include "store/home.h"
+#include "store/common/marker.h"
 #include "store/postgres/schema.h"
 
 #define LOSS_REMEDY                                                                           \
@@ -24,7 +24,7 @@ struct pg_lease {
 	char *name;
 	bool alone;
 	unsigned node_index;
-	struct home home; /* its count of commits is the writer's */
+	struct store_marker marker; /* its count of commits is the writer's */
 	_Atomic uint64_t commits;
 	atomic_bool revoked;
 };
@@ -34,11 +34,11 @@ struct pg_lease {
  * not. `before` is what the data directory knows; its broker is gone for sure.
  */
 void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
-			const struct store_metadata *metadata, const struct home *last_run);
+			const struct store_metadata *metadata, const struct store_marker *last_run);
 
 /* Fails the client if the store lacks commits that the data directory knows of. */
-void pg_lease_check_home(struct pg_client *client, const struct store_metadata *metadata,
-			 const struct home *last_run);
+void pg_lease_check_marker(struct pg_client *client, const struct store_metadata *metadata,
+			   const struct store_marker *last_run);
 
 /* Free it whatever the result. */
 void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,

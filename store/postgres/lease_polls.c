@@ -106,7 +106,7 @@ static void clear_transient_error(struct pg_client *client)
 
 static void execute_action(struct pg_connection *connection, const struct lease_poll *poll)
 {
-	int64_t own_epoch = (int64_t)connection->shared->lease.home.epoch;
+	int64_t own_epoch = (int64_t)connection->shared->lease.marker.epoch;
 	uint64_t number = poll->action == LEASE_TRANSFER_SLOTS ? poll->slots : poll->renewals;
 
 	PQclear(pg_run(
@@ -162,7 +162,7 @@ void lease_polls_serve(struct pg_connection *connection, struct lease_poll *poll
 
 	PGresult *rows = pg_run(
 		client, POLL,
-		(struct parameters){PG_NUMBERS((int64_t)shared->lease.home.epoch,
+		(struct parameters){PG_NUMBERS((int64_t)shared->lease.marker.epoch,
 					       (int64_t)poll->changelog_number, poll->draining)});
 	bool renewed = PQntuples(rows) && result_number(rows, 0, COLUMN_LIVE);
 

@@ -79,9 +79,9 @@ static void store_poll_leases(struct lease_port *lease_port, struct lease_poll *
 		      &poll->link);
 }
 
-static void store_back_up(struct store_port *port, struct store_backup *asker)
+static void store_back_up(struct store_port *port, struct store_backup *requester)
 {
-	pg_backup_start(&store_of(port)->backup, asker);
+	pg_backup_start(&store_of(port)->backup, requester);
 }
 
 /* The server does that by itself. */
@@ -203,8 +203,8 @@ static void store_close(struct store_port *port)
 		pg_lease_release(&shared->lease, &store->lease_poller.client);
 	}
 	pg_close(&store->lease_poller.client);
-	if (store->committer.home_fd >= 0)
-		close(store->committer.home_fd);
+	if (store->committer.marker_fd >= 0)
+		close(store->committer.marker_fd);
 	pg_lease_free(&shared->lease);
 	pg_url_free(&shared->url);
 	pthread_mutex_destroy(&shared->lock);
@@ -212,7 +212,7 @@ static void store_close(struct store_port *port)
 }
 
 static void check_change_of_store(struct pg_client *client, const struct store_metadata *metadata,
-				  const struct home *last_run, const char *directory)
+				  const struct store_marker *last_run, const char *directory)
 {
 	const char *label = client->url->label;
 
@@ -236,7 +236,7 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 		       struct status *status)
 {
 	struct pg_shared *shared = &store->shared;
-	struct home last_run = home_read(options->directory);
+	struct store_marker last_run = marker_read(options->directory);
 	struct pg_client client = {.url = &shared->url};
 	struct pg_lease lease = {0};
 
@@ -251,7 +251,7 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 		metadata = pg_read_metadata(&client);
 	}
 	pg_upgrade_schema(&client);
-	pg_lease_check_home(&client, &metadata, &last_run);
+	pg_lease_check_marker(&client, &metadata, &last_run);
 	pg_lease_end_stale(&client, &options->lease_request, &metadata, &last_run);
 	if (!options->lease_request.alone)
 		fencing_check_rights(&client, metadata.identity);
@@ -266,13 +266,13 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 		return false;
 	}
 	shared->lease = lease;
-	store->lease_port = (struct lease_port){store_poll_leases, lease.home.epoch,
+	store->lease_port = (struct lease_port){store_poll_leases, lease.marker.epoch,
 						.node_index = lease.node_index};
 	memcpy(store->lease_port.secret, metadata.secret, sizeof(metadata.secret));
 	store->port.secret =
 		(struct slice){store->lease_port.secret, sizeof(store->lease_port.secret)};
-	store->committer.home_fd = home_open(options->directory, &lease.home, status);
-	return store->committer.home_fd >= 0;
+	store->committer.marker_fd = marker_open(options->directory, &lease.marker, status);
+	return store->committer.marker_fd >= 0;
 }
 
 static bool start_threads(struct postgres_store *store, int wake_fd, struct status *status)

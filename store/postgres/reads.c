@@ -1,6 +1,6 @@
 #include "store/postgres/reads.h"
 
-#include "store/codec.h"
+#include "store/common/codec.h"
 
 enum pg_read_statement {
 	GET_RECORDS,
@@ -39,10 +39,11 @@ struct pg_connection reads_connection(struct pg_shared *shared)
 	return (struct pg_connection){{.url = &shared->url}, shared, THREAD_READER, prepare};
 }
 
-static struct row row_at(const PGresult *rows, int at, enum row_type type)
+static struct stored_row row_at(const PGresult *rows, int at, enum row_type type)
 {
-	return (struct row){type, (uint64_t)result_number(rows, at, 0), result_number(rows, at, 1),
-			    result_number(rows, at, 2), .bytes = result_bytes(rows, at, 3)};
+	return (struct stored_row){type, (uint64_t)result_number(rows, at, 0),
+				   result_number(rows, at, 1), result_number(rows, at, 2),
+				   .bytes = result_bytes(rows, at, 3)};
 }
 
 static void read_records(struct pg_client *client, struct store_read *read)
@@ -57,7 +58,7 @@ static void read_records(struct pg_client *client, struct store_read *read)
 		pg_run(client, GET_RECORDS, (struct parameters){PG_BYTES(pg_array_slice(&kinds))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
-		struct row row = row_at(rows, at, ROW_RECORD);
+		struct stored_row row = row_at(rows, at, ROW_RECORD);
 
 		read->changelog_number = (uint64_t)result_number(rows, at, 4);
 		if (row.number)
@@ -75,7 +76,7 @@ static void read_audit(struct pg_client *client, struct store_read *read)
 						      AUDIT_PAGE_RECORDS)});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
-		struct row row = row_at(rows, at, ROW_RECORD);
+		struct stored_row row = row_at(rows, at, ROW_RECORD);
 
 		codec_take_audit(read, &row);
 	}
@@ -95,7 +96,7 @@ static void read_entries(struct pg_client *client, struct store_read *read)
 				    PG_BYTES(pg_array_slice(&ids))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
-		struct row row = row_at(rows, at, ROW_ENTRY);
+		struct stored_row row = row_at(rows, at, ROW_ENTRY);
 
 		codec_take_entry(read, &row, &client->failure);
 	}
@@ -117,7 +118,7 @@ static void read_messages(struct pg_client *client, struct store_read *read)
 		(struct parameters){PG_NUMBERS(read->with_bodies), PG_BYTES(pg_array_slice(&ids))});
 
 	for (int at = 0; at < PQntuples(rows); at++) {
-		struct row row = row_at(rows, at, ROW_MESSAGE);
+		struct stored_row row = row_at(rows, at, ROW_MESSAGE);
 
 		row.body = result_bytes(rows, at, 5);
 		row.body_checksum = read->with_bodies ? result_number(rows, at, 4)

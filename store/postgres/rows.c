@@ -24,12 +24,13 @@ static bool pass_on(void *context, const PGresult *at)
 {
 	struct row_stream *stream = context;
 
-	return stream->sink->put(stream->sink,
-				 &(struct row){stream->type, (uint64_t)result_number(at, 0, 0),
-					       result_number(at, 0, 1), result_number(at, 0, 2),
-					       result_bytes(at, 0, 3), result_number(at, 0, 4),
-					       result_bytes(at, 0, 5)},
-				 stream->status);
+	return stream->sink->put(
+		stream->sink,
+		&(struct stored_row){stream->type, (uint64_t)result_number(at, 0, 0),
+				     result_number(at, 0, 1), result_number(at, 0, 2),
+				     result_bytes(at, 0, 3), result_number(at, 0, 4),
+				     result_bytes(at, 0, 5)},
+		stream->status);
 }
 
 static bool read_rows(struct row_source *source, struct row_sink *sink, struct status *status)
@@ -54,31 +55,31 @@ struct pg_loader {
 	int64_t sums[2];
 };
 
-static bool put_row(struct row_sink *sink, const struct row *row, struct status *status)
+static bool put_row(struct row_sink *sink, const struct stored_row *row, struct status *status)
 {
-	struct pg_loader *filling = CONTAINER_OF(sink, struct pg_loader, sink);
+	struct pg_loader *loader = CONTAINER_OF(sink, struct pg_loader, sink);
 	struct entry_row entry = {.entry.id = row->id};
 	struct slice provenance;
 
 	if (row->type == ROW_ENTRY)
 		entry_row_decode(row->bytes, &entry, &provenance);
-	bulk_put_row(&filling->bulk, row, entry.queue_id);
-	pg_finish(filling->bulk.client, filling->sums);
-	return pg_report(filling->bulk.client, status);
+	bulk_put_row(&loader->bulk, row, entry.queue_id);
+	pg_finish(loader->bulk.client, loader->sums);
+	return pg_report(loader->bulk.client, status);
 }
 
 bool pg_fill(struct pg_client *client, struct row_source *source, struct status *status)
 {
-	struct pg_loader filling = {{put_row}, .bulk.client = client};
+	struct pg_loader loader = {{put_row}, .bulk.client = client};
 
 	pg_execute(client, "TRUNCATE records, entries, messages, loans, news");
 	bulk_prepare(client);
 
-	bool read = pg_report(client, status) && source->read(source, &filling.sink, status);
+	bool read = pg_report(client, status) && source->read(source, &loader.sink, status);
 
-	bulk_flush(&filling.bulk);
-	pg_finish(client, filling.sums);
+	bulk_flush(&loader.bulk);
+	pg_finish(client, loader.sums);
 	PQclear(pg_query(client, "UPDATE store SET bytes = $1",
-			 (struct parameters){PG_NUMBERS(filling.sums[SUM_GROWTH_BYTES])}));
+			 (struct parameters){PG_NUMBERS(loader.sums[SUM_GROWTH_BYTES])}));
 	return read && pg_report(client, status);
 }

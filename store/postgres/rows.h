@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/codec.h"
+#include "store/common/codec.h"
 #include "store/postgres/client.h"
 
 #define BEGIN_SNAPSHOT "BEGIN ISOLATION LEVEL REPEATABLE READ"

@@ -7,14 +7,14 @@
 
 static void begin_copy(struct backup *backup, struct database *source)
 {
-	struct intake_state state;
+	struct commit_log_state state;
 
-	intake_look(backup->intake, &state, NULL);
+	commit_log_get_state(backup->commit_log, &state, NULL);
 
 	uint64_t bytes = state.space.used_bytes + state.spare_bytes;
 
 	if (state.space.free_bytes >= bytes + backup->keep_free_bytes)
-		copy_begin(&backup->copy, source, backup->path.text);
+		page_copy_begin(&backup->copy, source, backup->path.text);
 	else
 		status_set(&backup->copy.target.failure, STATUS_DISK_FULL,
 			   "it needs %" PRIu64
@@ -32,37 +32,38 @@ static void copy_some(void *context, struct database *source)
 		begin_copy(backup, source);
 		backup->stage = BACKUP_COPYING;
 	}
-	if (backup->stage == BACKUP_COPYING && copy_step(&backup->copy))
+	if (backup->stage == BACKUP_COPYING && page_copy_step(&backup->copy))
 		return;
-	copy_end(&backup->copy);
+	page_copy_end(&backup->copy);
 	backup->stage = BACKUP_ENDED;
 }
 
 /* If the store has failed, the loop hears of that and never sees the step again. */
 void backup_take_step(struct backup *backup)
 {
-	intake_with_tables(backup->intake, copy_some, backup);
+	commit_log_with_tables(backup->commit_log, copy_some, backup);
 }
 
 static void end_backup(struct backup *backup)
 {
-	struct store_backup *asker = list_take(&backup->asker, struct store_backup, request.link);
+	struct store_backup *requester =
+		list_take(&backup->requester, struct store_backup, request.link);
 	struct status *failure = &backup->copy.target.failure;
 	struct stat about = {0};
 
 	unlink(backup->path.text);
 	backup->busy = false;
-	if (!asker || failure->code)
+	if (!requester || failure->code)
 		close(backup->fd);
-	if (!asker)
+	if (!requester)
 		return;
 	if (failure->code)
 		status_prefix(failure, "Cannot make a backup: ");
 	else
 		fstat(backup->fd, &about);
-	asker->fd = backup->fd;
-	asker->bytes = (uint64_t)about.st_size;
-	asker->request.done(&asker->request, failure->code ? failure : NULL);
+	requester->fd = backup->fd;
+	requester->bytes = (uint64_t)about.st_size;
+	requester->request.done(&requester->request, failure->code ? failure : NULL);
 }
 
 static void on_backup_step(struct batch *step)
@@ -73,23 +74,23 @@ static void on_backup_step(struct batch *step)
 		end_backup(backup);
 		return;
 	}
-	if (list_empty(&backup->asker))
+	if (list_empty(&backup->requester))
 		backup->stage = BACKUP_ABANDONED;
 	backup->store->commit(backup->store, step);
 }
 
-void backup_init(struct backup *backup, struct store_port *store, struct intake *intake,
+void backup_init(struct backup *backup, struct store_port *store, struct commit_log *commit_log,
 		 const char *directory)
 {
 	*backup = (struct backup){.step.done = on_backup_step,
 				  .store = store,
-				  .intake = intake,
+				  .commit_log = commit_log,
 				  .path = path_in(directory, "backup.partial")};
-	list_init(&backup->asker);
+	list_init(&backup->requester);
 	unlink(backup->path.text); /* if a crash left it */
 }
 
-void backup_start(struct backup *backup, struct store_backup *asker)
+void backup_start(struct backup *backup, struct store_backup *requester)
 {
 	struct status refusal = {0};
 
@@ -100,14 +101,14 @@ void backup_start(struct backup *backup, struct store_backup *asker)
 				    0600)) < 0)
 		file_fail("write", backup->path.text, &refusal);
 	if (refusal.code) {
-		asker->request.done(&asker->request, &refusal);
+		requester->request.done(&requester->request, &refusal);
 		return;
 	}
 	backup->busy = true;
 	backup->stage = BACKUP_NEW;
-	backup->copy = (struct copy){0};
-	backup->keep_free_bytes = asker->keep_free_bytes;
-	list_append(&backup->asker, &asker->request.link);
+	backup->copy = (struct page_copy){0};
+	backup->keep_free_bytes = requester->keep_free_bytes;
+	list_append(&backup->requester, &requester->request.link);
 	backup->store->commit(backup->store, &backup->step);
 }
 
@@ -116,6 +117,6 @@ void backup_cancel(struct backup *backup)
 	if (!backup->busy)
 		return;
 	link_remove(&backup->step.link);
-	copy_end(&backup->copy);
+	page_copy_end(&backup->copy);
 	end_backup(backup);
 }

@@ -5,18 +5,18 @@
 #pragma once
 
 #include "os/file.h"
-#include "store/sqlite/copy.h"
-#include "store/sqlite/intake.h"
+#include "store/sqlite/log/commit_log.h"
+#include "store/sqlite/tables/page_copy.h"
 
 /* While the step is away, only `asker` and `busy` are the loop's. */
 struct backup {
 	struct batch step;
 	struct store_port *store;
-	struct intake *intake;
-	struct list asker; /* its request, until that is abandoned */
+	struct commit_log *commit_log;
+	struct list requester; /* its request, until that is abandoned */
 	struct path path;
 	uint64_t keep_free_bytes;
-	struct copy copy;
+	struct page_copy copy;
 	enum {
 		BACKUP_NEW,
 		BACKUP_COPYING,
@@ -27,9 +27,9 @@ struct backup {
 	bool busy;
 };
 
-void backup_init(struct backup *backup, struct store_port *store, struct intake *intake,
+void backup_init(struct backup *backup, struct store_port *store, struct commit_log *commit_log,
 		 const char *directory);
-void backup_start(struct backup *backup, struct store_backup *asker);
+void backup_start(struct backup *backup, struct store_backup *requester);
 
 /* On the thread that commits. */
 void backup_take_step(struct backup *backup);

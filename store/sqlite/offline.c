@@ -10,12 +10,12 @@
 #include "base/limits.h"
 #include "broker/ports/store_port.h"
 #include "os/file.h"
-#include "store/sqlite/copy.h"
-#include "store/sqlite/high_water.h"
-#include "store/sqlite/intake.h"
-#include "store/sqlite/schema.h"
+#include "store/sqlite/log/commit_counter.h"
+#include "store/sqlite/log/commit_log.h"
+#include "store/sqlite/tables/page_copy.h"
+#include "store/sqlite/tables/schema.h"
+#include "store/sqlite/tables/table_writer.h"
 #include "store/sqlite/verify.h"
-#include "store/sqlite/writer.h"
 
 bool sqlite_store_exists(const char *directory)
 {
@@ -47,22 +47,21 @@ static void refuse_if_empty(struct database *database, bool empty)
 }
 
 /* To read. Close both either way. */
-static void open_store(struct database *database, struct leftovers *leftovers,
-		       const char *directory)
+static void open_store(struct database *database, struct replay *replay, const char *directory)
 {
 	uint64_t commits_seen;
-	int fd = high_water_open(directory, &commits_seen, &database->failure);
+	int fd = commit_counter_open(directory, &commits_seen, &database->failure);
 
-	*leftovers = (struct leftovers){0};
+	*replay = (struct replay){0};
 	if (fd < 0)
 		return;
 	close(fd);
 	database_open(database, path_in(directory, DATABASE_FILE).text, SQLITE_OPEN_READONLY);
-	leftovers_find(leftovers, database, directory, commits_seen);
-	refuse_if_empty(database, !leftovers_exist(leftovers) && !schema_check(database).number);
+	replay_find(replay, database, directory, commits_seen);
+	refuse_if_empty(database, !replay_has_commits(replay) && !schema_check(database).number);
 }
 
-static bool close_and_tell(struct database *database, const char *name, struct status *status)
+static bool close_and_report(struct database *database, const char *name, struct status *status)
 {
 	database_close(database);
 	return !database_failed(database) ||
@@ -70,21 +69,21 @@ static bool close_and_tell(struct database *database, const char *name, struct s
 			   database->failure.detail);
 }
 
-static bool finish_check(struct database *database, struct leftovers *leftovers, const char *name,
+static bool finish_check(struct database *database, struct replay *replay, const char *name,
 			 struct store_report *report, struct status *status)
 {
-	verify_database(database, leftovers, report);
-	leftovers_close(leftovers);
-	return close_and_tell(database, name, status) && report_is_clean(report, name, status);
+	verify_database(database, replay, report);
+	replay_close(replay);
+	return close_and_report(database, name, status) && report_is_clean(report, name, status);
 }
 
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status)
 {
 	struct database database = {0};
-	struct leftovers leftovers;
+	struct replay replay;
 
-	open_store(&database, &leftovers, directory);
-	return finish_check(&database, &leftovers, path_in(directory, DATABASE_FILE).text, report,
+	open_store(&database, &replay, directory);
+	return finish_check(&database, &replay, path_in(directory, DATABASE_FILE).text, report,
 			    status);
 }
 
@@ -100,7 +99,7 @@ static bool check_backup(const char *path, const char *name, struct store_report
 		status_set(&database.failure, STATUS_DAMAGED,
 			   "it is not a backup, or has been cut short; copy it again, or take "
 			   "another.");
-	return finish_check(&database, &(struct leftovers){0}, name, report, status) &&
+	return finish_check(&database, &(struct replay){0}, name, report, status) &&
 	       (report->taken_ms ||
 		status_fail(status, STATUS_INVALID,
 			    "%s is a store's own file, which is not whole without its log; use one "
@@ -116,7 +115,7 @@ bool sqlite_check_backup(const char *path, struct store_report *report, struct s
 bool sqlite_holds_data(const char *directory)
 {
 	struct database database = {0};
-	struct leftovers leftovers;
+	struct replay replay;
 	char sql[256];
 
 	if (!sqlite_store_exists(directory))
@@ -126,32 +125,32 @@ bool sqlite_holds_data(const char *directory)
 		 "%d, %d, %d, %d)",
 		 RECORD_USER, RECORD_IDS, RECORD_BROKER, RECORD_AUDIT, RECORD_SESSION, RECORD_CHART,
 		 RECORD_BROKER_CHART);
-	open_store(&database, &leftovers, directory);
-	leftovers_close(&leftovers);
+	open_store(&database, &replay, directory);
+	replay_close(&replay);
 
-	bool holds = leftovers_exist(&leftovers) || database_query_number(&database, sql);
+	bool holds = replay_has_commits(&replay) || database_query_number(&database, sql);
 
 	database_close(&database);
 	return holds || database_failed(&database);
 }
 
-bool sqlite_settle(const char *directory, struct status *status)
+bool sqlite_replay_log(const char *directory, struct status *status)
 {
 	struct database database = {0};
-	struct leftovers leftovers;
+	struct replay replay;
 
-	open_store(&database, &leftovers, directory);
-	leftovers_close(&leftovers);
-	if (!close_and_tell(&database, path_in(directory, DATABASE_FILE).text, status))
+	open_store(&database, &replay, directory);
+	replay_close(&replay);
+	if (!close_and_report(&database, path_in(directory, DATABASE_FILE).text, status))
 		return false;
-	if (!leftovers_exist(&leftovers))
+	if (!replay_has_commits(&replay))
 		return true;
 
-	struct intake *intake =
-		intake_open(&(struct intake_options){.directory = directory}, status);
-	bool opened = intake;
+	struct commit_log *commit_log =
+		commit_log_open(&(struct commit_log_options){.directory = directory}, status);
+	bool opened = commit_log;
 
-	intake_close(intake);
+	commit_log_close(commit_log);
 	return opened;
 }
 
@@ -161,26 +160,26 @@ bool sqlite_free_leaks(const char *directory, const struct store_report *report,
 	struct path path = path_in(directory, DATABASE_FILE);
 	struct database database = {0};
 
-	if (!sqlite_settle(directory, status))
+	if (!sqlite_replay_log(directory, status))
 		return false;
 	database_open(&database, path.text, SQLITE_OPEN_READWRITE);
 	schema_open(&database, directory);
 
 	uint64_t commits = schema_last_commit(&database).number;
-	struct writer *writer = writer_create(&database);
+	struct table_writer *writer = table_writer_create(&database);
 
 	if (!database_failed(&database)) {
-		writer_begin(writer);
+		table_writer_begin(writer);
 		array_each(leak, &report->leaks)
-			writer_apply(writer,
-				     &(struct stored_change){
-					     .kind = CHANGE_DROP_REFS,
-					     .id = leak->id,
-					     .kept = (uint32_t)(leak->kept - leak->entries)});
-		writer_commit(writer, commits, status);
+			table_writer_apply(writer, &(struct stored_change){
+							   .kind = CHANGE_DROP_REFS,
+							   .id = leak->id,
+							   .durable = (uint32_t)(leak->durable -
+										 leak->entries)});
+		table_writer_commit(writer, commits, status);
 	}
 	database_execute(&database, "PRAGMA incremental_vacuum");
-	writer_free(writer);
+	table_writer_free(writer);
 	database_close(&database);
 	return !database_failed(&database) ||
 	       status_fail(status, database.failure.code, "Cannot write %s: %s", path.text,
@@ -192,13 +191,13 @@ bool sqlite_back_up(const char *directory, const char *path, struct status *stat
 	struct path source = path_in(directory, DATABASE_FILE);
 	struct database database = {0};
 
-	if (!sqlite_settle(directory, status))
+	if (!sqlite_replay_log(directory, status))
 		return false;
 	database_open(&database, source.text, SQLITE_OPEN_READONLY);
 
-	bool copied = !database_failed(&database) && copy_whole(&database, path, status);
+	bool copied = !database_failed(&database) && page_copy_to_file(&database, path, status);
 
-	return close_and_tell(&database, source.text, status) && copied;
+	return close_and_report(&database, source.text, status) && copied;
 }
 
 static bool copy_bytes(const char *path, const struct new_file *to, struct status *status)
@@ -219,7 +218,7 @@ static bool copy_bytes(const char *path, const struct new_file *to, struct statu
 
 /* The count of commits stays, so after a crash from here on the broker refuses to start with less.
  */
-bool sqlite_set_aside(const char *directory, struct buffer *kept, struct status *status)
+bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status *status)
 {
 	static const char *const names[] = {DATABASE_FILE, DATABASE_FILE "-wal",
 					    DATABASE_FILE "-shm", SEGMENT_FILE "0",
@@ -241,12 +240,12 @@ bool sqlite_set_aside(const char *directory, struct buffer *kept, struct status 
 	return true;
 }
 
-bool sqlite_count_anew(const char *directory, struct status *status)
+bool sqlite_reset_commit_counter(const char *directory, struct status *status)
 {
 	struct path path = path_in(directory, DATABASE_FILE);
 	struct database database = {0};
 	uint64_t commits;
-	int fd = high_water_open(directory, &commits, status);
+	int fd = commit_counter_open(directory, &commits, status);
 
 	if (fd < 0)
 		return false;
@@ -255,10 +254,10 @@ bool sqlite_count_anew(const char *directory, struct status *status)
 		database_open(&database, path.text, SQLITE_OPEN_READONLY);
 		commits = schema_check(&database).number;
 	}
-	high_water_write(fd, commits);
+	commit_counter_write(fd, commits);
 	fsync(fd);
 	close(fd);
-	return close_and_tell(&database, path.text, status);
+	return close_and_report(&database, path.text, status);
 }
 
 /* It is the copy that is checked, so what is restored is what passed. */
@@ -274,6 +273,6 @@ bool sqlite_restore(const char *directory, const char *path, struct store_report
 
 	bool ready = copy_bytes(path, &file, status) &&
 		     check_backup(buffer_string(&file.draft), path, report, status) &&
-		     sqlite_set_aside(directory, kept, status);
-	return file_end(&file, ready, status) && sqlite_count_anew(directory, status);
+		     sqlite_move_aside(directory, kept, status);
+	return file_end(&file, ready, status) && sqlite_reset_commit_counter(directory, status);
 }

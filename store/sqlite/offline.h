@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "os/file.h"
-#include "store/census.h"
+#include "store/common/row_check.h"
 
 bool sqlite_store_exists(const char *directory);
 
@@ -21,7 +21,7 @@ bool sqlite_check_store(const char *directory, struct store_report *report, stru
 bool sqlite_check_backup(const char *path, struct store_report *report, struct status *status);
 
 /* Leaves all of the store in its one file, as a start and a stop would. */
-bool sqlite_settle(const char *directory, struct status *status);
+bool sqlite_replay_log(const char *directory, struct status *status);
 bool sqlite_back_up(const char *directory, const char *path, struct status *status);
 
 /* Drops the spare references that sqlite_check_store() has just found, and shrinks the file. */
@@ -33,10 +33,10 @@ bool sqlite_salvage(const char *directory, const char *target, struct store_repo
 		    struct status *status);
 
 /* The store's files go to a new folder in the directory, whose path is added to `kept`. */
-bool sqlite_set_aside(const char *directory, struct buffer *kept, struct status *status);
+bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status *status);
 
 /* The directory has a new database file, or none: its count of commits starts from there. */
-bool sqlite_count_anew(const char *directory, struct status *status);
+bool sqlite_reset_commit_counter(const char *directory, struct status *status);
 
 /* Checks the backup first, and sets aside the store that it replaces. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,

@@ -2,17 +2,17 @@
 #include <stdio.h>
 
 #include "os/file.h"
-#include "store/codec.h"
-#include "store/sqlite/leftovers.h"
+#include "store/common/codec.h"
+#include "store/sqlite/log/replay.h"
 #include "store/sqlite/offline.h"
-#include "store/sqlite/schema.h"
+#include "store/sqlite/tables/schema.h"
 
 enum {
 	/* Above the ids that lost rows may have had. */
 	ID_MARGIN = 1000 * 1000 * 1000
 };
 
-enum statement {
+enum salvage_statement {
 	PUT_RECORD,
 	DELETE_RECORD,
 	ADD_MESSAGE,
@@ -53,7 +53,7 @@ struct salvage {
 /* The id is a row's first column. It returns false if the row fails its check. */
 typedef bool row_taker(struct salvage *salvage, sqlite3_stmt *row, int64_t id);
 
-static void run(struct salvage *salvage, enum statement statement, const int64_t *numbers,
+static void run(struct salvage *salvage, enum salvage_statement statement, const int64_t *numbers,
 		size_t number_count, const struct slice *blobs, size_t blob_count)
 {
 	database_bind(salvage->statements[statement], numbers, number_count, blobs, blob_count);
@@ -150,13 +150,13 @@ static bool scan(struct salvage *salvage, sqlite3_stmt *rows, int64_t *id, row_t
  * backwards. */
 static void take_table(struct salvage *salvage, const char *select, row_taker *take)
 {
-	static const char *const ways[] = {"id >= ? ORDER BY id", "id < ? ORDER BY id DESC"};
-	sqlite3_stmt *rows[COUNT_OF(ways)] = {0};
+	static const char *const directions[] = {"id >= ? ORDER BY id", "id < ? ORDER BY id DESC"};
+	sqlite3_stmt *rows[COUNT_OF(directions)] = {0};
 
-	for (size_t i = 0; i < COUNT_OF(ways); i++) {
+	for (size_t i = 0; i < COUNT_OF(directions); i++) {
 		char query[256];
 
-		snprintf(query, sizeof(query), "%s %s", select, ways[i]);
+		snprintf(query, sizeof(query), "%s %s", select, directions[i]);
 		sqlite3_prepare_v2(salvage->source.handle, query, -1, &rows[i], NULL);
 	}
 	for (int64_t from = 0, reached = 0, stride = 1;
@@ -205,7 +205,7 @@ static void take_change(void *context, const struct stored_change *change)
 
 static void take_all(struct salvage *salvage, const char *directory)
 {
-	struct leftovers leftovers;
+	struct replay replay;
 	char select[128];
 
 	for (salvage->kind = RECORD_IDS; salvage->kind < RECORD_KIND_END; salvage->kind++) {
@@ -217,9 +217,9 @@ static void take_all(struct salvage *salvage, const char *directory)
 	}
 	take_table(salvage, "SELECT * FROM messages WHERE", take_message);
 	take_table(salvage, "SELECT * FROM entries WHERE", take_entry);
-	leftovers_scavenge(&leftovers, directory, schema_last_commit(&salvage->source).number);
-	leftovers_each(&leftovers, take_change, salvage);
-	leftovers_close(&leftovers);
+	replay_find_for_salvage(&replay, directory, schema_last_commit(&salvage->source).number);
+	replay_each_change(&replay, take_change, salvage);
+	replay_close(&replay);
 	add_record(salvage, (struct record){RECORD_SALVAGED, .id = salvage->highest_id + ID_MARGIN},
 		   SLICE(""));
 }

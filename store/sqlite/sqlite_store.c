@@ -5,9 +5,9 @@
 
 #include "os/worker.h"
 #include "store/sqlite/backup.h"
-#include "store/sqlite/fetcher.h"
+#include "store/sqlite/log/checkpointer.h"
 #include "store/sqlite/reserve.h"
-#include "store/sqlite/tender.h"
+#include "store/sqlite/table_reader.h"
 
 enum {
 	/* On a disk that is still full without the reserve. */
@@ -24,11 +24,11 @@ static const char slowness[] =
 
 struct sqlite_store {
 	struct store_port port;
-	struct intake *intake;
-	struct fetcher *fetcher;
+	struct commit_log *commit_log;
+	struct table_reader *reader;
 	struct worker *writing;
 	struct worker *reading;
-	struct tender *tender;
+	struct checkpointer *checkpointer;
 	struct backup backup;
 	struct reserve reserve;
 
@@ -52,15 +52,16 @@ static bool make_room(void *context, unsigned retries)
 
 static void keep_reserve(struct sqlite_store *store)
 {
-	struct intake_state state;
+	struct commit_log_state state;
 
-	if (!reserve_is_due(&store->reserve) || !intake_look(store->intake, &state, NULL))
+	if (!reserve_is_due(&store->reserve) ||
+	    !commit_log_get_state(store->commit_log, &state, NULL))
 		return;
 	uint64_t bytes =
 		reserve_take(&store->reserve, state.space.free_bytes) / RESERVE_PER_SEGMENT;
 
 	if (bytes)
-		intake_limit(store->intake, bytes, bytes / CHECKPOINTS_PER_SEGMENT);
+		commit_log_set_limits(store->commit_log, bytes, bytes / CHECKPOINTS_PER_SEGMENT);
 }
 
 static void write_batches(void *context, struct list *batches)
@@ -75,7 +76,7 @@ static void write_batches(void *context, struct list *batches)
 		link_remove(step);
 		backup_take_step(&store->backup);
 	}
-	if (!list_empty(batches) && intake_commit(store->intake, batches))
+	if (!list_empty(batches) && commit_log_append(store->commit_log, batches))
 		keep_reserve(store);
 	if (steps)
 		list_append(batches, step);
@@ -87,7 +88,7 @@ static void serve_reads(void *context, struct list *reads)
 
 	list_each(read, reads, struct store_read, link)
 		if (!store->read_failed &&
-		    !fetcher_serve(store->fetcher, read, &store->read_failure))
+		    !table_reader_serve(store->reader, read, &store->read_failure))
 			store->read_failed = true;
 }
 
@@ -101,9 +102,9 @@ static void store_read(struct store_port *port, struct store_read *read)
 	worker_submit(store_of(port)->reading, &read->link);
 }
 
-static void store_back_up(struct store_port *port, struct store_backup *asker)
+static void store_back_up(struct store_port *port, struct store_backup *requester)
 {
-	backup_start(&store_of(port)->backup, asker);
+	backup_start(&store_of(port)->backup, requester);
 }
 
 /* A backup copies whole pages, with whatever lies in their unused parts. */
@@ -121,12 +122,12 @@ static void rewrite_records(void *context, struct database *database)
 
 static void store_erase_old_records(struct store_port *port)
 {
-	intake_with_tables(store_of(port)->intake, rewrite_records, NULL);
+	commit_log_with_tables(store_of(port)->commit_log, rewrite_records, NULL);
 }
 
 static void store_reclaim_space(struct store_port *port)
 {
-	tender_urge(store_of(port)->tender);
+	checkpointer_request_shrink(store_of(port)->checkpointer);
 }
 
 static int64_t store_busy_since_ms(struct store_port *port)
@@ -142,7 +143,7 @@ static int64_t store_busy_since_ms(struct store_port *port)
 static bool store_poll(struct store_port *port, struct status *status)
 {
 	struct sqlite_store *store = store_of(port);
-	struct intake_state state;
+	struct commit_log_state state;
 	struct list batches;
 	struct list reads;
 
@@ -150,7 +151,7 @@ static bool store_poll(struct store_port *port, struct status *status)
 	list_init(&reads);
 	worker_collect(store->writing, &batches);
 	worker_collect(store->reading, &reads);
-	if (!intake_look(store->intake, &state, status))
+	if (!commit_log_get_state(store->commit_log, &state, status))
 		return false;
 	if (store->read_failed) {
 		*status = store->read_failure;
@@ -158,7 +159,7 @@ static bool store_poll(struct store_port *port, struct status *status)
 	}
 	port->space = state.space;
 	port->safety_warning = reserve_fault(&store->reserve);
-	tender_poll(store->tender, &state);
+	checkpointer_poll(store->checkpointer, &state);
 	for (struct batch *batch; (batch = list_take(&batches, struct batch, link));)
 		batch->done(batch);
 	for (struct store_read *read; (read = list_take(&reads, struct store_read, link));)
@@ -174,13 +175,13 @@ static void store_close(struct store_port *port)
 	list_init(&unanswered);
 	worker_stop(store->reading, &unanswered);
 	worker_stop(store->writing, &unanswered);
-	tender_stop(store->tender);
+	checkpointer_stop(store->checkpointer);
 	backup_cancel(&store->backup);
 	assert(list_empty(&unanswered));
 	/* The intake goes last, so that SQLite can fold its log into the database. */
-	fetcher_close(store->fetcher);
+	table_reader_close(store->reader);
 	reserve_release(&store->reserve);
-	intake_close(store->intake);
+	commit_log_close(store->commit_log);
 	free(store);
 }
 
@@ -191,12 +192,12 @@ static bool start(struct sqlite_store *store, const char *directory, int wake_fd
 	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
 	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
 
-	return (store->intake = intake_open(&(struct intake_options){directory, make_room, store},
-					    status)) &&
-	       (store->fetcher = fetcher_open(directory, store->intake, status)) &&
+	return (store->commit_log = commit_log_open(
+			&(struct commit_log_options){directory, make_room, store}, status)) &&
+	       (store->reader = table_reader_open(directory, store->commit_log, status)) &&
 	       (store->writing = worker_start(&writing, status)) &&
 	       (store->reading = worker_start(&reading, status)) &&
-	       (store->tender = tender_start(store->intake, wake_fd, status));
+	       (store->checkpointer = checkpointer_start(store->commit_log, wake_fd, status));
 }
 
 struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct status *status)
@@ -217,7 +218,7 @@ struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct 
 					  .slowness = slowness};
 	reserve_open(&store->reserve, directory);
 	if (start(store, directory, wake_fd, status)) {
-		backup_init(&store->backup, &store->port, store->intake, directory);
+		backup_init(&store->backup, &store->port, store->commit_log, directory);
 		return &store->port;
 	}
 	store_close(&store->port);

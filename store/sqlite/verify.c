@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/id_map.h"
-#include "store/codec.h"
+#include "store/common/codec.h"
 
-enum statement {
+enum verify_statement {
 	CHECK_PAGES,
 	GET_RECORDS,
 	GET_MESSAGES,
@@ -29,9 +29,9 @@ struct override {
 	struct blob *bytes;
 };
 
-struct verifier {
+struct store_verifier {
 	struct store_report *report;
-	struct references references;
+	struct ref_check ref_check;
 	ARRAY_OF(struct override *) overrides;
 	struct id_map overrides_by_id; /* entries and those records never share an id */
 };
@@ -41,7 +41,7 @@ static uint64_t id_of(sqlite3_stmt *row)
 	return (uint64_t)sqlite3_column_int64(row, 0);
 }
 
-static void note_bad_checksum(const struct verifier *verifier, const char *what, uint64_t id)
+static void note_bad_checksum(const struct store_verifier *verifier, const char *what, uint64_t id)
 {
 	report_fault(verifier->report, "%s %" PRIu64 " fails its checksum.", what, id);
 }
@@ -52,7 +52,7 @@ static bool is_sound(sqlite3_stmt *row, int checksum_column)
 	       sqlite3_column_int64(row, checksum_column);
 }
 
-static void verify_record(struct verifier *verifier, sqlite3_stmt *row)
+static void verify_record(struct store_verifier *verifier, sqlite3_stmt *row)
 {
 	struct record key = {(enum record_kind)sqlite3_column_int(row, 3), .id = id_of(row)};
 	struct slice bytes = database_column(row, 2);
@@ -62,55 +62,58 @@ static void verify_record(struct verifier *verifier, sqlite3_stmt *row)
 	else if (key.kind == RECORD_BACKUP)
 		verifier->report->taken_ms = (int64_t)key.id;
 	else if (key.kind == RECORD_OUTBOX && !id_map_get(&verifier->overrides_by_id, key.id))
-		references_add_outbox(&verifier->references, key.id, bytes, verifier->report);
+		ref_check_add_outbox(&verifier->ref_check, key.id, bytes, verifier->report);
 }
 
-static void verify_message(struct verifier *verifier, sqlite3_stmt *row)
+static void verify_message(struct store_verifier *verifier, sqlite3_stmt *row)
 {
 	if (!is_sound(row, 1) || !is_sound(row, 3))
 		note_bad_checksum(verifier, "Message", id_of(row));
-	references_add_message(&verifier->references,
-			       (struct counted_message){.id = id_of(row),
-							.kept = sqlite3_column_int64(row, 5),
-							.lent = sqlite3_column_int64(row, 6),
-							.bytes = database_column(row, 2).length +
-								 database_column(row, 4).length});
+	ref_check_add_message(&verifier->ref_check,
+			      (struct counted_message){.id = id_of(row),
+						       .durable = sqlite3_column_int64(row, 5),
+						       .transient = sqlite3_column_int64(row, 6),
+						       .bytes = database_column(row, 2).length +
+								database_column(row, 4).length});
 }
 
-static void verify_entry(struct verifier *verifier, uint64_t id, struct slice fields, bool sound)
+static void verify_entry(struct store_verifier *verifier, uint64_t id, struct slice fields,
+			 bool sound)
 {
 	struct entry_row row = {.entry.id = id};
 	struct slice provenance;
 
 	verifier->report->messages++;
 	if (sound && entry_row_decode(fields, &row, &provenance))
-		references_add_entry(&verifier->references, id, row.entry.message_id,
-				     verifier->report);
+		ref_check_add_entry(&verifier->ref_check, id, row.entry.message_id,
+				    verifier->report);
 	else
 		note_bad_checksum(verifier, "The entry of message", id);
 }
 
-/* Counts as writer.c will. A message that has lost its last claim stays in the list, with none. */
-static void change_claims(struct references *references, const struct stored_change *change)
+/* Counts as table_writer.c will. A message that has lost its last claim stays in the list, with
+ * none. */
+static void change_refs(struct ref_check *ref_check, const struct stored_change *change)
 {
-	if (change->kind == CHANGE_PUT_MESSAGE && !references_find(references, change->id))
-		references_add_message(references,
-				       (struct counted_message){.id = change->id,
-								.bytes = change->bytes.length +
-									 change->body.length});
+	if (change->kind == CHANGE_PUT_MESSAGE && !ref_check_find(ref_check, change->id))
+		ref_check_add_message(ref_check,
+				      (struct counted_message){.id = change->id,
+							       .bytes = change->bytes.length +
+									change->body.length});
 
-	struct counted_message *message = references_find(references, change->id);
+	struct counted_message *message = ref_check_find(ref_check, change->id);
 	int64_t sign = change->kind == CHANGE_DROP_REFS ? -1 : 1;
 
-	if (!message || (change->kind != CHANGE_PUT_MESSAGE && !message->kept && !message->lent))
+	if (!message ||
+	    (change->kind != CHANGE_PUT_MESSAGE && !message->durable && !message->transient))
 		return;
-	message->kept += sign * change->kept;
-	message->lent += sign * change->lent;
-	if (change->sole || (message->kept <= 0 && message->lent <= 0))
-		message->kept = message->lent = 0;
+	message->durable += sign * change->durable;
+	message->transient += sign * change->transient;
+	if (change->sole || (message->durable <= 0 && message->transient <= 0))
+		message->durable = message->transient = 0;
 }
 
-static void note_override(struct verifier *verifier, const struct stored_change *change)
+static void note_override(struct store_verifier *verifier, const struct stored_change *change)
 {
 	struct override *override = id_map_get(&verifier->overrides_by_id, change->id);
 
@@ -126,19 +129,19 @@ static void note_override(struct verifier *verifier, const struct stored_change 
 
 static void verify_change(void *context, const struct stored_change *change)
 {
-	struct verifier *verifier = context;
+	struct store_verifier *verifier = context;
 
 	if (change->kind == CHANGE_PUT_MESSAGE &&
 	    codec_checksum(change->id, change->body) != change->body_checksum)
 		note_bad_checksum(verifier, "Message", change->id);
 	if (change->kind <= CHANGE_DROP_REFS)
-		change_claims(&verifier->references, change);
+		change_refs(&verifier->ref_check, change);
 	else if (change->kind <= CHANGE_DELETE_ENTRY || change->record_kind == RECORD_OUTBOX)
 		note_override(verifier, change);
 }
 
 /* Verifies what the leftovers have put in place of rows, and frees it. */
-static void finish_overrides(struct verifier *verifier)
+static void finish_overrides(struct store_verifier *verifier)
 {
 	array_each(each, &verifier->overrides) {
 		struct override *override = *each;
@@ -146,8 +149,8 @@ static void finish_overrides(struct verifier *verifier)
 		if (override->kind == CHANGE_PUT_ENTRY)
 			verify_entry(verifier, override->id, blob_slice(override->bytes), true);
 		if (override->kind == CHANGE_PUT_RECORD)
-			references_add_outbox(&verifier->references, override->id,
-					      blob_slice(override->bytes), verifier->report);
+			ref_check_add_outbox(&verifier->ref_check, override->id,
+					     blob_slice(override->bytes), verifier->report);
 		blob_release(override->bytes);
 		free(override);
 	}
@@ -155,10 +158,10 @@ static void finish_overrides(struct verifier *verifier)
 	id_map_free(&verifier->overrides_by_id);
 }
 
-void verify_database(struct database *database, const struct leftovers *leftovers,
+void verify_database(struct database *database, const struct replay *replay,
 		     struct store_report *report)
 {
-	struct verifier verifier = {.report = report};
+	struct store_verifier verifier = {.report = report};
 	sqlite3_stmt *rows[STATEMENT_COUNT] = {0};
 
 	database_prepare(database, sql, rows, STATEMENT_COUNT);
@@ -171,7 +174,7 @@ void verify_database(struct database *database, const struct leftovers *leftover
 	while (database_step(database, rows[GET_MESSAGES]))
 		verify_message(&verifier, rows[GET_MESSAGES]);
 	if (!database_failed(database))
-		leftovers_each(leftovers, verify_change, &verifier);
+		replay_each_change(replay, verify_change, &verifier);
 	while (database_step(database, rows[GET_RECORDS]))
 		verify_record(&verifier, rows[GET_RECORDS]);
 	for (sqlite3_stmt *row = rows[GET_ENTRIES]; database_step(database, row);)
@@ -180,6 +183,6 @@ void verify_database(struct database *database, const struct leftovers *leftover
 				     is_sound(row, 1));
 	finish_overrides(&verifier);
 	if (!database_failed(database))
-		references_compare(&verifier.references, report);
-	references_free(&verifier.references);
+		ref_check_compare(&verifier.ref_check, report);
+	ref_check_free(&verifier.ref_check);
 }

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "store/sqlite/leftovers.h"
+#include "store/sqlite/log/replay.h"
 #include "store/sqlite/offline.h"
 
 /* What keeps it from going on is left as the database's failure. */
-void verify_database(struct database *database, const struct leftovers *leftovers,
+void verify_database(struct database *database, const struct replay *replay,
 		     struct store_report *report);

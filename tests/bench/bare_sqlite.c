@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #include "os/clock.h"
-#include "store/sqlite/database.h"
+#include "store/sqlite/tables/database.h"
 
 enum statement {
 	BEGIN,

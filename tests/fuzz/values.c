@@ -4,7 +4,7 @@
 #include "http/json/message_json.h"
 #include "message/selector/selector.h"
 #include "sim/fail.h"
-#include "store/codec.h"
+#include "store/common/codec.h"
 
 static const struct address home = {DESTINATION_QUEUE, .name = {"q", 1}};
 

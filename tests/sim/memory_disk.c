@@ -2,7 +2,7 @@
 
 #include "sim/disk.h"
 #include "sim/fail.h"
-#include "store/codec.h"
+#include "store/common/codec.h"
 
 enum {
 	PAGE_ROWS = 7

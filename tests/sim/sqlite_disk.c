@@ -4,9 +4,9 @@
 #include "sim/disk.h"
 #include "sim/fail.h"
 #include "sim/shaky_vfs.h"
-#include "store/sqlite/fetcher.h"
-#include "store/sqlite/high_water.h"
+#include "store/sqlite/log/commit_counter.h"
 #include "store/sqlite/offline.h"
+#include "store/sqlite/table_reader.h"
 #include "support/dice.h"
 
 enum {
@@ -16,8 +16,8 @@ enum {
 struct sqlite_disk {
 	struct disk disk;
 	char directory[sizeof("/tmp/penstock-sim-XXXXXX")]; /* for the count of commits */
-	struct intake *intake;
-	struct fetcher *fetcher;
+	struct commit_log *commit_log;
+	struct table_reader *table_reader;
 	uint64_t dice;
 	bool has_commits;
 };
@@ -38,10 +38,10 @@ static bool judge(bool succeeded, const struct status *status)
 
 static void close_store(struct sqlite_disk *disk)
 {
-	fetcher_close(disk->fetcher);
-	intake_close(disk->intake);
-	disk->fetcher = NULL;
-	disk->intake = NULL;
+	table_reader_close(disk->table_reader);
+	commit_log_close(disk->commit_log);
+	disk->table_reader = NULL;
+	disk->commit_log = NULL;
 }
 
 static void kill_store(struct sqlite_disk *disk)
@@ -59,15 +59,15 @@ static bool retry_once(void *context, unsigned retries)
 
 static bool try_to_open(struct sqlite_disk *disk)
 {
-	struct intake_options options = {disk->directory, retry_once, NULL};
+	struct commit_log_options options = {disk->directory, retry_once, NULL};
 	struct status status;
 
-	disk->intake = intake_open(&options, &status);
-	if (disk->intake) {
-		intake_limit(disk->intake, SEGMENT_BYTES, 0);
-		disk->fetcher = fetcher_open(disk->directory, disk->intake, &status);
+	disk->commit_log = commit_log_open(&options, &status);
+	if (disk->commit_log) {
+		commit_log_set_limits(disk->commit_log, SEGMENT_BYTES, 0);
+		disk->table_reader = table_reader_open(disk->directory, disk->commit_log, &status);
 	}
-	return judge(disk->fetcher, &status);
+	return judge(disk->table_reader, &status);
 }
 
 static void open_store(struct sqlite_disk *disk)
@@ -82,7 +82,8 @@ static bool is_sound(const struct sqlite_disk *disk)
 {
 	struct status status;
 
-	return judge(intake_look(disk->intake, &(struct intake_state){0}, &status), &status);
+	return judge(commit_log_get_state(disk->commit_log, &(struct commit_log_state){0}, &status),
+		     &status);
 }
 
 /* The tender's steps come between commits, in any order. */
@@ -91,13 +92,13 @@ static bool commit(struct disk *port, struct list *batches)
 	struct sqlite_disk *disk = disk_of(port);
 
 	if (!dice_roll(&disk->dice, 6))
-		intake_seal(disk->intake);
+		commit_log_seal(disk->commit_log);
 	if (!dice_roll(&disk->dice, 40))
-		intake_shrink(disk->intake);
-	if (intake_await_pressure(disk->intake, 0) || !dice_roll(&disk->dice, 8))
-		intake_fold(disk->intake);
+		commit_log_shrink(disk->commit_log);
+	if (commit_log_await_apply_due(disk->commit_log, 0) || !dice_roll(&disk->dice, 8))
+		commit_log_apply_sealed(disk->commit_log);
 
-	bool committed = intake_commit(disk->intake, batches) || is_sound(disk);
+	bool committed = commit_log_append(disk->commit_log, batches) || is_sound(disk);
 
 	disk->has_commits |= committed;
 	return committed;
@@ -107,7 +108,7 @@ static bool serve(struct disk *port, struct store_read *read)
 {
 	struct status status;
 
-	return judge(fetcher_serve(disk_of(port)->fetcher, read, &status), &status);
+	return judge(table_reader_serve(disk_of(port)->table_reader, read, &status), &status);
 }
 
 /* As `penstock store check` does, which also compares references with entries. */
@@ -142,7 +143,7 @@ static size_t count_messages(struct disk *port)
 {
 	struct database database = {0};
 
-	if (!intake_catch_up(disk_of(port)->intake) && !is_sound(disk_of(port)))
+	if (!commit_log_apply_all(disk_of(port)->commit_log) && !is_sound(disk_of(port)))
 		return 0;
 	database_open(&database, path_in(disk_of(port)->directory, DATABASE_FILE).text,
 		      SQLITE_OPEN_READONLY);
@@ -159,7 +160,7 @@ static void free_disk(struct disk *port)
 	struct sqlite_disk *disk = disk_of(port);
 
 	kill_store(disk);
-	unlink(path_in(disk->directory, HIGH_WATER_FILE).text);
+	unlink(path_in(disk->directory, COMMIT_COUNTER_FILE).text);
 	rmdir(disk->directory);
 	free(disk);
 }

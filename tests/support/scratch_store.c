@@ -5,7 +5,7 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#include "store/stores.h"
+#include "store/store.h"
 #include "support/unit.h"
 
 void scratch_store_open(struct scratch_store *store)

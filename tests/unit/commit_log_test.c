@@ -1,6 +1,6 @@
 /* A fold leaves out what later commits delete. Whenever it runs, the tables must end up the same.
  */
-#include "store/sqlite/intake.h"
+#include "store/sqlite/log/commit_log.h"
 #include "support/dice.h"
 #include "support/scratch_store.h"
 #include "support/unit.h"
@@ -16,14 +16,14 @@ struct ref_counts {
 	uint32_t transient;
 };
 
-static void commit(struct intake *intake, struct change change)
+static void commit(struct commit_log *commit_log, struct change change)
 {
 	struct batch batch = {.changes = {&change, 1, 1}};
 	struct list batches;
 
 	list_init(&batches);
 	list_append(&batches, &batch.link);
-	assert_true(intake_commit(intake, &batches));
+	assert_true(commit_log_append(commit_log, &batches));
 }
 
 /* As the broker does, it may put a message again after its last claim has gone. */
@@ -79,20 +79,20 @@ TEST(reference_counts_come_out_right_whenever_the_log_is_applied)
 		scratch_store_create(&store);
 		store.port->close(store.port);
 
-		struct intake *intake = intake_open(
-			&(struct intake_options){.directory = store.directory}, &status);
+		struct commit_log *commit_log = commit_log_open(
+			&(struct commit_log_options){.directory = store.directory}, &status);
 
 		for (uint64_t step = 0; step < STEPS; step++) {
 			uint64_t id = 1 + step * (MESSAGES - 2) / STEPS + dice_roll(&dice, 2);
 
-			commit(intake, change_refs(&dice, id, &counts[id], message));
+			commit(commit_log, change_refs(&dice, id, &counts[id], message));
 			if (!dice_roll(&dice, 4))
-				intake_fold(intake);
+				commit_log_apply_sealed(commit_log);
 			if (!dice_roll(&dice, 2))
-				intake_seal(intake);
+				commit_log_seal(commit_log);
 		}
-		assert_true(intake_with_tables(intake, compare, counts));
-		intake_close(intake);
+		assert_true(commit_log_with_tables(commit_log, compare, counts));
+		commit_log_close(commit_log);
 		scratch_store_open(&store);
 		scratch_store_destroy(&store);
 	}

@@ -1,0 +1,71 @@
+#include "store/common/codec.h"
+
+#include <inttypes.h>
+
+#include "base/quick_hash.h"
+
+int64_t codec_checksum(uint64_t key, struct slice bytes)
+{
+	return (int64_t)quick_hash(bytes, key);
+}
+
+int64_t codec_record_checksum(const struct record *key, struct slice bytes)
+{
+	return codec_checksum(key->id ^ (uint64_t)key->kind << 56, bytes);
+}
+
+static bool fail_check(const char *what, uint64_t id, struct status *status)
+{
+	return status_fail(status, STATUS_DAMAGED,
+			   "%s %" PRIu64 " fails its checksum; " DAMAGE_REMEDY ".", what, id);
+}
+
+bool codec_take_record(struct store_read *read, const struct stored_row *row, struct status *status)
+{
+	struct record record = {(enum record_kind)row->number, row->id, blob_create(row->bytes)};
+
+	array_push(&read->records, record);
+	return row_is_sound(row) || fail_check("record", row->id, status);
+}
+
+void codec_take_audit(struct store_read *read, const struct stored_row *row)
+{
+	array_push(&read->records,
+		   (struct record){RECORD_AUDIT, row->id,
+				   row_is_sound(row) ? blob_create(row->bytes) : NULL});
+}
+
+/* Entries that were moved together have the same trail, and share it again in memory. */
+static struct blob *provenance_for(const struct store_read *read, struct slice bytes)
+{
+	struct blob *last =
+		read->rows.count ? read->rows.items[read->rows.count - 1].entry.provenance : NULL;
+
+	if (slice_equal(bytes, blob_slice(last)))
+		return blob_retain(last);
+	return bytes.length ? blob_create(bytes) : NULL;
+}
+
+bool codec_take_entry(struct store_read *read, const struct stored_row *row, struct status *status)
+{
+	struct entry_row entry = {.entry.id = row->id};
+	struct slice provenance;
+
+	if (!row_is_sound(row) || !entry_row_decode(row->bytes, &entry, &provenance))
+		return fail_check("entry", row->id, status);
+	if (!read->queue_ids || id_set_has(read->queue_ids, entry.queue_id)) {
+		entry.entry.provenance = provenance_for(read, provenance);
+		array_push(&read->rows, entry);
+	}
+	return true;
+}
+
+bool row_is_sound(const struct stored_row *row)
+{
+	struct record key = {(enum record_kind)row->number, .id = row->id};
+
+	if (row->type == ROW_RECORD)
+		return codec_record_checksum(&key, row->bytes) == row->checksum;
+	return codec_checksum(row->id, row->bytes) == row->checksum &&
+	       (row->type == ROW_ENTRY || codec_checksum(row->id, row->body) == row->body_checksum);
+}

@@ -1,0 +1,123 @@
+#include "store/sqlite/log/apply.h"
+
+#include "base/id_map.h"
+
+enum {
+	PROGRESS_CHANGES = 512
+};
+
+/* Of messages, or of entries. An id above the highest in its table is new, and has no row. */
+struct survivors {
+	uint64_t highest_stored;
+	struct id_map counts; /* of those new ones that are still wanted at the end */
+};
+
+struct survivor_sets {
+	struct survivors messages;
+	struct survivors entries;
+};
+
+static struct survivors *survivors_for(struct survivor_sets *sets,
+				       const struct stored_change *change)
+{
+	struct survivors *survivors = change->kind <= CHANGE_DROP_REFS      ? &sets->messages
+				      : change->kind <= CHANGE_DELETE_ENTRY ? &sets->entries
+									    : NULL;
+
+	return survivors && change->id > survivors->highest_stored ? survivors : NULL;
+}
+
+/* A count stops at 0, since the fold before may have left out the claims that are now dropped. */
+static uintptr_t count_after(const struct stored_change *change, uintptr_t count)
+{
+	uintptr_t refs = (uintptr_t)change->durable + change->transient;
+
+	if (change->kind == CHANGE_PUT_MESSAGE || change->kind == CHANGE_ADD_REFS)
+		return count + refs;
+	if (change->kind == CHANGE_DROP_REFS)
+		return count - MIN(count, refs);
+	return change->kind == CHANGE_PUT_ENTRY;
+}
+
+static void note_change(struct survivor_sets *sets, const struct stored_change *change)
+{
+	struct survivors *survivors = survivors_for(sets, change);
+
+	if (!survivors)
+		return;
+	uintptr_t count =
+		count_after(change, (uintptr_t)id_map_remove(&survivors->counts, change->id));
+
+	if (count)
+		// NOLINTNEXTLINE(performance-no-int-to-ptr): the map holds it, and never follows it
+		id_map_put(&survivors->counts, change->id, (void *)count);
+}
+
+/* All of the span was sound when it was synced. */
+static bool next_change(struct commit_cursor *cursor, struct stored_change *change)
+{
+	while (!commit_cursor_next_change(cursor, change)) {
+		if (cursor->end == cursor->limit || cursor->failure.code)
+			return false;
+		if (commit_cursor_next(cursor) != COMMIT_SOUND && !cursor->failure.code)
+			status_set(&cursor->failure, STATUS_DAMAGED,
+				   "%s has changed since it was written; " DAMAGE_REMEDY ".",
+				   cursor->segment->path.text);
+	}
+	return true;
+}
+
+static bool finish(struct commit_cursor *cursor, struct status *status)
+{
+	commit_cursor_free(cursor);
+	*status = cursor->failure;
+	return !status->code;
+}
+
+static bool find_survivors(struct survivor_sets *sets, struct segment_range range,
+			   struct status *status)
+{
+	struct commit_cursor cursor = {range.segment, .limit = range.bytes};
+
+	for (struct stored_change change; next_change(&cursor, &change);)
+		note_change(sets, &change);
+	return finish(&cursor, status);
+}
+
+static bool write_survivors(struct survivor_sets *sets, const struct apply_spec *spec,
+			    struct table_writer *writer, struct status *status)
+{
+	struct commit_cursor cursor = {spec->sealed.segment, .limit = spec->sealed.bytes};
+	uint64_t count = 0;
+
+	for (struct stored_change change; next_change(&cursor, &change);) {
+		const struct survivors *survivors = survivors_for(sets, &change);
+
+		if (survivors && !id_map_get(&survivors->counts, change.id))
+			continue;
+		if (change.kind != CHANGE_PUT_MESSAGE || commit_cursor_read_body(&cursor, &change))
+			table_writer_apply(writer, &change);
+		count += 1 + change.body.length / 1024;
+		if (count >= PROGRESS_CHANGES) {
+			spec->progress(spec->context, cursor.body_offset);
+			count = 0;
+		}
+	}
+	spec->progress(spec->context, cursor.end);
+	return finish(&cursor, status) && table_writer_commit(writer, cursor.key.number, status);
+}
+
+bool apply_segment(const struct apply_spec *spec, struct table_writer *writer,
+		   struct status *status)
+{
+	struct highest_ids highest = table_writer_begin(writer);
+	struct survivor_sets sets = {.messages.highest_stored = highest.message,
+				     .entries.highest_stored = highest.entry};
+	bool applied = find_survivors(&sets, spec->sealed, status) &&
+		       find_survivors(&sets, spec->lookahead, status) &&
+		       write_survivors(&sets, spec, writer, status);
+
+	id_map_free(&sets.messages.counts);
+	id_map_free(&sets.entries.counts);
+	return applied;
+}

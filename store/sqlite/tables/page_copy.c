@@ -1,0 +1,86 @@
+#include "store/sqlite/tables/page_copy.h"
+
+#include "os/clock.h"
+#include "os/file.h"
+#include "store/common/codec.h"
+
+enum {
+	STEP_PAGES = 256
+};
+
+void page_copy_begin(struct page_copy *copy, struct database *source, const char *path)
+{
+	*copy = (struct page_copy){0};
+	database_open(&copy->target, path, SQLITE_OPEN_READWRITE);
+	database_execute(&copy->target, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
+	if (database_failed(&copy->target))
+		return;
+	copy->backup = sqlite3_backup_init(copy->target.handle, "main", source->handle, "main");
+	if (!copy->backup)
+		database_check(&copy->target, sqlite3_errcode(copy->target.handle));
+}
+
+void page_copy_mark_as_backup(struct database *database, int64_t taken_ms)
+{
+	static const char *const sql = "INSERT INTO records VALUES (?, ?, ?, x'')";
+	struct record mark = {RECORD_BACKUP, .id = (uint64_t)taken_ms};
+	sqlite3_stmt *statement = NULL;
+
+	/* The first page came with its source's mode, which would need two more files. */
+	database_execute(database, "PRAGMA locking_mode = EXCLUSIVE; SELECT 1 FROM commits; PRAGMA "
+				   "journal_mode = OFF");
+	database_prepare(database, &sql, &statement, 1);
+	if (statement)
+		database_bind(statement,
+			      NUMBERS(mark.kind, taken_ms, codec_record_checksum(&mark, SLICE(""))),
+			      NO_BLOBS);
+	database_step(database, statement);
+	if (database_query_number(database, "PRAGMA user_version") > 1)
+		database_execute(database, "UPDATE commits SET rows = rows + 1");
+}
+
+bool page_copy_step(struct page_copy *copy)
+{
+	if (!copy->backup)
+		return false;
+
+	/* It takes on what the source has grown by, so that it gains on any producer. */
+	int page_count = sqlite3_backup_pagecount(copy->backup);
+	int growth = copy->last_page_count ? MAX(page_count - copy->last_page_count, 0) : 0;
+	int result = sqlite3_backup_step(copy->backup, STEP_PAGES + growth);
+
+	copy->last_page_count = page_count;
+	if (result == SQLITE_OK)
+		return true;
+	sqlite3_backup_finish(copy->backup);
+	copy->backup = NULL;
+	if (result == SQLITE_DONE)
+		page_copy_mark_as_backup(&copy->target, clock_wall_ms());
+	else
+		database_check(&copy->target, result);
+	return false;
+}
+
+void page_copy_end(struct page_copy *copy)
+{
+	sqlite3_backup_finish(copy->backup);
+	copy->backup = NULL;
+	database_close(&copy->target);
+}
+
+bool page_copy_to_file(struct database *source, const char *path, struct status *status)
+{
+	struct new_file file;
+	struct page_copy copy;
+
+	if (!file_begin(&file, path, status))
+		return false;
+	page_copy_begin(&copy, source, buffer_string(&file.draft));
+	while (page_copy_step(&copy))
+		continue;
+	page_copy_end(&copy);
+	if (database_failed(&copy.target))
+		status_set(status, copy.target.failure.code, "Cannot write %s: %s", path,
+			   copy.target.failure.detail);
+	return file_end(&file, !database_failed(&copy.target), status);
+}

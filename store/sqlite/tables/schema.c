@@ -1,0 +1,166 @@
+#include "store/sqlite/tables/schema.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "broker/ports/store_port.h"
+#include "os/file.h"
+#include "store/sqlite/tables/page_copy.h"
+
+#define APPLICATION_ID 0x50737463 /* "Pstc" */
+#define FORMAT_VERSION 4
+
+#define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
+#define TEXT_OF_TOKEN(token) #token
+#define PRAGMA(name, macro) "PRAGMA " name " = " TEXT_OF(macro) ";"
+/* This cannot be turned on cheaply once there are tables. */
+#define AUTO_VACUUM PRAGMA("auto_vacuum", INCREMENTAL)
+#define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
+
+/*
+ * Updating any column rewrites the row, so entries stand apart from messages: a move, a priority
+ * change or a delivery count is a small write, and start-up reads no body. A message's head comes
+ * before its body, so that a selector does not read the body's pages. There is no index: order is
+ * rebuilt in memory. A message has a row in `claims` unless its only claim is one kept one.
+ * A checksum cannot vouch for a row that is gone, so `commits` counts the entries and records.
+ */
+static const char tables[] =
+	"BEGIN;"
+	"CREATE TABLE messages (id INTEGER PRIMARY KEY, head_checksum INTEGER NOT NULL,"
+	" body_checksum INTEGER NOT NULL, head BLOB NOT NULL, body BLOB NOT NULL);"
+	"CREATE TABLE claims (message_id INTEGER PRIMARY KEY, kept INTEGER NOT NULL,"
+	" lent INTEGER NOT NULL);"
+	"CREATE TABLE entries (id INTEGER PRIMARY KEY, checksum INTEGER NOT NULL,"
+	" fields BLOB NOT NULL);"
+	"CREATE TABLE records (kind INTEGER NOT NULL, id INTEGER NOT NULL,"
+	" checksum INTEGER NOT NULL, bytes BLOB NOT NULL, PRIMARY KEY (kind, id)) WITHOUT ROWID;"
+	"CREATE TABLE commits (count INTEGER NOT NULL, rows INTEGER NOT NULL,"
+	" salt INTEGER NOT NULL);"
+	"INSERT INTO commits VALUES (0, 0, 0);" STAMP "COMMIT;";
+
+static const char settings[] = "PRAGMA journal_mode = WAL;"
+			       /* With NORMAL, a power cut can lose commits. */
+			       "PRAGMA synchronous = FULL;"
+			       /* Debian's default writes zeros over every deleted row. */
+			       "PRAGMA secure_delete = OFF;"
+			       "PRAGMA journal_size_limit = 67108864;"
+			       "PRAGMA cache_size = -4096;";
+
+/* The entries that held lent claims did not survive the restart. */
+static const char new_run[] =
+	"BEGIN;"
+	"UPDATE commits SET salt = random();"
+	"DELETE FROM messages WHERE id IN (SELECT message_id FROM claims WHERE kept = 0);"
+	"DELETE FROM claims WHERE kept = 0;"
+	"UPDATE claims SET lent = 0 WHERE lent > 0;"
+	"COMMIT;";
+
+/* What takes each format to the next. */
+static const char *const upgrades[FORMAT_VERSION] = {
+	/* Also, users have roles, and a reader of format 1 would take them all for admins. */
+	[1] = "ALTER TABLE commits ADD COLUMN rows INTEGER NOT NULL DEFAULT 0;" RECOUNT_ROWS,
+	[2] = "ALTER TABLE commits ADD COLUMN salt INTEGER NOT NULL DEFAULT 0;",
+	/* The tables stay. A reader of format 3 would take the new kinds of record for damage. */
+	[3] = "",
+};
+
+void schema_check_format(struct database *database)
+{
+	int64_t application = database_query_number(database, "PRAGMA application_id");
+	int64_t version = database_query_number(database, "PRAGMA user_version");
+
+	if (database_failed(database))
+		return;
+	if (application != APPLICATION_ID)
+		status_set(&database->failure, STATUS_DAMAGED,
+			   "it is not a Penstock store; choose another data directory.");
+	else if (version < 1 || version > FORMAT_VERSION)
+		status_set(&database->failure, STATUS_INVALID,
+			   "it has format %" PRId64 ", and this Penstock reads format %d; run the "
+			   "newer Penstock that wrote it.",
+			   version, FORMAT_VERSION);
+}
+
+static bool is_empty(struct database *database)
+{
+	return !database_query_number(database, "SELECT count(*) FROM sqlite_schema");
+}
+
+static void check_rows(struct database *database)
+{
+	if (database_query_number(database, "PRAGMA user_version") > 1 &&
+	    !database_query_number(database,
+				   "SELECT count(*) FROM commits WHERE rows = " COUNT_ROWS) &&
+	    !database_failed(database))
+		status_set(&database->failure, STATUS_DAMAGED,
+			   "it has lost track of some messages or records; " DAMAGE_REMEDY ".");
+}
+
+struct commit_key schema_last_commit(struct database *database)
+{
+	bool salted = database_query_number(database, "PRAGMA user_version") > 2;
+
+	return (struct commit_key){
+		salted ? (uint64_t)database_query_number(database, "SELECT salt FROM commits") : 0,
+		(uint64_t)database_query_number(database, "SELECT count FROM commits")};
+}
+
+struct commit_key schema_check(struct database *database)
+{
+	if (is_empty(database))
+		return (struct commit_key){0};
+	schema_check_format(database);
+
+	struct commit_key last = schema_last_commit(database);
+
+	check_rows(database);
+	return last;
+}
+
+static void upgrade(struct database *database, const char *directory)
+{
+	int64_t version = database_query_number(database, "PRAGMA user_version");
+	char name[64];
+
+	if (database_failed(database) || version == FORMAT_VERSION)
+		return;
+	snprintf(name, sizeof(name), "format-%" PRId64 ".backup", version);
+	if (!page_copy_to_file(database, path_in(directory, name).text, &database->failure))
+		status_prefix(&database->failure,
+			      "its format has to be upgraded, and that needs a backup first. ");
+	database_execute(database, "BEGIN");
+	for (; version < FORMAT_VERSION; version++)
+		database_execute(database, upgrades[version]);
+	database_execute(database, STAMP "COMMIT");
+}
+
+void schema_create(struct database *database)
+{
+	database_execute(database, AUTO_VACUUM);
+	database_execute(database, tables);
+}
+
+void schema_open(struct database *database, const char *directory)
+{
+	bool empty = is_empty(database);
+
+	if (empty)
+		database_execute(database, AUTO_VACUUM);
+	database_execute(database, settings);
+	/*
+	 * If the last run ended with a failed sync, the kernel may show us a log that is not on the
+	 * disk and never will be. Commits added behind it would go with it, so it is written to the
+	 * database first.
+	 */
+	database_execute(database, "PRAGMA wal_checkpoint(TRUNCATE)");
+	if (empty)
+		database_execute(database, tables);
+	else
+		upgrade(database, directory);
+}
+
+struct commit_key schema_begin_run(struct database *database)
+{
+	database_execute(database, new_run);
+	return schema_last_commit(database);
+}
