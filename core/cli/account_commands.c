@@ -184,22 +184,22 @@ static enum exit_status create_token(const struct arguments *arguments)
 	return rest_finish(&rest, print_secret);
 }
 
-#define RIGHTS_OPTIONS (CHANGE_OPTIONS | WITH(OPTION_ROLE) | WITH(OPTION_GRANT))
+#define RIGHTS_OPTIONS CHANGE_OPTIONS, OPTION_ROLE, OPTION_GRANT
 
 const struct command account_commands[] = {
-	{"user", "list", "", PAGE_OPTIONS, list_users, "List the users."},
-	{"user", "show", "USER", CLIENT_OPTIONS, show_user, "Show one, with its grants."},
-	{"user", "create", "USER", RIGHTS_OPTIONS | WITH(OPTION_NO_PASSWORD), configure_user,
+	{"user", "list", "", OPTIONS(PAGE_OPTIONS), list_users, "List the users."},
+	{"user", "show", "USER", OPTIONS(CLIENT_OPTIONS), show_user, "Show one, with its grants."},
+	{"user", "create", "USER", OPTIONS(RIGHTS_OPTIONS, OPTION_NO_PASSWORD), configure_user,
 	 "Create or replace one. It asks for the password."},
-	{"user", "set", "USER", RIGHTS_OPTIONS | WITH(OPTION_EVERYWHERE) | WITH(OPTION_NO_PASSWORD),
+	{"user", "set", "USER", OPTIONS(RIGHTS_OPTIONS, OPTION_EVERYWHERE, OPTION_NO_PASSWORD),
 	 configure_user, "Change its role, or replace its grants."},
-	{"user", "password", "[USER]", CHANGE_OPTIONS, change_password,
+	{"user", "password", "[USER]", OPTIONS(CHANGE_OPTIONS), change_password,
 	 "Set its password, or your own."},
-	{"user", "delete", "USER", DESTRUCTIVE_OPTIONS, delete_account,
+	{"user", "delete", "USER", OPTIONS(DESTRUCTIVE_OPTIONS), delete_account,
 	 "Delete it, and close its connections."},
-	{"token", "list", "", PAGE_OPTIONS, list_tokens, "List the API tokens."},
-	{"token", "create", "PURPOSE", RIGHTS_OPTIONS | WITH(OPTION_OWNER) | WITH(OPTION_TTL_MS),
+	{"token", "list", "", OPTIONS(PAGE_OPTIONS), list_tokens, "List the API tokens."},
+	{"token", "create", "PURPOSE", OPTIONS(RIGHTS_OPTIONS, OPTION_OWNER, OPTION_TTL_MS),
 	 create_token, "Make one, and print its secret."},
-	{"token", "delete", "ID", DESTRUCTIVE_OPTIONS, delete_account, "Revoke one."},
+	{"token", "delete", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), delete_account, "Revoke one."},
 	{0},
 };

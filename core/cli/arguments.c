@@ -15,9 +15,15 @@ struct option_spec {
 };
 
 #define OPTION_SPEC(constant, name, value, help) {name, value, help},
-static const struct option_spec option_specs[] = {OPTIONS(OPTION_SPEC)};
+static const struct option_spec option_specs[] = {OPTION_TABLE(OPTION_SPEC)};
 
-_Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "a command has a bit for each option");
+bool option_list_has(const enum option_id *list, enum option_id option)
+{
+	for (; list && *list != OPTION_COUNT; list++)
+		if (*list == option)
+			return true;
+	return false;
+}
 
 const char *option_name(enum option_id option)
 {
@@ -107,7 +113,7 @@ static void print_help(const struct command *command)
 
 		text.length = 0;
 		buffer_printf(&text, "--%s %s", spec->name, spec->value ? spec->value : "");
-		if (command->options & WITH(option))
+		if (option_list_has(command->options, option))
 			printf("  %-26s %s\n", buffer_string(&text), spec->help);
 	}
 	buffer_free(&text);
@@ -207,7 +213,7 @@ static enum exit_status check_options(const struct arguments *arguments, struct 
 	struct nearest nearest = {.typed = unknown};
 
 	for (enum option_id option = 0; option < OPTION_COUNT; option++) {
-		if (arguments->command->options & WITH(option))
+		if (option_list_has(arguments->command->options, option))
 			nearest_consider(&nearest, option_name(option));
 		else if (arguments_has(arguments, option))
 			return cli_misuse(arguments, "This command does not take --%s.",

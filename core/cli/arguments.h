@@ -15,7 +15,7 @@ enum exit_status {
 };
 
 /* X(constant, name, what its value is or NULL, help) */
-#define OPTIONS(X)                                                                             \
+#define OPTION_TABLE(X)                                                                        \
 	X(TOPIC, "topic", NULL, "NAME is a topic, not a queue")                                \
 	X(SUBSCRIPTION, "subscription", "ID", "NAME is a topic, and this is its subscription") \
 	X(TO, "to", "NAME", "the target: a queue unless said otherwise, or a store")           \
@@ -92,14 +92,14 @@ enum exit_status {
 
 #define OPTION_CONSTANT(constant, name, value, help) OPTION_##constant,
 enum option_id {
-	OPTIONS(OPTION_CONSTANT) OPTION_COUNT
+	OPTION_TABLE(OPTION_CONSTANT) OPTION_COUNT
 };
 #undef OPTION_CONSTANT
 
-/* A bit for each option. */
-typedef __uint128_t option_set;
+/* Makes a list of options, which OPTION_COUNT ends. NULL also serves as the empty list. */
+#define OPTIONS(...) ((const enum option_id[]){__VA_ARGS__, OPTION_COUNT})
 
-#define WITH(option) ((option_set)1 << (option))
+bool option_list_has(const enum option_id *list, enum option_id option);
 
 struct arguments;
 
@@ -108,7 +108,7 @@ struct command {
 	const char *verb; /* or NULL */
 	/* Words with spaces between. One in brackets may be left out; "..." repeats the last. */
 	const char *operands;
-	option_set options;
+	const enum option_id *options;
 	enum exit_status (*run)(const struct arguments *arguments);
 	const char *summary; /* NULL keeps it out of the help */
 };

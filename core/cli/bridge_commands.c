@@ -122,11 +122,11 @@ static enum exit_status delete_bridge(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "bridges");
 
-	rest_option_parameters(&rest, WITH(OPTION_FORCE));
+	rest_option_parameters(&rest, OPTIONS(OPTION_FORCE));
 	if (rest_would_ask(&rest) && !arguments_has(arguments, OPTION_EXPECT_MESSAGES)) {
 		confirm_deletion(&rest);
 	} else {
-		rest_option_parameters(&rest, WITH(OPTION_EXPECT_MESSAGES));
+		rest_option_parameters(&rest, OPTIONS(OPTION_EXPECT_MESSAGES));
 		rest_confirm(&rest, "Delete it?");
 	}
 	rest_call(&rest, "DELETE");
@@ -134,20 +134,21 @@ static enum exit_status delete_bridge(const struct arguments *arguments)
 }
 
 const struct command bridge_commands[] = {
-	{"bridge", "list", "", PAGE_OPTIONS, list, "List the bridges to other brokers."},
-	{"bridge", "show", "NAME", CLIENT_OPTIONS, show,
+	{"bridge", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the bridges to other brokers."},
+	{"bridge", "show", "NAME", OPTIONS(CLIENT_OPTIONS), show,
 	 "Show its state, lag, last error and attributes."},
-	{"bridge", "create", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure,
+	{"bridge", "create", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure,
 	 "Create it, or replace its attributes. With password=- it asks for that."},
-	{"bridge", "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure,
+	{"bridge", "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure,
 	 "Change attributes."},
-	{"bridge", "test", "NAME [ATTRIBUTE=VALUE]...", CLIENT_OPTIONS, test,
+	{"bridge", "test", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CLIENT_OPTIONS), test,
 	 "Try its login, with those attributes added. It need not exist."},
-	{"bridge", "pause", "NAME", CHANGE_OPTIONS, pause_or_resume,
+	{"bridge", "pause", "NAME", OPTIONS(CHANGE_OPTIONS), pause_or_resume,
 	 "Let what is under way finish, and disconnect."},
-	{"bridge", "resume", "NAME", CHANGE_OPTIONS, pause_or_resume, "Connect again, at once."},
+	{"bridge", "resume", "NAME", OPTIONS(CHANGE_OPTIONS), pause_or_resume,
+	 "Connect again, at once."},
 	{"bridge", "delete", "NAME",
-	 DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE) | WITH(OPTION_EXPECT_MESSAGES), delete_bridge,
+	 OPTIONS(DESTRUCTIVE_OPTIONS, OPTION_FORCE, OPTION_EXPECT_MESSAGES), delete_bridge,
 	 "Delete it."},
 	{0},
 };

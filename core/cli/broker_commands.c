@@ -70,16 +70,15 @@ static void print_deeds(json_t *page)
 	print_table(page, columns, "No entry matches.");
 }
 
-#define AUDIT_OPTIONS                                                                           \
-	(WITH(OPTION_SEARCH) | WITH(OPTION_USER) | WITH(OPTION_ACTION) | WITH(OPTION_SUBJECT) | \
-	 WITH(OPTION_BEFORE) | WITH(OPTION_AFTER))
+#define AUDIT_OPTIONS \
+	OPTION_SEARCH, OPTION_USER, OPTION_ACTION, OPTION_SUBJECT, OPTION_BEFORE, OPTION_AFTER
 
 static enum exit_status list_audit(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
 
 	rest_path(&rest, "audit");
-	rest_option_parameters(&rest, AUDIT_OPTIONS);
+	rest_option_parameters(&rest, OPTIONS(AUDIT_OPTIONS));
 	rest_list(&rest, DEFAULT_LIST_ITEMS);
 	return rest_finish(&rest, print_deeds);
 }
@@ -258,27 +257,27 @@ static enum exit_status print_authority(const struct arguments *arguments)
 }
 
 const struct command broker_commands[] = {
-	{"connection", "list", "", PAGE_OPTIONS, list_connections, "List the clients."},
-	{"connection", "show", "ID", CLIENT_OPTIONS, show_connection,
+	{"connection", "list", "", OPTIONS(PAGE_OPTIONS), list_connections, "List the clients."},
+	{"connection", "show", "ID", OPTIONS(CLIENT_OPTIONS), show_connection,
 	 "Show one, with its consumers."},
-	{"connection", "close", "ID", DESTRUCTIVE_OPTIONS, close_connection,
+	{"connection", "close", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), close_connection,
 	 "Close one. Its messages return."},
-	{"audit", "list", "", PAGE_OPTIONS | AUDIT_OPTIONS, list_audit,
+	{"audit", "list", "", OPTIONS(PAGE_OPTIONS, AUDIT_OPTIONS), list_audit,
 	 "List who did what, newest first."},
-	{"config", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_settings,
+	{"config", "list", "", OPTIONS(CLIENT_OPTIONS, OPTION_CSV), list_settings,
 	 "List the settings of the running broker."},
-	{"config", "set", "KEY=VALUE...", CHANGE_OPTIONS, change_settings,
+	{"config", "set", "KEY=VALUE...", OPTIONS(CHANGE_OPTIONS), change_settings,
 	 "Store settings. They win over the configuration file."},
-	{"config", "reset", "KEY...", CHANGE_OPTIONS, reset_settings,
+	{"config", "reset", "KEY...", OPTIONS(CHANGE_OPTIONS), reset_settings,
 	 "Remove their stored values."},
-	{"certificate", "list", "", CLIENT_OPTIONS | WITH(OPTION_CSV), list_certificates,
+	{"certificate", "list", "", OPTIONS(CLIENT_OPTIONS, OPTION_CSV), list_certificates,
 	 "List the certificates in force."},
-	{"certificate", "authority", "", WITH(OPTION_URL) | WITH(OPTION_DATA), print_authority,
+	{"certificate", "authority", "", OPTIONS(OPTION_URL, OPTION_DATA), print_authority,
 	 "Print the one that clients have to trust."},
-	{"broker", "pause", "", PAUSE_OPTIONS, change_pause, "Pause every destination."},
-	{"broker", "resume", "", PAUSE_OPTIONS, change_pause, "Lift that pause."},
-	{"broker", "reload", "", CHANGE_OPTIONS, reload,
+	{"broker", "pause", "", OPTIONS(PAUSE_OPTIONS), change_pause, "Pause every destination."},
+	{"broker", "resume", "", OPTIONS(PAUSE_OPTIONS), change_pause, "Lift that pause."},
+	{"broker", "reload", "", OPTIONS(CHANGE_OPTIONS), reload,
 	 "Read the settings and certificates again."},
-	{"broker", "stop", "", DESTRUCTIVE_OPTIONS, stop, "Stop the broker cleanly."},
+	{"broker", "stop", "", OPTIONS(DESTRUCTIVE_OPTIONS), stop, "Stop the broker cleanly."},
 	{0},
 };

@@ -95,7 +95,7 @@ static void offer_for_command(const struct arguments *arguments, const struct co
 
 	if (**last == '-') {
 		for (enum option_id option = 0; option < OPTION_COUNT; option++)
-			if (command->options & WITH(option))
+			if (option_list_has(command->options, option))
 				offer(*last, "--", option_name(option));
 	} else if (strcmp(last[-1], "--to") == 0) {
 		offer_destinations(arguments, "queue", *last);
@@ -130,8 +130,8 @@ static enum exit_status complete(const struct arguments *arguments)
 }
 
 const struct command completion_commands[] = {
-	{"completion", NULL, "SHELL", 0, print_script,
+	{"completion", NULL, "SHELL", NULL, print_script,
 	 "Print the completion for bash, zsh or fish."},
-	{"complete", NULL, "WORD...", 0, complete, NULL},
+	{"complete", NULL, "WORD...", NULL, complete, NULL},
 	{0},
 };

@@ -66,7 +66,7 @@ static enum exit_status list(const struct arguments *arguments)
 		if (!is_noun(arguments, "destination"))
 			rest_parameter(&rest, "type", arguments->command->noun);
 	}
-	rest_option_parameters(&rest, WITH(OPTION_SEARCH) | WITH(OPTION_SORT));
+	rest_option_parameters(&rest, OPTIONS(OPTION_SEARCH, OPTION_SORT));
 	rest_list(&rest, SIZE_MAX);
 	return rest_finish(&rest, subscriptions ? print_subscriptions : print_destinations);
 }
@@ -129,7 +129,7 @@ static enum exit_status subscribe(const struct arguments *arguments)
 	return rest_finish(&rest, print_state);
 }
 
-#define EXPECTING_OPTIONS (WITH(OPTION_EXPECT_MESSAGES) | WITH(OPTION_EXPECT_SUBSCRIPTIONS))
+#define EXPECTING_OPTIONS OPTION_EXPECT_MESSAGES, OPTION_EXPECT_SUBSCRIPTIONS
 
 static void add_question(struct buffer *question, json_t *contents)
 {
@@ -167,7 +167,7 @@ static void confirm_deletion(struct rest *rest)
 	struct rest preview = start(rest->arguments);
 	struct buffer question = {0};
 
-	rest_option_parameters(&preview, WITH(OPTION_FORCE) | EXPECTING_OPTIONS);
+	rest_option_parameters(&preview, OPTIONS(OPTION_FORCE, EXPECTING_OPTIONS));
 	rest_parameter(&preview, "dry_run", "true");
 
 	json_t *contents = rest_call(&preview, "DELETE");
@@ -188,11 +188,11 @@ static enum exit_status delete_place(const struct arguments *arguments)
 		struct rest rest = start(arguments);
 		bool asks = rest_would_ask(&rest);
 
-		rest_option_parameters(&rest, WITH(OPTION_FORCE));
+		rest_option_parameters(&rest, OPTIONS(OPTION_FORCE));
 		if (asks)
 			confirm_deletion(&rest);
 		else
-			rest_option_parameters(&rest, EXPECTING_OPTIONS);
+			rest_option_parameters(&rest, OPTIONS(EXPECTING_OPTIONS));
 		rest_call(&rest, "DELETE");
 		if (!asks || !rest_found_change(&rest))
 			return rest_finish(&rest, NULL);
@@ -217,36 +217,38 @@ static enum exit_status change_pause(const struct arguments *arguments)
 	return finish_pause(&rest);
 }
 
-#define LIST_OPTIONS (PAGE_OPTIONS | WITH(OPTION_SEARCH) | WITH(OPTION_SORT))
-#define DELETE_OPTIONS (DESTRUCTIVE_OPTIONS | WITH(OPTION_FORCE) | WITH(OPTION_EXPECT_MESSAGES))
+#define LIST_OPTIONS PAGE_OPTIONS, OPTION_SEARCH, OPTION_SORT
+#define DELETE_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_FORCE, OPTION_EXPECT_MESSAGES
 
 /* clang-format off */
 #define DESTINATION_COMMANDS(noun, delete_options) \
-	{noun, "list", "", LIST_OPTIONS, list, "List the " noun "s."}, \
-	{noun, "show", "NAME", CLIENT_OPTIONS, show, "Show its state, counts and attributes."}, \
-	{noun, "why", "NAME", CLIENT_OPTIONS, show, "Say why it is not moving, and what to do."}, \
-	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", CHANGE_OPTIONS, configure, \
+	{noun, "list", "", OPTIONS(LIST_OPTIONS), list, "List the " noun "s."}, \
+	{noun, "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Show its state, counts and attributes."}, \
+	{noun, "why", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Say why it is not moving, and what to do."}, \
+	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CHANGE_OPTIONS), configure, \
 	 "Create it, or replace its attributes."}, \
-	{noun, "set", "NAME ATTRIBUTE=VALUE...", CHANGE_OPTIONS, configure, "Change attributes."}, \
+	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, "Change attributes."}, \
 	{noun, "delete", "NAME", delete_options, delete_place, "Delete it."}, \
-	{noun, "pause", "NAME", PAUSE_OPTIONS, change_pause, "Stop producers, consumers or both."}, \
-	{noun, "resume", "NAME", PAUSE_OPTIONS, change_pause, "Let them go on."}
+	{noun, "pause", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Stop producers, consumers or both."}, \
+	{noun, "resume", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Let them go on."}
 /* clang-format on */
 
 const struct command destination_commands[] = {
-	{"destination", "list", "", LIST_OPTIONS, list, "List the queues and the topics."},
-	DESTINATION_COMMANDS("queue", DELETE_OPTIONS),
-	DESTINATION_COMMANDS("topic", DELETE_OPTIONS | WITH(OPTION_EXPECT_SUBSCRIPTIONS)),
-	{"subscription", "list", "TOPIC", LIST_OPTIONS, list, "List a topic's subscriptions."},
-	{"subscription", "show", "TOPIC ID", CLIENT_OPTIONS, show, "Show one."},
-	{"subscription", "why", "TOPIC ID", CLIENT_OPTIONS, show,
+	{"destination", "list", "", OPTIONS(LIST_OPTIONS), list, "List the queues and the topics."},
+	DESTINATION_COMMANDS("queue", OPTIONS(DELETE_OPTIONS)),
+	DESTINATION_COMMANDS("topic", OPTIONS(DELETE_OPTIONS, OPTION_EXPECT_SUBSCRIPTIONS)),
+	{"subscription", "list", "TOPIC", OPTIONS(LIST_OPTIONS), list,
+	 "List a topic's subscriptions."},
+	{"subscription", "show", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show, "Show one."},
+	{"subscription", "why", "TOPIC ID", OPTIONS(CLIENT_OPTIONS), show,
 	 "Say why it is not moving, and what to do."},
-	{"subscription", "create", "TOPIC ID", CHANGE_OPTIONS | WITH(OPTION_SELECTOR), subscribe,
+	{"subscription", "create", "TOPIC ID", OPTIONS(CHANGE_OPTIONS, OPTION_SELECTOR), subscribe,
 	 "Create a durable one. Its id is CLIENT:NAME, or NAME."},
-	{"subscription", "delete", "TOPIC ID", DELETE_OPTIONS, delete_place,
+	{"subscription", "delete", "TOPIC ID", OPTIONS(DELETE_OPTIONS), delete_place,
 	 "Delete it with its messages."},
-	{"subscription", "pause", "TOPIC ID", PAUSE_OPTIONS, change_pause,
+	{"subscription", "pause", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,
 	 "Stop delivery from it."},
-	{"subscription", "resume", "TOPIC ID", PAUSE_OPTIONS, change_pause, "Let delivery go on."},
+	{"subscription", "resume", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,
+	 "Let delivery go on."},
 	{0},
 };

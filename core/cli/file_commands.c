@@ -49,13 +49,13 @@ static enum exit_status export_messages(const struct arguments *arguments)
 	if (progress_is_wanted() && !to_terminal) {
 		struct rest count = start_on_source(arguments, "/count");
 
-		rest_option_parameters(&count, FILTER_OPTIONS | WITH(OPTION_LIMIT));
+		rest_option_parameters(&count, OPTIONS(FILTER_OPTIONS, OPTION_LIMIT));
 		rest.progress_total = (uint64_t)json_integer_value(
 			json_object_get(rest_call(&count, "GET"), "count"));
 		rest.status = rest_drop(&count);
 	}
 	rest.progress.label = "messages";
-	rest_option_parameters(&rest, FILTER_OPTIONS | WITH(OPTION_LIMIT) | WITH(OPTION_REASON));
+	rest_option_parameters(&rest, OPTIONS(FILTER_OPTIONS, OPTION_LIMIT, OPTION_REASON));
 	if (path) {
 		download_to(&rest, path);
 	} else {
@@ -115,7 +115,7 @@ static void upload(struct rest *rest, FILE *file, bool dry_run)
 	struct stat about;
 
 	path_of_import(rest);
-	rest_option_parameters(rest, WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES));
+	rest_option_parameters(rest, OPTIONS(OPTION_SKIP_BAD, OPTION_IN_BATCHES));
 	if (dry_run)
 		rest_parameter(rest, "dry_run", "true");
 	rest->upload = file;
@@ -286,7 +286,7 @@ static void print_differences(json_t *answer)
 static void post_definitions(struct rest *rest, struct slice text, bool dry_run)
 {
 	rest_path(rest, "definitions");
-	rest_option_parameters(rest, WITH(OPTION_REPLACE));
+	rest_option_parameters(rest, OPTIONS(OPTION_REPLACE));
 	if (dry_run)
 		rest_parameter(rest, "dry_run", "true");
 	rest->raw_body = text;
@@ -332,17 +332,16 @@ static enum exit_status apply_definitions(const struct arguments *arguments)
 
 const struct command file_commands[] = {
 	{"message", "export", "NAME",
-	 SOURCE_OPTIONS | CHANGE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_LIMIT) |
-		 WITH(OPTION_OUTPUT),
+	 OPTIONS(SOURCE_OPTIONS, CHANGE_OPTIONS, FILTER_OPTIONS, OPTION_LIMIT, OPTION_OUTPUT),
 	 export_messages, "Print messages as JSON Lines that lose nothing."},
 	{"message", "import", "NAME [FILE]",
-	 CHANGE_OPTIONS | WITH(OPTION_TOPIC) | WITH(OPTION_FILE) | WITH(OPTION_DRY_RUN) |
-		 WITH(OPTION_SKIP_BAD) | WITH(OPTION_IN_BATCHES) | WITH(OPTION_START_OVER),
+	 OPTIONS(CHANGE_OPTIONS, OPTION_TOPIC, OPTION_FILE, OPTION_DRY_RUN, OPTION_SKIP_BAD,
+		 OPTION_IN_BATCHES, OPTION_START_OVER),
 	 import_messages, "Import such lines, all or none."},
-	{"definitions", "export", "", CLIENT_OPTIONS, export_definitions,
+	{"definitions", "export", "", OPTIONS(CLIENT_OPTIONS), export_definitions,
 	 "Print policies, destinations, subscriptions, factories and bridges."},
 	{"definitions", "apply", "[FILE]",
-	 DESTRUCTIVE_OPTIONS | WITH(OPTION_FILE) | WITH(OPTION_DRY_RUN) | WITH(OPTION_REPLACE),
+	 OPTIONS(DESTRUCTIVE_OPTIONS, OPTION_FILE, OPTION_DRY_RUN, OPTION_REPLACE),
 	 apply_definitions, "Apply such a file, and list what differs."},
 	{0},
 };

@@ -96,7 +96,7 @@ static json_t *read_filter(struct rest *rest)
 	json_t *filter = json_object();
 
 	for (enum option_id option = 0; option < OPTION_COUNT; option++)
-		if (FILTER_OPTIONS & WITH(option) && option != OPTION_ID &&
+		if (option_list_has(OPTIONS(FILTER_OPTIONS), option) && option != OPTION_ID &&
 		    option != OPTION_ORIGIN_SUBSCRIPTION)
 			rest_option_text(rest, filter, option);
 	if (arguments_has(arguments, OPTION_ORIGIN_SUBSCRIPTION))
@@ -248,30 +248,29 @@ static enum exit_status on_job(const struct arguments *arguments)
 	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));
 }
 
-#define MANNER_OPTIONS                                                                        \
-	(DESTRUCTIVE_OPTIONS | WITH(OPTION_DRY_RUN) | WITH(OPTION_MARK) | WITH(OPTION_RATE) | \
-	 WITH(OPTION_NO_WAIT))
-#define SELECTING_OPTIONS (MANNER_OPTIONS | SOURCE_OPTIONS | FILTER_OPTIONS | WITH(OPTION_LIMIT))
-#define JOB_OPTIONS (SELECTING_OPTIONS | WITH(OPTION_RELEASE))
-#define TARGET_OPTIONS (WITH(OPTION_TO) | WITH(OPTION_TO_TOPIC) | WITH(OPTION_TO_SUBSCRIPTION))
+#define MANNER_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_DRY_RUN, OPTION_MARK, OPTION_RATE, OPTION_NO_WAIT
+#define SELECTING_OPTIONS MANNER_OPTIONS, SOURCE_OPTIONS, FILTER_OPTIONS, OPTION_LIMIT
+#define JOB_OPTIONS SELECTING_OPTIONS, OPTION_RELEASE
+#define TARGET_OPTIONS OPTION_TO, OPTION_TO_TOPIC, OPTION_TO_SUBSCRIPTION
 
 const struct command job_commands[] = {
-	{"message", "move", "NAME", JOB_OPTIONS | TARGET_OPTIONS | WITH(OPTION_AUTO_PAUSE),
+	{"message", "move", "NAME", OPTIONS(JOB_OPTIONS, TARGET_OPTIONS, OPTION_AUTO_PAUSE),
 	 transfer, "Move messages to another destination."},
-	{"message", "copy", "NAME", JOB_OPTIONS | TARGET_OPTIONS, transfer,
+	{"message", "copy", "NAME", OPTIONS(JOB_OPTIONS, TARGET_OPTIONS), transfer,
 	 "Copy them, and leave them where they are."},
-	{"message", "retry", "NAME", JOB_OPTIONS, plain_job,
+	{"message", "retry", "NAME", OPTIONS(JOB_OPTIONS), plain_job,
 	 "Return dead letters to where they failed."},
-	{"message", "reprioritize", "NAME", JOB_OPTIONS | WITH(OPTION_PRIORITY), reprioritize,
+	{"message", "reprioritize", "NAME", OPTIONS(JOB_OPTIONS, OPTION_PRIORITY), reprioritize,
 	 "Change the priority of messages."},
-	{"message", "deliver", "NAME", SELECTING_OPTIONS, plain_job,
+	{"message", "deliver", "NAME", OPTIONS(SELECTING_OPTIONS), plain_job,
 	 "Deliver scheduled and retrying messages now."},
-	{"message", "purge", "NAME", JOB_OPTIONS, plain_job, "Delete messages."},
-	{"job", "list", "", PAGE_OPTIONS, list_jobs, "List jobs, newest first."},
-	{"job", "show", "ID", CLIENT_OPTIONS | WITH(OPTION_WAIT), on_job,
+	{"message", "purge", "NAME", OPTIONS(JOB_OPTIONS), plain_job, "Delete messages."},
+	{"job", "list", "", OPTIONS(PAGE_OPTIONS), list_jobs, "List jobs, newest first."},
+	{"job", "show", "ID", OPTIONS(CLIENT_OPTIONS, OPTION_WAIT), on_job,
 	 "Show how far a job has come."},
-	{"job", "cancel", "ID", CHANGE_OPTIONS, on_job, "Stop a job. What it has done stays done."},
-	{"job", "undo", "ID", MANNER_OPTIONS | WITH(OPTION_AUTO_PAUSE) | WITH(OPTION_RELEASE), undo,
+	{"job", "cancel", "ID", OPTIONS(CHANGE_OPTIONS), on_job,
+	 "Stop a job. What it has done stays done."},
+	{"job", "undo", "ID", OPTIONS(MANNER_OPTIONS, OPTION_AUTO_PAUSE, OPTION_RELEASE), undo,
 	 "Move back what a move brought, if it still waits."},
 	{0},
 };

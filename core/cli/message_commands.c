@@ -175,7 +175,7 @@ static enum exit_status list_messages(const struct arguments *arguments)
 {
 	struct rest rest = start_on_source(arguments, "/messages");
 
-	rest_option_parameters(&rest, FILTER_OPTIONS);
+	rest_option_parameters(&rest, OPTIONS(FILTER_OPTIONS));
 	if (!arguments_has(arguments, OPTION_JSON) && !arguments_has(arguments, OPTION_CSV))
 		rest_parameter(&rest, "max_body_bytes", "60");
 	rest_list(&rest, DEFAULT_LIST_ITEMS);
@@ -204,7 +204,7 @@ static enum exit_status show_message(const struct arguments *arguments)
 	bool only_body =
 		arguments_has(arguments, OPTION_BODY) && !arguments_has(arguments, OPTION_JSON);
 
-	rest_option_parameters(&rest, WITH(OPTION_ORIGINAL));
+	rest_option_parameters(&rest, OPTIONS(OPTION_ORIGINAL));
 	if (only_body)
 		rest_path(&rest, "/body");
 	rest_call(&rest, "GET");
@@ -240,7 +240,7 @@ static enum exit_status count_messages(const struct arguments *arguments)
 {
 	struct rest rest = start_on_source(arguments, "/count");
 
-	rest_option_parameters(&rest, FILTER_OPTIONS);
+	rest_option_parameters(&rest, OPTIONS(FILTER_OPTIONS));
 	rest_call(&rest, "GET");
 	return rest_finish(&rest, print_count);
 }
@@ -297,26 +297,26 @@ static enum exit_status list_dead_letters(const struct arguments *arguments)
 }
 
 #define CONTENT_OPTIONS                                                                       \
-	(CHANGE_OPTIONS | WITH(OPTION_FILE) | WITH(OPTION_PRIORITY) | WITH(OPTION_PROPERTY) | \
-	 WITH(OPTION_CORRELATION_ID) | WITH(OPTION_CONTENT_TYPE))
+	CHANGE_OPTIONS, OPTION_FILE, OPTION_PRIORITY, OPTION_PROPERTY, OPTION_CORRELATION_ID, \
+		OPTION_CONTENT_TYPE
 
 const struct command message_commands[] = {
 	{"message", "send", "NAME [BODY]",
-	 CONTENT_OPTIONS | WITH(OPTION_TOPIC) | WITH(OPTION_TTL_MS) | WITH(OPTION_DELAY_MS) |
-		 WITH(OPTION_TRANSIENT),
+	 OPTIONS(CONTENT_OPTIONS, OPTION_TOPIC, OPTION_TTL_MS, OPTION_DELAY_MS, OPTION_TRANSIENT),
 	 send_message, "Send a message, and print its id."},
-	{"message", "list", "NAME", SOURCE_OPTIONS | FILTER_OPTIONS | PAGE_OPTIONS, list_messages,
-	 "Browse messages in delivery order."},
-	{"message", "count", "NAME", CLIENT_OPTIONS | SOURCE_OPTIONS | FILTER_OPTIONS,
+	{"message", "list", "NAME", OPTIONS(SOURCE_OPTIONS, FILTER_OPTIONS, PAGE_OPTIONS),
+	 list_messages, "Browse messages in delivery order."},
+	{"message", "count", "NAME", OPTIONS(CLIENT_OPTIONS, SOURCE_OPTIONS, FILTER_OPTIONS),
 	 count_messages, "Count the messages that match."},
 	{"message", "show", "NAME ID",
-	 CLIENT_OPTIONS | SOURCE_OPTIONS | WITH(OPTION_BODY) | WITH(OPTION_ORIGINAL), show_message,
+	 OPTIONS(CLIENT_OPTIONS, SOURCE_OPTIONS, OPTION_BODY, OPTION_ORIGINAL), show_message,
 	 "Show a message."},
-	{"message", "find", "ID", PAGE_OPTIONS, find_messages,
+	{"message", "find", "ID", OPTIONS(PAGE_OPTIONS), find_messages,
 	 "Find a message id or correlation id everywhere."},
-	{"message", "edit", "NAME ID [BODY]", SOURCE_OPTIONS | CONTENT_OPTIONS | WITH(OPTION_RETRY),
-	 edit_message, "Replace a message, and keep its original."},
-	{"dead-letter", "list", "[NAME]", CLIENT_OPTIONS | SOURCE_OPTIONS | WITH(OPTION_CSV),
+	{"message", "edit", "NAME ID [BODY]",
+	 OPTIONS(SOURCE_OPTIONS, CONTENT_OPTIONS, OPTION_RETRY), edit_message,
+	 "Replace a message, and keep its original."},
+	{"dead-letter", "list", "[NAME]", OPTIONS(CLIENT_OPTIONS, SOURCE_OPTIONS, OPTION_CSV),
 	 list_dead_letters, "Group dead letters by origin and cause."},
 	{0},
 };

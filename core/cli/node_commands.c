@@ -51,11 +51,13 @@ static enum exit_status forget(const struct arguments *arguments)
 }
 
 const struct command node_commands[] = {
-	{"node", "list", "", PAGE_OPTIONS, list, "List the nodes of the cluster."},
-	{"node", "show", "NAME", CLIENT_OPTIONS, show, "Show one."},
-	{"node", "drain", "NAME", CHANGE_OPTIONS, change,
+	{"node", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the nodes of the cluster."},
+	{"node", "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Show one."},
+	{"node", "drain", "NAME", OPTIONS(CHANGE_OPTIONS), change,
 	 "Hand its destinations and clients to the others."},
-	{"node", "resume", "NAME", CHANGE_OPTIONS, change, "Let a drained one serve again."},
-	{"node", "forget", "NAME", CHANGE_OPTIONS, forget, "Forget one that is down for good."},
+	{"node", "resume", "NAME", OPTIONS(CHANGE_OPTIONS), change,
+	 "Let a drained one serve again."},
+	{"node", "forget", "NAME", OPTIONS(CHANGE_OPTIONS), forget,
+	 "Forget one that is down for good."},
 	{0},
 };

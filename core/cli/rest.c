@@ -129,10 +129,10 @@ static void set_field(json_t *object, enum option_id option, json_t *value)
 	free(name);
 }
 
-void rest_option_parameters(struct rest *rest, option_set options)
+void rest_option_parameters(struct rest *rest, const enum option_id *options)
 {
 	for (enum option_id option = 0; option < OPTION_COUNT; option++) {
-		if (!(options & WITH(option)) || !arguments_has(rest->arguments, option))
+		if (!option_list_has(options, option) || !arguments_has(rest->arguments, option))
 			continue;
 		char *name = field_name(option);
 
@@ -289,7 +289,7 @@ static void perform(struct rest *rest, const char *method)
 json_t *rest_call(struct rest *rest, const char *method)
 {
 	if (strcmp(method, "GET") != 0)
-		rest_option_parameters(rest, WITH(OPTION_REASON));
+		rest_option_parameters(rest, OPTIONS(OPTION_REASON));
 	if (!rest->status)
 		perform(rest, method);
 	rest->path.length = rest->query.length = 0;

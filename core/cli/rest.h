@@ -15,10 +15,10 @@
 #include "cli/progress.h"
 
 /* The options that every command takes which speaks to a broker. */
-#define CLIENT_OPTIONS (WITH(OPTION_URL) | WITH(OPTION_DATA) | WITH(OPTION_JSON))
-#define PAGE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_LIMIT) | WITH(OPTION_CSV))
-#define CHANGE_OPTIONS (CLIENT_OPTIONS | WITH(OPTION_REASON))
-#define DESTRUCTIVE_OPTIONS (CHANGE_OPTIONS | WITH(OPTION_YES))
+#define CLIENT_OPTIONS OPTION_URL, OPTION_DATA, OPTION_JSON
+#define PAGE_OPTIONS CLIENT_OPTIONS, OPTION_LIMIT, OPTION_CSV
+#define CHANGE_OPTIONS CLIENT_OPTIONS, OPTION_REASON
+#define DESTRUCTIVE_OPTIONS CHANGE_OPTIONS, OPTION_YES
 
 /* Start with only `arguments` set. */
 struct rest {
@@ -65,7 +65,7 @@ void rest_option_number(struct rest *rest, json_t *object, enum option_id option
 void rest_option_flag(struct rest *rest, json_t *object, enum option_id option);
 
 /* The same for each option in a set, as parameters. One that is repeated is joined by commas. */
-void rest_option_parameters(struct rest *rest, option_set options);
+void rest_option_parameters(struct rest *rest, const enum option_id *options);
 
 /* The body's object, made on first use. */
 json_t *rest_body(struct rest *rest);

@@ -217,7 +217,7 @@ static void draw_top(struct rest *rest, bool wipes)
 
 	rest_path(rest, "destinations");
 	rest_parameter(rest, "sort", sort ? sort : "-depth");
-	rest_option_parameters(rest, WITH(OPTION_SEARCH));
+	rest_option_parameters(rest, OPTIONS(OPTION_SEARCH));
 	if (rest_list(rest, rows_on_screen()) && !arguments_has(rest->arguments, OPTION_JSON)) {
 		fputs(wipes ? "\033[H\033[J" : "", stdout);
 		print_summary(broker, attention);
@@ -242,12 +242,12 @@ static enum exit_status top(const struct arguments *arguments)
 }
 
 const struct command status_commands[] = {
-	{"status", NULL, "", CLIENT_OPTIONS, status, "Show the broker's state, and what is stuck."},
-	{"attention", NULL, "", PAGE_OPTIONS, list_attention,
+	{"status", NULL, "", OPTIONS(CLIENT_OPTIONS), status,
+	 "Show the broker's state, and what is stuck."},
+	{"attention", NULL, "", OPTIONS(PAGE_OPTIONS), list_attention,
 	 "List all that is stuck, why, and what to do."},
 	{"top", NULL, "",
-	 CLIENT_OPTIONS | WITH(OPTION_SORT) | WITH(OPTION_SEARCH) | WITH(OPTION_LIMIT) |
-		 WITH(OPTION_ONCE),
-	 top, "Watch the deepest destinations, until Ctrl-C."},
+	 OPTIONS(CLIENT_OPTIONS, OPTION_SORT, OPTION_SEARCH, OPTION_LIMIT, OPTION_ONCE), top,
+	 "Watch the deepest destinations, until Ctrl-C."},
 	{0},
 };

@@ -61,12 +61,13 @@ static enum exit_status forget(const struct arguments *arguments)
 }
 
 const struct command transaction_commands[] = {
-	{"transaction", "list", "", PAGE_OPTIONS, list, "List the XA branches."},
-	{"transaction", "show", "ID", CLIENT_OPTIONS, show, "Show one, with its xid."},
-	{"transaction", "commit", "ID", DESTRUCTIVE_OPTIONS, force,
+	{"transaction", "list", "", OPTIONS(PAGE_OPTIONS), list, "List the XA branches."},
+	{"transaction", "show", "ID", OPTIONS(CLIENT_OPTIONS), show, "Show one, with its xid."},
+	{"transaction", "commit", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), force,
 	 "Force a prepared one to commit."},
-	{"transaction", "rollback", "ID", DESTRUCTIVE_OPTIONS, force, "Force one to roll back."},
-	{"transaction", "forget", "ID", DESTRUCTIVE_OPTIONS, forget,
+	{"transaction", "rollback", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), force,
+	 "Force one to roll back."},
+	{"transaction", "forget", "ID", OPTIONS(DESTRUCTIVE_OPTIONS), forget,
 	 "Forget a forced one, if its manager never will."},
 	{0},
 };

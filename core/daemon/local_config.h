@@ -6,7 +6,7 @@
 #include "cli/arguments.h"
 #include "config/settings.h"
 
-#define SETTINGS_OPTIONS (WITH(OPTION_DATA) | WITH(OPTION_CONFIG) | WITH(OPTION_SET))
+#define SETTINGS_OPTIONS OPTION_DATA, OPTION_CONFIG, OPTION_SET
 
 struct local_config {
 	struct buffer directory;

@@ -164,16 +164,16 @@ static enum exit_status run_manual(const struct arguments *arguments)
 }
 
 static const struct command local_commands[] = {
-	{"serve", NULL, "", SETTINGS_OPTIONS | WITH(OPTION_PAUSED), run_serve, "Run the broker."},
-	{"config", "check", "", SETTINGS_OPTIONS, run_config,
+	{"serve", NULL, "", OPTIONS(SETTINGS_OPTIONS, OPTION_PAUSED), run_serve, "Run the broker."},
+	{"config", "check", "", OPTIONS(SETTINGS_OPTIONS), run_config,
 	 "Check the settings, their files and the directory."},
-	{"config", "show", "", SETTINGS_OPTIONS, run_config,
+	{"config", "show", "", OPTIONS(SETTINGS_OPTIONS), run_config,
 	 "Print the settings that would be in force."},
-	{"config", "defaults", "", 0, run_defaults,
+	{"config", "defaults", "", NULL, run_defaults,
 	 "Print a configuration file that explains each setting."},
-	{"reference", NULL, "", 0, run_reference,
+	{"reference", NULL, "", NULL, run_reference,
 	 "Print the settings, attributes, routes, errors and limits."},
-	{"manual", NULL, "SECTION", 0, run_manual, .summary = NULL},
+	{"manual", NULL, "SECTION", NULL, run_manual, .summary = NULL},
 	{0},
 };
 

@@ -43,7 +43,7 @@ static void print_command(const struct command *command)
 	print_term(buffer_string(&text), command->operands, command->summary);
 	text.length = 0;
 	for (enum option_id option = 0; option < OPTION_COUNT; option++)
-		if (command->options & WITH(option))
+		if (option_list_has(command->options, option))
 			buffer_printf(&text, "%s--%s",
 				      text.length ? " " : "Options: ", option_name(option));
 	print_text(buffer_string(&text));
@@ -65,7 +65,7 @@ void man_pages_print_commands(const command_list *commands)
 			print_command(*command);
 	puts(".SH OPTIONS");
 #define PRINT_OPTION(constant, name, value, help) print_term("--" name, value, help);
-	OPTIONS(PRINT_OPTION)
+	OPTION_TABLE(PRINT_OPTION)
 	puts(".SH ENVIRONMENT");
 	print_term("PENSTOCK_DATA, PENSTOCK_CONFIG, PENSTOCK_URL", "",
 		   "In place of `--data`, `--config` and `--url`.");

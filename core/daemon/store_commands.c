@@ -199,7 +199,7 @@ static enum exit_status run_backup(const struct arguments *arguments)
 	if (!finds_a_broker(arguments))
 		return offline_command_run(arguments, back_up, true);
 	rest_path(&rest, "backup");
-	rest_option_parameters(&rest, WITH(OPTION_REASON));
+	rest_option_parameters(&rest, OPTIONS(OPTION_REASON));
 	download_to(&rest, path);
 	return rest_drop(&rest);
 }
@@ -289,18 +289,18 @@ static enum exit_status run_drop(const struct arguments *arguments)
 }
 
 const struct command store_commands[] = {
-	{"store", "init", "", SETTINGS_OPTIONS, run_init,
+	{"store", "init", "", OPTIONS(SETTINGS_OPTIONS), run_init,
 	 "Let the broker start on store.url, whatever it ran on before."},
-	{"store", "backup", "FILE", SETTINGS_OPTIONS | WITH(OPTION_URL) | WITH(OPTION_REASON),
+	{"store", "backup", "FILE", OPTIONS(SETTINGS_OPTIONS, OPTION_URL, OPTION_REASON),
 	 run_backup, "Write a consistent copy, whether the broker runs or not."},
 	{"store", "check", "[BACKUP]",
-	 SETTINGS_OPTIONS | WITH(OPTION_REPAIR) | WITH(OPTION_SALVAGE) | WITH(OPTION_ACCEPT_LOSS),
-	 run_check, "Read all of a stopped broker's store, or of a backup."},
-	{"store", "restore", "BACKUP", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_restore,
+	 OPTIONS(SETTINGS_OPTIONS, OPTION_REPAIR, OPTION_SALVAGE, OPTION_ACCEPT_LOSS), run_check,
+	 "Read all of a stopped broker's store, or of a backup."},
+	{"store", "restore", "BACKUP", OPTIONS(SETTINGS_OPTIONS, OPTION_FORCE), run_restore,
 	 "Make it the store of a stopped broker."},
-	{"store", "migrate", "", SETTINGS_OPTIONS | WITH(OPTION_TO) | WITH(OPTION_FORCE),
-	 migration_run, "Copy all of it --to a postgresql:// URL, or to sqlite."},
-	{"store", "drop", "", SETTINGS_OPTIONS | WITH(OPTION_FORCE), run_drop,
+	{"store", "migrate", "", OPTIONS(SETTINGS_OPTIONS, OPTION_TO, OPTION_FORCE), migration_run,
+	 "Copy all of it --to a postgresql:// URL, or to sqlite."},
+	{"store", "drop", "", OPTIONS(SETTINGS_OPTIONS, OPTION_FORCE), run_drop,
 	 "Remove the store that store.url names."},
 	{0},
 };

@@ -256,7 +256,7 @@ static enum exit_status run_bench(const struct arguments *arguments)
 }
 
 const struct command bench_commands[] = {
-	{"bench", NULL, "[FIELD=VALUE]...", CLIENT_OPTIONS, run_bench,
+	{"bench", NULL, "[FIELD=VALUE]...", OPTIONS(CLIENT_OPTIONS), run_bench,
 	 "Measure the broker's speed, on a queue or topic of its own."},
 	{0},
 };
