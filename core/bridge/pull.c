@@ -2,8 +2,8 @@
 #include "bridge/bridge.h"
 
 #include "base/quick_hash.h"
+#include "broker/ingress/send_batch.h"
 #include "broker/queue/redelivery.h"
-#include "broker/session/send.h"
 
 enum {
 	RETRY_MS = 100,

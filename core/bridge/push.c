@@ -203,7 +203,7 @@ bool push_start(struct bridge *bridge, struct status *status)
 		wish.durable_name = buffer_slice(&name);
 	bridge->session = session_open(bridge->broker, &spec, status);
 	if (bridge->session) {
-		bridge->session->bridge = bridge->name;
+		bridge->session->client.bridge = bridge->name;
 		bridge->consumer = session_subscribe(bridge->session, &wish, NULL);
 	}
 	if (bridge->session && !bridge->consumer)

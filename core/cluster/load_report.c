@@ -108,7 +108,7 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 		const struct leg *leg = id_map_get(&cluster->legs, reader_varint(&ids));
 
 		if (leg)
-			leg->session->stuck_elsewhere_until_ms =
+			leg->session->cluster.stuck_elsewhere_until_ms =
 				cluster_now_ms(cluster) + 2 * roster_beat_ms(cluster);
 	}
 }

@@ -1,6 +1,6 @@
 /* What another broker sends to a bridge. The first byte gives the protocol and the direction. */
 #include "bridge/bridge.h"
-#include "broker/session/send.h"
+#include "broker/ingress/send_batch.h"
 #include "fuzz/line.h"
 #include "fuzz/stage.h"
 

@@ -4,8 +4,8 @@
 
 #include "admin/operation/admin_op.h"
 #include "broker/ingress/duplicate_detection.h"
+#include "broker/ingress/send_batch.h"
 #include "broker/queue/dead_letter.h"
-#include "broker/session/send.h"
 
 static bool check_key(struct slice idempotency_key, struct status *status)
 {

@@ -137,7 +137,8 @@ void admin_close_connection(struct admin_op *op, uint64_t id)
 
 	if (session) {
 		admin_op_audit(op, "close", (struct audit_subject){"connection", .id = id},
-			       "Connection %" PRIu64 " from %s was closed", id, session->peer);
+			       "Connection %" PRIu64 " from %s was closed", id,
+			       session->client.peer);
 		status_set(&status, STATUS_UNAVAILABLE,
 			   "An operator closed this connection; connect again.");
 		session_terminate(session, &status);

@@ -67,18 +67,18 @@ void admin_list_connections(const struct admin_op *op, uint64_t first_id,
 		struct connection_view view = {
 			.id = session->id,
 			.node = admin_node_of(op->admin, session->id),
-			.protocol = session->protocol,
-			.peer = session->peer,
+			.protocol = session->client.protocol,
+			.peer = session->client.peer,
 			.user = session->principal->name,
-			.client_id = session->client_id,
-			.opened_ms = session->opened_ms,
-			.sent = session->sent,
-			.delivered = session->delivered,
-			.transactions = session->transaction_count,
-			.waiting_bytes = session->parked_bytes,
+			.client_id = session->client.id,
+			.opened_ms = session->stats.opened_ms,
+			.sent = session->stats.sent,
+			.delivered = session->stats.delivered,
+			.transactions = session->transactions.count,
+			.waiting_bytes = session->flow.parked_bytes,
 		};
 
-		list_each(consumer, &session->consumers, struct consumer, link) {
+		list_each(consumer, &session->consumers.all, struct consumer, link) {
 			const struct queue_cursor *cursor = find_cursor(consumer, source);
 
 			if (cursor || !source)
@@ -121,7 +121,7 @@ static size_t count_connections(const struct admin_op *op)
 	if (admin_observes_all(op))
 		return broker->sessions->local_count;
 	list_each(session, &broker->sessions->all, struct session, link)
-		count += !session->remote &&
+		count += !session->cluster.remote &&
 			 strcmp(session->principal->name, op->principal->name) == 0;
 	return count;
 }

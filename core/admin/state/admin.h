@@ -10,10 +10,10 @@
 #include "auth/login_sessions.h"
 #include "auth/tls/certificates.h"
 #include "base/id_map.h"
+#include "broker/ingress/send_batch.h"
 #include "broker/query/browse.h"
 #include "broker/repair/edit_message.h"
 #include "broker/repair/job/job.h"
-#include "broker/session/send.h"
 #include "cluster/cluster.h"
 #include "config/settings.h"
 

@@ -91,7 +91,7 @@ static bool is_busy(const struct destination *destination)
 		/* A call over HTTP that waits for a message. */
 		list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 			if (cursor->recipient->pulling &&
-			    !cursor_consumer(cursor)->session->is_node_session)
+			    !cursor_consumer(cursor)->session->cluster.is_node_session)
 				return true;
 	}
 	return destination->usage.uncommitted_sends || !list_empty(&destination->parked_sends);
@@ -154,17 +154,18 @@ void partition_serve(struct broker *broker, slot_set slots)
 
 static bool keeps_busy(const struct session *session)
 {
-	list_each(consumer, &session->consumers, struct consumer, link) {
+	list_each(consumer, &session->consumers.all, struct consumer, link) {
 		if (consumer->unsettled)
 			return true;
 		list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer)
 			if (!registry_queue(session->broker->registry, cursor->queue_id)->durable)
 				return true;
 	}
-	list_each(transaction, &session->transactions, struct transaction, link)
+	list_each(transaction, &session->transactions.local, struct transaction, link)
 		if (transaction_holds_room(transaction))
 			return true;
-	return !list_empty(&session->parked_sends) || !list_empty(&session->branch_memberships);
+	return !list_empty(&session->flow.parked_sends) ||
+	       !list_empty(&session->transactions.branch_memberships);
 }
 
 void partition_terminate_sessions(struct broker *broker, const struct status *reason)

@@ -101,13 +101,13 @@ static struct finding find_prepared(const struct queue *queue)
 static struct finding attribute_to(struct finding finding, const struct consumer *consumer)
 {
 	/* A bridge holds or leaves messages only because the other broker does not take them. */
-	if (consumer->session->bridge) {
+	if (consumer->session->client.bridge) {
 		finding.cause = CAUSE_TARGET_FULL;
-		finding.bridge = consumer->session->bridge;
+		finding.bridge = consumer->session->client.bridge;
 		return finding;
 	}
 	finding.session_id = consumer->session->id;
-	finding.peer = consumer->session->peer;
+	finding.peer = consumer->session->client.peer;
 	return finding;
 }
 

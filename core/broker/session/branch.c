@@ -128,7 +128,7 @@ bool branch_begin(struct session *session, struct xid xid, struct status *status
 	transaction->branch = branch;
 	branch->transaction = transaction;
 	branch->user = slice_to_string(slice_of(session->principal->name));
-	branch->client_id = slice_to_string(slice_of(session->client_id));
+	branch->client_id = slice_to_string(slice_of(session->client.id));
 	branch->started_ms = broker_now_ms(broker);
 	branch_join(branch, session);
 	return true;
@@ -145,7 +145,7 @@ bool branch_has_member(const struct branch *branch, const struct session *sessio
 static bool would_be_resent(const struct branch *branch)
 {
 	list_each(member, &branch->members, struct branch_member, in_branch)
-		if (member->session->resends)
+		if (member->session->failover.resends)
 			return true;
 	return false;
 }
@@ -160,7 +160,7 @@ void branch_join(struct branch *branch, struct session *session)
 	member->branch = branch;
 	member->session = session;
 	list_append(&branch->members, &member->in_branch);
-	list_append(&session->branch_memberships, &member->in_session);
+	list_append(&session->transactions.branch_memberships, &member->in_session);
 	/* After a restart, one client's share must not be taken for the whole branch. */
 	if (branch->shared && !branch->stored && would_be_resent(branch))
 		branch_save(branch);
@@ -425,7 +425,8 @@ bool branch_force(struct branch *branch, bool commit, struct slice by, struct st
 
 void branches_leave(struct session *session, const char *cause)
 {
-	list_each(member, &session->branch_memberships, struct branch_member, in_session) {
+	list_each(member, &session->transactions.branch_memberships, struct branch_member,
+		  in_session) {
 		struct branch *branch = member->branch;
 
 		member_free(member);

@@ -168,7 +168,7 @@ static void close_as_too_slow(struct consumer *consumer, const struct queue *que
 		   "prefetch, or raise the limit.",
 		   queue_label(queue).text, queue->destination->attributes.ack_timeout_ms);
 	log_event(queue->broker->log, LOG_WARNING, "Closing a consumer of %s: %s",
-		  consumer->session->peer, reason.detail);
+		  consumer->session->client.peer, reason.detail);
 	consumer->session->events->cancelled(consumer->context, &reason);
 	consumer_close(consumer, CLOSING_TOO_SLOW);
 }
@@ -208,7 +208,7 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 
 	consumer->recipient.has_room = has_room;
 	consumer->recipient.deliver = delivery_start;
-	consumer->recipient.remote = session->remote;
+	consumer->recipient.remote = session->cluster.remote;
 	consumer->session = session;
 	consumer->context = spec->context;
 	consumer->type = spec->address.type;
@@ -217,7 +217,7 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	consumer->prefetch = MIN(spec->prefetch, LIMIT_PREFETCH);
 	consumer->redelivery_delay_ms = spec->redelivery_delay_ms;
 	consumer->recipient.exclusive = spec->exclusive;
-	consumer->shares_subscription = spec->durable_is_shared || session->shares_client_id;
+	consumer->shares_subscription = spec->durable_is_shared || session->client.shares_id;
 	consumer->recipient.priority = spec->priority;
 	consumer->unseen_after = UINT64_MAX;
 	consumer->progress_ms = broker_steady_ms(session->broker);
@@ -228,14 +228,14 @@ struct consumer *consumer_create(struct session *session, const struct consumer_
 	list_init(&consumer->recipient.starved_cursors);
 	list_init(&consumer->deliveries);
 	list_init(&consumer->held);
-	list_append(&session->consumers, &consumer->link);
-	session->consumer_count++;
+	list_append(&session->consumers.all, &consumer->link);
+	session->consumers.count++;
 	return consumer;
 }
 
 struct delivery *consumer_delivery(const struct consumer *consumer, uint64_t tag)
 {
-	struct delivery *delivery = id_map_get(&consumer->session->deliveries, tag);
+	struct delivery *delivery = id_map_get(&consumer->session->consumers.deliveries, tag);
 
 	return delivery && delivery->consumer == consumer ? delivery : NULL;
 }
@@ -307,7 +307,7 @@ void consumer_close(struct consumer *consumer, enum closing closing)
 
 	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->pull_deadline);
 	scheduler_cancel(&consumer->session->broker->scheduler, &consumer->ack_deadline);
-	consumer->session->consumer_count--;
+	consumer->session->consumers.count--;
 	link_remove(&consumer->link);
 	id_map_free(&consumer->release_counts);
 	selector_free(consumer->recipient.selector);

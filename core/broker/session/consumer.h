@@ -54,7 +54,7 @@ static inline struct consumer *cursor_consumer(const struct queue_cursor *cursor
 
 static inline bool consumer_has_room(const struct consumer *consumer)
 {
-	return consumer->session->writable && !consumer->suspended &&
+	return consumer->session->consumers.writable && !consumer->suspended &&
 	       consumer->unsettled < LIMIT_TRANSACTION_STEPS &&
 	       (consumer->recipient.pulling || consumer->credit ||
 		consumer->unsettled - consumer->seen < consumer->prefetch);

@@ -84,7 +84,7 @@ static struct send *first_parked(const struct transaction *transaction)
 static void collect_blocked(const struct broker *broker, transaction_list *waiting)
 {
 	list_each(session, &broker->sessions->all, struct session, link) {
-		list_each(send, &session->parked_sends, struct send, in_session)
+		list_each(send, &session->flow.parked_sends, struct send, in_session)
 			if (send->transaction && send == first_parked(send->transaction))
 				array_push(waiting, send->transaction);
 	}
@@ -110,14 +110,14 @@ static bool drop_those_that_can_proceed(transaction_list *waiting)
 
 static void add_session(struct holdings *holdings, const struct session *session)
 {
-	list_each(transaction, &session->transactions, struct transaction, link)
+	list_each(transaction, &session->transactions.local, struct transaction, link)
 		add_transaction(holdings, transaction);
 }
 
 static struct transaction *blocked_by(const struct session *session,
 				      const struct holdings *holdings)
 {
-	list_each(send, &session->parked_sends, struct send, in_session)
+	list_each(send, &session->flow.parked_sends, struct send, in_session)
 		if (send->transaction && send == first_parked(send->transaction) &&
 		    flow_control_can_never_admit(send, holding_in, holdings))
 			return send->transaction;
@@ -145,7 +145,7 @@ static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 	list_each(session, &broker->sessions->all, struct session, link) {
 		if (older.all.count && !found)
 			found = blocked_by(session, &older);
-		if (broker_steady_ms(broker) < session->stuck_elsewhere_until_ms)
+		if (broker_steady_ms(broker) < session->cluster.stuck_elsewhere_until_ms)
 			add_session(&older, session);
 	}
 	holdings_free(&older);

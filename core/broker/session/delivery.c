@@ -6,7 +6,7 @@
 static void give_to(struct consumer *consumer, struct delivery *delivery, struct link *before)
 {
 	link_insert_before(before, &delivery->link);
-	id_map_put(&consumer->session->deliveries, delivery->tag, delivery);
+	id_map_put(&consumer->session->consumers.deliveries, delivery->tag, delivery);
 	consumer->unsettled++;
 	consumer->seen += delivery->seen;
 }
@@ -19,7 +19,7 @@ static void take_from_consumer(struct delivery *delivery)
 	link_remove(&delivery->link);
 	if (delivery->held)
 		return;
-	id_map_remove(&delivery->consumer->session->deliveries, delivery->tag);
+	id_map_remove(&delivery->consumer->session->consumers.deliveries, delivery->tag);
 	delivery->consumer->unsettled--;
 	delivery->consumer->seen -= delivery->seen;
 }
@@ -57,8 +57,9 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	};
 	struct envelope envelope;
 
-	session->delivered++;
-	session->highest_delivered_id = MAX(session->highest_delivered_id, entry->id);
+	session->stats.delivered++;
+	session->consumers.highest_delivered_id =
+		MAX(session->consumers.highest_delivered_id, entry->id);
 	consumer_end_pull(consumer);
 	if (consumer->credit)
 		consumer->credit--;

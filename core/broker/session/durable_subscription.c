@@ -82,7 +82,7 @@ static bool reconcile(const struct session *session, struct destination *topic,
 
 static struct slice owner_of(const struct session *session, bool global)
 {
-	return slice_of(global ? "" : session->client_id);
+	return slice_of(global ? "" : session->client.id);
 }
 
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
@@ -93,7 +93,7 @@ struct queue *subscription_open_durable(struct destination *topic, const struct 
 	struct subscription_spec spec =
 		spec_of(&id, owner_of(session, request->durable_is_global), request->durable_name);
 	bool shared =
-		request->durable_is_shared || !spec.client_id.length || session->shares_client_id;
+		request->durable_is_shared || !spec.client_id.length || session->client.shares_id;
 	struct queue *queue = NULL;
 
 	spec.no_local = request->no_local && spec.client_id.length;

@@ -13,15 +13,15 @@ static const struct session_events events = {.refused = ignore, .terminated = ig
 
 static struct session *open_orphaned(const struct session *ending)
 {
-	struct session_spec spec = {ending->protocol, slice_of(ending->peer), ending->principal,
-				    .events = &events, .orphaned = true};
+	struct session_spec spec = {ending->client.protocol, slice_of(ending->client.peer),
+				    ending->principal, .events = &events, .orphaned = true};
 	struct status unused;
 	struct session *session = session_open(ending->broker, &spec, &unused);
 
 	if (!session)
 		return NULL;
-	array_each(id, &ending->produced_to)
-		id_set_add(&session->produced_to, *id);
+	array_each(id, &ending->producer.destination_ids)
+		id_set_add(&session->producer.destination_ids, *id);
 	return session;
 }
 
@@ -29,7 +29,7 @@ void orphaned_sends_adopt(struct session *ending)
 {
 	struct session *orphaned = NULL;
 
-	list_each(send, &ending->parked_sends, struct send, in_session) {
+	list_each(send, &ending->flow.parked_sends, struct send, in_session) {
 		if (!send->wants_no_confirm)
 			continue;
 		if (!orphaned && !(orphaned = open_orphaned(ending)))
@@ -38,5 +38,5 @@ void orphaned_sends_adopt(struct session *ending)
 	}
 	/* Its place among the producers of those destinations has passed on too. */
 	if (orphaned)
-		ending->produced_to.count = 0;
+		ending->producer.destination_ids.count = 0;
 }

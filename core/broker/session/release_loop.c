@@ -34,7 +34,7 @@ void release_loop_settle(struct broker *broker, struct delivery *delivery)
 	log_throttled(broker, &broker->sessions->release_log, queue->id, LOG_WARNING,
 		      "%s has a message that the consumer at %s releases again and again, so "
 		      "that counts as a failure; look for an exception in its listener.",
-		      queue_label(queue).text, delivery->consumer->session->peer);
+		      queue_label(queue).text, delivery->consumer->session->client.peer);
 	if (delivery->redelivery_delay_ms == NO_LIMIT &&
 	    !queue->destination->attributes.redelivery_delay_ms)
 		delivery->redelivery_delay_ms =
@@ -59,6 +59,6 @@ void release_loop_note_settlement(const struct delivery *delivery, bool is_plain
 
 void release_loop_note_rollback(struct session *session)
 {
-	list_each(consumer, &session->consumers, struct consumer, link)
+	list_each(consumer, &session->consumers.all, struct consumer, link)
 		id_map_free(&consumer->release_counts);
 }

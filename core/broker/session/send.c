@@ -38,8 +38,8 @@ static void park(struct send *send, struct destination *destination)
 {
 	join_line(send, destination);
 	count_parked(send, true);
-	list_append(&send->session->parked_sends, &send->in_session);
-	send->session->parked_bytes += message_footprint_bytes(send->enqueue.message);
+	list_append(&send->session->flow.parked_sends, &send->in_session);
+	send->session->flow.parked_bytes += message_footprint_bytes(send->enqueue.message);
 	if (!send->transaction)
 		return;
 	list_append(&send->transaction->parked, &send->in_transaction);
@@ -53,7 +53,7 @@ static void unpark(struct send *send)
 	count_parked(send, false);
 	link_remove(&send->in_line);
 	link_remove(&send->in_session);
-	send->session->parked_bytes -= message_footprint_bytes(send->enqueue.message);
+	send->session->flow.parked_bytes -= message_footprint_bytes(send->enqueue.message);
 	link_remove(&send->in_transaction);
 	session_unparked(send->session);
 }
@@ -110,7 +110,7 @@ static void complete(struct send *send, uint64_t changes_before)
 	} else {
 		if (!transaction)
 			enqueue_apply(&send->enqueue, session->broker);
-		session->sent++;
+		session->stats.sent++;
 		session_answer(session, changes_before, send->request);
 	}
 	send_free(send);
@@ -164,7 +164,7 @@ static bool share_destination(const struct send *a, const struct send *b)
  */
 static struct destination *line_of_earlier_send(const struct send *send)
 {
-	const struct link *end = &send->session->parked_sends.ends;
+	const struct link *end = &send->session->flow.parked_sends.ends;
 	const struct link *own = link_listed(&send->in_session) ? &send->in_session : end;
 
 	if (own->previous == end || !has_other_parked_sends(send))
@@ -193,7 +193,7 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 
 	/* We cannot stop reading from a consumer: its acknowledgements may be what makes room. */
 	if (!session_consumes(session) ||
-	    session->parked_bytes <= session->broker->options.parked_bytes) {
+	    session->flow.parked_bytes <= session->broker->options.parked_bytes) {
 		park(send, destination);
 		return;
 	}
@@ -202,7 +202,7 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 		pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED : STATUS_FULL,
 		"%s is paused or full, and this connection has %zu bytes of sends waiting already; "
 		"wait for their confirms, or send on a connection that does not consume.",
-		destination_label(destination).text, session->parked_bytes);
+		destination_label(destination).text, session->flow.parked_bytes);
 	refuse(send, &refusal);
 }
 
@@ -300,10 +300,10 @@ void send_change_session(struct send *send, struct session *session)
 	size_t bytes = message_footprint_bytes(send->enqueue.message);
 	struct request *request = send->request;
 
-	send->session->parked_bytes -= bytes;
-	session->parked_bytes += bytes;
+	send->session->flow.parked_bytes -= bytes;
+	session->flow.parked_bytes += bytes;
 	send->session = session;
-	list_move_last(&session->parked_sends, &send->in_session);
+	list_move_last(&session->flow.parked_sends, &send->in_session);
 	send->request = NULL;
 	if (request)
 		request->done(request, NULL);
@@ -314,7 +314,7 @@ void flow_control_flush_unconfirmed(struct broker *broker)
 	struct status refusal;
 
 	list_each(session, &broker->sessions->all, struct session, link) {
-		list_each(send, &session->parked_sends, struct send, in_session) {
+		list_each(send, &session->flow.parked_sends, struct send, in_session) {
 			if (!send->wants_no_confirm)
 				continue;
 			if (enqueue_route(&send->enqueue, broker, &refusal)) {
@@ -336,7 +336,7 @@ void flow_control_refuse_destination(struct destination *destination, const stru
 
 void flow_control_refuse_session(struct session *session, const struct status *reason)
 {
-	list_each(send, &session->parked_sends, struct send, in_session)
+	list_each(send, &session->flow.parked_sends, struct send, in_session)
 		refuse(send, reason);
 }
 

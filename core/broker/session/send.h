@@ -55,17 +55,3 @@ bool flow_control_can_never_admit(struct send *send,
 
 /* Drops the waiting sends of a transaction that rolls back. */
 void flow_control_withdraw(struct transaction *transaction);
-
-struct send_batch {
-	struct address address;
-	struct message *const *messages;
-	size_t count;
-	const struct import_state *import_states; /* one for each message, or NULL */
-	struct send_id send_id; /* if it repeats an earlier batch's, it gets that one's ids */
-	uint64_t *ids;          /* gets one for each message */
-	struct eviction_observer *eviction_observer; /* or NULL */
-};
-
-/* Sends all or none, for a caller without a session, and never waits. The caller awaits the
- * journal. */
-bool send_batch_apply(struct broker *broker, const struct send_batch *batch, struct status *status);

@@ -16,20 +16,20 @@ enum {
 
 static size_t resume(struct task *task)
 {
-	struct session *session = CONTAINER_OF(task, struct session, resume);
-	struct request *drain = session->drain;
+	struct session *session = CONTAINER_OF(task, struct session, flow.resume);
+	struct request *drain = session->flow.drain;
 
-	if (session->orphaned && list_empty(&session->parked_sends)) {
+	if (session->orphaned && list_empty(&session->flow.parked_sends)) {
 		session_end(session, ENDING_CLEAN);
 		session_free(session);
 		return 0;
 	}
-	if (drain && list_empty(&session->parked_sends)) {
-		session->drain = NULL;
+	if (drain && list_empty(&session->flow.parked_sends)) {
+		session->flow.drain = NULL;
 		journal_await(&session->broker->journal, drain);
 	}
-	if (session->held_back) {
-		session->held_back = false;
+	if (session->flow.held_back) {
+		session->flow.held_back = false;
 		session->events->resumed(session->context);
 	}
 	return 0;
@@ -58,13 +58,13 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 
 	if (!named)
 		return true;
-	const struct session *holder = CONTAINER_OF(named, struct session, by_client_id);
+	const struct session *holder = CONTAINER_OF(named, struct session, client.by_id);
 
 	return status_fail(
 		status, STATUS_CLIENT_ID_IN_USE,
 		"The client id \"%s\" belongs to connection %" PRIu64
 		" from %s; close that one, use another id, or add it to clients.shared_ids.",
-		holder->client_id, holder->id, holder->peer);
+		holder->client.id, holder->id, holder->client.peer);
 }
 
 /* Orphaned sessions have a count of their own, or they could keep out the consumer that they await.
@@ -105,7 +105,7 @@ static void unregister_name(struct name_map *map, struct named *named)
 
 void session_release_client_id(struct session *session)
 {
-	unregister_name(&session->broker->sessions->by_client_id, &session->by_client_id);
+	unregister_name(&session->broker->sessions->by_client_id, &session->client.by_id);
 }
 
 /* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
@@ -123,7 +123,8 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 	buffer_free(&identity);
 	status_set(&reason, STATUS_UNAVAILABLE, "The client has connected again.");
 	if (named)
-		session_terminate(CONTAINER_OF(named, struct session, by_identity), &reason);
+		session_terminate(CONTAINER_OF(named, struct session, failover.by_identity),
+				  &reason);
 }
 
 /* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
@@ -131,7 +132,8 @@ static void take_over_remote_client_id(struct broker *broker, const struct sessi
 {
 	struct named *named = name_map_get(&broker->sessions->by_client_id, spec->client_id);
 
-	if (named && spec->remote_id && CONTAINER_OF(named, struct session, by_client_id)->remote)
+	if (named && spec->remote_id &&
+	    CONTAINER_OF(named, struct session, client.by_id)->cluster.remote)
 		unregister_name(&broker->sessions->by_client_id, named);
 }
 
@@ -141,9 +143,9 @@ static void insert(struct broker *broker, struct session *session, uint64_t remo
 
 	/* The journal's ids are never reused, by a later run or by another node. */
 	session->id = remote_id ? remote_id : journal_take_id(&broker->journal);
-	session->remote = remote_id;
+	session->cluster.remote = remote_id;
 	journal_advance_past_id(&broker->journal, session->id);
-	broker->sessions->local_count += !session->remote && !session->orphaned;
+	broker->sessions->local_count += !session->cluster.remote && !session->orphaned;
 	broker->sessions->orphaned_count += session->orphaned;
 	while (next->previous != &broker->sessions->all.ends &&
 	       CONTAINER_OF(next->previous, struct session, link)->id > session->id)
@@ -179,34 +181,34 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->broker = broker;
 	session->orphaned = spec->orphaned;
 	insert(broker, session, spec->remote_id);
-	session->is_node_session = spec->is_node_session;
+	session->cluster.is_node_session = spec->is_node_session;
 	session->events = spec->events;
 	session->context = spec->context;
-	session->protocol = spec->protocol;
-	session->peer = slice_to_string(spec->peer);
+	session->client.protocol = spec->protocol;
+	session->client.peer = slice_to_string(spec->peer);
 	session->principal = principal_retain(spec->principal);
-	session->own_temporary_names = spec->own_temporary_names;
-	session->client_id = slice_to_string(spec->client_id);
-	session->shares_client_id = is_shared_id(broker, spec->client_id);
+	session->client.own_temporary_names = spec->own_temporary_names;
+	session->client.id = slice_to_string(spec->client_id);
+	session->client.shares_id = is_shared_id(broker, spec->client_id);
 	session->sender = (struct sender){session->id,
 					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
-	add_identity(&session->identity, spec);
-	register_name(&broker->sessions->by_identity, &session->by_identity,
-		      buffer_slice(&session->identity));
-	if (!session->shares_client_id && !spec->allows_shared_client_id)
-		register_name(&broker->sessions->by_client_id, &session->by_client_id,
-			      slice_of(session->client_id));
-	session->resends = spec->resends;
-	session->resumes = spec->resumes;
-	session->tags_from = broker->sessions->last_tag + 1;
-	session->opened_ms = broker_now_ms(broker);
-	session->writable = true;
-	session->resume.run = resume;
-	session->prune_produced_at = FIRST_PRUNE_AT;
-	list_init(&session->consumers);
-	list_init(&session->transactions);
-	list_init(&session->branch_memberships);
-	list_init(&session->parked_sends);
+	add_identity(&session->failover.identity, spec);
+	register_name(&broker->sessions->by_identity, &session->failover.by_identity,
+		      buffer_slice(&session->failover.identity));
+	if (!session->client.shares_id && !spec->allows_shared_client_id)
+		register_name(&broker->sessions->by_client_id, &session->client.by_id,
+			      slice_of(session->client.id));
+	session->failover.resends = spec->resends;
+	session->failover.resumes = spec->resumes;
+	session->consumers.tags_from = broker->sessions->last_tag + 1;
+	session->stats.opened_ms = broker_now_ms(broker);
+	session->consumers.writable = true;
+	session->flow.resume.run = resume;
+	session->producer.prune_at = FIRST_PRUNE_AT;
+	list_init(&session->consumers.all);
+	list_init(&session->transactions.local);
+	list_init(&session->transactions.branch_memberships);
+	list_init(&session->flow.parked_sends);
 	return session;
 }
 
@@ -214,7 +216,7 @@ static void leave_destinations(struct session *session)
 {
 	const struct registry *registry = session->broker->registry;
 
-	array_each(id, &session->produced_to) {
+	array_each(id, &session->producer.destination_ids) {
 		struct destination *destination = registry_destination(registry, *id);
 
 		if (destination)
@@ -233,24 +235,24 @@ static void end(struct session *session, enum ending ending, bool leaves_orphans
 	if (!link_listed(&session->link))
 		return;
 	link_remove(&session->link);
-	session->broker->sessions->local_count -= !session->remote && !session->orphaned;
+	session->broker->sessions->local_count -= !session->cluster.remote && !session->orphaned;
 	session->broker->sessions->orphaned_count -= session->orphaned;
 	session_release_client_id(session);
-	unregister_name(&session->broker->sessions->by_identity, &session->by_identity);
+	unregister_name(&session->broker->sessions->by_identity, &session->failover.by_identity);
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
 	if (leaves_orphans)
 		orphaned_sends_adopt(session);
 	flow_control_refuse_session(session, &reason);
-	if (session->drain)
-		session->drain->done(session->drain, &reason);
-	list_each(transaction, &session->transactions, struct transaction, link)
+	if (session->flow.drain)
+		session->flow.drain->done(session->flow.drain, &reason);
+	list_each(transaction, &session->transactions.local, struct transaction, link)
 		transaction_rollback(transaction, cause, RETURN_TO_QUEUE);
 	branches_leave(session, cause);
-	list_each(consumer, &session->consumers, struct consumer, link)
+	list_each(consumer, &session->consumers.all, struct consumer, link)
 		consumer_close(consumer, ending == ENDING_LOST ? CLOSING_LOST : CLOSING_FORCED);
 	leave_destinations(session);
-	scheduler_cancel(&session->broker->scheduler, &session->resume);
+	scheduler_cancel(&session->broker->scheduler, &session->flow.resume);
 }
 
 void session_end(struct session *session, enum ending ending)
@@ -272,13 +274,13 @@ void session_free(struct session *session)
 	if (!session)
 		return;
 	assert(!link_listed(&session->link));
-	id_map_free(&session->deliveries);
-	array_free(&session->produced_to);
-	array_free(&session->temporaries);
-	free(session->peer);
+	id_map_free(&session->consumers.deliveries);
+	array_free(&session->producer.destination_ids);
+	array_free(&session->temporaries.ids);
+	free(session->client.peer);
 	principal_release(session->principal);
-	free(session->client_id);
-	buffer_free(&session->identity);
+	free(session->client.id);
+	buffer_free(&session->failover.identity);
 	free(session);
 }
 
@@ -302,11 +304,11 @@ int64_t session_now_ms(const struct session *session)
 
 void session_set_writable(struct session *session, bool writable)
 {
-	if (session->writable == writable)
+	if (session->consumers.writable == writable)
 		return;
-	session->writable = writable;
+	session->consumers.writable = writable;
 	if (writable)
-		list_each(consumer, &session->consumers, struct consumer, link)
+		list_each(consumer, &session->consumers.all, struct consumer, link)
 			consumer_offer_room(consumer);
 }
 
@@ -342,12 +344,12 @@ void session_refuse(struct session *session, struct request *request, const stru
 
 void session_drain(struct session *session, struct request *request)
 {
-	assert(!session->drain);
-	session->drain = request;
+	assert(!session->flow.drain);
+	session->flow.drain = request;
 	branches_leave(session, NULL);
 	/* The client has said goodbye, and may come back while its last sends still wait. */
 	session_release_client_id(session);
-	scheduler_wake(&session->broker->scheduler, &session->resume);
+	scheduler_wake(&session->broker->scheduler, &session->flow.resume);
 }
 
 bool session_may_send(struct session *session)
@@ -355,17 +357,18 @@ bool session_may_send(struct session *session)
 	struct broker *broker = session->broker;
 
 	if (journal_is_congested(&broker->journal))
-		journal_wake_at_commit(&broker->journal, &session->resume);
-	else if (session_consumes(session) || session->parked_bytes <= broker->options.parked_bytes)
+		journal_wake_at_commit(&broker->journal, &session->flow.resume);
+	else if (session_consumes(session) ||
+		 session->flow.parked_bytes <= broker->options.parked_bytes)
 		return true;
-	session->held_back = true;
+	session->flow.held_back = true;
 	return false;
 }
 
 void session_unparked(struct session *session)
 {
-	if (session->held_back || session->drain || session->orphaned)
-		scheduler_wake(&session->broker->scheduler, &session->resume);
+	if (session->flow.held_back || session->flow.drain || session->orphaned)
+		scheduler_wake(&session->broker->scheduler, &session->flow.resume);
 }
 
 /* A responder sends to ever new temporary queues, and must not remember them all. */
@@ -373,18 +376,18 @@ static void prune_produced_to(struct session *session)
 {
 	size_t kept = 0;
 
-	array_each(id, &session->produced_to)
+	array_each(id, &session->producer.destination_ids)
 		if (registry_destination(session->broker->registry, *id))
-			session->produced_to.items[kept++] = *id;
-	session->produced_to.count = kept;
-	session->prune_produced_at = FIRST_PRUNE_AT + 2 * kept;
+			session->producer.destination_ids.items[kept++] = *id;
+	session->producer.destination_ids.count = kept;
+	session->producer.prune_at = FIRST_PRUNE_AT + 2 * kept;
 }
 
 bool session_produce_to(struct session *session, const id_set *destination_ids,
 			struct status *status)
 {
 	array_each(id, destination_ids) {
-		if (id_set_has(&session->produced_to, *id))
+		if (id_set_has(&session->producer.destination_ids, *id))
 			continue;
 		struct destination *destination =
 			registry_destination(session->broker->registry, *id);
@@ -396,8 +399,8 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 					   "; close a producer, or raise the limit.",
 					   destination_label(destination).text, limit);
 		destination->producers++;
-		id_set_add(&session->produced_to, *id);
-		if (session->produced_to.count >= session->prune_produced_at)
+		id_set_add(&session->producer.destination_ids, *id);
+		if (session->producer.destination_ids.count >= session->producer.prune_at)
 			prune_produced_to(session);
 	}
 	return true;

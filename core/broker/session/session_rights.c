@@ -45,12 +45,12 @@ static bool may_continue(const struct session *session, struct status *status)
 				   principal->name);
 	if (!principal_has(principal, RIGHT_SEND))
 		return principal_require(principal, RIGHT_SEND, (struct queue_ref){0}, status);
-	list_each(consumer, &session->consumers, struct consumer, link)
+	list_each(consumer, &session->consumers.all, struct consumer, link)
 		if (!may_continue_consuming(consumer, status))
 			return false;
-	if (list_empty(&session->parked_sends) && !session->transaction_count)
+	if (list_empty(&session->flow.parked_sends) && !session->transactions.count)
 		return true;
-	array_each(id, &session->produced_to) {
+	array_each(id, &session->producer.destination_ids) {
 		const struct destination *destination =
 			registry_destination(session->broker->registry, *id);
 

@@ -1,128 +1,176 @@
 /*
- * The inside of a session, for the broker and for operators' views. Protocols use session.h.
- * Loop thread. A session reaches destinations and entries by id, and holds no pointer to one.
+ * The state of a session, for the broker and for operators' views; protocols use api/session.h.
+ * Loop thread. A session refers to destinations and entries by id, and holds no pointer to one.
  */
 #pragma once
 
 #include "broker/api/session.h"
 #include "broker/queue/queue.h"
 
-/* What the session layer keeps for the broker as a whole. */
+/* The state that all sessions of a broker share. */
 struct sessions {
 	struct broker *broker;
-	struct list all;    /* by id */
-	size_t local_count; /* of those with a client on this node */
+	struct list all;    /* sorted by id */
+	size_t local_count; /* sessions whose client is connected to this node */
 	size_t orphaned_count;
 	struct name_map by_client_id;
 	struct name_map by_identity;
-	struct list wildcard_consumers; /* of queues */
-	struct list temporary_watchers;
-	uint64_t last_tag;
-	size_t prepared_bytes; /* of the sends in prepared transactions */
+	struct list wildcard_consumers; /* consumers of queues by pattern */
+	struct list temporary_watchers; /* sessions that asked for `temporary` events */
+	uint64_t last_tag;              /* the last delivery tag issued under ACK_RANGES */
+	size_t prepared_bytes;          /* total size of the sends in prepared transactions */
 	struct task break_deadlocks;
 	struct log_throttle release_log; /* see release_loop.h */
 };
 
+/* Who is at the other end of a session. */
+struct session_client {
+	const char *protocol;
+	char *peer;
+	const char *bridge; /* the name of the bridge that pushes through the session, or NULL */
+	char *id;           /* the JMS client id; may be empty */
+	bool shares_id;     /* the id matches clients.shared_ids */
+	struct named by_id; /* has a name only while the session holds the id exclusively */
+	bool own_temporary_names; /* as in struct session_spec */
+};
+
+/* How a client that reconnects is recognised. The flags are those of struct session_spec. */
+struct session_failover {
+	struct buffer identity; /* the user, and the client's own name for its connection */
+	struct named by_identity;
+	bool resends;
+	bool resumes;
+};
+
+/* Zero in a broker that runs alone. */
+struct session_cluster {
+	bool is_node_session;    /* one node's part of a clustered client's session */
+	bool remote;             /* the client is connected to another node */
+	bool consumes_elsewhere; /* the client has consumers on other nodes */
+
+	/* Steady clock. Until then the client counts as blocked on another node; see deadlock.h. */
+	int64_t stuck_elsewhere_until_ms;
+};
+
+struct session_stats {
+	int64_t opened_ms; /* wall clock */
+	uint64_t sent;
+	uint64_t delivered;
+};
+
+struct session_consumers {
+	struct list all;
+	size_t count;
+	struct id_map deliveries; /* unsettled deliveries, by tag */
+	uint64_t tags_from;       /* lower tags were issued before the session opened */
+	uint64_t highest_delivered_id;
+	bool writable; /* the connection can take more deliveries */
+};
+
+struct session_transactions {
+	struct list local;
+	struct list branch_memberships; /* the XA branches that the session has joined */
+
+	/* The quota used by local transactions, and by unprepared branches that it began. */
+	size_t count;
+	size_t bytes;
+};
+
+/* See flow_control.h. */
+struct session_flow {
+	struct list parked_sends; /* in order of arrival */
+	size_t parked_bytes;
+	bool held_back;        /* session_may_send() returned false, so `resumed` is owed */
+	struct request *drain; /* a session_drain() that waits for the parked sends, or NULL */
+	struct task resume;
+};
+
+/* The destinations that count a session among their producers. */
+struct session_producer {
+	id_set destination_ids;
+	size_t prune_at; /* the count at which the ids of deleted destinations are dropped */
+};
+
+struct session_temporaries {
+	id_set ids;
+	struct link among_watchers;
+};
+
 struct session {
-	struct link link; /* in the broker, until it ends */
+	struct link link; /* in `sessions->all`, until the session ends */
 	struct broker *broker;
 	uint64_t id;
 	const struct session_events *events;
 	void *context;
-
-	const char *protocol;
-	char *peer;
-	const char *bridge; /* the name of the bridge that pushes through it, or NULL */
 	struct principal *principal;
-	char *client_id;
-	bool own_temporary_names;
-	bool shares_client_id;
 	struct sender sender;
-	struct named by_client_id; /* no name unless it holds the id alone */
-	struct named by_identity;
-	struct buffer identity; /* with its user */
-	bool resends;
-	bool resumes;
-	bool is_node_session;
-	bool orphaned;           /* it has no client, and frees itself; see orphaned_sends.h */
-	bool remote;             /* its client is on another node */
-	bool consumes_elsewhere; /* on other nodes */
-	int64_t stuck_elsewhere_until_ms; /* steady; see deadlock.h */
-	int64_t opened_ms;
-	uint64_t sent;
-	uint64_t delivered;
+	bool orphaned;         /* has no client, and frees itself; see orphaned_sends.h */
+	uint64_t latest_batch; /* the last journal batch that its answers must wait for */
 
-	struct list consumers;
-	size_t consumer_count;
-	struct id_map deliveries; /* by tag */
-	uint64_t tags_from;       /* a lower tag went to an earlier connection */
-	uint64_t highest_delivered_id;
-	bool writable;
-
-	struct list transactions;
-	size_t transaction_count;
-	size_t transaction_bytes;
-	struct list branch_memberships; /* in XA branches */
-
-	struct list parked_sends;
-	size_t parked_bytes;
-	struct task resume;
-	bool held_back; /* session_may_send() said no */
-	struct request *drain;
-
-	id_set produced_to;
-	size_t prune_produced_at;
-	id_set temporaries;
-	struct link among_watchers; /* of temporary destinations */
-	uint64_t latest_batch;      /* that holds one of its changes */
+	struct session_client client;
+	struct session_failover failover;
+	struct session_cluster cluster;
+	struct session_stats stats;
+	struct session_consumers consumers;
+	struct session_transactions transactions;
+	struct session_flow flow;
+	struct session_producer producer;
+	struct session_temporaries temporaries;
 };
 
 void sessions_init(struct broker *broker);
 
-/* Before the broker is freed: ends the sessions that have no client. */
+/* Ends and frees the sessions that have no client. Call before the broker is freed. */
 void sessions_terminate_orphans(struct broker *broker);
 
-/* No session may be left. */
+/* Every session must have ended. */
 void sessions_free(struct broker *broker);
 
 static inline bool session_consumes(const struct session *session)
 {
-	return session->consumer_count || session->consumes_elsewhere;
+	return session->consumers.count || session->cluster.consumes_elsewhere;
 }
 
-/* Notes the journal's state at the start of a step, for session_answer(). */
+/* Read this before an operation, and pass it to session_answer() afterwards. */
 static inline uint64_t session_change_count(const struct session *session)
 {
 	return session->broker->journal.change_count;
 }
 
-/* Answers a step that succeeded. If it changed nothing stored, it waits only for earlier ones. */
+/*
+ * Answers a request that succeeded, once the session's own changes are durable. `changes_before`
+ * shows whether this operation added to them. `request` may be NULL.
+ */
 void session_answer(struct session *session, uint64_t changes_before, struct request *request);
 
-/* Answers a step that repeats an earlier one, whose changes may still be on their way to disk. */
+/*
+ * Answers a request that succeeded, once every session's changes so far are durable. Use it when
+ * the success rests on other work, as that of a duplicate send rests on the original.
+ */
 void session_answer_when_durable(struct session *session, struct request *request);
 
+/* Answers with a refusal or, if `request` is NULL, raises the `refused` event. */
 void session_refuse(struct session *session, struct request *request, const struct status *reason);
 
-/* Counts the session among the producers of those destinations, unless one admits no more. */
+/* Counts the session as a producer of each destination. False if one is at `max_producers`. */
 bool session_produce_to(struct session *session, const id_set *destination_ids,
 			struct status *status);
 
-/* A waiting send has left the session's list. */
 void session_unparked(struct session *session);
 
-/* Another session may have it from now on. */
+/* Lets another session use the client id. */
 void session_release_client_id(struct session *session);
 
-/* Ends the session, blaming no message, and tells its protocol why. */
+/* Ends a session from the broker's side, and raises `terminated`. No failure is counted. */
 void session_terminate(struct session *session, const struct status *reason);
 
+/* NULL if no open session has that id. */
 struct session *session_find(const struct broker *broker, uint64_t id);
 
-/* The session's check of a right. Its own temporary destinations need no grant. */
+/* Checks a right of the session's user. Temporary destinations need no grant. */
 bool session_require(const struct session *session, enum right right, struct address address,
 		     struct status *status);
 
-/* After a change of rights: ends each session that is doing what it no longer may. */
+/* Call after rights have changed. Terminates each session that uses a right which it has lost. */
 void sessions_recheck_rights(struct broker *broker);
 void session_recheck_rights(struct session *session);

@@ -92,7 +92,7 @@ bool settlement_check_id(uint64_t entry_id, uint64_t highest_delivered_id, struc
 
 void session_settle(struct session *session, struct settlement settlement, struct request *request)
 {
-	struct delivery *delivery = id_map_get(&session->deliveries, settlement.entry_id);
+	struct delivery *delivery = id_map_get(&session->consumers.deliveries, settlement.entry_id);
 	struct range_settlement each = {
 		.outcome = settlement.outcome,
 		.cause = settlement.cause,
@@ -101,7 +101,8 @@ void session_settle(struct session *session, struct settlement settlement, struc
 	uint64_t changes_before = session_change_count(session);
 	struct status refusal;
 
-	if (!settlement_check_id(settlement.entry_id, session->highest_delivered_id, &refusal)) {
+	if (!settlement_check_id(settlement.entry_id, session->consumers.highest_delivered_id,
+				 &refusal)) {
 		session_refuse(session, request, &refusal);
 	} else if (!check_room(&each, &refusal)) {
 		refuse(session, settlement.transaction, request, &refusal);
@@ -116,7 +117,7 @@ void session_settle(struct session *session, struct settlement settlement, struc
 
 static bool is_of_this_connection(const struct session *session, uint64_t tag)
 {
-	return tag >= session->tags_from && tag <= session->broker->sessions->last_tag;
+	return tag >= session->consumers.tags_from && tag <= session->broker->sessions->last_tag;
 }
 
 static struct delivery *first_from(const struct consumer *consumer, uint64_t tag)

@@ -156,7 +156,7 @@ static bool connect_consumer(struct consumer *consumer, const struct consumer_sp
 	struct broker *broker = consumer->session->broker;
 	struct address address = spec->address;
 
-	if (!consumer_check_count(consumer->session->consumer_count, status) ||
+	if (!consumer_check_count(consumer->session->consumers.count, status) ||
 	    !session_require(consumer->session, RIGHT_CONSUME, address, status) ||
 	    !selector_parse(spec->selector, &consumer->recipient.selector, status))
 		return false;

@@ -5,17 +5,18 @@ void temporaries_announce(const struct destination *destination, bool exists)
 	if (!destination->owner_session_id)
 		return;
 	list_each(watcher, &destination->broker->sessions->temporary_watchers, struct session,
-		  among_watchers)
+		  temporaries.among_watchers)
 		watcher->events->temporary(watcher->context, destination_address(destination),
 					   exists);
 }
 
 void session_watch_temporaries(struct session *session, bool watch)
 {
-	link_remove(&session->among_watchers);
+	link_remove(&session->temporaries.among_watchers);
 	if (!watch)
 		return;
-	list_append(&session->broker->sessions->temporary_watchers, &session->among_watchers);
+	list_append(&session->broker->sessions->temporary_watchers,
+		    &session->temporaries.among_watchers);
 	array_each(destination, &session->broker->registry->by_name)
 		if ((*destination)->owner_session_id)
 			session->events->temporary(session->context,
@@ -45,7 +46,7 @@ bool session_create_temporary(struct session *session, struct address address,
 	if (found && found->owner_session_id == session->id)
 		return true;
 	/* Its own node has admitted that of a foreign session, and the others only follow. */
-	if (!found && !session->remote)
+	if (!found && !session->cluster.remote)
 		found = registry_find_permanent(broker->registry, address.type, address.name);
 	if (found)
 		return status_fail(status, STATUS_BUSY, "%s exists already; choose another name.",
@@ -53,16 +54,17 @@ bool session_create_temporary(struct session *session, struct address address,
 	if (!check_name(address, status))
 		return false;
 	/* Under another name, it could catch what is sent to a queue that does not exist yet. */
-	if (!session->own_temporary_names && !slice_is(slice_prefix(address.name, 3), "ID:") &&
+	if (!session->client.own_temporary_names &&
+	    !slice_is(slice_prefix(address.name, 3), "ID:") &&
 	    !principal_require(session->principal, RIGHT_CONSUME,
 			       (struct queue_ref){address.type, .name = address.name}, status))
 		return false;
-	if (session->temporaries.count >= LIMIT_CONNECTION_TEMPORARIES)
+	if (session->temporaries.ids.count >= LIMIT_CONNECTION_TEMPORARIES)
 		return status_fail(status, STATUS_TOO_LARGE,
 				   "The connection has %d temporary destinations, which is the "
 				   "limit; reuse one.",
 				   LIMIT_CONNECTION_TEMPORARIES);
-	id_set_add(&session->temporaries,
+	id_set_add(&session->temporaries.ids,
 		   destination_create(broker, address.type, address.name, session->id)->id);
 	return true;
 }
@@ -80,7 +82,7 @@ bool session_delete_temporary(struct session *session, struct address address,
 				   "%s is not a temporary destination of this connection; delete "
 				   "it where it was made.",
 				   destination_label(found).text);
-	id_set_remove(&session->temporaries, found->id);
+	id_set_remove(&session->temporaries.ids, found->id);
 	destination_delete(found);
 	return true;
 }
@@ -88,7 +90,7 @@ bool session_delete_temporary(struct session *session, struct address address,
 void temporaries_end(struct session *session)
 {
 	session_watch_temporaries(session, false);
-	array_each(id, &session->temporaries) {
+	array_each(id, &session->temporaries.ids) {
 		struct destination *destination =
 			registry_destination(session->broker->registry, *id);
 

@@ -13,7 +13,7 @@ bool transaction_check_count(size_t open, struct status *status)
 struct transaction *transaction_create(struct broker *broker, struct session *quota_session,
 				       struct status *status)
 {
-	if (quota_session && !transaction_check_count(quota_session->transaction_count, status))
+	if (quota_session && !transaction_check_count(quota_session->transactions.count, status))
 		return NULL;
 
 	struct transaction *transaction = NEW(struct transaction);
@@ -22,13 +22,13 @@ struct transaction *transaction_create(struct broker *broker, struct session *qu
 	transaction->quota_session = quota_session;
 	list_init(&transaction->parked);
 	if (quota_session)
-		quota_session->transaction_count++;
+		quota_session->transactions.count++;
 	return transaction;
 }
 
 static size_t *quota_of(const struct transaction *transaction)
 {
-	return transaction->quota_session ? &transaction->quota_session->transaction_bytes
+	return transaction->quota_session ? &transaction->quota_session->transactions.bytes
 					  : &transaction->broker->sessions->prepared_bytes;
 }
 
@@ -37,7 +37,7 @@ void transaction_leave_session_quota(struct transaction *transaction)
 	if (!transaction->quota_session)
 		return;
 	*quota_of(transaction) -= transaction->bytes;
-	transaction->quota_session->transaction_count--;
+	transaction->quota_session->transactions.count--;
 	transaction->quota_session = NULL;
 	*quota_of(transaction) += transaction->bytes;
 }
@@ -247,7 +247,7 @@ struct transaction *session_begin(struct session *session, struct request *reque
 		session_refuse(session, request, &refusal);
 		return NULL;
 	}
-	list_append(&session->transactions, &transaction->link);
+	list_append(&session->transactions.local, &transaction->link);
 	session_answer(session, session_change_count(session), request);
 	return transaction;
 }

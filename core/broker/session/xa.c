@@ -34,7 +34,7 @@ static void answer(struct session *session, bool succeeded, const struct status 
 /* The client repeats all of a branch that it has not seen the end of, and ignores our answers. */
 static bool is_repeated(const struct session *session, const struct branch *branch)
 {
-	return session->resumes && branch->state != BRANCH_ACTIVE;
+	return session->failover.resumes && branch->state != BRANCH_ACTIVE;
 }
 
 static bool start(struct session *session, struct xid xid, struct status *status)
@@ -184,7 +184,8 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 
 	if (!branch) {
 		/* A prepared branch ends only by a decision, so this one's answer was lost. */
-		answer(session, session->resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
+		answer(session,
+		       session->failover.resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
 		       &refusal, request);
 	} else if (one_phase) {
 		request_completion(branch, (struct tx_completion){commit_in_one_phase, session,

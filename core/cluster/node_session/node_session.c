@@ -171,7 +171,7 @@ struct leg *leg_open(struct peer *peer, const struct frame *frame, struct princi
 		free(leg);
 		return NULL;
 	}
-	leg->session->resumes = frame->resumes;
+	leg->session->failover.resumes = frame->resumes;
 	leg->cluster = peer->cluster;
 	leg->peer = peer;
 	list_init(&leg->outlets);
@@ -227,7 +227,7 @@ static void send_message(struct leg *leg, const struct frame *frame)
 				 .unconfirmed = frame->unconfirmed,
 				 .send_id = {frame->producer, frame->number}};
 
-	leg->session->consumes_elsewhere = frame->consumes;
+	leg->session->cluster.consumes_elsewhere = frame->consumes;
 	leg->taken_bytes += frame_weight(frame);
 	if (leg_find_transaction(leg, frame, &spec.transaction)) {
 		spec.message = memory_require(message_restore(frame->head, &frame->body));
@@ -300,7 +300,8 @@ static void tell_if_parked(struct leg *leg, const struct frame *frame)
 {
 	const struct reply *reply = leg->cluster->fresh_reply;
 
-	if (reply && !link_listed(&reply->request.link) && !list_empty(&leg->session->parked_sends))
+	if (reply && !link_listed(&reply->request.link) &&
+	    !list_empty(&leg->session->flow.parked_sends))
 		leg_send(leg, &(struct frame){FRAME_PARKED, .call = frame->call});
 }
 

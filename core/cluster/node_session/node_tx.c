@@ -80,8 +80,8 @@ static struct transaction *make_distributed_tx(struct leg *leg, const struct fra
 	struct transaction *transaction = transaction_create(session->broker, NULL, &unused);
 
 	transaction->quota_session = session;
-	session->transaction_count++;
-	list_append(&session->transactions, &transaction->link);
+	session->transactions.count++;
+	list_append(&session->transactions.local, &transaction->link);
 	for (struct reader epochs = reader_of(frame->ids); reader_has_more(&epochs);)
 		distributed_tx_enlist(transaction, reader_varint(&epochs), session->id, frame->key);
 	return transaction;

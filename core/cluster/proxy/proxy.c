@@ -270,7 +270,7 @@ void proxies_gain_peer(struct peer *peer)
 
 		if (proxy->ended || !home)
 			continue;
-		if (proxy->is_named || home->temporaries.count)
+		if (proxy->is_named || home->temporaries.ids.count)
 			proxy_reach(proxy, peer->node_index, false);
 		consumers_gain_seat(proxy, peer->node_index);
 	}

@@ -210,9 +210,9 @@ void proxy_tell_temporaries(struct proxy *proxy, unsigned node_index)
 {
 	const struct session *home = proxy_home(proxy);
 
-	for (size_t i = 0; home && i < home->temporaries.count; i++) {
-		const struct destination *destination =
-			registry_destination(home->broker->registry, home->temporaries.items[i]);
+	for (size_t i = 0; home && i < home->temporaries.ids.count; i++) {
+		const struct destination *destination = registry_destination(
+			home->broker->registry, home->temporaries.ids.items[i]);
 
 		if (destination)
 			proxy_send(proxy, node_index,
@@ -243,12 +243,12 @@ bool proxy_create_temporary(struct session *session, struct address address, str
 {
 	struct proxy *proxy = proxy_of(session);
 	struct session *home = proxy_require_home(proxy, status);
-	size_t count = home ? home->temporaries.count : 0;
+	size_t count = home ? home->temporaries.ids.count : 0;
 
 	if (!home || !session_create_temporary(home, address, status))
 		return false;
 	/* With steps still to be answered, one of them may be its deletion. */
-	if (home->temporaries.count != count || proxy->fences)
+	if (home->temporaries.ids.count != count || proxy->fences)
 		announce_temporary(proxy, address, true);
 	return true;
 }

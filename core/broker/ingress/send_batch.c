@@ -1,7 +1,7 @@
-/* A batch of sends from a caller without a session. */
+#include "broker/ingress/send_batch.h"
+
 #include "base/fields.h"
 #include "broker/ingress/duplicate_detection.h"
-#include "broker/session/send.h"
 
 static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 			struct status *status)
@@ -27,7 +27,7 @@ static bool enqueue_all(struct broker *broker, const struct send_batch *batch,
 	return admitted;
 }
 
-/* Each id is kept as its step from the last, which mostly takes one byte. */
+/* Ids are stored as deltas, which mostly take one byte each. */
 static void remember_ids(struct broker *broker, const struct send_batch *batch, bool store)
 {
 	struct buffer deltas = {0};
