@@ -8,7 +8,7 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 struct http_service *http_service_create(struct event_base *events, struct admin *admin,
 					 struct status *status);

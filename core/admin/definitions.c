@@ -3,8 +3,14 @@
 #include "admin/bridges/bridge_change.h"
 #include "admin/bridges/bridge_list.h"
 #include "admin/bridges/bridge_passwords.h"
+#include "admin/destinations/destinations.h"
 #include "admin/factories/factories.h"
-#include "admin/operation/admin_op.h"
+#include "broker/queue/destination.h"
+#include "broker/queue/policy.h"
+#include "broker/queue/queue.h"
+#include "broker/queue/queues.h"
+#include "broker/queue/registry.h"
+#include "message/selector/selector.h"
 
 enum {
 	NAMES_IN_AUDIT = 10

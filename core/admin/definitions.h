@@ -7,8 +7,9 @@
 #pragma once
 
 #include "admin/factories/factory.h"
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 #include "bridge/attributes.h"
+#include "broker/attributes/attributes.h"
 
 /* In the order in which they are applied. */
 enum definition_kind {

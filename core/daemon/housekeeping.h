@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 struct housekeeping {
 	bool reload_wanted; /* the owner sets it */

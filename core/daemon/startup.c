@@ -7,6 +7,8 @@
 #include "admin/definitions.h"
 #include "admin/settings/stored_settings.h"
 #include "base/version.h"
+#include "broker/queue/pause.h"
+#include "broker/queue/queues.h"
 #include "daemon/after_restore.h"
 #include "daemon/daemon.h"
 #include "daemon/first_login.h"

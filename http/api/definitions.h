@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* Checks all of it, and then applies it unless `call` is NULL. A refusal names the file and item.
  */

@@ -4,6 +4,7 @@
 
 #include "admin/definitions.h"
 #include "admin/destinations/deletion.h"
+#include "admin/destinations/destinations.h"
 #include "admin/destinations/policies.h"
 #include "format/keywords.h"
 #include "http/api/handlers.h"

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "admin/messages/messages.h"
 #include "http/api/handlers.h"
 #include "http/json/filter_json.h"
 #include "http/json/output.h"

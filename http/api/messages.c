@@ -2,7 +2,10 @@
 
 #include <inttypes.h>
 
+#include "admin/messages/messages.h"
 #include "base/fields.h"
+#include "broker/api/browse_page.h"
+#include "broker/ingress/send_batch.h"
 #include "http/api/handlers.h"
 #include "http/json/body_text.h"
 #include "http/json/filter_json.h"

@@ -2,6 +2,7 @@
 #include <microhttpd.h>
 
 #include "admin/server/server.h"
+#include "admin/server/transactions.h"
 #include "http/api/handlers.h"
 #include "http/json/output.h"
 

@@ -8,7 +8,7 @@
 
 #include <jansson.h>
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 struct input {
 	json_t *object;     /* NULL has no fields */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "broker/ingress/enqueue.h"
 #include "http/json/input.h"
 
 #define EDITABLE_FIELDS                                                                   \

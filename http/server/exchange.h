@@ -11,6 +11,7 @@
 
 #include "admin/messages/receive.h"
 #include "admin/server/server.h"
+#include "broker/query/browse.h"
 #include "format/endpoint.h"
 #include "http/json/input.h"
 #include "http/server/connection.h"

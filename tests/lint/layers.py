@@ -37,11 +37,25 @@ LAYERS = {
     # The stores.
     "store": "core/broker/ports core/os",
     # Management.
-    "core/auth": "core/config core/broker/runtime",
+    "core/auth/crypto": "core/os",
+    "core/auth/tls": "core/auth/crypto core/config",
+    "core/auth/directory": "core/auth/tls core/message",
+    "core/auth/users": "core/auth/directory core/broker/runtime",
+    "core/auth": "core/auth/users",
     "core/net": "core/auth core/proto",
-    "core/admin": "core/auth core/bridge core/cluster",
+    "core/admin/state": "core/auth core/bridge core/cluster",
+    "core/admin/audit": "core/admin/state",
+    "core/admin/operation": "core/admin/audit",
+    "core/admin/accounts": "core/admin/operation",
+    "core/admin/settings": "core/admin/accounts",
+    "core/admin/destinations": "core/admin/operation",
+    "core/admin/messages": "core/admin/destinations",
+    "core/admin/factories": "core/admin/operation",
+    "core/admin/bridges": "core/admin/destinations",
+    "core/admin/server": "core/admin/destinations",
+    "core/admin": "core/admin/settings core/admin/factories core/admin/bridges",
     # The REST service.
-    "http": "core/admin",
+    "http": "core/admin core/admin/messages core/admin/server",
     # The program.
     "core/cli": "core/net",
     "core/daemon": "core/cli http store",

@@ -1,6 +1,5 @@
 #include "admin/accounts/accounts.h"
 
-#include "admin/operation/admin_op.h"
 #include "base/text.h"
 #include "broker/session/session_state.h"
 #include "format/timestamp.h"

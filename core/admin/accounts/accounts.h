@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* What is left out stays as it is. The operation takes `rights`. */
 struct user_change {

@@ -1,7 +1,5 @@
 #include "admin/accounts/logins.h"
 
-#include "admin/operation/admin_op.h"
-
 void admin_resume_login_sessions(struct admin *admin)
 {
 	struct login_session_context home = {.auth = admin->auth,

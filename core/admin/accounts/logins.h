@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* Takes up the stored ones. Call it once the users and the settings are loaded. */
 void admin_resume_login_sessions(struct admin *admin);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "admin/audit/audit_retention.h"
-#include "admin/operation/admin_op.h"
+#include "admin/state/admin.h"
 #include "base/fields.h"
 #include "format/keywords.h"
 
@@ -38,6 +38,15 @@ struct audit {
 	uint64_t count_seen;
 	struct record latest[LATEST_ENTRIES]; /* a ring */
 };
+
+struct audit_subject audit_subject_of(struct queue_ref ref)
+{
+	if (!ref.name.length)
+		return (struct audit_subject){.kind = "broker"};
+	return (struct audit_subject){ref.subscription.length ? "subscription"
+							      : destination_type_names[ref.type],
+				      .name = ref.name};
+}
 
 struct audit_entry audit_entry_decode(const struct record *record)
 {

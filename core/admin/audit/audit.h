@@ -30,6 +30,16 @@ struct audit_entry {
 	struct slice reason;
 };
 
+/* What a deed was done to. */
+struct audit_subject {
+	const char *kind;
+	struct slice name;
+	uint64_t id; /* in place of a name */
+};
+
+/* A place without a name is the broker. */
+struct audit_subject audit_subject_of(struct queue_ref ref);
+
 /* A record that is damaged gives an entry that says so, and has no time. */
 struct audit_entry audit_entry_decode(const struct record *record);
 

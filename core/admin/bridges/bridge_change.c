@@ -4,7 +4,7 @@
 
 #include "admin/bridges/bridge_list.h"
 #include "admin/bridges/bridge_passwords.h"
-#include "admin/operation/admin_op.h"
+#include "admin/destinations/destinations.h"
 #include "broker/queue/subscription.h"
 
 bool bridge_password_is_given(struct slice attributes)

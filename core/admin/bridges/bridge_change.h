@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 #include "bridge/bridge.h"
 
 /* What stands for a password in the audit trail and in a list of differences. */

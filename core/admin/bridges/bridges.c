@@ -5,7 +5,6 @@
 
 #include "admin/bridges/bridge_change.h"
 #include "admin/bridges/bridge_list.h"
-#include "admin/operation/admin_op.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/delete_checks.h"
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 #include "bridge/bridge.h"
 
 /* With `replace`, what `attributes` leaves out returns to its default, and it may be new. */

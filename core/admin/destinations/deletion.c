@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "admin/operation/admin_op.h"
 #include "broker/queue/subscription.h"
 #include "broker/session/consumer.h"
 #include "broker/session/delete_checks.h"

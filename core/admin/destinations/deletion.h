@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 struct deletion_options {
 	/* A destination needs it if it holds messages, and a subscription if it has consumers. */

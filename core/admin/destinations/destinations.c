@@ -1,8 +1,8 @@
-/* Operations on destinations and subscriptions. */
+#include "admin/destinations/destinations.h"
 
-#include "admin/operation/admin_op.h"
 #include "broker/ingress/access.h"
 #include "broker/queue/catalog.h"
+#include "broker/queue/policy.h"
 #include "broker/queue/subscription.h"
 
 static struct destination *require(const struct admin_op *op, struct queue_ref ref,

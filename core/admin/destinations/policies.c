@@ -1,7 +1,6 @@
 #include "admin/destinations/policies.h"
 
-#include "admin/operation/admin_op.h"
-#include "admin/server/server.h"
+#include "admin/destinations/queue_views.h"
 #include "base/text.h"
 #include "broker/broker.h"
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 #include "broker/queue/policy.h"
 
 /* `scope` is an enum policy_scope, or -1 to leave it out. One that `replaces` may be new. */

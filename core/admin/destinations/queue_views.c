@@ -1,5 +1,4 @@
-/* Views of destinations and subscriptions, and their lists. */
-#include "admin/server/server.h"
+#include "admin/destinations/queue_views.h"
 
 #include "broker/queue/queue_cursor.h"
 

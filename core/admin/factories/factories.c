@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "admin/operation/admin_op.h"
 #include "base/fields.h"
 #include "base/text.h"
 #include "broker/broker.h"

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "admin/factories/factory.h"
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* With `replace`, what `attributes` leaves out returns to its default, and it may be new. */
 void admin_put_factory(struct admin_op *op, struct slice name, struct slice attributes,
@@ -24,6 +24,10 @@ void admin_add_factory_url(const struct admin_op *op, const struct factory *fact
 /* Adds a jndi.properties that binds the factory and each lasting destination in reach. */
 void admin_add_jndi(const struct admin_op *op, const struct factory *factory, const char *host,
 		    struct buffer *out);
+
+bool factories_put(const struct admin_op *op, struct slice name, struct slice attributes,
+		   bool replace, struct status *status);
+void factories_delete(const struct admin_op *op, struct slice name);
 
 /* For the daemon. */
 bool factories_restore_record(struct admin *admin, const struct record *record);

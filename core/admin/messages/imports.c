@@ -1,8 +1,9 @@
 #include "admin/messages/imports.h"
 
-#include "admin/operation/admin_op.h"
 #include "base/fields.h"
 #include "broker/ingress/access.h"
+#include "broker/ingress/route.h"
+#include "broker/ingress/send_batch.h"
 
 #include <inttypes.h>
 

@@ -7,7 +7,8 @@
 #pragma once
 
 #include "admin/messages/import_progress.h"
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
+#include "broker/ingress/enqueue.h"
 #include "broker/ingress/eviction.h"
 
 /* The asker fills in the first part. */

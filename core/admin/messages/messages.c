@@ -1,8 +1,7 @@
-/* Operations on messages: sending, browsing, editing, and jobs. */
+#include "admin/messages/messages.h"
 
 #include <inttypes.h>
 
-#include "admin/operation/admin_op.h"
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/ingress/send_batch.h"
 #include "broker/queue/dead_letter.h"

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "admin/operation/admin_op.h"
 #include "base/text.h"
+#include "broker/ingress/route.h"
 #include "broker/session/consumer.h"
 
 enum {

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* The asker fills in all but the last two members, and keeps it until `done` or
  * receive_request_abandon(). */

@@ -1,8 +1,8 @@
 #include "admin/messages/searches.h"
 
-#include "admin/operation/admin_op.h"
 #include "base/fields.h"
 #include "broker/queue/dead_letter.h"
+#include "broker/repair/job/job.h"
 
 /* About a third of a second's worth, if all of them are on disk. */
 enum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 #include "broker/query/multi_scan.h"
 #include "broker/repair/job/match_set.h"
 

@@ -1,23 +1,10 @@
-/* What all operations share, logins, and operations on the broker and its connections. */
+#include "admin/operation/admin_op.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 
-#include "admin/audit/audit.h"
-#include "admin/operation/admin_op.h"
 #include "broker/ingress/access.h"
 #include "broker/session/session_state.h"
-
-const char *const listener_kind_names[] = {"messaging", "http", "messaging_tls", "https", NULL};
-
-struct audit_subject audit_subject_of(struct queue_ref ref)
-{
-	if (!ref.name.length)
-		return (struct audit_subject){.kind = "broker"};
-	return (struct audit_subject){ref.subscription.length ? "subscription"
-							      : destination_type_names[ref.type],
-				      .name = ref.name};
-}
 
 const struct api_token *admin_op_token(const struct admin_op *op)
 {
@@ -104,21 +91,6 @@ void admin_op_await_commit(struct admin_op *op)
 	admin_op_finish(op, true, NULL);
 }
 
-int64_t admin_now_ms(const struct admin *admin)
-{
-	return broker_now_ms(admin->broker);
-}
-
-int64_t admin_steady_ms(const struct admin *admin)
-{
-	return broker_steady_ms(admin->broker);
-}
-
-bool admin_is_serving(const struct admin *admin)
-{
-	return admin->broker->phase == BROKER_SERVING;
-}
-
 bool admin_op_require(const struct admin_op *op, enum right right, struct queue_ref ref,
 		      struct status *status)
 {
@@ -128,41 +100,4 @@ bool admin_op_require(const struct admin_op *op, enum right right, struct queue_
 		return principal_require(op->principal, right, ref, status);
 	return access_require_each(op->principal, right, op->admin->broker,
 				   (struct address){ref.type, .name = ref.name}, status);
-}
-
-void admin_close_connection(struct admin_op *op, uint64_t id)
-{
-	struct session *session = session_find(op->admin->broker, id);
-	struct status status;
-
-	if (session) {
-		admin_op_audit(op, "close", (struct audit_subject){"connection", .id = id},
-			       "Connection %" PRIu64 " from %s was closed", id,
-			       session->client.peer);
-		status_set(&status, STATUS_UNAVAILABLE,
-			   "An operator closed this connection; connect again.");
-		session_terminate(session, &status);
-	} else {
-		status_set(&status, STATUS_NOT_FOUND,
-			   "There is no connection %" PRIu64 "; it may have closed already.", id);
-	}
-	admin_op_finish(op, session, &status);
-}
-
-void admin_stop_broker(struct admin_op *op)
-{
-	admin_op_audit(op, "stop", (struct audit_subject){.kind = "broker"},
-		       "The broker was asked to stop");
-	op->admin->stop_requested = true;
-	admin_op_finish(op, true, NULL);
-}
-
-void admin_back_up(const struct admin_op *op, struct store_backup *backup)
-{
-	struct store_port *store = op->admin->broker->journal.store;
-
-	admin_op_audit(op, "backup", (struct audit_subject){.kind = "broker"},
-		       "A backup was asked for");
-	backup->keep_free_bytes = (uint64_t)op->admin->settings->limits_disk_free_bytes;
-	store->back_up(store, backup);
 }

@@ -3,18 +3,32 @@
  */
 #pragma once
 
+#include "admin/audit/audit.h"
 #include "admin/state/admin.h"
-#include "broker/queue/policy.h"
 
-/* What a deed was done to. */
-struct audit_subject {
-	const char *kind;
-	struct slice name;
-	uint64_t id; /* in place of a name */
+/* Who asks. The asker owns it. */
+struct admin_op {
+	struct admin *admin;
+	struct principal *principal;
+	const char *peer;
+	struct slice reason; /* why; goes into the audit trail */
+	bool by_hand;        /* a person asks, so even a send is audited */
+	/* It is answered in the turn of the change, and the asker then awaits the commit itself. */
+	bool answers_before_commit;
+	struct request request;
 };
 
-/* A place without a name is the broker. */
-struct audit_subject audit_subject_of(struct queue_ref ref);
+/* Answers the call's request once all that has changed is durable. */
+void admin_op_await_commit(struct admin_op *op);
+
+/* An operation's route checks the right on its own place; see route.h. This is for any other. */
+bool admin_op_require(const struct admin_op *op, enum right right, struct queue_ref ref,
+		      struct status *status);
+
+/* Logins. */
+
+/* The API token with which the caller acts, or NULL. */
+const struct api_token *admin_op_token(const struct admin_op *op);
 
 /* The name of the token with which the caller acts, or nothing. */
 struct slice admin_op_token_name(const struct admin_op *op);
@@ -30,11 +44,3 @@ void admin_op_audit_attributes(const struct admin_op *op, struct audit_subject s
 
 /* Answers with the refusal unless `succeeded`; else once all that has changed is durable. */
 void admin_op_finish(struct admin_op *op, bool succeeded, const struct status *refusal);
-
-/* Acts that the definitions share with single operations. They record nothing. */
-bool factories_put(const struct admin_op *op, struct slice name, struct slice attributes,
-		   bool replace, struct status *status);
-void factories_delete(const struct admin_op *op, struct slice name);
-struct queue *durable_subscription_put(const struct admin_op *op, struct queue_ref ref,
-				       struct slice selector, bool no_local, struct status *status);
-bool durable_subscription_check(struct queue_ref ref, struct slice selector, struct status *status);

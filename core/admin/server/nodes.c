@@ -1,8 +1,8 @@
 #include "admin/server/nodes.h"
 
-#include "admin/operation/admin_op.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "broker/queue/destination.h"
 
 bool admin_view_node(const struct admin *admin, size_t index, struct node_view *view)
 {

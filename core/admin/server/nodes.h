@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* By name, from 0. False after the last. */
 bool admin_view_node(const struct admin *admin, size_t index, struct node_view *view);

@@ -178,3 +178,40 @@ void admin_chart_broker(const struct admin_op *op, uint64_t depth, enum chart_sp
 	admin_chart(op->admin, (struct meters){meters.items, meters.count}, depth, span, chart);
 	array_free(&meters);
 }
+
+void admin_close_connection(struct admin_op *op, uint64_t id)
+{
+	struct session *session = session_find(op->admin->broker, id);
+	struct status status;
+
+	if (session) {
+		admin_op_audit(op, "close", (struct audit_subject){"connection", .id = id},
+			       "Connection %" PRIu64 " from %s was closed", id,
+			       session->client.peer);
+		status_set(&status, STATUS_UNAVAILABLE,
+			   "An operator closed this connection; connect again.");
+		session_terminate(session, &status);
+	} else {
+		status_set(&status, STATUS_NOT_FOUND,
+			   "There is no connection %" PRIu64 "; it may have closed already.", id);
+	}
+	admin_op_finish(op, session, &status);
+}
+
+void admin_stop_broker(struct admin_op *op)
+{
+	admin_op_audit(op, "stop", (struct audit_subject){.kind = "broker"},
+		       "The broker was asked to stop");
+	op->admin->stop_requested = true;
+	admin_op_finish(op, true, NULL);
+}
+
+void admin_back_up(const struct admin_op *op, struct store_backup *backup)
+{
+	struct store_port *store = op->admin->broker->journal.store;
+
+	admin_op_audit(op, "backup", (struct audit_subject){.kind = "broker"},
+		       "A backup was asked for");
+	backup->keep_free_bytes = (uint64_t)op->admin->settings->limits_disk_free_bytes;
+	store->back_up(store, backup);
+}

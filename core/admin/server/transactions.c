@@ -1,8 +1,7 @@
-/* Operations on XA branches, and their views. */
+#include "admin/server/transactions.h"
+
 #include <inttypes.h>
 
-#include "admin/operation/admin_op.h"
-#include "admin/server/server.h"
 #include "broker/partition/two_phase_commit.h"
 #include "broker/session/branch.h"
 

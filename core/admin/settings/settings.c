@@ -1,7 +1,6 @@
 #include "admin/settings/settings.h"
 
 #include "admin/accounts/accounts.h"
-#include "admin/operation/admin_op.h"
 #include "admin/settings/stored_settings.h"
 #include "base/text.h"
 #include "broker/session/session_state.h"

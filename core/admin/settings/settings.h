@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "admin/state/admin.h"
+#include "admin/operation/admin_op.h"
 
 /* Whether the changes, a list of properties, are for all nodes of a cluster. */
 bool admin_shares_settings(const struct admin *admin, struct slice changes);

@@ -10,10 +10,6 @@
 #include "auth/login_sessions.h"
 #include "auth/tls/certificates.h"
 #include "base/id_map.h"
-#include "broker/ingress/send_batch.h"
-#include "broker/query/browse.h"
-#include "broker/repair/edit_message.h"
-#include "broker/repair/job/job.h"
 #include "cluster/cluster.h"
 #include "config/settings.h"
 
@@ -59,79 +55,6 @@ struct admin {
 	size_t import_bytes;      /* that all imports hold in memory */
 };
 
-/* Who asks. The asker owns it. */
-struct admin_op {
-	struct admin *admin;
-	struct principal *principal;
-	const char *peer;
-	struct slice reason; /* why; goes into the audit trail */
-	bool by_hand;        /* a person asks, so even a send is audited */
-	/* It is answered in the turn of the change, and the asker then awaits the commit itself. */
-	bool answers_before_commit;
-	struct request request;
-};
-
-/* Answers the call's request once all that has changed is durable. */
-void admin_op_await_commit(struct admin_op *op);
-
 int64_t admin_now_ms(const struct admin *admin);
 int64_t admin_steady_ms(const struct admin *admin);
 bool admin_is_serving(const struct admin *admin);
-
-/* An operation's route checks the right on its own place; see route.h. This is for any other. */
-bool admin_op_require(const struct admin_op *op, enum right right, struct queue_ref ref,
-		      struct status *status);
-
-/* Logins. */
-
-/* The API token with which the caller acts, or NULL. */
-const struct api_token *admin_op_token(const struct admin_op *op);
-
-/* Destinations and subscriptions. `attributes` is a list of properties. */
-
-/* Creates it, or replaces all of its attributes. */
-void admin_put_destination(struct admin_op *op, struct queue_ref ref, struct slice attributes,
-			   bool *created);
-void admin_change_destination(struct admin_op *op, struct queue_ref ref, struct slice attributes);
-
-/* Creates a durable subscription, or changes its selector for messages that are yet to come. */
-void admin_put_subscription(struct admin_op *op, struct queue_ref ref, struct slice selector,
-			    bool *created);
-
-/* A place without a name is the whole broker. `by` and `reason` come from the call. */
-void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command order);
-
-/* Messages and jobs. */
-
-/* All or none. With the `idempotency_key` of an earlier send, it only gives that one's ids. */
-void admin_send(struct admin_op *op, struct send_batch batch, struct slice idempotency_key);
-
-bool admin_browse(const struct admin_op *op, struct queue_ref ref, const struct filter_spec *filter,
-		  struct browse *browse, struct status *status);
-
-void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
-		     struct slice idempotency_key, struct job_waiter *watch);
-void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *watch);
-void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *watch);
-
-/* Starts the move that takes back what that one moved. Of `manner`, only the options count. */
-void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec manner,
-		    struct slice idempotency_key, struct job_waiter *watch);
-
-void admin_replace_message(struct admin_op *op, struct queue_ref ref,
-			   const struct message_edit *replacement);
-
-/* XA branches. */
-
-void admin_force_transaction(struct admin_op *op, uint64_t id, bool commit);
-
-/* Only one that has been forced or aborted, in place of a transaction manager that is gone. */
-void admin_forget_transaction(struct admin_op *op, uint64_t id);
-
-/* Connections, and the broker itself. */
-
-void admin_close_connection(struct admin_op *op, uint64_t id);
-void admin_stop_broker(struct admin_op *op);
-
-/* Copies the store while traffic flows. The answer comes by the backup's request. */
-void admin_back_up(const struct admin_op *op, struct store_backup *backup);
