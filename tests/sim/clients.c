@@ -20,25 +20,25 @@ static void on_delivery(void *context, const struct envelope *envelope, struct d
 	struct world *world = client->world;
 	struct slice body = envelope->message->body;
 	unsigned number = envelope->entry->body_bytes;
-	char expected[MOST_MESSAGES];
+	char expected[MAX_MESSAGES];
 
 	if (world->discarding)
 		return;
 	sim_trace("client %d gets %u", client_index(client), number);
-	fill_body(expected, MIN(number, MOST_MESSAGES));
-	expect(body.length <= MOST_MESSAGES && slice_equal(body, (struct slice){expected, number}),
+	fill_body(expected, MIN(number, MAX_MESSAGES));
+	expect(body.length <= MAX_MESSAGES && slice_equal(body, (struct slice){expected, number}),
 	       "message %u has the wrong body", number);
-	world_follow(world);
+	world_check(world);
 	model_deliver(&world->model, info.tag, client_index(client), world->durable.turn);
 	expect(entry_is_redelivered(envelope->entry) || !id_set_has(&world->delivered, info.tag) ||
-		       model_find(&world->model, info.tag)->has_died,
+		       model_find(&world->model, info.tag)->was_dead_lettered,
 	       "message %u comes again without its flag", number);
 	/* A broker whose disk has failed is dead already, and its deliveries reach no one. */
 	if (!world->disk_failed)
 		id_set_add(&world->delivered, info.tag);
 }
 
-static void on_surprise(void *context, const struct status *reason)
+static void on_unexpected(void *context, const struct status *reason)
 {
 	(void)context;
 	sim_fail("a client is told: %s", reason->detail);
@@ -54,8 +54,8 @@ static void note_end(struct client *client)
 	struct model *model = &client->world->model;
 
 	model_unsubscribe(model, client_index(client));
-	if (client->unit && model->units[client->unit].stage == UNIT_OPEN)
-		model_roll_back(model, client->unit);
+	if (client->tx && model->transactions[client->tx].stage == TX_OPEN)
+		model_roll_back(model, client->tx);
 }
 
 static void on_terminated(void *context, const struct status *reason)
@@ -70,8 +70,8 @@ static void on_terminated(void *context, const struct status *reason)
 void client_connect(struct client *client)
 {
 	static const struct session_events events = {.deliver = on_delivery,
-						     .cancelled = on_surprise,
-						     .refused = on_surprise,
+						     .cancelled = on_unexpected,
+						     .refused = on_unexpected,
 						     .resumed = on_resumed,
 						     .terminated = on_terminated};
 	struct session_spec spec = {"sim", .principal = client->world->principal, .events = &events,
@@ -91,25 +91,26 @@ void client_leave(struct client *client, enum ending ending)
 	*client = (struct client){.world = client->world};
 }
 
-struct request *client_whatever(struct client *client)
+struct request *client_unchecked_request(struct client *client)
 {
-	return world_wish(client->world, (struct wish){.kind = TO_WHATEVER, .client = client});
+	return world_request(client->world,
+			     (struct tracked_request){.kind = REQUEST_UNCHECKED, .client = client});
 }
 
-static struct xid xid_of(int unit)
+static struct xid xid_of(int tx)
 {
-	return (struct xid){unit, SLICE("global"), SLICE("branch")};
+	return (struct xid){tx, SLICE("global"), SLICE("branch")};
 }
 
 struct transaction *client_transaction(const struct client *client)
 {
 	struct status status;
 
-	if (!client->unit || client->transaction)
+	if (!client->tx || client->transaction)
 		return client->transaction;
 
 	struct transaction *transaction =
-		xa_transaction(client->session, xid_of(client->unit), &status);
+		xa_transaction(client->session, xid_of(client->tx), &status);
 
 	expect(transaction, "%s", status.detail);
 	return transaction;
@@ -119,7 +120,7 @@ static struct send_model roll_send(const struct client *client)
 {
 	struct world *world = client->world;
 	struct send_model send = {
-		.stage = SEND_OFFERED, .sender = client_index(client), .unit = client->unit};
+		.stage = SEND_OFFERED, .sender = client_index(client), .tx = client->tx};
 
 	for (unsigned count = world_roll(world, 4) ? 1 : 2 + world_roll(world, 2); count--;)
 		send.destinations |= place_bit(world_pick(world));
@@ -140,7 +141,7 @@ static struct message *make_message(const struct world *world, unsigned number)
 	const struct send_model *send = &world->model.sends[number];
 	const char group[] = {'g', (char)('0' + send->group), '\0'};
 	struct buffer properties = {0};
-	char body[MOST_MESSAGES];
+	char body[MAX_MESSAGES];
 	struct status status;
 
 	if (send->group)
@@ -170,7 +171,7 @@ void client_send(struct client *client)
 	struct world *world = client->world;
 	struct buffer name = {0};
 
-	if (world->last_number == MOST_MESSAGES || !session_may_send(client->session))
+	if (world->last_number == MAX_MESSAGES || !session_may_send(client->session))
 		return;
 
 	unsigned number = ++world->last_number;
@@ -180,13 +181,13 @@ void client_send(struct client *client)
 				 .transaction = client_transaction(client)};
 
 	sim_trace("client %d sends %u to %.*s in %d, priority %u, group %u%s%s",
-		  client_index(client), number, SLICE_ARGS(spec.address.name), client->unit,
+		  client_index(client), number, SLICE_ARGS(spec.address.name), client->tx,
 		  send.priority, send.group, send.ends_group ? ", its last" : "",
 		  send.persistent ? "" : ", not persistent");
-	session_send(
-		client->session, &spec,
-		world_wish(world,
-			   (struct wish){.kind = TO_SEND, .number = number, .client = client}));
+	session_send(client->session, &spec,
+		     world_request(world, (struct tracked_request){.kind = REQUEST_SEND,
+								   .number = number,
+								   .client = client}));
 	message_release(spec.message);
 	buffer_free(&name);
 }
@@ -195,23 +196,23 @@ void client_begin(struct client *client)
 {
 	struct world *world = client->world;
 
-	if (world->last_unit == MOST_UNITS)
+	if (world->last_tx == MAX_TRANSACTIONS)
 		return;
-	client->unit = ++world->last_unit;
-	world->model.units[client->unit].stage = UNIT_OPEN;
-	client->transaction = world_roll(world, 2)
-				      ? session_begin(client->session, client_whatever(client))
-				      : NULL;
-	sim_trace("client %d begins %d%s", client_index(client), client->unit,
+	client->tx = ++world->last_tx;
+	world->model.transactions[client->tx].stage = TX_OPEN;
+	client->transaction = world_roll(world, 2) ? session_begin(client->session,
+								   client_unchecked_request(client))
+						   : NULL;
+	sim_trace("client %d begins %d%s", client_index(client), client->tx,
 		  client->transaction ? "" : ", XA");
 	if (!client->transaction)
-		xa_start(client->session, xid_of(client->unit), client_whatever(client));
+		xa_start(client->session, xid_of(client->tx), client_unchecked_request(client));
 }
 
 static bool has_waiting_send(const struct client *client)
 {
-	array_each(wish, &client->world->wishes)
-		if ((*wish)->kind == TO_SEND && (*wish)->client == client)
+	array_each(asked, &client->world->requests)
+		if ((*asked)->kind == REQUEST_SEND && (*asked)->client == client)
 			return true;
 	return false;
 }
@@ -219,23 +220,24 @@ static bool has_waiting_send(const struct client *client)
 static void prepare(struct client *client)
 {
 	struct world *world = client->world;
-	struct wish wish = {.kind = TO_PREPARE, .number = (unsigned)client->unit, .client = client};
+	struct tracked_request asked = {
+		.kind = REQUEST_PREPARE, .number = (unsigned)client->tx, .client = client};
 	static bool read_only;
 
-	sim_trace("client %d prepares %d", client_index(client), client->unit);
-	xa_prepare(client->session, xid_of(client->unit), &read_only, world_wish(world, wish));
+	sim_trace("client %d prepares %d", client_index(client), client->tx);
+	xa_prepare(client->session, xid_of(client->tx), &read_only, world_request(world, asked));
 	if (read_only)
-		model_set_stage(&world->model, client->unit, UNIT_COMMITTED);
+		model_set_stage(&world->model, client->tx, TX_COMMITTED);
 	else
-		model_prepare(&world->model, client->unit);
-	client->unit = 0;
+		model_prepare(&world->model, client->tx);
+	client->tx = 0;
 }
 
-void client_conclude(struct client *client)
+void client_end_transaction(struct client *client)
 {
 	struct world *world = client->world;
-	struct wish commit = {
-		.kind = TO_COMMIT, .number = (unsigned)client->unit, .client = client};
+	struct tracked_request commit = {
+		.kind = REQUEST_COMMIT, .number = (unsigned)client->tx, .client = client};
 	unsigned choice = world_roll(world, 4);
 
 	if (!client->transaction && choice > 1 && !has_waiting_send(client)) {
@@ -243,46 +245,47 @@ void client_conclude(struct client *client)
 		return;
 	}
 	sim_trace("client %d %s %d", client_index(client), choice ? "commits" : "rolls back",
-		  client->unit);
+		  client->tx);
 	if (choice) {
-		world->model.units[client->unit].stage = UNIT_COMMITTING;
-		client->concluding = true;
+		world->model.transactions[client->tx].stage = TX_COMMITTING;
+		client->committing = true;
 		if (client->transaction)
 			session_commit(client->session, client->transaction,
-				       world_wish(world, commit));
+				       world_request(world, commit));
 		else
-			xa_commit(client->session, xid_of(client->unit), true,
-				  world_wish(world, commit));
+			xa_commit(client->session, xid_of(client->tx), true,
+				  world_request(world, commit));
 	} else {
 		if (client->transaction)
 			session_rollback(client->session, client->transaction,
-					 client_whatever(client));
+					 client_unchecked_request(client));
 		else
-			xa_rollback(client->session, xid_of(client->unit), client_whatever(client));
-		model_roll_back(&world->model, client->unit);
-		client->unit = 0;
+			xa_rollback(client->session, xid_of(client->tx),
+				    client_unchecked_request(client));
+		model_roll_back(&world->model, client->tx);
+		client->tx = 0;
 	}
 	client->transaction = NULL;
 }
 
-void client_decide(struct client *client)
+void client_decide_branch(struct client *client)
 {
 	struct world *world = client->world;
-	int unit = 1;
+	int tx = 1;
 
-	while (unit <= MOST_UNITS && world->model.units[unit].stage != UNIT_PREPARED)
-		unit++;
-	if (unit > MOST_UNITS)
+	while (tx <= MAX_TRANSACTIONS && world->model.transactions[tx].stage != TX_PREPARED)
+		tx++;
+	if (tx > MAX_TRANSACTIONS)
 		return;
-	sim_trace("client %d decides %d", client_index(client), unit);
+	sim_trace("client %d decides %d", client_index(client), tx);
 	if (world_roll(world, 3)) {
-		model_set_stage(&world->model, unit, UNIT_COMMITTED);
-		xa_commit(client->session, xid_of(unit), false,
-			  world_wish(world, (struct wish){.kind = TO_COMMIT,
-							  .number = (unsigned)unit,
-							  .client = client}));
+		model_set_stage(&world->model, tx, TX_COMMITTED);
+		xa_commit(client->session, xid_of(tx), false,
+			  world_request(world, (struct tracked_request){.kind = REQUEST_COMMIT,
+									.number = (unsigned)tx,
+									.client = client}));
 	} else {
-		model_roll_back(&world->model, unit);
-		xa_rollback(client->session, xid_of(unit), client_whatever(client));
+		model_roll_back(&world->model, tx);
+		xa_rollback(client->session, xid_of(tx), client_unchecked_request(client));
 	}
 }

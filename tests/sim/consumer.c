@@ -16,8 +16,9 @@ static void note_plain_subscriptions(const struct client *client)
 {
 	struct world *world = client->world;
 
-	list_each(tap, &client->consumer->cursors, struct queue_cursor, in_consumer) {
-		const struct queue *queue = registry_queue(world->broker->registry, tap->queue_id);
+	list_each(cursor, &client->consumer->cursors, struct queue_cursor, in_consumer) {
+		const struct queue *queue =
+			registry_queue(world->broker->registry, cursor->queue_id);
 
 		if (queue->durable)
 			continue;
@@ -42,59 +43,61 @@ static place_set occupied(const struct model *model)
 }
 
 /* A wildcard leaves out an ordered queue that is occupied, and a consumer by name is refused. */
-static void subscribe(struct client *client, struct consumer_spec spec, struct consumer_model wish)
+static void subscribe(struct client *client, struct consumer_spec spec,
+		      struct consumer_model wanted)
 {
 	struct world *world = client->world;
-	bool is_refused = wish.destinations & occupied(&world->model);
+	bool is_refused = wanted.destinations & occupied(&world->model);
 
-	spec.selector = wish.only_odd ? SLICE(ODD_SELECTOR) : SLICE("");
+	spec.selector = wanted.only_odd ? SLICE(ODD_SELECTOR) : SLICE("");
 	spec.ack_mode = ACK_INDIVIDUAL;
-	spec.prefetch = wish.prefetch;
+	spec.prefetch = wanted.prefetch;
 	spec.redelivery_delay_ms = -1;
 	spec.context = client;
 	sim_trace("client %d subscribes to %.*s %.*s, prefetch %u%s", client_index(client),
-		  SLICE_ARGS(spec.address.name), SLICE_ARGS(spec.subscription_id), wish.prefetch,
-		  wish.only_odd ? ", odd" : "");
-	client->consumer = session_subscribe(client->session, &spec, client_whatever(client));
+		  SLICE_ARGS(spec.address.name), SLICE_ARGS(spec.subscription_id), wanted.prefetch,
+		  wanted.only_odd ? ", odd" : "");
+	client->consumer =
+		session_subscribe(client->session, &spec, client_unchecked_request(client));
 	expect(!client->consumer == is_refused, "client %d was wrongly %s", client_index(client),
 	       is_refused ? "admitted to an ordered queue" : "refused");
 	coverage_count(SITUATION_ORDERED_REFUSAL, is_refused);
 	if (is_refused)
 		return;
-	wish.serial = ++world->last_serial;
-	wish.places &= ~occupied(&world->model);
-	world->model.consumers[client_index(client)] = wish;
+	wanted.serial = ++world->last_serial;
+	wanted.places &= ~occupied(&world->model);
+	world->model.consumers[client_index(client)] = wanted;
 	note_plain_subscriptions(client);
 }
 
 static void subscribe_to_place(struct client *client, enum sim_place place,
-			       struct consumer_model wish)
+			       struct consumer_model wanted)
 {
 	struct queue_ref named = place_named(place);
 
-	wish.destinations = place_bit(place_destination(place));
-	wish.places = place_bit(place);
+	wanted.destinations = place_bit(place_destination(place));
+	wanted.places = place_bit(place);
 	subscribe(client,
 		  (struct consumer_spec){.address = {.type = named.type, .name = named.name},
 					 .subscription_id = named.subscription},
-		  wish);
+		  wanted);
 }
 
-static void subscribe_by_wildcard(struct client *client, struct consumer_model wish)
+static void subscribe_by_wildcard(struct client *client, struct consumer_model wanted)
 {
 	bool takes_all = world_roll(client->world, 2);
 
-	wish.places = takes_all ? place_bit(QUEUE_COUNT) - 1
-				: place_bit(QUEUE_A) | place_bit(QUEUE_B) | place_bit(QUEUE_AUTO);
+	wanted.places = takes_all ? place_bit(QUEUE_COUNT) - 1
+				  : place_bit(QUEUE_A) | place_bit(QUEUE_B) | place_bit(QUEUE_AUTO);
 	subscribe(
 		client,
 		(struct consumer_spec){.address = {.type = DESTINATION_QUEUE,
 						   .name = takes_all ? SLICE(">") : SLICE("q.*")}},
-		wish);
+		wanted);
 }
 
 /* Each topic among them gives the consumer a plain subscription. */
-static void subscribe_by_names(struct client *client, unsigned count, struct consumer_model wish)
+static void subscribe_by_names(struct client *client, unsigned count, struct consumer_model wanted)
 {
 	struct world *world = client->world;
 	struct buffer name = {0};
@@ -104,37 +107,38 @@ static void subscribe_by_names(struct client *client, unsigned count, struct con
 
 		if (place_is_topic(place) && !world_roll(world, 3))
 			place = TOPIC_WILDCARD;
-		wish.destinations |= place_bit(place);
-		wish.places |= place_bit(place_is_topic(place)
-						 ? place_of_plain(client_index(client), place)
-						 : place);
+		wanted.destinations |= place_bit(place);
+		wanted.places |= place_bit(place_is_topic(place)
+						   ? place_of_plain(client_index(client), place)
+						   : place);
 	}
 	subscribe(client,
-		  (struct consumer_spec){.address = place_address(wish.destinations, &name)}, wish);
+		  (struct consumer_spec){.address = place_address(wanted.destinations, &name)},
+		  wanted);
 	buffer_free(&name);
 }
 
 void client_subscribe(struct client *client)
 {
 	struct world *world = client->world;
-	struct consumer_model wish = {.prefetch = world_roll(world, 6)};
+	struct consumer_model wanted = {.prefetch = world_roll(world, 6)};
 	unsigned choice = world_roll(world, 16);
 	enum sim_place place = world_pick(world);
 
-	wish.only_odd = !world_roll(world, 4);
+	wanted.only_odd = !world_roll(world, 4);
 	if (choice < 2)
-		subscribe_by_wildcard(client, wish);
+		subscribe_by_wildcard(client, wanted);
 	else if (choice < 7)
-		subscribe_by_names(client, 1 + world_roll(world, 3), wish);
+		subscribe_by_names(client, 1 + world_roll(world, 3), wanted);
 	else if (choice == 7)
-		subscribe_to_place(client, DEAD, wish);
+		subscribe_to_place(client, DEAD, wanted);
 	else if (place == TOPIC_VIRTUAL)
-		subscribe_to_place(client, QUEUE_VIRTUAL, wish);
+		subscribe_to_place(client, QUEUE_VIRTUAL, wanted);
 	else if (place_is_topic(place))
 		subscribe_to_place(client, TAKES_ALL + world_roll(world, FIRST_PLAIN - TAKES_ALL),
-				   wish);
+				   wanted);
 	else
-		subscribe_to_place(client, place, wish);
+		subscribe_to_place(client, place, wanted);
 }
 
 void client_subscribe_to(struct client *client, enum sim_place place)
@@ -146,7 +150,7 @@ void client_subscribe_to(struct client *client, enum sim_place place)
 void client_unsubscribe(struct client *client)
 {
 	sim_trace("client %d unsubscribes", client_index(client));
-	session_unsubscribe(client->session, client->consumer, client_whatever(client));
+	session_unsubscribe(client->session, client->consumer, client_unchecked_request(client));
 	model_unsubscribe(&client->world->model, client_index(client));
 	client->consumer = NULL;
 }
@@ -179,28 +183,29 @@ void client_settle(struct client *client, enum outcome outcome)
 	array_each(item, &world->model.items)
 		if (item->holder == client_index(client) && !world_roll(world, ++held))
 			chosen = item;
-	if (!chosen || client->concluding)
+	if (!chosen || client->committing)
 		return;
 
 	bool is_done = outcome == OUTCOME_ACCEPTED;
-	struct wish wish = {.kind = TO_ACKNOWLEDGE, .number = chosen->number, .client = client};
+	struct tracked_request wanted = {
+		.kind = REQUEST_ACKNOWLEDGE, .number = chosen->number, .client = client};
 
 	sim_trace("client %d %s %u in %d", client_index(client), verbs[outcome], chosen->number,
-		  is_done ? client->unit : 0);
+		  is_done ? client->tx : 0);
 	chosen->holder = NOBODY;
-	chosen->acked = is_done && !client->unit;
-	chosen->acked_in = is_done ? client->unit : 0;
+	chosen->acked = is_done && !client->tx;
+	chosen->acked_in = is_done ? client->tx : 0;
 	if (outcome == OUTCOME_RELEASED) {
 		id_set_remove(&world->delivered, chosen->id);
 		chosen->attempts -= ++chosen->releases <= FREE_RELEASES;
 	}
 	if (chosen->acked && chosen->durable)
-		wish.stored_turn = world->model.turn;
+		wanted.stored_turn = world->model.turn;
 	session_settle(
 		client->session,
 		(struct settlement){.entry_id = chosen->id,
 				    .outcome = outcome,
 				    .cause = "It failed.",
 				    .transaction = is_done ? client_transaction(client) : NULL},
-		world_wish(world, wish));
+		world_request(world, wanted));
 }

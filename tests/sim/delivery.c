@@ -74,13 +74,13 @@ static bool is_halted(const struct model *model, enum sim_place place,
 }
 
 /* Of the messages that have come back to an ordered queue, the one that went out first; or NULL. */
-static const struct item *front_of(const struct model *model, enum sim_place place)
+static const struct item *first_returned(const struct model *model, enum sim_place place)
 {
 	const struct item *first = NULL;
 
 	array_each(item, &model->items)
-		if (item->place == place && item->front_rank && item->state == SEEN_READY &&
-		    (!first || item->front_rank < first->front_rank))
+		if (item->place == place && item->strict_rank && item->state == SEEN_READY &&
+		    (!first || item->strict_rank < first->strict_rank))
 			first = item;
 	return first;
 }
@@ -98,7 +98,7 @@ static bool has_room(const struct model *model, int client)
 static void check_order(const struct model *model, const struct item *item,
 			const struct consumer_model *consumer, unsigned durable_turn)
 {
-	bool is_front = item->front_rank;
+	bool has_returned = item->strict_rank;
 	bool all_durable = true;
 	bool passes_group = false;
 	bool passes_pause = false;
@@ -118,7 +118,7 @@ static void check_order(const struct model *model, const struct item *item,
 			passes_pause = true;
 		else if (!group_admits(model, other, consumer))
 			passes_group = true;
-		else if (is_front)
+		else if (has_returned)
 			passes = true;
 		else
 			sim_fail("message %u was delivered before %u", item->number, other->number);
@@ -132,12 +132,12 @@ static void check_order(const struct model *model, const struct item *item,
 static void check_ordered(const struct model *model, const struct item *item,
 			  const struct consumer_model *consumer)
 {
-	const struct item *front = front_of(model, item->place);
+	const struct item *returned = first_returned(model, item->place);
 
 	expect(!is_halted(model, item->place, consumer),
 	       "message %u left an ordered queue before the last one was done", item->number);
-	expect(!front || front == item, "message %u passed %u, which had come back", item->number,
-	       front ? front->number : 0);
+	expect(!returned || returned == item, "message %u passed %u, which had come back",
+	       item->number, returned ? returned->number : 0);
 }
 
 static void check_delivery(const struct model *model, const struct item *item, int client,
@@ -151,12 +151,13 @@ static void check_delivery(const struct model *model, const struct item *item, i
 	expect(is_wanted(item, consumer), "client %d did not ask for message %u from %s", client,
 	       number, place_label(item->place));
 	expect(has_room(model, client), "client %d has no room for message %u", client, number);
-	expect(!item->durable || send->landed_turn <= durable_turn,
+	expect(!item->durable || send->enqueued_turn <= durable_turn,
 	       "message %u was delivered before it was durable", number);
 	expect(!model_rules(model, item->place)->stops_consumers &&
 		       !came_by_paused_topic(model, item),
 	       "message %u was delivered in a pause", number);
-	expect((item->has_died || send->due_ms <= model->now_ms) && !model_has_expired(model, item),
+	expect((item->was_dead_lettered || send->due_ms <= model->now_ms) &&
+		       !model_has_expired(model, item),
 	       "message %u was delivered outside its time", number);
 	expect(group_admits(model, item, consumer),
 	       "message %u was delivered while its group was another's, or retrying", number);
@@ -182,8 +183,8 @@ void model_deliver(struct model *model, uint64_t id, int client, unsigned durabl
 	if (group)
 		model->groups[item->place][group] = (struct group_model){
 			.owner = consumer->serial, .ending = model->sends[item->number].ends_group};
-	if (model_rules(model, item->place)->ordered && !item->front_rank)
-		item->front_rank = ++model->last_front_rank;
+	if (model_rules(model, item->place)->ordered && !item->strict_rank)
+		item->strict_rank = ++model->last_strict_rank;
 	consumer->pulling = false;
 	item->holder = client;
 	item->taken_by = consumer->serial;
@@ -210,12 +211,12 @@ static bool is_owed(const struct model *model, const struct item *item,
 	if (!model_rules(model, item->place)->ordered)
 		return group_admits(model, item, consumer);
 
-	const struct item *front = front_of(model, item->place);
+	const struct item *returned = first_returned(model, item->place);
 
-	return !is_halted(model, item->place, consumer) && (!front || front == item);
+	return !is_halted(model, item->place, consumer) && (!returned || returned == item);
 }
 
-void model_check_rest(const struct model *model)
+void model_check_idle(const struct model *model)
 {
 	for (int client = 0; client < CLIENT_COUNT; client++) {
 		if (!has_room(model, client))

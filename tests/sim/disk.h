@@ -21,5 +21,5 @@ struct disk {
 /* It also holds the broker to the port's contract. */
 struct disk *memory_disk_create(void);
 
-/* The real store, on the file system of shaky_vfs.h. */
+/* The real store, on the file system of faulty_vfs.h. */
 struct disk *sqlite_disk_create(uint64_t seed);

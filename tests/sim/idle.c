@@ -44,13 +44,13 @@ static void check_drop(const struct step *step, enum sim_place place)
 	       "%s was dropped with its pause", label);
 	expect(model->now_ms - destination->used_ms >= model->idle_ms, "%s was dropped too early",
 	       label);
-	array_each(entry, &step->survey->entries)
+	array_each(entry, &step->observation->entries)
 		expect(!entry->is_dead_letter || entry->origin != place,
 		       "%s was dropped, so dead letter %u cannot return", label, entry->number);
-	for (unsigned number = 1; number <= MOST_MESSAGES; number++) {
+	for (unsigned number = 1; number <= MAX_MESSAGES; number++) {
 		const struct send_model *send = &model->sends[number];
 
-		expect(send->stage != SEND_OFFERED || send->may_land_unseen ||
+		expect(send->stage != SEND_OFFERED || send->may_pass_unseen ||
 			       !place_is_in(place, send->destinations),
 		       "%s was dropped while message %u was on its way there", label, number);
 	}
@@ -62,7 +62,7 @@ void step_follow_destinations(struct step *step)
 
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
 		struct destination_model *destination = &model->destinations[place];
-		uint64_t id = step->survey->destinations[place].id;
+		uint64_t id = step->observation->destinations[place].id;
 
 		if (id == destination->id)
 			continue;

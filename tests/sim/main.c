@@ -1,8 +1,8 @@
 /*
  * simulation seeds FIRST COUNT       runs on a disk in memory
- * simulation MISHAP FIRST COUNT      runs each seed on SQLite again and again, and fails the first
- *                                    call of that kind, then the second, and so on to the last
- * simulation MISHAP SEED 1 CALL      replays one of those
+ * simulation DISK_FAULT FIRST COUNT      runs each seed on SQLite again and again, and fails the
+ * first call of that kind, then the second, and so on to the last simulation DISK_FAULT SEED 1 CALL
+ * replays one of those
  *
  * A single run prints its steps. All end with how many runs there were, and what those met.
  */
@@ -14,7 +14,7 @@
 
 #include "format/keywords.h"
 #include "sim/coverage.h"
-#include "sim/shaky_vfs.h"
+#include "sim/faulty_vfs.h"
 #include "sim/world.h"
 
 enum {
@@ -27,7 +27,7 @@ static const char *const kinds[] = {"power-cuts",  "writes", "reads", "syncs",
 static char replay[128];
 static bool traces;
 
-static void tell_replay(int number)
+static void print_replay(int number)
 {
 	(void)number;
 	(void)!write(STDERR_FILENO, replay, strlen(replay));
@@ -60,7 +60,7 @@ void sim_trace(const char *format, ...)
 /* False if the run ended before that call. */
 static bool run(int kind, uint64_t seed, uint64_t call)
 {
-	if (kind == MISHAP_COUNT) {
+	if (kind == DISK_FAULT_COUNT) {
 		snprintf(replay, sizeof(replay), "\nTo replay it: simulation seeds %" PRIu64 " 1\n",
 			 seed);
 		sim_run(seed, STEPS, memory_disk_create());
@@ -69,9 +69,9 @@ static bool run(int kind, uint64_t seed, uint64_t call)
 	snprintf(replay, sizeof(replay),
 		 "\nTo replay it: simulation %s %" PRIu64 " 1 %" PRIu64 "\n", kinds[kind], seed,
 		 call);
-	shaky_reset(seed, (enum mishap)kind, call);
+	faulty_vfs_reset(seed, (enum disk_fault)kind, call);
 	sim_run(seed, STEPS_ON_SQLITE, sqlite_disk_create(seed));
-	return shaky_has_struck();
+	return faulty_vfs_has_injected();
 }
 
 int main(int argc, char **argv)
@@ -89,11 +89,11 @@ int main(int argc, char **argv)
 		      stderr);
 		return 2;
 	}
-	traces = numbers[2] || (kind == MISHAP_COUNT && numbers[1] == 1);
-	signal(SIGABRT, tell_replay);
-	shaky_install();
+	traces = numbers[2] || (kind == DISK_FAULT_COUNT && numbers[1] == 1);
+	signal(SIGABRT, print_replay);
+	faulty_vfs_install();
 	for (uint64_t seed = numbers[0]; seed < numbers[0] + numbers[1]; seed++) {
-		if (numbers[2] || kind == MISHAP_COUNT)
+		if (numbers[2] || kind == DISK_FAULT_COUNT)
 			runs += run(kind, seed, numbers[2]);
 		else
 			for (uint64_t call = 1; run(kind, seed, call); call++)

@@ -8,18 +8,18 @@ enum {
 	PAGE_ROWS = 7
 };
 
-struct cell {
+struct table_row {
 	int kind; /* of a record */
 	uint64_t id;
 	struct blob *bytes;
 	struct blob *body;
-	int64_t kept;
-	int64_t lent;
+	int64_t durable;
+	int64_t transient;
 	int64_t entries;     /* of a message: how many stored entries need it */
 	uint64_t message_id; /* of an entry */
 };
 
-typedef ARRAY_OF(struct cell) table;
+typedef ARRAY_OF(struct table_row) table;
 
 struct memory_disk {
 	struct disk disk;
@@ -34,7 +34,7 @@ static size_t index_of(const table *rows, int kind, uint64_t id)
 
 	for (size_t high = rows->count; low < high;) {
 		size_t middle = low + (high - low) / 2;
-		const struct cell *row = &rows->items[middle];
+		const struct table_row *row = &rows->items[middle];
 
 		if (row->kind == kind ? row->id < id : row->kind < kind)
 			low = middle + 1;
@@ -44,7 +44,7 @@ static size_t index_of(const table *rows, int kind, uint64_t id)
 	return low;
 }
 
-static struct cell *find(const table *rows, int kind, uint64_t id)
+static struct table_row *find(const table *rows, int kind, uint64_t id)
 {
 	size_t index = index_of(rows, kind, id);
 
@@ -53,7 +53,7 @@ static struct cell *find(const table *rows, int kind, uint64_t id)
 		       : NULL;
 }
 
-static void erase(table *rows, struct cell *row)
+static void erase(table *rows, struct table_row *row)
 {
 	if (!row)
 		return;
@@ -62,50 +62,51 @@ static void erase(table *rows, struct cell *row)
 	array_remove(rows, (size_t)(row - rows->items));
 }
 
-static void put(table *rows, struct cell row)
+static void put(table *rows, struct table_row row)
 {
 	erase(rows, find(rows, row.kind, row.id));
 	array_insert(rows, index_of(rows, row.kind, row.id), row);
 }
 
-static void change_claims(table *messages, const struct message_refs *claims, int sign)
+static void change_refs(table *messages, const struct message_refs *refs, int sign)
 {
-	struct cell *row = find(messages, 0, claims->message_id);
+	struct table_row *row = find(messages, 0, refs->message_id);
 
 	expect(row, "a claim is changed on message %" PRIu64 ", which is not stored",
-	       claims->message_id);
-	expect(!claims->sole || (row->kept == 1 && !row->lent),
+	       refs->message_id);
+	expect(!refs->sole || (row->durable == 1 && !row->transient),
 	       "message %" PRIu64 " has more claims than the one", row->id);
-	row->kept += sign * (int64_t)claims->durable;
-	row->lent += sign * (int64_t)claims->transient;
-	expect(row->kept >= 0 && row->lent >= 0,
+	row->durable += sign * (int64_t)refs->durable;
+	row->transient += sign * (int64_t)refs->transient;
+	expect(row->durable >= 0 && row->transient >= 0,
 	       "message %" PRIu64 " loses a claim that it never had", row->id);
-	if (!row->kept && !row->lent)
+	if (!row->durable && !row->transient)
 		erase(messages, row);
 }
 
 static void apply(struct memory_disk *disk, const struct change *change)
 {
-	const struct message_refs *claims = &change->refs;
+	const struct message_refs *refs = &change->refs;
 	struct buffer fields = {0};
 
-	if (change->kind == CHANGE_PUT_MESSAGE && !find(&disk->messages, 0, claims->message_id))
+	if (change->kind == CHANGE_PUT_MESSAGE && !find(&disk->messages, 0, refs->message_id))
 		put(&disk->messages,
-		    (struct cell){0, claims->message_id, blob_create(claims->message->head),
-				  .body = blob_create(claims->message->content)});
+		    (struct table_row){0, refs->message_id, blob_create(refs->message->head),
+				       .body = blob_create(refs->message->content)});
 	if (change->kind <= CHANGE_DROP_REFS) {
-		change_claims(&disk->messages, claims, change->kind == CHANGE_DROP_REFS ? -1 : 1);
+		change_refs(&disk->messages, refs, change->kind == CHANGE_DROP_REFS ? -1 : 1);
 	} else if (change->kind == CHANGE_PUT_ENTRY) {
 		entry_row_encode(&change->row, &fields);
-		put(&disk->entries, (struct cell){0, change->row.entry.id,
-						  .message_id = change->row.entry.message_id,
-						  .bytes = blob_create(buffer_slice(&fields))});
+		put(&disk->entries,
+		    (struct table_row){0, change->row.entry.id,
+				       .message_id = change->row.entry.message_id,
+				       .bytes = blob_create(buffer_slice(&fields))});
 	} else if (change->kind == CHANGE_DELETE_ENTRY) {
 		erase(&disk->entries, find(&disk->entries, 0, change->entry_id));
 	} else if (change->kind == CHANGE_PUT_RECORD) {
 		put(&disk->records,
-		    (struct cell){(int)change->record.kind, change->record.id,
-				  .bytes = blob_create(blob_slice(change->record.bytes))});
+		    (struct table_row){(int)change->record.kind, change->record.id,
+				       .bytes = blob_create(blob_slice(change->record.bytes))});
 	} else if (change->kind == CHANGE_DELETE_RECORD) {
 		erase(&disk->records,
 		      find(&disk->records, (int)change->record.kind, change->record.id));
@@ -113,7 +114,7 @@ static void apply(struct memory_disk *disk, const struct change *change)
 	buffer_free(&fields);
 }
 
-static struct entry_row decode(const struct cell *stored, struct slice *provenance)
+static struct entry_row decode(const struct table_row *stored, struct slice *provenance)
 {
 	struct entry_row row = {.entry.id = stored->id};
 
@@ -128,15 +129,15 @@ static void check_references(struct memory_disk *disk)
 	array_each(message, &disk->messages)
 		message->entries = 0;
 	array_each(entry, &disk->entries) {
-		struct cell *message = find(&disk->messages, 0, entry->message_id);
+		struct table_row *message = find(&disk->messages, 0, entry->message_id);
 
 		expect(message, "entry %" PRIu64 " would outlast its message", entry->id);
 		message->entries++;
 	}
 	array_each(message, &disk->messages)
-		expect(message->kept == message->entries,
+		expect(message->durable == message->entries,
 		       "message %" PRIu64 " has %" PRId64 " references, and %" PRId64 " entries",
-		       message->id, message->kept, message->entries);
+		       message->id, message->durable, message->entries);
 }
 
 static bool commit(struct disk *port, struct list *batches)
@@ -172,13 +173,13 @@ static bool serve(struct disk *port, struct store_read *read)
 	if (read->kind == READ_ENTRIES)
 		read_entries(disk, read);
 	for (size_t i = 0; read->kind == READ_RECORDS && i < disk->records.count; i++) {
-		const struct cell *row = &disk->records.items[i];
+		const struct table_row *row = &disk->records.items[i];
 
 		array_push(&read->records, (struct record){(enum record_kind)row->kind, row->id,
 							   blob_create(blob_slice(row->bytes))});
 	}
 	for (size_t i = 0; read->kind == READ_MESSAGES && i < read->wanted_count; i++) {
-		const struct cell *row = find(&disk->messages, 0, read->wanted[i].id);
+		const struct table_row *row = find(&disk->messages, 0, read->wanted[i].id);
 		struct slice body = blob_slice(row ? row->body : NULL);
 
 		if (row && !read->wanted[i].message)
@@ -193,8 +194,8 @@ static void reopen(struct disk *port)
 	table *messages = &CONTAINER_OF(port, struct memory_disk, disk)->messages;
 
 	for (size_t i = messages->count; i-- > 0;) {
-		messages->items[i].lent = 0;
-		if (!messages->items[i].kept)
+		messages->items[i].transient = 0;
+		if (!messages->items[i].durable)
 			erase(messages, &messages->items[i]);
 	}
 }

@@ -45,40 +45,40 @@ bool model_has_expired(const struct model *model, const struct item *item)
 {
 	int64_t expires_ms = model->sends[item->number].expires_ms;
 
-	return !item->has_died && expires_ms && expires_ms <= model->now_ms;
+	return !item->was_dead_lettered && expires_ms && expires_ms <= model->now_ms;
 }
 
 void model_withdraw(struct model *model, unsigned number)
 {
-	expect(model->sends[number].stage != SEND_LANDED,
+	expect(model->sends[number].stage != SEND_ENQUEUED,
 	       "message %u was refused, but had been queued", number);
 	model->sends[number].stage = SEND_NONE;
 }
 
-void model_set_stage(struct model *model, int unit, enum unit_stage stage)
+void model_set_stage(struct model *model, int tx, enum tx_stage stage)
 {
-	model->units[unit].stage = stage;
-	model->units[unit].changed_turn = model->turn;
+	model->transactions[tx].stage = stage;
+	model->transactions[tx].changed_turn = model->turn;
 }
 
-void model_prepare(struct model *model, int unit)
+void model_prepare(struct model *model, int tx)
 {
-	model_set_stage(model, unit, UNIT_PREPARED);
-	for (const struct send_model *send = model->sends; send <= model->sends + MOST_MESSAGES;
+	model_set_stage(model, tx, TX_PREPARED);
+	for (const struct send_model *send = model->sends; send <= model->sends + MAX_MESSAGES;
 	     send++)
-		model->units[unit].stored |= send->stage && send->unit == unit && send->persistent;
+		model->transactions[tx].stored |= send->stage && send->tx == tx && send->persistent;
 	array_each(item, &model->items)
-		model->units[unit].stored |= item->acked_in == unit && item->durable;
+		model->transactions[tx].stored |= item->acked_in == tx && item->durable;
 }
 
-void model_roll_back(struct model *model, int unit)
+void model_roll_back(struct model *model, int tx)
 {
-	model_set_stage(model, unit, UNIT_ROLLED_BACK);
-	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
-		if (model->sends[number].unit == unit)
+	model_set_stage(model, tx, TX_ROLLED_BACK);
+	for (unsigned number = 1; number <= MAX_MESSAGES; number++)
+		if (model->sends[number].tx == tx)
 			model_withdraw(model, number);
 	array_each(item, &model->items)
-		if (item->acked_in == unit)
+		if (item->acked_in == tx)
 			item->acked_in = 0;
 }
 
@@ -134,12 +134,12 @@ void model_crash(struct model *model)
 {
 	size_t kept = 0;
 
-	for (int unit = 1; unit <= MOST_UNITS; unit++)
-		if (model->units[unit].stage == UNIT_OPEN ||
-		    model->units[unit].stage == UNIT_COMMITTING)
-			model_roll_back(model, unit);
-	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
-		if (model->sends[number].stage == SEND_OFFERED && !model->sends[number].unit)
+	for (int tx = 1; tx <= MAX_TRANSACTIONS; tx++)
+		if (model->transactions[tx].stage == TX_OPEN ||
+		    model->transactions[tx].stage == TX_COMMITTING)
+			model_roll_back(model, tx);
+	for (unsigned number = 1; number <= MAX_MESSAGES; number++)
+		if (model->sends[number].stage == SEND_OFFERED && !model->sends[number].tx)
 			model_withdraw(model, number);
 	for (int client = 0; client < CLIENT_COUNT; client++)
 		model_unsubscribe(model, client);
@@ -152,41 +152,42 @@ void model_crash(struct model *model)
 	model->items.count = kept;
 }
 
-static size_t front_index_of(const struct model *model, const struct item *item)
+static size_t strict_index_of(const struct model *model, const struct item *item)
 {
 	size_t index = 0;
 
 	array_each(other, &model->items)
-		index += other->place == item->place && other->front_rank &&
-			 other->front_rank <= item->front_rank;
+		index += other->place == item->place && other->strict_rank &&
+			 other->strict_rank <= item->strict_rank;
 	return index;
 }
 
 /* Loading a prepared send creates the queues that its topic forwards to. */
-static bool destinations_agree(const struct model *model, const struct survey *survey)
+static bool destinations_agree(const struct model *model, const struct observation *observation)
 {
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
 		const struct destination_model *expected = &model->destinations[place];
 
-		if ((expected->id != survey->destinations[place].id &&
+		if ((expected->id != observation->destinations[place].id &&
 		     (expected->id || !model_is_fed(model, place))) ||
-		    expected->stops_producers != survey->destinations[place].stops_producers ||
-		    expected->stops_consumers != survey->destinations[place].stops_consumers)
+		    expected->stops_producers != observation->destinations[place].stops_producers ||
+		    expected->stops_consumers != observation->destinations[place].stops_consumers)
 			return false;
 	}
 	return true;
 }
 
-bool model_agrees(const struct model *model, const struct survey *survey)
+bool model_agrees(const struct model *model, const struct observation *observation)
 {
-	array_each(entry, &survey->entries) {
+	array_each(entry, &observation->entries) {
 		const struct item *item = model_find(model, entry->id);
 
 		if (!item || item->number != entry->number || item->place != entry->place ||
 		    item->position != entry->position || item->priority != entry->priority ||
 		    !!item->acked_in != (entry->state == SEEN_HELD) ||
-		    front_index_of(model, item) != entry->front_index)
+		    strict_index_of(model, item) != entry->strict_index)
 			return false;
 	}
-	return model->items.count == survey->entries.count && destinations_agree(model, survey);
+	return model->items.count == observation->entries.count &&
+	       destinations_agree(model, observation);
 }

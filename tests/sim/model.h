@@ -10,8 +10,8 @@
 #include "sim/topology.h"
 
 enum {
-	MOST_MESSAGES = 120, /* each has a number from 1, which is also the size of its body */
-	MOST_UNITS = 60,
+	MAX_MESSAGES = 120, /* each has a number from 1, which is also the size of its body */
+	MAX_TRANSACTIONS = 60,
 	GROUP_COUNT = 3, /* they are numbered from 1 */
 	NOBODY = -1,
 };
@@ -21,7 +21,7 @@ struct send_model {
 	enum {
 		SEND_NONE, /* or refused, or rolled back */
 		SEND_OFFERED,
-		SEND_LANDED
+		SEND_ENQUEUED
 	} stage;
 	place_set destinations; /* that it names */
 	unsigned priority;
@@ -31,11 +31,11 @@ struct send_model {
 	unsigned group; /* or 0 */
 	bool ends_group;
 	int sender;
-	int unit; /* or 0 */
+	int tx; /* or 0 */
 
-	bool may_land_unseen; /* at some moment, it could have landed and left no entry */
+	bool may_pass_unseen; /* at some moment, it could have landed and left no entry */
 	bool stored;          /* it landed in a queue that keeps it through a restart */
-	unsigned landed_turn;
+	unsigned enqueued_turn;
 };
 
 /* SEEN_READY is first, so it is the state of an item that has not been seen yet. */
@@ -58,7 +58,8 @@ struct item {
 	unsigned priority;
 	enum seen_state state;
 	bool durable;
-	bool has_died; /* it has been a dead letter, which ends its delivery time and expiry */
+	bool was_dead_lettered; /* it has been a dead letter, which ends its delivery time and
+				   expiry */
 
 	int holder;        /* a client, or NOBODY */
 	unsigned taken_by; /* the serial of the consumer that last got it */
@@ -69,18 +70,18 @@ struct item {
 	unsigned attempts; /* deliveries from where it is that may count as failures */
 	unsigned releases;
 	unsigned changed_turn; /* when it came to where it is */
-	unsigned front_rank;   /* in an ordered queue: rises with each first delivery; or 0 */
+	unsigned strict_rank;  /* in an ordered queue: rises with each first delivery; or 0 */
 	bool restarted;        /* since its last delivery */
 };
 
 /* A transaction. */
-struct unit {
-	enum unit_stage {
-		UNIT_OPEN,
-		UNIT_PREPARED,
-		UNIT_COMMITTING,
-		UNIT_COMMITTED,
-		UNIT_ROLLED_BACK
+struct tx_model {
+	enum tx_stage {
+		TX_OPEN,
+		TX_PREPARED,
+		TX_COMMITTING,
+		TX_COMMITTED,
+		TX_ROLLED_BACK
 	} stage;
 	unsigned changed_turn;
 	bool stored; /* preparing or committing it has changed what a restart keeps */
@@ -99,7 +100,7 @@ struct destination_model {
 	bool stops_consumers;
 
 	bool configured;
-	unsigned most_messages; /* or 0 */
+	unsigned max_messages; /* or 0 */
 	unsigned redeliveries;
 	bool evicts;
 	bool discards; /* what it evicts, which otherwise becomes a dead letter */
@@ -138,9 +139,9 @@ struct job_model {
 };
 
 struct model {
-	struct send_model sends[MOST_MESSAGES + 1];
+	struct send_model sends[MAX_MESSAGES + 1];
 	ARRAY_OF(struct item) items; /* by id */
-	struct unit units[MOST_UNITS + 1];
+	struct tx_model transactions[MAX_TRANSACTIONS + 1];
 	struct destination_model destinations[DESTINATION_COUNT];
 	struct consumer_model consumers[CLIENT_COUNT];
 	struct group_model groups[PLACE_COUNT][GROUP_COUNT + 1];
@@ -148,12 +149,12 @@ struct model {
 	struct job_model job;
 	int64_t idle_ms;
 	int64_t now_ms; /* of the last step */
-	unsigned last_front_rank;
+	unsigned last_strict_rank;
 	unsigned turn;
 };
 
 /* One entry, as the broker has it. */
-struct sighting {
+struct observed_entry {
 	uint64_t id;
 	unsigned number;
 	enum sim_place place;
@@ -163,12 +164,12 @@ struct sighting {
 	uint64_t position;
 	unsigned priority;
 	enum seen_state state;
-	size_t front_index; /* from 1, among what an ordered queue will deliver first; or 0 */
+	size_t strict_index; /* from 1, among what an ordered queue will deliver first; or 0 */
 };
 
 /* All that the broker holds. */
-struct survey {
-	ARRAY_OF(struct sighting) entries;
+struct observation {
+	ARRAY_OF(struct observed_entry) entries;
 	struct {
 		uint64_t id; /* 0 if it does not exist */
 		bool stops_producers;
@@ -188,9 +189,9 @@ const struct destination_model *model_rules(const struct model *model, enum sim_
 bool model_has_expired(const struct model *model, const struct item *item);
 
 void model_withdraw(struct model *model, unsigned number);
-void model_set_stage(struct model *model, int unit, enum unit_stage stage);
-void model_prepare(struct model *model, int unit);
-void model_roll_back(struct model *model, int unit);
+void model_set_stage(struct model *model, int tx, enum tx_stage stage);
+void model_prepare(struct model *model, int tx);
+void model_roll_back(struct model *model, int tx);
 
 /* The places that have a consumer. */
 place_set model_consumed(const struct model *model);
@@ -203,12 +204,12 @@ void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint
 void model_crash(struct model *model);
 
 /* Whether it is exactly what the broker has loaded. */
-bool model_agrees(const struct model *model, const struct survey *survey);
+bool model_agrees(const struct model *model, const struct observation *observation);
 
 /* step.c */
 
 /* Takes in what the broker holds now. */
-void model_follow(struct model *model, const struct survey *survey);
+void model_step(struct model *model, const struct observation *observation);
 
 /* idle.c */
 
@@ -222,4 +223,4 @@ bool model_is_fed(const struct model *model, enum sim_place destination);
 void model_deliver(struct model *model, uint64_t id, int client, unsigned durable_turn);
 
 /* Directly after a step that has left the broker idle: no consumer may be kept waiting. */
-void model_check_rest(const struct model *model);
+void model_check_idle(const struct model *model);

@@ -17,13 +17,13 @@ static void roll_limits(struct world *world, enum sim_place place, struct buffer
 
 	if (world_roll(world, 2))
 		return;
-	rules->most_messages = 1 + world_roll(world, world_roll(world, 4) ? 12 : 2);
+	rules->max_messages = 1 + world_roll(world, world_roll(world, 4) ? 12 : 2);
 	rules->discards = behaviour >= 2 && world_roll(world, 2);
 	/* A dead-letter queue that would get back what it evicted has its producers wait. */
 	rules->evicts = behaviour >= 2 && (place != DEAD || rules->discards);
-	sim_trace("  at most %u, %s%s", rules->most_messages, behaviours[behaviour],
+	sim_trace("  at most %u, %s%s", rules->max_messages, behaviours[behaviour],
 		  rules->discards ? ", discarding" : "");
-	properties_add(list, SLICE("max_messages"), value_long(rules->most_messages));
+	properties_add(list, SLICE("max_messages"), value_long(rules->max_messages));
 	properties_add(list, SLICE("limit_behavior"),
 		       value_string(slice_of(behaviours[behaviour])));
 }
@@ -93,7 +93,7 @@ static void create_subscription(const struct world *world, enum sim_place place)
 		&(struct subscription_spec){.id = place_named(place).subscription}, selector);
 }
 
-void operator_furnish(struct world *world)
+void operator_set_up(struct world *world)
 {
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
 		world->model.destinations[place].redeliveries = DEFAULT_REDELIVERIES;

@@ -20,7 +20,7 @@ static void client_acts(struct client *client)
 		client_connect(client);
 	else if (choice == 0)
 		client_leave(client, world_roll(world, 2) ? ENDING_CLEAN : ENDING_LOST);
-	else if (client->concluding)
+	else if (client->committing)
 		return;
 	else if (choice < 6 && !client->consumer)
 		client_subscribe(client);
@@ -33,9 +33,9 @@ static void client_acts(struct client *client)
 	else if (choice < 32)
 		client_settle(client, roll_outcome(world));
 	else if (choice < 34)
-		client_decide(client);
-	else if (client->unit)
-		client_conclude(client);
+		client_decide_branch(client);
+	else if (client->tx)
+		client_end_transaction(client);
 	else if (choice < 37)
 		client_begin(client);
 }
@@ -72,7 +72,7 @@ static void take_step(struct world *world)
 		world_commit(world, 1 + world_roll(world, 4));
 	else if (choice < 180)
 		world_read(world);
-	world_observe(world);
+	world_check_between_calls(world);
 	if (choice >= 190)
 		world->now_ms += world_roll(world, 100);
 	if (choice >= 190 || world_roll(world, 3))
@@ -83,13 +83,13 @@ static bool is_drained(const struct world *world)
 {
 	const struct model *model = &world->model;
 
-	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
+	for (unsigned number = 1; number <= MAX_MESSAGES; number++)
 		if (model->sends[number].stage == SEND_OFFERED)
 			return false;
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
 		if (model->destinations[place].id && model_is_droppable(model, place))
 			return false;
-	return !model->items.count && !model->job.action && !world->wishes.count;
+	return !model->items.count && !model->job.action && !world->requests.count;
 }
 
 static void consume_all(struct client *client, enum sim_place place)
@@ -99,14 +99,14 @@ static void consume_all(struct client *client, enum sim_place place)
 	if (!client->session)
 		client_connect(client);
 	client_subscribe_to(client, place);
-	for (world_settle(world);
+	for (world_run_until_idle(world);
 	     client->consumer && world_queue(world, place)->counts[ENTRY_IN_FLIGHT] &&
 	     !world->disk_failed;
-	     world_settle(world))
+	     world_run_until_idle(world))
 		client_settle(client, OUTCOME_ACCEPTED);
 	if (client->consumer)
 		client_unsubscribe(client);
-	world_observe(world);
+	world_check_between_calls(world);
 }
 
 /* The rest of a group waits for such a transaction, which may be waiting for their room. */
@@ -115,38 +115,38 @@ static bool holds_up_a_group(const struct client *client)
 	const struct model *model = &client->world->model;
 
 	array_each(item, &model->items)
-		if (client->concluding && item->acked_in == client->unit &&
+		if (client->committing && item->acked_in == client->tx &&
 		    model->sends[item->number].group && !model_rules(model, item->place)->ordered)
 			return true;
 	return false;
 }
 
 /* One round of what a sound system does once the faults have stopped. */
-static void work_off(struct world *world)
+static void drain_once(struct world *world)
 {
 	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
 	     client++) {
-		if (client->unit && !client->concluding)
-			client_conclude(client);
-		world_observe(world);
+		if (client->tx && !client->committing)
+			client_end_transaction(client);
+		world_check_between_calls(world);
 		if (client->consumer)
 			client_unsubscribe(client);
-		world_observe(world);
+		world_check_between_calls(world);
 		if (holds_up_a_group(client))
 			client_leave(client, ENDING_CLEAN);
-		world_observe(world);
+		world_check_between_calls(world);
 	}
-	world_settle(world);
+	world_run_until_idle(world);
 
 	struct client *client = world->clients;
 
-	if (client->unit)
+	if (client->tx)
 		client_leave(client, ENDING_CLEAN);
 	if (!client->session)
 		client_connect(client);
-	world_observe(world);
-	client_decide(client);
-	world_observe(world);
+	world_check_between_calls(world);
+	client_decide_branch(client);
+	world_check_between_calls(world);
 	/* A resume counts as a use, so what is not paused is left to be dropped. */
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
 		if (world->model.destinations[place].stops_producers ||
@@ -157,7 +157,7 @@ static void work_off(struct world *world)
 		if (world_queue(world, place) && world_queue(world, place)->load.messages)
 			consume_all(client, place);
 	world->now_ms += 1000;
-	world_settle(world);
+	world_run_until_idle(world);
 }
 
 static _Noreturn void fail_to_drain(const struct model *model)
@@ -166,21 +166,20 @@ static _Noreturn void fail_to_drain(const struct model *model)
 		sim_trace("%u stays in %s, in state %d, group %u, acknowledged in %d", item->number,
 			  place_label(item->place), item->state, model->sends[item->number].group,
 			  item->acked_in);
-	for (unsigned number = 1; number <= MOST_MESSAGES; number++)
+	for (unsigned number = 1; number <= MAX_MESSAGES; number++)
 		if (model->sends[number].stage == SEND_OFFERED)
-			sim_trace("%u is still being sent, in %d", number,
-				  model->sends[number].unit);
+			sim_trace("%u is still being sent, in %d", number, model->sends[number].tx);
 	sim_fail("the work does not drain");
 }
 
 static void drain(struct world *world)
 {
 	for (unsigned rounds = 0; !rounds || world->disk_failed || !is_drained(world); rounds++) {
-		if (rounds == 2 * (MOST_MESSAGES + MOST_UNITS))
+		if (rounds == 2 * (MAX_MESSAGES + MAX_TRANSACTIONS))
 			fail_to_drain(&world->model);
 		if (world->disk_failed)
 			world_crash(world);
-		work_off(world);
+		drain_once(world);
 	}
 	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
 		const struct queue *queue = world_queue(world, place);
@@ -205,8 +204,8 @@ void sim_run(uint64_t seed, unsigned steps, struct disk *disk)
 		if (world->disk_failed)
 			world_crash(world);
 		if (!world_queue(world, DEAD))
-			operator_furnish(world);
-		world_settle(world);
+			operator_set_up(world);
+		world_run_until_idle(world);
 	} while (world->disk_failed);
 	for (unsigned step = 0; step < steps; step++)
 		take_step(world);

@@ -3,7 +3,7 @@
 #include "os/file.h"
 #include "sim/disk.h"
 #include "sim/fail.h"
-#include "sim/shaky_vfs.h"
+#include "sim/faulty_vfs.h"
 #include "store/sqlite/log/commit_counter.h"
 #include "store/sqlite/offline.h"
 #include "store/sqlite/table_reader.h"
@@ -27,12 +27,12 @@ static struct sqlite_disk *disk_of(struct disk *port)
 	return CONTAINER_OF(port, struct sqlite_disk, disk);
 }
 
-static bool judge(bool succeeded, const struct status *status)
+static bool check_outcome(bool succeeded, const struct status *status)
 {
 	if (succeeded)
 		return true;
 	sim_trace("the store fails: %s", status->detail);
-	expect(shaky_has_struck() && status->code != STATUS_DAMAGED, "%s", status->detail);
+	expect(faulty_vfs_has_injected() && status->code != STATUS_DAMAGED, "%s", status->detail);
 	return false;
 }
 
@@ -46,9 +46,9 @@ static void close_store(struct sqlite_disk *disk)
 
 static void kill_store(struct sqlite_disk *disk)
 {
-	shaky_freeze();
+	faulty_vfs_freeze();
 	close_store(disk);
-	shaky_thaw();
+	faulty_vfs_thaw();
 }
 
 static bool retry_once(void *context, unsigned retries)
@@ -67,7 +67,7 @@ static bool try_to_open(struct sqlite_disk *disk)
 		commit_log_set_limits(disk->commit_log, SEGMENT_BYTES, 0);
 		disk->table_reader = table_reader_open(disk->directory, disk->commit_log, &status);
 	}
-	return judge(disk->table_reader, &status);
+	return check_outcome(disk->table_reader, &status);
 }
 
 static void open_store(struct sqlite_disk *disk)
@@ -82,8 +82,9 @@ static bool is_sound(const struct sqlite_disk *disk)
 {
 	struct status status;
 
-	return judge(commit_log_get_state(disk->commit_log, &(struct commit_log_state){0}, &status),
-		     &status);
+	return check_outcome(
+		commit_log_get_state(disk->commit_log, &(struct commit_log_state){0}, &status),
+		&status);
 }
 
 /* The tender's steps come between commits, in any order. */
@@ -108,7 +109,8 @@ static bool serve(struct disk *port, struct store_read *read)
 {
 	struct status status;
 
-	return judge(table_reader_serve(disk_of(port)->table_reader, read, &status), &status);
+	return check_outcome(table_reader_serve(disk_of(port)->table_reader, read, &status),
+			     &status);
 }
 
 /* As `penstock store check` does, which also compares references with entries. */
@@ -117,11 +119,11 @@ static void check_store(const struct sqlite_disk *disk)
 	struct store_report report = {0};
 	struct status status;
 
-	shaky_spare(true);
+	faulty_vfs_suspend_faults(true);
 	expect(sqlite_check_store(disk->directory, &report, &status), "%s\n%s", status.detail,
 	       buffer_string(&report.faults));
 	expect(!report.leaks.count, "the store has more references than entries");
-	shaky_spare(false);
+	faulty_vfs_suspend_faults(false);
 	report_free(&report);
 }
 
@@ -151,7 +153,7 @@ static size_t count_messages(struct disk *port)
 	size_t count = (size_t)database_query_number(&database, "SELECT count(*) FROM messages");
 
 	database_close(&database);
-	judge(!database_failed(&database), &database.failure);
+	check_outcome(!database_failed(&database), &database.failure);
 	return count;
 }
 

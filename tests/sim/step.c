@@ -4,9 +4,9 @@
 #include "sim/coverage.h"
 #include "sim/fail.h"
 
-static struct movement *movement_of(const struct step *step, const struct item *item)
+static struct transition *transition_of(const struct step *step, const struct item *item)
 {
-	return &step->movements.items[item - step->model->items.items];
+	return &step->transitions.items[item - step->model->items.items];
 }
 
 static void pair_up(struct step *step)
@@ -14,27 +14,28 @@ static void pair_up(struct step *step)
 	const struct model *model = step->model;
 
 	array_each(item, &model->items) {
-		array_push(&step->movements, (struct movement){.was = *item});
+		array_push(&step->transitions, (struct transition){.was = *item});
 		step->depths_before[item->place]++;
 	}
-	array_each(entry, &step->survey->entries) {
+	array_each(entry, &step->observation->entries) {
 		const struct item *item = model_find(model, entry->id);
 
-		expect(entry->number && entry->number <= MOST_MESSAGES, "message %u was never sent",
+		expect(entry->number && entry->number <= MAX_MESSAGES, "message %u was never sent",
 		       entry->number);
-		expect(!item || (item->number == entry->number && !movement_of(step, item)->entry),
+		expect(!item ||
+			       (item->number == entry->number && !transition_of(step, item)->entry),
 		       "message %u has the id of another entry", entry->number);
 		if (item)
-			movement_of(step, item)->entry = entry;
+			transition_of(step, item)->entry = entry;
 		else
-			array_push(&step->newcomers, entry);
+			array_push(&step->new_entries, entry);
 	}
 }
 
-static void notice_commit(struct model *model, int unit)
+static void notice_commit(struct model *model, int tx)
 {
-	if (unit && model->units[unit].stage == UNIT_COMMITTING)
-		model_set_stage(model, unit, UNIT_COMMITTED);
+	if (tx && model->transactions[tx].stage == TX_COMMITTING)
+		model_set_stage(model, tx, TX_COMMITTED);
 }
 
 /* If any part of a transaction shows, all of it has to. */
@@ -42,10 +43,10 @@ static void notice_commits(const struct step *step)
 {
 	struct model *model = step->model;
 
-	array_each(entry, &step->newcomers)
-		notice_commit(model, model->sends[(*entry)->number].unit);
+	array_each(entry, &step->new_entries)
+		notice_commit(model, model->sends[(*entry)->number].tx);
 	array_each(item, &model->items)
-		if (!movement_of(step, item)->entry && !place_is_in(item->place, model->closing))
+		if (!transition_of(step, item)->entry && !place_is_in(item->place, model->closing))
 			notice_commit(model, item->acked_in);
 }
 
@@ -54,7 +55,7 @@ static bool is_waiting(const struct item *item)
 	return item->holder == NOBODY && !item->acked_in;
 }
 
-static bool is_jobs(const struct model *model, const struct item *item, unsigned action)
+static bool is_covered_by_job(const struct model *model, const struct item *item, unsigned action)
 {
 	return item->covered && model->job.action == action && is_waiting(item);
 }
@@ -71,15 +72,16 @@ static bool may_be_evicted(const struct step *step, const struct item *item)
 	unsigned most_at_once =
 		step->depths_before[place] + step->sent_to[place] + step->moved_to[place];
 
-	return rules->evicts && step->sent_to[place] && most_at_once > rules->most_messages &&
+	return rules->evicts && step->sent_to[place] && most_at_once > rules->max_messages &&
 	       is_waiting(item) && !item->acked && !is_dead_letter(item);
 }
 
-static void depart(const struct step *step, const struct item *item)
+static void check_removal(const struct step *step, const struct item *item)
 {
 	struct model *model = step->model;
-	bool purged = is_jobs(model, item, PURGES) && !item->acked;
-	bool committed = item->acked_in && model->units[item->acked_in].stage == UNIT_COMMITTED;
+	bool purged = is_covered_by_job(model, item, PURGES) && !item->acked;
+	bool committed =
+		item->acked_in && model->transactions[item->acked_in].stage == TX_COMMITTED;
 	bool discarded = model_rules(model, item->place)->discards && may_be_evicted(step, item);
 
 	expect(item->acked || purged || committed || discarded ||
@@ -87,20 +89,20 @@ static void depart(const struct step *step, const struct item *item)
 	       "message %u is lost from %s", item->number, place_label(item->place));
 	model->job.changed += purged && !discarded;
 	model->job.unsure += item->covered && discarded;
-	model->units[item->acked_in].stored |= item->durable;
+	model->transactions[item->acked_in].stored |= item->durable;
 }
 
 static void arrive(struct step *step, struct item *item, enum sim_place place)
 {
-	movement_of(step, item)->arrived = true;
+	transition_of(step, item)->arrived = true;
 	item->place = place;
 	item->changed_turn = step->model->turn;
-	item->attempts = item->front_rank = 0;
+	item->attempts = item->strict_rank = 0;
 	item->covered = false;
 }
 
 /* A dead letter has no limit of attempts in the dead-letter queue. */
-static void die(struct step *step, struct item *item)
+static void dead_letter(struct step *step, struct item *item)
 {
 	struct model *model = step->model;
 	enum sim_place place = item->place;
@@ -113,16 +115,16 @@ static void die(struct step *step, struct item *item)
 	       "message %u died in %s without a cause", item->number, place_label(place));
 	model->job.unsure += item->covered;
 	item->origin = place;
-	item->has_died = true;
+	item->was_dead_lettered = true;
 	arrive(step, item, DEAD);
 }
 
 static void move(struct step *step, struct item *item, enum sim_place place)
 {
 	struct model *model = step->model;
-	bool retried = is_jobs(model, item, RETRIES) && place == item->origin;
+	bool retried = is_covered_by_job(model, item, RETRIES) && place == item->origin;
 
-	expect(retried || (is_jobs(model, item, MOVES) && place == model->job.target),
+	expect(retried || (is_covered_by_job(model, item, MOVES) && place == model->job.target),
 	       "message %u moved from %s to %s by itself", item->number, place_label(item->place),
 	       place_label(place));
 	model->job.changed++;
@@ -132,35 +134,35 @@ static void move(struct step *step, struct item *item, enum sim_place place)
 }
 
 /* One that is in the dead-letter queue already goes to its tail. */
-static bool dies_now(const struct movement *movement)
+static bool is_dead_lettered(const struct transition *transition)
 {
-	const struct sighting *entry = movement->entry;
+	const struct observed_entry *entry = transition->entry;
 
 	if (entry->place != DEAD)
 		return false;
-	if (movement->is_new)
+	if (transition->is_new)
 		return entry->is_dead_letter;
-	return movement->was.place != DEAD ||
-	       (entry->is_dead_letter && entry->position != movement->was.position);
+	return transition->was.place != DEAD ||
+	       (entry->is_dead_letter && entry->position != transition->was.position);
 }
 
 /* A retry returns what died in the dead-letter queue to that queue's tail. */
-static bool has_moved(const struct movement *movement)
+static bool has_moved(const struct transition *transition)
 {
-	return movement->entry->place != movement->was.place ||
-	       (is_dead_letter(&movement->was) && !movement->entry->is_dead_letter);
+	return transition->entry->place != transition->was.place ||
+	       (is_dead_letter(&transition->was) && !transition->entry->is_dead_letter);
 }
 
-static void stay(struct step *step, struct item *item)
+static void check_remaining(struct step *step, struct item *item)
 {
-	const struct sighting *entry = movement_of(step, item)->entry;
+	const struct observed_entry *entry = transition_of(step, item)->entry;
 	struct model *model = step->model;
 
-	expect(!item->acked &&
-		       (!item->acked_in || model->units[item->acked_in].stage != UNIT_COMMITTED),
+	expect(!item->acked && (!item->acked_in ||
+				model->transactions[item->acked_in].stage != TX_COMMITTED),
 	       "message %u is acknowledged, and still there", entry->number);
 	if (entry->priority != item->priority) {
-		expect(is_jobs(model, item, REPRIORITIZES) &&
+		expect(is_covered_by_job(model, item, REPRIORITIZES) &&
 			       entry->priority == model->job.priority &&
 			       !model_rules(model, item->place)->ordered,
 		       "message %u changed its priority by itself", entry->number);
@@ -168,9 +170,9 @@ static void stay(struct step *step, struct item *item)
 		item->changed_turn = model->turn;
 		model->job.changed++;
 	}
-	if (dies_now(movement_of(step, item)))
-		die(step, item);
-	else if (has_moved(movement_of(step, item)))
+	if (is_dead_lettered(transition_of(step, item)))
+		dead_letter(step, item);
+	else if (has_moved(transition_of(step, item)))
 		move(step, item, entry->place);
 	expect((entry->state == SEEN_HELD) == !!item->acked_in &&
 		       (entry->state == SEEN_IN_FLIGHT) == (item->holder != NOBODY) &&
@@ -183,7 +185,7 @@ static void stay(struct step *step, struct item *item)
 /* Those that stay keep their positions. Newcomers join the tail, in the order that they had. */
 static void check_position(const struct step *step, const struct item *item)
 {
-	const struct movement *own = movement_of(step, item);
+	const struct transition *own = transition_of(step, item);
 
 	if (!own->arrived) {
 		expect(own->was.position == item->position, "message %u changed its position",
@@ -191,49 +193,50 @@ static void check_position(const struct step *step, const struct item *item)
 		return;
 	}
 	array_each(other, &step->model->items) {
-		const struct movement *its = movement_of(step, other);
+		const struct transition *its = transition_of(step, other);
 
 		if (!its->entry || other->place != item->place)
 			continue;
-		bool same_line = own->is_new && its->is_new && !dies_now(own) && !dies_now(its) &&
-				 sends_are_in_line(step->model, other->number, item->number);
+		bool same_order = own->is_new && its->is_new && !is_dead_lettered(own) &&
+				  !is_dead_lettered(its) &&
+				  sends_are_ordered(step->model, other->number, item->number);
 		bool same_move = !own->is_new && !its->is_new && item->place != DEAD &&
 				 its->was.place == own->was.place &&
 				 other->priority == item->priority &&
 				 its->was.position < own->was.position;
 
 		expect(other->position < item->position ||
-			       !(same_line || same_move || !its->arrived),
+			       !(same_order || same_move || !its->arrived),
 		       "message %u overtook %u", item->number, other->number);
 	}
 }
 
-static bool has_waited_throughout(const struct movement *movement)
+static bool has_waited_throughout(const struct transition *transition)
 {
-	return movement->entry && !movement->arrived && movement->was.state < SEEN_IN_FLIGHT &&
-	       movement->entry->state < SEEN_IN_FLIGHT;
+	return transition->entry && !transition->arrived &&
+	       transition->was.state < SEEN_IN_FLIGHT && transition->entry->state < SEEN_IN_FLIGHT;
 }
 
 /* A place that evicts grows past its limit only if it has nothing left that it may evict. */
 static void check_evictions(const struct step *step, enum sim_place place, unsigned depth)
 {
 	const struct model *model = step->model;
-	unsigned most = MAX(model_rules(model, place)->most_messages, step->depths_before[place]);
+	unsigned most = MAX(model_rules(model, place)->max_messages, step->depths_before[place]);
 	bool spared = false;
 
 	array_each(item, &model->items) {
-		if (item->place != place || !has_waited_throughout(movement_of(step, item)))
+		if (item->place != place || !has_waited_throughout(transition_of(step, item)))
 			continue;
 		spared |= is_dead_letter(item);
 		expect(depth <= most + step->moved_to[place] || is_dead_letter(item),
 		       "%s is over its limit, and has not evicted message %u", place_label(place),
 		       item->number);
 	}
-	array_each(movement, &step->movements)
+	array_each(transition, &step->transitions)
 		coverage_count(SITUATION_DEAD_LETTER_SPARED,
-			       spared && movement->was.place == place && !movement->was.acked &&
-				       is_waiting(&movement->was) &&
-				       (!movement->entry || dies_now(movement)));
+			       spared && transition->was.place == place && !transition->was.acked &&
+				       is_waiting(&transition->was) &&
+				       (!transition->entry || is_dead_lettered(transition)));
 }
 
 /*
@@ -244,7 +247,7 @@ static void check_limits(const struct step *step)
 {
 	unsigned depths[PLACE_COUNT] = {0};
 
-	array_each(entry, &step->survey->entries)
+	array_each(entry, &step->observation->entries)
 		depths[entry->place]++;
 	for (enum sim_place place = 0; place < PLACE_COUNT; place++) {
 		const struct destination_model *rules = model_rules(step->model, place);
@@ -252,7 +255,7 @@ static void check_limits(const struct step *step)
 		if (rules->evicts && step->sent_to[place])
 			check_evictions(step, place, depths[place]);
 		else if (!rules->evicts && place != DEAD && place < FIRST_PLAIN)
-			expect(!rules->most_messages || depths[place] <= rules->most_messages,
+			expect(!rules->max_messages || depths[place] <= rules->max_messages,
 			       "%s is over its limit", place_label(place));
 	}
 }
@@ -266,15 +269,15 @@ static int compare_items(const void *a, const void *b)
 }
 
 /* Leaves the items that the broker has, in order of id. */
-static void settle_items(const struct step *step)
+static void drop_removed_items(const struct step *step)
 {
 	struct model *model = step->model;
 	bool has_new = false;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < step->movements.count; i++) {
-		has_new |= step->movements.items[i].is_new;
-		if (step->movements.items[i].entry)
+	for (size_t i = 0; i < step->transitions.count; i++) {
+		has_new |= step->transitions.items[i].is_new;
+		if (step->transitions.items[i].entry)
 			model->items.items[kept++] = model->items.items[i];
 	}
 	model->items.count = kept;
@@ -282,32 +285,32 @@ static void settle_items(const struct step *step)
 		qsort(model->items.items, kept, sizeof(struct item), compare_items);
 }
 
-void model_follow(struct model *model, const struct survey *survey)
+void model_step(struct model *model, const struct observation *observation)
 {
-	struct step step = {.model = model, .survey = survey};
+	struct step step = {.model = model, .observation = observation};
 
-	model->now_ms = survey->now_ms;
+	model->now_ms = observation->now_ms;
 	pair_up(&step);
 	step_follow_destinations(&step);
 	notice_commits(&step);
-	step_land_sends(&step);
-	array_each(movement, &step.movements)
-		if (movement->entry && (dies_now(movement) || has_moved(movement)))
-			step.moved_to[movement->entry->place]++;
+	step_match_sends(&step);
+	array_each(transition, &step.transitions)
+		if (transition->entry && (is_dead_lettered(transition) || has_moved(transition)))
+			step.moved_to[transition->entry->place]++;
 	array_each(item, &model->items) {
-		if (movement_of(&step, item)->entry)
-			stay(&step, item);
+		if (transition_of(&step, item)->entry)
+			check_remaining(&step, item);
 		else
-			depart(&step, item);
+			check_removal(&step, item);
 	}
 	array_each(item, &model->items)
-		if (movement_of(&step, item)->entry)
+		if (transition_of(&step, item)->entry)
 			check_position(&step, item);
 	check_limits(&step);
-	settle_items(&step);
+	drop_removed_items(&step);
 	step_end_groups(&step);
 	step_note_use(&step);
 	model->closing = 0;
-	array_free(&step.movements);
-	array_free(&step.newcomers);
+	array_free(&step.transitions);
+	array_free(&step.new_entries);
 }

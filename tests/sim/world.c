@@ -23,113 +23,113 @@ enum sim_place world_pick(struct world *world)
 
 static void on_answer(struct request *request, const struct status *refusal)
 {
-	struct wish *wish = CONTAINER_OF(request, struct wish, request);
+	struct tracked_request *asked = CONTAINER_OF(request, struct tracked_request, request);
 
-	expect(!wish->answered, "a request was answered twice");
-	sim_trace("answer %d to %u: %s", wish->kind, wish->number,
+	expect(!asked->answered, "a request was answered twice");
+	sim_trace("answer %d to %u: %s", asked->kind, asked->number,
 		  refusal ? refusal->detail : "yes");
-	wish->answered = true;
-	wish->refused = refusal;
-	wish->durable_turn = wish->world->durable.turn;
+	asked->answered = true;
+	asked->refused = refusal;
+	asked->durable_turn = asked->world->durable.turn;
 }
 
-struct request *world_wish(struct world *world, struct wish wish)
+struct request *world_request(struct world *world, struct tracked_request asked)
 {
-	struct wish *kept = NEW(struct wish);
+	struct tracked_request *kept = NEW(struct tracked_request);
 
-	*kept = wish;
+	*kept = asked;
 	kept->world = world;
 	kept->request.done = on_answer;
-	array_push(&world->wishes, kept);
+	array_push(&world->requests, kept);
 	return &kept->request;
 }
 
 /* These have to be known before the step is, since they take away causes. */
-static void judge_refusal(struct world *world, const struct wish *wish)
+static void check_refusal(struct world *world, const struct tracked_request *asked)
 {
 	struct model *model = &world->model;
 
-	expect(wish->kind != TO_ACKNOWLEDGE, "an acknowledgement of message %u was refused",
-	       wish->number);
-	if (wish->kind == TO_SEND) {
-		model_withdraw(model, wish->number);
+	expect(asked->kind != REQUEST_ACKNOWLEDGE, "an acknowledgement of message %u was refused",
+	       asked->number);
+	if (asked->kind == REQUEST_SEND) {
+		model_withdraw(model, asked->number);
 		coverage_count(SITUATION_LIST_REFUSED,
-			       place_set_is_list(model->sends[wish->number].destinations));
+			       place_set_is_list(model->sends[asked->number].destinations));
 	}
-	if (wish->kind == TO_COMMIT || wish->kind == TO_PREPARE) {
-		expect(model->units[wish->number].stage != UNIT_COMMITTED,
-		       "unit %u was refused, but had committed", wish->number);
-		model_roll_back(model, (int)wish->number);
+	if (asked->kind == REQUEST_COMMIT || asked->kind == REQUEST_PREPARE) {
+		expect(model->transactions[asked->number].stage != TX_COMMITTED,
+		       "unit %u was refused, but had committed", asked->number);
+		model_roll_back(model, (int)asked->number);
 	}
 }
 
-static void judge_sent(struct send_model *send, const struct wish *wish)
+static void check_confirmed_send(struct send_model *send, const struct tracked_request *asked)
 {
-	if (send->stage == SEND_OFFERED && send->may_land_unseen)
-		send->stage = SEND_LANDED;
-	expect(send->stage == SEND_LANDED, "message %u was confirmed, and is nowhere",
-	       wish->number);
-	expect(!send->stored || send->landed_turn <= wish->durable_turn,
-	       "message %u was confirmed before it was durable", wish->number);
+	if (send->stage == SEND_OFFERED && send->may_pass_unseen)
+		send->stage = SEND_ENQUEUED;
+	expect(send->stage == SEND_ENQUEUED, "message %u was confirmed, and is nowhere",
+	       asked->number);
+	expect(!send->stored || send->enqueued_turn <= asked->durable_turn,
+	       "message %u was confirmed before it was durable", asked->number);
 }
 
-static void judge_confirm(struct world *world, const struct wish *wish)
+static void check_confirm(struct world *world, const struct tracked_request *asked)
 {
 	struct model *model = &world->model;
 
-	if (wish->kind == TO_SEND && !model->sends[wish->number].unit)
-		judge_sent(&model->sends[wish->number], wish);
-	expect(wish->stored_turn <= wish->durable_turn,
-	       "the acknowledgement of %u was confirmed before it was durable", wish->number);
-	if (wish->kind != TO_COMMIT && wish->kind != TO_PREPARE)
+	if (asked->kind == REQUEST_SEND && !model->sends[asked->number].tx)
+		check_confirmed_send(&model->sends[asked->number], asked);
+	expect(asked->stored_turn <= asked->durable_turn,
+	       "the acknowledgement of %u was confirmed before it was durable", asked->number);
+	if (asked->kind != REQUEST_COMMIT && asked->kind != REQUEST_PREPARE)
 		return;
 
-	struct unit *unit = &model->units[wish->number];
+	struct tx_model *tx = &model->transactions[asked->number];
 
-	if (unit->stage == UNIT_COMMITTING)
-		*unit = (struct unit){.stage = UNIT_COMMITTED};
-	expect(unit->changed_turn <= wish->durable_turn || !unit->stored ||
-		       unit->stage != (wish->kind == TO_COMMIT ? UNIT_COMMITTED : UNIT_PREPARED),
-	       "unit %u was confirmed before it was durable", wish->number);
+	if (tx->stage == TX_COMMITTING)
+		*tx = (struct tx_model){.stage = TX_COMMITTED};
+	expect(tx->changed_turn <= asked->durable_turn || !tx->stored ||
+		       tx->stage != (asked->kind == REQUEST_COMMIT ? TX_COMMITTED : TX_PREPARED),
+	       "unit %u was confirmed before it was durable", asked->number);
 }
 
-static void judge_answers(struct world *world, bool refusals)
+static void check_answers(struct world *world, bool refusals)
 {
-	for (size_t i = 0; i < world->wishes.count;) {
-		struct wish *wish = world->wishes.items[i];
+	for (size_t i = 0; i < world->requests.count;) {
+		struct tracked_request *asked = world->requests.items[i];
 
-		if (!wish->answered || wish->refused != refusals) {
+		if (!asked->answered || asked->refused != refusals) {
 			i++;
 			continue;
 		}
-		(refusals ? judge_refusal : judge_confirm)(world, wish);
-		if (wish->kind == TO_COMMIT && wish->client->unit == (int)wish->number) {
-			wish->client->unit = 0;
-			wish->client->concluding = false;
+		(refusals ? check_refusal : check_confirm)(world, asked);
+		if (asked->kind == REQUEST_COMMIT && asked->client->tx == (int)asked->number) {
+			asked->client->tx = 0;
+			asked->client->committing = false;
 		}
-		array_remove(&world->wishes, i);
-		free(wish);
+		array_remove(&world->requests, i);
+		free(asked);
 	}
 }
 
-void world_follow(struct world *world)
+void world_check(struct world *world)
 {
-	judge_answers(world, true);
-	model_follow(&world->model, world_survey(world));
-	judge_answers(world, false);
+	check_answers(world, true);
+	model_step(&world->model, world_observe(world));
+	check_answers(world, false);
 	if (world->job_end.came)
 		model_end_job(&world->model, world->job_end.ran_to_its_end, world->job_end.done,
 			      world->job_end.skipped);
 	world->job_end.came = false;
 }
 
-void world_observe(struct world *world)
+void world_check_between_calls(struct world *world)
 {
 	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
 	     client++)
 		if (client->terminated)
 			client_leave(client, ENDING_CLEAN);
-	world_follow(world);
+	world_check(world);
 }
 
 static void on_job_end(struct job_waiter *watch, const struct job_report *report,
@@ -182,9 +182,9 @@ void world_turn(struct world *world)
 {
 	broker_set_time(world->broker, (struct instant){world->now_ms, world->now_ms});
 	broker_run(world->broker);
-	world_observe(world);
+	world_check_between_calls(world);
 	if (broker_is_idle(world->broker))
-		model_check_rest(&world->model);
+		model_check_idle(&world->model);
 	close_turn(world);
 }
 
@@ -201,7 +201,7 @@ void world_commit(struct world *world, size_t most_batches)
 		list_move_last(&group, world->batches.ends.next);
 	world->disk_failed = !world->disk->commit(world->disk, &group);
 	if (world->disk_failed) {
-		world->doubtful = count;
+		world->batches_in_doubt = count;
 		list_append_all(&group, &world->batches);
 		list_append_all(&world->batches, &group);
 		return;
@@ -215,7 +215,7 @@ void world_commit(struct world *world, size_t most_batches)
 }
 
 /* What a failed read has gathered is not to be trusted, so the dying broker is given none of it. */
-static void empty_out(struct store_read *read)
+static void discard_results(struct store_read *read)
 {
 	for (; read->kind == READ_RECORDS && read->records.count; read->records.count--)
 		blob_release(read->records.items[read->records.count - 1].bytes);
@@ -236,11 +236,11 @@ void world_read(struct world *world)
 	read->done(read);
 }
 
-void world_settle(struct world *world)
+void world_run_until_idle(struct world *world)
 {
 	for (unsigned turns = 0; !world->disk_failed && !(turns && broker_is_idle(world->broker));
 	     turns++) {
-		expect(turns < 100 * MOST_MESSAGES, "the broker never comes to rest");
+		expect(turns < 100 * MAX_MESSAGES, "the broker never comes to rest");
 		world_commit(world, SIZE_MAX);
 		world_read(world);
 		world_turn(world);
@@ -265,7 +265,7 @@ static void discard_broker(struct world *world)
 			batch->done(batch);
 		for (struct store_read *read;
 		     (read = list_take(&world->reads, struct store_read, link));) {
-			empty_out(read);
+			discard_results(read);
 			read->done(read);
 		}
 	} while (!broker_is_idle(world->broker) || world->broker->phase == BROKER_LOADING ||
@@ -276,9 +276,9 @@ static void discard_broker(struct world *world)
 		*client = (struct client){.world = world};
 	}
 	broker_free(world->broker);
-	array_each(wish, &world->wishes)
-		free(*wish);
-	world->wishes.count = 0;
+	array_each(asked, &world->requests)
+		free(*asked);
+	world->requests.count = 0;
 	memset(world->plain, 0, sizeof(world->plain));
 	world->job_end.came = world->disk_failed = world->discarding = false;
 }
@@ -328,21 +328,21 @@ static const struct job_report *unreported_job(const struct world *world)
 	return newest && newest->id > world->reported_job_id ? newest : NULL;
 }
 
-static bool has_come_back_to(struct world *world, const struct model *snapshot)
+static bool has_recovered_to(struct world *world, const struct model *snapshot)
 {
 	const struct job_report *job = unreported_job(world);
 	struct model model = model_copy(snapshot);
-	bool prepared[MOST_UNITS + 1] = {0};
+	bool prepared[MAX_TRANSACTIONS + 1] = {0};
 	bool agrees = true;
 
 	model_crash(&model);
 	client_connect(world->clients);
 	xa_recover(world->clients->session, note_branch, prepared);
 	client_leave(world->clients, ENDING_CLEAN);
-	for (int unit = 1; unit <= MOST_UNITS; unit++)
-		agrees &= prepared[unit] == (model.units[unit].stage == UNIT_PREPARED);
+	for (int tx = 1; tx <= MAX_TRANSACTIONS; tx++)
+		agrees &= prepared[tx] == (model.transactions[tx].stage == TX_PREPARED);
 	/* A slice that took only messages which are not persistent shows in the job alone. */
-	if (!agrees || !model_agrees(&model, world_survey(world)) ||
+	if (!agrees || !model_agrees(&model, world_observe(world)) ||
 	    (job && (!model.job.action || job->done < model.job.changed))) {
 		model_free(&model);
 		return false;
@@ -359,15 +359,15 @@ static void forget_snapshots(struct world *world)
 {
 	array_each(snapshot, &world->snapshots)
 		model_free(snapshot);
-	world->doubtful = world->snapshots.count = 0;
+	world->batches_in_doubt = world->snapshots.count = 0;
 }
 
 static void recover(struct world *world)
 {
 	load_broker(world);
-	expect((world->doubtful &&
-		has_come_back_to(world, &world->snapshots.items[world->doubtful - 1])) ||
-		       has_come_back_to(world, &world->durable),
+	expect((world->batches_in_doubt &&
+		has_recovered_to(world, &world->snapshots.items[world->batches_in_doubt - 1])) ||
+		       has_recovered_to(world, &world->durable),
 	       "what came back is not what was durable");
 	forget_snapshots(world);
 	world->model.turn++;
@@ -390,7 +390,7 @@ void world_restart(struct world *world)
 {
 	sim_trace("restart");
 	broker_stop(world->broker);
-	world_settle(world);
+	world_run_until_idle(world);
 	if (world->disk_failed)
 		return;
 	discard_broker(world);
@@ -440,7 +440,7 @@ void world_free(struct world *world)
 	model_free(&world->model);
 	model_free(&world->durable);
 	array_free(&world->snapshots);
-	array_free(&world->wishes);
-	array_free(&world->survey.entries);
+	array_free(&world->requests);
+	array_free(&world->observation.entries);
 	array_free(&world->delivered);
 }

@@ -18,22 +18,22 @@ struct client {
 	struct session *session;
 	struct consumer *consumer;
 	bool terminated;
-	int unit;                        /* that it works in, or 0 */
-	bool concluding;                 /* it has asked to commit that */
+	int tx;                          /* that it works in, or 0 */
+	bool committing;                 /* it has asked to commit that */
 	struct transaction *transaction; /* NULL for an XA branch */
 };
 
 /* Something that was asked. It is judged once the model has seen the step in which its answer came.
  */
-struct wish {
+struct tracked_request {
 	struct request request;
 	struct world *world;
 	enum {
-		TO_SEND,
-		TO_ACKNOWLEDGE,
-		TO_COMMIT,
-		TO_PREPARE,
-		TO_WHATEVER
+		REQUEST_SEND,
+		REQUEST_ACKNOWLEDGE,
+		REQUEST_COMMIT,
+		REQUEST_PREPARE,
+		REQUEST_UNCHECKED
 	} kind;
 	unsigned number;      /* of the message or unit */
 	unsigned stored_turn; /* of an acknowledgement that changes the store; else 0 */
@@ -61,12 +61,12 @@ struct world {
 	struct model model;
 	struct model durable;
 	ARRAY_OF(struct model) snapshots; /* one for each batch that waits */
-	size_t doubtful;                  /* of those, in a commit that failed */
+	size_t batches_in_doubt;          /* of those, in a commit that failed */
 	bool batch_is_new;
 
 	struct client clients[CLIENT_COUNT];
-	ARRAY_OF(struct wish *) wishes;
-	struct survey survey;
+	ARRAY_OF(struct tracked_request *) requests;
+	struct observation observation;
 	struct {
 		uint64_t queue_id;
 		char subscription_id[32];
@@ -75,7 +75,7 @@ struct world {
 	unsigned last_serial;
 	id_set delivered; /* ever */
 	unsigned last_number;
-	int last_unit;
+	int last_tx;
 
 	struct job_waiter watch;
 	uint64_t reported_job_id;
@@ -94,30 +94,30 @@ void world_create(struct world *world, uint64_t seed, struct disk *disk);
 void world_free(struct world *world);
 
 /* Shows the model what has happened, and judges the answers that came. */
-void world_follow(struct world *world);
+void world_check(struct world *world);
 
 /* The same between calls, when the sessions that the broker has ended can be freed too. */
-void world_observe(struct world *world);
+void world_check_between_calls(struct world *world);
 void world_turn(struct world *world);
 void world_commit(struct world *world, size_t most_batches);
 void world_read(struct world *world);
 
 /* Turns, commits and reads until the broker is idle. */
-void world_settle(struct world *world);
+void world_run_until_idle(struct world *world);
 void world_crash(struct world *world);
 void world_restart(struct world *world);
 
-struct request *world_wish(struct world *world, struct wish wish);
+struct request *world_request(struct world *world, struct tracked_request asked);
 void world_watch_job(struct world *world);
 
-/* survey.c */
+/* observe.c */
 
 /* These give NULL for what does not exist. */
 struct destination *world_destination(const struct world *world, enum sim_place place);
 struct queue *world_queue(const struct world *world, enum sim_place place);
 
 /* Valid until the next call. */
-const struct survey *world_survey(struct world *world);
+const struct observation *world_observe(struct world *world);
 
 /* clients.c */
 
@@ -126,14 +126,14 @@ void client_connect(struct client *client);
 void client_leave(struct client *client, enum ending ending);
 
 /* A request whose answer does not matter. */
-struct request *client_whatever(struct client *client);
+struct request *client_unchecked_request(struct client *client);
 
 /* NULL outside a unit. */
 struct transaction *client_transaction(const struct client *client);
 void client_send(struct client *client);
 void client_begin(struct client *client);
-void client_conclude(struct client *client);
-void client_decide(struct client *client);
+void client_end_transaction(struct client *client);
+void client_decide_branch(struct client *client);
 
 /* consumer.c */
 
@@ -149,7 +149,7 @@ void client_settle(struct client *client, enum outcome outcome);
 
 /* operator.c */
 
-void operator_furnish(struct world *world);
+void operator_set_up(struct world *world);
 void operator_pause(struct world *world, enum sim_place place, struct pause_command order);
 void operator_start_job(struct world *world);
 void operator_cancel_job(struct world *world);

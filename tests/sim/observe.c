@@ -31,7 +31,7 @@ static enum sim_place find_origin(const struct world *world, struct queue_ref na
 }
 
 static void read_provenance(const struct world *world, const struct entry *entry,
-			    struct sighting *seen)
+			    struct observed_entry *seen)
 {
 	struct provenance provenance;
 
@@ -50,7 +50,7 @@ static void read_provenance(const struct world *world, const struct entry *entry
 		seen->via = place_find((struct queue_ref){.name = via});
 }
 
-static size_t front_index_of(const struct queue *queue, const struct entry *entry)
+static size_t strict_index_of(const struct queue *queue, const struct entry *entry)
 {
 	for (size_t i = 0; i < queue->strict_order.positions.count; i++)
 		if (queue->strict_order.positions.items[i] == entry->position)
@@ -58,7 +58,7 @@ static size_t front_index_of(const struct queue *queue, const struct entry *entr
 	return 0;
 }
 
-static void survey_queue(struct world *world, const struct queue *queue, enum sim_place place)
+static void observation_queue(struct world *world, const struct queue *queue, enum sim_place place)
 {
 	static const enum seen_state seen_as[] = {[ENTRY_READY] = SEEN_READY,
 						  [ENTRY_SCHEDULED] = SEEN_SCHEDULED,
@@ -70,18 +70,18 @@ static void survey_queue(struct world *world, const struct queue *queue, enum si
 
 	for (const struct entry *entry = entry_index_next(&queue->index, INDEX_PRESENT, 0); entry;
 	     entry = entry_index_next(&queue->index, INDEX_PRESENT, entry->position + 1)) {
-		struct sighting seen = {
+		struct observed_entry seen = {
 			.id = entry->id,
 			.number = entry->body_bytes,
 			.place = place,
 			.position = entry->position,
 			.priority = entry->priority,
 			.state = seen_as[entry->state],
-			.front_index = front_index_of(queue, entry),
+			.strict_index = strict_index_of(queue, entry),
 		};
 
 		read_provenance(world, entry, &seen);
-		array_push(&world->survey.entries, seen);
+		array_push(&world->observation.entries, seen);
 		counts[entry->state]++;
 		load_add(&load, load_of(entry));
 	}
@@ -90,20 +90,20 @@ static void survey_queue(struct world *world, const struct queue *queue, enum si
 	       "the counts of %s are wrong", place_label(place));
 }
 
-const struct survey *world_survey(struct world *world)
+const struct observation *world_observe(struct world *world)
 {
-	struct survey *survey = &world->survey;
+	struct observation *observation = &world->observation;
 	size_t known = 0;
 
-	survey->entries.count = 0;
-	survey->now_ms = broker_now_ms(world->broker);
+	observation->entries.count = 0;
+	observation->now_ms = broker_now_ms(world->broker);
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
 		const struct destination *destination = world_destination(world, place);
 		enum pause_scope scope = destination ? destination->pause.scope : PAUSE_NONE;
 
-		survey->destinations[place].id = destination ? destination->id : 0;
-		survey->destinations[place].stops_producers = scope & PAUSE_PRODUCERS;
-		survey->destinations[place].stops_consumers = scope & PAUSE_CONSUMERS;
+		observation->destinations[place].id = destination ? destination->id : 0;
+		observation->destinations[place].stops_producers = scope & PAUSE_PRODUCERS;
+		observation->destinations[place].stops_consumers = scope & PAUSE_CONSUMERS;
 		known += destination != NULL;
 	}
 	expect(known == world->broker->registry->by_name.count,
@@ -112,7 +112,7 @@ const struct survey *world_survey(struct world *world)
 		const struct queue *queue = world_queue(world, place);
 
 		if (queue)
-			survey_queue(world, queue, place);
+			observation_queue(world, queue, place);
 	}
-	return survey;
+	return observation;
 }

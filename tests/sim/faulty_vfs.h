@@ -7,25 +7,25 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum mishap {
-	MISHAP_POWER_CUT, /* during a sync */
-	MISHAP_WRITE,
-	MISHAP_READ,
-	MISHAP_SYNC, /* what it was to sync never reaches the disk, and the next one succeeds */
-	MISHAP_ALLOCATION,
-	MISHAP_COUNT,
+enum disk_fault {
+	DISK_FAULT_POWER_CUT, /* during a sync */
+	DISK_FAULT_WRITE,
+	DISK_FAULT_READ,
+	DISK_FAULT_SYNC, /* what it was to sync never reaches the disk, and the next one succeeds */
+	DISK_FAULT_ALLOCATION,
+	DISK_FAULT_COUNT,
 };
 
 /* Before any other use of SQLite. */
-void shaky_install(void);
+void faulty_vfs_install(void);
 
 /* Empties it. The call of that kind with that number, from 1, will fail. */
-void shaky_reset(uint64_t seed, enum mishap mishap, uint64_t number);
-bool shaky_has_struck(void);
+void faulty_vfs_reset(uint64_t seed, enum disk_fault fault, uint64_t number);
+bool faulty_vfs_has_injected(void);
 
 /* While it spares them, calls neither fail nor count towards the one that will. */
-void shaky_spare(bool spares);
+void faulty_vfs_suspend_faults(bool suspended);
 
 /* While it is frozen every call fails, so a connection can be closed as if its process had died. */
-void shaky_freeze(void);
-void shaky_thaw(void);
+void faulty_vfs_freeze(void);
+void faulty_vfs_thaw(void);

@@ -1,4 +1,4 @@
-#include "sim/shaky_vfs.h"
+#include "sim/faulty_vfs.h"
 
 #include <sqlite3.h>
 
@@ -36,21 +36,21 @@ struct handle {
 static struct {
 	struct file files[5]; /* the database, and one for each of `suffixes` */
 	uint64_t dice;
-	enum mishap mishap;
+	enum disk_fault fault;
 	uint64_t countdown;
-	bool struck;
-	bool spares;
+	bool injected;
+	bool suspended;
 	bool frozen;
 	bool unpowered;
 	sqlite3_mem_methods memory;
-} shaky;
+} faulty;
 
-static bool strikes(enum mishap mishap)
+static bool injects(enum disk_fault fault)
 {
-	bool now = !shaky.frozen && !shaky.spares && mishap == shaky.mishap && shaky.countdown &&
-		   --shaky.countdown == 0;
+	bool now = !faulty.frozen && !faulty.suspended && fault == faulty.fault &&
+		   faulty.countdown && --faulty.countdown == 0;
 
-	shaky.struck |= now;
+	faulty.injected |= now;
 	return now;
 }
 
@@ -75,7 +75,7 @@ static void apply(struct buffer *image, struct pending change, bool torn)
 	for (size_t offset = change.offset; rest.length;) {
 		struct slice sector = slice_prefix(rest, SECTOR_BYTES - offset % SECTOR_BYTES);
 
-		if (!torn || dice_roll(&shaky.dice, 2))
+		if (!torn || dice_roll(&faulty.dice, 2))
 			store(image, offset, sector);
 		offset += sector.length;
 		rest = slice_skip(rest, sector.length);
@@ -106,17 +106,17 @@ static void forget_shared(struct file *file)
 
 static void cut_power(struct file *file)
 {
-	uint64_t luck = 2 + dice_roll(&shaky.dice, 40);
+	uint64_t odds = 2 + dice_roll(&faulty.dice, 40);
 
 	while (file->pending.count) {
-		size_t index = dice_roll(&shaky.dice, luck)
+		size_t index = dice_roll(&faulty.dice, odds)
 				       ? 0
-				       : dice_roll(&shaky.dice, file->pending.count);
+				       : dice_roll(&faulty.dice, file->pending.count);
 		struct pending pending = file->pending.items[index];
 
 		array_remove(&file->pending, index);
-		if (dice_roll(&shaky.dice, luck))
-			apply(&file->durable, pending, !dice_roll(&shaky.dice, luck));
+		if (dice_roll(&faulty.dice, odds))
+			apply(&file->durable, pending, !dice_roll(&faulty.dice, odds));
 		blob_release(pending.bytes);
 	}
 	file->deleted_at = file->cached.length = 0;
@@ -133,7 +133,7 @@ static int read_file(sqlite3_file *handle, void *out, int count, sqlite3_int64 o
 	struct slice part = slice_prefix(
 		slice_skip(buffer_slice(&file_of(handle)->cached), (size_t)offset), (size_t)count);
 
-	if (shaky.frozen || strikes(MISHAP_READ))
+	if (faulty.frozen || injects(DISK_FAULT_READ))
 		return SQLITE_IOERR_READ;
 	memset(slice_copy(out, part), 0, (size_t)count - part.length);
 	return part.length < (size_t)count ? SQLITE_IOERR_SHORT_READ : SQLITE_OK;
@@ -141,26 +141,27 @@ static int read_file(sqlite3_file *handle, void *out, int count, sqlite3_int64 o
 
 static int write_file(sqlite3_file *handle, const void *bytes, int count, sqlite3_int64 offset)
 {
-	bool fails = strikes(MISHAP_WRITE);
+	bool fails = injects(DISK_FAULT_WRITE);
 	struct slice taken = {bytes,
-			      fails ? dice_roll(&shaky.dice, (uint64_t)count) : (size_t)count};
+			      fails ? dice_roll(&faulty.dice, (uint64_t)count) : (size_t)count};
 
-	if (!shaky.frozen)
+	if (!faulty.frozen)
 		change(file_of(handle), (struct pending){(size_t)offset, blob_create(taken)});
-	if (fails && dice_roll(&shaky.dice, 2))
+	if (fails && dice_roll(&faulty.dice, 2))
 		return SQLITE_FULL;
-	return shaky.frozen || fails ? SQLITE_IOERR_WRITE : SQLITE_OK;
+	return faulty.frozen || fails ? SQLITE_IOERR_WRITE : SQLITE_OK;
 }
 
 static int truncate_file(sqlite3_file *handle, sqlite3_int64 size)
 {
-	return shaky.frozen ? SQLITE_IOERR_TRUNCATE
-			    : change(file_of(handle), (struct pending){(size_t)size, NULL});
+	return faulty.frozen ? SQLITE_IOERR_TRUNCATE
+			     : change(file_of(handle), (struct pending){(size_t)size, NULL});
 }
 
 static void sync_directory(void)
 {
-	for (struct file *file = shaky.files; file < shaky.files + COUNT_OF(shaky.files); file++) {
+	for (struct file *file = faulty.files; file < faulty.files + COUNT_OF(faulty.files);
+	     file++) {
 		if (file->deleted_at)
 			file->durable.length = 0;
 		for (; file->deleted_at; file->deleted_at--) {
@@ -173,12 +174,12 @@ static void sync_directory(void)
 static int sync_file(sqlite3_file *handle, int flags)
 {
 	struct file *file = file_of(handle);
-	bool fails = strikes(MISHAP_SYNC);
+	bool fails = injects(DISK_FAULT_SYNC);
 
 	(void)flags;
-	if (strikes(MISHAP_POWER_CUT))
-		shaky.frozen = shaky.unpowered = true;
-	if (shaky.frozen)
+	if (injects(DISK_FAULT_POWER_CUT))
+		faulty.frozen = faulty.unpowered = true;
+	if (faulty.frozen)
 		return SQLITE_IOERR_FSYNC;
 	if (!fails && ((struct handle *)handle)->syncs_directory) {
 		((struct handle *)handle)->syncs_directory = false;
@@ -279,8 +280,8 @@ static struct file *find(const char *name)
 
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
 		if (strstr(strrchr(name, '/'), suffixes[i]))
-			return &shaky.files[i + 1];
-	return shaky.files;
+			return &faulty.files[i + 1];
+	return faulty.files;
 }
 
 static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *handle, int flags,
@@ -339,18 +340,18 @@ static int randomness(sqlite3_vfs *vfs, int count, char *out)
 {
 	(void)vfs;
 	for (int i = 0; i < count; i++)
-		out[i] = (char)dice_roll(&shaky.dice, 256);
+		out[i] = (char)dice_roll(&faulty.dice, 256);
 	return count;
 }
 
 static void *allocate(int bytes)
 {
-	return strikes(MISHAP_ALLOCATION) ? NULL : shaky.memory.xMalloc(bytes);
+	return injects(DISK_FAULT_ALLOCATION) ? NULL : faulty.memory.xMalloc(bytes);
 }
 
 static void *reallocate(void *memory, int bytes)
 {
-	return strikes(MISHAP_ALLOCATION) ? NULL : shaky.memory.xRealloc(memory, bytes);
+	return injects(DISK_FAULT_ALLOCATION) ? NULL : faulty.memory.xRealloc(memory, bytes);
 }
 
 static int on_connection(sqlite3 *connection)
@@ -358,13 +359,13 @@ static int on_connection(sqlite3 *connection)
 	return sqlite3_wal_autocheckpoint(connection, CHECKPOINT_PAGES);
 }
 
-void shaky_install(void)
+void faulty_vfs_install(void)
 {
 	static sqlite3_vfs vfs;
 
-	sqlite3_config(SQLITE_CONFIG_GETMALLOC, &shaky.memory);
+	sqlite3_config(SQLITE_CONFIG_GETMALLOC, &faulty.memory);
 
-	sqlite3_mem_methods failing = shaky.memory;
+	sqlite3_mem_methods failing = faulty.memory;
 
 	failing.xMalloc = allocate;
 	failing.xRealloc = reallocate;
@@ -380,45 +381,47 @@ void shaky_install(void)
 	sqlite3_auto_extension((void (*)(void))on_connection);
 }
 
-void shaky_reset(uint64_t seed, enum mishap mishap, uint64_t number)
+void faulty_vfs_reset(uint64_t seed, enum disk_fault fault, uint64_t number)
 {
-	for (struct file *file = shaky.files; file < shaky.files + COUNT_OF(shaky.files); file++) {
+	for (struct file *file = faulty.files; file < faulty.files + COUNT_OF(faulty.files);
+	     file++) {
 		forget_pending(file);
 		forget_shared(file);
 		buffer_free(&file->cached);
 		buffer_free(&file->durable);
 	}
-	shaky.dice = seed + number;
-	shaky.mishap = mishap;
-	shaky.countdown = number;
-	shaky.struck = false;
+	faulty.dice = seed + number;
+	faulty.fault = fault;
+	faulty.countdown = number;
+	faulty.injected = false;
 	sqlite3_randomness(0, NULL);
 }
 
-bool shaky_has_struck(void)
+bool faulty_vfs_has_injected(void)
 {
-	return shaky.struck;
+	return faulty.injected;
 }
 
-void shaky_spare(bool spares)
+void faulty_vfs_suspend_faults(bool suspended)
 {
-	shaky.spares = spares;
+	faulty.suspended = suspended;
 }
 
-void shaky_freeze(void)
+void faulty_vfs_freeze(void)
 {
-	shaky.frozen = true;
+	faulty.frozen = true;
 }
 
 /* A crash of the process leaves the cache as it is. Half of them are power cuts too. */
-void shaky_thaw(void)
+void faulty_vfs_thaw(void)
 {
-	bool unpowered = shaky.unpowered || dice_roll(&shaky.dice, 2);
+	bool unpowered = faulty.unpowered || dice_roll(&faulty.dice, 2);
 
-	for (struct file *file = shaky.files; file < shaky.files + COUNT_OF(shaky.files); file++) {
+	for (struct file *file = faulty.files; file < faulty.files + COUNT_OF(faulty.files);
+	     file++) {
 		forget_shared(file);
 		if (unpowered)
 			cut_power(file);
 	}
-	shaky.frozen = shaky.unpowered = false;
+	faulty.frozen = faulty.unpowered = false;
 }

@@ -75,26 +75,27 @@ static void route(const struct model *model, unsigned number, struct copies *cop
 }
 
 /* A copy may have expired or been evicted in the step that made it. */
-static enum sim_place first_place_of(const struct sighting *entry)
+static enum sim_place first_place_of(const struct observed_entry *entry)
 {
 	return entry->is_dead_letter ? entry->origin : entry->place;
 }
 
-static const struct sighting *take_newcomer(struct step *step, unsigned number, struct copy copy)
+static const struct observed_entry *take_new_entry(struct step *step, unsigned number,
+						   struct copy copy)
 {
-	for (size_t i = 0; i < step->newcomers.count; i++) {
-		const struct sighting *entry = step->newcomers.items[i];
+	for (size_t i = 0; i < step->new_entries.count; i++) {
+		const struct observed_entry *entry = step->new_entries.items[i];
 
 		if (entry->number == number && first_place_of(entry) == copy.place &&
 		    entry->via == copy.via) {
-			array_remove(&step->newcomers, i);
+			array_remove(&step->new_entries, i);
 			return entry;
 		}
 	}
 	return NULL;
 }
 
-static void make_item(struct step *step, const struct sighting *entry, struct copy copy)
+static void make_item(struct step *step, const struct observed_entry *entry, struct copy copy)
 {
 	struct model *model = step->model;
 	struct send_model *send = &model->sends[entry->number];
@@ -110,16 +111,17 @@ static void make_item(struct step *step, const struct sighting *entry, struct co
 		.changed_turn = model->turn,
 	};
 
-	expect(send->unit || !model_rules(model, copy.place)->stops_producers,
+	expect(send->tx || !model_rules(model, copy.place)->stops_producers,
 	       "message %u entered %s, which is paused", item.number, place_label(copy.place));
 	array_push(&model->items, item);
-	array_push(&step->movements,
-		   (struct movement){.entry = entry, .was = item, .is_new = true, .arrived = true});
+	array_push(
+		&step->transitions,
+		(struct transition){.entry = entry, .was = item, .is_new = true, .arrived = true});
 	send->stored |= item.durable;
 	coverage_count(SITUATION_WILDCARD_COPY, copy.via != NOWHERE);
 }
 
-static void land(struct step *step, unsigned number, const struct copies *copies)
+static void match_copies(struct step *step, unsigned number, const struct copies *copies)
 {
 	struct model *model = step->model;
 	struct send_model *send = &model->sends[number];
@@ -129,13 +131,13 @@ static void land(struct step *step, unsigned number, const struct copies *copies
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
 		if (!place_is_in(place, send->destinations))
 			continue;
-		expect(send->unit || !model->destinations[place].stops_producers,
+		expect(send->tx || !model->destinations[place].stops_producers,
 		       "message %u entered %s, which is paused", number, place_label(place));
 		model->destinations[place].used_ms = model->now_ms;
 	}
 	for (const struct copy *copy = copies->items; copy < copies->items + copies->count;
 	     copy++) {
-		const struct sighting *entry = take_newcomer(step, number, *copy);
+		const struct observed_entry *entry = take_new_entry(step, number, *copy);
 
 		expect(entry || place_is_in(copy->place, step->lossy),
 		       "message %u has not reached %s", number, place_label(copy->place));
@@ -144,18 +146,18 @@ static void land(struct step *step, unsigned number, const struct copies *copies
 			make_item(step, entry, *copy);
 		*(entry ? &reached : &missed) |= place_bit(copy->place);
 	}
-	send->stage = SEND_LANDED;
-	send->landed_turn = model->turn;
-	model->units[send->unit].stored |= send->stored;
+	send->stage = SEND_ENQUEUED;
+	send->enqueued_turn = model->turn;
+	model->transactions[send->tx].stored |= send->stored;
 	coverage_count(SITUATION_LIST_SENT, place_set_is_list(send->destinations));
 	coverage_count(SITUATION_OWN_COPY_EVICTED, reached & missed & ~model->closing);
 	coverage_count(SITUATION_VIRTUAL_COPY, copies->by_virtual_topic);
 	coverage_count(SITUATION_FORWARDED_COPY, copies->by_forwarding);
 }
 
-static bool has_newcomer(const struct step *step, unsigned number)
+static bool has_new_entry(const struct step *step, unsigned number)
 {
-	array_each(entry, &step->newcomers)
+	array_each(entry, &step->new_entries)
 		if ((*entry)->number == number)
 			return true;
 	return false;
@@ -173,67 +175,67 @@ static void follow_send(struct step *step, unsigned number)
 {
 	struct model *model = step->model;
 	struct send_model *send = &model->sends[number];
-	enum unit_stage stage = model->units[send->unit].stage;
-	bool shows = has_newcomer(step, number);
+	enum tx_stage stage = model->transactions[send->tx].stage;
+	bool shows = has_new_entry(step, number);
 	struct copies copies;
 
-	if (send->unit && stage != UNIT_COMMITTING && stage != UNIT_COMMITTED) {
+	if (send->tx && stage != TX_COMMITTING && stage != TX_COMMITTED) {
 		expect(!shows, "message %u shows before its transaction commits", number);
 		return;
 	}
 	route(model, number, &copies);
 	if (!shows && !would_show(step, &copies)) {
-		send->may_land_unseen = true;
+		send->may_pass_unseen = true;
 		for (size_t i = 0; i < copies.count; i++)
 			step->sent_to[copies.items[i].place]++;
 	}
 
-	bool is_committed = send->unit && stage == UNIT_COMMITTED;
+	bool is_committed = send->tx && stage == TX_COMMITTED;
 
-	if (shows || (is_committed && !send->may_land_unseen))
-		land(step, number, &copies);
+	if (shows || (is_committed && !send->may_pass_unseen))
+		match_copies(step, number, &copies);
 	else if (is_committed)
-		send->stage = SEND_LANDED;
+		send->stage = SEND_ENQUEUED;
 }
 
-bool sends_are_in_line(const struct model *model, unsigned first, unsigned second)
+bool sends_are_ordered(const struct model *model, unsigned first, unsigned second)
 {
 	const struct send_model *a = &model->sends[first];
 	const struct send_model *b = &model->sends[second];
 
-	return first < second && a->sender == b->sender && a->unit == b->unit &&
+	return first < second && a->sender == b->sender && a->tx == b->tx &&
 	       a->destinations & b->destinations;
 }
 
-static void check_line(const struct model *model, unsigned number)
+static void check_send_order(const struct model *model, unsigned number)
 {
 	for (unsigned earlier = 1; earlier < number; earlier++)
 		expect(model->sends[earlier].stage != SEND_OFFERED ||
-			       model->sends[earlier].may_land_unseen ||
-			       !sends_are_in_line(model, earlier, number),
+			       model->sends[earlier].may_pass_unseen ||
+			       !sends_are_ordered(model, earlier, number),
 		       "message %u overtook %u, which waits", number, earlier);
 }
 
-void step_land_sends(struct step *step)
+void step_match_sends(struct step *step)
 {
 	const struct model *model = step->model;
 
 	/* A place that discards what it evicts keeps at least the last copy that it got. */
 	step->lossy = model->closing;
-	array_each(entry, &step->newcomers) {
+	array_each(entry, &step->new_entries) {
 		enum sim_place place = first_place_of(*entry);
 
 		if (place != NOWHERE && model_rules(model, place)->discards)
 			step->lossy |= place_bit(place);
 	}
-	for (unsigned number = 1; number <= MOST_MESSAGES; number++) {
+	for (unsigned number = 1; number <= MAX_MESSAGES; number++) {
 		if (model->sends[number].stage != SEND_OFFERED)
 			continue;
 		follow_send(step, number);
-		if (model->sends[number].stage == SEND_LANDED)
-			check_line(model, number);
+		if (model->sends[number].stage == SEND_ENQUEUED)
+			check_send_order(model, number);
 	}
-	array_each(entry, &step->newcomers)
+	array_each(entry, &step->new_entries)
 		sim_fail("message %u is doubled, astray or has come back, in %s", (*entry)->number,
 			 place_label((*entry)->place));
 }
