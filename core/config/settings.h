@@ -23,7 +23,7 @@ enum log_format {
 	LOG_AS_JSON,
 };
 
-enum offer {
+enum scram_offer {
 	OFFER_AUTO,
 	OFFER_ALWAYS,
 	OFFER_NEVER,

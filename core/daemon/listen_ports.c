@@ -6,24 +6,25 @@
 #include "format/keywords.h"
 #include "net/handshake.h"
 #include "net/listener.h"
-#include "net/relay.h"
+#include "net/tls_relay.h"
 #include "os/local_socket.h"
 
-static void accept_messaging(void *ports, struct channel channel, const struct peer_address *peer)
+static void accept_messaging(void *ports, struct socket_stream stream,
+			     const struct peer_address *peer)
 {
-	messaging_accept(((struct listen_ports *)ports)->messaging, channel,
+	messaging_accept(((struct listen_ports *)ports)->messaging, stream,
 			 (const struct sockaddr *)&peer->socket);
 }
 
-static void accept_http(void *context, struct channel channel, const struct peer_address *peer)
+static void accept_http(void *context, struct socket_stream stream, const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
-	struct http_arrival arrival = {channel.fd, (const struct sockaddr *)&peer->socket,
-				       peer->length, .secure = channel.tls};
+	struct http_arrival arrival = {stream.fd, (const struct sockaddr *)&peer->socket,
+				       peer->length, .secure = stream.tls};
 
-	if (channel.tls) {
-		arrival.certificate = client_certificate_of(channel.tls);
-		arrival.fd = relay_open(ports->relays, channel);
+	if (stream.tls) {
+		arrival.certificate = client_certificate_of(stream.tls);
+		arrival.fd = tls_relay_open(ports->relays, stream);
 	}
 	if (arrival.fd >= 0)
 		http_service_accept(ports->http, arrival);
@@ -31,36 +32,37 @@ static void accept_http(void *context, struct channel channel, const struct peer
 		client_certificate_free(arrival.certificate);
 }
 
-static void accept_messaging_tls(void *context, struct channel channel,
+static void accept_messaging_tls(void *context, struct socket_stream stream,
 				 const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
 
-	handshake_begin(ports->handshakes, ports->admin->certificates->context, channel.fd, peer,
+	handshake_begin(ports->handshakes, ports->admin->certificates->context, stream.fd, peer,
 			(struct acceptor){accept_messaging, ports});
 }
 
-static void accept_https(void *context, struct channel channel, const struct peer_address *peer)
+static void accept_https(void *context, struct socket_stream stream,
+			 const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
 
-	handshake_begin(ports->handshakes, ports->admin->certificates->context, channel.fd, peer,
+	handshake_begin(ports->handshakes, ports->admin->certificates->context, stream.fd, peer,
 			(struct acceptor){accept_http, ports});
 }
 
-static void accept_node(void *context, struct channel channel, const struct peer_address *peer)
+static void accept_node(void *context, struct socket_stream stream, const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
 
-	messaging_adopt(ports->messaging, channel, (const struct sockaddr *)&peer->socket,
+	messaging_adopt(ports->messaging, stream, (const struct sockaddr *)&peer->socket,
 			cluster_link_acceptor(ports->admin->cluster));
 }
 
-static void accept_link(void *context, struct channel channel, const struct peer_address *peer)
+static void accept_link(void *context, struct socket_stream stream, const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
 
-	handshake_begin(ports->handshakes, ports->link_tls, channel.fd, peer,
+	handshake_begin(ports->handshakes, ports->link_tls, stream.fd, peer,
 			(struct acceptor){accept_node, ports});
 }
 
@@ -86,7 +88,7 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 	*ports = (struct listen_ports){
 		admin,
 		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
-		.relays = relays_create(events)};
+		.relays = tls_relays_create(events)};
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++) {
 		ports->listeners[port] = listeners_create(
 			&(struct listeners_spec){events, admin->log, kinds[port].acceptor});
@@ -126,7 +128,7 @@ void listen_ports_free(struct listen_ports *ports)
 	listeners_free(ports->link);
 	handshakes_free(ports->handshakes);
 	SSL_CTX_free(ports->link_tls);
-	relays_free(ports->relays);
+	tls_relays_free(ports->relays);
 }
 
 static void print_console(const struct admin *admin, const char *scheme, enum listener_kind port)

@@ -13,7 +13,7 @@ struct listen_ports {
 	struct listeners *link; /* for the other nodes of its cluster */
 	const char *link_address;
 	struct handshakes *handshakes;
-	struct relays *relays;
+	struct tls_relays *relays;
 
 	/* The owner sets these before it starts them. */
 	struct messaging *messaging;

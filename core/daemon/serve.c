@@ -124,7 +124,7 @@ static void follow_settings(struct admin *admin)
 	log_sink_configure(&daemon->sink, daemon->settings);
 	broker_set_options(daemon->broker, &options);
 	messaging_configure(daemon->messaging, &messaging);
-	handshakes_set_patience(daemon->ports.handshakes, daemon->settings->limits_login_ms);
+	handshakes_set_timeout(daemon->ports.handshakes, daemon->settings->limits_login_ms);
 }
 
 struct store_open_call {

@@ -31,7 +31,7 @@ struct connection {
 	struct link to_flush;
 	struct messaging *messaging;
 	struct socket_name peer;
-	struct channel channel;
+	struct socket_stream stream;
 	struct timeout_entry timeout;
 	struct timeout_entry among_unread;
 	struct event *on_readable;

@@ -40,7 +40,7 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 			   &connection->login);
 		return;
 	}
-	struct client_certificate *certified = client_certificate_of(connection->channel.tls);
+	struct client_certificate *certified = client_certificate_of(connection->stream.tls);
 
 	if (certified) {
 		connection->login_name = slice_to_string(slice_of(certified->user));
@@ -68,7 +68,7 @@ struct login_ways connection_login_ways(struct transport *transport)
 {
 	struct connection *connection = connection_of(transport);
 	const struct messaging_options *options = &connection->messaging->options;
-	struct client_certificate *certified = client_certificate_of(connection->channel.tls);
+	struct client_certificate *certified = client_certificate_of(connection->stream.tls);
 	struct login_ways ways = {options->anonymous, certified, auth_offers_scram(options->auth)};
 
 	client_certificate_free(certified);

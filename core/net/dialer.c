@@ -32,7 +32,7 @@ struct attempt {
 	struct endpoint endpoint;
 	char *ca_file; /* NULL without TLS */
 	struct addrinfo *addresses;
-	struct channel channel;
+	struct socket_stream stream;
 	struct status failure;
 
 	const struct addrinfo *address; /* that is being tried */
@@ -56,7 +56,7 @@ static void prepare(void *context, struct list *attempts)
 			status_set(&attempt->failure, STATUS_UNAVAILABLE,
 				   "Cannot look up %s: %s; check the host in url.", endpoint->host,
 				   gai_strerror(error));
-		else if (attempt->ca_file && !(attempt->channel.tls = tls_client_create(
+		else if (attempt->ca_file && !(attempt->stream.tls = tls_client_create(
 						       endpoint->host, attempt->ca_file)))
 			status_set(
 				&attempt->failure, STATUS_INVALID,
@@ -69,17 +69,17 @@ static void hang_up(struct attempt *attempt)
 {
 	if (attempt->on_ready)
 		event_free(attempt->on_ready);
-	if (attempt->channel.fd >= 0)
-		evutil_closesocket(attempt->channel.fd);
+	if (attempt->stream.fd >= 0)
+		evutil_closesocket(attempt->stream.fd);
 	attempt->on_ready = NULL;
-	attempt->channel.fd = -1;
+	attempt->stream.fd = -1;
 }
 
 static void attempt_free(struct attempt *attempt)
 {
 	link_remove(&attempt->link);
 	hang_up(attempt);
-	SSL_free(attempt->channel.tls);
+	SSL_free(attempt->stream.tls);
 	if (attempt->addresses)
 		freeaddrinfo(attempt->addresses);
 	free(attempt->ca_file);
@@ -100,7 +100,7 @@ static void await(struct attempt *attempt, short what, int64_t ms)
 	if (attempt->on_ready)
 		event_free(attempt->on_ready);
 	attempt->on_ready = memory_require(
-		event_new(attempt->board->events, attempt->channel.fd, what, on_ready, attempt));
+		event_new(attempt->board->events, attempt->stream.fd, what, on_ready, attempt));
 	event_add(attempt->on_ready, &(struct timeval){ms / 1000, ms % 1000 * 1000});
 }
 
@@ -110,11 +110,11 @@ static void start(struct dialer *dialer, struct dial *dial)
 	struct worker_spec spec = {"names", board->wake_fd, false, prepare, NULL};
 	struct attempt *attempt = NEW(struct attempt);
 
-	*attempt = (struct attempt){
-		.board = board, dial, .endpoint = dial->endpoint, .channel.fd = -1};
+	*attempt =
+		(struct attempt){.board = board, dial, .endpoint = dial->endpoint, .stream.fd = -1};
 	attempt->ca_file = dial->tls ? slice_to_string(slice_of(dial->ca_file)) : NULL;
 	if (dial->is_link)
-		attempt->channel.tls = link_tls_call(board->link_tls);
+		attempt->stream.tls = link_tls_create_client(board->link_tls);
 	dial->attempt = attempt;
 	if (!board->worker)
 		board->worker = worker_start(&spec, &attempt->failure);
@@ -140,10 +140,10 @@ static void try_next_address(struct attempt *attempt, int error)
 	for (address = attempt->address ? attempt->address->ai_next : attempt->addresses; address;
 	     address = address->ai_next) {
 		hang_up(attempt);
-		attempt->channel.fd =
+		attempt->stream.fd =
 			socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-		if (attempt->channel.fd >= 0 &&
-		    (!connect(attempt->channel.fd, address->ai_addr, address->ai_addrlen) ||
+		if (attempt->stream.fd >= 0 &&
+		    (!connect(attempt->stream.fd, address->ai_addr, address->ai_addrlen) ||
 		     errno == EINPROGRESS))
 			break;
 		error = errno;
@@ -161,7 +161,7 @@ static void try_next_address(struct attempt *attempt, int error)
 
 static bool finish_connecting(struct attempt *attempt)
 {
-	int fd = attempt->channel.fd;
+	int fd = attempt->stream.fd;
 	int error = ETIMEDOUT;
 
 	if (attempt->address && !attempt->timed_out)
@@ -171,7 +171,7 @@ static bool finish_connecting(struct attempt *attempt)
 		return false;
 	}
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	if (attempt->channel.tls && !SSL_set_fd(attempt->channel.tls, fd))
+	if (attempt->stream.tls && !SSL_set_fd(attempt->stream.tls, fd))
 		memory_exhausted();
 	return attempt->connected = true;
 }
@@ -186,11 +186,11 @@ static void explain_link(struct attempt *attempt)
 
 static bool shake_hands(struct attempt *attempt)
 {
-	SSL *tls = attempt->channel.tls;
+	SSL *tls = attempt->stream.tls;
 	int error = SSL_get_error(tls, SSL_connect(tls));
 
 	if (error == SSL_ERROR_NONE)
-		return attempt->channel.has_input = true;
+		return attempt->stream.has_input = true;
 	if (!attempt->timed_out && (error == SSL_ERROR_WANT_READ || error == SSL_ERROR_WANT_WRITE))
 		await(attempt, error == SSL_ERROR_WANT_READ ? EV_READ : EV_WRITE,
 		      attempt->dial->patience_ms);
@@ -206,13 +206,13 @@ static void advance(struct attempt *attempt)
 	struct dial *dial = attempt->dial;
 	bool open = dial && !attempt->failure.code &&
 		    (attempt->connected || finish_connecting(attempt)) &&
-		    (!attempt->channel.tls || shake_hands(attempt));
+		    (!attempt->stream.tls || shake_hands(attempt));
 
 	if (open) {
 		event_del(attempt->on_ready);
-		messaging_adopt(attempt->board->messaging, attempt->channel,
+		messaging_adopt(attempt->board->messaging, attempt->stream,
 				attempt->address->ai_addr, dial);
-		attempt->channel = (struct channel){.fd = -1};
+		attempt->stream = (struct socket_stream){.fd = -1};
 	} else if (dial && attempt->failure.code) {
 		dial->failed(dial, &attempt->failure);
 	} else if (dial) {

@@ -20,7 +20,7 @@ struct handshakes {
 struct handshake {
 	struct timeout_entry timeout;
 	struct handshakes *handshakes;
-	struct channel channel;
+	struct socket_stream stream;
 	struct peer_address peer;
 	struct acceptor acceptor;
 	struct event *on_ready;
@@ -35,13 +35,13 @@ static void handshake_free(struct handshake *handshake)
 
 static uint64_t bytes_read(const struct handshake *handshake)
 {
-	return BIO_number_read(SSL_get_rbio(handshake->channel.tls));
+	return BIO_number_read(SSL_get_rbio(handshake->stream.tls));
 }
 
 /* A monitor that only opens the port is not worth a line. */
 static void drop(struct handshake *handshake, const char *why)
 {
-	struct channel channel = handshake->channel;
+	struct socket_stream stream = handshake->stream;
 
 	if (why && bytes_read(handshake))
 		log_event(handshake->handshakes->log, LOG_WARNING,
@@ -49,20 +49,20 @@ static void drop(struct handshake *handshake, const char *why)
 			  socket_name_of((struct sockaddr *)&handshake->peer.socket).text, why);
 	ERR_clear_error();
 	handshake_free(handshake);
-	channel_close(&channel);
+	socket_stream_close(&stream);
 }
 
 static const char *explain(const struct handshake *handshake)
 {
 	static const char answer[] = "HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
 				     "This port speaks TLS; use https://.\n";
-	long verdict = SSL_get_verify_result(handshake->channel.tls);
+	long verdict = SSL_get_verify_result(handshake->stream.tls);
 
 	if (verdict != X509_V_OK && verdict != X509_V_ERR_UNSPECIFIED)
 		return X509_verify_cert_error_string(verdict);
 	switch (ERR_GET_REASON(ERR_peek_last_error())) {
 	case SSL_R_HTTP_REQUEST:
-		(void)!write(handshake->channel.fd, answer, sizeof(answer) - 1);
+		(void)!write(handshake->stream.fd, answer, sizeof(answer) - 1);
 		return "it speaks plain HTTP; use https://";
 	case SSL_R_WRONG_VERSION_NUMBER:
 	case SSL_R_HTTPS_PROXY_REQUEST: /* STOMP starts with CONNECT too */
@@ -82,16 +82,16 @@ static const char *explain(const struct handshake *handshake)
 static void on_ready(evutil_socket_t fd, short what, void *context)
 {
 	struct handshake *handshake = context;
-	int result = SSL_accept(handshake->channel.tls);
-	int error = SSL_get_error(handshake->channel.tls, result);
+	int result = SSL_accept(handshake->stream.tls);
+	int error = SSL_get_error(handshake->stream.tls, result);
 
 	(void)what;
 	if (error == SSL_ERROR_NONE) {
 		struct handshake done = *handshake;
 
 		handshake_free(handshake);
-		done.channel.has_input = true;
-		done.acceptor.accept(done.acceptor.context, done.channel, &done.peer);
+		done.stream.has_input = true;
+		done.acceptor.accept(done.acceptor.context, done.stream, &done.peer);
 	} else if (error != SSL_ERROR_WANT_READ && error != SSL_ERROR_WANT_WRITE) {
 		drop(handshake, explain(handshake));
 	} else if (bytes_read(handshake) > LIMIT_HANDSHAKE_BYTES) {
@@ -119,13 +119,13 @@ void handshake_begin(struct handshakes *handshakes, SSL_CTX *context, int fd,
 
 	*handshake = (struct handshake){
 		.handshakes = handshakes,
-		.channel = {fd, .tls = memory_require(SSL_new(context))},
+		.stream = {fd, .tls = memory_require(SSL_new(context))},
 		.peer = *peer,
 		.acceptor = acceptor,
 		.on_ready = memory_require(
 			event_new(handshakes->events, fd, EV_READ, on_ready, handshake)),
 	};
-	if (!SSL_set_fd(handshake->channel.tls, fd))
+	if (!SSL_set_fd(handshake->stream.tls, fd))
 		memory_exhausted();
 	event_add(handshake->on_ready, NULL);
 	timeout_start(&handshake->timeout, &handshakes->timeouts, clock_steady_ms());
@@ -156,7 +156,7 @@ void handshakes_free(struct handshakes *handshakes)
 	free(handshakes);
 }
 
-void handshakes_set_patience(struct handshakes *handshakes, int64_t patience_ms)
+void handshakes_set_timeout(struct handshakes *handshakes, int64_t patience_ms)
 {
 	handshakes->patience_ms = patience_ms;
 }

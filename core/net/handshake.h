@@ -7,11 +7,11 @@
 #include <event2/event.h>
 
 #include "base/log.h"
-#include "net/channel.h"
+#include "net/socket_stream.h"
 
 struct handshakes *handshakes_create(struct event_base *events, struct log *log,
 				     int64_t patience_ms);
-void handshakes_set_patience(struct handshakes *handshakes, int64_t patience_ms);
+void handshakes_set_timeout(struct handshakes *handshakes, int64_t patience_ms);
 
 /* Drops those that are under way. */
 void handshakes_free(struct handshakes *handshakes);

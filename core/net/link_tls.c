@@ -39,7 +39,7 @@ SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES])
 }
 
 /* It trusts no certificate, so neither can one who is called. */
-SSL *link_tls_call(SSL_CTX *context)
+SSL *link_tls_create_client(SSL_CTX *context)
 {
 	SSL *tls = memory_require(SSL_new(context));
 

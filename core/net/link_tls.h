@@ -11,4 +11,4 @@
 /* For either end. It borrows the secret. */
 SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES]);
 
-SSL *link_tls_call(SSL_CTX *context);
+SSL *link_tls_create_client(SSL_CTX *context);

@@ -57,7 +57,7 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
 	if (peer->sa_family != AF_UNIX)
 		tune(fd);
 	memcpy(&address.socket, peer, address.length);
-	acceptor.accept(acceptor.context, (struct channel){.fd = fd}, &address);
+	acceptor.accept(acceptor.context, (struct socket_stream){.fd = fd}, &address);
 }
 
 /* Out of descriptors, the socket stays readable, and trying again at once would spin. */

@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "base/status.h"
-#include "net/channel.h"
+#include "net/socket_stream.h"
 
 struct listeners_spec {
 	struct event_base *events;

@@ -68,7 +68,7 @@ static void settle(struct connection *connection)
 	struct messaging *messaging = connection->messaging;
 
 	update_reading(connection);
-	if (connection->reading && connection->channel.has_input)
+	if (connection->reading && connection->stream.has_input)
 		wake(&connection->transport);
 	if (((!connection->input.length && !connection->unfinished) || connection->held) &&
 	    !evbuffer_get_length(connection->output))
@@ -183,7 +183,7 @@ static void connection_free(struct connection *connection)
 	buffer_free(&connection->input);
 	timeout_cancel(&connection->timeout);
 	timeout_cancel(&connection->among_unread);
-	channel_close(&connection->channel);
+	socket_stream_close(&connection->stream);
 	free(connection);
 }
 
@@ -193,13 +193,14 @@ static struct event *watch(struct connection *connection, int fd, short what)
 		event_new(connection->messaging->options.events, fd, what, on_event, connection));
 }
 
-static struct connection *connection_create(struct messaging *messaging, struct channel channel,
+static struct connection *connection_create(struct messaging *messaging,
+					    struct socket_stream stream,
 					    const struct sockaddr *peer)
 {
 	struct connection *connection = NEW(struct connection);
 
 	connection->messaging = messaging;
-	connection->channel = channel;
+	connection->stream = stream;
 	connection->peer = socket_name_of(peer);
 	connection->transport = (struct transport){connection->peer.text,
 						   write_bytes,
@@ -210,9 +211,9 @@ static struct connection *connection_create(struct messaging *messaging, struct 
 						   connection_login_ways,
 						   keep_alive,
 						   start_closing,
-						   .secure = channel.tls};
-	connection->on_readable = watch(connection, channel.fd, EV_READ | EV_PERSIST);
-	connection->on_writable = watch(connection, channel.fd, EV_WRITE);
+						   .secure = stream.tls};
+	connection->on_readable = watch(connection, stream.fd, EV_READ | EV_PERSIST);
+	connection->on_writable = watch(connection, stream.fd, EV_WRITE);
 	connection->on_timer = watch(connection, -1, 0);
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
@@ -220,35 +221,35 @@ static struct connection *connection_create(struct messaging *messaging, struct 
 	return connection;
 }
 
-void messaging_adopt(struct messaging *messaging, struct channel channel,
+void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
 		     const struct sockaddr *peer, struct dial *dial)
 {
 	messaging->now_ms = clock_steady_ms();
 
-	struct connection *connection = connection_create(messaging, channel, peer);
+	struct connection *connection = connection_create(messaging, stream, peer);
 
 	connection->protocol = dial->protocol;
 	connection->is_link = dial->is_link;
 	connection->state = dial->connected(dial, &connection->transport);
 }
 
-void messaging_accept(struct messaging *messaging, struct channel channel,
+void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 		      const struct sockaddr *peer)
 {
-	struct connection *connection = connection_create(messaging, channel, peer);
+	struct connection *connection = connection_create(messaging, stream, peer);
 
 	connection->accepted = true;
 	connection->log_in_by_ms = clock_steady_ms() + messaging->options.login_ms;
 	set_timer(connection, messaging->options.login_ms);
 }
 
-static void turn_away(struct connection *connection, const char *stranger)
+static void turn_away(struct connection *connection, const char *unsupported)
 {
 	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
 		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire, "
 		  "STOMP and AMQP.",
-		  connection->peer.text, stranger);
-	if (strcmp(stranger, "HTTP") == 0)
+		  connection->peer.text, unsupported);
+	if (strcmp(unsupported, "HTTP") == 0)
 		write_bytes(&connection->transport,
 			    SLICE(HTTP_REFUSAL("400 Bad Request", NOT_THE_CONSOLE)));
 	start_closing(&connection->transport);
@@ -260,8 +261,8 @@ static size_t pass_on(struct connection *connection, struct slice input)
 	if (!connection->protocol) {
 		struct detection detection = protocol_detect(input);
 
-		if (detection.stranger)
-			turn_away(connection, detection.stranger);
+		if (detection.unsupported)
+			turn_away(connection, detection.unsupported);
 		if (!detection.protocol)
 			return 0;
 		connection->protocol = detection.protocol;
@@ -282,10 +283,10 @@ static size_t pass_on(struct connection *connection, struct slice input)
 static bool read_and_pass_on(struct connection *connection)
 {
 	struct buffer *kept = &connection->input;
-	bool reads = (connection->readable || connection->channel.has_input) && connection->reading;
+	bool reads = (connection->readable || connection->stream.has_input) && connection->reading;
 	char *room = kept->length && reads ? buffer_reserve(kept, READ_BYTES)
 					   : connection->messaging->scratch;
-	ssize_t got = reads ? channel_read(&connection->channel, room, READ_BYTES) : 0;
+	ssize_t got = reads ? socket_stream_read(&connection->stream, room, READ_BYTES) : 0;
 
 	connection->readable = false;
 	if (got < 0)
@@ -369,7 +370,7 @@ static void probe(struct connection *connection)
 {
 	bool has_logged_in = !connection->log_in_by_ms;
 
-	if (has_logged_in && socket_peer_has_closed(connection->channel.fd)) {
+	if (has_logged_in && socket_peer_has_closed(connection->stream.fd)) {
 		connection->transport.peer_closed = true;
 		wake(&connection->transport);
 		return;
@@ -411,7 +412,7 @@ void messaging_receive(struct messaging *messaging)
 static bool flush(struct connection *connection)
 {
 	struct evbuffer *output = connection->output;
-	ssize_t sent = channel_write(&connection->channel, output);
+	ssize_t sent = socket_stream_write(&connection->stream, output);
 
 	/* A peer that has gone may have left frames for us, so reading goes on to their end. */
 	if (sent < 0) {
@@ -426,7 +427,7 @@ static bool flush(struct connection *connection)
 	if (left)
 		event_add(connection->on_writable, NULL);
 	else if (connection->closing)
-		channel_shut(&connection->channel);
+		socket_stream_shutdown(&connection->stream);
 	if (connection->backed_up && left < OUTPUT_HIGH_BYTES / 2) {
 		connection->backed_up = false;
 		connection->answer_bytes = 0;

@@ -9,7 +9,7 @@
 #include <event2/event.h>
 
 #include "auth/auth.h"
-#include "net/channel.h"
+#include "net/socket_stream.h"
 #include "proto/dial.h"
 
 struct messaging_options {
@@ -32,11 +32,11 @@ void messaging_configure(struct messaging *messaging, const struct messaging_opt
 void messaging_free(struct messaging *messaging);
 
 /* Takes the channel. */
-void messaging_accept(struct messaging *messaging, struct channel channel,
+void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 		      const struct sockaddr *peer);
 
 /* Takes a channel that we opened, and answers its dial. */
-void messaging_adopt(struct messaging *messaging, struct channel channel,
+void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
 		     const struct sockaddr *peer, struct dial *dial);
 
 /* Before the broker runs: reads, and lets the protocols act. */

@@ -25,7 +25,7 @@ static bool take_work(struct worker *worker, struct list *items)
 	pthread_mutex_lock(&worker->lock);
 	while (list_empty(&worker->waiting) && !worker->stopping)
 		pthread_cond_wait(&worker->changed, &worker->lock);
-	if (worker->spec.gathers)
+	if (worker->spec.takes_batches)
 		list_append_all(items, &worker->waiting);
 	else if (!list_empty(&worker->waiting))
 		list_move_last(items, worker->waiting.ends.next);

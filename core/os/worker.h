@@ -10,9 +10,9 @@
 #include "base/status.h"
 
 struct worker_spec {
-	const char *name; /* of the thread; at most 15 bytes */
-	int wake_fd;      /* an eventfd, written to whenever items come back */
-	bool gathers;     /* `work` gets all that is waiting, not one item at a time */
+	const char *name;   /* of the thread; at most 15 bytes */
+	int wake_fd;        /* an eventfd, written to whenever items come back */
+	bool takes_batches; /* `work` gets all that is waiting, not one item at a time */
 	void (*work)(void *context, struct list *items);
 	void *context;
 };

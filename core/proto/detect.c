@@ -14,8 +14,9 @@ static const struct {
 	{SIGNATURE("\0???\1ActiveMQ"), .detection.protocol = &openwire_protocol},
 	{SIGNATURE("AMQP"), .detection.protocol = &amqp_protocol},
 	{SIGNATURE("GET "), .detection.protocol = &websocket_protocol},
-	{SIGNATURE("POST "), .detection.stranger = "HTTP"},
-	{SIGNATURE("\x16\x03"), .detection.stranger = "TLS, which belongs on listen.messaging_tls"},
+	{SIGNATURE("POST "), .detection.unsupported = "HTTP"},
+	{SIGNATURE("\x16\x03"),
+	 .detection.unsupported = "TLS, which belongs on listen.messaging_tls"},
 };
 
 static bool starts_like(struct slice bytes, struct slice signature)

@@ -88,7 +88,7 @@ struct protocol {
 /* At most one member is set. Neither means that more bytes are needed. */
 struct detection {
 	const struct protocol *protocol;
-	const char *stranger; /* what the peer seems to speak instead */
+	const char *unsupported; /* what the peer seems to speak instead */
 };
 
 struct detection protocol_detect(struct slice first_bytes);

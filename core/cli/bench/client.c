@@ -19,7 +19,7 @@ bool bench_client_open(struct bench_client *client, const struct bench_target *t
 		line.fd >= 0 && (!target->tls || line_secure(&line, target->endpoint.host, status));
 	struct buffer frame = {0};
 
-	*client = (struct bench_client){.channel = {line.fd, line.tls, false},
+	*client = (struct bench_client){.stream = {line.fd, line.tls, false},
 					.output = memory_require(evbuffer_new())};
 	if (!open)
 		return false;
@@ -38,8 +38,8 @@ bool bench_client_open(struct bench_client *client, const struct bench_target *t
 
 void bench_client_close(struct bench_client *client)
 {
-	if (client->channel.fd >= 0)
-		channel_close(&client->channel);
+	if (client->stream.fd >= 0)
+		socket_stream_close(&client->stream);
 	evbuffer_free(client->output);
 	buffer_free(&client->input);
 }
@@ -53,7 +53,7 @@ void bench_client_add(struct bench_client *client, struct slice bytes)
 /* A broker that has gone may have said why, so that is left for reading to find. */
 void bench_client_write(struct bench_client *client)
 {
-	if (channel_write(&client->channel, client->output) < 0)
+	if (socket_stream_write(&client->stream, client->output) < 0)
 		evbuffer_drain(client->output, evbuffer_get_length(client->output));
 }
 
@@ -63,8 +63,8 @@ bool bench_client_read(struct bench_client *client)
 	client->searched_bytes -= client->used_bytes;
 	client->used_bytes = 0;
 
-	ssize_t got = channel_read(&client->channel, buffer_reserve(&client->input, READ_BYTES),
-				   READ_BYTES);
+	ssize_t got = socket_stream_read(&client->stream,
+					 buffer_reserve(&client->input, READ_BYTES), READ_BYTES);
 
 	client->input.length += (size_t)MAX(got, 0);
 	return got >= 0;

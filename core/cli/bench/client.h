@@ -6,7 +6,7 @@
 
 #include "base/buffer.h"
 #include "format/endpoint.h"
-#include "net/channel.h"
+#include "net/socket_stream.h"
 
 struct bench_target {
 	struct endpoint endpoint;
@@ -23,7 +23,7 @@ struct bench_frame {
 };
 
 struct bench_client {
-	struct channel channel;
+	struct socket_stream stream;
 	struct evbuffer *output;
 	struct buffer input;
 	size_t used_bytes; /* of the input; and up to here it has no NUL after those: */

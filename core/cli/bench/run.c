@@ -163,16 +163,16 @@ static void turn(struct run *run, int64_t wait_us)
 
 		bench_client_write(client);
 		run->polls[i] = (struct pollfd){
-			party->leaving && !party->awaited ? -1 : client->channel.fd,
+			party->leaving && !party->awaited ? -1 : client->stream.fd,
 			evbuffer_get_length(client->output) ? POLLIN | POLLOUT : POLLIN, 0};
-		wait_us = client->channel.has_input ? 0 : wait_us;
+		wait_us = client->stream.has_input ? 0 : wait_us;
 	}
 	ppoll(run->polls, (nfds_t)run->party_count,
 	      &(struct timespec){wait_us / SECOND_US, wait_us % SECOND_US * 1000}, NULL);
 	run->now_us = clock_steady_us();
 	for (int64_t i = 0; i < run->party_count && !run->failure.code; i++)
 		if (run->polls[i].revents & ~POLLOUT ||
-		    (run->polls[i].fd >= 0 && run->parties[i].client.channel.has_input))
+		    (run->polls[i].fd >= 0 && run->parties[i].client.stream.has_input))
 			receive(run, &run->parties[i]);
 	if (*run->interrupted)
 		status_set(&run->failure, STATUS_SYSTEM, "The run was interrupted.");

@@ -1,4 +1,4 @@
-#include "net/relay.h"
+#include "net/tls_relay.h"
 
 #include "base/limits.h"
 #include "base/list.h"
@@ -11,23 +11,23 @@ enum {
 	LINGER_SECONDS = 2,
 };
 
-struct relays {
+struct tls_relays {
 	struct event_base *events;
 	struct list all;
 	char scratch[READ_BYTES];
 };
 
 struct side {
-	struct channel channel;
+	struct socket_stream stream;
 	struct event *on_readable;
 	struct event *on_writable;
 	struct evbuffer *output; /* nothing more is read for it until this has gone */
 	bool ended;              /* nothing more comes from it */
 };
 
-struct relay {
+struct tls_relay {
 	struct link link;
-	struct relays *relays;
+	struct tls_relays *relays;
 	struct side outer;
 	struct side inner;
 	struct event *on_deadline;
@@ -38,10 +38,10 @@ static void close_side(struct side *side)
 	event_free(side->on_readable);
 	event_free(side->on_writable);
 	evbuffer_free(side->output);
-	channel_close(&side->channel);
+	socket_stream_close(&side->stream);
 }
 
-static void relay_free(struct relay *relay)
+static void relay_free(struct tls_relay *relay)
 {
 	link_remove(&relay->link);
 	close_side(&relay->outer);
@@ -51,33 +51,33 @@ static void relay_free(struct relay *relay)
 }
 
 /* Gives how much `to` took. -1 if it has gone; what comes for it is then thrown away. */
-static ssize_t pass(struct relay *relay, struct side *from, struct side *to)
+static ssize_t pass(struct tls_relay *relay, struct side *from, struct side *to)
 {
 	char *scratch = relay->relays->scratch;
 
 	if (!from->ended && !evbuffer_get_length(to->output)) {
-		ssize_t got = channel_read(&from->channel, scratch, READ_BYTES);
+		ssize_t got = socket_stream_read(&from->stream, scratch, READ_BYTES);
 
 		from->ended = got < 0;
 		if (got > 0 && evbuffer_add(to->output, scratch, (size_t)got))
 			memory_exhausted();
 	}
-	ssize_t sent = channel_write(&to->channel, to->output);
+	ssize_t sent = socket_stream_write(&to->stream, to->output);
 
 	if (sent < 0)
 		evbuffer_drain(to->output, evbuffer_get_length(to->output));
 	if (evbuffer_get_length(to->output))
 		event_add(to->on_writable, NULL);
 	else if (from->ended)
-		channel_shut(&to->channel);
+		socket_stream_shutdown(&to->stream);
 	else
-		event_add(from->on_readable, from->channel.has_input ? &(struct timeval){0} : NULL);
+		event_add(from->on_readable, from->stream.has_input ? &(struct timeval){0} : NULL);
 	return sent;
 }
 
 static void on_ready(evutil_socket_t fd, short what, void *context)
 {
-	struct relay *relay = context;
+	struct tls_relay *relay = context;
 	bool was_open = !relay->inner.ended;
 
 	(void)fd;
@@ -103,13 +103,13 @@ static void on_deadline(evutil_socket_t fd, short what, void *relay)
 	relay_free(relay);
 }
 
-static struct side open_side(struct relay *relay, struct channel channel)
+static struct side open_side(struct tls_relay *relay, struct socket_stream stream)
 {
 	struct event_base *events = relay->relays->events;
 	struct side side = {
-		channel,
-		memory_require(event_new(events, channel.fd, EV_READ, on_ready, relay)),
-		memory_require(event_new(events, channel.fd, EV_WRITE, on_ready, relay)),
+		stream,
+		memory_require(event_new(events, stream.fd, EV_READ, on_ready, relay)),
+		memory_require(event_new(events, stream.fd, EV_WRITE, on_ready, relay)),
 		.output = memory_require(evbuffer_new()),
 	};
 
@@ -117,38 +117,38 @@ static struct side open_side(struct relay *relay, struct channel channel)
 	return side;
 }
 
-int relay_open(struct relays *relays, struct channel outer)
+int tls_relay_open(struct tls_relays *relays, struct socket_stream outer)
 {
 	int pair[2];
 
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, pair)) {
-		channel_close(&outer);
+		socket_stream_close(&outer);
 		return -1;
 	}
-	struct relay *relay = NEW(struct relay);
+	struct tls_relay *relay = NEW(struct tls_relay);
 
 	relay->relays = relays;
 	relay->outer = open_side(relay, outer);
-	relay->inner = open_side(relay, (struct channel){.fd = pair[0]});
+	relay->inner = open_side(relay, (struct socket_stream){.fd = pair[0]});
 	relay->on_deadline = memory_require(evtimer_new(relays->events, on_deadline, relay));
 	list_append(&relays->all, &relay->link);
 	return pair[1];
 }
 
-struct relays *relays_create(struct event_base *events)
+struct tls_relays *tls_relays_create(struct event_base *events)
 {
-	struct relays *relays = NEW(struct relays);
+	struct tls_relays *relays = NEW(struct tls_relays);
 
 	relays->events = events;
 	list_init(&relays->all);
 	return relays;
 }
 
-void relays_free(struct relays *relays)
+void tls_relays_free(struct tls_relays *relays)
 {
 	if (!relays)
 		return;
-	list_each(relay, &relays->all, struct relay, link) {
+	list_each(relay, &relays->all, struct tls_relay, link) {
 		while (pass(relay, &relay->inner, &relay->outer) > 0)
 			continue;
 		relay_free(relay);

@@ -6,12 +6,12 @@
 
 #include <event2/event.h>
 
-#include "net/channel.h"
+#include "net/socket_stream.h"
 
-struct relays *relays_create(struct event_base *events);
+struct tls_relays *tls_relays_create(struct event_base *events);
 
 /* Passes on what can go at once, and drops the rest. */
-void relays_free(struct relays *relays);
+void tls_relays_free(struct tls_relays *relays);
 
 /* Takes the channel, and gives the other end of the pair. -1 if there is no descriptor to spare. */
-int relay_open(struct relays *relays, struct channel outer);
+int tls_relay_open(struct tls_relays *relays, struct socket_stream outer);

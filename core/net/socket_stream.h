@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/socket.h>
 
-struct channel {
+struct socket_stream {
 	int fd;
 	SSL *tls;       /* NULL for plain text */
 	bool has_input; /* TLS may hold more than was read, which no event will tell of */
@@ -21,16 +21,16 @@ struct peer_address {
 
 /* Takes a new channel. */
 struct acceptor {
-	void (*accept)(void *context, struct channel channel, const struct peer_address *peer);
+	void (*accept)(void *context, struct socket_stream stream, const struct peer_address *peer);
 	void *context;
 };
 
 /* How many bytes came, which may be none. -1 at the end, whether the peer closed or failed. */
-ssize_t channel_read(struct channel *channel, char *room, size_t room_bytes);
+ssize_t socket_stream_read(struct socket_stream *stream, char *room, size_t room_bytes);
 
 /* Drains from `output` what can be sent now, and gives its size. -1 if the peer has gone. */
-ssize_t channel_write(struct channel *channel, struct evbuffer *output);
+ssize_t socket_stream_write(struct socket_stream *stream, struct evbuffer *output);
 
 /* Tells the peer that nothing more will be written. Reading can go on. */
-void channel_shut(struct channel *channel);
-void channel_close(struct channel *channel);
+void socket_stream_shutdown(struct socket_stream *stream);
+void socket_stream_close(struct socket_stream *stream);
