@@ -16,7 +16,7 @@ struct cluster *cluster_create(const struct cluster_options *options)
 	list_init(&cluster->shipments);
 	list_init(&cluster->roll_calls);
 	list_init(&cluster->balance.drains);
-	list_init(&cluster->sealing);
+	list_init(&cluster->vote);
 	list_init(&cluster->ended_legs);
 	list_init(&cluster->proxies);
 	list_init(&cluster->woken_proxies);
@@ -70,7 +70,7 @@ void cluster_free(struct cluster *cluster)
 		scheduler_cancel(&cluster->broker->scheduler, &cluster->balance.task);
 	}
 	proxies_free(cluster);
-	legs_sweep(cluster);
+	node_sessions_free_ended(cluster);
 	cluster->look.leases.items = cluster->leases.items;
 	cluster->look.leases.count = cluster->leases.count;
 	lease_poll_clear(&cluster->look);
@@ -88,7 +88,7 @@ void cluster_begin_turn(struct cluster *cluster)
 	if (!cluster->broker)
 		return;
 	roster_review_lease(cluster);
-	proxies_review_rights(cluster);
+	proxies_propagate_rights(cluster);
 }
 
 bool cluster_has_work(const struct cluster *cluster)
@@ -102,17 +102,17 @@ void cluster_pump(struct cluster *cluster)
 		struct buffer frames = cluster->self.out;
 
 		cluster->self.out = (struct buffer){0};
-		peer_take(&cluster->self, buffer_slice(&frames));
+		peer_receive(&cluster->self, buffer_slice(&frames));
 		buffer_free(&frames);
 		proxies_run(cluster);
 	}
-	legs_sweep(cluster);
+	node_sessions_free_ended(cluster);
 }
 
 void cluster_end_turn(struct cluster *cluster)
 {
 	cluster_pump(cluster);
-	cluster_each_peer(peer, cluster)
+	peers_each(peer, cluster)
 	{
 		if (peer->transport && peer->out.length)
 			peer->transport->write(peer->transport, buffer_slice(&peer->out));
@@ -124,7 +124,7 @@ void cluster_end_turn(struct cluster *cluster)
 
 static bool lacks_link(const struct cluster *cluster, const struct lease_row *lease)
 {
-	return lease->live && !peer_of_epoch(cluster, lease->epoch);
+	return lease->live && !peers_find(cluster, lease->epoch);
 }
 
 bool cluster_has_joined(const struct cluster *cluster)
@@ -158,7 +158,7 @@ bool cluster_accepts_clients(const struct cluster *cluster, struct status *statu
 
 static enum node_state state_of(const struct cluster *cluster, const struct lease_row *lease)
 {
-	const struct peer *peer = peer_of_epoch(cluster, lease->epoch);
+	const struct peer *peer = peers_find(cluster, lease->epoch);
 
 	if (!lease->live)
 		return NODE_DOWN;
@@ -175,7 +175,7 @@ bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_
 		return false;
 
 	const struct lease_row *lease = &cluster->leases.items[index];
-	const struct peer *peer = peer_of_epoch(cluster, lease->epoch);
+	const struct peer *peer = peers_find(cluster, lease->epoch);
 
 	*view = (struct node_view){lease->name,
 				   lease->node_index,
@@ -231,7 +231,7 @@ node_set cluster_linked_nodes(const struct cluster *cluster)
 {
 	node_set seats = 0;
 
-	cluster_each_peer(peer, cluster) seats |= node_bit(peer->node_index);
+	peers_each(peer, cluster) seats |= node_bit(peer->node_index);
 	return seats;
 }
 

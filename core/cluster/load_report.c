@@ -56,11 +56,11 @@ void loads_tell(struct cluster *cluster)
 	array_each(id, &cluster->broker->ownership.stuck_session_ids)
 		fields_add_varint(&stuck, *id);
 	if (loads.length || counts.length || origins.length || stuck.length)
-		peers_send(cluster,
-			   &(struct frame){FRAME_LOAD_REPORT, .fields = buffer_slice(&loads),
-					   .head = buffer_slice(&counts),
-					   .ids = buffer_slice(&origins),
-					   .key = buffer_slice(&stuck)});
+		peers_broadcast(cluster,
+				&(struct frame){FRAME_LOAD_REPORT, .fields = buffer_slice(&loads),
+						.head = buffer_slice(&counts),
+						.ids = buffer_slice(&origins),
+						.key = buffer_slice(&stuck)});
 	buffer_free(&loads);
 	buffer_free(&counts);
 	buffer_free(&origins);
@@ -105,10 +105,11 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 			destination->cluster.advertised_consumers = consumers;
 	}
 	for (struct reader ids = reader_of(frame->key); reader_has_more(&ids);) {
-		const struct leg *leg = id_map_get(&cluster->legs, reader_varint(&ids));
+		const struct node_session *node_session =
+			id_map_get(&cluster->legs, reader_varint(&ids));
 
-		if (leg)
-			leg->session->cluster.stuck_elsewhere_until_ms =
+		if (node_session)
+			node_session->session->cluster.stuck_elsewhere_until_ms =
 				cluster_now_ms(cluster) + 2 * roster_beat_ms(cluster);
 	}
 }

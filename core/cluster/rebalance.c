@@ -19,7 +19,7 @@ enum {
 
 static bool may_inherit(const struct cluster *cluster, const struct lease_row *lease)
 {
-	const struct peer *peer = peer_of_epoch(cluster, lease->epoch);
+	const struct peer *peer = peers_find(cluster, lease->epoch);
 
 	return lease->live && peer && !peer->draining;
 }
@@ -54,7 +54,7 @@ slot_set balance_open_slots(const struct cluster *cluster)
 	const struct balance *balance = &cluster->balance;
 
 	return cluster->broker->ownership.served &
-	       ~(balance->stage > HANDOVER_HOLDING ? balance->moving : 0);
+	       ~(balance->stage > TRANSFER_HOLDING ? balance->moving : 0);
 }
 
 static void tell_slots(const struct cluster *cluster)
@@ -62,10 +62,10 @@ static void tell_slots(const struct cluster *cluster)
 	cluster->options.follow_slots(cluster->options.context, balance_open_slots(cluster));
 }
 
-static void enter(struct cluster *cluster, enum handover_stage stage)
+static void enter(struct cluster *cluster, enum transfer_stage stage)
 {
 	cluster->balance.stage = stage;
-	if (stage == HANDOVER_NONE) {
+	if (stage == TRANSFER_NONE) {
 		cluster->balance.moving = 0;
 		tell_slots(cluster);
 	}
@@ -116,7 +116,7 @@ static void plan(struct cluster *cluster)
 		keep(balance, partition_pinned_slots(cluster->broker));
 	if (balance->moving) {
 		balance->until_ms = cluster_now_ms(cluster) + HOLD_MS;
-		enter(cluster, HANDOVER_HOLDING);
+		enter(cluster, TRANSFER_HOLDING);
 	}
 }
 
@@ -136,7 +136,7 @@ static void hold(struct cluster *cluster)
 		return;
 	if (!cluster->draining)
 		keep(balance, busy);
-	enter(cluster, HANDOVER_ANNOUNCING);
+	enter(cluster, TRANSFER_ANNOUNCING);
 	cluster_barrier(cluster, &balance->waiting);
 }
 
@@ -179,7 +179,7 @@ static void release(struct cluster *cluster)
 		tell_slots(cluster);
 	}
 	partition_release(broker, balance->moving);
-	enter(cluster, HANDOVER_STORING);
+	enter(cluster, TRANSFER_STORING);
 	journal_await(&broker->journal, &balance->waiting);
 }
 
@@ -187,7 +187,7 @@ bool balance_next_gift(const struct cluster *cluster, struct lease_poll *look)
 {
 	const struct balance *balance = &cluster->balance;
 
-	for (unsigned node_index = 0; balance->stage == HANDOVER_GIVING && node_index < MAX_NODES;
+	for (unsigned node_index = 0; balance->stage == TRANSFER_GIVING && node_index < MAX_NODES;
 	     node_index++) {
 		if (balance->plan[node_index] & roster_owned(cluster)) {
 			look->action = LEASE_TRANSFER_SLOTS;
@@ -203,22 +203,22 @@ static void hand_on(struct cluster *cluster)
 {
 	struct balance *balance = &cluster->balance;
 
-	if (balance->stage == HANDOVER_HOLDING)
+	if (balance->stage == TRANSFER_HOLDING)
 		hold(cluster);
 	if (link_listed(&balance->waiting.link))
 		return;
-	if (balance->stage == HANDOVER_ANNOUNCING)
+	if (balance->stage == TRANSFER_ANNOUNCING)
 		release(cluster);
-	if (balance->stage == HANDOVER_STORING && !link_listed(&balance->waiting.link)) {
-		enter(cluster, HANDOVER_GIVING);
+	if (balance->stage == TRANSFER_STORING && !link_listed(&balance->waiting.link)) {
+		enter(cluster, TRANSFER_GIVING);
 		roster_want_look(cluster);
 	}
-	if (balance->stage != HANDOVER_GIVING)
+	if (balance->stage != TRANSFER_GIVING)
 		return;
 	/* One that comes back to this node later is not to be given again. */
 	keep(balance, ~roster_owned(cluster));
 	if (!balance->moving)
-		enter(cluster, HANDOVER_NONE);
+		enter(cluster, TRANSFER_NONE);
 }
 
 static bool is_served_by_others(const struct cluster *cluster)
@@ -256,18 +256,18 @@ static size_t run(struct task *task)
 
 	if (balance->adopting || broker->phase != BROKER_SERVING)
 		return 0;
-	if (balance->stage != HANDOVER_NONE)
+	if (balance->stage != TRANSFER_NONE)
 		hand_on(cluster);
-	if (balance->stage == HANDOVER_NONE && !cluster->lapsed) {
+	if (balance->stage == TRANSFER_NONE && !cluster->lapsed) {
 		balance->adopting = roster_owned(cluster) & ~broker->ownership.served;
 		if (balance->adopting)
 			recovery_load_slots(broker, balance->adopting, &balance->adoption);
 		else if (cluster_now_ms(cluster) >= balance->next_try_ms)
 			plan(cluster);
 	}
-	if (balance->stage == HANDOVER_NONE && !balance->adopting)
+	if (balance->stage == TRANSFER_NONE && !balance->adopting)
 		answer_drains(cluster);
-	if (balance->stage != HANDOVER_NONE || !list_empty(&balance->drains))
+	if (balance->stage != TRANSFER_NONE || !list_empty(&balance->drains))
 		scheduler_wake_at(&broker->scheduler, task, cluster_now_ms(cluster) + POLL_MS);
 	return 0;
 }

@@ -44,17 +44,17 @@ struct seat {
 	int64_t dial_at_ms;
 };
 
-enum handover_stage {
-	HANDOVER_NONE,
-	HANDOVER_HOLDING,    /* nothing more is delivered, so that what is out gets settled */
-	HANDOVER_ANNOUNCING, /* until no call is on its way, and no part is in doubt */
-	HANDOVER_STORING,
-	HANDOVER_GIVING,
+enum transfer_stage {
+	TRANSFER_NONE,
+	TRANSFER_HOLDING,    /* nothing more is delivered, so that what is out gets settled */
+	TRANSFER_ANNOUNCING, /* until no call is on its way, and no part is in doubt */
+	TRANSFER_STORING,
+	TRANSFER_GIVING,
 };
 
 struct balance {
 	struct task task;
-	enum handover_stage stage;
+	enum transfer_stage stage;
 	slot_set plan[MAX_NODES]; /* by heir */
 	slot_set moving;          /* all of those */
 	int64_t until_ms;
@@ -109,12 +109,12 @@ struct cluster {
 	/* See coordinator.c. */
 	uint64_t fence_counter;
 	struct id_map gatherings;
-	struct list sealing;
+	struct list vote;
 	uint64_t last_gathering;
 
 	struct id_map legs; /* by session */
 	struct list ended_legs;
-	struct reply *fresh_reply; /* until it is answered, or another is made */
+	struct node_reply *fresh_reply; /* until it is answered, or another is made */
 
 	struct id_map proxies_by_id;
 	struct list proxies;
@@ -130,7 +130,7 @@ static inline int64_t cluster_now_ms(const struct cluster *cluster)
 }
 
 /* Declares the variable, and visits each peer that is joined, this node's own too. */
-#define cluster_each_peer(each, cluster)                                                \
+#define peers_each(each, cluster)                                                       \
 	for (unsigned each##_seat = 0; each##_seat < MAX_NODES; each##_seat++)          \
 		for (struct peer * (each) = (cluster)->seats[each##_seat].peer; (each); \
 		     (each) = NULL)
@@ -153,10 +153,10 @@ void peers_start(struct cluster *cluster);
 void peers_review(struct cluster *cluster);
 void peers_stop(struct cluster *cluster);
 void peers_announce(struct cluster *cluster);
-struct peer *peer_of_epoch(const struct cluster *cluster, uint64_t epoch);
+struct peer *peers_find(const struct cluster *cluster, uint64_t epoch);
 void peer_send(struct peer *peer, const struct frame *frame);
-void peers_send(struct cluster *cluster, const struct frame *frame);
-size_t peer_take(struct peer *peer, struct slice input);
+void peers_broadcast(struct cluster *cluster, const struct frame *frame);
+size_t peer_receive(struct peer *peer, struct slice input);
 
 /* changelog_commit.c */
 void barrier_commit(struct cluster *cluster, struct batch *batch);
@@ -189,21 +189,21 @@ void parts_lose_peer(struct peer *peer);
 bool parts_in_doubt(const struct cluster *cluster);
 
 /* node_session.c */
-void legs_take(struct peer *peer, const struct frame *frame);
-void legs_lose_peer(struct peer *peer);
-void legs_sweep(struct cluster *cluster);
+void node_sessions_receive(struct peer *peer, const struct frame *frame);
+void node_sessions_on_peer_lost(struct peer *peer);
+void node_sessions_free_ended(struct cluster *cluster);
 
 /* proxy.c */
-void proxies_take(struct peer *peer, const struct frame *frame);
-void proxies_gain_peer(struct peer *peer);
-void proxies_lose_peer(struct peer *peer);
-void proxies_review_rights(struct cluster *cluster);
-void proxies_tell_nodes(struct cluster *cluster);
+void proxies_receive(struct peer *peer, const struct frame *frame);
+void proxies_on_peer_joined(struct peer *peer);
+void proxies_on_peer_lost(struct peer *peer);
+void proxies_propagate_rights(struct cluster *cluster);
+void proxies_on_addresses_changed(struct cluster *cluster);
 void proxies_terminate(struct cluster *cluster, const struct status *reason);
 void proxies_run(struct cluster *cluster);
 void proxies_free(struct cluster *cluster);
 
 /* pipeline.c */
-void proxies_retry(struct cluster *cluster);
+void proxies_retry_unrouted(struct cluster *cluster);
 
 extern const struct session_ops proxy_session_ops;

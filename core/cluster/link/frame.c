@@ -70,13 +70,13 @@ void frame_set_status(struct frame *frame, const struct status *status)
 	frame->text = slice_of(status->detail);
 }
 
-const struct status *frame_status(const struct frame *frame, struct status *room)
+const struct status *frame_status(const struct frame *frame, struct status *storage)
 {
 	if (!frame->code)
 		return NULL;
-	status_set(room,
+	status_set(storage,
 		   frame->code < STATUS_CODE_COUNT ? (enum status_code)frame->code : STATUS_SYSTEM,
 		   "%.*s", SLICE_ARGS(frame->text));
-	room->position = (unsigned)frame->position;
-	return room;
+	storage->position = (unsigned)frame->position;
+	return storage;
 }

@@ -77,7 +77,7 @@ enum frame_type {
 
 /* clang-format off */
 #define FRAME_FIELDS(NUMBER, BYTES) \
-	NUMBER(session) NUMBER(call) NUMBER(tap) NUMBER(tag) NUMBER(id) NUMBER(number) NUMBER(count) \
+	NUMBER(session) NUMBER(call) NUMBER(attachment) NUMBER(tag) NUMBER(id) NUMBER(number) NUMBER(count) \
 	NUMBER(code) NUMBER(position) BYTES(text) \
 	/* An address. */ NUMBER(topic) NUMBER(temporary) BYTES(name) \
 	/* A message, and its entry. */ BYTES(head) BYTES(body) BYTES(fields) \
@@ -129,10 +129,10 @@ struct address frame_address(const struct frame *frame);
 
 /* `status` may be NULL, and a frame without a code gives NULL. */
 void frame_set_status(struct frame *frame, const struct status *status);
-const struct status *frame_status(const struct frame *frame, struct status *room);
+const struct status *frame_status(const struct frame *frame, struct status *storage);
 
 /* About what it takes on a link and at its other end. */
-static inline size_t frame_weight(const struct frame *frame)
+static inline size_t flow_control_cost(const struct frame *frame)
 {
 	return 128 + frame->head.length + frame->body.length;
 }

@@ -8,9 +8,9 @@ enum {
 	REDIAL_MS = 100
 };
 
-struct peer *peer_of_epoch(const struct cluster *cluster, uint64_t epoch)
+struct peer *peers_find(const struct cluster *cluster, uint64_t epoch)
 {
-	cluster_each_peer(peer, cluster) if (peer->epoch == epoch) return peer;
+	peers_each(peer, cluster) if (peer->epoch == epoch) return peer;
 	return NULL;
 }
 
@@ -21,9 +21,9 @@ void peer_send(struct peer *peer, const struct frame *frame)
 }
 
 /* To all but this node. */
-void peers_send(struct cluster *cluster, const struct frame *frame)
+void peers_broadcast(struct cluster *cluster, const struct frame *frame)
 {
-	cluster_each_peer(peer, cluster) if (peer->transport) peer_send(peer, frame);
+	peers_each(peer, cluster) if (peer->transport) peer_send(peer, frame);
 }
 
 /* Of two that claim a slot, the later is right: the other has been replaced, and cannot commit. */
@@ -38,7 +38,7 @@ static void set_serving(struct peer *peer, slot_set slots)
 			cluster->servers[slot] = NULL;
 	}
 	peer->serving = slots;
-	proxies_retry(cluster);
+	proxies_retry_unrouted(cluster);
 }
 
 static struct frame serving_frame(const struct cluster *cluster)
@@ -60,7 +60,7 @@ void peers_announce(struct cluster *cluster)
 
 	struct frame frame = serving_frame(cluster);
 
-	peers_send(cluster, &frame);
+	peers_broadcast(cluster, &frame);
 }
 
 static void drop(struct peer *peer)
@@ -73,11 +73,11 @@ static void drop(struct peer *peer)
 	if (!was_joined)
 		return;
 	cluster->seats[peer->node_index].peer = NULL;
-	legs_lose_peer(peer);
+	node_sessions_on_peer_lost(peer);
 	parts_lose_peer(peer);
 	pacts_lose_peer(peer);
 	set_serving(peer, 0);
-	proxies_lose_peer(peer);
+	proxies_on_peer_lost(peer);
 	if (cluster->courier)
 		cluster->courier->lost(cluster->courier, peer->node_index);
 	barrier_review(cluster);
@@ -131,7 +131,7 @@ static void join(struct peer *peer, const struct frame *hello)
 	peer_send(peer, &serving);
 	peer_send(peer, &(struct frame){FRAME_POLL_NOW, .number = cluster->published});
 	loads_forget_told(cluster);
-	proxies_gain_peer(peer);
+	proxies_on_peer_joined(peer);
 	balance_try_again(cluster);
 }
 
@@ -142,9 +142,9 @@ static void take_frame(struct peer *peer, const struct frame *frame)
 	if (frame->type >= FRAME_TYPE_COUNT || frame->type <= FRAME_HEARTBEAT)
 		return;
 	if (frame->type >= FRAME_REPLY) {
-		proxies_take(peer, frame);
+		proxies_receive(peer, frame);
 	} else if (frame->type >= FRAME_OPEN) {
-		legs_take(peer, frame);
+		node_sessions_receive(peer, frame);
 	} else if (frame->type == FRAME_VOTE) {
 		pacts_take_sealed(peer, frame);
 	} else if (frame->type >= FRAME_PREPARE) {
@@ -165,7 +165,7 @@ static void take_frame(struct peer *peer, const struct frame *frame)
 }
 
 /* Returns how much it has used. */
-size_t peer_take(struct peer *peer, struct slice input)
+size_t peer_receive(struct peer *peer, struct slice input)
 {
 	struct slice rest = input;
 	struct frame frame;
@@ -184,7 +184,7 @@ size_t peer_take(struct peer *peer, struct slice input)
 
 static struct receive_result on_input(void *peer, struct slice input)
 {
-	return (struct receive_result){.used_bytes = peer_take(peer, input)};
+	return (struct receive_result){.used_bytes = peer_receive(peer, input)};
 }
 
 /* Each session has a window of its own, so a link as a whole holds nothing back. */
@@ -291,8 +291,8 @@ static void call(struct cluster *cluster, const struct lease_row *lease)
 /* After a look. */
 void peers_review(struct cluster *cluster)
 {
-	cluster_each_peer(peer, cluster) if (peer->transport &&
-					     roster_has_ended(cluster, peer->epoch)) hang_up(peer);
+	peers_each(peer, cluster) if (peer->transport && roster_has_ended(cluster, peer->epoch))
+		hang_up(peer);
 	array_each(lease, &cluster->leases) {
 		const struct seat *node_index = &cluster->seats[lease->node_index];
 
@@ -317,7 +317,7 @@ void peers_start(struct cluster *cluster)
 
 void peers_stop(struct cluster *cluster)
 {
-	legs_lose_peer(&cluster->self);
+	node_sessions_on_peer_lost(&cluster->self);
 	for (struct seat *node_index = cluster->seats; node_index < cluster->seats + MAX_NODES;
 	     node_index++)
 		if (node_index->dialing)

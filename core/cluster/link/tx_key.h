@@ -6,20 +6,20 @@
 #include "base/fields.h"
 #include "broker/session/branch.h"
 
-static inline void key_add_number(struct buffer *key, uint64_t number)
+static inline void tx_key_add_number(struct buffer *key, uint64_t number)
 {
 	buffer_add_byte(key, 'n');
 	fields_add_varint(key, number);
 }
 
-static inline void key_add_xid(struct buffer *key, struct xid xid)
+static inline void tx_key_add_xid(struct buffer *key, struct xid xid)
 {
 	buffer_add_byte(key, 'x');
 	xid_encode(key, xid);
 }
 
 /* The xid borrows the key. */
-static inline bool key_is_xid(struct slice key, struct xid *xid)
+static inline bool tx_key_to_xid(struct slice key, struct xid *xid)
 {
 	bool is_xid = slice_take_prefix(&key, "x");
 

@@ -104,7 +104,7 @@ static void review_addresses(struct cluster *cluster)
 	cluster->plain_addresses = plain;
 	cluster->secure_addresses = secure;
 	if (changed)
-		proxies_tell_nodes(cluster);
+		proxies_on_addresses_changed(cluster);
 }
 
 /* After a gap in its own watch, the others may have had no chance to renew either. */
@@ -162,7 +162,7 @@ static void tell_forgetters(struct cluster *cluster)
 		if (lease->epoch == cluster->forgotten_epoch)
 			return;
 	cluster->forgotten_epoch = 0;
-	peers_send(cluster, &(struct frame){.type = FRAME_POLL_NOW});
+	peers_broadcast(cluster, &(struct frame){.type = FRAME_POLL_NOW});
 	list_each(request, &cluster->forgetters, struct request, link) {
 		link_remove(&request->link);
 		cluster_barrier(cluster, request);
@@ -185,7 +185,7 @@ static void on_look(struct lease_poll *look)
 		barrier_review(cluster);
 		balance_wake(cluster);
 		if (look->action != LEASE_ACTION_NONE)
-			peers_send(cluster, &(struct frame){.type = FRAME_POLL_NOW});
+			peers_broadcast(cluster, &(struct frame){.type = FRAME_POLL_NOW});
 		if (cluster->forgotten_epoch)
 			tell_forgetters(cluster);
 		choose_act(cluster, &next);
@@ -239,7 +239,7 @@ static size_t tick(struct task *task)
 	if (!cluster->looking)
 		ask(cluster);
 	loads_tell(cluster);
-	proxies_retry(cluster);
+	proxies_retry_unrouted(cluster);
 	scheduler_wake_at(&cluster->broker->scheduler, task,
 			  cluster_now_ms(cluster) + roster_beat_ms(cluster));
 	return 0;

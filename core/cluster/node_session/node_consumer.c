@@ -3,61 +3,64 @@
 #include "cluster/node_session/node_session.h"
 
 /* The leg's end of a proxy's tap. */
-struct outlet {
+struct node_consumer {
 	struct link link;
-	struct leg *leg;
-	uint64_t tap;
+	struct node_session *node_session;
+	uint64_t attachment;
 	struct consumer *consumer;
 	uint64_t sent;
 	uint64_t sent_to_settle; /* of those */
-	uint64_t round;          /* of the proxy's latest wish */
+	uint64_t demand_version; /* of the proxy's latest wish */
 
 	/* While its consumer is suspended. */
-	struct request roll_call;
-	unsigned roll_calls_left;
+	struct request barrier;
+	unsigned barriers_left;
 };
 
-static struct outlet *outlet_of(const struct leg *leg, const struct frame *frame)
+static struct node_consumer *find_consumer(const struct node_session *node_session,
+					   const struct frame *frame)
 {
-	return id_map_get(&leg->outlets_by_tap, frame->tap);
+	return id_map_get(&node_session->consumers_by_attachment, frame->attachment);
 }
 
-static void close_outlet(struct outlet *outlet)
+static void close_consumer(struct node_consumer *node_consumer)
 {
-	request_abandon(&outlet->roll_call);
-	id_map_remove(&outlet->leg->outlets_by_tap, outlet->tap);
-	list_move_last(&outlet->leg->closed_outlets, &outlet->link);
+	request_abandon(&node_consumer->barrier);
+	id_map_remove(&node_consumer->node_session->consumers_by_attachment,
+		      node_consumer->attachment);
+	list_move_last(&node_consumer->node_session->closed_consumers, &node_consumer->link);
 }
 
-static void free_closed(struct leg *leg)
+static void free_closed(struct node_session *node_session)
 {
-	for (struct outlet *outlet;
-	     (outlet = list_take(&leg->closed_outlets, struct outlet, link));)
-		free(outlet);
+	for (struct node_consumer *node_consumer;
+	     (node_consumer =
+		      list_take(&node_session->closed_consumers, struct node_consumer, link));)
+		free(node_consumer);
 }
 
-void leg_close_outlets(struct leg *leg)
+void node_consumers_close(struct node_session *node_session)
 {
-	list_each(outlet, &leg->outlets, struct outlet, link)
-		close_outlet(outlet);
+	list_each(node_consumer, &node_session->consumers, struct node_consumer, link)
+		close_consumer(node_consumer);
 }
 
-void leg_free_outlets(struct leg *leg)
+void node_consumers_free(struct node_session *node_session)
 {
-	free_closed(leg);
-	id_map_free(&leg->outlets_by_tap);
+	free_closed(node_session);
+	id_map_free(&node_session->consumers_by_attachment);
 }
 
-static void on_roll_called(struct request *request, const struct status *refusal)
+static void on_barrier(struct request *request, const struct status *refusal)
 {
-	struct outlet *outlet = CONTAINER_OF(request, struct outlet, roll_call);
+	struct node_consumer *node_consumer = CONTAINER_OF(request, struct node_consumer, barrier);
 
 	(void)refusal;
-	if (--outlet->roll_calls_left) {
-		cluster_barrier(outlet->leg->cluster, request);
+	if (--node_consumer->barriers_left) {
+		cluster_barrier(node_consumer->node_session->cluster, request);
 		return;
 	}
-	consumer_resume(outlet->consumer);
+	consumer_resume(node_consumer->consumer);
 }
 
 /*
@@ -65,17 +68,17 @@ static void on_roll_called(struct request *request, const struct status *refusal
  * that its old connection holds, so it waits until every node has answered or been given up. A node
  * that wakes may answer before it has read the close of that connection, so each is asked twice.
  */
-static void await_departures(struct outlet *outlet)
+static void suspend_until_nodes_answer(struct node_consumer *node_consumer)
 {
-	outlet->consumer->suspended = true;
-	outlet->roll_calls_left = 2;
-	outlet->roll_call.done = on_roll_called;
-	cluster_barrier(outlet->leg->cluster, &outlet->roll_call);
+	node_consumer->consumer->suspended = true;
+	node_consumer->barriers_left = 2;
+	node_consumer->barrier.done = on_barrier;
+	cluster_barrier(node_consumer->node_session->cluster, &node_consumer->barrier);
 }
 
-void leg_subscribe(struct leg *leg, const struct frame *frame)
+void node_consumer_subscribe(struct node_session *node_session, const struct frame *frame)
 {
-	struct outlet *outlet = NEW(struct outlet);
+	struct node_consumer *node_consumer = NEW(struct node_consumer);
 	struct consumer_spec spec = {
 		.address = frame_address(frame),
 		.selector = frame->selector,
@@ -90,23 +93,26 @@ void leg_subscribe(struct leg *leg, const struct frame *frame)
 		.exclusive = frame->exclusive,
 		.priority = (int8_t)frame->priority,
 		.redelivery_delay_ms = (int64_t)frame->delay_ms,
-		.context = outlet,
+		.context = node_consumer,
 	};
 
-	free_closed(leg);
-	*outlet = (struct outlet){.leg = leg, .tap = frame->tap};
-	list_append(&leg->outlets, &outlet->link);
-	id_map_put(&leg->outlets_by_tap, outlet->tap, outlet);
-	outlet->consumer =
-		session_subscribe(leg->session, &spec, reply_request(reply_to(leg, frame)));
-	if (!outlet->consumer)
-		close_outlet(outlet);
-	else if (consumer_competes(outlet->consumer))
-		await_departures(outlet);
+	free_closed(node_session);
+	*node_consumer = (struct node_consumer){.node_session = node_session,
+						.attachment = frame->attachment};
+	list_append(&node_session->consumers, &node_consumer->link);
+	id_map_put(&node_session->consumers_by_attachment, node_consumer->attachment,
+		   node_consumer);
+	node_consumer->consumer =
+		session_subscribe(node_session->session, &spec,
+				  node_reply_request(node_reply_create(node_session, frame)));
+	if (!node_consumer->consumer)
+		close_consumer(node_consumer);
+	else if (consumer_competes(node_consumer->consumer))
+		suspend_until_nodes_answer(node_consumer);
 }
 
 /* Returns its weight. */
-static size_t send_envelope(const struct leg *leg, struct frame *frame,
+static size_t send_envelope(const struct node_session *node_session, struct frame *frame,
 			    const struct envelope *envelope)
 {
 	struct buffer fields = {0};
@@ -119,140 +125,153 @@ static size_t send_envelope(const struct leg *leg, struct frame *frame,
 	frame->topic = envelope->destination.type == DESTINATION_TOPIC;
 	frame->temporary = envelope->destination.temporary;
 	frame->name = envelope->destination.name;
-	leg_send(leg, frame);
+	node_session_send_frame(node_session, frame);
 	buffer_free(&fields);
-	return frame_weight(frame);
+	return flow_control_cost(frame);
 }
 
-static void review_window(const struct leg *leg)
+static void review_window(const struct node_session *node_session)
 {
-	session_set_writable(leg->session, !leg->draining && leg->unreceived_bytes < WINDOW_BYTES);
+	session_set_writable(node_session->session,
+			     !node_session->draining &&
+				     node_session->in_flight_delivery_bytes < WINDOW_BYTES);
 }
 
-void leg_deliver(void *context, const struct envelope *envelope, struct delivery_info handover)
+void node_consumer_on_deliver(void *context, const struct envelope *envelope,
+			      struct delivery_info info)
 {
-	struct outlet *outlet = context;
+	struct node_consumer *node_consumer = context;
 
-	outlet->sent++;
-	outlet->sent_to_settle += !handover.settled || outlet->consumer->ack_mode == ACK_RANGES;
-	outlet->leg->unreceived_bytes +=
-		send_envelope(outlet->leg,
-			      &(struct frame){FRAME_DELIVER, .tap = outlet->tap,
-					      .tag = handover.tag, .settled = handover.settled,
-					      .first_of_group = handover.first_of_group},
-			      envelope);
-	review_window(outlet->leg);
+	node_consumer->sent++;
+	node_consumer->sent_to_settle +=
+		!info.settled || node_consumer->consumer->ack_mode == ACK_RANGES;
+	node_consumer->node_session->in_flight_delivery_bytes += send_envelope(
+		node_consumer->node_session,
+		&(struct frame){FRAME_DELIVER, .attachment = node_consumer->attachment,
+				.tag = info.tag, .settled = info.settled,
+				.first_of_group = info.first_of_group},
+		envelope);
+	review_window(node_consumer->node_session);
 }
 
-void leg_received(struct leg *leg, const struct frame *frame)
+void node_consumers_reopen_window(struct node_session *node_session, const struct frame *frame)
 {
-	leg->unreceived_bytes -= MIN(frame->count, leg->unreceived_bytes);
-	review_window(leg);
+	node_session->in_flight_delivery_bytes -=
+		MIN(frame->count, node_session->in_flight_delivery_bytes);
+	review_window(node_session);
 }
 
-void leg_exhausted(void *context)
+void node_consumer_on_exhausted(void *context)
 {
-	const struct outlet *outlet = context;
+	const struct node_consumer *node_consumer = context;
 
-	leg_send(outlet->leg,
-		 &(struct frame){FRAME_EXHAUSTED, .tap = outlet->tap, .number = outlet->round});
+	node_session_send_frame(node_consumer->node_session,
+				&(struct frame){FRAME_EXHAUSTED,
+						.attachment = node_consumer->attachment,
+						.number = node_consumer->demand_version});
 }
 
-void leg_cancelled(void *context, const struct status *reason)
+void node_consumer_on_cancelled(void *context, const struct status *reason)
 {
-	struct outlet *outlet = context;
-	struct frame frame = {FRAME_CANCELLED, .tap = outlet->tap};
+	struct node_consumer *node_consumer = context;
+	struct frame frame = {FRAME_CANCELLED, .attachment = node_consumer->attachment};
 
 	frame_set_status(&frame, reason);
-	leg_send(outlet->leg, &frame);
-	close_outlet(outlet);
+	node_session_send_frame(node_consumer->node_session, &frame);
+	close_consumer(node_consumer);
 }
 
-void leg_released(void *context, uint64_t tag)
+void node_consumer_on_released(void *context, uint64_t tag)
 {
-	const struct outlet *outlet = context;
+	const struct node_consumer *node_consumer = context;
 
-	if (id_map_get(&outlet->leg->outlets_by_tap, outlet->tap))
-		leg_send(outlet->leg,
-			 &(struct frame){FRAME_RELEASED, .tap = outlet->tap, .tag = tag});
+	if (id_map_get(&node_consumer->node_session->consumers_by_attachment,
+		       node_consumer->attachment))
+		node_session_send_frame(node_consumer->node_session,
+					&(struct frame){FRAME_RELEASED,
+							.attachment = node_consumer->attachment,
+							.tag = tag});
 }
 
 /* What was on its way to the proxy when it asked counts against what it asked for. */
-void leg_want(struct leg *leg, const struct frame *frame)
+void node_consumer_set_demand(struct node_session *node_session, const struct frame *frame)
 {
-	struct outlet *outlet = outlet_of(leg, frame);
+	struct node_consumer *node_consumer = find_consumer(node_session, frame);
 
-	if (!outlet)
+	if (!node_consumer)
 		return;
 
-	uint64_t under_way = outlet->sent - frame->count;
+	uint64_t in_flight = node_consumer->sent - frame->count;
 
-	outlet->round = frame->number;
-	consumer_end_pull(outlet->consumer);
-	consumer_set_prefetch(outlet->consumer, (uint32_t)frame->prefetch);
-	consumer_set_credit(outlet->consumer,
-			    (uint32_t)(frame->credit - MIN(frame->credit, under_way)),
+	node_consumer->demand_version = frame->number;
+	consumer_end_pull(node_consumer->consumer);
+	consumer_set_prefetch(node_consumer->consumer, (uint32_t)frame->prefetch);
+	consumer_set_credit(node_consumer->consumer,
+			    (uint32_t)(frame->credit - MIN(frame->credit, in_flight)),
 			    frame->draining);
-	if (frame->pulling && !under_way)
-		consumer_pull(outlet->consumer, (int64_t)frame->delay_ms);
+	if (frame->pulling && !in_flight)
+		consumer_pull(node_consumer->consumer, (int64_t)frame->delay_ms);
 }
 
-void leg_last_seen(struct leg *leg, const struct frame *frame)
+void node_consumer_note_last_seen(struct node_session *node_session, const struct frame *frame)
 {
-	const struct outlet *outlet = outlet_of(leg, frame);
+	const struct node_consumer *node_consumer = find_consumer(node_session, frame);
 
-	if (!outlet)
+	if (!node_consumer)
 		return;
-	outlet->consumer->unseen_after = frame->tag;
+	node_consumer->consumer->unseen_after = frame->tag;
 	if (frame->exact)
-		consumer_mark_seen(outlet->consumer, frame->tag);
+		consumer_mark_seen(node_consumer->consumer, frame->tag);
 }
 
 /* The consumer is about to close, and what has not reached its proxy has reached nobody. */
-void leg_retract(struct leg *leg, const struct frame *frame)
+void node_consumer_retract(struct node_session *node_session, const struct frame *frame)
 {
-	struct outlet *outlet = outlet_of(leg, frame);
+	struct node_consumer *node_consumer = find_consumer(node_session, frame);
 
-	if (!outlet)
+	if (!node_consumer)
 		return;
 
-	struct list *deliveries = &outlet->consumer->deliveries;
+	struct list *deliveries = &node_consumer->consumer->deliveries;
 
-	for (; outlet->sent_to_settle > frame->count && !list_empty(deliveries);
-	     outlet->sent_to_settle--)
-		delivery_return_unseen(leg->cluster->broker, CONTAINER_OF(deliveries->ends.previous,
-									  struct delivery, link));
-	outlet->consumer->prefetch = outlet->consumer->credit = 0;
-	consumer_end_pull(outlet->consumer);
+	for (; node_consumer->sent_to_settle > frame->count && !list_empty(deliveries);
+	     node_consumer->sent_to_settle--)
+		delivery_return_unseen(
+			node_session->cluster->broker,
+			CONTAINER_OF(deliveries->ends.previous, struct delivery, link));
+	node_consumer->consumer->prefetch = node_consumer->consumer->credit = 0;
+	consumer_end_pull(node_consumer->consumer);
 }
 
-void leg_unsubscribe(struct leg *leg, const struct frame *frame)
+void node_consumer_unsubscribe(struct node_session *node_session, const struct frame *frame)
 {
-	struct outlet *outlet = outlet_of(leg, frame);
+	struct node_consumer *node_consumer = find_consumer(node_session, frame);
 
-	if (!outlet) {
-		leg_answer(leg, frame, NULL);
+	if (!node_consumer) {
+		node_session_reply(node_session, frame, NULL);
 		return;
 	}
-	close_outlet(outlet);
-	session_unsubscribe(leg->session, outlet->consumer, reply_request(reply_to(leg, frame)));
+	close_consumer(node_consumer);
+	session_unsubscribe(node_session->session, node_consumer->consumer,
+			    node_reply_request(node_reply_create(node_session, frame)));
 }
 
-void leg_settle(struct leg *leg, const struct frame *frame)
+void node_consumer_settle(struct node_session *node_session, const struct frame *frame)
 {
 	char *cause = frame->text.length ? slice_to_string(frame->text) : NULL;
 	int64_t delay_ms = (int64_t)frame->delay_ms;
 	struct settlement settlement = {frame->tag, (enum outcome)frame->outcome, cause,
 					.delay_ms = frame->has_delay ? &delay_ms : NULL};
 
-	if (leg_find_transaction(leg, frame, &settlement.transaction))
-		session_settle(leg->session, settlement, reply_request(reply_to(leg, frame)));
+	if (node_tx_resolve(node_session, frame, &settlement.transaction))
+		session_settle(node_session->session, settlement,
+			       node_reply_request(node_reply_create(node_session, frame)));
 	free(cause);
 }
 
-void leg_settle_range(struct leg *leg, const struct frame *frame)
+void node_consumer_settle_range(struct node_session *node_session, const struct frame *frame)
 {
-	const struct outlet *outlet = outlet_of(leg, frame);
+	const struct node_consumer *node_consumer = find_consumer(node_session, frame);
 	char *cause = frame->text.length ? slice_to_string(frame->text) : NULL;
 	struct range_settlement settlement = {frame->first_tag,
 					      frame->tag,
@@ -262,27 +281,28 @@ void leg_settle_range(struct leg *leg, const struct frame *frame)
 					      .delivery_number = (uint32_t)frame->number};
 	struct status reason;
 
-	if (!leg_find_transaction(leg, frame, &settlement.transaction)) {
+	if (!node_tx_resolve(node_session, frame, &settlement.transaction)) {
 		/* It has been refused. */
-	} else if (outlet) {
-		consumer_settle(outlet->consumer, &settlement, reply_request(reply_to(leg, frame)));
+	} else if (node_consumer) {
+		consumer_settle(node_consumer->consumer, &settlement,
+				node_reply_request(node_reply_create(node_session, frame)));
 	} else {
 		if (settlement.transaction)
 			transaction_set_rollback_only(settlement.transaction,
 						      settlement_stale_refusal(&reason));
-		leg_answer(leg, frame, NULL);
+		node_session_reply(node_session, frame, NULL);
 	}
 	free(cause);
 }
 
-struct page {
+struct node_browse {
 	struct link link;
 	struct browse browse;
-	struct leg *leg;
+	struct node_session *node_session;
 	uint64_t call;
 };
 
-static void page_free(struct page *page)
+static void page_free(struct node_browse *page)
 {
 	browse_cancel(&page->browse);
 	link_remove(&page->link);
@@ -291,55 +311,57 @@ static void page_free(struct page *page)
 
 static void on_item(struct browse *browse, const struct envelope *envelope)
 {
-	const struct page *page = CONTAINER_OF(browse, struct page, browse);
+	const struct node_browse *page = CONTAINER_OF(browse, struct node_browse, browse);
 
 	if (envelope->message)
-		send_envelope(page->leg, &(struct frame){FRAME_BROWSE_ITEM, .call = page->call},
-			      envelope);
+		send_envelope(page->node_session,
+			      &(struct frame){FRAME_BROWSE_ITEM, .call = page->call}, envelope);
 }
 
 static void on_page(struct browse *browse, const struct scan_point *next)
 {
-	struct page *page = CONTAINER_OF(browse, struct page, browse);
+	struct node_browse *page = CONTAINER_OF(browse, struct node_browse, browse);
 
-	leg_send(page->leg, &(struct frame){FRAME_REPLY, .call = page->call, .exists = next != NULL,
-					    .priority = next ? next->priority : 0,
-					    .first_tag = next ? next->position : 0,
-					    .tag = browse->last_position});
+	node_session_send_frame(page->node_session,
+				&(struct frame){FRAME_REPLY, .call = page->call,
+						.exists = next != NULL,
+						.priority = next ? next->priority : 0,
+						.first_tag = next ? next->position : 0,
+						.tag = browse->last_position});
 	page_free(page);
 }
 
-void leg_browse(struct leg *leg, const struct frame *frame)
+void node_browse_start(struct node_session *node_session, const struct frame *frame)
 {
-	struct page *page = NEW(struct page);
+	struct node_browse *page = NEW(struct node_browse);
 	struct status refusal;
 
-	*page = (struct page){
+	*page = (struct node_browse){
 		.browse = {{(unsigned)(frame->priority % PRIORITY_COUNT), frame->first_tag},
 			   MAX(frame->count, 1),
 			   frame->tag,
 			   on_item,
 			   .done = on_page},
-		.leg = leg,
+		.node_session = node_session,
 		.call = frame->call};
-	list_append(&leg->pages, &page->link);
-	if (session_browse(leg->session, frame_address(frame), frame->selector, &page->browse,
-			   &refusal))
+	list_append(&node_session->browses, &page->link);
+	if (session_browse(node_session->session, frame_address(frame), frame->selector,
+			   &page->browse, &refusal))
 		return;
 	page_free(page);
-	leg_answer(leg, frame, &refusal);
+	node_session_reply(node_session, frame, &refusal);
 }
 
-void leg_stop_pages(struct leg *leg)
+void node_browses_cancel(struct node_session *node_session)
 {
 	struct status reason;
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The connection ended first.");
-	list_each(page, &leg->pages, struct page, link) {
+	list_each(page, &node_session->browses, struct node_browse, link) {
 		struct frame frame = {FRAME_REPLY, .call = page->call};
 
 		frame_set_status(&frame, &reason);
-		leg_send(leg, &frame);
+		node_session_send_frame(node_session, &frame);
 		page_free(page);
 	}
 }

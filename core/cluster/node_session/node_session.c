@@ -1,12 +1,12 @@
 #include "cluster/node_session/node_session.h"
 
-void leg_send(const struct leg *leg, struct frame *frame)
+void node_session_send_frame(const struct node_session *node_session, struct frame *frame)
 {
-	frame->session = leg->session->id;
-	peer_send(leg->peer, frame);
+	frame->session = node_session->session->id;
+	peer_send(node_session->peer, frame);
 }
 
-static void reply_free(struct reply *reply)
+static void reply_free(struct node_reply *reply)
 {
 	if (reply->peer->cluster->fresh_reply == reply)
 		reply->peer->cluster->fresh_reply = NULL;
@@ -17,7 +17,7 @@ static void reply_free(struct reply *reply)
 
 static void on_answer(struct request *request, const struct status *refusal)
 {
-	struct reply *reply = CONTAINER_OF(request, struct reply, request);
+	struct node_reply *reply = CONTAINER_OF(request, struct node_reply, request);
 	unsigned waits = reply->waits;
 
 	if (refusal && waits & WAIT_IF_REFUSED)
@@ -38,98 +38,106 @@ static void on_answer(struct request *request, const struct status *refusal)
 	}
 }
 
-struct reply *reply_to(struct leg *leg, const struct frame *frame)
+struct node_reply *node_reply_create(struct node_session *node_session, const struct frame *frame)
 {
 	if (!frame->call)
 		return NULL;
 
-	struct reply *reply = leg->cluster->fresh_reply = NEW(struct reply);
+	struct node_reply *reply = node_session->cluster->fresh_reply = NEW(struct node_reply);
 
 	reply->request.done = on_answer;
-	reply->peer = leg->peer;
+	reply->peer = node_session->peer;
 	reply->answer = (struct frame){FRAME_REPLY, frame->session, .call = frame->call};
-	list_append(&leg->peer->replies, &reply->link);
+	list_append(&node_session->peer->replies, &reply->link);
 	return reply;
 }
 
-void leg_answer(struct leg *leg, const struct frame *frame, const struct status *refusal)
+void node_session_reply(struct node_session *node_session, const struct frame *frame,
+			const struct status *refusal)
 {
-	struct request *request = reply_request(reply_to(leg, frame));
+	struct request *request = node_reply_request(node_reply_create(node_session, frame));
 
 	if (refusal)
-		session_refuse(leg->session, request, refusal);
+		session_refuse(node_session->session, request, refusal);
 	else
-		session_answer(leg->session, session_change_count(leg->session), request);
+		session_answer(node_session->session, session_change_count(node_session->session),
+			       request);
 }
 
-static void tell(struct leg *leg, enum frame_type type, const struct status *status)
+static void send_status(struct node_session *node_session, enum frame_type type,
+			const struct status *status)
 {
 	struct frame frame = {.type = type};
 
 	frame_set_status(&frame, status);
-	leg_send(leg, &frame);
+	node_session_send_frame(node_session, &frame);
 }
 
 /* Its session ends right after this, and events of that find it still there. */
-static void retire(struct leg *leg)
+static void mark_ended(struct node_session *node_session)
 {
-	leg_stop_pages(leg);
-	leg_close_outlets(leg);
-	id_map_remove(&leg->cluster->legs, leg->session->id);
-	list_move_last(&leg->cluster->ended_legs, &leg->link);
-	leg->peer = NULL;
+	node_browses_cancel(node_session);
+	node_consumers_close(node_session);
+	id_map_remove(&node_session->cluster->legs, node_session->session->id);
+	list_move_last(&node_session->cluster->ended_legs, &node_session->link);
+	node_session->peer = NULL;
 }
 
-static void leg_end(struct leg *leg, enum ending ending)
+static void end_node_session(struct node_session *node_session, enum ending ending)
 {
-	retire(leg);
-	session_end(leg->session, ending);
+	mark_ended(node_session);
+	session_end(node_session->session, ending);
 }
 
-void legs_sweep(struct cluster *cluster)
+void node_sessions_free_ended(struct cluster *cluster)
 {
-	for (struct leg *leg; (leg = list_take(&cluster->ended_legs, struct leg, link));) {
-		leg_free_outlets(leg);
-		list_each(stake, &leg->stakes, struct stake, link)
-			stake_free(leg, stake);
-		session_free(leg->session);
-		free(leg);
+	for (struct node_session *node_session;
+	     (node_session = list_take(&cluster->ended_legs, struct node_session, link));) {
+		node_consumers_free(node_session);
+		list_each(node_tx, &node_session->txs, struct node_tx, link)
+			node_tx_free(node_session, node_tx);
+		session_free(node_session->session);
+		free(node_session);
 	}
 }
 
-static void on_temporary(void *leg, struct address address, bool exists)
+static void on_temporary(void *node_session, struct address address, bool exists)
 {
-	leg_send(leg,
-		 &(struct frame){FRAME_TEMPORARY_EVENT, FRAME_ADDRESS(address), .exists = exists});
+	node_session_send_frame(
+		node_session,
+		&(struct frame){FRAME_TEMPORARY_EVENT, FRAME_ADDRESS(address), .exists = exists});
 }
 
-static void on_refused(void *leg, const struct status *reason)
+static void on_refused(void *node_session, const struct status *reason)
 {
-	tell(leg, FRAME_REFUSED, reason);
+	send_status(node_session, FRAME_REFUSED, reason);
 }
 
 static void reopen_window(void *context)
 {
-	struct leg *leg = context;
+	struct node_session *node_session = context;
 
-	if (leg->taken_bytes >= WINDOW_STEP_BYTES && session_may_send(leg->session)) {
-		leg_send(leg, &(struct frame){FRAME_SEND_WINDOW, .count = leg->taken_bytes});
-		leg->taken_bytes = 0;
+	if (node_session->accepted_send_bytes >= WINDOW_STEP_BYTES &&
+	    session_may_send(node_session->session)) {
+		node_session_send_frame(
+			node_session, &(struct frame){FRAME_SEND_WINDOW,
+						      .count = node_session->accepted_send_bytes});
+		node_session->accepted_send_bytes = 0;
 	}
 }
 
-static void on_terminated(void *leg, const struct status *reason)
+static void on_terminated(void *node_session, const struct status *reason)
 {
-	tell(leg, FRAME_TERMINATED, reason);
-	retire(leg);
+	send_status(node_session, FRAME_TERMINATED, reason);
+	mark_ended(node_session);
 }
 
 static const struct session_events events = {
-	.deliver = leg_deliver,
-	.exhausted = leg_exhausted,
+	.deliver = node_consumer_on_deliver,
+	.exhausted = node_consumer_on_exhausted,
 	.temporary = on_temporary,
-	.cancelled = leg_cancelled,
-	.released = leg_released,
+	.cancelled = node_consumer_on_cancelled,
+	.released = node_consumer_on_released,
 	.refused = on_refused,
 	.resumed = reopen_window,
 	.terminated = on_terminated,
@@ -146,17 +154,17 @@ static const char *protocol_named(struct slice name)
 	return "other";
 }
 
-struct leg *leg_open(struct peer *peer, const struct frame *frame, struct principal *principal,
-		     struct status *status)
+struct node_session *node_session_open(struct peer *peer, const struct frame *frame,
+				       struct principal *principal, struct status *status)
 {
-	struct leg *leg = NEW(struct leg);
+	struct node_session *node_session = NEW(struct node_session);
 	struct session_spec spec = {
 		.protocol = protocol_named(frame->protocol),
 		.peer = frame->peer,
 		.principal = principal,
 		.client_id = frame->client_id,
 		.events = &events,
-		.context = leg,
+		.context = node_session,
 		.identity = frame->identity,
 		.resends = frame->resends,
 		.resumes = frame->supersedes,
@@ -166,21 +174,21 @@ struct leg *leg_open(struct peer *peer, const struct frame *frame, struct princi
 		.remote_id = frame->session,
 	};
 
-	leg->session = session_open(peer->cluster->broker, &spec, status);
-	if (!leg->session) {
-		free(leg);
+	node_session->session = session_open(peer->cluster->broker, &spec, status);
+	if (!node_session->session) {
+		free(node_session);
 		return NULL;
 	}
-	leg->session->failover.resumes = frame->resumes;
-	leg->cluster = peer->cluster;
-	leg->peer = peer;
-	list_init(&leg->outlets);
-	list_init(&leg->closed_outlets);
-	list_init(&leg->stakes);
-	list_init(&leg->pages);
-	list_append(&peer->legs, &leg->link);
-	id_map_put(&peer->cluster->legs, leg->session->id, leg);
-	return leg;
+	node_session->session->failover.resumes = frame->resumes;
+	node_session->cluster = peer->cluster;
+	node_session->peer = peer;
+	list_init(&node_session->consumers);
+	list_init(&node_session->closed_consumers);
+	list_init(&node_session->txs);
+	list_init(&node_session->browses);
+	list_append(&peer->legs, &node_session->link);
+	id_map_put(&peer->cluster->legs, node_session->session->id, node_session);
+	return node_session;
 }
 
 static void open_for_peer(struct peer *peer, const struct frame *frame)
@@ -190,143 +198,148 @@ static void open_for_peer(struct peer *peer, const struct frame *frame)
 	struct status refusal;
 
 	principal_decode(principal, frame->rights);
-	if (!leg_open(peer, frame, principal, &refusal)) {
+	if (!node_session_open(peer, frame, principal, &refusal)) {
 		frame_set_status(&terminated, &refusal);
 		peer_send(peer, &terminated);
 	}
 	principal_release(principal);
 }
 
-static void change_rights(struct leg *leg, const struct frame *frame)
+static void change_rights(struct node_session *node_session, const struct frame *frame)
 {
-	principal_decode(leg->session->principal, frame->rights);
-	session_recheck_rights(leg->session);
+	principal_decode(node_session->session->principal, frame->rights);
+	session_recheck_rights(node_session->session);
 }
 
-static void end(struct leg *leg, const struct frame *frame)
+static void end(struct node_session *node_session, const struct frame *frame)
 {
-	leg_end(leg, frame->lost ? ENDING_LOST : ENDING_CLEAN);
+	end_node_session(node_session, frame->lost ? ENDING_LOST : ENDING_CLEAN);
 }
 
-static void drain(struct leg *leg, const struct frame *frame)
+static void drain(struct node_session *node_session, const struct frame *frame)
 {
-	leg->draining = true;
-	session_set_writable(leg->session, false);
-	session_drain(leg->session, reply_request(reply_to(leg, frame)));
+	node_session->draining = true;
+	session_set_writable(node_session->session, false);
+	session_drain(node_session->session,
+		      node_reply_request(node_reply_create(node_session, frame)));
 }
 
-static void synchronise(struct leg *leg, const struct frame *frame)
+static void synchronise(struct node_session *node_session, const struct frame *frame)
 {
-	leg_answer(leg, frame, NULL);
+	node_session_reply(node_session, frame, NULL);
 }
 
-static void send_message(struct leg *leg, const struct frame *frame)
+static void send_message(struct node_session *node_session, const struct frame *frame)
 {
 	struct send_spec spec = {frame_address(frame), .refuse_at_commit = frame->refuse_at_commit,
 				 .refusal_fails_commit = frame->refusal_fails_commit,
 				 .unconfirmed = frame->unconfirmed,
 				 .send_id = {frame->producer, frame->number}};
 
-	leg->session->cluster.consumes_elsewhere = frame->consumes;
-	leg->taken_bytes += frame_weight(frame);
-	if (leg_find_transaction(leg, frame, &spec.transaction)) {
+	node_session->session->cluster.consumes_elsewhere = frame->consumes;
+	node_session->accepted_send_bytes += flow_control_cost(frame);
+	if (node_tx_resolve(node_session, frame, &spec.transaction)) {
 		spec.message = memory_require(message_restore(frame->head, &frame->body));
-		session_send(leg->session, &spec, reply_request(reply_to(leg, frame)));
+		session_send(node_session->session, &spec,
+			     node_reply_request(node_reply_create(node_session, frame)));
 		message_release(spec.message);
 	}
-	reopen_window(leg);
+	reopen_window(node_session);
 }
 
-static void declare(struct leg *leg, const struct frame *frame)
+static void declare(struct node_session *node_session, const struct frame *frame)
 {
-	session_declare(leg->session, frame_address(frame), reply_request(reply_to(leg, frame)));
+	session_declare(node_session->session, frame_address(frame),
+			node_reply_request(node_reply_create(node_session, frame)));
 }
 
 /* On other nodes than its own, a temporary destination is only a signpost. */
-static void follow_temporary(struct leg *leg, const struct frame *frame)
+static void follow_temporary(struct node_session *node_session, const struct frame *frame)
 {
 	struct status unused;
 
-	(frame->exists ? session_create_temporary
-		       : session_delete_temporary)(leg->session, frame_address(frame), &unused);
-	leg_answer(leg, frame, NULL);
+	(frame->exists ? session_create_temporary : session_delete_temporary)(
+		node_session->session, frame_address(frame), &unused);
+	node_session_reply(node_session, frame, NULL);
 }
 
-static void watch(struct leg *leg, const struct frame *frame)
+static void watch(struct node_session *node_session, const struct frame *frame)
 {
-	session_watch_temporaries(leg->session, frame->exists);
+	session_watch_temporaries(node_session->session, frame->exists);
 }
 
-static void delete_subscription(struct leg *leg, const struct frame *frame)
+static void delete_subscription(struct node_session *node_session, const struct frame *frame)
 {
-	session_delete_subscription(leg->session, frame->durable_name, frame->global,
-				    reply_request(reply_to(leg, frame)));
+	session_delete_subscription(node_session->session, frame->durable_name, frame->global,
+				    node_reply_request(node_reply_create(node_session, frame)));
 }
 
-static leg_handler *const handlers[FRAME_REPLY] = {
+static node_frame_handler *const handlers[FRAME_REPLY] = {
 	[FRAME_RIGHTS] = change_rights,
 	[FRAME_END] = end,
 	[FRAME_DRAIN] = drain,
 	[FRAME_SYNC] = synchronise,
-	[FRAME_DELIVERY_WINDOW] = leg_received,
+	[FRAME_DELIVERY_WINDOW] = node_consumers_reopen_window,
 	[FRAME_SEND] = send_message,
 	[FRAME_DECLARE] = declare,
 	[FRAME_TEMPORARY] = follow_temporary,
 	[FRAME_WATCH] = watch,
-	[FRAME_BROWSE] = leg_browse,
+	[FRAME_BROWSE] = node_browse_start,
 	[FRAME_DELETE_SUBSCRIPTION] = delete_subscription,
-	[FRAME_SUBSCRIBE] = leg_subscribe,
-	[FRAME_DEMAND] = leg_want,
-	[FRAME_LAST_SEEN] = leg_last_seen,
-	[FRAME_RETRACT] = leg_retract,
-	[FRAME_UNSUBSCRIBE] = leg_unsubscribe,
-	[FRAME_SETTLE] = leg_settle,
-	[FRAME_SETTLE_RANGE] = leg_settle_range,
-	[FRAME_BEGIN] = leg_begin,
-	[FRAME_COMMIT] = leg_commit,
-	[FRAME_ROLLBACK] = leg_rollback,
-	[FRAME_XA_START] = leg_xa_step,
-	[FRAME_XA_ENLIST] = leg_xa_enlist,
-	[FRAME_XA_END] = leg_xa_step,
-	[FRAME_XA_PREPARE] = leg_xa_step,
-	[FRAME_XA_COMMIT] = leg_xa_step,
-	[FRAME_XA_ROLLBACK] = leg_xa_step,
-	[FRAME_XA_FORGET] = leg_xa_step,
-	[FRAME_XA_COLLECT] = leg_xa_collect,
+	[FRAME_SUBSCRIBE] = node_consumer_subscribe,
+	[FRAME_DEMAND] = node_consumer_set_demand,
+	[FRAME_LAST_SEEN] = node_consumer_note_last_seen,
+	[FRAME_RETRACT] = node_consumer_retract,
+	[FRAME_UNSUBSCRIBE] = node_consumer_unsubscribe,
+	[FRAME_SETTLE] = node_consumer_settle,
+	[FRAME_SETTLE_RANGE] = node_consumer_settle_range,
+	[FRAME_BEGIN] = node_tx_begin,
+	[FRAME_COMMIT] = node_tx_commit,
+	[FRAME_ROLLBACK] = node_tx_rollback,
+	[FRAME_XA_START] = node_xa_command,
+	[FRAME_XA_ENLIST] = node_xa_enlist,
+	[FRAME_XA_END] = node_xa_command,
+	[FRAME_XA_PREPARE] = node_xa_command,
+	[FRAME_XA_COMMIT] = node_xa_command,
+	[FRAME_XA_ROLLBACK] = node_xa_command,
+	[FRAME_XA_FORGET] = node_xa_command,
+	[FRAME_XA_COLLECT] = node_xa_collect,
 };
 
 /* A send, or a commit behind one, that the broker neither has answered nor has in its journal. */
-static void tell_if_parked(struct leg *leg, const struct frame *frame)
+static void report_if_parked(struct node_session *node_session, const struct frame *frame)
 {
-	const struct reply *reply = leg->cluster->fresh_reply;
+	const struct node_reply *reply = node_session->cluster->fresh_reply;
 
 	if (reply && !link_listed(&reply->request.link) &&
-	    !list_empty(&leg->session->flow.parked_sends))
-		leg_send(leg, &(struct frame){FRAME_PARKED, .call = frame->call});
+	    !list_empty(&node_session->session->flow.parked_sends))
+		node_session_send_frame(node_session,
+					&(struct frame){FRAME_PARKED, .call = frame->call});
 }
 
 /* The proxy of a leg that has ended is about to hear why. */
-void legs_take(struct peer *peer, const struct frame *frame)
+void node_sessions_receive(struct peer *peer, const struct frame *frame)
 {
 	struct cluster *cluster = peer->cluster;
-	struct leg *leg = id_map_get(&cluster->legs, frame->session);
+	struct node_session *node_session = id_map_get(&cluster->legs, frame->session);
 
-	if (frame->type == FRAME_OPEN && !leg)
+	if (frame->type == FRAME_OPEN && !node_session)
 		open_for_peer(peer, frame);
-	if (frame->type == FRAME_OPEN || !leg || leg->peer != peer)
+	if (frame->type == FRAME_OPEN || !node_session || node_session->peer != peer)
 		return;
 	cluster->fresh_reply = NULL;
-	handlers[frame->type](leg, frame);
-	tell_if_parked(leg, frame);
+	handlers[frame->type](node_session, frame);
+	report_if_parked(node_session, frame);
 }
 
 /* Its client is not to blame, so neither are the messages that it held. */
-void legs_lose_peer(struct peer *peer)
+void node_sessions_on_peer_lost(struct peer *peer)
 {
-	for (struct leg *leg; (leg = list_first(&peer->legs, struct leg, link));)
-		leg_end(leg, ENDING_CLEAN);
+	for (struct node_session *node_session;
+	     (node_session = list_first(&peer->legs, struct node_session, link));)
+		end_node_session(node_session, ENDING_CLEAN);
 	peer->cluster->fresh_reply = NULL;
-	list_each(reply, &peer->replies, struct reply, link) {
+	list_each(reply, &peer->replies, struct node_reply, link) {
 		request_abandon(&reply->request);
 		reply_free(reply);
 	}

@@ -14,32 +14,32 @@ enum {
 	WINDOW_STEP_BYTES = WINDOW_BYTES / 4,
 };
 
-struct leg {
+struct node_session {
 	struct link link; /* in its peer, or among the ended */
 	struct cluster *cluster;
 	struct peer *peer; /* NULL once it has ended */
 	struct session *session;
-	size_t taken_bytes; /* of sends, that the proxy has not been told of */
-	size_t unreceived_bytes;
+	size_t accepted_send_bytes; /* of sends, that the proxy has not been told of */
+	size_t in_flight_delivery_bytes;
 	bool draining;
 
-	struct id_map outlets_by_tap;
-	struct list outlets;
-	struct list closed_outlets; /* that events may still name */
-	struct name_map stakes_by_key;
-	struct list stakes;
-	struct list pages;
+	struct id_map consumers_by_attachment;
+	struct list consumers;
+	struct list closed_consumers; /* that events may still name */
+	struct name_map txs_by_key;
+	struct list txs;
+	struct list browses;
 };
 
 /* Opens the session. The proxy's own leg is given the principal itself. */
-struct leg *leg_open(struct peer *peer, const struct frame *frame, struct principal *principal,
-		     struct status *status);
+struct node_session *node_session_open(struct peer *peer, const struct frame *frame,
+				       struct principal *principal, struct status *status);
 
 /* Fills in the session. */
-void leg_send(const struct leg *leg, struct frame *frame);
+void node_session_send_frame(const struct node_session *node_session, struct frame *frame);
 
 /* The answer to one call. It outlives its leg, as a request outlives its session. */
-struct reply {
+struct node_reply {
 	struct request request;
 	struct link link; /* in its peer */
 	struct peer *peer;
@@ -50,49 +50,53 @@ struct reply {
 };
 
 /* NULL if the frame wants no answer. */
-struct reply *reply_to(struct leg *leg, const struct frame *frame);
+struct node_reply *node_reply_create(struct node_session *node_session, const struct frame *frame);
 
-static inline struct request *reply_request(struct reply *reply)
+static inline struct request *node_reply_request(struct node_reply *reply)
 {
 	return reply ? &reply->request : NULL;
 }
 
 /* Answers a call that has nothing to wait for but the earlier ones. `refusal` may be NULL. */
-void leg_answer(struct leg *leg, const struct frame *frame, const struct status *refusal);
+void node_session_reply(struct node_session *node_session, const struct frame *frame,
+			const struct status *refusal);
 
 /* node_consumer.c */
-typedef void leg_handler(struct leg *leg, const struct frame *frame);
-leg_handler leg_subscribe, leg_want, leg_last_seen, leg_retract, leg_unsubscribe, leg_settle;
-leg_handler leg_settle_range, leg_received, leg_browse;
-void leg_deliver(void *context, const struct envelope *envelope, struct delivery_info handover);
-void leg_exhausted(void *context);
-void leg_cancelled(void *context, const struct status *reason);
-void leg_released(void *context, uint64_t tag);
-void leg_stop_pages(struct leg *leg);
-void leg_close_outlets(struct leg *leg);
-void leg_free_outlets(struct leg *leg);
+typedef void node_frame_handler(struct node_session *node_session, const struct frame *frame);
+node_frame_handler node_consumer_subscribe, node_consumer_set_demand, node_consumer_note_last_seen,
+	node_consumer_retract, node_consumer_unsubscribe, node_consumer_settle;
+node_frame_handler node_consumer_settle_range, node_consumers_reopen_window, node_browse_start;
+void node_consumer_on_deliver(void *context, const struct envelope *envelope,
+			      struct delivery_info info);
+void node_consumer_on_exhausted(void *context);
+void node_consumer_on_cancelled(void *context, const struct status *reason);
+void node_consumer_on_released(void *context, uint64_t tag);
+void node_browses_cancel(struct node_session *node_session);
+void node_consumers_close(struct node_session *node_session);
+void node_consumers_free(struct node_session *node_session);
 
 /* node_tx.c */
 
 /* A transaction of the leg. It is the whole of a client's, or a part. */
-struct stake {
+struct node_tx {
 	struct named named; /* its key */
 	struct link link;
 	struct transaction *transaction;
 	char key[];
 };
 
-struct stake *stake_find(const struct leg *leg, struct slice key);
-void stake_free(struct leg *leg, struct stake *stake);
-void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause,
-		     enum return_to return_to);
-const struct status *stake_missing(struct status *status);
+struct node_tx *node_tx_find(const struct node_session *node_session, struct slice key);
+void node_tx_free(struct node_session *node_session, struct node_tx *node_tx);
+void node_tx_abort(struct node_session *node_session, struct node_tx *node_tx, const char *cause,
+		   enum return_to return_to);
+const struct status *node_tx_missing_status(struct status *status);
 
 /* The transaction that a frame names, if any. False, once it has refused, if that is not there. */
-bool leg_find_transaction(struct leg *leg, const struct frame *frame,
-			  struct transaction **transaction);
+bool node_tx_resolve(struct node_session *node_session, const struct frame *frame,
+		     struct transaction **transaction);
 
-leg_handler leg_begin, leg_commit, leg_rollback, leg_xa_enlist, leg_xa_step, leg_xa_collect;
+node_frame_handler node_tx_begin, node_tx_commit, node_tx_rollback, node_xa_enlist, node_xa_command,
+	node_xa_collect;
 
 /* Bits of a reply's `waits`. */
 enum {

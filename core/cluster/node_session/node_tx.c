@@ -1,19 +1,19 @@
 /* A leg's transactions, and its calls on the XA branches whose home this node is. */
 #include "cluster/node_session/node_session.h"
 
-struct stake *stake_find(const struct leg *leg, struct slice key)
+struct node_tx *node_tx_find(const struct node_session *node_session, struct slice key)
 {
-	return name_map_find(&leg->stakes_by_key, key, struct stake);
+	return name_map_find(&node_session->txs_by_key, key, struct node_tx);
 }
 
-void stake_free(struct leg *leg, struct stake *stake)
+void node_tx_free(struct node_session *node_session, struct node_tx *node_tx)
 {
-	name_map_remove(&leg->stakes_by_key, &stake->named);
-	link_remove(&stake->link);
-	free(stake);
+	name_map_remove(&node_session->txs_by_key, &node_tx->named);
+	link_remove(&node_tx->link);
+	free(node_tx);
 }
 
-const struct status *stake_missing(struct status *status)
+const struct status *node_tx_missing_status(struct status *status)
 {
 	status_set(status, STATUS_ROLLED_BACK,
 		   "Its transaction has been rolled back, by an operator or with a node or a "
@@ -21,61 +21,65 @@ const struct status *stake_missing(struct status *status)
 	return status;
 }
 
-void stake_roll_back(struct leg *leg, struct stake *stake, const char *cause,
-		     enum return_to return_to)
+void node_tx_abort(struct node_session *node_session, struct node_tx *node_tx, const char *cause,
+		   enum return_to return_to)
 {
-	struct transaction *transaction = stake->transaction;
-	struct request *sealer = transaction->completion.request;
+	struct transaction *transaction = node_tx->transaction;
+	struct request *prepare_request = transaction->completion.request;
 	struct status reason;
 
-	stake_free(leg, stake);
+	node_tx_free(node_session, node_tx);
 	transaction_rollback(transaction, cause, return_to);
-	if (sealer)
-		sealer->done(sealer, stake_missing(&reason));
+	if (prepare_request)
+		prepare_request->done(prepare_request, node_tx_missing_status(&reason));
 }
 
-bool leg_find_transaction(struct leg *leg, const struct frame *frame,
-			  struct transaction **transaction)
+bool node_tx_resolve(struct node_session *node_session, const struct frame *frame,
+		     struct transaction **transaction)
 {
-	const struct stake *stake = frame->key.length ? stake_find(leg, frame->key) : NULL;
+	const struct node_tx *node_tx =
+		frame->key.length ? node_tx_find(node_session, frame->key) : NULL;
 	struct status refusal;
 
-	*transaction = stake ? stake->transaction : NULL;
-	if (stake || !frame->key.length)
+	*transaction = node_tx ? node_tx->transaction : NULL;
+	if (node_tx || !frame->key.length)
 		return true;
 	/* The commit or the prepare will find it missing too. */
-	leg_answer(leg, frame,
-		   frame->call && !frame->refuse_at_commit ? stake_missing(&refusal) : NULL);
+	node_session_reply(
+		node_session, frame,
+		frame->call && !frame->refuse_at_commit ? node_tx_missing_status(&refusal) : NULL);
 	return false;
 }
 
-void leg_begin(struct leg *leg, const struct frame *frame)
+void node_tx_begin(struct node_session *node_session, const struct frame *frame)
 {
-	struct request *request = reply_request(reply_to(leg, frame));
+	struct request *request = node_reply_request(node_reply_create(node_session, frame));
 
-	if (stake_find(leg, frame->key)) {
-		session_answer(leg->session, session_change_count(leg->session), request);
+	if (node_tx_find(node_session, frame->key)) {
+		session_answer(node_session->session, session_change_count(node_session->session),
+			       request);
 		return;
 	}
 
-	struct transaction *transaction = session_begin(leg->session, request);
+	struct transaction *transaction = session_begin(node_session->session, request);
 
 	if (!transaction)
 		return;
 
-	struct stake *stake = memory_zeroed(1, sizeof(*stake) + frame->key.length);
+	struct node_tx *node_tx = memory_zeroed(1, sizeof(*node_tx) + frame->key.length);
 
-	slice_copy(stake->key, frame->key);
-	stake->named.name = (struct slice){stake->key, frame->key.length};
-	stake->transaction = transaction;
-	name_map_put(&leg->stakes_by_key, &stake->named);
-	list_append(&leg->stakes, &stake->link);
+	slice_copy(node_tx->key, frame->key);
+	node_tx->named.name = (struct slice){node_tx->key, frame->key.length};
+	node_tx->transaction = transaction;
+	name_map_put(&node_session->txs_by_key, &node_tx->named);
+	list_append(&node_session->txs, &node_tx->link);
 }
 
 /* The pact's own transaction holds nothing, so it counts against no limit. */
-static struct transaction *make_distributed_tx(struct leg *leg, const struct frame *frame)
+static struct transaction *make_distributed_tx(struct node_session *node_session,
+					       const struct frame *frame)
 {
-	struct session *session = leg->session;
+	struct session *session = node_session->session;
 	struct status unused;
 	struct transaction *transaction = transaction_create(session->broker, NULL, &unused);
 
@@ -87,59 +91,62 @@ static struct transaction *make_distributed_tx(struct leg *leg, const struct fra
 	return transaction;
 }
 
-void leg_commit(struct leg *leg, const struct frame *frame)
+void node_tx_commit(struct node_session *node_session, const struct frame *frame)
 {
-	struct stake *stake = frame->ids.length ? NULL : stake_find(leg, frame->key);
-	struct status room;
-	const struct status *doom = frame_status(frame, &room);
+	struct node_tx *node_tx = frame->ids.length ? NULL : node_tx_find(node_session, frame->key);
+	struct status storage;
+	const struct status *rollback_only = frame_status(frame, &storage);
 
-	if (!stake && !frame->ids.length) {
-		leg_answer(leg, frame, stake_missing(&room));
+	if (!node_tx && !frame->ids.length) {
+		node_session_reply(node_session, frame, node_tx_missing_status(&storage));
 		return;
 	}
 
 	struct transaction *transaction =
-		stake ? stake->transaction : make_distributed_tx(leg, frame);
+		node_tx ? node_tx->transaction : make_distributed_tx(node_session, frame);
 
-	if (stake)
-		stake_free(leg, stake);
-	if (doom)
-		transaction_set_rollback_only(transaction, doom);
-	session_commit(leg->session, transaction, reply_request(reply_to(leg, frame)));
+	if (node_tx)
+		node_tx_free(node_session, node_tx);
+	if (rollback_only)
+		transaction_set_rollback_only(transaction, rollback_only);
+	session_commit(node_session->session, transaction,
+		       node_reply_request(node_reply_create(node_session, frame)));
 }
 
 /* With `way` it is only taken back, and nothing is to blame. */
-void leg_rollback(struct leg *leg, const struct frame *frame)
+void node_tx_rollback(struct node_session *node_session, const struct frame *frame)
 {
-	struct stake *stake = stake_find(leg, frame->key);
+	struct node_tx *node_tx = node_tx_find(node_session, frame->key);
 
-	if (stake && (frame->return_to || stake->transaction->completion.run)) {
-		stake_roll_back(leg, stake, NULL, RETURN_TO_QUEUE);
-	} else if (stake) {
-		struct transaction *transaction = stake->transaction;
+	if (node_tx && (frame->return_to || node_tx->transaction->completion.run)) {
+		node_tx_abort(node_session, node_tx, NULL, RETURN_TO_QUEUE);
+	} else if (node_tx) {
+		struct transaction *transaction = node_tx->transaction;
 
-		stake_free(leg, stake);
-		session_rollback(leg->session, transaction, reply_request(reply_to(leg, frame)));
+		node_tx_free(node_session, node_tx);
+		session_rollback(node_session->session, transaction,
+				 node_reply_request(node_reply_create(node_session, frame)));
 		return;
 	}
-	leg_answer(leg, frame, NULL);
+	node_session_reply(node_session, frame, NULL);
 }
 
-void leg_xa_enlist(struct leg *leg, const struct frame *frame)
+void node_xa_enlist(struct node_session *node_session, const struct frame *frame)
 {
-	struct reply *reply = reply_to(leg, frame);
+	struct node_reply *reply = node_reply_create(node_session, frame);
 	struct status refusal;
-	struct status room;
+	struct status storage;
 	struct xid xid;
 
-	key_is_xid(frame->key, &xid);
+	tx_key_to_xid(frame->key, &xid);
 
-	struct transaction *transaction = xa_transaction(leg->session, xid, &refusal);
+	struct transaction *transaction = xa_transaction(node_session->session, xid, &refusal);
 
 	if (transaction && frame->epoch)
-		distributed_tx_enlist(transaction, frame->epoch, leg->session->id, frame->key);
+		distributed_tx_enlist(transaction, frame->epoch, node_session->session->id,
+				      frame->key);
 	if (transaction && frame->code)
-		transaction_set_rollback_only(transaction, frame_status(frame, &room));
+		transaction_set_rollback_only(transaction, frame_status(frame, &storage));
 	if (!reply)
 		return;
 	reply->answer.repeats = !transaction && !refusal.code;
@@ -147,31 +154,31 @@ void leg_xa_enlist(struct leg *leg, const struct frame *frame)
 }
 
 /* Passes on what xa_start() makes of a second start. True if there was anyone to tell. */
-static bool tell_of_rejoin(struct leg *leg, struct xid xid)
+static bool notify_participants_of_rejoin(struct node_session *node_session, struct xid xid)
 {
-	const struct branch *branch = branch_find(leg->cluster->broker, xid);
+	const struct branch *branch = branch_find(node_session->cluster->broker, xid);
 
 	if (!branch || branch->state != BRANCH_ACTIVE || !distributed_tx_of(branch->transaction) ||
-	    !branch_has_member(branch, leg->session))
+	    !branch_has_member(branch, node_session->session))
 		return false;
-	array_each(part, &distributed_tx_of(branch->transaction)->participants)
-		peer_send(peer_of_epoch(leg->cluster, part->epoch),
-			  &(struct frame){FRAME_REJOIN, part->session_id,
-					  .key = blob_slice(part->key)});
+	array_each(participant, &distributed_tx_of(branch->transaction)->participants)
+		peer_send(peers_find(node_session->cluster, participant->epoch),
+			  &(struct frame){FRAME_REJOIN, participant->session_id,
+					  .key = blob_slice(participant->key)});
 	return true;
 }
 
-void leg_xa_step(struct leg *leg, const struct frame *frame)
+void node_xa_command(struct node_session *node_session, const struct frame *frame)
 {
-	struct reply *reply = memory_require(reply_to(leg, frame));
+	struct node_reply *reply = memory_require(node_reply_create(node_session, frame));
 	struct request *request = &reply->request;
-	struct session *session = leg->session;
+	struct session *session = node_session->session;
 	struct xid xid;
 
-	key_is_xid(frame->key, &xid);
+	tx_key_to_xid(frame->key, &xid);
 	reply->waits = WAIT_IF_REFUSED;
 	if (frame->type == FRAME_XA_ROLLBACK ||
-	    (frame->type == FRAME_XA_START && tell_of_rejoin(leg, xid)))
+	    (frame->type == FRAME_XA_START && notify_participants_of_rejoin(node_session, xid)))
 		reply->waits |= WAIT_FOR_NODES;
 	if (frame->type == FRAME_XA_START)
 		xa_start(session, xid, request);
@@ -187,17 +194,19 @@ void leg_xa_step(struct leg *leg, const struct frame *frame)
 		xa_forget(session, xid, request);
 }
 
-static void send_xid(void *leg, struct xid xid)
+static void send_xid(void *node_session, struct xid xid)
 {
 	struct buffer key = {0};
 
-	key_add_xid(&key, xid);
-	leg_send(leg, &(struct frame){FRAME_XID, .key = buffer_slice(&key)});
+	tx_key_add_xid(&key, xid);
+	node_session_send_frame(node_session,
+				&(struct frame){FRAME_XID, .key = buffer_slice(&key)});
 	buffer_free(&key);
 }
 
-void leg_xa_collect(struct leg *leg, const struct frame *frame)
+void node_xa_collect(struct node_session *node_session, const struct frame *frame)
 {
-	xa_recover(leg->session, send_xid, leg);
-	broker_sync(leg->cluster->broker, reply_request(reply_to(leg, frame)));
+	xa_recover(node_session->session, send_xid, node_session);
+	broker_sync(node_session->cluster->broker,
+		    node_reply_request(node_reply_create(node_session, frame)));
 }

@@ -3,16 +3,16 @@
 
 #include "base/fields.h"
 
-struct session *proxy_home(const struct proxy *proxy)
+struct session *proxy_local_session(const struct proxy *proxy)
 {
-	const struct leg *leg = id_map_get(&proxy->cluster->legs, proxy->id);
+	const struct node_session *node_session = id_map_get(&proxy->cluster->legs, proxy->id);
 
-	return leg ? leg->session : NULL;
+	return node_session ? node_session->session : NULL;
 }
 
-struct session *proxy_require_home(const struct proxy *proxy, struct status *status)
+struct session *proxy_require_local_session(const struct proxy *proxy, struct status *status)
 {
-	struct session *home = proxy_home(proxy);
+	struct session *home = proxy_local_session(proxy);
 
 	if (!home)
 		status_set(status, STATUS_UNAVAILABLE,
@@ -22,7 +22,7 @@ struct session *proxy_require_home(const struct proxy *proxy, struct status *sta
 
 void proxy_wake(struct proxy *proxy)
 {
-	list_append_once(&proxy->cluster->woken_proxies, &proxy->woken);
+	list_append_once(&proxy->cluster->woken_proxies, &proxy->ready_link);
 }
 
 static void send_rights(struct proxy *proxy, struct peer *peer, struct frame *frame)
@@ -37,21 +37,21 @@ static void send_rights(struct proxy *proxy, struct peer *peer, struct frame *fr
 }
 
 /* Only a session that has just begun ends its predecessor. Later, that may be its successor. */
-void proxy_reach(struct proxy *proxy, unsigned node_index, bool supersedes)
+void proxy_open_node_session(struct proxy *proxy, unsigned node_index, bool supersedes)
 {
-	struct slice opening = blob_slice(proxy->opening);
+	struct slice open_frame = blob_slice(proxy->open_frame);
 	struct frame frame;
 
-	if (proxy->limbs[node_index].open)
+	if (proxy->nodes[node_index].open)
 		return;
-	proxy->limbs[node_index] = (struct limb){.open = true};
-	frame_decode(&opening, &frame);
+	proxy->nodes[node_index] = (struct proxy_node){.open = true};
+	frame_decode(&open_frame, &frame);
 	frame.supersedes &= supersedes;
 	send_rights(proxy, proxy->cluster->seats[node_index].peer, &frame);
-	proxy_tell_temporaries(proxy, node_index);
+	announce_temporaries(proxy, node_index);
 }
 
-static struct frame opening_of(const struct session_spec *spec)
+static struct frame open_frame_of(const struct session_spec *spec)
 {
 	return (struct frame){FRAME_OPEN,
 			      .protocol = slice_of(spec->protocol),
@@ -77,16 +77,17 @@ static struct proxy *proxy_create(struct cluster *cluster, uint64_t id,
 	proxy->context = spec->context;
 	proxy->principal = principal_retain(spec->principal);
 	proxy->is_named = spec->client_id.length || spec->identity.length;
-	proxy->writable = proxy->owes_nodes = proxy->limbs[cluster->self.node_index].open = true;
+	proxy->writable = proxy->must_send_addresses = proxy->nodes[cluster->self.node_index].open =
+		true;
 	/* Tags go by the time, so those of an earlier connection are lower, to whichever node. */
 	cluster->last_tag = MAX(cluster->last_tag, (uint64_t)broker_now_ms(cluster->broker) << 20);
-	proxy->tags_from = cluster->last_tag + 1;
+	proxy->first_tag = cluster->last_tag + 1;
 	list_init(&proxy->backlog);
 	list_init(&proxy->calls);
-	list_init(&proxy->calls_aside);
+	list_init(&proxy->unordered_calls);
 	list_init(&proxy->consumers);
-	list_init(&proxy->loose_taps);
-	list_init(&proxy->ventures);
+	list_init(&proxy->detached);
+	list_init(&proxy->txs);
 	list_append(&cluster->proxies, &proxy->link);
 	id_map_put(&cluster->proxies_by_id, id, proxy);
 	return proxy;
@@ -97,52 +98,52 @@ static struct session *open_proxy(struct broker *broker, const struct session_sp
 				  struct status *status)
 {
 	struct cluster *cluster = broker->ownership.cluster;
-	struct frame opening = opening_of(spec);
+	struct frame open_frame = open_frame_of(spec);
 	struct buffer encoded = {0};
 
-	const struct leg *leg =
+	const struct node_session *node_session =
 		cluster_accepts_clients(cluster, status)
-			? leg_open(&cluster->self, &opening, spec->principal, status)
+			? node_session_open(&cluster->self, &open_frame, spec->principal, status)
 			: NULL;
 
-	if (!leg)
+	if (!node_session)
 		return NULL;
 
-	struct proxy *proxy = proxy_create(cluster, leg->session->id, spec);
+	struct proxy *proxy = proxy_create(cluster, node_session->session->id, spec);
 
-	frame_encode(&opening, &encoded);
-	proxy->opening = blob_create(buffer_slice(&encoded));
+	frame_encode(&open_frame, &encoded);
+	proxy->open_frame = blob_create(buffer_slice(&encoded));
 	buffer_free(&encoded);
-	cluster_each_peer(peer, cluster) if (proxy->is_named)
-		proxy_reach(proxy, peer->node_index, true);
+	peers_each(peer, cluster) if (proxy->is_named)
+		proxy_open_node_session(proxy, peer->node_index, true);
 	proxy_wake(proxy);
 	return (struct session *)proxy;
 }
 
-static void send_to_all_legs(struct proxy *proxy, struct frame *frame, struct call *call)
+static void send_to_open_nodes(struct proxy *proxy, struct frame *frame, struct proxy_call *call)
 {
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
-		if (proxy->limbs[node_index].open)
-			proxy_send(proxy, node_index, frame, call);
+		if (proxy->nodes[node_index].open)
+			proxy_send_frame(proxy, node_index, frame, call);
 }
 
-static void depart(struct proxy *proxy, bool lost)
+static void end_node_sessions(struct proxy *proxy, bool lost)
 {
-	struct session *home = proxy_home(proxy);
+	struct session *home = proxy_local_session(proxy);
 
 	/* Its own leg hears of it only later in this turn, and the client may be back by then. */
 	if (home)
 		session_release_client_id(home);
-	consumers_free(proxy);
-	send_to_all_legs(proxy, &(struct frame){FRAME_END, .lost = lost}, NULL);
-	memset(proxy->limbs, 0, sizeof(proxy->limbs));
-	proxy->departed = true;
+	proxy_consumers_free(proxy);
+	send_to_open_nodes(proxy, &(struct frame){FRAME_END, .lost = lost}, NULL);
+	memset(proxy->nodes, 0, sizeof(proxy->nodes));
+	proxy->node_sessions_ended = true;
 	proxy_wake(proxy);
 }
 
-static bool take_end(struct proxy *proxy, struct step *step)
+static bool attempt_end(struct proxy *proxy, struct proxy_op *op)
 {
-	depart(proxy, step->frame.lost);
+	end_node_sessions(proxy, op->frame.lost);
 	return true;
 }
 
@@ -154,14 +155,15 @@ static void end_proxy(struct session *session, enum ending ending)
 	if (proxy->ended)
 		return;
 	proxy->ended = true;
-	proxy_step(proxy, &(struct step){take_end, .frame.lost = ending == ENDING_LOST});
+	pipeline_submit(proxy,
+			&(struct proxy_op){attempt_end, .frame.lost = ending == ENDING_LOST});
 }
 
 static void free_proxy(struct session *session)
 {
 	if (!session)
 		return;
-	proxy_of(session)->abandoned = true;
+	proxy_of(session)->released = true;
 	proxy_wake(proxy_of(session));
 }
 
@@ -172,9 +174,9 @@ void proxy_terminate(struct proxy *proxy, const struct status *reason)
 		proxy->events->terminated(proxy->context, reason);
 		proxy->ended = true;
 	}
-	if (!proxy->departed)
-		depart(proxy, false);
-	steps_give_up(proxy, reason);
+	if (!proxy->node_sessions_ended)
+		end_node_sessions(proxy, false);
+	pipeline_fail_all(proxy, reason);
 	proxy_wake(proxy);
 }
 
@@ -187,15 +189,15 @@ void proxies_terminate(struct cluster *cluster, const struct status *reason)
 
 static void proxy_free(struct proxy *proxy)
 {
-	consumers_free(proxy);
-	ventures_free(proxy);
+	proxy_consumers_free(proxy);
+	proxy_txs_free(proxy);
 	id_map_remove(&proxy->cluster->proxies_by_id, proxy->id);
 	link_remove(&proxy->link);
-	link_remove(&proxy->woken);
-	link_remove(&proxy->blocked);
+	link_remove(&proxy->ready_link);
+	link_remove(&proxy->unrouted_link);
 	id_map_free(&proxy->calls_by_number);
 	principal_release(proxy->principal);
-	blob_release(proxy->opening);
+	blob_release(proxy->open_frame);
 	free(proxy);
 }
 
@@ -205,7 +207,7 @@ void proxies_free(struct cluster *cluster)
 
 	status_set(&reason, STATUS_UNAVAILABLE, "The broker has stopped.");
 	list_each(proxy, &cluster->proxies, struct proxy, link) {
-		steps_give_up(proxy, &reason);
+		pipeline_fail_all(proxy, &reason);
 		proxy_free(proxy);
 	}
 }
@@ -214,103 +216,104 @@ static void run(struct proxy *proxy)
 {
 	struct cluster *cluster = proxy->cluster;
 
-	steps_run(proxy);
-	if (proxy->owes_nodes && !proxy->ended && proxy->events->nodes)
+	pipeline_run(proxy);
+	if (proxy->must_send_addresses && !proxy->ended && proxy->events->nodes)
 		proxy->events->nodes(proxy->context, buffer_string(&cluster->plain_addresses),
 				     buffer_string(&cluster->secure_addresses));
-	proxy->owes_nodes = false;
-	if (proxy->held_back && !proxy->ended && proxy_may_send((struct session *)proxy))
+	proxy->must_send_addresses = false;
+	if (proxy->sends_paused && !proxy->ended && proxy_may_send((struct session *)proxy))
 		proxy->events->resumed(proxy->context);
-	if (proxy->abandoned && proxy->departed && list_empty(&proxy->calls) &&
-	    list_empty(&proxy->calls_aside))
+	if (proxy->released && proxy->node_sessions_ended && list_empty(&proxy->calls) &&
+	    list_empty(&proxy->unordered_calls))
 		proxy_free(proxy);
 }
 
 void proxies_run(struct cluster *cluster)
 {
 	for (struct proxy *proxy;
-	     (proxy = list_take(&cluster->woken_proxies, struct proxy, woken));)
+	     (proxy = list_take(&cluster->woken_proxies, struct proxy, ready_link));)
 		run(proxy);
 }
 
-void proxies_take(struct peer *peer, const struct frame *frame)
+void proxies_receive(struct peer *peer, const struct frame *frame)
 {
 	struct proxy *proxy = id_map_get(&peer->cluster->proxies_by_id, frame->session);
-	struct status room;
+	struct status storage;
 
 	if (!proxy)
 		return;
 
-	struct limb *limb = &proxy->limbs[peer->node_index];
+	struct proxy_node *node = &proxy->nodes[peer->node_index];
 
 	if (frame->type == FRAME_REPLY || frame->type == FRAME_PARKED) {
-		steps_take_answer(proxy, peer->node_index, frame);
+		pipeline_receive_reply(proxy, peer->node_index, frame);
 	} else if (frame->type == FRAME_TERMINATED && frame->code) {
-		proxy_terminate(proxy, frame_status(frame, &room));
+		proxy_terminate(proxy, frame_status(frame, &storage));
 	} else if (frame->type == FRAME_REFUSED && frame->code) {
-		call_refuse(proxy, NULL, frame_status(frame, &room));
+		proxy_call_refuse(proxy, NULL, frame_status(frame, &storage));
 	} else if (frame->type == FRAME_SEND_WINDOW) {
-		limb->untaken_bytes -= (uint32_t)MIN(frame->count, limb->untaken_bytes);
+		node->in_flight_send_bytes -=
+			(uint32_t)MIN(frame->count, node->in_flight_send_bytes);
 		proxy_wake(proxy);
 	} else if (frame->type == FRAME_TEMPORARY_EVENT && !proxy->ended) {
 		proxy->events->temporary(proxy->context, frame_address(frame), frame->exists);
 	} else if (frame->type == FRAME_BROWSE_ITEM) {
-		proxy_take_item(proxy, frame);
+		proxy_browse_receive_item(proxy, frame);
 	} else if (frame->type == FRAME_XID) {
-		fields_add_sized(&proxy->surveyed, frame->key);
+		fields_add_sized(&proxy->recovered_xids, frame->key);
 	} else if (frame->type >= FRAME_DELIVER) {
-		consumers_take(proxy, peer->node_index, frame);
+		proxy_consumers_receive(proxy, peer->node_index, frame);
 	}
 }
 
-void proxies_gain_peer(struct peer *peer)
+void proxies_on_peer_joined(struct peer *peer)
 {
 	list_each(proxy, &peer->cluster->proxies, struct proxy, link) {
-		const struct session *home = proxy_home(proxy);
+		const struct session *home = proxy_local_session(proxy);
 
 		if (proxy->ended || !home)
 			continue;
 		if (proxy->is_named || home->temporaries.ids.count)
-			proxy_reach(proxy, peer->node_index, false);
-		consumers_gain_seat(proxy, peer->node_index);
+			proxy_open_node_session(proxy, peer->node_index, false);
+		proxy_consumers_on_node_joined(proxy, peer->node_index);
 	}
 }
 
 /* A client that had nothing at stake on that node need not know. */
-void proxies_lose_peer(struct peer *peer)
+void proxies_on_peer_lost(struct peer *peer)
 {
 	struct status reason;
 
 	status_set(&reason, STATUS_UNAVAILABLE,
 		   "A node that this connection was using has gone; connect again.");
 	list_each(proxy, &peer->cluster->proxies, struct proxy, link) {
-		bool had_blind_sends = proxy->limbs[peer->node_index].has_blind_sends;
+		bool had_unconfirmed_sends = proxy->nodes[peer->node_index].has_unconfirmed_sends;
 
-		proxy->limbs[peer->node_index] = (struct limb){0};
-		if (!consumers_lose_seat(proxy, peer->node_index) || had_blind_sends ||
-		    steps_await_seat(proxy, peer->node_index) ||
-		    ventures_use_seat(proxy, peer->node_index))
+		proxy->nodes[peer->node_index] = (struct proxy_node){0};
+		if (!proxy_consumers_on_node_lost(proxy, peer->node_index) ||
+		    had_unconfirmed_sends || pipeline_awaits_node(proxy, peer->node_index) ||
+		    proxy_txs_use_node(proxy, peer->node_index))
 			proxy_terminate(proxy, &reason);
 		proxy_wake(proxy);
 	}
 }
 
-void proxies_review_rights(struct cluster *cluster)
+void proxies_propagate_rights(struct cluster *cluster)
 {
 	if (cluster->rights_version == cluster->broker->ownership.rights_version)
 		return;
 	cluster->rights_version = cluster->broker->ownership.rights_version;
 	list_each(proxy, &cluster->proxies, struct proxy, link) {
-		cluster_each_peer(peer, cluster) if (peer->transport &&
-						     proxy->limbs[peer->node_index].open)
+		peers_each(peer,
+			   cluster) if (peer->transport && proxy->nodes[peer->node_index].open)
 			send_rights(proxy, peer, &(struct frame){.type = FRAME_RIGHTS});
 	}
 }
 
-void proxies_tell_nodes(struct cluster *cluster)
+void proxies_on_addresses_changed(struct cluster *cluster)
 {
 	list_each(proxy, &cluster->proxies, struct proxy, link) {
-		proxy->owes_nodes = true;
+		proxy->must_send_addresses = true;
 		proxy_wake(proxy);
 	}
 }
@@ -335,11 +338,11 @@ static void set_writable(struct session *session, bool writable)
 		proxy_reopen_window(proxy, node_index);
 }
 
-static bool take_drain(struct proxy *proxy, struct step *step)
+static bool attempt_drain(struct proxy *proxy, struct proxy_op *op)
 {
-	if (proxy->fences)
+	if (proxy->blocking_calls)
 		return false;
-	send_to_all_legs(proxy, &step->frame, step->call);
+	send_to_open_nodes(proxy, &op->frame, op->call);
 	return true;
 }
 
@@ -347,8 +350,8 @@ static void drain(struct session *session, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
 
-	proxy_step(proxy, &(struct step){take_drain, call_always(proxy, request),
-					 .frame.type = FRAME_DRAIN});
+	pipeline_submit(proxy, &(struct proxy_op){attempt_drain, proxy_call_create(proxy, request),
+						  .frame.type = FRAME_DRAIN});
 }
 
 static void synchronise(struct broker *broker, struct session *session, struct request *request)
@@ -356,7 +359,8 @@ static void synchronise(struct broker *broker, struct session *session, struct r
 	struct proxy *proxy = proxy_of(session);
 
 	if (proxy && !proxy->ended)
-		proxy_step(proxy, &(struct step){step_pass, .call = call_always(proxy, request)});
+		pipeline_submit(proxy, &(struct proxy_op){pipeline_no_op, .call = proxy_call_create(
+										  proxy, request)});
 	else
 		broker_sync(broker, request);
 }
@@ -391,7 +395,7 @@ const struct session_ops proxy_session_ops = {
 	.begin = proxy_begin,
 	.commit = proxy_commit,
 	.rollback = proxy_rollback,
-	.set_rollback_only = proxy_doom,
+	.set_rollback_only = proxy_set_rollback_only,
 	.xa_start = proxy_xa_start,
 	.xa_end = proxy_xa_end,
 	.xa_transaction = proxy_xa_transaction,

@@ -2,8 +2,8 @@
 #include "broker/api/browse_page.h"
 #include "cluster/proxy/proxy.h"
 
-void frame_show(const struct frame *frame, void (*show)(void *context, const struct envelope *),
-		void *context)
+void proxy_visit_envelope(const struct frame *frame,
+			  void (*visit)(void *context, const struct envelope *), void *context)
 {
 	struct message *message = memory_require(message_restore(frame->head, &frame->body));
 	struct entry_row row = {.entry.id = frame->id};
@@ -13,37 +13,37 @@ void frame_show(const struct frame *frame, void (*show)(void *context, const str
 	entry_row_decode(frame->fields, &row, &provenance);
 	row.entry.provenance = provenance.length ? blob_create(provenance) : NULL;
 	envelope_init(&envelope, &row.entry, message, frame_address(frame));
-	show(context, &envelope);
+	visit(context, &envelope);
 	blob_release(row.entry.provenance);
 	message_release(message);
 }
 
-static void show_item(void *browse, const struct envelope *envelope)
+static void visit_item(void *browse, const struct envelope *envelope)
 {
 	((struct browse *)browse)->item(browse, envelope);
 }
 
-void proxy_take_item(struct proxy *proxy, const struct frame *frame)
+void proxy_browse_receive_item(struct proxy *proxy, const struct frame *frame)
 {
-	const struct call *call = id_map_get(&proxy->calls_by_number, frame->call);
+	const struct proxy_call *call = id_map_get(&proxy->calls_by_number, frame->call);
 
-	if (call && call->subject && !proxy->ended)
-		frame_show(frame, show_item, call->subject);
+	if (call && call->context && !proxy->ended)
+		proxy_visit_envelope(frame, visit_item, call->context);
 }
 
 void proxy_cancel_browse(struct browse *browse)
 {
-	struct call *call = browse->running;
+	struct proxy_call *call = browse->running;
 
 	if (call)
-		call->subject = NULL;
+		call->context = NULL;
 	browse->running = NULL;
 }
 
-static void on_page(struct proxy *proxy, struct call *call, const struct frame *answer)
+static void on_page(struct proxy *proxy, struct proxy_call *call, const struct frame *answer)
 {
 	struct scan_point next = {(unsigned)(answer->priority % PRIORITY_COUNT), answer->first_tag};
-	struct browse *browse = call->subject;
+	struct browse *browse = call->context;
 
 	if (!browse)
 		return;
@@ -53,19 +53,19 @@ static void on_page(struct proxy *proxy, struct call *call, const struct frame *
 		browse->done(browse, answer->exists ? &next : NULL);
 }
 
-static void on_finished(struct proxy *proxy, struct call *call)
+static void on_finished(struct proxy *proxy, struct proxy_call *call)
 {
 	(void)proxy;
-	if (call->subject)
-		proxy_cancel_browse(call->subject);
+	if (call->context)
+		proxy_cancel_browse(call->context);
 }
 
-static bool take_browse(struct proxy *proxy, struct step *step)
+static bool attempt_browse(struct proxy *proxy, struct proxy_op *op)
 {
-	int node_index = proxy_route(proxy, frame_address(&step->frame));
+	int node_index = proxy_route(proxy, frame_address(&op->frame));
 
 	if (node_index >= 0)
-		proxy_send(proxy, (unsigned)node_index, &step->frame, step->call);
+		proxy_send_frame(proxy, (unsigned)node_index, &op->frame, op->call);
 	return node_index >= 0;
 }
 
@@ -73,21 +73,22 @@ bool proxy_browse(struct session *session, struct address address, struct slice 
 		  struct browse *browse, struct status *status)
 {
 	struct proxy *proxy = proxy_of(session);
-	const struct session *home = proxy_require_home(proxy, status);
+	const struct session *home = proxy_require_local_session(proxy, status);
 
 	if (!home || !session_may_browse(home, address, selector, status))
 		return false;
 
-	struct call *call = browse->running = call_aside(proxy);
+	struct proxy_call *call = browse->running = proxy_call_create_unordered(proxy);
 
-	call->hear = on_page;
-	call->then = on_finished;
-	call->subject = browse;
-	proxy_step(proxy,
-		   &(struct step){take_browse, call,
-				  .frame = {FRAME_BROWSE, FRAME_ADDRESS(address),
-					    .selector = selector, .priority = browse->from.priority,
-					    .first_tag = browse->from.position,
-					    .count = browse->limit, .tag = browse->last_position}});
+	call->on_reply = on_page;
+	call->on_finish = on_finished;
+	call->context = browse;
+	pipeline_submit(proxy,
+			&(struct proxy_op){
+				attempt_browse, call,
+				.frame = {FRAME_BROWSE, FRAME_ADDRESS(address),
+					  .selector = selector, .priority = browse->from.priority,
+					  .first_tag = browse->from.position,
+					  .count = browse->limit, .tag = browse->last_position}});
 	return true;
 }

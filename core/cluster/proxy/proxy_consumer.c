@@ -5,114 +5,122 @@
  */
 #include "cluster/proxy/proxy.h"
 
-void handout_free(struct proxy *proxy, struct handout *handout)
+void proxy_delivery_free(struct proxy *proxy, struct proxy_delivery *delivery)
 {
-	if (id_map_get(&proxy->handouts, handout->tag) == handout)
-		id_map_remove(&proxy->handouts, handout->tag);
-	id_map_remove(&handout->tap->handouts, handout->leg_tag);
-	link_remove(&handout->link);
-	free(handout);
+	if (id_map_get(&proxy->deliveries, delivery->tag) == delivery)
+		id_map_remove(&proxy->deliveries, delivery->tag);
+	id_map_remove(&delivery->attachment->deliveries, delivery->node_tag);
+	link_remove(&delivery->link);
+	free(delivery);
 }
 
-static struct proxy_tap *add_tap(struct proxy_consumer *consumer, struct address address)
+static struct proxy_attachment *add_attachment(struct proxy_consumer *consumer,
+					       struct address address)
 {
-	struct proxy_tap *tap = memory_zeroed(1, sizeof(*tap) + address.name.length);
+	struct proxy_attachment *attachment =
+		memory_zeroed(1, sizeof(*attachment) + address.name.length);
 
-	slice_copy(tap->name, address.name);
-	tap->address = address;
-	tap->address.name.data = tap->name;
-	tap->consumer = consumer;
-	tap->node_index = -1;
-	list_append(&consumer->taps, &tap->link);
-	consumer->tap_count++;
-	return tap;
+	slice_copy(attachment->name, address.name);
+	attachment->address = address;
+	attachment->address.name.data = attachment->name;
+	attachment->consumer = consumer;
+	attachment->node_index = -1;
+	list_append(&consumer->attachments, &attachment->link);
+	consumer->attachment_count++;
+	return attachment;
 }
 
-static void detach(struct proxy_tap *tap)
+static void detach(struct proxy_attachment *attachment)
 {
-	struct proxy *proxy = tap->consumer->proxy;
+	struct proxy *proxy = attachment->consumer->proxy;
 
-	list_each(handout, &tap->consumer->handouts, struct handout, link)
-		if (handout->tap == tap)
-			handout_free(proxy, handout);
-	id_map_remove(&proxy->taps_by_number, tap->number);
-	tap->node_index = -1;
-	tap->received = tap->received_to_settle = 0;
+	list_each(delivery, &attachment->consumer->deliveries, struct proxy_delivery, link)
+		if (delivery->attachment == attachment)
+			proxy_delivery_free(proxy, delivery);
+	id_map_remove(&proxy->attachments_by_number, attachment->number);
+	attachment->node_index = -1;
+	attachment->received = attachment->received_to_settle = 0;
 }
 
-static void tap_free(struct proxy_tap *tap)
+static void attachment_free(struct proxy_attachment *attachment)
 {
-	detach(tap);
-	tap->consumer->tap_count--;
-	id_map_free(&tap->handouts);
-	link_remove(&tap->link);
-	link_remove(&tap->loose);
-	free(tap);
+	detach(attachment);
+	attachment->consumer->attachment_count--;
+	id_map_free(&attachment->deliveries);
+	link_remove(&attachment->link);
+	link_remove(&attachment->detached_link);
+	free(attachment);
 }
 
-static void tell_wish(struct proxy_tap *tap)
+static void send_demand(struct proxy_attachment *attachment)
 {
-	const struct proxy_consumer *consumer = tap->consumer;
+	const struct proxy_consumer *consumer = attachment->consumer;
 	int64_t wait_ms =
 		consumer->pull_until_ms == NEVER_MS
 			? NEVER_MS
 			: MAX(consumer->pull_until_ms - cluster_now_ms(consumer->proxy->cluster),
 			      0);
 
-	if (tap->node_index >= 0)
-		proxy_send(consumer->proxy, (unsigned)tap->node_index,
-			   &(struct frame){
-				   FRAME_DEMAND, .tap = tap->number, .number = consumer->round,
-				   .count = tap->received, .prefetch = consumer->prefetch,
-				   .credit = consumer->credit, .draining = consumer->draining,
-				   .pulling = consumer->pulling, .delay_ms = (uint64_t)wait_ms},
-			   NULL);
+	if (attachment->node_index >= 0)
+		proxy_send_frame(
+			consumer->proxy, (unsigned)attachment->node_index,
+			&(struct frame){
+				FRAME_DEMAND, .attachment = attachment->number,
+				.number = consumer->demand_version, .count = attachment->received,
+				.prefetch = consumer->prefetch, .credit = consumer->credit,
+				.draining = consumer->draining, .pulling = consumer->pulling,
+				.delay_ms = (uint64_t)wait_ms},
+			NULL);
 }
 
-void wish_renew(struct proxy_consumer *consumer)
+void proxy_demand_invalidate(struct proxy_consumer *consumer)
 {
-	consumer->round++;
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		tap->exhausted = false;
+	consumer->demand_version++;
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		attachment->exhausted = false;
 }
 
-void wish_tell(struct proxy_consumer *consumer)
+void proxy_demand_send(struct proxy_consumer *consumer)
 {
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		tell_wish(tap);
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		send_demand(attachment);
 }
 
-static void consumer_free(struct proxy_consumer *consumer, bool unsubscribes, struct call *call)
+static void consumer_free(struct proxy_consumer *consumer, bool unsubscribes,
+			  struct proxy_call *call)
 {
 	struct proxy *proxy = consumer->proxy;
 
-	list_each(tap, &consumer->taps, struct proxy_tap, link) {
-		if (tap->node_index >= 0)
-			proxy_send(proxy, (unsigned)tap->node_index,
-				   &(struct frame){FRAME_RETRACT, .tap = tap->number,
-						   .count = tap->received_to_settle},
-				   NULL);
-		if (tap->node_index >= 0 && unsubscribes) {
-			proxy_send(proxy, (unsigned)tap->node_index,
-				   &(struct frame){FRAME_UNSUBSCRIBE, .tap = tap->number}, call);
-			proxy->limbs[tap->node_index].dirty |= !call;
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link) {
+		if (attachment->node_index >= 0)
+			proxy_send_frame(proxy, (unsigned)attachment->node_index,
+					 &(struct frame){FRAME_RETRACT,
+							 .attachment = attachment->number,
+							 .count = attachment->received_to_settle},
+					 NULL);
+		if (attachment->node_index >= 0 && unsubscribes) {
+			proxy_send_frame(proxy, (unsigned)attachment->node_index,
+					 &(struct frame){FRAME_UNSUBSCRIBE,
+							 .attachment = attachment->number},
+					 call);
+			proxy->nodes[attachment->node_index].needs_sync |= !call;
 		}
-		tap_free(tap);
+		attachment_free(attachment);
 	}
 	id_map_remove(&proxy->consumers_by_number, consumer->number);
 	proxy->consumer_count--;
 	link_remove(&consumer->link);
-	blob_release(consumer->wish);
+	blob_release(consumer->subscribe_frame);
 	free(consumer);
 }
 
-void consumers_free(struct proxy *proxy)
+void proxy_consumers_free(struct proxy *proxy)
 {
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link)
 		consumer_free(consumer, false, NULL);
 	id_map_free(&proxy->consumers_by_number);
-	id_map_free(&proxy->taps_by_number);
-	id_map_free(&proxy->handouts);
+	id_map_free(&proxy->attachments_by_number);
+	id_map_free(&proxy->deliveries);
 }
 
 bool proxy_consumer_is_open(const struct proxy_consumer *consumer)
@@ -127,75 +135,77 @@ void proxy_consumer_cancel(struct proxy_consumer *consumer, const struct status 
 	consumer_free(consumer, true, NULL);
 }
 
-static void on_subscribed(struct proxy *proxy, struct call *call)
+static void on_subscribed(struct proxy *proxy, struct proxy_call *call)
 {
 	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, call->subject_number);
+		id_map_get(&proxy->consumers_by_number, call->context_number);
 
 	if (consumer && call->refusal)
 		proxy_consumer_cancel(consumer, call->refusal);
 }
 
-static void attach(struct proxy_tap *tap, unsigned node_index, struct call *call)
+static void attach(struct proxy_attachment *attachment, unsigned node_index,
+		   struct proxy_call *call)
 {
-	struct proxy_consumer *consumer = tap->consumer;
+	struct proxy_consumer *consumer = attachment->consumer;
 	struct proxy *proxy = consumer->proxy;
-	struct slice wish = blob_slice(consumer->wish);
+	struct slice subscribe_frame = blob_slice(consumer->subscribe_frame);
 	struct frame frame;
 
-	frame_decode(&wish, &frame);
-	frame.topic = tap->address.type == DESTINATION_TOPIC;
-	frame.name = tap->address.name;
+	frame_decode(&subscribe_frame, &frame);
+	frame.topic = attachment->address.type == DESTINATION_TOPIC;
+	frame.name = attachment->address.name;
 	frame.prefetch = consumer->prefetch;
-	frame.tap = tap->number = ++proxy->last_number;
-	tap->node_index = (int)node_index;
-	link_remove(&tap->loose);
-	id_map_put(&proxy->taps_by_number, tap->number, tap);
-	call->then = on_subscribed;
-	call->subject_number = consumer->number;
-	proxy_send(proxy, node_index, &frame, call);
+	frame.attachment = attachment->number = ++proxy->last_number;
+	attachment->node_index = (int)node_index;
+	link_remove(&attachment->detached_link);
+	id_map_put(&proxy->attachments_by_number, attachment->number, attachment);
+	call->on_finish = on_subscribed;
+	call->context_number = consumer->number;
+	proxy_send_frame(proxy, node_index, &frame, call);
 	if (consumer->credit || consumer->draining || consumer->pulling)
-		tell_wish(tap);
+		send_demand(attachment);
 }
 
-static void attach_aside(struct proxy_tap *tap, unsigned node_index)
+static void attach_unordered(struct proxy_attachment *attachment, unsigned node_index)
 {
-	struct call *call = call_aside(tap->consumer->proxy);
+	struct proxy_call *call = proxy_call_create_unordered(attachment->consumer->proxy);
 
-	attach(tap, node_index, call);
-	call_launch(tap->consumer->proxy, call);
+	attach(attachment, node_index, call);
+	proxy_call_mark_sent(attachment->consumer->proxy, call);
 }
 
-void consumers_attach(struct proxy *proxy)
+void proxy_consumers_reattach(struct proxy *proxy)
 {
-	list_each(tap, &proxy->loose_taps, struct proxy_tap, loose) {
-		int node_index = proxy_route(proxy, tap->address);
+	list_each(attachment, &proxy->detached, struct proxy_attachment, detached_link) {
+		int node_index = proxy_route(proxy, attachment->address);
 
 		if (node_index >= 0)
-			attach_aside(tap, (unsigned)node_index);
+			attach_unordered(attachment, (unsigned)node_index);
 	}
 }
 
 static struct address address_of(const struct proxy_consumer *consumer)
 {
-	struct slice wish = blob_slice(consumer->wish);
+	struct slice subscribe_frame = blob_slice(consumer->subscribe_frame);
 	struct frame frame;
 
-	frame_decode(&wish, &frame);
+	frame_decode(&subscribe_frame, &frame);
 	return frame_address(&frame);
 }
 
-void consumers_gain_seat(struct proxy *proxy, unsigned node_index)
+void proxy_consumers_on_node_joined(struct proxy *proxy, unsigned node_index)
 {
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link)
-		if (consumer->is_everywhere && consumer->tap_count)
-			attach_aside(add_tap(consumer, address_of(consumer)), node_index);
+		if (consumer->is_queue_wildcard && consumer->attachment_count)
+			attach_unordered(add_attachment(consumer, address_of(consumer)),
+					 node_index);
 }
 
-void wish_review(struct proxy_consumer *consumer)
+void proxy_demand_check_exhausted(struct proxy_consumer *consumer)
 {
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (!tap->exhausted)
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		if (!attachment->exhausted)
 			return;
 	if (!consumer->pulling && !consumer->draining)
 		return;
@@ -205,100 +215,101 @@ void wish_review(struct proxy_consumer *consumer)
 		consumer->proxy->events->exhausted(consumer->context);
 }
 
-void tap_loosen(struct proxy_tap *tap)
+void proxy_attachment_reroute(struct proxy_attachment *attachment)
 {
-	struct proxy_consumer *consumer = tap->consumer;
+	struct proxy_consumer *consumer = attachment->consumer;
 
-	if (consumer->is_everywhere) {
-		tap_free(tap);
-		wish_review(consumer);
+	if (consumer->is_queue_wildcard) {
+		attachment_free(attachment);
+		proxy_demand_check_exhausted(consumer);
 		return;
 	}
-	detach(tap);
-	list_append_once(&consumer->proxy->loose_taps, &tap->loose);
+	detach(attachment);
+	list_append_once(&consumer->proxy->detached, &attachment->detached_link);
 	proxy_wake(consumer->proxy);
 }
 
-bool consumers_lose_seat(struct proxy *proxy, unsigned node_index)
+bool proxy_consumers_on_node_lost(struct proxy *proxy, unsigned node_index)
 {
 	bool unnoticed = true;
 
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link) {
-		list_each(tap, &consumer->taps, struct proxy_tap, link) {
-			if (tap->node_index != (int)node_index)
+		list_each(attachment, &consumer->attachments, struct proxy_attachment, link) {
+			if (attachment->node_index != (int)node_index)
 				continue;
-			unnoticed &= !tap->handouts.count && !consumer->is_fleeting;
-			tap_loosen(tap);
+			unnoticed &= !attachment->deliveries.count &&
+				     !consumer->is_non_durable_subscriber;
+			proxy_attachment_reroute(attachment);
 		}
 	}
 	return unnoticed;
 }
 
-static bool take_subscribe(struct proxy *proxy, struct step *step)
+static bool attempt_subscribe(struct proxy *proxy, struct proxy_op *op)
 {
 	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, step->consumer_number);
+		id_map_get(&proxy->consumers_by_number, op->consumer_number);
 
 	if (!consumer)
 		return true;
 	/* It is to get what this session has sent before it. */
-	if (proxy->fences)
+	if (proxy->blocking_calls)
 		return false;
-	if (consumer->is_everywhere) {
-		cluster_each_peer(peer, proxy->cluster) attach(
-			add_tap(consumer, address_of(consumer)), peer->node_index, step->call);
+	if (consumer->is_queue_wildcard) {
+		peers_each(peer, proxy->cluster) attach(
+			add_attachment(consumer, address_of(consumer)), peer->node_index, op->call);
 		return true;
 	}
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (proxy_route(proxy, tap->address) < 0)
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		if (proxy_route(proxy, attachment->address) < 0)
 			return false;
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		attach(tap, (unsigned)proxy_route(proxy, tap->address), step->call);
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		attach(attachment, (unsigned)proxy_route(proxy, attachment->address), op->call);
 	return true;
 }
 
-static bool has_tap(const struct proxy_consumer *consumer, struct address address)
+static bool has_attachment(const struct proxy_consumer *consumer, struct address address)
 {
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (tap->address.type == address.type &&
-		    slice_equal(tap->address.name, address.name))
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		if (attachment->address.type == address.type &&
+		    slice_equal(attachment->address.name, address.name))
 			return true;
 	return false;
 }
 
 /* A list that is to be refused stays whole, so that a leg refuses it. */
-static void add_taps(struct proxy_consumer *consumer, const struct consumer_spec *spec)
+static void add_attachments(struct proxy_consumer *consumer, const struct consumer_spec *spec)
 {
 	const struct broker *broker = consumer->proxy->cluster->broker;
 	struct slice rest = spec->address.name;
 	struct status unused;
 	bool is_list = route_is_list(spec->address);
 
-	consumer->is_everywhere = !is_list && address_is_queue_pattern(spec->address);
+	consumer->is_queue_wildcard = !is_list && address_is_queue_pattern(spec->address);
 	if (is_list && consumer_check_list(spec, &unused) &&
 	    route_check_list(broker, spec->address, &unused)) {
 		for (struct slice part; slice_next_part(&rest, ',', &part);)
-			if (!has_tap(consumer, route_list_member(spec->address, part)))
-				add_tap(consumer, route_list_member(spec->address, part));
-	} else if (!consumer->is_everywhere) {
-		add_tap(consumer, spec->address);
+			if (!has_attachment(consumer, route_list_member(spec->address, part)))
+				add_attachment(consumer, route_list_member(spec->address, part));
+	} else if (!consumer->is_queue_wildcard) {
+		add_attachment(consumer, spec->address);
 	}
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		consumer->is_fleeting |=
-			tap->address.type == DESTINATION_TOPIC && !spec->durable_name.length;
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		consumer->is_non_durable_subscriber |=
+			attachment->address.type == DESTINATION_TOPIC && !spec->durable_name.length;
 }
 
 struct consumer *proxy_subscribe(struct session *session, const struct consumer_spec *spec,
 				 struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
-	struct call *call = call_always(proxy, request);
-	struct buffer wish = {0};
+	struct proxy_call *call = proxy_call_create(proxy, request);
+	struct buffer subscribe_frame = {0};
 	struct status refusal;
 
 	if (!consumer_check_count(proxy->consumer_count + 1, &refusal)) {
-		call_refuse(proxy, call, &refusal);
-		proxy_step(proxy, &(struct step){step_pass, .call = call});
+		proxy_call_refuse(proxy, call, &refusal);
+		pipeline_submit(proxy, &(struct proxy_op){pipeline_no_op, .call = call});
 		return NULL;
 	}
 
@@ -312,32 +323,33 @@ struct consumer *proxy_subscribe(struct session *session, const struct consumer_
 				.batches_acks = spec->batches_acks, .no_local = spec->no_local,
 				.exclusive = spec->exclusive, .priority = (uint8_t)spec->priority,
 				.delay_ms = (uint64_t)spec->redelivery_delay_ms},
-		&wish);
+		&subscribe_frame);
 	*consumer = (struct proxy_consumer){.proxy = proxy,
 					    .number = ++proxy->last_number,
 					    .context = spec->context,
-					    .wish = blob_create(buffer_slice(&wish)),
+					    .subscribe_frame =
+						    blob_create(buffer_slice(&subscribe_frame)),
 					    .ack_mode = spec->ack_mode,
 					    .prefetch = spec->prefetch};
-	buffer_free(&wish);
-	list_init(&consumer->taps);
-	list_init(&consumer->handouts);
+	buffer_free(&subscribe_frame);
+	list_init(&consumer->attachments);
+	list_init(&consumer->deliveries);
 	list_append(&proxy->consumers, &consumer->link);
 	id_map_put(&proxy->consumers_by_number, consumer->number, consumer);
 	proxy->consumer_count++;
-	add_taps(consumer, spec);
-	proxy_step(proxy,
-		   &(struct step){take_subscribe, call, .consumer_number = consumer->number});
+	add_attachments(consumer, spec);
+	pipeline_submit(proxy, &(struct proxy_op){attempt_subscribe, call,
+						  .consumer_number = consumer->number});
 	return (struct consumer *)consumer;
 }
 
-static bool take_unsubscribe(struct proxy *proxy, struct step *step)
+static bool attempt_unsubscribe(struct proxy *proxy, struct proxy_op *op)
 {
 	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, step->consumer_number);
+		id_map_get(&proxy->consumers_by_number, op->consumer_number);
 
 	if (consumer)
-		consumer_free(consumer, true, step->call);
+		consumer_free(consumer, true, op->call);
 	return true;
 }
 
@@ -347,24 +359,25 @@ void proxy_unsubscribe(struct session *session, struct consumer *handle, struct 
 	struct proxy *proxy = proxy_of(session);
 
 	consumer->context = NULL;
-	proxy_step(proxy, &(struct step){take_unsubscribe, call_for(proxy, request),
-					 .consumer_number = consumer->number});
+	pipeline_submit(proxy, &(struct proxy_op){attempt_unsubscribe,
+						  proxy_call_if_requested(proxy, request),
+						  .consumer_number = consumer->number});
 }
 
 bool proxy_recall_subscription(const struct session *session, struct consumer_spec *spec,
 			       struct status *status)
 {
-	const struct session *home = proxy_require_home(proxy_of(session), status);
+	const struct session *home = proxy_require_local_session(proxy_of(session), status);
 
 	return home && session_recall_subscription(home, spec, status);
 }
 
-static bool take_deletion(struct proxy *proxy, struct step *step)
+static bool attempt_delete_subscription(struct proxy *proxy, struct proxy_op *op)
 {
 	int node_index = proxy_route_slot(proxy, MAIN_SLOT);
 
 	if (node_index >= 0)
-		proxy_send(proxy, (unsigned)node_index, &step->frame, step->call);
+		proxy_send_frame(proxy, (unsigned)node_index, &op->frame, op->call);
 	return node_index >= 0;
 }
 
@@ -373,32 +386,34 @@ void proxy_delete_subscription(struct session *session, struct slice durable_nam
 {
 	struct proxy *proxy = proxy_of(session);
 
-	proxy_step(proxy,
-		   &(struct step){take_deletion, call_always(proxy, request),
-				  .frame = {FRAME_DELETE_SUBSCRIPTION, .durable_name = durable_name,
-					    .global = global}});
+	pipeline_submit(
+		proxy,
+		&(struct proxy_op){attempt_delete_subscription, proxy_call_create(proxy, request),
+				   .frame = {FRAME_DELETE_SUBSCRIPTION,
+					     .durable_name = durable_name, .global = global}});
 }
 
-static bool take_wish(struct proxy *proxy, struct step *step)
+static bool attempt_demand(struct proxy *proxy, struct proxy_op *op)
 {
 	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, step->consumer_number);
+		id_map_get(&proxy->consumers_by_number, op->consumer_number);
 
 	if (consumer)
-		wish_tell(consumer);
+		proxy_demand_send(consumer);
 	return true;
 }
 
-static void change_wish(struct proxy_consumer *consumer)
+static void submit_demand(struct proxy_consumer *consumer)
 {
-	wish_renew(consumer);
-	proxy_step(consumer->proxy, &(struct step){take_wish, .consumer_number = consumer->number});
+	proxy_demand_invalidate(consumer);
+	pipeline_submit(consumer->proxy,
+			&(struct proxy_op){attempt_demand, .consumer_number = consumer->number});
 }
 
 void proxy_set_prefetch(struct consumer *handle, uint32_t prefetch)
 {
 	proxy_consumer_of(handle)->prefetch = prefetch;
-	change_wish(proxy_consumer_of(handle));
+	submit_demand(proxy_consumer_of(handle));
 }
 
 void proxy_pull(struct consumer *handle, int64_t wait_ms)
@@ -411,7 +426,7 @@ void proxy_pull(struct consumer *handle, int64_t wait_ms)
 	consumer->pull_until_ms = wait_ms == NEVER_MS ? NEVER_MS
 						      : cluster_now_ms(consumer->proxy->cluster) +
 								MIN(wait_ms, INT32_MAX);
-	change_wish(consumer);
+	submit_demand(consumer);
 }
 
 void proxy_set_credit(struct consumer *handle, uint32_t credit, bool drain)
@@ -422,5 +437,5 @@ void proxy_set_credit(struct consumer *handle, uint32_t credit, bool drain)
 		return;
 	consumer->credit = credit;
 	consumer->draining = drain;
-	change_wish(consumer);
+	submit_demand(consumer);
 }

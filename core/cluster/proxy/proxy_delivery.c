@@ -3,106 +3,115 @@
 
 void proxy_reopen_window(struct proxy *proxy, unsigned node_index)
 {
-	struct limb *limb = &proxy->limbs[node_index];
+	struct proxy_node *node = &proxy->nodes[node_index];
 
-	if (proxy->writable && limb->received_bytes >= WINDOW_STEP_BYTES) {
-		proxy_send(proxy, node_index,
-			   &(struct frame){FRAME_DELIVERY_WINDOW, .count = limb->received_bytes},
-			   NULL);
-		limb->received_bytes = 0;
+	if (proxy->writable && node->accepted_delivery_bytes >= WINDOW_STEP_BYTES) {
+		proxy_send_frame(proxy, node_index,
+				 &(struct frame){FRAME_DELIVERY_WINDOW,
+						 .count = node->accepted_delivery_bytes},
+				 NULL);
+		node->accepted_delivery_bytes = 0;
 	}
 }
 
-static uint64_t keep_handout(struct proxy_tap *tap, const struct frame *frame)
+static uint64_t track_delivery(struct proxy_attachment *attachment, const struct frame *frame)
 {
-	struct proxy *proxy = tap->consumer->proxy;
+	struct proxy *proxy = attachment->consumer->proxy;
 	struct cluster *cluster = proxy->cluster;
-	struct handout *handout = NEW(struct handout);
+	struct proxy_delivery *delivery = NEW(struct proxy_delivery);
 
-	*handout = (struct handout){.tap = tap, .tag = frame->tag, .leg_tag = frame->tag};
-	if (tap->consumer->ack_mode == ACK_RANGES)
-		handout->tag = cluster->last_tag =
+	*delivery = (struct proxy_delivery){
+		.attachment = attachment, .tag = frame->tag, .node_tag = frame->tag};
+	if (attachment->consumer->ack_mode == ACK_RANGES)
+		delivery->tag = cluster->last_tag =
 			node_next_id(cluster->self.node_index, cluster->last_tag);
 	/* It may have come by another queue before its last leg has said that it has left. */
-	id_map_remove(&proxy->handouts, handout->tag);
-	id_map_put(&proxy->handouts, handout->tag, handout);
-	id_map_put(&tap->handouts, handout->leg_tag, handout);
-	list_append(&tap->consumer->handouts, &handout->link);
-	return handout->tag;
+	id_map_remove(&proxy->deliveries, delivery->tag);
+	id_map_put(&proxy->deliveries, delivery->tag, delivery);
+	id_map_put(&attachment->deliveries, delivery->node_tag, delivery);
+	list_append(&attachment->consumer->deliveries, &delivery->link);
+	return delivery->tag;
 }
 
-struct showing {
+struct delivery_event {
 	const struct proxy_consumer *consumer;
-	struct delivery_info handover;
+	struct delivery_info info;
 };
 
-static void show(void *context, const struct envelope *envelope)
+static void visit(void *context, const struct envelope *envelope)
 {
-	const struct showing *showing = context;
+	const struct delivery_event *event = context;
 
-	showing->consumer->proxy->events->deliver(showing->consumer->context, envelope,
-						  showing->handover);
+	event->consumer->proxy->events->deliver(event->consumer->context, envelope, event->info);
 }
 
 /* Each of several taps is asked for all that the consumer wants, so some may come on top of that.
  */
-static void send_back(struct proxy_tap *tap, const struct frame *delivery)
+static void return_unseen(struct proxy_attachment *attachment, const struct frame *delivery)
 {
-	struct frame frame = {
-		tap->consumer->ack_mode == ACK_RANGES ? FRAME_SETTLE_RANGE : FRAME_SETTLE,
-		.tap = tap->number, .tag = delivery->tag, .count = 1, .outcome = OUTCOME_UNSEEN};
+	struct frame frame = {attachment->consumer->ack_mode == ACK_RANGES ? FRAME_SETTLE_RANGE
+									   : FRAME_SETTLE,
+			      .attachment = attachment->number, .tag = delivery->tag, .count = 1,
+			      .outcome = OUTCOME_UNSEEN};
 
-	proxy_send(tap->consumer->proxy, (unsigned)tap->node_index, &frame, NULL);
+	proxy_send_frame(attachment->consumer->proxy, (unsigned)attachment->node_index, &frame,
+			 NULL);
 }
 
-static void deliver(struct proxy_tap *tap, const struct frame *frame)
+static void deliver(struct proxy_attachment *attachment, const struct frame *frame)
 {
-	struct proxy_consumer *consumer = tap->consumer;
-	struct showing showing = {consumer, {frame->tag, frame->settled, frame->first_of_group}};
-	bool is_kept = !frame->settled || consumer->ack_mode == ACK_RANGES;
+	struct proxy_consumer *consumer = attachment->consumer;
+	struct delivery_event event = {consumer,
+				       {frame->tag, frame->settled, frame->first_of_group}};
+	bool is_tracked = !frame->settled || consumer->ack_mode == ACK_RANGES;
 	bool was_wanted = consumer->prefetch || consumer->credit || consumer->pulling;
 
 	if (!proxy_consumer_is_open(consumer))
 		return;
-	tap->received++;
-	tap->received_to_settle += is_kept;
+	attachment->received++;
+	attachment->received_to_settle += is_tracked;
 	if (!was_wanted && !frame->settled && consumer->ack_mode != ACK_CUMULATIVE) {
-		send_back(tap, frame);
+		return_unseen(attachment, frame);
 		return;
 	}
 	consumer->pulling = false;
 	consumer->credit -= consumer->credit > 0;
-	if (consumer->tap_count > 1 && !consumer->prefetch && !consumer->credit) {
-		wish_renew(consumer);
-		wish_tell(consumer);
+	if (consumer->attachment_count > 1 && !consumer->prefetch && !consumer->credit) {
+		proxy_demand_invalidate(consumer);
+		proxy_demand_send(consumer);
 	}
-	if (is_kept)
-		showing.handover.tag = keep_handout(tap, frame);
+	if (is_tracked)
+		event.info.tag = track_delivery(attachment, frame);
 	consumer->proxy->highest_delivered_id =
 		MAX(consumer->proxy->highest_delivered_id, frame->id);
-	frame_show(frame, show, &showing);
+	proxy_visit_envelope(frame, visit, &event);
 }
 
-void consumers_take(struct proxy *proxy, unsigned node_index, const struct frame *frame)
+void proxy_consumers_receive(struct proxy *proxy, unsigned node_index, const struct frame *frame)
 {
-	struct proxy_tap *tap = id_map_get(&proxy->taps_by_number, frame->tap);
-	struct handout *handout = tap ? id_map_get(&tap->handouts, frame->tag) : NULL;
-	struct status room;
+	struct proxy_attachment *attachment =
+		id_map_get(&proxy->attachments_by_number, frame->attachment);
+	struct proxy_delivery *delivery =
+		attachment ? id_map_get(&attachment->deliveries, frame->tag) : NULL;
+	struct status storage;
 
 	if (frame->type == FRAME_DELIVER) {
-		if (tap)
-			deliver(tap, frame);
-		proxy->limbs[node_index].received_bytes += (uint32_t)frame_weight(frame);
-		if (!proxy->departed)
+		if (attachment)
+			deliver(attachment, frame);
+		proxy->nodes[node_index].accepted_delivery_bytes +=
+			(uint32_t)flow_control_cost(frame);
+		if (!proxy->node_sessions_ended)
 			proxy_reopen_window(proxy, node_index);
-	} else if (frame->type == FRAME_RELEASED && handout) {
-		handout_free(proxy, handout);
-	} else if (frame->type == FRAME_EXHAUSTED && tap && frame->number == tap->consumer->round) {
-		tap->exhausted = true;
-		wish_review(tap->consumer);
-	} else if (frame->type == FRAME_CANCELLED && tap && frame->code == STATUS_UNAVAILABLE) {
-		tap_loosen(tap);
-	} else if (frame->type == FRAME_CANCELLED && tap && frame->code) {
-		proxy_consumer_cancel(tap->consumer, frame_status(frame, &room));
+	} else if (frame->type == FRAME_RELEASED && delivery) {
+		proxy_delivery_free(proxy, delivery);
+	} else if (frame->type == FRAME_EXHAUSTED && attachment &&
+		   frame->number == attachment->consumer->demand_version) {
+		attachment->exhausted = true;
+		proxy_demand_check_exhausted(attachment->consumer);
+	} else if (frame->type == FRAME_CANCELLED && attachment &&
+		   frame->code == STATUS_UNAVAILABLE) {
+		proxy_attachment_reroute(attachment);
+	} else if (frame->type == FRAME_CANCELLED && attachment && frame->code) {
+		proxy_consumer_cancel(attachment->consumer, frame_status(frame, &storage));
 	}
 }

@@ -4,156 +4,160 @@
 
 /* Leaves in each tap its first and its last handout from `first` up to that tag, and their count.
  */
-static void gather(struct proxy_consumer *consumer, const struct handout *first,
-		   const struct handout *last, uint64_t last_tag)
+static void select_deliveries(struct proxy_consumer *consumer, const struct proxy_delivery *first,
+			      const struct proxy_delivery *last, uint64_t last_tag)
 {
-	list_each(tap, &consumer->taps, struct proxy_tap, link) {
-		tap->first = tap->last = NULL;
-		tap->count = 0;
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link) {
+		attachment->first = attachment->last = NULL;
+		attachment->count = 0;
 	}
-	for (const struct handout *at = first; at && at->tag <= last_tag;
-	     at = at == last ? NULL : list_after(&consumer->handouts, at, struct handout, link)) {
-		at->tap->first = at->tap->first ? at->tap->first : at;
-		at->tap->last = at;
-		at->tap->count++;
+	for (const struct proxy_delivery *at = first; at && at->tag <= last_tag;
+	     at = at == last ? NULL
+			     : list_after(&consumer->deliveries, at, struct proxy_delivery, link)) {
+		at->attachment->first = at->attachment->first ? at->attachment->first : at;
+		at->attachment->last = at;
+		at->attachment->count++;
 	}
 }
 
-static void gather_one(const struct handout *handout)
+static void select_one(const struct proxy_delivery *delivery)
 {
-	gather(handout->tap->consumer, handout, handout, UINT64_MAX);
+	select_deliveries(delivery->attachment->consumer, delivery, delivery, UINT64_MAX);
 }
 
-static const struct handout *oldest_of(const struct proxy_consumer *consumer)
+static const struct proxy_delivery *oldest_of(const struct proxy_consumer *consumer)
 {
-	return list_first(&consumer->handouts, struct handout, link);
+	return list_first(&consumer->deliveries, struct proxy_delivery, link);
 }
 
 /* Sends the step's frame to each tap that has been gathered something. False if that has to wait.
  */
-static bool send_gathered(struct proxy *proxy, const struct step *step,
+static bool send_selected(struct proxy *proxy, const struct proxy_op *op,
 			  const struct proxy_consumer *consumer, bool keeps_count)
 {
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (tap->last && !venture_reach(step->venture, (unsigned)tap->node_index))
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		if (attachment->last &&
+		    !proxy_tx_ensure_participant(op->tx, (unsigned)attachment->node_index))
 			return false;
-	list_each(tap, &consumer->taps, struct proxy_tap, link) {
-		struct frame frame = step->frame;
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link) {
+		struct frame frame = op->frame;
 
-		if (!tap->last)
+		if (!attachment->last)
 			continue;
-		frame.key = venture_key(step->venture);
-		frame.tap = tap->number;
-		frame.tag = tap->last->leg_tag;
-		frame.first_tag = step->frame.first_tag && tap->first ? tap->first->leg_tag : 0;
-		frame.count = keeps_count ? frame.count : MIN(frame.count, tap->count);
-		proxy_send(proxy, (unsigned)tap->node_index, &frame, step->call);
-		proxy->limbs[tap->node_index].dirty |= !step->call && !step->venture;
+		frame.key = proxy_tx_key(op->tx);
+		frame.attachment = attachment->number;
+		frame.tag = attachment->last->node_tag;
+		frame.first_tag =
+			op->frame.first_tag && attachment->first ? attachment->first->node_tag : 0;
+		frame.count = keeps_count ? frame.count : MIN(frame.count, attachment->count);
+		proxy_send_frame(proxy, (unsigned)attachment->node_index, &frame, op->call);
+		proxy->nodes[attachment->node_index].needs_sync |= !op->call && !op->tx;
 	}
 	return true;
 }
 
-static bool take_settle(struct proxy *proxy, struct step *step)
+static bool attempt_settle(struct proxy *proxy, struct proxy_op *op)
 {
-	const struct handout *handout = id_map_get(&proxy->handouts, step->frame.tag);
+	const struct proxy_delivery *delivery = id_map_get(&proxy->deliveries, op->frame.tag);
 
-	if (!handout || venture_excuses(proxy, step))
+	if (!delivery || proxy_tx_skips_op(proxy, op))
 		return true;
 
-	struct proxy_consumer *consumer = handout->tap->consumer;
+	struct proxy_consumer *consumer = delivery->attachment->consumer;
 
-	if (consumer->ack_mode == ACK_CUMULATIVE && consumer->tap_count > 1)
-		gather(consumer, oldest_of(consumer), handout, UINT64_MAX);
+	if (consumer->ack_mode == ACK_CUMULATIVE && consumer->attachment_count > 1)
+		select_deliveries(consumer, oldest_of(consumer), delivery, UINT64_MAX);
 	else
-		gather_one(handout);
-	return send_gathered(proxy, step, consumer, true);
+		select_one(delivery);
+	return send_selected(proxy, op, consumer, true);
 }
 
 void proxy_settle(struct session *session, struct settlement settlement, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
-	struct step step = {
-		take_settle,
-		call_for(proxy, request),
+	struct proxy_op op = {
+		attempt_settle,
+		proxy_call_if_requested(proxy, request),
 		{FRAME_SETTLE, .tag = settlement.entry_id, .outcome = settlement.outcome,
 		 .text = slice_of(settlement.cause), .has_delay = settlement.delay_ms != NULL,
 		 .delay_ms = settlement.delay_ms ? (uint64_t)*settlement.delay_ms : 0},
-		.venture = venture_of(settlement.transaction),
+		.tx = proxy_tx_of(settlement.transaction),
 	};
 	struct status refusal;
 
 	if (!settlement_check_id(settlement.entry_id, proxy->highest_delivered_id, &refusal))
-		call_refuse(proxy, step.call, &refusal);
-	proxy_step(proxy, &step);
+		proxy_call_refuse(proxy, op.call, &refusal);
+	pipeline_submit(proxy, &op);
 }
 
 static bool is_of_this_connection(const struct proxy *proxy, uint64_t tag)
 {
-	return tag >= proxy->tags_from && tag <= proxy->cluster->last_tag &&
+	return tag >= proxy->first_tag && tag <= proxy->cluster->last_tag &&
 	       tag % MAX_NODES == proxy->cluster->self.node_index;
 }
 
-static const struct handout *find(const struct proxy_consumer *consumer, uint64_t tag)
+static const struct proxy_delivery *find(const struct proxy_consumer *consumer, uint64_t tag)
 {
-	const struct handout *handout = id_map_get(&consumer->proxy->handouts, tag);
+	const struct proxy_delivery *delivery = id_map_get(&consumer->proxy->deliveries, tag);
 
-	return handout && handout->tap->consumer == consumer ? handout : NULL;
+	return delivery && delivery->attachment->consumer == consumer ? delivery : NULL;
 }
 
-static const struct handout *first_from(const struct proxy_consumer *consumer, uint64_t tag)
+static const struct proxy_delivery *first_from(const struct proxy_consumer *consumer, uint64_t tag)
 {
-	const struct handout *found = find(consumer, tag);
+	const struct proxy_delivery *found = find(consumer, tag);
 
 	if (found)
 		return found;
-	list_each(handout, &consumer->handouts, struct handout, link)
-		if (handout->tag >= tag)
-			return handout;
+	list_each(delivery, &consumer->deliveries, struct proxy_delivery, link)
+		if (delivery->tag >= tag)
+			return delivery;
 	return NULL;
 }
 
 /* Says whether the client's count stands as it is. A leg sees to ranges that are out of order. */
-static bool gather_range(struct proxy_consumer *consumer, const struct frame *range)
+static bool select_range(struct proxy_consumer *consumer, const struct frame *range)
 {
 	const struct proxy *proxy = consumer->proxy;
 	uint64_t first_tag = is_of_this_connection(proxy, range->first_tag) ? range->first_tag : 0;
-	const struct handout *first = find(consumer, first_tag);
-	const struct handout *last = find(consumer, range->tag);
+	const struct proxy_delivery *first = find(consumer, first_tag);
+	const struct proxy_delivery *last = find(consumer, range->tag);
 	bool by_ends =
 		range->outcome != OUTCOME_SEEN && (range->count == 1 || first_tag > range->tag);
 
 	if (!is_of_this_connection(proxy, range->tag)) {
-		gather(consumer, NULL, NULL, 0);
-	} else if (by_ends || (last && consumer->tap_count == 1 && (first || !first_tag))) {
-		gather(consumer, last, last, UINT64_MAX);
+		select_deliveries(consumer, NULL, NULL, 0);
+	} else if (by_ends || (last && consumer->attachment_count == 1 && (first || !first_tag))) {
+		select_deliveries(consumer, last, last, UINT64_MAX);
 		if (last)
-			last->tap->first = first && first->tap == last->tap ? first : NULL;
-		if (first && range->count == 2 && (!last || first->tap != last->tap))
-			first->tap->last = first;
+			last->attachment->first =
+				first && first->attachment == last->attachment ? first : NULL;
+		if (first && range->count == 2 && (!last || first->attachment != last->attachment))
+			first->attachment->last = first;
 	} else {
-		gather(consumer,
-		       first_from(consumer, range->outcome == OUTCOME_SEEN ? 0 : first_tag), NULL,
-		       range->tag);
+		select_deliveries(
+			consumer,
+			first_from(consumer, range->outcome == OUTCOME_SEEN ? 0 : first_tag), NULL,
+			range->tag);
 	}
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		tap->count = MAX(tap->count, 1);
-	return consumer->tap_count == 1 && last;
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		attachment->count = MAX(attachment->count, 1);
+	return consumer->attachment_count == 1 && last;
 }
 
-static bool take_range(struct proxy *proxy, struct step *step)
+static bool attempt_settle_range(struct proxy *proxy, struct proxy_op *op)
 {
 	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, step->consumer_number);
-	const struct frame *range = &step->frame;
+		id_map_get(&proxy->consumers_by_number, op->consumer_number);
+	const struct frame *range = &op->frame;
 	struct status reason;
 
-	if (venture_excuses(proxy, step))
+	if (proxy_tx_skips_op(proxy, op))
 		return true;
-	if (step->venture &&
-	    (!consumer || !find(consumer, range->tag) ||
-	     (range->first_tag && !is_of_this_connection(proxy, range->first_tag))))
-		venture_doom(step->venture, settlement_stale_refusal(&reason));
-	return !consumer || send_gathered(proxy, step, consumer, gather_range(consumer, range));
+	if (op->tx && (!consumer || !find(consumer, range->tag) ||
+		       (range->first_tag && !is_of_this_connection(proxy, range->first_tag))))
+		proxy_tx_set_rollback_only(op->tx, settlement_stale_refusal(&reason));
+	return !consumer || send_selected(proxy, op, consumer, select_range(consumer, range));
 }
 
 void proxy_settle_range(struct consumer *handle, const struct range_settlement *settlement,
@@ -162,33 +166,35 @@ void proxy_settle_range(struct consumer *handle, const struct range_settlement *
 	const struct proxy_consumer *consumer = proxy_consumer_of(handle);
 	struct proxy *proxy = consumer->proxy;
 
-	proxy_step(proxy, &(struct step){take_range,
-					 call_for(proxy, request),
-					 {FRAME_SETTLE_RANGE, .first_tag = settlement->first_tag,
-					  .tag = settlement->last_tag, .count = settlement->count,
-					  .outcome = settlement->outcome,
-					  .text = slice_of(settlement->cause),
-					  .number = settlement->delivery_number},
-					 venture_of(settlement->transaction),
-					 .consumer_number = consumer->number});
+	pipeline_submit(proxy,
+			&(struct proxy_op){attempt_settle_range,
+					   proxy_call_if_requested(proxy, request),
+					   {FRAME_SETTLE_RANGE, .first_tag = settlement->first_tag,
+					    .tag = settlement->last_tag, .count = settlement->count,
+					    .outcome = settlement->outcome,
+					    .text = slice_of(settlement->cause),
+					    .number = settlement->delivery_number},
+					   proxy_tx_of(settlement->transaction),
+					   .consumer_number = consumer->number});
 }
 
-static bool take_last_seen(struct proxy *proxy, struct step *step)
+static bool attempt_last_seen(struct proxy *proxy, struct proxy_op *op)
 {
 	struct proxy_consumer *consumer =
-		id_map_get(&proxy->consumers_by_number, step->consumer_number);
+		id_map_get(&proxy->consumers_by_number, op->consumer_number);
 
 	if (!consumer)
 		return true;
-	gather(consumer, oldest_of(consumer), NULL, step->frame.tag);
-	list_each(tap, &consumer->taps, struct proxy_tap, link)
-		if (tap->node_index >= 0)
-			proxy_send(proxy, (unsigned)tap->node_index,
-				   &(struct frame){FRAME_LAST_SEEN, .tap = tap->number,
-						   .tag = tap->last ? tap->last->leg_tag : 0,
-						   .exact = step->frame.exact ||
-							    find(consumer, step->frame.tag)},
-				   NULL);
+	select_deliveries(consumer, oldest_of(consumer), NULL, op->frame.tag);
+	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
+		if (attachment->node_index >= 0)
+			proxy_send_frame(
+				proxy, (unsigned)attachment->node_index,
+				&(struct frame){
+					FRAME_LAST_SEEN, .attachment = attachment->number,
+					.tag = attachment->last ? attachment->last->node_tag : 0,
+					.exact = op->frame.exact || find(consumer, op->frame.tag)},
+				NULL);
 	return true;
 }
 
@@ -196,7 +202,7 @@ void proxy_note_last_seen(struct consumer *handle, uint64_t tag, bool exact)
 {
 	const struct proxy_consumer *consumer = proxy_consumer_of(handle);
 
-	proxy_step(consumer->proxy,
-		   &(struct step){take_last_seen, .frame = {.tag = tag, .exact = exact},
-				  .consumer_number = consumer->number});
+	pipeline_submit(consumer->proxy,
+			&(struct proxy_op){attempt_last_seen, .frame = {.tag = tag, .exact = exact},
+					   .consumer_number = consumer->number});
 }

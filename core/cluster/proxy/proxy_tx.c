@@ -5,162 +5,161 @@
 #include "base/fields.h"
 #include "cluster/proxy/proxy.h"
 
-struct venture *venture_create(struct proxy *proxy, struct buffer *key)
+struct proxy_tx *proxy_tx_create(struct proxy *proxy, struct buffer *key)
 {
-	struct venture *venture = memory_zeroed(1, sizeof(*venture) + key->length);
+	struct proxy_tx *tx = memory_zeroed(1, sizeof(*tx) + key->length);
 
-	slice_copy(venture->key, buffer_slice(key));
-	venture->named.name = (struct slice){venture->key, key->length};
-	venture->proxy = proxy;
-	list_append(&proxy->ventures, &venture->link);
-	proxy->venture_count++;
+	slice_copy(tx->key, buffer_slice(key));
+	tx->named.name = (struct slice){tx->key, key->length};
+	tx->proxy = proxy;
+	list_append(&proxy->txs, &tx->link);
+	proxy->tx_count++;
 	buffer_free(key);
-	return venture;
+	return tx;
 }
 
-struct venture *venture_create_local(struct proxy *proxy)
+struct proxy_tx *proxy_tx_create_local(struct proxy *proxy)
 {
 	struct buffer key = {0};
 
-	key_add_number(&key, ++proxy->last_number);
-	return venture_create(proxy, &key);
+	tx_key_add_number(&key, ++proxy->last_number);
+	return proxy_tx_create(proxy, &key);
 }
 
-void venture_unlist(struct venture *venture)
+void proxy_tx_unindex(struct proxy_tx *tx)
 {
-	if (venture->is_listed)
-		name_map_remove(&venture->proxy->ventures_by_key, &venture->named);
-	venture->is_listed = false;
+	if (tx->is_indexed)
+		name_map_remove(&tx->proxy->txs_by_key, &tx->named);
+	tx->is_indexed = false;
 }
 
-void venture_free(struct venture *venture)
+void proxy_tx_free(struct proxy_tx *tx)
 {
-	venture_unlist(venture);
-	venture->proxy->venture_count--;
-	link_remove(&venture->link);
-	free(venture->doom);
-	free(venture->refusal);
-	free(venture);
+	proxy_tx_unindex(tx);
+	tx->proxy->tx_count--;
+	link_remove(&tx->link);
+	free(tx->rollback_only);
+	free(tx->refusal);
+	free(tx);
 }
 
-void ventures_free(struct proxy *proxy)
+void proxy_txs_free(struct proxy *proxy)
 {
-	list_each(venture, &proxy->ventures, struct venture, link)
-		venture_free(venture);
-	buffer_free(&proxy->surveyed);
+	list_each(tx, &proxy->txs, struct proxy_tx, link)
+		proxy_tx_free(tx);
+	buffer_free(&proxy->recovered_xids);
 }
 
-bool ventures_use_seat(const struct proxy *proxy, unsigned node_index)
+bool proxy_txs_use_node(const struct proxy *proxy, unsigned node_index)
 {
-	list_each(venture, &proxy->ventures, struct venture, link)
-		if (venture->parts & node_bit(node_index))
+	list_each(tx, &proxy->txs, struct proxy_tx, link)
+		if (tx->participants & node_bit(node_index))
 			return true;
 	return false;
 }
 
-void venture_send_to_parts(struct venture *venture, struct frame frame, struct call *call)
+void proxy_tx_send_to_participants(struct proxy_tx *tx, struct frame frame, struct proxy_call *call)
 {
-	frame.key = venture_key(venture);
+	frame.key = proxy_tx_key(tx);
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++) {
-		if (!(venture->parts & node_bit(node_index)))
+		if (!(tx->participants & node_bit(node_index)))
 			continue;
-		proxy_send(venture->proxy, node_index, &frame, call);
-		venture->proxy->limbs[node_index].dirty |= !call;
+		proxy_send_frame(tx->proxy, node_index, &frame, call);
+		tx->proxy->nodes[node_index].needs_sync |= !call;
 	}
 }
 
-bool venture_reach(struct venture *venture, unsigned node_index)
+bool proxy_tx_ensure_participant(struct proxy_tx *tx, unsigned node_index)
 {
-	if (venture && venture->is_xa)
-		return (venture->enlisted & node_bit(node_index) && !venture->awaited) ||
-		       venture_enlist(venture, node_index);
-	if (venture && !(venture->parts & node_bit(node_index))) {
-		venture->parts |= node_bit(node_index);
-		proxy_send(venture->proxy, node_index,
-			   &(struct frame){FRAME_BEGIN, .key = venture_key(venture)}, NULL);
+	if (tx && tx->is_xa)
+		return (tx->enlisted & node_bit(node_index) && !tx->pending_replies) ||
+		       proxy_xa_enlist(tx, node_index);
+	if (tx && !(tx->participants & node_bit(node_index))) {
+		tx->participants |= node_bit(node_index);
+		proxy_send_frame(tx->proxy, node_index,
+				 &(struct frame){FRAME_BEGIN, .key = proxy_tx_key(tx)}, NULL);
 	}
 	return true;
 }
 
-bool venture_excuses(struct proxy *proxy, const struct step *step)
+bool proxy_tx_skips_op(struct proxy *proxy, const struct proxy_op *op)
 {
-	struct venture *venture = step->venture;
+	struct proxy_tx *tx = op->tx;
 
-	if (!venture || venture->awaited || (!venture->refusal && !venture->repeats))
+	if (!tx || tx->pending_replies || (!tx->refusal && !tx->repeats))
 		return false;
-	if (venture->refusal)
-		venture_doom(venture, venture->refusal);
-	if (venture->refusal && step->call && !step->frame.refuse_at_commit)
-		call_refuse(proxy, step->call, venture->refusal);
+	if (tx->refusal)
+		proxy_tx_set_rollback_only(tx, tx->refusal);
+	if (tx->refusal && op->call && !op->frame.refuse_at_commit)
+		proxy_call_refuse(proxy, op->call, tx->refusal);
 	return true;
 }
 
-void venture_doom(struct venture *venture, const struct status *reason)
+void proxy_tx_set_rollback_only(struct proxy_tx *tx, const struct status *reason)
 {
-	if (!venture->doom)
-		venture->doom = memcpy(NEW(struct status), reason, sizeof(*reason));
+	if (!tx->rollback_only)
+		tx->rollback_only = memcpy(NEW(struct status), reason, sizeof(*reason));
 }
 
-static bool take_doom(struct proxy *proxy, struct step *step)
+static bool attempt_rollback_only(struct proxy *proxy, struct proxy_op *op)
 {
-	struct status room;
+	struct status storage;
 
 	(void)proxy;
-	venture_doom(step->venture, frame_status(&step->frame, &room));
+	proxy_tx_set_rollback_only(op->tx, frame_status(&op->frame, &storage));
 	return true;
 }
 
-void proxy_doom(struct transaction *transaction, const struct status *reason)
+void proxy_set_rollback_only(struct transaction *transaction, const struct status *reason)
 {
-	struct step step = {take_doom, .venture = venture_of(transaction)};
+	struct proxy_op op = {attempt_rollback_only, .tx = proxy_tx_of(transaction)};
 
-	frame_set_status(&step.frame, reason);
-	proxy_step(step.venture->proxy, &step);
+	frame_set_status(&op.frame, reason);
+	pipeline_submit(op.tx->proxy, &op);
 }
 
 struct transaction *proxy_begin(struct session *session, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
-	struct call *call = call_for(proxy, request);
+	struct proxy_call *call = proxy_call_if_requested(proxy, request);
 	struct status refusal;
-	bool allowed = transaction_check_count(proxy->venture_count, &refusal);
+	bool allowed = transaction_check_count(proxy->tx_count, &refusal);
 
 	if (!allowed)
-		call_refuse(proxy, call, &refusal);
+		proxy_call_refuse(proxy, call, &refusal);
 	if (call)
-		proxy_step(proxy, &(struct step){step_pass, .call = call});
-	return allowed ? (struct transaction *)venture_create_local(proxy) : NULL;
+		pipeline_submit(proxy, &(struct proxy_op){pipeline_no_op, .call = call});
+	return allowed ? (struct transaction *)proxy_tx_create_local(proxy) : NULL;
 }
 
-void venture_commit(struct venture *venture, struct call *call)
+void proxy_tx_commit(struct proxy_tx *tx, struct proxy_call *call)
 {
-	struct proxy *proxy = venture->proxy;
-	unsigned own_seat = proxy->cluster->self.node_index;
-	struct frame frame = {FRAME_COMMIT, .key = venture_key(venture)};
+	struct proxy *proxy = tx->proxy;
+	unsigned own_index = proxy->cluster->self.node_index;
+	struct frame frame = {FRAME_COMMIT, .key = proxy_tx_key(tx)};
 	struct buffer epochs = {0};
 
-	frame_set_status(&frame, venture->doom);
-	if (!venture->parts && venture->doom)
-		venture_reach(venture, own_seat);
-	if (venture->doom || __builtin_popcount(venture->parts) <= 1) {
-		venture_send_to_parts(venture, frame, call);
+	frame_set_status(&frame, tx->rollback_only);
+	if (!tx->participants && tx->rollback_only)
+		proxy_tx_ensure_participant(tx, own_index);
+	if (tx->rollback_only || __builtin_popcount(tx->participants) <= 1) {
+		proxy_tx_send_to_participants(tx, frame, call);
 	} else {
-		cluster_each_peer(peer,
-				  proxy->cluster) if (venture->parts & node_bit(peer->node_index))
+		peers_each(peer, proxy->cluster) if (tx->participants & node_bit(peer->node_index))
 			fields_add_varint(&epochs, peer->epoch);
 		frame.ids = buffer_slice(&epochs);
-		call_fence(proxy, call);
-		proxy_send(proxy, own_seat, &frame, call);
+		proxy_call_set_blocking(proxy, call);
+		proxy_send_frame(proxy, own_index, &frame, call);
 	}
 	buffer_free(&epochs);
-	venture_free(venture);
+	proxy_tx_free(tx);
 }
 
-static bool take_commit(struct proxy *proxy, struct step *step)
+static bool attempt_commit(struct proxy *proxy, struct proxy_op *op)
 {
-	if (proxy->fences)
+	if (proxy->blocking_calls)
 		return false;
-	venture_commit(step->venture, step->call);
+	proxy_tx_commit(op->tx, op->call);
 	return true;
 }
 
@@ -168,15 +167,15 @@ void proxy_commit(struct session *session, struct transaction *transaction, stru
 {
 	struct proxy *proxy = proxy_of(session);
 
-	proxy_step(proxy, &(struct step){take_commit, call_always(proxy, request),
-					 .venture = venture_of(transaction)});
+	pipeline_submit(proxy, &(struct proxy_op){attempt_commit, proxy_call_create(proxy, request),
+						  .tx = proxy_tx_of(transaction)});
 }
 
-static bool take_rollback(struct proxy *proxy, struct step *step)
+static bool attempt_rollback(struct proxy *proxy, struct proxy_op *op)
 {
 	(void)proxy;
-	venture_send_to_parts(step->venture, (struct frame){.type = FRAME_ROLLBACK}, step->call);
-	venture_free(step->venture);
+	proxy_tx_send_to_participants(op->tx, (struct frame){.type = FRAME_ROLLBACK}, op->call);
+	proxy_tx_free(op->tx);
 	return true;
 }
 
@@ -185,6 +184,7 @@ void proxy_rollback(struct session *session, struct transaction *transaction,
 {
 	struct proxy *proxy = proxy_of(session);
 
-	proxy_step(proxy, &(struct step){take_rollback, call_for(proxy, request),
-					 .venture = venture_of(transaction)});
+	pipeline_submit(proxy, &(struct proxy_op){attempt_rollback,
+						  proxy_call_if_requested(proxy, request),
+						  .tx = proxy_tx_of(transaction)});
 }

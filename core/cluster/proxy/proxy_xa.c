@@ -5,102 +5,103 @@
 #include "base/fields.h"
 #include "cluster/proxy/proxy.h"
 
-static int route_home(const struct venture *venture)
+static int route_to_coordinator(const struct proxy_tx *tx)
 {
 	struct xid xid;
 
-	key_is_xid(venture_key(venture), &xid);
-	return proxy_route_slot(venture->proxy, xid_slot(xid));
+	tx_key_to_xid(proxy_tx_key(tx), &xid);
+	return proxy_route_slot(tx->proxy, xid_slot(xid));
 }
 
-static void on_awaited(struct proxy *proxy, struct call *call)
+static void on_awaited(struct proxy *proxy, struct proxy_call *call)
 {
-	struct venture *venture = call->subject;
+	struct proxy_tx *tx = call->context;
 
-	venture->awaited--;
-	if (call->refusal && !venture->refusal)
-		venture->refusal = memcpy(NEW(struct status), call->refusal, sizeof(struct status));
+	tx->pending_replies--;
+	if (call->refusal && !tx->refusal)
+		tx->refusal = memcpy(NEW(struct status), call->refusal, sizeof(struct status));
 	/* Its home has no use for the part that was begun, so it would never end it. */
-	if ((call->refusal || venture->repeats) && call->subject_number && !proxy->departed)
-		proxy_send(proxy, (unsigned)call->subject_number - 1,
-			   &(struct frame){FRAME_ROLLBACK, .key = venture_key(venture),
-					   .return_to = true},
-			   NULL);
+	if ((call->refusal || tx->repeats) && call->context_number && !proxy->node_sessions_ended)
+		proxy_send_frame(
+			proxy, (unsigned)call->context_number - 1,
+			&(struct frame){FRAME_ROLLBACK, .key = proxy_tx_key(tx), .return_to = true},
+			NULL);
 }
 
-static struct call *await(struct venture *venture)
+static struct proxy_call *create_awaited_call(struct proxy_tx *tx)
 {
-	struct call *call = call_aside(venture->proxy);
+	struct proxy_call *call = proxy_call_create_unordered(tx->proxy);
 
-	venture->awaited++;
-	call->subject = venture;
-	call->then = on_awaited;
+	tx->pending_replies++;
+	call->context = tx;
+	call->on_finish = on_awaited;
 	return call;
 }
 
-static void on_enlisted(struct proxy *proxy, struct call *call, const struct frame *answer)
+static void on_enlisted(struct proxy *proxy, struct proxy_call *call, const struct frame *answer)
 {
 	(void)proxy;
-	((struct venture *)call->subject)->repeats |= answer->repeats;
+	((struct proxy_tx *)call->context)->repeats |= answer->repeats;
 }
 
 /* Its home hears of a part only once that is there, so that a dismissal cannot come before it. */
-bool venture_enlist(struct venture *venture, unsigned node_index)
+bool proxy_xa_enlist(struct proxy_tx *tx, unsigned node_index)
 {
-	struct proxy *proxy = venture->proxy;
-	int home = venture->awaited ? -1 : route_home(venture);
+	struct proxy *proxy = tx->proxy;
+	int home = tx->pending_replies ? -1 : route_to_coordinator(tx);
 
 	if (home < 0)
 		return false;
-	if (venture->enlisted & node_bit(node_index))
+	if (tx->enlisted & node_bit(node_index))
 		return true;
 
-	struct call *call = await(venture);
+	struct proxy_call *call = create_awaited_call(tx);
 
-	if (!(venture->parts & node_bit(node_index))) {
-		venture->parts |= node_bit(node_index);
-		proxy_send(proxy, node_index,
-			   &(struct frame){FRAME_BEGIN, .key = venture_key(venture)}, call);
+	if (!(tx->participants & node_bit(node_index))) {
+		tx->participants |= node_bit(node_index);
+		proxy_send_frame(proxy, node_index,
+				 &(struct frame){FRAME_BEGIN, .key = proxy_tx_key(tx)}, call);
 	} else {
-		venture->enlisted |= node_bit(node_index);
-		call->hear = on_enlisted;
-		call->subject_number = node_index + 1;
-		proxy_send(proxy, (unsigned)home,
-			   &(struct frame){FRAME_XA_ENLIST, .key = venture_key(venture),
-					   .epoch = proxy->cluster->seats[node_index].peer->epoch},
-			   call);
+		tx->enlisted |= node_bit(node_index);
+		call->on_reply = on_enlisted;
+		call->context_number = node_index + 1;
+		proxy_send_frame(
+			proxy, (unsigned)home,
+			&(struct frame){FRAME_XA_ENLIST, .key = proxy_tx_key(tx),
+					.epoch = proxy->cluster->seats[node_index].peer->epoch},
+			call);
 	}
-	call_launch(proxy, call);
+	proxy_call_mark_sent(proxy, call);
 	return false;
 }
 
 /* Those that were only asked for, and have not been used. */
 static void prune(struct proxy *proxy)
 {
-	list_each(venture, &proxy->ventures, struct venture, link)
-		if (venture->is_listed && !venture->parts && !venture->doom)
-			venture_free(venture);
+	list_each(tx, &proxy->txs, struct proxy_tx, link)
+		if (tx->is_indexed && !tx->participants && !tx->rollback_only)
+			proxy_tx_free(tx);
 }
 
-static struct venture *venture_for(struct proxy *proxy, struct xid xid)
+static struct proxy_tx *find_or_create_tx(struct proxy *proxy, struct xid xid)
 {
 	struct buffer key = {0};
 
-	key_add_xid(&key, xid);
+	tx_key_add_xid(&key, xid);
 
-	struct venture *venture =
-		name_map_find(&proxy->ventures_by_key, buffer_slice(&key), struct venture);
+	struct proxy_tx *tx =
+		name_map_find(&proxy->txs_by_key, buffer_slice(&key), struct proxy_tx);
 
-	if (venture) {
+	if (tx) {
 		buffer_free(&key);
-		return venture;
+		return tx;
 	}
 	if (list_empty(&proxy->backlog))
 		prune(proxy);
-	venture = venture_create(proxy, &key);
-	venture->is_xa = venture->is_listed = true;
-	name_map_put(&proxy->ventures_by_key, &venture->named);
-	return venture;
+	tx = proxy_tx_create(proxy, &key);
+	tx->is_xa = tx->is_indexed = true;
+	name_map_put(&proxy->txs_by_key, &tx->named);
+	return tx;
 }
 
 /* Only its home knows the branch, so what is wrong with it shows once it is used. */
@@ -108,118 +109,119 @@ struct transaction *proxy_xa_transaction(struct session *session, struct xid xid
 					 struct status *status)
 {
 	struct proxy *proxy = proxy_of(session);
-	struct venture *venture = venture_for(proxy, xid);
+	struct proxy_tx *tx = find_or_create_tx(proxy, xid);
 
-	if (venture->refusal)
-		*status = *venture->refusal;
-	else if (venture->repeats)
+	if (tx->refusal)
+		*status = *tx->refusal;
+	else if (tx->repeats)
 		status->code = STATUS_OK;
-	else if (venture->parts || transaction_check_count(proxy->venture_count - 1, status))
-		return (struct transaction *)venture;
+	else if (tx->participants || transaction_check_count(proxy->tx_count - 1, status))
+		return (struct transaction *)tx;
 	return NULL;
 }
 
 /* All that the session has sent to the parts must be there before their home can ask for them. */
-static bool take_xa_step(struct proxy *proxy, struct step *step)
+static bool attempt_xa_command(struct proxy *proxy, struct proxy_op *op)
 {
-	struct venture *venture = step->venture;
-	struct frame doom = {FRAME_XA_ENLIST, .key = venture_key(venture)};
+	struct proxy_tx *tx = op->tx;
+	struct frame rollback_only = {FRAME_XA_ENLIST, .key = proxy_tx_key(tx)};
 
-	if (venture->awaited || proxy->fences)
+	if (tx->pending_replies || proxy->blocking_calls)
 		return false;
-	if (venture->parts && !venture->is_flushed) {
-		struct call *call = await(venture);
+	if (tx->participants && !tx->is_flushed) {
+		struct proxy_call *call = create_awaited_call(tx);
 
-		venture->is_flushed = true;
-		venture_send_to_parts(venture, (struct frame){.type = FRAME_SYNC}, call);
-		call_launch(proxy, call);
+		tx->is_flushed = true;
+		proxy_tx_send_to_participants(tx, (struct frame){.type = FRAME_SYNC}, call);
+		proxy_call_mark_sent(proxy, call);
 		return false;
 	}
 
-	int home = route_home(venture);
+	int home = route_to_coordinator(tx);
 
 	if (home < 0)
 		return false;
-	frame_set_status(&doom, venture->doom);
-	if (venture->doom)
-		proxy_send(proxy, (unsigned)home, &doom, NULL);
-	step->frame.key = venture_key(venture);
-	proxy_send(proxy, (unsigned)home, &step->frame, step->call);
+	frame_set_status(&rollback_only, tx->rollback_only);
+	if (tx->rollback_only)
+		proxy_send_frame(proxy, (unsigned)home, &rollback_only, NULL);
+	op->frame.key = proxy_tx_key(tx);
+	proxy_send_frame(proxy, (unsigned)home, &op->frame, op->call);
 	/* After a reconnect, a client repeats its prepare and its commit without waiting between.
 	 */
-	if (step->frame.type == FRAME_XA_PREPARE || step->frame.type == FRAME_XA_COMMIT)
-		call_fence(proxy, step->call);
-	venture_free(venture);
+	if (op->frame.type == FRAME_XA_PREPARE || op->frame.type == FRAME_XA_COMMIT)
+		proxy_call_set_blocking(proxy, op->call);
+	proxy_tx_free(tx);
 	return true;
 }
 
 /* Each of them ends the session's venture in the branch. Further work begins another. */
-static struct call *xa_step(struct session *session, struct xid xid, struct frame frame,
-			    struct request *request)
+static struct proxy_call *submit_xa_command(struct session *session, struct xid xid,
+					    struct frame frame, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
-	struct step step = {take_xa_step, call_always(proxy, request), frame,
-			    .venture = venture_for(proxy, xid)};
+	struct proxy_op op = {attempt_xa_command, proxy_call_create(proxy, request), frame,
+			      .tx = find_or_create_tx(proxy, xid)};
 
-	venture_unlist(step.venture);
-	proxy_step(proxy, &step);
-	return step.call;
+	proxy_tx_unindex(op.tx);
+	pipeline_submit(proxy, &op);
+	return op.call;
 }
 
 void proxy_xa_start(struct session *session, struct xid xid, struct request *request)
 {
-	xa_step(session, xid, (struct frame){.type = FRAME_XA_START}, request);
+	submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_START}, request);
 }
 
 void proxy_xa_end(struct session *session, struct xid xid, struct request *request)
 {
-	xa_step(session, xid, (struct frame){.type = FRAME_XA_END}, request);
+	submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_END}, request);
 }
 
-static void on_prepared(struct proxy *proxy, struct call *call, const struct frame *answer)
+static void on_prepared(struct proxy *proxy, struct proxy_call *call, const struct frame *answer)
 {
 	(void)proxy;
-	if (!list_empty(&call->asker))
-		*(bool *)call->subject |= answer->read_only;
+	if (!list_empty(&call->requester))
+		*(bool *)call->context |= answer->read_only;
 }
 
 void proxy_xa_prepare(struct session *session, struct xid xid, bool *read_only,
 		      struct request *request)
 {
-	struct call *call =
-		xa_step(session, xid, (struct frame){.type = FRAME_XA_PREPARE}, request);
+	struct proxy_call *call =
+		submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_PREPARE}, request);
 
 	*read_only = false;
-	call->hear = on_prepared;
-	call->subject = read_only;
+	call->on_reply = on_prepared;
+	call->context = read_only;
 }
 
 void proxy_xa_commit(struct session *session, struct xid xid, bool one_phase,
 		     struct request *request)
 {
-	xa_step(session, xid, (struct frame){FRAME_XA_COMMIT, .one_phase = one_phase}, request);
+	submit_xa_command(session, xid, (struct frame){FRAME_XA_COMMIT, .one_phase = one_phase},
+			  request);
 }
 
 void proxy_xa_rollback(struct session *session, struct xid xid, struct request *request)
 {
-	xa_step(session, xid, (struct frame){.type = FRAME_XA_ROLLBACK}, request);
+	submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_ROLLBACK}, request);
 }
 
 void proxy_xa_forget(struct session *session, struct xid xid, struct request *request)
 {
-	xa_step(session, xid, (struct frame){.type = FRAME_XA_FORGET}, request);
+	submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_FORGET}, request);
 }
 
 /* A branch in a slot that has no server yet would be missed. */
-static bool take_survey(struct proxy *proxy, struct step *step)
+static bool attempt_collect(struct proxy *proxy, struct proxy_op *op)
 {
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-		if (proxy->fences || proxy_route_slot(proxy, slot) < 0)
+		if (proxy->blocking_calls || proxy_route_slot(proxy, slot) < 0)
 			return false;
-	proxy->surveyed.length = 0;
-	call_fence(proxy, step->call);
-	cluster_each_peer(peer, proxy->cluster)
-		proxy_send(proxy, peer->node_index, &step->frame, step->call);
+	proxy->recovered_xids.length = 0;
+	proxy_call_set_blocking(proxy, op->call);
+	peers_each(peer, proxy->cluster)
+		proxy_send_frame(proxy, peer->node_index, &op->frame, op->call);
 	return true;
 }
 
@@ -228,18 +230,19 @@ void proxy_xa_collect(struct broker *broker, struct session *session, struct req
 	struct proxy *proxy = proxy_of(session);
 
 	(void)broker;
-	proxy_step(proxy, &(struct step){take_survey, call_always(proxy, request),
-					 .frame.type = FRAME_XA_COLLECT});
+	pipeline_submit(proxy,
+			&(struct proxy_op){attempt_collect, proxy_call_create(proxy, request),
+					   .frame.type = FRAME_XA_COLLECT});
 }
 
 void proxy_xa_recover(struct broker *broker, struct session *session,
 		      void (*visit)(void *context, struct xid xid), void *context)
 {
 	struct reader keys =
-		reader_of(session ? buffer_slice(&proxy_of(session)->surveyed) : SLICE(""));
+		reader_of(session ? buffer_slice(&proxy_of(session)->recovered_xids) : SLICE(""));
 	struct xid xid;
 
 	(void)broker;
-	while (reader_has_more(&keys) && key_is_xid(reader_sized(&keys), &xid))
+	while (reader_has_more(&keys) && tx_key_to_xid(reader_sized(&keys), &xid))
 		visit(context, xid);
 }

@@ -37,7 +37,8 @@ static void on_stored(struct batch *batch)
 		shipment->changelog_number = batch->changelog_number;
 	if (shipment->changelog_number > cluster->published) {
 		cluster->published = shipment->changelog_number;
-		peers_send(cluster, &(struct frame){FRAME_POLL_NOW, .number = cluster->published});
+		peers_broadcast(cluster,
+				&(struct frame){FRAME_POLL_NOW, .number = cluster->published});
 		roster_want_look(cluster);
 	}
 	barrier_review(cluster);
@@ -56,15 +57,14 @@ void barrier_commit(struct cluster *cluster, struct batch *batch)
 
 static bool is_heard(const struct cluster *cluster, uint64_t changelog_number)
 {
-	cluster_each_peer(peer,
-			  cluster) if ((peer->transport ? peer->heard : cluster->changelog_number) <
-				       changelog_number) return false;
+	peers_each(peer, cluster) if ((peer->transport ? peer->heard : cluster->changelog_number) <
+				      changelog_number) return false;
 	return true;
 }
 
 static bool are_present(const struct cluster *cluster, uint64_t roll_number)
 {
-	cluster_each_peer(peer, cluster) if (peer->present_at < roll_number) return false;
+	peers_each(peer, cluster) if (peer->present_at < roll_number) return false;
 	return true;
 }
 
@@ -79,7 +79,7 @@ static void tell_heard(struct peer *peer)
 
 void barrier_review(struct cluster *cluster)
 {
-	cluster_each_peer(peer, cluster) tell_heard(peer);
+	peers_each(peer, cluster) tell_heard(peer);
 	for (struct shipment *first;
 	     (first = list_first(&cluster->shipments, struct shipment, link)) && first->stored &&
 	     is_heard(cluster, first->changelog_number);) {
@@ -100,7 +100,7 @@ void cluster_barrier(struct cluster *cluster, struct request *request)
 {
 	request->batch = ++cluster->roll_number;
 	list_append(&cluster->roll_calls, &request->link);
-	cluster_each_peer(peer, cluster)
+	peers_each(peer, cluster)
 		peer_send(peer, &(struct frame){FRAME_BARRIER, .number = request->batch});
 }
 
