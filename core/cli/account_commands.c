@@ -77,7 +77,7 @@ void add_password(struct rest *rest)
 
 static void print_users(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"NAME", "name", false},
 		{"ROLE", "role", false},
 		{"TOKENS", "tokens", true},
@@ -142,7 +142,7 @@ static enum exit_status delete_account(const struct arguments *arguments)
 
 static void print_tokens(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"ID", "id", true},
 		{"NAME", "name", false},
 		{"OWNER", "owner", false},

@@ -149,13 +149,13 @@ static bool read_option(struct arguments *arguments, char ***next, struct slice 
 	return true;
 }
 
-struct reading {
+struct general_options {
 	struct slice unknown_option;
 	bool wants_help;
 	bool wants_version;
 };
 
-static bool read_words(struct arguments *arguments, char **next, struct reading *reading)
+static bool read_words(struct arguments *arguments, char **next, struct general_options *general)
 {
 	for (bool only_operands = false; *next; next++) {
 		if (only_operands || (strncmp(*next, "--", 2) != 0 && strcmp(*next, "-h") != 0))
@@ -163,10 +163,10 @@ static bool read_words(struct arguments *arguments, char **next, struct reading 
 		else if (strcmp(*next, "--") == 0)
 			only_operands = true;
 		else if (strcmp(*next, "--help") == 0 || strcmp(*next, "-h") == 0)
-			reading->wants_help = true;
+			general->wants_help = true;
 		else if (strcmp(*next, "--version") == 0)
-			reading->wants_version = true;
-		else if (!read_option(arguments, &next, &reading->unknown_option))
+			general->wants_version = true;
+		else if (!read_option(arguments, &next, &general->unknown_option))
 			return false;
 	}
 	return true;
@@ -244,31 +244,31 @@ static enum exit_status check_operands(const struct arguments *arguments)
 static enum exit_status dispatch(struct arguments *arguments, const command_list *commands,
 				 char **words)
 {
-	struct reading reading = {0};
+	struct general_options general = {0};
 
-	if (!read_words(arguments, words, &reading))
+	if (!read_words(arguments, words, &general))
 		return EXIT_USAGE;
-	if (reading.wants_version) {
+	if (general.wants_version) {
 		puts("penstock " PENSTOCK_VERSION);
 		return EXIT_DONE;
 	}
 	if (arguments->operands.count && strcmp(arguments->operands.items[0], "help") == 0) {
-		reading.wants_help = true;
+		general.wants_help = true;
 		array_remove(&arguments->operands, 0);
 	}
 	if (!arguments->operands.count) {
-		print_commands(reading.wants_help ? stdout : stderr, commands, NULL);
-		return reading.wants_help ? EXIT_DONE : EXIT_USAGE;
+		print_commands(general.wants_help ? stdout : stderr, commands, NULL);
+		return general.wants_help ? EXIT_DONE : EXIT_USAGE;
 	}
-	enum exit_status status = find_command(arguments, commands, reading.wants_help);
+	enum exit_status status = find_command(arguments, commands, general.wants_help);
 
 	if (!arguments->command)
 		return status;
-	if (reading.wants_help) {
+	if (general.wants_help) {
 		print_help(arguments->command);
 		return EXIT_DONE;
 	}
-	if (check_options(arguments, reading.unknown_option) || check_operands(arguments))
+	if (check_options(arguments, general.unknown_option) || check_operands(arguments))
 		return EXIT_USAGE;
 	return arguments->command->run(arguments);
 }

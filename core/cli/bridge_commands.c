@@ -7,7 +7,7 @@
 
 static void print_bridges(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"NAME", "name", false},
 		{"STATE", "state", false},
 		{"LOCAL", "local", false},

@@ -23,7 +23,7 @@ static enum exit_status stop(const struct arguments *arguments)
 
 static void print_connections(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"ID", "id", true},
 		{"PROTOCOL", "protocol", false},
 		{"PEER", "peer", false},
@@ -60,9 +60,9 @@ static enum exit_status show_connection(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
-static void print_deeds(json_t *page)
+static void print_audit_entries(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"AT", "at", false},       {"USER", "user", false},  {"FROM", "from", false},
 		{"WHAT", "detail", false}, {"WHY", "reason", false}, {0},
 	};
@@ -80,12 +80,12 @@ static enum exit_status list_audit(const struct arguments *arguments)
 	rest_path(&rest, "audit");
 	rest_option_parameters(&rest, OPTIONS(AUDIT_OPTIONS));
 	rest_list(&rest, DEFAULT_LIST_ITEMS);
-	return rest_finish(&rest, print_deeds);
+	return rest_finish(&rest, print_audit_entries);
 }
 
 static void print_settings(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"KEY", "key", false},
 		{"LIVE", "live", false},
 		{"SOURCE", "source", false},
@@ -227,7 +227,7 @@ static enum exit_status reload(const struct arguments *arguments)
 
 static void print_certificates(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"USE", "use", false},
 		{"SUBJECT", "subject", false},
 		{"EXPIRES", "expires_at", false},

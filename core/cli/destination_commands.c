@@ -14,14 +14,15 @@ static struct rest start(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
 
-	rest_path_place(&rest, is_noun(arguments, "topic"),
-			is_noun(arguments, "subscription") ? arguments->operands.items[1] : NULL);
+	rest_path_destination(&rest, is_noun(arguments, "topic"),
+			      is_noun(arguments, "subscription") ? arguments->operands.items[1]
+								 : NULL);
 	return rest;
 }
 
 static void print_destinations(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"NAME", "name", false},
 		{"STATE", "state", false},
 		{"TYPE", "type", false},
@@ -39,7 +40,7 @@ static void print_destinations(json_t *page)
 
 static void print_subscriptions(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"ID", "id", false},
 		{"STATE", "state", false},
 		{"DURABLE", "durable", false},
@@ -59,7 +60,7 @@ static enum exit_status list(const struct arguments *arguments)
 	struct rest rest = {.arguments = arguments};
 
 	if (subscriptions) {
-		rest_path_place(&rest, true, NULL);
+		rest_path_destination(&rest, true, NULL);
 		rest_path(&rest, "/subscriptions");
 	} else {
 		rest_path(&rest, "destinations");
@@ -71,22 +72,22 @@ static enum exit_status list(const struct arguments *arguments)
 	return rest_finish(&rest, subscriptions ? print_subscriptions : print_destinations);
 }
 
-static void print_diagnosis(json_t *place)
+static void print_diagnosis(json_t *destination)
 {
 	struct buffer text = {0};
 
-	add_diagnosis(&text, json_object_get(place, "diagnosis"));
+	add_diagnosis(&text, json_object_get(destination, "diagnosis"));
 	fputs(buffer_string(&text), stdout);
 	buffer_free(&text);
 }
 
-static void print_place(json_t *place)
+static void print_destination(json_t *destination)
 {
-	print_diagnosis(place);
+	print_diagnosis(destination);
 	putchar('\n');
-	json_object_del(place, "diagnosis");
-	json_object_del(place, "trend");
-	print_fields(place);
+	json_object_del(destination, "diagnosis");
+	json_object_del(destination, "trend");
+	print_fields(destination);
 }
 
 static enum exit_status show(const struct arguments *arguments)
@@ -95,7 +96,7 @@ static enum exit_status show(const struct arguments *arguments)
 
 	rest_call(&rest, "GET");
 	return rest_finish(&rest, strcmp(arguments->command->verb, "why") == 0 ? print_diagnosis
-									       : print_place);
+									       : print_destination);
 }
 
 static void print_state(json_t *answer)
@@ -182,7 +183,7 @@ static void confirm_deletion(struct rest *rest)
 }
 
 /* Whoever was asked, and is then refused because more has arrived, is asked again. */
-static enum exit_status delete_place(const struct arguments *arguments)
+static enum exit_status delete_destination(const struct arguments *arguments)
 {
 	for (;;) {
 		struct rest rest = start(arguments);
@@ -228,7 +229,7 @@ static enum exit_status change_pause(const struct arguments *arguments)
 	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CHANGE_OPTIONS), configure, \
 	 "Create it, or replace its attributes."}, \
 	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, "Change attributes."}, \
-	{noun, "delete", "NAME", delete_options, delete_place, "Delete it."}, \
+	{noun, "delete", "NAME", delete_options, delete_destination, "Delete it."}, \
 	{noun, "pause", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Stop producers, consumers or both."}, \
 	{noun, "resume", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Let them go on."}
 /* clang-format on */
@@ -244,7 +245,7 @@ const struct command destination_commands[] = {
 	 "Say why it is not moving, and what to do."},
 	{"subscription", "create", "TOPIC ID", OPTIONS(CHANGE_OPTIONS, OPTION_SELECTOR), subscribe,
 	 "Create a durable one. Its id is CLIENT:NAME, or NAME."},
-	{"subscription", "delete", "TOPIC ID", OPTIONS(DELETE_OPTIONS), delete_place,
+	{"subscription", "delete", "TOPIC ID", OPTIONS(DELETE_OPTIONS), delete_destination,
 	 "Delete it with its messages."},
 	{"subscription", "pause", "TOPIC ID", OPTIONS(PAUSE_OPTIONS), change_pause,
 	 "Stop delivery from it."},

@@ -67,21 +67,21 @@ static enum exit_status export_messages(const struct arguments *arguments)
 	return rest_drop(&rest);
 }
 
-static json_int_t figure(const json_t *answer, const char *name)
+static json_int_t integer_field(const json_t *answer, const char *name)
 {
 	return json_integer_value(json_object_get(answer, name));
 }
 
 static void print_losses(const json_t *answer)
 {
-	if (figure(answer, "unrouted") || figure(answer, "evicted"))
+	if (integer_field(answer, "unrouted") || integer_field(answer, "evicted"))
 		printf("%" JSON_INTEGER_FORMAT " kept: no subscription took %" JSON_INTEGER_FORMAT
 		       ", and a limit removed %" JSON_INTEGER_FORMAT ".\n",
-		       figure(answer, "kept"), figure(answer, "unrouted"),
-		       figure(answer, "evicted"));
-	if (figure(answer, "displaced"))
+		       integer_field(answer, "kept"), integer_field(answer, "unrouted"),
+		       integer_field(answer, "evicted"));
+	if (integer_field(answer, "displaced"))
 		printf("Other messages removed to make room: %" JSON_INTEGER_FORMAT ".\n",
-		       figure(answer, "displaced"));
+		       integer_field(answer, "displaced"));
 }
 
 static void print_import(json_t *answer)
@@ -97,16 +97,16 @@ static void print_import(json_t *answer)
 		buffer_add_byte(&text, '\n');
 	}
 	printf("%s%" JSON_INTEGER_FORMAT " %simported, %" JSON_INTEGER_FORMAT " skipped.\n",
-	       buffer_string(&text), figure(answer, "imported"),
+	       buffer_string(&text), integer_field(answer, "imported"),
 	       json_is_true(json_object_get(answer, "dry_run")) ? "would be " : "",
-	       figure(answer, "skipped"));
+	       integer_field(answer, "skipped"));
 	print_losses(answer);
 	buffer_free(&text);
 }
 
 static void path_of_import(struct rest *rest)
 {
-	rest_path_place(rest, arguments_has(rest->arguments, OPTION_TOPIC), NULL);
+	rest_path_destination(rest, arguments_has(rest->arguments, OPTION_TOPIC), NULL);
 	rest_path(rest, "/import");
 }
 
@@ -156,11 +156,11 @@ static bool open_key(struct import_key *key, const struct arguments *arguments, 
 	return opened;
 }
 
-static void tell_progress(struct rest *rest)
+static void report_earlier_progress(struct rest *rest)
 {
 	path_of_import(rest);
 
-	json_int_t line = figure(rest_call(rest, "GET"), "line");
+	json_int_t line = integer_field(rest_call(rest, "GET"), "line");
 
 	if (line)
 		fprintf(stderr,
@@ -181,26 +181,26 @@ static void upload_with_key(struct rest *rest, FILE *file, const char *path)
 	else if (in_batches)
 		fprintf(stderr, "%s If this import is interrupted, it cannot go on from there.\n",
 			status.detail);
-	if (key.is_old)
-		tell_progress(rest);
+	if (key.is_resumed)
+		report_earlier_progress(rest);
 	upload(rest, file, false);
 
 	const char *code = json_string_value(json_object_get(rest->answer, "code"));
 	bool is_other_file = slice_is(slice_of(code), status_describe(STATUS_OTHER_LINES)->code);
-	bool may_have_begun = in_batches || key.is_old || rest->status == EXIT_UNREACHABLE;
-	bool can_go_on = rest->status && rest->idempotency_key && may_have_begun && !is_other_file;
+	bool may_have_begun = in_batches || key.is_resumed || rest->status == EXIT_UNREACHABLE;
+	bool can_resume = rest->status && rest->idempotency_key && may_have_begun && !is_other_file;
 
 	if (is_other_file)
 		cli_complain(rest->status, "An interrupted import of this name had other lines. "
 					   "Run the command again to import all of these.");
-	else if (can_go_on && arguments_has(rest->arguments, OPTION_START_OVER))
+	else if (can_resume && arguments_has(rest->arguments, OPTION_START_OVER))
 		cli_complain(rest->status, "Run the command again without --start-over to go on.");
-	else if (can_go_on)
+	else if (can_resume)
 		cli_complain(
 			rest->status,
 			"Run the same command again to go on; no line will be imported twice.");
 	rest->idempotency_key = NULL;
-	import_key_close(&key, can_go_on);
+	import_key_close(&key, can_resume);
 }
 
 static enum exit_status import_messages(const struct arguments *arguments)

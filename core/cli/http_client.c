@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "cli/line.h"
+#include "cli/blocking_socket.h"
 #include "format/base64.h"
 #include "format/endpoint.h"
 #include "os/local_socket.h"

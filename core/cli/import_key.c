@@ -52,8 +52,8 @@ static bool read_or_make(struct import_key *key, const char *path, struct status
 
 	if (!file_read(path, KEY_BYTES, &key->text, status))
 		return false;
-	key->is_old = key->text.length;
-	if (key->is_old)
+	key->is_resumed = key->text.length;
+	if (key->is_resumed)
 		return true;
 	if (RAND_bytes(random, sizeof(random)) != 1)
 		return status_fail(status, STATUS_SYSTEM, "The system gives no random numbers.");

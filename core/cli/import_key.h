@@ -9,7 +9,7 @@
 
 struct import_key {
 	struct buffer text;
-	bool is_old; /* an earlier command left it */
+	bool is_resumed; /* an earlier command left it */
 	struct buffer path;
 	int fd; /* locked; -1 if the key is kept nowhere */
 };

@@ -222,7 +222,7 @@ static enum exit_status undo(const struct arguments *arguments)
 
 static void print_jobs(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"ID", "id", true},        {"ACTION", "action", false},
 		{"STATE", "state", false}, {"FROM", "from", false},
 		{"TO", "to", false},       {"MATCHED", "matched", true},
@@ -248,8 +248,9 @@ static enum exit_status on_job(const struct arguments *arguments)
 	return finish_job(&rest, arguments_has(arguments, OPTION_WAIT));
 }
 
-#define MANNER_OPTIONS DESTRUCTIVE_OPTIONS, OPTION_DRY_RUN, OPTION_MARK, OPTION_RATE, OPTION_NO_WAIT
-#define SELECTING_OPTIONS MANNER_OPTIONS, SOURCE_OPTIONS, FILTER_OPTIONS, OPTION_LIMIT
+#define JOB_CONTROL_OPTIONS \
+	DESTRUCTIVE_OPTIONS, OPTION_DRY_RUN, OPTION_MARK, OPTION_RATE, OPTION_NO_WAIT
+#define SELECTING_OPTIONS JOB_CONTROL_OPTIONS, SOURCE_OPTIONS, FILTER_OPTIONS, OPTION_LIMIT
 #define JOB_OPTIONS SELECTING_OPTIONS, OPTION_RELEASE
 #define TARGET_OPTIONS OPTION_TO, OPTION_TO_TOPIC, OPTION_TO_SUBSCRIPTION
 
@@ -270,7 +271,7 @@ const struct command job_commands[] = {
 	 "Show how far a job has come."},
 	{"job", "cancel", "ID", OPTIONS(CHANGE_OPTIONS), on_job,
 	 "Stop a job. What it has done stays done."},
-	{"job", "undo", "ID", OPTIONS(MANNER_OPTIONS, OPTION_AUTO_PAUSE, OPTION_RELEASE), undo,
+	{"job", "undo", "ID", OPTIONS(JOB_CONTROL_OPTIONS, OPTION_AUTO_PAUSE, OPTION_RELEASE), undo,
 	 "Move back what a move brought, if it still waits."},
 	{0},
 };

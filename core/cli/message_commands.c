@@ -116,7 +116,7 @@ static enum exit_status send_message(const struct arguments *arguments)
 	json_t *message = rest_body(&rest);
 
 	add_body(&rest, 1);
-	rest_path_place(&rest, arguments_has(arguments, OPTION_TOPIC), NULL);
+	rest_path_destination(&rest, arguments_has(arguments, OPTION_TOPIC), NULL);
 	rest_path(&rest, "/messages");
 	rest_option_number(&rest, message, OPTION_PRIORITY);
 	rest_option_number(&rest, message, OPTION_TTL_MS);
@@ -134,7 +134,7 @@ struct rest start_on_source(const struct arguments *arguments, const char *route
 {
 	struct rest rest = {.arguments = arguments};
 
-	rest_path_place(&rest, false, arguments_text(arguments, OPTION_SUBSCRIPTION));
+	rest_path_destination(&rest, false, arguments_text(arguments, OPTION_SUBSCRIPTION));
 	rest_path(&rest, route);
 	return rest;
 }
@@ -149,7 +149,7 @@ static struct rest start_on_message(const struct arguments *arguments)
 
 static void print_messages(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"ID", "id", true},
 		{"PRIORITY", "priority", true},
 		{"STATE", "state", false},
@@ -247,7 +247,7 @@ static enum exit_status count_messages(const struct arguments *arguments)
 
 static void print_found(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"WHERE", "place", false},
 		{"ID", "id", true},
 		{"STATE", "state", false},
@@ -272,7 +272,7 @@ static enum exit_status find_messages(const struct arguments *arguments)
 
 static void print_groups(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"COUNT", "count", true},
 		{"IN", "place", false},
 		{"ORIGIN", "origin", false},

@@ -17,7 +17,7 @@ static const char *collection_of(const struct arguments *arguments)
 
 static void print_policies(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"PATTERN", "pattern", false},
 		{"TYPE", "type", false},
 		{"ATTRIBUTES", "attributes", false},
@@ -29,7 +29,7 @@ static void print_policies(json_t *page)
 
 static void print_factories(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"NAME", "name", false},
 		{"ADDRESSES", "addresses", false},
 		{"CLIENT ID", "client_id", false},

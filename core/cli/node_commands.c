@@ -4,7 +4,7 @@
 
 static void print_nodes(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"NAME", "name", false},
 		{"STATE", "state", false},
 		{"SLOTS", "slots", true},

@@ -20,7 +20,7 @@ static void add_field(struct buffer *out, json_t *object, const char *name, cons
 			   (struct slice){json_string_value(value), json_string_length(value)});
 }
 
-static bool is_place(json_t *value)
+static bool is_destination_ref(json_t *value)
 {
 	return json_object_size(value) <= 3 && json_object_get(value, "type") &&
 	       json_object_get(value, "name");
@@ -37,7 +37,7 @@ void print_add_value(struct buffer *out, json_t *value)
 			out, (struct slice){json_string_value(value), json_string_length(value)});
 	} else if (json_is_real(value)) {
 		text_add_real(out, json_real_value(value), false);
-	} else if (is_place(value)) {
+	} else if (is_destination_ref(value)) {
 		add_field(out, value, "type", "");
 		add_field(out, value, "name", " ");
 		add_field(out, value, "subscription", ", subscription ");
@@ -75,7 +75,8 @@ static json_t *field_at(json_t *item, const char *field)
 }
 
 /* Row 0 is the headings. */
-static void fill_cell(struct buffer *cell, json_t *items, size_t row, const struct column *column)
+static void fill_cell(struct buffer *cell, json_t *items, size_t row,
+		      const struct table_column *column)
 {
 	json_t *value = field_at(json_array_get(items, row - 1), column->field);
 
@@ -90,7 +91,7 @@ static void fill_cell(struct buffer *cell, json_t *items, size_t row, const stru
 		print_add_value(cell, value);
 }
 
-void print_table(json_t *page, const struct column *columns, const char *if_empty)
+void print_table(json_t *page, const struct table_column *columns, const char *if_empty)
 {
 	json_t *items = json_object_get(page, "items");
 	size_t rows = json_array_size(items) + 1;
@@ -103,7 +104,7 @@ void print_table(json_t *page, const struct column *columns, const char *if_empt
 	}
 	/* Only wcwidth() is to change: the output is UTF-8 whatever the user's locale. */
 	setlocale(LC_CTYPE, "C.UTF-8");
-	for (const struct column *column = columns; column->heading; column++) {
+	for (const struct table_column *column = columns; column->heading; column++) {
 		size_t widest = 0;
 
 		for (size_t row = 0; row < rows; row++) {
@@ -150,7 +151,7 @@ void print_fields(json_t *object)
 	for (void *field = json_object_iter(object); field;
 	     field = json_object_iter_next(object, field)) {
 		json_t *value = json_object_iter_value(field);
-		bool nested = json_object_size(value) && !is_place(value);
+		bool nested = json_object_size(value) && !is_destination_ref(value);
 
 		print_line(0, json_object_iter_key(field), nested ? NULL : value);
 		for (void *inner = nested ? json_object_iter(value) : NULL; inner;

@@ -8,7 +8,7 @@
 
 #include "base/buffer.h"
 
-struct column {
+struct table_column {
 	const char *heading; /* NULL ends a list of them */
 	const char *field;   /* may have one dot, as in "counts.ready"; one in _ms is a duration */
 	bool numeric;
@@ -18,7 +18,7 @@ struct column {
 void print_add_value(struct buffer *out, json_t *value);
 
 /* A page's items in aligned columns, or the sentence if it has none. */
-void print_table(json_t *page, const struct column *columns, const char *if_empty);
+void print_table(json_t *page, const struct table_column *columns, const char *if_empty);
 
 /* An object's fields, one to a line. */
 void print_fields(json_t *object);

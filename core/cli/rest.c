@@ -55,7 +55,7 @@ static void add_name(struct rest *rest, const char *parameter, const char *name)
 		rest_parameter(rest, parameter, name);
 }
 
-void rest_path_place(struct rest *rest, bool topic, const char *subscription)
+void rest_path_destination(struct rest *rest, bool topic, const char *subscription)
 {
 	rest_path(rest, topic || subscription ? "topics/" : "queues/");
 	add_name(rest, "name", rest->arguments->operands.items[0]);

@@ -54,7 +54,7 @@ void rest_path(struct rest *rest, const char *literal);
 void rest_path_value(struct rest *rest, const char *value);
 
 /* Adds the place that the first operand names. Without a subscription, `subscription` is NULL. */
-void rest_path_place(struct rest *rest, bool topic, const char *subscription);
+void rest_path_destination(struct rest *rest, bool topic, const char *subscription);
 
 void rest_parameter(struct rest *rest, const char *name, const char *value);
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 enum {
-	STATUS_TROUBLES = 10,
+	STATUS_ATTENTION_ITEMS = 10,
 	TOP_SECONDS = 2,
 	TOP_OTHER_LINES = 5,
 };
@@ -52,18 +52,18 @@ static void add_word(struct buffer *out, const char *before, const char *word)
 
 static void add_part(struct buffer *out, json_t *finding, char letter)
 {
-	json_t *place = json_object_get(finding, "place");
-	const char *subscription = text_of(place, "subscription");
+	json_t *destination = json_object_get(finding, "place");
+	const char *subscription = text_of(destination, "subscription");
 
-	if (letter == 'p' && !json_is_object(place)) {
+	if (letter == 'p' && !json_is_object(destination)) {
 		buffer_add_string(out, "broker resume");
 	} else if (letter == 'p' || letter == 'd' || letter == 'n') {
 		if (letter != 'n')
 			buffer_printf(out, "%s %s ",
 				      *subscription && letter == 'p' ? "subscription"
-								     : text_of(place, "type"),
+								     : text_of(destination, "type"),
 				      letter == 'p' ? "resume" : "set");
-		add_word(out, "", text_of(place, "name"));
+		add_word(out, "", text_of(destination, "name"));
 		if (*subscription && letter != 'd')
 			add_word(out, letter == 'n' ? " --subscription " : " ", subscription);
 	} else {
@@ -97,7 +97,7 @@ void add_diagnosis(struct buffer *out, json_t *diagnosis)
 		add_finding(out, json_object_get(diagnosis, "also"));
 }
 
-static void print_troubles(json_t *page)
+static void print_attention_items(json_t *page)
 {
 	json_t *items = json_object_get(page, "items");
 	size_t total = (size_t)json_integer_value(json_object_get(page, "total"));
@@ -142,7 +142,7 @@ static enum exit_status list_attention(const struct arguments *arguments)
 	}
 	rest_path(&rest, "attention");
 	rest_list(&rest, SIZE_MAX);
-	return rest_finish(&rest, print_troubles);
+	return rest_finish(&rest, print_attention_items);
 }
 
 static enum exit_status status(const struct arguments *arguments)
@@ -161,8 +161,8 @@ static enum exit_status status(const struct arguments *arguments)
 	print_warnings(warnings);
 	json_decref(warnings);
 	rest_path(&rest, "attention");
-	rest_list(&rest, STATUS_TROUBLES);
-	return rest_finish(&rest, print_troubles);
+	rest_list(&rest, STATUS_ATTENTION_ITEMS);
+	return rest_finish(&rest, print_attention_items);
 }
 
 static void print_summary(json_t *broker, json_t *attention)
@@ -198,7 +198,7 @@ static size_t rows_on_screen(void)
 /* All is read before the screen is wiped, so it does not flicker. */
 static void draw_top(struct rest *rest, bool wipes)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"NAME", "name", false},           {"TYPE", "type", false},
 		{"DEPTH", "depth", true},          {"IN/S", "rates.in", true},
 		{"OUT/S", "rates.out", true},      {"OLDEST", "oldest_age_ms", true},

@@ -4,7 +4,7 @@
 
 static void print_transactions(json_t *page)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"ID", "id", true},
 		{"STATE", "state", false},
 		{"SENDS", "sends", true},

@@ -73,7 +73,7 @@ bool settings_load(struct settings *settings, const struct settings_origin *orig
 static void check_variable(struct log *log, struct slice name)
 {
 	enum {
-		LIKELY_SLIPS = 3
+		TYPO_EDITS = 3
 	};
 
 	for (size_t i = 0; i < setting_count; i++)
@@ -84,7 +84,7 @@ static void check_variable(struct log *log, struct slice name)
 		struct nearest nearest = {.typed = name};
 
 		nearest_consider(&nearest, variable.name);
-		if (nearest.distance < LIKELY_SLIPS) {
+		if (nearest.distance < TYPO_EDITS) {
 			log_event(log, LOG_WARNING,
 				  "The variable %.*s is no setting; did you mean %s?",
 				  SLICE_ARGS(name), variable.name);

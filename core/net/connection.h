@@ -33,7 +33,7 @@ struct connection {
 	struct socket_name peer;
 	struct socket_stream stream;
 	struct timeout_entry timeout;
-	struct timeout_entry among_unread;
+	struct timeout_entry probe_timeout;
 	struct event *on_readable;
 	struct event *on_writable;
 	struct event *on_timer;

@@ -12,7 +12,7 @@
 #include "os/tls_client.h"
 #include "os/worker.h"
 
-struct switchboard {
+struct socket_dialer {
 	struct dialer dialer;
 	struct event_base *events;
 	struct messaging *messaging;
@@ -24,7 +24,7 @@ struct switchboard {
 
 struct attempt {
 	struct link link; /* the worker's, or among the ready */
-	struct switchboard *board;
+	struct socket_dialer *owner;
 	struct dial *dial; /* NULL once it is cancelled */
 	bool with_worker;
 
@@ -65,7 +65,7 @@ static void prepare(void *context, struct list *attempts)
 	}
 }
 
-static void hang_up(struct attempt *attempt)
+static void close_socket(struct attempt *attempt)
 {
 	if (attempt->on_ready)
 		event_free(attempt->on_ready);
@@ -78,7 +78,7 @@ static void hang_up(struct attempt *attempt)
 static void attempt_free(struct attempt *attempt)
 {
 	link_remove(&attempt->link);
-	hang_up(attempt);
+	close_socket(attempt);
 	SSL_free(attempt->stream.tls);
 	if (attempt->addresses)
 		freeaddrinfo(attempt->addresses);
@@ -92,7 +92,7 @@ static void on_ready(evutil_socket_t fd, short what, void *context)
 
 	(void)fd;
 	attempt->timed_out = what == EV_TIMEOUT;
-	list_append_once(&attempt->board->ready, &attempt->link);
+	list_append_once(&attempt->owner->ready, &attempt->link);
 }
 
 static void await(struct attempt *attempt, short what, int64_t ms)
@@ -100,27 +100,27 @@ static void await(struct attempt *attempt, short what, int64_t ms)
 	if (attempt->on_ready)
 		event_free(attempt->on_ready);
 	attempt->on_ready = memory_require(
-		event_new(attempt->board->events, attempt->stream.fd, what, on_ready, attempt));
+		event_new(attempt->owner->events, attempt->stream.fd, what, on_ready, attempt));
 	event_add(attempt->on_ready, &(struct timeval){ms / 1000, ms % 1000 * 1000});
 }
 
 static void start(struct dialer *dialer, struct dial *dial)
 {
-	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
-	struct worker_spec spec = {"names", board->wake_fd, false, prepare, NULL};
+	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
+	struct worker_spec spec = {"names", owner->wake_fd, false, prepare, NULL};
 	struct attempt *attempt = NEW(struct attempt);
 
 	*attempt =
-		(struct attempt){.board = board, dial, .endpoint = dial->endpoint, .stream.fd = -1};
+		(struct attempt){.owner = owner, dial, .endpoint = dial->endpoint, .stream.fd = -1};
 	attempt->ca_file = dial->tls ? slice_to_string(slice_of(dial->ca_file)) : NULL;
 	if (dial->is_link)
-		attempt->stream.tls = link_tls_create_client(board->link_tls);
+		attempt->stream.tls = link_tls_create_client(owner->link_tls);
 	dial->attempt = attempt;
-	if (!board->worker)
-		board->worker = worker_start(&spec, &attempt->failure);
-	attempt->with_worker = board->worker;
-	if (board->worker)
-		worker_submit(board->worker, &attempt->link);
+	if (!owner->worker)
+		owner->worker = worker_start(&spec, &attempt->failure);
+	attempt->with_worker = owner->worker;
+	if (owner->worker)
+		worker_submit(owner->worker, &attempt->link);
 	else
 		await(attempt, 0, 0);
 }
@@ -139,7 +139,7 @@ static void try_next_address(struct attempt *attempt, int error)
 
 	for (address = attempt->address ? attempt->address->ai_next : attempt->addresses; address;
 	     address = address->ai_next) {
-		hang_up(attempt);
+		close_socket(attempt);
 		attempt->stream.fd =
 			socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 		if (attempt->stream.fd >= 0 &&
@@ -210,7 +210,7 @@ static void advance(struct attempt *attempt)
 
 	if (open) {
 		event_del(attempt->on_ready);
-		messaging_adopt(attempt->board->messaging, attempt->stream,
+		messaging_adopt(attempt->owner->messaging, attempt->stream,
 				attempt->address->ai_addr, dial);
 		attempt->stream = (struct socket_stream){.fd = -1};
 	} else if (dial && attempt->failure.code) {
@@ -223,17 +223,17 @@ static void advance(struct attempt *attempt)
 
 void dialer_poll(struct dialer *dialer)
 {
-	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
 
-	if (board->worker)
-		worker_collect(board->worker, &board->ready);
+	if (owner->worker)
+		worker_collect(owner->worker, &owner->ready);
 }
 
 void dialer_run(struct dialer *dialer)
 {
-	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
 
-	for (struct attempt *attempt; (attempt = list_take(&board->ready, struct attempt, link));) {
+	for (struct attempt *attempt; (attempt = list_take(&owner->ready, struct attempt, link));) {
 		attempt->with_worker = false;
 		advance(attempt);
 	}
@@ -242,22 +242,22 @@ void dialer_run(struct dialer *dialer)
 struct dialer *dialer_create(struct event_base *events, struct messaging *messaging,
 			     SSL_CTX *link_tls, int wake_fd)
 {
-	struct switchboard *board = NEW(struct switchboard);
+	struct socket_dialer *owner = NEW(struct socket_dialer);
 
-	*board = (struct switchboard){
+	*owner = (struct socket_dialer){
 		{start, cancel}, events, messaging, wake_fd, .link_tls = link_tls};
-	list_init(&board->ready);
-	return &board->dialer;
+	list_init(&owner->ready);
+	return &owner->dialer;
 }
 
 void dialer_free(struct dialer *dialer)
 {
 	if (!dialer)
 		return;
-	struct switchboard *board = CONTAINER_OF(dialer, struct switchboard, dialer);
+	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
 
-	worker_stop(board->worker, &board->ready);
-	list_each(attempt, &board->ready, struct attempt, link)
+	worker_stop(owner->worker, &owner->ready);
+	list_each(attempt, &owner->ready, struct attempt, link)
 		attempt_free(attempt);
-	free(board);
+	free(owner);
 }

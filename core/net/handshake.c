@@ -56,10 +56,10 @@ static const char *explain(const struct handshake *handshake)
 {
 	static const char answer[] = "HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
 				     "This port speaks TLS; use https://.\n";
-	long verdict = SSL_get_verify_result(handshake->stream.tls);
+	long verify_result = SSL_get_verify_result(handshake->stream.tls);
 
-	if (verdict != X509_V_OK && verdict != X509_V_ERR_UNSPECIFIED)
-		return X509_verify_cert_error_string(verdict);
+	if (verify_result != X509_V_OK && verify_result != X509_V_ERR_UNSPECIFIED)
+		return X509_verify_cert_error_string(verify_result);
 	switch (ERR_GET_REASON(ERR_peek_last_error())) {
 	case SSL_R_HTTP_REQUEST:
 		(void)!write(handshake->stream.fd, answer, sizeof(answer) - 1);

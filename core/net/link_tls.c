@@ -5,7 +5,7 @@
 
 #define IDENTITY "penstock node"
 
-static unsigned give_key(SSL *tls, const char *identity, unsigned char *key, unsigned room)
+static unsigned copy_key(SSL *tls, const char *identity, unsigned char *key, unsigned room)
 {
 	if (room < CLUSTER_SECRET_BYTES || strcmp(identity, IDENTITY) != 0)
 		return 0;
@@ -18,7 +18,7 @@ static unsigned offer_key(SSL *tls, const char *hint, char *identity, unsigned i
 {
 	(void)hint;
 	snprintf(identity, identity_room, IDENTITY);
-	return give_key(tls, identity, key, room);
+	return copy_key(tls, identity, key, room);
 }
 
 /* It has no certificate, so a caller without the key cannot complete a handshake. */
@@ -30,7 +30,7 @@ SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES])
 	SSL_CTX_set_min_proto_version(context, TLS1_3_VERSION);
 	SSL_CTX_set_ciphersuites(context, "TLS_AES_128_GCM_SHA256");
 	SSL_CTX_set_psk_client_callback(context, offer_key);
-	SSL_CTX_set_psk_server_callback(context, give_key);
+	SSL_CTX_set_psk_server_callback(context, copy_key);
 	SSL_CTX_set_num_tickets(context, 0);
 	SSL_CTX_set_read_ahead(context, true);
 	SSL_CTX_set_mode(context,

@@ -53,17 +53,17 @@ static void update_reading(struct connection *connection)
 	connection->read_ms = connection->messaging->now_ms;
 	if (wanted) {
 		event_add(connection->on_readable, NULL);
-		timeout_cancel(&connection->among_unread);
+		timeout_cancel(&connection->probe_timeout);
 		return;
 	}
 	event_del(connection->on_readable);
 	if (connection->accepted)
-		timeout_start(&connection->among_unread, &connection->messaging->unread,
+		timeout_start(&connection->probe_timeout, &connection->messaging->unread,
 			      connection->messaging->now_ms);
 }
 
 /* After each read and write: decides what the connection now waits for. */
-static void settle(struct connection *connection)
+static void update_events(struct connection *connection)
 {
 	struct messaging *messaging = connection->messaging;
 
@@ -182,7 +182,7 @@ static void connection_free(struct connection *connection)
 	evbuffer_free(connection->output);
 	buffer_free(&connection->input);
 	timeout_cancel(&connection->timeout);
-	timeout_cancel(&connection->among_unread);
+	timeout_cancel(&connection->probe_timeout);
 	socket_stream_close(&connection->stream);
 	free(connection);
 }
@@ -217,7 +217,7 @@ static struct connection *connection_create(struct messaging *messaging,
 	connection->on_timer = watch(connection, -1, 0);
 	connection->output = memory_require(evbuffer_new());
 	list_append(&messaging->connections, &connection->link);
-	settle(connection);
+	update_events(connection);
 	return connection;
 }
 
@@ -243,7 +243,7 @@ void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 	set_timer(connection, messaging->options.login_ms);
 }
 
-static void turn_away(struct connection *connection, const char *unsupported)
+static void refuse_protocol(struct connection *connection, const char *unsupported)
 {
 	log_event(connection->messaging->options.protocol.log, LOG_WARNING,
 		  "Closing the connection from %s: it speaks %s, and this port speaks OpenWire, "
@@ -256,13 +256,13 @@ static void turn_away(struct connection *connection, const char *unsupported)
 }
 
 /* Returns how much of the input was used. */
-static size_t pass_on(struct connection *connection, struct slice input)
+static size_t feed_protocol(struct connection *connection, struct slice input)
 {
 	if (!connection->protocol) {
 		struct detection detection = protocol_detect(input);
 
 		if (detection.unsupported)
-			turn_away(connection, detection.unsupported);
+			refuse_protocol(connection, detection.unsupported);
 		if (!detection.protocol)
 			return 0;
 		connection->protocol = detection.protocol;
@@ -280,7 +280,7 @@ static size_t pass_on(struct connection *connection, struct slice input)
 }
 
 /* False once the peer has gone. All that it sent before has been passed on by then. */
-static bool read_and_pass_on(struct connection *connection)
+static bool read_and_feed_protocol(struct connection *connection)
 {
 	struct buffer *kept = &connection->input;
 	bool reads = (connection->readable || connection->stream.has_input) && connection->reading;
@@ -300,9 +300,9 @@ static bool read_and_pass_on(struct connection *connection)
 		return true;
 	if (kept->length) {
 		kept->length += fresh.length;
-		buffer_drop_front(kept, pass_on(connection, buffer_slice(kept)));
+		buffer_drop_front(kept, feed_protocol(connection, buffer_slice(kept)));
 	} else {
-		fresh = slice_skip(fresh, pass_on(connection, fresh));
+		fresh = slice_skip(fresh, feed_protocol(connection, fresh));
 		if (fresh.length)
 			buffer_add(kept, fresh);
 	}
@@ -312,7 +312,7 @@ static bool read_and_pass_on(struct connection *connection)
 }
 
 /* False if the connection is to be dropped without a word. */
-static bool meet_timer(struct connection *connection)
+static bool handle_timer(struct connection *connection)
 {
 	const struct messaging *messaging = connection->messaging;
 	struct status reason;
@@ -377,7 +377,7 @@ static void probe(struct connection *connection)
 	}
 	if (connection->owes_answers && !evbuffer_get_length(connection->output))
 		connection->protocol->send_heart_beat(connection->state);
-	timeout_start(&connection->among_unread, &connection->messaging->unread,
+	timeout_start(&connection->probe_timeout, &connection->messaging->unread,
 		      connection->messaging->now_ms);
 }
 
@@ -386,7 +386,7 @@ static void probe_unread(struct messaging *messaging)
 	for (struct timeout_entry *timeout;
 	     (timeout = timeout_list_take_overdue(&messaging->unread, messaging->now_ms - PROBE_MS,
 						  SIZE_MAX));)
-		probe(CONTAINER_OF(timeout, struct connection, among_unread));
+		probe(CONTAINER_OF(timeout, struct connection, probe_timeout));
 }
 
 void messaging_receive(struct messaging *messaging)
@@ -399,9 +399,9 @@ void messaging_receive(struct messaging *messaging)
 	list_append_all(&ready, &messaging->to_receive);
 	for (struct connection *connection;
 	     (connection = list_take(&ready, struct connection, to_receive));) {
-		if (read_and_pass_on(connection) &&
-		    (!connection->timer_due || meet_timer(connection)))
-			settle(connection);
+		if (read_and_feed_protocol(connection) &&
+		    (!connection->timer_due || handle_timer(connection)))
+			update_events(connection);
 		else
 			connection_free(connection);
 	}
@@ -434,7 +434,7 @@ static bool flush(struct connection *connection)
 		if (connection->state && !connection->write_failed)
 			connection->protocol->drained(connection->state);
 	}
-	settle(connection);
+	update_events(connection);
 	return !(connection->write_failed && connection->closing);
 }
 

@@ -31,14 +31,14 @@ SSL *tls_client_create(const char *host, const char *ca_file)
 void tls_client_explain(const SSL *tls, const char *host, const char *ca_setting,
 			struct status *status)
 {
-	long verdict = SSL_get_verify_result(tls);
+	long verify_result = SSL_get_verify_result(tls);
 	const char *reason = ERR_reason_error_string(ERR_peek_last_error());
 
-	if (verdict != X509_V_OK)
+	if (verify_result != X509_V_OK)
 		status_set(status, STATUS_UNAVAILABLE,
 			   "The certificate of %s is not trusted: %s; set %s to a copy of the "
 			   "broker's ca.pem, and use a name that the certificate has.",
-			   host, X509_verify_cert_error_string(verdict), ca_setting);
+			   host, X509_verify_cert_error_string(verify_result), ca_setting);
 	else
 		status_set(status, STATUS_UNAVAILABLE,
 			   "TLS with %s failed: %s; check that the port is one for TLS.", host,

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 
 #include "base/limits.h"
-#include "cli/line.h"
+#include "cli/blocking_socket.h"
 
 enum {
 	READ_BYTES = 256 * KIB

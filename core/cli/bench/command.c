@@ -196,7 +196,7 @@ static void measure_standards(struct bench *bench, const struct workload *given)
 
 static void print_results(const struct bench *bench)
 {
-	static const struct column columns[] = {
+	static const struct table_column columns[] = {
 		{"WORK", "work", false},
 		{"MESSAGES", "messages", true},
 		{"A SECOND", "rate", true},
@@ -215,13 +215,13 @@ static void print_results(const struct bench *bench)
 }
 
 static bool read_workload(const struct arguments *arguments, struct workload *workload,
-			  bool *is_own, struct status *status)
+			  bool *is_custom, struct status *status)
 {
 	array_each(operand, &arguments->operands) {
 		if (!workload_read_field(workload, *operand, status))
 			return false;
-		*is_own |= strncasecmp(*operand, "seconds=", strlen("seconds=")) != 0 &&
-			   strncasecmp(*operand, "tls=", strlen("tls=")) != 0;
+		*is_custom |= strncasecmp(*operand, "seconds=", strlen("seconds=")) != 0 &&
+			      strncasecmp(*operand, "tls=", strlen("tls=")) != 0;
 	}
 	return workload_check(workload, status);
 }
@@ -231,16 +231,16 @@ static enum exit_status run_bench(const struct arguments *arguments)
 	struct bench bench = {.arguments = arguments, .items = json_array()};
 	struct workload workload = workload_defaults();
 	struct status status;
-	bool is_own = false;
+	bool is_custom = false;
 
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGINT, on_signal);
 	signal(SIGTERM, on_signal);
-	if (read_workload(arguments, &workload, &is_own, &status))
+	if (read_workload(arguments, &workload, &is_custom, &status))
 		find_target(&bench, &workload);
 	else
 		bench.status = cli_misuse(arguments, "%s", status.detail);
-	if (is_own)
+	if (is_custom)
 		measure(&bench, "as given", &workload);
 	else
 		measure_standards(&bench, &workload);

@@ -10,13 +10,13 @@
 
 enum {
 	SECOND_US = 1000000,
-	PATIENCE_SECONDS = 60,
+	TIMEOUT_SECONDS = 60,
 	PREFETCH = 500,
 	UNSENT_BYTES = 256 * KIB, /* that a producer may have queued */
 	LEAD_BYTES = 64 * MIB,
 };
 
-struct party {
+struct bench_peer {
 	struct bench_client client;
 	int64_t awaited; /* answers */
 	bool leaving;
@@ -29,9 +29,9 @@ struct run {
 	struct bench_result *result;
 	struct status failure;
 
-	struct party *parties; /* the consumers, and then the producers */
+	struct bench_peer *peers; /* the consumers, and then the producers */
 	struct pollfd *polls;
-	int64_t party_count; /* that have been opened */
+	int64_t peer_count; /* that have been opened */
 	int64_t next_producer;
 
 	struct buffer send_head; /* what every SEND starts with */
@@ -39,21 +39,21 @@ struct run {
 	struct buffer frame;
 
 	int64_t started_us; /* 0 until the first send */
-	int64_t heard_us;
+	int64_t last_read_us;
 	int64_t now_us;
 	int64_t sent;
 	int64_t awaited; /* by all parties */
 };
 
-static void expect_answer(struct run *run, struct party *party)
+static void expect_answer(struct run *run, struct bench_peer *peer)
 {
-	party->awaited++;
+	peer->awaited++;
 	run->awaited++;
 }
 
-static void add_frame(struct run *run, struct party *party)
+static void add_frame(struct run *run, struct bench_peer *peer)
 {
-	bench_client_add(&party->client, buffer_slice(&run->frame));
+	bench_client_add(&peer->client, buffer_slice(&run->frame));
 	run->frame.length = 0;
 }
 
@@ -64,7 +64,7 @@ static int64_t count_arrived(const struct run *run)
 	int64_t arrived = run->sent;
 
 	for (int64_t i = 0; i < MIN(workload->consumers, workload->topic ? INT64_MAX : 1); i++)
-		arrived = MIN(arrived, (int64_t)run->parties[i].arrivals.count);
+		arrived = MIN(arrived, (int64_t)run->peers[i].arrivals.count);
 	return arrived;
 }
 
@@ -100,13 +100,13 @@ static void verify(struct run *run, struct arrivals *arrivals, struct slice body
 		note_latency(run, due_us);
 }
 
-static void take_message(struct run *run, struct party *party, const struct bench_frame *frame)
+static void take_message(struct run *run, struct bench_peer *peer, const struct bench_frame *frame)
 {
-	struct arrivals *arrivals = &(run->workload->topic ? party : run->parties)->arrivals;
+	struct arrivals *arrivals = &(run->workload->topic ? peer : run->peers)->arrivals;
 
 	if (run->workload->verify)
 		verify(run, arrivals, frame->body);
-	else if (party->leaving)
+	else if (peer->leaving)
 		return;
 	else
 		arrivals->count++;
@@ -115,18 +115,18 @@ static void take_message(struct run *run, struct party *party, const struct benc
 	buffer_add(&run->frame, SLICE("ACK\nid:"));
 	buffer_add(&run->frame, bench_header(frame, "ack:"));
 	buffer_add(&run->frame, SLICE("\n\n\0"));
-	add_frame(run, party);
+	add_frame(run, peer);
 }
 
-static void take_frame(struct run *run, struct party *party, const struct bench_frame *frame)
+static void take_frame(struct run *run, struct bench_peer *peer, const struct bench_frame *frame)
 {
 	struct buffer reason = {0};
 	int64_t due_us;
 
 	if (slice_is(frame->command, "MESSAGE")) {
-		take_message(run, party, frame);
+		take_message(run, peer, frame);
 	} else if (slice_is(frame->command, "RECEIPT") || slice_is(frame->command, "CONNECTED")) {
-		party->awaited--;
+		peer->awaited--;
 		run->awaited--;
 		if (!run->workload->consumers &&
 		    slice_to_i64(bench_header(frame, "receipt-id:"), &due_us))
@@ -140,14 +140,14 @@ static void take_frame(struct run *run, struct party *party, const struct bench_
 	}
 }
 
-static void receive(struct run *run, struct party *party)
+static void receive(struct run *run, struct bench_peer *peer)
 {
 	struct bench_frame frame;
-	bool open = bench_client_read(&party->client);
+	bool open = bench_client_read(&peer->client);
 
-	run->heard_us = run->now_us = clock_steady_us();
-	while (!run->failure.code && bench_client_next(&party->client, &frame))
-		take_frame(run, party, &frame);
+	run->last_read_us = run->now_us = clock_steady_us();
+	while (!run->failure.code && bench_client_next(&peer->client, &frame))
+		take_frame(run, peer, &frame);
 	if (!open && !run->failure.code)
 		status_set(&run->failure, STATUS_UNAVAILABLE,
 			   "The broker closed a connection; check that the port speaks STOMP, "
@@ -157,30 +157,30 @@ static void receive(struct run *run, struct party *party)
 /* Writes what it can, and reads what comes within that time. */
 static void turn(struct run *run, int64_t wait_us)
 {
-	for (int64_t i = 0; i < run->party_count; i++) {
-		struct party *party = &run->parties[i];
-		struct bench_client *client = &party->client;
+	for (int64_t i = 0; i < run->peer_count; i++) {
+		struct bench_peer *peer = &run->peers[i];
+		struct bench_client *client = &peer->client;
 
 		bench_client_write(client);
 		run->polls[i] = (struct pollfd){
-			party->leaving && !party->awaited ? -1 : client->stream.fd,
+			peer->leaving && !peer->awaited ? -1 : client->stream.fd,
 			evbuffer_get_length(client->output) ? POLLIN | POLLOUT : POLLIN, 0};
 		wait_us = client->stream.has_input ? 0 : wait_us;
 	}
-	ppoll(run->polls, (nfds_t)run->party_count,
+	ppoll(run->polls, (nfds_t)run->peer_count,
 	      &(struct timespec){wait_us / SECOND_US, wait_us % SECOND_US * 1000}, NULL);
 	run->now_us = clock_steady_us();
-	for (int64_t i = 0; i < run->party_count && !run->failure.code; i++)
+	for (int64_t i = 0; i < run->peer_count && !run->failure.code; i++)
 		if (run->polls[i].revents & ~POLLOUT ||
-		    (run->polls[i].fd >= 0 && run->parties[i].client.stream.has_input))
-			receive(run, &run->parties[i]);
+		    (run->polls[i].fd >= 0 && run->peers[i].client.stream.has_input))
+			receive(run, &run->peers[i]);
 	if (*run->interrupted)
 		status_set(&run->failure, STATUS_SYSTEM, "The run was interrupted.");
-	else if (run->now_us - run->heard_us > PATIENCE_SECONDS * (int64_t)SECOND_US)
+	else if (run->now_us - run->last_read_us > TIMEOUT_SECONDS * (int64_t)SECOND_US)
 		status_set(&run->failure, STATUS_SYSTEM,
 			   "Nothing came for %d s, with %" PRId64 " of %" PRId64
 			   " messages received; check that the broker is not paused or full.",
-			   PATIENCE_SECONDS, count_arrived(run), run->sent);
+			   TIMEOUT_SECONDS, count_arrived(run), run->sent);
 }
 
 static void await_answers(struct run *run)
@@ -189,7 +189,8 @@ static void await_answers(struct run *run)
 		turn(run, SECOND_US);
 }
 
-static void subscribe(struct run *run, struct party *party, const char *destination, const char *id)
+static void subscribe(struct run *run, struct bench_peer *peer, const char *destination,
+		      const char *id)
 {
 	buffer_printf(&run->frame, "SUBSCRIBE\ndestination:%s\nid:%s\nreceipt:open\n", destination,
 		      id);
@@ -200,30 +201,30 @@ static void subscribe(struct run *run, struct party *party, const char *destinat
 	buffer_printf(&run->frame,
 		      "ack:client-individual\nactivemq.prefetchSize:%d\nprefetch-count:%d\n\n%c",
 		      PREFETCH, PREFETCH, 0);
-	add_frame(run, party);
-	expect_answer(run, party);
+	add_frame(run, peer);
+	expect_answer(run, peer);
 }
 
 /* One at a time, since a broker may limit the logins that wait. */
-static void open_party(struct run *run, const struct bench_target *target)
+static void open_peer(struct run *run, const struct bench_target *target)
 {
-	bool consumes = run->party_count < run->workload->consumers;
-	struct party *party = &run->parties[run->party_count++];
+	bool consumes = run->peer_count < run->workload->consumers;
+	struct bench_peer *peer = &run->peers[run->peer_count++];
 	char id[64];
 
 	snprintf(id, sizeof(id), "bench-%" PRIx64 "-%" PRId64,
-		 slice_hash(slice_of(target->destination)), run->party_count);
-	bench_client_open(&party->client, target, consumes && run->workload->topic ? id : NULL,
+		 slice_hash(slice_of(target->destination)), run->peer_count);
+	bench_client_open(&peer->client, target, consumes && run->workload->topic ? id : NULL,
 			  &run->failure);
-	run->heard_us = clock_steady_us();
-	expect_answer(run, party);
+	run->last_read_us = clock_steady_us();
+	expect_answer(run, peer);
 	await_answers(run);
 	if (consumes)
-		subscribe(run, party, target->destination, id);
+		subscribe(run, peer, target->destination, id);
 	await_answers(run);
 }
 
-static void add_send(struct run *run, struct party *party, int64_t due_us)
+static void add_send(struct run *run, struct bench_peer *peer, int64_t due_us)
 {
 	struct buffer *frame = &run->frame;
 
@@ -244,10 +245,10 @@ static void add_send(struct run *run, struct party *party, int64_t due_us)
 	buffer_add_byte(frame, ' ');
 	buffer_add(frame, slice_skip(buffer_slice(&run->filler), frame->length - head_bytes));
 	buffer_add_byte(frame, '\0');
-	add_frame(run, party);
+	add_frame(run, peer);
 }
 
-static void add_batch(struct run *run, struct party *party, int64_t due_us)
+static void add_batch(struct run *run, struct bench_peer *peer, int64_t due_us)
 {
 	const struct workload *workload = run->workload;
 	int64_t end =
@@ -256,13 +257,13 @@ static void add_batch(struct run *run, struct party *party, int64_t due_us)
 	if (workload->batch > 1)
 		buffer_add(&run->frame, SLICE("BEGIN\ntransaction:t\n\n\0"));
 	while (run->sent < end)
-		add_send(run, party, due_us);
+		add_send(run, peer, due_us);
 	if (workload->batch > 1) {
 		buffer_printf(&run->frame, "COMMIT\ntransaction:t\nreceipt:%" PRId64 "\n\n%c",
 			      due_us, 0);
-		add_frame(run, party);
+		add_frame(run, peer);
 	}
-	expect_answer(run, party);
+	expect_answer(run, peer);
 }
 
 static int64_t next_due_us(const struct run *run)
@@ -298,17 +299,17 @@ static int64_t send_what_is_due(struct run *run)
 
 	for (int64_t passed = 0;
 	     passed < workload->producers && run->sent < most && has_more_to_send(run);) {
-		struct party *party = &run->parties[workload->consumers +
-						    run->next_producer++ % workload->producers];
+		struct bench_peer *peer = &run->peers[workload->consumers +
+						      run->next_producer++ % workload->producers];
 		int64_t due_us = next_due_us(run);
 
 		if (due_us > run->now_us)
 			return due_us - run->now_us;
-		if (evbuffer_get_length(party->client.output) >= UNSENT_BYTES)
-			bench_client_write(&party->client);
-		if (party->awaited < workload->window &&
-		    evbuffer_get_length(party->client.output) < UNSENT_BYTES) {
-			add_batch(run, party, due_us);
+		if (evbuffer_get_length(peer->client.output) >= UNSENT_BYTES)
+			bench_client_write(&peer->client);
+		if (peer->awaited < workload->window &&
+		    evbuffer_get_length(peer->client.output) < UNSENT_BYTES) {
+			add_batch(run, peer, due_us);
 			passed = 0;
 		} else {
 			passed++;
@@ -324,10 +325,10 @@ static void exchange_messages(struct run *run)
 	       (has_more_to_send(run) || run->awaited > 0 || count_arrived(run) < run->sent))
 		turn(run, send_what_is_due(run));
 	/* Its receipt comes after the acknowledgements have taken effect. */
-	for (int64_t i = 0; i < run->party_count; i++) {
-		bench_client_add(&run->parties[i].client, SLICE("DISCONNECT\nreceipt:end\n\n\0"));
-		run->parties[i].leaving = true;
-		expect_answer(run, &run->parties[i]);
+	for (int64_t i = 0; i < run->peer_count; i++) {
+		bench_client_add(&run->peers[i].client, SLICE("DISCONNECT\nreceipt:end\n\n\0"));
+		run->peers[i].leaving = true;
+		expect_answer(run, &run->peers[i]);
 	}
 	await_answers(run);
 	run->result->messages = (uint64_t)run->sent;
@@ -354,19 +355,19 @@ bool bench_run(const struct workload *workload, const struct bench_target *targe
 {
 	int64_t count = workload->consumers + workload->producers;
 	struct run run = {workload, interrupted, result,
-			  .parties = memory_zeroed((size_t)count, sizeof(struct party)),
+			  .peers = memory_zeroed((size_t)count, sizeof(struct bench_peer)),
 			  .polls = memory_zeroed((size_t)count, sizeof(struct pollfd))};
 
 	*result = (struct bench_result){0};
 	prepare_sends(&run, target->destination);
-	while (!run.failure.code && run.party_count < count)
-		open_party(&run, target);
+	while (!run.failure.code && run.peer_count < count)
+		open_peer(&run, target);
 	exchange_messages(&run);
-	for (int64_t i = 0; i < run.party_count; i++) {
-		bench_client_close(&run.parties[i].client);
-		buffer_free(&run.parties[i].arrivals.bits);
+	for (int64_t i = 0; i < run.peer_count; i++) {
+		bench_client_close(&run.peers[i].client);
+		buffer_free(&run.peers[i].arrivals.bits);
 	}
-	free(run.parties);
+	free(run.peers);
 	free(run.polls);
 	buffer_free(&run.send_head);
 	buffer_free(&run.filler);

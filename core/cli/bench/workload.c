@@ -38,7 +38,7 @@ enum field_kind {
 
 static const char *const names[] = {FIELDS(FIELD_NAME) NULL};
 
-static const struct field {
+static const struct workload_field {
 	size_t offset;
 	enum field_kind kind;
 	int64_t lowest;
@@ -57,7 +57,7 @@ struct workload workload_defaults(void)
 				 .verify = true};
 }
 
-static bool read_number(const struct field *field, struct slice text, int64_t *number,
+static bool read_number(const struct workload_field *field, struct slice text, int64_t *number,
 			struct status *status)
 {
 	bool read = field->kind == SIZE ? quantity_read_bytes(text, number)
@@ -69,8 +69,8 @@ static bool read_number(const struct field *field, struct slice text, int64_t *n
 			   field->highest);
 }
 
-static bool read_value(struct workload *workload, const struct field *field, struct slice value,
-		       struct status *status)
+static bool read_value(struct workload *workload, const struct workload_field *field,
+		       struct slice value, struct status *status)
 {
 	void *member = (char *)workload + field->offset;
 

@@ -1,4 +1,4 @@
-#include "cli/line.h"
+#include "cli/blocking_socket.h"
 
 #include <errno.h>
 #include <netdb.h>
