@@ -1,4 +1,4 @@
-/* Where a send goes: lists, subscriptions, wildcards, virtual topics and `forward_to`. */
+/* Matches new entries to sends: each send makes exactly the copies that are due, in one step. */
 #include "sim/coverage.h"
 #include "sim/fail.h"
 #include "sim/step.h"
@@ -22,7 +22,7 @@ static void add(struct copies *copies, enum sim_place place, enum sim_place via)
 	copies->items[copies->count++] = (struct copy){.place = place, .via = via};
 }
 
-/* One that has just ended may have got a copy first. */
+/* A non-durable subscription that ended in this step may have got a copy before it ended. */
 static void add_plain(struct copies *copies, const struct model *model, enum sim_place topic,
 		      enum sim_place via, bool odd)
 {
@@ -74,7 +74,7 @@ static void route(const struct model *model, unsigned number, struct copies *cop
 	}
 }
 
-/* A copy may have expired or been evicted in the step that made it. */
+/* Where an entry was enqueued. It may have expired or been evicted in that same step. */
 static enum sim_place first_place_of(const struct observed_entry *entry)
 {
 	return entry->is_dead_letter ? entry->origin : entry->place;
@@ -220,7 +220,7 @@ void step_match_sends(struct step *step)
 {
 	const struct model *model = step->model;
 
-	/* A place that discards what it evicts keeps at least the last copy that it got. */
+	/* A queue that discards what it evicts still keeps the last copy that it got. */
 	step->lossy = model->closing;
 	array_each(entry, &step->new_entries) {
 		enum sim_place place = first_place_of(*entry);

@@ -1,5 +1,7 @@
-/* What applications do: connect, send, and end transactions. Each act tells the model what it has
- * asked for. */
+/*
+ * The simulated clients: they connect, send, and end transactions.
+ * Each action tells the model what was requested.
+ */
 #include "broker/api/xa.h"
 #include "sim/world.h"
 
@@ -33,7 +35,7 @@ static void on_delivery(void *context, const struct envelope *envelope, struct d
 	expect(entry_is_redelivered(envelope->entry) || !id_set_has(&world->delivered, info.tag) ||
 		       model_find(&world->model, info.tag)->was_dead_lettered,
 	       "message %u comes again without its flag", number);
-	/* A broker whose disk has failed is dead already, and its deliveries reach no one. */
+	/* A broker whose disk has failed would have exited, so its deliveries reach no client. */
 	if (!world->disk_failed)
 		id_set_add(&world->delivered, info.tag);
 }
@@ -124,7 +126,7 @@ static struct send_model roll_send(const struct client *client)
 
 	for (unsigned count = world_roll(world, 4) ? 1 : 2 + world_roll(world, 2); count--;)
 		send.destinations |= place_bit(world_pick(world));
-	/* These lists can reach one queue or subscription twice. */
+	/* Favour the lists that can reach one queue or subscription twice. */
 	if (place_is_in(TOPIC_X, send.destinations) && !world_roll(world, 3))
 		send.destinations |= place_bit(world_roll(world, 2) ? TOPIC_Y : QUEUE_B);
 	send.priority = 4 * world_roll(world, 3);

@@ -1,4 +1,4 @@
-/* What applications do as consumers. Each act tells the model what it has asked for. */
+/* The simulated clients as consumers. Each action tells the model what was requested. */
 #include "broker/session/consumer.h"
 
 #include <stdio.h>
@@ -8,10 +8,10 @@
 #include "sim/world.h"
 
 enum {
-	FREE_RELEASES = 3 /* of one message, before one may count as a failure */
+	FREE_RELEASES = 3 /* releases of one message before a release may count as a failure */
 };
 
-/* The broker names each plain subscription, so the name is noted for the surveys. */
+/* The broker chooses the id of a non-durable subscription, and observe.c needs that id. */
 static void note_plain_subscriptions(const struct client *client)
 {
 	struct world *world = client->world;
@@ -32,7 +32,7 @@ static void note_plain_subscriptions(const struct client *client)
 	}
 }
 
-/* The ordered queues that have their one consumer. */
+/* The ordered queues that already have their one consumer. */
 static place_set occupied(const struct model *model)
 {
 	place_set ordered = 0;
@@ -42,7 +42,7 @@ static place_set occupied(const struct model *model)
 	return ordered & model_consumed(model);
 }
 
-/* A wildcard leaves out an ordered queue that is occupied, and a consumer by name is refused. */
+/* An occupied ordered queue is skipped by a wildcard consumer, and refuses one that names it. */
 static void subscribe(struct client *client, struct consumer_spec spec,
 		      struct consumer_model wanted)
 {
@@ -96,7 +96,7 @@ static void subscribe_by_wildcard(struct client *client, struct consumer_model w
 		wanted);
 }
 
-/* Each topic among them gives the consumer a plain subscription. */
+/* Subscribes to a list. Each topic in it gives the consumer a non-durable subscription. */
 static void subscribe_by_names(struct client *client, unsigned count, struct consumer_model wanted)
 {
 	struct world *world = client->world;

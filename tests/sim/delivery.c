@@ -1,4 +1,6 @@
-/* Which message a consumer may get next: order, selectors, pauses, groups and ordered queues. */
+/*
+ * Checks which message a consumer may get next: order, selectors, pauses, groups, ordered queues.
+ */
 #include "sim/coverage.h"
 #include "sim/fail.h"
 #include "sim/step.h"
@@ -62,7 +64,7 @@ static bool is_wanted(const struct item *item, const struct consumer_model *cons
 	       (!consumer->only_odd || item->number % 2);
 }
 
-/* Whether an ordered queue must send nothing now. A consumer that pulls may take several. */
+/* Whether an ordered queue must deliver nothing now. A pulling consumer may hold several. */
 static bool is_halted(const struct model *model, enum sim_place place,
 		      const struct consumer_model *consumer)
 {
@@ -73,7 +75,7 @@ static bool is_halted(const struct model *model, enum sim_place place,
 	return false;
 }
 
-/* Of the messages that have come back to an ordered queue, the one that went out first; or NULL. */
+/* The earliest delivered of the messages that have returned to an ordered queue, or NULL. */
 static const struct item *first_returned(const struct model *model, enum sim_place place)
 {
 	const struct item *first = NULL;
@@ -94,7 +96,7 @@ static bool has_room(const struct model *model, int client)
 	return model->consumers[client].pulling || held < model->consumers[client].prefetch;
 }
 
-/* A message of a higher priority may be passed while it waits for its commit. */
+/* A message of higher priority may be overtaken while it is not yet durable. */
 static void check_order(const struct model *model, const struct item *item,
 			const struct consumer_model *consumer, unsigned durable_turn)
 {
@@ -193,7 +195,7 @@ void model_deliver(struct model *model, uint64_t id, int client, unsigned durabl
 	item->attempts++;
 }
 
-/* A move holds both its ends, and any job may withhold what it has selected. */
+/* A move pauses its source and its target, and any job may withhold what it has selected. */
 static bool is_held_by_job(const struct model *model, enum sim_place place)
 {
 	const struct job_model *job = &model->job;

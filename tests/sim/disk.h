@@ -1,16 +1,16 @@
 /*
- * What a simulated broker stores on. It answers at once, on the calling thread.
+ * The storage of a simulated broker. Every call completes at once, on the calling thread.
  */
 #pragma once
 
 #include "broker/ports/store_port.h"
 
-/* After a call has failed, the next is `crash`, as the real broker would exit. */
+/* After `commit` or `read` has returned false, the next call must be `crash`. */
 struct disk {
 	bool (*commit)(struct disk *disk, struct list *batches);
 	bool (*read)(struct disk *disk, struct store_read *read);
 
-	/* Both end with the store open again. */
+	/* `crash` and `restart` both leave the store open again. */
 	void (*crash)(struct disk *disk);
 	void (*restart)(struct disk *disk);
 
@@ -18,8 +18,8 @@ struct disk {
 	void (*free)(struct disk *disk);
 };
 
-/* It also holds the broker to the port's contract. */
+/* Keeps everything in memory, and fails the run if the broker breaks the contract of its port. */
 struct disk *memory_disk_create(void);
 
-/* The real store, on the file system of faulty_vfs.h. */
+/* The real SQLite store, on the file system of faulty_vfs.h. */
 struct disk *sqlite_disk_create(uint64_t seed);

@@ -9,12 +9,12 @@
 
 enum {
 	SECTOR_BYTES = 512,
-	CHECKPOINT_PAGES = 24, /* so that a small workload has many */
+	CHECKPOINT_PAGES = 24, /* low, so that a small workload has many checkpoints */
 };
 
 struct pending {
 	size_t offset;
-	struct blob *bytes; /* NULL truncates */
+	struct blob *bytes; /* NULL: a truncation to `offset` */
 };
 
 struct file {
@@ -23,14 +23,14 @@ struct file {
 	ARRAY_OF(struct pending) pending;
 	ARRAY_OF(void *) shared; /* the regions of its shared memory */
 	int readers;
-	size_t deleted_at; /* the pending changes up to here end in a deletion */
+	size_t deleted_at; /* how many pending changes lead up to a deletion, or 0 */
 };
 
 struct handle {
 	sqlite3_file base;
 	struct file *file;
 	bool reading;
-	bool syncs_directory; /* as the first sync of a log or a journal does */
+	bool syncs_directory; /* the next sync also syncs the directory, as in a new log */
 };
 
 static struct {
@@ -197,8 +197,7 @@ static int measure_file(sqlite3_file *handle, sqlite3_int64 *size)
 	return SQLITE_OK;
 }
 
-/* Connections take turns here, so the only lock that matters is the one that tells the last to
- * close. */
+/* Connections run on one thread, so locks only have to tell SQLite which one closes last. */
 static int set_lock(sqlite3_file *base, int level)
 {
 	struct handle *handle = (struct handle *)base;
@@ -313,7 +312,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *handle, i
 	return SQLITE_OK;
 }
 
-/* An empty file counts as none. */
+/* An empty file stands for a missing one. */
 static int delete_file(sqlite3_vfs *vfs, const char *name, int syncs)
 {
 	struct handle handle = {.file = find(name)};
@@ -335,7 +334,7 @@ static int access_file(sqlite3_vfs *vfs, const char *name, int flags, int *exist
 	return SQLITE_OK;
 }
 
-/* Salts come from here, and a replay needs the same. */
+/* SQLite takes its salts from here, and a replay needs the same salts. */
 static int randomness(sqlite3_vfs *vfs, int count, char *out)
 {
 	(void)vfs;
@@ -412,7 +411,7 @@ void faulty_vfs_freeze(void)
 	faulty.frozen = true;
 }
 
-/* A crash of the process leaves the cache as it is. Half of them are power cuts too. */
+/* A process crash keeps the page cache. Half of all crashes are made power cuts, which lose it. */
 void faulty_vfs_thaw(void)
 {
 	bool unpowered = faulty.unpowered || dice_roll(&faulty.dice, 2);

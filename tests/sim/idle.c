@@ -1,4 +1,4 @@
-/* When a destination may be dropped for being idle. */
+/* Checks that a destination is dropped as idle only when the rules allow it. */
 #include "sim/coverage.h"
 #include "sim/fail.h"
 #include "sim/step.h"
@@ -18,7 +18,7 @@ bool model_is_droppable(const struct model *model, enum sim_place destination)
 	return !model->destinations[destination].configured && !model_is_fed(model, destination);
 }
 
-/* A consumer by wildcard keeps no queue. */
+/* The destinations with a message, or with a consumer that names them. A wildcard names none. */
 static place_set in_use(const struct model *model)
 {
 	place_set destinations = 0;

@@ -1,10 +1,12 @@
 /*
- * simulation seeds FIRST COUNT       runs on a disk in memory
- * simulation DISK_FAULT FIRST COUNT      runs each seed on SQLite again and again, and fails the
- * first call of that kind, then the second, and so on to the last simulation DISK_FAULT SEED 1 CALL
- * replays one of those
+ * The simulation of one broker.
  *
- * A single run prints its steps. All end with how many runs there were, and what those met.
+ * simulation seeds FIRST COUNT       runs those seeds on a disk in memory
+ * simulation FAULT FIRST COUNT       runs each seed on SQLite repeatedly, failing the first call
+ *                                    of that kind, then the second, and so on to the last
+ * simulation FAULT SEED 1 CALL       replays one such run
+ *
+ * A single run prints its steps. The output ends with the number of runs and their coverage.
  */
 #include <inttypes.h>
 #include <signal.h>
@@ -57,7 +59,7 @@ void sim_trace(const char *format, ...)
 	putchar('\n');
 }
 
-/* False if the run ended before that call. */
+/* False if the run ended before the call that was to fail. */
 static bool run(int kind, uint64_t seed, uint64_t call)
 {
 	if (kind == DISK_FAULT_COUNT) {

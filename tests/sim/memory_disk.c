@@ -9,14 +9,14 @@ enum {
 };
 
 struct table_row {
-	int kind; /* of a record */
+	int kind; /* only of a record */
 	uint64_t id;
 	struct blob *bytes;
 	struct blob *body;
 	int64_t durable;
 	int64_t transient;
-	int64_t entries;     /* of a message: how many stored entries need it */
-	uint64_t message_id; /* of an entry */
+	int64_t entries;     /* only of a message: the stored entries that refer to it */
+	uint64_t message_id; /* only of an entry */
 };
 
 typedef ARRAY_OF(struct table_row) table;
@@ -123,7 +123,7 @@ static struct entry_row decode(const struct table_row *stored, struct slice *pro
 	return row;
 }
 
-/* With too few references a body would go before its entry, and with too many it would stay. */
+/* With too few references a body would be deleted early, and with too many it would leak. */
 static void check_references(struct memory_disk *disk)
 {
 	array_each(message, &disk->messages)

@@ -1,4 +1,4 @@
-/* What the model is told, and what a restart leaves of it. */
+/* Records in the model what clients and operators request, and what a crash leaves of that. */
 #include "sim/model.h"
 
 #include <inttypes.h>
@@ -162,7 +162,7 @@ static size_t strict_index_of(const struct model *model, const struct item *item
 	return index;
 }
 
-/* Loading a prepared send creates the queues that its topic forwards to. */
+/* A restart may add a queue: loading a prepared send creates those that its topic forwards to. */
 static bool destinations_agree(const struct model *model, const struct observation *observation)
 {
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {

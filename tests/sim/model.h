@@ -1,8 +1,9 @@
 /*
- * What the rules allow, knowing nothing of how the broker does it.
+ * A model of what the broker's rules allow, independent of how the broker implements them.
  *
- * The model is told what was asked. After each step, and before each delivery, it is shown what the
- * broker holds, and every difference must have a cause. A copy is what a crash must come back to.
+ * The model is told what was requested. After each step, and before each delivery, it is shown what
+ * the broker holds, and every difference must have a cause. A copy of the model, taken when a batch
+ * closes, is the state that a crash must recover to.
  */
 #pragma once
 
@@ -10,35 +11,35 @@
 #include "sim/topology.h"
 
 enum {
-	MAX_MESSAGES = 120, /* each has a number from 1, which is also the size of its body */
+	MAX_MESSAGES = 120, /* a message's number, from 1, is also the size of its body */
 	MAX_TRANSACTIONS = 60,
-	GROUP_COUNT = 3, /* they are numbered from 1 */
+	GROUP_COUNT = 3, /* message groups, numbered from 1 */
 	NOBODY = -1,
 };
 
 /* A message, from when a client asks to send it. */
 struct send_model {
 	enum {
-		SEND_NONE, /* or refused, or rolled back */
+		SEND_NONE, /* not yet sent, refused or rolled back */
 		SEND_OFFERED,
 		SEND_ENQUEUED
 	} stage;
-	place_set destinations; /* that it names */
+	place_set destinations; /* those that the send names */
 	unsigned priority;
 	bool persistent;
 	int64_t due_ms;
 	int64_t expires_ms;
-	unsigned group; /* or 0 */
+	unsigned group; /* 0: none */
 	bool ends_group;
 	int sender;
-	int tx; /* or 0 */
+	int tx; /* its transaction; 0: none */
 
-	bool may_pass_unseen; /* at some moment, it could have landed and left no entry */
-	bool stored;          /* it landed in a queue that keeps it through a restart */
+	bool may_pass_unseen; /* it may have been enqueued and discarded within one step */
+	bool stored;          /* it was enqueued in a queue that keeps it through a restart */
 	unsigned enqueued_turn;
 };
 
-/* SEEN_READY is first, so it is the state of an item that has not been seen yet. */
+/* SEEN_READY is 0, so it is also the state of an item that has not been observed yet. */
 enum seen_state {
 	SEEN_READY,
 	SEEN_SCHEDULED,
@@ -47,7 +48,7 @@ enum seen_state {
 	SEEN_HELD,
 };
 
-/* One copy of a message, in one queue or subscription. */
+/* The model's counterpart of an entry: one copy of a message, in one queue or subscription. */
 struct item {
 	uint64_t id;
 	unsigned number;
@@ -58,23 +59,22 @@ struct item {
 	unsigned priority;
 	enum seen_state state;
 	bool durable;
-	bool was_dead_lettered; /* it has been a dead letter, which ends its delivery time and
-				   expiry */
+	bool was_dead_lettered; /* which cancels its delivery time and expiry */
 
-	int holder;        /* a client, or NOBODY */
+	int holder;        /* the client that it is in flight to, or NOBODY */
 	unsigned taken_by; /* the serial of the consumer that last got it */
-	int acked_in;      /* a unit, or 0 */
+	int acked_in;      /* the transaction that holds its acknowledgement, or 0 */
 	bool acked;
-	bool covered; /* by the job */
+	bool covered; /* selected by the running job */
 
-	unsigned attempts; /* deliveries from where it is that may count as failures */
+	unsigned attempts; /* deliveries from its queue that may count as failures */
 	unsigned releases;
-	unsigned changed_turn; /* when it came to where it is */
+	unsigned changed_turn; /* when it entered its queue, or changed its priority */
 	unsigned strict_rank;  /* in an ordered queue: rises with each first delivery; or 0 */
-	bool restarted;        /* since its last delivery */
+	bool restarted;        /* the broker has restarted since its last delivery */
 };
 
-/* A transaction. */
+/* A local transaction or an XA branch. They are numbered from 1. */
 struct tx_model {
 	enum tx_stage {
 		TX_OPEN,
@@ -84,7 +84,7 @@ struct tx_model {
 		TX_ROLLED_BACK
 	} stage;
 	unsigned changed_turn;
-	bool stored; /* preparing or committing it has changed what a restart keeps */
+	bool stored; /* its prepare or commit changed what a restart keeps */
 };
 
 enum forwarding {
@@ -100,18 +100,18 @@ struct destination_model {
 	bool stops_consumers;
 
 	bool configured;
-	unsigned max_messages; /* or 0 */
+	unsigned max_messages; /* 0: no limit */
 	unsigned redeliveries;
 	bool evicts;
-	bool discards; /* what it evicts, which otherwise becomes a dead letter */
+	bool discards; /* evicted messages are discarded, not dead-lettered */
 	bool ordered;
 	enum forwarding forwards[QUEUE_COUNT];
 };
 
 struct consumer_model {
 	unsigned serial;        /* 0 if the client has no consumer */
-	place_set destinations; /* that it names; none if it is a wildcard over queues */
-	place_set places;       /* that it takes from, whenever they exist */
+	place_set destinations; /* named by the consumer; none for a wildcard over queues */
+	place_set places;       /* the queues that it consumes from, whenever they exist */
 	bool only_odd;
 	unsigned prefetch; /* 0: it pulls */
 	bool pulling;
@@ -135,17 +135,17 @@ struct job_model {
 	unsigned priority;
 	bool only_odd;
 	unsigned changed;
-	unsigned unsure; /* that it may have dealt with in the turn in which they died */
+	unsigned unsure; /* entries that it may have handled in the turn that removed them */
 };
 
 struct model {
 	struct send_model sends[MAX_MESSAGES + 1];
-	ARRAY_OF(struct item) items; /* by id */
+	ARRAY_OF(struct item) items; /* sorted by id */
 	struct tx_model transactions[MAX_TRANSACTIONS + 1];
 	struct destination_model destinations[DESTINATION_COUNT];
 	struct consumer_model consumers[CLIENT_COUNT];
 	struct group_model groups[PLACE_COUNT][GROUP_COUNT + 1];
-	place_set closing; /* the plain subscriptions that have ended since the last step */
+	place_set closing; /* non-durable subscriptions that ended since the last step */
 	struct job_model job;
 	int64_t idle_ms;
 	int64_t now_ms; /* of the last step */
@@ -160,11 +160,11 @@ struct observed_entry {
 	enum sim_place place;
 	enum sim_place via;
 	bool is_dead_letter;
-	enum sim_place origin; /* of a dead letter; NOWHERE if that was a subscription long gone */
+	enum sim_place origin; /* of a dead letter; NOWHERE for a subscription that is gone */
 	uint64_t position;
 	unsigned priority;
 	enum seen_state state;
-	size_t strict_index; /* from 1, among what an ordered queue will deliver first; or 0 */
+	size_t strict_index; /* its rank, from 1, in its queue's strict order; or 0 */
 };
 
 /* All that the broker holds. */
@@ -184,7 +184,7 @@ struct model model_copy(const struct model *model);
 void model_free(struct model *model);
 struct item *model_find(const struct model *model, uint64_t id);
 
-/* The destination whose attributes and pause hold in that place. */
+/* The destination whose attributes and pause apply to that place. */
 const struct destination_model *model_rules(const struct model *model, enum sim_place place);
 bool model_has_expired(const struct model *model, const struct item *item);
 
@@ -200,27 +200,27 @@ void model_unsubscribe(struct model *model, int client);
 void model_start_job(struct model *model, struct job_model job);
 void model_end_job(struct model *model, bool ran_to_its_end, uint64_t done, uint64_t skipped);
 
-/* Forgets what a crash may forget. */
+/* Drops what a crash loses: open transactions, consumers and non-persistent messages. */
 void model_crash(struct model *model);
 
-/* Whether it is exactly what the broker has loaded. */
+/* Whether the model is exactly what the broker has loaded. */
 bool model_agrees(const struct model *model, const struct observation *observation);
 
 /* step.c */
 
-/* Takes in what the broker holds now. */
+/* Checks each difference between the model and the observation, and adopts it. */
 void model_step(struct model *model, const struct observation *observation);
 
 /* idle.c */
 
-/* Whether only its use keeps the destination from being dropped. */
+/* Whether the destination is dropped once it has been idle for long enough. */
 bool model_is_droppable(const struct model *model, enum sim_place destination);
 bool model_is_fed(const struct model *model, enum sim_place destination);
 
 /* delivery.c */
 
-/* Directly after a step: the broker is giving that entry to the client's consumer. */
+/* Call directly after model_step(), when the broker delivers that entry to the client. */
 void model_deliver(struct model *model, uint64_t id, int client, unsigned durable_turn);
 
-/* Directly after a step that has left the broker idle: no consumer may be kept waiting. */
+/* Call after a step that left the broker idle: no consumer with room may be kept waiting. */
 void model_check_idle(const struct model *model);

@@ -1,4 +1,4 @@
-/* Looks into the broker, and says what it holds in the model's terms. */
+/* Reads the broker's queues, and describes them in the model's terms. */
 #include "message/provenance.h"
 #include "sim/world.h"
 

@@ -1,4 +1,4 @@
-/* What an operator does. Each act tells the model what it has asked for. */
+/* The simulated operator. Each action tells the model what was requested. */
 #include "broker/queue/policy.h"
 #include "broker/queue/subscription.h"
 #include "broker/repair/job/state.h"
@@ -19,7 +19,7 @@ static void roll_limits(struct world *world, enum sim_place place, struct buffer
 		return;
 	rules->max_messages = 1 + world_roll(world, world_roll(world, 4) ? 12 : 2);
 	rules->discards = behaviour >= 2 && world_roll(world, 2);
-	/* A dead-letter queue that would get back what it evicted has its producers wait. */
+	/* The dead-letter queue would get back what it evicted, so it blocks producers instead. */
 	rules->evicts = behaviour >= 2 && (place != DEAD || rules->discards);
 	sim_trace("  at most %u, %s%s", rules->max_messages, behaviours[behaviour],
 		  rules->discards ? ", discarding" : "");
@@ -50,7 +50,7 @@ static void roll_forwards(struct world *world, struct destination_model *rules, 
 	buffer_free(&forwards);
 }
 
-/* A topic may come to forward to any of `queues`. */
+/* Gives a destination random attributes. A topic may get `forward_to` for any of `queues`. */
 static struct destination *configure(struct world *world, enum sim_place place, place_set queues)
 {
 	struct destination_model *rules = &world->model.destinations[place];
@@ -126,7 +126,7 @@ void operator_pause(struct world *world, enum sim_place place, struct pause_comm
 		rules->stops_consumers = !order.resume;
 }
 
-/* A queue that is not the dead-letter queue or, if allowed, a durable subscription. */
+/* A job's source or target: a queue other than DEAD or, if allowed, a durable subscription. */
 static enum sim_place roll_end(struct world *world, bool may_be_subscription)
 {
 	for (;;) {

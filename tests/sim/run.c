@@ -1,4 +1,4 @@
-/* One run: random steps, and then the drain. */
+/* One run: random steps with faults, and then a fault-free phase in which all work must drain. */
 #include "broker/session/session_state.h"
 #include "sim/world.h"
 
@@ -109,7 +109,10 @@ static void consume_all(struct client *client, enum sim_place place)
 	world_check_between_calls(world);
 }
 
-/* The rest of a group waits for such a transaction, which may be waiting for their room. */
+/*
+ * Whether the client is committing an acknowledgement of a grouped message. The rest of the group
+ * waits for that commit, which may in turn wait for the room that the group takes up.
+ */
 static bool holds_up_a_group(const struct client *client)
 {
 	const struct model *model = &client->world->model;
@@ -121,7 +124,7 @@ static bool holds_up_a_group(const struct client *client)
 	return false;
 }
 
-/* One round of what a sound system does once the faults have stopped. */
+/* One round of draining: ends transactions, lifts pauses and consumes what waits. */
 static void drain_once(struct world *world)
 {
 	for (struct client *client = world->clients; client < world->clients + CLIENT_COUNT;
@@ -147,7 +150,8 @@ static void drain_once(struct world *world)
 	world_check_between_calls(world);
 	client_decide_branch(client);
 	world_check_between_calls(world);
-	/* A resume counts as a use, so what is not paused is left to be dropped. */
+	/* A resume counts as a use and would put off an idle drop, so resume only what is paused.
+	 */
 	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++)
 		if (world->model.destinations[place].stops_producers ||
 		    world->model.destinations[place].stops_consumers)

@@ -10,12 +10,12 @@
 #include "support/dice.h"
 
 enum {
-	SEGMENT_BYTES = 4096 /* so that a small workload fills many */
+	SEGMENT_BYTES = 4096 /* low, so that a small workload fills many segments */
 };
 
 struct sqlite_disk {
 	struct disk disk;
-	char directory[sizeof("/tmp/penstock-sim-XXXXXX")]; /* for the count of commits */
+	char directory[sizeof("/tmp/penstock-sim-XXXXXX")]; /* holds the commit counter */
 	struct commit_log *commit_log;
 	struct table_reader *table_reader;
 	uint64_t dice;
@@ -87,7 +87,7 @@ static bool is_sound(const struct sqlite_disk *disk)
 		&status);
 }
 
-/* The tender's steps come between commits, in any order. */
+/* Runs the checkpointer's steps between commits, in random order. */
 static bool commit(struct disk *port, struct list *batches)
 {
 	struct sqlite_disk *disk = disk_of(port);
@@ -113,7 +113,7 @@ static bool serve(struct disk *port, struct store_read *read)
 			     &status);
 }
 
-/* As `penstock store check` does, which also compares references with entries. */
+/* Runs the check of `penstock store check`, which also compares references with entries. */
 static void check_store(const struct sqlite_disk *disk)
 {
 	struct store_report report = {0};

@@ -1,4 +1,6 @@
-/* Finds a cause for each change to the entries: they come, go, move and die only by the rules. */
+/*
+ * Requires a cause for each change: entries appear, go, move and are dead-lettered only by rule.
+ */
 #include "sim/step.h"
 
 #include "sim/coverage.h"
@@ -38,7 +40,7 @@ static void notice_commit(struct model *model, int tx)
 		model_set_stage(model, tx, TX_COMMITTED);
 }
 
-/* If any part of a transaction shows, all of it has to. */
+/* If any effect of a transaction is visible it has committed, and all must be visible. */
 static void notice_commits(const struct step *step)
 {
 	struct model *model = step->model;
@@ -101,7 +103,7 @@ static void arrive(struct step *step, struct item *item, enum sim_place place)
 	item->covered = false;
 }
 
-/* A dead letter has no limit of attempts in the dead-letter queue. */
+/* Checks the cause of a dead-lettering. A dead letter in DEAD has no limit on attempts. */
 static void dead_letter(struct step *step, struct item *item)
 {
 	struct model *model = step->model;
@@ -133,7 +135,7 @@ static void move(struct step *step, struct item *item, enum sim_place place)
 	arrive(step, item, place);
 }
 
-/* One that is in the dead-letter queue already goes to its tail. */
+/* An entry that is dead-lettered within DEAD shows only by moving to the tail. */
 static bool is_dead_lettered(const struct transition *transition)
 {
 	const struct observed_entry *entry = transition->entry;
@@ -146,7 +148,7 @@ static bool is_dead_lettered(const struct transition *transition)
 	       (entry->is_dead_letter && entry->position != transition->was.position);
 }
 
-/* A retry returns what died in the dead-letter queue to that queue's tail. */
+/* A retry of an entry that was dead-lettered within DEAD keeps its queue, but is a move. */
 static bool has_moved(const struct transition *transition)
 {
 	return transition->entry->place != transition->was.place ||
@@ -182,7 +184,7 @@ static void check_remaining(struct step *step, struct item *item)
 	item->state = entry->state;
 }
 
-/* Those that stay keep their positions. Newcomers join the tail, in the order that they had. */
+/* Entries that stay keep their positions. Arrivals join the tail, in the order that they had. */
 static void check_position(const struct step *step, const struct item *item)
 {
 	const struct transition *own = transition_of(step, item);
@@ -217,7 +219,7 @@ static bool has_waited_throughout(const struct transition *transition)
 	       transition->was.state < SEEN_IN_FLIGHT && transition->entry->state < SEEN_IN_FLIGHT;
 }
 
-/* A place that evicts grows past its limit only if it has nothing left that it may evict. */
+/* A queue that evicts exceeds its limit only if it has nothing left that it may evict. */
 static void check_evictions(const struct step *step, enum sim_place place, unsigned depth)
 {
 	const struct model *model = step->model;
@@ -240,8 +242,8 @@ static void check_evictions(const struct step *step, enum sim_place place, unsig
 }
 
 /*
- * Dead letters enter a full queue. So do the sends of a transaction that reserved its room before
- * the subscription was made.
+ * Two kinds of queue may exceed their limit: DEAD, which takes dead letters when full, and a
+ * non-durable subscription that was made after a transaction had reserved its room.
  */
 static void check_limits(const struct step *step)
 {
@@ -268,7 +270,7 @@ static int compare_items(const void *a, const void *b)
 	return (one > other) - (one < other);
 }
 
-/* Leaves the items that the broker has, in order of id. */
+/* Keeps only the items that the broker still has, sorted by id. */
 static void drop_removed_items(const struct step *step)
 {
 	struct model *model = step->model;

@@ -1,5 +1,5 @@
 /*
- * The destinations and subscriptions of a simulated broker, and their names.
+ * The fixed destinations and subscriptions of a simulation, and their names.
  */
 #pragma once
 
@@ -10,19 +10,19 @@ enum {
 	CLIENT_COUNT = 4
 };
 
-/* The destinations come first. Entries wait in all of these but the topics. */
+/* A place is a destination or a subscription. Entries wait in every place but a topic. */
 enum sim_place {
-	QUEUE_A, /* an operator configures these four */
+	QUEUE_A, /* the operator configures the first four queues */
 	QUEUE_B,
 	QUEUE_C,
 	DEAD,
-	QUEUE_AUTO, /* first use creates these three */
+	QUEUE_AUTO, /* the other three are created on first use */
 	QUEUE_FORWARD,
 	QUEUE_VIRTUAL, /* of a consumer of TOPIC_VIRTUAL */
 	QUEUE_COUNT,
 
 	TOPIC_X = QUEUE_COUNT,
-	TOPIC_Y, /* first use creates it */
+	TOPIC_Y, /* created on first use */
 	TOPIC_VIRTUAL,
 	TOPIC_WILDCARD, /* the pattern that matches TOPIC_X and TOPIC_Y */
 	DESTINATION_COUNT,
@@ -30,14 +30,14 @@ enum sim_place {
 
 	TAKES_ALL = DESTINATION_COUNT, /* two durable subscriptions of TOPIC_X */
 	TAKES_ODD,
-	TAKES_WILDCARD, /* a durable one of TOPIC_WILDCARD */
+	TAKES_WILDCARD, /* a durable subscription of TOPIC_WILDCARD */
 
-	FIRST_PLAIN, /* a subscription that goes with its consumer, for each client and topic */
+	FIRST_PLAIN, /* then a plain (non-durable) subscription for each client and topic */
 	PLACE_COUNT = FIRST_PLAIN + CLIENT_COUNT * TOPIC_COUNT,
 	NOWHERE = PLACE_COUNT,
 };
 
-/* A bit for each. */
+/* A bit for each place. */
 typedef uint32_t place_set;
 
 _Static_assert(NOWHERE < 32, "a place_set has a bit for each place");
@@ -67,16 +67,16 @@ static inline enum sim_place place_of_plain(int client, enum sim_place topic)
 	return FIRST_PLAIN + (unsigned)client * TOPIC_COUNT + (topic - QUEUE_COUNT);
 }
 
-/* A subscription's topic. A destination is its own. */
+/* A subscription's topic, or else the place itself. */
 enum sim_place place_destination(enum sim_place place);
 
-/* As the broker names it. A plain subscription's own name is not known here. */
+/* The broker's name for a place. For a plain subscription it gives only the topic. */
 struct queue_ref place_named(enum sim_place place);
 
 /* NOWHERE for a plain subscription. */
 enum sim_place place_find(struct queue_ref named);
 
-/* For traces and failures. */
+/* A name for traces and failures. */
 const char *place_label(enum sim_place place);
 
 /* The address of one destination, or of a list of them. It borrows from `text`. */

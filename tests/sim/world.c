@@ -44,7 +44,7 @@ struct request *world_request(struct world *world, struct tracked_request asked)
 	return &kept->request;
 }
 
-/* These have to be known before the step is, since they take away causes. */
+/* Refusals are applied before the model takes its step, since they withdraw causes. */
 static void check_refusal(struct world *world, const struct tracked_request *asked)
 {
 	struct model *model = &world->model;
@@ -214,7 +214,7 @@ void world_commit(struct world *world, size_t most_batches)
 	}
 }
 
-/* What a failed read has gathered is not to be trusted, so the dying broker is given none of it. */
+/* The partial results of a failed read cannot be trusted, so the broker is given none. */
 static void discard_results(struct store_read *read)
 {
 	for (; read->kind == READ_RECORDS && read->records.count; read->records.count--)
@@ -253,7 +253,7 @@ static void on_log(struct log *log, enum log_level level, struct slice line)
 	       "the broker logs: %.*s", SLICE_ARGS(line));
 }
 
-/* It is told that its batches are done, only so that it can be freed. */
+/* Frees the broker as a crash would. Its batches are reported as done, but never stored. */
 static void discard_broker(struct world *world)
 {
 	world->disk_failed = world->discarding = true;
@@ -283,7 +283,7 @@ static void discard_broker(struct world *world)
 	world->job_end.came = world->disk_failed = world->discarding = false;
 }
 
-/* Loading changes no message, so a mishap in it only means starting again. */
+/* Loading changes no message, so after a disk fault during a load it is simply repeated. */
 static void load_broker(struct world *world)
 {
 	for (;;) {
@@ -341,7 +341,7 @@ static bool has_recovered_to(struct world *world, const struct model *snapshot)
 	client_leave(world->clients, ENDING_CLEAN);
 	for (int tx = 1; tx <= MAX_TRANSACTIONS; tx++)
 		agrees &= prepared[tx] == (model.transactions[tx].stage == TX_PREPARED);
-	/* A slice that took only messages which are not persistent shows in the job alone. */
+	/* A job's slice that changed only non-persistent messages shows only in the job's count. */
 	if (!agrees || !model_agrees(&model, world_observe(world)) ||
 	    (job && (!model.job.action || job->done < model.job.changed))) {
 		model_free(&model);

@@ -1,5 +1,5 @@
 /*
- * The real broker, with a clock, a disk and clients that a seed decides everything for.
+ * One real broker, with a clock, a disk and clients that a seed drives. One thread.
  */
 #pragma once
 
@@ -18,13 +18,12 @@ struct client {
 	struct session *session;
 	struct consumer *consumer;
 	bool terminated;
-	int tx;                          /* that it works in, or 0 */
-	bool committing;                 /* it has asked to commit that */
+	int tx;                          /* the number of its open transaction, or 0 */
+	bool committing;                 /* it has asked to commit that transaction */
 	struct transaction *transaction; /* NULL for an XA branch */
 };
 
-/* Something that was asked. It is judged once the model has seen the step in which its answer came.
- */
+/* A request of a client. Its answer is checked once the model has seen the step that brought it. */
 struct tracked_request {
 	struct request request;
 	struct world *world;
@@ -35,12 +34,12 @@ struct tracked_request {
 		REQUEST_PREPARE,
 		REQUEST_UNCHECKED
 	} kind;
-	unsigned number;      /* of the message or unit */
+	unsigned number;      /* of the message or transaction */
 	unsigned stored_turn; /* of an acknowledgement that changes the store; else 0 */
 	struct client *client;
 	bool answered;
 	bool refused;
-	unsigned durable_turn; /* when it was answered */
+	unsigned durable_turn; /* the last durable turn when the answer came */
 };
 
 struct world {
@@ -56,12 +55,12 @@ struct world {
 	struct list batches;
 	struct list reads;
 	bool disk_failed;
-	bool discarding; /* what the broker does meanwhile never happened */
+	bool discarding; /* the broker is being freed, and nothing that it does counts */
 
 	struct model model;
 	struct model durable;
-	ARRAY_OF(struct model) snapshots; /* one for each batch that waits */
-	size_t batches_in_doubt;          /* of those, in a commit that failed */
+	ARRAY_OF(struct model) snapshots; /* the model as of each batch that is not yet committed */
+	size_t batches_in_doubt; /* how many of those batches were in a commit that failed */
 	bool batch_is_new;
 
 	struct client clients[CLIENT_COUNT];
@@ -73,7 +72,7 @@ struct world {
 	} plain[PLACE_COUNT]; /* the latest subscription in each plain place */
 	place_set favourites; /* the destinations that this run uses most */
 	unsigned last_serial;
-	id_set delivered; /* ever */
+	id_set delivered; /* the ids of the entries that a client has ever seen */
 	unsigned last_number;
 	int last_tx;
 
@@ -93,10 +92,10 @@ enum sim_place world_pick(struct world *world);
 void world_create(struct world *world, uint64_t seed, struct disk *disk);
 void world_free(struct world *world);
 
-/* Shows the model what has happened, and judges the answers that came. */
+/* Shows the model what the broker holds, and checks the answers that have come. */
 void world_check(struct world *world);
 
-/* The same between calls, when the sessions that the broker has ended can be freed too. */
+/* As world_check(), but first frees the sessions that the broker has ended. */
 void world_check_between_calls(struct world *world);
 void world_turn(struct world *world);
 void world_commit(struct world *world, size_t most_batches);
@@ -112,11 +111,11 @@ void world_watch_job(struct world *world);
 
 /* observe.c */
 
-/* These give NULL for what does not exist. */
+/* Both give NULL for a place that does not exist. */
 struct destination *world_destination(const struct world *world, enum sim_place place);
 struct queue *world_queue(const struct world *world, enum sim_place place);
 
-/* Valid until the next call. */
+/* The result is valid until the next call. */
 const struct observation *world_observe(struct world *world);
 
 /* clients.c */
@@ -128,7 +127,7 @@ void client_leave(struct client *client, enum ending ending);
 /* A request whose answer does not matter. */
 struct request *client_unchecked_request(struct client *client);
 
-/* NULL outside a unit. */
+/* The client's open transaction or XA branch, or NULL. */
 struct transaction *client_transaction(const struct client *client);
 void client_send(struct client *client);
 void client_begin(struct client *client);
@@ -137,10 +136,10 @@ void client_decide_branch(struct client *client);
 
 /* consumer.c */
 
-/* To a queue, a subscription, a topic, a list or a wildcard, as the dice say. */
+/* Subscribes to a random queue, subscription, topic, list or wildcard. */
 void client_subscribe(struct client *client);
 
-/* To all that waits in a queue or a durable subscription. */
+/* Subscribes, with no selector, to one queue or durable subscription. */
 void client_subscribe_to(struct client *client, enum sim_place place);
 void client_unsubscribe(struct client *client);
 bool client_can_pull(const struct client *client);
@@ -156,5 +155,6 @@ void operator_cancel_job(struct world *world);
 
 /* run.c */
 
-/* Takes that many random steps, lets the faults stop, and sees all work drain. Frees the disk. */
+/* Takes that many random steps, stops the faults, and requires all work to drain. Frees the disk.
+ */
 void sim_run(uint64_t seed, unsigned steps, struct disk *disk);
