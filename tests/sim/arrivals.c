@@ -1,78 +1,7 @@
 /* Matches new entries to sends: each send makes exactly the copies that are due, in one step. */
-#include "sim/coverage.h"
 #include "sim/fail.h"
+#include "sim/situations.h"
 #include "sim/step.h"
-
-struct copy {
-	enum sim_place place;
-	enum sim_place via;
-};
-
-/* What one send must put where. */
-struct copies {
-	struct copy items[2 * PLACE_COUNT];
-	size_t count;
-	size_t by_virtual_topic;
-	size_t by_forwarding;
-};
-
-static void add(struct copies *copies, enum sim_place place, enum sim_place via)
-{
-	expect(copies->count < COUNT_OF(copies->items), "a send has too many copies");
-	copies->items[copies->count++] = (struct copy){.place = place, .via = via};
-}
-
-/* A non-durable subscription that ended in this step may have got a copy before it ended. */
-static void add_plain(struct copies *copies, const struct model *model, enum sim_place topic,
-		      enum sim_place via, bool odd)
-{
-	for (int client = 0; client < CLIENT_COUNT; client++) {
-		const struct consumer_model *consumer = &model->consumers[client];
-		enum sim_place place = place_of_plain(client, topic);
-
-		if (place_is_in(place, model->closing) ||
-		    (place_is_in(place, consumer->places) && (odd || !consumer->only_odd)))
-			add(copies, place, via);
-	}
-}
-
-static void add_publication(struct copies *copies, const struct model *model, enum sim_place topic,
-			    bool odd)
-{
-	add_plain(copies, model, topic, NOWHERE, odd);
-	if (topic == TOPIC_X)
-		add(copies, TAKES_ALL, NOWHERE);
-	if (topic == TOPIC_X && odd)
-		add(copies, TAKES_ODD, NOWHERE);
-	if (topic == TOPIC_X || topic == TOPIC_Y) {
-		add(copies, TAKES_WILDCARD, topic);
-		add_plain(copies, model, TOPIC_WILDCARD, topic, odd);
-	}
-	for (enum sim_place queue = 0; queue < QUEUE_COUNT; queue++) {
-		enum forwarding forwards = model->destinations[topic].forwards[queue];
-		bool follows = topic == TOPIC_VIRTUAL && queue == QUEUE_VIRTUAL &&
-			       model->destinations[queue].id;
-		bool is_forwarded = forwards == FORWARDS_ALL || (forwards == FORWARDS_ODD && odd);
-
-		if (follows || is_forwarded)
-			add(copies, queue, NOWHERE);
-		copies->by_virtual_topic += follows;
-		copies->by_forwarding += is_forwarded;
-	}
-}
-
-static void route(const struct model *model, unsigned number, struct copies *copies)
-{
-	copies->count = copies->by_virtual_topic = copies->by_forwarding = 0;
-	for (enum sim_place place = 0; place < DESTINATION_COUNT; place++) {
-		if (!place_is_in(place, model->sends[number].destinations))
-			continue;
-		if (place_is_topic(place))
-			add_publication(copies, model, place, number % 2);
-		else
-			add(copies, place, NOWHERE);
-	}
-}
 
 /* Where an entry was enqueued. It may have expired or been evicted in that same step. */
 static enum sim_place first_place_of(const struct observed_entry *entry)
@@ -183,7 +112,7 @@ static void follow_send(struct step *step, unsigned number)
 		expect(!shows, "message %u shows before its transaction commits", number);
 		return;
 	}
-	route(model, number, &copies);
+	model_route(model, number, &copies);
 	if (!shows && !would_show(step, &copies)) {
 		send->may_pass_unseen = true;
 		for (size_t i = 0; i < copies.count; i++)
@@ -196,15 +125,6 @@ static void follow_send(struct step *step, unsigned number)
 		match_copies(step, number, &copies);
 	else if (is_committed)
 		send->stage = SEND_ENQUEUED;
-}
-
-bool sends_are_ordered(const struct model *model, unsigned first, unsigned second)
-{
-	const struct send_model *a = &model->sends[first];
-	const struct send_model *b = &model->sends[second];
-
-	return first < second && a->sender == b->sender && a->tx == b->tx &&
-	       a->destinations & b->destinations;
 }
 
 static void check_send_order(const struct model *model, unsigned number)

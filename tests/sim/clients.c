@@ -3,6 +3,7 @@
  * Each action tells the model what was requested.
  */
 #include "broker/api/xa.h"
+#include "sim/messages.h"
 #include "sim/world.h"
 
 int client_index(const struct client *client)
@@ -10,26 +11,16 @@ int client_index(const struct client *client)
 	return (int)(client - client->world->clients);
 }
 
-static void fill_body(char *body, unsigned number)
-{
-	for (unsigned i = 0; i < number; i++)
-		body[i] = (char)(number * 31 + i);
-}
-
 static void on_delivery(void *context, const struct envelope *envelope, struct delivery_info info)
 {
 	struct client *client = context;
 	struct world *world = client->world;
-	struct slice body = envelope->message->body;
 	unsigned number = envelope->entry->body_bytes;
-	char expected[MAX_MESSAGES];
 
 	if (world->discarding)
 		return;
 	sim_trace("client %d gets %u", client_index(client), number);
-	fill_body(expected, MIN(number, MAX_MESSAGES));
-	expect(body.length <= MAX_MESSAGES && slice_equal(body, (struct slice){expected, number}),
-	       "message %u has the wrong body", number);
+	send_check_body(envelope->message, number);
 	world_check(world);
 	model_deliver(&world->model, info.tag, client_index(client), world->durable.turn);
 	expect(entry_is_redelivered(envelope->entry) || !id_set_has(&world->delivered, info.tag) ||
@@ -129,43 +120,8 @@ static struct send_model roll_send(const struct client *client)
 	/* Favour the lists that can reach one queue or subscription twice. */
 	if (place_is_in(TOPIC_X, send.destinations) && !world_roll(world, 3))
 		send.destinations |= place_bit(world_roll(world, 2) ? TOPIC_Y : QUEUE_B);
-	send.priority = 4 * world_roll(world, 3);
-	send.persistent = world_roll(world, 4);
-	send.due_ms = world_roll(world, 8) ? 0 : world->now_ms + world_roll(world, 300);
-	send.expires_ms = world_roll(world, 8) ? 0 : world->now_ms + 1 + world_roll(world, 600);
-	send.group = world_roll(world, 2) ? 0 : 1 + world_roll(world, GROUP_COUNT);
-	send.ends_group = send.group && !world_roll(world, 5);
+	send_roll_headers(&send, &world->dice, world->now_ms);
 	return send;
-}
-
-static struct message *make_message(const struct world *world, unsigned number)
-{
-	const struct send_model *send = &world->model.sends[number];
-	const char group[] = {'g', (char)('0' + send->group), '\0'};
-	struct buffer properties = {0};
-	char body[MAX_MESSAGES];
-	struct status status;
-
-	if (send->group)
-		properties_add(&properties, SLICE("JMSXGroupID"), value_string(slice_of(group)));
-	if (send->ends_group)
-		properties_add(&properties, SLICE("JMSXGroupSeq"), value_long(-1));
-	fill_body(body, number);
-
-	struct headers headers = {
-		.priority = (uint8_t)send->priority,
-		.persistent = send->persistent,
-		.expires_ms = send->expires_ms,
-		.deliver_at_ms = send->due_ms,
-		.type = number % 2 ? SLICE("odd") : SLICE("even"),
-		.properties = buffer_slice(&properties),
-	};
-	struct message *message =
-		message_create(&headers, (struct slice){body, number}, world->now_ms, &status);
-
-	expect(message, "%s", status.detail);
-	buffer_free(&properties);
-	return message;
 }
 
 void client_send(struct client *client)
@@ -179,7 +135,7 @@ void client_send(struct client *client)
 	unsigned number = ++world->last_number;
 	struct send_model send = world->model.sends[number] = roll_send(client);
 	struct send_spec spec = {.address = place_address(send.destinations, &name),
-				 .message = make_message(world, number),
+				 .message = send_create_message(&send, number, world->now_ms),
 				 .transaction = client_transaction(client)};
 
 	sim_trace("client %d sends %u to %.*s in %d, priority %u, group %u%s%s",

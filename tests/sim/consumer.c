@@ -4,7 +4,8 @@
 #include <stdio.h>
 
 #include "broker/queue/queue_cursor.h"
-#include "sim/coverage.h"
+#include "sim/messages.h"
+#include "sim/situations.h"
 #include "sim/world.h"
 
 enum {

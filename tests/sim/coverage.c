@@ -1,21 +1,23 @@
 #include "sim/coverage.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-static uint64_t counts[SITUATION_COUNT];
+enum {
+	MAX_SITUATIONS = 64
+};
 
-void coverage_count(enum situation situation, bool happened)
+static uint64_t counts[MAX_SITUATIONS];
+
+void coverage_count(unsigned situation, bool happened)
 {
+	assert(situation < MAX_SITUATIONS);
 	counts[situation] += happened;
 }
 
-void coverage_print(void)
+void coverage_print(const char *const *texts)
 {
-#define SITUATION_TEXT(constant, text) text,
-	static const char *const texts[] = {SITUATIONS(SITUATION_TEXT)};
-#undef SITUATION_TEXT
-
-	for (enum situation situation = 0; situation < SITUATION_COUNT; situation++)
+	for (unsigned situation = 0; texts[situation]; situation++)
 		printf("%" PRIu64 " %s\n", counts[situation], texts[situation]);
 }

@@ -1,8 +1,8 @@
 /*
  * Checks which message a consumer may get next: order, selectors, pauses, groups, ordered queues.
  */
-#include "sim/coverage.h"
 #include "sim/fail.h"
+#include "sim/situations.h"
 #include "sim/step.h"
 
 static bool is_out(const struct item *item)

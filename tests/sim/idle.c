@@ -1,6 +1,6 @@
 /* Checks that a destination is dropped as idle only when the rules allow it. */
-#include "sim/coverage.h"
 #include "sim/fail.h"
+#include "sim/situations.h"
 #include "sim/step.h"
 
 bool model_is_fed(const struct model *model, enum sim_place destination)

@@ -9,14 +9,11 @@
  * A single run prints its steps. The output ends with the number of runs and their coverage.
  */
 #include <inttypes.h>
-#include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "format/keywords.h"
-#include "sim/coverage.h"
 #include "sim/faulty_vfs.h"
+#include "sim/situations.h"
 #include "sim/world.h"
 
 enum {
@@ -26,51 +23,16 @@ enum {
 
 static const char *const kinds[] = {"power-cuts",  "writes", "reads", "syncs",
 				    "allocations", "seeds",  NULL};
-static char replay[128];
-static bool traces;
-
-static void print_replay(int number)
-{
-	(void)number;
-	(void)!write(STDERR_FILENO, replay, strlen(replay));
-	_exit(EXIT_FAILURE);
-}
-
-void sim_fail(const char *format, ...)
-{
-	va_list arguments;
-
-	fflush(stdout);
-	va_start(arguments, format);
-	vfprintf(stderr, format, arguments);
-	va_end(arguments);
-	abort();
-}
-
-void sim_trace(const char *format, ...)
-{
-	va_list arguments;
-
-	if (!traces)
-		return;
-	va_start(arguments, format);
-	vprintf(format, arguments);
-	va_end(arguments);
-	putchar('\n');
-}
 
 /* False if the run ended before the call that was to fail. */
 static bool run(int kind, uint64_t seed, uint64_t call)
 {
 	if (kind == DISK_FAULT_COUNT) {
-		snprintf(replay, sizeof(replay), "\nTo replay it: simulation seeds %" PRIu64 " 1\n",
-			 seed);
+		sim_set_replay("simulation seeds %" PRIu64 " 1", seed);
 		sim_run(seed, STEPS, memory_disk_create());
 		return true;
 	}
-	snprintf(replay, sizeof(replay),
-		 "\nTo replay it: simulation %s %" PRIu64 " 1 %" PRIu64 "\n", kinds[kind], seed,
-		 call);
+	sim_set_replay("simulation %s %" PRIu64 " 1 %" PRIu64, kinds[kind], seed, call);
 	faulty_vfs_reset(seed, (enum disk_fault)kind, call);
 	sim_run(seed, STEPS_ON_SQLITE, sqlite_disk_create(seed));
 	return faulty_vfs_has_injected();
@@ -91,8 +53,7 @@ int main(int argc, char **argv)
 		      stderr);
 		return 2;
 	}
-	traces = numbers[2] || (kind == DISK_FAULT_COUNT && numbers[1] == 1);
-	signal(SIGABRT, print_replay);
+	sim_set_tracing(numbers[2] || (kind == DISK_FAULT_COUNT && numbers[1] == 1));
 	faulty_vfs_install();
 	for (uint64_t seed = numbers[0]; seed < numbers[0] + numbers[1]; seed++) {
 		if (numbers[2] || kind == DISK_FAULT_COUNT)
@@ -102,20 +63,6 @@ int main(int argc, char **argv)
 				runs++;
 	}
 	printf("%" PRIu64 " %s\n", runs, kinds[kind]);
-	coverage_print();
+	coverage_print((const char *const[]){SITUATIONS(SITUATION_TEXT) NULL});
 	return 0;
-}
-
-/* So that a sanitizer's finding comes with its seed too. */
-const char *__asan_default_options(void);
-const char *__ubsan_default_options(void);
-
-const char *__asan_default_options(void)
-{
-	return "abort_on_error=1";
-}
-
-const char *__ubsan_default_options(void)
-{
-	return "abort_on_error=1";
 }

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "broker/ports/outbox_record.h"
 #include "sim/disk.h"
 #include "sim/fail.h"
 #include "store/common/codec.h"
@@ -123,17 +124,32 @@ static struct entry_row decode(const struct table_row *stored, struct slice *pro
 	return row;
 }
 
+static void count_reference(const table *messages, uint64_t entry_id, uint64_t message_id)
+{
+	struct table_row *message = find(messages, 0, message_id);
+
+	expect(message, "entry %" PRIu64 " would outlast its message", entry_id);
+	message->entries++;
+}
+
+static void count_outbox_reference(void *messages, struct entry *entry, struct slice provenance)
+{
+	(void)provenance;
+	count_reference(messages, entry->id, entry->message_id);
+}
+
 /* With too few references a body would be deleted early, and with too many it would leak. */
 static void check_references(struct memory_disk *disk)
 {
 	array_each(message, &disk->messages)
 		message->entries = 0;
-	array_each(entry, &disk->entries) {
-		struct table_row *message = find(&disk->messages, 0, entry->message_id);
-
-		expect(message, "entry %" PRIu64 " would outlast its message", entry->id);
-		message->entries++;
-	}
+	array_each(entry, &disk->entries)
+		count_reference(&disk->messages, entry->id, entry->message_id);
+	array_each(record, &disk->records)
+		expect(record->kind != RECORD_OUTBOX ||
+			       outbox_record_each_entry(blob_slice(record->bytes),
+							count_outbox_reference, &disk->messages),
+		       "an outbox record does not decode");
 	array_each(message, &disk->messages)
 		expect(message->durable == message->entries,
 		       "message %" PRIu64 " has %" PRId64 " references, and %" PRId64 " entries",
@@ -175,6 +191,8 @@ static bool serve(struct disk *port, struct store_read *read)
 	for (size_t i = 0; read->kind == READ_RECORDS && i < disk->records.count; i++) {
 		const struct table_row *row = &disk->records.items[i];
 
+		if (read->unshared_only && record_is_shared((enum record_kind)row->kind))
+			continue;
 		array_push(&read->records, (struct record){(enum record_kind)row->kind, row->id,
 							   blob_create(blob_slice(row->bytes))});
 	}

@@ -206,6 +206,26 @@ void model_crash(struct model *model);
 /* Whether the model is exactly what the broker has loaded. */
 bool model_agrees(const struct model *model, const struct observation *observation);
 
+/* routing.c */
+
+struct copy {
+	enum sim_place place;
+	enum sim_place via;
+};
+
+/* The copies that one send must make. */
+struct copies {
+	struct copy items[2 * PLACE_COUNT];
+	size_t count;
+	size_t by_virtual_topic;
+	size_t by_forwarding;
+};
+
+void model_route(const struct model *model, unsigned number, struct copies *copies);
+
+/* Whether the rules require message `first` to be enqueued before message `second`. */
+bool sends_are_ordered(const struct model *model, unsigned first, unsigned second);
+
 /* step.c */
 
 /* Checks each difference between the model and the observation, and adopts it. */

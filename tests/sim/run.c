@@ -1,5 +1,6 @@
 /* One run: random steps with faults, and then a fault-free phase in which all work must drain. */
 #include "broker/session/session_state.h"
+#include "sim/setup.h"
 #include "sim/world.h"
 
 static enum outcome roll_outcome(struct world *world)
@@ -208,7 +209,11 @@ void sim_run(uint64_t seed, unsigned steps, struct disk *disk)
 		if (world->disk_failed)
 			world_crash(world);
 		if (!world_queue(world, DEAD))
-			operator_set_up(world);
+			setup_run(&(struct setup){.broker = world->broker,
+						  .model = &world->model,
+						  .dice = &world->dice,
+						  .may_limit = true,
+						  .may_discard = true});
 		world_run_until_idle(world);
 	} while (world->disk_failed);
 	for (unsigned step = 0; step < steps; step++)

@@ -3,8 +3,8 @@
  */
 #include "sim/step.h"
 
-#include "sim/coverage.h"
 #include "sim/fail.h"
+#include "sim/situations.h"
 
 static struct transition *transition_of(const struct step *step, const struct item *item)
 {

@@ -27,9 +27,6 @@ struct step {
 /* arrivals.c: makes an item of each new entry. They must be exactly the copies that are due. */
 void step_match_sends(struct step *step);
 
-/* Whether the rules require message `first` to be enqueued before message `second`. */
-bool sends_are_ordered(const struct model *model, unsigned first, unsigned second);
-
 /* idle.c: call the first before the items change, and the second afterwards. */
 void step_follow_destinations(struct step *step);
 void step_note_use(const struct step *step);

@@ -3,12 +3,12 @@
 #include "broker/api/xa.h"
 #include "broker/broker.h"
 #include "format/timestamp.h"
-#include "sim/coverage.h"
-#include "support/dice.h"
+#include "sim/roll.h"
+#include "sim/situations.h"
 
 unsigned world_roll(struct world *world, unsigned sides)
 {
-	return (unsigned)dice_roll(&world->dice, sides);
+	return roll(&world->dice, sides);
 }
 
 enum sim_place world_pick(struct world *world)

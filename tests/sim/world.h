@@ -10,9 +10,6 @@
 #include "sim/fail.h"
 #include "sim/model.h"
 
-/* Matches the messages whose number is odd. */
-#define ODD_SELECTOR "JMSType = 'odd'"
-
 struct client {
 	struct world *world;
 	struct session *session;
@@ -148,7 +145,6 @@ void client_settle(struct client *client, enum outcome outcome);
 
 /* operator.c */
 
-void operator_set_up(struct world *world);
 void operator_pause(struct world *world, enum sim_place place, struct pause_command order);
 void operator_start_job(struct world *world);
 void operator_cancel_job(struct world *world);
