@@ -1,9 +1,13 @@
 /*
- * Opens the store that a broker's settings name. Start-up only.
+ * Opens the store that a broker's settings name. It blocks, and runs before the broker exists.
+ *
+ * The folders below, from the bottom up: common (rows, checksums, checks), sqlite/tables,
+ * sqlite/log (the commit log), sqlite, postgres, and offline (the driver table and the tools).
  */
 #pragma once
 
-#include "store/postgres/postgres_store.h"
+#include "broker/ports/store_port.h"
+#include "store/common/options.h"
 
-/* A URL that is not PostgreSQL's stands for the SQLite store of the directory. */
+/* NULL on failure. Close the store through its port. */
 struct store_port *store_open(const struct store_options *options, struct status *status);

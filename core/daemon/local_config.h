@@ -17,5 +17,3 @@ struct local_config {
 /* It says what is wrong. Free it whatever the result. */
 enum exit_status local_config_read(struct local_config *config, const struct arguments *arguments);
 void local_config_free(struct local_config *config);
-
-extern const struct command store_commands[];

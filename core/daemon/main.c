@@ -13,6 +13,7 @@
 #include "daemon/man_pages.h"
 #include "daemon/reference.h"
 #include "daemon/serve.h"
+#include "daemon/store_commands.h"
 #include "http/api/definitions.h"
 #include "os/file.h"
 #include "os/local_socket.h"

@@ -1,105 +1,72 @@
-/* penstock store migrate. */
+#include "daemon/migration.h"
+
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "daemon/data_directory.h"
 #include "daemon/offline_command.h"
-#include "store/common/marker.h"
 
+/* The source is the command's own store. */
 struct migration {
 	struct offline_command *command;
-	struct depot *source;
-	struct depot target;
-	int lock_fd; /* of the target's directory, if that is another */
+	struct offline_store *target;
+	int lock_fd; /* of the target's data directory, if that is not the source's; else -1 */
 };
 
-/* Takes `sqlite`, `sqlite:DIR` and `sqlite://DIR`. NULL for anything else. */
-static const char *sqlite_directory(const char *to, const char *own)
+static bool same_location(const struct offline_store *a, const struct offline_store *b)
 {
-	struct slice scheme;
-	struct slice rest;
-
-	slice_cut(slice_of(to), ':', &scheme, &rest);
-	slice_take_prefix(&rest, "//");
-	if (!slice_is_any_case(scheme, "sqlite"))
-		return NULL;
-	return rest.length ? rest.data : own;
+	return a->driver == b->driver && a->driver->same_location(a, b);
 }
 
-static bool is_same_file(const struct depot *a, const struct depot *b)
+/* If store.url names the target already, the source is the data directory's own SQLite store. */
+static bool choose_source(struct migration *migration, struct status *status)
 {
-	char one[PATH_MAX];
-	char other[PATH_MAX];
+	struct offline_command *command = migration->command;
+	const struct offline_store *target = migration->target;
 
-	return realpath(a->directory, one) && realpath(b->directory, other) &&
-	       strcmp(one, other) == 0;
-}
-
-/* The setting may have been changed already, and the source is then the directory's own file. */
-static bool find_source(struct migration *migration, struct status *status)
-{
-	struct depot *source = migration->source;
-	const struct depot *target = &migration->target;
-	bool is_target =
-		source->is_postgres
-			? target->is_postgres &&
-				  strcmp(source->url.conninfo, target->url.conninfo) == 0 &&
-				  strcmp(source->url.schema, target->url.schema) == 0
-			: !target->is_postgres && is_same_file(source, target);
-
-	if (is_target && (!source->is_postgres || !sqlite_store_exists(source->directory)))
-		return status_fail(status, STATUS_INVALID,
-				   "%s is the store that store.url names; give that setting the "
-				   "store to copy from, as with --set store.url=URL.",
-				   target->label);
-	if (is_target) {
-		depot_close(source);
-		depot_init(source, "", migration->command->directory, status);
-	}
-
-	struct store_marker marker = marker_read(source->directory);
-
-	if (!source->is_postgres && marker.identity && !marker.sqlite_is_current)
-		return status_fail(status, STATUS_WRONG_STATE,
-				   "The broker of %s has run on PostgreSQL since, so its SQLite "
-				   "store is out of date; set store.url to the one that it ran on.",
-				   source->directory);
-	return offline_open(migration->command, source, DEPOT_TAKE, status) &&
-	       depot_require(source, status) &&
-	       (source->is_postgres || sqlite_replay_log(source->directory, status));
+	if (!same_location(command->store, target))
+		return true;
+	offline_store_free(command->store);
+	command->store = offline_store_create("", command->directory, target->lease_ms, status);
+	return (!same_location(command->store, target) &&
+		offline_store_open_existing(command->store, OFFLINE_READ, status)) ||
+	       status_fail(status, STATUS_INVALID,
+			   "%s is the store that store.url names; give that setting the "
+			   "store to copy from, as with --set store.url=URL.",
+			   target->label);
 }
 
 static bool open_target(struct migration *migration, struct status *status)
 {
-	struct depot *source = migration->source;
-	struct depot *target = &migration->target;
+	const struct offline_store *source = migration->command->store;
+	struct offline_store *target = migration->target;
 
-	if (!target->is_postgres && !is_same_file(source, target) &&
+	if (!offline_store_same_directory(source, target) &&
 	    (migration->lock_fd = data_directory_lock(target->directory, status)) < 0)
 		return false;
-	if (source->is_postgres && target->is_postgres) {
-		if (!offline_open(migration->command, target, DEPOT_LOOK, status))
+	/* Two URLs can lead to one store, and opening it exclusively twice would wait for ever. */
+	if (source->marker.identity) {
+		if (!target->driver->open(target, OFFLINE_READ, status))
 			return false;
-		if (target->metadata.identity == source->metadata.identity)
+		if (target->marker.identity == source->marker.identity)
 			return status_fail(
 				status, STATUS_INVALID,
 				"%s is the source under another URL; choose another schema.",
 				target->label);
 	}
-	return offline_open(migration->command, target, DEPOT_MAKE, status);
+	return target->driver->open(target, OFFLINE_CREATE, status);
 }
 
-/* As it is after a run that was interrupted at its very end. */
+/* True after a migration that was interrupted between its commit and writing the store marker. */
 static bool is_copied(struct migration *migration, struct store_report *report)
 {
 	struct store_report other = {0};
 	struct row_check source = row_check_of(report, NULL);
 	struct row_check target = row_check_of(&other, NULL);
 	struct status unused;
-	bool same = row_check_run(&source, migration->source->rows, &unused) &&
-		    row_check_run(&target, migration->target.rows, &unused) &&
+	bool same = row_check_run(&source, migration->command->store->rows, &unused) &&
+		    row_check_run(&target, migration->target->rows, &unused) &&
 		    row_check_equal(&source, &target) && !report->fault_count && !other.fault_count;
 
 	report_free(&other);
@@ -107,57 +74,59 @@ static bool is_copied(struct migration *migration, struct store_report *report)
 	return same;
 }
 
+static bool may_replace_target(const struct migration *migration)
+{
+	const struct offline_store *target = migration->target;
+	const struct store_driver *driver = target->driver;
+
+	return driver->is_empty(target) ||
+	       (driver->is_superseded_by &&
+		driver->is_superseded_by(target, migration->command->store)) ||
+	       arguments_has(migration->command->arguments, OPTION_FORCE);
+}
+
 static bool copy(struct migration *migration, struct store_report *report, struct status *status)
 {
-	struct depot *source = migration->source;
-	struct depot *target = &migration->target;
-	struct shipment shipment = {source->rows, .source_label = source->label};
-	/* The file that an earlier migration left behind is only moved aside. */
-	bool is_left_behind = !target->is_postgres && source->is_postgres &&
-			      marker_read(target->directory).identity == source->metadata.identity;
+	struct offline_command *command = migration->command;
+	struct offline_store *target = migration->target;
 
-	if (!depot_is_empty(target) && !is_left_behind &&
-	    !arguments_has(migration->command->arguments, OPTION_FORCE))
+	if (!may_replace_target(migration))
 		return is_copied(migration, report) ||
 		       status_fail(status, STATUS_NOT_EMPTY,
 				   "%s holds other data; choose an empty store, or add --force to "
 				   "replace it.",
 				   target->label);
 
-	bool copied = offline_replace(migration->command, target, &shipment, status);
+	struct store_transfer transfer = offline_begin_transfer(command);
 
-	*report = shipment.report;
+	transfer.source = command->store->rows;
+	transfer.source_label = command->store->label;
+
+	bool copied = target->driver->replace(target, &transfer, status);
+
+	offline_end_transfer(command, &transfer);
+	*report = transfer.report;
 	return copied;
-}
-
-/* Until the broker next starts, it may start on either. */
-static bool note_move(const struct migration *migration, struct status *status)
-{
-	const struct depot *source = migration->source;
-	const struct depot *target = &migration->target;
-
-	if (target->is_postgres)
-		return depot_move_in(target, source->directory, !source->is_postgres, status);
-	return depot_move_in(source, target->directory, true, status);
 }
 
 static bool migrate(struct offline_command *command, struct status *status)
 {
 	const char *to = arguments_text(command->arguments, OPTION_TO);
-	const char *directory = sqlite_directory(to, command->directory);
-	struct migration migration = {command, &command->depot, .lock_fd = -1};
+	const char *directory = store_driver_for(to)->directory_of(to, command->directory);
+	struct offline_store *target =
+		offline_store_create(to, directory, command->store->lease_ms, status);
+	struct migration migration = {.command = command, .target = target, .lock_fd = -1};
 	struct store_report report = {0};
-	bool migrated = depot_init(&migration.target, to,
-				   directory ? directory : command->directory, status) &&
-			find_source(&migration, status) && open_target(&migration, status) &&
-			copy(&migration, &report, status) && note_move(&migration, status);
+	bool migrated = target && choose_source(&migration, status) &&
+			command->store->driver->open_as_source(command->store, status) &&
+			open_target(&migration, status) && copy(&migration, &report, status) &&
+			target->driver->finish_migration(target, command->store, status);
 
 	if (migrated)
 		printf("Copied to %s, and verified by checksum. Waiting messages: %" PRIu64 ".\n"
 		       "The source is unchanged. %s store.url, and start the broker.\n",
-		       migration.target.label, report.messages,
-		       migration.target.is_postgres ? "Put that URL in" : "Clear");
-	depot_close(&migration.target);
+		       target->label, report.messages, target->driver->url_advice);
+	offline_store_free(target);
 	if (migration.lock_fd >= 0)
 		close(migration.lock_fd);
 	return migrated;
@@ -167,7 +136,7 @@ enum exit_status migration_run(const struct arguments *arguments)
 {
 	const char *to = arguments_text(arguments, OPTION_TO);
 
-	if (!to || (!url_is_postgres(slice_of(to)) && !sqlite_directory(to, "")))
+	if (!to || !store_driver_for(to)->directory_of(to, ""))
 		return cli_misuse(
 			arguments,
 			"--to needs the new store: a postgresql:// URL, sqlite for the data "

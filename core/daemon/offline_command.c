@@ -12,12 +12,13 @@
 static bool run_locked(struct offline_command *command, offline_work *work, bool needs_store,
 		       struct status *status)
 {
-	struct depot *depot = &command->depot;
+	struct offline_store *store =
+		offline_store_create(command->settings->store_url, command->directory,
+				     command->settings->cluster_lease_ms, status);
 
-	if (!depot_init(depot, command->settings->store_url, command->directory, status))
-		return false;
-	if (needs_store && !depot->is_postgres &&
-	    !(depot_open(depot, DEPOT_LOOK, 0, status) && depot_require(depot, status)))
+	command->store = store;
+	if (!store || (needs_store && store->driver->require_files &&
+		       !store->driver->require_files(store, status)))
 		return false;
 
 	int lock_fd = data_directory_lock(command->directory, status);
@@ -33,23 +34,18 @@ enum exit_status offline_command_run(const struct arguments *arguments, offline_
 {
 	struct local_config config;
 	enum exit_status result = local_config_read(&config, arguments);
-	struct offline_command command = {arguments, &config.settings,
-					  buffer_string(&config.directory),
+	struct offline_command command = {.arguments = arguments,
+					  .settings = &config.settings,
+					  .directory = buffer_string(&config.directory),
 					  .progress.label = "rows"};
 	struct status status;
 
 	umask(077);
 	if (!result && !run_locked(&command, work, needs_store, &status))
 		result = cli_complain(EXIT_REFUSED, status.detail);
-	depot_close(&command.depot);
+	offline_store_free(command.store);
 	local_config_free(&config);
 	return result;
-}
-
-bool offline_open(const struct offline_command *command, struct depot *depot,
-		  enum depot_access access, struct status *status)
-{
-	return depot_open(depot, access, command->settings->cluster_lease_ms, status);
 }
 
 /* The count starts again once they are all copied. */
@@ -63,18 +59,9 @@ static void show_progress(void *context, uint64_t rows)
 	progress_show(&command->progress, rows, 0);
 }
 
-bool offline_replace(struct offline_command *command, struct depot *depot,
-		     struct shipment *shipment, struct status *status)
+struct store_transfer offline_begin_transfer(struct offline_command *command)
 {
-	shipment->progress = show_progress;
-	shipment->context = command;
-
-	bool replaced = depot_replace(depot, shipment, status);
-
-	progress_end(&command->progress);
-	offline_print_faults(&shipment->report);
-	offline_print_kept(&shipment->kept);
-	return replaced;
+	return (struct store_transfer){.progress = show_progress, .context = command};
 }
 
 static void print_leaks(const struct store_report *report)
@@ -93,7 +80,7 @@ static void print_leaks(const struct store_report *report)
 		       report->leaks.count, bytes);
 }
 
-void offline_print_faults(struct store_report *report)
+static void print_faults(struct store_report *report)
 {
 	struct slice faults = buffer_slice(&report->faults);
 	struct buffer shown = {0};
@@ -111,7 +98,7 @@ bool offline_print_report(struct store_report *report, bool usable)
 {
 	bool sound = usable && !report->leaks.count;
 
-	offline_print_faults(report);
+	print_faults(report);
 	if (sound && report->taken_ms)
 		printf("The backup of %s is sound. ", timestamp_format(report->taken_ms).text);
 	else if (sound)
@@ -121,9 +108,16 @@ bool offline_print_report(struct store_report *report, bool usable)
 	return usable;
 }
 
-void offline_print_kept(struct buffer *kept)
+void offline_print_moved_to(struct buffer *moved_to)
 {
-	if (kept->length)
-		printf("The store that was there is now in %s.\n", buffer_string(kept));
-	buffer_free(kept);
+	if (moved_to->length)
+		printf("The store that was there is now in %s.\n", buffer_string(moved_to));
+	buffer_free(moved_to);
+}
+
+void offline_end_transfer(struct offline_command *command, struct store_transfer *transfer)
+{
+	progress_end(&command->progress);
+	print_faults(&transfer->report);
+	offline_print_moved_to(&transfer->moved_to);
 }

@@ -1,40 +1,38 @@
 /*
- * What the commands on a stopped broker's store share: its settings, its lock and its reports.
+ * What the `penstock store` commands share: the settings, the data directory's lock, and the
+ * printing of progress and reports. Main thread.
  */
 #pragma once
 
 #include "cli/progress.h"
 #include "daemon/local_config.h"
-#include "store/depot.h"
+#include "store/offline/driver.h"
 
 struct offline_command {
 	const struct arguments *arguments;
 	const struct settings *settings;
 	const char *directory;
-	struct depot depot; /* the store that the settings name; not yet open */
+	struct offline_store *store; /* that store.url names; owned, and not yet open */
 	struct progress progress;
 };
 
 typedef bool offline_work(struct offline_command *command, struct status *status);
 
-/* With `needs_store`, it makes no data directory for a SQLite store that is not there. */
+/*
+ * Runs `work` with the data directory locked, and prints its failure. With `needs_store`, a missing
+ * SQLite store is refused first, so that a mistyped --data creates no directory.
+ */
 enum exit_status offline_command_run(const struct arguments *arguments, offline_work *work,
 				     bool needs_store);
 
-/* Opens a depot with the patience of these settings. */
-bool offline_open(const struct offline_command *command, struct depot *depot,
-		  enum depot_access access, struct status *status);
+/* Returns a transfer that shows its progress on the terminal. */
+struct store_transfer offline_begin_transfer(struct offline_command *command);
 
-/* Fills the depot, showing progress, and says where a SQLite store that was there has gone. */
-bool offline_replace(struct offline_command *command, struct depot *depot,
-		     struct shipment *shipment, struct status *status);
+/* Prints the transfer's results and frees them, keeping the counts of its report. */
+void offline_end_transfer(struct offline_command *command, struct store_transfer *transfer);
 
-/* Prints its faults and leaks, or that it is sound, and frees them. Returns `usable`. */
+/* Prints the report's faults and leaks, or that all is sound, and frees them. Returns `usable`. */
 bool offline_print_report(struct store_report *report, bool usable);
-void offline_print_faults(struct store_report *report);
 
-/* Frees it. */
-void offline_print_kept(struct buffer *kept);
-
-/* migration.c */
-enum exit_status migration_run(const struct arguments *arguments);
+/* Prints the folder to which a SQLite store was moved, if any, and frees the buffer. */
+void offline_print_moved_to(struct buffer *moved_to);

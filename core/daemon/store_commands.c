@@ -1,28 +1,29 @@
-/* penstock store: init, check, backup, restore and drop. */
+#include "daemon/store_commands.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "daemon/data_directory.h"
+#include "daemon/migration.h"
 #include "daemon/offline_command.h"
 #include "os/local_socket.h"
-#include "store/postgres/backup.h"
-#include "store/postgres/lease.h"
+#include "store/sqlite/offline.h"
 
 static bool init(struct offline_command *command, struct status *status)
 {
-	struct depot *depot = &command->depot;
+	struct offline_store *store = command->store;
 
-	if (!offline_open(command, depot, DEPOT_LOOK, status))
+	if (!store->driver->open(store, OFFLINE_READ, status))
 		return false;
 
-	bool existed = depot->rows;
+	bool existed = store->rows;
 
-	if ((!existed && !offline_open(command, depot, DEPOT_MAKE, status)) ||
-	    !depot_move_in(depot, command->directory, false, status))
+	if ((!existed && !store->driver->open(store, OFFLINE_CREATE, status)) ||
+	    !offline_store_write_marker(store, command->directory, false, status))
 		return false;
-	printf("The broker of %s may start on %s, which %s.\n", command->directory, depot->label,
+	printf("The broker of %s may start on %s, which %s.\n", command->directory, store->label,
 	       existed ? "was there already and is unchanged" : "is empty");
 	return true;
 }
@@ -32,28 +33,14 @@ static enum exit_status run_init(const struct arguments *arguments)
 	return offline_command_run(arguments, init, false);
 }
 
-static bool check_postgres(struct offline_command *command, struct store_report *report,
-			   struct status *status)
-{
-	bool accepts = arguments_has(command->arguments, OPTION_ACCEPT_LOSS);
-	bool writes = accepts || arguments_has(command->arguments, OPTION_REPAIR);
-	struct store_marker marker = marker_read(command->directory);
-	struct row_check check = row_check_of(report, NULL);
-	struct depot *depot = &command->depot;
-
-	if (!offline_open(command, depot, writes ? DEPOT_TAKE : DEPOT_LOOK, status) ||
-	    !depot_require(depot, status) || !row_check_run(&check, depot->rows, status) ||
-	    (accepts && !depot_accept_loss(depot, status)))
-		return false;
-	pg_lease_check_marker(&depot->client, &depot->metadata, &marker);
-	return pg_report(&depot->client, status) && report_is_clean(report, depot->label, status);
-}
-
 static bool inspect(struct offline_command *command, struct store_report *report,
 		    struct status *status)
 {
-	return command->depot.is_postgres ? check_postgres(command, report, status)
-					  : sqlite_check_store(command->directory, report, status);
+	struct check_options options = {
+		.for_repair = arguments_has(command->arguments, OPTION_REPAIR),
+		.accept_loss = arguments_has(command->arguments, OPTION_ACCEPT_LOSS)};
+
+	return command->store->driver->check(command->store, options, report, status);
 }
 
 /* Leaks fail a check, though they keep no store from being used, restored or migrated. */
@@ -79,7 +66,8 @@ static bool repair(struct offline_command *command, struct status *status)
 {
 	struct store_report report = {0};
 	bool sound = inspect(command, &report, status) &&
-		     (!report.leaks.count || depot_free_leaks(&command->depot, &report, status));
+		     (!report.leaks.count ||
+		      command->store->driver->free_leaks(command->store, &report, status));
 
 	if (sound) {
 		printf("Messages whose references were corrected: %zu.\n", report.leaks.count);
@@ -90,10 +78,11 @@ static bool repair(struct offline_command *command, struct status *status)
 
 static bool salvage(struct offline_command *command, struct status *status)
 {
+	const struct store_driver *driver = command->store->driver;
 	const char *target = arguments_text(command->arguments, OPTION_SALVAGE);
 	struct store_report report = {0};
 
-	if (command->depot.is_postgres)
+	if (!driver->salvage)
 		return status_fail(
 			status, STATUS_UNSUPPORTED,
 			"--salvage is for SQLite; take a backup, and copy that into a new "
@@ -109,7 +98,7 @@ static bool salvage(struct offline_command *command, struct status *status)
 	if (!check_store(command, status))
 		cli_complain(EXIT_REFUSED, status->detail);
 
-	bool saved = sqlite_salvage(command->directory, target, &report, status);
+	bool saved = driver->salvage(command->directory, target, &report, status);
 
 	if (saved)
 		printf("Messages saved: %" PRIu64 ". Start the broker with --data %s, and it waits "
@@ -149,22 +138,11 @@ static enum exit_status run_check(const struct arguments *arguments)
 
 static bool back_up(struct offline_command *command, struct status *status)
 {
-	const char *path = command->arguments->operands.items[0];
-	struct depot *depot = &command->depot;
-	atomic_bool never_abandoned = false;
-	struct new_file file;
-
-	if (!depot->is_postgres)
-		return sqlite_back_up(command->directory, path, status);
-	return offline_open(command, depot, DEPOT_LOOK, status) && depot_require(depot, status) &&
-	       file_begin(&file, path, status) &&
-	       file_end(&file,
-			pg_backup_write(&depot->url, buffer_string(&file.draft), &never_abandoned,
-					status),
-			status);
+	return command->store->driver->back_up(command->store,
+					       command->arguments->operands.items[0], status);
 }
 
-static bool finds_a_broker(const struct arguments *arguments)
+static bool is_broker_running(const struct arguments *arguments)
 {
 	const char *directory = arguments_text(arguments, OPTION_DATA);
 	struct status unused;
@@ -196,7 +174,7 @@ static enum exit_status run_backup(const struct arguments *arguments)
 
 	if (!may_write(path, &status))
 		return cli_complain(EXIT_REFUSED, status.detail);
-	if (!finds_a_broker(arguments))
+	if (!is_broker_running(arguments))
 		return offline_command_run(arguments, back_up, true);
 	rest_path(&rest, "backup");
 	rest_option_parameters(&rest, OPTIONS(OPTION_REASON));
@@ -204,52 +182,17 @@ static enum exit_status run_backup(const struct arguments *arguments)
 	return rest_drop(&rest);
 }
 
-static bool restore_postgres(struct offline_command *command, const char *path,
-			     struct status *status)
-{
-	struct sqlite_source backup = sqlite_source_of(path);
-	struct shipment shipment = {&backup.source, .source_label = path};
-	struct depot *depot = &command->depot;
-	struct store_report report = {0};
-
-	if (!offline_print_report(&report, sqlite_check_backup(path, &report, status)) ||
-	    !offline_open(command, depot, DEPOT_MAKE, status))
-		return false;
-	if (!depot_is_empty(depot) && !arguments_has(command->arguments, OPTION_FORCE))
-		return status_fail(status, STATUS_NOT_EMPTY,
-				   "%s holds data; add --force, which replaces it for good, or "
-				   "choose another schema.",
-				   depot->label);
-	return offline_replace(command, depot, &shipment, status);
-}
-
-static bool restore_sqlite(const struct offline_command *command, const char *path,
-			   struct status *status)
-{
-	struct store_report report = {0};
-	struct buffer kept = {0};
-
-	if (sqlite_store_exists(command->directory) &&
-	    !arguments_has(command->arguments, OPTION_FORCE))
-		return status_fail(status, STATUS_NOT_EMPTY,
-				   "%s has a store; add --force, which moves it to a folder there, "
-				   "or choose another directory with --data.",
-				   command->directory);
-
-	bool restored = offline_print_report(
-		&report, sqlite_restore(command->directory, path, &report, &kept, status));
-
-	offline_print_kept(&kept);
-	return restored;
-}
-
 static bool restore(struct offline_command *command, struct status *status)
 {
-	const char *path = command->arguments->operands.items[0];
+	struct offline_store *store = command->store;
+	struct restore_options options = {.path = command->arguments->operands.items[0],
+					  .force = arguments_has(command->arguments, OPTION_FORCE),
+					  .print_report = offline_print_report};
+	struct store_transfer transfer = offline_begin_transfer(command);
+	bool restored = store->driver->restore(store, &options, &transfer, status);
 
-	if (!(command->depot.is_postgres ? restore_postgres(command, path, status)
-					 : restore_sqlite(command, path, status)) ||
-	    !depot_move_in(&command->depot, command->directory, false, status))
+	offline_end_transfer(command, &transfer);
+	if (!restored || !offline_store_write_marker(store, command->directory, false, status))
 		return false;
 	puts("Restored. The broker will start paused, since messages that were consumed "
 	     "after the backup will be delivered again.\n"
@@ -264,22 +207,22 @@ static enum exit_status run_restore(const struct arguments *arguments)
 
 static bool drop(struct offline_command *command, struct status *status)
 {
-	struct depot *depot = &command->depot;
-	struct buffer kept = {0};
+	struct offline_store *store = command->store;
+	struct buffer moved_to = {0};
 
-	if (!offline_open(command, depot, DEPOT_TAKE, status) || !depot_require(depot, status))
+	if (!offline_store_open_existing(store, OFFLINE_EXCLUSIVE, status))
 		return false;
-	if (!depot_is_empty(depot) && !arguments_has(command->arguments, OPTION_FORCE))
+	if (!store->driver->is_empty(store) && !arguments_has(command->arguments, OPTION_FORCE))
 		return status_fail(
 			status, STATUS_NOT_EMPTY,
 			"%s holds data; take a backup if you may want it, and add --force.",
-			depot->label);
+			store->label);
 
-	bool dropped = depot_drop(depot, &kept, status);
+	bool dropped = store->driver->drop(store, &moved_to, status);
 
 	if (dropped)
-		printf("Dropped %s.\n", depot->label);
-	offline_print_kept(&kept);
+		printf("Dropped %s.\n", store->label);
+	offline_print_moved_to(&moved_to);
 	return dropped;
 }
 

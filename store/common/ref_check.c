@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "broker/ports/outbox_record.h"
-#include "store/common/row_check.h"
 
 void ref_check_free(struct ref_check *ref_check)
 {

@@ -7,18 +7,7 @@
  */
 #pragma once
 
-#include "base/array.h"
-#include "base/slice.h"
-
-struct store_report;
-
-struct counted_message {
-	uint64_t id;
-	int64_t durable; /* see `struct message_refs` */
-	int64_t transient;
-	int64_t entries;
-	uint64_t bytes;
-};
+#include "store/common/report.h"
 
 /* The zero value is empty. */
 struct ref_check {

@@ -4,6 +4,7 @@
 
 #include "store/postgres/changelog.h"
 #include "store/postgres/coalesce.h"
+#include "store/postgres/fencing.h"
 
 struct commit_group {
 	struct committer *committer;

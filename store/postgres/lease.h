@@ -7,18 +7,12 @@
 #include <stdatomic.h>
 
 #include "store/common/marker.h"
+#include "store/common/options.h"
 #include "store/postgres/schema.h"
 
 #define LOSS_REMEDY                                                                           \
 	"bring back the server that has them, or run \"penstock store check --accept-loss\" " \
 	"to go on without them"
-
-struct lease_request {
-	const char *name;
-	bool alone; /* it is no node of a cluster, and so admits no other broker */
-	struct slice node_info;
-	int64_t lease_ms; /* a lease that is not renewed for this long has been given up */
-};
 
 struct pg_lease {
 	char *name;

@@ -5,14 +5,8 @@
  */
 #pragma once
 
-#include "store/postgres/lease.h"
-
-struct store_options {
-	const char *url;
-	const char *directory;
-	struct lease_request lease_request;
-	int wake_fd; /* an eventfd, written to when poll() has work */
-};
+#include "broker/ports/store_port.h"
+#include "store/common/options.h"
 
 /* Creates the tables if the schema has none, and takes a lease. */
 struct store_port *postgres_store_open(const struct store_options *options, struct status *status);

@@ -1,5 +1,7 @@
 #include "store/postgres/schema.h"
 
+#include "store/postgres/fencing.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -48,26 +50,6 @@ static const char tables[] =
 	"INSERT INTO store VALUES (1, ('x' || md5(gen_random_uuid()::text))::bit(62)::bigint + 1, "
 	"0,"
 	" sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 0, 0, 0, false);";
-
-/* The first and, if it has news, the last statement of every commit. */
-static const char commit_functions[] =
-	"CREATE FUNCTION begin_commit(my_epoch bigint, my_number bigint, growth bigint,"
-	" gate_step bigint, my_name text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN"
-	"  UPDATE leases SET commits = my_number, bytes = bytes + growth, gate = gate + gate_step,"
-	"   news = 0 WHERE name = my_name AND epoch = my_epoch AND live"
-	"   AND commits = my_number - 1;"
-	"  IF NOT FOUND THEN RAISE SQLSTATE '" SQLSTATE_OUT_OF_TURN "'; END IF;"
-	" END $$;"
-	"CREATE FUNCTION publish(my_epoch bigint, told bytea, epochs bigint[], gates bigint[])"
-	" RETURNS bigint LANGUAGE plpgsql AS $$ DECLARE taken bigint; BEGIN"
-	"  UPDATE store SET last_news = last_news + 1 RETURNING last_news INTO taken;"
-	"  IF EXISTS (SELECT FROM unnest(epochs, gates) AS w (epoch, gate) WHERE NOT EXISTS"
-	"   (SELECT FROM leases l WHERE l.epoch = w.epoch AND l.gate = w.gate AND l.live))"
-	"  THEN RAISE SQLSTATE '" SQLSTATE_FENCED "'; END IF;"
-	"  INSERT INTO news VALUES (taken, my_epoch, told);"
-	"  UPDATE leases SET news = taken WHERE epoch = my_epoch;"
-	"  RETURN taken;"
-	" END $$;";
 
 /* A frozen node may hold locks that end_lease() waits for; see fencing.h. */
 static const char lease_functions[] =
@@ -190,7 +172,7 @@ void pg_create_schema(struct pg_client *client)
 		execute_on_schema(client, "CREATE SCHEMA");
 	if (!pg_read_metadata(client).exists) {
 		pg_execute(client, tables);
-		pg_execute(client, commit_functions);
+		pg_execute(client, fencing_sql_functions);
 		pg_execute(client, lease_functions);
 	}
 	pg_execute(client, "COMMIT");

@@ -7,10 +7,6 @@
 #include "broker/ports/lease_port.h"
 #include "store/postgres/client.h"
 
-/* Raised by the functions. */
-#define SQLSTATE_OUT_OF_TURN "PS001" /* the lease has ended, or expects another commit */
-#define SQLSTATE_FENCED "PS002"
-
 /* The one row of the table `store`, and what goes with it. */
 struct store_metadata {
 	bool exists;

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "os/file.h"
-#include "store/common/row_check.h"
+#include "store/common/report.h"
 
 bool sqlite_store_exists(const char *directory);
 

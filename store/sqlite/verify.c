@@ -4,6 +4,7 @@
 
 #include "base/id_map.h"
 #include "store/common/codec.h"
+#include "store/common/ref_check.h"
 
 enum verify_statement {
 	CHECK_PAGES,

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "store/common/report.h"
 #include "store/sqlite/log/replay.h"
-#include "store/sqlite/offline.h"
 
 /* What keeps it from going on is left as the database's failure. */
 void verify_database(struct database *database, const struct replay *replay,

@@ -35,7 +35,13 @@ LAYERS = {
     # The cluster.
     "core/cluster": "core/proto core/broker",
     # The stores.
-    "store": "core/broker/ports core/os",
+    "store/common": "core/broker/ports core/os",
+    "store/sqlite/tables": "store/common",
+    "store/sqlite/log": "store/sqlite/tables",
+    "store/sqlite": "store/sqlite/log",
+    "store/postgres": "store/sqlite",  # every backup is a SQLite file
+    "store/offline": "store/postgres",
+    "store": "store/offline",
     # Management.
     "core/auth/crypto": "core/os",
     "core/auth/tls": "core/auth/crypto core/config",

@@ -12,13 +12,8 @@
 #pragma once
 
 #include "base/reader.h"
-#include "broker/ports/store_port.h"
 #include "store/sqlite/log/segment.h"
-
-struct commit_key {
-	uint64_t salt;
-	uint64_t number;
-};
+#include "store/sqlite/tables/change.h"
 
 /* The measure of some commits. */
 struct segment_usage {
@@ -30,21 +25,6 @@ struct segment_usage {
 /* Writes the batches as one commit behind `extent`, syncs it, and only then adds it to that. */
 bool commit_write(struct segment *segment, struct segment_usage *usage, struct commit_key key,
 		  struct list *batches, struct buffer *scratch, struct status *status);
-
-/* Its slices last until the cursor moves. */
-struct stored_change {
-	enum change_kind kind;
-	uint64_t id;
-	enum record_kind record_kind;
-	uint32_t durable;
-	uint32_t transient;
-	bool sole;
-	struct slice bytes; /* an entry's fields, a record's bytes, or a message's head */
-
-	int64_t body_checksum;
-	uint64_t body_offset;
-	struct slice body; /* only its length, until it is read */
-};
 
 /* Start with the first two members set. Its first error sticks. */
 struct commit_cursor {

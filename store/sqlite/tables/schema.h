@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "store/sqlite/log/commit.h"
+#include "store/sqlite/tables/change.h"
 #include "store/sqlite/tables/database.h"
 
 #define COUNT_ROWS "(SELECT count(*) FROM entries) + (SELECT count(*) FROM records)"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "store/sqlite/log/commit.h"
+#include "store/sqlite/tables/change.h"
 #include "store/sqlite/tables/database.h"
 
 /* It borrows the database, whose failure is its own. */
