@@ -1,5 +1,6 @@
 #include "auth/auth.h"
 
+#include "auth/crypto/random.h"
 #include "auth/throttle.h"
 #include "auth/users/account_sync.h"
 #include "auth/users/certificate_logins.h"
@@ -14,45 +15,46 @@
 #include <inttypes.h>
 
 enum {
-	/* Distinct attempts. A pool's connections all bring the same, and share one check. */
+	/* Distinct attempts in progress. Identical attempts, as from a pool, share one check. */
 	MAX_CHECKS = 256,
-	/* So that one host cannot fill the line, and keep all others out. */
-	MAX_CHECKS_OF_HOST = 16,
-	SHORTEST_PASSWORD = 8,
-	/* It takes the best mechanism that is offered, and gives up if there are more. */
+	/* Keeps one host from taking all of MAX_CHECKS and locking out the others. */
+	MAX_CHECKS_PER_HOST = 16,
+	MIN_PASSWORD_CHARACTERS = 8,
+	/* Cyrus SASL picks SCRAM if it is offered, and then fails above this many iterations. */
 	CYRUS_MAX_ITERATIONS = 65536,
 };
 
+/* One attempt in progress, with every login that waits for its result. */
 struct password_check {
-	struct link link; /* the worker's */
-	struct link among_checks;
+	struct link link; /* in the hashing worker's queue */
+	struct link pending_link;
 	struct auth *auth;
 	struct list logins;
 	struct digest host;
 	struct guess guess;
-	char *name; /* NULL if it makes a verifier, or tests settings */
+	char *name; /* NULL when hashing a new password or testing settings */
 	struct digest epoch;
-	struct slice sources; /* yet to be tried; valid only in that epoch */
+	struct slice sources; /* the sources not yet tried; valid only while `epoch` is current */
 	bool met_outage;
 
-	/* The worker uses only these, and whether there is a name. */
+	/* The worker touches only the members below, and tests `name` for NULL. */
 	struct password_verifier verifier;
 	struct buffer password;
 	bool may_keep_verifier;
-	bool right;
+	bool matches;
 };
 
 struct auth {
 	struct worker *worker;
-	struct directory_worker *directories;
+	struct directory_worker *directory_worker;
 	const struct settings *settings;
 	struct users users;
-	struct directory_users members;
-	struct account_sync linked;
-	struct certificate_logins certified;
+	struct directory_users directory_users;
+	struct account_sync account_sync;
+	struct certificate_logins certificate_logins;
 	struct throttle throttle;
 	struct digest key;
-	struct digest epoch; /* random, and new with each change of settings */
+	struct digest epoch; /* random; replaced when the settings change */
 	char *sources;
 	struct list checks;
 	size_t check_count;
@@ -64,9 +66,9 @@ static void run_checks(void *context, struct list *checks)
 	list_each(check, checks, struct password_check, link) {
 		struct slice password = buffer_slice(&check->password);
 
-		check->right = (check->name || check->may_keep_verifier) &&
-			       password_verifier_accepts(&check->verifier, password);
-		if (!check->name && !check->right)
+		check->matches = (check->name || check->may_keep_verifier) &&
+				 password_verifier_accepts(&check->verifier, password);
+		if (!check->name && !check->matches)
 			password_verifier_make(&check->verifier, password,
 					       check->verifier.iterations);
 	}
@@ -75,21 +77,23 @@ static void run_checks(void *context, struct list *checks)
 struct auth *auth_create(int wake_fd, const struct settings *settings, struct log *log,
 			 struct status *status)
 {
-	struct worker_spec spec = {"passwords", wake_fd, false, run_checks, NULL};
+	struct worker_spec spec = {.name = "passwords", .wake_fd = wake_fd, .work = run_checks};
 	struct auth *auth = NEW(struct auth);
 
 	*auth = (struct auth){.settings = settings, .worker = worker_start(&spec, status)};
-	auth->directories = auth->worker ? directory_worker_create(wake_fd, log, status) : NULL;
+	auth->directory_worker =
+		auth->worker ? directory_worker_create(wake_fd, log, status) : NULL;
 	random_fill(&auth->key, sizeof(auth->key));
 	users_init(&auth->users);
-	directory_users_init(&auth->members, auth->directories, settings);
-	auth->linked = (struct account_sync){
-		.directories = auth->directories, .settings = settings, .users = &auth->users};
-	auth->certified.users = &auth->users;
+	directory_users_init(&auth->directory_users, auth->directory_worker, settings);
+	auth->account_sync = (struct account_sync){.directory_worker = auth->directory_worker,
+						   .settings = settings,
+						   .users = &auth->users};
+	auth->certificate_logins.users = &auth->users;
 	throttle_init(&auth->throttle);
 	list_init(&auth->checks);
 	auth_settings_changed(auth);
-	if (auth->directories)
+	if (auth->directory_worker)
 		return auth;
 	auth_free(auth);
 	return NULL;
@@ -100,32 +104,32 @@ void auth_settings_changed(struct auth *auth)
 	random_fill(&auth->epoch, sizeof(auth->epoch));
 	free(auth->sources);
 	auth->sources = slice_to_string(slice_of(auth->settings->auth_source));
-	directory_users_invalidate(&auth->members);
-	account_sync_invalidate(&auth->linked);
+	directory_users_invalidate(&auth->directory_users);
+	account_sync_invalidate(&auth->account_sync);
 }
 
 void auth_user_changed(struct auth *auth, struct slice name)
 {
-	directory_users_forget(&auth->members, name);
+	directory_users_forget(&auth->directory_users, name);
 }
 
 bool auth_run(struct auth *auth)
 {
 	int64_t now_ms = clock_steady_ms();
 
-	directory_users_run(&auth->members, now_ms);
-	account_sync_run(&auth->linked, now_ms);
+	directory_users_run(&auth->directory_users, now_ms);
+	account_sync_run(&auth->account_sync, now_ms);
 
-	bool changed = auth->members.rights_changed || auth->linked.logins_ended;
+	bool changed = auth->directory_users.rights_changed || auth->account_sync.logins_ended;
 
-	auth->members.rights_changed = auth->linked.logins_ended = false;
+	auth->directory_users.rights_changed = auth->account_sync.logins_ended = false;
 	return changed;
 }
 
 static void check_free(struct auth *auth, struct password_check *check)
 {
 	assert(list_empty(&check->logins));
-	link_remove(&check->among_checks);
+	link_remove(&check->pending_link);
 	auth->check_count--;
 	if (check->password.length)
 		explicit_bzero(check->password.data, check->password.length);
@@ -142,11 +146,11 @@ void auth_free(struct auth *auth)
 		return;
 	list_init(&done);
 	worker_stop(auth->worker, &done);
-	directory_worker_free(auth->directories);
-	list_each(check, &auth->checks, struct password_check, among_checks)
+	directory_worker_free(auth->directory_worker);
+	list_each(check, &auth->checks, struct password_check, pending_link)
 		check_free(auth, check);
-	certificate_logins_free(&auth->certified);
-	directory_users_free(&auth->members);
+	certificate_logins_free(&auth->certificate_logins);
+	directory_users_free(&auth->directory_users);
 	users_free(&auth->users);
 	free(auth->sources);
 	throttle_free(&auth->throttle);
@@ -160,7 +164,7 @@ struct users *auth_users(struct auth *auth)
 
 struct directory_users *auth_directory_users(struct auth *auth)
 {
-	return &auth->members;
+	return &auth->directory_users;
 }
 
 void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,
@@ -179,8 +183,10 @@ static struct digest host_of(const struct auth *auth, const char *peer)
 	return digest_of(&auth->key, socket_name_host(peer));
 }
 
-/* A directory overlooks letter case, so that must not buy a guesser more tries. */
-static struct digest guesser_of(const struct digest *host, struct slice name)
+/*
+ * The throttle's key. Directories ignore letter case, so a change of case must not earn more tries.
+ */
+static struct digest throttle_key(const struct digest *host, struct slice name)
 {
 	char folded[LIMIT_NAME_BYTES];
 	size_t length = MIN(name.length, sizeof(folded));
@@ -190,7 +196,10 @@ static struct digest guesser_of(const struct digest *host, struct slice name)
 	return digest_of(host, (struct slice){folded, length});
 }
 
-/* All that is remembered of a password goes with that password's salt, and with the settings. */
+/*
+ * Identifies a name and password for the caches. The digest covers the user's salt and the settings
+ * epoch, so a change of either invalidates what is cached.
+ */
 static struct digest attempt_of(const struct auth *auth, const struct user *user, struct slice name,
 				struct slice password)
 {
@@ -202,28 +211,31 @@ static struct digest attempt_of(const struct auth *auth, const struct user *user
 	return digest_of(&key, password);
 }
 
-static void let_in(struct login *login, struct principal *principal)
+static void accept_login(struct login *login, struct principal *principal)
 {
 	login->principal = principal;
 	login->done(login, NULL);
 }
 
-static const struct status wrong = {STATUS_UNAUTHORIZED,
-				    .detail = "The user name or password is wrong; check both."};
+static const struct status wrong_credentials = {
+	STATUS_UNAUTHORIZED, .detail = "The user name or password is wrong; check both."};
 
 static const struct status unavailable = {
-	STATUS_UNAVAILABLE, .detail = "The directory of users cannot be asked; try again "
-				      "later. The broker's log has the cause."};
+	.code = STATUS_UNAVAILABLE,
+	.detail = "The directory of users cannot be asked; try again "
+		  "later. The broker's log has the cause."};
 
 static const struct status reserved_name = {
-	STATUS_FORBIDDEN, .detail = "The audit trail reserves that name; use another account."};
+	.code = STATUS_FORBIDDEN,
+	.detail = "The audit trail reserves that name; use another account."};
 
-/* Answers its logins, and frees it. */
+/* Completes every login that waits for the check, and frees the check. */
 static void finish(struct password_check *check, struct principal *principal,
 		   const struct status *refusal)
 {
 	if (check->name)
-		throttle_settle(&check->auth->throttle, &check->guess, refusal == &wrong);
+		throttle_settle(&check->auth->throttle, &check->guess,
+				refusal == &wrong_credentials);
 	for (struct login *login; (login = list_take(&check->logins, struct login, link));) {
 		login->verifier = &check->verifier;
 		login->principal = principal;
@@ -232,16 +244,16 @@ static void finish(struct password_check *check, struct principal *principal,
 	check_free(check->auth, check);
 }
 
-/* NULL, once the login has been refused, if too many are waiting. */
+/* Starts a check for `login`. If too many are pending, refuses the login and returns NULL. */
 static struct password_check *open_check(struct auth *auth, struct digest host,
 					 struct slice password, struct login *login)
 {
 	struct status refusal;
 	size_t of_host = 0;
 
-	list_each(check, &auth->checks, struct password_check, among_checks)
+	list_each(check, &auth->checks, struct password_check, pending_link)
 		of_host += digest_equal(&check->host, &host);
-	if (auth->check_count == MAX_CHECKS || of_host == MAX_CHECKS_OF_HOST) {
+	if (auth->check_count == MAX_CHECKS || of_host == MAX_CHECKS_PER_HOST) {
 		status_set(&refusal, STATUS_TOO_MANY_REQUESTS,
 			   "Too many passwords are waiting to be checked; try again in a few "
 			   "seconds.");
@@ -256,14 +268,15 @@ static struct password_check *open_check(struct auth *auth, struct digest host,
 	buffer_add(&check->password, password);
 	list_init(&check->logins);
 	list_append(&check->logins, &login->link);
-	list_append(&auth->checks, &check->among_checks);
+	list_append(&auth->checks, &check->pending_link);
 	auth->check_count++;
 	return check;
 }
 
+/* Attaches `login` to a pending check of the same attempt. False if there is none. */
 static bool join_check(struct auth *auth, const struct guess *guess, struct login *login)
 {
-	list_each(check, &auth->checks, struct password_check, among_checks) {
+	list_each(check, &auth->checks, struct password_check, pending_link) {
 		if (digest_equal(&check->guess.attempt, &guess->attempt) &&
 		    digest_equal(&check->guess.key, &guess->key)) {
 			list_append(&check->logins, &login->link);
@@ -273,8 +286,12 @@ static bool join_check(struct auth *auth, const struct guess *guess, struct logi
 	return false;
 }
 
-/* It comes before any look at the password, which would otherwise answer guesses at full speed. */
-static bool hold_back(const struct auth *auth, const struct guess *guess, struct login *login)
+/*
+ * Refuses the login if its name and host must wait. Call before consulting the password cache,
+ * which would otherwise answer guesses at full speed.
+ */
+static bool refuse_if_throttled(const struct auth *auth, const struct guess *guess,
+				struct login *login)
 {
 	int64_t wait_ms = throttle_wait_ms(&auth->throttle, guess, clock_steady_ms());
 	struct status refusal;
@@ -289,10 +306,12 @@ static bool hold_back(const struct auth *auth, const struct guess *guess, struct
 	return true;
 }
 
-static void on_directory(struct directory_query *query);
+static void on_directory_login(struct directory_query *query);
 
-/* The store decides for a user with a password there, so that password never goes to a directory
- * after it. */
+/*
+ * Submits the check to the next source, or refuses it if none is left. For a user with a stored
+ * password the local source is final, so that password never reaches a later directory.
+ */
 static void try_next_source(struct password_check *check)
 {
 	struct auth *auth = check->auth;
@@ -302,23 +321,23 @@ static void try_next_source(struct password_check *check)
 	for (enum auth_source source; auth_source_next(&check->sources, &source);) {
 		if (source != SOURCE_LOCAL) {
 			struct directory_query *query = directory_query_create(
-				DIRECTORY_QUERY_LOGIN, auth->settings, on_directory, check);
+				DIRECTORY_QUERY_LOGIN, auth->settings, on_directory_login, check);
 
 			query->source = source;
 			query->name = slice_to_string(slice_of(check->name));
 			query->password = slice_to_string(buffer_slice(&check->password));
-			directory_worker_submit(auth->directories, query);
+			directory_worker_submit(auth->directory_worker, query);
 			return;
 		}
 		if (is_local)
 			check->verifier = user->verifier;
-		/* A stranger is made to take as long. */
+		/* Hash for an unknown name too, so that timing does not reveal it. */
 		if (is_local || !settings_use_directory(auth->settings)) {
 			worker_submit(auth->worker, &check->link);
 			return;
 		}
 	}
-	finish(check, NULL, check->met_outage ? &unavailable : &wrong);
+	finish(check, NULL, check->met_outage ? &unavailable : &wrong_credentials);
 }
 
 static void begin_sources(struct password_check *check)
@@ -329,15 +348,16 @@ static void begin_sources(struct password_check *check)
 	try_next_source(check);
 }
 
-/* The directory has found the password right. */
-static void admit(struct password_check *check, const struct directory_query *query)
+/* Completes a check whose password the directory has accepted. */
+static void finish_directory_check(struct password_check *check,
+				   const struct directory_query *query)
 {
 	struct auth *auth = check->auth;
 	struct user *stored = users_find(&auth->users, slice_of(query->known_as));
 	int64_t now_ms = clock_steady_ms();
 	struct status refusal;
 
-	/* One with a password of its own is somebody else of the same name. */
+	/* A stored user with a password of its own is another person with the same name. */
 	if (stored && user_has_password(stored))
 		stored = NULL;
 	if (query->failure.code && !stored) {
@@ -345,10 +365,10 @@ static void admit(struct password_check *check, const struct directory_query *qu
 		return;
 	}
 	if (stored)
-		account_sync_note_login(&auth->linked, stored, query, now_ms);
+		account_sync_note_login(&auth->account_sync, stored, query, now_ms);
 
-	struct principal *principal =
-		directory_users_admit(&auth->members, query, stored, &check->guess.attempt, now_ms);
+	struct principal *principal = directory_users_admit(&auth->directory_users, query, stored,
+							    &check->guess.attempt, now_ms);
 
 	if (query->disabled)
 		status_set(
@@ -362,7 +382,7 @@ static void admit(struct password_check *check, const struct directory_query *qu
 	finish(check, principal, principal ? NULL : &refusal);
 }
 
-static void on_directory(struct directory_query *query)
+static void on_directory_login(struct directory_query *query)
 {
 	struct password_check *check = query->context;
 
@@ -371,19 +391,19 @@ static void on_directory(struct directory_query *query)
 	} else if (query->known_as && user_name_is_reserved(slice_of(query->known_as))) {
 		finish(check, NULL, &reserved_name);
 	} else if (query->known_as) {
-		admit(check, query);
+		finish_directory_check(check, query);
 	} else {
 		check->met_outage |= query->failure.code != STATUS_OK;
 		try_next_source(check);
 	}
 }
 
-static struct principal *recall(const struct auth *auth, const struct user *user, struct slice name,
-				const struct guess *guess)
+static struct principal *find_cached(const struct auth *auth, const struct user *user,
+				     struct slice name, const struct guess *guess)
 {
 	if (user && user->has_accepted && digest_equal(&guess->attempt, &user->accepted))
 		return user->principal;
-	return directory_users_find_cached(&auth->members, name, &guess->attempt,
+	return directory_users_find_cached(&auth->directory_users, name, &guess->attempt,
 					   clock_steady_ms());
 }
 
@@ -392,23 +412,24 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 {
 	const struct user *user = users_find(&auth->users, name);
 	struct digest host = host_of(auth, peer);
-	struct guess guess = {guesser_of(&host, name), attempt_of(auth, user, name, password)};
+	struct guess guess = {.key = throttle_key(&host, name),
+			      .attempt = attempt_of(auth, user, name, password)};
 	struct status unused;
 
 	if (password.length > LIMIT_PASSWORD_BYTES || slice_has(password, '\0') ||
 	    !name_check(name, "It", &unused) ||
 	    throttle_knows_wrong(&auth->throttle, &guess, clock_steady_ms())) {
-		login->done(login, &wrong);
+		login->done(login, &wrong_credentials);
 		return;
 	}
-	if (join_check(auth, &guess, login) || hold_back(auth, &guess, login))
+	if (join_check(auth, &guess, login) || refuse_if_throttled(auth, &guess, login))
 		return;
 
-	struct principal *known = recall(auth, user, name, &guess);
+	struct principal *known = find_cached(auth, user, name, &guess);
 	struct password_check *check = known ? NULL : open_check(auth, host, password, login);
 
 	if (known)
-		let_in(login, known);
+		accept_login(login, known);
 	if (!check)
 		return;
 	check->name = slice_to_string(name);
@@ -422,13 +443,14 @@ void auth_login_certified(struct auth *auth, const struct client_certificate *ce
 {
 	struct status refusal;
 
-	login->principal = certificate_logins_admit(&auth->certified, certificate, &refusal);
+	login->principal =
+		certificate_logins_admit(&auth->certificate_logins, certificate, &refusal);
 	login->done(login, login->principal ? NULL : &refusal);
 }
 
 void auth_set_revocations(struct auth *auth, const struct pem *revocations)
 {
-	certificate_logins_set_revocations(&auth->certified, revocations);
+	certificate_logins_set_revocations(&auth->certificate_logins, revocations);
 }
 
 bool auth_offers_scram(const struct auth *auth)
@@ -450,7 +472,7 @@ static const struct user *find_with_password(const struct auth *auth, struct sli
 		       : NULL;
 }
 
-/* A stranger gets a salt too, and the same one each time. */
+/* An unknown name gets a made-up salt, always the same, so the challenge does not reveal it. */
 static void challenge(const struct auth *auth, struct scram *scram, struct buffer *reply)
 {
 	const struct user *user = find_with_password(auth, scram_name(scram));
@@ -477,21 +499,21 @@ void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
 	}
 	const struct user *user = find_with_password(auth, scram_name(*scram));
 	struct digest host = host_of(auth, peer);
-	struct guess guess = {guesser_of(&host, scram_name(*scram)),
-			      digest_of(&auth->key, message)};
+	struct guess guess = {.key = throttle_key(&host, scram_name(*scram)),
+			      .attempt = digest_of(&auth->key, message)};
 
-	if (hold_back(auth, &guess, login))
+	if (refuse_if_throttled(auth, &guess, login))
 		return;
 
-	bool right = scram_finish(*scram, user ? &user->verifier : &(struct password_verifier){0},
-				  message, reply);
+	bool matches = scram_finish(*scram, user ? &user->verifier : &(struct password_verifier){0},
+				    message, reply);
 
 	throttle_count(&auth->throttle, &guess, clock_steady_ms());
-	throttle_settle(&auth->throttle, &guess, !right);
-	if (right && user)
-		let_in(login, user->principal);
+	throttle_settle(&auth->throttle, &guess, !matches);
+	if (matches && user)
+		accept_login(login, user->principal);
 	else
-		login->done(login, &wrong);
+		login->done(login, &wrong_credentials);
 }
 
 static void on_tested(struct directory_query *query)
@@ -505,7 +527,7 @@ void auth_test(struct auth *auth, const struct settings *settings, struct login 
 
 	if (check)
 		directory_worker_submit(
-			auth->directories,
+			auth->directory_worker,
 			directory_query_create(DIRECTORY_QUERY_TEST, settings, on_tested, check));
 }
 
@@ -514,12 +536,12 @@ void auth_hash(struct auth *auth, const char *peer, struct slice password,
 {
 	struct status refusal;
 
-	if (text_count_characters(password) < SHORTEST_PASSWORD ||
+	if (text_count_characters(password) < MIN_PASSWORD_CHARACTERS ||
 	    password.length > LIMIT_PASSWORD_BYTES || slice_has(password, '\0')) {
 		status_set(&refusal, STATUS_INVALID,
 			   "A password needs at least %d characters and at most %d bytes, with no "
 			   "NUL; choose another.",
-			   SHORTEST_PASSWORD, LIMIT_PASSWORD_BYTES);
+			   MIN_PASSWORD_CHARACTERS, LIMIT_PASSWORD_BYTES);
 		login->done(login, &refusal);
 		return;
 	}
@@ -533,14 +555,17 @@ void auth_hash(struct auth *auth, const char *peer, struct slice password,
 	worker_submit(auth->worker, &check->link);
 }
 
-/* The user may have been removed, or given another password, while the worker was at it. */
-static void judge(struct auth *auth, struct password_check *check)
+/*
+ * Completes a check that the worker has hashed. The user may have been deleted, or given another
+ * password, in the meantime.
+ */
+static void finish_local_check(struct auth *auth, struct password_check *check)
 {
 	struct user *user = users_find(&auth->users, slice_of(check->name));
 
-	if (!check->right || !user ||
+	if (!check->matches || !user ||
 	    !digest_equal(&user->verifier.stored_key, &check->verifier.stored_key)) {
-		finish(check, NULL, &wrong);
+		finish(check, NULL, &wrong_credentials);
 		return;
 	}
 	user->accepted = check->guess.attempt;
@@ -556,8 +581,8 @@ void auth_poll(struct auth *auth)
 	worker_collect(auth->worker, &done);
 	for (struct password_check *check; (check = list_take(&done, struct password_check, link));)
 		if (check->name)
-			judge(auth, check);
+			finish_local_check(auth, check);
 		else
 			finish(check, NULL, NULL);
-	directory_worker_poll(auth->directories);
+	directory_worker_poll(auth->directory_worker);
 }

@@ -1,92 +1,107 @@
 /*
- * Logins: checks a password with each source in turn, or makes the verifier for a new one. Loop
- * thread; hashing and directories have workers. Wherever a password is remembered, it is as a
- * digest under a key that lasts only as long as the process.
+ * Authentication: checks credentials against each source in `auth.source` in turn, and hashes new
+ * passwords. Loop thread; password hashing and directory queries run on worker threads.
+ *
+ * A password is cached only as an HMAC under a random key that lives as long as the process.
  */
 #pragma once
 
+#include "auth/crypto/random.h"
 #include "auth/crypto/scram.h"
 #include "auth/users/users.h"
 #include "config/settings.h"
 
-/* Borrows the settings. */
+/* Borrows `settings` and `log`. The workers signal `wake_fd` when auth_poll() has work. */
 struct auth *auth_create(int wake_fd, const struct settings *settings, struct log *log,
 			 struct status *status);
 
-/* Every login must be done or abandoned. */
+/* Every pending login must have completed or been abandoned. */
 void auth_free(struct auth *auth);
 
 struct users *auth_users(struct auth *auth);
 struct directory_users *auth_directory_users(struct auth *auth);
 
-/* Hashes on the calling thread, so it is for start-up. */
+/* Stores an admin user. Hashes on the calling thread, so call it only at start-up. */
 void auth_add_admin(struct auth *auth, struct journal *journal, struct slice name,
 		    struct slice password, int64_t now_ms);
 
-/* The asker owns it, and sets `done`, which may be called before the asking call returns. */
+/*
+ * A pending request to this module. The caller owns it and sets `done`, which may run before the
+ * function that took the request returns.
+ */
 struct login {
 	void (*done)(struct login *login, const struct status *refusal);
 	struct link link;
 
-	/* Results, which last for the call of `done`. */
-	struct principal *principal;              /* of auth_login() */
-	const struct password_verifier *verifier; /* of auth_hash() */
+	/* Results, valid only during `done`. */
+	struct principal *principal;              /* set by a successful login */
+	const struct password_verifier *verifier; /* set by auth_hash() */
 };
 
-/* How a login has ended, for the audit trail. Borrows all of it. */
+/* The result of a login attempt, for the audit trail. All members are borrowed. */
 struct login_outcome {
-	struct slice name; /* as the peer gave it, so it may be anything */
+	struct slice name; /* as the peer sent it, not validated */
 	const char *peer;
 	const char *service;          /* such as "messaging" */
-	const struct status *refusal; /* or NULL */
+	const struct status *refusal; /* NULL on success */
 };
 
-/* `peer` is its address and port. */
+/* Checks a name and password. `peer` is the client's address and port, used for throttling. */
 void auth_login(struct auth *auth, const char *peer, struct slice name, struct slice password,
 		struct login *login);
 
-/* Answers at once. */
+/* Logs in the user whom a verified client certificate names. Completes before it returns. */
 void auth_login_certified(struct auth *auth, const struct client_certificate *certificate,
 			  struct login *login);
 
-/* After `tls.client_crl` was read again. It may end logins, so review the sessions afterwards. */
+/*
+ * Call after `tls.client_crl` was reloaded. It may revoke principals, so the caller then has to
+ * review the broker's sessions.
+ */
 void auth_set_revocations(struct auth *auth, const struct pem *revocations);
 
-/* Whether SCRAM-SHA-256 is to be offered. It needs the stored verifier, so no directory can do it.
+/*
+ * Whether to offer SCRAM-SHA-256. SCRAM needs a stored verifier, so directory users cannot log in
+ * with it.
  */
 bool auth_offers_scram(const struct auth *auth);
 
 /*
- * Takes a client's next message of SCRAM, and adds the reply. `*scram` starts as NULL, and is the
- * caller's to free. The second message, or one that is wrong, answers the login at once.
+ * Takes the client's next SCRAM message and appends the server's to `reply`. `*scram` starts as
+ * NULL, and the caller frees it. The client's second message, or a malformed first one, completes
+ * `login` before this returns.
  */
 void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
 		     struct slice message, struct buffer *reply, struct login *login);
 
-/* Tries the directories that those settings name. */
+/* Tests the directories that `settings` name, and reports the result through `login`. */
 void auth_test(struct auth *auth, const struct settings *settings, struct login *login);
 
 /*
- * Refuses a password that is too short or too long. If it is the password of `present`, which may
- * be NULL, the result is that same verifier.
+ * Makes the verifier for a new password, and refuses one that is too short or too long. If the
+ * password matches `present` (which may be NULL) and the iteration count has not changed, the
+ * result equals `present`.
  */
 void auth_hash(struct auth *auth, const char *peer, struct slice password,
 	       const struct password_verifier *present, struct login *login);
 
-/* Harmless if it is done or never began. */
+/* Cancels `done`. Harmless if the login has completed or never began. */
 static inline void login_abandon(struct login *login)
 {
 	link_remove(&login->link);
 }
 
-/* After a setting on sources or directories has changed. */
+/* Call after a change to `auth.source` or to a directory's settings. */
 void auth_settings_changed(struct auth *auth);
 
-/* After the stored user of that name was made, changed or deleted. */
+/* Call after the stored user `name` was created, changed or deleted. */
 void auth_user_changed(struct auth *auth, struct slice name);
 
-/* Answers the logins that the workers have finished. */
+/* Completes the logins that the workers have finished. */
 void auth_poll(struct auth *auth);
 
-/* Once in each turn. True if a directory has changed someone's rights since the last call. */
+/*
+ * Starts the directory rechecks that are due; call once in each turn of the loop. True if a
+ * directory's answer has changed anyone's rights since the last call.
+ */
 bool auth_run(struct auth *auth);

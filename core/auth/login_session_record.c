@@ -24,14 +24,14 @@ static struct slice salt_of(const struct user *user)
 }
 
 bool login_session_record_describe(struct login_session_record *record,
-				   const struct login_session_context *home,
+				   const struct login_session_context *context,
 				   const struct principal *principal)
 {
-	const struct user *user = users_find(auth_users(home->auth), slice_of(principal->name));
+	const struct user *user = users_find(auth_users(context->auth), slice_of(principal->name));
 
-	record->node_name = slice_of(home->node_name);
+	record->node_name = slice_of(context->node_name);
 	if (!user || user->principal != principal)
-		return directory_users_describe(auth_directory_users(home->auth), principal,
+		return directory_users_describe(auth_directory_users(context->auth), principal,
 						&record->account);
 	record->user_id = user->id;
 	record->salt = salt_of(user);
@@ -48,8 +48,7 @@ void login_session_record_encode(const struct login_session_record *record, stru
 {
 	const struct directory_user_state *account = &record->account;
 
-	fields_put_bytes(out, TAG_HASH,
-			 (struct slice){(const char *)record->hash.bytes, DIGEST_BYTES});
+	fields_put_bytes(out, TAG_HASH, digest_slice(&record->hash));
 	fields_put_number(out, TAG_EXPIRES, (uint64_t)record->expires_ms);
 	fields_put_bytes(out, TAG_NODE, record->node_name);
 	fields_put_number(out, TAG_USER, record->user_id);
@@ -87,23 +86,24 @@ bool login_session_record_decode(struct login_session_record *record, struct sli
 }
 
 struct principal *login_session_record_admit(const struct login_session_record *record,
-					     const struct login_session_context *home)
+					     const struct login_session_context *context)
 {
 	const struct directory_user_state *account = &record->account;
-	struct user *user = users_find(auth_users(home->auth), account->name);
+	struct user *user = users_find(auth_users(context->auth), account->name);
 
-	if (!settings_use_source(home->settings, account->source))
+	if (!settings_use_source(context->settings, account->source))
 		return NULL;
-	/* A stored user without a password decides the rights of the account of that name. */
+	/* A stored user without a password overrides the directory account of its name. */
 	if (!record->user_id)
 		return user && !user_has_password(user)
 			       ? NULL
-			       : directory_users_restore(auth_directory_users(home->auth), account);
+			       : directory_users_restore(auth_directory_users(context->auth),
+							 account);
 	if (!user || user->id != record->user_id || !slice_equal(record->salt, salt_of(user)) ||
 	    user->link.source != account->source || user->link.is_suspended ||
 	    user->link.password_changed_ms > account->password_version.changed_ms)
 		return NULL;
-	/* With it, the directory's next answer shows a change that was made during the stop. */
+	/* The fingerprint lets the next recheck detect a change made while the broker was down. */
 	if (!user->password_fingerprint)
 		user->password_fingerprint = account->password_version.fingerprint;
 	return user->principal;

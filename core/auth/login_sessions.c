@@ -1,12 +1,13 @@
 #include "auth/login_sessions.h"
 
+#include "auth/crypto/random.h"
 #include "auth/login_session_record.h"
 #include "base/array.h"
 
 enum {
-	MAX_TICKETS = 10000,
-	/* So that one user cannot log all others out. */
-	MAX_TICKETS_OF_USER = 100,
+	MAX_SESSIONS = 10000,
+	/* Keeps one user from evicting the sessions of all others. */
+	MAX_SESSIONS_PER_USER = 100,
 	SECRET_CHARACTERS = 40, /* over 230 bits */
 };
 
@@ -14,16 +15,16 @@ struct login_session {
 	struct digest hash;
 	struct principal *principal;
 	int64_t expires_ms;
-	uint64_t record_id;    /* 0 unless it is stored */
-	enum role stored_role; /* as it was when the record was written */
+	uint64_t record_id;    /* 0 unless the session is stored */
+	enum role stored_role; /* the role in the stored record */
 };
 
 struct login_sessions {
-	struct login_session_context home;     /* zero until they are resumed */
+	struct login_session_context context;  /* zero until login_sessions_resume() */
 	ARRAY_OF(struct login_session) issued; /* oldest first */
 	ARRAY_OF(struct record) loaded;
 	bool distrusts_loaded;
-	uint64_t rights_version; /* at the last review */
+	uint64_t rights_version; /* as of the last review */
 };
 
 struct login_sessions *login_sessions_create(void)
@@ -51,8 +52,9 @@ void login_sessions_free(struct login_sessions *sessions)
 
 void login_sessions_keep_record(struct login_sessions *sessions, const struct record *record)
 {
-	array_push(&sessions->loaded,
-		   (struct record){record->kind, record->id, blob_retain(record->bytes)});
+	array_push(&sessions->loaded, (struct record){.kind = record->kind,
+						      .id = record->id,
+						      .bytes = blob_retain(record->bytes)});
 }
 
 void login_sessions_distrust_records(struct login_sessions *sessions)
@@ -67,20 +69,20 @@ void login_sessions_discard_records(struct login_sessions *sessions, struct jour
 	release_records(sessions);
 }
 
-/* False if the record is of no more use to any node. */
+/* Resumes the session if it is this node's. False if its record is of no use to any node. */
 static bool resume(struct login_sessions *sessions, const struct record *stored, int64_t now_ms)
 {
-	const struct login_session_context *home = &sessions->home;
+	const struct login_session_context *context = &sessions->context;
 	struct login_session_record record;
 
 	if (!login_session_record_decode(&record, blob_slice(stored->bytes)) ||
 	    now_ms >= record.expires_ms)
 		return false;
-	/* Outside a cluster no node is left to honour, or to end, a node's ticket. */
-	if (!slice_equal(record.node_name, slice_of(home->node_name)))
-		return home->node_name && record.node_name.length;
+	/* Another node's session is kept only in a cluster, where that node can end it. */
+	if (!slice_equal(record.node_name, slice_of(context->node_name)))
+		return context->node_name && record.node_name.length;
 
-	struct principal *principal = login_session_record_admit(&record, home);
+	struct principal *principal = login_session_record_admit(&record, context);
 
 	if (principal)
 		array_push(&sessions->issued,
@@ -93,14 +95,14 @@ static bool resume(struct login_sessions *sessions, const struct record *stored,
 }
 
 void login_sessions_resume(struct login_sessions *sessions,
-			   const struct login_session_context *home, int64_t now_ms)
+			   const struct login_session_context *context, int64_t now_ms)
 {
-	sessions->home = *home;
+	sessions->context = *context;
 	if (sessions->distrusts_loaded)
-		login_sessions_discard_records(sessions, home->journal);
+		login_sessions_discard_records(sessions, context->journal);
 	array_each(record, &sessions->loaded)
 		if (!resume(sessions, record, now_ms))
-			journal_delete_record(home->journal, RECORD_SESSION, record->id);
+			journal_delete_record(context->journal, RECORD_SESSION, record->id);
 	release_records(sessions);
 }
 
@@ -108,11 +110,11 @@ static void save(struct login_sessions *sessions, struct login_session *session)
 {
 	struct login_session_record record = {.hash = session->hash,
 					      .expires_ms = session->expires_ms};
-	struct journal *journal = sessions->home.journal;
+	struct journal *journal = sessions->context.journal;
 	struct buffer bytes = {0};
 
 	if (!journal ||
-	    !login_session_record_describe(&record, &sessions->home, session->principal))
+	    !login_session_record_describe(&record, &sessions->context, session->principal))
 		return;
 	if (!session->record_id)
 		session->record_id = journal_take_id(journal);
@@ -125,12 +127,13 @@ static void save(struct login_sessions *sessions, struct login_session *session)
 static void remove_session(struct login_sessions *sessions, struct login_session *session)
 {
 	if (session->record_id)
-		journal_delete_record(sessions->home.journal, RECORD_SESSION, session->record_id);
+		journal_delete_record(sessions->context.journal, RECORD_SESSION,
+				      session->record_id);
 	principal_release(session->principal);
 	array_remove(&sessions->issued, (size_t)(session - sessions->issued.items));
 }
 
-static bool is_good(const struct login_session *session, int64_t now_ms)
+static bool is_valid(const struct login_session *session, int64_t now_ms)
 {
 	return now_ms < session->expires_ms && !principal_is_revoked(session->principal);
 }
@@ -140,7 +143,7 @@ static void update_records(struct login_sessions *sessions, int64_t now_ms)
 	for (size_t i = sessions->issued.count; i-- > 0;) {
 		struct login_session *session = &sessions->issued.items[i];
 
-		if (!is_good(session, now_ms))
+		if (!is_valid(session, now_ms))
 			remove_session(sessions, session);
 		else if (session->record_id &&
 			 session->stored_role != session->principal->rights.role)
@@ -155,12 +158,6 @@ void login_sessions_review(struct login_sessions *sessions, uint64_t rights_vers
 	sessions->rights_version = rights_version;
 }
 
-/* A secret is long and random, so a fast hash with no salt is enough. */
-static struct digest hash_of(struct slice secret)
-{
-	return digest_of(&(struct digest){0}, secret);
-}
-
 void login_sessions_open(struct login_sessions *sessions, struct principal *principal,
 			 bool by_password, int64_t now_ms, struct buffer *secret)
 {
@@ -172,16 +169,16 @@ void login_sessions_open(struct login_sessions *sessions, struct principal *prin
 	array_each(session, &sessions->issued)
 		if (session->principal == principal && !count++)
 			oldest = session;
-	if (count >= MAX_TICKETS_OF_USER)
+	if (count >= MAX_SESSIONS_PER_USER)
 		remove_session(sessions, oldest);
-	if (sessions->issued.count >= MAX_TICKETS)
+	if (sessions->issued.count >= MAX_SESSIONS)
 		remove_session(sessions, sessions->issued.items);
 	random_add_text(secret, SECRET_CHARACTERS);
 
-	struct login_session session = {.hash = hash_of(slice_skip(buffer_slice(secret), start)),
-					.principal = principal_retain(principal),
-					.expires_ms = now_ms +
-						      LOGIN_SESSION_LIFE_SECONDS * INT64_C(1000)};
+	struct login_session session = {
+		.hash = digest_of_secret(slice_skip(buffer_slice(secret), start)),
+		.principal = principal_retain(principal),
+		.expires_ms = now_ms + LOGIN_SESSION_LIFE_SECONDS * INT64_C(1000)};
 
 	if (by_password)
 		save(sessions, &session);
@@ -190,7 +187,7 @@ void login_sessions_open(struct login_sessions *sessions, struct principal *prin
 
 static struct login_session *find(const struct login_sessions *sessions, struct slice secret)
 {
-	struct digest hash = hash_of(secret);
+	struct digest hash = digest_of_secret(secret);
 
 	array_each(session, &sessions->issued)
 		if (digest_equal(&session->hash, &hash))
@@ -203,7 +200,7 @@ struct principal *login_sessions_principal(const struct login_sessions *sessions
 {
 	const struct login_session *session = find(sessions, secret);
 
-	return session && is_good(session, now_ms) ? session->principal : NULL;
+	return session && is_valid(session, now_ms) ? session->principal : NULL;
 }
 
 void login_sessions_revoke(struct login_sessions *sessions, struct slice secret)

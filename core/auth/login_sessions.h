@@ -1,9 +1,10 @@
 /*
- * Tickets: what a login gives the console, so that it need not keep the password. Loop thread.
+ * Login sessions: the bearer secrets that the console and REST clients use in place of a password.
+ * Loop thread. Times are wall-clock times.
  *
- * Only the hash of a ticket is kept. One that was bought with a password is also stored, with what
- * it depends on, so that it outlasts a restart unless its account has changed meanwhile. In a
- * cluster, a ticket is good only at the node that issued it. Times are the wall clock's.
+ * Only the hash of a secret is kept. A session opened with a password is also stored, so that it
+ * survives a restart unless its account has changed meanwhile. In a cluster, a session is valid
+ * only on the node that opened it.
  */
 #pragma once
 
@@ -16,16 +17,19 @@ enum {
 struct login_sessions *login_sessions_create(void);
 void login_sessions_free(struct login_sessions *sessions);
 
-/* Holds a RECORD_SESSION, of any node, until login_sessions_resume(). */
+/* Holds a loaded RECORD_SESSION, of any node, until login_sessions_resume(). */
 void login_sessions_keep_record(struct login_sessions *sessions, const struct record *record);
 
-/* The records come from a backup, so they may be of tickets that have ended since. */
+/*
+ * Makes login_sessions_resume() discard the held records. Call it if they come from a backup, since
+ * their sessions may have been revoked after it was taken.
+ */
 void login_sessions_distrust_records(struct login_sessions *sessions);
 
-/* Deletes the records that are held. */
+/* Deletes the held records from the store. */
 void login_sessions_discard_records(struct login_sessions *sessions, struct journal *journal);
 
-/* Borrows all of it. */
+/* What storing and resuming a session need. All members are borrowed. */
 struct login_session_context {
 	struct auth *auth;
 	const struct settings *settings;
@@ -33,21 +37,30 @@ struct login_session_context {
 	const char *node_name; /* NULL outside a cluster */
 };
 
-/* Makes tickets of this node's records that are still good, and deletes its others. */
+/*
+ * Resumes this node's held sessions that are still valid, and deletes the records that no node can
+ * use.
+ */
 void login_sessions_resume(struct login_sessions *sessions,
-			   const struct login_session_context *home, int64_t now_ms);
+			   const struct login_session_context *context, int64_t now_ms);
 
-/* Adds the new ticket's secret to `secret`. Past a bound, that user's oldest is revoked. */
+/*
+ * Opens a session and appends its secret to `secret`. At the limit for the user or for the broker,
+ * the oldest session is revoked.
+ */
 void login_sessions_open(struct login_sessions *sessions, struct principal *principal,
 			 bool by_password, int64_t now_ms, struct buffer *secret);
 
-/* Whose it is, or NULL if it is unknown or has expired, or its user has been removed. */
+/* The principal of the session with that secret. NULL if it is unknown, expired or revoked. */
 struct principal *login_sessions_principal(const struct login_sessions *sessions,
 					   struct slice secret, int64_t now_ms);
 
 void login_sessions_revoke(struct login_sessions *sessions, struct slice secret);
 void login_sessions_revoke_all(struct login_sessions *sessions, const struct principal *principal);
 
-/* For each turn. Once anyone's rights have changed, it brings the records up to date. */
+/*
+ * Call once in each turn of the loop. When `rights_version` has changed, drops the sessions that
+ * have ended and stores changed roles.
+ */
 void login_sessions_review(struct login_sessions *sessions, uint64_t rights_version,
 			   int64_t now_ms);

@@ -7,30 +7,25 @@
 enum {
 	FREE_GUESSES = 5,
 	FIRST_WAIT_MS = 1000,
-	LONGEST_WAIT_MS = 60000,
+	MAX_WAIT_MS = 60000,
 	KNOWN_WRONG_MS = 3000,
 	FORGET_AFTER_MS = 15 * 60000,
-	/* Each takes a hash to make, so flushing one out costs far more time than it would save. */
-	MOST_GUESSERS = 10000,
+	/* Each entry costs a password hash, so evicting one takes longer than waiting it out. */
+	MAX_GUESSERS = 10000,
 };
 
 struct guesser {
 	struct named named;
 	struct link link;
 	struct digest key;
-	struct digest wrong; /* the last attempt that was */
+	struct digest wrong; /* the last wrong attempt */
 	unsigned guesses;
 	int64_t guessed_ms;
 };
 
-static struct slice name_of(const struct digest *key)
-{
-	return (struct slice){(const char *)key->bytes, DIGEST_BYTES};
-}
-
 static struct guesser *find(const struct throttle *throttle, const struct guess *guess)
 {
-	return name_map_find(&throttle->by_key, name_of(&guess->key), struct guesser);
+	return name_map_find(&throttle->by_key, digest_slice(&guess->key), struct guesser);
 }
 
 static void forget(struct throttle *throttle, struct guesser *guesser)
@@ -60,7 +55,7 @@ int64_t throttle_wait_ms(const struct throttle *throttle, const struct guess *gu
 		return 0;
 	int64_t wait_ms = (int64_t)FIRST_WAIT_MS << MIN(guesser->guesses - FREE_GUESSES, 16);
 
-	return MAX(guesser->guessed_ms + MIN(wait_ms, LONGEST_WAIT_MS) - now_ms, 0);
+	return MAX(guesser->guessed_ms + MIN(wait_ms, MAX_WAIT_MS) - now_ms, 0);
 }
 
 bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess,
@@ -75,7 +70,7 @@ bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *g
 void throttle_count(struct throttle *throttle, const struct guess *guess, int64_t now_ms)
 {
 	list_each(oldest, &throttle->by_use, struct guesser, link) {
-		if (throttle->by_key.count < MOST_GUESSERS &&
+		if (throttle->by_key.count < MAX_GUESSERS &&
 		    now_ms - oldest->guessed_ms < FORGET_AFTER_MS)
 			break;
 		forget(throttle, oldest);
@@ -85,7 +80,7 @@ void throttle_count(struct throttle *throttle, const struct guess *guess, int64_
 	if (!guesser) {
 		guesser = NEW(struct guesser);
 		guesser->key = guess->key;
-		guesser->named.name = name_of(&guesser->key);
+		guesser->named.name = digest_slice(&guesser->key);
 		name_map_put(&throttle->by_key, &guesser->named);
 	}
 	guesser->guesses++;
@@ -93,7 +88,10 @@ void throttle_count(struct throttle *throttle, const struct guess *guess, int64_
 	list_move_last(&throttle->by_use, &guesser->link);
 }
 
-/* A right one takes back only itself: a busy client must not renew a neighbour's guesses. */
+/*
+ * A right password uncounts only itself. If it reset the count, a busy client would give an
+ * attacker on the same host unlimited guesses.
+ */
 void throttle_settle(struct throttle *throttle, const struct guess *guess, bool wrong)
 {
 	struct guesser *guesser = find(throttle, guess);

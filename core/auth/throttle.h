@@ -1,21 +1,22 @@
 /*
- * Slows down guessing. Loop thread. Times are steady.
+ * Slows down password guessing. Loop thread. Times are from the steady clock.
  *
- * Guesses count for one name from one host, so a stranger elsewhere cannot lock anyone out. The
- * same wrong password again is no new guess, so neither can a program that has an old one.
+ * Guesses are counted for each pair of user name and host, so an attacker elsewhere cannot lock a
+ * user out. Repeating the last wrong password does not count, so a client with an outdated password
+ * cannot either.
  */
 #pragma once
 
-#include "auth/crypto/password_verifier.h"
+#include "auth/crypto/digest.h"
 #include "base/list.h"
 #include "base/name_map.h"
 
 struct throttle {
 	struct name_map by_key;
-	struct list by_use; /* longest quiet first */
+	struct list by_use; /* least recently used first */
 };
 
-/* A name from a host, and what was tried for it. Both are digests, and so hold no secret. */
+/* `key` identifies the name and host, and `attempt` the password. Both are keyed digests. */
 struct guess {
 	struct digest key;
 	struct digest attempt;
@@ -24,16 +25,19 @@ struct guess {
 void throttle_init(struct throttle *throttle);
 void throttle_free(struct throttle *throttle);
 
-/* How long until it may guess again, or 0. */
+/* How long the name and host must wait before the next guess, or 0. */
 int64_t throttle_wait_ms(const struct throttle *throttle, const struct guess *guess,
 			 int64_t now_ms);
 
-/* For a short while only, since a directory may have been given that password by now. */
+/*
+ * Whether the same attempt has just been found wrong. This is remembered only briefly, since the
+ * password may have been changed to it in a directory.
+ */
 bool throttle_knows_wrong(const struct throttle *throttle, const struct guess *guess,
 			  int64_t now_ms);
 
-/* Counts it as it is made, so that guessing many at once gains nothing. */
+/* Counts a guess before it is checked, so that guessing in parallel gains nothing. */
 void throttle_count(struct throttle *throttle, const struct guess *guess, int64_t now_ms);
 
-/* Takes it back, unless it was wrong and new. */
+/* Call with the result of a counted guess. It stays counted only if it was wrong and no repeat. */
 void throttle_settle(struct throttle *throttle, const struct guess *guess, bool wrong);

@@ -4,12 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "auth/crypto/password_verifier.h"
+#include "auth/crypto/digest.h"
+#include "auth/crypto/random.h"
 #include "base/array.h"
 #include "base/limits.h"
 #include "os/file.h"
 
-/* An encrypted text is a nonce, the text under AES-256-GCM, and its tag. */
+/* A ciphertext is the nonce, the text under AES-256-GCM, and the GCM tag. */
 enum {
 	NONCE_BYTES = 12,
 	TAG_BYTES = 16,
@@ -18,10 +19,11 @@ enum {
 struct keyring {
 	struct path path;
 	struct log *log;
-	struct buffer text;           /* of the file: a key in hex on each line */
-	struct status unreadable;     /* the file is then left as it is */
+	struct buffer text; /* the file's contents: a key in hex on each line */
+	/* why the file could not be read; it is then never overwritten */
+	struct status unreadable;
 	ARRAY_OF(struct digest) keys; /* the last is the current one */
-	bool is_noted;                /* the file has the current key */
+	bool is_saved;                /* the file holds the current key */
 	bool is_from_store;
 };
 
@@ -42,9 +44,9 @@ static void read_keys(struct keyring *keyring)
 
 static void use_new_key(struct keyring *keyring, struct digest key)
 {
-	keyring->is_noted = false;
+	keyring->is_saved = false;
 	array_each(known, &keyring->keys)
-		keyring->is_noted |= digest_equal(known, &key);
+		keyring->is_saved |= digest_equal(known, &key);
 	array_push(&keyring->keys, key);
 }
 
@@ -53,7 +55,9 @@ struct keyring *keyring_open(const char *directory, struct slice store_secret, s
 	struct keyring *keyring = NEW(struct keyring);
 	struct digest key;
 
-	*keyring = (struct keyring){path_in(directory, KEYRING_FILE), log, .is_noted = true,
+	*keyring = (struct keyring){.path = path_in(directory, KEYRING_FILE),
+				    .log = log,
+				    .is_saved = true,
 				    .is_from_store = store_secret.length};
 	if (access(keyring->path.text, F_OK) == 0 &&
 	    !file_read_text(keyring->path.text, MIB, &keyring->text, &keyring->unreadable))
@@ -83,24 +87,24 @@ static const struct digest *current_key(const struct keyring *keyring)
 	return &keyring->keys.items[keyring->keys.count - 1];
 }
 
-/* False if the current key would be lost with this process. */
-static bool note_current_key(struct keyring *keyring, struct status *status)
+/* Appends the current key to the file if it is missing. False if the key would be lost on exit. */
+static bool save_current_key(struct keyring *keyring, struct status *status)
 {
 	struct buffer text = {0};
 
-	if (keyring->is_noted)
+	if (keyring->is_saved)
 		return true;
 	buffer_add(&text, slice_trim(buffer_slice(&keyring->text)));
 	buffer_add_string(&text, text.length ? "\n" : "");
-	buffer_add_hex(&text, (struct slice){(const char *)current_key(keyring), DIGEST_BYTES});
+	buffer_add_hex(&text, digest_slice(current_key(keyring)));
 	buffer_add_byte(&text, '\n');
 	*status = keyring->unreadable;
-	keyring->is_noted = !status->code &&
+	keyring->is_saved = !status->code &&
 			    file_write_private(keyring->path.text, buffer_slice(&text), status);
 	buffer_free(&text);
-	if (!keyring->is_noted && keyring->is_from_store)
+	if (!keyring->is_saved && keyring->is_from_store)
 		log_event(keyring->log, LOG_WARNING, "%s", status->detail);
-	return keyring->is_noted || keyring->is_from_store;
+	return keyring->is_saved || keyring->is_from_store;
 }
 
 struct cipher_job {
@@ -109,7 +113,7 @@ struct cipher_job {
 	const uint8_t *nonce;
 	struct slice purpose;
 	struct slice input;
-	uint8_t tag[TAG_BYTES]; /* a result of encrypting, and an input of decrypting */
+	uint8_t tag[TAG_BYTES]; /* output when encrypting, input when decrypting */
 };
 
 static bool run_cipher(struct cipher_job *job, struct buffer *out)
@@ -139,9 +143,13 @@ bool keyring_encrypt(struct keyring *keyring, struct slice text, struct slice pu
 		     struct buffer *out, struct status *status)
 {
 	uint8_t nonce[NONCE_BYTES];
-	struct cipher_job job = {true, current_key(keyring), nonce, purpose, .input = text};
+	struct cipher_job job = {.encrypts = true,
+				 .key = current_key(keyring),
+				 .nonce = nonce,
+				 .purpose = purpose,
+				 .input = text};
 
-	if (!note_current_key(keyring, status))
+	if (!save_current_key(keyring, status))
 		return false;
 	random_fill(nonce, sizeof(nonce));
 	buffer_add(out, (struct slice){(const char *)nonce, sizeof(nonce)});
@@ -169,7 +177,7 @@ enum decryption keyring_decrypt(struct keyring *keyring, struct slice encrypted,
 			continue;
 		if (job.key != current_key(keyring))
 			return DECRYPTION_BY_FORMER_KEY;
-		note_current_key(keyring, &unused);
+		save_current_key(keyring, &unused);
 		return DECRYPTION_BY_CURRENT_KEY;
 	}
 	return DECRYPTION_FAILED;

@@ -1,12 +1,10 @@
 #include "auth/crypto/password_verifier.h"
 
-#include <openssl/crypto.h>
 #include <openssl/evp.h>
-#include <openssl/hmac.h>
 #include <openssl/sha.h>
-#include <stdio.h>
 #include <string.h>
 
+#include "auth/crypto/random.h"
 #include "base/fields.h"
 
 enum verifier_tag {
@@ -17,53 +15,17 @@ enum verifier_tag {
 	TAG_COUNT,
 };
 
-/* Going on with an unfilled key would let anyone in. */
-static void insist(bool succeeded)
-{
-	if (succeeded)
-		return;
-	fputs("penstock: OpenSSL cannot compute SHA-256; check its installation\n", stderr);
-	_Exit(EXIT_FAILURE);
-}
-
-void random_fill(void *bytes, size_t count)
-{
-	arc4random_buf(bytes, count);
-}
-
-void random_add_text(struct buffer *out, size_t count)
-{
-	static const char alphabet[] = "abcdefghijkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789";
-
-	while (count--)
-		buffer_add_byte(out, (uint8_t)alphabet[arc4random_uniform(sizeof(alphabet) - 1)]);
-}
-
-struct digest digest_of(const struct digest *key, struct slice bytes)
-{
-	struct digest digest;
-
-	insist(HMAC(EVP_sha256(), key->bytes, DIGEST_BYTES, (const uint8_t *)bytes.data,
-		    bytes.length, digest.bytes, NULL));
-	return digest;
-}
-
-bool digest_equal(const struct digest *a, const struct digest *b)
-{
-	return CRYPTO_memcmp(a->bytes, b->bytes, DIGEST_BYTES) == 0;
-}
-
 static void derive_keys(struct password_verifier *verifier, struct slice password)
 {
 	struct digest salted;
 
-	insist(PKCS5_PBKDF2_HMAC(password.length ? password.data : "", (int)password.length,
-				 verifier->salt, SALT_BYTES, (int)verifier->iterations,
-				 EVP_sha256(), DIGEST_BYTES, salted.bytes));
+	digest_require(PKCS5_PBKDF2_HMAC(password.length ? password.data : "", (int)password.length,
+					 verifier->salt, SALT_BYTES, (int)verifier->iterations,
+					 EVP_sha256(), DIGEST_BYTES, salted.bytes));
 
 	struct digest client_key = digest_of(&salted, SLICE("Client Key"));
 
-	insist(SHA256(client_key.bytes, DIGEST_BYTES, verifier->stored_key.bytes));
+	digest_require(SHA256(client_key.bytes, DIGEST_BYTES, verifier->stored_key.bytes));
 	verifier->server_key = digest_of(&salted, SLICE("Server Key"));
 	explicit_bzero(&salted, sizeof(salted));
 	explicit_bzero(&client_key, sizeof(client_key));
@@ -90,7 +52,7 @@ bool password_verifier_accepts_key(const struct password_verifier *verifier,
 {
 	struct digest stored_key;
 
-	insist(SHA256(client_key->bytes, DIGEST_BYTES, stored_key.bytes));
+	digest_require(SHA256(client_key->bytes, DIGEST_BYTES, stored_key.bytes));
 	return digest_equal(&stored_key, &verifier->stored_key);
 }
 
@@ -98,10 +60,8 @@ void password_verifier_encode(const struct password_verifier *verifier, struct b
 {
 	fields_put_number(out, TAG_ITERATIONS, verifier->iterations);
 	fields_put_bytes(out, TAG_SALT, (struct slice){(const char *)verifier->salt, SALT_BYTES});
-	fields_put_bytes(out, TAG_STORED_KEY,
-			 (struct slice){(const char *)verifier->stored_key.bytes, DIGEST_BYTES});
-	fields_put_bytes(out, TAG_SERVER_KEY,
-			 (struct slice){(const char *)verifier->server_key.bytes, DIGEST_BYTES});
+	fields_put_bytes(out, TAG_STORED_KEY, digest_slice(&verifier->stored_key));
+	fields_put_bytes(out, TAG_SERVER_KEY, digest_slice(&verifier->server_key));
 }
 
 static bool copy_exactly(uint8_t *to, size_t length, struct slice bytes)
@@ -125,7 +85,7 @@ bool password_verifier_decode(struct password_verifier *verifier, struct slice b
 	       copy_exactly(verifier->server_key.bytes, DIGEST_BYTES, field[TAG_SERVER_KEY].bytes);
 }
 
-/* Each has a salt of its own. */
+/* Every verifier has a random salt of its own, so the salt identifies it. */
 bool password_verifier_equal(const struct password_verifier *a, const struct password_verifier *b)
 {
 	return a->iterations == b->iterations && memcmp(a->salt, b->salt, sizeof(a->salt)) == 0;

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "auth/crypto/random.h"
 #include "format/base64.h"
 
 enum {
@@ -10,9 +11,9 @@ enum {
 
 struct scram {
 	struct buffer name;
-	struct buffer echo;       /* how the client's last message has to start */
-	struct buffer nonce;      /* the client's, and then ours */
-	struct buffer transcript; /* what both sides sign */
+	struct buffer echo;       /* the prefix that the client-final message must have */
+	struct buffer nonce;      /* the client's nonce followed by the server's */
+	struct buffer transcript; /* the AuthMessage, which both sides sign */
 };
 
 static bool take_attribute(struct slice *rest, const char *prefix, struct slice *value)
@@ -139,6 +140,6 @@ bool scram_finish(struct scram *scram, const struct password_verifier *verifier,
 		digest_of(&verifier->server_key, buffer_slice(&scram->transcript));
 
 	buffer_add_string(reply, "v=");
-	base64_encode(reply, (struct slice){(const char *)signature.bytes, DIGEST_BYTES});
+	base64_encode(reply, digest_slice(&signature));
 	return true;
 }

@@ -7,9 +7,9 @@
 #include "os/worker.h"
 
 enum {
-	/* After an outage, so that those in line do not each wait out the timeout. */
-	REST_MS = 1000,
-	/* Before the same sentence is logged again, since each recheck would repeat it. */
+	/* After an outage, queries fail at once for this long, so that each need not time out. */
+	OUTAGE_BACKOFF_MS = 1000,
+	/* The same message is logged at most this often, since each recheck would repeat it. */
 	REPEAT_LOG_MS = 60 * 1000,
 };
 
@@ -24,15 +24,15 @@ struct last_logged {
 };
 
 struct directory_worker {
-	struct worker *worker;
+	struct worker *thread;
 	struct log *log;
 	struct last_logged last_failure;
 	struct last_logged last_warning;
 	atomic_bool stopping;
-	struct outage outages[SOURCE_COUNT]; /* the worker's */
+	struct outage outages[SOURCE_COUNT]; /* used only by the worker */
 };
 
-static const struct directory_driver *const kinds[SOURCE_COUNT] = {
+static const struct directory_driver *const drivers[SOURCE_COUNT] = {
 	[SOURCE_LDAP] = &ldap_directory,
 	[SOURCE_PAM] = &pam_directory,
 };
@@ -82,36 +82,38 @@ void directory_query_find_role(struct directory_query *query,
 bool directory_test_settings(const struct settings *settings, struct status *status)
 {
 	for (enum auth_source source = 0; source < SOURCE_COUNT; source++)
-		if (kinds[source] && settings_use_source(settings, source) &&
-		    !kinds[source]->test(settings, status))
+		if (drivers[source] && settings_use_source(settings, source) &&
+		    !drivers[source]->test(settings, status))
 			return false;
 	return true;
 }
 
-static void answer(struct directory_worker *directories, struct directory_query *query)
+static void answer(struct directory_worker *worker, struct directory_query *query)
 {
-	struct outage *outage = &directories->outages[query->source];
+	struct outage *outage = &worker->outages[query->source];
 
 	if (query->kind == DIRECTORY_QUERY_TEST) {
 		if (directory_test_settings(&query->settings, &query->failure))
-			memset(directories->outages, 0, sizeof(directories->outages));
+			memset(worker->outages, 0, sizeof(worker->outages));
 	} else if (clock_steady_ms() < outage->until_ms) {
 		query->failure = outage->failure;
 		query->is_outage = true;
 	} else {
-		kinds[query->source]->answer(query);
+		drivers[query->source]->answer(query);
 		if (query->is_outage)
-			*outage = (struct outage){query->failure, clock_steady_ms() + REST_MS};
+			*outage =
+				(struct outage){.failure = query->failure,
+						.until_ms = clock_steady_ms() + OUTAGE_BACKOFF_MS};
 	}
 }
 
-static void work(void *context, struct list *inquiries)
+static void work(void *context, struct list *queries)
 {
-	struct directory_worker *directories = context;
+	struct directory_worker *worker = context;
 
-	list_each(query, inquiries, struct directory_query, link)
-		if (!directories->stopping)
-			answer(directories, query);
+	list_each(query, queries, struct directory_query, link)
+		if (!worker->stopping)
+			answer(worker, query);
 }
 
 struct directory_query *directory_query_create(enum directory_query_kind kind,
@@ -137,9 +139,9 @@ static void directory_query_free(struct directory_query *query)
 	free(query);
 }
 
-void directory_worker_submit(struct directory_worker *directories, struct directory_query *query)
+void directory_worker_submit(struct directory_worker *worker, struct directory_query *query)
 {
-	worker_submit(directories->worker, &query->link);
+	worker_submit(worker->thread, &query->link);
 }
 
 static bool is_worth_logging(struct last_logged *last, const struct status *status)
@@ -153,24 +155,24 @@ static bool is_worth_logging(struct last_logged *last, const struct status *stat
 	return true;
 }
 
-static void log_answer(struct directory_worker *directories, const struct directory_query *query)
+static void log_answer(struct directory_worker *worker, const struct directory_query *query)
 {
-	if (is_worth_logging(&directories->last_warning, &query->warning))
-		log_event(directories->log, LOG_WARNING, "%s", query->warning.detail);
-	if (is_worth_logging(&directories->last_failure, &query->failure))
-		log_event(directories->log, LOG_ERROR, "User \"%s\" could not be checked. %s",
+	if (is_worth_logging(&worker->last_warning, &query->warning))
+		log_event(worker->log, LOG_WARNING, "%s", query->warning.detail);
+	if (is_worth_logging(&worker->last_failure, &query->failure))
+		log_event(worker->log, LOG_ERROR, "User \"%s\" could not be checked. %s",
 			  query->name, query->failure.detail);
 }
 
-void directory_worker_poll(struct directory_worker *directories)
+void directory_worker_poll(struct directory_worker *worker)
 {
 	struct list done;
 
 	list_init(&done);
-	worker_collect(directories->worker, &done);
+	worker_collect(worker->thread, &done);
 	list_each(query, &done, struct directory_query, link) {
 		if (query->kind != DIRECTORY_QUERY_TEST)
-			log_answer(directories, query);
+			log_answer(worker, query);
 		query->done(query);
 		directory_query_free(query);
 	}
@@ -179,27 +181,29 @@ void directory_worker_poll(struct directory_worker *directories)
 struct directory_worker *directory_worker_create(int wake_fd, struct log *log,
 						 struct status *status)
 {
-	struct directory_worker *directories = NEW(struct directory_worker);
+	struct directory_worker *worker = NEW(struct directory_worker);
 
-	directories->log = log;
-	directories->worker = worker_start(
-		&(struct worker_spec){"directory", wake_fd, false, work, directories}, status);
-	if (directories->worker)
-		return directories;
-	free(directories);
+	worker->log = log;
+	worker->thread = worker_start(
+		&(struct worker_spec){
+			.name = "directory", .wake_fd = wake_fd, .work = work, .context = worker},
+		status);
+	if (worker->thread)
+		return worker;
+	free(worker);
 	return NULL;
 }
 
-void directory_worker_free(struct directory_worker *directories)
+void directory_worker_free(struct directory_worker *worker)
 {
 	struct list done;
 
-	if (!directories)
+	if (!worker)
 		return;
 	list_init(&done);
-	directories->stopping = true;
-	worker_stop(directories->worker, &done);
+	worker->stopping = true;
+	worker_stop(worker->thread, &done);
 	list_each(query, &done, struct directory_query, link)
 		directory_query_free(query);
-	free(directories);
+	free(worker);
 }

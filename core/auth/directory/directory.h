@@ -1,7 +1,7 @@
 /*
- * Questions to a directory of users, LDAP or PAM. They block, so they have a thread of their own,
- * and a directory that hangs holds up no local login. Loop thread, but for
- * directory_test_settings().
+ * Queries to a user directory, LDAP or PAM. They block, so they run on a worker thread of their
+ * own, and a directory that hangs delays no local login. Call these functions on the loop thread,
+ * unless their comment names another.
  */
 #pragma once
 
@@ -11,19 +11,19 @@
 
 enum directory_query_kind {
 	DIRECTORY_QUERY_LOGIN,
-	DIRECTORY_QUERY_LOOK_UP, /* without a password */
-	DIRECTORY_QUERY_TEST,    /* of the settings, for each directory that they name */
+	DIRECTORY_QUERY_LOOK_UP, /* reads an account without checking a password */
+	DIRECTORY_QUERY_TEST,    /* tests each directory that the settings name */
 };
 
-/* What a directory shows of a password's changes. Either is 0 if it shows none. */
+/* What a directory reveals about changes of a password. A member is 0 if it is not available. */
 struct password_version {
 	int64_t changed_ms;   /* by the directory's clock */
-	uint64_t fingerprint; /* differs after each change */
+	uint64_t fingerprint; /* differs after each change of password */
 };
 
 /*
- * Brings `known` up to date, and says whether the password has changed. An earlier time is no
- * change, since it comes from a replica that is behind.
+ * Merges `seen` into `known`, and returns whether the password has changed. An earlier time does
+ * not count as a change, since it comes from a replica that lags.
  */
 bool password_version_advance(struct password_version *known, struct password_version seen);
 
@@ -31,20 +31,23 @@ struct directory_query {
 	struct link link;
 	enum directory_query_kind kind;
 	enum auth_source source;
-	struct settings settings; /* its own copy */
+	struct settings settings; /* a private copy, for the worker */
 	char *name;
 	char *password;
-	bool skips_groups;                           /* the role is not needed */
-	void (*done)(struct directory_query *query); /* it is freed afterwards */
+	bool skips_groups;                           /* the caller does not need the role */
+	void (*done)(struct directory_query *query); /* the query is freed when this returns */
 	void *context;
 
-	/* The answer. */
-	struct status failure; /* the directory could not say, or not all */
+	/* Results. */
+	struct status failure; /* why the directory gave no answer, or only part of one */
 	bool is_outage;        /* the failure would be the same for any user */
-	struct status warning; /* of a setting that gives nobody a role, against its intent */
-	char *known_as; /* its spelling of the name; NULL if it has no such user, or the password is
-			   wrong. With it, a failure concerns only the role. */
-	const char *disabled; /* why the account cannot be used, such as "is locked"; else NULL */
+	struct status warning; /* a misconfigured group, which gives nobody a role */
+	/*
+	 * The directory's spelling of the name, or NULL if the user is unknown or the password is
+	 * wrong. When it is set, `failure` concerns only the role.
+	 */
+	char *known_as;
+	const char *disabled; /* why the account is unusable, such as "is locked", or NULL */
 	struct password_version password_version;
 	bool has_role;
 	enum role role;
@@ -53,26 +56,26 @@ struct directory_query {
 struct directory_worker *directory_worker_create(int wake_fd, struct log *log,
 						 struct status *status);
 
-/* What has not been answered never is. */
-void directory_worker_free(struct directory_worker *directories);
+/* Drops pending queries without calling their `done`. */
+void directory_worker_free(struct directory_worker *worker);
 
 NEVER_NULL struct directory_query *directory_query_create(enum directory_query_kind kind,
 							  const struct settings *settings,
 							  void (*done)(struct directory_query *),
 							  void *context);
 
-/* Takes the inquiry. */
-void directory_worker_submit(struct directory_worker *directories, struct directory_query *query);
+/* Takes ownership of `query`. */
+void directory_worker_submit(struct directory_worker *worker, struct directory_query *query);
 
-/* Calls `done` of those that have been answered, and logs their failures and warnings. */
-void directory_worker_poll(struct directory_worker *directories);
+/* Calls `done` of each finished query, and logs its failure and warning. */
+void directory_worker_poll(struct directory_worker *worker);
 
-/* An DIRECTORY_QUERY_TEST, on the calling thread. */
+/* Does the work of a DIRECTORY_QUERY_TEST on the calling thread, and blocks meanwhile. */
 bool directory_test_settings(const struct settings *settings, struct status *status);
 
-/* Private to the directories. Their thread. */
+/* The rest is for the directory drivers, and runs on the directory worker. */
 
-/* A name that no directory is expected to have. */
+/* A user name that no directory is expected to have. */
 #define TEST_USER "penstock-test"
 
 struct directory_driver {
@@ -83,9 +86,12 @@ struct directory_driver {
 extern const struct directory_driver ldap_directory;
 extern const struct directory_driver pam_directory;
 
-/* The list of the groups whose members have the role. */
+/* The configured list of the groups whose members have `role`. */
 struct slice groups_of_role(const struct settings *settings, enum role role);
 
-/* Gives the user the highest role that has a group with the user in it. It stops at a failure. */
+/*
+ * Sets the query's role to the highest for which `is_member` accepts a group. Stops early if
+ * `is_member` sets the query's failure.
+ */
 void directory_query_find_role(struct directory_query *query,
 			       bool (*is_member)(void *context, const char *group), void *context);

@@ -21,7 +21,7 @@ struct account {
 	LDAPMessage *entry;
 };
 
-/* The attribute's first value, or "" if it has none. Every value that is read here is short. */
+/* An attribute's first value, or "" if it has none. Every value that is read here is short. */
 struct short_value {
 	char text[64];
 };
@@ -48,7 +48,7 @@ static bool is_true(struct account account, const char *attribute)
 	return slice_is_any_case(slice_of(value_of(account, attribute).text), "true");
 }
 
-/* 0 if it is absent. */
+/* 0 if the attribute is absent or is not a number. */
 static int64_t number_of(struct account account, const char *attribute)
 {
 	int64_t number;
@@ -56,7 +56,9 @@ static int64_t number_of(struct account account, const char *attribute)
 	return slice_to_i64(slice_of(value_of(account, attribute).text), &number) ? number : 0;
 }
 
-/* Of a Generalized Time. 0 if it is absent, or as early as the year 0 that locks for good. */
+/*
+ * Reads a Generalized Time. 0 if it is absent or before 1970, as is the time of a permanent lock.
+ */
 static int64_t time_ms_of(struct account account, const char *attribute)
 {
 	ASN1_GENERALIZEDTIME *time = memory_require(ASN1_GENERALIZEDTIME_new());
@@ -68,7 +70,7 @@ static int64_t time_ms_of(struct account account, const char *attribute)
 	return valid ? MAX((int64_t)timegm(&parts) * 1000, 0) : 0;
 }
 
-/* Of a Windows FILETIME. 0 if it is absent or 0, and otherwise at least 1. */
+/* Reads a Windows FILETIME. 0 if it is absent or 0, and otherwise at least 1. */
 static int64_t filetime_ms_of(struct account account, const char *attribute)
 {
 	int64_t ticks = number_of(account, attribute);
@@ -76,7 +78,7 @@ static int64_t filetime_ms_of(struct account account, const char *attribute)
 	return ticks > 0 ? MAX(ticks / FILETIME_TICKS_PER_MS - MS_FROM_1601_TO_1970, 1) : 0;
 }
 
-/* Of a count of days since 1970. 0 if it is absent, or the -1 that stands for never. */
+/* Reads a count of days since 1970. 0 if it is absent, or is the -1 that means never. */
 static int64_t days_ms_of(struct account account, const char *attribute)
 {
 	int64_t days = number_of(account, attribute);
@@ -84,7 +86,7 @@ static int64_t days_ms_of(struct account account, const char *attribute)
 	return days > 0 ? MIN(days, INT32_MAX) * DAY_MS : 0;
 }
 
-static bool has_come(struct account account, const char *attribute, int64_t now_ms)
+static bool has_passed(struct account account, const char *attribute, int64_t now_ms)
 {
 	return has(account, attribute) && time_ms_of(account, attribute) <= now_ms;
 }
@@ -92,7 +94,7 @@ static bool has_come(struct account account, const char *attribute, int64_t now_
 /* lockoutTime stays after a lockout is over, so it counts only without the computed flag. */
 static bool is_locked(struct account account, int64_t now_ms)
 {
-	return has_come(account, "pwdAccountLockedTime", now_ms) ||
+	return has_passed(account, "pwdAccountLockedTime", now_ms) ||
 	       (has(account, "msDS-User-Account-Control-Computed")
 			? number_of(account, "msDS-User-Account-Control-Computed") & UF_LOCKOUT
 			: number_of(account, "lockoutTime"));
@@ -109,7 +111,7 @@ static bool has_expired(struct account account, int64_t now_ms)
 	int64_t windows_end_ms = filetime_ms_of(account, "accountExpires");
 	int64_t unix_end_ms = days_ms_of(account, "shadowExpire");
 
-	return has_come(account, "pwdEndTime", now_ms) ||
+	return has_passed(account, "pwdEndTime", now_ms) ||
 	       (windows_end_ms && windows_end_ms <= now_ms) ||
 	       (unix_end_ms && unix_end_ms <= now_ms);
 }
@@ -125,7 +127,7 @@ static bool must_change_password(struct account account)
 	       !(number_of(account, "userAccountControl") & UF_DONT_EXPIRE_PASSWD);
 }
 
-const char *account_why_disabled(LDAP *server, LDAPMessage *entry, int64_t now_ms)
+const char *ldap_account_why_disabled(LDAP *server, LDAPMessage *entry, int64_t now_ms)
 {
 	struct account account = {.server = server, .entry = entry};
 
@@ -138,7 +140,7 @@ const char *account_why_disabled(LDAP *server, LDAPMessage *entry, int64_t now_m
 	return must_change_password(account) ? MUST_CHANGE_PASSWORD : NULL;
 }
 
-int64_t account_password_changed_ms(LDAP *server, LDAPMessage *entry)
+int64_t ldap_account_password_changed_ms(LDAP *server, LDAPMessage *entry)
 {
 	struct account account = {.server = server, .entry = entry};
 	const int64_t times_ms[] = {

@@ -1,7 +1,9 @@
 /*
- * What a user's LDAP entry says of the account: whether it may be used, and when its password was
- * set. The directories' thread. It knows the attributes of OpenLDAP's password policy, Active
- * Directory, 389 Directory Server and RFC 2307. An attribute that is absent restricts nothing.
+ * Reads an account's state from its LDAP entry: whether it may be used, and when its password was
+ * set. Directory worker thread.
+ *
+ * Understands the attributes of OpenLDAP's password policy, Active Directory, 389 Directory Server
+ * and RFC 2307. An absent attribute restricts nothing.
  */
 #pragma once
 
@@ -17,8 +19,11 @@
 		"lockoutTime", "accountExpires", "pwdLastSet", "nsAccountLock", "shadowExpire",    \
 		"shadowLastChange"
 
-/* Why the account cannot be used, such as "is locked". NULL if it can. */
-const char *account_why_disabled(LDAP *server, LDAPMessage *entry, int64_t now_ms);
+/* Why the account cannot be used, such as "is locked", or NULL if it can. */
+const char *ldap_account_why_disabled(LDAP *server, LDAPMessage *entry, int64_t now_ms);
 
-/* An entry's creation counts too, so a new account does not inherit an old one's logins. */
-int64_t account_password_changed_ms(LDAP *server, LDAPMessage *entry);
+/*
+ * When the password was last set. The entry's creation counts too, so that a new account does not
+ * inherit the logins of an old one with its name.
+ */
+int64_t ldap_account_password_changed_ms(LDAP *server, LDAPMessage *entry);

@@ -28,7 +28,7 @@ static int bind_as(const struct ldap_connection *connection, const char *dn, str
 				NULL, NULL);
 }
 
-bool ldap_connection_bind_searcher(struct ldap_connection *connection)
+bool ldap_connection_bind_search_account(struct ldap_connection *connection)
 {
 	const struct settings *settings = connection->settings;
 	struct slice password = {0};
@@ -52,8 +52,10 @@ bool ldap_connection_bind_searcher(struct ldap_connection *connection)
 	return bound;
 }
 
-/* libldap keeps to its timeout in a TLS handshake only in this mode, and in a connect only out of
- * it. */
+/*
+ * libldap honours its timeout in a TLS handshake only in asynchronous mode, and in a connect only
+ * outside that mode. So the mode is switched on between the two.
+ */
 static int on_connected(LDAP *server, Sockbuf *socket, LDAPURLDesc *url, struct sockaddr *address,
 			struct ldap_conncb *callbacks)
 {
@@ -81,10 +83,10 @@ static bool set_options(struct ldap_connection *connection)
 		const void *value;
 	} options[] = {
 		{LDAP_OPT_PROTOCOL_VERSION, &(int){LDAP_VERSION3}},
-		/* Following one would take a password to a server that nobody named. */
+		/* Following a referral would send a password to a server that is not configured. */
 		{LDAP_OPT_REFERRALS, LDAP_OPT_OFF},
-		{LDAP_OPT_NETWORK_TIMEOUT, &connection->patience},
-		{LDAP_OPT_TIMEOUT, &connection->patience},
+		{LDAP_OPT_NETWORK_TIMEOUT, &connection->timeout},
+		{LDAP_OPT_TIMEOUT, &connection->timeout},
 		{LDAP_OPT_CONNECT_CB, &callbacks},
 		{LDAP_OPT_X_TLS_REQUIRE_CERT, &(int){LDAP_OPT_X_TLS_HARD}},
 		{LDAP_OPT_X_TLS_PROTOCOL_MIN, &(int){LDAP_OPT_X_TLS_PROTOCOL_TLS1_2}},
@@ -126,8 +128,8 @@ bool ldap_connection_open(struct ldap_connection *connection, const struct setti
 	struct slice urls = slice_of(settings->ldap_url);
 	int64_t ms = settings->ldap_timeout_ms;
 
-	*connection = (struct ldap_connection){settings, failure,
-					       .patience = {ms / 1000, ms % 1000 * 1000}};
+	*connection = (struct ldap_connection){
+		.settings = settings, .failure = failure, .timeout = {ms / 1000, ms % 1000 * 1000}};
 	if (*settings->ldap_bind_dn && !*settings->ldap_password_file)
 		return status_fail(failure, STATUS_INVALID,
 				   "ldap.bind_dn is set; set ldap.password_file too.");
@@ -141,18 +143,21 @@ bool ldap_connection_open(struct ldap_connection *connection, const struct setti
 					  ldap_initialize(&connection->server, connection->url),
 					  "start", "write ldap.url like ldaps://HOST") &&
 		    set_options(connection) && start_tls(connection) &&
-		    ldap_connection_bind_searcher(connection))
+		    ldap_connection_bind_search_account(connection))
 			failure->code = STATUS_OK;
 	}
 	return !failure->code;
 }
 
-/* Asks for the password policy's verdict too, which the searching account may be unable to read. */
+/*
+ * Requests the password policy control, since the search account may be unable to read the policy's
+ * state.
+ */
 int ldap_connection_bind_user(struct ldap_connection *connection, const char *dn,
 			      const char *password, bool *must_change)
 {
 	LDAPControl request = {.ldctl_oid = (char *)LDAP_CONTROL_PASSWORDPOLICYREQUEST};
-	LDAPPasswordPolicyError verdict = PP_noError;
+	LDAPPasswordPolicyError policy_error = PP_noError;
 	LDAPControl **controls = NULL;
 	LDAPMessage *reply = NULL;
 	int id;
@@ -163,7 +168,7 @@ int ldap_connection_bind_user(struct ldap_connection *connection, const char *dn
 	if (result != LDAP_SUCCESS)
 		return result;
 
-	int kind = ldap_result(connection->server, id, LDAP_MSG_ALL, &connection->patience, &reply);
+	int kind = ldap_result(connection->server, id, LDAP_MSG_ALL, &connection->timeout, &reply);
 
 	if (kind <= 0)
 		return kind ? LDAP_SERVER_DOWN : LDAP_TIMEOUT;
@@ -176,8 +181,8 @@ int ldap_connection_bind_user(struct ldap_connection *connection, const char *dn
 
 	if (response)
 		ldap_parse_passwordpolicy_control(connection->server, response, NULL, NULL,
-						  &verdict);
-	*must_change = verdict == PP_changeAfterReset;
+						  &policy_error);
+	*must_change = policy_error == PP_changeAfterReset;
 	ldap_controls_free(controls);
 	return result;
 }
@@ -192,10 +197,10 @@ int ldap_connection_search(struct ldap_connection *connection, struct ldap_searc
 				 search.is_subtree ? LDAP_SCOPE_SUBTREE : LDAP_SCOPE_BASE,
 				 search.filter,
 				 (char **)(search.attributes ? search.attributes : none), false,
-				 NULL, NULL, &connection->patience, search.most_entries, found);
+				 NULL, NULL, &connection->timeout, search.max_entries, found);
 }
 
-void filter_add_value(struct buffer *filter, const char *value)
+void ldap_filter_add_value(struct buffer *filter, const char *value)
 {
 	for (; *value; value++)
 		buffer_printf(filter, strchr("*()\\", *value) ? "\\%02x" : "%c", *value);

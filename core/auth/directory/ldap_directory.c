@@ -1,16 +1,19 @@
-/* Logins by LDAP: find the user's entry, bind as that entry, and then find its groups. */
+/*
+ * The LDAP driver: finds the user's entry, binds as that entry, and then finds its groups.
+ * Directory worker thread. Each query opens a connection of its own.
+ */
 #include "auth/directory/directory.h"
 #include "auth/directory/ldap_account.h"
 #include "auth/directory/ldap_groups.h"
 #include "auth/tls/pem.h"
 #include "os/clock.h"
 
-static bool is_server_trouble(int result)
+static bool is_server_failure(int result)
 {
 	return LDAP_API_ERROR(result) || result == LDAP_BUSY || result == LDAP_UNAVAILABLE;
 }
 
-/* Returns LDAP's result. The caller frees `*found` whatever that is. */
+/* Returns the LDAP result code. The caller frees `*found` whatever the result. */
 static int search_user(struct ldap_connection *connection, const char *name, LDAPMessage **found)
 {
 	const struct settings *settings = connection->settings;
@@ -19,7 +22,7 @@ static int search_user(struct ldap_connection *connection, const char *name, LDA
 
 	buffer_printf(&filter, "(&%s(%s=", settings->ldap_user_filter,
 		      settings->ldap_user_attribute);
-	filter_add_value(&filter, name);
+	ldap_filter_add_value(&filter, name);
 	buffer_add_string(&filter, "))");
 
 	int result = ldap_connection_search(connection,
@@ -37,7 +40,7 @@ static int search_user(struct ldap_connection *connection, const char *name, LDA
 	return result;
 }
 
-/* NULL unless the search found exactly one. */
+/* NULL unless the search found exactly one entry. */
 static LDAPMessage *only_entry(const struct ldap_connection *connection, LDAPMessage *found)
 {
 	return !connection->failure->code && ldap_count_entries(connection->server, found) == 1
@@ -45,10 +48,13 @@ static LDAPMessage *only_entry(const struct ldap_connection *connection, LDAPMes
 		       : NULL;
 }
 
-/* A server also overlooks spaces and accents. Each such spelling would be a fresh set of guesses.
+/*
+ * The entry's spelling of `name`, for the caller to free, or NULL unless the two differ only in
+ * letter case. A server also ignores spaces and accents, and each such variant would escape the
+ * throttle.
  */
-static char *own_spelling(const struct ldap_connection *connection, LDAPMessage *entry,
-			  const char *name)
+static char *canonical_name(const struct ldap_connection *connection, LDAPMessage *entry,
+			    const char *name)
 {
 	struct berval **names = ldap_get_values_len(connection->server, entry,
 						    connection->settings->ldap_user_attribute);
@@ -61,7 +67,7 @@ static char *own_spelling(const struct ldap_connection *connection, LDAPMessage 
 	return spelling;
 }
 
-/* A lockout that is over stays in the entry until a bind succeeds, so read it again after one. */
+/* An expired lockout stays in the entry until a bind succeeds, so the entry is read again then. */
 static bool reread_account(struct ldap_connection *connection, struct directory_query *query)
 {
 	LDAPMessage *found;
@@ -72,12 +78,16 @@ static bool reread_account(struct ldap_connection *connection, struct directory_
 	bool exists = entry;
 
 	if (exists)
-		query->disabled = account_why_disabled(connection->server, entry, clock_wall_ms());
+		query->disabled =
+			ldap_account_why_disabled(connection->server, entry, clock_wall_ms());
 	ldap_msgfree(found);
 	return exists;
 }
 
-/* With an empty password a bind is anonymous, and succeeds. */
+/*
+ * Checks the password by a bind. An empty one is refused, since that bind would succeed as
+ * anonymous.
+ */
 static bool log_in(struct ldap_connection *connection, struct directory_query *query,
 		   const char *dn)
 {
@@ -86,10 +96,10 @@ static bool log_in(struct ldap_connection *connection, struct directory_query *q
 								  &must_change)
 				      : LDAP_INVALID_CREDENTIALS;
 
-	if (is_server_trouble(result))
+	if (is_server_failure(result))
 		ldap_connection_check(connection, result, "check a password",
 				      "look at the server's log");
-	if (result != LDAP_SUCCESS || !ldap_connection_bind_searcher(connection) ||
+	if (result != LDAP_SUCCESS || !ldap_connection_bind_search_account(connection) ||
 	    (query->disabled && !reread_account(connection, query)))
 		return false;
 	if (must_change)
@@ -97,14 +107,15 @@ static bool log_in(struct ldap_connection *connection, struct directory_query *q
 	return true;
 }
 
-static void judge(struct ldap_connection *connection, struct directory_query *query,
-		  LDAPMessage *entry)
+static void read_account(struct ldap_connection *connection, struct directory_query *query,
+			 LDAPMessage *entry)
 {
-	char *name = own_spelling(connection, entry, query->name);
+	char *name = canonical_name(connection, entry, query->name);
 	char *dn = ldap_get_dn(connection->server, entry);
 
-	query->disabled = account_why_disabled(connection->server, entry, clock_wall_ms());
-	query->password_version.changed_ms = account_password_changed_ms(connection->server, entry);
+	query->disabled = ldap_account_why_disabled(connection->server, entry, clock_wall_ms());
+	query->password_version.changed_ms =
+		ldap_account_password_changed_ms(connection->server, entry);
 	if (name && dn && (query->kind == DIRECTORY_QUERY_LOOK_UP || log_in(connection, query, dn)))
 		query->known_as = name;
 	else
@@ -114,19 +125,19 @@ static void judge(struct ldap_connection *connection, struct directory_query *qu
 	ldap_memfree(dn);
 }
 
-/* Only the steps that are the same for every user can show an outage. */
+/* Only the steps that are the same for every user can indicate an outage. */
 static void answer(struct directory_query *query)
 {
 	struct ldap_connection connection;
 	LDAPMessage *found = NULL;
 
 	query->is_outage = !ldap_connection_open(&connection, &query->settings, &query->failure) ||
-			   is_server_trouble(search_user(&connection, query->name, &found));
+			   is_server_failure(search_user(&connection, query->name, &found));
 
 	LDAPMessage *entry = only_entry(&connection, found);
 
 	if (entry)
-		judge(&connection, query, entry);
+		read_account(&connection, query, entry);
 	ldap_msgfree(found);
 	ldap_connection_close(&connection);
 }
@@ -148,4 +159,4 @@ static bool test(const struct settings *settings, struct status *status)
 	return works;
 }
 
-const struct directory_driver ldap_directory = {test, answer};
+const struct directory_driver ldap_directory = {.test = test, .answer = answer};

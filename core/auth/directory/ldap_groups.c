@@ -12,8 +12,8 @@
 
 enum {
 	DNS_PER_FILTER = 50,
-	MOST_GROUPS_ABOVE = 1000,    /* of one user; past it, the search goes downwards */
-	MOST_ENTRIES_BELOW = 100000, /* of one configured group */
+	MAX_GROUPS_ABOVE = 1000,    /* for one user; beyond it, the search goes downwards */
+	MAX_ENTRIES_BELOW = 100000, /* under one configured group */
 };
 
 #define HAS_MEMBERS "(member=*)(uniqueMember=*)(memberUid=*)"
@@ -27,7 +27,7 @@ struct listed_dn {
 	char text[];
 };
 
-/* In the order of their adding. Each is in it once, which ends a cycle of groups. */
+/* DNs in insertion order. Duplicates are dropped, which ends a cycle of nested groups. */
 struct dn_set {
 	struct name_map by_text;
 	ARRAY_OF(struct listed_dn *) all;
@@ -36,7 +36,7 @@ struct dn_set {
 enum nesting {
 	NESTING_UNKNOWN,
 	NESTING_LISTED,   /* `above` has all of the user's groups */
-	NESTING_TOO_MANY, /* to list */
+	NESTING_TOO_MANY, /* the user has more groups than can be listed */
 };
 
 struct group_search {
@@ -44,7 +44,7 @@ struct group_search {
 	struct status *warning;
 	const char *user;
 	const char *user_dn;
-	struct dn_set above; /* the user's own DN, and then those of its groups */
+	struct dn_set above; /* the user's own DN, followed by those of its groups */
 	enum nesting nesting;
 };
 
@@ -84,7 +84,7 @@ static bool check_search(const struct group_search *search, int result)
 			: "check ldap.group_filter, and the server's log");
 }
 
-/* Adds `ldap.group_filter` for the member at `dn`. */
+/* Appends `ldap.group_filter`, filled in for the member at `dn`. */
 static void add_member_filter(struct buffer *filter, const struct group_search *search,
 			      const char *dn)
 {
@@ -94,9 +94,9 @@ static void add_member_filter(struct buffer *filter, const struct group_search *
 	buffer_add_string(filter, is_bare ? "(" : "");
 	while (rest.length) {
 		if (slice_take_prefix(&rest, "{dn}")) {
-			filter_add_value(filter, dn);
+			ldap_filter_add_value(filter, dn);
 		} else if (slice_take_prefix(&rest, "{user}")) {
-			filter_add_value(filter, search->user);
+			ldap_filter_add_value(filter, search->user);
 		} else {
 			buffer_add(filter, slice_prefix(rest, 1));
 			rest = slice_skip(rest, 1);
@@ -105,7 +105,10 @@ static void add_member_filter(struct buffer *filter, const struct group_search *
 	buffer_add_string(filter, is_bare ? ")" : "");
 }
 
-/* Makes a filter for the groups that have one of some DNs from `*next` on, and moves past those. */
+/*
+ * Builds a filter for the groups that contain any of the next DNS_PER_FILTER DNs in `above`, and
+ * advances `*next` past those DNs.
+ */
 static const char *next_filter(struct buffer *filter, const struct group_search *search,
 			       size_t *next)
 {
@@ -119,7 +122,7 @@ static const char *next_filter(struct buffer *filter, const struct group_search 
 	return buffer_string(filter);
 }
 
-/* The entry, if it exists and matches. A DN in another server's care counts as absent. */
+/* The entry at `dn` if it exists and matches `filter`, else NULL. A referral counts as absent. */
 static LDAPMessage *read_entry(const struct group_search *search, const char *dn,
 			       const char *filter, const char *const *attributes)
 {
@@ -159,9 +162,9 @@ static bool has_member(const struct group_search *search, const char *group, con
 	return has;
 }
 
-/* Adds the DNs of what matches below the base. Returns LDAP's result. */
+/* Adds to `set` the DNs under `base` that match `filter`. Returns the LDAP result code. */
 static int collect(const struct group_search *search, const char *base, const char *filter,
-		   int most_entries, struct dn_set *set)
+		   int max_entries, struct dn_set *set)
 {
 	LDAP *server = search->connection->server;
 	LDAPMessage *found;
@@ -169,7 +172,7 @@ static int collect(const struct group_search *search, const char *base, const ch
 					    (struct ldap_search){.base = base,
 								 .is_subtree = true,
 								 .filter = filter,
-								 .most_entries = most_entries},
+								 .max_entries = max_entries},
 					    &found);
 
 	for (LDAPMessage *entry = found ? ldap_first_entry(server, found) : NULL; entry;
@@ -194,11 +197,11 @@ static enum nesting list_groups_above(struct group_search *search)
 	for (size_t next = 0; result == LDAP_SUCCESS && next < above->all.count;) {
 		const char *filter = next_filter(&text, search, &next);
 
-		result = collect(search, settings->ldap_base, filter, MOST_GROUPS_ABOVE, above);
+		result = collect(search, settings->ldap_base, filter, MAX_GROUPS_ABOVE, above);
 		if (result == LDAP_SUCCESS && *settings->ldap_group_base)
 			result = collect(search, settings->ldap_group_base, filter,
-					 MOST_GROUPS_ABOVE, above);
-		if (result == LDAP_SUCCESS && above->all.count > MOST_GROUPS_ABOVE)
+					 MAX_GROUPS_ABOVE, above);
+		if (result == LDAP_SUCCESS && above->all.count > MAX_GROUPS_ABOVE)
 			result = LDAP_SIZELIMIT_EXCEEDED;
 	}
 	buffer_free(&text);
@@ -219,7 +222,7 @@ static bool has_group_above(const struct group_search *search, const char *group
 	return has;
 }
 
-/* An entry that is named by the login attribute is a user's, which saves a search. */
+/* A DN that starts with the login attribute (other than cn) is a user's, which saves a search. */
 static bool is_nested_group(const struct group_search *search, const char *group, const char *dn)
 {
 	const char *user_attribute = search->connection->settings->ldap_user_attribute;
@@ -232,7 +235,7 @@ static bool is_nested_group(const struct group_search *search, const char *group
 	       matches(search, dn, "(|" HAS_MEMBERS ")") && has_member(search, group, dn);
 }
 
-/* Adds the groups that are direct members of the group. Returns how many members it has. */
+/* Adds to `below` the groups that are direct members of `group`. Returns its count of members. */
 static size_t add_nested_groups(const struct group_search *search, const char *group,
 				struct dn_set *below)
 {
@@ -271,7 +274,7 @@ static bool has_user_below(const struct group_search *search, const char *group)
 		has = i && has_member(search, dn, search->user_dn);
 		if (!has)
 			entries += add_nested_groups(search, dn, &below);
-		if (entries > MOST_ENTRIES_BELOW)
+		if (entries > MAX_ENTRIES_BELOW)
 			ldap_connection_check(search->connection, LDAP_SIZELIMIT_EXCEEDED,
 					      "list the user's groups",
 					      "raise its size limit for ldap.bind_dn");
@@ -291,8 +294,8 @@ static bool has_user(struct group_search *search, const char *group)
 }
 
 /*
- * The DN of the one group with that name, for the caller to free, or NULL. If several have it, any
- * of them could have been made by someone who wants the role, so none counts.
+ * The DN of the only group called `name`, for the caller to free, or NULL. If several have the
+ * name, none counts: someone who wants the role could have created any of them.
  */
 static char *find_named(const struct group_search *search, const char *name)
 {
@@ -304,7 +307,7 @@ static char *find_named(const struct group_search *search, const char *name)
 	char *dn = NULL;
 
 	buffer_add_string(&filter, "(&(cn=");
-	filter_add_value(&filter, name);
+	ldap_filter_add_value(&filter, name);
 	buffer_add_string(&filter, ")(|" HAS_GROUP_CLASS HAS_MEMBERS);
 	add_member_filter(&filter, search, search->user_dn);
 	buffer_add_string(&filter, "))");

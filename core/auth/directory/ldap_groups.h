@@ -1,15 +1,18 @@
 /*
- * Which of the configured groups an LDAP user is in, directly or through nested groups. The
- * directories' thread. The server does all matching of names and DNs, by its own rules.
+ * Finds which of the configured groups an LDAP user is in, directly or through nested groups.
+ * Directory worker thread. The server does all matching of names and DNs, by its own rules.
  */
 #pragma once
 
 #include "auth/directory/directory.h"
 #include "auth/directory/ldap_connection.h"
 
-/* Sets the role of the user at `dn`, whom the inquiry knows by name. */
+/* Sets the query's role for the user at `dn`. The query's `known_as` must be set. */
 void ldap_groups_find_role(struct ldap_connection *connection, struct directory_query *query,
 			   const char *dn);
 
-/* Refuses a bad filter or base, a DN that the server lacks, and a name that several groups have. */
+/*
+ * Tests the group settings. Fails on a bad filter or base, a DN that the server lacks, or a name
+ * that several groups share.
+ */
 bool ldap_groups_test(struct ldap_connection *connection);

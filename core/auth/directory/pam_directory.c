@@ -1,4 +1,7 @@
-/* Logins by PAM, with the groups that the system has for the user. */
+/*
+ * The PAM driver: PAM checks the password and the account, and the system's name service gives the
+ * groups. Directory worker thread.
+ */
 #include <grp.h>
 #include <limits.h>
 #include <pwd.h>
@@ -21,13 +24,13 @@ enum {
 struct membership {
 	gid_t *ids;
 	int count;
-	char *room; /* of ENTRY_BYTES */
+	char *room; /* ENTRY_BYTES of scratch space for getgrnam_r() */
 };
 
 static int converse(int count, const struct pam_message **questions, struct pam_response **answers,
 		    void *password)
 {
-	/* A stack that asks for more than a password cannot be served. */
+	/* A PAM stack that prompts for more than a password is not supported. */
 	for (int i = 0; i < count; i++)
 		if (questions[i]->msg_style == PAM_PROMPT_ECHO_ON)
 			return PAM_CONV_ERR;
@@ -38,7 +41,7 @@ static int converse(int count, const struct pam_message **questions, struct pam_
 	return PAM_SUCCESS;
 }
 
-/* The throttle does this job, without holding up everyone else. */
+/* Disables PAM's delay after a failure. The throttle slows guessing without blocking the worker. */
 static void skip_delay(int result, unsigned microseconds, void *context)
 {
 	(void)result;
@@ -46,7 +49,7 @@ static void skip_delay(int result, unsigned microseconds, void *context)
 	(void)context;
 }
 
-static bool is_breakdown(int result)
+static bool is_pam_failure(int result)
 {
 	return result == PAM_ABORT || result == PAM_MODULE_UNKNOWN || result == PAM_OPEN_ERR ||
 	       result == PAM_SYMBOL_ERR || result == PAM_SYSTEM_ERR || result == PAM_SERVICE_ERR ||
@@ -59,7 +62,7 @@ static struct path service_file(const struct settings *settings)
 		       settings->pam_service);
 }
 
-/* Without a password, it only asks whether the account may be used. */
+/* Runs the PAM stack. If `password` is NULL, only checks that the account may be used. */
 static bool admits(const struct settings *settings, const char *name, const char *password,
 		   struct status *failure)
 {
@@ -67,7 +70,7 @@ static bool admits(const struct settings *settings, const char *name, const char
 	struct path path = service_file(settings);
 	pam_handle_t *pam = NULL;
 
-	/* PAM would fall back on the service "other". */
+	/* Without its service file, PAM would fall back on the service "other". */
 	if (access(path.text, R_OK))
 		return file_fail("read the PAM service", path.text, failure);
 
@@ -81,7 +84,7 @@ static bool admits(const struct settings *settings, const char *name, const char
 		result = pam_authenticate(pam, PAM_SILENT | PAM_DISALLOW_NULL_AUTHTOK);
 	if (result == PAM_SUCCESS)
 		result = pam_acct_mgmt(pam, PAM_SILENT);
-	if (is_breakdown(result))
+	if (is_pam_failure(result))
 		status_set(failure, STATUS_UNAVAILABLE,
 			   "The PAM service in %s failed: %s; check its modules, and that the "
 			   "broker may read their files.",
@@ -91,7 +94,7 @@ static bool admits(const struct settings *settings, const char *name, const char
 	return result == PAM_SUCCESS;
 }
 
-/* The name service finds the group, since on Unix "Admins" and "admins" can be two. */
+/* Compares group ids, not names, since on Unix "Admins" and "admins" can be different groups. */
 static bool is_member(void *context, const char *name)
 {
 	const struct membership *membership = context;
@@ -119,8 +122,8 @@ static void find_role(struct directory_query *query, gid_t own_group)
 }
 
 /*
- * PAM's check of an account sees neither a new password nor one that "passwd --lock" has locked.
- * Both change the hash in the shadow file, which the broker can read wherever pam_unix works.
+ * PAM's account check notices neither a new password nor "passwd --lock". Both change the hash in
+ * the shadow file, which the broker can read wherever pam_unix works.
  */
 static void read_password_version(struct directory_query *query, char *room)
 {
@@ -135,7 +138,7 @@ static void read_password_version(struct directory_query *query, char *room)
 		};
 }
 
-/* A module can be unable to say anything of one user, and serve all others. */
+/* Tells an outage from a module that fails for only one user. */
 static bool fails_for_anyone(const struct directory_query *query)
 {
 	struct status failure = {0};
@@ -176,4 +179,4 @@ static bool test(const struct settings *settings, struct status *status)
 	return !failure.code;
 }
 
-const struct directory_driver pam_directory = {test, answer};
+const struct directory_driver pam_directory = {.test = test, .answer = answer};

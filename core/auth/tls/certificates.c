@@ -13,10 +13,12 @@ static SSL_CTX *create_context(void)
 	SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
 	SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");
 	SSL_CTX_set_security_level(context, 2);
-	/* Every protocol here frames its messages, so a cut is noticed without close_notify. */
+	/* Every protocol here frames its messages, so truncation shows without close_notify. */
 	SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_NO_TICKET |
 					     SSL_OP_IGNORE_UNEXPECTED_EOF);
-	/* No session is resumed, so each connection is judged by the authorities of its day. */
+	/*
+	 * No resumption, so each connection is verified against the current authorities and CRLs.
+	 */
 	SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
 	SSL_CTX_set_num_tickets(context, 0);
 	SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE |
@@ -47,7 +49,7 @@ static bool load_own(struct certificates *certificates, const char *key_path, st
 				    path, pem_last_error());
 }
 
-/* A client's own issuer needs a revocation list. The authorities above that one may have none. */
+/* The issuer of a client's certificate must have a CRL. The authorities above it need not. */
 static int on_verified(int is_valid, X509_STORE_CTX *verification)
 {
 	if (is_valid || !X509_STORE_CTX_get_error_depth(verification) ||
@@ -93,8 +95,7 @@ static bool load_client_authorities(struct certificates *certificates,
 		if (!X509_STORE_add_cert(SSL_CTX_get_cert_store(context), *authority) ||
 		    !SSL_CTX_add_client_CA(context, *authority))
 			memory_exhausted();
-	/* An intermediate can be named alone, without trusting all else that its root has signed.
-	 */
+	/* Allows trusting an intermediate alone, without all else that its root has signed. */
 	X509_STORE_set_flags(SSL_CTX_get_cert_store(context), X509_V_FLAG_PARTIAL_CHAIN);
 	SSL_CTX_set_verify(context,
 			   SSL_VERIFY_PEER | (settings->tls_require_client_certificate

@@ -5,7 +5,7 @@ static int attribute_at(const X509_NAME *subject, int index)
 	return OBJ_obj2nid(X509_NAME_ENTRY_get_object(X509_NAME_get_entry(subject, index)));
 }
 
-/* Whether an entry in that range of the subject names a domain, country or organisation. */
+/* Whether an entry of the subject in [from, to) names a domain, country or organisation. */
 static bool has_container(const X509_NAME *subject, int from, int to)
 {
 	for (int i = from; i < to; i++) {
@@ -19,9 +19,9 @@ static bool has_container(const X509_NAME *subject, int from, int to)
 }
 
 /*
- * The index of the most specific common name, or -1 if there is none or that is ambiguous. A
- * subject is encoded from the root down, so it is the last. Some tools encode a subject in the
- * order in which it is written, which shows in the domain coming after the common names.
+ * The index of the most specific common name, or -1 if there is none or it is ambiguous. A subject
+ * is encoded from the root down, so that is normally the last one. Some tools encode a subject in
+ * reverse, which shows in the domain coming after the common names.
  */
 static int find_common_name(const X509_NAME *subject)
 {
@@ -44,7 +44,7 @@ static int find_common_name(const X509_NAME *subject)
 	return shares_level || (is_reversed && has_container(subject, 0, first)) ? -1 : chosen;
 }
 
-/* For the caller to free. NULL if it names none. */
+/* The user name, for the caller to free, or NULL if the certificate names none. */
 static char *user_of(const X509 *certificate)
 {
 	const X509_NAME *subject = X509_get_subject_name(certificate);
@@ -100,7 +100,7 @@ bool client_certificate_is_revoked(const struct client_certificate *certificate,
 				   const struct pem *revocations)
 {
 	enum {
-		LISTED = 1 /* 2 is for an entry that takes a revocation back */
+		LISTED = 1 /* 2 means removeFromCRL */
 	};
 
 	array_each(list, &revocations->crls)

@@ -1,5 +1,5 @@
 /*
- * The certificate that a client has shown in a handshake, once it is verified. Loop thread.
+ * A client's certificate, verified in the TLS handshake, and the user that it names. Loop thread.
  */
 #pragma once
 
@@ -8,11 +8,14 @@
 #include "auth/tls/pem.h"
 
 struct client_certificate {
-	char *user;             /* its most specific common name */
-	STACK_OF(X509) * chain; /* it, and then its authorities */
+	char *user;             /* the subject's most specific common name */
+	STACK_OF(X509) * chain; /* the certificate, followed by its authorities */
 };
 
-/* NULL if the connection, which may be NULL, has no verified certificate that names a user. */
+/*
+ * For the caller to free. NULL if `connection` is NULL or has no verified certificate that names a
+ * user.
+ */
 struct client_certificate *client_certificate_of(const SSL *connection);
 NEVER_NULL struct client_certificate *
 client_certificate_copy(const struct client_certificate *certificate);
@@ -23,6 +26,6 @@ static inline X509 *client_certificate_leaf(const struct client_certificate *cer
 	return sk_X509_value(certificate->chain, 0);
 }
 
-/* Whether one of the revocation lists has it, or one of its authorities. */
+/* Whether any of the CRLs lists the certificate or one of its authorities. */
 bool client_certificate_is_revoked(const struct client_certificate *certificate,
 				   const struct pem *revocations);

@@ -6,7 +6,7 @@
 #include <openssl/x509v3.h>
 #include <unistd.h>
 
-#include "auth/crypto/password_verifier.h"
+#include "auth/crypto/random.h"
 #include "auth/tls/pem.h"
 #include "format/endpoint.h"
 #include "format/keywords.h"
@@ -16,7 +16,7 @@
 
 enum {
 	AUTHORITY_DAYS = 20 * 365,
-	ISSUED_DAYS = 397, /* some browsers take no more */
+	ISSUED_DAYS = 397, /* the most that some browsers accept */
 	SERIAL_BITS = 127,
 };
 
@@ -34,7 +34,10 @@ static void add_name(struct buffer *names, struct slice name)
 		buffer_printf(names, "%s%.*s", names->length ? "," : "", SLICE_ARGS(name));
 }
 
-/* IPv6 addresses come and go by the day, so those are left to the aliases. */
+/*
+ * Lists this machine's names and addresses. IPv6 addresses are often temporary, so they are left to
+ * `node.aliases`.
+ */
 static void add_own_names(struct buffer *names, const struct settings *settings)
 {
 	struct slice aliases = slice_of(settings->node_aliases);
@@ -76,7 +79,7 @@ static bool has_names(X509 *certificate, struct slice names)
 	return has;
 }
 
-static bool lasts(const X509 *certificate, int days)
+static bool is_valid_for(const X509 *certificate, int days)
 {
 	time_t then = time(NULL) + (time_t)days * 24 * 60 * 60;
 
@@ -100,7 +103,10 @@ static bool add_extensions(X509 *certificate, X509 *issuer, const struct extensi
 	return added;
 }
 
-/* Gives `made` a new key and its certificate. An authority is its own issuer. */
+/*
+ * Gives `made` a new key and a certificate signed by `issuer`, which is `made` itself for the
+ * authority.
+ */
 static bool certify(struct pem *made, const struct pem *issuer, const char *name, int days,
 		    const struct extension *extensions)
 {
@@ -112,7 +118,7 @@ static bool certify(struct pem *made, const struct pem *issuer, const char *name
 	made->key = EVP_EC_gen("P-256");
 
 	X509 *signer = issuer->certificates.items[0];
-	/* It starts a day early, for clients whose clocks are behind. */
+	/* Validity starts a day early, for clients whose clocks are behind. */
 	bool done = made->key && X509_set_version(certificate, X509_VERSION_3) &&
 		    BN_rand(serial, SERIAL_BITS, BN_RAND_TOP_ANY, BN_RAND_BOTTOM_ANY) &&
 		    BN_to_ASN1_INTEGER(serial, X509_get_serialNumber(certificate)) &&
@@ -148,7 +154,7 @@ static bool open_authority(const char *directory, struct pem *authority, struct 
 	struct path path = path_in(directory, AUTHORITY_KEY_FILE);
 	struct buffer name = {0};
 
-	/* A damaged one is refused, not replaced: clients would stop trusting the broker. */
+	/* A damaged authority is an error. Replacing it would make clients distrust the broker. */
 	if (access(path.text, F_OK) == 0)
 		return pem_read_certificates(authority, path.text, status) &&
 		       pem_read_key(authority, path.text, status);
@@ -198,7 +204,7 @@ static bool is_current(const char *path, const struct pem *authority, struct sli
 	bool current = pem_read_certificates(&issued, path, &unused) &&
 		       pem_read_key(&issued, path, &unused) &&
 		       X509_verify(issued.certificates.items[0], authority->key) == 1 &&
-		       lasts(issued.certificates.items[0], RENEW_DAYS + 1) &&
+		       is_valid_for(issued.certificates.items[0], RENEW_DAYS + 1) &&
 		       has_names(issued.certificates.items[0], names);
 
 	ERR_clear_error();

@@ -1,22 +1,26 @@
 /*
- * The broker's own small certificate authority. One thread at a time.
+ * The certificate authority that issues the broker's certificate when none is configured. One
+ * thread at a time.
  *
- * Clients trust the authority, which lasts. So the broker's certificate can be issued anew, when it
- * nears its end or the machine has another name, and no client notices.
+ * Clients trust the authority, which is long-lived. So the broker's certificate can be reissued,
+ * when it nears expiry or the machine's names change, without any change to clients.
  */
 #pragma once
 
 #include "base/status.h"
 #include "config/settings.h"
 
-/* In the data directory. The second has the key, the certificate and the authority's. */
+/* Files in the data directory: the authority's certificate, and the broker's key and chain. */
 #define AUTHORITY_FILE "ca.pem"
 #define ISSUED_FILE "certificate.pem"
 
 enum {
-	RENEW_DAYS = 30 /* before its end */
+	RENEW_DAYS = 30 /* before expiry */
 };
 
-/* Makes those files if they are missing, near their end, or lack a name of this machine. */
+/*
+ * Issues the broker's certificate if it is missing, is near expiry or lacks one of this machine's
+ * names. Creates the authority first if there is none.
+ */
 bool local_ca_ensure_certificate(const char *directory, const struct settings *settings,
 				 struct status *status);

@@ -39,12 +39,14 @@ static void erase(struct buffer *text)
 	buffer_free(text);
 }
 
-/* OpenSSL takes neither indented nor blank lines, which files get when they are pasted or joined.
+/*
+ * Reads the file without indentation or blank lines. Pasted and joined files have them, and OpenSSL
+ * rejects them.
  */
-static BIO *open_tidied(const char *path, size_t most_bytes, struct status *status)
+static BIO *open_tidied(const char *path, size_t max_bytes, struct status *status)
 {
 	struct buffer text = {0};
-	BIO *tidied = file_read_text(path, most_bytes, &text, status)
+	BIO *tidied = file_read_text(path, max_bytes, &text, status)
 			      ? memory_require(BIO_new(BIO_s_mem()))
 			      : NULL;
 	struct slice rest = buffer_slice(&text);

@@ -1,5 +1,5 @@
 /*
- * Files of certificates, keys and revocation lists. Any thread. A refusal names the file and the
+ * PEM files of certificates, keys and revocation lists. Any thread. An error names the file and the
  * cause.
  */
 #pragma once
@@ -10,7 +10,7 @@
 #include "base/buffer.h"
 #include "base/status.h"
 
-/* The zero value is empty. The caller frees it whatever the result of a read. */
+/* The zero value is empty. The caller frees it even after a failed read. */
 struct pem {
 	ARRAY_OF(X509 *) certificates;
 	ARRAY_OF(X509_CRL *) crls;
@@ -19,15 +19,15 @@ struct pem {
 
 void pem_free(struct pem *pem);
 
-/* There has to be at least one. */
+/* Both functions fail if the file holds nothing of their kind. */
 bool pem_read_certificates(struct pem *pem, const char *path, struct status *status);
 bool pem_read_crls(struct pem *pem, const char *path, struct status *status);
 
-/* It has to be the key of the first certificate. */
+/* Read the certificates first: the key has to match the first of them. */
 bool pem_read_key(struct pem *pem, const char *path, struct status *status);
 
 void pem_add_text(struct buffer *out, const struct pem *pem);
 bool pem_write(const struct pem *pem, const char *path, struct status *status);
 
-/* OpenSSL's words for its last error on this thread, which it then forgets. */
+/* The text of OpenSSL's last error on this thread. Clears the error queue. */
 const char *pem_last_error(void);

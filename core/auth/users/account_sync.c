@@ -6,14 +6,14 @@ enum {
 	SCAN_MS = 50
 };
 
-static void end_logins(struct account_sync *linked, struct user *user)
+static void end_logins(struct account_sync *sync, struct user *user)
 {
-	user_end_logins(linked->users, user);
-	linked->logins_ended = true;
+	user_end_logins(sync->users, user);
+	sync->logins_ended = true;
 }
 
-/* Whether the password is another than at the last answer. */
-static bool follow_password(struct user *user, const struct directory_query *query)
+/* Updates the user's password version, and returns whether the password has changed. */
+static bool update_password_version(struct user *user, const struct directory_query *query)
 {
 	struct directory_link *link = &user->link;
 	struct password_version known = {.changed_ms = link->password_changed_ms,
@@ -25,7 +25,9 @@ static bool follow_password(struct user *user, const struct directory_query *que
 
 	bool changed = password_version_advance(&known, query->password_version) && is_same_account;
 
-	/* Only the time is stored, so it has to move when only the fingerprint shows a change. */
+	/*
+	 * Only the time is stored, so it must advance when only the fingerprint shows the change.
+	 */
 	if (changed && known.changed_ms == link->password_changed_ms)
 		known.changed_ms = MAX(known.changed_ms + 1, clock_wall_ms());
 	link->password_changed_ms = known.changed_ms;
@@ -33,27 +35,30 @@ static bool follow_password(struct user *user, const struct directory_query *que
 	return changed;
 }
 
-static void take_answer(struct account_sync *linked, struct user *user,
-			const struct directory_query *query)
+static void apply_result(struct account_sync *sync, struct user *user,
+			 const struct directory_query *query)
 {
 	bool was_suspended = user->link.is_suspended;
-	bool has_new_password = query->known_as && follow_password(user, query);
+	bool has_new_password = query->known_as && update_password_version(user, query);
 
 	user->link.source = query->source;
 	user->link.is_suspended = !query->known_as || query->disabled;
 	if (has_new_password || user->link.is_suspended != was_suspended)
-		end_logins(linked, user);
-	linked->users->has_unsaved_links |= user_link_is_unsaved(user);
+		end_logins(sync, user);
+	sync->users->has_unsaved_links |= user_link_is_unsaved(user);
 }
 
-void account_sync_note_login(struct account_sync *linked, struct user *user,
+void account_sync_note_login(struct account_sync *sync, struct user *user,
 			     const struct directory_query *query, int64_t now_ms)
 {
-	take_answer(linked, user, query);
+	apply_result(sync, user, query);
 	user->checked_ms = now_ms;
 }
 
-/* The directory that `auth.source` has after that one, or its first after SOURCE_LOCAL. */
+/*
+ * The directory that follows `after` in `auth.source`, or the first one if `after` is SOURCE_LOCAL.
+ * Returns SOURCE_LOCAL if there is none.
+ */
 static enum auth_source next_directory(const struct settings *settings, enum auth_source after)
 {
 	struct slice list = slice_of(settings->auth_source);
@@ -65,45 +70,49 @@ static enum auth_source next_directory(const struct settings *settings, enum aut
 	return SOURCE_LOCAL;
 }
 
-static void on_answer(struct directory_query *query);
+static void on_query_done(struct directory_query *query);
 
-static void ask(struct account_sync *linked, const struct user *user, enum auth_source source)
+static void submit_query(struct account_sync *sync, const struct user *user,
+			 enum auth_source source)
 {
 	struct directory_query *query = directory_query_create(DIRECTORY_QUERY_LOOK_UP,
-							       linked->settings, on_answer, linked);
+							       sync->settings, on_query_done, sync);
 
 	query->source = source;
 	query->name = slice_to_string(user->named.name);
 	query->skips_groups = true;
-	directory_worker_submit(linked->directories, query);
-	linked->asking = true;
+	directory_worker_submit(sync->directory_worker, query);
+	sync->query_pending = true;
 }
 
-/* While the directory is down, everyone keeps what they have. */
-static void on_answer(struct directory_query *query)
+/* A failed query changes nothing, so users keep their access while the directory is down. */
+static void on_query_done(struct directory_query *query)
 {
-	struct account_sync *linked = query->context;
-	struct user *user = users_find(linked->users, slice_of(query->name));
-	enum auth_source next = next_directory(linked->settings, query->source);
+	struct account_sync *sync = query->context;
+	struct user *user = users_find(sync->users, slice_of(query->name));
+	enum auth_source next = next_directory(sync->settings, query->source);
 
-	linked->asking = false;
-	linked->scan_at_ms = 0;
+	sync->query_pending = false;
+	sync->scan_at_ms = 0;
 	if (!user || user_has_password(user) || query->failure.code ||
-	    settings_differ_in_logins(&query->settings, linked->settings))
+	    settings_differ_in_logins(&query->settings, sync->settings))
 		return;
-	/* An account that is spelt otherwise does not log in as this user. */
+	/* An account with another spelling of the name does not log in as this user. */
 	if (query->known_as && !slice_is(user->named.name, query->known_as)) {
 		free(query->known_as);
 		query->known_as = NULL;
 	}
 	if (user->link.source == query->source || (query->known_as && !user_is_linked(user)))
-		take_answer(linked, user, query);
+		apply_result(sync, user, query);
 	else if (!user_is_linked(user) && next != SOURCE_LOCAL)
-		ask(linked, user, next);
+		submit_query(sync, user, next);
 }
 
-/* A login by certificate does not wait for the directory, so its answer has to be at hand. */
-static bool needs_checks(const struct account_sync *linked, const struct user *user)
+/*
+ * A login by certificate does not wait for the directory, so with `tls.client_ca` set, even idle
+ * linked users are rechecked.
+ */
+static bool needs_checks(const struct account_sync *sync, const struct user *user)
 {
 	bool is_in_use = user->principal->references > 1; /* by a connection, session or token */
 
@@ -111,42 +120,43 @@ static bool needs_checks(const struct account_sync *linked, const struct user *u
 		return false;
 	if (!user_is_linked(user))
 		return is_in_use || !user->checked_ms;
-	return settings_use_source(linked->settings, user->link.source) &&
+	return settings_use_source(sync->settings, user->link.source) &&
 	       (is_in_use || !user->checked_ms || user->link.is_suspended ||
-		*linked->settings->tls_client_ca);
+		*sync->settings->tls_client_ca);
 }
 
-void account_sync_invalidate(struct account_sync *linked)
+void account_sync_invalidate(struct account_sync *sync)
 {
-	array_each(each, &linked->users->all) {
+	array_each(each, &sync->users->all) {
 		struct user *user = *each;
 
 		if (user->checked_ms && user_is_linked(user) &&
-		    !settings_use_source(linked->settings, user->link.source))
-			end_logins(linked, user);
+		    !settings_use_source(sync->settings, user->link.source))
+			end_logins(sync, user);
 		user->checked_ms = 0;
 	}
 }
 
-/* One at a time, so that a login never waits behind them all. */
-void account_sync_run(struct account_sync *linked, int64_t now_ms)
+/* Only one recheck is pending at a time, so that logins never queue behind many. */
+void account_sync_run(struct account_sync *sync, int64_t now_ms)
 {
-	const struct settings *settings = linked->settings;
+	const struct settings *settings = sync->settings;
 	struct user *oldest = NULL;
 
-	if (linked->asking || now_ms < linked->scan_at_ms)
+	if (sync->query_pending || now_ms < sync->scan_at_ms)
 		return;
-	linked->scan_at_ms = now_ms + SCAN_MS;
+	sync->scan_at_ms = now_ms + SCAN_MS;
 	if (!settings_use_directory(settings))
 		return;
-	array_each(user, &linked->users->all)
+	array_each(user, &sync->users->all)
 		if ((!oldest || (*user)->checked_ms < oldest->checked_ms) &&
-		    needs_checks(linked, *user))
+		    needs_checks(sync, *user))
 			oldest = *user;
 	if (!oldest ||
 	    (oldest->checked_ms && now_ms - oldest->checked_ms < settings->directory_recheck_ms))
 		return;
 	oldest->checked_ms = now_ms;
-	ask(linked, oldest,
-	    user_is_linked(oldest) ? oldest->link.source : next_directory(settings, SOURCE_LOCAL));
+	submit_query(sync, oldest,
+		     user_is_linked(oldest) ? oldest->link.source
+					    : next_directory(settings, SOURCE_LOCAL));
 }

@@ -1,9 +1,9 @@
 /*
- * Stored users without a password, each linked to the account of its name in a directory. Loop
- * thread. Times are steady.
+ * Keeps each stored user that has no password in step with the directory account of the same name.
+ * Loop thread. Times are from the steady clock.
  *
- * The stored user has the rights, and the directory says whether they may be used. One that no
- * directory has ever had is not linked, and lives on its certificate or its tokens alone.
+ * The stored user supplies the rights, and the directory decides whether they may be used. A user
+ * that no directory has ever known is not linked, and logs in only by certificate or API token.
  */
 #pragma once
 
@@ -11,20 +11,23 @@
 #include "auth/users/users.h"
 
 struct account_sync {
-	struct directory_worker *directories;
+	struct directory_worker *directory_worker;
 	const struct settings *settings;
 	struct users *users;
 	int64_t scan_at_ms;
-	bool asking;
-	bool logins_ended; /* the owner clears it */
+	bool query_pending;
+	bool logins_ended; /* cleared by auth_run() */
 };
 
-/* Takes the answer to a login with the right password. It may replace the user's principal. */
-void account_sync_note_login(struct account_sync *linked, struct user *user,
+/* Applies the result of a login whose password was right. May replace the user's principal. */
+void account_sync_note_login(struct account_sync *sync, struct user *user,
 			     const struct directory_query *query, int64_t now_ms);
 
-/* After the settings have changed. Logins end if their directory is out of use. */
-void account_sync_invalidate(struct account_sync *linked);
+/*
+ * Call after the settings have changed. Makes every user due for a recheck, and ends the logins of
+ * those whose directory is not in `auth.source`.
+ */
+void account_sync_invalidate(struct account_sync *sync);
 
-/* Asks again about the one that is longest overdue. */
-void account_sync_run(struct account_sync *linked, int64_t now_ms);
+/* Rechecks the user that is longest overdue, if any. */
+void account_sync_run(struct account_sync *sync, int64_t now_ms);

@@ -13,7 +13,7 @@ static void forget(struct user *user, size_t index)
 	array_remove(&user->certificates, index);
 }
 
-/* Expired ones make way, since an authority drops those from its list anyway. */
+/* Adds the certificate to the user's, and drops expired ones, which a CRL does not list anyway. */
 static void remember(struct user *user, const struct client_certificate *certificate)
 {
 	array_each(known, &user->certificates)
@@ -27,7 +27,7 @@ static void remember(struct user *user, const struct client_certificate *certifi
 	array_push(&user->certificates, client_certificate_copy(certificate));
 }
 
-/* NULL if it may log in. */
+/* The end of the refusal's sentence, or NULL if the certificate may log in. */
 static const char *why_refused(const struct certificate_logins *logins, const struct user *user,
 			       const struct client_certificate *certificate)
 {

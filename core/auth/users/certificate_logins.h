@@ -1,6 +1,6 @@
 /*
- * Logins by a client's certificate. Loop thread. A handshake checks the revocation lists only once,
- * so each user's certificates are remembered, and checked again whenever the lists are read.
+ * Logins by client certificate. Loop thread. A TLS handshake checks the CRLs only once, so each
+ * user's certificates are remembered, and checked again whenever the CRLs are reloaded.
  */
 #pragma once
 
@@ -13,11 +13,14 @@ struct certificate_logins {
 
 void certificate_logins_free(struct certificate_logins *logins);
 
-/* The user's principal, or NULL. */
+/* The principal of the user that the certificate names, or NULL if the login is refused. */
 struct principal *certificate_logins_admit(struct certificate_logins *logins,
 					   const struct client_certificate *certificate,
 					   struct status *status);
 
-/* Ends the connections and sessions of each user that has logged in by a revoked certificate. */
+/*
+ * Replaces the CRLs, and ends all logins of each user that has used a certificate which they
+ * revoke.
+ */
 void certificate_logins_set_revocations(struct certificate_logins *logins,
 					const struct pem *revocations);

@@ -1,9 +1,10 @@
 /*
- * Those whom a directory has let in. Loop thread. Times are steady.
+ * The users that a directory has authenticated, with a short-lived cache of their passwords. Loop
+ * thread. Times are from the steady clock.
  *
- * While someone is connected or has a session, the directory is asked again from time to time, so
- * that a change of groups or of the password, or a locked or removed account, counts there too.
- * For a stored user, this only remembers the login, and account_sync.h does the asking.
+ * While a user has a connection or a login session, the directory is rechecked periodically, so
+ * that a change of groups or password, or a locked or removed account, takes effect there too. For
+ * a stored user this only caches the login, and account_sync.h does the rechecking.
  */
 #pragma once
 
@@ -11,55 +12,61 @@
 #include "auth/users/users.h"
 
 struct directory_users {
-	struct directory_worker *directories;
+	struct directory_worker *directory_worker;
 	const struct settings *settings;
-	struct name_map by_name; /* as it was typed */
-	struct list by_age;      /* of the directory's last word */
-	bool asking;
-	bool rights_changed; /* the owner clears it */
+	struct name_map by_name; /* by the name as typed at login */
+	struct list by_age;      /* least recently checked first */
+	bool query_pending;
+	bool rights_changed; /* cleared by auth_run() */
 };
 
-void directory_users_init(struct directory_users *members, struct directory_worker *directories,
+void directory_users_init(struct directory_users *users, struct directory_worker *directory_worker,
 			  const struct settings *settings);
-void directory_users_free(struct directory_users *members);
+void directory_users_free(struct directory_users *users);
 
 /*
- * Takes the answer to a login with the right password, and the stored user that it is for, if any.
- * NULL if the account is disabled, or the user has no role.
+ * Applies the result of a login whose password was right, and returns its principal. `stored` is
+ * the stored user of that name, or NULL. Returns NULL if the account is disabled or has no role.
  */
-struct principal *directory_users_admit(struct directory_users *members,
+struct principal *directory_users_admit(struct directory_users *users,
 					const struct directory_query *query,
 					const struct user *stored, const struct digest *attempt,
 					int64_t now_ms);
 
-/* Whose it is, if the directory accepted that very attempt a short while ago. Else NULL. */
-struct principal *directory_users_find_cached(const struct directory_users *members,
+/*
+ * The user's principal if the directory accepted the same attempt within `directory.recheck_ms`,
+ * else NULL.
+ */
+struct principal *directory_users_find_cached(const struct directory_users *users,
 					      struct slice name, const struct digest *attempt,
 					      int64_t now_ms);
 
-/* What a session stores of a member, to go on after a restart. It borrows the names. */
+/* What a login session stores about a directory user to survive a restart. Borrows the names. */
 struct directory_user_state {
 	enum auth_source source;
-	struct slice login_name; /* as it was typed */
+	struct slice login_name; /* as typed at login */
 	struct slice name;       /* as the directory spells it */
 	enum role role;
 	struct password_version password_version;
 };
 
-/* False if the principal is no member's. */
-bool directory_users_describe(const struct directory_users *members,
+/* Fills in `state`. False if the principal is not a directory user's. */
+bool directory_users_describe(const struct directory_users *users,
 			      const struct principal *principal,
 			      struct directory_user_state *state);
 
-/* Makes it a member again, about whom the directory is asked at once. */
-struct principal *directory_users_restore(struct directory_users *members,
+/* Recreates the user from a stored login session, due for a recheck at once. */
+struct principal *directory_users_restore(struct directory_users *users,
 					  const struct directory_user_state *state);
 
-/* After the stored user of that name was made, changed or deleted. */
-void directory_users_forget(struct directory_users *members, struct slice name);
+/* Call after the stored user `name` was created, changed or deleted. */
+void directory_users_forget(struct directory_users *users, struct slice name);
 
-/* After the settings have changed. */
-void directory_users_invalidate(struct directory_users *members);
+/*
+ * Call after the settings have changed. Makes every user due for a recheck, and drops those whose
+ * directory is not in `auth.source`.
+ */
+void directory_users_invalidate(struct directory_users *users);
 
-/* Asks again about the one that is longest overdue. */
-void directory_users_run(struct directory_users *members, int64_t now_ms);
+/* Rechecks the user that is longest overdue, and drops overdue users that are idle. */
+void directory_users_run(struct directory_users *users, int64_t now_ms);

@@ -1,5 +1,6 @@
 #include "auth/users/users.h"
 
+#include "auth/crypto/random.h"
 #include "base/fields.h"
 #include "format/keywords.h"
 
@@ -13,7 +14,7 @@ enum user_tag {
 	TAG_VERIFIER,
 	TAG_RIGHTS,
 	TAG_CREATED,
-	TAG_HAS_RIGHTS, /* a user without it is an admin */
+	TAG_HAS_RIGHTS, /* a user record without this tag is an admin's */
 	TAG_USER,
 	TAG_HASH,
 	TAG_EXPIRES,
@@ -93,8 +94,8 @@ struct api_token *api_tokens_by_id(const struct users *users, uint64_t id)
 	return NULL;
 }
 
-static struct user *keep_user(struct users *users, uint64_t id, struct slice name,
-			      int64_t created_ms)
+static struct user *insert_user(struct users *users, uint64_t id, struct slice name,
+				int64_t created_ms)
 {
 	struct user *user = NEW(struct user);
 
@@ -110,7 +111,7 @@ static struct user *keep_user(struct users *users, uint64_t id, struct slice nam
 struct user *users_add(struct users *users, struct journal *journal, struct slice name,
 		       int64_t now_ms)
 {
-	return keep_user(users, journal_take_id(journal), name, now_ms);
+	return insert_user(users, journal_take_id(journal), name, now_ms);
 }
 
 static void put_rights(struct buffer *record, const struct rights *rights)
@@ -205,19 +206,8 @@ void users_remove(struct users *users, struct journal *journal, struct user *use
 	forget_user(users, user);
 }
 
-/* A secret is long and random, so a fast hash with no salt is enough. */
-static struct digest hash_of(struct slice secret)
-{
-	return digest_of(&(struct digest){0}, secret);
-}
-
-static struct slice bytes_of(const struct digest *digest)
-{
-	return (struct slice){(const char *)digest->bytes, DIGEST_BYTES};
-}
-
-static struct api_token *keep_token(struct users *users, uint64_t id,
-				    const struct api_token_spec *spec, struct digest hash)
+static struct api_token *insert_token(struct users *users, uint64_t id,
+				      const struct api_token_spec *spec, struct digest hash)
 {
 	struct api_token *token = NEW(struct api_token);
 
@@ -232,7 +222,7 @@ static struct api_token *keep_token(struct users *users, uint64_t id,
 	};
 	token->principal->rights = spec->rights;
 	token->principal->owner = principal_retain(spec->user->principal);
-	token->named.name = bytes_of(&token->hash);
+	token->named.name = digest_slice(&token->hash);
 	name_map_put(&users->tokens_by_hash, &token->named);
 	list_append(&users->tokens, &token->link);
 	spec->user->token_count++;
@@ -248,12 +238,12 @@ struct api_token *api_tokens_issue(struct users *users, struct journal *journal,
 	buffer_add_string(secret, TOKEN_PREFIX);
 	random_add_text(secret, SECRET_CHARACTERS);
 
-	struct api_token *token =
-		keep_token(users, journal_take_id(journal), spec, hash_of(buffer_slice(secret)));
+	struct api_token *token = insert_token(users, journal_take_id(journal), spec,
+					       digest_of_secret(buffer_slice(secret)));
 
 	fields_put_bytes(&record, TAG_NAME, spec->name);
 	fields_put_bytes(&record, TAG_USER, spec->user->named.name);
-	fields_put_bytes(&record, TAG_HASH, bytes_of(&token->hash));
+	fields_put_bytes(&record, TAG_HASH, digest_slice(&token->hash));
 	fields_put_number(&record, TAG_CREATED, (uint64_t)spec->created_ms);
 	fields_put_number(&record, TAG_EXPIRES, (uint64_t)spec->expires_ms);
 	put_rights(&record, &spec->rights);
@@ -270,9 +260,9 @@ void api_tokens_revoke(struct users *users, struct journal *journal, struct api_
 
 struct api_token *api_tokens_find(const struct users *users, struct slice secret, int64_t now_ms)
 {
-	struct digest hash = hash_of(secret);
+	struct digest hash = digest_of_secret(secret);
 	struct api_token *token =
-		name_map_find(&users->tokens_by_hash, bytes_of(&hash), struct api_token);
+		name_map_find(&users->tokens_by_hash, digest_slice(&hash), struct api_token);
 
 	return token && now_ms < token->expires_ms && !token->user->link.is_suspended ? token
 										      : NULL;
@@ -280,8 +270,8 @@ struct api_token *api_tokens_find(const struct users *users, struct slice secret
 
 static bool restore_token(struct users *users, uint64_t id, const struct field *field)
 {
-	struct api_token_spec spec = {users_find(users, field[TAG_USER].bytes),
-				      field[TAG_NAME].bytes,
+	struct api_token_spec spec = {.user = users_find(users, field[TAG_USER].bytes),
+				      .name = field[TAG_NAME].bytes,
 				      .created_ms = (int64_t)field[TAG_CREATED].number,
 				      .expires_ms = (int64_t)field[TAG_EXPIRES].number};
 	struct digest hash;
@@ -290,11 +280,11 @@ static bool restore_token(struct users *users, uint64_t id, const struct field *
 	    name_map_get(&users->tokens_by_hash, field[TAG_HASH].bytes))
 		return false;
 	slice_copy((char *)hash.bytes, field[TAG_HASH].bytes);
-	return rights_decode(&keep_token(users, id, &spec, hash)->principal->rights,
+	return rights_decode(&insert_token(users, id, &spec, hash)->principal->rights,
 			     field[TAG_RIGHTS].bytes);
 }
 
-static bool describe_user(struct user *user, const struct field *field)
+static bool decode_user(struct user *user, const struct field *field)
 {
 	struct rights *rights = &user->principal->rights;
 	struct password_verifier verifier = {0};
@@ -310,7 +300,7 @@ static bool describe_user(struct user *user, const struct field *field)
 		.is_suspended = field[TAG_SUSPENDED].number,
 		.password_changed_ms = (int64_t)field[TAG_PASSWORD_CHANGED].number,
 	};
-	/* Each node asks the directory itself, so it needs the record's word only to begin with. */
+	/* Each node checks the directory itself, so the stored link is only a starting value. */
 	if (!user_is_linked(user))
 		user->link = user->saved_link;
 	user_set_verifier(user, &verifier);
@@ -330,8 +320,8 @@ bool users_restore(struct users *users, const struct record *record)
 	struct user *user = users_find(users, name);
 
 	if (!user)
-		user = keep_user(users, record->id, name, (int64_t)field[TAG_CREATED].number);
-	return user->id == record->id && describe_user(user, field);
+		user = insert_user(users, record->id, name, (int64_t)field[TAG_CREATED].number);
+	return user->id == record->id && decode_user(user, field);
 }
 
 bool users_apply_remote_change(struct users *users, const struct record *record, bool deleted)
