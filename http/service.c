@@ -1,5 +1,6 @@
 #include "http/service.h"
 
+#include "auth/crypto/random.h"
 #include "http/api/events.h"
 #include "http/api/handlers.h"
 #include "http/cluster/forwarder.h"

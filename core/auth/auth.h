@@ -6,7 +6,6 @@
  */
 #pragma once
 
-#include "auth/crypto/random.h"
 #include "auth/crypto/scram.h"
 #include "auth/users/users.h"
 #include "config/settings.h"

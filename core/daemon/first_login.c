@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "auth/crypto/password_verifier.h"
+#include "auth/crypto/random.h"
 #include "base/limits.h"
 #include "os/clock.h"
 #include "os/file.h"

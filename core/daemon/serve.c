@@ -14,6 +14,7 @@
 #include "admin/settings/stored_settings.h"
 #include "auth/crypto/keyring.h"
 #include "auth/crypto/password_verifier.h"
+#include "auth/crypto/random.h"
 #include "daemon/daemon.h"
 #include "daemon/data_directory.h"
 #include "daemon/memory_cap.h"
