@@ -16,7 +16,7 @@
 #include "broker/session/observer.h"
 #include "broker/session/send.h"
 
-/* The two clocks are read one after the other, so a smaller change between them means nothing. */
+/* The two clocks are read one after the other, so a smaller change in their difference is noise. */
 enum {
 	CLOCK_JUMP_MS = 250
 };
@@ -88,7 +88,7 @@ void broker_set_time(struct broker *broker, struct instant now)
 	}
 }
 
-/* Sends that wait for memory or disk look again by themselves. */
+/* Sends that are parked for memory or disk poll, so they need no wake-up when a limit is raised. */
 void broker_set_options(struct broker *broker, const struct broker_options *options)
 {
 	broker->options = *options;

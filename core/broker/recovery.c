@@ -20,11 +20,13 @@ struct recovery {
 	struct broker *broker;
 	struct request *request; /* NULL for the first load */
 	slot_set slots;
-	uint64_t salvage_id; /* of the RECORD_SALVAGED, or 0 */
-	uint64_t damaged_id; /* of an entry, or 0 */
+	uint64_t salvage_id; /* the id of the RECORD_SALVAGED, or 0 */
+	uint64_t damaged_id; /* the id of a damaged entry, or 0 */
 	id_set queue_ids;
 	id_set deleted_ids;
-	struct id_map deleted_queues; /* that are not yet being removed */
+
+	/* By id; their removal starts once their entries are loaded. */
+	struct id_map deleted_queues;
 };
 
 static void finish(struct recovery *recovery, const struct status *failure)
@@ -115,7 +117,10 @@ static bool restore_of_queue(const struct recovery *recovery, const struct recor
 {
 	struct queue *queue = registry_queue(recovery->broker->registry, record->id);
 
-	/* That of another node's queue may be newer than the news of the queue. */
+	/*
+	 * For a queue of another node, this record may have been read before the changelog has
+	 * brought the queue.
+	 */
 	if (!queue || !(recovery->slots & slot_bit(queue->slot)))
 		return recovery->slots != ALL_SLOTS;
 	return (record->kind == RECORD_STRICT_ORDER ? strict_order_restore : dispatch_recover)(
@@ -149,7 +154,10 @@ static bool restore_after_entries(struct recovery *recovery, const struct record
 	}
 }
 
-/* In a salvaged store, a record goes if what it belongs to has gone. */
+/*
+ * A record that cannot be restored fails the recovery, except in a salvaged store, where it is
+ * dropped.
+ */
 static bool restore_all(struct recovery *recovery,
 			bool (*restore)(struct recovery *recovery, const struct record *record))
 {
@@ -227,7 +235,7 @@ static bool restore_entry(struct recovery *recovery, struct entry_row *row)
 	return true;
 }
 
-/* The store reads the next page while this one is taken in. */
+/* Restores one page of entries, while the store reads the next. */
 static void on_entries(struct store_read *read)
 {
 	struct recovery *recovery = CONTAINER_OF(read, struct recovery, read);

@@ -1,13 +1,18 @@
 /*
- * Loads the broker from its store. Loop thread.
- * A node of a cluster first loads only what all nodes share, and later each slot that it gets.
+ * Loads the broker's state from its store. Loop thread. A node of a cluster first loads only the
+ * records that all nodes share, and later each slot that it takes over. A slot is served only once
+ * all of its entries are loaded.
  */
 #pragma once
 
 #include "broker/broker.h"
 
-/* The broker's phase changes when it is through. */
+/* Starts the first load, which ends in BROKER_SERVING or BROKER_FAILED. */
 void recovery_start(struct broker *broker);
 
-/* It has had all the news of their last owner. If it fails, so has the broker. */
+/*
+ * Loads and serves more slots, and then answers the request. The node must have applied the
+ * changelog up to the last change of their previous owner. A failure puts the broker in
+ * BROKER_FAILED.
+ */
 void recovery_load_slots(struct broker *broker, slot_set slots, struct request *request);

@@ -36,7 +36,7 @@ void salvage_finish(struct broker *broker, uint64_t salvage_id)
 	struct slice reason = SLICE("The store was salvaged. Messages may be missing, and some "
 				    "that were consumed may be delivered again.");
 
-	/* One that has lost a message keeps the others. */
+	/* Rewrite each branch, so that one which has lost a message keeps only the others. */
 	list_each(branch, &broker->branches->all, struct branch, link)
 		branch_save(branch);
 	journal_skip_ids(&broker->journal, salvage_id);

@@ -98,7 +98,10 @@ void rig_advance(struct rig *rig, int64_t ms)
 	rig_settle(rig);
 }
 
-/* The dying broker is told that its batches are done, only so that it can be freed. */
+/*
+ * Completes the waiting batches without storing them, because a broker can be freed only when it is
+ * idle.
+ */
 static void discard_broker(struct rig *rig)
 {
 	broker_stop(rig->broker);

@@ -1,6 +1,7 @@
 /*
- * A broker on the real store, with time and the disk in the test's hands.
- * A batch reaches the store only when the test lets it, so a crash can fall between any two.
+ * A test fixture: a broker on a real store, whose clock and commits the test controls.
+ * Single-threaded. A batch reaches the store only when the test commits it, so a crash can fall
+ * between any two batches.
  */
 #pragma once
 
@@ -20,23 +21,25 @@ struct rig {
 	struct broker_options options;
 	struct broker *broker;
 	int64_t now_ms;
-	int64_t wall_offset_ms; /* change it, and advance, to set the wall clock */
+
+	/* To make the wall clock jump, change this and call rig_advance(). */
+	int64_t wall_offset_ms;
 };
 
-/* A request that remembers its answer. */
+/* A request that records its answer. */
 struct answer {
 	struct request request;
 	bool came;
 	enum status_code code;
 };
 
-/* A session with at most one consumer, which remembers what it was given. */
+/* A session with at most one consumer, which records what is delivered to it. */
 struct client {
 	struct session *session;
-	struct buffer bodies; /* one after another */
+	struct buffer bodies; /* of all deliveries, concatenated */
 	uint64_t last_id;
-	enum status_code cancelled; /* why the broker ended its consumer, if it has */
-	struct send_id send_id;     /* of its next send */
+	enum status_code cancelled; /* why the broker cancelled the consumer, or STATUS_OK */
+	struct send_id send_id;     /* for the next send */
 };
 
 void rig_start(struct rig *rig);
@@ -45,11 +48,11 @@ void rig_stop(struct rig *rig);
 
 /* Runs the broker until it can do no more without a commit. */
 void rig_run(struct rig *rig);
-/* Lets the oldest waiting batch become durable, and runs. False if none was waiting. */
+/* Makes the oldest waiting batch durable, and runs the broker. False if no batch was waiting. */
 bool rig_commit(struct rig *rig);
 void rig_settle(struct rig *rig);
 void rig_advance(struct rig *rig, int64_t ms);
-/* Forgets every batch that was waiting, and starts again from the disk. */
+/* Discards every waiting batch, and restarts the broker from the store. */
 void rig_crash(struct rig *rig);
 
 struct queue *rig_queue(struct rig *rig, const char *name);
@@ -62,5 +65,5 @@ void client_close(struct client *client);
 void client_send(struct client *client, const char *name, const char *body, struct headers headers,
 		 struct request *request);
 void client_consume(struct client *client, const char *name, uint32_t prefetch);
-/* `failure` is NULL to acknowledge. */
+/* Settles the last delivery: as failed for that cause or, if `failure` is NULL, as acknowledged. */
 void client_settle_last(struct client *client, const char *failure, struct request *request);

@@ -1,6 +1,6 @@
 /*
- * A store with a directory of its own, which goes with it. One on PostgreSQL has a schema of its
- * own, in the server that packaging/scratch_postgres.py runs the tests with.
+ * A store in a temporary directory, which is deleted with it. For the test's own thread. A
+ * PostgreSQL store also gets its own schema, in the server that SCRATCH_POSTGRES names.
  */
 #pragma once
 
@@ -15,8 +15,8 @@ struct scratch_store {
 
 void scratch_store_create(struct scratch_store *store);
 void scratch_store_create_postgres(struct scratch_store *store);
-void scratch_store_open(struct scratch_store *store); /* after its port was closed */
+void scratch_store_open(struct scratch_store *store); /* after the port was closed */
 void scratch_store_reopen(struct scratch_store *store);
 void scratch_store_destroy(struct scratch_store *store);
-/* Blocks until the store's threads have something, and answers it. */
+/* Blocks until the store's threads have a result, and runs its callback. */
 void scratch_store_await(struct scratch_store *store);

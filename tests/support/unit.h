@@ -1,5 +1,6 @@
 /*
- * What every unit test includes: cmocka, a few assertions, and seeded dice.
+ * What every unit test includes: cmocka, a few assertions, and seeded random numbers. Tests
+ * register themselves before main(), and run on its thread.
  */
 #pragma once
 

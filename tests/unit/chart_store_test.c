@@ -1,4 +1,4 @@
-/* What is left of a chart after a crash, and what saving it costs. */
+/* What survives of a chart after a crash, and how many commits saving charts takes. */
 #include <stdio.h>
 
 #include "broker/queue/destination.h"

@@ -1,4 +1,6 @@
-/* A fold leaves out what later commits delete. Whenever it runs, the tables must end up the same.
+/*
+ * Applying the commit log leaves out what later commits delete. Whenever it is applied, the tables
+ * must end up the same.
  */
 #include "store/sqlite/log/commit_log.h"
 #include "support/dice.h"
@@ -26,7 +28,10 @@ static void commit(struct commit_log *commit_log, struct change change)
 	assert_true(commit_log_append(commit_log, &batches));
 }
 
-/* As the broker does, it may put a message again after its last claim has gone. */
+/*
+ * Makes a random change to a message's references. Like the broker, it may put a message again
+ * after its last reference has gone.
+ */
 static struct change change_refs(uint64_t *dice, uint64_t id, struct ref_counts *counts,
 				 struct message *message)
 {

@@ -1,4 +1,4 @@
-/* Each container against a plain array, under seeded random operations. */
+/* Compares each container with a plain array, under seeded random operations. */
 #include "base/heap.h"
 #include "base/id_map.h"
 #include "base/id_set.h"
@@ -59,7 +59,10 @@ TEST(heap_keeps_its_least_key_on_top_through_removals)
 	heap_free(&heap);
 }
 
-/* Close together at first and far apart later, so that the tree grows and shrinks. */
+/*
+ * Low slots get close positions and high slots distant ones, so that the tree grows and shrinks in
+ * depth.
+ */
 static uint64_t position_of(uint64_t slot)
 {
 	return 1 + slot * slot * slot * slot;

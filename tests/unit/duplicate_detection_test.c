@@ -1,4 +1,7 @@
-/* Which sends are known for repeats, for how long, and what a crash leaves of that and of XA. */
+/*
+ * Which sends are recognised as duplicates and for how long, and what survives a crash of that
+ * state and of XA branches.
+ */
 #include "broker/ingress/duplicate_detection.h"
 #include "broker/session/branch.h"
 #include "support/rig.h"
@@ -118,7 +121,10 @@ TEST(every_run_of_numbers_is_known_however_many_gaps_there_are)
 	rig_stop(&rig);
 }
 
-/* Takes the message of "in" and sends one to "q", and has both steps of the commit asked for. */
+/*
+ * Consumes the message of "in" and sends one to "q" in an XA branch, and requests both its prepare
+ * and its commit.
+ */
 static void move_under_xa(struct rig *rig, struct client *client, struct answer answers[2])
 {
 	const struct xid xid = {1, SLICE("g"), SLICE("b")};

@@ -1,4 +1,4 @@
-/* What may happen before a commit, and what a crash between any two commits leaves. */
+/* What clients may see before a commit, and what survives a crash between any two commits. */
 #include "support/rig.h"
 #include "support/unit.h"
 
@@ -94,7 +94,7 @@ static void assert_in_arrival_order(const struct queue *queue)
 	}
 }
 
-/* False once the move no longer needs that many commits. */
+/* Returns false once the move finishes in fewer commits than that. */
 static bool crash_a_move_after(unsigned commits)
 {
 	enum {

@@ -1,4 +1,4 @@
-/* What a job reports while it selects, and how many marks the broker remembers. */
+/* What a job reports while it selects, and how many match sets the broker caches. */
 #include "broker/repair/job/match_set.h"
 #include "support/rig.h"
 #include "support/unit.h"
@@ -35,7 +35,9 @@ static const struct job_report *first_job(const struct rig *rig)
 	return report;
 }
 
-/* A selector has messages read from the store, so selecting takes several turns. */
+/*
+ * Runs one turn. A selector needs messages read from the store, so selecting takes several turns.
+ */
 static void turn_once(struct rig *rig)
 {
 	broker_run(rig->broker);
@@ -74,7 +76,9 @@ TEST(job_reports_its_whole_total_or_none)
 	rig_stop(&rig);
 }
 
-/* The mark of a hundred entries with gaps between them, from that position on. */
+/*
+ * The mark of a hundred entries with gaps between them, which is too large to hold its match set.
+ */
 static char *scattered_mark(struct rig *rig, uint64_t first_position)
 {
 	const struct queue *queue = rig_queue(rig, "q");

@@ -1,4 +1,7 @@
-/* Well-formed commands in any order, from several connections, with cuts and crashes between. */
+/*
+ * Sends well-formed OpenWire commands in random order from several connections, with disconnects
+ * and crashes in between.
+ */
 #include "broker/session/branch.h"
 #include "broker/session/delete_checks.h"
 #include "proto/openwire/codec.h"
@@ -89,7 +92,10 @@ static void disconnect(struct peer *peer)
 	*peer = (struct peer){0};
 }
 
-/* It always says that it reconnects, so that naming what it never opened is forgiven. */
+/*
+ * The peer always says that it is reconnecting, so the broker tolerates commands for objects that
+ * it never opened.
+ */
 static void connect_peer(struct chaos *chaos, struct peer *peer)
 {
 	struct ow_connection_id id = {{.type = OW_CONNECTION_ID}, {&"abcd"[roll(chaos, 4)], 1}};
@@ -111,7 +117,7 @@ static void connect_peer(struct chaos *chaos, struct peer *peer)
 			   .base);
 }
 
-/* The names that one command may use. */
+/* The randomly chosen ids that one command may refer to. */
 struct names {
 	struct ow_destination destination;
 	struct ow_consumer_id consumer;

@@ -1,4 +1,7 @@
-/* The codec against itself and against damage. The JMS suite holds it against the real client. */
+/*
+ * Round-trips the OpenWire codec, and feeds it damaged frames. The JMS suite tests it against the
+ * real client.
+ */
 #include <jansson.h>
 
 #include "format/java_text.h"
@@ -83,7 +86,7 @@ TEST(message_reads_back_in_every_format_while_the_cache_turns_over)
 	buffer_free(&bytes);
 }
 
-/* From memory of its own, so that the sanitiser sees a read past its end. */
+/* Decodes from a copy of the exact size, so that the sanitiser catches a read past the end. */
 static bool decodes(struct ow_decoder *decoder, struct slice frame)
 {
 	char *copy = memory_allocate(frame.length);
@@ -165,7 +168,7 @@ TEST(random_java_values_are_refused_or_shown_as_json_that_parses)
 		json_t *json = json_loadb(shown.data, shown.length,
 					  JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
 
-		/* The parser takes neither a NUL in a name nor half of a pair. */
+		/* Jansson accepts neither a NUL in a key nor an unpaired surrogate. */
 		assert_true(json || slice_contains(buffer_slice(&shown), SLICE("\\u")));
 		json_decref(json);
 		accepted++;

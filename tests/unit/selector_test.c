@@ -1,3 +1,4 @@
+/* Parsing and evaluation of JMS selectors. */
 #include "message/selector/selector.h"
 
 #include <fnmatch.h>
@@ -48,7 +49,7 @@ static bool matches(const char *text, struct message *message)
 	return result;
 }
 
-/* Only unknown matches neither as it is nor negated. */
+/* A selector is unknown exactly if neither it nor its negation matches. */
 static enum truth truth_of(const char *text, struct message *message)
 {
 	struct buffer negated = {0};

@@ -1,3 +1,4 @@
+/* The STOMP parser gives the same frames however its input is split. */
 #include "proto/stomp/frame.h"
 #include "support/unit.h"
 

@@ -1,4 +1,4 @@
-/* What store_port.h promises, whichever store is behind it. */
+/* Tests the contract of store_port.h against both stores. */
 #include "support/scratch_store.h"
 #include "support/unit.h"
 

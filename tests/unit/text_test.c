@@ -1,4 +1,4 @@
-/* Reading what people type, and the encodings of base. */
+/* Parsing of text that people type, and the basic encodings. */
 #include "base/text.h"
 
 #include "base/fields.h"

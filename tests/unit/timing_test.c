@@ -110,7 +110,7 @@ static void set_wall_clock_by(struct rig *rig, int64_t ms)
 	rig_advance(rig, 0);
 }
 
-/* Leaves `client` holding "a". */
+/* Starts the rig, and leaves `client` with an unsettled delivery of "a". */
 static void start_with_a_delivery(struct rig *rig, struct client *client, struct headers headers)
 {
 	client_open(client, rig);
@@ -237,7 +237,7 @@ TEST(consumer_that_works_through_a_long_prefetch_is_slow_and_not_stuck)
 
 	rig_advance(&rig, 29999);
 	assert_false(diagnose_queue(queue).main.needs_attention);
-	/* One that passes over its oldest message is not making progress on that. */
+	/* A consumer that leaves its oldest message unsettled is making no progress. */
 	client_settle_last(&client, NULL, NULL);
 	rig_advance(&rig, 1);
 	assert_true(diagnose_queue(queue).main.needs_attention);

@@ -24,7 +24,7 @@ bool access_require_one(const struct principal *principal, enum right right,
 		return true;
 	struct queue_ref topic = {DESTINATION_TOPIC, .name = name_of_virtual_topic(address.name)};
 
-	/* Whoever manages a topic could give it a subscription, and browse that. */
+	/* A user who manages the topic could add a subscription and browse it anyway. */
 	if (principal_may(principal, RIGHT_MANAGE, topic) ||
 	    principal_require(principal,
 			      principal_has(principal, RIGHT_CONSUME) ? RIGHT_CONSUME

@@ -6,17 +6,20 @@
 #include "broker/queue/destination.h"
 
 enum {
-	/* Each refused or rolled-back send leaves a gap. This bounds what a commit writes again. */
+	/*
+	 * Each refused or rolled-back send leaves a gap between ranges. This limit bounds the
+	 * record that every commit rewrites.
+	 */
 	MAX_RANGES = 256,
-	/* What malloc and the tree add for each producer. */
+	/* The estimated cost of malloc and the name map for each producer. */
 	OVERHEAD_BYTES = 96,
-	/* The least budget for lasting keys, one of which may be larger than that for sends. */
+	/* The minimum budget for pinned keys, since one of them may exceed the budget for sends. */
 	MIN_PINNED_BYTES = MIB,
 };
 
 enum dedup_tag {
 	TAG_PRODUCER = 1,
-	TAG_RANGES, /* varints: the first number, and how many follow it */
+	TAG_RANGES, /* varint pairs: a range's first number, and how many follow it */
 	TAG_ANSWER,
 	TAG_DESTINATION_ID,
 	TAG_IS_ARCHIVE,
@@ -32,26 +35,29 @@ struct range {
 typedef ARRAY_OF(struct range) range_array;
 
 /*
- * One with too many ranges moves the lowest to an archive: a producer of the same name that is in
- * no map, never changes, and is stored and forgotten by itself.
+ * The accepted numbers of one producer. When it has too many ranges, the lowest move to an archive:
+ * a `struct producer` of the same name that is in no map, never changes, and is stored and
+ * forgotten independently.
  */
 struct producer {
 	struct named named;
 	struct link by_use;
 	struct link unsaved;
 	struct fair_shares *budget;
-	struct fair_share *share; /* of that budget */
-	struct link in_share;     /* longest silent first */
+	struct fair_share *share; /* within `budget` */
+	struct link in_share;     /* in the share's members, the longest silent first */
 	struct list archives;
 	struct link among_archives;
-	uint64_t archived_below; /* every number in its archives is lower */
+	uint64_t archived_below; /* every number in the archives is lower than this */
 	bool is_archive;
-	uint64_t record_id; /* 0 until it is stored */
+	uint64_t record_id; /* 0 until the producer is stored */
 	int64_t used_ms;
-	int64_t kept_until_ms; /* wall; until then, silence does not end it */
+
+	/* Wall clock; the producer is not forgotten for silence before this. */
+	int64_t kept_until_ms;
 	size_t counted_bytes;
 	struct blob *answer;
-	range_array ranges; /* rising, with gaps between */
+	range_array ranges; /* ascending, and never adjacent */
 	char name[];
 };
 
@@ -63,7 +69,10 @@ struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
 	return (struct send_id){buffer_slice(name), send_id.number};
 }
 
-/* A name from before the store had a cluster falls in some slot, and is forgotten there in time. */
+/*
+ * A producer's slot is the last byte of its name. A name that was stored outside a cluster has no
+ * such byte, so it lands in an arbitrary slot, where it expires as usual.
+ */
 static bool is_in(struct slice name, slot_set slots)
 {
 	return slots & slot_bit(name.length ? (uint8_t)name.data[name.length - 1] % SLOT_COUNT : 0);
@@ -85,7 +94,7 @@ static void producer_free(struct dedup *dedup, struct producer *producer)
 	free(producer);
 }
 
-/* The budget that is exceeded, or NULL. */
+/* Returns a budget that is over its limit, or NULL. */
 static const struct fair_shares *exceeded_budget(const struct broker *broker)
 {
 	const struct dedup *dedup = broker->dedup;
@@ -220,7 +229,7 @@ bool dedup_has_seen(const struct broker *broker, struct send_id send_id, struct 
 	return false;
 }
 
-/* note_use() must follow. */
+/* The caller must call note_use() next, which charges the producer to its share. */
 static struct producer *producer_create(struct fair_shares *budget, struct slice name,
 					uint64_t destination_id)
 {
@@ -281,7 +290,7 @@ static void note_use(struct broker *broker, struct producer *producer, struct sl
 		scheduler_wake(&broker->scheduler, &dedup->forget);
 }
 
-/* The ranges are rising, and at least one. */
+/* `ranges` must be ascending, and `count` at least 1. */
 static struct producer *add_archive(struct broker *broker, struct producer *producer,
 				    const struct range *ranges, size_t count)
 {
@@ -309,7 +318,10 @@ static void archive_lower_half(struct broker *broker, struct producer *producer)
 		list_append(&broker->dedup->unsaved, &archive->unsaved);
 }
 
-/* Temporary destinations have one share, or a flood of them would outlast any other. */
+/*
+ * All temporary destinations have one share. With a small share each, a flood of them would never
+ * be chosen for eviction.
+ */
 static uint64_t share_id_of(const struct destination *destination)
 {
 	return destination && !destination->owner_session_id ? destination->id : 0;
@@ -382,7 +394,7 @@ void dedup_save(struct broker *broker)
 		save(&broker->journal, producer);
 }
 
-/* No one could resend while the broker was down, so the window starts again. */
+/* No client could resend while the broker was down, so the resend window starts again. */
 bool dedup_restore(struct broker *broker, const struct record *record, slot_set slots)
 {
 	struct field field[TAG_COUNT];

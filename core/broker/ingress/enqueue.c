@@ -78,7 +78,10 @@ static bool admit_to_destination(struct destination *destination, const struct m
 								    : "");
 }
 
-/* Has the send wait for the queue's destination, if both allow that. */
+/*
+ * Makes the queue's destination the blocker. False if the sender cannot wait, or the destination
+ * rejects sends when it is full.
+ */
 static bool block_on(struct admission *admission, const struct queue *queue)
 {
 	if (!admission->may_wait ||
@@ -88,7 +91,7 @@ static bool block_on(struct admission *admission, const struct queue *queue)
 	return true;
 }
 
-/* What the targets before this one put in the same queue. A list can reach one several times. */
+/* The load that earlier targets put in the same queue. A list can reach one queue several times. */
 static struct load earlier_copies(const struct route *route, size_t target, struct load load)
 {
 	struct load copies = {0};
@@ -165,7 +168,10 @@ bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admiss
 		if (!admit_to_broker(target->queue, enqueue->message, admission, status))
 			return false;
 
-	/* A list of topics can reach one wildcard subscription twice, so count as we go. */
+	/*
+	 * A list of topics can reach one wildcard subscription twice, so reserve each copy while
+	 * the rest are checked.
+	 */
 	for (; fitted < route->targets.count &&
 	       admit_to_queue(route, fitted, load, admission, status);
 	     fitted++)
@@ -247,8 +253,8 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 	}
 
 	/*
-	 * The references are counted before any entry exists. A queue that the send reaches twice
-	 * may evict the first entry to make room for the second, and that drops a reference.
+	 * Count all references before appending any entry. A queue that the send reaches twice may
+	 * evict the first entry to make room for the second, which drops a reference.
 	 */
 	array_each(target, &route->targets)
 		durable += is_durable_in(target->queue, message);
@@ -286,7 +292,10 @@ uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker)
 		broker->route->destinations.count ? broker->route->destinations.items[0] : NULL;
 	uint64_t id = add_entries(enqueue, broker);
 
-	/* If nothing of the message is stored, a resend after a restart cannot double it. */
+	/*
+	 * Store the send id only with a stored message: otherwise a restart loses the message, and
+	 * a resend is no duplicate.
+	 */
 	if (enqueue->producer)
 		dedup_add(broker, send_id_of(enqueue), first, (struct slice){0},
 			  broker->journal.change_count != changes_before);

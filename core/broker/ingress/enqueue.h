@@ -1,27 +1,31 @@
 /*
- * One message on its way in: admit it, reserve its room, apply it. Loop thread.
- * A plain send admits and applies at once. A transaction reserves, and applies when it commits.
+ * Puts one message into the queues that its address routes to. Loop thread.
+ *
+ * The steps are admit (check pauses and limits), reserve (hold the room) and apply (append the
+ * entries). A plain send admits and applies at once. A transacted send admits and reserves, and
+ * applies at the commit. The steps share `broker->route`, so nothing else may be routed between two
+ * steps that must follow each other directly.
  */
 #pragma once
 
 #include "broker/ingress/route.h"
 #include "broker/queue/queue.h"
 
-/* What an imported message has been through. */
+/* The history that an imported message brings with it. */
 struct import_state {
 	struct blob *provenance;
 	uint16_t failures;
 	bool seen;
-	bool timeless; /* it neither expires nor waits for a time */
+	bool timeless; /* ignore the message's expiry and delivery time */
 };
 
 struct enqueue {
 	struct message *message;
-	const struct import_state *imported;         /* or NULL */
-	struct eviction_observer *eviction_observer; /* or NULL */
+	const struct import_state *imported;         /* may be NULL */
+	struct eviction_observer *eviction_observer; /* may be NULL */
 	id_set destination_ids;
 	struct sender sender;
-	struct blob *producer; /* of its sequence, or NULL */
+	struct blob *producer; /* with `number`, the send id; NULL if the send has none */
 	uint64_t number;
 	ARRAY_OF(uint64_t) reserved_queue_ids;
 	bool reserved;
@@ -30,42 +34,64 @@ struct enqueue {
 struct admission {
 	bool may_wait;
 
-	/* If set, gives the load that the sender's own transaction has in a queue. */
+	/*
+	 * May be NULL. Returns the load that the sender's own transaction has in a queue. Waiting
+	 * cannot free that room.
+	 */
 	struct load (*own_load)(const void *context, const struct queue *queue);
 	const void *context;
 
-	/* Results. */
-	struct destination *blocker; /* if it is not admitted: where it should wait, or NULL */
-	bool polls; /* and that it waits for the broker's resources, which wake no one */
-	struct destination *waited_for; /* if it is: a destination that others are waiting for */
+	/* Set by enqueue_admit(). */
+
+	/* If not admitted: the destination to park the send at, or NULL to refuse it. */
+	struct destination *blocker;
+
+	/*
+	 * The send is blocked by memory or disk. Nothing signals their return, so the caller polls.
+	 */
+	bool polls;
+
+	/* If admitted: a destination on the route that has parked sends, or NULL. */
+	struct destination *waited_for;
 };
 
-/* Takes its own reference to the message. Free it whatever the result. */
+/* Resolves the address, and retains the message. Call enqueue_free() even if this fails. */
 bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address address,
 		  struct message *message, struct status *status);
 
-/* Gives back its room, if it reserved any. */
+/* Also releases the room that enqueue_reserve() held. */
 void enqueue_free(struct enqueue *enqueue, struct broker *broker);
 
-/* Whether a send with its sequence has been applied before. */
+/* Whether a send with the same send id has already been applied. */
 bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *broker);
 
-/* Checks pauses and limits. The status counts only if there is no blocker. */
+/*
+ * Routes the message, and checks pauses and limits. On false, either `admission->blocker` is set or
+ * `status` holds the refusal.
+ */
 bool enqueue_admit(struct enqueue *enqueue, struct broker *broker, struct admission *admission,
 		   struct status *status);
 
-/* Directly after it is admitted. */
+/* Holds room for the message in its target queues. Call directly after enqueue_admit(). */
 void enqueue_reserve(struct enqueue *enqueue, struct broker *broker);
 
-/* Works out its route as things stand now. False if one of its destinations has been deleted. */
+/* Fills in `broker->route` for the message. False if one of its destinations has been deleted. */
 bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status);
 
-/* Forgets the destinations that have been deleted, so that routing it cannot fail. */
+/*
+ * Removes deleted destinations, counting a discard for each, so that enqueue_route() cannot fail.
+ */
 void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker);
 
-/* Directly after it is admitted or routed. Returns the id of its first entry. */
+/*
+ * Appends the entries. Call directly after enqueue_admit() or enqueue_route(). Returns the id of
+ * the first entry, which is also the message's id.
+ */
 uint64_t enqueue_apply(const struct enqueue *enqueue, struct broker *broker);
 
-/* Makes a dead letter of a message that could not enter the destination. */
+/*
+ * Dead-letters a message that could not enter `destination`, or discards it if that has no
+ * dead-letter queue.
+ */
 void enqueue_dead_letter(struct destination *destination, struct message *message,
 			 const char *cause);

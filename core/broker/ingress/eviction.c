@@ -2,7 +2,7 @@
 
 #include "broker/queue/dead_letter.h"
 
-/* A queue that would get its evicted messages back as dead letters gains no room by evicting. */
+/* A queue that is its own dead-letter queue gains no room by dead-lettering what it evicts. */
 static bool eviction_applies(const struct queue *queue)
 {
 	const struct destination *destination = queue->destination;

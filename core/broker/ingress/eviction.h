@@ -1,24 +1,28 @@
 /*
  * Makes room in a queue whose `limit_behavior` removes messages. Loop thread.
  *
- * It happens as a send is applied, so one that is refused or rolled back removes nothing.
+ * Eviction happens only as a send is applied, so a send that is refused or rolled back evicts
+ * nothing.
  */
 #pragma once
 
 #include "broker/queue/queue.h"
 
 /*
- * What a new message has to fit beside. In a queue that evicts, that is only what cannot be
- * removed: dead letters, and what is in flight or held.
+ * The load that a new message must fit beside. In a queue that evicts, this is only what cannot be
+ * evicted: dead letters, and entries that are in flight or held. In any other queue it is
+ * everything, including reservations.
  */
 struct load eviction_protected_load(const struct queue *queue);
 
-/* Hears of each entry just before it is evicted. */
+/* Is notified of each entry just before it is evicted. */
 struct eviction_observer {
 	void (*evicting)(struct eviction_observer *observer, const struct entry *entry);
 };
 
-/* Removes waiting entries until the load fits or, in a queue that is over its limit, adds nothing.
- * `watch` may be NULL. */
+/*
+ * Evicts waiting entries until `wanted` fits. A queue that is already over its limit is only kept
+ * from growing. `observer` may be NULL.
+ */
 void eviction_make_room(struct queue *queue, struct load wanted,
 			struct eviction_observer *observer);

@@ -7,7 +7,7 @@ struct user_share {
 	struct id_map by_destination;
 	struct heap by_size;
 	size_t bytes;
-	uint32_t rank; /* its handle in the heap of users */
+	uint32_t rank; /* handle in the heap of users */
 	char name[];
 };
 
@@ -40,7 +40,7 @@ struct fair_share *fair_share_obtain(struct fair_shares *shares, struct slice us
 	return share;
 }
 
-/* A heap has its lowest key on top, so sizes go in negated. */
+/* Repositions an item by size. The heap has its lowest key on top, so sizes are negated. */
 static void rank(struct heap *by_size, uint32_t *handle, size_t bytes)
 {
 	heap_remove(by_size, handle);

@@ -1,6 +1,7 @@
 /*
- * Divides one budget of memory among users, and each user's part among destinations. Loop thread.
- * When the budget is spent, the largest share gives way, so a busy client pays for its own use.
+ * Accounts for one memory budget by user, and within each user by destination. Loop thread. When
+ * the budget is spent, the caller evicts from the largest share, so that a busy client displaces
+ * only its own data.
  */
 #pragma once
 
@@ -8,27 +9,29 @@
 #include "base/list.h"
 #include "base/name_map.h"
 
-/* What one user holds for one destination. It exists only while it holds some bytes. */
+/* What one user holds for one destination. A share exists only while it holds some bytes. */
 struct fair_share {
-	struct list members; /* the caller's */
+	struct list members; /* for the caller to list what it has charged to the share */
 	struct user_share *user;
 	uint64_t destination_id;
 	size_t bytes;
-	uint32_t rank; /* its handle in its user's heap */
+	uint32_t rank; /* handle in the user's heap */
 };
 
-/* Starts zeroed, and needs no freeing once it holds no bytes. */
+/* A budget. Starts zeroed, and needs no freeing once it holds no bytes. */
 struct fair_shares {
 	struct name_map users;
 	struct heap by_size;
 	size_t bytes;
 };
 
-/* A new one must be given some bytes at once. */
+/*
+ * Finds or creates a share. The caller must charge a new share at once, with fair_share_resize().
+ */
 NEVER_NULL struct fair_share *fair_share_obtain(struct fair_shares *shares, struct slice user,
 						uint64_t destination_id);
 
-/* One of its members has changed size. A share that is left with nothing is freed. */
+/* Records that one member of the share has changed size. Frees the share if it becomes empty. */
 void fair_share_resize(struct fair_shares *shares, struct fair_share *share, size_t old_bytes,
 		       size_t new_bytes);
 

@@ -39,7 +39,7 @@ bool route_is_list(struct address address)
 	return !address.temporary && slice_has(address.name, ',');
 }
 
-/* A later member of a list may name its own type, as ActiveMQ's clients write it. */
+/* A member of a list may have a prefix that names its own type, as ActiveMQ's clients write it. */
 struct address route_list_member(struct address list, struct slice part)
 {
 	struct address member = {list.type, .name = slice_trim(part)};

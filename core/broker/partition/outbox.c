@@ -7,7 +7,7 @@
 #include "broker/ports/outbox_record.h"
 #include "broker/queue/catalog.h"
 
-/* What one batch sends to one queue, or to one topic. */
+/* The entries that the open batch sends to one queue, or to one topic. */
 struct outbox_batch {
 	struct link link;
 	uint64_t queue_id;
@@ -36,7 +36,10 @@ static struct outbox_batch *batch_for(const struct destination *target, uint64_t
 	return batch;
 }
 
-/* The entry's claim on its message may not be counted until the caller is through. */
+/*
+ * The entry is encoded only in outbox_save(), since the caller may not have counted its message
+ * reference yet.
+ */
 void outbox_send(struct queue *target, struct entry *entry)
 {
 	struct outbox_batch *batch =
@@ -93,7 +96,10 @@ void outbox_save(struct broker *broker)
 	}
 }
 
-/* A queue that has been deleted meanwhile comes back. A subscription takes its messages with it. */
+/*
+ * A queue that has been deleted meanwhile is created again. For a deleted subscription this returns
+ * NULL, and its entries are discarded.
+ */
 static struct queue *find_target(struct broker *broker, const struct field *field,
 				 struct queue_ref ref)
 {
@@ -111,7 +117,10 @@ static struct queue *find_target(struct broker *broker, const struct field *fiel
 	return queue;
 }
 
-/* Each was moved or copied with its room reserved, or admitted as far as its sender could tell. */
+/*
+ * A job has reserved room for an entry that has a hop. Any other was admitted against the sender's
+ * view of the load, so the queue may have to evict.
+ */
 static void append(struct queue *queue, struct entry *entry)
 {
 	struct provenance provenance;
@@ -124,10 +133,10 @@ static void append(struct queue *queue, struct entry *entry)
 
 struct outbox_arrival {
 	struct broker *broker;
-	struct queue *queue; /* NULL for a whole topic, or a subscription that has been deleted */
+	struct queue *queue; /* NULL for a whole topic, or a deleted subscription */
 	struct queue_ref ref;
-	struct reader heads;     /* of the entries that are for a whole topic */
-	struct blob *provenance; /* of the last entry, which the next may share */
+	struct reader heads;     /* for a whole topic: the head of each entry's message */
+	struct blob *provenance; /* of the previous entry, which the next may share */
 };
 
 static void copy_to_subscription(const struct route_target *target, const struct entry *entry)
@@ -150,7 +159,10 @@ static void copy_to_subscription(const struct route_target *target, const struct
 	append(target->queue, copy);
 }
 
-/* The durable subscriptions have each been sent an entry of their own. */
+/*
+ * Copies the entry to the non-durable subscriptions. Each durable one has been sent an entry of its
+ * own.
+ */
 static void publish(struct outbox_arrival *arrival, const struct entry *entry)
 {
 	struct destination *topic = registry_find_permanent(arrival->broker->registry,
@@ -203,7 +215,10 @@ static bool receive(struct broker *broker, struct pending_record *pending)
 
 	struct queue *queue = find_target(broker, field, ref);
 
-	/* Something that goes with a connection has taken the name, so the entries wait. */
+	/*
+	 * A temporary queue or a non-durable subscription has taken the name, so the record stays
+	 * pending.
+	 */
 	if (queue && !queue->durable)
 		return true;
 

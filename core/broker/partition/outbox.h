@@ -1,28 +1,35 @@
 /*
- * Entries on their way to a queue of another node. Loop thread.
+ * The outbox: entries on their way to a queue that another node serves. Loop thread.
  *
- * They leave their queue and join a record in one commit, and the owner deletes that record in the
- * commit that appends them. So at every instant each is in one place. Their messages stay where
- * they are in the store.
+ * Entries leave their queue and join an outbox record in one commit. The target's owner deletes
+ * that record in the commit that appends them. So each entry is always in exactly one place. Its
+ * message stays where it is in the store.
  */
 #pragma once
 
 #include "broker/queue/queue.h"
 
-/* Takes an entry that is in no queue. */
+/* Sends an entry, which must be in no queue, to a remote queue. Takes ownership of the entry. */
 void outbox_send(struct queue *target, struct entry *entry);
 
 /*
- * Takes an entry that is in no queue, for the subscriptions of a topic that are not durable. Only
- * the topic's owner knows those, so the message's head goes along for their selectors.
+ * Sends an entry, which must be in no queue, to the non-durable subscriptions of a remote topic.
+ * Takes ownership of the entry. Only the topic's owner knows those subscriptions, so the message's
+ * head goes along for their selectors.
  */
 void outbox_publish(const struct destination *topic, struct entry *entry, struct slice head);
 
-/* Before a batch closes. */
+/* Writes one record for each target. Call before a batch closes. */
 void outbox_save(struct broker *broker);
 
-/* Takes in what is for a slot that is served, and keeps the rest. False on damage. */
+/*
+ * Handles an outbox record from the changelog: appends its entries if this node serves the target,
+ * and otherwise keeps it pending. False if it is damaged.
+ */
 bool outbox_follow(struct broker *broker, const struct record *record, bool deleted);
 
-/* After it has begun to serve more slots. */
+/*
+ * Appends the entries of the pending records whose targets this node serves. Call after taking over
+ * slots. False if a record is damaged.
+ */
 bool outbox_receive_pending(struct broker *broker);

@@ -88,7 +88,10 @@ static bool is_busy(const struct destination *destination)
 	list_each(queue, &destination->queues, struct queue, link) {
 		if (queue->out.messages || queue->uncommitted)
 			return true;
-		/* A call over HTTP that waits for a message. */
+		/*
+		 * An HTTP receive is waiting for a message, and cannot follow the queue to another
+		 * node.
+		 */
 		list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 			if (cursor->recipient->pulling &&
 			    !cursor_consumer(cursor)->session->cluster.is_node_session)
@@ -208,7 +211,10 @@ void partition_release(struct broker *broker, slot_set slots)
 
 bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own)
 {
-	/* These two are addressed to an owner, which may be their author by now. */
+	/*
+	 * Outbox and decision records are addressed to a slot's owner, which may by now be the node
+	 * that wrote them.
+	 */
 	if (record->kind == RECORD_OUTBOX)
 		return outbox_follow(broker, record, deleted);
 	if (record->kind == RECORD_DECISION)

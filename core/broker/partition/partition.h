@@ -1,6 +1,7 @@
 /*
- * Takes on slots and gives them up, and applies the changes that other nodes make. Loop thread.
- * See runtime/ownership.h for which slots a broker serves.
+ * The broker's side of partitioning: takes over slots, releases them, and applies the changes that
+ * other nodes make. Loop thread. Only the node that serves a slot holds its entries; see
+ * runtime/ownership.h.
  */
 #pragma once
 
@@ -20,35 +21,42 @@ struct pending_record {
 struct partition {
 	struct pending_records outbox_records;
 	struct pending_records decisions;
-	struct list outbox_batches; /* that the open batch of the journal will hold */
+	struct list outbox_batches; /* to be written into the journal's open batch */
 	struct id_map outbox_batches_by_queue;
 };
 
 void partition_init(struct broker *broker);
 void partition_free(struct broker *broker);
 
-/* Delivers nothing more from those slots, and resumes delivery from all others. */
+/* Stops delivery from `slots`, and resumes it from all others. */
 void partition_suspend_delivery(struct broker *broker, slot_set slots);
 
-/* The slots that could not change owner now without some client noticing. */
+/* The served slots that could not change owner now without some client noticing. */
 slot_set partition_busy_slots(const struct broker *broker);
 
-/* The part of those that no short wait would free. */
+/*
+ * The busy slots that a short wait would not free: those with a job, a prepared branch or a
+ * non-durable subscription.
+ */
 slot_set partition_pinned_slots(const struct broker *broker);
 
-/* Begins to serve slots whose entries are loaded. */
+/* Starts to serve slots. Their entries must have been loaded. */
 void partition_serve(struct broker *broker, slot_set slots);
 
-/* Ends each session that keeps a slot busy. */
+/* Terminates each session that keeps a slot busy. */
 void partition_terminate_sessions(struct broker *broker, const struct status *reason);
 
 /*
- * Forgets what is in those slots, and stores all that their next owner needs. No session may keep
- * one busy. Their consumers are cancelled with STATUS_UNAVAILABLE, which has no other cause.
+ * Stores all that the next owner of `slots` needs, and drops their state from memory. No session
+ * may keep one of them busy. Their consumers are cancelled with STATUS_UNAVAILABLE, a code that no
+ * other cancellation uses.
  */
 void partition_release(struct broker *broker, slot_set slots);
 
-/* Takes in a change to a shared record. False on damage. */
+/*
+ * Applies a change to a shared record from the changelog. `own` is true if this node made the
+ * change. False if the record is damaged.
+ */
 bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own);
 
 /* Keeps it or, if it is deleted, drops it. Gives what it keeps. */

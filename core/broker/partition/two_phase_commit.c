@@ -5,7 +5,7 @@
 #include "broker/session/branch.h"
 
 enum distributed_tx_tag {
-	TAG_PARTICIPANTS = 1, /* varints: the id and the slot of each */
+	TAG_PARTICIPANTS = 1, /* varint pairs: the id and the slot of each */
 	TAG_SENDS,
 	TAG_ACKNOWLEDGEMENTS,
 	TAG_USED_IDS, /* varints */
@@ -219,7 +219,9 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 	participant->started_ms = participant->prepared_ms = broker_now_ms(broker);
 	branch_pin_queues(participant);
 
-	/* One that uses only temporary destinations has nothing that another node could take over.
+	/*
+	 * A participant that uses only temporary destinations has nothing that another node could
+	 * take over, so any slot will do.
 	 */
 	slot_set slots = branch_used_slots(participant);
 
@@ -227,7 +229,10 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 	return participant;
 }
 
-/* The part may have gone with a node whose records nobody needs. Its verdict goes too. */
+/*
+ * A final decision whose participant does not exist is deleted by the owner of its slot. The
+ * participant may have gone with a failed node, leaving nothing to take over.
+ */
 static bool apply_decision_record(struct broker *broker, const struct pending_record *pending)
 {
 	struct branch *participant = branch_by_id(broker, pending->record.id);

@@ -1,41 +1,55 @@
 /*
- * A transaction whose work lies on several nodes. Loop thread.
+ * Two-phase commit, for a transaction whose work lies on several nodes. Loop thread.
  *
- * Each node keeps its part as a transaction of its own. The pact belongs to one more, at its home.
- * To commit or prepare it, the home has each part sealed: the part becomes a branch that its node
- * may no longer roll back by itself, and the node hands over its records. The home stores all of
- * them, with a verdict for each, in one database transaction. Every node hears of the verdicts, and
- * a part's owner carries its own out, or finds it when it takes over.
+ * Each node does its part as a local transaction, and is a participant. The coordinator has one
+ * more transaction, whose extension is the `struct distributed_tx` that lists the participants.
+ *
+ * 1. Prepare. The coordinator asks each participant to prepare. The participant's transaction
+ * becomes a prepared branch, and it votes yes by sending the coordinator its records.
+ *
+ * 2. Decide. The coordinator stores the records of all participants, with a decision for each, in
+ * one database transaction. That is the commit point. It fails if a participant's node has been
+ * fenced, or has withdrawn its vote.
+ *
+ * Every node reads the decisions from the changelog, and each participant applies its own. If its
+ * node has failed, the node that takes over its slots does. For an XA prepare, the stored decision
+ * is DECISION_PREPARED, and the transaction manager's decision replaces it later.
+ *
+ * This file has the state and the stored forms. The messages between nodes are in core/cluster.
  */
 #pragma once
 
 #include "broker/session/transaction.h"
 
 struct participant {
-	/* Until it is stored. */
-	uint64_t epoch; /* of its node */
+	/* The node session that does the work. Not stored, so zero after a restart. */
+	uint64_t epoch; /* of the participant's node */
 	uint64_t session_id;
-	struct blob *key; /* by which that session knows it */
+	struct blob *key; /* the transaction's key in that session */
 
-	uint64_t id; /* of its branch, from when it is asked to seal */
+	uint64_t id; /* the id of the participant's branch, assigned with the request to prepare */
 	unsigned slot;
 };
 
 enum distributed_tx_stage {
 	DISTRIBUTED_TX_OPEN,
 	DISTRIBUTED_TX_PREPARING,
-	DISTRIBUTED_TX_STORED, /* or on its way there */
+
+	/* The decision has been handed to the store, and may not be durable yet. */
+	DISTRIBUTED_TX_STORED,
 };
 
 struct distributed_tx {
 	struct tx_extension extension;
 	ARRAY_OF(struct participant) participants;
 	enum distributed_tx_stage stage;
-	bool prepare_finished; /* so its conclusion may run */
-	void *prepare_round;   /* the envoy's */
+
+	/* The first phase has succeeded or failed, so the transaction's completion may run. */
+	bool prepare_finished;
+	void *prepare_round; /* the cluster's state while it collects votes, or NULL */
 };
 
-/* NULL if all of the transaction's work is on this node. */
+/* The coordinator's state. NULL if all of the transaction's work is on this node. */
 static inline struct distributed_tx *distributed_tx_of(const struct transaction *transaction)
 {
 	return transaction->extension
@@ -43,41 +57,47 @@ static inline struct distributed_tx *distributed_tx_of(const struct transaction 
 		       : NULL;
 }
 
-/* Adds a part, unless the transaction has it. */
+/* Coordinator: adds a participant, unless it is already enlisted. Copies `key`. */
 void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint64_t session_id,
 			   struct slice key);
 
-/* Forgets the parts, which have been dealt with. */
+/* Frees the list of participants. */
 void distributed_tx_clear(struct distributed_tx *distributed);
 
 /* Stored: never renumber. */
 enum decision_kind {
-	DECISION_PREPARED, /* it is prepared */
+	DECISION_PREPARED, /* in doubt: the XA transaction manager has yet to decide */
 	DECISION_COMMIT,
 	DECISION_ROLLBACK,
 };
 
 struct decision {
 	enum decision_kind kind;
-	const char *cause; /* of a rollback, as for transaction_rollback() */
+	const char *cause; /* for a rollback; see transaction_rollback() */
 	enum return_to return_to;
 };
 
-/* Puts a verdict on each part in the journal. */
+/* Coordinator: puts a decision record for each participant in the journal. */
 void distributed_tx_put_decisions(struct journal *journal, const struct distributed_tx *distributed,
 				  struct decision decision);
 
-/* Takes what the record of a prepared branch holds of it. False on damage. */
+/* Coordinator: restores the extension from a prepared branch's record. False if it is damaged. */
 bool distributed_tx_restore(struct transaction *transaction, struct slice bytes);
 
-/* Makes a part of a local transaction. If that is refused, the transaction is rolled back. */
+/*
+ * Participant: turns a local transaction into a prepared branch. On a no vote, rolls the
+ * transaction back and returns NULL.
+ */
 struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 				   uint64_t distributed_id, struct status *status);
 
-/* Ends a part without a verdict. */
+/* Participant: rolls back and frees a branch without a stored decision. */
 void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to);
 
 bool decision_follow(struct broker *broker, const struct record *record, bool deleted);
 
-/* After it has begun to serve more slots. */
+/*
+ * Participant: applies the decisions that were waiting, and rolls back each stored branch that has
+ * none. Call after taking over slots. False if a record is damaged.
+ */
 bool decisions_apply_pending(struct broker *broker);

@@ -9,7 +9,7 @@ struct browse_run {
 	struct task task;
 	struct scan scan;
 	struct filter *filter;
-	struct filter page; /* admits the entries that were found, and are still to be listed */
+	struct filter page; /* matches the entries that were found and are not yet listed */
 	size_t listed_bytes;
 	bool has_next;
 	struct scan_point next;

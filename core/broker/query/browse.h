@@ -1,6 +1,7 @@
 /*
- * One page of a queue's messages, in delivery order. It changes nothing. Loop thread.
- * It first finds the page, reading only what the filter needs, and then reads that page's bodies.
+ * Lists one page of a queue's messages in delivery order, and changes nothing. Loop thread. A first
+ * scan finds the page, reading only what the filter needs. A second scan reads the bodies of that
+ * page.
  */
 #pragma once
 
@@ -9,5 +10,5 @@
 bool browse_start(struct browse *browse, struct queue *queue, const struct filter_spec *filter,
 		  struct status *status);
 
-/* Harmless if it never started or is done. */
+/* Does nothing if the browse never started or has finished. */
 void browse_cancel(struct browse *browse);

@@ -1,5 +1,6 @@
 /*
- * The one filter of browsing and of every job. All of its parts have to match. Loop thread.
+ * The message filter that browsing, searches and jobs share. Loop thread. A message matches only if
+ * every part of the filter does.
  */
 #pragma once
 
@@ -7,26 +8,30 @@
 #include "broker/runtime/cache.h"
 #include "message/selector/selector.h"
 
-/* Borrows its slices. The zero spec matches everything. */
+/* Borrows its slices. A zeroed spec matches everything. */
 struct filter_spec {
 	bool has_ids;
-	struct slice ids; /* varints */
+	struct slice ids; /* entry ids, as varints */
 	struct slice selector;
-	struct slice text;        /* in the body */
+	struct slice text;        /* a substring of the body */
 	unsigned excluded_states; /* a bit for each enum entry_state */
 	unsigned excluded_kinds;  /* a bit for each enum message_kind */
 
-	/* Where a dead letter failed; for another message, where it was last moved from. */
-	struct queue_ref origin; /* no name: any */
+	/*
+	 * The queue where a dead letter failed or, for any other message, the queue it was last
+	 * moved from.
+	 */
+	struct queue_ref origin; /* an empty name matches any origin */
 	bool origin_has_type;
-	struct slice cause; /* of a dead letter, exactly */
-	uint64_t job_id;    /* that brought it here; 0: any */
+	struct slice cause; /* a dead letter's exact cause */
+	uint64_t job_id;    /* the job that brought the message here, or 0 for any */
 
-	/* On its time of arrival in this queue. 0: no bound. */
+	/* Bounds on the time of arrival in this queue. 0 means no bound. */
 	int64_t before_ms;
 	int64_t after_ms;
 
-	bool has_limit; /* for the caller to apply: the first so many, in delivery order */
+	/* Take only the first `limit` matches in delivery order. The caller applies this part. */
+	bool has_limit;
 	uint64_t limit;
 };
 
@@ -45,8 +50,11 @@ void filter_free(struct filter *filter);
 
 enum need filter_need(const struct filter *filter);
 
-/* The parts that the entry alone decides. */
+/* Checks the parts of the filter that need no message. */
 bool filter_matches_entry(const struct filter *filter, const struct entry *entry);
 
-/* The other parts. The envelope has as much of the message as the filter needs, unless damaged. */
+/*
+ * Checks the selector and the text. The envelope must have as much of the message as filter_need()
+ * says; a damaged message, which is missing, does not match.
+ */
 bool filter_matches_message(const struct filter *filter, const struct envelope *envelope);

@@ -2,7 +2,7 @@
 
 #include "broker/runtime/broker_state.h"
 
-/* Whoever needs bodies writes them out, which takes far longer than looking at an entry. */
+/* A visitor that needs bodies writes them out, which takes far longer than examining an entry. */
 enum {
 	SLICE_BODIES = 16
 };

@@ -1,34 +1,38 @@
 /*
- * Visits all that a filter admits in one queue or in many, a slice at a time. It changes nothing.
- * Loop thread.
+ * Scans one queue or many for the messages that match a filter, a slice at a time, and changes
+ * nothing. Loop thread.
  *
- * Unless the filter has a limit, it goes by arrival, so a change of priority meanwhile makes it
- * neither miss a message nor meet one twice. What arrives after it reaches a queue is left out.
+ * Unless the filter has a limit, the scan goes in order of arrival, so a change of priority cannot
+ * make it miss a message or visit one twice. Messages that arrive after it has started on their
+ * queue are left out.
  */
 #pragma once
 
 #include "broker/query/scan.h"
 #include "message/rights.h"
 
-/* Queues are walked by id. */
+/* Where to start or resume. Queues are scanned in order of id. */
 struct multi_scan_point {
 	uint64_t queue_id;
 	uint64_t position;
 };
 
-/* The asker fills in the first part, and keeps it until `done` or multi_scan_cancel(). */
+/*
+ * The caller owns this, fills in the members up to `done`, and keeps it until `done` is called or
+ * it calls multi_scan_cancel().
+ */
 struct multi_scan {
 	enum need need;
 	struct multi_scan_point from;
-	/* Returns false to end the walk before this message. */
+	/* Returns false to end the scan. The message then counts as not visited. */
 	bool (*visit)(struct multi_scan *multi_scan, const struct queue *queue,
 		      const struct envelope *envelope);
 	void (*done)(struct multi_scan *multi_scan);
 
 	/* Results. */
 	uint64_t visited;
-	struct multi_scan_point next; /* where `visit` ended it; else zero */
-	bool lost_queue; /* one was deleted or moved before the walk was through with it */
+	struct multi_scan_point next; /* where `visit` ended the scan; else zero */
+	bool lost_queue; /* a queue was deleted or changed owner before its scan ended */
 
 	struct task task;
 	struct scan scan;
@@ -41,13 +45,15 @@ struct multi_scan {
 bool multi_scan_one(struct multi_scan *multi_scan, const struct queue *queue,
 		    const struct filter_spec *filter, struct status *status);
 
-/* Every queue and subscription that is `wanted` now, and that the asker may browse. */
+/*
+ * Scans every local queue and subscription that `wanted` accepts and that `principal` may browse.
+ */
 bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 		    const struct principal *principal, bool (*wanted)(const struct queue *queue),
 		    const struct filter_spec *filter, struct status *status);
 
-/* While it is held, it goes no further than the end of its slice. Harmless after its end. */
+/* A paused scan starts no further slice. Safe to call after the scan has ended. */
 void multi_scan_set_paused(struct multi_scan *multi_scan, bool paused);
 
-/* Harmless if it never started or is done. */
+/* Does nothing if the scan never started or has finished. */
 void multi_scan_cancel(struct multi_scan *multi_scan);

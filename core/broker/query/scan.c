@@ -86,7 +86,7 @@ static enum scan_result visit_fetched(struct scan *scan, struct queue *queue, si
 	return SCAN_GOING;
 }
 
-/* Fetches for the next run of candidates. False if the queue has no more. */
+/* Starts reading the messages of the next candidates. False if the queue has no more entries. */
 static bool start_fetch(struct scan *scan, const struct queue *queue)
 {
 	struct entry *entry = take_next(scan, queue);

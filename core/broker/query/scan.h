@@ -1,6 +1,7 @@
 /*
- * Walks a queue in slices, visiting the entries that a filter admits. Loop thread.
- * It reads messages only if they are needed, and keeps none, so it never disturbs the cache.
+ * Scans a queue in slices, and visits the entries that match a filter. Loop thread. It reads
+ * messages only if the filter or the visitor needs them, and caches none, so it never displaces
+ * what dispatch has read ahead.
  */
 #pragma once
 
@@ -10,22 +11,26 @@
 
 struct scan {
 	struct broker *broker;
-	struct task *task; /* woken when it can go on */
+	struct task *task; /* woken when a read has finished */
 	uint64_t queue_id;
-	const struct filter *filter; /* NULL admits all */
-	enum need need;              /* of the visitor */
+	const struct filter *filter; /* NULL matches everything */
+	enum need need;              /* how much of each message `visit` needs */
 	uint64_t first_position;
 	uint64_t last_position;
 
-	/* Either in delivery order, or in order of arrival over the entries with `mark`. */
+	/*
+	 * Scan in delivery order or, if false, in order of arrival over the entries that have
+	 * `mark`.
+	 */
 	bool in_delivery_order;
 	unsigned mark;
 
-	/* Returns false to end the scan. It may change or remove the entry. */
+	/* Returns false to end the scan. May change or remove the entry. */
 	bool (*visit)(struct scan *scan, struct queue *queue, struct entry *entry,
 		      struct message *message);
 
-	struct scan_point next; /* where it starts; in delivery order, set the priority */
+	/* The next entry to examine; for delivery order, start with a priority. */
+	struct scan_point next;
 	struct fetch *fetch;
 	size_t next_result;
 };
@@ -33,11 +38,11 @@ struct scan {
 enum scan_result {
 	SCAN_GOING, /* call again in a later slice */
 	SCAN_WAITING,
-	SCAN_ENDED, /* also when the queue has been deleted */
+	SCAN_ENDED, /* also if the queue has been deleted or has changed owner */
 };
 
-/* Looks at no more than `units` entries. */
+/* Examines at most `units` entries. After SCAN_WAITING, the scan wakes `task`. */
 enum scan_result scan_step(struct scan *scan, size_t units);
 
-/* Ends it early. Harmless after its end. */
+/* Ends a scan early. Safe to call after it has ended. */
 void scan_stop(struct scan *scan);

@@ -69,7 +69,10 @@ static struct finding find_inflow(const struct destination *destination, const s
 	if (finding.excess.attribute)
 		return finding;
 
-	/* These stop every destination, so only those where a send waits are pointed out. */
+	/*
+	 * Low disk or memory affects every destination, so it needs attention only where a send is
+	 * parked.
+	 */
 	finding.needs_attention = !list_empty(&destination->parked_sends);
 	if (resources_disk_is_full(broker, 0) ||
 	    (finding.needs_attention && broker->queues->lacked_disk))
@@ -100,7 +103,7 @@ static struct finding find_prepared(const struct queue *queue)
 
 static struct finding attribute_to(struct finding finding, const struct consumer *consumer)
 {
-	/* A bridge holds or leaves messages only because the other broker does not take them. */
+	/* A bridge holds or leaves messages only because its target broker does not take them. */
 	if (consumer->session->client.bridge) {
 		finding.cause = CAUSE_TARGET_FULL;
 		finding.bridge = consumer->session->client.bridge;
@@ -111,7 +114,10 @@ static struct finding attribute_to(struct finding finding, const struct consumer
 	return finding;
 }
 
-/* How long the first in the list has been out, if that is one of this queue's; else 0. */
+/*
+ * How long the first of `deliveries` has been unsettled, counting from no earlier than
+ * `at_least_since_ms`. 0 unless it came from this queue.
+ */
 static int64_t out_for_ms(const struct queue *queue, const struct list *deliveries,
 			  int64_t at_least_since_ms)
 {
@@ -122,7 +128,10 @@ static int64_t out_for_ms(const struct queue *queue, const struct list *deliveri
 	return broker_steady_ms(queue->broker) - MAX(oldest->sent_ms, at_least_since_ms);
 }
 
-/* A consumer that works through a long prefetch is slow, not stuck, so its progress counts. */
+/*
+ * Finds the consumer that has held a message longest without progress. One that works through a
+ * long prefetch is slow, not stuck.
+ */
 static struct finding find_holder(const struct queue *queue)
 {
 	struct finding worst = nothing;
@@ -147,7 +156,7 @@ static struct finding find_holder(const struct queue *queue)
 	return is_notable(queue->broker, worst.for_ms) ? worst : nothing;
 }
 
-/* How long the first offered entry has waited, or -1 if none is offered. */
+/* How long the oldest offered entry has waited, or -1 if none is offered. */
 static int64_t offered_for_ms(const struct queue *queue)
 {
 	int64_t longest_ms = -1;
@@ -165,7 +174,7 @@ static int64_t offered_for_ms(const struct queue *queue)
 
 static bool no_selector_matches(struct queue *queue)
 {
-	/* There, a consumer that has nothing may only be waiting for its turn. */
+	/* In strict order, a consumer that gets nothing may only be waiting for its turn. */
 	if (strict_order_applies(queue) && queue->out.messages)
 		return false;
 	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
@@ -175,7 +184,10 @@ static bool no_selector_matches(struct queue *queue)
 	return true;
 }
 
-/* The position before which every consumer has turned down the offered entries of that priority. */
+/*
+ * The position below which every consumer's selector has rejected the offered entries of that
+ * priority.
+ */
 static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
 {
 	uint64_t until = UINT64_MAX;
@@ -190,13 +202,16 @@ static uint64_t unmatched_until(const struct queue *queue, unsigned priority)
 	return until == UINT64_MAX ? 0 : until;
 }
 
-/* The messages that every selector has turned down, although consumers may be busy with others. */
+/* Finds the messages that no selector matches, even while consumers are busy with others. */
 static struct finding find_unmatched(const struct queue *queue)
 {
 	uint64_t messages = 0;
 	int64_t for_ms = 0;
 
-	/* Consumers also pass over the messages of a group that waits for a redelivery. */
+	/*
+	 * Consumers also skip the messages of a group that waits for a redelivery, and those cannot
+	 * be told apart.
+	 */
 	if (queue->counts[ENTRY_RETRYING] && queue->groups.by_hash.count)
 		return nothing;
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
@@ -212,7 +227,7 @@ static struct finding find_unmatched(const struct queue *queue)
 	return messages ? waiting(queue, CAUSE_NO_MATCH, messages, for_ms) : nothing;
 }
 
-/* A consumer without prefetch that has not asked for anything lately, if all are such. */
+/* If every consumer lacks prefetch and has not asked for a message lately, names one of them. */
 static struct finding find_idle_consumer(const struct queue *queue, struct finding ready)
 {
 	const struct consumer *idle = NULL;
@@ -316,7 +331,9 @@ struct diagnosis diagnose_queue(struct queue *queue)
 	struct finding other = find_inflow(queue->destination, queue);
 	struct finding outflow = find_outflow(queue);
 
-	/* Whatever holds up the other messages, these would stay after it is put right. */
+	/*
+	 * Unmatched messages would remain after the other cause is cured, so report them as well.
+	 */
 	if (other.cause == CAUSE_EMPTY && outflow.cause != CAUSE_NO_MATCH)
 		other = find_unmatched(queue);
 	return combine(other, outflow);

@@ -1,12 +1,13 @@
 /*
- * Why messages are not moving. Loop thread. It reads no message and changes nothing, and its time
- * does not grow with depth, so every destination can be asked at once.
+ * Explains why the messages of a queue are not moving. Loop thread. A diagnosis reads no message
+ * and changes nothing, and its time does not grow with depth, so every destination can be diagnosed
+ * at once.
  */
 #pragma once
 
 #include "broker/queue/queue.h"
 
-/* A shorter wait is a consumer, a transaction or a bridge's target at work. */
+/* A shorter wait is taken for normal work by a consumer, a transaction or a bridge's target. */
 enum {
 	NOTABLE_WAIT_MS = 3000
 };
@@ -41,14 +42,14 @@ enum cause {
 extern const char *const cause_names[];
 extern const char *const cause_remedies[]; /* NULL where nothing is to be done */
 
-/* Borrows from the broker. A member that has no bearing on the cause is zero. */
+/* Borrows from the broker. Members that do not apply to the cause are zero. */
 struct finding {
 	enum cause cause;
 	bool needs_attention;
-	struct queue_ref ref; /* where the remedy applies; without a name, the whole broker */
+	struct queue_ref ref; /* where the remedy applies; an empty name means the whole broker */
 	uint64_t messages;
-	int64_t for_ms;   /* how long it has been so */
-	int64_t until_ms; /* wall */
+	int64_t for_ms;   /* how long the cause has lasted */
+	int64_t until_ms; /* wall clock: when a delay ends */
 
 	const struct pause *pause;
 	const char *peer;
@@ -59,16 +60,16 @@ struct finding {
 	struct limit_violation excess;
 };
 
-/* A queue can be stopped at both ends at once: full, and without a consumer. */
+/* Has two findings, since a queue can be blocked at both ends: full, and without a consumer. */
 struct diagnosis {
 	struct finding main;
-	struct finding also; /* CAUSE_EMPTY if there is nothing more to say */
+	struct finding also; /* CAUSE_EMPTY if there is no second finding */
 };
 
 struct diagnosis diagnose_queue(struct queue *queue);
 
-/* A topic's is its own pause, or else that of the subscription that is worst off. */
+/* For a topic, gives the topic's own pause or else the diagnosis of its worst subscription. */
 struct diagnosis diagnose_destination(const struct destination *destination);
 
-/* Adds the finding as a sentence. */
+/* Appends the finding as an English sentence. */
 void finding_add_sentence(struct buffer *out, const struct finding *finding);

@@ -1,20 +1,23 @@
 /*
- * Edit and resend: puts a new message in the place of one that waits, in one step. Loop thread.
+ * Edit and resend: replaces the message of a waiting entry. Loop thread. An edit is atomic, and is
+ * refused if the entry has changed since it was read.
  */
 #pragma once
 
 #include "broker/queue/queue.h"
 
 struct message_edit {
-	/* The entry as it was read. If it has changed since, nothing is replaced. */
+	/* The entry as the editor read it. */
 	uint64_t position;
 	uint64_t entry_id;
 	uint64_t message_id;
 
 	struct message *message;
-	bool retry; /* a dead letter also returns to where it failed */
+	bool retry; /* also return a dead letter to the queue where it failed */
 };
 
-/* The entry keeps its id and, unless it is retried, its place. It has not failed yet. */
+/*
+ * The entry keeps its id and, unless it is retried, its position. Its count of failures is reset.
+ */
 bool queue_edit_message(struct queue *queue, const struct message_edit *edit,
 			struct status *status);

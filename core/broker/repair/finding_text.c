@@ -1,4 +1,4 @@
-/* A finding in words. */
+/* Puts a diagnosis finding into English. Loop thread. Every cause has exactly one sentence. */
 #include "broker/repair/diagnosis.h"
 
 #include "format/quantity.h"
@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* Each % and the letter after it stands for a member of the finding; see add_member(). */
+/* A % and the letter after it stand for a member of the finding; see add_member(). */
 static const char *const sentences[] = {
 	[CAUSE_DISK_LOW] = "The broker is short of disk space, so persistent sends wait.",
 	[CAUSE_MEMORY_LOW] = "The broker is at its limit on memory, so sends to this backlog wait.",

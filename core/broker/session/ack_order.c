@@ -12,7 +12,10 @@ static const struct entry *entry_of(const struct delivery *delivery)
 	return delivery_entry(delivery->consumer->session->broker, delivery, &queue);
 }
 
-/* By its priority, or while the earlier one waits out a longer redelivery delay in the client. */
+/*
+ * In the client, a later delivery overtakes by having a higher priority, or while the earlier one
+ * waits out a longer redelivery delay.
+ */
 static bool may_overtake(const struct delivery *later, const struct delivery *earlier)
 {
 	const struct entry *behind = entry_of(later);
@@ -24,7 +27,7 @@ static bool may_overtake(const struct delivery *later, const struct delivery *ea
 		 (!later->has_pending_failure || behind->failures < ahead->failures)));
 }
 
-/* Whether `later` may have overtaken any of the deliveries from `from` up to it. */
+/* Whether `later` may have overtaken any delivery from `from` up to itself. */
 static bool may_overtake_any(const struct delivery *later, const struct delivery *from)
 {
 	for (; from != later; from = next_of(from))

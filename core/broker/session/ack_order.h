@@ -1,16 +1,17 @@
 /*
- * Finds acknowledgements of a range from a client that has reordered its prefetch buffer.
- * Loop thread.
+ * Detects a range acknowledgement from a client that has reordered its prefetch buffer. Loop
+ * thread.
  *
- * A JMS client names only the first and the last message that it consumed, and their count. With
- * messagePrioritySupported or nonBlockingRedelivery, those between the two may be other messages.
+ * A JMS client names only the first and the last message that it consumed, and a count. With
+ * messagePrioritySupported or nonBlockingRedelivery, the messages that it consumed between those
+ * two need not be the ones that were delivered between them.
  */
 #pragma once
 
 #include "broker/session/consumer.h"
 
 /*
- * Whether a client may have left one of the `count` deliveries from `first` on unconsumed, and
+ * Whether the client may have left one of the `count` deliveries from `first` unconsumed, and
  * consumed another instead. Never true of a client that consumes in order of delivery.
  */
 bool ack_order_is_ambiguous(const struct delivery *first, uint64_t count,

@@ -15,7 +15,7 @@ struct branch_member {
 	struct session *session;
 };
 
-/* The two parts of the xid end the encoding. */
+/* The global id and the branch qualifier come last, unescaped, so a decoded xid can borrow them. */
 void xid_encode(struct buffer *out, struct xid xid)
 {
 	fields_add_varint(out, (uint32_t)xid.format);
@@ -161,7 +161,10 @@ void branch_join(struct branch *branch, struct session *session)
 	member->session = session;
 	list_append(&branch->members, &member->in_branch);
 	list_append(&session->transactions.branch_memberships, &member->in_session);
-	/* After a restart, one client's share must not be taken for the whole branch. */
+	/*
+	 * Store the branch, or after a restart one client's replayed part could pass for the whole
+	 * of it.
+	 */
 	if (branch->shared && !branch->stored && would_be_resent(branch))
 		branch_save(branch);
 }
@@ -274,7 +277,7 @@ slot_set branch_slots(const struct branch *branch)
 	return branch_used_slots(branch) | slot_bit(branch->slot);
 }
 
-/* What a pact uses, its parts claim. */
+/* A coordinator's branch pins nothing itself: its participants do. */
 void branch_pin_queues(struct branch *branch)
 {
 	if (branch->transaction && branch->transaction->extension)
@@ -317,7 +320,7 @@ bool branch_prepare(struct branch *branch, struct status *status)
 		return false;
 	transaction_leave_session_quota(branch->transaction);
 	branch->state = BRANCH_PREPARED;
-	/* A pact's record has been stored with its parts. */
+	/* A coordinator's record has already been stored, together with its participants. */
 	if (branch->transaction->extension)
 		return true;
 	branch->prepared_ms = broker_now_ms(branch->broker);

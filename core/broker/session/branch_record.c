@@ -1,6 +1,7 @@
 /*
- * The stored form of an XA branch. Its held entries stay where they are, and the record names them.
- * Each of its sends is a record of its own, and becomes a message only at the commit.
+ * The stored form of an XA branch. Loop thread. The entries that a branch holds stay in their
+ * queues, and its record names them. Each of its sends is a separate record, and becomes a message
+ * only at the commit.
  */
 #include "base/fields.h"
 #include "broker/session/branch.h"
@@ -15,11 +16,11 @@ enum branch_tag {
 	TAG_FORCED_BY,
 	TAG_STARTED,
 	TAG_PREPARED,
-	TAG_HELD, /* varints: the queue's id and the position of each */
+	TAG_HELD, /* varint pairs: the queue id and position of each held entry */
 	TAG_EXTENSION,
-	TAG_DISTRIBUTED_ID, /* these two are a part's, which has no xid */
+	TAG_DISTRIBUTED_ID, /* this and TAG_SLOT are set only for a participant */
 	TAG_SLOT,
-	TAG_SENDS, /* these three are the summary of a branch that has ended */
+	TAG_SENDS, /* this and the next two are the summary of an ended branch */
 	TAG_ACKNOWLEDGEMENTS,
 	TAG_DESTINATIONS,
 	TAG_COUNT,
@@ -40,7 +41,7 @@ enum send_tag {
 	SEND_TAG_COUNT,
 };
 
-/* Takes three tags. */
+/* Writes three consecutive tags. */
 static void put_xid(struct buffer *out, unsigned first_tag, struct xid xid)
 {
 	fields_put_number(out, first_tag, (uint32_t)xid.format);
@@ -171,7 +172,10 @@ bool branch_restore(struct broker *broker, const struct record *record, slot_set
 
 	uint64_t distributed_id = field[TAG_DISTRIBUTED_ID].number;
 
-	/* A part that uses only temporary destinations may be here without its slot. */
+	/*
+	 * A participant that uses only temporary destinations may already be in memory, on a node
+	 * that did not serve its slot.
+	 */
 	if (!is_in(slots, &field[TAG_FORMAT], distributed_id, field[TAG_SLOT].number) ||
 	    branch_by_id(broker, record->id))
 		return true;
@@ -236,7 +240,7 @@ bool branch_restore_send(struct broker *broker, const struct record *record, slo
 		enqueue.producer = blob_create(field[SEND_PRODUCER].bytes);
 	while (reader_has_more(&ids))
 		id_set_add(&enqueue.destination_ids, reader_varint(&ids));
-	/* Temporary destinations have gone with the restart. */
+	/* Temporary destinations do not survive a restart. */
 	enqueue_drop_deleted(&enqueue, broker);
 	enqueue_route(&enqueue, broker, &unused);
 	transaction_add(branch->transaction, &enqueue, &unused);

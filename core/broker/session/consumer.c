@@ -81,7 +81,10 @@ void consumer_end_pull(struct consumer *consumer)
 	consumer->recipient.pulling = false;
 }
 
-/* A message that is there must be found, even if that takes a read or a long search first. */
+/*
+ * Ends a pull or a drain. A message that is available must still be found, so this waits for any
+ * read or search that dispatch has in progress.
+ */
 static size_t meet_pull_deadline(struct task *task)
 {
 	struct consumer *consumer = CONTAINER_OF(task, struct consumer, pull_deadline);
@@ -272,7 +275,10 @@ static void return_all(struct consumer *consumer, enum closing closing)
 	};
 	struct broker *broker = consumer->session->broker;
 
-	/* Only the oldest can have reached the application for sure; the rest were its prefetch. */
+	/*
+	 * With no word from the client, assume that only the oldest delivery reached the
+	 * application, and that the rest were in its prefetch.
+	 */
 	if (closing >= CLOSING_LOST && consumer->unsettled && !consumer->seen)
 		delivery_mark_seen(
 			CONTAINER_OF(consumer->deliveries.ends.next, struct delivery, link));
@@ -323,7 +329,10 @@ void consumers_cancel(struct queue *queue, const struct status *reason)
 		detach(cursor, queue);
 		if (consumer->recipient.by_wildcard)
 			continue;
-		/* The queue's entries go with it, so none of them may be judged into another. */
+		/*
+		 * The queue's entries go with it, so none of them may be dead-lettered into another
+		 * queue.
+		 */
 		list_each(delivery, &consumer->deliveries, struct delivery, link)
 			if (delivery->entry.queue_id == queue->id)
 				delivery_free(delivery);

@@ -1,6 +1,7 @@
 /*
- * A consumer: a session's wish for messages, with a tap on each queue that can meet it.
- * Loop thread. Only a consumer of a list, or of queues by wildcard, has other than one tap.
+ * A consumer, with a cursor on each queue that it reads. Loop thread. Only a consumer of a list, or
+ * of queues by wildcard, has other than exactly one cursor. A consumer owns its deliveries until
+ * they are settled or a transaction holds them.
  */
 #pragma once
 
@@ -9,42 +10,43 @@
 
 struct consumer {
 	struct recipient recipient;
-	struct link link;            /* in its session */
-	struct link among_wildcards; /* if it is one */
+	struct link link;            /* in its session's consumers */
+	struct link among_wildcards; /* listed only if it consumes from queues by wildcard */
 	struct session *session;
 	void *context;
 	enum destination_type type;
-	char *name; /* as it asked */
+	char *name; /* the destination, pattern or list as the client gave it */
 
 	enum ack_mode ack_mode;
 	uint32_t prefetch;
 	int64_t redelivery_delay_ms;
-	bool suspended;       /* it gets nothing for now, and a pull or a drain waits */
-	bool pull_is_overdue; /* the deadline of its pull or drain came while it was suspended */
-	bool shares_subscription; /* it lets other consumers use its durable subscription at the
-				     same time */
+	bool suspended;           /* gets no deliveries, and its pull or drain does not time out */
+	bool pull_is_overdue;     /* the pull or drain came due while the consumer was suspended */
+	bool shares_subscription; /* other consumers may use its durable subscription too */
 
 	struct list cursors;
 	struct list deliveries;
 	uint32_t unsettled;
-	uint32_t seen;         /* of those */
-	struct list held;      /* by transactions */
-	uint64_t unseen_after; /* a tag */
-	int64_t progress_ms;   /* steady: when it came, or last settled its oldest delivery */
-	struct id_map release_counts; /* see release_loop.h */
+	uint32_t seen;         /* the unsettled deliveries that the application has seen */
+	struct list held;      /* deliveries that transactions hold */
+	uint64_t unseen_after; /* the application has seen no tag above this */
+
+	/* Steady clock: when it was created, or last settled its oldest delivery. */
+	int64_t progress_ms;
+	struct id_map release_counts; /* by entry id; see release_loop.h */
 
 	uint32_t credit;
 	bool draining;
-	struct task pull_deadline; /* or that of a drain */
+	struct task pull_deadline; /* also ends a drain */
 	struct task ack_deadline;
-	int64_t ack_deadline_ms; /* when that is due, or NEVER_MS */
+	int64_t ack_deadline_ms; /* when `ack_deadline` is due, or NEVER_MS */
 };
 
 enum closing {
-	CLOSING_ASKED,  /* by the client */
-	CLOSING_FORCED, /* by the broker, so no message is to blame */
+	CLOSING_ASKED,  /* the client closed the consumer */
+	CLOSING_FORCED, /* the broker closed it, so no failure is counted */
 	CLOSING_LOST,
-	CLOSING_TOO_SLOW, /* which is much the same */
+	CLOSING_TOO_SLOW, /* `ack_timeout_ms` passed; failures count as for CLOSING_LOST */
 };
 
 static inline struct consumer *cursor_consumer(const struct queue_cursor *cursor)
@@ -60,46 +62,58 @@ static inline bool consumer_has_room(const struct consumer *consumer)
 		consumer->unsettled - consumer->seen < consumer->prefetch);
 }
 
-/* These refuse a session with that many, and what cannot be done with a list of destinations. */
+/*
+ * The checks of a subscribe that the cluster's proxy repeats: that a session with `count` consumers
+ * is within its limit, and that a consumer of a list asks for nothing unsupported.
+ */
 bool consumer_check_count(size_t count, struct status *status);
 bool consumer_check_list(const struct consumer_spec *spec, struct status *status);
 
-/* Refusals of settlements. The second returns the status. */
+/*
+ * The refusals of a settlement that the cluster's proxy repeats: an id that was never delivered,
+ * and a message that has returned to its queue. settlement_stale_refusal() returns `status`.
+ */
 bool settlement_check_id(uint64_t entry_id, uint64_t highest_delivered_id, struct status *status);
 const struct status *settlement_stale_refusal(struct status *status);
 
-/* It has no tap yet. */
+/* The new consumer has no cursor until consumer_attach(). */
 struct consumer *consumer_create(struct session *session, const struct consumer_spec *spec);
 void consumer_attach(struct consumer *consumer, struct queue *queue);
 
-/* NULL unless it is one of this consumer's, and not held. */
+/*
+ * The consumer's unsettled delivery with that tag. NULL if there is none, or a transaction holds
+ * it.
+ */
 struct delivery *consumer_delivery(const struct consumer *consumer, uint64_t tag);
 
-/* The application has seen every delivery up to that tag. */
+/* Records that the application has seen every delivery up to that tag. */
 void consumer_mark_seen(struct consumer *consumer, uint64_t tag);
 
-/* Whether one of its queues has another consumer. */
+/* Whether any of the consumer's queues has another consumer. */
 bool consumer_competes(const struct consumer *consumer);
 
-/* Ends its being suspended. */
+/* Clears `suspended`, and catches up on an overdue pull or drain. */
 void consumer_resume(struct consumer *consumer);
 
 void consumer_end_pull(struct consumer *consumer);
 
-/* It has just been given a message of that queue, which may have an `ack_timeout_ms`. */
+/* Arms the queue's `ack_timeout_ms`, if it has one. Call after each delivery from the queue. */
 void consumer_expect_ack(struct consumer *consumer, const struct queue *queue);
 
-/* After that attribute may have changed. */
+/* Call after the queue's `ack_timeout_ms` may have changed. */
 void consumers_recheck_ack_deadlines(struct queue *queue);
 
-/* If it has room, tells the queues that found it without. */
+/* If the consumer has room again, resumes dispatch from the queues that found it full. */
 void consumer_offer_room(struct consumer *consumer);
 
-/* Gives back what it holds, and frees it. */
+/* Returns the consumer's unsettled deliveries to their queues, and frees it. */
 void consumer_close(struct consumer *consumer, enum closing closing);
 
-/* Taps a new queue for each wildcard consumer that it matches. */
+/* Attaches each matching wildcard consumer to a queue that is new on this node. */
 void consumers_attach_wildcards(struct queue *queue);
 
-/* Takes every tap off a queue that is going. Consumers that named it are cancelled. */
+/*
+ * Detaches every consumer from a queue that is being deleted or is changing owner. All but wildcard
+ * consumers are also cancelled and freed.
+ */
 void consumers_cancel(struct queue *queue, const struct status *reason);

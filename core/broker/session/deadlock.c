@@ -6,18 +6,22 @@
 #include "broker/session/transaction.h"
 
 enum {
-	/* Most waits end by themselves, and a look takes a step for each message of these
-	 * transactions. */
+	/*
+	 * Most waits end by themselves, and a check visits every message of the blocked
+	 * transactions.
+	 */
 	CHECK_EVERY_MS = 1000
 };
 
 typedef ARRAY_OF(struct transaction *) transaction_list;
 
-/* What some transactions hold together, by queue. */
+/* The room that a set of transactions holds, by queue. */
 struct holdings {
 	struct id_map by_queue;
 	ARRAY_OF(struct load *) all;
-	id_set halted_ids; /* of the ordered queues that deliver nothing until one of them ends */
+
+	/* Ordered queues that deliver nothing until one of the transactions ends. */
+	id_set halted_ids;
 };
 
 static void add_holding(void *context, uint64_t queue_id, struct load more)
@@ -45,7 +49,7 @@ static void add_transaction(struct holdings *holdings, const struct transaction 
 	}
 }
 
-/* What waits in the queue, and cannot be evicted from it. */
+/* The load that waits in the queue and cannot be evicted. */
 static struct load waiting_load(const struct queue *queue)
 {
 	struct load protected = eviction_protected_load(queue);
@@ -90,7 +94,10 @@ static void collect_blocked(const struct broker *broker, transaction_list *waiti
 	}
 }
 
-/* Drops those that would get room if none of these ever gave any up. False if it dropped none. */
+/*
+ * Removes the transactions that hold no room, or that could get room even if none of the list ever
+ * released any. Repeated until it returns false, this leaves only deadlocked transactions.
+ */
 static bool drop_those_that_can_proceed(transaction_list *waiting)
 {
 	struct holdings holdings = {0};
@@ -136,7 +143,10 @@ static void note_stuck(struct broker *broker)
 	holdings_free(&holdings);
 }
 
-/* In any ring of waits, some session waits for an older one. That one is refused. */
+/*
+ * In any cycle of waits, some session waits for an older one. The first such session's transaction
+ * is the victim.
+ */
 static struct transaction *find_stuck_across_nodes(const struct broker *broker)
 {
 	struct transaction *found = NULL;

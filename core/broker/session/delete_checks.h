@@ -1,12 +1,14 @@
 /*
- * Whether a destination or a subscription may be deleted now. Loop thread.
- * Each check returns false and fills in `status` to refuse.
+ * Checks whether a destination or a subscription may be deleted. Loop thread. Each check changes
+ * nothing; it returns false and fills in `status` to refuse.
  */
 #pragma once
 
 #include "broker/queue/queue.h"
 
-/* Refuses while a job or a prepared branch uses it and, without `force`, while it holds messages.
+/*
+ * Refuses while a job or a prepared branch uses the destination and, without `force`, while it
+ * holds messages.
  */
 bool destination_may_delete(const struct destination *destination, bool force,
 			    struct status *status);
@@ -14,8 +16,10 @@ bool destination_may_delete(const struct destination *destination, bool force,
 /* Refuses while the subscription has a consumer. */
 bool subscription_is_unused(const struct queue *queue, struct status *status);
 
-/* Refuses while a job runs on its topic or a prepared branch uses it. */
+/*
+ * Refuses while a job runs on the subscription's topic, or a prepared branch uses the subscription.
+ */
 bool subscription_is_free(const struct queue *queue, struct status *status);
 
-/* The same, and also while a consumer uses it. */
+/* Combines subscription_is_free() and subscription_is_unused(). */
 bool subscription_may_delete(const struct queue *queue, struct status *status);

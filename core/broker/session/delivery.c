@@ -66,7 +66,9 @@ void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct ent
 	queue_envelope(queue, entry, message, &envelope);
 	session->events->deliver(consumer->context, &envelope, info);
 
-	/* Such a client reads all that comes, so even settled messages must count as its prefetch.
+	/*
+	 * A client that acknowledges ranges reads all that it is sent, so even pre-settled messages
+	 * must count as its prefetch.
 	 */
 	if (!info.settled || consumer->ack_mode == ACK_RANGES)
 		track(consumer, queue, entry, info);
@@ -116,7 +118,7 @@ struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry)
 		.redelivery_delay_ms = NO_LIMIT,
 		.held = true,
 	};
-	/* It is not ready if the clock has been set back to before its delivery time. */
+	/* The entry is not ready if the clock has been set back to before its delivery time. */
 	if (entry->state != ENTRY_READY)
 		queue_set_state(queue, entry, ENTRY_READY);
 	queue_set_state(queue, entry, ENTRY_IN_FLIGHT);
@@ -141,7 +143,7 @@ void delivery_resume(struct delivery *delivery)
 	const struct queue *queue =
 		registry_queue(consumer->session->broker->registry, delivery->entry.queue_id);
 
-	/* It counts as delivered anew. */
+	/* The acknowledgement timeout starts again. */
 	delivery->sent_ms = broker_steady_ms(consumer->session->broker);
 	if (queue)
 		consumer_expect_ack(consumer, queue);
@@ -178,7 +180,9 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
 	delivery_free(delivery);
 }
 
-/* The client's clock decides: if it runs ahead of ours, it would only refuse the message again. */
+/*
+ * The client's clock decides. If it runs ahead of ours, a redelivery would only be refused again.
+ */
 void delivery_expire(struct broker *broker, struct delivery *delivery)
 {
 	struct queue *queue;

@@ -1,75 +1,91 @@
 /*
- * A message that is with a consumer, or held by its transaction, and the ways that can end.
- * Loop thread.
+ * A delivery: a message that has been sent to a consumer and is not yet settled, or that a
+ * transaction has acknowledged and not yet committed. Loop thread. A delivery refers to its entry
+ * by queue id and position, so it may outlive the entry.
  */
 #pragma once
 
 #include "broker/queue/queue_cursor.h"
 #include "broker/queue/redelivery.h"
 
-/* Finds an entry again, or nothing if its queue has been deleted or it was settled when sent. */
+/* Locates an entry. Finds nothing if the queue has been deleted, or the message was pre-settled. */
 struct entry_reference {
 	uint64_t queue_id;
 	uint64_t position;
 };
 
 struct delivery {
-	struct link link;          /* in its consumer's `deliveries`, by tag, or in its `held` */
-	struct consumer *consumer; /* NULL if it is held and its consumer has gone */
+	struct link link;          /* in its consumer's `deliveries`, sorted by tag, or `held` */
+	struct consumer *consumer; /* NULL if a transaction holds it and the consumer has closed */
 	uint64_t tag;
 	uint64_t entry_id;
 	struct entry_reference entry;
 	int64_t redelivery_delay_ms;
-	int64_t sent_ms; /* steady */
+	int64_t sent_ms; /* steady clock */
 
 	bool held;
-	bool refused; /* in its transaction, so it fails even if that commits */
-	bool seen;    /* by the application, so it is no part of the prefetch */
+	bool refused; /* negatively acknowledged in its transaction, so a commit counts a failure */
+	bool seen;    /* the application has it, so it does not count as prefetch */
 
-	/* For a client that delivers again by itself, and reports a failure in more ways than one.
+	/*
+	 * The rest is for a client that redelivers from its own memory, and may report one failure
+	 * more than once.
 	 */
-	bool has_pending_failure; /* it has failures that were counted and not yet judged */
-	bool failure_counted; /* the client's next report is of the attempt that a rollback ended */
-	bool flagged_without_failure; /* it went out flagged without a failure, so the client counts
-				       * one more
-				       */
+
+	/* A failure was counted, and the choice to retry or dead-letter is still to be made. */
+	bool has_pending_failure;
+
+	/* A rollback counted the failure that the client will report next. */
+	bool failure_counted;
+
+	/*
+	 * Sent as redelivered with no failure counted, so the client's count of attempts is one
+	 * higher.
+	 */
+	bool flagged_without_failure;
 };
 
-/* Sends the entry, which is ready, to the tap's consumer. */
+/* Sends a ready entry to the cursor's consumer. */
 void delivery_start(struct queue_cursor *cursor, struct queue *queue, struct entry *entry,
 		    struct message *message);
 
-/* NULL if it is gone. */
+/* Returns the delivery's entry and sets `*queue`. NULL if the entry is gone. */
 struct entry *delivery_entry(const struct broker *broker, const struct delivery *delivery,
 			     struct queue **queue);
 
 void delivery_mark_seen(struct delivery *delivery);
 
-/* Takes it from its consumer for a transaction. */
+/* Moves the delivery from its consumer's unsettled list to its held list, for a transaction. */
 void delivery_hold(struct delivery *delivery);
 
-/* Holds an entry again for a branch that was prepared before a restart. */
+/* Creates the held delivery of an entry for a branch that was prepared before a restart. */
 struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry);
 
-/* Gives a held one back to its consumer, which must still be there. */
+/* Returns a held delivery to its consumer after a rollback. The consumer must still be open. */
 void delivery_resume(struct delivery *delivery);
 
-/* Counts a failure, and leaves it where it is. `number` is the client's count of attempts, or 0. */
+/*
+ * Counts a failure, and leaves the delivery where it is. `number` is the client's count of
+ * attempts, or 0.
+ */
 void delivery_count_failure(struct broker *broker, struct delivery *delivery, uint32_t number);
 
-/* Each of these frees it. */
+/* Every function from here on frees the delivery. */
 
 void delivery_acknowledge(struct broker *broker, struct delivery *delivery);
 void delivery_expire(struct broker *broker, struct delivery *delivery);
 
-/* If it has been blamed it is judged, for that cause or a general one. Else it returns flagged. */
+/*
+ * With a failure pending, retries or dead-letters the message; `cause` may be NULL for a general
+ * one. Otherwise the message returns to its queue, flagged as redelivered.
+ */
 void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause);
 
-/* It has failed, and gets no further attempt. */
+/* Counts a failure, and dead-letters the message with no further attempt. */
 void delivery_reject(struct broker *broker, struct delivery *delivery, const char *cause);
 
-/* It never reached the application, so it returns as it was. */
+/* Returns a message that never reached the application to its queue, unchanged. */
 void delivery_return_unseen(struct broker *broker, struct delivery *delivery);
 
-/* Leaves the entry as it is. */
+/* Frees the delivery without touching its entry. */
 void delivery_free(struct delivery *delivery);

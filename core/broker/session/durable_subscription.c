@@ -38,13 +38,13 @@ bool subscription_may_join(const struct queue *queue, struct status *status)
 				   "%s is not durable, so only the connections that made it can "
 				   "consume from it; create a durable subscription.",
 				   queue_label(queue).text);
-	/* A consumer that does not share is alone, so the first stands for all. */
+	/* A consumer that does not share is always alone, so it is enough to check the first. */
 	return !*queue->subscription.client_id ||
 	       (first && cursor_consumer(first)->shares_subscription) ||
 	       subscription_is_unused(queue, status);
 }
 
-/* Any client can claim any client id, so it must also be one that may consume there. */
+/* Any client can present any client id, so also require the right to consume from the topic. */
 static bool session_may_delete(const struct session *session, const struct queue *queue,
 			       struct status *status)
 {
@@ -53,7 +53,10 @@ static bool session_may_delete(const struct session *session, const struct queue
 	       subscription_may_delete(queue, status);
 }
 
-/* Leaves `*kept` at the subscription to use, or at NULL once the way is clear for a new one. */
+/*
+ * Sets `*kept` to the existing subscription if it fits the request. Otherwise deletes any
+ * subscription of that name, and sets `*kept` to NULL. False if refused.
+ */
 static bool reconcile(const struct session *session, struct destination *topic,
 		      const struct subscription_spec *spec, struct slice selector, bool shared,
 		      struct queue **kept, struct status *status)

@@ -1,5 +1,6 @@
 /*
- * How sessions open, share, replace and delete durable subscriptions. Loop thread.
+ * Opens, shares, replaces and deletes durable subscriptions for sessions. Loop thread. A client has
+ * at most one durable subscription of each name, across all topics.
  */
 #pragma once
 
@@ -7,16 +8,20 @@
 #include "broker/session/session_state.h"
 
 /*
- * Finds or makes the durable subscription for a consumer. As in JMS, asking for it with another
- * topic, selector or `no_local` replaces it, messages and all. Takes the selector.
+ * Finds or creates the durable subscription for a consumer. As in JMS, asking for it with another
+ * topic, selector or `no_local` replaces it and discards its messages. Takes ownership of
+ * `selector`. NULL if refused.
  */
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
 					const struct consumer_spec *request,
 					struct selector *selector, struct status *status);
 
-/* Refuses to add a consumer unless it is durable, and either is shared or has no consumer. */
+/* Refuses a further consumer unless the subscription is durable, and is either shared or unused. */
 bool subscription_may_join(const struct queue *queue, struct status *status);
 
-/* Deletes a client's durable subscription, or a global one, on whichever topic it is. */
+/*
+ * Deletes the client's durable subscription of that name, or the global one, on whichever topic it
+ * is.
+ */
 bool subscription_delete_durable(const struct session *session, struct slice name, bool global,
 				 struct status *status);

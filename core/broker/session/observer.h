@@ -1,6 +1,7 @@
 /*
- * Applies the creation, change and deletion of destinations to the sessions that use them.
- * Loop thread.
+ * The session layer's destination_observer. Loop thread. Through it, the creation, change and
+ * deletion of a destination reach consumers, parked sends and watchers, so that the queue layer
+ * never calls into this one.
  */
 #pragma once
 

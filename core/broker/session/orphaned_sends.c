@@ -2,7 +2,7 @@
 
 #include "broker/session/send.h"
 
-/* There is no client to tell, and a refusal is counted among the discards. */
+/* There is no client to notify. A refused send is counted as a discard. */
 static void ignore(void *context, const struct status *reason)
 {
 	(void)context;
@@ -36,7 +36,7 @@ void orphaned_sends_adopt(struct session *ending)
 			return;
 		send_change_session(send, orphaned);
 	}
-	/* Its place among the producers of those destinations has passed on too. */
+	/* The orphaned session has taken over as the producer of those destinations. */
 	if (orphaned)
 		ending->producer.destination_ids.count = 0;
 }

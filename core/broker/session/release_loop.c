@@ -2,14 +2,20 @@
 
 enum {
 	FREE_RELEASES = 3,
-	/* Where no redelivery delay is set, the wait doubles from the first to the longest. */
+	/*
+	 * Without a configured redelivery delay, the delay starts here and doubles with each
+	 * failure.
+	 */
 	FIRST_DELAY_MS = 100,
 	MAX_DOUBLINGS = 7,
-	/* The counts of messages that other consumers have taken since are dropped only by this. */
+	/*
+	 * Bounds a consumer's map. Nothing else removes the count of a message that another
+	 * consumer took.
+	 */
 	MAX_COUNTED_MESSAGES = 2 * LIMIT_PREFETCH,
 };
 
-/* Gives how often the consumer has released the message, this time included. */
+/* Returns how often the consumer has released the message, including this time. */
 static uintptr_t count_release(const struct delivery *delivery)
 {
 	struct id_map *release_counts = &delivery->consumer->release_counts;
@@ -45,8 +51,9 @@ void release_loop_settle(struct broker *broker, struct delivery *delivery)
 }
 
 /*
- * A consumer that reports failures has no need to hide them in releases. One that takes a message
- * which it had released is working through its prefetch.
+ * Resets the counts when releases have an innocent explanation. A consumer that reports failures
+ * does not hide them in releases, and one that acknowledges a message it had released is working
+ * through its prefetch.
  */
 void release_loop_note_settlement(const struct delivery *delivery, bool is_plain_ack)
 {

@@ -1,19 +1,27 @@
 /*
- * Tells a consumer that gives back its prefetch from one that cannot process a message. Loop
- * thread.
+ * Detects a consumer that releases the same message in a loop. Loop thread.
  *
- * AMQP has one outcome for both, and Qpid JMS uses it when a listener throws. So a release is free,
- * unless the same consumer keeps releasing the same message and nothing else explains that.
+ * AMQP has one outcome, `released`, both for returning the prefetch and, in Qpid JMS, for a
+ * listener that throws. So a release counts no failure, unless the same consumer keeps releasing
+ * the same message and nothing else explains it.
  */
 #pragma once
 
 #include "broker/session/consumer.h"
 
-/* The message returns as it was or, once it has been released too often, as a failure. Frees it. */
+/*
+ * Settles and frees a released delivery. The message returns unchanged or, once it has been
+ * released too often, with a failure counted.
+ */
 void release_loop_settle(struct broker *broker, struct delivery *delivery);
 
-/* Call before any other settlement. `is_plain_ack` is false for a failure, or in a transaction. */
+/*
+ * Call before any settlement other than a release. `is_plain_ack` is false for a failure, and in a
+ * transaction.
+ */
 void release_loop_note_settlement(const struct delivery *delivery, bool is_plain_ack);
 
-/* Clients release the prefetch of all their consumers when a transaction rolls back. */
+/*
+ * Resets the session's counts: on a rollback, clients release the prefetch of all their consumers.
+ */
 void release_loop_note_rollback(struct session *session);

@@ -27,7 +27,10 @@ static void count_parked(const struct send *send, bool waits)
 	}
 }
 
-/* Its place among the sends of its session and of its transaction does not change. */
+/*
+ * Puts the send last in a destination's line. Its place among its session's and its transaction's
+ * sends does not change.
+ */
 static void join_line(struct send *send, struct destination *destination)
 {
 	send->waits_for_id = destination->id;
@@ -58,7 +61,7 @@ static void unpark(struct send *send)
 	session_unparked(send->session);
 }
 
-/* It may have stood at the head of a line, so those behind it get their turn. */
+/* The send may have been first in its line, so wake the sends behind it. */
 static void leave_line(struct send *send)
 {
 	struct destination *destination =
@@ -80,7 +83,7 @@ static void refuse(struct send *send, const struct status *reason)
 	else if (send->wants_no_confirm)
 		discards_add_send(send->session->broker, DISCARD_REFUSED,
 				  &send->enqueue.destination_ids);
-	/* The client may not hear of this before it commits. */
+	/* The client may commit without having seen this refusal, so the commit must fail. */
 	if (transaction && (!send->request || send->refuse_at_commit ||
 			    send->refusal_fails_commit || transaction->completion.run))
 		transaction_set_rollback_only(transaction, reason);
@@ -136,7 +139,7 @@ static bool admit(struct send *send, struct admission *admission, struct status 
 	return admitted;
 }
 
-/* Whether any other waiting send names one of its destinations. */
+/* Whether any other parked send names one of this send's destinations. */
 static bool has_other_parked_sends(const struct send *send)
 {
 	array_each(id, &send->enqueue.destination_ids) {
@@ -158,9 +161,10 @@ static bool share_destination(const struct send *a, const struct send *b)
 }
 
 /*
- * Where an earlier send of the same session and transaction to one of the same destinations waits,
- * or NULL. That can be a queue which this send never reaches: another member of a list, or one with
- * a selector in `forward_to`. This send must wait behind it all the same, to keep their order.
+ * Finds the nearest earlier parked send of the same session and transaction to one of the same
+ * destinations, and returns the destination where it waits, or NULL. That can be a queue which this
+ * send never reaches: another member of a list, or one with a selector in `forward_to`. This send
+ * must still wait behind it, to keep their order.
  */
 static struct destination *line_of_earlier_send(const struct send *send)
 {
@@ -179,7 +183,7 @@ static struct destination *line_of_earlier_send(const struct send *send)
 	return NULL;
 }
 
-/* Those in line may be waiting for the very room that this transaction holds. */
+/* The sends in line may be waiting for the room that this send's transaction holds. */
 static bool may_go_out_of_turn(const struct send *send)
 {
 	return send->transaction && list_empty(&send->transaction->parked) &&
@@ -191,7 +195,10 @@ static void wait_or_refuse(struct send *send, struct destination *destination)
 	const struct session *session = send->session;
 	struct status refusal;
 
-	/* We cannot stop reading from a consumer: its acknowledgements may be what makes room. */
+	/*
+	 * Back-pressure cannot stop reading from a session that consumes, since its
+	 * acknowledgements may be what makes room. So its parked sends are limited by refusal.
+	 */
 	if (!session_consumes(session) ||
 	    session->flow.parked_bytes <= session->broker->options.parked_bytes) {
 		park(send, destination);
@@ -378,7 +385,10 @@ bool flow_control_can_never_admit(struct send *send,
 void flow_control_withdraw(struct transaction *transaction)
 {
 	list_each(send, &transaction->parked, struct send, in_transaction) {
-		/* Like the transaction's other sends, it was taken, and is now undone. */
+		/*
+		 * Confirm it like the transaction's other sends: it was accepted, and is now rolled
+		 * back.
+		 */
 		leave_line(send);
 		session_answer(send->session, session_change_count(send->session), send->request);
 		send_free(send);

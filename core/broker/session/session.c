@@ -1,3 +1,7 @@
+/*
+ * Opens and ends sessions, and answers their requests. Loop thread. A request is confirmed only
+ * once all of its session's changes so far are durable.
+ */
 #include "broker/session/session_state.h"
 
 #include <inttypes.h>
@@ -67,7 +71,8 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 		holder->client.id, holder->id, holder->client.peer);
 }
 
-/* Orphaned sessions have a count of their own, or they could keep out the consumer that they await.
+/*
+ * Orphaned sessions are counted separately, or they could lock out the consumer that they wait for.
  */
 static bool check_room(const struct broker *broker, bool orphaned, struct status *status)
 {
@@ -108,7 +113,10 @@ void session_release_client_id(struct session *session)
 	unregister_name(&session->broker->sessions->by_client_id, &session->client.by_id);
 }
 
-/* A client can notice a broken link, and be back, long before the heart-beats tell us of it. */
+/*
+ * Ends the session that a reconnecting client left behind. A client can notice a broken link and be
+ * back long before the heart-beats time out.
+ */
 static void end_predecessor(const struct broker *broker, const struct session_spec *spec)
 {
 	struct buffer identity = {0};
@@ -127,7 +135,10 @@ static void end_predecessor(const struct broker *broker, const struct session_sp
 				  &reason);
 }
 
-/* Only a holder's own node can tell whether it is still there, and that node hears of this too. */
+/*
+ * Only the holder's own node can know whether the holder is still connected, and that node checks
+ * this request too. So other nodes let one remote session take the id from another.
+ */
 static void take_over_remote_client_id(struct broker *broker, const struct session_spec *spec)
 {
 	struct named *named = name_map_get(&broker->sessions->by_client_id, spec->client_id);
@@ -262,7 +273,10 @@ void session_end(struct session *session, enum ending ending)
 
 void session_terminate(struct session *session, const struct status *reason)
 {
-	/* Told first, the protocol gives this reason and not those of the sends that it ends. */
+	/*
+	 * Notify the protocol first, so that it reports this reason and not the refusals of the
+	 * parked sends.
+	 */
 	session->events->terminated(session->context, reason);
 	end(session, ENDING_CLEAN, false);
 	if (session->orphaned)
@@ -347,7 +361,9 @@ void session_drain(struct session *session, struct request *request)
 	assert(!session->flow.drain);
 	session->flow.drain = request;
 	branches_leave(session, NULL);
-	/* The client has said goodbye, and may come back while its last sends still wait. */
+	/*
+	 * The client has disconnected, and may connect again while its last sends are still parked.
+	 */
 	session_release_client_id(session);
 	scheduler_wake(&session->broker->scheduler, &session->flow.resume);
 }
@@ -371,7 +387,10 @@ void session_unparked(struct session *session)
 		scheduler_wake(&session->broker->scheduler, &session->flow.resume);
 }
 
-/* A responder sends to ever new temporary queues, and must not remember them all. */
+/*
+ * Drops the ids of deleted destinations. A responder keeps sending to new temporary queues, and
+ * must not remember them all.
+ */
 static void prune_produced_to(struct session *session)
 {
 	size_t kept = 0;

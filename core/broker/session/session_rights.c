@@ -1,4 +1,7 @@
-/* What a session may do, when it asks and when its rights change. */
+/*
+ * Checks a session's rights, at each request and again when they change. Loop thread. No session
+ * goes on using a right that its user has lost.
+ */
 #include "broker/ingress/access.h"
 #include "broker/queue/queue_cursor.h"
 #include "broker/session/consumer.h"
@@ -9,7 +12,7 @@ bool session_require(const struct session *session, enum right right, struct add
 {
 	const struct principal *principal = session->principal;
 
-	/* Whether it is the owner is checked where the destination is found. */
+	/* Ownership of a temporary destination is checked where the destination is looked up. */
 	if (address.temporary && principal_has(principal, right))
 		return true;
 	return access_require_each(principal, right, session->broker, address, status);
@@ -34,7 +37,10 @@ static bool may_continue_consuming(const struct consumer *consumer, struct statu
 	return true;
 }
 
-/* A later send is checked when it comes, but one that waits or is uncommitted is past that. */
+/*
+ * A future send is checked when it arrives, but parked and uncommitted sends must be checked again
+ * here.
+ */
 static bool may_continue(const struct session *session, struct status *status)
 {
 	const struct principal *principal = session->principal;

@@ -1,7 +1,13 @@
-/* The life of the state that all sessions of a broker share. */
+/*
+ * Creates and frees the state that all sessions of a broker share. Loop thread. It outlives every
+ * session.
+ */
 #include "broker/session/session_state.h"
 
-/* Tags start from the time, so that those of an earlier run are lower than any of this one. */
+/*
+ * Delivery tags start from the time, so that every tag of an earlier run is lower than those of
+ * this run.
+ */
 enum {
 	TAGS_PER_MS = 1 << 20
 };

@@ -1,4 +1,8 @@
-/* What a client says about the messages that it holds: one at a time, or a range of them. */
+/*
+ * Applies a client's acknowledgements and other outcomes, to one delivery or to a range. Loop
+ * thread. A delivery that the consumer no longer holds is skipped, but makes a transaction that
+ * acknowledges it by range rollback-only.
+ */
 #include <inttypes.h>
 
 #include "broker/session/ack_order.h"
@@ -132,7 +136,10 @@ static struct delivery *first_from(const struct consumer *consumer, uint64_t tag
 	return NULL;
 }
 
-/* A client that reorders its buffer names ranges that also hold what it has not seen. */
+/*
+ * Settles only the first and last tag. A client that reorders its buffer names ranges that also
+ * contain messages which it has not consumed.
+ */
 static bool settle_ends(struct consumer *consumer, const struct range_settlement *settlement,
 			struct status *status)
 {
@@ -183,7 +190,7 @@ const struct status *settlement_stale_refusal(struct status *status)
 	return status;
 }
 
-/* Committing would keep the work on a message that has gone back to its queue. */
+/* A commit would keep the client's work on a message that has already returned to its queue. */
 static void set_rollback_only_if_stale(const struct consumer *consumer,
 				       const struct range_settlement *settlement)
 {

@@ -1,4 +1,7 @@
-/* From what a client asks to consume or browse, to the queues that can meet it. */
+/*
+ * Resolves a request to consume or browse to its queues, and checks rights and limits. Loop thread.
+ * A refused request leaves no consumer behind.
+ */
 #include <inttypes.h>
 
 #include "broker/ingress/route.h"

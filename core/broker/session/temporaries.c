@@ -45,7 +45,10 @@ bool session_create_temporary(struct session *session, struct address address,
 
 	if (found && found->owner_session_id == session->id)
 		return true;
-	/* Its own node has admitted that of a foreign session, and the others only follow. */
+	/*
+	 * For a remote session, the client's own node has already checked the name, and this node
+	 * only mirrors it.
+	 */
 	if (!found && !session->cluster.remote)
 		found = registry_find_permanent(broker->registry, address.type, address.name);
 	if (found)
@@ -53,7 +56,9 @@ bool session_create_temporary(struct session *session, struct address address,
 				   destination_label(found).text);
 	if (!check_name(address, status))
 		return false;
-	/* Under another name, it could catch what is sent to a queue that does not exist yet. */
+	/*
+	 * A name that the client chose could capture the sends to a queue that does not exist yet.
+	 */
 	if (!session->client.own_temporary_names &&
 	    !slice_is(slice_prefix(address.name, 3), "ID:") &&
 	    !principal_require(session->principal, RIGHT_CONSUME,

@@ -77,7 +77,7 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
 				   "The connection's uncommitted sends would pass %zu bytes; "
 				   "commit more often, or raise limits.transaction_bytes.",
 				   max_bytes);
-	/* Waiting would not help: others may be waiting for this very transaction to end. */
+	/* Refuse and do not park: the other transactions may be waiting for this one to end. */
 	if (bytes && options->memory_bytes &&
 	    transaction->broker->transaction_bytes + bytes > options->memory_bytes / 2)
 		return status_fail(status, STATUS_TOO_LARGE,
@@ -91,7 +91,7 @@ bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 {
 	size_t bytes = message_footprint_bytes(enqueue->message);
 
-	/* A prepared one has been promised its room. */
+	/* A prepared transaction that is being restored is past the limits. */
 	if (transaction->quota_session && !transaction_has_room(transaction, bytes, status))
 		return false;
 	enqueue_reserve(enqueue, transaction->broker);
@@ -159,12 +159,14 @@ struct load transaction_load(const void *context, const struct queue *queue)
 void transaction_rollback(struct transaction *transaction, const char *cause,
 			  enum return_to return_to)
 {
-	id_set replaying = {0}; /* consumers, by address */
+	id_set replaying = {0}; /* consumers, keyed by pointer */
 
 	if (transaction->extension)
 		transaction->extension->ops->roll_back(transaction, cause, return_to);
 	flow_control_withdraw(transaction);
-	/* Newest first, so that each finds its place at the front of its consumer's list at once.
+	/*
+	 * Newest first, so that each delivery goes to the front of its consumer's list without a
+	 * search.
 	 */
 	for (size_t i = transaction->held.count; i-- > 0;) {
 		struct delivery *delivery = transaction->held.items[i];
@@ -262,7 +264,7 @@ static void commit_local(struct transaction *transaction)
 		transaction_commit(transaction);
 		session_answer(completion.session, changes_before, completion.request);
 	} else {
-		/* The application finished with what it held, so none of that is to blame. */
+		/* The application processed the held messages successfully, so count no failure. */
 		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
 		status_prefix(&refusal, "The transaction was rolled back. ");
 		session_refuse(completion.session, completion.request, &refusal);

@@ -1,8 +1,15 @@
+/*
+ * The XA resource manager: implements api/xa.h on branches. Loop thread. A prepare, commit or
+ * rollback is confirmed only once it is durable.
+ */
 #include "broker/api/xa.h"
 
 #include "broker/session/branch.h"
 
-/* A user with grants could otherwise decide the fate of messages that are out of its reach. */
+/*
+ * Another user's branch needs the right to consume everywhere, or a user could decide the fate of
+ * messages outside its grants.
+ */
 static bool check_user(const struct session *session, const struct branch *branch,
 		       struct status *status)
 {
@@ -24,14 +31,17 @@ static struct branch *require(const struct session *session, struct xid xid, str
 static void answer(struct session *session, bool succeeded, const struct status *refusal,
 		   struct request *request)
 {
-	/* A success may rest on what another session did a moment ago. */
+	/* A success may rest on another session's change that is not yet durable. */
 	if (succeeded)
 		session_answer_when_durable(session, request);
 	else
 		session_refuse(session, request, refusal);
 }
 
-/* The client repeats all of a branch that it has not seen the end of, and ignores our answers. */
+/*
+ * After reconnecting, a client replays every branch whose end it has not seen, and ignores the
+ * answers.
+ */
 static bool is_repeated(const struct session *session, const struct branch *branch)
 {
 	return session->failover.resumes && branch->state != BRANCH_ACTIVE;
@@ -48,7 +58,8 @@ static bool start(struct session *session, struct xid xid, struct status *status
 	if (branch->state != BRANCH_ACTIVE)
 		return is_repeated(session, branch) || branch->state == BRANCH_ABORTED ||
 		       branch_refuse(branch, status);
-	/* On a start, the client drops its plan to deliver again what the branch has taken so far.
+	/*
+	 * On a start, the client drops its plan to redeliver what the branch has consumed so far.
 	 */
 	if (branch_has_member(branch, session))
 		branch->transaction->replayed_from = branch->transaction->held.count;
@@ -142,7 +153,10 @@ static void request_completion(struct branch *branch, struct tx_completion compl
 
 	if (branch->state == BRANCH_ACTIVE && !branch->transaction->completion.run) {
 		branch->transaction->completion = completion;
-		/* If it has to wait, the asker's end must end the wait. */
+		/*
+		 * The completion has to wait. Join the branch, so that the end of the requesting
+		 * session ends the wait.
+		 */
 		if (!list_empty(&branch->transaction->parked))
 			branch_join(branch, completion.session);
 		transaction_complete_if_ready(branch->transaction);
@@ -183,7 +197,10 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 	struct branch *branch = require(session, xid, &refusal);
 
 	if (!branch) {
-		/* A prepared branch ends only by a decision, so this one's answer was lost. */
+		/*
+		 * A prepared branch ends only by a decision, so a reconnecting client is repeating
+		 * a commit whose answer it lost.
+		 */
 		answer(session,
 		       session->failover.resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
 		       &refusal, request);

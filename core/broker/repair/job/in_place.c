@@ -1,4 +1,7 @@
-/* The actions that change entries where they are: reprioritize, deliver now and purge. */
+/*
+ * The job actions that need no target: reprioritize, deliver now and purge. Loop thread. None of
+ * them adds an entry to any queue, so none reserves room.
+ */
 
 #include "broker/repair/job/state.h"
 

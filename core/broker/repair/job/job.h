@@ -1,16 +1,17 @@
 /*
- * Jobs: one filter, one runner, several actions. Loop thread.
+ * Jobs: bulk repairs that apply one action to the messages that match a filter. Loop thread.
  *
- * A job fixes an arrival mark, selects, and checks limits before it changes anything. Only then is
- * it accepted and stored. Each slice then commits with the job's cursor and counts, so at every
- * instant each message is in one place, and after a crash the job goes on by itself.
+ * A job notes the last position of its source queue, selects, and checks limits before it changes
+ * anything. Only then is it stored and accepted. Each slice of work commits together with the job's
+ * cursor and counts, so every message is always in exactly one place, and the job resumes after a
+ * crash.
  */
 #pragma once
 
 #include "broker/query/filter.h"
 #include "broker/runtime/broker_state.h"
 
-/* All three are stored: never renumber. */
+/* The values of the next three enums are stored: never renumber. */
 enum job_action {
 	JOB_MOVE,
 	JOB_REPRIORITIZE,
@@ -51,26 +52,26 @@ struct job_spec {
 	enum job_action action;
 	struct queue_ref source;
 	struct filter_spec filter;
-	struct slice mark; /* of a preview, to which the job keeps; may be empty */
+	struct slice mark; /* restricts the job to a dry run's matches; may be empty */
 	bool dry_run;
 	bool release;
-	uint32_t rate; /* most messages a second; 0: no limit */
+	uint32_t rate; /* at most this many messages a second; 0 for no limit */
 
-	struct queue_ref target; /* of a move or a copy */
+	struct queue_ref target; /* for a move or a copy */
 	bool auto_pause;
-	unsigned priority; /* of a reprioritize */
+	unsigned priority; /* for a reprioritize */
 };
 
-/* Who asks for a job. Borrows its slices. */
+/* Who requests a job, and why. Borrows its slices. */
 struct job_requester {
 	struct slice user;
 	struct slice peer;
 	struct slice reason;
 	struct slice idempotency_key; /* may be empty */
-	struct slice token;           /* the name of the one that it asks with; may be empty */
+	struct slice token;           /* the name of the API token used; may be empty */
 };
 
-/* What operators see. */
+/* A job as operators see it. */
 struct job_report {
 	uint64_t id;
 	struct job_spec spec;
@@ -82,60 +83,73 @@ struct job_report {
 	char *failure;
 	int64_t started_ms;
 	int64_t ended_ms;
-	bool counting; /* it is selecting for the first time, so `matched` is not known yet */
+	bool counting; /* the first selection is running, so `matched` is not known yet */
 	uint64_t matched;
 	uint64_t done;
 	uint64_t skipped[SKIP_COUNT];
-	id_set released_session_ids; /* for a dry run, those that would be */
-	char *mark;                  /* of a dry run that has ended; see match_set.h */
+
+	/* The sessions that `release` closed or, in a dry run, would close. */
+	id_set released_session_ids;
+	char *mark; /* set when a dry run has ended; see match_set.h */
 };
 
-/* A wait for a job. The asker owns it, and fills in the last two members. */
+/* Waits for a job. The caller owns it, and fills in `until_ms` and `done`. */
 struct job_waiter {
 	struct link link;
 	struct task timeout;
 	struct job *job;
 
-	/* It is answered when the job ends, or once the job is accepted and this steady time has
-	 * come. */
+	/*
+	 * Steady clock. The waiter is answered when the job ends, or at this time if the job has
+	 * been accepted.
+	 */
 	int64_t until_ms;
-	/* Gets a report that lasts for the call, or else a refusal. It may free the watch. */
+	/*
+	 * Gets either a report, which is valid only during the call, or a refusal. May free the
+	 * waiter.
+	 */
 	void (*done)(struct job_waiter *waiter, const struct job_report *report,
 		     const struct status *refusal);
 };
 
-/* With the `idempotency_key` of an earlier job, it watches that job instead. */
+/* Starts a job. With the `idempotency_key` of an earlier job, waits for that job instead. */
 void job_start(struct broker *broker, const struct job_spec *spec,
 	       const struct job_requester *requester, struct job_waiter *waiter);
 
-/* NULL, and a refusal, if there is none. Dry runs are not found. */
+/* Returns NULL and fills in `status` if there is no such job. Dry runs are never found. */
 const struct job_report *job_require(const struct broker *broker, uint64_t id,
 				     struct status *status);
 
-/* The move that takes back what an ended move has brought, as far as that still waits there. */
+/*
+ * Turns `spec` into the move that takes back the messages which an ended move brought to its
+ * target. The spec borrows from `report`.
+ */
 bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec,
 		      struct status *status);
 
 void job_await(struct broker *broker, uint64_t id, struct job_waiter *waiter);
 
-/* The watch is answered once the job has ended. What was done stays done. */
+/* Stops a job, and answers the waiter once it has ended. Work already done is not undone. */
 void job_cancel(struct broker *broker, uint64_t id, struct job_waiter *waiter);
 
-/* Harmless if it has been answered. */
+/* Stops waiting, without a call to `done`. Does nothing if the waiter has been answered. */
 void job_waiter_cancel(struct job_waiter *waiter);
 
-/* Returns false to end the list. */
+/* Returns false to end the listing. */
 typedef bool job_item(void *context, const struct job_report *report);
 
-/* Those with an id below that one, newest first. Dry runs are not listed. */
+/* Lists the jobs with an id below `below_id`, newest first. Dry runs are left out. */
 void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context);
 size_t jobs_running(const struct broker *broker);
 
-/* For the broker itself. */
+/* The rest is for the broker's start, stop and recovery. A false result means a damaged record. */
 void jobs_init(struct broker *broker);
 bool job_restore(struct broker *broker, const struct record *record);
 bool job_restore_skips(struct broker *broker, const struct record *record, slot_set slots);
-/* In a cluster, the owner of a job's source runs it, and the other nodes follow its record. */
+/*
+ * In a cluster, the owner of a job's source runs the job, and the other nodes mirror its record.
+ * See takeover.c.
+ */
 bool job_follow(struct broker *broker, const struct record *record, bool deleted);
 bool jobs_take_over(struct broker *broker);
 void jobs_release(struct broker *broker, slot_set slots);

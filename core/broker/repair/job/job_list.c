@@ -1,4 +1,7 @@
-/* The broker's list of jobs: starting, finding, watching and forgetting them. */
+/*
+ * The broker's list of jobs: starts, finds, awaits and restores them. Loop thread. The list is
+ * sorted by id, and keeps at most LIMIT_ENDED_JOBS that have ended.
+ */
 
 #include <inttypes.h>
 
@@ -156,7 +159,10 @@ static bool prepare(struct job *job, struct status *status)
 	return true;
 }
 
-/* A key counts for one user, so that nobody can learn of another's job, or hold it up. */
+/*
+ * An idempotency key is scoped to its user, so that nobody can discover or block another user's
+ * job.
+ */
 static struct job *find_by_key(const struct broker *broker, const struct job_requester *requester)
 {
 	if (!requester->idempotency_key.length)
@@ -320,7 +326,10 @@ bool job_restore(struct broker *broker, const struct record *record)
 		broker->jobs->ended_count++;
 		return true;
 	}
-	/* A temporary queue or a plain subscription is gone by now, and the job will say so. */
+	/*
+	 * A temporary queue or a non-durable subscription is gone after a restart. The job then
+	 * fails when it runs.
+	 */
 	struct queue *source = registry_queue(broker->registry, job->source_queue_id);
 	bool resumed = (!job->action->resume || job->action->resume(job, source)) &&
 		       job_targets_restore_reservations(job, reservations);
@@ -335,7 +344,10 @@ bool job_restore(struct broker *broker, const struct record *record)
 		return true;
 	}
 	job->filter = filter_create(&job->report.spec.filter, &unused);
-	/* In a cluster its target may have gone, and the job will say that too. */
+	/*
+	 * In a cluster the target may have been deleted. That is no damage: the job fails when it
+	 * runs.
+	 */
 	if (!job->filter || (!resumed && !broker->ownership.cluster))
 		return false;
 	job_run_from_cursor(job, source);

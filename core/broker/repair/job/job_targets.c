@@ -111,7 +111,7 @@ bool job_targets_reserve(struct job *job, struct status *status)
 	const struct registry *registry = job->broker->registry;
 	struct job_targets *targets = job->targets;
 
-	/* A job that was accepted before a restart has been promised its room. */
+	/* A job that was accepted before a restart is not checked again: its room was promised. */
 	array_each(reservation, &targets->reservations) {
 		const struct queue *queue = registry_queue(registry, (*reservation)->queue_id);
 
@@ -129,7 +129,7 @@ bool job_targets_reserve(struct job *job, struct status *status)
 	return true;
 }
 
-/* Borrowed from the memo. */
+/* Returns `before` with this job's hop added. The result is borrowed from the cache. */
 static struct blob *extended_provenance(struct job *job, const struct queue *source,
 					struct blob *before, const struct blob *via)
 {
@@ -166,7 +166,7 @@ static void append_to_target(struct job *job, const struct queue *source, struct
 	struct blob *provenance =
 		blob_retain(extended_provenance(job, source, entry->provenance, target->via));
 
-	/* A subscription that came after the plan has no share. */
+	/* A subscription that was created after the selection has no reservation. */
 	if (reservation && reservation->load.messages &&
 	    reservation->load.bytes >= entry->body_bytes) {
 		load_subtract(&reservation->load, load_of(entry));
@@ -179,7 +179,7 @@ static void append_to_target(struct job *job, const struct queue *source, struct
 	queue_append(target->queue, entry);
 }
 
-/* To each target but the keeper, which may be NULL. */
+/* Appends a copy to each target except `primary`, which may be NULL. */
 static void append_copies(struct job *job, const struct queue *source, struct entry *entry,
 			  const struct route_target *primary)
 {
@@ -203,7 +203,10 @@ static void append_copies(struct job *job, const struct queue *source, struct en
 	cache_share(&job->broker->cache, entry->message_id, durable, copies - durable);
 }
 
-/* This node does not know the subscriptions of another node's topic that are not durable. */
+/*
+ * Sends a copy to the owner of a remote topic, since only that node knows its non-durable
+ * subscriptions.
+ */
 static void publish_on_owner(struct job *job, const struct queue *source, struct entry *entry)
 {
 	const struct job_targets *targets = job->targets;

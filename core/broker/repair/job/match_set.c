@@ -8,7 +8,7 @@
 
 enum {
 	HASH_BYTES = 8,
-	MAX_BYTES_IN_MARK = 112, /* with the hash, 160 characters */
+	MAX_BYTES_IN_MARK = 112, /* with the hash, 160 characters of base64 */
 	MAX_CACHED_BYTES = 16 * MIB,
 };
 
@@ -18,7 +18,7 @@ static struct match_range *last_range(const struct match_set *match_set)
 				       : NULL;
 }
 
-/* Adds the entry to `run` or, if that is NULL, to a new one. */
+/* Adds the entry to `range` or, if that is NULL, to a new range. */
 static void include(struct match_set *match_set, struct match_range *range,
 		    const struct queue *queue, const struct entry *entry, unsigned outcome)
 {
@@ -34,7 +34,10 @@ static void include(struct match_set *match_set, struct match_range *range,
 						.outcome = outcome});
 }
 
-/* A run may span the positions of entries that have left, since those never return to them. */
+/*
+ * A range may span the positions of entries that have left, since no entry returns to an old
+ * position.
+ */
 void match_set_add(struct match_set *match_set, const struct queue *queue,
 		   const struct entry *entry, unsigned outcome)
 {
@@ -77,7 +80,10 @@ uint64_t match_set_last_position(const struct match_set *match_set)
 	return range ? range->last_position : 0;
 }
 
-/* Runs overlap where a preview in delivery order met an entry again, under a new priority. */
+/*
+ * Trims overlaps. Ranges overlap if a scan in delivery order met an entry twice, after its priority
+ * changed.
+ */
 void match_set_encode(const struct match_set *match_set, struct buffer *out)
 {
 	uint64_t next_position = 0;
@@ -132,7 +138,7 @@ static void cache_remove(struct match_set_cache *cache, size_t index)
 	array_remove(&cache->cached, index);
 }
 
-/* The newest stays, whatever its size. */
+/* Evicts the oldest sets to make room. The new set is always cached, whatever its size. */
 static void cache_put(struct match_set_cache *cache, uint64_t hash, struct slice encoded)
 {
 	const struct cached_match_set *same = find_cached(cache, hash);
@@ -147,7 +153,7 @@ static void cache_put(struct match_set_cache *cache, uint64_t hash, struct slice
 	cache->bytes += encoded.length;
 }
 
-/* The hash also exposes a mark that was mistyped, or that another broker made. */
+/* The hash also detects a mark that was mistyped, or that another broker made. */
 static uint64_t hash_of(const struct broker *broker, struct slice encoded)
 {
 	return quick_hash(encoded, quick_hash(slice_of(broker->identity), 0));

@@ -1,13 +1,14 @@
 /*
- * Coverage: exactly which entries of one queue a preview counted. A mark is its text form, which a
- * client hands back so that a job covers those entries and no other. Loop thread.
+ * A match set: exactly which entries of one queue a dry run or a search counted. Loop thread. Its
+ * text form is the API's `mark`, which a client passes back so that a job affects those entries and
+ * no others.
  *
- * Entries are named by runs of positions. A queue that is loaded again reuses the positions past
- * its last entry, so coverage also bounds the entries' ids and times of arrival.
+ * Entries are named by ranges of positions. A queue that is loaded again reuses the positions after
+ * its last entry, so a match set also bounds the entries' ids and arrival times.
  *
- * A mark holds all of its coverage where that is short, and then outlasts a restart or a takeover.
- * Any other mark is a hash of coverage that this node keeps in memory, and is refused once that is
- * gone.
+ * A small match set is encoded whole in its mark, which then survives a restart or a takeover. The
+ * mark of a larger one is only a hash, which this node looks up in a cache, and refuses once the
+ * set has left it.
  */
 #pragma once
 
@@ -19,14 +20,14 @@
 struct broker;
 struct queue;
 
-/* The entries at these positions, for which the preview foresaw one outcome. */
+/* A range of positions whose entries all had the same outcome in the dry run. */
 struct match_range {
 	uint64_t first_position;
 	uint64_t last_position;
 	unsigned outcome; /* an enum job_skip */
 };
 
-/* The zero coverage covers nothing. */
+/* A zeroed match set is empty. */
 struct match_set {
 	uint64_t queue_id;
 	uint64_t highest_id;
@@ -39,32 +40,35 @@ struct cached_match_set {
 	struct blob *encoded;
 };
 
-/* The coverage of the marks that are too short to hold it. */
+/* The match sets that are too large for their marks. */
 struct match_set_cache {
 	ARRAY_OF(struct cached_match_set) cached; /* oldest first */
 	size_t bytes;
 };
 
-/* Entries may be added in any order, until the mark is made. */
+/* Adds an entry, in any order. Not allowed after match_set_to_mark(). */
 void match_set_add(struct match_set *match_set, const struct queue *queue,
 		   const struct entry *entry, unsigned outcome);
 
-/* Also covers all between the entry that was added last and this later one. */
+/* Extends the last range up to `entry`, which must lie after it. */
 void match_set_extend(struct match_set *match_set, const struct queue *queue,
 		      const struct entry *entry);
 
-/* For the caller to free. */
+/* The caller frees the result. */
 NEVER_NULL char *match_set_to_mark(struct match_set *match_set, struct broker *broker);
 bool match_set_from_mark(struct match_set *match_set, const struct broker *broker,
 			 struct slice mark, struct status *status);
 
-/* NULL if the entry is not covered. Like the next two, it needs coverage that came from a mark. */
+/*
+ * The range that contains the entry, or NULL. Finding, encoding and the last position all need
+ * sorted ranges, as those decoded from a mark are.
+ */
 const struct match_range *match_set_find(const struct match_set *match_set,
 					 const struct entry *entry);
 uint64_t match_set_last_position(const struct match_set *match_set);
 void match_set_encode(const struct match_set *match_set, struct buffer *out);
 
-/* False on damage. */
+/* False if the bytes are damaged. */
 bool match_set_decode(struct match_set *match_set, struct slice bytes);
 
 void match_set_free(struct match_set *match_set);

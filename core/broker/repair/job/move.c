@@ -1,4 +1,7 @@
-/* Move and copy: their two ends, which a move holds paused, and where each entry goes. */
+/*
+ * The move and copy actions: check and lock both ends, and route each entry. Loop thread. A move
+ * keeps both ends paused for as long as it runs.
+ */
 #include <inttypes.h>
 
 #include "broker/queue/dispatch.h"
@@ -6,7 +9,7 @@
 #include "broker/repair/job/job_targets.h"
 #include "broker/repair/job/state.h"
 
-/* One end of a move: a destination and, unless that is a whole topic, a queue. */
+/* The source or target of a move or a copy. `queue` is NULL for a whole topic. */
 struct move_end {
 	struct destination *destination;
 	struct queue *queue;
@@ -30,7 +33,7 @@ static struct label label_of(struct move_end end)
 	return end.queue ? queue_label(end.queue) : destination_label(end.destination);
 }
 
-/* A copy takes nothing from its source, so production goes on. */
+/* A copy takes nothing from its source, so producers and consumers can carry on. */
 static bool needs_pause(const struct job *job)
 {
 	return job->report.spec.action == JOB_MOVE;
@@ -93,7 +96,10 @@ static bool find_target(const struct job *job, struct move_end *target, struct s
 	return target->queue;
 }
 
-/* The hold is taken even if both are paused, since a pause of the whole broker could be lifted. */
+/*
+ * A move holds both ends even if they are already paused, since a pause of the whole broker could
+ * be lifted. False if an end is gone.
+ */
 static bool lock_ends(struct job *job, struct queue *source)
 {
 	struct move_end target = target_of(job);
@@ -147,13 +153,13 @@ static void finish(struct job *job, struct queue *source)
 	job_targets_free(job);
 }
 
-/* Subscriptions of a target topic may have selectors. */
+/* Routing to a topic needs the message's head, for the selectors of its subscriptions. */
 static enum need need(const struct job *job)
 {
 	return job->target_queue_id ? NEED_NOTHING : NEED_HEAD;
 }
 
-/* As a send would go, but never back to the source, which the topic may feed. */
+/* Routes as a send would, but never back to the source, which the topic may feed. */
 static void route_to_topic(struct job *job, struct destination *topic, const struct entry *entry,
 			   struct message *message)
 {

@@ -1,4 +1,7 @@
-/* The stored form of a job: what was asked, and how far it has come. */
+/*
+ * The stored form of a job: its spec and its progress. Loop thread. The record joins the same batch
+ * as the changes that it counts.
+ */
 
 #include "base/fields.h"
 #include "broker/repair/job/job_targets.h"
@@ -11,8 +14,8 @@ enum spec_tag {
 	SPEC_RATE,
 	SPEC_AUTO_PAUSE,
 	SPEC_PRIORITY,
-	SPEC_SOURCE,                   /* three tags */
-	SPEC_TARGET = SPEC_SOURCE + 3, /* three tags */
+	SPEC_SOURCE,                   /* uses three tags */
+	SPEC_TARGET = SPEC_SOURCE + 3, /* uses three tags */
 	SPEC_MARK = SPEC_TARGET + 3,
 	SPEC_TAG_COUNT,
 };
@@ -36,11 +39,14 @@ enum job_tag {
 	TAG_REASON,
 	TAG_RESERVATIONS,
 	TAG_TOKEN,
-	TAG_SKIPPED = 32, /* plus the reason */
+	TAG_SKIPPED = 32, /* plus an enum job_skip */
 	TAG_COUNT = TAG_SKIPPED + SKIP_COUNT,
 };
 
-/* A RECORD_JOB_SKIPS has pairs of an entry's id and a reason. After this id, it has coverage. */
+/*
+ * A RECORD_JOB_SKIPS holds pairs of an entry id and an enum job_skip. This value in place of an id
+ * means that the rest is a match set.
+ */
 enum {
 	MATCH_SET_FOLLOWS = 0
 };
@@ -204,7 +210,10 @@ bool job_restore_skips(struct broker *broker, const struct record *record, slot_
 	struct reader reader = reader_of(blob_slice(record->bytes));
 	struct job *job = job_by_id(broker, record->id);
 
-	/* That of a job on another node may be newer than the news of the job. */
+	/*
+	 * For a job on another node, this record may have been read before the changelog has
+	 * brought the job.
+	 */
 	if (!job || !(slots & slot_bit(job_slot(job))))
 		return slots != ALL_SLOTS || job;
 	while (reader_has_more(&reader)) {

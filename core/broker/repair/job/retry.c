@@ -1,4 +1,7 @@
-/* The retry action: each dead letter goes back to where it failed, while production goes on. */
+/*
+ * The retry action: returns each dead letter to the queue where it failed. Loop thread. It pauses
+ * neither the source nor the targets.
+ */
 #include "broker/queue/dead_letter.h"
 #include "broker/queue/subscription.h"
 #include "broker/repair/job/job_targets.h"

@@ -1,13 +1,13 @@
 /*
- * Takes a job through its phases, a slice at a time.
+ * Runs a job through its phases, a slice at a time. Loop thread.
  *
- * Selecting puts INDEX_MATCHED on what the filter admits, and INDEX_CHOSEN on the part of that
- * which will change. Acting goes over the matches in order of arrival and counts each as done or
- * skipped, so the stored cursor and counts always agree. After a crash the job selects again past
+ * Selecting puts MARK_MATCHED on the entries that match the filter, and MARK_CHOSEN on those of
+ * them that will change. Acting visits the matches in order of arrival and counts each as done or
+ * skipped, so the stored cursor and counts always agree. After a crash the job selects again from
  * its cursor.
  *
- * A dry run only selects, and notes what it counted. A job that is given its mark matches nothing
- * else, and skips what the dry run skipped.
+ * A dry run only selects, and records its match set. A job that is given the dry run's mark matches
+ * nothing else, and skips what the dry run skipped.
  */
 
 #include <inttypes.h>
@@ -65,7 +65,7 @@ static void choose(struct job *job, struct queue *source, struct entry *entry)
 		queue_refresh(source, entry);
 }
 
-/* The reason that the dry run, or the job before a restart, had to skip the entry, if any. */
+/* Why the dry run, or this job earlier on, skipped the entry. SKIP_NONE if neither did. */
 static enum job_skip earlier_skip(const struct job *job, const struct entry *entry)
 {
 	const struct match_range *run = match_set_find(&job->allowed, entry);
@@ -76,7 +76,10 @@ static enum job_skip earlier_skip(const struct job *job, const struct entry *ent
 	return run ? (enum job_skip)run->outcome : SKIP_NONE;
 }
 
-/* What was not chosen stays, even if it could change by now: no room was reserved for it. */
+/*
+ * An entry that was not chosen is skipped even if it could be changed by now, since no room was
+ * reserved for it.
+ */
 static enum job_skip why_not_chosen(const struct job *job, const struct entry *entry)
 {
 	enum job_skip skip = earlier_skip(job, entry);
@@ -176,7 +179,10 @@ static void release_holders(struct job *job)
 			session_terminate(session, &reason);
 }
 
-/* Stores the job, and has its start and its end noted in the batch that stores each. */
+/*
+ * Stores the job, and reports its start and its end for the audit trail, each in the batch that
+ * stores it.
+ */
 static void save_and_report(struct job *job)
 {
 	const struct broker_options *options = &job->broker->options;
@@ -226,7 +232,7 @@ static void select_slice(struct job *job, const struct queue *source)
 		on_selected(job, source);
 }
 
-/* Counts the matches that expired or were consumed before the job came to them. */
+/* Counts the matches that expired or were consumed before the job reached them. */
 static void count_departed(struct job *job, struct queue *source)
 {
 	job->report.skipped[SKIP_EXPIRED] += source->selection.expired;
@@ -267,7 +273,7 @@ static void act_slice(struct job *job, struct queue *source)
 	wake(job);
 }
 
-/* False while marks are left. */
+/* Clears a slice of the job's marks from the source. Returns true once none is left. */
 static bool sweep_slice(struct queue *source)
 {
 	for (size_t units = 0; units < SLICE_UNITS; units++) {
@@ -322,7 +328,7 @@ static void end(struct job *job)
 	job_move_to_history(job);
 }
 
-/* Another node can delete it before it hears of the job. */
+/* In a cluster, another node can delete the target before it learns of the job. */
 static bool has_lost_target(const struct job *job)
 {
 	const struct registry *registry = job->broker->registry;
@@ -338,7 +344,7 @@ static size_t run(struct task *task)
 	struct journal *journal = &job->broker->journal;
 	struct queue *source = source_of(job);
 
-	/* One slice at a time is in the store's hands, so other destinations' commits keep pace. */
+	/* Commit one slice at a time, so that the job does not delay other commits. */
 	if (job->batch > journal->durable_batch) {
 		journal_wake_at_commit(journal, task);
 		return 0;
@@ -376,7 +382,7 @@ void job_run_from_cursor(struct job *job, struct queue *source)
 		job->locked_id = source->destination->id;
 		source->destination->job_id = report->id;
 		source->selection.blocks_chosen = report->spec.release;
-		/* After a restart, positions must not run over the mark a second time. */
+		/* After a restart, new entries must not reuse the positions that the job covers. */
 		source->last_position = MAX(source->last_position, job->arrival_mark);
 	}
 	job->task.run = run;

@@ -1,6 +1,7 @@
 /*
- * Jobs in a cluster. Every node knows every job by its record. Where it does not run, it still
- * holds its ends and reserves its room, so that the owner of a target needs no word but the record.
+ * Jobs in a cluster. Loop thread. Every node mirrors every job from its record. A mirror does not
+ * run, but it locks both ends and reserves room, so the owner of a target needs nothing but the
+ * record. A change of owner reloads the job from that record.
  */
 #include "broker/repair/job/state.h"
 
@@ -13,7 +14,7 @@ bool job_follow(struct broker *broker, const struct record *record, bool deleted
 	return deleted || job_restore(broker, record);
 }
 
-/* Takes the bytes. */
+/* Replaces the job with one restored from `bytes`. Releases the caller's reference to them. */
 static bool reload(struct job *job, struct blob *bytes)
 {
 	bool intact =
@@ -44,7 +45,10 @@ void jobs_release(struct broker *broker, slot_set slots)
 			job_discard(job);
 			continue;
 		}
-		/* The batch of its record is durable before anyone hears of the new owner. */
+		/*
+		 * The batch with the job's record is durable before any node learns of the new
+		 * owner.
+		 */
 		job->accepted = true;
 		record.length = 0;
 		job_encode(job, &record);
