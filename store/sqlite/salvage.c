@@ -237,7 +237,7 @@ bool sqlite_salvage(const char *directory, const char *target, struct store_repo
 	if (database_failed(&salvage.source)) {
 		status_set(status, STATUS_DAMAGED,
 			   "Nothing can be saved of %s, since its first page is damaged or of a "
-			   "newer format; restore a backup.",
+			   "format that this Penstock does not read; restore a backup.",
 			   path.text);
 		database_close(&salvage.source);
 		return false;

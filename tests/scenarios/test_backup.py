@@ -216,53 +216,18 @@ def test_a_stop_in_the_middle_of_a_backup_is_clean(broker):
 
 
 @pytest.mark.only_on("sqlite")
-def test_format_1_is_backed_up_and_then_upgraded_whole(tmp_path):
-    broker = Broker(tmp_path / "old")
-    broker.data.mkdir()
-    run_sql(
-        broker.data / "penstock.db", (pathlib.Path(__file__).parent / "format-1.sql").read_text()
-    )
-
-    with broker:
-        assert broker.bodies("orders") == ["urgent", "plain"]
-        assert broker.show("orders").attributes.max_messages == 10
-        assert broker.messages("DLQ")[0].origin.name == "failing"
-        assert broker.items("topics/prices/subscriptions")[0].depth == 1
-        assert broker.items("transactions")[0].state == "prepared"
-        assert broker.items("users")[0].role == "admin"
-        assert broker.call("GET", "factories/shop").prefetch == 5
-
-    for name, version in [("format-1.backup", 1), ("penstock.db", 4)]:
-        with contextlib.closing(sqlite3.connect(broker.data / name)) as database:
-            assert database.execute("PRAGMA user_version").fetchone() == (version,)
-    with restore(tmp_path, broker.data / "format-1.backup") as restored:
-        assert restored.bodies("orders") == ["urgent", "plain"]
-
-
-@pytest.mark.only_on("sqlite")
-def test_format_2_is_upgraded_whole(broker):
-    broker.send("orders", "a", "b")
-    broker.stop()
-    run_sql(
-        broker.data / "penstock.db", "ALTER TABLE commits DROP COLUMN salt; PRAGMA user_version = 2"
-    )
-
-    broker.start()
-    broker.send("orders", "c")
-    broker.crash()
-
-    assert broker.bodies("orders") == ["a", "b", "c"]
-    assert (broker.data / "format-2.backup").exists()
-
-
-@pytest.mark.only_on("sqlite")
-def test_a_newer_format_is_refused_untouched_by_every_command(broker, tmp_path):
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [(1, "older than any release"), (2, "older than any release"), (5, "run the newer Penstock")],
+)
+def test_an_unknown_format_is_refused_untouched_by_every_command(broker, tmp_path, version, cause):
     broker.stop()
     store = broker.data / "penstock.db"
-    run_sql(store, "PRAGMA user_version = 5")
+    run_sql(store, f"PRAGMA user_version = {version}")
     before = store.read_bytes()
 
-    assert "run the newer Penstock" in broker.try_start()
+    assert cause in broker.try_start()
     for words in [["check"], ["backup", tmp_path / "backup"]]:
-        assert "run the newer Penstock" in broker.cli("store", *words, status=1)
+        assert cause in broker.cli("store", *words, status=1)
+    assert not list(broker.data.glob("format-*"))
     assert store.read_bytes() == before

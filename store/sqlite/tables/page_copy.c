@@ -35,8 +35,7 @@ void page_copy_mark_as_backup(struct database *database, int64_t taken_ms)
 			      NUMBERS(mark.kind, taken_ms, codec_record_checksum(&mark, SLICE(""))),
 			      NO_BLOBS);
 	database_step(database, statement);
-	if (database_query_number(database, "PRAGMA user_version") > 1)
-		database_execute(database, "UPDATE commits SET rows = rows + 1");
+	database_execute(database, "UPDATE commits SET rows = rows + 1");
 }
 
 bool page_copy_step(struct page_copy *copy)

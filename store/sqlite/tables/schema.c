@@ -9,6 +9,8 @@
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
 #define FORMAT_VERSION 4
+/* Format 4 has the same tables, but kinds of record that a reader of 3 would take for damage. */
+#define OLDEST_FORMAT_VERSION 3
 
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
@@ -55,15 +57,6 @@ static const char new_run[] =
 	"UPDATE claims SET lent = 0 WHERE lent > 0;"
 	"COMMIT;";
 
-/* What takes each format to the next. */
-static const char *const upgrades[FORMAT_VERSION] = {
-	/* Also, users have roles, and a reader of format 1 would take them all for admins. */
-	[1] = "ALTER TABLE commits ADD COLUMN rows INTEGER NOT NULL DEFAULT 0;" RECOUNT_ROWS,
-	[2] = "ALTER TABLE commits ADD COLUMN salt INTEGER NOT NULL DEFAULT 0;",
-	/* The tables stay. A reader of format 3 would take the new kinds of record for damage. */
-	[3] = "",
-};
-
 void schema_check_format(struct database *database)
 {
 	int64_t application = database_query_number(database, "PRAGMA application_id");
@@ -74,7 +67,13 @@ void schema_check_format(struct database *database)
 	if (application != APPLICATION_ID)
 		status_set(&database->failure, STATUS_DAMAGED,
 			   "it is not a Penstock store; choose another data directory.");
-	else if (version < 1 || version > FORMAT_VERSION)
+	else if (version < OLDEST_FORMAT_VERSION)
+		status_set(&database->failure, STATUS_INVALID,
+			   "it has format %" PRId64 ", which is older than any release, and this "
+			   "Penstock reads formats %d to %d; start the first release on it once to "
+			   "upgrade it, or choose another data directory.",
+			   version, OLDEST_FORMAT_VERSION, FORMAT_VERSION);
+	else if (version > FORMAT_VERSION)
 		status_set(&database->failure, STATUS_INVALID,
 			   "it has format %" PRId64 ", and this Penstock reads format %d; run the "
 			   "newer Penstock that wrote it.",
@@ -88,8 +87,7 @@ static bool is_empty(struct database *database)
 
 static void check_rows(struct database *database)
 {
-	if (database_query_number(database, "PRAGMA user_version") > 1 &&
-	    !database_query_number(database,
+	if (!database_query_number(database,
 				   "SELECT count(*) FROM commits WHERE rows = " COUNT_ROWS) &&
 	    !database_failed(database))
 		status_set(&database->failure, STATUS_DAMAGED,
@@ -98,11 +96,9 @@ static void check_rows(struct database *database)
 
 struct commit_key schema_last_commit(struct database *database)
 {
-	bool salted = database_query_number(database, "PRAGMA user_version") > 2;
-
 	return (struct commit_key){
-		salted ? (uint64_t)database_query_number(database, "SELECT salt FROM commits") : 0,
-		(uint64_t)database_query_number(database, "SELECT count FROM commits")};
+		.salt = (uint64_t)database_query_number(database, "SELECT salt FROM commits"),
+		.number = (uint64_t)database_query_number(database, "SELECT count FROM commits")};
 }
 
 struct commit_key schema_check(struct database *database)
@@ -128,10 +124,7 @@ static void upgrade(struct database *database, const char *directory)
 	if (!page_copy_to_file(database, path_in(directory, name).text, &database->failure))
 		status_prefix(&database->failure,
 			      "its format has to be upgraded, and that needs a backup first. ");
-	database_execute(database, "BEGIN");
-	for (; version < FORMAT_VERSION; version++)
-		database_execute(database, upgrades[version]);
-	database_execute(database, STAMP "COMMIT");
+	database_execute(database, "BEGIN;" STAMP "COMMIT");
 }
 
 void schema_create(struct database *database)
