@@ -17,7 +17,7 @@
 		size_t capacity;         \
 	}
 
-/* Returns the items with an unfilled place opened at `index`; the caller counts it. */
+/* Grows the array if it is full, and opens a gap at `index`. The caller raises the count. */
 static inline void *array_open(void *items, size_t count, size_t *capacity, size_t item_bytes,
 			       size_t index)
 {

@@ -16,7 +16,7 @@ void buffer_free(struct buffer *buffer)
 	*buffer = (struct buffer){0};
 }
 
-/* Apart, so that what calls it is small enough to be inlined. */
+/* Kept out of line, so that its callers are small enough to be inlined. */
 RARELY_CALLED static void grow(struct buffer *buffer, size_t needed)
 {
 	buffer->capacity = MAX(needed, FIRST_CAPACITY + buffer->capacity * 2);
@@ -47,7 +47,7 @@ void buffer_add_string(struct buffer *buffer, const char *string)
 	buffer_add(buffer, slice_of(string));
 }
 
-/* Several of these go into every delivered frame, and printf() costs ten times as much. */
+/* Every delivered frame has several numbers, and printf() costs ten times as much. */
 void buffer_add_decimal(struct buffer *buffer, uint64_t number)
 {
 	char digits[sizeof("18446744073709551615")];
@@ -77,7 +77,7 @@ bool buffer_add_from_hex(struct buffer *buffer, struct slice hex)
 	return !hex.length;
 }
 
-/* Most texts fit the room that there is, and are formatted only once. */
+/* Most texts fit the spare capacity, and so are formatted only once. */
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 {
 	for (size_t length = 0;;) {

@@ -1,5 +1,5 @@
 /*
- * Bytes that grow at the end. One thread at a time. The zero buffer is empty.
+ * A byte buffer that grows at its end. One thread at a time. The zero buffer is empty.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct buffer {
 
 void buffer_free(struct buffer *buffer);
 
-/* Makes room for more bytes and returns where they go. The caller adds to `length`. */
+/* Makes room for `bytes` more, and returns where they go. The caller adds to `length`. */
 NEVER_NULL char *buffer_reserve(struct buffer *buffer, size_t bytes);
 
 void buffer_add(struct buffer *buffer, struct slice bytes);
@@ -24,16 +24,16 @@ void buffer_add_string(struct buffer *buffer, const char *string);
 void buffer_add_decimal(struct buffer *buffer, uint64_t number);
 void buffer_add_big_endian(struct buffer *buffer, uint64_t number, size_t width);
 void buffer_add_hex(struct buffer *buffer, struct slice bytes);
-bool buffer_add_from_hex(struct buffer *buffer, struct slice hex); /* false if it is not hex */
+bool buffer_add_from_hex(struct buffer *buffer, struct slice hex); /* false on bad hex */
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
 	__attribute__((format(printf, 2, 0)));
 
 void buffer_drop_front(struct buffer *buffer, size_t bytes);
 
-/* Fills in a number whose place was kept, such as a length that is known only afterwards. */
+/* Overwrites a number that was added earlier, such as a length that is known only afterwards. */
 void buffer_set_big_endian(struct buffer *buffer, size_t offset, uint64_t number, size_t width);
 
-/* Both are valid until the buffer next changes. */
+/* Views of the content, valid until the buffer next changes. The string ends with a NUL. */
 struct slice buffer_slice(const struct buffer *buffer);
 NEVER_NULL char *buffer_string(struct buffer *buffer);

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-static void place(struct heap *heap, size_t index, struct heap_item item)
+static void set_item(struct heap *heap, size_t index, struct heap_item item)
 {
 	heap->array.items[index] = item;
 	if (item.handle)
@@ -10,21 +10,21 @@ static void place(struct heap *heap, size_t index, struct heap_item item)
 }
 
 /* Fills the hole at `index` with the item, moving it up or down to where it belongs. */
-static void settle(struct heap *heap, size_t index, struct heap_item item)
+static void sift(struct heap *heap, size_t index, struct heap_item item)
 {
 	const struct heap_item *items = heap->array.items;
 	size_t count = heap->array.count;
 
 	for (; index > 0 && item.key < items[(index - 1) / 2].key; index = (index - 1) / 2)
-		place(heap, index, items[(index - 1) / 2]);
+		set_item(heap, index, items[(index - 1) / 2]);
 	for (size_t child; (child = index * 2 + 1) < count; index = child) {
 		if (child + 1 < count && items[child + 1].key < items[child].key)
 			child++;
 		if (item.key <= items[child].key)
 			break;
-		place(heap, index, items[child]);
+		set_item(heap, index, items[child]);
 	}
-	place(heap, index, item);
+	set_item(heap, index, item);
 }
 
 static void remove_at(struct heap *heap, size_t index)
@@ -33,7 +33,7 @@ static void remove_at(struct heap *heap, size_t index)
 	if (heap->array.items[index].handle)
 		*heap->array.items[index].handle = 0;
 	if (index < --heap->array.count)
-		settle(heap, index, heap->array.items[heap->array.count]);
+		sift(heap, index, heap->array.items[heap->array.count]);
 }
 
 void heap_free(struct heap *heap)
@@ -53,7 +53,7 @@ void heap_push(struct heap *heap, int64_t key, uint32_t *handle)
 	assert(!handle || !*handle);
 	item.handle = handle;
 	array_push(&heap->array, item);
-	settle(heap, heap->array.count - 1, item);
+	sift(heap, heap->array.count - 1, item);
 }
 
 const struct heap_item *heap_top(const struct heap *heap)

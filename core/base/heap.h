@@ -1,8 +1,8 @@
 /*
  * A binary min-heap. One thread at a time. The zero heap is empty.
  *
- * An item may name a handle: a word inside its owner, which the heap keeps equal to the item's
- * place (zero when it is not in the heap), so that it can be removed from the middle.
+ * An item may have a handle: a word inside its owner, which the heap keeps equal to the item's
+ * index plus one (zero when it is not in the heap), so that it can be removed from the middle.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct heap {
 void heap_free(struct heap *heap);
 size_t heap_count(const struct heap *heap);
 
-/* `handle` is NULL or not in the heap. */
+/* `handle` may be NULL. Otherwise it must not be in a heap already. */
 void heap_push(struct heap *heap, int64_t key, uint32_t *handle);
 
 /* The item with the lowest key, or NULL. Valid until the heap changes. */

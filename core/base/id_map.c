@@ -20,14 +20,14 @@ static size_t capacity(const struct id_map *map)
 }
 
 /* Multiplying by 2^64 over the golden ratio spreads consecutive ids evenly. */
-static size_t home(const struct id_map *map, uint64_t id)
+static size_t ideal_index(const struct id_map *map, uint64_t id)
 {
 	return (id * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - map->capacity_log2);
 }
 
 static struct id_map_slot *probe(const struct id_map *map, uint64_t id)
 {
-	size_t index = home(map, id);
+	size_t index = ideal_index(map, id);
 
 	while (map->slots[index].value && map->slots[index].id != id)
 		index = (index + 1) & (capacity(map) - 1);
@@ -81,9 +81,9 @@ void *id_map_remove(struct id_map *map, uint64_t id)
 	size_t mask = capacity(map) - 1;
 	size_t hole = (size_t)(slot - map->slots);
 
-	/* Pull back each later item of the run that the hole would cut off from its home. */
+	/* Backward-shift deletion: move up each later item that a probe would otherwise miss. */
 	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
-		if (((i - home(map, map->slots[i].id)) & mask) >= ((i - hole) & mask)) {
+		if (((i - ideal_index(map, map->slots[i].id)) & mask) >= ((i - hole) & mask)) {
 			map->slots[hole] = map->slots[i];
 			hole = i;
 		}

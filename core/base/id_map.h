@@ -16,8 +16,8 @@ struct id_map {
 void id_map_free(struct id_map *map);
 void *id_map_get(const struct id_map *map, uint64_t id);
 
-/* The id must be absent and the value not NULL. */
+/* The id must be absent from the map, and the value must not be NULL. */
 void id_map_put(struct id_map *map, uint64_t id, void *value);
 
-/* Gives what it held, or NULL. */
+/* Returns the value that was removed, or NULL. */
 void *id_map_remove(struct id_map *map, uint64_t id);

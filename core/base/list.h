@@ -42,7 +42,7 @@ static inline void link_remove(struct link *link)
 	*link = (struct link){0};
 }
 
-/* Puts the link in front of another, which may be a list's `ends`. */
+/* Inserts `link` before `next`, which may be a list's `ends`. */
 static inline void link_insert_before(struct link *next, struct link *link)
 {
 	assert(!link_listed(link));
@@ -56,7 +56,7 @@ static inline void list_append(struct list *list, struct link *link)
 	link_insert_before(&list->ends, link);
 }
 
-/* Puts the link last in the list, wherever it was. */
+/* Appends the link, after removing it from any list that it is in. */
 static inline void list_move_last(struct list *list, struct link *link)
 {
 	link_remove(link);
@@ -99,7 +99,7 @@ static inline void *list_take_item(struct list *list, size_t offset)
 	return (char *)link - offset;
 }
 
-/* These give the containing object, or NULL where there is none. */
+/* Each returns the object that contains the link, or NULL. list_take() also removes the first. */
 #define list_first(list, type, member) \
 	((type *)list_item((list), (list)->ends.next, offsetof(type, member)))
 #define list_after(list, item, type, member) \

@@ -16,7 +16,7 @@ enum log_level {
 extern const char *const log_level_names[];
 
 struct log {
-	enum log_level level; /* the most detailed that is written */
+	enum log_level level; /* the most detailed level that is written */
 	void (*write)(struct log *log, enum log_level level, struct slice line);
 };
 

@@ -1,8 +1,9 @@
 /*
  * Allocation that cannot fail. Any thread.
  *
- * Out of memory, the process says so and exits: all that was confirmed is on disk, and recovery is
- * better tested than any unwinding could be. What a peer can make us hold is bounded in limits.h.
+ * When memory runs out, the process says so and exits: all that was confirmed is on disk, and
+ * recovery is better tested than any unwinding could be. limits.h bounds what a peer can make the
+ * process allocate.
  */
 #pragma once
 

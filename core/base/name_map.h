@@ -6,7 +6,7 @@
 
 #include "base/slice.h"
 
-/* Embed it in the value. Its bytes must not change while it is in a map. */
+/* The key, embedded in the value. Its bytes must not change while it is in a map. */
 struct named {
 	struct slice name;
 };
@@ -18,11 +18,11 @@ struct name_map {
 
 struct named *name_map_get(const struct name_map *map, struct slice name);
 
-/* The name must be absent. */
+/* The name must be absent from the map. */
 void name_map_put(struct name_map *map, struct named *named);
 void name_map_remove(struct name_map *map, struct named *named);
 
-/* The object of that type whose member `named` has the name, or NULL. */
+/* Returns the `type` whose member `named` has the name, or NULL. */
 #define name_map_find(map, name, type) ((type *)name_map_item(map, name, offsetof(type, named)))
 
 static inline void *name_map_item(const struct name_map *map, struct slice name, size_t offset)

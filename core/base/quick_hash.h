@@ -1,5 +1,6 @@
 /*
- * A hash for long input, by xxHash. Any thread. It is stored, so it must never change.
+ * A fast hash for long input, by xxHash. Any thread.
+ * Its results are stored, so the algorithm must never change.
  */
 #pragma once
 

@@ -18,11 +18,11 @@ void reader_fail(struct reader *reader);
 uint8_t reader_byte(struct reader *reader);
 struct slice reader_bytes(struct reader *reader, uint64_t length);
 
-/* Seven bits a byte, lowest first, as fields_add_varint() writes. */
+/* Reads a varint as fields_add_varint() writes it: seven bits in each byte, lowest first. */
 uint64_t reader_varint(struct reader *reader);
 
-/* A varint length, then that many bytes. */
+/* Reads a varint length, and then that many bytes. */
 struct slice reader_sized(struct reader *reader);
 
-/* An unsigned number of so many bytes, up to eight, highest first. */
+/* Reads an unsigned number of `width` bytes, at most eight. */
 uint64_t reader_big_endian(struct reader *reader, size_t width);

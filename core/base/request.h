@@ -1,9 +1,9 @@
 /*
- * Something asked of the broker whose answer may come later. Loop thread.
+ * An asynchronous request to the broker. Loop thread.
  *
- * The asker owns it, and usually embeds it. `done` is called once, perhaps before the asking call
- * returns, and never before what the request changed is durable. It may free the request, but must
- * not call the broker to change anything.
+ * The caller owns the request, and usually embeds it. `done` is called once, perhaps before the
+ * call that took the request returns, and never before the request's changes are durable. `done`
+ * may free the request, but must not call the broker to change anything.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ struct request {
 	void (*done)(struct request *request, const struct status *refusal);
 };
 
-/* The asker no longer wants the answer. A session's requests need the session ended first. */
+/* Cancels the call of `done`. If the request was made through a session, end the session first. */
 static inline void request_abandon(struct request *request)
 {
 	link_remove(&request->link);

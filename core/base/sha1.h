@@ -1,5 +1,5 @@
 /*
- * SHA-1, by OpenSSL, for the protocols that prescribe it. It keeps nothing safe. Any thread.
+ * SHA-1, by OpenSSL, for the protocols that prescribe it. Not for security. Any thread.
  */
 #pragma once
 

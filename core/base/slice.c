@@ -148,7 +148,7 @@ char *slice_to_string(struct slice slice)
 
 bool slice_fits(struct slice slice, struct slice pattern)
 {
-	size_t star = SIZE_MAX; /* the last one met, which takes one more byte after each miss */
+	size_t star = SIZE_MAX; /* the latest `*`, which takes one more byte at each mismatch */
 	size_t after_star = 0;
 	size_t wanted = 0;
 

@@ -1,6 +1,6 @@
 /*
- * A view of bytes that someone else owns. Any thread.
- * The zero slice is empty and may be passed anywhere; slices are not NUL-terminated.
+ * A view of bytes that are owned elsewhere. Any thread.
+ * The zero slice is empty and may be passed anywhere. Slices are not NUL-terminated.
  */
 #pragma once
 
@@ -35,25 +35,25 @@ bool slice_has(struct slice slice, char byte);
 bool slice_contains(struct slice slice, struct slice part);
 bool slice_contains_any_case(struct slice slice, struct slice part);
 
-/* Whether it fits the pattern, in which `*` stands for any run of bytes. */
+/* Whether the slice matches a glob pattern, in which `*` stands for any run of bytes. */
 bool slice_fits(struct slice slice, struct slice pattern);
 
-/* 64-bit FNV-1a. It is stored, so it must never change. A peer can make it collide. */
+/* 64-bit FNV-1a. Its results are stored, so it must never change. A peer can cause collisions. */
 uint64_t slice_hash(struct slice slice);
 
 /* Removes the prefix if the slice starts with it. */
 bool slice_take_prefix(struct slice *slice, const char *prefix);
 
-/* Splits at the first separator. Without one, `before` is the whole and the result false. */
+/* Splits at the first separator. If there is none, returns false with everything in `before`. */
 bool slice_cut(struct slice slice, char separator, struct slice *before, struct slice *after);
 
 /*
- * Takes the next part off `rest`, until none is left. As with strsep(), "a,,b," has four parts.
- * The zero slice has none.
+ * Takes the next part off `rest`. False when none is left. As with strsep(), "a,,b," has four
+ * parts. The zero slice has none.
  */
 bool slice_next_part(struct slice *rest, char separator, struct slice *part);
 
-/* Whole decimal numbers with nothing around them. */
+/* Parse a decimal integer. False if it overflows, or if the slice holds anything else. */
 bool slice_to_u64(struct slice slice, uint64_t *number);
 bool slice_to_i64(struct slice slice, int64_t *number);
 

@@ -83,7 +83,7 @@ void status_vset(struct status *status, enum status_code code, const char *forma
 /* For `return status_fail(...)`. A macro, so that analysers see the false. */
 #define status_fail(...) (status_set(__VA_ARGS__), false)
 
-/* Puts context in front of the sentence, which becomes the last argument. */
+/* Puts context in front of the detail. The old detail becomes the template's last argument. */
 PRINTF_LIKE(2) void status_prefix(struct status *status, const char *format, ...);
 
 const struct status_description *status_describe(enum status_code code);

@@ -7,10 +7,10 @@
 #include "base/fields.h"
 
 enum {
-	FORMAT_BYTES = 512 /* arguments beyond this much of a format are not noted */
+	FORMAT_BYTES = 512 /* arguments beyond this much of a format get no span */
 };
 
-/* The length of what the start of the format gives. It must not end within a conversion. */
+/* The output length of the format's first `length` bytes, which must not split a conversion. */
 __attribute__((format(printf, 1, 0))) static size_t measure(const char *format, size_t length,
 							    va_list arguments)
 {

@@ -1,3 +1,6 @@
+/*
+ * The version of the product.
+ */
 #pragma once
 
 #define PENSTOCK_VERSION "0.1.0"

@@ -1,6 +1,6 @@
 /*
- * An entry: a message's place in one queue or subscription. Loop thread.
- * Every entry stays in memory, so each byte here is a megabyte at a depth of a million.
+ * An entry: a message's membership of one queue or subscription. Loop thread.
+ * Every entry stays in memory, so each byte here costs a megabyte at a depth of a million.
  */
 #pragma once
 
@@ -17,26 +17,26 @@ enum entry_state {
 
 extern const char *const entry_state_names[];
 
-/* Stored, up to ENTRY_STORED_FLAGS: never renumber those. */
+/* The flags within ENTRY_STORED_FLAGS are stored: never renumber them. */
 enum entry_flag {
-	ENTRY_SEEN = 1 << 0,      /* came back without blame, but an application may have seen it */
+	ENTRY_SEEN = 1 << 0,      /* an application may have seen it, though no failure counts */
 	ENTRY_SHARED = 1 << 1,    /* its message has, or had, other entries */
 	ENTRY_RETRY_DUE = 1 << 2, /* `due_ms` ends a redelivery delay, not a schedule */
 	ENTRY_STORED_FLAGS = (1 << 3) - 1,
 
-	ENTRY_DEAD_LETTER = 1 << 5, /* as its trail said when it last entered a queue */
+	ENTRY_DEAD_LETTER = 1 << 5, /* cached from its provenance when it enters a queue */
 	ENTRY_DURABLE = 1 << 6,     /* has a row in the store */
-	ENTRY_DAMAGED = 1 << 7, /* its message cannot be read back, so it is offered to no one */
+	ENTRY_DAMAGED = 1 << 7,     /* its message is unreadable, so it is never offered */
 };
 
 struct entry {
-	uint64_t id;       /* never reused; kept through a move */
+	uint64_t id;       /* never reused; survives a move */
 	uint64_t position; /* order of arrival in its queue, from 1 */
 	uint64_t message_id;
-	int64_t arrived_ms;      /* in its queue */
-	int64_t due_ms;          /* not delivered before then */
+	int64_t arrived_ms;      /* when it entered its queue */
+	int64_t due_ms;          /* it is not delivered before this time */
 	int64_t expires_ms;      /* 0: never */
-	struct blob *provenance; /* see provenance.h */
+	struct blob *provenance; /* NULL for most entries; see provenance.h */
 	uint32_t body_bytes;
 	uint32_t group;    /* a hash of JMSXGroupID, or 0 */
 	uint32_t deadline; /* its handle in the queue's heap of deadlines */
@@ -48,13 +48,13 @@ struct entry {
 
 _Static_assert(sizeof(struct entry) <= 72, "an entry must fit malloc's 80-byte class");
 
-/* Neither with a consumer nor in a transaction. */
+/* Whether the entry is neither with a consumer nor held by a transaction. */
 static inline bool entry_is_waiting(const struct entry *entry)
 {
 	return entry->state != ENTRY_IN_FLIGHT && entry->state != ENTRY_HELD;
 }
 
-/* When it arrived, or else when its delivery time or redelivery delay ended. */
+/* When the entry became deliverable: at its arrival, or at the end of its schedule or delay. */
 static inline int64_t entry_due_since_ms(const struct entry *entry)
 {
 	return MAX(entry->arrived_ms, entry->due_ms);
@@ -76,9 +76,9 @@ static inline void entry_clear_flag(struct entry *entry, enum entry_flag flag)
 }
 
 /*
- * For an entry that is in no queue: it has not failed where it is going, but stays flagged as
- * redelivered. A dead letter does not, since an ActiveMQ client that allows no redelivery would
- * refuse it unseen.
+ * Clears the failures of an entry that is between queues. The entry stays flagged as redelivered,
+ * unless it is a dead letter: an ActiveMQ client that allows no redelivery would reject that
+ * without showing it to the application.
  */
 static inline void entry_reset_failures(struct entry *entry)
 {
@@ -92,5 +92,6 @@ static inline void entry_reset_failures(struct entry *entry)
 
 bool entry_state_may_change(enum entry_state from, enum entry_state to);
 
+/* The copy has its own reference to the provenance, and is in no heap of deadlines. */
 NEVER_NULL struct entry *entry_copy(const struct entry *model);
 void entry_free(struct entry *entry);

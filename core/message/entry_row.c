@@ -5,7 +5,7 @@
 enum entry_tag {
 	TAG_QUEUE_ID = 1,
 	TAG_POSITION,
-	TAG_MESSAGE_ID, /* less than the entry's id by this much, which is mostly 0 */
+	TAG_MESSAGE_ID, /* stored as the entry's id minus the message's, which is mostly 0 */
 	TAG_ARRIVED,
 	TAG_DUE,
 	TAG_EXPIRES,

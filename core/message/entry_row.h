@@ -1,19 +1,22 @@
 /*
- * An entry as it is stored, or sent to another node. Any thread.
+ * The encoding of an entry, for the store and for other nodes. Any thread.
  */
 #pragma once
 
 #include "base/buffer.h"
 #include "message/entry.h"
 
-/* The store keeps all of the entry but its state, its deadline and its passing flags. */
+/* An entry's state, its deadline handle and its flags beyond ENTRY_STORED_FLAGS are not stored. */
 struct entry_row {
 	uint64_t queue_id;
 	struct entry entry;
 };
 
-/* Adds all but the entry's id. */
+/* Encodes the row without the entry's id, which is the row's key. */
 void entry_row_encode(const struct entry_row *row, struct buffer *out);
 
-/* Fills all but the entry's id and its trail, which is left in `trail`. False on damage. */
+/*
+ * Decodes a row whose `entry.id` the caller has set. The provenance is left encoded in
+ * `*provenance`, which points into `bytes`. False if the bytes are malformed.
+ */
 bool entry_row_decode(struct slice bytes, struct entry_row *row, struct slice *provenance);

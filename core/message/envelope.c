@@ -57,13 +57,13 @@ static struct value dead_letter_cause(const struct envelope *envelope)
 	return string_if_any(envelope->provenance.cause);
 }
 
-/* What the broker adds to a message that has left a destination. */
+/* The properties that the broker adds to a message that was moved or dead-lettered. */
 static const struct {
 	const char *name;
 	struct value (*value)(const struct envelope *envelope);
 } added[] = {
 	{"PenstockOriginalDestination", previous_destination},
-	/* So spelled: applications from WebOTX JMS read it. */
+	/* The misspelling is deliberate: applications from WebOTX JMS read this name. */
 	{"WOJMSOriginalDestinaion", previous_destination},
 	{"PenstockDeadLetterKind", dead_letter_kind},
 	{"PenstockDeadLetterCause", dead_letter_cause},
@@ -136,7 +136,7 @@ bool envelope_next_property(struct envelope_properties *properties, struct prope
 			return true;
 	}
 	properties->is_producers = true;
-	/* A consumer that resends a moved message copies our properties; ours are the newer. */
+	/* A consumer that resends a message copies the broker's properties; skip stale copies. */
 	while (properties_next(&properties->stored, property))
 		if (added_value(properties->envelope, property->name).type == VALUE_NULL)
 			return true;

@@ -1,7 +1,7 @@
 /*
- * A message as it is seen in one place: the entry and its trail laid over the stored message.
- * Consumers, selectors and browsers all see this, so they cannot disagree. Loop thread.
- * It borrows everything, and lasts only for the call that it is passed to.
+ * An envelope: a message as it appears in one queue, with its entry and provenance laid over it.
+ * Consumers, selectors and browsers all use this view, so they cannot disagree. Loop thread.
+ * An envelope borrows everything, and is valid only during the call that it is passed to.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct envelope {
 	struct provenance provenance;
 };
 
-/* `destination` is where the entry waits. */
+/* `destination` holds the entry. For a wildcard subscription, the envelope names the real topic. */
 void envelope_init(struct envelope *envelope, const struct entry *entry, struct message *message,
 		   struct address destination);
 
@@ -25,7 +25,7 @@ int64_t envelope_delivery_number(const struct envelope *envelope);
 
 /*
  * The JMSMessageID: the producer's id, or else one that the broker assigns, which may be built in
- * `scratch`. An edit and an export keep the assigned one.
+ * `scratch`. An assigned id survives an edit and an export.
  */
 struct slice envelope_message_id(const struct envelope *envelope, const char *broker_identity,
 				 struct buffer *scratch);
@@ -33,12 +33,12 @@ struct slice envelope_message_id(const struct envelope *envelope, const char *br
 /* The value of a selector's identifier: a JMS header, or a property. */
 struct value envelope_value(const struct envelope *envelope, struct slice name);
 
-/* Goes through the properties that a consumer sees: the broker's own, then the producer's. */
+/* An iterator over the properties that a consumer sees: the broker's first, then the producer's. */
 struct envelope_properties {
 	const struct envelope *envelope;
 	size_t next_added;
 	struct reader stored;
-	bool is_producers; /* the one that was given last */
+	bool is_producers; /* the property that was returned last is the producer's */
 };
 
 struct envelope_properties envelope_properties(const struct envelope *envelope);

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/java_text.h"
 
-enum tag {
+enum java_tag {
 	TAG_NULL,
 	TAG_BOOLEAN,
 	TAG_BYTE,
@@ -23,12 +23,11 @@ enum tag {
 	TAG_MAP,
 	TAG_LIST,
 	TAG_LONG_STRING,
-	TAG_RAW_STRING, /* only in the stored form: bytes that would be misread as Java's encoding
-			 */
+	TAG_RAW_STRING, /* stored form only: bytes that must not be read as modified UTF-8 */
 	TAG_COUNT,
 };
 
-/* Every value opens with a number: itself, its length, or its count of members. */
+/* Every value opens with a number of `width` bytes: the value, its length, or its member count. */
 static const struct {
 	enum value_type type;
 	uint8_t width;
@@ -43,37 +42,37 @@ static const struct {
 	[TAG_RAW_STRING] = {VALUE_STRING, 4},
 };
 
-/* A value, or the start of a map or list. Its text is still in Java's encoding. */
-struct token {
-	enum tag tag;
+/* A scalar value, or the header of a map or list. Its text is still in modified UTF-8. */
+struct java_token {
+	enum java_tag tag;
 	struct value value;
 };
 
 /* A map or list that a walk is inside. */
-struct level {
+struct java_container {
 	bool is_map;
 	bool has_members;
 	uint32_t left;
 };
 
-/* A copy with strings spelled anew. Nothing is copied before one of them differs. */
-struct respelling {
+/* The state of a copy that re-encodes strings. Nothing is copied until one of them changes. */
+struct reencoding {
 	struct buffer *out;
 	struct slice uncopied;
-	enum string_encoding spelling;
+	enum string_encoding encoding;
 	bool to_stored; /* from STRING_ENCODING_BYTES */
-	struct buffer spelled;
+	struct buffer encoded;
 	bool changed;
 };
 
-struct walk {
+struct java_walk {
 	struct reader reader;
-	struct respelling *respelling; /* or NULL */
+	struct reencoding *reencoding; /* or NULL */
 	struct buffer *json;           /* or NULL */
 	size_t enough_bytes;
 	struct buffer scratch;
 	size_t depth;
-	struct level levels[LIMIT_VALUE_NESTING];
+	struct java_container levels[LIMIT_VALUE_NESTING];
 };
 
 static int64_t signed_of(uint64_t bits, size_t width)
@@ -92,17 +91,17 @@ static double float_of(uint64_t bits)
 	return real;
 }
 
-static struct token read_token(struct reader *reader)
+static struct java_token read_token(struct reader *reader)
 {
 	uint8_t tag = reader_byte(reader);
 
 	if (tag >= TAG_COUNT) {
 		reader_fail(reader);
-		return (struct token){0};
+		return (struct java_token){0};
 	}
 	uint64_t number = reader_big_endian(reader, forms[tag].width);
-	/* A double needs no more than this: its bits share the integer's place. */
-	struct value value = {forms[tag].type, .integer = (int64_t)number};
+	/* This also decodes a double, whose bits share the union with the integer. */
+	struct value value = {.type = forms[tag].type, .integer = (int64_t)number};
 
 	if (value.type == VALUE_BOOLEAN)
 		value.integer = number != 0;
@@ -112,10 +111,10 @@ static struct token read_token(struct reader *reader)
 		value.real = float_of(number);
 	else if (value.type == VALUE_STRING || value.type == VALUE_BYTES)
 		value.text = reader_bytes(reader, number);
-	return (struct token){tag, value};
+	return (struct java_token){tag, value};
 }
 
-static uint32_t count_of(struct token token)
+static uint32_t count_of(struct java_token token)
 {
 	return token.value.integer > INT32_MAX ? 0 : (uint32_t)token.value.integer;
 }
@@ -129,29 +128,30 @@ static struct slice decoded(struct slice java, struct buffer *scratch)
 	return buffer_slice(scratch);
 }
 
-static struct slice text_of(struct token token, struct buffer *scratch)
+static struct slice text_of(struct java_token token, struct buffer *scratch)
 {
 	return token.tag == TAG_RAW_STRING ? token.value.text : decoded(token.value.text, scratch);
 }
 
-static void add_sized(struct buffer *out, enum tag tag, struct slice bytes)
+static void add_sized(struct buffer *out, enum java_tag tag, struct slice bytes)
 {
 	buffer_add_byte(out, (uint8_t)tag);
 	buffer_add_big_endian(out, bytes.length, forms[tag].width);
 	buffer_add(out, bytes);
 }
 
-static void add_string(struct buffer *out, struct slice text, enum string_encoding spelling)
+static void add_string(struct buffer *out, struct slice text, enum string_encoding encoding)
 {
-	enum tag tag = text.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES ? TAG_STRING : TAG_LONG_STRING;
+	enum java_tag tag =
+		text.length <= JAVA_TEXT_ALWAYS_SHORT_BYTES ? TAG_STRING : TAG_LONG_STRING;
 	struct buffer java = {0};
 
-	if (spelling == STRING_ENCODING_BYTES || java_text_is_plain(text))
+	if (encoding == STRING_ENCODING_BYTES || java_text_is_plain(text))
 		add_sized(out, tag, text);
 	else if (!java_text_encode(&java, text))
 		add_sized(out, TAG_BYTES, text);
 	else
-		add_sized(out, tag, spelling == STRING_ENCODING_JAVA ? buffer_slice(&java) : text);
+		add_sized(out, tag, encoding == STRING_ENCODING_JAVA ? buffer_slice(&java) : text);
 	buffer_free(&java);
 }
 
@@ -168,13 +168,13 @@ uint32_t java_value_read_count(struct reader *reader)
 	return (uint32_t)MAX(count, 0);
 }
 
-static void emit(struct walk *walk, const char *text)
+static void emit(struct java_walk *walk, const char *text)
 {
 	if (walk->json)
 		buffer_add_string(walk->json, text);
 }
 
-static void emit_scalar(struct walk *walk, struct token token)
+static void emit_scalar(struct java_walk *walk, struct java_token token)
 {
 	struct slice text = token.value.type < VALUE_STRING || token.tag == TAG_CHARACTER
 				    ? (struct slice){0}
@@ -198,84 +198,84 @@ static void emit_scalar(struct walk *walk, struct token token)
 	}
 }
 
-static void enter(struct walk *walk, bool is_map, uint32_t count)
+static void enter(struct java_walk *walk, bool is_map, uint32_t count)
 {
 	if (walk->depth == COUNT_OF(walk->levels)) {
 		reader_fail(&walk->reader);
 		return;
 	}
-	walk->levels[walk->depth++] = (struct level){is_map, .left = count};
+	walk->levels[walk->depth++] = (struct java_container){.is_map = is_map, .left = count};
 	emit(walk, is_map ? "{" : "[");
 }
 
-/* Puts what has been spelled in place of the bytes from `start` to where the walk has come. */
-static void substitute(struct walk *walk, const char *start)
+/* Replaces the input from `start` to the reader's position with the re-encoded bytes. */
+static void substitute(struct java_walk *walk, const char *start)
 {
-	struct respelling *respelling = walk->respelling;
+	struct reencoding *reencoding = walk->reencoding;
 	struct slice old = {start, (size_t)(walk->reader.rest.data - start)};
 
-	if (!slice_equal(old, buffer_slice(&respelling->spelled))) {
-		buffer_add(respelling->out,
-			   slice_prefix(respelling->uncopied,
-					(size_t)(start - respelling->uncopied.data)));
-		buffer_add(respelling->out, buffer_slice(&respelling->spelled));
-		respelling->uncopied = walk->reader.rest;
-		respelling->changed = true;
+	if (!slice_equal(old, buffer_slice(&reencoding->encoded))) {
+		buffer_add(reencoding->out,
+			   slice_prefix(reencoding->uncopied,
+					(size_t)(start - reencoding->uncopied.data)));
+		buffer_add(reencoding->out, buffer_slice(&reencoding->encoded));
+		reencoding->uncopied = walk->reader.rest;
+		reencoding->changed = true;
 	}
-	respelling->spelled.length = 0;
+	reencoding->encoded.length = 0;
 }
 
-static void respell_string(struct walk *walk, struct token token, const char *start)
+static void reencode_string(struct java_walk *walk, struct java_token token, const char *start)
 {
-	struct respelling *respelling = walk->respelling;
+	struct reencoding *reencoding = walk->reencoding;
 	bool in_outer_map = walk->depth == 1 && walk->levels[0].is_map;
 	struct slice text = token.value.text;
 
 	if (walk->reader.failed || (token.tag != TAG_RAW_STRING && java_text_is_plain(text)))
 		return;
-	if (!respelling->to_stored)
-		add_string(&respelling->spelled, text_of(token, &walk->scratch),
-			   respelling->spelling == STRING_ENCODING_UTF8 && !in_outer_map
+	if (!reencoding->to_stored)
+		add_string(&reencoding->encoded, text_of(token, &walk->scratch),
+			   reencoding->encoding == STRING_ENCODING_UTF8 && !in_outer_map
 				   ? STRING_ENCODING_JAVA
-				   : respelling->spelling);
+				   : reencoding->encoding);
 	else if (!slice_equal(decoded(text, &walk->scratch), text))
-		add_sized(&respelling->spelled, TAG_RAW_STRING, text);
+		add_sized(&reencoding->encoded, TAG_RAW_STRING, text);
 	else
 		return;
 	substitute(walk, start);
 }
 
-static void respell_name(struct walk *walk, struct slice name, const char *start)
+static void reencode_name(struct java_walk *walk, struct slice name, const char *start)
 {
-	struct respelling *respelling = walk->respelling;
+	struct reencoding *reencoding = walk->reencoding;
 	struct slice java = {start + 2, (size_t)(walk->reader.rest.data - start) - 2};
 
-	if (respelling->spelling != STRING_ENCODING_BYTES || java_text_is_plain(java))
+	if (reencoding->encoding != STRING_ENCODING_BYTES || java_text_is_plain(java))
 		return;
-	if (respelling->to_stored) {
+	if (reencoding->to_stored) {
 		walk->scratch.length = 0;
 		java_text_decode_bytewise(&walk->scratch, java);
-		java_text_add_short(&respelling->spelled, buffer_slice(&walk->scratch));
+		java_text_add_short(&reencoding->encoded, buffer_slice(&walk->scratch));
 	} else {
-		java_text_add_short_bytewise(&respelling->spelled, name);
+		java_text_add_short_bytewise(&reencoding->encoded, name);
 	}
 	substitute(walk, start);
 }
 
-static void visit_value(struct walk *walk)
+static void visit_value(struct java_walk *walk)
 {
 	const char *start = walk->reader.rest.data;
-	struct token token = read_token(&walk->reader);
+	struct java_token token = read_token(&walk->reader);
 
 	if (token.tag == TAG_MAP || token.tag == TAG_LIST)
 		enter(walk, token.tag == TAG_MAP, count_of(token));
 	else if (walk->json)
 		emit_scalar(walk, token);
-	else if (walk->respelling && token.value.type == VALUE_STRING)
-		respell_string(walk, token, start);
+	else if (walk->reencoding && token.value.type == VALUE_STRING)
+		reencode_string(walk, token, start);
 }
 
-static void visit_member(struct walk *walk, struct level *level)
+static void visit_member(struct java_walk *walk, struct java_container *level)
 {
 	emit(walk, level->has_members ? "," : "");
 	level->has_members = true;
@@ -286,14 +286,14 @@ static void visit_member(struct walk *walk, struct level *level)
 
 		if (walk->json)
 			text_add_json(walk->json, name);
-		else if (walk->respelling && !walk->reader.failed)
-			respell_name(walk, name, start);
+		else if (walk->reencoding && !walk->reader.failed)
+			reencode_name(walk, name, start);
 		emit(walk, ":");
 	}
 	visit_value(walk);
 }
 
-static void run(struct walk *walk, enum java_values_shape shape)
+static void run(struct java_walk *walk, enum java_values_shape shape)
 {
 	if (shape == JAVA_VALUES_ONE)
 		visit_value(walk);
@@ -304,7 +304,7 @@ static void run(struct walk *walk, enum java_values_shape shape)
 
 	while (walk->depth && !walk->reader.failed &&
 	       (!walk->json || walk->json->length <= walk->enough_bytes)) {
-		struct level *level = &walk->levels[walk->depth - 1];
+		struct java_container *level = &walk->levels[walk->depth - 1];
 		bool stream_ends = shape == JAVA_VALUES_STREAM && walk->depth == 1 &&
 				   !reader_has_more(&walk->reader);
 
@@ -320,7 +320,7 @@ static void run(struct walk *walk, enum java_values_shape shape)
 
 bool java_values_check(struct slice bytes, enum java_values_shape shape)
 {
-	struct walk walk = {.reader = reader_of(bytes)};
+	struct java_walk walk = {.reader = reader_of(bytes)};
 
 	run(&walk, shape);
 	return !walk.reader.failed && !reader_has_more(&walk.reader);
@@ -329,41 +329,44 @@ bool java_values_check(struct slice bytes, enum java_values_shape shape)
 void java_values_add_json(struct buffer *out, struct slice bytes, enum java_values_shape shape,
 			  size_t enough_bytes)
 {
-	run(&(struct walk){.reader = reader_of(bytes), .json = out, .enough_bytes = enough_bytes},
+	run(&(struct java_walk){.reader = reader_of(bytes),
+				.json = out,
+				.enough_bytes = enough_bytes},
 	    shape);
 }
 
-static bool respell(struct respelling respelling, enum java_values_shape shape)
+static bool reencode(struct reencoding reencoding, enum java_values_shape shape)
 {
-	run(&(struct walk){.reader = reader_of(respelling.uncopied), .respelling = &respelling},
+	run(&(struct java_walk){.reader = reader_of(reencoding.uncopied),
+				.reencoding = &reencoding},
 	    shape);
-	if (respelling.changed)
-		buffer_add(respelling.out, respelling.uncopied);
-	buffer_free(&respelling.spelled);
-	return respelling.changed;
+	if (reencoding.changed)
+		buffer_add(reencoding.out, reencoding.uncopied);
+	buffer_free(&reencoding.encoded);
+	return reencoding.changed;
 }
 
 bool java_values_reencode(struct buffer *out, struct slice bytes, enum java_values_shape shape,
-			  enum string_encoding spelling)
+			  enum string_encoding encoding)
 {
-	return respell((struct respelling){.out = out, .uncopied = bytes, .spelling = spelling},
-		       shape);
+	return reencode((struct reencoding){.out = out, .uncopied = bytes, .encoding = encoding},
+			shape);
 }
 
 bool java_values_reencode_from_bytes(struct buffer *out, struct slice bytes,
 				     enum java_values_shape shape)
 {
-	return respell((struct respelling){.out = out,
-					   .uncopied = bytes,
-					   .spelling = STRING_ENCODING_BYTES,
-					   .to_stored = true},
-		       shape);
+	return reencode((struct reencoding){.out = out,
+					    .uncopied = bytes,
+					    .encoding = STRING_ENCODING_BYTES,
+					    .to_stored = true},
+			shape);
 }
 
 struct value java_value_read(struct reader *reader, struct buffer *scratch)
 {
 	struct slice start = reader->rest;
-	struct token token = read_token(reader);
+	struct java_token token = read_token(reader);
 	struct value value = token.value;
 
 	if (value.type == VALUE_STRING)
@@ -371,7 +374,7 @@ struct value java_value_read(struct reader *reader, struct buffer *scratch)
 	if (value.type != VALUE_NESTED)
 		return value;
 
-	struct walk walk = {.reader = reader_of(start)};
+	struct java_walk walk = {.reader = reader_of(start)};
 
 	run(&walk, JAVA_VALUES_ONE);
 	*reader = walk.reader;
@@ -381,7 +384,7 @@ struct value java_value_read(struct reader *reader, struct buffer *scratch)
 
 struct java_value java_value_read_start(struct reader *reader, struct buffer *scratch)
 {
-	struct token token = read_token(reader);
+	struct java_token token = read_token(reader);
 	struct java_value java_value = {JAVA_VALUE_PLAIN, token.value};
 
 	if (token.value.type == VALUE_STRING)
@@ -409,12 +412,12 @@ static uint64_t opening_number(struct value value)
 	return bits;
 }
 
-static void add_value(struct buffer *out, struct value value, enum string_encoding spelling)
+static void add_value(struct buffer *out, struct value value, enum string_encoding encoding)
 {
-	enum tag tag = TAG_NULL;
+	enum java_tag tag = TAG_NULL;
 
 	if (value.type == VALUE_STRING) {
-		add_string(out, value.text, spelling);
+		add_string(out, value.text, encoding);
 		return;
 	}
 	if (value.type != VALUE_NESTED) {
@@ -429,10 +432,10 @@ static void add_value(struct buffer *out, struct value value, enum string_encodi
 
 void java_value_add_start(struct buffer *out, struct java_value java_value)
 {
-	static const enum tag tags[] = {[JAVA_VALUE_CHARACTER] = TAG_CHARACTER,
-					[JAVA_VALUE_MAP] = TAG_MAP,
-					[JAVA_VALUE_LIST] = TAG_LIST};
-	enum tag tag = tags[java_value.kind];
+	static const enum java_tag tags[] = {[JAVA_VALUE_CHARACTER] = TAG_CHARACTER,
+					     [JAVA_VALUE_MAP] = TAG_MAP,
+					     [JAVA_VALUE_LIST] = TAG_LIST};
+	enum java_tag tag = tags[java_value.kind];
 
 	if (java_value.kind == JAVA_VALUE_PLAIN) {
 		add_value(out, java_value.value, STRING_ENCODING_JAVA);
@@ -442,16 +445,18 @@ void java_value_add_start(struct buffer *out, struct java_value java_value)
 	buffer_add_big_endian(out, (uint64_t)java_value.value.integer, forms[tag].width);
 }
 
-void java_value_add_named(struct buffer *out, struct property member, enum string_encoding spelling)
+void java_value_add_named(struct buffer *out, struct property member, enum string_encoding encoding)
 {
-	if (spelling == STRING_ENCODING_BYTES)
+	if (encoding == STRING_ENCODING_BYTES)
 		java_text_add_short_bytewise(out, member.name);
 	else
 		java_text_add_short(out, member.name);
-	/* A nested value does not stand directly in the map. */
+	/*
+	 * A string inside a nested value is no direct member of the map, so it is in Java's form.
+	 */
 	if (member.value.type != VALUE_NESTED ||
 	    !java_values_reencode(out, member.value.text, JAVA_VALUES_ONE,
-				  spelling == STRING_ENCODING_UTF8 ? STRING_ENCODING_JAVA
-								   : spelling))
-		add_value(out, member.value, spelling);
+				  encoding == STRING_ENCODING_UTF8 ? STRING_ENCODING_JAVA
+								   : encoding))
+		add_value(out, member.value, encoding);
 }

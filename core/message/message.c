@@ -91,7 +91,7 @@ static bool decode_head(struct slice head, struct headers *headers)
 	return true;
 }
 
-static bool divide_content(struct message *message)
+static bool split_content(struct message *message)
 {
 	const struct headers *headers = &message->headers;
 	struct slice content = message->content;
@@ -105,7 +105,7 @@ static bool divide_content(struct message *message)
 	return true;
 }
 
-/* Its content is `start`, if that is there, and `rest`. */
+/* Allocates a message whose content is `*start` and then `rest`. Without `start` it has no body. */
 static struct message *join(struct slice head, const struct slice *start, struct slice rest)
 {
 	struct slice first = start ? *start : (struct slice){0};
@@ -118,7 +118,7 @@ static struct message *join(struct slice head, const struct slice *start, struct
 	message->content = (struct slice){message->data + head.length, content_bytes};
 	message->body = message->native = slice_prefix(message->content, 0);
 	slice_copy(slice_copy(slice_copy(message->data, head), first), rest);
-	if (decode_head(message->head, &message->headers) && (!start || divide_content(message)))
+	if (decode_head(message->head, &message->headers) && (!start || split_content(message)))
 		return message;
 	free(message);
 	return NULL;
@@ -329,7 +329,7 @@ void message_release(struct message *message)
 		free(message);
 }
 
-/* FNV-1a. It is stored, so it must never change. Groups that collide only share a consumer. */
+/* FNV-1a. The hash is stored, so it must never change. Groups that collide share a consumer. */
 uint32_t message_group(const struct message *message)
 {
 	struct value group = properties_find(message->headers.properties, SLICE("JMSXGroupID"));

@@ -1,7 +1,7 @@
 /*
- * A message: neutral headers, encoded properties, and the body as it arrived.
+ * A message: protocol-neutral headers, encoded properties, and the body as it arrived.
  *
- * It is immutable, so any thread may make or read one. Only the loop counts references.
+ * A message is immutable, so any thread may create or read one. Only the loop counts references.
  * What can change while it waits (priority, expiry, delivery count) belongs to its entries.
  */
 #pragma once
@@ -20,9 +20,9 @@ enum body_type {
 	BODY_TEXT,
 	BODY_MAP, /* see java_values.h */
 	BODY_STREAM,
-	BODY_OBJECT, /* a serialised Java object: only ever bytes to us */
+	BODY_OBJECT, /* a serialised Java object, which the broker never parses */
 	BODY_NONE,
-	BODY_NULL_TEXT, /* JMS tells a text that was never set from an empty one */
+	BODY_NULL_TEXT, /* JMS distinguishes a null text from an empty one */
 	BODY_TYPE_COUNT,
 };
 
@@ -35,24 +35,24 @@ struct headers {
 	int64_t timestamp_ms;
 	int64_t expires_ms;      /* 0: never */
 	int64_t deliver_at_ms;   /* 0: at once */
-	struct slice message_id; /* the producer's */
+	struct slice message_id; /* as the producer set it, or empty */
 	struct slice correlation_id;
 	struct slice type;
 	struct slice content_type;
 	struct address reply_to;
 	struct slice properties; /* see property.h */
-	size_t native_bytes;     /* that follow the body in `content` */
+	size_t native_bytes;     /* the length of the message's `native` */
 
-	/* The id that the broker gave it before an edit or an export; see envelope_message_id(). */
+	/* The id that the broker assigned before an edit or export; see envelope_message_id(). */
 	struct slice assigned_id;
 
-	/* The user who sends it, or empty if that is unknown; see user_id.h. It is not stored. */
+	/* The sending user, or empty if unknown; see user_id.h. Not stored. */
 	struct slice sender;
 
-	/* Of a message that an operator has edited. */
+	/* Set only if an operator has edited the message. */
 	struct slice edited_by;
 	int64_t edited_ms;
-	size_t original_bytes; /* that end `content` */
+	size_t original_bytes; /* the length of the original message at the end of `content` */
 };
 
 struct message {
@@ -60,51 +60,54 @@ struct message {
 	struct headers headers; /* its slices point into `head` */
 	struct slice head;      /* the headers as stored */
 	struct slice body;
-	struct slice native;  /* what its protocol needs to pass it on unchanged, if anything */
-	struct slice content; /* as stored: those two and, after an edit, the original message */
+	struct slice native;  /* protocol-specific bytes for passing it on unchanged, if any */
+	struct slice content; /* as stored: body, native and, after an edit, the original */
 	bool has_body;        /* false if only the head was read back */
 	char data[];
 };
 
 /*
- * Makes a message that a producer sent at `now_ms`, or refuses it. The properties that ask for
- * later delivery are read here, and JMSXUserID is corrected, so that every protocol has both.
+ * Creates a message that a producer sent at `now_ms`. NULL if it is refused. The properties that
+ * schedule delivery are read here, and JMSXUserID is corrected, so that all protocols agree.
  */
 struct message *message_create(const struct headers *headers, struct slice body, int64_t now_ms,
 			       struct status *status);
 
-/* The same, with a native form, which the broker keeps unread. It must name no other sender. */
+/*
+ * As message_create(), with native bytes. The broker does not parse them, so the caller must make
+ * sure that they name no other sender.
+ */
 struct message *message_create_native(const struct headers *headers, struct slice body,
 				      struct slice native, int64_t now_ms, struct status *status);
 
 /*
- * Makes a message that is edited or imported, so its times and JMSXUserID stand as they are given.
- * If it has an `original`, it keeps that one, or what that was itself edited from.
+ * Creates an edited or imported message, whose times and JMSXUserID are taken as given. `original`
+ * is the message that was edited, or NULL. After several edits, only the first original is kept.
  */
 struct message *message_recreate(const struct headers *headers, struct slice body,
 				 struct slice native, const struct message *original,
 				 struct status *status);
 
-/* Refuses a map or stream that is malformed. Making a message checks this too. */
+/* Refuses a malformed map or stream body. Creating a message checks this too. */
 bool message_check_body(enum body_type type, struct slice body, struct status *status);
 
 /* The message as its producer sent it, for the caller to release. NULL unless it was edited. */
 struct message *message_original(const struct message *message);
 
-/* Makes a message from its stored form. `body` may be NULL. NULL if the head is damaged. */
+/* Creates a message from its stored head and content; `body` may be NULL. NULL if malformed. */
 struct message *message_restore(struct slice head, const struct slice *body);
 
 struct message *message_retain(struct message *message);
 void message_release(struct message *message);
 
-/* A hash of its JMSXGroupID, or 0. */
+/* A hash of the message's JMSXGroupID, or 0 if it has none. */
 uint32_t message_group(const struct message *message);
 
-/* Its share of memory, for bounding caches and buffers. */
+/* The memory that the message takes, for bounding caches and buffers. */
 size_t message_footprint_bytes(const struct message *message);
 
 /*
- * Adds a map or stream body as JSON, for those who do not speak JMS. It stops soon after `out` has
- * passed `enough_bytes`. False, and adds nothing, for any other body.
+ * Adds a map or stream body as JSON, for clients without JMS. Stops soon after `out` exceeds
+ * `enough_bytes`. False, with nothing added, for any other body.
  */
 bool message_add_json(struct buffer *out, const struct message *message, size_t enough_bytes);

@@ -79,8 +79,8 @@ void value_add_text(struct buffer *out, struct value value)
 }
 
 /*
- * A property is its sized name, a type byte, and sized text or a varint. Reals travel as the bits
- * of a double, which holds every float exactly; the union lets `integer` stand for those bits.
+ * A property is encoded as its sized name, a type byte, and then sized text or a varint. A real is
+ * stored as the bits of a double, which holds every float exactly, and which `integer` aliases.
  */
 void properties_add(struct buffer *properties, struct slice name, struct value value)
 {

@@ -29,7 +29,7 @@ struct value {
 	union {
 		int64_t integer;   /* boolean (0 or 1) to long */
 		double real;       /* float and double */
-		struct slice text; /* from string on; borrowed */
+		struct slice text; /* string, bytes and nested; borrowed */
 	};
 };
 
@@ -46,21 +46,21 @@ struct value value_string(struct slice text);
 bool value_is_integer(struct value value);
 bool value_is_real(struct value value);
 
-/* In type and content. */
+/* Whether both have the same type and the same content. */
 bool value_equal(struct value a, struct value b);
 
-/* An integer, or a string that spells one: text protocols have no other way to send it. */
+/* Converts an integer, or a string of digits, which is all that a text protocol can send. */
 bool value_to_integer(struct value value, int64_t *integer);
 
 /* Adds the value as a text protocol shows it. */
 void value_add_text(struct buffer *out, struct value value);
 
-/* The same for a value that is not nested. */
+/* As value_add_text(), but adds nothing for a nested value. */
 void value_add_plain(struct buffer *out, struct value value);
 
 void properties_add(struct buffer *properties, struct slice name, struct value value);
 
-/* False at the end, and on damage, which also fails the reader. */
+/* Reads the next property. False at the end, and on malformed input, which fails the reader. */
 bool properties_next(struct reader *reader, struct property *property);
 
 /* The first property of that name, or the null value. */

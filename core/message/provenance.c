@@ -92,7 +92,7 @@ bool provenance_decode(const struct blob *blob, struct provenance *provenance)
 {
 	struct reader reader = reader_of(blob_slice(blob));
 
-	/* This runs for every delivery, and the unused hops are most of the struct. */
+	/* Clear all but the hops, which are most of the struct: this runs for every delivery. */
 	memset(provenance, 0, offsetof(struct provenance, hops));
 	for (struct field field; fields_next(&reader, &field);)
 		if (!read_field(&field, provenance))

@@ -1,8 +1,8 @@
 /*
- * An entry's side record: where it has been, and why it became a dead letter. Any thread.
+ * An entry's provenance: the queues that it has left, and why it became a dead letter. Any thread.
  *
- * A trail is kept encoded, in a blob. Entries that took the same way share one, so a million moved
- * messages cost one trail. Most entries have none.
+ * Provenance is kept encoded, in a blob. Entries with the same history share one blob, so moving a
+ * million messages allocates only one. Most entries have none.
  */
 #pragma once
 
@@ -32,39 +32,38 @@ enum hop_kind {
 
 extern const char *const hop_kind_names[];
 
-/* One departure from a place. */
+/* One departure from a queue or subscription. */
 struct hop {
 	struct queue_ref from;
 	int64_t at_ms;
-	uint64_t job_id; /* or 0 */
+	uint64_t job_id; /* 0 unless a job caused it */
 	enum hop_kind kind;
 };
 
-/* Decoded; the slices point into the blob. */
+/* The decoded form. Its slices point into the blob. */
 struct provenance {
-	/* In a wildcard subscription: the topic that the message came by. */
+	/* In a wildcard subscription: the topic that the message was sent to. */
 	struct slice via;
 
-	/* Of a dead letter. They stay through later moves. */
+	/* Why and where the entry was dead-lettered. These fields survive later moves. */
 	enum message_kind kind;
 	struct hop origin;
 	uint64_t origin_destination_id;
-	struct slice origin_via; /* what `via` was there */
+	struct slice origin_via; /* the value of `via` at the origin */
 	struct slice cause;
 
 	size_t hop_count;
 	struct hop hops[LIMIT_HISTORY_HOPS]; /* newest first */
 };
 
-/* NULL gives the empty trail. False on damage. */
+/* A NULL blob decodes as empty. False if the blob is malformed. */
 bool provenance_decode(const struct blob *blob, struct provenance *provenance);
 
-/* NULL for the empty trail. */
+/* Returns a blob for the caller to release, or NULL if the provenance is empty. */
 struct blob *provenance_encode(const struct provenance *provenance);
 
-/* Forgets the oldest hop if there is no room. */
+/* Adds the newest hop, and drops the oldest if there is no room. */
 void provenance_add_hop(struct provenance *provenance, struct hop hop);
 
-/* A dead letter becomes an ordinary message again, with the redelivery limit that goes with that.
- */
+/* Makes a dead letter an ordinary message again, to which `max_redeliveries` applies. */
 void provenance_clear_dead_letter(struct provenance *provenance);

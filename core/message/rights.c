@@ -37,7 +37,9 @@ void rights_free(struct rights *rights)
 
 void rights_add_grant(struct rights *rights, struct slice pattern, int type, unsigned granted)
 {
-	array_push(&rights->grants, (struct grant){slice_to_string(pattern), type, granted});
+	array_push(&rights->grants, (struct grant){.pattern = slice_to_string(pattern),
+						   .type = type,
+						   .rights = granted});
 }
 
 static bool check_grant(enum role role, const struct grant *grant, struct status *status)
@@ -91,7 +93,7 @@ bool rights_decode(struct rights *rights, struct slice bytes)
 		return false;
 	struct reader grants = reader_of(field[TAG_GRANTS].bytes);
 
-	*rights = (struct rights){(enum role)field[TAG_ROLE].number,
+	*rights = (struct rights){.role = (enum role)field[TAG_ROLE].number,
 				  .has_grants = field[TAG_HAS_GRANTS].number};
 	while (reader_has_more(&grants)) {
 		struct slice pattern = reader_sized(&grants);
@@ -121,7 +123,8 @@ struct principal *principal_create(struct slice name, enum role role)
 {
 	struct principal *principal = NEW(struct principal);
 
-	*principal = (struct principal){1, slice_to_string(name), .rights.role = role};
+	*principal = (struct principal){
+		.references = 1, .name = slice_to_string(name), .rights.role = role};
 	return principal;
 }
 
@@ -197,17 +200,17 @@ bool principal_has(const struct principal *principal, enum right right)
 	return true;
 }
 
-/* Whoever can move and edit messages could read and send them anyway. */
+/* `manage` implies `send` and `browse`, since moving and editing messages amounts to both. */
 static unsigned rights_of_grant(const struct grant *grant)
 {
 	return grant->rights | BIT(RIGHT_OBSERVE) |
 	       (grant->rights & BIT(RIGHT_MANAGE) ? BIT(RIGHT_SEND) | BIT(RIGHT_BROWSE) : 0);
 }
 
-static bool is_granted(const struct rights *rights, enum right right, struct queue_ref place)
+static bool is_granted(const struct rights *rights, enum right right, struct queue_ref ref)
 {
-	struct slice name = place.name.length ? place.name : SLICE(">");
-	int type = place.name.length ? (int)place.type : -1;
+	struct slice name = ref.name.length ? ref.name : SLICE(">");
+	int type = ref.name.length ? (int)ref.type : -1;
 
 	array_each(grant, &rights->grants)
 		if (rights_of_grant(grant) & BIT(right) &&
@@ -217,10 +220,10 @@ static bool is_granted(const struct rights *rights, enum right right, struct que
 	return !rights->has_grants;
 }
 
-bool principal_may(const struct principal *principal, enum right right, struct queue_ref place)
+bool principal_may(const struct principal *principal, enum right right, struct queue_ref ref)
 {
-	return principal_has(principal, right) && is_granted(&principal->rights, right, place) &&
-	       (!principal->owner || is_granted(&principal->owner->rights, right, place));
+	return principal_has(principal, right) && is_granted(&principal->rights, right, ref) &&
+	       (!principal->owner || is_granted(&principal->owner->rights, right, ref));
 }
 
 /* Adds the pattern of the names that two overlapping patterns both match. */
@@ -243,7 +246,7 @@ static void add_common_pattern(struct buffer *out, struct slice one, struct slic
 	}
 }
 
-/* Returns the rights of the grant that it adds, or 0 if the two have nothing in common. */
+/* Adds the intersection of two grants, and returns its rights. 0 if the intersection is empty. */
 static unsigned add_common_grant(struct rights *out, const struct grant *one,
 				 const struct grant *other, unsigned allowed)
 {
@@ -281,20 +284,20 @@ unsigned principal_effective_rights(const struct principal *token, struct rights
 	return held;
 }
 
-bool principal_require(const struct principal *principal, enum right right, struct queue_ref place,
+bool principal_require(const struct principal *principal, enum right right, struct queue_ref ref,
 		       struct status *status)
 {
-	if (principal_may(principal, right, place))
+	if (principal_may(principal, right, ref))
 		return true;
 	const char *through = principal->owner ? " with this token" : "";
-	struct slice shown = text_prefix(place.name, LIMIT_NAME_BYTES);
+	struct slice shown = text_prefix(ref.name, LIMIT_NAME_BYTES);
 
 	if (!principal_has(principal, right))
 		return status_fail(
 			status, STATUS_FORBIDDEN,
 			"User \"%s\" has no role that may %s%s; ask an administrator for one.",
 			principal->name, right_names[right], through);
-	if (!place.name.length)
+	if (!ref.name.length)
 		return status_fail(status, STATUS_FORBIDDEN,
 				   "User \"%s\" may %s only some destinations%s, and this concerns "
 				   "them all; ask an administrator for a grant on \">\".",
@@ -302,7 +305,7 @@ bool principal_require(const struct principal *principal, enum right right, stru
 	return status_fail(
 		status, STATUS_FORBIDDEN,
 		"User \"%s\" has no grant to %s on %s \"%.*s\"%s; ask an administrator for one.",
-		principal->name, right_names[right], destination_type_names[place.type],
+		principal->name, right_names[right], destination_type_names[ref.type],
 		SLICE_ARGS(shown), through);
 }
 

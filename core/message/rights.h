@@ -1,9 +1,9 @@
 /*
- * Who may do what: the one check behind every protocol and route. Loop thread.
+ * Authorisation: the one check behind every protocol and route. Loop thread.
  *
- * A role says what someone may do at most. Without grants that holds for every destination; with
- * them, only where one matches. Whoever acts holds a principal, which is changed in place, so a
- * change of rights counts from the next step on.
+ * A role bounds what a user may do. Without grants it applies to every destination; with grants,
+ * only where one matches. Every session and request holds a principal, which is updated in place,
+ * so a change of rights applies from the next operation on.
  */
 #pragma once
 
@@ -20,14 +20,13 @@ enum role {
 	ROLE_COUNT,
 };
 
-/* Stored: never renumber. The first four can be granted, and `manage` brings `send` and `browse`.
- */
+/* Stored: never renumber. The first four can be granted; `manage` implies `send` and `browse`. */
 enum right {
 	RIGHT_SEND,
 	RIGHT_CONSUME,
 	RIGHT_BROWSE,
 	RIGHT_MANAGE,
-	RIGHT_OBSERVE, /* counts and states; any grant brings it */
+	RIGHT_OBSERVE, /* read counts and states; any grant implies it */
 	RIGHT_ADMINISTER,
 	RIGHT_COUNT,
 };
@@ -39,32 +38,33 @@ extern const char *const grantable_names[];
 struct grant {
 	char *pattern;
 	int type;        /* an enum destination_type, or -1 for both */
-	unsigned rights; /* a bit for each */
+	unsigned rights; /* a bit for each enum right */
 };
 
 struct rights {
 	enum role role;
-	bool has_grants; /* even an empty list of them restricts */
+	bool has_grants; /* true with an empty list means access to no destination */
 	ARRAY_OF(struct grant) grants;
 };
 
 void rights_free(struct rights *rights);
 void rights_add_grant(struct rights *rights, struct slice pattern, int type, unsigned granted);
 
-/* Refuses a grant that could not mean what it seems to. */
+/* Refuses grants on an admin, a malformed pattern, and a granted right that the role lacks. */
 bool rights_check(const struct rights *rights, struct status *status);
 
 void rights_encode(const struct rights *rights, struct buffer *out);
 bool rights_decode(struct rights *rights, struct slice bytes);
 
-/* Adds such as `app, with send on "orders.>"`. */
+/* Adds a description, such as `app, with send on any "orders.>"`. */
 void rights_add_text(struct buffer *out, const struct rights *rights);
+/* An authenticated user or token. Reference-counted. */
 
 struct principal {
 	size_t references;
 	char *name;
 	struct rights rights;
-	struct principal *owner; /* of a token, which can never do more than that; else NULL */
+	struct principal *owner; /* a token's user, whose rights bound the token's; else NULL */
 	bool revoked;
 };
 
@@ -72,27 +72,27 @@ NEVER_NULL struct principal *principal_create(struct slice name, enum role role)
 struct principal *principal_retain(struct principal *principal);
 void principal_release(struct principal *principal);
 
-/* For another node. Decoding changes a principal in place, all but its name. */
+/* The form in which another node gets a principal. Decoding updates all but the name in place. */
 void principal_encode(const struct principal *principal, struct buffer *out);
 void principal_decode(struct principal *principal, struct slice bytes);
 
 bool principal_is_revoked(const struct principal *principal);
 
-/* Whether its role has the right at all. */
+/* Whether the principal's role has the right, regardless of grants. */
 bool principal_has(const struct principal *principal, enum right right);
 
-/* On all that the name, which may have wildcards, stands for. No name stands for everything. */
-bool principal_may(const struct principal *principal, enum right right, struct queue_ref place);
+/* Whether the right holds on all that `ref` matches. An empty name means every destination. */
+bool principal_may(const struct principal *principal, enum right right, struct queue_ref ref);
 
 /*
- * What a token can really do, which is what both it and its owner may. Returns a bit for each right
- * that it has somewhere, and starts `out` with the grants that say where.
+ * Intersects a token's rights with its owner's. Initialises `out` with the resulting grants, and
+ * returns a bit for each right that the token has on some destination.
  */
 unsigned principal_effective_rights(const struct principal *token, struct rights *out);
 
 /* As principal_may(), with a refusal that names the remedy. */
-bool principal_require(const struct principal *principal, enum right right, struct queue_ref place,
+bool principal_require(const struct principal *principal, enum right right, struct queue_ref ref,
 		       struct status *status);
 
-/* Whether it may observe any of the destinations that a pattern stands for. -1 is either type. */
+/* Whether the principal may observe some destination that matches. A `type` of -1 means both. */
 bool principal_observes_any(const struct principal *principal, int type, struct slice pattern);

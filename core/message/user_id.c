@@ -21,7 +21,7 @@ static bool is_unverified(const struct property *property, struct slice user)
 	       !(value.type == VALUE_STRING && slice_equal(value.text, user));
 }
 
-/* The null value if there is none. */
+/* The first JMSXUserID other than `user`, or the null value. */
 static struct value find_unverified(struct slice properties, struct slice user)
 {
 	struct reader reader = reader_of(properties);

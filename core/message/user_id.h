@@ -18,11 +18,14 @@ struct slice user_id_of(struct slice properties);
 bool user_id_names_another(struct slice properties, struct slice user);
 
 /*
- * For a send by `sender`: adds the properties with that name in place of any other. Without a
- * sender, as for a message from another broker, it does what user_id_mark_as_claim() does.
- * False, and adds nothing, if the properties can stay as they are.
+ * Adds the properties to `out`, with `sender` in place of any other JMSXUserID. If `sender` is
+ * empty, as for a message from another broker, acts as user_id_mark_as_claim(). False, with nothing
+ * added, if the properties need no change.
  */
 bool user_id_correct(struct buffer *out, struct slice properties, struct slice sender);
 
-/* The same, but a name other than `user` moves to PenstockClaimedUserID. */
+/*
+ * Adds the properties to `out`, with a JMSXUserID other than `user` renamed to
+ * PenstockClaimedUserID. False, with nothing added, if the properties need no change.
+ */
 bool user_id_mark_as_claim(struct buffer *out, struct slice properties, struct slice user);

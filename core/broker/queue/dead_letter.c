@@ -31,8 +31,7 @@ static struct blob *shared_if_possible(struct broker *broker, struct blob *prove
 }
 
 struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
-				    struct queue_ref place, enum message_kind kind,
-				    const char *cause)
+				    struct queue_ref ref, enum message_kind kind, const char *cause)
 {
 	struct provenance provenance;
 
@@ -41,7 +40,7 @@ struct blob *dead_letter_provenance(const struct blob *before, const struct dest
 	provenance.via = (struct slice){0};
 	provenance.kind = kind;
 	provenance.origin =
-		(struct hop){place, broker_now_ms(origin->broker), .kind = HOP_DEAD_LETTERED};
+		(struct hop){ref, broker_now_ms(origin->broker), .kind = HOP_DEAD_LETTERED};
 	provenance.origin_destination_id = origin->id;
 	provenance.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
 	provenance_add_hop(&provenance, provenance.origin);

@@ -17,7 +17,7 @@ struct destination *dead_letter_queue_of(const struct destination *origin);
 
 /* Adds a failure at `place` to the provenance `before`. The caller releases the result. */
 struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
-				    struct queue_ref place, enum message_kind kind,
+				    struct queue_ref ref, enum message_kind kind,
 				    const char *cause);
 
 /* The queue to which a dead letter can return, or NULL. It is found by name, so one that was

@@ -14,7 +14,7 @@ static const struct {
 	const char *cause;
 } logging[] = {DISCARD_REASONS(DISCARD_LOGGING)};
 
-void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref place,
+void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref ref,
 		  uint64_t messages)
 {
 	struct log_throttle *log = &broker->queues->discards.logs[reason];
@@ -23,19 +23,19 @@ void discards_add(struct broker *broker, enum discard_reason reason, struct queu
 
 	if (!messages)
 		return;
-	uint64_t subject = slice_hash(place.name);
+	uint64_t subject = slice_hash(ref.name);
 
 	broker->queues->discards.counts[reason] += messages;
-	if (place.subscription.length)
+	if (ref.subscription.length)
 		log_throttled(broker, log, subject, level,
 			      "Discarded %" PRIu64
 			      " message%s for subscription \"%.*s\" of topic \"%.*s\": %s.",
-			      messages, plural, SLICE_ARGS(place.subscription),
-			      SLICE_ARGS(place.name), logging[reason].cause);
-	else if (place.name.length)
+			      messages, plural, SLICE_ARGS(ref.subscription), SLICE_ARGS(ref.name),
+			      logging[reason].cause);
+	else if (ref.name.length)
 		log_throttled(broker, log, subject, level,
 			      "Discarded %" PRIu64 " message%s for %s \"%.*s\": %s.", messages,
-			      plural, destination_type_names[place.type], SLICE_ARGS(place.name),
+			      plural, destination_type_names[ref.type], SLICE_ARGS(ref.name),
 			      logging[reason].cause);
 	else
 		log_throttled(broker, log, subject, level,
@@ -50,11 +50,11 @@ void discards_add_send(struct broker *broker, enum discard_reason reason,
 		destination_ids->count
 			? registry_destination(broker->registry, destination_ids->items[0])
 			: NULL;
-	struct queue_ref place = {0};
+	struct queue_ref ref = {0};
 
 	if (first)
-		place = (struct queue_ref){.type = first->type, .name = first->name};
-	discards_add(broker, reason, place, 1);
+		ref = (struct queue_ref){.type = first->type, .name = first->name};
+	discards_add(broker, reason, ref, 1);
 }
 
 void discards_flush(struct discards *discards)

@@ -38,7 +38,7 @@ struct discards {
 	struct log_throttle logs[DISCARD_REASON_COUNT];
 };
 
-void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref place,
+void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref ref,
 		  uint64_t messages);
 
 /* For one message that was sent to those destinations, which need not exist any more. */

@@ -2,7 +2,7 @@
 
 #include "broker/queue/dispatch.h"
 
-struct group {
+struct group_state {
 	struct named named;
 	uint32_t hash;
 	struct link link; /* among the busy or the idle */
@@ -22,7 +22,7 @@ void groups_init(struct groups *groups)
 	list_init(&groups->idle);
 }
 
-static void group_free(struct groups *groups, struct group *group)
+static void group_free(struct groups *groups, struct group_state *group)
 {
 	groups->idle_count -= group->idle;
 	name_map_remove(&groups->by_hash, &group->named);
@@ -34,7 +34,7 @@ static void group_free(struct groups *groups, struct group *group)
 void groups_free(struct groups *groups)
 {
 	list_append_all(&groups->busy, &groups->idle);
-	list_each(group, &groups->busy, struct group, link)
+	list_each(group, &groups->busy, struct group_state, link)
 		group_free(groups, group);
 }
 
@@ -43,20 +43,20 @@ static struct slice name_of(const uint32_t *hash)
 	return (struct slice){(const char *)hash, sizeof(*hash)};
 }
 
-static struct group *find(const struct queue *queue, const struct entry *entry)
+static struct group_state *find(const struct queue *queue, const struct entry *entry)
 {
-	return entry->group
-		       ? name_map_find(&queue->groups.by_hash, name_of(&entry->group), struct group)
-		       : NULL;
+	return entry->group ? name_map_find(&queue->groups.by_hash, name_of(&entry->group),
+					    struct group_state)
+			    : NULL;
 }
 
-static struct group *obtain(struct queue *queue, const struct entry *entry)
+static struct group_state *obtain(struct queue *queue, const struct entry *entry)
 {
-	struct group *group = find(queue, entry);
+	struct group_state *group = find(queue, entry);
 
 	if (group)
 		return group;
-	group = NEW(struct group);
+	group = NEW(struct group_state);
 	group->hash = entry->group;
 	group->named.name = name_of(&group->hash);
 	name_map_put(&queue->groups.by_hash, &group->named);
@@ -64,21 +64,21 @@ static struct group *obtain(struct queue *queue, const struct entry *entry)
 	return group;
 }
 
-static void offer_again(struct queue *queue, struct group *group)
+static void offer_again(struct queue *queue, struct group_state *group)
 {
 	if (group->passed_from)
 		dispatch_rewind_to(queue, group->passed_from);
 	group->passed_from = 0;
 }
 
-static void forget(struct queue *queue, struct group *group)
+static void forget(struct queue *queue, struct group_state *group)
 {
 	offer_again(queue, group);
 	group_free(&queue->groups, group);
 }
 
 /* Files the group by what it now is, which may free it. */
-static void review(struct queue *queue, struct group *group)
+static void review(struct queue *queue, struct group_state *group)
 {
 	struct groups *groups = &queue->groups;
 	bool idle = !group->out && !group->retrying;
@@ -91,20 +91,20 @@ static void review(struct queue *queue, struct group *group)
 	group->idle = idle;
 	list_move_last(idle ? &groups->idle : &groups->busy, &group->link);
 	if (groups->idle_count > LIMIT_IDLE_GROUPS)
-		forget(queue, CONTAINER_OF(groups->idle.ends.next, struct group, link));
+		forget(queue, CONTAINER_OF(groups->idle.ends.next, struct group_state, link));
 }
 
 bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 		  const struct entry *entry)
 {
-	const struct group *group = find(queue, entry);
+	const struct group_state *group = find(queue, entry);
 
 	return !group || (group->owner == cursor && !group->retrying);
 }
 
 void groups_note_skipped(struct queue *queue, const struct entry *entry)
 {
-	struct group *group = obtain(queue, entry);
+	struct group_state *group = obtain(queue, entry);
 
 	if (!group->passed_from || entry->position < group->passed_from)
 		group->passed_from = entry->position;
@@ -117,7 +117,7 @@ bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struc
 
 	if (!entry->group)
 		return false;
-	struct group *group = obtain(queue, entry);
+	struct group_state *group = obtain(queue, entry);
 	bool is_new = !group->owner;
 
 	group->owner = cursor;
@@ -138,7 +138,7 @@ void groups_enter(struct queue *queue, const struct entry *entry, enum entry_sta
 {
 	if (!entry->group || !(is_out(state) || state == ENTRY_RETRYING))
 		return;
-	struct group *group = obtain(queue, entry);
+	struct group_state *group = obtain(queue, entry);
 
 	group->out += is_out(state);
 	group->retrying += state == ENTRY_RETRYING;
@@ -146,7 +146,7 @@ void groups_enter(struct queue *queue, const struct entry *entry, enum entry_sta
 
 void groups_leave(struct queue *queue, const struct entry *entry, enum entry_state state)
 {
-	struct group *group = find(queue, entry);
+	struct group_state *group = find(queue, entry);
 
 	if (!group)
 		return;
@@ -158,7 +158,8 @@ void groups_leave(struct queue *queue, const struct entry *entry, enum entry_sta
 
 void groups_unassign(struct queue *queue, struct queue_cursor *cursor)
 {
-	for (struct group *group; (group = list_take(&cursor->groups, struct group, in_owner));) {
+	for (struct group_state *group;
+	     (group = list_take(&cursor->groups, struct group_state, in_owner));) {
 		group->owner = NULL;
 		review(queue, group);
 	}

@@ -151,27 +151,27 @@ static bool could_follow(const struct attributes *attributes, const struct desti
 			   consumers);
 }
 
-struct destination *policies_configure(struct broker *broker, struct queue_ref place,
+struct destination *policies_configure(struct broker *broker, struct queue_ref ref,
 				       struct attribute_change change, struct status *status)
 {
-	struct destination *destination = registry_find(broker->registry, place.type, place.name);
-	enum policy_scope scope = scope_of(place.type);
+	struct destination *destination = registry_find(broker->registry, ref.type, ref.name);
+	enum policy_scope scope = scope_of(ref.type);
 	struct blob *own;
 
 	if ((!destination &&
-	     !address_check_single((struct address){.type = place.type, .name = place.name},
+	     !address_check_single((struct address){.type = ref.type, .name = ref.name},
 				   "The destination's name", status)) ||
 	    !merge(destination ? destination->own_attributes : NULL, change, scope, &own, status))
 		return NULL;
 
-	struct attributes attributes = in_force(broker, place.type, place.name, own);
+	struct attributes attributes = in_force(broker, ref.type, ref.name, own);
 
 	if (!could_follow(&attributes, destination, status)) {
 		blob_release(own);
 		return NULL;
 	}
 	if (!destination)
-		destination = destination_create(broker, place.type, place.name, 0);
+		destination = destination_create(broker, ref.type, ref.name, 0);
 	blob_release(destination->own_attributes);
 	destination->own_attributes = own;
 	destination->configured = true;

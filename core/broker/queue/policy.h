@@ -42,7 +42,7 @@ const struct policy *policies_source(const struct destination *destination,
 bool attributes_include(const struct blob *own, const struct attribute *attribute);
 
 /* Creates the destination if need be. If the change is refused, nothing is changed or created. */
-struct destination *policies_configure(struct broker *broker, struct queue_ref place,
+struct destination *policies_configure(struct broker *broker, struct queue_ref ref,
 				       struct attribute_change change, struct status *status);
 
 struct policy *policy_find(const struct broker *broker, struct slice pattern);

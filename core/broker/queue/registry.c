@@ -119,26 +119,25 @@ struct destination *registry_require(const struct registry *registry, enum desti
 	return destination;
 }
 
-struct queue *registry_find_queue(const struct registry *registry, struct queue_ref place)
+struct queue *registry_find_queue(const struct registry *registry, struct queue_ref ref)
 {
-	const struct destination *destination = registry_find(registry, place.type, place.name);
+	const struct destination *destination = registry_find(registry, ref.type, ref.name);
 
 	if (!destination)
 		return NULL;
-	return place.type == DESTINATION_QUEUE ? destination_own_queue(destination)
-					       : subscription_find(destination, place.subscription);
+	return ref.type == DESTINATION_QUEUE ? destination_own_queue(destination)
+					     : subscription_find(destination, ref.subscription);
 }
 
-struct queue *registry_require_queue(const struct registry *registry, struct queue_ref place,
+struct queue *registry_require_queue(const struct registry *registry, struct queue_ref ref,
 				     struct status *status)
 {
-	struct queue *queue = registry_find_queue(registry, place);
+	struct queue *queue = registry_find_queue(registry, ref);
 
 	if (queue)
 		return queue;
-	const struct destination *topic =
-		registry_require(registry, place.type, place.name, status);
-	struct slice shown = text_excerpt(place.subscription);
+	const struct destination *topic = registry_require(registry, ref.type, ref.name, status);
+	struct slice shown = text_excerpt(ref.subscription);
 
 	if (topic)
 		status_set(status, STATUS_NOT_FOUND,

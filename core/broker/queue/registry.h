@@ -56,6 +56,6 @@ static inline struct queue *registry_queue(const struct registry *registry, uint
 }
 
 /* The queue of a place, which for a topic must name a subscription. */
-struct queue *registry_find_queue(const struct registry *registry, struct queue_ref place);
-struct queue *registry_require_queue(const struct registry *registry, struct queue_ref place,
+struct queue *registry_find_queue(const struct registry *registry, struct queue_ref ref);
+struct queue *registry_require_queue(const struct registry *registry, struct queue_ref ref,
 				     struct status *status);

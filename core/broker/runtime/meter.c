@@ -22,7 +22,7 @@ static const struct {
 	[SPAN_DAY] = {600000, METER_MOST_STEPS},
 };
 
-struct step {
+struct meter_step {
 	int64_t number; /* negative if it began before the steady clock did */
 	struct flow flow;
 	int64_t correction; /* a change of depth that no flow explains */
@@ -42,9 +42,9 @@ void meter_free(struct meter *meter)
 	*meter = (struct meter){0};
 }
 
-static struct step read_step(struct reader *reader)
+static struct meter_step read_step(struct reader *reader)
 {
-	struct step step;
+	struct meter_step step;
 
 	step.number = (int64_t)reader_varint(reader);
 	step.flow.in = reader_varint(reader);
@@ -54,7 +54,7 @@ static struct step read_step(struct reader *reader)
 }
 
 /* Leaves out a step in which nothing happened. */
-static void write_step(struct buffer *out, struct step step)
+static void write_step(struct buffer *out, struct meter_step step)
 {
 	if (!step.flow.in && !step.flow.out && !step.correction)
 		return;
@@ -64,11 +64,11 @@ static void write_step(struct buffer *out, struct step step)
 	fields_add_varint(out, (uint64_t)step.correction);
 }
 
-static struct step open_step_of(const struct series *series, struct flow total)
+static struct meter_step open_step_of(const struct series *series, struct flow total)
 {
-	return (struct step){.number = series->open_step,
-			     .flow.in = total.in - series->total_before.in,
-			     .flow.out = total.out - series->total_before.out};
+	return (struct meter_step){.number = series->open_step,
+				   .flow.in = total.in - series->total_before.in,
+				   .flow.out = total.out - series->total_before.out};
 }
 
 static void forget_before(struct series *series, int64_t first_step)
@@ -136,7 +136,7 @@ static bool decode_series(struct series *series, enum chart_span span, struct sl
 
 	series->closed.length = 0;
 	while (reader_has_more(&reader)) {
-		struct step step = read_step(&reader);
+		struct meter_step step = read_step(&reader);
 
 		step.number = MIN(step.number + shift, series->open_step);
 		if (step.number > series->open_step - spans[span].steps)
@@ -158,13 +158,13 @@ bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
 
 		sound &= decode_series(series, span, reader_sized(&reader), shift_ms);
 		series->total_before = meter->total;
-		write_step(&series->closed,
-			   (struct step){.number = series->open_step, .correction = depth_change});
+		write_step(&series->closed, (struct meter_step){.number = series->open_step,
+								.correction = depth_change});
 	}
 	return sound && !reader.failed;
 }
 
-static void add_step(struct chart *chart, int64_t *corrections, struct step step)
+static void add_step(struct chart *chart, int64_t *corrections, struct meter_step step)
 {
 	int64_t index = step.number - chart->first_ms / chart->step_ms;
 

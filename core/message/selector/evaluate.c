@@ -1,6 +1,7 @@
 /*
- * Runs a parsed selector, with the three-valued logic of JMS. The null value is "unknown".
- * Comparing with a missing value is unknown; comparing values of unlike types is false.
+ * Evaluates a parsed selector, with the three-valued logic of JMS. Loop thread.
+ * The null value means "unknown". A comparison with a missing value is unknown, and one between
+ * values of different types is false.
  */
 
 #include <assert.h>
@@ -25,7 +26,7 @@ static double real_of(struct value number)
 	return value_is_real(number) ? number.real : (double)number.integer;
 }
 
-/* AND when false decides, OR when true does. */
+/* Three-valued AND if `deciding` is false, and OR if it is true. */
 static struct value combine(bool deciding, struct value a, struct value b)
 {
 	if (is_truth(a, deciding) || is_truth(b, deciding))
@@ -62,7 +63,7 @@ static struct value calculate(enum operation operation, struct value a, struct v
 	return value_double(real_of(a) / real_of(b));
 }
 
-/* All three are false when either number is NaN. */
+/* The result of a comparison. All three members are false if either number is NaN. */
 struct order {
 	bool less;
 	bool equal;
@@ -72,12 +73,14 @@ struct order {
 static struct order order_numbers(struct value a, struct value b)
 {
 	if (value_is_integer(a) && value_is_integer(b))
-		return (struct order){
-			a.integer<b.integer, a.integer == b.integer, a.integer> b.integer};
+		return (struct order){.less = (a.integer < b.integer),
+				      .equal = (a.integer == b.integer),
+				      .greater = (a.integer > b.integer)};
+
 	double x = real_of(a);
 	double y = real_of(b);
 
-	return (struct order){.less = x<y, .equal = x == y, .greater = x> y};
+	return (struct order){.less = (x < y), .equal = (x == y), .greater = (x > y)};
 }
 
 static struct value compare(enum operation operation, struct value a, struct value b)
@@ -112,7 +115,7 @@ static struct value compare(enum operation operation, struct value a, struct val
 	}
 }
 
-static bool is_listed(const struct step *in, struct slice text)
+static bool is_listed(const struct selector_step *in, struct slice text)
 {
 	for (size_t i = 1; i <= in->choices; i++)
 		if (slice_equal(in[i].value.text, text))
@@ -120,7 +123,7 @@ static bool is_listed(const struct step *in, struct slice text)
 	return false;
 }
 
-static struct value apply_unary(const struct step *step, struct value a)
+static struct value apply_unary(const struct selector_step *step, struct value a)
 {
 	if (step->operation == OP_IS_NULL)
 		return value_boolean(a.type == VALUE_NULL);
@@ -128,7 +131,7 @@ static struct value apply_unary(const struct step *step, struct value a)
 		return calculate(OP_MULTIPLY, a, value_long(-1));
 	if (step->operation == OP_NOT)
 		return a.type == VALUE_BOOLEAN ? value_boolean(!a.integer) : unknown;
-	/* JMS defines IN and LIKE only for strings. For other values, they are as in ActiveMQ. */
+	/* JMS defines IN and LIKE only for strings. For other values, follow ActiveMQ. */
 	if (step->operation == OP_IN)
 		return a.type == VALUE_STRING ? value_boolean(is_listed(step, a.text)) : unknown;
 	if (a.type != VALUE_STRING)
@@ -157,7 +160,7 @@ static size_t operand_count(enum operation operation)
 	return operation >= OP_BETWEEN ? 3 : operation >= OP_AND ? 2 : operation >= OP_NOT;
 }
 
-static struct value apply(const struct step *step, const struct value *operands,
+static struct value apply(const struct selector_step *step, const struct value *operands,
 			  const struct envelope *envelope)
 {
 	switch (operand_count(step->operation)) {
@@ -181,7 +184,7 @@ bool selector_matches(const struct selector *selector, const struct envelope *en
 	if (!selector)
 		return true;
 	for (size_t i = 0; i < selector->steps.count; i += 1 + selector->steps.items[i].choices) {
-		const struct step *step = &selector->steps.items[i];
+		const struct selector_step *step = &selector->steps.items[i];
 
 		assert(depth >= operand_count(step->operation) && depth < SELECTOR_STACK_DEPTH);
 		depth -= operand_count(step->operation);

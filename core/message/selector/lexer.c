@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/keywords.h"
 
-/* Longer signs stand before those that they start with. */
+/* An operator comes before any other that is its prefix, so that the longest matches. */
 static const char *const spellings[] = {
 	"<>",   "<=",     ">=", "=",    "<",    ">",     "+",   "-",       "*",
 	"/",    "(",      ")",  ",",    "AND",  "OR",    "NOT", "BETWEEN", "IN",
@@ -31,14 +31,14 @@ void lexer_fail(struct lexer *lexer, const char *at, const char *fault)
 	lexer->token.kind = TOKEN_END;
 }
 
-/* Java's rule, with all of Unicode beyond ASCII taken for letters. */
+/* Java's rule for identifiers, except that every non-ASCII character counts as a letter. */
 static bool is_word_byte(char byte)
 {
 	return isalnum((uint8_t)byte) || byte == '_' || byte == '$' || (uint8_t)byte >= 0x80;
 }
 
-/* Word processors put these in; taken for letters, they would quietly match nothing. */
-static bool has_typographic_sign(struct slice word)
+/* Word processors insert curly quotes and special spaces. As letters, they would match nothing. */
+static bool has_typographic_character(struct slice word)
 {
 	uint32_t point;
 
@@ -60,7 +60,7 @@ static void scan_word(struct lexer *lexer, struct slice rest)
 
 	lexer->token.text = word;
 	lexer->token.kind = keyword < 0 ? TOKEN_IDENTIFIER : (enum token_kind)keyword;
-	if (has_typographic_sign(word))
+	if (has_typographic_character(word))
 		lexer_fail(lexer, rest.data, "use plain spaces and straight single quotes (')");
 }
 
@@ -70,8 +70,8 @@ static void scan_string(struct lexer *lexer, struct slice rest)
 
 	for (size_t i = 1; i < rest.length; i++) {
 		if (rest.data[i] == '\'' && (++i == rest.length || rest.data[i] != '\'')) {
-			lexer->token = (struct token){TOKEN_STRING, slice_prefix(rest, i),
-						      value_string(value)};
+			lexer->token = (struct selector_token){TOKEN_STRING, slice_prefix(rest, i),
+							       value_string(value)};
 			lexer->strings += value.length;
 			return;
 		}
@@ -96,8 +96,8 @@ static size_t number_length(struct slice rest, bool hexadecimal)
 }
 
 /*
- * Java's literals. Decimal 2^63 reads as the lowest long, which is right after a minus sign; the
- * parser refuses it elsewhere.
+ * Parses a Java numeric literal. Decimal 2^63 reads as the lowest long, which is correct after a
+ * minus sign; the parser refuses it elsewhere.
  */
 static bool read_number(const char *digits, bool hexadecimal, struct value *value)
 {
@@ -131,7 +131,7 @@ static void scan_number(struct lexer *lexer, struct slice rest)
 	free(digits);
 }
 
-static void scan_sign(struct lexer *lexer, struct slice rest)
+static void scan_operator(struct lexer *lexer, struct slice rest)
 {
 	for (enum token_kind kind = 0; kind <= TOKEN_COMMA; kind++) {
 		struct slice sign = slice_prefix(rest, strlen(spellings[kind]));
@@ -160,7 +160,7 @@ void lexer_advance(struct lexer *lexer)
 
 	while (rest.length && isspace((uint8_t)rest.data[0]))
 		rest = slice_skip(rest, 1);
-	lexer->token = (struct token){.kind = TOKEN_END, .text = slice_prefix(rest, 0)};
+	lexer->token = (struct selector_token){.kind = TOKEN_END, .text = slice_prefix(rest, 0)};
 	if (!rest.length)
 		return;
 
@@ -173,5 +173,5 @@ void lexer_advance(struct lexer *lexer)
 	else if (rest.data[0] == '\'')
 		scan_string(lexer, rest);
 	else
-		scan_sign(lexer, rest);
+		scan_operator(lexer, rest);
 }

@@ -1,5 +1,5 @@
 /*
- * Splits a selector into tokens. Private to the selector.
+ * Splits a selector into tokens. Loop thread. Private to this folder.
  */
 #pragma once
 
@@ -39,23 +39,23 @@ enum token_kind {
 	TOKEN_END,
 };
 
-struct token {
+struct selector_token {
 	enum token_kind kind;
 	struct slice text;
 	struct value value; /* of a number or a string */
 };
 
-/* The first fault sticks: from then on the token is TOKEN_END. */
+/* The first error sticks: from then on the token is TOKEN_END. */
 struct lexer {
 	struct slice text;
-	struct token token;
+	struct selector_token token;
 	char *strings; /* where the next literal goes, unquoted; has room for all of `text` */
 	struct status *status;
 	bool failed;
 };
 
-/* Moves to the token after the present one. Start with an empty token at the text's start. */
+/* Reads the next token. Before the first call, set `token.text` to the empty prefix of `text`. */
 void lexer_advance(struct lexer *lexer);
 
-/* Refuses the selector for a fault at `at`, a place in its text. */
+/* Reports a syntax error at `at`, which points into the selector's text. */
 void lexer_fail(struct lexer *lexer, const char *at, const char *fault);

@@ -1,4 +1,6 @@
-/* The LIKE operator: `%` stands for any run of characters, and `_` for one. */
+/*
+ * The LIKE operator: `%` matches any run of characters, and `_` matches one. Any thread.
+ */
 
 #include "base/text.h"
 #include "message/selector/program.h"
@@ -11,7 +13,7 @@ enum element {
 	ELEMENT_BAD_ESCAPE,
 };
 
-/* A stray byte counts as a character. */
+/* Takes one character off the text. An invalid byte counts as a character. */
 static struct slice take_character(struct slice *text)
 {
 	uint32_t point;
@@ -49,7 +51,7 @@ bool like_is_well_formed(struct slice pattern, struct slice escape)
 }
 
 /*
- * On a mismatch only the latest `%` is made to cover one more character; going further back never
+ * On a mismatch, only the latest `%` takes one more character, since backtracking further never
  * helps. So no pattern takes exponential time.
  */
 bool like_matches(struct slice text, struct slice pattern, struct slice escape)

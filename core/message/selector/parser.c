@@ -1,6 +1,7 @@
 /*
- * Parses a selector by recursive descent, one function for each level of precedence. Each returns
- * what its expression can be, so that `'a' + 1` is refused here and not left to match nothing.
+ * Parses a selector by recursive descent, with one function for each level of precedence. Loop
+ * thread. Each function returns its expression's type, so that `'a' + 1` is refused here instead of
+ * matching nothing.
  */
 
 #include "base/text.h"
@@ -8,15 +9,15 @@
 #include "message/selector/program.h"
 #include "message/selector/selector.h"
 
-enum sort {
-	SORT_IDENTIFIER, /* can be anything */
-	SORT_CONDITION,
-	SORT_NUMBER,
-	SORT_STRING,
+enum expression_type {
+	TYPE_IDENTIFIER, /* its type is known only when it is evaluated */
+	TYPE_CONDITION,
+	TYPE_NUMBER,
+	TYPE_STRING,
 };
 
 struct expression {
-	enum sort sort;
+	enum expression_type type;
 	const char *start;
 };
 
@@ -28,10 +29,10 @@ struct parser {
 
 typedef struct expression parse_fn(struct parser *parser);
 
-/* Operators of one precedence that group from the left. */
-struct level {
+/* The left-associative operators of one level of precedence. */
+struct precedence_level {
 	parse_fn *parse_operand;
-	enum sort sort;
+	enum expression_type type;
 	enum token_kind tokens[2];
 	enum operation operations[2];
 };
@@ -51,47 +52,47 @@ static bool take(struct parser *parser, enum token_kind kind)
 	return true;
 }
 
-static struct token expect(struct parser *parser, enum token_kind kind, const char *fault)
+static struct selector_token expect(struct parser *parser, enum token_kind kind, const char *fault)
 {
-	struct token token = parser->lexer.token;
+	struct selector_token token = parser->lexer.token;
 
 	if (take(parser, kind))
 		return token;
 	lexer_fail(&parser->lexer, here(parser), fault);
-	return (struct token){.kind = TOKEN_END, .text = token.text};
+	return (struct selector_token){.kind = TOKEN_END, .text = token.text};
 }
 
-static void require(struct parser *parser, struct expression expression, enum sort sort)
+static void require(struct parser *parser, struct expression expression, enum expression_type type)
 {
 	static const char *const faults[] = {
-		[SORT_IDENTIFIER] = "expected the name of a property or header",
-		[SORT_CONDITION] = "expected a condition, such as region = 'east'",
-		[SORT_NUMBER] = "expected a number; strings and conditions take only = and <>",
+		[TYPE_IDENTIFIER] = "expected the name of a property or header",
+		[TYPE_CONDITION] = "expected a condition, such as region = 'east'",
+		[TYPE_NUMBER] = "expected a number; strings and conditions take only = and <>",
 	};
 
-	if (expression.sort != sort && expression.sort != SORT_IDENTIFIER)
-		lexer_fail(&parser->lexer, expression.start, faults[sort]);
+	if (expression.type != type && expression.type != TYPE_IDENTIFIER)
+		lexer_fail(&parser->lexer, expression.start, faults[type]);
 }
 
-static void emit_step(struct parser *parser, struct step step)
+static void emit_step(struct parser *parser, struct selector_step step)
 {
 	array_push(&parser->selector->steps, step);
 }
 
 static void emit(struct parser *parser, enum operation operation)
 {
-	emit_step(parser, (struct step){.operation = operation});
+	emit_step(parser, (struct selector_step){.operation = operation});
 }
 
 static void emit_literal(struct parser *parser, struct value value)
 {
-	emit_step(parser, (struct step){.operation = OP_LITERAL, .value = value});
+	emit_step(parser, (struct selector_step){.operation = OP_LITERAL, .value = value});
 }
 
 /* Every recursion passes through here, which bounds the C stack and the evaluator's. */
 static struct expression parse_nested(struct parser *parser, parse_fn *parse)
 {
-	struct expression expression = {SORT_IDENTIFIER, here(parser)};
+	struct expression expression = {TYPE_IDENTIFIER, here(parser)};
 
 	if (++parser->nesting <= LIMIT_SELECTOR_NESTING)
 		expression = parse(parser);
@@ -105,7 +106,7 @@ static struct expression parse_nested(struct parser *parser, parse_fn *parse)
 _Static_assert(LIMIT_SELECTOR_NESTING == 32 && LIMIT_LIKE_PATTERN_BYTES == 512,
 	       "the refusals name these limits");
 
-static bool is_two_to_the_63(struct token token)
+static bool is_two_to_the_63(struct selector_token token)
 {
 	return token.kind == TOKEN_NUMBER && token.value.type == VALUE_LONG &&
 	       token.value.integer == INT64_MIN && token.text.data[0] != '0';
@@ -113,22 +114,22 @@ static bool is_two_to_the_63(struct token token)
 
 static struct expression parse_primary(struct parser *parser)
 {
-	struct token token = parser->lexer.token;
-	enum sort sort = SORT_IDENTIFIER;
+	struct selector_token token = parser->lexer.token;
+	enum expression_type type = TYPE_IDENTIFIER;
 
 	if (is_two_to_the_63(token)) {
 		lexer_fail(&parser->lexer, here(parser), "this number is out of range");
 	} else if (take(parser, TOKEN_OPEN)) {
-		sort = parse_nested(parser, parse_or).sort;
+		type = parse_nested(parser, parse_or).type;
 		expect(parser, TOKEN_CLOSE, "expected an operator or a closing bracket");
 	} else if (take(parser, TOKEN_IDENTIFIER)) {
-		emit_step(parser, (struct step){.operation = OP_IDENTIFIER,
-						.value = value_string(token.text)});
+		emit_step(parser, (struct selector_step){.operation = OP_IDENTIFIER,
+							 .value = value_string(token.text)});
 	} else if (take(parser, TOKEN_TRUE) || take(parser, TOKEN_FALSE)) {
-		sort = SORT_CONDITION;
+		type = TYPE_CONDITION;
 		emit_literal(parser, value_boolean(token.kind == TOKEN_TRUE));
 	} else if (take(parser, TOKEN_NUMBER) || take(parser, TOKEN_STRING)) {
-		sort = token.kind == TOKEN_NUMBER ? SORT_NUMBER : SORT_STRING;
+		type = token.kind == TOKEN_NUMBER ? TYPE_NUMBER : TYPE_STRING;
 		emit_literal(parser, token.value);
 	} else if (token.kind == TOKEN_NULL) {
 		lexer_fail(&parser->lexer, here(parser), "write IS NULL or IS NOT NULL");
@@ -136,12 +137,12 @@ static struct expression parse_primary(struct parser *parser)
 		lexer_fail(&parser->lexer, here(parser),
 			   "expected a name, a number, or a string in single quotes");
 	}
-	return (struct expression){sort, token.text.data};
+	return (struct expression){type, token.text.data};
 }
 
 static struct expression parse_signed(struct parser *parser)
 {
-	struct expression result = {SORT_NUMBER, here(parser)};
+	struct expression result = {TYPE_NUMBER, here(parser)};
 	bool negative = take(parser, TOKEN_MINUS);
 
 	if (!negative && !take(parser, TOKEN_PLUS))
@@ -151,15 +152,15 @@ static struct expression parse_signed(struct parser *parser)
 		emit_literal(parser, value_long(INT64_MIN));
 		return result;
 	}
-	require(parser, parse_nested(parser, parse_signed), SORT_NUMBER);
+	require(parser, parse_nested(parser, parse_signed), TYPE_NUMBER);
 	emit(parser, OP_NEGATE);
-	/* A plus sign changes no number, but makes anything else unknown, as two minus signs do. */
+	/* Compile unary plus as two negations: a number stays, and all else becomes unknown. */
 	if (!negative)
 		emit(parser, OP_NEGATE);
 	return result;
 }
 
-static struct expression parse_level(struct parser *parser, const struct level *level)
+static struct expression parse_level(struct parser *parser, const struct precedence_level *level)
 {
 	struct expression left = level->parse_operand(parser);
 
@@ -168,34 +169,42 @@ static struct expression parse_level(struct parser *parser, const struct level *
 
 		if (!take(parser, level->tokens[which]))
 			return left;
-		require(parser, left, level->sort);
-		require(parser, level->parse_operand(parser), level->sort);
+		require(parser, left, level->type);
+		require(parser, level->parse_operand(parser), level->type);
 		emit(parser, level->operations[which]);
-		left.sort = level->sort;
+		left.type = level->type;
 	}
 }
 
 static struct expression parse_product(struct parser *parser)
 {
-	static const struct level level = {
-		parse_signed, SORT_NUMBER, {TOKEN_TIMES, TOKEN_DIVIDE}, {OP_MULTIPLY, OP_DIVIDE}};
+	static const struct precedence_level level = {
+		.parse_operand = parse_signed,
+		.type = TYPE_NUMBER,
+		.tokens = {TOKEN_TIMES, TOKEN_DIVIDE},
+		.operations = {OP_MULTIPLY, OP_DIVIDE},
+	};
 
 	return parse_level(parser, &level);
 }
 
 static struct expression parse_sum(struct parser *parser)
 {
-	static const struct level level = {
-		parse_product, SORT_NUMBER, {TOKEN_PLUS, TOKEN_MINUS}, {OP_ADD, OP_SUBTRACT}};
+	static const struct precedence_level level = {
+		.parse_operand = parse_product,
+		.type = TYPE_NUMBER,
+		.tokens = {TOKEN_PLUS, TOKEN_MINUS},
+		.operations = {OP_ADD, OP_SUBTRACT},
+	};
 
 	return parse_level(parser, &level);
 }
 
 static void parse_between(struct parser *parser, bool negated)
 {
-	require(parser, parse_sum(parser), SORT_NUMBER);
+	require(parser, parse_sum(parser), TYPE_NUMBER);
 	expect(parser, TOKEN_AND, "expected the AND of BETWEEN");
-	require(parser, parse_sum(parser), SORT_NUMBER);
+	require(parser, parse_sum(parser), TYPE_NUMBER);
 	emit(parser, negated ? OP_NOT_BETWEEN : OP_BETWEEN);
 }
 
@@ -216,13 +225,13 @@ static void parse_in(struct parser *parser)
 
 static void parse_like(struct parser *parser)
 {
-	struct token pattern =
+	struct selector_token pattern =
 		expect(parser, TOKEN_STRING, "LIKE takes a pattern in single quotes");
-	struct step step = {.operation = OP_LIKE, .value = pattern.value};
+	struct selector_step step = {.operation = OP_LIKE, .value = pattern.value};
 
 	if (take(parser, TOKEN_ESCAPE)) {
 		const char *fault = "ESCAPE takes one character in single quotes";
-		struct token escape = expect(parser, TOKEN_STRING, fault);
+		struct selector_token escape = expect(parser, TOKEN_STRING, fault);
 
 		if (escape.kind == TOKEN_STRING && text_count_characters(escape.value.text) == 1)
 			step.escape = escape.value.text;
@@ -256,8 +265,8 @@ static bool parse_comparison(struct parser *parser, struct expression left)
 	struct expression right = parse_sum(parser);
 
 	if (kind != TOKEN_EQUAL && kind != TOKEN_NOT_EQUAL) {
-		require(parser, left, SORT_NUMBER);
-		require(parser, right, SORT_NUMBER);
+		require(parser, left, TYPE_NUMBER);
+		require(parser, right, TYPE_NUMBER);
 	}
 	emit(parser, operations[kind]);
 	return true;
@@ -266,7 +275,7 @@ static bool parse_comparison(struct parser *parser, struct expression left)
 static struct expression parse_predicate(struct parser *parser)
 {
 	struct expression left = parse_sum(parser);
-	struct expression result = {SORT_CONDITION, left.start};
+	struct expression result = {TYPE_CONDITION, left.start};
 
 	if (parse_comparison(parser, left))
 		return result;
@@ -277,7 +286,7 @@ static struct expression parse_predicate(struct parser *parser)
 		expect(parser, TOKEN_NULL, "IS takes NULL or NOT NULL");
 		emit(parser, OP_IS_NULL);
 	} else if (take(parser, TOKEN_BETWEEN)) {
-		require(parser, left, SORT_NUMBER);
+		require(parser, left, TYPE_NUMBER);
 		parse_between(parser, negated);
 		return result;
 	} else if (take(parser, TOKEN_IN)) {
@@ -289,7 +298,7 @@ static struct expression parse_predicate(struct parser *parser)
 	} else {
 		return left;
 	}
-	require(parser, left, SORT_IDENTIFIER);
+	require(parser, left, TYPE_IDENTIFIER);
 	if (negated)
 		emit(parser, OP_NOT);
 	return result;
@@ -297,27 +306,35 @@ static struct expression parse_predicate(struct parser *parser)
 
 static struct expression parse_not(struct parser *parser)
 {
-	struct expression result = {SORT_CONDITION, here(parser)};
+	struct expression result = {TYPE_CONDITION, here(parser)};
 
 	if (!take(parser, TOKEN_NOT))
 		return parse_predicate(parser);
-	require(parser, parse_nested(parser, parse_not), SORT_CONDITION);
+	require(parser, parse_nested(parser, parse_not), TYPE_CONDITION);
 	emit(parser, OP_NOT);
 	return result;
 }
 
 static struct expression parse_and(struct parser *parser)
 {
-	static const struct level level = {
-		parse_not, SORT_CONDITION, {TOKEN_AND, TOKEN_AND}, {OP_AND, OP_AND}};
+	static const struct precedence_level level = {
+		.parse_operand = parse_not,
+		.type = TYPE_CONDITION,
+		.tokens = {TOKEN_AND, TOKEN_AND},
+		.operations = {OP_AND, OP_AND},
+	};
 
 	return parse_level(parser, &level);
 }
 
 static struct expression parse_or(struct parser *parser)
 {
-	static const struct level level = {
-		parse_and, SORT_CONDITION, {TOKEN_OR, TOKEN_OR}, {OP_OR, OP_OR}};
+	static const struct precedence_level level = {
+		.parse_operand = parse_and,
+		.type = TYPE_CONDITION,
+		.tokens = {TOKEN_OR, TOKEN_OR},
+		.operations = {OP_OR, OP_OR},
+	};
 
 	return parse_level(parser, &level);
 }
@@ -337,7 +354,7 @@ static bool compile(struct selector *selector, struct status *status)
 	struct expression whole = parse_or(&parser);
 
 	expect(&parser, TOKEN_END, "expected an operator, such as AND or OR, or the end");
-	require(&parser, whole, SORT_CONDITION);
+	require(&parser, whole, TYPE_CONDITION);
 	return !parser.lexer.failed;
 }
 

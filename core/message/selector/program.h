@@ -1,5 +1,6 @@
 /*
- * A parsed selector: steps in postfix order, for a machine with a stack. Private to the selector.
+ * A parsed selector: steps in postfix order, for a stack machine. Loop thread.
+ * Private to this folder.
  */
 #pragma once
 
@@ -11,14 +12,14 @@ enum operation {
 	OP_LITERAL,    /* pushes `value` */
 	OP_IDENTIFIER, /* pushes the header or property that `value` names */
 
-	/* Replace the top value. */
+	/* Unary operators, which replace the top of the stack. */
 	OP_NOT,
 	OP_NEGATE,
 	OP_IS_NULL,
 	OP_LIKE, /* `value` is the pattern */
 	OP_IN,   /* the next `choices` steps are its literals */
 
-	/* Replace the top two. */
+	/* Binary operators. */
 	OP_AND,
 	OP_OR,
 	OP_ADD,
@@ -32,12 +33,12 @@ enum operation {
 	OP_GREATER,
 	OP_GREATER_OR_EQUAL,
 
-	/* Replace the top three. */
+	/* Ternary operators. */
 	OP_BETWEEN,
 	OP_NOT_BETWEEN,
 };
 
-struct step {
+struct selector_step {
 	enum operation operation;
 	struct value value;
 	struct slice escape; /* of OP_LIKE: one character, or none */
@@ -46,12 +47,12 @@ struct step {
 
 struct selector {
 	struct slice text;
-	ARRAY_OF(struct step) steps;
+	ARRAY_OF(struct selector_step) steps;
 	char data[]; /* the text, then its string literals unquoted */
 };
 
 enum {
-	/* At each level one operand can wait for OR, AND, + and *, and two for BETWEEN. */
+	/* At each level of nesting, OR, AND, + and * can each hold an operand, and BETWEEN two. */
 	SELECTOR_STACK_DEPTH = (LIMIT_SELECTOR_NESTING + 1) * 6 + 1
 };
 

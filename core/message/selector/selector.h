@@ -9,11 +9,11 @@
 
 struct selector;
 
-/* Blank text gives NULL and true. A refusal carries the position of the fault. */
+/* Blank text succeeds, and gives the NULL selector. A refusal has the position of the error. */
 bool selector_parse(struct slice text, struct selector **selector, struct status *status);
 void selector_free(struct selector *selector);
 
 struct slice selector_text(const struct selector *selector);
 
-/* Whether it evaluates to true; false and unknown both fail to match. */
+/* Whether the selector evaluates to true. False and unknown both fail to match. */
 bool selector_matches(const struct selector *selector, const struct envelope *envelope);
