@@ -13,8 +13,8 @@
 #include "broker/recovery.h"
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"
+#include "broker/session/flow_control.h"
 #include "broker/session/observer.h"
-#include "broker/session/send.h"
 
 /* The two clocks are read one after the other, so a smaller change in their difference is noise. */
 enum {

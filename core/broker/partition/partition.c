@@ -8,6 +8,7 @@
 #include "broker/queue/policy.h"
 #include "broker/repair/job/job.h"
 #include "broker/session/branch.h"
+#include "broker/session/flow_control.h"
 
 void partition_init(struct broker *broker)
 {

@@ -1,7 +1,7 @@
 #include "broker/session/deadlock.h"
 
 #include "broker/ingress/eviction.h"
-#include "broker/session/send.h"
+#include "broker/session/flow_control.h"
 #include "broker/session/session_state.h"
 #include "broker/session/transaction.h"
 

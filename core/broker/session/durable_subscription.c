@@ -89,20 +89,21 @@ static struct slice owner_of(const struct session *session, bool global)
 }
 
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
-					const struct consumer_spec *request,
+					const struct consumer_spec *consumer_spec,
 					struct selector *selector, struct status *status)
 {
 	struct buffer id = {0};
 	struct subscription_spec spec =
-		spec_of(&id, owner_of(session, request->durable_is_global), request->durable_name);
-	bool shared =
-		request->durable_is_shared || !spec.client_id.length || session->client.shares_id;
+		spec_of(&id, owner_of(session, consumer_spec->durable_is_global),
+			consumer_spec->durable_name);
+	bool shared = consumer_spec->durable_is_shared || !spec.client_id.length ||
+		      session->client.shares_id;
 	struct queue *queue = NULL;
 
-	spec.no_local = request->no_local && spec.client_id.length;
+	spec.no_local = consumer_spec->no_local && spec.client_id.length;
 
 	bool allowed =
-		name_check(request->durable_name, "The subscription's name", status) &&
+		name_check(consumer_spec->durable_name, "The subscription's name", status) &&
 		subscription_may_be_durable(topic, status) &&
 		reconcile(session, topic, &spec, selector_text(selector), shared, &queue, status);
 

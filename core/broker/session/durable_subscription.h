@@ -13,7 +13,7 @@
  * `selector`. NULL if refused.
  */
 struct queue *subscription_open_durable(struct destination *topic, const struct session *session,
-					const struct consumer_spec *request,
+					const struct consumer_spec *consumer_spec,
 					struct selector *selector, struct status *status);
 
 /* Refuses a further consumer unless the subscription is durable, and is either shared or unused. */

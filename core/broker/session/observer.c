@@ -1,7 +1,7 @@
 #include "broker/session/observer.h"
 
 #include "broker/session/consumer.h"
-#include "broker/session/send.h"
+#include "broker/session/flow_control.h"
 #include "broker/session/temporaries.h"
 
 static void on_created(struct destination *destination)

@@ -1,6 +1,6 @@
 #include "broker/session/orphaned_sends.h"
 
-#include "broker/session/send.h"
+#include "broker/session/flow_control.h"
 
 /* There is no client to notify. A refused send is counted as a discard. */
 static void ignore(void *context, const struct status *reason)
@@ -34,7 +34,7 @@ void orphaned_sends_adopt(struct session *ending)
 			continue;
 		if (!orphaned && !(orphaned = open_orphaned(ending)))
 			return;
-		send_change_session(send, orphaned);
+		flow_control_change_session(send, orphaned);
 	}
 	/* The orphaned session has taken over as the producer of those destinations. */
 	if (orphaned)

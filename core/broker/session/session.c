@@ -9,8 +9,8 @@
 #include "base/fields.h"
 #include "broker/session/branch.h"
 #include "broker/session/consumer.h"
+#include "broker/session/flow_control.h"
 #include "broker/session/orphaned_sends.h"
-#include "broker/session/send.h"
 #include "broker/session/temporaries.h"
 #include "broker/session/transaction.h"
 
@@ -361,37 +361,16 @@ void session_drain(struct session *session, struct request *request)
 	assert(!session->flow.drain);
 	session->flow.drain = request;
 	branches_leave(session, NULL);
-	/*
-	 * The client has disconnected, and may connect again while its last sends are still parked.
-	 */
+	/* The client may connect again while its last sends are still parked. */
 	session_release_client_id(session);
 	scheduler_wake(&session->broker->scheduler, &session->flow.resume);
-}
-
-bool session_may_send(struct session *session)
-{
-	struct broker *broker = session->broker;
-
-	if (journal_is_congested(&broker->journal))
-		journal_wake_at_commit(&broker->journal, &session->flow.resume);
-	else if (session_consumes(session) ||
-		 session->flow.parked_bytes <= broker->options.parked_bytes)
-		return true;
-	session->flow.held_back = true;
-	return false;
-}
-
-void session_unparked(struct session *session)
-{
-	if (session->flow.held_back || session->flow.drain || session->orphaned)
-		scheduler_wake(&session->broker->scheduler, &session->flow.resume);
 }
 
 /*
  * Drops the ids of deleted destinations. A responder keeps sending to new temporary queues, and
  * must not remember them all.
  */
-static void prune_produced_to(struct session *session)
+static void prune_destination_ids(struct session *session)
 {
 	size_t kept = 0;
 
@@ -420,7 +399,7 @@ bool session_produce_to(struct session *session, const id_set *destination_ids,
 		destination->producers++;
 		id_set_add(&session->producer.destination_ids, *id);
 		if (session->producer.destination_ids.count >= session->producer.prune_at)
-			prune_produced_to(session);
+			prune_destination_ids(session);
 	}
 	return true;
 }

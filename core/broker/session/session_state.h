@@ -156,8 +156,6 @@ void session_refuse(struct session *session, struct request *request, const stru
 bool session_produce_to(struct session *session, const id_set *destination_ids,
 			struct status *status);
 
-void session_unparked(struct session *session);
-
 /* Lets another session use the client id. */
 void session_release_client_id(struct session *session);
 

@@ -1,5 +1,6 @@
 #include "broker/session/transaction.h"
 
+#include "broker/session/flow_control.h"
 #include "broker/session/release_loop.h"
 
 bool transaction_check_count(size_t open, struct status *status)

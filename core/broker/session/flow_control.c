@@ -1,0 +1,268 @@
+#include "broker/session/flow_control.h"
+
+#include "broker/session/deadlock.h"
+#include "broker/session/transaction.h"
+
+bool session_may_send(struct session *session)
+{
+	struct broker *broker = session->broker;
+
+	if (journal_is_congested(&broker->journal))
+		journal_wake_at_commit(&broker->journal, &session->flow.resume);
+	else if (session_consumes(session) ||
+		 session->flow.parked_bytes <= broker->options.parked_bytes)
+		return true;
+	session->flow.held_back = true;
+	return false;
+}
+
+/* A send has left the session's parked list, which may be what the session waits for. */
+static void wake_session(struct session *session)
+{
+	if (session->flow.held_back || session->flow.drain || session->orphaned)
+		scheduler_wake(&session->broker->scheduler, &session->flow.resume);
+}
+
+static void count_parked(const struct send *send, bool is_parked)
+{
+	array_each(id, &send->enqueue.destination_ids) {
+		struct destination *named =
+			registry_destination(send->session->broker->registry, *id);
+
+		if (named && is_parked)
+			named->usage.waiting_sends++;
+		else if (named)
+			named->usage.waiting_sends--;
+	}
+}
+
+/*
+ * Puts the send last in a destination's line. Its place among its session's and its transaction's
+ * sends does not change.
+ */
+static void join_line(struct send *send, struct destination *destination)
+{
+	send->waits_for_id = destination->id;
+	list_move_last(&destination->parked_sends, &send->in_line);
+}
+
+static void park(struct send *send, struct destination *destination)
+{
+	join_line(send, destination);
+	count_parked(send, true);
+	list_append(&send->session->flow.parked_sends, &send->in_session);
+	send->session->flow.parked_bytes += message_footprint_bytes(send->enqueue.message);
+	if (!send->transaction)
+		return;
+	list_append(&send->transaction->parked, &send->in_transaction);
+	deadlock_watch(destination->broker);
+}
+
+void flow_control_park(struct send *send, struct destination *destination)
+{
+	const struct session *session = send->session;
+	struct status refusal;
+
+	/*
+	 * Back-pressure cannot stop reading from a session that consumes, since its
+	 * acknowledgements may be what makes room. So its parked sends are limited by refusal.
+	 */
+	if (!session_consumes(session) ||
+	    session->flow.parked_bytes <= session->broker->options.parked_bytes) {
+		park(send, destination);
+		return;
+	}
+	status_set(
+		&refusal,
+		pause_of_destination(destination) & PAUSE_PRODUCERS ? STATUS_PAUSED : STATUS_FULL,
+		"%s is paused or full, and this connection has %zu bytes of sends waiting already; "
+		"wait for their confirms, or send on a connection that does not consume.",
+		destination_label(destination).text, session->flow.parked_bytes);
+	send_refuse(send, &refusal);
+}
+
+void flow_control_unpark(struct send *send)
+{
+	if (!link_listed(&send->in_session))
+		return;
+	count_parked(send, false);
+	link_remove(&send->in_line);
+	link_remove(&send->in_session);
+	send->session->flow.parked_bytes -= message_footprint_bytes(send->enqueue.message);
+	link_remove(&send->in_transaction);
+	wake_session(send->session);
+}
+
+void flow_control_leave_line(struct send *send)
+{
+	struct destination *destination =
+		registry_destination(send->session->broker->registry, send->waits_for_id);
+
+	flow_control_unpark(send);
+	if (destination)
+		destination_wake_producers(destination);
+}
+
+/* Whether any other parked send names one of this send's destinations. */
+static bool has_other_parked_sends(const struct send *send)
+{
+	array_each(id, &send->enqueue.destination_ids) {
+		const struct destination *named =
+			registry_destination(send->session->broker->registry, *id);
+
+		if (named && named->usage.waiting_sends > (link_listed(&send->in_session) ? 1 : 0))
+			return true;
+	}
+	return false;
+}
+
+static bool share_destination(const struct send *a, const struct send *b)
+{
+	array_each(id, &a->enqueue.destination_ids)
+		if (id_set_has(&b->enqueue.destination_ids, *id))
+			return true;
+	return false;
+}
+
+struct destination *flow_control_line_of_earlier_send(const struct send *send)
+{
+	const struct link *end = &send->session->flow.parked_sends.ends;
+	const struct link *own = link_listed(&send->in_session) ? &send->in_session : end;
+
+	if (own->previous == end || !has_other_parked_sends(send))
+		return NULL;
+	for (const struct link *link = own->previous; link != end; link = link->previous) {
+		const struct send *earlier = CONTAINER_OF(link, struct send, in_session);
+
+		if (earlier->transaction == send->transaction && share_destination(earlier, send))
+			return registry_destination(send->session->broker->registry,
+						    earlier->waits_for_id);
+	}
+	return NULL;
+}
+
+size_t flow_control_admit_parked(struct task *task)
+{
+	struct destination *destination = CONTAINER_OF(task, struct destination, admit_parked);
+	struct journal *journal = &destination->broker->journal;
+	struct admission admission;
+	struct status refusal;
+	size_t used = 0;
+
+	for (struct send *send;
+	     // NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed send has left the list
+	     (send = list_first(&destination->parked_sends, struct send, in_line));) {
+		if (journal_is_congested(journal)) {
+			journal_wake_at_commit(journal, task);
+			break;
+		}
+		if (++used > SLICE_UNITS) {
+			destination_wake_producers(destination);
+			break;
+		}
+
+		struct destination *behind = flow_control_line_of_earlier_send(send);
+
+		if (behind)
+			join_line(send, behind);
+		else if (send_admit(send, &admission, &refusal))
+			send_complete(send, session_change_count(send->session));
+		else if (!admission.blocker)
+			send_refuse(send, &refusal);
+		else if (admission.blocker == destination)
+			break;
+		else
+			join_line(send, admission.blocker);
+	}
+	return used;
+}
+
+void flow_control_admit_out_of_turn(struct transaction *transaction)
+{
+	struct admission admission;
+	struct status refusal;
+
+	list_each(send, &transaction->parked, struct send, in_transaction) {
+		if (send_admit(send, &admission, &refusal)) {
+			flow_control_leave_line(send);
+			send_complete(send, session_change_count(send->session));
+		} else if (!admission.blocker) {
+			send_refuse(send, &refusal);
+		} else {
+			return;
+		}
+	}
+}
+
+bool flow_control_can_never_admit(struct send *send,
+				  struct load (*load)(const void *context,
+						      const struct queue *queue),
+				  const void *context)
+{
+	struct admission admission = {.may_wait = true, .own_load = load, .context = context};
+	struct status unused;
+
+	return !enqueue_admit(&send->enqueue, send->session->broker, &admission, &unused) &&
+	       !admission.blocker;
+}
+
+void flow_control_change_session(struct send *send, struct session *session)
+{
+	size_t bytes = message_footprint_bytes(send->enqueue.message);
+	struct request *request = send->request;
+
+	send->session->flow.parked_bytes -= bytes;
+	session->flow.parked_bytes += bytes;
+	send->session = session;
+	list_move_last(&session->flow.parked_sends, &send->in_session);
+	send->request = NULL;
+	if (request)
+		request->done(request, NULL);
+}
+
+void flow_control_flush_unconfirmed(struct broker *broker)
+{
+	struct status refusal;
+
+	list_each(session, &broker->sessions->all, struct session, link) {
+		list_each(send, &session->flow.parked_sends, struct send, in_session) {
+			if (!send->wants_no_confirm)
+				continue;
+			if (enqueue_route(&send->enqueue, broker, &refusal)) {
+				flow_control_leave_line(send);
+				send_complete(send, session_change_count(session));
+			} else {
+				send_refuse(send, &refusal);
+			}
+		}
+	}
+}
+
+void flow_control_refuse_destination(struct destination *destination, const struct status *reason)
+{
+	for (struct send *send;
+	     (send = list_take(&destination->parked_sends, struct send, in_line));)
+		send_refuse(send, reason);
+}
+
+void flow_control_refuse_session(struct session *session, const struct status *reason)
+{
+	list_each(send, &session->flow.parked_sends, struct send, in_session)
+		send_refuse(send, reason);
+}
+
+void flow_control_refuse_transaction(struct transaction *transaction, const struct status *reason)
+{
+	list_each(send, &transaction->parked, struct send, in_transaction)
+		send_refuse(send, reason);
+}
+
+void flow_control_withdraw(struct transaction *transaction)
+{
+	list_each(send, &transaction->parked, struct send, in_transaction) {
+		/* Confirm it like the transaction's other sends, which are rolled back too. */
+		flow_control_leave_line(send);
+		session_answer(send->session, session_change_count(send->session), send->request);
+		send_free(send);
+	}
+}
