@@ -13,40 +13,9 @@
 void partition_init(struct broker *broker)
 {
 	broker->partition = NEW(struct partition);
-	list_init(&broker->partition->outbox_records.all);
-	list_init(&broker->partition->decisions.all);
+	pending_records_init(&broker->partition->outbox_records);
+	pending_records_init(&broker->partition->decisions);
 	list_init(&broker->partition->outbox_batches);
-}
-
-void pending_records_drop(struct pending_records *records, struct pending_record *pending)
-{
-	id_map_remove(&records->by_id, pending->record.id);
-	link_remove(&pending->link);
-	blob_release(pending->record.bytes);
-	free(pending);
-}
-
-struct pending_record *pending_records_put(struct pending_records *records,
-					   const struct record *record, bool deleted)
-{
-	struct pending_record *pending = id_map_get(&records->by_id, record->id);
-
-	if (pending)
-		pending_records_drop(records, pending);
-	if (deleted)
-		return NULL;
-	pending = NEW(struct pending_record);
-	pending->record = (struct record){record->kind, record->id, blob_retain(record->bytes)};
-	list_append(&records->all, &pending->link);
-	id_map_put(&records->by_id, record->id, pending);
-	return pending;
-}
-
-static void pending_records_free(struct pending_records *records)
-{
-	list_each(pending, &records->all, struct pending_record, link)
-		pending_records_drop(records, pending);
-	id_map_free(&records->by_id);
 }
 
 void partition_free(struct broker *broker)

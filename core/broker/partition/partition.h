@@ -5,18 +5,8 @@
  */
 #pragma once
 
+#include "broker/partition/pending_records.h"
 #include "broker/runtime/broker_state.h"
-
-/* Records that every node keeps as they are, until their owner has dealt with them. */
-struct pending_records {
-	struct list all; /* oldest first */
-	struct id_map by_id;
-};
-
-struct pending_record {
-	struct link link;
-	struct record record;
-};
 
 struct partition {
 	struct pending_records outbox_records;
@@ -58,8 +48,3 @@ void partition_release(struct broker *broker, slot_set slots);
  * change. False if the record is damaged.
  */
 bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own);
-
-/* Keeps it or, if it is deleted, drops it. Gives what it keeps. */
-struct pending_record *pending_records_put(struct pending_records *records,
-					   const struct record *record, bool deleted);
-void pending_records_drop(struct pending_records *records, struct pending_record *pending);

@@ -20,6 +20,118 @@ enum decision_tag {
 	DECISION_TAG_COUNT,
 };
 
+/* The participant's side. */
+
+struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
+				   uint64_t distributed_id, struct status *status)
+{
+	struct broker *broker = transaction->broker;
+
+	transaction->completion = (struct tx_completion){0};
+	if (!transaction_can_commit(transaction, status) ||
+	    !branch_has_room_to_prepare(transaction, status)) {
+		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
+		return NULL;
+	}
+
+	struct branch *participant = branch_create_participant(broker, id, distributed_id);
+
+	link_remove(&transaction->link);
+	transaction_leave_session_quota(transaction);
+	transaction->branch = participant;
+	participant->transaction = transaction;
+	participant->state = BRANCH_PREPARED;
+	participant->started_ms = participant->prepared_ms = broker_now_ms(broker);
+	branch_pin_queues(participant);
+
+	/*
+	 * A participant that uses only temporary destinations has nothing that another node could
+	 * take over, so any slot will do.
+	 */
+	slot_set slots = branch_used_slots(participant);
+
+	participant->slot = slots ? (unsigned)__builtin_ctzll(slots) : MAIN_SLOT;
+	return participant;
+}
+
+void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to)
+{
+	branch_roll_back(participant, cause, return_to);
+	branch_forget(participant);
+}
+
+static void delete_decision(struct broker *broker, uint64_t id)
+{
+	journal_delete_record(&broker->journal, RECORD_DECISION, id);
+	pending_records_put(&broker->partition->decisions, &(struct record){.id = id}, true);
+}
+
+static void apply_decision(struct branch *participant, struct decision decision)
+{
+	struct broker *broker = participant->broker;
+	uint64_t id = participant->id;
+
+	if (decision.kind == DECISION_COMMIT)
+		branch_commit(participant);
+	else
+		branch_roll_back(participant, decision.cause, decision.return_to);
+	branch_forget(participant);
+	delete_decision(broker, id);
+}
+
+/*
+ * A final decision whose participant does not exist is deleted by the owner of its slot. The
+ * participant may have gone with a failed node, leaving nothing to take over.
+ */
+static bool apply_decision_record(struct broker *broker, const struct pending_record *pending)
+{
+	struct branch *participant = branch_by_id(broker, pending->record.id);
+	struct field field[DECISION_TAG_COUNT];
+
+	if (!fields_read(blob_slice(pending->record.bytes), field, DECISION_TAG_COUNT) ||
+	    field[DECISION_TAG_KIND].number > DECISION_ROLLBACK)
+		return false;
+
+	char *cause = slice_to_string(field[DECISION_TAG_CAUSE].bytes);
+	struct decision decision = {
+		(enum decision_kind)field[DECISION_TAG_KIND].number, *cause ? cause : NULL,
+		field[DECISION_TAG_RETURN_TO].number ? RETURN_TO_CLIENT : RETURN_TO_QUEUE};
+
+	if (participant)
+		participant->stored = true;
+	if (participant && decision.kind != DECISION_PREPARED)
+		apply_decision(participant, decision);
+	else if (decision.kind != DECISION_PREPARED &&
+		 ownership_serves(&broker->ownership, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
+		delete_decision(broker, pending->record.id);
+	free(cause);
+	return true;
+}
+
+bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
+{
+	const struct pending_record *pending =
+		pending_records_put(&broker->partition->decisions, record, deleted);
+
+	return !pending || apply_decision_record(broker, pending);
+}
+
+bool decisions_apply_pending(struct broker *broker)
+{
+	struct pending_records *decisions = &broker->partition->decisions;
+
+	list_each(branch, &broker->branches->all, struct branch, link)
+		if (branch->distributed_id && branch->stored &&
+		    !id_map_get(&decisions->by_id, branch->id))
+			participant_roll_back(branch, NULL, RETURN_TO_QUEUE);
+	list_each(pending, &decisions->all, struct pending_record, link)
+		if (!apply_decision_record(broker, pending))
+			return false;
+	return true;
+}
+
+/* The coordinator's side. */
+
 void distributed_tx_clear(struct distributed_tx *distributed)
 {
 	array_each(participant, &distributed->participants)
@@ -57,29 +169,10 @@ void distributed_tx_put_decisions(struct journal *journal, const struct distribu
 		put_decision(journal, participant, decision);
 }
 
-static void delete_decision(struct broker *broker, uint64_t id)
-{
-	journal_delete_record(&broker->journal, RECORD_DECISION, id);
-	pending_records_put(&broker->partition->decisions, &(struct record){.id = id}, true);
-}
-
-void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to)
-{
-	branch_roll_back(participant, cause, return_to);
-	branch_forget(participant);
-}
-
-static void apply_decision(struct branch *participant, struct decision decision)
-{
-	struct broker *broker = participant->broker;
-	uint64_t id = participant->id;
-
-	if (decision.kind == DECISION_COMMIT)
-		branch_commit(participant);
-	participant_roll_back(participant, decision.cause, decision.return_to);
-	delete_decision(broker, id);
-}
-
+/*
+ * Ends the coordinator's transaction. Participants that are not stored are told to roll back.
+ * Stored ones get the decision: directly if they are on this node, and otherwise as a record.
+ */
 static void decide(struct transaction *transaction, struct decision decision)
 {
 	struct broker *broker = transaction->broker;
@@ -195,87 +288,4 @@ bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)
 	while (reader_has_more(&ids))
 		id_set_add(&distributed->extension.used_ids, reader_varint(&ids));
 	return !participants.failed && !ids.failed;
-}
-
-struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
-				   uint64_t distributed_id, struct status *status)
-{
-	struct broker *broker = transaction->broker;
-
-	transaction->completion = (struct tx_completion){0};
-	if (!transaction_can_commit(transaction, status) ||
-	    !branch_has_room_to_prepare(transaction, status)) {
-		transaction_rollback(transaction, NULL, RETURN_TO_CLIENT);
-		return NULL;
-	}
-
-	struct branch *participant = branch_create_participant(broker, id, distributed_id);
-
-	link_remove(&transaction->link);
-	transaction_leave_session_quota(transaction);
-	transaction->branch = participant;
-	participant->transaction = transaction;
-	participant->state = BRANCH_PREPARED;
-	participant->started_ms = participant->prepared_ms = broker_now_ms(broker);
-	branch_pin_queues(participant);
-
-	/*
-	 * A participant that uses only temporary destinations has nothing that another node could
-	 * take over, so any slot will do.
-	 */
-	slot_set slots = branch_used_slots(participant);
-
-	participant->slot = slots ? (unsigned)__builtin_ctzll(slots) : MAIN_SLOT;
-	return participant;
-}
-
-/*
- * A final decision whose participant does not exist is deleted by the owner of its slot. The
- * participant may have gone with a failed node, leaving nothing to take over.
- */
-static bool apply_decision_record(struct broker *broker, const struct pending_record *pending)
-{
-	struct branch *participant = branch_by_id(broker, pending->record.id);
-	struct field field[DECISION_TAG_COUNT];
-
-	if (!fields_read(blob_slice(pending->record.bytes), field, DECISION_TAG_COUNT) ||
-	    field[DECISION_TAG_KIND].number > DECISION_ROLLBACK)
-		return false;
-
-	char *cause = slice_to_string(field[DECISION_TAG_CAUSE].bytes);
-	struct decision decision = {
-		(enum decision_kind)field[DECISION_TAG_KIND].number, *cause ? cause : NULL,
-		field[DECISION_TAG_RETURN_TO].number ? RETURN_TO_CLIENT : RETURN_TO_QUEUE};
-
-	if (participant)
-		participant->stored = true;
-	if (participant && decision.kind != DECISION_PREPARED)
-		apply_decision(participant, decision);
-	else if (decision.kind != DECISION_PREPARED &&
-		 ownership_serves(&broker->ownership, field[DECISION_TAG_SLOT].number % SLOT_COUNT))
-		delete_decision(broker, pending->record.id);
-	free(cause);
-	return true;
-}
-
-bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
-{
-	const struct pending_record *pending =
-		pending_records_put(&broker->partition->decisions, record, deleted);
-
-	return !pending || apply_decision_record(broker, pending);
-}
-
-bool decisions_apply_pending(struct broker *broker)
-{
-	struct pending_records *decisions = &broker->partition->decisions;
-
-	list_each(branch, &broker->branches->all, struct branch, link)
-		if (branch->distributed_id && branch->stored &&
-		    !id_map_get(&decisions->by_id, branch->id))
-			participant_roll_back(branch, NULL, RETURN_TO_QUEUE);
-	list_each(pending, &decisions->all, struct pending_record, link)
-		if (!apply_decision_record(broker, pending))
-			return false;
-	return true;
 }

@@ -5,11 +5,11 @@
  * more transaction, whose extension is the `struct distributed_tx` that lists the participants.
  *
  * 1. Prepare. The coordinator asks each participant to prepare. The participant's transaction
- * becomes a prepared branch, and it votes yes by sending the coordinator its records.
+ *    becomes a prepared branch, and it votes yes by sending the coordinator its records.
  *
  * 2. Decide. The coordinator stores the records of all participants, with a decision for each, in
- * one database transaction. That is the commit point. It fails if a participant's node has been
- * fenced, or has withdrawn its vote.
+ *    one database transaction. That is the commit point. It fails if a participant's node has
+ *    been fenced, or has withdrawn its vote.
  *
  * Every node reads the decisions from the changelog, and each participant applies its own. If its
  * node has failed, the node that takes over its slots does. For an XA prepare, the stored decision
@@ -94,6 +94,10 @@ struct branch *participant_prepare(struct transaction *transaction, uint64_t id,
 /* Participant: rolls back and frees a branch without a stored decision. */
 void participant_roll_back(struct branch *participant, const char *cause, enum return_to return_to);
 
+/*
+ * Participant: handles a decision record from the changelog. Applies it if the participant is on
+ * this node, and otherwise keeps it pending. False if it is damaged.
+ */
 bool decision_follow(struct broker *broker, const struct record *record, bool deleted);
 
 /*
