@@ -20,7 +20,7 @@
 	X(LIKE_PATTERN_BYTES, 512, "Bytes in the pattern of one `LIKE`")                           \
 	X(LOGIN_FRAME_BYTES, 4 * KIB, "Bytes in a frame before login")                             \
 	X(HANDSHAKE_BYTES, 32 * KIB, "Bytes that a peer sends in a TLS or WebSocket handshake")    \
-	X(STRANGERS, 1024,                                                                         \
+	X(UNAUTHENTICATED_PEERS, 1024,                                                             \
 	  "TLS handshakes, and HTTP connections without a login; one more drops the oldest")       \
 	X(PASSWORD_BYTES, 1024, "Bytes in a password")                                             \
 	X(PREFETCH, 65535, "Unacknowledged messages of one consumer; a larger request gets this")  \

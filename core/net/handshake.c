@@ -108,7 +108,7 @@ static void evict(struct handshakes *handshakes, int64_t before_ms, const char *
 {
 	for (struct timeout_entry *timeout;
 	     (timeout = timeout_list_take_overdue(&handshakes->timeouts, before_ms,
-						  LIMIT_STRANGERS));)
+						  LIMIT_UNAUTHENTICATED_PEERS));)
 		drop(CONTAINER_OF(timeout, struct handshake, timeout), why);
 }
 

@@ -33,7 +33,7 @@ void http_connection_restart_timeout(struct http_connection *connection)
 		      connection->is_authenticated ? &connections->authenticated
 						   : &connections->unauthenticated,
 		      clock_steady_ms());
-	cut_off(&connections->unauthenticated, INT64_MIN, LIMIT_STRANGERS);
+	cut_off(&connections->unauthenticated, INT64_MIN, LIMIT_UNAUTHENTICATED_PEERS);
 }
 
 void http_connection_add(struct http_connections *connections, struct http_connection connection)
