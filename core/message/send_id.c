@@ -6,7 +6,7 @@ struct send_id send_id_of_user(struct buffer *name, struct slice user, struct se
 {
 	fields_add_sized(name, user);
 	buffer_add(name, send_id.producer);
-	return (struct send_id){buffer_slice(name), send_id.number};
+	return (struct send_id){.producer = buffer_slice(name), .number = send_id.number};
 }
 
 struct send_id send_id_of_key(struct buffer *name, const char *protocol, struct address address,
@@ -16,5 +16,5 @@ struct send_id send_id_of_key(struct buffer *name, const char *protocol, struct 
 	fields_add_varint(name, address.type);
 	fields_add_sized(name, address.name);
 	buffer_add(name, key);
-	return (struct send_id){buffer_slice(name), 0};
+	return (struct send_id){.producer = buffer_slice(name), .number = 0};
 }

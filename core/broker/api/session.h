@@ -1,9 +1,9 @@
 /*
- * What a protocol calls: one client's dealings with the broker. Loop thread.
+ * The session interface: all that a protocol asks of the broker for one client. Loop thread.
  *
- * A call that takes a request answers it once the outcome is durable. The request may be NULL if
- * the client wants no confirm; a refusal then goes to `refused`. Confirms keep the order of their
- * calls, except that a send which waits lets later calls go by.
+ * A call that takes a request answers it once the result is durable. The request may be NULL if the
+ * client wants no confirm; a refusal then goes to the `refused` event. Confirms keep the order of
+ * their calls, except that later calls can overtake a send that flow control has parked.
  */
 #pragma once
 
@@ -20,32 +20,33 @@ struct transaction;
 
 /* What the broker says about one delivery, besides its message. */
 struct delivery_info {
-	uint64_t tag; /* names it in settlements */
-	bool settled; /* the message has left its queue already */
+	uint64_t tag; /* identifies the delivery in settlements */
+	bool settled; /* no acknowledgement is needed: the message has left its queue */
 	bool first_of_group;
 };
 
-/* None of these may call the broker, except session_set_writable(). */
+/* Calls from the broker to the protocol. They may call only session_set_writable() back. */
 struct session_events {
 	void (*deliver)(void *consumer_context, const struct envelope *envelope,
 			struct delivery_info info);
 
-	/* A pull has ended without a message, or a drain has ended. Needed only for those. */
+	/* A pull found no message, or a drain ended. Only needed by a protocol that uses those. */
 	void (*exhausted)(void *consumer_context);
 
-	/* A temporary destination has come or gone. Needed only by one that watches them. */
+	/* A temporary destination was created or deleted; see session_watch_temporaries(). */
 	void (*temporary)(void *context, struct address address, bool exists);
 
-	/* The broker frees the consumer, because its destination went or it was too slow. */
+	/* The broker is freeing the consumer: its destination was deleted, or it was too slow. */
 	void (*cancelled)(void *consumer_context, const struct status *reason);
 
+	/* A call without a request was refused. */
 	void (*refused)(void *context, const struct status *reason);
 
-	/* The consumer holds that delivery no longer, nor does a transaction. May be NULL. */
+	/* Neither the consumer nor a transaction holds the delivery any more. May be NULL. */
 	void (*released)(void *consumer_context, uint64_t tag);
-	/* Where a cluster's nodes take clients, as lists with commas. May be NULL. */
+	/* The client addresses of a cluster's nodes, as comma-separated lists. May be NULL. */
 	void (*nodes)(void *context, const char *plain, const char *secure);
-	/* session_may_send() is worth asking again. */
+	/* Flow control has eased, so session_may_send() may return true again. */
 	void (*resumed)(void *context);
 
 	/* The broker has ended the session, and freed its consumers and transactions. */
@@ -60,51 +61,52 @@ struct session_spec {
 	const struct session_events *events;
 	void *context;
 
-	/* The client's own name for the connection. It ends the same user's session of that name.
-	 */
+	/* The client's id for the connection. An older session of this user and id is ended. */
 	struct slice identity;
-	bool resends; /* after a lost connection it would repeat what it had begun */
-	bool resumes; /* and this is such a return */
-	bool allows_shared_client_id; /* other connections that lend it too may have the same */
-	bool own_temporary_names; /* the protocol makes them up, so the client cannot choose one */
-	bool is_node_session;     /* it is one node's share of a session of the cluster */
-	bool orphaned;            /* it has no client; see orphaned_sends.h */
-	uint64_t remote_id;       /* of that session, if its client is on another node */
+	bool resends;                 /* the client resends unconfirmed work after it reconnects */
+	bool resumes;                 /* this session is such a reconnection */
+	bool allows_shared_client_id; /* with other connections that allow it too */
+	bool own_temporary_names;     /* the protocol, not the client, names temporaries */
+	bool is_node_session;         /* it serves a cluster's proxy on this node */
+	bool orphaned;                /* it has no client; see session/orphans.h */
+	uint64_t remote_id;           /* the proxy's id, if the client is on another node */
 };
+/* How a session ends, which decides what happens to its unacknowledged messages. */
 
 enum ending {
-	ENDING_CLEAN, /* what it held returns flagged, with no failure counted */
-	ENDING_LOST,  /* what the application saw has failed; if that is unknown, the oldest one */
+	ENDING_CLEAN, /* they return as redelivered, with no failure counted */
+	ENDING_LOST,  /* those that the application saw fail; if unknown, the oldest */
 };
 
-/* Tells this broker from any other, and stays the same across restarts. */
+/* An id that is unique to this broker's store, and survives restarts. */
 const char *broker_identity(const struct broker *broker);
 
+/* NULL if the session is refused. */
 struct session *session_open(struct broker *broker, const struct session_spec *spec,
 			     struct status *status);
 
 /*
- * Rolls back, frees its consumers, and refuses its waiting sends, except that those which want no
- * confirm stay in line. A second call does nothing.
+ * Rolls back the session's transactions, frees its consumers, and refuses its parked sends. Sends
+ * that want no confirm stay parked. A second call does nothing.
  */
 void session_end(struct session *session, enum ending ending);
 
-/* It must have ended, or be NULL. Requests that still wait for the store stay valid. */
+/* The session must have ended, or be NULL. Requests that still wait for the store stay valid. */
 void session_free(struct session *session);
 
 uint64_t session_id(const struct session *session);
 int64_t session_now_ms(const struct session *session);
 
-/* While it is not, nothing is delivered to it. */
+/* Back-pressure from the socket: nothing is delivered to a session that is not writable. */
 void session_set_writable(struct session *session, bool writable);
 
 /*
- * The last call before the end. Rolls back its XA branches that are not prepared, and answers once
- * no send is waiting and all it did is durable.
+ * Call last before session_end(). Rolls back the session's unprepared XA branches, and answers once
+ * none of its sends is parked and all of its changes are durable.
  */
 void session_drain(struct session *session, struct request *request);
 
-/* Answers once all that anyone has changed so far is durable. A request's `done` may call it. */
+/* Answers once every change so far, by any session, is durable. A request's `done` may call it. */
 void broker_sync(struct broker *broker, struct request *request);
 
 /* If false, the protocol must hold back its next send, and stop reading, until `resumed`. */
@@ -114,11 +116,11 @@ struct send_spec {
 	struct address address;
 	struct message *message;         /* the broker takes its own reference */
 	struct transaction *transaction; /* or NULL */
-	bool refuse_at_commit;     /* a refusal is told only by failing the transaction's commit */
-	bool refusal_fails_commit; /* it is told at once, and fails the commit as well */
-	bool unconfirmed;          /* its request only paces the client, or tells it of a refusal */
+	bool refuse_at_commit;           /* report a refusal only by failing the commit */
+	bool refusal_fails_commit;       /* report a refusal at once, and fail the commit too */
+	bool unconfirmed; /* the request only paces the client, or reports a refusal */
 
-	/* A send that repeats an accepted one is confirmed and dropped. No producer: never. */
+	/* A duplicate is confirmed and dropped. An empty `producer` turns detection off. */
 	struct send_id send_id;
 };
 
@@ -127,20 +129,20 @@ void session_send(struct session *session, const struct send_spec *spec, struct 
 /* Finds or creates the destinations of an address, as a send to it would. */
 void session_declare(struct session *session, struct address address, struct request *request);
 
-/* Creates it unless this session already has. It goes when the session ends. */
+/* Creates a temporary destination, unless this session has already. It ends with the session. */
 bool session_create_temporary(struct session *session, struct address address,
 			      struct status *status);
 bool session_delete_temporary(struct session *session, struct address address,
 			      struct status *status);
 
-/* Starts or stops the `temporary` events. Starting gives one for each that exists. */
+/* Starts or stops `temporary` events. Starting raises one for each existing temporary. */
 void session_watch_temporaries(struct session *session, bool watch);
 
 /* Refuses as session_browse() would, and changes nothing. */
 bool session_may_browse(const struct session *session, struct address address,
 			struct slice selector, struct status *status);
 
-/* Starts on a page of a queue's messages. The asker cancels it before the session ends. */
+/* Starts reading a page of a queue's messages. Cancel it before the session ends. */
 bool session_browse(struct session *session, struct address address, struct slice selector,
 		    struct browse *browse, struct status *status);
 
@@ -150,7 +152,7 @@ enum ack_mode {
 	ACK_INDIVIDUAL,
 	/*
 	 * Tags rise with each delivery, and are settled in ranges. After a rollback the client
-	 * delivers again from its own memory, so what it held stays with it.
+	 * redelivers from its own memory, so the deliveries stay with the consumer.
 	 */
 	ACK_RANGES,
 	ACK_REQUIRED, /* as ACK_INDIVIDUAL, even where the destination has `no_acknowledge` */
@@ -160,13 +162,13 @@ struct consumer_spec {
 	struct address address; /* its name may have wildcards, or be a list */
 	struct slice selector;
 	struct slice durable_name;    /* of a durable subscription to a topic; else empty */
-	bool durable_is_shared;       /* others may consume from it at the same time */
+	bool durable_is_shared;       /* several consumers may use it at once */
 	bool durable_is_global;       /* it belongs to no client id */
-	struct slice shared_name;     /* of one that lasts as long as any of its consumers */
-	struct slice subscription_id; /* of one that exists, as operators name it */
+	struct slice shared_name;     /* of a shared non-durable subscription */
+	struct slice subscription_id; /* of an existing subscription, as operators see it */
 	enum ack_mode ack_mode;
-	uint32_t prefetch; /* 0: it pulls, or gives credit */
-	bool batches_acks; /* it may hold back an acknowledgement until more messages come */
+	uint32_t prefetch; /* 0 if the consumer pulls or gives credit */
+	bool batches_acks; /* the client may delay an acknowledgement until more messages come */
 	bool no_local;     /* of a topic: leave out what this client sends */
 	bool exclusive;    /* while it is active, the queue's other consumers stand by */
 	int8_t priority;   /* among those with room, the highest is served first */
@@ -181,33 +183,34 @@ struct consumer *session_subscribe(struct session *session, const struct consume
 void consumer_set_prefetch(struct consumer *consumer, uint32_t prefetch);
 
 /*
- * Asks for one message, for a consumer without prefetch. If none is there after that long, which
- * may be 0 or NEVER_MS, it gets `exhausted`.
+ * Asks for one message, for a consumer without prefetch. If none comes within `wait_ms`, which may
+ * be 0 or NEVER_MS, the consumer gets the `exhausted` event.
  */
 void consumer_pull(struct consumer *consumer, int64_t wait_ms);
 
 /*
- * Asks for that many more messages, for a consumer without prefetch. With `drain`, the credit
- * lapses as soon as no message is there, and it gets `exhausted`.
+ * Sets how many more messages a consumer without prefetch wants. With `drain`, the credit lapses as
+ * soon as no message is available, and the consumer gets the `exhausted` event.
  */
 void consumer_set_credit(struct consumer *consumer, uint32_t credit, bool drain);
 
 /*
- * Before it closes: the application saw nothing after that tag. If `exact`, or if the tag is one
- * of its own, it saw everything up to there.
+ * Call before closing a consumer, to report that the application saw nothing after `tag`. If
+ * `exact` is set, or the tag is one of this consumer's, the application saw everything up to it.
  */
 void consumer_note_last_seen(struct consumer *consumer, uint64_t tag, bool exact);
 
 /*
- * Frees the consumer. What the application is known to have seen has failed, what it is known not
- * to have seen returns as it was, and the rest returns flagged. A durable subscription stays.
+ * Frees the consumer. Deliveries that the application is known to have seen count as failed, those
+ * that it is known not to have seen return unchanged, and the rest return as redelivered. A durable
+ * subscription stays.
  */
 void session_unsubscribe(struct session *session, struct consumer *consumer,
 			 struct request *request);
 
 /*
  * Fills in the address, selector and `no_local` of the durable subscription that the spec names.
- * They last until the broker next changes.
+ * The slices are valid until the broker next changes.
  */
 bool session_recall_subscription(const struct session *session, struct consumer_spec *spec,
 				 struct status *status);
@@ -215,56 +218,65 @@ bool session_recall_subscription(const struct session *session, struct consumer_
 /* Deletes a durable subscription of this client, or a global one, with its messages. */
 void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request);
+/* How a consumer settles a delivery. */
 
 enum outcome {
 	OUTCOME_ACCEPTED,
 	OUTCOME_FAILED,
-	OUTCOME_REJECTED, /* it failed, and is not worth another try */
-	OUTCOME_UNWANTED, /* it returns flagged, with no failure counted */
-	OUTCOME_UNSEEN,   /* it never reached the application, and returns as it was */
+	OUTCOME_REJECTED, /* it failed, and is dead-lettered without another attempt */
+	OUTCOME_UNWANTED, /* it returns as redelivered, with no failure counted */
+	OUTCOME_UNSEEN,   /* it never reached the application, and returns unchanged */
 	OUTCOME_EXPIRED,
 
-	/* Only for ranges. */
+	/* The next two are only for consumer_settle(). */
 	OUTCOME_SEEN,     /* settles nothing, but makes room in the prefetch */
-	OUTCOME_REPLAYED, /* it failed, and the client is delivering it again by itself */
+	OUTCOME_REPLAYED, /* it failed, and the client redelivers it from its own memory */
 
-	/* As OUTCOME_UNSEEN, as long as that is credible; see release_loop.h. */
+	/* As OUTCOME_UNSEEN, unless the entry is released too often; see session/releases.h. */
 	OUTCOME_RELEASED,
 };
 
 struct settlement {
-	uint64_t entry_id; /* which is the tag, in every mode but ACK_RANGES */
+	uint64_t entry_id; /* equals the delivery's tag, in every mode but ACK_RANGES */
 	enum outcome outcome;
 	const char *cause;               /* of a failure */
 	struct transaction *transaction; /* only for OUTCOME_ACCEPTED and OUTCOME_FAILED */
-	const int64_t *delay_ms;         /* of this failure alone, or NULL */
+	const int64_t *delay_ms;         /* the redelivery delay for this failure, or NULL */
 };
 
-/* An entry that the session no longer holds is passed over; one that it never held is refused. */
+/*
+ * Settles one delivery. One that the session no longer holds is ignored; one that it never held is
+ * refused.
+ */
 void session_settle(struct session *session, struct settlement settlement, struct request *request);
 
 struct range_settlement {
 	uint64_t first_tag; /* 0: from the oldest */
 	uint64_t last_tag;
-	uint64_t count; /* that the client believes the range to hold */
+	uint64_t count; /* how many deliveries the client believes the range to hold */
 	enum outcome outcome;
 	const char *cause;        /* of OUTCOME_FAILED */
 	uint32_t delivery_number; /* of the attempt that failed, by the client's count; or 0 */
 	struct transaction *transaction; /* only for OUTCOME_ACCEPTED */
 };
 
-/* What the consumer no longer holds is passed over, but a transaction that counted on it fails. */
+/*
+ * Settles a range of deliveries. Those that the consumer no longer holds are ignored, but a
+ * transaction that acknowledges one becomes rollback-only.
+ */
 void consumer_settle(struct consumer *consumer, const struct range_settlement *settlement,
 		     struct request *request);
 
 /* NULL if it is refused. */
 struct transaction *session_begin(struct session *session, struct request *request);
 
-/* After either, the transaction must not be used again. */
+/* Both end the transaction, which must not be used again. */
 void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request);
 void session_rollback(struct session *session, struct transaction *transaction,
 		      struct request *request);
 
-/* Makes its commit fail, because a step of it was lost or refused. */
+/*
+ * Makes the transaction's commit fail with `reason`, because one of its steps was lost or refused.
+ */
 void transaction_set_rollback_only(struct transaction *transaction, const struct status *reason);

@@ -1,9 +1,10 @@
 /*
- * The calls of session.h and xa.h, as protocols make them. Loop thread.
+ * The table through which protocols make the calls of session.h and xa.h. Loop thread.
  *
- * A broker that runs alone takes them itself. In a cluster they are passed on to the owner of each
- * destination, so a protocol's sessions, consumers and transactions fit only this table's calls.
- * A consumer may then be refused after it was handed out; `cancelled` follows the refusal.
+ * A broker that runs alone handles the calls itself. A cluster supplies a proxy that forwards them
+ * to the owner of each destination, so a session, consumer or transaction may be passed only to the
+ * table that created it. A proxy can refuse a consumer after returning it; the `cancelled` event
+ * then follows the refusal.
  */
 #pragma once
 
@@ -50,15 +51,19 @@ struct session_ops {
 	__typeof__(xa_rollback) *xa_rollback;
 	__typeof__(xa_forget) *xa_forget;
 
-	/* The session of these three may be NULL. The first two answer as broker_sync() does. */
+	/*
+	 * For the rest, `session` may be NULL. `sync` answers as broker_sync() does. `xa_collect`
+	 * does too, once the prepared branches of all nodes are known.
+	 */
 	void (*sync)(struct broker *broker, struct session *session, struct request *request);
 	void (*xa_collect)(struct broker *broker, struct session *session, struct request *request);
-	/* As xa_recover(), when a survey has been answered. */
+	/* As xa_recover(). Call it once `xa_collect` has been answered. */
 	void (*xa_recover)(struct broker *broker, struct session *session,
 			   void (*visit)(void *context, struct xid xid), void *context);
 };
 
-/* Acts on this broker directly. */
+/* The table that acts on this broker directly. */
 extern const struct session_ops local_session_ops;
 
+/* The table that protocols must use with this broker. */
 const struct session_ops *session_ops_of(const struct broker *broker);

@@ -1,6 +1,6 @@
 /*
- * A struct whose members operators set by name, described by a table. Any thread.
- * Validation, storage, REST, the command line and the reference page all read that table.
+ * A table that describes a struct whose members operators set by name. Any thread.
+ * Validation, storage, REST, the command line and the reference page all read the table.
  */
 #pragma once
 
@@ -10,7 +10,10 @@
 /* The value of a numeric attribute that is null. */
 #define NO_LIMIT INT64_C(-1)
 
-/* The first is kept as a double, the last two as arrays of char, and most others as int64_t. */
+/*
+ * A real is held as a double, a name or text as an array of char, and a number, boolean or choice
+ * as an int64_t.
+ */
 enum attribute_type {
 	ATTRIBUTE_REAL,
 	ATTRIBUTE_INTEGER,
@@ -38,19 +41,22 @@ struct attribute {
 	bool secret; /* it can be set, and is never shown */
 };
 
-/* The struct starts with a uint64_t that has a bit for each row that was set: its "own" ones. */
+/*
+ * The described struct starts with a uint64_t that has a bit for each attribute that was set
+ * explicitly: its "own" attributes.
+ */
 struct schema {
 	const struct attribute *table;
-	size_t count;                                             /* up to 64 */
-	bool (*check)(const void *values, struct status *status); /* refuses what contradicts */
+	size_t count;                                             /* at most 64 */
+	bool (*check)(const void *values, struct status *status); /* refuses contradictions */
 };
 
-/* Sets the defaults. */
+/* Sets every attribute to its default. */
 void schema_init(const struct schema *schema, void *values);
 
 struct value attribute_get(const struct attribute *attribute, const void *values);
 
-/* The own attributes as a list of properties. */
+/* Encodes the own attributes as a list of properties. */
 void schema_encode(const struct schema *schema, const void *values, struct buffer *out);
 
 /* Whether both have the same own attributes. */
@@ -60,13 +66,13 @@ bool schema_is_own(const struct schema *schema, const struct attribute *attribut
 		   const void *values);
 
 /*
- * Sets those in a list of properties. Each is a value of the attribute's type, or a string that
- * spells one. Null, or -1, means none; where there must be a value, it restores the default. The
- * property `inherit` names attributes, with commas between, that are to be no longer its own.
+ * Sets the attributes in a list of properties. Each value has the attribute's type, or is a string
+ * that spells one. Null or -1 means none, or the default if the attribute is not nullable. The
+ * property `inherit` lists, with commas, attributes that are to stop being own attributes.
  */
 bool schema_set(const struct schema *schema, void *values, struct slice properties,
 		struct status *status);
 
-/* The same, and then checks the whole. */
+/* As schema_set(), and then runs the schema's `check`. */
 bool schema_apply(const struct schema *schema, void *values, struct slice properties,
 		  struct status *status);

@@ -77,4 +77,4 @@ static bool check(const void *values, struct status *status)
 	return true;
 }
 
-const struct schema destination_schema = {table, COUNT_OF(table), check};
+const struct schema destination_schema = {.table = table, .count = COUNT_OF(table), .check = check};

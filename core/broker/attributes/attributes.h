@@ -19,6 +19,9 @@ enum paused_send {
 };
 
 struct attributes {
+	/*
+	 * A bit for each attribute that was set; see struct schema. attributes.c explains the rest.
+	 */
 	uint64_t own;
 
 	int64_t max_messages;

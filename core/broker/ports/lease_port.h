@@ -1,11 +1,17 @@
 /*
- * What a cluster asks of its store: who its nodes are, what each owns, and what they have changed.
- * Every call and every `done` runs on the loop thread.
+ * What a cluster asks of its store: leases and the changelog. Nodes run no consensus protocol; the
+ * store is their only arbiter. Every call and every `done` runs on the loop thread.
  *
- * A node holds a lease, whose epoch is never issued twice. Each commit checks it, so nothing is
- * stored for a node once its lease has ended. A lease also has a gate, which its node raises to
- * take back the parts of transactions that it has handed to others and that they have not stored
- * yet.
+ * Leases. Each node holds a lease, which lists the slots that it owns, and renews it with every
+ * poll. A node that has seen another's lease go unrenewed for a whole term revokes it, which frees
+ * its slots to be claimed. Each node times this on its own steady clock.
+ *
+ * Fencing. A lease has an epoch, which is never issued twice, and a fence counter. The store checks
+ * them in commits, so a node whose lease was revoked can store nothing; see fencing.h.
+ *
+ * The changelog. Every node keeps the shared records in memory; see record_is_shared(). A commit
+ * that changes one also appends the change to the changelog, which is numbered in commit order.
+ * Each poll returns the changes that the node has not seen.
  */
 #pragma once
 
@@ -15,21 +21,22 @@
 enum {
 	CLUSTER_SECRET_BYTES = 32
 };
+/* One node's lease, as a poll read it. */
 
 struct lease_row {
 	char *name;
-	struct blob *node_info; /* what its node has to say about itself */
+	struct blob *node_info; /* what the node publishes about itself; opaque to the store */
 	unsigned node_index;
 	uint64_t epoch;
 	bool live;
 	bool draining;
 	slot_set slots;
-	uint64_t renewals; /* changes whenever its node renews it */
+	uint64_t renewals; /* changes with each renewal */
 };
 
-/* One change to a shared record. All nodes get all of them, in the order of their commits. */
+/* One change to a shared record. Every node gets every change, in commit order. */
 struct changelog_entry {
-	uint64_t epoch; /* of its author */
+	uint64_t epoch; /* of the node that made the change */
 	struct record record;
 	bool deleted;
 };
@@ -37,45 +44,48 @@ struct changelog_entry {
 enum lease_action {
 	LEASE_ACTION_NONE,
 	LEASE_CLAIM_SLOTS,    /* takes every slot that has no owner */
-	LEASE_TRANSFER_SLOTS, /* gives `slots` to the node of `epoch` or, if that is gone, to no one
-			       */
-	LEASE_REVOKE, /* ends the lease of `epoch`, unless it has been renewed since `beat` */
-	LEASE_FORGET, /* removes the lease of `epoch` if it has ended */
+	LEASE_TRANSFER_SLOTS, /* gives `slots` to `epoch`, or frees them if it has ended */
+	LEASE_REVOKE,         /* ends the lease of `epoch`, unless its `renewals` has changed */
+	LEASE_FORGET,         /* removes the lease of `epoch` if it has ended */
 };
 
-/* Acts, renews the own lease, and reads. It is tried once, and an act may be repeated. */
+/*
+ * One round trip that performs `action`, renews this node's lease, and reads the leases and the
+ * changelog. The store tries it once. Actions are idempotent, so the caller may repeat one.
+ */
 struct lease_poll {
 	struct link link; /* for the store's use */
-	void (*done)(struct lease_poll *look);
+	void (*done)(struct lease_poll *poll);
 	enum lease_action action;
 	uint64_t epoch;
 	slot_set slots;
 	uint64_t renewals;
 	bool draining;
-	uint64_t changelog_number; /* the last that it has; afterwards, the last that it got */
+	/* In: the last change that the node has; out: the last returned. */
+	uint64_t changelog_number;
 
-	/* Results, all of one instant. They belong to the asker. */
+	/* The results, from one snapshot. The caller frees them with lease_poll_clear(). */
 	bool answered;
-	ARRAY_OF(struct lease_row) leases; /* by name */
+	ARRAY_OF(struct lease_row) leases; /* sorted by name */
 	ARRAY_OF(struct changelog_entry) changelog;
 };
 
 struct lease_port {
-	void (*poll)(struct lease_port *lease_port, struct lease_poll *look);
+	void (*poll)(struct lease_port *lease_port, struct lease_poll *poll);
 	uint64_t epoch;
 	unsigned node_index;
-	char secret[CLUSTER_SECRET_BYTES]; /* known to all who can read the store */
-	bool revoked;                      /* this is why the store has failed */
+	char secret[CLUSTER_SECRET_BYTES]; /* authenticates nodes; whoever reads the store has it */
+	bool revoked;                      /* the store has failed because the lease was revoked */
 };
 
-static inline void lease_poll_clear(struct lease_poll *look)
+static inline void lease_poll_clear(struct lease_poll *poll)
 {
-	array_each(lease, &look->leases) {
+	array_each(lease, &poll->leases) {
 		free(lease->name);
 		blob_release(lease->node_info);
 	}
-	array_each(news, &look->changelog)
-		blob_release(news->record.bytes);
-	array_free(&look->leases);
-	array_free(&look->changelog);
+	array_each(change, &poll->changelog)
+		blob_release(change->record.bytes);
+	array_free(&poll->leases);
+	array_free(&poll->changelog);
 }

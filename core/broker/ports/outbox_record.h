@@ -1,6 +1,6 @@
 /*
- * The stored form of entries that are on their way to another node. Any thread.
- * A store's checker reads it too, since those entries still refer to their messages.
+ * The stored form of an outbox: entries that are being forwarded to another node. Any thread.
+ * A store's checker reads it too, since those entries still hold references to their messages.
  */
 #pragma once
 
@@ -13,12 +13,12 @@ enum outbox_tag {
 	OUTBOX_NAME,
 	OUTBOX_SUBSCRIPTION,
 	OUTBOX_TAKES_DEAD_LETTERS,
-	OUTBOX_ENTRIES, /* of each, its id and then its fields with their size */
-	OUTBOX_HEADS,   /* for a whole topic: the head of each entry's message, with its size */
+	OUTBOX_ENTRIES, /* for each entry: its id, and then its sized row */
+	OUTBOX_HEADS,   /* only for a topic: the sized head of each entry's message */
 	OUTBOX_TAG_COUNT,
 };
 
-/* Shows each entry of a RECORD_OUTBOX, with its encoded trail. False on damage. */
+/* Visits each entry of a RECORD_OUTBOX, with its encoded provenance. False if it is malformed. */
 bool outbox_record_each_entry(struct slice record,
 			      void (*visit)(void *context, struct entry *entry,
 					    struct slice provenance),

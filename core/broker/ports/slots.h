@@ -1,8 +1,9 @@
 /*
- * How a cluster divides its work. Any thread.
+ * Slots: the partitions into which a cluster divides its destinations. Any thread.
  *
- * Each destination falls in a slot by its name, and each slot has one owner. The main slot has all
- * topics, since one send reaches many of them, and also what belongs to no destination.
+ * A destination's name hashes to a slot, and each slot has one owner. The main slot holds all
+ * topics and virtual topic queues, since one send reaches many of them, and also whatever belongs
+ * to no destination.
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 enum {
 	SLOT_COUNT = 64,
 	MAIN_SLOT = 0,
-	MAX_NODES = 32, /* a node's ids, divided by this, leave its seat */
+	MAX_NODES = 32, /* each id that a node issues, modulo this, is its node index */
 };
 
 /* A bit for each slot. */
@@ -32,7 +33,7 @@ static inline unsigned slots_count(slot_set slots)
 
 unsigned slot_of(enum destination_type type, struct slice name);
 
-/* The lowest number above `last` that the node in that seat may issue. */
+/* The lowest id above `last` that the node with that index may issue. */
 static inline uint64_t node_next_id(unsigned node_index, uint64_t last)
 {
 	return last + 1 + (node_index + MAX_NODES - (last + 1) % MAX_NODES) % MAX_NODES;

@@ -1,8 +1,13 @@
 /*
- * What the broker asks of a store: batches of changes, and reads. Each is answered later.
+ * What the broker asks of a store: to commit batches of changes, and to read. Both are
+ * asynchronous.
  *
  * Every call and every `done` runs on the loop thread. From the call until its `done`, a batch or
- * read belongs to the store, which may hand it to another thread but counts no reference in it.
+ * read belongs to the store, which may pass it to another thread but must not retain or release
+ * anything in it.
+ *
+ * A cluster's nodes share one store. lease_port.h describes their leases and the changelog, and
+ * fencing.h how the store refuses the commits of a node that has lost its lease.
  */
 #pragma once
 
@@ -10,6 +15,7 @@
 #include "base/list.h"
 #include "base/request.h"
 #include "base/status.h"
+#include "broker/ports/fencing.h"
 #include "message/entry_row.h"
 #include "message/message.h"
 
@@ -30,13 +36,13 @@ enum record_kind {
 	RECORD_POLICY,
 	RECORD_STRICT_ORDER,
 	RECORD_JOB_SKIPS,
-	RECORD_SALVAGED, /* anything may be missing; its id is above every id in the store */
+	RECORD_SALVAGED, /* anything may be missing; its id exceeds every stored id */
 
-	RECORD_OUTBOX,       /* entries on their way to another node's queues */
-	RECORD_DECISION,     /* on one node's part of a transaction */
-	RECORD_CHART,        /* of the queue or topic with its id */
-	RECORD_BROKER_CHART, /* its id is the node's seat */
-	/* From here on the broker keeps them for others, and does not look inside. */
+	RECORD_OUTBOX,       /* entries being forwarded to another node */
+	RECORD_DECISION,     /* a two-phase commit's decision, for one participant */
+	RECORD_CHART,        /* has the id of its queue or topic */
+	RECORD_BROKER_CHART, /* its id is the node index */
+	/* The broker stores the rest for other modules, and does not parse them. */
 	RECORD_USER = 100,
 	RECORD_FACTORY,
 	RECORD_AUDIT,
@@ -45,12 +51,14 @@ enum record_kind {
 	RECORD_BRIDGE,
 	RECORD_BRIDGE_SEEN,
 	RECORD_SETTINGS,
-	RECORD_BRIDGE_TOTALS, /* it has its bridge's id */
-	RECORD_SESSION,       /* of the console or of REST */
+	RECORD_BRIDGE_TOTALS, /* has the id of its bridge */
+	RECORD_SESSION,       /* a login session of the console or of REST */
 	RECORD_KIND_END,
 };
 
-/* In a cluster, every node holds these, and hears of each change. The rest only their owner reads.
+/*
+ * Whether changes to such a record go to the changelog, and so reach every node of a cluster. Only
+ * its owner reads any other record.
  */
 static inline bool record_is_shared(enum record_kind kind)
 {
@@ -74,7 +82,9 @@ static inline bool record_is_shared(enum record_kind kind)
 	}
 }
 
-/* Everything but messages and entries is a record, whose bytes mean nothing to the store. */
+/*
+ * Everything stored, except messages and entries, is a record. Its bytes are opaque to the store.
+ */
 struct record {
 	enum record_kind kind;
 	uint64_t id;
@@ -82,8 +92,9 @@ struct record {
 };
 
 /*
- * Claims on a stored message. The store deletes it with its last claim. Durable entries hold `kept`
- * claims. Entries that a restart forgets hold `lent` ones, which are void once the store reopens.
+ * References to a stored message, which the store deletes with the last of them. Durable entries
+ * hold `durable` references. Entries that a restart forgets hold `transient` ones, which are void
+ * once the store reopens.
  */
 struct message_refs {
 	uint64_t message_id;
@@ -91,14 +102,16 @@ struct message_refs {
 	uint32_t durable;
 	uint32_t transient;
 
-	/* CHANGE_DROP_REFS only: hints that no other claim was ever made, and what that frees. */
+	/*
+	 * Hints, for CHANGE_DROP_REFS only: the message never had another reference, and its size.
+	 */
 	bool sole;
 	uint32_t body_bytes;
 };
 
 /* Stored: never renumber. */
 enum change_kind {
-	CHANGE_PUT_MESSAGE, /* adds the claims, and the message unless it is there */
+	CHANGE_PUT_MESSAGE, /* adds the references, and the message unless it is stored */
 	CHANGE_ADD_REFS,
 	CHANGE_DROP_REFS,
 	CHANGE_PUT_ENTRY, /* adds or replaces, by the entry's id */
@@ -122,24 +135,18 @@ struct store_space {
 	uint64_t free_bytes; /* on its disk; UINT64_MAX if that is unknown */
 };
 
-/* Another node, as it was when it handed in its part of a transaction. See lease_port.h. */
-struct fence {
-	uint64_t epoch;
-	uint64_t fence_counter;
-};
-
-/* Becomes durable whole or not at all, and after every batch before it. */
+/* An atomic set of changes. Batches become durable in the order that they were committed. */
 struct batch {
 	struct link link; /* for the store's use */
 	ARRAY_OF(struct change) changes;
 	void (*done)(struct batch *batch);
 
-	/* Only in a cluster. */
-	ARRAY_OF(struct fence) fences; /* it is stored only if each is still as it was */
+	/* Only in a cluster; see fencing.h. */
+	ARRAY_OF(struct fence) fences; /* the batch is stored only if all of them hold */
 	bool raises_fence_counter;
-	void *cluster_context; /* for the use of whoever stands between the journal and the store */
-	bool refused;          /* result: a witness was not, so none of it is stored */
-	uint64_t changelog_number; /* result: of its shared records or its gate; else 0 */
+	void *cluster_context;     /* for the cluster, while it holds the batch */
+	bool refused;              /* result: a fence did not hold, so nothing was stored */
+	uint64_t changelog_number; /* result: its number in the changelog, or 0 if it has none */
 };
 
 enum read_kind {
@@ -155,36 +162,38 @@ enum {
 
 struct wanted_message {
 	uint64_t id;
-	struct message *message; /* read if NULL; stays NULL if it is missing or damaged */
+	struct message *message; /* is read if NULL; stays NULL if it is missing or damaged */
 };
 
 /*
- * Sees every batch that was done when it was asked for, though it may still find a message that one
- * of them deleted. The results belong to the asker.
+ * A read reflects every batch that was done when it was requested, though it may still find a
+ * message that one of them deleted. The caller owns the results.
  */
 struct store_read {
 	struct link link; /* for the store's use */
 	enum read_kind kind;
 	void (*done)(struct store_read *read);
 
-	/* READ_RECORDS: all but those of the audit trail, by kind and id. */
+	/* READ_RECORDS: all records but the audit trail, sorted by kind and id. */
 	ARRAY_OF(struct record) records;
-	bool unshared_only;        /* for a node that has the others already */
-	uint64_t changelog_number; /* result: the last that they reflect */
+	bool unshared_only;        /* for a node that has the shared records already */
+	uint64_t changelog_number; /* result: the last change that the records reflect */
 
-	/* READ_ENTRIES: a page of those queues' entries, or with NULL of all, by id. An empty page
-	 * is the last. */
+	/*
+	 * READ_ENTRIES: a page of entries, sorted by id, of those queues or, with NULL, of all. An
+	 * empty page is the last.
+	 */
 	const id_set *queue_ids;
 	uint64_t after_entry_id;
 	ARRAY_OF(struct entry_row) rows;
 
 	/*
-	 * READ_AUDIT: a page of the audit trail's `records` beyond that id, rising or falling. One
-	 * that fails its checksum has no bytes. A page that is not full is the last.
+	 * READ_AUDIT: a page of the audit trail beyond that id, in `records`. A record that fails
+	 * its checksum has no bytes. A page that is not full is the last.
 	 */
 	uint64_t beyond_id;
 	bool descending;
-	bool is_later_page; /* of one scan, so it need not see what was done since the first */
+	bool is_later_page; /* of a scan, so it may miss batches done since the first page */
 	bool truncated;     /* result: damage to the store hides the rest */
 
 	/* READ_MESSAGES */
@@ -193,20 +202,23 @@ struct store_read {
 	bool with_bodies;
 };
 
-/* A copy of all that is stored when it ends, plus a RECORD_BACKUP. Its request may be abandoned. */
+/*
+ * A request for a copy of the store as it is when the copy ends, plus a RECORD_BACKUP. The request
+ * may be abandoned.
+ */
 struct store_backup {
 	struct request request;
 	uint64_t keep_free_bytes; /* on the store's disk, where the copy is made */
 
-	/* On success, the asker takes the file, which has no name. */
+	/* On success, the caller takes ownership of the file, which is unlinked. */
 	int fd;
 	uint64_t bytes;
 };
 
 enum store_state {
 	STORE_UP,
-	STORE_SLOW, /* it reports no fault, but has left a commit or a read unanswered for long */
-	STORE_AWAY,
+	STORE_SLOW, /* no error is reported, but a commit or a read is overdue */
+	STORE_AWAY, /* it has lost its database, and is waiting for it */
 };
 
 struct store_health {
@@ -221,34 +233,36 @@ struct store_port {
 	void (*back_up)(struct store_port *store, struct store_backup *backup);
 
 	/*
-	 * Calls `done` for what has finished. False if the store has failed: the outcome of what is
-	 * outstanding is then unknown, and the process must exit so that recovery can decide.
+	 * Calls `done` for what has finished. False if the store has failed: the fate of
+	 * outstanding batches is then unknown, and the process must exit so that recovery can find
+	 * out.
 	 */
 	bool (*poll)(struct store_port *store, struct status *status);
 
-	/* Nothing may be outstanding, but for a backup that was abandoned. */
+	/* Nothing may be outstanding, except an abandoned backup. */
 	void (*close)(struct store_port *store);
 
-	/* Room is short: it is to give back what it can spare, and look at the disk again. */
+	/* Called when disk space is short: frees what the store can spare, and updates `space`. */
 	void (*reclaim_space)(struct store_port *store);
 
 	/*
-	 * Overwrites what deleted and replaced records have left behind, so that no backup has it.
-	 * It blocks. It is NULL if a backup never would.
+	 * Overwrites the remains of deleted and replaced records, so that no backup has them.
+	 * Blocks. NULL if this store's backups never include such remains.
 	 */
 	void (*erase_old_records)(struct store_port *store);
 
-	/* For each turn of the loop, with the steady time. It may be NULL. */
+	/* Called in each turn of the loop, with the steady time. May be NULL. */
 	void (*tick)(struct store_port *store, int64_t now_ms);
 
 	/* The steady time since which a commit or a read has made no progress, or INT64_MAX. */
 	int64_t (*busy_since_ms)(struct store_port *store);
 
-	struct slice secret;           /* known to its brokers, and in no backup; may be empty */
+	/* Known to the store's brokers; in no backup; may be empty. */
+	struct slice secret;
 	struct lease_port *lease_port; /* NULL unless this is a node of a cluster */
 	const char *outage;            /* why it is waiting for its database, or NULL */
-	const char *slowness;          /* what to say when it is slow */
-	const char *safety_warning;    /* what could cost messages or cause an outage, or NULL */
-	struct store_space space;   /* as of the last poll, and so with every batch that is done */
-	struct store_health health; /* kept by the loop, from `outage` and `busy_since_ms` */
+	const char *slowness;          /* the detail to report in STORE_SLOW */
+	const char *safety_warning;    /* what could lose messages or cause an outage, or NULL */
+	struct store_space space;      /* as of the last poll, so it covers every done batch */
+	struct store_health health;    /* kept by the loop, from `outage` and `busy_since_ms` */
 };

@@ -4,7 +4,7 @@
 #include "broker/queue/policy.h"
 #include "broker/queue/subscription.h"
 
-/* One set of tags serves all its records. */
+/* All of the catalog's records share one set of tags. */
 enum catalog_tag {
 	TAG_PAUSE = 1,
 	TAG_TYPE,
@@ -67,7 +67,7 @@ void catalog_save_destination(const struct destination *destination)
 	put(destination->broker, RECORD_DESTINATION, destination->id, &record);
 }
 
-static bool describe(struct destination *destination, const struct field *field)
+static bool restore_fields(struct destination *destination, const struct field *field)
 {
 	struct blob *before = destination->own_attributes;
 	struct slice attributes = field[TAG_ATTRIBUTES].bytes;
@@ -94,17 +94,17 @@ bool catalog_restore_destination(struct broker *broker, const struct record *rec
 	    field[TAG_TYPE].number > DESTINATION_TOPIC)
 		return false;
 	if (known)
-		return describe(known, field);
+		return restore_fields(known, field);
 
 	enum destination_type type = (enum destination_type)field[TAG_TYPE].number;
 	struct slice name = field[TAG_NAME].bytes;
-	struct destination *namesake = registry_find_permanent(broker->registry, type, name);
+	struct destination *same_name = registry_find_permanent(broker->registry, type, name);
 
-	if (!name_check(name, "", &unused) || (namesake && !namesake->cluster.is_placeholder))
+	if (!name_check(name, "", &unused) || (same_name && !same_name->cluster.is_placeholder))
 		return false;
-	if (namesake)
-		destination_delete(namesake);
-	return describe(destination_restore(broker, record->id, type, name, 0), field);
+	if (same_name)
+		destination_delete(same_name);
+	return restore_fields(destination_restore(broker, record->id, type, name, 0), field);
 }
 
 void catalog_delete_destination(const struct destination *destination)
@@ -139,8 +139,9 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 		return false;
 	struct destination *topic =
 		registry_destination(broker->registry, field[TAG_TOPIC_ID].number);
-	struct subscription_spec spec = {field[TAG_NAME].bytes, field[TAG_CLIENT_ID].bytes,
-					 field[TAG_NO_LOCAL].number};
+	struct subscription_spec spec = {.id = field[TAG_NAME].bytes,
+					 .client_id = field[TAG_CLIENT_ID].bytes,
+					 .no_local = field[TAG_NO_LOCAL].number};
 
 	if (!topic || topic->type != DESTINATION_TOPIC || (known && known->destination != topic) ||
 	    !selector_parse(field[TAG_SELECTOR].bytes, &selector, &unused))
@@ -181,13 +182,13 @@ unsigned catalog_slot_of_deleted(const struct record *record)
 	return (unsigned)(field[TAG_SLOT].number % SLOT_COUNT);
 }
 
-static bool follow_broker(struct broker *broker, const struct record *record)
+static bool apply_remote_broker(struct broker *broker, const struct record *record)
 {
-	bool sound = catalog_restore_broker(broker, record);
+	bool intact = catalog_restore_broker(broker, record);
 
 	array_each(destination, &broker->registry->by_name)
 		pause_changed(*destination);
-	return sound;
+	return intact;
 }
 
 bool catalog_apply_remote(struct broker *broker, const struct record *record, bool deleted)
@@ -196,7 +197,7 @@ bool catalog_apply_remote(struct broker *broker, const struct record *record, bo
 	struct queue *queue = registry_queue(broker->registry, record->id);
 
 	if (record->kind == RECORD_BROKER)
-		return follow_broker(broker, record);
+		return apply_remote_broker(broker, record);
 	if (deleted && destination)
 		destination_delete(destination);
 	else if (deleted && queue)

@@ -1,6 +1,7 @@
 /*
- * The stored form of the broker's own state, its destinations and its subscriptions. Loop thread.
- * What does not outlive the process is passed over, so callers need not ask.
+ * The stored records of the broker's own state, its destinations and its subscriptions. Loop
+ * thread. Saving or deleting a temporary or remote destination does nothing, so callers need not
+ * check.
  */
 #pragma once
 
@@ -12,10 +13,10 @@ void catalog_save_subscription(const struct queue *queue);
 
 void catalog_delete_destination(const struct destination *destination);
 
-/* Leaves a record by which recovery finishes removing the queue's entries. */
+/* Deletes the queue's records, and stores one from which recovery finishes removing its entries. */
 void catalog_delete_queue(const struct queue *queue);
 
-/* These are false if the record is damaged. */
+/* Each loads one record, and returns false if it is damaged. */
 bool catalog_restore_broker(struct broker *broker, const struct record *record);
 bool catalog_restore_destination(struct broker *broker, const struct record *record);
 bool catalog_restore_subscription(struct broker *broker, const struct record *record);
@@ -23,5 +24,7 @@ bool catalog_restore_subscription(struct broker *broker, const struct record *re
 /* The slot of a RECORD_DELETED_QUEUE. */
 unsigned catalog_slot_of_deleted(const struct record *record);
 
-/* Takes in another node's change to one of the first three. False on damage. */
+/*
+ * Applies another node's change to a broker, destination or subscription record. False if damaged.
+ */
 bool catalog_apply_remote(struct broker *broker, const struct record *record, bool deleted);

@@ -6,7 +6,7 @@
 #include "format/timestamp.h"
 
 enum {
-	SAVE_UNITS = 16 /* of work, for one meter */
+	SAVE_UNITS = 16 /* the scheduler's units of work for saving one meter */
 };
 
 enum chart_tag {
@@ -17,39 +17,40 @@ enum chart_tag {
 	TAG_COUNT,
 };
 
-/* A meter, with its record and what its queues hold. */
-struct charted {
+/* A meter, with the key of its record and the current depth of its queues. */
+struct chart_source {
 	struct meter *meter;
 	enum record_kind kind;
 	uint64_t id;
 	uint64_t depth;
 };
 
-static struct charted of_queue(struct queue *queue)
+static struct chart_source of_queue(struct queue *queue)
 {
-	return (struct charted){.meter = &queue->meter,
-				.kind = RECORD_CHART,
-				.id = queue->id,
-				.depth = queue->load.messages};
+	return (struct chart_source){.meter = &queue->meter,
+				     .kind = RECORD_CHART,
+				     .id = queue->id,
+				     .depth = queue->load.messages};
 }
 
-static struct charted of_topic(struct destination *topic)
+static struct chart_source of_topic(struct destination *topic)
 {
-	struct charted charted = {.meter = &topic->meter, .kind = RECORD_CHART, .id = topic->id};
+	struct chart_source source = {
+		.meter = &topic->meter, .kind = RECORD_CHART, .id = topic->id};
 
 	list_each(queue, &topic->queues, struct queue, link)
-		charted.depth += queue->load.messages;
-	return charted;
+		source.depth += queue->load.messages;
+	return source;
 }
 
-/* A node's depth changes with its slots, so a difference there is no loss to make up for. */
-static struct charted of_broker(struct broker *broker)
+/* A node's depth changes with its slots, so in a cluster it is not stored or corrected. */
+static struct chart_source of_broker(struct broker *broker)
 {
-	return (struct charted){.meter = &broker->queues->meter,
-				.kind = RECORD_BROKER_CHART,
-				.id = broker->ownership.node_index,
-				.depth = broker->ownership.cluster ? 0
-								   : broker->queues->entry_count};
+	return (struct chart_source){
+		.meter = &broker->queues->meter,
+		.kind = RECORD_BROKER_CHART,
+		.id = broker->ownership.node_index,
+		.depth = broker->ownership.cluster ? 0 : broker->queues->entry_count};
 }
 
 static struct meter_moment moment_of(const struct broker *broker)
@@ -63,10 +64,10 @@ static uint64_t count_of(const struct meter *meter)
 	return meter->total.in + meter->total.out;
 }
 
-/* Returns the units of work. A disk that is short of room is left to the messages. */
-static size_t save(struct broker *broker, struct charted charted)
+/* Returns the units of work. Saves nothing if the disk is full, to leave the room for messages. */
+static size_t save(struct broker *broker, struct chart_source source)
 {
-	struct meter *meter = charted.meter;
+	struct meter *meter = source.meter;
 	struct buffer steps = {0};
 	struct buffer record = {0};
 
@@ -75,12 +76,12 @@ static size_t save(struct broker *broker, struct charted charted)
 		return 1;
 	meter_encode(meter, moment_of(broker), &steps);
 	fields_put_bytes(&record, TAG_STEPS, buffer_slice(&steps));
-	fields_put_number(&record, TAG_DEPTH, charted.depth);
+	fields_put_number(&record, TAG_DEPTH, source.depth);
 	fields_put_number(&record, TAG_SAVED, (uint64_t)broker_now_ms(broker));
 	fields_put_number(
 		&record, TAG_SINCE,
 		(uint64_t)(broker->queues->charts.since_ms + broker->clock.wall_offset_ms));
-	journal_put_record(&broker->journal, charted.kind, charted.id, buffer_slice(&record));
+	journal_put_record(&broker->journal, source.kind, source.id, buffer_slice(&record));
 	meter->saved_count = count_of(meter);
 	meter->is_stored = true;
 	buffer_free(&steps);
@@ -108,7 +109,7 @@ static size_t save_destination(struct destination *destination, slot_set slots)
 	return units;
 }
 
-/* Each slice waits for the commit of the one before, so that messages never wait behind many. */
+/* Each slice waits for the commit of the last, so that messages never queue behind many charts. */
 static size_t save_slice(struct task *task)
 {
 	struct broker *broker = CONTAINER_OF(task, struct queues, charts.save)->broker;
@@ -153,11 +154,11 @@ void chart_store_stop(struct broker *broker)
 	save(broker, of_broker(broker));
 }
 
-/* A chart that cannot be read is no reason to refuse a start. */
-static void restore(struct broker *broker, struct charted charted, const struct field *field)
+/* A damaged chart is ignored, since it is no reason to refuse a start. */
+static void restore(struct broker *broker, struct chart_source source, const struct field *field)
 {
-	struct meter *meter = charted.meter;
-	int64_t depth_change = (int64_t)(charted.depth - field[TAG_DEPTH].number);
+	struct meter *meter = source.meter;
+	int64_t depth_change = (int64_t)(source.depth - field[TAG_DEPTH].number);
 	int64_t since_ms = (int64_t)field[TAG_SINCE].number - broker->clock.wall_offset_ms;
 
 	if (meter_decode(meter, field[TAG_STEPS].bytes, depth_change, moment_of(broker)))
@@ -185,7 +186,7 @@ void chart_store_restore(struct broker *broker, const struct record *record, slo
 			restore(broker, of_topic(topic), field);
 	} else if (slots & slot_bit(MAIN_SLOT) &&
 		   (int64_t)field[TAG_SAVED].number < broker_now_ms(broker) - DAY_MS) {
-		/* A younger one may be of a queue that this node has not heard of yet. */
+		/* The queue is gone. A newer record may be of a queue not yet known here. */
 		journal_delete_record(&broker->journal, RECORD_CHART, record->id);
 	}
 }

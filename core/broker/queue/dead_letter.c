@@ -18,7 +18,10 @@ struct destination *dead_letter_queue_of(const struct destination *origin)
 	return found;
 }
 
-/* Takes the trail. Without this, a mass expiry would triple the memory that its messages take. */
+/*
+ * Takes the blob, and returns an equal one that is shared with the previous dead letter if
+ * possible. Without this, a mass expiry would triple the memory that its entries take.
+ */
 static struct blob *shared_if_possible(struct broker *broker, struct blob *provenance)
 {
 	if (slice_equal(blob_slice(provenance), blob_slice(broker->queues->last_dead_provenance))) {
@@ -39,8 +42,8 @@ struct blob *dead_letter_provenance(const struct blob *before, const struct dest
 	provenance.origin_via = provenance.via;
 	provenance.via = (struct slice){0};
 	provenance.kind = kind;
-	provenance.origin =
-		(struct hop){ref, broker_now_ms(origin->broker), .kind = HOP_DEAD_LETTERED};
+	provenance.origin = (struct hop){
+		.from = ref, .at_ms = broker_now_ms(origin->broker), .kind = HOP_DEAD_LETTERED};
 	provenance.origin_destination_id = origin->id;
 	provenance.cause = text_prefix(slice_of(cause), LIMIT_REASON_BYTES);
 	provenance_add_hop(&provenance, provenance.origin);

@@ -6,7 +6,7 @@
 
 #include "broker/queue/queue.h"
 
-/* Each of these three takes the entry out of the queue, and may free it. */
+/* Each of the next three takes the entry out of the queue, and may free it. */
 void dead_letter_send(struct queue *queue, struct entry *entry, enum message_kind kind,
 		      const char *cause);
 void dead_letter_expire(struct queue *queue, struct entry *entry);
@@ -15,11 +15,13 @@ void dead_letter_evict(struct queue *queue, struct entry *entry);
 /* Finds or creates the queue that takes the destination's dead letters. NULL if it has none. */
 struct destination *dead_letter_queue_of(const struct destination *origin);
 
-/* Adds a failure at `place` to the provenance `before`. The caller releases the result. */
+/* Returns `before` with a dead-lettering from `ref` added. The caller releases the result. */
 struct blob *dead_letter_provenance(const struct blob *before, const struct destination *origin,
 				    struct queue_ref ref, enum message_kind kind,
 				    const char *cause);
 
-/* The queue to which a dead letter can return, or NULL. It is found by name, so one that was
- * deleted and created again counts. */
+/*
+ * The durable queue to which a dead letter can return, or NULL. It is found by name, so a queue
+ * that was deleted and created again qualifies.
+ */
 struct queue *dead_letter_origin(const struct broker *broker, const struct entry *entry);

@@ -124,7 +124,7 @@ void destination_set_attributes(struct destination *destination,
 	destination->attributes = *attributes;
 	free_forwards(destination);
 	for (struct property listed; properties_next(&forwards, &listed);) {
-		struct forward forward = {listed.name, NULL};
+		struct forward forward = {.queue = listed.name, .selector = NULL};
 
 		selector_parse(listed.value.text, &forward.selector, &unused);
 		array_push(&destination->forwards, forward);
@@ -147,8 +147,9 @@ struct queue *destination_own_queue(const struct destination *destination)
 
 struct address destination_address(const struct destination *destination)
 {
-	return (struct address){destination->type, destination->owner_session_id != 0,
-				destination->name};
+	return (struct address){.type = destination->type,
+				.temporary = destination->owner_session_id != 0,
+				.name = destination->name};
 }
 
 struct label label_of_named(const char *noun, struct slice name)
@@ -269,7 +270,7 @@ static void touch_queues_named(struct broker *broker, struct slice forward_to)
 	}
 }
 
-/* A policy counts too, since the topics that it covers come and go. */
+/* A queue that `forward_to` names is in use, even if only a policy with no topic yet names it. */
 static void touch_forward_targets(struct broker *broker)
 {
 	array_each(destination, &broker->registry->by_name)

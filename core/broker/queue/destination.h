@@ -1,8 +1,9 @@
 /*
- * A queue or a topic: its name, attributes and life. Loop thread.
+ * A destination: a queue or a topic, with its name, attributes and life cycle. Loop thread.
  *
  * Messages wait in its `queues`. A queue destination has exactly one, which shares its id. A topic
- * has one for each subscription. A wildcard subscription belongs to a topic named by its pattern.
+ * has one for each subscription. A wildcard subscription belongs to a topic that is named by its
+ * pattern.
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 #include "broker/runtime/broker_state.h"
 #include "broker/runtime/meter.h"
 
-/* Since the broker started. */
+/* A destination's message counts since the broker started. */
 struct totals {
 	uint64_t received;
 	uint64_t acknowledged;
@@ -21,6 +22,7 @@ struct totals {
 	uint64_t dead_lettered;
 	uint64_t discarded;
 };
+/* One item of a topic's `forward_to`. */
 
 struct forward {
 	struct slice queue;
@@ -98,12 +100,12 @@ struct label {
 
 struct label label_of_named(const char *noun, struct slice name);
 
-/* Puts one in the registry, without storing it. The name must be valid and free. */
+/* Creates a destination in memory, without storing it. The name must be valid and unused. */
 struct destination *destination_restore(struct broker *broker, uint64_t id,
 					enum destination_type type, struct slice name,
 					uint64_t owner_session_id);
 
-/* Makes and stores a new one. */
+/* Creates and stores a destination, with a new id. */
 struct destination *destination_create(struct broker *broker, enum destination_type type,
 				       struct slice name, uint64_t owner_session_id);
 
@@ -111,43 +113,46 @@ struct destination *destination_create(struct broker *broker, enum destination_t
 bool destination_is_obtainable(const struct broker *broker, struct address address,
 			       struct status *status);
 
-/* Finds it, or creates it on first use if the broker does that. */
+/* Finds a destination, or creates it if `auto_create` is on. NULL if it is refused. */
 struct destination *destination_obtain(struct broker *broker, struct address address,
 				       struct status *status);
 
-/* The same, but a wildcard topic is only a home for subscriptions, so it is always created. */
+/* As destination_obtain(), but always creates a wildcard topic, which only holds subscriptions. */
 struct destination *destination_obtain_for_consumer(struct broker *broker, struct address address,
 						    struct status *status);
 
 /*
- * Finds or creates a queue that an attribute names, whatever destinations.auto_create says. It is
- * never a temporary one.
+ * Finds or creates a queue that an attribute names, even if `auto_create` is off. It is never a
+ * temporary queue.
  */
 struct destination *destination_obtain_permanent_queue(struct broker *broker, struct slice name);
 
-/* Puts attributes in force. What they borrow must last until the next call. */
+/* Puts attributes in force. What they borrow must stay valid until the next call. */
 void destination_set_attributes(struct destination *destination,
 				const struct attributes *attributes);
 
-/* Cancels its consumers, refuses its waiting sends, discards its messages and frees it. */
+/*
+ * Cancels the destination's consumers, refuses its parked sends, discards its messages, frees it.
+ */
 void destination_delete(struct destination *destination);
 
+/* The one queue of a queue destination. Not for a topic. */
 struct queue *destination_own_queue(const struct destination *destination);
 struct address destination_address(const struct destination *destination);
 struct label destination_label(const struct destination *destination);
 uint64_t destination_depth(const struct destination *destination);
 const struct meter *destination_meter(const struct destination *destination);
 
-/* Notes a use, which puts off its being dropped. */
+/* Notes a use, which restarts the destination's idle time. */
 void destination_touch(struct destination *destination);
 
-/* Has its waiting sends tried again. */
+/* Schedules a retry of the destination's parked sends. */
 void destination_wake_producers(struct destination *destination);
 
-/* Refuses because of the job that runs on it. */
+/* Fills in a STATUS_BUSY refusal that names the destination's job, and returns false. */
 bool destination_refuse_busy(const struct destination *destination, struct status *status);
 
-/* From now on, drops automatic destinations that have been idle for long. */
+/* Starts the task that drops auto-created destinations after `idle_destination_ms`. */
 void destinations_watch_idle(struct broker *broker);
 
 /* Frees every destination and queue, and changes nothing that is stored. */

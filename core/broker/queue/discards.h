@@ -1,6 +1,6 @@
 /*
  * Counts and logs the messages that the broker accepted and that no consumer will get. Loop thread.
- * Whatever drops such a message says so here. A purge has its job's report instead.
+ * Every path that drops such a message reports it here, except a purge, which has its job's report.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 #include "broker/runtime/log_throttle.h"
 #include "message/name.h"
 
-/* The constant, its name in the API, and how it is logged. */
+/* X(constant, name in the API, log level, cause for the log) */
 #define DISCARD_REASONS(X)                                                                      \
 	X(UNDELIVERABLE, "undeliverable", LOG_WARNING,                                          \
 	  "delivery failed for good, and dead_letter_queue is null")                            \
@@ -41,9 +41,9 @@ struct discards {
 void discards_add(struct broker *broker, enum discard_reason reason, struct queue_ref ref,
 		  uint64_t messages);
 
-/* For one message that was sent to those destinations, which need not exist any more. */
+/* Counts one message that was sent to those destinations, which need not exist any more. */
 void discards_add_send(struct broker *broker, enum discard_reason reason,
 		       const id_set *destination_ids);
 
-/* Logs what is still withheld. */
+/* Logs what the throttles are still withholding. */
 void discards_flush(struct discards *discards);

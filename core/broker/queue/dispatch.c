@@ -5,21 +5,22 @@
 #include "broker/queue/fetch.h"
 
 /*
- * Dispatch marks. After a crash, whatever may have gone out must be flagged as redelivered, yet a
- * write for each delivery would double the cost of one. So each priority has a stored position that
- * runs a little ahead of dispatch. Nothing beyond it goes out, and recovery flags all up to it.
+ * Dispatch watermarks. After a crash, whatever may have been delivered must be flagged as
+ * redelivered, yet a write for each delivery would double its cost. So each priority has a stored
+ * position that runs a little ahead of dispatch. Nothing beyond it is delivered, and recovery flags
+ * every entry up to it.
  */
 enum {
 	WATERMARK_LEAD = 1024
 };
 
 enum dispatch_result {
-	DISPATCH_PROGRESS, /* an entry was delivered, turned down or found expired */
+	DISPATCH_PROGRESS, /* an entry was delivered, skipped or found expired */
 	DISPATCH_FETCHING,
 	DISPATCH_NOTHING,
 };
 
-static void save_marks(struct queue *queue)
+static void save_watermarks(struct queue *queue)
 {
 	struct buffer record = {0};
 
@@ -31,7 +32,8 @@ static void save_marks(struct queue *queue)
 	buffer_free(&record);
 }
 
-static bool is_within_mark(struct queue *queue, const struct entry *entry)
+/* Whether the durable watermark covers the entry. Raises the watermark when the entry nears it. */
+static bool is_within_watermark(struct queue *queue, const struct entry *entry)
 {
 	struct journal *journal = &queue->broker->journal;
 
@@ -41,18 +43,18 @@ static bool is_within_mark(struct queue *queue, const struct entry *entry)
 		queue->dispatch.watermarks =
 			memory_zeroed(PRIORITY_COUNT, sizeof(struct watermark));
 
-	struct watermark *mark = &queue->dispatch.watermarks[entry->priority];
-	uint64_t durable = watermark_durable(mark, journal->durable_batch);
+	struct watermark *watermark = &queue->dispatch.watermarks[entry->priority];
+	uint64_t durable = watermark_durable(watermark, journal->durable_batch);
 
-	if (entry->position + WATERMARK_LEAD / 2 > mark->latest.level) {
-		watermark_raise(mark, entry->position + WATERMARK_LEAD,
+	if (entry->position + WATERMARK_LEAD / 2 > watermark->latest.level) {
+		watermark_raise(watermark, entry->position + WATERMARK_LEAD,
 				journal_open_batch(journal));
-		save_marks(queue);
+		save_watermarks(queue);
 	}
 	return entry->position <= durable;
 }
 
-/* With nothing out, every entry's own flag tells the truth, and a crash need flag no more. */
+/* With nothing in flight or held, each entry's own flag is accurate, and recovery need add none. */
 void dispatch_drop_watermarks(struct queue *queue)
 {
 	if (!queue->dispatch.watermarks || queue->counts[ENTRY_IN_FLIGHT] ||
@@ -65,14 +67,14 @@ void dispatch_drop_watermarks(struct queue *queue)
 
 bool dispatch_recover(struct queue *queue, struct slice record)
 {
-	struct field marks[PRIORITY_COUNT];
+	struct field levels[PRIORITY_COUNT];
 
-	if (!fields_read(record, marks, PRIORITY_COUNT))
+	if (!fields_read(record, levels, PRIORITY_COUNT))
 		return false;
 	for (unsigned priority = 0; priority < PRIORITY_COUNT; priority++) {
 		for (struct entry *entry =
 			     entry_index_next(&queue->index, INDEX_PRIORITY + priority, 0);
-		     entry && entry->position <= marks[priority].number;
+		     entry && entry->position <= levels[priority].number;
 		     entry = entry_index_next(&queue->index, INDEX_PRIORITY + priority,
 					      entry->position + 1)) {
 			if (entry->state != ENTRY_READY || entry->flags & ENTRY_SEEN)
@@ -85,13 +87,16 @@ bool dispatch_recover(struct queue *queue, struct slice record)
 	return true;
 }
 
-/* A message that is not persistent waits too, if it would pass one that is not yet durable. */
+/* A non-persistent message waits too, if it would overtake one that is not yet durable. */
 static bool is_stored(struct queue *queue, const struct entry *entry)
 {
 	return entry->position < queue_first_unstored(queue);
 }
 
-/* A crash would take it back to a priority or a time for which it is not flagged. */
+/*
+ * Whether the entry's new priority or due time is not durable yet. If it were delivered now, a
+ * crash could undo the change and leave it outside the watermark, unflagged.
+ */
 static bool awaits_promotion(const struct queue *queue, const struct entry *entry)
 {
 	return queue->dispatch.promoted.batch > queue->broker->journal.durable_batch &&
@@ -108,14 +113,14 @@ static struct entry *next_for(struct queue *queue, struct queue_cursor *cursor)
 			continue;
 		if (is_stored(queue, entry) && !awaits_promotion(queue, entry))
 			return entry;
-		/* Asking now lets the entry and its mark share a commit. */
-		is_within_mark(queue, entry);
+		/* Raising the watermark now lets it share a commit with the entry. */
+		is_within_watermark(queue, entry);
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
 	}
 	return NULL;
 }
 
-/* What an ordered queue must send next, or NULL. If `*halts`, it may send nothing at all. */
+/* The entry that an ordered queue must redeliver next, or NULL. `*halts` forbids any delivery. */
 static struct entry *next_in_order(const struct queue *queue, const struct queue_cursor *cursor,
 				   bool *halts)
 {
@@ -144,7 +149,7 @@ static void on_fetched(void *context)
 	}
 	fetch_free(fetch);
 	queue->dispatch.fetch = NULL;
-	/* At once, before the cache is trimmed: however small it is, the queue then moves. */
+	/* Dispatch before the cache is trimmed, so that the queue advances however small it is. */
 	run(&queue->dispatch.task);
 }
 
@@ -163,7 +168,7 @@ static enum dispatch_result read_ahead(struct queue *queue, const struct queue_c
 {
 	const struct recipient *recipient = cursor->recipient;
 	const struct cache *cache = &queue->broker->cache;
-	unsigned mark = INDEX_OFFERED + entry->priority;
+	unsigned bit = INDEX_OFFERED + entry->priority;
 
 	if (queue->dispatch.fetch)
 		return DISPATCH_NOTHING;
@@ -177,7 +182,7 @@ static enum dispatch_result read_ahead(struct queue *queue, const struct queue_c
 		if (wanted && (!seen || groups_admit(queue, cursor, entry)) &&
 		    !cache_get(cache, entry->message_id, need))
 			fetch_add(queue->dispatch.fetch, entry);
-		entry = entry_index_next(&queue->index, mark, entry->position + 1);
+		entry = entry_index_next(&queue->index, bit, entry->position + 1);
 	}
 	fetch_start(queue->dispatch.fetch, on_fetched, queue);
 	assert(queue->dispatch.fetch->outstanding);
@@ -185,7 +190,7 @@ static enum dispatch_result read_ahead(struct queue *queue, const struct queue_c
 }
 
 /* A wildcard subscription holds messages of many topics, and each topic's pause still counts. */
-static bool came_by_paused_topic(const struct queue *queue, const struct entry *entry)
+static bool is_from_paused_topic(const struct queue *queue, const struct entry *entry)
 {
 	struct provenance provenance;
 
@@ -219,7 +224,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 
 	if (recipient->selector && !message)
 		return read_ahead(queue, cursor, entry, NEED_HEAD);
-	if (came_by_paused_topic(queue, entry) ||
+	if (is_from_paused_topic(queue, entry) ||
 	    (recipient->selector && !selects(queue, recipient, entry, message))) {
 		if (due)
 			cursor->unselected_position = entry->position;
@@ -229,7 +234,7 @@ static enum dispatch_result serve(struct queue *queue, struct queue_cursor *curs
 	}
 	if (!message || !message->has_body)
 		return read_ahead(queue, cursor, entry, NEED_BODY);
-	if (!is_within_mark(queue, entry)) {
+	if (!is_within_watermark(queue, entry)) {
 		journal_wake_at_commit(&queue->broker->journal, &queue->dispatch.task);
 		return DISPATCH_NOTHING;
 	}
@@ -243,8 +248,8 @@ static bool is_stopped(const struct queue *queue)
 	       queue->broker->ownership.held & slot_bit(queue->slot);
 }
 
-/* Takes the first willing tap of the highest priority. */
-static struct queue_cursor *take_turn(struct queue *queue)
+/* Takes from the rotation the first cursor whose consumer has the highest priority. */
+static struct queue_cursor *take_next_cursor(struct queue *queue)
 {
 	struct queue_cursor *best =
 		list_first(&queue->dispatch.rotation, struct queue_cursor, in_rotation);
@@ -262,8 +267,8 @@ static struct queue_cursor *take_turn(struct queue *queue)
 static size_t run(struct task *task)
 {
 	struct queue *queue = CONTAINER_OF(task, struct queue, dispatch.task);
-	struct list unserved; /* keep their place at the front of the round */
-	struct list fetching; /* go to its back, so that the next read is another's */
+	struct list unserved; /* cursors that keep their place at the front of the rotation */
+	struct list fetching; /* cursors that go to the back, so that the next read is another's */
 	size_t used = 0;
 
 	if (is_stopped(queue)) {
@@ -273,7 +278,7 @@ static size_t run(struct task *task)
 	list_init(&unserved);
 	list_init(&fetching);
 	for (struct queue_cursor *cursor;
-	     queue->counts[ENTRY_READY] && (cursor = take_turn(queue));) {
+	     queue->counts[ENTRY_READY] && (cursor = take_next_cursor(queue));) {
 		if (!cursor->recipient->has_room(cursor->recipient)) {
 			list_append(&cursor->recipient->starved_cursors, &cursor->in_rotation);
 			continue;

@@ -1,6 +1,6 @@
 /*
- * Gives a queue's entries to its consumers in turn: highest priority first, then oldest.
- * Loop thread. It runs as a task, so nothing is delivered from inside another call.
+ * Dispatch: gives a queue's entries to its consumers round-robin, highest priority first and then
+ * oldest first. Loop thread. It runs as a task, so nothing is delivered from inside another call.
  */
 #pragma once
 
@@ -12,24 +12,24 @@ void dispatch_free(struct queue *queue);
 
 void dispatch_wake(struct queue *queue);
 
-/* The entry has become offered. */
+/* Call when an entry has become deliverable. */
 void dispatch_offer(struct queue *queue, const struct entry *entry);
 
-/* An entry has returned from its consumer, or has gone. */
+/* Call when an entry has returned from its consumer, or has left the queue. */
 void dispatch_settled(struct queue *queue);
 
-/* The tap is new, or its consumer has room again. */
+/* Puts a cursor in the rotation. Call when it is new, or its consumer has room again. */
 void dispatch_enable_cursor(struct queue *queue, struct queue_cursor *cursor);
 
-/* Has every consumer look again at what it turned down. */
+/* Make every consumer examine again the entries that it skipped: all, or from a position on. */
 void dispatch_rewind(struct queue *queue);
 void dispatch_rewind_to(struct queue *queue, uint64_t position);
 
-/* Whether nothing is left that the tap could get, or has yet to look at. */
+/* Whether the cursor has no entry left to receive or to examine. */
 bool dispatch_has_nothing_for(struct queue *queue, struct queue_cursor *cursor);
 
-/* Flags, after a crash, what the queue's RECORD_DISPATCH_WATERMARKS says may have gone out. */
+/* After a crash, flags as redelivered the entries below the queue's RECORD_DISPATCH_WATERMARKS. */
 bool dispatch_recover(struct queue *queue, struct slice record);
 
-/* Deletes its marks from the store, unless a message is out. */
+/* Deletes the queue's stored watermarks, unless an entry is in flight or held. */
 void dispatch_drop_watermarks(struct queue *queue);

@@ -36,7 +36,7 @@ void fetch_add(struct fetch *fetch, const struct entry *entry)
 	assert(fetch->count < FETCH_MESSAGES);
 	fetch->positions[fetch->count] = entry->position;
 	fetch->wanted[fetch->count++] =
-		(struct wanted_message){entry->message_id, message_retain(cached)};
+		(struct wanted_message){.id = entry->message_id, .message = message_retain(cached)};
 	if (fetch->read.with_bodies)
 		fetch->bytes += entry->body_bytes;
 }

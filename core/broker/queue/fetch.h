@@ -1,8 +1,8 @@
 /*
  * Gets the messages of a run of entries, from the cache or else from the store. Loop thread.
  *
- * It only fetches. Entries can change or go meanwhile, so it remembers their positions, and whoever
- * asked looks each one up again.
+ * Entries can change or leave during the read, so a fetch remembers only their positions, and the
+ * caller looks each one up again with fetch_result().
  */
 #pragma once
 
@@ -16,7 +16,7 @@ enum {
 struct fetch {
 	struct store_read read;
 	struct broker *broker;
-	void (*done)(void *context); /* NULL once the asker has gone */
+	void (*done)(void *context); /* NULL once the caller has freed the fetch */
 	void *context;
 	bool outstanding;
 	size_t bytes;
@@ -30,19 +30,22 @@ struct fetch *fetch_create(struct broker *broker, enum need need);
 void fetch_add(struct fetch *fetch, const struct entry *entry);
 bool fetch_is_full(const struct fetch *fetch);
 
-/* Asks the store for what the cache lacked. If nothing, `outstanding` stays false. */
+/*
+ * Reads what the cache lacked. If it lacked nothing, `outstanding` stays false and `done` is not
+ * called.
+ */
 void fetch_start(struct fetch *fetch, void (*done)(void *context), void *context);
 
-/* The entry of one result if it has been edited meanwhile, and so must be read again; else NULL. */
+/* The entry at `index` if it was edited during the read, and so must be read again; else NULL. */
 const struct entry *fetch_outdated(const struct fetch *fetch, size_t index,
 				   const struct queue *queue);
 
 /*
- * The entry of one result, or NULL if it has left the queue or is outdated. `*message` is NULL if
- * it is damaged, and the entry is then set aside.
+ * The entry at `index`, or NULL if it has left the queue or was edited. If its message is damaged,
+ * `*message` is NULL and the entry gets ENTRY_DAMAGED.
  */
 struct entry *fetch_result(const struct fetch *fetch, size_t index, struct queue *queue,
 			   struct message **message);
 
-/* It may be NULL, or still outstanding. */
+/* Accepts NULL. An outstanding fetch is freed when its read ends, without calling `done`. */
 void fetch_free(struct fetch *fetch);

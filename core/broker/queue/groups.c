@@ -5,14 +5,14 @@
 struct group_state {
 	struct named named;
 	uint32_t hash;
-	struct link link; /* among the busy or the idle */
+	struct link link; /* in the list of busy or of idle groups */
 	struct link in_owner;
 	struct queue_cursor *owner;
 	bool idle;
-	bool closing; /* its last message has gone out, so it is forgotten once it is idle */
+	bool closing; /* its last message was delivered, so it is freed once idle */
 	size_t out;   /* entries in flight or held */
 	size_t retrying;
-	uint64_t passed_from; /* the lowest position that a tap has passed over, or 0 */
+	uint64_t skipped_from; /* the lowest position that a cursor has skipped, or 0 */
 };
 
 void groups_init(struct groups *groups)
@@ -66,32 +66,32 @@ static struct group_state *obtain(struct queue *queue, const struct entry *entry
 
 static void offer_again(struct queue *queue, struct group_state *group)
 {
-	if (group->passed_from)
-		dispatch_rewind_to(queue, group->passed_from);
-	group->passed_from = 0;
+	if (group->skipped_from)
+		dispatch_rewind_to(queue, group->skipped_from);
+	group->skipped_from = 0;
 }
 
-static void forget(struct queue *queue, struct group_state *group)
+static void drop_group(struct queue *queue, struct group_state *group)
 {
 	offer_again(queue, group);
 	group_free(&queue->groups, group);
 }
 
-/* Files the group by what it now is, which may free it. */
+/* Moves the group to the busy or the idle list, or frees it if nothing needs it. */
 static void review(struct queue *queue, struct group_state *group)
 {
 	struct groups *groups = &queue->groups;
 	bool idle = !group->out && !group->retrying;
 
 	if (idle && (!group->owner || group->closing)) {
-		forget(queue, group);
+		drop_group(queue, group);
 		return;
 	}
 	groups->idle_count = groups->idle_count - group->idle + idle;
 	group->idle = idle;
 	list_move_last(idle ? &groups->idle : &groups->busy, &group->link);
 	if (groups->idle_count > LIMIT_IDLE_GROUPS)
-		forget(queue, CONTAINER_OF(groups->idle.ends.next, struct group_state, link));
+		drop_group(queue, CONTAINER_OF(groups->idle.ends.next, struct group_state, link));
 }
 
 bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
@@ -106,8 +106,8 @@ void groups_note_skipped(struct queue *queue, const struct entry *entry)
 {
 	struct group_state *group = obtain(queue, entry);
 
-	if (!group->passed_from || entry->position < group->passed_from)
-		group->passed_from = entry->position;
+	if (!group->skipped_from || entry->position < group->skipped_from)
+		group->skipped_from = entry->position;
 }
 
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,

@@ -1,8 +1,8 @@
 /*
- * Message groups: keeps each with one consumer at a time, in order. Loop thread.
+ * Message groups (JMSXGroupID): each group goes to one consumer at a time, in order. Loop thread.
  *
- * A group changes hands only while none of its entries is out, and none of it passes an entry that
- * is waiting out a redelivery delay. An entry without a group is passed over by all of these.
+ * A group changes consumer only while none of its entries is in flight or held, and none of them
+ * overtakes one that is waiting out a redelivery delay. Entries without a group are unaffected.
  */
 #pragma once
 
@@ -24,19 +24,20 @@ struct groups {
 void groups_init(struct groups *groups);
 void groups_free(struct groups *groups);
 
+/* Whether the entry's group allows delivery to the cursor. */
 bool groups_admit(const struct queue *queue, const struct queue_cursor *cursor,
 		  const struct entry *entry);
 
-/* A tap was not admitted, and must look at the entry again when its group changes. */
+/* Notes that a cursor skipped the entry, and must examine it again when its group changes. */
 void groups_note_skipped(struct queue *queue, const struct entry *entry);
 
-/* Gives the entry's group to the tap that is getting it. True if the group is new to that tap. */
+/* Assigns the entry's group to the cursor that receives it. True if the group had no owner. */
 bool groups_assign(struct queue *queue, struct queue_cursor *cursor, const struct entry *entry,
 		   const struct message *message);
 
-/* An entry changes state: it enters the new one first, and then leaves the old. */
+/* When an entry changes state, it enters the new state first, and then leaves the old. */
 void groups_enter(struct queue *queue, const struct entry *entry, enum entry_state state);
 void groups_leave(struct queue *queue, const struct entry *entry, enum entry_state state);
 
-/* The tap is going, or is to stand by. */
+/* Frees the groups of a cursor that is closing or going on standby. */
 void groups_unassign(struct queue *queue, struct queue_cursor *cursor);

@@ -25,7 +25,10 @@ void pause_clear(struct pause *pause)
 static void pause_set(struct pause *pause, enum pause_scope scope, int64_t at_ms, struct slice by,
 		      struct slice reason)
 {
-	struct pause set = {scope, at_ms, slice_to_string(by), slice_to_string(reason)};
+	struct pause set = {.scope = scope,
+			    .at_ms = at_ms,
+			    .by = slice_to_string(by),
+			    .reason = slice_to_string(reason)};
 
 	pause_clear(pause);
 	*pause = set;
@@ -56,18 +59,19 @@ bool pause_decode(struct pause *pause, struct slice bytes)
 	return true;
 }
 
-static void obey(struct pause *pause, const struct pause_command *order, int64_t now_ms)
+static void apply_command(struct pause *pause, const struct pause_command *command, int64_t now_ms)
 {
-	enum pause_scope widened = pause->scope | order->scope;
+	enum pause_scope widened = pause->scope | command->scope;
 
-	if (order->resume) {
-		pause->scope &= ~order->scope;
+	if (command->resume) {
+		pause->scope &= ~command->scope;
 		if (pause->scope == PAUSE_NONE)
 			pause_clear(pause);
-	} else if (order->reason.length && !slice_equal(order->reason, slice_of(pause->reason))) {
-		pause_set(pause, widened, now_ms, order->by, order->reason);
+	} else if (command->reason.length &&
+		   !slice_equal(command->reason, slice_of(pause->reason))) {
+		pause_set(pause, widened, now_ms, command->by, command->reason);
 	} else if (widened != pause->scope) {
-		pause_set(pause, widened, now_ms, order->by, slice_of(pause->reason));
+		pause_set(pause, widened, now_ms, command->by, slice_of(pause->reason));
 	}
 }
 
@@ -99,54 +103,54 @@ void pause_changed(struct destination *destination)
 	wake(destination);
 	if (destination->type != DESTINATION_TOPIC)
 		return;
-	/* Wildcard subscriptions passed over this topic's messages while it was paused. */
+	/* Wildcard subscriptions skipped this topic's messages while it was paused. */
 	array_each(id, &registry->fanout_ids) {
-		struct destination *follower = registry_destination(registry, *id);
+		struct destination *target = registry_destination(registry, *id);
 
-		if (follower->wildcard && name_matches(follower->name, destination->name))
-			list_each(queue, &follower->queues, struct queue, link)
+		if (target->wildcard && name_matches(target->name, destination->name))
+			list_each(queue, &target->queues, struct queue, link)
 				dispatch_rewind(queue);
 	}
 }
 
-void pause_broker(struct broker *broker, const struct pause_command *order)
+void pause_broker(struct broker *broker, const struct pause_command *command)
 {
-	obey(&broker->queues->pause, order, broker_now_ms(broker));
+	apply_command(&broker->queues->pause, command, broker_now_ms(broker));
 	catalog_save_broker(broker);
 	array_each(destination, &broker->registry->by_name)
 		wake(*destination);
 }
 
-bool pause_destination(struct destination *destination, const struct pause_command *order,
+bool pause_destination(struct destination *destination, const struct pause_command *command,
 		       struct status *status)
 {
-	if (order->resume && destination->paused_by_move)
+	if (command->resume && destination->paused_by_move)
 		return destination_refuse_busy(destination, status);
-	obey(&destination->pause, order, broker_now_ms(destination->broker));
+	apply_command(&destination->pause, command, broker_now_ms(destination->broker));
 	destination_touch(destination);
 	catalog_save_destination(destination);
 	pause_changed(destination);
 	return true;
 }
 
-bool pause_subscription(struct queue *queue, const struct pause_command *order,
+bool pause_subscription(struct queue *queue, const struct pause_command *command,
 			struct status *status)
 {
-	struct pause_command whole = *order;
+	struct pause_command whole = *command;
 
 	if (!queue->durable)
 		return status_fail(
 			status, STATUS_INVALID,
 			"%s is not durable, so it has no pause of its own; pause its topic.",
 			queue_label(queue).text);
-	if (order->scope == PAUSE_PRODUCERS)
+	if (command->scope == PAUSE_PRODUCERS)
 		return status_fail(
 			status, STATUS_INVALID,
 			"A subscription has no producers of its own; use that scope on its topic.");
-	if (order->resume && queue->paused_by_move)
+	if (command->resume && queue->paused_by_move)
 		return destination_refuse_busy(queue->destination, status);
 	whole.scope = PAUSE_ALL;
-	obey(&queue->pause, &whole, broker_now_ms(queue->broker));
+	apply_command(&queue->pause, &whole, broker_now_ms(queue->broker));
 	catalog_save_subscription(queue);
 	dispatch_wake(queue);
 	return true;

@@ -1,8 +1,8 @@
 /*
  * Pausing a destination, a subscription or the whole broker. Loop thread.
  *
- * A pause only ever adds to what is paused, and a resume only takes away. A move holds its two ends
- * paused by flags of its own, so it never overwrites what the operator set.
+ * A pause only ever adds to the paused scope, and a resume only takes away. A move pauses its
+ * source and target with separate flags, so it never overwrites what the operator set.
  */
 #pragma once
 
@@ -30,6 +30,7 @@ struct pause {
 	char *by;
 	char *reason;
 };
+/* An operator's request to pause or resume. */
 
 struct pause_command {
 	bool resume;
@@ -42,15 +43,15 @@ void pause_clear(struct pause *pause);
 void pause_encode(const struct pause *pause, struct buffer *out, unsigned tag);
 bool pause_decode(struct pause *pause, struct slice bytes);
 
-void pause_broker(struct broker *broker, const struct pause_command *order);
-bool pause_destination(struct destination *destination, const struct pause_command *order,
+void pause_broker(struct broker *broker, const struct pause_command *command);
+bool pause_destination(struct destination *destination, const struct pause_command *command,
 		       struct status *status);
-bool pause_subscription(struct queue *queue, const struct pause_command *order,
+bool pause_subscription(struct queue *queue, const struct pause_command *command,
 			struct status *status);
 
-/* What is in force, whoever set it: the operator, a move, or a pause of something larger. */
+/* The scope in force, whether set here, by a move, or on the enclosing topic or broker. */
 enum pause_scope pause_of_destination(const struct destination *destination);
 enum pause_scope pause_of_queue(const struct queue *queue);
 
-/* Lets go on whatever waited, after a change in what is in force. */
+/* Wakes the producers and consumers that waited. Call after the scope in force has changed. */
 void pause_changed(struct destination *destination);

@@ -87,8 +87,8 @@ static bool check_type(const struct attributes *own, enum policy_scope scope, st
 }
 
 /*
- * Checks the queues that a change makes attributes name. What stays as it is stored is not checked,
- * so that it does not stand in the way of other changes.
+ * Checks the queue names that a change introduces. Names that are already stored are not checked,
+ * so that they cannot block other changes.
  */
 static bool check_queue_names(const struct blob *present, const struct attributes *own,
 			      struct status *status)
@@ -112,7 +112,7 @@ static bool check_queue_names(const struct blob *present, const struct attribute
 	return true;
 }
 
-/* Leaves the changed list in `*changed`, for the caller to release. */
+/* Applies the change to a list of own attributes. The caller releases `*changed`. */
 static bool merge(const struct blob *present, struct attribute_change change,
 		  enum policy_scope scope, struct blob **changed, struct status *status)
 {
@@ -133,9 +133,9 @@ static bool merge(const struct blob *present, struct attribute_change change,
 	return true;
 }
 
-/* `destination` is NULL if it does not exist yet. */
-static bool could_follow(const struct attributes *attributes, const struct destination *destination,
-			 struct status *status)
+/* Whether the attributes are valid for the destination, which is NULL if it does not exist yet. */
+static bool can_apply(const struct attributes *attributes, const struct destination *destination,
+		      struct status *status)
 {
 	if (!destination_schema.check(attributes, status))
 		return false;
@@ -166,7 +166,7 @@ struct destination *policies_configure(struct broker *broker, struct queue_ref r
 
 	struct attributes attributes = in_force(broker, ref.type, ref.name, own);
 
-	if (!could_follow(&attributes, destination, status)) {
+	if (!can_apply(&attributes, destination, status)) {
 		blob_release(own);
 		return NULL;
 	}
@@ -180,7 +180,7 @@ struct destination *policies_configure(struct broker *broker, struct queue_ref r
 	return destination;
 }
 
-/* Takes the next part, and ranks its kind. A pattern that has ended matches the fewest names. */
+/* Takes the next part, and ranks its specificity. The end of a pattern ranks highest. */
 static int next_rank(struct slice *pattern)
 {
 	struct slice part;
@@ -201,8 +201,8 @@ static bool is_less_specific(const char *a, const char *b)
 	return strcmp(a, b) < 0;
 }
 
-/* "orders*" is a valid name, but as a policy it would silently cover no queue that was meant. */
-static void enlist(struct broker *broker, struct policy *policy)
+/* Inserts the policy in order of specificity. */
+static void insert_policy(struct broker *broker, struct policy *policy)
 {
 	size_t index = 0;
 
@@ -212,7 +212,7 @@ static void enlist(struct broker *broker, struct policy *policy)
 	array_insert(&broker->queues->policies, index, policy);
 }
 
-static void delist(struct broker *broker, const struct policy *policy)
+static void remove_policy(struct broker *broker, const struct policy *policy)
 {
 	for (size_t i = broker->queues->policies.count; i-- > 0;)
 		if (broker->queues->policies.items[i] == policy)
@@ -236,7 +236,7 @@ struct policy *policy_find(const struct broker *broker, struct slice pattern)
 	return NULL;
 }
 
-static bool all_could_follow(const struct broker *broker, struct slice pattern,
+static bool can_apply_to_all(const struct broker *broker, struct slice pattern,
 			     struct status *status)
 {
 	array_each(item, &broker->registry->by_name) {
@@ -247,16 +247,16 @@ static bool all_could_follow(const struct broker *broker, struct slice pattern,
 		struct attributes attributes = in_force(
 			broker, destination->type, destination->name, destination->own_attributes);
 
-		if (!could_follow(&attributes, destination, status)) {
+		if (!can_apply(&attributes, destination, status)) {
 			status_prefix(status, "%s: ", destination_label(destination).text);
 			return false;
 		}
 	}
-	/* The pattern itself stands for the destinations that are yet to come. */
+	/* The pattern itself stands for the destinations that do not exist yet. */
 	for (enum destination_type type = DESTINATION_QUEUE; type <= DESTINATION_TOPIC; type++) {
 		struct attributes attributes = in_force(broker, type, pattern, NULL);
 
-		if (!could_follow(&attributes, NULL, status))
+		if (!can_apply(&attributes, NULL, status))
 			return false;
 	}
 	return true;
@@ -264,9 +264,9 @@ static bool all_could_follow(const struct broker *broker, struct slice pattern,
 
 static void swap(struct broker *broker, const struct policy *out, struct policy *in)
 {
-	delist(broker, out);
+	remove_policy(broker, out);
 	if (in)
-		enlist(broker, in);
+		insert_policy(broker, in);
 }
 
 static void resolve_matching(struct broker *broker, struct slice pattern)
@@ -276,12 +276,12 @@ static void resolve_matching(struct broker *broker, struct slice pattern)
 			policies_resolve(*destination);
 }
 
-/* Either may be NULL. Frees the one that does not stay. */
+/* Replaces `before` with `after`; either may be NULL. Frees whichever does not stay. */
 static bool replace(struct broker *broker, struct slice pattern, struct policy *before,
 		    struct policy *after, struct status *status)
 {
 	swap(broker, before, after);
-	if (!all_could_follow(broker, pattern, status)) {
+	if (!can_apply_to_all(broker, pattern, status)) {
 		swap(broker, after, before);
 		policy_free(after);
 		return false;
@@ -296,7 +296,10 @@ static struct policy *policy_create(uint64_t id, struct slice pattern, enum poli
 {
 	struct policy *policy = NEW(struct policy);
 
-	*policy = (struct policy){id, slice_to_string(pattern), scope, attributes};
+	*policy = (struct policy){.id = id,
+				  .pattern = slice_to_string(pattern),
+				  .scope = scope,
+				  .attributes = attributes};
 	return policy;
 }
 
@@ -345,9 +348,9 @@ bool policy_restore(struct broker *broker, const struct record *record)
 	if (!fields_read(blob_slice(record->bytes), field, TAG_COUNT) ||
 	    field[TAG_SCOPE].number > POLICY_FOR_TOPICS)
 		return false;
-	enlist(broker, policy_create(record->id, field[TAG_PATTERN].bytes,
-				     (enum policy_scope)field[TAG_SCOPE].number,
-				     blob_create(field[TAG_ATTRIBUTES].bytes)));
+	insert_policy(broker, policy_create(record->id, field[TAG_PATTERN].bytes,
+					    (enum policy_scope)field[TAG_SCOPE].number,
+					    blob_create(field[TAG_ATTRIBUTES].bytes)));
 	return true;
 }
 
@@ -363,15 +366,15 @@ bool policy_apply_remote(struct broker *broker, const struct record *record, boo
 {
 	struct policy *before = policy_by_id(broker, record->id);
 
-	delist(broker, before);
+	remove_policy(broker, before);
 
-	bool sound = deleted || policy_restore(broker, record);
+	bool intact = deleted || policy_restore(broker, record);
 	const struct policy *changed = before ? before : policy_by_id(broker, record->id);
 
 	if (changed)
 		resolve_matching(broker, slice_of(changed->pattern));
 	policy_free(before);
-	return sound;
+	return intact;
 }
 
 void policies_free(struct broker *broker)

@@ -2,8 +2,8 @@
  * Policies, and the attributes that are in force for a destination. Loop thread.
  *
  * Each attribute comes from the destination itself, else from the most specific matching policy
- * that sets it, else from the defaults. Of two patterns, the more specific is the one whose first
- * part that differs in kind is a word rather than `*`, or `*` rather than `>`.
+ * that sets it, else from the defaults. Patterns are compared part by part from the left: a word is
+ * more specific than `*`, and `*` than `>`.
  */
 #pragma once
 
@@ -25,13 +25,13 @@ struct policy {
 	struct blob *attributes; /* a list of properties */
 };
 
-/* A change of attributes: those in `properties`, over the present ones unless it `replaces`. */
+/* A change of attributes: `properties` are merged into the present ones, or replace them all. */
 struct attribute_change {
 	struct slice properties;
 	bool replaces;
 };
 
-/* Works out what is in force, and has the destination follow it. */
+/* Computes the destination's attributes from the policies and its own, and puts them in force. */
 void policies_resolve(struct destination *destination);
 
 /* The policy from which the attribute comes if the destination does not set it, or NULL. */
@@ -41,18 +41,21 @@ const struct policy *policies_source(const struct destination *destination,
 /* Whether a list of properties sets the attribute. */
 bool attributes_include(const struct blob *own, const struct attribute *attribute);
 
-/* Creates the destination if need be. If the change is refused, nothing is changed or created. */
+/*
+ * Changes a destination's own attributes, and creates it if need be. NULL if the change is refused;
+ * nothing is then changed or created.
+ */
 struct destination *policies_configure(struct broker *broker, struct queue_ref ref,
 				       struct attribute_change change, struct status *status);
 
 struct policy *policy_find(const struct broker *broker, struct slice pattern);
 
-/* Either is refused, and changes nothing, if some destination could not follow. */
+/* Both are refused, and change nothing, if the result would be invalid for some destination. */
 bool policy_put(struct broker *broker, struct slice pattern, enum policy_scope scope,
 		struct attribute_change change, struct status *status);
 bool policy_delete(struct broker *broker, struct policy *policy, struct status *status);
 
 bool policy_restore(struct broker *broker, const struct record *record);
-/* Takes in another node's change. False on damage. */
+/* Applies another node's change to a policy. False if the record is damaged. */
 bool policy_apply_remote(struct broker *broker, const struct record *record, bool deleted);
 void policies_free(struct broker *broker);

@@ -27,7 +27,7 @@ static void count_dead_letter(struct queue *queue, struct entry *entry, bool arr
 		entry->flags |= ENTRY_DEAD_LETTER;
 }
 
-/* The parts of the load that are counted apart follow from an entry's state and size. */
+/* The separately counted part of the load to which the entry belongs, or NULL. */
 static struct load *part_of_load(struct queue *queue, const struct entry *entry)
 {
 	if (!entry_is_waiting(entry))
@@ -142,7 +142,7 @@ void queue_delete(struct queue *queue)
 	discards_add(queue->broker, queue->durable ? DISCARD_DELETED : DISCARD_ABANDONED,
 		     queue_ref_of(queue), queue->load.messages);
 	catalog_delete_queue(queue);
-	/* Its owner removes its entries from the store. */
+	/* For a remote queue, the owner removes the entries from the store. */
 	queue->durable &= !queue->destination->remote;
 	count_flow(queue, (struct flow){.out = queue->load.messages});
 	id_map_remove(&queue->broker->registry->queues, queue->id);
@@ -215,8 +215,9 @@ struct label queue_label(const struct queue *queue)
 
 struct queue_ref queue_ref_of(const struct queue *queue)
 {
-	return (struct queue_ref){queue->destination->type, queue->destination->name,
-				  slice_of(queue->subscription.id)};
+	return (struct queue_ref){.type = queue->destination->type,
+				  .name = queue->destination->name,
+				  .subscription = slice_of(queue->subscription.id)};
 }
 
 void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,
@@ -303,7 +304,8 @@ static void note_arrival(struct queue *queue, const struct entry *entry)
 
 	if (queue_first_unstored(queue) == UINT64_MAX ||
 	    queue->unstored.items[queue->unstored.count - 1].batch != batch)
-		array_push(&queue->unstored, (struct arrival){batch, entry->position});
+		array_push(&queue->unstored,
+			   (struct arrival){.batch = batch, .position = entry->position});
 }
 
 void queue_append(struct queue *queue, struct entry *entry)
@@ -373,7 +375,7 @@ void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state 
 
 	if (was_out && entry_is_waiting(entry)) {
 		dispatch_settled(queue);
-		/* A send may have been waiting for something that it could evict. */
+		/* A parked send may be waiting for an entry that it can evict. */
 		destination_wake_producers(queue->destination);
 	}
 }
@@ -431,12 +433,12 @@ void queue_replace_message(struct queue *queue, struct entry *entry, struct mess
 	add_to_load(queue, entry);
 	cache_admit(&broker->cache, entry->message_id, message, durable, !durable);
 	queue_set_priority(queue, entry, message->headers.priority);
-	/* Selectors that turned the old one down may want this one. */
+	/* Selectors that skipped the old message may match the new one. */
 	dispatch_rewind(queue);
 	destination_wake_producers(queue->destination);
 }
 
-static bool passes(int64_t limit, uint64_t used, uint64_t wanted)
+static bool exceeds(int64_t limit, uint64_t used, uint64_t wanted)
 {
 	return limit != NO_LIMIT && used + wanted > (uint64_t)limit;
 }
@@ -446,12 +448,16 @@ struct limit_violation queue_check_limits(const struct queue *queue, struct load
 {
 	const struct attributes *limits = &queue->destination->attributes;
 
-	if (passes(limits->max_messages, used.messages, wanted.messages))
-		return (struct limit_violation){"max_messages", (uint64_t)limits->max_messages,
-						used.messages, wanted.messages};
-	if (passes(limits->max_bytes, used.bytes, wanted.bytes))
-		return (struct limit_violation){"max_bytes", (uint64_t)limits->max_bytes,
-						used.bytes, wanted.bytes};
+	if (exceeds(limits->max_messages, used.messages, wanted.messages))
+		return (struct limit_violation){.attribute = "max_messages",
+						.limit = (uint64_t)limits->max_messages,
+						.used = used.messages,
+						.wanted = wanted.messages};
+	if (exceeds(limits->max_bytes, used.bytes, wanted.bytes))
+		return (struct limit_violation){.attribute = "max_bytes",
+						.limit = (uint64_t)limits->max_bytes,
+						.used = used.bytes,
+						.wanted = wanted.bytes};
 	return (struct limit_violation){0};
 }
 

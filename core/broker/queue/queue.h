@@ -1,7 +1,7 @@
 /*
- * Where entries wait: a queue destination's one queue, or one subscription of a topic. Loop thread.
+ * A queue of entries: a queue destination's one queue, or one subscription of a topic. Loop thread.
  *
- * Every change to an entry goes through here, which keeps the counts, the index's marks, the
+ * Every change to an entry goes through these functions, which keep the counts, the index bits, the
  * deadlines and the store in step with it.
  */
 #pragma once
@@ -12,13 +12,14 @@
 #include "broker/runtime/meter.h"
 #include "message/entry_index.h"
 #include "message/selector/selector.h"
+/* An amount of messages, as the limits count it. */
 
 struct load {
 	uint64_t messages;
 	uint64_t bytes; /* of bodies */
 };
 
-/* Who sent a message, as far as a subscription may leave it out for that. 0 stands for no one. */
+/* A message's sender, as JMS's noLocal compares it. A member that is 0 matches no sender. */
 struct sender {
 	uint64_t session_id;
 	uint64_t client_hash; /* of its client id */
@@ -28,17 +29,17 @@ struct subscription {
 	char *id;
 	char *client_id; /* empty if it belongs to no client */
 	struct selector *selector;
-	struct sender no_local; /* JMS's noLocal */
+	struct sender no_local; /* the sender whose messages are left out */
 };
 
-/* What the queue does for the job that has it as its source. */
+/* The queue's state for the job whose source it is. */
 struct job_selection {
 	bool blocks_chosen; /* entries with INDEX_CHOSEN are offered to no consumer */
-	uint64_t expired;   /* entries with INDEX_MATCHED that left by themselves */
-	uint64_t consumed;
+	uint64_t expired;   /* entries with INDEX_MATCHED that expired before the job came */
+	uint64_t consumed;  /* those that left in any other way before the job came */
 };
 
-/* The first durable entry that a batch brings to a queue. */
+/* The position of the first durable entry that a batch appends to a queue. */
 struct arrival {
 	uint64_t batch;
 	uint64_t position;
@@ -125,19 +126,22 @@ enum departure {
 struct queue *queue_create(struct broker *broker, struct destination *destination, uint64_t id,
 			   bool durable);
 
-/* For such a one, once its entries are loaded. */
+/* Starts removing the entries of a deleted queue. After a restart, call once they are loaded. */
 void queue_start_removing(struct queue *queue);
 
-/* It must have no consumer. Its entries are removed in slices, also after a crash. */
+/* The queue must have no consumer. Its entries are removed in time slices, even across a crash. */
 void queue_delete(struct queue *queue);
 
-/* Frees it and its entries, and changes nothing that is stored. */
+/* Frees the queue and its entries, and changes nothing that is stored. */
 void queue_free(struct queue *queue);
 
-/* Forgets its entries, for another node to load. It must have no consumer. */
+/*
+ * Makes all entries durable and drops them from memory, for another node to load. The queue must
+ * have no consumer.
+ */
 void queue_unload(struct queue *queue);
 
-/* NULL unless it is there, and this node has its entries. */
+/* The queue with that id, or NULL if it does not exist or another node owns it. */
 struct queue *queue_find_local(const struct broker *broker, uint64_t id);
 
 struct label queue_label(const struct queue *queue);
@@ -145,19 +149,19 @@ struct queue_ref queue_ref_of(const struct queue *queue);
 void queue_envelope(const struct queue *queue, const struct entry *entry, struct message *message,
 		    struct envelope *envelope);
 
-/* Takes an entry that is in no queue, and puts it last in order of arrival. */
+/* Takes ownership of an entry that is in no queue, and appends it, or forwards it to the owner. */
 void queue_append(struct queue *queue, struct entry *entry);
 
 /* The position of the first entry that still waits for its commit, or UINT64_MAX. */
 uint64_t queue_first_unstored(struct queue *queue);
 
-/* Takes an entry from the store, at the position that it has. */
+/* Takes ownership of an entry that was loaded from the store, and keeps its position. */
 void queue_restore(struct queue *queue, struct entry *entry);
 
-/* Gives up the entry, which the caller must append elsewhere in the same turn. */
+/* Takes the entry out. The caller must append it to a queue in the same turn of the loop. */
 void queue_extract(struct queue *queue, struct entry *entry, enum departure departure);
 
-/* Ends the entry for good. */
+/* Takes the entry out, deletes it from the store, and frees it. */
 void queue_remove(struct queue *queue, struct entry *entry, enum departure departure);
 
 void queue_set_state(struct queue *queue, struct entry *entry, enum entry_state state);
@@ -166,18 +170,18 @@ void queue_set_priority(struct queue *queue, struct entry *entry, unsigned prior
 /* Ends the wait of an entry that is scheduled or retrying. */
 void queue_make_due(struct queue *queue, struct entry *entry);
 
-/* An entry that is ready or scheduled keeps its id and place, and gets this new message. */
+/* Gives a ready or scheduled entry a new message. The entry keeps its id and position. */
 void queue_replace_message(struct queue *queue, struct entry *entry, struct message *message);
 
-/* After a change to its stored fields. */
+/* Stores the entry, if it is durable. Call after changing a stored field. */
 void queue_save(struct queue *queue, const struct entry *entry);
 
-/* After a change to anything else that decides whether it is offered. */
+/* Updates the entry's index bits and deadline. Call after changing what they depend on. */
 void queue_refresh(struct queue *queue, struct entry *entry);
 
-/* Which limit a further load would pass. */
+/* The limit that a further load would exceed. */
 struct limit_violation {
-	const char *attribute; /* NULL if it fits */
+	const char *attribute; /* the limit's name, or NULL if the load fits */
 	uint64_t limit;
 	uint64_t used;
 	uint64_t wanted;
@@ -186,7 +190,7 @@ struct limit_violation {
 struct limit_violation queue_check_limits(const struct queue *queue, struct load used,
 					  struct load wanted);
 
-/* What counts against the limits: its entries and its reservations. */
+/* What counts against the queue's limits: its entries and its reservations. */
 struct load queue_load_with_reserved(const struct queue *queue);
 
 void queue_reserve(struct queue *queue, struct load load);
@@ -194,7 +198,7 @@ void queue_unreserve(struct queue *queue, struct load load);
 
 static inline struct load load_of(const struct entry *entry)
 {
-	return (struct load){1, entry->body_bytes};
+	return (struct load){.messages = 1, .bytes = entry->body_bytes};
 }
 
 static inline void load_add(struct load *load, struct load more)

@@ -1,7 +1,7 @@
 #include "broker/queue/queue_cursor.h"
 
 enum {
-	/* Past this many, going over the queue again is cheaper than remembering each one. */
+	/* Beyond this many entries, rescanning the queue is cheaper than remembering each. */
 	MAX_OFFERED_AGAIN = 4096,
 	POSITION_BITS = 59,
 };
@@ -62,7 +62,7 @@ struct entry *cursor_candidate(struct queue_cursor *cursor, const struct entry_i
 		return NULL;
 	struct entry *again = first_offered_again(cursor, index);
 
-	/* One of a higher priority is waiting for a commit, and may hide some of this one. */
+	/* A higher-priority entry awaits a commit, and may hide others in the heap. */
 	if (again && again->priority > priority)
 		return NULL;
 	if (again && again->priority == priority)

@@ -1,8 +1,8 @@
 /*
- * A consumer's attachment to one queue, and how far it has looked there. Loop thread.
+ * A cursor: a consumer's attachment to one queue, and how far it has scanned there. Loop thread.
  *
- * For each priority, the consumer has turned down every offered entry before the tap's cursor,
- * except those that were offered again since. So no entry is examined twice unless it has changed.
+ * For each priority, the consumer has skipped every offered entry before the cursor's position,
+ * except those in `offered_again`. So no entry is examined twice unless it has changed.
  */
 #pragma once
 
@@ -23,44 +23,43 @@ struct recipient {
 	struct selector *selector; /* on a topic, the subscription has it instead */
 	int8_t priority;
 	bool exclusive;
-	bool pulling;                /* it has asked for one message, and has no prefetch */
+	bool pulling;                /* it has no prefetch, and has asked for one message */
 	bool by_wildcard;            /* it reaches its queues by a pattern */
 	bool remote;                 /* its client is on another node */
-	struct list starved_cursors; /* whose queues found it without room */
+	struct list starved_cursors; /* cursors taken out of rotation for lack of room */
 };
 
 struct queue_cursor {
 	struct link in_queue;
 	struct link in_consumer;
-	struct link in_rotation; /* among the queue's willing taps, or else the consumer's starved
-				    ones */
+	struct link in_rotation; /* in the queue's rotation, or in `starved_cursors` */
 	struct recipient *recipient;
 	uint64_t queue_id;
-	bool stands_by;     /* and so is in neither of those lists */
-	struct list groups; /* that it owns */
+	bool stands_by;     /* on standby, and so in neither of those lists */
+	struct list groups; /* the message groups that it owns */
 
 	uint64_t positions[PRIORITY_COUNT];
-	struct heap offered_again;    /* behind the cursors, in delivery order */
-	uint64_t unselected_position; /* the position at an ordered queue's front that it does not
-					 select */
+	struct heap offered_again; /* entries behind `positions`, in delivery order */
+	/* An ordered queue's next entry, if the selector rejects it. */
+	uint64_t unselected_position;
 };
 
 /* Notes an entry that has just become offered. */
 void cursor_offer(struct queue_cursor *cursor, const struct entry *entry);
 
-/* The first offered entry of that priority which the consumer has not turned down. */
+/* The first offered entry of that priority which the consumer has not skipped, or NULL. */
 struct entry *cursor_candidate(struct queue_cursor *cursor, const struct entry_index *index,
 			       unsigned priority);
 
-/* A position before which the consumer has turned down every offered entry of that priority. */
+/* A position before which the consumer has skipped every offered entry of that priority. */
 uint64_t cursor_skipped_until(struct queue_cursor *cursor, const struct entry_index *index,
 			      unsigned priority);
 
-/* The consumer does not want the candidate. */
+/* Skips the entry that cursor_candidate() returned. */
 void cursor_skip(struct queue_cursor *cursor, const struct entry *entry);
 
-/* Forgets all that was turned down. */
+/* Forgets which entries were skipped, so that all are examined again. */
 void cursor_rewind(struct queue_cursor *cursor);
 
-/* The same, from that position on. */
+/* As cursor_rewind(), but only for entries from that position on. */
 void cursor_rewind_to(struct queue_cursor *cursor, uint64_t position);

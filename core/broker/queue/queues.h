@@ -10,7 +10,7 @@
 struct destination;
 struct queue;
 
-/* How the layers above hear of what happens to destinations. */
+/* How the layers above are notified of changes to destinations. */
 struct destination_observer {
 	void (*created)(struct destination *destination);
 	void (*attributes_changed)(struct queue *queue);
@@ -20,7 +20,7 @@ struct destination_observer {
 	void (*deleting_queue)(struct queue *queue, const struct status *reason);
 	void (*deleted)(struct destination *destination);
 
-	/* Runs as a destination's `admit_parked` task, when its waiting sends may have room. */
+	/* Runs as a destination's `admit_parked` task, when its parked sends may have room. */
 	size_t (*admit_parked)(struct task *task);
 };
 
@@ -39,9 +39,9 @@ struct queues {
 	struct discards discards;
 
 	struct task reclaim_space;
-	bool lacked_disk; /* a send has found the disk full since `tidy` last ran */
+	bool disk_was_full; /* a send has found the disk full since `tidy` last ran */
 };
 
-/* These two also create and free the registry. Freeing changes nothing that is stored. */
+/* Both also create or free the registry. Freeing changes nothing that is stored. */
 void queues_init(struct broker *broker, const struct destination_observer *observer);
 void queues_free(struct broker *broker);

@@ -62,10 +62,10 @@ void redelivery_return(struct queue *queue, struct entry *entry)
 
 void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms)
 {
-	for (unsigned mark = INDEX_DEFERRED;
-	     queue->counts[ENTRY_RETRYING] && mark < INDEX_DEFERRED + PRIORITY_COUNT; mark++) {
-		for (struct entry *entry = entry_index_next(&queue->index, mark, 0); entry;
-		     entry = entry_index_next(&queue->index, mark, entry->position + 1)) {
+	for (unsigned bit = INDEX_DEFERRED;
+	     queue->counts[ENTRY_RETRYING] && bit < INDEX_DEFERRED + PRIORITY_COUNT; bit++) {
+		for (struct entry *entry = entry_index_next(&queue->index, bit, 0); entry;
+		     entry = entry_index_next(&queue->index, bit, entry->position + 1)) {
 			if (entry->state != ENTRY_RETRYING)
 				continue;
 			entry->due_ms += jump_ms;

@@ -8,24 +8,28 @@
 
 struct failure {
 	const char *cause;
-	int64_t delay_ms; /* the consumer's own wish, or NO_LIMIT for the destination's */
-	bool last;        /* whatever `max_redeliveries` allows */
+	int64_t delay_ms; /* the consumer's own delay, or NO_LIMIT for the destination's */
+	bool last;        /* allow no further attempt, whatever `max_redeliveries` says */
 };
 
-/* Counts a failed delivery, or as many as make `at_least`. The entry stays where it is. */
+/* Adds one to the entry's failures, or raises them to `at_least`. Its state does not change. */
 void redelivery_count_failure(struct queue *queue, struct entry *entry, uint32_t at_least);
 
-/* The entry, whose failure has been counted, returns after its delay unless it is out of attempts.
+/*
+ * Offers the entry again after its delay, or dead-letters it if it is out of attempts. Count the
+ * failure first.
  */
 void redelivery_retry_or_dead_letter(struct queue *queue, struct entry *entry,
 				     struct failure failure);
 
-/* The entry returns at once, flagged as redelivered but with no failure counted. */
+/* Offers the entry again at once, flagged as redelivered but with no failure counted. */
 void redelivery_return(struct queue *queue, struct entry *entry);
 
-/* The wall clock has been set. Delivery times and expiry follow it, and delays keep their length.
+/*
+ * Call when the wall clock has jumped. Delivery times and expiry follow the new time, but
+ * redelivery delays keep their length.
  */
 void redelivery_adjust_to_clock(struct queue *queue, int64_t jump_ms);
 
-/* The queue's `deadline_task` task. */
+/* Runs as a queue's `deadline_task`: makes due entries ready, and expires the others. */
 size_t redelivery_run_deadlines(struct task *task);

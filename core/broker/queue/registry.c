@@ -42,7 +42,7 @@ static struct destination *named_at(const struct registry *registry, size_t inde
 	return NULL;
 }
 
-/* Where the destination of that address stands in `by_name`, or would. */
+/* The index in `by_name` that the address's destination has, or would have. */
 static size_t index_of(const struct registry *registry, struct address address)
 {
 	size_t index = first_not_before(registry, address.type, address.name);
@@ -51,8 +51,8 @@ static size_t index_of(const struct registry *registry, struct address address)
 	return index + (address.temporary && first && !first->owner_session_id);
 }
 
-/* Whether it gets copies from other topics: a wildcard topic, or a virtual topic's queue. */
-static bool is_follower(const struct destination *destination)
+/* Whether the destination gets copies from topics: a wildcard topic, or a virtual topic queue. */
+static bool is_fanout_target(const struct destination *destination)
 {
 	if (destination->type == DESTINATION_TOPIC)
 		return destination->wildcard;
@@ -65,7 +65,7 @@ void registry_add(struct registry *registry, struct destination *destination)
 
 	array_insert(&registry->by_name, index, destination);
 	id_map_put(&registry->destinations, destination->id, destination);
-	if (is_follower(destination)) {
+	if (is_fanout_target(destination)) {
 		id_set_add(&registry->fanout_ids, destination->id);
 		registry->fanout_version++;
 	}

@@ -1,8 +1,8 @@
 /*
  * Finds destinations by name or id, and queues by id. Loop thread. The zero registry is empty.
  *
- * Whatever outlives a call holds an id and looks it up here. Ids are never reused, so the id of
- * something deleted simply finds nothing.
+ * Whatever outlives a call holds an id, not a pointer, and looks it up here. Ids are never reused,
+ * so the id of something deleted finds nothing.
  */
 #pragma once
 
@@ -14,11 +14,11 @@ struct destination;
 struct queue;
 
 struct registry {
-	ARRAY_OF(struct destination *) by_name; /* then by type, then the lasting one first */
+	ARRAY_OF(struct destination *) by_name; /* then by type, then permanent before temporary */
 	struct id_map destinations;
 	struct id_map queues;
 
-	/* Destinations that get copies of what is sent to other topics, and a count of changes. */
+	/* The wildcard topics and virtual topic queues, and a version that rises as they change. */
 	id_set fanout_ids;
 	uint64_t fanout_version;
 };
@@ -28,20 +28,20 @@ void registry_free(struct registry *registry);
 void registry_add(struct registry *registry, struct destination *destination);
 void registry_remove(struct registry *registry, const struct destination *destination);
 
-/* The lasting destination of that name or, if there is none, the temporary one. */
+/* The permanent destination of that name or, if there is none, the temporary one. */
 struct destination *registry_find(const struct registry *registry, enum destination_type type,
 				  struct slice name);
 
-/* These two never give one of the other sort, which can have the same name. */
+/* A permanent and a temporary destination can share a name. Each of these finds only one kind. */
 struct destination *registry_find_permanent(const struct registry *registry,
 					    enum destination_type type, struct slice name);
 struct destination *registry_find_temporary(const struct registry *registry,
 					    enum destination_type type, struct slice name);
 
-/* What a client means by an address that is no list. */
+/* The destination that a client's address names, or NULL. The address must not be a list. */
 struct destination *registry_find_address(const struct registry *registry, struct address address);
 
-/* As registry_find(), but a miss is a refusal. */
+/* As registry_find(), but fills in a refusal if there is no such destination. */
 struct destination *registry_require(const struct registry *registry, enum destination_type type,
 				     struct slice name, struct status *status);
 
@@ -55,7 +55,7 @@ static inline struct queue *registry_queue(const struct registry *registry, uint
 	return id_map_get(&registry->queues, id);
 }
 
-/* The queue of a place, which for a topic must name a subscription. */
+/* The queue that `ref` names, or NULL. For a topic, `ref` must name a subscription. */
 struct queue *registry_find_queue(const struct registry *registry, struct queue_ref ref);
 struct queue *registry_require_queue(const struct registry *registry, struct queue_ref ref,
 				     struct status *status);

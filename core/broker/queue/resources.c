@@ -27,7 +27,7 @@ bool resources_disk_is_full(const struct broker *broker, uint64_t more_bytes)
 	uint64_t coming_bytes =
 		broker->journal.uncommitted_bytes + broker->transaction_bytes + more_bytes;
 
-	/* Each byte is written twice: to the log, and from there to its place. */
+	/* Each byte is written twice: to the store's log, and from there to its tables. */
 	return (limits->disk_bytes && space->used_bytes + coming_bytes > limits->disk_bytes) ||
 	       (limits->disk_free_bytes &&
 		space->free_bytes < limits->disk_free_bytes + 2 * coming_bytes);
@@ -47,10 +47,10 @@ bool resources_admit(const struct queue *queue, const struct message *message,
 	struct broker *broker = queue->broker;
 	bool has_backlog = queue->load.messages >= BACKLOG_MESSAGES;
 
-	/* A backlog of messages that are not persistent spills to disk too. */
+	/* A backlog of non-persistent messages spills to disk too. */
 	if ((has_backlog || (message->headers.persistent && queue->durable)) &&
 	    resources_disk_is_full(broker, message_footprint_bytes(message))) {
-		broker->queues->lacked_disk = true;
+		broker->queues->disk_was_full = true;
 		return status_fail(
 			status, STATUS_DISK_FULL,
 			"The broker is short of disk space; consume or purge messages, free some "
@@ -71,9 +71,9 @@ static size_t reclaim_space(struct task *task)
 
 	if (broker->phase != BROKER_SERVING)
 		return 0;
-	if (resources_disk_is_full(broker, 0) || broker->queues->lacked_disk)
+	if (resources_disk_is_full(broker, 0) || broker->queues->disk_was_full)
 		store->reclaim_space(store);
-	broker->queues->lacked_disk = false;
+	broker->queues->disk_was_full = false;
 	scheduler_wake_at(&broker->scheduler, task, broker_steady_ms(broker) + RECLAIM_EVERY_MS);
 	return 0;
 }

@@ -2,18 +2,18 @@
 
 #include "broker/queue/dispatch.h"
 
-static bool is_too_far(const struct queue *queue, const struct queue_cursor *cursor)
+static bool is_excluded_as_remote(const struct queue *queue, const struct queue_cursor *cursor)
 {
 	return queue->destination->attributes.local_only && cursor->recipient->remote;
 }
 
-/* Of the exclusive ones with the highest priority, the one that came first. */
+/* The exclusive consumer with the highest priority, and the earliest among equals; or NULL. */
 static const struct queue_cursor *find_exclusive(const struct queue *queue)
 {
 	const struct queue_cursor *best = NULL;
 
 	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
-		if (cursor->recipient->exclusive && !is_too_far(queue, cursor) &&
+		if (cursor->recipient->exclusive && !is_excluded_as_remote(queue, cursor) &&
 		    (!best || cursor->recipient->priority > best->recipient->priority))
 			best = cursor;
 	return best;
@@ -38,7 +38,7 @@ void standby_review(struct queue *queue)
 {
 	const struct attributes *attributes = &queue->destination->attributes;
 	int64_t limit = attributes->max_active_consumers;
-	int64_t place = 0;
+	int64_t rank = 0;
 
 	if (limit == NO_LIMIT && !attributes->local_only && !queue->dispatch.ranked_count &&
 	    !queue->dispatch.standby_count)
@@ -48,7 +48,7 @@ void standby_review(struct queue *queue)
 
 	list_each(cursor, &queue->dispatch.cursors, struct queue_cursor, in_queue)
 		set_standing_by(queue, cursor,
-				is_too_far(queue, cursor) ||
+				is_excluded_as_remote(queue, cursor) ||
 					(exclusive ? cursor != exclusive
-						   : limit != NO_LIMIT && ++place > limit));
+						   : limit != NO_LIMIT && ++rank > limit));
 }

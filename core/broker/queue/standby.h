@@ -6,5 +6,5 @@
 
 #include "broker/queue/queue.h"
 
-/* After a tap has come or gone, or the attributes have changed. */
+/* Call after a cursor was added or removed, or the attributes have changed. */
 void standby_review(struct queue *queue);

@@ -8,7 +8,9 @@ bool strict_order_applies(const struct queue *queue)
 	return queue->destination->attributes.ordered;
 }
 
-/* Nothing waits for this, but it is stored no later than any failure of what it names. */
+/*
+ * Delivery does not wait for the record, but it is durable no later than any failure of an entry.
+ */
 static void save(struct queue *queue)
 {
 	struct journal *journal = &queue->broker->journal;
@@ -52,7 +54,7 @@ void strict_order_remove(struct queue *queue, const struct entry *entry)
 	if (index == queue->strict_order.positions.count)
 		return;
 	array_remove(&queue->strict_order.positions, index);
-	/* A record that names what is gone does no harm, until the last has gone. */
+	/* Stale positions in the record are harmless, so it is saved only when the list empties. */
 	if (!queue->strict_order.positions.count)
 		save(queue);
 }
@@ -86,7 +88,7 @@ bool strict_order_restore(struct queue *queue, struct slice record)
 {
 	struct reader reader = reader_of(record);
 
-	/* Entries that a prepared branch holds have joined already, and are in the record too. */
+	/* Entries that a prepared branch holds are listed already, but the record has them too. */
 	queue->strict_order.positions.count = 0;
 	while (reader_has_more(&reader)) {
 		uint64_t position = reader_varint(&reader);

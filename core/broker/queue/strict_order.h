@@ -1,6 +1,8 @@
 /*
- * The front of an ordered queue: its entries that have gone out and not ended, in the order that
- * they went. Loop thread. They go out again in that order, ahead of all others, also after a crash.
+ * Strict order, for queues with the attribute `ordered`. Loop thread.
+ *
+ * It lists the entries that were delivered and are still in the queue, in the order of their
+ * delivery. They are redelivered in that order, ahead of all others, even after a crash.
  */
 #pragma once
 
@@ -18,20 +20,20 @@ struct strict_order {
 /* Whether the queue is ordered. */
 bool strict_order_applies(const struct queue *queue);
 
-/* These two do nothing unless the queue is ordered. */
+/* Add an entry when it is delivered, and remove it when it leaves. No-ops unless ordered. */
 void strict_order_add(struct queue *queue, const struct entry *entry);
 void strict_order_remove(struct queue *queue, const struct entry *entry);
 
-/* Forgets it if the queue is no longer ordered. */
+/* Drops the list if the queue is no longer ordered. Call after the attributes have changed. */
 void strict_order_review(struct queue *queue);
 
 /*
- * Whether the consumer must wait, since a message sent now could pass one that is yet to fail.
- * One that pulls may take several, because nothing lies in a buffer between.
+ * Whether the consumer must wait, since a message sent now could overtake one that may yet fail. A
+ * consumer that pulls may take several, because it has no prefetch buffer.
  */
 bool strict_order_blocks(const struct queue *queue, const struct recipient *recipient);
 
-/* The first of its entries that has come back, or NULL. */
+/* The first listed entry that is ready again, or NULL. */
 struct entry *strict_order_next(const struct queue *queue);
 
 bool strict_order_restore(struct queue *queue, struct slice record);

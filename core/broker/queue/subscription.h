@@ -1,6 +1,7 @@
 /*
- * A topic's subscriptions: finding, making and replacing them. Loop thread.
- * A subscription is a queue of its topic. A durable one has the id `CLIENT:NAME`, or just `NAME`.
+ * Finds and creates a topic's subscriptions. Loop thread.
+ * A subscription is a queue of its topic. A durable one has the id `CLIENT:NAME`, or just `NAME`. A
+ * function that is given a selector takes ownership of it.
  */
 #pragma once
 
@@ -14,21 +15,21 @@ struct subscription_spec {
 
 struct queue *subscription_find(const struct destination *topic, struct slice id);
 
-/* Adds one to the topic, without storing it. Takes the selector. */
+/* Creates a subscription in memory, without storing it. */
 struct queue *subscription_restore(struct destination *topic, uint64_t queue_id, bool durable,
 				   const struct subscription_spec *spec, struct selector *selector);
 
-/* Makes one that lasts as long as its consumer. Takes the selector. */
+/* Creates a subscription that ends with its consumer. A session id other than 0 is its noLocal. */
 struct queue *subscription_create_nondurable(struct destination *topic, struct selector *selector,
 					     uint64_t unwanted_session_id);
 
-/* Finds or makes one, with the id `shared-NAME`, that lasts as long as any of its consumers. */
+/* Finds or creates the subscription `shared-NAME`, which ends with its last consumer. */
 struct queue *subscription_open_shared(struct destination *topic, struct slice name,
 				       struct selector *selector, struct status *status);
 
 bool subscription_may_be_durable(const struct destination *topic, struct status *status);
 
-/* Makes and stores a durable one, whose id must be free on the topic. Takes the selector. */
+/* Creates and stores a durable subscription, whose id must be unused on the topic. */
 struct queue *subscription_create_durable(struct destination *topic,
 					  const struct subscription_spec *spec,
 					  struct selector *selector);

@@ -1,5 +1,5 @@
 /*
- * The state that every layer of the broker shares: its options, its time, and its way to the
+ * The state that every layer of the broker shares: its options, its clocks, and its access to the
  * store. Loop thread.
  */
 #pragma once
@@ -13,37 +13,38 @@ struct job_report;
 /* Durations are measured on the steady clock, so setting the wall clock changes none of them. */
 struct instant {
 	int64_t wall_ms;   /* since 1970 */
-	int64_t steady_ms; /* since any start */
+	int64_t steady_ms; /* since an arbitrary origin */
 };
 
 struct broker_options {
 	bool auto_create;
 	int64_t idle_destination_ms;
-	int64_t attention_after_ms; /* a wait that is longer needs attention */
+	int64_t attention_after_ms; /* a diagnosis flags any longer wait */
 	size_t message_bytes;
 	size_t cache_bytes;
 	size_t uncommitted_bytes;
-	size_t parked_bytes;      /* of one session's waiting sends */
+	size_t parked_bytes;      /* of one session's parked sends */
 	size_t transaction_bytes; /* of one session's uncommitted sends */
-	size_t memory_bytes;      /* these four are not limits if they are 0 */
+	size_t memory_bytes;      /* for this and the next three, 0 means no limit */
 	uint64_t disk_bytes;
 	uint64_t disk_free_bytes;
 	size_t connections;
 	int64_t resend_window_ms;
 	size_t resend_bytes;
 	int64_t chart_save_ms;         /* with 0, charts are not stored */
-	const char *shared_client_ids; /* patterns with commas between, or NULL */
-	const char *fresh_identity;    /* random; taken if the store has none yet */
+	const char *shared_client_ids; /* comma-separated patterns, or NULL */
+	const char *fresh_identity;    /* random; used if the store has no identity yet */
 
-	/* Gets each record that the broker keeps for others, while it loads those slots. False on
-	 * damage. */
+	/*
+	 * Called, while `slots` are loading, for each record that the broker stores for another
+	 * module. Returns false if the record is damaged.
+	 */
 	bool (*restore_record)(void *context, const struct record *record, slot_set slots);
-	/* Only in a cluster. The first gets another node's changes to such records. */
+	/* Only in a cluster. The function gets another node's changes to those records. */
 	bool (*apply_remote_record)(void *context, const struct record *record, bool deleted);
 	const struct cluster_ops *cluster_ops;
 	struct cluster *cluster;
-	/* Is told, in the batch that stores it, that a job is accepted or has ended. May be NULL.
-	 */
+	/* Called when a job is accepted or ends, within the batch that stores that. May be NULL. */
 	void (*note_job)(void *context, const struct job_report *report);
 	void *context;
 };
@@ -90,13 +91,13 @@ struct broker {
 	struct partition *partition;
 };
 
-/* For times that people and messages name. */
+/* The wall-clock time, for timestamps that are stored or shown. */
 static inline int64_t broker_now_ms(const struct broker *broker)
 {
 	return broker->scheduler.now_ms + broker->clock.wall_offset_ms;
 }
 
-/* For the scheduler, and for durations. */
+/* The steady time, for the scheduler and for durations. */
 static inline int64_t broker_steady_ms(const struct broker *broker)
 {
 	return broker->scheduler.now_ms;

@@ -15,33 +15,35 @@ struct queue;
 struct session_ops;
 struct transaction;
 
-/* Where the messages of a rollback go. */
+/* Where a rollback returns the messages that the transaction had acknowledged. */
 enum return_to {
 	RETURN_TO_QUEUE,
-	RETURN_TO_CLIENT, /* it learns of it, so those that it delivers again stay with it */
+	RETURN_TO_CLIENT, /* the client knows of the rollback, and keeps what it will redeliver */
 };
 
 struct cluster_ops {
-	const struct session_ops *session_ops; /* that protocols are to use */
+	const struct session_ops *session_ops; /* for protocols to call */
 
-	/* Hands a batch to the store. It is done once the other nodes have heard of it too. */
+	/*
+	 * Commits a batch. In a cluster, `done` waits until the other nodes have its shared
+	 * records.
+	 */
 	void (*commit)(struct journal *journal, struct batch *batch);
 
 	/*
-	 * These two take an entry for a queue, or a whole topic, that another node serves; see
-	 * partition/outbox.h. A broker that runs alone has no such destination, and leaves them
-	 * NULL.
+	 * Take ownership of an entry for a queue, or for a whole topic, that another node owns; see
+	 * partition/outbox.h. NULL for a broker that runs alone.
 	 */
 	void (*forward)(struct queue *target, struct entry *entry);
 	void (*publish)(const struct destination *topic, struct entry *entry, struct slice head);
 
 	/*
-	 * The first phase of a two-phase commit; see partition/distributed_tx.h. It is NULL for a
-	 * broker that runs alone, which meets only distributed transactions that are prepared.
+	 * The first phase of a two-phase commit; see partition/distributed_tx.h. NULL for a broker
+	 * that runs alone, which only meets distributed transactions that are already prepared.
 	 */
 	void (*prepare_participants)(struct transaction *transaction);
 
-	/* A distributed transaction ends, so the participants that are not stored roll back. */
+	/* Ends a distributed transaction, and rolls back the participants that are not stored. */
 	void (*release_participants)(struct transaction *transaction, const char *cause,
 				     enum return_to return_to);
 };

@@ -5,9 +5,9 @@
 enum {
 	SKIPPED_STARTS = 1000,
 	/*
-	 * The stored ceiling runs ahead of the ids in use, so issuing one writes nothing. It is
-	 * raised with half the lead left, and producers wait with a quarter left, which is more
-	 * than any one step takes.
+	 * The stored ceiling runs this far ahead of the ids in use, so issuing one writes nothing.
+	 * It is raised when half of the lead is left. Producers wait when a quarter is left, which
+	 * is more than any one operation takes.
 	 */
 	ID_LEAD = 100 * 1000 * 1000,
 	TAG_ID_CEILING = 1,
@@ -68,7 +68,7 @@ static void on_durable(struct batch *batch)
 
 static void add(struct journal *journal, const struct change *change, size_t payload_bytes)
 {
-	/* The ceiling on ids is this node's own, whatever they are taken for. */
+	/* The id ceiling belongs to this node, so it is never captured for another. */
 	if (journal->capture_batch && change->record.kind != RECORD_IDS) {
 		assert(change->kind >= CHANGE_PUT_RECORD);
 		array_push(&journal->capture_batch->changes, *change);
@@ -90,31 +90,32 @@ void journal_change_refs(struct journal *journal, enum change_kind kind, struct 
 {
 	assert((kind == CHANGE_PUT_MESSAGE) == (refs.message != NULL));
 	message_retain(refs.message);
-	add(journal, &(struct change){kind, .refs = refs},
+	add(journal, &(struct change){.kind = kind, .refs = refs},
 	    refs.message ? message_footprint_bytes(refs.message) : 0);
 }
 
 void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry)
 {
 	blob_retain(entry->provenance);
-	add(journal, &(struct change){CHANGE_PUT_ENTRY, .row = {queue_id, *entry}}, 0);
+	add(journal, &(struct change){.kind = CHANGE_PUT_ENTRY, .row = {queue_id, *entry}}, 0);
 }
 
 void journal_delete_entry(struct journal *journal, const struct entry *entry)
 {
-	add(journal, &(struct change){CHANGE_DELETE_ENTRY, .entry_id = entry->id}, 0);
+	add(journal, &(struct change){.kind = CHANGE_DELETE_ENTRY, .entry_id = entry->id}, 0);
 }
 
 void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t id,
 			struct slice bytes)
 {
-	add(journal, &(struct change){CHANGE_PUT_RECORD, .record = {kind, id, blob_create(bytes)}},
+	add(journal,
+	    &(struct change){.kind = CHANGE_PUT_RECORD, .record = {kind, id, blob_create(bytes)}},
 	    bytes.length);
 }
 
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id)
 {
-	add(journal, &(struct change){CHANGE_DELETE_RECORD, .record = {kind, id, NULL}}, 0);
+	add(journal, &(struct change){.kind = CHANGE_DELETE_RECORD, .record = {kind, id, NULL}}, 0);
 }
 
 uint64_t journal_open_batch(const struct journal *journal)
@@ -151,7 +152,7 @@ void journal_wake_at_commit(struct journal *journal, struct task *task)
 	scheduler_sleep_in(&journal->sleepers, task);
 }
 
-/* A node of a cluster issues only its seat's share of the numbers. */
+/* A node of a cluster issues only one id in MAX_NODES, so its lead is that much longer. */
 static uint64_t id_lead(const struct journal *journal)
 {
 	return (uint64_t)ID_LEAD * (journal->ownership->cluster ? MAX_NODES : 1);
@@ -208,7 +209,7 @@ void journal_advance_past_id(struct journal *journal, uint64_t id)
 
 void journal_skip_ids(struct journal *journal, uint64_t count)
 {
-	/* Nodes share the numbers, and each start of one passes the ceilings of all. */
+	/* Each start of a node jumps past all nodes' ceilings, so allow for many starts. */
 	journal->next_id += (count + (uint64_t)SKIPPED_STARTS * ID_LEAD) * MAX_NODES;
 	raise_id_ceiling(journal);
 }

@@ -1,8 +1,8 @@
 /*
- * Gathers changes into batches for the store, and tells who waits when they are durable.
- * It also issues ids, since "never reused" is a promise about what is stored. Loop thread.
+ * Gathers changes into batches for the store, and answers requests once their batch is durable. It
+ * also issues ids, since "never reused" is a promise about what is stored. Loop thread.
  *
- * A batch closes only between turns, so all that one call changes is atomic.
+ * A batch closes only between turns of the loop, so all that one call changes is atomic.
  */
 #pragma once
 
@@ -16,27 +16,27 @@ struct journal {
 	struct store_port *store;
 	struct scheduler *scheduler;
 	const struct ownership *ownership;
-	struct batch *capture_batch; /* while it is set, it takes the records in place of the open
-					batch */
+	/* While this is set, record changes go to it in place of the open batch. */
+	struct batch *capture_batch;
 
 	struct journal_batch *open;
-	uint64_t latest_batch; /* that holds a change; they count from 1 */
+	uint64_t latest_batch; /* the number of the newest batch, counting from 1 */
 	uint64_t durable_batch;
 	uint64_t change_count; /* so a caller can tell whether a step changed anything */
 	size_t uncommitted_bytes;
 	size_t max_uncommitted_bytes;
 
-	struct list requests; /* by batch */
+	struct list requests; /* sorted by batch */
 	struct list sleepers; /* tasks woken by the next commit */
 
 	uint64_t next_id;
-	struct watermark id_ceiling; /* after a crash, ids go on from here */
+	struct watermark id_ceiling; /* after a crash, ids continue from here */
 };
 
 void journal_init(struct journal *journal, struct store_port *store, struct scheduler *scheduler,
 		  size_t max_uncommitted_bytes);
 
-/* These take their own references. */
+/* Each of these adds one change to the open batch, and retains or copies what it needs. */
 void journal_change_refs(struct journal *journal, enum change_kind kind, struct message_refs refs);
 void journal_put_entry(struct journal *journal, uint64_t queue_id, const struct entry *entry);
 void journal_delete_entry(struct journal *journal, const struct entry *entry);
@@ -44,7 +44,7 @@ void journal_put_record(struct journal *journal, enum record_kind kind, uint64_t
 			struct slice bytes);
 void journal_delete_record(struct journal *journal, enum record_kind kind, uint64_t id);
 
-/* Gives up the references of its changes, and frees them and its witnesses. */
+/* Releases what the batch's changes refer to, and frees its arrays. */
 void batch_clear(struct batch *batch);
 
 /* The number of the batch that the next change will join. */
@@ -59,18 +59,18 @@ void journal_wake_at_commit(struct journal *journal, struct task *task);
 
 bool journal_is_durable(const struct journal *journal);
 
-/* While it is, producers must wait. */
+/* Whether producers must wait, because too much is uncommitted or the id ceiling is near. */
 bool journal_is_congested(struct journal *journal);
 
 uint64_t journal_take_id(struct journal *journal);
 
-/* Passes over that many for each node, since the store may have been a cluster's. */
+/* Skips `count` ids for each possible node, since the store may have been a cluster's. */
 void journal_skip_ids(struct journal *journal, uint64_t count);
 
-/* Issues only higher ones from now on. */
+/* Makes sure that every id issued from now on is above `id`. */
 void journal_advance_past_id(struct journal *journal, uint64_t id);
 
-/* Takes each RECORD_IDS, and then begins issuing ids after all of theirs. */
+/* At start-up, restore each RECORD_IDS, and then resume above the highest ceiling. */
 bool journal_restore_ids(struct journal *journal, struct slice record);
 void journal_resume_ids(struct journal *journal);
 

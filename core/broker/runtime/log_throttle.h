@@ -1,7 +1,7 @@
 /*
- * Logs an event that clients can cause at any rate, without letting it fill the log. Loop thread.
- * In each minute, the first about each of a few subjects is logged at once. The others become one
- * line at its end.
+ * Rate-limits the logging of an event that clients can cause at will. Loop thread.
+ * In each minute, the first event about each of a few subjects is logged at once. The others are
+ * summed up in one line at the end of the minute.
  */
 #pragma once
 
@@ -27,5 +27,5 @@ PRINTF_LIKE(5)
 void log_throttled(struct broker *broker, struct log_throttle *throttle, uint64_t subject,
 		   enum log_level level, const char *format, ...);
 
-/* Logs what it has withheld, and leaves it as new. */
+/* Logs the summary of the withheld events, and resets the throttle. */
 void log_throttle_flush(struct log_throttle *throttle);

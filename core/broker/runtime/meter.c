@@ -6,13 +6,13 @@
 
 enum {
 	RATE_STEPS = 4,
-	/* Over less than this, one message would read as a flood. */
+	/* The shortest period for a rate. Over less, one message would look like a flood. */
 	RATE_LEAST_MS = 1000,
 };
 
 const char *const span_names[] = {"minutes", "hour", "day", NULL};
 
-/* Each step is a multiple of the first. */
+/* Every span's step is a multiple of the first span's. */
 static const struct {
 	int64_t step_ms;
 	int64_t steps;
@@ -31,7 +31,7 @@ struct meter_step {
 struct series {
 	struct buffer closed; /* four varints for each step */
 	int64_t open_step;
-	struct flow total_before; /* the open step */
+	struct flow total_before; /* the meter's total when the open step began */
 };
 
 void meter_free(struct meter *meter)
@@ -107,7 +107,7 @@ void meter_count(struct meter *meter, struct flow flow, int64_t now_ms)
 	meter->total.out += flow.out;
 }
 
-/* It is the clocks' difference, and then for each span the length of its steps, and those. */
+/* The encoding is the wall clock's offset, and then the sized steps of each span. */
 void meter_encode(const struct meter *meter, struct meter_moment moment, struct buffer *out)
 {
 	struct buffer steps = {0};
@@ -150,18 +150,18 @@ bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
 {
 	struct reader reader = reader_of(bytes);
 	int64_t shift_ms = (int64_t)reader_varint(&reader) - moment.wall_offset_ms;
-	bool sound = true;
+	bool intact = true;
 
 	close_steps(meter, moment.now_ms);
 	for (enum chart_span span = 0; reader_has_more(&reader) && span < SPAN_COUNT; span++) {
 		struct series *series = &meter->series[span];
 
-		sound &= decode_series(series, span, reader_sized(&reader), shift_ms);
+		intact &= decode_series(series, span, reader_sized(&reader), shift_ms);
 		series->total_before = meter->total;
 		write_step(&series->closed, (struct meter_step){.number = series->open_step,
 								.correction = depth_change});
 	}
-	return sound && !reader.failed;
+	return intact && !reader.failed;
 }
 
 static void add_step(struct chart *chart, int64_t *corrections, struct meter_step step)
@@ -193,7 +193,8 @@ void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int
 		MAX(now_ms / step_ms - spans[span].steps + 1, divide_down(since_ms, step_ms));
 	int64_t corrections[METER_MOST_STEPS] = {0};
 
-	*chart = (struct chart){step_ms, first_step * step_ms,
+	*chart = (struct chart){.step_ms = step_ms,
+				.first_ms = first_step * step_ms,
 				.count = (size_t)(now_ms / step_ms - first_step + 1)};
 	for (size_t i = 0; i < meters.count; i++)
 		if (meters.items[i]->series)
@@ -204,7 +205,7 @@ void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int
 			(int64_t)chart->flows[i].in - (int64_t)chart->flows[i].out + corrections[i];
 
 		chart->depths[i] = depth;
-		/* What has gone to another node with its queue was never counted out. */
+		/* Clamp, since messages that moved to another node were never counted out. */
 		depth = (uint64_t)MAX((int64_t)depth - change, 0);
 	}
 }
@@ -228,6 +229,6 @@ struct rates chart_rates_at(const struct chart *chart, size_t index, int64_t now
 	int64_t elapsed_ms = now_ms - chart->first_ms - (int64_t)index * chart->step_ms;
 	double seconds = (double)MIN(MAX(elapsed_ms, RATE_LEAST_MS), chart->step_ms) / 1000;
 
-	return (struct rates){(double)chart->flows[index].in / seconds,
-			      (double)chart->flows[index].out / seconds};
+	return (struct rates){.in = (double)chart->flows[index].in / seconds,
+			      .out = (double)chart->flows[index].out / seconds};
 }

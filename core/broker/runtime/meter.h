@@ -1,12 +1,15 @@
 /*
- * Counts what enters and leaves, and remembers it for a day. Loop thread. The zero meter is new.
+ * Counts the messages that enter and leave, and keeps a day of history for charts. Loop thread. The
+ * zero meter is empty. Times are those of the steady clock.
  *
- * Nothing samples it: a step is closed by the first count after it, and a step in which nothing
- * happened takes no room. So an idle destination costs neither time nor memory. Times are steady.
+ * History is kept in steps of fixed length. Nothing samples a meter: the first count after a step
+ * closes that step, and an empty step takes no room. So an idle destination costs neither time nor
+ * memory.
  */
 #pragma once
 
 #include "base/buffer.h"
+/* The period that a chart covers: five minutes, an hour or a day. */
 
 enum chart_span {
 	SPAN_MINUTES,
@@ -50,36 +53,37 @@ struct meter_moment {
 	int64_t wall_offset_ms; /* of the wall clock over the steady one */
 };
 
-/* Adds its steps, in a form that does not depend on this run's steady clock. */
+/* Encodes the meter's history, in a form that does not depend on this process's steady clock. */
 void meter_encode(const struct meter *meter, struct meter_moment moment, struct buffer *out);
 
 /*
- * Replaces its steps, but not its totals. `depth_change` is how the depth has changed since they
- * were encoded, as when messages that were not persistent have gone. False on damage.
+ * Replaces the meter's history, but not its totals. `depth_change` is how the depth has changed
+ * since it was encoded, as when a restart lost non-persistent messages. False if it is malformed.
  */
 bool meter_decode(struct meter *meter, struct slice bytes, int64_t depth_change,
 		  struct meter_moment moment);
 
-/* Oldest first. The last step is still under way. */
+/* The steps of a chart, oldest first. The last step is still open. */
 struct chart {
 	int64_t step_ms;
 	int64_t first_ms; /* when the first step began */
 	size_t count;
 	struct flow flows[METER_MOST_STEPS];
-	uint64_t depths[METER_MOST_STEPS]; /* at the end of each */
+	uint64_t depths[METER_MOST_STEPS]; /* at the end of each step */
 };
 
-/* What the meters together have seen since `since_ms`, given their depth now. */
+/* Charts the sum of the meters since `since_ms`. Depths are computed backwards from `depth`. */
 void meter_chart(struct meters meters, enum chart_span span, uint64_t depth, int64_t since_ms,
 		 int64_t now_ms, struct chart *chart);
 
-/* Messages a second, over the last 15 to 20 seconds of a chart of SPAN_MINUTES. */
+/* Messages per second. */
 struct rates {
 	double in;
 	double out;
 };
 
+/* The rates over the last 15 to 20 seconds of a chart of SPAN_MINUTES. */
 struct rates chart_rates(const struct chart *chart, int64_t now_ms);
 
-/* The same over one step of any chart. */
+/* The rates over one step of any chart. */
 struct rates chart_rates_at(const struct chart *chart, size_t index, int64_t now_ms);

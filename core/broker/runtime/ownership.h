@@ -1,9 +1,9 @@
 /*
  * Which slots of a cluster this broker serves. A broker that runs alone serves all. Loop thread.
  *
- * A node knows every destination that is not temporary, but holds the messages only of those in its
- * slots. The others are `remote`: they have their attributes and pauses, so routes and jobs can
- * name them, and an entry that is appended to one is forwarded to its owner.
+ * A node knows every permanent destination, but holds the messages only of those in its slots. The
+ * others are `remote`: they have their attributes and pauses, so routes and jobs can name them, and
+ * an entry that is appended to one is forwarded to its owner.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct ownership {
 	struct cluster *cluster; /* NULL if the broker runs alone */
 	unsigned node_index;
 	slot_set served;
-	slot_set held;             /* nothing is delivered from these slots for now */
+	slot_set held;             /* slots whose dispatch is suspended for now */
 	uint64_t changelog_number; /* the last change that the broker's first load reflects */
 	uint64_t catalog_batch;    /* the latest batch that created or changed a destination */
 	uint64_t rights_version;   /* rises whenever someone's rights may have changed */

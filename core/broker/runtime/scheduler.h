@@ -1,7 +1,7 @@
 /*
- * Runs the broker's work in short slices, now or at a given time. Loop thread.
- * It reads no clock: time is the steady time that it was last told, and a slice is measured in
- * units of work.
+ * Runs the broker's tasks in short time slices, now or at a given time. Loop thread.
+ * It reads no clock: `now_ms` is the steady time that the loop last set, and a time slice is
+ * measured in units of work.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum {
 	TURN_UNITS = 4 * SLICE_UNITS,
 };
 
-/* Start with only `run` set. A task may be woken for no reason, so it checks for work. */
+/* Initialise with only `run` set. Wake-ups can be spurious, so `run` must check for work. */
 struct task {
 	/* Returns the units it used. It may wake itself again, or cancel and free itself. */
 	size_t (*run)(struct task *task);
@@ -35,7 +35,7 @@ void scheduler_free(struct scheduler *scheduler);
 
 void scheduler_wake(struct scheduler *scheduler, struct task *task);
 
-/* Replaces the task's earlier time, if it had one. */
+/* Sets the task's timer, in place of any earlier one. */
 void scheduler_wake_at(struct scheduler *scheduler, struct task *task, int64_t at_ms);
 
 /* Puts the task in a list, to sleep until scheduler_wake_all() or any other wake. */

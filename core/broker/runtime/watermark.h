@@ -1,9 +1,9 @@
 /*
- * A rising number whose each rise counts only once the batch that records it is durable.
- * Loop thread. The zero watermark stands at 0.
+ * A rising number, each rise of which takes effect only when the batch that stores it is durable.
+ * Loop thread. The zero watermark is at 0.
  *
- * It remembers two rises: the oldest that is not durable, and the latest. So it can lag by a
- * commit, and suits only what may wait that long.
+ * It tracks only two pending rises, the oldest and the latest. So its durable level can lag by one
+ * commit.
  */
 #pragma once
 
@@ -17,20 +17,23 @@ struct watermark {
 	} writing, latest;
 };
 
-static inline void watermark_raise(struct watermark *mark, uint64_t level, uint64_t batch)
+/* Notes that `batch` stores the new level. */
+static inline void watermark_raise(struct watermark *watermark, uint64_t level, uint64_t batch)
 {
-	mark->latest.level = level;
-	mark->latest.batch = batch;
-	if (mark->writing.level == mark->durable || mark->writing.batch == batch)
-		mark->writing = mark->latest;
+	watermark->latest.level = level;
+	watermark->latest.batch = batch;
+	if (watermark->writing.level == watermark->durable || watermark->writing.batch == batch)
+		watermark->writing = watermark->latest;
 }
 
-static inline uint64_t watermark_durable(struct watermark *mark, uint64_t durable_batch)
+/* The level that is known to be durable, given the number of the latest durable batch. */
+static inline uint64_t watermark_durable(struct watermark *watermark, uint64_t durable_batch)
 {
-	if (mark->writing.batch <= durable_batch) {
-		mark->durable = mark->latest.batch <= durable_batch ? mark->latest.level
-								    : mark->writing.level;
-		mark->writing = mark->latest;
+	if (watermark->writing.batch <= durable_batch) {
+		watermark->durable = watermark->latest.batch <= durable_batch
+					     ? watermark->latest.level
+					     : watermark->writing.level;
+		watermark->writing = watermark->latest;
 	}
-	return mark->durable;
+	return watermark->durable;
 }

@@ -70,8 +70,9 @@ static void scan_string(struct lexer *lexer, struct slice rest)
 
 	for (size_t i = 1; i < rest.length; i++) {
 		if (rest.data[i] == '\'' && (++i == rest.length || rest.data[i] != '\'')) {
-			lexer->token = (struct selector_token){TOKEN_STRING, slice_prefix(rest, i),
-							       value_string(value)};
+			lexer->token = (struct selector_token){.kind = TOKEN_STRING,
+							       .text = slice_prefix(rest, i),
+							       .value = value_string(value)};
 			lexer->strings += value.length;
 			return;
 		}
