@@ -15,7 +15,7 @@
 #include "message/java_values.h"
 #include "proto/openwire/codec.h"
 
-#define FOR_EVER INT64_MAX
+#define NO_DEADLINE INT64_MAX
 
 struct broker_address {
 	struct endpoint endpoint;
@@ -33,7 +33,7 @@ struct penstock_factory {
 };
 
 /* Adds the nodes of a cluster that it lacks. */
-void factory_learn(penstock_factory *factory, struct slice urls, bool tls);
+void factory_add_cluster_nodes(penstock_factory *factory, struct slice urls, bool tls);
 
 /* A status with its sentence, for one that has to be kept or to cross threads. */
 struct client_error {
@@ -42,14 +42,14 @@ struct client_error {
 	char sentence[STATUS_DETAIL_BYTES];
 };
 
-struct wire {
+struct client_socket {
 	int fd; /* -1 if there is none */
 	SSL *tls;
 };
 
 enum connection_state {
 	STATE_DIALING,
-	STATE_GREETING,
+	STATE_HANDSHAKING,
 	STATE_LOGGING_IN,
 	STATE_CONNECTED,
 	STATE_ENDED,
@@ -60,7 +60,7 @@ struct xids {
 };
 
 /* A command that waits for its response. */
-struct call {
+struct client_call {
 	struct link link;
 	int32_t command_id;
 	bool recovers;
@@ -83,11 +83,11 @@ struct penstock_connection {
 	bool was_connected;
 	bool is_penstock;
 	bool started;
-	struct client_error ending;
+	struct client_error end_reason;
 	penstock_error_listener *on_error;
 	void *error_context;
 
-	struct wire wire;
+	struct client_socket sock;
 	struct ow_encoder encoder;
 	struct buffer output;
 	size_t written_bytes; /* of those */
@@ -115,18 +115,18 @@ struct dispatch {
 	int64_t broker_sequence;
 	int64_t expires_ms;
 	int replays;
-	struct work *work; /* that holds it, or NULL */
+	struct client_tx *tx; /* that holds it, or NULL */
 	size_t bytes;
 	char frame[];
 };
 
 /* A local transaction, or a session's part in an XA branch. */
-struct work {
+struct client_tx {
 	struct link link;
 	int64_t number; /* 0 for XA */
 	XID xid;
 	uint64_t generation;
-	bool doomed;
+	bool rollback_only;
 };
 
 struct penstock_session {
@@ -138,19 +138,19 @@ struct penstock_session {
 	struct list producers;
 	struct list consumers;
 
-	struct list taken; /* by the application, and not acknowledged */
-	bool lost_taken;   /* with the wire, since it last acknowledged */
-	struct list works; /* that have not ended */
-	struct work *work; /* that is current */
+	struct list unacknowledged; /* by the application, and not acknowledged */
+	bool lost_unacknowledged;   /* with the wire, since it last acknowledged */
+	struct list transactions;   /* that have not ended */
+	struct client_tx *tx;       /* that is current */
 
 	bool has_thread;
 	bool closing;
-	int held_back; /* by other threads, which are closing consumers */
+	int pause_count; /* by other threads, which are closing consumers */
 	pthread_t thread;
 	penstock_consumer *listening; /* whose listener is running */
 };
 
-struct place_name {
+struct owned_destination {
 	penstock_destination_type type;
 	char *name; /* or NULL */
 };
@@ -160,7 +160,7 @@ struct penstock_producer {
 	penstock_session *session;
 	int64_t number;
 	int64_t sequence;
-	struct place_name destination;
+	struct owned_destination destination;
 	bool persistent;
 	int priority;
 	int64_t time_to_live_ms;
@@ -171,21 +171,21 @@ struct penstock_consumer {
 	struct link link;
 	penstock_session *session;
 	int64_t number;
-	struct place_name destination;
+	struct owned_destination destination;
 	char *selector;
 	char *subscription;
 	bool no_local;
 	bool browses;
 	int32_t prefetch;
 
-	struct list waiting;
-	size_t waiting_count;
+	struct list prefetched;
+	size_t prefetched_count;
 	size_t replayed_count; /* the most that have waited after a replay */
 	bool pulling;
 	bool exhausted; /* a browser is at its end */
 	int64_t last_seen;
 	int32_t reopen_id; /* of the command that opened it after a reconnect */
-	struct client_error ending;
+	struct client_error end_reason;
 	bool closed; /* by the application, and kept until its transaction ends */
 
 	penstock_listener *listener;
@@ -212,8 +212,8 @@ struct penstock_message {
 	char *id;
 	char *correlation_id;
 	char *type;
-	struct place_name destination;
-	struct place_name reply_to;
+	struct owned_destination destination;
+	struct owned_destination reply_to;
 	int64_t timestamp_ms;
 	int64_t expires_ms;
 	int priority;
@@ -244,19 +244,19 @@ void string_set(char **string, const char *value);
 /* When a time that an option gives is over, by the steady clock. */
 int64_t deadline_after(int64_t ms);
 
-/* wire.c: none of these needs the lock. */
+/* socket.c: none of these needs the lock. */
 
 /* It gives up at the deadline, or once `wake_fd` can be read. */
-bool wire_open(struct wire *wire, const struct broker_address *address,
-	       const penstock_factory *factory, int wake_fd, struct client_error *failure);
-void wire_close(struct wire *wire);
+bool client_socket_open(struct client_socket *sock, const struct broker_address *address,
+			const penstock_factory *factory, int wake_fd, struct client_error *failure);
+void client_socket_close(struct client_socket *sock);
 
 /* Both give the count of bytes, which may be none, or -1 at the end. */
-ssize_t wire_read(const struct wire *wire, char *room, size_t room_bytes);
-ssize_t wire_write(const struct wire *wire, struct slice bytes);
+ssize_t client_socket_read(const struct client_socket *sock, char *room, size_t room_bytes);
+ssize_t client_socket_write(const struct client_socket *sock, struct slice bytes);
 
 /* Gives the socket's events, or 0 at the deadline or a wake. `fd` may be -1. */
-int wire_wait(int fd, short events, int wake_fd, int64_t deadline_ms);
+int client_socket_wait(int fd, short events, int wake_fd, int64_t deadline_ms);
 
 /* reader.c */
 
@@ -265,14 +265,14 @@ void *reader_run(void *context);
 /* incoming.c */
 
 /* Starts the handshake on a new wire. */
-void incoming_greet(penstock_connection *connection);
+void incoming_start_handshake(penstock_connection *connection);
 
 /* Acts on the whole frames at the front, and takes them off. False if the wire has to go. */
 bool incoming_take(penstock_connection *connection, struct slice *input,
 		   struct client_error *failure);
 
 /* It lets go of the lock while the listener runs. */
-void incoming_tell(penstock_connection *connection, const struct client_error *outcome);
+void incoming_report_error(penstock_connection *connection, const struct client_error *outcome);
 
 /* connection.c */
 
@@ -296,24 +296,24 @@ struct ow_connection_id connection_id_of(const penstock_connection *connection);
 /* Announces again, after a login, all that the application has open. */
 void connection_restore(penstock_connection *connection);
 
-/* calls.c */
+/* request.c */
 
 /* Gives the command its id and sends it, unless there is no wire. */
-void client_post(penstock_connection *connection, struct ow_object *command);
+void client_send(penstock_connection *connection, struct ow_object *command);
 
 /* Waits until it is connected, and until little is left to write. */
-penstock_status client_await_wire(penstock_connection *connection, int64_t deadline_ms);
+penstock_status client_await_connected(penstock_connection *connection, int64_t deadline_ms);
 
 /* After a write, with how much of the output is left. */
 void client_note_written(penstock_connection *connection, size_t left_bytes);
 
 /* PENSTOCK_IN_DOUBT if there is no wire, or it goes first. */
-penstock_status client_ask(penstock_connection *connection, struct ow_object *command,
-			   int64_t deadline_ms, struct call *call);
+penstock_status client_request(penstock_connection *connection, struct ow_object *command,
+			       int64_t deadline_ms, struct client_call *call);
 
 /* For a command that does no harm twice: it is repeated on each new wire until it is answered. */
-penstock_status client_insist(penstock_connection *connection, struct ow_object *command,
-			      int64_t deadline_ms);
+penstock_status client_request_idempotent(penstock_connection *connection,
+					  struct ow_object *command, int64_t deadline_ms);
 
 /* Closes a consumer or the connection at the broker, and waits. */
 penstock_status client_remove(penstock_connection *connection, const struct ow_object *id,
@@ -324,12 +324,12 @@ int64_t client_deadline(const penstock_connection *connection);
 /* session.c */
 
 penstock_session *session_create(penstock_connection *connection, penstock_mode mode);
-void session_forget_wire(penstock_session *session);
+void session_handle_disconnect(penstock_session *session);
 void session_announce(const penstock_session *session);
 bool session_is_own_thread(const penstock_session *session);
 penstock_status session_dispose(penstock_session *session);
 
-/* work.c */
+/* transaction.c */
 
 union transaction_id {
 	struct ow_object base;
@@ -338,27 +338,27 @@ union transaction_id {
 };
 
 /* It borrows the work and `owner`, which it fills in. */
-union transaction_id work_id(const penstock_connection *connection, const struct work *work,
-			     struct ow_connection_id *owner);
+union transaction_id client_tx_id(const penstock_connection *connection, const struct client_tx *tx,
+				  struct ow_connection_id *owner);
 
 /* In a transacted session, makes sure that `work` is set. There must be a wire. */
-penstock_status work_join(penstock_session *session);
+penstock_status client_tx_ensure(penstock_session *session);
 
 /* Whether its commit can only fail. */
-bool work_is_lost(const penstock_connection *connection, const struct work *work);
+bool client_tx_must_roll_back(const penstock_connection *connection, const struct client_tx *tx);
 
-struct work *work_add(penstock_session *session);
+struct client_tx *client_tx_create(penstock_session *session);
 
 /* `work` is NULL for OW_RECOVER. Without a `call`, it does not wait. */
-penstock_status work_ask(penstock_connection *connection, const struct work *work,
-			 enum ow_step step, struct call *call);
+penstock_status client_tx_request(penstock_connection *connection, const struct client_tx *tx,
+				  enum ow_step step, struct client_call *call);
 
 /* Frees it. What it received is forgotten if it `committed`, and else comes again. */
-void work_end(penstock_session *session, struct work *work, bool committed);
+void client_tx_end(penstock_session *session, struct client_tx *tx, bool committed);
 
 /* producer.c and consumer.c */
 
-struct consumer_wish {
+struct client_consumer_spec {
 	penstock_destination destination;
 	const char *selector;
 	const char *subscription;
@@ -366,13 +366,14 @@ struct consumer_wish {
 	bool browses;
 };
 
-penstock_consumer *consumer_make(penstock_session *session, const struct consumer_wish *wish);
+penstock_consumer *client_consumer_create(penstock_session *session,
+					  const struct client_consumer_spec *spec);
 void producer_announce(const penstock_producer *producer);
 void producer_dispose(penstock_producer *producer);
 void consumer_announce(penstock_consumer *consumer);
 struct ow_consumer_id consumer_id_of(const penstock_consumer *consumer);
 penstock_status consumer_dispose(penstock_consumer *consumer);
-void consumer_drop_waiting(penstock_consumer *consumer);
+void consumer_drop_prefetched(penstock_consumer *consumer);
 
 /* Frees those that the application has closed, and that no transaction needs any more. */
 void consumers_reap(penstock_session *session);
@@ -393,13 +394,13 @@ void dispatch_finish(penstock_consumer *consumer, const penstock_message *messag
 penstock_status dispatch_acknowledge(penstock_session *session, int64_t number, bool waits);
 
 /* What the session has taken in that work, or with NULL outside any, has failed. */
-void dispatch_fail_all(penstock_session *session, const struct work *work);
+void dispatch_fail_all(penstock_session *session, const struct client_tx *tx);
 void dispatch_drop(struct dispatch *dispatch);
 
 /* listener.c */
 
 /* While it is held back, no listener runs but the caller's own. */
-void listener_hold_back(penstock_session *session, bool held);
+void listener_pause(penstock_session *session, bool paused);
 void listener_stop(penstock_session *session);
 
 /* fields.c, message.c and marshal.c */
@@ -409,9 +410,9 @@ void fields_append(penstock_fields *fields, struct slice name, struct value valu
 void fields_free(penstock_fields *fields);
 
 penstock_message *message_of(uint8_t wire_type, struct slice body);
-void place_set(struct place_name *place, penstock_destination destination);
-struct ow_destination place_to_wire(struct place_name place);
-penstock_status place_check(penstock_destination destination);
+void owned_destination_set(struct owned_destination *owned, penstock_destination destination);
+struct ow_destination owned_destination_to_wire(struct owned_destination owned);
+penstock_status client_check_destination(penstock_destination destination);
 
 /* What a marshalled message points into. */
 struct marshalled {

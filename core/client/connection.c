@@ -24,7 +24,7 @@ bool connection_wait(penstock_connection *connection, int64_t deadline_ms)
 {
 	struct timespec deadline = {deadline_ms / 1000, deadline_ms % 1000 * 1000000};
 
-	if (deadline_ms == FOR_EVER)
+	if (deadline_ms == NO_DEADLINE)
 		return !pthread_cond_wait(&connection->changed, &connection->lock);
 	return !pthread_cond_timedwait(&connection->changed, &connection->lock, &deadline);
 }
@@ -34,7 +34,7 @@ void connection_end(penstock_connection *connection, const struct client_error *
 	if (connection->state == STATE_ENDED)
 		return;
 	connection->state = STATE_ENDED;
-	connection->ending = *reason;
+	connection->end_reason = *reason;
 	pthread_cond_broadcast(&connection->changed);
 	eventfd_write(connection->wake_fd, 1);
 }
@@ -60,7 +60,7 @@ penstock_connection *connection_create(const penstock_factory *factory)
 		 random[0], random[1]);
 	connection->factory = factory_copy(factory);
 	connection->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	connection->wire.fd = -1;
+	connection->sock.fd = -1;
 	list_init(&connection->calls);
 	list_init(&connection->sessions);
 	list_init(&connection->temporaries);
@@ -107,9 +107,9 @@ penstock_status penstock_connect(const penstock_factory *factory, penstock_conne
 	if (!status) {
 		connection_lock(made);
 		while (!made->was_connected && made->state != STATE_ENDED)
-			connection_wait(made, FOR_EVER);
+			connection_wait(made, NO_DEADLINE);
 		status = connection_unlock(
-			made, made->was_connected ? PENSTOCK_OK : client_report(&made->ending));
+			made, made->was_connected ? PENSTOCK_OK : client_report(&made->end_reason));
 		if (status)
 			pthread_join(made->reader, NULL);
 	}
@@ -144,7 +144,7 @@ static penstock_status stop(penstock_connection *connection)
 					   "that on another thread.");
 	connection->started = false;
 	while (has_running_listener(connection))
-		connection_wait(connection, FOR_EVER);
+		connection_wait(connection, NO_DEADLINE);
 	return PENSTOCK_OK;
 }
 
@@ -189,7 +189,7 @@ penstock_status penstock_connection_close(penstock_connection *connection)
 		}
 	if (!status)
 		status = client_remove(connection, &id.base, OW_SAW_UNKNOWN);
-	client_post(connection, &(struct ow_bare){{.type = OW_SHUTDOWN_INFO}}.base);
+	client_send(connection, &(struct ow_bare){{.type = OW_SHUTDOWN_INFO}}.base);
 	end_on_purpose(connection);
 	connection_unlock(connection, status);
 	pthread_join(connection->reader, NULL);
@@ -210,14 +210,15 @@ static penstock_status announce(penstock_connection *connection, struct temporar
 				bool removes, bool waits)
 {
 	struct ow_connection_id id = connection_id_of(connection);
-	struct ow_destination destination =
-		place_to_wire((struct place_name){temporary->type, temporary->name});
+	struct ow_destination destination = owned_destination_to_wire(
+		(struct owned_destination){temporary->type, temporary->name});
 	struct ow_destination_info info = {
 		{.type = OW_DESTINATION_INFO}, &id, &destination, .removes = (int8_t)removes};
 
 	if (waits)
-		return client_insist(connection, &info.base, client_deadline(connection));
-	client_post(connection, &info.base);
+		return client_request_idempotent(connection, &info.base,
+						 client_deadline(connection));
+	client_send(connection, &info.base);
 	return PENSTOCK_OK;
 }
 

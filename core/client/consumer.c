@@ -14,7 +14,7 @@ struct ow_consumer_id consumer_id_of(const penstock_consumer *consumer)
 static penstock_status announce(penstock_consumer *consumer, bool waits)
 {
 	penstock_connection *connection = consumer->session->connection;
-	struct ow_destination destination = place_to_wire(consumer->destination);
+	struct ow_destination destination = owned_destination_to_wire(consumer->destination);
 	struct ow_consumer_id id = consumer_id_of(consumer);
 	struct ow_consumer_info info = {
 		{OW_CONSUMER_INFO, .response_required = true},
@@ -30,23 +30,24 @@ static penstock_status announce(penstock_consumer *consumer, bool waits)
 	};
 
 	if (waits)
-		return client_insist(connection, &info.base, client_deadline(connection));
-	client_post(connection, &info.base);
+		return client_request_idempotent(connection, &info.base,
+						 client_deadline(connection));
+	client_send(connection, &info.base);
 	consumer->reopen_id = info.base.command_id;
 	return PENSTOCK_OK;
 }
 
 void consumer_announce(penstock_consumer *consumer)
 {
-	if (!consumer->ending.status && !consumer->closed)
+	if (!consumer->end_reason.status && !consumer->closed)
 		announce(consumer, false);
 }
 
-void consumer_drop_waiting(penstock_consumer *consumer)
+void consumer_drop_prefetched(penstock_consumer *consumer)
 {
-	list_each(dispatch, &consumer->waiting, struct dispatch, link)
+	list_each(dispatch, &consumer->prefetched, struct dispatch, link)
 		dispatch_drop(dispatch);
-	consumer->waiting_count = 0;
+	consumer->prefetched_count = 0;
 }
 
 penstock_status consumer_dispose(penstock_consumer *consumer)
@@ -57,8 +58,8 @@ penstock_status consumer_dispose(penstock_consumer *consumer)
 	if (session->mode == PENSTOCK_DUPS_OK_ACKNOWLEDGE)
 		dispatch_acknowledge(session, 0, false);
 	link_remove(&consumer->link);
-	consumer_drop_waiting(consumer);
-	list_each(dispatch, &session->taken, struct dispatch, link)
+	consumer_drop_prefetched(consumer);
+	list_each(dispatch, &session->unacknowledged, struct dispatch, link)
 		if (dispatch->consumer == consumer)
 			dispatch_drop(dispatch);
 
@@ -73,8 +74,8 @@ penstock_status consumer_dispose(penstock_consumer *consumer)
 
 static bool is_held(const penstock_consumer *consumer)
 {
-	list_each(dispatch, &consumer->session->taken, struct dispatch, link)
-		if (dispatch->consumer == consumer && dispatch->work)
+	list_each(dispatch, &consumer->session->unacknowledged, struct dispatch, link)
+		if (dispatch->consumer == consumer && dispatch->tx)
 			return true;
 	return false;
 }
@@ -86,41 +87,43 @@ void consumers_reap(penstock_session *session)
 			consumer_dispose(consumer);
 }
 
-penstock_consumer *consumer_make(penstock_session *session, const struct consumer_wish *wish)
+penstock_consumer *client_consumer_create(penstock_session *session,
+					  const struct client_consumer_spec *spec)
 {
 	penstock_consumer *consumer = NEW(penstock_consumer);
 	int64_t prefetch = session->connection->factory->options[PENSTOCK_PREFETCH];
 
 	consumer->session = session;
 	consumer->number = ++session->connection->last_number;
-	place_set(&consumer->destination, wish->destination);
-	string_set(&consumer->selector, wish->selector && *wish->selector ? wish->selector : NULL);
-	string_set(&consumer->subscription, wish->subscription);
-	consumer->no_local = wish->no_local;
-	consumer->browses = wish->browses;
-	consumer->prefetch = (int32_t)MAX(prefetch, wish->browses);
+	owned_destination_set(&consumer->destination, spec->destination);
+	string_set(&consumer->selector, spec->selector && *spec->selector ? spec->selector : NULL);
+	string_set(&consumer->subscription, spec->subscription);
+	consumer->no_local = spec->no_local;
+	consumer->browses = spec->browses;
+	consumer->prefetch = (int32_t)MAX(prefetch, spec->browses);
 	consumer->last_seen = OW_SAW_NOTHING;
-	list_init(&consumer->waiting);
+	list_init(&consumer->prefetched);
 	list_append(&session->consumers, &consumer->link);
 	return consumer;
 }
 
-static penstock_status open_consumer(penstock_session *session, const struct consumer_wish *wish,
+static penstock_status open_consumer(penstock_session *session,
+				     const struct client_consumer_spec *spec,
 				     penstock_consumer **consumer)
 {
-	penstock_status status = place_check(wish->destination);
+	penstock_status status = client_check_destination(spec->destination);
 	struct client_error refusal;
 
 	*consumer = NULL;
 	if (status)
 		return status;
-	if (slice_of(wish->selector).length > LIMIT_SELECTOR_BYTES)
+	if (slice_of(spec->selector).length > LIMIT_SELECTOR_BYTES)
 		return client_fail(PENSTOCK_INVALID,
 				   "The selector has more than %d bytes; shorten it.",
 				   LIMIT_SELECTOR_BYTES);
 	connection_lock(session->connection);
 
-	penstock_consumer *made = consumer_make(session, wish);
+	penstock_consumer *made = client_consumer_create(session, spec);
 
 	status = announce(made, true);
 	if (status) {
@@ -137,7 +140,8 @@ penstock_status penstock_consumer_create(penstock_session *session,
 					 penstock_destination destination, const char *selector,
 					 penstock_consumer **consumer)
 {
-	return open_consumer(session, &(struct consumer_wish){destination, .selector = selector},
+	return open_consumer(session,
+			     &(struct client_consumer_spec){destination, .selector = selector},
 			     consumer);
 }
 
@@ -154,7 +158,7 @@ penstock_status penstock_subscriber_create(penstock_session *session, penstock_d
 			"A durable subscription needs a client id; set one on the factory.");
 	return open_consumer(
 		session,
-		&(struct consumer_wish){topic, selector, subscription, .no_local = no_local},
+		&(struct client_consumer_spec){topic, selector, subscription, .no_local = no_local},
 		consumer);
 }
 
@@ -173,38 +177,38 @@ penstock_status penstock_consumer_close(penstock_consumer *consumer)
 						     "A listener cannot close its own consumer; "
 						     "take the listener away instead."));
 	consumer->listener = NULL;
-	listener_hold_back(session, true);
+	listener_pause(session, true);
 	/* ActiveMQ would redeliver what the transaction holds, even if that then commits. */
 	consumer->closed = is_held(consumer);
 
 	penstock_status status = consumer->closed ? PENSTOCK_OK : consumer_dispose(consumer);
 
-	listener_hold_back(session, false);
+	listener_pause(session, false);
 	return connection_unlock(connection, status);
 }
 
 static void pull(penstock_consumer *consumer, int64_t deadline_ms)
 {
-	struct ow_destination destination = place_to_wire(consumer->destination);
+	struct ow_destination destination = owned_destination_to_wire(consumer->destination);
 	struct ow_consumer_id id = consumer_id_of(consumer);
 	int64_t left_ms = deadline_ms - clock_steady_ms();
 	/* To the broker, 0 is for ever and -1 not at all. */
-	struct ow_message_pull wish = {{.type = OW_MESSAGE_PULL},
-				       &id,
-				       &destination,
-				       .timeout_ms = deadline_ms == FOR_EVER ? 0
-						     : left_ms > 0           ? left_ms
-									     : -1};
+	struct ow_message_pull command = {{.type = OW_MESSAGE_PULL},
+					  &id,
+					  &destination,
+					  .timeout_ms = deadline_ms == NO_DEADLINE ? 0
+							: left_ms > 0              ? left_ms
+										   : -1};
 
 	consumer->pulling = true;
-	client_post(consumer->session->connection, &wish.base);
+	client_send(consumer->session->connection, &command.base);
 }
 
 static penstock_status await_message(penstock_consumer *consumer, int64_t deadline_ms,
 				     penstock_message **message)
 {
 	penstock_connection *connection = consumer->session->connection;
-	int64_t patience_ms = connection->factory->options[PENSTOCK_TIMEOUT_MS];
+	int64_t timeout_ms = connection->factory->options[PENSTOCK_TIMEOUT_MS];
 
 	for (bool has_asked = false;;) {
 		bool runs = connection->state == STATE_CONNECTED &&
@@ -214,17 +218,18 @@ static penstock_status await_message(penstock_consumer *consumer, int64_t deadli
 
 		if (status != PENSTOCK_NO_MESSAGE || consumer->exhausted)
 			return status;
-		if (connection->state == STATE_ENDED || consumer->ending.status)
-			return client_report(connection->state == STATE_ENDED ? &connection->ending
-									      : &consumer->ending);
+		if (connection->state == STATE_ENDED || consumer->end_reason.status)
+			return client_report(connection->state == STATE_ENDED
+						     ? &connection->end_reason
+						     : &consumer->end_reason);
 		if (runs && !consumer->prefetch && !consumer->pulling &&
 		    (!has_asked || clock_steady_ms() < deadline_ms)) {
 			pull(consumer, deadline_ms);
 			has_asked = true;
 		}
 		/* The broker ends a pull, so that no message is left behind here. */
-		if (!connection_wait(connection, consumer->pulling && deadline_ms != FOR_EVER
-							 ? deadline_ms + patience_ms
+		if (!connection_wait(connection, consumer->pulling && deadline_ms != NO_DEADLINE
+							 ? deadline_ms + timeout_ms
 							 : deadline_ms))
 			return consumer->browses ? client_fail(PENSTOCK_TIMED_OUT,
 							       "The broker did not answer in time.")
@@ -270,7 +275,8 @@ penstock_status penstock_browser_create(penstock_session *session, penstock_dest
 {
 	penstock_consumer *consumer;
 	penstock_status status = open_consumer(
-		session, &(struct consumer_wish){queue, selector, .browses = true}, &consumer);
+		session, &(struct client_consumer_spec){queue, selector, .browses = true},
+		&consumer);
 
 	*browser = (penstock_browser *)(void *)consumer;
 	return status;

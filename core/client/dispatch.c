@@ -11,13 +11,13 @@ enum {
 };
 
 /* A dispatch, decoded again. It was sound when it arrived. */
-struct opened {
+struct decoded_dispatch {
 	struct ow_decoder decoder;
 	struct ow_arena arena;
 	const struct ow_message *message;
 };
 
-static void open_dispatch(const struct dispatch *dispatch, struct opened *opened)
+static void decode_dispatch(const struct dispatch *dispatch, struct decoded_dispatch *opened)
 {
 	struct status unused;
 
@@ -37,18 +37,18 @@ static penstock_status acknowledge(const struct dispatch *dispatch, enum ow_ack_
 	penstock_connection *connection = dispatch->consumer->session->connection;
 	struct ow_consumer_id consumer = consumer_id_of(dispatch->consumer);
 	struct ow_connection_id owner;
-	bool in_work = dispatch->work && kind == OW_ACK_ONE;
+	bool in_tx = dispatch->tx && kind == OW_ACK_ONE;
 	union transaction_id transaction =
-		in_work ? work_id(connection, dispatch->work, &owner) : (union transaction_id){0};
+		in_tx ? client_tx_id(connection, dispatch->tx, &owner) : (union transaction_id){0};
 	penstock_status status = PENSTOCK_OK;
-	struct opened opened;
-	struct call call;
+	struct decoded_dispatch opened;
+	struct client_call call;
 
-	open_dispatch(dispatch, &opened);
+	decode_dispatch(dispatch, &opened);
 
 	struct ow_message_ack ack = {{.type = OW_MESSAGE_ACK},
 				     opened.message->destination,
-				     in_work ? &transaction.base : NULL,
+				     in_tx ? &transaction.base : NULL,
 				     &consumer,
 				     (int8_t)kind,
 				     opened.message->id,
@@ -56,9 +56,9 @@ static penstock_status acknowledge(const struct dispatch *dispatch, enum ow_ack_
 				     .count = 1};
 
 	if (waits)
-		status = client_ask(connection, &ack.base, client_deadline(connection), &call);
+		status = client_request(connection, &ack.base, client_deadline(connection), &call);
 	else
-		client_post(connection, &ack.base);
+		client_send(connection, &ack.base);
 	ow_decoder_free(&opened.decoder);
 	return status;
 }
@@ -71,7 +71,7 @@ void dispatch_drop(struct dispatch *dispatch)
 
 bool dispatch_arrive(penstock_consumer *consumer, const struct ow_message *sent, struct slice frame)
 {
-	if (consumer->waiting_count >
+	if (consumer->prefetched_count >
 	    2 * (size_t)consumer->prefetch + SURPLUS_MESSAGES + consumer->replayed_count)
 		return false;
 
@@ -83,13 +83,13 @@ bool dispatch_arrive(penstock_consumer *consumer, const struct ow_message *sent,
 				      sent->expires_ms,
 				      .bytes = frame.length};
 	slice_copy(dispatch->frame, frame);
-	list_append(&consumer->waiting, &dispatch->link);
-	consumer->waiting_count++;
+	list_append(&consumer->prefetched, &dispatch->link);
+	consumer->prefetched_count++;
 	return true;
 }
 
 /* Tells the broker that the application has it, which also makes room in the prefetch. */
-static void hand_over(struct dispatch *dispatch)
+static void mark_delivered(struct dispatch *dispatch)
 {
 	penstock_consumer *consumer = dispatch->consumer;
 	penstock_session *session = consumer->session;
@@ -100,9 +100,9 @@ static void hand_over(struct dispatch *dispatch)
 		dispatch_drop(dispatch);
 		return;
 	}
-	list_append(&session->taken, &dispatch->link);
-	dispatch->work = session->work;
-	if (session->work && !work_is_lost(session->connection, session->work))
+	list_append(&session->unacknowledged, &dispatch->link);
+	dispatch->tx = session->tx;
+	if (session->tx && !client_tx_must_roll_back(session->connection, session->tx))
 		acknowledge(dispatch, OW_ACK_ONE, false);
 	else if (session->mode != PENSTOCK_AUTO_ACKNOWLEDGE)
 		acknowledge(dispatch, OW_ACK_DELIVERED, false);
@@ -111,9 +111,9 @@ static void hand_over(struct dispatch *dispatch)
 static penstock_status read_message(const struct dispatch *dispatch, penstock_message **message)
 {
 	const penstock_connection *connection = dispatch->consumer->session->connection;
-	struct opened opened;
+	struct decoded_dispatch opened;
 
-	open_dispatch(dispatch, &opened);
+	decode_dispatch(dispatch, &opened);
 
 	penstock_status status =
 		unmarshal(opened.message,
@@ -131,8 +131,8 @@ static penstock_status read_message(const struct dispatch *dispatch, penstock_me
 static struct dispatch *next_unexpired(penstock_consumer *consumer)
 {
 	for (struct dispatch *dispatch;
-	     (dispatch = list_take(&consumer->waiting, struct dispatch, link));) {
-		consumer->waiting_count--;
+	     (dispatch = list_take(&consumer->prefetched, struct dispatch, link));) {
+		consumer->prefetched_count--;
 		if (consumer->browses || dispatch->expires_ms <= 0 ||
 		    dispatch->expires_ms > clock_wall_ms())
 			return dispatch;
@@ -144,15 +144,15 @@ static struct dispatch *next_unexpired(penstock_consumer *consumer)
 
 penstock_status dispatch_take(penstock_consumer *consumer, penstock_message **message)
 {
-	bool joins = consumer->waiting_count && !consumer->browses;
-	penstock_status status = joins ? work_join(consumer->session) : PENSTOCK_OK;
+	bool joins = consumer->prefetched_count && !consumer->browses;
+	penstock_status status = joins ? client_tx_ensure(consumer->session) : PENSTOCK_OK;
 	struct dispatch *dispatch = status ? NULL : next_unexpired(consumer);
 
 	if (!dispatch)
 		return status ? status : PENSTOCK_NO_MESSAGE;
 	status = read_message(dispatch, message);
 	if (!status) {
-		hand_over(dispatch);
+		mark_delivered(dispatch);
 		return PENSTOCK_OK;
 	}
 	acknowledge(dispatch, consumer->browses ? OW_ACK_ONE : OW_ACK_POISON, false);
@@ -162,7 +162,7 @@ penstock_status dispatch_take(penstock_consumer *consumer, penstock_message **me
 
 static struct dispatch *take_numbered(penstock_session *session, int64_t number)
 {
-	list_each(dispatch, &session->taken, struct dispatch, link) {
+	list_each(dispatch, &session->unacknowledged, struct dispatch, link) {
 		if (dispatch->number == number) {
 			link_remove(&dispatch->link);
 			return dispatch;
@@ -179,7 +179,8 @@ penstock_status dispatch_acknowledge(penstock_session *session, int64_t number, 
 		last = take_numbered(session, number);
 	} else {
 		for (struct dispatch *next;
-		     (next = list_take(&session->taken, struct dispatch, link)); last = next) {
+		     (next = list_take(&session->unacknowledged, struct dispatch, link));
+		     last = next) {
 			if (last)
 				acknowledge(last, OW_ACK_ONE, false);
 			free(last);
@@ -206,16 +207,16 @@ static void fail(struct dispatch *dispatch)
 	}
 	acknowledge(dispatch, OW_ACK_REDELIVERED, false);
 	dispatch->replays++;
-	dispatch->work = NULL;
+	dispatch->tx = NULL;
 	link_remove(&dispatch->link);
-	link_insert_before(consumer->waiting.ends.next, &dispatch->link);
-	consumer->waiting_count++;
-	consumer->replayed_count = MAX(consumer->replayed_count, consumer->waiting_count);
+	link_insert_before(consumer->prefetched.ends.next, &dispatch->link);
+	consumer->prefetched_count++;
+	consumer->replayed_count = MAX(consumer->replayed_count, consumer->prefetched_count);
 }
 
-void dispatch_fail_all(penstock_session *session, const struct work *work)
+void dispatch_fail_all(penstock_session *session, const struct client_tx *tx)
 {
-	const struct link *end = &session->taken.ends;
+	const struct link *end = &session->unacknowledged.ends;
 	bool oldest_first = session->connection->is_penstock;
 
 	for (struct link *link = oldest_first ? end->next : end->previous, *next; link != end;
@@ -223,17 +224,17 @@ void dispatch_fail_all(penstock_session *session, const struct work *work)
 		struct dispatch *dispatch = CONTAINER_OF(link, struct dispatch, link);
 
 		next = oldest_first ? link->next : link->previous;
-		if (dispatch->work == work)
+		if (dispatch->tx == tx)
 			fail(dispatch);
 	}
 	pthread_cond_broadcast(&session->connection->changed);
 }
 
-static size_t count_taken(const penstock_session *session)
+static size_t count_unacknowledged(const penstock_session *session)
 {
 	size_t count = 0;
 
-	list_each(dispatch, &session->taken, struct dispatch, link)
+	list_each(dispatch, &session->unacknowledged, struct dispatch, link)
 		count++;
 	return count;
 }
@@ -245,9 +246,10 @@ void dispatch_finish(penstock_consumer *consumer, const penstock_message *messag
 
 	if (!batches && session->mode != PENSTOCK_AUTO_ACKNOWLEDGE)
 		return;
-	list_each(dispatch, &session->taken, struct dispatch, link)
+	list_each(dispatch, &session->unacknowledged, struct dispatch, link)
 		if (!succeeded && dispatch->number == message->dispatch_number)
 			fail(dispatch);
-	if (!batches || !consumer->waiting_count || count_taken(session) >= DUPS_OK_BATCH)
+	if (!batches || !consumer->prefetched_count ||
+	    count_unacknowledged(session) >= DUPS_OK_BATCH)
 		dispatch_acknowledge(session, 0, false);
 }

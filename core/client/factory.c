@@ -5,7 +5,7 @@
 #include "os/clock.h"
 
 static const struct {
-	int64_t at_first;
+	int64_t default_value;
 	int64_t lowest;
 	int64_t highest;
 } options[] = {
@@ -19,7 +19,7 @@ static const struct {
 
 int64_t deadline_after(int64_t ms)
 {
-	return ms < 0 ? FOR_EVER : clock_steady_ms() + MIN(ms, 100 * YEAR_MS);
+	return ms < 0 ? NO_DEADLINE : clock_steady_ms() + MIN(ms, 100 * YEAR_MS);
 }
 
 enum {
@@ -62,7 +62,7 @@ static bool has_address(const penstock_factory *factory, const struct broker_add
 }
 
 /* The broker cannot talk a client out of TLS. */
-void factory_learn(penstock_factory *factory, struct slice urls, bool tls)
+void factory_add_cluster_nodes(penstock_factory *factory, struct slice urls, bool tls)
 {
 	struct status unused;
 
@@ -84,7 +84,7 @@ penstock_status penstock_factory_create(const char *url, penstock_factory **fact
 
 	*factory = NEW(penstock_factory);
 	for (size_t i = 0; i < COUNT_OF(options); i++)
-		(*factory)->options[i] = options[i].at_first;
+		(*factory)->options[i] = options[i].default_value;
 	for (struct slice part; !status && slice_next_part(&rest, ',', &part);)
 		status = add_address(*factory, slice_trim(part));
 	if (status) {

@@ -10,7 +10,7 @@ enum {
 	OLDEST_VERSION = 10
 };
 
-void incoming_greet(penstock_connection *connection)
+void incoming_start_handshake(penstock_connection *connection)
 {
 	const int64_t *options = connection->factory->options;
 	const struct property offer[] = {
@@ -30,10 +30,10 @@ void incoming_greet(penstock_connection *connection)
 	buffer_add_big_endian(&encoded, COUNT_OF(offer), 4);
 	for (size_t i = 0; i < COUNT_OF(offer); i++)
 		java_value_add_named(&encoded, offer[i], STRING_ENCODING_JAVA);
-	connection->state = STATE_GREETING;
+	connection->state = STATE_HANDSHAKING;
 	connection->heart_beat_ms = 0;
 	connection->encoder.format = (struct ow_format){0};
-	client_post(connection, &(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
+	client_send(connection, &(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
 							      SLICE("ActiveMQ"),
 							      OW_VERSION,
 							      buffer_slice(&encoded)}
@@ -80,11 +80,11 @@ static void log_in(penstock_connection *connection, const struct ow_wire_format_
 	read_offer(connection, offer->options);
 	connection->encoder.format.version = MIN(offer->version, OW_VERSION);
 	connection->state = STATE_LOGGING_IN;
-	client_post(connection, &login.base);
+	client_send(connection, &login.base);
 	connection->login_id = login.base.command_id;
 }
 
-void incoming_tell(penstock_connection *connection, const struct client_error *outcome)
+void incoming_report_error(penstock_connection *connection, const struct client_error *outcome)
 {
 	penstock_error_listener *listener = connection->on_error;
 	void *context = connection->error_context;
@@ -111,9 +111,9 @@ static penstock_consumer *find_consumer(const penstock_connection *connection,
 	return NULL;
 }
 
-static struct call *find_call(const penstock_connection *connection, int32_t command_id)
+static struct client_call *find_call(const penstock_connection *connection, int32_t command_id)
 {
-	list_each(call, &connection->calls, struct call, link)
+	list_each(call, &connection->calls, struct client_call, link)
 		if (call->command_id == command_id && !call->answered)
 			return call;
 	return NULL;
@@ -124,7 +124,7 @@ static bool take_response(penstock_connection *connection, const struct ow_objec
 {
 	int32_t answers = ((const struct ow_response *)(const void *)command)->answers;
 	struct client_error outcome = {.status = PENSTOCK_OK};
-	struct call *call = find_call(connection, answers);
+	struct client_call *call = find_call(connection, answers);
 
 	if (command->type == OW_EXCEPTION_RESPONSE)
 		client_error_of_exception(
@@ -152,8 +152,8 @@ static bool take_response(penstock_connection *connection, const struct ow_objec
 		penstock_consumer *consumer = find_consumer(connection, NULL, answers);
 
 		if (consumer)
-			consumer->ending = outcome;
-		incoming_tell(connection, &outcome);
+			consumer->end_reason = outcome;
+		incoming_report_error(connection, &outcome);
 	}
 	return true;
 }
@@ -184,19 +184,19 @@ static void take_control(const penstock_connection *connection,
 	if (!consumer || !control->close)
 		return;
 	client_error_set(
-		&consumer->ending, PENSTOCK_ILLEGAL_STATE,
+		&consumer->end_reason, PENSTOCK_ILLEGAL_STATE,
 		"The broker has closed the consumer; its log, and the error listener, have the "
 		"reason.");
-	consumer_drop_waiting(consumer);
+	consumer_drop_prefetched(consumer);
 }
 
-static bool obey(penstock_connection *connection, const struct ow_object *command,
-		 struct slice frame, struct xids *xids, struct client_error *failure)
+static bool handle_command(penstock_connection *connection, const struct ow_object *command,
+			   struct slice frame, struct xids *xids, struct client_error *failure)
 {
 	const void *fields = command;
 	struct client_error error;
 
-	if ((command->type == OW_WIRE_FORMAT_INFO) != (connection->state == STATE_GREETING) ||
+	if ((command->type == OW_WIRE_FORMAT_INFO) != (connection->state == STATE_HANDSHAKING) ||
 	    (command->type == OW_WIRE_FORMAT_INFO &&
 	     ((const struct ow_wire_format_info *)fields)->version < OLDEST_VERSION)) {
 		client_error_set(
@@ -214,13 +214,13 @@ static bool obey(penstock_connection *connection, const struct ow_object *comman
 	if (command->type == OW_CONSUMER_CONTROL)
 		take_control(connection, fields);
 	if (command->type == OW_CONNECTION_CONTROL)
-		factory_learn(connection->factory,
-			      ((const struct ow_connection_control *)fields)->brokers,
-			      connection->wire.tls);
+		factory_add_cluster_nodes(connection->factory,
+					  ((const struct ow_connection_control *)fields)->brokers,
+					  connection->sock.tls);
 	if (command->type == OW_CONNECTION_ERROR) {
 		client_error_of_exception(&error,
 					  &((const struct ow_connection_error *)fields)->exception);
-		incoming_tell(connection, &error);
+		incoming_report_error(connection, &error);
 	}
 	return command->type != OW_SHUTDOWN_INFO;
 }
@@ -250,7 +250,7 @@ static bool take_frame(penstock_connection *connection, struct slice frame,
 	struct ow_arena arena;
 	struct status fault;
 	const struct ow_object *command = ow_decode(&decoder, frame, &arena, &fault);
-	bool taken = command && obey(connection, command, frame, &xids, failure);
+	bool taken = command && handle_command(connection, command, frame, &xids, failure);
 
 	if (!command)
 		client_error_set(failure, PENSTOCK_BAD_BROKER, "The broker sent a malformed %s.",
@@ -266,16 +266,18 @@ bool incoming_take(penstock_connection *connection, struct slice *input,
 	while (connection->state != STATE_ENDED) {
 		struct reader reader = reader_of(*input);
 		uint64_t bytes = reader_big_endian(&reader, OW_SIZE_BYTES);
-		bool greets = connection->state == STATE_GREETING;
+		bool handshaking = connection->state == STATE_HANDSHAKING;
 
 		if (bytes >
-		    (uint64_t)(greets ? 0 : connection->factory->options[PENSTOCK_MESSAGE_BYTES]) +
+		    (uint64_t)(handshaking ? 0
+					   : connection->factory->options[PENSTOCK_MESSAGE_BYTES]) +
 			    4 * LIMIT_HEAD_BYTES) {
-			client_error_set(failure, PENSTOCK_BAD_BROKER,
-					 "The broker sent a frame of %" PRIu64 " bytes; %s.", bytes,
-					 greets ? "check that the URL has a port for OpenWire, and "
-						  "whether it needs ssl://"
-						: "raise PENSTOCK_MESSAGE_BYTES");
+			client_error_set(
+				failure, PENSTOCK_BAD_BROKER,
+				"The broker sent a frame of %" PRIu64 " bytes; %s.", bytes,
+				handshaking ? "check that the URL has a port for OpenWire, and "
+					      "whether it needs ssl://"
+					    : "raise PENSTOCK_MESSAGE_BYTES");
 			return false;
 		}
 		struct slice frame = reader_bytes(&reader, bytes);

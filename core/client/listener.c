@@ -7,7 +7,7 @@ static penstock_consumer *next_with_message(penstock_session *session)
 	if (!session->connection->started || session->connection->state != STATE_CONNECTED)
 		return NULL;
 	list_each(consumer, &session->consumers, penstock_consumer, link) {
-		if (consumer->listener && consumer->waiting_count) {
+		if (consumer->listener && consumer->prefetched_count) {
 			list_move_last(&session->consumers, &consumer->link);
 			return consumer;
 		}
@@ -26,7 +26,7 @@ static void serve(penstock_consumer *consumer)
 
 	if (status && status != PENSTOCK_NO_MESSAGE) {
 		client_error_set(&failure, status, "%s", penstock_error());
-		incoming_tell(connection, &failure);
+		incoming_report_error(connection, &failure);
 	}
 	if (status)
 		return;
@@ -46,9 +46,9 @@ static void *run(void *context)
 
 	connection_lock(connection);
 	while (!session->closing) {
-		session->listening = session->held_back ? NULL : next_with_message(session);
+		session->listening = session->pause_count ? NULL : next_with_message(session);
 		if (!session->listening) {
-			connection_wait(connection, FOR_EVER);
+			connection_wait(connection, NO_DEADLINE);
 			continue;
 		}
 		serve(session->listening);
@@ -79,13 +79,13 @@ penstock_status penstock_consumer_listen(penstock_consumer *consumer, penstock_l
 	return connection_unlock(session->connection, status);
 }
 
-void listener_hold_back(penstock_session *session, bool held)
+void listener_pause(penstock_session *session, bool paused)
 {
 	if (session_is_own_thread(session))
 		return;
-	session->held_back += held ? 1 : -1;
-	while (held && session->listening)
-		connection_wait(session->connection, FOR_EVER);
+	session->pause_count += paused ? 1 : -1;
+	while (paused && session->listening)
+		connection_wait(session->connection, NO_DEADLINE);
 	pthread_cond_broadcast(&session->connection->changed);
 }
 

@@ -90,14 +90,15 @@ static penstock_status add_body(const penstock_message *message, enum string_enc
 penstock_status marshal(const penstock_message *message, enum string_encoding spelling,
 			int64_t delay_ms, struct marshalled *out)
 {
-	penstock_status status = message->reply_to.name
-					 ? place_check(penstock_message_reply_to(message))
-					 : PENSTOCK_OK;
+	penstock_status status =
+		message->reply_to.name
+			? client_check_destination(penstock_message_reply_to(message))
+			: PENSTOCK_OK;
 
 	if (status)
 		return status;
-	out->destination = place_to_wire(message->destination);
-	out->reply_to = place_to_wire(message->reply_to);
+	out->destination = owned_destination_to_wire(message->destination);
+	out->reply_to = owned_destination_to_wire(message->reply_to);
 	out->wire = (struct ow_message){
 		{.type = message->wire_type},
 		.destination = &out->destination,
@@ -150,12 +151,13 @@ static char *string_or_null(struct slice text)
 	return text.data ? slice_to_string(text) : NULL;
 }
 
-static struct place_name place_of(const struct ow_destination *destination)
+static struct owned_destination destination_from_wire(const struct ow_destination *destination)
 {
 	if (!destination)
-		return (struct place_name){0};
-	return (struct place_name){(penstock_destination_type)(destination->base.type - OW_QUEUE),
-				   string_or_null(destination->name)};
+		return (struct owned_destination){0};
+	return (struct owned_destination){
+		(penstock_destination_type)(destination->base.type - OW_QUEUE),
+		string_or_null(destination->name)};
 }
 
 static bool read_headers(const struct ow_message *sent, penstock_message *message)
@@ -166,8 +168,8 @@ static bool read_headers(const struct ow_message *sent, penstock_message *messag
 	buffer_free(&id);
 	message->correlation_id = string_or_null(sent->correlation_id);
 	message->type = string_or_null(sent->jms_type);
-	message->destination = place_of(sent->destination);
-	message->reply_to = place_of(sent->reply_to);
+	message->destination = destination_from_wire(sent->destination);
+	message->reply_to = destination_from_wire(sent->reply_to);
 	message->timestamp_ms = sent->timestamp_ms;
 	message->expires_ms = sent->expires_ms;
 	message->priority = MIN(MAX(sent->priority, 0), PRIORITY_COUNT - 1);

@@ -14,19 +14,19 @@ penstock_destination penstock_topic(const char *name)
 	return (penstock_destination){PENSTOCK_TOPIC, name};
 }
 
-void place_set(struct place_name *place, penstock_destination destination)
+void owned_destination_set(struct owned_destination *owned, penstock_destination destination)
 {
-	place->type = destination.type;
-	string_set(&place->name, destination.name);
+	owned->type = destination.type;
+	string_set(&owned->name, destination.name);
 }
 
-struct ow_destination place_to_wire(struct place_name place)
+struct ow_destination owned_destination_to_wire(struct owned_destination owned)
 {
-	return (struct ow_destination){{.type = (uint8_t)(OW_QUEUE + place.type)},
-				       slice_of(place.name)};
+	return (struct ow_destination){{.type = (uint8_t)(OW_QUEUE + owned.type)},
+				       slice_of(owned.name)};
 }
 
-penstock_status place_check(penstock_destination destination)
+penstock_status client_check_destination(penstock_destination destination)
 {
 	struct slice name = slice_of(destination.name);
 
@@ -176,5 +176,5 @@ void penstock_message_set_type(penstock_message *message, const char *type)
 
 void penstock_message_set_reply_to(penstock_message *message, penstock_destination destination)
 {
-	place_set(&message->reply_to, destination);
+	owned_destination_set(&message->reply_to, destination);
 }

@@ -15,7 +15,7 @@ static struct ow_producer_id id_of(const penstock_producer *producer)
 static penstock_status announce(const penstock_producer *producer, bool waits)
 {
 	penstock_connection *connection = producer->session->connection;
-	struct ow_destination destination = place_to_wire(producer->destination);
+	struct ow_destination destination = owned_destination_to_wire(producer->destination);
 	struct ow_producer_id id = id_of(producer);
 	struct ow_producer_info info = {{.type = OW_PRODUCER_INFO},
 					&id,
@@ -23,8 +23,9 @@ static penstock_status announce(const penstock_producer *producer, bool waits)
 						producer->destination.name ? &destination : NULL};
 
 	if (waits)
-		return client_insist(connection, &info.base, client_deadline(connection));
-	client_post(connection, &info.base);
+		return client_request_idempotent(connection, &info.base,
+						 client_deadline(connection));
+	client_send(connection, &info.base);
 	return PENSTOCK_OK;
 }
 
@@ -39,7 +40,7 @@ void producer_dispose(penstock_producer *producer)
 	struct ow_producer_id id = id_of(producer);
 
 	if (connection->state == STATE_CONNECTED)
-		client_post(
+		client_send(
 			connection,
 			&(struct ow_remove_info){{.type = OW_REMOVE_INFO}, &id.base, OW_SAW_UNKNOWN}
 				 .base);
@@ -52,7 +53,8 @@ penstock_status penstock_producer_create(penstock_session *session,
 					 penstock_destination destination,
 					 penstock_producer **producer)
 {
-	penstock_status status = destination.name ? place_check(destination) : PENSTOCK_OK;
+	penstock_status status =
+		destination.name ? client_check_destination(destination) : PENSTOCK_OK;
 
 	*producer = NULL;
 	if (status)
@@ -65,7 +67,7 @@ penstock_status penstock_producer_create(penstock_session *session,
 				    ++session->connection->last_number,
 				    .persistent = true,
 				    .priority = PRIORITY_DEFAULT};
-	place_set(&made->destination, destination);
+	owned_destination_set(&made->destination, destination);
 	list_append(&session->producers, &made->link);
 	status = announce(made, true);
 	if (status)
@@ -121,7 +123,7 @@ penstock_status penstock_producer_set_delay(penstock_producer *producer, int64_t
 static void stamp(penstock_message *message, const penstock_producer *producer,
 		  penstock_destination destination)
 {
-	place_set(&message->destination, destination);
+	owned_destination_set(&message->destination, destination);
 	message->persistent = producer->persistent;
 	message->priority = producer->priority;
 	message->timestamp_ms = clock_wall_ms();
@@ -135,18 +137,18 @@ static penstock_status transmit(penstock_session *session, struct ow_message *se
 	penstock_connection *connection = session->connection;
 	struct ow_connection_id owner;
 
-	if (!session->work && sent->persistent)
-		return client_insist(connection, &sent->base, deadline_ms);
+	if (!session->tx && sent->persistent)
+		return client_request_idempotent(connection, &sent->base, deadline_ms);
 
-	union transaction_id transaction = session->work
-						   ? work_id(connection, session->work, &owner)
+	union transaction_id transaction = session->tx
+						   ? client_tx_id(connection, session->tx, &owner)
 						   : (union transaction_id){0};
 	struct ow_message copy = *sent;
 
-	copy.transaction = session->work ? &transaction.base : NULL;
+	copy.transaction = session->tx ? &transaction.base : NULL;
 	/* The commit will fail, and tell of it. */
-	if (!session->work || !work_is_lost(connection, session->work))
-		client_post(connection, &copy.base);
+	if (!session->tx || !client_tx_must_roll_back(connection, session->tx))
+		client_send(connection, &copy.base);
 	return PENSTOCK_OK;
 }
 
@@ -161,10 +163,10 @@ static penstock_status send_locked(penstock_producer *producer, penstock_message
 				   .sequence = ++producer->sequence};
 	struct marshalled marshalled = {0};
 	struct buffer text = {0};
-	penstock_status status = client_await_wire(connection, deadline_ms);
+	penstock_status status = client_await_connected(connection, deadline_ms);
 
 	if (!status)
-		status = work_join(producer->session);
+		status = client_tx_ensure(producer->session);
 	/* ActiveMQ passes these bytes on as they are, to clients that read them as plain UTF-8. */
 	if (!status)
 		status = marshal(message,
@@ -187,7 +189,7 @@ penstock_status penstock_send_to(penstock_producer *producer, penstock_destinati
 				 penstock_message *message)
 {
 	penstock_connection *connection = producer->session->connection;
-	penstock_status status = place_check(destination);
+	penstock_status status = client_check_destination(destination);
 
 	if (status)
 		return status;

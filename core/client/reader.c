@@ -12,7 +12,7 @@ enum {
 	LONGEST_DELAY_MS = 5000,
 };
 
-struct conversation {
+struct socket_activity {
 	struct buffer input;
 	int64_t began_ms;
 	int64_t read_ms;
@@ -25,67 +25,67 @@ static bool write_output(penstock_connection *connection)
 		slice_skip(buffer_slice(&connection->output), connection->written_bytes);
 	ssize_t sent = 1;
 
-	while (rest.length && (sent = wire_write(&connection->wire, rest)) > 0)
+	while (rest.length && (sent = client_socket_write(&connection->sock, rest)) > 0)
 		rest = slice_skip(rest, (size_t)sent);
 	client_note_written(connection, rest.length);
 	return sent >= 0;
 }
 
 /* `*more` says that TLS may hold input of which no event will tell. */
-static bool read_input(penstock_connection *connection, struct conversation *talk, bool *more,
-		       struct client_error *failure)
+static bool read_input(penstock_connection *connection, struct socket_activity *activity,
+		       bool *more, struct client_error *failure)
 {
-	ssize_t got =
-		wire_read(&connection->wire, buffer_reserve(&talk->input, READ_BYTES), READ_BYTES);
+	ssize_t got = client_socket_read(&connection->sock,
+					 buffer_reserve(&activity->input, READ_BYTES), READ_BYTES);
 
-	*more = got > 0 && connection->wire.tls;
+	*more = got > 0 && connection->sock.tls;
 	if (got <= 0)
 		return !got;
-	talk->input.length += (size_t)got;
-	talk->read_ms = clock_steady_ms();
+	activity->input.length += (size_t)got;
+	activity->read_ms = clock_steady_ms();
 
-	struct slice rest = buffer_slice(&talk->input);
+	struct slice rest = buffer_slice(&activity->input);
 	bool taken = incoming_take(connection, &rest, failure);
 
-	buffer_drop_front(&talk->input, talk->input.length - rest.length);
-	if (!talk->input.length && talk->input.capacity > 4 * READ_BYTES)
-		buffer_free(&talk->input);
+	buffer_drop_front(&activity->input, activity->input.length - rest.length);
+	if (!activity->input.length && activity->input.capacity > 4 * READ_BYTES)
+		buffer_free(&activity->input);
 	pthread_cond_broadcast(&connection->changed);
 	return taken;
 }
 
 /* When it next needs a look, or 0 if the broker has been silent for too long. */
-static int64_t keep_time(penstock_connection *connection, struct conversation *talk)
+static int64_t run_timers(penstock_connection *connection, struct socket_activity *activity)
 {
 	int64_t interval_ms = connection->heart_beat_ms;
 	int64_t now_ms = clock_steady_ms();
-	int64_t give_up_ms = talk->read_ms + 2 * interval_ms;
+	int64_t give_up_ms = activity->read_ms + 2 * interval_ms;
 
 	if (connection->state != STATE_CONNECTED)
-		give_up_ms = talk->began_ms + connection->factory->options[PENSTOCK_TIMEOUT_MS];
+		give_up_ms = activity->began_ms + connection->factory->options[PENSTOCK_TIMEOUT_MS];
 	else if (!interval_ms)
-		return FOR_EVER;
+		return NO_DEADLINE;
 	if (now_ms >= give_up_ms)
 		return 0;
 	if (!interval_ms)
 		return give_up_ms;
-	if (now_ms >= talk->beat_ms) {
-		client_post(connection, &(struct ow_bare){{.type = OW_KEEP_ALIVE_INFO}}.base);
-		talk->beat_ms = now_ms + interval_ms / 3 + 1;
+	if (now_ms >= activity->beat_ms) {
+		client_send(connection, &(struct ow_bare){{.type = OW_KEEP_ALIVE_INFO}}.base);
+		activity->beat_ms = now_ms + interval_ms / 3 + 1;
 	}
-	return MIN(talk->beat_ms, give_up_ms);
+	return MIN(activity->beat_ms, give_up_ms);
 }
 
-static void converse(penstock_connection *connection, struct client_error *failure)
+static void serve_socket(penstock_connection *connection, struct client_error *failure)
 {
-	struct conversation talk = {.began_ms = clock_steady_ms()};
+	struct socket_activity activity = {.began_ms = clock_steady_ms()};
 	bool more = false;
 	eventfd_t unused;
 
 	client_error_set(failure, PENSTOCK_DISCONNECTED, "The broker closed the connection.");
-	incoming_greet(connection);
+	incoming_start_handshake(connection);
 	while (connection->state != STATE_ENDED) {
-		int64_t next_ms = keep_time(connection, &talk);
+		int64_t next_ms = run_timers(connection, &activity);
 
 		if (!next_ms) {
 			client_error_set(
@@ -97,30 +97,30 @@ static void converse(penstock_connection *connection, struct client_error *failu
 		/* A broker that has gone may have said why, so a failed write is left for reading
 		 * to find. */
 		bool writes = write_output(connection) && connection->output.length;
-		int fd = connection->wire.fd;
+		int fd = connection->sock.fd;
 
 		pthread_mutex_unlock(&connection->lock);
-		wire_wait(fd, writes ? POLLIN | POLLOUT : POLLIN, connection->wake_fd,
-			  more ? 0 : next_ms);
+		client_socket_wait(fd, writes ? POLLIN | POLLOUT : POLLIN, connection->wake_fd,
+				   more ? 0 : next_ms);
 		connection_lock(connection);
 		eventfd_read(connection->wake_fd, &unused);
-		if (!read_input(connection, &talk, &more, failure))
+		if (!read_input(connection, &activity, &more, failure))
 			break;
 	}
 	write_output(connection);
-	buffer_free(&talk.input);
+	buffer_free(&activity.input);
 }
 
 /* The broker takes back all that it had sent, and rolls back. */
-static void forget_wire(penstock_connection *connection)
+static void handle_disconnect(penstock_connection *connection)
 {
-	wire_close(&connection->wire);
+	client_socket_close(&connection->sock);
 	client_note_written(connection, 0);
 	connection->generation++;
 	if (connection->state != STATE_ENDED)
 		connection->state = STATE_DIALING;
 	list_each(session, &connection->sessions, penstock_session, link)
-		session_forget_wire(session);
+		session_handle_disconnect(session);
 	pthread_cond_broadcast(&connection->changed);
 }
 
@@ -128,20 +128,21 @@ static void forget_wire(penstock_connection *connection)
 static bool try_address(penstock_connection *connection, const struct broker_address *address,
 			struct client_error *failure)
 {
-	struct wire wire;
+	struct client_socket sock;
 
 	pthread_mutex_unlock(&connection->lock);
 
-	bool open = wire_open(&wire, address, connection->factory, connection->wake_fd, failure);
+	bool open = client_socket_open(&sock, address, connection->factory, connection->wake_fd,
+				       failure);
 
 	connection_lock(connection);
-	connection->wire = wire;
+	connection->sock = sock;
 	if (open && connection->state != STATE_ENDED)
-		converse(connection, failure);
+		serve_socket(connection, failure);
 
 	bool connected = connection->state == STATE_CONNECTED;
 
-	forget_wire(connection);
+	handle_disconnect(connection);
 	return connected;
 }
 
@@ -185,7 +186,7 @@ void *reader_run(void *context)
 	}
 	if (connection->state != STATE_ENDED) {
 		connection_end(connection, &failure);
-		incoming_tell(connection, &failure);
+		incoming_report_error(connection, &failure);
 	}
 	pthread_mutex_unlock(&connection->lock);
 	return NULL;

@@ -11,7 +11,7 @@ void session_announce(const penstock_session *session)
 {
 	struct ow_session_id id = id_of(session);
 
-	client_post(session->connection,
+	client_send(session->connection,
 		    &(struct ow_session_info){{.type = OW_SESSION_INFO}, &id}.base);
 	list_each(producer, &session->producers, penstock_producer, link)
 		producer_announce(producer);
@@ -19,17 +19,17 @@ void session_announce(const penstock_session *session)
 		consumer_announce(consumer);
 }
 
-void session_forget_wire(penstock_session *session)
+void session_handle_disconnect(penstock_session *session)
 {
-	session->lost_taken |= !list_empty(&session->taken);
-	list_each(dispatch, &session->taken, struct dispatch, link)
+	session->lost_unacknowledged |= !list_empty(&session->unacknowledged);
+	list_each(dispatch, &session->unacknowledged, struct dispatch, link)
 		dispatch_drop(dispatch);
 	list_each(consumer, &session->consumers, penstock_consumer, link) {
-		consumer_drop_waiting(consumer);
+		consumer_drop_prefetched(consumer);
 		consumer->pulling = false;
 		consumer->last_seen = OW_SAW_NOTHING;
 		if (consumer->browses)
-			client_error_set(&consumer->ending, PENSTOCK_ROLLED_BACK,
+			client_error_set(&consumer->end_reason, PENSTOCK_ROLLED_BACK,
 					 "The connection was lost; browse again.");
 	}
 }
@@ -43,8 +43,8 @@ penstock_session *session_create(penstock_connection *connection, penstock_mode 
 	session->mode = mode;
 	list_init(&session->producers);
 	list_init(&session->consumers);
-	list_init(&session->taken);
-	list_init(&session->works);
+	list_init(&session->unacknowledged);
+	list_init(&session->transactions);
 	list_append(&connection->sessions, &session->link);
 	session_announce(session);
 	return session;
@@ -58,7 +58,7 @@ penstock_status penstock_session_create(penstock_connection *connection, penstoc
 		return client_fail(PENSTOCK_INVALID, "There is no mode %d.", (int)mode);
 	connection_lock(connection);
 
-	penstock_status status = client_await_wire(connection, client_deadline(connection));
+	penstock_status status = client_await_connected(connection, client_deadline(connection));
 
 	if (!status)
 		*session = session_create(connection, mode);
@@ -75,17 +75,17 @@ penstock_status session_dispose(penstock_session *session)
 	penstock_connection *connection = session->connection;
 	struct ow_session_id id = id_of(session);
 	penstock_status status = PENSTOCK_OK;
-	struct call call;
+	struct client_call call;
 
 	listener_stop(session);
 	/* Closing its consumers is what gives back all that the work had received. */
-	for (struct work *work; (work = list_take(&session->works, struct work, link));
-	     free(work)) {
-		list_each(dispatch, &session->taken, struct dispatch, link)
-			if (dispatch->work == work)
+	for (struct client_tx *tx; (tx = list_take(&session->transactions, struct client_tx, link));
+	     free(tx)) {
+		list_each(dispatch, &session->unacknowledged, struct dispatch, link)
+			if (dispatch->tx == tx)
 				dispatch_drop(dispatch);
-		if (work->number && work->generation == connection->generation)
-			work_ask(connection, work, OW_ROLLBACK, &call);
+		if (tx->number && tx->generation == connection->generation)
+			client_tx_request(connection, tx, OW_ROLLBACK, &call);
 	}
 	for (penstock_consumer *consumer;
 	     (consumer = list_first(&session->consumers, penstock_consumer, link));) {
@@ -97,7 +97,7 @@ penstock_status session_dispose(penstock_session *session)
 		producer_dispose(producer);
 	link_remove(&session->link);
 	if (connection->state == STATE_CONNECTED)
-		client_post(
+		client_send(
 			connection,
 			&(struct ow_remove_info){{.type = OW_REMOVE_INFO}, &id.base, OW_SAW_UNKNOWN}
 				 .base);
@@ -142,12 +142,12 @@ penstock_status penstock_acknowledge(penstock_session *session, const penstock_m
 		return PENSTOCK_OK;
 	connection_lock(session->connection);
 
-	bool lost =
-		one ? message->generation != session->connection->generation : session->lost_taken;
+	bool lost = one ? message->generation != session->connection->generation
+			: session->lost_unacknowledged;
 	penstock_status status =
 		dispatch_acknowledge(session, one ? message->dispatch_number : 0, true);
 
-	session->lost_taken = false;
+	session->lost_unacknowledged = false;
 	if (!status && lost)
 		status = client_fail(
 			PENSTOCK_ROLLED_BACK,
@@ -161,7 +161,7 @@ penstock_status penstock_recover(penstock_session *session)
 		return refuse_in_transaction();
 	connection_lock(session->connection);
 	dispatch_fail_all(session, NULL);
-	session->lost_taken = false;
+	session->lost_unacknowledged = false;
 	return connection_unlock(session->connection, PENSTOCK_OK);
 }
 
@@ -180,5 +180,6 @@ penstock_status penstock_unsubscribe(penstock_session *session, const char *subs
 			"It needs the subscription's name, and a client id on the factory.");
 	connection_lock(connection);
 	return connection_unlock(
-		connection, client_insist(connection, &info.base, client_deadline(connection)));
+		connection,
+		client_request_idempotent(connection, &info.base, client_deadline(connection)));
 }

@@ -1,8 +1,8 @@
 /* The X/Open switch. Each thread has its own connection to each resource manager that it opens. */
 #include "client/client.h"
 
-struct manager {
-	struct manager *next;
+struct resource_manager {
+	struct resource_manager *next;
 	int rmid;
 	penstock_connection *connection;
 	penstock_session *session;
@@ -11,11 +11,11 @@ struct manager {
 	bool scanning;
 };
 
-static _Thread_local struct manager *managers;
+static _Thread_local struct resource_manager *managers;
 
-static struct manager **find_manager(int rmid)
+static struct resource_manager **find_manager(int rmid)
 {
-	struct manager **at = &managers;
+	struct resource_manager **at = &managers;
 
 	while (*at && (*at)->rmid != rmid)
 		at = &(*at)->next;
@@ -24,7 +24,7 @@ static struct manager **find_manager(int rmid)
 
 penstock_status penstock_xa_session(int rmid, penstock_session **session)
 {
-	const struct manager *manager = *find_manager(rmid);
+	const struct resource_manager *manager = *find_manager(rmid);
 
 	*session = manager ? manager->session : NULL;
 	return manager ? PENSTOCK_OK
@@ -71,7 +71,7 @@ static penstock_status read_info(const char *info, penstock_factory **factory)
 
 static int xa_open(char *info, int rmid, long flags)
 {
-	struct manager manager = {managers, .rmid = rmid};
+	struct resource_manager manager = {managers, .rmid = rmid};
 	penstock_factory *factory = NULL;
 
 	if (flags & TMASYNC)
@@ -92,22 +92,22 @@ static int xa_open(char *info, int rmid, long flags)
 	}
 	manager.session->is_xa = true;
 	penstock_connection_start(manager.connection);
-	managers = NEW(struct manager);
+	managers = NEW(struct resource_manager);
 	*managers = manager;
 	return XA_OK;
 }
 
 static int xa_close(char *info, int rmid, long flags)
 {
-	struct manager **at = find_manager(rmid);
-	struct manager *manager = *at;
+	struct resource_manager **at = find_manager(rmid);
+	struct resource_manager *manager = *at;
 
 	(void)info;
 	if (flags & TMASYNC)
 		return XAER_ASYNC;
 	if (!manager)
 		return XA_OK;
-	if (manager->session->work)
+	if (manager->session->tx)
 		return XAER_PROTO;
 	*at = manager->next;
 	penstock_connection_close(manager->connection);
@@ -127,7 +127,7 @@ static int xa_complete(int *handle, int *result, int rmid, long flags)
 
 // NOLINTEND(readability-non-const-parameter)
 
-static int code_of(penstock_status status, const struct call *call)
+static int code_of(penstock_status status, const struct client_call *call)
 {
 	if (!status)
 		return XA_OK;
@@ -137,17 +137,19 @@ static int code_of(penstock_status status, const struct call *call)
 }
 
 /* One step of a branch, with the lock held. `own` is this session's part in it, if it has one. */
-struct step {
+struct xa_operation {
 	penstock_session *session;
-	struct work named;
-	struct work *own;
+	struct client_tx by_xid;
+	struct client_tx *session_tx;
 	long flags;
 };
 
-static int ask(const struct step *step, enum ow_step kind)
+static int request(const struct xa_operation *operation, enum ow_step kind)
 {
-	struct call call;
-	int code = code_of(work_ask(step->session->connection, &step->named, kind, &call), &call);
+	struct client_call call;
+	int code = code_of(
+		client_tx_request(operation->session->connection, &operation->by_xid, kind, &call),
+		&call);
 
 	return !code && kind == OW_PREPARE && call.result == XA_RDONLY ? XA_RDONLY : code;
 }
@@ -157,86 +159,90 @@ static bool is_rolled_back(int code)
 	return (code >= XA_RBROLLBACK && code <= XA_RBEND) || code == XA_HEURRB;
 }
 
-static int start(struct step *step)
+static int start(struct xa_operation *operation)
 {
-	bool returns = step->flags & (TMJOIN | TMRESUME);
+	bool rejoins = operation->flags & (TMJOIN | TMRESUME);
 
-	if (step->session->work)
+	if (operation->session->tx)
 		return XAER_PROTO;
-	if (step->own && !returns)
+	if (operation->session_tx && !rejoins)
 		return XAER_DUPID;
-	if (step->own && work_is_lost(step->session->connection, step->own))
+	if (operation->session_tx &&
+	    client_tx_must_roll_back(operation->session->connection, operation->session_tx))
 		return XA_RBROLLBACK;
 
-	uint64_t generation = step->session->connection->generation;
-	int code = ask(step, OW_BEGIN);
+	uint64_t generation = operation->session->connection->generation;
+	int code = request(operation, OW_BEGIN);
 
 	if (code)
 		return code;
-	step->session->work = step->own ? step->own : work_add(step->session);
-	step->session->work->xid = step->named.xid;
-	step->session->work->generation = generation;
+	operation->session->tx = operation->session_tx ? operation->session_tx
+						       : client_tx_create(operation->session);
+	operation->session->tx->xid = operation->by_xid.xid;
+	operation->session->tx->generation = generation;
 	return XA_OK;
 }
 
-static int end(struct step *step)
+static int end(struct xa_operation *operation)
 {
-	bool was_current = step->own && step->own == step->session->work;
+	bool was_current = operation->session_tx && operation->session_tx == operation->session->tx;
 
-	if (!step->own)
+	if (!operation->session_tx)
 		return XAER_NOTA;
 	if (was_current)
-		step->session->work = NULL;
-	if (step->own->generation != step->session->connection->generation)
+		operation->session->tx = NULL;
+	if (operation->session_tx->generation != operation->session->connection->generation)
 		return XA_RBCOMMFAIL;
 
-	int code = was_current ? ask(step, OW_END) : XA_OK;
+	int code = was_current ? request(operation, OW_END) : XA_OK;
 
-	step->own->doomed |= code || step->flags & TMFAIL;
+	operation->session_tx->rollback_only |= code || operation->flags & TMFAIL;
 	return code == XAER_RMFAIL ? XA_RBCOMMFAIL : code;
 }
 
-static int roll_back(struct step *step)
+static int roll_back(struct xa_operation *operation)
 {
-	bool went_with_wire =
-		step->own && step->own->generation != step->session->connection->generation;
-	int code = ask(step, OW_ROLLBACK);
+	bool lost_on_disconnect =
+		operation->session_tx &&
+		operation->session_tx->generation != operation->session->connection->generation;
+	int code = request(operation, OW_ROLLBACK);
 
-	if (step->own && code != XAER_RMFAIL)
-		work_end(step->session, step->own, code == XA_HEURCOM);
-	return code == XAER_NOTA && went_with_wire ? XA_OK : code;
+	if (operation->session_tx && code != XAER_RMFAIL)
+		client_tx_end(operation->session, operation->session_tx, code == XA_HEURCOM);
+	return code == XAER_NOTA && lost_on_disconnect ? XA_OK : code;
 }
 
-static int conclude(struct step *step, enum ow_step kind)
+static int conclude(struct xa_operation *operation, enum ow_step kind)
 {
-	if (step->own && step->own == step->session->work)
+	if (operation->session_tx && operation->session_tx == operation->session->tx)
 		return XAER_PROTO;
-	if (kind != OW_COMMIT_TWO_PHASE && step->own &&
-	    work_is_lost(step->session->connection, step->own)) {
-		roll_back(step);
+	if (kind != OW_COMMIT_TWO_PHASE && operation->session_tx &&
+	    client_tx_must_roll_back(operation->session->connection, operation->session_tx)) {
+		roll_back(operation);
 		return XA_RBROLLBACK;
 	}
-	int code = ask(step, kind);
-	bool goes_on = code < 0 || (kind == OW_PREPARE && !code);
+	int code = request(operation, kind);
+	bool stays_open = code < 0 || (kind == OW_PREPARE && !code);
 
-	if (step->own && !goes_on)
-		work_end(step->session, step->own, !is_rolled_back(code));
+	if (operation->session_tx && !stays_open)
+		client_tx_end(operation->session, operation->session_tx, !is_rolled_back(code));
 	return code;
 }
 
-static int prepare(struct step *step)
+static int prepare(struct xa_operation *operation)
 {
-	return conclude(step, OW_PREPARE);
+	return conclude(operation, OW_PREPARE);
 }
 
-static int commit(struct step *step)
+static int commit(struct xa_operation *operation)
 {
-	return conclude(step, step->flags & TMONEPHASE ? OW_COMMIT_ONE_PHASE : OW_COMMIT_TWO_PHASE);
+	return conclude(operation,
+			operation->flags & TMONEPHASE ? OW_COMMIT_ONE_PHASE : OW_COMMIT_TWO_PHASE);
 }
 
-static int forget(struct step *step)
+static int forget(struct xa_operation *operation)
 {
-	return ask(step, OW_FORGET);
+	return request(operation, OW_FORGET);
 }
 
 static bool is_same(const XID *a, const XID *b)
@@ -246,9 +252,10 @@ static bool is_same(const XID *a, const XID *b)
 	       !memcmp(a->data, b->data, (size_t)(a->gtrid_length + a->bqual_length));
 }
 
-static int take_step(int (*act)(struct step *step), const XID *xid, int rmid, long flags)
+static int run_operation(int (*act)(struct xa_operation *operation), const XID *xid, int rmid,
+			 long flags)
 {
-	const struct manager *manager = *find_manager(rmid);
+	const struct resource_manager *manager = *find_manager(rmid);
 
 	if (flags & TMASYNC)
 		return XAER_ASYNC;
@@ -259,17 +266,18 @@ static int take_step(int (*act)(struct step *step), const XID *xid, int rmid, lo
 	    xid->bqual_length > MAXBQUALSIZE)
 		return XAER_INVAL;
 
-	struct step step = {manager->session, .named.xid = *xid, .flags = flags};
+	struct xa_operation operation = {manager->session, .by_xid.xid = *xid, .flags = flags};
 
 	connection_lock(manager->connection);
-	list_each(work, &manager->session->works, struct work, link)
-		if (is_same(&work->xid, xid))
-			step.own = work;
+	list_each(tx, &manager->session->transactions, struct client_tx, link)
+		if (is_same(&tx->xid, xid))
+			operation.session_tx = tx;
 
 	/* Ending needs no broker, and must always leave the thread free for another branch. */
-	bool reachable = act == end || !client_await_wire(manager->connection,
-							  client_deadline(manager->connection));
-	int code = reachable ? act(&step) : XAER_RMFAIL;
+	bool reachable =
+		act == end ||
+		!client_await_connected(manager->connection, client_deadline(manager->connection));
+	int code = reachable ? act(&operation) : XAER_RMFAIL;
 
 	connection_unlock(manager->connection, PENSTOCK_OK);
 	return code;
@@ -277,45 +285,45 @@ static int take_step(int (*act)(struct step *step), const XID *xid, int rmid, lo
 
 static int xa_start(XID *xid, int rmid, long flags)
 {
-	return take_step(start, xid, rmid, flags);
+	return run_operation(start, xid, rmid, flags);
 }
 
 static int xa_end(XID *xid, int rmid, long flags)
 {
-	return take_step(end, xid, rmid, flags);
+	return run_operation(end, xid, rmid, flags);
 }
 
 static int xa_rollback(XID *xid, int rmid, long flags)
 {
-	return take_step(roll_back, xid, rmid, flags);
+	return run_operation(roll_back, xid, rmid, flags);
 }
 
 static int xa_prepare(XID *xid, int rmid, long flags)
 {
-	return take_step(prepare, xid, rmid, flags);
+	return run_operation(prepare, xid, rmid, flags);
 }
 
 static int xa_commit(XID *xid, int rmid, long flags)
 {
-	return take_step(commit, xid, rmid, flags);
+	return run_operation(commit, xid, rmid, flags);
 }
 
 static int xa_forget(XID *xid, int rmid, long flags)
 {
-	return take_step(forget, xid, rmid, flags);
+	return run_operation(forget, xid, rmid, flags);
 }
 
-static int start_scan(struct manager *manager)
+static int start_scan(struct resource_manager *manager)
 {
-	struct call call = {0};
+	struct client_call call = {0};
 
 	connection_lock(manager->connection);
 
 	penstock_status status =
-		client_await_wire(manager->connection, client_deadline(manager->connection));
+		client_await_connected(manager->connection, client_deadline(manager->connection));
 
 	if (!status)
-		status = work_ask(manager->connection, NULL, OW_RECOVER, &call);
+		status = client_tx_request(manager->connection, NULL, OW_RECOVER, &call);
 	connection_unlock(manager->connection, status);
 	array_free(&manager->found.list);
 	manager->found = call.xids;
@@ -326,7 +334,7 @@ static int start_scan(struct manager *manager)
 
 static int xa_recover(XID *xids, long count, int rmid, long flags)
 {
-	struct manager *manager = *find_manager(rmid);
+	struct resource_manager *manager = *find_manager(rmid);
 	int given = 0;
 
 	if (!manager)

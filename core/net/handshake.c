@@ -13,7 +13,7 @@
 struct handshakes {
 	struct event_base *events;
 	struct log *log;
-	int64_t patience_ms;
+	int64_t timeout_ms;
 	struct timeout_list timeouts;
 };
 
@@ -135,16 +135,15 @@ void handshake_begin(struct handshakes *handshakes, SSL_CTX *context, int fd,
 void handshakes_run(struct handshakes *handshakes)
 {
 	if (handshakes->timeouts.count)
-		evict(handshakes, clock_steady_ms() - handshakes->patience_ms,
+		evict(handshakes, clock_steady_ms() - handshakes->timeout_ms,
 		      "it took longer than limits.login_ms");
 }
 
-struct handshakes *handshakes_create(struct event_base *events, struct log *log,
-				     int64_t patience_ms)
+struct handshakes *handshakes_create(struct event_base *events, struct log *log, int64_t timeout_ms)
 {
 	struct handshakes *handshakes = NEW(struct handshakes);
 
-	*handshakes = (struct handshakes){events, log, .patience_ms = patience_ms};
+	*handshakes = (struct handshakes){events, log, .timeout_ms = timeout_ms};
 	list_init(&handshakes->timeouts.entries);
 	return handshakes;
 }
@@ -156,7 +155,7 @@ void handshakes_free(struct handshakes *handshakes)
 	free(handshakes);
 }
 
-void handshakes_set_timeout(struct handshakes *handshakes, int64_t patience_ms)
+void handshakes_set_timeout(struct handshakes *handshakes, int64_t timeout_ms)
 {
-	handshakes->patience_ms = patience_ms;
+	handshakes->timeout_ms = timeout_ms;
 }

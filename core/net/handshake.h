@@ -10,8 +10,8 @@
 #include "net/socket_stream.h"
 
 struct handshakes *handshakes_create(struct event_base *events, struct log *log,
-				     int64_t patience_ms);
-void handshakes_set_timeout(struct handshakes *handshakes, int64_t patience_ms);
+				     int64_t timeout_ms);
+void handshakes_set_timeout(struct handshakes *handshakes, int64_t timeout_ms);
 
 /* Drops those that are under way. */
 void handshakes_free(struct handshakes *handshakes);

@@ -7,7 +7,7 @@ static void take_all(penstock_session *session)
 	penstock_consumer *consumer = list_first(&session->consumers, penstock_consumer, link);
 	struct marshalled marshalled;
 
-	while (session->connection->state == STATE_CONNECTED && consumer->waiting_count) {
+	while (session->connection->state == STATE_CONNECTED && consumer->prefetched_count) {
 		penstock_message *message;
 
 		if (dispatch_take(consumer, &message))
@@ -34,9 +34,10 @@ void fuzz_library(struct slice input)
 
 	connection_lock(connection);
 	for (size_t i = 0; i < COUNT_OF(modes); i++)
-		consumer_make(session_create(connection, modes[i]),
-			      &(struct consumer_wish){.destination = penstock_queue("q")});
-	incoming_greet(connection);
+		client_consumer_create(
+			session_create(connection, modes[i]),
+			&(struct client_consumer_spec){.destination = penstock_queue("q")});
+	incoming_start_handshake(connection);
 	incoming_take(connection, &input, &failure);
 	list_each(session, &connection->sessions, penstock_session, link)
 		take_all(session);

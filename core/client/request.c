@@ -26,7 +26,7 @@ void client_note_written(penstock_connection *connection, size_t left_bytes)
 		pthread_cond_broadcast(&connection->changed);
 }
 
-void client_post(penstock_connection *connection, struct ow_object *command)
+void client_send(penstock_connection *connection, struct ow_object *command)
 {
 	struct buffer *output = &connection->output;
 	bool was_idle = !output->length;
@@ -45,8 +45,9 @@ void client_post(penstock_connection *connection, struct ow_object *command)
 	if (!was_idle)
 		return;
 	/* OpenSSL would raise SIGPIPE on the application's thread, so TLS is left to our own. */
-	ssize_t sent =
-		connection->wire.tls ? 0 : wire_write(&connection->wire, buffer_slice(output));
+	ssize_t sent = connection->sock.tls
+			       ? 0
+			       : client_socket_write(&connection->sock, buffer_slice(output));
 
 	client_note_written(connection, output->length - (size_t)MAX(sent, 0));
 	if (output->length)
@@ -59,53 +60,53 @@ static penstock_status time_out(void)
 					       "or the destination full or paused.");
 }
 
-penstock_status client_await_wire(penstock_connection *connection, int64_t deadline_ms)
+penstock_status client_await_connected(penstock_connection *connection, int64_t deadline_ms)
 {
 	while (connection->state != STATE_CONNECTED ||
 	       connection->output.length - connection->written_bytes > UNWRITTEN_BYTES) {
 		if (connection->state == STATE_ENDED)
-			return client_report(&connection->ending);
+			return client_report(&connection->end_reason);
 		if (!connection_wait(connection, deadline_ms))
 			return time_out();
 	}
 	return PENSTOCK_OK;
 }
 
-penstock_status client_ask(penstock_connection *connection, struct ow_object *command,
-			   int64_t deadline_ms, struct call *call)
+penstock_status client_request(penstock_connection *connection, struct ow_object *command,
+			       int64_t deadline_ms, struct client_call *call)
 {
 	uint64_t generation = connection->generation;
-	bool on_wire = connection->state == STATE_CONNECTED;
+	bool connected = connection->state == STATE_CONNECTED;
 
-	*call = (struct call){.recovers = command->type == OW_TRANSACTION_INFO &&
-					  ((struct ow_transaction_info *)(void *)command)->step ==
-						  OW_RECOVER};
+	*call = (struct client_call){
+		.recovers = command->type == OW_TRANSACTION_INFO &&
+			    ((struct ow_transaction_info *)(void *)command)->step == OW_RECOVER};
 	command->response_required = true;
-	if (on_wire)
-		client_post(connection, command);
+	if (connected)
+		client_send(connection, command);
 	call->command_id = command->command_id;
 	list_append(&connection->calls, &call->link);
-	while (on_wire && !call->answered && connection_wait(connection, deadline_ms))
-		on_wire = connection->generation == generation &&
-			  connection->state == STATE_CONNECTED;
+	while (connected && !call->answered && connection_wait(connection, deadline_ms))
+		connected = connection->generation == generation &&
+			    connection->state == STATE_CONNECTED;
 	link_remove(&call->link);
 	if (call->answered)
 		return client_report(&call->outcome);
-	return on_wire ? time_out()
-		       : client_fail(PENSTOCK_IN_DOUBT,
-				     "The connection was lost before the broker answered.");
+	return connected ? time_out()
+			 : client_fail(PENSTOCK_IN_DOUBT,
+				       "The connection was lost before the broker answered.");
 }
 
-penstock_status client_insist(penstock_connection *connection, struct ow_object *command,
-			      int64_t deadline_ms)
+penstock_status client_request_idempotent(penstock_connection *connection,
+					  struct ow_object *command, int64_t deadline_ms)
 {
 	penstock_status status;
-	struct call call = {0};
+	struct client_call call = {0};
 
 	do {
-		status = client_await_wire(connection, deadline_ms);
+		status = client_await_connected(connection, deadline_ms);
 		if (!status)
-			status = client_ask(connection, command, deadline_ms, &call);
+			status = client_request(connection, command, deadline_ms, &call);
 	} while (status == PENSTOCK_IN_DOUBT);
 	return status;
 }
@@ -114,9 +115,9 @@ penstock_status client_remove(penstock_connection *connection, const struct ow_o
 			      int64_t last_seen)
 {
 	struct ow_remove_info removal = {{.type = OW_REMOVE_INFO}, id, last_seen};
-	struct call call;
+	struct client_call call;
 	penstock_status status =
-		client_ask(connection, &removal.base, client_deadline(connection), &call);
+		client_request(connection, &removal.base, client_deadline(connection), &call);
 
 	/* It went with the wire, and is not announced again. */
 	return status == PENSTOCK_IN_DOUBT ? PENSTOCK_OK : status;
