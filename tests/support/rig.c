@@ -25,7 +25,8 @@ static void fail_on_error(struct log *log, enum log_level level, struct slice li
 
 static struct instant instant_of(const struct rig *rig)
 {
-	return (struct instant){rig->now_ms + rig->wall_offset_ms, rig->now_ms};
+	return (struct instant){.wall_ms = rig->now_ms + rig->wall_offset_ms,
+				.steady_ms = rig->now_ms};
 }
 
 static void load(struct rig *rig)
@@ -43,7 +44,7 @@ void rig_start(struct rig *rig)
 {
 	*rig = (struct rig){
 		.port = {.commit = hold_batch, .read = pass_read},
-		.log = {LOG_ERROR, fail_on_error},
+		.log = {.level = LOG_ERROR, .write = fail_on_error},
 		.options = {.auto_create = true,
 			    .idle_destination_ms = DAY_MS,
 			    .message_bytes = MIB,
@@ -129,7 +130,7 @@ void rig_stop(struct rig *rig)
 
 struct queue *rig_queue(struct rig *rig, const char *name)
 {
-	struct address address = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct address address = {.type = DESTINATION_QUEUE, .name = slice_of(name)};
 	struct status status;
 
 	return destination_own_queue(destination_obtain(rig->broker, address, &status));
@@ -137,13 +138,15 @@ struct queue *rig_queue(struct rig *rig, const char *name)
 
 void rig_configure(struct rig *rig, const char *name, const char *attribute, const char *value)
 {
-	struct queue_ref ref = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct queue_ref ref = {.type = DESTINATION_QUEUE, .name = slice_of(name)};
 	struct buffer properties = {0};
 	struct status status;
 
 	properties_add(&properties, slice_of(attribute), value_string(slice_of(value)));
 	assert_non_null(policies_configure(
-		rig->broker, ref, (struct attribute_change){buffer_slice(&properties), false},
+		rig->broker, ref,
+		(struct attribute_change){.properties = buffer_slice(&properties),
+					  .replaces = false},
 		&status));
 	buffer_free(&properties);
 }
@@ -193,8 +196,10 @@ void client_open(struct client *client, struct rig *rig)
 		.refused = on_surprise,
 		.terminated = on_surprise,
 	};
-	struct session_spec spec = {"test", .principal = principal_create(SLICE("test"), ROLE_APP),
-				    .events = &events, .context = client};
+	struct session_spec spec = {.protocol = "test",
+				    .principal = principal_create(SLICE("test"), ROLE_APP),
+				    .events = &events,
+				    .context = client};
 	struct status status;
 
 	*client = (struct client){.session = session_open(rig->broker, &spec, &status)};
@@ -211,20 +216,22 @@ void client_close(struct client *client)
 void client_send(struct client *client, const char *name, const char *body, struct headers headers,
 		 struct request *request)
 {
-	struct address address = {DESTINATION_QUEUE, .name = slice_of(name)};
+	struct address address = {.type = DESTINATION_QUEUE, .name = slice_of(name)};
 	struct status status;
 	struct message *message =
 		message_create(&headers, slice_of(body), session_now_ms(client->session), &status);
 
 	session_send(client->session,
-		     &(struct send_spec){address, message, .send_id = client->send_id}, request);
+		     &(struct send_spec){
+			     .address = address, .message = message, .send_id = client->send_id},
+		     request);
 	message_release(message);
 }
 
 void client_consume(struct client *client, const char *name, uint32_t prefetch)
 {
 	struct consumer_spec spec = {
-		.address = {DESTINATION_QUEUE, .name = slice_of(name)},
+		.address = {.type = DESTINATION_QUEUE, .name = slice_of(name)},
 		.ack_mode = ACK_INDIVIDUAL,
 		.prefetch = prefetch,
 		.redelivery_delay_ms = -1,

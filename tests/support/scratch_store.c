@@ -12,9 +12,9 @@ void scratch_store_open(struct scratch_store *store)
 {
 	struct status status;
 
-	store->port = store_open(&(struct store_options){store->url,
-							 store->directory,
-							 {"test", .alone = true},
+	store->port = store_open(&(struct store_options){.url = store->url,
+							 .directory = store->directory,
+							 .lease_request = {"test", .alone = true},
 							 .wake_fd = store->wake_fd},
 				 &status);
 	if (!store->port)
@@ -23,8 +23,8 @@ void scratch_store_open(struct scratch_store *store)
 
 static void make_directory(struct scratch_store *store)
 {
-	*store =
-		(struct scratch_store){NULL, "/tmp/penstock-unit-XXXXXX", .wake_fd = eventfd(0, 0)};
+	*store = (struct scratch_store){
+		.port = NULL, .directory = "/tmp/penstock-unit-XXXXXX", .wake_fd = eventfd(0, 0)};
 	assert_non_null(mkdtemp(store->directory));
 }
 

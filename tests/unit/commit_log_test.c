@@ -42,11 +42,13 @@ static struct change change_refs(uint64_t *dice, uint64_t id, struct ref_counts 
 	if (stored && dice_roll(dice, 4)) {
 		is_transient = counts->transient && (is_transient || !counts->durable);
 		--*(is_transient ? &counts->transient : &counts->durable);
-		return (struct change){CHANGE_DROP_REFS, .refs = {id, .durable = !is_transient,
-								  .transient = is_transient}};
+		return (struct change){
+			.kind = CHANGE_DROP_REFS,
+			.refs = {id, .durable = !is_transient, .transient = is_transient}};
 	}
 	*(is_transient ? &counts->transient : &counts->durable) += count;
-	return (struct change){stored && dice_roll(dice, 2) ? CHANGE_ADD_REFS : CHANGE_PUT_MESSAGE,
+	return (struct change){.kind = stored && dice_roll(dice, 2) ? CHANGE_ADD_REFS
+								    : CHANGE_PUT_MESSAGE,
 			       .refs = {id, message, is_transient ? 0 : count,
 					.transient = is_transient ? count : 0}};
 }

@@ -12,7 +12,7 @@ static const struct headers persistent = {.persistent = true};
 static void send_number(struct client *client, const char *producer, uint64_t number,
 			struct request *request)
 {
-	client->send_id = (struct send_id){slice_of(producer), number};
+	client->send_id = (struct send_id){.producer = slice_of(producer), .number = number};
 	client_send(client, "q", "a", persistent, request);
 }
 
@@ -127,7 +127,7 @@ TEST(every_run_of_numbers_is_known_however_many_gaps_there_are)
  */
 static void move_under_xa(struct rig *rig, struct client *client, struct answer answers[2])
 {
-	const struct xid xid = {1, SLICE("g"), SLICE("b")};
+	const struct xid xid = {.format = 1, .global = SLICE("g"), .branch = SLICE("b")};
 	struct status status;
 	bool read_only;
 
@@ -138,7 +138,8 @@ static void move_under_xa(struct rig *rig, struct client *client, struct answer 
 
 	send.message = message_create(&persistent, SLICE("a"), rig->now_ms, &status);
 	session_settle(client->session,
-		       (struct settlement){client->last_id, .transaction = transaction}, NULL);
+		       (struct settlement){.entry_id = client->last_id, .transaction = transaction},
+		       NULL);
 	session_send(client->session, &send, NULL);
 	message_release(send.message);
 	xa_prepare(client->session, xid, &read_only, answer_of(&answers[0]));

@@ -101,8 +101,12 @@ static void connect_peer(struct chaos *chaos, struct peer *peer)
 	struct ow_connection_id id = {{.type = OW_CONNECTION_ID}, {&"abcd"[roll(chaos, 4)], 1}};
 
 	disconnect(peer);
-	peer->transport = (struct transport){"peer",     discard, discard_part,
-					     stay_awake, let_in,  .close = note_close};
+	peer->transport = (struct transport){.peer = "peer",
+					     .write = discard,
+					     .write_part = discard_part,
+					     .wake = stay_awake,
+					     .log_in = let_in,
+					     .close = note_close};
 	peer->state = openwire_protocol.open(&peer->transport, &chaos->options);
 	say(peer,
 	    &(struct ow_wire_format_info){

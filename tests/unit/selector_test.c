@@ -19,7 +19,7 @@ static struct message *sample_message(const char *text)
 
 	properties_add(&properties, SLICE("text"), value_string(slice_of(text)));
 	properties_add(&properties, SLICE("digit"), value_string(SLICE("2")));
-	properties_add(&properties, SLICE("n"), (struct value){VALUE_INT, .integer = 7});
+	properties_add(&properties, SLICE("n"), (struct value){.type = VALUE_INT, .integer = 7});
 	properties_add(&properties, SLICE("big"), value_long(INT64_MAX));
 	properties_add(&properties, SLICE("half"), value_double(0.5));
 	properties_add(&properties, SLICE("yes"), value_boolean(true));

@@ -9,7 +9,8 @@ static const char stream[] = "\nSEND\r\nk\\c:a\\nb\r\ncontent-length:3\r\n\r\nx\
  */
 static bool parse_in_steps(struct slice bytes, size_t step, struct buffer *out)
 {
-	struct stomp_parser parser = {STOMP_1_2, .max_head_bytes = 64, .max_body_bytes = 16};
+	struct stomp_parser parser = {
+		.version = STOMP_1_2, .max_head_bytes = 64, .max_body_bytes = 16};
 	enum stomp_parsed parsed = STOMP_PARSED_NEEDS_MORE;
 	struct stomp_frame frame;
 	struct status status;

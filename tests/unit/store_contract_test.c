@@ -77,8 +77,9 @@ static void put_message(struct scratch_store *store, uint64_t id, uint32_t durab
 	struct message *message =
 		message_create(&(struct headers){.type = SLICE("t")}, SLICE("body"), 1, &status);
 
-	commit(store, (struct change){CHANGE_PUT_MESSAGE, .refs = {id, message, .durable = durable,
-								   .transient = transient}});
+	commit(store,
+	       (struct change){.kind = CHANGE_PUT_MESSAGE,
+			       .refs = {id, message, .durable = durable, .transient = transient}});
 	message_release(message);
 }
 
@@ -100,10 +101,10 @@ static bool has_message(struct scratch_store *store, uint64_t id, bool with_body
 
 CONTRACT(deletes_a_message_with_its_last_reference)
 {
-	const struct change drop = {CHANGE_DROP_REFS, .refs = {7, .durable = 1}};
+	const struct change drop = {.kind = CHANGE_DROP_REFS, .refs = {7, .durable = 1}};
 
 	put_message(store, 7, 1, 0);
-	commit(store, (struct change){CHANGE_ADD_REFS, .refs = {7, .durable = 1}});
+	commit(store, (struct change){.kind = CHANGE_ADD_REFS, .refs = {7, .durable = 1}});
 
 	commit(store, drop);
 	assert_true(has_message(store, 7, true));
@@ -113,7 +114,7 @@ CONTRACT(deletes_a_message_with_its_last_reference)
 	assert_false(has_message(store, 7, true));
 }
 
-CONTRACT(voids_lent_claims_when_it_reopens)
+CONTRACT(drops_transient_references_when_it_reopens)
 {
 	put_message(store, 1, 0, 2);
 	put_message(store, 2, 1, 1);
@@ -123,19 +124,32 @@ CONTRACT(voids_lent_claims_when_it_reopens)
 
 	assert_false(has_message(store, 1, true));
 	assert_true(has_message(store, 2, true));
-	commit(store, (struct change){CHANGE_DROP_REFS, .refs = {2, .durable = 1}});
+	commit(store, (struct change){.kind = CHANGE_DROP_REFS, .refs = {2, .durable = 1}});
 	scratch_store_reopen(store);
 	assert_false(has_message(store, 2, true));
 }
 
 CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 {
-	struct blob *provenance = blob_create(SLICE("trail"));
-	const struct entry entry = {9, 8, 7, 6, 5, 4, provenance, 3, 2, 0, 1, ENTRY_SEEN, 9, 0};
+	struct blob *provenance = blob_create(SLICE("provenance"));
+	const struct entry entry = {.id = 9,
+				    .position = 8,
+				    .message_id = 7,
+				    .arrived_ms = 6,
+				    .due_ms = 5,
+				    .expires_ms = 4,
+				    .provenance = provenance,
+				    .body_bytes = 3,
+				    .group = 2,
+				    .deadline = 0,
+				    .failures = 1,
+				    .flags = ENTRY_SEEN,
+				    .priority = 9,
+				    .state = 0};
 	id_set queue_ids = {0};
 
-	commit(store, (struct change){CHANGE_PUT_ENTRY, .row = {1, entry}});
-	commit(store, (struct change){CHANGE_PUT_ENTRY, .row = {2, entry}});
+	commit(store, (struct change){.kind = CHANGE_PUT_ENTRY, .row = {1, entry}});
+	commit(store, (struct change){.kind = CHANGE_PUT_ENTRY, .row = {2, entry}});
 	scratch_store_reopen(store);
 	id_set_add(&queue_ids, 1);
 	struct store_read ask = {.kind = READ_ENTRIES, .queue_ids = &queue_ids};
@@ -146,7 +160,7 @@ CONTRACT(keeps_an_entrys_fields_and_replaces_it_by_id)
 
 	assert_int_equal(read.rows.count, 1);
 	array_each(row, &read.rows) {
-		assert_slice(blob_slice(row->entry.provenance), "trail");
+		assert_slice(blob_slice(row->entry.provenance), "provenance");
 		blob_release(row->entry.provenance);
 		row->entry.provenance = provenance;
 		assert_memory_equal(&row->entry, &entry, offsetof(struct entry, flags) + 1);
@@ -164,8 +178,8 @@ CONTRACT(gives_records_by_kind_and_id)
 		{RECORD_BROKER, 5, bytes}, {RECORD_JOB, 1, bytes}, {RECORD_JOB, 2, bytes}};
 
 	for (size_t i = COUNT_OF(records); i-- > 0;)
-		commit(store, (struct change){CHANGE_PUT_RECORD, .record = records[i]});
-	commit(store, (struct change){CHANGE_DELETE_RECORD, .record = records[2]});
+		commit(store, (struct change){.kind = CHANGE_PUT_RECORD, .record = records[i]});
+	commit(store, (struct change){.kind = CHANGE_DELETE_RECORD, .record = records[2]});
 
 	struct store_read read = perform(store, (struct store_read){.kind = READ_RECORDS});
 

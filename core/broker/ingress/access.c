@@ -18,11 +18,13 @@ bool access_require_one(const struct principal *principal, enum right right,
 			const struct broker *broker, struct address address, struct status *status)
 {
 	if (!principal_require(principal, right,
-			       (struct queue_ref){address.type, .name = address.name}, status))
+			       (struct queue_ref){.type = address.type, .name = address.name},
+			       status))
 		return false;
 	if (!would_subscribe_to_virtual_topic(right, broker, address))
 		return true;
-	struct queue_ref topic = {DESTINATION_TOPIC, .name = name_of_virtual_topic(address.name)};
+	struct queue_ref topic = {.type = DESTINATION_TOPIC,
+				  .name = name_of_virtual_topic(address.name)};
 
 	/* A user who manages the topic could add a subscription and browse it anyway. */
 	if (principal_may(principal, RIGHT_MANAGE, topic) ||

@@ -66,7 +66,7 @@ struct send_id send_id_in_slot(const struct broker *broker, struct buffer *name,
 {
 	if (broker->ownership.cluster)
 		buffer_add_byte(name, (uint8_t)slot_of(address.type, address.name));
-	return (struct send_id){buffer_slice(name), send_id.number};
+	return (struct send_id){.producer = buffer_slice(name), .number = send_id.number};
 }
 
 /*
@@ -269,7 +269,8 @@ static void add_number(struct producer *producer, uint64_t number)
 	else if (joins_higher)
 		ranges[index].first = number;
 	else
-		array_insert(&producer->ranges, index, (struct range){number, number});
+		array_insert(&producer->ranges, index,
+			     (struct range){.first = number, .last = number});
 
 	if (joins_lower && joins_higher)
 		array_remove(&producer->ranges, index);
@@ -413,7 +414,7 @@ bool dedup_restore(struct broker *broker, const struct record *record, slot_set 
 		uint64_t first = reader_varint(&reader);
 		uint64_t last = first + reader_varint(&reader);
 
-		array_push(&ranges, (struct range){first, last});
+		array_push(&ranges, (struct range){.first = first, .last = last});
 	}
 	if (field[TAG_IS_ARCHIVE].number && ranges.count) {
 		add_archive(broker, producer, ranges.items, ranges.count)->record_id = record->id;

@@ -15,7 +15,7 @@ bool enqueue_init(struct enqueue *enqueue, struct broker *broker, struct address
 
 static struct load load_of_message(const struct message *message)
 {
-	return (struct load){1, message->body.length};
+	return (struct load){.messages = 1, .bytes = message->body.length};
 }
 
 static struct entry prototype_entry(const struct message *message)
@@ -277,7 +277,8 @@ static uint64_t add_entries(const struct enqueue *enqueue, struct broker *broker
 
 static struct send_id send_id_of(const struct enqueue *enqueue)
 {
-	return (struct send_id){blob_slice(enqueue->producer), enqueue->number};
+	return (struct send_id){.producer = blob_slice(enqueue->producer),
+				.number = enqueue->number};
 }
 
 bool enqueue_is_duplicate(const struct enqueue *enqueue, const struct broker *broker)
@@ -317,7 +318,7 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 {
 	struct destination *target = dead_letter_queue_of(destination);
 	struct broker *broker = destination->broker;
-	struct queue_ref ref = {destination->type, .name = destination->name};
+	struct queue_ref ref = {.type = destination->type, .name = destination->name};
 	struct status unused;
 
 	if (!target) {
@@ -326,7 +327,8 @@ void enqueue_dead_letter(struct destination *destination, struct message *messag
 		return;
 	}
 	struct import_state imported = {
-		dead_letter_provenance(NULL, destination, ref, MESSAGE_KIND_UNDELIVERABLE, cause),
+		.provenance = dead_letter_provenance(NULL, destination, ref,
+						     MESSAGE_KIND_UNDELIVERABLE, cause),
 		.timeless = true};
 	struct enqueue enqueue = {.message = message_retain(message), .imported = &imported};
 

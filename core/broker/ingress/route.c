@@ -42,7 +42,7 @@ bool route_is_list(struct address address)
 /* A member of a list may have a prefix that names its own type, as ActiveMQ's clients write it. */
 struct address route_list_member(struct address list, struct slice part)
 {
-	struct address member = {list.type, .name = slice_trim(part)};
+	struct address member = {.type = list.type, .name = slice_trim(part)};
 
 	if (slice_take_prefix(&member.name, "queue://") ||
 	    slice_take_prefix(&member.name, "/queue/"))
@@ -111,7 +111,8 @@ static bool add_matching(struct route *route, const struct destination *owner, s
 	list_each(queue, &owner->queues, struct queue, link)
 		if (!is_unwanted(route->sender, queue->subscription.no_local) &&
 		    selector_matches(queue->subscription.selector, &envelope))
-			array_push(&route->targets, (struct route_target){queue, via});
+			array_push(&route->targets,
+				   (struct route_target){.queue = queue, .via = via});
 	return route->targets.count > before;
 }
 

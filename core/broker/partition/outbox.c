@@ -207,8 +207,10 @@ static bool receive(struct broker *broker, struct pending_record *pending)
 	if (!fields_read(blob_slice(pending->record.bytes), field, OUTBOX_TAG_COUNT))
 		return false;
 
-	struct queue_ref ref = {field[OUTBOX_TYPE].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				field[OUTBOX_NAME].bytes, field[OUTBOX_SUBSCRIPTION].bytes};
+	struct queue_ref ref = {.type = field[OUTBOX_TYPE].number ? DESTINATION_TOPIC
+								  : DESTINATION_QUEUE,
+				.name = field[OUTBOX_NAME].bytes,
+				.subscription = field[OUTBOX_SUBSCRIPTION].bytes};
 
 	if (!ownership_serves(&broker->ownership, slot_of(ref.type, ref.name)))
 		return true;

@@ -93,9 +93,11 @@ static bool apply_decision_record(struct broker *broker, const struct pending_re
 		return false;
 
 	char *cause = slice_to_string(field[DECISION_TAG_CAUSE].bytes);
-	struct decision decision = {
-		(enum decision_kind)field[DECISION_TAG_KIND].number, *cause ? cause : NULL,
-		field[DECISION_TAG_RETURN_TO].number ? RETURN_TO_CLIENT : RETURN_TO_QUEUE};
+	struct decision decision = {.kind = (enum decision_kind)field[DECISION_TAG_KIND].number,
+				    .cause = *cause ? cause : NULL,
+				    .return_to = field[DECISION_TAG_RETURN_TO].number
+							 ? RETURN_TO_CLIENT
+							 : RETURN_TO_QUEUE};
 
 	if (participant)
 		participant->stored = true;
@@ -260,8 +262,9 @@ void distributed_tx_enlist(struct transaction *transaction, uint64_t epoch, uint
 	array_each(participant, &distributed->participants)
 		if (participant->epoch == epoch && participant->session_id == session_id)
 			return;
-	array_push(&distributed->participants,
-		   (struct participant){epoch, session_id, .key = blob_create(key)});
+	array_push(&distributed->participants, (struct participant){.epoch = epoch,
+								    .session_id = session_id,
+								    .key = blob_create(key)});
 }
 
 bool distributed_tx_restore(struct transaction *transaction, struct slice bytes)

@@ -18,7 +18,7 @@ struct browse_run {
 static bool end_page_at(struct browse_run *run, const struct entry *entry)
 {
 	run->has_next = true;
-	run->next = (struct scan_point){entry->priority, entry->position};
+	run->next = (struct scan_point){.priority = entry->priority, .position = entry->position};
 	return false;
 }
 

@@ -17,7 +17,8 @@ static bool visit(struct scan *scan, struct queue *queue, struct entry *entry,
 	queue_envelope(queue, entry, message, &envelope);
 	if ((spec->has_limit && multi_scan->visited == spec->limit) ||
 	    !multi_scan->visit(multi_scan, queue, &envelope)) {
-		multi_scan->next = (struct multi_scan_point){queue->id, entry->position};
+		multi_scan->next = (struct multi_scan_point){.queue_id = queue->id,
+							     .position = entry->position};
 		return false;
 	}
 	multi_scan->visited++;

@@ -11,7 +11,8 @@ static struct entry *take_next(struct scan *scan, const struct queue *queue)
 {
 	const id_set *ids = scan->filter && scan->filter->spec.has_ids ? &scan->filter->ids : NULL;
 
-	for (;; scan->next = (struct scan_point){scan->next.priority - 1, 0}) {
+	for (;;
+	     scan->next = (struct scan_point){.priority = scan->next.priority - 1, .position = 0}) {
 		unsigned mark =
 			scan->in_delivery_order ? INDEX_PRIORITY + scan->next.priority : scan->mark;
 		struct entry *entry = entry_index_next_near(
@@ -73,7 +74,8 @@ static enum scan_result visit_fetched(struct scan *scan, struct queue *queue, si
 			entry ? NULL : fetch_outdated(scan->fetch, scan->next_result, queue);
 
 		if (outdated) {
-			scan->next = (struct scan_point){outdated->priority, outdated->position};
+			scan->next = (struct scan_point){.priority = outdated->priority,
+							 .position = outdated->position};
 			break;
 		}
 		/* The entry may have changed while its message was read. */

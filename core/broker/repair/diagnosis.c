@@ -24,15 +24,22 @@ static bool is_notable(const struct broker *broker, int64_t for_ms)
 static struct finding waiting(const struct queue *queue, enum cause cause, uint64_t messages,
 			      int64_t for_ms)
 {
-	return (struct finding){cause, for_ms >= queue->broker->options.attention_after_ms,
-				queue_ref_of(queue), messages, .for_ms = for_ms};
+	return (struct finding){.cause = cause,
+				.needs_attention =
+					for_ms >= queue->broker->options.attention_after_ms,
+				.ref = queue_ref_of(queue),
+				.messages = messages,
+				.for_ms = for_ms};
 }
 
 static struct finding paused(const struct broker *broker, struct queue_ref ref,
 			     const struct pause *pause)
 {
-	return (struct finding){CAUSE_PAUSED, true, ref,
-				.for_ms = broker_now_ms(broker) - pause->at_ms, .pause = pause};
+	return (struct finding){.cause = CAUSE_PAUSED,
+				.needs_attention = true,
+				.ref = ref,
+				.for_ms = broker_now_ms(broker) - pause->at_ms,
+				.pause = pause};
 }
 
 /* The narrowest pause that stops that side. `queue` is NULL for a whole topic. */
@@ -40,11 +47,11 @@ static struct finding find_pause(const struct destination *destination, const st
 				 enum pause_scope side)
 {
 	const struct broker *broker = destination->broker;
-	struct queue_ref ref = {destination->type, .name = destination->name};
+	struct queue_ref ref = {.type = destination->type, .name = destination->name};
 
 	if (destination->paused_by_move || (queue && queue->paused_by_move))
-		return (struct finding){CAUSE_HELD_BY_MOVE, .ref = ref,
-					.job_id = destination->job_id};
+		return (struct finding){
+			.cause = CAUSE_HELD_BY_MOVE, .ref = ref, .job_id = destination->job_id};
 	if (queue && queue->pause.scope && side == PAUSE_CONSUMERS)
 		return paused(broker, queue_ref_of(queue), &queue->pause);
 	if (destination->pause.scope & side)
@@ -61,9 +68,12 @@ static struct finding find_inflow(const struct destination *destination, const s
 
 	if (finding.cause != CAUSE_EMPTY || !queue)
 		return finding;
-	struct load typical = {1, MAX(queue->load.bytes / MAX(queue->load.messages, 1), 1)};
+	struct load typical = {.messages = 1,
+			       .bytes = MAX(queue->load.bytes / MAX(queue->load.messages, 1), 1)};
 
-	finding = (struct finding){CAUSE_FULL, true, queue_ref_of(queue),
+	finding = (struct finding){.cause = CAUSE_FULL,
+				   .needs_attention = true,
+				   .ref = queue_ref_of(queue),
 				   .messages = queue->load.messages};
 	finding.excess = queue_check_limits(queue, eviction_protected_load(queue), typical);
 	if (finding.excess.attribute)
@@ -252,12 +262,15 @@ static struct finding find_undispatched(struct queue *queue)
 					 offered_for_ms(queue));
 
 	if (finding.for_ms < 0)
-		return queue->destination->job_id
-			       ? nothing
-			       : (struct finding){CAUSE_DAMAGED, true, finding.ref,
-						  .messages = finding.messages};
+		return queue->destination->job_id ? nothing
+						  : (struct finding){.cause = CAUSE_DAMAGED,
+								     .needs_attention = true,
+								     .ref = finding.ref,
+								     .messages = finding.messages};
 	if (list_empty(&queue->dispatch.cursors) && queue->dead_letters)
-		return (struct finding){CAUSE_DEAD_LETTERS, true, finding.ref,
+		return (struct finding){.cause = CAUSE_DEAD_LETTERS,
+					.needs_attention = true,
+					.ref = finding.ref,
 					.messages = queue->dead_letters};
 	if (list_empty(&queue->dispatch.cursors))
 		return finding;
@@ -269,9 +282,10 @@ static struct finding find_delay(const struct queue *queue)
 {
 	enum entry_state state = queue->counts[ENTRY_RETRYING] ? ENTRY_RETRYING : ENTRY_SCHEDULED;
 	const struct heap_item *top = heap_top(&queue->deadlines);
-	struct finding finding = {state == ENTRY_RETRYING ? CAUSE_REDELIVERY_DELAY
-							  : CAUSE_SCHEDULED,
-				  .ref = queue_ref_of(queue), .messages = queue->counts[state]};
+	struct finding finding = {.cause = state == ENTRY_RETRYING ? CAUSE_REDELIVERY_DELAY
+								   : CAUSE_SCHEDULED,
+				  .ref = queue_ref_of(queue),
+				  .messages = queue->counts[state]};
 
 	if (!finding.messages || !top)
 		return nothing;
@@ -304,7 +318,8 @@ static struct finding find_outflow(struct queue *queue)
 		finding.messages = queue->counts[ENTRY_READY] + queue->counts[ENTRY_IN_FLIGHT] -
 				   find_unmatched(queue).messages;
 	if (finding.cause == CAUSE_EMPTY && queue->load.messages)
-		finding = (struct finding){CAUSE_MOVING, .ref = queue_ref_of(queue),
+		finding = (struct finding){.cause = CAUSE_MOVING,
+					   .ref = queue_ref_of(queue),
 					   .messages = queue->load.messages};
 	return finding;
 }
@@ -318,8 +333,8 @@ static struct diagnosis combine(struct finding inflow, struct finding outflow)
 {
 	bool same = inflow.cause == outflow.cause && inflow.pause == outflow.pause;
 	struct diagnosis diagnosis = is_worse(&inflow, &outflow)
-					     ? (struct diagnosis){inflow, outflow}
-					     : (struct diagnosis){outflow, inflow};
+					     ? (struct diagnosis){.main = inflow, .also = outflow}
+					     : (struct diagnosis){.main = outflow, .also = inflow};
 
 	if (same || diagnosis.also.cause == CAUSE_MOVING)
 		diagnosis.also = nothing;
@@ -355,7 +370,7 @@ struct diagnosis diagnose_destination(const struct destination *destination)
 			worst = diagnosis;
 	}
 	if (worst.main.cause == CAUSE_MOVING)
-		worst.main =
-			(struct finding){CAUSE_MOVING, .messages = destination_depth(destination)};
+		worst.main = (struct finding){.cause = CAUSE_MOVING,
+					      .messages = destination_depth(destination)};
 	return worst;
 }

@@ -61,14 +61,17 @@ static bool check(const struct queue *queue, const struct entry *entry, const st
 	if (queue->destination->job_id)
 		return destination_refuse_busy(queue->destination, status);
 	if (origin)
-		return check_room(origin, message, (struct load){1, bytes}, status);
+		return check_room(origin, message, (struct load){.messages = 1, .bytes = bytes},
+				  status);
 	if (queue->destination->attributes.ordered && message->headers.priority != entry->priority)
 		return status_fail(status, STATUS_ORDERED_QUEUE,
 				   "%s is ordered, so its priorities cannot be changed; leave the "
 				   "priority as it is.",
 				   queue_label(queue).text);
-	return check_room(queue, message, (struct load){0, bytes - MIN(bytes, entry->body_bytes)},
-			  status);
+	return check_room(
+		queue, message,
+		(struct load){.messages = 0, .bytes = bytes - MIN(bytes, entry->body_bytes)},
+		status);
 }
 
 static void return_to_origin(struct queue *queue, struct entry *entry, struct queue *origin)
@@ -79,9 +82,9 @@ static void return_to_origin(struct queue *queue, struct entry *entry, struct qu
 	queue_extract(queue, entry, DEPARTURE_BY_JOB);
 	provenance_decode(before, &provenance);
 	provenance_clear_dead_letter(&provenance);
-	provenance_add_hop(&provenance,
-			   (struct hop){queue_ref_of(queue), broker_now_ms(queue->broker),
-					.kind = HOP_RETRIED});
+	provenance_add_hop(&provenance, (struct hop){.from = queue_ref_of(queue),
+						     .at_ms = broker_now_ms(queue->broker),
+						     .kind = HOP_RETRIED});
 	entry->provenance = provenance_encode(&provenance);
 	blob_release(before);
 	origin->destination->totals.received++;

@@ -51,7 +51,9 @@ static void put_xid(struct buffer *out, unsigned first_tag, struct xid xid)
 
 static struct xid read_xid(const struct field *first)
 {
-	return (struct xid){(int32_t)first[0].number, first[1].bytes, first[2].bytes};
+	return (struct xid){.format = (int32_t)first[0].number,
+			    .global = first[1].bytes,
+			    .branch = first[2].bytes};
 }
 
 static void add_held(struct buffer *out, const struct transaction *transaction)

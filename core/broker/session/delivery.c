@@ -33,7 +33,7 @@ static void track(struct consumer *consumer, const struct queue *queue, const st
 		.consumer = consumer,
 		.tag = info.tag,
 		.entry_id = entry->id,
-		.entry = {info.settled ? 0 : queue->id, entry->position},
+		.entry = {.queue_id = info.settled ? 0 : queue->id, .position = entry->position},
 		.redelivery_delay_ms = consumer->redelivery_delay_ms,
 		.sent_ms = broker_steady_ms(queue->broker),
 		.flagged_without_failure = entry_is_redelivered(entry) && !entry->failures,
@@ -114,7 +114,7 @@ struct delivery *delivery_restore_held(struct queue *queue, struct entry *entry)
 
 	*delivery = (struct delivery){
 		.entry_id = entry->id,
-		.entry = {queue->id, entry->position},
+		.entry = {.queue_id = queue->id, .position = entry->position},
 		.redelivery_delay_ms = NO_LIMIT,
 		.held = true,
 	};
@@ -197,7 +197,8 @@ void delivery_expire(struct broker *broker, struct delivery *delivery)
 
 void delivery_return(struct broker *broker, struct delivery *delivery, const char *cause)
 {
-	struct failure failure = {cause ? cause : "The consumer rolled it back or recovered it.",
+	struct failure failure = {.cause = cause ? cause
+						 : "The consumer rolled it back or recovered it.",
 				  .delay_ms = delivery->redelivery_delay_ms};
 	struct queue *queue;
 	struct entry *entry = delivery_entry(broker, delivery, &queue);
@@ -220,7 +221,9 @@ void delivery_reject(struct broker *broker, struct delivery *delivery, const cha
 		redelivery_count_failure(queue, entry, 0);
 		redelivery_retry_or_dead_letter(
 			queue, entry,
-			(struct failure){cause, delivery->redelivery_delay_ms, .last = true});
+			(struct failure){.cause = cause,
+					 .delay_ms = delivery->redelivery_delay_ms,
+					 .last = true});
 	}
 	delivery_free(delivery);
 }

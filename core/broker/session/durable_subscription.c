@@ -25,7 +25,7 @@ static struct subscription_spec spec_of(struct buffer *out, struct slice client_
 	if (client_id.length)
 		buffer_add_byte(out, ':');
 	buffer_add(out, name);
-	return (struct subscription_spec){buffer_slice(out), .client_id = client_id};
+	return (struct subscription_spec){.id = buffer_slice(out), .client_id = client_id};
 }
 
 bool subscription_may_join(const struct queue *queue, struct status *status)

@@ -13,8 +13,11 @@ static const struct session_events events = {.refused = ignore, .terminated = ig
 
 static struct session *open_orphaned(const struct session *ending)
 {
-	struct session_spec spec = {ending->client.protocol, slice_of(ending->client.peer),
-				    ending->principal, .events = &events, .orphaned = true};
+	struct session_spec spec = {.protocol = ending->client.protocol,
+				    .peer = slice_of(ending->client.peer),
+				    .principal = ending->principal,
+				    .events = &events,
+				    .orphaned = true};
 	struct status unused;
 	struct session *session = session_open(ending->broker, &spec, &unused);
 

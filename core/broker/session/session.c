@@ -201,8 +201,9 @@ struct session *session_open(struct broker *broker, const struct session_spec *s
 	session->client.own_temporary_names = spec->own_temporary_names;
 	session->client.id = slice_to_string(spec->client_id);
 	session->client.shares_id = is_shared_id(broker, spec->client_id);
-	session->sender = (struct sender){session->id,
-					  spec->client_id.length ? slice_hash(spec->client_id) : 0};
+	session->sender = (struct sender){
+		.session_id = session->id,
+		.client_hash = spec->client_id.length ? slice_hash(spec->client_id) : 0};
 	add_identity(&session->failover.identity, spec);
 	register_name(&broker->sessions->by_identity, &session->failover.by_identity,
 		      buffer_slice(&session->failover.identity));

@@ -25,7 +25,8 @@ static bool may_continue_consuming(const struct consumer *consumer, struct statu
 	if (consumer->recipient.by_wildcard)
 		return session_require(
 			session, RIGHT_CONSUME,
-			(struct address){consumer->type, .name = slice_of(consumer->name)}, status);
+			(struct address){.type = consumer->type, .name = slice_of(consumer->name)},
+			status);
 	list_each(cursor, &consumer->cursors, struct queue_cursor, in_consumer) {
 		const struct queue *queue =
 			registry_queue(session->broker->registry, cursor->queue_id);

@@ -77,7 +77,9 @@ static struct queue *subscribe_to_topic(const struct session *session, struct de
 	if (spec->subscription_id.length) {
 		struct queue *queue = registry_require_queue(
 			session->broker->registry,
-			(struct queue_ref){DESTINATION_TOPIC, topic->name, spec->subscription_id},
+			(struct queue_ref){.type = DESTINATION_TOPIC,
+					   .name = topic->name,
+					   .subscription = spec->subscription_id},
 			status);
 
 		return queue && subscription_may_join(queue, status) ? queue : NULL;

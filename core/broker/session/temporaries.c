@@ -62,7 +62,8 @@ bool session_create_temporary(struct session *session, struct address address,
 	if (!session->client.own_temporary_names &&
 	    !slice_is(slice_prefix(address.name, 3), "ID:") &&
 	    !principal_require(session->principal, RIGHT_CONSUME,
-			       (struct queue_ref){address.type, .name = address.name}, status))
+			       (struct queue_ref){.type = address.type, .name = address.name},
+			       status))
 		return false;
 	if (session->temporaries.ids.count >= LIMIT_CONNECTION_TEMPORARIES)
 		return status_fail(status, STATUS_TOO_LARGE,

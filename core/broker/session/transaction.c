@@ -124,7 +124,8 @@ void transaction_visit_load(const struct transaction *transaction,
 {
 	array_each(enqueue, &transaction->enqueues) {
 		array_each(id, &enqueue->reserved_queue_ids)
-			visit(context, *id, (struct load){1, enqueue->message->body.length});
+			visit(context, *id,
+			      (struct load){.messages = 1, .bytes = enqueue->message->body.length});
 	}
 	array_each(held, &transaction->held) {
 		const struct queue *queue =
@@ -276,7 +277,8 @@ void session_commit(struct session *session, struct transaction *transaction,
 		    struct request *request)
 {
 	assert(transaction->quota_session == session && !transaction->branch);
-	transaction->completion = (struct tx_completion){commit_local, session, .request = request};
+	transaction->completion =
+		(struct tx_completion){.run = commit_local, .session = session, .request = request};
 	transaction_complete_if_ready(transaction);
 }
 

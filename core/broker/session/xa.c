@@ -187,8 +187,11 @@ void xa_prepare(struct session *session, struct xid xid, bool *read_only, struct
 		answer(session, branch, &refusal, request);
 	else
 		request_completion(
-			branch, (struct tx_completion){*read_only ? commit_in_one_phase : prepare,
-						       session, request, !*read_only});
+			branch,
+			(struct tx_completion){.run = *read_only ? commit_in_one_phase : prepare,
+					       .session = session,
+					       .request = request,
+					       .prepares = !*read_only});
 }
 
 void xa_commit(struct session *session, struct xid xid, bool one_phase, struct request *request)
@@ -205,7 +208,8 @@ void xa_commit(struct session *session, struct xid xid, bool one_phase, struct r
 		       session->failover.resumes && !one_phase && refusal.code == STATUS_NOT_FOUND,
 		       &refusal, request);
 	} else if (one_phase) {
-		request_completion(branch, (struct tx_completion){commit_in_one_phase, session,
+		request_completion(branch, (struct tx_completion){.run = commit_in_one_phase,
+								  .session = session,
 								  .request = request});
 	} else if (branch->state == BRANCH_PREPARED) {
 		branch_commit(branch);

@@ -147,10 +147,13 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 	provenance.via = by.via;
 	if (action == JOB_RETRY)
 		provenance_clear_dead_letter(&provenance);
-	provenance_add_hop(&provenance, (struct hop){queue_ref_of(source), job->report.started_ms,
-						     job->report.id, hop_kinds[action]});
+	provenance_add_hop(&provenance, (struct hop){.from = queue_ref_of(source),
+						     .at_ms = job->report.started_ms,
+						     .job_id = job->report.id,
+						     .kind = hop_kinds[action]});
 
-	struct provenance_cache fresh = {blob_retain(before), provenance_encode(&provenance)};
+	struct provenance_cache fresh = {.before = blob_retain(before),
+					 .after = provenance_encode(&provenance)};
 
 	blob_release(cache->before);
 	blob_release(cache->after);

@@ -19,8 +19,9 @@ static struct move_end target_of(const struct job *job)
 {
 	const struct registry *registry = job->broker->registry;
 
-	return (struct move_end){registry_destination(registry, job->target_destination_id),
-				 registry_queue(registry, job->target_queue_id)};
+	return (struct move_end){.destination =
+					 registry_destination(registry, job->target_destination_id),
+				 .queue = registry_queue(registry, job->target_queue_id)};
 }
 
 static bool is_subscription(struct move_end end)
@@ -89,7 +90,9 @@ static bool find_target(const struct job *job, struct move_end *target, struct s
 	const struct registry *registry = job->broker->registry;
 	struct queue_ref ref = job->report.spec.target;
 
-	*target = (struct move_end){registry_require(registry, ref.type, ref.name, status), NULL};
+	*target = (struct move_end){.destination =
+					    registry_require(registry, ref.type, ref.name, status),
+				    .queue = NULL};
 	if (!target->destination || (ref.type == DESTINATION_TOPIC && !ref.subscription.length))
 		return target->destination;
 	target->queue = registry_require_queue(registry, ref, status);
@@ -111,14 +114,14 @@ static bool lock_ends(struct job *job, struct queue *source)
 		return true;
 
 	target.destination->job_id = job->report.id;
-	set_hold(job, (struct move_end){source->destination, source}, true);
+	set_hold(job, (struct move_end){.destination = source->destination, .queue = source}, true);
 	set_hold(job, target, true);
 	return true;
 }
 
 static bool prepare(struct job *job, struct queue *source, struct status *status)
 {
-	struct move_end from = {source->destination, source};
+	struct move_end from = {.destination = source->destination, .queue = source};
 	struct move_end target;
 
 	if (!find_target(job, &target, status))
@@ -144,7 +147,9 @@ static void finish(struct job *job, struct queue *source)
 	struct move_end target = target_of(job);
 
 	if (job->targets && !job->report.spec.dry_run && source) {
-		set_hold(job, (struct move_end){source->destination, source}, false);
+		set_hold(job,
+			 (struct move_end){.destination = source->destination, .queue = source},
+			 false);
 		if (target.destination) {
 			target.destination->job_id = 0;
 			set_hold(job, target, false);

@@ -60,8 +60,9 @@ static void put_queue_ref(struct buffer *out, unsigned first_tag, struct queue_r
 
 static struct queue_ref read_queue_ref(const struct field *first)
 {
-	return (struct queue_ref){first[0].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				  first[1].bytes, first[2].bytes};
+	return (struct queue_ref){.type = first[0].number ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				  .name = first[1].bytes,
+				  .subscription = first[2].bytes};
 }
 
 void job_spec_encode(const struct job_spec *spec, struct buffer *out)

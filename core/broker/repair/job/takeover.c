@@ -17,8 +17,9 @@ bool job_follow(struct broker *broker, const struct record *record, bool deleted
 /* Replaces the job with one restored from `bytes`. Releases the caller's reference to them. */
 static bool reload(struct job *job, struct blob *bytes)
 {
-	bool intact =
-		job_follow(job->broker, &(struct record){RECORD_JOB, job->report.id, bytes}, false);
+	bool intact = job_follow(
+		job->broker,
+		&(struct record){.kind = RECORD_JOB, .id = job->report.id, .bytes = bytes}, false);
 
 	blob_release(bytes);
 	return intact;
