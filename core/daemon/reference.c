@@ -11,7 +11,7 @@
 #include "format/keywords.h"
 #include "format/quantity.h"
 #include "http/api/metrics.h"
-#include "http/server/route.h"
+#include "http/api/resources.h"
 
 enum {
 	COMMENT_COLUMNS = 78
@@ -144,8 +144,8 @@ static void print_routes(void)
 	     "[REST](rest.md) has the conventions and examples.\n\n"
 	     "| route | does | [needs](security.md#roles-and-grants) | parameters | fields |\n"
 	     "|---|---|---|---|---|");
-	for (size_t i = 0; i < route_count; i++) {
-		const struct http_route *route = &route_table[i];
+	for (size_t i = 0; i < route_count(&rest_api); i++) {
+		const struct http_route *route = route_at(&rest_api, i);
 		struct buffer rule = {0};
 
 		route_add_rule(&rule, route);

@@ -1,10 +1,11 @@
-/* Routes for users and API tokens. */
+#include "http/api/accounts.h"
+
 #include "admin/accounts/accounts.h"
 #include "broker/queue/policy.h"
 #include "format/timestamp.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
-#include "http/server/route.h"
+#include "http/server/authentication.h"
 
 #define DEFAULT_TOKEN_LIFE_MS (90 * DAY_MS)
 
@@ -62,9 +63,10 @@ static struct rights read_rights(const struct input *fields)
 	if (grants && !json_is_array(grants))
 		input_fail(fields, "grants must be a list, or null for every destination.");
 	for (size_t i = 0; i < json_array_size(grants); i++)
-		read_grant(
-			&(struct input){json_array_get(grants, i), "grants.", false, fields->fault},
-			&rights);
+		read_grant(&(struct input){.object = json_array_get(grants, i),
+					   .prefix = "grants.",
+					   .fault = fields->fault},
+			   &rights);
 	return rights;
 }
 
@@ -79,27 +81,27 @@ static json_t *user_json(const struct user *user)
 	return json;
 }
 
-void list_users(struct exchange *exchange)
+static void list_users(struct exchange *exchange)
 {
 	struct id_page page = {.limit = input_page_limit(&exchange->query)};
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	array_each(user, &auth_users(exchange->call.admin->auth)->all)
+	array_each(user, &auth_users(exchange->op.admin->auth)->all)
 		if ((*user)->id >= first_id && !page.next_id &&
 		    id_page_has_room(&page, (*user)->id))
 			id_page_add(&page, user_json(*user));
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }
 
-void show_user(struct exchange *exchange)
+static void show_user(struct exchange *exchange)
 {
 	const struct user *user =
-		admin_view_user(&exchange->call, exchange->place.name, &exchange->fault);
+		admin_view_user(&exchange->op, exchange->target.ref.name, &exchange->fault);
 
 	if (exchange_input_is_valid(exchange))
-		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+		reply_json(exchange, exchange->handler.created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
 			   user_json(user));
 }
 
@@ -111,15 +113,15 @@ static bool is_method(const struct exchange *exchange, const char *method)
 /* A route without a name is about the caller. */
 static struct slice name_of_user(const struct exchange *exchange)
 {
-	return exchange->place.name.data ? exchange->place.name
-					 : slice_of(exchange->call.principal->name);
+	return exchange->target.ref.name.data ? exchange->target.ref.name
+					      : slice_of(exchange->op.principal->name);
 }
 
 /* Hashing took a while, in which the caller may have lost its rights, or the broker stopped. */
 static void store_user(struct exchange *exchange, const struct password_verifier *verifier)
 {
 	const struct input *fields = &exchange->fields;
-	bool is_own = !exchange->place.name.data;
+	bool is_own = !exchange->target.ref.name.data;
 	struct user_change change = {input_value(fields, "role"),
 				     is_method(exchange, "PUT") ||
 					     json_object_get(fields->object, "grants"),
@@ -128,20 +130,20 @@ static void store_user(struct exchange *exchange, const struct password_verifier
 	if (is_method(exchange, "PUT") && !change.has_role)
 		input_fail(fields, "role is missing; give admin, operator, viewer or app.");
 	if (exchange->fault.code == STATUS_OK && exchange_authorize(exchange, &exchange->fault) &&
-	    !admin_is_serving(exchange->call.admin))
+	    !admin_is_serving(exchange->op.admin))
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,
 			   "The broker is stopping; try again once it is back.");
 	if (exchange_input_is_valid(exchange))
-		admin_put_user(exchange_call(exchange, is_own ? reply_no_content : show_user),
+		admin_put_user(exchange_op(exchange, is_own ? reply_no_content : show_user),
 			       name_of_user(exchange), change, is_method(exchange, "PUT"),
-			       &exchange->created);
+			       &exchange->handler.created);
 	else
 		rights_free(&change.rights);
 }
 
 static void on_hashed(struct login *login, const struct status *refusal)
 {
-	struct exchange *exchange = CONTAINER_OF(login, struct exchange, login);
+	struct exchange *exchange = CONTAINER_OF(login, struct exchange, caller.login);
 
 	if (refusal)
 		reply_refusal(exchange, refusal);
@@ -149,16 +151,16 @@ static void on_hashed(struct login *login, const struct status *refusal)
 		store_user(exchange, login->verifier);
 }
 
-void put_user(struct exchange *exchange)
+static void put_user(struct exchange *exchange)
 {
 	struct slice password = input_string(&exchange->fields, "password");
 	const struct user *user =
-		users_find(auth_users(exchange->call.admin->auth), name_of_user(exchange));
+		users_find(auth_users(exchange->op.admin->auth), name_of_user(exchange));
 
-	exchange->login.done = on_hashed;
+	exchange->caller.login.done = on_hashed;
 	if (password.data)
-		auth_hash(exchange->call.admin->auth, exchange->peer.text, password,
-			  user ? &user->verifier : NULL, &exchange->login);
+		auth_hash(exchange->op.admin->auth, exchange->caller.peer.text, password,
+			  user ? &user->verifier : NULL, &exchange->caller.login);
 	else if (json_is_null(json_object_get(exchange->fields.object, "password")))
 		store_user(exchange, &(struct password_verifier){0});
 	else
@@ -166,11 +168,11 @@ void put_user(struct exchange *exchange)
 }
 
 /* So that whoever finds a session open, or a token, cannot take the account. */
-void change_own_password(struct exchange *exchange)
+static void change_own_password(struct exchange *exchange)
 {
-	const struct user *user = admin_own_user(&exchange->call, &(struct status){0});
+	const struct user *user = admin_own_user(&exchange->op, &(struct status){0});
 
-	if (!gate_saw_password(exchange))
+	if (!exchange->caller.used_password)
 		status_set(&exchange->fault, STATUS_FORBIDDEN,
 			   "This needs the old password; send it by Basic.");
 	else if (!user || !user_has_password(user))
@@ -181,9 +183,9 @@ void change_own_password(struct exchange *exchange)
 		put_user(exchange);
 }
 
-void delete_user(struct exchange *exchange)
+static void delete_user(struct exchange *exchange)
 {
-	admin_delete_user(exchange_call(exchange, reply_no_content), exchange->place.name);
+	admin_delete_user(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
 }
 
 static json_t *effective_json(const struct api_token *token)
@@ -219,23 +221,23 @@ static bool add_token(void *page, const struct api_token *token)
 	return id_page_has_room(page, token->id) && id_page_add(page, token_json(token));
 }
 
-void list_tokens(struct exchange *exchange)
+static void list_tokens(struct exchange *exchange)
 {
 	struct id_page page = {.limit = input_page_limit(&exchange->query)};
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	admin_list_tokens(&exchange->call, first_id, add_token, &page);
+	admin_list_tokens(&exchange->op, first_id, add_token, &page);
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }
 
 static void reply_token(struct exchange *exchange)
 {
-	reply_json(exchange, MHD_HTTP_CREATED, json_incref(exchange->result));
+	reply_json(exchange, MHD_HTTP_CREATED, json_incref(exchange->handler.result));
 }
 
-void issue_token(struct exchange *exchange)
+static void issue_token(struct exchange *exchange)
 {
 	const struct input *fields = &exchange->fields;
 	int64_t life_ms = input_integer(fields, "ttl_ms", 1, 10 * YEAR_MS, DEFAULT_TOKEN_LIFE_MS);
@@ -251,20 +253,68 @@ void issue_token(struct exchange *exchange)
 		return;
 	}
 	if (!wish.expires_ms)
-		wish.expires_ms = admin_now_ms(exchange->call.admin) + life_ms;
+		wish.expires_ms = admin_now_ms(exchange->op.admin) + life_ms;
 
 	const struct api_token *token =
-		admin_issue_token(&exchange->call, wish, &secret, &exchange->fault);
+		admin_issue_token(&exchange->op, wish, &secret, &exchange->fault);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	exchange->result = token_json(token);
-	output_set(exchange->result, "token", output_text(buffer_slice(&secret)));
+	exchange->handler.result = token_json(token);
+	output_set(exchange->handler.result, "token", output_text(buffer_slice(&secret)));
 	buffer_free(&secret);
-	admin_op_await_commit(exchange_call(exchange, reply_token));
+	admin_op_await_commit(exchange_op(exchange, reply_token));
 }
 
-void revoke_token(struct exchange *exchange)
+static void revoke_token(struct exchange *exchange)
 {
-	admin_revoke_token(exchange_call(exchange, reply_no_content), exchange->id);
+	admin_revoke_token(exchange_op(exchange, reply_no_content), exchange->target.id);
 }
+
+static const struct shape shapes[] = {
+	{"Role", .words = role_names},
+	{"Right", .words = grantable_names},
+	{"Grant", .fields = "pattern:string type~PolicyType rights~[]Right"},
+	{"User", .fields = "name:string role:Role grants:[]Grant? has_password:boolean "
+			   "tokens:integer created_at:time?"},
+	{"EffectiveRights", .fields = "rights:[]string grants:[]Grant?"},
+	{"Token", .fields =
+			  "id:id name:string owner:string role:Role grants:[]Grant? "
+			  "effective:EffectiveRights created_at:time expires_at:time token~string"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "users", list_users, ADMIN, .summary = "List the users.", .parameters = PAGED,
+	 .item = "User"},
+	{"GET", "users/{name}", show_user, ADMIN, .summary = "Show a user.", .response = "User"},
+	{"PUT", "users/{name}", put_user, ADMIN,
+	 .summary = "Create a user, or replace its role and grants.",
+	 .fields = "role grants password", .required = "role", .response = "User", MAY_CREATE,
+	 .owner = &main_slot_owner},
+	{"PATCH", "users/{name}", put_user, ADMIN,
+	 .summary = "Change its role, grants or password.", .fields = "role grants password",
+	 .response = "User", .audited = true, .owner = &main_slot_owner},
+	{"DELETE", "users/{name}", delete_user, ADMIN,
+	 .summary = "Delete it, with its tokens, sessions and connections.", .audited = true,
+	 .owner = &main_slot_owner},
+	{"GET", "tokens", list_tokens, LOGIN,
+	 .summary = "List your API tokens. An admin gets everyone's.", .parameters = PAGED,
+	 .item = "Token"},
+	{"POST", "tokens", issue_token, LOGIN,
+	 .summary = "Make an API token. Only this answer has its secret.",
+	 .fields = "name owner role grants expires_at ttl_ms", .required = "name",
+	 .response = "Token", .statuses = "201", .audited = true, .owner = &main_slot_owner,
+	 .key_use = KEY_REFUSES_REPEAT},
+	{"DELETE", "tokens/{id}", revoke_token, LOGIN, .summary = "Revoke it.", .audited = true,
+	 .owner = &main_slot_owner},
+	{"POST", "session/password", change_own_password, LOGIN,
+	 .summary = "Change your own password. Log in with the old one, by Basic.",
+	 .fields = "password", .required = "password", .audited = true, .owner = &main_slot_owner},
+};
+
+const struct http_resource accounts_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

@@ -1,6 +1,7 @@
-/* The route for the audit trail. */
+#include "http/api/audit.h"
+
 #include "admin/audit/audit_search.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
 
 json_t *audit_entry_json(const struct audit_entry *deed)
@@ -30,9 +31,9 @@ struct audit_page {
 	json_t *terms; /* the query borrows its strings */
 };
 
-static void drop_page(void *work)
+static void drop_page(void *state)
 {
-	struct audit_page *listing = work;
+	struct audit_page *listing = state;
 
 	audit_search_abandon(&listing->search);
 	json_decref(listing->page.items);
@@ -115,7 +116,7 @@ static void read_terms(const struct input *parameters, struct audit_page *listin
 			  &query->terms[i]);
 }
 
-void list_audit(struct exchange *exchange)
+static void list_audit(struct exchange *exchange)
 {
 	const struct input *parameters = &exchange->query;
 	struct audit_page *listing = exchange_new_state(exchange, sizeof(*listing), drop_page);
@@ -135,5 +136,24 @@ void list_audit(struct exchange *exchange)
 				       .page.limit = input_page_limit(parameters)};
 	read_terms(parameters, listing);
 	if (exchange_input_is_valid(exchange))
-		audit_search_start(exchange->call.admin, &listing->search);
+		audit_search_start(exchange->op.admin, &listing->search);
 }
+
+static const struct shape shapes[] = {
+	{"AuditAction", .words = audit_action_names},
+	{"AuditEntry", .fields = "id:id at:time? user:string from:string action:AuditAction "
+				 "kind:string subject:string? detail:string reason:string? "
+				 "token:string? template:string? arguments:[]string"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "audit", list_audit, ALL(MANAGE), .summary = "List who did what, newest first.",
+	 .parameters = "q terms user action subject before after " PAGED, .item = "AuditEntry"},
+};
+
+const struct http_resource audit_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

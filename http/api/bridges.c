@@ -1,7 +1,7 @@
 /* Routes for bridges. */
 #include "admin/bridges/bridges.h"
 
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/cluster/merge.h"
 #include "http/json/output.h"
 
@@ -56,11 +56,11 @@ static json_t *bridge_json(struct bridge_view view)
 	return output_attributes(object, &bridge_schema, &bridge->attributes);
 }
 
-void list_bridges(struct exchange *exchange)
+static void list_bridges(struct exchange *exchange)
 {
 	json_t *items = json_array();
 
-	array_each(bridge, &exchange->call.admin->bridges)
+	array_each(bridge, &exchange->op.admin->bridges)
 		if (ownership_serves(&(*bridge)->broker->ownership, bridge_slot(*bridge)))
 			json_array_append_new(items, bridge_json(admin_view_of_bridge(*bridge)));
 	reply_paged(exchange, output_page(items, json_null()));
@@ -73,19 +73,20 @@ static int compare_names(const json_t *a, const json_t *b, void *context)
 			     input_slice(json_object_get(b, "name")));
 }
 
-void merge_bridges(struct exchange *exchange, json_t *partials)
+static void merge_bridges(struct exchange *exchange, json_t *partials)
 {
 	reply_paged(exchange,
 		    output_page(merge_sort(merge_lists(partials, "items"), compare_names, NULL),
 				json_null()));
 }
 
-void show_bridge(struct exchange *exchange)
+static void show_bridge(struct exchange *exchange)
 {
 	struct bridge_view view;
 
-	if (admin_view_bridge(exchange->call.admin, exchange->place.name, &view, &exchange->fault))
-		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+	if (admin_view_bridge(exchange->op.admin, exchange->target.ref.name, &view,
+			      &exchange->fault))
+		reply_json(exchange, exchange->handler.created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
 			   bridge_json(view));
 	else
 		reply_refusal(exchange, &exchange->fault);
@@ -97,31 +98,31 @@ static void configure(struct exchange *exchange, bool replace)
 
 	input_attributes(&exchange->fields, SHOWN_FIELDS, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_bridge(exchange_call(exchange, show_bridge), exchange->place.name,
-				 buffer_slice(&attributes), replace, &exchange->created);
+		admin_put_bridge(exchange_op(exchange, show_bridge), exchange->target.ref.name,
+				 buffer_slice(&attributes), replace, &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
-void put_bridge(struct exchange *exchange)
+static void put_bridge(struct exchange *exchange)
 {
 	configure(exchange, true);
 }
 
-void change_bridge(struct exchange *exchange)
+static void change_bridge(struct exchange *exchange)
 {
 	configure(exchange, false);
 }
 
 static void reply_deleted(struct exchange *exchange)
 {
-	if (json_is_object(exchange->result))
+	if (json_is_object(exchange->handler.result))
 		reply_json(exchange, MHD_HTTP_OK,
-			   json_pack("{s:O}", "remote_subscription", exchange->result));
+			   json_pack("{s:O}", "remote_subscription", exchange->handler.result));
 	else
 		reply_no_content(exchange);
 }
 
-void delete_bridge(struct exchange *exchange)
+static void delete_bridge(struct exchange *exchange)
 {
 	bool force = input_bool(&exchange->query, "force", false);
 	int64_t expected_messages =
@@ -130,24 +131,24 @@ void delete_bridge(struct exchange *exchange)
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	if (!admin_view_bridge(exchange->call.admin, exchange->place.name, &view,
+	if (!admin_view_bridge(exchange->op.admin, exchange->target.ref.name, &view,
 			       &exchange->fault)) {
 		reply_refusal(exchange, &exchange->fault);
 		return;
 	}
-	exchange->result = remote_subscription_json(view.bridge);
-	admin_delete_bridge(exchange_call(exchange, reply_deleted), exchange->place.name, force,
+	exchange->handler.result = remote_subscription_json(view.bridge);
+	admin_delete_bridge(exchange_op(exchange, reply_deleted), exchange->target.ref.name, force,
 			    (uint64_t)expected_messages);
 }
 
-void pause_bridge(struct exchange *exchange)
+static void pause_bridge(struct exchange *exchange)
 {
-	admin_pause_bridge(exchange_call(exchange, show_bridge), exchange->place.name, true);
+	admin_pause_bridge(exchange_op(exchange, show_bridge), exchange->target.ref.name, true);
 }
 
-void resume_bridge(struct exchange *exchange)
+static void resume_bridge(struct exchange *exchange)
 {
-	admin_pause_bridge(exchange_call(exchange, show_bridge), exchange->place.name, false);
+	admin_pause_bridge(exchange_op(exchange, show_bridge), exchange->target.ref.name, false);
 }
 
 static void drop_test(void *test)
@@ -157,7 +158,7 @@ static void drop_test(void *test)
 
 static void show_test(struct exchange *exchange)
 {
-	const struct bridge_test *test = exchange->work;
+	const struct bridge_test *test = exchange->handler.state;
 
 	reply_json(exchange, MHD_HTTP_OK,
 		   json_pack("{s:b, s:o, s:o}", "connected", !test->failure.code, "product",
@@ -165,14 +166,78 @@ static void show_test(struct exchange *exchange)
 			     output_text_or_null(slice_of(test->failure.detail))));
 }
 
-void test_bridge(struct exchange *exchange)
+static void test_bridge(struct exchange *exchange)
 {
 	struct bridge_test *test = exchange_new_state(exchange, sizeof(*test), drop_test);
 	struct buffer attributes = {0};
 
 	input_attributes(&exchange->fields, SHOWN_FIELDS, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_test_bridge(exchange_call(exchange, show_test), exchange->place.name,
+		admin_test_bridge(exchange_op(exchange, show_test), exchange->target.ref.name,
 				  buffer_slice(&attributes), test);
 	buffer_free(&attributes);
 }
+
+static int find_bridge_owner(const struct exchange *exchange)
+{
+	struct bridge_view view;
+	struct status unused;
+
+	return admin_view_bridge(exchange->op.admin, exchange->target.ref.name, &view, &unused)
+		       ? owner_of_slot(exchange, bridge_slot(view.bridge))
+		       : owner_this_node(exchange);
+}
+
+static const struct route_owner bridge_owner = {.find = find_bridge_owner};
+
+static const struct shape shapes[] = {
+	{"BridgeState", .words = bridge_state_names},
+	{"BridgeAttributes", .attributes = &bridge_schema},
+	{"BridgeChange", .fields = "+BridgeAttributes inherit~[]string"},
+	{"BridgeTotals", .fields = "carried:integer repeats:integer loops:integer "
+				   "dead_lettered:integer unrouted:integer"},
+	{"RemoteSubscription", .fields = "url:string topic:string client_id:string name:string"},
+	{"BridgeDeletion", .fields = "remote_subscription:RemoteSubscription"},
+	{"Bridge", .fields = "name:string state:BridgeState has_password:boolean product:string? "
+			     "waiting:integer? in_flight:integer lag_ms:integer? "
+			     "totals:BridgeTotals last_error:string? last_error_at:time? "
+			     "remote_subscription:RemoteSubscription? +BridgeAttributes"},
+	{"BridgeTest", .fields = "connected:boolean product:string? error:string?"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "bridges", list_bridges, ALL(OBSERVE),
+	 .summary = "List the bridges to other brokers.", .parameters = PAGED, .item = "Bridge",
+	 .merge = merge_bridges},
+	{"GET", "bridges/{name}", show_bridge, ALL(OBSERVE),
+	 .summary = "Show a bridge, with its state, lag and last error.", .response = "Bridge",
+	 .owner = &bridge_owner},
+	{"PUT", "bridges/{name}", put_bridge, ADMIN,
+	 .summary = "Create a bridge, or replace its attributes.", .body = "BridgeChange",
+	 .response = "Bridge", MAY_CREATE, .owner = &main_slot_owner},
+	{"PATCH", "bridges/{name}", change_bridge, ADMIN,
+	 .summary = "Change some of its attributes.", .body = "BridgeChange", .response = "Bridge",
+	 .audited = true, .owner = &main_slot_owner},
+	{"DELETE", "bridges/{name}", delete_bridge, ADMIN,
+	 .summary = "Delete it. If it pulled from a topic, the answer names the subscription that "
+		    "stays on the other broker.",
+	 .parameters = "force expect_messages", .response = "BridgeDeletion", .statuses = "200 204",
+	 .audited = true, .owner = &main_slot_owner},
+	{"POST", "bridges/{name}/pause", pause_bridge, ALL(MANAGE),
+	 .summary = "Let what is under way finish, and disconnect.", .fields = "reason",
+	 .response = "Bridge", .audited = true, .owner = &main_slot_owner},
+	{"POST", "bridges/{name}/resume", resume_bridge, ALL(MANAGE),
+	 .summary = "Connect again, at once.", .fields = "reason", .response = "Bridge",
+	 .audited = true, .owner = &main_slot_owner},
+	{"POST", "bridges/{name}/test", test_bridge, ADMIN,
+	 .summary = "Try its login, with these attributes added. It need not exist, and no message "
+		    "crosses.",
+	 .body = "BridgeChange", .response = "BridgeTest", .key_use = KEY_UNUSED},
+};
+
+const struct http_resource bridges_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

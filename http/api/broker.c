@@ -1,42 +1,16 @@
-/* Routes for the broker itself. */
+#include "http/api/broker.h"
 
 #include "admin/server/warnings.h"
+#include "admin/settings/settings.h"
 #include "base/version.h"
 #include "broker/queue/discards.h"
-#include "format/timestamp.h"
-#include "http/api/handlers.h"
-#include "http/cluster/forwarder.h"
+#include "format/keywords.h"
+#include "http/api/destinations.h"
+#include "http/api/resources.h"
+#include "http/cluster/forward_out.h"
 #include "http/cluster/merge.h"
 #include "http/json/destination_json.h"
 #include "http/json/output.h"
-#include "http/server/route.h"
-
-void show_health(struct exchange *exchange)
-{
-	reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "alive"));
-}
-
-/* Anyone may ask, so the refusal does not say where the store is. */
-static bool is_ready(const struct admin *admin, struct status *refusal)
-{
-	if (!admin_is_serving(admin))
-		return status_fail(refusal, STATUS_UNAVAILABLE,
-				   "The broker is not serving; try again later.");
-	if (admin->broker->journal.store->health.state != STORE_UP)
-		return status_fail(refusal, STATUS_UNAVAILABLE,
-				   "The broker's store is away or slow; see its log or console.");
-	return !admin->cluster || cluster_accepts_clients(admin->cluster, refusal);
-}
-
-void show_readiness(struct exchange *exchange)
-{
-	struct status refusal;
-
-	if (is_ready(exchange->call.admin, &refusal))
-		reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "serving"));
-	else
-		reply_refusal(exchange, &refusal);
-}
 
 static void add_warning(void *warnings, const struct admin_warning *warning)
 {
@@ -62,16 +36,16 @@ static json_t *discards_json(const uint64_t *counts)
 	return discards;
 }
 
-json_t *broker_json(const struct admin_op *call)
+json_t *broker_json(const struct admin_op *op)
 {
-	const struct admin *admin = call->admin;
-	struct broker_view view = admin_view_broker(call);
+	const struct admin *admin = op->admin;
+	struct broker_view view = admin_view_broker(op);
 	json_t *broker = json_object();
 	json_t *listen = json_object();
 	json_t *warnings = json_array();
 	struct chart recent;
 
-	admin_chart_broker(call, view.load.messages, SPAN_MINUTES, &recent);
+	admin_chart_broker(op, view.load.messages, SPAN_MINUTES, &recent);
 	output_set(broker, "name", output_text(slice_of(admin->node_name)));
 	output_set(broker, "cluster", json_boolean(admin->cluster));
 	output_set(broker, "version", json_string(PENSTOCK_VERSION));
@@ -100,133 +74,175 @@ json_t *broker_json(const struct admin_op *call)
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++)
 		output_set(listen, listener_kind_names[port], json_string(admin->addresses[port]));
 	output_set(broker, "listen", listen);
-	admin_list_warnings(admin, admin_observes_all(call) ? add_warning : add_store_warning,
+	admin_list_warnings(admin, admin_observes_all(op) ? add_warning : add_store_warning,
 			    warnings);
 	output_set(broker, "warnings", warnings);
 	return broker;
 }
 
-void show_broker(struct exchange *exchange)
+static void show_broker(struct exchange *exchange)
 {
-	reply_json(exchange, MHD_HTTP_OK, broker_json(&exchange->call));
+	reply_json(exchange, MHD_HTTP_OK, broker_json(&exchange->op));
 }
 
-/* Two nodes may have other words for one matter, such as "down" and "unreachable". */
-static bool is_same_warning(const json_t *a, const json_t *b)
-{
-	static const char *const keys[] = {"code", "subject", "at"};
-
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (!json_equal(json_object_get(a, keys[i]), json_object_get(b, keys[i])))
-			return false;
-	return true;
-}
-
-static void add_new_warnings(json_t *warnings, const json_t *more)
-{
-	for (size_t i = 0; i < json_array_size(more); i++) {
-		bool is_known = false;
-
-		for (size_t j = 0; j < json_array_size(warnings); j++)
-			is_known |= is_same_warning(json_array_get(warnings, j),
-						    json_array_get(more, i));
-		if (!is_known)
-			json_array_append(warnings, json_array_get(more, i));
-	}
-}
-
-const json_t *broker_among(const json_t *partials, const char *name)
+const json_t *broker_find_partial(const json_t *partials, const char *node_name)
 {
 	for (size_t i = 0; i < json_array_size(partials); i++)
 		if (slice_is(input_slice(json_object_get(json_array_get(partials, i), "name")),
-			     name))
+			     node_name))
 			return json_array_get(partials, i);
 	return NULL;
 }
 
 /* What is no sum is this node's own. */
-json_t *brokers_json(const struct exchange *exchange, const json_t *partials)
+json_t *broker_merged_json(const struct exchange *exchange, const json_t *partials)
 {
-	static const struct admin_warning partial = {
+	static const struct admin_warning incomplete = {
 		"figures_partial",
 		.detail = "Some destinations are changing owner or out of reach, so the totals may "
 			  "leave them out; see the nodes, and ask again."};
-	const json_t *own = broker_among(partials, exchange->call.admin->node_name);
-	json_t *sum = own ? json_deep_copy(own) : broker_json(&exchange->call);
+	const json_t *own = broker_find_partial(partials, exchange->op.admin->node_name);
+	json_t *sum = own ? json_deep_copy(own) : broker_json(&exchange->op);
 
 	if (exchange->is_incomplete)
-		add_warning(json_object_get(sum, "warnings"), &partial);
-	for (size_t i = 0; i < json_array_size(partials); i++) {
-		const json_t *partial_result = json_array_get(partials, i);
-
-		if (partial_result == own)
-			continue;
-		merge_add(sum, partial_result,
-			  "queues topics connections depth bytes dead_letters resends_forgotten");
-		for (const char *const *reason = discard_reason_names; *reason; reason++)
-			merge_add(json_object_get(sum, "discards"),
-				  json_object_get(partial_result, "discards"), *reason);
-		merge_add(json_object_get(sum, "rates"), json_object_get(partial_result, "rates"),
-			  "in out");
-		merge_add(json_object_get(sum, "memory"), json_object_get(partial_result, "memory"),
-			  "used_bytes limit_bytes");
-		add_new_warnings(json_object_get(sum, "warnings"),
-				 json_object_get(partial_result, "warnings"));
-	}
+		add_warning(json_object_get(sum, "warnings"), &incomplete);
+	for (size_t i = 0; i < json_array_size(partials); i++)
+		if (json_array_get(partials, i) != own)
+			merge_object(api_find_shape, SLICE("Broker"), sum,
+				     json_array_get(partials, i));
 	return sum;
 }
 
-void merge_brokers(struct exchange *exchange, json_t *partials)
+static void merge_brokers(struct exchange *exchange, json_t *partials)
 {
-	reply_json(exchange, MHD_HTTP_OK, brokers_json(exchange, partials));
+	reply_json(exchange, MHD_HTTP_OK, broker_merged_json(exchange, partials));
 }
 
-void show_changed_broker(struct exchange *exchange)
+static void show_changed_broker(struct exchange *exchange)
 {
-	if (exchange->server->forwarder)
-		forward_out_redirect(exchange, route_find(SLICE("GET"), SLICE("broker")),
+	if (exchange->server->cluster)
+		forward_out_redirect(exchange, route_find(&rest_api, SLICE("GET"), SLICE("broker")),
 				     SLICE(""));
 	else
 		show_broker(exchange);
 }
 
-void stop_broker(struct exchange *exchange)
+static void pause_all(struct exchange *exchange)
 {
-	admin_stop_broker(exchange_call(exchange, reply_no_content));
+	destinations_change_pause(exchange, false, show_changed_broker);
 }
 
-struct download {
-	struct store_backup backup;
-	struct exchange *exchange;
+static void resume_all(struct exchange *exchange)
+{
+	destinations_change_pause(exchange, true, show_changed_broker);
+}
+
+static void show_broker_history(struct exchange *exchange)
+{
+	enum chart_span span = destinations_read_span(exchange);
+	const struct admin_op *op = &exchange->op;
+	struct chart chart;
+
+	if (!exchange_input_is_valid(exchange))
+		return;
+	admin_chart_broker(op, admin_view_broker(op).load.messages, span, &chart);
+	reply_json(exchange, MHD_HTTP_OK, chart_json(&chart, admin_now_ms(op->admin)));
+}
+
+static int compare_lengths(const json_t *a, const json_t *b, void *context)
+{
+	(void)context;
+	return (int)json_array_size(json_object_get(b, "depth")) -
+	       (int)json_array_size(json_object_get(a, "depth"));
+}
+
+/* The other histories are added to the longest, whose node has run for the longest time. */
+static void merge_histories(struct exchange *exchange, json_t *partials)
+{
+	json_t *charts = merge_sort(json_incref(partials), compare_lengths, NULL);
+	json_t *sum = json_incref(json_array_get(charts, 0));
+
+	for (size_t i = 1; i < json_array_size(charts); i++)
+		merge_object(api_find_shape, SLICE("History"), sum, json_array_get(charts, i));
+	json_decref(charts);
+	reply_json(exchange, MHD_HTTP_OK, sum);
+}
+
+static void stop_broker(struct exchange *exchange)
+{
+	admin_stop_broker(exchange_op(exchange, reply_no_content));
+}
+
+static json_t *keys_json(const struct buffer *list)
+{
+	struct slice rest = buffer_slice(list);
+	json_t *keys = json_array();
+
+	for (struct slice key; keywords_next(&rest, &key);)
+		json_array_append_new(keys, output_text(key));
+	return keys;
+}
+
+static void reply_report(struct exchange *exchange)
+{
+	const struct reload_report *report = exchange->handler.state;
+
+	reply_json(exchange, MHD_HTTP_OK,
+		   json_pack("{s:o, s:o, s:o}", "changed", keys_json(&report->changed),
+			     "needs_restart", keys_json(&report->needs_restart), "overridden",
+			     keys_json(&report->overridden)));
+}
+
+static void drop_report(void *report)
+{
+	reload_report_free(report);
+}
+
+static void reload_broker(struct exchange *exchange)
+{
+	admin_reload(exchange_op(exchange, reply_report),
+		     exchange_new_state(exchange, sizeof(struct reload_report), drop_report));
+}
+
+#define DISCARD_FIELD(constant, name, level, cause) name ":integer/sum "
+
+static const struct shape shapes[] = {
+	{"Memory", .fields = "used_bytes:integer/sum limit_bytes:integer/sum"},
+	{"Disk", .fields = "used_bytes:integer free_bytes:integer? full:boolean"},
+	{"Listen", .fields = "messaging:string http:string messaging_tls:string https:string"},
+	{"Warning", .fields = "code:string/key detail:string subject:string/key at:time?/key"},
+	{"Reload", .fields = "changed:[]string needs_restart:[]string overridden:[]string"},
+	{"Discards", .fields = DISCARD_REASONS(DISCARD_FIELD)},
+	{"Broker",
+	 .fields = "name:string cluster:boolean version:string state:PauseState pause:Pause? "
+		   "started_at:time queues:integer/sum topics:integer/sum connections:integer/sum "
+		   "depth:integer/sum bytes:integer/sum dead_letters:integer/sum "
+		   "discards:Discards?/fields resends_forgotten:integer/sum rates:Rates/fields "
+		   "memory:Memory/fields disk:Disk listen:Listen warnings:[]Warning/union"},
 };
 
-static void drop_download(void *download)
-{
-	request_abandon(&((struct download *)download)->backup.request);
-}
+static const struct http_route routes[] = {
+	{"GET", "broker", show_broker, SOMEWHERE(OBSERVE), .summary = "Show the broker.",
+	 .response = "Broker", .merge = merge_brokers, .may_be_incomplete = true},
+	{"GET", "broker/history", show_broker_history, SOMEWHERE(OBSERVE),
+	 .summary = "Chart its depth and rates.", .parameters = "span", .response = "History",
+	 .merge = merge_histories, .may_be_incomplete = true},
+	{"POST", "broker/pause", pause_all, ALL(MANAGE), .summary = "Pause every destination.",
+	 .fields = "scope reason", .response = "Broker", .audited = true,
+	 .owner = &main_slot_owner},
+	{"POST", "broker/resume", resume_all, ALL(MANAGE), .summary = "Lift that pause.",
+	 .fields = "scope reason", .response = "Broker", .audited = true,
+	 .owner = &main_slot_owner},
+	{"POST", "broker/stop", stop_broker, ADMIN,
+	 .summary = "Stop the broker, or this node, cleanly.", .audited = true},
+	{"POST", "broker/reload", reload_broker, ADMIN,
+	 .summary = "Read the settings and certificates again, all or none, as SIGHUP does.",
+	 .response = "Reload", .audited = true},
+};
 
-static void on_backup(struct request *request, const struct status *refusal)
-{
-	struct download *download = CONTAINER_OF(request, struct download, backup.request);
-	struct exchange *exchange = download->exchange;
-	struct buffer name = {0};
-
-	if (refusal) {
-		reply_refusal(exchange, refusal);
-		return;
-	}
-	buffer_printf(&name, "attachment; filename=\"penstock-%.10s.backup\"",
-		      timestamp_format(admin_now_ms(exchange->call.admin)).text);
-	reply_file(exchange, "application/vnd.sqlite3", download->backup.fd,
-		   download->backup.bytes);
-	reply_header(exchange, "Content-Disposition", buffer_string(&name));
-	buffer_free(&name);
-}
-
-void download_backup(struct exchange *exchange)
-{
-	struct download *download = exchange_new_state(exchange, sizeof(*download), drop_download);
-
-	*download = (struct download){.backup.request.done = on_backup, .exchange = exchange};
-	admin_back_up(&exchange->call, &download->backup);
-}
+const struct http_resource broker_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

@@ -1,6 +1,6 @@
 /* Routes for messaging connections. */
 #include "admin/server/server.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/cluster/merge.h"
 #include "http/json/output.h"
 #include <inttypes.h>
@@ -83,7 +83,7 @@ static struct connection_page read_wanted(const struct input *query)
 	return wanted;
 }
 
-void list_connections(struct exchange *exchange)
+static void list_connections(struct exchange *exchange)
 {
 	struct connection_page wanted = read_wanted(&exchange->query);
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
@@ -91,7 +91,7 @@ void list_connections(struct exchange *exchange)
 	if (!exchange_input_is_valid(exchange))
 		return;
 
-	admin_list_connections(&exchange->call, first_id, wanted.is_exact ? &wanted.source : NULL,
+	admin_list_connections(&exchange->op, first_id, wanted.is_exact ? &wanted.source : NULL,
 			       add_connection, &wanted);
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&wanted.page));
 }
@@ -100,49 +100,81 @@ static bool keep_connection(void *context, const struct connection_view *view)
 {
 	struct exchange *exchange = context;
 
-	if (view->id == exchange->id)
-		exchange->result = connection_json(view);
+	if (view->id == exchange->target.id)
+		exchange->handler.result = connection_json(view);
 	return false;
 }
 
-void show_connection(struct exchange *exchange)
+static void show_connection(struct exchange *exchange)
 {
-	admin_list_connections(&exchange->call, exchange->id, NULL, keep_connection, exchange);
-	if (!exchange->result)
+	admin_list_connections(&exchange->op, exchange->target.id, NULL, keep_connection, exchange);
+	if (!exchange->handler.result)
 		status_set(&exchange->fault, STATUS_NOT_FOUND,
-			   "There is no connection %" PRIu64 "; it may have closed.", exchange->id);
+			   "There is no connection %" PRIu64 "; it may have closed.",
+			   exchange->target.id);
 	if (exchange_input_is_valid(exchange))
-		reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+		reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->handler.result));
 }
 
-/* A connection has a part on each node whose destinations it uses. */
-static void unite(json_t *connection, const json_t *part)
+/* A connection has a node session on each node whose destinations it uses. */
+static void combine(json_t *connection, const json_t *part)
 {
-	json_t *open = json_object_get(part, "transactions");
-
-	merge_add(connection, part, "sent delivered waiting_bytes");
-	if (json_integer_value(open) >
-	    json_integer_value(json_object_get(connection, "transactions")))
-		json_object_set(connection, "transactions", open);
-	json_array_extend(json_object_get(connection, "consumers"),
-			  json_object_get(part, "consumers"));
+	merge_object(api_find_shape, SLICE("Connection"), connection, part);
 }
 
-void merge_connections(struct exchange *exchange, json_t *partials)
+static void merge_connections(struct exchange *exchange, json_t *partials)
 {
-	reply_json(exchange, MHD_HTTP_OK,
-		   merge_pages(partials, &(struct paging){input_page_limit(&exchange->query),
-							  merge_compare_numbers, .unite = unite}));
+	reply_json(
+		exchange, MHD_HTTP_OK,
+		merge_pages(partials, &(struct paging){.limit = input_page_limit(&exchange->query),
+						       .compare = merge_compare_numbers,
+						       .combine = combine}));
 }
 
-void merge_connection(struct exchange *exchange, json_t *partials)
+static void merge_connection(struct exchange *exchange, json_t *partials)
 {
 	for (size_t i = 1; i < json_array_size(partials); i++)
-		unite(json_array_get(partials, 0), json_array_get(partials, i));
+		combine(json_array_get(partials, 0), json_array_get(partials, i));
 	merge_single(exchange, partials);
 }
 
-void close_connection(struct exchange *exchange)
+static void close_connection(struct exchange *exchange)
 {
-	admin_close_connection(exchange_call(exchange, reply_no_content), exchange->id);
+	admin_close_connection(exchange_op(exchange, reply_no_content), exchange->target.id);
 }
+
+/* A connection's id, modulo MAX_NODES, is the index of the node that its client is connected to. */
+static int find_connection_owner(const struct exchange *exchange)
+{
+	return owner_if_linked(exchange, exchange->target.id % MAX_NODES);
+}
+
+static const struct route_owner connection_owner = {.find = find_connection_owner};
+
+static const struct shape shapes[] = {
+	{"Consumer", .fields = "destination:DestinationRef selector:string? prefetch:integer "
+			       "in_flight:integer oldest_in_flight_ms:integer?"},
+	{"Connection",
+	 .fields = "id:id node:string protocol:string peer:string user:string client_id:string? "
+		   "opened_at:time sent:integer/sum delivered:integer/sum transactions:integer/max "
+		   "waiting_bytes:integer/sum consumers:[]Consumer/concat"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "connections", list_connections, ALL(OBSERVE),
+	 .summary = "List connections and their consumers.",
+	 .parameters = "destination type subscription " PAGED, .item = "Connection",
+	 .merge = merge_connections},
+	{"GET", "connections/{id}", show_connection, ALL(OBSERVE), .summary = "Show a connection.",
+	 .response = "Connection", .merge = merge_connection},
+	{"DELETE", "connections/{id}", close_connection, ALL(MANAGE),
+	 .summary = "Close it. Its messages return, with no failure counted.", .audited = true,
+	 .owner = &connection_owner},
+};
+
+const struct http_resource connections_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

@@ -1,15 +1,13 @@
-/* Definitions to and from JSON: the file at start-up, and the routes. */
 #include "http/api/definitions.h"
 
 #include "admin/definitions.h"
 #include "auth/crypto/password_verifier.h"
 #include "base/limits.h"
 #include "broker/queue/policy.h"
-#include "http/api/handlers.h"
-#include "http/cluster/forwarder.h"
+#include "http/api/resources.h"
+#include "http/cluster/forward_out.h"
 #include "http/json/input.h"
 #include "http/json/output.h"
-#include "http/server/route.h"
 #include "os/file.h"
 
 static const char *const list_names[] = {
@@ -97,7 +95,7 @@ static bool read_list(const struct input *file, enum definition_kind kind,
 	if (list && !json_is_array(list))
 		input_fail(file, "%s must be a list.", list_names[kind]);
 	for (size_t i = 0; i < json_array_size(list) && status->code == STATUS_OK; i++) {
-		struct input item = {json_array_get(list, i), "", false, status};
+		struct input item = input_of(json_array_get(list, i), "", status);
 		struct buffer attributes = {0};
 		struct definition definition = read_definition(&item, kind, &attributes);
 
@@ -112,10 +110,10 @@ static bool read_list(const struct input *file, enum definition_kind kind,
 }
 
 /* Without a call it only checks. */
-static bool apply(json_t *root, const struct admin_op *call, struct definitions_request order,
+static bool apply(json_t *root, const struct admin_op *op, struct definitions_request order,
 		  struct status *status)
 {
-	struct input file = {root, "", false, status};
+	struct input file = input_of(root, "", status);
 	struct definition_list all = {0};
 	size_t refused;
 
@@ -131,8 +129,8 @@ static bool apply(json_t *root, const struct admin_op *call, struct definitions_
 
 	bool applied = status->code == STATUS_OK;
 
-	if (applied && call && order.count &&
-	    !admin_apply_definitions(call, &order, &refused, status)) {
+	if (applied && op && order.count &&
+	    !admin_apply_definitions(op, &order, &refused, status)) {
 		enum definition_kind kind = order.items[refused].kind;
 
 		status_prefix(status, "%s %s[%zu]: ",
@@ -148,12 +146,12 @@ static bool apply(json_t *root, const struct admin_op *call, struct definitions_
 	return applied;
 }
 
-bool definitions_load(const char *path, const struct admin_op *call, struct status *status)
+bool definitions_load(const char *path, const struct admin_op *op, struct status *status)
 {
 	struct buffer text = {0};
 	bool read = file_read(path, LIMIT_DEFINITIONS_BYTES, &text, status);
 	json_t *root = read ? input_parse(buffer_slice(&text), "file", status) : NULL;
-	bool loaded = root && apply(root, call, (struct definitions_request){0}, status);
+	bool loaded = root && apply(root, op, (struct definitions_request){0}, status);
 
 	if (read && !loaded)
 		status_prefix(status, "%s: ", path);
@@ -199,14 +197,14 @@ static void add_definition(void *lists, const struct definition *definition)
 	json_array_append_new(json_object_get(lists, list_names[definition->kind]), item);
 }
 
-void export_definitions(struct exchange *exchange)
+static void export_definitions(struct exchange *exchange)
 {
 	json_t *lists = json_object();
 
 	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
 		output_set(lists, list_names[kind], json_array());
-	admin_list_definitions(&exchange->call, add_definition, lists);
-	admin_record_definitions_export(&exchange->call);
+	admin_list_definitions(&exchange->op, add_definition, lists);
+	admin_record_definitions_export(&exchange->op);
 	reply_json(exchange, MHD_HTTP_OK, lists);
 }
 
@@ -284,11 +282,11 @@ static void reply_differences(struct exchange *exchange)
 
 	reply_json(exchange, MHD_HTTP_OK,
 		   json_pack("{s:b, s:O, s:o*}", "dry_run", dry_run, "differences",
-			     exchange->result, "digest",
-			     dry_run ? digest_json(exchange->result) : NULL));
+			     exchange->handler.result, "digest",
+			     dry_run ? digest_json(exchange->handler.result) : NULL));
 }
 
-void merge_definitions(struct exchange *exchange, json_t *partials)
+static void merge_definitions(struct exchange *exchange, json_t *partials)
 {
 	(void)partials;
 	reply_differences(exchange);
@@ -299,17 +297,23 @@ static void reply_applied(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK, json_object());
 }
 
-void apply_share(struct exchange *exchange)
+static void apply_owned(struct exchange *exchange)
 {
 	struct definitions_request order = {
 		.only_share = true, .replace = input_bool(&exchange->fields, "replace", false)};
 
-	if (apply(input_value(&exchange->fields, "definitions"), &exchange->call, order,
+	if (apply(input_value(&exchange->fields, "definitions"), &exchange->op, order,
 		  &exchange->fault))
-		admin_op_await_commit(exchange_call(exchange, reply_applied));
+		admin_op_await_commit(exchange_op(exchange, reply_applied));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
+
+/*
+ * Has each node apply the definitions that it owns. The path is part of the protocol between nodes.
+ */
+static const struct http_route apply_owned_route = {
+	"POST", "share", apply_owned, ADMIN, .body = "any", .merge = merge_definitions};
 
 /* All of it has been tried here, so the owners of the queues will accept theirs too. */
 static void ask_owners(struct exchange *exchange)
@@ -319,7 +323,7 @@ static void ask_owners(struct exchange *exchange)
 	output_add_line(&body, json_pack("{s:b, s:O}", "replace",
 					 input_bool(&exchange->query, "replace", false),
 					 "definitions", exchange->fields.object));
-	forward_out_redirect(exchange, &share_route, buffer_slice(&body));
+	forward_out_redirect(exchange, &apply_owned_route, buffer_slice(&body));
 	buffer_free(&body);
 }
 
@@ -330,7 +334,7 @@ static bool check_digest(struct exchange *exchange, struct definitions_request o
 	order.dry_run = true;
 	order.context = json_array();
 
-	bool valid = apply(exchange->fields.object, &exchange->call, order, &exchange->fault);
+	bool valid = apply(exchange->fields.object, &exchange->op, order, &exchange->fault);
 	json_t *digest = digest_json(order.context);
 	bool same = slice_is(expected, json_string_value(digest));
 
@@ -342,24 +346,60 @@ static bool check_digest(struct exchange *exchange, struct definitions_request o
 				    "so nothing was changed; confirm the new list."));
 }
 
-void apply_definitions(struct exchange *exchange)
+static void apply_definitions(struct exchange *exchange)
 {
 	struct slice expected = input_string(&exchange->query, "expect_digest");
 	struct definitions_request order = {
 		.dry_run = input_bool(&exchange->query, "dry_run", false),
 		.replace = input_bool(&exchange->query, "replace", false),
 		.difference = add_difference,
-		.context = exchange->result = json_array(),
+		.context = exchange->handler.result = json_array(),
 	};
 
 	if (!exchange_input_is_valid(exchange))
 		return;
 	if ((!expected.data || check_digest(exchange, order, expected)) &&
-	    apply(exchange->fields.object, &exchange->call, order, &exchange->fault))
-		admin_op_await_commit(
-			exchange_call(exchange, exchange->server->forwarder && !order.dry_run
-							? ask_owners
-							: reply_differences));
+	    apply(exchange->fields.object, &exchange->op, order, &exchange->fault))
+		admin_op_await_commit(exchange_op(
+			exchange, exchange->server->cluster && !order.dry_run ? ask_owners
+									      : reply_differences));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
+
+static const struct shape shapes[] = {
+	{"PolicyDefinition", .fields = "pattern:string type~PolicyType attributes~Attributes"},
+	{"DestinationDefinition",
+	 .fields = "name:string type~DestinationType attributes~Attributes"},
+	{"SubscriptionDefinition",
+	 .fields = "topic:string id:string selector~string no_local~boolean"},
+	{"FactoryDefinition", .fields = "name:string attributes~FactoryAttributes"},
+	{"BridgeDefinition", .fields = "name:string attributes~BridgeAttributes"},
+	{"Definitions",
+	 .fields = "policies~[]PolicyDefinition destinations~[]DestinationDefinition "
+		   "subscriptions~[]SubscriptionDefinition factories~[]FactoryDefinition "
+		   "bridges~[]BridgeDefinition"},
+	{"Change", .fields = "name:string before~any after~any"},
+	{"Difference", .fields = "kind:string name:string created:boolean changes:[]Change"},
+	{"Differences", .fields = "dry_run:boolean differences:[]Difference digest~string"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "definitions", export_definitions, ALL(MANAGE),
+	 .summary = "Export policies, destinations, durable subscriptions, factories and bridges.",
+	 .response = "Definitions", .audited = true},
+	{"POST", "definitions", apply_definitions, ADMIN,
+	 .summary = "Apply such a document, all or none, and list the differences. Nothing is "
+		    "deleted.",
+	 .parameters = "dry_run replace expect_digest", .body = "Definitions",
+	 .response = "Differences", .body_bytes = LIMIT_DEFINITIONS_BYTES, .needs_body = true,
+	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
+};
+
+const struct http_resource definitions_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+	.internal_route = &apply_owned_route,
+};

@@ -7,4 +7,4 @@
 
 /* Checks all of it, and then applies it unless `call` is NULL. A refusal names the file and item.
  */
-bool definitions_load(const char *path, const struct admin_op *call, struct status *status);
+bool definitions_load(const char *path, const struct admin_op *op, struct status *status);

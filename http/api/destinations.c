@@ -1,4 +1,4 @@
-/* Routes for destinations and subscriptions. */
+#include "http/api/destinations.h"
 
 #include <inttypes.h>
 
@@ -7,7 +7,7 @@
 #include "admin/destinations/destinations.h"
 #include "admin/destinations/policies.h"
 #include "format/keywords.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/cluster/merge.h"
 #include "http/json/destination_json.h"
 #include "http/json/output.h"
@@ -19,7 +19,7 @@ static json_t *sources_json(const struct exchange *exchange)
 	for (size_t i = 0; i < destination_schema.count; i++) {
 		const struct attribute *attribute = &destination_schema.table[i];
 		const struct policy *policy;
-		bool own = admin_attribute_is_own(&exchange->call, exchange->place, attribute,
+		bool own = admin_attribute_is_own(&exchange->op, exchange->target.ref, attribute,
 						  &policy);
 
 		output_set(sources, attribute->name,
@@ -30,19 +30,19 @@ static json_t *sources_json(const struct exchange *exchange)
 	return sources;
 }
 
-void show_place(struct exchange *exchange)
+static void show_place(struct exchange *exchange)
 {
 	struct queue_view view;
 
-	if (!admin_view_queue(&exchange->call, exchange->place, &view, &exchange->fault)) {
+	if (!admin_view_queue(&exchange->op, exchange->target.ref, &view, &exchange->fault)) {
 		reply_refusal(exchange, &exchange->fault);
 		return;
 	}
-	json_t *place = destination_json(exchange->call.admin, &view);
+	json_t *ref = destination_json(exchange->op.admin, &view);
 
 	if (view.attributes)
-		output_set(place, "attribute_sources", sources_json(exchange));
-	reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK, place);
+		output_set(ref, "attribute_sources", sources_json(exchange));
+	reply_json(exchange, exchange->handler.created ? MHD_HTTP_CREATED : MHD_HTTP_OK, ref);
 }
 
 /* A cursor is RANK.TYPE.NAME with the name in hex, so it is safe in a URL as it stands. */
@@ -101,10 +101,10 @@ static void add_place(void *context, const struct queue_view *view)
 	const struct listing *listing = context;
 	const struct exchange *exchange = listing->exchange;
 
-	json_array_append_new(exchange->result,
+	json_array_append_new(exchange->handler.result,
 			      (listing->list == LIST_ATTENTION
 				       ? destination_stats_json
-				       : destination_json)(exchange->call.admin, view));
+				       : destination_json)(exchange->op.admin, view));
 	if (listing->keys)
 		json_array_append_new(listing->keys, cursor_json(&listing->query->last));
 }
@@ -125,25 +125,25 @@ static void list_places(struct exchange *exchange, enum place_list list)
 	struct listing listing = {exchange, list, &query,
 				  exchange->is_partial ? json_array() : NULL};
 
-	exchange->result = json_array();
+	exchange->handler.result = json_array();
 	query.context = &listing;
 	read_order(parameters, &query);
 	if (cursor.length && !read_cursor(cursor, &after, &name))
 		input_fail_cursor(parameters);
 	if (exchange->fault.code == STATUS_OK && list == LIST_SUBSCRIPTIONS)
-		admin_list_subscriptions(&exchange->call, exchange->place, &query,
+		admin_list_subscriptions(&exchange->op, exchange->target.ref, &query,
 					 &exchange->fault);
 	else if (exchange->fault.code == STATUS_OK && list == LIST_ATTENTION)
-		admin_list_attention(&exchange->call, &query);
+		admin_list_attention(&exchange->op, &query);
 	else if (exchange->fault.code == STATUS_OK)
-		admin_list_destinations(&exchange->call, &query);
+		admin_list_destinations(&exchange->op, &query);
 	buffer_free(&name);
 	if (!exchange_input_is_valid(exchange)) {
 		json_decref(listing.keys);
 		return;
 	}
 
-	json_t *page = output_page(json_incref(exchange->result),
+	json_t *page = output_page(json_incref(exchange->handler.result),
 				   query.has_more ? cursor_json(&query.last) : json_null());
 
 	output_set(page, "total", output_count(query.total));
@@ -167,109 +167,75 @@ static int compare_cursors(struct slice a, struct slice b, void *query)
 	return order;
 }
 
-void merge_places(struct exchange *exchange, json_t *partials)
+static void merge_places(struct exchange *exchange, json_t *partials)
 {
 	struct queue_view_query query = {0};
 
 	read_order(&exchange->query, &query);
-	reply_json(exchange, MHD_HTTP_OK,
-		   merge_pages(partials,
-			       &(struct paging){input_page_limit(&exchange->query), compare_cursors,
-						&query, .cursor_is_last = true}));
+	reply_json(
+		exchange, MHD_HTTP_OK,
+		merge_pages(partials, &(struct paging){.limit = input_page_limit(&exchange->query),
+						       .compare = compare_cursors,
+						       .context = &query,
+						       .cursor_is_last = true}));
 }
 
-void list_destinations(struct exchange *exchange)
+static void list_destinations(struct exchange *exchange)
 {
 	list_places(exchange, LIST_DESTINATIONS);
 }
 
-void list_subscriptions(struct exchange *exchange)
+static void list_subscriptions(struct exchange *exchange)
 {
 	list_places(exchange, LIST_SUBSCRIPTIONS);
 }
 
-void list_attention(struct exchange *exchange)
+static void list_attention(struct exchange *exchange)
 {
 	list_places(exchange, LIST_ATTENTION);
 }
 
-void show_history(struct exchange *exchange)
+enum chart_span destinations_read_span(const struct exchange *exchange)
 {
-	enum chart_span span =
-		(enum chart_span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
-	struct admin *admin = exchange->call.admin;
-	const struct admin_op *call = &exchange->call;
+	return (enum chart_span)input_choice(&exchange->query, "span", span_names, SPAN_HOUR);
+}
+
+static void show_history(struct exchange *exchange)
+{
+	enum chart_span span = destinations_read_span(exchange);
+	struct admin *admin = exchange->op.admin;
+	const struct admin_op *op = &exchange->op;
 	struct queue_view view;
 	struct chart chart;
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	if (!exchange->place.name.data) {
-		admin_chart_broker(call, admin_view_broker(call).load.messages, span, &chart);
-	} else if (admin_view_queue(call, exchange->place, &view, &exchange->fault)) {
-		admin_chart(admin, ONE_METER(view.meter), view.load.messages, span, &chart);
-	} else {
+	if (!admin_view_queue(op, exchange->target.ref, &view, &exchange->fault)) {
 		reply_refusal(exchange, &exchange->fault);
 		return;
 	}
+	admin_chart(admin, ONE_METER(view.meter), view.load.messages, span, &chart);
 	reply_json(exchange, MHD_HTTP_OK, chart_json(&chart, admin_now_ms(admin)));
 }
 
-/* Each ends with the step that is under way. A node that has run for less time has fewer. */
-static void add_series(json_t *sum, const json_t *more)
-{
-	for (size_t back = 1; back <= json_array_size(more); back++) {
-		size_t index = json_array_size(sum) - back;
-		const json_t *a = json_array_get(sum, index);
-		const json_t *b = json_array_get(more, json_array_size(more) - back);
-
-		json_array_set_new(
-			sum, index,
-			json_is_real(a)
-				? json_real(json_real_value(a) + json_real_value(b))
-				: json_integer(json_integer_value(a) + json_integer_value(b)));
-	}
-}
-
-static int compare_lengths(const json_t *a, const json_t *b, void *context)
-{
-	(void)context;
-	return (int)json_array_size(json_object_get(b, "depth")) -
-	       (int)json_array_size(json_object_get(a, "depth"));
-}
-
-void merge_histories(struct exchange *exchange, json_t *partials)
-{
-	static const char *const series[] = {"depth", "in", "out"};
-	json_t *charts = merge_sort(json_incref(partials), compare_lengths, NULL);
-	json_t *sum = json_incref(json_array_get(charts, 0));
-
-	for (size_t i = 1; i < json_array_size(charts); i++)
-		for (size_t j = 0; j < COUNT_OF(series); j++)
-			add_series(json_object_get(sum, series[j]),
-				   json_object_get(json_array_get(charts, i), series[j]));
-	json_decref(charts);
-	reply_json(exchange, MHD_HTTP_OK, sum);
-}
-
-void put_destination(struct exchange *exchange)
+static void put_destination(struct exchange *exchange)
 {
 	struct buffer attributes = {0};
 
 	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_destination(exchange_call(exchange, show_place), exchange->place,
-				      buffer_slice(&attributes), &exchange->created);
+		admin_put_destination(exchange_op(exchange, show_place), exchange->target.ref,
+				      buffer_slice(&attributes), &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
-void change_destination(struct exchange *exchange)
+static void change_destination(struct exchange *exchange)
 {
 	struct buffer attributes = {0};
 
 	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_change_destination(exchange_call(exchange, show_place), exchange->place,
+		admin_change_destination(exchange_op(exchange, show_place), exchange->target.ref,
 					 buffer_slice(&attributes));
 	buffer_free(&attributes);
 }
@@ -290,7 +256,7 @@ static uint64_t read_expected(const struct input *query, const char *name)
 	return (uint64_t)input_integer(query, name, 0, INT64_MAX, INT64_MAX);
 }
 
-void delete_place(struct exchange *exchange)
+static void delete_place(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
 	bool dry_run = input_bool(query, "dry_run", false);
@@ -304,49 +270,46 @@ void delete_place(struct exchange *exchange)
 	if (!exchange_input_is_valid(exchange))
 		return;
 	if (!dry_run)
-		admin_delete_destination(exchange_call(exchange, reply_no_content), exchange->place,
-					 &deletion);
-	else if (admin_preview_deletion(&exchange->call, exchange->place, &deletion, &contents,
+		admin_delete_destination(exchange_op(exchange, reply_no_content),
+					 exchange->target.ref, &deletion);
+	else if (admin_preview_deletion(&exchange->op, exchange->target.ref, &deletion, &contents,
 					&exchange->fault))
 		reply_json(exchange, MHD_HTTP_OK, contents_json(&contents));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
 
-void put_subscription(struct exchange *exchange)
+static void put_subscription(struct exchange *exchange)
 {
 	struct slice selector = input_string(&exchange->fields, "selector");
 
 	if (exchange_input_is_valid(exchange))
-		admin_put_subscription(exchange_call(exchange, show_place), exchange->place,
-				       selector, &exchange->created);
+		admin_put_subscription(exchange_op(exchange, show_place), exchange->target.ref,
+				       selector, &exchange->handler.created);
 }
 
-static void change_pause(struct exchange *exchange, bool resume)
+void destinations_change_pause(struct exchange *exchange, bool resume,
+			       void (*on_success)(struct exchange *))
 {
 	static const char *const words[] = {"all", "producers", "consumers", NULL};
 	static const enum pause_scope scopes[] = {PAUSE_ALL, PAUSE_PRODUCERS, PAUSE_CONSUMERS};
 	struct pause_command order = {
 		.resume = resume,
 		.scope = scopes[input_choice(&exchange->fields, "scope", words, 0)],
-
 	};
 
 	if (exchange_input_is_valid(exchange))
-		admin_pause(exchange_call(exchange, exchange->place.name.data
-							    ? show_place
-							    : show_changed_broker),
-			    exchange->place, order);
+		admin_pause(exchange_op(exchange, on_success), exchange->target.ref, order);
 }
 
-void pause_place(struct exchange *exchange)
+static void pause_place(struct exchange *exchange)
 {
-	change_pause(exchange, false);
+	destinations_change_pause(exchange, false, show_place);
 }
 
-void resume_place(struct exchange *exchange)
+static void resume_place(struct exchange *exchange)
 {
-	change_pause(exchange, true);
+	destinations_change_pause(exchange, true, show_place);
 }
 
 static json_t *attribute_json(const struct attribute *attribute, const void *defaults)
@@ -357,7 +320,7 @@ static json_t *attribute_json(const struct attribute *attribute, const void *def
 			 output_attribute(attribute, defaults), "help", attribute->help);
 }
 
-void list_attributes(struct exchange *exchange)
+static void list_attributes(struct exchange *exchange)
 {
 	static const char *const owners[] = {"destination", "factory", "bridge", NULL};
 	static const struct schema *const schemas[] = {&destination_schema, &factory_schema,
@@ -374,3 +337,98 @@ void list_attributes(struct exchange *exchange)
 		json_array_append_new(items, attribute_json(&schema->table[i], &defaults));
 	reply_paged(exchange, output_page(items, json_null()));
 }
+
+#define SUBSCRIPTION "topics/{name}/subscriptions/{subscription}"
+#define DELETES .response = "DeletionPreview", .statuses = "200 204", .audited = true
+
+static const struct shape shapes[] = {
+	{"DestinationType", .words = destination_type_names},
+	{"PauseState", .words = pause_state_names},
+	{"Scope", WORDS("all", "producers", "consumers")},
+	{"Span", .words = span_names},
+	{"Cause", .words = cause_names},
+	{"AttributeOwner", WORDS("destination", "factory", "bridge")},
+	{"DestinationRef", .fields = "type:DestinationType name:string subscription~string"},
+	{"Pause", .fields = "state:PauseState by:string at:time reason:string?"},
+	{"Rates", .fields = "in:number/sum out:number/sum"},
+	{"History",
+	 .fields =
+		 "start:time step_ms:integer depth:[]integer/sum in:[]number/sum out:[]number/sum"},
+	{"Finding", .fields = "cause:Cause sentence:string attention:boolean remedy:string? "
+			      "place:DestinationRef? messages:integer for_ms:integer until~time "
+			      "pause~Pause connection~id peer~string transaction~id job~id "
+			      "bridge~string limit~string limit_value~integer"},
+	{"Diagnosis", .fields = "+Finding also:Finding?"},
+	{"Counts",
+	 .fields =
+		 "ready:integer scheduled:integer in_flight:integer retrying:integer held:integer"},
+	{"Totals", .fields = "received:integer acknowledged:integer expired:integer "
+			     "evicted:integer dead_lettered:integer discarded:integer"},
+	{"DestinationStats",
+	 .fields = "state:PauseState diagnosis:Diagnosis depth:integer bytes:integer counts:Counts "
+		   "uncommitted:integer dead_letters:integer consumers:integer "
+		   "oldest_age_ms:integer? rates:Rates drain_ms:integer? trend:[]integer "
+		   "pause:Pause? job:id?"},
+	{"AttentionItem", .fields = "place:DestinationRef +DestinationStats"},
+	{"Destination",
+	 .fields = "type:DestinationType name:string +DestinationStats node:string "
+		   "producers:integer subscriptions~integer temporary:boolean created_at:time "
+		   "totals:Totals attributes:Attributes attribute_sources~{}string"},
+	{"Subscription", .fields = "id:string topic:string +DestinationStats durable:boolean "
+				   "client_id:string? selector:string?"},
+	{"Attributes", .attributes = &destination_schema},
+	{"AttributeChange", .fields = "+Attributes inherit~[]string"},
+	{"Attribute", .fields = "name:string type:string nullable:boolean choices:[]string? "
+				"default:any help:string"},
+	{"Forward", .fields = "queue:string selector~string?"},
+	{"DeletionPreview",
+	 .fields = "messages:integer subscriptions:integer subscription_ids:[]string"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "attention", list_attention, SOMEWHERE(OBSERVE),
+	 .summary = "List what is stuck, and why, the most urgent first.", .parameters = PAGED,
+	 .item = "AttentionItem", .merge = merge_places},
+	{"GET", "destinations", list_destinations, SOMEWHERE(OBSERVE),
+	 .summary = "List queues and topics.", .parameters = "type q sort " PAGED,
+	 .item = "Destination", .merge = merge_places},
+	{"GET", "D", show_place, ON(OBSERVE), .summary = "Show a destination.", .response = "P",
+	 .owner = &destination_owner},
+	{"PUT", "D", put_destination, ON(MANAGE),
+	 .summary = "Create a destination, or replace its attributes.", .body = "AttributeChange",
+	 .response = "P", MAY_CREATE, .owner = &destination_owner},
+	{"PATCH", "D", change_destination, ON(MANAGE), .summary = "Change some of its attributes.",
+	 .body = "AttributeChange", .response = "P", .audited = true, .owner = &destination_owner},
+	{"DELETE", "D", delete_place, ON(MANAGE),
+	 .summary = "Delete it. If it holds messages, this needs `force`.",
+	 .parameters = "force dry_run expect_messages expect_subscriptions", DELETES,
+	 .owner = &destination_owner},
+	{"POST", "P/pause", pause_place, ON(MANAGE),
+	 .summary = "Pause it. A pause only adds to what is paused already.",
+	 .fields = "scope reason", .response = "P", .audited = true, .owner = &destination_owner},
+	{"POST", "P/resume", resume_place, ON(MANAGE), .summary = "Resume it.",
+	 .fields = "scope reason", .response = "P", .audited = true, .owner = &destination_owner},
+	{"GET", "P/history", show_history, ON(OBSERVE), .summary = "Chart its depth and rates.",
+	 .parameters = "span", .response = "History", .owner = &destination_owner},
+	{"GET", "attributes", list_attributes, LOGIN,
+	 .summary = "Describe the attributes of destinations, factories or bridges.",
+	 .parameters = "of " PAGED, .item = "Attribute"},
+	{"GET", "topics/{name}/subscriptions", list_subscriptions, ON(OBSERVE),
+	 .summary = "List a topic's subscriptions.", .parameters = "q sort " PAGED,
+	 .item = "Subscription", .owner = &destination_owner},
+	{"GET", SUBSCRIPTION, show_place, ON(OBSERVE), .summary = "Show a subscription.",
+	 .response = "P", .owner = &destination_owner},
+	{"PUT", SUBSCRIPTION, put_subscription, ON(MANAGE),
+	 .summary = "Create a durable subscription, or change its selector.", .fields = "selector",
+	 .response = "P", MAY_CREATE, .owner = &destination_owner},
+	{"DELETE", SUBSCRIPTION, delete_place, ON(MANAGE),
+	 .summary = "Delete it with its messages. If it has a consumer, this needs `force`.",
+	 .parameters = "force dry_run expect_messages", DELETES, .owner = &destination_owner},
+};
+
+const struct http_resource destinations_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

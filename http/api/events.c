@@ -1,11 +1,17 @@
 #include "http/api/events.h"
 
-#include "http/api/handlers.h"
-#include "http/cluster/forwarder.h"
+#include <event2/event.h>
+
+#include "http/api/audit.h"
+#include "http/api/broker.h"
+#include "http/api/jobs.h"
+#include "http/api/resources.h"
+#include "http/cluster/forward_in.h"
+#include "http/cluster/forward_out.h"
 #include "http/cluster/merge.h"
 #include "http/json/destination_json.h"
 #include "http/json/output.h"
-#include "http/server/route.h"
+#include "http/server/authentication.h"
 
 enum {
 	BACKLOG_BYTES = 4 * MIB,
@@ -13,7 +19,6 @@ enum {
 };
 
 struct event_feed {
-	struct event_base *events;
 	struct id_map listeners; /* by number */
 	struct list due;
 	uint64_t last_number;
@@ -58,22 +63,21 @@ static bool gather_destination(void *context, const struct queue_view *view)
 }
 
 /* What changes all the time: the broker, and the destinations that were used since then. */
-static json_t *snapshot_json(const struct admin_op *call, int64_t since_ms)
+static json_t *snapshot_json(const struct admin_op *op, int64_t since_ms)
 {
-	struct snapshot_items gathering = {call->admin, .items = json_array()};
+	struct snapshot_items gathering = {op->admin, .items = json_array()};
 
-	admin_list_used(call, since_ms, gather_destination, &gathering);
-	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(call), "items", gathering.items,
+	admin_list_used(op, since_ms, gather_destination, &gathering);
+	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(op), "items", gathering.items,
 			 "more", gathering.has_more);
 }
 
-void show_snapshot(struct exchange *exchange)
+static void show_snapshot(struct exchange *exchange)
 {
 	int64_t within_ms = input_integer(&exchange->fields, "within_ms", 0, INT64_MAX, 0);
 
-	reply_json(
-		exchange, MHD_HTTP_OK,
-		snapshot_json(&exchange->call, admin_steady_ms(exchange->call.admin) - within_ms));
+	reply_json(exchange, MHD_HTTP_OK,
+		   snapshot_json(&exchange->op, admin_steady_ms(exchange->op.admin) - within_ms));
 }
 
 /* A job's end is known a little after its time is taken, so one may be told twice. */
@@ -82,7 +86,7 @@ static bool add_job(void *context, const struct job_report *report)
 	const struct listener *listener = context;
 
 	if (report->state == JOB_RUNNING || report->ended_ms >= listener->told_wall_ms - 1000)
-		add_event(&listener->exchange->stream.pending, "job", job_json(report));
+		add_event(&listener->exchange->response.stream.pending, "job", job_json(report));
 	return true;
 }
 
@@ -93,7 +97,7 @@ static void add_deed(void *out, const struct audit_entry *deed)
 
 static void note_told(struct listener *listener)
 {
-	const struct admin *admin = listener->exchange->call.admin;
+	const struct admin *admin = listener->exchange->op.admin;
 
 	listener->told_ms = admin_steady_ms(admin);
 	listener->told_wall_ms = admin_now_ms(admin);
@@ -104,15 +108,15 @@ static void note_told(struct listener *listener)
 static void tell(struct listener *listener, json_t *snapshot)
 {
 	struct exchange *exchange = listener->exchange;
-	struct buffer *out = &exchange->stream.pending;
+	struct buffer *out = &exchange->response.stream.pending;
 
 	add_event(out, "broker", json_incref(json_object_get(snapshot, "broker")));
 	json_object_del(snapshot, "broker");
 	if (json_array_size(json_object_get(snapshot, "items")))
 		add_event(out, "destinations", json_incref(snapshot));
-	admin_list_jobs(&exchange->call, UINT64_MAX, add_job, listener);
-	if (principal_may(exchange->call.principal, RIGHT_MANAGE, (struct queue_ref){0}))
-		audit_list_since(exchange->call.admin, listener->told_deeds, add_deed, out);
+	admin_list_jobs(&exchange->op, UINT64_MAX, add_job, listener);
+	if (principal_may(exchange->op.principal, RIGHT_MANAGE, (struct queue_ref){0}))
+		audit_list_since(exchange->op.admin, listener->told_deeds, add_deed, out);
 	note_told(listener);
 	exchange_resume(exchange);
 	json_decref(snapshot);
@@ -121,10 +125,10 @@ static void tell(struct listener *listener, json_t *snapshot)
 /* The listener for which an errand asks the nodes, or NULL if that has gone meanwhile. */
 static struct listener *listener_of(const struct exchange *asker)
 {
-	return id_map_get(&asker->server->feed->listeners, asker->id);
+	return id_map_get(&asker->server->feed->listeners, asker->target.id);
 }
 
-void merge_snapshots(struct exchange *exchange, json_t *partials)
+static void merge_snapshots(struct exchange *exchange, json_t *partials)
 {
 	struct listener *listener = listener_of(exchange);
 	json_t *items = merge_lists(partials, "items");
@@ -139,7 +143,7 @@ void merge_snapshots(struct exchange *exchange, json_t *partials)
 		json_array_remove(items, json_array_size(items) - 1);
 	if (listener)
 		tell(listener,
-		     json_pack("{s:o, s:O, s:b}", "broker", brokers_json(exchange, brokers),
+		     json_pack("{s:o, s:O, s:b}", "broker", broker_merged_json(exchange, brokers),
 			       "items", items, "more", has_more));
 	json_decref(items);
 	json_decref(brokers);
@@ -148,25 +152,34 @@ void merge_snapshots(struct exchange *exchange, json_t *partials)
 
 static void on_snapshots(struct forward_in *incoming)
 {
-	struct listener *listener = listener_of(incoming->exchange);
+	struct listener *listener = listener_of(&incoming->exchange);
 
 	if (listener)
 		listener->asking = false;
 }
 
+/* The path is part of the protocol between nodes. */
+static const struct http_route snapshot_route = {"POST",
+						 "pulse",
+						 show_snapshot,
+						 SOMEWHERE(OBSERVE),
+						 .fields = "within_ms",
+						 .merge = merge_snapshots,
+						 .may_be_incomplete = true};
+
 static void ask_nodes(struct listener *listener)
 {
 	const struct exchange *exchange = listener->exchange;
-	struct forward_in *incoming = forward_in_create(
-		exchange->server->forwarder, &snapshot_route, exchange->call.principal, SLICE(""));
+	struct forward_in *incoming = forward_in_create(forwarder_of(exchange), &snapshot_route,
+							exchange->op.principal, SLICE(""));
 
 	listener->asking = true;
 	incoming->done = on_snapshots;
-	incoming->exchange->id = listener->number;
-	buffer_printf(&incoming->exchange->body, "{\"within_ms\": %" PRId64 "}",
-		      admin_steady_ms(exchange->call.admin) - listener->told_ms +
+	incoming->exchange.target.id = listener->number;
+	buffer_printf(&incoming->exchange.body, "{\"within_ms\": %" PRId64 "}",
+		      admin_steady_ms(exchange->op.admin) - listener->told_ms +
 			      SNAPSHOT_OVERLAP_MS);
-	forward_out_begin(incoming->exchange);
+	forward_out_begin(&incoming->exchange);
 }
 
 static void serve(struct listener *listener)
@@ -174,15 +187,15 @@ static void serve(struct listener *listener)
 	struct exchange *exchange = listener->exchange;
 	struct status unused;
 
-	if (exchange->stream.ended || listener->asking)
+	if (exchange->response.stream.ended || listener->asking)
 		return;
 	if (!exchange_authorize(exchange, &unused) ||
-	    exchange->stream.pending.length > BACKLOG_BYTES)
+	    exchange->response.stream.pending.length > BACKLOG_BYTES)
 		reply_stream_end(exchange, true);
-	else if (exchange->server->forwarder)
+	else if (exchange->server->cluster)
 		ask_nodes(listener);
 	else
-		tell(listener, snapshot_json(&exchange->call, listener->told_ms));
+		tell(listener, snapshot_json(&exchange->op, listener->told_ms));
 }
 
 void event_feed_run(struct event_feed *feed)
@@ -210,11 +223,10 @@ static void on_second(evutil_socket_t fd, short what, void *listener)
 	make_due(listener);
 }
 
-struct event_feed *event_feed_create(struct event_base *events)
+struct event_feed *event_feed_create(void)
 {
 	struct event_feed *feed = NEW(struct event_feed);
 
-	feed->events = events;
 	list_init(&feed->due);
 	return feed;
 }
@@ -226,9 +238,9 @@ void event_feed_free(struct event_feed *feed)
 	free(feed);
 }
 
-static void drop_listener(void *work)
+static void drop_listener(void *state)
 {
-	struct listener *listener = work;
+	struct listener *listener = state;
 
 	id_map_remove(&listener->exchange->server->feed->listeners, listener->number);
 	link_remove(&listener->due);
@@ -240,7 +252,7 @@ static void wait_for_news(struct exchange *exchange)
 	(void)exchange;
 }
 
-void stream_events(struct exchange *exchange)
+static void stream_events(struct exchange *exchange)
 {
 	struct event_feed *feed = exchange->server->feed;
 
@@ -254,16 +266,29 @@ void stream_events(struct exchange *exchange)
 
 	listener->exchange = exchange;
 	listener->number = ++feed->last_number;
-	listener->on_second =
-		memory_require(event_new(feed->events, -1, EV_PERSIST, on_second, listener));
+	listener->on_second = memory_require(
+		event_new(exchange->server->events, -1, EV_PERSIST, on_second, listener));
 	event_add(listener->on_second, &(struct timeval){.tv_sec = 1});
 	id_map_put(&feed->listeners, listener->number, listener);
 	note_told(listener);
 	reply_stream(exchange, "text/event-stream", wait_for_news);
 	/* nginx would otherwise hold the events back until its buffer is full. */
 	reply_header(exchange, "X-Accel-Buffering", "no");
-	if (exchange->server->forwarder)
+	if (exchange->server->cluster)
 		make_due(listener);
 	else
-		add_event(&exchange->stream.pending, "broker", broker_json(&exchange->call));
+		add_event(&exchange->response.stream.pending, "broker", broker_json(&exchange->op));
 }
+
+static const struct http_route routes[] = {
+	{"GET", "events", stream_events, SOMEWHERE(OBSERVE),
+	 .summary = "Follow the broker as server-sent events: `broker`, `destinations`, `job` and "
+		    "`audit`.",
+	 .content_type = "text/event-stream"},
+};
+
+const struct http_resource events_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.internal_route = &snapshot_route,
+};

@@ -6,14 +6,11 @@
  */
 #pragma once
 
-struct http_service;
-
-#include <event2/event.h>
 #include <stdbool.h>
 
 #include "admin/state/admin.h"
 
-struct event_feed *event_feed_create(struct event_base *events);
+struct event_feed *event_feed_create(void);
 
 /* Every stream must have ended. */
 void event_feed_free(struct event_feed *feed);

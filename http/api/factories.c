@@ -3,19 +3,19 @@
 
 #include <microhttpd.h>
 
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
 
 static const char *host_of(const struct exchange *exchange)
 {
-	return exchange->local ? NULL : exchange_header(exchange, "Host");
+	return exchange->caller.is_local ? NULL : exchange_header(exchange, "Host");
 }
 
 static json_t *factory_json(const struct exchange *exchange, const struct factory *factory)
 {
 	struct buffer url = {0};
 
-	admin_add_factory_url(&exchange->call, factory, host_of(exchange), &url);
+	admin_add_factory_url(&exchange->op, factory, host_of(exchange), &url);
 
 	json_t *object = json_pack("{s:o, s:o}", "name", output_text(slice_of(factory->name)),
 				   "url", output_text(buffer_slice(&url)));
@@ -25,7 +25,7 @@ static json_t *factory_json(const struct exchange *exchange, const struct factor
 }
 
 /* A cursor is the last name in hex, so it is safe in a URL as it stands. */
-void list_factories(struct exchange *exchange)
+static void list_factories(struct exchange *exchange)
 {
 	size_t limit = input_page_limit(&exchange->query);
 	struct buffer cursor = {0};
@@ -37,7 +37,7 @@ void list_factories(struct exchange *exchange)
 		const struct factory *next;
 		json_t *items = json_array();
 
-		while ((next = admin_factory_after(&exchange->call, last)) &&
+		while ((next = admin_factory_after(&exchange->op, last)) &&
 		       json_array_size(items) < limit) {
 			json_array_append_new(items, factory_json(exchange, next));
 			last = slice_of(next->name);
@@ -53,30 +53,30 @@ void list_factories(struct exchange *exchange)
 static const struct factory *require(struct exchange *exchange)
 {
 	const struct factory *factory =
-		admin_view_factory(&exchange->call, exchange->place.name, &exchange->fault);
+		admin_view_factory(&exchange->op, exchange->target.ref.name, &exchange->fault);
 
 	if (!factory)
 		reply_refusal(exchange, &exchange->fault);
 	return factory;
 }
 
-void show_factory(struct exchange *exchange)
+static void show_factory(struct exchange *exchange)
 {
 	const struct factory *factory = require(exchange);
 
 	if (factory)
-		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+		reply_json(exchange, exchange->handler.created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
 			   factory_json(exchange, factory));
 }
 
-void show_factory_jndi(struct exchange *exchange)
+static void show_factory_jndi(struct exchange *exchange)
 {
 	const struct factory *factory = require(exchange);
 	struct buffer file = {0};
 
 	if (!factory)
 		return;
-	admin_add_jndi(&exchange->call, factory, host_of(exchange), &file);
+	admin_add_jndi(&exchange->op, factory, host_of(exchange), &file);
 	reply_bytes(exchange, MHD_HTTP_OK, "text/plain; charset=us-ascii", buffer_slice(&file));
 	buffer_free(&file);
 }
@@ -88,22 +88,53 @@ static void configure(struct exchange *exchange, bool replace)
 
 	input_attributes(&exchange->fields, "name url", &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_factory(exchange_call(exchange, show_factory), exchange->place.name,
-				  buffer_slice(&attributes), replace, &exchange->created);
+		admin_put_factory(exchange_op(exchange, show_factory), exchange->target.ref.name,
+				  buffer_slice(&attributes), replace, &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
-void put_factory(struct exchange *exchange)
+static void put_factory(struct exchange *exchange)
 {
 	configure(exchange, true);
 }
 
-void change_factory(struct exchange *exchange)
+static void change_factory(struct exchange *exchange)
 {
 	configure(exchange, false);
 }
 
-void delete_factory(struct exchange *exchange)
+static void delete_factory(struct exchange *exchange)
 {
-	admin_delete_factory(exchange_call(exchange, reply_no_content), exchange->place.name);
+	admin_delete_factory(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
 }
+
+static const struct shape shapes[] = {
+	{"FactoryAttributes", .attributes = &factory_schema},
+	{"FactoryChange", .fields = "+FactoryAttributes inherit~[]string"},
+	{"Factory", .fields = "name:string url:string +FactoryAttributes"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "factories", list_factories, LOGIN, .summary = "List the JMS connection factories.",
+	 .parameters = PAGED, .item = "Factory"},
+	{"GET", "factories/{name}", show_factory, LOGIN, .summary = "Show a factory, with its URL.",
+	 .response = "Factory"},
+	{"PUT", "factories/{name}", put_factory, ADMIN,
+	 .summary = "Create a factory, or replace its attributes.", .body = "FactoryChange",
+	 .response = "Factory", MAY_CREATE, .owner = &main_slot_owner},
+	{"PATCH", "factories/{name}", change_factory, ADMIN,
+	 .summary = "Change some of its attributes.", .body = "FactoryChange",
+	 .response = "Factory", .audited = true, .owner = &main_slot_owner},
+	{"DELETE", "factories/{name}", delete_factory, ADMIN, .summary = "Delete it.",
+	 .audited = true, .owner = &main_slot_owner},
+	{"GET", "factories/{name}/jndi.properties", show_factory_jndi, LOGIN,
+	 .summary = "Get a file for JNDI that binds it and every destination.",
+	 .content_type = "text/plain"},
+};
+
+const struct http_resource factories_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

@@ -5,10 +5,10 @@
  */
 #include "admin/messages/imports.h"
 #include "base/text.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/message_input.h"
 #include "http/json/output.h"
-#include "http/server/idempotency.h"
+#include "http/server/authentication.h"
 
 #include <inttypes.h>
 #include <openssl/evp.h>
@@ -25,9 +25,9 @@ struct importing {
 	uint64_t skipped;
 };
 
-static void drop_importing(void *work)
+static void drop_importing(void *state)
 {
-	struct importing *importing = work;
+	struct importing *importing = state;
 
 	import_free(&importing->import);
 	buffer_free(&importing->line);
@@ -36,11 +36,11 @@ static void drop_importing(void *work)
 
 static struct import_progress stored_progress(const struct exchange *exchange)
 {
-	return import_restore_progress(exchange->call.admin->broker, exchange->place,
+	return import_restore_progress(exchange->op.admin->broker, exchange->target.ref,
 				       idempotency_progress(exchange));
 }
 
-void begin_import(struct exchange *exchange)
+static void begin_import(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
 	struct importing *importing =
@@ -48,8 +48,8 @@ void begin_import(struct exchange *exchange)
 	struct import_progress progress = stored_progress(exchange);
 
 	*importing = (struct importing){
-		.import = {.op = &exchange->call,
-			   .ref = exchange->place,
+		.import = {.op = &exchange->op,
+			   .ref = exchange->target.ref,
 			   .dry_run = input_bool(query, "dry_run", false),
 			   .in_batches = input_bool(query, "in_batches", false),
 			   .progress = progress},
@@ -58,10 +58,10 @@ void begin_import(struct exchange *exchange)
 		.skipped = progress.skipped,
 	};
 	EVP_DigestInit(importing->lines_read, EVP_sha256());
-	exchange->result = progress.bad_lines.length
-				   ? json_loadb(progress.bad_lines.data, progress.bad_lines.length,
-						JSON_ALLOW_NUL, NULL)
-				   : json_array();
+	exchange->handler.result = progress.bad_lines.length ? json_loadb(progress.bad_lines.data,
+									  progress.bad_lines.length,
+									  JSON_ALLOW_NUL, NULL)
+							     : json_array();
 	if (exchange->fault.code == STATUS_OK && !progress.finished)
 		import_begin(&importing->import, &exchange->fault);
 	exchange_input_is_valid(exchange);
@@ -69,14 +69,14 @@ void begin_import(struct exchange *exchange)
 
 static void reply_result(struct exchange *exchange)
 {
-	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->handler.result));
 }
 
-void show_import_progress(struct exchange *exchange)
+static void show_import_progress(struct exchange *exchange)
 {
 	struct import_progress progress = stored_progress(exchange);
 
-	exchange->result =
+	exchange->handler.result =
 		json_pack("{s:o, s:o, s:b}", "line", output_count(progress.line), "imported",
 			  output_count(progress.imported), "finished", progress.finished);
 	import_progress_free(&progress);
@@ -84,12 +84,12 @@ void show_import_progress(struct exchange *exchange)
 		input_fail(&exchange->query,
 			   "The Idempotency-Key is missing; give the one that the import had.");
 	if (exchange_input_is_valid(exchange))
-		admin_op_await_commit(exchange_call(exchange, reply_result));
+		admin_op_await_commit(exchange_op(exchange, reply_result));
 }
 
 static void refuse(struct exchange *exchange, struct status refusal)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 
 	if (importing->import.progress.line)
 		status_prefix(&refusal, "Lines 1 to %" PRIu64 " were imported, and no others. ",
@@ -124,7 +124,7 @@ static struct digest digest_of_lines(const struct importing *importing)
 /* False for a line that an earlier request with the same key has imported. */
 static bool count_line(struct exchange *exchange, struct slice line)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 	const struct import_progress *progress = &importing->import.progress;
 
 	EVP_DigestUpdate(importing->lines_read, line.data, line.length);
@@ -142,13 +142,13 @@ static bool count_line(struct exchange *exchange, struct slice line)
 
 static void on_bad_line(struct exchange *exchange, struct status *fault)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 
 	if (!importing->skips_bad) {
 		status_prefix(fault, "Line %" PRIu64 ": ", importing->line_number);
 		refuse(exchange, *fault);
 	} else if (importing->skipped++ < LIMIT_IMPORT_FAULTS) {
-		json_array_append_new(exchange->result,
+		json_array_append_new(exchange->handler.result,
 				      json_pack("{s:o, s:o}", "line",
 						output_count(importing->line_number), "detail",
 						output_text(slice_of(fault->detail))));
@@ -157,7 +157,7 @@ static void on_bad_line(struct exchange *exchange, struct status *fault)
 
 static void take_line(struct exchange *exchange, struct slice line)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 	struct status fault = {.code = STATUS_OK};
 	struct message *message = NULL;
 	struct provenance provenance;
@@ -166,12 +166,12 @@ static void take_line(struct exchange *exchange, struct slice line)
 	line = slice_trim(text_skip_bom(line));
 	if (!count_line(exchange, line) || !line.length)
 		return;
-	struct input input = {NULL, "", false, &fault};
+	struct input input = input_of(NULL, "", &fault);
 
 	if (slice_is(slice_prefix(line, 1), "{") || slice_has(slice_prefix(line, 4), '\0'))
 		input.object = input_parse(line, "line", &fault);
 	if (json_is_object(input.object))
-		message = message_from_import(&input, &exchange->call, &provenance, &imported);
+		message = message_from_import(&input, &exchange->op, &provenance, &imported);
 	else
 		input_fail(&input, "Each line must be one object, such as {\"body\": \"text\"}, "
 				   "with no list or comment around it.");
@@ -202,18 +202,18 @@ static json_t *report_json(const struct importing *importing, json_t *bad_lines)
 
 static void on_durable(struct exchange *exchange)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 
 	importing->sending = false;
 	exchange_resume(exchange);
-	if (importing->at_end && !exchange->response)
-		reply_json(exchange, MHD_HTTP_OK, report_json(importing, exchange->result));
+	if (importing->at_end && !exchange_has_response(exchange))
+		reply_json(exchange, MHD_HTTP_OK, report_json(importing, exchange->handler.result));
 }
 
 /* The progress joins the commit of the messages that it counts. */
 static void save_progress(struct exchange *exchange)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 	struct import_progress *progress = &importing->import.progress;
 	struct buffer encoded = {0};
 
@@ -222,7 +222,7 @@ static void save_progress(struct exchange *exchange)
 	progress->finished = importing->at_end;
 	progress->skipped = importing->skipped;
 	progress->bad_lines.length = 0;
-	output_add_line(&progress->bad_lines, json_incref(exchange->result));
+	output_add_line(&progress->bad_lines, json_incref(exchange->handler.result));
 	import_progress_encode(progress, &encoded);
 	idempotency_save_progress(exchange, buffer_slice(&encoded));
 	buffer_free(&encoded);
@@ -231,7 +231,7 @@ static void save_progress(struct exchange *exchange)
 /* No more is read until the batch is durable, so the disk sets the pace. */
 static void send_batch(struct exchange *exchange)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 	struct status refusal;
 
 	if (!importing->import.progress.finished) {
@@ -242,8 +242,8 @@ static void send_batch(struct exchange *exchange)
 		save_progress(exchange);
 	}
 	importing->sending = true;
-	request_abandon(&exchange->call.request);
-	admin_op_await_commit(exchange_call(exchange, on_durable));
+	request_abandon(&exchange->op.request);
+	admin_op_await_commit(exchange_op(exchange, on_durable));
 	if (importing->sending)
 		exchange_suspend(exchange);
 }
@@ -251,18 +251,18 @@ static void send_batch(struct exchange *exchange)
 /* Keeps the start of a line that is not complete. */
 static void take_lines(struct exchange *exchange, struct slice part)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 	struct buffer *line = &importing->line;
 	struct slice piece = {0};
 	struct status refusal;
 
-	while (!exchange->response && slice_cut(part, '\n', &piece, &part)) {
+	while (!exchange_has_response(exchange) && slice_cut(part, '\n', &piece, &part)) {
 		if (line->length)
 			buffer_add(line, piece);
 		take_line(exchange, line->length ? buffer_slice(line) : piece);
 		line->length = 0;
 	}
-	if (exchange->response)
+	if (exchange_has_response(exchange))
 		return;
 	buffer_add(line, piece);
 	if (line->length <= LIMIT_IMPORT_LINE_BYTES)
@@ -274,24 +274,48 @@ static void take_lines(struct exchange *exchange, struct slice part)
 	refuse(exchange, refusal);
 }
 
-void take_upload(struct exchange *exchange, struct slice part)
+static void take_upload(struct exchange *exchange, struct slice part)
 {
-	struct importing *importing = exchange->work;
+	struct importing *importing = exchange->handler.state;
 	struct status refusal;
 
 	status_set(&refusal, STATUS_UNAVAILABLE,
 		   "The broker is stopping; try again once it is back.");
-	if (!admin_is_serving(exchange->call.admin) || !exchange_authorize(exchange, &refusal)) {
+	if (!admin_is_serving(exchange->op.admin) || !exchange_authorize(exchange, &refusal)) {
 		refuse(exchange, refusal);
 		return;
 	}
 	importing->at_end = !part.data;
 	if (part.data || importing->line.length)
 		take_lines(exchange, part.data ? part : SLICE("\n"));
-	if (exchange->response)
+	if (exchange_has_response(exchange))
 		return;
 	if (importing->at_end && importing->line_number < importing->import.progress.line)
 		refuse_other_lines(exchange);
 	else if (importing->at_end || import_has_batch(&importing->import))
 		send_batch(exchange);
 }
+
+static const struct shape shapes[] = {
+	{"BadLine", .fields = "line:integer detail:string"},
+	{"Import", .fields =
+			   "imported:integer kept~integer unrouted~integer evicted~integer "
+			   "displaced~integer skipped:integer dry_run:boolean bad_lines:[]BadLine"},
+	{"ImportProgress", .fields = "line:integer imported:integer finished:boolean"},
+};
+
+static const struct http_route routes[] = {
+	{"POST", "D/import", begin_import, ON(MANAGE), .summary = "Import JSON Lines, all or none.",
+	 .parameters = "dry_run skip_bad in_batches", .response = "Import", .upload = take_upload,
+	 .audited = true, .owner = &destination_owner, .key_use = KEY_NAMES_PROGRESS},
+	{"GET", "D/import", show_import_progress, ON(MANAGE),
+	 .summary = "Show how far the import with that Idempotency-Key came, once it has ended.",
+	 .response = "ImportProgress", .owner = &destination_owner, .key_use = KEY_NAMES_PROGRESS},
+};
+
+const struct http_resource import_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

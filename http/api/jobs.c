@@ -1,12 +1,11 @@
-/* Routes that start, watch and cancel jobs. */
+#include "http/api/jobs.h"
 
 #include <inttypes.h>
 
 #include "admin/messages/messages.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/filter_json.h"
 #include "http/json/output.h"
-#include "http/server/route.h"
 
 static json_t *skipped_json(const struct job_report *report)
 {
@@ -62,10 +61,20 @@ json_t *job_json(const struct job_report *report)
 	return job;
 }
 
-static void on_report(struct job_waiter *watch, const struct job_report *report,
+struct job_wait {
+	struct job_waiter waiter;
+	struct exchange *exchange;
+};
+
+static void drop_wait(void *state)
+{
+	job_waiter_cancel(&((struct job_wait *)state)->waiter);
+}
+
+static void on_report(struct job_waiter *waiter, const struct job_report *report,
 		      const struct status *refusal)
 {
-	struct exchange *exchange = CONTAINER_OF(watch, struct exchange, watch);
+	struct exchange *exchange = CONTAINER_OF(waiter, struct job_wait, waiter)->exchange;
 	struct buffer location = {0};
 
 	if (refusal) {
@@ -81,13 +90,16 @@ static void on_report(struct job_waiter *watch, const struct job_report *report,
 	}
 }
 
-/* NULL if the request has been refused. */
-static struct job_waiter *prepare_watch(struct exchange *exchange)
+/* Returns a waiter that replies with the job's report, or NULL if the request has been refused. */
+static struct job_waiter *prepare_waiter(struct exchange *exchange)
 {
-	exchange->watch.until_ms =
-		admin_steady_ms(exchange->call.admin) + input_wait_ms(&exchange->query);
-	exchange->watch.done = on_report;
-	return exchange_input_is_valid(exchange) ? &exchange->watch : NULL;
+	struct job_wait *wait = exchange_new_state(exchange, sizeof(*wait), drop_wait);
+
+	wait->exchange = exchange;
+	wait->waiter.until_ms =
+		admin_steady_ms(exchange->op.admin) + input_wait_ms(&exchange->query);
+	wait->waiter.done = on_report;
+	return exchange_input_is_valid(exchange) ? &wait->waiter : NULL;
 }
 
 static struct slice idempotency_key(const struct exchange *exchange)
@@ -105,7 +117,7 @@ static struct slice read_mark(const struct input *fields)
 	return mark;
 }
 
-static void read_manner(const struct input *fields, struct job_spec *spec)
+static void read_options(const struct input *fields, struct job_spec *spec)
 {
 	spec->mark = read_mark(fields);
 	spec->dry_run = input_bool(fields, "dry_run", false);
@@ -119,18 +131,21 @@ static void start_job(struct exchange *exchange, struct job_spec spec)
 	struct input filter = input_object(&exchange->fields, "filter", "filter.");
 	struct buffer ids = {0};
 
-	spec.source = exchange->place;
+	spec.source = exchange->target.ref;
 	spec.filter = filter_from_object(&filter, &ids);
-	read_manner(&exchange->fields, &spec);
-	if (prepare_watch(exchange))
-		admin_start_job(&exchange->call, &spec, idempotency_key(exchange),
-				&exchange->watch);
+	read_options(&exchange->fields, &spec);
+
+	struct job_waiter *waiter = prepare_waiter(exchange);
+
+	if (waiter)
+		admin_start_job(&exchange->op, &spec, idempotency_key(exchange), waiter);
 	buffer_free(&ids);
 }
 
 static void start_transfer(struct exchange *exchange, enum job_action action)
 {
-	struct job_spec spec = {action, .target = input_ref(&exchange->fields, "to", "to.")};
+	struct job_spec spec = {.action = action,
+				.target = input_ref(&exchange->fields, "to", "to.")};
 
 	if (!spec.target.name.data)
 		input_fail(&exchange->fields, "to is missing; name the target, as in {\"to\": "
@@ -138,60 +153,68 @@ static void start_transfer(struct exchange *exchange, enum job_action action)
 	start_job(exchange, spec);
 }
 
-void start_move(struct exchange *exchange)
+static void start_move(struct exchange *exchange)
 {
 	start_transfer(exchange, JOB_MOVE);
 }
 
-void start_copy(struct exchange *exchange)
+static void start_copy(struct exchange *exchange)
 {
 	start_transfer(exchange, JOB_COPY);
 }
 
-void start_deliver(struct exchange *exchange)
+static void start_deliver(struct exchange *exchange)
 {
 	start_job(exchange, (struct job_spec){.action = JOB_DELIVER});
 }
 
-void undo_job(struct exchange *exchange)
+static void undo_job(struct exchange *exchange)
 {
-	struct job_spec manner = {0};
+	struct job_spec options = {0};
 
-	read_manner(&exchange->fields, &manner);
-	if (prepare_watch(exchange))
-		admin_undo_job(&exchange->call, exchange->id, manner, idempotency_key(exchange),
-			       &exchange->watch);
+	read_options(&exchange->fields, &options);
+
+	struct job_waiter *waiter = prepare_waiter(exchange);
+
+	if (waiter)
+		admin_undo_job(&exchange->op, exchange->target.id, options,
+			       idempotency_key(exchange), waiter);
 }
 
-void start_reprioritize(struct exchange *exchange)
+static void start_reprioritize(struct exchange *exchange)
 {
 	int64_t priority = input_integer(&exchange->fields, "priority", 0, PRIORITY_COUNT - 1, -1);
 
 	if (priority < 0)
 		input_fail(&exchange->fields, "priority is missing; give one from 0 to 9.");
-	start_job(exchange, (struct job_spec){JOB_REPRIORITIZE, .priority = (unsigned)priority});
+	start_job(exchange,
+		  (struct job_spec){.action = JOB_REPRIORITIZE, .priority = (unsigned)priority});
 }
 
-void start_retry(struct exchange *exchange)
+static void start_retry(struct exchange *exchange)
 {
 	start_job(exchange, (struct job_spec){.action = JOB_RETRY});
 }
 
-void start_purge(struct exchange *exchange)
+static void start_purge(struct exchange *exchange)
 {
 	start_job(exchange, (struct job_spec){.action = JOB_PURGE});
 }
 
-void show_job(struct exchange *exchange)
+static void show_job(struct exchange *exchange)
 {
-	if (prepare_watch(exchange))
-		admin_watch_job(&exchange->call, exchange->id, &exchange->watch);
+	struct job_waiter *waiter = prepare_waiter(exchange);
+
+	if (waiter)
+		admin_watch_job(&exchange->op, exchange->target.id, waiter);
 }
 
-void cancel_job(struct exchange *exchange)
+static void cancel_job(struct exchange *exchange)
 {
-	if (prepare_watch(exchange))
-		admin_cancel_job(&exchange->call, exchange->id, &exchange->watch);
+	struct job_waiter *waiter = prepare_waiter(exchange);
+
+	if (waiter)
+		admin_cancel_job(&exchange->op, exchange->target.id, waiter);
 }
 
 static bool add_job(void *page, const struct job_report *report)
@@ -199,13 +222,88 @@ static bool add_job(void *page, const struct job_report *report)
 	return id_page_has_room(page, report->id + 1) && id_page_add(page, job_json(report));
 }
 
-void list_jobs(struct exchange *exchange)
+static void list_jobs(struct exchange *exchange)
 {
 	struct id_page page = {.limit = input_page_limit(&exchange->query)};
 	uint64_t below_id = input_id_cursor(&exchange->query, UINT64_MAX);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	admin_list_jobs(&exchange->call, below_id, add_job, &page);
+	admin_list_jobs(&exchange->op, below_id, add_job, &page);
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }
+
+static int find_job_owner(const struct exchange *exchange)
+{
+	struct status unused;
+	const struct job_report *job =
+		job_require(exchange->op.admin->broker, exchange->target.id, &unused);
+
+	return job ? owner_of_destination(exchange, job->spec.source) : owner_this_node(exchange);
+}
+
+static const struct route_owner job_owner = {.find = find_job_owner};
+
+/* An undo takes messages from the target of the job that it undoes. */
+static int find_undo_owner(const struct exchange *exchange)
+{
+	struct status unused;
+	const struct job_report *job =
+		job_require(exchange->op.admin->broker, exchange->target.id, &unused);
+
+	return job && job->spec.target.name.length
+		       ? owner_of_destination(exchange, job->spec.target)
+		       : owner_this_node(exchange);
+}
+
+static const struct route_owner undo_owner = {.find = find_undo_owner};
+
+#define JOB_FIELDS "filter dry_run mark release rate reason"
+#define RETURNS_JOB .parameters = "wait", .response = "Job", .statuses = "200 202"
+#define STARTS_JOB RETURNS_JOB, .audited = true, .needs_barrier = true
+
+static const struct shape shapes[] = {
+	{"JobAction", .words = job_action_names},
+	{"JobState", .words = job_state_names},
+	{"Job",
+	 .fields = "id:id action:JobAction state:JobState matched:integer done:integer "
+		   "skipped:{}integer dry_run:boolean from:DestinationRef to~DestinationRef "
+		   "priority~priority connections~[]id mark~string counting~boolean filter:Filter "
+		   "by:string reason:string? started_at:time ended_at:time? failure~string"},
+};
+
+static const struct http_route routes[] = {
+	{"POST", "S/move", start_move, ON(MANAGE), .summary = "Start a job that moves messages.",
+	 .fields = "to auto_pause " JOB_FIELDS, .required = "to", STARTS_JOB,
+	 .owner = &destination_owner},
+	{"POST", "S/copy", start_copy, ON(MANAGE),
+	 .summary = "Start a job that copies them. It needs no pause.", .fields = "to " JOB_FIELDS,
+	 .required = "to", STARTS_JOB, .owner = &destination_owner},
+	{"POST", "S/retry", start_retry, ON(MANAGE),
+	 .summary = "Start a job that returns dead letters to where they failed.",
+	 .fields = JOB_FIELDS, STARTS_JOB, .owner = &destination_owner},
+	{"POST", "S/reprioritize", start_reprioritize, ON(MANAGE),
+	 .summary = "Start a job that changes their priority.", .fields = "priority " JOB_FIELDS,
+	 .required = "priority", STARTS_JOB, .owner = &destination_owner},
+	{"POST", "S/deliver", start_deliver, ON(MANAGE),
+	 .summary = "Start a job that ends the wait of those that are scheduled or retrying.",
+	 .fields = "filter dry_run mark rate reason", STARTS_JOB, .owner = &destination_owner},
+	{"POST", "S/purge", start_purge, ON(MANAGE), .summary = "Start a job that deletes them.",
+	 .fields = JOB_FIELDS, STARTS_JOB, .owner = &destination_owner},
+	{"GET", "jobs", list_jobs, SOMEWHERE(OBSERVE), .summary = "List jobs, newest first.",
+	 .parameters = PAGED, .item = "Job"},
+	{"GET", "jobs/{id}", show_job, SOMEWHERE(OBSERVE), .summary = "Show a job.", RETURNS_JOB,
+	 .owner = &job_owner},
+	{"POST", "jobs/{id}/cancel", cancel_job, SOMEWHERE(MANAGE),
+	 .summary = "Stop a job. What it has done stays done.", STARTS_JOB, .owner = &job_owner},
+	{"POST", "jobs/{id}/undo", undo_job, SOMEWHERE(MANAGE),
+	 .summary = "Start a job that moves back what a move brought, as far as that still waits.",
+	 .fields = "auto_pause dry_run mark release rate reason", STARTS_JOB, .owner = &undo_owner},
+};
+
+const struct http_resource jobs_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

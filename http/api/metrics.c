@@ -1,14 +1,10 @@
-/*
- * The route for Prometheus. The figures are taken at one instant, and then written out a piece at
- * a time, so that a scrape of many destinations does not hold up the loop.
- */
 #include "http/api/metrics.h"
 
 #include "admin/bridges/bridges.h"
 #include "admin/server/server.h"
 #include "base/version.h"
 #include "broker/queue/discards.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 
 enum {
 	PIECE_BYTES = 64 * KIB
@@ -104,9 +100,9 @@ struct scrape {
 	size_t next_place;
 };
 
-static void drop_scrape(void *work)
+static void drop_scrape(void *state)
 {
-	struct scrape *scrape = work;
+	struct scrape *scrape = state;
 
 	array_free(&scrape->places);
 	buffer_free(&scrape->labels);
@@ -171,11 +167,11 @@ static void take_place(void *context, const struct queue_view *view)
 	array_push(&scrape->places, figures);
 }
 
-static struct broker_figures take_broker(const struct admin_op *call)
+static struct broker_figures take_broker(const struct admin_op *op)
 {
-	const struct certificates *certificates = call->admin->certificates;
-	const struct store_health *health = &call->admin->broker->journal.store->health;
-	struct broker_view view = admin_view_broker(call);
+	const struct certificates *certificates = op->admin->certificates;
+	const struct store_health *health = &op->admin->broker->journal.store->health;
+	struct broker_view view = admin_view_broker(op);
 
 	struct broker_figures figures = {
 		.started = (double)view.started_ms / 1000,
@@ -236,21 +232,21 @@ static bool add_next_sample(struct buffer *out, struct scrape *scrape, const str
 		add_sample(out, metric, &scrape->broker, SLICE(""), NULL);
 	if (metric->scope == METRIC_OF_BROKER || scrape->next_place == scrape->places.count)
 		return false;
-	const struct place_figures *place = &scrape->places.items[scrape->next_place++];
+	const struct place_figures *ref = &scrape->places.items[scrape->next_place++];
 	bool names_cause = metric->offset == offsetof(struct place_figures, attention);
 
-	if (metric->scope == METRIC_OF_DESTINATION || !place->is_subscription)
-		add_sample(out, metric, place,
-			   (struct slice){scrape->labels.data + place->labels_from,
-					  place->labels_length},
-			   names_cause ? place->trouble : NULL);
+	if (metric->scope == METRIC_OF_DESTINATION || !ref->is_subscription)
+		add_sample(
+			out, metric, ref,
+			(struct slice){scrape->labels.data + ref->labels_from, ref->labels_length},
+			names_cause ? ref->trouble : NULL);
 	return true;
 }
 
 static void write_piece(struct exchange *exchange)
 {
-	struct buffer *out = &exchange->stream.pending;
-	struct scrape *scrape = exchange->work;
+	struct buffer *out = &exchange->response.stream.pending;
+	struct scrape *scrape = exchange->handler.state;
 
 	while (out->length < PIECE_BYTES && scrape->next_metric < metric_count) {
 		const struct metric *metric = &metric_table[scrape->next_metric];
@@ -268,18 +264,28 @@ static void write_piece(struct exchange *exchange)
 		reply_stream_end(exchange, true);
 }
 
-void show_metrics(struct exchange *exchange)
+static void show_metrics(struct exchange *exchange)
 {
 	struct scrape *scrape = exchange_new_state(exchange, sizeof(*scrape), drop_scrape);
 
-	scrape->broker = take_broker(&exchange->call);
-	array_each(bridge, &exchange->call.admin->bridges) {
+	scrape->broker = take_broker(&exchange->op);
+	array_each(bridge, &exchange->op.admin->bridges) {
 		enum bridge_state state = bridge_state(*bridge);
 
 		scrape->broker.bridges += state != BRIDGE_PAUSED;
 		scrape->broker.failing_bridges +=
 			state == BRIDGE_RETRYING || state == BRIDGE_WAITING;
 	}
-	admin_list_queue_views(&exchange->call, take_place, scrape);
+	admin_list_queue_views(&exchange->op, take_place, scrape);
 	reply_stream(exchange, "text/plain; version=0.0.4; charset=utf-8", write_piece);
 }
+
+static const struct http_route routes[] = {
+	{"GET", "/metrics", show_metrics, ALL(OBSERVE),
+	 .summary = "Figures for Prometheus.", .content_type = "text/plain"},
+};
+
+const struct http_resource metrics_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+};

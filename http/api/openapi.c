@@ -1,9 +1,8 @@
 /* The OpenAPI 3.1 document, from the tables of routes and shapes. */
 #include "base/version.h"
-#include "http/api/handlers.h"
+#include "http/api/parameters.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
-#include "http/json/shape.h"
-#include "http/server/route.h"
 
 #include <ctype.h>
 
@@ -40,13 +39,7 @@ static json_t *type_json(struct slice type)
 
 static json_t *attribute_json(const struct attribute *attribute)
 {
-	static const char *const types[] = {
-		[ATTRIBUTE_REAL] = "number",   [ATTRIBUTE_INTEGER] = "integer",
-		[ATTRIBUTE_BYTES] = "integer", [ATTRIBUTE_BOOLEAN] = "boolean",
-		[ATTRIBUTE_CHOICE] = "string", [ATTRIBUTE_FORWARDS] = "[]Forward",
-		[ATTRIBUTE_NAME] = "string",   [ATTRIBUTE_TEXT] = "string",
-	};
-	json_t *schema = type_json(slice_of(types[attribute->type]));
+	json_t *schema = type_json(shape_attribute_type(attribute));
 
 	if (attribute->choices)
 		output_set(schema, "enum", output_words(attribute->choices));
@@ -82,13 +75,14 @@ static void add_field(void *object, const struct shape_field *field)
 static json_t *shapes_json(void)
 {
 	json_t *shapes = json_object();
+	const struct shape *shape;
 
-	for (const struct shape *shape = shape_table; shape->name; shape++) {
+	for (size_t i = 0; (shape = api_shape_at(i)); i++) {
 		json_t *schema = shape->words ? json_pack("{s:s, s:o}", "type", "string", "enum",
 							  output_words(shape->words))
 					      : empty_object_json();
 
-		shape_each_field(shape, add_field, schema);
+		shape_each_field(api_find_shape, shape, add_field, schema);
 		output_set(shapes, shape->name, schema);
 	}
 	return shapes;
@@ -209,17 +203,17 @@ static json_t *page_json(const char *item)
 }
 
 /* NULL if there is none. */
-static json_t *answer_json(const struct http_route *route, const char *path)
+static json_t *response_content_json(const struct http_route *route, const char *path)
 {
-	const char *answer = route->answer;
+	const char *response = route->response;
 
 	if (route->item)
 		return page_json(route->item);
 	if (route->content_type)
 		return content_json(route->content_type, json_object());
-	if (answer && strcmp(answer, "P") == 0)
-		answer = strstr(path, "{subscription}") ? "Subscription" : "Destination";
-	return answer ? content_json("application/json", type_json(slice_of(answer))) : NULL;
+	if (response && strcmp(response, "P") == 0)
+		response = strstr(path, "{subscription}") ? "Subscription" : "Destination";
+	return response ? content_json("application/json", type_json(slice_of(response))) : NULL;
 }
 
 static json_t *responses_json(const struct http_route *route, const char *path)
@@ -227,7 +221,7 @@ static json_t *responses_json(const struct http_route *route, const char *path)
 	json_t *responses =
 		json_pack("{s:{s:s}, s:{s:s}}", "4XX", "$ref", "#/components/responses/Refusal",
 			  "5XX", "$ref", "#/components/responses/Refusal");
-	json_t *content = answer_json(route, path);
+	json_t *content = response_content_json(route, path);
 	struct slice rest = slice_of(route->statuses ? route->statuses : content ? "200" : "204");
 
 	for (struct slice status; slice_next_part(&rest, ' ', &status);) {
@@ -297,9 +291,9 @@ static void add_operation(json_t *paths, const struct http_route *route, const c
 static json_t *paths_json(void)
 {
 	json_t *paths = json_object();
+	const struct http_route *route;
 
-	for (const struct http_route *route = route_table; route < route_table + route_count;
-	     route++) {
+	for (size_t i = 0; (route = route_at(&rest_api, i)); i++) {
 		char letter = route->path[0];
 
 		if (!isupper(letter)) {
@@ -315,7 +309,7 @@ static json_t *paths_json(void)
 	return paths;
 }
 
-void show_openapi(struct exchange *exchange)
+static void show_openapi(struct exchange *exchange)
 {
 	static const char about[] = "Names in a path are percent-encoded. One that a client would "
 				    "fold out of the path, such as `..`, goes in the parameter "
@@ -335,3 +329,13 @@ void show_openapi(struct exchange *exchange)
 			"paths", paths_json(), "components", "schemas", shapes_json(), "responses",
 			"Refusal", refusal, "securitySchemes", logins));
 }
+
+static const struct http_route routes[] = {
+	{"GET", "openapi.json", show_openapi, LOGIN, .summary = "Describe the whole API.",
+	 .response = "any"},
+};
+
+const struct http_resource openapi_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+};

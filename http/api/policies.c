@@ -3,7 +3,7 @@
 
 #include <microhttpd.h>
 
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
 
 /* It shows only the attributes that it sets. */
@@ -15,7 +15,7 @@ static json_t *policy_json(const struct policy *policy)
 		output_own_attributes(&destination_schema, blob_slice(policy->attributes)));
 }
 
-void list_policies(struct exchange *exchange)
+static void list_policies(struct exchange *exchange)
 {
 	size_t limit = input_page_limit(&exchange->query);
 	size_t index = input_id_cursor(&exchange->query, 0);
@@ -25,20 +25,20 @@ void list_policies(struct exchange *exchange)
 		return;
 	json_t *items = json_array();
 
-	for (; (policy = admin_next_policy(&exchange->call, &index)) &&
-	       json_array_size(items) < limit;
+	for (;
+	     (policy = admin_next_policy(&exchange->op, &index)) && json_array_size(items) < limit;
 	     index++)
 		json_array_append_new(items, policy_json(policy));
 	reply_json(exchange, MHD_HTTP_OK, output_page(items, output_id(policy ? index : 0)));
 }
 
-void show_policy(struct exchange *exchange)
+static void show_policy(struct exchange *exchange)
 {
 	const struct policy *policy =
-		admin_view_policy(&exchange->call, exchange->place.name, &exchange->fault);
+		admin_view_policy(&exchange->op, exchange->target.ref.name, &exchange->fault);
 
 	if (policy)
-		reply_json(exchange, exchange->created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
+		reply_json(exchange, exchange->handler.created ? MHD_HTTP_CREATED : MHD_HTTP_OK,
 			   policy_json(policy));
 	else
 		reply_refusal(exchange, &exchange->fault);
@@ -51,23 +51,55 @@ static void configure(struct exchange *exchange, bool replaces)
 
 	input_attributes(&exchange->fields, "pattern type", &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_policy(exchange_call(exchange, show_policy), exchange->place.name, scope,
+		admin_put_policy(exchange_op(exchange, show_policy), exchange->target.ref.name,
+				 scope,
 				 (struct attribute_change){buffer_slice(&attributes), replaces},
-				 &exchange->created);
+				 &exchange->handler.created);
 	buffer_free(&attributes);
 }
 
-void put_policy(struct exchange *exchange)
+static void put_policy(struct exchange *exchange)
 {
 	configure(exchange, true);
 }
 
-void change_policy(struct exchange *exchange)
+static void change_policy(struct exchange *exchange)
 {
 	configure(exchange, false);
 }
 
-void delete_policy(struct exchange *exchange)
+static void delete_policy(struct exchange *exchange)
 {
-	admin_delete_policy(exchange_call(exchange, reply_no_content), exchange->place.name);
+	admin_delete_policy(exchange_op(exchange, reply_no_content), exchange->target.ref.name);
 }
+
+static const struct shape shapes[] = {
+	{"PolicyType", .words = policy_scope_names},
+	{"Policy", .fields = "pattern:string type:PolicyType attributes:Attributes"},
+	{"PolicyChange", .fields = "type~PolicyType +AttributeChange"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "policies", list_policies, SOMEWHERE(OBSERVE),
+	 .summary = "List the policies, most specific first.", .parameters = PAGED,
+	 .item = "Policy"},
+	{"GET", "policies/{name}", show_policy, SOMEWHERE(OBSERVE),
+	 .summary = "Show a policy. Its name is its pattern.", .response = "Policy"},
+	{"PUT", "policies/{name}", put_policy, ADMIN,
+	 .summary = "Create a policy, or replace its attributes. `type` may keep it to `queue` or "
+		    "`topic`.",
+	 .body = "PolicyChange", .response = "Policy", MAY_CREATE, .owner = &main_slot_owner,
+	 .needs_barrier = true},
+	{"PATCH", "policies/{name}", change_policy, ADMIN,
+	 .summary = "Change some of its attributes.", .body = "PolicyChange", .response = "Policy",
+	 .audited = true, .owner = &main_slot_owner, .needs_barrier = true},
+	{"DELETE", "policies/{name}", delete_policy, ADMIN, .summary = "Delete it.",
+	 .audited = true, .owner = &main_slot_owner},
+};
+
+const struct http_resource policies_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

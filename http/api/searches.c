@@ -1,10 +1,11 @@
 /* Routes that go through many messages and change none: count, export, search, dead letters. */
 #include "admin/messages/searches.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/cluster/merge.h"
 #include "http/json/filter_json.h"
 #include "http/json/message_json.h"
 #include "http/json/output.h"
+#include "http/server/authentication.h"
 
 #include <inttypes.h>
 
@@ -18,9 +19,9 @@ struct walking {
 	uint64_t bytes;
 };
 
-static void drop_walking(void *work)
+static void drop_walking(void *state)
 {
-	multi_scan_cancel(&((struct walking *)work)->multi_scan);
+	multi_scan_cancel(&((struct walking *)state)->multi_scan);
 }
 
 static bool start_walking(struct exchange *exchange, struct multi_scan multi_scan,
@@ -32,7 +33,7 @@ static bool start_walking(struct exchange *exchange, struct multi_scan multi_sca
 
 	*walking = (struct walking){multi_scan, .exchange = exchange};
 	if (exchange->fault.code == STATUS_OK)
-		start(&exchange->call, exchange->place, &filter, &walking->multi_scan,
+		start(&exchange->op, exchange->target.ref, &filter, &walking->multi_scan,
 		      &exchange->fault);
 	buffer_free(&ids);
 	return exchange_input_is_valid(exchange);
@@ -55,7 +56,7 @@ static void reply_count(struct multi_scan *multi_scan)
 			     output_count(walking->bytes)));
 }
 
-void count_messages(struct exchange *exchange)
+static void count_messages(struct exchange *exchange)
 {
 	start_walking(exchange, (struct multi_scan){.visit = add_bytes, .done = reply_count},
 		      admin_multi_scan);
@@ -66,9 +67,10 @@ static bool add_line(struct multi_scan *multi_scan, const struct queue *queue,
 {
 	struct exchange *exchange = CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange;
 
-	output_add_line(&exchange->stream.pending,
+	output_add_line(&exchange->response.stream.pending,
 			message_exact_json(envelope, broker_identity(queue->broker)));
-	multi_scan_set_paused(multi_scan, exchange->stream.pending.length > EXPORT_AHEAD_BYTES);
+	multi_scan_set_paused(multi_scan,
+			      exchange->response.stream.pending.length > EXPORT_AHEAD_BYTES);
 	exchange_resume(exchange);
 	return true;
 }
@@ -81,7 +83,7 @@ static void end_export(struct multi_scan *multi_scan)
 
 static void go_on_exporting(struct exchange *exchange)
 {
-	struct multi_scan *multi_scan = &((struct walking *)exchange->work)->multi_scan;
+	struct multi_scan *multi_scan = &((struct walking *)exchange->handler.state)->multi_scan;
 	struct status unused;
 
 	if (exchange_authorize(exchange, &unused)) {
@@ -92,7 +94,7 @@ static void go_on_exporting(struct exchange *exchange)
 	}
 }
 
-void export_messages(struct exchange *exchange)
+static void export_messages(struct exchange *exchange)
 {
 	if (!start_walking(exchange, (struct multi_scan){.visit = add_line, .done = end_export},
 			   admin_export))
@@ -107,9 +109,9 @@ struct searching {
 	json_t *keys; /* of a share */
 };
 
-static void drop_searching(void *work)
+static void drop_searching(void *state)
 {
-	struct searching *searching = work;
+	struct searching *searching = state;
 
 	multi_scan_cancel(&searching->search.multi_scan);
 	json_decref(searching->keys);
@@ -121,14 +123,14 @@ static json_t *cursor_json(struct multi_scan_point point)
 			      : json_null();
 }
 
-static void add_found(struct message_search *search, struct queue_ref place,
+static void add_found(struct message_search *search, struct queue_ref ref,
 		      const struct envelope *envelope)
 {
 	const struct searching *searching = CONTAINER_OF(search, struct searching, search);
-	json_t *found = json_pack("{s:o}", "place", output_ref(place));
+	json_t *found = json_pack("{s:o}", "place", output_ref(ref));
 
 	json_object_update_new(found, message_head_json(envelope));
-	json_array_append_new(searching->exchange->result, found);
+	json_array_append_new(searching->exchange->handler.result, found);
 	if (searching->keys)
 		json_array_append_new(searching->keys, cursor_json((struct multi_scan_point){
 							       search->multi_scan.scan.queue_id,
@@ -139,7 +141,7 @@ static void reply_found(struct multi_scan *multi_scan)
 {
 	const struct searching *searching =
 		CONTAINER_OF(multi_scan, struct searching, search.multi_scan);
-	json_t *page = output_page(json_incref(searching->exchange->result),
+	json_t *page = output_page(json_incref(searching->exchange->handler.result),
 				   cursor_json(multi_scan->next));
 
 	if (searching->keys)
@@ -147,7 +149,7 @@ static void reply_found(struct multi_scan *multi_scan)
 	reply_json(searching->exchange, MHD_HTTP_OK, page);
 }
 
-void search_messages(struct exchange *exchange)
+static void search_messages(struct exchange *exchange)
 {
 	struct searching *searching =
 		exchange_new_state(exchange, sizeof(*searching), drop_searching);
@@ -156,7 +158,7 @@ void search_messages(struct exchange *exchange)
 
 	searching->exchange = exchange;
 	searching->keys = exchange->is_partial ? json_array() : NULL;
-	exchange->result = json_array();
+	exchange->handler.result = json_array();
 	*search = (struct message_search){.multi_scan.done = reply_found,
 					  .id = input_string(query, "id"),
 					  .limit = input_page_limit(query),
@@ -166,7 +168,7 @@ void search_messages(struct exchange *exchange)
 	if (!search->id.length)
 		input_fail(query, "id is missing; give a message id or a correlation id.");
 	if (exchange_input_is_valid(exchange))
-		admin_search(&exchange->call, search);
+		admin_search(&exchange->op, search);
 }
 
 struct grouping {
@@ -174,9 +176,9 @@ struct grouping {
 	struct exchange *exchange;
 };
 
-static void drop_grouping(void *work)
+static void drop_grouping(void *state)
 {
-	dead_letters_free(&((struct grouping *)work)->dead_letters);
+	dead_letters_free(&((struct grouping *)state)->dead_letters);
 }
 
 static json_t *group_json(const struct dead_letter_group *group)
@@ -209,13 +211,13 @@ static void reply_groups(struct dead_letters *dead_letters)
 	reply_paged(CONTAINER_OF(dead_letters, struct grouping, dead_letters)->exchange, page);
 }
 
-void list_dead_letters(struct exchange *exchange)
+static void list_dead_letters(struct exchange *exchange)
 {
 	struct grouping *grouping = exchange_new_state(exchange, sizeof(*grouping), drop_grouping);
 
 	grouping->exchange = exchange;
 	grouping->dead_letters.done = reply_groups;
-	admin_group_dead_letters(&exchange->call, exchange->place, &grouping->dead_letters,
+	admin_group_dead_letters(&exchange->op, exchange->target.ref, &grouping->dead_letters,
 				 &exchange->fault);
 	exchange_input_is_valid(exchange);
 }
@@ -239,12 +241,46 @@ static int compare_groups(const json_t *a, const json_t *b, void *context)
 	return order;
 }
 
-void merge_dead_letters(struct exchange *exchange, json_t *partials)
+static void merge_dead_letters(struct exchange *exchange, json_t *partials)
 {
 	json_t *page = output_page(merge_sort(merge_lists(partials, "items"), compare_groups, NULL),
 				   json_null());
 
-	for (size_t i = 0; i < json_array_size(partials); i++)
-		merge_add(page, json_array_get(partials, i), "total");
+	merge_totals(page, partials);
 	reply_paged(exchange, page);
 }
+
+static const struct shape shapes[] = {
+	{"SearchHit", .fields = "place:DestinationRef +Message"},
+	{"Count", .fields = "count:integer bytes:integer"},
+	{"DeadLetters", .fields = "place:DestinationRef origin:DestinationRef "
+				  "origin_exists:boolean kind:MessageKind cause:string "
+				  "count:integer first_at:time? last_at:time? mark:string"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "S/count", count_messages, ON(BROWSE), .summary = "Count the messages that match.",
+	 .parameters = FILTER_PARAMETERS " limit", .response = "Count",
+	 .owner = &destination_owner},
+	{"GET", "search", search_messages, SOMEWHERE(BROWSE),
+	 .summary = "Find a message or correlation id everywhere. A page may be empty and have a "
+		    "`next`.",
+	 .parameters = "id " PAGED, .required = "id", .item = "SearchHit", .merge = merge_numbered},
+	{"GET", "dead-letters", list_dead_letters, SOMEWHERE(BROWSE),
+	 .summary = "Group all dead letters by queue, origin and cause, the largest group first.",
+	 .parameters = PAGED, .item = "DeadLetters", .merge = merge_dead_letters},
+	{"GET", "S/dead-letters", list_dead_letters, ON(BROWSE),
+	 .summary = "The same for one queue.", .parameters = PAGED, .item = "DeadLetters",
+	 .owner = &destination_owner},
+	{"GET", "S/export", export_messages, ON(BROWSE),
+	 .summary = "Stream messages as JSON Lines, in order of arrival. Changes nothing.",
+	 .parameters = FILTER_PARAMETERS " limit", .content_type = "application/x-ndjson",
+	 .audited = true, .owner = &destination_owner},
+};
+
+const struct http_resource searches_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

@@ -2,8 +2,7 @@
 #include "admin/settings/settings.h"
 
 #include "admin/settings/stored_settings.h"
-#include "format/keywords.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
 
 static json_t *value_json(const struct setting *setting, const struct settings *settings)
@@ -54,9 +53,9 @@ static json_t *setting_json(const struct admin *admin, const struct setting *set
 	return json;
 }
 
-void list_settings(struct exchange *exchange)
+static void list_settings(struct exchange *exchange)
 {
-	const struct admin *admin = exchange->call.admin;
+	const struct admin *admin = exchange->op.admin;
 	json_t *items = json_array();
 	struct settings next;
 
@@ -67,104 +66,58 @@ void list_settings(struct exchange *exchange)
 	reply_paged(exchange, output_page(items, json_null()));
 }
 
-void change_settings(struct exchange *exchange)
+static void change_settings(struct exchange *exchange)
 {
 	struct buffer changes = {0};
 
 	input_properties(&exchange->fields, &changes);
 	if (exchange_input_is_valid(exchange))
-		admin_change_settings(exchange_call(exchange, list_settings),
-				      buffer_slice(&changes));
+		admin_change_settings(exchange_op(exchange, list_settings), buffer_slice(&changes));
 	buffer_free(&changes);
 }
 
-static json_t *keys_json(const struct buffer *list)
+/*
+ * Settings that all nodes share are changed by one node, and the others by the node that is asked.
+ */
+static int find_settings_owner(const struct exchange *exchange)
 {
-	struct slice rest = buffer_slice(list);
-	json_t *keys = json_array();
+	struct status fault = {0};
+	struct input fields =
+		input_of(input_parse(buffer_slice(&exchange->body), "body", &fault), "", &fault);
+	struct buffer changes = {0};
 
-	for (struct slice key; keywords_next(&rest, &key);)
-		json_array_append_new(keys, output_text(key));
-	return keys;
+	input_properties(&fields, &changes);
+
+	bool is_shared = admin_shares_settings(exchange->op.admin, buffer_slice(&changes));
+
+	buffer_free(&changes);
+	json_decref(fields.object);
+	return is_shared ? owner_of_slot(exchange, MAIN_SLOT) : owner_this_node(exchange);
 }
 
-static void reply_report(struct exchange *exchange)
-{
-	const struct reload_report *report = exchange->work;
+static const struct route_owner settings_owner = {.find = find_settings_owner, .reads_body = true};
 
-	reply_json(exchange, MHD_HTTP_OK,
-		   json_pack("{s:o, s:o, s:o}", "changed", keys_json(&report->changed),
-			     "needs_restart", keys_json(&report->needs_restart), "overridden",
-			     keys_json(&report->overridden)));
-}
+static const struct shape shapes[] = {
+	{"SettingSource", .words = setting_source_names},
+	{"Setting",
+	 .fields = "key:string value:string source:SettingSource default:string live:boolean "
+		   "changeable:boolean shared:boolean after_restart:string? after_reset:string? "
+		   "overrides:string? choices:[]string? help:string"},
+};
 
-static void drop_report(void *report)
-{
-	reload_report_free(report);
-}
+static const struct http_route routes[] = {
+	{"GET", "settings", list_settings, ADMIN,
+	 .summary = "List the settings in force, with their sources.", .parameters = PAGED,
+	 .item = "Setting"},
+	{"PATCH", "settings", change_settings, ADMIN,
+	 .summary = "Store settings, all or none. One that is not live takes effect at a restart. "
+		    "Null removes the stored value.",
+	 .body = "{}any", .item = "Setting", .audited = true, .owner = &settings_owner},
+};
 
-void reload_broker(struct exchange *exchange)
-{
-	admin_reload(exchange_call(exchange, reply_report),
-		     exchange_new_state(exchange, sizeof(struct reload_report), drop_report));
-}
-
-/* Takes the text out of the buffer. */
-static void set_text(json_t *object, const char *name, struct buffer *text)
-{
-	output_set(object, name, output_text(buffer_slice(text)));
-	buffer_free(text);
-}
-
-static json_t *certificate_json(const X509 *certificate, const char *use, const char *path,
-				bool generated)
-{
-	json_t *json = json_pack("{s:s, s:o, s:b, s:o, s:o}", "use", use, "file",
-				 output_text(slice_of(path)), "generated", generated, "starts_at",
-				 output_time(certificate_start_ms(certificate)), "expires_at",
-				 output_time(certificate_end_ms(certificate)));
-	struct buffer text = {0};
-
-	certificate_add_name(&text, X509_get_subject_name(certificate));
-	set_text(json, "subject", &text);
-	certificate_add_name(&text, X509_get_issuer_name(certificate));
-	set_text(json, "issuer", &text);
-	certificate_add_hosts(&text, certificate);
-	set_text(json, "hosts", &text);
-	certificate_add_fingerprint(&text, certificate);
-	set_text(json, "fingerprint", &text);
-	return json;
-}
-
-void list_certificates(struct exchange *exchange)
-{
-	const struct admin *admin = exchange->call.admin;
-	const struct certificates *all = admin->certificates;
-	json_t *items = json_array();
-
-	for (size_t i = 0; all && i < all->own.certificates.count; i++)
-		json_array_append_new(items, certificate_json(all->own.certificates.items[i],
-							      i ? "chain" : "broker",
-							      all->path.text, all->generated));
-	for (size_t i = 0; all && i < all->client_authorities.certificates.count; i++)
-		json_array_append_new(
-			items,
-			certificate_json(all->client_authorities.certificates.items[i], "client_ca",
-					 admin->settings->tls_client_ca, false));
-	reply_paged(exchange, output_page(items, json_null()));
-}
-
-void show_authority(struct exchange *exchange)
-{
-	const struct certificates *certificates = exchange->call.admin->certificates;
-	struct buffer text = {0};
-
-	if (!certificates)
-		status_set(&exchange->fault, STATUS_NOT_FOUND,
-			   "TLS is off; set listen.messaging_tls or listen.https, and restart.");
-	if (!exchange_input_is_valid(exchange))
-		return;
-	certificates_add_anchor(&text, certificates);
-	reply_bytes(exchange, MHD_HTTP_OK, "application/x-pem-file", buffer_slice(&text));
-	buffer_free(&text);
-}
+const struct http_resource settings_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

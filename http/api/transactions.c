@@ -3,7 +3,7 @@
 
 #include "admin/server/server.h"
 #include "admin/server/transactions.h"
-#include "http/api/handlers.h"
+#include "http/api/resources.h"
 #include "http/json/output.h"
 
 static json_t *hex_json(struct slice bytes)
@@ -16,8 +16,8 @@ static json_t *transaction_json(const struct transaction_view *view)
 	json_t *transaction = json_object();
 	json_t *destinations = json_array();
 
-	array_each(place, &view->destinations)
-		json_array_append_new(destinations, output_ref(*place));
+	array_each(ref, &view->destinations)
+		json_array_append_new(destinations, output_ref(*ref));
 	output_set(transaction, "id", output_id(view->id));
 	output_set(transaction, "state", json_string(view->state));
 	output_set(transaction, "xid",
@@ -39,7 +39,7 @@ static bool add_transaction(void *page, const struct transaction_view *view)
 	return id_page_has_room(page, view->id) && id_page_add(page, transaction_json(view));
 }
 
-void list_transactions(struct exchange *exchange)
+static void list_transactions(struct exchange *exchange)
 {
 	struct id_page page = {.limit = input_page_limit(&exchange->query)};
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
@@ -47,24 +47,24 @@ void list_transactions(struct exchange *exchange)
 	if (!exchange_input_is_valid(exchange))
 		return;
 
-	admin_list_transactions(&exchange->call, first_id, add_transaction, &page);
+	admin_list_transactions(&exchange->op, first_id, add_transaction, &page);
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }
 
 static bool keep_transaction(void *exchange, const struct transaction_view *view)
 {
-	((struct exchange *)exchange)->result = transaction_json(view);
+	((struct exchange *)exchange)->handler.result = transaction_json(view);
 	return false;
 }
 
 static void reply_kept(struct exchange *exchange)
 {
-	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->result));
+	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->handler.result));
 }
 
-void show_transaction(struct exchange *exchange)
+static void show_transaction(struct exchange *exchange)
 {
-	if (admin_view_transaction(&exchange->call, exchange->id, keep_transaction, exchange,
+	if (admin_view_transaction(&exchange->op, exchange->target.id, keep_transaction, exchange,
 				   &exchange->fault))
 		reply_kept(exchange);
 	else
@@ -76,24 +76,55 @@ static void reply_forced(struct exchange *exchange)
 {
 	struct status unused;
 
-	if (admin_view_transaction(&exchange->call, exchange->id, keep_transaction, exchange,
+	if (admin_view_transaction(&exchange->op, exchange->target.id, keep_transaction, exchange,
 				   &unused))
 		reply_kept(exchange);
 	else
 		reply_no_content(exchange);
 }
 
-void commit_transaction(struct exchange *exchange)
+static void commit_transaction(struct exchange *exchange)
 {
-	admin_force_transaction(exchange_call(exchange, reply_forced), exchange->id, true);
+	admin_force_transaction(exchange_op(exchange, reply_forced), exchange->target.id, true);
 }
 
-void roll_back_transaction(struct exchange *exchange)
+static void roll_back_transaction(struct exchange *exchange)
 {
-	admin_force_transaction(exchange_call(exchange, reply_forced), exchange->id, false);
+	admin_force_transaction(exchange_op(exchange, reply_forced), exchange->target.id, false);
 }
 
-void forget_transaction(struct exchange *exchange)
+static void forget_transaction(struct exchange *exchange)
 {
-	admin_forget_transaction(exchange_call(exchange, reply_no_content), exchange->id);
+	admin_forget_transaction(exchange_op(exchange, reply_no_content), exchange->target.id);
 }
+
+static const struct shape shapes[] = {
+	{"Xid", .fields = "format:integer global:string branch:string"},
+	{"Transaction",
+	 .fields = "id:id state:string xid:Xid user:string client_id:string? started_at:time "
+		   "prepared_at:time? forced_by:string? sends:integer acknowledgements:integer "
+		   "destinations:[]DestinationRef"},
+};
+
+static const struct http_route routes[] = {
+	{"GET", "transactions", list_transactions, ALL(OBSERVE), .summary = "List the XA branches.",
+	 .parameters = PAGED, .item = "Transaction", .merge = merge_numbered},
+	{"GET", "transactions/{id}", show_transaction, ALL(OBSERVE), .summary = "Show a branch.",
+	 .response = "Transaction", .merge = merge_single},
+	{"POST", "transactions/{id}/commit", commit_transaction, ALL(MANAGE),
+	 .summary = "Force a prepared branch to commit.", .response = "Transaction",
+	 .statuses = "200 204", .audited = true, .merge = merge_single},
+	{"POST", "transactions/{id}/rollback", roll_back_transaction, ALL(MANAGE),
+	 .summary = "Force a branch to roll back.", .response = "Transaction",
+	 .statuses = "200 204", .audited = true, .merge = merge_single},
+	{"DELETE", "transactions/{id}", forget_transaction, ALL(MANAGE),
+	 .summary = "Forget a forced branch, if its transaction manager never will.",
+	 .audited = true, .merge = merge_single},
+};
+
+const struct http_resource transactions_resource = {
+	.routes = routes,
+	.route_count = COUNT_OF(routes),
+	.shapes = shapes,
+	.shape_count = COUNT_OF(shapes),
+};

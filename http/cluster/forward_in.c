@@ -1,57 +1,98 @@
-/* Carries out a request that has no connection, and sends its answer back. */
-#include "http/cluster/forwarder.h"
-#include "http/server/idempotency.h"
-#include "http/server/route.h"
+#include "http/cluster/forward_in.h"
 
-static struct forwarder *forwarder_of(const struct forward_in *incoming)
+#include "http/cluster/forward_out.h"
+#include "http/server/header_list.h"
+
+static struct forward_in *incoming_of(const struct exchange *exchange)
 {
-	return incoming->exchange->server->forwarder;
+	return CONTAINER_OF(exchange, struct forward_in, exchange);
 }
+
+static void make_due(struct forward_in *incoming)
+{
+	list_append_once(&forwarder_of(&incoming->exchange)->due_incoming, &incoming->due);
+}
+
+static const char *find_header(const struct exchange *exchange, const char *name)
+{
+	return header_list_find(buffer_slice(&incoming_of(exchange)->headers), name);
+}
+
+/* Cookies are not forwarded, since the asking node has authenticated the caller. */
+static const char *find_cookie(const struct exchange *exchange, const char *name)
+{
+	(void)exchange;
+	(void)name;
+	return NULL;
+}
+
+static void suspend(struct exchange *exchange)
+{
+	incoming_of(exchange)->is_suspended = true;
+}
+
+static void resume(struct exchange *exchange)
+{
+	incoming_of(exchange)->is_suspended = false;
+	make_due(incoming_of(exchange));
+}
+
+static const struct exchange_ops forwarded_ops = {
+	.header = find_header,
+	.cookie = find_cookie,
+	.suspend = suspend,
+	.resume = resume,
+};
 
 struct forward_in *forward_in_create(struct forwarder *forwarder, const struct http_route *route,
 				     struct principal *principal, struct slice peer)
 {
 	struct forward_in *incoming = NEW(struct forward_in);
-	struct exchange *exchange = incoming->exchange = exchange_create(forwarder->server);
+	struct exchange *exchange = &incoming->exchange;
 
-	exchange->incoming = incoming;
+	exchange_init(exchange, forwarder->server, &forwarded_ops);
 	exchange->route = route;
-	exchange->call.principal = principal_retain(principal);
-	snprintf(exchange->peer.text, sizeof(exchange->peer.text), "%.*s", SLICE_ARGS(peer));
+	exchange->op.principal = principal_retain(principal);
+	snprintf(exchange->caller.peer.text, sizeof(exchange->caller.peer.text), "%.*s",
+		 SLICE_ARGS(peer));
 	list_append(&forwarder->incoming, &incoming->link);
 	return incoming;
 }
 
 void forward_in_free(struct forward_in *incoming)
 {
-	id_map_remove(&forwarder_of(incoming)->incoming_by_number, incoming->number);
-	exchange_free(incoming->exchange);
+	id_map_remove(&forwarder_of(&incoming->exchange)->incoming_by_number, incoming->number);
+	exchange_release(&incoming->exchange);
 	link_remove(&incoming->link);
 	link_remove(&incoming->due);
 	buffer_free(&incoming->headers);
-	buffer_free(&incoming->answer);
 	free(incoming);
 }
 
-void forward_in_wake(struct forward_in *incoming)
-{
-	list_append_once(&forwarder_of(incoming)->due_incoming, &incoming->due);
-}
-
-static void tell(const struct forward_in *incoming, struct rpc_frame frame)
+static void send_frame(const struct forward_in *incoming, struct rpc_frame frame)
 {
 	frame.number = incoming->number;
-	rpc_frame_send(forwarder_of(incoming)->cluster, incoming->number % MAX_NODES, &frame);
+	rpc_frame_send(forwarder_of(&incoming->exchange)->cluster, incoming->number % MAX_NODES,
+		       &frame);
 }
 
-void forward_in_decline(struct forward_in *incoming)
+bool forward_in_decline(struct exchange *exchange)
 {
-	tell(incoming, (struct rpc_frame){.kind = RPC_NOT_OWNER});
-	incoming->answered = true;
-	forward_in_wake(incoming);
+	if (exchange->ops != &forwarded_ops || !incoming_of(exchange)->number)
+		return false;
+
+	struct forward_in *incoming = incoming_of(exchange);
+
+	send_frame(incoming, (struct rpc_frame){.kind = RPC_NOT_OWNER});
+	incoming->has_responded = true;
+	make_due(incoming);
+	return true;
 }
 
-/* A stored user is that very user here too, since some operations are on the caller's account. */
+/*
+ * Returns a reference to the caller's principal. A stored user or token is looked up here, since
+ * some operations act on the caller's own account; if it has been deleted, the caller is revoked.
+ */
 static struct principal *caller_of(const struct admin *admin, const struct rpc_frame *request)
 {
 	const struct api_token *token =
@@ -68,10 +109,11 @@ static struct principal *caller_of(const struct admin *admin, const struct rpc_f
 	return principal;
 }
 
-static struct slice keep(struct buffer *room, bool is_given, struct slice text)
+static struct slice copy_name(struct buffer *storage, bool is_given, struct slice text)
 {
-	buffer_add(room, text);
-	return is_given ? (struct slice){buffer_string(room), room->length} : (struct slice){0};
+	buffer_add(storage, text);
+	return is_given ? (struct slice){buffer_string(storage), storage->length}
+			: (struct slice){0};
 }
 
 static void begin(struct forwarder *forwarder, const struct rpc_frame *request)
@@ -79,25 +121,27 @@ static void begin(struct forwarder *forwarder, const struct rpc_frame *request)
 	const struct admin *admin = forwarder->server->admin;
 	struct principal *caller = caller_of(admin, request);
 	struct forward_in *incoming = forward_in_create(
-		forwarder, route_find(request->method, request->route), caller, request->peer);
-	struct exchange *exchange = incoming->exchange;
+		forwarder, route_find(forwarder->server->api, request->method, request->route),
+		caller, request->peer);
+	struct exchange *exchange = &incoming->exchange;
 	json_t *query =
 		json_loadb(request->query.data, request->query.length, JSON_ALLOW_NUL, NULL);
 
 	incoming->number = request->number;
 	incoming->slots = admin->broker->ownership.served;
-	incoming->saw_password = request->saw_password;
+	exchange->caller.used_password = request->saw_password;
 	id_map_put(&forwarder->incoming_by_number, incoming->number, incoming);
 	buffer_add(&incoming->headers, request->headers);
 	buffer_add(&exchange->body, request->body);
 	json_object_update_new(exchange->query.object, query);
-	exchange->local = request->local;
+	exchange->caller.is_local = request->local;
 	exchange->is_partial = request->is_partial;
-	exchange->id = request->id;
-	exchange->place = (struct queue_ref){
-		request->is_topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-		keep(&exchange->name, request->has_name, request->name),
-		keep(&exchange->subscription, request->has_subscription, request->subscription)};
+	exchange->target.id = request->id;
+	exchange->target.ref = (struct queue_ref){
+		.type = request->is_topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+		.name = copy_name(&exchange->target.name, request->has_name, request->name),
+		.subscription = copy_name(&exchange->target.subscription, request->has_subscription,
+					  request->subscription)};
 	principal_release(caller);
 	if (!exchange->route)
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,
@@ -114,22 +158,22 @@ void forward_in_receive(struct forwarder *forwarder, const struct rpc_frame *fra
 	if (frame->kind == RPC_REQUEST && !incoming) {
 		begin(forwarder, frame);
 		incoming = id_map_get(&forwarder->incoming_by_number, frame->number);
-		incoming->owes_ready =
-			incoming->exchange->route && incoming->exchange->route->upload;
+		incoming->owes_ready = incoming->exchange.route && incoming->exchange.route->upload;
 	} else if (!incoming) {
 		return;
 	} else if (frame->kind == RPC_CANCEL) {
-		incoming->exchange->fate = (enum response_fate)frame->fate;
+		incoming->exchange.response.fate = (enum response_fate)frame->fate;
 		forward_in_free(incoming);
 		return;
 	} else if (frame->kind == RPC_PULL) {
-		incoming->wanted = true;
-	} else if (incoming->exchange->work && !incoming->exchange->response) {
+		incoming->is_pulled = true;
+	} else if (incoming->exchange.handler.state &&
+		   !exchange_has_response(&incoming->exchange)) {
 		incoming->owes_ready = !frame->ends;
-		incoming->exchange->route->upload(incoming->exchange,
-						  frame->ends ? (struct slice){0} : frame->body);
+		incoming->exchange.route->upload(&incoming->exchange,
+						 frame->ends ? (struct slice){0} : frame->body);
 	}
-	forward_in_wake(incoming);
+	make_due(incoming);
 }
 
 void forward_in_node_lost(struct forwarder *forwarder, unsigned node_index)
@@ -139,68 +183,64 @@ void forward_in_node_lost(struct forwarder *forwarder, unsigned node_index)
 			forward_in_free(incoming);
 }
 
-static enum MHD_Result add_header(void *headers, enum MHD_ValueKind kind, const char *name,
-				  const char *value)
+static void send_response(struct forward_in *incoming)
 {
-	(void)kind;
-	header_list_add(headers, name, value);
-	return MHD_YES;
+	struct exchange *exchange = &incoming->exchange;
+
+	send_frame(incoming,
+		   (struct rpc_frame){.kind = RPC_RESPONSE,
+				      .headers = buffer_slice(&exchange->response.headers),
+				      .body = buffer_slice(&exchange->response.body),
+				      .ends = !exchange->response.stream.refill,
+				      .status = exchange->response.status,
+				      .slots = incoming->slots &
+					       exchange->op.admin->broker->ownership.served});
+	incoming->has_responded = true;
+	/*
+	 * A request that has leased messages stays until RPC_CANCEL, so its memory is freed early.
+	 */
+	buffer_free(&exchange->response.body);
+	json_decref(exchange->handler.result);
+	exchange->handler.result = NULL;
 }
 
-static void send_answer(struct forward_in *incoming)
-{
-	struct exchange *exchange = incoming->exchange;
-	struct buffer headers = {0};
-
-	MHD_get_response_headers(exchange->response, add_header, &headers);
-	tell(incoming,
-	     (struct rpc_frame){RPC_RESPONSE, .headers = buffer_slice(&headers),
-				.body = buffer_slice(&incoming->answer),
-				.ends = !exchange->stream.refill, .status = exchange->http_status,
-				.slots = incoming->slots &
-					 exchange->call.admin->broker->ownership.served});
-	incoming->answered = true;
-	buffer_free(&headers);
-	/* It may stay for long, to hear what became of the answer. */
-	buffer_free(&incoming->answer);
-	json_decref(exchange->result);
-	exchange->result = NULL;
-}
-
-/* False once it is over. */
+/* Returns false once the request is over. */
 static bool send_stream(struct forward_in *incoming)
 {
-	struct response_stream *stream = &incoming->exchange->stream;
+	struct response_stream *stream = &incoming->exchange.response.stream;
 
-	if (incoming->wanted && !stream->pending.length && !stream->ended)
-		stream->refill(incoming->exchange);
-	if (!incoming->wanted || (!stream->pending.length && !stream->ended))
+	if (incoming->is_pulled && !stream->pending.length && !stream->ended)
+		stream->refill(&incoming->exchange);
+	if (!incoming->is_pulled || (!stream->pending.length && !stream->ended))
 		return true;
-	tell(incoming, (struct rpc_frame){RPC_STREAM, .body = buffer_slice(&stream->pending),
-					  .ends = stream->ended, .broken = stream->broken});
-	incoming->wanted = false;
+	send_frame(incoming, (struct rpc_frame){.kind = RPC_STREAM,
+						.body = buffer_slice(&stream->pending),
+						.ends = stream->ended,
+						.broken = stream->broken});
+	incoming->is_pulled = false;
 	stream->pending.length = 0;
 	return !stream->ended;
 }
 
-/* False once it is over. */
-static bool go_on(struct forward_in *incoming)
+/* Returns false once the request is over. */
+static bool advance(struct forward_in *incoming)
 {
-	struct exchange *exchange = incoming->exchange;
+	struct exchange *exchange = &incoming->exchange;
 
 	if (idempotency_holds_back(exchange))
 		return true;
-	if (exchange->response && incoming->done) {
+	if (exchange_has_response(exchange) && incoming->done) {
 		incoming->done(incoming);
 		return false;
 	}
-	if (exchange->response && !incoming->answered)
-		send_answer(incoming);
-	if (incoming->answered)
-		return exchange->stream.refill ? send_stream(incoming)
-					       : exchange->route && exchange->route->takes_messages;
-	if (incoming->owes_ready && !incoming->busy) {
-		tell(incoming, (struct rpc_frame){.kind = RPC_READY});
+	if (exchange_has_response(exchange) && !incoming->has_responded)
+		send_response(incoming);
+	if (incoming->has_responded)
+		return exchange->response.stream.refill
+			       ? send_stream(incoming)
+			       : exchange->route && exchange->route->takes_messages;
+	if (incoming->owes_ready && !incoming->is_suspended) {
+		send_frame(incoming, (struct rpc_frame){.kind = RPC_READY});
 		incoming->owes_ready = false;
 	}
 	return true;
@@ -210,6 +250,6 @@ void forward_in_run_due(struct forwarder *forwarder)
 {
 	for (struct forward_in *incoming;
 	     (incoming = list_take(&forwarder->due_incoming, struct forward_in, due));)
-		if (!go_on(incoming))
+		if (!advance(incoming))
 			forward_in_free(incoming);
 }

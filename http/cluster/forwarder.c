@@ -1,27 +1,28 @@
 #include "http/cluster/forwarder.h"
 
-#include "http/server/route.h"
-#include "http/service.h"
+#include "http/cluster/forward_in.h"
+#include "http/cluster/forward_out.h"
+#include "http/cluster/owner.h"
 
-static struct forwarder *forwarder_of(struct rpc_channel *courier)
+static struct forwarder *forwarder_of_channel(struct rpc_channel *channel)
 {
-	return CONTAINER_OF(courier, struct forwarder, courier);
+	return CONTAINER_OF(channel, struct forwarder, channel);
 }
 
-static void on_frame(struct rpc_channel *courier, unsigned node_index, struct slice bytes)
+static void on_frame(struct rpc_channel *channel, unsigned node_index, struct slice bytes)
 {
 	struct rpc_frame frame = rpc_frame_decode(bytes);
 
 	if (frame.kind >= RPC_RESPONSE)
-		forward_out_receive(forwarder_of(courier), node_index, &frame, bytes);
+		forward_out_receive(forwarder_of_channel(channel), node_index, &frame, bytes);
 	else
-		forward_in_receive(forwarder_of(courier), &frame);
+		forward_in_receive(forwarder_of_channel(channel), &frame);
 }
 
-static void on_lost(struct rpc_channel *courier, unsigned node_index)
+static void on_lost(struct rpc_channel *channel, unsigned node_index)
 {
-	forward_in_node_lost(forwarder_of(courier), node_index);
-	forward_out_node_lost(forwarder_of(courier), node_index);
+	forward_in_node_lost(forwarder_of_channel(channel), node_index);
+	forward_out_node_lost(forwarder_of_channel(channel), node_index);
 }
 
 static void on_retry(evutil_socket_t fd, short what, void *forwarder)
@@ -31,18 +32,29 @@ static void on_retry(evutil_socket_t fd, short what, void *forwarder)
 	((struct forwarder *)forwarder)->retry_is_due = true;
 }
 
-struct forwarder *forwarder_create(struct http_service *server)
+struct forwarder *forwarder_create(struct http_server *server)
 {
 	struct forwarder *forwarder = NEW(struct forwarder);
 
-	*forwarder =
-		(struct forwarder){{on_frame, on_lost}, server, .cluster = server->admin->cluster};
-	forwarder->on_retry = memory_require(
-		evtimer_new(event_get_base(server->on_activity), on_retry, forwarder));
+	*forwarder = (struct forwarder){
+		.ops =
+			{
+				.dispatch = forward_out_begin,
+				.is_owner = owner_is_this_node,
+				.is_pending = forward_out_is_pending,
+				.upload = forward_out_upload,
+				.end = forward_out_end,
+			},
+		.channel = {.receive = on_frame, .lost = on_lost},
+		.server = server,
+		.cluster = server->admin->cluster,
+	};
+	server->cluster = &forwarder->ops;
+	forwarder->on_retry = memory_require(evtimer_new(server->events, on_retry, forwarder));
 	list_init(&forwarder->outgoing);
 	list_init(&forwarder->incoming);
 	list_init(&forwarder->due_incoming);
-	cluster_set_rpc_channel(forwarder->cluster, &forwarder->courier);
+	cluster_set_rpc_channel(forwarder->cluster, &forwarder->channel);
 	return forwarder;
 }
 
@@ -72,28 +84,7 @@ void forwarder_run(struct forwarder *forwarder)
 	forward_in_run_due(forwarder);
 }
 
-static void on_posted(struct forward_in *incoming)
+struct forwarder *forwarder_of(const struct exchange *exchange)
 {
-	struct request *request = incoming->context;
-	struct status refusal;
-	json_t *problem = input_parse(buffer_slice(&incoming->answer), "answer", &refusal);
-
-	status_set(&refusal, STATUS_INVALID, "%s: %.*s", incoming->exchange->call.principal->name,
-		   SLICE_ARGS(input_slice(json_object_get(problem, "detail"))));
-	request->done(request,
-		      incoming->exchange->http_status >= MHD_HTTP_BAD_REQUEST ? &refusal : NULL);
-	json_decref(problem);
-}
-
-void http_service_post(struct http_service *server, const struct admin_op *call, const char *route,
-		       struct slice body, struct request *request)
-{
-	struct forward_in *incoming =
-		forward_in_create(server->forwarder, route_find(SLICE("POST"), slice_of(route)),
-				  call->principal, slice_of(call->peer));
-
-	incoming->done = on_posted;
-	incoming->context = request;
-	buffer_add(&incoming->exchange->body, body);
-	forward_out_begin(incoming->exchange);
+	return CONTAINER_OF(exchange->server->cluster, struct forwarder, ops);
 }

@@ -1,21 +1,125 @@
 #include "http/cluster/merge.h"
 
-#include "http/api/handlers.h"
 #include "http/json/output.h"
 
-void merge_add(json_t *sum, const json_t *partial_result, const char *names)
+/* An absent number counts as 0. */
+static json_t *sum_of_numbers(const json_t *a, const json_t *b)
 {
-	struct slice rest = slice_of(names);
+	return json_is_real(a) || json_is_real(b)
+		       ? json_real(json_number_value(a) + json_number_value(b))
+		       : json_integer(json_integer_value(a) + json_integer_value(b));
+}
 
-	for (struct slice name; slice_next_part(&rest, ' ', &name);) {
-		const json_t *a = json_object_getn(sum, name.data, name.length);
-		const json_t *b = json_object_getn(partial_result, name.data, name.length);
+/* Both series end at the present. `more` may be the shorter, if its node started later. */
+static void add_series(json_t *sum, const json_t *more)
+{
+	for (size_t back = 1; back <= MIN(json_array_size(sum), json_array_size(more)); back++) {
+		size_t index = json_array_size(sum) - back;
 
-		json_object_setn_new(
-			sum, name.data, name.length,
-			json_is_real(a) || json_is_real(b)
-				? json_real(json_number_value(a) + json_number_value(b))
-				: json_integer(json_integer_value(a) + json_integer_value(b)));
+		json_array_set_new(
+			sum, index,
+			sum_of_numbers(json_array_get(sum, index),
+				       json_array_get(more, json_array_size(more) - back)));
+	}
+}
+
+static json_t *value_of(const json_t *object, const struct shape_field *field)
+{
+	return json_object_getn(object, field->name.data, field->name.length);
+}
+
+struct key_comparison {
+	const json_t *a;
+	const json_t *b;
+	bool differs;
+};
+
+static void compare_key(void *context, const struct shape_field *field)
+{
+	struct key_comparison *comparison = context;
+
+	if (field->merge == MERGE_KEY &&
+	    !json_equal(value_of(comparison->a, field), value_of(comparison->b, field)))
+		comparison->differs = true;
+}
+
+static bool has_item_with_keys(shape_find_fn *find_shape, struct slice shape, const json_t *list,
+			       const json_t *item)
+{
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		struct key_comparison comparison = {.a = json_array_get(list, i), .b = item};
+
+		shape_each_field(find_shape, find_shape(shape), compare_key, &comparison);
+		if (!comparison.differs)
+			return true;
+	}
+	return false;
+}
+
+struct object_merge {
+	shape_find_fn *find_shape;
+	json_t *sum;
+	const json_t *part;
+};
+
+static void merge_field(void *context, const struct shape_field *field)
+{
+	const struct object_merge *merge = context;
+	json_t *value = value_of(merge->sum, field);
+	json_t *other = value_of(merge->part, field);
+	struct slice shape;
+	struct slice unused;
+
+	slice_cut(field->type, '?', &shape, &unused);
+
+	bool is_list = slice_take_prefix(&shape, "[]");
+
+	switch (field->merge) {
+	case MERGE_SUM:
+		if (is_list)
+			add_series(value, other);
+		else
+			json_object_setn_new(merge->sum, field->name.data, field->name.length,
+					     sum_of_numbers(value, other));
+		break;
+	case MERGE_MAX:
+		if (json_integer_value(other) > json_integer_value(value))
+			json_object_setn(merge->sum, field->name.data, field->name.length, other);
+		break;
+	case MERGE_FIELDS:
+		if (json_is_object(value))
+			merge_object(merge->find_shape, shape, value, other);
+		break;
+	case MERGE_CONCAT:
+		json_array_extend(value, other);
+		break;
+	case MERGE_UNION:
+		for (size_t i = 0; i < json_array_size(other); i++)
+			if (!has_item_with_keys(merge->find_shape, shape, value,
+						json_array_get(other, i)))
+				json_array_append(value, json_array_get(other, i));
+		break;
+	case MERGE_FIRST:
+	case MERGE_KEY:
+		break;
+	}
+}
+
+void merge_object(shape_find_fn *find_shape, struct slice shape, json_t *sum, const json_t *part)
+{
+	shape_each_field(
+		find_shape, find_shape(shape), merge_field,
+		&(struct object_merge){.find_shape = find_shape, .sum = sum, .part = part});
+}
+
+void merge_totals(json_t *page, const json_t *partials)
+{
+	for (size_t i = 0; i < json_array_size(partials); i++) {
+		const json_t *total = json_object_get(json_array_get(partials, i), "total");
+
+		if (total)
+			output_set(page, "total",
+				   sum_of_numbers(json_object_get(page, "total"), total));
 	}
 }
 
@@ -70,7 +174,7 @@ int merge_compare_numbers(struct slice a, struct slice b, void *context)
 	return 0;
 }
 
-/* A row is a list of a key and an item. */
+/* A row is a JSON list of two: a key and its item. */
 static json_t *key_of(const json_t *row)
 {
 	return json_array_get(row, 0);
@@ -104,7 +208,10 @@ static json_t *sorted_rows(const json_t *partials, const struct paging *paging)
 	return merge_sort(rows, compare_rows, (void *)paging);
 }
 
-/* Beyond the first place where a node has stopped, something of that node's could be missing. */
+/*
+ * The merged page must end at the earliest of the nodes' cursors. Beyond it, items of that node
+ * would be missing.
+ */
 static json_t *earliest_cursor(const json_t *partials, const struct paging *paging)
 {
 	json_t *earliest = NULL;
@@ -130,8 +237,8 @@ json_t *merge_pages(const json_t *partials, const struct paging *paging)
 		json_t *item = json_array_get(json_array_get(rows, i), 1);
 		size_t count = json_array_size(items);
 
-		if (paging->unite && json_equal(key, last_key)) {
-			paging->unite(json_array_get(items, count - 1), item);
+		if (paging->combine && json_equal(key, last_key)) {
+			paging->combine(json_array_get(items, count - 1), item);
 			continue;
 		}
 		if (next && compare_keys(key, next, paging) >= (paging->cursor_is_last ? 1 : 0))
@@ -146,17 +253,17 @@ json_t *merge_pages(const json_t *partials, const struct paging *paging)
 
 	json_t *page = output_page(items, next ? json_incref(next) : json_null());
 
-	for (size_t i = 0; json_object_get(json_array_get(partials, i), "total"); i++)
-		merge_add(page, json_array_get(partials, i), "total");
+	merge_totals(page, partials);
 	json_decref(rows);
 	return page;
 }
 
 void merge_numbered(struct exchange *exchange, json_t *partials)
 {
-	reply_json(exchange, MHD_HTTP_OK,
-		   merge_pages(partials, &(struct paging){input_page_limit(&exchange->query),
-							  .compare = merge_compare_numbers}));
+	reply_json(
+		exchange, MHD_HTTP_OK,
+		merge_pages(partials, &(struct paging){.limit = input_page_limit(&exchange->query),
+						       .compare = merge_compare_numbers}));
 }
 
 void merge_single(struct exchange *exchange, json_t *partials)

@@ -1,98 +1,51 @@
-/* Which node a request belongs to: its seat, or -1 while there is none. */
-#include "admin/bridges/bridges.h"
-#include "admin/server/nodes.h"
-#include "admin/settings/settings.h"
-#include "http/api/handlers.h"
+#include "http/cluster/owner.h"
+
+#include "cluster/cluster.h"
 
 static const struct cluster *cluster_of(const struct exchange *exchange)
 {
-	return exchange->call.admin->cluster;
+	return exchange->op.admin->cluster;
 }
 
-static int here(const struct exchange *exchange)
+int owner_this_node(const struct exchange *exchange)
 {
 	return (int)cluster_own_index(cluster_of(exchange));
 }
 
-/* One that cannot be reached is left to this node, which has the words for that. */
-static int seat_or_here(const struct exchange *exchange, unsigned node_index)
+int owner_if_linked(const struct exchange *exchange, unsigned node_index)
 {
-	return cluster_linked_nodes(cluster_of(exchange)) & node_bit(node_index) ? (int)node_index
-										 : here(exchange);
+	return cluster_linked_nodes(cluster_of(exchange)) & node_bit(node_index)
+		       ? (int)node_index
+		       : owner_this_node(exchange);
 }
 
-static int server_of(const struct exchange *exchange, struct queue_ref place)
+int owner_of_destination(const struct exchange *exchange, struct queue_ref ref)
 {
 	return cluster_route_address(cluster_of(exchange),
-				     (struct address){place.type, .name = place.name});
+				     (struct address){.type = ref.type, .name = ref.name});
 }
 
-int home_of_place(const struct exchange *exchange)
+int owner_of_slot(const struct exchange *exchange, unsigned slot)
 {
-	return server_of(exchange, exchange->place);
+	return cluster_route_slot(cluster_of(exchange), slot);
 }
 
-int home_of_all(const struct exchange *exchange)
+bool owner_is_this_node(const struct exchange *exchange)
 {
-	return cluster_route_slot(cluster_of(exchange), MAIN_SLOT);
+	return exchange->route->owner->find(exchange) == owner_this_node(exchange);
 }
 
-int home_of_settings(const struct exchange *exchange)
+static int find_destination_owner(const struct exchange *exchange)
 {
-	struct status fault = {0};
-	struct input fields = {input_parse(buffer_slice(&exchange->body), "body", &fault), "",
-			       false, &fault};
-	struct buffer changes = {0};
-
-	input_properties(&fields, &changes);
-
-	bool is_shared = admin_shares_settings(exchange->call.admin, buffer_slice(&changes));
-
-	buffer_free(&changes);
-	json_decref(fields.object);
-	return is_shared ? home_of_all(exchange) : here(exchange);
+	return owner_of_destination(exchange, exchange->target.ref);
 }
 
-int home_of_job(const struct exchange *exchange)
+const struct route_owner destination_owner = {.find = find_destination_owner,
+					      .is_by_destination = true};
+
+static int find_main_slot_owner(const struct exchange *exchange)
 {
-	struct status unused;
-	const struct job_report *job =
-		job_require(exchange->call.admin->broker, exchange->id, &unused);
-
-	return job ? server_of(exchange, job->spec.source) : here(exchange);
+	return owner_of_slot(exchange, MAIN_SLOT);
 }
 
-int home_of_undo(const struct exchange *exchange)
-{
-	struct status unused;
-	const struct job_report *job =
-		job_require(exchange->call.admin->broker, exchange->id, &unused);
-
-	return job && job->spec.target.name.length ? server_of(exchange, job->spec.target)
-						   : here(exchange);
-}
-
-int home_of_connection(const struct exchange *exchange)
-{
-	return seat_or_here(exchange, exchange->id % MAX_NODES);
-}
-
-int home_of_node(const struct exchange *exchange)
-{
-	struct node_view node;
-	struct status unused;
-
-	return admin_find_node(exchange->call.admin, exchange->place.name, &node, &unused)
-		       ? seat_or_here(exchange, node.node_index)
-		       : here(exchange);
-}
-
-int home_of_bridge(const struct exchange *exchange)
-{
-	struct bridge_view view;
-	struct status unused;
-
-	return admin_view_bridge(exchange->call.admin, exchange->place.name, &view, &unused)
-		       ? cluster_route_slot(cluster_of(exchange), bridge_slot(view.bridge))
-		       : here(exchange);
-}
+const struct route_owner main_slot_owner = {.find = find_main_slot_owner};

@@ -28,24 +28,3 @@ struct rpc_frame rpc_frame_decode(struct slice bytes)
 #define TAKE_BYTES(name) .name = field[TAG_##name].bytes,
 	return (struct rpc_frame){RPC_FIELDS(TAKE_NUMBER, TAKE_BYTES)};
 }
-
-void header_list_add(struct buffer *headers, const char *name, const char *value)
-{
-	if (!value)
-		return;
-	buffer_add(headers, (struct slice){name, strlen(name) + 1});
-	buffer_add(headers, (struct slice){value, strlen(value) + 1});
-}
-
-bool header_list_next(struct slice *headers, const char **name, const char **value)
-{
-	struct slice first;
-	struct slice second;
-
-	if (!slice_cut(*headers, '\0', &first, headers) ||
-	    !slice_cut(*headers, '\0', &second, headers))
-		return false;
-	*name = first.data;
-	*value = second.data;
-	return true;
-}

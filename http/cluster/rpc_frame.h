@@ -1,23 +1,23 @@
 /*
- * What the management services of two nodes say to each other. Private to http. Any thread.
- * As with the cluster's frames, only ever add at the ends.
+ * The frames with which one node forwards a management request to another. Any thread. Nodes of
+ * different versions exchange them, so add kinds and fields only at the ends of their lists.
  */
 #pragma once
 
 #include "base/buffer.h"
 
 enum rpc_kind {
-	/* From the asker. */
+	/* From the asking node. The comments name the fields that a kind uses. */
 	RPC_REQUEST,
 	RPC_UPLOAD, /* body, or `ends` */
-	RPC_PULL,   /* more of a stream */
-	RPC_CANCEL, /* fate; it also follows an answer that has taken messages */
+	RPC_PULL,   /* asks for more of a stream */
+	RPC_CANCEL, /* fate; it also follows a response that has leased messages */
 
-	/* To it. */
-	RPC_RESPONSE,  /* status, headers, body, slots; unless it `ends`, a stream follows */
+	/* To the asking node. */
+	RPC_RESPONSE,  /* status, headers, body, slots; without `ends`, a stream follows */
 	RPC_STREAM,    /* body, ends, broken */
-	RPC_READY,     /* for more of an upload */
-	RPC_NOT_OWNER, /* the request is not this node's */
+	RPC_READY,     /* asks for more of an upload */
+	RPC_NOT_OWNER, /* the asker must look for the owner again */
 };
 
 /* clang-format off */
@@ -26,12 +26,12 @@ enum rpc_kind {
 	NUMBER(status) NUMBER(slots) \
 	/* A request. */ BYTES(method) BYTES(route) BYTES(query) NUMBER(id) NUMBER(is_topic) \
 	NUMBER(has_name) BYTES(name) NUMBER(has_subscription) BYTES(subscription) NUMBER(is_partial) \
-	/* Its caller. */ BYTES(peer) BYTES(user) BYTES(rights) NUMBER(user_id) NUMBER(token_id) \
+	/* The caller. */ BYTES(peer) BYTES(user) BYTES(rights) NUMBER(user_id) NUMBER(token_id) \
 	NUMBER(local) NUMBER(saw_password) \
 	/* A cancel. */ NUMBER(fate)
 /* clang-format on */
 
-/* Borrows its slices. Headers are names and values in turn, each ended by a NUL. */
+/* A frame borrows its slices. `headers` is as in header_list.h. */
 #define RPC_NUMBER(name) uint64_t name;
 #define RPC_BYTES(name) struct slice name;
 struct rpc_frame {
@@ -42,10 +42,6 @@ struct rpc_frame {
 
 struct cluster;
 
+/* The frame is dropped if there is no link to that node. */
 void rpc_frame_send(struct cluster *cluster, unsigned node_index, const struct rpc_frame *frame);
 struct rpc_frame rpc_frame_decode(struct slice bytes);
-
-void header_list_add(struct buffer *headers, const char *name, const char *value);
-
-/* Takes the next off them. */
-bool header_list_next(struct slice *headers, const char **name, const char **value);

@@ -16,7 +16,7 @@ static bool join(const json_t *list, struct buffer *out)
 
 static void add_forward(const struct input *input, json_t *item, struct buffer *forwards)
 {
-	struct input object = {item, "forward_to.", false, input->fault};
+	struct input object = input_of(item, "forward_to.", input->fault);
 	struct slice queue = input_slice(item);
 
 	input_allow(&object, "queue name selector");

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "http/json/input.h"
-#include "http/json/shape.h"
 
 struct csv_line {
 	struct buffer *out;
+	shape_find_fn *find_shape;
 	size_t cells;
 	const json_t *object;
 	bool is_heading;
@@ -72,13 +72,14 @@ static void add_cells(void *context, const struct shape_field *field)
 
 	slice_cut(field->type, '?', &type, &unused);
 
-	const struct shape *shape = line->outer.length ? NULL : shape_find(type);
+	const struct shape *shape = line->outer.length ? NULL : line->find_shape(type);
 
 	if (shape && !shape->words) {
-		struct csv_line inner = {line->out, line->cells, value, line->is_heading,
-					 field->name};
+		struct csv_line inner = *line;
 
-		shape_each_field(shape, add_cells, &inner);
+		inner.object = value;
+		inner.outer = field->name;
+		shape_each_field(line->find_shape, shape, add_cells, &inner);
 		line->cells = inner.cells;
 		return;
 	}
@@ -92,18 +93,23 @@ static void add_cells(void *context, const struct shape_field *field)
 
 static void add_line(struct csv_line line, const char *shape)
 {
-	shape_each_field(shape_find(slice_of(shape)), add_cells, &line);
+	shape_each_field(line.find_shape, line.find_shape(slice_of(shape)), add_cells, &line);
 	buffer_add_string(line.out, "\r\n");
 }
 
-void csv_add_headings(struct buffer *out, const char *shape)
+void csv_add_headings(struct buffer *out, shape_find_fn *find_shape, const char *shape)
 {
 	buffer_add_string(out, "\ufeff");
-	add_line((struct csv_line){out, .is_heading = true}, shape);
+	add_line((struct csv_line){.out = out, .find_shape = find_shape, .is_heading = true},
+		 shape);
 }
 
-void csv_add_rows(struct buffer *out, const char *shape, const json_t *items)
+void csv_add_rows(struct buffer *out, shape_find_fn *find_shape, const char *shape,
+		  const json_t *items)
 {
 	for (size_t i = 0; i < json_array_size(items); i++)
-		add_line((struct csv_line){out, .object = json_array_get(items, i)}, shape);
+		add_line((struct csv_line){.out = out,
+					   .find_shape = find_shape,
+					   .object = json_array_get(items, i)},
+			 shape);
 }

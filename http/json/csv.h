@@ -7,7 +7,9 @@
 #include <jansson.h>
 
 #include "base/buffer.h"
+#include "http/json/shape.h"
 
 /* Starts with a byte order mark, without which Excel does not read UTF-8. */
-void csv_add_headings(struct buffer *out, const char *shape);
-void csv_add_rows(struct buffer *out, const char *shape, const json_t *items);
+void csv_add_headings(struct buffer *out, shape_find_fn *find_shape, const char *shape);
+void csv_add_rows(struct buffer *out, shape_find_fn *find_shape, const char *shape,
+		  const json_t *items);

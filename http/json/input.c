@@ -107,6 +107,11 @@ bool input_unescape(struct slice text, struct buffer *out, struct status *status
 			   SLICE_ARGS(shown));
 }
 
+struct input input_of(json_t *object, const char *prefix, struct status *fault)
+{
+	return (struct input){.object = object, .prefix = prefix, .fault = fault};
+}
+
 static bool has_failed(const struct input *input)
 {
 	return input->fault->code != STATUS_OK;
@@ -277,7 +282,7 @@ struct input input_object(const struct input *input, const char *name, const cha
 
 	if (value && !json_is_object(value))
 		input_fail(input, "%s%s must be an object.", input->prefix, name);
-	return (struct input){json_is_object(value) ? value : NULL, prefix, false, input->fault};
+	return input_of(json_is_object(value) ? value : NULL, prefix, input->fault);
 }
 
 struct value input_scalar(const json_t *json)
@@ -326,16 +331,16 @@ struct queue_ref input_ref(const struct input *input, const char *name, const ch
 	struct slice subscription = input_string(&object, "subscription");
 	int type = input_choice(&object, "type", destination_type_names,
 				subscription.data ? DESTINATION_TOPIC : DESTINATION_QUEUE);
-	struct queue_ref place = {(enum destination_type)type, input_string(&object, "name"),
-				  subscription};
+	struct queue_ref ref = {(enum destination_type)type, input_string(&object, "name"),
+				subscription};
 
-	if (!place.name.length)
+	if (!ref.name.length)
 		input_fail(input, "%sname is missing; give the destination's name.", prefix);
-	if (subscription.data && (!subscription.length || place.type != DESTINATION_TOPIC))
+	if (subscription.data && (!subscription.length || ref.type != DESTINATION_TOPIC))
 		input_fail(input,
 			   "%ssubscription must be the id of a subscription, and the type topic.",
 			   prefix);
-	return place;
+	return ref;
 }
 
 size_t input_page_limit(const struct input *query)

@@ -17,6 +17,9 @@ struct input {
 	struct status *fault;
 };
 
+/* Reads the fields of `object`, which the caller keeps alive. */
+struct input input_of(json_t *object, const char *prefix, struct status *fault);
+
 /* Parses within the stated limits. Blank text is the empty object. `what` is such as "body". */
 json_t *input_parse(struct slice text, const char *what, struct status *status);
 

@@ -153,7 +153,7 @@ static bool may_vouch(const struct principal *principal)
 
 /* A message that says when it was sent has been through a broker, which has read its schedule. */
 static struct message *create(const struct draft *draft, const struct message *original,
-			      const struct admin_op *call, struct status *status)
+			      const struct admin_op *op, struct status *status)
 {
 	struct headers headers = draft->headers;
 	bool is_new = !headers.timestamp_ms && !original;
@@ -161,16 +161,16 @@ static struct message *create(const struct draft *draft, const struct message *o
 	struct buffer properties = {0};
 	struct buffer native = {0};
 
-	headers.sender = slice_of(call->principal->name);
+	headers.sender = slice_of(op->principal->name);
 	if (is_new ? user_id_correct(&properties, headers.properties, headers.sender)
-		   : !may_vouch(call->principal) &&
+		   : !may_vouch(op->principal) &&
 			     user_id_mark_as_claim(&properties, headers.properties, headers.sender))
 		headers.properties = buffer_slice(&properties);
 	if (status->code == STATUS_OK && draft->native.length)
 		amqp_revise_native(&native, draft->native, &headers, draft->body, status);
 	if (status->code == STATUS_OK && is_new)
 		message = message_create_native(&headers, draft->body, buffer_slice(&native),
-						admin_now_ms(call->admin), status);
+						admin_now_ms(op->admin), status);
 	else if (status->code == STATUS_OK)
 		message = message_recreate(&headers, draft->body, buffer_slice(&native), original,
 					   status);
@@ -180,16 +180,16 @@ static struct message *create(const struct draft *draft, const struct message *o
 }
 
 static struct message *read_whole(const struct input *input, struct draft draft,
-				  const struct message *original, const struct admin_op *call)
+				  const struct message *original, const struct admin_op *op)
 {
 	read_headers(input, &draft);
 	read_body(input, BODY_TEXT, &draft);
-	read_times(input, &draft.headers, admin_now_ms(call->admin));
+	read_times(input, &draft.headers, admin_now_ms(op->admin));
 	if (!base64_decode(&draft.decoded_native, input_string(input, "amqp_base64")))
 		input_fail(input, "amqp_base64 is not base64; give it as it was exported.");
 	draft.native = buffer_slice(&draft.decoded_native);
 
-	struct message *message = create(&draft, original, call, input->fault);
+	struct message *message = create(&draft, original, op, input->fault);
 
 	draft_free(&draft);
 	return message;
@@ -245,13 +245,13 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 
 static struct queue_ref read_named_place(const struct input *input, const char *name)
 {
-	struct queue_ref place = input_ref(input, name, "");
+	struct queue_ref ref = input_ref(input, name, "");
 
-	if (input->fault->code == STATUS_OK && name_check(place.name, name, input->fault) &&
-	    place.subscription.length > 2 * LIMIT_NAME_BYTES + 1)
+	if (input->fault->code == STATUS_OK && name_check(ref.name, name, input->fault) &&
+	    ref.subscription.length > 2 * LIMIT_NAME_BYTES + 1)
 		input_fail(input, "The subscription in %s is too long to be one; correct it.",
 			   name);
-	return place;
+	return ref;
 }
 
 /* Its jobs' ids are left out, since here they would name other jobs. */
@@ -262,7 +262,7 @@ static void read_history(const struct input *input, struct provenance *provenanc
 	if (history && (!json_is_array(history) || json_array_size(history) > LIMIT_HISTORY_HOPS))
 		input_fail(input, "history must be a list of up to %d hops.", LIMIT_HISTORY_HOPS);
 	for (size_t i = 0; i < json_array_size(history) && input->fault->code == STATUS_OK; i++) {
-		struct input hop = {json_array_get(history, i), "history.", false, input->fault};
+		struct input hop = input_of(json_array_get(history, i), "history.", input->fault);
 
 		input_allow(&hop, "from at job way");
 		provenance_add_hop(provenance,

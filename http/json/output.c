@@ -47,13 +47,13 @@ void output_set(json_t *object, const char *name, json_t *value)
 		memory_exhausted();
 }
 
-json_t *output_ref(struct queue_ref place)
+json_t *output_ref(struct queue_ref ref)
 {
-	json_t *object = json_pack("{s:s, s:o}", "type", destination_type_names[place.type], "name",
-				   output_text(place.name));
+	json_t *object = json_pack("{s:s, s:o}", "type", destination_type_names[ref.type], "name",
+				   output_text(ref.name));
 
-	if (place.subscription.length)
-		output_set(object, "subscription", output_text(place.subscription));
+	if (ref.subscription.length)
+		output_set(object, "subscription", output_text(ref.subscription));
 	return object;
 }
 

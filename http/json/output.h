@@ -19,7 +19,7 @@ json_t *output_count(uint64_t count);
 /* RFC 3339 in UTC. Null for 0. */
 json_t *output_time(int64_t ms);
 
-json_t *output_ref(struct queue_ref place);
+json_t *output_ref(struct queue_ref ref);
 json_t *output_value(struct value value);
 json_t *output_base64(struct slice bytes);
 

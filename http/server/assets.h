@@ -1,5 +1,6 @@
 /*
- * The console's files, which the build puts into the binary. Each is followed by a NUL.
+ * The console's files, which packaging/embed-console builds into the binary. Constant, so any
+ * thread may read them. The contents of each are followed by a NUL.
  */
 #pragma once
 

@@ -36,14 +36,19 @@ void http_connection_restart_timeout(struct http_connection *connection)
 	cut_off(&connections->unauthenticated, INT64_MIN, LIMIT_UNAUTHENTICATED_PEERS);
 }
 
-void http_connection_add(struct http_connections *connections, struct http_connection connection)
+void http_connection_add(struct http_connections *connections, const struct http_arrival *arrival)
 {
-	struct http_connection *kept = NEW(struct http_connection);
+	struct http_connection *connection = NEW(struct http_connection);
 
-	*kept = connection;
-	kept->connections = connections;
-	id_map_put(&connections->by_fd, (uint64_t)connection.fd, kept);
-	http_connection_restart_timeout(kept);
+	*connection = (struct http_connection){
+		.connections = connections,
+		.fd = arrival->fd,
+		.is_authenticated = arrival->peer->sa_family == AF_UNIX,
+		.secure = arrival->secure,
+		.certificate = arrival->certificate,
+	};
+	id_map_put(&connections->by_fd, (uint64_t)arrival->fd, connection);
+	http_connection_restart_timeout(connection);
 }
 
 struct http_connection *http_connection_find(const struct http_connections *connections, int fd)

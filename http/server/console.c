@@ -1,11 +1,11 @@
-/* Serves the console's files. */
+#include "http/server/console.h"
 
 #include <openssl/sha.h>
 
 #include "base/text.h"
 #include "format/base64.h"
-#include "http/api/handlers.h"
 #include "http/server/assets.h"
+#include "http/server/exchange.h"
 
 #define IMPORT_MAP_TAG "<script type=\"importmap\">"
 
@@ -53,11 +53,11 @@ char *console_page_policy(void)
 	return buffer_string(&policy);
 }
 
-void serve_console(struct exchange *exchange)
+static void serve_file(struct exchange *exchange)
 {
-	const struct asset *asset =
-		find_asset(strcmp(exchange->path, "/") == 0 ? "/index.html" : exchange->path);
-	struct slice shown = text_excerpt(slice_of(exchange->path));
+	const struct asset *asset = find_asset(
+		strcmp(exchange->target.path, "/") == 0 ? "/index.html" : exchange->target.path);
+	struct slice shown = text_excerpt(slice_of(exchange->target.path));
 	struct status refusal;
 
 	if (!asset) {
@@ -71,5 +71,7 @@ void serve_console(struct exchange *exchange)
 	reply_bytes(exchange, MHD_HTTP_OK, content_type_of(asset->path),
 		    (struct slice){asset->start,
 				   (size_t)((uintptr_t)asset->end - (uintptr_t)asset->start)});
-	reply_header(exchange, "Content-Security-Policy", exchange->server->page_policy);
+	reply_header(exchange, "Content-Security-Policy", exchange->server->console_policy);
 }
+
+const struct http_route console_route = {"GET", "/", serve_file, .rule.scope = SCOPE_OPEN};

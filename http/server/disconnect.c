@@ -21,57 +21,62 @@ static void refuse(struct exchange *exchange)
 
 static void on_input(evutil_socket_t fd, short what, void *context)
 {
-	struct exchange *exchange = context;
+	struct direct_request *request = context;
 
 	(void)what;
-	if (!exchange->among_disconnected.list && socket_peer_has_closed(fd))
-		timeout_start(&exchange->among_disconnected, &exchange->server->disconnected,
+	if (!request->among_disconnected.list && socket_peer_has_closed(fd))
+		timeout_start(&request->among_disconnected,
+			      &request->exchange.server->transport->disconnected,
 			      clock_steady_ms());
 }
 
-/* Edge-triggered, since a pipelined request stays unread. EV_CLOSED would miss a reset. */
-void disconnect_watch(struct exchange *exchange)
+/*
+ * The event is edge-triggered, since a pipelined request stays unread. EV_CLOSED would miss a
+ * reset.
+ */
+void disconnect_watch(struct direct_request *request)
 {
-	if (!exchange->on_input)
-		exchange->on_input = memory_require(event_new(
-			event_get_base(exchange->server->on_activity), exchange->visitor->fd,
-			EV_READ | EV_ET | EV_PERSIST, on_input, exchange));
-	event_add(exchange->on_input, NULL);
+	if (!request->on_input)
+		request->on_input = memory_require(
+			event_new(request->exchange.server->events, request->connection->fd,
+				  EV_READ | EV_ET | EV_PERSIST, on_input, request));
+	event_add(request->on_input, NULL);
 }
 
-void disconnect_unwatch(struct exchange *exchange)
+void disconnect_unwatch(struct direct_request *request)
 {
-	if (exchange->on_input)
-		event_del(exchange->on_input);
-	timeout_cancel(&exchange->among_disconnected);
+	if (request->on_input)
+		event_del(request->on_input);
+	timeout_cancel(&request->among_disconnected);
 }
 
-static bool takes_messages(const struct exchange *exchange)
+static bool takes_messages(const struct direct_request *request)
 {
-	return exchange->stage == STAGE_HANDLING && exchange->route->takes_messages;
+	return request->stage == STAGE_HANDLING && request->exchange.route->takes_messages;
 }
 
-void disconnect_check_answer(struct exchange *exchange)
+void disconnect_check_response(struct direct_request *request)
 {
-	if (takes_messages(exchange) && exchange->http_status == MHD_HTTP_OK &&
-	    socket_peer_has_closed(exchange->visitor->fd))
-		exchange_abort(exchange, refuse);
+	if (takes_messages(request) && request->exchange.response.status == MHD_HTTP_OK &&
+	    socket_peer_has_closed(request->connection->fd))
+		exchange_abort(&request->exchange, refuse);
 }
 
 /*
  * libmicrohttpd takes a short read to mean that nothing is left, and waits for epoll's next edge.
  * shutdown() makes one, and leaves unread bytes readable.
  */
-void disconnect_check_upload(struct exchange *exchange)
+void disconnect_check_upload(struct direct_request *request)
 {
-	if (socket_peer_has_closed(exchange->visitor->fd))
-		shutdown(exchange->visitor->fd, SHUT_RD);
+	if (socket_peer_has_closed(request->connection->fd))
+		shutdown(request->connection->fd, SHUT_RD);
 }
 
-void disconnects_run(struct http_service *server)
+void disconnects_run(struct http_transport *transport)
 {
-	list_each(exchange, &server->disconnected.entries, struct exchange, among_disconnected.link)
-		if (takes_messages(exchange) ||
-		    clock_steady_ms() - exchange->among_disconnected.since_ms >= GRACE_MS)
-			exchange_abort(exchange, refuse);
+	list_each(request, &transport->disconnected.entries, struct direct_request,
+		  among_disconnected.link)
+		if (takes_messages(request) ||
+		    clock_steady_ms() - request->among_disconnected.since_ms >= GRACE_MS)
+			exchange_abort(&request->exchange, refuse);
 }

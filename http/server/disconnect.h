@@ -1,22 +1,24 @@
 /*
- * Notices a client that closes while its request waits. Private to http. Loop thread.
+ * Notices a client that closes while its request waits. Private to http/server. Loop thread.
  *
- * libmicrohttpd does not watch a suspended connection. A client that has only shut its sending side
- * looks like one that has gone, so a request that will end by itself gets a little time to do so.
+ * libmicrohttpd does not watch a suspended connection. A client that has only shut down its sending
+ * side looks like one that has gone, so its request gets a grace period in which to finish.
  */
 #pragma once
 
-#include "http/server/exchange.h"
+#include "http/server/direct_request.h"
 
-/* For as long as the exchange is suspended. */
-void disconnect_watch(struct exchange *exchange);
-void disconnect_unwatch(struct exchange *exchange);
+/* A request is watched for as long as it is suspended. */
+void disconnect_watch(struct direct_request *request);
+void disconnect_unwatch(struct direct_request *request);
 
-/* Before an answer is written: takes back the messages in it if its client has closed. */
-void disconnect_check_answer(struct exchange *exchange);
+/* Call before a response is sent. If the client has closed, its messages return to their queue. */
+void disconnect_check_response(struct direct_request *request);
 
-/* After each read of an upload: makes the library see a close that came with the last bytes. */
-void disconnect_check_upload(struct exchange *exchange);
+/*
+ * Call after each read of an upload, so that libmicrohttpd sees a close that came with the bytes.
+ */
+void disconnect_check_upload(struct direct_request *request);
 
-/* Ends the requests of clients that have closed. */
-void disconnects_run(struct http_service *server);
+/* Aborts the requests whose clients have closed, once their grace period is over. */
+void disconnects_run(struct http_transport *transport);

@@ -1,90 +1,77 @@
 #include "http/server/exchange.h"
 
-#include <event2/event.h>
+#include <unistd.h>
 
-#include "http/api/handlers.h"
-#include "http/cluster/forwarder.h"
-#include "http/server/disconnect.h"
-#include "http/server/idempotency.h"
-#include "http/server/route.h"
+#include "http/server/authentication.h"
 
-struct exchange *exchange_create(struct http_service *server)
+void exchange_init(struct exchange *exchange, struct http_server *server,
+		   const struct exchange_ops *ops)
 {
-	struct exchange *exchange = NEW(struct exchange);
-
+	exchange->ops = ops;
 	exchange->server = server;
-	exchange->call = (struct admin_op){server->admin, .peer = exchange->peer.text};
-	exchange->query = (struct input){memory_require(json_object()), "", true, &exchange->fault};
-	exchange->fields = (struct input){NULL, "", false, &exchange->fault};
-	return exchange;
+	exchange->op =
+		(struct admin_op){.admin = server->admin, .peer = exchange->caller.peer.text};
+	exchange->query = input_of(memory_require(json_object()), "", &exchange->fault);
+	exchange->query.textual = true;
+	exchange->fields = input_of(NULL, "", &exchange->fault);
 }
 
-void exchange_cancel_work(struct exchange *exchange)
+/* Cancels everything that could still reply. */
+static void cancel_work(struct exchange *exchange)
 {
-	forward_out_end(exchange);
-	login_abandon(&exchange->login);
-	request_abandon(&exchange->call.request);
-	job_waiter_cancel(&exchange->watch);
-	browse_cancel(&exchange->browse);
-	receive_request_abandon(&exchange->receiving);
-	if (exchange->fate != RESPONSE_WRITTEN)
-		receive_request_retract(exchange->call.admin, &exchange->receiving,
-					exchange->fate == RESPONSE_CUT_SHORT);
-	if (exchange->work)
-		exchange->drop_work(exchange->work);
-	free(exchange->work);
-	exchange->work = NULL;
+	struct exchange_handler *handler = &exchange->handler;
+
+	if (exchange->forward)
+		exchange->server->cluster->end(exchange);
+	login_abandon(&exchange->caller.login);
+	request_abandon(&exchange->op.request);
+	if (handler->state)
+		handler->drop_state(handler->state);
+	free(handler->state);
+	handler->state = NULL;
 	idempotency_end(exchange);
+}
+
+/* Leaves only the response's fate. */
+static void discard_response(struct exchange_response *response)
+{
+	if (response->has_file)
+		close(response->file_fd);
+	buffer_free(&response->headers);
+	buffer_free(&response->body);
+	buffer_free(&response->stream.pending);
+	*response = (struct exchange_response){.fate = response->fate};
 }
 
 void exchange_abort(struct exchange *exchange, void (*refuse)(struct exchange *))
 {
-	exchange->fate = RESPONSE_UNWRITTEN;
-	exchange_cancel_work(exchange);
-	if (exchange->stream.refill) {
+	exchange->response.fate = RESPONSE_UNWRITTEN;
+	cancel_work(exchange);
+	if (exchange->response.stream.refill) {
 		reply_stream_end(exchange, false);
 		return;
 	}
-	if (exchange->response)
-		MHD_destroy_response(exchange->response);
-	exchange->response = NULL;
+	discard_response(&exchange->response);
 	refuse(exchange);
 }
 
-void exchange_free(struct exchange *exchange)
+void exchange_release(struct exchange *exchange)
 {
-	exchange_cancel_work(exchange);
-	disconnect_unwatch(exchange);
-	if (exchange->on_input)
-		event_free(exchange->on_input);
-	link_remove(&exchange->among_suspended);
-	if (exchange->response)
-		MHD_destroy_response(exchange->response);
+	cancel_work(exchange);
+	discard_response(&exchange->response);
 	json_decref(exchange->query.object);
 	json_decref(exchange->fields.object);
-	json_decref(exchange->result);
-	buffer_free(&exchange->login_name);
-	buffer_free(&exchange->name);
-	buffer_free(&exchange->subscription);
-	buffer_free(&exchange->allowed);
-	buffer_free(&exchange->stream.pending);
+	json_decref(exchange->handler.result);
+	buffer_free(&exchange->caller.login_name);
+	buffer_free(&exchange->target.name);
+	buffer_free(&exchange->target.subscription);
 	buffer_free(&exchange->body);
-	free(exchange->ids);
-	principal_release(exchange->call.principal);
-	free(exchange);
+	principal_release(exchange->op.principal);
 }
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
-	if (!exchange->incoming)
-		return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
-
-	struct slice headers = buffer_slice(&exchange->incoming->headers);
-
-	for (const char *found, *value; header_list_next(&headers, &found, &value);)
-		if (strcmp(found, name) == 0)
-			return value;
-	return NULL;
+	return exchange->ops->header(exchange, name);
 }
 
 bool exchange_is_from_console(const struct exchange *exchange)
@@ -92,61 +79,49 @@ bool exchange_is_from_console(const struct exchange *exchange)
 	return exchange_header(exchange, "X-Penstock-Console");
 }
 
-void *exchange_new_state(struct exchange *exchange, size_t bytes, void (*drop)(void *work))
+void *exchange_new_state(struct exchange *exchange, size_t bytes, void (*drop)(void *state))
 {
-	assert(!exchange->work);
-	exchange->drop_work = drop;
-	return exchange->work = memory_zeroed(1, bytes);
+	assert(!exchange->handler.state);
+	exchange->handler.drop_state = drop;
+	return exchange->handler.state = memory_zeroed(1, bytes);
 }
 
-void exchange_suspend(struct exchange *exchange)
+bool exchange_has_response(const struct exchange *exchange)
 {
-	if (exchange->incoming)
-		exchange->incoming->busy = true;
-	if (exchange->incoming || link_listed(&exchange->among_suspended))
-		return;
-	list_append(&exchange->server->suspended, &exchange->among_suspended);
-	MHD_suspend_connection(exchange->connection);
-	disconnect_watch(exchange);
+	return exchange->response.status;
 }
 
 bool exchange_response_is_ready(const struct exchange *exchange)
 {
-	return exchange->response && !idempotency_holds_back(exchange);
+	return exchange_has_response(exchange) && !idempotency_holds_back(exchange);
+}
+
+void exchange_suspend(struct exchange *exchange)
+{
+	exchange->ops->suspend(exchange);
 }
 
 void exchange_resume(struct exchange *exchange)
 {
-	if (idempotency_holds_back(exchange))
-		return;
-	if (exchange->incoming) {
-		exchange->incoming->busy = false;
-		forward_in_wake(exchange->incoming);
-	}
-	if (!link_listed(&exchange->among_suspended))
-		return;
-	link_remove(&exchange->among_suspended);
-	disconnect_unwatch(exchange);
-	MHD_resume_connection(exchange->connection);
-	/* Resuming does not wake an external loop. */
-	exchange->server->has_work = true;
+	if (!idempotency_holds_back(exchange))
+		exchange->ops->resume(exchange);
 }
 
-static void on_answer(struct request *request, const struct status *refusal)
+static void on_op_done(struct request *request, const struct status *refusal)
 {
-	struct exchange *exchange = CONTAINER_OF(request, struct exchange, call.request);
+	struct exchange *exchange = CONTAINER_OF(request, struct exchange, op.request);
 
 	if (refusal)
 		reply_refusal(exchange, refusal);
 	else
-		exchange->when_done(exchange);
+		exchange->handler.on_success(exchange);
 }
 
-struct admin_op *exchange_call(struct exchange *exchange, void (*when_done)(struct exchange *))
+struct admin_op *exchange_op(struct exchange *exchange, void (*on_success)(struct exchange *))
 {
-	exchange->when_done = when_done;
-	exchange->call.request.done = on_answer;
-	return &exchange->call;
+	exchange->handler.on_success = on_success;
+	exchange->op.request.done = on_op_done;
+	return &exchange->op;
 }
 
 bool exchange_input_is_valid(struct exchange *exchange)
@@ -166,8 +141,8 @@ static void read_reason(struct exchange *exchange)
 		input_fail(&exchange->query,
 			   "The reason has %zu bytes, and the limit is %d; shorten it.",
 			   reason.length, LIMIT_REASON_BYTES);
-	exchange->call.reason = reason;
-	exchange->call.by_hand = exchange_is_from_console(exchange);
+	exchange->op.reason = reason;
+	exchange->op.by_hand = exchange_is_from_console(exchange);
 }
 
 static void read_format(struct exchange *exchange)
@@ -208,7 +183,7 @@ static void read_request(struct exchange *exchange)
 
 bool exchange_may_proceed(struct exchange *exchange)
 {
-	if (!admin_is_serving(exchange->call.admin)) {
+	if (!admin_is_serving(exchange->op.admin)) {
 		reply_as_stopping(exchange);
 		return false;
 	}
@@ -223,9 +198,17 @@ void exchange_handle(struct exchange *exchange)
 		exchange->route->handle(exchange);
 		return;
 	}
-	/* Its rights may have changed while its body came. */
+	/* The caller's rights may have changed while the body was being read. */
 	if (exchange_authorize(exchange, &exchange->fault))
 		read_request(exchange);
 	if (exchange_may_proceed(exchange))
 		idempotency_handle(exchange);
+}
+
+void exchange_dispatch(struct exchange *exchange)
+{
+	if (exchange->server->cluster)
+		exchange->server->cluster->dispatch(exchange);
+	else
+		exchange_handle(exchange);
 }

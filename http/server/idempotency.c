@@ -1,22 +1,23 @@
 #include "http/server/idempotency.h"
 
+#include "admin/messages/receive.h"
 #include "auth/auth.h"
+#include "auth/crypto/random.h"
 #include "auth/users/users.h"
 #include "base/fields.h"
 #include "broker/broker.h"
 #include "broker/ingress/duplicate_detection.h"
+#include "broker/queue/registry.h"
 #include "format/timestamp.h"
-#include "http/api/handlers.h"
-#include "http/server/request_digest.h"
-#include "http/server/route.h"
+#include "http/server/exchange.h"
 
-/* Whoever must first make room, or bring a broker back, may need days before going on. */
+/* An operator who must first make room, or restore a broker, may need days to resume an import. */
 #define PROGRESS_LIFE_MS (7 * DAY_MS)
 
-/* What is stored under a key. */
-enum outcome_tag {
+/* The fields of the record that is stored under a key. Never renumber. */
+enum idempotency_record_tag {
 	TAG_REQUEST = 1,
-	TAG_STATUS, /* absent if the answer is not stored */
+	TAG_STATUS, /* absent if the response is not stored */
 	TAG_CONTENT_TYPE,
 	TAG_BODY,
 	TAG_PROGRESS,
@@ -29,23 +30,26 @@ struct idempotency {
 	struct named named; /* the user and the key */
 	struct exchange *exchange;
 	struct buffer name;
-	enum key_use key_use; /* of its first route, since it may be redirected */
+	enum key_use key_use; /* of the request's first route, since it may be redirected */
 	struct request_digest request;
-	bool holds_key; /* it is the one request with that key that is under way */
+	bool holds_key; /* this is the one request with the key that is in progress */
 	bool is_repeat;
-	struct list waiters; /* for the key that it holds */
+	struct list waiters; /* the requests that wait for this one's key */
 	struct link waiting;
 	struct request commit;
 };
 
 static struct broker *broker_of(const struct idempotency *idempotency)
 {
-	return idempotency->exchange->call.admin->broker;
+	return idempotency->exchange->op.admin->broker;
 }
 
-/* The caller frees `name`. In a cluster, a sequence goes with the slot in its last byte. */
-static struct send_id sequence_in(const struct idempotency *idempotency, unsigned slot,
-				  struct buffer *name)
+/*
+ * Records are kept by duplicate detection, which in a cluster assigns an id to the slot in its last
+ * byte. The result borrows from `name`, which the caller frees.
+ */
+static struct send_id record_id(const struct idempotency *idempotency, unsigned slot,
+				struct buffer *name)
 {
 	name->length = 0;
 	buffer_add(name, idempotency->named.name);
@@ -53,44 +57,43 @@ static struct send_id sequence_in(const struct idempotency *idempotency, unsigne
 	return (struct send_id){buffer_slice(name), 0};
 }
 
-/* The slot in which this node remembers the key, or -1. */
-static int find_slot(const struct idempotency *idempotency, struct slice *outcome)
+/* Returns the slot in which this node has the key's record, and sets `record`; or returns -1. */
+static int find_slot(const struct idempotency *idempotency, struct slice *record)
 {
 	struct buffer name = {0};
 	int slot = SLOT_COUNT - 1;
 
-	while (slot >= 0 &&
-	       !dedup_has_seen(broker_of(idempotency),
-			       sequence_in(idempotency, (unsigned)slot, &name), outcome))
+	while (slot >= 0 && !dedup_has_seen(broker_of(idempotency),
+					    record_id(idempotency, (unsigned)slot, &name), record))
 		slot--;
 	buffer_free(&name);
 	return slot;
 }
 
-/* The key is to follow what the request changes, when that passes to another node. */
+/* The record goes in the slot of what the request changes, so that both move to a new owner. */
 static unsigned choose_slot(const struct idempotency *idempotency)
 {
 	const struct exchange *exchange = idempotency->exchange;
 	slot_set served = broker_of(idempotency)->ownership.served;
 
-	if (exchange->route->owner == home_of_place)
-		return slot_of(exchange->place.type, exchange->place.name);
+	if (exchange->route->owner && exchange->route->owner->is_by_destination)
+		return slot_of(exchange->target.ref.type, exchange->target.ref.name);
 	return served ? (unsigned)__builtin_ctzll(served) : MAIN_SLOT;
 }
 
-/* Adds the request's digest to `outcome`, and frees that. */
-static void remember(const struct idempotency *idempotency, struct buffer *outcome,
-		     struct dedup_retention keeping)
+/* Adds the request's digest to `record`, stores that, and frees it. */
+static void store_record(const struct idempotency *idempotency, struct buffer *record,
+			 struct dedup_retention retention)
 {
 	struct broker *broker = broker_of(idempotency);
 	unsigned slot = choose_slot(idempotency);
 	struct buffer name = {0};
 
-	keeping.store &= ownership_serves(&broker->ownership, slot);
-	fields_put_bytes(outcome, TAG_REQUEST, request_digest_bytes(&idempotency->request));
-	dedup_put(broker, sequence_in(idempotency, slot, &name), buffer_slice(outcome), keeping);
+	retention.store &= ownership_serves(&broker->ownership, slot);
+	fields_put_bytes(record, TAG_REQUEST, request_digest_bytes(&idempotency->request));
+	dedup_put(broker, record_id(idempotency, slot, &name), buffer_slice(record), retention);
 	buffer_free(&name);
-	buffer_free(outcome);
+	buffer_free(record);
 }
 
 static void on_durable(struct request *request, const struct status *refusal)
@@ -103,25 +106,28 @@ void idempotency_record_response(struct exchange *exchange, unsigned http_status
 				 const char *content_type, struct slice body)
 {
 	struct idempotency *idempotency = exchange->idempotency;
-	struct buffer outcome = {0};
+	struct buffer record = {0};
 
 	if (!idempotency || !idempotency->holds_key || idempotency->key_use == KEY_NAMES_PROGRESS)
 		return;
 	if (!idempotency->is_repeat && http_status < MHD_HTTP_BAD_REQUEST) {
 		if (idempotency->key_use != KEY_REFUSES_REPEAT &&
 		    body.length <= LIMIT_REPEATED_ANSWER_BYTES) {
-			fields_put_number(&outcome, TAG_STATUS, http_status);
-			fields_put_bytes(&outcome, TAG_CONTENT_TYPE, slice_of(content_type));
-			fields_put_bytes(&outcome, TAG_BODY, body);
+			fields_put_number(&record, TAG_STATUS, http_status);
+			fields_put_bytes(&record, TAG_CONTENT_TYPE, slice_of(content_type));
+			fields_put_bytes(&record, TAG_BODY, body);
 		}
 		if (exchange->route->takes_messages) {
-			fields_put_number(&outcome, TAG_LEASE_ID, exchange->receiving.lease_id);
-			fields_put_number(&outcome, TAG_LEASED_COUNT,
-					  json_array_size(exchange->result));
+			fields_put_number(&record, TAG_LEASE_ID, exchange->response.lease_id);
+			fields_put_number(&record, TAG_LEASED_COUNT,
+					  exchange->response.leased_count);
 		}
-		/* A lease does not outlast its node, so neither may the answer that names it. */
-		remember(idempotency, &outcome,
-			 (struct dedup_retention){.store = !exchange->route->takes_messages});
+		/*
+		 * A lease does not survive a restart, so a response that names one is kept only in
+		 * memory.
+		 */
+		store_record(idempotency, &record,
+			     (struct dedup_retention){.store = !exchange->route->takes_messages});
 	}
 	if (!exchange->route->takes_messages &&
 	    (http_status < MHD_HTTP_BAD_REQUEST || idempotency->is_repeat))
@@ -130,40 +136,41 @@ void idempotency_record_response(struct exchange *exchange, unsigned http_status
 
 void idempotency_save_progress(struct exchange *exchange, struct slice progress)
 {
-	const struct admin *admin = exchange->call.admin;
-	struct buffer outcome = {0};
+	const struct admin *admin = exchange->op.admin;
+	struct buffer record = {0};
 
 	if (!exchange->idempotency)
 		return;
-	fields_put_bytes(&outcome, TAG_PROGRESS, progress);
-	remember(exchange->idempotency, &outcome,
-		 (struct dedup_retention){.destination = registry_find(admin->broker->registry,
-								       exchange->place.type,
-								       exchange->place.name),
-					  .store = true,
-					  .until_ms = admin_now_ms(admin) + PROGRESS_LIFE_MS});
+	fields_put_bytes(&record, TAG_PROGRESS, progress);
+	store_record(
+		exchange->idempotency, &record,
+		(struct dedup_retention){.destination = registry_find(admin->broker->registry,
+								      exchange->target.ref.type,
+								      exchange->target.ref.name),
+					 .store = true,
+					 .until_ms = admin_now_ms(admin) + PROGRESS_LIFE_MS});
 }
 
 struct slice idempotency_progress(const struct exchange *exchange)
 {
 	struct field field[TAG_COUNT];
-	struct slice outcome;
+	struct slice record;
 
-	if (!exchange->idempotency || find_slot(exchange->idempotency, &outcome) < 0)
+	if (!exchange->idempotency || find_slot(exchange->idempotency, &record) < 0)
 		return (struct slice){0};
-	fields_read(outcome, field, TAG_COUNT);
+	fields_read(record, field, TAG_COUNT);
 	return field[TAG_PROGRESS].bytes;
 }
 
-static void answer_repeat(struct exchange *exchange, const struct field *outcome)
+static void reply_to_repeat(struct exchange *exchange, const struct field *record)
 {
-	char *content_type = slice_to_string(outcome[TAG_CONTENT_TYPE].bytes);
+	char *content_type = slice_to_string(record[TAG_CONTENT_TYPE].bytes);
 	struct status refusal;
 
-	if (outcome[TAG_STATUS].number) {
-		reply_bytes(exchange, (unsigned)outcome[TAG_STATUS].number,
+	if (record[TAG_STATUS].number) {
+		reply_bytes(exchange, (unsigned)record[TAG_STATUS].number,
 			    *content_type ? content_type : NULL,
-			    outcome[TAG_BODY].bytes.length ? outcome[TAG_BODY].bytes : SLICE(""));
+			    record[TAG_BODY].bytes.length ? record[TAG_BODY].bytes : SLICE(""));
 	} else if (exchange->idempotency->key_use == KEY_REFUSES_REPEAT) {
 		status_set(&refusal, STATUS_ALREADY_DONE,
 			   "An earlier request made this token, and its secret cannot be shown "
@@ -178,24 +185,24 @@ static void answer_repeat(struct exchange *exchange, const struct field *outcome
 	free(content_type);
 }
 
-/* The answer of a receive is true only while its lease holds all of its messages. */
-static bool is_outdated(const struct admin *admin, const struct field *outcome)
+/* The response to a receive may be replayed only while its lease still holds all the messages. */
+static bool is_outdated(const struct admin *admin, const struct field *record)
 {
-	uint64_t lease_id = outcome[TAG_LEASE_ID].number;
+	uint64_t lease_id = record[TAG_LEASE_ID].number;
 
 	return lease_id &&
-	       receive_lease_held_count(admin, lease_id) != outcome[TAG_LEASED_COUNT].number;
+	       receive_lease_held_count(admin, lease_id) != record[TAG_LEASED_COUNT].number;
 }
 
-static void carry_out(struct idempotency *idempotency)
+static void handle_or_replay(struct idempotency *idempotency)
 {
 	struct exchange *exchange = idempotency->exchange;
 	struct field field[TAG_COUNT];
-	struct slice outcome;
+	struct slice record;
 	struct status refusal;
 
 	idempotency->is_repeat =
-		find_slot(idempotency, &outcome) >= 0 && fields_read(outcome, field, TAG_COUNT);
+		find_slot(idempotency, &record) >= 0 && fields_read(record, field, TAG_COUNT);
 	if (idempotency->is_repeat &&
 	    !request_digest_matches(&idempotency->request, field[TAG_REQUEST].bytes)) {
 		status_set(&refusal, STATUS_INVALID,
@@ -203,18 +210,18 @@ static void carry_out(struct idempotency *idempotency)
 		reply_refusal(exchange, &refusal);
 	} else if (idempotency->key_use == KEY_NAMES_PROGRESS) {
 		exchange->route->handle(exchange);
-	} else if (idempotency->is_repeat && !is_outdated(exchange->call.admin, field)) {
-		answer_repeat(exchange, field);
+	} else if (idempotency->is_repeat && !is_outdated(exchange->op.admin, field)) {
+		reply_to_repeat(exchange, field);
 	} else {
 		idempotency->is_repeat = false;
-		exchange->call.answers_before_commit = true;
+		exchange->op.answers_before_commit = true;
 		exchange->route->handle(exchange);
 	}
 }
 
 static void take_key_or_wait(struct idempotency *idempotency)
 {
-	struct name_map *held = &idempotency->exchange->server->held_keys;
+	struct name_map *held = &idempotency->exchange->server->idempotency.held_keys;
 	struct idempotency *holder =
 		name_map_find(held, idempotency->named.name, struct idempotency);
 
@@ -224,15 +231,18 @@ static void take_key_or_wait(struct idempotency *idempotency)
 	}
 	name_map_put(held, &idempotency->named);
 	idempotency->holds_key = true;
-	carry_out(idempotency);
+	handle_or_replay(idempotency);
 }
 
-/* Clients choose their keys, so one counts only for its user, and not for a later namesake. */
+/*
+ * Clients choose their keys, so a key is scoped to its user's name and id. A later user of the same
+ * name does not inherit it.
+ */
 static struct idempotency *idempotency_create(struct exchange *exchange, struct slice key)
 {
 	struct idempotency *idempotency = NEW(struct idempotency);
-	struct slice name = slice_of(exchange->call.principal->name);
-	const struct user *stored = users_find(auth_users(exchange->call.admin->auth), name);
+	struct slice name = slice_of(exchange->op.principal->name);
+	const struct user *stored = users_find(auth_users(exchange->op.admin->auth), name);
 	struct buffer scoped = {0};
 
 	fields_add_varint(&scoped, stored ? stored->id : 0);
@@ -274,32 +284,35 @@ bool idempotency_holds_back(const struct exchange *exchange)
 	       (link_listed(&idempotency->waiting) || link_listed(&idempotency->commit.link));
 }
 
-/* Messages whose lease never reached the client have returned, so a repeat must receive anew. */
+/*
+ * If the response never reached the client, its messages are back in their queue, so a repeat must
+ * receive again.
+ */
 static void forget_retracted_lease(const struct idempotency *idempotency)
 {
 	const struct exchange *exchange = idempotency->exchange;
 	struct buffer name = {0};
 
-	if (exchange->route->takes_messages && exchange->fate != RESPONSE_WRITTEN &&
+	if (exchange->route->takes_messages && exchange->response.fate != RESPONSE_WRITTEN &&
 	    !idempotency->is_repeat)
 		dedup_forget(broker_of(idempotency),
-			     sequence_in(idempotency, choose_slot(idempotency), &name));
+			     record_id(idempotency, choose_slot(idempotency), &name));
 	buffer_free(&name);
 }
 
 void idempotency_end(struct exchange *exchange)
 {
 	struct idempotency *idempotency = exchange->idempotency;
-	struct http_service *server = exchange->server;
+	struct http_server *server = exchange->server;
 
 	if (!idempotency)
 		return;
 	if (idempotency->holds_key) {
 		forget_retracted_lease(idempotency);
-		name_map_remove(&server->held_keys, &idempotency->named);
+		name_map_remove(&server->idempotency.held_keys, &idempotency->named);
 	}
 	list_each(waiter, &idempotency->waiters, struct idempotency, waiting)
-		list_move_last(&server->woken_repeats, &waiter->waiting);
+		list_move_last(&server->idempotency.woken, &waiter->waiting);
 	link_remove(&idempotency->waiting);
 	request_abandon(&idempotency->commit);
 	buffer_free(&idempotency->name);
@@ -307,26 +320,32 @@ void idempotency_end(struct exchange *exchange)
 	exchange->idempotency = NULL;
 }
 
-/* Refuses a request whose subject passed to another node while it waited. */
-static bool is_still_at_home(struct exchange *exchange)
+/* Refuses a request whose subject moved to another node while the request waited for its key. */
+static bool is_still_owner(struct exchange *exchange)
 {
-	const struct cluster *cluster = exchange->call.admin->cluster;
+	const struct http_cluster_ops *cluster = exchange->server->cluster;
+	const struct route_owner *owner = exchange->route->owner;
 
-	if (cluster && exchange->route->owner && exchange->route->owner != home_of_settings &&
-	    exchange->route->owner(exchange) != (int)cluster_own_index(cluster))
+	if (cluster && owner && !owner->reads_body && !cluster->is_owner(exchange))
 		status_set(&exchange->fault, STATUS_UNAVAILABLE,
 			   "Another node has taken this over; repeat the request with its "
 			   "Idempotency-Key.");
 	return exchange_input_is_valid(exchange);
 }
 
-void idempotency_run(struct http_service *server)
+void idempotency_table_init(struct idempotency_table *table)
+{
+	list_init(&table->woken);
+	random_fill(&table->digest_key, sizeof(table->digest_key));
+}
+
+void idempotency_run(struct idempotency_table *table)
 {
 	for (struct idempotency *woken;
-	     (woken = list_take(&server->woken_repeats, struct idempotency, waiting));) {
+	     (woken = list_take(&table->woken, struct idempotency, waiting));) {
 		struct exchange *exchange = woken->exchange;
 
-		if (exchange_may_proceed(exchange) && is_still_at_home(exchange))
+		if (exchange_may_proceed(exchange) && is_still_owner(exchange))
 			take_key_or_wait(woken);
 		exchange_resume(exchange);
 	}

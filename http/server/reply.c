@@ -1,23 +1,22 @@
-/* The ways of answering an exchange. */
-#include "http/cluster/forwarder.h"
+/*
+ * The replies of exchange.h: each fills in the exchange's response, and resumes the exchange. Loop
+ * thread.
+ */
 #include "http/json/csv.h"
 #include "http/json/output.h"
-#include "http/server/idempotency.h"
-#include "http/server/route.h"
+#include "http/server/exchange.h"
+#include "http/server/header_list.h"
 
 void reply_header(struct exchange *exchange, const char *name, const char *value)
 {
-	MHD_add_response_header(exchange->response, name, value);
+	header_list_add(&exchange->response.headers, name, value);
 }
 
-static void reply(struct exchange *exchange, unsigned http_status, const char *content_type,
-		  struct MHD_Response *response)
+static void reply(struct exchange *exchange, unsigned http_status, const char *content_type)
 {
-	assert(!exchange->response);
-	exchange->http_status = http_status;
-	exchange->response = memory_require(response);
-	if (content_type)
-		reply_header(exchange, "Content-Type", content_type);
+	assert(!exchange_has_response(exchange));
+	exchange->response.status = http_status;
+	reply_header(exchange, "Content-Type", content_type);
 	reply_header(exchange, "X-Content-Type-Options", "nosniff");
 	reply_header(exchange, "Cache-Control", "no-store");
 	reply_header(exchange, "X-Frame-Options", "DENY");
@@ -30,55 +29,29 @@ void reply_bytes(struct exchange *exchange, unsigned http_status, const char *co
 		 struct slice bytes)
 {
 	idempotency_record_response(exchange, http_status, content_type, bytes);
-	if (exchange->incoming)
-		buffer_add(&exchange->incoming->answer, bytes);
-	reply(exchange, http_status, content_type,
-	      MHD_create_response_from_buffer(exchange->incoming ? 0 : bytes.length,
-					      (void *)bytes.data, MHD_RESPMEM_MUST_COPY));
+	buffer_add(&exchange->response.body, bytes);
+	reply(exchange, http_status, content_type);
 }
 
 void reply_file(struct exchange *exchange, const char *content_type, int fd, uint64_t bytes)
 {
-	reply(exchange, MHD_HTTP_OK, content_type, MHD_create_response_from_fd64(bytes, fd));
-}
-
-static ssize_t read_stream(void *context, uint64_t position, char *out, size_t room)
-{
-	struct exchange *exchange = context;
-	struct response_stream *stream = &exchange->stream;
-
-	(void)position;
-	if (stream->sent_bytes == stream->pending.length) {
-		stream->sent_bytes = stream->pending.length = 0;
-		if (!stream->ended)
-			stream->refill(exchange);
-	}
-	struct slice part =
-		slice_prefix(slice_skip(buffer_slice(&stream->pending), stream->sent_bytes), room);
-
-	if (!part.length && stream->ended)
-		return stream->broken ? MHD_CONTENT_READER_END_WITH_ERROR
-				      : MHD_CONTENT_READER_END_OF_STREAM;
-	if (!part.length)
-		exchange_suspend(exchange);
-	slice_copy(out, part);
-	stream->sent_bytes += part.length;
-	return (ssize_t)part.length;
+	exchange->response.has_file = true;
+	exchange->response.file_fd = fd;
+	exchange->response.file_bytes = bytes;
+	reply(exchange, MHD_HTTP_OK, content_type);
 }
 
 void reply_stream(struct exchange *exchange, const char *content_type,
 		  void (*refill)(struct exchange *))
 {
-	exchange->stream.refill = refill;
-	reply(exchange, MHD_HTTP_OK, content_type,
-	      MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 64 * KIB, read_stream, exchange,
-						NULL));
+	exchange->response.stream.refill = refill;
+	reply(exchange, MHD_HTTP_OK, content_type);
 }
 
 void reply_stream_end(struct exchange *exchange, bool whole)
 {
-	exchange->stream.ended = true;
-	exchange->stream.broken = !whole;
+	exchange->response.stream.ended = true;
+	exchange->response.stream.broken = !whole;
 	exchange_resume(exchange);
 }
 
@@ -96,11 +69,12 @@ static void reply_value(struct exchange *exchange, unsigned http_status, const c
 static void reply_csv(struct exchange *exchange, json_t *page)
 {
 	const char *next = json_string_value(json_object_get(page, "next"));
+	shape_find_fn *find_shape = exchange->server->api->find_shape;
 	struct buffer text = {0};
 
 	if (!input_string(&exchange->query, "cursor").length)
-		csv_add_headings(&text, exchange->route->item);
-	csv_add_rows(&text, exchange->route->item, json_object_get(page, "items"));
+		csv_add_headings(&text, find_shape, exchange->route->item);
+	csv_add_rows(&text, find_shape, exchange->route->item, json_object_get(page, "items"));
 	reply_bytes(exchange, MHD_HTTP_OK, "text/csv; charset=utf-8", buffer_slice(&text));
 	if (next)
 		reply_header(exchange, "Next-Cursor", next);
@@ -157,7 +131,7 @@ void reply_refusal(struct exchange *exchange, const struct status *refusal)
 	if (refusal->position)
 		json_object_set_new(problem, "position", json_integer(refusal->position));
 	reply_value(exchange, about->http_status, "application/problem+json", problem);
-	/* In a browser this header would bring up a login box of its own. */
+	/* WWW-Authenticate would make the browser show a login box over the console's. */
 	if (refusal->code == STATUS_UNAUTHORIZED && !exchange_is_from_console(exchange))
 		reply_header(exchange, "WWW-Authenticate",
 			     "Basic realm=\"Penstock\", charset=\"UTF-8\"");

@@ -17,10 +17,10 @@ static void add_json(struct buffer *out, json_t *value)
 static void add_target(struct buffer *out, const struct exchange *exchange)
 {
 	fields_add_sized(out, slice_of(exchange->route->path));
-	fields_add_varint(out, exchange->place.type);
-	fields_add_sized(out, exchange->place.name);
-	fields_add_sized(out, exchange->place.subscription);
-	fields_add_varint(out, exchange->id);
+	fields_add_varint(out, exchange->target.ref.type);
+	fields_add_sized(out, exchange->target.ref.name);
+	fields_add_sized(out, exchange->target.ref.subscription);
+	fields_add_varint(out, exchange->target.id);
 }
 
 /* The URL of a store may have a password in it. */
@@ -61,12 +61,12 @@ static void add_input(struct buffer *out, struct buffer *secret, const struct ex
 
 struct request_digest request_digest_of(const struct exchange *exchange)
 {
-	const struct digest *process_key = &exchange->server->digest_key;
+	const struct digest *process_key = &exchange->server->idempotency.digest_key;
 	struct buffer request = {0};
 	struct buffer passwords = {0};
 
 	add_target(&request, exchange);
-	/* An import may go on with other options, and is checked by its lines instead. */
+	/* An import may be resumed with other options; its lines are compared instead. */
 	if (route_key_use(exchange->route) != KEY_NAMES_PROGRESS)
 		add_input(&request, &passwords, exchange);
 
@@ -75,7 +75,9 @@ struct request_digest request_digest_of(const struct exchange *exchange)
 		.process = digest_of(process_key, SLICE("process")),
 	};
 
-	/* With the request in it, one password gives each user another digest. */
+	/*
+	 * The request serves as a salt, so that two users with one password get different digests.
+	 */
 	buffer_add(&passwords, (struct slice){(const char *)digest.request.bytes, DIGEST_BYTES});
 	digest.passwords = digest_of(process_key, buffer_slice(&passwords));
 	buffer_free(&request);

@@ -1,8 +1,8 @@
 /*
- * Tells whether two requests ask for the same change. Private to http. Loop thread.
+ * Decides whether two requests with one Idempotency-Key ask for the same change. Loop thread.
  *
  * A digest is stored, so it must not let anyone test guesses at a password. Passwords are digested
- * apart, under a key that only this process has, and are compared only by this process.
+ * separately, under a key that only this process has, and only this process compares them.
  */
 #pragma once
 
@@ -10,14 +10,14 @@
 
 struct exchange;
 
-/* Stored as it is: only ever add at the end. */
+/* Stored byte for byte: add members only at the end. */
 struct request_digest {
 	struct digest request; /* without its passwords */
-	struct digest process;
+	struct digest process; /* identifies the key under which `passwords` was made */
 	struct digest passwords;
 };
 
-/* The reason and the time to wait are no part of what is asked. */
+/* The digest leaves out `reason` and `wait`, which do not change what is asked for. */
 struct request_digest request_digest_of(const struct exchange *exchange);
 
 struct slice request_digest_bytes(const struct request_digest *digest);

@@ -1,15 +1,12 @@
-/* Finds the route of a request. */
 #include "http/server/route.h"
 
 #include "base/text.h"
-#include "http/api/handlers.h"
-
-static const struct http_route console_route = {"GET", "/", serve_console,
-						.rule.scope = SCOPE_OPEN};
+#include "http/server/console.h"
+#include "http/server/exchange.h"
 
 /* What a path's variable parts hold, still percent-encoded. */
 struct captures {
-	struct queue_ref place;
+	struct queue_ref ref;
 	struct slice id;
 };
 
@@ -29,31 +26,31 @@ static bool take_variable(struct slice *path, struct slice *value)
 	return slice_next_part(path, '/', value) && value->length;
 }
 
-static bool take_place(struct slice *path, char kind, struct queue_ref *place)
+static bool take_ref(struct slice *path, char kind, struct queue_ref *ref)
 {
-	place->type = take_word(path, "topics") ? DESTINATION_TOPIC : DESTINATION_QUEUE;
-	if (place->type == DESTINATION_QUEUE)
-		return take_word(path, "queues") && take_variable(path, &place->name);
-	if (!take_variable(path, &place->name))
+	ref->type = take_word(path, "topics") ? DESTINATION_TOPIC : DESTINATION_QUEUE;
+	if (ref->type == DESTINATION_QUEUE)
+		return take_word(path, "queues") && take_variable(path, &ref->name);
+	if (!take_variable(path, &ref->name))
 		return false;
 	if (kind != 'D' && take_word(path, "subscriptions"))
-		return take_variable(path, &place->subscription);
+		return take_variable(path, &ref->subscription);
 	return kind != 'S';
 }
 
-static bool upload(struct slice *path, struct slice wanted, struct captures *captures)
+static bool take_segment(struct slice *path, struct slice wanted, struct captures *captures)
 {
 	struct slice part;
 
 	if (wanted.length == 1)
-		return take_place(path, wanted.data[0], &captures->place);
+		return take_ref(path, wanted.data[0], &captures->ref);
 	if (slice_is(wanted, "{id}"))
 		return take_variable(path, &captures->id);
 	if (slice_is(wanted, "{subscription}"))
-		return take_variable(path, &captures->place.subscription);
+		return take_variable(path, &captures->ref.subscription);
 	if (slice_is(wanted, "{name}")) {
-		captures->place.type = DESTINATION_TOPIC;
-		return take_variable(path, &captures->place.name);
+		captures->ref.type = DESTINATION_TOPIC;
+		return take_variable(path, &captures->ref.name);
 	}
 	return slice_next_part(path, '/', &part) && slice_equal(part, wanted);
 }
@@ -68,12 +65,15 @@ static bool matches(const struct http_route *route, struct slice path, struct ca
 	if (!slice_take_prefix(&path, API_PREFIX))
 		return false;
 	for (struct slice wanted; slice_next_part(&pattern, '/', &wanted);)
-		if (!upload(&path, wanted, captures))
+		if (!take_segment(&path, wanted, captures))
 			return false;
 	return !path.data;
 }
 
-/* Browsers and proxies fold "." and ".." out of a path, so a parameter can give the name. */
+/*
+ * Browsers and proxies remove "." and ".." from a path, so a client may write "_" there and give
+ * the real name in a parameter.
+ */
 static bool decode_part(struct exchange *exchange, struct slice raw, const char *parameter,
 			struct buffer *out, struct slice *decoded, struct status *status)
 {
@@ -91,44 +91,64 @@ static bool decode_part(struct exchange *exchange, struct slice raw, const char 
 	return true;
 }
 
-static bool adopt(struct exchange *exchange, const struct http_route *route,
-		  const struct captures *captures, struct status *status)
+static bool set_target(struct exchange *exchange, const struct http_route *route,
+		       const struct captures *captures, struct status *status)
 {
 	struct slice shown = text_excerpt(captures->id);
-	struct queue_ref *place = &exchange->place;
+	struct queue_ref *ref = &exchange->target.ref;
 
 	exchange->route = route;
-	place->type = captures->place.type;
-	if (captures->id.data && !slice_to_u64(captures->id, &exchange->id))
+	ref->type = captures->ref.type;
+	if (captures->id.data && !slice_to_u64(captures->id, &exchange->target.id))
 		return status_fail(status, STATUS_NOT_FOUND,
 				   "Nothing has the id \"%.*s\"; use an id as the API gave it.",
 				   SLICE_ARGS(shown));
-	return decode_part(exchange, captures->place.name, "name", &exchange->name, &place->name,
+	return decode_part(exchange, captures->ref.name, "name", &exchange->target.name, &ref->name,
 			   status) &&
-	       decode_part(exchange, captures->place.subscription, "subscription",
-			   &exchange->subscription, &place->subscription, status);
+	       decode_part(exchange, captures->ref.subscription, "subscription",
+			   &exchange->target.subscription, &ref->subscription, status);
 }
 
-bool routes_match(struct exchange *exchange, const char *method, struct status *status)
+const struct http_route *route_at(const struct http_api *api, size_t index)
 {
-	struct slice path = slice_of(exchange->path);
+	for (const struct http_resource *const *resource = api->resources; *resource; resource++) {
+		if (index < (*resource)->route_count)
+			return &(*resource)->routes[index];
+		index -= (*resource)->route_count;
+	}
+	return NULL;
+}
+
+size_t route_count(const struct http_api *api)
+{
+	size_t count = 0;
+
+	for (const struct http_resource *const *resource = api->resources; *resource; resource++)
+		count += (*resource)->route_count;
+	return count;
+}
+
+bool route_match(struct exchange *exchange, const char *method, struct buffer *allowed,
+		 struct status *status)
+{
+	const struct http_route *route;
+	struct slice path = slice_of(exchange->target.path);
 	struct slice shown = text_prefix(path, STATUS_DETAIL_BYTES / 2);
 	struct captures captures;
 
 	if (strcmp(method, "HEAD") == 0)
 		method = "GET";
-	for (size_t i = 0; i < route_count; i++) {
-		if (!matches(&route_table[i], path, &captures))
+	for (size_t i = 0; (route = route_at(exchange->server->api, i)); i++) {
+		if (!matches(route, path, &captures))
 			continue;
-		if (strcmp(method, route_table[i].method) == 0)
-			return adopt(exchange, &route_table[i], &captures, status);
-		buffer_printf(&exchange->allowed, "%s%s", exchange->allowed.length ? ", " : "",
-			      route_table[i].method);
+		if (strcmp(method, route->method) == 0)
+			return set_target(exchange, route, &captures, status);
+		buffer_printf(allowed, "%s%s", allowed->length ? ", " : "", route->method);
 	}
-	if (exchange->allowed.length)
+	if (allowed->length)
 		return status_fail(status, STATUS_METHOD_NOT_ALLOWED,
 				   "%.*s takes only %s; use that.", SLICE_ARGS(shown),
-				   buffer_string(&exchange->allowed));
+				   buffer_string(allowed));
 	if (strcmp(method, "GET") == 0 && !slice_take_prefix(&path, "/api/")) {
 		exchange->route = &console_route;
 		return true;
@@ -144,14 +164,18 @@ static bool is_route(const struct http_route *route, struct slice method, struct
 	return slice_is(method, route->method) && slice_is(path, route->path);
 }
 
-const struct http_route *route_find(struct slice method, struct slice path)
+const struct http_route *route_find(const struct http_api *api, struct slice method,
+				    struct slice path)
 {
-	for (size_t i = 0; i < route_count; i++)
-		if (is_route(&route_table[i], method, path))
-			return &route_table[i];
-	if (is_route(&share_route, method, path))
-		return &share_route;
-	return is_route(&snapshot_route, method, path) ? &snapshot_route : NULL;
+	const struct http_route *route;
+
+	for (size_t i = 0; (route = route_at(api, i)); i++)
+		if (is_route(route, method, path))
+			return route;
+	for (const struct http_resource *const *resource = api->resources; *resource; resource++)
+		if ((route = (*resource)->internal_route) && is_route(route, method, path))
+			return route;
+	return NULL;
 }
 
 enum key_use route_key_use(const struct http_route *route)

@@ -1,6 +1,9 @@
 /*
- * The routes, declared once in a table. Matching, the check for unknown fields, the OpenAPI
- * document and the reference page all come from it.
+ * How a resource declares its routes, and how a request finds its route. The tables are constant;
+ * matching is on the loop thread.
+ *
+ * A route is declared once. Matching, authorization, the check for unknown fields, the OpenAPI
+ * document and the reference page all come from that declaration.
  */
 #pragma once
 
@@ -8,20 +11,21 @@
 
 #include "base/buffer.h"
 #include "base/status.h"
+#include "http/json/shape.h"
 #include "message/rights.h"
 
 struct exchange;
 
 #define API_PREFIX "/api/v1/"
 
-/* Where a route's right has to hold. A route without a rule lets nobody in. */
+/* Where the caller must have a route's right. A route that declares no rule denies everyone. */
 enum rule_scope {
 	SCOPE_NO_RULE,
-	SCOPE_OPEN,        /* it needs no login */
+	SCOPE_OPEN,        /* no login is needed */
 	SCOPE_LOGIN,       /* any login will do */
-	SCOPE_SOMEWHERE,   /* the role has to have it, and the operation keeps to the grants */
+	SCOPE_SOMEWHERE,   /* in its role; the operation then keeps to the caller's grants */
 	SCOPE_DESTINATION, /* on the destination in the path */
-	SCOPE_ALL,
+	SCOPE_ALL,         /* on every destination */
 };
 
 struct access_rule {
@@ -32,71 +36,104 @@ struct access_rule {
 /* What a route does with an Idempotency-Key; see idempotency.h. */
 enum key_use {
 	KEY_REPLAYS_RESPONSE,
-	KEY_REFUSES_REPEAT, /* its answer has a token's secret, so a repeat is refused */
-	KEY_NAMES_PROGRESS, /* its handler stores how far it has come, and goes on from there */
+	KEY_REFUSES_REPEAT, /* the response has a secret, so it is not stored */
+	KEY_NAMES_PROGRESS, /* the handler stores its progress, and a repeat continues from there */
 	KEY_OF_HANDLER,     /* the broker stores the key with the messages or the job */
-	KEY_UNUSED,         /* it changes nothing, or only opens or ends a session */
+	KEY_UNUSED,         /* the route changes nothing, or only opens or ends a login session */
+};
+
+/* Which node of a cluster must handle a route's requests; see cluster/owner.h. */
+struct route_owner {
+	/* Returns the node's index, or -1 while no owner can be reached. */
+	int (*find)(const struct exchange *exchange);
+	bool is_by_destination; /* the node owns the destination in the path */
+	bool reads_body;        /* `find` works only until the body has been parsed */
 };
 
 /*
  * A path that does not start with a slash is under API_PREFIX. Its first part may be
- *   D  queues/{name} or topics/{name}
- *   S  queues/{name} or topics/{name}/subscriptions/{subscription}
- *   P  any of those three: what can be paused
+ *   D  a destination: queues/{name} or topics/{name}
+ *   S  a source of messages: queues/{name} or topics/{name}/subscriptions/{subscription}
+ *   P  whatever can be paused: any of those three
  */
 struct http_route {
 	const char *method;
 	const char *path;
-	void (*handle)(struct exchange *exchange);
+	void (*handle)(struct exchange *exchange); /* must reply, now or from a callback */
 	struct access_rule rule;
 	const char *summary;
-	const char *parameters; /* names with spaces between, or NULL */
-	const char *fields;     /* the same; NULL takes only an empty body */
-	const char *required;   /* among the parameters and fields */
 
-	/* Names of shapes; see shape.h. A route with neither answer nor item nor type gives 204.
-	 */
-	const char *body; /* of a request whose handler checks the fields itself */
-	const char *answer;
-	const char *item;         /* of a list, which also comes as CSV */
-	const char *content_type; /* of an answer that is not JSON */
+	/* Each is NULL, or names from api/parameters.c with spaces between. */
+	const char *parameters; /* of the query */
+	const char *fields;     /* of the body; without these or `body`, the body must be empty */
+	const char *required;   /* those of the parameters and fields that must be given */
+
+	/* Types, as in shape.h. Without `response`, `item` or `content_type`, the status is 204. */
+	const char *body;     /* of a request whose handler checks the fields itself */
+	const char *response; /* "P" is a Destination or a Subscription, as the path says */
+	const char *item;     /* of a paged list, which is also available as CSV */
+
+	const char *content_type; /* of a response that is not JSON */
 	const char *statuses;     /* of success, if not just 200 */
+	size_t body_bytes;        /* the limit on the body, if not LIMIT_JSON_BYTES */
 
-	size_t body_bytes; /* its limit, if not LIMIT_JSON_BYTES */
-	/* Gets the body as it comes, after `handle`, and at its end a slice without data. */
-	void (*upload)(struct exchange *exchange, struct slice part);
-	/* In a cluster; see forwarder.h. With neither of the two, the node that is asked answers.
+	/*
+	 * If set, `handle` runs before the body is read, and must allocate its state. `upload` then
+	 * gets each part of the body, and at the end a slice with NULL data.
 	 */
-	int (*owner)(const struct exchange *exchange);
+	void (*upload)(struct exchange *exchange, struct slice part);
+
+	/*
+	 * In a cluster, a request goes to its `owner`, or goes to every node and `merge` replies
+	 * from the list of their partial results. With neither, the node that is asked handles it.
+	 */
+	const struct route_owner *owner;
 	void (*merge)(struct exchange *exchange, json_t *partials);
-	bool may_be_incomplete; /* its merge waits for a handover, but not for a takeover */
-	bool needs_barrier;     /* its home first takes in what the others have sent it */
+	bool may_be_incomplete; /* `merge` waits for a slot's transfer, but not for a takeover */
+	bool needs_barrier;     /* the owner first waits for what other nodes have sent to it */
 
 	enum key_use key_use; /* read it with route_key_use() */
-
-	bool takes_messages; /* which return to their queue unless the answer is written */
-	bool needs_body;     /* an empty one does not stand for an empty object */
-	bool takes_list;     /* in place of an object */
-	bool audited;        /* and so takes a reason */
+	bool takes_messages;  /* they return to their queue unless the response is written */
+	bool needs_body;      /* an empty body does not stand for an empty object */
+	bool takes_list;      /* the body may be a list in place of an object */
+	bool audited;         /* the request goes into the audit trail, so it takes a `reason` */
 };
 
-extern const struct http_route route_table[];
-extern const size_t route_count;
+/* A group of related routes, and the shapes of their JSON. */
+struct http_resource {
+	const struct http_route *routes;
+	size_t route_count;
+	const struct shape *shapes;
+	size_t shape_count;
+	const struct http_route *internal_route; /* or NULL; only another node can call it */
+};
 
-/* Those that only nodes call. */
-extern const struct http_route share_route;
-extern const struct http_route snapshot_route;
+struct http_api {
+	const struct http_resource *const *resources; /* ended by NULL */
+	shape_find_fn *find_shape;
+};
 
-/* By its method and its path as declared; NULL if there is none. */
-const struct http_route *route_find(struct slice method, struct slice path);
+/* The public routes, numbered from 0 in the order of the reference page. NULL after the last. */
+const struct http_route *route_at(const struct http_api *api, size_t index);
+size_t route_count(const struct http_api *api);
+
+/*
+ * Finds a public or internal route by its method and its path as declared. NULL if there is none.
+ */
+const struct http_route *route_find(const struct http_api *api, struct slice method,
+				    struct slice path);
+
+/*
+ * Sets the exchange's route and target from its path. If the path takes only other methods, it
+ * fails with STATUS_METHOD_NOT_ALLOWED and lists them in `allowed`.
+ */
+bool route_match(struct exchange *exchange, const char *method, struct buffer *allowed,
+		 struct status *status);
 
 enum key_use route_key_use(const struct http_route *route);
 
-/* Adds who may call it, such as "manage on it". */
+/* Adds the route's rule in words, such as "manage on it". */
 void route_add_rule(struct buffer *out, const struct http_route *route);
 
-/* Adds the names of all its parameters, with spaces between. */
+/* Adds the names of all the route's parameters, with spaces between. */
 void route_add_parameters(struct buffer *out, const struct http_route *route);
-
-/* Sets the exchange's route, and its place and id from the path. */
-bool routes_match(struct exchange *exchange, const char *method, struct status *status);

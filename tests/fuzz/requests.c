@@ -9,7 +9,7 @@
 #include "admin/factories/factories.h"
 #include "auth/crypto/keyring.h"
 #include "fuzz/stage.h"
-#include "http/server/route.h"
+#include "http/api/resources.h"
 #include "http/service.h"
 #include "os/file.h"
 #include "sim/fail.h"
@@ -160,7 +160,8 @@ void fuzz_request(struct slice input)
 	if (input.length < 2)
 		return;
 
-	const struct http_route *route = &route_table[(uint8_t)input.data[0] % route_count];
+	const struct http_route *route =
+		route_at(&rest_api, (uint8_t)input.data[0] % route_count(&rest_api));
 	struct buffer line = {0};
 	struct service service;
 	struct slice query;

@@ -61,7 +61,11 @@ LAYERS = {
     "core/admin/server": "core/admin/destinations",
     "core/admin": "core/admin/settings core/admin/factories core/admin/bridges",
     # The REST service.
-    "http": "core/admin core/admin/messages core/admin/server",
+    "http/json": "core/admin core/admin/messages core/admin/server",
+    "http/server": "http/json",
+    "http/cluster": "http/server",
+    "http/api": "http/cluster",
+    "http": "http/api",
     # The program.
     "core/cli": "core/net",
     "core/daemon": "core/cli http store",
