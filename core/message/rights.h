@@ -58,8 +58,8 @@ bool rights_decode(struct rights *rights, struct slice bytes);
 
 /* Adds a description, such as `app, with send on any "orders.>"`. */
 void rights_add_text(struct buffer *out, const struct rights *rights);
-/* An authenticated user or token. Reference-counted. */
 
+/* An authenticated user or token. Reference-counted. */
 struct principal {
 	size_t references;
 	char *name;

@@ -68,11 +68,11 @@ struct session_spec {
 	bool allows_shared_client_id; /* with other connections that allow it too */
 	bool own_temporary_names;     /* the protocol, not the client, names temporaries */
 	bool is_node_session;         /* it serves a cluster's proxy on this node */
-	bool orphaned;                /* it has no client; see session/orphans.h */
+	bool orphaned;                /* it has no client; see session/orphaned_sends.h */
 	uint64_t remote_id;           /* the proxy's id, if the client is on another node */
 };
-/* How a session ends, which decides what happens to its unacknowledged messages. */
 
+/* How a session ends, which decides what happens to its unacknowledged messages. */
 enum ending {
 	ENDING_CLEAN, /* they return as redelivered, with no failure counted */
 	ENDING_LOST,  /* those that the application saw fail; if unknown, the oldest */
@@ -218,8 +218,8 @@ bool session_recall_subscription(const struct session *session, struct consumer_
 /* Deletes a durable subscription of this client, or a global one, with its messages. */
 void session_delete_subscription(struct session *session, struct slice durable_name, bool global,
 				 struct request *request);
-/* How a consumer settles a delivery. */
 
+/* How a consumer settles a delivery. */
 enum outcome {
 	OUTCOME_ACCEPTED,
 	OUTCOME_FAILED,
@@ -232,7 +232,7 @@ enum outcome {
 	OUTCOME_SEEN,     /* settles nothing, but makes room in the prefetch */
 	OUTCOME_REPLAYED, /* it failed, and the client redelivers it from its own memory */
 
-	/* As OUTCOME_UNSEEN, unless the entry is released too often; see session/releases.h. */
+	/* As OUTCOME_UNSEEN, unless the consumer keeps releasing it; see session/release_loop.h. */
 	OUTCOME_RELEASED,
 };
 

@@ -9,9 +9,9 @@
  * Fencing. A lease has an epoch, which is never issued twice, and a fence counter. The store checks
  * them in commits, so a node whose lease was revoked can store nothing; see fencing.h.
  *
- * The changelog. Every node keeps the shared records in memory; see record_is_shared(). A commit
- * that changes one also appends the change to the changelog, which is numbered in commit order.
- * Each poll returns the changes that the node has not seen.
+ * The changelog. Some records concern every node; see record_is_shared(). A commit that changes one
+ * also appends the change to the changelog, which is numbered in commit order. Each poll returns
+ * the changes that the node has not seen.
  */
 #pragma once
 
@@ -21,15 +21,15 @@
 enum {
 	CLUSTER_SECRET_BYTES = 32
 };
-/* One node's lease, as a poll read it. */
 
+/* One node's lease, as a poll read it. */
 struct lease_row {
 	char *name;
 	struct blob *node_info; /* what the node publishes about itself; opaque to the store */
 	unsigned node_index;
 	uint64_t epoch;
-	bool live;
-	bool draining;
+	bool live;     /* false once the lease has been released or revoked */
+	bool draining; /* the node is giving up its slots */
 	slot_set slots;
 	uint64_t renewals; /* changes with each renewal */
 };
@@ -61,11 +61,13 @@ struct lease_poll {
 	slot_set slots;
 	uint64_t renewals;
 	bool draining;
-	/* In: the last change that the node has; out: the last returned. */
+	/*
+	 * The last change that the node has seen. The poll advances it past those that it returns.
+	 */
 	uint64_t changelog_number;
 
 	/* The results, from one snapshot. The caller frees them with lease_poll_clear(). */
-	bool answered;
+	bool answered;                     /* false if the poll failed */
 	ARRAY_OF(struct lease_row) leases; /* sorted by name */
 	ARRAY_OF(struct changelog_entry) changelog;
 };

@@ -257,7 +257,7 @@ struct store_port {
 	/* The steady time since which a commit or a read has made no progress, or INT64_MAX. */
 	int64_t (*busy_since_ms)(struct store_port *store);
 
-	/* Known to the store's brokers; in no backup; may be empty. */
+	/* A secret that the store's brokers share, and that no backup has. May be empty. */
 	struct slice secret;
 	struct lease_port *lease_port; /* NULL unless this is a node of a cluster */
 	const char *outage;            /* why it is waiting for its database, or NULL */

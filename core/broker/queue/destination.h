@@ -22,8 +22,8 @@ struct totals {
 	uint64_t dead_lettered;
 	uint64_t discarded;
 };
-/* One item of a topic's `forward_to`. */
 
+/* One item of a topic's `forward_to`. */
 struct forward {
 	struct slice queue;
 	struct selector *selector;
@@ -37,8 +37,7 @@ struct destination_usage {
 	size_t dead_letters;      /* in any queue, that name it as their origin */
 };
 
-/* A topic's cache of the wildcard topics and virtual topic queues that get copies of its messages.
- */
+/* A topic's cache of the wildcard topics and virtual topic queues that get its messages. */
 struct destination_fanout {
 	id_set target_ids;
 	uint64_t version; /* the registry's `fanout_version` when `target_ids` was computed */
@@ -48,8 +47,7 @@ struct destination_fanout {
 
 /* Unused by a broker that runs alone. */
 struct destination_cluster {
-	bool is_placeholder; /* stands in for a remote destination that its owner has yet to create
-			      */
+	bool is_placeholder; /* for a remote destination that its owner has yet to create */
 	bool has_advertised_consumers;
 	size_t advertised_consumers; /* the count that the owner last sent to the other nodes */
 };

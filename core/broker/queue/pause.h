@@ -30,8 +30,8 @@ struct pause {
 	char *by;
 	char *reason;
 };
-/* An operator's request to pause or resume. */
 
+/* An operator's request to pause or resume. */
 struct pause_command {
 	bool resume;
 	enum pause_scope scope;

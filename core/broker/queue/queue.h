@@ -12,8 +12,8 @@
 #include "broker/runtime/meter.h"
 #include "message/entry_index.h"
 #include "message/selector/selector.h"
-/* An amount of messages, as the limits count it. */
 
+/* An amount of messages, as the limits count it. */
 struct load {
 	uint64_t messages;
 	uint64_t bytes; /* of bodies */
@@ -55,8 +55,7 @@ struct queue_dispatch {
 	struct fetch *fetch;          /* the read-ahead in progress, or NULL */
 	struct watermark *watermarks; /* one for each priority, or NULL; see dispatch.c */
 
-	/* Entries in this range were reprioritised or made due, and wait until `batch` is durable.
-	 */
+	/* Entries here got a new priority or due time, and wait until `batch` is durable. */
 	struct {
 		uint64_t batch;
 		uint64_t first_position;
@@ -99,8 +98,7 @@ struct queue {
 	/* What transactions and moves have yet to commit. */
 	struct load reserved; /* room that counts against the limits already */
 	uint64_t uncommitted; /* the messages of `reserved` that transactions have sent */
-	id_set prepared_ids;  /* of the prepared XA branches that send to or consume from the queue
-			       */
+	id_set prepared_ids;  /* of the prepared XA branches that use the queue */
 
 	/* The waiting entries that will come due or expire, by wall-clock time. */
 	struct heap deadlines;

@@ -40,7 +40,7 @@ struct queue_cursor {
 
 	uint64_t positions[PRIORITY_COUNT];
 	struct heap offered_again; /* entries behind `positions`, in delivery order */
-	/* An ordered queue's next entry, if the selector rejects it. */
+	/* The position of an ordered queue's next entry, if the selector has rejected it. */
 	uint64_t unselected_position;
 };
 

@@ -38,8 +38,9 @@ struct cluster_ops {
 	void (*publish)(const struct destination *topic, struct entry *entry, struct slice head);
 
 	/*
-	 * The first phase of a two-phase commit; see partition/distributed_tx.h. NULL for a broker
-	 * that runs alone, which only meets distributed transactions that are already prepared.
+	 * The first phase of a two-phase commit; see partition/two_phase_commit.h. NULL for a
+	 * broker that runs alone, which only meets distributed transactions that are already
+	 * prepared.
 	 */
 	void (*prepare_participants)(struct transaction *transaction);
 

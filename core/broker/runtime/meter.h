@@ -9,8 +9,8 @@
 #pragma once
 
 #include "base/buffer.h"
-/* The period that a chart covers: five minutes, an hour or a day. */
 
+/* The period that a chart covers: five minutes, an hour or a day. */
 enum chart_span {
 	SPAN_MINUTES,
 	SPAN_HOUR,
