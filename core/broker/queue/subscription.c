@@ -75,7 +75,7 @@ bool subscription_may_be_durable(const struct destination *topic, struct status 
 {
 	return !topic->owner_session_id || status_fail(status, STATUS_INVALID,
 						       "A temporary topic cannot have a durable "
-						       "subscription; use a lasting topic.");
+						       "subscription; use a permanent topic.");
 }
 
 struct queue *subscription_create_durable(struct destination *topic,

@@ -71,7 +71,7 @@ export const BROKER_MESSAGES = {
 		"フィルターの ID が {1} 件を超えています。セレクターを使うか、何回かに分けてください。",
 	"{1} is ordered, so its priorities cannot be changed; turn that off first, or move the messages.":
 		"{+1} は順序保証のため、優先度を変更できません。先に ordered を無効にするか、メッセージを移動してください。",
-	"{1} goes with its connection, so it cannot be an end of a move or a copy; use a lasting queue or a durable subscription.":
+	"{1} goes with its connection, so it cannot be an end of a move or a copy; use a permanent queue or a durable subscription.":
 		"{+1} は接続とともになくなるため、移動やコピーの元にも先にもできません。通常のキューか永続サブスクリプションを使ってください。",
 	"{1} is {2}, and a move needs both ends fully paused; pause it, or use auto_pause.":
 		"{+1} は{+2}です。移動には両端の完全な一時停止が必要です。一時停止するか、auto_pause を使ってください。",
@@ -300,7 +300,7 @@ export const BROKER_MESSAGES = {
 		"トピック、ワイルドカード、リストの閲覧には対応していません。キューを 1 つ指定してください。",
 	"{1} is in use with another selector, or is durable; use the same selector, or another name.":
 		"{+1} は別のセレクターで使用中か、永続サブスクリプションです。同じセレクターか、別の名前を使ってください。",
-	"A temporary topic cannot have a durable subscription; use a lasting topic.":
+	"A temporary topic cannot have a durable subscription; use a permanent topic.":
 		"一時トピックには永続サブスクリプションを作成できません。通常のトピックを使ってください。",
 	"{1} has a consumer; close that first.": "{+1} にはコンシューマーがいます。先に閉じてください。",
 	"{1} is not durable, so only the connections that made it can consume from it; create a durable subscription.":

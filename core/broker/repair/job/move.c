@@ -58,7 +58,7 @@ static bool check_durable(struct move_end end, struct status *status)
 	if (end.destination->owner_session_id || (end.queue && !end.queue->durable))
 		return status_fail(status, STATUS_INVALID,
 				   "%s goes with its connection, so it cannot be an end of a move "
-				   "or a copy; use a lasting queue or a durable subscription.",
+				   "or a copy; use a permanent queue or a durable subscription.",
 				   label_of(end).text);
 	return true;
 }
