@@ -34,6 +34,11 @@ static void release_no_participants(struct transaction *transaction, const char 
 	(void)return_to;
 }
 
+/*
+ * For a broker that runs alone. It has no remote destination and starts no two-phase commit, so the
+ * other operations stay NULL. It can still restore and decide a distributed transaction that a
+ * cluster prepared in the same store.
+ */
 static const struct cluster_ops single_node_ops = {
 	.session_ops = &local_session_ops,
 	.commit = commit_alone,

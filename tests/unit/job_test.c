@@ -35,9 +35,7 @@ static const struct job_report *first_job(const struct rig *rig)
 	return report;
 }
 
-/*
- * Runs one turn. A selector needs messages read from the store, so selecting takes several turns.
- */
+/* Runs one turn. A selector needs reads from the store, so selecting takes several turns. */
 static void turn_once(struct rig *rig)
 {
 	broker_run(rig->broker);
@@ -76,9 +74,7 @@ TEST(job_reports_its_whole_total_or_none)
 	rig_stop(&rig);
 }
 
-/*
- * The mark of a hundred entries with gaps between them, which is too large to hold its match set.
- */
+/* The mark of a hundred entries with gaps between them: a set too large to fit in a mark. */
 static char *scattered_mark(struct rig *rig, uint64_t first_position)
 {
 	const struct queue *queue = rig_queue(rig, "q");

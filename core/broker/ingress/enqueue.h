@@ -46,9 +46,7 @@ struct admission {
 	/* If not admitted: the destination to park the send at, or NULL to refuse it. */
 	struct destination *blocker;
 
-	/*
-	 * The send is blocked by memory or disk. Nothing signals their return, so the caller polls.
-	 */
+	/* The send is blocked by memory or disk, which wake no one, so the caller polls. */
 	bool polls;
 
 	/* If admitted: a destination on the route that has parked sends, or NULL. */
@@ -78,9 +76,7 @@ void enqueue_reserve(struct enqueue *enqueue, struct broker *broker);
 /* Fills in `broker->route` for the message. False if one of its destinations has been deleted. */
 bool enqueue_route(const struct enqueue *enqueue, struct broker *broker, struct status *status);
 
-/*
- * Removes deleted destinations, counting a discard for each, so that enqueue_route() cannot fail.
- */
+/* Drops deleted destinations, counting each as a discard, so that enqueue_route() cannot fail. */
 void enqueue_drop_deleted(struct enqueue *enqueue, struct broker *broker);
 
 /*

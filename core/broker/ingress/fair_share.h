@@ -25,9 +25,7 @@ struct fair_shares {
 	size_t bytes;
 };
 
-/*
- * Finds or creates a share. The caller must charge a new share at once, with fair_share_resize().
- */
+/* Finds or creates a share. Charge a new one at once, with fair_share_resize(). */
 NEVER_NULL struct fair_share *fair_share_obtain(struct fair_shares *shares, struct slice user,
 						uint64_t destination_id);
 

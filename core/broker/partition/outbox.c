@@ -145,11 +145,11 @@ static void copy_to_subscription(const struct route_target *target, const struct
 
 	if (target->via) {
 		struct provenance provenance;
-		struct provenance by;
+		struct provenance wildcard;
 
 		provenance_decode(entry->provenance, &provenance);
-		provenance_decode(target->via, &by);
-		provenance.via = by.via;
+		provenance_decode(target->via, &wildcard);
+		provenance.via = wildcard.via;
 		blob_release(copy->provenance);
 		copy->provenance = provenance_encode(&provenance);
 	}

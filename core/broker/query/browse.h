@@ -7,6 +7,7 @@
 
 #include "broker/query/scan.h"
 
+/* False if the filter is refused. Otherwise the callbacks of `browse` follow in later turns. */
 bool browse_start(struct browse *browse, struct queue *queue, const struct filter_spec *filter,
 		  struct status *status);
 

@@ -45,9 +45,11 @@ struct filter {
 	struct selector *selector;
 };
 
+/* Copies and compiles the spec. NULL if it is refused. */
 struct filter *filter_create(const struct filter_spec *spec, struct status *status);
 void filter_free(struct filter *filter);
 
+/* How much of a message the filter must read. */
 enum need filter_need(const struct filter *filter);
 
 /* Checks the parts of the filter that need no message. */

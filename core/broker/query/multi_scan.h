@@ -45,9 +45,7 @@ struct multi_scan {
 bool multi_scan_one(struct multi_scan *multi_scan, const struct queue *queue,
 		    const struct filter_spec *filter, struct status *status);
 
-/*
- * Scans every local queue and subscription that `wanted` accepts and that `principal` may browse.
- */
+/* Scans every local queue or subscription that is `wanted` and that `principal` may browse. */
 bool multi_scan_all(struct multi_scan *multi_scan, struct broker *broker,
 		    const struct principal *principal, bool (*wanted)(const struct queue *queue),
 		    const struct filter_spec *filter, struct status *status);

@@ -85,7 +85,7 @@ static struct finding find_inflow(const struct destination *destination, const s
 	 */
 	finding.needs_attention = !list_empty(&destination->parked_sends);
 	if (resources_disk_is_full(broker, 0) ||
-	    (finding.needs_attention && broker->queues->lacked_disk))
+	    (finding.needs_attention && broker->queues->disk_was_full))
 		finding.cause = CAUSE_DISK_LOW;
 	else if (resources_memory_is_full(queue))
 		finding.cause = CAUSE_MEMORY_LOW;
@@ -346,9 +346,7 @@ struct diagnosis diagnose_queue(struct queue *queue)
 	struct finding other = find_inflow(queue->destination, queue);
 	struct finding outflow = find_outflow(queue);
 
-	/*
-	 * Unmatched messages would remain after the other cause is cured, so report them as well.
-	 */
+	/* Unmatched messages would outlast the other cause, so report them as well. */
 	if (other.cause == CAUSE_EMPTY && outflow.cause != CAUSE_NO_MATCH)
 		other = find_unmatched(queue);
 	return combine(other, outflow);

@@ -16,8 +16,6 @@ struct message_edit {
 	bool retry; /* also return a dead letter to the queue where it failed */
 };
 
-/*
- * The entry keeps its id and, unless it is retried, its position. Its count of failures is reset.
- */
+/* The entry keeps its id and, unless it is retried, its position. Its failures are reset. */
 bool queue_edit_message(struct queue *queue, const struct message_edit *edit,
 			struct status *status);

@@ -116,7 +116,10 @@ void branch_join(struct branch *branch, struct session *session);
 /* Fills in the refusal that fits the branch's state, and returns false. */
 bool branch_refuse(const struct branch *branch, struct status *status);
 
+/* Checks the limit on the total size of all prepared transactions. */
 bool branch_has_room_to_prepare(const struct transaction *transaction, struct status *status);
+
+/* Marks the branch prepared, and puts it in the open batch. False if there is no room for it. */
 bool branch_prepare(struct branch *branch, struct status *status);
 
 /*

@@ -16,9 +16,7 @@ bool destination_may_delete(const struct destination *destination, bool force,
 /* Refuses while the subscription has a consumer. */
 bool subscription_is_unused(const struct queue *queue, struct status *status);
 
-/*
- * Refuses while a job runs on the subscription's topic, or a prepared branch uses the subscription.
- */
+/* Refuses while a job runs on the topic, or a prepared branch uses the subscription. */
 bool subscription_is_free(const struct queue *queue, struct status *status);
 
 /* Combines subscription_is_free() and subscription_is_unused(). */

@@ -180,9 +180,7 @@ void delivery_acknowledge(struct broker *broker, struct delivery *delivery)
 	delivery_free(delivery);
 }
 
-/*
- * The client's clock decides. If it runs ahead of ours, a redelivery would only be refused again.
- */
+/* The client's clock decides: if it is ahead of ours, it would only refuse a redelivery. */
 void delivery_expire(struct broker *broker, struct delivery *delivery)
 {
 	struct queue *queue;

@@ -21,7 +21,5 @@ void release_loop_settle(struct broker *broker, struct delivery *delivery);
  */
 void release_loop_note_settlement(const struct delivery *delivery, bool is_plain_ack);
 
-/*
- * Resets the session's counts: on a rollback, clients release the prefetch of all their consumers.
- */
+/* Resets the counts, since on a rollback a client releases the prefetch of all its consumers. */
 void release_loop_note_rollback(struct session *session);

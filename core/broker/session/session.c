@@ -71,9 +71,7 @@ static bool check_client_id(const struct broker *broker, struct slice client_id,
 		holder->client.id, holder->id, holder->client.peer);
 }
 
-/*
- * Orphaned sessions are counted separately, or they could lock out the consumer that they wait for.
- */
+/* Orphaned sessions are counted apart, or they could lock out the consumer that they wait for. */
 static bool check_room(const struct broker *broker, bool orphaned, struct status *status)
 {
 	size_t count = orphaned ? broker->sessions->orphaned_count : broker->sessions->local_count;

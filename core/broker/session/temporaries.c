@@ -56,9 +56,7 @@ bool session_create_temporary(struct session *session, struct address address,
 				   destination_label(found).text);
 	if (!check_name(address, status))
 		return false;
-	/*
-	 * A name that the client chose could capture the sends to a queue that does not exist yet.
-	 */
+	/* A name of the client's choice could capture sends to a queue that does not exist yet. */
 	if (!session->client.own_temporary_names &&
 	    !slice_is(slice_prefix(address.name, 3), "ID:") &&
 	    !principal_require(session->principal, RIGHT_CONSUME,

@@ -38,6 +38,8 @@ struct tx_extension_ops {
 	 * prepare it, and calls transaction_complete_if_ready() when that has ended.
 	 */
 	bool (*prepare)(struct transaction *transaction);
+
+	/* Commit and rollback are called before the local work is committed or rolled back. */
 	void (*commit)(struct transaction *transaction);
 	void (*roll_back)(struct transaction *transaction, const char *cause,
 			  enum return_to return_to);
@@ -53,13 +55,9 @@ struct tx_extension_ops {
 struct transaction {
 	struct link link; /* in its session's list, if the transaction is local */
 	struct broker *broker;
-	struct session
 
-		/*
-		 * The session whose limits the transaction counts against. NULL once it is
-		 * prepared.
-		 */
-		*quota_session;
+	/* The session whose limits the transaction counts against. NULL once it is prepared. */
+	struct session *quota_session;
 	struct branch *branch; /* NULL for a local transaction */
 
 	ARRAY_OF(struct enqueue) enqueues;
@@ -72,7 +70,9 @@ struct transaction {
 	 */
 	size_t replayed_from;
 
+	/* Sends that flow control has parked, and that a commit must wait for. */
 	struct list parked;
+
 	struct tx_completion completion;
 	struct tx_extension *extension; /* NULL if all work is on this node */
 	struct status *rollback_only;   /* why the transaction cannot commit, or NULL */
@@ -88,9 +88,7 @@ struct transaction *transaction_create(struct broker *broker, struct session *qu
 /* Frees the transaction, with its reservations and deliveries, and changes no entry. */
 void transaction_free(struct transaction *transaction);
 
-/*
- * Moves the transaction from its session's quota to the broker's quota for prepared transactions.
- */
+/* Moves the transaction from its session's quota to the broker's quota for prepared ones. */
 void transaction_leave_session_quota(struct transaction *transaction);
 
 /* Whether the limits allow one more send of that size, or an acknowledgement if `bytes` is 0. */
@@ -103,10 +101,14 @@ bool transaction_has_room(const struct transaction *transaction, size_t bytes,
  */
 bool transaction_add(struct transaction *transaction, struct enqueue *enqueue,
 		     struct status *status);
+
+/* Takes over a delivery that the client has acknowledged in the transaction. */
 void transaction_hold(struct transaction *transaction, struct delivery *delivery);
 
+/* Runs the requested completion, unless it still has to wait. That may free the transaction. */
 void transaction_complete_if_ready(struct transaction *transaction);
 
+/* False if the transaction is rollback-only, or a destination of its sends has been deleted. */
 bool transaction_can_commit(const struct transaction *transaction, struct status *status);
 
 /* Commits and frees the transaction. Sends to a destination that has been deleted are discarded. */

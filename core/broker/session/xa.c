@@ -58,9 +58,7 @@ static bool start(struct session *session, struct xid xid, struct status *status
 	if (branch->state != BRANCH_ACTIVE)
 		return is_repeated(session, branch) || branch->state == BRANCH_ABORTED ||
 		       branch_refuse(branch, status);
-	/*
-	 * On a start, the client drops its plan to redeliver what the branch has consumed so far.
-	 */
+	/* On a start, the client drops its plan to redeliver what the branch has consumed. */
 	if (branch_has_member(branch, session))
 		branch->transaction->replayed_from = branch->transaction->held.count;
 	branch_join(branch, session);

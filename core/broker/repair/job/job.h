@@ -127,6 +127,7 @@ const struct job_report *job_require(const struct broker *broker, uint64_t id,
 bool job_spec_to_undo(const struct job_report *report, struct job_spec *spec,
 		      struct status *status);
 
+/* Waits for an existing job. The waiter gets a refusal if there is none. */
 void job_await(struct broker *broker, uint64_t id, struct job_waiter *waiter);
 
 /* Stops a job, and answers the waiter once it has ended. Work already done is not undone. */
@@ -140,6 +141,8 @@ typedef bool job_item(void *context, const struct job_report *report);
 
 /* Lists the jobs with an id below `below_id`, newest first. Dry runs are left out. */
 void jobs_list(const struct broker *broker, uint64_t below_id, job_item *item, void *context);
+
+/* Counts the jobs that are running on this node, other than dry runs. */
 size_t jobs_running(const struct broker *broker);
 
 /* The rest is for the broker's start, stop and recovery. A false result means a damaged record. */
@@ -154,5 +157,6 @@ bool job_follow(struct broker *broker, const struct record *record, bool deleted
 bool jobs_take_over(struct broker *broker);
 void jobs_release(struct broker *broker, slot_set slots);
 
+/* Stops all work for a shutdown. A waiter gets the report of an accepted job, or else `reason`. */
 void jobs_suspend(struct broker *broker, const struct status *reason);
 void jobs_free(struct broker *broker);

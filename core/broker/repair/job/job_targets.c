@@ -137,14 +137,14 @@ static struct blob *extended_provenance(struct job *job, const struct queue *sou
 		[JOB_MOVE] = HOP_MOVED, [JOB_RETRY] = HOP_RETRIED, [JOB_COPY] = HOP_COPIED};
 	enum job_action action = job->report.spec.action;
 	struct provenance_cache *cache = &job->targets->provenance_caches[via != NULL];
-	struct provenance by;
+	struct provenance wildcard;
 	struct provenance provenance;
 
 	if (cache->after && cache->before == before)
 		return cache->after;
 	provenance_decode(before, &provenance);
-	provenance_decode(via, &by);
-	provenance.via = by.via;
+	provenance_decode(via, &wildcard);
+	provenance.via = wildcard.via;
 	if (action == JOB_RETRY)
 		provenance_clear_dead_letter(&provenance);
 	provenance_add_hop(&provenance, (struct hop){.from = queue_ref_of(source),
@@ -194,10 +194,10 @@ static void append_copies(struct job *job, const struct queue *source, struct en
 	array_each(target, &route->targets) {
 		if (target == primary)
 			continue;
+
 		struct entry *copy = entry_copy(entry);
 
 		copy->id = journal_take_id(&job->broker->journal);
-
 		if (!target->queue->durable)
 			entry_clear_flag(copy, ENTRY_DURABLE);
 		durable += (copy->flags & ENTRY_DURABLE) != 0;

@@ -30,10 +30,10 @@ struct job_targets {
 	ARRAY_OF(struct target_reservation *) reservations;
 	struct id_map reservations_by_queue;
 	bool reserved;
-	ARRAY_OF(struct target_reservation)
 
 	/* Reservations restored from the job's record, and held until it has selected again. */
-	restored;
+	ARRAY_OF(struct target_reservation) restored;
+
 	struct route route; /* of the entry that was last assessed */
 
 	/* Set if that entry goes to a whole topic on another node. */
@@ -47,9 +47,7 @@ struct job_targets {
 /* The target that gets the entry itself: the first durable one. NULL if none is durable. */
 struct route_target *job_targets_primary(const struct route *route);
 
-/*
- * Steps for struct job_action_ops. The action's `assess` must leave the entry's targets in `route`.
- */
+/* Steps of an action, whose `assess` must leave the entry's targets in `route`. */
 void job_targets_plan(struct job *job, const struct entry *entry);
 bool job_targets_reserve(struct job *job, struct status *status);
 void job_targets_move(struct job *job, struct queue *source, struct entry *entry);

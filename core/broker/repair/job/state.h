@@ -40,8 +40,8 @@ struct job {
 	uint64_t cursor;          /* the last position that it has processed */
 
 	enum job_phase phase;
-	enum job_state outcome;
-	struct status *refusal;
+	enum job_state outcome; /* reaches the report only once the job has ended */
+	struct status *refusal; /* why the job was not accepted, or NULL */
 
 	/* The destination of the source, which can outlive a source that is a subscription. */
 	uint64_t locked_id;
@@ -78,15 +78,16 @@ struct job_action_ops {
 	/* Releases what `prepare` or `resume` took. `source` is NULL if it has been deleted. */
 	void (*finish)(struct job *job, struct queue *source);
 
+	/* How much of each message `assess` needs. */
 	enum need (*need)(const struct job *job);
+
+	/* Why the entry must be skipped, or SKIP_NONE. */
 	enum job_skip (*assess)(struct job *job, const struct entry *entry,
 				struct message *message);
 
 	/* While selecting, directly after `assess`: counts an entry that will be changed. */
 	void (*plan)(struct job *job, const struct entry *entry);
-	/*
-	 * After selecting: checks the plan against the targets' limits, and reserves room for it.
-	 */
+	/* After selecting: checks the plan against the targets' limits, and reserves room. */
 	bool (*reserve)(struct job *job, struct status *status);
 
 	/* While acting, directly after `assess`: changes the entry. */
@@ -101,10 +102,13 @@ extern const struct job_action_ops purge_action;
 extern const struct job_action_ops deliver_action;
 
 /* Defined in record.c. */
+
 void job_spec_encode(const struct job_spec *spec, struct buffer *out);
 bool job_spec_decode(struct slice bytes, struct job_spec *spec);
 void job_encode(const struct job *job, struct buffer *out);
 void job_save(struct job *job);
+
+/* False if the record is damaged. `*reservations` borrows from it. */
 bool job_decode(struct job *job, struct slice record, struct slice *reservations);
 
 /*
@@ -120,16 +124,31 @@ void job_remember_skip(struct job *job, uint64_t entry_id, enum job_skip why);
 void job_save_skips(const struct job *job);
 
 /* Defined in runner.c. */
+
+/* Locks the source, and starts selecting after the job's cursor. `source` may be NULL. */
 void job_run_from_cursor(struct job *job, struct queue *source);
+
+/* Stores the outcome, and enters PHASE_ENDING. */
 void job_stop(struct job *job, enum job_state outcome);
+
+/* Frees all that only a running job needs. */
 void job_release_memory(struct job *job);
 
 /* Releases the job's locks on its source and its targets. */
 void job_unlock(struct job *job);
 
 /* Defined in job_list.c. */
+
+/* Answers the waiters that are due. */
 void job_notify_waiters(struct job *job);
+
+/*
+ * Answers the waiters of a job that has ended, and drops the oldest ended jobs beyond the limit.
+ * Frees the job itself if it was never stored.
+ */
 void job_move_to_history(struct job *job);
+
+/* NULL if there is none. Also finds dry runs. */
 struct job *job_by_id(const struct broker *broker, uint64_t id);
 
 /* Frees a job in any phase, and changes nothing that is stored. */
