@@ -18,10 +18,9 @@ enum paused_send {
 	PAUSED_SEND_REJECT,
 };
 
+/* The table in attributes.c describes each member. NO_LIMIT stands for null. */
 struct attributes {
-	/*
-	 * A bit for each attribute that was set; see struct schema. attributes.c explains the rest.
-	 */
+	/* A bit for each attribute that was set explicitly; see struct schema. */
 	uint64_t own;
 
 	int64_t max_messages;

@@ -41,8 +41,7 @@ struct destination_usage {
 struct destination_fanout {
 	id_set target_ids;
 	uint64_t version; /* the registry's `fanout_version` when `target_ids` was computed */
-	struct blob
-		*provenance; /* names the topic, for copies in wildcard subscriptions; or NULL */
+	struct blob *provenance; /* of copies in wildcard subscriptions, or NULL */
 };
 
 /* Unused by a broker that runs alone. */
@@ -130,7 +129,8 @@ void destination_set_attributes(struct destination *destination,
 				const struct attributes *attributes);
 
 /*
- * Cancels the destination's consumers, refuses its parked sends, discards its messages, frees it.
+ * Cancels the destination's consumers, refuses its parked sends and discards its messages. Then
+ * deletes it from the store, and frees it.
  */
 void destination_delete(struct destination *destination);
 
