@@ -102,21 +102,21 @@ void admin_replace_message(struct admin_op *op, struct queue_ref ref,
 
 /* The job itself is audited once it is accepted; see audit_note_job(). */
 void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
-		     struct slice idempotency_key, struct job_waiter *watch)
+		     struct slice idempotency_key, struct job_waiter *waiter)
 {
-	struct job_requester asker = {slice_of(op->principal->name), slice_of(op->peer), op->reason,
-				      idempotency_key, admin_op_token_name(op)};
+	struct job_requester requester = {slice_of(op->principal->name), slice_of(op->peer),
+					  op->reason, idempotency_key, admin_op_token_name(op)};
 	struct status status;
 
 	if (may_run(op, spec, &status) && check_key(idempotency_key, &status))
-		job_start(op->admin->broker, spec, &asker, watch);
+		job_start(op->admin->broker, spec, &requester, waiter);
 	else
-		watch->done(watch, NULL, &status);
+		waiter->done(waiter, NULL, &status);
 }
 
 /* NULL once the watch has been refused. */
 static const struct job_report *require_job(const struct admin_op *op, uint64_t id,
-					    enum right right, struct job_waiter *watch)
+					    enum right right, struct job_waiter *waiter)
 {
 	struct status status;
 	const struct job_report *report = job_require(op->admin->broker, id, &status);
@@ -129,38 +129,38 @@ static const struct job_report *require_job(const struct admin_op *op, uint64_t 
 			   id, op->principal->name);
 	else if (report && principal_require(op->principal, right, report->spec.source, &status))
 		return report;
-	watch->done(watch, NULL, &status);
+	waiter->done(waiter, NULL, &status);
 	return NULL;
 }
 
 void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec manner,
-		    struct slice idempotency_key, struct job_waiter *watch)
+		    struct slice idempotency_key, struct job_waiter *waiter)
 {
 	struct status status;
-	const struct job_report *report = require_job(op, id, RIGHT_MANAGE, watch);
+	const struct job_report *report = require_job(op, id, RIGHT_MANAGE, waiter);
 
 	if (!report)
 		return;
 	if (job_spec_to_undo(report, &manner, &status))
-		admin_start_job(op, &manner, idempotency_key, watch);
+		admin_start_job(op, &manner, idempotency_key, waiter);
 	else
-		watch->done(watch, NULL, &status);
+		waiter->done(waiter, NULL, &status);
 }
 
-void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *watch)
+void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter)
 {
-	if (require_job(op, id, RIGHT_OBSERVE, watch))
-		job_await(op->admin->broker, id, watch);
+	if (require_job(op, id, RIGHT_OBSERVE, waiter))
+		job_await(op->admin->broker, id, waiter);
 }
 
-void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *watch)
+void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter)
 {
-	const struct job_report *report = require_job(op, id, RIGHT_MANAGE, watch);
+	const struct job_report *report = require_job(op, id, RIGHT_MANAGE, waiter);
 
 	if (!report)
 		return;
 	if (report->state == JOB_RUNNING)
 		admin_op_audit(op, "cancel", (struct audit_subject){"job", .id = id},
 			       "Job %" PRIu64 " was cancelled", id);
-	job_cancel(op->admin->broker, id, watch);
+	job_cancel(op->admin->broker, id, waiter);
 }

@@ -18,13 +18,13 @@ bool admin_browse(const struct admin_op *op, struct queue_ref ref, const struct 
 		  struct browse *browse, struct status *status);
 
 void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
-		     struct slice idempotency_key, struct job_waiter *watch);
-void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *watch);
-void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *watch);
+		     struct slice idempotency_key, struct job_waiter *waiter);
+void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
+void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 
 /* Starts the move that takes back what that one moved. Of `manner`, only the options count. */
 void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec manner,
-		    struct slice idempotency_key, struct job_waiter *watch);
+		    struct slice idempotency_key, struct job_waiter *waiter);
 
 void admin_replace_message(struct admin_op *op, struct queue_ref ref,
 			   const struct message_edit *replacement);

@@ -237,7 +237,7 @@ static bool receive(struct broker *broker, struct pending_record *pending)
 	return taken;
 }
 
-bool outbox_follow(struct broker *broker, const struct record *record, bool deleted)
+bool outbox_handle_record(struct broker *broker, const struct record *record, bool deleted)
 {
 	struct pending_record *pending =
 		pending_records_put(&broker->partition->outbox_records, record, deleted);

@@ -26,7 +26,7 @@ void outbox_save(struct broker *broker);
  * Handles an outbox record from the changelog: appends its entries if this node serves the target,
  * and otherwise keeps it pending. False if it is damaged.
  */
-bool outbox_follow(struct broker *broker, const struct record *record, bool deleted);
+bool outbox_handle_record(struct broker *broker, const struct record *record, bool deleted);
 
 /*
  * Appends the entries of the pending records whose targets this node serves. Call after taking over

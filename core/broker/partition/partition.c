@@ -179,16 +179,17 @@ void partition_release(struct broker *broker, slot_set slots)
 	}
 }
 
-bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own)
+bool partition_apply_change(struct broker *broker, const struct record *record, bool deleted,
+			    bool own)
 {
 	/*
 	 * Outbox and decision records are addressed to a slot's owner, which may by now be the node
 	 * that wrote them.
 	 */
 	if (record->kind == RECORD_OUTBOX)
-		return outbox_follow(broker, record, deleted);
+		return outbox_handle_record(broker, record, deleted);
 	if (record->kind == RECORD_DECISION)
-		return decision_follow(broker, record, deleted);
+		return decision_handle_record(broker, record, deleted);
 	if (own)
 		return true;
 	switch (record->kind) {
@@ -199,7 +200,7 @@ bool partition_follow(struct broker *broker, const struct record *record, bool d
 	case RECORD_POLICY:
 		return policy_apply_remote(broker, record, deleted);
 	case RECORD_JOB:
-		return job_follow(broker, record, deleted);
+		return job_apply_remote(broker, record, deleted);
 	default:
 		return broker->options.apply_remote_record(broker->options.context, record,
 							   deleted);

@@ -47,4 +47,5 @@ void partition_release(struct broker *broker, slot_set slots);
  * Applies a change to a shared record from the changelog. `own` is true if this node made the
  * change. False if the record is damaged.
  */
-bool partition_follow(struct broker *broker, const struct record *record, bool deleted, bool own);
+bool partition_apply_change(struct broker *broker, const struct record *record, bool deleted,
+			    bool own);

@@ -110,7 +110,7 @@ static bool apply_decision_record(struct broker *broker, const struct pending_re
 	return true;
 }
 
-bool decision_follow(struct broker *broker, const struct record *record, bool deleted)
+bool decision_handle_record(struct broker *broker, const struct record *record, bool deleted)
 {
 	const struct pending_record *pending =
 		pending_records_put(&broker->partition->decisions, record, deleted);

@@ -98,7 +98,7 @@ void participant_roll_back(struct branch *participant, const char *cause, enum r
  * Participant: handles a decision record from the changelog. Applies it if the participant is on
  * this node, and otherwise keeps it pending. False if it is damaged.
  */
-bool decision_follow(struct broker *broker, const struct record *record, bool deleted);
+bool decision_handle_record(struct broker *broker, const struct record *record, bool deleted);
 
 /*
  * Participant: applies the decisions that were waiting, and rolls back each stored branch that has

@@ -143,8 +143,8 @@ static void take_news(struct cluster *cluster, const struct lease_poll *look)
 	struct broker *broker = cluster->broker;
 
 	array_each(news, &look->changelog) {
-		if (partition_follow(broker, &news->record, news->deleted,
-				     news->epoch == cluster->lease_port->epoch))
+		if (partition_apply_change(broker, &news->record, news->deleted,
+					   news->epoch == cluster->lease_port->epoch))
 			continue;
 		status_set(&broker->failure, STATUS_DAMAGED,
 			   "Another node's change to record %" PRIu64 " makes no sense here; "

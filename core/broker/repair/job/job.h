@@ -153,7 +153,7 @@ bool job_restore_skips(struct broker *broker, const struct record *record, slot_
  * In a cluster, the owner of a job's source runs the job, and the other nodes mirror its record.
  * See takeover.c.
  */
-bool job_follow(struct broker *broker, const struct record *record, bool deleted);
+bool job_apply_remote(struct broker *broker, const struct record *record, bool deleted);
 bool jobs_take_over(struct broker *broker);
 void jobs_release(struct broker *broker, slot_set slots);
 

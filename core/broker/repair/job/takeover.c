@@ -5,7 +5,7 @@
  */
 #include "broker/repair/job/state.h"
 
-bool job_follow(struct broker *broker, const struct record *record, bool deleted)
+bool job_apply_remote(struct broker *broker, const struct record *record, bool deleted)
 {
 	struct job *known = job_by_id(broker, record->id);
 
@@ -17,7 +17,7 @@ bool job_follow(struct broker *broker, const struct record *record, bool deleted
 /* Replaces the job with one restored from `bytes`. Releases the caller's reference to them. */
 static bool reload(struct job *job, struct blob *bytes)
 {
-	bool intact = job_follow(
+	bool intact = job_apply_remote(
 		job->broker,
 		&(struct record){.kind = RECORD_JOB, .id = job->report.id, .bytes = bytes}, false);
 
