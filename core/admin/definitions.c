@@ -48,22 +48,23 @@ bool definition_check(const struct definition *definition, struct status *status
 
 static struct definition of_policy(const struct policy *policy)
 {
-	return (struct definition){DEFINITION_POLICY,
-				   {.name = slice_of(policy->pattern)},
-				   (int)policy->scope,
+	return (struct definition){.kind = DEFINITION_POLICY,
+				   .ref = {.name = slice_of(policy->pattern)},
+				   .scope = (int)policy->scope,
 				   .attributes = blob_slice(policy->attributes)};
 }
 
 static struct definition of_destination(const struct destination *destination)
 {
-	return (struct definition){DEFINITION_DESTINATION,
-				   {destination->type, .name = destination->name},
+	return (struct definition){.kind = DEFINITION_DESTINATION,
+				   .ref = {.type = destination->type, .name = destination->name},
 				   .attributes = blob_slice(destination->own_attributes)};
 }
 
 static struct definition of_subscription(const struct queue *queue)
 {
-	return (struct definition){DEFINITION_SUBSCRIPTION, queue_ref_of(queue),
+	return (struct definition){.kind = DEFINITION_SUBSCRIPTION,
+				   .ref = queue_ref_of(queue),
 				   .selector = selector_text(queue->subscription.selector),
 				   .no_local = queue->subscription.no_local.client_hash};
 }
@@ -72,8 +73,8 @@ static struct definition of_factory(const struct factory *factory, struct buffer
 {
 	encoded->length = 0;
 	schema_encode(&factory_schema, &factory->attributes, encoded);
-	return (struct definition){DEFINITION_FACTORY,
-				   {.name = slice_of(factory->name)},
+	return (struct definition){.kind = DEFINITION_FACTORY,
+				   .ref = {.name = slice_of(factory->name)},
 				   .attributes = buffer_slice(encoded)};
 }
 
@@ -82,8 +83,9 @@ static struct definition of_bridge(struct slice name, const struct bridge_attrib
 {
 	encoded->length = 0;
 	bridge_encode_without_password(attributes, encoded);
-	return (struct definition){
-		DEFINITION_BRIDGE, {.name = name}, .attributes = buffer_slice(encoded)};
+	return (struct definition){.kind = DEFINITION_BRIDGE,
+				   .ref = {.name = name},
+				   .attributes = buffer_slice(encoded)};
 }
 
 void admin_record_definitions_export(const struct admin_op *op)
@@ -126,16 +128,16 @@ void admin_list_definitions(const struct admin_op *op,
 	buffer_free(&encoded);
 }
 
-/* One definition as it is and as it is to be. It owns their text, so it can be undone. */
+/* One definition before and after the change. It owns a copy of the former text, for undoing. */
 struct definition_change {
 	bool existed;
 	bool differs;
-	bool passed_over;
+	bool skipped;
 	struct definition before;
 	struct definition after;
 	struct buffer text_before;
 	struct buffer text_after;
-	struct bridge_change *bridge_change; /* NULL unless it is a bridge */
+	struct bridge_change *bridge_change; /* NULL for other kinds */
 };
 
 static bool find_present(const struct admin_op *op, const struct definition *wanted,
@@ -161,36 +163,36 @@ static bool find_present(const struct admin_op *op, const struct definition *wan
 }
 
 static void plan(const struct admin_op *op, const struct definition *wanted, bool replace,
-		 struct definition_change *step)
+		 struct definition_change *change)
 {
 	const struct schema *schema = definition_schema(wanted->kind);
-	struct slice *text = schema ? &step->before.attributes : &step->before.selector;
+	struct slice *text = schema ? &change->before.attributes : &change->before.selector;
 	union attribute_values values;
 	struct buffer scratch = {0};
 	struct status unused;
 
-	step->existed = find_present(op, wanted, &step->before, &scratch);
-	buffer_add(&step->text_before, *text);
+	change->existed = find_present(op, wanted, &change->before, &scratch);
+	buffer_add(&change->text_before, *text);
 	buffer_free(&scratch);
-	*text = buffer_slice(&step->text_before);
-	step->before.ref = wanted->ref;
-	step->after = *wanted;
+	*text = buffer_slice(&change->text_before);
+	change->before.ref = wanted->ref;
+	change->after = *wanted;
 	if (wanted->scope < 0)
-		step->after.scope = replace ? POLICY_FOR_BOTH : step->before.scope;
-	if (step->existed)
-		step->after.no_local = step->before.no_local;
+		change->after.scope = replace ? POLICY_FOR_BOTH : change->before.scope;
+	if (change->existed)
+		change->after.no_local = change->before.no_local;
 	if (schema) {
 		schema_init(schema, &values);
 		schema_set(schema, &values, replace ? SLICE("") : *text, &unused);
 		schema_set(schema, &values, wanted->attributes, &unused);
-		schema_encode(schema, &values, &step->text_after);
-		step->after.attributes = buffer_slice(&step->text_after);
+		schema_encode(schema, &values, &change->text_after);
+		change->after.attributes = buffer_slice(&change->text_after);
 	}
-	step->differs = !step->existed || step->before.scope != step->after.scope ||
-			!slice_equal(*text, schema ? step->after.attributes : wanted->selector);
+	change->differs = !change->existed || change->before.scope != change->after.scope ||
+			  !slice_equal(*text, schema ? change->after.attributes : wanted->selector);
 }
 
-/* What an operator has since made of a bridge must not stop a start. */
+/* A conflict with a bridge that an operator has changed must not stop the broker from starting. */
 static bool may_keep_bridge(const struct admin_op *op, struct slice name,
 			    const struct status *refusal)
 {
@@ -205,31 +207,34 @@ static bool may_keep_bridge(const struct admin_op *op, struct slice name,
 	return true;
 }
 
-/* A bridge starts work at once and cannot be undone, so all that can refuse it is checked here. */
+/*
+ * A bridge starts at once and cannot be undone, so every check that could refuse it is made here.
+ */
 static bool plan_bridge(const struct admin_op *op, const struct definition *wanted, bool replace,
-			struct definition_change *step, struct status *status)
+			struct definition_change *change, struct status *status)
 {
 	struct slice name = wanted->ref.name;
-	struct bridge_change *change = step->bridge_change = NEW(struct bridge_change);
+	struct bridge_change *planned = change->bridge_change = NEW(struct bridge_change);
 
-	if (!bridge_change_plan(change, op->admin, name, wanted->attributes, replace, status) &&
+	if (!bridge_change_plan(planned, op->admin, name, wanted->attributes, replace, status) &&
 	    !(may_keep_bridge(op, name, status) &&
-	      bridge_change_plan(change, op->admin, name, SLICE(""), false, status)))
+	      bridge_change_plan(planned, op->admin, name, SLICE(""), false, status)))
 		return false;
-	step->existed = change->bridge;
-	step->differs = change->differs;
-	if (step->existed)
-		step->before = of_bridge(name, &change->bridge->attributes, &step->text_before);
-	step->after = of_bridge(name, &change->wanted, &step->text_after);
-	if (change->changes_password)
+	change->existed = planned->bridge;
+	change->differs = planned->differs;
+	if (change->existed)
+		change->before =
+			of_bridge(name, &planned->bridge->attributes, &change->text_before);
+	change->after = of_bridge(name, &planned->wanted, &change->text_after);
+	if (planned->changes_password)
 		properties_add(
-			&step->text_after, SLICE("password"),
-			value_string(*change->wanted.password ? HIDDEN_PASSWORD : SLICE("null")));
-	step->after.attributes = buffer_slice(&step->text_after);
+			&change->text_after, SLICE("password"),
+			value_string(*planned->wanted.password ? HIDDEN_PASSWORD : SLICE("null")));
+	change->after.attributes = buffer_slice(&change->text_after);
 	return true;
 }
 
-/* A subscription's topic is declared with it, even with destinations.auto_create off. */
+/* A subscription's topic is created with it, even with `destinations.auto_create` off. */
 static bool declare_topic(struct broker *broker, struct slice name, struct status *status)
 {
 	if (registry_find(broker->registry, DESTINATION_TOPIC, name))
@@ -253,7 +258,7 @@ static void put_bridge(const struct admin_op *op, const struct bridge_change *ch
 static bool put(const struct admin_op *op, const struct definition *definition,
 		struct status *status)
 {
-	struct attribute_change change = {definition->attributes, true};
+	struct attribute_change change = {.properties = definition->attributes, .replaces = true};
 	struct broker *broker = op->admin->broker;
 	struct queue_ref ref = definition->ref;
 
@@ -269,44 +274,47 @@ static bool put(const struct admin_op *op, const struct definition *definition,
 					status);
 }
 
-/* Nothing has run since the step, so what it made is still empty and unused. */
-static void undo(const struct admin_op *op, const struct definition_change *step)
+/* The broker has not run since the change, so what it created is still empty and unused. */
+static void undo(const struct admin_op *op, const struct definition_change *change)
 {
 	struct broker *broker = op->admin->broker;
-	struct queue_ref ref = step->after.ref;
+	struct queue_ref ref = change->after.ref;
 	struct status unused;
 
-	if (step->existed)
-		put(op, &step->before, &unused);
-	else if (step->after.kind == DEFINITION_FACTORY)
+	if (change->existed)
+		put(op, &change->before, &unused);
+	else if (change->after.kind == DEFINITION_FACTORY)
 		factories_delete(op, ref.name);
-	else if (step->after.kind == DEFINITION_POLICY)
+	else if (change->after.kind == DEFINITION_POLICY)
 		policy_delete(broker, policy_find(broker, ref.name), &unused);
-	else if (step->after.kind == DEFINITION_DESTINATION)
+	else if (change->after.kind == DEFINITION_DESTINATION)
 		destination_delete(registry_find(broker->registry, ref.type, ref.name));
 	else
 		queue_delete(registry_find_queue(broker->registry, ref));
 }
 
-/* A destination that came by first use is from now on configured, and so never dropped. */
-static bool must_put(const struct admin_op *op, const struct definition_change *step)
+/*
+ * An auto-created destination is put even if it does not differ. That marks it as configured, so
+ * that it is never deleted for being idle.
+ */
+static bool must_put(const struct admin_op *op, const struct definition_change *change)
 {
-	struct queue_ref ref = step->after.ref;
+	struct queue_ref ref = change->after.ref;
 
-	return step->differs ||
-	       (!step->passed_over && step->after.kind == DEFINITION_DESTINATION &&
+	return change->differs ||
+	       (!change->skipped && change->after.kind == DEFINITION_DESTINATION &&
 		!registry_find(op->admin->broker->registry, ref.type, ref.name)->configured);
 }
 
-static bool put_all(const struct admin_op *op, const struct definition_change *steps, size_t count,
-		    size_t *refused, struct status *status)
+static bool put_all(const struct admin_op *op, const struct definition_change *changes,
+		    size_t count, size_t *refused, struct status *status)
 {
 	for (*refused = 0; *refused < count; ++*refused)
-		if (must_put(op, &steps[*refused]) && !put(op, &steps[*refused].after, status))
+		if (must_put(op, &changes[*refused]) && !put(op, &changes[*refused].after, status))
 			break;
 	for (size_t i = *refused; *refused < count && i-- > 0;)
-		if (steps[i].differs)
-			undo(op, &steps[i]);
+		if (changes[i].differs)
+			undo(op, &changes[i]);
 	return *refused == count;
 }
 
@@ -318,56 +326,61 @@ static bool is_served(const struct admin_op *op, const struct definition *defini
 					: MAIN_SLOT);
 }
 
-/* Another node's queue was put only to see whether it would be refused. Nothing of it is stored. */
-static void undo_rehearsal(const struct admin_op *op, const struct definition_change *steps,
-			   size_t count)
+/*
+ * Undoes the changes to other nodes' queues, which were made only to validate them and are not
+ * stored.
+ */
+static void undo_remote_changes(const struct admin_op *op, const struct definition_change *changes,
+				size_t count)
 {
 	for (size_t i = count; i-- > 0;)
-		if (steps[i].differs && !is_served(op, &steps[i].after))
-			undo(op, &steps[i]);
+		if (changes[i].differs && !is_served(op, &changes[i].after))
+			undo(op, &changes[i]);
 }
 
-static void report(const struct admin_op *op, const struct definitions_request *order,
-		   const struct definition_change *steps)
+static void report(const struct admin_op *op, const struct definitions_request *request,
+		   const struct definition_change *changes)
 {
 	struct buffer names = {0};
 	size_t count = 0;
 
-	for (const struct definition_change *step = steps; step < steps + order->count; step++) {
-		if (!step->differs)
+	for (const struct definition_change *change = changes; change < changes + request->count;
+	     change++) {
+		if (!change->differs)
 			continue;
-		if (order->difference)
-			order->difference(order->context, step->existed ? &step->before : NULL,
-					  &step->after);
+		if (request->difference)
+			request->difference(request->context,
+					    change->existed ? &change->before : NULL,
+					    &change->after);
 		if (count++ < NAMES_IN_AUDIT)
 			buffer_printf(&names, "%s%s \"%.*s\"", names.length ? ", " : "",
-				      definition_kind_names[step->after.kind],
-				      SLICE_ARGS(step->after.ref.name));
+				      definition_kind_names[change->after.kind],
+				      SLICE_ARGS(change->after.ref.name));
 	}
 	if (count > NAMES_IN_AUDIT)
 		buffer_printf(&names, " and %zu more", count - NAMES_IN_AUDIT);
-	if (count && !order->dry_run)
+	if (count && !request->dry_run)
 		admin_op_audit(op, "apply", (struct audit_subject){.kind = "definitions"},
 			       "Definitions were applied to %s", buffer_string(&names));
 	buffer_free(&names);
 }
 
-static bool plan_all(const struct admin_op *op, const struct definitions_request *order,
-		     struct definition_change *steps, size_t *refused, struct status *status)
+static bool plan_all(const struct admin_op *op, const struct definitions_request *request,
+		     struct definition_change *changes, size_t *refused, struct status *status)
 {
 	size_t new_bridges = 0;
 
-	for (*refused = 0; *refused < order->count; ++*refused) {
-		const struct definition *wanted = &order->items[*refused];
-		struct definition_change *step = &steps[*refused];
+	for (*refused = 0; *refused < request->count; ++*refused) {
+		const struct definition *wanted = &request->items[*refused];
+		struct definition_change *change = &changes[*refused];
 
-		step->passed_over = order->only_share && !is_served(op, wanted);
+		change->skipped = request->only_share && !is_served(op, wanted);
 		if (wanted->kind != DEFINITION_BRIDGE) {
-			plan(op, wanted, order->replace, step);
-			step->differs &= !step->passed_over;
-		} else if (!order->only_share &&
-			   (!plan_bridge(op, wanted, order->replace, step, status) ||
-			    (!step->existed &&
+			plan(op, wanted, request->replace, change);
+			change->differs &= !change->skipped;
+		} else if (!request->only_share &&
+			   (!plan_bridge(op, wanted, request->replace, change, status) ||
+			    (!change->existed &&
 			     !bridges_have_room(op->admin, ++new_bridges, status)))) {
 			return false;
 		}
@@ -375,39 +388,41 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 	return true;
 }
 
-/* The bridges come last, once nothing can be refused any more. */
-static bool carry_out(const struct admin_op *op, const struct definitions_request *order,
-		      const struct definition_change *steps, size_t *refused, struct status *status)
+/* Bridges are applied last, when nothing else can be refused. */
+static bool apply_all(const struct admin_op *op, const struct definitions_request *request,
+		      const struct definition_change *changes, size_t *refused,
+		      struct status *status)
 {
 	size_t first_bridge = 0;
 
-	while (first_bridge < order->count && order->items[first_bridge].kind != DEFINITION_BRIDGE)
+	while (first_bridge < request->count &&
+	       request->items[first_bridge].kind != DEFINITION_BRIDGE)
 		first_bridge++;
-	if (!put_all(op, steps, first_bridge, refused, status))
+	if (!put_all(op, changes, first_bridge, refused, status))
 		return false;
-	undo_rehearsal(op, steps, first_bridge);
-	for (size_t i = first_bridge; i < order->count; i++)
-		if (steps[i].bridge_change)
-			put_bridge(op, steps[i].bridge_change);
+	undo_remote_changes(op, changes, first_bridge);
+	for (size_t i = first_bridge; i < request->count; i++)
+		if (changes[i].bridge_change)
+			put_bridge(op, changes[i].bridge_change);
 	return true;
 }
 
-bool admin_apply_definitions(const struct admin_op *op, const struct definitions_request *order,
+bool admin_apply_definitions(const struct admin_op *op, const struct definitions_request *request,
 			     size_t *refused, struct status *status)
 {
-	struct definition_change *steps = memory_zeroed(order->count, sizeof(*steps));
-	bool applied = plan_all(op, order, steps, refused, status) &&
-		       (order->dry_run || carry_out(op, order, steps, refused, status));
+	struct definition_change *changes = memory_zeroed(request->count, sizeof(*changes));
+	bool applied = plan_all(op, request, changes, refused, status) &&
+		       (request->dry_run || apply_all(op, request, changes, refused, status));
 
-	if (applied && !order->only_share)
-		report(op, order, steps);
-	for (size_t i = 0; i < order->count; i++) {
-		buffer_free(&steps[i].text_before);
-		buffer_free(&steps[i].text_after);
-		if (steps[i].bridge_change)
-			bridge_change_free(steps[i].bridge_change);
-		free(steps[i].bridge_change);
+	if (applied && !request->only_share)
+		report(op, request, changes);
+	for (size_t i = 0; i < request->count; i++) {
+		buffer_free(&changes[i].text_before);
+		buffer_free(&changes[i].text_after);
+		if (changes[i].bridge_change)
+			bridge_change_free(changes[i].bridge_change);
+		free(changes[i].bridge_change);
 	}
-	free(steps);
+	free(changes);
 	return applied;
 }

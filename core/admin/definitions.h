@@ -1,8 +1,9 @@
 /*
- * Definitions: policies, destinations, durable subscriptions, factories and bridges that are to
- * exist. Loop thread.
+ * Definitions: a declarative list of policies, destinations, durable subscriptions, factories and
+ * bridges. Loop thread.
  *
- * Applying them creates what is missing and sets the attributes that they name. It deletes nothing.
+ * Applying definitions creates what is missing and sets the attributes that they name. It deletes
+ * nothing.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 #include "bridge/attributes.h"
 #include "broker/attributes/attributes.h"
 
-/* In the order in which they are applied. */
+/* Listed in the order of application. */
 enum definition_kind {
 	DEFINITION_POLICY,
 	DEFINITION_DESTINATION,
@@ -25,52 +26,54 @@ extern const char *const definition_kind_names[];
 
 struct definition {
 	enum definition_kind kind;
-	struct queue_ref ref;    /* a policy, factory or bridge has only the name */
-	int scope;               /* of a policy, or -1 */
-	struct slice attributes; /* a list of properties */
+	struct queue_ref ref;    /* a policy, factory or bridge uses only the name */
+	int scope;               /* a policy's enum policy_scope, or -1 */
+	struct slice attributes; /* a property list */
 	struct slice selector;
 	bool no_local;
 };
 
-/* Room for the values of any schema. */
+/* Large enough for the values of any kind's schema. */
 union attribute_values {
 	struct attributes destination;
 	struct factory_attributes factory;
 	struct bridge_attributes bridge;
 };
 
-/* NULL for a subscription. */
+/* NULL for a subscription, which has no attributes. */
 const struct schema *definition_schema(enum definition_kind kind);
 
-/* Checks all that can be without a broker. */
+/* Makes every check that does not need a running broker. */
 bool definition_check(const struct definition *definition, struct status *status);
 
-/* Leaves in the audit trail that the caller has taken all of them. */
+/* Records in the audit trail that the requester has exported the definitions. */
 void admin_record_definitions_export(const struct admin_op *op);
 
-/* Visits all that is defined now, without passwords. Each lasts for the call. */
+/* Visits the current definitions, without passwords. Each is valid only during `item`. */
 void admin_list_definitions(const struct admin_op *op,
 			    void (*item)(void *context, const struct definition *definition),
 			    void *context);
 
-/* The caller's name when a start applies the file. No user can have it. */
+/* The principal's name when the definitions file is applied at start-up. No user may have it. */
 #define DEFINITIONS_FILE_USER "definitions.file"
 
 struct definitions_request {
-	const struct definition *items; /* checked, and by kind */
+	const struct definition *items; /* validated by definition_check(), and sorted by kind */
 	size_t count;
 	bool dry_run;
-	bool only_share; /* of this node, after the main slot's owner has tried and applied the rest
-			  */
-	bool replace;    /* attributes that a definition leaves out are no longer set */
+	/* apply only this node's share; the main slot's owner has validated and applied the rest */
+	bool only_share;
+	bool replace; /* unset the attributes that a definition omits */
 
-	/* Gets each that differs, as it is (NULL if it is missing) and as it is to be. May be NULL.
-	 */
+	/* Optional. Called for each definition that differs; `before` is NULL if it is new. */
 	void (*difference)(void *context, const struct definition *before,
 			   const struct definition *after);
 	void *context;
 };
 
-/* All or none. If one is refused, `*refused` is its index. The caller awaits the journal. */
-bool admin_apply_definitions(const struct admin_op *op, const struct definitions_request *order,
+/*
+ * Applies all or none. On failure, `*refused` is the index of the definition at fault. On success
+ * the caller awaits the commit.
+ */
+bool admin_apply_definitions(const struct admin_op *op, const struct definitions_request *request,
 			     size_t *refused, struct status *status);

@@ -47,7 +47,7 @@ static bool check_new_user(const struct admin_op *op, struct slice name,
 			   "There are %d users, which is the limit; delete one.", LIMIT_USERS);
 }
 
-/* Only a way that is known to work counts. A token does not, since it expires. */
+/* Counts only a login method that is known to work. A token does not count, since it expires. */
 static bool can_log_in(const struct user *user, bool has_password, const struct settings *settings)
 {
 	if (user->link.is_suspended && !has_password)
@@ -65,7 +65,7 @@ static bool is_working_admin(const struct user *user, const struct settings *set
 	       can_log_in(user, user_has_password(user), settings);
 }
 
-/* For a change after which the user is no admin that can log in. */
+/* Call before a change after which `user` is not an admin that can log in. */
 static bool check_not_last_admin(const struct admin_op *op, const struct user *user,
 				 bool keeps_role, struct status *status)
 {
@@ -81,7 +81,7 @@ static bool check_not_last_admin(const struct admin_op *op, const struct user *u
 			return true;
 		unable = *other;
 	}
-	/* One that cannot log in is no loss, as long as some user has the role. */
+	/* An admin that cannot log in is no loss, as long as some user keeps the role. */
 	if (!is_working_admin(user, settings) && (unable || keeps_role))
 		return true;
 	if (!unable)
@@ -97,7 +97,7 @@ static bool check_not_last_admin(const struct admin_op *op, const struct user *u
 		user->principal->name, unable->principal->name);
 }
 
-static bool has_way_in_for_admin(const struct admin *admin, const struct settings *settings)
+static bool admin_can_log_in(const struct admin *admin, const struct settings *settings)
 {
 	struct slice groups = slice_of(settings->directory_admin_groups);
 	struct slice group;
@@ -111,15 +111,14 @@ static bool has_way_in_for_admin(const struct admin *admin, const struct setting
 bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,
 			       struct status *status)
 {
-	return has_way_in_for_admin(admin, wanted) ||
-	       !has_way_in_for_admin(admin, admin->settings) ||
+	return admin_can_log_in(admin, wanted) || !admin_can_log_in(admin, admin->settings) ||
 	       status_fail(status, STATUS_LAST_ADMIN,
 			   "No admin could log in with these settings; keep local in auth.source "
 			   "and an admin with a password, or set directory.admin_groups.");
 }
 
-static void record_user(const struct admin_op *op, const struct user *user,
-			const struct user_change *change, bool created)
+static void audit_user_change(const struct admin_op *op, const struct user *user,
+			      const struct user_change *change, bool created)
 {
 	struct buffer what = {0};
 
@@ -130,13 +129,13 @@ static void record_user(const struct admin_op *op, const struct user *user,
 			      user_has_password(user) ? "a new" : "no");
 	if (what.length)
 		admin_op_audit(op, created ? "create" : "configure",
-			       (struct audit_subject){"user", .name = user->named.name},
+			       (struct audit_subject){.kind = "user", .name = user->named.name},
 			       "User \"%s\" was %s: %s", user->principal->name,
 			       created ? "created" : "changed", buffer_string(&what));
 	buffer_free(&what);
 }
 
-/* Leaves in the change the grants that are no longer needed. */
+/* Leaves the user's former grants in `change`, for the caller to free. */
 static void apply(const struct admin_op *op, struct user *user, struct user_change *change)
 {
 	struct rights *rights = &user->principal->rights;
@@ -192,7 +191,7 @@ static bool changes_rights(const struct user *user, const struct user_change *ch
 	return differ;
 }
 
-/* Takes out of the change what the user has already. Returns whether anything is left. */
+/* Removes from `change` what the user already has. Returns whether anything is left. */
 static bool reduce(const struct user *user, struct user_change *change)
 {
 	if (!changes_rights(user, change))
@@ -217,7 +216,7 @@ void admin_put_user(struct admin_op *op, struct slice name, struct user_change c
 	if (allowed && (*created || reduce(user, &change))) {
 		apply(op, user, &change);
 		auth_user_changed(admin->auth, name);
-		record_user(op, user, &change, *created);
+		audit_user_change(op, user, &change, *created);
 		sessions_recheck_rights(admin->broker);
 	}
 	rights_free(&change.rights);
@@ -231,7 +230,7 @@ void admin_delete_user(struct admin_op *op, struct slice name)
 	bool allowed = user && check_not_last_admin(op, user, false, &status);
 
 	if (allowed) {
-		admin_op_audit(op, "delete", (struct audit_subject){"user", .name = name},
+		admin_op_audit(op, "delete", (struct audit_subject){.kind = "user", .name = name},
 			       "%s was deleted", label_of_named("User", name).text);
 		auth_user_changed(op->admin->auth, name);
 		users_remove(users_of(op), &op->admin->broker->journal, user);
@@ -253,7 +252,7 @@ struct user *admin_own_user(const struct admin_op *op, struct status *status)
 	return NULL;
 }
 
-/* A token that could make others would outlive its own end. */
+/* A token may not issue tokens, since it could then extend its access beyond its own expiry. */
 static struct user *find_owner(const struct admin_op *op, struct slice name, struct status *status)
 {
 	bool is_admin = principal_has(op->principal, RIGHT_ADMINISTER);
@@ -268,21 +267,21 @@ static struct user *find_owner(const struct admin_op *op, struct slice name, str
 	return NULL;
 }
 
-static bool check_wish(const struct admin_op *op, const struct user *owner,
-		       const struct token_request *wish, struct status *status)
+static bool check_token_request(const struct admin_op *op, const struct user *owner,
+				const struct token_request *request, struct status *status)
 {
-	struct principal scope = {.rights = wish->rights};
-	int64_t life_ms = wish->expires_ms - admin_now_ms(op->admin);
+	struct principal scope = {.rights = request->rights};
+	int64_t life_ms = request->expires_ms - admin_now_ms(op->admin);
 
-	if (!name_check(wish->name, "The token's name", status) ||
-	    !rights_check(&wish->rights, status))
+	if (!name_check(request->name, "The token's name", status) ||
+	    !rights_check(&request->rights, status))
 		return false;
 	for (enum right right = 0; right < RIGHT_COUNT; right++)
 		if (principal_has(&scope, right) && !principal_has(owner->principal, right))
 			return status_fail(status, STATUS_INVALID,
 					   "The role %s may %s, which user \"%s\" may not; choose "
 					   "a lesser role.",
-					   role_names[wish->rights.role], right_names[right],
+					   role_names[request->rights.role], right_names[right],
 					   owner->principal->name);
 	if (life_ms <= 0 || life_ms > 10 * YEAR_MS)
 		return status_fail(
@@ -294,35 +293,38 @@ static bool check_wish(const struct admin_op *op, const struct user *owner,
 			   owner->principal->name, LIMIT_USER_TOKENS);
 }
 
-const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request wish,
+const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request request,
 					  struct buffer *secret, struct status *status)
 {
-	struct user *owner = find_owner(op, wish.owner, status);
+	struct user *owner = find_owner(op, request.owner, status);
 	struct buffer scope = {0};
 
-	/* A change of password that is already known must not delete this token afterwards. */
+	/* Save a pending password change first, or saving it later would delete the new token. */
 	admin_save_directory_links(op->admin);
-	if (owner && !wish.has_role)
-		wish.rights.role = owner->principal->rights.role;
-	if (!owner || !check_wish(op, owner, &wish, status)) {
-		rights_free(&wish.rights);
+	if (owner && !request.has_role)
+		request.rights.role = owner->principal->rights.role;
+	if (!owner || !check_token_request(op, owner, &request, status)) {
+		rights_free(&request.rights);
 		return NULL;
 	}
-	struct api_token_spec spec = {owner, wish.name, wish.rights, admin_now_ms(op->admin),
-				      wish.expires_ms};
+	struct api_token_spec spec = {.user = owner,
+				      .name = request.name,
+				      .rights = request.rights,
+				      .created_ms = admin_now_ms(op->admin),
+				      .expires_ms = request.expires_ms};
 	const struct api_token *token =
 		api_tokens_issue(users_of(op), &op->admin->broker->journal, &spec, secret);
 
-	rights_add_text(&scope, &wish.rights);
-	admin_op_audit(op, "create", (struct audit_subject){"token", .id = token->id},
+	rights_add_text(&scope, &request.rights);
+	admin_op_audit(op, "create", (struct audit_subject){.kind = "token", .id = token->id},
 		       "Token \"%s\" of user \"%s\" was created, until %s: %s", token->name,
-		       owner->principal->name, timestamp_format(wish.expires_ms).text,
+		       owner->principal->name, timestamp_format(request.expires_ms).text,
 		       buffer_string(&scope));
 	buffer_free(&scope);
 	return token;
 }
 
-/* Through a lesser token, only that token itself. */
+/* A requester that uses a token without admin rights may handle only that token. */
 static bool may_handle(const struct admin_op *op, const struct api_token *token)
 {
 	return token->user->principal == op->principal || token->principal == op->principal ||
@@ -340,7 +342,7 @@ void admin_revoke_token(struct admin_op *op, uint64_t id)
 	bool exists = found && may_handle(op, found);
 
 	if (exists) {
-		admin_op_audit(op, "delete", (struct audit_subject){"token", .id = id},
+		admin_op_audit(op, "delete", (struct audit_subject){.kind = "token", .id = id},
 			       "Token \"%s\" of user \"%s\" was deleted", found->name,
 			       found->principal->name);
 		api_tokens_revoke(users_of(op), &op->admin->broker->journal, found);
@@ -359,11 +361,11 @@ void admin_list_tokens(const struct admin_op *op, uint64_t first_id,
 
 static void save_link(const struct admin_op *op, struct user *user)
 {
-	struct audit_subject subject = {"user", .name = user->named.name};
+	struct audit_subject subject = {.kind = "user", .name = user->named.name};
 	struct journal *journal = &op->admin->broker->journal;
 	struct directory_link saved = user->saved_link;
 	bool is_same_account = user->link.source == saved.source;
-	/* An account in another directory must not revive the tokens of a suspended one. */
+	/* Relinking a suspended user to another directory must not revive its tokens. */
 	bool ends_tokens = is_same_account
 				   ? user->link.password_changed_ms > saved.password_changed_ms
 				   : saved.is_suspended;
@@ -389,7 +391,7 @@ static void save_link(const struct admin_op *op, struct user *user)
 	user_save(user, journal);
 }
 
-/* In a cluster, users' records are written by the node that has the main slot. */
+/* In a cluster, only the owner of the main slot writes user records. */
 void admin_save_directory_links(struct admin *admin)
 {
 	struct admin_op op = {.admin = admin, .principal = admin->local, .peer = "directory"};
@@ -412,7 +414,7 @@ bool accounts_apply_remote_change(struct admin *admin, const struct record *reco
 	if (user)
 		auth_user_changed(admin->auth, user->named.name);
 
-	bool sound = users_apply_remote_change(users, record, deleted);
+	bool intact = users_apply_remote_change(users, record, deleted);
 
 	user = users_by_id(users, record->id);
 	if (user)
@@ -420,5 +422,5 @@ bool accounts_apply_remote_change(struct admin *admin, const struct record *reco
 	if (user && !password_verifier_equal(&before, &user->verifier))
 		login_sessions_revoke_all(admin->login_sessions, user->principal);
 	sessions_recheck_rights(admin->broker);
-	return sound;
+	return intact;
 }

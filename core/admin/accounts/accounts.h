@@ -1,55 +1,67 @@
 /*
- * Operations on users and API tokens. Loop thread. A change counts at once, also for connections
- * and sessions that are open.
+ * Operations on users and API tokens. Loop thread. A change takes effect at once, on open
+ * connections and login sessions too.
  */
 #pragma once
 
 #include "admin/operation/admin_op.h"
 
-/* What is left out stays as it is. The operation takes `rights`. */
+/* A partial update: what is not set stays as it is. The operation takes ownership of `rights`. */
 struct user_change {
 	bool has_role;
 	bool sets_grants;
 	struct rights rights;
-	const struct password_verifier *verifier; /* the zero one takes the password away */
+	/* NULL keeps the password, and a zeroed verifier removes it */
+	const struct password_verifier *verifier;
 };
 
-/* With `may_create`, one that is missing is made, and needs a role and a verifier. */
+/*
+ * Changes a user. With `may_create`, a missing user is created, which needs a role and a verifier.
+ */
 void admin_put_user(struct admin_op *op, struct slice name, struct user_change change,
 		    bool may_create, bool *created);
 void admin_delete_user(struct admin_op *op, struct slice name);
 struct user *admin_view_user(const struct admin_op *op, struct slice name, struct status *status);
 
-/* The caller's own. One that a directory let in has none, even if a stored user has its name. */
+/*
+ * The requester's stored user. NULL for a token or a directory user, even if a stored user has the
+ * same name.
+ */
 struct user *admin_own_user(const struct admin_op *op, struct status *status);
 
-/* The operation takes `rights`. Without an `owner` it is the caller's own. */
+/* The operation takes ownership of `rights`. An empty `owner` means the requester. */
 struct token_request {
 	struct slice owner;
 	struct slice name;
-	bool has_role; /* without one, it has its owner's */
+	bool has_role; /* otherwise the token gets its owner's role */
 	struct rights rights;
 	int64_t expires_ms;
 };
 
-/* Adds its secret to `secret`. NULL if it is refused; else the caller awaits the journal. */
-const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request wish,
+/*
+ * Writes the new token's secret to `secret`. NULL if refused. On success the caller awaits the
+ * commit.
+ */
+const struct api_token *admin_issue_token(const struct admin_op *op, struct token_request request,
 					  struct buffer *secret, struct status *status);
 void admin_revoke_token(struct admin_op *op, uint64_t id);
 
-/* By id: the caller's own or, for an admin, all. `item` returns false to end the list. */
+/*
+ * Lists tokens in order of id: the requester's own, or all for an admin. `item` returns false to
+ * stop.
+ */
 void admin_list_tokens(const struct admin_op *op, uint64_t first_id,
 		       bool (*item)(void *context, const struct api_token *token), void *context);
 
 /*
- * Once in each turn. Stores what directories have said of stored users, and deletes the tokens of
- * those whose password has changed there.
+ * Call once in each turn of the loop. Stores the changed directory links of stored users, and
+ * deletes the tokens of users whose directory password has changed.
  */
 void admin_save_directory_links(struct admin *admin);
 
-/* Refuses settings under which no admin could log in any more. */
+/* Refuses `wanted` if it would leave no admin able to log in. */
 bool admin_check_admin_remains(const struct admin *admin, const struct settings *wanted,
 			       struct status *status);
 
-/* For records.c. */
+/* Applies another node's change to a user or token. False if the record is damaged. */
 bool accounts_apply_remote_change(struct admin *admin, const struct record *record, bool deleted);

@@ -2,12 +2,13 @@
 
 void admin_resume_login_sessions(struct admin *admin)
 {
-	struct login_session_context home = {.auth = admin->auth,
-					     .settings = admin->settings,
-					     .journal = &admin->broker->journal,
-					     .node_name = admin->cluster ? admin->node_name : NULL};
+	struct login_session_context context = {.auth = admin->auth,
+						.settings = admin->settings,
+						.journal = &admin->broker->journal,
+						.node_name =
+							admin->cluster ? admin->node_name : NULL};
 
-	login_sessions_resume(admin->login_sessions, &home, admin_now_ms(admin));
+	login_sessions_resume(admin->login_sessions, &context, admin_now_ms(admin));
 }
 
 struct principal *admin_authenticate_bearer(const struct admin *admin, struct slice secret)
@@ -23,9 +24,10 @@ void admin_open_login_session(const struct admin_op *op, bool by_password, struc
 {
 	login_sessions_open(op->admin->login_sessions, op->principal, by_password,
 			    admin_now_ms(op->admin), secret);
-	admin_op_audit(op, "login",
-		       (struct audit_subject){"user", .name = slice_of(op->principal->name)},
-		       "A session was opened");
+	admin_op_audit(
+		op, "login",
+		(struct audit_subject){.kind = "user", .name = slice_of(op->principal->name)},
+		"A session was opened");
 }
 
 void admin_close_login_session(struct admin_op *op, struct slice secret)

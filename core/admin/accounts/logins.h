@@ -1,18 +1,22 @@
 /*
- * The sessions of the console and of REST. Loop thread.
+ * Opens and closes login sessions, and authenticates bearer secrets. Loop thread. See
+ * auth/login_sessions.h for what a session depends on.
  */
 #pragma once
 
 #include "admin/operation/admin_op.h"
 
-/* Takes up the stored ones. Call it once the users and the settings are loaded. */
+/* Resumes the stored login sessions. Call once the users and the settings are loaded. */
 void admin_resume_login_sessions(struct admin *admin);
 
-/* Whose session or API token the secret is, or NULL. */
+/* The principal of the API token or login session with that secret, or NULL. */
 struct principal *admin_authenticate_bearer(const struct admin *admin, struct slice secret);
 
-/* It does not wait for the store, so that an administrator can log in while that is away. */
+/*
+ * Appends the new session's secret to `secret`. Does not wait for the commit, so that an
+ * administrator can log in while the store is down.
+ */
 void admin_open_login_session(const struct admin_op *op, bool by_password, struct buffer *secret);
 
-/* It ends at once, and the answer says that it stays so after a crash too. */
+/* Ends the session at once, and completes the operation when its end is durable. */
 void admin_close_login_session(struct admin_op *op, struct slice secret);

@@ -36,16 +36,16 @@ enum {
 struct audit {
 	struct audit_retention *retention;
 	uint64_t count_seen;
-	struct record latest[LATEST_ENTRIES]; /* a ring */
+	struct record latest[LATEST_ENTRIES]; /* a ring, indexed by `count_seen` */
 };
 
 struct audit_subject audit_subject_of(struct queue_ref ref)
 {
 	if (!ref.name.length)
 		return (struct audit_subject){.kind = "broker"};
-	return (struct audit_subject){ref.subscription.length ? "subscription"
-							      : destination_type_names[ref.type],
-				      .name = ref.name};
+	return (struct audit_subject){
+		.kind = ref.subscription.length ? "subscription" : destination_type_names[ref.type],
+		.name = ref.name};
 }
 
 struct audit_entry audit_entry_decode(const struct record *record)
@@ -54,7 +54,9 @@ struct audit_entry audit_entry_decode(const struct record *record)
 
 	if (!record->bytes || !fields_read(blob_slice(record->bytes), field, TAG_COUNT))
 		return (struct audit_entry){
-			record->id, .action = SLICE("damaged"), .kind = SLICE("broker"),
+			.id = record->id,
+			.action = SLICE("damaged"),
+			.kind = SLICE("broker"),
 			.detail = SLICE("This entry cannot be read from the store")};
 	return (struct audit_entry){
 		.id = record->id,
@@ -89,11 +91,11 @@ void audit_free(struct audit *audit)
 
 static void remember(struct audit *audit, uint64_t id, struct slice bytes)
 {
-	struct record *ref = &audit->latest[audit->count_seen++ % LATEST_ENTRIES];
+	struct record *latest = &audit->latest[audit->count_seen++ % LATEST_ENTRIES];
 
-	blob_release(ref->bytes);
-	*ref = (struct record){RECORD_AUDIT, id, blob_create(bytes)};
-	audit_retention_count(audit->retention, ref);
+	blob_release(latest->bytes);
+	*latest = (struct record){.kind = RECORD_AUDIT, .id = id, .bytes = blob_create(bytes)};
+	audit_retention_count(audit->retention, latest);
 }
 
 uint64_t audit_count_seen(const struct admin *admin)
@@ -176,7 +178,7 @@ void audit_add(struct admin *admin, struct audit_entry entry, const char *format
 	va_end(arguments);
 }
 
-static const char *describe_place(struct buffer *out, struct queue_ref ref)
+static const char *describe_queue_ref(struct buffer *out, struct queue_ref ref)
 {
 	const char *type = destination_type_names[ref.type];
 
@@ -188,19 +190,19 @@ static const char *describe_place(struct buffer *out, struct queue_ref ref)
 	return buffer_string(out);
 }
 
-static void add_job_places(struct buffer *out, const struct job_spec *spec)
+static void describe_job_queues(struct buffer *out, const struct job_spec *spec)
 {
 	struct buffer source = {0};
 	struct buffer target = {0};
 
 	if (spec->target.name.length)
-		buffer_printf(out, "on %s to %s", describe_place(&source, spec->source),
-			      describe_place(&target, spec->target));
+		buffer_printf(out, "on %s to %s", describe_queue_ref(&source, spec->source),
+			      describe_queue_ref(&target, spec->target));
 	else if (spec->action == JOB_REPRIORITIZE)
-		buffer_printf(out, "on %s to priority %u", describe_place(&source, spec->source),
-			      spec->priority);
+		buffer_printf(out, "on %s to priority %u",
+			      describe_queue_ref(&source, spec->source), spec->priority);
 	else
-		buffer_printf(out, "on %s", describe_place(&source, spec->source));
+		buffer_printf(out, "on %s", describe_queue_ref(&source, spec->source));
 	buffer_free(&source);
 	buffer_free(&target);
 }
@@ -210,7 +212,7 @@ void audit_note_job(void *admin, const struct job_report *report)
 	const char *action = job_action_names[report->spec.action];
 	struct audit_subject subject = audit_subject_of(report->spec.source);
 	bool running = report->state == JOB_RUNNING;
-	struct buffer places = {0};
+	struct buffer queues = {0};
 	struct audit_entry entry = {
 		.user = slice_of(report->user),
 		.token = slice_of(report->token),
@@ -221,15 +223,15 @@ void audit_note_job(void *admin, const struct job_report *report)
 		.reason = slice_of(report->reason),
 	};
 
-	add_job_places(&places, &report->spec);
+	describe_job_queues(&queues, &report->spec);
 	if (running)
 		audit_add(admin, entry, "Job %" PRIu64 " (%s) %s started: %" PRIu64 " matched",
-			  report->id, action, buffer_string(&places), report->matched);
+			  report->id, action, buffer_string(&queues), report->matched);
 	else
 		audit_add(admin, entry,
 			  "Job %" PRIu64 " (%s) %s ended as %s: %" PRIu64 " matched, %" PRIu64
 			  " done",
-			  report->id, action, buffer_string(&places),
+			  report->id, action, buffer_string(&queues),
 			  job_state_names[report->state], report->matched, report->done);
-	buffer_free(&places);
+	buffer_free(&queues);
 }

@@ -9,42 +9,42 @@
 #include "format/endpoint.h"
 #include "format/timestamp.h"
 
-/* How many entries there may be in each period, for one name from one host and in all. */
-struct allowance {
+/* Limits the entries in each period, for each pair of name and host and in total. */
+struct rate_limit {
 	int64_t period_ms;
-	unsigned of_one;
-	size_t of_all;
-	int64_t ends_ms; /* steady */
-	id_set used;     /* a hash of the name, the host and the entry's number */
+	unsigned max_per_source;
+	size_t max_total;
+	int64_t ends_ms; /* steady time */
+	id_set used;     /* for each entry, the hash of its name and host plus its ordinal */
 };
 
 struct audit_logins {
 	struct admin *admin;
-	struct allowance accepted;
-	struct allowance refused;
-	uint64_t unrecorded; /* refusals */
+	struct rate_limit accepted;
+	struct rate_limit refused;
+	uint64_t unrecorded; /* refusals beyond the rate limit */
 	struct task summarise;
 };
 
-static bool take(struct allowance *allowance, const struct login_outcome *outcome, int64_t now_ms)
+static bool take(struct rate_limit *limit, const struct login_outcome *outcome, int64_t now_ms)
 {
 	uint64_t source = quick_hash(outcome->name, slice_hash(socket_name_host(outcome->peer)));
 
-	if (now_ms >= allowance->ends_ms) {
-		allowance->ends_ms = now_ms + allowance->period_ms;
-		array_free(&allowance->used);
+	if (now_ms >= limit->ends_ms) {
+		limit->ends_ms = now_ms + limit->period_ms;
+		array_free(&limit->used);
 	}
-	for (unsigned i = 0; i < allowance->of_one && allowance->used.count < allowance->of_all;
+	for (unsigned i = 0; i < limit->max_per_source && limit->used.count < limit->max_total;
 	     i++) {
-		if (!id_set_has(&allowance->used, source + i)) {
-			id_set_add(&allowance->used, source + i);
+		if (!id_set_has(&limit->used, source + i)) {
+			id_set_add(&limit->used, source + i);
 			return true;
 		}
 	}
 	return false;
 }
 
-static void record(struct admin *admin, const struct login_outcome *outcome)
+static void audit_login(struct admin *admin, const struct login_outcome *outcome)
 {
 	struct slice name = text_prefix(outcome->name, LIMIT_NAME_BYTES);
 	struct audit_entry entry = {
@@ -71,7 +71,7 @@ void audit_note_login(void *context, const struct login_outcome *outcome)
 		return;
 	if (take(outcome->refusal ? &logins->refused : &logins->accepted, outcome,
 		 admin_steady_ms(admin)))
-		record(admin, outcome);
+		audit_login(admin, outcome);
 	else if (outcome->refusal && logins->unrecorded++ == 0)
 		scheduler_wake_at(&admin->broker->scheduler, &logins->summarise,
 				  logins->refused.ends_ms);
@@ -105,8 +105,8 @@ struct audit_logins *audit_logins_create(struct admin *admin)
 
 	*logins = (struct audit_logins){
 		.admin = admin,
-		.accepted = {.period_ms = DAY_MS, .of_one = 1, .of_all = 10000},
-		.refused = {.period_ms = DAY_MS / 24, .of_one = 10, .of_all = 1000},
+		.accepted = {.period_ms = DAY_MS, .max_per_source = 1, .max_total = 10000},
+		.refused = {.period_ms = DAY_MS / 24, .max_per_source = 10, .max_total = 1000},
 		.summarise.run = summarise,
 	};
 	return logins;

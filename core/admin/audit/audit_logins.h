@@ -1,8 +1,8 @@
 /*
- * Puts logins and refused logins in the audit trail. Loop thread.
+ * Records successful and refused logins in the audit trail. Loop thread.
  *
- * A client may log in for each message, and a stranger may fail as often as it likes, so the number
- * of such entries is bounded: neither must push the record of changes out of the trail.
+ * A client may log in for each message, and an unauthenticated peer may fail as often as it likes.
+ * These entries are rate-limited, so that they cannot push the record of changes out of the trail.
  */
 #pragma once
 
@@ -13,8 +13,13 @@ struct admin;
 struct audit_logins *audit_logins_create(struct admin *admin);
 void audit_logins_free(struct audit_logins *logins);
 
-/* A refusal, or a messaging client's success. `context` is a struct admin. */
+/*
+ * Records a refused login, or a messaging client's successful one. `context` is the struct admin.
+ */
 void audit_note_login(void *context, const struct login_outcome *outcome);
 
-/* Records at once how many refusals have had no entry of their own. */
+/*
+ * Writes the entry that counts the refusals beyond the rate limit, without waiting for it to be
+ * due.
+ */
 void audit_logins_flush(struct audit_logins *logins);

@@ -5,7 +5,7 @@
 #include "format/timestamp.h"
 
 enum {
-	/* What a store spends on a row besides its bytes, roughly. */
+	/* Roughly what a store spends on a row besides its contents. */
 	ROW_BYTES = 40
 };
 
@@ -22,14 +22,14 @@ struct audit_retention {
 
 	uint64_t entries;
 	uint64_t bytes;
-	uint64_t first_new_id; /* from here on, entries are counted as they come */
+	uint64_t first_new_id; /* entries from this id on are counted as they are added */
 	uint64_t read_to_id;
 
 	struct request durable;
 	struct store_read read;
 	bool reading;
-	bool read_is_void; /* it was asked for before the main slot changed hands */
-	size_t used;       /* of its records */
+	bool read_is_stale; /* the read began before the main slot changed owner */
+	size_t used;        /* how many of the page's records have been deleted */
 };
 
 static uint64_t bytes_of(const struct record *record)
@@ -81,13 +81,13 @@ static void on_page(struct store_read *read)
 	if (read->truncated)
 		log_event(retention->admin->log, LOG_ERROR,
 			  "A part of the audit trail cannot be read; " DAMAGE_REMEDY ".");
-	if (retention->read_is_void)
+	if (retention->read_is_stale)
 		drop_page(retention);
 	else if (retention->stage == RETENTION_MEASURING)
 		measure_page(retention);
 	else if (!read->records.count)
 		retention->entries = retention->bytes = 0;
-	retention->read_is_void = false;
+	retention->read_is_stale = false;
 	wake(retention);
 }
 
@@ -125,8 +125,8 @@ static bool is_too_large(const struct audit_retention *retention)
 		retention->entries > (uint64_t)settings->audit_max_entries);
 }
 
-/* Returns whether the page is used up. */
-static bool forget_oldest(struct audit_retention *retention)
+/* Deletes the page's entries that are beyond a limit. Returns whether the page is used up. */
+static bool delete_oldest(struct audit_retention *retention)
 {
 	const struct admin *admin = retention->admin;
 
@@ -136,7 +136,7 @@ static bool forget_oldest(struct audit_retention *retention)
 				  admin->settings->audit_max_age_ms - admin_now_ms(admin);
 
 		if (left_ms >= 0 && !is_too_large(retention)) {
-			/* The wall clock may be set meanwhile. */
+			/* Wake within a day at most, since the wall clock may be changed. */
 			scheduler_wake_at(&admin->broker->scheduler, &retention->task,
 					  admin_steady_ms(admin) + MIN(left_ms + 1, DAY_MS));
 			return false;
@@ -158,7 +158,7 @@ static size_t run(struct task *task)
 		return 0;
 
 	bool wants_page = retention->stage == RETENTION_MEASURING ||
-			  (forget_oldest(retention) && retention->entries);
+			  (delete_oldest(retention) && retention->entries);
 
 	if (wants_page && admin_is_serving(retention->admin))
 		read_next_page(retention);
@@ -194,7 +194,7 @@ void audit_retention_review(struct audit_retention *retention)
 	retention->stage = is_ours ? RETENTION_MEASURING : RETENTION_OFF;
 	retention->entries = retention->bytes = retention->read_to_id = 0;
 	retention->first_new_id = broker->journal.next_id;
-	retention->read_is_void = retention->reading;
+	retention->read_is_stale = retention->reading;
 	if (!retention->reading)
 		drop_page(retention);
 	wake(retention);

@@ -4,10 +4,10 @@
 
 #include "admin/state/admin.h"
 
-/* It outlives a search that is abandoned while the store has its read. */
+/* Apart from the search, so that it can outlive one that is abandoned during a store read. */
 struct audit_scan {
 	struct admin *admin;
-	struct audit_search *search; /* NULL once that is abandoned */
+	struct audit_search *search; /* NULL once abandoned */
 	struct request durable;
 	struct store_read read;
 };
@@ -28,7 +28,7 @@ static bool is_in_word(char byte)
 	return isalnum((unsigned char)byte) || byte == '_';
 }
 
-/* Takes the next word off `rest`. What stands in double quotes is a name, and is passed over. */
+/* Takes the next word off `rest`. Text in double quotes is a name, and is skipped. */
 static bool next_word(struct slice *rest, struct slice *word)
 {
 	size_t start = 0;
@@ -46,7 +46,7 @@ static bool next_word(struct slice *rest, struct slice *word)
 	return word->length;
 }
 
-/* A phrase without a word is in no text. */
+/* Whether `text` has the phrase's words in order. A phrase without words never matches. */
 static bool has_phrase(struct slice text, struct slice phrase)
 {
 	struct slice wanted;
@@ -92,7 +92,7 @@ static bool matches(const struct audit_query *query, const struct audit_entry *e
 	       mentions(entry, query->text);
 }
 
-/* An entry that is too old stays in the store for a moment longer. */
+/* An expired entry stays in the store until retention deletes it, so searches skip it. */
 static bool has_expired(const struct admin *admin, const struct audit_entry *entry)
 {
 	return entry->at_ms &&
@@ -130,7 +130,7 @@ static void finish(struct audit_scan *scan, const struct status *refusal)
 	search->done(search, refusal);
 }
 
-static void ask(struct audit_scan *scan)
+static void read_page(struct audit_scan *scan)
 {
 	struct store_port *store = scan->admin->broker->journal.store;
 
@@ -155,14 +155,14 @@ static void on_page(struct store_read *read)
 		finish(scan, &refusal);
 	} else {
 		read->is_later_page = true;
-		ask(scan);
+		read_page(scan);
 	}
 }
 
 static void on_durable(struct request *request, const struct status *refusal)
 {
 	(void)refusal;
-	ask(CONTAINER_OF(request, struct audit_scan, durable));
+	read_page(CONTAINER_OF(request, struct audit_scan, durable));
 }
 
 void audit_search_start(struct admin *admin, struct audit_search *search)
@@ -171,8 +171,8 @@ void audit_search_start(struct admin *admin, struct audit_search *search)
 	uint64_t below_id = search->query.below_id ? search->query.below_id : INT64_MAX;
 
 	*scan = (struct audit_scan){
-		admin,
-		search,
+		.admin = admin,
+		.search = search,
 		.durable.done = on_durable,
 		.read = {.kind = READ_AUDIT,
 			 .done = on_page,

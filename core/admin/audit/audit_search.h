@@ -1,5 +1,5 @@
 /*
- * Searches the audit trail in the store, newest first. Loop thread.
+ * Searches the stored audit trail, newest first, reading one page at a time. Loop thread.
  */
 #pragma once
 
@@ -14,21 +14,24 @@ enum {
 typedef ARRAY_OF(struct slice) audit_alternatives;
 
 /*
- * A word that a client shows in another language, with what it stands for in the trail. An entry
- * matches if any one part does.
+ * A search word that a client displays in translation, with what it stands for in the stored
+ * English entries. An entry matches the term if it matches any one member.
  */
 struct audit_term {
-	struct slice text; /* as in a query */
+	struct slice text; /* matched like audit_query.text */
 	audit_alternatives actions;
 	audit_alternatives kinds;
 	audit_alternatives
-		phrases; /* its detail or peer has the words of one in order, outside quotes */
+		/*
+		 * matches if the detail or the peer has a phrase's words in order, outside quotes
+		 */
+		phrases;
 	bool has_token;
 };
 
-/* All parts have to match. The zero query matches every entry. */
+/* An entry has to match every member that is set. The zero query matches all entries. */
 struct audit_query {
-	struct slice text; /* in any part, in any letter case */
+	struct slice text; /* a substring of the entry's text, in any letter case */
 	struct slice user;
 	struct slice action;
 	struct slice subject;
@@ -39,7 +42,10 @@ struct audit_query {
 	size_t term_count;
 };
 
-/* The asker fills in all but `scan`, and keeps it and its query until `done` or abandoning. */
+/*
+ * The caller fills in all but `scan`, and keeps the struct and the query's text alive until `done`
+ * or audit_search_abandon().
+ */
 struct audit_search {
 	struct audit_query query;
 	/* Returns false to end the search. */
@@ -48,8 +54,8 @@ struct audit_search {
 	struct audit_scan *scan;
 };
 
-/* It sees every entry that has been made so far. */
+/* Waits for the pending commit first, so the search sees every entry made so far. */
 void audit_search_start(struct admin *admin, struct audit_search *search);
 
-/* Harmless if it never started or is done. */
+/* Cancels the callbacks. Harmless if the search never started or is done. */
 void audit_search_abandon(struct audit_search *search);

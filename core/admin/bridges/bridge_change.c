@@ -17,7 +17,10 @@ bool bridge_password_is_given(struct slice attributes)
 	return false;
 }
 
-/* Otherwise a stored password could be had back, by pointing the bridge at one's own server. */
+/*
+ * A stored password is not kept across a change of URL. Otherwise anyone who may configure the
+ * bridge could read it, by pointing the bridge at a server of their own.
+ */
 bool bridge_merge_attributes(struct bridge_attributes *wanted, const struct bridge *old,
 			     struct slice attributes, bool replace, struct status *status)
 {
@@ -59,7 +62,7 @@ static bool keeps_subscription(const struct bridge_change *change, struct status
 		       "local_type, delete it and create another.");
 }
 
-/* The subscription by which the bridge is to push. It borrows from `id`. */
+/* The subscription that the bridge is to push from. The result borrows from `id`. */
 static struct queue_ref subscription_of(const struct bridge_change *change, struct buffer *id)
 {
 	bridge_add_subscription_name(id, change->name);
@@ -117,7 +120,9 @@ bool bridge_change_plan(struct bridge_change *change, struct admin *admin, struc
 	return bridge_encrypt_password(admin, &change->wanted, &change->encrypted_password, status);
 }
 
-/* So that a topic's messages are kept from now on, even if the other broker is away. */
+/*
+ * Subscribes at once, so that the topic's messages are kept even while the remote broker is down.
+ */
 static bool subscribe(const struct bridge_change *change, const struct admin_op *op,
 		      struct status *status)
 {
@@ -143,7 +148,7 @@ bool bridge_change_apply(const struct bridge_change *change, const struct admin_
 	if (!bridge)
 		bridge = bridges_add(admin, journal_take_id(&admin->broker->journal), change->name);
 	bridge->attributes = change->wanted;
-	/* A password that no key here decrypts is kept, in case the key is brought later. */
+	/* Keep a password that no key here decrypts, in case the key is supplied later. */
 	if (change->encrypted_password || change->changes_password)
 		bridge_set_encrypted_password(bridge, blob_retain(change->encrypted_password));
 	bridges_save(bridge);

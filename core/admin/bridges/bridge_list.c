@@ -15,7 +15,7 @@ enum bridge_tag {
 };
 
 enum {
-	/* So that there is room for what its subscription's name starts with. */
+	/* Leaves room for BRIDGE_SUBSCRIPTION_PREFIX in the name of the bridge's subscription. */
 	NAME_BYTES = 200
 };
 
@@ -107,7 +107,7 @@ bool bridges_restore_record(struct admin *admin, const struct record *record, sl
 	struct bridge *bridge = find_by_id(
 		admin, record->kind == RECORD_BRIDGE_SEEN ? seen_owner(record) : record->id);
 
-	/* After a salvage its bridge may be missing. */
+	/* After a salvage, a progress record's bridge may be missing. */
 	if (record->kind != RECORD_BRIDGE)
 		return !bridge || !(slots & slot_bit(bridge_slot(bridge))) ||
 		       bridge_restore_progress(bridge, record);
@@ -125,15 +125,15 @@ bool bridges_restore_record(struct admin *admin, const struct record *record, sl
 	return true;
 }
 
-static void ref(const struct admin *admin, struct bridge *bridge)
+static void update_placement(const struct admin *admin, struct bridge *bridge)
 {
 	bridge_set_elsewhere(bridge, !(admin->slots & slot_bit(bridge_slot(bridge))));
 }
 
-/* A bridge whose destination has changed to another node's starts afresh there. */
+/* A bridge whose new destination is on another node starts there without its progress. */
 void bridges_restart(const struct admin *admin, struct bridge *bridge)
 {
-	ref(admin, bridge);
+	update_placement(admin, bridge);
 	if (!ownership_serves(&admin->broker->ownership, bridge_slot(bridge)))
 		bridge_delete_progress(bridge);
 	bridge_restart(bridge);
@@ -149,17 +149,17 @@ void bridges_discard(struct admin *admin, struct bridge *bridge)
 
 bool bridges_apply_remote_change(struct admin *admin, const struct record *record, bool deleted)
 {
-	bool sound = deleted || bridges_restore_record(admin, record, 0);
+	bool intact = deleted || bridges_restore_record(admin, record, 0);
 	struct bridge *bridge = find_by_id(admin, record->id);
 
 	if (bridge && deleted)
 		bridges_discard(admin, bridge);
-	else if (bridge && sound)
+	else if (bridge && intact)
 		bridges_restart(admin, bridge);
-	return sound;
+	return intact;
 }
 
-static void encrypt_anew(struct admin *admin, struct bridge *bridge)
+static void reencrypt_password(struct admin *admin, struct bridge *bridge)
 {
 	struct blob *encrypted;
 	struct status failure;
@@ -185,8 +185,8 @@ void bridges_assign_slots(struct admin *admin, slot_set slots)
 		struct bridge *bridge = *item;
 
 		if (bridge->password_needs_encrypting && slots & slot_bit(MAIN_SLOT))
-			encrypt_anew(admin, bridge);
-		ref(admin, bridge);
+			reencrypt_password(admin, bridge);
+		update_placement(admin, bridge);
 		if (!ownership_serves(&admin->broker->ownership, bridge_slot(bridge)))
 			bridge_unload_progress(bridge);
 	}

@@ -1,6 +1,6 @@
 /*
- * A bridge's password, which is stored encrypted and bound to its URL. Private to admin. Loop
- * thread.
+ * A bridge's password, which is stored encrypted and bound to the bridge's URL. Private to admin.
+ * Loop thread.
  */
 #pragma once
 
@@ -9,18 +9,20 @@
 
 void bridge_attributes_set_password(struct bridge_attributes *attributes, struct slice password);
 
-/* Leaves NULL in `*encrypted` if the attributes have no password. */
+/* Sets `*encrypted` to a new blob, or to NULL if the attributes have no password. */
 bool bridge_encrypt_password(struct admin *admin, const struct bridge_attributes *attributes,
 			     struct blob **encrypted, struct status *status);
 
-/* Takes the blob, which may be NULL. */
+/* Takes over the reference to `encrypted`, which may be NULL. */
 void bridge_set_encrypted_password(struct bridge *bridge, struct blob *encrypted);
 
-/* Adds the own attributes as a list of properties. */
+/* Appends the attributes that are set, except the password, as a property list. */
 void bridge_encode_without_password(const struct bridge_attributes *attributes, struct buffer *out);
 
-/* Adds its own attributes as they are stored: without a password that is encrypted. */
+/* Appends the attributes for the bridge's record. The password is left out if it is encrypted. */
 void bridge_encode_attributes(const struct bridge *bridge, struct buffer *out);
 
-/* Once its other attributes are restored. It stays without one if no key decrypts that. */
+/*
+ * Call once the other attributes are restored. If no key decrypts it, the bridge has no password.
+ */
 void bridge_restore_password(struct admin *admin, struct bridge *bridge, struct slice encrypted);

@@ -10,11 +10,11 @@
 
 static struct audit_subject subject_of(struct slice name)
 {
-	return (struct audit_subject){"bridge", .name = name};
+	return (struct audit_subject){.kind = "bridge", .name = name};
 }
 
-static void record_attributes(const struct admin_op *op, struct slice name, bool created,
-			      struct slice attributes)
+static void audit_attributes(const struct admin_op *op, struct slice name, bool created,
+			     struct slice attributes)
 {
 	struct reader reader = reader_of(attributes);
 	struct buffer shown = {0};
@@ -41,7 +41,7 @@ void admin_put_bridge(struct admin_op *op, struct slice name, struct slice attri
 
 	*created = !change.bridge;
 	if (put && change.differs)
-		record_attributes(op, name, *created, attributes);
+		audit_attributes(op, name, *created, attributes);
 	bridge_change_free(&change);
 	admin_op_finish(op, put, &status);
 }
@@ -66,8 +66,8 @@ static bool may_delete(const struct queue *subscription, bool force, uint64_t ex
 			   queue_label(subscription).text);
 }
 
-static void record_deletion(const struct admin_op *op, const struct bridge *bridge,
-			    const struct queue *subscription)
+static void audit_deletion(const struct admin_op *op, const struct bridge *bridge,
+			   const struct queue *subscription)
 {
 	struct audit_subject subject = subject_of(slice_of(bridge->name));
 	struct label label = label_of_named("Bridge", subject.name);
@@ -100,7 +100,7 @@ void admin_delete_bridge(struct admin_op *op, struct slice name, bool force,
 		admin_op_finish(op, false, &status);
 		return;
 	}
-	record_deletion(op, bridge, subscription);
+	audit_deletion(op, bridge, subscription);
 	journal_delete_record(&admin->broker->journal, RECORD_BRIDGE, bridge->id);
 	bridges_discard(admin, bridge);
 	if (subscription && list_empty(&subscription->dispatch.cursors))
@@ -113,7 +113,7 @@ void admin_pause_bridge(struct admin_op *op, struct slice name, bool paused)
 	struct status status;
 	struct bridge *bridge = bridges_require(op->admin, name, &status);
 
-	/* Resuming one that waits to reconnect makes it try at once. */
+	/* Resuming a bridge that waits to reconnect makes it try at once. */
 	if (bridge && (paused != bridge->paused || (!paused && !bridge->remote))) {
 		bridge->paused = paused;
 		bridges_save(bridge);
@@ -155,7 +155,12 @@ void admin_test_bridge(struct admin_op *op, struct slice name, struct slice attr
 {
 	static const struct remote_events events = {.ready = on_test_ready, .lost = on_test_lost};
 	struct admin *admin = op->admin;
-	struct remote_spec spec = {admin->broker, admin->dialer, 0, true, &events, test};
+	struct remote_spec spec = {.broker = admin->broker,
+				   .dialer = admin->dialer,
+				   .bridge_id = 0,
+				   .probing = true,
+				   .events = &events,
+				   .owner = test};
 	struct bridge_attributes wanted;
 	struct status status;
 	const struct bridge *bridge = bridges_require(admin, name, &status);

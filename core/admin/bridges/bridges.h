@@ -1,24 +1,24 @@
 /*
- * Operations on bridges. Loop thread.
+ * Operations on bridges. Loop thread. A stored password is never shown or audited.
  */
 #pragma once
 
 #include "admin/operation/admin_op.h"
 #include "bridge/bridge.h"
 
-/* With `replace`, what `attributes` leaves out returns to its default, and it may be new. */
+/* With `replace`, omitted attributes return to their defaults, and a missing bridge is created. */
 void admin_put_bridge(struct admin_op *op, struct slice name, struct slice attributes, bool replace,
 		      bool *created);
 
 /*
- * A subscription by which it pushes goes with it. That needs `force` if it holds messages, and is
- * refused if it holds more than expected.
+ * Also deletes the subscription that the bridge pushes from. That needs `force` if it holds
+ * messages, and is refused if it holds more than `expected_messages`.
  */
 void admin_delete_bridge(struct admin_op *op, struct slice name, bool force,
 			 uint64_t expected_messages);
 void admin_pause_bridge(struct admin_op *op, struct slice name, bool paused);
 
-/* The asker owns it, and abandons it if it wants no answer. */
+/* A trial connection. The caller owns it, and calls bridge_test_abandon() to cancel it. */
 struct bridge_test {
 	struct admin_op *op;
 	struct remote *remote;
@@ -28,15 +28,15 @@ struct bridge_test {
 	struct status failure;
 };
 
-/* Logs in and attaches as the bridge would with those attributes added. It need not exist. */
+/* Logs in and attaches as the bridge would with `attributes` applied. The bridge need not exist. */
 void admin_test_bridge(struct admin_op *op, struct slice name, struct slice attributes,
 		       struct bridge_test *test);
 void bridge_test_abandon(struct bridge_test *test);
 
 struct bridge_view {
 	const struct bridge *bridge;
-	int64_t waiting; /* at the source, or -1 if that is the other broker */
-	int64_t lag_ms;  /* or -1 */
+	int64_t waiting; /* messages at the source, or -1 if the source is the remote broker */
+	int64_t lag_ms;  /* -1 if unknown */
 };
 
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,

@@ -6,43 +6,43 @@
 #include "broker/session/consumer.h"
 #include "broker/session/delete_checks.h"
 
-static struct deletion_preview contents_of(const struct destination *destination)
+static struct deletion_preview preview_destination(const struct destination *destination)
 {
-	struct deletion_preview contents = {.messages = destination_depth(destination) +
-							destination->usage.uncommitted_sends};
+	struct deletion_preview preview = {.messages = destination_depth(destination) +
+						       destination->usage.uncommitted_sends};
 
 	list_each(queue, &destination->queues, struct queue, link) {
 		if (!queue->subscription.id || !queue->durable)
 			continue;
-		contents.subscriptions++;
-		if (contents.named < COUNT_OF(contents.names))
-			contents.names[contents.named++] = queue->subscription.id;
+		preview.subscriptions++;
+		if (preview.named < COUNT_OF(preview.names))
+			preview.names[preview.named++] = queue->subscription.id;
 	}
-	return contents;
+	return preview;
 }
 
-static bool check_expected(const struct deletion_preview *contents,
-			   const struct deletion_options *deletion, struct label label,
+static bool check_expected(const struct deletion_preview *preview,
+			   const struct deletion_options *options, struct label label,
 			   struct status *status)
 {
-	if (contents->messages > deletion->expected_messages)
+	if (preview->messages > options->expected_messages)
 		return status_fail(status, STATUS_CHANGED,
 				   "%s holds more messages than expected, %" PRIu64
 				   " and not %" PRIu64 ", so it was not deleted; confirm the new "
 				   "count, or pause its producers first.",
-				   label.text, contents->messages, deletion->expected_messages);
-	if (contents->subscriptions > deletion->expected_subscriptions)
+				   label.text, preview->messages, options->expected_messages);
+	if (preview->subscriptions > options->expected_subscriptions)
 		return status_fail(
 			status, STATUS_CHANGED,
 			"%s has more durable subscriptions than expected, %" PRIu64
 			" and not %" PRIu64 ", so it was not deleted; confirm the new count.",
-			label.text, contents->subscriptions, deletion->expected_subscriptions);
+			label.text, preview->subscriptions, options->expected_subscriptions);
 	return true;
 }
 
 bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
-			    const struct deletion_options *deletion,
-			    struct deletion_preview *contents, struct status *status)
+			    const struct deletion_options *options,
+			    struct deletion_preview *preview, struct status *status)
 {
 	const struct registry *registry = op->admin->broker->registry;
 
@@ -51,20 +51,20 @@ bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
 
 		if (!queue)
 			return false;
-		*contents = (struct deletion_preview){.messages = queue->load.messages +
-								  queue->uncommitted};
-		return check_expected(contents, deletion, queue_label(queue), status) &&
-		       (deletion->force ? subscription_is_free(queue, status)
-					: subscription_may_delete(queue, status));
+		*preview = (struct deletion_preview){.messages = queue->load.messages +
+								 queue->uncommitted};
+		return check_expected(preview, options, queue_label(queue), status) &&
+		       (options->force ? subscription_is_free(queue, status)
+				       : subscription_may_delete(queue, status));
 	}
 	const struct destination *destination =
 		registry_require(registry, ref.type, ref.name, status);
 
 	if (!destination)
 		return false;
-	*contents = contents_of(destination);
-	return check_expected(contents, deletion, destination_label(destination), status) &&
-	       destination_may_delete(destination, deletion->force, status);
+	*preview = preview_destination(destination);
+	return check_expected(preview, options, destination_label(destination), status) &&
+	       destination_may_delete(destination, options->force, status);
 }
 
 static void delete_subscription(const struct admin_op *op, struct queue *queue)
@@ -89,12 +89,12 @@ static void delete_destination(const struct admin_op *op, struct queue_ref ref,
 }
 
 void admin_delete_destination(struct admin_op *op, struct queue_ref ref,
-			      const struct deletion_options *deletion)
+			      const struct deletion_options *options)
 {
 	const struct registry *registry = op->admin->broker->registry;
-	struct deletion_preview contents;
+	struct deletion_preview preview;
 	struct status status;
-	bool allowed = admin_preview_deletion(op, ref, deletion, &contents, &status);
+	bool allowed = admin_preview_deletion(op, ref, options, &preview, &status);
 
 	if (allowed && ref.subscription.data)
 		delete_subscription(op, registry_require_queue(registry, ref, &status));

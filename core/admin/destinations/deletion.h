@@ -1,31 +1,33 @@
 /*
- * Deleting a destination or a subscription, and saying first what that would destroy. Loop thread.
+ * Deletes a destination or a subscription, and previews what that would destroy. Loop thread.
  */
 #pragma once
 
 #include "admin/operation/admin_op.h"
 
 struct deletion_options {
-	/* A destination needs it if it holds messages, and a subscription if it has consumers. */
+	/*
+	 * Needed for a destination that holds messages, and for a subscription that has consumers.
+	 */
 	bool force;
-	/* It is refused if it would destroy more than these. */
+	/* The deletion is refused if it would destroy more than these counts. */
 	uint64_t expected_messages;
 	uint64_t expected_subscriptions;
 };
 
-/* What a deletion destroys. The names are good until the broker next changes. */
+/* What a deletion would destroy. The names are valid until the broker next changes. */
 struct deletion_preview {
-	uint64_t messages;      /* with those that open transactions have sent */
-	uint64_t subscriptions; /* the durable ones of a topic */
+	uint64_t messages;      /* including those sent in open transactions */
+	uint64_t subscriptions; /* a topic's durable subscriptions */
 	size_t named;
-	const char *names[LIMIT_NAMED_SUBSCRIPTIONS]; /* of the first of those */
+	const char *names[LIMIT_NAMED_SUBSCRIPTIONS]; /* of the first `named` subscriptions */
 };
 
-/* Gives the refusals of admin_delete_destination(), and changes nothing. */
+/* Makes the checks of admin_delete_destination() and fills in `preview`, but changes nothing. */
 bool admin_preview_deletion(const struct admin_op *op, struct queue_ref ref,
-			    const struct deletion_options *deletion,
-			    struct deletion_preview *contents, struct status *status);
+			    const struct deletion_options *options,
+			    struct deletion_preview *preview, struct status *status);
 
-/* Cancels its consumers. */
+/* Deletes the destination or subscription that `ref` names, and cancels its consumers. */
 void admin_delete_destination(struct admin_op *op, struct queue_ref ref,
-			      const struct deletion_options *deletion);
+			      const struct deletion_options *options);

@@ -14,11 +14,16 @@ static struct destination *require(const struct admin_op *op, struct queue_ref r
 static bool may_send_to(const struct admin_op *op, struct slice queue, struct status *status)
 {
 	return access_require_one(op->principal, RIGHT_SEND, op->admin->broker,
-				  (struct address){DESTINATION_QUEUE, .name = queue}, status);
+				  (struct address){.type = DESTINATION_QUEUE, .name = queue},
+				  status);
 }
 
-/* These two attributes send messages on, which must not reach further than the caller could. */
-static bool may_pass_on(const struct admin_op *op, struct slice properties, struct status *status)
+/*
+ * `dead_letter_queue` and `forward_to` send messages on, so the requester needs the right to send
+ * to their targets.
+ */
+static bool may_send_to_targets(const struct admin_op *op, struct slice properties,
+				struct status *status)
 {
 	struct attributes wanted;
 	struct status unused;
@@ -45,7 +50,7 @@ static bool configure(const struct admin_op *op, struct queue_ref ref,
 	bool was_configured = found && found->configured;
 	struct blob *before = found ? blob_retain(found->own_attributes) : NULL;
 	const struct destination *destination =
-		may_pass_on(op, change.properties, status)
+		may_send_to_targets(op, change.properties, status)
 			? policies_configure(broker, ref, change, status)
 			: NULL;
 
@@ -65,45 +70,50 @@ void admin_put_destination(struct admin_op *op, struct queue_ref ref, struct sli
 	struct status status;
 
 	*created = !require(op, ref, &status);
-	admin_op_finish(op,
-			configure(op, ref, (struct attribute_change){attributes, true}, &status),
-			&status);
+	admin_op_finish(
+		op,
+		configure(op, ref,
+			  (struct attribute_change){.properties = attributes, .replaces = true},
+			  &status),
+		&status);
 }
 
 void admin_change_destination(struct admin_op *op, struct queue_ref ref, struct slice attributes)
 {
 	struct status status;
 
-	admin_op_finish(
-		op,
-		require(op, ref, &status) &&
-			configure(op, ref, (struct attribute_change){attributes, false}, &status),
-		&status);
+	admin_op_finish(op,
+			require(op, ref, &status) &&
+				configure(op, ref,
+					  (struct attribute_change){.properties = attributes,
+								    .replaces = false},
+					  &status),
+			&status);
 }
 
 static struct destination *topic_for_subscription(struct broker *broker, struct slice name,
 						  struct status *status)
 {
 	struct destination *topic = destination_obtain_for_consumer(
-		broker, (struct address){DESTINATION_TOPIC, .name = name}, status);
+		broker, (struct address){.type = DESTINATION_TOPIC, .name = name}, status);
 
 	return topic && subscription_may_be_durable(topic, status) ? topic : NULL;
 }
 
-/* A client id can have colons of its own, so the name is what follows the last one. */
+/* A client id may contain colons, so the subscription's name is what follows the last colon. */
 static bool read_subscription_id(struct slice id, struct subscription_spec *spec,
 				 struct status *status)
 {
 	const char *colon = id.length ? memrchr(id.data, ':', id.length) : NULL;
 
 	*spec = (struct subscription_spec){
-		id, .client_id = slice_prefix(id, colon ? (size_t)(colon - id.data) : 0)};
+		.id = id, .client_id = slice_prefix(id, colon ? (size_t)(colon - id.data) : 0)};
 	return (!colon || name_check(spec->client_id, "The client id before the colon", status)) &&
 	       name_check(slice_skip(id, colon ? spec->client_id.length + 1 : 0),
 			  "The subscription's name", status);
 }
 
-/* Takes the selector if it succeeds. */
+/* Takes ownership of `selector` on success. */
 static struct queue *put_subscription(const struct admin_op *op, struct queue_ref ref,
 				      struct selector *selector, bool no_local,
 				      struct status *status)
@@ -178,7 +188,7 @@ void admin_put_subscription(struct admin_op *op, struct queue_ref ref, struct sl
 	admin_op_finish(op, queue, &status);
 }
 
-/* NULL if the place does not exist. */
+/* The pause state of `ref`, or NULL if it does not exist. */
 static const struct pause *pause_at(const struct broker *broker, struct queue_ref ref)
 {
 	if (!ref.name.data)
@@ -193,12 +203,12 @@ static const struct pause *pause_at(const struct broker *broker, struct queue_re
 	return destination ? &destination->pause : NULL;
 }
 
-static bool pause_place(const struct admin_op *op, struct queue_ref ref,
-			const struct pause_command *order, struct label *label,
+static bool apply_pause(const struct admin_op *op, struct queue_ref ref,
+			const struct pause_command *command, struct label *label,
 			struct status *status)
 {
 	if (!ref.name.data) {
-		pause_broker(op->admin->broker, order);
+		pause_broker(op->admin->broker, command);
 		return true;
 	}
 	if (ref.subscription.data) {
@@ -207,16 +217,16 @@ static bool pause_place(const struct admin_op *op, struct queue_ref ref,
 
 		if (queue)
 			*label = queue_label(queue);
-		return queue && pause_subscription(queue, order, status);
+		return queue && pause_subscription(queue, command, status);
 	}
 	struct destination *destination = require(op, ref, status);
 
 	if (destination)
 		*label = destination_label(destination);
-	return destination && pause_destination(destination, order, status);
+	return destination && pause_destination(destination, command, status);
 }
 
-void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command order)
+void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command command)
 {
 	static const char *const scopes[] = {[PAUSE_PRODUCERS] = " for producers",
 					     [PAUSE_CONSUMERS] = " for consumers",
@@ -224,18 +234,18 @@ void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command
 	struct label label = {"The broker"};
 	struct status status;
 
-	order.by = slice_of(op->principal->name);
-	order.reason = op->reason;
+	command.by = slice_of(op->principal->name);
+	command.reason = op->reason;
 
 	const struct pause *pause = pause_at(op->admin->broker, ref);
 	enum pause_scope before = pause ? pause->scope : PAUSE_NONE;
-	bool has_new_reason = pause && !order.resume && order.reason.length &&
-			      !slice_equal(order.reason, slice_of(pause->reason));
-	bool obeyed = pause_place(op, ref, &order, &label, &status);
+	bool has_new_reason = pause && !command.resume && command.reason.length &&
+			      !slice_equal(command.reason, slice_of(pause->reason));
+	bool applied = apply_pause(op, ref, &command, &label, &status);
 
-	if (obeyed && pause && (pause->scope != before || has_new_reason))
-		admin_op_audit(op, order.resume ? "resume" : "pause", audit_subject_of(ref),
-			       "%s was %s%s", label.text, order.resume ? "resumed" : "paused",
-			       scopes[order.scope]);
-	admin_op_finish(op, obeyed, &status);
+	if (applied && pause && (pause->scope != before || has_new_reason))
+		admin_op_audit(op, command.resume ? "resume" : "pause", audit_subject_of(ref),
+			       "%s was %s%s", label.text, command.resume ? "resumed" : "paused",
+			       scopes[command.scope]);
+	admin_op_finish(op, applied, &status);
 }

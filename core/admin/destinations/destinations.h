@@ -1,25 +1,32 @@
 /*
- * x
+ * Operations that create, configure and pause destinations and subscriptions. Loop thread.
+ * `attributes` is always a property list.
  */
 #pragma once
 
 #include "admin/operation/admin_op.h"
 #include "broker/queue/pause.h"
 
-/* Destinations and subscriptions. `attributes` is a list of properties. */
-
-/* Creates it, or replaces all of its attributes. */
+/* Creates the destination, or replaces all of its attributes. */
 void admin_put_destination(struct admin_op *op, struct queue_ref ref, struct slice attributes,
 			   bool *created);
+
+/* Sets the given attributes of an existing destination, and keeps its others. */
 void admin_change_destination(struct admin_op *op, struct queue_ref ref, struct slice attributes);
 
-/* Creates a durable subscription, or changes its selector for messages that are yet to come. */
+/* Creates a durable subscription, or changes its selector for future messages. */
 void admin_put_subscription(struct admin_op *op, struct queue_ref ref, struct slice selector,
 			    bool *created);
 
-/* A place without a name is the whole broker. `by` and `reason` come from the call. */
-void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command order);
+/*
+ * Pauses or resumes `ref`, or the whole broker if it has no name. The command's `by` and `reason`
+ * are taken from `op`.
+ */
+void admin_pause(struct admin_op *op, struct queue_ref ref, struct pause_command command);
 
+/* The work of admin_put_subscription(), without auditing or completing `op`. NULL if refused. */
 struct queue *durable_subscription_put(const struct admin_op *op, struct queue_ref ref,
 				       struct slice selector, bool no_local, struct status *status);
+
+/* Checks the syntax of a subscription's names and selector. */
 bool durable_subscription_check(struct queue_ref ref, struct slice selector, struct status *status);

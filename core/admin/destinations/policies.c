@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "broker/broker.h"
 
-/* A user sees the policies that can apply to a destination that it is granted. */
+/* A user sees the policies that could apply to a destination on which it has a grant. */
 static bool is_visible(const struct admin_op *op, const struct policy *policy)
 {
 	static const int types[] = {[POLICY_FOR_BOTH] = -1,
@@ -78,9 +78,9 @@ void admin_put_policy(struct admin_op *op, struct slice pattern, int scope,
 
 	if (put &&
 	    (!keeps_scope || !slice_equal(blob_slice(before), blob_slice(after->attributes))))
-		admin_op_audit_attributes(op, (struct audit_subject){"policy", .name = pattern},
-					  label_of_named("Policy", pattern).text, *created,
-					  change.properties);
+		admin_op_audit_attributes(
+			op, (struct audit_subject){.kind = "policy", .name = pattern},
+			label_of_named("Policy", pattern).text, *created, change.properties);
 	blob_release(before);
 	admin_op_finish(op, put, &status);
 }
@@ -93,7 +93,8 @@ void admin_delete_policy(struct admin_op *op, struct slice pattern)
 		       policy_delete(broker, policy_find(broker, pattern), &status);
 
 	if (deleted)
-		admin_op_audit(op, "delete", (struct audit_subject){"policy", .name = pattern},
+		admin_op_audit(op, "delete",
+			       (struct audit_subject){.kind = "policy", .name = pattern},
 			       "%s was deleted", label_of_named("Policy", pattern).text);
 	admin_op_finish(op, deleted, &status);
 }

@@ -7,9 +7,9 @@ const char *const queue_sort_order_names[] = {
 
 bool admin_observes(const struct admin_op *op, const struct destination *destination)
 {
-	return !destination->remote &&
-	       principal_may(op->principal, RIGHT_OBSERVE,
-			     (struct queue_ref){destination->type, .name = destination->name});
+	return !destination->remote && principal_may(op->principal, RIGHT_OBSERVE,
+						     (struct queue_ref){.type = destination->type,
+									.name = destination->name});
 }
 
 static void add_queue(struct queue_view *view, const struct queue *queue)
@@ -29,7 +29,7 @@ static void add_queue(struct queue_view *view, const struct queue *queue)
 static struct queue_view view_destination(const struct destination *destination)
 {
 	struct queue_view view = {
-		.ref = {destination->type, .name = destination->name},
+		.ref = {.type = destination->type, .name = destination->name},
 		.state = destination->paused_by_move ? PAUSE_ALL : destination->pause.scope,
 		.pause = &destination->pause,
 		.job_id = destination->job_id,
@@ -103,15 +103,15 @@ void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth
 }
 
 void admin_view_trend(const struct admin *admin, const struct meter *meter, uint64_t depth,
-		      struct queue_trend *pace)
+		      struct queue_trend *trend)
 {
-	admin_chart(admin, ONE_METER(meter), depth, SPAN_MINUTES, &pace->recent);
-	pace->rates = chart_rates(&pace->recent, admin_now_ms(admin));
+	admin_chart(admin, ONE_METER(meter), depth, SPAN_MINUTES, &trend->recent);
+	trend->rates = chart_rates(&trend->recent, admin_now_ms(admin));
 
-	double net = pace->rates.out - pace->rates.in;
+	double net = trend->rates.out - trend->rates.in;
 
-	/* Rates that are equal but for rounding would promise a date in the far future. */
-	pace->drain_ms = !depth ? 0 : net > 0.001 ? (int64_t)((double)depth / net * 1000) : -1;
+	/* Rates that differ only by rounding would give a date in the far future. */
+	trend->drain_ms = !depth ? 0 : net > 0.001 ? (int64_t)((double)depth / net * 1000) : -1;
 }
 
 void admin_list_queue_views(const struct admin_op *op,
@@ -147,25 +147,25 @@ void admin_list_used(const struct admin_op *op, int64_t since_ms,
 	}
 }
 
-struct sorted_view {
+struct sort_item {
 	struct queue_sort_key key;
 	const struct destination *destination;
-	struct queue *subscription; /* or NULL */
+	struct queue *subscription; /* NULL for the destination itself */
 };
 
-typedef ARRAY_OF(struct sorted_view) row_array;
+typedef ARRAY_OF(struct sort_item) sort_item_array;
 
-static struct queue_view view_row(const struct sorted_view *row)
+static struct queue_view view_item(const struct sort_item *candidate)
 {
-	return row->subscription ? view_subscription(row->subscription)
-				 : view_destination(row->destination);
+	return candidate->subscription ? view_subscription(candidate->subscription)
+				       : view_destination(candidate->destination);
 }
 
-static int64_t rank_of(const struct sorted_view *row, enum queue_sort_order order)
+static int64_t rank_of(const struct sort_item *candidate, enum queue_sort_order order)
 {
 	if (order == ORDER_NAME)
 		return 0;
-	struct queue_view view = view_row(row);
+	struct queue_view view = view_item(candidate);
 	const int64_t ranks[] = {
 		[ORDER_TYPE] = view.ref.type,
 		[ORDER_STATE] = view.state,
@@ -173,11 +173,12 @@ static int64_t rank_of(const struct sorted_view *row, enum queue_sort_order orde
 		[ORDER_BYTES] = (int64_t)view.load.bytes,
 		[ORDER_CONSUMERS] = (int64_t)view.consumers,
 		[ORDER_PRODUCERS] = (int64_t)view.producers,
-		/* By time of arrival, which does not change between one page and the next. */
+		/* Ranks by arrival time, which does not change between pages. */
 		[ORDER_OLDEST_AGE] =
 			view.oldest_age_ms < 0
 				? INT64_MIN
-				: view.oldest_age_ms - broker_now_ms(row->destination->broker),
+				: view.oldest_age_ms -
+					  broker_now_ms(candidate->destination->broker),
 	};
 
 	return ranks[order];
@@ -196,93 +197,98 @@ int queue_sort_keys_compare(const struct queue_sort_key *a, const struct queue_s
 	return (by_name < 0 ? -1 : 1) * (query->order == ORDER_NAME ? direction : 1);
 }
 
-static int compare_rows(const void *a, const void *b, void *query)
+static int compare_items(const void *a, const void *b, void *query)
 {
-	return queue_sort_keys_compare(&((const struct sorted_view *)a)->key,
-				       &((const struct sorted_view *)b)->key, query);
+	return queue_sort_keys_compare(&((const struct sort_item *)a)->key,
+				       &((const struct sort_item *)b)->key, query);
 }
 
-static void consider(row_array *rows, struct sorted_view row, struct queue_view_query *query)
+static void consider(sort_item_array *candidates, struct sort_item candidate,
+		     struct queue_view_query *query)
 {
-	if (!slice_contains_any_case(row.key.name, query->text))
+	if (!slice_contains_any_case(candidate.key.name, query->text))
 		return;
 	query->total++;
-	row.key.rank = rank_of(&row, query->order);
-	if (!query->after || queue_sort_keys_compare(&row.key, query->after, query) > 0)
-		array_push(rows, row);
+	candidate.key.rank = rank_of(&candidate, query->order);
+	if (!query->after || queue_sort_keys_compare(&candidate.key, query->after, query) > 0)
+		array_push(candidates, candidate);
 }
 
-static void list_rows(row_array *rows, struct queue_view_query *query)
+static void list_page(sort_item_array *candidates, struct queue_view_query *query)
 {
-	if (rows->count)
-		qsort_r(rows->items, rows->count, sizeof(*rows->items), compare_rows, query);
-	query->has_more = rows->count > query->limit;
-	rows->count = MIN(rows->count, query->limit);
-	array_each(row, rows) {
-		struct queue_view view = view_row(row);
+	if (candidates->count)
+		qsort_r(candidates->items, candidates->count, sizeof(*candidates->items),
+			compare_items, query);
+	query->has_more = candidates->count > query->limit;
+	candidates->count = MIN(candidates->count, query->limit);
+	array_each(candidate, candidates) {
+		struct queue_view view = view_item(candidate);
 
-		query->last = row->key;
+		query->last = candidate->key;
 		query->item(query->context, &view);
 	}
-	array_free(rows);
+	array_free(candidates);
 }
 
 void admin_list_destinations(const struct admin_op *op, struct queue_view_query *query)
 {
-	row_array rows = {0};
+	sort_item_array candidates = {0};
 
 	array_each(item, &op->admin->broker->registry->by_name) {
 		const struct destination *destination = *item;
 
 		if ((query->type < 0 || query->type == (int)destination->type) &&
 		    admin_observes(op, destination))
-			consider(&rows,
-				 (struct sorted_view){{0, destination->type, destination->name},
-						      destination,
-						      NULL},
+			consider(&candidates,
+				 (struct sort_item){.key = {.type = destination->type,
+							    .name = destination->name},
+						    .destination = destination,
+						    .subscription = NULL},
 				 query);
 	}
-	list_rows(&rows, query);
+	list_page(&candidates, query);
 }
 
-/* Ids part equal causes, so that a row stays where it is for as long as its cause does. */
-static void consider_urgency(row_array *rows, struct sorted_view row, struct finding finding,
-			     struct queue_view_query *query)
+/* The rank is the cause and then the id, so an item keeps its position while its cause holds. */
+static void consider_urgency(sort_item_array *candidates, struct sort_item candidate,
+			     struct finding finding, struct queue_view_query *query)
 {
 	enum {
 		ID_BITS = 56
 	};
-	struct queue_ref ref =
-		row.subscription ? queue_ref_of(row.subscription) : (struct queue_ref){0};
+	struct queue_ref ref = candidate.subscription ? queue_ref_of(candidate.subscription)
+						      : (struct queue_ref){0};
 
-	/* A pause is listed once, at what was paused. */
+	/* A pause is listed once, under the destination or subscription that was paused. */
 	if (!finding.needs_attention || !finding.ref.name.length ||
 	    !slice_equal(finding.ref.subscription, ref.subscription))
 		return;
 	query->total++;
-	row.key.rank = (int64_t)((uint64_t)finding.cause << ID_BITS |
-				 (row.subscription ? row.subscription->id : row.destination->id));
-	if (!query->after || row.key.rank > query->after->rank)
-		array_push(rows, row);
+	candidate.key.rank = (int64_t)((uint64_t)finding.cause << ID_BITS |
+				       (candidate.subscription ? candidate.subscription->id
+							       : candidate.destination->id));
+	if (!query->after || candidate.key.rank > query->after->rank)
+		array_push(candidates, candidate);
 }
 
 void admin_list_attention(const struct admin_op *op, struct queue_view_query *query)
 {
-	row_array rows = {0};
+	sort_item_array candidates = {0};
 
 	array_each(item, &op->admin->broker->registry->by_name) {
-		struct sorted_view row = {.destination = *item};
+		struct sort_item candidate = {.destination = *item};
 
 		if (!admin_observes(op, *item))
 			continue;
-		consider_urgency(&rows, row, diagnose_destination(*item).main, query);
+		consider_urgency(&candidates, candidate, diagnose_destination(*item).main, query);
 		list_each(queue, &(*item)->queues, struct queue, link) {
-			row.subscription = queue;
+			candidate.subscription = queue;
 			if (queue->subscription.id)
-				consider_urgency(&rows, row, diagnose_queue(queue).main, query);
+				consider_urgency(&candidates, candidate, diagnose_queue(queue).main,
+						 query);
 		}
 	}
-	list_rows(&rows, query);
+	list_page(&candidates, query);
 }
 
 bool admin_list_subscriptions(const struct admin_op *op, struct queue_ref topic,
@@ -290,17 +296,17 @@ bool admin_list_subscriptions(const struct admin_op *op, struct queue_ref topic,
 {
 	const struct destination *destination = registry_require(
 		op->admin->broker->registry, DESTINATION_TOPIC, topic.name, status);
-	row_array rows = {0};
+	sort_item_array candidates = {0};
 
 	if (!destination)
 		return false;
 	list_each(queue, &destination->queues, struct queue, link)
-		consider(&rows,
-			 (struct sorted_view){
-				 {0, DESTINATION_TOPIC, slice_of(queue->subscription.id)},
-				 destination,
-				 queue},
+		consider(&candidates,
+			 (struct sort_item){.key = {.type = DESTINATION_TOPIC,
+						    .name = slice_of(queue->subscription.id)},
+					    .destination = destination,
+					    .subscription = queue},
 			 query);
-	list_rows(&rows, query);
+	list_page(&candidates, query);
 	return true;
 }

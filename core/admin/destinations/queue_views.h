@@ -1,5 +1,6 @@
 /*
- * x
+ * Read-only views of destinations and subscriptions, and sorted pages of them. Loop thread. A view
+ * borrows from the broker, so it must be used before the broker next runs.
  */
 #pragma once
 
@@ -9,19 +10,19 @@
 /* A destination, or one subscription. A topic's figures are the sums over its subscriptions. */
 struct queue_view {
 	struct queue_ref ref;
-	enum pause_scope state;    /* the operator's pause, or a move's hold */
-	const struct pause *pause; /* the operator's */
+	enum pause_scope state;    /* set by an operator's pause or by a running move */
+	const struct pause *pause; /* the operator's pause */
 	uint64_t job_id;
 	struct load load;
 	uint64_t counts[ENTRY_STATE_COUNT];
 	uint64_t uncommitted;
 	uint64_t dead_letters;
-	int64_t oldest_age_ms; /* -1 if it is empty */
+	int64_t oldest_age_ms; /* -1 if there is no message */
 	size_t consumers;
 	const struct meter *meter;
 	struct diagnosis diagnosis;
 
-	/* Of a destination. */
+	/* For a destination only. */
 	bool temporary;
 	int64_t created_ms;
 	size_t producers;
@@ -29,16 +30,19 @@ struct queue_view {
 	const struct attributes *attributes;
 	const struct totals *totals;
 
-	/* Of a subscription. */
+	/* For a subscription only. */
 	bool durable;
 	const char *client_id;
 	struct slice selector;
 };
 
-/* Whether it counts in the caller's lists and totals. A node shows only what it serves. */
+/*
+ * Whether the destination counts in the requester's lists and totals. Other nodes' destinations do
+ * not.
+ */
 bool admin_observes(const struct admin_op *op, const struct destination *destination);
 
-/* Whether no grant keeps the caller's view to some of the destinations. */
+/* Whether the requester may observe every destination. */
 static inline bool admin_observes_all(const struct admin_op *op)
 {
 	return principal_may(op->principal, RIGHT_OBSERVE, (struct queue_ref){0});
@@ -47,26 +51,32 @@ static inline bool admin_observes_all(const struct admin_op *op)
 bool admin_view_queue(const struct admin_op *op, struct queue_ref ref, struct queue_view *view,
 		      struct status *status);
 
-/* `first_ms` is by the wall clock here. A meter and its depth come from a view. */
+/*
+ * Charts meters taken from a view, given the present depth. The chart's `first_ms` is wall-clock
+ * time.
+ */
 void admin_chart(const struct admin *admin, struct meters meters, uint64_t depth,
 		 enum chart_span span, struct chart *chart);
 
-/* How fast something fills or drains. */
+/* How fast a queue is filling or draining. */
 struct queue_trend {
 	struct rates rates;
-	int64_t drain_ms; /* at these rates; -1 for never */
+	int64_t drain_ms; /* time until empty at these rates, or -1 for never */
 	struct chart recent;
 };
 
 void admin_view_trend(const struct admin *admin, const struct meter *meter, uint64_t depth,
-		      struct queue_trend *pace);
+		      struct queue_trend *trend);
 
-/* Every destination, by name, and after a topic its subscriptions. */
+/* Visits every observable destination by name, each topic followed by its subscriptions. */
 void admin_list_queue_views(const struct admin_op *op,
 			    void (*item)(void *context, const struct queue_view *view),
 			    void *context);
 
-/* Destinations used at or since that steady time. `item` returns false to end the list. */
+/*
+ * Visits the destinations used at or after the steady time `since_ms`. `item` returns false to
+ * stop.
+ */
 void admin_list_used(const struct admin_op *op, int64_t since_ms,
 		     bool (*item)(void *context, const struct queue_view *view), void *context);
 
@@ -83,7 +93,7 @@ enum queue_sort_order {
 
 extern const char *const queue_sort_order_names[];
 
-/* A position in a sorted list, which stays meaningful while the list changes. */
+/* A paging cursor: a position in a sorted list that stays meaningful while the list changes. */
 struct queue_sort_key {
 	int64_t rank;
 	enum destination_type type;
@@ -92,10 +102,10 @@ struct queue_sort_key {
 
 struct queue_view_query {
 	int type;          /* an enum destination_type, or -1 for both */
-	struct slice text; /* in the name, in any letter case */
+	struct slice text; /* a substring of the name, in any letter case */
 	enum queue_sort_order order;
 	bool descending;
-	const struct queue_sort_key *after; /* or NULL */
+	const struct queue_sort_key *after; /* NULL for the first page */
 	size_t limit;
 	void (*item)(void *context, const struct queue_view *view);
 	void *context;
@@ -103,16 +113,16 @@ struct queue_view_query {
 	/* Results. */
 	size_t total;
 	bool has_more;
-	struct queue_sort_key last; /* during `item`, its own */
+	struct queue_sort_key last; /* during `item`, the key of that item */
 };
 
-/* Ties stand in rising order of name, whichever way the ranks go. */
+/* Equal ranks are in ascending order of name, even in a descending query. */
 int queue_sort_keys_compare(const struct queue_sort_key *a, const struct queue_sort_key *b,
 			    const struct queue_view_query *query);
 
 void admin_list_destinations(const struct admin_op *op, struct queue_view_query *query);
 
-/* The queues, paused topics and subscriptions that need attention, the most urgent first. */
+/* Lists the queues, paused topics and subscriptions that need attention, most urgent first. */
 void admin_list_attention(const struct admin_op *op, struct queue_view_query *query);
 
 bool admin_list_subscriptions(const struct admin_op *op, struct queue_ref topic,

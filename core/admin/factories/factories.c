@@ -148,9 +148,9 @@ void admin_put_factory(struct admin_op *op, struct slice name, struct slice attr
 
 	*created = !found;
 	if (put && (!found || !schema_equal(&factory_schema, &before, &found->attributes)))
-		admin_op_audit_attributes(op, (struct audit_subject){"factory", .name = name},
-					  label_of_named("Factory", name).text, *created,
-					  attributes);
+		admin_op_audit_attributes(
+			op, (struct audit_subject){.kind = "factory", .name = name},
+			label_of_named("Factory", name).text, *created, attributes);
 	admin_op_finish(op, put, &status);
 }
 
@@ -171,14 +171,15 @@ void admin_delete_factory(struct admin_op *op, struct slice name)
 	bool found = admin_view_factory(op, name, &status);
 
 	if (found) {
-		admin_op_audit(op, "delete", (struct audit_subject){"factory", .name = name},
+		admin_op_audit(op, "delete",
+			       (struct audit_subject){.kind = "factory", .name = name},
 			       "%s was deleted", label_of_named("Factory", name).text);
 		factories_delete(op, name);
 	}
 	admin_op_finish(op, found, &status);
 }
 
-/* The name in a Host header, if it is a plain one. */
+/* The host name in a Host header, or an empty slice if it has characters unsafe in a URL. */
 static struct slice plain_host(const char *host)
 {
 	size_t length =
@@ -190,12 +191,12 @@ static struct slice plain_host(const char *host)
 								: (struct slice){0};
 }
 
-/* The caller frees its text. */
-static struct own_address own_address_for(const struct admin *admin, const struct factory *factory,
-					  const char *host)
+/* The caller frees the result's `text`. */
+static struct factory_default_address
+own_address_for(const struct admin *admin, const struct factory *factory, const char *host)
 {
-	struct own_address own = {.tls = *admin->addresses[LISTENER_MESSAGING_TLS] &&
-					 factory->attributes.tls};
+	struct factory_default_address own = {.tls = *admin->addresses[LISTENER_MESSAGING_TLS] &&
+						     factory->attributes.tls};
 	struct slice aliases = slice_of(admin->settings->node_aliases);
 	struct slice name = plain_host(host);
 	struct slice address;
@@ -210,7 +211,7 @@ static struct own_address own_address_for(const struct admin *admin, const struc
 			name = alias;
 	slice_cut(slice_of(admin->addresses[own.tls ? LISTENER_MESSAGING_TLS : LISTENER_MESSAGING]),
 		  ',', &address, &others);
-	/* No client can connect to "every interface". */
+	/* A client cannot connect to a wildcard address. */
 	if (slice_take_prefix(&address, "0.0.0.0") || slice_take_prefix(&address, "[::]"))
 		buffer_add(&own.text, name.length ? name : slice_of(admin->host_name));
 	buffer_add(&own.text, address);
@@ -220,7 +221,7 @@ static struct own_address own_address_for(const struct admin *admin, const struc
 void admin_add_factory_url(const struct admin_op *op, const struct factory *factory,
 			   const char *host, struct buffer *out)
 {
-	struct own_address own = own_address_for(op->admin, factory, host);
+	struct factory_default_address own = own_address_for(op->admin, factory, host);
 
 	factory_add_url(out, factory, &own);
 	buffer_free(&own.text);
@@ -230,13 +231,13 @@ void admin_add_jndi(const struct admin_op *op, const struct factory *factory, co
 		    struct buffer *out)
 {
 	const struct registry *registry = op->admin->broker->registry;
-	struct own_address own = own_address_for(op->admin, factory, host);
+	struct factory_default_address own = own_address_for(op->admin, factory, host);
 
 	factory_add_jndi(out, factory, &own);
 	buffer_free(&own.text);
 	array_each(item, &registry->by_name) {
 		const struct destination *destination = *item;
-		struct queue_ref ref = {destination->type, .name = destination->name};
+		struct queue_ref ref = {.type = destination->type, .name = destination->name};
 		bool usable = false;
 
 		for (enum right right = 0; right < RIGHT_COUNT; right++)

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "format/timestamp.h"
 
-#define USUAL_NAME "ConnectionFactory"
+#define DEFAULT_NAME "ConnectionFactory"
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct factory_attributes, field)
 
@@ -46,7 +46,7 @@ static const struct attribute table[] = {
 	 .help = "Wait before each of those."},
 };
 
-/* A host goes into a URL as it stands, so it must not be able to add options to it. */
+/* A host goes into the URL unescaped, so it must not be able to inject options. */
 static bool check_address(struct slice text, struct status *status)
 {
 	static const char allowed[] =
@@ -80,7 +80,7 @@ static bool check(const void *values, struct status *status)
 			   "raise the other.");
 }
 
-const struct schema factory_schema = {table, COUNT_OF(table), check};
+const struct schema factory_schema = {.table = table, .count = COUNT_OF(table), .check = check};
 
 bool factory_check_name(struct slice name, struct status *status)
 {
@@ -93,7 +93,7 @@ bool factory_check_name(struct slice name, struct status *status)
 }
 
 static void add_addresses(struct buffer *out, const struct factory_attributes *attributes,
-			  const struct own_address *own)
+			  const struct factory_default_address *own)
 {
 	struct slice rest = slice_of(attributes->addresses);
 	struct endpoint endpoint;
@@ -118,7 +118,7 @@ static void add_addresses(struct buffer *out, const struct factory_attributes *a
 }
 
 void factory_add_url(struct buffer *out, const struct factory *factory,
-		     const struct own_address *own)
+		     const struct factory_default_address *own)
 {
 	const struct factory_attributes *attributes = &factory->attributes;
 
@@ -141,7 +141,7 @@ void factory_add_url(struct buffer *out, const struct factory *factory,
 		buffer_printf(out, "&jms.prefetchPolicy.all=%" PRId64, attributes->prefetch);
 }
 
-/* Java reads the file as Latin-1, so all but ASCII is spelled as \uXXXX. */
+/* Java reads the file as Latin-1, so everything outside ASCII is written as \uXXXX. */
 static void add_escaped(struct buffer *out, struct slice text)
 {
 	while (text.length) {
@@ -160,20 +160,20 @@ static void add_escaped(struct buffer *out, struct slice text)
 	}
 }
 
-static bool is_usual_name(const struct factory *factory)
+static bool has_default_name(const struct factory *factory)
 {
-	return strcmp(factory->name, USUAL_NAME) == 0;
+	return strcmp(factory->name, DEFAULT_NAME) == 0;
 }
 
 void factory_add_jndi(struct buffer *out, const struct factory *factory,
-		      const struct own_address *own)
+		      const struct factory_default_address *own)
 {
 	buffer_add_string(out, "java.naming.factory.initial=org.apache.activemq.jndi."
 			       "ActiveMQInitialContextFactory\njava.naming.provider.url=");
 	factory_add_url(out, factory, own);
 	buffer_add_string(out, "\nconnectionFactoryNames=");
 	add_escaped(out, slice_of(factory->name));
-	buffer_add_string(out, is_usual_name(factory) ? "\n" : "," USUAL_NAME "\n");
+	buffer_add_string(out, has_default_name(factory) ? "\n" : "," DEFAULT_NAME "\n");
 	if (factory->attributes.xa)
 		buffer_add_string(out, "xa=true\n");
 	if (*factory->attributes.client_id) {
@@ -200,11 +200,11 @@ void factory_add_binding(struct buffer *out, const struct factory *factory, stru
 {
 	struct slice name = address.name;
 
-	/* The client would take it for another name, or refuse the whole file. */
+	/* The client would misread such a name, or refuse the whole file. */
 	if (slice_has(name, '?') || slice_has(name, ',') || slice_trim(name).length != name.length)
 		return;
 	add_binding_line(out, address, true);
-	taken |= slice_is(name, factory->name) || slice_is(name, USUAL_NAME) ||
+	taken |= slice_is(name, factory->name) || slice_is(name, DEFAULT_NAME) ||
 		 slice_take_prefix(&name, "queue/") || slice_take_prefix(&name, "topic/");
 	if (!taken)
 		add_binding_line(out, address, false);

@@ -1,6 +1,6 @@
 /*
- * A connection factory: named settings for JMS clients, and the text that hands them over.
- * Any thread.
+ * A connection factory: named settings for JMS clients, and their rendering as a URL and as
+ * jndi.properties. Any thread.
  */
 #pragma once
 
@@ -36,22 +36,25 @@ struct factory {
 	struct factory_attributes attributes;
 };
 
-/* How a client reaches this broker. */
-struct own_address {
+/* This broker's messaging addresses as a client would use them, separated by commas. */
+struct factory_default_address {
 	struct buffer text;
 	bool tls;
 };
 
 bool factory_check_name(struct slice name, struct status *status);
 
-/* Adds the URL for ActiveMQ's client. `own_address` serves if the factory names none. */
+/* Appends the URL for ActiveMQ's client. `own` is used if the factory has no addresses. */
 void factory_add_url(struct buffer *out, const struct factory *factory,
-		     const struct own_address *own);
+		     const struct factory_default_address *own);
 
-/* Adds the start of a jndi.properties. */
+/* Appends the part of a jndi.properties that binds the factory. */
 void factory_add_jndi(struct buffer *out, const struct factory *factory,
-		      const struct own_address *own);
+		      const struct factory_default_address *own);
 
-/* Adds a destination to that. Unless its name is `taken`, it is bound under that alone too. */
+/*
+ * Appends a destination's binding as "queue/NAME" or "topic/NAME", and as plain NAME unless that is
+ * `taken`.
+ */
 void factory_add_binding(struct buffer *out, const struct factory *factory, struct address address,
 			 bool taken);

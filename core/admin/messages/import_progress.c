@@ -48,8 +48,7 @@ void import_progress_encode(const struct import_progress *progress, struct buffe
 		fields_add_varint(&ids, range->last);
 	}
 	fields_put_number(out, TAG_LINE, progress->line);
-	fields_put_bytes(out, TAG_DIGEST,
-			 (struct slice){(const char *)progress->digest.bytes, DIGEST_BYTES});
+	fields_put_bytes(out, TAG_DIGEST, digest_slice(&progress->digest));
 	fields_put_number(out, TAG_FINISHED, progress->finished);
 	fields_put_number(out, TAG_SKIPPED, progress->skipped);
 	fields_put_bytes(out, TAG_BAD_LINES, buffer_slice(&progress->bad_lines));
@@ -85,7 +84,8 @@ struct import_progress import_progress_decode(struct slice bytes)
 	for (struct reader ids = reader_of(field[TAG_MESSAGE_IDS].bytes); reader_has_more(&ids);) {
 		uint64_t first = reader_varint(&ids);
 
-		array_push(&progress.message_ids, (struct id_range){first, reader_varint(&ids)});
+		array_push(&progress.message_ids,
+			   (struct id_range){.first = first, .last = reader_varint(&ids)});
 	}
 	return progress;
 }

@@ -13,7 +13,7 @@ enum {
 
 static struct address address_of(const struct import *import)
 {
-	return (struct address){import->ref.type, .name = import->ref.name};
+	return (struct address){.type = import->ref.type, .name = import->ref.name};
 }
 
 static void add_destination_id(struct buffer *out, const struct broker *broker,
@@ -28,7 +28,7 @@ static void add_destination_id(struct buffer *out, const struct broker *broker,
 static void add_destination_ids(struct buffer *out, const struct broker *broker,
 				struct queue_ref ref)
 {
-	struct address address = {ref.type, .name = ref.name};
+	struct address address = {.type = ref.type, .name = ref.name};
 	struct slice rest = ref.name;
 
 	if (!route_is_list(address)) {
@@ -89,7 +89,7 @@ bool import_begin(const struct import *import, struct status *status)
 	return true;
 }
 
-/* Neighbours mostly took the same way, and then share one trail. */
+/* Consecutive messages usually have the same provenance, and then share one blob. */
 static struct blob *encode_provenance(const struct import *import, struct provenance *provenance)
 {
 	const struct destination *origin =
@@ -141,9 +141,9 @@ bool import_has_batch(const struct import *import)
 	return import->in_batches && import->bytes >= BATCH_BYTES;
 }
 
-static void count_eviction(struct eviction_observer *watch, const struct entry *entry)
+static void count_eviction(struct eviction_observer *observer, const struct entry *entry)
 {
-	struct import *import = CONTAINER_OF(watch, struct import, eviction_observer);
+	struct import *import = CONTAINER_OF(observer, struct import, eviction_observer);
 
 	if (entry->flags & ENTRY_SHARED) {
 		if (id_set_has(&import->evicted_shared_ids, entry->message_id))
@@ -161,16 +161,17 @@ static bool send_and_count(struct import *import, struct status *status)
 	struct broker *broker = import->op->admin->broker;
 	struct import_progress *progress = &import->progress;
 	uint64_t unrouted = broker->queues->discards.counts[DISCARD_UNROUTED];
-	struct send_batch batch = {address_of(import),
-				   import->messages.items,
-				   import->messages.count,
-				   import->import_states.items,
+	struct send_batch batch = {.address = address_of(import),
+				   .messages = import->messages.items,
+				   .count = import->messages.count,
+				   .import_states = import->import_states.items,
 				   .ids = memory_zeroed(import->messages.count, sizeof(uint64_t)),
 				   .eviction_observer = &import->eviction_observer};
 
 	import->eviction_observer.evicting = count_eviction;
-	/* Until the batch has been sent, every new id is one of its own. */
-	array_push(&progress->message_ids, (struct id_range){broker->journal.next_id, UINT64_MAX});
+	/* While the batch is being sent, every new id belongs to it. */
+	array_push(&progress->message_ids,
+		   (struct id_range){.first = broker->journal.next_id, .last = UINT64_MAX});
 
 	bool sent = send_batch_apply(broker, &batch, status);
 
@@ -186,7 +187,7 @@ static bool send_and_count(struct import *import, struct status *status)
 	return sent;
 }
 
-/* Sends a batch only to the destinations that took the earlier ones. */
+/* Refuses the batch if the destinations are not those that received the earlier batches. */
 static bool send_to_same_destinations(struct import *import, struct status *status)
 {
 	const struct broker *broker = import->op->admin->broker;
@@ -217,7 +218,7 @@ static void drop_unsent(struct import *import)
 	import->bytes = 0;
 }
 
-static void record_end(const struct import *import)
+static void audit_end(const struct import *import)
 {
 	const struct import_progress *progress = &import->progress;
 	struct audit_subject subject = audit_subject_of(import->ref);
@@ -234,7 +235,7 @@ static void record_end(const struct import *import)
 			       progress->imported, subject.kind, SLICE_ARGS(subject.name), kept);
 }
 
-/* An entry for each batch would crowd out the rest of the audit trail. */
+/* Only the start and the end are audited. An entry for each batch would crowd out the rest. */
 bool import_send(struct import *import, bool is_last, struct status *status)
 {
 	struct audit_subject subject = audit_subject_of(import->ref);
@@ -245,7 +246,7 @@ bool import_send(struct import *import, bool is_last, struct status *status)
 	if (!sent || import->dry_run)
 		return sent;
 	if (is_last && import->progress.imported)
-		record_end(import);
+		audit_end(import);
 	else if (!is_last && !import->is_unfinished)
 		admin_op_audit(import->op, "import", subject,
 			       "An import in batches into %s \"%.*s\" began at line %" PRIu64,

@@ -33,7 +33,7 @@ void admin_send(struct admin_op *op, struct send_batch batch, struct slice idemp
 
 	if (sent && !is_repeat && batch.count && (op->by_hand || op->reason.length))
 		admin_op_audit(op, "send",
-			       audit_subject_of((struct queue_ref){batch.address.type,
+			       audit_subject_of((struct queue_ref){.type = batch.address.type,
 								   .name = batch.address.name}),
 			       "Message %" PRIu64 "%s sent to %s \"%.*s\"", batch.ids[0],
 			       batch.count > 1 ? " and others were" : " was",
@@ -62,7 +62,10 @@ static bool may_return(const struct admin_op *op, const struct queue *queue, uin
 	       principal_require(op->principal, RIGHT_MANAGE, queue_ref_of(origin), status);
 }
 
-/* A retry can reach any destination, unless its filter names the origin. */
+/*
+ * A retry can reach any destination, so it needs the right on all unless its filter names the
+ * origin.
+ */
 static bool may_run(const struct admin_op *op, const struct job_spec *spec, struct status *status)
 {
 	const struct filter_spec *filter = &spec->filter;
@@ -100,12 +103,15 @@ void admin_replace_message(struct admin_op *op, struct queue_ref ref,
 	admin_op_finish(op, replaced, &status);
 }
 
-/* The job itself is audited once it is accepted; see audit_note_job(). */
+/* The job is audited when the broker accepts it; see audit_note_job(). */
 void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
 		     struct slice idempotency_key, struct job_waiter *waiter)
 {
-	struct job_requester requester = {slice_of(op->principal->name), slice_of(op->peer),
-					  op->reason, idempotency_key, admin_op_token_name(op)};
+	struct job_requester requester = {.user = slice_of(op->principal->name),
+					  .peer = slice_of(op->peer),
+					  .reason = op->reason,
+					  .idempotency_key = idempotency_key,
+					  .token = admin_op_token_name(op)};
 	struct status status;
 
 	if (may_run(op, spec, &status) && check_key(idempotency_key, &status))
@@ -114,14 +120,16 @@ void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
 		waiter->done(waiter, NULL, &status);
 }
 
-/* NULL once the watch has been refused. */
+/* The job's report. If the job is missing or forbidden, refuses the waiter and returns NULL. */
 static const struct job_report *require_job(const struct admin_op *op, uint64_t id,
 					    enum right right, struct job_waiter *waiter)
 {
 	struct status status;
 	const struct job_report *report = job_require(op->admin->broker, id, &status);
 
-	/* The usual refusal would name a destination that the caller is not to know of. */
+	/*
+	 * The usual refusal would reveal the name of a destination that the requester may not see.
+	 */
 	if (report && !principal_may(op->principal, RIGHT_OBSERVE, report->spec.source))
 		status_set(&status, STATUS_FORBIDDEN,
 			   "Job %" PRIu64 " is on a destination that user \"%s\" has no grant on; "
@@ -133,7 +141,7 @@ static const struct job_report *require_job(const struct admin_op *op, uint64_t 
 	return NULL;
 }
 
-void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec manner,
+void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec options,
 		    struct slice idempotency_key, struct job_waiter *waiter)
 {
 	struct status status;
@@ -141,8 +149,8 @@ void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec mann
 
 	if (!report)
 		return;
-	if (job_spec_to_undo(report, &manner, &status))
-		admin_start_job(op, &manner, idempotency_key, waiter);
+	if (job_spec_to_undo(report, &options, &status))
+		admin_start_job(op, &options, idempotency_key, waiter);
 	else
 		waiter->done(waiter, NULL, &status);
 }
@@ -160,7 +168,7 @@ void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter 
 	if (!report)
 		return;
 	if (report->state == JOB_RUNNING)
-		admin_op_audit(op, "cancel", (struct audit_subject){"job", .id = id},
+		admin_op_audit(op, "cancel", (struct audit_subject){.kind = "job", .id = id},
 			       "Job %" PRIu64 " was cancelled", id);
 	job_cancel(op->admin->broker, id, waiter);
 }

@@ -1,5 +1,6 @@
 /*
- * x
+ * Operations that send, browse and edit messages, and that run jobs on them. Loop thread. A job
+ * operation reports through its waiter, also when it is refused, and not through `op`.
  */
 #pragma once
 
@@ -9,9 +10,10 @@
 #include "broker/repair/edit_message.h"
 #include "broker/repair/job/job.h"
 
-/* Messages and jobs. */
-
-/* All or none. With the `idempotency_key` of an earlier send, it only gives that one's ids. */
+/*
+ * Sends all or none. With the `idempotency_key` of an earlier send, it only returns that send's
+ * ids.
+ */
 void admin_send(struct admin_op *op, struct send_batch batch, struct slice idempotency_key);
 
 bool admin_browse(const struct admin_op *op, struct queue_ref ref, const struct filter_spec *filter,
@@ -22,8 +24,8 @@ void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
 void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 
-/* Starts the move that takes back what that one moved. Of `manner`, only the options count. */
-void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec manner,
+/* Starts a move that reverses the move `id`. Only the options in `options` are used. */
+void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec options,
 		    struct slice idempotency_key, struct job_waiter *waiter);
 
 void admin_replace_message(struct admin_op *op, struct queue_ref ref,

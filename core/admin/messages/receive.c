@@ -17,11 +17,11 @@ struct receive_lease {
 	uint64_t id;
 	uint64_t queue_id;
 	struct session *session;
-	struct consumer *consumer; /* NULL once the broker has taken it away */
+	struct consumer *consumer; /* NULL once cancelled or closed */
 	struct task task;
-	int64_t ends_ms; /* steady */
+	int64_t ends_ms; /* steady time */
 
-	/* Until it has been answered. */
+	/* Used until the request has been answered. */
 	struct receive_request *request;
 	size_t count;
 	size_t bytes;
@@ -74,7 +74,7 @@ static void on_exhausted(void *context)
 	wake(lease);
 }
 
-static void on_taken_away(void *context, const struct status *reason)
+static void on_cancelled(void *context, const struct status *reason)
 {
 	struct receive_lease *lease = context;
 
@@ -86,9 +86,9 @@ static void on_taken_away(void *context, const struct status *reason)
 static const struct session_events events = {
 	.deliver = on_delivery,
 	.exhausted = on_exhausted,
-	.cancelled = on_taken_away,
-	.refused = on_taken_away,
-	.terminated = on_taken_away,
+	.cancelled = on_cancelled,
+	.refused = on_cancelled,
+	.terminated = on_cancelled,
 };
 
 static void extend(struct receive_lease *lease, int64_t lease_ms)
@@ -99,7 +99,7 @@ static void extend(struct receive_lease *lease, int64_t lease_ms)
 	scheduler_wake_at(&broker->scheduler, &lease->task, lease->ends_ms);
 }
 
-static void go_on_receiving(struct receive_lease *lease)
+static void continue_receiving(struct receive_lease *lease)
 {
 	if (!lease->exhausted && lease->count < lease->request->limit &&
 	    lease->bytes < ANSWER_BODY_BYTES) {
@@ -116,7 +116,7 @@ static size_t run(struct task *task)
 	struct receive_lease *lease = CONTAINER_OF(task, struct receive_lease, task);
 
 	if (lease->request)
-		go_on_receiving(lease);
+		continue_receiving(lease);
 	if (lease->request)
 		return 0;
 	if (lease->consumer && lease->ends_ms <= broker_steady_ms(lease->admin->broker)) {
@@ -131,9 +131,9 @@ static size_t run(struct task *task)
 static struct queue *obtain_queue(struct broker *broker, struct queue_ref ref,
 				  struct status *status)
 {
-	struct address address = {ref.type, .name = ref.name};
+	struct address address = {.type = ref.type, .name = ref.name};
 
-	/* A consumer would take these for several queues, and a lease is on one. */
+	/* A consumer would expand these to several queues, but a lease is on one queue. */
 	if (route_is_list(address) ||
 	    (ref.type == DESTINATION_QUEUE && name_is_pattern(ref.name))) {
 		status_set(status, STATUS_UNSUPPORTED,
@@ -152,10 +152,13 @@ void admin_receive(const struct admin_op *op, struct queue_ref ref, struct recei
 	struct status refusal;
 	const struct queue *queue = obtain_queue(broker, ref, &refusal);
 	struct receive_lease *lease = NEW(struct receive_lease);
-	struct session_spec session = {"http", slice_of(op->peer), op->principal, .events = &events,
+	struct session_spec session = {.protocol = "http",
+				       .peer = slice_of(op->peer),
+				       .principal = op->principal,
+				       .events = &events,
 				       .context = lease};
 	struct consumer_spec consumer = {
-		.address = {ref.type, .name = ref.name},
+		.address = {.type = ref.type, .name = ref.name},
 		.selector = request->selector,
 		.subscription_id = ref.subscription,
 		.durable_is_shared = true,
@@ -164,12 +167,14 @@ void admin_receive(const struct admin_op *op, struct queue_ref ref, struct recei
 		.context = lease,
 	};
 
-	*lease = (struct receive_lease){op->admin, journal_take_id(&broker->journal),
-					.task.run = run, .request = request};
+	*lease = (struct receive_lease){.admin = op->admin,
+					.id = journal_take_id(&broker->journal),
+					.task.run = run,
+					.request = request};
 	request->lease = lease;
 	id_map_put(&op->admin->leases, lease->id, lease);
 	if (!queue || !(lease->session = session_open(broker, &session, &refusal))) {
-		on_taken_away(lease, &refusal);
+		on_cancelled(lease, &refusal);
 		return;
 	}
 	lease->queue_id = queue->id;
@@ -243,11 +248,11 @@ static struct receive_lease *require(const struct admin_op *op, struct queue_ref
 	return NULL;
 }
 
-typedef ARRAY_OF(uint64_t) id_list;
+typedef ARRAY_OF(uint64_t) entry_id_array;
 
-/* In the order of delivery, whatever order they were named in. */
+/* Collects the ids to settle in order of delivery, whatever order they were named in. */
 static bool choose(const struct receive_lease *lease, const struct receive_settlement *settlement,
-		   id_list *chosen, struct status *status)
+		   entry_id_array *chosen, struct status *status)
 {
 	id_set named = {0};
 	bool all_held = true;
@@ -269,7 +274,7 @@ static bool choose(const struct receive_lease *lease, const struct receive_settl
 	return all_held;
 }
 
-static void settle(struct receive_lease *lease, const id_list *ids,
+static void settle(struct receive_lease *lease, const entry_id_array *ids,
 		   const struct receive_settlement *settlement)
 {
 	static const enum outcome outcomes[] = {[RECEIVE_ACK] = OUTCOME_ACCEPTED,
@@ -300,7 +305,7 @@ void admin_settle(struct admin_op *op, struct queue_ref ref,
 {
 	struct status status;
 	struct receive_lease *lease = require(op, ref, settlement->lease_id, &status);
-	id_list ids = {0};
+	entry_id_array ids = {0};
 	bool valid = lease && choose(lease, settlement, &ids, &status);
 
 	if (valid)

@@ -4,7 +4,7 @@
 #include "broker/queue/dead_letter.h"
 #include "broker/repair/job/job.h"
 
-/* About a third of a second's worth, if all of them are on disk. */
+/* About a third of a second's work, if all the messages are on disk. */
 enum {
 	SEARCH_PAGE_MESSAGES = 100000
 };
@@ -30,7 +30,7 @@ bool admin_export(const struct admin_op *op, struct queue_ref ref, const struct 
 	return true;
 }
 
-/* An AMQP id that is no string is kept behind a prefix, which its producer never sees. */
+/* An AMQP id that is not a string is stored with a prefix, which its producer does not know of. */
 static bool is_same_id(struct slice stored, struct slice wanted)
 {
 	if (slice_equal(stored, wanted))
@@ -83,14 +83,14 @@ void admin_search(const struct admin_op *op, struct message_search *search)
 		       &(struct filter_spec){0}, &unused);
 }
 
-static void add_place(struct buffer *key, struct queue_ref ref)
+static void add_queue_ref(struct buffer *key, struct queue_ref ref)
 {
 	fields_add_varint(key, ref.type);
 	fields_add_sized(key, ref.name);
 	fields_add_sized(key, ref.subscription);
 }
 
-static struct queue_ref read_place(struct reader *key)
+static struct queue_ref read_queue_ref(struct reader *key)
 {
 	struct queue_ref ref = {.type = (enum destination_type)reader_varint(key)};
 
@@ -99,7 +99,7 @@ static struct queue_ref read_place(struct reader *key)
 	return ref;
 }
 
-/* The group's text is read back from its own copy of the key, so it outlives the messages. */
+/* The group's slices point into its own copy of the key, so they outlive the messages. */
 static struct dead_letter_group *add_group(struct dead_letters *dead_letters)
 {
 	struct dead_letter_group *group =
@@ -110,8 +110,8 @@ static struct dead_letter_group *add_group(struct dead_letters *dead_letters)
 
 	struct reader key = reader_of(group->named.name);
 
-	group->ref = read_place(&key);
-	group->origin = read_place(&key);
+	group->ref = read_queue_ref(&key);
+	group->origin = read_queue_ref(&key);
 	group->kind = (enum message_kind)reader_varint(&key);
 	group->cause = key.rest;
 	group->first_ms = INT64_MAX;
@@ -131,8 +131,8 @@ static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *q
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return true;
 	key->length = 0;
-	add_place(key, queue_ref_of(queue));
-	add_place(key, provenance->origin.from);
+	add_queue_ref(key, queue_ref_of(queue));
+	add_queue_ref(key, provenance->origin.from);
 	fields_add_varint(key, provenance->kind);
 	buffer_add(key, provenance->cause);
 
@@ -147,7 +147,9 @@ static bool sort_into_group(struct multi_scan *multi_scan, const struct queue *q
 		group = add_group(dead_letters);
 		group->origin_exists = dead_letter_origin(queue->broker, envelope->entry);
 	}
-	/* A filter cannot ask for an empty cause, so such a group's mark has to leave others out.
+	/*
+	 * A filter cannot select an empty cause, so such a group's mark must exclude the other
+	 * messages.
 	 */
 	if (group->cause.length)
 		match_set_extend(&group->match_set, queue, envelope->entry);

@@ -1,6 +1,6 @@
 /*
- * Operations that go through many messages and change none: count, export, find, and the groups of
- * dead letters. Loop thread. The asker keeps the walk until its `done`, or multi_scan_cancel().
+ * Operations that scan many messages and change none: count, export, search, and grouping dead
+ * letters. Loop thread. The caller keeps a scan alive until its `done`, or multi_scan_cancel().
  */
 #pragma once
 
@@ -12,13 +12,14 @@ bool admin_multi_scan(const struct admin_op *op, struct queue_ref ref,
 		      const struct filter_spec *filter, struct multi_scan *multi_scan,
 		      struct status *status);
 
-/* The same, but audited, since messages leave the broker. */
+/* Like admin_multi_scan(), but loads the bodies and is audited, since messages leave the broker. */
 bool admin_export(const struct admin_op *op, struct queue_ref ref, const struct filter_spec *filter,
 		  struct multi_scan *multi_scan, struct status *status);
 
-/* Looks everywhere for a message by its id, its producer's id or its correlation id. */
+/* A search of all observable queues for a message's id, its producer's id or its correlation id. */
 struct message_search {
-	struct multi_scan multi_scan; /* the asker sets `from` and `done`; a page ends at `next` */
+	/* the caller sets `from` and `done`; the page ends at `next` */
+	struct multi_scan multi_scan;
 	struct slice id;
 	size_t limit;
 	void (*item)(struct message_search *search, struct queue_ref ref,
@@ -28,7 +29,7 @@ struct message_search {
 	uint64_t entry_id;
 };
 
-/* A page looks at only so many messages, so it may be empty and still have a next. */
+/* A page examines a limited number of messages, so it may be empty and still have a next page. */
 void admin_search(const struct admin_op *op, struct message_search *search);
 
 /* The dead letters of one queue that have the same origin, kind and cause. */
@@ -43,7 +44,7 @@ struct dead_letter_group {
 	int64_t first_ms;
 	int64_t last_ms;
 	struct match_set match_set;
-	char *mark; /* keeps a job with the group's filter to the messages that were counted */
+	char *mark; /* limits a job with the group's filter to the messages that were counted */
 	char key[];
 };
 
@@ -53,15 +54,16 @@ struct dead_letters {
 
 	/* Results. */
 	ARRAY_OF(struct dead_letter_group *) groups; /* largest first */
-	uint64_t ungrouped;                          /* past LIMIT_DEAD_LETTER_GROUPS */
+	/* dead letters beyond LIMIT_DEAD_LETTER_GROUPS groups */
+	uint64_t ungrouped;
 
 	struct name_map by_key;
 	struct buffer key;
 };
 
-/* Of one place or, if that has no name, of the whole broker. */
+/* Groups the dead letters in `ref` or, if it has no name, in all observable queues. */
 bool admin_group_dead_letters(const struct admin_op *op, struct queue_ref ref,
 			      struct dead_letters *dead_letters, struct status *status);
 
-/* Also cancels. Harmless if it never started. */
+/* Cancels the scan too. Harmless if it never started. */
 void dead_letters_free(struct dead_letters *dead_letters);

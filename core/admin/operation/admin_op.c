@@ -1,10 +1,8 @@
 #include "admin/operation/admin_op.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 
 #include "broker/ingress/access.h"
-#include "broker/session/session_state.h"
 
 const struct api_token *admin_op_token(const struct admin_op *op)
 {
@@ -47,7 +45,7 @@ void admin_op_audit(const struct admin_op *op, const char *action, struct audit_
 	buffer_free(&id);
 }
 
-/* The value of `forward_to` is itself a list of properties, named after its queues. */
+/* The value of `forward_to` is itself a property list, whose names are the queues. */
 static void add_assignments(struct buffer *out, struct slice properties)
 {
 	struct reader reader = reader_of(properties);
@@ -94,10 +92,12 @@ void admin_op_await_commit(struct admin_op *op)
 bool admin_op_require(const struct admin_op *op, enum right right, struct queue_ref ref,
 		      struct status *status)
 {
-	/* A stored queue can have a comma in its name. An import to a list checks its members
-	 * itself. */
+	/*
+	 * A stored queue can have a comma in its name. An import to a list checks the list's
+	 * members itself.
+	 */
 	if (right != RIGHT_SEND && slice_has(ref.name, ','))
 		return principal_require(op->principal, right, ref, status);
 	return access_require_each(op->principal, right, op->admin->broker,
-				   (struct address){ref.type, .name = ref.name}, status);
+				   (struct address){.type = ref.type, .name = ref.name}, status);
 }

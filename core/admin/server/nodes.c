@@ -9,7 +9,9 @@ bool admin_view_node(const struct admin *admin, size_t index, struct node_view *
 	if (admin->cluster)
 		return cluster_view_node(admin->cluster, index, view);
 	*view = (struct node_view){
-		admin->node_name, .state = NODE_SERVING, .slots = ALL_SLOTS,
+		.name = admin->node_name,
+		.state = NODE_SERVING,
+		.slots = ALL_SLOTS,
 		.info = {.messaging = slice_of(admin->addresses[LISTENER_MESSAGING]),
 			 .messaging_tls = slice_of(admin->addresses[LISTENER_MESSAGING_TLS]),
 			 .version = SLICE(PENSTOCK_VERSION),
@@ -49,11 +51,11 @@ static bool is_this_node(const struct admin *admin, struct slice name, struct st
 			   node_state_names[node.state]);
 }
 
-static void record(const struct admin_op *op, const char *action, struct slice name,
-		   const char *participle)
+static void audit_node(const struct admin_op *op, const char *action, struct slice name,
+		       const char *participle)
 {
-	admin_op_audit(op, action, (struct audit_subject){"node", .name = name}, "%s was %s",
-		       label_of_named("Node", name).text, participle);
+	admin_op_audit(op, action, (struct audit_subject){.kind = "node", .name = name},
+		       "%s was %s", label_of_named("Node", name).text, participle);
 }
 
 void admin_drain_node(struct admin_op *op, struct slice name)
@@ -68,7 +70,7 @@ void admin_drain_node(struct admin_op *op, struct slice name)
 		admin_op_finish(op, false, &status);
 		return;
 	}
-	record(op, "drain", name, "drained");
+	audit_node(op, "drain", name, "drained");
 	cluster_drain(cluster, &op->request);
 }
 
@@ -78,7 +80,7 @@ void admin_resume_node(struct admin_op *op, struct slice name)
 	bool allowed = is_this_node(op->admin, name, &status);
 
 	if (allowed) {
-		record(op, "resume", name, "resumed");
+		audit_node(op, "resume", name, "resumed");
 		cluster_resume(op->admin->cluster);
 	}
 	admin_op_finish(op, allowed, &status);
@@ -96,6 +98,6 @@ void admin_forget_node(struct admin_op *op, struct slice name)
 		admin_op_finish(op, false, &status);
 		return;
 	}
-	record(op, "forget", name, "forgotten");
+	audit_node(op, "forget", name, "forgotten");
 	cluster_forget(op->admin->cluster, node.epoch, &op->request);
 }

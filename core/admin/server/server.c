@@ -1,4 +1,3 @@
-/* Views of connections, jobs and the broker itself. */
 #include "admin/server/server.h"
 
 #include "admin/server/nodes.h"
@@ -10,17 +9,17 @@
 #include "broker/session/delivery.h"
 
 /* A wildcard subscription counts for each topic that it matches. */
-static bool belongs_to(struct queue_ref tapped, struct queue_ref source)
+static bool belongs_to(struct queue_ref consumed, struct queue_ref source)
 {
-	if (tapped.type != source.type)
+	if (consumed.type != source.type)
 		return false;
 	if (!source.subscription.length)
-		return name_matches(tapped.name, source.name);
-	return slice_equal(tapped.name, source.name) &&
-	       slice_equal(tapped.subscription, source.subscription);
+		return name_matches(consumed.name, source.name);
+	return slice_equal(consumed.name, source.name) &&
+	       slice_equal(consumed.subscription, source.subscription);
 }
 
-/* The consumer's first tap on the source, or on anything if that is NULL. */
+/* The consumer's first cursor on `source`, or on any queue if `source` is NULL. */
 static const struct queue_cursor *find_cursor(const struct consumer *consumer,
 					      const struct queue_ref *source)
 {
@@ -38,7 +37,7 @@ static struct consumer_view view_consumer(const struct consumer *consumer,
 {
 	const struct delivery *oldest = list_first(&consumer->deliveries, struct delivery, link);
 	struct consumer_view view = {
-		.ref = {consumer->type, .name = slice_of(consumer->name)},
+		.ref = {.type = consumer->type, .name = slice_of(consumer->name)},
 		.selector = selector_text(consumer->recipient.selector),
 		.prefetch = MAX(consumer->prefetch, consumer->credit),
 		.unsettled = consumer->unsettled,
@@ -94,7 +93,7 @@ void admin_list_connections(const struct admin_op *op, uint64_t first_id,
 }
 
 struct job_listing {
-	const struct principal *asker;
+	const struct principal *requester;
 	job_item *item;
 	void *context;
 };
@@ -103,14 +102,15 @@ static bool list_job_if_granted(void *context, const struct job_report *report)
 {
 	const struct job_listing *listing = context;
 
-	return !principal_may(listing->asker, RIGHT_OBSERVE, report->spec.source) ||
+	return !principal_may(listing->requester, RIGHT_OBSERVE, report->spec.source) ||
 	       listing->item(listing->context, report);
 }
 
 void admin_list_jobs(const struct admin_op *op, uint64_t below_id, job_item *item, void *context)
 {
 	jobs_list(op->admin->broker, below_id, list_job_if_granted,
-		  &(struct job_listing){op->principal, item, context});
+		  &(struct job_listing){
+			  .requester = op->principal, .item = item, .context = context});
 }
 
 static size_t count_connections(const struct admin_op *op)
@@ -167,7 +167,7 @@ void admin_chart_broker(const struct admin_op *op, uint64_t depth, enum chart_sp
 	const struct broker *broker = op->admin->broker;
 	ARRAY_OF(const struct meter *) meters = {0};
 
-	/* The broker's own meter also remembers the destinations that have gone. */
+	/* The broker's own meter also covers destinations that have been deleted. */
 	if (admin_observes_all(op)) {
 		array_push(&meters, &broker->queues->meter);
 	} else {
@@ -185,7 +185,7 @@ void admin_close_connection(struct admin_op *op, uint64_t id)
 	struct status status;
 
 	if (session) {
-		admin_op_audit(op, "close", (struct audit_subject){"connection", .id = id},
+		admin_op_audit(op, "close", (struct audit_subject){.kind = "connection", .id = id},
 			       "Connection %" PRIu64 " from %s was closed", id,
 			       session->client.peer);
 		status_set(&status, STATUS_UNAVAILABLE,

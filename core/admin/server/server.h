@@ -1,6 +1,6 @@
 /*
- * What operators can see. Loop thread.
- * A view borrows from the broker, so it must be used before the broker next runs.
+ * Views of the connections, the jobs and the broker as a whole, and the operations on them. Loop
+ * thread. A view borrows from the broker, so it must be used before the broker next runs.
  */
 #pragma once
 
@@ -10,11 +10,11 @@
 #include "broker/repair/job/job.h"
 
 struct consumer_view {
-	struct queue_ref ref; /* as it asked */
+	struct queue_ref ref; /* what the consumer reads from */
 	struct slice selector;
 	uint32_t prefetch;
 	uint32_t unsettled;
-	int64_t oldest_unsettled_ms; /* its age, or -1 */
+	int64_t oldest_unsettled_ms; /* age of the oldest unsettled delivery, or -1 */
 };
 
 struct connection_view {
@@ -33,7 +33,7 @@ struct connection_view {
 };
 
 /*
- * By id, from the first that is at least `first_id`. `item` returns false to end the list. Unless
+ * Lists connections in order of id, from `first_id` on. `item` returns false to stop. Unless
  * `source` is NULL, a view has only the consumers of that queue, topic or subscription.
  */
 void admin_list_connections(const struct admin_op *op, uint64_t first_id,
@@ -41,10 +41,13 @@ void admin_list_connections(const struct admin_op *op, uint64_t first_id,
 			    bool (*item)(void *context, const struct connection_view *view),
 			    void *context);
 
-/* Those with an id below that one, newest first. `item` returns false to end the list. */
+/*
+ * Lists the observable jobs with an id below `below_id`, newest first. `item` returns false to
+ * stop.
+ */
 void admin_list_jobs(const struct admin_op *op, uint64_t below_id, job_item *item, void *context);
 
-/* For a caller with grants, the totals are those of its destinations and its own connections. */
+/* For a requester with grants, the totals cover only its destinations and its own connections. */
 struct broker_view {
 	const struct pause *pause;
 	int64_t started_ms;
@@ -60,21 +63,19 @@ struct broker_view {
 	struct store_space space;
 	bool disk_full;
 
-	/* Of the whole broker, so NULL and 0 for a user who has only some destinations. */
+	/* Broker-wide figures, so NULL and 0 unless the requester observes every destination. */
 	const uint64_t *discards; /* by reason */
 	uint64_t resends_forgotten;
 };
 
 struct broker_view admin_view_broker(const struct admin_op *op);
 
-/* Charts the sum of the destinations that the caller observes, given their depth now. */
+/* Charts the sum of the destinations that the requester observes, given their present depth. */
 void admin_chart_broker(const struct admin_op *op, uint64_t depth, enum chart_span span,
 			struct chart *chart);
-
-/* Connections, and the broker itself. */
 
 void admin_close_connection(struct admin_op *op, uint64_t id);
 void admin_stop_broker(struct admin_op *op);
 
-/* Copies the store while traffic flows. The answer comes by the backup's request. */
+/* Copies the store while traffic flows. Completes the request in `backup`, not that of `op`. */
 void admin_back_up(const struct admin_op *op, struct store_backup *backup);

@@ -25,7 +25,7 @@ void admin_force_transaction(struct admin_op *op, uint64_t id, bool commit)
 
 	if (forced)
 		admin_op_audit(op, commit ? "commit" : "rollback",
-			       (struct audit_subject){"transaction", .id = id},
+			       (struct audit_subject){.kind = "transaction", .id = id},
 			       "Transaction %" PRIu64 " was forced to %s", id,
 			       commit ? "commit" : "roll back");
 	admin_op_finish(op, forced, &status);
@@ -42,7 +42,8 @@ void admin_forget_transaction(struct admin_op *op, uint64_t id)
 					      id, branch_state_names[branch->state]));
 
 	if (allowed) {
-		admin_op_audit(op, "forget", (struct audit_subject){"transaction", .id = id},
+		admin_op_audit(op, "forget",
+			       (struct audit_subject){.kind = "transaction", .id = id},
 			       "Transaction %" PRIu64 " was forgotten", id);
 		branch_forget(branch);
 	}

@@ -1,5 +1,6 @@
 /*
- * x
+ * Views of XA branches, and the heuristic decisions that an operator can force on them. Loop
+ * thread. The branches of the cluster's own distributed transactions are hidden.
  */
 #pragma once
 
@@ -12,7 +13,7 @@ struct transaction_view {
 	const char *state;
 	const char *user;
 	const char *client_id;
-	const char *forced_by; /* or NULL */
+	const char *forced_by; /* the operator who forced it, or NULL */
 	int64_t started_ms;
 	int64_t prepared_ms;
 	size_t sends;
@@ -23,15 +24,13 @@ struct transaction_view {
 /* Returns false to end the list. */
 typedef bool transaction_item(void *context, const struct transaction_view *view);
 
-/* The XA branches by id, from the first that is at least `first_id`. */
+/* Lists the XA branches in order of id, from `first_id` on. */
 void admin_list_transactions(const struct admin_op *op, uint64_t first_id, transaction_item *item,
 			     void *context);
 bool admin_view_transaction(const struct admin_op *op, uint64_t id, transaction_item *item,
 			    void *context, struct status *status);
 
-/* XA branches. */
-
 void admin_force_transaction(struct admin_op *op, uint64_t id, bool commit);
 
-/* Only one that has been forced or aborted, in place of a transaction manager that is gone. */
+/* Forgets a branch that was forced or aborted, on behalf of a transaction manager that is gone. */
 void admin_forget_transaction(struct admin_op *op, uint64_t id);

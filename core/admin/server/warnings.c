@@ -8,10 +8,10 @@
 
 typedef void warning_item(void *context, const struct admin_warning *warning);
 
-static void warn_of_port(const struct admin *admin, enum listener_kind port,
-			 enum listener_kind secure, warning_item *item, void *context)
+static void warn_of_listener(const struct admin *admin, enum listener_kind plain,
+			     enum listener_kind secure, warning_item *item, void *context)
 {
-	struct slice rest = slice_of(admin->addresses[port]);
+	struct slice rest = slice_of(admin->addresses[plain]);
 	struct buffer detail = {0};
 
 	for (struct slice address; keywords_next(&rest, &address); detail.length = 0) {
@@ -22,8 +22,9 @@ static void warn_of_port(const struct admin *admin, enum listener_kind port,
 			"%.*s is open to the network without TLS, so passwords and messages can be "
 			"read on their way; use listen.%s, and keep listen.%s on loopback.",
 			SLICE_ARGS(address), listener_kind_names[secure],
-			listener_kind_names[port]);
-		item(context, &(struct admin_warning){"open_without_tls", buffer_string(&detail),
+			listener_kind_names[plain]);
+		item(context, &(struct admin_warning){.code = "open_without_tls",
+						      .detail = buffer_string(&detail),
 						      .subject = address});
 	}
 	buffer_free(&detail);
@@ -42,8 +43,10 @@ static void warn_of_expiry(const struct admin *admin, const X509 *certificate, c
 		&detail,
 		"A certificate in %s %s at %s; replace it, and run \"penstock broker reload\".",
 		path, end_ms > now_ms ? "expires" : "expired", timestamp_format(end_ms).text);
-	item(context, &(struct admin_warning){"certificate_expiry", buffer_string(&detail),
-					      slice_of(path), end_ms});
+	item(context, &(struct admin_warning){.code = "certificate_expiry",
+					      .detail = buffer_string(&detail),
+					      .subject = slice_of(path),
+					      .at_ms = end_ms});
 	buffer_free(&detail);
 }
 
@@ -57,7 +60,8 @@ static void warn_of_bridge(const struct admin *admin, const struct bridge *bridg
 		return;
 	buffer_printf(&detail, "Bridge \"%s\" carries nothing. %s", bridge->name,
 		      bridge->last_error);
-	item(context, &(struct admin_warning){"bridge_down", buffer_string(&detail),
+	item(context, &(struct admin_warning){.code = "bridge_down",
+					      .detail = buffer_string(&detail),
 					      .subject = slice_of(bridge->name)});
 	buffer_free(&detail);
 }
@@ -67,11 +71,14 @@ static void warn_of_store(const struct store_port *store, warning_item *item, vo
 	const struct store_health *health = &store->health;
 
 	if (health->state != STORE_UP)
-		item(context, &(struct admin_warning){
-				      health->state == STORE_AWAY ? "store_away" : "store_slow",
-				      health->detail, .subject = SLICE("store.url")});
+		item(context,
+		     &(struct admin_warning){.code = health->state == STORE_AWAY ? "store_away"
+										 : "store_slow",
+					     .detail = health->detail,
+					     .subject = SLICE("store.url")});
 	if (store->safety_warning)
-		item(context, &(struct admin_warning){"store_unsafe", store->safety_warning,
+		item(context, &(struct admin_warning){.code = "store_unsafe",
+						      .detail = store->safety_warning,
 						      .subject = SLICE("store.url")});
 }
 
@@ -82,7 +89,9 @@ static void warn_of_nodes(const struct admin *admin, warning_item *item, void *c
 	bool has_outage = admin->broker->journal.store->health.state != STORE_UP;
 
 	for (size_t i = 0; admin_view_node(admin, i, &node); i++, detail.length = 0) {
-		/* A node without its store counts as unreachable, which has been said already. */
+		/*
+		 * This node is unreachable while its store is down, which has a warning of its own.
+		 */
 		if (node.state < NODE_UNREACHABLE ||
 		    (has_outage && strcmp(node.name, admin->node_name) == 0))
 			continue;
@@ -91,7 +100,8 @@ static void warn_of_nodes(const struct admin *admin, warning_item *item, void *c
 			node.state == NODE_DOWN
 				? "start it, or run \"penstock node forget\" if it is gone for good"
 				: "check the network, and its cluster.address");
-		item(context, &(struct admin_warning){"node_down", buffer_string(&detail),
+		item(context, &(struct admin_warning){.code = "node_down",
+						      .detail = buffer_string(&detail),
 						      .subject = slice_of(node.name)});
 	}
 	buffer_free(&detail);
@@ -103,8 +113,8 @@ void admin_list_warnings(const struct admin *admin, warning_item *item, void *co
 
 	warn_of_store(admin->broker->journal.store, item, context);
 	warn_of_nodes(admin, item, context);
-	warn_of_port(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);
-	warn_of_port(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
+	warn_of_listener(admin, LISTENER_MESSAGING, LISTENER_MESSAGING_TLS, item, context);
+	warn_of_listener(admin, LISTENER_HTTP, LISTENER_HTTPS, item, context);
 	array_each(bridge, &admin->bridges)
 		warn_of_bridge(admin, *bridge, item, context);
 	if (!certificates)

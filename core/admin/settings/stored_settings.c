@@ -2,7 +2,7 @@
 
 #include "base/fields.h"
 
-/* The record is a list of keys and values. Readers pass over a key that is no setting's. */
+/* The record is a list of keys and values. A reader skips a key that names no setting. */
 #define WRITER_KEY "writer"
 
 enum {
@@ -119,9 +119,9 @@ bool stored_settings_apply_record(struct admin *admin, const struct record *reco
 
 	settings_init(&values);
 
-	bool sound = read_record(admin, blob_slice(record->bytes), &values, &writer);
+	bool intact = read_record(admin, blob_slice(record->bytes), &values, &writer);
 
-	if (sound && (admin->cluster || writer != WRITER_UNNAMED)) {
+	if (intact && (admin->cluster || writer != WRITER_UNNAMED)) {
 		admin->stored->writer = writer;
 		each_setting(setting)
 			if (setting_is_shared(setting))
@@ -129,7 +129,7 @@ bool stored_settings_apply_record(struct admin *admin, const struct record *reco
 		put_in_force(admin);
 	}
 	settings_free(&values);
-	return sound;
+	return intact;
 }
 
 void stored_settings_seed(struct admin *admin)
@@ -165,7 +165,7 @@ static bool any_differs(const struct settings *a, const struct settings *b, bool
 	return false;
 }
 
-/* The file comes first, since only it can fail. */
+/* The file is written first, since only that write can fail. */
 bool stored_settings_save(struct admin *admin, const struct settings *stored, struct status *status)
 {
 	struct settings *present = &admin->stored->layers.stored;

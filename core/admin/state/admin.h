@@ -1,8 +1,9 @@
 /*
- * Every management operation, once: check, act, record. REST calls these, and the console and the
- * command line call REST. Loop thread.
+ * The state that all management operations share. Loop thread. The daemon creates it and fills it
+ * in.
  *
- * An operation that changes something answers the call's request, once the change is durable.
+ * The folders beside this one implement each operation once. The REST service calls them, and the
+ * console and the command line call REST.
  */
 #pragma once
 
@@ -13,7 +14,6 @@
 #include "cluster/cluster.h"
 #include "config/settings.h"
 
-/* The kinds of listener. */
 enum listener_kind {
 	LISTENER_MESSAGING,
 	LISTENER_HTTP,
@@ -22,37 +22,40 @@ enum listener_kind {
 	LISTENER_KIND_COUNT,
 };
 
-/* Each is also its setting's name, after "listen.". */
+/* Each name is also that of the listener's setting, after "listen.". */
 extern const char *const listener_kind_names[];
 
 struct admin {
 	struct broker *broker;
 	struct auth *auth;
 	struct login_sessions *login_sessions;
-	struct principal *local; /* who comes by the Unix socket */
+	struct principal *local; /* for requests on the Unix socket */
 	struct log *log;
 	struct settings *settings;
-	struct cluster *cluster; /* NULL if it runs alone */
+	struct cluster *cluster; /* NULL for a standalone broker */
 	const struct settings_origin *origin;
-	struct settings_change *settings_change; /* of the settings, while it is being tested */
-	struct stored_settings *stored;          /* and what they were configured with */
-	struct certificates *certificates;       /* NULL without TLS */
+	struct settings_change *settings_change; /* the change being tested, or NULL */
+	/* the configured and stored layers behind `settings` */
+	struct stored_settings *stored;
+	struct certificates *certificates; /* NULL without TLS */
+	/* The data directory. */
 	const char *directory;
-	void (*follow_settings)(struct admin *admin); /* after one that is live has changed */
+	void (*follow_settings)(struct admin *admin); /* called after a live setting has changed */
 	const char *node_name;
 	const char *host_name;
-	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, with commas between */
+	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, separated by commas */
 	bool stop_requested;
-	ARRAY_OF(struct factory *) factories; /* by name */
-	ARRAY_OF(struct bridge *) bridges;    /* the same */
-	slot_set slots;                       /* whose bridges run here */
+	ARRAY_OF(struct factory *) factories; /* sorted by name */
+	ARRAY_OF(struct bridge *) bridges;    /* sorted by name */
+	slot_set slots;                       /* the slots whose bridges run on this node */
 	struct dialer *dialer;
 	struct id_map leases;
 	struct audit *audit;
 	struct audit_logins *audit_logins;
 	struct keyring *keyring;
-	bool had_clear_passwords; /* in the store, of bridges, until this run encrypted them */
-	size_t import_bytes;      /* that all imports hold in memory */
+	/* this run encrypted bridge passwords that were stored in clear */
+	bool had_clear_passwords;
+	size_t import_bytes; /* held in memory by all imports */
 };
 
 int64_t admin_now_ms(const struct admin *admin);

@@ -14,6 +14,7 @@ struct scram *scram_start(struct slice message, struct status *status);
 void scram_free(struct scram *scram);
 
 struct slice scram_name(const struct scram *scram);
+
 /* Appends the server-first message to `reply`. */
 void scram_challenge(struct scram *scram, const struct password_verifier *verifier,
 		     struct buffer *reply);
