@@ -88,7 +88,7 @@ static struct definition of_bridge(struct slice name, const struct bridge_attrib
 				   .attributes = buffer_slice(encoded)};
 }
 
-void admin_record_definitions_export(const struct admin_op *op)
+void admin_audit_definitions_export(const struct admin_op *op)
 {
 	admin_op_audit(op, "export", (struct audit_subject){.kind = "definitions"},
 		       "The definitions were exported");
@@ -374,11 +374,11 @@ static bool plan_all(const struct admin_op *op, const struct definitions_request
 		const struct definition *wanted = &request->items[*refused];
 		struct definition_change *change = &changes[*refused];
 
-		change->skipped = request->only_share && !is_served(op, wanted);
+		change->skipped = request->only_own_slots && !is_served(op, wanted);
 		if (wanted->kind != DEFINITION_BRIDGE) {
 			plan(op, wanted, request->replace, change);
 			change->differs &= !change->skipped;
-		} else if (!request->only_share &&
+		} else if (!request->only_own_slots &&
 			   (!plan_bridge(op, wanted, request->replace, change, status) ||
 			    (!change->existed &&
 			     !bridges_have_room(op->admin, ++new_bridges, status)))) {
@@ -414,7 +414,7 @@ bool admin_apply_definitions(const struct admin_op *op, const struct definitions
 	bool applied = plan_all(op, request, changes, refused, status) &&
 		       (request->dry_run || apply_all(op, request, changes, refused, status));
 
-	if (applied && !request->only_share)
+	if (applied && !request->only_own_slots)
 		report(op, request, changes);
 	for (size_t i = 0; i < request->count; i++) {
 		buffer_free(&changes[i].text_before);

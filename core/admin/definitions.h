@@ -47,7 +47,7 @@ const struct schema *definition_schema(enum definition_kind kind);
 bool definition_check(const struct definition *definition, struct status *status);
 
 /* Records in the audit trail that the requester has exported the definitions. */
-void admin_record_definitions_export(const struct admin_op *op);
+void admin_audit_definitions_export(const struct admin_op *op);
 
 /* Visits the current definitions, without passwords. Each is valid only during `item`. */
 void admin_list_definitions(const struct admin_op *op,
@@ -62,7 +62,7 @@ struct definitions_request {
 	size_t count;
 	bool dry_run;
 	/* apply only this node's share; the main slot's owner has validated and applied the rest */
-	bool only_share;
+	bool only_own_slots;
 	bool replace; /* unset the attributes that a definition omits */
 
 	/* Optional. Called for each definition that differs; `before` is NULL if it is new. */

@@ -438,8 +438,8 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 	begin_sources(check);
 }
 
-void auth_login_certified(struct auth *auth, const struct client_certificate *certificate,
-			  struct login *login)
+void auth_login_by_certificate(struct auth *auth, const struct client_certificate *certificate,
+			       struct login *login)
 {
 	struct status refusal;
 
@@ -521,7 +521,7 @@ static void on_tested(struct directory_query *query)
 	finish(query->context, NULL, query->failure.code ? &query->failure : NULL);
 }
 
-void auth_test(struct auth *auth, const struct settings *settings, struct login *login)
+void auth_test_directories(struct auth *auth, const struct settings *settings, struct login *login)
 {
 	struct password_check *check = open_check(auth, host_of(auth, ""), SLICE(""), login);
 
@@ -531,8 +531,8 @@ void auth_test(struct auth *auth, const struct settings *settings, struct login 
 			directory_query_create(DIRECTORY_QUERY_TEST, settings, on_tested, check));
 }
 
-void auth_hash(struct auth *auth, const char *peer, struct slice password,
-	       const struct password_verifier *present, struct login *login)
+void auth_hash_password(struct auth *auth, const char *peer, struct slice password,
+			const struct password_verifier *present, struct login *login)
 {
 	struct status refusal;
 

@@ -34,7 +34,7 @@ struct login {
 
 	/* Results, valid only during `done`. */
 	struct principal *principal;              /* set by a successful login */
-	const struct password_verifier *verifier; /* set by auth_hash() */
+	const struct password_verifier *verifier; /* set by auth_hash_password() */
 };
 
 /* The result of a login attempt, for the audit trail. All members are borrowed. */
@@ -50,8 +50,8 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 		struct login *login);
 
 /* Logs in the user whom a verified client certificate names. Completes before it returns. */
-void auth_login_certified(struct auth *auth, const struct client_certificate *certificate,
-			  struct login *login);
+void auth_login_by_certificate(struct auth *auth, const struct client_certificate *certificate,
+			       struct login *login);
 
 /*
  * Call after `tls.client_crl` was reloaded. It may revoke principals, so the caller then has to
@@ -74,15 +74,15 @@ void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
 		     struct slice message, struct buffer *reply, struct login *login);
 
 /* Tests the directories that `settings` name, and reports the result through `login`. */
-void auth_test(struct auth *auth, const struct settings *settings, struct login *login);
+void auth_test_directories(struct auth *auth, const struct settings *settings, struct login *login);
 
 /*
  * Makes the verifier for a new password, and refuses one that is too short or too long. If the
  * password matches `present` (which may be NULL) and the iteration count has not changed, the
  * result equals `present`.
  */
-void auth_hash(struct auth *auth, const char *peer, struct slice password,
-	       const struct password_verifier *present, struct login *login);
+void auth_hash_password(struct auth *auth, const char *peer, struct slice password,
+			const struct password_verifier *present, struct login *login);
 
 /* Cancels `done`. Harmless if the login has completed or never began. */
 static inline void login_abandon(struct login *login)

@@ -34,7 +34,7 @@ void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
 		(struct admin_op){admin, admin->local, "SIGHUP", .request.done = on_reloaded};
 	housekeeping->directory_test.done = on_directory_test;
 	if (settings_use_directory(admin->settings))
-		auth_test(admin->auth, admin->settings, &housekeeping->directory_test);
+		auth_test_directories(admin->auth, admin->settings, &housekeeping->directory_test);
 	admin_run_daily_checks(admin);
 	housekeeping->inspect_at_ms = admin_steady_ms(admin) + DAY_MS;
 }

@@ -229,7 +229,7 @@ static bool create_daemon(struct daemon *daemon, struct status *status)
 	admin->log = &daemon->sink.log;
 	admin->settings = daemon->settings;
 	admin->directory = daemon->directory;
-	admin->follow_settings = follow_settings;
+	admin->settings_changed = follow_settings;
 	admin->audit = audit_create(admin);
 	admin->audit_logins = audit_logins_create(admin);
 	admin->login_sessions = login_sessions_create();
@@ -287,7 +287,7 @@ static void free_daemon(struct daemon *daemon)
 	keyring_free(daemon->admin.keyring);
 	audit_logins_free(daemon->admin.audit_logins);
 	audit_free(daemon->admin.audit);
-	id_map_free(&daemon->admin.leases);
+	id_map_free(&daemon->admin.receive_leases);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
 	buffer_free(&daemon->card);

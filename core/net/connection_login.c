@@ -44,7 +44,7 @@ void connection_log_in(struct transport *transport, struct slice name, struct sl
 
 	if (certified) {
 		connection->login_name = slice_to_string(slice_of(certified->user));
-		auth_login_certified(options->auth, certified, &connection->login);
+		auth_login_by_certificate(options->auth, certified, &connection->login);
 		client_certificate_free(certified);
 		return;
 	}

@@ -159,8 +159,8 @@ static void put_user(struct exchange *exchange)
 
 	exchange->caller.login.done = on_hashed;
 	if (password.data)
-		auth_hash(exchange->op.admin->auth, exchange->caller.peer.text, password,
-			  user ? &user->verifier : NULL, &exchange->caller.login);
+		auth_hash_password(exchange->op.admin->auth, exchange->caller.peer.text, password,
+				   user ? &user->verifier : NULL, &exchange->caller.login);
 	else if (json_is_null(json_object_get(exchange->fields.object, "password")))
 		store_user(exchange, &(struct password_verifier){0});
 	else

@@ -62,7 +62,7 @@ static void list_bridges(struct exchange *exchange)
 
 	array_each(bridge, &exchange->op.admin->bridges)
 		if (ownership_serves(&(*bridge)->broker->ownership, bridge_slot(*bridge)))
-			json_array_append_new(items, bridge_json(admin_view_of_bridge(*bridge)));
+			json_array_append_new(items, bridge_json(bridge_view_of(*bridge)));
 	reply_paged(exchange, output_page(items, json_null()));
 }
 

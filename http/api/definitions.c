@@ -134,8 +134,8 @@ static bool apply(json_t *root, const struct admin_op *op, struct definitions_re
 		enum definition_kind kind = order.items[refused].kind;
 
 		status_prefix(status, "%s %s[%zu]: ",
-			      order.only_share ? "It was applied only in part; apply it again."
-					       : "Nothing was changed.",
+			      order.only_own_slots ? "It was applied only in part; apply it again."
+						   : "Nothing was changed.",
 			      list_names[kind], refused - all.firsts[kind]);
 		applied = false;
 	}
@@ -204,7 +204,7 @@ static void export_definitions(struct exchange *exchange)
 	for (enum definition_kind kind = 0; kind < DEFINITION_KIND_COUNT; kind++)
 		output_set(lists, list_names[kind], json_array());
 	admin_list_definitions(&exchange->op, add_definition, lists);
-	admin_record_definitions_export(&exchange->op);
+	admin_audit_definitions_export(&exchange->op);
 	reply_json(exchange, MHD_HTTP_OK, lists);
 }
 
@@ -300,7 +300,7 @@ static void reply_applied(struct exchange *exchange)
 static void apply_owned(struct exchange *exchange)
 {
 	struct definitions_request order = {
-		.only_share = true, .replace = input_bool(&exchange->fields, "replace", false)};
+		.only_own_slots = true, .replace = input_bool(&exchange->fields, "replace", false)};
 
 	if (apply(input_value(&exchange->fields, "definitions"), &exchange->op, order,
 		  &exchange->fault))

@@ -206,7 +206,7 @@ static void show_job(struct exchange *exchange)
 	struct job_waiter *waiter = prepare_waiter(exchange);
 
 	if (waiter)
-		admin_watch_job(&exchange->op, exchange->target.id, waiter);
+		admin_await_job(&exchange->op, exchange->target.id, waiter);
 }
 
 static void cancel_job(struct exchange *exchange)

@@ -303,8 +303,8 @@ static void replace_found(struct exchange *exchange)
 	replacement.message =
 		message_from_edit(&exchange->fields, found_envelope(exchange), &exchange->op);
 	if (exchange_input_is_valid(exchange))
-		admin_replace_message(exchange_op(exchange, reply_no_content), exchange->target.ref,
-				      &replacement);
+		admin_edit_message(exchange_op(exchange, reply_no_content), exchange->target.ref,
+				   &replacement);
 	message_release(replacement.message);
 }
 

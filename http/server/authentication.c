@@ -202,7 +202,7 @@ static void log_in_certified(struct exchange *exchange,
 			     const struct client_certificate *certificate)
 {
 	buffer_add_string(&exchange->caller.login_name, certificate->user);
-	auth_login_certified(exchange->op.admin->auth, certificate, &exchange->caller.login);
+	auth_login_by_certificate(exchange->op.admin->auth, certificate, &exchange->caller.login);
 }
 
 /* A form on another site can make the browser send our cookie, but cannot add a header. */

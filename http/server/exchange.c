@@ -142,7 +142,7 @@ static void read_reason(struct exchange *exchange)
 			   "The reason has %zu bytes, and the limit is %d; shorten it.",
 			   reason.length, LIMIT_REASON_BYTES);
 	exchange->op.reason = reason;
-	exchange->op.by_hand = exchange_is_from_console(exchange);
+	exchange->op.is_interactive = exchange_is_from_console(exchange);
 }
 
 static void read_format(struct exchange *exchange)

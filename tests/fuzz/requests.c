@@ -79,7 +79,7 @@ static void close_service(struct service *service)
 	keyring_free(service->admin.keyring);
 	audit_logins_free(service->admin.audit_logins);
 	audit_free(service->admin.audit);
-	id_map_free(&service->admin.leases);
+	id_map_free(&service->admin.receive_leases);
 	stage_close(&service->stage);
 }
 

@@ -176,7 +176,7 @@ void admin_test_bridge(struct admin_op *op, struct slice name, struct slice attr
 	test->remote = remote_open(&spec, &wanted);
 }
 
-struct bridge_view admin_view_of_bridge(const struct bridge *bridge)
+struct bridge_view bridge_view_of(const struct bridge *bridge)
 {
 	if (bridge->attributes.direction == DIRECTION_PULL)
 		return (struct bridge_view){
@@ -192,6 +192,6 @@ bool admin_view_bridge(const struct admin *admin, struct slice name, struct brid
 	const struct bridge *bridge = bridges_require(admin, name, status);
 
 	if (bridge)
-		*view = admin_view_of_bridge(bridge);
+		*view = bridge_view_of(bridge);
 	return bridge;
 }

@@ -41,4 +41,4 @@ struct bridge_view {
 
 bool admin_view_bridge(const struct admin *admin, struct slice name, struct bridge_view *view,
 		       struct status *status);
-struct bridge_view admin_view_of_bridge(const struct bridge *bridge);
+struct bridge_view bridge_view_of(const struct bridge *bridge);

@@ -31,7 +31,7 @@ void admin_send(struct admin_op *op, struct send_batch batch, struct slice idemp
 	bool sent = check_key(idempotency_key, &status) &&
 		    send_batch_apply(op->admin->broker, &batch, &status);
 
-	if (sent && !is_repeat && batch.count && (op->by_hand || op->reason.length))
+	if (sent && !is_repeat && batch.count && (op->is_interactive || op->reason.length))
 		admin_op_audit(op, "send",
 			       audit_subject_of((struct queue_ref){.type = batch.address.type,
 								   .name = batch.address.name}),
@@ -86,8 +86,8 @@ static bool may_run(const struct admin_op *op, const struct job_spec *spec, stru
 	return false;
 }
 
-void admin_replace_message(struct admin_op *op, struct queue_ref ref,
-			   const struct message_edit *replacement)
+void admin_edit_message(struct admin_op *op, struct queue_ref ref,
+			const struct message_edit *replacement)
 {
 	struct status status;
 	struct queue *queue = registry_require_queue(op->admin->broker->registry, ref, &status);
@@ -155,7 +155,7 @@ void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec opti
 		waiter->done(waiter, NULL, &status);
 }
 
-void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter)
+void admin_await_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter)
 {
 	if (require_job(op, id, RIGHT_OBSERVE, waiter))
 		job_await(op->admin->broker, id, waiter);

@@ -21,12 +21,12 @@ bool admin_browse(const struct admin_op *op, struct queue_ref ref, const struct 
 
 void admin_start_job(const struct admin_op *op, const struct job_spec *spec,
 		     struct slice idempotency_key, struct job_waiter *waiter);
-void admin_watch_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
+void admin_await_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 void admin_cancel_job(const struct admin_op *op, uint64_t id, struct job_waiter *waiter);
 
 /* Starts a move that reverses the move `id`. Only the options in `options` are used. */
 void admin_undo_job(const struct admin_op *op, uint64_t id, struct job_spec options,
 		    struct slice idempotency_key, struct job_waiter *waiter);
 
-void admin_replace_message(struct admin_op *op, struct queue_ref ref,
-			   const struct message_edit *replacement);
+void admin_edit_message(struct admin_op *op, struct queue_ref ref,
+			const struct message_edit *replacement);

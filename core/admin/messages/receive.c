@@ -39,7 +39,7 @@ static void lease_free(struct receive_lease *lease)
 		session_end(lease->session, ENDING_CLEAN);
 	session_free(lease->session);
 	scheduler_cancel(&lease->admin->broker->scheduler, &lease->task);
-	id_map_remove(&lease->admin->leases, lease->id);
+	id_map_remove(&lease->admin->receive_leases, lease->id);
 	free(lease);
 }
 
@@ -172,7 +172,7 @@ void admin_receive(const struct admin_op *op, struct queue_ref ref, struct recei
 					.task.run = run,
 					.request = request};
 	request->lease = lease;
-	id_map_put(&op->admin->leases, lease->id, lease);
+	id_map_put(&op->admin->receive_leases, lease->id, lease);
 	if (!queue || !(lease->session = session_open(broker, &session, &refusal))) {
 		on_cancelled(lease, &refusal);
 		return;
@@ -202,7 +202,7 @@ void receive_request_abandon(struct receive_request *request)
 void receive_request_retract(struct admin *admin, const struct receive_request *request,
 			     bool partly_written)
 {
-	struct receive_lease *lease = id_map_get(&admin->leases, request->lease_id);
+	struct receive_lease *lease = id_map_get(&admin->receive_leases, request->lease_id);
 
 	if (!lease)
 		return;
@@ -213,7 +213,7 @@ void receive_request_retract(struct admin *admin, const struct receive_request *
 
 size_t receive_lease_held_count(const struct admin *admin, uint64_t lease_id)
 {
-	const struct receive_lease *lease = id_map_get(&admin->leases, lease_id);
+	const struct receive_lease *lease = id_map_get(&admin->receive_leases, lease_id);
 
 	if (!lease || !lease->consumer || lease->ends_ms <= broker_steady_ms(admin->broker))
 		return 0;
@@ -235,7 +235,7 @@ static struct receive_lease *require(const struct admin_op *op, struct queue_ref
 {
 	const struct queue *queue =
 		registry_require_queue(op->admin->broker->registry, ref, status);
-	struct receive_lease *lease = id_map_get(&op->admin->leases, id);
+	struct receive_lease *lease = id_map_get(&op->admin->receive_leases, id);
 
 	if (!queue)
 		return NULL;

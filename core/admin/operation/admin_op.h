@@ -16,7 +16,7 @@ struct admin_op {
 	struct principal *principal;
 	const char *peer;
 	struct slice reason; /* the requester's reason, for the audit trail */
-	bool by_hand;        /* a person is asking, so even a send is audited */
+	bool is_interactive; /* a person is asking, so even a send is audited */
 	/*
 	 * Complete `request` in the turn of the change. The caller then awaits the commit itself.
 	 */

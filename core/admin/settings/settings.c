@@ -161,7 +161,7 @@ static void put_in_force(struct settings_change *change, struct assignments *ass
 	if (logins_change)
 		auth_settings_changed(admin->auth);
 	sessions_recheck_rights(admin->broker);
-	admin->follow_settings(admin);
+	admin->settings_changed(admin);
 	reload_report_free(&own_report);
 }
 
@@ -305,7 +305,7 @@ static void test(struct settings_change *change, bool valid, struct status *stat
 		finish_change(&change->test, status);
 	else if (settings_differ_in_logins(wanted, admin->settings) &&
 		 settings_use_directory(wanted))
-		auth_test(admin->auth, wanted, &change->test);
+		auth_test_directories(admin->auth, wanted, &change->test);
 	else
 		finish_change(&change->test, NULL);
 }

@@ -62,7 +62,7 @@ static void put_in_force(struct admin *admin)
 	settings_free(&wanted);
 	if (logins_change)
 		auth_settings_changed(admin->auth);
-	admin->follow_settings(admin);
+	admin->settings_changed(admin);
 }
 
 static void write_record(struct admin *admin)

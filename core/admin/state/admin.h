@@ -40,7 +40,7 @@ struct admin {
 	struct certificates *certificates; /* NULL without TLS */
 	/* The data directory. */
 	const char *directory;
-	void (*follow_settings)(struct admin *admin); /* called after a live setting has changed */
+	void (*settings_changed)(struct admin *admin); /* called after a live setting has changed */
 	const char *node_name;
 	const char *host_name;
 	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, separated by commas */
@@ -49,7 +49,7 @@ struct admin {
 	ARRAY_OF(struct bridge *) bridges;    /* sorted by name */
 	slot_set slots;                       /* the slots whose bridges run on this node */
 	struct dialer *dialer;
-	struct id_map leases;
+	struct id_map receive_leases;
 	struct audit *audit;
 	struct audit_logins *audit_logins;
 	struct keyring *keyring;
