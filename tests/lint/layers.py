@@ -33,7 +33,13 @@ LAYERS = {
     "core/client": "core/proto core/os",
     "core/bridge": "core/proto core/broker",
     # The cluster.
-    "core/cluster": "core/proto core/broker",
+    "core/cluster/membership": "core/broker",
+    "core/cluster/link": "core/cluster/membership core/proto",
+    "core/cluster/sync": "core/cluster/link",
+    "core/cluster/node_session": "core/cluster/sync",
+    "core/cluster/two_phase_commit": "core/cluster/node_session",
+    "core/cluster/proxy": "core/cluster/node_session",
+    "core/cluster": "core/cluster/two_phase_commit core/cluster/proxy",
     # The stores.
     "store/common": "core/broker/ports core/os",
     "store/sqlite/tables": "store/common",
