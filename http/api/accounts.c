@@ -53,7 +53,7 @@ static void read_grant(const struct input *input, struct rights *rights)
 		rights_add_grant(rights, pattern, type, granted);
 }
 
-/* The caller frees them, whatever the fault. */
+/* The caller frees the result, even after a fault. */
 static struct rights read_rights(const struct input *fields)
 {
 	const json_t *grants = input_value(fields, "grants");
@@ -110,22 +110,27 @@ static bool is_method(const struct exchange *exchange, const char *method)
 	return strcmp(exchange->route->method, method) == 0;
 }
 
-/* A route without a name is about the caller. */
+/* A route without {name} acts on the caller's own account. */
 static struct slice name_of_user(const struct exchange *exchange)
 {
 	return exchange->target.ref.name.data ? exchange->target.ref.name
 					      : slice_of(exchange->op.principal->name);
 }
 
-/* Hashing took a while, in which the caller may have lost its rights, or the broker stopped. */
+/*
+ * The caller is authorized again, since its rights may have changed while the password was hashed.
+ */
 static void store_user(struct exchange *exchange, const struct password_verifier *verifier)
 {
 	const struct input *fields = &exchange->fields;
 	bool is_own = !exchange->target.ref.name.data;
-	struct user_change change = {input_value(fields, "role"),
-				     is_method(exchange, "PUT") ||
-					     json_object_get(fields->object, "grants"),
-				     read_rights(fields), verifier};
+	struct user_change change = {
+		.has_role = input_value(fields, "role"),
+		.sets_grants =
+			is_method(exchange, "PUT") || json_object_get(fields->object, "grants"),
+		.rights = read_rights(fields),
+		.verifier = verifier,
+	};
 
 	if (is_method(exchange, "PUT") && !change.has_role)
 		input_fail(fields, "role is missing; give admin, operator, viewer or app.");
@@ -167,7 +172,10 @@ static void put_user(struct exchange *exchange)
 		store_user(exchange, NULL);
 }
 
-/* So that whoever finds a session open, or a token, cannot take the account. */
+/*
+ * The old password is required, so that someone who finds a token or an open session cannot take
+ * over the account.
+ */
 static void change_own_password(struct exchange *exchange)
 {
 	const struct user *user = admin_own_user(&exchange->op, &(struct status){0});
@@ -241,22 +249,26 @@ static void issue_token(struct exchange *exchange)
 {
 	const struct input *fields = &exchange->fields;
 	int64_t life_ms = input_integer(fields, "ttl_ms", 1, 10 * YEAR_MS, DEFAULT_TOKEN_LIFE_MS);
-	struct token_request wish = {input_string(fields, "owner"), input_string(fields, "name"),
-				     input_value(fields, "role"), read_rights(fields),
-				     input_time(fields, "expires_at")};
+	struct token_request request = {
+		.owner = input_string(fields, "owner"),
+		.name = input_string(fields, "name"),
+		.has_role = input_value(fields, "role"),
+		.rights = read_rights(fields),
+		.expires_ms = input_time(fields, "expires_at"),
+	};
 	struct buffer secret = {0};
 
-	if (wish.expires_ms && input_value(fields, "ttl_ms"))
+	if (request.expires_ms && input_value(fields, "ttl_ms"))
 		input_fail(fields, "expires_at stands in place of ttl_ms; give one of them.");
 	if (!exchange_input_is_valid(exchange)) {
-		rights_free(&wish.rights);
+		rights_free(&request.rights);
 		return;
 	}
-	if (!wish.expires_ms)
-		wish.expires_ms = admin_now_ms(exchange->op.admin) + life_ms;
+	if (!request.expires_ms)
+		request.expires_ms = admin_now_ms(exchange->op.admin) + life_ms;
 
 	const struct api_token *token =
-		admin_issue_token(&exchange->op, wish, &secret, &exchange->fault);
+		admin_issue_token(&exchange->op, request, &secret, &exchange->fault);
 
 	if (!exchange_input_is_valid(exchange))
 		return;

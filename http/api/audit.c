@@ -4,23 +4,23 @@
 #include "http/api/resources.h"
 #include "http/json/output.h"
 
-json_t *audit_entry_json(const struct audit_entry *deed)
+json_t *audit_entry_json(const struct audit_entry *entry)
 {
 	json_t *json = json_object();
 	struct argument_spans spans;
-	bool has_spans = template_decode_spans(deed->spans, deed->detail, &spans);
+	bool has_spans = template_decode_spans(entry->spans, entry->detail, &spans);
 
-	output_set(json, "id", output_id(deed->id));
-	output_set(json, "at", output_time(deed->at_ms));
-	output_set(json, "user", output_text(deed->user));
-	output_set(json, "from", output_text(deed->peer));
-	output_set(json, "action", output_text(deed->action));
-	output_set(json, "kind", output_text(deed->kind));
-	output_set(json, "subject", output_text_or_null(deed->subject));
-	output_set(json, "detail", output_text(deed->detail));
-	output_set(json, "reason", output_text_or_null(deed->reason));
-	output_set(json, "token", output_text_or_null(deed->token));
-	output_set_template(json, deed->detail, has_spans ? &spans : NULL);
+	output_set(json, "id", output_id(entry->id));
+	output_set(json, "at", output_time(entry->at_ms));
+	output_set(json, "user", output_text(entry->user));
+	output_set(json, "from", output_text(entry->peer));
+	output_set(json, "action", output_text(entry->action));
+	output_set(json, "kind", output_text(entry->kind));
+	output_set(json, "subject", output_text_or_null(entry->subject));
+	output_set(json, "detail", output_text(entry->detail));
+	output_set(json, "reason", output_text_or_null(entry->reason));
+	output_set(json, "token", output_text_or_null(entry->token));
+	output_set_template(json, entry->detail, has_spans ? &spans : NULL);
 	return json;
 }
 
@@ -47,11 +47,11 @@ static void drop_page(void *state)
 	}
 }
 
-static bool add_deed(struct audit_search *search, const struct audit_entry *deed)
+static bool add_entry(struct audit_search *search, const struct audit_entry *entry)
 {
 	struct id_page *page = &CONTAINER_OF(search, struct audit_page, search)->page;
 
-	return id_page_has_room(page, deed->id + 1) && id_page_add(page, audit_entry_json(deed));
+	return id_page_has_room(page, entry->id + 1) && id_page_add(page, audit_entry_json(entry));
 }
 
 static void reply_page(struct audit_search *search, const struct status *refusal)
@@ -131,9 +131,10 @@ static void list_audit(struct exchange *exchange)
 		.below_id = input_id_cursor(parameters, 0),
 	};
 
-	*listing = (struct audit_page){{query, add_deed, .done = reply_page},
-				       exchange,
-				       .page.limit = input_page_limit(parameters)};
+	*listing = (struct audit_page){
+		.search = {.query = query, .item = add_entry, .done = reply_page},
+		.exchange = exchange,
+		.page.limit = input_page_limit(parameters)};
 	read_terms(parameters, listing);
 	if (exchange_input_is_valid(exchange))
 		audit_search_start(exchange->op.admin, &listing->search);

@@ -1,11 +1,14 @@
-/* Routes for bridges. */
+/* Bridges to other brokers. Loop thread. */
 #include "admin/bridges/bridges.h"
 
 #include "http/api/resources.h"
 #include "http/cluster/merge.h"
 #include "http/json/output.h"
 
-/* What GET gives besides attributes, so that it can be put back as it is. */
+/*
+ * The fields of a GET's response that are not attributes. A PUT ignores them, so that the response
+ * can be put back as it is.
+ */
 #define SHOWN_FIELDS                                                                  \
 	"name state has_password product waiting in_flight lag_ms totals last_error " \
 	"last_error_at "                                                              \

@@ -20,7 +20,7 @@ static void add_warning(void *warnings, const struct admin_warning *warning)
 						  output_time(warning->at_ms)));
 }
 
-/* Of the warnings, only those about the store concern a user who has just some destinations. */
+/* A user with rights on only some destinations sees only the warnings about the store. */
 static void add_store_warning(void *warnings, const struct admin_warning *warning)
 {
 	if (slice_fits(slice_of(warning->code), SLICE("store_*")))
@@ -94,7 +94,6 @@ const json_t *broker_find_partial(const json_t *partials, const char *node_name)
 	return NULL;
 }
 
-/* What is no sum is this node's own. */
 json_t *broker_merged_json(const struct exchange *exchange, const json_t *partials)
 {
 	static const struct admin_warning incomplete = {
@@ -118,6 +117,7 @@ static void merge_brokers(struct exchange *exchange, json_t *partials)
 	reply_json(exchange, MHD_HTTP_OK, broker_merged_json(exchange, partials));
 }
 
+/* In a cluster, the response needs every node's partial result. */
 static void show_changed_broker(struct exchange *exchange)
 {
 	if (exchange->server->cluster)
@@ -210,6 +210,7 @@ static const struct shape shapes[] = {
 	{"Memory", .fields = "used_bytes:integer/sum limit_bytes:integer/sum"},
 	{"Disk", .fields = "used_bytes:integer free_bytes:integer? full:boolean"},
 	{"Listen", .fields = "messaging:string http:string messaging_tls:string https:string"},
+	/* `detail` is no key: for one problem, two nodes may say "down" and "unreachable". */
 	{"Warning", .fields = "code:string/key detail:string subject:string/key at:time?/key"},
 	{"Reload", .fields = "changed:[]string needs_restart:[]string overridden:[]string"},
 	{"Discards", .fields = DISCARD_REASONS(DISCARD_FIELD)},

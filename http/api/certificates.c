@@ -2,7 +2,7 @@
 #include "http/api/resources.h"
 #include "http/json/output.h"
 
-/* Takes the text out of the buffer. */
+/* Sets the field to the text, and empties the buffer. */
 static void set_text(json_t *object, const char *name, struct buffer *text)
 {
 	output_set(object, name, output_text(buffer_slice(text)));

@@ -1,4 +1,4 @@
-/* Routes for messaging connections. */
+/* The connections of messaging clients. Loop thread. */
 #include "admin/server/server.h"
 #include "http/api/resources.h"
 #include "http/cluster/merge.h"
@@ -37,8 +37,8 @@ static json_t *connection_json(const struct connection_view *view)
 
 struct connection_page {
 	struct id_page page;
-	struct queue_ref source; /* without a name, every connection is wanted */
-	bool is_exact;           /* or else only the name counts */
+	struct queue_ref source; /* if it has no name, every connection is listed */
+	bool is_exact;           /* the type and subscription of `source` must match too */
 };
 
 static bool consumes_from(const struct connection_view *view, struct slice name)
@@ -51,22 +51,22 @@ static bool consumes_from(const struct connection_view *view, struct slice name)
 
 static bool add_connection(void *context, const struct connection_view *view)
 {
-	struct connection_page *wanted = context;
+	struct connection_page *listing = context;
 
-	if (wanted->is_exact
+	if (listing->is_exact
 		    ? !view->consumers.count
-		    : wanted->source.name.length && !consumes_from(view, wanted->source.name))
+		    : listing->source.name.length && !consumes_from(view, listing->source.name))
 		return true;
-	return id_page_has_room(&wanted->page, view->id) &&
-	       id_page_add(&wanted->page, connection_json(view));
+	return id_page_has_room(&listing->page, view->id) &&
+	       id_page_add(&listing->page, connection_json(view));
 }
 
-static struct connection_page read_wanted(const struct input *query)
+static struct connection_page read_listing(const struct input *query)
 {
 	struct slice subscription = input_string(query, "subscription");
 	int type = input_choice(query, "type", destination_type_names,
 				subscription.length ? DESTINATION_TOPIC : -1);
-	struct connection_page wanted = {
+	struct connection_page listing = {
 		.page.limit = input_page_limit(query),
 		.source = {.type = type == DESTINATION_TOPIC ? DESTINATION_TOPIC
 							     : DESTINATION_QUEUE,
@@ -75,28 +75,28 @@ static struct connection_page read_wanted(const struct input *query)
 		.is_exact = type >= 0,
 	};
 
-	if (wanted.is_exact && !wanted.source.name.length)
+	if (listing.is_exact && !listing.source.name.length)
 		input_fail(query, "type and subscription need destination; add it.");
 	if (subscription.length && type == DESTINATION_QUEUE)
 		input_fail(query,
 			   "Only a topic has subscriptions; leave out type or subscription.");
-	return wanted;
+	return listing;
 }
 
 static void list_connections(struct exchange *exchange)
 {
-	struct connection_page wanted = read_wanted(&exchange->query);
+	struct connection_page listing = read_listing(&exchange->query);
 	uint64_t first_id = input_id_cursor(&exchange->query, 0);
 
 	if (!exchange_input_is_valid(exchange))
 		return;
 
-	admin_list_connections(&exchange->op, first_id, wanted.is_exact ? &wanted.source : NULL,
-			       add_connection, &wanted);
-	reply_json(exchange, MHD_HTTP_OK, id_page_json(&wanted.page));
+	admin_list_connections(&exchange->op, first_id, listing.is_exact ? &listing.source : NULL,
+			       add_connection, &listing);
+	reply_json(exchange, MHD_HTTP_OK, id_page_json(&listing.page));
 }
 
-static bool keep_connection(void *context, const struct connection_view *view)
+static bool store_result(void *context, const struct connection_view *view)
 {
 	struct exchange *exchange = context;
 
@@ -107,7 +107,7 @@ static bool keep_connection(void *context, const struct connection_view *view)
 
 static void show_connection(struct exchange *exchange)
 {
-	admin_list_connections(&exchange->op, exchange->target.id, NULL, keep_connection, exchange);
+	admin_list_connections(&exchange->op, exchange->target.id, NULL, store_result, exchange);
 	if (!exchange->handler.result)
 		status_set(&exchange->fault, STATUS_NOT_FOUND,
 			   "There is no connection %" PRIu64 "; it may have closed.",

@@ -18,7 +18,7 @@ static const char *const list_names[] = {
 	[DEFINITION_BRIDGE] = "bridges",
 };
 
-/* Those that are not attributes. */
+/* The fields of each kind that are not attributes. */
 static const char *const own_fields[] = {
 	[DEFINITION_POLICY] = "pattern type",
 	[DEFINITION_DESTINATION] = "name type",
@@ -62,7 +62,7 @@ static struct definition read_definition(const struct input *input, enum definit
 	return definition;
 }
 
-/* `seen` is an object that serves as a set. */
+/* Refuses a definition that is declared twice. `seen` is an object that serves as a set. */
 static bool check_first(const struct definition *definition, json_t *seen, struct status *status)
 {
 	struct buffer key = {0};
@@ -77,7 +77,7 @@ static bool check_first(const struct definition *definition, json_t *seen, struc
 	return is_first || status_fail(status, STATUS_INVALID, "It is declared twice; keep one.");
 }
 
-/* They borrow from the JSON, and from `attributes`. */
+/* The definitions borrow from the JSON, and from `attributes`. */
 struct definition_list {
 	ARRAY_OF(struct definition) items;
 	ARRAY_OF(struct buffer) attributes;
@@ -109,8 +109,8 @@ static bool read_list(const struct input *file, enum definition_kind kind,
 	return status->code == STATUS_OK;
 }
 
-/* Without a call it only checks. */
-static bool apply(json_t *root, const struct admin_op *op, struct definitions_request order,
+/* If `op` is NULL, this only checks the document. */
+static bool apply(json_t *root, const struct admin_op *op, struct definitions_request request,
 		  struct status *status)
 {
 	struct input file = input_of(root, "", status);
@@ -124,18 +124,19 @@ static bool apply(json_t *root, const struct admin_op *op, struct definitions_re
 	for (enum definition_kind kind = 0;
 	     kind < DEFINITION_KIND_COUNT && read_list(&file, kind, &all);)
 		kind++;
-	order.items = all.items.items;
-	order.count = all.items.count;
+	request.items = all.items.items;
+	request.count = all.items.count;
 
 	bool applied = status->code == STATUS_OK;
 
-	if (applied && op && order.count &&
-	    !admin_apply_definitions(op, &order, &refused, status)) {
-		enum definition_kind kind = order.items[refused].kind;
+	if (applied && op && request.count &&
+	    !admin_apply_definitions(op, &request, &refused, status)) {
+		enum definition_kind kind = request.items[refused].kind;
 
 		status_prefix(status, "%s %s[%zu]: ",
-			      order.only_own_slots ? "It was applied only in part; apply it again."
-						   : "Nothing was changed.",
+			      request.only_own_slots
+				      ? "It was applied only in part; apply it again."
+				      : "Nothing was changed.",
 			      list_names[kind], refused - all.firsts[kind]);
 		applied = false;
 	}
@@ -160,7 +161,7 @@ bool definitions_load(const char *path, const struct admin_op *op, struct status
 	return loaded;
 }
 
-/* All that it says, but for its name. */
+/* The definition's attributes and options, without its name. */
 static json_t *contents_json(const struct definition *definition)
 {
 	const struct schema *schema = definition_schema(definition->kind);
@@ -217,7 +218,10 @@ static json_t *comparable_json(const struct definition *definition)
 	return contents;
 }
 
-/* A side on which it is not set is left out, since null is a value. Takes both. */
+/*
+ * Takes both arguments. An attribute that is not set has no `before` or `after`, since null is a
+ * value.
+ */
 static json_t *changes_json(json_t *before, json_t *after)
 {
 	json_t *names = json_copy(before);
@@ -299,10 +303,10 @@ static void reply_applied(struct exchange *exchange)
 
 static void apply_owned(struct exchange *exchange)
 {
-	struct definitions_request order = {
+	struct definitions_request request = {
 		.only_own_slots = true, .replace = input_bool(&exchange->fields, "replace", false)};
 
-	if (apply(input_value(&exchange->fields, "definitions"), &exchange->op, order,
+	if (apply(input_value(&exchange->fields, "definitions"), &exchange->op, request,
 		  &exchange->fault))
 		admin_op_await_commit(exchange_op(exchange, reply_applied));
 	else
@@ -315,7 +319,7 @@ static void apply_owned(struct exchange *exchange)
 static const struct http_route apply_owned_route = {
 	"POST", "share", apply_owned, ADMIN, .body = "any", .merge = merge_definitions};
 
-/* All of it has been tried here, so the owners of the queues will accept theirs too. */
+/* This node has validated the whole document, so the other nodes will accept their parts. */
 static void ask_owners(struct exchange *exchange)
 {
 	struct buffer body = {0};
@@ -327,19 +331,19 @@ static void ask_owners(struct exchange *exchange)
 	buffer_free(&body);
 }
 
-/* Refuses an order whose differences are not those of the dry run that gave this digest. */
-static bool check_digest(struct exchange *exchange, struct definitions_request order,
+/* Refuses a request whose differences are not those of the dry run that gave this digest. */
+static bool check_digest(struct exchange *exchange, struct definitions_request request,
 			 struct slice expected)
 {
-	order.dry_run = true;
-	order.context = json_array();
+	request.dry_run = true;
+	request.context = json_array();
 
-	bool valid = apply(exchange->fields.object, &exchange->op, order, &exchange->fault);
-	json_t *digest = digest_json(order.context);
+	bool valid = apply(exchange->fields.object, &exchange->op, request, &exchange->fault);
+	json_t *digest = digest_json(request.context);
 	bool same = slice_is(expected, json_string_value(digest));
 
 	json_decref(digest);
-	json_decref(order.context);
+	json_decref(request.context);
 	return valid &&
 	       (same || status_fail(&exchange->fault, STATUS_CHANGED,
 				    "The differences are not those that the dry run listed, "
@@ -349,7 +353,7 @@ static bool check_digest(struct exchange *exchange, struct definitions_request o
 static void apply_definitions(struct exchange *exchange)
 {
 	struct slice expected = input_string(&exchange->query, "expect_digest");
-	struct definitions_request order = {
+	struct definitions_request request = {
 		.dry_run = input_bool(&exchange->query, "dry_run", false),
 		.replace = input_bool(&exchange->query, "replace", false),
 		.difference = add_difference,
@@ -358,11 +362,12 @@ static void apply_definitions(struct exchange *exchange)
 
 	if (!exchange_input_is_valid(exchange))
 		return;
-	if ((!expected.data || check_digest(exchange, order, expected)) &&
-	    apply(exchange->fields.object, &exchange->op, order, &exchange->fault))
-		admin_op_await_commit(exchange_op(
-			exchange, exchange->server->cluster && !order.dry_run ? ask_owners
-									      : reply_differences));
+	if ((!expected.data || check_digest(exchange, request, expected)) &&
+	    apply(exchange->fields.object, &exchange->op, request, &exchange->fault))
+		admin_op_await_commit(
+			exchange_op(exchange, exchange->server->cluster && !request.dry_run
+						      ? ask_owners
+						      : reply_differences));
 	else
 		reply_refusal(exchange, &exchange->fault);
 }

@@ -30,7 +30,7 @@ static json_t *sources_json(const struct exchange *exchange)
 	return sources;
 }
 
-static void show_place(struct exchange *exchange)
+static void show_destination(struct exchange *exchange)
 {
 	struct queue_view view;
 
@@ -83,22 +83,22 @@ static void read_order(const struct input *parameters, struct queue_view_query *
 	query->order = (enum queue_sort_order)MAX(order, 0);
 }
 
-enum place_list {
+enum destination_list {
 	LIST_DESTINATIONS,
 	LIST_SUBSCRIPTIONS,
 	LIST_ATTENTION,
 };
 
-struct listing {
+struct destination_listing {
 	struct exchange *exchange;
-	enum place_list list;
+	enum destination_list list;
 	const struct queue_view_query *query;
-	json_t *keys; /* of a share */
+	json_t *keys; /* for a partial result; otherwise NULL */
 };
 
-static void add_place(void *context, const struct queue_view *view)
+static void add_view(void *context, const struct queue_view *view)
 {
-	const struct listing *listing = context;
+	const struct destination_listing *listing = context;
 	const struct exchange *exchange = listing->exchange;
 
 	json_array_append_new(exchange->handler.result,
@@ -109,7 +109,7 @@ static void add_place(void *context, const struct queue_view *view)
 		json_array_append_new(listing->keys, cursor_json(&listing->query->last));
 }
 
-static void list_places(struct exchange *exchange, enum place_list list)
+static void list_views(struct exchange *exchange, enum destination_list list)
 {
 	const struct input *parameters = &exchange->query;
 	struct slice cursor = input_string(parameters, "cursor");
@@ -120,10 +120,12 @@ static void list_places(struct exchange *exchange, enum place_list list)
 		.text = input_string(parameters, "q"),
 		.after = cursor.length ? &after : NULL,
 		.limit = input_page_limit(parameters),
-		.item = add_place,
+		.item = add_view,
 	};
-	struct listing listing = {exchange, list, &query,
-				  exchange->is_partial ? json_array() : NULL};
+	struct destination_listing listing = {.exchange = exchange,
+					      .list = list,
+					      .query = &query,
+					      .keys = exchange->is_partial ? json_array() : NULL};
 
 	exchange->handler.result = json_array();
 	query.context = &listing;
@@ -167,7 +169,7 @@ static int compare_cursors(struct slice a, struct slice b, void *query)
 	return order;
 }
 
-static void merge_places(struct exchange *exchange, json_t *partials)
+static void merge_destinations(struct exchange *exchange, json_t *partials)
 {
 	struct queue_view_query query = {0};
 
@@ -182,17 +184,17 @@ static void merge_places(struct exchange *exchange, json_t *partials)
 
 static void list_destinations(struct exchange *exchange)
 {
-	list_places(exchange, LIST_DESTINATIONS);
+	list_views(exchange, LIST_DESTINATIONS);
 }
 
 static void list_subscriptions(struct exchange *exchange)
 {
-	list_places(exchange, LIST_SUBSCRIPTIONS);
+	list_views(exchange, LIST_SUBSCRIPTIONS);
 }
 
 static void list_attention(struct exchange *exchange)
 {
-	list_places(exchange, LIST_ATTENTION);
+	list_views(exchange, LIST_ATTENTION);
 }
 
 enum chart_span destinations_read_span(const struct exchange *exchange)
@@ -224,7 +226,7 @@ static void put_destination(struct exchange *exchange)
 
 	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_put_destination(exchange_op(exchange, show_place), exchange->target.ref,
+		admin_put_destination(exchange_op(exchange, show_destination), exchange->target.ref,
 				      buffer_slice(&attributes), &exchange->handler.created);
 	buffer_free(&attributes);
 }
@@ -235,8 +237,8 @@ static void change_destination(struct exchange *exchange)
 
 	input_attributes(&exchange->fields, NULL, &attributes);
 	if (exchange_input_is_valid(exchange))
-		admin_change_destination(exchange_op(exchange, show_place), exchange->target.ref,
-					 buffer_slice(&attributes));
+		admin_change_destination(exchange_op(exchange, show_destination),
+					 exchange->target.ref, buffer_slice(&attributes));
 	buffer_free(&attributes);
 }
 
@@ -256,7 +258,7 @@ static uint64_t read_expected(const struct input *query, const char *name)
 	return (uint64_t)input_integer(query, name, 0, INT64_MAX, INT64_MAX);
 }
 
-static void delete_place(struct exchange *exchange)
+static void delete_destination(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
 	bool dry_run = input_bool(query, "dry_run", false);
@@ -284,8 +286,8 @@ static void put_subscription(struct exchange *exchange)
 	struct slice selector = input_string(&exchange->fields, "selector");
 
 	if (exchange_input_is_valid(exchange))
-		admin_put_subscription(exchange_op(exchange, show_place), exchange->target.ref,
-				       selector, &exchange->handler.created);
+		admin_put_subscription(exchange_op(exchange, show_destination),
+				       exchange->target.ref, selector, &exchange->handler.created);
 }
 
 void destinations_change_pause(struct exchange *exchange, bool resume,
@@ -302,14 +304,14 @@ void destinations_change_pause(struct exchange *exchange, bool resume,
 		admin_pause(exchange_op(exchange, on_success), exchange->target.ref, order);
 }
 
-static void pause_place(struct exchange *exchange)
+static void pause_target(struct exchange *exchange)
 {
-	destinations_change_pause(exchange, false, show_place);
+	destinations_change_pause(exchange, false, show_destination);
 }
 
-static void resume_place(struct exchange *exchange)
+static void resume_target(struct exchange *exchange)
 {
-	destinations_change_pause(exchange, true, show_place);
+	destinations_change_pause(exchange, true, show_destination);
 }
 
 static json_t *attribute_json(const struct attribute *attribute, const void *defaults)
@@ -388,25 +390,25 @@ static const struct shape shapes[] = {
 static const struct http_route routes[] = {
 	{"GET", "attention", list_attention, SOMEWHERE(OBSERVE),
 	 .summary = "List what is stuck, and why, the most urgent first.", .parameters = PAGED,
-	 .item = "AttentionItem", .merge = merge_places},
+	 .item = "AttentionItem", .merge = merge_destinations},
 	{"GET", "destinations", list_destinations, SOMEWHERE(OBSERVE),
 	 .summary = "List queues and topics.", .parameters = "type q sort " PAGED,
-	 .item = "Destination", .merge = merge_places},
-	{"GET", "D", show_place, ON(OBSERVE), .summary = "Show a destination.", .response = "P",
-	 .owner = &destination_owner},
+	 .item = "Destination", .merge = merge_destinations},
+	{"GET", "D", show_destination, ON(OBSERVE), .summary = "Show a destination.",
+	 .response = "P", .owner = &destination_owner},
 	{"PUT", "D", put_destination, ON(MANAGE),
 	 .summary = "Create a destination, or replace its attributes.", .body = "AttributeChange",
 	 .response = "P", MAY_CREATE, .owner = &destination_owner},
 	{"PATCH", "D", change_destination, ON(MANAGE), .summary = "Change some of its attributes.",
 	 .body = "AttributeChange", .response = "P", .audited = true, .owner = &destination_owner},
-	{"DELETE", "D", delete_place, ON(MANAGE),
+	{"DELETE", "D", delete_destination, ON(MANAGE),
 	 .summary = "Delete it. If it holds messages, this needs `force`.",
 	 .parameters = "force dry_run expect_messages expect_subscriptions", DELETES,
 	 .owner = &destination_owner},
-	{"POST", "P/pause", pause_place, ON(MANAGE),
+	{"POST", "P/pause", pause_target, ON(MANAGE),
 	 .summary = "Pause it. A pause only adds to what is paused already.",
 	 .fields = "scope reason", .response = "P", .audited = true, .owner = &destination_owner},
-	{"POST", "P/resume", resume_place, ON(MANAGE), .summary = "Resume it.",
+	{"POST", "P/resume", resume_target, ON(MANAGE), .summary = "Resume it.",
 	 .fields = "scope reason", .response = "P", .audited = true, .owner = &destination_owner},
 	{"GET", "P/history", show_history, ON(OBSERVE), .summary = "Chart its depth and rates.",
 	 .parameters = "span", .response = "History", .owner = &destination_owner},
@@ -416,12 +418,12 @@ static const struct http_route routes[] = {
 	{"GET", "topics/{name}/subscriptions", list_subscriptions, ON(OBSERVE),
 	 .summary = "List a topic's subscriptions.", .parameters = "q sort " PAGED,
 	 .item = "Subscription", .owner = &destination_owner},
-	{"GET", SUBSCRIPTION, show_place, ON(OBSERVE), .summary = "Show a subscription.",
+	{"GET", SUBSCRIPTION, show_destination, ON(OBSERVE), .summary = "Show a subscription.",
 	 .response = "P", .owner = &destination_owner},
 	{"PUT", SUBSCRIPTION, put_subscription, ON(MANAGE),
 	 .summary = "Create a durable subscription, or change its selector.", .fields = "selector",
 	 .response = "P", MAY_CREATE, .owner = &destination_owner},
-	{"DELETE", SUBSCRIPTION, delete_place, ON(MANAGE),
+	{"DELETE", SUBSCRIPTION, delete_destination, ON(MANAGE),
 	 .summary = "Delete it with its messages. If it has a consumer, this needs `force`.",
 	 .parameters = "force dry_run expect_messages", DELETES, .owner = &destination_owner},
 };

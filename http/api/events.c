@@ -15,7 +15,7 @@
 
 enum {
 	BACKLOG_BYTES = 4 * MIB,
-	SNAPSHOT_OVERLAP_MS = 250, /* for what happens while the nodes answer */
+	SNAPSHOT_OVERLAP_MS = 250, /* covers what happens while the nodes respond */
 };
 
 struct event_feed {
@@ -25,17 +25,17 @@ struct event_feed {
 };
 
 /* One stream. Its events are made for its own user, whose grants decide what is in them. */
-struct listener {
+struct event_listener {
 	struct link due;
 	struct exchange *exchange;
 	uint64_t number;
 	struct event *on_second;
-	bool asking; /* the other nodes */
+	bool is_asking; /* a request for the nodes' snapshots is outstanding */
 
-	/* What it has been told. */
-	int64_t told_ms; /* steady */
-	int64_t told_wall_ms;
-	uint64_t told_deeds;
+	/* How far the stream has been sent. */
+	int64_t sent_ms; /* on the steady clock */
+	int64_t sent_wall_ms;
+	uint64_t sent_audit_count;
 };
 
 static void add_event(struct buffer *out, const char *name, json_t *data)
@@ -53,23 +53,23 @@ struct snapshot_items {
 
 static bool gather_destination(void *context, const struct queue_view *view)
 {
-	struct snapshot_items *gathering = context;
+	struct snapshot_items *gathered = context;
 
-	gathering->has_more = json_array_size(gathering->items) == LIMIT_EVENT_DESTINATIONS;
-	if (!gathering->has_more)
-		json_array_append_new(gathering->items,
-				      destination_stats_json(gathering->admin, view));
-	return !gathering->has_more;
+	gathered->has_more = json_array_size(gathered->items) == LIMIT_EVENT_DESTINATIONS;
+	if (!gathered->has_more)
+		json_array_append_new(gathered->items,
+				      destination_stats_json(gathered->admin, view));
+	return !gathered->has_more;
 }
 
-/* What changes all the time: the broker, and the destinations that were used since then. */
+/* A node's snapshot: its broker status, and the destinations that were used since `since_ms`. */
 static json_t *snapshot_json(const struct admin_op *op, int64_t since_ms)
 {
-	struct snapshot_items gathering = {op->admin, .items = json_array()};
+	struct snapshot_items gathered = {.admin = op->admin, .items = json_array()};
 
-	admin_list_used(op, since_ms, gather_destination, &gathering);
-	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(op), "items", gathering.items,
-			 "more", gathering.has_more);
+	admin_list_used(op, since_ms, gather_destination, &gathered);
+	return json_pack("{s:o, s:o, s:b}", "broker", broker_json(op), "items", gathered.items,
+			 "more", gathered.has_more);
 }
 
 static void show_snapshot(struct exchange *exchange)
@@ -80,32 +80,32 @@ static void show_snapshot(struct exchange *exchange)
 		   snapshot_json(&exchange->op, admin_steady_ms(exchange->op.admin) - within_ms));
 }
 
-/* A job's end is known a little after its time is taken, so one may be told twice. */
+/* A job is reported as ended a little after its `ended_ms`, so its end may be sent twice. */
 static bool add_job(void *context, const struct job_report *report)
 {
-	const struct listener *listener = context;
+	const struct event_listener *listener = context;
 
-	if (report->state == JOB_RUNNING || report->ended_ms >= listener->told_wall_ms - 1000)
+	if (report->state == JOB_RUNNING || report->ended_ms >= listener->sent_wall_ms - 1000)
 		add_event(&listener->exchange->response.stream.pending, "job", job_json(report));
 	return true;
 }
 
-static void add_deed(void *out, const struct audit_entry *deed)
+static void add_audit_entry(void *out, const struct audit_entry *entry)
 {
-	add_event(out, "audit", audit_entry_json(deed));
+	add_event(out, "audit", audit_entry_json(entry));
 }
 
-static void note_told(struct listener *listener)
+static void mark_sent(struct event_listener *listener)
 {
 	const struct admin *admin = listener->exchange->op.admin;
 
-	listener->told_ms = admin_steady_ms(admin);
-	listener->told_wall_ms = admin_now_ms(admin);
-	listener->told_deeds = audit_count_seen(admin);
+	listener->sent_ms = admin_steady_ms(admin);
+	listener->sent_wall_ms = admin_now_ms(admin);
+	listener->sent_audit_count = audit_count_seen(admin);
 }
 
-/* Takes the pulse. */
-static void tell(struct listener *listener, json_t *snapshot)
+/* Sends the snapshot, and the jobs and audit entries since the last one. Takes the snapshot. */
+static void send_events(struct event_listener *listener, json_t *snapshot)
 {
 	struct exchange *exchange = listener->exchange;
 	struct buffer *out = &exchange->response.stream.pending;
@@ -116,21 +116,22 @@ static void tell(struct listener *listener, json_t *snapshot)
 		add_event(out, "destinations", json_incref(snapshot));
 	admin_list_jobs(&exchange->op, UINT64_MAX, add_job, listener);
 	if (principal_may(exchange->op.principal, RIGHT_MANAGE, (struct queue_ref){0}))
-		audit_list_since(exchange->op.admin, listener->told_deeds, add_deed, out);
-	note_told(listener);
+		audit_list_since(exchange->op.admin, listener->sent_audit_count, add_audit_entry,
+				 out);
+	mark_sent(listener);
 	exchange_resume(exchange);
 	json_decref(snapshot);
 }
 
-/* The listener for which an errand asks the nodes, or NULL if that has gone meanwhile. */
-static struct listener *listener_of(const struct exchange *asker)
+/* The listener for which `asker` collects snapshots, or NULL if its stream has ended meanwhile. */
+static struct event_listener *listener_of(const struct exchange *asker)
 {
 	return id_map_get(&asker->server->feed->listeners, asker->target.id);
 }
 
 static void merge_snapshots(struct exchange *exchange, json_t *partials)
 {
-	struct listener *listener = listener_of(exchange);
+	struct event_listener *listener = listener_of(exchange);
 	json_t *items = merge_lists(partials, "items");
 	json_t *brokers = json_array();
 	bool has_more = json_array_size(items) > LIMIT_EVENT_DESTINATIONS;
@@ -142,9 +143,9 @@ static void merge_snapshots(struct exchange *exchange, json_t *partials)
 	while (json_array_size(items) > LIMIT_EVENT_DESTINATIONS)
 		json_array_remove(items, json_array_size(items) - 1);
 	if (listener)
-		tell(listener,
-		     json_pack("{s:o, s:O, s:b}", "broker", broker_merged_json(exchange, brokers),
-			       "items", items, "more", has_more));
+		send_events(listener, json_pack("{s:o, s:O, s:b}", "broker",
+						broker_merged_json(exchange, brokers), "items",
+						items, "more", has_more));
 	json_decref(items);
 	json_decref(brokers);
 	reply_no_content(exchange);
@@ -152,10 +153,10 @@ static void merge_snapshots(struct exchange *exchange, json_t *partials)
 
 static void on_snapshots(struct forward_in *incoming)
 {
-	struct listener *listener = listener_of(&incoming->exchange);
+	struct event_listener *listener = listener_of(&incoming->exchange);
 
 	if (listener)
-		listener->asking = false;
+		listener->is_asking = false;
 }
 
 /* The path is part of the protocol between nodes. */
@@ -167,27 +168,27 @@ static const struct http_route snapshot_route = {"POST",
 						 .merge = merge_snapshots,
 						 .may_be_incomplete = true};
 
-static void ask_nodes(struct listener *listener)
+static void ask_nodes(struct event_listener *listener)
 {
 	const struct exchange *exchange = listener->exchange;
 	struct forward_in *incoming = forward_in_create(forwarder_of(exchange), &snapshot_route,
 							exchange->op.principal, SLICE(""));
 
-	listener->asking = true;
+	listener->is_asking = true;
 	incoming->done = on_snapshots;
 	incoming->exchange.target.id = listener->number;
 	buffer_printf(&incoming->exchange.body, "{\"within_ms\": %" PRId64 "}",
-		      admin_steady_ms(exchange->op.admin) - listener->told_ms +
+		      admin_steady_ms(exchange->op.admin) - listener->sent_ms +
 			      SNAPSHOT_OVERLAP_MS);
 	forward_out_begin(&incoming->exchange);
 }
 
-static void serve(struct listener *listener)
+static void run_listener(struct event_listener *listener)
 {
 	struct exchange *exchange = listener->exchange;
 	struct status unused;
 
-	if (exchange->response.stream.ended || listener->asking)
+	if (exchange->response.stream.ended || listener->is_asking)
 		return;
 	if (!exchange_authorize(exchange, &unused) ||
 	    exchange->response.stream.pending.length > BACKLOG_BYTES)
@@ -195,15 +196,15 @@ static void serve(struct listener *listener)
 	else if (exchange->server->cluster)
 		ask_nodes(listener);
 	else
-		tell(listener, snapshot_json(&exchange->op, listener->told_ms));
+		send_events(listener, snapshot_json(&exchange->op, listener->sent_ms));
 }
 
 void event_feed_run(struct event_feed *feed)
 {
-	struct listener *listener = list_take(&feed->due, struct listener, due);
+	struct event_listener *listener = list_take(&feed->due, struct event_listener, due);
 
 	if (listener)
-		serve(listener);
+		run_listener(listener);
 }
 
 bool event_feed_has_work(const struct event_feed *feed)
@@ -211,7 +212,7 @@ bool event_feed_has_work(const struct event_feed *feed)
 	return !list_empty(&feed->due);
 }
 
-static void make_due(struct listener *listener)
+static void make_due(struct event_listener *listener)
 {
 	list_append_once(&listener->exchange->server->feed->due, &listener->due);
 }
@@ -240,14 +241,14 @@ void event_feed_free(struct event_feed *feed)
 
 static void drop_listener(void *state)
 {
-	struct listener *listener = state;
+	struct event_listener *listener = state;
 
 	id_map_remove(&listener->exchange->server->feed->listeners, listener->number);
 	link_remove(&listener->due);
 	event_free(listener->on_second);
 }
 
-static void wait_for_news(struct exchange *exchange)
+static void wait_for_events(struct exchange *exchange)
 {
 	(void)exchange;
 }
@@ -262,7 +263,8 @@ static void stream_events(struct exchange *exchange)
 			   LIMIT_EVENT_STREAMS);
 	if (!exchange_input_is_valid(exchange))
 		return;
-	struct listener *listener = exchange_new_state(exchange, sizeof(*listener), drop_listener);
+	struct event_listener *listener =
+		exchange_new_state(exchange, sizeof(*listener), drop_listener);
 
 	listener->exchange = exchange;
 	listener->number = ++feed->last_number;
@@ -270,8 +272,8 @@ static void stream_events(struct exchange *exchange)
 		event_new(exchange->server->events, -1, EV_PERSIST, on_second, listener));
 	event_add(listener->on_second, &(struct timeval){.tv_sec = 1});
 	id_map_put(&feed->listeners, listener->number, listener);
-	note_told(listener);
-	reply_stream(exchange, "text/event-stream", wait_for_news);
+	mark_sent(listener);
+	reply_stream(exchange, "text/event-stream", wait_for_events);
 	/* nginx would otherwise hold the events back until its buffer is full. */
 	reply_header(exchange, "X-Accel-Buffering", "no");
 	if (exchange->server->cluster)

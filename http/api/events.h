@@ -1,8 +1,8 @@
 /*
- * Server-sent events. Private to http. Loop thread.
+ * The stream of server-sent events. Loop thread.
  *
- * While anyone listens, each second's news is written once and given to all. With no listener it
- * costs nothing, and the broker never waits for one: a listener that falls behind is cut off.
+ * Once a second, each listener is sent what has changed. With no listener this costs nothing, and
+ * the broker never waits for one: a listener that falls behind is disconnected.
  */
 #pragma once
 
@@ -15,8 +15,8 @@ struct event_feed *event_feed_create(void);
 /* Every stream must have ended. */
 void event_feed_free(struct event_feed *feed);
 
-/* Sends the news, if that is due. */
+/* Sends events to one listener that is due. Only one, since each looks at every destination. */
 void event_feed_run(struct event_feed *feed);
 
-/* A run serves one stream, since each looks at every destination. */
+/* Whether any listener is due. */
 bool event_feed_has_work(const struct event_feed *feed);

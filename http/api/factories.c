@@ -1,4 +1,4 @@
-/* Routes for connection factories. */
+/* JMS connection factories. Loop thread. */
 #include "admin/factories/factories.h"
 
 #include <microhttpd.h>
@@ -81,7 +81,7 @@ static void show_factory_jndi(struct exchange *exchange)
 	buffer_free(&file);
 }
 
-/* What GET gave can be put back as it is. */
+/* `name` and `url` are ignored, so that a GET's response can be put back as it is. */
 static void configure(struct exchange *exchange, bool replace)
 {
 	struct buffer attributes = {0};

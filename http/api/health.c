@@ -7,7 +7,7 @@ static void show_health(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK, json_pack("{s:s}", "status", "alive"));
 }
 
-/* Anyone may ask, so the refusal does not say where the store is. */
+/* This needs no login, so the refusal does not say where the store is. */
 static bool is_ready(const struct admin *admin, struct status *refusal)
 {
 	if (!admin_is_serving(admin))

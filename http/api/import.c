@@ -1,7 +1,7 @@
 /*
- * The routes that import JSON Lines. The body is read as it comes, a line at a time. A request that
- * repeats an Idempotency-Key passes over the lines that are imported, and checks that they are the
- * same.
+ * Imports JSON Lines. Loop thread. The body is read as it comes, a line at a time. A request that
+ * repeats an Idempotency-Key skips the lines that are already imported, and checks that they are
+ * the same.
  */
 #include "admin/messages/imports.h"
 #include "base/text.h"
@@ -13,25 +13,25 @@
 #include <inttypes.h>
 #include <openssl/evp.h>
 
-struct importing {
+struct import_upload {
 	struct import import;
 	bool skips_bad;
 	bool sending;
 	bool at_end;
 
-	struct buffer line; /* that has begun */
+	struct buffer line; /* the start of a line whose end has not come */
 	uint64_t line_number;
-	EVP_MD_CTX *lines_read; /* their digest */
+	EVP_MD_CTX *lines_read; /* a running digest of the lines */
 	uint64_t skipped;
 };
 
-static void drop_importing(void *state)
+static void drop_upload(void *state)
 {
-	struct importing *importing = state;
+	struct import_upload *upload = state;
 
-	import_free(&importing->import);
-	buffer_free(&importing->line);
-	EVP_MD_CTX_free(importing->lines_read);
+	import_free(&upload->import);
+	buffer_free(&upload->line);
+	EVP_MD_CTX_free(upload->lines_read);
 }
 
 static struct import_progress stored_progress(const struct exchange *exchange)
@@ -43,11 +43,10 @@ static struct import_progress stored_progress(const struct exchange *exchange)
 static void begin_import(struct exchange *exchange)
 {
 	const struct input *query = &exchange->query;
-	struct importing *importing =
-		exchange_new_state(exchange, sizeof(*importing), drop_importing);
+	struct import_upload *upload = exchange_new_state(exchange, sizeof(*upload), drop_upload);
 	struct import_progress progress = stored_progress(exchange);
 
-	*importing = (struct importing){
+	*upload = (struct import_upload){
 		.import = {.op = &exchange->op,
 			   .ref = exchange->target.ref,
 			   .dry_run = input_bool(query, "dry_run", false),
@@ -57,13 +56,13 @@ static void begin_import(struct exchange *exchange)
 		.lines_read = memory_require(EVP_MD_CTX_new()),
 		.skipped = progress.skipped,
 	};
-	EVP_DigestInit(importing->lines_read, EVP_sha256());
+	EVP_DigestInit(upload->lines_read, EVP_sha256());
 	exchange->handler.result = progress.bad_lines.length ? json_loadb(progress.bad_lines.data,
 									  progress.bad_lines.length,
 									  JSON_ALLOW_NUL, NULL)
 							     : json_array();
 	if (exchange->fault.code == STATUS_OK && !progress.finished)
-		import_begin(&importing->import, &exchange->fault);
+		import_begin(&upload->import, &exchange->fault);
 	exchange_input_is_valid(exchange);
 }
 
@@ -89,14 +88,14 @@ static void show_import_progress(struct exchange *exchange)
 
 static void refuse(struct exchange *exchange, struct status refusal)
 {
-	struct importing *importing = exchange->handler.state;
+	struct import_upload *upload = exchange->handler.state;
 
-	if (importing->import.progress.line)
+	if (upload->import.progress.line)
 		status_prefix(&refusal, "Lines 1 to %" PRIu64 " were imported, and no others. ",
-			      importing->import.progress.line);
+			      upload->import.progress.line);
 	else
 		status_prefix(&refusal, "Nothing was imported. ");
-	import_stop(&importing->import);
+	import_stop(&upload->import);
 	reply_refusal(exchange, &refusal);
 }
 
@@ -110,12 +109,12 @@ static void refuse_other_lines(struct exchange *exchange)
 	reply_refusal(exchange, &refusal);
 }
 
-static struct digest digest_of_lines(const struct importing *importing)
+static struct digest digest_of_lines(const struct import_upload *upload)
 {
 	EVP_MD_CTX *copy = memory_require(EVP_MD_CTX_new());
 	struct digest digest;
 
-	EVP_MD_CTX_copy(copy, importing->lines_read);
+	EVP_MD_CTX_copy(copy, upload->lines_read);
 	EVP_DigestFinal(copy, digest.bytes, NULL);
 	EVP_MD_CTX_free(copy);
 	return digest;
@@ -124,40 +123,40 @@ static struct digest digest_of_lines(const struct importing *importing)
 /* False for a line that an earlier request with the same key has imported. */
 static bool count_line(struct exchange *exchange, struct slice line)
 {
-	struct importing *importing = exchange->handler.state;
-	const struct import_progress *progress = &importing->import.progress;
+	struct import_upload *upload = exchange->handler.state;
+	const struct import_progress *progress = &upload->import.progress;
 
-	EVP_DigestUpdate(importing->lines_read, line.data, line.length);
-	EVP_DigestUpdate(importing->lines_read, "\n", 1);
-	if (++importing->line_number == progress->line) {
-		struct digest digest = digest_of_lines(importing);
+	EVP_DigestUpdate(upload->lines_read, line.data, line.length);
+	EVP_DigestUpdate(upload->lines_read, "\n", 1);
+	if (++upload->line_number == progress->line) {
+		struct digest digest = digest_of_lines(upload);
 
 		if (!digest_equal(&digest, &progress->digest))
 			refuse_other_lines(exchange);
-	} else if (importing->line_number > progress->line && progress->finished) {
+	} else if (upload->line_number > progress->line && progress->finished) {
 		refuse_other_lines(exchange);
 	}
-	return importing->line_number > progress->line && !progress->finished;
+	return upload->line_number > progress->line && !progress->finished;
 }
 
 static void on_bad_line(struct exchange *exchange, struct status *fault)
 {
-	struct importing *importing = exchange->handler.state;
+	struct import_upload *upload = exchange->handler.state;
 
-	if (!importing->skips_bad) {
-		status_prefix(fault, "Line %" PRIu64 ": ", importing->line_number);
+	if (!upload->skips_bad) {
+		status_prefix(fault, "Line %" PRIu64 ": ", upload->line_number);
 		refuse(exchange, *fault);
-	} else if (importing->skipped++ < LIMIT_IMPORT_FAULTS) {
+	} else if (upload->skipped++ < LIMIT_IMPORT_FAULTS) {
 		json_array_append_new(exchange->handler.result,
 				      json_pack("{s:o, s:o}", "line",
-						output_count(importing->line_number), "detail",
+						output_count(upload->line_number), "detail",
 						output_text(slice_of(fault->detail))));
 	}
 }
 
 static void take_line(struct exchange *exchange, struct slice line)
 {
-	struct importing *importing = exchange->handler.state;
+	struct import_upload *upload = exchange->handler.state;
 	struct status fault = {.code = STATUS_OK};
 	struct message *message = NULL;
 	struct provenance provenance;
@@ -177,50 +176,50 @@ static void take_line(struct exchange *exchange, struct slice line)
 				   "with no list or comment around it.");
 	if (!message)
 		on_bad_line(exchange, &fault);
-	else if (!import_add(&importing->import, message, &provenance, imported, &fault))
+	else if (!import_add(&upload->import, message, &provenance, imported, &fault))
 		refuse(exchange, fault);
 	message_release(message);
 	json_decref(input.object);
 }
 
-static json_t *report_json(const struct importing *importing, json_t *bad_lines)
+static json_t *report_json(const struct import_upload *upload, json_t *bad_lines)
 {
-	const struct import_progress *progress = &importing->import.progress;
+	const struct import_progress *progress = &upload->import.progress;
 	json_t *report = json_pack("{s:o}", "imported", output_count(progress->imported));
 
-	if (!importing->import.dry_run) {
+	if (!upload->import.dry_run) {
 		output_set(report, "kept", output_count(import_progress_kept(progress)));
 		output_set(report, "unrouted", output_count(progress->unrouted));
 		output_set(report, "evicted", output_count(progress->evicted));
 		output_set(report, "displaced", output_count(progress->displaced));
 	}
-	output_set(report, "skipped", output_count(importing->skipped));
-	output_set(report, "dry_run", json_boolean(importing->import.dry_run));
+	output_set(report, "skipped", output_count(upload->skipped));
+	output_set(report, "dry_run", json_boolean(upload->import.dry_run));
 	output_set(report, "bad_lines", json_incref(bad_lines));
 	return report;
 }
 
 static void on_durable(struct exchange *exchange)
 {
-	struct importing *importing = exchange->handler.state;
+	struct import_upload *upload = exchange->handler.state;
 
-	importing->sending = false;
+	upload->sending = false;
 	exchange_resume(exchange);
-	if (importing->at_end && !exchange_has_response(exchange))
-		reply_json(exchange, MHD_HTTP_OK, report_json(importing, exchange->handler.result));
+	if (upload->at_end && !exchange_has_response(exchange))
+		reply_json(exchange, MHD_HTTP_OK, report_json(upload, exchange->handler.result));
 }
 
-/* The progress joins the commit of the messages that it counts. */
+/* The progress is stored in the same commit as the messages that it counts. */
 static void save_progress(struct exchange *exchange)
 {
-	struct importing *importing = exchange->handler.state;
-	struct import_progress *progress = &importing->import.progress;
+	struct import_upload *upload = exchange->handler.state;
+	struct import_progress *progress = &upload->import.progress;
 	struct buffer encoded = {0};
 
-	progress->line = importing->line_number;
-	progress->digest = digest_of_lines(importing);
-	progress->finished = importing->at_end;
-	progress->skipped = importing->skipped;
+	progress->line = upload->line_number;
+	progress->digest = digest_of_lines(upload);
+	progress->finished = upload->at_end;
+	progress->skipped = upload->skipped;
 	progress->bad_lines.length = 0;
 	output_add_line(&progress->bad_lines, json_incref(exchange->handler.result));
 	import_progress_encode(progress, &encoded);
@@ -231,28 +230,28 @@ static void save_progress(struct exchange *exchange)
 /* No more is read until the batch is durable, so the disk sets the pace. */
 static void send_batch(struct exchange *exchange)
 {
-	struct importing *importing = exchange->handler.state;
+	struct import_upload *upload = exchange->handler.state;
 	struct status refusal;
 
-	if (!importing->import.progress.finished) {
-		if (!import_send(&importing->import, importing->at_end, &refusal)) {
+	if (!upload->import.progress.finished) {
+		if (!import_send(&upload->import, upload->at_end, &refusal)) {
 			refuse(exchange, refusal);
 			return;
 		}
 		save_progress(exchange);
 	}
-	importing->sending = true;
+	upload->sending = true;
 	request_abandon(&exchange->op.request);
 	admin_op_await_commit(exchange_op(exchange, on_durable));
-	if (importing->sending)
+	if (upload->sending)
 		exchange_suspend(exchange);
 }
 
 /* Keeps the start of a line that is not complete. */
 static void take_lines(struct exchange *exchange, struct slice part)
 {
-	struct importing *importing = exchange->handler.state;
-	struct buffer *line = &importing->line;
+	struct import_upload *upload = exchange->handler.state;
+	struct buffer *line = &upload->line;
 	struct slice piece = {0};
 	struct status refusal;
 
@@ -270,13 +269,13 @@ static void take_lines(struct exchange *exchange, struct slice part)
 	status_set(&refusal, STATUS_TOO_LARGE,
 		   "Line %" PRIu64
 		   " passes the limit of %d bytes; put each message on a line of its own.",
-		   importing->line_number + 1, LIMIT_IMPORT_LINE_BYTES);
+		   upload->line_number + 1, LIMIT_IMPORT_LINE_BYTES);
 	refuse(exchange, refusal);
 }
 
 static void take_upload(struct exchange *exchange, struct slice part)
 {
-	struct importing *importing = exchange->handler.state;
+	struct import_upload *upload = exchange->handler.state;
 	struct status refusal;
 
 	status_set(&refusal, STATUS_UNAVAILABLE,
@@ -285,14 +284,14 @@ static void take_upload(struct exchange *exchange, struct slice part)
 		refuse(exchange, refusal);
 		return;
 	}
-	importing->at_end = !part.data;
-	if (part.data || importing->line.length)
+	upload->at_end = !part.data;
+	if (part.data || upload->line.length)
 		take_lines(exchange, part.data ? part : SLICE("\n"));
 	if (exchange_has_response(exchange))
 		return;
-	if (importing->at_end && importing->line_number < importing->import.progress.line)
+	if (upload->at_end && upload->line_number < upload->import.progress.line)
 		refuse_other_lines(exchange);
-	else if (importing->at_end || import_has_batch(&importing->import))
+	else if (upload->at_end || import_has_batch(&upload->import))
 		send_batch(exchange);
 }
 

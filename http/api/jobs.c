@@ -107,7 +107,7 @@ static struct slice idempotency_key(const struct exchange *exchange)
 	return slice_of(exchange_header(exchange, "Idempotency-Key"));
 }
 
-/* Null is not taken for absent: a script's unset variable must not widen the job. */
+/* A null mark is an error, not an absent one: a script's unset variable must not widen the job. */
 static struct slice read_mark(const struct input *fields)
 {
 	struct slice mark = input_string(fields, "mark");

@@ -1,4 +1,4 @@
-/* Routes that consume. */
+/* Consuming over REST: receiving messages on a lease, and settling them. Loop thread. */
 #include <microhttpd.h>
 
 #include "admin/messages/receive.h"
@@ -38,7 +38,7 @@ static void add_message(struct receive_request *request, const struct envelope *
 {
 	json_t *message = message_json(envelope, SIZE_MAX);
 
-	/* It is shown just before it goes out. */
+	/* The entry is not in flight yet, but will be when the client reads this. */
 	output_set(message, "state", json_string(entry_state_names[ENTRY_IN_FLIGHT]));
 	output_set(message, "delivery_count", json_integer(envelope_delivery_number(envelope)));
 	json_array_append_new(exchange_of(request)->handler.result, message);

@@ -1,4 +1,4 @@
-/* Routes that send, browse and edit messages. */
+/* Sending, browsing and editing messages. Loop thread. */
 
 #include <inttypes.h>
 
@@ -75,11 +75,11 @@ static void send_messages(struct exchange *exchange)
 	read_messages(exchange, messages, count);
 	if (exchange_input_is_valid(exchange))
 		admin_send(exchange_op(exchange, reply_ids),
-			   (struct send_batch){
-				   {exchange->target.ref.type, .name = exchange->target.ref.name},
-				   messages,
-				   count,
-				   .ids = sent->ids},
+			   (struct send_batch){.address = {.type = exchange->target.ref.type,
+							   .name = exchange->target.ref.name},
+					       .messages = messages,
+					       .count = count,
+					       .ids = sent->ids},
 			   slice_of(exchange_header(exchange, "Idempotency-Key")));
 	for (size_t i = 0; i < count; i++)
 		message_release(messages[i]);
@@ -276,7 +276,10 @@ static void show_message(struct exchange *exchange)
 	browse_one(state, reply_message);
 }
 
-/* Never under the producer's content type: a browser would run that as one of our pages. */
+/*
+ * The producer's content type is never used, since a browser would run HTML as one of the console's
+ * pages.
+ */
 static void reply_body(struct exchange *exchange)
 {
 	if (!is_readable(exchange))
@@ -297,7 +300,9 @@ static void replace_found(struct exchange *exchange)
 
 	if (!is_readable(exchange))
 		return;
-	struct message_edit replacement = {entry->position, entry->id, entry->message_id,
+	struct message_edit replacement = {.position = entry->position,
+					   .entry_id = entry->id,
+					   .message_id = entry->message_id,
 					   .retry = input_bool(&exchange->fields, "retry", false)};
 
 	replacement.message =

@@ -10,18 +10,18 @@ enum {
 	PIECE_BYTES = 64 * KIB
 };
 
-struct broker_figures {
+struct broker_metrics {
 	double started, paused, connections, queues, topics, jobs, prepared;
 	double memory, memory_limit, disk, disk_free, disk_full, certificate_end;
 	double bridges, failing_bridges, store_up, store_outages;
 	double discards[DISCARD_REASON_COUNT], resends_forgotten;
 };
 
-struct place_figures {
+struct destination_metrics {
 	size_t labels_from; /* in the scrape's labels */
 	size_t labels_length;
 	bool is_subscription;
-	const char *trouble; /* the cause, if it needs attention */
+	const char *cause; /* NULL unless it needs attention */
 
 	double counts[ENTRY_STATE_COUNT];
 	double bytes, dead_letters, oldest_age, consumers, paused, attention, in, out;
@@ -29,12 +29,13 @@ struct place_figures {
 };
 
 #define BROKER(name, field) \
-	"penstock_" name, METRIC_OF_BROKER, offsetof(struct broker_figures, field)
-#define PLACE(name, field) \
-	"penstock_destination_" name, METRIC_OF_DESTINATION, offsetof(struct place_figures, field)
-#define DESTINATION(name, field)                                \
+	"penstock_" name, METRIC_OF_BROKER, offsetof(struct broker_metrics, field)
+#define DESTINATION(name, field)                             \
+	"penstock_destination_" name, METRIC_OF_DESTINATION, \
+		offsetof(struct destination_metrics, field)
+#define QUEUE_OR_TOPIC(name, field)                             \
 	"penstock_destination_" name, METRIC_OF_QUEUE_OR_TOPIC, \
-		offsetof(struct place_figures, field)
+		offsetof(struct destination_metrics, field)
 #define DISCARDS_HELP "Messages that were accepted and that no consumer will get, by reason."
 #define DISCARDS(constant, name, level, cause)                             \
 	{BROKER("discarded_messages_total", discards[DISCARD_##constant]), \
@@ -64,51 +65,52 @@ const struct metric metric_table[] = {
 	{BROKER("certificate_expiry_timestamp_seconds", certificate_end),
 	 .help = "With TLS, when its certificate or that one's chain expires."},
 
-	{PLACE("messages", counts[ENTRY_READY]), "Messages, by state.", "state=\"ready\""},
-	{PLACE("messages", counts[ENTRY_SCHEDULED]), .label = "state=\"scheduled\""},
-	{PLACE("messages", counts[ENTRY_IN_FLIGHT]), .label = "state=\"in_flight\""},
-	{PLACE("messages", counts[ENTRY_RETRYING]), .label = "state=\"retrying\""},
-	{PLACE("messages", counts[ENTRY_HELD]), .label = "state=\"held\""},
-	{PLACE("size_bytes", bytes), .help = "Size of their bodies."},
-	{PLACE("dead_letters", dead_letters), .help = "Those that are dead letters."},
-	{PLACE("oldest_age_seconds", oldest_age), .help = "Age of the oldest message, or 0."},
-	{PLACE("consumers", consumers), .help = "Consumers."},
-	{PLACE("paused", paused), .help = "1 while producers or consumers are paused."},
-	{PLACE("needs_attention", attention),
+	{DESTINATION("messages", counts[ENTRY_READY]), "Messages, by state.", "state=\"ready\""},
+	{DESTINATION("messages", counts[ENTRY_SCHEDULED]), .label = "state=\"scheduled\""},
+	{DESTINATION("messages", counts[ENTRY_IN_FLIGHT]), .label = "state=\"in_flight\""},
+	{DESTINATION("messages", counts[ENTRY_RETRYING]), .label = "state=\"retrying\""},
+	{DESTINATION("messages", counts[ENTRY_HELD]), .label = "state=\"held\""},
+	{DESTINATION("size_bytes", bytes), .help = "Size of their bodies."},
+	{DESTINATION("dead_letters", dead_letters), .help = "Those that are dead letters."},
+	{DESTINATION("oldest_age_seconds", oldest_age), .help = "Age of the oldest message, or 0."},
+	{DESTINATION("consumers", consumers), .help = "Consumers."},
+	{DESTINATION("paused", paused), .help = "1 while producers or consumers are paused."},
+	{DESTINATION("needs_attention", attention),
 	 .help = "1, with the label cause, only while it is stuck."},
-	{PLACE("in_total", in), .help = "Messages that entered it."},
-	{PLACE("out_total", out), .help = "Messages that left it, in any way."},
+	{DESTINATION("in_total", in), .help = "Messages that entered it."},
+	{DESTINATION("out_total", out), .help = "Messages that left it, in any way."},
 
-	{DESTINATION("producers", producers), .help = "Connections that have sent to it."},
-	{DESTINATION("max_messages", limit), .help = "Its max_messages, if it has one."},
-	{DESTINATION("received_total", received), .help = "Messages sent or moved to it."},
-	{DESTINATION("acknowledged_total", acknowledged), .help = "Messages that were consumed."},
-	{DESTINATION("expired_total", expired), .help = "Messages that expired."},
-	{DESTINATION("evicted_total", evicted), .help = "Messages removed to make room."},
-	{DESTINATION("dead_lettered_total", dead_lettered),
+	{QUEUE_OR_TOPIC("producers", producers), .help = "Connections that have sent to it."},
+	{QUEUE_OR_TOPIC("max_messages", limit), .help = "Its max_messages, if it has one."},
+	{QUEUE_OR_TOPIC("received_total", received), .help = "Messages sent or moved to it."},
+	{QUEUE_OR_TOPIC("acknowledged_total", acknowledged),
+	 .help = "Messages that were consumed."},
+	{QUEUE_OR_TOPIC("expired_total", expired), .help = "Messages that expired."},
+	{QUEUE_OR_TOPIC("evicted_total", evicted), .help = "Messages removed to make room."},
+	{QUEUE_OR_TOPIC("dead_lettered_total", dead_lettered),
 	 .help = "Messages that it dead-lettered."},
-	{DESTINATION("discarded_total", discarded), .help = "Messages that it discarded."},
+	{QUEUE_OR_TOPIC("discarded_total", discarded), .help = "Messages that it discarded."},
 };
 
 const size_t metric_count = COUNT_OF(metric_table);
 
 struct scrape {
-	struct broker_figures broker;
-	ARRAY_OF(struct place_figures) places;
+	struct broker_metrics broker;
+	ARRAY_OF(struct destination_metrics) destinations;
 	struct buffer labels;
 	size_t next_metric;
-	size_t next_place;
+	size_t next_destination;
 };
 
 static void drop_scrape(void *state)
 {
 	struct scrape *scrape = state;
 
-	array_free(&scrape->places);
+	array_free(&scrape->destinations);
 	buffer_free(&scrape->labels);
 }
 
-/* A name has no line break, so only these two need escaping. */
+/* A name has no line break, so only quotes and backslashes need escaping. */
 static void add_label(struct buffer *out, const char *start, struct slice value)
 {
 	buffer_add_string(out, start);
@@ -120,27 +122,30 @@ static void add_label(struct buffer *out, const char *start, struct slice value)
 	buffer_add_byte(out, '"');
 }
 
-static void take_totals(struct place_figures *figures, const struct queue_view *view)
+static void take_totals(struct destination_metrics *values, const struct queue_view *view)
 {
-	figures->producers = (double)view->producers;
-	figures->limit = (double)view->attributes->max_messages;
-	figures->received = (double)view->totals->received;
-	figures->acknowledged = (double)view->totals->acknowledged;
-	figures->expired = (double)view->totals->expired;
-	figures->evicted = (double)view->totals->evicted;
-	figures->dead_lettered = (double)view->totals->dead_lettered;
-	figures->discarded = (double)view->totals->discarded;
+	values->producers = (double)view->producers;
+	values->limit = (double)view->attributes->max_messages;
+	values->received = (double)view->totals->received;
+	values->acknowledged = (double)view->totals->acknowledged;
+	values->expired = (double)view->totals->expired;
+	values->evicted = (double)view->totals->evicted;
+	values->dead_lettered = (double)view->totals->dead_lettered;
+	values->discarded = (double)view->totals->discarded;
 }
 
-/* What goes with a connection is left out: each would be a series that never returns. */
-static void take_place(void *context, const struct queue_view *view)
+/*
+ * Temporary destinations and non-durable subscriptions are left out, since each would be a
+ * short-lived series.
+ */
+static void take_destination(void *context, const struct queue_view *view)
 {
 	const struct finding *finding = &view->diagnosis.main;
 	struct scrape *scrape = context;
-	struct place_figures figures = {
+	struct destination_metrics values = {
 		.labels_from = scrape->labels.length,
 		.is_subscription = view->ref.subscription.length,
-		.trouble = finding->needs_attention ? cause_names[finding->cause] : NULL,
+		.cause = finding->needs_attention ? cause_names[finding->cause] : NULL,
 		.bytes = (double)view->load.bytes,
 		.dead_letters = (double)view->dead_letters,
 		.oldest_age = (double)MAX(view->oldest_age_ms, 0) / 1000,
@@ -151,29 +156,29 @@ static void take_place(void *context, const struct queue_view *view)
 		.out = (double)view->meter->total.out,
 	};
 
-	if (figures.is_subscription ? !view->durable : view->temporary)
+	if (values.is_subscription ? !view->durable : view->temporary)
 		return;
 	for (enum entry_state state = 0; state < ENTRY_STATE_COUNT; state++)
-		figures.counts[state] = (double)view->counts[state];
+		values.counts[state] = (double)view->counts[state];
 	add_label(&scrape->labels, "type=\"",
-		  slice_of(figures.is_subscription ? "subscription"
-						   : destination_type_names[view->ref.type]));
+		  slice_of(values.is_subscription ? "subscription"
+						  : destination_type_names[view->ref.type]));
 	add_label(&scrape->labels, ",name=\"", view->ref.name);
-	if (figures.is_subscription)
+	if (values.is_subscription)
 		add_label(&scrape->labels, ",subscription=\"", view->ref.subscription);
 	else
-		take_totals(&figures, view);
-	figures.labels_length = scrape->labels.length - figures.labels_from;
-	array_push(&scrape->places, figures);
+		take_totals(&values, view);
+	values.labels_length = scrape->labels.length - values.labels_from;
+	array_push(&scrape->destinations, values);
 }
 
-static struct broker_figures take_broker(const struct admin_op *op)
+static struct broker_metrics take_broker_values(const struct admin_op *op)
 {
 	const struct certificates *certificates = op->admin->certificates;
 	const struct store_health *health = &op->admin->broker->journal.store->health;
 	struct broker_view view = admin_view_broker(op);
 
-	struct broker_figures figures = {
+	struct broker_metrics values = {
 		.started = (double)view.started_ms / 1000,
 		.paused = view.pause->scope != PAUSE_NONE,
 		.connections = (double)view.connections,
@@ -198,15 +203,15 @@ static struct broker_figures take_broker(const struct admin_op *op)
 	};
 
 	for (enum discard_reason reason = 0; reason < DISCARD_REASON_COUNT; reason++)
-		figures.discards[reason] = view.discards ? (double)view.discards[reason] : -1;
-	return figures;
+		values.discards[reason] = view.discards ? (double)view.discards[reason] : -1;
+	return values;
 }
 
 /* A negative value has no sample. */
-static void add_sample(struct buffer *out, const struct metric *metric, const void *figures,
+static void add_sample(struct buffer *out, const struct metric *metric, const void *values,
 		       struct slice labels, const char *cause)
 {
-	double value = *(const double *)((const char *)figures + metric->offset);
+	double value = *(const double *)((const char *)values + metric->offset);
 
 	if (value < 0)
 		return;
@@ -225,21 +230,23 @@ static void add_sample(struct buffer *out, const struct metric *metric, const vo
 	buffer_add_byte(out, '\n');
 }
 
-/* False once the metric has no more. */
+/* Returns false once the metric has no more samples. */
 static bool add_next_sample(struct buffer *out, struct scrape *scrape, const struct metric *metric)
 {
 	if (metric->scope == METRIC_OF_BROKER)
 		add_sample(out, metric, &scrape->broker, SLICE(""), NULL);
-	if (metric->scope == METRIC_OF_BROKER || scrape->next_place == scrape->places.count)
+	if (metric->scope == METRIC_OF_BROKER ||
+	    scrape->next_destination == scrape->destinations.count)
 		return false;
-	const struct place_figures *ref = &scrape->places.items[scrape->next_place++];
-	bool names_cause = metric->offset == offsetof(struct place_figures, attention);
+	const struct destination_metrics *ref =
+		&scrape->destinations.items[scrape->next_destination++];
+	bool names_cause = metric->offset == offsetof(struct destination_metrics, attention);
 
 	if (metric->scope == METRIC_OF_DESTINATION || !ref->is_subscription)
 		add_sample(
 			out, metric, ref,
 			(struct slice){scrape->labels.data + ref->labels_from, ref->labels_length},
-			names_cause ? ref->trouble : NULL);
+			names_cause ? ref->cause : NULL);
 	return true;
 }
 
@@ -251,13 +258,13 @@ static void write_piece(struct exchange *exchange)
 	while (out->length < PIECE_BYTES && scrape->next_metric < metric_count) {
 		const struct metric *metric = &metric_table[scrape->next_metric];
 
-		if (metric->help && !scrape->next_place)
+		if (metric->help && !scrape->next_destination)
 			buffer_printf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name,
 				      metric->help, metric->name,
 				      strstr(metric->name, "_total") ? "counter" : "gauge");
 		if (!add_next_sample(out, scrape, metric)) {
 			scrape->next_metric++;
-			scrape->next_place = 0;
+			scrape->next_destination = 0;
 		}
 	}
 	if (scrape->next_metric == metric_count)
@@ -268,7 +275,7 @@ static void show_metrics(struct exchange *exchange)
 {
 	struct scrape *scrape = exchange_new_state(exchange, sizeof(*scrape), drop_scrape);
 
-	scrape->broker = take_broker(&exchange->op);
+	scrape->broker = take_broker_values(&exchange->op);
 	array_each(bridge, &exchange->op.admin->bridges) {
 		enum bridge_state state = bridge_state(*bridge);
 
@@ -276,13 +283,13 @@ static void show_metrics(struct exchange *exchange)
 		scrape->broker.failing_bridges +=
 			state == BRIDGE_RETRYING || state == BRIDGE_WAITING;
 	}
-	admin_list_queue_views(&exchange->op, take_place, scrape);
+	admin_list_queue_views(&exchange->op, take_destination, scrape);
 	reply_stream(exchange, "text/plain; version=0.0.4; charset=utf-8", write_piece);
 }
 
 static const struct http_route routes[] = {
-	{"GET", "/metrics", show_metrics, ALL(OBSERVE),
-	 .summary = "Figures for Prometheus.", .content_type = "text/plain"},
+	{"GET", "/metrics", show_metrics, ALL(OBSERVE), .summary = "Figures for Prometheus.",
+	 .content_type = "text/plain"},
 };
 
 const struct http_resource metrics_resource = {

@@ -1,4 +1,4 @@
-/* Routes for the nodes of a cluster. */
+/* The nodes of a cluster. Loop thread. */
 #include "admin/server/nodes.h"
 
 #include "http/api/broker.h"
@@ -69,6 +69,7 @@ static void merge_nodes(struct exchange *exchange, json_t *partials)
 	reply_paged(exchange, output_page(items, json_null()));
 }
 
+/* A node's partial result is its broker status. A broker that runs alone merges just its own. */
 static void show_nodes(struct exchange *exchange)
 {
 	json_t *partials = json_pack("[o]", broker_json(&exchange->op));

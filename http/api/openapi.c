@@ -1,4 +1,4 @@
-/* The OpenAPI 3.1 document, from the tables of routes and shapes. */
+/* The OpenAPI 3.1 document, generated from the resources' routes and shapes. Loop thread. */
 #include "base/version.h"
 #include "http/api/parameters.h"
 #include "http/api/resources.h"
@@ -166,7 +166,7 @@ static json_t *fields_json(const struct http_route *route)
 	return object;
 }
 
-/* NULL if it takes none. */
+/* NULL if the route takes no body. */
 static json_t *request_json(const struct http_route *route)
 {
 	if (route->upload)
@@ -202,7 +202,7 @@ static json_t *page_json(const char *item)
 	return content;
 }
 
-/* NULL if there is none. */
+/* NULL if the response has no body. */
 static json_t *response_content_json(const struct http_route *route, const char *path)
 {
 	const char *response = route->response;
@@ -236,7 +236,7 @@ static json_t *responses_json(const struct http_route *route, const char *path)
 	return responses;
 }
 
-/* Such as post_queues_name_move. */
+/* An operation's id is such as post_queues_name_move. */
 static json_t *operation_id_json(const char *method, const char *path)
 {
 	struct buffer id = {0};
@@ -265,7 +265,7 @@ static json_t *rule_json(const struct http_route *route)
 	return json;
 }
 
-/* `start` stands in place of the first letter of the route's path, unless it is empty. */
+/* Unless `start` is empty, it replaces the letter D, S or P at the start of the route's path. */
 static void add_operation(json_t *paths, const struct http_route *route, const char *start)
 {
 	const char *prefix = route->path[0] == '/' ? "" : API_PREFIX;

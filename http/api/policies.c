@@ -1,4 +1,4 @@
-/* Routes for policies. */
+/* Policies, which set attributes on the destinations that match a pattern. Loop thread. */
 #include "admin/destinations/policies.h"
 
 #include <microhttpd.h>
@@ -6,7 +6,7 @@
 #include "http/api/resources.h"
 #include "http/json/output.h"
 
-/* It shows only the attributes that it sets. */
+/* Shows only the attributes that the policy sets. */
 static json_t *policy_json(const struct policy *policy)
 {
 	return json_pack(

@@ -1,4 +1,7 @@
-/* Routes that go through many messages and change none: count, export, search, dead letters. */
+/*
+ * The routes that scan many messages and change none: count, export, search and dead letters. Loop
+ * thread.
+ */
 #include "admin/messages/searches.h"
 #include "http/api/resources.h"
 #include "http/cluster/merge.h"
@@ -13,27 +16,27 @@ enum {
 	EXPORT_AHEAD_BYTES = MIB
 };
 
-struct walking {
+struct scan_state {
 	struct multi_scan multi_scan;
 	struct exchange *exchange;
 	uint64_t bytes;
 };
 
-static void drop_walking(void *state)
+static void drop_scan(void *state)
 {
-	multi_scan_cancel(&((struct walking *)state)->multi_scan);
+	multi_scan_cancel(&((struct scan_state *)state)->multi_scan);
 }
 
-static bool start_walking(struct exchange *exchange, struct multi_scan multi_scan,
-			  __typeof__(admin_multi_scan) *start)
+static bool start_scan(struct exchange *exchange, struct multi_scan multi_scan,
+		       __typeof__(admin_multi_scan) *start)
 {
-	struct walking *walking = exchange_new_state(exchange, sizeof(*walking), drop_walking);
+	struct scan_state *scan = exchange_new_state(exchange, sizeof(*scan), drop_scan);
 	struct buffer ids = {0};
 	struct filter_spec filter = filter_from_query(&exchange->query, true, &ids);
 
-	*walking = (struct walking){multi_scan, .exchange = exchange};
+	*scan = (struct scan_state){.multi_scan = multi_scan, .exchange = exchange};
 	if (exchange->fault.code == STATUS_OK)
-		start(&exchange->op, exchange->target.ref, &filter, &walking->multi_scan,
+		start(&exchange->op, exchange->target.ref, &filter, &scan->multi_scan,
 		      &exchange->fault);
 	buffer_free(&ids);
 	return exchange_input_is_valid(exchange);
@@ -43,29 +46,31 @@ static bool add_bytes(struct multi_scan *multi_scan, const struct queue *queue,
 		      const struct envelope *envelope)
 {
 	(void)queue;
-	CONTAINER_OF(multi_scan, struct walking, multi_scan)->bytes += envelope->entry->body_bytes;
+	CONTAINER_OF(multi_scan, struct scan_state, multi_scan)->bytes +=
+		envelope->entry->body_bytes;
 	return true;
 }
 
 static void reply_count(struct multi_scan *multi_scan)
 {
-	const struct walking *walking = CONTAINER_OF(multi_scan, struct walking, multi_scan);
+	const struct scan_state *scan = CONTAINER_OF(multi_scan, struct scan_state, multi_scan);
 
-	reply_json(walking->exchange, MHD_HTTP_OK,
+	reply_json(scan->exchange, MHD_HTTP_OK,
 		   json_pack("{s:o, s:o}", "count", output_count(multi_scan->visited), "bytes",
-			     output_count(walking->bytes)));
+			     output_count(scan->bytes)));
 }
 
 static void count_messages(struct exchange *exchange)
 {
-	start_walking(exchange, (struct multi_scan){.visit = add_bytes, .done = reply_count},
-		      admin_multi_scan);
+	start_scan(exchange, (struct multi_scan){.visit = add_bytes, .done = reply_count},
+		   admin_multi_scan);
 }
 
 static bool add_line(struct multi_scan *multi_scan, const struct queue *queue,
 		     const struct envelope *envelope)
 {
-	struct exchange *exchange = CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange;
+	struct exchange *exchange =
+		CONTAINER_OF(multi_scan, struct scan_state, multi_scan)->exchange;
 
 	output_add_line(&exchange->response.stream.pending,
 			message_exact_json(envelope, broker_identity(queue->broker)));
@@ -77,13 +82,13 @@ static bool add_line(struct multi_scan *multi_scan, const struct queue *queue,
 
 static void end_export(struct multi_scan *multi_scan)
 {
-	reply_stream_end(CONTAINER_OF(multi_scan, struct walking, multi_scan)->exchange,
+	reply_stream_end(CONTAINER_OF(multi_scan, struct scan_state, multi_scan)->exchange,
 			 !multi_scan->lost_queue);
 }
 
-static void go_on_exporting(struct exchange *exchange)
+static void resume_export(struct exchange *exchange)
 {
-	struct multi_scan *multi_scan = &((struct walking *)exchange->handler.state)->multi_scan;
+	struct multi_scan *multi_scan = &((struct scan_state *)exchange->handler.state)->multi_scan;
 	struct status unused;
 
 	if (exchange_authorize(exchange, &unused)) {
@@ -96,25 +101,25 @@ static void go_on_exporting(struct exchange *exchange)
 
 static void export_messages(struct exchange *exchange)
 {
-	if (!start_walking(exchange, (struct multi_scan){.visit = add_line, .done = end_export},
-			   admin_export))
+	if (!start_scan(exchange, (struct multi_scan){.visit = add_line, .done = end_export},
+			admin_export))
 		return;
-	reply_stream(exchange, "application/x-ndjson", go_on_exporting);
+	reply_stream(exchange, "application/x-ndjson", resume_export);
 	reply_header(exchange, "Content-Disposition", "attachment");
 }
 
-struct searching {
+struct search_state {
 	struct message_search search;
 	struct exchange *exchange;
-	json_t *keys; /* of a share */
+	json_t *keys; /* for a partial result; otherwise NULL */
 };
 
-static void drop_searching(void *state)
+static void drop_search(void *context)
 {
-	struct searching *searching = state;
+	struct search_state *state = context;
 
-	multi_scan_cancel(&searching->search.multi_scan);
-	json_decref(searching->keys);
+	multi_scan_cancel(&state->search.multi_scan);
+	json_decref(state->keys);
 }
 
 static json_t *cursor_json(struct multi_scan_point point)
@@ -126,38 +131,37 @@ static json_t *cursor_json(struct multi_scan_point point)
 static void add_found(struct message_search *search, struct queue_ref ref,
 		      const struct envelope *envelope)
 {
-	const struct searching *searching = CONTAINER_OF(search, struct searching, search);
+	const struct search_state *state = CONTAINER_OF(search, struct search_state, search);
 	json_t *found = json_pack("{s:o}", "place", output_ref(ref));
 
 	json_object_update_new(found, message_head_json(envelope));
-	json_array_append_new(searching->exchange->handler.result, found);
-	if (searching->keys)
-		json_array_append_new(searching->keys, cursor_json((struct multi_scan_point){
-							       search->multi_scan.scan.queue_id,
-							       envelope->entry->position}));
+	json_array_append_new(state->exchange->handler.result, found);
+	if (state->keys)
+		json_array_append_new(state->keys, cursor_json((struct multi_scan_point){
+							   search->multi_scan.scan.queue_id,
+							   envelope->entry->position}));
 }
 
 static void reply_found(struct multi_scan *multi_scan)
 {
-	const struct searching *searching =
-		CONTAINER_OF(multi_scan, struct searching, search.multi_scan);
-	json_t *page = output_page(json_incref(searching->exchange->handler.result),
+	const struct search_state *state =
+		CONTAINER_OF(multi_scan, struct search_state, search.multi_scan);
+	json_t *page = output_page(json_incref(state->exchange->handler.result),
 				   cursor_json(multi_scan->next));
 
-	if (searching->keys)
-		json_object_set(page, "keys", searching->keys);
-	reply_json(searching->exchange, MHD_HTTP_OK, page);
+	if (state->keys)
+		json_object_set(page, "keys", state->keys);
+	reply_json(state->exchange, MHD_HTTP_OK, page);
 }
 
 static void search_messages(struct exchange *exchange)
 {
-	struct searching *searching =
-		exchange_new_state(exchange, sizeof(*searching), drop_searching);
+	struct search_state *state = exchange_new_state(exchange, sizeof(*state), drop_search);
 	const struct input *query = &exchange->query;
-	struct message_search *search = &searching->search;
+	struct message_search *search = &state->search;
 
-	searching->exchange = exchange;
-	searching->keys = exchange->is_partial ? json_array() : NULL;
+	state->exchange = exchange;
+	state->keys = exchange->is_partial ? json_array() : NULL;
 	exchange->handler.result = json_array();
 	*search = (struct message_search){.multi_scan.done = reply_found,
 					  .id = input_string(query, "id"),
@@ -171,14 +175,14 @@ static void search_messages(struct exchange *exchange)
 		admin_search(&exchange->op, search);
 }
 
-struct grouping {
+struct dead_letter_state {
 	struct dead_letters dead_letters;
 	struct exchange *exchange;
 };
 
-static void drop_grouping(void *state)
+static void drop_groups(void *state)
 {
-	dead_letters_free(&((struct grouping *)state)->dead_letters);
+	dead_letters_free(&((struct dead_letter_state *)state)->dead_letters);
 }
 
 static json_t *group_json(const struct dead_letter_group *group)
@@ -208,21 +212,22 @@ static void reply_groups(struct dead_letters *dead_letters)
 		total += (*group)->count;
 	}
 	output_set(page, "total", output_count(total));
-	reply_paged(CONTAINER_OF(dead_letters, struct grouping, dead_letters)->exchange, page);
+	reply_paged(CONTAINER_OF(dead_letters, struct dead_letter_state, dead_letters)->exchange,
+		    page);
 }
 
 static void list_dead_letters(struct exchange *exchange)
 {
-	struct grouping *grouping = exchange_new_state(exchange, sizeof(*grouping), drop_grouping);
+	struct dead_letter_state *state = exchange_new_state(exchange, sizeof(*state), drop_groups);
 
-	grouping->exchange = exchange;
-	grouping->dead_letters.done = reply_groups;
-	admin_group_dead_letters(&exchange->op, exchange->target.ref, &grouping->dead_letters,
+	state->exchange = exchange;
+	state->dead_letters.done = reply_groups;
+	admin_group_dead_letters(&exchange->op, exchange->target.ref, &state->dead_letters,
 				 &exchange->fault);
 	exchange_input_is_valid(exchange);
 }
 
-/* Ties keep one order from page to page. */
+/* The largest group comes first. Ties are broken by content, so that pages do not overlap. */
 static int compare_groups(const json_t *a, const json_t *b, void *context)
 {
 	json_int_t more = json_integer_value(json_object_get(b, "count")) -

@@ -1,4 +1,4 @@
-/* Routes for the settings, and for the certificates that they name. */
+/* The broker's settings. Loop thread. */
 #include "admin/settings/settings.h"
 
 #include "admin/settings/stored_settings.h"
@@ -77,7 +77,7 @@ static void change_settings(struct exchange *exchange)
 }
 
 /*
- * Settings that all nodes share are changed by one node, and the others by the node that is asked.
+ * The main slot's owner changes the shared settings. The node that is asked changes its own.
  */
 static int find_settings_owner(const struct exchange *exchange)
 {

@@ -1,4 +1,4 @@
-/* Routes for XA branches. */
+/* XA transaction branches. Loop thread. */
 #include <microhttpd.h>
 
 #include "admin/server/server.h"
@@ -51,34 +51,34 @@ static void list_transactions(struct exchange *exchange)
 	reply_json(exchange, MHD_HTTP_OK, id_page_json(&page));
 }
 
-static bool keep_transaction(void *exchange, const struct transaction_view *view)
+static bool store_result(void *exchange, const struct transaction_view *view)
 {
 	((struct exchange *)exchange)->handler.result = transaction_json(view);
 	return false;
 }
 
-static void reply_kept(struct exchange *exchange)
+static void reply_result(struct exchange *exchange)
 {
 	reply_json(exchange, MHD_HTTP_OK, json_incref(exchange->handler.result));
 }
 
 static void show_transaction(struct exchange *exchange)
 {
-	if (admin_view_transaction(&exchange->op, exchange->target.id, keep_transaction, exchange,
+	if (admin_view_transaction(&exchange->op, exchange->target.id, store_result, exchange,
 				   &exchange->fault))
-		reply_kept(exchange);
+		reply_result(exchange);
 	else
 		reply_refusal(exchange, &exchange->fault);
 }
 
-/* Its manager may have had it forgotten while the decision was on its way to disk. */
+/* The transaction manager may have forgotten the branch while the decision was being committed. */
 static void reply_forced(struct exchange *exchange)
 {
 	struct status unused;
 
-	if (admin_view_transaction(&exchange->op, exchange->target.id, keep_transaction, exchange,
+	if (admin_view_transaction(&exchange->op, exchange->target.id, store_result, exchange,
 				   &unused))
-		reply_kept(exchange);
+		reply_result(exchange);
 	else
 		reply_no_content(exchange);
 }

@@ -1,4 +1,4 @@
-/* Attributes from JSON, as a list of properties. */
+/* Reads attributes from JSON into a list of properties; see input_attributes(). Any thread. */
 #include <string.h>
 
 #include "http/json/input.h"
@@ -28,7 +28,7 @@ static void add_forward(const struct input *input, json_t *item, struct buffer *
 	properties_add(forwards, queue, value_string(input_string(&object, "selector")));
 }
 
-/* A list of names and objects, or names with commas between. */
+/* `value` is a list of names and objects, or a string of names with commas between. */
 static void add_forwards(const struct input *input, const char *name, const json_t *value,
 			 struct buffer *properties)
 {

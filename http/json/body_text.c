@@ -18,7 +18,10 @@ struct body_encoding {
 	struct slice mark;    /* the byte order mark that comes before the text, if any */
 };
 
-/* Reads the name in such as ` "Shift_JIS"`. A slash ends it, so it cannot give iconv options. */
+/*
+ * Reads a character set's name from a value such as ` "Shift_JIS"`. A slash ends the name, so that
+ * it cannot pass options to iconv.
+ */
 static struct slice read_name(struct slice value)
 {
 	size_t length = 0;

@@ -1,6 +1,6 @@
 /*
- * The field `body_text`: a body as text, where the message declares a character set other than
- * UTF-8 by its content type, its XML declaration or a UTF-16 byte order mark. Private to http.
+ * The field `body_text`: the body as text, for a message that declares a character set other than
+ * UTF-8 by its content type, its XML declaration or a UTF-16 byte order mark. Any thread.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
 void body_text_to_json(json_t *object, const struct message *message, size_t max_body_bytes);
 
 /*
- * Adds `text` in the character set of a message that has these headers and, so far, the body `old`.
- * A text message whose body stops being UTF-8 becomes a bytes message, since JMS would garble it.
+ * Encodes `text` in the character set of a message with these headers and the previous body `old`.
+ * A text message whose body is then not UTF-8 becomes a bytes message, since JMS would garble it.
  */
 bool body_text_encode(struct buffer *out, struct headers *headers, struct slice old,
 		      struct slice text, struct status *status);

@@ -14,7 +14,7 @@ struct csv_line {
 
 static bool starts_formula(struct slice text)
 {
-	/* Japanese editions take the full-width signs too. */
+	/* Japanese editions of spreadsheets also take the full-width signs. */
 	static const char *const signs[] = {"=",      "+",      "-",      "@",
 					    "\uff1d", "\uff0b", "\uff0d", "\uff20"};
 	struct slice visible = slice_trim(text);
@@ -25,7 +25,10 @@ static bool starts_formula(struct slice text)
 	return text.length && (text.data[0] == '\t' || text.data[0] == '\r');
 }
 
-/* Other controls are spelled out, since the file may well be printed to a terminal. */
+/*
+ * Control characters other than tabs and line breaks are escaped, since the file may be printed to
+ * a terminal.
+ */
 static void add_text(struct buffer *out, struct slice text)
 {
 	buffer_add_string(out, starts_formula(text) ? "\"'" : "\"");

@@ -1,5 +1,5 @@
 /*
- * Lists as CSV (RFC 4180), with a column for each field of the items' shape. Private to http.
+ * Writes lists as CSV (RFC 4180), with a column for each field of the items' shape. Any thread.
  * Text that a spreadsheet would run as a formula gets an apostrophe in front.
  */
 #pragma once

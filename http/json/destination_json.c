@@ -27,7 +27,7 @@ static json_t *totals_json(const struct totals *totals)
 			 output_count(totals->discarded));
 }
 
-/* In 64ths, which print briefly. A trickle stays above zero. */
+/* Rounds up to 64ths, which print in few digits. A very low rate stays above zero. */
 static json_t *rate_json(double rate)
 {
 	return json_real(ceil(rate * 64) / 64);
@@ -101,13 +101,13 @@ static json_t *finding_json(const struct finding *finding)
 	return json;
 }
 
-static json_t *add_figures(json_t *object, const struct admin *admin, const struct queue_view *view)
+static json_t *add_stats(json_t *object, const struct admin *admin, const struct queue_view *view)
 {
 	const struct finding *also = &view->diagnosis.also;
 	json_t *diagnosis = finding_json(&view->diagnosis.main);
-	struct queue_trend pace;
+	struct queue_trend trend;
 
-	admin_view_trend(admin, view->meter, view->load.messages, &pace);
+	admin_view_trend(admin, view->meter, view->load.messages, &trend);
 	output_set(diagnosis, "also",
 		   also->cause == CAUSE_EMPTY ? json_null() : finding_json(also));
 	output_set(object, "state", json_string(pause_state_names[view->state]));
@@ -119,9 +119,9 @@ static json_t *add_figures(json_t *object, const struct admin *admin, const stru
 	output_set(object, "dead_letters", output_count(view->dead_letters));
 	output_set(object, "consumers", output_count(view->consumers));
 	output_set(object, "oldest_age_ms", output_duration(view->oldest_age_ms));
-	output_set(object, "rates", rates_json(pace.rates));
-	output_set(object, "drain_ms", output_duration(pace.drain_ms));
-	output_set(object, "trend", trend_json(&pace.recent));
+	output_set(object, "rates", rates_json(trend.rates));
+	output_set(object, "drain_ms", output_duration(trend.drain_ms));
+	output_set(object, "trend", trend_json(&trend.recent));
 	output_set(object, "pause", output_pause(view->pause));
 	output_set(object, "job", output_id(view->job_id));
 	return object;
@@ -129,7 +129,7 @@ static json_t *add_figures(json_t *object, const struct admin *admin, const stru
 
 json_t *destination_stats_json(const struct admin *admin, const struct queue_view *view)
 {
-	return add_figures(json_pack("{s:o}", "place", output_ref(view->ref)), admin, view);
+	return add_stats(json_pack("{s:o}", "place", output_ref(view->ref)), admin, view);
 }
 
 json_t *destination_json(const struct admin *admin, const struct queue_view *view)
@@ -141,7 +141,7 @@ json_t *destination_json(const struct admin *admin, const struct queue_view *vie
 		output_set(object, "id", output_text(view->ref.subscription));
 		output_set(object, "topic", output_text(view->ref.name));
 	}
-	add_figures(object, admin, view);
+	add_stats(object, admin, view);
 	if (subscription) {
 		output_set(object, "durable", json_boolean(view->durable));
 		output_set(object, "client_id", output_text_or_null(slice_of(view->client_id)));

@@ -1,5 +1,5 @@
 /*
- * Destinations and subscriptions as JSON, with their diagnosis and their charts. Private to http.
+ * Writes destinations and subscriptions as JSON, with their diagnosis and charts. Loop thread.
  */
 #pragma once
 
@@ -7,9 +7,10 @@
 
 #include "admin/server/server.h"
 
+/* In the shape Destination or Subscription, depending on the view. */
 json_t *destination_json(const struct admin *admin, const struct queue_view *view);
 
-/* Only its place and its figures. */
+/* In the shape AttentionItem: only the reference and the statistics. */
 json_t *destination_stats_json(const struct admin *admin, const struct queue_view *view);
 
 json_t *rates_json(struct rates rates);

@@ -55,7 +55,10 @@ struct filter_spec filter_from_query(const struct input *input, bool limited, st
 	return spec;
 }
 
-/* Here null is not taken for absent: a script's unset variable must not select every message. */
+/*
+ * A null list is an error, not an absent one: a script's unset variable must not select every
+ * message.
+ */
 void filter_read_ids(const struct input *input, const json_t *list, struct buffer *ids)
 {
 	if (!json_is_array(list))

@@ -1,5 +1,5 @@
 /*
- * The one filter, from a query or a job's `filter`, and back to JSON. Private to http.
+ * Reads a message filter from a query or from a job's `filter`, and writes one as JSON. Any thread.
  */
 #pragma once
 
@@ -15,5 +15,5 @@ struct filter_spec filter_from_object(const struct input *input, struct buffer *
 
 json_t *filter_json(const struct filter_spec *spec);
 
-/* Adds a list of ids as varints. */
+/* Reads a JSON list of message ids, and adds them to `ids` as varints. */
 void filter_read_ids(const struct input *input, const json_t *list, struct buffer *ids);

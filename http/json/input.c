@@ -15,8 +15,8 @@ enum {
 	DEFAULT_PAGE_ITEMS = 100
 };
 
-/* A parsed value takes twenty times the room of its text, so the text is measured first. */
-static bool check_shape(struct slice text, struct status *status)
+/* A parsed value takes twenty times the memory of its text, so the text is checked first. */
+static bool check_limits(struct slice text, struct status *status)
 {
 	bool in_string = false;
 	size_t values = 1;
@@ -59,7 +59,7 @@ json_t *input_parse(struct slice text, const char *what, struct status *status)
 			   "The %s looks like UTF-16; write the JSON as UTF-8.", what);
 		return NULL;
 	}
-	if (!check_shape(text, status))
+	if (!check_limits(text, status))
 		return NULL;
 	json_t *value =
 		json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
@@ -68,7 +68,7 @@ json_t *input_parse(struct slice text, const char *what, struct status *status)
 		return value;
 	char line[sizeof("line -2147483648, ")] = "";
 
-	/* The library quotes the text at the fault, which may be a password. */
+	/* Jansson quotes the text near the error, which may be a password. */
 	char *quotation = strstr(error.text, " near '");
 
 	if (quotation && slice_contains_any_case(text, SLICE("password")))
@@ -86,7 +86,7 @@ bool input_unescape(struct slice text, struct buffer *out, struct status *status
 {
 	struct slice shown = text_excerpt(text);
 
-	/* Even an empty result has data, which tells it from an absent one. */
+	/* An empty result gets non-NULL data, to distinguish it from an absent one. */
 	buffer_add(out, SLICE(""));
 	for (size_t i = 0; i < text.length; i++) {
 		if (text.data[i] != '%') {
@@ -226,7 +226,7 @@ static int choose(const struct input *input, const char *name, const char *const
 	return MAX(index, 0);
 }
 
-/* A form with nothing filled in sends `?type=`, which asks for no choice. */
+/* An empty form field sends `?type=`, which is the same as no parameter. */
 static bool is_left_blank(const struct input *input, const json_t *value)
 {
 	return !value || (input->textual && !json_string_length(value));
@@ -267,7 +267,7 @@ int64_t input_time(const struct input *input, const char *name)
 	if (value_to_integer(input_scalar(input_value(input, name)), &ms) && ms > 10 * YEAR_MS &&
 	    ms <= TIMESTAMP_MAX_MS)
 		return ms;
-	/* 0 would mean "absent", and nothing here is as old as that. */
+	/* 0 would mean "absent", so an earlier time counts as 1. */
 	if (timestamp_parse(input_string(input, name), &ms))
 		return MAX(ms, 1);
 	input_fail(input,

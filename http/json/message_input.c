@@ -10,27 +10,28 @@
 #define IMPORT_STATE_FIELDS                                                         \
 	" sent_at expires_at delivery_count redelivered history kind origin cause " \
 	"dead_lettered_at topic edited original assigned_id amqp_base64"
-/* An export has these, and the broker that imports it gives its own. */
+/* An export has these fields, but the importing broker assigns its own values. */
 #define IGNORED_FIELDS " id state arrived_at body_bytes charset"
 
 enum {
 	TEXT_HEADERS = 4
 };
 
-/* A message in the making. It owns what was decoded, and borrows the rest. */
-struct draft {
+/* A message that is being built. It owns what was decoded, and borrows the rest. */
+struct message_draft {
 	struct headers headers;
 	struct slice body;
-	struct slice native; /* before it is revised */
+	struct slice native; /* the AMQP encoding, before the changes are applied to it */
 	struct buffer decoded_body;
 	struct buffer decoded_native;
 	struct buffer properties;
 	struct buffer texts[TEXT_HEADERS];
 };
 
-static const struct draft new_draft = {.headers = {PRIORITY_DEFAULT, .persistent = true}};
+static const struct message_draft new_draft = {
+	.headers = {.priority = PRIORITY_DEFAULT, .persistent = true}};
 
-static void draft_free(struct draft *draft)
+static void draft_free(struct message_draft *draft)
 {
 	buffer_free(&draft->decoded_body);
 	buffer_free(&draft->decoded_native);
@@ -45,7 +46,7 @@ static bool is_given(const struct input *input, const char *name)
 }
 
 /* Replaces the draft's body with text, in the character set that the draft declares. */
-static void encode_body(const struct input *input, struct slice text, struct draft *draft)
+static void encode_body(const struct input *input, struct slice text, struct message_draft *draft)
 {
 	enum body_type type = draft->headers.body_type;
 	/* Under a new content type, it no longer matters how the old body was encoded. */
@@ -57,8 +58,11 @@ static void encode_body(const struct input *input, struct slice text, struct dra
 		draft->headers.body_type = type;
 }
 
-/* `usual` is the type of a body that comes as text, unless another is named. Read headers first. */
-static void read_body(const struct input *input, enum body_type usual, struct draft *draft)
+/*
+ * `usual` is the type of a body that comes as text, unless `body_type` names another. Call
+ * read_headers() first.
+ */
+static void read_body(const struct input *input, enum body_type usual, struct message_draft *draft)
 {
 	struct slice to_encode = input_string(input, "body_text");
 	struct slice text = to_encode.data ? to_encode : input_string(input, "body");
@@ -105,8 +109,8 @@ static struct address read_reply_to(const struct input *input)
 	return address;
 }
 
-/* What is absent stays as it is in the draft, and what is null is cleared. */
-static void read_headers(const struct input *input, struct draft *draft)
+/* An absent field keeps the draft's value, and a null one clears it. */
+static void read_headers(const struct input *input, struct message_draft *draft)
 {
 	static const char *const names[TEXT_HEADERS] = {"message_id", "correlation_id", "type",
 							"content_type"};
@@ -145,14 +149,17 @@ static void read_times(const struct input *input, struct headers *headers, int64
 		headers->deliver_at_ms = now_ms + delay_ms;
 }
 
-/* An admin can log in as any user, so it may vouch for a sender. Others speak for themselves. */
-static bool may_vouch(const struct principal *principal)
+/* An admin could log in as any user, so only an admin may name another user as the sender. */
+static bool may_name_sender(const struct principal *principal)
 {
 	return principal_may(principal, RIGHT_ADMINISTER, (struct queue_ref){0});
 }
 
-/* A message that says when it was sent has been through a broker, which has read its schedule. */
-static struct message *create(const struct draft *draft, const struct message *original,
+/*
+ * A message with a timestamp has already been through a broker, so it is restored as it is: its
+ * scheduling properties are not applied again.
+ */
+static struct message *create(const struct message_draft *draft, const struct message *original,
 			      const struct admin_op *op, struct status *status)
 {
 	struct headers headers = draft->headers;
@@ -163,7 +170,7 @@ static struct message *create(const struct draft *draft, const struct message *o
 
 	headers.sender = slice_of(op->principal->name);
 	if (is_new ? user_id_correct(&properties, headers.properties, headers.sender)
-		   : !may_vouch(op->principal) &&
+		   : !may_name_sender(op->principal) &&
 			     user_id_mark_as_claim(&properties, headers.properties, headers.sender))
 		headers.properties = buffer_slice(&properties);
 	if (status->code == STATUS_OK && draft->native.length)
@@ -179,7 +186,7 @@ static struct message *create(const struct draft *draft, const struct message *o
 	return message;
 }
 
-static struct message *read_whole(const struct input *input, struct draft draft,
+static struct message *read_whole(const struct input *input, struct message_draft draft,
 				  const struct message *original, const struct admin_op *op)
 {
 	read_headers(input, &draft);
@@ -201,8 +208,9 @@ struct message *message_from_json(const struct input *input, const struct admin_
 	return read_whole(input, new_draft, NULL, sender);
 }
 
-/* Lays the properties that an edit gives over the old ones. */
-static void merge_properties(const struct input *input, struct slice old, struct draft *draft)
+/* Applies the properties that an edit gives to the old ones. */
+static void merge_properties(const struct input *input, struct slice old,
+			     struct message_draft *draft)
 {
 	struct slice changes = buffer_slice(&draft->properties);
 	struct buffer merged = {0};
@@ -220,7 +228,8 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 				  const struct admin_op *editor)
 {
 	const struct message *old = envelope->message;
-	struct draft draft = {old->headers, .body = old->body, .native = old->native};
+	struct message_draft draft = {
+		.headers = old->headers, .body = old->body, .native = old->native};
 	enum body_type type = old->headers.body_type;
 	struct buffer id = {0};
 
@@ -243,7 +252,7 @@ struct message *message_from_edit(const struct input *input, const struct envelo
 	return message;
 }
 
-static struct queue_ref read_named_place(const struct input *input, const char *name)
+static struct queue_ref read_named_ref(const struct input *input, const char *name)
 {
 	struct queue_ref ref = input_ref(input, name, "");
 
@@ -254,7 +263,7 @@ static struct queue_ref read_named_place(const struct input *input, const char *
 	return ref;
 }
 
-/* Its jobs' ids are left out, since here they would name other jobs. */
+/* The hops' job ids are dropped, since on this broker they would name other jobs. */
 static void read_history(const struct input *input, struct provenance *provenance)
 {
 	const json_t *history = input_value(input, "history");
@@ -266,8 +275,8 @@ static void read_history(const struct input *input, struct provenance *provenanc
 
 		input_allow(&hop, "from at job way");
 		provenance_add_hop(provenance,
-				   (struct hop){read_named_place(&hop, "from"),
-						input_time(&hop, "at"),
+				   (struct hop){.from = read_named_ref(&hop, "from"),
+						.at_ms = input_time(&hop, "at"),
 						.kind = (enum hop_kind)input_choice(
 							&hop, "way", hop_kind_names, HOP_MOVED)});
 	}
@@ -290,9 +299,9 @@ static void read_import_state(const struct input *input, struct provenance *prov
 	read_history(input, provenance);
 	if (provenance->kind == MESSAGE_KIND_NORMAL)
 		return;
-	provenance->origin =
-		(struct hop){read_named_place(input, "origin"),
-			     input_time(input, "dead_lettered_at"), .kind = HOP_DEAD_LETTERED};
+	provenance->origin = (struct hop){.from = read_named_ref(input, "origin"),
+					  .at_ms = input_time(input, "dead_lettered_at"),
+					  .kind = HOP_DEAD_LETTERED};
 	provenance->cause = slice_prefix(input_string(input, "cause"), LIMIT_REASON_BYTES);
 	if (!provenance->hop_count)
 		provenance_add_hop(provenance, provenance->origin);
@@ -304,7 +313,7 @@ struct message *message_from_import(const struct input *input, const struct admi
 	struct input edited = input_object(input, "edited", "edited.");
 	struct input before = input_object(input, "original", "original.");
 	struct message *original = NULL;
-	struct draft draft = new_draft;
+	struct message_draft draft = new_draft;
 
 	if (input_value(input, "body_truncated") || input_value(input, "damaged"))
 		input_fail(input, "The body is cut short or damaged; import from an export, not "

@@ -1,6 +1,6 @@
 /*
- * Messages from JSON: sent, edited or imported. Private to http.
- * Each function gives NULL after a fault, which is left in the input.
+ * Builds messages from JSON that is sent, edited or imported. Loop thread. Each function returns a
+ * new reference, or NULL with the input's fault set.
  */
 #pragma once
 
@@ -14,10 +14,12 @@
 
 struct message *message_from_json(const struct input *input, const struct admin_op *sender);
 
-/* The envelope's message, with the fields that are given in place of its own. */
+/* Copies the envelope's message, with the given fields in place of its own. */
 struct message *message_from_edit(const struct input *input, const struct envelope *envelope,
 				  const struct admin_op *editor);
 
-/* From a line of an export, or of what a send takes. The trail borrows from the input. */
+/*
+ * Reads a line of an export, or an object as a send takes it. `provenance` borrows from the input.
+ */
 struct message *message_from_import(const struct input *input, const struct admin_op *importer,
 				    struct provenance *provenance, struct import_state *imported);

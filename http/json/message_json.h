@@ -1,5 +1,5 @@
 /*
- * Messages as JSON. Private to http.
+ * Writes messages as JSON. Loop thread. A damaged message has only its entry's fields.
  */
 #pragma once
 
@@ -7,11 +7,11 @@
 
 #include "message/envelope.h"
 
-/* For reading: a long body is cut, and a map or a stream is shown as JSON. */
+/* For display: a long body is cut, and a map or a stream is shown as JSON. */
 json_t *message_json(const struct envelope *envelope, size_t max_body_bytes);
 
-/* The same without the body, which need not have been read. */
+/* As message_json(), but without the body, which need not have been loaded. */
 json_t *message_head_json(const struct envelope *envelope);
 
-/* For an export: nothing is lost. */
+/* For an export: an import of the result restores the message exactly. */
 json_t *message_exact_json(const struct envelope *envelope, const char *broker_identity);

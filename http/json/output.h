@@ -1,5 +1,6 @@
 /*
- * The API's conventions for writing values as JSON. Private to http.
+ * The API's conventions for writing values as JSON. Any thread. Every json_t that is returned is a
+ * new reference, unless its comment says otherwise.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 #include "admin/server/server.h"
 #include "broker/attributes/attribute_schema.h"
 
-/* Stray bytes become U+FFFD, since JSON cannot carry them. */
+/* Bytes that are not UTF-8 become U+FFFD, since JSON cannot carry them. */
 json_t *output_text(struct slice text);
 json_t *output_text_or_null(struct slice text);
 
@@ -23,27 +24,29 @@ json_t *output_ref(struct queue_ref ref);
 json_t *output_value(struct value value);
 json_t *output_base64(struct slice bytes);
 
-/* Null for NULL. */
+/* A list of strings, or null if `words` is NULL. */
 json_t *output_words(const char *const *words);
 
-/* Null if it is negative. */
+/* Null if `ms` is negative. */
 json_t *output_duration(int64_t ms);
 
 json_t *output_attribute(const struct attribute *attribute, const void *values);
 
-/* Adds a field for each attribute, and returns the object. */
+/* Adds a field for each attribute that is not secret, and returns the same object. */
 json_t *output_attributes(json_t *object, const struct schema *schema, const void *values);
 
-/* An object of only those that the list of properties sets. */
+/* An object of only the attributes that the list of properties sets. */
 json_t *output_own_attributes(const struct schema *schema, struct slice properties);
 
-/* Null while it is running. */
+/* Null if nothing is paused. */
 json_t *output_pause(const struct pause *pause);
 
 /* Takes the value. */
 void output_set(json_t *object, const char *name, json_t *value);
 
-/* Sets `template` and `arguments` to those of the sentence. Without spans, they are null and none.
+/*
+ * Sets `template` and `arguments`, with which a client can translate the sentence. If `spans` is
+ * NULL, they are null and an empty list.
  */
 void output_set_template(json_t *object, struct slice sentence, const struct argument_spans *spans);
 
@@ -63,8 +66,8 @@ struct id_page {
 /* Whether there is room for another item. If not, `id` is the cursor that leads to it. */
 bool id_page_has_room(struct id_page *page, uint64_t id);
 
-/* Takes the item. Returns true. */
+/* Takes the item. Returns true, so that it can end a callback that asks for more items. */
 bool id_page_add(struct id_page *page, json_t *item);
 
-/* Takes its items. */
+/* Takes the page's items. */
 json_t *id_page_json(struct id_page *page);

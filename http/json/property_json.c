@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* Past this, JavaScript and jq round. */
+/* JavaScript and jq round integers above this. */
 #define SAFE_INTEGER ((INT64_C(1) << 53) - 1)
 
 json_t *exact_text_json(struct slice text)
@@ -39,7 +39,7 @@ static json_t *exact_json(struct value value)
 	return output_value(value);
 }
 
-static bool json_tells(enum value_type type)
+static bool json_implies_type(enum value_type type)
 {
 	return type == VALUE_NULL || type == VALUE_BOOLEAN || type == VALUE_INT ||
 	       type == VALUE_STRING;
@@ -54,12 +54,12 @@ void properties_to_json(json_t *message, struct slice properties, bool exact)
 	for (struct property property; properties_next(&reader, &property);) {
 		struct slice name = property.name;
 
-		/* Of two with one name, selectors see the first. */
+		/* If two properties have one name, selectors see the first. */
 		if (json_object_getn(values, name.data, name.length))
 			continue;
 		json_object_setn_new(values, name.data, name.length,
 				     (exact ? exact_json : output_value)(property.value));
-		if (!json_tells(property.value.type))
+		if (!json_implies_type(property.value.type))
 			json_object_setn_new(types, name.data, name.length,
 					     json_string(value_type_names[property.value.type]));
 	}
@@ -103,7 +103,7 @@ static bool read_hex(const json_t *json, struct value *value, struct buffer *scr
 /* `type` is -1 to take it from the JSON. */
 static bool read_value(const json_t *json, int type, struct value *value, struct buffer *scratch)
 {
-	if (type < 0 || json_tells((enum value_type)type)) {
+	if (type < 0 || json_implies_type((enum value_type)type)) {
 		*value = json_is_object(json) ? value_string(exact_text_of(json, scratch))
 					      : input_scalar(json);
 		return !json_is_array(json) && (value->type != VALUE_STRING || value->text.data) &&

@@ -161,8 +161,10 @@ static void accept_principal(struct exchange *exchange, struct principal *princi
 static void refuse_login(struct exchange *exchange, struct slice name, const struct status *refusal)
 {
 	audit_note_login(exchange->op.admin,
-			 &(struct login_outcome){name.length ? name : SLICE("anonymous"),
-						 exchange->caller.peer.text, "HTTP", refusal});
+			 &(struct login_outcome){.name = name.length ? name : SLICE("anonymous"),
+						 .peer = exchange->caller.peer.text,
+						 .service = "HTTP",
+						 .refusal = refusal});
 	reply_refusal(exchange, refusal);
 }
 

@@ -4,7 +4,7 @@
 #include "http/server/exchange.h"
 #include "http/server/route.h"
 
-/* Takes the value. */
+/* Takes the value, and adds it in a canonical form. */
 static void add_json(struct buffer *out, json_t *value)
 {
 	char *text = memory_require(json_dumps(value, JSON_COMPACT | JSON_SORT_KEYS));

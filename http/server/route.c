@@ -5,7 +5,7 @@
 #include "http/server/exchange.h"
 
 /* What a path's variable parts hold, still percent-encoded. */
-struct captures {
+struct path_captures {
 	struct queue_ref ref;
 	struct slice id;
 };
@@ -38,7 +38,7 @@ static bool take_ref(struct slice *path, char kind, struct queue_ref *ref)
 	return kind != 'S';
 }
 
-static bool take_segment(struct slice *path, struct slice wanted, struct captures *captures)
+static bool take_segment(struct slice *path, struct slice wanted, struct path_captures *captures)
 {
 	struct slice part;
 
@@ -55,11 +55,12 @@ static bool take_segment(struct slice *path, struct slice wanted, struct capture
 	return slice_next_part(path, '/', &part) && slice_equal(part, wanted);
 }
 
-static bool matches(const struct http_route *route, struct slice path, struct captures *captures)
+static bool matches(const struct http_route *route, struct slice path,
+		    struct path_captures *captures)
 {
 	struct slice pattern = slice_of(route->path);
 
-	*captures = (struct captures){0};
+	*captures = (struct path_captures){0};
 	if (route->path[0] == '/')
 		return slice_equal(path, pattern);
 	if (!slice_take_prefix(&path, API_PREFIX))
@@ -92,7 +93,7 @@ static bool decode_part(struct exchange *exchange, struct slice raw, const char 
 }
 
 static bool set_target(struct exchange *exchange, const struct http_route *route,
-		       const struct captures *captures, struct status *status)
+		       const struct path_captures *captures, struct status *status)
 {
 	struct slice shown = text_excerpt(captures->id);
 	struct queue_ref *ref = &exchange->target.ref;
@@ -134,7 +135,7 @@ bool route_match(struct exchange *exchange, const char *method, struct buffer *a
 	const struct http_route *route;
 	struct slice path = slice_of(exchange->target.path);
 	struct slice shown = text_prefix(path, STATUS_DETAIL_BYTES / 2);
-	struct captures captures;
+	struct path_captures captures;
 
 	if (strcmp(method, "HEAD") == 0)
 		method = "GET";
