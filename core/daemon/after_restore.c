@@ -33,8 +33,10 @@ void after_restore_pause(struct admin *admin, int64_t taken_ms)
 		      "Restored from a backup of %s. Messages that were consumed since then will "
 		      "be delivered again, and those that were sent since are missing.",
 		      timestamp_format(taken_ms).text);
-	/* Clients have seen the ids that were issued after the backup, and would take new messages
-	 * for repeats. */
+	/*
+	 * Skip the ids that may have been issued since the backup, or clients would take new
+	 * messages for duplicates.
+	 */
 	journal_skip_ids(journal, (uint64_t)MAX(admin_now_ms(admin) - taken_ms, 0) * IDS_PER_MS);
 	journal_delete_record(journal, RECORD_BACKUP, (uint64_t)taken_ms);
 	login_sessions_discard_records(admin->login_sessions, journal);

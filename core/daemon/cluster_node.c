@@ -1,4 +1,7 @@
-/* A node's coming and going. */
+/*
+ * This process as a cluster node: describing itself, leaving, and restarting after losing its
+ * lease. Loop thread.
+ */
 #include <unistd.h>
 
 #include "base/version.h"
@@ -7,7 +10,10 @@
 #include "os/clock.h"
 #include "os/file.h"
 
-/* Adds the first of the bound addresses. Nobody can connect to "every interface". */
+/*
+ * Adds the first bound address to `out`, with `host` in place of a wildcard. Returns all of `out`,
+ * or an empty slice if nothing is bound.
+ */
 static struct slice advertised_address(struct buffer *out, const char *bound, const char *host)
 {
 	struct slice addresses = slice_of(bound);
@@ -65,7 +71,7 @@ void cluster_node_leave(struct daemon *daemon)
 	loop_await(daemon, &drained, daemon->settings->cluster_lease_ms, &unused);
 }
 
-/* The cluster has been paused once, and may have been resumed since. */
+/* Drops --paused: it has paused the cluster once, and an operator may have resumed it since. */
 void cluster_node_restart(void)
 {
 	ARRAY_OF(char *) words = {0};

@@ -1,5 +1,6 @@
 /*
- * A running broker, and what the parts of the daemon call of each other. Loop thread.
+ * The state of a running broker process, and the functions that the daemon's files share. Private
+ * to core/daemon. Loop thread.
  */
 #pragma once
 
@@ -19,16 +20,16 @@ struct daemon {
 	struct log_sink sink;
 	struct systemd systemd;
 	struct housekeeping housekeeping;
-	int64_t backup_taken_ms; /* if the store was restored */
+	int64_t backup_taken_ms; /* nonzero from loading a restored store until it is paused */
 	int lock_fd;
-	int wake_fd; /* the other threads' way to wake the loop */
+	int wake_fd; /* an eventfd, by which other threads wake the loop */
 
 	struct event_base *events;
 	struct event *on_wake;
 	struct event *on_signals[3];
 	struct event *on_deadline;
 	bool woken;
-	uint64_t peak_entries; /* since memory was last given back */
+	uint64_t peak_entries; /* the most entries since the heap was last trimmed */
 
 	struct store_port *store;
 	struct store_watch store_watch;
@@ -47,14 +48,15 @@ void loop_turn(struct daemon *daemon);
 void loop_free(struct daemon *daemon);
 
 /*
- * Has another thread open or close the store, so that this one can say that it is slow, and obey a
- * signal to stop. `step` is "open" or "close". False if `work` could not be started.
+ * Runs `work`, which opens or closes the store, on another thread. This thread can then log that it
+ * is slow, and obey a signal to stop. `step` is "open" or "close". False if the thread could not be
+ * started.
  */
 bool loop_await_store(struct daemon *daemon, const char *step,
 		      void (*work)(void *context, struct list *unused), void *context,
 		      struct status *status);
 
-/* An answer that the daemon turns the loop for. */
+/* A request whose answer the daemon waits for by running the loop. */
 struct awaited_request {
 	struct request request;
 	bool answered;
@@ -63,21 +65,26 @@ struct awaited_request {
 
 struct request *awaited_request_init(struct awaited_request *awaited);
 
-/* False if it is refused, or has not come after that long. */
+/* Runs the loop until the answer comes. False if it is a refusal, or on timeout. */
 bool loop_await(struct daemon *daemon, struct awaited_request *awaited, int64_t timeout_ms,
 		struct status *status);
 
 /* startup.c */
+/* Waits for the store to load, joins the cluster if any, and starts the listeners. */
 bool startup_run(struct daemon *daemon, bool paused, struct status *status);
+/* Call with the slots that this node serves, whenever they change. `context` is the daemon. */
 void startup_on_slots_changed(void *context, slot_set slots);
 
 /* cluster_node.c */
 
-/* What the node's lease is to say of it. */
+/* Returns the encoded node info for this node's lease. The daemon owns the bytes. */
 struct slice cluster_node_describe(struct daemon *daemon);
 
-/* Hands its slots to the other nodes, if there are any. */
+/* Drains this node's slots to the other nodes, if any, waiting for at most one lease. */
 void cluster_node_leave(struct daemon *daemon);
 
-/* Starts the program anew in this process, since all that it has in memory is stale. */
+/*
+ * Executes the program afresh, since all state in memory is stale once the lease is revoked.
+ * Returns only on failure.
+ */
 void cluster_node_restart(void);

@@ -30,7 +30,7 @@ static bool make_directory(const char *path)
 	return true;
 }
 
-/* Returns the descriptor, or minus the error's number. */
+/* Creates the missing directories of the path. Returns a descriptor, or a negated errno. */
 static int open_lock_file(const char *directory)
 {
 	struct buffer path = {0};

@@ -1,9 +1,12 @@
 /*
- * The data directory: making it, and keeping a second broker out of it. Start-up only.
+ * Creates and locks the data directory. Main thread, at start-up. Only one broker or offline tool
+ * can hold the lock.
  */
 #pragma once
 
 #include "base/status.h"
 
-/* Creates it if need be. Returns a descriptor that holds the lock until it is closed, or -1. */
+/*
+ * Creates the directory if need be. Returns a descriptor that holds the lock until closed, or -1.
+ */
 int data_directory_lock(const char *directory, struct status *status);

@@ -16,7 +16,7 @@ static void on_reloaded(struct request *request, const struct status *refusal)
 			  refusal->detail);
 }
 
-/* The broker runs all the same, or its administrator could not put it right. */
+/* A failed test is only logged: the broker must run for an administrator to fix the setting. */
 static void on_directory_test(struct login *directory_test, const struct status *refusal)
 {
 	if (refusal)

@@ -1,20 +1,20 @@
 /*
- * What the broker does for itself: a reload at SIGHUP, a trial of its directories, and a daily look
- * at its certificates. Loop thread.
+ * Work that the broker starts by itself: a reload at SIGHUP, a test of the LDAP or PAM login source
+ * at start-up, and a daily check of its certificates. Loop thread.
  */
 #pragma once
 
 #include "admin/operation/admin_op.h"
 
 struct housekeeping {
-	bool reload_wanted; /* the owner sets it */
+	bool reload_wanted; /* set by the loop at SIGHUP */
 	bool reloading;
 	struct admin_op call;
 	struct login directory_test;
-	int64_t inspect_at_ms; /* steady */
+	int64_t inspect_at_ms; /* steady time */
 };
 
-/* Once the broker serves. */
+/* Call once the broker is serving. Until then, housekeeping_run() does nothing. */
 void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin);
 void housekeeping_run(struct housekeeping *housekeeping);
 void housekeeping_stop(struct housekeeping *housekeeping);

@@ -1,5 +1,6 @@
 /*
- * The broker's listeners, and the way from each to what serves it. Loop thread.
+ * The broker's listening sockets, and the routing of each accepted connection, through TLS if need
+ * be, to messaging, HTTP or the cluster. Loop thread. Nothing is accepted until it is started.
  */
 #pragma once
 
@@ -10,26 +11,26 @@
 struct listen_ports {
 	struct admin *admin;
 	struct listeners *listeners[LISTENER_KIND_COUNT];
-	struct listeners *link; /* for the other nodes of its cluster */
+	struct listeners *link; /* for links from the other nodes of the cluster */
 	const char *link_address;
 	struct handshakes *handshakes;
 	struct tls_relays *relays;
 
-	/* The owner sets these before it starts them. */
+	/* The daemon sets these before it starts the listeners. */
 	struct messaging *messaging;
 	struct http_service *http;
-	SSL_CTX *link_tls; /* they take it */
+	SSL_CTX *link_tls; /* freed by listen_ports_free() */
 };
 
-/* Also notes the addresses in `admin`. Free them whatever the result. */
+/* Binds every listener, and records its addresses in `admin`. Free `ports` even on failure. */
 bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, struct admin *admin,
 		       struct status *status);
 void listen_ports_start_link(struct listen_ports *ports);
 void listen_ports_start(struct listen_ports *ports);
 
-/* After `http` is freed, so that its last words get out. */
+/* Call after the HTTP server is freed, so that its last responses pass through the TLS relays. */
 void listen_ports_free(struct listen_ports *ports);
 
-/* Prints where the broker can be reached. */
+/* Print the lines of the start-up banner that say where the broker can be reached. */
 void listen_ports_print_consoles(const struct listen_ports *ports);
 void listen_ports_print_messaging(const struct listen_ports *ports);

@@ -6,8 +6,10 @@
 
 #define SYSTEM_CONFIGURATION "/etc/penstock/penstock.conf"
 
-/* The system's file goes with the system's data, so that it cannot open the ports of any other
- * broker. */
+/*
+ * The system's configuration file applies only to the system's data directory, so that a second
+ * broker does not try to bind the same ports.
+ */
 static const char *find_configuration(const struct arguments *arguments, struct slice directory)
 {
 	const char *variable = getenv("PENSTOCK_CONFIG");

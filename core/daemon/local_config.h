@@ -1,5 +1,6 @@
 /*
- * The data directory and the settings that a command on this machine is to use.
+ * Finds the data directory and loads the settings for a command that runs on this machine rather
+ * than through REST. Main thread.
  */
 #pragma once
 
@@ -14,6 +15,6 @@ struct local_config {
 	struct settings settings;
 };
 
-/* It says what is wrong. Free it whatever the result. */
+/* Prints any error itself. Call local_config_free() even on failure. */
 enum exit_status local_config_read(struct local_config *config, const struct arguments *arguments);
 void local_config_free(struct local_config *config);

@@ -8,7 +8,7 @@
 #include "format/timestamp.h"
 #include "os/clock.h"
 
-/* The variable is inherited by programs whose output goes elsewhere, so it names the stream. */
+/* JOURNAL_STREAM is inherited even when output is redirected, so compare device and inode. */
 static bool is_journal(void)
 {
 	char stream[sizeof("18446744073709551615:18446744073709551615")];

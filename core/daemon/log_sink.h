@@ -1,6 +1,6 @@
 /*
- * Writes the log to standard error, as the settings say. Loop thread.
- * If that is the journal, each line carries its priority, and the time is left to the journal.
+ * Writes the log to standard error, at the level and in the format that the settings give. Loop
+ * thread. If standard error is systemd's journal, each line carries a priority and no text time.
  */
 #pragma once
 
@@ -12,5 +12,5 @@ struct log_sink {
 	bool to_journal;
 };
 
-/* Also for when they have changed. */
+/* Call at start-up, and again whenever the settings change. */
 void log_sink_configure(struct log_sink *sink, const struct settings *settings);

@@ -1,4 +1,7 @@
-/* The event loop, and its turn. */
+/*
+ * The event loop. Loop thread. One turn reads sockets, runs the broker, submits at most one batch
+ * to the store, and writes sockets.
+ */
 #include <errno.h>
 #include <malloc.h>
 #include <signal.h>
@@ -13,10 +16,10 @@
 #include "os/worker.h"
 
 enum {
-	/* Nothing tells us when the wall clock is set, so look again soon. */
+	/* No event reports a change of the wall clock, so the loop reads it this often. */
 	LONGEST_SLEEP_MS = 1000,
 	LARGE_BACKLOG = 50000,
-	/* Beyond the lease that a node may spend on handing over. systemd kills after 90 s. */
+	/* Time allowed for a stop, on top of one lease for draining. systemd kills at 90 s. */
 	LONGEST_STOP_MS = 60000,
 };
 
@@ -79,13 +82,13 @@ static void collect_from_threads(struct daemon *daemon)
 			  failure.detail);
 		cluster_node_restart();
 	}
-	/* What was not confirmed may or may not be on disk. Only recovery can tell. */
+	/* Unconfirmed commits may or may not be on disk. Only recovery can tell. */
 	log_event(&daemon->sink.log, LOG_ERROR,
 		  "%s Stopping at once; all that was confirmed is on disk.", failure.detail);
 	_exit(EXIT_FAILURE);
 }
 
-/* Of its own accord, malloc gives back only what lies at the very end of its heap. */
+/* Returns memory after a large backlog drains. By itself, malloc trims only the heap's top. */
 static void trim_heap(struct daemon *daemon)
 {
 	uint64_t entries = daemon->broker->queues->entry_count;
@@ -113,7 +116,7 @@ static void tick_store(struct daemon *daemon)
 	if (store->tick)
 		store->tick(store, now_ms);
 	store_watch_review(&daemon->store_watch, store, now_ms);
-	/* A weakness that is there from the start is logged with the other warnings. */
+	/* A weakness found at start-up is logged with the other start-up warnings instead. */
 	store_watch_note_safety_warning(&daemon->store_watch, store,
 					!daemon->housekeeping.call.admin);
 	limit_stop(daemon, now_ms);
@@ -138,7 +141,7 @@ bool loop_await_store(struct daemon *daemon, const char *step,
 		store_watch_review_step(&daemon->store_watch, step, since_ms, clock_steady_ms());
 		limit_stop(daemon, clock_steady_ms());
 		wait_for_event(daemon, LONGEST_SLEEP_MS);
-		/* Another thread may have written to it too, so the next turn has to look. */
+		/* The wake-up may be another thread's too, so have the next turn poll them. */
 		daemon->woken |= !eventfd_read(daemon->wake_fd, &count);
 	}
 	worker_stop(worker, &done);
@@ -146,7 +149,7 @@ bool loop_await_store(struct daemon *daemon, const char *step,
 	return true;
 }
 
-/* libevent's callbacks only take note. Everything happens here, in this order. */
+/* libevent's callbacks only set flags. All work happens here, in this order. */
 void loop_turn(struct daemon *daemon)
 {
 	struct cluster *cluster = daemon->admin.cluster;

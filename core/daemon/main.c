@@ -1,4 +1,7 @@
-/* The program: the commands that run on this machine, joined to those that speak REST. */
+/*
+ * The entry point: joins the commands that run on this machine to those that use REST. Main thread,
+ * which `serve` turns into the loop thread.
+ */
 
 #include <signal.h>
 #include <stdio.h>
@@ -98,7 +101,7 @@ static enum exit_status ask_for_stored(const struct arguments *arguments, const 
 	return rest_drop(&rest);
 }
 
-/* Puts the stored values into the invocation's settings, and warns of those that they override. */
+/* Overlays the stored settings on the configured ones, and warns of each override. */
 static enum exit_status add_stored(const struct arguments *arguments, struct local_config *config,
 				   struct log *log)
 {
@@ -186,7 +189,7 @@ int main(int argc, char **argv)
 		bridge_commands, account_commands, broker_commands,      node_commands,
 		store_commands,  bench_commands,   completion_commands,  NULL};
 
-	/* A write past `ulimit -f` then fails, and is reported like any other. */
+	/* Makes a write past `ulimit -f` fail with an error instead of killing the process. */
 	signal(SIGXFSZ, SIG_IGN);
 
 	return (int)cli_main(tables, argc, argv);

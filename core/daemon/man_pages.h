@@ -1,5 +1,6 @@
 /*
- * The man pages, penstock(1) and penstock.conf(5), from the tables of commands and settings.
+ * Prints the man pages penstock(1) and penstock.conf(5) from the tables of commands and settings,
+ * so that they cannot drift from the code. Main thread.
  */
 #pragma once
 

@@ -40,7 +40,7 @@ static uint64_t lowest_limit(const char *root, struct slice group, const char *n
 	return bytes;
 }
 
-/* A line of /proc/self/cgroup is "NUMBER:CONTROLLERS:PATH". That of cgroup v2 names none. */
+/* A line of /proc/self/cgroup is "NUMBER:CONTROLLERS:PATH". For cgroup v2, CONTROLLERS is empty. */
 static uint64_t limit_of_hierarchy(struct slice line)
 {
 	struct slice number;

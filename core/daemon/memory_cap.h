@@ -1,9 +1,12 @@
 /*
- * How much memory this process may use. Any thread that may block.
+ * Finds how much memory this process may use. Any thread that may block.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* The machine's memory, or the lowest limit of the process's control group and those above it. */
+/*
+ * Returns the least of the machine's memory and the limits of the process's cgroup and its
+ * ancestors.
+ */
 uint64_t memory_cap_bytes(void);

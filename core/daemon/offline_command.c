@@ -48,7 +48,7 @@ enum exit_status offline_command_run(const struct arguments *arguments, offline_
 	return result;
 }
 
-/* The count starts again once they are all copied. */
+/* The count restarts at 1 when copying ends and verifying begins. */
 static void show_progress(void *context, uint64_t rows)
 {
 	static const char *const labels[] = {"rows copied", "rows verified"};

@@ -1,6 +1,6 @@
 /*
- * The files that are generated from the tables in the code: `make generate` writes them, and a
- * test fails when one is stale.
+ * Prints the files that are generated from the tables in the code. Main thread. `make generate`
+ * writes them, and a test fails when one is stale.
  */
 #pragma once
 

@@ -62,7 +62,7 @@ static bool apply_remote_record(void *admin, const struct record *record, bool d
 static struct broker_options options_of(struct daemon *daemon)
 {
 	const struct settings *settings = daemon->settings;
-	/* Word that another node has a use for a destination comes only with that node's beats. */
+	/* Other nodes report their use of a destination only once per lease renewal. */
 	int64_t least_idle_ms = *settings->cluster_listen ? settings->cluster_lease_ms / 4 : 0;
 
 	return (struct broker_options){
@@ -236,7 +236,7 @@ static bool create_daemon(struct daemon *daemon, struct status *status)
 	admin->local = principal_create(SLICE("local"), ROLE_ADMIN);
 	random_add_text(&daemon->fresh_identity, IDENTITY_CHARACTERS);
 
-	/* The store comes last, so that a port in use leaves a new data directory without one. */
+	/* The store is opened last, so that a port in use does not leave a new store behind. */
 	bool created = (daemon->lock_fd = data_directory_lock(daemon->directory, status)) >= 0 &&
 		       loop_start(daemon, status) && open_settings(daemon, status) &&
 		       listen_ports_bind(&daemon->ports, daemon->events, admin, status) &&

@@ -1,4 +1,7 @@
-/* What comes between loading the store and letting clients in. */
+/*
+ * The steps between loading the store and accepting clients. Loop thread. The client listeners
+ * start only once all that these steps changed is durable.
+ */
 #include <stdio.h>
 
 #include "admin/accounts/logins.h"
@@ -27,7 +30,7 @@ static void announce(const struct daemon *daemon, struct slice generated_passwor
 	systemd_notify(&daemon->systemd, "READY=1");
 }
 
-/* The node that gets the main slot of a restored store pauses all, before it serves any. */
+/* On a restored store, the node that gets the main slot pauses the cluster before serving. */
 void startup_on_slots_changed(void *context, slot_set slots)
 {
 	struct daemon *daemon = context;
@@ -39,7 +42,7 @@ void startup_on_slots_changed(void *context, slot_set slots)
 	audit_slots_changed(&daemon->admin);
 }
 
-/* In a cluster, such a change is its owner's to make, so it goes the way of any other. */
+/* In a cluster only a record's owner may change it, so send the change as a REST request. */
 static bool post(struct daemon *daemon, const struct admin_op *call, const char *route,
 		 struct slice body, struct status *status)
 {
@@ -84,7 +87,7 @@ static bool pause_all(struct daemon *daemon, struct status *status)
 	return paused;
 }
 
-/* What a new store lacks is added by whoever has its main slot. */
+/* The owner of the main slot adds what a new store lacks: shared settings and the first user. */
 static bool seed_new_store(struct daemon *daemon, struct buffer *password, struct status *status)
 {
 	struct admin *admin = &daemon->admin;

@@ -43,7 +43,7 @@ static bool inspect(struct offline_command *command, struct store_report *report
 	return command->store->driver->check(command->store, options, report, status);
 }
 
-/* Leaks fail a check, though they keep no store from being used, restored or migrated. */
+/* Leaks fail a check, although a store with leaks can be used, restored and migrated. */
 static bool conclude_check(struct store_report *report, bool usable, struct status *status)
 {
 	bool leaks = report->leaks.count;
@@ -158,7 +158,7 @@ static bool is_broker_running(const struct arguments *arguments)
 	return fd >= 0;
 }
 
-/* It replaces only a backup, so that a slip of the hand cannot cost the store or any other file. */
+/* Only a backup may be overwritten, so that a typo cannot destroy the store or another file. */
 static bool may_write(const char *path, struct status *status)
 {
 	return access(path, F_OK) || sqlite_is_backup(path) ||

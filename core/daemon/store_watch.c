@@ -7,7 +7,7 @@
 enum {
 	/* A store is slow once one commit or read has waited this long. */
 	SLOW_AFTER_MS = 5000,
-	/* Less than the ten seconds after which container engines kill. */
+	/* Below the ten seconds after which container engines kill a process. */
 	STOP_TIMEOUT_MS = 8000,
 };
 

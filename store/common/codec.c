@@ -35,7 +35,7 @@ void codec_take_audit(struct store_read *read, const struct stored_row *row)
 				   row_is_sound(row) ? blob_create(row->bytes) : NULL});
 }
 
-/* Entries that were moved together have the same trail, and share it again in memory. */
+/* Entries that were moved together have equal provenance, so neighbours share one blob. */
 static struct blob *provenance_for(const struct store_read *read, struct slice bytes)
 {
 	struct blob *last =

@@ -1,16 +1,16 @@
 /*
- * What every store writes alike: its rows, and their checksums. Any thread.
- * No database notices a flipped bit in a value, so each row carries its own check.
+ * The row format that both stores share, and its checksums. Any thread. Neither database notices a
+ * flipped bit inside a value, so every row carries its own checksum.
  */
 #pragma once
 
 #include "broker/ports/store_port.h"
 
-/* Covers the row's key too, so a row that lands in the wrong place is caught. */
+/* The checksum covers the key too, so bytes that land in the wrong row are detected. */
 int64_t codec_checksum(uint64_t key, struct slice bytes);
 int64_t codec_record_checksum(const struct record *key, struct slice bytes);
 
-/* A whole store is read in this order, and within each type by id. */
+/* A whole store is read in this order: records by kind and id, the others by id. */
 enum row_type {
 	ROW_RECORD,
 	ROW_MESSAGE,
@@ -18,33 +18,37 @@ enum row_type {
 	ROW_TYPE_COUNT,
 };
 
-/* Borrows its slices. */
+/* One row of any table, in a form that is the same for both stores. Its slices are borrowed. */
 struct stored_row {
 	enum row_type type;
 	uint64_t id;
-	int64_t number; /* a record's kind, or a message's kept claims */
+	int64_t number; /* a record's kind, or a message's count of durable references */
 	int64_t checksum;
-	struct slice bytes; /* a record's, an entry's fields, or a message's head */
+	struct slice bytes; /* a record's bytes, an entry's fields, or a message's head */
 	int64_t body_checksum;
 	struct slice body;
 };
 
+/* Whether the row matches its checksums. */
 bool row_is_sound(const struct stored_row *row);
 
-/* Where the rows of a whole store go. */
+/* Receives the rows of a whole store. Returning false stops the source. */
 struct row_sink {
 	bool (*put)(struct row_sink *sink, const struct stored_row *row, struct status *status);
 };
 
-/* And where they come from. It leaves out what would not outlast a restart. */
+/* Yields every row of a store, except messages that have only transient references. */
 struct row_source {
 	bool (*read)(struct row_source *source, struct row_sink *sink, struct status *status);
 };
 
-/* These check a row, and add it to the results if the read wants it. */
+/*
+ * Verify a row and add it to the read's results, unless the read filters it out. False if the row
+ * is damaged.
+ */
 bool codec_take_record(struct store_read *read, const struct stored_row *row,
 		       struct status *status);
 bool codec_take_entry(struct store_read *read, const struct stored_row *row, struct status *status);
 
-/* A damaged entry of the audit trail costs only itself. */
+/* Adds an audit record to the results. A damaged one is added without bytes, and is no failure. */
 void codec_take_audit(struct store_read *read, const struct stored_row *row);

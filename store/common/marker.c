@@ -8,7 +8,7 @@
 #include "os/file.h"
 #include "store/common/codec.h"
 
-/* Little-endian. */
+/* The bytes of the file. Every word is little-endian. */
 struct marker_image {
 	uint64_t words[5];
 	uint64_t checksum;
@@ -76,7 +76,7 @@ void marker_update(int fd, const struct store_marker *marker)
 {
 	struct marker_image image = image_of(marker);
 
-	/* If this fails the count lags, which is allowed. */
+	/* If the write fails, the count lags, which is allowed. */
 	(void)!pwrite(fd, &image, sizeof(image), 0);
 }
 

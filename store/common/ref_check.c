@@ -10,7 +10,7 @@ void ref_check_free(struct ref_check *ref_check)
 	array_free(&ref_check->in_outbox);
 }
 
-/* The index of the first message whose id is not lower. */
+/* Returns the index of the first message whose id is at least `message_id`. */
 static size_t lower_bound(const struct ref_check *ref_check, uint64_t message_id)
 {
 	size_t low = 0;
@@ -76,7 +76,7 @@ void ref_check_compare(struct ref_check *ref_check, struct store_report *report)
 				     "Message %" PRIu64 " has fewer references (%" PRId64
 				     ") than entries (%" PRId64 "), so it would be deleted early.",
 				     message->id, message->durable, message->entries);
-	/* A reference that looks spare may belong to an entry that could not be read. */
+	/* After a fault, a seemingly surplus reference may belong to an unreadable entry. */
 	if (report->fault_count)
 		return;
 	array_each(message, &ref_check->messages)

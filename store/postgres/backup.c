@@ -8,7 +8,7 @@
 #include "store/postgres/rows.h"
 #include "store/sqlite/tables/rows.h"
 
-/* Stands between the store and the file. */
+/* Passes rows from the store to the file, and checks at each whether to give up. */
 struct backup_filter {
 	struct row_source source;
 	struct row_sink sink;
@@ -17,7 +17,7 @@ struct backup_filter {
 	const atomic_bool *abandoned;
 };
 
-/* A store that was restored and has not run yet has a mark already, and gets a new one. */
+/* Drops the RECORD_BACKUP of a restored store that has not run yet; the file gets a new one. */
 static bool pass_on(struct row_sink *sink, const struct stored_row *row, struct status *status)
 {
 	struct backup_filter *filter = CONTAINER_OF(sink, struct backup_filter, sink);
@@ -58,7 +58,7 @@ void pg_backup_init(struct pg_backup *backup, const struct pg_url *url, const ch
 	*backup = (struct pg_backup){
 		.url = url, .path = path_in(directory, "backup.partial"), .wake_fd = wake_fd};
 	list_init(&backup->requester);
-	unlink(backup->path.text); /* if a crash left it */
+	unlink(backup->path.text); /* a crash may have left one */
 }
 
 static void work(void *context, struct list *items)

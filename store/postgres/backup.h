@@ -1,6 +1,7 @@
 /*
- * A backup of the running store. It is a SQLite file, like every backup, so it fits either store.
- * Called on the loop thread; a thread of its own reads one snapshot of the whole cluster's data.
+ * An online backup of a PostgreSQL store. Like every backup it is a SQLite file, so it can be
+ * restored into either store. Called on the loop thread; a thread of its own reads one snapshot of
+ * the whole cluster's data. At most one backup runs at a time.
  */
 #pragma once
 
@@ -11,14 +12,14 @@
 #include "store/common/codec.h"
 #include "store/postgres/url.h"
 
-/* Start with pg_backup_init(). */
+/* Initialise with pg_backup_init(). */
 struct pg_backup {
-	struct link link; /* the worker's */
+	struct link link; /* the work item for `worker` */
 	const struct pg_url *url;
 	struct path path;
 	int wake_fd;
-	struct worker *worker; /* while one is being made */
-	struct list requester; /* its request, until that is abandoned */
+	struct worker *worker; /* NULL unless a backup is running */
+	struct list requester; /* holds the request; empty once that is abandoned */
 	atomic_bool abandoned;
 	int fd;
 	struct status failure;
@@ -30,6 +31,6 @@ void pg_backup_start(struct pg_backup *backup, struct store_backup *requester);
 void pg_backup_poll(struct pg_backup *backup);
 void pg_backup_cancel(struct pg_backup *backup);
 
-/* The same at once, into the empty file at `path`. It gives up once `*abandoned`. */
+/* Writes a backup into the empty file at `path`, blocking. Fails once `*abandoned` is set. */
 bool pg_backup_write(const struct pg_url *url, const char *path, const atomic_bool *abandoned,
 		     struct status *status);

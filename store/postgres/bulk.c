@@ -11,7 +11,9 @@ enum {
 	"WITH gone AS (DELETE FROM messages WHERE id = ANY ($1::int8[])" which " RETURNING " SIZE \
 	" AS bytes) SELECT -sum(bytes)::int8 FROM gone"
 
-/* Claims are changed and then looked at, so two nodes that each drop one cannot both miss the last.
+/*
+ * A count of references is updated first, which locks its row, and tested by a later statement. So
+ * when two nodes each drop one, the second sees that none is left.
  */
 static const char *const sql[] = {
 	[BULK_PUT_MESSAGES] =

@@ -1,16 +1,17 @@
 /*
- * Writes rows in bulk: each statement takes its rows as arrays. One thread at a time.
+ * Bulk statements: rows are gathered into one array for each column, and each kind of change is
+ * sent as a single statement in the client's pipeline. One thread at a time.
  */
 #pragma once
 
 #include "store/common/codec.h"
 #include "store/postgres/client.h"
 
-/* In the order in which they are sent. */
+/* The statements are sent in this order. */
 enum bulk_kind {
 	BULK_PUT_MESSAGES,
 	BULK_CHANGE_REFS,
-	BULK_DELETE_UNREFERENCED, /* those that have no claim left */
+	BULK_DELETE_UNREFERENCED, /* of the given messages, those with no reference left */
 	BULK_DELETE_MESSAGES,
 	BULK_CHANGE_TRANSIENT_REFS,
 	BULK_DELETE_TRANSIENT_REFS,
@@ -21,13 +22,13 @@ enum bulk_kind {
 	BULK_COUNT,
 };
 
-/* Prepared with the sheets' own, for what stands around them in a commit. */
+/* Prepared along with the bulk statements: the first and last statements of a commit. */
 enum {
 	STATEMENT_BEGIN_COMMIT = BULK_COUNT,
 	STATEMENT_PUBLISH,
 };
 
-/* What pg_finish() adds up. */
+/* Indexes into the `sums` of pg_finish(). */
 enum {
 	SUM_GROWTH_BYTES,
 	SUM_CHANGELOG_NUMBER,
@@ -43,7 +44,7 @@ struct bulk_statement {
 	size_t bytes;
 };
 
-/* Start with only `client` set. */
+/* Initialise `client`, and zero the rest. */
 struct bulk_writer {
 	struct pg_client *client;
 	struct bulk_statement statements[BULK_COUNT];
@@ -51,11 +52,14 @@ struct bulk_writer {
 
 void bulk_prepare(struct pg_client *client);
 
-/* Adds a row. A sheet that has grown large is sent at once, after those that come before it. */
+/* Adds a row. A statement that has grown large is sent at once, after all earlier kinds. */
 void bulk_add(struct bulk_writer *bulk, enum bulk_kind kind, struct parameters row);
 
-/* Of a whole store, or of a change. A message that is there already only gains the claims. */
+/*
+ * Adds an upsert of the row; `queue_id` is for entries. A message that is already stored only gains
+ * the row's references.
+ */
 void bulk_put_row(struct bulk_writer *bulk, const struct stored_row *row, uint64_t queue_id);
 
-/* Sends what is left, and frees it. */
+/* Sends the remaining rows and frees the buffers. The caller then calls pg_finish(). */
 void bulk_flush(struct bulk_writer *bulk);

@@ -1,5 +1,6 @@
 /*
- * A row of the table `news`: one commit's changes to shared records, in order. Any thread.
+ * Encodes a row of the changelog (the table `news`): one commit's changes to shared records, in
+ * order. Any thread. The encoding is stored, and read by other nodes.
  */
 #pragma once
 
@@ -7,5 +8,5 @@
 
 void changelog_encode(const struct batch *batch, struct buffer *out);
 
-/* Adds them to the look's results. False on damage. */
+/* Appends the changes to `poll->changelog`. `epoch` is their author's. False on damage. */
 bool changelog_decode(struct slice bytes, uint64_t epoch, struct lease_poll *poll);

@@ -13,24 +13,24 @@ enum {
 	FIRST_WITH_TRANSACTION_TIMEOUT = 170000,
 	BYTEA_OID = 17,
 	BIGINT_OID = 20,
-	/* An array starts with its dimensions, flags, type, length and first index. */
+	/* An array's header has five words: dimensions, flags, type, length and first index. */
 	WORD = 4,
 	AT_LENGTH = 3 * WORD,
 };
 
-/* The URL may change these. They make a dead network an error within seconds. */
+/* Defaults that turn a dead network into an error within seconds. The URL may override them. */
 #define DEFAULT_KEYWORDS                                                                     \
 	"target_session_attrs", "connect_timeout", "keepalives_idle", "keepalives_interval", \
 		"keepalives_count", "tcp_user_timeout", "application_name"
 #define DEFAULT_VALUES "read-write", "5", "5", "2", "3", "15000", "penstock"
 
 /*
- * These override what the server, the database, the role or the URL has set, and hold across a
- * reload of the server. default_transaction_read_only is left alone: operators fence a server with
- * it, so it counts as an outage.
+ * Session settings override those of the server, the database, the role and the URL, and survive a
+ * reload of the server. default_transaction_read_only is left alone: operators use it to retire a
+ * primary, so it counts as an outage.
  *
  * A commit waits for the disk and for synchronous standbys. Queues go from empty to huge faster
- * than statistics follow, so plans are held to the indexes.
+ * than statistics follow, so the planner is forced to use the indexes.
  */
 static const char session_settings[] =
 	"SET statement_timeout = 0; SET lock_timeout = 0; SET exit_on_error = off;"
@@ -45,7 +45,10 @@ static const char session_settings[] =
 	"SELECT set_config('synchronous_commit', CASE current_setting('synchronous_commit')"
 	" WHEN 'remote_apply' THEN 'remote_apply' ELSE 'on' END, false);";
 
-/* A lost connection, a conflict, a lack of resources, a shutdown, a standby, or a time-out. */
+/*
+ * True for a lost connection, a conflict, a lack of resources, a shutdown, a read-only standby or a
+ * timeout.
+ */
 static bool is_transient_error(const char *sqlstate)
 {
 	static const char *const starts[] = {"08", "40",    "53",    "55P03",
@@ -66,7 +69,7 @@ static void note_failure(struct pg_client *client, const PGresult *result)
 
 	if (pg_failed(client))
 		return;
-	/* libpq gives a line for each host, and indents its guesses. */
+	/* libpq writes a line for each host, and indented hints, which are dropped. */
 	for (struct slice line; slice_next_part(&lines, '\n', &line);)
 		if (line.length && line.data[0] != '\t')
 			buffer_printf(&sentence, "%s%.*s", sentence.length ? "; " : "",
@@ -78,7 +81,7 @@ static void note_failure(struct pg_client *client, const PGresult *result)
 	buffer_free(&sentence);
 }
 
-/* Takes the result, and gives it back unless it tells of a failure. */
+/* Returns the result if it is a success. Otherwise records the error, frees it and returns NULL. */
 static PGresult *checked(struct pg_client *client, PGresult *result)
 {
 	ExecStatusType status = PQresultStatus(result);
@@ -135,7 +138,7 @@ bool pg_report(const struct pg_client *client, struct status *status)
 {
 	if (!pg_failed(client))
 		return true;
-	/* Only a failure of the server's comes without a remedy. */
+	/* Errors from the server name no remedy. All others are complete sentences already. */
 	if (client->failure.code != STATUS_UNAVAILABLE && client->failure.code != STATUS_SYSTEM) {
 		*status = client->failure;
 		return false;
@@ -268,14 +271,13 @@ void pg_finish(struct pg_client *client, int64_t sums[2])
 {
 	if (!client->in_pipeline)
 		return;
-	/* After a part that could not be sent, the end must not be, since that would commit. */
+	/* If a statement could not be sent, a sync would commit the others without it. */
 	if (pg_failed(client) || !PQpipelineSync(client->handle)) {
 		note_failure(client, NULL);
 		pg_close(client);
 		return;
 	}
-	/* Each statement's results end with a NULL, so two in a row mean that nothing more comes.
-	 */
+	/* Each statement's results end with a NULL, so two in a row mean the end of input. */
 	for (unsigned nulls = 0; nulls < 2;) {
 		PGresult *result = PQgetResult(client->handle);
 

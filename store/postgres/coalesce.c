@@ -4,13 +4,13 @@
 
 #include "base/id_map.h"
 
-/* Of all changes to the claims on one message. */
+/* A change, or the sum of all changes, to the references of one message. */
 struct ref_delta {
 	uint64_t id;
 	const struct message *message;
 	int64_t refs;
 	int64_t transient;
-	bool is_sole_drop; /* its only claim was dropped */
+	bool is_sole_drop; /* the only reference that the message ever had was dropped */
 };
 
 typedef ARRAY_OF(struct ref_delta) delta_list;
@@ -67,7 +67,7 @@ static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int
 			 (struct parameters){PG_NUMBERS(epoch, id)});
 }
 
-/* By id, so that nodes which share messages lock them in the same order. */
+/* Sorts by id, so that nodes which share messages lock their rows in the same order. */
 static void add_deltas(struct bulk_writer *bulk, delta_list *all, uint64_t epoch)
 {
 	if (all->count)
@@ -119,7 +119,10 @@ static void add_record(struct bulk_writer *bulk, const struct change *change)
 			     0);
 }
 
-/* An entry's id, or a record's with its kind above every id. 0 for claims. */
+/*
+ * Identifies the changed row: an entry's id, or a record's id with its kind in the top byte.
+ * Returns 0 for a change to a message.
+ */
 static uint64_t key_of(const struct change *change)
 {
 	if (change->kind == CHANGE_PUT_ENTRY)

@@ -9,7 +9,7 @@
 struct commit_group {
 	struct committer *committer;
 	struct list batches;
-	bool in_doubt; /* it has been sent before */
+	bool in_doubt; /* an earlier attempt may have committed */
 	bool refused;
 	int64_t sums[2];
 };
@@ -21,7 +21,10 @@ void committer_init(struct committer *committer, struct pg_shared *shared, int m
 				   .marker_fd = marker_fd};
 }
 
-/* It writes, so it waits for the earlier attempt, and then for the standbys as that would have. */
+/*
+ * Uses an UPDATE, not a SELECT, so that it waits for the earlier attempt's row lock, and then for
+ * synchronous standbys as that attempt would have.
+ */
 static bool was_committed(struct pg_connection *connection, struct commit_group *group)
 {
 	const struct store_marker *marker = &connection->shared->lease.marker;
@@ -95,10 +98,13 @@ static void attempt(struct pg_connection *connection, void *context)
 	group->refused = strcmp(client->sqlstate, SQLSTATE_FENCED) == 0;
 	if (group->refused)
 		pg_clear_error(client);
-	/* The next connection finds out what has become of the lease. */
+	/* Reconnect, which verifies the lease and so finds the cause. */
 	if (strcmp(client->sqlstate, SQLSTATE_OUT_OF_TURN) == 0)
 		status_set(&client->failure, STATUS_UNAVAILABLE, "it expects another commit");
-	/* A commit whose wait for a standby is cancelled succeeds, with only a warning. */
+	/*
+	 * If its wait for a standby is cancelled, a commit succeeds with only a warning. Retry, so
+	 * that nothing is confirmed before the standby has it.
+	 */
 	if (*client->warning && !pg_failed(client))
 		status_set(&client->failure, STATUS_UNAVAILABLE, "%s", client->warning);
 }
@@ -124,7 +130,7 @@ static bool commit_one_group(struct commit_group *group)
 	return true;
 }
 
-/* A batch that may be refused is a group by itself. */
+/* A batch with fences may be refused, so it forms a group by itself. */
 static void take_group(struct list *batches, struct list *group)
 {
 	list_each(batch, batches, struct batch, link) {

@@ -1,8 +1,8 @@
 /*
  * Commits batches, each group of them in one round trip. The store's writer thread.
  *
- * Commits are numbered, and a lease takes only the next number. So when the answer to one is lost,
- * the lease tells whether it happened, and sending it again cannot make it happen twice.
+ * Commits are numbered, and a lease accepts only the next number. If the answer to a commit is
+ * lost, the lease's row shows whether it happened, and resending it cannot apply it twice.
  */
 #pragma once
 
@@ -11,11 +11,11 @@
 struct committer {
 	struct pg_connection connection;
 	int marker_fd;
-	int64_t unrecorded_bytes; /* the growth of the last commit, which the next adds to the lease
-				   */
+	/* The last commit's growth, which the next adds to the lease's row. */
+	int64_t unrecorded_bytes;
 };
 
 void committer_init(struct committer *committer, struct pg_shared *shared, int marker_fd);
 
-/* Returns once they are durable or refused, or the store has failed. */
+/* Blocks until every batch is durable or refused by a fence, or the store has failed. */
 void committer_commit(struct committer *committer, struct list *batches);

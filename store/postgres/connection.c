@@ -24,7 +24,7 @@ enum pg_connection_state pg_connection_report(struct pg_connection *connection)
 	struct pg_client *client = &connection->client;
 	struct status *outage = &shared->outages[connection->thread];
 	enum status_code code = client->failure.code;
-	/* The server is there, and only another transaction was in the way. */
+	/* A deadlock or a lock timeout is retried, but is not an outage. */
 	bool is_conflict = slice_is(slice_of(client->sqlstate), "40P01") ||
 			   slice_is(slice_of(client->sqlstate), SQLSTATE_LOCK_TIMEOUT);
 

@@ -1,5 +1,6 @@
 /*
- * What the threads of a PostgreSQL store share, and how each of them waits for the server.
+ * The state that a PostgreSQL store's threads share, and each thread's reconnecting connection. A
+ * connection is used by its own thread only, and verifies the lease whenever it connects.
  */
 #pragma once
 
@@ -7,7 +8,7 @@
 
 #include "store/postgres/lease.h"
 
-/* Each is a thread with a connection of its own. */
+/* Each of these threads has its own connection. */
 enum pg_thread {
 	THREAD_WRITER,
 	THREAD_READER,
@@ -19,20 +20,21 @@ struct pg_shared {
 	struct pg_url url;
 	struct pg_lease lease;
 	int wake_fd;
-	_Atomic int64_t own_bytes;   /* what this broker's commits have added to the messages */
-	_Atomic int64_t other_bytes; /* the rest of them, as of the last look */
+	_Atomic int64_t own_bytes;   /* net bytes of messages that this lease has added */
+	_Atomic int64_t other_bytes; /* all other message bytes, as of the last lease poll */
 	_Atomic int64_t
 		unrenewed_since_ms; /* steady; INT64_MAX if the last look renewed the lease */
 
-	pthread_mutex_t lock; /* guards the rest */
+	pthread_mutex_t lock; /* guards the members below */
+	/* The first permanent failure, after which the process must exit. */
 	struct status failure;
-	/* A code is set while the server fails that part, as a full disk does only the writer. */
+	/* Set while the server fails that thread. A full disk, say, fails only the writer. */
 	struct status outages[THREAD_COUNT];
 	struct status
 		failed_takeover; /* its code is set while another node's lease cannot be ended */
 };
 
-/* One thread's connection. Start with `client.site` and the next three set. */
+/* One thread's connection. Initialise `client.url` and the other three members. */
 struct pg_connection {
 	struct pg_client client;
 	struct pg_shared *shared;
@@ -40,19 +42,22 @@ struct pg_connection {
 	void (*prepare)(struct pg_client *client);
 };
 
-/* Connects unless it is connected. Check the client afterwards. */
+/* Connects and prepares statements, unless connected. Check the client for failure afterwards. */
 void pg_connection_ensure(struct pg_connection *connection);
 
 enum pg_connection_state {
 	PG_CONNECTION_UP,
-	PG_CONNECTION_DOWN,   /* it has hung up, and may try again */
-	PG_CONNECTION_FAILED, /* and so has the store */
+	PG_CONNECTION_DOWN,   /* disconnected after a transient error; a retry may succeed */
+	PG_CONNECTION_FAILED, /* the store has failed permanently */
 };
 
-/* After a piece of work: tells the loop of any change in how the server is. */
+/*
+ * Call after each piece of work. Publishes its success or error, wakes the loop if the store's
+ * health has changed, and disconnects after an error.
+ */
 enum pg_connection_state pg_connection_report(struct pg_connection *connection);
 
-/* Connects and tries until it succeeds, or the store has failed. */
+/* Repeats `attempt`, reconnecting as needed, until it succeeds. False if the store has failed. */
 bool pg_connection_retry(struct pg_connection *connection,
 			 void (*attempt)(struct pg_connection *connection, void *context),
 			 void *context);

@@ -29,11 +29,14 @@ const char fencing_sql_functions[] =
 	"  RETURN taken;"
 	" END $$;";
 
-/* A copy of the store in another database has the same identity. */
+/* Limited to this database, since a copy of the store in another has the same identity. */
 #define OTHER_CONNECTIONS \
 	"pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 
-/* Gives a login that may not end the connections of another, and whether that is a superuser. */
+/*
+ * Finds pairs of logins in which the actor may not terminate the target's connections, and whether
+ * the target is a superuser.
+ */
 static const char missing_right[] =
 	"WITH others AS (SELECT DISTINCT usename FROM " OTHER_CONNECTIONS
 	"  AND application_name LIKE format('penstock %s %%', $1::int8)),"
@@ -44,7 +47,7 @@ static const char missing_right[] =
 	" WHERE NOT a.rolsuper AND (t.rolsuper OR NOT (pg_has_role(actor, target, 'USAGE')"
 	"  OR pg_has_role(actor, 'pg_signal_backend', 'USAGE')))";
 
-/* `part` is a pattern of LIKE. */
+/* `thread` is a LIKE pattern. */
 static void terminate(struct pg_client *client, uint64_t identity, uint64_t epoch,
 		      const char *thread)
 {

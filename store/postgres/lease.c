@@ -88,7 +88,7 @@ void pg_lease_end_stale(struct pg_client *client, const struct lease_request *re
 	PQclear(first);
 }
 
-/* The mark stops the other nodes too, and keeps them all from starting. */
+/* Setting `lacks_commits` stops the other nodes too, and keeps them all from starting. */
 static void fail_missing_commits(struct pg_client *client)
 {
 	pg_execute(client, "UPDATE store SET lacks_commits = true WHERE NOT lacks_commits");
@@ -115,7 +115,10 @@ void pg_lease_check_marker(struct pg_client *client, const struct store_metadata
 		fail_missing_commits(client);
 }
 
-/* A name keeps its seat. A new one takes a free seat, or else that of the longest gone. */
+/*
+ * A node name keeps its index. A new name takes an unused index, or else that of the oldest ended
+ * lease.
+ */
 static int64_t find_node_index(struct pg_client *client, const char *name)
 {
 	PGresult *found = pg_query(
@@ -162,8 +165,10 @@ void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
 				    PG_BYTES(slice_of(request->name), request->node_info)}));
 	PQclear(pg_query(client, "INSERT INTO beats SELECT $1, 0, last_news, false FROM store",
 			 (struct parameters){PG_NUMBERS(epoch)}));
-	/* A crash loses the last commit's part of the count of bytes, so this is a chance to mend
-	 * it. */
+	/*
+	 * A crash loses the last commit's share of the byte count. With no messages the total is
+	 * known to be 0, so correct it.
+	 */
 	pg_execute(client, "UPDATE store SET bytes = -(SELECT sum(bytes) FROM leases)"
 			   " WHERE NOT EXISTS (SELECT FROM messages); COMMIT");
 	*lease = (struct pg_lease){

@@ -1,6 +1,6 @@
 /*
- * A broker's lease on a PostgreSQL store: taking it, and making sure of it on each new connection.
- * Once it is taken, any thread may use it with a client of its own.
+ * A broker's lease on a PostgreSQL store: acquiring it, and verifying it on each new connection.
+ * Once it is acquired, any thread may use it with its own client. An epoch is never issued twice.
  */
 #pragma once
 
@@ -18,30 +18,32 @@ struct pg_lease {
 	char *name;
 	bool alone;
 	unsigned node_index;
-	struct store_marker marker; /* its count of commits is the writer's */
+	struct store_marker marker; /* its `commits` is for the writer thread only */
+	/* A copy of `marker.commits`, for the other threads. */
 	_Atomic uint64_t commits;
 	atomic_bool revoked;
 };
 
 /*
- * Ends the leases that stand in the way, if their brokers are gone, and fails the client if one is
- * not. `before` is what the data directory knows; its broker is gone for sure.
+ * Ends the leases that conflict with the request, after watching them go unrenewed for `lease_ms`.
+ * Fails the client if one is renewed. The lease in `last_run` is ended at once, since the caller
+ * holds the lock of that broker's data directory.
  */
 void pg_lease_end_stale(struct pg_client *client, const struct lease_request *request,
 			const struct store_metadata *metadata, const struct store_marker *last_run);
 
-/* Fails the client if the store lacks commits that the data directory knows of. */
+/* Fails the client if the store lacks commits that this or another broker has confirmed. */
 void pg_lease_check_marker(struct pg_client *client, const struct store_metadata *metadata,
 			   const struct store_marker *last_run);
 
-/* Free it whatever the result. */
+/* Takes a lease with a new epoch. Call pg_lease_free() even if the client has failed. */
 void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
 		      const struct lease_request *request, const struct store_metadata *metadata);
 void pg_lease_release(const struct pg_lease *lease, struct pg_client *client);
 void pg_lease_free(struct pg_lease *lease);
 
-/* Connects as that part of the broker, ends that part's earlier connection, and verifies. */
+/* Connects for the named thread, terminates its earlier connection, and verifies the lease. */
 bool pg_lease_connect(struct pg_lease *lease, struct pg_client *client, const char *thread);
 
-/* Fails the client for good if the lease has ended, or the store lacks commits. */
+/* Fails the client permanently if the lease has ended, or the store is replaced or behind. */
 void pg_lease_verify(struct pg_lease *lease, struct pg_client *client);

@@ -16,7 +16,7 @@ enum poll_statement {
 };
 
 enum poll_column {
-	COLUMN_NUMBER, /* of news; 0 for a lease, and -1 for the one row about this broker */
+	COLUMN_NUMBER, /* a changelog number; 0 for a lease; -1 for the first row, on this broker */
 	COLUMN_EPOCH,
 	COLUMN_BYTES,
 	COLUMN_NAME,
@@ -25,14 +25,17 @@ enum poll_column {
 	COLUMN_RENEWALS,
 	COLUMN_LIVE,
 	COLUMN_DRAINING,
-	/* Of that one row. */
+	/* In the first row only. */
 	COLUMN_OTHER_BYTES = COLUMN_EPOCH,
 };
 
-/* Each act takes the own epoch, the other's, and a number. */
+/*
+ * Every action gets three parameters: this lease's epoch, the other lease's, and a number. The
+ * suffix mentions all three, so that a statement need not use them all.
+ */
 #define ACTION(statement) statement " AND $1::int8 > 0 AND $2::int8 >= 0 AND $3::int8 IS NOT NULL"
 
-/* A beat that a crash of the server undoes does no harm, so it waits for no disk and no standby. */
+/* A renewal that a server crash undoes is harmless, so it commits asynchronously. */
 static const char *const sql[] = {
 	[CLAIM] = ACTION("SELECT claim_slots($1) WHERE true"),
 	[TRANSFER] = ACTION("SELECT give_slots($1, $2, $3) WHERE true"),
@@ -53,7 +56,7 @@ static const char *const sql[] = {
 		  " ORDER BY 1, 4"),
 };
 
-/* An act that had to wait for a frozen node would keep this one from renewing its own lease. */
+/* An action that waited for a frozen node's lock would keep this node from renewing its lease. */
 static void prepare(struct pg_client *client)
 {
 	pg_execute(client, "SET lock_timeout = '300ms'");
@@ -96,7 +99,7 @@ static void take_rows(struct pg_client *client, const PGresult *rows, struct lea
 	}
 }
 
-/* The asker sees that its act has not happened, and asks again. */
+/* The cluster will see that its action had no effect, and ask again. */
 static void clear_transient_error(struct pg_client *client)
 {
 	if (client->sqlstate[0] && client->failure.code == STATUS_UNAVAILABLE &&
@@ -114,7 +117,7 @@ static void execute_action(struct pg_connection *connection, const struct lease_
 		(struct parameters){PG_NUMBERS(own_epoch, (int64_t)poll->epoch, (int64_t)number)}));
 }
 
-/* Without the right to end its connections, a node can still be replaced if it holds no lock. */
+/* Even without the right to terminate its connections, a node that holds no lock can be revoked. */
 static void revoke_lease(struct pg_connection *connection, const struct lease_poll *poll,
 			 struct status *obstacle)
 {

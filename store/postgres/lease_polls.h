@@ -1,5 +1,6 @@
 /*
- * Serves the looks of lease_port.h. The store's ledger thread.
+ * Serves the lease polls of lease_port.h: runs the poll's action, renews this broker's lease, and
+ * reads all leases and the changelog. The store's lease thread. Each poll is tried only once.
  */
 #pragma once
 

@@ -32,13 +32,13 @@ struct postgres_store {
 	struct pg_backup backup;
 	const char *server_safety_warning;
 
-	/* The station's, as of the last poll. */
+	/* Copies from `shared`, as of the last store_poll(). */
 	struct status outage;
 	struct status failed_takeover;
 
-	/* A broker that runs alone renews its lease only to show that it is there. */
+	/* A broker outside a cluster polls for itself, only to keep its lease renewed. */
 	struct lease_poll renewal;
-	int64_t renewal_at_ms; /* INT64_MAX while it is under way */
+	int64_t renewal_at_ms; /* INT64_MAX during a renewal; 0 just after one */
 };
 
 static struct postgres_store *store_of(struct store_port *port)
@@ -84,7 +84,7 @@ static void store_back_up(struct store_port *port, struct store_backup *requeste
 	pg_backup_start(&store_of(port)->backup, requester);
 }
 
-/* The server does that by itself. */
+/* PostgreSQL's autovacuum reclaims space. */
 static void store_reclaim_space(struct store_port *port)
 {
 	(void)port;
@@ -109,7 +109,7 @@ static void store_tick(struct store_port *port, int64_t now_ms)
 	store_poll_leases(&store->lease_port, &store->renewal);
 }
 
-/* Each look at the leases is tried only once, so a series of failed ones counts as one wait. */
+/* A lease poll is not retried, so a series of failed polls counts as one long wait. */
 static int64_t store_busy_since_ms(struct store_port *port)
 {
 	struct postgres_store *store = store_of(port);
@@ -123,7 +123,7 @@ static int64_t store_busy_since_ms(struct store_port *port)
 	return earliest;
 }
 
-/* Gives the copy's sentence, or NULL. A status is large, so one without a fault is not copied. */
+/* Copies a status that is set, and returns the copy's text. Returns NULL for one that is not. */
 static const char *copy_fault(struct status *copy, const struct status *original)
 {
 	if (!original->code)
@@ -152,8 +152,10 @@ static bool copy_shared_state(struct postgres_store *store, struct status *statu
 	return !failed;
 }
 
-/* A failure is noted before its work comes back, so what is collected first and then passes is
- * done. */
+/*
+ * A thread records a failure before it hands its work back. So collect first and check second: if
+ * there is no failure then, all that was collected has succeeded.
+ */
 static bool store_poll(struct store_port *port, struct status *status)
 {
 	struct postgres_store *store = store_of(port);
@@ -211,6 +213,7 @@ static void store_close(struct store_port *port)
 	free(store);
 }
 
+/* Refuses to start on this store if that would silently leave the broker's data behind. */
 static void check_change_of_store(struct pg_client *client, const struct store_metadata *metadata,
 				  const struct store_marker *last_run, const char *directory)
 {
@@ -277,7 +280,7 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 
 static bool start_threads(struct postgres_store *store, int wake_fd, struct status *status)
 {
-	/* Group commit: the writer takes all that is waiting, and what comes meanwhile is next. */
+	/* Group commit: the writer takes all waiting batches as one commit. */
 	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
 	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
 	struct worker_spec polling = {"store ledger", wake_fd, false, serve_lease_polls, store};

@@ -14,7 +14,7 @@ enum pg_read_statement {
 #define SELECT_OF_KIND "SELECT id, kind, checksum, bytes FROM records WHERE kind = $1 AND "
 
 static const char *const sql[] = {
-	/* A store without records still gives one row, for its number. */
+	/* The outer join yields a row even with no records, for the changelog number. */
 	[GET_RECORDS] =
 		("SELECT id, kind, checksum, r.bytes, last_news FROM store LEFT JOIN records r"
 		 " ON kind = ANY ($1::int8[]) ORDER BY kind, id"),
@@ -108,7 +108,7 @@ static void read_messages(struct pg_client *client, struct store_read *read)
 {
 	struct pg_array ids = {0};
 
-	/* No message has the id 0. */
+	/* The id 0 matches no message, and keeps the indexes of the others in step. */
 	for (size_t i = 0; i < read->wanted_count; i++)
 		pg_array_add_number(&ids,
 				    read->wanted[i].message ? 0 : (int64_t)read->wanted[i].id);

@@ -1,5 +1,6 @@
 /*
- * Serves reads. The store's reader thread.
+ * Serves the store port's reads from PostgreSQL. The store's reader thread. Each read is a single
+ * statement, so it sees one snapshot and can be retried.
  */
 #pragma once
 
@@ -7,5 +8,5 @@
 
 struct pg_connection reads_connection(struct pg_shared *shared);
 
-/* Returns once it is served, or the store has failed. A damaged message is only left out. */
+/* Blocks until the read is served or the store has failed. A damaged message is left out. */
 void reads_serve(struct pg_connection *connection, struct store_read *read);

@@ -2,7 +2,7 @@
 
 #include "store/postgres/bulk.h"
 
-/* Each gives the members of a row, in their order. */
+/* Each query returns the members of `struct stored_row` that follow `type`, in order. */
 static const char *const queries[] = {
 	[ROW_RECORD] =
 		"SELECT id, kind, checksum, bytes, NULL, NULL FROM records ORDER BY kind, id",

@@ -1,6 +1,6 @@
 /*
- * A whole PostgreSQL store as rows, in either direction. One thread at a time.
- * Both borrow a client, which is in a transaction that sees one instant.
+ * Reads or writes a whole PostgreSQL store as a stream of rows. One thread at a time. The client is
+ * borrowed, and must be inside a transaction begun with BEGIN_SNAPSHOT.
  */
 #pragma once
 
@@ -16,5 +16,8 @@ struct pg_source {
 
 struct pg_source pg_source_of(struct pg_client *client);
 
-/* Replaces all that the store holds. Once for each connection. */
+/*
+ * Replaces every row, without committing. It prepares statements, so call it only once on a
+ * connection.
+ */
 bool pg_fill(struct pg_client *client, struct row_source *source, struct status *status);

@@ -11,18 +11,29 @@ enum {
 	OLDEST_SERVER = 140000,
 };
 
-/* Rows here live for moments, so they are cleared away by their number and not by their share. */
+/* Rows are short-lived, so vacuum starts at a count of dead rows more than at a share of them. */
 #define EAGER_VACUUM                                                                  \
 	"autovacuum_vacuum_scale_factor = 0.02, autovacuum_vacuum_threshold = 20000," \
 	" autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false"
 
-/* The server refuses to update a table in a publication that has neither this nor a key. */
+/* The server refuses to update a published table that has no key and no replica identity. */
 #define GIVE_STORE_REPLICA_IDENTITY "ALTER TABLE store REPLICA IDENTITY FULL;"
 
 /*
- * Locks are taken in one order: a lease, rows of data, and last the row of `store`. That row
- * numbers the news, so their numbers are in the order of their commits. A beat has a row of its
- * own, which no commit locks. A loan is the part of a message's claims that goes with a lease.
+ * Some stored names differ from the terms in the code:
+ *
+ *     news, last_news    the changelog, and the number of its latest entry
+ *     leases.news        the changelog number of the lease's latest commit, or 0
+ *     leases.gate        the fence counter; see fencing.h
+ *     leases.seat, card  the node index and the node info
+ *     beats              one row for each live lease; `beat` counts its renewals, and
+ *                        `heard` is the last changelog entry that its node has read
+ *     messages.claims    the count of references, durable and transient together
+ *     loans              the transient references of each lease, dropped when it ends
+ *
+ * Locks are always taken in this order: a lease, rows of data, and last the row of `store`. That
+ * row numbers the changelog, so the numbers follow the order of commits. Renewals have a table of
+ * their own so that no commit blocks them.
  */
 static const char tables[] =
 	"CREATE TABLE store (format bigint NOT NULL, identity bigint NOT NULL,"
@@ -51,7 +62,7 @@ static const char tables[] =
 	"0,"
 	" sha256(uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid())), 0, 0, 0, false);";
 
-/* A frozen node may hold locks that end_lease() waits for; see fencing.h. */
+/* A frozen node may hold locks that end_lease() would wait for; see fencing.h. */
 static const char lease_functions[] =
 	"CREATE FUNCTION end_lease(its_epoch bigint, its_beat bigint) RETURNS void"
 	" LANGUAGE plpgsql AS $$ DECLARE freed bigint; BEGIN"
@@ -89,7 +100,7 @@ static struct parameters schema_of(const struct pg_client *client, struct slice 
 	return (struct parameters){.bytes = name, .bytes_count = 1};
 }
 
-/* Without the right to use the schema, the server would say that its tables do not exist. */
+/* Without this check, a missing USAGE right would be reported as missing tables. */
 static void check_schema_usage(struct pg_client *client)
 {
 	struct slice name;
@@ -163,7 +174,7 @@ void pg_create_schema(struct pg_client *client)
 {
 	struct slice name;
 
-	/* Nodes that start together take turns. An administrator may have made the empty schema. */
+	/* The lock serialises nodes that start together. The schema may exist, but empty. */
 	pg_execute(client, "BEGIN");
 	PQclear(pg_query(client, "SELECT pg_advisory_xact_lock(hashtext($1::text))",
 			 schema_of(client, &name)));
@@ -185,7 +196,7 @@ void pg_upgrade_schema(struct pg_client *client)
 			     " AND relreplident = 'd' AND pg_has_role(relowner, 'USAGE')",
 			     PG_NONE))
 		return;
-	/* Running nodes queue up behind this lock. If it is not to be had, a later start tries. */
+	/* Running nodes would queue behind this lock, so give up soon; a later start retries. */
 	pg_execute(client, "SET LOCAL lock_timeout = '200ms';" GIVE_STORE_REPLICA_IDENTITY);
 	if (strcmp(client->sqlstate, SQLSTATE_LOCK_TIMEOUT) == 0)
 		pg_clear_error(client);
@@ -197,7 +208,7 @@ void pg_raise_format(struct pg_client *client)
 			 (struct parameters){PG_NUMBERS(FORMAT_VERSION)}));
 }
 
-/* The schema itself stays, with the rights that an administrator has given on it. */
+/* The schema itself stays, with the rights that an administrator has granted on it. */
 void pg_drop_schema(struct pg_client *client)
 {
 	pg_execute(client,

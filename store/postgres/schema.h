@@ -1,13 +1,13 @@
 /*
- * The tables and functions of a PostgreSQL store, and what it asks of the server.
- * One thread at a time.
+ * The tables and SQL functions of a PostgreSQL store, and its requirements of the server. One
+ * thread at a time. Errors are recorded in the client.
  */
 #pragma once
 
 #include "broker/ports/lease_port.h"
 #include "store/postgres/client.h"
 
-/* The one row of the table `store`, and what goes with it. */
+/* The single row of the table `store`, and whether the store exists and has records. */
 struct store_metadata {
 	bool exists;
 	bool is_empty;
@@ -18,19 +18,27 @@ struct store_metadata {
 	char secret[CLUSTER_SECRET_BYTES];
 };
 
-/* Fails the client if the schema is somebody else's, or has a newer format. */
+/* Fails the client if the schema holds foreign tables, or a store of a newer format. */
 struct store_metadata pg_read_metadata(struct pg_client *client);
 
-/* Creates the schema and its tables, unless they are there. */
+/* Creates the schema and its tables unless they exist. Safe if several nodes start at once. */
 void pg_create_schema(struct pg_client *client);
 void pg_drop_schema(struct pg_client *client);
 
-/* Adds what an older store of this format lacks, if the user owns it. Outside a transaction. */
+/*
+ * Gives the table `store` a replica identity if it lacks one and the login owns it. Call outside a
+ * transaction.
+ */
 void pg_upgrade_schema(struct pg_client *client);
 
-/* Before writing rows. Nodes of an older format that are running go on, but cannot start again. */
+/*
+ * Marks the store as being of this build's format; call before writing rows. Running nodes of an
+ * older format go on, but cannot start again.
+ */
 void pg_raise_format(struct pg_client *client);
 
-/* Fails the client if the server cannot keep a commit. Gives a lesser worry as a sentence, or NULL.
+/*
+ * Fails the client if the server is too old or does not sync commits. For a lesser risk, returns a
+ * static warning; otherwise NULL.
  */
 const char *pg_check_server(struct pg_client *client);

@@ -38,7 +38,7 @@ static void copy_some(void *context, struct database *source)
 	backup->stage = BACKUP_ENDED;
 }
 
-/* If the store has failed, the loop hears of that and never sees the step again. */
+/* If the commit log has failed, the next poll reports that, and the step is never resubmitted. */
 void backup_take_step(struct backup *backup)
 {
 	commit_log_with_tables(backup->commit_log, copy_some, backup);
@@ -87,7 +87,7 @@ void backup_init(struct backup *backup, struct store_port *store, struct commit_
 				  .commit_log = commit_log,
 				  .path = path_in(directory, "backup.partial")};
 	list_init(&backup->requester);
-	unlink(backup->path.text); /* if a crash left it */
+	unlink(backup->path.text); /* a crash may have left one */
 }
 
 void backup_start(struct backup *backup, struct store_backup *requester)

@@ -1,6 +1,8 @@
 /*
- * A backup of the running store. Its step goes back and forth between the loop and the thread that
- * commits, where it takes its turn with the batches.
+ * An online backup of the SQLite store. Started on the loop thread, and copied on the writer's.
+ *
+ * Each step travels to the writer thread as a special batch and comes back like any other, so
+ * copying alternates with commits. At most one backup runs at a time.
  */
 #pragma once
 
@@ -8,12 +10,12 @@
 #include "store/sqlite/log/commit_log.h"
 #include "store/sqlite/tables/page_copy.h"
 
-/* While the step is away, only `asker` and `busy` are the loop's. */
+/* While `step` is with the writer thread, the loop may touch only `requester` and `busy`. */
 struct backup {
 	struct batch step;
 	struct store_port *store;
 	struct commit_log *commit_log;
-	struct list requester; /* its request, until that is abandoned */
+	struct list requester; /* holds the request; empty once that is abandoned */
 	struct path path;
 	uint64_t keep_free_bytes;
 	struct page_copy copy;
@@ -31,8 +33,8 @@ void backup_init(struct backup *backup, struct store_port *store, struct commit_
 		 const char *directory);
 void backup_start(struct backup *backup, struct store_backup *requester);
 
-/* On the thread that commits. */
+/* Call on the writer thread, when `step` arrives there. */
 void backup_take_step(struct backup *backup);
 
-/* Once that thread has stopped. */
+/* Call on the loop thread, after the writer thread has stopped. */
 void backup_cancel(struct backup *backup);

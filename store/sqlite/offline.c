@@ -46,7 +46,7 @@ static void refuse_if_empty(struct database *database, bool empty)
 			   "it is empty; is this the right file?");
 }
 
-/* To read. Close both either way. */
+/* Opens the store read-only. Close `database` and `replay` even on failure. */
 static void open_store(struct database *database, struct replay *replay, const char *directory)
 {
 	uint64_t commits_seen;
@@ -87,7 +87,10 @@ bool sqlite_check_store(const char *directory, struct store_report *report, stru
 			    status);
 }
 
-/* A store's own file, without its log, would pass every other check and lack the last commits. */
+/*
+ * A plain copy of a store's file would pass every other check, yet lack the commits in its logs. So
+ * a backup must have a RECORD_BACKUP.
+ */
 static bool check_backup(const char *path, const char *name, struct store_report *report,
 			 struct status *status)
 {
@@ -216,8 +219,7 @@ static bool copy_bytes(const char *path, const struct new_file *to, struct statu
 	return !got;
 }
 
-/* The count of commits stays, so after a crash from here on the broker refuses to start with less.
- */
+/* The commit counter stays, so after a crash midway the broker refuses to start on less data. */
 bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status *status)
 {
 	static const char *const names[] = {DATABASE_FILE, DATABASE_FILE "-wal",
@@ -260,7 +262,7 @@ bool sqlite_reset_commit_counter(const char *directory, struct status *status)
 	return close_and_report(&database, path.text, status);
 }
 
-/* It is the copy that is checked, so what is restored is what passed. */
+/* The copy is checked, not the original, so exactly the verified bytes are restored. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
 		    struct buffer *kept, struct status *status)
 {

@@ -1,5 +1,6 @@
 /*
- * Work on a store that no broker has open. The caller holds the directory's lock. Any one thread.
+ * Checks, backs up, restores and repairs a SQLite store that no broker has open. One thread at a
+ * time. The caller holds the data directory's lock.
  */
 #pragma once
 
@@ -10,34 +11,37 @@
 
 bool sqlite_store_exists(const char *directory);
 
-/* Whether it has more than a first start puts there. One that cannot be read may have. */
+/* Whether the store has more than a first start creates. True if it cannot be read. */
 bool sqlite_holds_data(const char *directory);
 
-/* A quick look, which checks nothing. An empty file counts as one. */
+/* Whether the file is marked as a backup, or is empty. Its contents are not verified. */
 bool sqlite_is_backup(const char *path);
 
-/* These read every row, and change none. They fail if there is any fault. */
+/* Both checks read every row and change none. They fail if there is any fault. */
 bool sqlite_check_store(const char *directory, struct store_report *report, struct status *status);
 bool sqlite_check_backup(const char *path, struct store_report *report, struct status *status);
 
-/* Leaves all of the store in its one file, as a start and a stop would. */
+/* Applies whatever a crash left in the commit log, so that the database file is complete. */
 bool sqlite_replay_log(const char *directory, struct status *status);
 bool sqlite_back_up(const char *directory, const char *path, struct status *status);
 
-/* Drops the spare references that sqlite_check_store() has just found, and shrinks the file. */
+/* Drops the surplus references that sqlite_check_store() has just found, and shrinks the file. */
 bool sqlite_free_leaks(const char *directory, const struct store_report *report,
 		       struct status *status);
 
-/* Makes a store in `target`, which has none, of every row that can be read and passes its check. */
+/*
+ * Builds a store in the directory `target`, which must have none, from every row that is readable
+ * and passes its checksum.
+ */
 bool sqlite_salvage(const char *directory, const char *target, struct store_report *report,
 		    struct status *status);
 
-/* The store's files go to a new folder in the directory, whose path is added to `kept`. */
+/* Moves the store's files to a new folder in the directory, and adds its path to `moved_to`. */
 bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status *status);
 
-/* The directory has a new database file, or none: its count of commits starts from there. */
+/* Sets the commit counter to match a database file that has just been replaced or removed. */
 bool sqlite_reset_commit_counter(const char *directory, struct status *status);
 
-/* Checks the backup first, and sets aside the store that it replaces. */
+/* Verifies the backup, moves the present store aside, and puts the backup in its place. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
 		    struct buffer *kept, struct status *status);

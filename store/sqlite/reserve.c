@@ -26,7 +26,7 @@ bool reserve_is_due(const struct reserve *reserve)
 	return !reserve->held && (!reserve->failed || clock_steady_ms() >= reserve->retry_at_ms);
 }
 
-/* Gives 0 or an errno. Writing zeros would be no substitute, since they need not take any room. */
+/* Returns 0 or an errno. Writing zeros is no fallback, since a file system may compress them. */
 static int allocate(const char *path, uint64_t bytes)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);

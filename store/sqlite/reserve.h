@@ -1,6 +1,6 @@
 /*
- * A file that holds room on the disk, for when another program takes all the rest. Even deleting a
- * message needs room in the log. One thread takes it, and any may release it.
+ * The reserve: a file that holds disk space for when another program fills the disk, since even
+ * deleting a message needs space in the logs. One thread takes the reserve; any may release it.
  */
 #pragma once
 
@@ -11,20 +11,23 @@
 struct reserve {
 	struct path path;
 	atomic_bool held;
-	int64_t retry_at_ms; /* steady; the taking thread's own */
-	atomic_bool failed;  /* the last attempt to take it */
-	struct status fault; /* of the first failure; written once, before the flag is set */
+	int64_t retry_at_ms; /* steady time; used only by the thread that takes the reserve */
+	atomic_bool failed;  /* whether the last attempt to take the reserve failed */
+	struct status fault; /* the first failure; written once, before `failed` is set */
 };
 
-/* It starts released, so that a broker can start on a full disk. */
+/* The reserve starts released, so that a broker can start on a full disk. */
 void reserve_open(struct reserve *reserve, const char *directory);
 
-/* It is not held, and the last attempt to take it has not just failed. */
+/* Whether to call reserve_take(): the reserve is not held, and has not failed recently. */
 bool reserve_is_due(const struct reserve *reserve);
 
-/* Tries to take it, if that is a small part of what is free. Gives the size that it tried, or 0. */
+/*
+ * Tries to reserve a share of the free space. Returns the size that it tried, even on failure, or 0
+ * if too little is free.
+ */
 uint64_t reserve_take(struct reserve *reserve, uint64_t free_bytes);
 void reserve_release(struct reserve *reserve);
 
-/* Why it could not be taken, or NULL. Any thread. */
+/* Why the last attempt to take the reserve failed, or NULL. Any thread. */
 const char *reserve_fault(const struct reserve *reserve);

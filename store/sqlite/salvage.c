@@ -1,4 +1,7 @@
-/* Copies what can still be read of a damaged store into a new one. */
+/*
+ * Copies what can still be read of a damaged store into a new one. One thread at a time. The source
+ * is only read, and a row is copied only if it passes its checksum.
+ */
 #include <stdio.h>
 
 #include "os/file.h"
@@ -8,7 +11,7 @@
 #include "store/sqlite/tables/schema.h"
 
 enum {
-	/* Above the ids that lost rows may have had. */
+	/* Added to the highest id found, to stay above the ids of rows that were lost. */
 	ID_MARGIN = 1000 * 1000 * 1000
 };
 
@@ -21,7 +24,7 @@ enum salvage_statement {
 	STATEMENT_COUNT,
 };
 
-/* Entries wait in a table of their own, until it is known which have their message. */
+/* Entries go to a scratch table until it is known which of them still have their message. */
 static const char preparation[] =
 	"BEGIN;"
 	"CREATE TABLE found (id INTEGER PRIMARY KEY, checksum, message_id, fields);";
@@ -46,11 +49,11 @@ struct salvage {
 	struct database source;
 	struct database target;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
-	enum record_kind kind; /* that is being read */
+	enum record_kind kind; /* of the records that are being read */
 	uint64_t highest_id;
 };
 
-/* The id is a row's first column. It returns false if the row fails its check. */
+/* Copies one row, whose first column is `id`. Returns false if the row fails its checksum. */
 typedef bool row_taker(struct salvage *salvage, sqlite3_stmt *row, int64_t id);
 
 static void run(struct salvage *salvage, enum salvage_statement statement, const int64_t *numbers,
@@ -98,7 +101,7 @@ static bool take_message(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
 			   sqlite3_column_int64(row, 2));
 }
 
-/* Whether it had gone out may be lost too, so each is flagged. */
+/* The record of what was dispatched may be lost, so every entry is flagged as redelivered. */
 static bool add_entry(struct salvage *salvage, int64_t id, struct slice stored)
 {
 	struct entry_row decoded = {.entry.id = (uint64_t)id};
@@ -128,7 +131,10 @@ static bool take_entry(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
 	       add_entry(salvage, id, fields);
 }
 
-/* Goes from `*id` until the rows end, or a broken page stops it. False for the latter. */
+/*
+ * Copies rows starting at `*id`, and raises that to the highest sound id. Returns false if a
+ * corrupt page ends the scan early.
+ */
 static bool scan(struct salvage *salvage, sqlite3_stmt *rows, int64_t *id, row_taker *take)
 {
 	int result;
@@ -146,8 +152,10 @@ static bool scan(struct salvage *salvage, sqlite3_stmt *rows, int64_t *id, row_t
 	return result == SQLITE_DONE;
 }
 
-/* Behind a broken page it tries ever longer strides, and from where one lands it also reads
- * backwards. */
+/*
+ * Skips a corrupt page by seeking ahead in doubling strides. From where a seek succeeds it also
+ * scans backwards, to recover the rows that it jumped over.
+ */
 static void take_table(struct salvage *salvage, const char *select, row_taker *take)
 {
 	static const char *const directions[] = {"id >= ? ORDER BY id", "id < ? ORDER BY id DESC"};
@@ -175,7 +183,7 @@ static void take_table(struct salvage *salvage, const char *select, row_taker *t
 	sqlite3_finalize(rows[1]);
 }
 
-/* What only says where some work had got to is of no use without all that it refers to. */
+/* Records that track progress are useless once the rows that they refer to may be missing. */
 static bool is_worth_keeping(enum record_kind kind)
 {
 	return kind != RECORD_JOB && kind != RECORD_JOB_SKIPS &&
@@ -183,7 +191,7 @@ static bool is_worth_keeping(enum record_kind kind)
 	       kind != RECORD_SALVAGED && kind != RECORD_BACKUP;
 }
 
-/* Claims are counted afresh at the end. */
+/* Changes to references are ignored, because `completion` counts them afresh. */
 static void take_change(void *context, const struct stored_change *change)
 {
 	struct salvage *salvage = context;
@@ -231,7 +239,7 @@ bool sqlite_salvage(const char *directory, const char *target, struct store_repo
 	struct salvage salvage = {0};
 
 	database_open(&salvage.source, path.text, SQLITE_OPEN_READONLY);
-	/* This has SQLite put up with a file that is cut short. */
+	/* This pragma makes SQLite accept a truncated file. */
 	database_execute(&salvage.source, "PRAGMA writable_schema = ON");
 	schema_check_format(&salvage.source);
 	if (database_failed(&salvage.source)) {

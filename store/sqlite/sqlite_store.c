@@ -10,12 +10,11 @@
 #include "store/sqlite/table_reader.h"
 
 enum {
-	/* On a disk that is still full without the reserve. */
+	/* How long to retry on a disk that is still full after releasing the reserve. */
 	RETRY_SECONDS = 60,
-	/* The reserve has to do for folding both segments, and for a checkpoint of the whole log.
-	 */
+	/* The reserve must suffice to apply both segments and checkpoint the whole WAL. */
 	RESERVE_PER_SEGMENT = 8,
-	/* Folding stands still during one, so they are kept short. */
+	/* A WAL checkpoint stalls applying, so checkpoints are kept small. */
 	CHECKPOINTS_PER_SEGMENT = 4,
 };
 
@@ -32,7 +31,7 @@ struct sqlite_store {
 	struct backup backup;
 	struct reserve reserve;
 
-	struct status read_failure; /* written once, before the flag is set */
+	struct status read_failure; /* written once, before `read_failed` is set */
 	atomic_bool read_failed;
 };
 
@@ -107,7 +106,7 @@ static void store_back_up(struct store_port *port, struct store_backup *requeste
 	backup_start(&store_of(port)->backup, requester);
 }
 
-/* A backup copies whole pages, with whatever lies in their unused parts. */
+/* Rewrites the table to erase old records: a backup copies whole pages, unused parts included. */
 static void rewrite_records(void *context, struct database *database)
 {
 	(void)context;
@@ -138,8 +137,10 @@ static int64_t store_busy_since_ms(struct store_port *port)
 	return MIN(writing_ms, reading_ms);
 }
 
-/* A failure is noted before its work comes back, so what is collected first and then passes is
- * done. */
+/*
+ * A thread records a failure before it hands its work back. So collect first and check second: if
+ * there is no failure then, all that was collected has succeeded.
+ */
 static bool store_poll(struct store_port *port, struct status *status)
 {
 	struct sqlite_store *store = store_of(port);
@@ -178,7 +179,7 @@ static void store_close(struct store_port *port)
 	checkpointer_stop(store->checkpointer);
 	backup_cancel(&store->backup);
 	assert(list_empty(&unanswered));
-	/* The intake goes last, so that SQLite can fold its log into the database. */
+	/* The writing connection closes last, so that SQLite checkpoints and removes its WAL. */
 	table_reader_close(store->reader);
 	reserve_release(&store->reserve);
 	commit_log_close(store->commit_log);
@@ -188,7 +189,7 @@ static void store_close(struct store_port *port)
 static bool start(struct sqlite_store *store, const char *directory, int wake_fd,
 		  struct status *status)
 {
-	/* Group commit: the writer takes all that is waiting, and what comes meanwhile is next. */
+	/* Group commit: the writer takes all waiting batches as one commit. */
 	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
 	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
 
@@ -204,7 +205,7 @@ struct store_port *sqlite_store_open(const char *directory, int wake_fd, struct 
 {
 	struct sqlite_store *store = NEW(struct sqlite_store);
 
-	/* Otherwise every allocation takes a lock that all threads share. */
+	/* With memory statistics on, every allocation in SQLite takes a global lock. */
 	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 
 	store->port = (struct store_port){.commit = store_commit,

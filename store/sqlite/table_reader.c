@@ -48,7 +48,7 @@ struct table_reader *table_reader_open(const char *directory, struct commit_log 
 
 	reader->commit_log = commit_log;
 	database_open(&reader->database, path.text, SQLITE_OPEN_READONLY);
-	/* Every commit voids this connection's cache, so a large one would be wasted. */
+	/* Every write invalidates this connection's cache, so a large one would be wasted. */
 	database_execute(&reader->database, "PRAGMA cache_size = -512");
 	database_prepare(&reader->database, sql, reader->statements, STATEMENT_COUNT);
 	if (!database_failed(&reader->database))
@@ -66,7 +66,7 @@ void table_reader_close(struct table_reader *reader)
 	free(reader);
 }
 
-/* Its first three columns are the id, the checksum and the bytes. */
+/* The statement's columns are the id, the checksum, the bytes and, for a record, its kind. */
 static struct stored_row row_at(sqlite3_stmt *rows, enum row_type type)
 {
 	return (struct stored_row){type, (uint64_t)sqlite3_column_int64(rows, 0),
@@ -137,13 +137,13 @@ static struct message *read_message(struct table_reader *reader, uint64_t id, bo
 	    (!with_body || checked_column(row, 2, id, &body)))
 		message = message_restore(head, with_body ? &body : NULL);
 	sqlite3_reset(row);
-	/* A broken page costs the messages on it, and no others. */
+	/* A corrupt page loses the messages on it, but does not fail the store. */
 	if (reader->database.failure.code == STATUS_DAMAGED)
 		reader->database.failure.code = STATUS_OK;
 	return message;
 }
 
-/* Returns whether it found them all. */
+/* Returns true if every wanted message was found. */
 static bool read_messages(struct table_reader *reader, struct store_read *read)
 {
 	bool found = true;
@@ -178,7 +178,7 @@ bool table_reader_serve(struct table_reader *reader, struct store_read *read, st
 {
 	if (database_failed(&reader->database))
 		return false;
-	/* A message never changes, so the tables need to be up to date only if they lack it. */
+	/* Messages are immutable, so the log need be applied only if the tables lack one. */
 	if (read->kind != READ_MESSAGES || !read_messages(reader, read)) {
 		if (!read->is_later_page && !commit_log_apply_all(reader->commit_log))
 			return commit_log_get_state(reader->commit_log,

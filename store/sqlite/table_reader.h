@@ -1,6 +1,6 @@
 /*
- * Serves reads from a read-only connection. The store's reader thread.
- * Each read is one short transaction, since a long one would keep the log from being reset.
+ * Serves the store port's reads from a read-only connection. The store's reader thread. Each read
+ * is one short transaction, since a long one would keep the WAL from being reset.
  */
 #pragma once
 
@@ -10,6 +10,6 @@ struct table_reader *table_reader_open(const char *directory, struct commit_log 
 				       struct status *status);
 void table_reader_close(struct table_reader *reader);
 
-/* A damaged message is left out of the result. Any other damage is a failure. */
+/* A damaged message or audit record is left out of the result. Other damage fails the read. */
 bool table_reader_serve(struct table_reader *reader, struct store_read *read,
 			struct status *status);

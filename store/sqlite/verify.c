@@ -23,7 +23,7 @@ static const char *const sql[] = {
 	[GET_ENTRIES] = "SELECT id, checksum, fields FROM entries",
 };
 
-/* The last that the leftovers say of an entry or a RECORD_OUTBOX, which overrides its row. */
+/* The commit log's last change to an entry or a RECORD_OUTBOX, which supersedes its row. */
 struct override {
 	enum change_kind kind;
 	uint64_t id;
@@ -34,7 +34,7 @@ struct store_verifier {
 	struct store_report *report;
 	struct ref_check ref_check;
 	ARRAY_OF(struct override *) overrides;
-	struct id_map overrides_by_id; /* entries and those records never share an id */
+	struct id_map overrides_by_id; /* entries and outbox records never share an id */
 };
 
 static uint64_t id_of(sqlite3_stmt *row)
@@ -92,8 +92,7 @@ static void verify_entry(struct store_verifier *verifier, uint64_t id, struct sl
 		note_bad_checksum(verifier, "The entry of message", id);
 }
 
-/* Counts as table_writer.c will. A message that has lost its last claim stays in the list, with
- * none. */
+/* Mirrors table_writer.c, except that a deleted message stays listed, with no references. */
 static void change_refs(struct ref_check *ref_check, const struct stored_change *change)
 {
 	if (change->kind == CHANGE_PUT_MESSAGE && !ref_check_find(ref_check, change->id))
@@ -141,7 +140,7 @@ static void verify_change(void *context, const struct stored_change *change)
 		note_override(verifier, change);
 }
 
-/* Verifies what the leftovers have put in place of rows, and frees it. */
+/* Verifies the entries and outbox records that the commit log holds, and frees the overrides. */
 static void finish_overrides(struct store_verifier *verifier)
 {
 	array_each(each, &verifier->overrides) {

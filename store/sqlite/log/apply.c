@@ -3,13 +3,17 @@
 #include "base/id_map.h"
 
 enum {
+	/* Progress is reported after this many changes. Each KiB of a body counts as one more. */
 	PROGRESS_CHANGES = 512
 };
 
-/* Of messages, or of entries. An id above the highest in its table is new, and has no row. */
+/*
+ * The new messages, or the new entries, that still exist after the last commit. An id is new if it
+ * is above the highest in its table. Changes to older ids are always applied.
+ */
 struct survivors {
 	uint64_t highest_stored;
-	struct id_map counts; /* of those new ones that are still wanted at the end */
+	struct id_map counts; /* by id: a message's references, or 1 for an entry */
 };
 
 struct survivor_sets {
@@ -17,6 +21,7 @@ struct survivor_sets {
 	struct survivors entries;
 };
 
+/* Returns NULL if the change concerns a record or an id that is not new. */
 static struct survivors *survivors_for(struct survivor_sets *sets,
 				       const struct stored_change *change)
 {
@@ -27,7 +32,7 @@ static struct survivors *survivors_for(struct survivor_sets *sets,
 	return survivors && change->id > survivors->highest_stored ? survivors : NULL;
 }
 
-/* A count stops at 0, since the fold before may have left out the claims that are now dropped. */
+/* The count stops at 0: the previous lookahead may have skipped the references dropped here. */
 static uintptr_t count_after(const struct stored_change *change, uintptr_t count)
 {
 	uintptr_t refs = (uintptr_t)change->durable + change->transient;
@@ -53,7 +58,7 @@ static void note_change(struct survivor_sets *sets, const struct stored_change *
 		id_map_put(&survivors->counts, change->id, (void *)count);
 }
 
-/* All of the span was sound when it was synced. */
+/* Every commit in the range was synced intact, so a bad one means damage, not a torn write. */
 static bool next_change(struct commit_cursor *cursor, struct stored_change *change)
 {
 	while (!commit_cursor_next_change(cursor, change)) {

@@ -1,16 +1,16 @@
 /*
  * Applies a segment's commits to the tables, as one transaction. One thread at a time.
  *
- * Where consumers keep up, most messages are gone again by then, and those it leaves out. It may
- * look into later commits to find them. The tables then lack what those are going to delete, so
- * they make sense only together with them.
+ * When consumers keep up, most messages are deleted again before they are applied, and those are
+ * never inserted. With a lookahead, messages that later commits delete are skipped too. The tables
+ * are then consistent only together with those later commits.
  */
 #pragma once
 
 #include "store/sqlite/log/commit.h"
 #include "store/sqlite/tables/table_writer.h"
 
-/* Whole commits, from the start of a segment. */
+/* The first `bytes` of a segment, which hold whole commits. */
 struct segment_range {
 	const struct segment *segment;
 	uint64_t bytes;
@@ -18,9 +18,10 @@ struct segment_range {
 
 struct apply_spec {
 	struct segment_range sealed;
-	struct segment_range lookahead; /* may be empty */
+	/* Later commits, searched only for deletions; may be empty. */
+	struct segment_range lookahead;
 
-	/* Tells how many bytes of `due` are behind it. */
+	/* Reports how many bytes of `sealed` have been processed. */
 	void (*progress)(void *context, uint64_t bytes);
 	void *context;
 };

@@ -7,11 +7,11 @@
 #include "os/worker.h"
 
 enum {
-	/* A segment is sealed at one tick and folded at the next, unless it fills sooner. */
+	/* A segment is sealed at one tick and applied at the next, unless it fills sooner. */
 	TICK_MS = 500,
-	/* Less than this is kept for the next messages. */
+	/* Free pages up to this size are kept for the next messages. */
 	SPARE_BYTES = 4 * MIB,
-	/* With more changes than this in a tick, the store has better things to do than shrink. */
+	/* With this many changes in a tick the store is busy, and shrinks only on request. */
 	BUSY_CHANGES = 1000,
 };
 
@@ -19,7 +19,7 @@ struct checkpointer {
 	struct commit_log *log;
 	struct worker *worker;
 	atomic_bool shrink_requested;
-	bool working; /* the loop's; while it is set, the rest is the worker's */
+	bool working; /* the loop's own; while it is set, the members below belong to the worker */
 
 	struct link step;
 	int64_t tick_ms;

@@ -12,9 +12,9 @@ enum {
 	AT_BODY_BYTES = 4 * WORD,
 	HEADER_BYTES = 5 * WORD,
 
-	/* Smaller bodies are gathered into writes of about this size. */
+	/* Bodies up to this size are gathered into writes of about this size. */
 	GATHERED_BYTES = 64 * KIB,
-	/* What a message takes in the tables, beside its body. */
+	/* Estimate of the space that a message takes in the tables, besides its body. */
 	ROW_BYTES = 100,
 };
 

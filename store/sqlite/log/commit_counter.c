@@ -8,7 +8,7 @@
 #include "os/file.h"
 #include "store/common/codec.h"
 
-/* Little-endian. */
+/* The bytes of the file. Both words are little-endian. */
 struct counter_image {
 	uint64_t commits;
 	uint64_t checksum;
@@ -43,7 +43,7 @@ void commit_counter_write(int fd, uint64_t commits)
 {
 	struct counter_image image = image_of(commits);
 
-	/* If this fails the count lags, which is allowed. */
+	/* If the write fails, the count lags, which is allowed. */
 	(void)!pwrite(fd, &image, sizeof(image), 0);
 }
 

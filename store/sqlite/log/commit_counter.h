@@ -1,9 +1,9 @@
 /*
- * A count of commits, kept outside the database. One thread at a time.
+ * The number of the latest commit, in a file outside the database. One thread at a time.
  *
- * A damaged or missing log, SQLite's or the intake, looks like a shorter one. A store that is
- * behind this count has lost commits. The count is written after each commit and never synced: it
- * may lag, but it cannot lead.
+ * A damaged or missing WAL or segment looks just like a shorter one, so this count is how lost
+ * commits are detected. It is written after each commit but never synced: it may lag behind the
+ * store, and is never ahead of it.
  */
 #pragma once
 
@@ -13,10 +13,10 @@
 
 #define COMMIT_COUNTER_FILE "penstock.commits"
 
-/* Opens or creates the file, or gives -1. A count that cannot be read is 0. */
+/* Opens or creates the file, and returns its descriptor or -1. An unreadable count is 0. */
 int commit_counter_open(const char *directory, uint64_t *commits, struct status *status);
 
 void commit_counter_write(int fd, uint64_t commits);
 
-/* Unless there is a failure already, sets one if commits have been lost. */
+/* Sets `failure`, unless it is set already, if the store is behind the counter's value. */
 void commit_counter_check(uint64_t commits, uint64_t commits_seen, struct status *failure);

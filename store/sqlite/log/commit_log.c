@@ -11,12 +11,14 @@
 #include "store/sqlite/tables/schema.h"
 
 enum {
-	/* Until it is known that the disk has room for more. */
+	/* The size of a segment until the reserve shows that the disk has room for more. */
 	FIRST_SEGMENT_BYTES = 512 * KIB,
-	/* A change weighs at least this, which bounds the time and memory of a fold of small ones.
+	/*
+	 * The least that a change counts towards a segment's size. This bounds the time and memory
+	 * of applying many small changes.
 	 */
 	CHANGE_BYTES = 128,
-	BACKLOG_SEAL_DIVISOR = 4, /* to a segment */
+	BACKLOG_SEAL_DIVISOR = 4, /* segments are this many times smaller while a backlog grows */
 };
 
 struct commit_log {
@@ -24,11 +26,11 @@ struct commit_log {
 	struct segment segments[2];
 	int counter_fd;
 
-	/* The committing thread's own. */
+	/* Used only by the thread that appends. */
 	struct commit_key last;
 	struct buffer scratch;
 
-	pthread_mutex_t tables_lock; /* guards these two; it is taken before `lock` */
+	pthread_mutex_t tables_lock; /* guards the next two; taken before `lock` */
 	struct database database;
 	struct table_writer *writer;
 
@@ -37,8 +39,8 @@ struct commit_log {
 	pthread_cond_t apply_due;
 	struct segment_usage usage[2];
 	unsigned active;
-	const struct segment *appending; /* to this, just now */
-	uint64_t applied_bytes;          /* of the sealed one, so far */
+	const struct segment *appending; /* the segment being written, or NULL */
+	uint64_t applied_bytes;          /* of the sealed segment, so far */
 	uint64_t segment_bytes;
 	uint64_t changes;
 	struct table_space tables;
@@ -58,13 +60,16 @@ static struct segment_usage sealed_usage(const struct commit_log *log)
 	return log->usage[!log->active];
 }
 
-/* While a backlog builds, a fold has all to do, and short ones hold up commits less. */
+/*
+ * While a backlog grows, every message has to be inserted, so applying is slow. Smaller segments
+ * then keep the stalls of commits short.
+ */
 static uint64_t seal_threshold_bytes(const struct commit_log *log)
 {
 	return log->segment_bytes / (log->backlog_growing ? BACKLOG_SEAL_DIVISOR : 1);
 }
 
-/* Waiting lets consumers take what is in the sealed segment, which is no use if they are away. */
+/* Delay lets consumers delete the sealed segment's messages, unless a backlog is growing. */
 static bool is_apply_due(const struct commit_log *log)
 {
 	return sealed_usage(log).bytes &&
@@ -72,7 +77,10 @@ static bool is_apply_due(const struct commit_log *log)
 		weight_of(log->usage[log->active]) >= seal_threshold_bytes(log) / 2);
 }
 
-/* The end of a turn is handed out as the fold goes on, so that waits are many and short. */
+/*
+ * Back-pressure on commits. The last three eighths of the active segment open up in step with
+ * applying the sealed one, so that commits see many short waits rather than a long one.
+ */
 static bool has_room(const struct commit_log *log)
 {
 	uint64_t sealed_bytes = sealed_usage(log).bytes;
@@ -102,7 +110,7 @@ static uint64_t measure_free_bytes(const struct commit_log *log)
 		       : (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 
-/* Keeps the status if it is the first failure. Returns whether there has been none. */
+/* Records `status` if it is the first failure. Returns true if the log has never failed. */
 static bool note_result(struct commit_log *log, bool succeeded, const struct status *status)
 {
 	pthread_mutex_lock(&log->lock);
@@ -130,7 +138,7 @@ static void on_progress(void *context, uint64_t bytes)
 	pthread_mutex_unlock(&log->lock);
 }
 
-/* Ends a change to the tables. If that was a fold, the sealed segment is free again. */
+/* Publishes the sizes after a change to the tables. With `applied`, frees the sealed segment. */
 static bool note_tables(struct commit_log *log, bool applied)
 {
 	struct table_space tables = table_writer_measure(log->writer);
@@ -147,7 +155,7 @@ static bool note_tables(struct commit_log *log, bool applied)
 	return note_result(log, !database_failed(&log->database), &log->database.failure);
 }
 
-/* With `tables_lock` held. */
+/* Call with `tables_lock` held. */
 static bool apply_sealed(struct commit_log *log, bool looks_ahead)
 {
 	struct apply_spec spec = {.progress = on_progress, .context = log};
@@ -191,8 +199,8 @@ void commit_log_apply_sealed(struct commit_log *log)
 }
 
 /*
- * With `tables_lock` held. It does not look ahead, so the tables then make sense by themselves.
- * Whichever segment is active at the start has been sealed by the second fold.
+ * Call with `tables_lock` held. Applies both segments without lookahead, so the tables are then
+ * consistent by themselves.
  */
 static bool apply_all(struct commit_log *log)
 {
@@ -201,7 +209,7 @@ static bool apply_all(struct commit_log *log)
 	return apply_sealed(log, false);
 }
 
-/* If there is no room to do it in, it is left undone. */
+/* Shrinking is optional, so on a full disk it is rolled back and not retried. */
 void commit_log_shrink(struct commit_log *log)
 {
 	struct status status;
@@ -215,7 +223,7 @@ void commit_log_shrink(struct commit_log *log)
 	pthread_mutex_unlock(&log->tables_lock);
 }
 
-/* Gives the index of the segment to append to, and its extent. False after a failure. */
+/* Waits for room, and yields the segment to append to and its usage. False after a failure. */
 static bool begin_append(struct commit_log *log, unsigned *index, struct segment_usage *usage)
 {
 	pthread_mutex_lock(&log->lock);
@@ -248,7 +256,7 @@ static void end_append(struct commit_log *log, unsigned index, struct segment_us
 	pthread_mutex_unlock(&log->lock);
 }
 
-/* On a full disk it catches up, after which it writes over room that a segment already has. */
+/* On a full disk, applying everything lets the retry overwrite space that a segment already has. */
 bool commit_log_append(struct commit_log *log, struct list *batches)
 {
 	struct commit_key key = {log->last.salt, log->last.number + 1};
@@ -303,7 +311,7 @@ bool commit_log_get_state(struct commit_log *log, struct commit_log_state *state
 	pthread_mutex_lock(&log->lock);
 
 	int64_t growth_bytes = log->usage[0].growth_bytes + log->usage[1].growth_bytes;
-	/* Each byte goes to SQLite's log first, and from there to its place. */
+	/* Each byte is written twice: to SQLite's WAL, and then to the database. */
 	uint64_t needed_bytes = 2 * (uint64_t)MAX(growth_bytes, 0);
 	bool sound = !log->failure.code;
 
@@ -353,7 +361,7 @@ bool commit_log_apply_all(struct commit_log *log)
 	return commit_log_with_tables(log, NULL, NULL);
 }
 
-/* Nothing is changed until all is known to be there. */
+/* Replays the log. Nothing is written until it is known that no commit is missing. */
 static void recover(struct commit_log *log, uint64_t commits_seen)
 {
 	const char *directory = log->options.directory;

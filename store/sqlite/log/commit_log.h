@@ -1,11 +1,12 @@
 /*
- * How commits reach the database: each is appended to a file and synced, and later folded into the
- * tables with many others. So a confirm waits for one write, and never for a checkpoint.
+ * The commit log: an append-only log in front of the SQLite tables. A commit is appended and
+ * synced, and later applied to the tables together with many others. So a confirm waits for one
+ * write, and never for a checkpoint.
  *
- * Two segments take turns. One is `active`, and takes commits. The other is empty, or `sealed` and
- * waiting to be folded. One thread commits, and any may call the rest.
+ * Two segments alternate. The active one takes commits; the other is either empty, or sealed and
+ * waiting to be applied. Only one thread may append; any thread may make the other calls.
  *
- * The first failure sticks. Every later call fails with it, and the next open recovers.
+ * The first failure sticks: every later call fails with it, and the next open recovers.
  */
 #pragma once
 
@@ -15,48 +16,58 @@
 struct commit_log_options {
 	const char *directory;
 
-	/* The disk is full, for that many times in a row before. False gives up. It may be NULL. */
+	/*
+	 * Called when the disk is full, with the number of retries so far. Returns true to try
+	 * again. May be NULL.
+	 */
 	bool (*make_room)(void *context, unsigned retries);
 	void *context;
 };
 
-/* Creates or upgrades the store if need be, and folds what a crash has left. */
+/* Creates or upgrades the database if need be, and replays the log. NULL on failure. */
 struct commit_log *commit_log_open(const struct commit_log_options *options, struct status *status);
 
-/* Unless it has failed, it leaves all in the database, and no segment. It may be NULL. */
+/* Applies every commit and deletes the segments, unless the log has failed. Accepts NULL. */
 void commit_log_close(struct commit_log *log);
 
-/* The batches are durable once it returns true. It waits while folding is too far behind. */
+/* The batches are durable when this returns true. It blocks while applying is too far behind. */
 bool commit_log_append(struct commit_log *log, struct list *batches);
 
-/* Afterwards the tables reflect every commit that was made before. */
+/* When this returns true, the tables reflect every commit made before the call. */
 bool commit_log_apply_all(struct commit_log *log);
 
-/* Catches up, and then lends the connection that writes. */
+/* Applies every commit, and calls `use` with exclusive use of the connection that writes. */
 bool commit_log_with_tables(struct commit_log *log,
 			    void (*use)(void *context, struct database *database), void *context);
 
-/* The steps of upkeep. Each does nothing if there is nothing to do. */
+/*
+ * The checkpointer's steps. Sealing needs the other segment to be empty, applying needs a sealed
+ * one, and otherwise they do nothing. Shrinking returns some free pages to the file system.
+ */
 void commit_log_seal(struct commit_log *log);
 void commit_log_apply_sealed(struct commit_log *log);
 void commit_log_shrink(struct commit_log *log);
 
-/* True as soon as the sealed segment had better be folded; false at that steady time, or a nudge.
+/*
+ * Returns true as soon as the sealed segment should be applied without more delay. Returns false at
+ * the steady time `until_ms`, or when the wait is interrupted.
  */
 bool commit_log_await_apply_due(struct commit_log *log, int64_t until_ms);
 void commit_log_interrupt_wait(struct commit_log *log);
 
 struct commit_log_state {
-	struct store_space space; /* as it will be once all is folded */
-	uint64_t spare_bytes;     /* that the database could give back */
-	uint64_t changes;         /* since it was opened */
+	struct store_space space; /* estimated for when every commit has been applied */
+	uint64_t spare_bytes;     /* in free pages of the database */
+	uint64_t changes;         /* appended since the log was opened */
 	bool has_unapplied;
 };
 
-/* False, with the status unless that is NULL, once it has failed. */
+/* Fills in `state`. Returns false once the log has failed; `status` may be NULL. */
 bool commit_log_get_state(struct commit_log *log, struct commit_log_state *state,
 			  struct status *status);
 
-/* Has it seal a segment, and SQLite checkpoint, at these sizes. With 0 the latter stays as it is.
+/*
+ * Sets the sizes at which a segment is sealed and the WAL is checkpointed. A `wal_bytes` of 0
+ * leaves that limit unchanged.
  */
 void commit_log_set_limits(struct commit_log *log, uint64_t segment_bytes, uint64_t wal_bytes);

@@ -14,7 +14,11 @@ static bool has_sound_bodies(struct commit_cursor *cursor)
 	return !cursor->failure.code;
 }
 
-/* A wrong body in a commit that was synced is damage, not tearing, and costs only that message. */
+/*
+ * Returns the bytes of commits that continue from `*last`, and advances it. A bad body in a commit
+ * above `commits_seen` may be a torn write, and ends the log. In an earlier commit, which is known
+ * to have been synced, it is damage and costs only that message.
+ */
 static uint64_t follow_commits(const struct segment *segment, struct commit_key *last,
 			       uint64_t commits_seen, struct status *failure)
 {

@@ -1,6 +1,7 @@
 /*
- * The commits that a crash has left in the segments, and that the tables lack. One thread at a
- * time.
+ * Finds the commits that a crash has left in the commit log and that the tables lack. One thread at
+ * a time. Nothing here writes: the commit log applies what is found, and checks and salvage only
+ * read it.
  */
 #pragma once
 
@@ -8,24 +9,25 @@
 #include "store/sqlite/tables/database.h"
 
 struct replay {
-	struct segment segments[2]; /* open to read */
-	uint64_t bytes[2];          /* from the start of each */
+	struct segment segments[2]; /* read-only */
+	uint64_t bytes[2];          /* of unapplied commits, from the start of each segment */
 	unsigned first;
 };
 
 /*
- * Checks the database, and finds the commits that follow its last. The database fails unless
- * they reach `commits_seen`. It changes nothing. Close them either way.
+ * Checks the database, and finds the unbroken run of commits that follows its last. Fails the
+ * database unless they reach `commits_seen`, the value of the commit counter. Call replay_close()
+ * even on failure.
  */
 void replay_find(struct replay *replay, struct database *database, const char *directory,
 		 uint64_t commits_seen);
 
-/* For a store that is damaged: all that follows commit `after`, whether or not there are gaps. */
+/* For a damaged store: takes each segment that starts after commit `after`, despite any gap. */
 void replay_find_for_salvage(struct replay *replay, const char *directory, uint64_t after);
 
 bool replay_has_commits(const struct replay *replay);
 
-/* Shows each change that can be read, in order, a message with its body. */
+/* Visits each readable change in commit order, with a message's body already read. */
 void replay_each_change(const struct replay *replay,
 			void (*visit)(void *context, const struct stored_change *change),
 			void *context);

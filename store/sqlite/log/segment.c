@@ -6,9 +6,9 @@
 #include "base/limits.h"
 
 enum {
-	/* SQLite's file layer takes less than 128 KiB in one call. */
+	/* SQLite's Unix VFS transfers less than 128 KiB in one call. */
 	PIECE_BYTES = 64 * KIB,
-	/* A sync that grows the file costs twice as much, so it grows ahead of need, in steps. */
+	/* A sync that grows the file costs double, so the file is padded ahead in steps. */
 	GROWTH_BYTES = 64 * KIB,
 };
 
@@ -25,7 +25,10 @@ static bool check(const struct segment *segment, int result, struct status *stat
 			   strerror(result == SQLITE_FULL ? ENOSPC : errno));
 }
 
-/* As a journal, it gets the database's owner, and its first sync syncs the directory too. */
+/*
+ * Opened as a journal, the file gets the database's owner, and its first sync also syncs the
+ * directory.
+ */
 static int open_handle(const struct segment *segment, int flags, sqlite3_file **handle)
 {
 	sqlite3_vfs *vfs = sqlite3_vfs_find(NULL);
@@ -112,7 +115,7 @@ bool segment_write(struct segment *segment, uint64_t offset, struct slice bytes,
 	return true;
 }
 
-/* The commit is whole without its padding, so a full disk does not fail it. */
+/* A commit is complete without the padding, so a full disk while padding is no failure. */
 bool segment_sync(struct segment *segment, struct status *status)
 {
 	static char zeros[GROWTH_BYTES];

@@ -1,12 +1,14 @@
 /*
- * One of the intake's two files. One thread may write while another reads what has been synced.
- * It goes through SQLite's own file layer, and so meets the same failures in tests.
+ * A segment: one of the commit log's two files. One thread may write while another reads what has
+ * been synced. All I/O goes through SQLite's VFS, so that tests can inject the same faults as into
+ * the database.
  */
 #pragma once
 
 #include "os/file.h"
 #include "store/sqlite/tables/database.h"
 
+/* On disk the commit log is called "intake": penstock.db-intake0 and penstock.db-intake1. */
 #define SEGMENT_FILE DATABASE_FILE "-intake"
 
 struct segment {
@@ -18,17 +20,17 @@ struct segment {
 
 struct path segment_path(const char *directory, unsigned index);
 
-/* Unless it `writes`, a file that is not there reads as empty. Close it either way. */
+/* Without `writes`, a missing file counts as empty. Close the segment even on failure. */
 bool segment_open(struct segment *segment, struct path path, bool writes, struct status *status);
 void segment_close(struct segment *segment);
 void segment_delete(struct segment *segment);
 
-/* What lies past the end of the file reads as zeros. */
+/* Bytes past the end of the file read as zeros. */
 bool segment_read(const struct segment *segment, uint64_t offset, size_t bytes, char *room,
 		  struct status *status);
 bool segment_write(struct segment *segment, uint64_t offset, struct slice bytes,
 		   struct status *status);
 bool segment_sync(struct segment *segment, struct status *status);
 
-/* For when all that it holds has been used. */
+/* Truncates the file to at most that size. Call it only once all its commits are applied. */
 void segment_trim(struct segment *segment, uint64_t most_bytes);

@@ -6,7 +6,7 @@
 #include "broker/ports/store_port.h"
 
 enum {
-	/* Only a tool that an operator runs on the live file can hold a lock that we need. */
+	/* Only an outside tool on the live file can hold a lock that the broker needs. */
 	BUSY_TIMEOUT_MS = 30000
 };
 
@@ -50,7 +50,7 @@ void database_close(struct database *database)
 {
 	if (!database->handle)
 		return;
-	/* After a failure the log may hold all that can be saved, so it is left as it is. */
+	/* After a failure the WAL may hold data worth salvaging, so skip the checkpoint. */
 	if (database_failed(database))
 		sqlite3_db_config(database->handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	for (sqlite3_stmt *statement; (statement = sqlite3_next_stmt(database->handle, NULL));)

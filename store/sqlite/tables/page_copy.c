@@ -26,7 +26,7 @@ void page_copy_mark_as_backup(struct database *database, int64_t taken_ms)
 	struct record mark = {RECORD_BACKUP, .id = (uint64_t)taken_ms};
 	sqlite3_stmt *statement = NULL;
 
-	/* The first page came with its source's mode, which would need two more files. */
+	/* The copied header says WAL mode. Leave that mode, so that a backup is one file. */
 	database_execute(database, "PRAGMA locking_mode = EXCLUSIVE; SELECT 1 FROM commits; PRAGMA "
 				   "journal_mode = OFF");
 	database_prepare(database, &sql, &statement, 1);
@@ -43,7 +43,7 @@ bool page_copy_step(struct page_copy *copy)
 	if (!copy->backup)
 		return false;
 
-	/* It takes on what the source has grown by, so that it gains on any producer. */
+	/* Each step also copies as many pages as the source grew by, to outrun producers. */
 	int page_count = sqlite3_backup_pagecount(copy->backup);
 	int growth = copy->last_page_count ? MAX(page_count - copy->last_page_count, 0) : 0;
 	int result = sqlite3_backup_step(copy->backup, STEP_PAGES + growth);

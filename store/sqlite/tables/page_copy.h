@@ -1,28 +1,32 @@
 /*
- * A backup in the making. One thread at a time, which is that of its source.
+ * Copies a database page by page into a backup, with SQLite's online backup API. It runs on the
+ * thread that holds the source connection.
  *
- * It goes in short steps on the connection that writes. SQLite applies that connection's commits
- * to the pages that are copied already, so the copy never restarts, and no long read lets the log
- * grow.
+ * The source is the connection that writes. SQLite applies that connection's commits to the pages
+ * already copied, so the copy never restarts, and no long read keeps the WAL from being reset.
  */
 #pragma once
 
 #include "store/sqlite/tables/database.h"
 
 struct page_copy {
-	struct database target; /* its failure is the copy's */
+	struct database target; /* holds the copy's failure, if any */
 	sqlite3_backup *backup;
 	int last_page_count;
 };
 
-/* The file at `path` must be empty. End it either way. */
+/* The file at `path` must exist and be empty. Call page_copy_end() even if this fails. */
 void page_copy_begin(struct page_copy *copy, struct database *source, const char *path);
 
-/* False once it has failed, or is whole and marked as a backup. It is not synced. */
+/*
+ * Copies some pages. False once the copy has failed, or is complete and marked as a backup. The
+ * file is not synced.
+ */
 bool page_copy_step(struct page_copy *copy);
 void page_copy_end(struct page_copy *copy);
 
+/* Adds the RECORD_BACKUP that distinguishes a backup from a store's own file. */
 void page_copy_mark_as_backup(struct database *database, int64_t taken_ms);
 
-/* All of it at once, as the new file `path`. */
+/* Makes a whole backup in one call. The file appears at `path` only when complete and synced. */
 bool page_copy_to_file(struct database *source, const char *path, struct status *status);

@@ -3,7 +3,7 @@
 #include "store/sqlite/tables/page_copy.h"
 #include "store/sqlite/tables/schema.h"
 
-/* Each gives the members of a row, in their order. */
+/* Each query returns the members of `struct stored_row` that follow `type`, in order. */
 static const char *const queries[] = {
 	[ROW_RECORD] = "SELECT id, kind, checksum, bytes, 0, x'' FROM records ORDER BY kind, id",
 	[ROW_MESSAGE] =

@@ -1,11 +1,12 @@
 /*
- * A whole SQLite database as rows, in either direction. One thread at a time.
+ * Reads or writes a whole SQLite database as a stream of rows. One thread at a time. The commit log
+ * is not consulted, so it must have been applied first.
  */
 #pragma once
 
 #include "store/common/codec.h"
 
-/* Of a database whose intake has been folded. It borrows the path. */
+/* The rows of the database file at `path`, which is borrowed. */
 struct sqlite_source {
 	struct row_source source;
 	const char *path;
@@ -13,6 +14,9 @@ struct sqlite_source {
 
 struct sqlite_source sqlite_source_of(const char *path);
 
-/* Fills the empty file at `path`, and does not sync it. With `taken_ms`, it is a backup. */
+/*
+ * Builds a store in the empty file at `path`, without syncing it. A nonzero `taken_ms` marks the
+ * file as a backup of that time.
+ */
 bool sqlite_fill(const char *path, struct row_source *source, int64_t taken_ms,
 		 struct status *status);

@@ -15,16 +15,21 @@
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)
 #define TEXT_OF_TOKEN(token) #token
 #define PRAGMA(name, macro) "PRAGMA " name " = " TEXT_OF(macro) ";"
-/* This cannot be turned on cheaply once there are tables. */
+/* Must be set before the first table is created; later it would take a full VACUUM. */
 #define AUTO_VACUUM PRAGMA("auto_vacuum", INCREMENTAL)
 #define STAMP PRAGMA("application_id", APPLICATION_ID) PRAGMA("user_version", FORMAT_VERSION)
 
 /*
- * Updating any column rewrites the row, so entries stand apart from messages: a move, a priority
- * change or a delivery count is a small write, and start-up reads no body. A message's head comes
- * before its body, so that a selector does not read the body's pages. There is no index: order is
- * rebuilt in memory. A message has a row in `claims` unless its only claim is one kept one.
- * A checksum cannot vouch for a row that is gone, so `commits` counts the entries and records.
+ * Updating any column rewrites the row, so entries are stored apart from messages: a move, a
+ * priority change or a delivery count is a small write, and start-up reads no body. A message's
+ * head comes before its body, so that a selector does not read the body's pages. There is no index,
+ * because order is rebuilt in memory.
+ *
+ * `claims` holds reference counts: `kept` is the durable count and `lent` the transient one. A
+ * message without a row there has exactly one durable reference.
+ *
+ * `commits` has one row, with the key of the last applied commit. It also counts the entries and
+ * records, because a checksum cannot reveal a row that has vanished.
  */
 static const char tables[] =
 	"BEGIN;"
@@ -48,7 +53,7 @@ static const char settings[] = "PRAGMA journal_mode = WAL;"
 			       "PRAGMA journal_size_limit = 67108864;"
 			       "PRAGMA cache_size = -4096;";
 
-/* The entries that held lent claims did not survive the restart. */
+/* Transient references belong to entries that did not survive the restart. */
 static const char new_run[] =
 	"BEGIN;"
 	"UPDATE commits SET salt = random();"
@@ -141,9 +146,9 @@ void schema_open(struct database *database, const char *directory)
 		database_execute(database, AUTO_VACUUM);
 	database_execute(database, settings);
 	/*
-	 * If the last run ended with a failed sync, the kernel may show us a log that is not on the
-	 * disk and never will be. Commits added behind it would go with it, so it is written to the
-	 * database first.
+	 * If the last run ended with a failed sync, the page cache may show WAL frames that are not
+	 * on the disk and never will be. Frames appended after them would be lost with them, so
+	 * checkpoint first.
 	 */
 	database_execute(database, "PRAGMA wal_checkpoint(TRUNCATE)");
 	if (empty)

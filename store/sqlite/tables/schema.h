@@ -1,5 +1,6 @@
 /*
- * The database's format and settings. Runs before the store's threads start.
+ * The SQLite store's tables, format version and pragmas. One thread at a time, while the store's
+ * threads are not running. A format that this build cannot read is refused before any write.
  */
 #pragma once
 
@@ -9,22 +10,27 @@
 #define COUNT_ROWS "(SELECT count(*) FROM entries) + (SELECT count(*) FROM records)"
 #define RECOUNT_ROWS "UPDATE commits SET rows = " COUNT_ROWS ";"
 
-/* Refuses a file that is not ours, or has a newer format. */
+/* Fails the database if it is not a Penstock store, or its format is too old or too new. */
 void schema_check_format(struct database *database);
 
-/* The same, and refuses a database that has lost rows. Gives its last commit, and changes nothing.
+/*
+ * Checks the format and the count of rows, and changes nothing. Returns the key of the last applied
+ * commit, which is zero for an empty file.
  */
 struct commit_key schema_check(struct database *database);
 struct commit_key schema_last_commit(struct database *database);
 
-/* Only the tables, for an empty file that is to be filled and not to run. */
+/* Creates the tables without setting the pragmas, in an empty file that is to be bulk-loaded. */
 void schema_create(struct database *database);
 
 /*
- * Readies a database that has passed that check for writing: creates the tables in an empty one, or
- * upgrades an older format, after a backup into the directory.
+ * Prepares a database that has passed schema_check() for writing. Creates the tables in an empty
+ * one; upgrades an older format, after writing a backup into `directory`.
  */
 void schema_open(struct database *database, const char *directory);
 
-/* Once the intake is empty: draws a new salt, and forgets what lasts only for a run. */
+/*
+ * Draws a new salt, and drops all transient references. Call it once the commit log has been
+ * replayed. Returns the key that the next commit follows.
+ */
 struct commit_key schema_begin_run(struct database *database);

@@ -44,7 +44,7 @@ struct table_writer {
 	struct database *database;
 	sqlite3_stmt *statements[STATEMENT_COUNT];
 	uint64_t page_bytes;
-	int64_t row_growth; /* in this transaction */
+	int64_t row_growth; /* entries and records added by this transaction, less those deleted */
 };
 
 struct table_writer *table_writer_create(struct database *database)
@@ -69,6 +69,7 @@ static bool run(struct table_writer *writer, enum write_statement statement, con
 	return database_step(writer->database, writer->statements[statement]);
 }
 
+/* Adds to a message's counts of references, and deletes the message when none is left. */
 static void change_refs(struct table_writer *writer, int64_t id, int64_t durable, int64_t transient)
 {
 	sqlite3_stmt *found = writer->statements[GET_CLAIMS];
@@ -189,8 +190,8 @@ bool table_writer_commit(struct table_writer *writer, uint64_t commits, struct s
 }
 
 /*
- * The file shrinks only at a checkpoint, and a step that moves no page adds too little to the log
- * to bring one about. If that fails, the next one does the same work.
+ * The file shrinks only at a checkpoint, and a vacuum step may add too little to the WAL to trigger
+ * one. If this checkpoint fails, the next does its work.
  */
 bool table_writer_shrink(struct table_writer *writer, struct status *status)
 {
@@ -210,8 +211,10 @@ bool table_writer_roll_back(struct table_writer *writer)
 	database->failure.code = STATUS_OK;
 	if (!sqlite3_get_autocommit(database->handle))
 		database_execute(database, "ROLLBACK");
-	/* The log is then used again from its start, which takes no more room. This too may find
-	 * none. */
+	/*
+	 * A restarted WAL is overwritten from its start, and so needs no more space. The
+	 * checkpoint's result is ignored, since it may find the disk full too.
+	 */
 	if (!database_failed(database))
 		sqlite3_wal_checkpoint_v2(database->handle, NULL, SQLITE_CHECKPOINT_RESTART, NULL,
 					  NULL);
