@@ -8,7 +8,7 @@
 #include "format/timestamp.h"
 
 enum {
-	IDS_PER_MS = 4096 /* more than a broker can issue */
+	IDS_PER_MS = 4096 /* more ids than a broker can issue in a millisecond */
 };
 
 static void list_prepared(struct admin *admin)

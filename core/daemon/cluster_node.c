@@ -52,10 +52,10 @@ struct slice cluster_node_describe(struct daemon *daemon)
 			.started_ms = clock_wall_ms(),
 			.lease_ms = daemon->settings->cluster_lease_ms,
 		},
-		&daemon->card);
+		&daemon->node_info);
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		buffer_free(&texts[i]);
-	return buffer_slice(&daemon->card);
+	return buffer_slice(&daemon->node_info);
 }
 
 void cluster_node_leave(struct daemon *daemon)

@@ -38,7 +38,7 @@ struct daemon {
 	struct messaging *messaging;
 	struct http_service *http;
 	struct listen_ports ports;
-	struct buffer card;
+	struct buffer node_info;
 };
 
 /* loop.c */

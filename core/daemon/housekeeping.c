@@ -30,13 +30,15 @@ static void on_directory_test(struct login *directory_test, const struct status 
 
 void housekeeping_start(struct housekeeping *housekeeping, struct admin *admin)
 {
-	housekeeping->call =
-		(struct admin_op){admin, admin->local, "SIGHUP", .request.done = on_reloaded};
+	housekeeping->call = (struct admin_op){.admin = admin,
+					       .principal = admin->local,
+					       .peer = "SIGHUP",
+					       .request.done = on_reloaded};
 	housekeeping->directory_test.done = on_directory_test;
 	if (settings_use_directory(admin->settings))
 		auth_test_directories(admin->auth, admin->settings, &housekeeping->directory_test);
 	admin_run_daily_checks(admin);
-	housekeeping->inspect_at_ms = admin_steady_ms(admin) + DAY_MS;
+	housekeeping->check_certificates_at_ms = admin_steady_ms(admin) + DAY_MS;
 }
 
 void housekeeping_run(struct housekeeping *housekeeping)
@@ -51,8 +53,8 @@ void housekeeping_run(struct housekeeping *housekeeping)
 		housekeeping->reloading = true;
 		admin_reload(&housekeeping->call, NULL);
 	}
-	if (admin_steady_ms(admin) >= housekeeping->inspect_at_ms) {
-		housekeeping->inspect_at_ms += DAY_MS;
+	if (admin_steady_ms(admin) >= housekeeping->check_certificates_at_ms) {
+		housekeeping->check_certificates_at_ms += DAY_MS;
 		admin_run_daily_checks(admin);
 	}
 }

@@ -11,7 +11,7 @@ struct housekeeping {
 	bool reloading;
 	struct admin_op call;
 	struct login directory_test;
-	int64_t inspect_at_ms; /* steady time */
+	int64_t check_certificates_at_ms; /* steady time */
 };
 
 /* Call once the broker is serving. Until then, housekeeping_run() does nothing. */

@@ -19,8 +19,10 @@ static void accept_messaging(void *ports, struct socket_stream stream,
 static void accept_http(void *context, struct socket_stream stream, const struct peer_address *peer)
 {
 	struct listen_ports *ports = context;
-	struct http_arrival arrival = {stream.fd, (const struct sockaddr *)&peer->socket,
-				       peer->length, .secure = stream.tls};
+	struct http_arrival arrival = {.fd = stream.fd,
+				       .peer = (const struct sockaddr *)&peer->socket,
+				       .peer_length = peer->length,
+				       .secure = stream.tls};
 
 	if (stream.tls) {
 		arrival.certificate = client_certificate_of(stream.tls);
@@ -38,7 +40,7 @@ static void accept_messaging_tls(void *context, struct socket_stream stream,
 	struct listen_ports *ports = context;
 
 	handshake_begin(ports->handshakes, ports->admin->certificates->context, stream.fd, peer,
-			(struct acceptor){accept_messaging, ports});
+			(struct acceptor){.accept = accept_messaging, .context = ports});
 }
 
 static void accept_https(void *context, struct socket_stream stream,
@@ -47,7 +49,7 @@ static void accept_https(void *context, struct socket_stream stream,
 	struct listen_ports *ports = context;
 
 	handshake_begin(ports->handshakes, ports->admin->certificates->context, stream.fd, peer,
-			(struct acceptor){accept_http, ports});
+			(struct acceptor){.accept = accept_http, .context = ports});
 }
 
 static void accept_node(void *context, struct socket_stream stream, const struct peer_address *peer)
@@ -63,7 +65,7 @@ static void accept_link(void *context, struct socket_stream stream, const struct
 	struct listen_ports *ports = context;
 
 	handshake_begin(ports->handshakes, ports->link_tls, stream.fd, peer,
-			(struct acceptor){accept_node, ports});
+			(struct acceptor){.accept = accept_node, .context = ports});
 }
 
 bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, struct admin *admin,
@@ -86,19 +88,19 @@ bool listen_ports_bind(struct listen_ports *ports, struct event_base *events, st
 	};
 
 	*ports = (struct listen_ports){
-		admin,
+		.admin = admin,
 		.handshakes = handshakes_create(events, admin->log, settings->limits_login_ms),
 		.relays = tls_relays_create(events)};
 	for (enum listener_kind port = 0; port < LISTENER_KIND_COUNT; port++) {
-		ports->listeners[port] = listeners_create(
-			&(struct listeners_spec){events, admin->log, kinds[port].acceptor});
+		ports->listeners[port] = listeners_create(&(struct listeners_spec){
+			.events = events, .log = admin->log, .acceptor = kinds[port].acceptor});
 		if (!listeners_bind(ports->listeners[port], kinds[port].addresses,
 				    kinds[port].setting, status))
 			return false;
 		admin->addresses[port] = listeners_addresses(ports->listeners[port]);
 	}
-	ports->link = listeners_create(
-		&(struct listeners_spec){events, admin->log, {accept_link, ports}});
+	ports->link = listeners_create(&(struct listeners_spec){
+		.events = events, .log = admin->log, .acceptor = {accept_link, ports}});
 	if (!listeners_bind(ports->link, settings->cluster_listen, "cluster.listen", status))
 		return false;
 	ports->link_address = listeners_addresses(ports->link);
@@ -139,9 +141,10 @@ static void print_console(const struct admin *admin, const char *scheme, enum li
 	if (!keywords_next(&addresses, &first))
 		return;
 
-	bool everywhere = slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]");
+	bool is_wildcard =
+		slice_take_prefix(&first, "0.0.0.0") || slice_take_prefix(&first, "[::]");
 
-	printf("  Console    %s://%s%.*s/\n", scheme, everywhere ? admin->host_name : "",
+	printf("  Console    %s://%s%.*s/\n", scheme, is_wildcard ? admin->host_name : "",
 	       SLICE_ARGS(first));
 }
 

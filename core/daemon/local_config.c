@@ -36,8 +36,9 @@ enum exit_status local_config_read(struct local_config *config, const struct arg
 	else
 		data_directory_default(&config->directory);
 	config->origin = (struct settings_origin){
-		find_configuration(arguments, buffer_slice(&config->directory)),
-		arguments->values[OPTION_SET].items, arguments->values[OPTION_SET].count};
+		.path = find_configuration(arguments, buffer_slice(&config->directory)),
+		.assignments = arguments->values[OPTION_SET].items,
+		.assignment_count = arguments->values[OPTION_SET].count};
 	return settings_load(&config->settings, &config->origin, &status)
 		       ? EXIT_DONE
 		       : cli_complain(EXIT_REFUSED, status.detail);

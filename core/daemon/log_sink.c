@@ -49,7 +49,7 @@ static void write_line(struct log *log, enum log_level level, struct slice sente
 
 void log_sink_configure(struct log_sink *sink, const struct settings *settings)
 {
-	*sink = (struct log_sink){{(enum log_level)settings->log_level, write_line},
-				  (enum log_format)settings->log_format,
-				  is_journal()};
+	*sink = (struct log_sink){.log = {(enum log_level)settings->log_level, write_line},
+				  .format = (enum log_format)settings->log_format,
+				  .to_journal = is_journal()};
 }

@@ -1,6 +1,6 @@
 /*
  * Writes the log to standard error, at the level and in the format that the settings give. Loop
- * thread. If standard error is systemd's journal, each line carries a priority and no text time.
+ * thread. For systemd's journal, each line starts with a priority, and text lines omit the time.
  */
 #pragma once
 

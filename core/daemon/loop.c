@@ -126,7 +126,9 @@ bool loop_await_store(struct daemon *daemon, const char *step,
 		      void (*work)(void *context, struct list *unused), void *context,
 		      struct status *status)
 {
-	struct worker_spec spec = {"store setup", daemon->wake_fd, .work = work,
+	struct worker_spec spec = {.name = "store setup",
+				   .wake_fd = daemon->wake_fd,
+				   .work = work,
 				   .context = context};
 	struct worker *worker = worker_start(&spec, status);
 	int64_t since_ms = clock_steady_ms();

@@ -25,7 +25,7 @@ static uint64_t read_limit(const char *root, struct slice group, const char *nam
 	return bytes;
 }
 
-/* The root counts too: a container may have its own group mounted there, whatever its path. */
+/* Checks the group and each ancestor, root included: a container may mount its own group there. */
 static uint64_t lowest_limit(const char *root, struct slice group, const char *name)
 {
 	uint64_t bytes = read_limit(root, group, name);

@@ -164,12 +164,16 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	const struct settings *settings = daemon->settings;
 	struct admin *admin = &daemon->admin;
 	bool alone = !settings_use_cluster(settings);
-	struct lease_request lease_request = {admin->node_name, alone,
-					      alone ? SLICE("") : cluster_node_describe(daemon),
-					      settings->cluster_lease_ms};
-	struct store_open_call call = {
-		{settings->store_url, daemon->directory, lease_request, daemon->wake_fd},
-		.status = status};
+	struct lease_request lease_request = {.name = admin->node_name,
+					      .alone = alone,
+					      .node_info = alone ? SLICE("")
+								 : cluster_node_describe(daemon),
+					      .lease_ms = settings->cluster_lease_ms};
+	struct store_open_call call = {.options = {.url = settings->store_url,
+						   .directory = daemon->directory,
+						   .lease_request = lease_request,
+						   .wake_fd = daemon->wake_fd},
+				       .status = status};
 
 	daemon->store_watch.log = admin->log;
 	loop_await_store(daemon, "open", open_store_blocking, &call, status);
@@ -177,9 +181,12 @@ static bool open_store(struct daemon *daemon, struct status *status)
 	if (!daemon->store || alone)
 		return daemon->store;
 	daemon->ports.link_tls = link_tls_create(daemon->store->lease_port->secret);
-	admin->cluster = cluster_create(
-		&(struct cluster_options){daemon->store, admin->log, settings->cluster_lease_ms,
-					  startup_on_slots_changed, daemon});
+	admin->cluster =
+		cluster_create(&(struct cluster_options){.store = daemon->store,
+							 .log = admin->log,
+							 .lease_ms = settings->cluster_lease_ms,
+							 .follow_slots = startup_on_slots_changed,
+							 .context = daemon});
 	http_service_join(daemon->http);
 	return true;
 }
@@ -290,7 +297,7 @@ static void free_daemon(struct daemon *daemon)
 	id_map_free(&daemon->admin.receive_leases);
 	broker_free(daemon->broker);
 	buffer_free(&daemon->fresh_identity);
-	buffer_free(&daemon->card);
+	buffer_free(&daemon->node_info);
 	close_store(daemon);
 	loop_free(daemon);
 	if (daemon->lock_fd >= 0) {

@@ -55,8 +55,9 @@ static bool post(struct daemon *daemon, const struct admin_op *call, const char 
 static bool load_definitions(struct daemon *daemon, struct status *status)
 {
 	const char *path = daemon->settings->definitions_file;
-	struct admin_op call = {&daemon->admin,
-				principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
+	struct admin_op call = {.admin = &daemon->admin,
+				.principal =
+					principal_create(SLICE(DEFINITIONS_FILE_USER), ROLE_ADMIN),
 				.peer = path};
 	struct buffer text = {0};
 	bool loaded =
@@ -73,8 +74,8 @@ static bool load_definitions(struct daemon *daemon, struct status *status)
 
 static bool pause_all(struct daemon *daemon, struct status *status)
 {
-	struct admin_op call = {&daemon->admin,
-				principal_create(SLICE("serve --paused"), ROLE_ADMIN),
+	struct admin_op call = {.admin = &daemon->admin,
+				.principal = principal_create(SLICE("serve --paused"), ROLE_ADMIN),
 				.peer = daemon->admin.node_name};
 	bool paused =
 		!daemon->admin.cluster || post(daemon, &call, "broker/pause", SLICE(""), status);

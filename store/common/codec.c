@@ -22,7 +22,9 @@ static bool fail_check(const char *what, uint64_t id, struct status *status)
 
 bool codec_take_record(struct store_read *read, const struct stored_row *row, struct status *status)
 {
-	struct record record = {(enum record_kind)row->number, row->id, blob_create(row->bytes)};
+	struct record record = {.kind = (enum record_kind)row->number,
+				.id = row->id,
+				.bytes = blob_create(row->bytes)};
 
 	array_push(&read->records, record);
 	return row_is_sound(row) || fail_check("record", row->id, status);
@@ -31,8 +33,9 @@ bool codec_take_record(struct store_read *read, const struct stored_row *row, st
 void codec_take_audit(struct store_read *read, const struct stored_row *row)
 {
 	array_push(&read->records,
-		   (struct record){RECORD_AUDIT, row->id,
-				   row_is_sound(row) ? blob_create(row->bytes) : NULL});
+		   (struct record){.kind = RECORD_AUDIT,
+				   .id = row->id,
+				   .bytes = row_is_sound(row) ? blob_create(row->bytes) : NULL});
 }
 
 /* Entries that were moved together have equal provenance, so neighbours share one blob. */
@@ -62,7 +65,7 @@ bool codec_take_entry(struct store_read *read, const struct stored_row *row, str
 
 bool row_is_sound(const struct stored_row *row)
 {
-	struct record key = {(enum record_kind)row->number, .id = row->id};
+	struct record key = {.kind = (enum record_kind)row->number, .id = row->id};
 
 	if (row->type == ROW_RECORD)
 		return codec_record_checksum(&key, row->bytes) == row->checksum;

@@ -35,9 +35,11 @@ struct store_marker marker_read(const char *directory)
 		close(fd);
 	}
 
-	struct store_marker marker = {le64toh(image.words[0]), le64toh(image.words[1]),
-				      le64toh(image.words[2]), le64toh(image.words[3]),
-				      le64toh(image.words[4])};
+	struct store_marker marker = {.identity = le64toh(image.words[0]),
+				      .history = le64toh(image.words[1]),
+				      .epoch = le64toh(image.words[2]),
+				      .commits = le64toh(image.words[3]),
+				      .sqlite_is_current = le64toh(image.words[4])};
 
 	return image_of(&marker).checksum == image.checksum ? marker : (struct store_marker){0};
 }

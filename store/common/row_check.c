@@ -44,7 +44,7 @@ static bool put(struct row_sink *sink, const struct stored_row *row, struct stat
 
 struct row_check row_check_of(struct store_report *report, struct row_sink *next)
 {
-	return (struct row_check){{put}, report, .next = next};
+	return (struct row_check){.sink.put = put, .report = report, .next = next};
 }
 
 bool row_check_run(struct row_check *check, struct row_source *source, struct status *status)

@@ -18,7 +18,7 @@ struct backup_filter {
 };
 
 /* Drops the RECORD_BACKUP of a restored store that has not run yet; the file gets a new one. */
-static bool pass_on(struct row_sink *sink, const struct stored_row *row, struct status *status)
+static bool forward_row(struct row_sink *sink, const struct stored_row *row, struct status *status)
 {
 	struct backup_filter *filter = CONTAINER_OF(sink, struct backup_filter, sink);
 
@@ -40,8 +40,10 @@ bool pg_backup_write(const struct pg_url *url, const char *path, const atomic_bo
 		     struct status *status)
 {
 	struct pg_client client = {.url = url};
-	struct backup_filter filter = {
-		{read_through}, {pass_on}, pg_source_of(&client), .abandoned = abandoned};
+	struct backup_filter filter = {.source.read = read_through,
+				       .sink.put = forward_row,
+				       .store = pg_source_of(&client),
+				       .abandoned = abandoned};
 
 	pg_connect(&client);
 	pg_execute(&client, BEGIN_SNAPSHOT);
@@ -89,7 +91,11 @@ static void end(struct pg_backup *backup)
 
 void pg_backup_start(struct pg_backup *backup, struct store_backup *requester)
 {
-	struct worker_spec spec = {"store backup", backup->wake_fd, false, work, backup};
+	struct worker_spec spec = {.name = "store backup",
+				   .wake_fd = backup->wake_fd,
+				   .takes_batches = false,
+				   .work = work,
+				   .context = backup};
 	struct status refusal;
 
 	if (backup->worker) {

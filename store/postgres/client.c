@@ -311,40 +311,40 @@ int64_t result_number(const PGresult *result, int row, int column)
 	return (int64_t)reader_big_endian(&reader, reader.rest.length);
 }
 
-static void begin_array(struct pg_array *column, uint32_t type)
+static void begin_array(struct pg_array *array, uint32_t type)
 {
 	const uint32_t header[] = {1, 0, type, 0, 1};
 
-	for (size_t i = 0; !column->count && i < COUNT_OF(header); i++)
-		buffer_add_big_endian(&column->encoded, header[i], WORD);
+	for (size_t i = 0; !array->count && i < COUNT_OF(header); i++)
+		buffer_add_big_endian(&array->encoded, header[i], WORD);
 }
 
-void pg_array_add_number(struct pg_array *column, int64_t number)
+void pg_array_add_number(struct pg_array *array, int64_t number)
 {
-	begin_array(column, BIGINT_OID);
-	buffer_add_big_endian(&column->encoded, sizeof(number), WORD);
-	buffer_add_big_endian(&column->encoded, (uint64_t)number, sizeof(number));
-	column->count++;
+	begin_array(array, BIGINT_OID);
+	buffer_add_big_endian(&array->encoded, sizeof(number), WORD);
+	buffer_add_big_endian(&array->encoded, (uint64_t)number, sizeof(number));
+	array->count++;
 }
 
-void pg_array_add_bytes(struct pg_array *column, struct slice bytes)
+void pg_array_add_bytes(struct pg_array *array, struct slice bytes)
 {
-	begin_array(column, BYTEA_OID);
-	buffer_add_big_endian(&column->encoded, bytes.length, WORD);
-	buffer_add(&column->encoded, bytes);
-	column->count++;
+	begin_array(array, BYTEA_OID);
+	buffer_add_big_endian(&array->encoded, bytes.length, WORD);
+	buffer_add(&array->encoded, bytes);
+	array->count++;
 }
 
-struct slice pg_array_slice(struct pg_array *column)
+struct slice pg_array_slice(struct pg_array *array)
 {
-	if (!column->encoded.length)
-		begin_array(column, BIGINT_OID);
-	buffer_set_big_endian(&column->encoded, AT_LENGTH, column->count, WORD);
-	return buffer_slice(&column->encoded);
+	if (!array->encoded.length)
+		begin_array(array, BIGINT_OID);
+	buffer_set_big_endian(&array->encoded, AT_LENGTH, array->count, WORD);
+	return buffer_slice(&array->encoded);
 }
 
-void pg_array_clear(struct pg_array *column)
+void pg_array_clear(struct pg_array *array)
 {
-	buffer_free(&column->encoded);
-	column->count = 0;
+	buffer_free(&array->encoded);
+	array->count = 0;
 }

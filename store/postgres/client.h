@@ -99,9 +99,9 @@ struct pg_array {
 	uint32_t count;
 };
 
-void pg_array_add_number(struct pg_array *column, int64_t number);
-void pg_array_add_bytes(struct pg_array *column, struct slice bytes);
+void pg_array_add_number(struct pg_array *array, int64_t number);
+void pg_array_add_bytes(struct pg_array *array, struct slice bytes);
 
 /* The bytes are valid until the array changes. An empty array has the type bigint[]. */
-struct slice pg_array_slice(struct pg_array *column);
-void pg_array_clear(struct pg_array *column);
+struct slice pg_array_slice(struct pg_array *array);
+void pg_array_clear(struct pg_array *array);

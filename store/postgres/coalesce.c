@@ -20,9 +20,11 @@ static struct ref_delta delta_of(const struct change *change)
 	const struct message_refs *refs = &change->refs;
 	int64_t sign = change->kind == CHANGE_DROP_REFS ? -1 : 1;
 
-	return (struct ref_delta){refs->message_id, refs->message,
-				  sign * ((int64_t)refs->durable + refs->transient),
-				  sign * refs->transient, refs->sole};
+	return (struct ref_delta){.id = refs->message_id,
+				  .message = refs->message,
+				  .refs = sign * ((int64_t)refs->durable + refs->transient),
+				  .transient = sign * refs->transient,
+				  .is_sole_drop = refs->sole};
 }
 
 static int compare_deltas(const void *a, const void *b)
@@ -37,12 +39,16 @@ static void put_message(struct bulk_writer *bulk, const struct ref_delta *net)
 {
 	const struct message *message = net->message;
 
-	bulk_put_row(bulk,
-		     &(struct stored_row){ROW_MESSAGE, net->id, net->refs,
-					  codec_checksum(net->id, message->head), message->head,
-					  codec_checksum(net->id, message->content),
-					  message->content},
-		     0);
+	bulk_put_row(
+		bulk,
+		&(struct stored_row){.type = ROW_MESSAGE,
+				     .id = net->id,
+				     .number = net->refs,
+				     .checksum = codec_checksum(net->id, message->head),
+				     .bytes = message->head,
+				     .body_checksum = codec_checksum(net->id, message->content),
+				     .body = message->content},
+		0);
 }
 
 static void add_delta(struct bulk_writer *bulk, const struct ref_delta *net, int64_t epoch)
@@ -97,7 +103,8 @@ static void add_entry(struct bulk_writer *bulk, const struct change *change, str
 	fields->length = 0;
 	entry_row_encode(&change->row, fields);
 
-	struct stored_row row = {ROW_ENTRY, change->row.entry.id, .bytes = buffer_slice(fields)};
+	struct stored_row row = {
+		.type = ROW_ENTRY, .id = change->row.entry.id, .bytes = buffer_slice(fields)};
 
 	row.checksum = codec_checksum(row.id, row.bytes);
 	bulk_put_row(bulk, &row, change->row.queue_id);
@@ -113,8 +120,10 @@ static void add_record(struct bulk_writer *bulk, const struct change *change)
 			 (struct parameters){PG_NUMBERS(record->kind, (int64_t)record->id)});
 	else
 		bulk_put_row(bulk,
-			     &(struct stored_row){ROW_RECORD, record->id, record->kind,
-						  codec_record_checksum(record, bytes),
+			     &(struct stored_row){.type = ROW_RECORD,
+						  .id = record->id,
+						  .number = record->kind,
+						  .checksum = codec_record_checksum(record, bytes),
 						  .bytes = bytes},
 			     0);
 }

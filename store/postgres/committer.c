@@ -16,9 +16,11 @@ struct commit_group {
 
 void committer_init(struct committer *committer, struct pg_shared *shared, int marker_fd)
 {
-	*committer =
-		(struct committer){{{.url = &shared->url}, shared, THREAD_WRITER, bulk_prepare},
-				   .marker_fd = marker_fd};
+	*committer = (struct committer){.connection = {.client.url = &shared->url,
+						       .shared = shared,
+						       .thread = THREAD_WRITER,
+						       .prepare = bulk_prepare},
+					.marker_fd = marker_fd};
 }
 
 /*

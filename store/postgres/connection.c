@@ -10,7 +10,7 @@ enum {
 void pg_connection_ensure(struct pg_connection *connection)
 {
 	static const char *const names[] = {
-		[THREAD_WRITER] = "writer", [THREAD_READER] = "reader", [THREAD_LEASE] = "ledger"};
+		[THREAD_WRITER] = "writer", [THREAD_READER] = "reader", [THREAD_LEASE] = "lease"};
 
 	if (!connection->client.handle &&
 	    pg_lease_connect(&connection->shared->lease, &connection->client,

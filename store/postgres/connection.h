@@ -22,16 +22,16 @@ struct pg_shared {
 	int wake_fd;
 	_Atomic int64_t own_bytes;   /* net bytes of messages that this lease has added */
 	_Atomic int64_t other_bytes; /* all other message bytes, as of the last lease poll */
-	_Atomic int64_t
-		unrenewed_since_ms; /* steady; INT64_MAX if the last look renewed the lease */
+	/* The steady time of the first in a series of failed lease polls, or INT64_MAX. */
+	_Atomic int64_t unrenewed_since_ms;
 
 	pthread_mutex_t lock; /* guards the members below */
 	/* The first permanent failure, after which the process must exit. */
 	struct status failure;
 	/* Set while the server fails that thread. A full disk, say, fails only the writer. */
 	struct status outages[THREAD_COUNT];
-	struct status
-		failed_takeover; /* its code is set while another node's lease cannot be ended */
+	/* Set while the lease of a node that has stopped answering cannot be ended. */
+	struct status failed_takeover;
 };
 
 /* One thread's connection. Initialise `client.url` and the other three members. */

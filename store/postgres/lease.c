@@ -172,7 +172,9 @@ void pg_lease_acquire(struct pg_lease *lease, struct pg_client *client,
 	pg_execute(client, "UPDATE store SET bytes = -(SELECT sum(bytes) FROM leases)"
 			   " WHERE NOT EXISTS (SELECT FROM messages); COMMIT");
 	*lease = (struct pg_lease){
-		slice_to_string(slice_of(request->name)), request->alone, (unsigned)node_index,
+		.name = slice_to_string(slice_of(request->name)),
+		.alone = request->alone,
+		.node_index = (unsigned)node_index,
 		.marker = {metadata->identity, metadata->history, .epoch = (uint64_t)epoch}};
 }
 

@@ -65,7 +65,10 @@ static void prepare(struct pg_client *client)
 
 struct pg_connection lease_polls_connection(struct pg_shared *shared)
 {
-	return (struct pg_connection){{.url = &shared->url}, shared, THREAD_LEASE, prepare};
+	return (struct pg_connection){.client.url = &shared->url,
+				      .shared = shared,
+				      .thread = THREAD_LEASE,
+				      .prepare = prepare};
 }
 
 static struct lease_row lease_at(const PGresult *rows, int at)
@@ -119,7 +122,7 @@ static void execute_action(struct pg_connection *connection, const struct lease_
 
 /* Even without the right to terminate its connections, a node that holds no lock can be revoked. */
 static void revoke_lease(struct pg_connection *connection, const struct lease_poll *poll,
-			 struct status *obstacle)
+			 struct status *takeover_failure)
 {
 	struct pg_client *client = &connection->client;
 	struct status refusal;
@@ -133,7 +136,7 @@ static void revoke_lease(struct pg_connection *connection, const struct lease_po
 	}
 	execute_action(connection, poll);
 	if (strcmp(client->sqlstate, SQLSTATE_LOCK_TIMEOUT) == 0)
-		status_set(obstacle, STATUS_BUSY,
+		status_set(takeover_failure, STATUS_BUSY,
 			   "A node that has stopped answering cannot be replaced, so its "
 			   "destinations wait. %s",
 			   refusal.detail);
@@ -142,15 +145,15 @@ static void revoke_lease(struct pg_connection *connection, const struct lease_po
 static void run_action(struct pg_connection *connection, const struct lease_poll *poll)
 {
 	struct pg_shared *shared = connection->shared;
-	struct status obstacle = {0};
+	struct status takeover_failure = {0};
 
 	if (poll->action == LEASE_REVOKE)
-		revoke_lease(connection, poll, &obstacle);
+		revoke_lease(connection, poll, &takeover_failure);
 	else if (poll->action != LEASE_ACTION_NONE)
 		execute_action(connection, poll);
 	clear_transient_error(&connection->client);
 	pthread_mutex_lock(&shared->lock);
-	shared->failed_takeover = obstacle;
+	shared->failed_takeover = takeover_failure;
 	pthread_mutex_unlock(&shared->lock);
 }
 

@@ -269,7 +269,8 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 		return false;
 	}
 	shared->lease = lease;
-	store->lease_port = (struct lease_port){store_poll_leases, lease.marker.epoch,
+	store->lease_port = (struct lease_port){.poll = store_poll_leases,
+						.epoch = lease.marker.epoch,
 						.node_index = lease.node_index};
 	memcpy(store->lease_port.secret, metadata.secret, sizeof(metadata.secret));
 	store->port.secret =
@@ -281,9 +282,21 @@ static bool take_lease(struct postgres_store *store, const struct store_options 
 static bool start_threads(struct postgres_store *store, int wake_fd, struct status *status)
 {
 	/* Group commit: the writer takes all waiting batches as one commit. */
-	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
-	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
-	struct worker_spec polling = {"store ledger", wake_fd, false, serve_lease_polls, store};
+	struct worker_spec writing = {.name = "store writer",
+				      .wake_fd = wake_fd,
+				      .takes_batches = true,
+				      .work = write_batches,
+				      .context = store};
+	struct worker_spec reading = {.name = "store reader",
+				      .wake_fd = wake_fd,
+				      .takes_batches = false,
+				      .work = serve_reads,
+				      .context = store};
+	struct worker_spec polling = {.name = "store lease",
+				      .wake_fd = wake_fd,
+				      .takes_batches = false,
+				      .work = serve_lease_polls,
+				      .context = store};
 
 	return (store->writing = worker_start(&writing, status)) &&
 	       (store->reading = worker_start(&reading, status)) &&

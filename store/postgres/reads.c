@@ -36,13 +36,18 @@ static void prepare(struct pg_client *client)
 
 struct pg_connection reads_connection(struct pg_shared *shared)
 {
-	return (struct pg_connection){{.url = &shared->url}, shared, THREAD_READER, prepare};
+	return (struct pg_connection){.client.url = &shared->url,
+				      .shared = shared,
+				      .thread = THREAD_READER,
+				      .prepare = prepare};
 }
 
 static struct stored_row row_at(const PGresult *rows, int at, enum row_type type)
 {
-	return (struct stored_row){type, (uint64_t)result_number(rows, at, 0),
-				   result_number(rows, at, 1), result_number(rows, at, 2),
+	return (struct stored_row){.type = type,
+				   .id = (uint64_t)result_number(rows, at, 0),
+				   .number = result_number(rows, at, 1),
+				   .checksum = result_number(rows, at, 2),
 				   .bytes = result_bytes(rows, at, 3)};
 }
 

@@ -20,17 +20,19 @@ struct row_stream {
 	struct status *status;
 };
 
-static bool pass_on(void *context, const PGresult *at)
+static bool forward_row(void *context, const PGresult *at)
 {
 	struct row_stream *stream = context;
 
-	return stream->sink->put(
-		stream->sink,
-		&(struct stored_row){stream->type, (uint64_t)result_number(at, 0, 0),
-				     result_number(at, 0, 1), result_number(at, 0, 2),
-				     result_bytes(at, 0, 3), result_number(at, 0, 4),
-				     result_bytes(at, 0, 5)},
-		stream->status);
+	return stream->sink->put(stream->sink,
+				 &(struct stored_row){.type = stream->type,
+						      .id = (uint64_t)result_number(at, 0, 0),
+						      .number = result_number(at, 0, 1),
+						      .checksum = result_number(at, 0, 2),
+						      .bytes = result_bytes(at, 0, 3),
+						      .body_checksum = result_number(at, 0, 4),
+						      .body = result_bytes(at, 0, 5)},
+				 stream->status);
 }
 
 static bool read_rows(struct row_source *source, struct row_sink *sink, struct status *status)
@@ -38,15 +40,15 @@ static bool read_rows(struct row_source *source, struct row_sink *sink, struct s
 	struct pg_client *client = CONTAINER_OF(source, struct pg_source, source)->client;
 
 	for (enum row_type type = 0; type < ROW_TYPE_COUNT; type++)
-		if (!pg_stream(client, queries[type], pass_on,
-			       &(struct row_stream){type, sink, status}))
+		if (!pg_stream(client, queries[type], forward_row,
+			       &(struct row_stream){.type = type, .sink = sink, .status = status}))
 			return false;
 	return pg_report(client, status);
 }
 
 struct pg_source pg_source_of(struct pg_client *client)
 {
-	return (struct pg_source){{read_rows}, client};
+	return (struct pg_source){.source.read = read_rows, .client = client};
 }
 
 struct pg_loader {
@@ -70,7 +72,7 @@ static bool put_row(struct row_sink *sink, const struct stored_row *row, struct 
 
 bool pg_fill(struct pg_client *client, struct row_source *source, struct status *status)
 {
-	struct pg_loader loader = {{put_row}, .bulk.client = client};
+	struct pg_loader loader = {.sink.put = put_row, .bulk.client = client};
 
 	pg_execute(client, "TRUNCATE records, entries, messages, loans, news");
 	bulk_prepare(client);

@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-	FORMAT_VERSION =
-		2, /* it has kinds of record that a reader of format 1 would take for damage */
+	/* Format 2 adds kinds of record that a reader of format 1 would take for damage. */
+	FORMAT_VERSION = 2,
 	OLDEST_SERVER = 140000,
 };
 

@@ -220,7 +220,7 @@ static bool copy_bytes(const char *path, const struct new_file *to, struct statu
 }
 
 /* The commit counter stays, so after a crash midway the broker refuses to start on less data. */
-bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status *status)
+bool sqlite_move_aside(const char *directory, struct buffer *moved_to, struct status *status)
 {
 	static const char *const names[] = {DATABASE_FILE, DATABASE_FILE "-wal",
 					    DATABASE_FILE "-shm", SEGMENT_FILE "0",
@@ -231,12 +231,12 @@ bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status
 
 		if (access(path.text, F_OK))
 			continue;
-		if (!kept->length) {
-			buffer_printf(kept, "%s/replaced-XXXXXX", directory);
-			if (!mkdtemp(buffer_string(kept)))
-				return file_fail("create", kept->data, status);
+		if (!moved_to->length) {
+			buffer_printf(moved_to, "%s/replaced-XXXXXX", directory);
+			if (!mkdtemp(buffer_string(moved_to)))
+				return file_fail("create", moved_to->data, status);
 		}
-		if (rename(path.text, path_in(buffer_string(kept), names[i]).text))
+		if (rename(path.text, path_in(buffer_string(moved_to), names[i]).text))
 			return file_fail("move", path.text, status);
 	}
 	return true;
@@ -264,7 +264,7 @@ bool sqlite_reset_commit_counter(const char *directory, struct status *status)
 
 /* The copy is checked, not the original, so exactly the verified bytes are restored. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
-		    struct buffer *kept, struct status *status)
+		    struct buffer *moved_to, struct status *status)
 {
 	struct path target = path_in(directory, DATABASE_FILE);
 	struct new_file file;
@@ -275,6 +275,6 @@ bool sqlite_restore(const char *directory, const char *path, struct store_report
 
 	bool ready = copy_bytes(path, &file, status) &&
 		     check_backup(buffer_string(&file.draft), path, report, status) &&
-		     sqlite_move_aside(directory, kept, status);
+		     sqlite_move_aside(directory, moved_to, status);
 	return file_end(&file, ready, status) && sqlite_reset_commit_counter(directory, status);
 }

@@ -37,11 +37,11 @@ bool sqlite_salvage(const char *directory, const char *target, struct store_repo
 		    struct status *status);
 
 /* Moves the store's files to a new folder in the directory, and adds its path to `moved_to`. */
-bool sqlite_move_aside(const char *directory, struct buffer *kept, struct status *status);
+bool sqlite_move_aside(const char *directory, struct buffer *moved_to, struct status *status);
 
 /* Sets the commit counter to match a database file that has just been replaced or removed. */
 bool sqlite_reset_commit_counter(const char *directory, struct status *status);
 
 /* Verifies the backup, moves the present store aside, and puts the backup in its place. */
 bool sqlite_restore(const char *directory, const char *path, struct store_report *report,
-		    struct buffer *kept, struct status *status);
+		    struct buffer *moved_to, struct status *status);

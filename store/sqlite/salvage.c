@@ -71,7 +71,7 @@ static void add_record(struct salvage *salvage, struct record key, struct slice 
 
 static bool take_record(struct salvage *salvage, sqlite3_stmt *row, int64_t id)
 {
-	struct record key = {salvage->kind, .id = (uint64_t)id};
+	struct record key = {.kind = salvage->kind, .id = (uint64_t)id};
 	bool sound = codec_record_checksum(&key, database_column(row, 2)) ==
 		     sqlite3_column_int64(row, 1);
 
@@ -195,7 +195,7 @@ static bool is_worth_keeping(enum record_kind kind)
 static void take_change(void *context, const struct stored_change *change)
 {
 	struct salvage *salvage = context;
-	struct record key = {change->record_kind, .id = change->id};
+	struct record key = {.kind = change->record_kind, .id = change->id};
 	int64_t id = (int64_t)change->id;
 
 	salvage->highest_id = MAX(salvage->highest_id, change->id);
@@ -228,7 +228,8 @@ static void take_all(struct salvage *salvage, const char *directory)
 	replay_find_for_salvage(&replay, directory, schema_last_commit(&salvage->source).number);
 	replay_each_change(&replay, take_change, salvage);
 	replay_close(&replay);
-	add_record(salvage, (struct record){RECORD_SALVAGED, .id = salvage->highest_id + ID_MARGIN},
+	add_record(salvage,
+		   (struct record){.kind = RECORD_SALVAGED, .id = salvage->highest_id + ID_MARGIN},
 		   SLICE(""));
 }
 

@@ -190,11 +190,21 @@ static bool start(struct sqlite_store *store, const char *directory, int wake_fd
 		  struct status *status)
 {
 	/* Group commit: the writer takes all waiting batches as one commit. */
-	struct worker_spec writing = {"store writer", wake_fd, true, write_batches, store};
-	struct worker_spec reading = {"store reader", wake_fd, false, serve_reads, store};
+	struct worker_spec writing = {.name = "store writer",
+				      .wake_fd = wake_fd,
+				      .takes_batches = true,
+				      .work = write_batches,
+				      .context = store};
+	struct worker_spec reading = {.name = "store reader",
+				      .wake_fd = wake_fd,
+				      .takes_batches = false,
+				      .work = serve_reads,
+				      .context = store};
 
 	return (store->commit_log = commit_log_open(
-			&(struct commit_log_options){directory, make_room, store}, status)) &&
+			&(struct commit_log_options){
+				.directory = directory, .make_room = make_room, .context = store},
+			status)) &&
 	       (store->reader = table_reader_open(directory, store->commit_log, status)) &&
 	       (store->writing = worker_start(&writing, status)) &&
 	       (store->reading = worker_start(&reading, status)) &&

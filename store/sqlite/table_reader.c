@@ -69,9 +69,10 @@ void table_reader_close(struct table_reader *reader)
 /* The statement's columns are the id, the checksum, the bytes and, for a record, its kind. */
 static struct stored_row row_at(sqlite3_stmt *rows, enum row_type type)
 {
-	return (struct stored_row){type, (uint64_t)sqlite3_column_int64(rows, 0),
-				   type == ROW_RECORD ? sqlite3_column_int64(rows, 3) : 0,
-				   sqlite3_column_int64(rows, 1),
+	return (struct stored_row){.type = type,
+				   .id = (uint64_t)sqlite3_column_int64(rows, 0),
+				   .number = type == ROW_RECORD ? sqlite3_column_int64(rows, 3) : 0,
+				   .checksum = sqlite3_column_int64(rows, 1),
 				   .bytes = database_column(rows, 2)};
 }
 

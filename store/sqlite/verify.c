@@ -55,7 +55,8 @@ static bool is_sound(sqlite3_stmt *row, int checksum_column)
 
 static void verify_record(struct store_verifier *verifier, sqlite3_stmt *row)
 {
-	struct record key = {(enum record_kind)sqlite3_column_int(row, 3), .id = id_of(row)};
+	struct record key = {.kind = (enum record_kind)sqlite3_column_int(row, 3),
+			     .id = id_of(row)};
 	struct slice bytes = database_column(row, 2);
 
 	if (codec_record_checksum(&key, bytes) != sqlite3_column_int64(row, 1))

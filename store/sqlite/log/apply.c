@@ -82,7 +82,7 @@ static bool finish(struct commit_cursor *cursor, struct status *status)
 static bool find_survivors(struct survivor_sets *sets, struct segment_range range,
 			   struct status *status)
 {
-	struct commit_cursor cursor = {range.segment, .limit = range.bytes};
+	struct commit_cursor cursor = {.segment = range.segment, .limit = range.bytes};
 
 	for (struct stored_change change; next_change(&cursor, &change);)
 		note_change(sets, &change);
@@ -92,7 +92,8 @@ static bool find_survivors(struct survivor_sets *sets, struct segment_range rang
 static bool write_survivors(struct survivor_sets *sets, const struct apply_spec *spec,
 			    struct table_writer *writer, struct status *status)
 {
-	struct commit_cursor cursor = {spec->sealed.segment, .limit = spec->sealed.bytes};
+	struct commit_cursor cursor = {.segment = spec->sealed.segment,
+				       .limit = spec->sealed.bytes};
 	uint64_t count = 0;
 
 	for (struct stored_change change; next_change(&cursor, &change);) {

@@ -58,7 +58,11 @@ static void take_step(void *context, struct list *steps)
 struct checkpointer *checkpointer_start(struct commit_log *log, int wake_fd, struct status *status)
 {
 	struct checkpointer *checkpointer = NEW(struct checkpointer);
-	struct worker_spec spec = {"store tender", wake_fd, false, take_step, checkpointer};
+	struct worker_spec spec = {.name = "checkpointer",
+				   .wake_fd = wake_fd,
+				   .takes_batches = false,
+				   .work = take_step,
+				   .context = checkpointer};
 
 	checkpointer->log = log;
 	checkpointer->worker = worker_start(&spec, status);

@@ -183,7 +183,7 @@ enum commit_found commit_cursor_next(struct commit_cursor *cursor)
 	    change_bytes > left || body_bytes > left - change_bytes ||
 	    !read_into(cursor, start + HEADER_BYTES, change_bytes, &cursor->commit))
 		return COMMIT_NONE;
-	cursor->key = (struct commit_key){salt, number};
+	cursor->key = (struct commit_key){.salt = salt, .number = number};
 	cursor->body_offset = start + HEADER_BYTES + change_bytes;
 	cursor->end = cursor->body_offset + body_bytes;
 	if (checksum != checksum_of(&cursor->commit))

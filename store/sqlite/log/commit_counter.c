@@ -17,8 +17,8 @@ struct counter_image {
 static struct counter_image image_of(uint64_t commits)
 {
 	return (struct counter_image){
-		htole64(commits),
-		htole64((uint64_t)codec_checksum(commits, SLICE(COMMIT_COUNTER_FILE)))};
+		.commits = htole64(commits),
+		.checksum = htole64((uint64_t)codec_checksum(commits, SLICE(COMMIT_COUNTER_FILE)))};
 }
 
 int commit_counter_open(const char *directory, uint64_t *commits, struct status *status)

@@ -169,10 +169,11 @@ static bool apply_sealed(struct commit_log *log, bool looks_ahead)
 	uint64_t most_bytes = 2 * log->segment_bytes;
 	bool failed = log->failure.code;
 
-	spec.sealed = (struct segment_range){&log->segments[!active], log->usage[!active].bytes};
+	spec.sealed = (struct segment_range){.segment = &log->segments[!active],
+					     .bytes = log->usage[!active].bytes};
 	if (looks_ahead)
-		spec.lookahead =
-			(struct segment_range){&log->segments[active], log->usage[active].bytes};
+		spec.lookahead = (struct segment_range){.segment = &log->segments[active],
+							.bytes = log->usage[active].bytes};
 	pthread_mutex_unlock(&log->lock);
 	if (failed || !spec.sealed.bytes)
 		return !failed;
@@ -259,7 +260,7 @@ static void end_append(struct commit_log *log, unsigned index, struct segment_us
 /* On a full disk, applying everything lets the retry overwrite space that a segment already has. */
 bool commit_log_append(struct commit_log *log, struct list *batches)
 {
-	struct commit_key key = {log->last.salt, log->last.number + 1};
+	struct commit_key key = {.salt = log->last.salt, .number = log->last.number + 1};
 	struct segment_usage usage;
 	struct status status;
 	unsigned index;
@@ -377,7 +378,7 @@ static void recover(struct commit_log *log, uint64_t commits_seen)
 			     &database->failure);
 		log->usage[i].bytes = replay.bytes[i];
 	}
-	log->active = !replay.first;
+	log->active = !replay.first_index;
 	if (note_result(log, !database_failed(database), &database->failure) &&
 	    commit_log_apply_all(log)) {
 		log->last = schema_begin_run(database);

@@ -22,7 +22,8 @@ static bool has_sound_bodies(struct commit_cursor *cursor)
 static uint64_t follow_commits(const struct segment *segment, struct commit_key *last,
 			       uint64_t commits_seen, struct status *failure)
 {
-	struct commit_cursor cursor = {segment, segment->file_bytes, .failure = *failure};
+	struct commit_cursor cursor = {
+		.segment = segment, .limit = segment->file_bytes, .failure = *failure};
 	uint64_t bytes = 0;
 
 	while (commit_cursor_next(&cursor) == COMMIT_SOUND && cursor.key.salt == last->salt &&
@@ -51,9 +52,9 @@ void replay_find(struct replay *replay, struct database *database, const char *d
 
 	open_segments(replay, directory, failure);
 	replay->bytes[0] = follow_commits(&replay->segments[0], &last, commits_seen, failure);
-	replay->first = !replay->bytes[0];
+	replay->first_index = !replay->bytes[0];
 	replay->bytes[1] = follow_commits(&replay->segments[1], &last, commits_seen, failure);
-	if (replay->first)
+	if (replay->first_index)
 		replay->bytes[0] =
 			follow_commits(&replay->segments[0], &last, commits_seen, failure);
 	commit_counter_check(last.number, commits_seen, failure);
@@ -61,7 +62,7 @@ void replay_find(struct replay *replay, struct database *database, const char *d
 
 static uint64_t first_number(const struct segment *segment)
 {
-	struct commit_cursor cursor = {segment, .limit = segment->file_bytes};
+	struct commit_cursor cursor = {.segment = segment, .limit = segment->file_bytes};
 
 	commit_cursor_next(&cursor);
 	commit_cursor_free(&cursor);
@@ -73,7 +74,7 @@ void replay_find_for_salvage(struct replay *replay, const char *directory, uint6
 	const struct segment *segments = replay->segments;
 
 	open_segments(replay, directory, &(struct status){0});
-	replay->first = first_number(&segments[1]) < first_number(&segments[0]);
+	replay->first_index = first_number(&segments[1]) < first_number(&segments[0]);
 	for (unsigned i = 0; i < COUNT_OF(replay->segments); i++)
 		replay->bytes[i] = first_number(&segments[i]) > after ? segments[i].file_bytes : 0;
 }
@@ -87,9 +88,10 @@ void replay_each_change(const struct replay *replay,
 			void (*visit)(void *context, const struct stored_change *change),
 			void *context)
 {
-	for (unsigned turn = 0; turn < COUNT_OF(replay->segments); turn++) {
-		unsigned i = turn ^ replay->first;
-		struct commit_cursor cursor = {&replay->segments[i], .limit = replay->bytes[i]};
+	for (unsigned order = 0; order < COUNT_OF(replay->segments); order++) {
+		unsigned i = order ^ replay->first_index;
+		struct commit_cursor cursor = {.segment = &replay->segments[i],
+					       .limit = replay->bytes[i]};
 
 		while (commit_cursor_next(&cursor))
 			for (struct stored_change change;

@@ -11,7 +11,7 @@
 struct replay {
 	struct segment segments[2]; /* read-only */
 	uint64_t bytes[2];          /* of unapplied commits, from the start of each segment */
-	unsigned first;
+	unsigned first_index;
 };
 
 /*

@@ -17,7 +17,7 @@ struct stored_change {
 	enum change_kind kind;
 	uint64_t id; /* of the message, entry or record */
 	enum record_kind record_kind;
-	uint32_t durable; /* these three as in `struct message_refs` */
+	uint32_t durable; /* with the next two, as in `struct message_refs` */
 	uint32_t transient;
 	bool sole;
 	struct slice bytes; /* an entry's fields, a record's bytes, or a message's head */

@@ -23,7 +23,7 @@ void page_copy_begin(struct page_copy *copy, struct database *source, const char
 void page_copy_mark_as_backup(struct database *database, int64_t taken_ms)
 {
 	static const char *const sql = "INSERT INTO records VALUES (?, ?, ?, x'')";
-	struct record mark = {RECORD_BACKUP, .id = (uint64_t)taken_ms};
+	struct record mark = {.kind = RECORD_BACKUP, .id = (uint64_t)taken_ms};
 	sqlite3_stmt *statement = NULL;
 
 	/* The copied header says WAL mode. Leave that mode, so that a backup is one file. */

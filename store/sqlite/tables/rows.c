@@ -28,11 +28,13 @@ static bool read_rows(struct row_source *source, struct row_sink *sink, struct s
 		while (taken && database_step(&database, at))
 			taken = sink->put(
 				sink,
-				&(struct stored_row){
-					type, (uint64_t)sqlite3_column_int64(at, 0),
-					sqlite3_column_int64(at, 1), sqlite3_column_int64(at, 2),
-					database_column(at, 3), sqlite3_column_int64(at, 4),
-					database_column(at, 5)},
+				&(struct stored_row){.type = type,
+						     .id = (uint64_t)sqlite3_column_int64(at, 0),
+						     .number = sqlite3_column_int64(at, 1),
+						     .checksum = sqlite3_column_int64(at, 2),
+						     .bytes = database_column(at, 3),
+						     .body_checksum = sqlite3_column_int64(at, 4),
+						     .body = database_column(at, 5)},
 				status);
 	}
 	database_close(&database);
@@ -43,7 +45,7 @@ static bool read_rows(struct row_source *source, struct row_sink *sink, struct s
 
 struct sqlite_source sqlite_source_of(const char *path)
 {
-	return (struct sqlite_source){{read_rows}, path};
+	return (struct sqlite_source){.source.read = read_rows, .path = path};
 }
 
 enum {
@@ -96,7 +98,7 @@ static bool put_row(struct row_sink *sink, const struct stored_row *row, struct 
 bool sqlite_fill(const char *path, struct row_source *source, int64_t taken_ms,
 		 struct status *status)
 {
-	struct sqlite_loader loader = {{put_row}, .path = path};
+	struct sqlite_loader loader = {.sink.put = put_row, .path = path};
 	struct database *database = &loader.database;
 
 	database_open(database, path, SQLITE_OPEN_READWRITE);

@@ -8,8 +8,9 @@
 #include "store/sqlite/tables/page_copy.h"
 
 #define APPLICATION_ID 0x50737463 /* "Pstc" */
+
+/* Formats 3 and 4 have the same tables; 4 adds kinds of record that 3 would take for damage. */
 #define FORMAT_VERSION 4
-/* Format 4 has the same tables, but kinds of record that a reader of 3 would take for damage. */
 #define OLDEST_FORMAT_VERSION 3
 
 #define TEXT_OF(macro) TEXT_OF_TOKEN(macro)

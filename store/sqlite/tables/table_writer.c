@@ -119,7 +119,7 @@ static void delete_record(struct table_writer *writer, const struct stored_chang
 
 static void put_record(struct table_writer *writer, const struct stored_change *change)
 {
-	struct record key = {change->record_kind, .id = change->id};
+	struct record key = {.kind = change->record_kind, .id = change->id};
 
 	delete_record(writer, change);
 	writer->row_growth++;
@@ -136,8 +136,8 @@ struct highest_ids table_writer_begin(struct table_writer *writer)
 	writer->row_growth = 0;
 	database_step(writer->database, writer->statements[BEGIN]);
 	if (database_step(writer->database, row))
-		highest = (struct highest_ids){(uint64_t)sqlite3_column_int64(row, 0),
-					       (uint64_t)sqlite3_column_int64(row, 1)};
+		highest = (struct highest_ids){.message = (uint64_t)sqlite3_column_int64(row, 0),
+					       .entry = (uint64_t)sqlite3_column_int64(row, 1)};
 	sqlite3_reset(row);
 	return highest;
 }
@@ -235,7 +235,8 @@ struct table_space table_writer_measure(struct table_writer *writer)
 {
 	uint64_t spare_bytes = count_bytes(writer, COUNT_FREE_PAGES);
 
-	return (struct table_space){count_bytes(writer, COUNT_PAGES) - spare_bytes, spare_bytes};
+	return (struct table_space){.used_bytes = count_bytes(writer, COUNT_PAGES) - spare_bytes,
+				    .spare_bytes = spare_bytes};
 }
 
 void table_writer_limit_wal(struct table_writer *writer, uint64_t bytes)
