@@ -1,9 +1,5 @@
 #include "store/postgres/backup.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "os/clock.h"
 #include "store/postgres/rows.h"
 #include "store/sqlite/tables/rows.h"
@@ -57,10 +53,8 @@ bool pg_backup_write(const struct pg_url *url, const char *path, const atomic_bo
 void pg_backup_init(struct pg_backup *backup, const struct pg_url *url, const char *directory,
 		    int wake_fd)
 {
-	*backup = (struct pg_backup){
-		.url = url, .path = path_in(directory, "backup.partial"), .wake_fd = wake_fd};
-	list_init(&backup->requester);
-	unlink(backup->path.text); /* a crash may have left one */
+	*backup = (struct pg_backup){.url = url, .wake_fd = wake_fd};
+	backup_file_init(&backup->file, directory);
 }
 
 static void work(void *context, struct list *items)
@@ -68,25 +62,9 @@ static void work(void *context, struct list *items)
 	struct pg_backup *backup = context;
 
 	(void)items;
-	if (!pg_backup_write(backup->url, backup->path.text, &backup->abandoned, &backup->failure))
+	if (!pg_backup_write(backup->url, backup->file.path.text, &backup->abandoned,
+			     &backup->failure))
 		status_prefix(&backup->failure, "Cannot make a backup: ");
-}
-
-static void end(struct pg_backup *backup)
-{
-	struct store_backup *requester =
-		list_take(&backup->requester, struct store_backup, request.link);
-	const struct status *refusal = backup->failure.code ? &backup->failure : NULL;
-	struct stat about = {0};
-
-	unlink(backup->path.text);
-	if (backup->fd >= 0 && (!requester || refusal || fstat(backup->fd, &about)))
-		close(backup->fd);
-	if (!requester)
-		return;
-	requester->fd = backup->fd;
-	requester->bytes = (uint64_t)about.st_size;
-	requester->request.done(&requester->request, refusal);
 }
 
 void pg_backup_start(struct pg_backup *backup, struct store_backup *requester)
@@ -96,26 +74,16 @@ void pg_backup_start(struct pg_backup *backup, struct store_backup *requester)
 				   .takes_batches = false,
 				   .work = work,
 				   .context = backup};
-	struct status refusal;
 
-	if (backup->worker) {
-		status_set(&refusal, STATUS_BUSY,
-			   "Another backup is being made; try again once it is done.");
-		requester->request.done(&requester->request, &refusal);
+	if (!backup_file_begin(&backup->file, requester))
 		return;
-	}
-	list_append(&backup->requester, &requester->request.link);
 	backup->abandoned = false;
 	backup->failure.code = STATUS_OK;
-	backup->fd = open(backup->path.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	if (backup->fd < 0)
-		file_fail("write", backup->path.text, &backup->failure);
-	else
-		backup->worker = worker_start(&spec, &backup->failure);
+	backup->worker = worker_start(&spec, &backup->failure);
 	if (backup->worker)
 		worker_submit(backup->worker, &backup->link);
 	else
-		end(backup);
+		backup_file_end(&backup->file, &backup->failure);
 }
 
 static void join(struct pg_backup *backup, struct list *done)
@@ -123,7 +91,7 @@ static void join(struct pg_backup *backup, struct list *done)
 	worker_stop(backup->worker, done);
 	backup->worker = NULL;
 	link_remove(&backup->link);
-	end(backup);
+	backup_file_end(&backup->file, &backup->failure);
 }
 
 void pg_backup_poll(struct pg_backup *backup)
@@ -133,7 +101,7 @@ void pg_backup_poll(struct pg_backup *backup)
 	if (!backup->worker)
 		return;
 	list_init(&done);
-	backup->abandoned = list_empty(&backup->requester);
+	backup->abandoned = backup_file_is_abandoned(&backup->file);
 	worker_collect(backup->worker, &done);
 	if (!list_empty(&done))
 		join(backup, &done);

@@ -7,8 +7,8 @@
 
 #include <stdatomic.h>
 
-#include "os/file.h"
 #include "os/worker.h"
+#include "store/common/backup_file.h"
 #include "store/common/codec.h"
 #include "store/postgres/url.h"
 
@@ -16,12 +16,10 @@
 struct pg_backup {
 	struct link link; /* the work item for `worker` */
 	const struct pg_url *url;
-	struct path path;
+	struct backup_file file;
 	int wake_fd;
 	struct worker *worker; /* NULL unless a backup is running */
-	struct list requester; /* holds the request; empty once that is abandoned */
 	atomic_bool abandoned;
-	int fd;
 	struct status failure;
 };
 

@@ -1,9 +1,6 @@
 #include "store/sqlite/backup.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static void begin_copy(struct backup *backup, struct database *source)
 {
@@ -14,7 +11,7 @@ static void begin_copy(struct backup *backup, struct database *source)
 	uint64_t bytes = state.space.used_bytes + state.spare_bytes;
 
 	if (state.space.free_bytes >= bytes + backup->keep_free_bytes)
-		page_copy_begin(&backup->copy, source, backup->path.text);
+		page_copy_begin(&backup->copy, source, backup->file.path.text);
 	else
 		status_set(&backup->copy.target.failure, STATUS_DISK_FULL,
 			   "it needs %" PRIu64
@@ -46,24 +43,11 @@ void backup_take_step(struct backup *backup)
 
 static void end_backup(struct backup *backup)
 {
-	struct store_backup *requester =
-		list_take(&backup->requester, struct store_backup, request.link);
 	struct status *failure = &backup->copy.target.failure;
-	struct stat about = {0};
 
-	unlink(backup->path.text);
-	backup->busy = false;
-	if (!requester || failure->code)
-		close(backup->fd);
-	if (!requester)
-		return;
 	if (failure->code)
 		status_prefix(failure, "Cannot make a backup: ");
-	else
-		fstat(backup->fd, &about);
-	requester->fd = backup->fd;
-	requester->bytes = (uint64_t)about.st_size;
-	requester->request.done(&requester->request, failure->code ? failure : NULL);
+	backup_file_end(&backup->file, failure);
 }
 
 static void on_backup_step(struct batch *step)
@@ -74,7 +58,7 @@ static void on_backup_step(struct batch *step)
 		end_backup(backup);
 		return;
 	}
-	if (list_empty(&backup->requester))
+	if (backup_file_is_abandoned(&backup->file))
 		backup->stage = BACKUP_ABANDONED;
 	backup->store->commit(backup->store, step);
 }
@@ -82,39 +66,24 @@ static void on_backup_step(struct batch *step)
 void backup_init(struct backup *backup, struct store_port *store, struct commit_log *commit_log,
 		 const char *directory)
 {
-	*backup = (struct backup){.step.done = on_backup_step,
-				  .store = store,
-				  .commit_log = commit_log,
-				  .path = path_in(directory, "backup.partial")};
-	list_init(&backup->requester);
-	unlink(backup->path.text); /* a crash may have left one */
+	*backup = (struct backup){
+		.step.done = on_backup_step, .store = store, .commit_log = commit_log};
+	backup_file_init(&backup->file, directory);
 }
 
 void backup_start(struct backup *backup, struct store_backup *requester)
 {
-	struct status refusal = {0};
-
-	if (backup->busy)
-		status_set(&refusal, STATUS_BUSY,
-			   "Another backup is being made; try again once it is done.");
-	else if ((backup->fd = open(backup->path.text, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC,
-				    0600)) < 0)
-		file_fail("write", backup->path.text, &refusal);
-	if (refusal.code) {
-		requester->request.done(&requester->request, &refusal);
+	if (!backup_file_begin(&backup->file, requester))
 		return;
-	}
-	backup->busy = true;
 	backup->stage = BACKUP_NEW;
 	backup->copy = (struct page_copy){0};
 	backup->keep_free_bytes = requester->keep_free_bytes;
-	list_append(&backup->requester, &requester->request.link);
 	backup->store->commit(backup->store, &backup->step);
 }
 
 void backup_cancel(struct backup *backup)
 {
-	if (!backup->busy)
+	if (!backup->file.busy)
 		return;
 	link_remove(&backup->step.link);
 	page_copy_end(&backup->copy);

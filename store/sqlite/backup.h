@@ -6,17 +6,16 @@
  */
 #pragma once
 
-#include "os/file.h"
+#include "store/common/backup_file.h"
 #include "store/sqlite/log/commit_log.h"
 #include "store/sqlite/tables/page_copy.h"
 
-/* While `step` is with the writer thread, the loop may touch only `requester` and `busy`. */
+/* While `step` is with the writer thread, the loop may touch only `file`. */
 struct backup {
 	struct batch step;
 	struct store_port *store;
 	struct commit_log *commit_log;
-	struct list requester; /* holds the request; empty once that is abandoned */
-	struct path path;
+	struct backup_file file;
 	uint64_t keep_free_bytes;
 	struct page_copy copy;
 	enum {
@@ -25,8 +24,6 @@ struct backup {
 		BACKUP_ABANDONED,
 		BACKUP_ENDED
 	} stage;
-	int fd;
-	bool busy;
 };
 
 void backup_init(struct backup *backup, struct store_port *store, struct commit_log *commit_log,
