@@ -96,8 +96,8 @@ static void take_rows(struct pg_client *client, const PGresult *rows, struct lea
 			 !changelog_decode(result_bytes(rows, at, COLUMN_BYTES),
 					   (uint64_t)result_number(rows, at, COLUMN_EPOCH), poll))
 			status_set(&client->failure, STATUS_DAMAGED,
-				   "The store %s has lost news of another node's changes; start "
-				   "this node again.",
+				   "The store %s has lost part of its changelog of other nodes' "
+				   "changes; start this node again.",
 				   client->url->label);
 	}
 }

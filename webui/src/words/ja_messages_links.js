@@ -120,7 +120,7 @@ export const LINK_MESSAGES = {
 	"Cannot use the store {1}: {2}; check the server, the URL and the user's rights.":
 		"ストア {1} を使えません ({+2})。サーバー、URL、ユーザーの権限を確認してください。",
 	"it expects another commit": "サーバーが別のコミットを待っています",
-	"The store {1} has lost news of another node's changes; start this node again.":
+	"The store {1} has lost part of its changelog of other nodes' changes; start this node again.":
 		"ストア {1} から、ほかのノードの変更通知が失われました。このノードを起動し直してください。",
 	"Another session holds a lock on the store's tables; find it in pg_locks.":
 		"別のセッションがストアのテーブルをロックしています。pg_locks で確認してください。",
