@@ -53,7 +53,7 @@ CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
 LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/property.o \
 	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
 	$(patsubst %,core/base/%.o,buffer fields memory reader slice status template text) \
-	$(patsubst %,core/format/%.o,endpoint java_text keywords) core/os/clock.o core/os/tls_client.o
+	$(patsubst %,core/format/%.o,endpoint java_text keywords url) core/os/clock.o core/os/tls_client.o
 FUZZ_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/fuzz/*.c)) tests/sim/memory_disk.o $(CLIENT_OBJECTS) \
 	$(filter-out core/daemon/% core/cli/% core/net/% store/%,$(OBJECTS)) store/common/codec.o
 

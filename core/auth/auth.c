@@ -7,8 +7,8 @@
 #include "auth/users/directory_users.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "format/endpoint.h"
 #include "os/clock.h"
+#include "os/socket.h"
 #include "os/worker.h"
 
 #include <ctype.h>

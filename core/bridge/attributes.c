@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/timestamp.h"
+#include "format/url.h"
 #include "message/selector/selector.h"
 
 #define FIELD(field) .name = #field, .offset = offsetof(struct bridge_attributes, field)
@@ -60,36 +61,25 @@ bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *s
 		bool tls;
 		const char *port;
 	} schemes[] = {
-		{"amqp://", true, false, "5672"},
-		{"amqps://", true, true, "5671"},
-		{"stomp://", false, false, "61613"},
-		{"stomps://", false, true, "61614"},
+		{"amqp", true, false, "5672"},
+		{"amqps", true, true, "5671"},
+		{"stomp", false, false, "61613"},
+		{"stomps", false, true, "61614"},
 	};
-	struct slice rest = slice_trim(slice_of(text));
-	struct buffer address = {0};
+	struct url parts = url_split(slice_trim(slice_of(text)));
 	size_t i = 0;
 
-	while (i < COUNT_OF(schemes) &&
-	       !slice_is_any_case(slice_prefix(rest, strlen(schemes[i].scheme)), schemes[i].scheme))
+	while (i < COUNT_OF(schemes) && !slice_is_any_case(parts.scheme, schemes[i].scheme))
 		i++;
-	if (i < COUNT_OF(schemes))
-		rest = slice_skip(rest, strlen(schemes[i].scheme));
-	rest.length -= rest.length && rest.data[rest.length - 1] == '/';
-	/* It is not quoted, since it may have a password in it. */
-	if (i == COUNT_OF(schemes) || !rest.length || slice_has(rest, '@') || slice_has(rest, '/'))
+	/* The refusal does not quote the URL, which may hold a password. */
+	if (i == COUNT_OF(schemes) || parts.login.data || !parts.address.length ||
+	    parts.path.length > 1)
 		return status_fail(
 			status, STATUS_INVALID,
 			"url must be such as amqp://HOST:5672, with amqp, amqps, stomp or "
 			"stomps; give the login as user and password.");
-	*url = (struct bridge_url){schemes[i].is_amqp, .tls = schemes[i].tls};
-	buffer_add(&address, rest);
-	if (!slice_has(rest, ':') || rest.data[rest.length - 1] == ']')
-		buffer_printf(&address, ":%s", schemes[i].port);
-
-	bool parsed = endpoint_parse(buffer_slice(&address), &url->endpoint, status);
-
-	buffer_free(&address);
-	return parsed;
+	*url = (struct bridge_url){.is_amqp = schemes[i].is_amqp, .tls = schemes[i].tls};
+	return url_endpoint(&parts, schemes[i].port, &url->endpoint, status);
 }
 
 struct address bridge_local_address(const struct bridge_attributes *attributes)

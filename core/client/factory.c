@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "client/client.h"
 #include "format/timestamp.h"
+#include "format/url.h"
 #include "os/clock.h"
 
 static const struct {
@@ -34,18 +35,27 @@ void string_set(char **string, const char *value)
 	*string = copy;
 }
 
-static penstock_status add_address(penstock_factory *factory, struct slice text)
+static bool parse_address(struct slice text, struct broker_address *address, struct status *status)
 {
-	struct broker_address address = {.tls = slice_take_prefix(&text, "ssl://")};
-	struct status fault;
+	struct url url = url_split(text);
 
-	if ((!address.tls && !slice_take_prefix(&text, "tcp://")) || slice_has(text, '?') ||
-	    slice_has(text, '@'))
-		return client_fail(
-			PENSTOCK_INVALID,
+	address->tls = slice_is(url.scheme, "ssl");
+	/* The refusal does not quote the URL, which may hold a password. */
+	if ((!address->tls && !slice_is(url.scheme, "tcp")) || url.path.data ||
+	    slice_has(text, '?') || url.login.data)
+		return status_fail(
+			status, STATUS_INVALID,
 			"The URL must be such as tcp://HOST:61616 or ssl://HOST:61617, with "
 			"commas between several; set options and the login on the factory.");
-	if (!endpoint_parse(text, &address.endpoint, &fault))
+	return endpoint_parse(url.address, &address->endpoint, status);
+}
+
+static penstock_status add_address(penstock_factory *factory, struct slice text)
+{
+	struct broker_address address;
+	struct status fault;
+
+	if (!parse_address(text, &address, &fault))
 		return client_fail(PENSTOCK_INVALID, "%s", fault.detail);
 	array_push(&factory->addresses, address);
 	return PENSTOCK_OK;
@@ -68,10 +78,9 @@ void factory_add_cluster_nodes(penstock_factory *factory, struct slice urls, boo
 
 	for (struct slice url;
 	     factory->addresses.count < LIMIT_ADDRESSES && endpoint_next(&urls, &url);) {
-		struct broker_address address = {.tls = tls};
+		struct broker_address address;
 
-		if (slice_take_prefix(&url, tls ? "ssl://" : "tcp://") &&
-		    endpoint_parse(url, &address.endpoint, &unused) &&
+		if (parse_address(url, &address, &unused) && address.tls == tls &&
 		    !has_address(factory, &address))
 			array_push(&factory->addresses, address);
 	}

@@ -10,6 +10,7 @@
 #include "format/keywords.h"
 #include "format/postgres_url.h"
 #include "format/quantity.h"
+#include "format/url.h"
 
 static bool is_text(const struct setting *setting)
 {

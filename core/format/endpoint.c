@@ -1,9 +1,6 @@
 #include "format/endpoint.h"
 
 #include <arpa/inet.h>
-#include <netdb.h>
-#include <poll.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -49,38 +46,4 @@ bool host_is_address(struct slice host)
 
 	slice_copy(text, slice_prefix(host, sizeof(text) - 1));
 	return inet_pton(AF_INET, text, &unused) == 1 || inet_pton(AF_INET6, text, &unused) == 1;
-}
-
-struct socket_name socket_name_of(const struct sockaddr *address)
-{
-	struct socket_name name = {"the local socket"};
-	bool six = address->sa_family == AF_INET6;
-	char host[INET6_ADDRSTRLEN];
-	char port[sizeof("65535")];
-
-	if (address->sa_family != AF_UNIX &&
-	    !getnameinfo(address, six ? sizeof(struct sockaddr_in6) : sizeof(struct sockaddr_in),
-			 host, sizeof(host), port, sizeof(port), NI_NUMERICHOST | NI_NUMERICSERV))
-		snprintf(name.text, sizeof(name.text), six ? "[%s]:%s" : "%s:%s", host, port);
-	return name;
-}
-
-bool url_is_postgres(struct slice url)
-{
-	struct slice start;
-
-	return slice_cut(url, ':', &start, &url) && slice_take_prefix(&url, "//") &&
-	       (slice_is_any_case(start, "postgresql") || slice_is_any_case(start, "postgres"));
-}
-
-struct slice socket_name_host(const char *name)
-{
-	const char *port = strrchr(name, ':');
-
-	return (struct slice){name, port ? (size_t)(port - name) : strlen(name)};
-}
-
-bool socket_peer_has_closed(int fd)
-{
-	return poll(&(struct pollfd){fd, .events = POLLRDHUP}, 1, 0) > 0;
 }

@@ -19,21 +19,3 @@ bool endpoint_next(struct slice *list, struct slice *text);
 
 /* Whether it is an IP address, and not a name. */
 bool host_is_address(struct slice host);
-
-/* By its scheme, in any letter case. */
-bool url_is_postgres(struct slice url);
-
-struct sockaddr;
-
-/* A socket's address as text, such as 127.0.0.1:9700. */
-struct socket_name {
-	char text[64];
-};
-
-struct socket_name socket_name_of(const struct sockaddr *address);
-
-/* Such a name without its port. */
-struct slice socket_name_host(const char *name);
-
-/* Whether its peer has closed or reset it, even behind input that is still unread. */
-bool socket_peer_has_closed(int fd);

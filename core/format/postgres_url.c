@@ -1,42 +1,32 @@
 #include "format/postgres_url.h"
 
+#include "format/url.h"
+
 #include <libpq-fe.h>
 
-#include "format/endpoint.h"
-
-/* SCHEME://[LOGIN@]PLACE[?QUERY], cut where libpq cuts it. It refuses a parameter of ours. */
-struct parts {
-	struct slice start; /* the scheme and the slashes */
-	struct slice login; /* with its @ */
-	struct slice place; /* hosts, ports and the database */
+/* The spans of the text that are needed to take out `schema`, and to hide secrets. */
+struct postgres_url_spans {
+	struct url url;
+	struct slice target; /* hosts, ports and the database */
 	struct slice query;
 };
 
-/* The login ends at the first @, unless a / comes before that. So it may hold a ?. */
-static struct parts split(struct slice text)
+/* url_split() ends the login where libpq does, so a password may hold a question mark. */
+static struct postgres_url_spans find_spans(struct slice text)
 {
-	struct parts parts = {0};
-	struct slice scheme;
-	struct slice rest;
-	struct slice login;
-	struct slice after;
+	struct postgres_url_spans spans = {.url = url_split(text)};
 
-	slice_cut(text, ':', &scheme, &rest);
-	slice_take_prefix(&rest, "//");
-	parts.start = slice_prefix(text, text.length - rest.length);
-	if (slice_cut(rest, '@', &login, &after) && !slice_has(login, '/')) {
-		parts.login = slice_prefix(rest, login.length + 1);
-		rest = after;
-	}
-	slice_cut(rest, '?', &parts.place, &parts.query);
-	return parts;
+	slice_cut(slice_skip(text, (size_t)(spans.url.address.data - text.data)), '?',
+		  &spans.target, &spans.query);
+	return spans;
 }
 
 /* libpq would take part of a password for a user, host or database, and name that in its errors. */
-static bool has_stray_password(const struct parts *parts)
+static bool has_stray_password(const struct postgres_url_spans *spans)
 {
-	return slice_has(parts->place, '@') || slice_contains(parts->place, SLICE("password=")) ||
-	       (slice_has(parts->login, '?') && slice_contains(parts->login, SLICE("password=")));
+	return slice_has(spans->target, '@') || slice_contains(spans->target, SLICE("password=")) ||
+	       (slice_has(spans->url.login, '?') &&
+		slice_contains(spans->url.login, SLICE("password=")));
 }
 
 static void add_parameter(struct buffer *out, size_t *count, struct slice parameter)
@@ -44,13 +34,13 @@ static void add_parameter(struct buffer *out, size_t *count, struct slice parame
 	buffer_printf(out, "%c%.*s", (*count)++ ? '&' : '?', SLICE_ARGS(parameter));
 }
 
-static void take_schema(struct postgres_url *url, const struct parts *parts)
+static void take_schema(struct postgres_url *url, const struct postgres_url_spans *spans)
 {
-	struct slice rest = parts->query;
+	struct slice rest = spans->query;
 	size_t count = 0;
 
-	buffer_printf(&url->for_libpq, "postgresql://%.*s%.*s", SLICE_ARGS(parts->login),
-		      SLICE_ARGS(parts->place));
+	buffer_printf(&url->for_libpq, "postgresql://%.*s%s%.*s", SLICE_ARGS(spans->url.login),
+		      spans->url.login.data ? "@" : "", SLICE_ARGS(spans->target));
 	for (struct slice parameter; slice_next_part(&rest, '&', &parameter);) {
 		if (slice_take_prefix(&parameter, "schema="))
 			url->schema = parameter;
@@ -68,17 +58,18 @@ static bool may_show(const PQconninfoOption *options, struct slice name)
 	return slice_is(name, "schema");
 }
 
-static void add_shown(struct buffer *out, const struct parts *parts,
+static void add_shown(struct buffer *out, const struct postgres_url_spans *spans,
 		      const PQconninfoOption *options)
 {
-	struct slice rest = parts->query;
+	struct slice rest = spans->query;
 	struct slice name;
 	struct slice value;
 	size_t count = 0;
-	bool has_password = slice_cut(parts->login, ':', &name, &value);
+	bool has_password = slice_cut(spans->url.login, ':', &name, &value);
 
-	buffer_printf(out, "%.*s%.*s%s%.*s", SLICE_ARGS(parts->start), SLICE_ARGS(name),
-		      has_password ? ":***@" : "", SLICE_ARGS(parts->place));
+	buffer_printf(out, "%.*s://%.*s%s%s%.*s", SLICE_ARGS(spans->url.scheme), SLICE_ARGS(name),
+		      has_password ? ":***" : "", spans->url.login.data ? "@" : "",
+		      SLICE_ARGS(spans->target));
 	for (struct slice parameter; slice_next_part(&rest, '&', &parameter);) {
 		if (!slice_cut(parameter, '=', &name, &value))
 			continue;
@@ -90,25 +81,25 @@ static void add_shown(struct buffer *out, const struct parts *parts,
 
 bool postgres_url_parse(struct postgres_url *url, struct slice text, struct status *status)
 {
-	struct parts parts = split(text);
+	struct postgres_url_spans spans = find_spans(text);
 
 	*url = (struct postgres_url){0};
-	take_schema(url, &parts);
+	take_schema(url, &spans);
 
 	/* What libpq says of a bad URL quotes it, password and all, so that is not asked for. */
-	PQconninfoOption *options = has_stray_password(&parts)
+	PQconninfoOption *options = has_stray_password(&spans)
 					    ? NULL
 					    : PQconninfoParse(buffer_string(&url->for_libpq), NULL);
 
 	if (!options) {
-		buffer_printf(&url->shown, "%.*s***", SLICE_ARGS(parts.start));
+		buffer_printf(&url->shown, "%.*s://***", SLICE_ARGS(spans.url.scheme));
 		return status_fail(
 			status, STATUS_INVALID,
 			"The store's URL is malformed, or has a parameter that libpq does not "
 			"know; write it like postgresql://USER:PASSWORD@HOST:5432/DATABASE, with "
 			"%%40 for @, %%2F for /, %%26 for & and %%25 for %% within a part.");
 	}
-	add_shown(&url->shown, &parts, options);
+	add_shown(&url->shown, &spans, options);
 	for (const PQconninfoOption *option = options; option->keyword; option++) {
 		struct slice keyword = slice_of(option->keyword);
 

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "base/timeout_list.h"
-#include "format/endpoint.h"
 #include "net/messaging.h"
+#include "os/socket.h"
 
 enum {
 	READ_BYTES = 128 * KIB /* from one peer in one turn */

@@ -7,8 +7,8 @@
 #include "auth/tls/pem.h"
 #include "base/limits.h"
 #include "base/timeout_list.h"
-#include "format/endpoint.h"
 #include "os/clock.h"
+#include "os/socket.h"
 
 struct handshakes {
 	struct event_base *events;

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/buffer.h"
 #include "format/endpoint.h"
+#include "os/socket.h"
 
 struct listeners {
 	struct listeners_spec spec;

@@ -6,6 +6,7 @@
 
 #include "net/connection.h"
 #include "os/clock.h"
+#include "os/socket.h"
 
 enum {
 	OUTPUT_HIGH_BYTES = 256 * KIB,  /* deliveries stop above this, and go on below half of it */

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "format/base64.h"
 #include "format/keywords.h"
+#include "format/url.h"
 
 struct cookie_name {
 	char text[48];
@@ -57,9 +58,11 @@ static bool is_from_another_site(const struct exchange *exchange)
 		return !slice_is(site, "same-origin") && !slice_is(site, "none");
 	if (!origin.data)
 		return false;
-	if (!slice_take_prefix(&origin, "http://"))
-		slice_take_prefix(&origin, "https://");
-	return !host || !slice_is_any_case(origin, host);
+	struct url page = url_split(origin);
+	bool is_web_page = slice_is(page.scheme, "http") || slice_is(page.scheme, "https");
+
+	return !host || !is_web_page || page.login.data || page.path.data ||
+	       !slice_is_any_case(page.address, host);
 }
 
 static struct slice host_of(const struct exchange *exchange)

@@ -4,6 +4,7 @@
 #include "http/server/disconnect.h"
 #include "http/server/header_list.h"
 #include "os/clock.h"
+#include "os/socket.h"
 
 enum {
 	/*

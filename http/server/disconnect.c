@@ -4,6 +4,7 @@
 
 #include "http/server/route.h"
 #include "os/clock.h"
+#include "os/socket.h"
 
 enum {
 	GRACE_MS = 2000

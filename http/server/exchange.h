@@ -9,9 +9,9 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
-#include "format/endpoint.h"
 #include "http/json/input.h"
 #include "http/server/server.h"
+#include "os/socket.h"
 
 /*
  * What differs between a request on an HTTP connection (direct_request.h) and one that a node has

@@ -1,10 +1,10 @@
 #include "store/offline/driver.h"
 
+#include "format/url.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "format/endpoint.h"
 
 const struct store_driver *store_driver_for(const char *url)
 {

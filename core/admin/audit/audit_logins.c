@@ -6,8 +6,8 @@
 #include "admin/state/admin.h"
 #include "base/quick_hash.h"
 #include "base/text.h"
-#include "format/endpoint.h"
 #include "format/timestamp.h"
+#include "os/socket.h"
 
 /* Limits the entries in each period, for each pair of name and host and in total. */
 struct rate_limit {
