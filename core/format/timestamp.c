@@ -1,12 +1,45 @@
 #include "format/timestamp.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
-#include "base/reader.h"
+#define DIGITS "0123456789"
+
+enum {
+	MAX_TEXT_BYTES = 128,
+	DAY_SECONDS = 24 * 60 * 60,
+};
+
+/*
+ * A format for strptime(), which reads a number of any width. `digits`, unless it is 0, is how many
+ * digits the text must start with. That keeps 01/02/03 and 2026131 from being read as dates.
+ */
+struct time_format {
+	const char *format; /* NULL ends a list */
+	size_t digits;
+};
+
+static const struct time_format year_first_dates[] = {
+	{"%Y-%m-%d", 4}, {"%Y/%m/%d", 4}, {"%Y.%m.%d", 4}, {"%Y%m%d", 8}, {0},
+};
+static const struct time_format worded_dates[] = {
+	{"%a, %d %b %Y", 0},  {"%a %d %b %Y", 0}, {"%d %b %Y", 0}, {"%d-%b-%Y", 0},
+	{"%a, %b %d, %Y", 0}, {"%b %d, %Y", 0},   {"%b %d %Y", 0}, {0},
+};
+static const struct time_format times_with_seconds[] = {{"%H:%M:%S", 0}, {"%H%M%S", 6}, {0}};
+static const struct time_format times_without_seconds[] = {{"%H:%M", 0}, {"%H%M", 4}, {0}};
+static const struct time_format zones[] = {{"%z", 0}, {" UTC", 0}, {" GMT", 0}, {0}};
+
+struct time_parser {
+	const char *rest;
+	locale_t locale; /* "C", so that the names of days and months are English */
+	struct tm parts;
+	int fraction_ms;
+};
 
 struct timestamp timestamp_format(int64_t ms)
 {
@@ -23,147 +56,79 @@ struct timestamp timestamp_format(int64_t ms)
 	return timestamp;
 }
 
-static bool take_one_of(struct reader *reader, const char *bytes)
+/* Consumes the first of the formats that matches. If none does, nothing changes. */
+static bool take(struct time_parser *parser, const struct time_format *formats)
 {
-	if (!reader_has_more(reader) || !slice_has(slice_of(bytes), reader->rest.data[0]))
-		return false;
-	reader_byte(reader);
-	return true;
-}
+	for (; formats->format; formats++) {
+		struct tm parts = parser->parts;
+		const char *end = strptime_l(parser->rest, formats->format, &parts, parser->locale);
 
-static void expect_one_of(struct reader *reader, const char *bytes)
-{
-	if (!take_one_of(reader, bytes))
-		reader_fail(reader);
-}
-
-static int read_digits(struct reader *reader, size_t fewest, size_t most, int highest)
-{
-	size_t count = 0;
-	int number = 0;
-
-	for (; count < most && reader_has_more(reader) && isdigit((uint8_t)reader->rest.data[0]);
-	     count++)
-		number = number * 10 + reader_byte(reader) - '0';
-	if (count < fewest || number > highest)
-		reader_fail(reader);
-	return reader->failed ? 0 : number;
-}
-
-/* The index of the word of which at least three letters come next, or -1. */
-static int take_name(struct reader *reader, const char *const *names)
-{
-	size_t length = 0;
-
-	while (length < reader->rest.length && isalpha((uint8_t)reader->rest.data[length]))
-		length++;
-	for (int i = 0; length >= 3 && names[i]; i++) {
-		if (strncasecmp(reader->rest.data, names[i], length) == 0) {
-			reader_bytes(reader, length);
-			return i;
+		if (end && (!formats->digits || strspn(parser->rest, DIGITS) == formats->digits)) {
+			parser->rest = end;
+			parser->parts = parts;
+			return true;
 		}
 	}
-	return -1;
+	return false;
 }
 
-static int take_month(struct reader *reader)
+/* The century of "31 Jan 26" is ambiguous, so a worded date needs a year of four digits. */
+static bool take_date(struct time_parser *parser)
 {
-	return take_name(reader, (const char *const[]){"January", "February", "March", "April",
-						       "May", "June", "July", "August", "September",
-						       "October", "November", "December", NULL});
+	return take(parser, year_first_dates) ||
+	       (take(parser, worded_dates) && parser->parts.tm_year + 1900 >= 1000);
 }
 
-/* "Sat, 31 Jan 2026" or "January 31, 2026". With the month in words, no order is ambiguous. */
-static void read_worded_date(struct reader *reader, struct tm *parts)
+/* strptime() has no conversion for a fraction of a second. */
+static void take_fraction(struct time_parser *parser)
 {
-	take_name(reader, (const char *const[]){"Sunday", "Monday", "Tuesday", "Wednesday",
-						"Thursday", "Friday", "Saturday", NULL});
-	while (take_one_of(reader, ", "))
-		continue;
-	parts->tm_mon = take_month(reader);
-	take_one_of(reader, " ");
-	parts->tm_mday = read_digits(reader, 1, 2, 31);
-	take_one_of(reader, ",");
-	expect_one_of(reader, " -");
-	if (parts->tm_mon < 0) {
-		parts->tm_mon = take_month(reader);
-		expect_one_of(reader, " -");
-	}
-	parts->tm_year = read_digits(reader, 4, 4, 9999) - 1900;
+	if (*parser->rest != '.' && *parser->rest != ',')
+		return;
+	parser->rest++;
+	for (int weight = 100; isdigit((uint8_t)*parser->rest); weight /= 10)
+		parser->fraction_ms += (*parser->rest++ - '0') * weight;
 }
 
-static void read_numbered_date(struct reader *reader, struct tm *parts)
+static bool take_time_and_zone(struct time_parser *parser)
 {
-	parts->tm_year = read_digits(reader, 4, 4, 9999) - 1900;
-
-	size_t fewest = take_one_of(reader, "-/.") ? 1 : 2;
-
-	parts->tm_mon = read_digits(reader, fewest, 2, 12) - 1;
-	if (fewest == 1)
-		expect_one_of(reader, "-/.");
-	parts->tm_mday = read_digits(reader, fewest, 2, 31);
+	if (*parser->rest != 'T' && *parser->rest != ' ')
+		return false;
+	parser->rest++;
+	if (take(parser, times_with_seconds))
+		take_fraction(parser);
+	else if (!take(parser, times_without_seconds))
+		return false;
+	return take(parser, zones) && labs(parser->parts.tm_gmtoff) < DAY_SECONDS;
 }
 
-static int64_t read_date_ms(struct reader *reader)
+static bool convert_to_ms(const struct time_parser *parser, int64_t *ms)
 {
-	struct tm parts = {0};
-	uint64_t year;
+	const struct tm *parts = &parser->parts;
+	struct tm day = {
+		.tm_year = parts->tm_year, .tm_mon = parts->tm_mon, .tm_mday = parts->tm_mday};
+	int seconds = (parts->tm_hour * 60 + parts->tm_min) * 60 + parts->tm_sec;
 
-	if (slice_to_u64(slice_prefix(reader->rest, 4), &year))
-		read_numbered_date(reader, &parts);
-	else
-		read_worded_date(reader, &parts);
-
-	int month = parts.tm_mon;
-	int64_t seconds = timegm(&parts);
-
-	/* timegm() carries a day that does not exist into another month. */
-	if (parts.tm_mon != month)
-		reader_fail(reader);
-	return seconds * 1000;
-}
-
-static int64_t read_time_of_day_ms(struct reader *reader)
-{
-	int64_t ms = read_digits(reader, 1, 2, 23) * INT64_C(3600000);
-	bool has_colons = take_one_of(reader, ":");
-
-	ms += read_digits(reader, 2, 2, 59) * INT64_C(60000);
-	if (!has_colons || take_one_of(reader, ":"))
-		ms += read_digits(reader, has_colons ? 2 : 0, 2, 60) * INT64_C(1000);
-	if (take_one_of(reader, ".,"))
-		for (int64_t weight = 100;
-		     reader_has_more(reader) && isdigit((uint8_t)reader->rest.data[0]);
-		     weight /= 10)
-			ms += read_digits(reader, 1, 1, 9) * weight;
-	return ms;
-}
-
-static int64_t read_zone_ms(struct reader *reader)
-{
-	take_one_of(reader, " ");
-	if (take_one_of(reader, "Zz") ||
-	    take_name(reader, (const char *const[]){"UTC", "GMT", NULL}) >= 0)
-		return 0;
-	bool west = take_one_of(reader, "-");
-
-	if (!west)
-		expect_one_of(reader, "+");
-	int64_t minutes = read_digits(reader, 2, 2, 23) * INT64_C(60);
-
-	if (take_one_of(reader, ":") || reader_has_more(reader))
-		minutes += read_digits(reader, 2, 2, 59);
-	return (west ? -minutes : minutes) * 60000;
+	*ms = ((int64_t)timegm(&day) + seconds - parts->tm_gmtoff) * 1000 + parser->fraction_ms;
+	/* timegm() carries a day that does not exist into the next month. %S takes up to 61. */
+	return day.tm_mon == parts->tm_mon && parts->tm_sec <= 60;
 }
 
 bool timestamp_parse(struct slice text, int64_t *ms)
 {
-	struct reader reader = reader_of(slice_trim(text));
+	char upper[MAX_TEXT_BYTES + 1] = "";
 
-	*ms = read_date_ms(&reader);
-	if (take_one_of(&reader, "Tt ")) {
-		*ms += read_time_of_day_ms(&reader);
-		*ms -= read_zone_ms(&reader);
-	}
-	return !reader.failed && !reader_has_more(&reader);
+	text = slice_trim(text);
+	if (text.length > MAX_TEXT_BYTES)
+		return false;
+	struct time_parser parser = {
+		.rest = upper, .locale = memory_require(newlocale(LC_ALL_MASK, "C", (locale_t)0))};
+
+	for (size_t i = 0; i < text.length; i++)
+		upper[i] = (char)toupper_l((uint8_t)text.data[i], parser.locale);
+
+	bool parsed = take_date(&parser) && (!*parser.rest || take_time_and_zone(&parser)) &&
+		      parser.rest == upper + text.length;
+
+	freelocale(parser.locale);
+	return parsed && convert_to_ms(&parser, ms);
 }
