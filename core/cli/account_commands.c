@@ -1,10 +1,15 @@
 /* penstock user and token. */
 #include "base/limits.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "os/file.h"
 
 #include <unistd.h>
+
+enum {
+	/* Generous, so that the broker is the one to refuse a long password and name its limit. */
+	MAX_PASSWORD_LINE_BYTES = 64 * KIB
+};
 
 static json_t *text_json(struct rest *rest, struct slice text)
 {
@@ -51,28 +56,30 @@ static void add_rights(struct rest *rest)
 		json_array_append_new(json_object_get(body, "grants"), grant_json(rest, *grant));
 }
 
-/* Never an option or an operand, which every user of the machine could read. */
+/* A password is never an option or operand, since every user of the machine can read those. */
 void add_password(struct rest *rest)
 {
-	char password[LIMIT_PASSWORD_BYTES + sizeof("\xef\xbb\xbf\r\n")] = "";
 	bool asks = isatty(STDIN_FILENO);
+	struct buffer password = {0};
+	struct status status = {0};
 
 	if (rest->status)
 		return;
 	if (asks)
-		snprintf(password, sizeof(password), "%s", getpass("New password: "));
-	else if (fgets(password, sizeof(password), stdin))
-		password[strcspn(password, "\r\n")] = '\0';
+		buffer_add(&password, slice_of(getpass("New password: ")));
+	else
+		file_read_first_line("-", MAX_PASSWORD_LINE_BYTES, &password, &status);
 
-	json_t *json = json_string(text_skip_bom(slice_of(password)).data);
+	json_t *json = json_string(buffer_string(&password));
 
-	if (asks && strcmp(password, getpass("Once more: ")) != 0)
+	if (asks && !slice_equal(buffer_slice(&password), slice_of(getpass("Once more: "))))
 		rest->status = cli_complain(EXIT_REFUSED, "The two differ; nothing was changed.");
-	else if (!json || !*password)
+	else if (status.code || !json || !password.length)
 		rest->status = cli_complain(EXIT_USAGE, "Give the password, in UTF-8, on the "
 							"terminal or as a line of standard input.");
 	json_object_set_new(rest_body(rest), "password", json);
-	explicit_bzero(password, sizeof(password));
+	explicit_bzero(password.data, password.capacity);
+	buffer_free(&password);
 }
 
 static void print_users(json_t *page)

@@ -49,6 +49,20 @@ static size_t find_comment(struct slice line)
 	return line.length;
 }
 
+static bool check_line(struct slice line, int max_bytes, struct status *status)
+{
+	if (line.length > (size_t)max_bytes || slice_has(line, '\0'))
+		return status_fail(
+			status, STATUS_INVALID,
+			"This line is not text of at most %d bytes; is this the right file?",
+			max_bytes);
+	/* Text pasted from a web page has these, and they would become part of a key or value. */
+	return !slice_contains(line, SLICE("\u00a0")) ||
+	       status_fail(
+		       status, STATUS_INVALID,
+		       "This line has a no-break space (U+00A0); replace it with a plain space.");
+}
+
 /* Trimming also keeps inih from taking an indented line for the rest of the last value. */
 static char *next_line(char *out, int room, void *context)
 {
@@ -61,13 +75,9 @@ static char *next_line(char *out, int room, void *context)
 	parse->line++;
 	parse->comment = slice_skip(line, find_comment(line));
 	line.length -= parse->comment.length;
-	if (line.length + 2 > (size_t)room || slice_has(line, '\0')) {
-		parse->failed = !status_fail(
-			parse->status, STATUS_INVALID,
-			"This line is not text of at most %d bytes; is this the right file?",
-			room - 2);
+	parse->failed = !check_line(line, room - 2, parse->status);
+	if (parse->failed)
 		return NULL;
-	}
 	*slice_copy(out, line) = '\0';
 	return out;
 }
@@ -136,19 +146,6 @@ static int on_setting(void *context, const char *section, const char *name, cons
 	return !parse->failed;
 }
 
-/* Text that was pasted from a page or a document often has these where spaces were meant. */
-static void replace_no_break_spaces(struct buffer *text)
-{
-	struct slice rest = buffer_slice(text);
-
-	for (text->length = 0; rest.length; text->length++) {
-		bool no_break = slice_take_prefix(&rest, "\xc2\xa0");
-
-		text->data[text->length] = (char)(no_break ? ' ' : rest.data[0]);
-		rest = slice_skip(rest, !no_break);
-	}
-}
-
 static bool parse_text(struct parse *parse, const char *path)
 {
 	/* Debian's inih takes its options from these variables. */
@@ -174,8 +171,6 @@ bool settings_read_file(struct settings *settings, const char *path, enum settin
 	bool read = file_read_text(path, FILE_BYTES, &text, status);
 
 	if (read) {
-		replace_no_break_spaces(&text);
-
 		struct parse parse = {
 			.settings = settings,
 			.source = source,

@@ -23,7 +23,9 @@ bool file_fail(const char *verb, const char *path, struct status *status)
 							      : "the path and its permissions");
 }
 
-bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct status *status)
+/* With `one_line`, reading stops as soon as a line feed has come, and may have gone past it. */
+static bool read_bytes(const char *path, size_t max_bytes, bool one_line, struct buffer *out,
+		       struct status *status)
 {
 	int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t got = fd < 0 ? -1 : 1;
@@ -31,6 +33,8 @@ bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct st
 	while (got > 0 && out->length <= max_bytes) {
 		got = read(fd, buffer_reserve(out, CHUNK_BYTES), CHUNK_BYTES);
 		out->length += got > 0 ? (size_t)got : 0;
+		if (one_line && slice_has(buffer_slice(out), '\n'))
+			got = 0;
 	}
 	if (got < 0)
 		file_fail("read", path, status);
@@ -42,6 +46,11 @@ bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct st
 	if (fd >= 0)
 		close(fd);
 	return got == 0;
+}
+
+bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct status *status)
+{
+	return read_bytes(path, max_bytes, false, out, status);
 }
 
 /* Windows Notepad and PowerShell save "Unicode" as UTF-16 with a byte order mark. */
@@ -71,12 +80,27 @@ static void convert_if_utf16(struct buffer *text)
 	*text = converted;
 }
 
-bool file_read_text(const char *path, size_t max_bytes, struct buffer *out, struct status *status)
+static bool read_text(const char *path, size_t max_bytes, bool one_line, struct buffer *out,
+		      struct status *status)
 {
-	if (!file_read(path, max_bytes, out, status))
+	if (!read_bytes(path, max_bytes, one_line, out, status))
 		return false;
 	convert_if_utf16(out);
 	buffer_drop_front(out, out->length - text_skip_bom(buffer_slice(out)).length);
+	return true;
+}
+
+bool file_read_text(const char *path, size_t max_bytes, struct buffer *out, struct status *status)
+{
+	return read_text(path, max_bytes, false, out, status);
+}
+
+bool file_read_first_line(const char *path, size_t max_bytes, struct buffer *out,
+			  struct status *status)
+{
+	if (!read_text(path, max_bytes, true, out, status))
+		return false;
+	out->length = strcspn(buffer_string(out), "\r\n");
 	return true;
 }
 

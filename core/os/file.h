@@ -14,6 +14,13 @@ bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct st
 /* The same for text, which comes as UTF-8 without a byte order mark, even if it was UTF-16. */
 bool file_read_text(const char *path, size_t max_bytes, struct buffer *out, struct status *status);
 
+/*
+ * As file_read_text(), but gives only the first line, without its ending. It does not wait for the
+ * end of a pipe.
+ */
+bool file_read_first_line(const char *path, size_t max_bytes, struct buffer *out,
+			  struct status *status);
+
 /* On failure, errno says why. */
 bool file_write_all(int fd, struct slice bytes);
 

@@ -91,9 +91,8 @@ def test_mistyped_setting_stops_start_up_with_its_line_and_the_nearest_key(tmp_p
         CLEAN.replace("\n", "  \n\n\t").encode(),
         CLEAN.replace("true", '"Yes"').rstrip().encode(),
         CLEAN.encode("utf-16"),
-        CLEAN.replace(" ", "\N{NO-BREAK SPACE}").encode(),
     ],
-    ids=["bom", "crlf", "cr", "capitals", "blanks", "quoted", "utf-16", "no-break"],
+    ids=["bom", "crlf", "cr", "capitals", "blanks", "quoted", "utf-16"],
 )
 def test_settings_as_people_save_them_give_the_same_result(tmp_path, content):
     clean = settings_of(tmp_path, CLEAN.encode()).stdout
@@ -110,6 +109,7 @@ def test_settings_as_people_save_them_give_the_same_result(tmp_path, content):
         (b"listen.http = localhost:99999\n", "listen.http"),
         (b"memory.cache_bytes = lots\n", "whole number"),
         (b"just words\n", "line 1"),
+        ("#\u00a0\nnode.name =\u00a0mq\n".encode(), "line 2: This line has a no-break space"),
     ],
 )
 def test_ambiguous_settings_are_refused_with_the_cause(tmp_path, content, cause):

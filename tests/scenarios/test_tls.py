@@ -214,6 +214,7 @@ def test_an_expired_or_weak_certificate_does_not_replace_a_good_one(
     "resave",
     [
         lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode(),
+        lambda text: text.replace("-----BEGIN", "\ufeff-----BEGIN").encode(),
         lambda text: text.encode("utf-16"),
         lambda text: text.replace("\n", "\n\n    ").encode(),
         lambda text: text.replace("\n", "\r").encode(),

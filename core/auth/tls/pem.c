@@ -52,7 +52,7 @@ static BIO *open_tidied(const char *path, size_t max_bytes, struct status *statu
 	struct slice rest = buffer_slice(&text);
 
 	for (struct slice line; tidied && text_next_line(&rest, &line);)
-		if ((line = slice_trim(text_skip_bom(line))).length) {
+		if ((line = slice_trim(line)).length) {
 			BIO_write(tidied, line.data, (int)line.length);
 			BIO_puts(tidied, "\n");
 		}
