@@ -1,252 +1,320 @@
 #include "cli/http_client.h"
 
+#include <curl/curl.h>
 #include <errno.h>
+#include <openssl/x509_vfy.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "cli/blocking_socket.h"
-#include "format/base64.h"
-#include "format/endpoint.h"
+#include "cli/connect.h"
+#include "format/url.h"
 #include "os/local_socket.h"
+#include "os/tls_client.h"
 
 enum {
-	READ_BYTES = 64 * 1024,
+	LARGE_BODY_BYTES = 16 * KIB,
+	CONTINUE_TIMEOUT_MS = 10000, /* allows for a slow check of the password */
 };
 
-struct origin {
-	struct slice authority;
-	struct slice base_path; /* for a broker behind a proxy */
+struct api_location {
 	struct endpoint endpoint;
-	bool secure;
+	struct slice address;   /* as the user wrote it, for the Host header */
+	struct slice base_path; /* of a broker behind a reverse proxy */
+	bool tls;
 };
 
-static bool read_url(const char *url, struct origin *origin, struct status *status)
-{
-	struct slice rest = slice_trim(slice_of(url));
-	struct buffer address = {0};
+struct http_transfer {
+	const struct http_request *request;
+	struct http_response *response;
+	struct api_location location;
+	struct local_socket_address local; /* used if the request has no URL */
+	CURL *curl;
+	struct curl_slist *headers;
+	bool head_ended;       /* all headers of the final response have come */
+	struct status failure; /* set by a callback that aborts the transfer */
+	char curl_error[CURL_ERROR_SIZE];
+};
 
-	origin->secure = slice_take_prefix(&rest, "https://");
-	if (!origin->secure)
-		slice_take_prefix(&rest, "http://");
-	if (slice_contains(rest, SLICE("://")) || slice_has(rest, '@'))
+static bool parse_location(const char *text, struct api_location *location, struct status *status)
+{
+	struct url url = url_split(slice_trim(slice_of(text)));
+
+	location->tls = slice_is(url.scheme, "https");
+	/* The refusal does not quote the URL, which may hold a password. */
+	if ((url.scheme.data && !location->tls && !slice_is(url.scheme, "http")) ||
+	    strpbrk(text, "@?#"))
 		return status_fail(status, STATUS_INVALID,
 				   "The URL must be like http://HOST:PORT or https://HOST:PORT, "
-				   "with the login in "
-				   "PENSTOCK_USER and PENSTOCK_PASSWORD.");
-	while (rest.length && rest.data[rest.length - 1] == '/')
-		rest.length--;
-	slice_cut(rest, '/', &origin->authority, &origin->base_path);
-	if (slice_is(origin->base_path, "api/v1"))
-		origin->base_path.length = 0;
-
-	bool has_port = slice_has(origin->authority, ':') &&
-			origin->authority.data[origin->authority.length - 1] != ']';
-
-	buffer_printf(&address, "%.*s%s", SLICE_ARGS(origin->authority),
-		      has_port         ? ""
-		      : origin->secure ? ":443"
-				       : ":80");
-
-	bool valid = endpoint_parse(buffer_slice(&address), &origin->endpoint, status);
-
-	buffer_free(&address);
-	return valid;
+				   "with the login in PENSTOCK_USER and PENSTOCK_PASSWORD.");
+	while (url.path.length && url.path.data[url.path.length - 1] == '/')
+		url.path.length--;
+	location->address = url.address;
+	location->base_path = slice_is(url.path, "/api/v1") ? SLICE("") : url.path;
+	return url_endpoint(&url, location->tls ? "443" : "80", &location->endpoint, status);
 }
 
-static void add_login(struct buffer *head)
+static CURLcode on_tls_context(CURL *curl, void *tls_context, void *context)
+{
+	struct http_transfer *transfer = context;
+
+	(void)curl;
+	if (tls_client_load_trust(tls_context, getenv(CA_VARIABLE)))
+		return CURLE_OK;
+	connect_explain_bad_ca(&transfer->failure);
+	return CURLE_SSL_CACERT_BADFILE;
+}
+
+static void report_progress(const struct http_request *request, struct slice part)
+{
+	if (request->progress)
+		request->progress(request->context, part);
+}
+
+/* An aborted upload lacks its last chunk, so the broker discards what it has received. */
+static size_t on_upload(char *room, size_t size, size_t count, void *context)
+{
+	struct http_transfer *transfer = context;
+	const struct http_request *request = transfer->request;
+	size_t length = fread(room, 1, size * count, request->upload);
+
+	if (ferror(request->upload)) {
+		status_set(&transfer->failure, STATUS_SYSTEM,
+			   "Cannot read the file: %s; check its path.", strerror(errno));
+		return CURL_READFUNC_ABORT;
+	}
+	report_progress(request, (struct slice){room, length});
+	return length;
+}
+
+static size_t on_header(const char *bytes, size_t size, size_t count, void *context)
+{
+	struct http_transfer *transfer = context;
+	struct slice line = slice_trim((struct slice){bytes, size * count});
+	struct slice name;
+	struct slice value;
+	long code = 0;
+
+	if (slice_cut(line, ':', &name, &value) && slice_is_any_case(name, "Next-Cursor"))
+		buffer_add(&transfer->response->next_cursor, slice_trim(value));
+	if (!line.length) {
+		curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &code);
+		transfer->response->status = (unsigned)code;
+		transfer->head_ended = code >= 200;
+	}
+	return size * count;
+}
+
+static size_t on_body(const char *bytes, size_t size, size_t count, void *context)
+{
+	struct http_transfer *transfer = context;
+	const struct http_request *request = transfer->request;
+	struct slice part = {bytes, size * count};
+
+	if (!request->download || transfer->response->status >= 300) {
+		buffer_add(&transfer->response->body, part);
+	} else if (fwrite(part.data, 1, part.length, request->download) == part.length) {
+		report_progress(request, part);
+	} else {
+		status_set(&transfer->failure, STATUS_SYSTEM,
+			   "Cannot write the output: %s; check the disk's free space.",
+			   strerror(errno));
+		return 0;
+	}
+	return part.length;
+}
+
+/* An empty value removes a header that libcurl would send by itself. */
+static void add_header(struct http_transfer *transfer, const char *name, struct slice value)
+{
+	struct buffer line = {0};
+
+	buffer_printf(&line, "%s%.*s", name, SLICE_ARGS(value));
+	transfer->headers =
+		memory_require(curl_slist_append(transfer->headers, buffer_string(&line)));
+	buffer_free(&line);
+}
+
+static void set_connection(struct http_transfer *transfer)
+{
+	CURL *curl = transfer->curl;
+
+	if (!transfer->request->url)
+		curl_easy_setopt(curl, CURLOPT_UNIX_SOCKET_PATH, transfer->local.path);
+	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_SECONDS);
+	curl_easy_setopt(curl, CURLOPT_PROXY, "");
+	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+	curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
+	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->curl_error);
+
+	/* on_tls_context() alone decides which authorities are trusted. */
+	curl_easy_setopt(curl, CURLOPT_CAINFO, NULL);
+	curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
+	curl_easy_setopt(curl, CURLOPT_SSL_CTX_FUNCTION, on_tls_context);
+	curl_easy_setopt(curl, CURLOPT_SSL_CTX_DATA, transfer);
+	curl_easy_setopt(curl, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+}
+
+static void set_target(struct http_transfer *transfer)
+{
+	const struct api_location *location = &transfer->location;
+	struct buffer url = {0};
+
+	buffer_printf(&url, "%s://%.*s%.*s/api/v1/%s", location->tls ? "https" : "http",
+		      SLICE_ARGS(location->address), SLICE_ARGS(location->base_path),
+		      transfer->request->path);
+	curl_easy_setopt(transfer->curl, CURLOPT_URL, buffer_string(&url));
+	curl_easy_setopt(transfer->curl, CURLOPT_CUSTOMREQUEST, transfer->request->method);
+	/* A name such as ".." must not turn the request into one for another resource. */
+	curl_easy_setopt(transfer->curl, CURLOPT_PATH_AS_IS, 1L);
+	buffer_free(&url);
+}
+
+static void set_login(struct http_transfer *transfer)
 {
 	struct slice token = slice_trim(slice_of(getenv("PENSTOCK_TOKEN")));
 	const char *password = getenv("PENSTOCK_PASSWORD");
 	const char *user = getenv("PENSTOCK_USER");
-	struct buffer pair = {0};
 
 	if (token.length) {
-		/* Up to any line break, which would start another header. */
-		buffer_printf(head, "Authorization: Bearer %.*s\r\n",
-			      (int)MIN(token.length, strcspn(token.data, "\r\n")), token.data);
+		/* A line break in the token would start another header. */
+		add_header(transfer, "Authorization: Bearer ",
+			   slice_prefix(token, strcspn(token.data, "\r\n")));
 	} else if (password) {
-		buffer_printf(&pair, "%s:%s", user ? user : "admin", password);
-		buffer_add_string(head, "Authorization: Basic ");
-		base64_encode(head, buffer_slice(&pair));
-		buffer_add_string(head, "\r\n");
-		buffer_free(&pair);
+		curl_easy_setopt(transfer->curl, CURLOPT_USERNAME, user ? user : "admin");
+		curl_easy_setopt(transfer->curl, CURLOPT_PASSWORD, password);
 	}
 }
 
-/* If the file cannot be read, the last chunk is never sent, so the broker drops what it has. */
-static bool upload(const struct line *line, const struct http_request *request,
-		   struct status *status)
+static void set_body(struct http_transfer *transfer)
 {
-	struct buffer chunk = {0};
-	char part[READ_BYTES];
-	size_t length;
+	const struct http_request *request = transfer->request;
+	CURL *curl = transfer->curl;
 
-	do {
-		length = fread(part, 1, sizeof(part), request->upload);
-		chunk.length = 0;
-		buffer_printf(&chunk, "%zx\r\n", length);
-		buffer_add(&chunk, (struct slice){part, length});
-		buffer_add_string(&chunk, "\r\n");
-		if (request->progress)
-			request->progress(request->context, (struct slice){part, length});
-	} while (!ferror(request->upload) && line_send(line, buffer_slice(&chunk)) && length);
-	buffer_free(&chunk);
-	return !ferror(request->upload) ||
-	       status_fail(status, STATUS_SYSTEM, "Cannot read the file: %s; check its path.",
-			   strerror(errno));
-}
+	/*
+	 * The broker may refuse a request by its headers, and close. libcurl would report the
+	 * failed send of a large body in place of that refusal, so it waits for 100 Continue.
+	 */
+	bool is_large = request->upload || request->body.length > LARGE_BODY_BYTES;
 
-struct answer {
-	const struct http_request *request;
-	struct http_response *response;
-	FILE *in;
-	char line[KIB];
-};
-
-/* NULL data at the end of the input. */
-static struct slice read_line(struct answer *answer)
-{
-	return fgets(answer->line, sizeof(answer->line), answer->in)
-		       ? slice_trim(slice_of(answer->line))
-		       : (struct slice){0};
-}
-
-static bool read_bytes(struct answer *answer, uint64_t bytes)
-{
-	const struct http_request *request = answer->request;
-	bool downloads = request->download && answer->response->status < 300;
-	char part[READ_BYTES];
-
-	for (size_t length;
-	     bytes && (length = fread(part, 1, MIN(bytes, sizeof(part)), answer->in));
-	     bytes -= length) {
-		if (!downloads)
-			buffer_add(&answer->response->body, (struct slice){part, length});
-		else if (fwrite(part, 1, length, request->download) < length)
-			return false;
-		else if (request->progress)
-			request->progress(request->context, (struct slice){part, length});
+	add_header(transfer, "Expect:", is_large ? SLICE(" 100-continue") : SLICE(""));
+	curl_easy_setopt(curl, CURLOPT_EXPECT_100_TIMEOUT_MS, (long)CONTINUE_TIMEOUT_MS);
+	if (request->upload) {
+		curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+		curl_easy_setopt(curl, CURLOPT_READFUNCTION, on_upload);
+		curl_easy_setopt(curl, CURLOPT_READDATA, transfer);
+		return;
 	}
-	return !bytes;
+	add_header(transfer, "Content-Type: ", SLICE("application/json"));
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body.length);
+	curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body.length ? request->body.data : "");
 }
 
-static bool read_chunks(struct answer *answer)
+static void prepare(struct http_transfer *transfer)
 {
-	while (read_line(answer).length) {
-		uint64_t bytes = strtoull(answer->line, NULL, 16);
+	const struct http_request *request = transfer->request;
 
-		if (!bytes)
-			return true;
-		if (!read_bytes(answer, bytes) || read_line(answer).length)
-			break;
-	}
-	return false;
+	set_connection(transfer);
+	set_target(transfer);
+	set_body(transfer);
+	if (request->url)
+		set_login(transfer);
+	if (request->idempotency_key)
+		add_header(transfer, "Idempotency-Key: ", slice_of(request->idempotency_key));
+	add_header(transfer, "Connection: ", SLICE("close"));
+	curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, transfer->headers);
+	curl_easy_setopt(transfer->curl, CURLOPT_HEADERFUNCTION, on_header);
+	curl_easy_setopt(transfer->curl, CURLOPT_HEADERDATA, transfer);
+	curl_easy_setopt(transfer->curl, CURLOPT_WRITEFUNCTION, on_body);
+	curl_easy_setopt(transfer->curl, CURLOPT_WRITEDATA, transfer);
 }
 
-/* False unless it is a whole answer. */
-static bool read_answer(struct answer *answer)
+/* libcurl checks the name itself, and records no OpenSSL result when that check fails. */
+static long verify_result_of(const struct http_transfer *transfer)
 {
-	struct slice line = read_line(answer);
-	uint64_t declared_bytes = 0;
-	bool chunked = false;
-	uint64_t code;
+	long result = X509_V_OK;
 
-	if (!slice_take_prefix(&line, "HTTP/1.") ||
-	    !slice_to_u64(slice_prefix(slice_skip(line, 2), 3), &code))
-		return false;
-	answer->response->status = (unsigned)code;
-	for (struct slice value; (line = read_line(answer)).length;) {
-		slice_cut(line, ':', &line, &value);
-		chunked |= slice_is_any_case(line, "Transfer-Encoding");
-		if (slice_is_any_case(line, "Content-Length"))
-			slice_to_u64(slice_trim(value), &declared_bytes);
-		if (slice_is_any_case(line, "Next-Cursor"))
-			buffer_add(&answer->response->next_cursor, slice_trim(value));
-	}
-	return !feof(answer->in) &&
-	       (chunked ? read_chunks(answer) : read_bytes(answer, declared_bytes));
+	curl_easy_getinfo(transfer->curl, CURLINFO_SSL_VERIFYRESULT, &result);
+	if (result != X509_V_OK && result != X509_V_ERR_UNSPECIFIED)
+		return result;
+	return host_is_address(slice_of(transfer->location.endpoint.host))
+		       ? X509_V_ERR_IP_ADDRESS_MISMATCH
+		       : X509_V_ERR_HOSTNAME_MISMATCH;
 }
 
-static bool receive(FILE *in, const struct http_request *request, struct http_response *response,
-		    struct status *status)
+/* Why no connection could be made, or NULL if the transfer failed later. */
+static const char *connect_failure_of(const struct http_transfer *transfer, CURLcode result)
 {
-	if (read_answer(&(struct answer){request, response, .in = in}))
-		return true;
-	if (request->download && ferror(request->download))
-		return status_fail(status, STATUS_SYSTEM,
-				   "Cannot write the output: %s; check the disk's free space.",
-				   strerror(errno));
-	return status_fail(status, STATUS_UNAVAILABLE,
+	long error = 0;
+
+	curl_easy_getinfo(transfer->curl, CURLINFO_OS_ERRNO, &error);
+	if (result == CURLE_COULDNT_CONNECT && error)
+		return strerror((int)error);
+	if (result == CURLE_COULDNT_CONNECT || result == CURLE_COULDNT_RESOLVE_HOST ||
+	    result == CURLE_OPERATION_TIMEDOUT)
+		return curl_easy_strerror(result);
+	return NULL;
+}
+
+static void explain(const struct http_transfer *transfer, CURLcode result, struct status *status)
+{
+	const char *host = transfer->location.endpoint.host;
+	const char *connect_failure = connect_failure_of(transfer, result);
+
+	if (transfer->failure.code)
+		*status = transfer->failure;
+	else if (connect_failure && transfer->request->url)
+		connect_explain_unreachable(&transfer->location.endpoint, connect_failure, status);
+	else if (result == CURLE_PEER_FAILED_VERIFICATION)
+		tls_client_explain_untrusted(verify_result_of(transfer), host, CA_VARIABLE, status);
+	else if (result == CURLE_SSL_CONNECT_ERROR)
+		tls_client_explain_failed(transfer->curl_error, host, status);
+	else if (result == CURLE_URL_MALFORMAT)
+		status_set(status, STATUS_INVALID,
+			   "The URL is malformed; write it like http://HOST:PORT, with no space.");
+	else
+		status_set(status, STATUS_UNAVAILABLE,
 			   "The connection ended before a whole answer came; check that the broker "
 			   "is running at that address, and look before repeating a change.");
-}
-
-static int open_connection(const struct http_request *request, struct origin *origin,
-			   struct status *status)
-{
-	if (request->url)
-		return read_url(request->url, origin, status)
-			       ? line_connect(&origin->endpoint, status)
-			       : -1;
-	return request->directory ? local_socket_connect(request->directory, status)
-				  : local_socket_find(status);
 }
 
 bool http_client_request(const struct http_request *request, struct http_response *response,
 			 struct status *status)
 {
-	struct origin origin = {.authority = SLICE("localhost")};
-	struct line line = {.fd = open_connection(request, &origin, status)};
-	struct buffer out = {0};
+	struct http_transfer transfer = {
+		.request = request, .response = response, .location.address = SLICE("localhost")};
 
 	*response = (struct http_response){0};
-	if (line.fd < 0)
+	if (request->url ? !parse_location(request->url, &transfer.location, status)
+			 : !local_socket_locate(request->directory, &transfer.local, status))
 		return false;
+	transfer.curl = memory_require(curl_easy_init());
+	prepare(&transfer);
 
-	FILE *in = line_open_input(&line);
+	CURLcode result = curl_easy_perform(transfer.curl);
+	/* libcurl reports success for a response that is cut off among its headers. */
+	bool answered = result == CURLE_OK && transfer.head_ended;
 
-	if (origin.secure && !line_secure(&line, origin.endpoint.host, status)) {
-		fclose(in);
-		return false;
-	}
-	buffer_printf(&out, "%s %s%.*s/api/v1/%s HTTP/1.1\r\nHost: %.*s\r\nConnection: close\r\n",
-		      request->method, origin.base_path.length ? "/" : "",
-		      SLICE_ARGS(origin.base_path), request->path, SLICE_ARGS(origin.authority));
-	if (request->upload)
-		buffer_add_string(&out, "Transfer-Encoding: chunked\r\n");
-	else
-		buffer_printf(&out, "Content-Type: application/json\r\nContent-Length: %zu\r\n",
-			      request->body.length);
-	if (request->idempotency_key)
-		buffer_printf(&out, "Idempotency-Key: %s\r\n", request->idempotency_key);
-	if (request->url)
-		add_login(&out);
-	buffer_add_string(&out, "\r\n");
-	buffer_add(&out, request->body);
-	/* A failed send is not yet a fault: the broker may have refused the request before its end.
-	 */
-	line_send(&line, buffer_slice(&out));
-	buffer_free(&out);
-
-	bool answered = (!request->upload || upload(&line, request, status)) &&
-			receive(in, request, response, status);
-
-	fclose(in);
+	if (!answered)
+		explain(&transfer, result, status);
+	curl_easy_cleanup(transfer.curl);
+	curl_slist_free_all(transfer.headers);
+	if (!request->url)
+		close(transfer.local.directory_fd);
 	return answered;
-}
-
-bool http_client_host(const char *url, struct endpoint *endpoint, struct status *status)
-{
-	struct origin origin = {0};
-	bool valid = read_url(url, &origin, status);
-
-	*endpoint = origin.endpoint;
-	return valid;
 }
 
 void http_response_free(struct http_response *response)
 {
 	buffer_free(&response->body);
 	buffer_free(&response->next_cursor);
+}
+
+bool http_client_host(const char *url, struct endpoint *endpoint, struct status *status)
+{
+	struct api_location location = {0};
+	bool valid = parse_location(url, &location, status);
+
+	*endpoint = location.endpoint;
+	return valid;
 }

@@ -1,43 +1,46 @@
 /*
- * One blocking HTTP request to the broker, by its URL or its Unix socket.
+ * One blocking HTTP request to the broker, by its URL or over its Unix socket. Main thread.
  *
- * libevent 2.1's client cannot use a Unix socket, and linking libcurl would load some thirty more
- * libraries into every broker. One request to our own server needs neither.
+ * libcurl does the work. A request carries a login, so it goes only to the address that the user
+ * gave: no proxy is taken from the environment, and no redirect is followed.
  */
 #pragma once
+
+#include <stdio.h>
 
 #include "base/buffer.h"
 #include "base/status.h"
 #include "format/endpoint.h"
-#include <stdio.h>
 
 struct http_request {
 	const char *url;       /* NULL for a broker on this machine */
-	const char *directory; /* its data directory, or NULL to look for one */
+	const char *directory; /* that broker's data directory, or NULL to look for one */
 	const char *method;
-	const char *path; /* under the API's prefix, with its query */
+	const char *path; /* under /api/v1/, percent-encoded, with its query */
 	struct slice body;
 	const char *idempotency_key; /* or NULL */
 
-	/* For what is too large to hold. Each may be NULL. */
-	FILE *upload;                                       /* in place of `body` */
-	FILE *download;                                     /* gets the body of a success */
-	void (*progress)(void *context, struct slice part); /* of either */
+	/* Streaming, for bodies too large to hold in memory. Each member may be NULL. */
+	FILE *upload;   /* is sent in place of `body` */
+	FILE *download; /* receives the body of a successful response */
+	void (*progress)(void *context, struct slice part); /* sees each part that is streamed */
 	void *context;
 };
 
 struct http_response {
 	unsigned status;
 	struct buffer body;
-	struct buffer next_cursor; /* of a page of CSV */
+	struct buffer next_cursor; /* the Next-Cursor header of a page of CSV */
 };
 
-/* Whatever the result of the request. */
-void http_response_free(struct http_response *response);
-
-/* STATUS_INVALID for a bad URL, STATUS_SYSTEM for a file, STATUS_UNAVAILABLE for no whole answer.
+/*
+ * True if a whole response came, whatever its status. Otherwise the code is STATUS_INVALID for a
+ * bad URL or CA file, STATUS_SYSTEM for a failed read or write of a stream, or STATUS_UNAVAILABLE.
+ * The caller frees the response in either case.
  */
 bool http_client_request(const struct http_request *request, struct http_response *response,
 			 struct status *status);
+void http_response_free(struct http_response *response);
 
+/* Gives the host and port that a request to `url` would go to. */
 bool http_client_host(const char *url, struct endpoint *endpoint, struct status *status);

@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #define SOCKET_FILE "penstock.sock"
@@ -29,21 +28,28 @@ void data_directory_default(struct buffer *path)
 		buffer_printf(path, "%s/.local/state/penstock", home);
 }
 
-/*
- * An address holds about 100 bytes, and a directory's path can be longer. Its descriptor's path is
- * always short. Returns the socket, or -1 with errno set.
- */
+/* False, with errno set, if the directory cannot be opened. */
+static bool open_address(const char *directory, struct local_socket_address *address)
+{
+	address->directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (address->directory_fd < 0)
+		return false;
+	if ((size_t)snprintf(address->path, sizeof(address->path), "%s/" SOCKET_FILE, directory) >=
+	    sizeof(address->path))
+		snprintf(address->path, sizeof(address->path), "/proc/self/fd/%d/" SOCKET_FILE,
+			 address->directory_fd);
+	return true;
+}
+
+/* Returns a listening or a connected socket, or -1 with errno set. */
 static int open_socket(const char *directory, bool listening)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
-	int directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct local_socket_address local;
 
-	if (directory_fd < 0)
+	if (!open_address(directory, &local))
 		return -1;
-	if ((size_t)snprintf(address.sun_path, sizeof(address.sun_path), "%s/" SOCKET_FILE,
-			     directory) >= sizeof(address.sun_path))
-		snprintf(address.sun_path, sizeof(address.sun_path),
-			 "/proc/self/fd/%d/" SOCKET_FILE, directory_fd);
+	slice_copy(address.sun_path, slice_of(local.path));
 	if (listening)
 		unlink(address.sun_path);
 
@@ -55,7 +61,7 @@ static int open_socket(const char *directory, bool listening)
 				 : !connect(fd, generic, sizeof(address)));
 	int error = errno;
 
-	close(directory_fd);
+	close(local.directory_fd);
 	if (!opened && fd >= 0)
 		close(fd);
 	errno = error;
@@ -117,15 +123,20 @@ void local_socket_remove(const char *directory)
 	set_link(NULL);
 }
 
+static bool fail_unreachable(const char *directory, struct status *status)
+{
+	return status_fail(status, STATUS_UNAVAILABLE,
+			   "Cannot reach a broker with its data in %s: %s; start one with "
+			   "\"penstock serve\", or name one with --data or --url.",
+			   directory, strerror(errno));
+}
+
 int local_socket_connect(const char *directory, struct status *status)
 {
 	int fd = open_socket(directory, false);
 
 	if (fd < 0)
-		status_set(status, STATUS_UNAVAILABLE,
-			   "Cannot reach a broker with its data in %s: %s; start one with "
-			   "\"penstock serve\", or name one with --data or --url.",
-			   directory, strerror(errno));
+		fail_unreachable(directory, status);
 	return fd;
 }
 
@@ -158,12 +169,13 @@ static size_t count_running(char found[PATH_MAX])
 	return count;
 }
 
-int local_socket_find(struct status *status)
+/* As local_socket_find(), and leaves the broker's data directory in `found`. */
+static int find_broker(char found[PATH_MAX], struct status *status)
 {
 	struct buffer usual = {0};
-	char found[PATH_MAX];
 
 	data_directory_default(&usual);
+	snprintf(found, PATH_MAX, "%s", buffer_string(&usual));
 
 	int fd = local_socket_connect(buffer_string(&usual), status);
 
@@ -180,4 +192,25 @@ int local_socket_find(struct status *status)
 		status_set(status, STATUS_UNAVAILABLE,
 			   "Several brokers are running here; name one with --data or --url.");
 	return count == 1 ? local_socket_connect(found, status) : -1;
+}
+
+int local_socket_find(struct status *status)
+{
+	char found[PATH_MAX];
+
+	return find_broker(found, status);
+}
+
+bool local_socket_locate(const char *directory, struct local_socket_address *address,
+			 struct status *status)
+{
+	char found[PATH_MAX];
+	int probe =
+		directory ? local_socket_connect(directory, status) : find_broker(found, status);
+
+	if (probe < 0)
+		return false;
+	close(probe);
+	directory = directory ? directory : found;
+	return open_address(directory, address) || fail_unreachable(directory, status);
 }

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include <sys/un.h>
+
 #include "base/buffer.h"
 #include "base/status.h"
 
@@ -24,3 +26,17 @@ void local_socket_remove(const char *directory);
 
 /* Connects to the broker of the default directory, or else to the user's only running one. */
 int local_socket_find(struct status *status);
+
+/* A socket's path has only about 100 bytes, so a longer one goes through /proc/self/fd. */
+struct local_socket_address {
+	char path[sizeof(((struct sockaddr_un *)0)->sun_path)];
+	int directory_fd; /* `path` is valid until this is closed */
+};
+
+/*
+ * Gives the address of a running broker, for a library that connects by itself. With a NULL
+ * `directory`, it searches as local_socket_find() does. On success the caller closes
+ * `directory_fd`.
+ */
+bool local_socket_locate(const char *directory, struct local_socket_address *address,
+			 struct status *status);

@@ -5,7 +5,7 @@
 #include <netinet/tcp.h>
 
 #include "base/limits.h"
-#include "cli/blocking_socket.h"
+#include "cli/connect.h"
 
 enum {
 	READ_BYTES = 256 * KIB
@@ -14,17 +14,15 @@ enum {
 bool bench_client_open(struct bench_client *client, const struct bench_target *target,
 		       const char *client_id, struct status *status)
 {
-	struct line line = {.fd = line_connect(&target->endpoint, status)};
-	bool open =
-		line.fd >= 0 && (!target->tls || line_secure(&line, target->endpoint.host, status));
+	int fd = connect_blocking_socket(&target->endpoint, status);
 	struct buffer frame = {0};
 
-	*client = (struct bench_client){.stream = {line.fd, line.tls, false},
-					.output = memory_require(evbuffer_new())};
-	if (!open)
+	*client = (struct bench_client){.stream.fd = fd, .output = memory_require(evbuffer_new())};
+	if (fd < 0 ||
+	    (target->tls && !connect_start_tls(&client->stream, target->endpoint.host, status)))
 		return false;
-	setsockopt(line.fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-	fcntl(line.fd, F_SETFL, O_NONBLOCK);
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
+	fcntl(fd, F_SETFL, O_NONBLOCK);
 	buffer_add_string(&frame, "CONNECT\naccept-version:1.2\nhost:/\nheart-beat:0,0\n");
 	if (target->user)
 		buffer_printf(&frame, "login:%s\npasscode:%s\n", target->user, target->password);

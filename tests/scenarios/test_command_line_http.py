@@ -1,0 +1,169 @@
+"""How the command line speaks HTTP, where libcurl's defaults would change what it does."""
+
+import contextlib
+import socket
+import threading
+
+import pytest
+
+from support.broker import WITH_TLS, Broker, penstock
+from support.certificates import Certificate
+from support.rest import PASSWORD
+from support.waiting import PATIENCE_SECONDS
+
+PROXY_VARIABLES = ["http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"]
+EMPTY_OBJECT = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}"
+
+
+@contextlib.contextmanager
+def server_answering(response):
+    """Serves one request on loopback. Yields its URL, and a list that gets the request's head."""
+    head = []
+
+    def serve():
+        connection, _ = listener.accept()
+        with connection, connection.makefile("rb") as lines:
+            head.extend(iter(lambda: lines.readline().decode().strip(), ""))
+            connection.sendall(response)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(PATIENCE_SECONDS)
+        thread = threading.Thread(target=serve)
+        thread.start()
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}", head
+        thread.join()
+
+
+@contextlib.contextmanager
+def address_that_nobody_may_call():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_no_request_goes_through_a_proxy_from_the_environment(start_broker):
+    broker = start_broker(*WITH_TLS)
+
+    with address_that_nobody_may_call() as proxy:
+        variables = {
+            **dict.fromkeys(PROXY_VARIABLES, proxy),
+            "no_proxy": "",
+            "NO_PROXY": "",
+            "PENSTOCK_PASSWORD": PASSWORD,
+            "PENSTOCK_CA": str(broker.data / "ca.pem"),
+        }
+        for where in [[], ["--url", broker.url], ["--url", broker.https_url]]:
+            assert "running" in broker.cli("status", *where, **variables)
+
+
+def test_a_redirect_is_not_followed(tmp_path):
+    with address_that_nobody_may_call() as elsewhere:
+        redirect = f"HTTP/1.1 307 Moved\r\nLocation: {elsewhere}\r\nContent-Length: 0\r\n\r\n"
+        with server_answering(redirect.encode()) as (url, _):
+            result = penstock(tmp_path, "status", "--url", url)
+
+    assert result.returncode == 1
+    assert "check the URL" in result.stderr
+
+
+def test_the_path_is_sent_as_it_is_under_the_base_path(tmp_path):
+    with server_answering(EMPTY_OBJECT) as (url, head):
+        result = penstock(
+            tmp_path, "user", "delete", "..", "--url", f"{url}/mq/", PENSTOCK_TOKEN="a\r\nB: c"
+        )
+
+    assert result.returncode == 0
+    assert head[0] == "DELETE /mq/api/v1/users/.. HTTP/1.1"
+    assert "Authorization: Bearer a" in head
+    assert not [line for line in head if line.startswith(("B:", "Expect:"))]
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["file:///dev/null", "ftp://127.0.0.1:1", "http://me:secret@127.0.0.1:1", "127.0.0.1:1/a b"],
+)
+def test_only_a_plain_http_url_is_taken(tmp_path, url):
+    result = penstock(tmp_path, "status", "--url", url)
+
+    assert result.returncode == 2
+    assert "http://HOST:PORT" in result.stderr
+    assert "secret" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        b"",
+        b"ERROR\n\n\0",
+        b"HTTP/1.1 200 OK\r\nServer: cut\r\n",
+        EMPTY_OBJECT[:-1],
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\n{}\r\n",
+    ],
+)
+def test_a_response_that_is_not_whole_leaves_no_file(tmp_path, response):
+    with server_answering(response) as (url, _):
+        result = penstock(
+            tmp_path, "message", "export", "q", "--output", tmp_path / "out", "--url", url
+        )
+
+    assert result.returncode == 3
+    assert "before a whole answer" in result.stderr
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_a_refusal_that_comes_before_a_large_body_is_shown(broker, tmp_path):
+    path = tmp_path / "large"
+    path.write_text('{"body": "a"}\n' * 60_000)
+
+    for verb in ["import", "send"]:
+        refusal = broker.cli("message", verb, "q", "--file", path, "--url", broker.url, status=1)
+        assert "PENSTOCK_PASSWORD" in refusal
+
+
+def test_a_file_that_cannot_be_read_imports_nothing(broker, tmp_path):
+    assert "Cannot read the file" in broker.cli("message", "import", "q", tmp_path, status=1)
+
+
+def test_the_ca_file_replaces_the_systems_authorities(start_broker, tmp_path):
+    broker = start_broker(*WITH_TLS)
+    other = Certificate(tmp_path, "other")
+    variables = {
+        "PENSTOCK_URL": broker.https_url,
+        "PENSTOCK_PASSWORD": PASSWORD,
+        "SSL_CERT_FILE": str(broker.data / "ca.pem"),
+    }
+
+    assert "running" in broker.cli("status", **variables)
+    assert "not trusted" in broker.cli("status", status=3, **variables, PENSTOCK_CA=str(other.path))
+    assert "PEM file" in broker.cli("status", status=2, **variables, PENSTOCK_CA=str(other.key))
+
+
+def test_https_to_a_plain_port_names_the_cause(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(PATIENCE_SECONDS)
+        thread = threading.Thread(target=lambda: listener.accept()[0].close())
+        thread.start()
+        result = penstock(
+            tmp_path, "status", f"--url=https://127.0.0.1:{listener.getsockname()[1]}"
+        )
+        thread.join()
+
+    assert result.returncode == 3
+    assert "check that the port is one for TLS" in result.stderr
+
+
+def test_a_closed_port_is_named_with_the_cause(tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        result = penstock(tmp_path, "status", "--url", address)
+
+    assert f"Cannot reach the broker at {address}: Connection refused" in result.stderr
+
+
+def test_the_local_socket_is_reached_in_a_directory_with_a_long_path(tmp_path):
+    with Broker(tmp_path / ("long" * 40)) as broker:
+        assert "running" in broker.cli("status")
+        assert "running" in broker.cli("status", "--data", broker.data)
