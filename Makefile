@@ -319,6 +319,7 @@ bench:
 generate: build/penstock
 	build/penstock config defaults >etc/penstock.conf
 	build/penstock reference >docs/reference.md
+	build/penstock typescript >webui/api.d.ts
 
 install: all install-library
 	install -D -m 755 build/penstock $(DESTDIR)$(PREFIX)/bin/penstock

@@ -1,42 +1,65 @@
-/** What the REST API answers, for the console's JSDoc. */
+/** The REST API's JSON. `make generate` writes this file from the shapes in http/api. */
+
+type Format = "json" | "csv";
+
+type Problem = {
+	status: number;
+	code: string;
+	title: string;
+	detail: string;
+	position?: number;
+	template: string;
+	arguments: string[];
+};
+
+type Health = {
+	status: string;
+};
+
+type DestinationType = "queue" | "topic";
 
 type PauseState = "running" | "producers_paused" | "consumers_paused" | "paused";
-type Scalar = string | number | boolean | null;
-type AttributeValue = Scalar | { queue: string; selector: string | null }[];
-type Attributes = Record<string, AttributeValue>;
 
-/** A queue, a topic or a subscription. */
-interface Place {
-	type: string;
+type Scope = "all" | "producers" | "consumers";
+
+type Span = "minutes" | "hour" | "day";
+
+type Cause = "disk_low" | "memory_low" | "full" | "paused" | "prepared_transaction" | "bridge_target_full" | "unacknowledged" | "open_transaction" | "damaged" | "no_selector_matches" | "not_asking" | "no_consumer" | "dead_letters" | "redelivery_delay" | "held_by_move" | "scheduled" | "moving" | "empty";
+
+type AttributeOwner = "destination" | "factory" | "bridge";
+
+type DestinationRef = {
+	type: DestinationType;
 	name: string;
 	subscription?: string;
-}
+};
 
-/** Whatever has attributes: a destination, a policy or a factory. */
-interface Owner {
-	type: string;
-	name: string;
-}
-
-interface Page<Item> {
-	items: Item[];
-	next: string | null;
-	total?: number;
-}
-
-interface Pause {
+type Pause = {
 	state: PauseState;
 	by: string;
 	at: string;
 	reason: string | null;
-}
+};
 
-interface Finding {
-	cause: string;
+type Rates = {
+	in: number;
+	out: number;
+};
+
+type TrafficHistory = {
+	start: string;
+	step_ms: number;
+	depth: number[];
+	in: number[];
+	out: number[];
+};
+
+type Finding = {
+	cause: Cause;
 	sentence: string;
 	attention: boolean;
 	remedy: string | null;
-	place: Place | null;
+	place: DestinationRef | null;
 	messages: number;
 	for_ms: number;
 	until?: string;
@@ -44,77 +67,286 @@ interface Finding {
 	connection?: string;
 	peer?: string;
 	transaction?: string;
-	bridge?: string;
 	job?: string;
+	bridge?: string;
 	limit?: string;
 	limit_value?: number;
-}
+};
 
-interface Rates {
-	in: number;
-	out: number;
-}
+type Diagnosis = {
+	cause: Cause;
+	sentence: string;
+	attention: boolean;
+	remedy: string | null;
+	place: DestinationRef | null;
+	messages: number;
+	for_ms: number;
+	until?: string;
+	pause?: Pause;
+	connection?: string;
+	peer?: string;
+	transaction?: string;
+	job?: string;
+	bridge?: string;
+	limit?: string;
+	limit_value?: number;
+	also: Finding | null;
+};
 
-interface PlaceHistory {
-	start: string;
-	step_ms: number;
-	depth: number[];
-	in: number[];
-	out: number[];
-}
+type Counts = {
+	ready: number;
+	scheduled: number;
+	in_flight: number;
+	retrying: number;
+	held: number;
+};
 
-interface Holder {
-	node?: string;
+type Totals = {
+	received: number;
+	acknowledged: number;
+	expired: number;
+	evicted: number;
+	dead_lettered: number;
+	discarded: number;
+};
+
+type DestinationStats = {
 	state: PauseState;
-	diagnosis: Finding & { also: Finding | null };
+	diagnosis: Diagnosis;
+	depth: number;
+	bytes: number;
+	counts: Counts;
+	uncommitted: number;
 	dead_letters: number;
+	consumers: number;
+	oldest_age_ms: number | null;
 	rates: Rates;
 	drain_ms: number | null;
 	trend: number[];
-	depth: number;
-	bytes: number;
-	counts: Record<string, number>;
-	consumers: number;
-	oldest_age_ms: number | null;
 	pause: Pause | null;
 	job: string | null;
-	selector?: string | null;
-	attributes?: Attributes;
+};
+
+type AttentionItem = {
+	place: DestinationRef;
+	state: PauseState;
+	diagnosis: Diagnosis;
+	depth: number;
+	bytes: number;
+	counts: Counts;
+	uncommitted: number;
+	dead_letters: number;
+	consumers: number;
+	oldest_age_ms: number | null;
+	rates: Rates;
+	drain_ms: number | null;
+	trend: number[];
+	pause: Pause | null;
+	job: string | null;
+};
+
+type Destination = {
+	type: DestinationType;
+	name: string;
+	state: PauseState;
+	diagnosis: Diagnosis;
+	depth: number;
+	bytes: number;
+	counts: Counts;
+	uncommitted: number;
+	dead_letters: number;
+	consumers: number;
+	oldest_age_ms: number | null;
+	rates: Rates;
+	drain_ms: number | null;
+	trend: number[];
+	pause: Pause | null;
+	job: string | null;
+	node: string;
+	producers: number;
+	subscriptions?: number;
+	temporary: boolean;
+	created_at: string;
+	totals: Totals;
+	attributes: Attributes;
 	attribute_sources?: Record<string, string>;
-}
+};
 
-interface Trouble extends Holder {
-	place: Place;
-}
+type Subscription = {
+	id: string;
+	topic: string;
+	state: PauseState;
+	diagnosis: Diagnosis;
+	depth: number;
+	bytes: number;
+	counts: Counts;
+	uncommitted: number;
+	dead_letters: number;
+	consumers: number;
+	oldest_age_ms: number | null;
+	rates: Rates;
+	drain_ms: number | null;
+	trend: number[];
+	pause: Pause | null;
+	job: string | null;
+	durable: boolean;
+	client_id: string | null;
+	selector: string | null;
+};
 
-interface Attribute {
+type Attributes = {
+	max_messages?: number | null;
+	max_bytes?: number | null;
+	max_message_bytes?: number | null;
+	max_producers?: number | null;
+	max_consumers?: number | null;
+	max_active_consumers?: number | null;
+	limit_behavior?: "flow_control" | "reject_newest" | "remove_oldest" | "remove_low_priority";
+	paused_send?: "wait" | "reject";
+	no_acknowledge?: boolean;
+	ordered?: boolean;
+	local_only?: boolean;
+	forward_to?: Forward[] | null;
+	ack_timeout_ms?: number | null;
+	max_redeliveries?: number | null;
+	redelivery_delay_ms?: number;
+	redelivery_multiplier?: number;
+	redelivery_max_delay_ms?: number;
+	dead_letter_queue?: string | null;
+	dead_letter_expired?: boolean;
+	dead_letter_evicted?: boolean;
+};
+
+type AttributeChange = {
+	max_messages?: number | null;
+	max_bytes?: number | null;
+	max_message_bytes?: number | null;
+	max_producers?: number | null;
+	max_consumers?: number | null;
+	max_active_consumers?: number | null;
+	limit_behavior?: "flow_control" | "reject_newest" | "remove_oldest" | "remove_low_priority";
+	paused_send?: "wait" | "reject";
+	no_acknowledge?: boolean;
+	ordered?: boolean;
+	local_only?: boolean;
+	forward_to?: Forward[] | null;
+	ack_timeout_ms?: number | null;
+	max_redeliveries?: number | null;
+	redelivery_delay_ms?: number;
+	redelivery_multiplier?: number;
+	redelivery_max_delay_ms?: number;
+	dead_letter_queue?: string | null;
+	dead_letter_expired?: boolean;
+	dead_letter_evicted?: boolean;
+	inherit?: string[];
+};
+
+type Attribute = {
 	name: string;
 	type: string;
 	nullable: boolean;
 	choices: string[] | null;
-	default: Scalar;
+	default: any;
 	help: string;
-}
+};
 
-interface Policy {
+type Forward = {
+	queue: string;
+	selector?: string | null;
+};
+
+type DeletionPreview = {
+	messages: number;
+	subscriptions: number;
+	subscription_ids: string[];
+};
+
+type PolicyType = "both" | "queue" | "topic";
+
+type Policy = {
 	pattern: string;
-	type: string;
+	type: PolicyType;
 	attributes: Attributes;
-}
+};
 
-interface Destination extends Holder, Place {
-	producers: number;
-}
+type PolicyChange = {
+	type?: PolicyType;
+	max_messages?: number | null;
+	max_bytes?: number | null;
+	max_message_bytes?: number | null;
+	max_producers?: number | null;
+	max_consumers?: number | null;
+	max_active_consumers?: number | null;
+	limit_behavior?: "flow_control" | "reject_newest" | "remove_oldest" | "remove_low_priority";
+	paused_send?: "wait" | "reject";
+	no_acknowledge?: boolean;
+	ordered?: boolean;
+	local_only?: boolean;
+	forward_to?: Forward[] | null;
+	ack_timeout_ms?: number | null;
+	max_redeliveries?: number | null;
+	redelivery_delay_ms?: number;
+	redelivery_multiplier?: number;
+	redelivery_max_delay_ms?: number;
+	dead_letter_queue?: string | null;
+	dead_letter_expired?: boolean;
+	dead_letter_evicted?: boolean;
+	inherit?: string[];
+};
 
-interface Subscription extends Holder {
+type MessageState = "ready" | "scheduled" | "in_flight" | "retrying" | "held";
+
+type MessageKind = "normal" | "undeliverable" | "expired" | "evicted";
+
+type BodyType = "bytes" | "text" | "map" | "stream" | "object" | "none";
+
+type HopKind = "moved" | "dead_lettered" | "retried" | "copied";
+
+type Address = {
+	type: DestinationType;
+	name: string;
+	temporary?: boolean;
+};
+
+type NewMessage = {
+	body?: string;
+	body_base64?: string;
+	body_text?: string;
+	body_type?: BodyType;
+	priority?: number;
+	persistent?: boolean;
+	ttl_ms?: number;
+	delay_ms?: number;
+	deliver_at?: string;
+	message_id?: string;
+	correlation_id?: string;
+	type?: string;
+	content_type?: string;
+	reply_to?: Address;
+	properties?: Record<string, any>;
+	property_types?: Record<string, string>;
+};
+
+type Ids = {
+	ids: string[];
+};
+
+type Hop = {
+	from: DestinationRef;
+	at: string | null;
+	job: string | null;
+	way: HopKind;
+};
+
+type Edit = {
+	by: string;
+	at: string;
+};
+
+type Message = {
 	id: string;
-	durable: boolean;
-}
-
-interface Message {
-	id: string;
-	state: string;
-	kind: string;
+	state: MessageState;
+	kind: MessageKind;
 	priority: number;
 	delivery_count: number;
 	redelivered: boolean;
@@ -122,87 +354,103 @@ interface Message {
 	arrived_at: string;
 	deliver_at: string | null;
 	expires_at: string | null;
-	sent_at?: string | null;
-	history: { from: Place; at: string | null; way: string }[];
-	edited?: { by: string; at: string };
-	origin?: Place;
+	history: Hop[];
+	topic?: string;
+	origin?: DestinationRef;
 	cause?: string;
+	dead_lettered_at?: string | null;
 	damaged?: boolean;
 	message_id?: string | null;
 	persistent?: boolean;
+	sent_at?: string | null;
 	correlation_id?: string | null;
 	type?: string | null;
 	content_type?: string | null;
-	reply_to?: Place | null;
-	properties?: Record<string, Scalar | bigint>;
+	reply_to?: Address | null;
+	properties?: Record<string, any>;
 	property_types?: Record<string, string>;
-	body_type?: string;
+	edited?: Edit;
+	body_type?: BodyType;
 	body?: string;
 	body_base64?: string;
 	body_truncated?: boolean;
 	charset?: string;
 	body_text?: string;
-}
+};
 
-interface Filter {
+type Filter = {
 	ids?: string[];
 	selector?: string;
 	text?: string;
-	states?: string[];
-	kinds?: string[];
-	origin?: Place;
+	states?: MessageState[];
+	kinds?: MessageKind[];
+	origin?: any;
 	cause?: string;
+	job?: string;
 	before?: string;
 	after?: string;
-}
+	limit?: number;
+};
 
-/** A message to send, or the changes to one. */
-interface Draft {
-	body_text?: string;
-	content_type?: string;
-	priority?: number;
+type SearchHit = {
+	place: DestinationRef;
+	id: string;
+	state: MessageState;
+	kind: MessageKind;
+	priority: number;
+	delivery_count: number;
+	redelivered: boolean;
+	body_bytes: number;
+	arrived_at: string;
+	deliver_at: string | null;
+	expires_at: string | null;
+	history: Hop[];
+	topic?: string;
+	origin?: DestinationRef;
+	cause?: string;
+	dead_lettered_at?: string | null;
+	damaged?: boolean;
+	message_id?: string | null;
 	persistent?: boolean;
-	correlation_id?: string;
-	properties?: Record<string, Scalar>;
+	sent_at?: string | null;
+	correlation_id?: string | null;
+	type?: string | null;
+	content_type?: string | null;
+	reply_to?: Address | null;
+	properties?: Record<string, any>;
 	property_types?: Record<string, string>;
-	retry?: boolean;
-}
+	edited?: Edit;
+	body_type?: BodyType;
+	body?: string;
+	body_base64?: string;
+	body_truncated?: boolean;
+	charset?: string;
+	body_text?: string;
+};
 
-interface JobFields {
-	to?: Place;
-	filter?: Filter;
-	priority?: number;
-	rate?: number;
-	auto_pause?: boolean;
-	release?: boolean;
-	dry_run?: boolean;
-	mark?: string;
-}
+type Count = {
+	count: number;
+	bytes: number;
+};
 
-interface Contents {
-	messages: number;
-	subscriptions: number;
-	subscription_ids: string[];
-}
-
-interface DeadLetters {
-	place: Place;
-	origin: Place;
+type DeadLetters = {
+	place: DestinationRef;
+	origin: DestinationRef;
 	origin_exists: boolean;
-	mark: string;
-	kind: string;
+	kind: MessageKind;
 	cause: string;
 	count: number;
+	first_at: string | null;
 	last_at: string | null;
-}
+	mark: string;
+};
 
-interface ImportProgress {
+type BadLine = {
 	line: number;
-	imported: number;
-	finished: boolean;
-}
+	detail: string;
+};
 
-interface ImportReport {
+type Import = {
 	imported: number;
 	kept?: number;
 	unrouted?: number;
@@ -210,85 +458,413 @@ interface ImportReport {
 	displaced?: number;
 	skipped: number;
 	dry_run: boolean;
-	bad_lines: { line: number; detail: string }[];
-}
+	bad_lines: BadLine[];
+};
 
-interface Difference {
-	kind: string;
-	name: string;
-	created: boolean;
-	changes: { name: string; before?: AttributeValue; after?: AttributeValue }[];
-}
+type ImportProgress = {
+	line: number;
+	imported: number;
+	finished: boolean;
+};
 
-interface Transaction {
+type Outcome = "ack" | "nack" | "release";
+
+type Lease = {
+	lease: string | null;
+	expires_at: string | null;
+	items: Message[];
+};
+
+type JobAction = "move" | "reprioritize" | "purge" | "retry" | "copy" | "deliver";
+
+type JobState = "running" | "done" | "cancelled" | "failed";
+
+type Job = {
 	id: string;
-	state: string;
-	xid: { format: number; global: string; branch: string };
+	action: JobAction;
+	state: JobState;
+	matched: number;
+	done: number;
+	skipped: Record<string, number>;
+	dry_run: boolean;
+	from: DestinationRef;
+	to?: DestinationRef;
+	priority?: number;
+	connections?: string[];
+	mark?: string;
+	counting?: boolean;
+	filter: Filter;
+	by: string;
+	reason: string | null;
+	started_at: string;
+	ended_at: string | null;
+	failure?: string;
+};
+
+type Consumer = {
+	destination: DestinationRef;
+	selector: string | null;
+	prefetch: number;
+	in_flight: number;
+	oldest_in_flight_ms: number | null;
+};
+
+type Connection = {
+	id: string;
+	node: string;
+	protocol: string;
+	peer: string;
 	user: string;
 	client_id: string | null;
-	forced_by: string | null;
+	opened_at: string;
+	sent: number;
+	delivered: number;
+	transactions: number;
+	waiting_bytes: number;
+	consumers: Consumer[];
+};
+
+type Xid = {
+	format: number;
+	global: string;
+	branch: string;
+};
+
+type Transaction = {
+	id: string;
+	state: string;
+	xid: Xid;
+	user: string;
+	client_id: string | null;
 	started_at: string;
+	prepared_at: string | null;
+	forced_by: string | null;
 	sends: number;
 	acknowledgements: number;
-	destinations: Place[];
-}
+	destinations: DestinationRef[];
+};
 
-interface Factory {
+type FactoryAttributes = {
+	addresses?: string | null;
+	tls?: boolean | null;
+	client_id?: string | null;
+	xa?: boolean;
+	prefetch?: number | null;
+	reconnect?: boolean;
+	reconnect_attempts?: number | null;
+	reconnect_delay_ms?: number;
+	reconnect_max_delay_ms?: number;
+	max_redeliveries?: number | null;
+	redelivery_delay_ms?: number;
+};
+
+type FactoryChange = {
+	addresses?: string | null;
+	tls?: boolean | null;
+	client_id?: string | null;
+	xa?: boolean;
+	prefetch?: number | null;
+	reconnect?: boolean;
+	reconnect_attempts?: number | null;
+	reconnect_delay_ms?: number;
+	reconnect_max_delay_ms?: number;
+	max_redeliveries?: number | null;
+	redelivery_delay_ms?: number;
+	inherit?: string[];
+};
+
+type Factory = {
 	name: string;
 	url: string;
-	xa: boolean;
-	client_id: string | null;
-}
+	addresses?: string | null;
+	tls?: boolean | null;
+	client_id?: string | null;
+	xa?: boolean;
+	prefetch?: number | null;
+	reconnect?: boolean;
+	reconnect_attempts?: number | null;
+	reconnect_delay_ms?: number;
+	reconnect_max_delay_ms?: number;
+	max_redeliveries?: number | null;
+	redelivery_delay_ms?: number;
+};
 
-interface RemoteSubscription {
+type BridgeState = "connecting" | "running" | "waiting" | "retrying" | "paused";
+
+type BridgeAttributes = {
+	direction?: "pull" | "push";
+	url?: string | null;
+	remote?: string | null;
+	remote_type?: "queue" | "topic";
+	local?: string | null;
+	local_type?: "queue" | "topic";
+	selector?: string | null;
+	user?: string | null;
+	password?: string | null;
+	virtual_host?: string | null;
+	ca_file?: string | null;
+	window?: number;
+	remembered_ids?: number;
+	heart_beat_ms?: number;
+	reconnect_delay_ms?: number;
+	reconnect_max_delay_ms?: number;
+};
+
+type BridgeChange = {
+	direction?: "pull" | "push";
+	url?: string | null;
+	remote?: string | null;
+	remote_type?: "queue" | "topic";
+	local?: string | null;
+	local_type?: "queue" | "topic";
+	selector?: string | null;
+	user?: string | null;
+	password?: string | null;
+	virtual_host?: string | null;
+	ca_file?: string | null;
+	window?: number;
+	remembered_ids?: number;
+	heart_beat_ms?: number;
+	reconnect_delay_ms?: number;
+	reconnect_max_delay_ms?: number;
+	inherit?: string[];
+};
+
+type BridgeTotals = {
+	carried: number;
+	repeats: number;
+	loops: number;
+	dead_lettered: number;
+	unrouted: number;
+};
+
+type RemoteSubscription = {
 	url: string;
 	topic: string;
 	client_id: string;
 	name: string;
-}
+};
 
-interface Bridge {
+type BridgeDeletion = {
+	remote_subscription: RemoteSubscription;
+};
+
+type Bridge = {
 	name: string;
-	state: "connecting" | "running" | "waiting" | "retrying" | "paused";
-	direction: "pull" | "push";
-	url: string;
-	remote: string;
-	local: string;
-	local_type: Place["type"];
-	selector: string | null;
+	state: BridgeState;
+	has_password: boolean;
+	product: string | null;
 	waiting: number | null;
+	in_flight: number;
 	lag_ms: number | null;
-	totals: Record<"carried" | "repeats" | "loops" | "dead_lettered" | "unrouted", number>;
-	remote_subscription: RemoteSubscription | null;
+	totals: BridgeTotals;
 	last_error: string | null;
-	last_error_at: string;
-}
+	last_error_at: string | null;
+	remote_subscription: RemoteSubscription | null;
+	direction?: "pull" | "push";
+	url?: string | null;
+	remote?: string | null;
+	remote_type?: "queue" | "topic";
+	local?: string | null;
+	local_type?: "queue" | "topic";
+	selector?: string | null;
+	user?: string | null;
+	password?: string | null;
+	virtual_host?: string | null;
+	ca_file?: string | null;
+	window?: number;
+	remembered_ids?: number;
+	heart_beat_ms?: number;
+	reconnect_delay_ms?: number;
+	reconnect_max_delay_ms?: number;
+};
 
-interface BridgeTest {
+type BridgeTest = {
 	connected: boolean;
 	product: string | null;
 	error: string | null;
-}
+};
 
-interface Deed {
+type PolicyDefinition = {
+	pattern: string;
+	type?: PolicyType;
+	attributes?: Attributes;
+};
+
+type DestinationDefinition = {
+	name: string;
+	type?: DestinationType;
+	attributes?: Attributes;
+};
+
+type SubscriptionDefinition = {
+	topic: string;
+	id: string;
+	selector?: string;
+	no_local?: boolean;
+};
+
+type FactoryDefinition = {
+	name: string;
+	attributes?: FactoryAttributes;
+};
+
+type BridgeDefinition = {
+	name: string;
+	attributes?: BridgeAttributes;
+};
+
+type Definitions = {
+	policies?: PolicyDefinition[];
+	destinations?: DestinationDefinition[];
+	subscriptions?: SubscriptionDefinition[];
+	factories?: FactoryDefinition[];
+	bridges?: BridgeDefinition[];
+};
+
+type Change = {
+	name: string;
+	before?: any;
+	after?: any;
+};
+
+type Difference = {
+	kind: string;
+	name: string;
+	created: boolean;
+	changes: Change[];
+};
+
+type Differences = {
+	dry_run: boolean;
+	differences: Difference[];
+	digest?: string;
+};
+
+type AuditAction = "create" | "configure" | "delete" | "pause" | "resume" | "move" | "copy" | "retry" | "reprioritize" | "deliver" | "purge" | "finish" | "cancel" | "send" | "edit" | "export" | "import" | "apply" | "close" | "commit" | "rollback" | "drain" | "forget" | "reload" | "backup" | "restore" | "stop" | "login" | "login_failed" | "damaged";
+
+type AuditEntry = {
 	id: string;
 	at: string | null;
 	user: string;
-	token: string | null;
 	from: string;
-	action: string;
+	action: AuditAction;
 	kind: string;
 	subject: string | null;
 	detail: string;
+	reason: string | null;
+	token: string | null;
 	template: string | null;
 	arguments: string[];
-	reason: string | null;
-}
+};
 
-interface Setting {
+type Memory = {
+	used_bytes: number;
+	limit_bytes: number;
+};
+
+type Disk = {
+	used_bytes: number;
+	free_bytes: number | null;
+	full: boolean;
+};
+
+type Listen = {
+	messaging: string;
+	http: string;
+	messaging_tls: string;
+	https: string;
+};
+
+type Warning = {
+	code: string;
+	detail: string;
+	subject: string;
+	at: string | null;
+};
+
+type Reload = {
+	changed: string[];
+	needs_restart: string[];
+	overridden: string[];
+};
+
+type Discards = {
+	undeliverable: number;
+	expired: number;
+	evicted: number;
+	unrouted: number;
+	abandoned: number;
+	deleted: number;
+	duplicate: number;
+	refused: number;
+	unconfirmed: number;
+	echo: number;
+};
+
+type Broker = {
+	name: string;
+	cluster: boolean;
+	version: string;
+	state: PauseState;
+	pause: Pause | null;
+	started_at: string;
+	queues: number;
+	topics: number;
+	connections: number;
+	depth: number;
+	bytes: number;
+	dead_letters: number;
+	discards: Discards | null;
+	resends_forgotten: number;
+	rates: Rates;
+	memory: Memory;
+	disk: Disk;
+	listen: Listen;
+	warnings: Warning[];
+};
+
+type NodeState = "serving" | "draining" | "drained" | "unreachable" | "down";
+
+type ClusterNode = {
+	name: string;
+	state: NodeState;
+	asked: boolean;
+	slots: number;
+	version: string;
+	started_at: string;
+	address: string | null;
+	messaging: string | null;
+	messaging_tls: string | null;
+	console: string | null;
+	queues: number | null;
+	topics: number | null;
+	connections: number | null;
+	depth: number | null;
+	bytes: number | null;
+	rates: Rates | null;
+	memory: Memory | null;
+};
+
+type Certificate = {
+	use: string;
+	subject: string;
+	issuer: string;
+	hosts: string;
+	starts_at: string | null;
+	expires_at: string | null;
+	fingerprint: string;
+	file: string;
+	generated: boolean;
+};
+
+type SettingSource = "default" | "file" | "environment" | "option" | "stored";
+
+type Setting = {
 	key: string;
 	value: string;
-	source: string;
+	source: SettingSource;
+	default: string;
 	live: boolean;
 	changeable: boolean;
 	shared: boolean;
@@ -297,140 +873,50 @@ interface Setting {
 	overrides: string | null;
 	choices: string[] | null;
 	help: string;
-}
+};
 
-interface Job {
-	id: string;
-	action: string;
-	state: string;
-	matched: number;
-	counting?: boolean;
-	mark?: string;
-	done: number;
-	skipped: Record<string, number>;
-	from: Place;
-	to?: Place;
-	priority?: number;
-	connections?: string[];
-	filter: Filter;
-	by: string;
-	reason: string | null;
-	started_at: string;
-	failure?: string;
-}
+type Role = "app" | "viewer" | "operator" | "admin";
 
-interface Connection {
-	id: string;
-	protocol: string;
-	peer: string;
-	user: string;
-	client_id: string | null;
-	opened_at: string;
-	sent: number;
-	delivered: number;
-	consumers: {
-		destination: Place;
-		selector: string | null;
-		in_flight: number;
-		oldest_in_flight_ms: number | null;
-	}[];
-}
+type Right = "send" | "consume" | "browse" | "manage";
 
-interface ClusterNode {
-	name: string;
-	state: "serving" | "draining" | "drained" | "unreachable" | "down";
-	asked: boolean;
-	version: string;
-	started_at: string;
-	messaging: string | null;
-	messaging_tls: string | null;
-	console: string | null;
-	queues: number | null;
-	topics: number | null;
-	connections: number | null;
-	depth: number | null;
-	memory: Broker["memory"] | null;
-}
-
-interface Broker {
-	name: string;
-	cluster: boolean;
-	version: string;
-	pause: Pause | null;
-	queues: number;
-	topics: number;
-	connections: number;
-	depth: number;
-	bytes: number;
-	dead_letters: number;
-	discards: Record<string, number> | null;
-	rates: Rates;
-	started_at: string;
-	memory: { used_bytes: number; limit_bytes: number };
-	disk: { used_bytes: number; free_bytes: number | null; full: boolean };
-	listen: { messaging: string; messaging_tls: string; https: string };
-	warnings: { code: string; detail: string; subject: string; at: string | null }[];
-}
-
-interface Session {
-	user: string;
-	stored: boolean;
-	grants: Grant[] | null;
-	rights: string[];
-	rights_on_all: string[];
-}
-
-interface Grant {
+type Grant = {
 	pattern: string;
-	type: string;
-	rights: string[];
-}
+	type?: PolicyType;
+	rights?: Right[];
+};
 
-interface Rights {
-	role: string;
-	grants: Grant[] | null;
-}
-
-interface User extends Rights {
+type User = {
 	name: string;
+	role: Role;
+	grants: Grant[] | null;
 	has_password: boolean;
-}
+	tokens: number;
+	created_at: string | null;
+};
 
-interface Token extends Rights {
+type EffectiveRights = {
+	rights: string[];
+	grants: Grant[] | null;
+};
+
+type Token = {
 	id: string;
 	name: string;
 	owner: string;
-	effective: { rights: string[]; grants: Grant[] | null };
+	role: Role;
+	grants: Grant[] | null;
+	effective: EffectiveRights;
+	created_at: string;
 	expires_at: string;
-}
+	token?: string;
+};
 
-interface Certificate {
-	use: string;
-	subject: string;
-	issuer: string;
-	hosts: string;
-	expires_at: string;
-	fingerprint: string;
-	file: string;
-	generated: boolean;
-}
-
-/** One thing to do, as a REST request and as a command. */
-interface Action {
-	method: string;
-	path: string;
-	body?: object;
-	/** Joins the body when it is sent, and is never shown. */
-	password?: string;
-	/** The Idempotency-Keys of the button or form that performs it, from `useAction`. */
-	keys?: Map<string, string>;
-	/** The name of a file that is the body, and of one that gets the answer. */
-	file?: string;
-	output?: string;
-	command: string;
-	operands?: string[];
-	options?: Record<string, Scalar | undefined | string[]>;
-}
-
-type View = import("preact").ComponentChildren;
-type Query = Record<string, Scalar | undefined>;
+type Session = {
+	user: string;
+	role: Role;
+	grants: Grant[] | null;
+	rights: string[];
+	rights_on_all: string[];
+	stored: boolean;
+	token?: string;
+};

@@ -158,6 +158,13 @@ static enum exit_status run_reference(const struct arguments *arguments)
 	return EXIT_DONE;
 }
 
+static enum exit_status run_typescript(const struct arguments *arguments)
+{
+	(void)arguments;
+	reference_print_typescript();
+	return EXIT_DONE;
+}
+
 static enum exit_status run_manual(const struct arguments *arguments)
 {
 	if (strcmp(arguments->operands.items[0], "5") == 0)
@@ -178,6 +185,7 @@ static const struct command local_commands[] = {
 	{"reference", NULL, "", NULL, run_reference,
 	 "Print the settings, attributes, routes, errors and limits."},
 	{"manual", NULL, "SECTION", NULL, run_manual, .summary = NULL},
+	{"typescript", NULL, "", NULL, run_typescript, .summary = NULL},
 	{0},
 };
 

@@ -12,6 +12,7 @@
 #include "format/quantity.h"
 #include "http/api/metrics.h"
 #include "http/api/resources.h"
+#include "http/typescript.h"
 
 enum {
 	COMMENT_COLUMNS = 78
@@ -213,4 +214,13 @@ void reference_print_page(void)
 	print_metrics();
 	print_errors();
 	print_limits();
+}
+
+void reference_print_typescript(void)
+{
+	struct buffer text = {0};
+
+	typescript_add_declarations(&text);
+	fputs(buffer_string(&text), stdout);
+	buffer_free(&text);
 }

@@ -9,3 +9,6 @@ void reference_print_configuration(void);
 
 /* docs/reference.md */
 void reference_print_page(void);
+
+/* webui/api.d.ts */
+void reference_print_typescript(void);

@@ -127,7 +127,11 @@ def test_set_wins_over_the_file(tmp_path):
 
 @pytest.mark.parametrize(
     ("file", "command"),
-    [("etc/penstock.conf", ["config", "defaults"]), ("docs/reference.md", ["reference"])],
+    [
+        ("etc/penstock.conf", ["config", "defaults"]),
+        ("docs/reference.md", ["reference"]),
+        ("webui/api.d.ts", ["typescript"]),
+    ],
 )
 def test_generated_file_is_current(tmp_path, file, command):
     assert (ROOT / file).read_text() == penstock(tmp_path, *command).stdout, "run `make generate`"

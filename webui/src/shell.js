@@ -94,7 +94,7 @@ function ForbiddenPage() {
 /**
  * The paths follow those of the REST API.
  * @param {string[]} parts
- * @returns {{section?: string, page: Function, place?: Place, id?: string}}
+ * @returns {{section?: string, page: Function, place?: DestinationRef, id?: string}}
  */
 function resolve([first = "", name, ...rest]) {
 	if (!first && !may("observe")) return { section: "tokens", page: TokensPage };
@@ -102,8 +102,8 @@ function resolve([first = "", name, ...rest]) {
 	if (page && !name) return { section: first, page: may(need) ? page : ForbiddenPage };
 	if (!name || (first !== "queues" && first !== "topics")) return { page: UnknownPage };
 
-	/** @type {Place} */
-	const place = { type: first.slice(0, -1), name };
+	/** @type {DestinationRef} */
+	const place = { type: first === "queues" ? "queue" : "topic", name };
 	if (first === "topics" && rest[0] === "subscriptions") [, place.subscription] = rest.splice(0, 2);
 	if (!rest.length) return { section: "destinations", page: PlacePage, place };
 	if (rest.length !== 2 || rest[0] !== "messages") return { page: UnknownPage };

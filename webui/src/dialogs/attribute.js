@@ -32,7 +32,7 @@ const SPELLINGS = {
 };
 
 /**
- * @param {Owner} owner
+ * @param {AttributeSubject} owner
  * @param {any} answer to a GET of the owner
  * @returns {Stored}
  */
@@ -133,9 +133,9 @@ function SecretRow({ attribute: { name }, hint, stored: { values }, edit, set })
 
 /**
  * It reads the owner itself, and sends only the fields that were changed.
- * @param {{owner: Owner, name?: string, proposed?: Record<string, string>, warn?: (edits: Edits) =>
- *     View, onClose: () => void}} props the attribute `name` gets the focus, `proposed` counts as
- *     typed already, and `warn` says what else the edits would bring about
+ * @param {{owner: AttributeSubject, name?: string, proposed?: Record<string, string>, warn?:
+ *     (edits: Edits) => View, onClose: () => void}} props the attribute `name` gets the focus,
+ *     `proposed` counts as typed already, and `warn` says what else the edits would bring about
  * @returns {View}
  */
 export function AttributeDialog({ owner, name: first, proposed = {}, warn, onClose }) {

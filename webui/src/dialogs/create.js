@@ -48,7 +48,7 @@ export function createOnlyNew(creation) {
  * @returns {View}
  */
 export function CreateDialog({ onClose }) {
-	const [type, setType] = useState("queue");
+	const [type, setType] = useState(/** @type {DestinationType} */ ("queue"));
 	const [name, setName] = useState("");
 	const submit = async (/** @type {Action} */ action) => {
 		await createOnlyNew(action);
@@ -77,7 +77,7 @@ export function CreateDialog({ onClose }) {
 }
 
 /**
- * @param {{place: Place, onClose: () => void}} props
+ * @param {{place: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
 export function CreateSubscriptionDialog({ place, onClose }) {
@@ -181,7 +181,7 @@ export function CreateFactoryDialog({ onClose }) {
 }
 
 /**
- * @param {{owner: Owner, warning: string}} props
+ * @param {{owner: AttributeSubject, warning: string}} props
  * @returns {View}
  */
 export function DeleteOwner({ owner, warning }) {

@@ -12,7 +12,7 @@ import { Preview } from "../parts/notices.js";
 import { recountIfChanged } from "./job.js";
 
 /**
- * @param {Contents} contents
+ * @param {DeletionPreview} contents
  * @returns {View}
  */
 function warning({ messages, subscriptions, subscription_ids: ids }) {
@@ -38,13 +38,13 @@ function warning({ messages, subscriptions, subscription_ids: ids }) {
 }
 
 /**
- * @param {{place: Place, onClose: () => void}} props
+ * @param {{place: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
 function DeletePlaceDialog({ place, onClose }) {
 	const { type, name, subscription } = place;
 	const [recounts, setRecounts] = useState(0);
-	/** @type {import("../lib/requests.js").Live<Contents>} */
+	/** @type {import("../lib/requests.js").Live<DeletionPreview>} */
 	const preview = usePreview(recounts, (signal) =>
 		perform(actions.remove(place), { query: { dry_run: true }, signal }),
 	);
@@ -71,7 +71,7 @@ function DeletePlaceDialog({ place, onClose }) {
 }
 
 /**
- * @param {{place: Place}} props
+ * @param {{place: DestinationRef}} props
  * @returns {View}
  */
 export function DeletePlace({ place }) {

@@ -27,7 +27,7 @@ import { Preview } from "../parts/notices.js";
 const NOT_BEGUN = { line: 0, imported: 0, finished: false };
 
 /**
- * @param {ImportReport} report
+ * @param {Import} report
  * @returns {View}
  */
 function skippedLines({ skipped, bad_lines: badLines }) {
@@ -41,7 +41,7 @@ function skippedLines({ skipped, bad_lines: badLines }) {
 }
 
 /**
- * @param {ImportReport} report of a dry run
+ * @param {Import} report of a dry run
  * @param {ImportProgress} [earlier]
  * @returns {View}
  */
@@ -65,7 +65,7 @@ function forecast(report, earlier) {
 }
 
 /**
- * @param {ImportReport} report
+ * @param {Import} report
  * @returns {View}
  */
 function outcome(report) {
@@ -90,7 +90,7 @@ function outcome(report) {
 
 /**
  * The broker answers once the import has ended, so the figures are final.
- * @param {Place} place
+ * @param {DestinationRef} place
  * @param {string} key
  * @returns {Promise<ImportProgress>}
  */
@@ -113,11 +113,11 @@ function cancellation({ line, imported }) {
 }
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @param {File} file
  * @param {AbortSignal} cancel
- * @param {(key: string) => Promise<ImportReport>} send
- * @returns {Promise<ImportReport>}
+ * @param {(key: string) => Promise<Import>} send
+ * @returns {Promise<Import>}
  */
 async function runImport(place, file, cancel, send) {
 	const key = importKey(place, file);
@@ -142,7 +142,7 @@ async function runImport(place, file, cancel, send) {
 
 /**
  * Reads how far an interrupted import of the file came, and offers to start over instead.
- * @param {Place} place
+ * @param {DestinationRef} place
  * @param {File | null | undefined} file
  * @returns {import("../lib/requests.js").Live<ImportProgress> & {choice: View, beforeAttempt: () =>
  *     void, afterAttempt: () => void}} its `data` is what the next attempt will pass over
@@ -178,7 +178,7 @@ function useEarlierImport(place, file) {
 }
 
 /**
- * @param {{place: Place, onClose: () => void}} props
+ * @param {{place: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
 export function ImportDialog({ place, onClose }) {
@@ -188,12 +188,12 @@ export function ImportDialog({ place, onClose }) {
 	const [sent, setSent] = useState(/** @type {number | null} */ (null));
 	const earlier = useEarlierImport(place, file);
 	const cancel = useRef(new AbortController());
-	/** @type {import("../lib/requests.js").Live<Holder>} */
+	/** @type {import("../lib/requests.js").Live<DestinationStatus>} */
 	const target = useLive(placePath(place));
 	const action = file
 		? actions.importMessages(place, file.name, { skip_bad: skipBad, in_batches: inBatches })
 		: null;
-	/** @type {(path: string, signal: AbortSignal, key?: string) => Promise<ImportReport>} */
+	/** @type {(path: string, signal: AbortSignal, key?: string) => Promise<Import>} */
 	const post = (path, signal, key) =>
 		upload(path, /** @type {File} */ (file), { signal, key, onProgress: setSent })
 			.catch(explain)
@@ -240,7 +240,7 @@ export function ImportDialog({ place, onClose }) {
 			html`
 				<${Preview}
 					preview=${earlier.data || preview.problem ? preview : earlier}
-					show=${(/** @type {ImportReport} */ report) => forecast(report, earlier.data)}
+					show=${(/** @type {Import} */ report) => forecast(report, earlier.data)}
 				/>
 			`}
 			${sent !== null &&

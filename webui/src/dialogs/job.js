@@ -13,7 +13,7 @@ import { Preview } from "../parts/notices.js";
 
 /**
  * @typedef {object} JobProps
- * @property {Place} place
+ * @property {DestinationRef} place
  * @property {Filter} filter
  * @property {(job: Job) => void} [onStart]
  * @property {() => void} onClose

@@ -15,7 +15,7 @@ const SCOPES = [
 ];
 
 /**
- * @param {{place: Place | null, onClose: () => void}} props
+ * @param {{place: DestinationRef | null, onClose: () => void}} props
  * @returns {View}
  */
 export function PauseDialog({ place, onClose }) {

@@ -76,7 +76,7 @@ function SubscriptionField({ topic, value, set }) {
  * @returns {View}
  */
 export function MoveDialog({ copies, ...props }) {
-	const [type, setType] = useState("queue");
+	const [type, setType] = useState(/** @type {DestinationType} */ ("queue"));
 	const [name, setName] = useState("");
 	const [subscription, setSubscription] = useState("");
 	const [autoPause, setAutoPause] = useState(true);

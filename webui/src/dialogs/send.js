@@ -28,7 +28,7 @@ const USUAL_HEADERS = { priority: "4", correlation_id: "", content_type: "" };
 /**
  * @param {TypedHeaders} before
  * @param {TypedHeaders} after
- * @returns {Draft}
+ * @returns {MessageDraft}
  */
 function changedHeaders(before, { priority, correlation_id: id, content_type: type }) {
 	return {
@@ -101,7 +101,7 @@ function UneditableBody({ message }) {
 }
 
 /**
- * @param {{place: Place, onClose: () => void}} props
+ * @param {{place: DestinationRef, onClose: () => void}} props
  * @returns {View}
  */
 export function SendDialog({ place, onClose }) {
@@ -140,7 +140,7 @@ export function SendDialog({ place, onClose }) {
 /**
  * Only what was changed is sent, so all else stays exactly as it is. A new character set is a
  * change of the body too.
- * @param {{place: Place, message: Message, onClose: () => void}} props
+ * @param {{place: DestinationRef, message: Message, onClose: () => void}} props
  * @returns {View}
  */
 export function EditDialog({ place, message, onClose }) {

@@ -6,7 +6,7 @@ import { ownerPath } from "./api.js";
  * @param {Grant} grant
  * @returns {string} as the command line spells it
  */
-function grantWord({ pattern, type, rights }) {
+function grantWord({ pattern, type = "both", rights = [] }) {
 	return `${rights.join()}=${type === "both" ? "" : `${type}://`}${pattern}`;
 }
 

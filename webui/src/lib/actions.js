@@ -3,7 +3,7 @@
 import { call, ownerPath, placePath, withQuery } from "./api.js";
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @returns {{operands: string[], options: Options}} for a command on its messages
  */
 function source({ name, subscription }) {
@@ -11,7 +11,7 @@ function source({ name, subscription }) {
 }
 
 /**
- * @param {Place | null} place
+ * @param {DestinationRef | null} place
  * @param {string} verb
  * @returns {{command: string, operands: string[]}}
  */
@@ -68,7 +68,7 @@ function assignments(values) {
 
 export const actions = {
 	/**
-	 * @param {Place | null} place
+	 * @param {DestinationRef | null} place
 	 * @param {string} scope
 	 * @returns {Action}
 	 */
@@ -81,7 +81,7 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {Place | null} place
+	 * @param {DestinationRef | null} place
 	 * @returns {Action}
 	 */
 	resume: (place) => ({
@@ -91,7 +91,7 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {Place} place
+	 * @param {DestinationRef} place
 	 * @param {string} [selector] of a subscription
 	 * @returns {Action}
 	 */
@@ -104,8 +104,8 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {Place} place
-	 * @param {Contents} [expected] the most that it may destroy
+	 * @param {DestinationRef} place
+	 * @param {DeletionPreview} [expected] the most that it may destroy
 	 * @returns {Action}
 	 */
 	remove(place, expected) {
@@ -124,7 +124,7 @@ export const actions = {
 	},
 
 	/**
-	 * @param {Owner} owner
+	 * @param {AttributeSubject} owner
 	 * @param {"create" | "set" | "delete"} verb
 	 * @param {Record<string, unknown>} [body]
 	 * @returns {Action}
@@ -164,7 +164,7 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {Place} place
+	 * @param {DestinationRef} place
 	 * @param {string} verb
 	 * @param {JobFields} body
 	 * @returns {Action}
@@ -243,7 +243,7 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {Place} place
+	 * @param {DestinationRef} place
 	 * @param {Filter} filter
 	 * @returns {Action}
 	 */
@@ -260,7 +260,7 @@ export const actions = {
 	},
 
 	/**
-	 * @param {Place} place
+	 * @param {DestinationRef} place
 	 * @param {string} file
 	 * @param {{skip_bad: boolean, in_batches: boolean}} manner
 	 * @returns {Action}
@@ -321,7 +321,7 @@ export const actions = {
 	}),
 
 	/**
-	 * @param {Place} place
+	 * @param {DestinationRef} place
 	 * @param {Filter} filter
 	 * @returns {Action}
 	 */

@@ -76,7 +76,7 @@ function pathPart(name, query, parameter) {
 }
 
 /**
- * @param {Place | null} place null is the whole broker
+ * @param {DestinationRef | null} place null is the whole broker
  * @param {string} [rest] what follows the place in the path, such as "/pause"
  * @param {Query} [query]
  * @returns {string}
@@ -91,7 +91,7 @@ export function placePath(place, rest = "", query = {}) {
 }
 
 /**
- * @param {Owner} owner
+ * @param {AttributeSubject} owner
  * @param {string} [rest]
  * @returns {string}
  */

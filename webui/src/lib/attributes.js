@@ -13,7 +13,7 @@ const ONLY_FOR = { ordered: "queue", forward_to: "topic" };
 /**
  * An owner's attributes as the broker has them. If the owner can inherit, `own` names those that
  * it sets itself.
- * @typedef {{values: Attributes, own?: string[]}} Stored
+ * @typedef {{values: AttributeValues, own?: string[]}} Stored
  */
 
 /**

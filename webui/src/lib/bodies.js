@@ -31,8 +31,8 @@ export function bytesOf({ body, body_base64: base64 }) {
  * @param {Message} message
  * @returns {string | undefined} its whole body as text, if an edit can replace that
  */
-export function editableText({ body, body_text: text, body_type: type = "", body_truncated: cut }) {
-	return !cut && /^(text|bytes|none)$/.test(type) ? (text ?? body) : undefined;
+export function editableText({ body, body_text: text, body_type: type, body_truncated: cut }) {
+	return !cut && /^(text|bytes|none)$/.test(type ?? "") ? (text ?? body) : undefined;
 }
 
 /**

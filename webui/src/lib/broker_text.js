@@ -47,7 +47,7 @@ export function causeText(text) {
 }
 
 /**
- * @param {Deed} deed
+ * @param {AuditEntry} deed
  * @returns {string}
  */
 export function auditDetail({ detail, template, arguments: values }) {
@@ -56,7 +56,7 @@ export function auditDetail({ detail, template, arguments: values }) {
 }
 
 /**
- * @param {Deed} deed
+ * @param {AuditEntry} deed
  * @returns {string} an address, or a phrase such as "the local socket"
  */
 export function auditPeer({ from }) {

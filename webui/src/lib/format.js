@@ -86,7 +86,7 @@ export function timeOfDay(ms) {
 }
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @returns {string}
  */
 export function placeName({ name, subscription }) {
@@ -104,7 +104,7 @@ export function firstLine(text) {
 }
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @returns {string} the same for the same place, and for no other
  */
 export function placeKey({ type, name, subscription }) {

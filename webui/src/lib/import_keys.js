@@ -8,7 +8,7 @@ import { randomKey } from "./request_keys.js";
 
 /**
  * A file keeps its key when it is edited, since a line that stopped the import may need that.
- * @param {Place} place
+ * @param {DestinationRef} place
  * @param {File} file
  * @returns {{find: () => string | null, obtain: () => string, forget: () => void}}
  */

@@ -3,7 +3,7 @@
 import { placePath } from "./api.js";
 
 /**
- * @param {Draft} draft
+ * @param {MessageDraft} draft
  * @returns {string[]} the values of --property
  */
 function propertyWords({ properties = {}, property_types: types = {} }) {
@@ -15,7 +15,7 @@ function propertyWords({ properties = {}, property_types: types = {} }) {
 }
 
 /**
- * @param {Draft} draft
+ * @param {MessageDraft} draft
  * @returns {Action["options"]}
  */
 function draftOptions(draft) {
@@ -29,8 +29,8 @@ function draftOptions(draft) {
 
 export const messageActions = {
 	/**
-	 * @param {Place} place
-	 * @param {Draft} draft
+	 * @param {DestinationRef} place
+	 * @param {MessageDraft} draft
 	 * @returns {Action}
 	 */
 	send: (place, draft) => ({
@@ -47,9 +47,9 @@ export const messageActions = {
 	}),
 
 	/**
-	 * @param {Place} place
+	 * @param {DestinationRef} place
 	 * @param {string} id
-	 * @param {Draft} draft
+	 * @param {MessageDraft} draft
 	 * @returns {Action}
 	 */
 	edit: (place, id, draft) => ({

@@ -104,8 +104,8 @@ function propertyOf(row) {
 /**
  * @param {PropertyRow[]} before
  * @param {PropertyRow[]} after
- * @returns {Draft} only the properties that differ, with null for one that is gone; a fault is
- *     thrown as a Problem
+ * @returns {MessageDraft} only the properties that differ, with null for one that is gone; a fault
+ *     is thrown as a Problem
  */
 export function changedProperties(before, after) {
 	const rows = after.filter(({ name, text, stored }) => stored || name || text);

@@ -66,7 +66,8 @@ function repeat(read) {
  * the next has come, and while the broker is away.
  * @template Answer
  * @param {string} path
- * @param {Place | boolean} [follows] the destination whose traffic changes it, or true for any
+ * @param {DestinationRef | boolean} [follows] the destination whose traffic changes it, or true for
+ *     any
  * @returns {Live<Answer>}
  */
 export function useLive(path, follows = false) {
@@ -82,9 +83,10 @@ export function useLive(path, follows = false) {
 				},
 			),
 		);
-		/** @param {{items: Trouble[], more: boolean}} used */
+		/** @param {{items: AttentionItem[], more: boolean}} used */
 		const onTraffic = ({ items, more }) => {
-			const mine = items.some(({ place }) => place.name === /** @type {Place} */ (follows).name);
+			const followed = /** @type {DestinationRef} */ (follows);
+			const mine = items.some(({ place }) => place.name === followed.name);
 			if (follows === true || (follows && (mine || more))) reader.hurry();
 		};
 		const stops = [

@@ -35,14 +35,14 @@ function matches(pattern, name) {
  * @param {Grant} grant
  * @returns {string[]} with those that they bring
  */
-function rightsOf({ rights }) {
+function rightsOf({ rights = [] }) {
 	return ["observe", ...rights, ...(rights.includes("manage") ? ["send", "browse"] : [])];
 }
 
 /**
  * @param {string} need a right such as "manage", with " all" if it has to hold on every
  *     destination; "" is none
- * @param {Owner | null} [subject] if that is a queue or a topic, the right has to hold there
+ * @param {AttributeSubject | null} [subject] for a queue or a topic, the right must hold there
  * @returns {boolean}
  */
 export function may(need, subject) {
@@ -51,14 +51,14 @@ export function may(need, subject) {
 	if (!right || rightsOnAll.includes(right)) return true;
 	if (all || !rights.includes(right)) return false;
 	const place = ["queue", "topic"].includes(subject?.type ?? "") ? subject : null;
-	const covers = (/** @type {Grant} */ { type, pattern }) =>
+	const covers = (/** @type {Grant} */ { type = "both", pattern }) =>
 		!place || (["both", place.type].includes(type) && matches(pattern, place.name));
 	return !grants || grants.some((grant) => rightsOf(grant).includes(right) && covers(grant));
 }
 
 /**
  * @param {Action} [action]
- * @returns {Owner | null} the queue or topic that its path names
+ * @returns {AttributeSubject | null} the queue or topic that its path names
  */
 export function subjectOf(action) {
 	const [, type, name, query] = /^(queue|topic)s\/([^/?]+)[^?]*(.*)/.exec(action?.path ?? "") ?? [];

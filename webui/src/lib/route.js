@@ -39,7 +39,7 @@ export function useRoute() {
 }
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @returns {string}
  */
 export function placeLink({ type, name, subscription }) {

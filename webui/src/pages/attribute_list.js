@@ -27,7 +27,7 @@ function sourceOf(source) {
 }
 
 /**
- * @param {{place: Place, holder: Holder}} props
+ * @param {{place: DestinationRef, holder: DestinationStatus}} props
  * @returns {View}
  */
 export function AttributeList({

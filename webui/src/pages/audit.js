@@ -14,7 +14,7 @@ import { Heading } from "../parts/layout.js";
 import { Empty } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 
-/** @type {import("../parts/table.js").Column<Deed>[]} */
+/** @type {import("../parts/table.js").Column<AuditEntry>[]} */
 const COLUMNS = [
 	{ title: t("Time"), style: "quiet", cell: (deed) => (deed.at ? time(deed.at) : "–") },
 	{

@@ -48,7 +48,9 @@ function stateOf({ state, last_error: error, last_error_at: at }) {
 	return html`
 		<span class="badge ${tone}">${words}</span>
 		<div class="quiet">
-			${error && t("Last error, at {time}: {error}", { time: time(at), error: brokerText(error) })}
+			${error &&
+			at &&
+			t("Last error, at {time}: {error}", { time: time(at), error: brokerText(error) })}
 		</div>
 	`;
 }

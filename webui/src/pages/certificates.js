@@ -27,11 +27,12 @@ const USES = {
  */
 function cardOf({ use, subject, issuer, hosts, fingerprint, file, generated, ...rest }) {
 	const renewal = generated && use === "broker" ? t("The broker renews it by itself.") : "";
+	const expiry = rest.expires_at && time(rest.expires_at);
 	const facts = [
 		[t("Subject"), subject],
 		[t("Issued by"), issuer],
 		[t("For"), hosts || null],
-		[t("Expires"), html`${time(rest.expires_at)} <span class="quiet">${renewal}</span>`],
+		[t("Expires"), html`${expiry} <span class="quiet">${renewal}</span>`],
 		["SHA-256", html`<code>${fingerprint}</code>`],
 		[t("File"), html`<code>${file}</code>`],
 	];

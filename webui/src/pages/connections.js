@@ -72,7 +72,7 @@ const COLUMNS = [
 ];
 
 /**
- * @param {{place: Place, query: Record<string, string>}} props
+ * @param {{place: DestinationRef, query: Record<string, string>}} props
  * @returns {View}
  */
 export function ConsumerList({ place, query }) {

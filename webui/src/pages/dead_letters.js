@@ -77,7 +77,7 @@ const COLUMNS = [
 ];
 
 /**
- * @param {{place?: Place}} props without a place, those of the whole broker
+ * @param {{place?: DestinationRef}} props without a place, those of the whole broker
  * @returns {View}
  */
 export function DeadLetterGroups({ place }) {

@@ -13,7 +13,7 @@ import { Table } from "../parts/table.js";
 
 const MOST_FOUND = 200;
 
-/** @typedef {Message & {place: Place}} Found */
+/** @typedef {Message & {place: DestinationRef}} Found */
 
 /** @type {import("../parts/table.js").Column<Found>[]} */
 const COLUMNS = [

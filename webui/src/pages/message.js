@@ -184,7 +184,7 @@ function Details({ message }) {
 }
 
 /**
- * @param {{place: Place, message: Message}} props
+ * @param {{place: DestinationRef, message: Message}} props
  * @returns {View}
  */
 function MessageButtons({ place, message }) {
@@ -201,7 +201,7 @@ function MessageButtons({ place, message }) {
 }
 
 /**
- * @param {{place: Place, id: string, query: Record<string, string>}} props
+ * @param {{place: DestinationRef, id: string, query: Record<string, string>}} props
  * @returns {View}
  */
 export function MessagePage({ place, id, query: { original } }) {

@@ -35,7 +35,7 @@ function excerptOf({ body: utf8, body_text: decoded, body_type: type, damaged })
 }
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @returns {import("../parts/table.js").Column<Message>[]}
  */
 function columnsOf(place) {
@@ -114,8 +114,8 @@ function filterOf({
 		text,
 		cause,
 		origin,
-		states: states?.split(",").filter(Boolean),
-		kinds: kinds?.split(",").filter(Boolean),
+		states: /** @type {MessageState[] | undefined} */ (states?.split(",").filter(Boolean)),
+		kinds: /** @type {MessageKind[] | undefined} */ (kinds?.split(",").filter(Boolean)),
 		before: valid(before),
 		after: valid(after),
 	};
@@ -173,7 +173,7 @@ function Filters({ query, states, problem, onText }) {
 }
 
 /**
- * @param {{place: Place, filtered: boolean}} props
+ * @param {{place: DestinationRef, filtered: boolean}} props
  * @returns {View}
  */
 function NoMessages({ place, filtered }) {
@@ -193,7 +193,7 @@ function NoMessages({ place, filtered }) {
 /**
  * The buttons go by what is on screen: the text in the search boxes, even before the list has
  * followed it, and only those ticks whose rows are shown.
- * @param {{place: Place, holder: Holder, query: Record<string, string>}} props
+ * @param {{place: DestinationRef, holder: DestinationStatus, query: Record<string, string>}} props
  * @returns {View}
  */
 export function MessageList({ place, holder, query }) {

@@ -15,7 +15,7 @@ import { Empty, Warnings } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 import { NoDestinations } from "./destinations.js";
 
-/** @type {import("../parts/table.js").Column<Trouble>[]} */
+/** @type {import("../parts/table.js").Column<AttentionItem>[]} */
 const COLUMNS = [
 	{
 		title: t("Where"),
@@ -74,7 +74,7 @@ export function OverviewPage({ broker, query }) {
 			<${Table}
 				live=${live}
 				columns=${COLUMNS}
-				keyOf=${(/** @type {Trouble} */ it) => placeKey(it.place)}
+				keyOf=${(/** @type {AttentionItem} */ it) => placeKey(it.place)}
 				query=${query}
 			>
 				${isNew

@@ -25,7 +25,7 @@ import { MessageList } from "./message_list.js";
 import { SubscriptionList } from "./subscription_list.js";
 
 /**
- * @param {Place} place
+ * @param {DestinationRef} place
  * @returns {View[]} links to what stands above it
  */
 export function crumbsOf({ type, name, subscription }) {
@@ -39,7 +39,7 @@ export function crumbsOf({ type, name, subscription }) {
 }
 
 /**
- * @param {{holder: Holder}} props
+ * @param {{holder: DestinationStatus}} props
  * @returns {View}
  */
 function Standing({ holder }) {
@@ -78,7 +78,7 @@ function Standing({ holder }) {
 }
 
 /**
- * @param {{place: Place, holder: Holder, query: Record<string, string>}} props
+ * @param {{place: DestinationRef, holder: DestinationStatus, query: Record<string, string>}} props
  * @returns {View}
  */
 function Contents(props) {
@@ -108,7 +108,7 @@ function Contents(props) {
 }
 
 /**
- * @param {{place: Place, holder: Holder}} props
+ * @param {{place: DestinationRef, holder: DestinationStatus}} props
  * @returns {View}
  */
 function PlaceButtons({ place, holder }) {
@@ -130,11 +130,11 @@ function PlaceButtons({ place, holder }) {
 }
 
 /**
- * @param {{place: Place, broker?: Broker, query: Record<string, string>}} props
+ * @param {{place: DestinationRef, broker?: Broker, query: Record<string, string>}} props
  * @returns {View}
  */
 export function PlacePage({ place, broker, query }) {
-	/** @type {{data?: Holder, problem?: Error}} */
+	/** @type {{data?: DestinationStatus, problem?: Error}} */
 	const { data: holder, problem } = useLive(placePath(place), place);
 	const title = visibleName(place.subscription ?? place.name);
 	const crumbs = [...crumbsOf(place), label(place.subscription ? "subscription" : place.type)];

@@ -16,7 +16,7 @@ import { Empty } from "../parts/notices.js";
 import { Table } from "../parts/table.js";
 
 /**
- * @param {{place: Place, query: Record<string, string>}} props
+ * @param {{place: DestinationRef, query: Record<string, string>}} props
  * @returns {View}
  */
 export function SubscriptionList({ place, query }) {

@@ -67,7 +67,7 @@ export function EditWarnings({ bridge, edits }) {
 	const edited = (/** @type {string[]} */ names) => names.some((it) => edits[it] !== undefined);
 	const { warning } = useTargetCheck({
 		direction: edits.direction ?? bridge.direction,
-		local: edits.local ?? bridge.local,
+		local: edits.local ?? bridge.local ?? undefined,
 		local_type: edits.local_type ?? bridge.local_type,
 	});
 	const subscription = bridge.remote_subscription;

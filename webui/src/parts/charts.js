@@ -157,12 +157,13 @@ function Chart({ title, times, spanMs, lines, format }) {
 }
 
 /**
- * @param {{place: Place | null, query: Record<string, string>}} props null is the whole broker
+ * @param {{place: DestinationRef | null, query: Record<string, string>}} props null is the whole
+ *     broker
  * @returns {View}
  */
 export function Charts({ place, query }) {
 	const span = Object.hasOwn(SPAN_MS, query.span) ? query.span : "hour";
-	/** @type {{data?: PlaceHistory}} */
+	/** @type {{data?: TrafficHistory}} */
 	const { data: history } = useLive(placePath(place, "/history", { span }), place ?? true);
 	const times = useMemo(() => {
 		const ends = history?.depth.map(

@@ -6,7 +6,7 @@ import { t } from "../lib/language.js";
 import { Sparkline } from "./charts.js";
 import { StandingBadge } from "./diagnosis.js";
 
-/** @type {import("./table.js").Column<Holder>[]} */
+/** @type {import("./table.js").Column<DestinationStatus>[]} */
 export const HOLDER_COLUMNS = [
 	{
 		title: t("State"),

@@ -90,7 +90,7 @@ function sentenceOf(finding) {
 
 /**
  * @param {Finding} finding
- * @param {Place} place
+ * @param {DestinationRef} place
  * @param {number} ready how many messages are ready there
  * @returns {View}
  */
@@ -195,12 +195,13 @@ function Remedy({ finding, ready }) {
  */
 function toneOf({ cause, attention }) {
 	if (attention) return cause === "paused" ? "warn" : "bad";
-	return { moving: "good", empty: "" }[cause] ?? "info";
+	if (cause === "empty") return "";
+	return cause === "moving" ? "good" : "info";
 }
 
 /**
- * @param {{finding: Finding, own?: Place, ready?: number}} props a finding about another place
- *     than `own` names it, and `ready` counts the ready messages of `own`
+ * @param {{finding: Finding, own?: DestinationRef, ready?: number}} props a finding about another
+ *     place than `own` names it, and `ready` counts the ready messages of `own`
  * @returns {View}
  */
 function Line({ finding, own, ready = 0 }) {
@@ -221,7 +222,7 @@ function Line({ finding, own, ready = 0 }) {
 }
 
 /**
- * @param {{holder: Holder, place: Place}} props
+ * @param {{holder: DestinationStatus, place: DestinationRef}} props
  * @returns {View}
  */
 export function Findings({ holder: { diagnosis, counts }, place }) {
@@ -232,7 +233,7 @@ export function Findings({ holder: { diagnosis, counts }, place }) {
 }
 
 /**
- * @param {{holder: Holder, place: Place}} props
+ * @param {{holder: DestinationStatus, place: DestinationRef}} props
  * @returns {View}
  */
 export function DiagnosisNotice(props) {
@@ -245,7 +246,7 @@ export function DiagnosisNotice(props) {
 
 /**
  * Its state, unless something other than a pause needs attention.
- * @param {{holder: Holder}} props
+ * @param {{holder: DestinationStatus}} props
  * @returns {View}
  */
 export function StandingBadge({ holder: { state, diagnosis } }) {

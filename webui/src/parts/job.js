@@ -66,7 +66,7 @@ function outcomeText(job) {
 
 /**
  * Goes to the place, unless it is on show, and has the job's notice shown there.
- * @param {Place} place
+ * @param {DestinationRef} place
  * @param {Job} job
  * @returns {void}
  */
@@ -156,7 +156,7 @@ export function JobNotice({ id, onDismiss }) {
 		onDismiss?.();
 		changeQuery({ job: null });
 	};
-	const tone = { running: "info", done: "good", failed: "bad" }[job.state] ?? "warn";
+	const tone = { running: "info", done: "good", failed: "bad", cancelled: "warn" }[job.state];
 	return html`
 		<div class="notice row ${tone}">
 			<p class="grow" role="status">

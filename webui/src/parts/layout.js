@@ -86,7 +86,7 @@ export function Facts({ items }) {
 }
 
 /**
- * @param {{place: Place}} props
+ * @param {{place: DestinationRef}} props
  * @returns {View}
  */
 export function PlaceLink({ place }) {

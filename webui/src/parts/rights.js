@@ -5,7 +5,7 @@ import { html } from "../lib/html.js";
 import { label, t } from "../lib/language.js";
 import { Choice, Field, optionsOf } from "./fields.js";
 
-/** @type {Record<string, {about: string, grantable: string[]}>} */
+/** @type {Record<string, {about: string, grantable: Right[]}>} */
 const ROLES = {
 	app: { about: t("Sends and consumes messages."), grantable: ["send", "consume", "browse"] },
 	viewer: { about: t("Sees counts and states, but no message."), grantable: [] },
@@ -16,12 +16,13 @@ const ROLES = {
 	admin: { about: t("Does everything, with users and settings too."), grantable: [] },
 };
 
+/** @type {Right[]} */
 const GRANTABLE = ["send", "consume", "browse", "manage"];
 
 /**
  * A grant as it is edited. It has every right that the role can be granted but those `withheld`, so
  * that passing through another role loses none, and a new grant has all of the role that is chosen.
- * @typedef {{pattern: string, type: string, withheld: string[]}} GrantDraft
+ * @typedef {{pattern: string, type: PolicyType, withheld: string[]}} GrantDraft
  */
 
 /** @type {GrantDraft} */
@@ -39,7 +40,7 @@ export function Grants({ rights: { grants } }) {
 		const reach = grants ? t("No destination") : t("Every destination");
 		return html`<span class="quiet">${reach}</span>`;
 	}
-	return grants.map(({ pattern, type, rights }) => {
+	return grants.map(({ pattern, type = "both", rights = [] }) => {
 		const kind = type === "both" ? "" : `(${label(type)}) `;
 		const words = kind + rights.map(label).join(t(", "));
 		return html`<div><code>${pattern}</code> <span class="quiet">${words}</span></div>`;
@@ -72,7 +73,7 @@ function GrantFields({ grant, role, number, set }) {
 					label=${t("Type")}
 					options=${TYPES}
 					value=${grant.type}
-					set=${(/** @type {string} */ type) => set({ ...grant, type })}
+					set=${(/** @type {PolicyType} */ type) => set({ ...grant, type })}
 				/>
 			</div>
 			<div class="row">
@@ -130,7 +131,7 @@ export function useRights(initial) {
 	const [role, setRole] = useState(initial.role);
 	const [limited, setLimited] = useState(Boolean(initial.grants));
 	const [drafts, setDrafts] = useState(
-		initial.grants?.map(({ pattern, type, rights }) => ({
+		initial.grants?.map(({ pattern, type = "both", rights = [] }) => ({
 			pattern,
 			type,
 			withheld: GRANTABLE.filter((right) => !rights.includes(right)),
