@@ -61,7 +61,7 @@ struct definitions_request {
 	const struct definition *items; /* validated by definition_check(), and sorted by kind */
 	size_t count;
 	bool dry_run;
-	/* apply only this node's share; the main slot's owner has validated and applied the rest */
+	/* The main slot's owner has already validated them all and applied its part. */
 	bool only_own_slots;
 	bool replace; /* unset the attributes that a definition omits */
 

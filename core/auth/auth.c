@@ -1,10 +1,7 @@
 #include "auth/auth.h"
 
+#include "auth/auth_state.h"
 #include "auth/crypto/random.h"
-#include "auth/throttle.h"
-#include "auth/users/account_sync.h"
-#include "auth/users/certificate_logins.h"
-#include "auth/users/directory_users.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "os/clock.h"
@@ -20,8 +17,6 @@ enum {
 	/* Keeps one host from taking all of MAX_CHECKS and locking out the others. */
 	MAX_CHECKS_PER_HOST = 16,
 	MIN_PASSWORD_CHARACTERS = 8,
-	/* Cyrus SASL picks SCRAM if it is offered, and then fails above this many iterations. */
-	CYRUS_MAX_ITERATIONS = 65536,
 };
 
 /* One attempt in progress, with every login that waits for its result. */
@@ -42,22 +37,6 @@ struct password_check {
 	struct buffer password;
 	bool may_keep_verifier;
 	bool matches;
-};
-
-struct auth {
-	struct worker *worker;
-	struct directory_worker *directory_worker;
-	const struct settings *settings;
-	struct users users;
-	struct directory_users directory_users;
-	struct account_sync account_sync;
-	struct certificate_logins certificate_logins;
-	struct throttle throttle;
-	struct digest key;
-	struct digest epoch; /* random; replaced when the settings change */
-	char *sources;
-	struct list checks;
-	size_t check_count;
 };
 
 static void run_checks(void *context, struct list *checks)
@@ -178,15 +157,12 @@ void auth_add_admin(struct auth *auth, struct journal *journal, struct slice nam
 	user_save(user, journal);
 }
 
-static struct digest host_of(const struct auth *auth, const char *peer)
+struct digest auth_host_digest(const struct auth *auth, const char *peer)
 {
 	return digest_of(&auth->key, socket_name_host(peer));
 }
 
-/*
- * The throttle's key. Directories ignore letter case, so a change of case must not earn more tries.
- */
-static struct digest throttle_key(const struct digest *host, struct slice name)
+struct digest auth_throttle_key(const struct digest *host, struct slice name)
 {
 	char folded[LIMIT_NAME_BYTES];
 	size_t length = MIN(name.length, sizeof(folded));
@@ -211,13 +187,13 @@ static struct digest attempt_of(const struct auth *auth, const struct user *user
 	return digest_of(&key, password);
 }
 
-static void accept_login(struct login *login, struct principal *principal)
+void login_accept(struct login *login, struct principal *principal)
 {
 	login->principal = principal;
 	login->done(login, NULL);
 }
 
-static const struct status wrong_credentials = {
+const struct status auth_wrong_credentials = {
 	STATUS_UNAUTHORIZED, .detail = "The user name or password is wrong; check both."};
 
 static const struct status unavailable = {
@@ -235,7 +211,7 @@ static void finish(struct password_check *check, struct principal *principal,
 {
 	if (check->name)
 		throttle_settle(&check->auth->throttle, &check->guess,
-				refusal == &wrong_credentials);
+				refusal == &auth_wrong_credentials);
 	for (struct login *login; (login = list_take(&check->logins, struct login, link));) {
 		login->verifier = &check->verifier;
 		login->principal = principal;
@@ -286,12 +262,8 @@ static bool join_check(struct auth *auth, const struct guess *guess, struct logi
 	return false;
 }
 
-/*
- * Refuses the login if its name and host must wait. Call before consulting the password cache,
- * which would otherwise answer guesses at full speed.
- */
-static bool refuse_if_throttled(const struct auth *auth, const struct guess *guess,
-				struct login *login)
+bool auth_refuse_if_throttled(const struct auth *auth, const struct guess *guess,
+			      struct login *login)
 {
 	int64_t wait_ms = throttle_wait_ms(&auth->throttle, guess, clock_steady_ms());
 	struct status refusal;
@@ -337,7 +309,7 @@ static void try_next_source(struct password_check *check)
 			return;
 		}
 	}
-	finish(check, NULL, check->met_outage ? &unavailable : &wrong_credentials);
+	finish(check, NULL, check->met_outage ? &unavailable : &auth_wrong_credentials);
 }
 
 static void begin_sources(struct password_check *check)
@@ -411,25 +383,25 @@ void auth_login(struct auth *auth, const char *peer, struct slice name, struct s
 		struct login *login)
 {
 	const struct user *user = users_find(&auth->users, name);
-	struct digest host = host_of(auth, peer);
-	struct guess guess = {.key = throttle_key(&host, name),
+	struct digest host = auth_host_digest(auth, peer);
+	struct guess guess = {.key = auth_throttle_key(&host, name),
 			      .attempt = attempt_of(auth, user, name, password)};
 	struct status unused;
 
 	if (password.length > LIMIT_PASSWORD_BYTES || slice_has(password, '\0') ||
 	    !name_check(name, "It", &unused) ||
 	    throttle_knows_wrong(&auth->throttle, &guess, clock_steady_ms())) {
-		login->done(login, &wrong_credentials);
+		login->done(login, &auth_wrong_credentials);
 		return;
 	}
-	if (join_check(auth, &guess, login) || refuse_if_throttled(auth, &guess, login))
+	if (join_check(auth, &guess, login) || auth_refuse_if_throttled(auth, &guess, login))
 		return;
 
 	struct principal *known = find_cached(auth, user, name, &guess);
 	struct password_check *check = known ? NULL : open_check(auth, host, password, login);
 
 	if (known)
-		accept_login(login, known);
+		login_accept(login, known);
 	if (!check)
 		return;
 	check->name = slice_to_string(name);
@@ -453,69 +425,6 @@ void auth_set_revocations(struct auth *auth, const struct pem *revocations)
 	certificate_logins_set_revocations(&auth->certificate_logins, revocations);
 }
 
-bool auth_offers_scram(const struct auth *auth)
-{
-	if (auth->settings->amqp_scram != OFFER_AUTO)
-		return auth->settings->amqp_scram == OFFER_ALWAYS;
-	array_each(user, &auth->users.all)
-		if ((*user)->verifier.iterations > CYRUS_MAX_ITERATIONS)
-			return false;
-	return !settings_use_directory(auth->settings);
-}
-
-static const struct user *find_with_password(const struct auth *auth, struct slice name)
-{
-	const struct user *user = users_find(&auth->users, name);
-
-	return user && user_has_password(user) && settings_use_source(auth->settings, SOURCE_LOCAL)
-		       ? user
-		       : NULL;
-}
-
-/* An unknown name gets a made-up salt, always the same, so the challenge does not reveal it. */
-static void challenge(const struct auth *auth, struct scram *scram, struct buffer *reply)
-{
-	const struct user *user = find_with_password(auth, scram_name(scram));
-	struct digest salts = digest_of(&auth->key, SLICE("salts"));
-	struct password_verifier made_up = {
-		.iterations = (uint32_t)auth->settings->auth_password_iterations};
-
-	memcpy(made_up.salt, digest_of(&salts, scram_name(scram)).bytes, SALT_BYTES);
-	scram_challenge(scram, user ? &user->verifier : &made_up, reply);
-}
-
-void auth_step_scram(struct auth *auth, const char *peer, struct scram **scram,
-		     struct slice message, struct buffer *reply, struct login *login)
-{
-	struct status refusal;
-
-	if (!*scram) {
-		*scram = scram_start(message, &refusal);
-		if (*scram)
-			challenge(auth, *scram, reply);
-		else
-			login->done(login, &refusal);
-		return;
-	}
-	const struct user *user = find_with_password(auth, scram_name(*scram));
-	struct digest host = host_of(auth, peer);
-	struct guess guess = {.key = throttle_key(&host, scram_name(*scram)),
-			      .attempt = digest_of(&auth->key, message)};
-
-	if (refuse_if_throttled(auth, &guess, login))
-		return;
-
-	bool matches = scram_finish(*scram, user ? &user->verifier : &(struct password_verifier){0},
-				    message, reply);
-
-	throttle_count(&auth->throttle, &guess, clock_steady_ms());
-	throttle_settle(&auth->throttle, &guess, !matches);
-	if (matches && user)
-		accept_login(login, user->principal);
-	else
-		login->done(login, &wrong_credentials);
-}
-
 static void on_tested(struct directory_query *query)
 {
 	finish(query->context, NULL, query->failure.code ? &query->failure : NULL);
@@ -523,7 +432,8 @@ static void on_tested(struct directory_query *query)
 
 void auth_test_directories(struct auth *auth, const struct settings *settings, struct login *login)
 {
-	struct password_check *check = open_check(auth, host_of(auth, ""), SLICE(""), login);
+	struct password_check *check =
+		open_check(auth, auth_host_digest(auth, ""), SLICE(""), login);
 
 	if (check)
 		directory_worker_submit(
@@ -545,7 +455,8 @@ void auth_hash_password(struct auth *auth, const char *peer, struct slice passwo
 		login->done(login, &refusal);
 		return;
 	}
-	struct password_check *check = open_check(auth, host_of(auth, peer), password, login);
+	struct password_check *check =
+		open_check(auth, auth_host_digest(auth, peer), password, login);
 
 	if (!check)
 		return;
@@ -565,7 +476,7 @@ static void finish_local_check(struct auth *auth, struct password_check *check)
 
 	if (!check->matches || !user ||
 	    !digest_equal(&user->verifier.stored_key, &check->verifier.stored_key)) {
-		finish(check, NULL, &wrong_credentials);
+		finish(check, NULL, &auth_wrong_credentials);
 		return;
 	}
 	user->accepted = check->guess.attempt;

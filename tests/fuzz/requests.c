@@ -54,12 +54,16 @@ static void open_service(struct service *service)
 		shared.auth =
 			auth_create(eventfd(0, EFD_NONBLOCK), &shared.settings, NULL, &status);
 	}
-	service->admin = (struct admin){
-		service->stage.broker,   shared.auth,
-		login_sessions_create(), principal_create(SLICE("local"), ROLE_ADMIN),
-		&service->stage.log,     &shared.settings,
-		.dialer = &dialer,       .node_name = "fuzz",
-		.host_name = "fuzz",     .addresses = {"[::1]:1", "", "", ""}};
+	service->admin = (struct admin){.broker = service->stage.broker,
+					.auth = shared.auth,
+					.login_sessions = login_sessions_create(),
+					.local = principal_create(SLICE("local"), ROLE_ADMIN),
+					.log = &service->stage.log,
+					.settings = &shared.settings,
+					.dialer = &dialer,
+					.node_name = "fuzz",
+					.host_name = "fuzz",
+					.addresses = {"[::1]:1", "", "", ""}};
 	service->admin.audit = audit_create(&service->admin);
 	service->admin.audit_logins = audit_logins_create(&service->admin);
 	service->admin.keyring = keyring_open("/nonexistent", SLICE("secret"), service->admin.log);

@@ -23,7 +23,7 @@ struct audit_term {
 	audit_alternatives kinds;
 	audit_alternatives
 		/*
-		 * matches if the detail or the peer has a phrase's words in order, outside quotes
+		 * Matches if the detail or the peer has a phrase's words in order, outside quotes.
 		 */
 		phrases;
 	bool has_token;

@@ -18,7 +18,7 @@ bool admin_export(const struct admin_op *op, struct queue_ref ref, const struct 
 
 /* A search of all observable queues for a message's id, its producer's id or its correlation id. */
 struct message_search {
-	/* the caller sets `from` and `done`; the page ends at `next` */
+	/* The caller sets `from` and `done`; the page ends at `next`. */
 	struct multi_scan multi_scan;
 	struct slice id;
 	size_t limit;
@@ -54,7 +54,7 @@ struct dead_letters {
 
 	/* Results. */
 	ARRAY_OF(struct dead_letter_group *) groups; /* largest first */
-	/* dead letters beyond LIMIT_DEAD_LETTER_GROUPS groups */
+	/* Dead letters beyond LIMIT_DEAD_LETTER_GROUPS groups. */
 	uint64_t ungrouped;
 
 	struct name_map by_key;

@@ -21,7 +21,7 @@ enum settings_writer {
 	WRITER_NONE, /* the store has no such record */
 	WRITER_BROKER,
 	WRITER_CLUSTER,
-	/* the record names no writer; it is a cluster's, and a standalone broker ignores it */
+	/* The record names no writer; it is a cluster's, and a standalone broker ignores it. */
 	WRITER_UNNAMED,
 };
 

@@ -27,34 +27,41 @@ extern const char *const listener_kind_names[];
 
 struct admin {
 	struct broker *broker;
-	struct auth *auth;
-	struct login_sessions *login_sessions;
-	struct principal *local; /* for requests on the Unix socket */
-	struct log *log;
-	struct settings *settings;
 	struct cluster *cluster; /* NULL for a standalone broker */
-	const struct settings_origin *origin;
-	struct settings_change *settings_change; /* the change being tested, or NULL */
-	/* the configured and stored layers behind `settings` */
-	struct stored_settings *stored;
-	struct certificates *certificates; /* NULL without TLS */
-	/* The data directory. */
-	const char *directory;
-	void (*settings_changed)(struct admin *admin); /* called after a live setting has changed */
+	struct log *log;
+	bool stop_requested;
+
+	/* This node. */
 	const char *node_name;
 	const char *host_name;
+	const char *directory;                      /* the data directory */
 	const char *addresses[LISTENER_KIND_COUNT]; /* as bound, separated by commas */
-	bool stop_requested;
-	ARRAY_OF(struct factory *) factories; /* sorted by name */
-	ARRAY_OF(struct bridge *) bridges;    /* sorted by name */
-	slot_set slots;                       /* the slots whose bridges run on this node */
-	struct dialer *dialer;
-	struct id_map receive_leases;
+	slot_set slots;                             /* whose bridges run here */
+
+	/* Authentication and the audit trail. */
+	struct auth *auth;
+	struct login_sessions *login_sessions;
+	struct principal *local;           /* for requests on the Unix socket */
+	struct certificates *certificates; /* NULL without TLS */
 	struct audit *audit;
 	struct audit_logins *audit_logins;
+
+	/* Settings. */
+	struct settings *settings;                     /* those in force */
+	const struct settings_origin *origin;          /* where a reload reads them from */
+	struct stored_settings *stored;                /* the configured and stored layers */
+	struct settings_change *settings_change;       /* the change being tested, or NULL */
+	void (*settings_changed)(struct admin *admin); /* called after a live setting has changed */
+
+	/* Factories and bridges, each sorted by name. */
+	ARRAY_OF(struct factory *) factories;
+	ARRAY_OF(struct bridge *) bridges;
+	struct dialer *dialer;
 	struct keyring *keyring;
-	/* this run encrypted bridge passwords that were stored in clear */
-	bool had_clear_passwords;
+	bool had_clear_passwords; /* this run encrypted some that were stored in clear */
+
+	/* Messages in flight over HTTP. */
+	struct id_map receive_leases;
 	size_t import_bytes; /* held in memory by all imports */
 };
 

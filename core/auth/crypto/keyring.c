@@ -20,7 +20,7 @@ struct keyring {
 	struct path path;
 	struct log *log;
 	struct buffer text; /* the file's contents: a key in hex on each line */
-	/* why the file could not be read; it is then never overwritten */
+	/* Why the file could not be read; it is then never overwritten. */
 	struct status unreadable;
 	ARRAY_OF(struct digest) keys; /* the last is the current one */
 	bool is_saved;                /* the file holds the current key */

@@ -5,7 +5,7 @@ struct directory_user {
 	struct link link;
 	enum auth_source source;
 	struct principal *principal;
-	/* the principal is a stored user's, so the directory does not set its role */
+	/* The principal is a stored user's, so the directory does not set its role. */
 	bool is_stored;
 	struct password_version password_version;
 	struct digest accepted;

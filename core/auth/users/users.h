@@ -81,8 +81,8 @@ void users_free(struct users *users);
 bool users_restore(struct users *users, const struct record *record);
 
 /*
- * Applies another node's change to such a record. The user's principal is updated in place, so open
- * connections get the new rights. False if the record is damaged.
+ * Applies another node's change to a user or token. The user's principal is updated in place, so
+ * open connections get the new rights. False if the record is damaged.
  */
 bool users_apply_remote_change(struct users *users, const struct record *record, bool deleted);
 
