@@ -3,7 +3,7 @@
  * test which kind of store they have: store_driver_for() is the only place that chooses.
  *
  * Every call blocks, and is for one thread at a time. The caller holds the data directory's lock,
- * except for the first four operations.
+ * except for the operations up to and including `free`.
  */
 #pragma once
 
@@ -69,8 +69,7 @@ struct store_driver {
 	/* Whether replacing the open store would lose nothing. */
 	bool (*is_empty)(const struct offline_store *store);
 
-	/* Deletes the open store. SQLite's files are moved to a folder that is added to `moved_to`.
-	 */
+	/* Deletes the open store. SQLite moves its files to a folder, named in `moved_to`. */
 	bool (*drop)(struct offline_store *store, struct buffer *moved_to, struct status *status);
 
 	/* `penstock store check`, `backup` and `restore`. These open the store themselves. */
@@ -106,8 +105,7 @@ struct store_driver {
 	bool (*is_superseded_by)(const struct offline_store *store,
 				 const struct offline_store *source);
 
-	/* Replaces all rows of the open store atomically, after reading them back to verify them.
-	 */
+	/* Replaces all rows of the open store atomically, once they read back the same. */
 	bool (*replace)(struct offline_store *store, struct store_transfer *transfer,
 			struct status *status);
 

@@ -15,8 +15,7 @@
 #include "store/postgres/client.h"
 
 /* Raised by the SQL functions. */
-#define SQLSTATE_OUT_OF_TURN "PS001" /* the own lease has ended, or expects another commit number \
-				      */
+#define SQLSTATE_OUT_OF_TURN "PS001" /* the lease has ended, or expects another commit */
 #define SQLSTATE_FENCED "PS002"      /* a `struct fence` of the commit no longer holds */
 
 /* Creates the SQL functions that make the first two checks. */
