@@ -1,79 +1,80 @@
 /*
- * A node's part in its cluster: its lease, its links, its share of the slots, and passing clients'
- * calls on to the owners of their destinations. Loop thread. It does no I/O and reads no clock.
+ * One node's share of a cluster: its lease, its links to the other nodes, its slots, and the
+ * forwarding of clients' calls to the owners of their destinations. Loop thread. It does no I/O and
+ * reads no clock.
  *
- * The nodes agree on nothing among themselves. The store says who owns what, and refuses the
- * commits of a node that has been replaced; see broker/ports/lease_port.h.
+ * The nodes run no consensus among themselves. The store says which node owns each slot, and
+ * refuses the commits of a node whose lease has been revoked; see broker/ports/lease_port.h.
+ * cluster_state.h has a map of the parts.
  */
 #pragma once
 
 #include "broker/broker.h"
 #include "broker/ports/lease_port.h"
 #include "cluster/membership/node_info.h"
+#include "cluster/membership/node_set.h"
 #include "proto/dial.h"
-
-/* A bit for each seat. */
-typedef uint32_t node_set;
-
-static inline node_set node_bit(unsigned node_index)
-{
-	return UINT32_C(1) << node_index;
-}
 
 struct cluster_options {
 	struct store_port *store;
 	struct log *log;
 	int64_t lease_ms;
-	/* Is told which slots it serves and is not about to give up. */
+	/* Is called with the slots that this node serves and is not about to give up. */
 	void (*follow_slots)(void *context, slot_set slots);
 	void *context;
 };
 
-/* The broker is created with these operations, and the cluster started once that broker has loaded.
- */
+/* Create the cluster, then its broker with `clustered_ops`. Start it once the broker has loaded. */
 struct cluster *cluster_create(const struct cluster_options *options);
 extern const struct cluster_ops clustered_ops;
 void cluster_start(struct cluster *cluster, struct broker *broker, struct dialer *dialer);
 
-/* Turn the loop until it is idle, and free the connections, before it is freed. */
+/* To shut down: stop, turn the loop until the cluster is idle, free the connections, and free. */
 void cluster_stop(struct cluster *cluster);
 bool cluster_is_idle(const struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
 
-/* For a link that another node has opened, and that knows the store's secret. */
+/* Accepts a link from another node. The caller has checked that it knows the store's secret. */
 struct dial *cluster_link_acceptor(struct cluster *cluster);
 
-/* In each turn: before sockets are read, before the broker runs, and before sockets are written. */
+/*
+ * In each turn of the loop, call begin_turn before sockets are read, pump before the broker runs,
+ * and end_turn before sockets are written. The loop must not sleep while the cluster has work.
+ */
 void cluster_begin_turn(struct cluster *cluster);
 void cluster_pump(struct cluster *cluster);
 void cluster_end_turn(struct cluster *cluster);
 bool cluster_has_work(const struct cluster *cluster);
 
-/* Whether it has a link to each live node, or has tried for long enough. */
+/* Whether the lease is valid, and every live node is linked or has been tried for a lease time. */
 bool cluster_has_joined(const struct cluster *cluster);
 
-/* Refuses while it takes no clients. */
+/* False, with the reason, while this node is draining or cut off. */
 bool cluster_accepts_clients(const struct cluster *cluster, struct status *status);
 
-/* Gives its slots to the others, and sends its clients there. It answers once it has none. */
+/* Disconnects this node's clients and transfers its slots. Answers once it owns no slot. */
 void cluster_drain(struct cluster *cluster, struct request *request);
-bool cluster_can_transfer_slots(const struct cluster *cluster);
 void cluster_resume(struct cluster *cluster);
+bool cluster_is_draining(const struct cluster *cluster);
 
-/* Takes a node that is down off the list. */
+/* Whether another node is live, linked and not draining. */
+bool cluster_can_transfer_slots(const struct cluster *cluster);
+
+/* Removes a node that is down from the list. Answers once the linked nodes have been told. */
 void cluster_forget(struct cluster *cluster, uint64_t epoch, struct request *request);
 
 enum node_state {
 	NODE_SERVING,
 	NODE_DRAINING,
 	NODE_DRAINED,
-	NODE_UNREACHABLE, /* from this one, or from the store */
+	NODE_UNREACHABLE, /* it has no link to this node; or it is this node, and its lease lapsed
+			   */
 	NODE_DOWN,
 };
 
 extern const char *const node_state_names[];
 
-/* Borrows from the cluster. */
+/* Borrows from the cluster, until the next lease poll. */
 struct node_view {
 	const char *name;
 	unsigned node_index;
@@ -83,37 +84,38 @@ struct node_view {
 	struct node_info info;
 };
 
-/* By name, from 0. False after the last. */
-bool cluster_view_node(const struct cluster *cluster, size_t index, struct node_view *view);
+/* Describes the node at a position, from 0, in the order of names. False past the last. */
+bool cluster_view_node(const struct cluster *cluster, size_t position, struct node_view *view);
 
-/* Empty if nobody has that seat. */
+/* Empty if no node has that index. */
 const char *cluster_node_name(const struct cluster *cluster, unsigned node_index);
 unsigned cluster_own_index(const struct cluster *cluster);
-bool cluster_is_draining(const struct cluster *cluster);
 
-/* Where clients reach the nodes, with commas between. */
+/* Where clients reach the nodes, separated by commas. */
 struct slice cluster_addresses(const struct cluster *cluster, bool secure);
 
-/* The seat of the node that serves it, as far as this one can reach that; else -1. */
+/* The index of the linked node that serves a slot or a destination, or -1 if there is none. */
 int cluster_route_slot(const struct cluster *cluster, unsigned slot);
 int cluster_route_address(const struct cluster *cluster, struct address address);
 
-/* Those that it has a link to, and its own. */
-node_set cluster_linked_nodes(const struct cluster *cluster);
-
-/* How long a call waits for a server, which is some times as long as a takeover. */
+/* How long a call should wait for a route: several times as long as a takeover needs. */
 int64_t cluster_route_timeout_ms(const struct cluster *cluster);
 
-/* Answers once every linked node has taken in all that was sent to it, and told its loads. */
+/* The nodes that this node has a link to, and this node itself. */
+node_set cluster_linked_nodes(const struct cluster *cluster);
+
+/* Answers once every linked node has handled all that was sent to it, and has reported its load. */
 void cluster_barrier(struct cluster *cluster, struct request *request);
 
-/* Carries the management service's own talk between nodes, in order. */
+/* Carries the management service's messages between nodes, in order. */
 struct rpc_channel {
-	void (*receive)(struct rpc_channel *courier, unsigned node_index, struct slice bytes);
-	void (*lost)(struct rpc_channel *courier, unsigned node_index);
+	void (*receive)(struct rpc_channel *channel, unsigned node_index, struct slice bytes);
+	/* The link to that node has been lost, and messages in either direction with it. */
+	void (*lost)(struct rpc_channel *channel, unsigned node_index);
 };
 
-void cluster_set_rpc_channel(struct cluster *cluster, struct rpc_channel *courier);
+/* NULL removes the channel. */
+void cluster_set_rpc_channel(struct cluster *cluster, struct rpc_channel *channel);
 
-/* Without a link to that seat, it is dropped. */
+/* The message is dropped if there is no link to that node. */
 void cluster_send_rpc(struct cluster *cluster, unsigned node_index, struct slice bytes);

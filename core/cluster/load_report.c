@@ -1,10 +1,6 @@
-/*
- * What nodes tell each other of their queues, a few times a second: how full those with a limit
- * are, how many consumers each has, which destinations are the origin of a dead letter here and so
- * are not idle, and which sessions are stuck here.
- */
+#include "cluster/load_report.h"
+
 #include "base/fields.h"
-#include "cluster/node_session/node_session.h"
 
 static void add_load(struct buffer *loads, struct queue *queue)
 {
@@ -35,14 +31,15 @@ static void add_consumers(struct buffer *counts, struct destination *destination
 	fields_add_varint(counts, destination->consumers);
 }
 
-void loads_tell(struct cluster *cluster)
+void load_report_send(struct peers *peers)
 {
+	const struct broker *broker = peers->local->broker;
 	struct buffer loads = {0};
 	struct buffer counts = {0};
 	struct buffer origins = {0};
 	struct buffer stuck = {0};
 
-	array_each(item, &cluster->broker->registry->by_name) {
+	array_each(item, &broker->registry->by_name) {
 		struct destination *destination = *item;
 
 		if (destination->remote && destination->usage.dead_letters)
@@ -53,10 +50,10 @@ void loads_tell(struct cluster *cluster)
 		list_each(queue, &destination->queues, struct queue, link)
 			add_load(&loads, queue);
 	}
-	array_each(id, &cluster->broker->ownership.stuck_session_ids)
+	array_each(id, &broker->ownership.stuck_session_ids)
 		fields_add_varint(&stuck, *id);
 	if (loads.length || counts.length || origins.length || stuck.length)
-		peers_broadcast(cluster,
+		peers_broadcast(peers,
 				&(struct frame){FRAME_LOAD_REPORT, .fields = buffer_slice(&loads),
 						.head = buffer_slice(&counts),
 						.ids = buffer_slice(&origins),
@@ -67,18 +64,19 @@ void loads_tell(struct cluster *cluster)
 	buffer_free(&stuck);
 }
 
-void loads_forget_told(struct cluster *cluster)
+void load_report_reset(struct broker *broker)
 {
-	array_each(destination, &cluster->broker->registry->by_name) {
+	array_each(destination, &broker->registry->by_name) {
 		(*destination)->cluster.has_advertised_consumers = false;
 		list_each(queue, &(*destination)->queues, struct queue, link)
 			queue->cluster.advertised_load.messages = UINT64_MAX;
 	}
 }
 
-void loads_take(struct cluster *cluster, const struct frame *frame)
+void load_report_receive(const struct node_sessions *node_sessions, const struct frame *frame)
 {
-	const struct registry *registry = cluster->broker->registry;
+	const struct local_node *local = node_sessions->local;
+	const struct registry *registry = local->broker->registry;
 
 	for (struct reader loads = reader_of(frame->fields); reader_has_more(&loads);) {
 		struct queue *queue = registry_queue(registry, reader_varint(&loads));
@@ -106,10 +104,10 @@ void loads_take(struct cluster *cluster, const struct frame *frame)
 	}
 	for (struct reader ids = reader_of(frame->key); reader_has_more(&ids);) {
 		const struct node_session *node_session =
-			id_map_get(&cluster->legs, reader_varint(&ids));
+			node_sessions_find(node_sessions, reader_varint(&ids));
 
 		if (node_session)
 			node_session->session->cluster.stuck_elsewhere_until_ms =
-				cluster_now_ms(cluster) + 2 * roster_beat_ms(cluster);
+				local_node_now_ms(local) + 2 * local_node_tick_ms(local);
 	}
 }

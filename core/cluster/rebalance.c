@@ -1,39 +1,46 @@
-/*
- * Takes up the slots that this node is given, and hands on those that another should have.
- *
- * Each slot ranks the nodes by a hash, so all work out the same owner, and a node that comes or
- * goes moves only its own share. A slot is handed on at a moment when no client would notice. Only
- * a drain does not wait for that: what is still busy then goes to one heir, all together, as it
- * would after a failure, since a transaction may reach over several slots.
- */
+#include "cluster/rebalance.h"
+
 #include "base/quick_hash.h"
+#include "broker/partition/partition.h"
 #include "broker/recovery.h"
-#include "cluster/state.h"
+#include "cluster/two_phase_commit/fencing.h"
 
 enum {
-	HOLD_MS = 300,
-	POLL_MS = 5,
+	QUIESCE_MS = 300,
+	RECHECK_MS = 5,
 	FIRST_BACKOFF_MS = 1000,
 	LONGEST_BACKOFF_MS = 5 * 60 * 1000,
 };
 
-static bool may_inherit(const struct cluster *cluster, const struct lease_row *lease)
+static slot_set served_slots(const struct rebalance *rebalance)
 {
-	const struct peer *peer = peers_find(cluster, lease->epoch);
+	return rebalance->local->broker->ownership.served;
+}
+
+/* The slots that this node takes calls for. */
+static slot_set open_slots(const struct rebalance *rebalance)
+{
+	return served_slots(rebalance) &
+	       ~(rebalance->stage > TRANSFER_QUIESCING ? rebalance->moving : 0);
+}
+
+static bool may_own_slots(const struct rebalance *rebalance, const struct lease_row *lease)
+{
+	const struct peer *peer = peers_find(rebalance->routing->peers, lease->epoch);
 
 	return lease->live && peer && !peer->draining;
 }
 
-/* The seat, or -1 if every node is drained. */
-static int preferred_owner(const struct cluster *cluster, unsigned slot)
+/* Returns a node index, or -1 if every node is draining. */
+static int preferred_owner(const struct rebalance *rebalance, unsigned slot)
 {
 	uint64_t best_rank = 0;
 	int best = -1;
 
-	array_each(lease, &cluster->leases) {
+	array_each(lease, &rebalance->membership->leases) {
 		uint64_t rank = quick_hash(slice_of(lease->name), slot);
 
-		if (may_inherit(cluster, lease) && rank >= best_rank) {
+		if (may_own_slots(rebalance, lease) && rank >= best_rank) {
 			best = (int)lease->node_index;
 			best_rank = rank;
 		}
@@ -41,273 +48,265 @@ static int preferred_owner(const struct cluster *cluster, unsigned slot)
 	return best;
 }
 
-bool cluster_can_transfer_slots(const struct cluster *cluster)
+bool rebalance_has_new_owner(const struct rebalance *rebalance)
 {
-	array_each(lease, &cluster->leases)
-		if (lease->epoch != cluster->lease_port->epoch && may_inherit(cluster, lease))
+	array_each(lease, &rebalance->membership->leases)
+		if (lease->epoch != local_node_epoch(rebalance->local) &&
+		    may_own_slots(rebalance, lease))
 			return true;
 	return false;
 }
 
-slot_set balance_open_slots(const struct cluster *cluster)
+void rebalance_announce(struct rebalance *rebalance)
 {
-	const struct balance *balance = &cluster->balance;
+	bool lapsed = rebalance->local->lease_lapsed;
+	slot_set slots = lapsed ? 0 : open_slots(rebalance);
 
-	return cluster->broker->ownership.served &
-	       ~(balance->stage > TRANSFER_HOLDING ? balance->moving : 0);
+	partition_suspend_delivery(rebalance->local->broker,
+				   lapsed ? ALL_SLOTS : rebalance->moving);
+	if (routing_announce(rebalance->routing, slots))
+		rebalance->handlers->routes_changed(rebalance);
 }
 
-static void tell_slots(const struct cluster *cluster)
+static void report_slots(struct rebalance *rebalance)
 {
-	cluster->options.follow_slots(cluster->options.context, balance_open_slots(cluster));
+	rebalance->handlers->slots_changed(rebalance, open_slots(rebalance));
 }
 
-static void enter(struct cluster *cluster, enum transfer_stage stage)
+static void enter_stage(struct rebalance *rebalance, enum transfer_stage stage)
 {
-	cluster->balance.stage = stage;
+	rebalance->stage = stage;
 	if (stage == TRANSFER_NONE) {
-		cluster->balance.moving = 0;
-		tell_slots(cluster);
+		rebalance->moving = 0;
+		report_slots(rebalance);
 	}
-	peers_announce(cluster);
+	rebalance_announce(rebalance);
 }
 
-static void keep(struct balance *balance, slot_set slots)
+static void remove_from_plan(struct rebalance *rebalance, slot_set slots)
 {
-	balance->moving &= ~slots;
+	rebalance->moving &= ~slots;
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
-		balance->plan[node_index] &= ~slots;
+		rebalance->plan[node_index] &= ~slots;
 }
 
-static void on_adopted(struct request *request, const struct status *refusal)
+static void on_loaded(struct request *request, const struct status *refusal)
 {
-	struct cluster *cluster = CONTAINER_OF(request, struct cluster, balance.adoption);
-	slot_set come = cluster->balance.adopting;
+	struct rebalance *rebalance = CONTAINER_OF(request, struct rebalance, load_request);
+	slot_set loaded = rebalance->loading;
 
-	cluster->balance.adopting = 0;
+	rebalance->loading = 0;
 	if (refusal)
 		return;
-	log_event(cluster->options.log, LOG_INFO,
-		  "This node has taken up %u slots, and serves %u of %d.", slots_count(come),
-		  slots_count(cluster->broker->ownership.served), SLOT_COUNT);
-	tell_slots(cluster);
-	peers_announce(cluster);
-	balance_try_again(cluster);
+	log_event(rebalance->local->log, LOG_INFO,
+		  "This node has taken up %u slots, and serves %u of %d.", slots_count(loaded),
+		  slots_count(served_slots(rebalance)), SLOT_COUNT);
+	report_slots(rebalance);
+	rebalance_announce(rebalance);
+	rebalance_replan(rebalance);
 }
 
-static void plan(struct cluster *cluster)
+/* Starts a transfer, if another node should own any slot that this node serves. */
+static void make_plan(struct rebalance *rebalance)
 {
-	struct balance *balance = &cluster->balance;
-	slot_set served = cluster->broker->ownership.served;
+	const struct local_node *local = rebalance->local;
+	slot_set served = served_slots(rebalance);
 
-	keep(balance, ALL_SLOTS);
+	remove_from_plan(rebalance, ALL_SLOTS);
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
-		int heir = served & slot_bit(slot) ? preferred_owner(cluster, slot) : -1;
+		int owner = served & slot_bit(slot) ? preferred_owner(rebalance, slot) : -1;
 
-		if (heir >= 0 && (unsigned)heir != cluster->lease_port->node_index) {
-			balance->plan[heir] |= slot_bit(slot);
-			balance->moving |= slot_bit(slot);
+		if (owner >= 0 && (unsigned)owner != local_node_index(local)) {
+			rebalance->plan[owner] |= slot_bit(slot);
+			rebalance->moving |= slot_bit(slot);
 		}
 	}
-	balance->next_try_ms =
-		balance->moving ? cluster_now_ms(cluster) + balance->backoff_ms : NEVER_MS;
-	balance->backoff_ms = MIN(2 * balance->backoff_ms, LONGEST_BACKOFF_MS);
-	if (balance->moving && !cluster->draining)
-		keep(balance, partition_pinned_slots(cluster->broker));
-	if (balance->moving) {
-		balance->until_ms = cluster_now_ms(cluster) + HOLD_MS;
-		enter(cluster, TRANSFER_HOLDING);
+	rebalance->next_plan_ms =
+		rebalance->moving ? local_node_now_ms(local) + rebalance->backoff_ms : NEVER_MS;
+	rebalance->backoff_ms = MIN(2 * rebalance->backoff_ms, LONGEST_BACKOFF_MS);
+	if (rebalance->moving && !local->draining)
+		remove_from_plan(rebalance, partition_pinned_slots(local->broker));
+	if (rebalance->moving) {
+		rebalance->quiesce_until_ms = local_node_now_ms(local) + QUIESCE_MS;
+		enter_stage(rebalance, TRANSFER_QUIESCING);
 	}
 }
 
-static void on_waited(struct request *request, const struct status *refusal)
+static void on_stage_wait_done(struct request *request, const struct status *refusal)
 {
 	(void)refusal;
-	balance_wake(CONTAINER_OF(request, struct cluster, balance.waiting));
+	rebalance_wake(CONTAINER_OF(request, struct rebalance, stage_wait));
 }
 
-static void hold(struct cluster *cluster)
+/* Withdraws the routes, once the moving slots are idle or waiting for that is of no more use. */
+static void finish_quiescing(struct rebalance *rebalance)
 {
-	struct balance *balance = &cluster->balance;
-	slot_set busy = partition_busy_slots(cluster->broker) & balance->moving;
+	const struct local_node *local = rebalance->local;
+	slot_set busy = partition_busy_slots(local->broker) & rebalance->moving;
 
-	if (busy & ~partition_pinned_slots(cluster->broker) &&
-	    cluster_now_ms(cluster) < balance->until_ms)
+	if (busy & ~partition_pinned_slots(local->broker) &&
+	    local_node_now_ms(local) < rebalance->quiesce_until_ms)
 		return;
-	if (!cluster->draining)
-		keep(balance, busy);
-	enter(cluster, TRANSFER_ANNOUNCING);
-	cluster_barrier(cluster, &balance->waiting);
+	if (!local->draining)
+		remove_from_plan(rebalance, busy);
+	enter_stage(rebalance, TRANSFER_UNROUTING);
+	barrier_start(rebalance->barriers, &rebalance->stage_wait);
 }
 
-/* Whatever is busy reaches only slots that are served here, and a drain moves all of those. */
-static void unite_busy(struct balance *balance, slot_set busy)
+/* Plans all the busy slots for the node that was to get the most of them. */
+static void keep_together(struct rebalance *rebalance, slot_set busy)
 {
-	unsigned heir = 0;
+	unsigned owner = 0;
 
 	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++)
-		if (slots_count(balance->plan[node_index] & busy) >
-		    slots_count(balance->plan[heir] & busy))
-			heir = node_index;
-	keep(balance, busy);
-	balance->plan[heir] |= busy;
-	balance->moving |= busy;
+		if (slots_count(rebalance->plan[node_index] & busy) >
+		    slots_count(rebalance->plan[owner] & busy))
+			owner = node_index;
+	remove_from_plan(rebalance, busy);
+	rebalance->plan[owner] |= busy;
+	rebalance->moving |= busy;
 }
 
-static bool is_forced(const struct cluster *cluster)
+/* Busy slots can be moved only if all slots move, since the work in them may reach any other. */
+static bool moves_busy_slots(const struct rebalance *rebalance)
 {
-	return cluster->draining && cluster->balance.moving == cluster->broker->ownership.served;
+	return rebalance->local->draining && rebalance->moving == served_slots(rebalance);
 }
 
-static void release(struct cluster *cluster)
+/* In a drain, this is repeated until no participant is in doubt. */
+static void release_slots(struct rebalance *rebalance)
 {
-	struct balance *balance = &cluster->balance;
-	struct broker *broker = cluster->broker;
+	struct broker *broker = rebalance->local->broker;
 	struct status reason;
 
-	if (is_forced(cluster)) {
+	if (moves_busy_slots(rebalance)) {
 		status_set(
 			&reason, STATUS_UNAVAILABLE,
 			"A node that this connection was using is being drained; connect again.");
-		tell_slots(cluster);
+		report_slots(rebalance);
 		partition_terminate_sessions(broker, &reason);
-		if (parts_in_doubt(cluster))
+		if (fencing_any_in_doubt(broker))
 			return;
-		unite_busy(balance, partition_busy_slots(broker));
+		keep_together(rebalance, partition_busy_slots(broker));
 	} else {
-		keep(balance, partition_busy_slots(broker));
-		tell_slots(cluster);
+		remove_from_plan(rebalance, partition_busy_slots(broker));
+		report_slots(rebalance);
 	}
-	partition_release(broker, balance->moving);
-	enter(cluster, TRANSFER_STORING);
-	journal_await(&broker->journal, &balance->waiting);
+	partition_release(broker, rebalance->moving);
+	enter_stage(rebalance, TRANSFER_STORING);
+	journal_await(&broker->journal, &rebalance->stage_wait);
 }
 
-bool balance_next_gift(const struct cluster *cluster, struct lease_poll *look)
+bool rebalance_next_transfer(const struct rebalance *rebalance, struct lease_poll *poll)
 {
-	const struct balance *balance = &cluster->balance;
-
-	for (unsigned node_index = 0; balance->stage == TRANSFER_GIVING && node_index < MAX_NODES;
-	     node_index++) {
-		if (balance->plan[node_index] & roster_owned(cluster)) {
-			look->action = LEASE_TRANSFER_SLOTS;
-			look->epoch = cluster->seats[node_index].epoch;
-			look->slots = balance->plan[node_index];
+	if (rebalance->stage != TRANSFER_REASSIGNING)
+		return false;
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++) {
+		if (rebalance->plan[node_index] & membership_own_slots(rebalance->membership)) {
+			poll->action = LEASE_TRANSFER_SLOTS;
+			poll->epoch = rebalance->membership->watches[node_index].epoch;
+			poll->slots = rebalance->plan[node_index];
 			return true;
 		}
 	}
 	return false;
 }
 
-static void hand_on(struct cluster *cluster)
+static void advance_transfer(struct rebalance *rebalance)
 {
-	struct balance *balance = &cluster->balance;
-
-	if (balance->stage == TRANSFER_HOLDING)
-		hold(cluster);
-	if (link_listed(&balance->waiting.link))
+	if (rebalance->stage == TRANSFER_QUIESCING)
+		finish_quiescing(rebalance);
+	if (link_listed(&rebalance->stage_wait.link))
 		return;
-	if (balance->stage == TRANSFER_ANNOUNCING)
-		release(cluster);
-	if (balance->stage == TRANSFER_STORING && !link_listed(&balance->waiting.link)) {
-		enter(cluster, TRANSFER_GIVING);
-		roster_want_look(cluster);
+	if (rebalance->stage == TRANSFER_UNROUTING)
+		release_slots(rebalance);
+	if (rebalance->stage == TRANSFER_STORING && !link_listed(&rebalance->stage_wait.link)) {
+		enter_stage(rebalance, TRANSFER_REASSIGNING);
+		lease_keeper_poll_soon(rebalance->keeper);
 	}
-	if (balance->stage != TRANSFER_GIVING)
+	if (rebalance->stage != TRANSFER_REASSIGNING)
 		return;
-	/* One that comes back to this node later is not to be given again. */
-	keep(balance, ~roster_owned(cluster));
-	if (!balance->moving)
-		enter(cluster, TRANSFER_NONE);
+	/* A slot leaves the plan once it is reassigned, in case it later returns to this node. */
+	remove_from_plan(rebalance, ~membership_own_slots(rebalance->membership));
+	if (!rebalance->moving)
+		enter_stage(rebalance, TRANSFER_NONE);
 }
 
-static bool is_served_by_others(const struct cluster *cluster)
+static bool all_slots_routed(const struct rebalance *rebalance)
 {
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
-		if (!cluster->servers[slot])
+		if (routing_node_of_slot(rebalance->routing, slot) < 0)
 			return false;
 	return true;
 }
 
-static void answer_drains(struct cluster *cluster)
+/* Unless this node is stopping, a drain also waits for the new owners to begin serving. */
+static void answer_drains_if_done(struct rebalance *rebalance)
 {
+	const struct local_node *local = rebalance->local;
+	bool owns_slots = membership_own_slots(rebalance->membership) != 0;
+	bool has_new_owner = rebalance_has_new_owner(rebalance);
 	struct status refusal = {0};
 
-	if (!cluster->draining)
+	if (!local->draining)
 		status_set(&refusal, STATUS_WRONG_STATE,
 			   "The node was resumed before it was drained.");
-	else if (roster_owned(cluster) && !cluster_can_transfer_slots(cluster))
+	else if (owns_slots && !has_new_owner)
 		status_set(&refusal, STATUS_WRONG_STATE,
 			   "No other node is left to take its destinations; start or resume one.");
-	else if (roster_owned(cluster) ||
-		 (!cluster->stopping && cluster_can_transfer_slots(cluster) &&
-		  !is_served_by_others(cluster)))
+	else if (owns_slots || (!local->stopping && has_new_owner && !all_slots_routed(rebalance)))
 		return;
 	for (struct request *request;
-	     (request = list_take(&cluster->balance.drains, struct request, link));)
+	     (request = list_take(&rebalance->drain_requests, struct request, link));)
 		request->done(request, refusal.code ? &refusal : NULL);
 }
 
 static size_t run(struct task *task)
 {
-	struct cluster *cluster = CONTAINER_OF(task, struct cluster, balance.task);
-	struct balance *balance = &cluster->balance;
-	struct broker *broker = cluster->broker;
+	struct rebalance *rebalance = CONTAINER_OF(task, struct rebalance, task);
+	const struct local_node *local = rebalance->local;
+	struct broker *broker = local->broker;
 
-	if (balance->adopting || broker->phase != BROKER_SERVING)
+	if (rebalance->loading || broker->phase != BROKER_SERVING)
 		return 0;
-	if (balance->stage != TRANSFER_NONE)
-		hand_on(cluster);
-	if (balance->stage == TRANSFER_NONE && !cluster->lapsed) {
-		balance->adopting = roster_owned(cluster) & ~broker->ownership.served;
-		if (balance->adopting)
-			recovery_load_slots(broker, balance->adopting, &balance->adoption);
-		else if (cluster_now_ms(cluster) >= balance->next_try_ms)
-			plan(cluster);
+	if (rebalance->stage != TRANSFER_NONE)
+		advance_transfer(rebalance);
+	if (rebalance->stage == TRANSFER_NONE && !local->lease_lapsed) {
+		rebalance->loading =
+			membership_own_slots(rebalance->membership) & ~served_slots(rebalance);
+		if (rebalance->loading)
+			recovery_load_slots(broker, rebalance->loading, &rebalance->load_request);
+		else if (local_node_now_ms(local) >= rebalance->next_plan_ms)
+			make_plan(rebalance);
 	}
-	if (balance->stage == TRANSFER_NONE && !balance->adopting)
-		answer_drains(cluster);
-	if (balance->stage != TRANSFER_NONE || !list_empty(&balance->drains))
-		scheduler_wake_at(&broker->scheduler, task, cluster_now_ms(cluster) + POLL_MS);
+	if (rebalance->stage == TRANSFER_NONE && !rebalance->loading)
+		answer_drains_if_done(rebalance);
+	if (rebalance->stage != TRANSFER_NONE || !list_empty(&rebalance->drain_requests))
+		scheduler_wake_at(&broker->scheduler, task, local_node_now_ms(local) + RECHECK_MS);
 	return 0;
 }
 
-void balance_wake(struct cluster *cluster)
+void rebalance_wake(struct rebalance *rebalance)
 {
-	scheduler_wake(&cluster->broker->scheduler, &cluster->balance.task);
+	scheduler_wake(&rebalance->local->broker->scheduler, &rebalance->task);
 }
 
-/* After the nodes have changed. */
-void balance_try_again(struct cluster *cluster)
+void rebalance_replan(struct rebalance *rebalance)
 {
-	cluster->balance.next_try_ms = 0;
-	cluster->balance.backoff_ms = FIRST_BACKOFF_MS;
-	balance_wake(cluster);
+	rebalance->next_plan_ms = 0;
+	rebalance->backoff_ms = FIRST_BACKOFF_MS;
+	rebalance_wake(rebalance);
 }
 
-void balance_start(struct cluster *cluster)
+void rebalance_start(struct rebalance *rebalance)
 {
-	cluster->balance.task.run = run;
-	cluster->balance.waiting.done = on_waited;
-	cluster->balance.adoption.done = on_adopted;
-	balance_try_again(cluster);
+	rebalance->task.run = run;
+	rebalance->stage_wait.done = on_stage_wait_done;
+	rebalance->load_request.done = on_loaded;
+	rebalance_replan(rebalance);
 }
 
-void cluster_drain(struct cluster *cluster, struct request *request)
+void rebalance_stop(struct rebalance *rebalance)
 {
-	struct status reason;
-
-	cluster->draining = true;
-	cluster_accepts_clients(cluster, &reason);
-	proxies_terminate(cluster, &reason);
-	list_append(&cluster->balance.drains, &request->link);
-	peers_announce(cluster);
-	balance_try_again(cluster);
-}
-
-void cluster_resume(struct cluster *cluster)
-{
-	cluster->draining = false;
-	peers_announce(cluster);
-	balance_try_again(cluster);
+	scheduler_cancel(&rebalance->local->broker->scheduler, &rebalance->task);
 }

@@ -23,7 +23,7 @@ void frame_encode(const struct frame *frame, struct buffer *out)
 	buffer_set_big_endian(out, start, out->length - start - LENGTH_BYTES, LENGTH_BYTES);
 }
 
-static void take_field(struct frame *frame, const struct field *field)
+static void set_field(struct frame *frame, const struct field *field)
 {
 #define TAKE_NUMBER(name)                    \
 	case TAG_##name:                     \
@@ -51,14 +51,36 @@ enum frame_decode_result frame_decode(struct slice *input, struct frame *frame)
 	*input = outer.rest;
 	*frame = (struct frame){.type = (enum frame_type)reader_byte(&inner)};
 	for (struct field field; fields_next(&inner, &field);)
-		take_field(frame, &field);
+		set_field(frame, &field);
 	return inner.failed ? FRAME_DAMAGED : FRAME_COMPLETE;
+}
+
+struct blob *frame_to_blob(const struct frame *frame)
+{
+	struct buffer encoded = {0};
+
+	frame_encode(frame, &encoded);
+
+	struct blob *blob = blob_create(buffer_slice(&encoded));
+
+	buffer_free(&encoded);
+	return blob;
+}
+
+struct frame frame_from_blob(const struct blob *blob)
+{
+	struct slice encoded = blob_slice(blob);
+	struct frame frame = {0};
+
+	frame_decode(&encoded, &frame);
+	return frame;
 }
 
 struct address frame_address(const struct frame *frame)
 {
-	return (struct address){frame->topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
-				frame->temporary, frame->name};
+	return (struct address){.type = frame->topic ? DESTINATION_TOPIC : DESTINATION_QUEUE,
+				.temporary = frame->temporary,
+				.name = frame->name};
 }
 
 void frame_set_status(struct frame *frame, const struct status *status)
@@ -79,4 +101,9 @@ const struct status *frame_status(const struct frame *frame, struct status *stor
 		   "%.*s", SLICE_ARGS(frame->text));
 	storage->position = (unsigned)frame->position;
 	return storage;
+}
+
+char *frame_copy_cause(const struct frame *frame)
+{
+	return frame->text.length ? slice_to_string(frame->text) : NULL;
 }

@@ -1,57 +1,61 @@
 /*
- * What nodes say to each other. Any thread.
+ * The wire format of the links between nodes. Any thread.
  *
- * A frame is its length, its type and tagged fields. A node passes over types and fields that it
- * does not know, so nodes of neighbouring versions work together: only ever add at the ends.
+ * A frame is a length, a type and tagged fields. A node skips the types and fields that it does not
+ * know, so neighbouring versions can share a cluster. The position of a type or a field is its
+ * number on the wire: add new ones only at the end.
  */
 #pragma once
 
+#include "base/blob.h"
 #include "base/buffer.h"
 #include "message/name.h"
 
+/* The comment on a type lists its main fields. */
 enum frame_type {
 	/* Between nodes. */
-	FRAME_HELLO, /* epoch, seat; id: the epoch that it believes it has reached */
+	FRAME_HELLO, /* epoch, node_index; id: the epoch that the sender expects to reach */
 	FRAME_HEARTBEAT,
 	FRAME_SERVING,       /* slots, draining */
-	FRAME_POLL_NOW,      /* number: of news that it should hear, if any */
+	FRAME_POLL_NOW,      /* number: a changelog number to apply and acknowledge, or 0 */
 	FRAME_CHANGELOG_ACK, /* number */
 	FRAME_BARRIER,       /* number */
 	FRAME_BARRIER_ACK,   /* number */
-	FRAME_LOAD_REPORT,   /* fields, head, ids, key; see load_report.c */
+	FRAME_LOAD_REPORT,   /* see cluster/load_report.h */
 	FRAME_RPC,           /* body */
 
-	/* From a pact's home to its parts, and back. */
-	FRAME_PREPARE, /* session, key, id, pact, number */
-	FRAME_VOTE,    /* number, id, seat: its slot, gate, count, acks, ids, body: records */
-	FRAME_ABORT,   /* session, key, id, text: the cause, way */
-	FRAME_REJOIN,  /* session, key */
+	/* Two-phase commit. `id` is the participant's branch, and `number` the prepare round. */
+	FRAME_PREPARE, /* session, key, id, number, distributed_id */
+	/* id, number, fence_counter, acks, ids; count: sends; node_index: slot; body: records */
+	FRAME_VOTE,
+	FRAME_ABORT,  /* session, key, id, return_to; text: the cause */
+	FRAME_REJOIN, /* session, key; the client is replaying its work in an XA branch */
 
-	/* From a proxy to its legs. Each has `session`, and `call` if it wants an answer. */
+	/* From a proxy to a node session. Each has `session`, and `call` if it wants a reply. */
 	FRAME_OPEN,
 	FRAME_RIGHTS,
 	FRAME_END,
 	FRAME_DRAIN,
-	FRAME_SYNC,
-	FRAME_DELIVERY_WINDOW, /* count: of bytes in deliveries */
+	FRAME_SYNC,            /* asks for a reply once all earlier calls are answered */
+	FRAME_DELIVERY_WINDOW, /* count: bytes; see flow_control.h */
 	FRAME_SEND,
 	FRAME_DECLARE,
-	FRAME_TEMPORARY, /* it is deleted unless `exists` */
-	FRAME_WATCH,
-	FRAME_BROWSE,
+	FRAME_TEMPORARY, /* exists: creates a temporary destination, or else deletes it */
+	FRAME_WATCH,     /* exists: starts FRAME_TEMPORARY_EVENT, or else stops it */
+	FRAME_BROWSE,    /* see node_session/node_browse.h */
 	FRAME_DELETE_SUBSCRIPTION,
 	FRAME_SUBSCRIBE,
-	FRAME_DEMAND,
+	FRAME_DEMAND, /* number: the demand's version; count: deliveries that the proxy has got */
 	FRAME_LAST_SEEN,
-	FRAME_RETRACT, /* count: of deliveries to be settled that have reached the proxy */
+	FRAME_RETRACT, /* count: deliveries to be settled that the proxy has got */
 	FRAME_UNSUBSCRIBE,
 	FRAME_SETTLE,
 	FRAME_SETTLE_RANGE,
 	FRAME_BEGIN,
-	FRAME_COMMIT, /* with `ids`, the epochs of its parts, as the home of a pact */
+	FRAME_COMMIT, /* ids: the participants' epochs, if the receiver is to coordinate */
 	FRAME_ROLLBACK,
 	FRAME_XA_START,
-	FRAME_XA_ENLIST, /* epoch: of a part, or code and text: why it is doomed */
+	FRAME_XA_ENLIST, /* epoch: a participant; or code, text: why the branch must roll back */
 	FRAME_XA_END,
 	FRAME_XA_PREPARE,
 	FRAME_XA_COMMIT,
@@ -59,47 +63,56 @@ enum frame_type {
 	FRAME_XA_FORGET,
 	FRAME_XA_COLLECT,
 
-	/* From a leg to its proxy. Each has `session`. */
-	FRAME_REPLY,       /* call; code and text if it is refused */
-	FRAME_PARKED,      /* call */
-	FRAME_SEND_WINDOW, /* count: of bytes in sends */
-	FRAME_REFUSED,
+	/* From a node session to its proxy. Each has `session`. */
+	FRAME_REPLY,       /* call; code, text: a refusal */
+	FRAME_PARKED,      /* call; its reply will come late */
+	FRAME_SEND_WINDOW, /* count: bytes; see flow_control.h */
+	FRAME_REFUSED,     /* code, text: the refusal of a frame that had no `call` */
 	FRAME_TERMINATED,
-	FRAME_TEMPORARY_EVENT, /* a temporary destination has come or gone */
-	FRAME_BROWSE_ITEM,     /* of a browse */
-	FRAME_XID,             /* of a survey */
+	FRAME_TEMPORARY_EVENT, /* exists: a temporary destination was created, or else deleted */
+	FRAME_BROWSE_ITEM,
+	FRAME_XID, /* key: one result of FRAME_XA_COLLECT */
 	FRAME_DELIVER,
 	FRAME_RELEASED,
-	FRAME_EXHAUSTED,
+	FRAME_EXHAUSTED, /* number: the version of the demand */
 	FRAME_CANCELLED,
 	FRAME_TYPE_COUNT,
 };
 
 /* clang-format off */
 #define FRAME_FIELDS(NUMBER, BYTES) \
-	NUMBER(session) NUMBER(call) NUMBER(attachment) NUMBER(tag) NUMBER(id) NUMBER(number) NUMBER(count) \
+	NUMBER(session) NUMBER(call) NUMBER(attachment) NUMBER(tag) NUMBER(id) NUMBER(number) \
+	NUMBER(count) \
+	/* A status. */ \
 	NUMBER(code) NUMBER(position) BYTES(text) \
-	/* An address. */ NUMBER(topic) NUMBER(temporary) BYTES(name) \
-	/* A message, and its entry. */ BYTES(head) BYTES(body) BYTES(fields) \
-	NUMBER(settled) NUMBER(first_of_group) \
-	/* A send. */ BYTES(key) BYTES(producer) NUMBER(refuse_at_commit) NUMBER(refusal_fails_commit) \
+	/* An address. */ \
+	NUMBER(topic) NUMBER(temporary) BYTES(name) \
+	/* A message and its entry. */ \
+	BYTES(head) BYTES(body) BYTES(fields) NUMBER(settled) NUMBER(first_of_group) \
+	/* A send. */ \
+	BYTES(key) BYTES(producer) NUMBER(refuse_at_commit) NUMBER(refusal_fails_commit) \
 	NUMBER(consumes) \
-	/* A settlement. */ NUMBER(outcome) NUMBER(first_tag) NUMBER(has_delay) NUMBER(delay_ms) \
-	/* What a consumer wants. */ NUMBER(prefetch) NUMBER(credit) NUMBER(draining) \
-	NUMBER(pulling) NUMBER(exact) \
-	/* A consumer. */ BYTES(selector) BYTES(durable_name) BYTES(shared_name) NUMBER(shared) \
-	NUMBER(global) NUMBER(ack_mode) NUMBER(batches_acks) NUMBER(no_local) NUMBER(exclusive) \
-	NUMBER(priority) \
-	/* A session. */ BYTES(protocol) BYTES(peer) BYTES(user) BYTES(rights) BYTES(client_id) \
-	BYTES(identity) NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(allows_shared_client_id) \
+	/* A settlement. */ \
+	NUMBER(outcome) NUMBER(first_tag) NUMBER(has_delay) NUMBER(delay_ms) \
+	/* A consumer's demand. */ \
+	NUMBER(prefetch) NUMBER(credit) NUMBER(draining) NUMBER(pulling) NUMBER(exact) \
+	/* A subscribe. */ \
+	BYTES(selector) BYTES(durable_name) BYTES(shared_name) NUMBER(shared) NUMBER(global) \
+	NUMBER(ack_mode) NUMBER(batches_acks) NUMBER(no_local) NUMBER(exclusive) NUMBER(priority) \
+	/* A session. */ \
+	BYTES(protocol) BYTES(peer) BYTES(user) BYTES(rights) BYTES(client_id) BYTES(identity) \
+	NUMBER(resends) NUMBER(resumes) NUMBER(supersedes) NUMBER(allows_shared_client_id) \
 	NUMBER(own_temporary_names) NUMBER(lost) NUMBER(exists) \
-	/* Transactions. */ NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(distributed) \
+	/* Transactions. */ \
+	NUMBER(one_phase) NUMBER(read_only) NUMBER(repeats) NUMBER(distributed_id) \
 	NUMBER(fence_counter) NUMBER(acks) NUMBER(return_to) BYTES(ids) \
-	/* Nodes. */ NUMBER(epoch) NUMBER(node_index) NUMBER(slots) \
-	/* A send. */ NUMBER(unconfirmed)
+	/* Nodes. */ \
+	NUMBER(epoch) NUMBER(node_index) NUMBER(slots) \
+	/* A send. */ \
+	NUMBER(unconfirmed)
 /* clang-format on */
 
-/* Borrows its slices. A signed number travels as its bits. */
+/* A frame borrows its slices. A signed number travels as its bits. */
 #define NUMBER_MEMBER(name) uint64_t name;
 #define BYTES_MEMBER(name) struct slice name;
 struct frame {
@@ -112,27 +125,40 @@ struct frame {
 void frame_encode(const struct frame *frame, struct buffer *out);
 
 enum frame_decode_result {
-	FRAME_INCOMPLETE, /* more has to come */
+	FRAME_INCOMPLETE,
 	FRAME_COMPLETE,
 	FRAME_DAMAGED,
 };
 
-/* Takes the next frame off the input, if it is whole. */
+/* Removes the next frame from the input, unless that frame is incomplete. */
 enum frame_decode_result frame_decode(struct slice *input, struct frame *frame);
 
-/* For a designated initialiser. */
+/* Encodes a frame for keeping. The frame that is decoded from the blob borrows from it. */
+struct blob *frame_to_blob(const struct frame *frame);
+struct frame frame_from_blob(const struct blob *blob);
+
+/* Sets the fields of an address, inside a frame's initialiser. */
 #define FRAME_ADDRESS(address)                                                          \
 	.topic = (address).type == DESTINATION_TOPIC, .temporary = (address).temporary, \
 	.name = (address).name
 
 struct address frame_address(const struct frame *frame);
 
-/* `status` may be NULL, and a frame without a code gives NULL. */
+/* The frame borrows the status's text. A NULL status changes nothing. */
 void frame_set_status(struct frame *frame, const struct status *status);
+
+/* Decodes the frame's status into `storage`. NULL if the frame has none. */
 const struct status *frame_status(const struct frame *frame, struct status *storage);
 
-/* About what it takes on a link and at its other end. */
-static inline size_t flow_control_cost(const struct frame *frame)
+/* A copy of `text` for the caller to free, or NULL if it is empty. */
+char *frame_copy_cause(const struct frame *frame);
+
+static inline bool frame_is_for_node_session(const struct frame *frame)
 {
-	return 128 + frame->head.length + frame->body.length;
+	return frame->type >= FRAME_OPEN && frame->type < FRAME_REPLY;
+}
+
+static inline bool frame_is_for_proxy(const struct frame *frame)
+{
+	return frame->type >= FRAME_REPLY && frame->type < FRAME_TYPE_COUNT;
 }

@@ -1,5 +1,5 @@
 /*
- * How a proxy names a transaction to its legs: by a number of its own, or by an xid. Any thread.
+ * The key by which frames name a transaction: a number that the proxy chose, or an xid. Any thread.
  */
 #pragma once
 
@@ -18,7 +18,7 @@ static inline void tx_key_add_xid(struct buffer *key, struct xid xid)
 	xid_encode(key, xid);
 }
 
-/* The xid borrows the key. */
+/* False if the key is not an xid. The xid borrows from the key. */
 static inline bool tx_key_to_xid(struct slice key, struct xid *xid)
 {
 	bool is_xid = slice_take_prefix(&key, "x");

@@ -1,67 +1,33 @@
 #include "cluster/node_session/node_session.h"
 
+#include "cluster/link/flow_control.h"
+#include "cluster/node_session/node_browse.h"
+#include "cluster/node_session/node_consumer.h"
+#include "cluster/node_session/node_reply.h"
+#include "cluster/node_session/node_tx.h"
+#include "cluster/node_session/node_xa.h"
+
 void node_session_send_frame(const struct node_session *node_session, struct frame *frame)
 {
 	frame->session = node_session->session->id;
 	peer_send(node_session->peer, frame);
 }
 
-static void reply_free(struct node_reply *reply)
+void node_session_send_envelope(const struct node_session *node_session, struct frame *frame,
+				const struct envelope *envelope)
 {
-	if (reply->peer->cluster->fresh_reply == reply)
-		reply->peer->cluster->fresh_reply = NULL;
-	link_remove(&reply->link);
-	free(reply->refusal);
-	free(reply);
-}
+	struct buffer fields = {0};
 
-static void on_answer(struct request *request, const struct status *refusal)
-{
-	struct node_reply *reply = CONTAINER_OF(request, struct node_reply, request);
-	unsigned waits = reply->waits;
-
-	if (refusal && waits & WAIT_IF_REFUSED)
-		waits = WAIT_FOR_STORE | WAIT_FOR_NODES;
-	if (refusal && waits)
-		reply->refusal = memcpy(NEW(struct status), refusal, sizeof(*refusal));
-	if (waits & WAIT_FOR_STORE) {
-		reply->waits = waits & WAIT_FOR_NODES;
-		broker_sync(reply->peer->cluster->broker, request);
-	} else if (waits & WAIT_FOR_NODES) {
-		reply->waits = 0;
-		cluster_barrier(reply->peer->cluster, request);
-	} else {
-		reply->answer.read_only = reply->read_only;
-		frame_set_status(&reply->answer, reply->refusal ? reply->refusal : refusal);
-		peer_send(reply->peer, &reply->answer);
-		reply_free(reply);
-	}
-}
-
-struct node_reply *node_reply_create(struct node_session *node_session, const struct frame *frame)
-{
-	if (!frame->call)
-		return NULL;
-
-	struct node_reply *reply = node_session->cluster->fresh_reply = NEW(struct node_reply);
-
-	reply->request.done = on_answer;
-	reply->peer = node_session->peer;
-	reply->answer = (struct frame){FRAME_REPLY, frame->session, .call = frame->call};
-	list_append(&node_session->peer->replies, &reply->link);
-	return reply;
-}
-
-void node_session_reply(struct node_session *node_session, const struct frame *frame,
-			const struct status *refusal)
-{
-	struct request *request = node_reply_request(node_reply_create(node_session, frame));
-
-	if (refusal)
-		session_refuse(node_session->session, request, refusal);
-	else
-		session_answer(node_session->session, session_change_count(node_session->session),
-			       request);
+	entry_row_encode(&(struct entry_row){.entry = *envelope->entry}, &fields);
+	frame->id = envelope->entry->id;
+	frame->fields = buffer_slice(&fields);
+	frame->head = envelope->message->head;
+	frame->body = envelope->message->content;
+	frame->topic = envelope->destination.type == DESTINATION_TOPIC;
+	frame->temporary = envelope->destination.temporary;
+	frame->name = envelope->destination.name;
+	node_session_send_frame(node_session, frame);
+	buffer_free(&fields);
 }
 
 static void send_status(struct node_session *node_session, enum frame_type type,
@@ -73,13 +39,13 @@ static void send_status(struct node_session *node_session, enum frame_type type,
 	node_session_send_frame(node_session, &frame);
 }
 
-/* Its session ends right after this, and events of that find it still there. */
+/* The node session is freed only later, since ending the broker's session still raises events. */
 static void mark_ended(struct node_session *node_session)
 {
 	node_browses_cancel(node_session);
 	node_consumers_close(node_session);
-	id_map_remove(&node_session->cluster->legs, node_session->session->id);
-	list_move_last(&node_session->cluster->ended_legs, &node_session->link);
+	id_map_remove(&node_session->owner->by_id, node_session->session->id);
+	list_move_last(&node_session->owner->ended, &node_session->link);
 	node_session->peer = NULL;
 }
 
@@ -89,16 +55,33 @@ static void end_node_session(struct node_session *node_session, enum ending endi
 	session_end(node_session->session, ending);
 }
 
-void node_sessions_free_ended(struct cluster *cluster)
+void node_sessions_free_ended(struct node_sessions *node_sessions)
 {
 	for (struct node_session *node_session;
-	     (node_session = list_take(&cluster->ended_legs, struct node_session, link));) {
+	     (node_session = list_take(&node_sessions->ended, struct node_session, link));) {
 		node_consumers_free(node_session);
 		list_each(node_tx, &node_session->txs, struct node_tx, link)
 			node_tx_free(node_session, node_tx);
 		session_free(node_session->session);
 		free(node_session);
 	}
+}
+
+void node_sessions_init(struct node_sessions *node_sessions, struct barriers *barriers)
+{
+	*node_sessions = (struct node_sessions){
+		.local = barriers->peers->local, .peers = barriers->peers, .barriers = barriers};
+	for (unsigned node_index = 0; node_index < MAX_NODES; node_index++) {
+		list_init(&node_sessions->by_node[node_index]);
+		list_init(&node_sessions->replies_by_node[node_index]);
+	}
+	list_init(&node_sessions->ended);
+}
+
+void node_sessions_free(struct node_sessions *node_sessions)
+{
+	node_sessions_free_ended(node_sessions);
+	id_map_free(&node_sessions->by_id);
 }
 
 static void on_temporary(void *node_session, struct address address, bool exists)
@@ -113,7 +96,7 @@ static void on_refused(void *node_session, const struct status *reason)
 	send_status(node_session, FRAME_REFUSED, reason);
 }
 
-static void reopen_window(void *context)
+static void reopen_send_window(void *context)
 {
 	struct node_session *node_session = context;
 
@@ -139,11 +122,11 @@ static const struct session_events events = {
 	.cancelled = node_consumer_on_cancelled,
 	.released = node_consumer_on_released,
 	.refused = on_refused,
-	.resumed = reopen_window,
+	.resumed = reopen_send_window,
 	.terminated = on_terminated,
 };
 
-/* A session borrows the name of its protocol for good. */
+/* Returns a static string, since a session never copies the name of its protocol. */
 static const char *protocol_named(struct slice name)
 {
 	static const char *const names[] = {"openwire", "stomp", "amqp"};
@@ -154,8 +137,9 @@ static const char *protocol_named(struct slice name)
 	return "other";
 }
 
-struct node_session *node_session_open(struct peer *peer, const struct frame *frame,
-				       struct principal *principal, struct status *status)
+struct node_session *node_session_open(struct node_sessions *node_sessions, struct peer *peer,
+				       const struct frame *frame, struct principal *principal,
+				       struct status *status)
 {
 	struct node_session *node_session = NEW(struct node_session);
 	struct session_spec spec = {
@@ -174,31 +158,32 @@ struct node_session *node_session_open(struct peer *peer, const struct frame *fr
 		.remote_id = frame->session,
 	};
 
-	node_session->session = session_open(peer->cluster->broker, &spec, status);
+	node_session->session = session_open(node_sessions->local->broker, &spec, status);
 	if (!node_session->session) {
 		free(node_session);
 		return NULL;
 	}
 	node_session->session->failover.resumes = frame->resumes;
-	node_session->cluster = peer->cluster;
+	node_session->owner = node_sessions;
 	node_session->peer = peer;
 	list_init(&node_session->consumers);
 	list_init(&node_session->closed_consumers);
 	list_init(&node_session->txs);
 	list_init(&node_session->browses);
-	list_append(&peer->legs, &node_session->link);
-	id_map_put(&peer->cluster->legs, node_session->session->id, node_session);
+	list_append(&node_sessions->by_node[peer->node_index], &node_session->link);
+	id_map_put(&node_sessions->by_id, node_session->session->id, node_session);
 	return node_session;
 }
 
-static void open_for_peer(struct peer *peer, const struct frame *frame)
+static void open_for_peer(struct node_sessions *node_sessions, struct peer *peer,
+			  const struct frame *frame)
 {
 	struct principal *principal = principal_create(frame->user, ROLE_APP);
 	struct frame terminated = {FRAME_TERMINATED, .session = frame->session};
 	struct status refusal;
 
 	principal_decode(principal, frame->rights);
-	if (!node_session_open(peer, frame, principal, &refusal)) {
+	if (!node_session_open(node_sessions, peer, frame, principal, &refusal)) {
 		frame_set_status(&terminated, &refusal);
 		peer_send(peer, &terminated);
 	}
@@ -220,47 +205,48 @@ static void drain(struct node_session *node_session, const struct frame *frame)
 {
 	node_session->draining = true;
 	session_set_writable(node_session->session, false);
-	session_drain(node_session->session,
-		      node_reply_request(node_reply_create(node_session, frame)));
+	session_drain(node_session->session, node_reply_request(node_session, frame));
 }
 
 static void synchronise(struct node_session *node_session, const struct frame *frame)
 {
-	node_session_reply(node_session, frame, NULL);
+	node_reply_in_order(node_session, frame, NULL);
 }
 
 static void send_message(struct node_session *node_session, const struct frame *frame)
 {
-	struct send_spec spec = {frame_address(frame), .refuse_at_commit = frame->refuse_at_commit,
+	struct send_spec spec = {.address = frame_address(frame),
+				 .refuse_at_commit = frame->refuse_at_commit,
 				 .refusal_fails_commit = frame->refusal_fails_commit,
 				 .unconfirmed = frame->unconfirmed,
-				 .send_id = {frame->producer, frame->number}};
+				 .send_id = {.producer = frame->producer, .number = frame->number}};
 
 	node_session->session->cluster.consumes_elsewhere = frame->consumes;
 	node_session->accepted_send_bytes += flow_control_cost(frame);
 	if (node_tx_resolve(node_session, frame, &spec.transaction)) {
 		spec.message = memory_require(message_restore(frame->head, &frame->body));
-		session_send(node_session->session, &spec,
-			     node_reply_request(node_reply_create(node_session, frame)));
+		session_send(node_session->session, &spec, node_reply_request(node_session, frame));
 		message_release(spec.message);
 	}
-	reopen_window(node_session);
+	reopen_send_window(node_session);
 }
 
 static void declare(struct node_session *node_session, const struct frame *frame)
 {
 	session_declare(node_session->session, frame_address(frame),
-			node_reply_request(node_reply_create(node_session, frame)));
+			node_reply_request(node_session, frame));
 }
 
-/* On other nodes than its own, a temporary destination is only a signpost. */
+/* Away from the proxy's node, a temporary destination is only a placeholder that routes to it. */
 static void follow_temporary(struct node_session *node_session, const struct frame *frame)
 {
 	struct status unused;
 
-	(frame->exists ? session_create_temporary : session_delete_temporary)(
-		node_session->session, frame_address(frame), &unused);
-	node_session_reply(node_session, frame, NULL);
+	if (frame->exists)
+		session_create_temporary(node_session->session, frame_address(frame), &unused);
+	else
+		session_delete_temporary(node_session->session, frame_address(frame), &unused);
+	node_reply_in_order(node_session, frame, NULL);
 }
 
 static void watch(struct node_session *node_session, const struct frame *frame)
@@ -271,7 +257,7 @@ static void watch(struct node_session *node_session, const struct frame *frame)
 static void delete_subscription(struct node_session *node_session, const struct frame *frame)
 {
 	session_delete_subscription(node_session->session, frame->durable_name, frame->global,
-				    node_reply_request(node_reply_create(node_session, frame)));
+				    node_reply_request(node_session, frame));
 }
 
 static node_frame_handler *const handlers[FRAME_REPLY] = {
@@ -306,10 +292,13 @@ static node_frame_handler *const handlers[FRAME_REPLY] = {
 	[FRAME_XA_COLLECT] = node_xa_collect,
 };
 
-/* A send, or a commit behind one, that the broker neither has answered nor has in its journal. */
+/*
+ * Tells the proxy of a send that flow control has parked, or of a commit behind one, so that later
+ * replies need not wait for it. Such a request is neither answered nor listed in the journal.
+ */
 static void report_if_parked(struct node_session *node_session, const struct frame *frame)
 {
-	const struct node_reply *reply = node_session->cluster->fresh_reply;
+	const struct node_reply *reply = node_session->owner->latest_reply;
 
 	if (reply && !link_listed(&reply->request.link) &&
 	    !list_empty(&node_session->session->flow.parked_sends))
@@ -317,30 +306,27 @@ static void report_if_parked(struct node_session *node_session, const struct fra
 					&(struct frame){FRAME_PARKED, .call = frame->call});
 }
 
-/* The proxy of a leg that has ended is about to hear why. */
-void node_sessions_receive(struct peer *peer, const struct frame *frame)
+void node_sessions_receive(struct node_sessions *node_sessions, struct peer *peer,
+			   const struct frame *frame)
 {
-	struct cluster *cluster = peer->cluster;
-	struct node_session *node_session = id_map_get(&cluster->legs, frame->session);
+	struct node_session *node_session = node_sessions_find(node_sessions, frame->session);
 
 	if (frame->type == FRAME_OPEN && !node_session)
-		open_for_peer(peer, frame);
+		open_for_peer(node_sessions, peer, frame);
+	/* Frames for an ended session are ignored: FRAME_TERMINATED is on its way to the proxy. */
 	if (frame->type == FRAME_OPEN || !node_session || node_session->peer != peer)
 		return;
-	cluster->fresh_reply = NULL;
+	node_sessions->latest_reply = NULL;
 	handlers[frame->type](node_session, frame);
 	report_if_parked(node_session, frame);
 }
 
-/* Its client is not to blame, so neither are the messages that it held. */
-void node_sessions_on_peer_lost(struct peer *peer)
+/* The clients have done nothing wrong, so no failure is counted for the messages that they held. */
+void node_sessions_on_peer_lost(struct node_sessions *node_sessions, const struct peer *peer)
 {
 	for (struct node_session *node_session;
-	     (node_session = list_first(&peer->legs, struct node_session, link));)
+	     (node_session = list_first(&node_sessions->by_node[peer->node_index],
+					struct node_session, link));)
 		end_node_session(node_session, ENDING_CLEAN);
-	peer->cluster->fresh_reply = NULL;
-	list_each(reply, &peer->replies, struct node_reply, link) {
-		request_abandon(&reply->request);
-		reply_free(reply);
-	}
+	node_replies_abandon(node_sessions, peer);
 }

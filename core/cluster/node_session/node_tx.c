@@ -1,5 +1,7 @@
-/* A leg's transactions, and its calls on the XA branches whose home this node is. */
-#include "cluster/node_session/node_session.h"
+#include "cluster/node_session/node_tx.h"
+
+#include "broker/partition/two_phase_commit.h"
+#include "cluster/node_session/node_reply.h"
 
 struct node_tx *node_tx_find(const struct node_session *node_session, struct slice key)
 {
@@ -44,8 +46,8 @@ bool node_tx_resolve(struct node_session *node_session, const struct frame *fram
 	*transaction = node_tx ? node_tx->transaction : NULL;
 	if (node_tx || !frame->key.length)
 		return true;
-	/* The commit or the prepare will find it missing too. */
-	node_session_reply(
+	/* A refusal that is not sent here is not lost: the commit or the prepare will fail. */
+	node_reply_in_order(
 		node_session, frame,
 		frame->call && !frame->refuse_at_commit ? node_tx_missing_status(&refusal) : NULL);
 	return false;
@@ -53,7 +55,7 @@ bool node_tx_resolve(struct node_session *node_session, const struct frame *fram
 
 void node_tx_begin(struct node_session *node_session, const struct frame *frame)
 {
-	struct request *request = node_reply_request(node_reply_create(node_session, frame));
+	struct request *request = node_reply_request(node_session, frame);
 
 	if (node_tx_find(node_session, frame->key)) {
 		session_answer(node_session->session, session_change_count(node_session->session),
@@ -75,7 +77,10 @@ void node_tx_begin(struct node_session *node_session, const struct frame *frame)
 	list_append(&node_session->txs, &node_tx->link);
 }
 
-/* The pact's own transaction holds nothing, so it counts against no limit. */
+/*
+ * Creates the coordinator's transaction. It holds no work itself, so it is not checked against the
+ * session's limit.
+ */
 static struct transaction *make_distributed_tx(struct node_session *node_session,
 					       const struct frame *frame)
 {
@@ -98,7 +103,7 @@ void node_tx_commit(struct node_session *node_session, const struct frame *frame
 	const struct status *rollback_only = frame_status(frame, &storage);
 
 	if (!node_tx && !frame->ids.length) {
-		node_session_reply(node_session, frame, node_tx_missing_status(&storage));
+		node_reply_in_order(node_session, frame, node_tx_missing_status(&storage));
 		return;
 	}
 
@@ -109,11 +114,12 @@ void node_tx_commit(struct node_session *node_session, const struct frame *frame
 		node_tx_free(node_session, node_tx);
 	if (rollback_only)
 		transaction_set_rollback_only(transaction, rollback_only);
-	session_commit(node_session->session, transaction,
-		       node_reply_request(node_reply_create(node_session, frame)));
+	session_commit(node_session->session, transaction, node_reply_request(node_session, frame));
 }
 
-/* With `way` it is only taken back, and nothing is to blame. */
+/*
+ * With `return_to` set, the proxy is withdrawing an unused participant, and no failure is counted.
+ */
 void node_tx_rollback(struct node_session *node_session, const struct frame *frame)
 {
 	struct node_tx *node_tx = node_tx_find(node_session, frame->key);
@@ -125,88 +131,8 @@ void node_tx_rollback(struct node_session *node_session, const struct frame *fra
 
 		node_tx_free(node_session, node_tx);
 		session_rollback(node_session->session, transaction,
-				 node_reply_request(node_reply_create(node_session, frame)));
+				 node_reply_request(node_session, frame));
 		return;
 	}
-	node_session_reply(node_session, frame, NULL);
-}
-
-void node_xa_enlist(struct node_session *node_session, const struct frame *frame)
-{
-	struct node_reply *reply = node_reply_create(node_session, frame);
-	struct status refusal;
-	struct status storage;
-	struct xid xid;
-
-	tx_key_to_xid(frame->key, &xid);
-
-	struct transaction *transaction = xa_transaction(node_session->session, xid, &refusal);
-
-	if (transaction && frame->epoch)
-		distributed_tx_enlist(transaction, frame->epoch, node_session->session->id,
-				      frame->key);
-	if (transaction && frame->code)
-		transaction_set_rollback_only(transaction, frame_status(frame, &storage));
-	if (!reply)
-		return;
-	reply->answer.repeats = !transaction && !refusal.code;
-	reply->request.done(&reply->request, transaction || !refusal.code ? NULL : &refusal);
-}
-
-/* Passes on what xa_start() makes of a second start. True if there was anyone to tell. */
-static bool notify_participants_of_rejoin(struct node_session *node_session, struct xid xid)
-{
-	const struct branch *branch = branch_find(node_session->cluster->broker, xid);
-
-	if (!branch || branch->state != BRANCH_ACTIVE || !distributed_tx_of(branch->transaction) ||
-	    !branch_has_member(branch, node_session->session))
-		return false;
-	array_each(participant, &distributed_tx_of(branch->transaction)->participants)
-		peer_send(peers_find(node_session->cluster, participant->epoch),
-			  &(struct frame){FRAME_REJOIN, participant->session_id,
-					  .key = blob_slice(participant->key)});
-	return true;
-}
-
-void node_xa_command(struct node_session *node_session, const struct frame *frame)
-{
-	struct node_reply *reply = memory_require(node_reply_create(node_session, frame));
-	struct request *request = &reply->request;
-	struct session *session = node_session->session;
-	struct xid xid;
-
-	tx_key_to_xid(frame->key, &xid);
-	reply->waits = WAIT_IF_REFUSED;
-	if (frame->type == FRAME_XA_ROLLBACK ||
-	    (frame->type == FRAME_XA_START && notify_participants_of_rejoin(node_session, xid)))
-		reply->waits |= WAIT_FOR_NODES;
-	if (frame->type == FRAME_XA_START)
-		xa_start(session, xid, request);
-	else if (frame->type == FRAME_XA_END)
-		xa_end(session, xid, request);
-	else if (frame->type == FRAME_XA_PREPARE)
-		xa_prepare(session, xid, &reply->read_only, request);
-	else if (frame->type == FRAME_XA_COMMIT)
-		xa_commit(session, xid, frame->one_phase, request);
-	else if (frame->type == FRAME_XA_ROLLBACK)
-		xa_rollback(session, xid, request);
-	else
-		xa_forget(session, xid, request);
-}
-
-static void send_xid(void *node_session, struct xid xid)
-{
-	struct buffer key = {0};
-
-	tx_key_add_xid(&key, xid);
-	node_session_send_frame(node_session,
-				&(struct frame){FRAME_XID, .key = buffer_slice(&key)});
-	buffer_free(&key);
-}
-
-void node_xa_collect(struct node_session *node_session, const struct frame *frame)
-{
-	xa_recover(node_session->session, send_xid, node_session);
-	broker_sync(node_session->cluster->broker,
-		    node_reply_request(node_reply_create(node_session, frame)));
+	node_reply_in_order(node_session, frame, NULL);
 }

@@ -1,8 +1,9 @@
-/* A proxy's steps, which go out in order, and its calls, which are answered in order. */
-#include "cluster/proxy/proxy.h"
+#include "cluster/proxy/pipeline.h"
+
+#include "cluster/proxy/proxy_consumer.h"
 
 enum {
-	/* Sends stop long before. This bounds what else a client can pile up. */
+	/* Flow control stops sends long before this. It bounds all else that a client piles up. */
 	BACKLOG_BYTES = 64 * MIB
 };
 
@@ -88,16 +89,16 @@ void proxy_send_frame(struct proxy *proxy, unsigned node_index, struct frame *fr
 	proxy_open_node_session(proxy, node_index, false);
 	frame->session = proxy->id;
 	frame->call = call ? call->number : 0;
-	peer_send(proxy->cluster->seats[node_index].peer, frame);
+	peer_send(proxy->owner->peers->by_index[node_index], frame);
 	if (!call)
 		return;
 	call->pending_replies++;
-	call->seats |= node_bit(node_index);
+	call->nodes |= node_bit(node_index);
 	if (!call->unordered)
 		node->needs_sync = node->has_unconfirmed_sends = false;
 }
 
-/* A confirm also vouches for what was sent before it without one, to whichever node. */
+/* A confirm also covers the session's earlier unconfirmed changes, on whichever node they are. */
 void proxy_call_mark_sent(struct proxy *proxy, struct proxy_call *call)
 {
 	for (unsigned node_index = 0; !call->unordered && node_index < MAX_NODES; node_index++)
@@ -113,7 +114,7 @@ void pipeline_receive_reply(struct proxy *proxy, unsigned node_index, const stru
 	struct proxy_call *call = id_map_get(&proxy->calls_by_number, frame->call);
 	struct status storage;
 
-	if (!call || !(call->seats & node_bit(node_index)))
+	if (!call || !(call->nodes & node_bit(node_index)))
 		return;
 	if (frame->type == FRAME_PARKED) {
 		call->unordered = true;
@@ -134,7 +135,7 @@ void pipeline_receive_reply(struct proxy *proxy, unsigned node_index, const stru
 static bool awaits_node(const struct list *calls, unsigned node_index)
 {
 	list_each(call, calls, struct proxy_call, link)
-		if (call->seats & node_bit(node_index))
+		if (call->nodes & node_bit(node_index))
 			return true;
 	return false;
 }
@@ -148,33 +149,20 @@ bool pipeline_awaits_node(const struct proxy *proxy, unsigned node_index)
 static int note_route(struct proxy *proxy, int node_index)
 {
 	if (node_index < 0 && !proxy->unrouted_since_ms)
-		proxy->unrouted_since_ms = cluster_now_ms(proxy->cluster);
+		proxy->unrouted_since_ms = local_node_now_ms(proxy->owner->local);
 	if (node_index < 0)
-		list_append_once(&proxy->cluster->blocked_proxies, &proxy->unrouted_link);
+		list_append_once(&proxy->owner->unrouted, &proxy->unrouted_link);
 	return node_index;
 }
 
 int proxy_route(struct proxy *proxy, struct address address)
 {
-	return note_route(proxy, cluster_route_address(proxy->cluster, address));
+	return note_route(proxy, routing_node_of_address(proxy->owner->routing, address));
 }
 
 int proxy_route_slot(struct proxy *proxy, unsigned slot)
 {
-	return note_route(proxy, cluster_route_slot(proxy->cluster, slot));
-}
-
-/* While the store is away, nobody has a server, and clients wait for as long as that takes. */
-void proxies_retry_unrouted(struct cluster *cluster)
-{
-	struct status reason;
-	bool all_wait = cluster->lapsed && cluster_accepts_clients(cluster, &reason);
-
-	list_each(proxy, &cluster->blocked_proxies, struct proxy, unrouted_link) {
-		if (all_wait)
-			proxy->unrouted_since_ms = cluster_now_ms(cluster);
-		proxy_wake(proxy);
-	}
+	return note_route(proxy, routing_node_of_slot(proxy->owner->routing, slot));
 }
 
 bool pipeline_no_op(struct proxy *proxy, struct proxy_op *op)
@@ -200,21 +188,14 @@ static size_t backlog_cost(const struct proxy_op *op)
 
 void pipeline_submit(struct proxy *proxy, struct proxy_op *op)
 {
-	struct buffer encoded = {0};
-
 	if (list_empty(&proxy->backlog) && !proxy->node_sessions_ended && attempt_op(proxy, op))
 		return;
 
 	struct proxy_op *waiting = NEW(struct proxy_op);
 
 	*waiting = *op;
-	frame_encode(&op->frame, &encoded);
-	waiting->frame_bytes = blob_create(buffer_slice(&encoded));
-	buffer_free(&encoded);
-
-	struct slice frame_bytes = blob_slice(waiting->frame_bytes);
-
-	frame_decode(&frame_bytes, &waiting->frame);
+	waiting->frame_bytes = frame_to_blob(&op->frame);
+	waiting->frame = frame_from_blob(waiting->frame_bytes);
 	list_append(&proxy->backlog, &waiting->link);
 	proxy->backlog_bytes += backlog_cost(waiting);
 	proxy_wake(proxy);
@@ -228,7 +209,7 @@ static void op_free(struct proxy *proxy, struct proxy_op *op)
 	free(op);
 }
 
-/* Once its legs have ended, their answers may still come, but no more can be asked. */
+/* After FRAME_END, replies may still arrive, but nothing more can be sent. */
 static void drop_backlog(struct proxy *proxy, const struct status *reason)
 {
 	list_each(op, &proxy->backlog, struct proxy_op, link) {
@@ -256,19 +237,19 @@ void pipeline_fail_all(struct proxy *proxy, const struct status *reason)
 	}
 }
 
-static bool has_waited_too_long(const struct proxy *proxy, struct status *reason)
+static bool backlog_exceeds_limits(const struct proxy *proxy, struct status *reason)
 {
-	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed step has left the list
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed operation has left the list
 	const struct proxy_op *first = list_first(&proxy->backlog, struct proxy_op, link);
 
 	if (first && proxy->backlog_bytes - backlog_cost(first) >
-			     BACKLOG_BYTES + proxy->cluster->broker->options.message_bytes)
+			     BACKLOG_BYTES + proxy_broker(proxy)->options.message_bytes)
 		return !status_fail(reason, STATUS_TOO_MANY_REQUESTS,
 				    "Too much of this connection waits for another node; connect "
 				    "again, and wait for confirms.");
 	return proxy->unrouted_since_ms &&
-	       cluster_now_ms(proxy->cluster) - proxy->unrouted_since_ms >
-		       cluster_route_timeout_ms(proxy->cluster) &&
+	       local_node_now_ms(proxy->owner->local) - proxy->unrouted_since_ms >
+		       routing_timeout_ms(proxy->owner->routing) &&
 	       !status_fail(
 		       reason, STATUS_UNAVAILABLE,
 		       "This node cannot reach the owner of a destination; connect to another.");
@@ -284,12 +265,13 @@ void pipeline_run(struct proxy *proxy)
 	proxy_consumers_reattach(proxy);
 	for (struct proxy_op *op; !proxy->node_sessions_ended &&
 				  (op = list_first(&proxy->backlog, struct proxy_op, link));) {
-		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed step has left the list
+		// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed operation has left the list
 		if (!attempt_op(proxy, op))
 			break;
 		op_free(proxy, op);
 		unrouted_since_ms = 0;
 	}
+	/* Without progress, the wait for a route keeps its original start. */
 	if (proxy->unrouted_since_ms && unrouted_since_ms)
 		proxy->unrouted_since_ms = unrouted_since_ms;
 	if (proxy->node_sessions_ended) {
@@ -297,6 +279,6 @@ void pipeline_run(struct proxy *proxy)
 		drop_backlog(proxy, &reason);
 	}
 	finish_due(proxy);
-	if (has_waited_too_long(proxy, &reason))
+	if (backlog_exceeds_limits(proxy, &reason))
 		proxy_terminate(proxy, &reason);
 }

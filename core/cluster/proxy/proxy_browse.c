@@ -1,6 +1,7 @@
-/* A proxy's browsing: each page is one call, whose items come before its answer. */
+/* A proxy's browsing. Loop thread. Each page is one call, whose items arrive before its reply. */
 #include "broker/api/browse_page.h"
-#include "cluster/proxy/proxy.h"
+#include "cluster/proxy/pipeline.h"
+#include "cluster/proxy/proxy_api.h"
 
 void proxy_visit_envelope(const struct frame *frame,
 			  void (*visit)(void *context, const struct envelope *), void *context)
@@ -40,17 +41,18 @@ void proxy_cancel_browse(struct browse *browse)
 	browse->running = NULL;
 }
 
-static void on_page(struct proxy *proxy, struct proxy_call *call, const struct frame *answer)
+static void on_page(struct proxy *proxy, struct proxy_call *call, const struct frame *reply)
 {
-	struct scan_point next = {(unsigned)(answer->priority % PRIORITY_COUNT), answer->first_tag};
+	struct scan_point next = {.priority = (unsigned)(reply->priority % PRIORITY_COUNT),
+				  .position = reply->first_tag};
 	struct browse *browse = call->context;
 
 	if (!browse)
 		return;
 	proxy_cancel_browse(browse);
-	browse->last_position = answer->tag;
+	browse->last_position = reply->tag;
 	if (!proxy->ended)
-		browse->done(browse, answer->exists ? &next : NULL);
+		browse->done(browse, reply->exists ? &next : NULL);
 }
 
 static void on_finished(struct proxy *proxy, struct proxy_call *call)
@@ -73,9 +75,9 @@ bool proxy_browse(struct session *session, struct address address, struct slice 
 		  struct browse *browse, struct status *status)
 {
 	struct proxy *proxy = proxy_of(session);
-	const struct session *home = proxy_require_local_session(proxy, status);
+	const struct session *local = proxy_require_local_session(proxy, status);
 
-	if (!home || !session_may_browse(home, address, selector, status))
+	if (!local || !session_may_browse(local, address, selector, status))
 		return false;
 
 	struct proxy_call *call = browse->running = proxy_call_create_unordered(proxy);
@@ -85,7 +87,8 @@ bool proxy_browse(struct session *session, struct address address, struct slice 
 	call->context = browse;
 	pipeline_submit(proxy,
 			&(struct proxy_op){
-				attempt_browse, call,
+				.attempt = attempt_browse,
+				.call = call,
 				.frame = {FRAME_BROWSE, FRAME_ADDRESS(address),
 					  .selector = selector, .priority = browse->from.priority,
 					  .first_tag = browse->from.position,

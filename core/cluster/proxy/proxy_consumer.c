@@ -1,9 +1,7 @@
-/*
- * A proxy's consumers. Each has a tap on the leg where its destination is; a list has one for each
- * member, and a wildcard over queues one on every node. A tap follows its destination to a new
- * owner.
- */
-#include "cluster/proxy/proxy.h"
+#include "cluster/proxy/proxy_consumer.h"
+
+#include "broker/ingress/route.h"
+#include "cluster/proxy/proxy_api.h"
 
 void proxy_delivery_free(struct proxy *proxy, struct proxy_delivery *delivery)
 {
@@ -55,11 +53,11 @@ static void attachment_free(struct proxy_attachment *attachment)
 static void send_demand(struct proxy_attachment *attachment)
 {
 	const struct proxy_consumer *consumer = attachment->consumer;
-	int64_t wait_ms =
-		consumer->pull_until_ms == NEVER_MS
-			? NEVER_MS
-			: MAX(consumer->pull_until_ms - cluster_now_ms(consumer->proxy->cluster),
-			      0);
+	int64_t wait_ms = consumer->pull_until_ms == NEVER_MS
+				  ? NEVER_MS
+				  : MAX(consumer->pull_until_ms -
+						local_node_now_ms(consumer->proxy->owner->local),
+					0);
 
 	if (attachment->node_index >= 0)
 		proxy_send_frame(
@@ -86,6 +84,7 @@ void proxy_demand_send(struct proxy_consumer *consumer)
 		send_demand(attachment);
 }
 
+/* Pass `unsubscribes` as false when the node sessions are about to end anyway. */
 static void consumer_free(struct proxy_consumer *consumer, bool unsubscribes,
 			  struct proxy_call *call)
 {
@@ -149,10 +148,8 @@ static void attach(struct proxy_attachment *attachment, unsigned node_index,
 {
 	struct proxy_consumer *consumer = attachment->consumer;
 	struct proxy *proxy = consumer->proxy;
-	struct slice subscribe_frame = blob_slice(consumer->subscribe_frame);
-	struct frame frame;
+	struct frame frame = frame_from_blob(consumer->subscribe_frame);
 
-	frame_decode(&subscribe_frame, &frame);
 	frame.topic = attachment->address.type == DESTINATION_TOPIC;
 	frame.name = attachment->address.name;
 	frame.prefetch = consumer->prefetch;
@@ -187,16 +184,15 @@ void proxy_consumers_reattach(struct proxy *proxy)
 
 static struct address address_of(const struct proxy_consumer *consumer)
 {
-	struct slice subscribe_frame = blob_slice(consumer->subscribe_frame);
-	struct frame frame;
+	struct frame frame = frame_from_blob(consumer->subscribe_frame);
 
-	frame_decode(&subscribe_frame, &frame);
 	return frame_address(&frame);
 }
 
 void proxy_consumers_on_node_joined(struct proxy *proxy, unsigned node_index)
 {
 	list_each(consumer, &proxy->consumers, struct proxy_consumer, link)
+		/* A wildcard without attachments is still in the backlog, and will attach later. */
 		if (consumer->is_queue_wildcard && consumer->attachment_count)
 			attach_unordered(add_attachment(consumer, address_of(consumer)),
 					 node_index);
@@ -252,12 +248,13 @@ static bool attempt_subscribe(struct proxy *proxy, struct proxy_op *op)
 
 	if (!consumer)
 		return true;
-	/* It is to get what this session has sent before it. */
+	/* A new subscriber must find the effects of the session's earlier calls in place. */
 	if (proxy->blocking_calls)
 		return false;
 	if (consumer->is_queue_wildcard) {
-		peers_each(peer, proxy->cluster) attach(
-			add_attachment(consumer, address_of(consumer)), peer->node_index, op->call);
+		peers_each(peer, proxy->owner->peers)
+			attach(add_attachment(consumer, address_of(consumer)), peer->node_index,
+			       op->call);
 		return true;
 	}
 	list_each(attachment, &consumer->attachments, struct proxy_attachment, link)
@@ -277,10 +274,10 @@ static bool has_attachment(const struct proxy_consumer *consumer, struct address
 	return false;
 }
 
-/* A list that is to be refused stays whole, so that a leg refuses it. */
+/* An invalid list is not split, so that a node session refuses it as a single broker would. */
 static void add_attachments(struct proxy_consumer *consumer, const struct consumer_spec *spec)
 {
-	const struct broker *broker = consumer->proxy->cluster->broker;
+	const struct broker *broker = proxy_broker(consumer->proxy);
 	struct slice rest = spec->address.name;
 	struct status unused;
 	bool is_list = route_is_list(spec->address);
@@ -304,41 +301,43 @@ struct consumer *proxy_subscribe(struct session *session, const struct consumer_
 {
 	struct proxy *proxy = proxy_of(session);
 	struct proxy_call *call = proxy_call_create(proxy, request);
-	struct buffer subscribe_frame = {0};
 	struct status refusal;
 
 	if (!consumer_check_count(proxy->consumer_count + 1, &refusal)) {
 		proxy_call_refuse(proxy, call, &refusal);
-		pipeline_submit(proxy, &(struct proxy_op){pipeline_no_op, .call = call});
+		pipeline_submit(proxy, &(struct proxy_op){.attempt = pipeline_no_op, .call = call});
 		return NULL;
 	}
 
 	struct proxy_consumer *consumer = NEW(struct proxy_consumer);
+	struct frame subscribe = {FRAME_SUBSCRIBE,
+				  FRAME_ADDRESS(spec->address),
+				  .selector = spec->selector,
+				  .durable_name = spec->durable_name,
+				  .shared_name = spec->shared_name,
+				  .shared = spec->durable_is_shared,
+				  .global = spec->durable_is_global,
+				  .ack_mode = spec->ack_mode,
+				  .batches_acks = spec->batches_acks,
+				  .no_local = spec->no_local,
+				  .exclusive = spec->exclusive,
+				  .priority = (uint8_t)spec->priority,
+				  .delay_ms = (uint64_t)spec->redelivery_delay_ms};
 
-	frame_encode(
-		&(struct frame){FRAME_SUBSCRIBE, FRAME_ADDRESS(spec->address),
-				.selector = spec->selector, .durable_name = spec->durable_name,
-				.shared_name = spec->shared_name, .shared = spec->durable_is_shared,
-				.global = spec->durable_is_global, .ack_mode = spec->ack_mode,
-				.batches_acks = spec->batches_acks, .no_local = spec->no_local,
-				.exclusive = spec->exclusive, .priority = (uint8_t)spec->priority,
-				.delay_ms = (uint64_t)spec->redelivery_delay_ms},
-		&subscribe_frame);
 	*consumer = (struct proxy_consumer){.proxy = proxy,
 					    .number = ++proxy->last_number,
 					    .context = spec->context,
-					    .subscribe_frame =
-						    blob_create(buffer_slice(&subscribe_frame)),
+					    .subscribe_frame = frame_to_blob(&subscribe),
 					    .ack_mode = spec->ack_mode,
 					    .prefetch = spec->prefetch};
-	buffer_free(&subscribe_frame);
 	list_init(&consumer->attachments);
 	list_init(&consumer->deliveries);
 	list_append(&proxy->consumers, &consumer->link);
 	id_map_put(&proxy->consumers_by_number, consumer->number, consumer);
 	proxy->consumer_count++;
 	add_attachments(consumer, spec);
-	pipeline_submit(proxy, &(struct proxy_op){attempt_subscribe, call,
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_subscribe,
+						  .call = call,
 						  .consumer_number = consumer->number});
 	return (struct consumer *)consumer;
 }
@@ -359,17 +358,17 @@ void proxy_unsubscribe(struct session *session, struct consumer *handle, struct 
 	struct proxy *proxy = proxy_of(session);
 
 	consumer->context = NULL;
-	pipeline_submit(proxy, &(struct proxy_op){attempt_unsubscribe,
-						  proxy_call_if_requested(proxy, request),
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_unsubscribe,
+						  .call = proxy_call_if_requested(proxy, request),
 						  .consumer_number = consumer->number});
 }
 
 bool proxy_recall_subscription(const struct session *session, struct consumer_spec *spec,
 			       struct status *status)
 {
-	const struct session *home = proxy_require_local_session(proxy_of(session), status);
+	const struct session *local = proxy_require_local_session(proxy_of(session), status);
 
-	return home && session_recall_subscription(home, spec, status);
+	return local && session_recall_subscription(local, spec, status);
 }
 
 static bool attempt_delete_subscription(struct proxy *proxy, struct proxy_op *op)
@@ -386,11 +385,11 @@ void proxy_delete_subscription(struct session *session, struct slice durable_nam
 {
 	struct proxy *proxy = proxy_of(session);
 
-	pipeline_submit(
-		proxy,
-		&(struct proxy_op){attempt_delete_subscription, proxy_call_create(proxy, request),
-				   .frame = {FRAME_DELETE_SUBSCRIPTION,
-					     .durable_name = durable_name, .global = global}});
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_delete_subscription,
+						  .call = proxy_call_create(proxy, request),
+						  .frame = {FRAME_DELETE_SUBSCRIPTION,
+							    .durable_name = durable_name,
+							    .global = global}});
 }
 
 static bool attempt_demand(struct proxy *proxy, struct proxy_op *op)
@@ -406,8 +405,8 @@ static bool attempt_demand(struct proxy *proxy, struct proxy_op *op)
 static void submit_demand(struct proxy_consumer *consumer)
 {
 	proxy_demand_invalidate(consumer);
-	pipeline_submit(consumer->proxy,
-			&(struct proxy_op){attempt_demand, .consumer_number = consumer->number});
+	pipeline_submit(consumer->proxy, &(struct proxy_op){.attempt = attempt_demand,
+							    .consumer_number = consumer->number});
 }
 
 void proxy_set_prefetch(struct consumer *handle, uint32_t prefetch)
@@ -423,9 +422,10 @@ void proxy_pull(struct consumer *handle, int64_t wait_ms)
 	if (consumer->prefetch)
 		return;
 	consumer->pulling = true;
-	consumer->pull_until_ms = wait_ms == NEVER_MS ? NEVER_MS
-						      : cluster_now_ms(consumer->proxy->cluster) +
-								MIN(wait_ms, INT32_MAX);
+	consumer->pull_until_ms = wait_ms == NEVER_MS
+					  ? NEVER_MS
+					  : local_node_now_ms(consumer->proxy->owner->local) +
+						    MIN(wait_ms, INT32_MAX);
 	submit_demand(consumer);
 }
 

@@ -1,5 +1,6 @@
-/* What legs send to a proxy's consumers. */
-#include "cluster/proxy/proxy.h"
+/* Passes deliveries and other consumer events from node sessions to the protocol. Loop thread. */
+#include "cluster/link/flow_control.h"
+#include "cluster/proxy/proxy_consumer.h"
 
 void proxy_reopen_window(struct proxy *proxy, unsigned node_index)
 {
@@ -14,18 +15,19 @@ void proxy_reopen_window(struct proxy *proxy, unsigned node_index)
 	}
 }
 
+/* Returns the client's tag. A range needs tags that rise across nodes, so those are issued here. */
 static uint64_t track_delivery(struct proxy_attachment *attachment, const struct frame *frame)
 {
 	struct proxy *proxy = attachment->consumer->proxy;
-	struct cluster *cluster = proxy->cluster;
+	struct proxies *proxies = proxy->owner;
 	struct proxy_delivery *delivery = NEW(struct proxy_delivery);
 
 	*delivery = (struct proxy_delivery){
 		.attachment = attachment, .tag = frame->tag, .node_tag = frame->tag};
 	if (attachment->consumer->ack_mode == ACK_RANGES)
-		delivery->tag = cluster->last_tag =
-			node_next_id(cluster->self.node_index, cluster->last_tag);
-	/* It may have come by another queue before its last leg has said that it has left. */
+		delivery->tag = proxies->last_tag =
+			node_next_id(local_node_index(proxies->local), proxies->last_tag);
+	/* A moved message can arrive again before its previous node has sent FRAME_RELEASED. */
 	id_map_remove(&proxy->deliveries, delivery->tag);
 	id_map_put(&proxy->deliveries, delivery->tag, delivery);
 	id_map_put(&attachment->deliveries, delivery->node_tag, delivery);
@@ -38,15 +40,14 @@ struct delivery_event {
 	struct delivery_info info;
 };
 
-static void visit(void *context, const struct envelope *envelope)
+static void raise_delivery_event(void *context, const struct envelope *envelope)
 {
 	const struct delivery_event *event = context;
 
 	event->consumer->proxy->events->deliver(event->consumer->context, envelope, event->info);
 }
 
-/* Each of several taps is asked for all that the consumer wants, so some may come on top of that.
- */
+/* Each attachment is sent the whole demand, so together they can deliver more than is wanted. */
 static void return_unseen(struct proxy_attachment *attachment, const struct frame *delivery)
 {
 	struct frame frame = {attachment->consumer->ack_mode == ACK_RANGES ? FRAME_SETTLE_RANGE
@@ -61,8 +62,10 @@ static void return_unseen(struct proxy_attachment *attachment, const struct fram
 static void deliver(struct proxy_attachment *attachment, const struct frame *frame)
 {
 	struct proxy_consumer *consumer = attachment->consumer;
-	struct delivery_event event = {consumer,
-				       {frame->tag, frame->settled, frame->first_of_group}};
+	struct delivery_event event = {.consumer = consumer,
+				       .info = {.tag = frame->tag,
+						.settled = frame->settled,
+						.first_of_group = frame->first_of_group}};
 	bool is_tracked = !frame->settled || consumer->ack_mode == ACK_RANGES;
 	bool was_wanted = consumer->prefetch || consumer->credit || consumer->pulling;
 
@@ -84,7 +87,7 @@ static void deliver(struct proxy_attachment *attachment, const struct frame *fra
 		event.info.tag = track_delivery(attachment, frame);
 	consumer->proxy->highest_delivered_id =
 		MAX(consumer->proxy->highest_delivered_id, frame->id);
-	proxy_visit_envelope(frame, visit, &event);
+	proxy_visit_envelope(frame, raise_delivery_event, &event);
 }
 
 void proxy_consumers_receive(struct proxy *proxy, unsigned node_index, const struct frame *frame)
@@ -110,6 +113,7 @@ void proxy_consumers_receive(struct proxy *proxy, unsigned node_index, const str
 		proxy_demand_check_exhausted(attachment->consumer);
 	} else if (frame->type == FRAME_CANCELLED && attachment &&
 		   frame->code == STATUS_UNAVAILABLE) {
+		/* The destination is moving to another node. */
 		proxy_attachment_reroute(attachment);
 	} else if (frame->type == FRAME_CANCELLED && attachment && frame->code) {
 		proxy_consumer_cancel(attachment->consumer, frame_status(frame, &storage));

@@ -1,6 +1,9 @@
-/* A proxy's sends, and its temporary destinations. */
+/* Routes a proxy's sends and declarations, splitting lists of destinations. Loop thread. */
 #include "broker/ingress/access.h"
-#include "cluster/proxy/proxy.h"
+#include "broker/ingress/route.h"
+#include "cluster/link/flow_control.h"
+#include "cluster/proxy/proxy_api.h"
+#include "cluster/proxy/proxy_tx.h"
 
 bool proxy_may_send(struct session *session)
 {
@@ -39,11 +42,11 @@ static bool attempt_send(struct proxy *proxy, struct proxy_op *op)
 	return true;
 }
 
-/* The different members of a list, and their servers. */
+/* The distinct members of a list, and the node that serves each. */
 struct routed_list {
 	size_t count;
 	struct address addresses[LIMIT_LIST_DESTINATIONS];
-	unsigned seats[LIMIT_LIST_DESTINATIONS];
+	unsigned node_indexes[LIMIT_LIST_DESTINATIONS];
 };
 
 static bool is_among(const struct routed_list *members, struct address address)
@@ -55,7 +58,7 @@ static bool is_among(const struct routed_list *members, struct address address)
 	return false;
 }
 
-/* The list has passed route_check_list(). */
+/* False if any member has no route. The list must have passed route_check_list(). */
 static bool route_members(struct proxy *proxy, struct address list, struct routed_list *members)
 {
 	struct slice rest = list.name;
@@ -70,7 +73,7 @@ static bool route_members(struct proxy *proxy, struct address list, struct route
 		if (is_among(members, member))
 			continue;
 		members->addresses[members->count] = member;
-		members->seats[members->count++] = (unsigned)node_index;
+		members->node_indexes[members->count++] = (unsigned)node_index;
 	}
 	return true;
 }
@@ -81,7 +84,7 @@ static void address_frame(struct frame *frame, struct address address)
 	frame->name = address.name;
 }
 
-/* Each member counts as a producer of its own, or all but the first would be taken for repeats. */
+/* Each member gets its own producer name, or duplicate detection would drop all but the first. */
 static void send_to_members(struct proxy *proxy, struct proxy_op *op,
 			    const struct routed_list *members, struct proxy_tx *tx,
 			    struct proxy_call *call)
@@ -99,13 +102,13 @@ static void send_to_members(struct proxy *proxy, struct proxy_op *op,
 			buffer_add_byte(&producer, (uint8_t)i);
 		frame.producer = buffer_slice(&producer);
 		address_frame(&frame, members->addresses[i]);
-		proxy_tx_ensure_participant(tx, members->seats[i]);
-		send_to(proxy, members->seats[i], &frame, call);
+		proxy_tx_ensure_participant(tx, members->node_indexes[i]);
+		send_to(proxy, members->node_indexes[i], &frame, call);
 	}
 	buffer_free(&producer);
 }
 
-/* All of a list or none get the message, so outside a transaction it gets one of its own. */
+/* A send to a list is atomic, so outside a transaction it gets an implicit one. */
 static bool attempt_list_send(struct proxy *proxy, struct proxy_op *op)
 {
 	struct routed_list members;
@@ -115,21 +118,22 @@ static bool attempt_list_send(struct proxy *proxy, struct proxy_op *op)
 	if (proxy->blocking_calls || !route_members(proxy, frame_address(&op->frame), &members))
 		return false;
 	for (size_t i = 0; i < members.count; i++)
-		if (!proxy_tx_ensure_participant(op->tx, members.seats[i]))
+		if (!proxy_tx_ensure_participant(op->tx, members.node_indexes[i]))
 			return false;
 
-	struct proxy_tx *own = op->tx ? NULL : proxy_tx_create_local(proxy);
+	struct proxy_tx *implicit = op->tx ? NULL : proxy_tx_create_local(proxy);
 
-	send_to_members(proxy, op, &members, own ? own : op->tx, own ? NULL : op->call);
-	if (own)
-		proxy_tx_commit(own, op->call);
+	send_to_members(proxy, op, &members, implicit ? implicit : op->tx,
+			implicit ? NULL : op->call);
+	if (implicit)
+		proxy_tx_commit(implicit, op->call);
 	return true;
 }
 
-/* One that is refused as a whole goes whole to this node's leg, which has the words for that. */
+/* An invalid list goes unsplit to the local node session, which refuses it with the usual words. */
 static bool attempt_locally(struct proxy *proxy, struct proxy_op *op)
 {
-	unsigned node_index = proxy->cluster->self.node_index;
+	unsigned node_index = local_node_index(proxy->owner->local);
 
 	if (proxy_tx_skips_op(proxy, op))
 		return true;
@@ -145,7 +149,7 @@ static bool attempt_locally(struct proxy *proxy, struct proxy_op *op)
 
 static bool is_valid_list(const struct proxy *proxy, struct address list, enum right right)
 {
-	const struct broker *broker = proxy->cluster->broker;
+	const struct broker *broker = proxy_broker(proxy);
 	struct status unused;
 
 	return access_require_each(proxy->principal, right, broker, list, &unused) &&
@@ -158,15 +162,15 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 	struct proxy *proxy = proxy_of(session);
 	bool is_list = route_is_list(spec->address);
 	struct proxy_op op = {
-		attempt_send,
-		is_list && !spec->transaction ? proxy_call_create(proxy, request)
-					      : proxy_call_if_requested(proxy, request),
-		{FRAME_SEND, FRAME_ADDRESS(spec->address), .head = spec->message->head,
-		 .body = spec->message->content, .producer = spec->send_id.producer,
-		 .number = spec->send_id.number,
-		 .refuse_at_commit = spec->transaction && spec->refuse_at_commit,
-		 .refusal_fails_commit = spec->refusal_fails_commit,
-		 .unconfirmed = !request || spec->unconfirmed},
+		.attempt = attempt_send,
+		.call = is_list && !spec->transaction ? proxy_call_create(proxy, request)
+						      : proxy_call_if_requested(proxy, request),
+		.frame = {FRAME_SEND, FRAME_ADDRESS(spec->address), .head = spec->message->head,
+			  .body = spec->message->content, .producer = spec->send_id.producer,
+			  .number = spec->send_id.number,
+			  .refuse_at_commit = spec->transaction && spec->refuse_at_commit,
+			  .refusal_fails_commit = spec->refusal_fails_commit,
+			  .unconfirmed = !request || spec->unconfirmed},
 		.tx = proxy_tx_of(spec->transaction),
 	};
 
@@ -178,7 +182,7 @@ void proxy_send_message(struct session *session, const struct send_spec *spec,
 
 static bool attempt_declare(struct proxy *proxy, struct proxy_op *op)
 {
-	struct routed_list members = {1, .addresses = {frame_address(&op->frame)}};
+	struct routed_list members = {.count = 1, .addresses = {frame_address(&op->frame)}};
 
 	if (route_is_list(members.addresses[0])) {
 		if (!is_valid_list(proxy, members.addresses[0], RIGHT_SEND) &&
@@ -191,11 +195,11 @@ static bool attempt_declare(struct proxy *proxy, struct proxy_op *op)
 
 		if (node_index < 0)
 			return false;
-		members.seats[0] = (unsigned)node_index;
+		members.node_indexes[0] = (unsigned)node_index;
 	}
 	for (size_t i = 0; i < members.count; i++) {
 		address_frame(&op->frame, members.addresses[i]);
-		proxy_send_frame(proxy, members.seats[i], &op->frame, op->call);
+		proxy_send_frame(proxy, members.node_indexes[i], &op->frame, op->call);
 	}
 	return true;
 }
@@ -205,74 +209,7 @@ void proxy_declare(struct session *session, struct address address, struct reque
 	struct proxy *proxy = proxy_of(session);
 
 	pipeline_submit(proxy,
-			&(struct proxy_op){attempt_declare, proxy_call_create(proxy, request),
+			&(struct proxy_op){.attempt = attempt_declare,
+					   .call = proxy_call_create(proxy, request),
 					   .frame = {FRAME_DECLARE, FRAME_ADDRESS(address)}});
-}
-
-void announce_temporaries(struct proxy *proxy, unsigned node_index)
-{
-	const struct session *home = proxy_local_session(proxy);
-
-	for (size_t i = 0; home && i < home->temporaries.ids.count; i++) {
-		const struct destination *destination = registry_destination(
-			home->broker->registry, home->temporaries.ids.items[i]);
-
-		if (destination)
-			proxy_send_frame(
-				proxy, node_index,
-				&(struct frame){FRAME_TEMPORARY,
-						FRAME_ADDRESS(destination_address(destination)),
-						.exists = true},
-				NULL);
-	}
-}
-
-/* Every node has to know it before a message names it as the place for a reply. */
-static bool attempt_temporary(struct proxy *proxy, struct proxy_op *op)
-{
-	proxy_call_set_blocking(proxy, op->call);
-	peers_each(peer, proxy->cluster)
-		proxy_send_frame(proxy, peer->node_index, &op->frame, op->call);
-	return true;
-}
-
-static void announce_temporary(struct proxy *proxy, struct address address, bool exists)
-{
-	pipeline_submit(proxy, &(struct proxy_op){attempt_temporary, proxy_call_create(proxy, NULL),
-						  .frame = {FRAME_TEMPORARY, FRAME_ADDRESS(address),
-							    .exists = exists}});
-}
-
-bool proxy_create_temporary(struct session *session, struct address address, struct status *status)
-{
-	struct proxy *proxy = proxy_of(session);
-	struct session *home = proxy_require_local_session(proxy, status);
-	size_t count = home ? home->temporaries.ids.count : 0;
-
-	if (!home || !session_create_temporary(home, address, status))
-		return false;
-	/* With steps still to be answered, one of them may be its deletion. */
-	if (home->temporaries.ids.count != count || proxy->blocking_calls)
-		announce_temporary(proxy, address, true);
-	return true;
-}
-
-bool proxy_delete_temporary(struct session *session, struct address address, struct status *status)
-{
-	struct proxy *proxy = proxy_of(session);
-	struct session *home = proxy_require_local_session(proxy, status);
-	const struct destination *found = registry_find_temporary(proxy->cluster->broker->registry,
-								  address.type, address.name);
-
-	if (!home || !found || found->owner_session_id != proxy->id)
-		return home && session_delete_temporary(home, address, status);
-	announce_temporary(proxy, address, false);
-	return true;
-}
-
-void proxy_watch_temporaries(struct session *session, bool watch)
-{
-	pipeline_submit(
-		proxy_of(session),
-		&(struct proxy_op){attempt_locally, .frame = {FRAME_WATCH, .exists = watch}});
 }

@@ -1,8 +1,11 @@
-/* What a client says of the messages that it holds, put in the terms of the legs that they came by.
- */
-#include "cluster/proxy/proxy.h"
+/* Translates a client's settlements into those of the node sessions that delivered. Loop thread. */
+#include "cluster/proxy/proxy_api.h"
+#include "cluster/proxy/proxy_consumer.h"
+#include "cluster/proxy/proxy_tx.h"
 
-/* Leaves in each tap its first and its last handout from `first` up to that tag, and their count.
+/*
+ * Divides the deliveries from `first` on among their attachments, by setting `first`, `last` and
+ * `count` in each. It stops after `last`, which may be NULL, or beyond `last_tag`.
  */
 static void select_deliveries(struct proxy_consumer *consumer, const struct proxy_delivery *first,
 			      const struct proxy_delivery *last, uint64_t last_tag)
@@ -30,8 +33,7 @@ static const struct proxy_delivery *oldest_of(const struct proxy_consumer *consu
 	return list_first(&consumer->deliveries, struct proxy_delivery, link);
 }
 
-/* Sends the step's frame to each tap that has been gathered something. False if that has to wait.
- */
+/* Sends the operation's frame to each attachment that has a share. False if that has to wait. */
 static bool send_selected(struct proxy *proxy, const struct proxy_op *op,
 			  const struct proxy_consumer *consumer, bool keeps_count)
 {
@@ -76,11 +78,12 @@ void proxy_settle(struct session *session, struct settlement settlement, struct 
 {
 	struct proxy *proxy = proxy_of(session);
 	struct proxy_op op = {
-		attempt_settle,
-		proxy_call_if_requested(proxy, request),
-		{FRAME_SETTLE, .tag = settlement.entry_id, .outcome = settlement.outcome,
-		 .text = slice_of(settlement.cause), .has_delay = settlement.delay_ms != NULL,
-		 .delay_ms = settlement.delay_ms ? (uint64_t)*settlement.delay_ms : 0},
+		.attempt = attempt_settle,
+		.call = proxy_call_if_requested(proxy, request),
+		.frame = {FRAME_SETTLE, .tag = settlement.entry_id, .outcome = settlement.outcome,
+			  .text = slice_of(settlement.cause),
+			  .has_delay = settlement.delay_ms != NULL,
+			  .delay_ms = settlement.delay_ms ? (uint64_t)*settlement.delay_ms : 0},
 		.tx = proxy_tx_of(settlement.transaction),
 	};
 	struct status refusal;
@@ -92,8 +95,8 @@ void proxy_settle(struct session *session, struct settlement settlement, struct 
 
 static bool is_of_this_connection(const struct proxy *proxy, uint64_t tag)
 {
-	return tag >= proxy->first_tag && tag <= proxy->cluster->last_tag &&
-	       tag % MAX_NODES == proxy->cluster->self.node_index;
+	return tag >= proxy->first_tag && tag <= proxy->owner->last_tag &&
+	       tag % MAX_NODES == local_node_index(proxy->owner->local);
 }
 
 static const struct proxy_delivery *find(const struct proxy_consumer *consumer, uint64_t tag)
@@ -115,7 +118,11 @@ static const struct proxy_delivery *first_from(const struct proxy_consumer *cons
 	return NULL;
 }
 
-/* Says whether the client's count stands as it is. A leg sees to ranges that are out of order. */
+/*
+ * Selects the deliveries of a range, and returns whether the client's count can be passed on
+ * unchanged. If the range has one message or its tags are out of order, only its ends are selected,
+ * and the node session interprets it.
+ */
 static bool select_range(struct proxy_consumer *consumer, const struct frame *range)
 {
 	const struct proxy *proxy = consumer->proxy;
@@ -167,15 +174,16 @@ void proxy_settle_range(struct consumer *handle, const struct range_settlement *
 	struct proxy *proxy = consumer->proxy;
 
 	pipeline_submit(proxy,
-			&(struct proxy_op){attempt_settle_range,
-					   proxy_call_if_requested(proxy, request),
-					   {FRAME_SETTLE_RANGE, .first_tag = settlement->first_tag,
-					    .tag = settlement->last_tag, .count = settlement->count,
-					    .outcome = settlement->outcome,
-					    .text = slice_of(settlement->cause),
-					    .number = settlement->delivery_number},
-					   proxy_tx_of(settlement->transaction),
-					   .consumer_number = consumer->number});
+			&(struct proxy_op){
+				.attempt = attempt_settle_range,
+				.call = proxy_call_if_requested(proxy, request),
+				.frame = {FRAME_SETTLE_RANGE, .first_tag = settlement->first_tag,
+					  .tag = settlement->last_tag, .count = settlement->count,
+					  .outcome = settlement->outcome,
+					  .text = slice_of(settlement->cause),
+					  .number = settlement->delivery_number},
+				.tx = proxy_tx_of(settlement->transaction),
+				.consumer_number = consumer->number});
 }
 
 static bool attempt_last_seen(struct proxy *proxy, struct proxy_op *op)
@@ -202,7 +210,7 @@ void proxy_note_last_seen(struct consumer *handle, uint64_t tag, bool exact)
 {
 	const struct proxy_consumer *consumer = proxy_consumer_of(handle);
 
-	pipeline_submit(consumer->proxy,
-			&(struct proxy_op){attempt_last_seen, .frame = {.tag = tag, .exact = exact},
-					   .consumer_number = consumer->number});
+	pipeline_submit(consumer->proxy, &(struct proxy_op){.attempt = attempt_last_seen,
+							    .frame = {.tag = tag, .exact = exact},
+							    .consumer_number = consumer->number});
 }

@@ -1,9 +1,8 @@
-/*
- * A proxy's transactions. One gets a part on each leg that it comes to use. With one part, that leg
- * commits it; with more, it becomes a pact, whose home is this node.
- */
+#include "cluster/proxy/proxy_tx.h"
+
 #include "base/fields.h"
-#include "cluster/proxy/proxy.h"
+#include "cluster/link/tx_key.h"
+#include "cluster/proxy/proxy_api.h"
 
 struct proxy_tx *proxy_tx_create(struct proxy *proxy, struct buffer *key)
 {
@@ -72,7 +71,7 @@ void proxy_tx_send_to_participants(struct proxy_tx *tx, struct frame frame, stru
 bool proxy_tx_ensure_participant(struct proxy_tx *tx, unsigned node_index)
 {
 	if (tx && tx->is_xa)
-		return (tx->enlisted & node_bit(node_index) && !tx->pending_replies) ||
+		return (tx->enlisted & node_bit(node_index) && !tx->pending_calls) ||
 		       proxy_xa_enlist(tx, node_index);
 	if (tx && !(tx->participants & node_bit(node_index))) {
 		tx->participants |= node_bit(node_index);
@@ -86,7 +85,7 @@ bool proxy_tx_skips_op(struct proxy *proxy, const struct proxy_op *op)
 {
 	struct proxy_tx *tx = op->tx;
 
-	if (!tx || tx->pending_replies || (!tx->refusal && !tx->repeats))
+	if (!tx || tx->pending_calls || (!tx->refusal && !tx->repeats))
 		return false;
 	if (tx->refusal)
 		proxy_tx_set_rollback_only(tx, tx->refusal);
@@ -112,7 +111,7 @@ static bool attempt_rollback_only(struct proxy *proxy, struct proxy_op *op)
 
 void proxy_set_rollback_only(struct transaction *transaction, const struct status *reason)
 {
-	struct proxy_op op = {attempt_rollback_only, .tx = proxy_tx_of(transaction)};
+	struct proxy_op op = {.attempt = attempt_rollback_only, .tx = proxy_tx_of(transaction)};
 
 	frame_set_status(&op.frame, reason);
 	pipeline_submit(op.tx->proxy, &op);
@@ -128,25 +127,27 @@ struct transaction *proxy_begin(struct session *session, struct request *request
 	if (!allowed)
 		proxy_call_refuse(proxy, call, &refusal);
 	if (call)
-		pipeline_submit(proxy, &(struct proxy_op){pipeline_no_op, .call = call});
+		pipeline_submit(proxy, &(struct proxy_op){.attempt = pipeline_no_op, .call = call});
 	return allowed ? (struct transaction *)proxy_tx_create_local(proxy) : NULL;
 }
 
 void proxy_tx_commit(struct proxy_tx *tx, struct proxy_call *call)
 {
 	struct proxy *proxy = tx->proxy;
-	unsigned own_index = proxy->cluster->self.node_index;
+	unsigned own_index = local_node_index(proxy->owner->local);
 	struct frame frame = {FRAME_COMMIT, .key = proxy_tx_key(tx)};
 	struct buffer epochs = {0};
 
 	frame_set_status(&frame, tx->rollback_only);
+	/* An empty transaction still needs one node session to refuse its commit. */
 	if (!tx->participants && tx->rollback_only)
 		proxy_tx_ensure_participant(tx, own_index);
 	if (tx->rollback_only || __builtin_popcount(tx->participants) <= 1) {
 		proxy_tx_send_to_participants(tx, frame, call);
 	} else {
-		peers_each(peer, proxy->cluster) if (tx->participants & node_bit(peer->node_index))
-			fields_add_varint(&epochs, peer->epoch);
+		peers_each(peer, proxy->owner->peers)
+			if (tx->participants & node_bit(peer->node_index))
+				fields_add_varint(&epochs, peer->epoch);
 		frame.ids = buffer_slice(&epochs);
 		proxy_call_set_blocking(proxy, call);
 		proxy_send_frame(proxy, own_index, &frame, call);
@@ -167,7 +168,8 @@ void proxy_commit(struct session *session, struct transaction *transaction, stru
 {
 	struct proxy *proxy = proxy_of(session);
 
-	pipeline_submit(proxy, &(struct proxy_op){attempt_commit, proxy_call_create(proxy, request),
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_commit,
+						  .call = proxy_call_create(proxy, request),
 						  .tx = proxy_tx_of(transaction)});
 }
 
@@ -184,7 +186,7 @@ void proxy_rollback(struct session *session, struct transaction *transaction,
 {
 	struct proxy *proxy = proxy_of(session);
 
-	pipeline_submit(proxy, &(struct proxy_op){attempt_rollback,
-						  proxy_call_if_requested(proxy, request),
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_rollback,
+						  .call = proxy_call_if_requested(proxy, request),
 						  .tx = proxy_tx_of(transaction)});
 }

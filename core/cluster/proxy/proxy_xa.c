@@ -1,9 +1,13 @@
 /*
- * A proxy's share of XA branches. A branch is always a pact, whose home is the owner of its xid's
- * slot, since any connection to any node may decide it.
+ * A proxy's work in XA branches. Loop thread.
+ *
+ * In a cluster, a branch is always a distributed transaction. Its coordinator is the owner of its
+ * xid's slot, since any connection to any node may decide it.
  */
 #include "base/fields.h"
-#include "cluster/proxy/proxy.h"
+#include "cluster/link/tx_key.h"
+#include "cluster/proxy/proxy_api.h"
+#include "cluster/proxy/proxy_tx.h"
 
 static int route_to_coordinator(const struct proxy_tx *tx)
 {
@@ -13,14 +17,14 @@ static int route_to_coordinator(const struct proxy_tx *tx)
 	return proxy_route_slot(tx->proxy, xid_slot(xid));
 }
 
-static void on_awaited(struct proxy *proxy, struct proxy_call *call)
+static void on_awaited_call_finished(struct proxy *proxy, struct proxy_call *call)
 {
 	struct proxy_tx *tx = call->context;
 
-	tx->pending_replies--;
+	tx->pending_calls--;
 	if (call->refusal && !tx->refusal)
 		tx->refusal = memcpy(NEW(struct status), call->refusal, sizeof(struct status));
-	/* Its home has no use for the part that was begun, so it would never end it. */
+	/* The coordinator has not enlisted the participant, so it would never end it. */
 	if ((call->refusal || tx->repeats) && call->context_number && !proxy->node_sessions_ended)
 		proxy_send_frame(
 			proxy, (unsigned)call->context_number - 1,
@@ -32,25 +36,25 @@ static struct proxy_call *create_awaited_call(struct proxy_tx *tx)
 {
 	struct proxy_call *call = proxy_call_create_unordered(tx->proxy);
 
-	tx->pending_replies++;
+	tx->pending_calls++;
 	call->context = tx;
-	call->on_finish = on_awaited;
+	call->on_finish = on_awaited_call_finished;
 	return call;
 }
 
-static void on_enlisted(struct proxy *proxy, struct proxy_call *call, const struct frame *answer)
+static void on_enlisted(struct proxy *proxy, struct proxy_call *call, const struct frame *reply)
 {
 	(void)proxy;
-	((struct proxy_tx *)call->context)->repeats |= answer->repeats;
+	((struct proxy_tx *)call->context)->repeats |= reply->repeats;
 }
 
-/* Its home hears of a part only once that is there, so that a dismissal cannot come before it. */
+/* First begins the participant, then enlists it, so that no FRAME_ABORT can precede FRAME_BEGIN. */
 bool proxy_xa_enlist(struct proxy_tx *tx, unsigned node_index)
 {
 	struct proxy *proxy = tx->proxy;
-	int home = tx->pending_replies ? -1 : route_to_coordinator(tx);
+	int coordinator = tx->pending_calls ? -1 : route_to_coordinator(tx);
 
-	if (home < 0)
+	if (coordinator < 0)
 		return false;
 	if (tx->enlisted & node_bit(node_index))
 		return true;
@@ -64,19 +68,19 @@ bool proxy_xa_enlist(struct proxy_tx *tx, unsigned node_index)
 	} else {
 		tx->enlisted |= node_bit(node_index);
 		call->on_reply = on_enlisted;
-		call->context_number = node_index + 1;
+		call->context_number = node_index + 1; /* so that 0 means no participant */
 		proxy_send_frame(
-			proxy, (unsigned)home,
+			proxy, (unsigned)coordinator,
 			&(struct frame){FRAME_XA_ENLIST, .key = proxy_tx_key(tx),
-					.epoch = proxy->cluster->seats[node_index].peer->epoch},
+					.epoch = proxy->owner->peers->by_index[node_index]->epoch},
 			call);
 	}
 	proxy_call_mark_sent(proxy, call);
 	return false;
 }
 
-/* Those that were only asked for, and have not been used. */
-static void prune(struct proxy *proxy)
+/* Frees the XA transactions that the protocol looked up but never used. */
+static void free_unused_txs(struct proxy *proxy)
 {
 	list_each(tx, &proxy->txs, struct proxy_tx, link)
 		if (tx->is_indexed && !tx->participants && !tx->rollback_only)
@@ -97,14 +101,14 @@ static struct proxy_tx *find_or_create_tx(struct proxy *proxy, struct xid xid)
 		return tx;
 	}
 	if (list_empty(&proxy->backlog))
-		prune(proxy);
+		free_unused_txs(proxy);
 	tx = proxy_tx_create(proxy, &key);
 	tx->is_xa = tx->is_indexed = true;
 	name_map_put(&proxy->txs_by_key, &tx->named);
 	return tx;
 }
 
-/* Only its home knows the branch, so what is wrong with it shows once it is used. */
+/* Only the coordinator knows the branch, so a refusal shows only after work has been sent. */
 struct transaction *proxy_xa_transaction(struct session *session, struct xid xid,
 					 struct status *status)
 {
@@ -120,13 +124,13 @@ struct transaction *proxy_xa_transaction(struct session *session, struct xid xid
 	return NULL;
 }
 
-/* All that the session has sent to the parts must be there before their home can ask for them. */
+/* All work must have reached the participants before the coordinator can prepare them. */
 static bool attempt_xa_command(struct proxy *proxy, struct proxy_op *op)
 {
 	struct proxy_tx *tx = op->tx;
 	struct frame rollback_only = {FRAME_XA_ENLIST, .key = proxy_tx_key(tx)};
 
-	if (tx->pending_replies || proxy->blocking_calls)
+	if (tx->pending_calls || proxy->blocking_calls)
 		return false;
 	if (tx->participants && !tx->is_flushed) {
 		struct proxy_call *call = create_awaited_call(tx);
@@ -137,29 +141,30 @@ static bool attempt_xa_command(struct proxy *proxy, struct proxy_op *op)
 		return false;
 	}
 
-	int home = route_to_coordinator(tx);
+	int coordinator = route_to_coordinator(tx);
 
-	if (home < 0)
+	if (coordinator < 0)
 		return false;
 	frame_set_status(&rollback_only, tx->rollback_only);
 	if (tx->rollback_only)
-		proxy_send_frame(proxy, (unsigned)home, &rollback_only, NULL);
+		proxy_send_frame(proxy, (unsigned)coordinator, &rollback_only, NULL);
 	op->frame.key = proxy_tx_key(tx);
-	proxy_send_frame(proxy, (unsigned)home, &op->frame, op->call);
-	/* After a reconnect, a client repeats its prepare and its commit without waiting between.
-	 */
+	proxy_send_frame(proxy, (unsigned)coordinator, &op->frame, op->call);
+	/* A reconnected client repeats its prepare and commit without waiting in between. */
 	if (op->frame.type == FRAME_XA_PREPARE || op->frame.type == FRAME_XA_COMMIT)
 		proxy_call_set_blocking(proxy, op->call);
 	proxy_tx_free(tx);
 	return true;
 }
 
-/* Each of them ends the session's venture in the branch. Further work begins another. */
+/* Any XA command ends the session's proxy_tx for that branch. Further work creates another. */
 static struct proxy_call *submit_xa_command(struct session *session, struct xid xid,
 					    struct frame frame, struct request *request)
 {
 	struct proxy *proxy = proxy_of(session);
-	struct proxy_op op = {attempt_xa_command, proxy_call_create(proxy, request), frame,
+	struct proxy_op op = {.attempt = attempt_xa_command,
+			      .call = proxy_call_create(proxy, request),
+			      .frame = frame,
 			      .tx = find_or_create_tx(proxy, xid)};
 
 	proxy_tx_unindex(op.tx);
@@ -177,11 +182,11 @@ void proxy_xa_end(struct session *session, struct xid xid, struct request *reque
 	submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_END}, request);
 }
 
-static void on_prepared(struct proxy *proxy, struct proxy_call *call, const struct frame *answer)
+static void on_prepared(struct proxy *proxy, struct proxy_call *call, const struct frame *reply)
 {
 	(void)proxy;
 	if (!list_empty(&call->requester))
-		*(bool *)call->context |= answer->read_only;
+		*(bool *)call->context |= reply->read_only;
 }
 
 void proxy_xa_prepare(struct session *session, struct xid xid, bool *read_only,
@@ -212,7 +217,7 @@ void proxy_xa_forget(struct session *session, struct xid xid, struct request *re
 	submit_xa_command(session, xid, (struct frame){.type = FRAME_XA_FORGET}, request);
 }
 
-/* A branch in a slot that has no server yet would be missed. */
+/* Waits until every slot has a route, since the branches of an unserved slot would be missed. */
 static bool attempt_collect(struct proxy *proxy, struct proxy_op *op)
 {
 	for (unsigned slot = 0; slot < SLOT_COUNT; slot++)
@@ -220,7 +225,7 @@ static bool attempt_collect(struct proxy *proxy, struct proxy_op *op)
 			return false;
 	proxy->recovered_xids.length = 0;
 	proxy_call_set_blocking(proxy, op->call);
-	peers_each(peer, proxy->cluster)
+	peers_each(peer, proxy->owner->peers)
 		proxy_send_frame(proxy, peer->node_index, &op->frame, op->call);
 	return true;
 }
@@ -230,9 +235,9 @@ void proxy_xa_collect(struct broker *broker, struct session *session, struct req
 	struct proxy *proxy = proxy_of(session);
 
 	(void)broker;
-	pipeline_submit(proxy,
-			&(struct proxy_op){attempt_collect, proxy_call_create(proxy, request),
-					   .frame.type = FRAME_XA_COLLECT});
+	pipeline_submit(proxy, &(struct proxy_op){.attempt = attempt_collect,
+						  .call = proxy_call_create(proxy, request),
+						  .frame.type = FRAME_XA_COLLECT});
 }
 
 void proxy_xa_recover(struct broker *broker, struct session *session,

@@ -1,55 +1,69 @@
-/* The home's side of broker/partition/two_phase_commit.h: it has the parts sealed, and stores them
- * in one transaction. */
-#include "base/fields.h"
-#include "broker/session/branch.h"
-#include "cluster/state.h"
+#include "cluster/two_phase_commit/coordinator.h"
 
+#include "base/fields.h"
+#include "broker/partition/two_phase_commit.h"
+#include "broker/session/branch.h"
+
+/* One attempt to prepare a transaction's participants, and to store them with the decision. */
 struct prepare_round {
-	struct link link; /* while it waits for seals */
-	struct cluster *cluster;
-	struct transaction *transaction; /* NULL once that has ended */
+	struct link link; /* in the coordinator, while votes are pending */
+	struct coordinator *coordinator;
+	struct transaction *transaction; /* NULL once the transaction has ended */
 	uint64_t number;
 	size_t pending_votes;
 	struct batch batch;
 
-	/* Of a commit, whose transaction ends as the batch is sent. */
+	/* A committing transaction ends when the batch goes to the store. These two outlive it. */
 	struct distributed_tx committed;
-	struct list requester; /* its request, until that is abandoned */
+	struct list requester; /* holds the commit's request, unless that has been abandoned */
 };
 
-static void stop_sealing(struct prepare_round *round)
+void coordinator_init(struct coordinator *coordinator, struct changelog_sync *changelog_sync)
 {
-	id_map_remove(&round->cluster->gatherings, round->number);
+	*coordinator = (struct coordinator){.peers = changelog_sync->peers,
+					    .changelog_sync = changelog_sync};
+	list_init(&coordinator->rounds);
+}
+
+void coordinator_free(struct coordinator *coordinator)
+{
+	id_map_free(&coordinator->rounds_by_number);
+}
+
+static void stop_voting(struct prepare_round *round)
+{
+	id_map_remove(&round->coordinator->rounds_by_number, round->number);
 	link_remove(&round->link);
 }
 
-static void gathering_free(struct prepare_round *round)
+static void round_free(struct prepare_round *round)
 {
 	if (round->transaction)
 		distributed_tx_of(round->transaction)->prepare_round = NULL;
-	stop_sealing(round);
+	stop_voting(round);
 	batch_clear(&round->batch);
 	distributed_tx_clear(&round->committed);
 	free(round);
 }
 
-static void dismiss_parts(struct cluster *cluster, const struct distributed_tx *distributed,
-			  const char *cause, enum return_to return_to)
+static void abort_participants(struct coordinator *coordinator,
+			       const struct distributed_tx *distributed, const char *cause,
+			       enum return_to return_to)
 {
 	array_each(participant, &distributed->participants)
-		peer_send(peers_find(cluster, participant->epoch),
+		peer_send(peers_find(coordinator->peers, participant->epoch),
 			  &(struct frame){FRAME_ABORT, .session = participant->session_id,
 					  .key = blob_slice(participant->key),
 					  .id = participant->id, .text = slice_of(cause),
 					  .return_to = return_to});
 }
 
-/* With a refusal, the conclusion rolls the transaction back. */
-static void conclude(struct prepare_round *round, const struct status *refusal)
+/* Lets the transaction's completion run. After a refusal, that rolls the transaction back. */
+static void finish_round(struct prepare_round *round, const struct status *refusal)
 {
 	struct transaction *transaction = round->transaction;
 
-	gathering_free(round);
+	round_free(round);
 	if (refusal) {
 		distributed_tx_of(transaction)->stage = DISTRIBUTED_TX_PREPARING;
 		transaction_set_rollback_only(transaction, refusal);
@@ -58,7 +72,7 @@ static void conclude(struct prepare_round *round, const struct status *refusal)
 	transaction_complete_if_ready(transaction);
 }
 
-static const struct status *lost_part(struct status *status)
+static const struct status *participant_lost_status(struct status *status)
 {
 	status_set(
 		status, STATUS_ROLLED_BACK,
@@ -69,24 +83,24 @@ static const struct status *lost_part(struct status *status)
 static void on_stored(struct batch *batch)
 {
 	struct prepare_round *round = CONTAINER_OF(batch, struct prepare_round, batch);
-	struct request *requester = list_take(&round->requester, struct request, link);
+	struct request *request = list_take(&round->requester, struct request, link);
 	struct status refusal;
 	bool refused = batch->refused;
 
-	lost_part(&refusal);
+	participant_lost_status(&refusal);
 	if (round->transaction) {
-		conclude(round, refused ? &refusal : NULL);
+		finish_round(round, refused ? &refusal : NULL);
 		return;
 	}
 	if (refused)
-		dismiss_parts(round->cluster, &round->committed, NULL, RETURN_TO_CLIENT);
-	gathering_free(round);
+		abort_participants(round->coordinator, &round->committed, NULL, RETURN_TO_CLIENT);
+	round_free(round);
 	status_prefix(&refusal, "The transaction was rolled back. ");
-	if (requester)
-		requester->done(requester, refused ? &refusal : NULL);
+	if (request)
+		request->done(request, refused ? &refusal : NULL);
 }
 
-/* From here on only the store decides, so nobody may roll the transaction back. */
+/* From here on only the store decides, so the transaction ends before anyone can roll it back. */
 static void end_as_committed(struct prepare_round *round)
 {
 	struct transaction *transaction = round->transaction;
@@ -102,32 +116,33 @@ static void end_as_committed(struct prepare_round *round)
 	transaction_complete_if_ready(transaction);
 }
 
-static void store(struct prepare_round *round)
+/* The decision gets a batch of its own, since the store may refuse it. */
+static void store_decision(struct prepare_round *round)
 {
 	struct transaction *transaction = round->transaction;
-	struct cluster *cluster = round->cluster;
-	struct journal *journal = &cluster->broker->journal;
+	struct broker *broker = transaction->broker;
+	struct journal *journal = &broker->journal;
 	bool prepares = transaction->completion.prepares;
 
-	stop_sealing(round);
-	broker_close_batch(cluster->broker);
+	stop_voting(round);
+	broker_close_batch(broker);
 	distributed_tx_of(transaction)->stage = DISTRIBUTED_TX_STORED;
 	journal->capture_batch = &round->batch;
 	distributed_tx_put_decisions(
 		journal, distributed_tx_of(transaction),
 		(struct decision){.kind = prepares ? DECISION_PREPARED : DECISION_COMMIT});
 	if (prepares) {
-		transaction->branch->prepared_ms = broker_now_ms(cluster->broker);
+		transaction->branch->prepared_ms = broker_now_ms(broker);
 		branch_save(transaction->branch);
 	} else {
 		end_as_committed(round);
 	}
 	journal->capture_batch = NULL;
 	round->batch.done = on_stored;
-	barrier_commit(cluster, &round->batch);
+	changelog_sync_commit(round->coordinator->changelog_sync, &round->batch);
 }
 
-static void take_records(struct batch *batch, struct slice encoded)
+static void add_records(struct batch *batch, struct slice encoded)
 {
 	for (struct reader reader = reader_of(encoded); reader_has_more(&reader);) {
 		struct record record = {.kind = (enum record_kind)reader_varint(&reader)};
@@ -138,41 +153,43 @@ static void take_records(struct batch *batch, struct slice encoded)
 	}
 }
 
-void pacts_take_sealed(struct peer *peer, const struct frame *frame)
+void coordinator_receive_vote(struct coordinator *coordinator, struct peer *peer,
+			      const struct frame *vote)
 {
-	struct prepare_round *round = id_map_get(&peer->cluster->gatherings, frame->number);
+	struct prepare_round *round = id_map_get(&coordinator->rounds_by_number, vote->number);
 	struct status storage;
-	const struct status *refusal = frame_status(frame, &storage);
+	const struct status *refusal = frame_status(vote, &storage);
 
+	/* The round has failed already, and the participant must not stay in doubt. */
 	if (!round) {
-		peer_send(peer, &(struct frame){FRAME_ABORT, .id = frame->id,
+		peer_send(peer, &(struct frame){FRAME_ABORT, .id = vote->id,
 						.return_to = RETURN_TO_CLIENT});
 		return;
 	}
 	if (refusal || round->transaction->rollback_only) {
-		conclude(round, refusal ? refusal : round->transaction->rollback_only);
+		finish_round(round, refusal ? refusal : round->transaction->rollback_only);
 		return;
 	}
 
 	struct distributed_tx *distributed = distributed_tx_of(round->transaction);
 
 	array_each(participant, &distributed->participants)
-		if (participant->id == frame->id)
-			participant->slot = frame->node_index % SLOT_COUNT;
-	distributed->extension.sends += frame->count;
-	distributed->extension.acknowledgements += frame->acks;
-	for (struct reader ids = reader_of(frame->ids); reader_has_more(&ids);)
+		if (participant->id == vote->id)
+			participant->slot = vote->node_index % SLOT_COUNT;
+	distributed->extension.sends += vote->count;
+	distributed->extension.acknowledgements += vote->acks;
+	for (struct reader ids = reader_of(vote->ids); reader_has_more(&ids);)
 		id_set_add(&distributed->extension.used_ids, reader_varint(&ids));
-	take_records(&round->batch, frame->body);
-	array_push(&round->batch.fences, (struct fence){peer->epoch, frame->fence_counter});
+	add_records(&round->batch, vote->body);
+	array_push(&round->batch.fences,
+		   (struct fence){.epoch = peer->epoch, .fence_counter = vote->fence_counter});
 	if (--round->pending_votes == 0)
-		store(round);
+		store_decision(round);
 }
 
-void pacts_gather(struct transaction *transaction)
+void coordinator_prepare(struct coordinator *coordinator, struct transaction *transaction)
 {
-	struct cluster *cluster = transaction->broker->ownership.cluster;
-	struct journal *journal = &cluster->broker->journal;
+	struct journal *journal = &transaction->broker->journal;
 	struct distributed_tx *distributed = distributed_tx_of(transaction);
 	struct status refusal;
 
@@ -183,53 +200,53 @@ void pacts_gather(struct transaction *transaction)
 	uint64_t distributed_id =
 		transaction->branch ? transaction->branch->id : journal_take_id(journal);
 
-	*round = (struct prepare_round){.cluster = cluster,
+	*round = (struct prepare_round){.coordinator = coordinator,
 					.transaction = transaction,
-					.number = ++cluster->last_gathering,
+					.number = ++coordinator->last_round_number,
 					.pending_votes = distributed->participants.count};
 	list_init(&round->requester);
-	list_append(&cluster->vote, &round->link);
-	id_map_put(&cluster->gatherings, round->number, round);
+	list_append(&coordinator->rounds, &round->link);
+	id_map_put(&coordinator->rounds_by_number, round->number, round);
 	distributed->stage = DISTRIBUTED_TX_PREPARING;
 	array_each(participant, &distributed->participants) {
-		struct peer *peer = peers_find(cluster, participant->epoch);
+		struct peer *peer = peers_find(coordinator->peers, participant->epoch);
 
 		if (!peer) {
-			conclude(round, lost_part(&refusal));
+			finish_round(round, participant_lost_status(&refusal));
 			return;
 		}
 		participant->id = journal_take_id(journal);
 		peer_send(peer, &(struct frame){
 					FRAME_PREPARE, .session = participant->session_id,
 					.key = blob_slice(participant->key), .id = participant->id,
-					.distributed = distributed_id, .number = round->number});
+					.distributed_id = distributed_id, .number = round->number});
 	}
 }
 
-void pacts_dismiss(struct transaction *transaction, const char *cause, enum return_to return_to)
+void coordinator_release(struct coordinator *coordinator, struct transaction *transaction,
+			 const char *cause, enum return_to return_to)
 {
-	const struct tx_completion *asked = &transaction->completion;
+	const struct tx_completion *completion = &transaction->completion;
 	struct distributed_tx *distributed = distributed_tx_of(transaction);
 	struct prepare_round *round = distributed->prepare_round;
 	struct status reason;
 
 	if (distributed->stage != DISTRIBUTED_TX_STORED)
-		dismiss_parts(transaction->broker->ownership.cluster, distributed, cause,
-			      return_to);
+		abort_participants(coordinator, distributed, cause, return_to);
 	if (!round)
 		return;
 	if (distributed->stage == DISTRIBUTED_TX_STORED)
 		round->transaction = NULL;
 	else
-		gathering_free(round);
-	/* A branch tells its asker by itself. */
+		round_free(round);
 	status_set(&reason, STATUS_ROLLED_BACK,
 		   "The transaction was rolled back with its connection.");
+	/* An XA branch answers its pending request by itself. */
 	if (!transaction->branch)
-		session_refuse(asked->session, asked->request, &reason);
+		session_refuse(completion->session, completion->request, &reason);
 }
 
-static bool has_part_on(const struct prepare_round *round, uint64_t epoch)
+static bool has_participant_on(const struct prepare_round *round, uint64_t epoch)
 {
 	array_each(participant, &distributed_tx_of(round->transaction)->participants)
 		if (participant->epoch == epoch)
@@ -237,11 +254,11 @@ static bool has_part_on(const struct prepare_round *round, uint64_t epoch)
 	return false;
 }
 
-void pacts_lose_peer(struct peer *peer)
+void coordinator_on_peer_lost(struct coordinator *coordinator, const struct peer *lost)
 {
 	struct status refusal;
 
-	list_each(round, &peer->cluster->vote, struct prepare_round, link)
-		if (has_part_on(round, peer->epoch))
-			conclude(round, lost_part(&refusal));
+	list_each(round, &coordinator->rounds, struct prepare_round, link)
+		if (has_participant_on(round, lost->epoch))
+			finish_round(round, participant_lost_status(&refusal));
 }
