@@ -2,7 +2,6 @@
 #include "admin/bridges/bridges.h"
 
 #include "http/api/resources.h"
-#include "http/cluster/merge.h"
 #include "http/json/output.h"
 
 /*

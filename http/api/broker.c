@@ -8,7 +8,6 @@
 #include "http/api/destinations.h"
 #include "http/api/resources.h"
 #include "http/cluster/forward_out.h"
-#include "http/cluster/merge.h"
 #include "http/json/destination_json.h"
 #include "http/json/output.h"
 

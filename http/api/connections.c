@@ -1,7 +1,6 @@
 /* The connections of messaging clients. Loop thread. */
 #include "admin/server/server.h"
 #include "http/api/resources.h"
-#include "http/cluster/merge.h"
 #include "http/json/output.h"
 #include <inttypes.h>
 

@@ -8,7 +8,6 @@
 #include "admin/destinations/policies.h"
 #include "format/keywords.h"
 #include "http/api/resources.h"
-#include "http/cluster/merge.h"
 #include "http/json/destination_json.h"
 #include "http/json/output.h"
 

@@ -1,8 +1,6 @@
 /* JMS connection factories. Loop thread. */
 #include "admin/factories/factories.h"
 
-#include <microhttpd.h>
-
 #include "http/api/resources.h"
 #include "http/json/output.h"
 

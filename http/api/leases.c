@@ -1,6 +1,4 @@
 /* Consuming over REST: receiving messages on a lease, and settling them. Loop thread. */
-#include <microhttpd.h>
-
 #include "admin/messages/receive.h"
 #include "format/timestamp.h"
 #include "http/api/resources.h"

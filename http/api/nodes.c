@@ -4,7 +4,6 @@
 #include "http/api/broker.h"
 #include "http/api/resources.h"
 #include "http/cluster/forward_out.h"
-#include "http/cluster/merge.h"
 #include "http/json/output.h"
 
 struct node_fields {

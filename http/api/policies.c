@@ -1,8 +1,6 @@
 /* Policies, which set attributes on the destinations that match a pattern. Loop thread. */
 #include "admin/destinations/policies.h"
 
-#include <microhttpd.h>
-
 #include "http/api/resources.h"
 #include "http/json/output.h"
 
@@ -53,7 +51,8 @@ static void configure(struct exchange *exchange, bool replaces)
 	if (exchange_input_is_valid(exchange))
 		admin_put_policy(exchange_op(exchange, show_policy), exchange->target.ref.name,
 				 scope,
-				 (struct attribute_change){buffer_slice(&attributes), replaces},
+				 (struct attribute_change){.properties = buffer_slice(&attributes),
+							   .replaces = replaces},
 				 &exchange->handler.created);
 	buffer_free(&attributes);
 }

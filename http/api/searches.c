@@ -4,7 +4,6 @@
  */
 #include "admin/messages/searches.h"
 #include "http/api/resources.h"
-#include "http/cluster/merge.h"
 #include "http/json/filter_json.h"
 #include "http/json/message_json.h"
 #include "http/json/output.h"

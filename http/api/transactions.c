@@ -1,8 +1,6 @@
 /* XA transaction branches. Loop thread. */
-#include <microhttpd.h>
-
-#include "admin/server/server.h"
 #include "admin/server/transactions.h"
+#include "admin/server/server.h"
 #include "http/api/resources.h"
 #include "http/json/output.h"
 

@@ -196,9 +196,7 @@ static void send_response(struct forward_in *incoming)
 				      .slots = incoming->slots &
 					       exchange->op.admin->broker->ownership.served});
 	incoming->has_responded = true;
-	/*
-	 * A request that has leased messages stays until RPC_CANCEL, so its memory is freed early.
-	 */
+	/* A request that has leased messages stays until RPC_CANCEL, so free these early. */
 	buffer_free(&exchange->response.body);
 	json_decref(exchange->handler.result);
 	exchange->handler.result = NULL;
