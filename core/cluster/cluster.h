@@ -67,8 +67,7 @@ enum node_state {
 	NODE_SERVING,
 	NODE_DRAINING,
 	NODE_DRAINED,
-	NODE_UNREACHABLE, /* it has no link to this node; or it is this node, and its lease lapsed
-			   */
+	NODE_UNREACHABLE, /* not linked; or it is this node, and its lease has lapsed */
 	NODE_DOWN,
 };
 

@@ -88,8 +88,7 @@ static void on_frame(struct peer *peer, const struct frame *frame)
 		changelog_sync_receive(&cluster->changelog_sync, peer, frame);
 		break;
 	case FRAME_BARRIER:
-		/* The report precedes the ack, so the sender has current loads after its barrier.
-		 */
+		/* The report precedes the ack, so a finished barrier implies current loads. */
 		load_report_send(&cluster->peers);
 		barriers_receive(&cluster->barriers, peer, frame);
 		break;

@@ -71,8 +71,7 @@ void pipeline_submit(struct proxy *proxy, struct proxy_op *op);
 /* An `attempt` that sends nothing, for a call that only has to be answered in its turn. */
 bool pipeline_no_op(struct proxy *proxy, struct proxy_op *op);
 
-/* Return a node index. Without a route they return -1, and the proxy is woken when routes change.
- */
+/* Both return a node index, or -1 for no route. The proxy is then woken when routes change. */
 int proxy_route(struct proxy *proxy, struct address address);
 int proxy_route_slot(struct proxy *proxy, unsigned slot);
 

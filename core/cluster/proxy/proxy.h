@@ -30,8 +30,7 @@ struct proxy {
 	void *context;
 	struct principal *principal;
 	struct blob *open_frame; /* the encoded FRAME_OPEN, for each further node session */
-	bool is_named; /* it has a client id or an identity, so it has a node session on every node
-			*/
+	bool is_named;           /* by a client id or an identity: it needs every node */
 	struct proxy_node nodes[MAX_NODES];
 	uint64_t last_number; /* of calls, consumers, attachments and transactions */
 	bool writable;

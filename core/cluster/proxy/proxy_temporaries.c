@@ -48,7 +48,7 @@ bool proxy_create_temporary(struct session *session, struct address address, str
 
 	if (!local || !session_create_temporary(local, address, status))
 		return false;
-	/* It may exist here only because its deletion is still under way, so announce it again. */
+	/* The destination may exist only because its deletion is still under way. */
 	if (local->temporaries.ids.count != count || proxy->blocking_calls)
 		announce_temporary(proxy, address, true);
 	return true;
