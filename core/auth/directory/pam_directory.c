@@ -21,7 +21,7 @@ enum {
 	ENTRY_BYTES = MIB, /* a group's entry lists all its members */
 };
 
-struct membership {
+struct group_lookup {
 	gid_t *ids;
 	int count;
 	char *room; /* ENTRY_BYTES of scratch space for getgrnam_r() */
@@ -97,7 +97,7 @@ static bool admits(const struct settings *settings, const char *name, const char
 /* Compares group ids, not names, since on Unix "Admins" and "admins" can be different groups. */
 static bool is_member(void *context, const char *name)
 {
-	const struct membership *membership = context;
+	const struct group_lookup *membership = context;
 	struct group *found = NULL;
 	struct group group;
 
@@ -110,9 +110,9 @@ static bool is_member(void *context, const char *name)
 
 static void find_role(struct directory_query *query, gid_t own_group)
 {
-	struct membership membership = {.ids = memory_zeroed(NGROUPS_MAX, sizeof(gid_t)),
-					.count = NGROUPS_MAX,
-					.room = memory_allocate(ENTRY_BYTES)};
+	struct group_lookup membership = {.ids = memory_zeroed(NGROUPS_MAX, sizeof(gid_t)),
+					  .count = NGROUPS_MAX,
+					  .room = memory_allocate(ENTRY_BYTES)};
 
 	getgrouplist(query->known_as, own_group, membership.ids, &membership.count);
 	membership.count = MIN(membership.count, NGROUPS_MAX);
