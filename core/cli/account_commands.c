@@ -1,4 +1,4 @@
-/* penstock user and token. */
+/* The `user` and `token` commands. Main thread. */
 #include "base/limits.h"
 #include "cli/commands.h"
 #include "cli/print.h"
@@ -20,7 +20,7 @@ static json_t *text_json(struct rest *rest, struct slice text)
 	return json;
 }
 
-/* RIGHTS=PATTERN, where the pattern may start with queue:// or topic://. */
+/* Parses a --grant: RIGHTS=PATTERN, where the pattern may start with queue:// or topic://. */
 static json_t *grant_json(struct rest *rest, const char *text)
 {
 	json_t *rights = json_array();

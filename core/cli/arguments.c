@@ -120,8 +120,8 @@ static void print_help(const struct command *command)
 }
 
 /*
- * Not getopt_long(): it takes any unambiguous prefix of an option, so adding an option in a later
- * release could break a script.
+ * getopt_long() is not used because it accepts any unambiguous prefix of an option, so an option
+ * added in a later release could break a script.
  */
 static bool read_option(struct arguments *arguments, char ***next, struct slice *unknown)
 {
@@ -172,7 +172,10 @@ static bool read_words(struct arguments *arguments, char **next, struct general_
 	return true;
 }
 
-/* Takes the noun and verb off the operands. If there is no such command, says what was meant. */
+/*
+ * Sets the command, and removes its noun and verb from the operands. If there is no such command,
+ * suggests the nearest, or lists the noun's verbs.
+ */
 static enum exit_status find_command(struct arguments *arguments, const command_list *commands,
 				     bool wants_help)
 {

@@ -1,6 +1,7 @@
 /*
- * The command line's grammar: `penstock NOUN [VERB] [OPERAND]... [OPTION]...`.
- * Commands and options are tables, from which parsing and `--help` both come.
+ * The command line's grammar: `penstock NOUN [VERB] [OPERAND]... [OPTION]...`. Main thread.
+ * Commands and options are tables, from which parsing, `--help`, completion and the manual page all
+ * come.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ enum exit_status {
 	EXIT_UNREACHABLE,
 };
 
-/* X(constant, name, what its value is or NULL, help) */
+/* X(constant, name, the placeholder of its value or NULL for a flag, help) */
 #define OPTION_TABLE(X)                                                                        \
 	X(TOPIC, "topic", NULL, "NAME is a topic, not a queue")                                \
 	X(SUBSCRIPTION, "subscription", "ID", "NAME is a topic, and this is its subscription") \
@@ -105,35 +106,41 @@ struct arguments;
 
 struct command {
 	const char *noun; /* NULL ends a table */
-	const char *verb; /* or NULL */
-	/* Words with spaces between. One in brackets may be left out; "..." repeats the last. */
+	const char *verb; /* NULL for a command of one word */
+	/*
+	 * The operands' names, space-separated. One in brackets is optional, and "..." lets the
+	 * last repeat.
+	 */
 	const char *operands;
 	const enum option_id *options;
 	enum exit_status (*run)(const struct arguments *arguments);
-	const char *summary; /* NULL keeps it out of the help */
+	const char *summary; /* NULL hides the command from the help */
 };
 
 typedef ARRAY_OF(const struct command *) command_list;
 
 struct arguments {
-	const command_list *commands; /* all that there are */
+	const command_list *commands; /* every command of the program */
 	const struct command *command;
 	ARRAY_OF(const char *) operands;
+	/* Each option's values in the order given; a flag has "" for each use. */
 	ARRAY_OF(const char *) values[OPTION_COUNT];
 };
 
-/* Finds the command in the tables, which end with NULL, and runs it. */
+/* Parses the arguments and runs the command. `tables` ends with NULL. */
 enum exit_status cli_main(const struct command *const *tables, int argc, char **argv);
 
 bool arguments_has(const struct arguments *arguments, enum option_id option);
 
-/* The last value given, or NULL. */
+/* The option's last value, or NULL if it was not given. */
 const char *arguments_text(const struct arguments *arguments, enum option_id option);
 
 const char *option_name(enum option_id option);
 bool option_takes_value(enum option_id option);
 
-/* Print one sentence to standard error, and give the status to exit with. */
+/* Prints the sentence to standard error, and returns `status`. */
 enum exit_status cli_complain(enum exit_status status, const char *sentence);
+
+/* Prints a sentence and the command's usage to standard error, and returns EXIT_USAGE. */
 PRINTF_LIKE(2)
 enum exit_status cli_misuse(const struct arguments *arguments, const char *format, ...);

@@ -1,4 +1,4 @@
-/* penstock bridge. */
+/* The `bridge` commands. Main thread. */
 #include <stdio.h>
 #include <string.h>
 
@@ -37,7 +37,7 @@ static enum exit_status show(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
-/* A password among the operands can be seen by other users of the machine, so `-` asks for it. */
+/* Other users of the machine can see operands, so `password=-` prompts for the password. */
 static struct rest start_with_attributes(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "bridges");
@@ -96,7 +96,10 @@ static bool field_is(json_t *bridge, const char *name, const char *value)
 	return slice_is(slice_of(json_string_value(json_object_get(bridge, name))), value);
 }
 
-/* Asks with the count of what would be discarded, and has it refused if there is more by then. */
+/*
+ * Asks for confirmation with the number of messages that would be discarded, and has the broker
+ * refuse the deletion if there are more by then.
+ */
 static void confirm_deletion(struct rest *rest)
 {
 	struct rest preview = rest_on_member(rest->arguments, "bridges");

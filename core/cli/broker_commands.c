@@ -1,4 +1,7 @@
-/* penstock broker, connection, certificate and audit, and the settings of a running broker. */
+/*
+ * The `broker`, `connection`, `certificate` and `audit` commands, and the `config` commands that
+ * need a running broker. Main thread.
+ */
 
 #include "cli/commands.h"
 #include "cli/print.h"
@@ -94,7 +97,7 @@ static void print_settings(json_t *page)
 	};
 	const json_t *items = json_object_get(page, "items");
 
-	/* The source is that of the value which a restart will bring, so that value comes first. */
+	/* SOURCE describes the value after a restart, so that value is shown first. */
 	for (size_t i = 0; i < json_array_size(items); i++) {
 		json_t *setting = json_array_get(items, i);
 		const char *next = json_string_value(json_object_get(setting, "after_restart"));
@@ -158,7 +161,10 @@ static bool is_named(const struct arguments *arguments, const char *key)
 	return false;
 }
 
-/* The answer has every setting. People are shown those that they named. */
+/*
+ * Sends the change. The response lists every setting, but without --json only the changed ones are
+ * printed.
+ */
 static enum exit_status finish_change(struct rest *rest)
 {
 	rest_path(rest, "settings");

@@ -1,5 +1,6 @@
 /*
- * The commands that speak REST, a table for each subject.
+ * The commands that call the REST API, in a table for each subject, and the helpers that they
+ * share. Main thread.
  */
 #pragma once
 
@@ -19,7 +20,7 @@ extern const struct command status_commands[];
 extern const struct command bench_commands[];
 extern const struct command completion_commands[];
 
-/* Of a list that can be long, unless --limit or --csv is given. */
+/* The number of items shown of a list that can be long, unless --limit or --csv is given. */
 enum {
 	DEFAULT_LIST_ITEMS = 50
 };
@@ -31,18 +32,23 @@ enum {
 		OPTION_ORIGIN_SUBSCRIPTION, OPTION_CAUSE, OPTION_JOB, OPTION_ID, OPTION_BEFORE, \
 		OPTION_AFTER
 
-/* Puts a password in the body: from the terminal, or a line of standard input. */
+/* Adds a password to the request's body, read from the terminal or as a line of standard input. */
 void add_password(struct rest *rest);
 
-/* Ends a `pause` or `resume` command, once the path names what it is for. */
+/*
+ * Sends a `pause` or `resume` request for the resource that the path names so far, prints the
+ * result, and frees `rest`.
+ */
 enum exit_status finish_pause(struct rest *rest);
 
-/* Starts a call on a route of the queue or subscription that the arguments name. */
+/* Starts a request to `route` under the queue or subscription that the arguments name. */
 struct rest start_on_source(const struct arguments *arguments, const char *route);
 
-/* Adds a destination's diagnosis in words, and the command that would cure it. */
+/* Appends a destination's diagnosis as text, with the command that would remedy it. */
 void add_diagnosis(struct buffer *out, json_t *diagnosis);
 
-/* Gets what the call's path names into a private file, which has that name only once it is whole.
+/*
+ * Sends a GET, and saves the response in a private file that appears at `path` only once it is
+ * complete.
  */
 void download_to(struct rest *rest, const char *path);

@@ -1,6 +1,6 @@
 /*
- * Shell completion. Each shell's script only passes the words to `penstock complete`, so what is
- * offered always comes from the tables of the program that is installed.
+ * Shell completion. Main thread. Each shell's script only passes the typed words to `penstock
+ * complete`, so the suggestions always come from the tables of the installed program.
  */
 #include "base/limits.h"
 #include "cli/commands.h"
@@ -85,7 +85,7 @@ static void offer_destinations(const struct arguments *arguments, const char *ty
 	rest_drop(&rest);
 }
 
-/* `index` counts the words between the command and the one being typed. */
+/* `index` is the number of words between the command and the word being typed. */
 static void offer_for_command(const struct arguments *arguments, const struct command *command,
 			      size_t index)
 {

@@ -1,4 +1,4 @@
-/* penstock queue, topic and subscription. */
+/* The `destination`, `queue`, `topic` and `subscription` commands. Main thread. */
 
 #include <stdio.h>
 
@@ -162,7 +162,10 @@ static void expect(struct rest *rest, const char *parameter, json_t *count)
 	buffer_free(&digits);
 }
 
-/* Asks with what a dry run finds, and has the deletion refused if there is more by then. */
+/*
+ * Asks for confirmation with the counts of a dry run, and has the broker refuse the deletion if
+ * there is more by then.
+ */
 static void confirm_deletion(struct rest *rest)
 {
 	struct rest preview = start(rest->arguments);
@@ -182,7 +185,7 @@ static void confirm_deletion(struct rest *rest)
 	buffer_free(&question);
 }
 
-/* Whoever was asked, and is then refused because more has arrived, is asked again. */
+/* If more has arrived since the user confirmed, the user is asked again with the new counts. */
 static enum exit_status delete_destination(const struct arguments *arguments)
 {
 	for (;;) {

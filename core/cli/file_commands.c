@@ -1,4 +1,7 @@
-/* The commands that read and write files: message export and import, and penstock definitions. */
+/*
+ * The commands that read and write files: `message export`, `message import` and `definitions`.
+ * Main thread. Messages are streamed to and from files, so those may be of any size.
+ */
 #include "base/limits.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -27,7 +30,7 @@ void download_to(struct rest *rest, const char *path)
 		rest->status = cli_complain(EXIT_REFUSED, status.detail);
 }
 
-/* JSON leaves some controls as they are, and a terminal would obey them. */
+/* JSON leaves some control characters unescaped, and a terminal would act on them. */
 static void print_lines(struct slice text)
 {
 	struct buffer shown = {0};
@@ -125,7 +128,7 @@ static void upload(struct rest *rest, FILE *file, bool dry_run)
 	rest_call(rest, "POST");
 }
 
-/* The operand at that index, or --file, or else standard input. */
+/* The path to read: the operand at `index`, or else --file, or else "-" for standard input. */
 static const char *input_path(const struct arguments *arguments, size_t index)
 {
 	const char *path = arguments_text(arguments, OPTION_FILE);
@@ -135,7 +138,7 @@ static const char *input_path(const struct arguments *arguments, size_t index)
 						 : "-";
 }
 
-/* An import is the same one if it takes the same file to the same destination of one broker. */
+/* Two imports share a key if they have the same broker, destination and file. */
 static bool open_key(struct import_key *key, const struct arguments *arguments, const char *path,
 		     struct status *status)
 {
@@ -216,12 +219,15 @@ static enum exit_status import_messages(const struct arguments *arguments)
 		file_fail("read", path, &status);
 		return cli_complain(EXIT_REFUSED, status.detail);
 	}
-	/* Batches cannot be taken back, so a file that can be read twice is checked first. */
+	/* Batches cannot be rolled back, so a seekable file is first checked in a dry run. */
 	if (arguments_has(arguments, OPTION_IN_BATCHES) && !dry_run && ftell(file) == 0) {
 		upload(&rest, file, true);
 		rewind(file);
 	}
-	/* Standard input has no name by which to know a small import again. */
+	/*
+	 * Standard input has no path by which to recognise a repeated import, so it gets a key only
+	 * with --in-batches.
+	 */
 	if (dry_run || rest.status ||
 	    (file == stdin && !arguments_has(arguments, OPTION_IN_BATCHES)))
 		upload(&rest, file, dry_run);
@@ -293,7 +299,7 @@ static void post_definitions(struct rest *rest, struct slice text, bool dry_run)
 	rest_call(rest, "POST");
 }
 
-/* Whoever is refused because the differences have changed since the question is asked again. */
+/* If the differences have changed since the user confirmed, the user is asked again. */
 static void confirm_and_post_definitions(struct rest *rest, struct slice text)
 {
 	do {

@@ -20,7 +20,7 @@ static void add_hex(struct buffer *out, const uint8_t *bytes, size_t count)
 		buffer_printf(out, "%02x", bytes[i]);
 }
 
-/* A folder that cannot be made shows when the file is opened. */
+/* Appends a folder to the path and creates it. A failure shows when the key's file is opened. */
 static void enter_folder(struct buffer *path, const char *name)
 {
 	buffer_add_string(path, name);

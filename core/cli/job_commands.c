@@ -1,4 +1,4 @@
-/* The commands that start jobs, and penstock job. */
+/* The `message` commands that start jobs, and the `job` commands. Main thread. */
 
 #include <stdio.h>
 
@@ -70,7 +70,10 @@ static void show_progress(struct rest *rest)
 		      (uint64_t)json_integer_value(json_object_get(rest->answer, "matched")));
 }
 
-/* Follows the job that is the answer so far. One that does not end as done is a failure. */
+/*
+ * Prints the job in the last response, after waiting for its end if `wait` is set. An awaited job
+ * that ends in any state but "done" fails the command.
+ */
 static enum exit_status finish_job(struct rest *rest, bool wait)
 {
 	while (wait && !rest->status && has_state(rest->answer, "running")) {
@@ -129,7 +132,10 @@ static void add_question(struct buffer *question, json_t *dry_run)
 				  "\nClose the connections that hold any of these messages?");
 }
 
-/* Asks with the counts of a dry run, and keeps the job to what that counted. */
+/*
+ * Asks for confirmation with the counts of a dry run, and limits the job to the messages that were
+ * counted.
+ */
 static void confirm_job(struct rest *rest)
 {
 	struct rest preview = {.arguments = rest->arguments, .body = json_deep_copy(rest->body)};

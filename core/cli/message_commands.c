@@ -1,4 +1,6 @@
-/* The message commands that are not jobs or files, and penstock dead-letter. */
+/*
+ * The `message` commands that involve no job or export file, and `dead-letter list`. Main thread.
+ */
 
 #include <stdio.h>
 #include <unistd.h>
@@ -13,10 +15,11 @@
 
 enum {
 
+	/* The largest body that fits in a request as base64. */
 	FILE_BYTES = LIMIT_JSON_SEND_BYTES / 4 * 3,
 };
 
-/* Text goes into the field `name`, and anything else into body_base64. */
+/* Puts UTF-8 text in the field `name`, and any other body in body_base64. */
 static void set_body(json_t *message, const char *name, struct slice body)
 {
 	struct buffer base64 = {0};
@@ -31,7 +34,9 @@ static void set_body(json_t *message, const char *name, struct slice body)
 	buffer_free(&base64);
 }
 
-/* The body is the operand at that index, in the message's character set, or else --file as it is.
+/*
+ * Adds the body: the operand at `index`, which the broker converts to the message's character set,
+ * or the unchanged bytes of --file.
  */
 static void add_body(struct rest *rest, size_t index)
 {
@@ -52,7 +57,10 @@ static void add_body(struct rest *rest, size_t index)
 	buffer_free(&content);
 }
 
-/* Reads JSON, or TYPE:VALUE such as long:5, whose type it enters in `types`. */
+/*
+ * Parses a property's value: JSON, or TYPE:VALUE such as long:5, whose type is entered in `types`.
+ * NULL if it is malformed.
+ */
 static json_t *typed_value(struct slice name, struct slice text, json_t *types)
 {
 	for (enum value_type type = VALUE_BOOLEAN; type <= VALUE_BYTES; type++) {

@@ -1,4 +1,4 @@
-/* penstock policy and factory: each a set of attributes under a name. */
+/* The `policy` and `factory` commands, which both manage named sets of attributes. Main thread. */
 #include <stdio.h>
 #include <string.h>
 

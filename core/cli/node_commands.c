@@ -1,4 +1,4 @@
-/* penstock node. */
+/* The `node` commands, which manage the nodes of a cluster. Main thread. */
 #include "cli/commands.h"
 #include "cli/print.h"
 

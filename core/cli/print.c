@@ -49,7 +49,7 @@ void print_add_value(struct buffer *out, json_t *value)
 	}
 }
 
-/* In terminal columns: a Japanese character takes two. */
+/* The width in terminal columns, of which a Japanese character takes two. */
 static size_t width_of(struct slice text)
 {
 	size_t width = 0;
@@ -102,7 +102,7 @@ void print_table(json_t *page, const struct table_column *columns, const char *i
 		puts(if_empty);
 		return;
 	}
-	/* Only wcwidth() is to change: the output is UTF-8 whatever the user's locale. */
+	/* wcwidth() needs a UTF-8 locale. The output is UTF-8 whatever the user's locale is. */
 	setlocale(LC_CTYPE, "C.UTF-8");
 	for (const struct table_column *column = columns; column->heading; column++) {
 		size_t widest = 0;
@@ -162,7 +162,7 @@ void print_fields(json_t *object)
 
 void print_json(json_t *value)
 {
-	/* Escaping all but ASCII keeps a body's C1 controls from steering a terminal. */
+	/* On a terminal, escaping all but ASCII disarms the C1 control characters in a body. */
 	json_dumpf(value, stdout, JSON_INDENT(2) | (isatty(STDOUT_FILENO) ? JSON_ENSURE_ASCII : 0));
 	putchar('\n');
 }

@@ -1,6 +1,6 @@
 /*
- * The API's answers as text for people. Controls are spelled out, so that a name or a body cannot
- * steer the terminal.
+ * Prints the API's JSON as text for people, on standard output. Main thread. Control characters are
+ * escaped, so that a name or a body cannot control the terminal.
  */
 #pragma once
 
@@ -9,19 +9,24 @@
 #include "base/buffer.h"
 
 struct table_column {
-	const char *heading; /* NULL ends a list of them */
-	const char *field;   /* may have one dot, as in "counts.ready"; one in _ms is a duration */
+	const char *heading; /* NULL ends a list of columns */
+	/* A JSON field such as "counts.ready"; one that has "_ms" is shown as a duration. */
+	const char *field;
+	/* Aligned to the right. */
 	bool numeric;
 };
 
-/* A value on one line. A place reads as `queue orders`, and null as a dash. */
+/*
+ * Appends a value on one line. A reference to a destination reads as `queue orders`, and a null or
+ * empty value as a dash.
+ */
 void print_add_value(struct buffer *out, json_t *value);
 
-/* A page's items in aligned columns, or the sentence if it has none. */
+/* Prints the items of a page in aligned columns, or `if_empty` if it has none. */
 void print_table(json_t *page, const struct table_column *columns, const char *if_empty);
 
-/* An object's fields, one to a line. */
+/* Prints an object's fields, one to a line. */
 void print_fields(json_t *object);
 
-/* Indented. */
+/* Prints the value as indented JSON. */
 void print_json(json_t *value);

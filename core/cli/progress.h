@@ -1,5 +1,6 @@
 /*
- * A progress bar on standard error, if that is a terminal. Start with only `label` set.
+ * A progress bar on standard error, drawn only if that is a terminal. Main thread. Initialise it
+ * with only `label` set.
  */
 #pragma once
 
@@ -11,11 +12,11 @@ struct progress {
 	int64_t shown_ms;
 };
 
-/* Whether anyone could see one. */
+/* Whether standard error is a terminal. */
 bool progress_is_wanted(void);
 
-/* A total of 0 is unknown. It draws at most ten times a second. */
+/* Redraws the bar, at most ten times a second. With a `total` of 0, only the count is shown. */
 void progress_show(struct progress *progress, uint64_t done, uint64_t total);
 
-/* Wipes it, so that the next line starts clean. */
+/* Erases the bar, so that the next output starts on a clean line. */
 void progress_end(struct progress *progress);

@@ -45,7 +45,7 @@ void rest_parameter(struct rest *rest, const char *name, const char *value)
 	add_escaped(&rest->query, value);
 }
 
-/* A proxy would fold "." and ".." out of the path. */
+/* A proxy would remove "." and ".." from the path, so such a name goes in a parameter. */
 static void add_name(struct rest *rest, const char *parameter, const char *name)
 {
 	bool dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
@@ -82,7 +82,7 @@ json_t *rest_string(struct rest *rest, const char *text)
 	return string;
 }
 
-/* A list, as forward_to needs for its selectors, is written in JSON. */
+/* A list, such as forward_to with selectors, is given as JSON. Any other value is a string. */
 static json_t *attribute_value(struct rest *rest, const char *text)
 {
 	json_t *list = text[0] == '[' ? json_loads(text, 0, NULL) : NULL;
@@ -90,7 +90,7 @@ static json_t *attribute_value(struct rest *rest, const char *text)
 	return list ? list : rest_string(rest, text);
 }
 
-/* The broker reads each value from its text, so the attributes' types are known in one place. */
+/* Values are sent as text, so that only the broker needs to know each attribute's type. */
 void rest_attributes(struct rest *rest, size_t first)
 {
 	const struct arguments *arguments = rest->arguments;
@@ -109,7 +109,7 @@ void rest_attributes(struct rest *rest, size_t first)
 	}
 }
 
-/* For the caller to free. */
+/* Returns the API's name for the option, for the caller to free. */
 static char *field_name(enum option_id option)
 {
 	char *name = slice_to_string(slice_of(option == OPTION_SEARCH ? "q"
@@ -314,7 +314,7 @@ static void get_page(struct rest *rest, size_t wanted, const char *cursor)
 	rest->query.length = query_length;
 }
 
-/* Line breaks within quotes belong to a cell. */
+/* Counts the rows of CSV. A line break within quotes is part of a cell. */
 static size_t count_rows(struct slice csv)
 {
 	bool quoted = false;
@@ -329,7 +329,7 @@ static size_t count_rows(struct slice csv)
 
 static void print_csv(struct rest *rest, size_t limit)
 {
-	size_t lines = 0; /* the first is the headings */
+	size_t lines = 0; /* printed so far, including the headings */
 
 	rest_parameter(rest, "format", "csv");
 	do {

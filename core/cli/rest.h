@@ -1,8 +1,9 @@
 /*
- * A command's call on the REST API: building it from the arguments, and reporting its outcome.
+ * A command's requests to the REST API: builds them from the arguments, sends them, and reports the
+ * outcome. Main thread.
  *
- * The first fault sticks. It is printed at once, later steps do nothing, and rest_finish() gives
- * the status to exit with, so a command reads straight down.
+ * The first error sticks. It is printed at once, no later request is sent, and rest_finish()
+ * returns the exit status, so a command needs no check after each step.
  */
 #pragma once
 
@@ -14,13 +15,13 @@
 #include "cli/arguments.h"
 #include "cli/progress.h"
 
-/* The options that every command takes which speaks to a broker. */
+/* The options of every command that calls a broker, and common extensions of that list. */
 #define CLIENT_OPTIONS OPTION_URL, OPTION_DATA, OPTION_JSON
 #define PAGE_OPTIONS CLIENT_OPTIONS, OPTION_LIMIT, OPTION_CSV
 #define CHANGE_OPTIONS CLIENT_OPTIONS, OPTION_REASON
 #define DESTRUCTIVE_OPTIONS CHANGE_OPTIONS, OPTION_YES
 
-/* Start with only `arguments` set. */
+/* Initialise with only `arguments` set, and end with rest_finish() or rest_drop(). */
 struct rest {
 	const struct arguments *arguments;
 	enum exit_status status;
@@ -28,11 +29,15 @@ struct rest {
 	struct buffer query;
 	json_t *body;
 	const char *idempotency_key; /* or NULL */
+	/* The last response; NULL if it was not JSON. */
 	json_t *answer;
-	struct buffer raw_answer;  /* of one that is not JSON */
-	struct buffer next_cursor; /* of a page of CSV */
+	struct buffer raw_answer;  /* the bytes of the last response */
+	struct buffer next_cursor; /* the Next-Cursor header of a page of CSV */
 
-	/* For the next call only. Progress is in bytes of an upload, and lines of a download. */
+	/*
+	 * rest_call() resets the first three members. Progress counts the bytes of an upload, or
+	 * the lines of a download.
+	 */
 	struct slice raw_body;
 	FILE *upload;
 	FILE *download;
@@ -41,63 +46,83 @@ struct rest {
 	uint64_t progress_total;
 };
 
-/* NULL for a broker on this machine. */
+/* The URL from --url or PENSTOCK_URL, or NULL to use the local socket. */
 const char *rest_url(const struct arguments *arguments);
 
 /* As cli_complain(), with the exit status that suits the failure. */
 enum exit_status rest_complain(const struct status *failure);
 
-/* Starts a call on the member of `collection` that the first operand names. */
+/* Starts a request for the member of `collection` that the first operand names. */
 struct rest rest_on_member(const struct arguments *arguments, const char *collection);
 
+/* Append to the path: a literal as it is, and a value percent-encoded. */
 void rest_path(struct rest *rest, const char *literal);
 void rest_path_value(struct rest *rest, const char *value);
 
-/* Adds the place that the first operand names. Without a subscription, `subscription` is NULL. */
+/*
+ * Appends the path of the queue or topic that the first operand names, and of its `subscription`
+ * unless that is NULL.
+ */
 void rest_path_destination(struct rest *rest, bool topic, const char *subscription);
 
 void rest_parameter(struct rest *rest, const char *name, const char *value);
 
-/* These pass an option on under its own name, with `_` for `-`, if it was given. */
+/*
+ * rest_option_*() copy an option, if it was given, into a JSON field of the same name, with `_` for
+ * `-`.
+ */
 
 void rest_option_text(struct rest *rest, json_t *object, enum option_id option);
 void rest_option_number(struct rest *rest, json_t *object, enum option_id option);
 void rest_option_flag(struct rest *rest, json_t *object, enum option_id option);
 
-/* The same for each option in a set, as parameters. One that is repeated is joined by commas. */
+/*
+ * Copies each listed option that was given into a query parameter. The values of a repeated --id
+ * are joined by commas.
+ */
 void rest_option_parameters(struct rest *rest, const enum option_id *options);
 
-/* The body's object, made on first use. */
+/* The request's JSON body, which is created on first use. */
 json_t *rest_body(struct rest *rest);
 
-/* A JSON string, or NULL and a fault if the text is not UTF-8. */
+/* Returns a new JSON string, or NULL with the error set if the text is not UTF-8. */
 json_t *rest_string(struct rest *rest, const char *text);
 
-/* Puts each operand from that index on, a NAME=VALUE, in the body. */
+/* Adds the operands from index `first` on, each a NAME=VALUE, to the body. */
 void rest_attributes(struct rest *rest, size_t first);
 
-/* On a terminal, and without --yes, asks before going on. */
+/* On a terminal and without --yes, asks the question, and sets the error unless the user agrees. */
 void rest_confirm(struct rest *rest, const char *question);
 bool rest_would_ask(const struct rest *rest);
 
-/* Whether the call was refused because the broker no longer matches what was confirmed. */
+/*
+ * Whether the last request was refused because the broker's state has changed since the user
+ * confirmed.
+ */
 bool rest_found_change(const struct rest *rest);
 
-/* Makes the call, and clears the path, query and body for another. Returns the answer, or NULL. */
+/*
+ * Sends the request, and clears the path, query and body for the next. Returns the response, which
+ * `rest` owns until the next request, or NULL on an error or if it is not JSON.
+ */
 json_t *rest_call(struct rest *rest, const char *method);
 
 /*
- * Gets page after page, up to --limit items or else `default_limit`, as one page. That is 0 for a
- * list without pages. With --csv it prints them as they come, and leaves no answer.
+ * Gets pages until it has --limit items, or else `default_limit`, and returns them as one page.
+ * `default_limit` is 0 for a list that has no pages. With --csv, the pages are printed as they
+ * come, and the result is NULL.
  */
 json_t *rest_list(struct rest *rest, size_t default_limit);
 
-/* Prints the answer, as JSON if that was asked for and else by `print`, which may be NULL. */
+/*
+ * Prints the last response, as JSON with --json and otherwise by `print`, which may be NULL. Then
+ * frees `rest`, and returns the exit status.
+ */
 enum exit_status rest_finish(struct rest *rest, void (*print)(json_t *answer));
 
-/* Ends a call whose answer is not the command's, so it prints nothing. */
+/* As rest_finish(), but prints nothing. */
 enum exit_status rest_drop(struct rest *rest);
 
-/* The whole of a command that lists `collection`, with no parameter but --limit. */
+/* Runs a whole command that lists `collection` and has no filter. */
 enum exit_status rest_print_collection(const struct arguments *arguments, const char *collection,
 				       void (*print)(json_t *page));

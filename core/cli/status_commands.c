@@ -1,4 +1,4 @@
-/* penstock status, attention and top, and a diagnosis in words. */
+/* The `status`, `attention` and `top` commands, and the text of a diagnosis. Main thread. */
 
 #include "cli/commands.h"
 #include "cli/print.h"
@@ -13,7 +13,11 @@ enum {
 	TOP_OTHER_LINES = 5,
 };
 
-/* %n names the place, %p resumes it, %d sets its attributes, and another letter is one field. */
+/*
+ * The command line's advice for each remedy. %n is the destination's name, %p the command that
+ * resumes it, and %d the command that sets its attributes. %c, %t and %l are the finding's
+ * connection, transaction and limit.
+ */
 static const struct {
 	const char *remedy;
 	const char *words;
@@ -37,7 +41,7 @@ static const char *text_of(json_t *object, const char *name)
 	return text ? text : "";
 }
 
-/* The line may be pasted into a shell, so a name must stay one word there. */
+/* Appends a word, quoted for a shell if necessary, since the user may paste the advice. */
 static void add_word(struct buffer *out, const char *before, const char *word)
 {
 	bool plain = true;
@@ -129,7 +133,7 @@ static void print_warnings(const json_t *warnings)
 	buffer_free(&text);
 }
 
-/* As the console's overview does, it starts with the broker's own warnings. */
+/* Like the console's overview, the list starts with the broker's own warnings. */
 static enum exit_status list_attention(const struct arguments *arguments)
 {
 	struct rest rest = {.arguments = arguments};
@@ -195,7 +199,7 @@ static size_t rows_on_screen(void)
 	return screen.ws_row - TOP_OTHER_LINES;
 }
 
-/* All is read before the screen is wiped, so it does not flicker. */
+/* All requests are made before the screen is cleared, so that it does not flicker. */
 static void draw_top(struct rest *rest, bool wipes)
 {
 	static const struct table_column columns[] = {

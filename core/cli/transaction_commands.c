@@ -1,4 +1,4 @@
-/* penstock transaction. */
+/* The `transaction` commands, which list and resolve XA branches. Main thread. */
 #include "cli/commands.h"
 #include "cli/print.h"
 
@@ -30,7 +30,7 @@ static enum exit_status show(const struct arguments *arguments)
 	return rest_finish(&rest, print_fields);
 }
 
-/* Starts a call on the branch. If the user is going to be asked, it first shows the branch. */
+/* Starts a request on the branch. If the user will be asked to confirm, prints the branch first. */
 static struct rest start_decision(const struct arguments *arguments)
 {
 	struct rest rest = rest_on_member(arguments, "transactions");

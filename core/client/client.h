@@ -1,8 +1,10 @@
 /*
- * The inside of libpenstock. Private to it.
+ * The internals of libpenstock. Private to it.
  *
- * Each connection has one lock, for itself and all that is made from it, and one thread that reads
- * its socket. Functions here need the lock held, unless they take no connection or say otherwise.
+ * Each connection has one lock, which also guards its sessions, producers and consumers, and one
+ * reader thread, which opens and reads its socket. The functions here need that lock held, unless
+ * they take none of those objects or say otherwise. A function that waits releases the lock while
+ * it does.
  */
 #pragma once
 
@@ -32,18 +34,18 @@ struct penstock_factory {
 	int64_t options[PENSTOCK_MESSAGE_BYTES + 1];
 };
 
-/* Adds the nodes of a cluster that it lacks. */
+/* Adds the cluster's addresses that the factory lacks, from the broker's comma-separated `urls`. */
 void factory_add_cluster_nodes(penstock_factory *factory, struct slice urls, bool tls);
 
-/* A status with its sentence, for one that has to be kept or to cross threads. */
+/* A status with its sentence, for an error that has to be kept or passed to another thread. */
 struct client_error {
 	penstock_status status;
-	int xa_code; /* that the broker gave, or 0 */
+	int xa_code; /* the XA error code from the broker, or 0 */
 	char sentence[STATUS_DETAIL_BYTES];
 };
 
 struct client_socket {
-	int fd; /* -1 if there is none */
+	int fd; /* -1 while disconnected */
 	SSL *tls;
 };
 
@@ -59,7 +61,7 @@ struct xids {
 	ARRAY_OF(XID) list;
 };
 
-/* A command that waits for its response. */
+/* A request that is waiting for its response. It lives on the caller's stack. */
 struct client_call {
 	struct link link;
 	int32_t command_id;
@@ -67,19 +69,20 @@ struct client_call {
 	bool answered;
 	struct client_error outcome;
 	int32_t result;
-	struct xids xids; /* only if it recovers, and then the caller's to free */
+	struct xids xids; /* the response to an XA recover; the caller frees it */
 };
 
 struct penstock_connection {
 	pthread_mutex_t lock;
-	pthread_cond_t changed; /* broadcast for whatever anyone may wait for */
+	pthread_cond_t changed; /* broadcast on every change that a thread may be waiting for */
 	pthread_t reader;
 	int wake_fd;
-	penstock_factory *factory; /* its own copy */
+	penstock_factory *factory; /* the connection's own copy */
 	char id[64];
 
 	enum connection_state state;
-	uint64_t generation; /* of the wire; what an earlier one brought is void */
+	/* Counts lost sockets; deliveries and transactions of an earlier generation are void. */
+	uint64_t generation;
 	bool was_connected;
 	bool is_penstock;
 	bool started;
@@ -90,13 +93,17 @@ struct penstock_connection {
 	struct client_socket sock;
 	struct ow_encoder encoder;
 	struct buffer output;
-	size_t written_bytes; /* of those */
+	size_t written_bytes; /* how much of `output` has been sent */
 	int32_t last_command_id;
 	int32_t login_id;
-	int64_t heart_beat_ms; /* as agreed, or 0 */
+	int64_t heart_beat_ms; /* the negotiated interval, or 0 for none */
 	struct list calls;
 
-	int64_t last_number; /* of anything that needs one */
+	/*
+	 * One counter numbers sessions, producers, consumers, dispatches, temporary destinations
+	 * and transactions.
+	 */
+	int64_t last_number;
 	struct list sessions;
 	struct list temporaries;
 };
@@ -107,15 +114,16 @@ struct temporary {
 	char name[96];
 };
 
-/* A MessageDispatch, kept encoded so that it can be delivered again. */
+/* A received MessageDispatch, kept encoded so that it can be redelivered. */
 struct dispatch {
 	struct link link;
 	penstock_consumer *consumer;
-	int64_t number; /* by which a message names it */
+	int64_t number; /* matches `dispatch_number` in the application's message */
 	int64_t broker_sequence;
 	int64_t expires_ms;
+	/* Redeliveries that the library has made by itself. */
 	int replays;
-	struct client_tx *tx; /* that holds it, or NULL */
+	struct client_tx *tx; /* the transaction that received the message, or NULL */
 	size_t bytes;
 	char frame[];
 };
@@ -123,7 +131,7 @@ struct dispatch {
 /* A local transaction, or a session's part in an XA branch. */
 struct client_tx {
 	struct link link;
-	int64_t number; /* 0 for XA */
+	int64_t number; /* of a local transaction; 0 for XA */
 	XID xid;
 	uint64_t generation;
 	bool rollback_only;
@@ -138,21 +146,22 @@ struct penstock_session {
 	struct list producers;
 	struct list consumers;
 
-	struct list unacknowledged; /* by the application, and not acknowledged */
-	bool lost_unacknowledged;   /* with the wire, since it last acknowledged */
-	struct list transactions;   /* that have not ended */
-	struct client_tx *tx;       /* that is current */
+	struct list unacknowledged; /* dispatches that the application has received */
+	/* A disconnect has discarded unacknowledged dispatches since the last acknowledgement. */
+	bool lost_unacknowledged;
+	struct list transactions; /* all that are open; only XA has several */
+	struct client_tx *tx;     /* the current transaction, or NULL */
 
 	bool has_thread;
 	bool closing;
-	int pause_count; /* by other threads, which are closing consumers */
+	int pause_count; /* threads that are closing a consumer; listeners wait for them */
 	pthread_t thread;
-	penstock_consumer *listening; /* whose listener is running */
+	penstock_consumer *listening; /* the consumer whose listener is running, or NULL */
 };
 
 struct owned_destination {
 	penstock_destination_type type;
-	char *name; /* or NULL */
+	char *name; /* NULL for no destination */
 };
 
 struct penstock_producer {
@@ -178,15 +187,18 @@ struct penstock_consumer {
 	bool browses;
 	int32_t prefetch;
 
+	/* Dispatches that the application has not received yet. */
 	struct list prefetched;
 	size_t prefetched_count;
-	size_t replayed_count; /* the most that have waited after a replay */
+	size_t replayed_count; /* the peak of `prefetched_count` after a replay */
+	/* A MessagePull is outstanding. Only a consumer without a prefetch pulls. */
 	bool pulling;
-	bool exhausted; /* a browser is at its end */
+	bool exhausted; /* a browser has reached the end of the queue */
+	/* The highest broker sequence that the application has received. */
 	int64_t last_seen;
-	int32_t reopen_id; /* of the command that opened it after a reconnect */
+	int32_t reopen_id; /* the command that reopened the consumer after a reconnect */
 	struct client_error end_reason;
-	bool closed; /* by the application, and kept until its transaction ends */
+	bool closed; /* closed by the application, but kept until its transaction ends */
 
 	penstock_listener *listener;
 	void *context;
@@ -194,7 +206,7 @@ struct penstock_consumer {
 
 struct field_entry {
 	char *name;
-	struct value value; /* its text is in `text` */
+	struct value value; /* a string or binary value points into `text` */
 	struct buffer text;
 };
 
@@ -219,13 +231,13 @@ struct penstock_message {
 	int priority;
 	bool persistent;
 	int delivery_count;
-	int64_t dispatch_number; /* 0 unless it was received */
+	int64_t dispatch_number; /* 0 unless the message was received */
 	uint64_t generation;
 };
 
 /* error.c */
 
-/* Both set this thread's sentence, and return the status. */
+/* Both functions set the sentence of penstock_error() on this thread, and return the status. */
 PRINTF_LIKE(2) penstock_status client_fail(penstock_status status, const char *format, ...);
 penstock_status client_report(const struct client_error *outcome);
 
@@ -238,95 +250,119 @@ void client_error_of_exception(struct client_error *outcome, const struct ow_thr
 
 penstock_factory *factory_copy(const penstock_factory *factory);
 
-/* Replaces an owned string with a copy. Either may be NULL. */
+/* Replaces an owned string with a copy of `value`. Either may be NULL. */
 void string_set(char **string, const char *value);
 
-/* When a time that an option gives is over, by the steady clock. */
+/* The steady time `ms` from now, or NO_DEADLINE if `ms` is negative. */
 int64_t deadline_after(int64_t ms);
 
-/* socket.c: none of these needs the lock. */
+/* socket.c: these functions do not need the lock. */
 
-/* It gives up at the deadline, or once `wake_fd` can be read. */
+/*
+ * Connects, with TLS if the address has it. Gives up after PENSTOCK_TIMEOUT_MS, or once `wake_fd`
+ * is readable.
+ */
 bool client_socket_open(struct client_socket *sock, const struct broker_address *address,
 			const penstock_factory *factory, int wake_fd, struct client_error *failure);
 void client_socket_close(struct client_socket *sock);
 
-/* Both give the count of bytes, which may be none, or -1 at the end. */
+/*
+ * Reading and writing return the number of bytes, which may be 0, or -1 once the socket has closed.
+ */
 ssize_t client_socket_read(const struct client_socket *sock, char *room, size_t room_bytes);
 ssize_t client_socket_write(const struct client_socket *sock, struct slice bytes);
 
-/* Gives the socket's events, or 0 at the deadline or a wake. `fd` may be -1. */
+/* Returns the socket's poll events, or 0 at the deadline or when `wake_fd` is readable. */
 int client_socket_wait(int fd, short events, int wake_fd, int64_t deadline_ms);
 
 /* reader.c */
 
+/* The reader thread's function. `context` is the connection, whose lock it takes by itself. */
 void *reader_run(void *context);
 
 /* incoming.c */
 
-/* Starts the handshake on a new wire. */
+/* Sends the WireFormatInfo that starts the handshake on a new socket. */
 void incoming_start_handshake(penstock_connection *connection);
 
-/* Acts on the whole frames at the front, and takes them off. False if the wire has to go. */
+/*
+ * Handles the complete frames at the front of `input`, and removes them. False if the socket must
+ * be closed.
+ */
 bool incoming_take(penstock_connection *connection, struct slice *input,
 		   struct client_error *failure);
 
-/* It lets go of the lock while the listener runs. */
+/* Calls the application's error listener, if there is one, with the lock released. */
 void incoming_report_error(penstock_connection *connection, const struct client_error *outcome);
 
 /* connection.c */
 
-/* It has no thread yet. */
+/* Creates a connection without starting its reader thread. Neither function needs the lock. */
 penstock_connection *connection_create(const penstock_factory *factory);
 void connection_free(penstock_connection *connection);
 
-/* With all signals blocked. */
+/* Starts a thread that has all signals blocked. */
 penstock_status thread_start(pthread_t *thread, void *(*run)(void *), void *context);
 
 void connection_lock(penstock_connection *connection);
 
-/* Passes the status through. */
+/* Returns `status`, so that a function can unlock and return in one statement. */
 penstock_status connection_unlock(penstock_connection *connection, penstock_status status);
 
-/* False at the deadline. */
+/* Waits for `changed`. False at the deadline. */
 bool connection_wait(penstock_connection *connection, int64_t deadline_ms);
+
+/* Ends the connection permanently, and wakes every waiting thread. The first reason is kept. */
 void connection_end(penstock_connection *connection, const struct client_error *reason);
 struct ow_connection_id connection_id_of(const penstock_connection *connection);
 
-/* Announces again, after a login, all that the application has open. */
+/* After a login, registers with the broker everything that the application has open. */
 void connection_restore(penstock_connection *connection);
 
 /* request.c */
 
-/* Gives the command its id and sends it, unless there is no wire. */
+/*
+ * Gives the command an id and queues it, without waiting. It is dropped while there is no socket.
+ */
 void client_send(penstock_connection *connection, struct ow_object *command);
 
-/* Waits until it is connected, and until little is left to write. */
+/* Waits until the connection is logged in, and its unsent output is below the limit. */
 penstock_status client_await_connected(penstock_connection *connection, int64_t deadline_ms);
 
-/* After a write, with how much of the output is left. */
+/* Call after a write, with the number of bytes of output that are still unsent. */
 void client_note_written(penstock_connection *connection, size_t left_bytes);
 
-/* PENSTOCK_IN_DOUBT if there is no wire, or it goes first. */
+/*
+ * Sends the command and waits for its response. PENSTOCK_IN_DOUBT if the connection is down, or is
+ * lost before the response.
+ */
 penstock_status client_request(penstock_connection *connection, struct ow_object *command,
 			       int64_t deadline_ms, struct client_call *call);
 
-/* For a command that does no harm twice: it is repeated on each new wire until it is answered. */
+/*
+ * As client_request(), but resends the command after each reconnect until it is answered. The
+ * command must be safe to repeat.
+ */
 penstock_status client_request_idempotent(penstock_connection *connection,
 					  struct ow_object *command, int64_t deadline_ms);
 
-/* Closes a consumer or the connection at the broker, and waits. */
+/* Removes a consumer or the connection at the broker, and waits for the response. */
 penstock_status client_remove(penstock_connection *connection, const struct ow_object *id,
 			      int64_t last_seen);
 
+/* The steady time PENSTOCK_TIMEOUT_MS from now. */
 int64_t client_deadline(const penstock_connection *connection);
 
 /* session.c */
 
 penstock_session *session_create(penstock_connection *connection, penstock_mode mode);
 void session_handle_disconnect(penstock_session *session);
+
+/* Registers the session, and its producers and consumers, with the broker. Does not wait. */
 void session_announce(const penstock_session *session);
 bool session_is_own_thread(const penstock_session *session);
+
+/* Rolls back, closes the session's producers and consumers, and frees it, whatever the result. */
 penstock_status session_dispose(penstock_session *session);
 
 /* transaction.c */
@@ -337,23 +373,35 @@ union transaction_id {
 	struct ow_xa_id xa;
 };
 
-/* It borrows the work and `owner`, which it fills in. */
+/*
+ * Builds the transaction's OpenWire id. The result points into `tx` and into `owner`, which this
+ * fills in.
+ */
 union transaction_id client_tx_id(const penstock_connection *connection, const struct client_tx *tx,
 				  struct ow_connection_id *owner);
 
-/* In a transacted session, makes sure that `work` is set. There must be a wire. */
+/*
+ * In a transacted session, begins a local transaction unless one is current. The connection must be
+ * logged in.
+ */
 penstock_status client_tx_ensure(penstock_session *session);
 
-/* Whether its commit can only fail. */
+/* Whether the transaction is rollback-only, or was begun on a socket that has been lost. */
 bool client_tx_must_roll_back(const penstock_connection *connection, const struct client_tx *tx);
 
 struct client_tx *client_tx_create(penstock_session *session);
 
-/* `work` is NULL for OW_RECOVER. Without a `call`, it does not wait. */
+/*
+ * Sends a TransactionInfo. `tx` is NULL for OW_RECOVER. It waits for the response only if `call` is
+ * not NULL.
+ */
 penstock_status client_tx_request(penstock_connection *connection, const struct client_tx *tx,
 				  enum ow_step step, struct client_call *call);
 
-/* Frees it. What it received is forgotten if it `committed`, and else comes again. */
+/*
+ * Frees the transaction. The messages that it received are dropped if it `committed`, and are
+ * otherwise redelivered.
+ */
 void client_tx_end(penstock_session *session, struct client_tx *tx, bool committed);
 
 /* producer.c and consumer.c */
@@ -375,37 +423,54 @@ struct ow_consumer_id consumer_id_of(const penstock_consumer *consumer);
 penstock_status consumer_dispose(penstock_consumer *consumer);
 void consumer_drop_prefetched(penstock_consumer *consumer);
 
-/* Frees those that the application has closed, and that no transaction needs any more. */
+/* Frees the consumers that the application has closed, once no transaction holds their messages. */
 void consumers_reap(penstock_session *session);
 
 /* dispatch.c */
 
-/* Takes a copy of the frame. False if the broker sends far more than it was asked for. */
+/*
+ * Adds a copy of the frame to the consumer's prefetched messages. False if the broker has sent far
+ * more than the prefetch.
+ */
 bool dispatch_arrive(penstock_consumer *consumer, const struct ow_message *sent,
 		     struct slice frame);
 
-/* Hands the consumer's next message to the application. PENSTOCK_NO_MESSAGE if none is waiting. */
+/* Gives the application the consumer's next message. PENSTOCK_NO_MESSAGE if none is prefetched. */
 penstock_status dispatch_take(penstock_consumer *consumer, penstock_message **message);
 
-/* The application has finished with the message, in a mode that acknowledges by itself. */
+/*
+ * Call once the application has finished with a message. In the automatic modes, acknowledges it or
+ * reports its failure.
+ */
 void dispatch_finish(penstock_consumer *consumer, const penstock_message *message, bool succeeded);
 
-/* Acknowledges what the session has taken outside a transaction: that number, or with 0 all. */
+/*
+ * Acknowledges the dispatch with that `number`, or with 0 all that the application has received.
+ * Only for a session without transactions.
+ */
 penstock_status dispatch_acknowledge(penstock_session *session, int64_t number, bool waits);
 
-/* What the session has taken in that work, or with NULL outside any, has failed. */
+/*
+ * Has every unacknowledged message of `tx` redelivered. A NULL `tx` means those outside any
+ * transaction.
+ */
 void dispatch_fail_all(penstock_session *session, const struct client_tx *tx);
 void dispatch_drop(struct dispatch *dispatch);
 
 /* listener.c */
 
-/* While it is held back, no listener runs but the caller's own. */
+/*
+ * Pauses or resumes the session's listeners; calls nest. Pausing waits for a running listener to
+ * return. On the listener thread this does nothing.
+ */
 void listener_pause(penstock_session *session, bool paused);
+
+/* Ends the session's listener thread, if it has one, and waits for it. */
 void listener_stop(penstock_session *session);
 
 /* fields.c, message.c and marshal.c */
 
-/* Copies both. It does not look for another of that name. */
+/* Appends a copy of the name and the value, without checking for a field of the same name. */
 void fields_append(penstock_fields *fields, struct slice name, struct value value);
 void fields_free(penstock_fields *fields);
 
@@ -414,7 +479,7 @@ void owned_destination_set(struct owned_destination *owned, penstock_destination
 struct ow_destination owned_destination_to_wire(struct owned_destination owned);
 penstock_status client_check_destination(penstock_destination destination);
 
-/* What a marshalled message points into. */
+/* An OpenWire message, with the storage that it points into. */
 struct marshalled {
 	struct ow_message wire;
 	struct ow_destination destination;
@@ -423,7 +488,10 @@ struct marshalled {
 	struct buffer properties;
 };
 
-/* Fills in all but the ids. */
+/*
+ * Fills in everything but the ids. `out` starts zeroed, and the caller frees it whatever the
+ * result.
+ */
 penstock_status marshal(const penstock_message *message, enum string_encoding spelling,
 			int64_t delay_ms, struct marshalled *out);
 void marshalled_free(struct marshalled *marshalled);

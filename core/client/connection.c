@@ -1,4 +1,7 @@
-/* A connection as the application sees it, and its temporary destinations. */
+/*
+ * The public functions of connections and of their temporary destinations. Any thread. A connection
+ * is freed only after its reader thread has been joined.
+ */
 #include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
@@ -180,7 +183,7 @@ penstock_status penstock_connection_close(penstock_connection *connection)
 
 	if (status)
 		return connection_unlock(connection, status);
-	/* A broker that has let one of these time out is not waited for again. */
+	/* Once the broker has timed out, the remaining sessions close without waiting for it. */
 	for (penstock_session *session;
 	     (session = list_first(&connection->sessions, penstock_session, link));)
 		if (session_dispose(session) == PENSTOCK_TIMED_OUT) {

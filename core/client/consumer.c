@@ -1,4 +1,8 @@
-/* Consumers and browsers: opening, receiving and closing. */
+/*
+ * Opens and closes consumers and browsers, and receives from them. Runs on the application's
+ * threads, under the connection's lock. A consumer outlives its close while a transaction holds its
+ * messages.
+ */
 #include "base/limits.h"
 #include "client/client.h"
 #include "os/clock.h"
@@ -178,7 +182,10 @@ penstock_status penstock_consumer_close(penstock_consumer *consumer)
 						     "take the listener away instead."));
 	consumer->listener = NULL;
 	listener_pause(session, true);
-	/* ActiveMQ would redeliver what the transaction holds, even if that then commits. */
+	/*
+	 * Removing the consumer now would make ActiveMQ redeliver the transaction's messages, even
+	 * if it commits.
+	 */
 	consumer->closed = is_held(consumer);
 
 	penstock_status status = consumer->closed ? PENSTOCK_OK : consumer_dispose(consumer);
@@ -192,7 +199,7 @@ static void pull(penstock_consumer *consumer, int64_t deadline_ms)
 	struct ow_destination destination = owned_destination_to_wire(consumer->destination);
 	struct ow_consumer_id id = consumer_id_of(consumer);
 	int64_t left_ms = deadline_ms - clock_steady_ms();
-	/* To the broker, 0 is for ever and -1 not at all. */
+	/* In a MessagePull, a timeout of 0 waits for ever, and -1 does not wait. */
 	struct ow_message_pull command = {{.type = OW_MESSAGE_PULL},
 					  &id,
 					  &destination,
@@ -227,7 +234,9 @@ static penstock_status await_message(penstock_consumer *consumer, int64_t deadli
 			pull(consumer, deadline_ms);
 			has_asked = true;
 		}
-		/* The broker ends a pull, so that no message is left behind here. */
+		/*
+		 * Let the broker end a pull, or a late message would be stranded in this consumer.
+		 */
 		if (!connection_wait(connection, consumer->pulling && deadline_ms != NO_DEADLINE
 							 ? deadline_ms + timeout_ms
 							 : deadline_ms))
@@ -264,7 +273,7 @@ penstock_status penstock_receive(penstock_consumer *consumer, int64_t timeout_ms
 	return receive(consumer, deadline_after(timeout_ms), message);
 }
 
-/* A browser is a consumer under another name, so that the two cannot be mixed up. */
+/* A browser is a consumer with a type of its own, so that applications cannot mix the two up. */
 static penstock_consumer *consumer_of(penstock_browser *browser)
 {
 	return (penstock_consumer *)(void *)browser;

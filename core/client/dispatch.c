@@ -1,16 +1,20 @@
-/* A received message's way: waiting, with the application, and acknowledged or given back. */
+/*
+ * The life of a received message: prefetched, delivered to the application, and then acknowledged
+ * or redelivered. Any thread, with the connection's lock held. A dispatch is in its consumer's
+ * `prefetched` list or in its session's `unacknowledged` list.
+ */
 #include "client/client.h"
 #include "os/clock.h"
 
 enum {
 	DUPS_OK_BATCH = 10,
-	/* A broker may run ahead of the prefetch by what is still being acknowledged. */
+	/* A broker may exceed the prefetch by the acknowledgements that are in flight. */
 	SURPLUS_MESSAGES = 1024,
-	/* As ActiveMQ's own client does, before it has a message dead-lettered. */
+	/* Redeliveries before a message is dead-lettered, as in ActiveMQ's own client. */
 	MAX_REPLAYS = 6,
 };
 
-/* A dispatch, decoded again. It was sound when it arrived. */
+/* A dispatch's frame, decoded again. That cannot fail, since it was decoded on arrival. */
 struct decoded_dispatch {
 	struct ow_decoder decoder;
 	struct ow_arena arena;
@@ -88,7 +92,7 @@ bool dispatch_arrive(penstock_consumer *consumer, const struct ow_message *sent,
 	return true;
 }
 
-/* Tells the broker that the application has it, which also makes room in the prefetch. */
+/* Tells the broker that the application has the message, which makes room in the prefetch. */
 static void mark_delivered(struct dispatch *dispatch)
 {
 	penstock_consumer *consumer = dispatch->consumer;
@@ -193,8 +197,9 @@ penstock_status dispatch_acknowledge(penstock_session *session, int64_t number, 
 }
 
 /*
- * Penstock takes a poisoned message back, and applies the destination's rules. ActiveMQ would make
- * a dead letter of it, so there it is delivered again from here, ahead of what is waiting.
+ * Handles a failed delivery. Penstock answers a poison acknowledgement by applying the
+ * destination's redelivery policy. ActiveMQ would dead-letter the message at once, so with ActiveMQ
+ * the library redelivers it by itself, ahead of the prefetched messages.
  */
 static void fail(struct dispatch *dispatch)
 {

@@ -1,4 +1,4 @@
-/* Statuses, and their sentences. */
+/* Error statuses and their sentences. Any thread. Each thread has its own last sentence. */
 #include <stdarg.h>
 #include <stdio.h>
 

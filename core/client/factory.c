@@ -1,4 +1,7 @@
-/* What a connection is opened with. */
+/*
+ * Connection factories: the addresses, login and options that a connection is opened with. One
+ * thread at a time. Each connection works on its own copy.
+ */
 #include "base/limits.h"
 #include "client/client.h"
 #include "format/timestamp.h"
@@ -71,7 +74,10 @@ static bool has_address(const penstock_factory *factory, const struct broker_add
 	return false;
 }
 
-/* The broker cannot talk a client out of TLS. */
+/*
+ * Addresses whose scheme differs from the current socket's are ignored, so a broker cannot
+ * downgrade a client from TLS.
+ */
 void factory_add_cluster_nodes(penstock_factory *factory, struct slice urls, bool tls)
 {
 	struct status unused;

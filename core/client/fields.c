@@ -1,4 +1,7 @@
-/* Named, typed values, with the conversions of JMS. */
+/*
+ * Named, typed values, for properties and map messages, with the type conversions of JMS. One
+ * thread at a time. Names and values are always copied in.
+ */
 #include <locale.h>
 
 #include "base/text.h"
@@ -121,7 +124,7 @@ void penstock_set_binary(penstock_fields *fields, const char *name, const void *
 	set(fields, name, (struct value){VALUE_BYTES, .text = {bytes, size}});
 }
 
-/* NULL, with this thread's sentence set, if it is absent or null. */
+/* Returns the field, or NULL with this thread's error set if it is absent or null. */
 static struct field_entry *require(const penstock_fields *fields, const char *name)
 {
 	struct field_entry *entry = find(fields, name);
@@ -202,7 +205,7 @@ penstock_status penstock_get_long(const penstock_fields *fields, const char *nam
 	return get_integer(fields, name, VALUE_LONG, INT64_MAX, value);
 }
 
-/* Whatever the program's locale, the point is a point. */
+/* Parses in the C locale, so the decimal separator is a point whatever the program's locale. */
 static bool parse_real(const struct field_entry *entry, double *number)
 {
 	locale_t plain = memory_require(newlocale(LC_ALL_MASK, "C", (locale_t)0));

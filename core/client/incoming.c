@@ -1,4 +1,8 @@
-/* What the broker sends: the handshake, responses, messages and errors. */
+/*
+ * Handles what the broker sends: the handshake, responses, messages and errors. Reader thread, with
+ * the connection's lock held. The input is untrusted: a bad frame closes the socket, and never
+ * crashes the program.
+ */
 #include <inttypes.h>
 
 #include "base/limits.h"
@@ -6,7 +10,7 @@
 #include "client/client.h"
 
 enum {
-	/* Below this, fields that we rely on are missing. It is ActiveMQ 5.9's. */
+	/* ActiveMQ 5.9's version of OpenWire. Older ones lack fields that the library needs. */
 	OLDEST_VERSION = 10
 };
 
@@ -96,7 +100,7 @@ void incoming_report_error(penstock_connection *connection, const struct client_
 	connection_lock(connection);
 }
 
-/* By its number, or else by the command that opened it again. */
+/* Finds a consumer by `id`, or if that is NULL by the command that reopened it. */
 static penstock_consumer *find_consumer(const penstock_connection *connection,
 					const struct ow_consumer_id *id, int32_t reopen_id)
 {
@@ -225,7 +229,10 @@ static bool handle_command(penstock_connection *connection, const struct ow_obje
 	return command->type != OW_SHUTDOWN_INFO;
 }
 
-/* One that does not fit is no C program's, and so is left out. */
+/*
+ * Collects one xid of an XA recover. An xid too long for an XID cannot be a C program's, and is
+ * skipped.
+ */
 static void keep_xid(void *context, const struct ow_object *item)
 {
 	const struct ow_xa_id *id = (const void *)item;

@@ -1,7 +1,10 @@
-/* A session's own thread, which calls its consumers' listeners one at a time. */
+/*
+ * A session's listener thread, which calls its consumers' listeners one at a time. The connection's
+ * lock is released while a listener runs.
+ */
 #include "client/client.h"
 
-/* Each that has been served goes last, so that none starves the others. */
+/* The chosen consumer moves to the end of the list, so that none starves the others. */
 static penstock_consumer *next_with_message(penstock_session *session)
 {
 	if (!session->connection->started || session->connection->state != STATE_CONNECTED)

@@ -1,4 +1,7 @@
-/* Between the application's message and OpenWire's. */
+/*
+ * Converts between the application's messages and OpenWire's. Any thread. Text that OpenWire cannot
+ * carry unchanged is refused.
+ */
 #include "base/limits.h"
 #include "base/text.h"
 #include "client/client.h"
@@ -6,11 +9,13 @@
 #include "proto/openwire/content.h"
 
 enum {
-	/* Each takes far more room here than on the wire. */
+	/* A limit on received fields, each of which takes far more memory than wire bytes. */
 	MAX_FIELDS = 1000000,
 };
 
-/* A text that came from Java may hold half of a surrogate pair, which is no UTF-8. */
+/*
+ * Text received from Java may hold an unpaired surrogate, which is not UTF-8 but can be sent back.
+ */
 static bool is_encodable(struct slice text)
 {
 	struct buffer encoded = {0};
@@ -37,7 +42,10 @@ static bool add_as_header(struct ow_message *wire, const struct field_entry *ent
 	return true;
 }
 
-/* `wire` is NULL for a map. False if a name or a string will not do. */
+/*
+ * Encodes properties, or with a NULL `wire` a map's entries. False if a name or a string cannot be
+ * encoded.
+ */
 static bool add_fields(struct buffer *out, const penstock_fields *fields,
 		       enum string_encoding spelling, struct ow_message *wire, int64_t delay_ms)
 {
@@ -180,7 +188,10 @@ static bool read_headers(const struct ow_message *sent, penstock_message *messag
 			      value_string(sent->group));
 	if (sent->group_sequence)
 		penstock_set_int(&message->properties, "JMSXGroupSeq", sent->group_sequence);
-	/* That one is the broker's word to the Java client. */
+	/*
+	 * The property redeliveryDelay is the broker's instruction to the Java client, and is
+	 * hidden.
+	 */
 	return read_fields(sent->properties, &message->properties, "redeliveryDelay");
 }
 

@@ -1,4 +1,7 @@
-/* A message as the application sees it. */
+/*
+ * The public functions of messages and destinations. One thread at a time. A message owns all of
+ * its data, so it outlives its connection.
+ */
 #include "message/message.h"
 #include "base/limits.h"
 #include "base/text.h"

@@ -1,26 +1,27 @@
 /*
- * libpenstock: a C client for Penstock, in the manner of JMS. It speaks OpenWire, so it works with
+ * libpenstock: a C client for Penstock, modelled on JMS. It speaks OpenWire, so it works with
  * ActiveMQ too. Build with `pkg-config --cflags --libs penstock`.
  *
- * Errors. A function that can fail returns a penstock_status, and penstock_error() then has a
- * sentence with the cause. No broker can crash the program. Only running out of memory ends it.
+ * Errors. A function that can fail returns a penstock_status, and penstock_error() then gives a
+ * sentence with the cause. Nothing that a broker sends can crash the program. The library ends the
+ * program only if memory runs out.
  *
- * Memory. What a function creates or receives is the caller's, to close or free. Closing a
- * connection closes its sessions, and closing a session all that was made from it. Messages outlive
- * both. Arguments are copied. Strings are UTF-8, and one that a getter returns lasts until its
- * owner changes.
+ * Memory. The caller owns what a function creates or receives, and closes or frees it. Closing a
+ * connection closes its sessions, and closing a session closes its producers, consumers and
+ * browsers. Messages outlive both. Arguments are copied. Strings are UTF-8, and a string from a
+ * getter is valid until the object that holds it is changed or freed.
  *
- * Threads. Any thread may use a connection. A session, with all that was made from it, is for one
- * thread at a time, and so is a message or a factory. A session that has a listener belongs to the
- * listener's thread while the connection is started; others may only close it or its consumers.
- * Nothing may be closed while another of the program's threads is using it: end their calls with
- * penstock_connection_interrupt() first. The library's threads block all signals, and it raises no
- * SIGPIPE. A connection does not survive fork().
+ * Threads. Any thread may use a connection. A session, with its producers, consumers and browsers,
+ * is for one thread at a time, and so is a message or a factory. A session that has a listener
+ * belongs to the listener's thread while the connection is started; other threads may only close it
+ * or its consumers. Nothing may be closed while another of the program's threads is using it: end
+ * their calls with penstock_connection_interrupt() first. The library's threads block all signals,
+ * and it raises no SIGPIPE. A connection does not survive fork().
  *
- * Reconnecting. A lost connection is opened again, to any address or node that it knows, with its
- * sessions, producers, consumers and temporary destinations, while calls wait. A persistent send
- * that was cut off is repeated, and the broker drops it if it had arrived. What was received and
- * not acknowledged comes again. An open transaction is rolled back.
+ * Reconnecting. The library reopens a lost connection, to any address or cluster node that it
+ * knows, and restores its sessions, producers, consumers and temporary destinations. Calls wait
+ * meanwhile. An interrupted persistent send is repeated, and the broker drops it if it is a
+ * duplicate. Unacknowledged messages are redelivered. An open transaction is rolled back.
  */
 #ifndef PENSTOCK_H
 #define PENSTOCK_H
@@ -44,24 +45,24 @@ typedef struct penstock_fields penstock_fields;
 
 typedef enum penstock_status {
 	PENSTOCK_OK,
-	PENSTOCK_NO_MESSAGE,    /* none came in time, or a browser is at its end */
-	PENSTOCK_INVALID,       /* an argument, a name, a selector or a client id */
-	PENSTOCK_ILLEGAL_STATE, /* not now, or not in this mode */
+	PENSTOCK_NO_MESSAGE,    /* no message came in time, or a browser is at its end */
+	PENSTOCK_INVALID,       /* a bad argument, name, selector or client id */
+	PENSTOCK_ILLEGAL_STATE, /* the call is not allowed now, or in this mode */
 	PENSTOCK_NOT_FOUND,     /* no such field, destination or subscription */
 	PENSTOCK_WRONG_TYPE,    /* JMS does not convert the value to that type */
 	PENSTOCK_DENIED,        /* the login is wrong, or lacks the right */
-	PENSTOCK_REFUSED,       /* by the broker, as when a queue is full */
-	PENSTOCK_ROLLED_BACK,   /* the work is undone, and what was received comes again */
-	PENSTOCK_IN_DOUBT,      /* the connection was lost, and it may or may not have been done */
-	PENSTOCK_TIMED_OUT,     /* no answer came; it may yet be done */
-	PENSTOCK_DISCONNECTED,  /* for good: close the connection */
-	PENSTOCK_BAD_BROKER     /* it broke the protocol */
+	PENSTOCK_REFUSED,       /* the broker refused, as when a queue is full */
+	PENSTOCK_ROLLED_BACK,   /* the work was undone; received messages are redelivered */
+	PENSTOCK_IN_DOUBT,      /* the connection was lost, and the outcome is unknown */
+	PENSTOCK_TIMED_OUT,     /* no answer came; the operation may still take effect */
+	PENSTOCK_DISCONNECTED,  /* the connection has ended permanently: close it */
+	PENSTOCK_BAD_BROKER     /* the broker violated the protocol */
 } penstock_status;
 
 /* Why this thread's last failed call failed. Never NULL. */
 const char *penstock_error(void);
 
-/* Of the library that is loaded, such as "1.0.0". */
+/* The version of the library that is loaded, such as "1.0.0". */
 const char *penstock_version(void);
 
 /* Destinations. */
@@ -73,7 +74,7 @@ typedef enum penstock_destination_type {
 	PENSTOCK_TEMPORARY_TOPIC
 } penstock_destination_type;
 
-/* A plain value that borrows its name. A NULL name stands for none. */
+/* A destination is passed by value, and borrows its name. A NULL name means no destination. */
 typedef struct penstock_destination {
 	penstock_destination_type type;
 	const char *name;
@@ -82,29 +83,30 @@ typedef struct penstock_destination {
 penstock_destination penstock_queue(const char *name);
 penstock_destination penstock_topic(const char *name);
 
-/* Factories hold what a connection is opened with. */
+/* Factories hold the settings that a connection is opened with. */
 
+/* The default of each option is in brackets. */
 typedef enum penstock_option {
-	PENSTOCK_PREFETCH,        /* messages sent ahead to each consumer; 0 asks for each; 1000 */
-	PENSTOCK_RECONNECT_MS,    /* how long to try; 0 not at all, -1 for ever; -1 */
-	PENSTOCK_HEART_BEAT_MS,   /* a broker that is silent for twice as long is lost; 30000 */
-	PENSTOCK_TIMEOUT_MS,      /* for connecting, and for every answer but a send's; 30000 */
-	PENSTOCK_SEND_TIMEOUT_MS, /* a send waits at a full or paused queue; -1 for ever; -1 */
-	PENSTOCK_MESSAGE_BYTES    /* the largest message that is taken from the broker; 128 MiB */
+	PENSTOCK_PREFETCH,        /* messages sent ahead to a consumer; 0 pulls each [1000] */
+	PENSTOCK_RECONNECT_MS,    /* how long to reconnect; 0 not at all, -1 for ever [-1] */
+	PENSTOCK_HEART_BEAT_MS,   /* twice this much silence loses the connection [30000] */
+	PENSTOCK_TIMEOUT_MS,      /* for connecting, and every answer but a send's [30000] */
+	PENSTOCK_SEND_TIMEOUT_MS, /* for a send, as to a full queue; -1 for ever [-1] */
+	PENSTOCK_MESSAGE_BYTES    /* the largest message to accept [128 MiB] */
 } penstock_option;
 
-/* `url` is tcp://HOST:PORT or ssl://HOST:PORT. Several, with commas between, are tried in turn. */
+/* `url` is tcp://HOST:PORT or ssl://HOST:PORT, or a comma-separated list to try in turn. */
 penstock_status penstock_factory_create(const char *url, penstock_factory **factory);
 void penstock_factory_free(penstock_factory *factory);
 
 void penstock_factory_set_login(penstock_factory *factory, const char *user, const char *password);
 
-/* A durable subscription needs one. */
+/* A durable subscription needs a client id. */
 void penstock_factory_set_client_id(penstock_factory *factory, const char *client_id);
 
 /*
- * PEM files, either of which may be NULL: the authorities that vouch for the broker, in place of
- * the system's, and the client's own certificate with its key.
+ * Both are PEM files, and either may be NULL. `ca_file` has the authorities to trust in place of
+ * the system's. `certificate_file` has the client's own certificate and its key.
  */
 void penstock_factory_set_tls(penstock_factory *factory, const char *ca_file,
 			      const char *certificate_file);
@@ -118,25 +120,31 @@ penstock_status penstock_factory_set(penstock_factory *factory, penstock_option 
 penstock_status penstock_connect(const penstock_factory *factory, penstock_connection **connection);
 void penstock_connection_start(penstock_connection *connection);
 
-/* Returns once no listener is running. A listener may not call it. */
+/* Stops delivery, and returns once no listener is running. A listener may not call this. */
 penstock_status penstock_connection_stop(penstock_connection *connection);
 
-/* Drops the connection, so that every call on it, waiting or later, gives PENSTOCK_DISCONNECTED. */
+/* Ends the connection, so that every waiting or later call on it gives PENSTOCK_DISCONNECTED. */
 void penstock_connection_interrupt(penstock_connection *connection);
 
-/* Unless a listener calls it, it frees the connection, whatever the result. NULL is harmless. */
+/*
+ * Closes and frees the connection, which may be NULL, whatever the result. If one of its listeners
+ * calls this, it fails and frees nothing.
+ */
 penstock_status penstock_connection_close(penstock_connection *connection);
 
 /*
- * Hears of what no call can report: a refused send that was not persistent, a consumer that the
- * broker closed, and the end of the connection. It runs on one of the library's threads, and may
- * not call the library on that connection.
+ * An error listener gets the errors that no call can report: a refused non-persistent send, a
+ * consumer that the broker closed, and the end of the connection. It runs on one of the library's
+ * threads, and may not call the library on that connection.
  */
 typedef void penstock_error_listener(penstock_status status, const char *sentence, void *context);
 void penstock_connection_on_error(penstock_connection *connection,
 				  penstock_error_listener *listener, void *context);
 
-/* `type` is one of the two temporary ones. The name lasts until it is deleted or the close. */
+/*
+ * `type` is PENSTOCK_TEMPORARY_QUEUE or PENSTOCK_TEMPORARY_TOPIC. The destination's name is valid
+ * until the destination is deleted or the connection closed.
+ */
 penstock_status penstock_temporary_create(penstock_connection *connection,
 					  penstock_destination_type type,
 					  penstock_destination *destination);
@@ -145,25 +153,32 @@ penstock_status penstock_temporary_delete(penstock_connection *connection,
 
 /* Sessions. */
 
+/* When a session acknowledges the messages that it receives. */
 typedef enum penstock_mode {
-	PENSTOCK_AUTO_ACKNOWLEDGE,       /* as a receive or a listener returns */
+	PENSTOCK_AUTO_ACKNOWLEDGE,       /* when a receive call or a listener returns */
 	PENSTOCK_CLIENT_ACKNOWLEDGE,     /* by penstock_acknowledge(), for all so far */
 	PENSTOCK_INDIVIDUAL_ACKNOWLEDGE, /* by penstock_acknowledge(), one by one */
-	PENSTOCK_DUPS_OK_ACKNOWLEDGE,    /* by tens, or when no more are waiting */
-	PENSTOCK_NO_ACKNOWLEDGE,         /* before the application has it, so never twice */
+	PENSTOCK_DUPS_OK_ACKNOWLEDGE,    /* in tens, or when no more are prefetched */
+	PENSTOCK_NO_ACKNOWLEDGE,         /* before delivery, so never redelivered */
 	PENSTOCK_TRANSACTED              /* by penstock_commit(), together with the sends */
 } penstock_mode;
 
 penstock_status penstock_session_create(penstock_connection *connection, penstock_mode mode,
 					penstock_session **session);
 
-/* Rolls back. Unless its own listener calls it, it frees the session. NULL is harmless. */
+/*
+ * Rolls back any transaction, and frees the session, which may be NULL. If the session's own
+ * listener calls this, it fails and frees nothing.
+ */
 penstock_status penstock_session_close(penstock_session *session);
 
-/* Returns once the broker has stored it. `message` may be NULL, but in individual mode. */
+/*
+ * Returns once the broker has stored the acknowledgement. `message` is needed only with
+ * PENSTOCK_INDIVIDUAL_ACKNOWLEDGE, and may otherwise be NULL.
+ */
 penstock_status penstock_acknowledge(penstock_session *session, const penstock_message *message);
 
-/* All that is not acknowledged has failed, and comes again by the destination's rules. */
+/* Has every unacknowledged message redelivered, under its destination's redelivery policy. */
 penstock_status penstock_recover(penstock_session *session);
 
 penstock_status penstock_commit(penstock_session *session);
@@ -174,21 +189,22 @@ penstock_status penstock_unsubscribe(penstock_session *session, const char *subs
 
 /* Producers. */
 
-/* Without a destination, it can only use penstock_send_to(). */
+/* A producer whose destination has a NULL name can only use penstock_send_to(). */
 penstock_status penstock_producer_create(penstock_session *session,
 					 penstock_destination destination,
 					 penstock_producer **producer);
 void penstock_producer_close(penstock_producer *producer);
 
-/* At first its messages are persistent, have priority 4, never expire, and are due at once. */
+/* By default, messages are persistent, have priority 4, never expire, and have no delay. */
 void penstock_producer_set_persistent(penstock_producer *producer, bool persistent);
 penstock_status penstock_producer_set_priority(penstock_producer *producer, int priority);
 penstock_status penstock_producer_set_time_to_live(penstock_producer *producer, int64_t ms);
 penstock_status penstock_producer_set_delay(penstock_producer *producer, int64_t ms);
 
 /*
- * A persistent send outside a transaction returns once the message is on the broker's disk. Others
- * do not wait. The message gets its id, time and destination, and can be sent again.
+ * A persistent send outside a transaction returns once the message is on the broker's disk. Other
+ * sends do not wait for the broker. Sending sets the message's id, timestamp and destination. The
+ * caller keeps the message, and may send it again.
  */
 penstock_status penstock_send(penstock_producer *producer, penstock_message *message);
 penstock_status penstock_send_to(penstock_producer *producer, penstock_destination destination,
@@ -200,36 +216,42 @@ penstock_status penstock_consumer_create(penstock_session *session,
 					 penstock_destination destination, const char *selector,
 					 penstock_consumer **consumer);
 
-/* Of a topic. With a `subscription` it is durable. `no_local` leaves out this connection's sends.
+/*
+ * Creates a consumer of a topic, which is durable unless `subscription` is NULL. `no_local` leaves
+ * out the messages that this connection sends.
  */
 penstock_status penstock_subscriber_create(penstock_session *session, penstock_destination topic,
 					   const char *subscription, const char *selector,
 					   bool no_local, penstock_consumer **consumer);
 
 /*
- * What it received and has not acknowledged returns to the broker, but for what a transaction
- * holds. Unless its own listener calls it, it frees the consumer. NULL is harmless.
+ * Closes and frees the consumer, which may be NULL. Its unacknowledged messages return to the
+ * broker, except those in an open transaction. If the consumer's own listener calls this, it fails
+ * and frees nothing.
  */
 penstock_status penstock_consumer_close(penstock_consumer *consumer);
 
-/* Waits that long, or with -1 for ever. */
+/* Waits up to `timeout_ms`, or for ever if that is -1. The caller frees the message. */
 penstock_status penstock_receive(penstock_consumer *consumer, int64_t timeout_ms,
 				 penstock_message **message);
 
 /*
- * Gets each message on the session's own thread, and must not free it. In the modes that
- * acknowledge by themselves, returning false makes it a failed delivery.
+ * A listener gets each message on the session's own thread, and must not free it. With
+ * PENSTOCK_AUTO_ACKNOWLEDGE or PENSTOCK_DUPS_OK_ACKNOWLEDGE, returning false fails the delivery.
  */
 typedef bool penstock_listener(penstock_message *message, void *context);
 
-/* NULL takes it away. */
+/* Sets the consumer's listener, or with NULL removes it. */
 penstock_status penstock_consumer_listen(penstock_consumer *consumer, penstock_listener *listener,
 					 void *context);
 
 penstock_status penstock_browser_create(penstock_session *session, penstock_destination queue,
 					const char *selector, penstock_browser **browser);
 
-/* Gives PENSTOCK_NO_MESSAGE after the last. A lost connection ends it with PENSTOCK_ROLLED_BACK. */
+/*
+ * Gives PENSTOCK_NO_MESSAGE after the last message, and PENSTOCK_ROLLED_BACK if the connection was
+ * lost while browsing.
+ */
 penstock_status penstock_browser_next(penstock_browser *browser, penstock_message **message);
 void penstock_browser_close(penstock_browser *browser);
 
@@ -240,10 +262,10 @@ typedef enum penstock_body {
 	PENSTOCK_TEXT,
 	PENSTOCK_BYTES,
 	PENSTOCK_MAP,
-	PENSTOCK_OTHER /* Java's stream or object, which can be read as bytes, and sent on */
+	PENSTOCK_OTHER /* a Java stream or object message; it can be read as bytes, and resent */
 } penstock_body;
 
-/* These never return NULL. */
+/* The constructors never return NULL. */
 penstock_message *penstock_empty_message(void);
 penstock_message *penstock_text_message(const char *text);
 penstock_message *penstock_bytes_message(const void *bytes, size_t size);
@@ -252,13 +274,13 @@ void penstock_message_free(penstock_message *message);
 
 penstock_body penstock_message_body(const penstock_message *message);
 
-/* NULL unless it is a text message that has a text. */
+/* The body of a text message. NULL for another type of message, or a null text. */
 const char *penstock_message_text(const penstock_message *message);
 
-/* Of any body but a map. */
+/* The bytes of any body except a map. */
 const void *penstock_message_bytes(const penstock_message *message, size_t *size);
 
-/* NULL unless it is a map message. Both belong to the message. */
+/* The message owns its map and its properties. The map is NULL unless it is a map message. */
 penstock_fields *penstock_message_map(penstock_message *message);
 penstock_fields *penstock_message_properties(penstock_message *message);
 
@@ -273,7 +295,7 @@ int64_t penstock_message_expiration(const penstock_message *message); /* 0: neve
 int penstock_message_priority(const penstock_message *message);
 bool penstock_message_persistent(const penstock_message *message);
 
-/* From 1. Above that, it is redelivered. */
+/* 1 for the first delivery, and higher for a redelivery. */
 int penstock_message_delivery_count(const penstock_message *message);
 
 void penstock_message_set_correlation_id(penstock_message *message, const char *id);
@@ -297,13 +319,13 @@ typedef enum penstock_type {
 
 size_t penstock_fields_count(const penstock_fields *fields);
 
-/* NULL past the last. */
+/* NULL if `index` is past the last field. */
 const char *penstock_fields_name(const penstock_fields *fields, size_t index);
 
-/* PENSTOCK_NULL if there is none of that name. */
+/* PENSTOCK_NULL if no field has that name. */
 penstock_type penstock_fields_type(const penstock_fields *fields, const char *name);
 
-/* Each adds the field, or replaces it. A NULL string is the null value. */
+/* Each setter adds the field, or replaces it. A NULL string sets the null value. */
 void penstock_set_boolean(penstock_fields *fields, const char *name, bool value);
 void penstock_set_byte(penstock_fields *fields, const char *name, int8_t value);
 void penstock_set_short(penstock_fields *fields, const char *name, int16_t value);
@@ -315,8 +337,8 @@ void penstock_set_string(penstock_fields *fields, const char *name, const char *
 void penstock_set_binary(penstock_fields *fields, const char *name, const void *bytes, size_t size);
 
 /*
- * As in JMS, a number can be read as a wider one of its kind, anything but binary as a string, and
- * a string as whatever it spells.
+ * The getters convert as JMS does: a number to a wider one of its kind, anything but binary to a
+ * string, and a string to the type that it spells.
  */
 penstock_status penstock_get_boolean(const penstock_fields *fields, const char *name, bool *value);
 penstock_status penstock_get_byte(const penstock_fields *fields, const char *name, int8_t *value);
@@ -399,8 +421,9 @@ struct xa_switch_t {
 extern struct xa_switch_t penstock_xa_switch;
 
 /*
- * The session that this thread's xa_open() made, already started, and closed by xa_close(). It
- * sends and receives only between xa_start() and xa_end(), and takes no listener.
+ * Gives the session that this thread's xa_open() created. It is already started, and xa_close()
+ * closes it. It sends and receives only between xa_start() and xa_end(), and cannot have a
+ * listener.
  */
 penstock_status penstock_xa_session(int rmid, penstock_session **session);
 

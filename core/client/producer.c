@@ -1,4 +1,7 @@
-/* Producers and their sends. */
+/*
+ * Producers and their sends. Runs on the application's threads, under the connection's lock. A send
+ * that is repeated after a reconnect keeps its message id, so the broker can drop a duplicate.
+ */
 #include "client/client.h"
 #include "format/timestamp.h"
 #include "os/clock.h"
@@ -146,7 +149,7 @@ static penstock_status transmit(penstock_session *session, struct ow_message *se
 	struct ow_message copy = *sent;
 
 	copy.transaction = session->tx ? &transaction.base : NULL;
-	/* The commit will fail, and tell of it. */
+	/* A send in a lost transaction is skipped. The commit reports the loss. */
 	if (!session->tx || !client_tx_must_roll_back(connection, session->tx))
 		client_send(connection, &copy.base);
 	return PENSTOCK_OK;
@@ -167,7 +170,7 @@ static penstock_status send_locked(penstock_producer *producer, penstock_message
 
 	if (!status)
 		status = client_tx_ensure(producer->session);
-	/* ActiveMQ passes these bytes on as they are, to clients that read them as plain UTF-8. */
+	/* ActiveMQ passes these bytes on unchanged, to clients that read them as plain UTF-8. */
 	if (!status)
 		status = marshal(message,
 				 connection->is_penstock ? STRING_ENCODING_JAVA

@@ -1,4 +1,7 @@
-/* A connection's thread: it dials, reads, keeps the heart-beat, and dials again. */
+/*
+ * A connection's reader thread: it connects, reads, sends heart-beats, and reconnects. It holds the
+ * connection's lock except while it waits. No other thread opens, reads or closes the socket.
+ */
 #include <poll.h>
 #include <sys/eventfd.h>
 
@@ -31,7 +34,10 @@ static bool write_output(penstock_connection *connection)
 	return sent >= 0;
 }
 
-/* `*more` says that TLS may hold input of which no event will tell. */
+/*
+ * False if the socket must be closed. Sets `*more` if OpenSSL may have buffered input, which poll()
+ * would not report.
+ */
 static bool read_input(penstock_connection *connection, struct socket_activity *activity,
 		       bool *more, struct client_error *failure)
 {
@@ -54,7 +60,7 @@ static bool read_input(penstock_connection *connection, struct socket_activity *
 	return taken;
 }
 
-/* When it next needs a look, or 0 if the broker has been silent for too long. */
+/* Sends a heart-beat if one is due. Returns the next deadline, or 0 if the broker has timed out. */
 static int64_t run_timers(penstock_connection *connection, struct socket_activity *activity)
 {
 	int64_t interval_ms = connection->heart_beat_ms;
@@ -94,8 +100,7 @@ static void serve_socket(penstock_connection *connection, struct client_error *f
 				"port for OpenWire.");
 			break;
 		}
-		/* A broker that has gone may have said why, so a failed write is left for reading
-		 * to find. */
+		/* A failed write is ignored, so that the next read can find the broker's error. */
 		bool writes = write_output(connection) && connection->output.length;
 		int fd = connection->sock.fd;
 
@@ -111,7 +116,10 @@ static void serve_socket(penstock_connection *connection, struct client_error *f
 	buffer_free(&activity.input);
 }
 
-/* The broker takes back all that it had sent, and rolls back. */
+/*
+ * On a disconnect, the broker takes back its unacknowledged messages, and rolls back open
+ * transactions.
+ */
 static void handle_disconnect(penstock_connection *connection)
 {
 	client_socket_close(&connection->sock);
@@ -124,7 +132,7 @@ static void handle_disconnect(penstock_connection *connection)
 	pthread_cond_broadcast(&connection->changed);
 }
 
-/* True if it got as far as a login. */
+/* Connects, and serves the socket until it is lost. True if it was logged in at that moment. */
 static bool try_address(penstock_connection *connection, const struct broker_address *address,
 			struct client_error *failure)
 {
@@ -165,7 +173,7 @@ void *reader_run(void *context)
 
 	connection_lock(connection);
 	for (size_t tries = 1; connection->state != STATE_ENDED; tries++) {
-		/* The list grows as it learns of nodes. */
+		/* The address is copied, since the list grows as the broker names cluster nodes. */
 		struct broker_address address =
 			factory->addresses.items[(tries - 1) % factory->addresses.count];
 

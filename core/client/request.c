@@ -1,11 +1,14 @@
-/* Sending commands, and waiting for their responses. */
+/*
+ * Sends commands, and waits for their responses. Any thread, with the connection's lock held.
+ * Commands reach the socket in the order of their ids.
+ */
 #include <sys/eventfd.h>
 
 #include "base/limits.h"
 #include "client/client.h"
 
 enum {
-	UNWRITTEN_BYTES = MIB /* past this, callers wait for the broker to read */
+	UNWRITTEN_BYTES = MIB /* with more unsent output than this, callers wait */
 };
 
 void client_note_written(penstock_connection *connection, size_t left_bytes)
@@ -14,8 +17,7 @@ void client_note_written(penstock_connection *connection, size_t left_bytes)
 	bool was_full = output->length - connection->written_bytes > UNWRITTEN_BYTES;
 
 	connection->written_bytes = output->length - left_bytes;
-	/* Only once the most of it has gone, so that a large message is not moved again and again.
-	 */
+	/* Compact only once half has been sent, so a large message is not moved repeatedly. */
 	if (connection->written_bytes >= left_bytes) {
 		buffer_drop_front(output, connection->written_bytes);
 		connection->written_bytes = 0;
@@ -44,7 +46,10 @@ void client_send(penstock_connection *connection, struct ow_object *command)
 	buffer_add(output, encoded.after_bulk);
 	if (!was_idle)
 		return;
-	/* OpenSSL would raise SIGPIPE on the application's thread, so TLS is left to our own. */
+	/*
+	 * OpenSSL could raise SIGPIPE on the application's thread, so only the reader thread writes
+	 * TLS.
+	 */
 	ssize_t sent = connection->sock.tls
 			       ? 0
 			       : client_socket_write(&connection->sock, buffer_slice(output));
@@ -119,7 +124,7 @@ penstock_status client_remove(penstock_connection *connection, const struct ow_o
 	penstock_status status =
 		client_request(connection, &removal.base, client_deadline(connection), &call);
 
-	/* It went with the wire, and is not announced again. */
+	/* The broker removes the object when the socket is lost, and it is not registered again. */
 	return status == PENSTOCK_IN_DOUBT ? PENSTOCK_OK : status;
 }
 

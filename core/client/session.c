@@ -1,4 +1,7 @@
-/* A session's life, and acknowledging in it. */
+/*
+ * Opens and closes sessions, and acknowledges their messages. Runs under the connection's lock. A
+ * session survives a reconnect, but its unacknowledged and prefetched messages do not.
+ */
 #include "client/client.h"
 
 static struct ow_session_id id_of(const penstock_session *session)
@@ -78,7 +81,7 @@ penstock_status session_dispose(penstock_session *session)
 	struct client_call call;
 
 	listener_stop(session);
-	/* Closing its consumers is what gives back all that the work had received. */
+	/* Closing the consumers, below, returns the transactions' messages to the broker. */
 	for (struct client_tx *tx; (tx = list_take(&session->transactions, struct client_tx, link));
 	     free(tx)) {
 		list_each(dispatch, &session->unacknowledged, struct dispatch, link)

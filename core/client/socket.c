@@ -1,5 +1,8 @@
-/* A socket to the broker, with or without TLS. Only client_socket_open() and client_socket_wait()
- * block. */
+/*
+ * A socket to the broker, with or without TLS. Reader thread, except that any thread may write to a
+ * plain socket under the connection's lock. Only client_socket_open() and client_socket_wait()
+ * block.
+ */
 #include <errno.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -22,7 +25,7 @@ int client_socket_wait(int fd, short events, int wake_fd, int64_t deadline_ms)
 	return watched[0].revents;
 }
 
-/* 0, or why it failed. */
+/* Returns 0, or an errno. */
 static int connect_to(struct client_socket *sock, const struct addrinfo *address, int wake_fd,
 		      int64_t deadline_ms)
 {

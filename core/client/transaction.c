@@ -1,4 +1,7 @@
-/* Transactions: what local ones and XA share, and the local ones themselves. */
+/*
+ * Local transactions, and the code that they share with XA. Runs under the connection's lock. A
+ * transaction that was begun on a lost socket can only roll back.
+ */
 #include "client/client.h"
 
 union transaction_id client_tx_id(const penstock_connection *connection, const struct client_tx *tx,
@@ -96,7 +99,7 @@ static penstock_status conclude(penstock_session *session, bool commits)
 	else if (!commits && status == PENSTOCK_IN_DOUBT)
 		status = PENSTOCK_OK;
 
-	/* A commit that has timed out may yet succeed, so its messages must not be given back. */
+	/* A commit that has timed out may yet succeed, so its messages must not be redelivered. */
 	bool keeps = commits && (!status || status == PENSTOCK_TIMED_OUT);
 
 	client_tx_end(session, tx, keeps);

@@ -1,4 +1,7 @@
-/* The X/Open switch. Each thread has its own connection to each resource manager that it opens. */
+/*
+ * The X/Open XA switch. Runs on the transaction manager's threads. Each thread has its own
+ * connection and session for each resource manager that it opens.
+ */
 #include "client/client.h"
 
 struct resource_manager {
@@ -6,7 +9,7 @@ struct resource_manager {
 	int rmid;
 	penstock_connection *connection;
 	penstock_session *session;
-	struct xids found; /* by the scan that is under way */
+	struct xids found; /* the result of the xa_recover() scan in progress */
 	size_t scanned;
 	bool scanning;
 };
@@ -136,7 +139,10 @@ static int code_of(penstock_status status, const struct client_call *call)
 	return call->outcome.xa_code ? call->outcome.xa_code : XAER_RMERR;
 }
 
-/* One step of a branch, with the lock held. `own` is this session's part in it, if it has one. */
+/*
+ * One XA call on a branch, made with the lock held. `by_xid` only names the branch. `session_tx` is
+ * this session's transaction in the branch, or NULL.
+ */
 struct xa_operation {
 	penstock_session *session;
 	struct client_tx by_xid;
@@ -273,7 +279,10 @@ static int run_operation(int (*act)(struct xa_operation *operation), const XID *
 		if (is_same(&tx->xid, xid))
 			operation.session_tx = tx;
 
-	/* Ending needs no broker, and must always leave the thread free for another branch. */
+	/*
+	 * xa_end() does not wait for a reconnect, since it must always free the thread for another
+	 * branch.
+	 */
 	bool reachable =
 		act == end ||
 		!client_await_connected(manager->connection, client_deadline(manager->connection));

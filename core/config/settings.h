@@ -1,6 +1,7 @@
 /*
- * The broker's settings, declared once in a table. Loop thread.
- * Parsing, `--help`, the default configuration file and the reference page all come from the table.
+ * The broker's settings, declared once in a table. Parsing, the manual page, the default
+ * configuration file and the reference all come from that table. One thread at a time may use a
+ * `struct settings`.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 #include "base/log.h"
 #include "base/status.h"
 
-/* Stored: never renumber. */
+/* What checks a password. These values are stored: never renumber. */
 enum auth_source {
 	SOURCE_LOCAL,
 	SOURCE_LDAP,
@@ -23,13 +24,14 @@ enum log_format {
 	LOG_AS_JSON,
 };
 
+/* The values of amqp.scram. */
 enum scram_offer {
 	OFFER_AUTO,
 	OFFER_ALWAYS,
 	OFFER_NEVER,
 };
 
-/* Where a value comes from. Each wins over those before it. */
+/* Where a setting's value comes from. Each source overrides the ones before it. */
 enum setting_source {
 	FROM_DEFAULT,
 	FROM_FILE,
@@ -44,6 +46,10 @@ enum {
 	MAX_SETTINGS = 128
 };
 
+/*
+ * A value for each setting. Strings are owned and never NULL. Booleans and choices are int64_t,
+ * like numbers, so that the table can treat them alike.
+ */
 struct settings {
 	uint8_t sources[MAX_SETTINGS]; /* an enum setting_source for each row of the table */
 	char *listen_messaging;
@@ -115,10 +121,10 @@ enum setting_type {
 	SETTING_TEXT,
 	SETTING_ENDPOINTS,
 	SETTING_ENDPOINT,
-	SETTING_STORE, /* shown without its password */
+	SETTING_STORE, /* a store's URL, which is shown without its password */
 	SETTING_HOSTS,
 	SETTING_GROUPS,
-	SETTING_SOURCES, /* up to here they are held as text */
+	SETTING_SOURCES, /* this type and those above it are held as strings */
 	SETTING_BOOLEAN,
 	SETTING_INTEGER,
 	SETTING_BYTES,
@@ -134,7 +140,7 @@ struct setting {
 	int64_t highest;
 	const char *const *choices;
 	enum setting_type type;
-	bool live; /* it can change while the broker runs */
+	bool live; /* a change takes effect without a restart */
 };
 
 extern const struct setting setting_table[];
@@ -156,27 +162,29 @@ static inline void setting_note_source(const struct setting *setting, struct set
 	settings->sources[setting - setting_table] = (uint8_t)source;
 }
 
-/* The defaults. */
+/* Initialises every setting to its default. */
 void settings_init(struct settings *settings);
 void settings_free(struct settings *settings);
 
-/* Starts `to` with values of its own. Both copy the sources too. */
+/* Initialises `to` as a deep copy, with the source of each value. */
 void settings_copy(struct settings *to, const struct settings *from);
+
+/* Replaces one value in `to`, and its source. */
 void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);
 bool setting_differs(const struct setting *setting, const struct settings *a,
 		     const struct settings *b);
 
-/* Whether any does whose key starts so. */
+/* Whether any setting whose key starts with `prefix` differs. */
 bool settings_differ(const char *prefix, const struct settings *a, const struct settings *b);
 bool settings_differ_in_logins(const struct settings *a, const struct settings *b);
 
-/* Takes the next off a list such as that of `auth.source`. */
+/* Takes the next source off a valid value of auth.source. False at the end of the list. */
 bool auth_source_next(struct slice *list, enum auth_source *source);
 bool settings_use_source(const struct settings *settings, enum auth_source source);
 
 /*
- * Takes the next name or DN off a list such as that of `directory.admin_groups`. A name ends at a
- * comma or semicolon, a DN at a semicolon, and either may stand in quotes.
+ * Takes the next group off a list such as directory.admin_groups. A name ends at a comma or a
+ * semicolon, a DN only at a semicolon, and either may be in quotes. False at the end of the list.
  */
 bool group_next(struct slice *list, struct slice *group);
 bool group_is_dn(struct slice group);
@@ -184,73 +192,92 @@ bool group_is_dn(struct slice group);
 bool settings_use_tls(const struct settings *settings);
 bool settings_use_directory(const struct settings *settings);
 
-/* Whether all nodes of a cluster have the same value. The others concern one machine. */
+/* Whether the setting has one value for a whole cluster. Other settings belong to one node. */
 bool setting_is_shared(const struct setting *setting);
 
-/* The others are needed before the store opens, and a wrong one would keep the broker down. */
+/*
+ * Whether the setting can be changed over REST. Those that cannot are needed before the store
+ * opens, and a wrong value would keep the broker from starting.
+ */
 bool setting_can_be_stored(const struct setting *setting);
 bool settings_use_cluster(const struct settings *settings);
 
 /* Refuses settings that are each valid, but do not go together. */
 bool settings_check(const struct settings *settings, struct status *status);
 
-/* Keys are read in any letter case. A miss names the nearest key. */
+/*
+ * Finds a setting by its key, in any letter case. NULL, with the nearest key suggested in `status`,
+ * if there is none.
+ */
 const struct setting *setting_find(struct slice key, struct status *status);
+
+/* Parses the text, which may be in quotes. On failure the old value stays. */
 bool setting_set(const struct setting *setting, struct settings *settings, struct slice text,
 		 struct status *status);
 
-/* Adds the value as setting_set() reads it. */
+/* Appends the value as text that setting_set() reads, except that a store's secrets are hidden. */
 void setting_add_value(const struct setting *setting, const struct settings *settings,
 		       struct buffer *out);
 
-/* The length of the quoted text at the start, with both of its quotes. 0 if there is none. */
+/* The length of the quoted string that the text starts with, including both quotes, or 0. */
 size_t quoted_length(struct slice text);
 
 /* settings_file.c */
 
-/* A refusal names the file and the line. */
+/*
+ * Applies the values in an INI file, and marks them with `source`. A refusal names the file and the
+ * line.
+ */
 bool settings_read_file(struct settings *settings, const char *path, enum setting_source source,
 			struct status *status);
 
-/* Adds the setting's line for a file, with quotes if part of the value would pass for a comment. */
+/* Appends "key = value", in quotes if part of the value would otherwise be read as a comment. */
 void setting_add_line(const struct setting *setting, const struct settings *settings,
 		      struct buffer *out);
 
 /* settings_origin.c */
 
-/* The environment wins over the file, and the assignments win over both. */
+/*
+ * Where settings are configured. The environment overrides the file, and assignments override both.
+ */
 struct settings_origin {
-	const char *path;               /* or NULL */
-	const char *const *assignments; /* each a KEY=VALUE */
+	const char *path;               /* of the configuration file, or NULL */
+	const char *const *assignments; /* the KEY=VALUE of each --set */
 	size_t assignment_count;
 };
 
-/* Starts the settings, which the caller frees whatever the result. */
+/* Initialises the settings from all of `origin`. The caller frees them whatever the result. */
 bool settings_load(struct settings *settings, const struct settings_origin *origin,
 		   struct status *status);
 
-/* Warns of variables that look like misspelt settings. Other programs set some too, so it refuses
- * none. */
+/*
+ * Logs a warning for each PENSTOCK_ variable that looks like a misspelt setting. None is refused,
+ * since other programs may set such variables too.
+ */
 void settings_check_environment(struct log *log);
 
 /*
  * settings_stored.c
  *
- * Stored values are held as settings in which only those that are FROM_STORED count. A node's own
- * are in a file of its data directory, so that they apply before the store opens.
+ * A stored value is one that was set over REST. Stored values are held in a `struct settings` in
+ * which only the FROM_STORED ones count. Those that belong to one node are in a file in its data
+ * directory, so that they apply before the store opens.
  */
 
 #define STORED_SETTINGS_FILE "stored-settings.conf"
 
-/* Starts `stored`, which the caller frees whatever the result. The file need not exist. */
+/*
+ * Initialises `stored` from this node's file, which need not exist. The caller frees it whatever
+ * the result.
+ */
 bool settings_read_own(struct settings *stored, const char *directory, struct status *status);
 bool settings_write_own(const struct settings *stored, const char *directory,
 			struct status *status);
 
-/* Puts the stored values in. */
+/* Overrides `settings` with each stored value. */
 void settings_overlay(struct settings *settings, const struct settings *stored);
 
-/* Whether `configured` was given a value that is not the one that `effective` has. */
+/* Whether the user configured a value for the setting, and another value is in effect. */
 bool setting_is_overridden(const struct setting *setting, const struct settings *configured,
 			   const struct settings *effective);
 void settings_warn_of_overrides(const struct settings *configured, const struct settings *effective,

@@ -1,6 +1,7 @@
 /*
- * Reads the settings file with inih. Lines are handed to it one by one, which gives us their
- * numbers and lets us take the file as editors really save it.
+ * Reads and writes the syntax of settings files. Any thread that may block, but only one at a time,
+ * since inih's options are global. inih is given one line at a time, which keeps track of line
+ * numbers and allows for any line ending.
  */
 
 #include <ctype.h>
@@ -21,15 +22,16 @@ struct parse {
 	enum setting_source source;
 	struct slice rest;
 	unsigned line;
-	struct slice comment; /* of that line, from its # or ; on */
+	struct slice comment; /* of the current line, from its # or ; on */
 	unsigned *line_of_setting;
 	struct status *status;
 	bool failed;
 };
 
 /*
- * Where the line's comment starts, or its length. That is at a # or ; which starts the line or
- * follows a space, outside quotes. A quote opens only at the start of a value or of a list's item.
+ * Returns the offset of the line's comment, or the line's length. A comment begins at a # or ; that
+ * starts the line or follows a space, outside quotes. A quote opens only at the start of a value or
+ * of an item in a list.
  */
 static size_t find_comment(struct slice line)
 {
@@ -63,7 +65,10 @@ static bool check_line(struct slice line, int max_bytes, struct status *status)
 		       "This line has a no-break space (U+00A0); replace it with a plain space.");
 }
 
-/* Trimming also keeps inih from taking an indented line for the rest of the last value. */
+/*
+ * inih's reader. Lines are trimmed, or inih would take an indented one for a continuation of the
+ * previous value.
+ */
 static char *next_line(char *out, int room, void *context)
 {
 	struct parse *parse = context;
@@ -86,7 +91,7 @@ static const struct setting *find(struct slice section, const char *name, struct
 {
 	struct buffer key = {0};
 
-	/* A whole key means the same under any heading, so one can be added at the file's end. */
+	/* A key with a dot ignores the [section], so a user can append one to any file. */
 	if (section.length && !slice_has(slice_of(name), '.'))
 		buffer_printf(&key, "%.*s.", SLICE_ARGS(section));
 	buffer_add_string(&key, name);
@@ -98,8 +103,9 @@ static const struct setting *find(struct slice section, const char *name, struct
 }
 
 /*
- * Whether the comment could be the rest of a value that decides who has rights. Any text can be in
- * a group's name. In the other settings for logins, a mark with a space after it is a comment.
+ * Whether the comment could be the rest of a value that controls access, which must not be cut
+ * short silently. A group's name can hold any text. In the other login settings, a # or ; with a
+ * space after it is taken to start a comment.
  */
 static bool is_ambiguous(const struct setting *setting, struct slice value, struct slice comment)
 {
@@ -150,7 +156,7 @@ static bool parse_text(struct parse *parse, const char *path)
 {
 	/* Debian's inih takes its options from these variables. */
 	ini_max_line = LINE_BYTES;
-	ini_allow_inline_comments = false; /* it would cut inside quotes too */
+	ini_allow_inline_comments = false; /* inih would cut inside quotes too */
 	ini_stop_on_first_error = true;
 
 	int bad_line = ini_parse_stream(next_line, parse, on_setting, parse);

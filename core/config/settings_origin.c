@@ -1,4 +1,7 @@
-/* Gathers the settings from the file, the environment and the command line. */
+/*
+ * Gathers the settings from the file, the environment and --set, each overriding the one before.
+ * Any thread that may block.
+ */
 #include <assert.h>
 #include <ctype.h>
 #include <string.h>

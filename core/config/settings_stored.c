@@ -1,4 +1,7 @@
-/* Stored values: how they combine with the configured ones, and the file of a node's own. */
+/*
+ * Stored settings, which override configured ones, and the file in which a node keeps its own. Any
+ * thread that may block. That file is replaced only by one that reads back as the same values.
+ */
 #include <unistd.h>
 
 #include "config/settings.h"
@@ -30,7 +33,7 @@ bool settings_read_own(struct settings *stored, const char *directory, struct st
 	return true;
 }
 
-/* The file's syntax has no escapes, so not every text can be written in it. */
+/* Checks the file just written. Its syntax has no escapes, so some values cannot be stored. */
 static bool reads_back(const struct settings *stored, const char *path, struct status *status)
 {
 	struct settings read;

@@ -1,3 +1,7 @@
+/*
+ * The table of settings: each one's key, default, range and help. Constant, so any thread. The
+ * manual and the reference list the settings in this order.
+ */
 #include "base/limits.h"
 #include "config/settings.h"
 #include "format/timestamp.h"

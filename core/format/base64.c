@@ -11,7 +11,10 @@ void base64_encode(struct buffer *out, struct slice bytes)
 					       (int)bytes.length);
 }
 
-/* Leaves only digits of the standard alphabet in `digits`. */
+/*
+ * Copies the text's digits in the standard alphabet, without padding or white space. False if the
+ * text is not base64.
+ */
 static bool gather_digits(struct buffer *digits, struct slice text)
 {
 	char *to = buffer_reserve(digits, text.length);

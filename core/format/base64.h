@@ -1,5 +1,5 @@
 /*
- * Base64, by OpenSSL. Any thread.
+ * Base64 encoding and decoding, by OpenSSL. Any thread. Both functions append to `out`.
  */
 #pragma once
 
@@ -7,5 +7,8 @@
 
 void base64_encode(struct buffer *out, struct slice bytes);
 
-/* Also takes the URL-safe alphabet, line breaks, and missing padding. False if it is not base64. */
+/*
+ * Accepts the URL-safe alphabet, white space and missing padding too. False if the text is not
+ * base64.
+ */
 bool base64_decode(struct buffer *out, struct slice text);

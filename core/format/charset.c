@@ -8,13 +8,13 @@
 #include "base/text.h"
 
 enum {
-	MOST_GROWTH = 4,  /* from ASCII to UTF-32 */
+	MOST_GROWTH = 4,  /* the worst case is ASCII to UTF-32 */
 	SHIFT_BYTES = 16, /* for a byte order mark, and the return to the initial shift state */
 };
 
 /*
- * Shift_JIS is read as browsers read it: with the additions of Windows, and with a backslash where
- * the standard has a yen sign. For the caller to free.
+ * Returns iconv's name for a character set, for the caller to free. Shift_JIS is read as browsers
+ * read it: with the additions of Windows, and with a backslash where the standard has a yen sign.
  */
 static char *iconv_name(struct slice charset)
 {
@@ -32,7 +32,7 @@ static char *iconv_name(struct slice charset)
 	return slice_to_string(charset);
 }
 
-/* Gives 0, ENOENT for an unknown set, or iconv's error. `rest` keeps what was not converted. */
+/* Returns 0, ENOENT for an unknown set, or iconv's error. `rest` keeps what was not converted. */
 static int convert(struct buffer *out, const char *to, const char *from, struct slice *rest)
 {
 	iconv_t converter = iconv_open(to, from);

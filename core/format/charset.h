@@ -7,11 +7,11 @@
 #include "base/status.h"
 
 /*
- * Adds the bytes as UTF-8. False if the set is unknown, or the bytes are not in it.
- * With `is_cut`, they may end in the middle of a character.
+ * Appends the bytes as UTF-8. False if the character set is unknown, or the bytes are not valid in
+ * it. With `is_cut`, the bytes may end in the middle of a character.
  */
 bool charset_decode(struct buffer *out, struct slice charset, struct slice bytes, bool is_cut);
 
-/* Adds the UTF-8 text in that set. A refusal names the first character that the set lacks. */
+/* Appends UTF-8 text in `charset`. A refusal names the first character that the set lacks. */
 bool charset_encode(struct buffer *out, struct slice charset, struct slice text,
 		    struct status *status);

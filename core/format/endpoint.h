@@ -14,8 +14,11 @@ struct endpoint {
 
 bool endpoint_parse(struct slice text, struct endpoint *endpoint, struct status *status);
 
-/* Takes the next address off a list with commas. Blank parts and "none" are passed over. */
+/*
+ * Takes the next address off a comma-separated list, skipping blank items and "none". False at the
+ * end of the list.
+ */
 bool endpoint_next(struct slice *list, struct slice *text);
 
-/* Whether it is an IP address, and not a name. */
+/* Whether the host is an IPv4 or IPv6 address, and not a name. */
 bool host_is_address(struct slice host);

@@ -17,7 +17,7 @@ static size_t plain_length(struct slice text)
 	const uint64_t ones = UINT64_C(0x0101010101010101);
 	size_t length = 0;
 
-	/* Taking one from a NUL sets its high bit, so one test finds both kinds of byte. */
+	/* Subtracting 1 from a NUL sets its high bit, so one test finds NUL and non-ASCII. */
 	for (uint64_t word; length + sizeof(word) <= text.length; length += sizeof(word)) {
 		memcpy(&word, text.data + length, sizeof(word));
 		if ((word | (word - ones)) & ones << 7)
@@ -33,7 +33,7 @@ bool java_text_is_plain(struct slice text)
 	return plain_length(text) == text.length;
 }
 
-/* Moves the plain start of the text to the buffer, and says whether any is left. */
+/* Moves the leading plain ASCII of the text to `out`. False if no text is left. */
 static bool pass_plain(struct buffer *out, struct slice *text)
 {
 	size_t length = plain_length(*text);
@@ -43,7 +43,7 @@ static bool pass_plain(struct buffer *out, struct slice *text)
 	return text->length;
 }
 
-/* The surrogate half at the start, or 0. */
+/* The surrogate that the text starts with, or 0. */
 static uint32_t half_at(struct slice text)
 {
 	const uint8_t *byte = (const uint8_t *)text.data;
@@ -146,7 +146,7 @@ static bool is_latin1(struct slice text)
 	return true;
 }
 
-/* The byte that each character stands for. The text must be Latin-1. */
+/* Appends each character as one byte. The text must hold only Latin-1 characters. */
 static void add_as_bytes(struct buffer *out, struct slice text)
 {
 	for (uint32_t point; text.length;) {

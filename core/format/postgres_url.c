@@ -21,7 +21,10 @@ static struct postgres_url_spans find_spans(struct slice text)
 	return spans;
 }
 
-/* libpq would take part of a password for a user, host or database, and name that in its errors. */
+/*
+ * Whether an unescaped character would make libpq take part of a password for a user, host or
+ * database, which its error messages then quote.
+ */
 static bool has_stray_password(const struct postgres_url_spans *spans)
 {
 	return slice_has(spans->target, '@') || slice_contains(spans->target, SLICE("password=")) ||
@@ -49,7 +52,10 @@ static void take_schema(struct postgres_url *url, const struct postgres_url_span
 	}
 }
 
-/* libpq marks the options that a dialog must not display. A name in percent signs is hidden too. */
+/*
+ * libpq marks the options that must not be displayed. An unknown or percent-encoded name may be one
+ * of those, so its value is hidden too.
+ */
 static bool may_show(const PQconninfoOption *options, struct slice name)
 {
 	for (const PQconninfoOption *option = options; option->keyword; option++)
@@ -86,7 +92,7 @@ bool postgres_url_parse(struct postgres_url *url, struct slice text, struct stat
 	*url = (struct postgres_url){0};
 	take_schema(url, &spans);
 
-	/* What libpq says of a bad URL quotes it, password and all, so that is not asked for. */
+	/* libpq's error message quotes the URL with its password, so it is not used. */
 	PQconninfoOption *options = has_stray_password(&spans)
 					    ? NULL
 					    : PQconninfoParse(buffer_string(&url->for_libpq), NULL);

@@ -1,6 +1,8 @@
 /*
- * The URL of a PostgreSQL store: libpq's, with the further parameter `schema`. Any thread.
- * libpq parses it. No part of a password, or of another secret in it, is ever put in a sentence.
+ * The URL of a PostgreSQL store: a libpq URL that may also have the parameter `schema`. Any thread.
+ *
+ * libpq parses and validates the URL. This module only takes out `schema`, which libpq would
+ * refuse, and hides passwords and other secrets, so that none reaches an error message or a log.
  */
 #pragma once
 
@@ -8,15 +10,15 @@
 #include "base/status.h"
 
 struct postgres_url {
-	struct buffer for_libpq; /* without `schema` */
-	struct buffer shown;     /* with stars for secrets, or for all of it if it is malformed */
+	struct buffer for_libpq; /* the URL without `schema` */
+	struct buffer shown;     /* *** replaces each secret, or all of a malformed URL */
 	struct slice schema;     /* borrowed from the text; its data is NULL if there is none */
 	bool has_several_hosts;
 };
 
-/* `text` has passed url_is_postgres(). Free the URL whatever the result. */
+/* `text` must satisfy url_is_postgres(). The caller frees the URL whatever the result. */
 bool postgres_url_parse(struct postgres_url *url, struct slice text, struct status *status);
 void postgres_url_free(struct postgres_url *url);
 
-/* Adds a value of store.url as it may be shown. */
+/* Appends a value of the setting store.url, with its secrets hidden. */
 void postgres_url_add_shown(struct buffer *out, struct slice text);

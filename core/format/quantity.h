@@ -1,18 +1,18 @@
 /*
- * Sizes, durations and truth values as people type and read them. Any thread.
+ * Sizes, durations and booleans as people type and read them. Any thread.
  */
 #pragma once
 
 #include "base/buffer.h"
 
-/* "4096", "64 KiB", "16m", "1GB". Every unit is a power of 1024. */
+/* Reads a size such as "4096", "64 KiB", "16m" or "1GB". Every unit is a power of 1024. */
 bool quantity_read_bytes(struct slice text, int64_t *bytes);
 
-/* true, yes, on and 1; false, no, off and 0. */
+/* Reads true, yes, on or 1, and false, no, off or 0, in any letter case. */
 bool quantity_read_bool(struct slice text, bool *truth);
 
-/* Adds the size in the largest unit that keeps it exact. */
+/* Appends the size in the largest unit that keeps it exact. */
 void quantity_add_bytes(struct buffer *out, int64_t bytes);
 
-/* Adds such as "45 s", "3 min", "5 h" or "2 days", rounded down. */
+/* Appends a duration such as "45 s", "3 min", "5 h" or "2 days", rounded down. */
 void quantity_add_duration(struct buffer *out, int64_t ms);

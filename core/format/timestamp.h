@@ -16,12 +16,12 @@ struct timestamp {
 	char text[sizeof("2026-01-31T23:59:59.999Z")];
 };
 
-/* RFC 3339 in UTC. Times outside 1970 to 9999 are shown as the nearer of those ends. */
+/* Formats as RFC 3339 in UTC. A time outside the years 1970 to 9999 is clamped to them. */
 struct timestamp timestamp_format(int64_t ms);
 
 /*
- * RFC 3339, and its usual relaxations: a space for the T, other signs or none in the date, the
- * month in words, no seconds, an offset without its colon, or a date alone (midnight UTC). A time
- * of day without a zone is ambiguous, and so is 01/02/2026, so those are refused.
+ * Reads RFC 3339 and its usual relaxations: a space for the T, slashes, dots or no separators in
+ * the date, the month in English words, no seconds, an offset without its colon, or a date alone
+ * (midnight UTC). False for what is ambiguous, such as 01/02/2026 or a time without a zone.
  */
 bool timestamp_parse(struct slice text, int64_t *ms);

@@ -1,5 +1,7 @@
 /*
- * The inside of a messaging connection. Private to core/net. Loop thread.
+ * The state of the messaging connections. Private to core/net. Loop thread. A connection is freed
+ * only by messaging_receive(), messaging_flush() or messaging_free(), never inside a protocol's
+ * callback.
  */
 #pragma once
 
@@ -8,20 +10,21 @@
 #include "os/socket.h"
 
 enum {
-	READ_BYTES = 128 * KIB /* from one peer in one turn */
+	READ_BYTES = 128 * KIB /* the most to read from one peer in one turn of the loop */
 };
 
 struct messaging {
 	struct messaging_options options;
 	struct principal *anonymous;
-	int64_t now_ms; /* steady */
+	int64_t now_ms; /* on the steady clock */
 	struct list connections;
 	struct list to_receive;
 	struct list to_flush;
-	struct timeout_list unfinished; /* those with part of a frame to send, or output to take */
+	/* Connections with a partial frame received, or with unsent output. */
+	struct timeout_list unfinished;
 	struct timeout_list
-		unread;           /* those that are not being read, by when they were last probed */
-	char scratch[READ_BYTES]; /* so an idle connection holds no input buffer */
+		unread; /* connections that are not being read, in order of their last probe */
+	char scratch[READ_BYTES]; /* shared, so that an idle connection holds no input buffer */
 };
 
 struct connection {
@@ -41,26 +44,31 @@ struct connection {
 	const struct protocol *protocol;
 	void *state;
 	struct login login;
-	char *login_name;    /* until its login is answered */
-	struct scram *scram; /* between its two steps */
+	char *login_name;    /* the name given, until the login is answered */
+	struct scram *scram; /* between the two steps of a SCRAM login */
 
-	struct buffer input; /* what the protocol has not used yet */
-	bool is_link;        /* if both its ends stopped reading, neither would start again */
-	bool accepted;       /* from a client, and not dialled by us */
+	struct buffer input; /* bytes that the protocol has not consumed yet */
+	/*
+	 * A cluster link is always read, since two nodes that both stopped reading would deadlock.
+	 */
+	bool is_link;
+	bool accepted; /* opened by the peer, and not dialled by this broker */
 	bool readable;
+	/* `held`, `owes_answers` and `unfinished` are from the protocol's last receive_result. */
 	bool held;
 	bool owes_answers;
 	bool unfinished;
 	bool reading;
 
 	struct evbuffer *output;
+	/* Set when the output passes OUTPUT_HIGH_BYTES, and cleared below half of that. */
 	bool backed_up;
-	size_t answer_bytes; /* written while it was backed up */
+	size_t answer_bytes; /* bytes added to the output while it was backed up */
 	bool write_failed;
 	bool closing;
 
 	bool timer_due;
-	int64_t log_in_by_ms; /* 0 once it has */
+	int64_t log_in_by_ms; /* the deadline for a login; 0 if none is awaited */
 	int64_t read_ms;
 	int64_t wrote_ms;
 	int64_t send_every_ms;
@@ -72,7 +80,7 @@ static inline struct connection *connection_of(struct transport *transport)
 	return CONTAINER_OF(transport, struct connection, transport);
 }
 
-/* connection_login.c: the transport's operations of the same names. */
+/* connection_login.c: the login operations of `struct transport`. */
 void connection_log_in(struct transport *transport, struct slice name, struct slice password);
 void connection_prove(struct transport *transport, struct slice message, struct buffer *reply);
 struct login_ways connection_login_ways(struct transport *transport);

@@ -1,4 +1,7 @@
-/* How a messaging client logs in: by password, SCRAM or certificate, or anonymously. */
+/*
+ * Logs a messaging client in: by password, SCRAM or certificate, or anonymously. Loop thread. Every
+ * outcome is reported to `note_login` before the protocol gets it.
+ */
 #include "auth/tls/certificates.h"
 #include "net/connection.h"
 

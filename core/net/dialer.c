@@ -23,25 +23,25 @@ struct socket_dialer {
 };
 
 struct attempt {
-	struct link link; /* the worker's, or among the ready */
+	struct link link; /* in the worker's list, or in `ready` */
 	struct socket_dialer *owner;
-	struct dial *dial; /* NULL once it is cancelled */
+	struct dial *dial; /* NULL once the dial is cancelled */
 	bool with_worker;
 
-	/* The worker uses only these. */
+	/* The worker thread uses only this group of members. */
 	struct endpoint endpoint;
 	char *ca_file; /* NULL without TLS */
 	struct addrinfo *addresses;
 	struct socket_stream stream;
 	struct status failure;
 
-	const struct addrinfo *address; /* that is being tried */
+	const struct addrinfo *address; /* the one of `addresses` that is being tried */
 	struct event *on_ready;
 	bool timed_out;
 	bool connected;
 };
 
-/* Loading authorities reads files, so it is done here too. */
+/* Runs on the worker: resolves the host, and loads the CA file, since both can block. */
 static void prepare(void *context, struct list *attempts)
 {
 	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
@@ -132,7 +132,7 @@ static void cancel(struct dial *dial)
 		attempt_free(dial->attempt);
 }
 
-/* `error` is why the last address failed. */
+/* Starts to connect to the next address. `error` is the errno of the previous one. */
 static void try_next_address(struct attempt *attempt, int error)
 {
 	const struct addrinfo *address;

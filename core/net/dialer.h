@@ -1,6 +1,7 @@
 /*
- * Opens connections to other brokers: the name, on a worker, and then the socket and TLS. Loop
- * thread.
+ * The dialer opens outgoing connections, for bridges and cluster links, and so implements
+ * proto/dial.h. Loop thread. It never blocks: a worker thread resolves the host, and the loop then
+ * connects and does the TLS handshake.
  */
 #pragma once
 
@@ -11,11 +12,14 @@
 struct dialer *dialer_create(struct event_base *events, struct messaging *messaging,
 			     SSL_CTX *link_tls, int wake_fd);
 
-/* Every dial must have been answered or cancelled. */
+/* Every dial must have completed or been cancelled. The dialer may be NULL. */
 void dialer_free(struct dialer *dialer);
 
-/* Takes what the worker has finished. */
+/* Collects the attempts whose host the worker has resolved. Call when `wake_fd` is signalled. */
 void dialer_poll(struct dialer *dialer);
 
-/* Once in each turn: moves on with the attempts that can, and answers. */
+/*
+ * Call once in each turn of the loop. Advances the attempts that are ready, and calls `connected`
+ * or `failed` on the dials that have finished.
+ */
 void dialer_run(struct dialer *dialer);

@@ -38,7 +38,7 @@ static uint64_t bytes_read(const struct handshake *handshake)
 	return BIO_number_read(SSL_get_rbio(handshake->stream.tls));
 }
 
-/* A monitor that only opens the port is not worth a line. */
+/* Closes the connection. A peer that sent nothing, such as a port monitor, is not logged. */
 static void drop(struct handshake *handshake, const char *why)
 {
 	struct socket_stream stream = handshake->stream;
@@ -52,6 +52,7 @@ static void drop(struct handshake *handshake, const char *why)
 	socket_stream_close(&stream);
 }
 
+/* Returns the cause of a failed handshake, for the log. Also answers a plain HTTP request. */
 static const char *explain(const struct handshake *handshake)
 {
 	static const char answer[] = "HTTP/1.0 400 Bad Request\r\nContent-Type: text/plain\r\n\r\n"
@@ -104,6 +105,7 @@ static void on_ready(evutil_socket_t fd, short what, void *context)
 	}
 }
 
+/* Drops handshakes that began before `before_ms`, and the oldest of any beyond the limit. */
 static void evict(struct handshakes *handshakes, int64_t before_ms, const char *why)
 {
 	for (struct timeout_entry *timeout;

@@ -21,7 +21,7 @@ static unsigned offer_key(SSL *tls, const char *hint, char *identity, unsigned i
 	return copy_key(tls, identity, key, room);
 }
 
-/* It has no certificate, so a caller without the key cannot complete a handshake. */
+/* The context has no certificate, so a client without the key cannot complete a handshake. */
 SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES])
 {
 	SSL_CTX *context = memory_require(SSL_CTX_new(TLS_method()));
@@ -38,7 +38,7 @@ SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES])
 	return context;
 }
 
-/* It trusts no certificate, so neither can one who is called. */
+/* Verification is on and no authority is trusted, so a server can authenticate only by the key. */
 SSL *link_tls_create_client(SSL_CTX *context)
 {
 	SSL *tls = memory_require(SSL_new(context));

@@ -1,6 +1,6 @@
 /*
- * TLS between the nodes of a cluster. Any thread.
- * Both ends prove a key that they have from the store, so there is no certificate to hand out.
+ * TLS between the nodes of a cluster. Any thread. Both ends authenticate with a pre-shared key that
+ * they read from the store, so there are no certificates to distribute.
  */
 #pragma once
 
@@ -8,7 +8,8 @@
 
 #include "broker/ports/lease_port.h"
 
-/* For either end. It borrows the secret. */
+/* Creates the context for both ends of a link. It borrows the secret. */
 SSL_CTX *link_tls_create(const char secret[CLUSTER_SECRET_BYTES]);
 
+/* Creates the SSL of the dialling end, for the caller to free. */
 SSL *link_tls_create_client(SSL_CTX *context);

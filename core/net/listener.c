@@ -34,9 +34,8 @@ static void on_retry(evutil_socket_t fd, short what, void *context)
 static void tune(int fd)
 {
 	static const int options[][3] = {
-		{IPPROTO_TCP, TCP_NODELAY, 1}, /* we gather output ourselves */
-		/* A peer that sends no beats, and whose machine is gone, is found in two minutes.
-		 */
+		{IPPROTO_TCP, TCP_NODELAY, 1}, /* output is already batched in each turn */
+		/* Detects within two minutes a dead peer that uses no heart-beats. */
 		{SOL_SOCKET, SO_KEEPALIVE, 1},
 		{IPPROTO_TCP, TCP_KEEPIDLE, 60},
 		{IPPROTO_TCP, TCP_KEEPINTVL, 10},
@@ -61,7 +60,7 @@ static void on_accept(struct evconnlistener *socket, evutil_socket_t fd, struct 
 	acceptor.accept(acceptor.context, (struct socket_stream){.fd = fd}, &address);
 }
 
-/* Out of descriptors, the socket stays readable, and trying again at once would spin. */
+/* Without a free descriptor the socket stays readable, so an immediate retry would spin. */
 static void on_error(struct evconnlistener *socket, void *context)
 {
 	const struct listeners *listeners = context;
@@ -104,7 +103,7 @@ void listeners_adopt(struct listeners *listeners, int fd)
 	array_push(&listeners->sockets, socket);
 }
 
-/* The socket, or minus the error's number. */
+/* Returns the listening socket, or a negated errno. */
 static int listen_at(const struct addrinfo *address)
 {
 	int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
@@ -133,7 +132,10 @@ static void note_address(struct listeners *listeners, int fd)
 		      socket_name_of((struct sockaddr *)&bound).text);
 }
 
-/* A name can have addresses that this machine lacks, such as ::1; one that works is enough. */
+/*
+ * Returns NULL, or the cause of the failure. A name can have addresses that this machine lacks,
+ * such as ::1, so one bound address is enough.
+ */
 static const char *bind_endpoint(struct listeners *listeners, const struct endpoint *endpoint)
 {
 	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};

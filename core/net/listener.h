@@ -1,5 +1,6 @@
 /*
- * Listening sockets, for messaging and for HTTP alike. Loop thread.
+ * A group of listening sockets that pass their connections to one acceptor, for messaging and HTTP
+ * alike. Loop thread.
  */
 #pragma once
 
@@ -12,23 +13,23 @@
 struct listeners_spec {
 	struct event_base *events;
 	struct log *log;
-	struct acceptor acceptor; /* its sockets do not block */
+	struct acceptor acceptor; /* gets non-blocking sockets */
 };
 
 struct listeners *listeners_create(const struct listeners_spec *spec);
 
-/* Closes the sockets. */
+/* Closes the listening sockets. `listeners` may be NULL. */
 void listeners_free(struct listeners *listeners);
 
-/* Binds each of a list of addresses. `setting` is where the user can change them. */
+/* Binds each address of a comma-separated list. A failure tells the user to change `setting`. */
 bool listeners_bind(struct listeners *listeners, const char *addresses, const char *setting,
 		    struct status *status);
 
-/* Takes a socket that is listening already. */
+/* Takes ownership of a socket that is already listening. */
 void listeners_adopt(struct listeners *listeners, int fd);
 
-/* Until then, connections wait in the kernel. */
+/* Starts accepting. Until this call, connections wait in the kernel's backlog. */
 void listeners_start(struct listeners *listeners);
 
-/* The bound addresses, with commas between them, and the real port in place of port 0. */
+/* The bound addresses, comma-separated, with the real port in place of port 0. */
 const char *listeners_addresses(struct listeners *listeners);

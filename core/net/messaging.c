@@ -9,11 +9,13 @@
 #include "os/socket.h"
 
 enum {
-	OUTPUT_HIGH_BYTES = 256 * KIB,  /* deliveries stop above this, and go on below half of it */
-	UNREAD_ANSWER_BYTES = 16 * MIB, /* past this, a peer that does not read is not read */
-	SHARED_BODY_BYTES = 8 * KIB,    /* a smaller body is cheaper to copy than to refer to */
+	/* Deliveries pause above this, and resume below half of it. */
+	OUTPUT_HIGH_BYTES = 256 * KIB,
+	/* Stop reading a backed-up peer after this much further output. */
+	UNREAD_ANSWER_BYTES = 16 * MIB,
+	SHARED_BODY_BYTES = 8 * KIB, /* a smaller body is cheaper to copy than to refer to */
 	LINGER_MS = 10000,
-	PROBE_MS = 500, /* between two looks at whether a peer that is not read has closed */
+	PROBE_MS = 500, /* between checks of whether a peer that is not being read has closed */
 };
 
 static void wake(struct transport *transport)
@@ -50,7 +52,7 @@ static void update_reading(struct connection *connection)
 	if (wanted == connection->reading)
 		return;
 	connection->reading = wanted;
-	/* The peer is not to blame for the time in which we did not listen. */
+	/* Time in which the socket was not read does not count against the peer's heart-beats. */
 	connection->read_ms = connection->messaging->now_ms;
 	if (wanted) {
 		event_add(connection->on_readable, NULL);
@@ -63,7 +65,7 @@ static void update_reading(struct connection *connection)
 			      connection->messaging->now_ms);
 }
 
-/* After each read and write: decides what the connection now waits for. */
+/* Call after each read and write: updates the connection's read event and its stall timeout. */
 static void update_events(struct connection *connection)
 {
 	struct messaging *messaging = connection->messaging;
@@ -98,6 +100,10 @@ static void set_beat_timer(struct connection *connection)
 		set_timer(connection, at_ms - connection->messaging->now_ms);
 }
 
+/*
+ * Accounts for bytes added to the output. `result` is evbuffer's. False if the connection is backed
+ * up.
+ */
 static bool note_output(struct connection *connection, int result, size_t bytes)
 {
 	if (result)
@@ -146,7 +152,7 @@ static void keep_alive(struct transport *transport, int64_t send_every_ms, int64
 	struct connection *connection = connection_of(transport);
 
 	connection->timer_due = false;
-	/* A little early, so that a strict peer never finds a beat late. */
+	/* Heart-beats are sent a fifth early, so that a strict peer never finds one late. */
 	connection->send_every_ms = send_every_ms - send_every_ms / 5;
 	connection->give_up_after_ms = give_up_after_ms;
 	connection->read_ms = connection->messaging->now_ms;
@@ -154,8 +160,9 @@ static void keep_alive(struct transport *transport, int64_t send_every_ms, int64
 }
 
 /*
- * Closing a socket with unread input resets it, and the peer may then never see our last words.
- * So we shut our side, and read on until the peer closes or time runs out.
+ * Closing a socket with unread input resets it, and the peer may then lose the final error frame.
+ * So the sending side is shut down first, and input is discarded until the peer closes or LINGER_MS
+ * passes.
  */
 static void start_closing(struct transport *transport)
 {
@@ -256,7 +263,7 @@ static void refuse_protocol(struct connection *connection, const char *unsupport
 	start_closing(&connection->transport);
 }
 
-/* Returns how much of the input was used. */
+/* Passes input to the protocol, detecting that first. Returns the number of bytes consumed. */
 static size_t feed_protocol(struct connection *connection, struct slice input)
 {
 	if (!connection->protocol) {
@@ -280,7 +287,7 @@ static size_t feed_protocol(struct connection *connection, struct slice input)
 	return received.used_bytes;
 }
 
-/* False once the peer has gone. All that it sent before has been passed on by then. */
+/* False once the peer has closed. The protocol has been given all of its input by then. */
 static bool read_and_feed_protocol(struct connection *connection)
 {
 	struct buffer *kept = &connection->input;
@@ -312,7 +319,10 @@ static bool read_and_feed_protocol(struct connection *connection)
 	return true;
 }
 
-/* False if the connection is to be dropped without a word. */
+/*
+ * Handles the login, heart-beat and linger deadlines. False if the connection must be freed at
+ * once, with no error frame.
+ */
 static bool handle_timer(struct connection *connection)
 {
 	const struct messaging *messaging = connection->messaging;
@@ -363,9 +373,10 @@ static void drop_stalled(struct messaging *messaging)
 }
 
 /*
- * A close cannot reach us while it stands behind data that we do not read, but a closed socket
- * answers any byte with a reset. That discards its unsent data, so only a peer that waits for
- * confirms is probed in that way: it knows that it has not had them.
+ * Checks whether a peer that is not being read has closed. Its FIN cannot arrive while unsent data
+ * is ahead of it, but a closed socket answers any byte with a reset. The reset discards that data,
+ * so a heart-beat is sent only to a peer that awaits confirms, and therefore knows that its sends
+ * may be lost.
  */
 static void probe(struct connection *connection)
 {
@@ -409,13 +420,13 @@ void messaging_receive(struct messaging *messaging)
 	drop_stalled(messaging);
 }
 
-/* False if the connection is to be dropped. */
+/* Writes what the socket takes. False if the connection must be freed. */
 static bool flush(struct connection *connection)
 {
 	struct evbuffer *output = connection->output;
 	ssize_t sent = socket_stream_write(&connection->stream, output);
 
-	/* A peer that has gone may have left frames for us, so reading goes on to their end. */
+	/* A peer that has closed may have left unread frames, so reading continues. */
 	if (sent < 0) {
 		connection->write_failed = true;
 		evbuffer_drain(output, evbuffer_get_length(output));

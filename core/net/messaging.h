@@ -1,8 +1,9 @@
 /*
  * Messaging connections: their sockets, buffers, timers and back-pressure. Loop thread.
  *
- * libevent's callbacks only take note. The work is done in two steps of the loop's turn, so all
- * that a turn produces for one peer leaves in one write, and nothing is freed under a caller.
+ * libevent's callbacks only mark a connection as ready. The work is done in messaging_receive() and
+ * messaging_flush(), so all that a turn of the loop produces for one peer leaves in one write, and
+ * no connection is freed while a caller is using it.
  */
 #pragma once
 
@@ -25,24 +26,27 @@ struct messaging_options {
 
 struct messaging *messaging_create(const struct messaging_options *options);
 
-/* What is not live among them may change only before it has a client. */
+/*
+ * Replaces the options. Those that come from settings that are not live may change only before the
+ * first client connects.
+ */
 void messaging_configure(struct messaging *messaging, const struct messaging_options *options);
 
-/* Drops the connections that are left. */
+/* Closes the remaining connections. `messaging` may be NULL. */
 void messaging_free(struct messaging *messaging);
 
-/* Takes the channel. */
+/* Takes ownership of a client's stream. The protocol is detected from its first bytes. */
 void messaging_accept(struct messaging *messaging, struct socket_stream stream,
 		      const struct sockaddr *peer);
 
-/* Takes a channel that we opened, and answers its dial. */
+/* Takes ownership of a stream that speaks the dial's protocol, and calls the dial's `connected`. */
 void messaging_adopt(struct messaging *messaging, struct socket_stream stream,
 		     const struct sockaddr *peer, struct dial *dial);
 
-/* Before the broker runs: reads, and lets the protocols act. */
+/* Call before the broker runs in each turn: reads input, and passes it to the protocols. */
 void messaging_receive(struct messaging *messaging);
 
-/* After it has run: writes. */
+/* Call after the broker has run in each turn: writes the output. */
 void messaging_flush(struct messaging *messaging);
 
 /* Whether the loop must turn again without waiting. */

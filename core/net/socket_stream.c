@@ -9,7 +9,7 @@
 #include "base/memory.h"
 
 enum {
-	ENCRYPT_BYTES = 512 * KIB /* for one peer in one turn */
+	ENCRYPT_BYTES = 512 * KIB /* the most to encrypt for one peer in one turn of the loop */
 };
 
 static bool would_block(void)
@@ -17,7 +17,9 @@ static bool would_block(void)
 	return errno == EAGAIN || errno == EINTR;
 }
 
-/* The queue of errors is the thread's, so one that is left would be laid at the next peer's door.
+/*
+ * OpenSSL's error queue belongs to the thread, so an error left in it would be taken for the next
+ * connection's.
  */
 static bool tls_would_block(const struct socket_stream *stream)
 {
@@ -36,7 +38,7 @@ static ssize_t read_tls(struct socket_stream *stream, char *room, size_t room_by
 	for (size_t got; total < room_bytes &&
 			 SSL_read_ex(stream->tls, room + total, room_bytes - total, &got);)
 		total += got;
-	/* An end that came behind data is met again at the next read. */
+	/* If the stream ended after some data, the next read reports the end. */
 	stream->has_input = total == room_bytes || !tls_would_block(stream);
 	return !total && stream->has_input ? -1 : (ssize_t)total;
 }
@@ -52,7 +54,9 @@ ssize_t socket_stream_read(struct socket_stream *stream, char *room, size_t room
 	return got < 0 && would_block() ? 0 : -1;
 }
 
-/* A write that has to be repeated must offer no less, and `output` only grows until it is drained.
+/*
+ * OpenSSL requires a retried write to offer at least the same bytes. That holds, since `output`
+ * only grows until it is drained here.
  */
 static ssize_t write_tls(struct socket_stream *stream, struct evbuffer *output)
 {

@@ -1,5 +1,6 @@
 /*
- * A connected socket, with or without TLS. Loop thread. Nothing here blocks.
+ * A connected, non-blocking socket that is read and written in the same way with or without TLS.
+ * Loop thread. A stream is passed by value, and whoever it is passed to owns it.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 struct socket_stream {
 	int fd;
 	SSL *tls;       /* NULL for plain text */
-	bool has_input; /* TLS may hold more than was read, which no event will tell of */
+	bool has_input; /* OpenSSL may have buffered input, which raises no event on the socket */
 };
 
 struct peer_address {
@@ -19,18 +20,21 @@ struct peer_address {
 	socklen_t length;
 };
 
-/* Takes a new channel. */
+/* A callback that takes ownership of each new connection. */
 struct acceptor {
 	void (*accept)(void *context, struct socket_stream stream, const struct peer_address *peer);
 	void *context;
 };
 
-/* How many bytes came, which may be none. -1 at the end, whether the peer closed or failed. */
+/* Returns the number of bytes read, which may be 0, or -1 once the peer has closed or failed. */
 ssize_t socket_stream_read(struct socket_stream *stream, char *room, size_t room_bytes);
 
-/* Drains from `output` what can be sent now, and gives its size. -1 if the peer has gone. */
+/*
+ * Sends what it can of `output` now, and drains that. Returns the number of bytes, or -1 if the
+ * peer has gone.
+ */
 ssize_t socket_stream_write(struct socket_stream *stream, struct evbuffer *output);
 
-/* Tells the peer that nothing more will be written. Reading can go on. */
+/* Closes the sending side only. Reading can continue. */
 void socket_stream_shutdown(struct socket_stream *stream);
 void socket_stream_close(struct socket_stream *stream);

@@ -5,9 +5,8 @@
 
 enum {
 	READ_BYTES = 64 * KIB,
-	STALL_SECONDS = 60, /* for a peer that does not read */
-	/* Closing with unread input resets the connection, and the peer may then miss the answer.
-	 */
+	STALL_SECONDS = 60, /* the timeout for a client that does not read */
+	/* Closing with unread input sends a reset, which can cost the client its response. */
 	LINGER_SECONDS = 2,
 };
 
@@ -21,13 +20,14 @@ struct side {
 	struct socket_stream stream;
 	struct event *on_readable;
 	struct event *on_writable;
-	struct evbuffer *output; /* nothing more is read for it until this has gone */
-	bool ended;              /* nothing more comes from it */
+	struct evbuffer *output; /* the other side is not read until this is empty */
+	bool ended;              /* this side's input has ended */
 };
 
 struct tls_relay {
 	struct link link;
 	struct tls_relays *relays;
+	/* `outer` is the client's TLS stream, and `inner` this end of the socket pair. */
 	struct side outer;
 	struct side inner;
 	struct event *on_deadline;
@@ -50,7 +50,10 @@ static void relay_free(struct tls_relay *relay)
 	free(relay);
 }
 
-/* Gives how much `to` took. -1 if it has gone; what comes for it is then thrown away. */
+/*
+ * Copies one buffer's worth. Returns the number of bytes written to `to`, or -1 if `to` has closed,
+ * in which case its output is discarded.
+ */
 static ssize_t pass(struct tls_relay *relay, struct side *from, struct side *to)
 {
 	char *scratch = relay->relays->scratch;

@@ -1,6 +1,7 @@
 /*
- * Ends TLS for a library that wants a socket of its own, by passing bytes to and from one end of a
- * socket pair. Loop thread. So HTTPS shares the certificates, limits and reload of messaging.
+ * A TLS relay terminates TLS for libmicrohttpd, which needs a plain socket: it copies bytes between
+ * the client's stream and one end of a socket pair. HTTPS thereby shares the certificates, limits
+ * and reload of messaging. Loop thread. A relay frees itself when its connection ends.
  */
 #pragma once
 
@@ -10,8 +11,11 @@
 
 struct tls_relays *tls_relays_create(struct event_base *events);
 
-/* Passes on what can go at once, and drops the rest. */
+/* Sends the output that can go without blocking, and closes every relay. `relays` may be NULL. */
 void tls_relays_free(struct tls_relays *relays);
 
-/* Takes the channel, and gives the other end of the pair. -1 if there is no descriptor to spare. */
+/*
+ * Takes ownership of the client's stream, and returns the plain end of the pair for the caller to
+ * close. -1, with the stream closed, if descriptors have run out.
+ */
 int tls_relay_open(struct tls_relays *relays, struct socket_stream outer);

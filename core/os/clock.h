@@ -1,13 +1,13 @@
 /*
- * The system's clocks. Any thread. Not for core/broker, which is told the time.
+ * The system's clocks. Any thread. core/broker does not read them; its caller passes it the time.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* Milliseconds since 1970. Can jump. */
+/* Milliseconds since 1970. This clock jumps when the system's time is set. */
 int64_t clock_wall_ms(void);
 
-/* Milliseconds since some start. Never jumps, so it serves for time-outs. */
+/* The monotonic clock, from an arbitrary start. Use it for timeouts and durations. */
 int64_t clock_steady_ms(void);
 int64_t clock_steady_us(void);

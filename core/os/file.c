@@ -74,7 +74,7 @@ static void convert_if_utf16(struct buffer *text)
 	iconv(converter, &from, &left, &to, &room);
 	iconv_close(converter);
 	converted.length = (size_t)(to - converted.data);
-	/* What could not be converted stays as it is, and is refused on its line. */
+	/* Bytes that are not valid UTF-16 are kept, for the caller to refuse on their line. */
 	buffer_add(&converted, (struct slice){from, left});
 	buffer_free(text);
 	*text = converted;

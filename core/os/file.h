@@ -1,5 +1,5 @@
 /*
- * Reading and writing whole files. Any thread that may block. Not for core/broker.
+ * Reads whole files, and writes files atomically. Any thread that may block.
  */
 #pragma once
 
@@ -8,10 +8,16 @@
 #include "base/buffer.h"
 #include "base/status.h"
 
-/* Adds the file's bytes to `out`. The path "-" is standard input. */
+/*
+ * Appends the file's bytes to `out`. The path "-" is standard input. A file of more than
+ * `max_bytes` fails with STATUS_TOO_LARGE.
+ */
 bool file_read(const char *path, size_t max_bytes, struct buffer *out, struct status *status);
 
-/* The same for text, which comes as UTF-8 without a byte order mark, even if it was UTF-16. */
+/*
+ * Reads a text file into the empty buffer `out`, as UTF-8 without a byte order mark. A file that
+ * starts with a UTF-16 mark is converted. Nothing else in the text is changed.
+ */
 bool file_read_text(const char *path, size_t max_bytes, struct buffer *out, struct status *status);
 
 /*
@@ -21,33 +27,42 @@ bool file_read_text(const char *path, size_t max_bytes, struct buffer *out, stru
 bool file_read_first_line(const char *path, size_t max_bytes, struct buffer *out,
 			  struct status *status);
 
-/* On failure, errno says why. */
+/* Repeats write() until all is written. On failure, errno says why. */
 bool file_write_all(int fd, struct slice bytes);
 
-/* Writes and syncs a file that only its owner can read. */
+/* Atomically writes and syncs a file that only its owner can read. */
 bool file_write_private(const char *path, struct slice bytes, struct status *status);
 
-/* A private file that gets its name only once it is whole and synced, so that a part never passes
- * for it. */
+/*
+ * A file, readable only by its owner, that is written under a temporary name and renamed once it is
+ * complete and synced. A crash therefore never leaves a partial file at `path`.
+ */
 struct new_file {
 	const char *path;
-	struct buffer draft; /* its path until then */
+	struct buffer draft; /* the temporary path */
 	int fd;
 };
 
+/*
+ * Creates the temporary file, and borrows `path`. After a success, write to `fd`, and then call
+ * file_end().
+ */
 bool file_begin(struct new_file *file, const char *path, struct status *status);
 
-/* Unless it is `whole`, it is deleted, and the status left as it is. */
+/*
+ * Syncs and renames the file if it is `whole`. Otherwise deletes it, and returns false without
+ * changing `status`.
+ */
 bool file_end(struct new_file *file, bool whole, struct status *status);
 
-/* What root makes in a service's directory has to be the service's. */
+/* If this process is root, gives the file to the directory's owner, so the service can use it. */
 void file_give_to_owner(int fd, const char *directory);
 
-/* Says what errno means for that file. Returns false. */
+/* Sets `status` to "Cannot VERB PATH", with the cause from errno. Returns false. */
 bool file_fail(const char *verb, const char *path, struct status *status);
 
 struct path {
-	char text[PATH_MAX]; /* empty, and so no file's, if it would not fit */
+	char text[PATH_MAX]; /* empty, which names no file, if the path would not fit */
 };
 
 struct path path_in(const char *directory, const char *name);

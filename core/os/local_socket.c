@@ -68,7 +68,10 @@ static int open_socket(const char *directory, bool listening)
 	return opened ? fd : -1;
 }
 
-/* The user's directory of links, or NULL unless it is theirs alone. `path` gets its path. */
+/*
+ * Opens the directory of links to this user's running brokers, and leaves its path in `path`. NULL
+ * if another user owns it or has access to it.
+ */
 static DIR *open_links(char path[PATH_MAX])
 {
 	const char *runtime = getenv("XDG_RUNTIME_DIR");
@@ -83,7 +86,10 @@ static DIR *open_links(char path[PATH_MAX])
 	return opendir(path);
 }
 
-/* With NULL, only takes this process's link away. Commands can do without it, so it may fail. */
+/*
+ * Links this process's id to its data directory, or with NULL removes the link. Failures are
+ * ignored, since commands still work with --data.
+ */
 static void set_link(const char *directory)
 {
 	char path[PATH_MAX];
@@ -140,7 +146,10 @@ int local_socket_connect(const char *directory, struct status *status)
 	return fd;
 }
 
-/* Counts the running brokers, and leaves one's directory in `found`. A killed one's link goes. */
+/*
+ * Counts the user's running brokers, and leaves the data directory of one in `found`. Removes the
+ * links of brokers that have died.
+ */
 static size_t count_running(char found[PATH_MAX])
 {
 	char target[PATH_MAX];

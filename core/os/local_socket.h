@@ -1,9 +1,9 @@
 /*
  * The Unix socket in the data directory, by which the command line reaches the broker without a
- * login. File permissions guard it. Not for core/broker.
+ * login. Only file permissions guard it. Any thread that may block.
  *
- * A running broker also leaves a link to its data directory in a place private to its user, so that
- * commands find it without being told.
+ * A running broker also keeps a symbolic link to its data directory in a directory private to its
+ * user, so that commands can find it without --data.
  */
 #pragma once
 
@@ -14,17 +14,28 @@
 
 #define SYSTEM_DATA_DIRECTORY "/var/lib/penstock"
 
-/* $PENSTOCK_DATA; else /var/lib/penstock for root and the service's user; else under the user's
- * home. */
+/*
+ * Appends the default data directory: $PENSTOCK_DATA if it is set, /var/lib/penstock for root and
+ * the service's user, and otherwise one in the user's XDG state directory.
+ */
 void data_directory_default(struct buffer *path);
 
-/* These give a socket, or -1. The listener must hold the directory's lock. */
+/*
+ * Returns a listening socket, or -1. It replaces any existing socket file, so the caller must hold
+ * the data directory's lock.
+ */
 int local_socket_listen(const char *directory, struct status *status);
+
+/* Returns a blocking socket to the broker of that data directory, or -1. */
 int local_socket_connect(const char *directory, struct status *status);
 
+/* Deletes the socket file and the link that local_socket_listen() made. */
 void local_socket_remove(const char *directory);
 
-/* Connects to the broker of the default directory, or else to the user's only running one. */
+/*
+ * Connects to the broker of the default data directory, or else to the user's only running broker.
+ * Returns the socket, or -1.
+ */
 int local_socket_find(struct status *status);
 
 /* A socket's path has only about 100 bytes, so a longer one goes through /proc/self/fd. */

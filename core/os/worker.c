@@ -11,7 +11,7 @@
 struct worker {
 	struct worker_spec spec;
 	pthread_t thread;
-	pthread_mutex_t lock; /* guards the rest */
+	pthread_mutex_t lock; /* guards the members below */
 	pthread_cond_t changed;
 	struct list waiting;
 	struct list done;
@@ -19,7 +19,7 @@ struct worker {
 	_Atomic int64_t busy_since_ms; /* is read without the lock */
 };
 
-/* Waits for work. False once the worker is stopping and none is left. */
+/* Waits for items. False once the worker is stopping and none is left. */
 static bool take_work(struct worker *worker, struct list *items)
 {
 	pthread_mutex_lock(&worker->lock);
@@ -71,7 +71,7 @@ struct worker *worker_start(const struct worker_spec *spec, struct status *statu
 	list_init(&worker->waiting);
 	list_init(&worker->done);
 
-	/* The thread inherits this mask, which leaves signals to the loop. */
+	/* The new thread inherits this mask, so only the loop thread receives signals. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	int error = pthread_create(&worker->thread, NULL, run, worker);

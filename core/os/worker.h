@@ -1,8 +1,8 @@
 /*
- * A thread that does blocking work for the loop. Not for core/broker.
+ * A thread that does blocking work for the event loop. Call its functions on the loop thread.
  *
- * Items go in from the loop, are handled in order and come back to the loop. An item belongs to
- * the worker in between, so neither side needs a lock of its own.
+ * The loop submits items, the worker handles them in order, and the loop collects them. The worker
+ * owns an item from submission to collection, so neither side needs a lock of its own.
  */
 #pragma once
 
@@ -11,12 +11,14 @@
 
 struct worker_spec {
 	const char *name;   /* of the thread; at most 15 bytes */
-	int wake_fd;        /* an eventfd, written to whenever items come back */
-	bool takes_batches; /* `work` gets all that is waiting, not one item at a time */
+	int wake_fd;        /* an eventfd, signalled whenever items are ready to collect */
+	bool takes_batches; /* `work` gets all waiting items at once, not one at a time */
+	/* Runs on the worker's thread, and must leave the items in the list. */
 	void (*work)(void *context, struct list *items);
 	void *context;
 };
 
+/* NULL if the thread cannot be started. */
 struct worker *worker_start(const struct worker_spec *spec, struct status *status);
 
 void worker_submit(struct worker *worker, struct link *item);
@@ -24,8 +26,13 @@ void worker_submit(struct worker *worker, struct link *item);
 /* Moves the items that have been handled to the end of `done`. */
 void worker_collect(struct worker *worker, struct list *done);
 
-/* The steady time since which it has had work and finished none, or INT64_MAX if it has none. */
+/*
+ * The steady time since which the worker has had items without finishing any, or INT64_MAX if it is
+ * idle.
+ */
 int64_t worker_busy_since_ms(const struct worker *worker);
 
-/* Handles what is still waiting, collects it and frees the worker, which may be NULL. */
+/*
+ * Waits until all items are handled, moves them to `done`, and frees the worker, which may be NULL.
+ */
 void worker_stop(struct worker *worker, struct list *done);

@@ -48,7 +48,7 @@ void bench_client_add(struct bench_client *client, struct slice bytes)
 		memory_exhausted();
 }
 
-/* A broker that has gone may have said why, so that is left for reading to find. */
+/* A failed write is ignored, so that the next read can find the broker's ERROR frame. */
 void bench_client_write(struct bench_client *client)
 {
 	if (socket_stream_write(&client->stream, client->output) < 0)

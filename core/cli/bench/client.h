@@ -1,6 +1,7 @@
 /*
- * A connection that speaks just enough STOMP 1.2 to load a broker. It has to cost little, since it
- * often shares the broker's processors, so it expects no escape in a header and no NUL in a body.
+ * A client that speaks just enough STOMP 1.2 to load a broker. Main thread. It must be cheap, since
+ * it often shares the broker's processors, so it assumes that no header has an escape and no body a
+ * NUL.
  */
 #pragma once
 
@@ -26,23 +27,27 @@ struct bench_client {
 	struct socket_stream stream;
 	struct evbuffer *output;
 	struct buffer input;
-	size_t used_bytes; /* of the input; and up to here it has no NUL after those: */
+	size_t used_bytes; /* the input before this offset has been returned as frames */
+	/* The input has no NUL between `used_bytes` and this offset. */
 	size_t searched_bytes;
 };
 
-/* Blocks until it has a connection, and queues CONNECT. Close it either way. */
+/*
+ * Connects, blocking, and queues a CONNECT frame. The caller closes the client whatever the result.
+ */
 bool bench_client_open(struct bench_client *client, const struct bench_target *target,
 		       const char *client_id, struct status *status);
 void bench_client_close(struct bench_client *client);
 
+/* Queues bytes for bench_client_write(). */
 void bench_client_add(struct bench_client *client, struct slice bytes);
 
-/* Neither blocks. Reading gives false once the broker has gone. */
+/* Reading and writing do not block. bench_client_read() is false once the broker has closed. */
 void bench_client_write(struct bench_client *client);
 bool bench_client_read(struct bench_client *client);
 
-/* Takes a frame of those that were read. It lasts until the next read. */
+/* Takes the next whole frame from the input, if there is one. It is valid until the next read. */
 bool bench_client_next(struct bench_client *client, struct bench_frame *frame);
 
-/* `name` has its colon. An absent header is empty. */
+/* Returns a header's value, or an empty slice. `name` includes the colon. */
 struct slice bench_header(const struct bench_frame *frame, const char *name);

@@ -1,4 +1,7 @@
-/* penstock bench: finds the broker, makes room for the runs, and clears up after them. */
+/*
+ * The `bench` command: finds the broker, runs the workloads and prints the results. Main thread. It
+ * deletes the destination and the user that it creates, even when it is interrupted.
+ */
 #include <strings.h>
 #include <unistd.h>
 
@@ -8,7 +11,7 @@
 #include "cli/http_client.h"
 #include "cli/print.h"
 
-/* What it runs unless the operands describe some other work. */
+/* The workloads that run unless the operands describe a custom one. */
 static const struct standard {
 	const char *title;
 	const char *fields[3];
@@ -25,7 +28,7 @@ struct bench {
 	const struct arguments *arguments;
 	enum exit_status status;
 	struct bench_target target;
-	struct buffer name; /* of its own destination, and of its own user if it needs one */
+	struct buffer name; /* of the destination, and of any user, that the command creates */
 	struct buffer password;
 	bool made_user;
 	json_t *items;
@@ -47,7 +50,10 @@ static void add_random(struct buffer *out, size_t bytes)
 	buffer_add_hex(out, (struct slice){random, MIN(bytes, sizeof(random))});
 }
 
-/* Makes or deletes the member that has its name. It takes the body. */
+/*
+ * Creates or deletes the member of `collection` that has the bench's name. Takes ownership of
+ * `body`.
+ */
 static bool call(struct bench *bench, const char *method, const char *collection, json_t *body)
 {
 	struct rest rest = {.arguments = bench->arguments, .body = body};
@@ -64,8 +70,7 @@ static bool call(struct bench *bench, const char *method, const char *collection
 	return !status;
 }
 
-/* The port is the first that the broker listens on. Plain text is preferred, unless `tls` is set.
- */
+/* Chooses the broker's first messaging port: a plain one if it has one, unless `tls` is set. */
 static bool choose_port(struct bench_target *target, json_t *listen, const char *url,
 			struct status *status)
 {
@@ -105,7 +110,7 @@ static void find_port(struct bench *bench)
 	bench->status = rest_drop(&rest);
 }
 
-/* Neither a token nor the broker's own socket can log in over STOMP. */
+/* STOMP cannot log in by a token or the local socket, so a temporary user is created. */
 static void make_user(struct bench *bench)
 {
 	add_random(&bench->password, 16);

@@ -12,15 +12,17 @@ enum {
 	SECOND_US = 1000000,
 	TIMEOUT_SECONDS = 60,
 	PREFETCH = 500,
-	UNSENT_BYTES = 256 * KIB, /* that a producer may have queued */
+	UNSENT_BYTES = 256 * KIB, /* the most output that a producer may have queued */
+	/* The most that producers may be ahead of consumers. */
 	LEAD_BYTES = 64 * MIB,
 };
 
+/* One connection of the run: a consumer or a producer. */
 struct bench_peer {
 	struct bench_client client;
-	int64_t awaited; /* answers */
+	int64_t awaited; /* RECEIPT and CONNECTED frames that are outstanding */
 	bool leaving;
-	struct arrivals arrivals; /* on a queue, the first consumer's serves them all */
+	struct arrivals arrivals; /* on a queue, all consumers share the first one's */
 };
 
 struct run {
@@ -31,7 +33,7 @@ struct run {
 
 	struct bench_peer *peers; /* the consumers, and then the producers */
 	struct pollfd *polls;
-	int64_t peer_count; /* that have been opened */
+	int64_t peer_count; /* peers opened so far */
 	int64_t next_producer;
 
 	struct buffer send_head; /* what every SEND starts with */
@@ -42,7 +44,7 @@ struct run {
 	int64_t last_read_us;
 	int64_t now_us;
 	int64_t sent;
-	int64_t awaited; /* by all parties */
+	int64_t awaited; /* the sum of the peers' `awaited` */
 };
 
 static void expect_answer(struct run *run, struct bench_peer *peer)
@@ -57,7 +59,7 @@ static void add_frame(struct run *run, struct bench_peer *peer)
 	run->frame.length = 0;
 }
 
-/* How many messages have reached everyone who is to get them. */
+/* The number of messages that have reached every consumer that should get them. */
 static int64_t count_arrived(const struct run *run)
 {
 	const struct workload *workload = run->workload;
@@ -73,7 +75,10 @@ static void note_latency(struct run *run, int64_t due_us)
 	latencies_note(&run->result->latencies, (uint64_t)MAX(run->now_us - due_us, 0));
 }
 
-/* An earlier run may have left some, if its last acknowledgements did not take effect. */
+/*
+ * Checks a received body, and records its latency. Messages from before this run are ignored: an
+ * earlier run leaves some if its last acknowledgements are lost.
+ */
 static void verify(struct run *run, struct arrivals *arrivals, struct slice body)
 {
 	struct slice rest = body;
@@ -154,7 +159,7 @@ static void receive(struct run *run, struct bench_peer *peer)
 			   "whether it needs TLS, and the broker's log.");
 }
 
-/* Writes what it can, and reads what comes within that time. */
+/* Writes queued output, and reads what arrives within `wait_us`. */
 static void turn(struct run *run, int64_t wait_us)
 {
 	for (int64_t i = 0; i < run->peer_count; i++) {
@@ -205,7 +210,7 @@ static void subscribe(struct run *run, struct bench_peer *peer, const char *dest
 	expect_answer(run, peer);
 }
 
-/* One at a time, since a broker may limit the logins that wait. */
+/* Opens the next peer and waits for its login, since a broker may limit concurrent logins. */
 static void open_peer(struct run *run, const struct bench_target *target)
 {
 	bool consumes = run->peer_count < run->workload->consumers;
@@ -281,7 +286,10 @@ static bool has_more_to_send(const struct run *run)
 			       : next_due_us(run) < run->started_us + workload->seconds * SECOND_US;
 }
 
-/* Producers get only so far ahead of consumers, so the rate is one that could be kept up. */
+/*
+ * The most messages that may have been sent by now. Producers get only a little ahead of consumers,
+ * so the measured rate is sustainable.
+ */
 static int64_t most_sent(const struct run *run)
 {
 	const struct workload *workload = run->workload;
@@ -291,7 +299,7 @@ static int64_t most_sent(const struct run *run)
 				   : INT64_MAX;
 }
 
-/* Returns how long it is until more can be sent, unless something is heard first. */
+/* Returns how long to wait for input before trying to send again. */
 static int64_t send_what_is_due(struct run *run)
 {
 	const struct workload *workload = run->workload;
@@ -324,7 +332,7 @@ static void exchange_messages(struct run *run)
 	while (!run->failure.code &&
 	       (has_more_to_send(run) || run->awaited > 0 || count_arrived(run) < run->sent))
 		turn(run, send_what_is_due(run));
-	/* Its receipt comes after the acknowledgements have taken effect. */
+	/* The receipt of a DISCONNECT comes after the acknowledgements have taken effect. */
 	for (int64_t i = 0; i < run->peer_count; i++) {
 		bench_client_add(&run->peers[i].client, SLICE("DISCONNECT\nreceipt:end\n\n\0"));
 		run->peers[i].leaving = true;
@@ -342,7 +350,7 @@ static void prepare_sends(struct run *run, const char *destination)
 	buffer_printf(&run->send_head,
 		      "SEND\ndestination:%s\npersistent:%s\ncontent-length:%" PRId64 "\n",
 		      destination, workload->persistent ? "true" : "false", workload->size);
-	/* Letters in no order, in case something on the way compresses. */
+	/* Pseudo-random letters, in case the broker or the network compresses. */
 	for (uint64_t i = 0; i < (uint64_t)workload->size; i++)
 		buffer_add_byte(
 			&run->filler,

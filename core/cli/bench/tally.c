@@ -15,7 +15,10 @@ bool arrivals_note(struct arrivals *arrivals, uint64_t number)
 	return true;
 }
 
-/* As a floating-point number: the bits that were dropped, and then those that were kept. */
+/*
+ * A bucket's index is like a floating-point number: the count of low bits dropped, and then the
+ * bits kept.
+ */
 void latencies_note(struct latencies *latencies, uint64_t us)
 {
 	uint64_t dropped = 0;

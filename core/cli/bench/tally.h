@@ -1,20 +1,21 @@
 /*
- * What a run keeps count of: which messages came, and how long they took. Each starts as zero.
+ * The statistics of a run: which messages arrived, and a histogram of their latencies. Main thread.
+ * Initialise both structs to zero.
  */
 #pragma once
 
 #include "base/buffer.h"
 
 struct arrivals {
-	struct buffer bits; /* one for each message's number */
+	struct buffer bits; /* a bit for each message's number */
 	uint64_t count;
 };
 
-/* False if it had come before. */
+/* Records an arrival. False if that message has already arrived. */
 bool arrivals_note(struct arrivals *arrivals, uint64_t number);
 
 enum {
-	LATENCY_STEPS = 64 /* between one power of two and the next, so each is true to 2% */
+	LATENCY_STEPS = 64 /* buckets between two powers of two, for an error under 2% */
 };
 
 struct latencies {
@@ -24,5 +25,5 @@ struct latencies {
 
 void latencies_note(struct latencies *latencies, uint64_t us);
 
-/* The time that this share of them, from 0 to 1, did not pass. It is never understated. */
+/* The latency that this share of the messages, from 0 to 1, did not exceed. It is rounded up. */
 uint64_t latencies_quantile_us(const struct latencies *latencies, double share);

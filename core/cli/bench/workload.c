@@ -14,7 +14,7 @@ enum field_kind {
 	HEADER,
 };
 
-/* A body has room for its number and its time. */
+/* X(name, member, kind, lowest, highest). The smallest body still holds its number and its time. */
 #define FIELDS(X)                                    \
 	X("producers", producers, NUMBER, 1, 500)    \
 	X("consumers", consumers, NUMBER, 0, 500)    \

@@ -1,5 +1,5 @@
 /*
- * What `penstock bench` is asked to do, as read from its NAME=VALUE operands.
+ * The workload of `penstock bench`, as read from its FIELD=VALUE operands. Main thread.
  */
 #pragma once
 
@@ -10,24 +10,24 @@ struct workload {
 	int64_t producers;
 	int64_t consumers;
 	int64_t window; /* confirms that each producer may be waiting for */
-	int64_t batch;  /* sends in a transaction; with 1 there is none */
-	int64_t size;   /* of a body */
-	int64_t rate;   /* of all producers together, a second; 0 is as fast as they can */
+	int64_t batch;  /* sends in each transaction; 1 means no transactions */
+	int64_t size;   /* bytes in a body */
+	int64_t rate;   /* messages a second from all producers together; 0 is unlimited */
 	int64_t seconds;
-	int64_t count; /* if not 0, this ends the sending, and `seconds` does not */
+	int64_t count; /* messages to send; 0 means to send for `seconds` */
 	bool persistent;
 	bool topic;  /* each consumer is a durable subscriber, and gets every message */
-	bool verify; /* otherwise consumers take whatever is there, and only count */
+	bool verify; /* check each body; otherwise consumers only count what arrives */
 	bool tls;
 
-	const char *stomp; /* HOST:PORT of any broker, or NULL for Penstock's own */
+	const char *stomp; /* HOST:PORT of any STOMP broker, or NULL to ask Penstock */
 	const char *destination;
 	ARRAY_OF(const char *) headers; /* for SUBSCRIBE, each NAME:VALUE */
 };
 
 struct workload workload_defaults(void);
 
-/* It borrows the text. */
+/* Applies one FIELD=VALUE. The workload borrows the text. */
 bool workload_read_field(struct workload *workload, const char *text, struct status *status);
 
 /* Refuses fields that do not go together. */
