@@ -227,13 +227,17 @@ static enum exit_status change_pause(const struct arguments *arguments)
 /* clang-format off */
 #define DESTINATION_COMMANDS(noun, delete_options) \
 	{noun, "list", "", OPTIONS(LIST_OPTIONS), list, "List the " noun "s."}, \
-	{noun, "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Show its state, counts and attributes."}, \
-	{noun, "why", "NAME", OPTIONS(CLIENT_OPTIONS), show, "Say why it is not moving, and what to do."}, \
+	{noun, "show", "NAME", OPTIONS(CLIENT_OPTIONS), show, \
+	 "Show its state, counts and attributes."}, \
+	{noun, "why", "NAME", OPTIONS(CLIENT_OPTIONS), show, \
+	 "Say why it is not moving, and what to do."}, \
 	{noun, "create", "NAME [ATTRIBUTE=VALUE]...", OPTIONS(CHANGE_OPTIONS), configure, \
 	 "Create it, or replace its attributes."}, \
-	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, "Change attributes."}, \
+	{noun, "set", "NAME ATTRIBUTE=VALUE...", OPTIONS(CHANGE_OPTIONS), configure, \
+	 "Change attributes."}, \
 	{noun, "delete", "NAME", delete_options, delete_destination, "Delete it."}, \
-	{noun, "pause", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Stop producers, consumers or both."}, \
+	{noun, "pause", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, \
+	 "Stop producers, consumers or both."}, \
 	{noun, "resume", "NAME", OPTIONS(PAUSE_OPTIONS), change_pause, "Let them go on."}
 /* clang-format on */
 

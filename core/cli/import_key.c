@@ -14,12 +14,6 @@ enum {
 	KEY_BYTES = 2 * RANDOM_BYTES,
 };
 
-static void add_hex(struct buffer *out, const uint8_t *bytes, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		buffer_printf(out, "%02x", bytes[i]);
-}
-
 /* Appends a folder to the path and creates it. A failure shows when the key's file is opened. */
 static void enter_folder(struct buffer *path, const char *name)
 {
@@ -43,7 +37,7 @@ static void build_path(struct buffer *path, struct slice import)
 	}
 	enter_folder(path, "penstock-imports");
 	SHA256((const uint8_t *)import.data, import.length, digest);
-	add_hex(path, digest, sizeof(digest));
+	buffer_add_hex(path, (struct slice){(const char *)digest, sizeof(digest)});
 }
 
 static bool read_or_make(struct import_key *key, const char *path, struct status *status)
@@ -57,7 +51,7 @@ static bool read_or_make(struct import_key *key, const char *path, struct status
 		return true;
 	if (RAND_bytes(random, sizeof(random)) != 1)
 		return status_fail(status, STATUS_SYSTEM, "The system gives no random numbers.");
-	add_hex(&key->text, random, sizeof(random));
+	buffer_add_hex(&key->text, (struct slice){(const char *)random, sizeof(random)});
 	return (file_write_all(key->fd, buffer_slice(&key->text)) && fsync(key->fd) == 0) ||
 	       file_fail("write", path, status);
 }

@@ -14,7 +14,6 @@
 #include "os/file.h"
 
 enum {
-
 	/* The largest body that fits in a request as base64. */
 	FILE_BYTES = LIMIT_JSON_SEND_BYTES / 4 * 3,
 };

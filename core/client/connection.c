@@ -215,8 +215,10 @@ static penstock_status announce(penstock_connection *connection, struct temporar
 	struct ow_connection_id id = connection_id_of(connection);
 	struct ow_destination destination = owned_destination_to_wire(
 		(struct owned_destination){temporary->type, temporary->name});
-	struct ow_destination_info info = {
-		{.type = OW_DESTINATION_INFO}, &id, &destination, .removes = (int8_t)removes};
+	struct ow_destination_info info = {.base.type = OW_DESTINATION_INFO,
+					   .connection = &id,
+					   .destination = &destination,
+					   .removes = (int8_t)removes};
 
 	if (waits)
 		return client_request_idempotent(connection, &info.base,

@@ -9,10 +9,10 @@
 
 struct ow_consumer_id consumer_id_of(const penstock_consumer *consumer)
 {
-	return (struct ow_consumer_id){{.type = OW_CONSUMER_ID},
-				       slice_of(consumer->session->connection->id),
-				       consumer->session->number,
-				       consumer->number};
+	return (struct ow_consumer_id){.base.type = OW_CONSUMER_ID,
+				       .connection = slice_of(consumer->session->connection->id),
+				       .session = consumer->session->number,
+				       .value = consumer->number};
 }
 
 static penstock_status announce(penstock_consumer *consumer, bool waits)
@@ -21,11 +21,11 @@ static penstock_status announce(penstock_consumer *consumer, bool waits)
 	struct ow_destination destination = owned_destination_to_wire(consumer->destination);
 	struct ow_consumer_id id = consumer_id_of(consumer);
 	struct ow_consumer_info info = {
-		{OW_CONSUMER_INFO, .response_required = true},
-		&id,
-		consumer->browses,
-		&destination,
-		consumer->prefetch,
+		.base = {OW_CONSUMER_INFO, .response_required = true},
+		.id = &id,
+		.browser = consumer->browses,
+		.destination = &destination,
+		.prefetch = consumer->prefetch,
 		.dispatch_async = true,
 		.selector = slice_of(consumer->selector),
 		.client_id = slice_of(connection->factory->client_id),
@@ -144,9 +144,10 @@ penstock_status penstock_consumer_create(penstock_session *session,
 					 penstock_destination destination, const char *selector,
 					 penstock_consumer **consumer)
 {
-	return open_consumer(session,
-			     &(struct client_consumer_spec){destination, .selector = selector},
-			     consumer);
+	return open_consumer(
+		session,
+		&(struct client_consumer_spec){.destination = destination, .selector = selector},
+		consumer);
 }
 
 penstock_status penstock_subscriber_create(penstock_session *session, penstock_destination topic,
@@ -160,10 +161,12 @@ penstock_status penstock_subscriber_create(penstock_session *session, penstock_d
 		return client_fail(
 			PENSTOCK_ILLEGAL_STATE,
 			"A durable subscription needs a client id; set one on the factory.");
-	return open_consumer(
-		session,
-		&(struct client_consumer_spec){topic, selector, subscription, .no_local = no_local},
-		consumer);
+	return open_consumer(session,
+			     &(struct client_consumer_spec){.destination = topic,
+							    .selector = selector,
+							    .subscription = subscription,
+							    .no_local = no_local},
+			     consumer);
 }
 
 penstock_status penstock_consumer_close(penstock_consumer *consumer)
@@ -200,9 +203,9 @@ static void pull(penstock_consumer *consumer, int64_t deadline_ms)
 	struct ow_consumer_id id = consumer_id_of(consumer);
 	int64_t left_ms = deadline_ms - clock_steady_ms();
 	/* In a MessagePull, a timeout of 0 waits for ever, and -1 does not wait. */
-	struct ow_message_pull command = {{.type = OW_MESSAGE_PULL},
-					  &id,
-					  &destination,
+	struct ow_message_pull command = {.base.type = OW_MESSAGE_PULL,
+					  .consumer = &id,
+					  .destination = &destination,
 					  .timeout_ms = deadline_ms == NO_DEADLINE ? 0
 							: left_ms > 0              ? left_ms
 										   : -1};
@@ -283,9 +286,11 @@ penstock_status penstock_browser_create(penstock_session *session, penstock_dest
 					const char *selector, penstock_browser **browser)
 {
 	penstock_consumer *consumer;
-	penstock_status status = open_consumer(
-		session, &(struct client_consumer_spec){queue, selector, .browses = true},
-		&consumer);
+	penstock_status status =
+		open_consumer(session,
+			      &(struct client_consumer_spec){
+				      .destination = queue, .selector = selector, .browses = true},
+			      &consumer);
 
 	*browser = (penstock_browser *)(void *)consumer;
 	return status;

@@ -50,13 +50,13 @@ static penstock_status acknowledge(const struct dispatch *dispatch, enum ow_ack_
 
 	decode_dispatch(dispatch, &opened);
 
-	struct ow_message_ack ack = {{.type = OW_MESSAGE_ACK},
-				     opened.message->destination,
-				     in_tx ? &transaction.base : NULL,
-				     &consumer,
-				     (int8_t)kind,
-				     opened.message->id,
-				     opened.message->id,
+	struct ow_message_ack ack = {.base.type = OW_MESSAGE_ACK,
+				     .destination = opened.message->destination,
+				     .transaction = in_tx ? &transaction.base : NULL,
+				     .consumer = &consumer,
+				     .kind = (int8_t)kind,
+				     .first = opened.message->id,
+				     .last = opened.message->id,
 				     .count = 1};
 
 	if (waits)
@@ -82,9 +82,9 @@ bool dispatch_arrive(penstock_consumer *consumer, const struct ow_message *sent,
 	struct dispatch *dispatch = memory_allocate(sizeof(*dispatch) + frame.length);
 
 	*dispatch = (struct dispatch){.consumer = consumer,
-				      ++consumer->session->connection->last_number,
-				      sent->id->broker_sequence,
-				      sent->expires_ms,
+				      .number = ++consumer->session->connection->last_number,
+				      .broker_sequence = sent->id->broker_sequence,
+				      .expires_ms = sent->expires_ms,
 				      .bytes = frame.length};
 	slice_copy(dispatch->frame, frame);
 	list_append(&consumer->prefetched, &dispatch->link);

@@ -37,10 +37,10 @@ void incoming_start_handshake(penstock_connection *connection)
 	connection->state = STATE_HANDSHAKING;
 	connection->heart_beat_ms = 0;
 	connection->encoder.format = (struct ow_format){0};
-	client_send(connection, &(struct ow_wire_format_info){{.type = OW_WIRE_FORMAT_INFO},
-							      SLICE("ActiveMQ"),
-							      OW_VERSION,
-							      buffer_slice(&encoded)}
+	client_send(connection, &(struct ow_wire_format_info){.base.type = OW_WIRE_FORMAT_INFO,
+							      .magic = SLICE("ActiveMQ"),
+							      .version = OW_VERSION,
+							      .options = buffer_slice(&encoded)}
 					 .base);
 	buffer_free(&encoded);
 }
@@ -72,11 +72,11 @@ static void log_in(penstock_connection *connection, const struct ow_wire_format_
 	const penstock_factory *factory = connection->factory;
 	struct ow_connection_id id = connection_id_of(connection);
 	struct ow_connection_info login = {
-		{OW_CONNECTION_INFO, .response_required = true},
-		&id,
-		slice_of(factory->client_id ? factory->client_id : connection->id),
-		slice_of(factory->password),
-		slice_of(factory->user),
+		.base = {OW_CONNECTION_INFO, .response_required = true},
+		.id = &id,
+		.client_id = slice_of(factory->client_id ? factory->client_id : connection->id),
+		.password = slice_of(factory->password),
+		.user = slice_of(factory->user),
 		.fault_tolerant = factory->options[PENSTOCK_RECONNECT_MS] != 0,
 		.reconnects = connection->was_connected,
 	};
@@ -242,7 +242,9 @@ static void keep_xid(void *context, const struct ow_object *item)
 	    id->branch.length > MAXBQUALSIZE || xids->list.count == LIMIT_BRANCHES)
 		return;
 
-	XID xid = {id->format, (long)id->global.length, .bqual_length = (long)id->branch.length};
+	XID xid = {.formatID = id->format,
+		   .gtrid_length = (long)id->global.length,
+		   .bqual_length = (long)id->branch.length};
 
 	slice_copy(slice_copy(xid.data, id->global), id->branch);
 	array_push(&xids->list, xid);
@@ -252,8 +254,8 @@ static bool take_frame(penstock_connection *connection, struct slice frame,
 		       struct client_error *failure)
 {
 	struct xids xids = {0};
-	struct ow_decoder decoder = {connection->encoder.format, .visit_item = keep_xid,
-				     .context = &xids};
+	struct ow_decoder decoder = {
+		.format = connection->encoder.format, .visit_item = keep_xid, .context = &xids};
 	struct ow_arena arena;
 	struct status fault;
 	const struct ow_object *command = ow_decode(&decoder, frame, &arena, &fault);

@@ -9,10 +9,10 @@
 
 static struct ow_producer_id id_of(const penstock_producer *producer)
 {
-	return (struct ow_producer_id){{.type = OW_PRODUCER_ID},
-				       slice_of(producer->session->connection->id),
-				       producer->number,
-				       producer->session->number};
+	return (struct ow_producer_id){.base.type = OW_PRODUCER_ID,
+				       .connection = slice_of(producer->session->connection->id),
+				       .value = producer->number,
+				       .session = producer->session->number};
 }
 
 static penstock_status announce(const penstock_producer *producer, bool waits)
@@ -20,8 +20,8 @@ static penstock_status announce(const penstock_producer *producer, bool waits)
 	penstock_connection *connection = producer->session->connection;
 	struct ow_destination destination = owned_destination_to_wire(producer->destination);
 	struct ow_producer_id id = id_of(producer);
-	struct ow_producer_info info = {{.type = OW_PRODUCER_INFO},
-					&id,
+	struct ow_producer_info info = {.base.type = OW_PRODUCER_INFO,
+					.id = &id,
 					.destination =
 						producer->destination.name ? &destination : NULL};
 
@@ -43,10 +43,10 @@ void producer_dispose(penstock_producer *producer)
 	struct ow_producer_id id = id_of(producer);
 
 	if (connection->state == STATE_CONNECTED)
-		client_send(
-			connection,
-			&(struct ow_remove_info){{.type = OW_REMOVE_INFO}, &id.base, OW_SAW_UNKNOWN}
-				 .base);
+		client_send(connection, &(struct ow_remove_info){.base.type = OW_REMOVE_INFO,
+								 .id = &id.base,
+								 .last_seen = OW_SAW_UNKNOWN}
+						 .base);
 	link_remove(&producer->link);
 	free(producer->destination.name);
 	free(producer);
@@ -67,7 +67,7 @@ penstock_status penstock_producer_create(penstock_session *session,
 
 	connection_lock(session->connection);
 	*made = (penstock_producer){.session = session,
-				    ++session->connection->last_number,
+				    .number = ++session->connection->last_number,
 				    .persistent = true,
 				    .priority = PRIORITY_DEFAULT};
 	owned_destination_set(&made->destination, destination);

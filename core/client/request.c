@@ -119,7 +119,8 @@ penstock_status client_request_idempotent(penstock_connection *connection,
 penstock_status client_remove(penstock_connection *connection, const struct ow_object *id,
 			      int64_t last_seen)
 {
-	struct ow_remove_info removal = {{.type = OW_REMOVE_INFO}, id, last_seen};
+	struct ow_remove_info removal = {
+		.base.type = OW_REMOVE_INFO, .id = id, .last_seen = last_seen};
 	struct client_call call;
 	penstock_status status =
 		client_request(connection, &removal.base, client_deadline(connection), &call);

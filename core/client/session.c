@@ -6,8 +6,9 @@
 
 static struct ow_session_id id_of(const penstock_session *session)
 {
-	return (struct ow_session_id){
-		{.type = OW_SESSION_ID}, slice_of(session->connection->id), session->number};
+	return (struct ow_session_id){.base.type = OW_SESSION_ID,
+				      .connection = slice_of(session->connection->id),
+				      .value = session->number};
 }
 
 void session_announce(const penstock_session *session)
@@ -100,10 +101,10 @@ penstock_status session_dispose(penstock_session *session)
 		producer_dispose(producer);
 	link_remove(&session->link);
 	if (connection->state == STATE_CONNECTED)
-		client_send(
-			connection,
-			&(struct ow_remove_info){{.type = OW_REMOVE_INFO}, &id.base, OW_SAW_UNKNOWN}
-				 .base);
+		client_send(connection, &(struct ow_remove_info){.base.type = OW_REMOVE_INFO,
+								 .id = &id.base,
+								 .last_seen = OW_SAW_UNKNOWN}
+						 .base);
 	free(session);
 	return status;
 }
@@ -172,10 +173,10 @@ penstock_status penstock_unsubscribe(penstock_session *session, const char *subs
 {
 	penstock_connection *connection = session->connection;
 	struct ow_connection_id id = connection_id_of(connection);
-	struct ow_unsubscribe_info info = {{.type = OW_REMOVE_SUBSCRIPTION_INFO},
-					   &id,
-					   slice_of(subscription),
-					   slice_of(connection->factory->client_id)};
+	struct ow_unsubscribe_info info = {.base.type = OW_REMOVE_SUBSCRIPTION_INFO,
+					   .connection = &id,
+					   .name = slice_of(subscription),
+					   .client_id = slice_of(connection->factory->client_id)};
 
 	if (!info.name.length || !info.client_id.length)
 		return client_fail(

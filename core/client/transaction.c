@@ -11,13 +11,14 @@ union transaction_id client_tx_id(const penstock_connection *connection, const s
 
 	*owner = connection_id_of(connection);
 	if (tx->number)
-		return (union transaction_id){
-			.local = {{.type = OW_LOCAL_TRANSACTION_ID}, tx->number, owner}};
+		return (union transaction_id){.local = {.base.type = OW_LOCAL_TRANSACTION_ID,
+							.value = tx->number,
+							.connection = owner}};
 	return (union transaction_id){
-		.xa = {{.type = OW_XA_TRANSACTION_ID},
-		       (int32_t)xid->formatID,
-		       {xid->data, (size_t)xid->gtrid_length},
-		       {xid->data + xid->gtrid_length, (size_t)xid->bqual_length}}};
+		.xa = {.base.type = OW_XA_TRANSACTION_ID,
+		       .format = (int32_t)xid->formatID,
+		       .global = {xid->data, (size_t)xid->gtrid_length},
+		       .branch = {xid->data + xid->gtrid_length, (size_t)xid->bqual_length}}};
 }
 
 bool client_tx_must_roll_back(const penstock_connection *connection, const struct client_tx *tx)
@@ -31,8 +32,10 @@ penstock_status client_tx_request(penstock_connection *connection, const struct 
 	struct ow_connection_id owner = connection_id_of(connection);
 	union transaction_id id =
 		tx ? client_tx_id(connection, tx, &owner) : (union transaction_id){0};
-	struct ow_transaction_info info = {
-		{.type = OW_TRANSACTION_INFO}, &owner, tx ? &id.base : NULL, (int8_t)step};
+	struct ow_transaction_info info = {.base.type = OW_TRANSACTION_INFO,
+					   .connection = &owner,
+					   .id = tx ? &id.base : NULL,
+					   .step = (int8_t)step};
 
 	if (call)
 		return client_request(connection, &info.base, client_deadline(connection), call);

@@ -74,7 +74,7 @@ static penstock_status read_info(const char *info, penstock_factory **factory)
 
 static int xa_open(char *info, int rmid, long flags)
 {
-	struct resource_manager manager = {managers, .rmid = rmid};
+	struct resource_manager manager = {.next = managers, .rmid = rmid};
 	penstock_factory *factory = NULL;
 
 	if (flags & TMASYNC)
@@ -272,7 +272,8 @@ static int run_operation(int (*act)(struct xa_operation *operation), const XID *
 	    xid->bqual_length > MAXBQUALSIZE)
 		return XAER_INVAL;
 
-	struct xa_operation operation = {manager->session, .by_xid.xid = *xid, .flags = flags};
+	struct xa_operation operation = {
+		.session = manager->session, .by_xid.xid = *xid, .flags = flags};
 
 	connection_lock(manager->connection);
 	list_each(tx, &manager->session->transactions, struct client_tx, link)
@@ -362,6 +363,17 @@ static int xa_recover(XID *xids, long count, int rmid, long flags)
 }
 
 struct xa_switch_t penstock_xa_switch = {
-	"Penstock",  TMNOMIGRATE, 0,         xa_open,    xa_close,  xa_start,    xa_end,
-	xa_rollback, xa_prepare,  xa_commit, xa_recover, xa_forget, xa_complete,
+	.name = "Penstock",
+	.flags = TMNOMIGRATE,
+	.version = 0,
+	.xa_open_entry = xa_open,
+	.xa_close_entry = xa_close,
+	.xa_start_entry = xa_start,
+	.xa_end_entry = xa_end,
+	.xa_rollback_entry = xa_rollback,
+	.xa_prepare_entry = xa_prepare,
+	.xa_commit_entry = xa_commit,
+	.xa_recover_entry = xa_recover,
+	.xa_forget_entry = xa_forget,
+	.xa_complete_entry = xa_complete,
 };

@@ -57,8 +57,7 @@ const struct setting setting_table[] = {
 	 .type = SETTING_ENDPOINT},
 	{"cluster.address", AT(cluster_address), "",
 	 .help = "Where other nodes reach it, if that is not `cluster.listen` with the host name, "
-		 "as "
-		 "behind NAT. Clients are told its host too.",
+		 "as behind NAT. Clients are told its host too.",
 	 .type = SETTING_ENDPOINT},
 	{"cluster.lease_ms", AT(cluster_lease_ms), "3000",
 	 "A node that the store has not heard from for this long is replaced.", 500, 600000,
@@ -202,15 +201,12 @@ const struct setting setting_table[] = {
 	 DAY_MS, .type = SETTING_INTEGER},
 	{"amqp.idle_ms", AT(amqp_idle_ms), "60000",
 	 "An AMQP client that is silent for this long is dropped. It is asked for a heart-beat "
-	 "twice "
-	 "as often. With 0, never.",
+	 "twice as often. With 0, never.",
 	 0, DAY_MS, .type = SETTING_INTEGER},
 	{"amqp.scram", AT(amqp_scram), "auto",
 	 "Whether AMQP clients are offered SCRAM-SHA-256. With `auto`, only if every client can "
-	 "use "
-	 "it: no directory checks passwords, and none has more than 65,536 rounds, which is all "
-	 "that "
-	 "Cyrus SASL does.",
+	 "use it: no directory checks passwords, and none has more than 65,536 rounds, which is "
+	 "all that Cyrus SASL does.",
 	 .choices = offer_names, .live = true, .type = SETTING_CHOICE},
 	{"websocket.origins", AT(websocket_origins), "",
 	 .help = "Web pages that may connect without a password, anonymously or by certificate, "

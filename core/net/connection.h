@@ -22,8 +22,8 @@ struct messaging {
 	struct list to_flush;
 	/* Connections with a partial frame received, or with unsent output. */
 	struct timeout_list unfinished;
-	struct timeout_list
-		unread; /* connections that are not being read, in order of their last probe */
+	/* Connections that are not being read, in order of their last probe. */
+	struct timeout_list unread;
 	char scratch[READ_BYTES]; /* shared, so that an idle connection holds no input buffer */
 };
 
@@ -48,9 +48,7 @@ struct connection {
 	struct scram *scram; /* between the two steps of a SCRAM login */
 
 	struct buffer input; /* bytes that the protocol has not consumed yet */
-	/*
-	 * A cluster link is always read, since two nodes that both stopped reading would deadlock.
-	 */
+	/* A cluster link is always read: two nodes that both stopped would deadlock. */
 	bool is_link;
 	bool accepted; /* opened by the peer, and not dialled by this broker */
 	bool readable;

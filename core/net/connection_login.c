@@ -13,8 +13,10 @@ static void note(struct connection *connection, const struct status *refusal)
 						: slice_of(connection->login_name);
 
 	options->note_login(options->context,
-			    &(struct login_outcome){name.length ? name : SLICE("anonymous"),
-						    connection->peer.text, "messaging", refusal});
+			    &(struct login_outcome){.name = name.length ? name : SLICE("anonymous"),
+						    .peer = connection->peer.text,
+						    .service = "messaging",
+						    .refusal = refusal});
 	free(connection->login_name);
 	connection->login_name = NULL;
 }
@@ -72,7 +74,9 @@ struct login_ways connection_login_ways(struct transport *transport)
 	struct connection *connection = connection_of(transport);
 	const struct messaging_options *options = &connection->messaging->options;
 	struct client_certificate *certified = client_certificate_of(connection->stream.tls);
-	struct login_ways ways = {options->anonymous, certified, auth_offers_scram(options->auth)};
+	struct login_ways ways = {.anonymously = options->anonymous,
+				  .by_certificate = certified,
+				  .by_scram = auth_offers_scram(options->auth)};
 
 	client_certificate_free(certified);
 	return ways;

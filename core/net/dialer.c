@@ -107,11 +107,11 @@ static void await(struct attempt *attempt, short what, int64_t ms)
 static void start(struct dialer *dialer, struct dial *dial)
 {
 	struct socket_dialer *owner = CONTAINER_OF(dialer, struct socket_dialer, dialer);
-	struct worker_spec spec = {"names", owner->wake_fd, false, prepare, NULL};
+	struct worker_spec spec = {.name = "names", .wake_fd = owner->wake_fd, .work = prepare};
 	struct attempt *attempt = NEW(struct attempt);
 
-	*attempt =
-		(struct attempt){.owner = owner, dial, .endpoint = dial->endpoint, .stream.fd = -1};
+	*attempt = (struct attempt){
+		.owner = owner, .dial = dial, .endpoint = dial->endpoint, .stream.fd = -1};
 	attempt->ca_file = dial->tls ? slice_to_string(slice_of(dial->ca_file)) : NULL;
 	if (dial->is_link)
 		attempt->stream.tls = link_tls_create_client(owner->link_tls);
@@ -244,8 +244,11 @@ struct dialer *dialer_create(struct event_base *events, struct messaging *messag
 {
 	struct socket_dialer *owner = NEW(struct socket_dialer);
 
-	*owner = (struct socket_dialer){
-		{start, cancel}, events, messaging, wake_fd, .link_tls = link_tls};
+	*owner = (struct socket_dialer){.dialer = {.start = start, .cancel = cancel},
+					.events = events,
+					.messaging = messaging,
+					.wake_fd = wake_fd,
+					.link_tls = link_tls};
 	list_init(&owner->ready);
 	return &owner->dialer;
 }

@@ -121,7 +121,7 @@ void handshake_begin(struct handshakes *handshakes, SSL_CTX *context, int fd,
 
 	*handshake = (struct handshake){
 		.handshakes = handshakes,
-		.stream = {fd, .tls = memory_require(SSL_new(context))},
+		.stream = {.fd = fd, .tls = memory_require(SSL_new(context))},
 		.peer = *peer,
 		.acceptor = acceptor,
 		.on_ready = memory_require(
@@ -145,7 +145,7 @@ struct handshakes *handshakes_create(struct event_base *events, struct log *log,
 {
 	struct handshakes *handshakes = NEW(struct handshakes);
 
-	*handshakes = (struct handshakes){events, log, .timeout_ms = timeout_ms};
+	*handshakes = (struct handshakes){.events = events, .log = log, .timeout_ms = timeout_ms};
 	list_init(&handshakes->timeouts.entries);
 	return handshakes;
 }

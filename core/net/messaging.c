@@ -210,15 +210,15 @@ static struct connection *connection_create(struct messaging *messaging,
 	connection->messaging = messaging;
 	connection->stream = stream;
 	connection->peer = socket_name_of(peer);
-	connection->transport = (struct transport){connection->peer.text,
-						   write_bytes,
-						   write_part,
-						   wake,
-						   connection_log_in,
-						   connection_prove,
-						   connection_login_ways,
-						   keep_alive,
-						   start_closing,
+	connection->transport = (struct transport){.peer = connection->peer.text,
+						   .write = write_bytes,
+						   .write_part = write_part,
+						   .wake = wake,
+						   .log_in = connection_log_in,
+						   .prove = connection_prove,
+						   .login_ways = connection_login_ways,
+						   .keep_alive = keep_alive,
+						   .close = start_closing,
 						   .secure = stream.tls};
 	connection->on_readable = watch(connection, stream.fd, EV_READ | EV_PERSIST);
 	connection->on_writable = watch(connection, stream.fd, EV_WRITE);

@@ -110,9 +110,11 @@ static struct side open_side(struct tls_relay *relay, struct socket_stream strea
 {
 	struct event_base *events = relay->relays->events;
 	struct side side = {
-		stream,
-		memory_require(event_new(events, stream.fd, EV_READ, on_ready, relay)),
-		memory_require(event_new(events, stream.fd, EV_WRITE, on_ready, relay)),
+		.stream = stream,
+		.on_readable =
+			memory_require(event_new(events, stream.fd, EV_READ, on_ready, relay)),
+		.on_writable =
+			memory_require(event_new(events, stream.fd, EV_WRITE, on_ready, relay)),
 		.output = memory_require(evbuffer_new()),
 	};
 

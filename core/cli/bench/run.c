@@ -362,7 +362,9 @@ bool bench_run(const struct workload *workload, const struct bench_target *targe
 	       struct status *status)
 {
 	int64_t count = workload->consumers + workload->producers;
-	struct run run = {workload, interrupted, result,
+	struct run run = {.workload = workload,
+			  .interrupted = interrupted,
+			  .result = result,
 			  .peers = memory_zeroed((size_t)count, sizeof(struct bench_peer)),
 			  .polls = memory_zeroed((size_t)count, sizeof(struct pollfd))};
 
