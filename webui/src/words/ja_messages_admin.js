@@ -236,6 +236,8 @@ export const ADMIN_MESSAGES = {
 		"{1} が UTF-8 ではありません。UTF-8 で保存してください。",
 	"{1} cannot be \"{2}\"; use a whole number from {3}.":
 		"{1} に \"{2}\" は指定できません。{+3} までの整数を指定してください。",
+	"This line has a no-break space (U+00A0); replace it with a plain space.":
+		"この行にノーブレークスペース (U+00A0) があります。通常のスペースに置き換えてください。",
 	"This line is not text of at most {1} bytes; is this the right file?":
 		"この行は {1} バイト以内のテキストではありません。正しいファイルか確認してください。",
 	"{1} is set on line {2} as well; keep one of the two.":
