@@ -1,4 +1,7 @@
-/* A remote that speaks AMQP 1.0: one session, with one link. */
+/*
+ * A bridge's AMQP 1.0 client. Loop thread. It has one session with one link, and every delivery is
+ * sent unsettled.
+ */
 #include <proton/event.h>
 #include <proton/sasl.h>
 
@@ -11,7 +14,7 @@ struct amqp_remote {
 	struct remote remote;
 	struct engine engine;
 	pn_link_t *link;
-	struct buffer bytes; /* of the message that is arriving or leaving */
+	struct buffer bytes; /* the message being received or sent */
 	int unaccepted;
 };
 
@@ -68,7 +71,7 @@ static void greet(struct remote *remote)
 	pn_session_t *session = memory_require(pn_session(connection));
 	pn_sasl_t *sasl = pn_sasl(engine->driver.transport);
 
-	/* Proton asks for a beat in half of this. */
+	/* Proton advertises half of this timeout, which is the heart-beat interval. */
 	pn_transport_set_idle_timeout(engine->driver.transport,
 				      (pn_millis_t)(2 * attributes->heart_beat_ms));
 	pn_sasl_set_allow_insecure_mechs(sasl, true);
@@ -136,7 +139,7 @@ static void on_attach(struct amqp_remote *self)
 		pulls ? pn_link_remote_source(self->link) : pn_link_remote_target(self->link);
 	const char *container = pn_connection_remote_container(self->engine.driver.connection);
 
-	/* Without one, a refusal follows. */
+	/* An attach with a null terminus is followed by a detach with the error. */
 	if (pn_terminus_get_type(node) == PN_UNSPECIFIED || remote->ready)
 		return;
 	if (pulls && *remote->attributes.selector && pn_data_size(pn_terminus_filter(node)) <= 1) {
@@ -175,7 +178,7 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 	struct status fault;
 
 	if (amqp_read_sections(encoded, &sections, &fault)) {
-		/* These two sections hold the id, and are the same at every delivery. */
+		/* These two sections include the message-id, and are the same at every delivery. */
 		parcel.headers_hash = is_penstock(self)
 					      ? 0
 					      : quick_hash(sections.application_properties,
@@ -188,7 +191,7 @@ static void take_message(struct amqp_remote *self, pn_delivery_t *delivery)
 		parcel.message = amqp_read_message(self->engine.scratch, &sections,
 						   broker_now_ms(remote->spec.broker), &fault);
 	}
-	/* A Penstock tags each with the id of its entry, which every message has. */
+	/* Penstock's delivery tag is the entry id, which even a message without an id has. */
 	if (is_penstock(self))
 		parcel.source_id = slice_of_bytes(pn_delivery_tag(delivery));
 	else if (parcel.message)
@@ -321,7 +324,7 @@ static void send_heart_beat(struct remote *remote)
 	engine_send_heart_beat(&amqp_of(remote)->engine);
 }
 
-/* Closing the link first would delete a durable subscription. */
+/* Closes only the connection, because closing the link would delete a durable subscription. */
 static void take_leave(struct remote *remote)
 {
 	pn_connection_close(amqp_of(remote)->engine.driver.connection);

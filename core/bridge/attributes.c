@@ -88,7 +88,7 @@ struct address bridge_local_address(const struct bridge_attributes *attributes)
 				.name = slice_of(attributes->local)};
 }
 
-/* The other broker judges the selector of a pull, in its own dialect. */
+/* The selector of a pull is for the remote broker to validate, in its own syntax. */
 static bool check_selector(const struct bridge_attributes *attributes, struct status *status)
 {
 	struct selector *selector = NULL;

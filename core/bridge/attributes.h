@@ -1,5 +1,6 @@
 /*
- * What an operator sets on a bridge. Any thread.
+ * The attributes that an operator sets on a bridge, and their validation. Any thread. A member's
+ * name is also its name in the API.
  */
 #pragma once
 
@@ -41,7 +42,7 @@ struct bridge_attributes {
 extern const struct schema bridge_schema;
 
 struct bridge_url {
-	bool is_amqp; /* or else STOMP */
+	bool is_amqp; /* false for STOMP */
 	bool tls;
 	struct endpoint endpoint;
 };
@@ -50,14 +51,14 @@ bool bridge_url_parse(const char *text, struct bridge_url *url, struct status *s
 
 struct address bridge_local_address(const struct bridge_attributes *attributes);
 
-/* Such a bridge has a durable subscription here. */
+/* A bridge that pushes from a topic has a durable subscription on this broker. */
 static inline bool bridge_pushes_from_topic(const struct bridge_attributes *attributes)
 {
 	return attributes->direction == DIRECTION_PUSH &&
 	       attributes->local_type == DESTINATION_TOPIC;
 }
 
-/* Such a bridge has a durable subscription on the other broker. */
+/* A bridge that pulls from a topic has a durable subscription on the remote broker. */
 static inline bool bridge_pulls_from_topic(const struct bridge_attributes *attributes)
 {
 	return attributes->direction == DIRECTION_PULL &&

@@ -157,7 +157,7 @@ static void on_lost(void *owner, const struct status *reason, bool objected)
 {
 	struct bridge *bridge = owner;
 
-	/* A link that lasted starts the delays afresh, even if nothing crossed it. */
+	/* A long-lived connection resets the back-off, even if no message crossed it. */
 	if (broker_steady_ms(bridge->broker) - bridge->connect_at_ms >
 		    bridge->attributes.reconnect_max_delay_ms &&
 	    !bridge->failing_since_ms)

@@ -1,6 +1,6 @@
 /*
- * A bridge: it carries messages between a destination here and one on another broker, and keeps its
- * link up. Loop thread. It settles a message at the source only once the target has confirmed it.
+ * A bridge moves messages between a local destination and one on a remote broker, and reconnects by
+ * itself. Loop thread. It settles a message at the source only once the target has confirmed it.
  */
 #pragma once
 
@@ -12,22 +12,22 @@
 enum bridge_state {
 	BRIDGE_CONNECTING,
 	BRIDGE_RUNNING,
-	BRIDGE_WAITING, /* for its target, which is full or paused */
+	BRIDGE_WAITING, /* the target is full or paused */
 	BRIDGE_RETRYING,
 	BRIDGE_PAUSED,
 };
 
 extern const char *const bridge_state_names[];
 
-/* A pulled message that is not yet accepted at its source. */
+/* A pulled message that has not been acknowledged to the remote broker yet. */
 struct landing;
 
 struct bridge {
 	uint64_t id;
 	char name[LIMIT_NAME_BYTES + 1];
 	struct bridge_attributes attributes;
-	struct blob *encrypted_password; /* as it is stored, or NULL */
-	bool password_needs_encrypting;  /* it is stored in clear, or under a former key */
+	struct blob *encrypted_password; /* as stored, or NULL */
+	bool password_needs_encrypting;  /* it is stored in clear, or under an old key */
 	bool paused;
 	struct broker *broker;
 	struct dialer *dialer;
@@ -35,63 +35,67 @@ struct bridge {
 	struct remote *remote;
 	struct stamp local_stamp;
 	struct task tend;
-	int64_t connect_at_ms; /* steady, as is the next */
-	int64_t drop_at_ms;    /* 0 unless it is finishing what is under way */
-	int64_t delay_ms;      /* before the next attempt */
-	bool stopped;          /* with the broker */
-	bool elsewhere;        /* another node runs it */
+	int64_t connect_at_ms; /* steady clock */
+	/* Steady clock; 0 unless messages in flight are being drained. */
+	int64_t drop_at_ms;
+	int64_t delay_ms;      /* the current reconnect back-off */
+	bool stopped;          /* the broker is stopping */
+	bool elsewhere;        /* another node of the cluster runs the bridge */
 	uint32_t in_flight;
 
 	struct bridge_totals totals;
 	struct bridge_totals stored_totals;
 	char last_error[STATUS_DETAIL_BYTES];
 	int64_t last_error_ms;
-	int64_t failing_since_ms; /* steady; 0 while it is well */
+	int64_t failing_since_ms; /* steady clock; 0 while the bridge is healthy */
 
 	/* See pull.c. */
 	struct seen seen;
 	struct list landings;
 	struct landing *blocked;
 	struct task land_again;
-	int64_t pulled_ms;     /* steady: when the last message was stored */
-	int64_t pulled_age_ms; /* its age then */
+	int64_t pulled_ms;     /* steady clock: when the last message was stored */
+	int64_t pulled_age_ms; /* the age of that message when it was stored */
 
 	/* See push.c. */
 	struct session *session;
 	struct consumer *consumer;
-	struct id_map shipped; /* by tag */
+	/* The tags of messages that the remote broker has not confirmed. */
+	struct id_map shipped;
 	uint64_t last_tag;
 	ARRAY_OF(uint64_t) looped;
-	uint32_t singly; /* how many more go one at a time, to find which is refused */
+	/* How many more messages go one at a time, to find a poison message. */
+	uint32_t singly;
 	uint64_t suspect;
 	unsigned strikes;
-	int64_t awaiting_since_ms; /* steady: since when an answer or credit is due, or 0 */
+	/* Steady clock: since when a confirm or credit is awaited, or 0. */
+	int64_t awaiting_since_ms;
 	struct task notice_stall;
-	bool stalled; /* that has lasted too long for a target with room */
+	bool stalled; /* the wait has been so long that the target must be full or paused */
 };
 
-/* It does nothing until bridge_restart(). */
+/* The new bridge is idle until bridge_restart(). */
 struct bridge *bridge_create(struct broker *broker, struct dialer *dialer, uint64_t id,
 			     struct slice name);
 void bridge_free(struct bridge *bridge);
 
-/* After a change: finishes what is under way, and then connects unless it is paused or stopped. */
+/* Call after a change. Drains messages in flight, then reconnects unless paused or stopped. */
 void bridge_restart(struct bridge *bridge);
 
-/* One that is to run elsewhere is disconnected at once. */
+/* Says whether another node runs the bridge. A change disconnects it at once. */
 void bridge_set_elsewhere(struct bridge *bridge, bool elsewhere);
 
-/* It runs where its destination here is served. */
+/* Returns the slot of the local destination. The node that serves that slot runs the bridge. */
 unsigned bridge_slot(const struct bridge *bridge);
 
-/* False if it has a password that no key here decrypts. */
+/* False if the bridge has a password that none of this broker's keys decrypts. */
 bool bridge_check_password(const struct bridge *bridge, struct status *status);
 
 enum bridge_state bridge_state(const struct bridge *bridge);
 
 /*
- * A bridge's progress is its totals and the messages that it has seen. Only the node that serves
- * its slot has that in memory. Unloading leaves it in the store.
+ * A bridge's progress is its totals and its id cache. Only the node that serves the bridge's slot
+ * has it in memory. Unloading leaves it in the store. Restoring returns false for a damaged record.
  */
 bool bridge_restore_progress(struct bridge *bridge, const struct record *record);
 void bridge_unload_progress(struct bridge *bridge);
@@ -99,22 +103,22 @@ void bridge_delete_progress(struct bridge *bridge);
 
 #define BRIDGE_SUBSCRIPTION_PREFIX "bridge-"
 
-/* The durable subscription by which it pushes from a topic. */
+/* Appends the name of the durable subscription that a bridge uses to push from a topic. */
 void bridge_add_subscription_name(struct buffer *out, struct slice bridge_name);
 
 /* For pull.c and push.c. */
 
-/* Drops the link, and tries again later. */
+/* Disconnects, and reconnects after the back-off. */
 void bridge_fail(struct bridge *bridge, const struct status *reason);
 void bridge_note_error(struct bridge *bridge, const char *detail);
 
 /* Counts a message that the bridge drops. */
 void bridge_note_discard(struct bridge *bridge, enum discard_reason reason);
 
-/* Call in the turn in which the totals have changed. */
+/* Call in the turn in which the totals changed, so that they join the batch of their messages. */
 void bridge_save_totals(struct bridge *bridge);
 
-/* A message has crossed. */
+/* Resets the back-off and the failing state, as after a message has crossed. */
 void bridge_succeed(struct bridge *bridge);
 
 #define BRIDGE_LOOP_CAUSE "It has been here before, so the bridges form a loop."
@@ -127,7 +131,7 @@ void pull_take(void *owner, const struct parcel *parcel);
 void pull_save(struct bridge *bridge);
 void pull_stop(struct bridge *bridge);
 
-/* How old the messages are that come now: 0 if none comes, and -1 without a link. */
+/* Returns the age of the messages now arriving: 0 if there are none, and -1 if not connected. */
 int64_t pull_lag_ms(const struct bridge *bridge);
 
 /* push.c */
@@ -147,5 +151,5 @@ bool push_start(struct bridge *bridge, struct status *status);
 void push_answered(void *owner, uint64_t tag, const char *refusal);
 void push_go_on(struct bridge *bridge);
 
-/* `objection` is what the other broker ended the link with, or NULL. */
+/* `remote_error` is the error with which the remote broker ended the connection, or NULL. */
 void push_stop(struct bridge *bridge, const char *objection);

@@ -1,8 +1,8 @@
 /*
- * Stops loops. Any thread.
+ * Loop detection for bridges. Any thread.
  *
- * A message that crosses a bridge gets a stamp for the destination that it leaves. It crosses no
- * bridge that leads to, or again from, a destination whose stamp it has.
+ * A message carries a list of the destinations that it has left over a bridge, as fingerprints. It
+ * crosses no bridge whose source or target is on that list.
  */
 #pragma once
 
@@ -14,10 +14,10 @@ struct stamp {
 	char text[sizeof("0123456789abcdef")];
 };
 
-/* `broker` is a Penstock's identity, or another's address. */
+/* `broker` is the identity of a Penstock broker, or the address of any other. */
 struct stamp stamp_of(struct slice broker, bool is_topic, struct slice name);
 
 bool path_loops(struct slice path, const struct stamp *source, const struct stamp *target);
 
-/* Adds the path with one more stamp. */
+/* Appends `visited` to `out`, followed by the fingerprint `source`. */
 void path_extend(struct buffer *out, struct slice path, const struct stamp *source);

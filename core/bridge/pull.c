@@ -1,4 +1,7 @@
-/* Messages that come over a bridge. Each is accepted at its source once it is durable here. */
+/*
+ * Pulls messages from the remote broker. Loop thread. Each is acknowledged there only once it is
+ * durable here, and the id cache drops those that are redelivered.
+ */
 #include "bridge/bridge.h"
 
 #include "base/quick_hash.h"
@@ -7,16 +10,16 @@
 
 enum {
 	RETRY_MS = 100,
-	IDLE_MS = 1000, /* without a message for this long, the source counts as empty */
+	IDLE_MS = 1000, /* after this long without a message, the source counts as empty */
 };
 
 struct landing {
 	struct request request;
 	struct link link;
 	struct bridge *bridge;
-	struct message *message; /* until it is posted */
-	uint64_t hash;           /* to be remembered, or 0 */
-	char *fault;             /* why it is to be a dead letter, or NULL */
+	struct message *message; /* NULL once it has been enqueued */
+	uint64_t hash;           /* to add to the id cache, or 0 */
+	char *fault;             /* why the message must be dead-lettered, or NULL */
 	size_t token_bytes;
 	char token[];
 };
@@ -74,7 +77,7 @@ int64_t pull_lag_ms(const struct bridge *bridge)
 	return bridge->pulled_age_ms;
 }
 
-/* False if waiting may help. */
+/* Enqueues or dead-letters the message. False if it was refused and should be retried. */
 static bool post(struct bridge *bridge, struct message *message, const char *fault,
 		 struct status *status)
 {
@@ -117,7 +120,7 @@ static void land(struct landing *landing)
 			  broker_steady_ms(bridge->broker) + RETRY_MS);
 }
 
-/* Producers have been known to give one id to different messages, so the body counts too. */
+/* The hash covers the body too, because some producers reuse an id for different messages. */
 static uint64_t hash_of(const struct parcel *parcel, uint64_t headers_hash)
 {
 	if (!parcel->source_id.length)
@@ -128,7 +131,9 @@ static uint64_t hash_of(const struct parcel *parcel, uint64_t headers_hash)
 	return MAX(hash, 1);
 }
 
-/* A store from the first release has hashes that leave out the headers. */
+/*
+ * A store written by the first release holds hashes without the headers, so both forms are tried.
+ */
 static bool is_repeat(struct bridge *bridge, const struct parcel *parcel, uint64_t hash)
 {
 	return !parcel->is_new && (seen_take_repeat(&bridge->seen, hash) ||
@@ -157,7 +162,9 @@ void pull_take(void *owner, const struct parcel *parcel)
 		return;
 	}
 	bridge->totals.loops += loops;
-	/* A topic's message is only an echo, but a queue's is the only one. */
+	/*
+	 * A looping topic message is a copy and is dropped. A queue's is the only one, and is kept.
+	 */
 	if (loops && bridge->remote->attributes.remote_type == DESTINATION_TOPIC) {
 		bridge_note_discard(bridge, DISCARD_ECHO);
 		finish(landing);

@@ -1,4 +1,7 @@
-/* Messages that leave over a bridge. Each is acknowledged here once the other broker has it. */
+/*
+ * Pushes messages to the remote broker, as an ordinary consumer of the local one. Loop thread. Each
+ * is acknowledged here only once the remote broker has confirmed it.
+ */
 #include "bridge/bridge.h"
 
 #include <inttypes.h>
@@ -9,8 +12,7 @@
 #include "broker/session/consumer.h"
 
 enum {
-	/* Links in a row that the other broker ends over one message, before that is dead-lettered.
-	 */
+	/* A message is dead-lettered once it has made this many connections in a row fail. */
 	STRIKES = 3
 };
 
@@ -81,8 +83,7 @@ int64_t push_lag_ms(const struct bridge *bridge)
 	return MAX(lag_ms, 0);
 }
 
-/* Neither protocol says that a destination is full. The other broker withholds answers or credit.
- */
+/* Neither protocol reports a full destination: the remote broker withholds confirms or credit. */
 static size_t notice_stall(struct task *task)
 {
 	struct bridge *bridge = CONTAINER_OF(task, struct bridge, notice_stall);
@@ -165,7 +166,7 @@ static void on_delivery(void *context, const struct envelope *envelope, struct d
 		session_set_writable(bridge->session, false);
 }
 
-/* It may not call the broker, so push_go_on() does the rest. */
+/* A session event may not call the broker, so push_resume() handles the failure. */
 static void on_cancelled(void *context, const struct status *reason)
 {
 	struct bridge *bridge = context;
@@ -245,7 +246,9 @@ void push_go_on(struct bridge *bridge)
 		bridge_fail(bridge, &reason);
 		return;
 	}
-	/* A topic's message is only an echo, but a queue's is the only one. */
+	/*
+	 * A looping topic message is a copy and is dropped. A queue's is the only one, and is kept.
+	 */
 	array_each(tag, &bridge->looped) {
 		bool is_echo = remote->attributes.local_type == DESTINATION_TOPIC;
 
@@ -273,8 +276,10 @@ void push_go_on(struct bridge *bridge)
 	session_set_writable(bridge->session, !remote->backed_up);
 }
 
-/* An objection does not say which message it is about, so they go one at a time until that is
- * clear. */
+/*
+ * A connection error does not name the message that caused it, so messages are sent one at a time
+ * until the same one has failed MAX_POISON_FAILURES times.
+ */
 static void blame(struct bridge *bridge, const char *objection)
 {
 	bridge->singly = MAX(bridge->singly, bridge->in_flight);

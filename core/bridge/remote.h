@@ -1,5 +1,6 @@
 /*
- * One connection to another broker, with one destination there, in whichever protocol. Loop thread.
+ * A bridge's client connection to one destination on a remote broker, by AMQP or STOMP. Loop
+ * thread. A client never reconnects, and raises no event once it has been closed.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 
 struct remote;
 
-/* The name of the AMQP link, and so in either protocol that of a durable subscription there. */
+/* The name of the AMQP link, and in either protocol of the remote durable subscription. */
 #define REMOTE_SUBSCRIPTION_NAME "bridge"
 
 struct client_id {
@@ -17,23 +18,24 @@ struct client_id {
 };
 
 /*
- * It stays the same, since a durable subscription there goes by it. Claiming it also keeps a new
- * link from overtaking the messages that the other broker still holds for the last one.
+ * The client id is stable, because a remote durable subscription is keyed by it. Its exclusive use
+ * also keeps a new connection from overtaking messages that are still assigned to the previous one.
  */
 struct client_id remote_client_id(const struct broker *broker, uint64_t bridge_id);
 
-/* A message that has come. All of it is borrowed. */
+/* A message from the remote broker. Every member is borrowed for the `on_message` event. */
 struct parcel {
-	struct message *message; /* with its path extended */
-	const char *fault;       /* why it could be kept only as its raw bytes, or NULL */
-	struct slice source_id;  /* empty if it has none that stays the same */
-	uint64_t headers_hash;   /* of those that are the same at every delivery; may be 0 */
-	bool is_new;             /* its source vouches that it has never been delivered */
-	struct slice path;       /* as it came */
-	struct slice token;      /* for remote_accept() */
+	struct message *message; /* with the source added to its visited list */
+	const char *fault;       /* why the message could be kept only as raw bytes, or NULL */
+	struct slice source_id;  /* an id that is the same at every delivery, or empty */
+	/* Of the headers that are the same at every delivery; may be 0. */
+	uint64_t headers_hash;
+	bool is_new;             /* the source guarantees that this is the first delivery */
+	struct slice path;       /* the visited list as it arrived */
+	struct slice token;      /* identifies the delivery to the `accept` operation */
 };
 
-/* A message to send, with what the bridge adds to it. */
+/* A message for the remote broker, with what the bridge adds to it. */
 struct shipment {
 	const struct envelope *envelope;
 	uint64_t tag;
@@ -41,21 +43,21 @@ struct shipment {
 	struct slice path;
 };
 
-/* Only `ready` and `progress` may drop the remote. */
+/* Calls from a client to its owner. Only `ready` and `progress` may close the client. */
 struct remote_events {
 	void (*ready)(void *owner);
 
-	/* If false, nothing more is read until remote_wake(). */
+	/* After false, nothing more is read until bridge_client_wake(). */
 	bool (*may_take)(void *owner);
 	void (*take)(void *owner, const struct parcel *parcel);
 
-	/* `refusal` is NULL if it was accepted. */
+	/* Reports the outcome of a send. `refusal` is NULL if the message was accepted. */
 	void (*answered)(void *owner, uint64_t tag, const char *refusal);
 
-	/* After each run of the three above, and whenever remote_room() may have grown. */
+	/* Follows each batch of input, and any other change that may have raised the credit. */
 	void (*progress)(void *owner);
 
-	/* It has dropped itself. With `objected`, the other broker ended the link and said why. */
+	/* The client has closed itself. `is_remote_error` if the remote broker sent the reason. */
 	void (*lost)(void *owner, const struct status *reason, bool objected);
 };
 
@@ -63,19 +65,21 @@ struct remote_spec {
 	struct broker *broker;
 	struct dialer *dialer;
 	uint64_t bridge_id;
-	bool probing; /* it only logs in and attaches, and needs only `ready` and `lost` */
+	bool probing; /* only log in and attach; needs only the `ready` and `lost` events */
 	const struct remote_events *events;
 	void *owner;
 };
 
-/* What a protocol does for a remote. Its own state starts with that. */
+/*
+ * The protocol's part of a client. Its state has `bytes`, and starts with a struct bridge_client.
+ */
 struct dialect {
 	size_t bytes;
 	void (*greet)(struct remote *remote);
 	struct receive_result (*receive)(struct remote *remote, struct slice input);
 	void (*send_heart_beat)(struct remote *remote);
 	void (*take_leave)(struct remote *remote);
-	void (*free)(struct remote *remote); /* if it has greeted */
+	void (*free)(struct remote *remote); /* called only if `start` was */
 
 	uint32_t (*room)(struct remote *remote);
 	void (*send)(struct remote *remote, const struct shipment *shipment);
@@ -85,30 +89,30 @@ struct dialect {
 extern const struct dialect amqp_dialect, stomp_dialect;
 
 struct remote {
-	struct remote_spec spec; /* no events once it is dropped */
+	struct remote_spec spec; /* its `events` is NULL once the client is closed */
 	struct bridge_attributes attributes;
 	struct dial dial;
 	const struct dialect *dialect;
-	struct transport *transport; /* NULL while it dials */
+	struct transport *transport; /* NULL while connecting */
 	size_t message_bytes;
 	char client_id[sizeof(struct client_id) + sizeof("-test")];
 
 	bool ready;
 	bool backed_up;
-	char product[64]; /* what it calls itself */
+	char product[64]; /* the remote broker's name for its software */
 	struct stamp stamp;
 };
 
-/* The attributes must be valid. */
+/* Starts connecting. The attributes must be valid. */
 struct remote *remote_open(const struct remote_spec *spec,
 			   const struct bridge_attributes *attributes);
 
-/* No event follows. It is freed once its connection has closed. */
+/* No event follows. The client frees itself once its connection has closed. */
 void remote_drop(struct remote *remote);
 
 void remote_wake(struct remote *remote);
 
-/* For dialects. */
+/* For amqp_client.c and stomp_client.c. */
 
 static inline bool remote_is_dropped(const struct remote *remote)
 {
@@ -120,12 +124,14 @@ static inline bool remote_pulls(const struct remote *remote)
 	return remote->attributes.direction == DIRECTION_PULL;
 }
 
-/* `identity` is that of a Penstock, and else empty. */
+/* `identity` is the remote broker's if that is a Penstock, and else empty. */
 void remote_become_ready(struct remote *remote, struct slice identity, struct slice name);
 void remote_name_product(struct remote *remote, struct slice product);
 bool remote_product_is(const struct remote *remote, const char *part);
 PRINTF_LIKE(3) void remote_fail(struct remote *remote, bool objected, const char *format, ...);
 
-/* Hands a parcel to the owner. If it has no message, its raw bytes become one, with that fault. */
+/*
+ * Raises `on_message`. If `incoming` has no message, one is made of `raw` and marked with `fault`.
+ */
 void remote_hand_over(struct remote *remote, struct parcel *parcel, struct slice raw,
 		      const struct status *fault);

@@ -3,13 +3,13 @@
 #include "base/fields.h"
 
 enum {
-	PAGE_HASHES = 64, /* the last page is written again as it grows */
+	PAGE_HASHES = 64, /* the last page is rewritten each time that it grows */
 	HASH_BYTES = 8,
 };
 
 struct sighting {
 	uint64_t hash;
-	uint32_t link_number; /* 0 if it is from before a restart */
+	uint32_t link_number; /* 0 if the id was loaded from the store */
 	bool is_ambiguous;    /* another message had the same hash */
 };
 

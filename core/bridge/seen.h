@@ -1,9 +1,8 @@
 /*
- * The messages that a bridge has pulled lately, as hashes, so that one which comes again is not
- * doubled. Loop thread.
+ * Duplicate detection for a pulling bridge: hashes of its latest messages. Loop thread.
  *
- * A source delivers a message again only on a later link. So a hash that comes twice on one link
- * belongs to several messages, and from then on says nothing about repeats.
+ * A source redelivers a message only on a later connection. So a hash that arrives twice on one
+ * connection belongs to different messages, and is not used to detect duplicates from then on.
  */
 #pragma once
 
@@ -12,27 +11,29 @@
 
 struct seen {
 	uint64_t bridge_id;
-	struct id_map hashes; /* each to its latest sighting */
-	size_t count;         /* of sightings */
-	uint32_t link_number; /* of the link to the source, from 1 */
-	struct list pages;    /* oldest first; each is a record */
-	bool unsaved;         /* the last of them */
+	struct id_map hashes; /* each maps to its latest cached_id */
+	size_t count;         /* of cached ids */
+	uint32_t link_number; /* of the current connection to the source, from 1 */
+	struct list pages;    /* oldest first; each is stored as one record */
+	bool unsaved;         /* the last page has changed since it was stored */
 };
 
 void seen_init(struct seen *seen, uint64_t bridge_id);
 void seen_free(struct seen *seen);
 
-/* Whether it repeats a message from an earlier link. On each link, only the first to ask does. */
+/* Whether the hash repeats one from an earlier connection. True at most once on each connection. */
 bool seen_take_repeat(struct seen *seen, uint64_t hash);
 void seen_end_link(struct seen *seen);
 
-/* For a message that is no repeat. seen_save() must follow in the same turn, and so in the batch of
- * its message. */
+/*
+ * Adds the hash of a new message. id_cache_save() must follow in the same turn, so that the hash is
+ * committed in the same batch as its message.
+ */
 void seen_add(struct seen *seen, struct journal *journal, uint64_t hash);
 
-/* Also forgets the oldest, as long as at least that many remain. */
+/* Stores the last page, and drops the oldest pages while at least `kept` hashes remain. */
 void seen_save(struct seen *seen, struct journal *journal, size_t kept);
 
-/* Whose the RECORD_BRIDGE_SEEN is. */
+/* Returns the id of the bridge that a RECORD_BRIDGE_SEEN belongs to. */
 uint64_t seen_owner(const struct record *record);
 bool seen_restore(struct seen *seen, const struct record *record);

@@ -1,4 +1,7 @@
-/* A remote that speaks STOMP 1.2. */
+/*
+ * A bridge's STOMP 1.2 client. Loop thread. It asks for a receipt for each SEND, and acknowledges
+ * each MESSAGE individually.
+ */
 #include <inttypes.h>
 
 #include "base/quick_hash.h"
@@ -8,7 +11,7 @@
 #include "format/timestamp.h"
 #include "proto/stomp/frame.h"
 
-/* RabbitMQ has a `message-id` of its own, which changes with each delivery. */
+/* The producer's message id in RabbitMQ, whose own `message-id` changes with each delivery. */
 #define RABBIT_ID "amqp-message-id"
 
 struct stomp_remote {
@@ -106,7 +109,7 @@ static void become_ready(struct remote *remote)
 {
 	struct slice name = slice_of(remote->attributes.remote);
 
-	/* RabbitMQ has two names for a queue: one that declares it, and one that does not. */
+	/* In RabbitMQ, /queue/NAME and /amq/queue/NAME are one queue, and need one fingerprint. */
 	slice_take_prefix(&name, "/amq");
 	if (!remote->ready)
 		remote_become_ready(remote, SLICE(""), name);
@@ -186,12 +189,12 @@ static bool changes_with_each_delivery(struct slice name)
 	return false;
 }
 
-/* Headers can come in another order the next time, so their hashes are added up. */
+/* A redelivery may reorder the headers, so their hashes are summed. */
 static uint64_t hash_headers(const struct remote *remote, const struct stomp_frame *frame)
 {
 	uint64_t hash = 0;
 
-	/* The id that a Penstock gives is that of the message's entry, which no other has. */
+	/* Penstock's message-id is the entry id, which is unique by itself. */
 	if (remote_product_is(remote, "Penstock"))
 		return hash;
 	for (const struct stomp_header *header = frame->headers;
@@ -201,7 +204,7 @@ static uint64_t hash_headers(const struct remote *remote, const struct stomp_fra
 	return hash;
 }
 
-/* These two never leave out the flag. ActiveMQ and Artemis can, after a crash. */
+/* RabbitMQ and Penstock always flag a redelivery. ActiveMQ and Artemis may not, after a crash. */
 static bool is_new(const struct stomp_remote *self, const struct stomp_frame *frame)
 {
 	return (is_rabbit(self) || remote_product_is(&self->remote, "Penstock")) &&
@@ -295,7 +298,7 @@ static struct receive_result receive(struct remote *remote, struct slice input)
 		bool is_message = parsed == STOMP_PARSED_FRAME && frame.command == STOMP_MESSAGE &&
 				  self->connected && remote_pulls(remote);
 
-		/* Messages can come before the receipt of their subscription. */
+		/* Messages can arrive before the receipt for the SUBSCRIBE. */
 		if (is_message)
 			become_ready(remote);
 		hold = is_message && !remote_is_dropped(remote) &&
@@ -337,7 +340,7 @@ static uint32_t room(struct remote *remote)
 	return UINT32_MAX;
 }
 
-/* Of a repeated header the first counts, so these come before the message's own properties. */
+/* The first of a repeated header wins, so these must precede the message's own properties. */
 static void add_ids(struct stomp_remote *self, const struct shipment *shipment)
 {
 	struct slice own = shipment->envelope->message->headers.message_id;
@@ -398,7 +401,7 @@ static void send_message(struct remote *remote, const struct shipment *shipment)
 	buffer_add_string(&self->out, "SEND\n");
 	add_header(self, "destination", slice_of(remote->attributes.remote));
 	stomp_add_number(&self->out, SLICE("receipt:"), shipment->tag);
-	/* To ActiveMQ and to Penstock, a body without a length is text. */
+	/* ActiveMQ and Penstock treat a body without content-length as text. */
 	if (message->headers.body_type != BODY_TEXT || slice_has(body, '\0'))
 		stomp_add_number(&self->out, SLICE("content-length:"), body.length);
 	add_header(self, "content-type",

@@ -7,10 +7,10 @@
 #define SIGNATURE(literal) .signature = {literal, sizeof(literal) - 1}
 
 static const struct {
-	struct slice signature; /* '?' stands for any byte */
+	struct slice signature; /* '?' matches any byte */
 	struct detection detection;
 } signatures[] = {
-	/* A length, the type of WireFormatInfo, and a magic word. */
+	/* The size prefix, the type code of WireFormatInfo, and its magic. */
 	{SIGNATURE("\0???\1ActiveMQ"), .detection.protocol = &openwire_protocol},
 	{SIGNATURE("AMQP"), .detection.protocol = &amqp_protocol},
 	{SIGNATURE("GET "), .detection.protocol = &websocket_protocol},
@@ -40,6 +40,6 @@ struct detection protocol_detect(struct slice first_bytes)
 			return signatures[i].detection;
 		undecided = true;
 	}
-	/* STOMP has no signature, and is the one that can say in words what is wrong. */
+	/* STOMP has no signature. It is the fallback, since its errors are readable text. */
 	return (struct detection){.protocol = undecided ? NULL : &stomp_protocol};
 }

@@ -1,25 +1,27 @@
 /*
- * The seam for a connection that we open ourselves. Loop thread. Every answer comes later.
+ * The interface for opening outbound connections, as bridges and cluster links do. Loop thread. No
+ * callback runs before `start` has returned.
  */
 #pragma once
 
 #include "format/endpoint.h"
 #include "proto/protocol.h"
 
-/* The asker owns it, and keeps it until it is answered or cancelled. */
+/* The caller owns the request, and keeps it until a callback has run or it is cancelled. */
 struct dial {
 	struct endpoint endpoint;
 	bool tls;
-	const char *ca_file; /* empty for the system's authorities */
+	const char *ca_file; /* empty for the system's certificate authorities */
 	int64_t patience_ms;
 
-	/* It needs neither `open` nor `logged_in`. `connected` gives its state. */
+	/* The protocol needs no `open` or `logged_in`, because `connected` returns its state. */
 	const struct protocol *protocol;
 	void *(*connected)(struct dial *dial, struct transport *transport);
 	void (*failed)(struct dial *dial, const struct status *reason);
 
-	bool is_link; /* to another node: TLS with the cluster's key, and never held back */
-	struct attempt *attempt; /* the dialer's */
+	/* To another node: uses TLS with the cluster's key, and is exempt from back-pressure. */
+	bool is_link;
+	struct attempt *attempt; /* private to the connector */
 };
 
 struct dialer {

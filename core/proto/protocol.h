@@ -1,13 +1,13 @@
 /*
- * The seam between a connection and the protocol that it speaks. Loop thread.
- * A protocol turns bytes into session calls, and session events into bytes. It does no I/O.
+ * The interface between a connection and its wire protocol. Loop thread. A protocol turns bytes
+ * into session calls, and session events into bytes. It does no I/O.
  */
 #pragma once
 
 #include "base/log.h"
 #include "broker/api/session_ops.h"
 
-/* The same for every connection. */
+/* Settings and services that all connections share. */
 struct protocol_options {
 	struct broker *broker;
 	const struct session_ops *session_ops;
@@ -18,77 +18,84 @@ struct protocol_options {
 	const char *websocket_origins;
 };
 
-/* How a peer can log in, besides with a password. */
+/* The authentication methods that a connection offers besides a password. */
 struct login_ways {
 	bool anonymously;
 	bool by_certificate;
 	bool by_scram;
 };
 
-/* What a connection does for its protocol. Only logins can call the protocol back at once. */
+/*
+ * What a connection does for its protocol. Only `log_in` and `continue_scram` may call the protocol
+ * back before they return.
+ */
 struct transport {
 	const char *peer;
 
-	/* Returns false once so much is waiting that deliveries should stop until `drained`. */
+	/* Queues the bytes. False means that deliveries should stop until `drained` is called. */
 	bool (*write)(struct transport *transport, struct slice bytes);
 
-	/* The same for bytes inside a message, which it may keep hold of instead of copying. */
+	/* As `write`, for bytes inside `message`, which may be retained instead of copied. */
 	bool (*write_part)(struct transport *transport, struct message *message, struct slice part);
 
-	/* Has `receive` called again soon, with whatever input is left. */
+	/* Schedules another call of `receive`, with the input that is still unused. */
 	void (*wake)(struct transport *transport);
 
-	/* An empty name and password ask to come in without a login. Answers by `logged_in`. */
+	/*
+	 * Authenticates, and reports to `logged_in`. An empty name and password ask for a login by
+	 * certificate or an anonymous one.
+	 */
 	void (*log_in)(struct transport *transport, struct slice name, struct slice password);
 
 	/*
-	 * Takes a client's message of SCRAM-SHA-256, and adds what to reply. The first gets a
-	 * challenge. The second, or one that is wrong, is answered by `logged_in` too.
+	 * Processes a SCRAM-SHA-256 client message, and appends the server's message to `reply`.
+	 * The final client message, or an invalid one, also leads to `logged_in`.
 	 */
 	void (*prove)(struct transport *transport, struct slice message, struct buffer *reply);
 
 	struct login_ways (*login_ways)(struct transport *transport);
 
-	/* Either interval may be 0 for never. */
+	/* Sets the heart-beat interval and the idle timeout. 0 turns either off. */
 	void (*keep_alive)(struct transport *transport, int64_t send_every_ms,
 			   int64_t give_up_after_ms);
 
-	/* Sends what has been written, and then closes. */
+	/* Flushes what has been written, and then closes the connection. */
 	void (*close)(struct transport *transport);
-	bool secure; /* by TLS */
+	bool secure; /* uses TLS */
 
-	/* The rest of the input is all that will come, so no send is to be held back any longer. */
+	/* No more input will arrive, so flow control must not hold back the remaining sends. */
 	bool peer_closed;
 };
 
 struct receive_result {
 	size_t used_bytes;
-	bool hold;         /* read no more until the protocol wakes the transport */
-	bool unfinished;   /* it keeps part of a message itself, and waits for the rest */
-	bool owes_answers; /* the peer has asked for confirms that it has not had yet */
+	bool hold;         /* until the protocol calls `wake` */
+	bool unfinished;   /* the protocol has buffered part of a message */
+	bool owes_answers; /* the peer is waiting for confirms */
 };
 
 struct protocol {
 	void *(*open)(struct transport *transport, const struct protocol_options *options);
 	struct receive_result (*receive)(void *state, struct slice input);
 
-	/* With who it is, or else a refusal. */
+	/* Reports the result of a login. Exactly one of `principal` and `refusal` is set. */
 	void (*logged_in)(void *state, struct principal *principal, const struct status *refusal);
 
 	void (*drained)(void *state);
 	void (*send_heart_beat)(void *state);
 
-	/* The peer has been silent for too long. The protocol says so, and closes. */
+	/* The idle timeout has passed. The protocol reports that to the peer, and closes. */
 	void (*timed_out)(void *state, const struct status *reason);
 
 	/* The connection is gone. Frees the state. */
 	void (*closed)(void *state);
 };
 
-/* At most one member is set. Neither means that more bytes are needed. */
+/* At most one member is set. If neither is, more bytes are needed. */
 struct detection {
 	const struct protocol *protocol;
-	const char *unsupported; /* what the peer seems to speak instead */
+	/* The name of the unsupported protocol that the peer seems to speak. */
+	const char *unsupported;
 };
 
 struct detection protocol_detect(struct slice first_bytes);

@@ -1,4 +1,4 @@
-/* What another broker sends to a bridge. The first byte gives the protocol and the direction. */
+/* Fuzzes what a remote broker sends to a bridge. The first byte picks protocol and direction. */
 #include "bridge/bridge.h"
 #include "broker/ingress/send_batch.h"
 #include "fuzz/line.h"

@@ -1,4 +1,4 @@
-/* What a broker sends to libpenstock, which has a consumer in each mode. No thread reads here. */
+/* Fuzzes what a broker sends to libpenstock, with a consumer in each mode and no reader thread. */
 #include "client/client.h"
 #include "fuzz/stage.h"
 

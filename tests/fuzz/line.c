@@ -3,7 +3,7 @@
 #include "message/message.h"
 #include "sim/fail.h"
 
-/* Hashing has the sanitizer look at every byte. */
+/* Hashing makes the sanitizer check every byte that is written. */
 static bool take_bytes(struct transport *transport, struct slice bytes)
 {
 	static volatile uint64_t hash;

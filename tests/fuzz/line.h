@@ -1,12 +1,12 @@
-/*
- * A connection without a socket.
- */
+/* A transport without a socket, for fuzzing protocols. */
 #pragma once
 
 #include "proto/protocol.h"
 
-/* It drops what is written. The caller adds how it logs in and closes. */
+/* The transport discards its output. The caller sets the login operations and `close`. */
 struct transport line_create(void);
 
-/* From a copy of exactly that size, so that a read past its end is caught. */
+/*
+ * Feeds the protocol an exactly sized copy, so that overreads are caught. Returns the bytes used.
+ */
 size_t line_offer(const struct protocol *protocol, void *state, struct slice bytes);

@@ -1,4 +1,4 @@
-/* libFuzzer's way in. PENSTOCK_FUZZ names the parser. */
+/* The entry point for libFuzzer. PENSTOCK_FUZZ names the target. */
 #include <stdarg.h>
 #include <stdio.h>
 

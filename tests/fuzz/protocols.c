@@ -1,4 +1,4 @@
-/* A client's bytes, cut into pieces of the size that the first byte gives. */
+/* Fuzzes the server side of each protocol. The first byte sets the size of the reads. */
 #include "auth/crypto/scram.h"
 #include "base/limits.h"
 #include "fuzz/line.h"

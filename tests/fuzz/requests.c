@@ -1,4 +1,4 @@
-/* Parameters, bodies and imports, through the real HTTP service and the operations behind it. */
+/* Fuzzes REST parameters, bodies and imports, through the real HTTP service and operations. */
 #include <sys/eventfd.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -24,7 +24,7 @@ struct service {
 	struct http_service *http;
 };
 
-/* What is the same for every input. */
+/* State that all inputs share. */
 static struct {
 	struct settings settings;
 	struct event_base *events;
@@ -87,7 +87,7 @@ static void close_service(struct service *service)
 	stage_close(&service->stage);
 }
 
-/* Gives the status, or 0 if the request is still waiting. */
+/* Returns the HTTP status, or 0 if the request is still waiting. */
 static unsigned ask(struct service *service, const char *line, struct slice body)
 {
 	struct sockaddr_un local = {.sun_family = AF_UNIX};
@@ -132,7 +132,7 @@ void fuzz_import(struct slice input)
 	close_service(&service);
 }
 
-/* Some would have the fuzzer name files and servers, or change what the inputs share. */
+/* These routes would let the fuzzer name files and servers, or change the shared state. */
 static bool is_left_out(const struct http_route *route)
 {
 	return strstr(route->path, "settings") || strstr(route->path, "reload") ||
@@ -158,7 +158,7 @@ static void add_path(struct buffer *line, const struct http_route *route, bool o
 	}
 }
 
-/* Two bytes that choose the route, a query, a line break and a body. */
+/* The input is two bytes that choose the route, a query, a line break and a body. */
 void fuzz_request(struct slice input)
 {
 	if (input.length < 2)

@@ -1,6 +1,4 @@
-/*
- * A fresh broker for each input, on a disk in memory, with a clock that the harness moves.
- */
+/* A fresh broker for each fuzz input, with an in-memory disk and a simulated clock. */
 #pragma once
 
 #include "broker/broker.h"
@@ -18,10 +16,10 @@ struct stage {
 
 void stage_open(struct stage *stage);
 
-/* Moves the clock, and runs until the broker is idle. */
+/* Advances the clock, and runs until the broker is idle. */
 void stage_run(struct stage *stage, int64_t ms);
 
-/* Every session must have been freed. What was stored then has to load again. */
+/* Stops the broker, and checks that its store loads again. Every session must have been freed. */
 void stage_close(struct stage *stage);
 
 typedef void fuzz_target(struct slice input);

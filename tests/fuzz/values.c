@@ -1,4 +1,4 @@
-/* The parsers that need no broker: selectors, and what the store hands back. */
+/* Fuzzes the parsers that need no broker: selectors, and stored entries and messages. */
 #include "base/limits.h"
 #include "fuzz/stage.h"
 #include "http/json/message_json.h"
@@ -41,7 +41,9 @@ void fuzz_selector(struct slice input)
 	struct selector *again;
 
 	envelope_init(&envelope, &entry, message, home);
-	/* Its text is what a durable subscription stores. */
+	/*
+	 * A durable subscription stores the selector's text, which must parse to the same meaning.
+	 */
 	expect(selector_parse(selector_text(selector), &again, &status) &&
 		       selector_matches(selector, &envelope) == selector_matches(again, &envelope),
 	       "its own text means something else");
@@ -72,8 +74,10 @@ static void use_stored(struct entry *entry, struct message *message)
 	buffer_free(&text);
 }
 
-/* An entry's fields, a head and a body, each behind its length. They count as having passed their
- * checksums. */
+/*
+ * The input is an entry's fields, a head and a body, each with a length prefix. Checksums are
+ * bypassed.
+ */
 void fuzz_stored(struct slice input)
 {
 	struct reader reader = reader_of(input);

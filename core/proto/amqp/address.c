@@ -1,6 +1,6 @@
 #include "proto/amqp/mapping.h"
 
-/* We write the first of each kind. */
+/* For output, the first prefix that matches the kind of destination is used. */
 static const struct {
 	const char *prefix;
 	enum destination_type type;

@@ -1,6 +1,4 @@
-/*
- * AMQP 1.0, with the mapping of JMS. Loop thread.
- */
+/* The server side of AMQP 1.0, with the AMQP JMS mapping. Loop thread. */
 #pragma once
 
 #include "proto/protocol.h"

@@ -1,11 +1,17 @@
-/* What the links that bring messages share: credit, gathering frames, and confirms. */
+/*
+ * What all links on which the broker receives share: credit, reassembly and settlement. Loop
+ * thread. The memory of partly received messages is bounded for each connection.
+ */
 #include "base/limits.h"
 #include "proto/amqp/client.h"
 
 enum {
-	WINDOW = 1000,        /* of unconfirmed messages on one link */
-	LARGEST_AT_ONCE = 4,  /* on one connection, since their frames can be mixed */
-	KEPT_BYTES = 8 * KIB, /* of a link's buffer between messages */
+	WINDOW = 1000,        /* unsettled messages on one link */
+	/*
+	 * Partial messages of the maximum size on one connection, whose transfers can interleave.
+	 */
+	LARGEST_AT_ONCE = 4,
+	KEPT_BYTES = 8 * KIB, /* the most buffer that a link keeps between messages */
 };
 
 size_t amqp_max_message_bytes(const struct amqp_client *client)
@@ -33,8 +39,8 @@ void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *co
 		 const struct status *reason)
 {
 	/*
-	 * One that came settled can be refused only with its link. But a reply to a requester that
-	 * has left is no reason to cut off the responder.
+	 * A pre-settled delivery can be refused only by closing its link. But a reply to a deleted
+	 * temporary destination must not disconnect the responder.
 	 */
 	if (pn_delivery_settled(delivery) && reason->code != STATUS_GONE)
 		amqp_refuse_link(link, condition, reason);

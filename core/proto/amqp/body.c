@@ -1,11 +1,14 @@
-/* Between the body sections of a message and the broker's body. */
+/*
+ * Converts the body sections of an AMQP message to the broker's body, and back. One thread at a
+ * time. A body that JMS cannot express is kept as its encoded sections.
+ */
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/java_text.h"
 #include "message/java_values.h"
 #include "proto/amqp/mapping.h"
 
-/* What others get of a body that has no counterpart in JMS. */
+/* The content type that other protocols see for a body that JMS cannot express. */
 #define SECTIONS_TYPE "application/x-amqp-sections"
 
 static enum body_type type_of_bytes(struct slice bytes, enum jms_type stated,
@@ -53,7 +56,7 @@ static bool add_map(struct buffer *out, pn_data_t *scratch, struct slice map)
 	return add_members(out, scratch, outline_members(map), true);
 }
 
-/* A list is a stream of its members, and any other value a stream of itself. */
+/* A list becomes a stream of its elements, and any other value a stream of one. */
 static bool add_stream(struct buffer *out, pn_data_t *scratch, struct slice sections)
 {
 	for (struct reader reader = reader_of(sections); reader_has_more(&reader);) {
@@ -73,7 +76,7 @@ static void join_data(struct buffer *out, struct slice sections)
 		buffer_add(out, outline_payload(outline_described(outline_take(&reader)).value));
 }
 
-/* An array can hold any number of nulls in a few bytes. */
+/* Bounds the work of conversion, since an array can declare any number of nulls in a few bytes. */
 static bool is_crowded(struct slice sections)
 {
 	uint64_t count = 0;
@@ -128,7 +131,7 @@ struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum 
 		return (struct amqp_body){BODY_BYTES, sections, SLICE(SECTIONS_TYPE),
 					  .as_encoded = true};
 	}
-	/* These two only repeat the body's type. */
+	/* These content types only repeat the body's type. */
 	if (body.type == BODY_OBJECT ||
 	    (stated == JMS_BYTES && slice_is(content_type, AMQP_BYTES_TYPE)))
 		body.content_type = (struct slice){0};
@@ -154,7 +157,7 @@ static void add_java_values(struct buffer *out, pn_data_t *scratch, struct slice
 
 bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, struct slice body)
 {
-	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
+	/* Text from another protocol may not be UTF-8. Sending it as bytes loses nothing. */
 	bool is_text = type == BODY_TEXT && text_is_utf8(body);
 
 	if (type == BODY_MAP || type == BODY_STREAM) {

@@ -1,4 +1,7 @@
-/* Links that get copies of a queue's messages: pages of a browse, sent as credit comes. */
+/*
+ * Queue browsers: links whose source has the distribution mode `copy`. Loop thread. A page never
+ * exceeds the link's credit.
+ */
 #include "broker/api/browse_page.h"
 #include "proto/amqp/client.h"
 
@@ -85,7 +88,7 @@ bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct sta
 	browser->link = link;
 	browser->next = BROWSE_START;
 	buffer_add(&browser->selector, selector);
-	/* No credit has come yet, so this only finds out whether it may browse. */
+	/* The link has no credit yet, so only check access. */
 	if (!start_page(browser, 1, status))
 		return false;
 	browser->link->client->ops->cancel_browse(&browser->browse);

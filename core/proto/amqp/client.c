@@ -1,4 +1,7 @@
-/* An AMQP connection's life: opening, Proton's events, errors and closing. */
+/*
+ * The life cycle of an AMQP connection: open, Proton's events, errors and close. Loop thread. The
+ * session is ended only from receive() or closed(), never from one of its own events.
+ */
 #include "proto/amqp/client.h"
 
 #include <proton/event.h>
@@ -39,7 +42,7 @@ static void open_our_end(struct amqp_client *client, bool fails)
 	pn_connection_open(connection);
 }
 
-/* Called from the broker's events too, so it leaves ending the session to receive(). */
+/* May run inside a session event, so ending the session is left to receive(). */
 static void start_closing(struct amqp_client *client)
 {
 	client->phase = AMQP_CLOSING;
@@ -153,7 +156,7 @@ static void on_farewell(struct request *request, const struct status *refusal)
 		start_closing(client);
 }
 
-/* Sends that still wait stay in line, even if the client does not. */
+/* Parked sends stay parked, even if the client disconnects before they are stored. */
 static void on_close(struct amqp_client *client)
 {
 	client->phase = AMQP_LEAVING;
@@ -232,7 +235,7 @@ static void close_when_settled(struct amqp_client *client)
 	end_session(client);
 	if (!list_empty(&client->answers))
 		return;
-	/* A peer of another version is told which we speak. */
+	/* Version negotiation: answer an unsupported protocol header with a supported one. */
 	if (engine->gate.stage == GATE_ANY_HEADER)
 		engine->transport->write(engine->transport, SLICE(AMQP_SASL_HEADER));
 	pn_connection_close(engine->driver.connection);
@@ -247,7 +250,7 @@ static bool is_listening(const struct amqp_client *client)
 	       client->phase == AMQP_SERVING;
 }
 
-/* False if it has to wait, for more input or, with `hold`, for the broker. */
+/* False if more input is needed or, with `*pause_reading` set, if flow control holds a transfer. */
 static bool take_unit(struct amqp_client *client, struct slice *input, bool *hold)
 {
 	struct amqp_fault fault;
@@ -262,7 +265,7 @@ static bool take_unit(struct amqp_client *client, struct slice *input, bool *hol
 	if (!valid || !engine_feed(&client->engine, &unit, &fault))
 		amqp_fail(client, fault.condition, &fault.status);
 	take_events(client);
-	/* Only as it writes does Proton move to its next layer, or open a session's window. */
+	/* Proton moves to its next layer, or opens a session's window, only when it writes. */
 	if (client->phase == AMQP_GREETING || unit.code == AMQP_BEGIN)
 		engine_flush(&client->engine);
 	return true;
@@ -274,7 +277,7 @@ static struct receive_result receive(void *state, struct slice input)
 	struct slice rest = input;
 	bool hold = false;
 
-	/* First, since what comes may take back the credit that waiting deliveries counted on. */
+	/* Flush first, since the input may withdraw credit that queued deliveries rely on. */
 	catch_up(client);
 	while (is_listening(client) && take_unit(client, &rest, &hold))
 		;

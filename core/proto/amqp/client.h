@@ -1,6 +1,6 @@
 /*
- * The state of one AMQP client's connection. Private to AMQP.
- * All of its AMQP sessions share one session of the broker.
+ * The state of one AMQP client's connection, private to this folder. Loop thread. All AMQP sessions
+ * of the connection share one broker session.
  */
 #pragma once
 
@@ -9,10 +9,10 @@
 
 enum amqp_phase {
 	AMQP_GREETING,
-	AMQP_LOGGING_IN, /* it has opened without SASL */
+	AMQP_LOGGING_IN, /* after an open without SASL */
 	AMQP_SERVING,
-	AMQP_LEAVING, /* it has closed, and its sends are not through yet */
-	AMQP_CLOSING, /* until the answers that it is owed have gone out */
+	AMQP_LEAVING, /* after the peer's close, until the session has drained */
+	AMQP_CLOSING, /* until the pending replies have been sent */
 	AMQP_CLOSED,
 };
 
@@ -32,33 +32,36 @@ struct amqp_client {
 	struct request farewell;
 	struct list links;
 	struct list answers;
-	struct list delivering; /* links whose credit needs a fresh look */
-	bool stalled;           /* Proton holds too much that the peer has no window for */
-	struct buffer out;      /* the start of the message being sent */
-	size_t arriving_bytes;  /* of all messages that have come in part */
+	struct list delivering; /* sending links whose handler's `flow` is due */
+	bool stalled;           /* Proton is buffering too much for sessions whose window is closed */
+	struct buffer out;      /* the outgoing message, up to its body */
+	size_t arriving_bytes;  /* the total of all partly received messages */
 	uint64_t last_temporary;
 
 	struct id_map transactions;
 	uint64_t last_transaction_id;
 };
 
-/* What a kind of link does. Any may be NULL. */
+/*
+ * The behaviour of one kind of link: producer, consumer, browser or coordinator. An operation that
+ * does not apply is NULL.
+ */
 struct amqp_link;
 struct amqp_role {
-	/* It ends with amqp_answer_attach(), unless it fails at once. */
+	/* Must lead to amqp_complete_attach(), unless it returns false. */
 	bool (*attach)(struct amqp_link *link, struct status *status);
 	void (*message)(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded);
 	void (*update)(struct amqp_link *link, pn_delivery_t *delivery);
 	void (*flow)(struct amqp_link *link);
 
-	/* Gives up what it has in the broker. With `closes`, the peer wants it gone for good. */
+	/* Releases the link's broker resources. `closes` is the detach frame's `closed` flag. */
 	void (*stop)(struct amqp_link *link, bool closes, struct request *request);
 };
 
 struct amqp_size_limit {
-	uint64_t max_bytes;                      /* 0: the receiver states none */
-	struct status *excess;                   /* once a message has been too large */
-	ARRAY_OF(struct settlement) settlements; /* that the broker has yet to be told */
+	uint64_t max_bytes;                      /* 0 if the receiver states no max-message-size */
+	struct status *excess;                   /* set once a message has been too large */
+	ARRAY_OF(struct settlement) settlements; /* not yet passed to the broker */
 };
 
 struct amqp_link {
@@ -67,35 +70,36 @@ struct amqp_link {
 	struct amqp_client *client;
 	const struct amqp_role *role;
 	pn_link_t *proton; /* NULL once both ends have detached */
-	bool attached;     /* we have said so, and neither end has detached */
+	bool attached;     /* our attach has been sent, and neither end has detached */
 	bool stopped;
-	size_t answers_due; /* it is not freed before they have come */
+	size_t answers_due; /* the link is not freed until this is 0 */
 
-	struct address address; /* no name for the anonymous relay */
+	struct address address; /* the name is empty for the anonymous relay */
 	struct buffer name;
 	bool dynamic;
 
-	/* Of one that brings messages. */
+	/* For a link on which the broker receives. */
 	struct buffer arriving;
 	uint32_t unconfirmed;
 
-	/* Of one that takes them. */
+	/* For a link on which the broker sends. */
 	struct consumer *consumer;
 	struct buffer durable_name;
 	bool durable_is_global;
-	bool durable_expires; /* when the link detaches */
+	bool durable_expires; /* the subscription is deleted when the link detaches */
 	struct amqp_size_limit size_limit;
 	struct amqp_browser *browser;
 
-	id_set transaction_ids; /* that a coordinator has declared */
+	/* The open transactions that this coordinator link declared. */
+	id_set transaction_ids;
 };
 
-/* A request whose answer becomes a frame. */
+/* A request to the broker whose result is sent to the peer as a frame. */
 struct amqp_answer {
 	struct request request;
 	struct link among_answers;
 	struct amqp_link *link;
-	pn_delivery_t *delivery; /* valid for as long as the link has `proton` */
+	pn_delivery_t *delivery; /* valid while the link's `proton` is set */
 	uint64_t transaction_id;
 	bool closes;
 	void (*then)(const struct amqp_answer *answer, const struct status *refusal);
@@ -103,17 +107,17 @@ struct amqp_answer {
 
 /* client.c */
 
-/* Ends the connection, after the answers to all that was accepted. `condition` may be NULL. */
+/* Ends the connection, once the pending replies have been sent. `condition` may be NULL. */
 void amqp_fail(struct amqp_client *client, const char *condition, const struct status *reason);
 
-/* Proton has something to say, or the broker has to be told something. */
+/* Schedules receive(), which flushes Proton's output and makes deferred calls to the broker. */
 void amqp_wake(struct amqp_client *client);
 
 /* sasl.c */
 
 void amqp_sasl_offer(struct amqp_client *client);
 
-/* `refusal` is NULL if the client is let in. */
+/* Sends the sasl-outcome. `refusal` is NULL if the client is authenticated. */
 void amqp_sasl_conclude(struct amqp_client *client, const struct status *refusal);
 
 /* links.c */
@@ -122,59 +126,62 @@ void amqp_on_attach(struct amqp_client *client, pn_link_t *proton);
 void amqp_on_detach(struct amqp_link *link, bool closes);
 void amqp_on_end(struct amqp_client *client, pn_session_t *session);
 
-/* The session has ended, and with it all that the links had in the broker. */
+/* Call when the broker session ends, which frees the consumers of all links. */
 void amqp_forget_links(struct amqp_client *client);
 void amqp_free_links(struct amqp_client *client);
 
-/* `answer` needs only its link, its `then`, and what that reads. */
+/* Returns a request that calls `reply.send`. Set `link`, `send`, and the members that it reads. */
 struct request *amqp_expect(struct amqp_answer answer);
 void amqp_answer_attach(const struct amqp_answer *answer, const struct status *refusal);
 
-/* Closes our end. It calls nothing of the broker's. `condition` may be NULL. */
+/* Closes our end of the link with an error. Safe in a session event. `condition` may be NULL. */
 void amqp_refuse_link(struct amqp_link *link, const char *condition, const struct status *reason);
 
-/* Sets the link's address from the peer's terminus, making the node if it is dynamic. */
+/* Sets the link's address from the peer's terminus, and creates the node if it is dynamic. */
 bool amqp_resolve_terminus(struct amqp_link *link, pn_terminus_t *theirs, pn_terminus_t *ours,
 			   struct status *status);
 
 /* arrivals.c */
 
-/* Gathers a message from its frames, and gives it to the link's role. */
+/* Reassembles a message from its transfer frames, and passes it to the link's handler. */
 void amqp_on_transfer(struct amqp_link *link, pn_delivery_t *delivery);
 void amqp_grant_credit(struct amqp_link *link);
 size_t amqp_max_message_bytes(const struct amqp_client *client);
 void amqp_drop_arriving(struct amqp_link *link);
 
-/* Settles a delivery that came to us, whose state has been set, and makes room for another. */
+/* Settles an incoming delivery with `state`, and tops up the link's credit. */
 void amqp_confirm(struct amqp_link *link, pn_delivery_t *delivery, uint64_t state);
 void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *condition,
 		 const struct status *reason);
 
 /* deliveries.c */
 
-/* The session's events, for a link. */
+/* Session events. The context is the link. */
 void amqp_deliver(void *context, const struct envelope *envelope, struct delivery_info info);
 void amqp_exhausted(void *context);
 
-/* After a flush: gives credit anew to links that have delivered, and lets deliveries go on. */
+/* Call after a flush. Updates the session's back-pressure, and runs each pending `flow`. */
 void amqp_review_deliveries(struct amqp_client *client);
 
-/* How many more messages it may be given now. */
+/* Returns how many more messages may be sent on the link now. */
 uint32_t amqp_credit(const struct amqp_link *link);
 
-/* Reads the filters that we know, and tells the peer which those are. `text` holds the selector. */
+/*
+ * Reads the source's filters, and keeps only the supported ones for our attach. The selector in
+ * `spec` points into `text`.
+ */
 void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consumer_spec *spec);
 
 /* size_limit.c */
 
-/* Whether the message may be sent. If it goes settled, the handover says so afterwards. */
+/* Whether the message may be sent. Sets `info->settled` if it must be sent pre-settled. */
 bool amqp_admit_delivery(struct amqp_link *link, const struct amqp_encoded *message,
 			 struct delivery_info *info);
 
-/* Settles what the receiver never will: deliveries that were withheld, or sent settled. */
+/* Settles the deliveries that the receiver never will: the withheld and the pre-settled ones. */
 void amqp_settle_for_receiver(struct amqp_link *link);
 
-/* Closes our end if a message was too large, and those before it are settled. True if it did. */
+/* Closes the link, and returns true, once the messages before an oversized one are settled. */
 bool amqp_close_if_exceeded(struct amqp_link *link);
 void amqp_size_limit_free(struct amqp_size_limit *limit);
 
@@ -184,7 +191,7 @@ extern const struct amqp_role amqp_producer, amqp_consumer;
 
 void amqp_cancelled(void *context, const struct status *reason);
 
-/* Gives the link the role of a browser, and answers its attach. */
+/* Makes the link a queue browser, and completes its attach. */
 bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct status *status);
 void amqp_browser_free(struct amqp_browser *browser);
 
@@ -192,9 +199,9 @@ void amqp_browser_free(struct amqp_browser *browser);
 
 extern const struct amqp_role amqp_coordinator;
 
-/* What a delivery's state says if it is transactional. */
+/* The remote state of a delivery, with a transactional-state unwrapped. */
 struct amqp_work {
-	uint64_t transaction_id; /* 0 if it is not */
+	uint64_t transaction_id; /* 0 outside a transaction */
 	struct transaction *transaction;
 	uint64_t outcome;
 };
@@ -204,5 +211,7 @@ struct amqp_work {
 bool amqp_read_work(struct amqp_client *client, pn_delivery_t *delivery, struct amqp_work *work,
 		    struct status *status);
 
-/* Sets the delivery's state to accepted in that transaction, and gives the state's code. */
+/*
+ * Prepares the accepted outcome, within the transaction if there is one. Returns the state's code.
+ */
 uint64_t amqp_accept_in(pn_delivery_t *delivery, uint64_t transaction_id);

@@ -1,8 +1,11 @@
-/* Links that take messages from a queue or a subscription, and their outcomes. */
+/*
+ * Links that consume from a queue or a subscription, and the outcomes of their deliveries. Loop
+ * thread. The broker settles an outcome only once it is durable.
+ */
 #include "format/timestamp.h"
 #include "proto/amqp/client.h"
 
-/* The JMS mapping tells the links of one shared subscription apart by what follows a bar. */
+/* In the JMS mapping, the links of a shared subscription are named NAME|SUFFIX. */
 static struct slice subscription_name(const struct amqp_link *link, struct slice *suffix)
 {
 	struct slice name;
@@ -11,7 +14,7 @@ static struct slice subscription_name(const struct amqp_link *link, struct slice
 	return name;
 }
 
-/* A link without a source asks for the durable subscription of its name, as it is. */
+/* An attach with a null source resumes the durable subscription of the link's name, unchanged. */
 static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct status *status)
 {
 	pn_terminus_t *source = pn_link_source(link->proton);
@@ -33,9 +36,9 @@ static bool recall(struct amqp_link *link, struct consumer_spec *spec, struct st
 }
 
 /*
- * Whether a durable source needs a durable subscription. The policy `session-end` is AMQP's
- * default, so a client that states none has it too: only `link-detach` without a timeout ends a
- * subscription. For any other policy, our attach says that it never expires.
+ * Returns whether a durable source needs a durable subscription. Only the expiry policy
+ * `link-detach` without a timeout ends one, since `session-end` is also what a client gets by
+ * default. For any other policy, our attach says `never`.
  */
 static bool apply_expiry_policy(struct amqp_link *link, struct consumer_spec durable)
 {
@@ -44,7 +47,7 @@ static bool apply_expiry_policy(struct amqp_link *link, struct consumer_spec dur
 		       !pn_terminus_get_timeout(source);
 	struct status unused;
 
-	/* A subscription that is not durable goes with its last link, even in a crash. */
+	/* A new expiring subscription is made non-durable, so that it ends even after a crash. */
 	if (expires &&
 	    !link->client->ops->recall_subscription(link->client->session, &durable, &unused))
 		return false;
@@ -156,7 +159,7 @@ static void offer_credit(struct amqp_link *link)
 		return;
 	link->client->ops->unsubscribe(link->client->session, link->consumer, NULL);
 	link->consumer = NULL;
-	/* The peer answers by closing the link too, which must not delete its subscription. */
+	/* The peer replies by closing the link too, which must not delete the subscription. */
 	link->durable_name.length = 0;
 }
 
@@ -167,7 +170,7 @@ static void settle_delivery(struct amqp_link *link, pn_delivery_t *delivery)
 		list_append_once(&link->client->delivering, &link->among_delivering);
 }
 
-/* False if the peer has not decided yet. */
+/* False if the delivery has no terminal outcome and is not settled yet. */
 static bool read_outcome(pn_delivery_t *delivery, uint64_t remote, struct buffer *cause,
 			 enum outcome *outcome)
 {
@@ -217,7 +220,7 @@ static void settle(struct amqp_link *link, pn_delivery_t *delivery, const struct
 		if (settlement.outcome == OUTCOME_REJECTED)
 			settlement.outcome = OUTCOME_FAILED;
 	}
-	/* A peer that has not settled waits to hear that its outcome is safe. */
+	/* Mark the outcome as handled. A peer that has not settled waits until it is durable. */
 	pn_delivery_set_context(delivery, link);
 	if (pn_delivery_settled(delivery))
 		settle_delivery(link, delivery);
@@ -236,7 +239,7 @@ static void take_outcome(struct amqp_link *link, pn_delivery_t *delivery)
 	struct amqp_work work;
 	struct status refusal;
 
-	/* Its context marks one whose outcome has been taken. */
+	/* A delivery with a context has had its outcome handled already. */
 	if (!link->consumer || pn_delivery_get_context(delivery))
 		return;
 	if (!amqp_read_work(link->client, delivery, &work, &refusal)) {
@@ -261,7 +264,7 @@ void amqp_cancelled(void *context, const struct status *reason)
 				 reason);
 }
 
-/* The link has gone with its session or connection, so only the log can be told. */
+/* The link ended with its session or connection, so a refusal can only be logged. */
 static void answer_expiry(const struct amqp_answer *answer, const struct status *refusal)
 {
 	if (refusal)

@@ -1,9 +1,13 @@
-/* What the links that take messages share: filters, credit, and sending. */
+/*
+ * What all links on which the broker sends share: filters, credit and transfers. Loop thread.
+ * Deliveries stop while the socket or Proton's buffers are backed up.
+ */
 #include "base/limits.h"
 #include "proto/amqp/client.h"
 
 enum {
-	BACKLOG_BYTES = 4 * MIB, /* past this, a session without window stops the others too */
+	/* Past this, a session with a closed window stalls the others too. */
+	BACKLOG_BYTES = 4 * MIB,
 };
 
 static bool is_filter(struct slice filter, uint64_t code, const char *name)
@@ -49,7 +53,7 @@ void amqp_read_filters(struct amqp_link *link, struct buffer *text, struct consu
 
 uint32_t amqp_credit(const struct amqp_link *link)
 {
-	/* What is queued after a flush is waiting for the window of its session. */
+	/* Deliveries that are still queued after a flush are waiting for the session window. */
 	if (!link->attached || link->stopped || link->size_limit.excess ||
 	    pn_link_queued(link->proton))
 		return 0;

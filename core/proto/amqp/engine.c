@@ -6,7 +6,9 @@
 #include "base/text.h"
 
 enum {
-	/* Proton keeps each delivery's buffer for reuse, at the largest size that it ever had. */
+	/*
+	 * Messages are fed in pieces, since Proton keeps each delivery's buffer at its peak size.
+	 */
 	PIECE_BYTES = 16 * KIB,
 	RUN_BYTES = 64 * KIB,
 	SHORTEST_BEAT_MS = 50,
@@ -25,7 +27,7 @@ void engine_init(struct engine *engine, struct transport *transport, bool is_cli
 
 	if (!is_client)
 		pn_transport_set_server(wire);
-	/* It would write a peer's words to standard error as they are. */
+	/* Proton's logger would write a peer's text to standard error unescaped. */
 	pn_logger_reset_mask(pn_transport_logger(wire), PN_SUBSYSTEM_ALL, PN_LEVEL_ALL);
 	pn_transport_set_max_frame(wire, LIMIT_AMQP_FRAME_BYTES);
 	pn_transport_set_channel_max(wire, LIMIT_AMQP_SESSIONS - 1);

@@ -1,5 +1,6 @@
 /*
- * Proton's connection driver on one of our connections, for a server or a client. Loop thread.
+ * Runs Proton's connection driver over a `transport`, as a server or a client. Loop thread. Every
+ * incoming frame passes the validator before Proton sees it.
  */
 #pragma once
 
@@ -23,46 +24,46 @@ struct engine {
 	struct transport *transport;
 	pn_data_t *scratch;
 	int64_t idle_ms;
-	size_t unflushed_bytes; /* of messages */
-	bool backed_up;         /* until its owner hears `drained` */
+	size_t unflushed_bytes; /* of messages sent since the last flush */
+	bool backed_up;         /* set by a flush; the owner clears it on `drained` */
 };
 
-/* `idle_ms` is how long the peer may be silent, or 0. */
+/* `idle_ms` is the idle timeout for the peer, or 0 for none. */
 void engine_init(struct engine *engine, struct transport *transport, bool is_client,
 		 int64_t idle_ms);
 void engine_free(struct engine *engine);
 
-/* Gives Proton what gate_peek() found, unless the gate or Proton refuses it. */
+/* Feeds Proton a frame from validator_peek(). False if the validator or Proton refuses it. */
 bool engine_feed(struct engine *engine, const struct unit *unit, struct amqp_fault *fault);
 
-/* Writes what Proton has to say. */
+/* Writes Proton's pending output to the transport. */
 void engine_flush(struct engine *engine);
 
-/* Once the peer has opened the connection. */
+/* Call once the peer's open has arrived, with its idle-time-out. */
 void engine_agree_heart_beats(struct engine *engine);
 void engine_send_heart_beat(struct engine *engine);
 
-/* Flushes whenever a piece of it, or a run of small messages, has gathered. True if it did. */
+/* Sends a message. Returns true if it flushed, as it does after a large one or many small ones. */
 bool engine_send(struct engine *engine, pn_link_t *link, struct amqp_encoded message, uint64_t tag,
 		 bool settled);
 
-/* The tag that was given with it. */
+/* Returns the tag that engine_send() gave the delivery. */
 uint64_t engine_tag(pn_delivery_t *delivery);
 
-/* Moves what has come of the link's current delivery to the end of `out`. */
+/* Appends the bytes that have arrived for the link's current delivery to `out`. */
 void engine_collect(pn_delivery_t *delivery, struct buffer *out);
 
-/* Bytes that Proton holds because the peer's sessions have no room. */
+/* Returns the bytes that Proton buffers because the peer's session windows are closed. */
 size_t engine_backlog_bytes(const struct engine *engine);
 
-/* `name` may be NULL for the one that goes with the status. */
+/* Fills in an error. If `name` is NULL, the condition is derived from the status code. */
 void amqp_set_condition(pn_condition_t *condition, const char *name, const struct status *status);
 
-/* Adds a condition as a sentence for people. */
+/* Appends an error's description and condition as readable text. */
 void amqp_add_condition(struct buffer *out, pn_condition_t *condition);
 
-/* Of a field that holds one symbol or several. */
+/* Searches a field that holds one symbol or several, such as capabilities. */
 bool amqp_has_symbol(pn_data_t *symbols, const char *symbol);
 
-/* Fills such a field from a list with spaces between. */
+/* Fills a field of several symbols from a space-separated list. */
 void amqp_put_symbols(pn_data_t *symbols, const char *names);

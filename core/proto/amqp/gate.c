@@ -7,23 +7,23 @@
 #define FRAMING_ERROR "amqp:connection:framing-error"
 
 enum {
-	HEADER_BYTES = 8, /* of the protocol, and of a frame */
+	HEADER_BYTES = 8, /* of the protocol header, and of a frame header */
 	TYPE_AMQP = 0,
 	TYPE_SASL = 1,
-	/* Proton keeps a handle in an int, with special meanings below zero. */
+	/* Proton keeps a handle in an int, and gives negative values special meanings. */
 	MAX_HANDLE = INT32_MAX,
 	MAX_TAG_BYTES = 32,
 };
 
 struct channel {
 	struct link link;
-	struct id_map handles; /* to one of `uses` */
+	struct id_map handles; /* each maps to an element of `handle_states` */
 };
 
 enum use {
 	USE_RECEIVES,
 	USE_SENDS,
-	USE_CONTINUES, /* it is in the middle of a message */
+	USE_CONTINUES, /* the peer is in the middle of a multi-frame transfer */
 	USE_COUNT,
 };
 

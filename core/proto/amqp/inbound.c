@@ -1,4 +1,7 @@
-/* From a message as a peer sends it to the broker's own form. */
+/*
+ * Converts an incoming AMQP message to the broker's form. One thread at a time. Each section is
+ * validated before any of it is decoded.
+ */
 #include "base/fields.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -235,7 +238,7 @@ bool amqp_read_headers(pn_data_t *scratch, const struct amqp_sections *sections,
 	       name_check(headers->reply_to.name, "The name in reply-to", status);
 }
 
-/* The sections are kept as they came, unless they name a user other than the sender. */
+/* The sections are kept as they arrived, unless their user-id is not the sender's. */
 static struct message *create(struct headers headers, struct amqp_sections sections,
 			      const struct amqp_body *body, int64_t now_ms, struct status *status)
 {

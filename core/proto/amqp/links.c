@@ -1,4 +1,7 @@
-/* A link's life, whatever its role: attaching, answers that come later, and detaching. */
+/*
+ * The life cycle of an AMQP link of any kind: attach, deferred replies and detach. Loop thread. A
+ * link is freed only when it has detached and has no reply pending.
+ */
 #include <inttypes.h>
 
 #include "proto/amqp/client.h"
@@ -49,7 +52,7 @@ void amqp_refuse_link(struct amqp_link *link, const char *condition, const struc
 
 	if (pn_link_state(proton) & PN_LOCAL_CLOSED)
 		return;
-	/* An attach without a terminus tells the peer that a reason follows. */
+	/* An attach with a null terminus tells the peer that a detach with an error follows. */
 	if (pn_link_state(proton) & PN_LOCAL_UNINIT)
 		pn_terminus_set_type(our_terminus(proton), PN_UNSPECIFIED);
 	amqp_set_condition(pn_link_condition(proton), condition, reason);
@@ -81,7 +84,7 @@ static bool make_temporary(struct amqp_link *link, pn_terminus_t *ours, struct s
 	struct amqp_client *client = link->client;
 	struct buffer text = {0};
 
-	/* With the time in it, a reply address from before a restart finds no new owner. */
+	/* The timestamp keeps a reply address from before a restart from being reused. */
 	buffer_printf(&link->name, "temp-%" PRIx64 "-%" PRIu64 ".%" PRIu64,
 		      (uint64_t)client->ops->now_ms(client->session),
 		      client->ops->id(client->session), ++client->last_temporary);
@@ -155,7 +158,7 @@ static void fall_silent(struct amqp_link *link)
 	link->browser = NULL;
 }
 
-/* The request, if there is one, is answered once what the link did is durable. */
+/* `request`, which may be NULL, is answered once the link's changes are durable. */
 static void stop(struct amqp_link *link, bool closes, struct request *request)
 {
 	struct session *session = link->client->session;
@@ -163,7 +166,7 @@ static void stop(struct amqp_link *link, bool closes, struct request *request)
 	struct status unused;
 
 	fall_silent(link);
-	/* So that the answer, which may come at once, does not free it yet. */
+	/* Keep the link alive, in case the request is answered at once. */
 	link->answers_due++;
 	if (link->role->stop)
 		link->role->stop(link, closes, request);
@@ -208,12 +211,12 @@ void amqp_on_detach(struct amqp_link *link, bool closes)
 		     (struct amqp_answer){.link = link, .closes = closes, .then = answer_detach}));
 }
 
-/* A NULL session stands for all of them, as the connection closes. */
+/* Stops the links of an AMQP session. NULL means all sessions, as the connection closes. */
 void amqp_on_end(struct amqp_client *client, pn_session_t *session)
 {
 	struct list ending;
 
-	/* Stopping one link can bring the answers that free others, so each is taken afresh. */
+	/* Stopping one link can complete replies that free others, so take one at a time. */
 	list_init(&ending);
 	list_each(link, &client->links, struct amqp_link, link)
 		if (link->proton && (!session || pn_link_session(link->proton) == session))

@@ -1,6 +1,6 @@
 /*
- * Between AMQP's messages and the broker's, by the JMS mapping. Loop thread.
- * A message that came as AMQP keeps its sections as its native form, and leaves with them.
+ * Maps AMQP messages to the broker's and back, following the AMQP JMS mapping. Loop thread. A
+ * message that arrives by AMQP keeps its encoded sections as its native form, and leaves with them.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 
 #define AMQP_TOPIC_PREFIX "topic://"
 
-/* A delivery annotation, so that it is not passed on with the message. */
+/* A delivery annotation, so that the key is not forwarded with the message. */
 #define AMQP_IDEMPOTENCY_KEY "x-opt-idempotency-key"
 
 /* Apache's filters, which JMS clients use. */
@@ -19,10 +19,12 @@
 #define AMQP_NO_LOCAL_CODE UINT64_C(0x468c00000003)
 #define AMQP_NO_LOCAL_NAME "apache.org:no-local-filter:list"
 
-/* A prefix such as `topic://` or `/queue/` overrules the type and `temporary` that are given. */
+/* Parses an address. A prefix such as `topic://` overrides the type and `temporary` given. */
 struct address amqp_read_address(struct slice text, struct address unless_prefixed);
 
-/* With a prefix, but for a lasting queue whose name needs none. */
+/*
+ * Appends the address with its prefix. A permanent queue has none, unless its name looks prefixed.
+ */
 void amqp_add_address(struct buffer *out, struct address address);
 
 /* Fields of the `properties` section. */
@@ -68,7 +70,7 @@ enum native_tag {
 	NATIVE_ANNOTATIONS = 1,
 	NATIVE_PROPERTIES,
 	NATIVE_APPLICATION_PROPERTIES,
-	NATIVE_BODY, /* its sections, or as much of them as comes before the message's body */
+	NATIVE_BODY, /* the body sections, or only their bytes before the message's body */
 	NATIVE_FOOTER,
 	NATIVE_FORM,
 	NATIVE_COUNT,
@@ -79,7 +81,7 @@ enum native_form {
 	NATIVE_BODY_IS_WHOLE,
 };
 
-/* Each is encoded, with its descriptor, and is empty if it is absent. */
+/* The encoded sections of a message, each with its descriptor. An absent one is empty. */
 struct amqp_sections {
 	struct slice header;
 	struct slice delivery_annotations;
@@ -97,28 +99,31 @@ bool amqp_read_sections(struct slice encoded, struct amqp_sections *sections,
 void amqp_set_property(struct buffer *out, struct amqp_sections *sections, const char *name,
 		       struct slice text);
 
-/* The `to` of a message. Its name is empty if it has none. */
+/* Returns the `to` address of a message, whose name is empty if there is none. */
 struct address amqp_read_recipient(pn_data_t *scratch, const struct amqp_sections *sections);
 
-/* body.c: the sections of a body as the broker's body. */
+/* The body sections of a message, converted to the broker's body. */
 struct amqp_body {
 	enum body_type type;
 	struct slice bytes;
 	struct slice content_type;
-	bool as_encoded; /* `bytes` is the end of the sections themselves */
+	bool as_encoded; /* `bytes` is the tail of the encoded sections, and not a copy */
 	struct buffer storage;
 };
 
-/* The caller frees `storage`. */
+/* The caller frees the result's `storage`. */
 struct amqp_body amqp_read_body(pn_data_t *scratch, struct slice sections, enum jms_type stated,
 				struct slice content_type);
 
-/* Adds the section for a body that has no native form. True if the body must follow that. */
+/*
+ * Appends the body section for a message without a native form. True if only the section's start
+ * was appended, so that the body's bytes must follow.
+ */
 bool amqp_add_body(struct buffer *out, pn_data_t *scratch, enum body_type type, struct slice body);
 
 enum jms_type amqp_stated_type(pn_data_t *scratch, const struct amqp_sections *sections);
 
-/* What the slices of headers that were read from sections may point into. Start it zeroed. */
+/* The buffers that amqp_read_headers() points the headers into. Starts zeroed. */
 struct amqp_header_storage {
 	struct buffer id;
 	struct buffer correlation_id;
@@ -126,35 +131,37 @@ struct amqp_header_storage {
 	struct buffer value;
 };
 
-/* Reads what `properties` and `application-properties` say. It leaves the other headers zero. */
+/* Reads `properties` and `application-properties` into `headers`, and zeroes its other members. */
 bool amqp_read_headers(pn_data_t *scratch, const struct amqp_sections *sections,
 		       struct headers *headers, struct amqp_header_storage *storage,
 		       struct status *status);
 void amqp_header_storage_free(struct amqp_header_storage *storage);
 
-/* With `body_follows`, the body's section holds only what comes before the message's body. */
+/*
+ * Appends the native form. With `body_follows`, `sections->body` ends where the body's bytes start.
+ */
 void amqp_add_native(struct buffer *out, const struct amqp_sections *sections, bool body_follows);
 
-/* A message that the user `sender` sends. */
+/* Converts a message from the user `sender` to the broker's form. NULL if it is refused. */
 struct message *amqp_read_message_from(struct slice sender, pn_data_t *scratch,
 				       const struct amqp_sections *sections, int64_t now_ms,
 				       struct status *status);
 
-/* A message from another broker, so its sender is unknown. */
+/* As amqp_read_message_from(), for a message from another broker, whose sender is unknown. */
 struct message *amqp_read_message(pn_data_t *scratch, const struct amqp_sections *sections,
 				  int64_t now_ms, struct status *status);
 
-/* Adds a field of `properties` as the headers give it. It is null if they have no such thing. */
+/* Appends a field of the `properties` section from the headers, or null if they lack it. */
 void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers *headers,
 		    enum amqp_field field);
 
 /*
- * Whether a field carries the property, so that no application property need. `native_properties`
- * is that section of the native form, or empty.
+ * Whether the property travels in a field of `properties`, and so needs no application property.
+ * `native_properties` is that section of the native form, or empty.
  */
 bool amqp_is_field(const struct property *property, struct slice native_properties);
 
-/* Values of the annotations `x-opt-jms-msg-type`, and `x-opt-jms-dest` or `x-opt-jms-reply-to`. */
+/* Return the values of `x-opt-jms-msg-type`, and of `x-opt-jms-dest` or `x-opt-jms-reply-to`. */
 struct value amqp_jms_type_of(enum body_type type, struct slice body);
 struct value amqp_jms_kind_of(struct address address);
 
@@ -165,17 +172,17 @@ struct amqp_encoded {
 	struct slice footer;
 };
 
-/* What a bridge changes in a message that it sends to another broker. */
+/* What a bridge changes in a message that it forwards to another broker. */
 struct amqp_forwarding {
 	struct slice to;
 	enum destination_type to_type;
-	struct slice stable_id; /* its id, unless it has one */
-	bool with_key;          /* that is its key of idempotency too */
+	struct slice stable_id; /* the message-id, if the message has none */
+	bool with_key;          /* also send `stable_id` as the idempotency key */
 	const struct property *properties;
 	size_t property_count;
 };
 
-/* Its start is built in `out`. `forwarding` may be NULL. */
+/* Encodes a delivery. The result's `start` is built in `out`. `forwarding` may be NULL. */
 struct amqp_encoded amqp_write_message(struct buffer *out, pn_data_t *scratch,
 				       const struct envelope *envelope, int64_t now_ms,
 				       const struct amqp_forwarding *forwarding);

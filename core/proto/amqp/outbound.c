@@ -1,4 +1,7 @@
-/* From a message in the broker's form to the sections that carry it. */
+/*
+ * Encodes a delivery as AMQP sections. One thread at a time. A message that arrived by AMQP keeps
+ * its bare message byte for byte, unless it has been moved or is being forwarded.
+ */
 #include "base/fields.h"
 #include "base/text.h"
 #include "message/user_id.h"
@@ -9,7 +12,7 @@ struct writer {
 	pn_data_t *scratch;
 	const struct envelope *envelope;
 	const struct headers *headers;
-	struct amqp_forwarding forwarding; /* no `to` unless it is */
+	struct amqp_forwarding forwarding; /* zeroed unless a bridge sends the message */
 	struct field native[NATIVE_COUNT];
 };
 
@@ -66,7 +69,7 @@ static void add_address(const struct writer *writer, struct address address)
 	buffer_free(&text);
 }
 
-/* This section belongs to the delivery, not to the message, so it is always made anew. */
+/* The header section describes the delivery and not the message, so it is always encoded afresh. */
 static void add_header(const struct writer *writer, int64_t now_ms)
 {
 	const struct entry *entry = writer->envelope->entry;
@@ -77,7 +80,7 @@ static void add_header(const struct writer *writer, int64_t now_ms)
 	add_atom(writer, (pn_atom_t){PN_UBYTE, .u.as_ubyte = entry->priority});
 	add_uint(writer, ttl_ms <= UINT32_MAX ? ttl_ms : 0);
 	outline_add_null(writer->out);
-	/* Clients have no flag for a redelivery apart from this count. */
+	/* Clients derive JMSRedelivered from delivery-count. */
 	add_uint(writer, entry->failures ? entry->failures : entry_is_redelivered(entry));
 	outline_close(writer->out, opened);
 }
@@ -238,7 +241,7 @@ void amqp_add_field(struct buffer *out, pn_data_t *scratch, const struct headers
 	}
 }
 
-/* Where it is and when it expires are the entry's to say. */
+/* `to` and `absolute-expiry-time` come from the entry, and the other fields from the message. */
 static void add_properties(const struct writer *writer)
 {
 	size_t opened = open_section(writer, AMQP_PROPERTIES, OUTLINE_LIST);
@@ -277,7 +280,7 @@ bool amqp_is_field(const struct property *property, struct slice native_properti
 	return outline_payload(fields[FIELD_USER_ID]).length;
 }
 
-/* Passes over members up to the one of that name, which keeps the type that it came with. */
+/* Advances to the application property `name`, and returns its value with its original type. */
 static struct slice take_native_value(struct reader *members, struct slice name)
 {
 	for (struct reader ahead = *members; reader_has_more(&ahead);) {

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 
-/* The first byte of a value. Its upper half tells how the size is given. */
+/* Format codes. The upper four bits give the category and the width of the size. */
 enum {
 	FORMAT_DESCRIBED = 0x00,
 	FORMAT_NULL = 0x40,
@@ -16,11 +16,11 @@ enum {
 };
 
 enum {
-	MAX_DESCRIPTORS = 4, /* of one value */
+	MAX_DESCRIPTORS = 4, /* nested on one value */
 	PROTON_MAX_VALUES = 65000,
 };
 
-/* In their narrow form. */
+/* The format codes with one-byte sizes. */
 static const uint8_t formats[] = {
 	[OUTLINE_BINARY] = 0xa0, [OUTLINE_STRING] = 0xa1, [OUTLINE_SYMBOL] = 0xa3,
 	[OUTLINE_LIST] = 0xc0,   [OUTLINE_MAP] = 0xc1,    [OUTLINE_ARRAY] = 0xe0,
@@ -31,7 +31,7 @@ static size_t width_of(uint8_t format)
 	return format & FORMAT_WIDE ? 4 : 1;
 }
 
-/* All that follows the format, but for the size. */
+/* Returns the bytes of a value that follow its format code and size. */
 static struct slice take_contents(struct reader *reader, uint8_t format)
 {
 	static const uint8_t fixed_bytes[] = {0, 1, 2, 4, 8, 16};
@@ -44,7 +44,10 @@ static struct slice take_contents(struct reader *reader, uint8_t format)
 	return (struct slice){0};
 }
 
-/* Passes over descriptors, and adds to `values` what Proton would hold for them. */
+/*
+ * Skips descriptors, and returns the format code. Adds the nodes that Proton needs for them to
+ * `values`.
+ */
 static uint8_t take_format(struct reader *reader, uint64_t *values)
 {
 	uint8_t format = reader_byte(reader);
@@ -72,11 +75,12 @@ struct slice outline_take(struct reader *reader)
 	return slice_prefix(start, reader->failed ? 0 : start.length - reader->rest.length);
 }
 
-/* A list, map or array that a check is inside. */
+/* A list, map or array that encoding_count() has entered. */
 struct level {
 	struct reader members;
 	uint64_t left;
-	uint8_t format; /* of an array's members; the others have their own */
+	/* Shared by an array's elements; FORMAT_DESCRIBED (0) in a list or map. */
+	uint8_t format;
 };
 
 static struct level enter(struct slice contents, uint8_t format, uint64_t *values)
@@ -89,7 +93,7 @@ static struct level enter(struct slice contents, uint8_t format, uint64_t *value
 		level.format = take_format(&level.members, values);
 	if ((format & ~FORMAT_WIDE) == formats[OUTLINE_MAP] && level.left % 2)
 		reader_fail(&level.members);
-	/* Members without bytes are free to send, so they must be free to check. */
+	/* Zero-width elements cost the sender nothing, so they must not be walked one by one. */
 	if ((level.format & 0xf0) == FORMAT_NULL)
 		level.left = 0;
 	return level;
@@ -167,7 +171,7 @@ struct slice outline_payload(struct slice value)
 
 bool outline_number(struct slice value, uint64_t *number)
 {
-	/* True, false, both zeroes, ubyte, both small forms, boolean, ushort, uint and ulong. */
+	/* true, false, uint0, ulong0, ubyte, smalluint, smallulong, boolean, ushort, uint, ulong */
 	if (!value.length ||
 	    !slice_has(SLICE("\x41\x42\x43\x44\x50\x52\x53\x56\x60\x70\x80"), value.data[0]))
 		return false;
@@ -214,7 +218,7 @@ struct slice outline_find(struct slice map, const char *key)
 	return (struct slice){0};
 }
 
-/* Proton knows only the numbers of frames, so only these are ever met by name. */
+/* Performatives are left out, because Proton accepts only their numeric descriptors. */
 static enum amqp_code code_named(struct slice name)
 {
 	static const struct {

@@ -1,8 +1,8 @@
 /*
- * Where encoded AMQP values begin and end. Any thread.
+ * Reads and writes the AMQP type encoding without decoding values. Any thread.
  *
- * Proton decodes and encodes values. This stands before it, because its decoder recurses without
- * limit, and beside it, so that a body or a section can be passed on without being decoded.
+ * Proton decodes values, but its decoder recurses without limit, so input is checked here first.
+ * This also lets a body or a section be passed on without being decoded.
  */
 #pragma once
 
@@ -49,34 +49,34 @@ enum outline_kind {
 	OUTLINE_MAP,
 	OUTLINE_ARRAY,
 	OUTLINE_DESCRIBED,
-	OUTLINE_FIXED, /* a number, a time, a truth, a character or a UUID */
+	OUTLINE_FIXED, /* a number, timestamp, boolean, char or UUID */
 };
 
-/* The next value, going by the sizes that it declares. Empty at the end. */
+/* Returns the next encoded value, trusting its declared size. Empty at the end or on an error. */
 struct slice outline_take(struct reader *reader);
 
-/* Counts the value and all that are inside it. 0 if it is malformed, or nested past the limit. */
+/* Counts the value and all values nested in it. 0 if it is malformed or nested too deeply. */
 uint64_t outline_count(struct slice value);
 
-/* Whether Proton may be given it: it is well formed, and no more than Proton can hold at once. */
+/* Whether Proton can safely decode the value: it is well formed, and fits in a pn_data_t. */
 bool outline_is_sound(struct slice value);
 
 enum outline_kind outline_kind(struct slice value);
 
-/* The bytes of a binary, string or symbol. The zero slice for anything else. */
+/* Returns the bytes of a binary, string or symbol, and the zero slice for any other type. */
 struct slice outline_payload(struct slice value);
 
-/* An unsigned number or a truth. False for anything else. */
+/* Reads an unsigned integer or a boolean. False for any other type. */
 bool outline_number(struct slice value, uint64_t *number);
 bool outline_is_true(struct slice value);
 
-/* The members of a list or map. Anything else has none. */
+/* Returns a reader of the elements of a list or map. Any other type has none. */
 struct reader outline_members(struct slice value);
 
-/* The first members of a list. Those that it lacks are empty. */
+/* Splits off the first `count` elements of a list. Missing ones are empty. */
 void outline_fields(struct slice list, struct slice *fields, size_t count);
 
-/* The value under a key that is a string or symbol, or the zero slice. */
+/* Returns the map's value for a string or symbol key, or the zero slice. */
 struct slice outline_find(struct slice map, const char *key);
 
 struct described {
@@ -86,17 +86,17 @@ struct described {
 
 struct described outline_described(struct slice value);
 
-/* The start of a described value. */
+/* Appends the descriptor that starts a described value. */
 void outline_add_code(struct buffer *out, enum amqp_code code);
 
-/* What comes before the bytes of a binary, string or symbol. */
+/* Appends the format code and size of a binary, string or symbol. */
 void outline_add_lead(struct buffer *out, enum outline_kind kind, size_t bytes);
 void outline_add_text(struct buffer *out, enum outline_kind kind, struct slice text);
 void outline_add_null(struct buffer *out);
 
-/* Adds the members of a map, but for the one under that key. */
+/* Appends the keys and values of a map, except for the pair with that key. */
 void outline_add_others(struct buffer *out, struct slice map, const char *key);
 
-/* Starts a list or map, and gives what outline_close() needs once its members have been added. */
+/* Starts a list or map. Pass the result to encoding_close() after appending the elements. */
 size_t outline_open(struct buffer *out, enum outline_kind kind);
 void outline_close(struct buffer *out, size_t opened);

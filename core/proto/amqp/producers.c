@@ -1,4 +1,7 @@
-/* Links that bring messages for a destination, or for the one that each of them names. */
+/*
+ * Links on which clients send, to the target or through the anonymous relay. Loop thread. A
+ * transfer is settled only once the broker has confirmed or refused it.
+ */
 #include "base/limits.h"
 #include "proto/amqp/client.h"
 
@@ -30,8 +33,8 @@ static void answer_send(const struct amqp_answer *answer, const struct status *r
 }
 
 /*
- * Qpid JMS names a link for its producer, and numbers that one's messages in their ids. Another
- * client may forward a message with the id that it came with, so no other id says that it repeats.
+ * Qpid JMS names a link after its producer, and numbers that producer's messages in their ids. No
+ * other message id is used for duplicate detection, since a client may forward one unchanged.
  */
 static struct send_id send_id_of_qpid_jms(const struct amqp_link *link, struct slice id)
 {
@@ -93,7 +96,7 @@ static bool read_send(const struct amqp_link *link, struct slice encoded, struct
 
 static void take_message(struct amqp_link *link, pn_delivery_t *delivery, struct slice encoded)
 {
-	/* Clients do not wait for each send of a transaction, and may commit without looking. */
+	/* Clients do not wait for each send of a transaction, and may commit despite a refusal. */
 	struct send_spec spec = {.refusal_fails_commit = true,
 				 .unconfirmed = pn_delivery_settled(delivery)};
 	struct buffer key = {0};

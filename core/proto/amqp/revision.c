@@ -7,12 +7,12 @@
 
 struct revision {
 	pn_data_t *scratch;
-	const struct headers *headers; /* as they are to be */
-	struct headers old;            /* as the sections have them */
-	struct amqp_sections sections; /* each is replaced once it has been revised */
-	bool body_follows;             /* the body's section holds only what comes before it */
+	const struct headers *headers; /* the new headers */
+	struct headers old;            /* the headers that the sections had */
+	struct amqp_sections sections; /* each is replaced once it has been reconciled */
+	bool body_follows;             /* `sections.body` ends where the body's bytes start */
 
-	/* What those point into. */
+	/* The buffers that `old` and `sections` point into. */
 	struct amqp_header_storage storage;
 	struct buffer reply_annotations;
 	struct buffer type_annotations;
@@ -21,7 +21,9 @@ struct revision {
 	struct buffer body;
 };
 
-/* Whether the bytes are nothing but the section at `place`, which is a member of `sections`. */
+/*
+ * Parses `bytes` into `sections`, and returns whether they hold nothing but its member `section`.
+ */
 static bool is_only(struct slice bytes, struct amqp_sections *sections, const struct slice *place)
 {
 	struct status unused;
@@ -57,7 +59,7 @@ static bool read_native(struct slice native, struct revision *revision, struct s
 				 &revision->storage, status);
 }
 
-/* Whether the body's sections, as they stand, are read as that body. */
+/* Whether the current body sections decode to `body`. */
 static bool body_agrees(struct revision *revision, struct slice body)
 {
 	struct buffer whole = {0};
@@ -83,7 +85,7 @@ static bool body_agrees(struct revision *revision, struct slice body)
 	return agrees;
 }
 
-/* Gives a body of another length the same section, so that `data` stays `data`. */
+/* Rewrites only the size for a body of another length, so that a `data` section stays one. */
 static bool resize_body(struct revision *revision, struct slice body)
 {
 	struct described start = outline_described(revision->sections.body);
@@ -127,7 +129,7 @@ static void revise_body(struct revision *revision, struct slice body)
 		       amqp_jms_type_of(type, body));
 }
 
-/* Whether the field is written alike from the old headers and from the new. */
+/* Whether the old and the new headers give the field the same encoding. */
 static bool field_agrees(const struct revision *revision, enum amqp_field field)
 {
 	struct buffer was = {0};
@@ -148,11 +150,13 @@ static bool keeps_field(const struct revision *revision, enum amqp_field field,
 {
 	bool is_absent = outline_kind(encoded) == OUTLINE_NULL;
 
-	/* An application property can name a user too, so the old headers cannot speak for this. */
+	/*
+	 * The old headers' user may come from an application property, so compare the field itself.
+	 */
 	if (field == FIELD_USER_ID)
 		return is_absent || slice_equal(outline_payload(encoded),
 						user_id_of(revision->headers->properties));
-	/* The broker gives a message times that its producer did not state. */
+	/* The broker adds times that the producer did not state. Those stay out of the sections. */
 	if (is_absent && (field == FIELD_CREATED || field == FIELD_EXPIRES))
 		return true;
 	return field_agrees(revision, field);

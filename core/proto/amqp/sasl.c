@@ -1,6 +1,6 @@
 /*
- * SASL for clients, with our own users. Proton calls its interface for this internal, so no other
- * file uses it.
+ * Server-side SASL against the broker's own users. Loop thread. Only this file uses Proton's SASL
+ * plugin interface, which Proton documents as internal.
  */
 #include <proton/sasl.h>
 #include <proton/sasl_plugin.h>
@@ -62,7 +62,7 @@ static void challenge(struct amqp_client *client)
 	reply(client, SASL_POSTED_CHALLENGE);
 }
 
-/* Who it acts as, its name and its password, with a NUL between. */
+/* A PLAIN message is the authorization identity, user name and password, separated by NULs. */
 static void take_plain(struct amqp_client *client, struct slice message)
 {
 	static const struct status malformed = {

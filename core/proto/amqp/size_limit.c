@@ -1,9 +1,9 @@
 /*
- * Links whose receiver states a max-message-size.
+ * Enforces the max-message-size of a receiver. Loop thread.
  *
- * A message's size is known only once it has been handed over and encoded, so the broker waits for
- * a settlement of each, even on a pre-settled link. One that is too large returns to its queue with
- * all that follow it, and the link closes once the receiver has settled those that came before.
+ * A message's size is known only once it has been dispatched and encoded, so the broker requires a
+ * settlement for each, even on a pre-settled link. An oversized message returns to its queue with
+ * all that follow it, and the link closes once the receiver has settled the earlier ones.
  */
 #include <inttypes.h>
 

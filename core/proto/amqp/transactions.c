@@ -1,4 +1,7 @@
-/* Local transactions: the coordinator's link, and the states that tie deliveries to one. */
+/*
+ * AMQP local transactions: the coordinator link, and transactional delivery states. Loop thread. A
+ * transaction is rolled back if the link that declared it detaches.
+ */
 #include "proto/amqp/client.h"
 
 enum {
@@ -30,7 +33,7 @@ static bool refuse_id(struct status *status)
 bool amqp_read_work(struct amqp_client *client, pn_delivery_t *delivery, struct amqp_work *work,
 		    struct status *status)
 {
-	struct slice fields[2]; /* id, outcome */
+	struct slice fields[2]; /* txn-id, outcome */
 	struct buffer state = {0};
 
 	*work = (struct amqp_work){.outcome = pn_delivery_remote_state(delivery)};
@@ -45,7 +48,7 @@ bool amqp_read_work(struct amqp_client *client, pn_delivery_t *delivery, struct 
 	return work->transaction || refuse_id(status);
 }
 
-/* Starts the state as a list, and leaves it open for more. */
+/* Starts the local state as a list that holds the txn-id, and leaves the list open. */
 static pn_data_t *put_id(pn_delivery_t *delivery, uint64_t id)
 {
 	pn_data_t *state = pn_disposition_data(pn_delivery_local(delivery));
@@ -99,8 +102,7 @@ static void declare(struct amqp_link *link, pn_delivery_t *delivery)
 	id_set_add(&link->transaction_ids, id);
 }
 
-/* Qpid JMS reports the standard condition as a transaction in doubt, and any other as a rollback.
- */
+/* Qpid JMS reports amqp:transaction:rollback as in doubt, and any other condition as a rollback. */
 static const char *rollback_condition(const struct amqp_client *client)
 {
 	pn_data_t *properties = pn_connection_remote_properties(client->engine.driver.connection);
@@ -148,7 +150,7 @@ static void take_command(struct amqp_link *link, pn_delivery_t *delivery, struct
 		.detail = "A coordinator takes only the declare and discharge of a "
 			  "local transaction; use OpenWire for XA."};
 	struct amqp_sections sections;
-	struct slice fields[2]; /* an id, and whether it failed */
+	struct slice fields[2]; /* txn-id (or global-id), fail */
 	struct status refusal;
 
 	if (!amqp_read_sections(encoded, &sections, &refusal)) {

@@ -39,7 +39,7 @@ static struct value integer_of(enum value_type type, int64_t integer)
 	return (struct value){type, .integer = integer};
 }
 
-/* What JMS has no type for is spelled out, or kept as its bytes. */
+/* Converts a value that JMS has no type for: a decimal to its bytes, and the rest to text. */
 static struct value spelled_out(const pn_atom_t *atom, struct buffer *storage)
 {
 	enum value_type type = VALUE_BYTES;
@@ -63,7 +63,7 @@ static struct value spelled_out(const pn_atom_t *atom, struct buffer *storage)
 	return (struct value){type, .text = buffer_slice(storage)};
 }
 
-/* An unsigned number becomes the next wider signed one. */
+/* An unsigned integer becomes the next wider signed type. */
 static struct value plain_value_of(const pn_atom_t *atom, struct buffer *storage)
 {
 	switch (atom->type) {
@@ -176,7 +176,7 @@ static bool decode(pn_data_t *data, struct slice encoded)
 
 static bool read_nested(struct slice encoded, struct buffer *storage, struct value *value)
 {
-	/* Of its own, since a container never gives back the room that it once needed. */
+	/* Use a separate pn_data_t, because one never shrinks after a large value. */
 	pn_data_t *data = memory_require(pn_data(0));
 
 	storage->length = 0;
@@ -289,7 +289,7 @@ static pn_atom_t atom_of(struct value value)
 
 static void add_plain(struct buffer *out, pn_data_t *scratch, struct value value)
 {
-	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
+	/* Text from another protocol may not be UTF-8. Sending it as bytes loses nothing. */
 	if (value.type == VALUE_STRING && text_is_utf8(value.text))
 		outline_add_text(out, OUTLINE_STRING, value.text);
 	else if (value.type == VALUE_STRING || value.type == VALUE_BYTES)

@@ -1,6 +1,6 @@
 /*
- * Between AMQP's values and the broker's, which are those of JMS. One thread at a time.
- * `scratch` is any of Proton's containers, and holds nothing of use afterwards.
+ * Converts AMQP values to the broker's JMS values, and back. One thread at a time. `codec` is any
+ * pn_data_t that the call may overwrite.
  */
 #pragma once
 
@@ -19,28 +19,29 @@ static inline pn_bytes_t bytes_of_slice(struct slice slice)
 }
 
 /*
- * Gives the nearest of our values, whose text may be built in `storage`. False if there is none, as
- * for a described value. The outline must be well formed.
+ * Converts a well-formed value to the nearest JMS value, whose text may be built in `storage`.
+ * False if there is none, as for a described value.
  */
 bool amqp_read_value(pn_data_t *scratch, struct slice encoded, struct buffer *storage,
 		     struct value *value);
 
-/* A whole number or a time; else 0. */
+/* Reads an integer or a timestamp. Returns 0 for any other type. */
 int64_t amqp_read_integer(pn_data_t *scratch, struct slice encoded);
 
 void amqp_add_value(struct buffer *out, pn_data_t *scratch, struct value value);
 void amqp_add_atom(struct buffer *out, pn_data_t *scratch, pn_atom_t atom);
 
-/* Bytes that are not UTF-8 would stop a client, so they become U+FFFD. */
+/* Replaces invalid UTF-8, which a client would fail to decode, with U+FFFD. */
 void amqp_add_string(struct buffer *out, struct slice text);
 
-/* An id that is not a string is spelled as the JMS mapping has it, and turns back on its way out.
+/*
+ * An id of another type than string gets the JMS mapping's text form, and amqp_add_id() undoes it.
  */
 struct slice amqp_read_id(struct slice encoded, struct buffer *storage);
 void amqp_add_id(struct buffer *out, pn_data_t *scratch, struct slice id);
 
-/* Adds the encoding of all that the container holds. */
+/* Appends the encoding of everything in `data`. */
 void amqp_add_data(struct buffer *out, pn_data_t *data);
 
-/* Puts sound, encoded values into the container. */
+/* Decodes values into `data`. Each must pass encoding_is_decodable(). */
 void amqp_put_encoded(pn_data_t *data, struct slice encoded);

@@ -1,4 +1,4 @@
-/* A queue browser: pages of a browse, sent as the client makes room for them. */
+/* JMS queue browsers. Loop thread. A page never exceeds the room in the consumer's prefetch. */
 #include "base/limits.h"
 #include "broker/api/browse_page.h"
 #include "proto/openwire/client.h"
@@ -19,7 +19,7 @@ struct ow_browser {
 	bool reading;
 	bool ended;
 
-	/* Its messages are tagged from 1, below any tag of the broker's. */
+	/* Browsed messages are tagged from 1, which is below every delivery tag of the broker. */
 	int64_t sent;
 	int64_t seen;
 	int64_t window;
@@ -98,7 +98,7 @@ void ow_browser_seen(struct ow_browser *browser, int64_t tag)
 	browser->seen = MAX(browser->seen, MIN(tag, browser->sent));
 }
 
-/* Without prefetch the client pulls, but one message sent ahead serves it just as well. */
+/* A client without prefetch pulls, but sending one message ahead satisfies its pull too. */
 void ow_browser_set_prefetch(struct ow_browser *browser, int32_t prefetch)
 {
 	browser->window = MAX(prefetch, 1);
@@ -114,7 +114,7 @@ void ow_continue_browsers(struct ow_client *client)
 		if (!browser->reading && !browser->ended &&
 		    browser->sent - browser->seen <= browser->window / 2 &&
 		    !start_page(browser, &refusal)) {
-			/* Without this report, the client would take it for the queue's end. */
+			/* Without an error, the client would assume the end of the queue. */
 			ow_report(client, OW_ABOUT_DESTINATION, &refusal);
 			end(browser);
 		}

@@ -1,4 +1,7 @@
-/* An OpenWire connection's life: framing, login, farewell, and the way from command to handler. */
+/*
+ * The life cycle of an OpenWire connection: framing, login, command dispatch and shutdown. Loop
+ * thread. The session is ended only from receive() or closed(), never from one of its own events.
+ */
 #include "proto/openwire/client.h"
 
 #include <inttypes.h>
@@ -38,7 +41,7 @@ size_t ow_send(struct ow_client *client, const struct ow_object *command,
 	       encoded.after_bulk.length;
 }
 
-/* Called from the broker's events too, so it leaves ending the session to receive(). */
+/* May run inside a session event, so ending the session is left to receive(). */
 static void start_closing(struct ow_client *client)
 {
 	client->phase = OW_CLOSING;
@@ -60,7 +63,7 @@ void ow_fail(struct ow_client *client, const struct status *reason)
 	if (client->phase >= OW_CLOSING)
 		return;
 	log_closing(client, reason);
-	/* A client that reconnects by itself is meant to ride through this in silence. */
+	/* A failover client must reconnect without raising an exception in the application. */
 	if (client->phase != OW_NEGOTIATING &&
 	    !(client->fault_tolerant && reason->code == STATUS_UNAVAILABLE))
 		ow_report(client, OW_ABOUT_ANYTHING, reason);
@@ -84,7 +87,7 @@ static void on_resumed(void *context)
 	client->transport->wake(client->transport);
 }
 
-/* A `failover:` client takes these in place of the addresses that it was given. */
+/* Sends the cluster's addresses, which a `failover:` client uses instead of its configured ones. */
 static void on_nodes(void *context, const char *plain, const char *secure)
 {
 	struct ow_client *client = context;
@@ -209,7 +212,7 @@ static void on_farewell(struct request *request, const struct status *refusal)
 	client->transport->wake(client->transport);
 }
 
-/* Sends that still wait stay in line, even if the client does not. */
+/* Parked sends stay parked, even if the client disconnects before they are stored. */
 static bool leave(struct ow_client *client, const struct ow_object *command, int64_t last_seen)
 {
 	client->waiting = *command;
@@ -295,8 +298,7 @@ static bool obey(struct ow_client *client, const struct ow_object *command, stru
 		[OW_MESSAGE_PULL] = ow_take_pull,
 		[OW_MESSAGE_ACK] = ow_take_ack,
 		[OW_MESSAGE] = ow_take_message,
-		/* A reconnecting client sends these, where it keeps a note of an unanswered step.
-		 */
+		/* A failover client replays the placeholders that it keeps for unanswered steps. */
 		[OW_RESPONSE] = pass_over,
 	};
 	uint8_t type = ow_is_message(command->type) ? OW_MESSAGE : command->type;
@@ -314,7 +316,7 @@ static bool handle_while_greeting(struct ow_client *client, const struct ow_obje
 {
 	if (command->type == OW_CONNECTION_INFO)
 		return greet(client, (const void *)command, status);
-	/* A reconnecting client opens with this. */
+	/* A failover client sends ConnectionControl before ConnectionInfo. */
 	if (command->type == OW_CONNECTION_CONTROL)
 		return pass_over(client, command, status);
 	if (command->type == OW_SHUTDOWN_INFO) {
@@ -324,7 +326,7 @@ static bool handle_while_greeting(struct ow_client *client, const struct ow_obje
 	status_set(status, STATUS_WRONG_STATE,
 		   "%s came without a connection; send ConnectionInfo first.",
 		   ow_type_name(command->type));
-	/* Another of the client's threads may have been a moment behind the one that closed it. */
+	/* A command from another client thread may race with the close of the connection. */
 	return client->was_open && (!command->response_required ||
 				    ow_answer(client, command, OW_ABOUT_ANYTHING, status));
 }
@@ -336,7 +338,7 @@ static void send_heart_beat(void *state)
 
 static bool handle(struct ow_client *client, const struct ow_object *command, struct status *status)
 {
-	/* The first one is known to be a WireFormatInfo, since the protocol was told by that. */
+	/* Protocol detection has made sure that the first command is a WireFormatInfo. */
 	if (client->phase == OW_NEGOTIATING)
 		return ow_negotiate(client, (const void *)command, status);
 	if (command->type == OW_BROKER_INFO)
@@ -352,7 +354,9 @@ static bool handle(struct ow_client *client, const struct ow_object *command, st
 	return true;
 }
 
-/* False until all of it has come. The size is checked first, so nothing is kept for a wrong one. */
+/*
+ * False until a whole frame has arrived. An oversized frame fails on its size prefix, unbuffered.
+ */
 static bool take_frame(struct ow_client *client, struct slice *input, struct slice *frame)
 {
 	size_t max_bytes = client->was_open ? ow_max_frame_bytes(client) : LIMIT_LOGIN_FRAME_BYTES;
@@ -403,7 +407,7 @@ static struct receive_result receive(void *state, struct slice input)
 		finish_leaving(client);
 	for (struct slice after = rest; is_listening(client) && take_frame(client, &after, &frame);
 	     rest = after) {
-		/* Decoding changes the cache, so a send is held back before that. */
+		/* Decoding changes the marshal cache, so flow control must act before it. */
 		hold = frame.length && ow_is_message((uint8_t)frame.data[0]) && client->session &&
 		       !client->transport->peer_closed && !client->ops->may_send(client->session);
 		if (hold)

@@ -1,8 +1,8 @@
 /*
- * The state of one OpenWire connection. Private to OpenWire.
+ * The state of one OpenWire connection, private to this folder. Loop thread.
  *
- * A handler returns false, with a status, only for a command that no sound client would send; that
- * closes the connection. Every other refusal is an exception, and the connection goes on.
+ * A command handler returns false, with a status, only for a protocol violation, which closes the
+ * connection. Every other refusal is sent as an exception, and the connection stays open.
  */
 #pragma once
 
@@ -14,16 +14,17 @@
 
 enum ow_phase {
 	OW_NEGOTIATING,
-	OW_GREETING, /* also after it has left: a container reuses the socket */
+	/* Also after a RemoveInfo for the connection, since a container may reuse the socket. */
+	OW_GREETING,
 	OW_LOGGING_IN,
 	OW_OPEN,
-	OW_LEAVING, /* until its sends are through */
+	OW_LEAVING, /* until the session has drained */
 	OW_LEFT,
-	OW_CLOSING, /* until the responses that it is owed have gone out */
+	OW_CLOSING, /* until the pending responses have been sent */
 	OW_CLOSED,
 };
 
-/* A JMS session, producer or consumer. */
+/* The common first member of a JMS session, producer or consumer. */
 struct ow_member {
 	struct named named;
 	struct ow_key {
@@ -31,7 +32,7 @@ struct ow_member {
 		int64_t session;
 		int64_t value;
 	} key;
-	struct link link; /* in its JMS session; a session, in the client */
+	struct link link; /* in its JMS session's list, or for a session in the client's */
 };
 
 struct ow_producer {
@@ -43,7 +44,7 @@ struct ow_consumer {
 	struct ow_member member;
 	struct ow_client *client;
 
-	/* One of these is what it is. */
+	/* At most one of `consumer` and `browser` is set. An advisory consumer has neither. */
 	struct consumer *consumer;
 	struct ow_browser *browser;
 	struct link among_watchers;
@@ -56,11 +57,11 @@ struct ow_client {
 	enum ow_phase phase;
 	struct ow_decoder decoder;
 	struct ow_encoder encoder;
-	bool jakarta; /* its exceptions are in jakarta.jms, and not javax.jms */
-	/* It spells a message's id from the numbers, and can say that it drops a duplicate. */
+	bool jakarta; /* the client's exception classes are in jakarta.jms, not javax.jms */
+	/* The client builds JMSMessageID from the id's numbers, and reports dropped duplicates. */
 	bool keeps_id_numbers;
 	enum string_encoding spelling;
-	size_t partial_bytes; /* of a command that has not all come */
+	size_t partial_bytes; /* received so far of an incomplete command */
 	bool backed_up;
 
 	/* From ConnectionInfo. */
@@ -70,7 +71,8 @@ struct ow_client {
 	bool resumed;
 	bool was_open;
 
-	struct ow_object waiting; /* the ConnectionInfo or RemoveInfo whose answer it waits for */
+	/* The ConnectionInfo, RemoveInfo or ShutdownInfo whose response is pending. */
+	struct ow_object waiting;
 	struct request farewell;
 	struct session *session;
 	char *user;
@@ -80,44 +82,50 @@ struct ow_client {
 	struct name_map members;
 	struct list jms_sessions;
 	int64_t highest_session;
-	size_t consumer_count; /* that take messages */
+	size_t consumer_count; /* without browsers and advisory consumers */
 	struct list browsers;
-	struct list watchers; /* of temporary destinations */
+	struct list watchers; /* of the advisory topics for temporary destinations */
 	size_t unread_advice_bytes;
 
 	struct list transactions;
 	int64_t highest_transaction;
 	bool may_be_replaying;
 
-	/* The producer of the messages that go out under an id of ours. */
+	/*
+	 * The producer id for messages that are dispatched under an id that the broker generates.
+	 */
 	char own_producer[64];
 	int64_t own_sequence;
 
-	struct name_map suppressed_ids; /* of messages that it has dropped as duplicates */
-	struct list suppressed;         /* the same, oldest first */
+	/* Of messages that the client dropped as duplicates. */
+	struct name_map suppressed_ids;
+	struct list suppressed;         /* the entries of `suppressed_ids`, oldest first */
 
 	struct buffer properties;
 };
 
 /* client.c */
 
-/* `bulk_owner` is the message that the command's body points into, or NULL. Gives the size. */
+/*
+ * Encodes and writes a command, and returns its size. `bulk_owner` is the message that the
+ * command's body points into, or NULL.
+ */
 size_t ow_send(struct ow_client *client, const struct ow_object *command,
 	       struct message *bulk_owner);
 
-/* Ends the connection, after the responses to all that was accepted. */
+/* Ends the connection, once the pending responses have been sent. */
 void ow_fail(struct ow_client *client, const struct status *reason);
 
 /* handshake.c */
 
-/* Answers WireFormatInfo, and goes over to the format that both sides can use. */
+/* Replies to the client's WireFormatInfo, and switches to the negotiated format. */
 bool ow_negotiate(struct ow_client *client, const struct ow_wire_format_info *offered,
 		  struct status *status);
 size_t ow_max_frame_bytes(const struct ow_client *client);
 
 /* reply.c */
 
-/* What a command was about, which decides the class of its exception. */
+/* The kind of operation that a command asked for, which selects the class of its exception. */
 enum ow_matter {
 	OW_ABOUT_ANYTHING,
 	OW_ABOUT_LOGIN,
@@ -135,29 +143,33 @@ struct ow_reply {
 	struct ow_client *client;
 	struct ow_object command;
 	enum ow_matter matter;
-	bool read_only;         /* of a prepare */
-	struct ow_key producer; /* whose window gets `window_bytes` back */
+	bool read_only;         /* the result of an XA prepare */
+	/* The producer that gets a ProducerAck for `window_bytes`. */
+	struct ow_key producer;
 	int32_t window_bytes;
 	struct status *refusal;
 };
 
-/* A request that answers the command, or else reports its refusal as a ConnectionError. */
+/*
+ * Creates a pending reply. Its request sends the response or, if the command wants none, reports a
+ * refusal as a ConnectionError.
+ */
 struct ow_reply *ow_reply(struct ow_client *client, const struct ow_object *command,
 			  enum ow_matter matter);
 
-/* The same, but NULL if the command wants no response. */
+/* Returns the request of a new ow_reply(), or NULL if the command wants no response. */
 struct request *ow_request(struct ow_client *client, const struct ow_object *command,
 			   enum ow_matter matter);
 
-/* Answers at once. `refusal` is NULL for success. It returns true, for a handler to return. */
+/* Responds at once. `refusal` is NULL for success. Always returns true, for a handler to return. */
 bool ow_answer(struct ow_client *client, const struct ow_object *command, enum ow_matter matter,
 	       const struct status *refusal);
 
-/* The same for a feature that we do not have. */
+/* As ow_respond(), with a refusal that names an unsupported feature and its remedy. */
 bool ow_answer_unsupported(struct ow_client *client, const struct ow_object *command,
 			   const char *feature, const char *remedy);
 
-/* Tells the connection's ExceptionListener. */
+/* The client passes a ConnectionError to the connection's ExceptionListener. */
 void ow_report(struct ow_client *client, enum ow_matter matter, const struct status *reason);
 
 void ow_abandon_replies(struct ow_client *client);
@@ -167,13 +179,16 @@ void ow_abandon_replies(struct ow_client *client);
 struct ow_key ow_key_of(const struct ow_object *id);
 
 /*
- * Leaves NULL for one that has been closed, since a client's threads may race with each other.
- * False for one that was never opened.
+ * Sets `*resource` to NULL if it has been closed, which is legal because a client's threads race.
+ * False if the resource was never opened.
  */
 bool ow_find_member(const struct ow_client *client, const struct ow_object *id,
 		    struct ow_member **member, struct status *status);
 
-/* Leaves a zeroed member of that size, or NULL if it has answered the command instead. */
+/*
+ * Registers a producer or consumer, as a zeroed struct of `bytes`. Sets `*resource` to NULL, and
+ * responds to the command, if it exists already or the connection is at its limit.
+ */
 bool ow_add_member(struct ow_client *client, const struct ow_object *command,
 		   const struct ow_object *id, size_t bytes, struct ow_member **member,
 		   struct status *status);
@@ -183,7 +198,7 @@ bool ow_open_session(struct ow_client *client, const struct ow_object *command,
 		     struct status *status);
 bool ow_remove(struct ow_client *client, const struct ow_remove_info *info, struct status *status);
 
-/* Closes every member, as RemoveInfo does for a JMS session. */
+/* Closes every JMS session, with its producers and consumers. */
 void ow_close_members(struct ow_client *client, int64_t last_seen);
 
 /* producers.c */
@@ -204,12 +219,15 @@ bool ow_take_control(struct ow_client *client, const struct ow_object *command,
 bool ow_unsubscribe(struct ow_client *client, const struct ow_object *command,
 		    struct status *status);
 
-/* `last_seen` is a tag, or one of the two values above. It is `exact` if it is this one's own. */
+/*
+ * `last_seen` is a delivery tag, OW_SAW_NOTHING or OW_SAW_UNKNOWN. `exact` says that it refers to
+ * this consumer alone.
+ */
 void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exact);
 
 struct ow_consumer_id ow_id_of_consumer(const struct ow_consumer *consumer);
 
-/* The session's events. The first also ends a browse. */
+/* Session events. ow_exhausted() sends an empty MessageDispatch, which also ends a browse. */
 void ow_exhausted(void *context);
 void ow_cancelled(void *context, const struct status *reason);
 
@@ -221,22 +239,22 @@ void ow_browser_seen(struct ow_browser *browser, int64_t tag);
 void ow_browser_set_prefetch(struct ow_browser *browser, int32_t prefetch);
 void ow_browser_free(struct ow_browser *browser);
 
-/* Starts the next page of each browser that has room for one. */
+/* Starts the next page of each browser that has room in its prefetch. */
 void ow_continue_browsers(struct ow_client *client);
 
 /* destinations.c */
 
-/* `name` is where the name may be built, and must outlast the result. */
+/* These conversions may build the name in `name`, which must outlive the result. */
 struct address ow_read_address(const struct ow_destination *destination, struct buffer *name);
 struct ow_destination ow_write_address(struct address address, struct buffer *name);
 
-/* Refuses a name that is not valid, or that stands for a service of ActiveMQ's own. */
+/* Refuses an invalid name, or that of an ActiveMQ service that Penstock lacks. */
 bool ow_check_address(struct address address, struct status *status);
 
 bool ow_change_destination(struct ow_client *client, const struct ow_object *command,
 			   struct status *status);
 
-/* Whether it asks for the advice on temporary destinations, as every connection does. */
+/* Whether the address names only the advisory topics for temporary destinations. */
 bool ow_is_temporary_advice(struct address address);
 void ow_watch_temporaries(struct ow_consumer *consumer, bool watch);
 
@@ -249,38 +267,42 @@ bool ow_take_transaction_step(struct ow_client *client, const struct ow_object *
 			      struct status *status);
 
 /*
- * The transaction of a send or acknowledgement. If it is NULL, the status says why: STATUS_OK that
- * the step is a repeat, and STATUS_INVALID that the client never began it.
+ * Finds the transaction of a send or acknowledgement. After NULL, STATUS_OK means a replayed step
+ * that must be skipped, and STATUS_INVALID that the client never began the transaction.
  */
 struct transaction *ow_transaction(struct ow_client *client, const struct ow_object *id,
 				   struct status *status);
 
-/* Sees every command, to find what a reconnecting client has left out of a transaction. */
+/*
+ * Call for every command, to detect what a reconnecting client omits from a replayed transaction.
+ */
 void ow_watch_for_gaps(struct ow_client *client, const struct ow_object *command);
 
-/* Forgets them all, and rolls back the local ones unless the session has ended. */
+/* Forgets all open transactions, and rolls back the local ones unless the session has ended. */
 void ow_end_transactions(struct ow_client *client);
 
 /* inbound.c */
 
-/* NULL if it is refused. */
+/* Converts a message to the broker's form. NULL if it is refused. */
 struct message *ow_read_message(struct ow_client *client, const struct ow_message *sent,
 				struct status *status);
 
 /* outbound.c */
 
-/* The session's `deliver` event, and a browser's way to show a message. */
+/* The session's `deliver` event, which browsers use too: sends a MessageDispatch. */
 void ow_deliver(void *context, const struct envelope *envelope, struct delivery_info info);
 
 /* message_ids.c */
 
-/* An id that the client has never seen. */
+/* Generates an id that the client has never seen. It points to `producer`. */
 struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id *producer);
 
-/* The id under which a message goes out. It points to `producer`, and may point into `text`. */
+/*
+ * Chooses the id to dispatch a message under. It points to `producer`, and may point into `text`.
+ */
 struct ow_message_id ow_id_for(struct ow_client *client, const struct envelope *envelope,
 			       struct ow_producer_id *producer, struct buffer *text);
 
-/* The client has dropped a message as a duplicate, so it needs a fresh id next time. */
+/* Records that the client dropped a message as a duplicate, so its redelivery needs a fresh id. */
 void ow_note_suppressed(struct ow_client *client, const struct ow_message_id *id);
 void ow_forget_suppressed(struct ow_client *client);

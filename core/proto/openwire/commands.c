@@ -11,7 +11,7 @@ enum {
 	MUST
 };
 
-/* The fields are listed inside a function so that each layout's macro can see its own struct. */
+/* Each layout's fields are listed in a function, so that `own_struct` can name its struct. */
 #define VALUE_FIELD(kind, name, since) \
 	{#name, OW_KIND_##kind, offsetof(own_struct, name), since, 0, 0, false},
 #define OBJECT_FIELD(kind, name, since, family, presence)      \

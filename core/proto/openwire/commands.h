@@ -1,6 +1,6 @@
 /*
- * The one table of OpenWire's commands and their fields. It yields a struct for each layout, and
- * the descriptions that drive the codec. Any thread.
+ * The table of OpenWire's commands and their fields, in wire order. Any thread. It generates a
+ * struct for each layout, and the field descriptions that drive the codec.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 /* clang-format off */
 
-/* T(constant, code, layout, what the client calls it). A layout may name only the leading fields. */
+/* T(constant, code, layout, name in ActiveMQ). A layout may omit a command's trailing fields. */
 #define OW_TYPES(T) \
 	T(WIRE_FORMAT_INFO,           1, wire_format_info,  "WireFormatInfo") \
 	T(BROKER_INFO,                2, broker_info,       "BrokerInfo") \
@@ -55,7 +55,7 @@
 	T(PRODUCER_ID,              123, producer_id,       "ProducerId") \
 	T(BROKER_ID,                124, broker_id,         "BrokerId")
 
-/* L(layout, whether it opens with a command's id and its wish for a response) */
+/* L(layout, whether it starts with BaseCommand's commandId and responseRequired) */
 #define OW_LAYOUTS(L) \
 	L(destination, false) L(connection_id, false) L(session_id, false) L(consumer_id, false) \
 	L(producer_id, false) L(broker_id, false) L(message_id, false) L(local_id, false) \
@@ -68,7 +68,7 @@
 	L(message_dispatch, true) L(message_ack, true) L(response, true) \
 	L(failure_response, true) L(array_response, true) L(integer_response, true)
 
-/* What a field that holds an object may hold: F(family, its struct, lowest type, highest type) */
+/* The types that an object field may hold: F(family, its struct, lowest type, highest type) */
 #define OW_FAMILIES(F) \
 	F(DESTINATION, destination,   OW_QUEUE,                OW_TEMPORARY_TOPIC) \
 	F(CONNECTION,  connection_id, OW_CONNECTION_ID,        OW_CONNECTION_ID) \
@@ -181,26 +181,28 @@
 
 /* clang-format on */
 
-/* The first member of every struct. A string or bytes with NULL data is Java's null. */
+/* The first member of every layout's struct. In those, a slice with NULL data is Java's null. */
 struct ow_object {
 	uint8_t type;
 	bool response_required;
 	int32_t command_id;
 };
 
-/* Bytes whose bulk the encoder does not copy. The decoder leaves the prefix empty. */
+/*
+ * Message content. The encoder copies `prefix` but not `bulk`. The decoder leaves `prefix` empty.
+ */
 struct ow_body {
 	struct slice prefix;
 	struct slice bulk;
 };
 
-/* The decoder checks an array's items, and shows each to its visitor, but keeps none. */
+/* Only for encoding. The decoder validates an array's items and visits each, but keeps none. */
 struct ow_array {
 	const struct ow_object *const *items; /* NULL for Java's null */
 	size_t count;
 };
 
-/* Only ever two strings to us. */
+/* A Java exception, as its class name and message. Stack traces are never negotiated. */
 struct ow_throwable {
 	struct slice class_name;
 	struct slice sentence;
@@ -234,7 +236,7 @@ OW_FAMILIES(OW_FAMILY_TYPE)
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is the wire's
 OW_LAYOUTS(OW_STRUCT)
 
-/* The `kind` of a MessageAck. */
+/* The `kind` of a MessageAck, which is ActiveMQ's ackType. */
 enum ow_ack_kind {
 	OW_ACK_DELIVERED,
 	OW_ACK_POISON,
@@ -246,7 +248,7 @@ enum ow_ack_kind {
 	OW_ACK_KIND_COUNT,
 };
 
-/* The `step` of a TransactionInfo. */
+/* The `step` of a TransactionInfo, which is ActiveMQ's type. */
 enum ow_step {
 	OW_BEGIN,
 	OW_PREPARE,
@@ -258,7 +260,7 @@ enum ow_step {
 	OW_END,
 };
 
-/* The `last_seen` of a RemoveInfo. */
+/* Special values of a RemoveInfo's `last_seen`, which is ActiveMQ's lastDeliveredSequenceId. */
 enum {
 	OW_SAW_NOTHING = -1,
 	OW_SAW_UNKNOWN = -2,

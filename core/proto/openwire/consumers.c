@@ -1,4 +1,7 @@
-/* Consumers: opening and closing them, and what the client says about their messages. */
+/*
+ * OpenWire consumers: ConsumerInfo, MessageAck, MessagePull and ConsumerControl. Loop thread. A
+ * delivery's tag travels as the broker sequence of its message id.
+ */
 #include "base/limits.h"
 #include "base/text.h"
 #include "format/timestamp.h"
@@ -22,7 +25,9 @@ void ow_exhausted(void *context)
 		NULL);
 }
 
-/* Closing it ends a receive(); without the report, a listener would just fall silent. */
+/*
+ * The ConsumerControl ends a blocked receive(). The error is for a listener, which would go idle.
+ */
 static void tell_closed(const struct ow_consumer *consumer, const struct status *reason)
 {
 	struct ow_consumer_id id = ow_id_of_consumer(consumer);
@@ -48,7 +53,9 @@ void ow_close_consumer(struct ow_consumer *consumer, int64_t last_seen, bool exa
 {
 	struct ow_client *client = consumer->client;
 
-	/* A session that has ended took its consumers with it. Early versions send 0 for unknown.
+	/*
+	 * An ended session has freed its consumers. Early versions send a `last_seen` of 0 for
+	 * unknown.
 	 */
 	if (consumer->consumer && client->session) {
 		if (last_seen > 0 || last_seen == OW_SAW_NOTHING)
@@ -100,7 +107,7 @@ static bool check_wish(const struct ow_consumer_info *info, struct address addre
 		name_check(info->subscription, "The subscription's name", status));
 }
 
-/* It answers the command, and says whether the consumer stays. */
+/* Responds to the ConsumerInfo. False if the consumer was refused. */
 static bool start(struct ow_consumer *consumer, const struct ow_consumer_info *info,
 		  struct address address)
 {
@@ -119,7 +126,7 @@ static bool start(struct ow_consumer *consumer, const struct ow_consumer_info *i
 	return started;
 }
 
-/* On a reconnect nobody waits for the refusal, and the application would wait for ever. */
+/* A replaying client ignores the refusal, so its consumer is closed to stop an endless wait. */
 static void turn_away(struct ow_consumer *consumer, const struct ow_consumer_info *info)
 {
 	struct ow_client *client = consumer->client;
@@ -167,7 +174,7 @@ static bool find_consumer(const struct ow_client *client, const struct ow_consum
 	return known;
 }
 
-/* The cause opens with "Delivery[n]", and ends with what the application threw, if anything. */
+/* Parses the cause of a poison ack: "Delivery[n]", and at the end any application exception. */
 static void read_poison(struct slice sentence, struct range_settlement *settlement,
 			struct buffer *cause)
 {
@@ -175,7 +182,7 @@ static void read_poison(struct slice sentence, struct range_settlement *settleme
 	struct slice digits;
 	uint64_t number;
 
-	/* The client took it for one that it had seen. It goes out again under a fresh id. */
+	/* The client dropped the message as a duplicate. It is redelivered under a fresh id. */
 	if (slice_take_prefix(&rest, "Suppressing duplicate") ||
 	    slice_take_prefix(&rest, "Duplicate d")) {
 		settlement->outcome = OUTCOME_UNWANTED;
@@ -219,7 +226,7 @@ static void settle(struct ow_client *client, struct consumer *consumer,
 		read_poison(ack->cause.sentence, &settlement, &cause);
 	if (ack->kind == OW_ACK_POISON && settlement.outcome == OUTCOME_UNWANTED)
 		ow_note_suppressed(client, ack->last);
-	/* Its transaction has been rolled back already, so these go the way of the rest. */
+	/* The ack's transaction has been rolled back already, so these deliveries fail too. */
 	if (settlement.outcome == OUTCOME_ACCEPTED && ack->transaction && !transaction)
 		settlement.outcome = OUTCOME_FAILED;
 	client->ops->settle_range(consumer, &settlement,
@@ -274,7 +281,7 @@ bool ow_take_pull(struct ow_client *client, const struct ow_object *command, str
 	return ow_answer(client, command, OW_ABOUT_ANYTHING, NULL);
 }
 
-/* A reconnecting client opens its consumers without prefetch, and sets that once it is ready. */
+/* A failover client reopens its consumers without prefetch, and restores it by ConsumerControl. */
 bool ow_take_control(struct ow_client *client, const struct ow_object *command,
 		     struct status *status)
 {

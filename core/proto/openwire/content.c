@@ -9,7 +9,7 @@
 #include "format/java_text.h"
 
 enum {
-	/* In front of a text, where we go by the bytes that follow, and of compressed bytes. */
+	/* The length in front of a text body, which is ignored, and of a compressed bytes body. */
 	LENGTH_BYTES = 4,
 	INFLATE_STEP_BYTES = 64 * KIB,
 };
@@ -39,7 +39,7 @@ static bool inflate_body(struct slice compressed, size_t max_bytes, struct buffe
 
 static void read_text(struct ow_content *content, enum string_encoding spelling)
 {
-	/* A null text has no content, or the length -1. */
+	/* A null text has no content, or a length of -1. */
 	if (!content->body.length || content->body.data[0] & 0x80)
 		content->type = BODY_NULL_TEXT;
 	content->body = slice_skip(content->body, LENGTH_BYTES);
@@ -69,7 +69,7 @@ bool ow_read_content(const struct ow_message *sent, enum string_encoding spellin
 		struct reader head = reader_of(content->body);
 
 		content->body = buffer_slice(&content->inflated);
-		/* The Java client compresses the unused end of its buffer too. */
+		/* The Java client also compresses the unused end of its buffer. */
 		if (content->type == BODY_BYTES)
 			content->body = slice_prefix(
 				content->body, (size_t)reader_big_endian(&head, LENGTH_BYTES));

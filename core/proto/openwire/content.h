@@ -1,5 +1,6 @@
 /*
- * The body and the id of an OpenWire message, for the broker and for libpenstock. Any thread.
+ * Reads the body and id of a decoded OpenWire message, for the broker and libpenstock. Any thread.
+ * A compressed body is never inflated far past the caller's limit.
  */
 #pragma once
 
@@ -7,10 +8,10 @@
 #include "message/message.h"
 #include "proto/openwire/commands.h"
 
-/* Start it zeroed. `body` points into the message or the buffers. */
+/* Starts zeroed. `body` points into the message or into the buffers. */
 struct ow_content {
 	enum body_type type;
-	struct slice body; /* inflated, and spelled as the broker stores it */
+	struct slice body; /* inflated, and in the string encoding that the broker stores */
 	struct buffer inflated;
 	struct buffer text;
 };
@@ -19,5 +20,5 @@ bool ow_read_content(const struct ow_message *sent, enum string_encoding spellin
 		     struct ow_content *content, struct status *status);
 void ow_content_free(struct ow_content *content);
 
-/* The JMSMessageID, spelled as the producer's application sees it. It may be built in `out`. */
+/* Returns the JMSMessageID as the producer's application sees it. It may be built in `out`. */
 struct slice ow_read_id(const struct ow_message *sent, struct buffer *out);

@@ -10,7 +10,7 @@ enum {
 	MAX_DEPTH = 8
 };
 
-/* An object in the cache, followed by its strings. */
+/* A cached object, followed by the bytes of its strings. */
 struct ow_remembered {
 	size_t bytes;
 	_Alignas(max_align_t) char object[];
@@ -23,7 +23,7 @@ struct decoding {
 	struct slice bits;
 	size_t next_bit;
 	unsigned depth;
-	char fault[160]; /* the first one; empty if the reader only ran out */
+	char fault[160]; /* the first error; empty if the input was only truncated */
 };
 
 PRINTF_LIKE(2) static void fail(struct decoding *decoding, const char *format, ...)
@@ -79,7 +79,7 @@ static struct slice read_string(struct decoding *decoding)
 
 	if (!read_flag(decoding))
 		return (struct slice){0};
-	/* A hint that it is ASCII, which we find out for ourselves. */
+	/* Skip the flag that says the string is ASCII; the bytes are checked anyway. */
 	if (decoding->decoder->format.tight)
 		read_flag(decoding);
 
@@ -95,7 +95,7 @@ static struct slice read_string(struct decoding *decoding)
 	return buffer_slice(&converted);
 }
 
-/* We decline stack traces, so none follows. */
+/* The handshake turns stack traces off, so none follows the message. */
 static struct ow_throwable read_throwable(struct decoding *decoding)
 {
 	struct ow_throwable throwable = {0};
@@ -112,7 +112,7 @@ static bool holds_slice(enum ow_kind kind)
 	return kind == OW_KIND_STRING || kind == OW_KIND_BYTES;
 }
 
-/* The copy keeps no object that the original holds, since that may leave the cache first. */
+/* Nested objects become NULL in the copy, because they may be evicted from the cache first. */
 static struct ow_remembered *copy_of(const struct ow_object *object)
 {
 	const struct ow_layout *layout = ow_layout_of(object->type);
@@ -163,7 +163,7 @@ static void remember(struct decoding *decoding, size_t place, const struct ow_ob
 		fail(decoding, "takes the marshal cache past %d bytes", LIMIT_OPENWIRE_CACHE_BYTES);
 }
 
-/* An empty place stands for null, which the client caches like anything else. */
+/* An empty cache entry stands for null, which the client caches like any other value. */
 static const struct ow_object *recall(const struct ow_decoder *decoder, size_t place)
 {
 	const struct ow_remembered *remembered =

@@ -1,4 +1,6 @@
-/* Destinations as the client names them, and the advice that tells it which temporary ones exist.
+/*
+ * OpenWire destinations, and the advisories that tell a client which temporary ones exist. Loop
+ * thread. Every name that is written can be read back unchanged.
  */
 #include "base/limits.h"
 #include "proto/openwire/client.h"
@@ -6,13 +8,15 @@
 #define ADVICE_PREFIX "ActiveMQ.Advisory."
 
 /*
- * The client cuts a name at a question mark, and trims spaces off its ends. Control characters
- * stand in for those, since no name can hold one, so a reply still finds its way back.
+ * The client cuts a name at a question mark, and trims spaces off its ends. These control
+ * characters, which no valid name has, replace them on the wire, so that a reply-to survives.
  */
 #define FOR_QUESTION_MARK "\xc2\x9f"
 #define FOR_SPACE "\xc2\x80"
 
-/* A client that reads nothing would otherwise make us keep every other client's advice for it. */
+/*
+ * Bounds the advisories that other clients' temporaries can queue for a client that does not read.
+ */
 enum {
 	MAX_UNREAD_ADVICE_BYTES = 16 * MIB
 };
@@ -78,7 +82,7 @@ bool ow_check_address(struct address address, struct status *status)
 			return status_fail(status, STATUS_UNSUPPORTED,
 					   "Penstock does not support %s; use its REST API.",
 					   services[i].feature);
-	/* The broker checks each member of a list. */
+	/* The broker checks each name of a composite destination. */
 	return slice_has(address.name, ',') ||
 	       name_check(address.name, "The destination's name", status);
 }
@@ -130,7 +134,10 @@ void ow_watch_temporaries(struct ow_consumer *consumer, bool watch)
 			client->ops->watch_temporaries(client->session, false);
 		return;
 	}
-	/* Only the new one is told of those that exist. */
+	/*
+	 * Hide the other advisory consumers, so that only the new one gets the existing
+	 * temporaries.
+	 */
 	list_init(&others);
 	list_append_all(&others, &client->watchers);
 	list_append(&client->watchers, &consumer->among_watchers);

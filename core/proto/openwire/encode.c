@@ -5,9 +5,11 @@
 #include "proto/openwire/codec.h"
 
 enum {
-	/* We use few of the peer's places, each chosen by a hash, so nothing need be searched. */
+	/*
+	 * Only this many of the peer's cache entries are used, indexed by hash to avoid a search.
+	 */
 	USED_PLACES = 64,
-	/* Past this, a buffer is given back after use. */
+	/* A data buffer that has grown past this size is freed before the next command. */
 	KEPT_BYTES = 16 * KIB,
 };
 
@@ -105,7 +107,7 @@ static void write_nested(struct encoding *encoding, const struct ow_object *obje
 	write_object(encoding, object);
 }
 
-/* Finds the object's place in the peer's cache. False if it is not there yet, but now will be. */
+/* Finds the object's index in the peer's cache. False on a miss, which claims that index for it. */
 static bool find_place(struct ow_encoder *encoder, const struct ow_object *object, size_t *place)
 {
 	struct encoding loose = {encoder, .format.version = OW_VERSION, .data = &encoder->key};

@@ -1,27 +1,30 @@
-/* The exchange of WireFormatInfo, in which each option takes the lesser of two offers. */
+/*
+ * The exchange of WireFormatInfo, and detection of the client library. Loop thread. Each option is
+ * negotiated to the lesser of the two sides' values.
+ */
 #include "base/limits.h"
 #include "base/version.h"
 #include "message/java_values.h"
 #include "proto/openwire/client.h"
 
 enum {
-	/* The client evicts until a hundred are free, so this leaves it about 150. */
+	/* The client evicts until 100 entries are free, which leaves it about 150 in use. */
 	CACHE_PLACES = 256,
-	/* What the client takes a size of 0 for. */
+	/* The size that the client assumes for a CacheSize of 0. */
 	LARGEST_CACHE_PLACES = INT16_MAX / 2,
 	INACTIVITY_MS = 30000,
 	SHORTEST_BEAT_MS = 10,
 	FIRST_JAKARTA_RELEASE = 6,
-	FIRST_VERSION_WITH_CAUSE = 7, /* in a MessageAck */
+	FIRST_VERSION_WITH_CAUSE = 7, /* of a MessageAck */
 	FIRST_VERSION_WITH_TEXT_VIEW = 10,
 };
 
-/* The client libraries that differ in what they read. */
+/* Client libraries, which differ in how they read strings and message ids. */
 enum library {
 	LIBRARY_UNNAMED,
 	LIBRARY_OTHER, /* such as NMS, for .NET */
 	LIBRARY_JAVA,
-	LIBRARY_EARLY_JAVA, /* from before it gave its name */
+	LIBRARY_EARLY_JAVA, /* a release that sends no ProviderName */
 	LIBRARY_CPP,
 	LIBRARY_PENSTOCK,
 };
@@ -64,8 +67,8 @@ static enum library library_named(struct value name)
 }
 
 /*
- * The C++ client gives its name only from 3.9.4 on. It shares a misspelled option with the Java
- * client alone, but offers neither a cache nor a frame size.
+ * The C++ client sends ProviderName only from 3.9.4 on. It and the Java client alone send the
+ * misspelled delay option, and only the Java client offers a cache or a maximum frame size.
  */
 static enum library library_of(const struct offer *offer)
 {
@@ -138,7 +141,9 @@ static void send_offer(struct ow_client *client, int64_t inactivity_ms)
 		{SLICE("SizePrefixDisabled"), value_boolean(false)},
 		{SLICE("MaxFrameSize"), value_long((int64_t)ow_max_frame_bytes(client))},
 		{SLICE("MaxInactivityDuration"), value_long(INACTIVITY_MS)},
-		/* So spelled. The client sends no beat before this has passed. */
+		/*
+		 * The misspelling is ActiveMQ's. The client sends no heart-beat during this delay.
+		 */
 		{SLICE("MaxInactivityDurationInitalDelay"), value_long(inactivity_ms / 3)},
 		{SLICE("ProviderName"), value_string(SLICE("Penstock"))},
 		{SLICE("ProviderVersion"), value_string(SLICE(PENSTOCK_VERSION))},
@@ -158,7 +163,7 @@ static void send_offer(struct ow_client *client, int64_t inactivity_ms)
 	buffer_free(&encoded);
 }
 
-/* XA takes two connections for one resource manager if they were given the same id. */
+/* The client's XAResource.isSameRM() compares the broker id, so that must be stable. */
 static void send_broker_info(struct ow_client *client)
 {
 	struct buffer name = {0};

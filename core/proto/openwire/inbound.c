@@ -1,11 +1,14 @@
-/* From a message as the client sends it to the broker's own form. */
+/*
+ * Converts a message from an OpenWire producer to the broker's form. Loop thread. The result shares
+ * no memory with the decoded command.
+ */
 #include "base/limits.h"
 #include "message/java_values.h"
 #include "message/user_id.h"
 #include "proto/openwire/client.h"
 #include "proto/openwire/content.h"
 
-/* What a message's slices may point into. */
+/* The buffers that the headers point into, until the message is created. */
 struct scratch {
 	struct ow_content content;
 	struct buffer properties;
@@ -16,7 +19,7 @@ struct scratch {
 	struct buffer reply_to;
 };
 
-/* As in ActiveMQ, the property "content-type" is what other protocols have as a header. */
+/* As in ActiveMQ, the property "content-type" maps to the header of other protocols. */
 static bool read_properties(const struct ow_message *sent, enum string_encoding spelling,
 			    struct buffer *out, struct scratch *scratch, struct status *status)
 {

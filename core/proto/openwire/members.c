@@ -1,10 +1,13 @@
-/* The JMS sessions of a connection, and the producers and consumers that they hold. */
+/*
+ * The JMS sessions, producers and consumers of an OpenWire connection. Loop thread. Closing a
+ * session closes its producers and consumers.
+ */
 #include <inttypes.h>
 
 #include "base/limits.h"
 #include "proto/openwire/client.h"
 
-/* The client puts consumers of the connection's own in this session, and never announces it. */
+/* The client puts connection-level consumers in this session, for which it sends no SessionInfo. */
 enum {
 	UNANNOUNCED_SESSION = -1
 };
@@ -49,7 +52,7 @@ static int64_t *highest_of(struct jms_session *session, struct ow_key key)
 	return key.type == OW_PRODUCER_ID ? &session->highest_producer : &session->highest_consumer;
 }
 
-/* The client numbers them upwards. After a reconnect it may name any that it has had. */
+/* The client numbers its resources upwards. After a reconnect it may name any earlier one. */
 static bool was_opened(const struct ow_client *client, struct ow_key key)
 {
 	struct jms_session *session = find_session(client, key.session);
@@ -138,7 +141,7 @@ bool ow_add_member(struct ow_client *client, const struct ow_object *command,
 	struct jms_session *session = find_session(client, key.session);
 
 	*member = NULL;
-	/* A reconnecting client brings back the producers of a transaction, even closed ones. */
+	/* A failover client replays the producers of a transaction, even of a closed session. */
 	if (!session && key.session != UNANNOUNCED_SESSION && !was_opened(client, key))
 		return refuse_unopened((struct ow_key){OW_SESSION_ID, key.session, 0}, status);
 	if (find(client, key))
@@ -171,7 +174,7 @@ static void close_member(struct ow_client *client, struct ow_member *member, int
 		ow_free_member(client, member);
 }
 
-/* `last_seen` is the highest of several consumers', so it is exact only if there is just one. */
+/* `last_seen` is the highest over the session's consumers, so it is exact only if there is one. */
 static void close_session(struct ow_client *client, struct jms_session *session, int64_t last_seen,
 			  bool exact)
 {
@@ -184,7 +187,7 @@ void ow_close_members(struct ow_client *client, int64_t last_seen)
 {
 	bool exact = client->consumer_count == 1;
 
-	/* What a ConnectionConsumer saw went through sessions that may have closed before. */
+	/* A ConnectionConsumer's messages went through sessions that may be closed already. */
 	list_each(member, &client->jms_sessions, struct ow_member, link)
 		close_session(client, (void *)member,
 			      member->key.session == UNANNOUNCED_SESSION ? OW_SAW_UNKNOWN

@@ -1,9 +1,9 @@
 /*
- * The ids under which messages go out.
+ * Chooses the ids under which messages are dispatched. Loop thread.
  *
- * A client that reconnects by itself drops a message whose numbers it has seen. The Java client
- * shows an id's text view, so a message that comes again gets fresh numbers, and its id stays. The
- * C++ and .NET clients show the numbers, so those change only once the client has dropped it.
+ * A failover client drops a message whose id numbers it has seen before. The Java client displays
+ * an id's text view, so a redelivery gets fresh numbers and keeps its text. The C++ and .NET
+ * clients display the numbers, so those change only after the client has dropped the message.
  */
 #include <string.h>
 
@@ -29,7 +29,7 @@ struct ow_message_id ow_fresh_id(struct ow_client *client, struct ow_producer_id
 		{.type = OW_MESSAGE_ID}, .producer = producer, .sequence = ++client->own_sequence};
 }
 
-/* Only a number that Java would spell the same way. */
+/* Splits off the number after the last colon, provided that Java would print it the same way. */
 static bool take_last_number(struct slice *text, int64_t *number)
 {
 	const char *colon = text->length ? memrchr(text->data, ':', text->length) : NULL;
@@ -74,7 +74,7 @@ static void forget(struct ow_client *client, struct suppressed_id *suppressed)
 	free(suppressed);
 }
 
-/* Says whether the client has dropped a message of that id, and forgets it. */
+/* Returns whether the client has dropped a message with that id, and forgets the id. */
 static bool take_suppressed(struct ow_client *client, const struct ow_message_id *id)
 {
 	if (!client->suppressed_ids.count)
@@ -89,7 +89,7 @@ static bool take_suppressed(struct ow_client *client, const struct ow_message_id
 	return true;
 }
 
-/* Past the limit the oldest is forgotten, so the client drops that message once more. */
+/* At the limit the oldest id is forgotten, which makes the client drop that message once more. */
 void ow_note_suppressed(struct ow_client *client, const struct ow_message_id *id)
 {
 	if (!client->keeps_id_numbers || !id->producer)

@@ -1,6 +1,4 @@
-/*
- * OpenWire, the protocol of ActiveMQ's Java client, up to version 12.
- */
+/* The server side of OpenWire, ActiveMQ's native protocol, up to version 12. Loop thread. */
 #pragma once
 
 #include "proto/protocol.h"

@@ -1,9 +1,12 @@
-/* From a message in the broker's form to the MessageDispatch that carries it. */
+/*
+ * Converts a delivery to a MessageDispatch. Loop thread. The body is copied only if its strings
+ * need another encoding.
+ */
 #include "format/java_text.h"
 #include "message/java_values.h"
 #include "proto/openwire/client.h"
 
-/* What the command's slices may point into. */
+/* The buffers that the command points into, until it is sent. */
 struct scratch {
 	struct buffer destination;
 	struct buffer reply_to;
@@ -12,7 +15,7 @@ struct scratch {
 	char length[4];
 };
 
-/* Says whether the body's bulk is still the message's own bytes. */
+/* Returns whether `out->content.bulk` still points into the message. */
 static bool write_body(struct ow_message *out, const struct message *message,
 		       enum string_encoding spelling, struct scratch *scratch)
 {
@@ -37,7 +40,7 @@ static bool write_body(struct ow_message *out, const struct message *message,
 	}
 	if (type != BODY_TEXT)
 		return true;
-	/* Another protocol's text may be in any encoding. As bytes, none of it is lost. */
+	/* Text from another protocol may not be UTF-8. Sending it as bytes loses nothing. */
 	if (converts && !java_text_encode(&scratch->text, message->body)) {
 		out->base.type = OW_BYTES_MESSAGE;
 		return true;
@@ -50,7 +53,7 @@ static bool write_body(struct ow_message *out, const struct message *message,
 	return !converts;
 }
 
-/* The client has fields for a few of them. */
+/* OpenWire has fields for JMSXGroupID and JMSXGroupSeq. False for any other property. */
 static bool write_as_field(struct ow_message *out, const struct property *property)
 {
 	int64_t number;
@@ -66,7 +69,7 @@ static bool write_as_field(struct ow_message *out, const struct property *proper
 	return true;
 }
 
-/* Whether the client will show another id than it has shown for this message before. */
+/* Whether the application will see a different JMSMessageID than at the earlier delivery. */
 static bool has_new_id(const struct ow_client *client, const struct ow_message *out)
 {
 	return client->keeps_id_numbers &&
@@ -84,7 +87,8 @@ static void write_properties(struct ow_client *client, struct ow_message *out,
 
 	encoded->length = 0;
 	buffer_add_big_endian(encoded, 0, 4);
-	/* Without this one, the client drops a message that is past its own limit of redeliveries.
+	/*
+	 * Without this property, the client drops a message that is past its own redelivery limit.
 	 */
 	if (out->redeliveries && ++count)
 		java_value_add_named(encoded,
@@ -137,7 +141,7 @@ void ow_deliver(void *context, const struct envelope *envelope, struct delivery_
 		.reply_to = headers->reply_to.name.length ? &reply_to : NULL,
 		.timestamp_ms = headers->timestamp_ms,
 		.jms_type = null_if_empty(headers->type),
-		/* The client has no flag apart from this count. */
+		/* The client derives JMSRedelivered from this count. */
 		.redeliveries = entry->failures ? entry->failures : entry_is_redelivered(entry),
 		.broker_in_ms = entry->arrived_ms,
 		.broker_out_ms = client->ops->now_ms(client->session),

@@ -1,8 +1,11 @@
-/* Producers and their sends. */
+/*
+ * OpenWire producers and their sends. Loop thread. An asynchronous send gives its bytes back to the
+ * producer window even if it is refused.
+ */
 #include "base/fields.h"
 #include "proto/openwire/client.h"
 
-/* What the client counts against its window for a message, besides body and properties. */
+/* What the client charges to its producer window for a message, besides body and properties. */
 enum {
 	WINDOW_BYTES_OF_MESSAGE = 1024
 };
@@ -23,7 +26,7 @@ static void declare(struct ow_client *client, const struct ow_producer_info *inf
 	buffer_free(&name);
 }
 
-/* It stays even if it is refused, since a reconnecting client goes on using it regardless. */
+/* A refused producer stays registered, because a failover client keeps using it. */
 bool ow_open_producer(struct ow_client *client, const struct ow_object *command,
 		      struct status *status)
 {
@@ -56,7 +59,7 @@ static struct request *request_for(struct ow_client *client, const struct ow_mes
 	return &reply->request;
 }
 
-/* Answers a send that the broker was not given. */
+/* Responds to a send that was refused or skipped before it reached the session. */
 static void pass_by(struct ow_client *client, const struct ow_message *sent,
 		    struct request *request, const struct send_spec *spec,
 		    const struct status *refusal)
@@ -104,7 +107,7 @@ static void send_message(struct ow_client *client, const struct ow_message *sent
 		request_for(client, sent, producer,
 			    addressed && !spec.message ? OW_ABOUT_MESSAGE : OW_ABOUT_DESTINATION);
 
-	/* Only such a client ever resends, so the others are spared the cost of remembering. */
+	/* Only a failover client resends, so the others skip the cost of duplicate detection. */
 	if (client->fault_tolerant)
 		spec.send_id = send_id_of(sent, &producer_name);
 	if (spec.message)

@@ -1,7 +1,10 @@
-/* Responses, and the exception that each refusal becomes. */
+/*
+ * OpenWire responses, and the Java exception for each refusal. Loop thread. An XA refusal is sent
+ * only once the state behind it is durable.
+ */
 #include "proto/openwire/client.h"
 
-/* From javax.transaction.xa. */
+/* The codes of javax.transaction.xa. */
 enum {
 	XA_OK = 0,
 	XA_RDONLY = 3,
@@ -60,14 +63,16 @@ static const char *jms_class_of(enum ow_matter matter, enum status_code code)
 	return name ? name : "JMSException";
 }
 
-/* Both strings are built in `text`. */
+/* The class name and the message are built in `text`. */
 static struct ow_throwable exception_of(const struct ow_client *client, enum ow_matter matter,
 					const struct status *reason, struct buffer *text)
 {
 	if (matter >= OW_ABOUT_XA)
 		buffer_add_string(text, "javax.transaction.xa.XAException");
 	else if (matter == OW_ABOUT_LOGIN && reason->code == STATUS_UNAUTHORIZED)
-		/* The client makes a JMSSecurityException of it, and stops reconnecting. */
+		/*
+		 * The client turns this class into a JMSSecurityException, and stops reconnecting.
+		 */
 		buffer_add_string(text, "java.lang.SecurityException");
 	else
 		buffer_printf(text, "%s.jms.%s", client->jakarta ? "jakarta" : "javax",
@@ -100,7 +105,7 @@ static void send_refusal(struct ow_client *client, const struct ow_object *comma
 {
 	struct buffer text = {0};
 
-	/* A client that reconnects asks again, and its application never needs to know. */
+	/* A failover client repeats the command after it reconnects, unseen by the application. */
 	if (client->phase >= OW_CLOSING && client->fault_tolerant)
 		return;
 	if (command->response_required) {
@@ -113,7 +118,7 @@ static void send_refusal(struct ow_client *client, const struct ow_object *comma
 		buffer_free(&text);
 		return;
 	}
-	/* A reply to a requester that has left is no reason to alarm the responder. */
+	/* A reply to a deleted temporary destination must not raise an error in the responder. */
 	if (reason->code == STATUS_GONE || client->phase >= OW_CLOSING)
 		return;
 	log_event(client->options->log, LOG_WARNING,
@@ -146,7 +151,7 @@ bool ow_answer_unsupported(struct ow_client *client, const struct ow_object *com
 
 typedef ARRAY_OF(struct ow_xa_id) xa_id_array;
 
-/* An array holds no more than this. The rest are listed once some have been decided. */
+/* An OpenWire array holds at most INT16_MAX items. The rest appear once some have been decided. */
 static void add_xid(void *context, struct xid xid)
 {
 	xa_id_array *ids = context;
@@ -202,7 +207,7 @@ static void on_answer(struct request *request, const struct status *refusal)
 	struct ow_client *client = reply->client;
 	int32_t command_id = reply->command.command_id;
 
-	/* A transaction manager acts on a refusal too, so what it rests on must be durable. */
+	/* A transaction manager acts on a refusal too, so the state behind it must be durable. */
 	if (refusal && reply->matter >= OW_ABOUT_XA) {
 		reply->refusal = NEW(struct status);
 		*reply->refusal = *refusal;

@@ -1,15 +1,16 @@
 /*
- * Local and XA transactions.
+ * OpenWire's local and XA transactions. Loop thread.
  *
- * After a reconnect the client sends an open transaction again, but without its acknowledgements,
- * and does not always notice that it has lost some. Committing that would keep the work and return
- * the messages too. It numbers its commands, though, so such a transaction shows a gap.
+ * After a reconnect the client replays an open transaction without its acknowledgements, and does
+ * not always notice the loss. A commit would keep the sends and yet redeliver the consumed
+ * messages. Such a replay shows a gap in the command ids, and the transaction is made
+ * rollback-only.
  */
 #include <inttypes.h>
 
 #include "proto/openwire/client.h"
 
-/* A local transaction, or a stretch of an XA branch that is watched for gaps. */
+/* A local transaction, or an XA branch between start and end that is watched for gaps. */
 struct open_transaction {
 	struct link link;
 	struct transaction *local;
@@ -27,7 +28,7 @@ static struct xid xid_of(const struct ow_object *id)
 {
 	const struct ow_xa_id *xa = (const void *)id;
 
-	/* Recovery hands them back, and the client cannot take null for either part. */
+	/* Recovery returns the xid to a client, which cannot take null for either part. */
 	return (struct xid){xa->format, xa->global.data ? xa->global : SLICE(""),
 			    xa->branch.data ? xa->branch : SLICE("")};
 }
@@ -235,7 +236,7 @@ static bool take_xa_step(struct ow_client *client, const struct ow_transaction_i
 	struct ow_reply *reply = ow_reply(
 		client, &info->base, info->step == OW_PREPARE ? OW_ABOUT_XA_PREPARE : OW_ABOUT_XA);
 
-	/* Acknowledgements come before the end, so a later gap cannot be one of them. */
+	/* Acknowledgements come before the XA end, so a later gap cannot hide one. */
 	forget(find(client, info->id));
 	if (info->step == OW_BEGIN)
 		begin_branch(client, info, &reply->request);

@@ -1,4 +1,7 @@
-/* A subscription with `browser:true`: pages of a browse, sent as fast as the client reads them. */
+/*
+ * Queue browsers: subscriptions with `browser:true`. Loop thread. A connection reads one page at a
+ * time, and only while its socket keeps up.
+ */
 #include "broker/api/browse_page.h"
 #include "proto/stomp/client.h"
 
@@ -94,7 +97,7 @@ bool stomp_open_browser(struct stomp_subscription *subscription, const struct co
 				   "The connection has %d browsers, which is the limit; "
 				   "unsubscribe those that have ended.",
 				   LIMIT_CONNECTION_CONSUMERS);
-	/* This only finds out whether it may browse. Its pages wait for their turn. */
+	/* Only check access here. stomp_continue_browsers() reads the pages, one at a time. */
 	if (!start_page(browser, status))
 		return false;
 	subscription->client->ops->cancel_browse(&browser->browse);

@@ -1,4 +1,7 @@
-/* A STOMP connection's life: greeting, receipts, errors and farewell. */
+/*
+ * The life cycle of a STOMP connection: CONNECT, receipts, errors and DISCONNECT. Loop thread. The
+ * session is ended only from receive() or closed(), never from one of its own events.
+ */
 
 #include "proto/stomp/client.h"
 
@@ -12,7 +15,7 @@
 #include "proto/stomp/stomp.h"
 
 enum {
-	/* A beat may be late by its own interval, and by this much for the network and the peer. */
+	/* A heart-beat may be late by its own interval plus this margin. */
 	BEAT_GRACE_MS = 250,
 };
 
@@ -44,7 +47,7 @@ static void add_receipt(struct buffer *out, enum stomp_version version, struct s
 	buffer_add_byte(out, '\n');
 }
 
-/* Called from the broker's events too, so it leaves ending the session to receive(). */
+/* May run inside a session event, so ending the session is left to receive(). */
 static void start_closing(struct stomp_client *client)
 {
 	client->phase = STOMP_CLOSING;
@@ -130,7 +133,7 @@ static void on_refused(void *context, const struct status *reason)
 {
 	struct stomp_client *client = context;
 
-	/* A reply to a requester that has left. That is no reason to cut off the responder. */
+	/* A reply to a deleted temporary destination must not disconnect the responder. */
 	if (reason->code == STATUS_GONE)
 		log_event(client->options->log, LOG_INFO,
 			  "Dropped a message from the STOMP connection %s: %s",
@@ -230,7 +233,7 @@ static void welcome(struct stomp_client *client)
 {
 	uint64_t id = client->ops->id(client->session);
 
-	/* With the time in it, a reply address from before a restart finds no new owner. */
+	/* The timestamp keeps a reply address from before a restart from being reused. */
 	snprintf(client->temporary_prefix, sizeof(client->temporary_prefix),
 		 "temp-%" PRIx64 "-%" PRIu64 ".", (uint64_t)client->ops->now_ms(client->session),
 		 id);

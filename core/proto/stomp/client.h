@@ -1,5 +1,6 @@
 /*
- * The state of one STOMP connection. Private to STOMP.
+ * The state of one STOMP connection, private to this folder. Loop thread. An ERROR frame ends the
+ * connection, and follows the receipts of all frames accepted before it.
  */
 #pragma once
 
@@ -10,8 +11,8 @@ enum stomp_phase {
 	STOMP_GREETING,
 	STOMP_LOGGING_IN,
 	STOMP_OPEN,
-	STOMP_LEAVING, /* after DISCONNECT, until its sends are through */
-	STOMP_CLOSING, /* until the receipts that it is owed have gone out */
+	STOMP_LEAVING, /* after DISCONNECT, until the session has drained */
+	STOMP_CLOSING, /* until the pending receipts have been sent */
 	STOMP_CLOSED,
 };
 
@@ -19,7 +20,7 @@ struct stomp_subscription {
 	struct link link;
 	struct stomp_client *client;
 
-	/* One of these is what it is. */
+	/* Exactly one of `consumer` and `browser` is set. */
 	struct consumer *consumer;
 	struct stomp_browser *browser;
 
@@ -41,9 +42,9 @@ struct stomp_client {
 	enum stomp_phase phase;
 	struct stomp_parser parser;
 	struct buffer out;     /* the frame being written */
-	struct buffer scratch; /* a value being built */
+	struct buffer scratch; /* the header value or properties being built */
 
-	/* From CONNECT, for use once it has logged in. */
+	/* Values from CONNECT, kept until the login completes. */
 	char *client_id;
 	int64_t beats_every_ms;
 	int64_t wants_beats_every_ms;
@@ -52,7 +53,7 @@ struct stomp_client {
 	char *user;
 	char temporary_prefix[64];
 	struct list subscriptions;
-	size_t browser_count; /* of those */
+	size_t browser_count; /* how many of the subscriptions are browsers */
 	bool backed_up;
 	struct list transactions;
 	struct list receipts;
@@ -65,52 +66,58 @@ struct stomp_client {
 
 /* client.c */
 
-/* Sends `out`, which holds a whole frame but for its NUL, and empties it. */
+/* Appends the final NUL to the frame in `client->out`, sends it, and empties the buffer. */
 void stomp_flush(struct stomp_client *client);
 
-/* Ends the connection with an ERROR, which comes after the receipts of all that was accepted. */
+/* Ends the connection with an ERROR frame, which follows all pending receipts. */
 void stomp_fail(struct stomp_client *client, const struct status *reason, struct slice receipt);
 
-/* A request that sends the frame's receipt, or NULL if it asks for none. */
+/* Returns a request that sends the frame's RECEIPT, or NULL if the frame asks for none. */
 struct request *stomp_receipt(struct stomp_client *client, const struct stomp_frame *frame);
 
 /* commands.c */
 
-/* False with a status for a frame that is wrong. The broker's refusals come by the receipt. */
+/*
+ * Handles a frame of an open connection. False, with a status, if the frame is invalid. A refusal
+ * by the broker arrives later, through the receipt's request or the `refused` event.
+ */
 bool stomp_obey(struct stomp_client *client, const struct stomp_frame *frame,
 		struct status *status);
 void stomp_forget_subscription(struct stomp_subscription *subscription);
 void stomp_forget_transaction(struct stomp_transaction *transaction);
 
-/* Ends it in the broker too. The request may be NULL. */
+/* Unsubscribes in the broker, and frees the subscription. `request` may be NULL. */
 void stomp_close_subscription(struct stomp_subscription *subscription, struct request *request);
 
 /* browser.c */
 
-/* The `ack` header of a browsed message. An ACK of it settles nothing. */
+/* The `ack` header of a browsed message. An ACK with this id settles nothing. */
 #define STOMP_BROWSED_ACK "browsed"
 
-/* If it is refused, the caller forgets the subscription. */
+/* Makes the subscription a queue browser. After false, the caller must forget the subscription. */
 bool stomp_open_browser(struct stomp_subscription *subscription, const struct consumer_spec *spec,
 			struct status *status);
 
-/* Starts the next page of one browser, unless the client has yet to read the last page. */
+/* Starts the next page of one browser, unless a page is being read or the socket is backed up. */
 void stomp_continue_browsers(struct stomp_client *client);
 void stomp_browser_free(struct stomp_browser *browser);
 
 /* mapping.c */
 
-/* `name` is where a temporary destination's full name is built, and must outlast the address. */
+/*
+ * Parses a destination header, and creates the destination if it is this client's temporary. The
+ * full name of a temporary is built in `name`, which must outlive the address.
+ */
 bool stomp_read_address(struct stomp_client *client, struct slice text, struct buffer *name,
 			struct address *address, struct status *status);
 struct message *stomp_read_message(struct stomp_client *client, const struct stomp_frame *frame,
 				   struct status *status);
 
-/* Both leave the value as it is if the header is absent. */
+/* These readers leave the result unchanged if the header is absent. */
 bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *truth,
 		     struct status *status);
 bool stomp_read_number(const struct stomp_frame *frame, const char *name, int64_t lowest,
 		       int64_t highest, int64_t *number, struct status *status);
 
-/* The session's `deliver` event. */
+/* The session's `deliver` event: sends a MESSAGE frame. */
 void stomp_deliver(void *subscription, const struct envelope *envelope, struct delivery_info info);

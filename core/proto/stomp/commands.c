@@ -1,4 +1,7 @@
-/* The frames of an open STOMP connection, each as a call on its session. */
+/*
+ * The client frames of an open STOMP connection, as session calls. Loop thread. Receipts are sent
+ * in the order in which the session confirms them.
+ */
 
 #include "base/text.h"
 #include "format/keywords.h"
@@ -18,7 +21,7 @@ static bool require_header(const struct stomp_frame *frame, const char *name, st
 			   stomp_command_names[frame->command], name);
 }
 
-/* The first of two spellings that is there. */
+/* Returns the header `name`, or `other` if that is absent. */
 static struct slice either_header(const struct stomp_frame *frame, const char *name,
 				  const char *other)
 {
@@ -48,7 +51,7 @@ static struct stomp_transaction *require_transaction(const struct stomp_client *
 	return open;
 }
 
-/* Leaves NULL if the frame names none. */
+/* Sets `*transaction` to NULL if the frame has no transaction header. */
 static bool read_transaction(const struct stomp_client *client, const struct stomp_frame *frame,
 			     struct transaction **transaction, struct status *status)
 {
@@ -157,7 +160,7 @@ static struct stomp_subscription *find_subscription(const struct stomp_client *c
 	return NULL;
 }
 
-/* Answers a frame that changes nothing, in its turn among the receipts. `request` may be NULL. */
+/* Confirms a frame that changes nothing, after the earlier receipts. `request` may be NULL. */
 static void confirm(struct stomp_client *client, struct request *request)
 {
 	if (request)
@@ -175,7 +178,10 @@ static bool settles_browsed(const struct stomp_client *client, const struct stom
 	return slice_is(id, STOMP_BROWSED_ACK) || (subscription && subscription->browser);
 }
 
-/* 1.2 echoes the `ack` header as `id`, and earlier versions `message-id`. Both have one value. */
+/*
+ * Handles ACK and NACK. STOMP 1.2 names the message in `id`, and earlier versions in `message-id`.
+ * Both hold the entry id, so either is accepted.
+ */
 static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 		   struct status *status)
 {
@@ -232,7 +238,7 @@ static struct slice durable_name_of(const struct stomp_frame *frame)
 	return either_header(frame, "activemq.subscriptionName", "durable-subscription-name");
 }
 
-/* The headers with which ActiveMQ sets the options of a JMS consumer. */
+/* Reads ActiveMQ's headers for the options of a JMS consumer. */
 static bool read_jms_options(const struct stomp_frame *frame, struct consumer_spec *spec,
 			     struct status *status)
 {
@@ -270,7 +276,7 @@ static bool read_consumer(const struct stomp_frame *frame, struct consumer_spec 
 			       &spec->redelivery_delay_ms, status))
 		return false;
 	spec->ack_mode = (enum ack_mode)ack_mode;
-	/* To RabbitMQ's users, 0 means no limit. */
+	/* As in RabbitMQ, a prefetch-count of 0 means unlimited. */
 	spec->prefetch = prefetch ? (uint32_t)prefetch : LIMIT_PREFETCH;
 	spec->selector = stomp_header(frame, "selector");
 	spec->durable_name = durable_name_of(frame);
@@ -303,7 +309,7 @@ static bool open_subscription(struct stomp_client *client, const struct stomp_fr
 			client->ops->subscribe(client->session, spec, stomp_receipt(client, frame));
 	if (!subscription->consumer)
 		stomp_forget_subscription(subscription);
-	/* The broker's refusal of a consumer comes by the receipt. */
+	/* If the broker refused a consumer, it has already reported that itself. */
 	return !browses;
 }
 
@@ -343,7 +349,7 @@ static struct stomp_subscription *subscription_named_by(const struct stomp_clien
 	return NULL;
 }
 
-/* As in ActiveMQ, naming a durable subscription here deletes it. */
+/* As in ActiveMQ, an UNSUBSCRIBE that names a durable subscription deletes it. */
 static bool unsubscribe(struct stomp_client *client, const struct stomp_frame *frame,
 			struct status *status)
 {

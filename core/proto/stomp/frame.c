@@ -32,7 +32,9 @@ static struct slice without_return(struct slice line)
 	return line;
 }
 
-/* Judged as soon as it can be, so that a peer who speaks something else hears of it at once. */
+/*
+ * Checks the command before the frame is complete, so that a peer of another protocol fails fast.
+ */
 static enum stomp_parsed read_command(const struct stomp_parser *parser, struct slice input,
 				      struct stomp_frame *frame, struct status *status)
 {
@@ -61,7 +63,7 @@ static enum stomp_parsed read_command(const struct stomp_parser *parser, struct 
 	return STOMP_PARSED_FAULT;
 }
 
-/* The head ends with an empty line. */
+/* Searches for the empty line that ends the headers, resuming where the last call stopped. */
 static enum stomp_parsed find_head(struct stomp_parser *parser, struct slice input,
 				   struct status *status)
 {
@@ -93,7 +95,7 @@ static enum stomp_parsed find_head(struct stomp_parser *parser, struct slice inp
 	return STOMP_PARSED_FAULT;
 }
 
-/* The byte that a backslash and this letter stand for, or 0. */
+/* Returns the byte that a backslash and `letter` stand for, or 0 if that escape is undefined. */
 static char unescaped_byte(char letter, enum stomp_version version)
 {
 	switch (letter) {
@@ -111,8 +113,8 @@ static char unescaped_byte(char letter, enum stomp_version version)
 }
 
 /*
- * CONNECT has no escapes. Clients differ on whether STOMP has, and its version is not yet known,
- * so there a backslash that starts no escape stands for itself.
+ * CONNECT and CONNECTED have no escapes. Clients disagree about the STOMP command, which comes
+ * before the version is known, so in that frame an undefined escape is a literal backslash.
  */
 static bool unescape(struct stomp_parser *parser, enum stomp_command command, struct slice *text)
 {
@@ -121,7 +123,7 @@ static bool unescape(struct stomp_parser *parser, enum stomp_command command, st
 
 	if (version == STOMP_1_0 || command == STOMP_CONNECT || command == STOMP_CONNECTED)
 		return true;
-	/* Room for the whole head, so that earlier headers never move. */
+	/* Reserve room for all headers at once, so that slices of earlier ones stay valid. */
 	char *out =
 		buffer_reserve(&parser->unescaped, parser->head_bytes - parser->unescaped.length);
 	size_t length = 0;
@@ -169,7 +171,7 @@ static bool read_header(struct stomp_parser *parser, struct slice line, bool has
 				   "The header line \"%.*s\" is not NAME:VALUE; is the empty line "
 				   "before the body missing?",
 				   SLICE_ARGS(text_excerpt(line)));
-	/* Clients of 1.0 pad after the colon. Later versions keep every byte. */
+	/* STOMP 1.0 clients pad after the colon. Later versions keep every byte. */
 	if (parser->version == STOMP_1_0 && frame->command < STOMP_CONNECT)
 		header = (struct stomp_header){slice_trim(header.name),
 					       .value = slice_trim(header.value)};
@@ -191,7 +193,7 @@ static bool read_headers(struct stomp_parser *parser, struct slice head, struct 
 
 	slice_next_part(&head, '\n', &line);
 
-	/* Before 1.2 a carriage return is data, unless the command's own line ends with one. */
+	/* Before 1.2 a carriage return is data, unless the command line ends in CRLF too. */
 	bool returns_end_lines =
 		parser->version == STOMP_1_2 || without_return(line).length < line.length;
 
@@ -236,7 +238,7 @@ static bool read_declared_length(struct stomp_parser *parser, const struct stomp
 	return true;
 }
 
-/* The size of the whole frame if it has all arrived, or else 0. */
+/* Returns the size of the frame if it is complete, or else 0. */
 static size_t find_end(struct stomp_parser *parser, struct slice input)
 {
 	if (parser->declared_bytes)
@@ -263,7 +265,7 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 	memset(frame->places, 0, sizeof(frame->places));
 	while (input->length && (input->data[0] == '\n' || input->data[0] == '\r'))
 		*input = slice_skip(*input, 1);
-	/* While a body trickles in, its head is not read again. */
+	/* Do not parse the headers again while the body is still arriving. */
 	if (parser->head_bytes && !find_end(parser, *input) && !body_is_too_large(parser))
 		return STOMP_PARSED_NEEDS_MORE;
 
@@ -295,8 +297,8 @@ enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 }
 
 /*
- * No version can carry a NUL in a header, nor 1.0 a line break, nor 1.0 a colon in a name. They are
- * spelled some other way, since passing them on would let a producer forge headers or frames.
+ * No version can carry a NUL in a header, and 1.0 cannot carry a line break, or a colon in a name.
+ * Those bytes are replaced anyway, since they would let a producer forge headers or frames.
  */
 static const char *escape_for(char byte, enum stomp_version version, bool in_name)
 {

@@ -1,6 +1,6 @@
 /*
- * STOMP frames: finding one in a stream of bytes, and writing headers. Any thread.
- * A declared length is only ever compared with a limit; memory follows the bytes that arrive.
+ * The STOMP codec: parses frames from a byte stream, and writes headers. Any thread. A declared
+ * content-length is only compared with a limit, and never sizes an allocation.
  */
 #pragma once
 
@@ -29,7 +29,7 @@ enum stomp_command {
 	STOMP_CONNECT,
 	STOMP_STOMP,
 
-	/* A server's. */
+	/* Server frames. */
 	STOMP_CONNECTED,
 	STOMP_MESSAGE,
 	STOMP_RECEIPT,
@@ -40,11 +40,11 @@ enum stomp_command {
 extern const char *const stomp_command_names[];
 
 enum {
-	/* A message's properties, and room for the headers that are not properties. */
+	/* The most properties of a message, plus room for headers that are not properties. */
 	STOMP_MAX_HEADERS = LIMIT_PROPERTIES + 32
 };
 
-/* X(constant, name): the headers that are never properties, in either direction. */
+/* X(constant, name): the headers that never map to properties, in either direction. */
 #define STOMP_RESERVED_HEADERS(X)              \
 	X(DESTINATION, "destination")          \
 	X(RECEIPT, "receipt")                  \
@@ -68,7 +68,7 @@ enum {
 	X(IDEMPOTENCY_KEY, "Idempotency-Key")  \
 	X(LOWER_IDEMPOTENCY_KEY, "idempotency-key")
 
-/* It goes before the name of a property that would be taken for one of those. */
+/* Prefixed to the name of an outgoing property that collides with a reserved header. */
 #define STOMP_PROPERTY_PREFIX "penstock.property."
 
 #define STOMP_HEADER_CONSTANT(constant, name) STOMP_HEADER_##constant,
@@ -77,7 +77,7 @@ enum stomp_reserved {
 };
 #undef STOMP_HEADER_CONSTANT
 
-/* A send asks for a dozen headers. For a literal, the compiler works this out beforehand. */
+/* Always inlined, so that the lookup of a literal name is resolved at compile time. */
 ALWAYS_INLINE enum stomp_reserved stomp_reserved_of(struct slice name)
 {
 #define STOMP_HEADER_MATCH(constant, text)                                                     \
@@ -94,23 +94,24 @@ struct stomp_header {
 	enum stomp_reserved reserved;
 };
 
-/* It points into the input and the parser, and lasts until either changes. */
+/* A frame points into the input and the parser, and is valid until either changes. */
 struct stomp_frame {
 	enum stomp_command command;
 	struct slice body;
 	size_t header_count;
-	uint16_t places[STOMP_NOT_RESERVED]; /* of each reserved header, from 1; 0 if absent */
-	struct stomp_header headers[STOMP_MAX_HEADERS]; /* unescaped; of a repeat, the first */
+	uint16_t places[STOMP_NOT_RESERVED]; /* 1-based index in `headers`; 0 if absent */
+	/* Unescaped; of a repeated header, only the first. */
+	struct stomp_header headers[STOMP_MAX_HEADERS];
 };
 
-/* Set the first four members. The rest remember how far an unfinished frame has been searched. */
+/* The caller sets the first four members. The rest record progress through a partial frame. */
 struct stomp_parser {
 	enum stomp_version version;
 	size_t max_head_bytes;
 	size_t max_body_bytes;
 	bool from_server;
 
-	size_t head_bytes; /* 0 until the head is whole */
+	size_t head_bytes; /* 0 until the command and headers are complete */
 	size_t searched_bytes;
 	size_t declared_bytes; /* of the whole frame, once content-length is known */
 	struct buffer unescaped;
@@ -119,15 +120,16 @@ struct stomp_parser {
 enum stomp_parsed {
 	STOMP_PARSED_FRAME,
 	STOMP_PARSED_NEEDS_MORE,
-	STOMP_PARSED_FAULT, /* the frame has the headers that could be read */
+	/* The frame holds the headers that were parsed before the error. */
+	STOMP_PARSED_FAULT,
 };
 
-/* Takes heart-beats, and then a frame if it is whole, off the front of the input. */
+/* Consumes heart-beats, and then one frame if it is complete, from the front of `input`. */
 enum stomp_parsed stomp_parse(struct stomp_parser *parser, struct slice *input,
 			      struct stomp_frame *frame, struct status *status);
 void stomp_parser_free(struct stomp_parser *parser);
 
-/* For all three, an absent header has NULL for its data. */
+/* The header lookups return a slice with NULL data if the header is absent. */
 struct slice stomp_find_header(const struct stomp_frame *frame, struct slice name);
 
 static inline struct slice stomp_reserved_header(const struct stomp_frame *frame,
@@ -146,9 +148,9 @@ ALWAYS_INLINE struct slice stomp_header(const struct stomp_frame *frame, const c
 					      : stomp_reserved_header(frame, reserved);
 }
 
-/* Adds a header line, escaped as the version requires. */
+/* Appends a header line, escaped as the version requires. */
 void stomp_add_header(struct buffer *out, enum stomp_version version, struct slice name,
 		      struct slice value);
 
-/* The name is taken as it is, and so has its colon. */
+/* Appends a numeric header line. `name` is not escaped, and must end in its colon. */
 void stomp_add_number(struct buffer *out, struct slice name, uint64_t number);

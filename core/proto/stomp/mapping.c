@@ -1,4 +1,7 @@
-/* Between STOMP's destinations and headers, and the broker's addresses and messages. */
+/*
+ * Maps STOMP destinations and headers to the broker's addresses and messages, and back. Loop
+ * thread. A property never takes the name of a reserved header.
+ */
 
 #include <inttypes.h>
 
@@ -10,7 +13,7 @@
 enum reach {
 	REACH_LASTING,
 	REACH_OWN_TEMPORARY,
-	REACH_OTHERS_TEMPORARY, /* as it appears in reply-to */
+	REACH_OTHERS_TEMPORARY, /* another connection's, as it appears in reply-to */
 	REACH_COUNT,
 };
 
@@ -88,7 +91,7 @@ bool stomp_read_bool(const struct stomp_frame *frame, const char *name, bool *tr
 			   SLICE_ARGS(text_excerpt(text)));
 }
 
-/* A bare name is taken for a queue, as ActiveMQ does. */
+/* As in ActiveMQ, a reply-to without a prefix names a queue. */
 static bool read_reply_to(struct stomp_client *client, struct slice text, struct buffer *name,
 			  struct address *address, struct status *status)
 {
@@ -99,7 +102,7 @@ static bool read_reply_to(struct stomp_client *client, struct slice text, struct
 	       name_check(address->name, "The name in reply-to", status);
 }
 
-/* ActiveMQ's rule: a body with a content-length is bytes, unless a header says otherwise. */
+/* ActiveMQ's rule: a body with a content-length is bytes, unless amq-msg-type says text. */
 static enum body_type body_type_of(const struct stomp_frame *frame)
 {
 	struct slice declared = stomp_header(frame, "amq-msg-type");
@@ -126,7 +129,10 @@ static bool read_properties(const struct stomp_frame *frame, struct buffer *prop
 	return true;
 }
 
-/* Applications put all sorts of things in this header. What is not a time stays as a property. */
+/*
+ * Applications use `timestamp` freely, so a value that is not epoch milliseconds becomes a
+ * property.
+ */
 static int64_t read_timestamp(const struct stomp_frame *frame, struct buffer *properties)
 {
 	struct slice text = stomp_header(frame, "timestamp");
@@ -178,7 +184,7 @@ static void add_if_any(struct stomp_client *client, struct slice name, struct sl
 		stomp_add_header(&client->out, client->parser.version, name, value);
 }
 
-/* A property that has the name of one of the frame's own headers gets a prefix. */
+/* A property whose name collides with a header of the frame gets STOMP_PROPERTY_PREFIX. */
 static void add_properties(const struct stomp_subscription *subscription,
 			   const struct envelope *envelope)
 {
@@ -242,7 +248,7 @@ void stomp_deliver(void *subscription, const struct envelope *envelope, struct d
 	struct buffer json = {0};
 	bool converted = message_add_json(&json, message, SIZE_MAX);
 
-	/* A client that acknowledges a settled message is not wrong, and is passed over. */
+	/* `info.settled` is not needed: the broker ignores the ACK of a settled message. */
 	(void)info;
 	if (converted)
 		add_head(subscription, envelope, SLICE("application/json"), json.length);

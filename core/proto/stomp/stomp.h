@@ -1,9 +1,7 @@
-/*
- * STOMP 1.0, 1.1 and 1.2, with ActiveMQ's headers. Loop thread.
- */
+/* The server side of STOMP 1.0, 1.1 and 1.2, with ActiveMQ's extension headers. Loop thread. */
 #pragma once
 
 #include "proto/protocol.h"
 
-/* Its only writes that end in a NUL, but for those of `write_part`, are the ends of frames. */
+/* A `write` by this protocol ends in NUL only at the end of a frame. WebSocket relies on that. */
 extern const struct protocol stomp_protocol;

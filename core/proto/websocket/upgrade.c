@@ -12,7 +12,7 @@
 #define OLD_VERSION "This port speaks version 13 of WebSocket, and needs Sec-WebSocket-Key."
 #define NOT_STOMP "This port speaks STOMP over WebSocket; ask for the subprotocol v12.stomp."
 
-/* The first of that name. */
+/* Returns the value of the first header with that name, or the zero slice. */
 static struct slice header_of(struct slice head, const char *wanted)
 {
 	struct slice name;
@@ -60,7 +60,7 @@ static void add_acceptance(struct buffer *out, struct slice key, const char *sub
 	buffer_free(&salted);
 }
 
-/* Gives the reason for a refusal. */
+/* Returns the reason for a refusal, or NULL if the handshake succeeds. */
 static const char *add_response(struct buffer *out, struct slice head)
 {
 	struct slice key = header_of(head, "Sec-WebSocket-Key");

@@ -17,27 +17,27 @@ enum {
 	FINAL = 0x80,
 	MASKED = 0x80,
 	SHORT_BYTES =
-		125, /* a length that fits beside the mask's bit, and all of a control frame */
+		125, /* the longest payload with a 7-bit length, and of any control frame */
 	MASK_BYTES = 4,
 	CLOSE_NORMAL = 1000,
 	CLOSE_PROTOCOL_ERROR = 1002,
 };
 
 struct websocket {
-	struct transport inner; /* STOMP's */
+	struct transport inner; /* the transport that STOMP sees */
 	struct transport *outer;
 	const struct protocol_options *options;
-	void *stomp; /* NULL before the upgrade */
+	void *stomp; /* STOMP's state; NULL before the handshake */
 	bool needs_password;
 	bool closed;
 
-	/* Frames are not gathered, so STOMP's limits are the only ones that are needed. */
+	/* Payloads are streamed to STOMP as they arrive, so STOMP's size limits suffice. */
 	uint64_t payload_left;
-	uint32_t mask; /* its highest byte is the next to use */
+	uint32_t mask; /* the masking key, rotated so that its highest byte applies next */
 	bool in_message;
-	struct buffer input; /* that STOMP has not used yet */
+	struct buffer input; /* unmasked bytes that STOMP has not consumed */
 
-	struct buffer output; /* the pieces of one STOMP frame */
+	struct buffer output; /* the STOMP frame being assembled */
 };
 
 static struct websocket *socket_of(struct transport *inner)
@@ -79,8 +79,8 @@ static bool gather(struct transport *inner, struct message *message, struct slic
 }
 
 /*
- * Clients want one STOMP frame in each message, and as text unless it cannot be. STOMP writes a
- * frame's end, which is a NUL, or a heart-beat by itself.
+ * Clients expect one STOMP frame in each WebSocket message, as text if it is valid UTF-8. Output is
+ * therefore buffered until STOMP writes a frame's final NUL, or a lone heart-beat.
  */
 static bool write_bytes(struct transport *inner, struct slice bytes)
 {
@@ -103,7 +103,10 @@ static void wake(struct transport *inner)
 	socket_of(inner)->outer->wake(socket_of(inner)->outer);
 }
 
-/* A browser lends its place in the network, and its certificate, to any page that it shows. */
+/*
+ * Any web page can use its browser's network position and client certificate, so a page from an
+ * untrusted origin must give a password.
+ */
 static void log_in(struct transport *inner, struct slice name, struct slice password)
 {
 	static const struct status refusal = {
@@ -201,7 +204,7 @@ static bool is_in_order(const struct websocket *socket, uint8_t first, uint64_t 
 	return opcode <= OP_BINARY && (opcode == OP_CONTINUATION) == socket->in_message;
 }
 
-/* False if more input is needed. */
+/* Parses a frame header, and handles a control frame. False if input is missing or malformed. */
 static bool take_head(struct websocket *socket, struct slice *input)
 {
 	static const char *const malformed =

@@ -1,6 +1,6 @@
 /*
- * STOMP over WebSocket (RFC 6455), so that a web page can be a client. Loop thread.
- * It is a protocol to its connection, and a connection to STOMP.
+ * STOMP over WebSocket (RFC 6455), so that a web page can be a client. Loop thread. This layer is a
+ * `protocol` to the connection below it, and a `transport` to STOMP above it.
  */
 #pragma once
 
