@@ -47,8 +47,12 @@ SOURCES := $(sort $(filter-out core/client/%,$(shell find core http store -name 
 OBJECTS := $(SOURCES:.c=.o) assets.o
 UNIT_SOURCES := $(wildcard tests/unit/*.c tests/support/*.c)
 UNIT_OBJECTS := $(UNIT_SOURCES:.c=.o) $(filter-out core/daemon/%,$(OBJECTS))
+BROKER_OBJECTS := $(filter core/base/% core/format/% core/os/% core/message/% core/broker/%,$(OBJECTS))
 SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/*.c)) tests/support/dice.o \
-	$(filter core/base/% core/format/% core/os/% core/message/% core/broker/% store/%,$(OBJECTS))
+	$(BROKER_OBJECTS) $(filter store/%,$(OBJECTS))
+CLUSTER_SIMULATION_OBJECTS := $(patsubst %.c,%.o,$(wildcard tests/sim/cluster/*.c)) tests/support/dice.o \
+	$(patsubst %,tests/sim/%.o,coverage fail memory_disk messages routing setup topology) \
+	$(BROKER_OBJECTS) $(filter core/cluster/%,$(OBJECTS))
 CLIENT_OBJECTS := $(patsubst %.c,%.o,$(wildcard core/client/*.c))
 LIBRARY_OBJECTS := $(CLIENT_OBJECTS) core/message/java_values.o core/message/property.o \
 	$(patsubst %,core/proto/openwire/%.o,commands content decode encode) \
@@ -79,7 +83,8 @@ SHARE = $(DESTDIR)$(PREFIX)/share
 
 JMS_SUITES = build/jms/jakarta/.built build/jms/javax/.built
 CLIENT_PROGRAMS = build/client/sanitized build/client/threads
-HARNESSES = build/simulation build/sanitized/simulation build/threads/penstock build/fuzz/fuzzer
+HARNESSES = build/simulation build/sanitized/simulation build/cluster-simulation \
+	build/sanitized/cluster-simulation build/threads/penstock build/fuzz/fuzzer
 
 .PHONY: all run demo cluster-demo check test torture torture-soak torture-fuzz torture-rest torture-cluster coverage jms-control peers lint bench generate install install-library dist deb clean build-tools
 
@@ -132,10 +137,14 @@ build/sanitized/unit-tests: $(UNIT_OBJECTS:%=build/sanitized/%)
 	@$(CC) $(SANITIZERS) $(LINK) -lcmocka
 
 build/simulation: $(SIMULATION_OBJECTS:%=build/release/%)
+build/cluster-simulation: $(CLUSTER_SIMULATION_OBJECTS:%=build/release/%)
+build/simulation build/cluster-simulation:
 	@echo "link    $@"
 	@$(CC) $(CFLAGS) $(LDFLAGS) $(LINK)
 
 build/sanitized/simulation: $(SIMULATION_OBJECTS:%=build/sanitized/%)
+build/sanitized/cluster-simulation: $(CLUSTER_SIMULATION_OBJECTS:%=build/sanitized/%)
+build/sanitized/simulation build/sanitized/cluster-simulation:
 	@echo "link    $@"
 	@$(CC) $(SANITIZERS) $(LINK)
 

@@ -1,5 +1,6 @@
 #include "sim/fail.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,6 +9,7 @@
 
 static char replay[256];
 static bool traces;
+static int64_t trace_time_ms = -1;
 
 static void print_replay(int number)
 {
@@ -47,12 +49,19 @@ void sim_set_tracing(bool is_on)
 	traces = is_on;
 }
 
+void sim_set_trace_time(int64_t now_ms)
+{
+	trace_time_ms = now_ms;
+}
+
 void sim_trace(const char *format, ...)
 {
 	va_list arguments;
 
 	if (!traces)
 		return;
+	if (trace_time_ms >= 0)
+		printf("%6" PRId64 " ", trace_time_ms);
 	va_start(arguments, format);
 	vprintf(format, arguments);
 	va_end(arguments);

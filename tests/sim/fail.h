@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/memory.h"
 
@@ -15,6 +16,9 @@ PRINTF_LIKE(1) _Noreturn void sim_fail(const char *format, ...);
 PRINTF_LIKE(1) void sim_set_replay(const char *format, ...);
 
 void sim_set_tracing(bool is_on);
+
+/* From now on, each traced step begins with this time. */
+void sim_set_trace_time(int64_t now_ms);
 
 /* Prints one step of the run, if tracing is on. */
 PRINTF_LIKE(1) void sim_trace(const char *format, ...);

@@ -1,0 +1,42 @@
+/*
+ * The situations that the simulation of a cluster must meet; see sim/coverage.h.
+ */
+#pragma once
+
+#include "sim/coverage.h"
+
+#define SITUATIONS(X)                                                                              \
+	X(REVOKED, "leases revoked by another node")                                               \
+	X(REVOCATION_TOO_LATE, "revocations that found the lease renewed")                         \
+	X(REJOINED, "nodes that found their lease revoked, and joined anew")                       \
+	X(COMMIT_OF_REVOKED, "commits refused for a revoked lease")                                \
+	X(COMMIT_ANSWER_LOST, "commits whose answer was lost")                                     \
+	X(COMMIT_AFTER_KILL, "commits stored after their node was killed")                         \
+	X(TWO_PHASE_COMMIT, "commits that stored other nodes' participants")                       \
+	X(FENCE_RAISED, "fence counters raised")                                                   \
+	X(FENCED_BY_COUNTER, "commits refused because a participant had raised its fence counter") \
+	X(FENCED_BY_LEASE, "commits refused because a participant's lease had ended")              \
+	X(DECISION_INHERITED, "decisions that outlived the owner of their participant")            \
+	X(SLOTS_TRANSFERRED, "transfers of slots")                                                 \
+	X(FORGOTTEN, "nodes forgotten")                                                            \
+	X(DRAINED, "drains that completed")                                                        \
+	X(STOPPED, "clean stops")                                                                  \
+	X(LINK_TIMED_OUT, "links that timed out")                                                  \
+	X(OUTBOX_FORWARD, "forwarded copies that passed through the outbox")                       \
+	X(OUTBOX_DEAD_LETTER, "dead letters that passed through the outbox")                       \
+	X(OUTBOX_MOVE, "moved messages that passed through the outbox")                            \
+	X(NON_PERSISTENT_STORED, "non-persistent messages stored for another node")                \
+	X(RESEND_OF_STORED, "resends of a message that was stored already")                        \
+	X(REMOTE_DELIVERY, "deliveries through another node")                                      \
+	X(LATE_DELIVERY, "deliveries that arrived after a later one")                              \
+	X(SUBSCRIPTION_DELIVERY, "deliveries from a durable subscription")                         \
+	X(REDELIVERY, "redeliveries")                                                              \
+	X(TERMINATED, "connections ended by their node")                                           \
+	X(COMMITTED_IN_DOUBT, "transactions that committed without a confirm")                     \
+	X(PREPARED_SURVIVED, "prepared branches committed after a node was lost")                  \
+	X(PREPARED_RECOVERED, "prepared branches first learnt of by recovery")                     \
+	X(PAUSE_SEEN_ELSEWHERE, "confirmed pauses checked on another node")
+
+enum situation {
+	SITUATIONS(SITUATION_CONSTANT)
+};
