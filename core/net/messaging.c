@@ -7,6 +7,8 @@
 #include "net/connection.h"
 #include "os/clock.h"
 #include "os/socket.h"
+#include "proto/detect/detect.h"
+#include "proto/websocket/upgrade.h"
 
 enum {
 	/* Deliveries pause above this, and resume below half of it. */

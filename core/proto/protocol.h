@@ -91,18 +91,6 @@ struct protocol {
 	void (*closed)(void *state);
 };
 
-/* At most one member is set. If neither is, more bytes are needed. */
-struct detection {
-	const struct protocol *protocol;
-	/* The name of the unsupported protocol that the peer seems to speak. */
-	const char *unsupported;
-};
-
-struct detection protocol_detect(struct slice first_bytes);
-
-#define HTTP_REFUSAL(status, text) \
-	"HTTP/1.1 " status "\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n" text "\n"
-#define NOT_THE_CONSOLE                                                                        \
-	"This is Penstock's messaging port. The console is at the address in listen.http, on " \
-	"port "                                                                                \
-	"9700 by default."
+/* Logs why a connection is being closed. A broker that is stopping does so only at debug level. */
+void protocol_log_closing(const struct protocol_options *options, const struct transport *transport,
+			  const char *protocol_name, const struct status *reason);

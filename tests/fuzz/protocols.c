@@ -4,6 +4,7 @@
 #include "fuzz/line.h"
 #include "fuzz/stage.h"
 #include "proto/amqp/amqp.h"
+#include "proto/detect/detect.h"
 #include "proto/openwire/openwire.h"
 #include "proto/stomp/stomp.h"
 #include "proto/websocket/websocket.h"

@@ -55,10 +55,7 @@ void amqp_fail(struct amqp_client *client, const char *condition, const struct s
 {
 	if (client->phase >= AMQP_CLOSING)
 		return;
-	log_event(client->options->log,
-		  reason->code == STATUS_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
-		  "Closing the AMQP connection from %s: %s", client->engine.transport->peer,
-		  reason->detail);
+	protocol_log_closing(client->options, client->engine.transport, "AMQP", reason);
 	if (client->phase < AMQP_SERVING)
 		open_our_end(client, true);
 	amqp_set_condition(pn_connection_condition(client->engine.driver.connection), condition,
@@ -176,7 +173,7 @@ static void on_link_event(pn_event_t *event, struct amqp_link *link)
 	else if (type == PN_DELIVERY && link->attached && link->role->update)
 		link->role->update(link, pn_event_delivery(event));
 	else if (type == PN_LINK_FLOW && link->attached && pn_link_is_sender(link->proton))
-		list_append_once(&link->client->delivering, &link->among_delivering);
+		amqp_schedule_flow(link);
 	else if (type == PN_LINK_FLOW)
 		amqp_grant_credit(link);
 }

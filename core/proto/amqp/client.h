@@ -33,9 +33,9 @@ struct amqp_client {
 	struct list links;
 	struct list answers;
 	struct list delivering; /* sending links whose handler's `flow` is due */
-	bool stalled;           /* Proton is buffering too much for sessions whose window is closed */
-	struct buffer out;      /* the outgoing message, up to its body */
-	size_t arriving_bytes;  /* the total of all partly received messages */
+	bool stalled;      /* Proton is buffering too much for sessions whose window is closed */
+	struct buffer out; /* the outgoing message, up to its body */
+	size_t arriving_bytes; /* the total of all partly received messages */
 	uint64_t last_temporary;
 
 	struct id_map transactions;
@@ -88,7 +88,7 @@ struct amqp_link {
 	bool durable_is_global;
 	bool durable_expires; /* the subscription is deleted when the link detaches */
 	struct amqp_size_limit size_limit;
-	struct amqp_browser *browser;
+	struct browse_cursor *browser; /* NULL unless the link is a queue browser */
 
 	/* The open transactions that this coordinator link declared. */
 	id_set transaction_ids;
@@ -160,6 +160,9 @@ void amqp_reject(struct amqp_link *link, pn_delivery_t *delivery, const char *co
 void amqp_deliver(void *context, const struct envelope *envelope, struct delivery_info info);
 void amqp_exhausted(void *context);
 
+/* Has the link's `flow` operation called after the next flush. */
+void amqp_schedule_flow(struct amqp_link *link);
+
 /* Call after a flush. Updates the session's back-pressure, and runs each pending `flow`. */
 void amqp_review_deliveries(struct amqp_client *client);
 
@@ -193,7 +196,7 @@ void amqp_cancelled(void *context, const struct status *reason);
 
 /* Makes the link a queue browser, and completes its attach. */
 bool amqp_open_browser(struct amqp_link *link, struct slice selector, struct status *status);
-void amqp_browser_free(struct amqp_browser *browser);
+void amqp_close_browser(struct amqp_link *link);
 
 /* transactions.c */
 

@@ -167,7 +167,7 @@ static void settle_delivery(struct amqp_link *link, pn_delivery_t *delivery)
 {
 	pn_delivery_settle(delivery);
 	if (link->size_limit.excess && link->consumer)
-		list_append_once(&link->client->delivering, &link->among_delivering);
+		amqp_schedule_flow(link);
 }
 
 /* False if the delivery has no terminal outcome and is not settled yet. */

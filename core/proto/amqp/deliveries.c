@@ -63,6 +63,11 @@ uint32_t amqp_credit(const struct amqp_link *link)
 	return (uint32_t)MAX(credit, 0);
 }
 
+void amqp_schedule_flow(struct amqp_link *link)
+{
+	list_append_once(&link->client->delivering, &link->among_delivering);
+}
+
 void amqp_review_deliveries(struct amqp_client *client)
 {
 	client->stalled = client->stalled && engine_backlog_bytes(&client->engine) > BACKLOG_BYTES;
@@ -94,7 +99,7 @@ void amqp_deliver(void *context, const struct envelope *envelope, struct deliver
 		buffer_free(&client->out);
 	if (engine->backed_up || client->stalled)
 		client->ops->set_writable(client->session, false);
-	list_append_once(&client->delivering, &link->among_delivering);
+	amqp_schedule_flow(link);
 	amqp_wake(client);
 }
 

@@ -74,7 +74,7 @@ void amqp_answer_attach(const struct amqp_answer *answer, const struct status *r
 	pn_link_open(link->proton);
 	link->attached = true;
 	if (pn_link_is_sender(link->proton))
-		list_append_once(&link->client->delivering, &link->among_delivering);
+		amqp_schedule_flow(link);
 	else
 		amqp_grant_credit(link);
 }
@@ -154,8 +154,7 @@ static void fall_silent(struct amqp_link *link)
 	link->stopped = true;
 	link_remove(&link->among_delivering);
 	amqp_drop_arriving(link);
-	amqp_browser_free(link->browser);
-	link->browser = NULL;
+	amqp_close_browser(link);
 }
 
 /* `request`, which may be NULL, is answered once the link's changes are durable. */

@@ -50,19 +50,11 @@ static void start_closing(struct ow_client *client)
 	client->transport->wake(client->transport);
 }
 
-static void log_closing(const struct ow_client *client, const struct status *reason)
-{
-	log_event(client->options->log,
-		  reason->code == STATUS_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
-		  "Closing the OpenWire connection from %s: %s", client->transport->peer,
-		  reason->detail);
-}
-
 void ow_fail(struct ow_client *client, const struct status *reason)
 {
 	if (client->phase >= OW_CLOSING)
 		return;
-	log_closing(client, reason);
+	protocol_log_closing(client->options, client->transport, "OpenWire", reason);
 	/* A failover client must reconnect without raising an exception in the application. */
 	if (client->phase != OW_NEGOTIATING &&
 	    !(client->fault_tolerant && reason->code == STATUS_UNAVAILABLE))
@@ -182,7 +174,7 @@ static void turn_down(struct ow_client *client, const struct status *refusal)
 		ow_answer(client, &client->waiting, OW_ABOUT_LOGIN, refusal);
 	if (may_choose_again)
 		return;
-	log_closing(client, refusal);
+	protocol_log_closing(client->options, client->transport, "OpenWire", refusal);
 	start_closing(client);
 }
 

@@ -2,31 +2,12 @@
  * Queue browsers: subscriptions with `browser:true`. Loop thread. A connection reads one page at a
  * time, and only while its socket keeps up.
  */
-#include "broker/api/browse_page.h"
+#include "proto/browse_cursor.h"
 #include "proto/stomp/client.h"
 
-enum {
-	PAGE_MESSAGES = 256
-};
-
-struct stomp_browser {
-	struct stomp_subscription *subscription;
-	struct address address;
-	struct buffer name;
-	struct buffer selector;
-
-	struct browse browse;
-	struct scan_point next;
-	bool reading;
-	bool ended;
-};
-
-static void on_item(struct browse *browse, const struct envelope *envelope)
+static void on_message(void *subscription, const struct envelope *envelope)
 {
-	struct stomp_browser *browser = CONTAINER_OF(browse, struct stomp_browser, browse);
-
-	if (envelope->message)
-		stomp_deliver(browser->subscription, envelope, (struct delivery_info){0});
+	stomp_deliver(subscription, envelope, (struct delivery_info){0});
 }
 
 static void send_end(const struct stomp_subscription *subscription)
@@ -44,93 +25,71 @@ static void send_end(const struct stomp_subscription *subscription)
 	stomp_flush(client);
 }
 
-static void on_page(struct browse *browse, const struct scan_point *next)
+static void on_page_done(void *context)
 {
-	struct stomp_browser *browser = CONTAINER_OF(browse, struct stomp_browser, browse);
-	struct transport *transport = browser->subscription->client->transport;
+	struct stomp_subscription *subscription = context;
+	struct transport *transport = subscription->client->transport;
 
-	browser->reading = false;
-	browser->ended = !next;
-	if (next)
-		browser->next = *next;
-	else
-		send_end(browser->subscription);
+	if (subscription->browser->state == BROWSE_CURSOR_ENDED)
+		send_end(subscription);
 	transport->wake(transport);
-}
-
-static bool start_page(struct stomp_browser *browser, struct status *status)
-{
-	struct stomp_client *client = browser->subscription->client;
-
-	browser->browse = (struct browse){
-		.from = browser->next,
-		.limit = PAGE_MESSAGES,
-		.last_position = browser->browse.last_position,
-		.item = on_item,
-		.done = on_page,
-	};
-	browser->reading =
-		client->ops->browse(client->session, browser->address,
-				    buffer_slice(&browser->selector), &browser->browse, status);
-	return browser->reading;
 }
 
 bool stomp_open_browser(struct stomp_subscription *subscription, const struct consumer_spec *spec,
 			struct status *status)
 {
-	struct stomp_browser *browser = NEW(struct stomp_browser);
+	static const struct browse_cursor_events events = {.message = on_message,
+							   .page_done = on_page_done};
+	struct stomp_client *client = subscription->client;
 
-	subscription->browser = browser;
-	subscription->client->browser_count++;
-	browser->subscription = subscription;
-	buffer_add(&browser->name, spec->address.name);
-	buffer_add(&browser->selector, spec->selector);
-	browser->address = spec->address;
-	browser->address.name = buffer_slice(&browser->name);
-	browser->next = BROWSE_START;
-	if (subscription->client->parser.version == STOMP_1_0)
+	subscription->browser = NEW(struct browse_cursor);
+	client->browser_count++;
+	browse_cursor_init(subscription->browser, &(struct browse_cursor_spec){
+							  .ops = client->ops,
+							  .session = client->session,
+							  .address = spec->address,
+							  .selector = spec->selector,
+							  .events = &events,
+							  .context = subscription,
+						  });
+	if (client->parser.version == STOMP_1_0)
 		return status_fail(status, STATUS_UNSUPPORTED,
 				   "A browser needs STOMP 1.1 or later; offer that in "
 				   "accept-version.");
-	if (subscription->client->browser_count > LIMIT_CONNECTION_CONSUMERS)
+	if (client->browser_count > LIMIT_CONNECTION_CONSUMERS)
 		return status_fail(status, STATUS_TOO_MANY_CONSUMERS,
 				   "The connection has %d browsers, which is the limit; "
 				   "unsubscribe those that have ended.",
 				   LIMIT_CONNECTION_CONSUMERS);
 	/* Only check access here. stomp_continue_browsers() reads the pages, one at a time. */
-	if (!start_page(browser, status))
-		return false;
-	subscription->client->ops->cancel_browse(&browser->browse);
-	browser->reading = false;
-	return true;
+	return browse_cursor_check(subscription->browser, status);
 }
 
 void stomp_continue_browsers(struct stomp_client *client)
 {
-	struct stomp_browser *waiting = NULL;
+	struct browse_cursor *waiting = NULL;
 	struct status refusal;
 
 	if (!client->browser_count || client->phase != STOMP_OPEN || client->backed_up)
 		return;
 	list_each(subscription, &client->subscriptions, struct stomp_subscription, link) {
-		struct stomp_browser *browser = subscription->browser;
+		struct browse_cursor *browser = subscription->browser;
 
-		if (browser && browser->reading)
+		if (browser && browser->state == BROWSE_CURSOR_READING)
 			return;
-		if (browser && !browser->ended && !waiting)
+		if (browser && browser->state == BROWSE_CURSOR_IDLE && !waiting)
 			waiting = browser;
 	}
-	if (waiting && !start_page(waiting, &refusal))
+	if (waiting && !browse_cursor_read_page(waiting, BROWSE_PAGE_MESSAGES, &refusal))
 		stomp_fail(client, &refusal, (struct slice){0});
 }
 
-void stomp_browser_free(struct stomp_browser *browser)
+void stomp_close_browser(struct stomp_subscription *subscription)
 {
-	if (!browser)
+	if (!subscription->browser)
 		return;
-	browser->subscription->client->ops->cancel_browse(&browser->browse);
-	browser->subscription->client->browser_count--;
-	buffer_free(&browser->name);
-	buffer_free(&browser->selector);
-	free(browser);
+	browse_cursor_free(subscription->browser);
+	free(subscription->browser);
+	subscription->browser = NULL;
+	subscription->client->browser_count--;
 }

@@ -64,10 +64,7 @@ void stomp_fail(struct stomp_client *client, const struct status *reason, struct
 
 	if (client->phase >= STOMP_CLOSING)
 		return;
-	log_event(client->options->log,
-		  reason->code == STATUS_UNAVAILABLE ? LOG_DEBUG : LOG_WARNING,
-		  "Closing the STOMP connection from %s: %s", client->transport->peer,
-		  reason->detail);
+	protocol_log_closing(client->options, client->transport, "STOMP", reason);
 	text_add_printable(&sentence, slice_of(reason->detail));
 	buffer_add_string(frame, "ERROR\n");
 	stomp_add_header(frame, version, SLICE("message"), buffer_slice(&sentence));

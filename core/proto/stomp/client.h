@@ -22,7 +22,7 @@ struct stomp_subscription {
 
 	/* Exactly one of `consumer` and `browser` is set. */
 	struct consumer *consumer;
-	struct stomp_browser *browser;
+	struct browse_cursor *browser;
 
 	enum ack_mode ack_mode;
 	char *id;
@@ -100,7 +100,7 @@ bool stomp_open_browser(struct stomp_subscription *subscription, const struct co
 
 /* Starts the next page of one browser, unless a page is being read or the socket is backed up. */
 void stomp_continue_browsers(struct stomp_client *client);
-void stomp_browser_free(struct stomp_browser *browser);
+void stomp_close_browser(struct stomp_subscription *subscription);
 
 /* mapping.c */
 

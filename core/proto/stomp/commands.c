@@ -216,7 +216,7 @@ static bool settle(struct stomp_client *client, const struct stomp_frame *frame,
 void stomp_forget_subscription(struct stomp_subscription *subscription)
 {
 	link_remove(&subscription->link);
-	stomp_browser_free(subscription->browser);
+	stomp_close_browser(subscription);
 	free(subscription->id);
 	free(subscription->destination);
 	free(subscription);

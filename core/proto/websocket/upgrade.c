@@ -6,7 +6,6 @@
 #include "base/sha1.h"
 #include "base/text.h"
 #include "format/base64.h"
-#include "proto/protocol.h"
 
 #define TOO_LONG "The request is too long; send fewer cookies to this host."
 #define OLD_VERSION "This port speaks version 13 of WebSocket, and needs Sec-WebSocket-Key."

@@ -6,8 +6,14 @@
 
 #include "base/buffer.h"
 
+#define HTTP_REFUSAL(status, text) \
+	"HTTP/1.1 " status "\r\nConnection: close\r\nContent-Type: text/plain\r\n\r\n" text "\n"
+#define NOT_THE_CONSOLE                                                                        \
+	"This is Penstock's messaging port. The console is at the address in listen.http, on " \
+	"port 9700 by default."
+
 struct upgrade {
-	size_t used_bytes;   /* 0 if the request is incomplete */
+	size_t used_bytes; /* 0 if the request is incomplete */
 	/* The Origin header; NULL data if the client is not a browser. */
 	struct slice origin;
 	const char *refusal; /* the reason to log if the handshake failed, or NULL */

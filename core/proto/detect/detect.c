@@ -1,6 +1,7 @@
+#include "proto/detect/detect.h"
+
 #include "proto/amqp/amqp.h"
 #include "proto/openwire/openwire.h"
-#include "proto/protocol.h"
 #include "proto/stomp/stomp.h"
 #include "proto/websocket/websocket.h"
 
